@@ -1,0 +1,88 @@
+"""Engines as data: a body is the text of its files, ready to change or to write to a bundle."""
+
+import ast
+import shutil
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import yaml
+
+Body = dict[str, str]
+
+BUNDLE = Path(__file__).parent / "bundle"
+ENGINES = Path(__file__).parent / "engines"
+
+
+def read_body(folder: Path) -> Body:
+    """Return the Python files under a folder, by their paths inside it."""
+    files = sorted(folder.rglob("*.py"))
+    return {file.relative_to(folder).as_posix(): file.read_text("utf-8") for file in files}
+
+
+def fast() -> Body:
+    """Return the Numba engine, which is the bundle's own body."""
+    return read_body(BUNDLE / "body")
+
+
+def plain() -> Body:
+    """Return the pure-Python engine."""
+    return read_body(ENGINES / "plain")
+
+
+def write_body(bundle: Path, body: Body) -> None:
+    """Make `body` the whole of a bundle's body folder."""
+    if (bundle / "body").exists():
+        shutil.rmtree(bundle / "body")
+    for name, text in body.items():
+        file = bundle / "body" / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text, "utf-8", newline="\n")
+
+
+def write_bundle(folder: Path, body: Body, *, without_gate: str | None = None) -> None:
+    """Copy the Magicka bundle to a new folder, with this body and optionally one gate fewer."""
+    claims = yaml.safe_load((BUNDLE / "claims.yaml").read_text("utf-8"))
+    kept = [claim for claim in claims if claim["id"] != without_gate]
+    if without_gate is not None and kept == claims:
+        raise ValueError(f"no gate is called {without_gate!r}")
+    shutil.copytree(BUNDLE, folder, ignore=shutil.ignore_patterns("__pycache__", "body"))
+    write_body(folder, body)
+    if without_gate is not None:
+        (folder / "claims.yaml").write_text(yaml.safe_dump(kept, sort_keys=False), "utf-8")
+
+
+@dataclass(frozen=True)
+class Edit:
+    """The replacement of one expression of the plain engine, found by its syntax tree.
+
+    `{}` in the replacement stands for the expression replaced. The rest of the file keeps its
+    bytes, so the edit shows as a diff of one line.
+    """
+
+    expression: str
+    replacement: str
+    file: str = "engine/rules.py"
+
+    def applied_to(self, body: Body) -> Body:
+        """Return the changed body. Raise unless the expression occurs exactly once."""
+        lines = body[self.file].encode().splitlines(keepends=True)
+        found = expressions_of(body[self.file]).get(ast.unparse(ast.parse(self.expression)), [])
+        if len(found) != 1:
+            raise LookupError(f"{self.file} has {self.expression!r} {len(found)} times, not once")
+        (node,) = found
+        before = b"".join(lines[: node.lineno - 1]) + lines[node.lineno - 1][: node.col_offset]
+        last = node.end_lineno or node.lineno
+        after = lines[last - 1][node.end_col_offset :] + b"".join(lines[last:])
+        new = self.replacement.replace("{}", f"({self.expression})")
+        return body | {self.file: f"{before.decode()}({new}){after.decode()}"}
+
+
+@lru_cache(maxsize=4)
+def expressions_of(source: str) -> dict[str, list[ast.expr]]:
+    """Index a module's expressions by their normal spelling. Hundreds of edits share one index."""
+    index: dict[str, list[ast.expr]] = {}
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.expr):
+            index.setdefault(ast.unparse(node), []).append(node)
+    return index

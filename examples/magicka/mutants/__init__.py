@@ -1,0 +1,48 @@
+"""600 mutants of the plain engine, 100 for each gate but equivalence, which kills them all."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice, zip_longest
+
+from ..bodies import Body, Edit, plain
+from ..profiles import SAMPLE, Setup, replay
+from .operators import OPERATORS, Operator
+
+MUTANTS_PER_GATE = 100
+# The gate `mutation-survivor` asks for 600, and accepts no fewer than this.
+FLOOR = 500
+
+
+@dataclass(frozen=True)
+class Mutant:
+    """One change to the plain engine, and the gate that must be cited when it dies."""
+
+    name: str
+    gate: str
+    edit: Edit
+
+    def body(self) -> Body:
+        """Return the changed engine."""
+        return self.edit.applied_to(plain())
+
+
+def mutants() -> list[Mutant]:
+    """Return the population, the same every time. A gate's operators take turns to fill it."""
+    return [
+        mutant
+        for gate, operators in OPERATORS.items()
+        for mutant in islice(in_turns(gate, operators), MUTANTS_PER_GATE)
+    ]
+
+
+def in_turns(gate: str, operators: list[Operator]) -> Iterator[Mutant]:
+    """Yield each operator's first mutant, then each one's second, until all are spent."""
+    for number, edits in enumerate(zip_longest(*(operator() for operator in operators))):
+        for operator, edit in zip(operators, edits, strict=True):
+            if edit is not None:
+                yield Mutant(f"{operator.__name__.replace('_', '-')}-{number}", gate, edit)
+
+
+def mutant_setups() -> list[Setup]:
+    """Return the cheapest set that all seven gates watch: 32 cases of the corpus, all sampled."""
+    return [replay(0, SAMPLE, sample=SAMPLE)]
