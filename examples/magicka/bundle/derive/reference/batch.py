@@ -110,7 +110,7 @@ class Batch:
         for lane in reads:
             cell, source = lane * self.size + active, lane // PLACES
             weight = self.coupling.take((DOMAINS * domain + source) * self.size + active)
-            charge: Integers = (CONSTANTS[source] + self.lanes.take(cell)) * weight
+            charge = np.multiply(self.lanes.take(cell) + CONSTANTS.take(source), weight)
             surge = mix(surge + charge)
             causes.append(self.writers.take(cell).astype(np.int64))
             flow = flow | self.flows.take(cell)
