@@ -1,0 +1,149 @@
+"""A bundle, parsed: everything that a sha identifies, apart from the scenarios."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self, TypeAlias
+
+from physics.model.encoding import Json, plain
+from physics.model.ids import hash_value
+
+COMPLETES, BUDGETS, COVERAGE = "completes", "budgets", "coverage"
+BUILT_IN = {
+    COMPLETES: "Every contact ends normally, with a trace that can be stored and repeated.",
+    BUDGETS: "Every contact stays within its budgets.",
+    COVERAGE: "Every scenario is watched by a claim that can fail.",
+}
+"""What a delta can cite besides the bundle's own claims."""
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    id: str
+    executable: bool = False
+
+
+Files: TypeAlias = dict[str, File]
+"""Stored objects, by their paths in a bundle."""
+
+
+def files_from_json(value: Json) -> Files:
+    return {path: File(**file) for path, file in value.items()}
+
+
+@dataclass(frozen=True)
+class Budgets:
+    cpu_s: float = 10
+    wall_s: float = 60
+    memory_mb: float = 2048
+    trace_mb: float = 16
+    load_s: float = 120
+    """To import or build a body, or the modules of derive."""
+    derive_s: float = 120
+    """For one world to be built, or one claim to be evaluated on one trace."""
+    derive_mb: float = 4096
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What confinement lets through, beyond the defaults."""
+
+    reads: list[str] = field(default_factory=list)
+    env: list[str] = field(default_factory=list)
+    secrets: list[str] = field(default_factory=list)
+    network: bool = False
+
+
+@dataclass(frozen=True)
+class Names:
+    intents: dict[str, Json] = field(default_factory=dict)
+    acts: dict[str, Json] = field(default_factory=dict)
+    values: dict[str, Json] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Claim:
+    id: str
+    says: str
+    predicates: dict[str, str] = field(default_factory=dict)
+    """Expressions by form: `holds`, `always`, `never`, `eventually`, `after` and `then`."""
+    raises: str | None = None
+    ends: str | None = None
+    expects: str | None = None
+    watches: dict[str, Json] = field(default_factory=dict)
+    values: list[str] = field(default_factory=list)
+    """The named values that its predicates read."""
+    derive: dict[str, str] = field(default_factory=dict)
+    """The id of every file of `derive/` that it reaches, by path."""
+    fails_on: dict[str, Json] | None = None
+
+    @property
+    def statement(self) -> Json:
+        """All that the claim means. An example of failure only shows that it has teeth."""
+        return {key: value for key, value in plain(self).items() if key != "fails_on"}
+
+    @cached_property
+    def digest(self) -> str:
+        return hash_value("claim", self.statement)
+
+    @property
+    def expects_an_ending(self) -> bool:
+        return self.raises is not None or self.ends is not None
+
+
+@dataclass(frozen=True)
+class Bundle:
+    carrier: str
+    entry: str
+    budgets: Budgets = Budgets()
+    needs: Needs = field(default_factory=Needs)
+    names: Names = field(default_factory=Names)
+    claims: tuple[Claim, ...] = ()
+    body: Files = field(default_factory=dict)
+    derive: Files = field(default_factory=dict)
+    reach: dict[str, list[str]] = field(default_factory=dict)
+    """For each top-level module of derive, the paths that importing it can reach."""
+
+    @cached_property
+    def id(self) -> str:
+        """Also the id of the stored object that holds the bundle."""
+        return hash_value("object", plain(self))
+
+    def reached_by(self, modules: Iterable[str]) -> Files:
+        paths = {path for module in modules for path in self.reach.get(module, ())}
+        return {path: self.derive[path] for path in sorted(paths)}
+
+    def says(self, cites: str | None) -> str:
+        """The prose of whatever a delta cites."""
+        if cites is None:
+            return "Every act and value is in the names."
+        return BUILT_IN.get(cites) or next(claim.says for claim in self.claims if claim.id == cites)
+
+    @classmethod
+    def from_json(cls, value: Json) -> Self:
+        return cls(
+            carrier=value["carrier"],
+            entry=value["entry"],
+            budgets=Budgets(**value.get("budgets", {})),
+            needs=Needs(**value.get("needs", {})),
+            names=Names(**value.get("names", {})),
+            claims=tuple(Claim(**claim) for claim in value.get("claims", ())),
+            body=files_from_json(value.get("body", {})),
+            derive=files_from_json(value.get("derive", {})),
+            reach=value.get("reach", {}),
+        )
+
+
+@dataclass(frozen=True)
+class Runnable:
+    """A body made ready to run: plain data that can be sent to any worker."""
+
+    carrier: str
+    entry: str
+    files: Files
+    config: dict[str, Json] = field(default_factory=dict)
+    """Whatever else the carrier compiled, such as a prompt."""
+
+    @cached_property
+    def key(self) -> str:
+        return hash_value("runnable", plain(self))

@@ -1,0 +1,15 @@
+"""How to press. Nothing here changes what a contact does, or any id."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Options:
+    jobs: int | None = None
+    """How many contacts run at once. The default is one for each core."""
+    cache: bool = True
+    fail_fast: bool = False
+    """Stop a candidate at its first delta."""
+    progress: Callable[[int, int], None] | None = None
+    """Called, from any thread, with the contacts done and the contacts expected."""

@@ -1,0 +1,152 @@
+"""What commands return. `to_json` is what `--json` prints."""
+
+from dataclasses import asdict, dataclass, field
+
+from physics.model.candidate import Candidate
+from physics.model.delta import Delta, by_claim
+from physics.model.encoding import Json
+
+SHOWN_FOR_EACH_CLAIM = 5
+"""Deltas of one claim in JSON and in the ledger. An agent pays for every line that it reads."""
+
+
+@dataclass(frozen=True)
+class Contact:
+    subject: str
+    """The id of a scenario or of an ad-hoc setup."""
+    attempt: int
+    trace: str
+    """A trace's id, or `UNKNOWN`."""
+
+
+@dataclass(frozen=True)
+class Pressed:
+    candidate: Candidate
+    subjects: int
+    contacts: int
+    """How many subjects have a result, cached or not. Running one twice does not count twice."""
+    cached: int
+    unknown: int
+    cpu_s: float
+    load_s: float
+    deltas: tuple[Delta, ...]
+    table: str | None = None
+    """The stored table of its contacts, if every one ran twice and gave the same trace."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def unpressed(self) -> int:
+        return self.subjects - self.contacts
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether every subject is known to be red or green."""
+        return not (self.unknown or self.unpressed or any(not d.trace for d in self.deltas))
+
+    def to_json(self) -> Json:
+        groups = by_claim(self.deltas).values()
+        return {
+            "candidate": self.candidate.id,
+            "contacts": self.contacts,
+            "cached": self.cached,
+            "unknown": self.unknown,
+            "unpressed": self.unpressed,
+            "cpu_s": self.cpu_s,
+            "load_s": self.load_s,
+            "delta_count": len(self.deltas),
+            "deltas": [d.to_json() for group in groups for d in group[:SHOWN_FOR_EACH_CLAIM]],
+            "notes": list(self.notes),
+        }
+
+
+@dataclass(frozen=True)
+class Clicked:
+    pressed: Pressed
+    sha: str | None = None
+    grave: str | None = None
+    """The path of the candidate's grave, if it was buried."""
+    deaths: tuple[str, ...] = ()
+    refused: str | None = None
+    """Why a green candidate has no sha: an earlier one in the same command bore what it lacks."""
+
+    def to_json(self) -> Json:
+        refused = {"refused": self.refused} if self.refused else {}
+        mine = {"sha": self.sha, "grave": self.grave, "deaths": list(self.deaths), **refused}
+        return {**self.pressed.to_json(), **mine}
+
+
+@dataclass(frozen=True)
+class Minted:
+    minted: tuple[str, ...] = ()
+    known: int = 0
+    """How many of the setups were frozen already."""
+    residue: tuple[str, ...] = ()
+    pressed: Pressed | None = None
+
+    def to_json(self) -> Json:
+        mine = {"minted": list(self.minted), "known": self.known, "residue": list(self.residue)}
+        return {**(self.pressed.to_json() if self.pressed else {}), **mine}
+
+
+@dataclass(frozen=True)
+class Instance:
+    """An intent that a caller's text means."""
+
+    name: str
+    slots: dict[str, Json] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Landing:
+    landed: tuple[Instance, ...]
+    residue: str | None
+
+    def to_json(self) -> Json:
+        return asdict(self)
+
+
+@dataclass(frozen=True)
+class Status:
+    head: str | None
+    scenarios: int
+    graves: int
+    residue: int
+    claims: list[str]
+    working: str
+    """Its bundle is `clicked`, `behind` (newer scenarios), `changed`, `buried` or `invalid`."""
+    problem: str | None
+    next: str
+
+    def to_json(self) -> Json:
+        return asdict(self)
+
+
+@dataclass(frozen=True)
+class Breach:
+    invariant: str
+    path: str
+    detail: str
+    repair: str
+
+
+@dataclass(frozen=True)
+class Checked:
+    breaches: list[Breach]
+    leftovers: list[str]
+    """Files that nothing names. They do no harm, and can be deleted."""
+    deaths: list[Json]
+    deaths_digest: str | None
+    replay: Pressed | None = None
+
+    @property
+    def is_unknown(self) -> bool:
+        return self.replay is not None and not self.replay.deltas and self.replay.table is None
+
+    def to_json(self) -> Json:
+        return {
+            "breaches": [asdict(breach) for breach in self.breaches],
+            "leftovers": self.leftovers,
+            "deaths": self.deaths,
+            "deaths_digest": self.deaths_digest,
+            "replay": self.replay and self.replay.to_json(),
+        }

@@ -1,0 +1,134 @@
+"""Ledger files: a header that names the file's parents, then one entry a line."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from types import NoneType
+
+from physics.model.encoding import Json, decode
+from physics.model.errors import Damage
+from physics.model.ids import hash_bytes, is_id
+from physics.model.state import Entry, Kind
+from physics.storage.layout import FORMAT, ledger_path, require_format
+
+ID = object()
+_MAYBE_TEXT = (str, NoneType)
+_TERMS = [{"label": str, "value": object, "origin": str}]
+_SETUPS = {"world": _MAYBE_TEXT, "hide": [str], "tags": [str], "setups": [ID]}
+_DELTA = {"id": ID, "class": str, "detail": str} | dict.fromkeys(
+    ["scenario", "trace", "cites", "claim"], _MAYBE_TEXT
+)
+_HEADER = {"format": int, "parents": [ID], "command": str, "time": str, "seat": str}
+SHAPES: dict[str, dict[str, object]] = {
+    Kind.HATCH: {
+        "candidate": ID,
+        "parent": _MAYBE_TEXT,
+        "message": str,
+        "kills": [{"pattern": str, "why": str}],
+        "bundle": ID,
+        "tree": ID,
+        "place": str,
+    },
+    Kind.CONTACT: {
+        "candidate": ID,
+        "attempt": int,
+        "contacts": int,
+        "cpu_s": (int, float),
+        "run": ID,
+        "worlds": dict,
+        "table": ID,
+        "uncached": [ID],
+        "packs": [ID],
+        "blobs": [ID],
+        "ad_hoc": [_SETUPS],
+    },
+    Kind.DELTA: {
+        "candidate": ID,
+        "cites": _MAYBE_TEXT,
+        "claim": _MAYBE_TEXT,
+        "count": int,
+        "first": [_DELTA],
+        "deltas": [ID],
+        "unstable": _MAYBE_TEXT,
+    },
+    Kind.MINT: {"class": str, "count": int, **_SETUPS, "births": _TERMS},
+    Kind.SHA_TRANSITION: {
+        "sha": ID,
+        "parent": _MAYBE_TEXT,
+        "candidate": ID,
+        "bundle": ID,
+        "tree": ID,
+        "scenarios": int,
+        "table": ID,
+        "order": int,
+        "births": _TERMS,
+    },
+    Kind.DEATH: {"of": str, "candidate": ID},
+    Kind.RESIDUE: {"residue": ID, "item": {"kind": str}},
+}
+_DEATHS: dict[str, dict[str, object]] = {
+    "candidate": {"page": ID, "cites": list, "claims": list},
+    "claim": {"label": str, "why": str, "terms": _TERMS, "survivors": [ID]},
+}
+
+
+@dataclass(frozen=True)
+class LedgerFile:
+    id: str
+    parents: list[str]
+    command: str
+    time: str
+    seat: str
+    entries: list[Entry]
+
+
+def write(header: dict[str, Json], entries: Sequence[Entry]) -> tuple[str, bytes]:
+    """The file's id and bytes. Keys keep their order, since people read these files."""
+    lines = [{"kind": "header", "format": FORMAT, **header}]
+    lines += [{"kind": entry.kind, **entry.fields} for entry in entries]
+    text = "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
+    data = text.encode("utf-8", "backslashreplace")
+    identity = hash_bytes("ledger", data)
+    read(identity, data)  # never write what could not be read
+    return identity, data
+
+
+def read(identity: str, data: bytes) -> LedgerFile:
+    """Parse a ledger file, or raise `Damage`. Fields that are not known here are kept."""
+    path = ledger_path(identity)
+    if hash_bytes("ledger", data) != identity:
+        raise Damage(path, "has changed since it was written")
+    try:
+        header, *lines = map(decode, data.splitlines())
+    except ValueError:
+        raise Damage(path, "is not JSON Lines") from None
+    require_format(isinstance(header, dict) and header.get("format"), path)
+    if not _fits(header, _HEADER):
+        raise Damage(path, "has no valid header")
+    entries = []
+    for number, line in enumerate(lines, 2):
+        if not _is_entry(line):
+            raise Damage(path, f"has no valid entry on line {number}")
+        kind = line.pop("kind")
+        entries.append(Entry(kind, line, identity, 0, number, header["time"], header["seat"]))
+    parents, command = header["parents"], header["command"]
+    return LedgerFile(identity, parents, command, header["time"], header["seat"], entries)
+
+
+def _is_entry(line: Json) -> bool:
+    if not (_fits(line, {"kind": str}) and _fits(line, SHAPES.get(line["kind"], ()))):
+        return False
+    return line["kind"] != Kind.DEATH or _fits(line, _DEATHS.get(line["of"], ()))
+
+
+def _fits(value: Json, shape: Json) -> bool:
+    """Every command reads the ledger, and few of them can afford to import a validator."""
+    if shape is ID:
+        return isinstance(value, str) and is_id(value) is not None
+    if isinstance(shape, list):
+        return isinstance(value, list) and all(_fits(item, shape[0]) for item in value)
+    if isinstance(shape, dict):
+        return isinstance(value, dict) and all(
+            key in value and _fits(value[key], part) for key, part in shape.items()
+        )
+    return isinstance(value, shape)

@@ -1,0 +1,74 @@
+"""Pages: the YAML files that people read, in `scenarios/`, `graveyard/` and `residue/`.
+
+A YAML library may lay a value out differently in its next version, and then two branches that
+mint one setup would conflict. So the layout is pinned here. It uses only forms that YAML 1.1 and
+1.2 read alike: every string is quoted or a literal block, and every float has a point.
+"""
+
+import re
+
+from physics.model.encoding import Json, encode
+
+WIDTH = 100
+"""A collection that fits in this many characters stays on one line."""
+
+_LONGEST_SIMPLE_KEY = 1000
+_UNPRINTABLE = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff"
+_escape = re.compile(f'["\\\\\t\n{_UNPRINTABLE}]').sub
+_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
+_is_block = re.compile(f"[^\\s{_UNPRINTABLE}][^{_UNPRINTABLE}]*(?<!\n)\n").fullmatch
+_is_word = re.compile("(?!(?:y|n|yes|no|on|off|true|false|null)$)[a-z_][a-z0-9_]{0,99}").fullmatch
+_FLOATS = {"nan": ".nan", "inf": ".inf", "-inf": "-.inf"}
+
+
+def render(page: dict[str, Json]) -> bytes:
+    """The page's keys in the order given, as a block mapping."""
+    return "".join(_block(page, "")).encode()
+
+
+def _block(value: Json, indent: str) -> list[str]:
+    if isinstance(value, dict):
+        heads = [f"{_key(key, chr(10) + indent)}:" for key in value]
+        items = list(value.values())
+    else:
+        heads, items = ["-"] * len(value), value
+    lines = []
+    for head, item in zip(heads, items, strict=True):
+        if isinstance(item, str) and _is_block(item):
+            lines.append(f"{indent}{head} |\n")
+            lines += [f"{indent}  {line}\n" if line else "\n" for line in item.split("\n")[:-1]]
+        elif len(flow := _flow(item)) <= WIDTH or not _has_parts(item):
+            lines.append(f"{indent}{head} {flow}\n")
+        elif head == "-":
+            first, *rest = _block(item, indent + "  ")
+            lines += [f"{indent}- {first.lstrip(' ')}", *rest]
+        else:
+            lines += [f"{indent}{head}\n", *_block(item, indent + "  ")]
+    return lines
+
+
+def _has_parts(value: Json) -> bool:
+    """A list of numbers reads better on one long line than on a thousand short ones."""
+    if isinstance(value, list):
+        return any(isinstance(item, dict | list | str) for item in value)
+    return isinstance(value, dict)
+
+
+def _flow(value: Json) -> str:
+    if isinstance(value, str):
+        return '"' + _escape(lambda m: _ESCAPES.get(m[0], f"\\u{ord(m[0]):04x}"), value) + '"'
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_flow, value)) + "]"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_key(k, ' ')}: {_flow(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, float):
+        text = repr(value)
+        return _FLOATS.get(text) or (text if "." in text else text.replace("e", ".0e"))
+    if type(value) is int and value.bit_length() < 64:
+        return str(value)
+    return encode(value).decode()
+
+
+def _key(key: str, gap: str) -> str:
+    text = key if _is_word(key) else _flow(key)
+    return text if len(text.encode()) <= _LONGEST_SIMPLE_KEY else f"? {text}{gap}"
