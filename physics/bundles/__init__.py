@@ -1,0 +1,1 @@
+"""Reading what people write: bundles, patches and files of setups."""

@@ -1,0 +1,59 @@
+"""Loading a workspace's settings and bundles. Parsing is slow to start, so results are kept."""
+
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from physics.bundles.folders import Snapshot, listing
+from physics.bundles.text import as_text, read_input
+from physics.carriers import find_carrier
+from physics.model.bundle import Bundle
+from physics.model.encoding import plain
+from physics.model.errors import Refusal
+from physics.model.ids import hash_bytes, hash_value
+from physics.storage import layout
+from physics.storage.index import Index
+
+
+def load_bundle(snapshot: Snapshot, folder: str, *, index: Index) -> tuple[Bundle, dict[str, str]]:
+    """The bundle, and where each claim and setting is written."""
+    files = listing(snapshot)
+    body = {path[5:]: files.pop(path) for path in snapshot if path.startswith("body/")}
+    key = hash_value("parsed", [plain(files), folder])
+    if kept := index.recall(key):
+        bundle, places = Bundle.from_json(kept[0]), kept[1]
+    else:
+        from physics.bundles.parse import parse
+
+        bundle, places = parse(snapshot, folder)
+        index.remember(key, [plain(bundle), places])
+    bundle = replace(bundle, body=body)
+    carrier = find_carrier(bundle.carrier)
+    try:
+        carrier.compile(bundle)
+    except Refusal as refusal:
+        raise Refusal(f"{places['setting:entry']}: {refusal.cause}", refusal.hint) from None
+    return replace(bundle, claims=tuple(carrier.claims(bundle))), places
+
+
+def bundle_place(root: Path, *, index: Index | None = None) -> str:
+    """Where `physics.yaml` says that the working bundle is."""
+    data = read_input(root / layout.MARKER)
+    key = hash_bytes("place", data)
+    if index and (kept := index.recall(key)):
+        return str(kept)
+
+    from physics.bundles.schema import WorkspacePage
+    from physics.bundles.validate import validated
+    from physics.bundles.yaml12 import read_one
+
+    document = read_one(as_text(data, layout.MARKER), layout.MARKER)
+    if isinstance(document.value, dict):
+        layout.require_format(document.value.get("format"), layout.MARKER)
+    place = PurePosixPath(validated(WorkspacePage, document, layout.MARKER).bundle)
+    reserved = (*layout.STORES, layout.LOCAL)
+    if place.is_absolute() or ".." in place.parts or str(place).split("/")[0] in reserved:
+        cause = f"{layout.MARKER}:{document.line_of(['bundle'])}: the bundle cannot be in {place}."
+        raise Refusal(cause, "Name a folder inside the workspace, and outside its stores.")
+    if index:
+        index.remember(key, str(place))
+    return str(place)

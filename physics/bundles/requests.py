@@ -1,0 +1,83 @@
+"""What a caller asks to have hatched, minted or pressed."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+from physics.bundles.changes import BundleDiff, Edits, Folder, Patch
+from physics.bundles.text import read_input
+from physics.model.candidate import Kill
+from physics.model.encoding import Json, decode
+from physics.model.errors import Refusal
+from physics.model.scenario import Frame, Label, Scenario, ad_hoc
+from physics.model.words import nearest
+
+StrPath: TypeAlias = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Change:
+    """What to hatch. With no `folder`, `patch` or `files`, it is the working bundle."""
+
+    message: str = ""
+    parent: str | None = None
+    """The default is the head."""
+    folder: StrPath | None = None
+    patch: StrPath | None = None
+    """A file that holds a unified diff on the parent."""
+    files: Mapping[str, str | bytes | None] | None = None
+    """New text for some of the parent's files, by path; None removes one."""
+    kill: Mapping[str, str] | None = None
+    """The reason why each of some labels, or globs, may die."""
+
+    def kills(self) -> list[Kill]:
+        kills = [Kill(pattern, why.strip()) for pattern, why in (self.kill or {}).items()]
+        if silent := next((kill for kill in kills if not kill.why), None):
+            raise Refusal(f"The death of {silent.pattern} needs a reason.", 'Add --why "…".')
+        return kills
+
+    def bundle_diff(self, parent: str | None) -> BundleDiff | None:
+        given = [way for way in (self.folder, self.patch, self.files) if way is not None]
+        if len(given) > 1:
+            raise Refusal("A candidate comes from one folder or one patch.", "Leave one out.")
+        if self.folder is not None:
+            return Folder(Path(self.folder), str(Path(self.folder)))
+        if given and parent is None:
+            raise Refusal("There is no sha to change yet.", "Make the first: physics click")
+        if self.patch is not None:
+            return Patch(read_input(Path(self.patch)))
+        return None if self.files is None else Edits(self.files)
+
+
+@dataclass(frozen=True)
+class Setups:
+    """Setups that are not frozen yet: a file of them, or the mappings themselves."""
+
+    source: StrPath | Iterable[Json]
+    world: str | None = None
+    tags: Sequence[str] = ()
+    hide: Sequence[str] = ()
+
+    def subjects(self) -> list[Scenario]:
+        from physics.bundles.setups import read_setups
+
+        if self.world is not None:
+            parts = self.world.split(".")
+            if len(parts) < 2 or not all(map(str.isidentifier, parts)):
+                cause = f"The world {self.world!r} is not MODULE.FUNCTION."
+                raise Refusal(cause, "For duel(setup, random) in derive/worlds.py: worlds.duel")
+            if self.hide:
+                cause = "A world decides what the body is given, so nothing is hidden for it."
+                raise Refusal(cause, "Drop --hide, and leave those keys out of what it builds.")
+        source = self.source
+        setups = read_setups(Path(source) if isinstance(source, str | os.PathLike) else source)
+        if self.hide:  # a slip here would show the body what it must not see
+            keys = {key for setup in setups for key in decode(setup)}
+            if absent := sorted(set(self.hide) - keys):
+                raise Refusal(
+                    f"No setup has the key {absent[0]!r} to hide.", nearest(absent[0], keys)
+                )
+        frame = Frame(self.world, tuple(sorted(set(self.hide))))
+        return ad_hoc(setups, frame, Label(tags=tuple(sorted(set(self.tags)))))

@@ -1,0 +1,47 @@
+"""Making a folder a workspace. Nothing that is there already is changed, only added to."""
+
+from pathlib import Path
+
+from physics.bundles.folders import read_folder, write_folder
+from physics.bundles.load import bundle_place
+from physics.model.errors import Refusal
+from physics.storage import layout
+
+_STARTER = Path(__file__).with_name("starter")
+
+
+def scaffold(root: Path) -> None:
+    if root.exists() and not root.is_dir():
+        raise Refusal(f"{root} is a file.", "Name a folder.")
+    root.mkdir(parents=True, exist_ok=True)
+    if not (root / layout.MARKER).exists():
+        (root / layout.MARKER).write_text(f"format: {layout.FORMAT}\nbundle: bundle\n")
+    place = bundle_place(root)
+    if not (root / place).is_dir() or all(
+        layout.is_litter(p.name) for p in (root / place).iterdir()
+    ):
+        write_folder(root / place, read_folder(_STARTER / "bundle", "starter"))
+        if not (root / "setups.jsonl").exists():
+            (root / "setups.jsonl").write_bytes((_STARTER / "setups.jsonl").read_bytes())
+    folders = [*layout.STORES, place.replace(" ", "[[:space:]]")]
+    _add_lines(
+        root / ".gitattributes",
+        "# physics hashes these files, so git must keep their bytes.",
+        *(f"/{folder}/** -text -filter -ident".replace("/./", "/") for folder in folders),
+    )
+    _add_lines(
+        root / ".gitignore",
+        "# physics: every stored file belongs in git; caches and unfinished commands do not.",
+        "!/ledger/*.jsonl",
+        "!/stores/packs/*.zst",
+        f"/{layout.LOCAL}/",
+        f"/{layout.PENDING}/",
+        "__pycache__/",
+    )
+
+
+def _add_lines(path: Path, *lines: str) -> None:
+    old = path.read_bytes() if path.exists() else b""
+    if new := [line.encode() for line in lines if line.encode() not in old.splitlines()]:
+        with path.open("ab") as file:
+            file.write((b"\n" if old else b"") + b"\n".join(new) + b"\n")

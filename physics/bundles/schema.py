@@ -1,0 +1,144 @@
+"""What may be written in `physics.yaml` and a bundle's three YAML files."""
+
+from typing import Annotated, Any, Literal, Self, TypeAlias
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, RootModel, model_validator
+
+from physics.model import bundle
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+def _keyed(value: Any) -> Any:
+    """`[a, b]` and `{a: , b: }` both stand for `{a: {}, b: {}}`."""
+    if isinstance(value, list) and all(isinstance(name, str) for name in value):
+        value = dict.fromkeys(value)
+    if isinstance(value, dict):
+        return {name: {} if about is None else about for name, about in value.items()}
+    return {} if value is None else value
+
+
+def _source(value: Any) -> Any:
+    """YAML reads the expression `True` as a truth."""
+    return str(value) if isinstance(value, bool) else value
+
+
+Text: TypeAlias = Annotated[str, Field(pattern=r"\S")]
+Words: TypeAlias = Annotated[list[Text], BeforeValidator(_listed, json_schema_input_type=Any)]
+Expression: TypeAlias = Annotated[Text, BeforeValidator(_source)]
+Budget: TypeAlias = Annotated[float, Field(gt=0, le=1e9)]
+Variables: TypeAlias = Annotated[
+    list[Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")]], BeforeValidator(_listed)
+]
+ScenarioIds: TypeAlias = Annotated[
+    list[Annotated[str, Field(pattern="^[0-9a-f]{6,64}$")]], BeforeValidator(_listed)
+]
+_DEFAULT = bundle.Budgets()
+
+
+class Page(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
+
+
+class WorkspacePage(Page):
+    format: Literal[1]
+    bundle: Text = "bundle"
+
+
+class Budgets(Page):
+    cpu_s: Budget = _DEFAULT.cpu_s
+    wall_s: Budget = _DEFAULT.wall_s
+    memory_mb: Budget = _DEFAULT.memory_mb
+    trace_mb: Annotated[float, Field(gt=0, le=512)] = _DEFAULT.trace_mb
+    load_s: Budget = _DEFAULT.load_s
+    derive_s: Budget = _DEFAULT.derive_s
+    derive_mb: Budget = _DEFAULT.derive_mb
+
+
+class Needs(Page):
+    reads: Words = []
+    env: Variables = []
+    secrets: Variables = []
+    network: bool = False
+
+
+class BundlePage(Page):
+    carrier: Text
+    entry: Text
+    budgets: Budgets = Field(default_factory=Budgets)
+    needs: Needs = Field(default_factory=Needs)
+
+
+class Name(Page):
+    says: Text | None = None
+
+
+class Intent(Name):
+    examples: Words = []
+
+
+class NamesPage(Page):
+    intents: Annotated[dict[str, Intent], BeforeValidator(_keyed)] = {}
+    acts: Annotated[dict[str, Name], BeforeValidator(_keyed)] = {}
+    values: Annotated[dict[str, Name], BeforeValidator(_keyed)] = {}
+
+
+class Selector(Page):
+    tag: Words | None = None
+    world: Words | None = None
+    cls: Words | None = Field(default=None, alias="class")
+    scenario: ScenarioIds | None = None
+    when: Expression | None = None
+
+
+class Watches(Selector):
+    but: Selector | None = Field(default=None, alias="except")
+
+
+class Event(Page):
+    kind: Literal["act", "value", "utterance"]
+    name: str | None = None
+    value: Any = None
+
+
+class Example(Page):
+    setup: dict[str, Any] | None = None
+    given: Any = None
+    out: Any = None
+    events: list[Event] = []
+
+
+class Claim(Page):
+    id: Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
+    says: Text
+    watches: Watches = Field(default_factory=Watches)
+    expects: Expression | None = None
+    holds: Expression | None = None
+    always: Expression | None = None
+    never: Expression | None = None
+    eventually: Expression | None = None
+    after: Expression | None = None
+    then: Expression | None = None
+    raises: Annotated[str, Field(pattern=r"^[\w.]+$")] | None = None
+    ends: Literal["unbuilt"] | None = None
+    fails_on: Example | None = None
+
+    @model_validator(mode="after")
+    def _states_something(self) -> Self:
+        for key in sorted(self.model_fields_set):
+            if getattr(self, key) is None:
+                raise ValueError(f"`{key}` is empty")
+        if (self.after is None) != (self.then is None):
+            raise ValueError("`after` and `then` go together")
+        forms = ("holds", "always", "never", "eventually", "after", "raises", "ends")
+        if self.model_fields_set.isdisjoint(forms):
+            raise ValueError(f"a claim needs one of: {', '.join(forms)}")
+        if self.raises and self.ends:
+            raise ValueError("a contact cannot both raise and be unbuilt")
+        return self
+
+
+class ClaimsPage(RootModel[list[Claim]]):
+    model_config = ConfigDict(strict=True, defer_build=True)

@@ -1,0 +1,55 @@
+"""Carriers: the ways in which a body can be worn. `docs/carriers.md` says how to add one."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Protocol
+
+from physics.model.bundle import Bundle, Claim, Runnable
+from physics.model.encoding import Json
+from physics.model.errors import Refusal
+from physics.model.trace import Ending, Event
+
+GROUP = "physics.carriers"
+_BUILT_IN = {"python": "physics.carriers.python:PythonCarrier"}
+"""These are entry points too. Naming them here spares every command a search of all packages."""
+
+
+class Exchange(Protocol):
+    """One contact under way. A body's faults are endings; only `Unknown` is ever raised."""
+
+    def step(self, stimulus: Json) -> list[Event]:
+        """Let the body answer a stimulus. That of a one-step contact is None."""
+
+    def close(self) -> tuple[Json, Ending]:
+        """`out`, and how the contact ended."""
+
+
+class Carrier(Protocol):
+    """The first two methods run in the command; the last two in a confined worker."""
+
+    def claims(self, bundle: Bundle) -> list[Claim]: ...
+
+    def compile(self, bundle: Bundle) -> Runnable:
+        """Everything that the body's behaviour depends on. It must run none of the body."""
+
+    def load(self, runnable: Runnable, folder: Path) -> None:
+        """Import or build the body, whose files are in `folder`. It has a budget of its own."""
+
+    def open(self, runnable: Runnable, given: Json) -> Exchange: ...
+
+
+def carrier_names(wanted: str) -> dict[str, str]:
+    """Where each carrier is, by name. Other packages are searched only if `wanted` needs that."""
+    if wanted in _BUILT_IN:
+        return _BUILT_IN
+    from importlib.metadata import entry_points
+
+    return {point.name: point.value for point in entry_points(group=GROUP)} | _BUILT_IN
+
+
+def find_carrier(name: str) -> Carrier:
+    if (place := carrier_names(name).get(name)) is None:
+        raise Refusal(f"The carrier {name!r} is not installed.", "Install the package that has it.")
+    module, _, attribute = place.partition(":")
+    carrier: Carrier = getattr(import_module(module), attribute)()
+    return carrier

@@ -1,0 +1,58 @@
+"""For Python bodies: put acts, values and utterances into the trace as they happen.
+
+    from physics import emit
+
+    emit.act("refund", amount=30)
+    emit.value("balance", 70)
+    emit.say("Your refund is on its way.")
+
+Outside a contact these do nothing, so a body can also be run and tested on its own.
+"""
+
+from physics.model.encoding import Json, Unstorable, decode, encode, require_plain
+from physics.model.ids import hash_bytes
+from physics.model.trace import Event
+
+__all__ = ["act", "say", "value"]
+
+
+class Recorder:
+    """What the contact under way has emitted."""
+
+    def __init__(self) -> None:
+        self.events: list[Event] | None = None
+        self.blobs: list[bytes] = []
+        self.unstorable: str | None = None
+
+    def add(self, kind: str, name: str | None, content: Json, blob: bytes | None = None) -> None:
+        if self.events is None:
+            return
+        try:
+            require_plain(content)
+        except Unstorable as error:
+            # Kept, not raised, so that a body's own `except` cannot hide it.
+            place = f"events[{len(self.events)}].value{error.place}"
+            self.unstorable = self.unstorable or f"{place} holds {error.what}"
+            return
+        if blob is not None:
+            self.blobs.append(bytes(blob))
+        identity = None if blob is None else hash_bytes("object", self.blobs[-1])
+        # A copy, so that the event is what was true when it happened.
+        self.events.append(Event(kind, name, decode(encode(content)), identity))
+
+
+recorder = Recorder()
+
+
+def act(name: str, /, **slots: Json) -> None:
+    """Do something. `name` is one of the `acts` in `names.yaml`."""
+    recorder.add("act", str(name), slots)
+
+
+def value(name: str, content: Json = None, *, blob: bytes | None = None) -> None:
+    """Report something. `name` is one of the `values`; a blob is stored beside the trace."""
+    recorder.add("value", str(name), content, blob)
+
+
+def say(text: str) -> None:
+    recorder.add("utterance", None, text)

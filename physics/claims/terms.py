@@ -1,0 +1,144 @@
+"""What can die, and when a candidate would be the death of it.
+
+A term is a claim, a name, a setting or a world's fixtures. Adding and tightening are free; a
+candidate that falls short of a live term must declare its death.
+"""
+
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from fnmatch import fnmatchcase
+
+from physics.model.candidate import Candidate, Kill
+from physics.model.encoding import Json
+from physics.model.errors import Refusal
+from physics.model.state import Term
+from physics.model.words import count, nearest
+
+MOST_LISTED = 20
+WORLD = "world:"
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    """The live terms of one label that a candidate does not hold."""
+
+    label: str
+    terms: tuple[Term, ...]
+    how: str
+
+
+def held_by(candidate: Candidate) -> list[Term]:
+    """All but its worlds, whose fixtures are known only once they are built."""
+    bundle = candidate.bundle
+    settings = {
+        "bundle": candidate.place,
+        "carrier": bundle.carrier,
+        "entry": bundle.entry,
+        **{f"budgets.{key}": value for key, value in asdict(bundle.budgets).items()},
+        **{f"needs.{key}": value for key, value in asdict(bundle.needs).items()},
+    }
+    return [
+        *(Term(claim.id, claim.statement) for claim in bundle.claims),
+        *(Term(f"name:{n}", kind) for kind, names in asdict(bundle.names).items() for n in names),
+        *(Term(f"setting:{key}", value) for key, value in settings.items()),
+    ]
+
+
+def births(candidate: Candidate, live: Iterable[Term], origin: str) -> list[Term]:
+    """What a click of this candidate brings to life."""
+    alive = {Term(term.label, term.value).id for term in live}
+    return [Term(t.label, t.value, origin) for t in held_by(candidate) if t.id not in alive]
+
+
+def shortfalls(candidate: Candidate, live: Iterable[Term]) -> list[Shortfall]:
+    held: dict[str, list[Json]] = {}
+    for term in held_by(candidate):
+        held.setdefault(term.label, []).append(term.value)
+    lacking: dict[str, list[Term]] = {}
+    for term in live:
+        if not term.label.startswith(WORLD) and not any(
+            _meets(value, term) for value in held.get(term.label, ())
+        ):
+            lacking.setdefault(term.label, []).append(term)
+    return [
+        Shortfall(label, tuple(terms), _how(terms[-1], held.get(label, [None])[0]))
+        for label, terms in sorted(lacking.items())
+    ]
+
+
+def _meets(value: Json, term: Term) -> bool:
+    if term.label.startswith(("setting:budgets.", "setting:needs.")):
+        if isinstance(value, list):
+            return isinstance(term.value, list) and all(item in term.value for item in value)
+        return isinstance(term.value, int | float) and bool(value <= term.value)
+    return bool(value == term.value)
+
+
+def _how(term: Term, now: Json) -> str:
+    kind, _, name = term.label.rpartition(":")
+    if kind == "setting":
+        return f"{name} went from {term.value} to {now}, so the old setting would die"
+    if kind == "name":
+        return f"{name!r} is gone from the {term.value}, so the name would die"
+    if now is None or not isinstance(term.value, dict):
+        return f"claim {term.label!r} is gone, so it would die"
+    before, after = term.value.get("derive", {}), now.get("derive", {})
+    if {**term.value, "derive": after} == {**now, "derive": after}:
+        changed = min(path for path in {*before, *after} if before.get(path) != after.get(path))
+        return f"claim {name!r} reaches derive/{changed}, which changed, so the old claim would die"
+    return f"claim {term.label!r} changed, so the old claim would die"
+
+
+def kill_for(label: str, kills: Sequence[Kill]) -> Kill | None:
+    """`setting:budgets.cpu_s` also answers to `setting:budgets` and `setting:cpu_s`."""
+    spellings = [label]
+    if label.startswith("setting:"):
+        spellings += [f"setting:{part}" for part in label.removeprefix("setting:").split(".")]
+    exact = (kill for kill in kills if kill.pattern in spellings)
+    by_glob = (kill for kill in kills for name in spellings if fnmatchcase(name, kill.pattern))
+    return next(exact, None) or next(by_glob, None)
+
+
+def require_declared(
+    candidate: Candidate, lacking: Sequence[Shortfall], places: Mapping[str, str]
+) -> None:
+    """Refuse a candidate that would kill anything in silence."""
+    undeclared = [s for s in lacking if not kill_for(s.label, candidate.kills)]
+    if not undeclared:
+        return
+    lines = [f"{where(s.label, candidate.place, places)}: {s.how}." for s in undeclared]
+    if len(lines) > MOST_LISTED:
+        lines[MOST_LISTED:] = [f"… and {len(lines) - MOST_LISTED} more."]
+    it = "it" if len(undeclared) == 1 else "them"
+    is_claim = any(isinstance(s.terms[0].value, dict) for s in undeclared)
+    keep = "add your change as a new claim" if is_claim else "undo that change"
+    patterns = [*(kill.pattern for kill in candidate.kills), *(s.label for s in undeclared)]
+    flags = " ".join(f"--kill {shlex.quote(pattern)}" for pattern in patterns)
+    raise Refusal(
+        "\n".join(lines),
+        f'To keep {it}, {keep}. To let {it} die on the record:\n  physics click {flags} --why "…"',
+    )
+
+
+def require_aimed(candidate: Candidate, lacking: Sequence[Shortfall], live: Sequence[Term]) -> None:
+    """Refuse a kill that hits nothing: it is a slip, and its reason would be lost."""
+    targets = [s.label for s in lacking] + [t.label for t in live if t.label.startswith(WORLD)]
+    for kill in candidate.kills:
+        if any(kill_for(label, [kill]) for label in targets):
+            continue
+        if held := [term.label for term in live if kill_for(term.label, [kill])]:
+            cause = f"--kill {kill.pattern} matches {count(len(set(held)), 'term')} still held."
+            raise Refusal(cause, "Remove or change what should die in the bundle, or drop --kill.")
+        hint = nearest(kill.pattern, {term.label for term in live}) or "Drop --kill."
+        raise Refusal(f"--kill {kill.pattern} matches nothing that is live.", hint)
+
+
+def where(label: str, place: str, places: Mapping[str, str]) -> str:
+    """The file, and the line if it is known, in which a term is or was written."""
+    kind = label.partition(":")[0] if ":" in label else "claim"
+    if label == "setting:bundle":
+        return "physics.yaml"
+    files = {"setting": "bundle.yaml", "name": "names.yaml", "world": "derive"}
+    known = places.get(label.partition(".")[0] if kind == "setting" else label)
+    return known or f"{place}/{files.get(kind, 'claims.yaml')}"

@@ -1,0 +1,190 @@
+"""The workers of one command, on this machine."""
+
+import os
+import resource
+import site
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+from physics.model.encoding import Json, decode
+from physics.model.errors import Damage
+from physics.sandbox.environment import Environment, is_within
+from physics.sandbox.protocol import Failure, Fault, Limits, Reply, WorkerSpec
+from physics.sandbox.secrets import declared_variables, redact
+from physics.sandbox.sight import Sight
+from physics.sandbox.worker import Worker
+
+MOST_IDLE = {"body": 16, "derive": 16, "claims": 128}
+"""Loaded workers kept waiting, by role. Each holds memory and five descriptors."""
+
+_DESCRIPTORS = 4096
+
+_ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
+
+
+class Nursery:
+    """The command's end of a nursery, which removes `folder` when it ends, however that comes."""
+
+    def __init__(self) -> None:
+        self.folder = Path(tempfile.mkdtemp(prefix="physics-")).resolve()
+        (self.folder / "empty").mkdir()
+        self.door, theirs = socket.socketpair()
+        environment = {
+            "PATH": f"{os.path.dirname(sys.executable)}:/usr/local/bin:/usr/bin:/bin",
+            "PYTHONHASHSEED": "0",
+            "PYTHONUTF8": "1",
+            "PYTHONUSERBASE": site.getuserbase(),
+            "LANG": "C.UTF-8",
+            "TZ": "UTC",
+            **dict.fromkeys(_ONE_THREAD, "1"),  # the floor uses the cores, one worker on each
+        }
+        with theirs:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-u", "-m", "physics.workers", str(self.folder)],
+                stdin=theirs.fileno(),
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                cwd="/",
+                env=environment,
+                start_new_session=True,  # Ctrl-C is for the command, which then ends its workers
+            )
+
+    def unenforced(self) -> list[str]:
+        with suppress(OSError, ValueError):
+            return list(decode(self.door.recv(4096, socket.MSG_PEEK | socket.MSG_DONTWAIT)))
+        return []
+
+
+class Crew:
+    """Any number of threads may ask at once; each is lent a worker of its own."""
+
+    def __init__(self, root: Path, environment: Environment, read: Callable[[str], bytes]) -> None:
+        self.stop = threading.Event()
+        self.sight = Sight(root, environment, read)
+        self.started = 0
+        """How many workers have been started."""
+        self._environment = environment
+        self._read = read
+        self._nurseries: dict[int, Nursery] = {}
+        self._ended: list[Nursery] = []
+        self._idle: list[Worker] = []
+        self._numbers = count()
+        self._lock = threading.RLock()
+
+    def prepare(self, attempt: int = 1) -> Nursery:
+        """Start a nursery, so that it can load while the command does something else."""
+        with self._lock:
+            nursery = self._nurseries.get(attempt)
+            if nursery is None or nursery.process.poll() is not None:
+                self._ended += [nursery] if nursery else []
+                _allow_descriptors()
+                nursery = self._nurseries[attempt] = Nursery()
+            return nursery
+
+    @property
+    def unenforced(self) -> list[str]:
+        """What the kernel does not enforce, once a worker has run."""
+        return sorted({gap for nursery in self._nurseries.values() for gap in nursery.unenforced()})
+
+    def ask(self, spec: WorkerSpec, lines: Sequence[bytes], limits: Limits) -> Reply:
+        """Have a worker answer as many of the lines as fit in one slice: at least one, or fail."""
+        if self.stop.is_set():
+            return Reply(failure=Failure(Fault.STOPPED, "the command was interrupted"))
+        try:
+            worker = self._borrow(spec)
+        except OSError as error:
+            return Reply(failure=Failure(Fault.LOST, f"no worker could be started: {error}"))
+        reply = worker.ask(lines, limits)
+        redact(reply, spec.needs)
+        if not reply.failure:
+            with self._lock:
+                self._idle.append(worker)
+                alike = [each for each in self._idle if each.spec.role == spec.role]
+                if len(alike) > MOST_IDLE[spec.role]:
+                    self._idle.remove(alike[0])
+                    alike[0].close()
+        return reply
+
+    def dismiss(self, spec: WorkerSpec) -> None:
+        """End the idle workers of a spec, so that the next to be asked is a new one."""
+        with self._lock:
+            mine = [worker for worker in self._idle if worker.spec.key == spec.key]
+            self._idle = [worker for worker in self._idle if worker not in mine]
+        for worker in mine:
+            worker.close()
+
+    def close(self) -> None:
+        """Return when no process of this crew is left."""
+        self.stop.set()
+        for worker in self._idle:
+            worker.close()
+        nurseries = [*self._nurseries.values(), *self._ended]
+        for nursery in nurseries:
+            nursery.door.close()
+        for nursery in nurseries:
+            if nursery.process.wait() != 0:
+                from physics.sandbox.nursery import remove_tree
+
+                remove_tree(str(nursery.folder))
+
+    def _borrow(self, spec: WorkerSpec) -> Worker:
+        with self._lock:
+            for worker in reversed(self._idle):
+                if worker.spec.key == spec.key:
+                    self._idle.remove(worker)
+                    return worker
+            nursery = self.prepare(spec.attempt)
+            self.started += 1
+            return Worker(nursery.door, spec, self._plan(spec, nursery.folder), self.stop)
+
+    def _plan(self, spec: WorkerSpec, folder: Path) -> Json:
+        """Make a worker's folders, and say what it may do."""
+        home = folder / spec.key[:16]
+        if not (home / "cache").exists():
+            self._lay_out(spec, home / "files")
+            (home / "cache").mkdir()
+        own = home / str(next(self._numbers))
+        (own / "scratch").mkdir(parents=True)
+        (own / "shm").mkdir()
+        scratch, cache = str(own / "scratch"), str(home / "cache")
+        hidden = self.sight.hidden_for(spec.needs, spec.forbidden)
+        return {
+            **self.sight.plan(tuple(self.sight.declared(spec.needs)), hidden),
+            "role": spec.role,
+            "alias": "body" if spec.role == "body" else "derive",
+            "files": str(home / "files"),
+            "scratch": scratch,
+            "cache": cache,
+            "shm": str(own / "shm"),
+            "empty": str(folder / "empty"),
+            "shared_memory": not any(is_within(path, ["/dev/shm"]) for path in hidden),
+            "network": spec.needs.network,
+            "memory_mb": spec.memory_mb,
+            "environment": {
+                **declared_variables(spec.needs),
+                **dict.fromkeys(["HOME", "TMPDIR"], scratch),
+                **dict.fromkeys(["XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], cache),
+            },
+        }
+
+    def _lay_out(self, spec: WorkerSpec, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        for path, file in spec.files.items():
+            if not is_within(os.path.normpath(folder / path), [str(folder)]):
+                raise Damage("stores", f"holds a bundle with the path {path!r}")
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_bytes(self._read(file.id))
+            (folder / path).chmod(0o755 if file.executable else 0o644)
+
+
+def _allow_descriptors() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _DESCRIPTORS)), hard))

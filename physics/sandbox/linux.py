@@ -1,0 +1,62 @@
+"""The few system calls that neither `os` nor a binding offers."""
+
+import ctypes
+import os
+from pathlib import Path
+
+_libc = ctypes.CDLL(None, use_errno=True)
+
+_CLONE_NEWNS, _CLONE_NEWUSER = 0x20000, 0x10000000
+_MS_BIND, _MS_REC, _MS_PRIVATE = 0x1000, 0x4000, 0x40000
+_SYS_MOUNT_SETATTR = 442  # the same on every architecture
+_AT_FDCWD, _AT_RECURSIVE, _MOUNT_ATTR_RDONLY = -100, 0x8000, 1
+_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS = 1, 36, 38
+_CAPABILITY_VERSION_3, _CAP_DAC_READ_SEARCH = 0x20080522, 2
+
+
+def _call(function: str, *arguments: object) -> None:
+    words = (ctypes.c_long(a) if isinstance(a, int) else a for a in arguments)
+    if getattr(_libc, function)(*words) < 0:
+        raise OSError(ctypes.get_errno(), f"{function}: {os.strerror(ctypes.get_errno())}")
+
+
+def adopt_orphans() -> None:
+    _call("prctl", _PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def die_with_parent() -> None:
+    _call("prctl", _PR_SET_PDEATHSIG, 9, 0, 0, 0)
+
+
+def own_mounts() -> None:
+    """Enter a mount namespace. An ordinary user needs a user namespace for that, as themselves."""
+    user, group = os.geteuid(), os.getegid()
+    try:
+        _call("unshare", _CLONE_NEWNS)
+    except PermissionError:
+        _call("unshare", _CLONE_NEWNS | _CLONE_NEWUSER)
+        Path("/proc/self/setgroups").write_text("deny")
+        Path("/proc/self/uid_map").write_text(f"{user} {user} 1")
+        Path("/proc/self/gid_map").write_text(f"{group} {group} 1")
+    _call("mount", None, b"/", None, _MS_REC | _MS_PRIVATE, None)
+
+
+def bind(source: str, target: str) -> None:
+    _call("mount", os.fsencode(source), os.fsencode(target), None, _MS_BIND, None)
+
+
+def set_read_only(path: str, read_only: bool) -> None:
+    changes = (_MOUNT_ATTR_RDONLY, 0) if read_only else (0, _MOUNT_ATTR_RDONLY)
+    attributes = (ctypes.c_uint64 * 4)(*changes)
+    arguments = _AT_FDCWD, os.fsencode(path), _AT_RECURSIVE, attributes, ctypes.sizeof(attributes)
+    _call("syscall", _SYS_MOUNT_SETATTR, *arguments)
+
+
+def drop_capabilities() -> None:
+    """Root keeps one power, reading others' files, and Landlock says which files those can be."""
+    header = (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0)
+    sets = (ctypes.c_uint32 * 6)()
+    _call("capget", header, sets)
+    kept = sets[0] & 1 << _CAP_DAC_READ_SEARCH if os.geteuid() == 0 else 0
+    _call("capset", header, (ctypes.c_uint32 * 6)(kept, kept))
+    _call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)

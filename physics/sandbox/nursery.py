@@ -1,0 +1,107 @@
+"""The process that forks workers, and the keeper that it puts over each."""
+
+import gc
+import os
+import shutil
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+
+from physics.model.encoding import encode
+from physics.sandbox.confine import Powers, probe
+from physics.sandbox.protocol import Descriptors
+from physics.sandbox.serve import Role, serve
+
+
+def run_nursery(door: socket.socket, folder: str, roles: Mapping[str, Role]) -> None:
+    """Fork a keeper for each set of descriptors, until the command closes the door or dies."""
+    powers = probe()
+    gc.freeze()  # so that no fork copies pages only to look for cycles in them
+    with suppress(OSError):
+        door.sendall(encode(powers.unenforced) + b"\n")
+        while received := socket.recv_fds(door, 1, len(Descriptors._fields))[1]:
+            _fork(_keep, door, Descriptors(*received), roles, powers)
+            for descriptor in received:
+                os.close(descriptor)
+            os.waitpid(-1, os.WNOHANG)
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
+    remove_tree(folder)
+
+
+def remove_tree(folder: str) -> None:
+    """Remove a folder in which a body may have taken away its own permissions."""
+    for parent, folders, _ in os.walk(folder):
+        for path in (os.path.join(parent, name) for name in folders):
+            with suppress(OSError):
+                if not os.path.islink(path):
+                    os.chmod(path, 0o700)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _fork(life: Callable[..., None], *arguments: object) -> int:
+    if child := os.fork():
+        return child
+    try:
+        life(*arguments)
+        os._exit(0)
+    finally:
+        os._exit(1)
+
+
+def _keep(
+    door: socket.socket, descriptors: Descriptors, roles: Mapping[str, Role], powers: Powers
+) -> None:
+    """Outlive the worker and all that it starts, and end them when the leash is dropped."""
+    door.close()
+    if sys.platform == "linux":
+        from physics.sandbox import linux
+
+        linux.adopt_orphans()
+    leash = descriptors.leash
+    worker = _fork(_work, descriptors, roles, powers)
+    for descriptor in descriptors[1:]:
+        os.close(descriptor)
+
+    def end_when_dropped() -> None:
+        with suppress(OSError):
+            os.write(leash, b"%d\n" % os.getpid())
+            os.read(leash, 1)
+        os.kill(worker, signal.SIGKILL)
+
+    threading.Thread(target=end_when_dropped, daemon=True).start()
+    while (ended := os.wait())[0] != worker:
+        pass
+    with suppress(OSError):
+        os.killpg(worker, signal.SIGKILL)
+    _sweep()
+    with suppress(OSError):
+        os.write(leash, b"%d\n" % os.waitstatus_to_exitcode(ended[1]))
+
+
+def _sweep() -> None:
+    """Kill every descendant. Orphans become this process's children, whatever their session."""
+    with suppress(ChildProcessError):
+        while True:
+            if os.waitpid(-1, os.WNOHANG)[0] == 0:
+                import psutil
+
+                for process in psutil.Process().children(recursive=True):
+                    with suppress(psutil.Error):
+                        process.kill()
+
+
+def _work(descriptors: Descriptors, roles: Mapping[str, Role], powers: Powers) -> None:
+    os.close(descriptors.leash)
+    for descriptor in descriptors[1:]:
+        os.set_inheritable(descriptor, False)
+    os.setsid()
+    if sys.platform == "linux":
+        from physics.sandbox import linux
+
+        linux.die_with_parent()
+    serve(descriptors, roles, powers)

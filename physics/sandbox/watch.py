@@ -1,0 +1,44 @@
+"""Measuring a worker from outside, where nothing that it does can change the figures."""
+
+from contextlib import suppress
+
+MAX_PROCESSES = 128
+"""For one worker and all that it starts. The kernel's own limit does not bind root."""
+
+
+class Watch:
+    """What a keeper's descendants use, from the first look on."""
+
+    def __init__(self, keeper: int) -> None:
+        self._keeper = keeper
+        self._first_cpu_s: float | None = None
+        self.cpu_s = 0.0
+
+    def overrun(self, cpu_s: float, memory_mb: float) -> str | None:
+        """Look now, and name the budget that is spent, if one is."""
+        import psutil  # most batches end before the first look
+
+        used_s = resident = 0.0
+        processes = []
+        with suppress(psutil.Error):
+            keeper = psutil.Process(self._keeper)
+            processes = keeper.children(recursive=True)
+            used_s = sum(keeper.cpu_times()[2:4])
+        if len(processes) > MAX_PROCESSES:
+            return "processes"
+        for process in processes:
+            with suppress(psutil.Error):
+                used_s += sum(process.cpu_times()[:4])
+                resident += process.memory_info().rss
+        if resident > memory_mb * 2**20 and len(processes) > 1:
+            resident = 0  # forks share pages; count those once, which is slower
+            for process in processes:
+                with suppress(psutil.Error):
+                    memory = process.memory_full_info()
+                    resident += getattr(memory, "pss", memory.uss)
+        if self._first_cpu_s is None:
+            self._first_cpu_s = used_s
+        self.cpu_s = max(self.cpu_s, used_s - self._first_cpu_s)
+        if resident > memory_mb * 2**20:
+            return "memory_mb"
+        return "cpu_s" if self.cpu_s > cpu_s else None
