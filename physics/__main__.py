@@ -1,0 +1,3 @@
+from physics.cli import main
+
+main()

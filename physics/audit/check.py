@@ -1,0 +1,109 @@
+"""The whole check, in the order in which its parts depend on each other."""
+
+import fcntl
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from physics.audit import CLAIMS, history
+from physics.audit.files import Inventory
+from physics.audit.lineage import Lineage
+from physics.audit.working import check_working
+from physics.bundles.changes import Folder
+from physics.ledger import terms_in
+from physics.model.encoding import Json
+from physics.model.errors import Damage, Refusal
+from physics.model.ids import SHORT_DIGITS, hash_value
+from physics.model.options import Options
+from physics.model.results import Breach, Checked
+from physics.model.state import Kind
+from physics.pressing.rig import Rig
+from physics.storage import layout, staging
+from physics.storage.ledger_files import LedgerFile
+from physics.storage.store import Store
+
+
+def check(
+    root: Path,
+    working: Folder,
+    options: Options,
+    *,
+    since: str | None,
+    replay: bool,
+    current: bool,
+    allow_deaths: str | None,
+) -> Checked:
+    if allow_deaths and since is None:
+        raise Refusal("--allow-deaths covers the deaths since a revision.", "Add --since REV.")
+    base = None if since is None else history.merge_base(root, since)
+    repairs = history.Repairs(root)
+    staging.recover(root)
+    with staging.locked(root, fcntl.LOCK_SH):
+        inventory = Inventory(root, repairs)
+    breaches = list(inventory.breaches)
+    if whole := not breaches:  # nothing else can be judged on damaged stores
+        breaches += Lineage(inventory.records, inventory).breaches()
+
+    deaths, digest = [], None
+    if base:
+        before = history.stored_at(root, base)
+        reported = {breach.path for breach in breaches}
+        breaches += [
+            b for b in history.shrinkage(root, base, before, repairs) if b.path not in reported
+        ]
+        deaths = _deaths(inventory.records, before.keys())
+        digest = hash_value("deaths", [[d["terms"], d["why"]] for d in deaths]) if deaths else None
+        breaches += _unapproved(deaths, digest or "", allow_deaths or "")
+
+    pressed = None
+    if whole and (replay or current):
+        with (
+            TemporaryDirectory() as scratch,
+            Store(root, scratch=Path(scratch)) as store,
+            Rig(store, options) as rig,
+        ):
+            try:
+                found, pressed = check_working(working, rig, current=current, replay=replay)
+            except Damage:
+                raise
+            except Refusal as refusal:
+                found = [Breach(CLAIMS, working.name, refusal.cause, refusal.hint)]
+            breaches += found
+    return Checked(breaches, inventory.leftovers, deaths, digest, pressed)
+
+
+def _deaths(records: Mapping[str, LedgerFile], old_paths: Collection[str]) -> list[Json]:
+    """Listed by the terms that they end, whatever an entry says of itself."""
+    deaths = []
+    for record in records.values():
+        if layout.ledger_path(record.id) in old_paths:
+            continue
+        for entry in record.entries:
+            if entry.kind != Kind.DEATH or entry["of"] != "claim":
+                continue
+            terms = terms_in(entry, "terms")
+            for label in {term.label for term in terms}:
+                its = [term for term in terms if term.label == label]
+                deaths.append(
+                    {
+                        "label": label,
+                        "why": entry["why"],
+                        "was": [term.value for term in its],
+                        "survivors": entry["survivors"],
+                        "seat": entry.seat,
+                        "path": layout.ledger_path(record.id),
+                        "terms": sorted(term.id for term in its),
+                    }
+                )
+    return sorted(deaths, key=lambda death: (death["label"], death["terms"], death["why"]))
+
+
+def _unapproved(deaths: list[Json], digest: str, allowed: str) -> list[Breach]:
+    """A short prefix could be met by chance, or by trying reasons until one fits."""
+    if len(allowed) >= 2 * SHORT_DIGITS and digest.startswith(allowed):
+        return []
+    repair = f"If a person accepts every death listed, add: --allow-deaths {digest}"
+    return [
+        Breach(CLAIMS, death["path"], f"{death['label']} died: {death['why']}", repair)
+        for death in deaths
+    ]

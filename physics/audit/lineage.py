@@ -1,0 +1,113 @@
+"""Every click was fair, judged against its ancestors and nothing else."""
+
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+
+from physics.audit import CLAIMS, CONTACTS, LINEAGE
+from physics.claims import terms
+from physics.ledger import fold
+from physics.model.candidate import Candidate
+from physics.model.ids import UNKNOWN, short
+from physics.model.results import Breach
+from physics.model.scenario import Frame, Label, Scenario
+from physics.model.state import Entry, Kind, State
+from physics.scenarios import label_of
+from physics.stamp import Organs, stamp
+from physics.storage import layout
+from physics.storage.indexing import in_order, setups_of
+from physics.storage.ledger_files import LedgerFile
+from physics.storage.shelf import Shelf
+
+_REPAIR = "physics did not write this file. Remove it, and the ledger files that follow it."
+
+
+class Lineage:
+    """Sets of ledger files are bit masks here, one bit for each file."""
+
+    def __init__(self, records: Mapping[str, LedgerFile], shelf: Shelf) -> None:
+        self._records = in_order(records)
+        self._shelf = shelf
+        self._facts: dict[tuple[object, ...], int] = {}
+        """The files that say each thing that a click depends on."""
+        self._hatches: dict[str, list[Entry]] = {}
+        self._scenarios = lru_cache(4)(self._scenarios_minted_in)
+
+    def breaches(self) -> Iterator[Breach]:
+        seen: dict[str, tuple[int, State]] = {}
+        for number, record in enumerate(self._records):
+            files = 1 << number
+            for parent in record.parents:
+                files |= seen[parent][0]
+            if len(record.parents) == 1:
+                state = seen[record.parents[0]][1]
+            else:
+                state = fold(self._entries_in(files ^ 1 << number))
+            for entry in record.entries:
+                if entry.kind == Kind.SHA_TRANSITION:
+                    for invariant, problem in self._unfair(entry, files, state):
+                        detail = f"Line {entry.line} clicks {short(entry['sha'])}, but {problem}."
+                        yield Breach(invariant, layout.ledger_path(record.id), detail, _REPAIR)
+                self._note(entry, 1 << number)
+                if entry.kind in (Kind.SHA_TRANSITION, Kind.MINT) or "terms" in entry.fields:
+                    state = fold([entry], state)
+            seen[record.id] = files, state
+
+    def _note(self, entry: Entry, file: int) -> None:
+        fact: tuple[object, ...] = (entry.kind,)
+        if entry.kind == Kind.CONTACT:
+            fact += (entry["table"], entry["attempt"])
+        elif entry.kind == Kind.SHA_TRANSITION:
+            fact += (entry["sha"],)
+        elif entry.kind == Kind.HATCH:
+            fact += (entry["candidate"],)
+            self._hatches.setdefault(entry["candidate"], []).append(entry)
+        self._facts[fact] = self._facts.get(fact, 0) | file
+
+    def _unfair(self, click: Entry, files: int, state: State) -> Iterator[tuple[str, str]]:
+        def said(*fact: object) -> int:
+            return self._facts.get(fact, 0) & files
+
+        bundle = self._shelf.bundle(click["bundle"])
+        hatches = (
+            self._hatches.get(click["candidate"], [])
+            if said(Kind.HATCH, click["candidate"])
+            else []
+        )
+        candidates = [Candidate.from_entry(hatch.fields, bundle) for hatch in hatches]
+        candidates = [
+            c for c in candidates if (c.id, c.parent) == (click["candidate"], click["parent"])
+        ]
+        if not candidates:
+            yield LINEAGE, "its candidate was never hatched with that bundle and parent"
+            return
+        if click["parent"] and not said(Kind.SHA_TRANSITION, click["parent"]):
+            yield LINEAGE, "its parent never clicked"
+        scenarios = self._scenarios(said(Kind.MINT))
+        if not scenarios or stamp(Organs(bundle, scenarios)) != click["sha"]:
+            yield LINEAGE, "that is not the stamp of its bundle and scenarios"
+        contacts = self._shelf.table(click["table"])
+        twice = all(said(Kind.CONTACT, click["table"], attempt) for attempt in (1, 2))
+        if not twice or any(contacts.get(s.id, UNKNOWN) == UNKNOWN for s in scenarios):
+            yield CONTACTS, "the ledger does not show every scenario run twice"
+        # The same candidate can be hatched from two places, and then either may have clicked.
+        if all(lacking := [terms.shortfalls(candidate, state.live) for candidate in candidates]):
+            yield CLAIMS, f"it lacks {lacking[-1][0].label}, which had not died"
+        live = fold([click], state).live
+        for term in terms.births(candidates[0], live, ""):
+            if not term.label.startswith("setting:"):  # a later version may know more settings
+                yield CLAIMS, f"it holds {term.label} without giving birth to it"
+
+    def _entries_in(self, files: int) -> Iterator[Entry]:
+        bits = f"{files:b}"[::-1]
+        for record, bit in zip(self._records, bits, strict=False):
+            if bit == "1":
+                yield from record.entries
+
+    def _scenarios_minted_in(self, files: int) -> list[Scenario]:
+        labels: dict[str, tuple[Label, ...]] = {}
+        for entry in self._entries_in(files):
+            if entry.kind == Kind.MINT:
+                label = (label_of(entry),)
+                for identity in setups_of(entry.fields, self._shelf):
+                    labels[identity] = labels.get(identity, ()) + label
+        return [Scenario(identity, b"", Frame(), its) for identity, its in labels.items()]

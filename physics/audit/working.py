@@ -1,0 +1,62 @@
+"""Holding the working bundle against the record: cheaply, or by pressing it afresh."""
+
+from collections.abc import Iterator, Sequence
+
+from physics.audit import CLAIMS, COVERAGE, LINEAGE, SCENARIOS
+from physics.bundles.changes import Folder
+from physics.claims import terms
+from physics.click import lacking
+from physics.floor import press
+from physics.hatch import hatch
+from physics.model.bundle import COVERAGE as COVERAGE_CLAIM
+from physics.model.candidate import Candidate
+from physics.model.delta import by_claim
+from physics.model.ids import short
+from physics.model.results import Breach, Pressed
+from physics.model.state import Kind
+from physics.model.words import count
+from physics.pressing.rig import Rig
+from physics.scenarios import frozen
+from physics.stamp import Organs, stamp
+
+
+def check_working(
+    working: Folder, rig: Rig, *, current: bool, replay: bool
+) -> tuple[list[Breach], Pressed | None]:
+    """The rig's store is a scratch one: nothing here is recorded, and nothing cached is used."""
+    candidate = hatch(rig.state.head, working, store=rig.store)
+    scenarios = frozen(rig.store)
+    if not scenarios:
+        repair = "physics mint --setups setups.jsonl"
+        return [
+            Breach(SCENARIOS, "scenarios", "There are no scenarios to hold it to.", repair)
+        ], None
+    rig.keep_from_derive([candidate])
+    short_of = (
+        lacking(candidate, scenarios, rig)
+        if replay
+        else terms.shortfalls(candidate, rig.state.live)
+    )
+    breaches = list(_undeclared(candidate, short_of))
+    sha = stamp(Organs(candidate.bundle, scenarios))
+    if current and not rig.store.about(Kind.SHA_TRANSITION, sha):
+        detail = f"With all scenarios it stamps to {short(sha)}, which has never clicked."
+        breaches.append(Breach(LINEAGE, working.name, detail, "physics click"))
+    if not replay:
+        return breaches, None
+    ((pressed,),) = press([candidate], scenarios, rig=rig, whole=True, twice=True)
+    for cites, deltas in by_claim(pressed.deltas).items():
+        first = deltas[0]
+        where = f" On scenario {short(first.scenario)}:" if first.scenario else ""
+        what = f"{count(len(deltas), 'delta')} citing {cites or 'no claim'}"
+        detail = f"Pressed afresh, it yields {what}.{where} {first.detail}"
+        invariant = COVERAGE if cites == COVERAGE_CLAIM else LINEAGE
+        breaches.append(Breach(invariant, working.name, detail, "physics press --no-cache"))
+    return breaches, pressed
+
+
+def _undeclared(candidate: Candidate, shortfalls: Sequence[terms.Shortfall]) -> Iterator[Breach]:
+    for shortfall in shortfalls:
+        path = terms.where(shortfall.label, candidate.place, {})
+        repair = f'Undo that, or declare it: physics click --kill {shortfall.label} --why "…"'
+        yield Breach(CLAIMS, path, f"In the working bundle, {shortfall.how}.", repair)

@@ -1,0 +1,22 @@
+"""The command line. It parses, calls `Workspace`, and prints."""
+
+import gc
+import os
+import signal
+import sys
+
+
+def main() -> None:
+    # A command is short and makes few cycles; looking for them costs a tenth of a large press.
+    gc.disable()
+    sys.set_int_max_str_digits(0)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+    from physics.cli import ratchet, records  # noqa: F401  (they register their commands)
+    from physics.cli.app import app
+
+    try:
+        app(prog_name="physics")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(128 + signal.SIGPIPE)

@@ -1,0 +1,93 @@
+"""The application, and what all of its commands share."""
+
+import os
+from collections.abc import Callable
+from enum import IntEnum
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+import typer
+
+from physics.cli import terminal
+from physics.model.errors import PhysicsError, Refusal
+
+app = typer.Typer(
+    help="A ratchet for code and prompts: a change gets a sha only if no claim is contradicted"
+    " on any scenario that the project has ever collected.",
+    epilog="Exit codes: 0 done; 1 deltas or breaches; 2 refused, nothing recorded; 3 unknown.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+AsJson: TypeAlias = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
+Jobs: TypeAlias = Annotated[
+    int | None,
+    typer.Option(
+        "--jobs",
+        "-j",
+        min=1,
+        max=1024,
+        metavar="N",
+        help="Contacts at once; the default is all cores.",
+    ),
+]
+
+
+class Exit(IntEnum):
+    DONE = 0
+    RED = 1
+    REFUSED = 2
+    UNKNOWN = 3
+    INTERRUPTED = 130
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        terminal.say(f"physics {version('physics-ratchet')}")
+        raise typer.Exit
+
+
+@app.callback()
+def common(
+    directory: Annotated[
+        Path | None, typer.Option("-C", metavar="DIR", help="Run as if started in DIR.")
+    ] = None,
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    if directory is not None:
+        try:
+            os.chdir(directory)
+        except OSError as error:
+            terminal.complain(f"-C {directory}: {error.strerror}.")
+            raise typer.Exit(Exit.REFUSED) from None
+
+
+def command(function: Callable[..., Exit | None]) -> Callable[..., Exit | None]:
+    """Register a command. What it returns or raises becomes the exit code."""
+
+    @wraps(function)
+    def guarded(**arguments: Any) -> None:
+        try:
+            code = function(**arguments) or Exit.DONE
+        except PhysicsError as error:
+            code = Exit.REFUSED if isinstance(error, Refusal) else Exit.UNKNOWN
+            terminal.complain(str(error))
+            if arguments["as_json"]:
+                terminal.say_json({"error": error.cause, "hint": error.hint, "exit": int(code)})
+        except KeyboardInterrupt:
+            code = Exit.INTERRUPTED
+            terminal.complain("Interrupted. The contacts that finished are kept.")
+        raise typer.Exit(code)
+
+    app.command()(guarded)
+    return function

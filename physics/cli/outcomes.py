@@ -1,0 +1,105 @@
+"""The results of presses and clicks, for people."""
+
+from collections.abc import Sequence
+from textwrap import indent
+
+from physics.cli.app import Exit
+from physics.cli.terminal import say
+from physics.model.delta import Delta, by_claim
+from physics.model.ids import short
+from physics.model.results import Clicked, Pressed
+from physics.model.words import count
+
+CLAIMS_SHOWN = 8
+DELTAS_SHOWN = 2
+PRINTED_LINES = 6
+
+
+def exit_code(results: Sequence[Pressed | Clicked]) -> Exit:
+    """Red if any is red: a delta stands, whatever else is unknown."""
+    presses = [each.pressed if isinstance(each, Clicked) else each for each in results]
+    refused = any(isinstance(each, Clicked) and each.refused for each in results)
+    if refused or any(pressed.deltas for pressed in presses):
+        return Exit.RED
+    return Exit.UNKNOWN if any(p.unknown or p.unpressed for p in presses) else Exit.DONE
+
+
+def show_pressed(pressed: Pressed, *, frozen: bool = True) -> None:
+    noun = "scenario" if frozen else "setup"
+    who = f"candidate {short(pressed.candidate.id)}"
+    if pressed.deltas:
+        say(f"{_tally(pressed, noun)}; {who}", "bold red")
+    elif pressed.unknown or pressed.unpressed:
+        say(f"unknown: {count(pressed.unknown, 'contact')} had no outcome; {who}", "bold yellow")
+    else:
+        say(f"no delta in {count(pressed.contacts, noun)}; {who}", "bold green")
+    say(_cost(pressed), "dim")
+    _show_details(pressed, frozen=frozen)
+
+
+def show_clicked(clicked: Clicked) -> None:
+    pressed = clicked.pressed
+    who = f"candidate {short(pressed.candidate.id)}"
+    if clicked.sha:
+        say(
+            f"sha {short(clicked.sha)}: no delta in {count(pressed.contacts, 'scenario')}",
+            "bold green",
+        )
+        say(_cost(pressed), "dim")
+        for label in clicked.deaths:
+            say(f"died on the record: {label}", "yellow")
+    elif clicked.grave:
+        grave = f"graveyard/{short(pressed.candidate.id)}….yaml"
+        say(f"no sha: {_tally(pressed, 'scenario')}; {who} is in {grave}", "bold red")
+    elif clicked.refused:
+        say(f"no sha: {who} lacks what an earlier one brought\n{clicked.refused}", "red")
+    else:
+        say(
+            f"no sha: {count(pressed.unknown, 'contact')} had no outcome; {who} is not buried",
+            "bold yellow",
+        )
+        say(f"again: physics click {short(pressed.candidate.id)}")
+    _show_details(pressed, frozen=True)
+
+
+def _tally(pressed: Pressed, noun: str) -> str:
+    left = f", {pressed.unpressed:,} left unpressed" if pressed.unpressed else ""
+    return f"{count(len(pressed.deltas), 'delta')} in {count(pressed.contacts, noun)}{left}"
+
+
+def _cost(pressed: Pressed) -> str:
+    return f"  {pressed.cached:,} cached; cpu_s {pressed.cpu_s:.3f}, load_s {pressed.load_s:.3f}"
+
+
+def _show_details(pressed: Pressed, *, frozen: bool) -> None:
+    groups = by_claim(pressed.deltas)
+    for cites, deltas in list(groups.items())[:CLAIMS_SHOWN]:
+        say("")
+        say(
+            f"{cites or 'uncitable'} ({len(deltas):,})  {pressed.candidate.bundle.says(cites)}",
+            "bold",
+        )
+        alike = deltas[0].detail == deltas[-1].detail
+        for delta in deltas[: 1 if alike else DELTAS_SHOWN]:
+            _show_delta(delta, frozen=frozen)
+            if delta.scenario and not frozen:
+                say(f"  freeze: physics mint {short(delta.id)}", "cyan")
+        if frozen:
+            scenario = f" --scenario {short(deltas[0].scenario)}" if deltas[0].scenario else ""
+            say(f"  again: physics press {short(pressed.candidate.id)}{scenario}", "cyan")
+    if len(groups) > CLAIMS_SHOWN:
+        rest = count(len(groups) - CLAIMS_SHOWN, "more claim")
+        say(f"\n… and {rest}: physics show {short(pressed.candidate.id)}")
+    for note in pressed.notes:
+        say(note, "yellow")
+
+
+def _show_delta(delta: Delta, *, frozen: bool) -> None:
+    where = (
+        f"{'scenario' if frozen else 'setup'} {short(delta.scenario)}   " if delta.scenario else ""
+    )
+    say(indent(where + delta.detail, "  "))
+    if delta.printed:
+        say(
+            indent("\n".join(delta.printed.rstrip().splitlines()[-PRINTED_LINES:]), "    | "), "dim"
+        )

@@ -1,0 +1,257 @@
+"""The commands that record: init, demo, mint, hatch, press, click and land."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+from typer import Argument, Option
+
+import physics
+from physics.cli.app import AsJson, Exit, Jobs, command
+from physics.cli.terminal import progress_bar, say, say_json
+from physics.model.errors import Refusal
+from physics.model.ids import short
+from physics.model.words import count
+
+Texts: TypeAlias = list[str] | None
+Candidates: TypeAlias = Annotated[
+    Texts, Argument(metavar="[CANDIDATE]...", help="Candidates or shas.")
+]
+Message: TypeAlias = Annotated[
+    str, Option("--message", "-m", metavar="TEXT", help="What changed, and why.")
+]
+Parent: TypeAlias = Annotated[str | None, Option(metavar="SHA", help="The default is the head.")]
+From: TypeAlias = Annotated[Path | None, Option("--from", metavar="DIR", help="A bundle's folder.")]
+PatchFile: TypeAlias = Annotated[
+    Path | None, Option(metavar="FILE", help="A unified diff on the parent.")
+]
+Kills: TypeAlias = Annotated[
+    Texts, Option(metavar="ID", help="Let this claim die. Repeatable; takes globs.")
+]
+Whys: TypeAlias = Annotated[
+    Texts, Option(metavar="TEXT", help="The reason: one for all, or one for each.")
+]
+SetupsFile: TypeAlias = Annotated[
+    Path | None, Option(metavar="FILE", help="Setups, as JSON Lines, JSON, YAML or CSV.")
+]
+World: TypeAlias = Annotated[
+    str | None, Option(metavar="MODULE.FUNCTION", help="Builds each setup's fixtures, in derive/.")
+]
+Hide: TypeAlias = Annotated[Texts, Option(metavar="KEY", help="A key that only claims may see.")]
+NoCache: TypeAlias = Annotated[bool, Option("--no-cache", help="Run every contact afresh.")]
+FailFast: TypeAlias = Annotated[
+    bool, Option("--fail-fast", help="Stop a candidate at its first delta.")
+]
+
+
+@command
+def init(
+    directory: Annotated[Path, Argument(metavar="[DIR]", help="The default is here.")] = Path(),
+    as_json: AsJson = False,
+) -> None:
+    """Make a workspace, with a small working bundle unless one is there."""
+    workspace = physics.Workspace.init(directory)
+    step = workspace.status().next
+    if as_json:
+        say_json({"workspace": str(workspace.root), "next": step})
+    else:
+        say(f"workspace in {workspace.root}\nnext: {step}")
+
+
+@command
+def demo(
+    name: Annotated[str, Argument(metavar="[NAME]", help="An example.")] = "",
+    directory: Annotated[
+        Path | None,
+        Option("--dir", metavar="DIR", help="An empty folder; the default is a new one."),
+    ] = None,
+    as_json: AsJson = False,
+) -> Exit:
+    """Copy an example into a new workspace and play its story."""
+    from physics.cli.stories import play
+
+    return play(name, directory, as_json=as_json)
+
+
+@command
+def mint(
+    deltas: Annotated[
+        Texts, Argument(metavar="[DELTA]...", help="Deltas whose setups to freeze.")
+    ] = None,
+    setups: SetupsFile = None,
+    world: World = None,
+    tag: Annotated[
+        Texts, Option(metavar="T", help="A tag for claims to watch. Repeatable.")
+    ] = None,
+    hide: Hide = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Only show what the head does on them.")
+    ] = False,
+    passing: Annotated[bool, Option("--passing", help="Leave the red ones in residue.")] = False,
+    jobs: Jobs = None,
+    as_json: AsJson = False,
+) -> Exit:
+    """Freeze setups as scenarios, for ever.
+
+    \b
+    physics mint --setups setups.jsonl --tag large
+    physics mint 7c01d2
+    """
+    from physics.cli.outcomes import exit_code, show_pressed
+
+    if bool(deltas) == bool(setups) or (deltas and (world or hide or dry_run or passing)):
+        hint = (
+            "Use one of:\n  physics mint DELTA… [--tag T]\n  physics mint --setups FILE [options]"
+        )
+        raise Refusal("Mint takes either deltas or a file of setups.", hint)
+    workspace = physics.Workspace()
+    with progress_bar("pressing") as progress:
+        if setups:
+            wanted = physics.Setups(setups, world, tag or (), hide or ())
+            options = physics.Options(jobs, progress=progress)
+            minted = workspace.mint(wanted, dry_run=dry_run, passing=passing, options=options)
+        else:
+            minted = workspace.mint_deltas(*deltas or (), tags=tag or ())
+    pressed = minted.pressed
+    if as_json:
+        say_json(minted.to_json())
+    else:
+        if pressed:
+            show_pressed(pressed, frozen=False)
+        ids = f": {' '.join(map(short, minted.minted))}" if 0 < len(minted.minted) <= 3 else ""
+        known = f"; {minted.known:,} frozen already" if minted.known else ""
+        waiting = f"; {len(minted.residue):,} in residue" if minted.residue else ""
+        say(f"minted {count(len(minted.minted), 'scenario')}{ids}{known}{waiting}")
+    if pressed and (dry_run or not pressed.is_settled):
+        return exit_code([pressed])
+    return Exit.DONE
+
+
+def _change(
+    message: str,
+    parent: str | None,
+    folder: Path | None,
+    patch: Path | None,
+    kill: Texts,
+    why: Texts,
+) -> "physics.Change":
+    kill, why = kill or [], why or []
+    if len(why) not in (len(kill), 1 if kill else 0):
+        cause = "Each --kill needs a --why." if kill else "--why is the reason for a --kill."
+        raise Refusal(cause, 'Give one --why "…" for all of the deaths, or one for each.')
+    reasons = dict(zip(kill, why if len(why) == len(kill) else why * len(kill), strict=True))
+    return physics.Change(message, parent, folder, patch, kill=reasons or None)
+
+
+@command
+def hatch(
+    message: Message = "",
+    parent: Parent = None,
+    folder: From = None,
+    patch: PatchFile = None,
+    kill: Kills = None,
+    why: Whys = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a candidate of the working bundle, another folder, or a patch.
+
+    \b
+    physics hatch -m "Sort in place"
+    physics hatch --patch faster.diff
+    """
+    candidate = physics.Workspace().hatch(_change(message, parent, folder, patch, kill, why))
+    if as_json:
+        say_json({"candidate": candidate.id, "parent": candidate.parent})
+    else:
+        lineage = f"from {short(candidate.parent)}" if candidate.parent else "with no parent"
+        say(
+            f"candidate {short(candidate.id)}, {lineage}\nnext: physics click {short(candidate.id)}"
+        )
+
+
+def _printer(as_json: bool, show: Callable[[Any], None]) -> Callable[[Any], None]:
+    return (lambda result: say_json(result.to_json())) if as_json else show
+
+
+@command
+def press(
+    candidates: Candidates = None,
+    tag: Annotated[
+        Texts, Option(metavar="T", help="Only this tag; or, with --setups, their tag.")
+    ] = None,
+    scenario: Annotated[Texts, Option(metavar="ID", help="Only this scenario. Repeatable.")] = None,
+    setups: SetupsFile = None,
+    world: World = None,
+    hide: Hide = None,
+    jobs: Jobs = None,
+    no_cache: NoCache = False,
+    fail_fast: FailFast = False,
+    as_json: AsJson = False,
+) -> Exit:
+    """Replay candidates, or the working bundle, and show their deltas. This makes no sha.
+
+    \b
+    physics press
+    physics press 41c9e0 --scenario 9be2d1
+    physics press --setups fresh.jsonl
+    """
+    from physics.cli.outcomes import exit_code, show_pressed
+
+    if (world or hide) and not setups:
+        raise Refusal("--world and --hide describe a file of setups.", "Add --setups FILE.")
+    with progress_bar("pressing") as progress:
+        results = physics.Workspace().press(
+            *candidates or (),
+            tags=() if setups else tag or (),
+            scenarios=scenario or (),
+            setups=physics.Setups(setups, world, tag or (), hide or ()) if setups else None,
+            options=physics.Options(jobs, not no_cache, fail_fast, progress),
+            each=_printer(as_json, lambda pressed: show_pressed(pressed, frozen=not setups)),
+        )
+    return exit_code(results)
+
+
+@command
+def click(
+    candidates: Candidates = None,
+    message: Message = "",
+    parent: Parent = None,
+    folder: From = None,
+    patch: PatchFile = None,
+    kill: Kills = None,
+    why: Whys = None,
+    jobs: Jobs = None,
+    no_cache: NoCache = False,
+    fail_fast: FailFast = False,
+    as_json: AsJson = False,
+) -> Exit:
+    """Press the full set; then a sha, or a grave. With no candidate, hatch first.
+
+    \b
+    physics click -m "Sort in place"
+    physics click --kill same-items --why "Duplicates are now dropped"
+    """
+    from physics.cli.outcomes import exit_code, show_clicked
+
+    with progress_bar("pressing") as progress:
+        results = physics.Workspace().click(
+            *candidates or (),
+            change=_change(message, parent, folder, patch, kill, why),
+            options=physics.Options(jobs, not no_cache, fail_fast, progress),
+            each=_printer(as_json, show_clicked),
+        )
+    return exit_code(results)
+
+
+@command
+def land(
+    text: Annotated[str, Argument(help="What a caller said.")], as_json: AsJson = False
+) -> None:
+    """Map a caller's text onto the working bundle's intents, or queue it in residue."""
+    landing = physics.Workspace().land(text)
+    if as_json:
+        say_json(landing.to_json())
+    elif landing.residue:
+        say(f"UNLANDED; it is in residue as {short(landing.residue)}")
+    else:
+        say("\n".join(instance.name for instance in landing.landed))

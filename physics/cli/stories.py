@@ -1,0 +1,82 @@
+"""Playing an example's story. An example has one if it has `story.py`, with `tell(stage)` in it."""
+
+import shlex
+import subprocess
+import sys
+import tempfile
+from importlib import import_module
+from importlib.resources import files
+from pathlib import Path
+from textwrap import fill
+
+from physics.cli.app import Exit
+from physics.cli.terminal import complain, say, say_json
+from physics.model.encoding import Json
+from physics.model.errors import Refusal
+from physics.model.words import nearest
+from physics.sandbox.environment import EXAMPLES
+
+
+class OffScript(Exception):
+    """A command did not end as the story says."""
+
+
+class Stage:
+    """A story prints only comments, commands that a reader can type, and their real output."""
+
+    def __init__(self, folder: Path, *, quiet: bool) -> None:
+        self.folder = folder
+        self.steps: list[Json] = []
+        self._quiet = quiet
+
+    def narrate(self, text: str) -> None:
+        self._say("\n" + fill(text, 98, initial_indent="# ", subsequent_indent="# "), "dim")
+
+    def run(self, command: str, *, expect: int = 0) -> str:
+        """Run a command in the workspace, with no shell, and return its output."""
+        self._say(f"$ {command}", "bold cyan")
+        program, *arguments = shlex.split(command)
+        start = [sys.executable, "-P", "-m", "physics"] if program == "physics" else [program]
+        result = subprocess.run(
+            [*start, *arguments],
+            cwd=self.folder,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+        )
+        if result.stdout:
+            self._say(result.stdout.rstrip(), "")
+        self.steps.append({"command": command, "exit": result.returncode, "output": result.stdout})
+        if result.returncode != expect:
+            raise OffScript(f"`{command}` exited with {result.returncode}, not {expect}.")
+        return result.stdout
+
+    def _say(self, text: str, style: str) -> None:
+        if not self._quiet:
+            say(text, style)
+
+
+def play(name: str, directory: Path | None, *, as_json: bool) -> Exit:
+    names = [item.name for item in files(EXAMPLES).iterdir() if item.joinpath("story.py").is_file()]
+    name = name or import_module(EXAMPLES).FIRST
+    if name not in names:
+        raise Refusal(f"There is no example {name!r}.", nearest(name, names))
+    folder = (directory or Path(tempfile.mkdtemp(prefix=f"{name}-"))).resolve()
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise Refusal(f"{folder} is not an empty folder.", "Name a new one with --dir.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise Refusal(f"{folder}: {error.strerror}.", "Name another with --dir.") from None
+    stage, code = Stage(folder, quiet=as_json), Exit.DONE
+    if not as_json:
+        say(f"$ cd {shlex.quote(str(folder))}", "bold cyan")
+    try:
+        import_module(f"{EXAMPLES}.{name}.story").tell(stage)
+    except OffScript as error:
+        complain(str(error))
+        code = Exit.RED
+    if as_json:
+        say_json({"workspace": str(folder), "steps": stage.steps})
+    return code

@@ -1,0 +1,71 @@
+"""All output passes through here, so that text from a bundle or a trace stays text."""
+
+import json
+import os
+import re
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TextIO
+
+from physics.model.encoding import Json
+
+_escape = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]").sub
+
+
+def say(text: str, style: str = "") -> None:
+    _write(text, style, sys.stdout)
+
+
+def complain(text: str) -> None:
+    _write(text, "", sys.stderr)
+
+
+def say_json(value: Json) -> None:
+    print(json.dumps(value), flush=True)
+
+
+def _write(text: str, style: str, stream: TextIO) -> None:
+    text = _escape(lambda match: ascii(match[0])[1:-1], text)
+    if style and stream.isatty() and not os.environ.get("NO_COLOR"):
+        from rich.console import Console
+
+        Console(file=stream).out(text, style=style, highlight=False)
+    else:
+        encoding = stream.encoding or "utf-8"
+        print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+
+
+@contextmanager
+def progress_bar(verb: str) -> Iterator[Callable[[int, int], None] | None]:
+    """On a terminal, a bar that appears with the first contact and leaves no trace."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = progress.TextColumn(verb), progress.BarColumn(), progress.MofNCompleteColumn()
+    bar = progress.Progress(
+        *columns,
+        progress.TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),
+    )
+    task = bar.add_task(verb, total=None)
+    lock = threading.Lock()
+
+    def advance(done: int, expected: int) -> None:
+        with lock:
+            bar.update(task, completed=done, total=expected)
+            if done < expected:
+                bar.start()
+            else:
+                bar.stop()
+
+    try:
+        yield advance
+    finally:
+        bar.stop()

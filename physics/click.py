@@ -1,0 +1,107 @@
+"""click: a sha if and only if the full set yields no delta."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
+
+from physics.claims import terms
+from physics.floor import press
+from physics.graveyard import bury, survivors
+from physics.ledger import append, fold
+from physics.model.candidate import Candidate
+from physics.model.errors import Refusal
+from physics.model.ids import hash_value
+from physics.model.results import Clicked, Pressed
+from physics.model.scenario import Scenario
+from physics.model.state import Entry, Kind, Term
+from physics.pressing.fixtures import Fixtures
+from physics.pressing.rig import Rig
+from physics.scenarios import hold
+from physics.stamp import Organs, stamp
+
+
+def click(candidate: Candidate, *, rig: Rig) -> str | None:
+    """The candidate's sha; or None, if it is buried or its outcome is unknown."""
+    ((clicked,),) = click_all([candidate], rig=rig)
+    return clicked.sha
+
+
+def click_all(candidates: Sequence[Candidate], *, rig: Rig) -> Iterator[list[Clicked]]:
+    """Press candidates together, then settle each in turn. Any refusal comes before any contact."""
+    rig.keep_from_derive(candidates)
+    # The set is the same for all; what `hold` asks of a bundle is in its claims.
+    for candidate in {
+        tuple(c.digest for c in each.bundle.claims): each for each in candidates
+    }.values():
+        scenarios = hold(candidate.bundle, store=rig.store)
+    for candidate in candidates:
+        terms.require_declared(candidate, lacking(candidate, scenarios, rig), {})
+    for group in press(candidates, scenarios, rig=rig, whole=True, twice=True):
+        yield [_settle(pressed, scenarios, rig) for pressed in group]
+
+
+def lacking(candidate: Candidate, scenarios: Sequence[Scenario], rig: Rig) -> list[terms.Shortfall]:
+    """The live claims, names, settings and worlds that this candidate does not hold."""
+    worlds = Fixtures(candidate.bundle, scenarios, rig).shortfalls(rig.state.live)
+    return [*terms.shortfalls(candidate, rig.state.live), *worlds]
+
+
+def _settle(pressed: Pressed, scenarios: Sequence[Scenario], rig: Rig) -> Clicked:
+    candidate, store = pressed.candidate, rig.store
+    if pressed.deltas:
+        return Clicked(pressed, grave=bury(candidate, pressed.deltas, store=store))
+    if pressed.table is None:
+        return Clicked(pressed)
+    dying = lacking(candidate, scenarios, rig)
+    try:  # an earlier candidate of this command may have borne claims
+        terms.require_declared(candidate, dying, {})
+    except Refusal as refusal:
+        return Clicked(pressed, refused=str(refusal))
+
+    sha = stamp(Organs(candidate.bundle, scenarios))
+    deaths = [_death(shortfall, dying, candidate, rig) for shortfall in dying]
+    after = fold(deaths, rig.state)
+    order = sum(entry.kind == Kind.SHA_TRANSITION for entry in store.entries)
+    origin = hash_value("origin", [store.parents, order, candidate.id])
+    births = terms.births(candidate, after.live, origin)
+    births += Fixtures(candidate.bundle, scenarios, rig).pins(dying, origin)
+    if sha == rig.state.head and not deaths and not births:
+        return Clicked(pressed, sha)
+    fields = {
+        "sha": sha,
+        "parent": candidate.parent,
+        "message": candidate.message,
+        "candidate": candidate.id,
+        "bundle": candidate.bundle.id,
+        "tree": candidate.tree,
+        "scenarios": len(scenarios),
+        "table": pressed.table,
+        "order": order,
+        "births": [asdict(term) for term in births],
+    }
+    transition = Entry(Kind.SHA_TRANSITION, fields)
+    for entry in (*deaths, transition):
+        append(entry, store=store)
+    rig.state = replace(fold([transition], after), head=sha)
+    return Clicked(pressed, sha, deaths=tuple(shortfall.label for shortfall in dying))
+
+
+def _death(
+    shortfall: terms.Shortfall, dying: Sequence[terms.Shortfall], candidate: Candidate, rig: Rig
+) -> Entry:
+    """A death is recorded with the whole of what died, and with what it had been holding back."""
+
+    def digests(of: Sequence[Term]) -> list[str]:
+        return [hash_value("claim", term.value) for term in of]
+
+    kill = terms.kill_for(shortfall.label, candidate.kills)
+    assert kill is not None, "every death was declared"
+    staying = {*digests(rig.state.claims)} - {d for other in dying for d in digests(other.terms)}
+    fields = {
+        "of": "claim",
+        "label": shortfall.label,
+        "why": kill.why,
+        "candidate": candidate.id,
+        "terms": [asdict(term) for term in shortfall.terms],
+        "survivors": survivors(digests(shortfall.terms), staying, store=rig.store),
+    }
+    return Entry(Kind.DEATH, fields)

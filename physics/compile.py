@@ -1,0 +1,16 @@
+"""compile: make a body ready to run."""
+
+from physics.carriers import Carrier
+from physics.model.bundle import Bundle, Runnable
+from physics.model.encoding import plain, require_plain
+
+
+def compile(bundle: Bundle, carrier: Carrier) -> Runnable:
+    """Plain data that any worker can run, with a key that covers all of it.
+
+    None of the body runs here. Whatever the carrier leaves out, such as the claims of a bundle
+    of code, can change without costing a single contact.
+    """
+    runnable = carrier.compile(bundle)
+    require_plain(plain(runnable))
+    return runnable

@@ -1,0 +1,97 @@
+"""graveyard: archive a failed candidate, complete, beside its deltas."""
+
+from collections.abc import Collection, Sequence
+
+from physics.bundles.changes import unified_diff
+from physics.bundles.folders import Snapshot, stored_snapshot
+from physics.ledger import append
+from physics.model.candidate import Candidate
+from physics.model.delta import Delta, by_claim
+from physics.model.encoding import Json
+from physics.model.ids import hash_bytes, short
+from physics.model.state import Entry, Kind
+from physics.storage import layout, pages
+from physics.storage.store import Store
+
+SHOWN_FOR_EACH_CLAIM = 10
+DIFF_CHARACTERS = 100_000
+"""A grave is for reading. The stores hold the candidate and its deltas in full."""
+
+
+def bury(candidate: Candidate, deltas: Sequence[Delta], *, store: Store) -> str:
+    """Write the candidate's grave and record its death. Return the grave's path."""
+    groups = by_claim(deltas)
+    diff = diff_from_parent(candidate, store=store)
+    if len(diff) > DIFF_CHARACTERS:
+        diff = diff[:DIFF_CHARACTERS].rpartition("\n")[0] + "\n… cut here\n"
+    grave = pages.render(
+        {
+            "candidate": candidate.id,
+            "message": candidate.message,
+            "parent": candidate.parent,
+            "restore": f"physics checkout {short(candidate.id)}",
+            "delta_count": len(deltas),
+            "deltas": [
+                {
+                    "cites": cites,
+                    "says": candidate.bundle.says(cites),
+                    "count": len(group),
+                    "first": [_shown(delta) for delta in group[:SHOWN_FOR_EACH_CLAIM]],
+                }
+                for cites, group in groups.items()
+            ],
+            "diff": diff,
+        }
+    )
+    page = hash_bytes("page", grave)
+    fields = {
+        "of": "candidate",
+        "candidate": candidate.id,
+        "message": candidate.message,
+        "parent": candidate.parent,
+        "delta_count": len(deltas),
+        "cites": list(groups),
+        "claims": [group[0].claim for group in groups.values()],
+        "page": page,
+    }
+    path = layout.grave_path(candidate.id, page)
+    store.put(path, grave)
+    append(Entry(Kind.DEATH, fields), store=store, once=True)
+    return path
+
+
+def _shown(delta: Delta) -> Json:
+    shown = {"id": delta.id, "class": delta.cls, "scenario": delta.scenario, "trace": delta.trace}
+    texts = {"detail": delta.detail, "printed": delta.printed}
+    return shown | {key: text.strip() + "\n" for key, text in texts.items() if text}
+
+
+def diff_from_parent(candidate: Candidate, *, store: Store) -> str:
+    return unified_diff(
+        snapshot_of(candidate.parent, store), stored_snapshot(candidate.tree, store)
+    )
+
+
+def snapshot_of(sha: str | None, store: Store) -> Snapshot:
+    """A sha's files. Before the first sha there are none."""
+    clicks = store.about(Kind.SHA_TRANSITION, sha, limit=1) if sha else []
+    return stored_snapshot(clicks[0]["tree"], store) if clicks else {}
+
+
+def graves(store: Store) -> list[Entry]:
+    """The last burial of each candidate, the latest first."""
+    latest: dict[str, Entry] = {}
+    for entry in store.every(Kind.DEATH):
+        if entry["of"] == "candidate":
+            latest.setdefault(entry["candidate"], entry)
+    return list(latest.values())
+
+
+def survivors(dying: Collection[str], staying: Collection[str], *, store: Store) -> list[str]:
+    """The graves that a dying claim objected to, and no claim that stays. Claims are digests."""
+    standing = {None, *staying}  # None is a built-in claim, which never dies
+    return sorted(
+        grave["candidate"]
+        for grave in graves(store)
+        if standing.isdisjoint(grave["claims"]) and not set(dying).isdisjoint(grave["claims"])
+    )

@@ -1,0 +1,66 @@
+"""ledger: record what happened, and fold it into one immutable state."""
+
+from collections.abc import Iterable
+
+from physics.model.encoding import decode, encode
+from physics.model.state import Entry, Kind, State, Term
+from physics.storage.indexing import subject_of
+from physics.storage.store import Store
+
+_FOLDED = (
+    "(kind IN ('sha_transition', 'mint') OR kind = 'death' AND subject IS NULL"
+    " OR kind = 'delta' AND fields NOT LIKE '%\"unstable\":null%')"
+)
+"""The entries that can change a state. Most are contacts, hatches and graves, and cannot."""
+
+
+def append(entry: Entry, *, store: Store, once: bool = False) -> None:
+    """Add an entry to the command's ledger file. With `once`, not if the ledger says so already."""
+    if once:
+        earlier = [*store.entries, *store.about(entry.kind, subject_of(entry) or "")]
+        fields = decode(encode(entry.fields))
+        if any(other.kind == entry.kind and other.fields == fields for other in earlier):
+            return
+    store.entries.append(entry)
+
+
+def fold(entries: Iterable[Entry], state: State | None = None) -> State:
+    """The state after some more entries.
+
+    Their order does not matter, which is why two branches merge: a death names the births that it
+    ends, and the head is the greatest click by depth, then by order in its file, then by sha.
+    """
+    state = state or State()
+    head, rank = state.head, state.head_rank
+    live = {term.id: term for term in state.live}
+    ended, unstable = set(state.ended), dict(state.unstable)
+    for entry in entries:
+        if entry.kind in (Kind.SHA_TRANSITION, Kind.MINT):
+            live.update((term.id, term) for term in terms_in(entry, "births"))
+        if entry.kind == Kind.SHA_TRANSITION and [entry.depth, entry["order"], entry["sha"]] > rank:
+            head, rank = entry["sha"], [entry.depth, entry["order"], entry["sha"]]
+        elif entry.kind == Kind.DEATH and entry["of"] == "claim":
+            ended.update(term.id for term in terms_in(entry, "terms"))
+        elif entry.kind == Kind.DELTA and entry["unstable"] and entry["first"]:
+            unstable[entry["unstable"]] = entry["first"][0]
+    survivors = sorted(
+        (t for t in live.values() if t.id not in ended), key=lambda t: (t.label, t.id)
+    )
+    return State(head, rank, tuple(survivors), sorted(ended), unstable)
+
+
+def terms_in(entry: Entry, field: str) -> list[Term]:
+    return [Term(term["label"], term["value"], term["origin"]) for term in entry[field]]
+
+
+def state_of(store: Store) -> State:
+    """The state that this command sees. The index keeps the last one, so few entries are read."""
+    kept = store.index.recall("state")
+    done, state = 0, State()
+    if kept and kept["horizon"] <= store.horizon:
+        done, state = kept["horizon"], State.from_json(kept["state"])
+    if done < store.horizon:
+        where = f"number > ? AND number <= ? AND {_FOLDED}"
+        state = fold(store.index.entries(where, done, store.horizon), state)
+        store.index.remember("state", {"horizon": store.horizon, "state": state.to_json()})
+    return state

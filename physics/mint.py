@@ -1,0 +1,95 @@
+"""mint: the only door into the frozen set."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from physics.claims.terms import WORLD
+from physics.ledger import append
+from physics.model.bundle import Bundle
+from physics.model.delta import Delta
+from physics.model.encoding import decode
+from physics.model.errors import Refusal
+from physics.model.ids import hash_value
+from physics.model.scenario import FOUNDING, Label, Scenario
+from physics.model.state import Entry, Kind, Term
+from physics.model.words import cut
+from physics.pressing.fixtures import UNBUILT, Fixtures
+from physics.pressing.rig import Rig
+from physics.scenarios import frozen, page
+from physics.storage import layout
+
+
+def mint(delta: Delta, setup: Scenario, *, bundle: Bundle | None, rig: Rig) -> Scenario | None:
+    """Freeze the setup on which a delta was seen. None if it is frozen already."""
+    new = mint_all([setup], bundle=bundle, rig=rig, delta=delta)
+    return new[0] if new else None
+
+
+def mint_all(
+    setups: Sequence[Scenario], *, bundle: Bundle | None, rig: Rig, delta: Delta | None = None
+) -> list[Scenario]:
+    """Freeze setups of one frame and label, all or none. Return those that are new.
+
+    One that is frozen already gains any tags that it lacks. `bundle` builds their world, if any.
+    """
+    known = {scenario.id: scenario for scenario in frozen(rig.store, [s.id for s in setups])}
+    tags = setups[0].tags if setups else []
+    label = Label(delta.cls if delta else FOUNDING, tuple(tags))
+    new = [setup._replace(labels=(label,)) for setup in setups if setup.id not in known]
+    if new:
+        _record(new, label, delta, _pins(new, bundle, rig), rig)
+        for scenario in new:
+            rig.store.put(layout.scenario_path(scenario.id), page(scenario))
+
+    retagged: dict[Label, list[Scenario]] = {}
+    for scenario in known.values():
+        if not set(tags) <= set(scenario.tags):
+            wider = Label(scenario.labels[0].cls, tuple(sorted({*tags, *scenario.tags})))
+            retagged.setdefault(wider, []).append(scenario)
+    for wider, scenarios in retagged.items():
+        _record(scenarios, wider, delta, [], rig)
+    return new
+
+
+def _record(
+    scenarios: Sequence[Scenario], label: Label, delta: Delta | None, births: list[Term], rig: Rig
+) -> None:
+    fields = {
+        "count": len(scenarios),
+        "class": label.cls,
+        "tags": list(label.tags),
+        "delta": delta and delta.id,
+        **scenarios[0].frame.to_json(),
+        "setups": rig.store.put_packs(scenario.setup for scenario in sorted(scenarios, key=_id)),
+        "births": [asdict(term) for term in births],
+    }
+    append(Entry(Kind.MINT, fields), store=rig.store)
+
+
+def _id(scenario: Scenario) -> str:
+    return scenario.id
+
+
+def _pins(scenarios: Sequence[Scenario], bundle: Bundle | None, rig: Rig) -> list[Term]:
+    """Build the world twice, and keep the digests of fixtures that came out the same."""
+    world = scenarios[0].frame.world
+    if world is None:
+        return []
+    assert bundle is not None, "a world needs a bundle to build it"
+    first = Fixtures(bundle, scenarios, rig)
+    digests = first.digests(world)
+    for scenario in scenarios:
+        if digests[scenario.id] == UNBUILT:
+            cause = f"The world {world} does not build {_shown(scenario)}: {first.why(scenario)}"
+            raise Refusal(cause, "Mend the setup or the world. Nothing was minted.")
+    again = Fixtures(bundle, scenarios[::-1], rig, attempt=2).digests(world)
+    for scenario in scenarios:
+        if digests[scenario.id] != again[scenario.id]:
+            cause = f"The world {world} builds {_shown(scenario)} differently each time."
+            raise Refusal(cause, "Take all chance from the generator that is its second argument.")
+    table = rig.store.put_table({scenario.id: digests[scenario.id] for scenario in scenarios})
+    return [Term(WORLD + world, table, hash_value("origin", rig.store.parents))]
+
+
+def _shown(scenario: Scenario) -> str:
+    return cut(repr(decode(scenario.setup)), 200)

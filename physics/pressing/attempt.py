@@ -1,0 +1,181 @@
+"""One run of one body over some scenarios: what the cache knows, and running the rest."""
+
+import threading
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from physics.model.encoding import Json
+from physics.model.ids import UNKNOWN, hash_each
+from physics.model.scenario import Scenario
+from physics.model.state import Kind
+from physics.model.trace import End, Ending, Trace
+from physics.pressing.batches import Backlog
+from physics.pressing.fixtures import Fixtures
+from physics.pressing.rig import Rig
+from physics.sandbox.protocol import Failure, Fault, Limits, Reply, WorkerSpec
+
+FIRST_BATCH = 32
+"""A set this small runs in one process, where state left by one contact shows in the next."""
+
+MOST_OVERRUNS = 3
+"""With this many contacts out of time, one is tried alone and, if it overruns again, no more."""
+
+MOST_LOST = 5
+"""With this many outcomes unknown, the machine is at fault and the rest are left unpressed."""
+
+ENTRIES_SEARCHED = 200
+_TIMES = ("cpu_s", "wall_s", "processes")
+
+
+class Done(NamedTuple):
+    """The contacts that one batch finished."""
+
+    scenarios: Sequence[Scenario]
+    given: Sequence[bytes]
+    ids: Sequence[str]
+    traces: Sequence[bytes]
+    printed: dict[str, str]
+
+
+class Attempt:
+    def __init__(self, spec: WorkerSpec, limits: Limits, fixtures: Fixtures, rig: Rig) -> None:
+        self.spec = spec
+        self.traces: dict[str, str] = {}
+        """Trace ids by scenario, cached or not."""
+        self.cached = 0
+        self.cpu_s = self.load_s = 0.0
+        self.unknown: dict[str, str] = {}
+        """The reason, by scenario."""
+        self.suspects: list[Scenario] = []
+        """Out of time once, and waiting to be tried alone."""
+        self.overran: list[str] = []
+        self.blobs: set[str] = set()
+        self.unloaded: Failure | None = None
+        self.backlog = Backlog[Scenario]((), FIRST_BATCH)
+        self._limits = limits
+        self._fixtures = fixtures
+        self._rig = rig
+        self._lost: set[str] = set()
+        self._table: str | None = None
+        self._lock = threading.Lock()
+
+    @property
+    def can_go_on(self) -> bool:
+        in_time = len(self.suspects) + len(self.overran) < MOST_OVERRUNS
+        return in_time and len(self.unknown) < MOST_LOST and not self.unloaded
+
+    @property
+    def can_retry(self) -> bool:
+        hopeless = self.overran and len(self.suspects) + len(self.overran) >= MOST_OVERRUNS
+        return bool(self.suspects) and not hopeless
+
+    def recall(self, run: str, scenarios: Sequence[Scenario]) -> dict[str, dict[str, str]]:
+        """Take what the ledger knows of this run, and queue the rest. Return the tables used.
+
+        The ledger is the cache, so no contact can be cached without being on the record.
+        """
+        store, tables = self._rig.store, {}
+        entries = store.about(Kind.CONTACT, run, limit=ENTRIES_SEARCHED)
+        for entry in entries if self._rig.options.cache else ():
+            if entry["attempt"] != self.spec.attempt or entry["table"] in tables or not scenarios:
+                continue
+            rows = tables[entry["table"]] = store.table(entry["table"])
+            hits = self._usable(rows, entry.fields, scenarios)
+            self.traces.update(hits)
+            self.cpu_s += entry["cpu_s"] * len(hits) / max(1, entry["contacts"])
+            self.load_s = max(self.load_s, entry.fields.get("load_s", 0) if hits else 0)
+            scenarios = [s for s in scenarios if s.id not in hits] if hits else scenarios
+        self.cached = len(self.traces)
+        if not scenarios:
+            self._table = next((table for table in tables if tables[table] == self.traces), None)
+        self.backlog.give_back(scenarios)
+        return tables
+
+    def _usable(
+        self, rows: dict[str, str], entry: Json, wanted: Sequence[Scenario]
+    ) -> dict[str, str]:
+        keys = self._fixtures.keys
+        if stale := {world for world in keys if entry["worlds"].get(world) != keys[world]}:
+            wanted = [scenario for scenario in wanted if scenario.frame.world not in stale]
+        hits = {s.id: trace for s in wanted if (trace := rows.get(s.id, UNKNOWN)) != UNKNOWN}
+        for scenario in entry["uncached"]:
+            hits.pop(scenario, None)
+        return hits
+
+    def perform(self, batch: Sequence[Scenario], *, alone: bool = False) -> Done:
+        """Run as much of a batch as fits in one turn, and put the rest back."""
+        given = self._fixtures.given(batch)
+        reply = self._rig.crew.ask(self.spec, given, self._limits)
+        traces, answered = list(reply.answers), len(reply.answers)
+        printed = {batch[n].id: notes.printed for n, notes in reply.notes.items() if n < answered}
+        with self._lock:
+            self.cpu_s += reply.cpu_s
+            self.load_s = max(self.load_s, reply.load_s)
+            self.backlog.learn(
+                answered + 1, reply.wall_s, sum(map(len, [*given[:answered], *traces]))
+            )
+            settled = answered + self._after(reply, batch, traces, alone=alone)
+            self.backlog.give_back(batch[settled:])
+        if reply.failure and len(traces) > answered:
+            printed[batch[answered].id] = reply.failure.printed
+        done = Done(batch[: len(traces)], given[: len(traces)], (), traces, printed)
+        if reply.notes:
+            done = self._without_unknown(done, reply)
+        return done._replace(ids=hash_each("trace", done.traces))
+
+    def _after(
+        self, reply: Reply, batch: Sequence[Scenario], traces: list[bytes], *, alone: bool
+    ) -> int:
+        """Deal with the contact on which a worker failed. Return 0 if it is to be queued again."""
+        if (failure := reply.failure) is None or failure.fault == Fault.STOPPED:
+            return 0
+        scenario = batch[len(reply.answers)]
+        match failure.fault:
+            case Fault.UNLOADED:
+                self.unloaded = failure
+                return 0
+            case Fault.LOST if scenario.id not in self._lost and len(self._lost) < MOST_LOST:
+                self._lost.add(scenario.id)
+                return 0
+            case Fault.LOST:
+                self.unknown[scenario.id] = failure.detail
+                return 1
+            case Fault.GARBLED if len(batch) > 1:  # any of them may have done it
+                self.backlog.size = 1
+                return 0
+            case Fault.OVERRAN if failure.detail in _TIMES and not alone:
+                self.suspects.append(scenario)
+                return 1
+            case Fault.OVERRAN if failure.detail in _TIMES:
+                self.overran.append(scenario.id)
+        traces.append(Trace(ending=Ending(End(failure.fault), failure.detail)).encode())
+        return 1
+
+    def _without_unknown(self, done: Done, reply: Reply) -> Done:
+        lost = set()
+        for position, notes in reply.notes.items():
+            if position < len(reply.answers):
+                self.blobs.update(map(self._rig.store.put_object, notes.blobs))
+                if notes.unknown is not None:
+                    self.unknown[done.scenarios[position].id] = notes.unknown
+                    lost.add(position)
+        kept = [n for n in range(len(done.traces)) if n not in lost]
+        scenarios, given = [done.scenarios[n] for n in kept], [done.given[n] for n in kept]
+        return Done(scenarios, given, (), [done.traces[n] for n in kept], done.printed)
+
+    def store_table(self, like: "Attempt | None" = None) -> str:
+        """Store the contacts, once they are all in. Equal contacts make the same table."""
+        if self._table is None:
+            if like and like.traces == self.traces and not (like.unknown or self.unknown):
+                self._table = like.store_table()
+            else:
+                unknown = dict.fromkeys(self.unknown, UNKNOWN)
+                self._table = self._rig.store.put_table(
+                    unknown | self.traces if unknown else self.traces
+                )
+        return self._table
+
+    @property
+    def lost(self) -> int:
+        """How many contacts lost their worker, whether or not a second try settled them."""
+        return len(self._lost | self.unknown.keys())

@@ -1,0 +1,134 @@
+"""Coverage has teeth: a claim watches a scenario only if it selects it and can be false."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+
+from physics.model.bundle import COVERAGE, Bundle, Claim
+from physics.model.delta import Delta, Departure
+from physics.model.encoding import encode
+from physics.model.ids import hash_value
+from physics.model.scenario import Scenario
+from physics.model.state import Kind
+from physics.model.trace import Event, Trace
+from physics.pressing.judge import Judge
+from physics.pressing.panel import GREEN, PROBE, Finding, Question
+from physics.pressing.rig import Rig
+
+ROUNDS = (1, 7, 56, 192)
+"""How many more traces each claim is tried on, round by round, while any scenario is unwatched."""
+
+PROBED_BYTES = 1 << 20
+"""Past this much of real traces, a claim that has not been false is taken to have no teeth."""
+
+EARLIER_DELTAS = 3
+
+
+def unwatched(
+    bundle: Bundle,
+    judge: Judge,
+    traces: Mapping[str, str],
+    findings: Mapping[str, Finding],
+    rig: Rig,
+    *,
+    table: str | None,
+) -> list[Delta]:
+    """A delta for each scenario that nothing watches.
+
+    Teeth are tried only given the `table` of a green press of the full set. Otherwise every claim
+    that selects a scenario is taken to watch it.
+    """
+    mask = judge.panel.selection.mask
+    alike: dict[tuple[int, int], list[Scenario]] = {}
+    for scenario in judge.subjects:
+        if scenario.id in traces:
+            aloof = findings.get(scenario.id, GREEN).aloof
+            alike.setdefault((mask(scenario), aloof), []).append(scenario)
+    groups: dict[int, list[Scenario]] = {}
+    for (selected, aloof), scenarios in alike.items():
+        groups.setdefault(judge.selecting(selected, Finding(aloof)), []).extend(scenarios)
+    toothed = _teeth(bundle, judge, groups, traces, table, rig) if table else -1
+    return [
+        Delta(COVERAGE, Departure.UNWATCHED, _why(bundle, selecting), None, s.id, traces[s.id])
+        for selecting, scenarios in groups.items()
+        if not selecting & toothed
+        for s in scenarios
+    ]
+
+
+def _why(bundle: Bundle, selecting: int) -> str:
+    names = [claim.id for n, claim in enumerate(bundle.claims) if selecting >> 2 * n & 1]
+    if not names:
+        return "no claim selects it\n  add one that does"
+    return (
+        f"only {', '.join(names)} selects it, and that has never been false\n"
+        "  add a claim that can fail, or show how one does with `fails_on: {out: …}`"
+    )
+
+
+def _teeth(
+    bundle: Bundle,
+    judge: Judge,
+    groups: Mapping[int, Sequence[Scenario]],
+    traces: Mapping[str, str],
+    table: str,
+    rig: Rig,
+) -> int:
+    """The bits of enough claims that can be false to watch everything, if there are enough."""
+    examples = [claim.fails_on for claim in bundle.claims]
+    key = hash_value("teeth", [judge.key, table, examples, sorted(groups)])
+    if rig.options.cache and (kept := rig.store.index.recall(key)):
+        return int(kept)
+    toothed = 0
+    witnesses = {}
+    for number, claim in enumerate(bundle.claims):
+        bit = 1 << 2 * number
+        its = [
+            scenario for selecting, some in groups.items() if selecting & bit for scenario in some
+        ]
+        witnesses[bit] = _witnesses(claim, bit, its, traces, judge, rig)
+    for size in ROUNDS:
+        for bit, questions in witnesses.items():
+            needed = any(selecting & bit and not selecting & toothed for selecting in groups)
+            if needed and judge.panel.ask(PROBE, list(islice(questions, size))):
+                toothed |= bit
+    if all(selecting & toothed for selecting in groups):
+        rig.store.index.remember(key, toothed)
+    return toothed
+
+
+def _witnesses(
+    claim: Claim,
+    bit: int,
+    scenarios: Sequence[Scenario],
+    traces: Mapping[str, str],
+    judge: Judge,
+    rig: Rig,
+) -> Iterator[Question]:
+    """Traces on which, or on mangled copies of which, a claim may be false."""
+
+    def question(scenario: Scenario, trace: str) -> Question:
+        (given,) = judge.fixtures.given([scenario])
+        return Question(scenario, given, next(rig.traces.encoded([trace])), bit)
+
+    first = question(scenarios[0], traces[scenarios[0].id])
+    if (example := claim.fails_on) is not None:
+        events = tuple(Event(**event) for event in example.get("events", ()))
+        setup = encode(example["setup"]) if "setup" in example else first.scenario.setup
+        given = encode(example["given"]) if "given" in example else None
+        given = given or (setup if "setup" in example else first.given)
+        trace = Trace(events, example.get("out")).encode()
+        yield Question(first.scenario._replace(setup=setup), given, trace, bit)
+    yield first
+
+    # A real trace that it once contradicted is tried again, not taken on trust.
+    by_id = {scenario.id: scenario for scenario in scenarios}
+    where = "kind = ? AND json_extract(fields, '$.claim') = ?"
+    for entry in rig.store.index.entries(where, Kind.DELTA, claim.digest, limit=EARLIER_DELTAS):
+        for delta in entry["first"][:1]:
+            if delta["scenario"] in by_id and delta["trace"]:
+                yield question(by_id[delta["scenario"]], delta["trace"])
+    size = 0
+    for scenario in scenarios[1:]:
+        yield (asked := question(scenario, traces[scenario.id]))
+        if (size := size + len(asked.trace)) > PROBED_BYTES:
+            return

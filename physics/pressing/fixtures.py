@@ -1,0 +1,111 @@
+"""The fixtures that one bundle gives some scenarios, and whether they are the pinned ones."""
+
+from collections.abc import Iterable, Sequence
+
+from physics.claims.terms import WORLD, Shortfall
+from physics.model.bundle import Bundle
+from physics.model.encoding import decode, encode
+from physics.model.errors import Refusal
+from physics.model.ids import short
+from physics.model.scenario import Scenario
+from physics.model.state import Term
+from physics.model.words import count
+from physics.pressing.derived import NO_VALUE, derive_all, explain, values_of
+from physics.pressing.rig import Rig, derive_limits
+from physics.sandbox.protocol import FAILED, Fault
+from physics.world import world
+
+UNBUILT = NO_VALUE
+"""The digest of fixtures whose world did not build."""
+
+
+class Fixtures:
+    """Making one builds whatever this command and the cache do not have yet."""
+
+    def __init__(
+        self, bundle: Bundle, scenarios: Sequence[Scenario], rig: Rig, *, attempt: int = 1
+    ) -> None:
+        self._rig = rig
+        self._by_world: dict[str, list[Scenario]] = {}
+        for scenario in [scenario for scenario in scenarios if scenario.frame.world]:
+            self._by_world.setdefault(scenario.frame.world or "", []).append(scenario)
+        self.keys: dict[str, str] = {}
+        """For each world, a key that covers its code and all that it can see."""
+        self._unloaded: dict[str, str] = {}
+        for name, subjects in self._by_world.items():
+            files = bundle.reached_by([name.partition(".")[0]])
+            config = {"world": name, "files": sorted(files)}
+            spec = rig.derive_spec("derive", config, files, bundle, attempt)
+            self.keys[name] = spec.key
+            failure = derive_all(spec, subjects, _setups, derive_limits(bundle), rig)
+            if failure and failure.fault == Fault.UNLOADED:
+                self._unloaded[name] = failure.detail
+            elif failure:
+                cause = f"The world {name} {explain(failure)}, on one scenario after another."
+                raise Refusal(cause, "Mend it, raise that budget, or remove it and kill it.")
+
+    def given(self, scenarios: Sequence[Scenario]) -> list[bytes]:
+        """Encoded; or `FAILED` alone, since why a world failed is none of the body's business."""
+        built: dict[str, bytes] = {}
+        for name, key in self.keys.items():
+            if name not in self._unloaded:
+                built |= values_of(key, [s for s in scenarios if s.frame.world == name], self._rig)
+
+        def framed(scenario: Scenario) -> bytes:
+            if scenario.frame.world is None:
+                return encode(world(decode(scenario.setup), hide=scenario.frame.hide))
+            fixtures = built.get(scenario.id, FAILED)
+            return FAILED if fixtures.startswith(FAILED) else fixtures
+
+        return [framed(s) if s.frame.world or s.frame.hide else s.setup for s in scenarios]
+
+    def digests(self, name: str) -> dict[str, str]:
+        built = {} if name in self._unloaded else self._rig.derived.get(self.keys.get(name, ""), {})
+        return {s.id: built.get(s.id, UNBUILT) for s in self._by_world.get(name, ())}
+
+    def why(self, scenario: Scenario) -> str:
+        """Why a scenario's world did not build."""
+        name = scenario.frame.world or ""
+        if name in self._unloaded:
+            return self._unloaded[name]
+        answer = values_of(self.keys[name], [scenario], self._rig)[scenario.id]
+        return answer.removeprefix(FAILED).decode(errors="replace")
+
+    def shortfalls(self, live: Iterable[Term]) -> list[Shortfall]:
+        """The worlds whose fixtures are no longer those that the ledger pinned."""
+        found = []
+        pins = [term for term in live if term.label.startswith(WORLD)]
+        for label in sorted({term.label for term in pins}):
+            name = label.removeprefix(WORLD)
+            now = self.digests(name)
+            changed = {
+                term.id: [
+                    k for k, v in self._rig.store.table(term.value).items() if now.get(k) != v
+                ]
+                for term in pins
+                if term.label == label
+            }
+            if ids := {identity for some in changed.values() for identity in some}:
+                broken = tuple(term for term in pins if changed.get(term.id))
+                found.append(Shortfall(label, broken, self._how(name, ids, now)))
+        return found
+
+    def _how(self, name: str, changed: set[str], now: dict[str, str]) -> str:
+        how = f"the world {name} gives {count(len(changed), 'scenario')} other fixtures"
+        for scenario in self._by_world.get(name, ()):
+            if scenario.id in changed and now[scenario.id] == UNBUILT:
+                how += f" (it does not build {short(scenario.id)}: {self.why(scenario)})"
+                break
+        return f"{how}, so the old world would die"
+
+    def pins(self, dying: Iterable[Shortfall], origin: str) -> list[Term]:
+        """The terms that take the place of dying worlds."""
+        return [
+            Term(label, self._rig.store.put_table(self.digests(label.removeprefix(WORLD))), origin)
+            for label in (shortfall.label for shortfall in dying)
+            if label.startswith(WORLD)
+        ]
+
+
+def _setups(scenarios: Sequence[Scenario]) -> list[bytes]:
+    return [scenario.setup for scenario in scenarios]

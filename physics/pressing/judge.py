@@ -1,0 +1,152 @@
+"""Diffing traces, each pair of scenario and trace once: in one press, and from press to press."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from physics.model.bundle import COMPLETES, Bundle
+from physics.model.delta import Delta
+from physics.model.encoding import plain
+from physics.model.errors import Damage, Unknown
+from physics.model.ids import hash_value
+from physics.model.scenario import Scenario
+from physics.model.trace import End
+from physics.pressing.fixtures import Fixtures
+from physics.pressing.panel import DIFF, GREEN, Finding, Panel, Question
+from physics.pressing.rig import Rig
+
+
+class Judge:
+    """Speaks for every candidate that has the same claims, names and worlds."""
+
+    def __init__(self, key: str, bundle: Bundle, subjects: Sequence[Scenario], rig: Rig) -> None:
+        self.subjects = subjects
+        self.fixtures = Fixtures(bundle, subjects, rig)
+        self.panel = Panel(bundle, subjects, self.fixtures, rig)
+        self.key = key
+        self.findings: dict[tuple[str, str], Finding] = {}
+        """By the ids of scenario and trace."""
+        self._rig = rig
+        self._lock = threading.Lock()
+        self._under_way: list[tuple[set[tuple[str, str]], threading.Event]] = []
+        self._recalled: set[str] = set()
+        self._every_claim = sum(1 << 2 * number for number in range(len(bundle.claims)))
+        self._expect_endings = sum(
+            1 << 2 * number for number, claim in enumerate(bundle.claims) if claim.expects_an_ending
+        )
+
+    def diff(
+        self,
+        scenarios: Sequence[Scenario],
+        given: Sequence[bytes],
+        ids: Sequence[str],
+        traces: Sequence[bytes],
+    ) -> list[Finding]:
+        """One finding for each trace. What another lane is diffing now is waited for."""
+        pairs = list(zip([scenario.id for scenario in scenarios], ids, strict=True))
+        with self._lock:
+            new = {pair for pair in pairs if pair not in self.findings}
+            others = [done for theirs, done in self._under_way if not theirs.isdisjoint(new)]
+            new = new.difference(*(theirs for theirs, _ in self._under_way))
+            self._under_way.append(mine := (new, threading.Event()))
+        try:
+            mask = self.panel.selection.mask
+            asked = [n for n, pair in enumerate(pairs) if pair in new]
+            questions = [
+                Question(scenarios[n], given[n], traces[n], mask(scenarios[n])) for n in asked
+            ]
+            found = self.panel.ask(DIFF, questions) if questions else {}
+            results = dict.fromkeys(new, GREEN)
+            for position, finding in found.items():
+                pair = pairs[asked[position]]
+                results[pair] = self._placed(finding, questions[position].mask, *pair)
+            with self._lock:
+                self.findings.update(results)
+        finally:
+            with self._lock:
+                self._under_way.remove(mine)
+            mine[1].set()
+        for done in others:
+            done.wait()
+        try:
+            return [self.findings[pair] for pair in pairs]
+        except KeyError:
+            raise Unknown("A claim could not be evaluated: its worker was lost.") from None
+
+    def _placed(self, finding: Finding, mask: int, scenario: str, trace: str) -> Finding:
+        """`completes` is silent only if every claim that selects the scenario expects an ending."""
+        selecting = self.selecting(mask, finding)
+        excused = selecting and not selecting & ~self._expect_endings
+        deltas = tuple(
+            replace(delta, scenario=scenario, trace=trace)
+            for delta in finding.deltas
+            if not (excused and delta.cites == COMPLETES and delta.cls in (End.RAISED, End.UNBUILT))
+        )
+        return Finding(finding.aloof, deltas)
+
+    def selecting(self, mask: int, finding: Finding) -> int:
+        """One bit, at twice its number, for each claim that selects a scenario."""
+        return mask & ~finding.aloof & self._every_claim
+
+    def recall(self, table: str, rows: Mapping[str, str] | None = None) -> None:
+        """Take in what was found when this table of contacts was last diffed, if it was."""
+        store = self._rig.store
+        if table in self._recalled or not (kept := store.index.recall(f"{self.key} {table}")):
+            return
+        rows = store.table(table) if rows is None else rows
+        # A scenario that has been minted again since may have other watchers now.
+        current = [s.id for s in self.subjects if s.minted <= kept["horizon"] and s.id in rows]
+        findings = dict.fromkeys(zip(current, map(rows.__getitem__, current), strict=True), GREEN)
+        for scenario, (aloof, deltas) in kept["findings"].items():
+            if (pair := (scenario, rows[scenario])) in findings:
+                findings[pair] = Finding(aloof, tuple(map(Delta.from_json, deltas)))
+        with self._lock:
+            self.findings.update(findings)
+            self._recalled.add(table)
+
+    def recall_last_green(self) -> None:
+        """A new body mostly behaves as the last good one did."""
+        if table := self._rig.store.index.recall(f"{self.key} last"):
+            with suppress(Damage):  # the command that diffed it may never have been committed
+                self.recall(table)
+
+    def remember(self, table: str, findings: Mapping[str, Finding], *, whole: bool) -> None:
+        """Keep the findings of a table in which every contact was diffed. The rest were green."""
+        if self.panel.broken:
+            return
+        index = self._rig.store.index
+        kept = {
+            scenario: [finding.aloof, [delta.to_json() for delta in finding.deltas]]
+            for scenario, finding in findings.items()
+        }
+        index.remember(
+            f"{self.key} {table}", {"horizon": self._rig.store.horizon, "findings": kept}
+        )
+        if whole and not any(finding.deltas for finding in findings.values()):
+            index.remember(f"{self.key} last", table)
+
+
+class Judges:
+    """The judges of one press."""
+
+    def __init__(self, subjects: Sequence[Scenario], rig: Rig) -> None:
+        self._subjects = subjects
+        self._rig = rig
+        self._judges: dict[str, Judge] = {}
+        self._worlds = sorted(filter(None, {subject.frame.world for subject in subjects}))
+
+    def of(self, bundle: Bundle) -> Judge:
+        subjects, budgets = self._subjects, bundle.budgets
+        facts = [
+            [claim.digest for claim in bundle.claims],
+            plain(bundle.names),
+            [plain(bundle.reached_by([world.partition(".")[0]])) for world in self._worlds],
+            [budgets.load_s, budgets.derive_s, budgets.derive_mb],
+            self._rig.surroundings(bundle.needs),
+            [plain(subject.labels) for subject in subjects[:1] if not subject.minted],
+        ]
+        key = hash_value("judge", facts)
+        if key not in self._judges:
+            self._judges[key] = Judge(key, bundle, subjects, self._rig)
+        return self._judges[key]

@@ -1,0 +1,143 @@
+"""Putting a trial on the record."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from physics.ledger import append
+from physics.model.delta import Delta, Departure, by_claim
+from physics.model.encoding import Json, encode
+from physics.model.results import SHOWN_FOR_EACH_CLAIM, Pressed
+from physics.model.state import Entry, Kind
+from physics.model.words import count
+from physics.pressing.attempt import Attempt
+from physics.pressing.rig import Rig
+from physics.pressing.trial import Trial
+from physics.residue import queue
+
+MOST_UNCITABLE = 100
+"""Distinct uncitable deltas of one press that go to residue. All of them are in the ledger."""
+
+
+def record(trial: Trial, rig: Rig) -> Pressed:
+    record_contacts(trial, rig)
+    deltas = _with_printed(trial, rig)
+    _record_deltas(trial, deltas, rig)
+    first, last = trial.attempts[0], trial.attempts[-1]
+    reasons = [reason for attempt in trial.attempts for reason in attempt.unknown.values()]
+    repeated = last is not first and last.traces == first.traces and not deltas
+    return Pressed(
+        candidate=trial.candidate,
+        subjects=len(trial.scenarios),
+        contacts=len(first.traces) + len(first.unknown),
+        cached=first.cached,
+        unknown=len(reasons) + trial.undiffed,
+        cpu_s=round(first.cpu_s, 6),
+        load_s=round(first.load_s, 6),
+        deltas=tuple(deltas),
+        table=first.store_table() if repeated else None,
+        notes=tuple(
+            dict.fromkeys(
+                [*trial.notes, *(f"Unknown: {r}." for r in reasons), *_idle(trial), *_gaps(rig)]
+            )
+        ),
+    )
+
+
+def _gaps(rig: Rig) -> list[str]:
+    """Say once in a workspace what the kernel does not enforce. Every contact entry records it."""
+    gaps, index = rig.crew.unenforced, rig.store.index
+    if not gaps or index.recall("unenforced") == gaps:
+        return []
+    index.remember("unenforced", gaps)
+    return [f"This system cannot confine workers in: {'; '.join(gaps)}. See docs/trust.md."]
+
+
+def _idle(trial: Trial) -> list[str]:
+    """Say which claims have nothing to watch: a slip in `watches` must not pass in silence."""
+    judge, claims = trial.judge, trial.candidate.bundle.claims
+    if not trial.whole or not any(claim.watches for claim in claims) or trial.deltas:
+        return []
+    selecting = 0
+    for scenario in trial.scenarios:
+        selecting |= judge.selecting(judge.panel.selection.mask(scenario), trial.finding(scenario))
+    idle = [claim.id for number, claim in enumerate(claims) if not selecting >> 2 * number & 1]
+    return [f"{count(len(idle), 'claim')} selected no scenario: {', '.join(idle)}."] if idle else []
+
+
+def record_contacts(trial: Trial, rig: Rig) -> None:
+    for attempt in trial.attempts:
+        if not attempt.traces and not attempt.unknown:
+            continue
+        table = attempt.store_table()
+        if attempt.cached == len(attempt.traces) and not attempt.unknown:
+            said = (trial.candidate.id, attempt.spec.attempt, table, _ad_hoc(trial, rig))
+            keys = ("candidate", "attempt", "table", "ad_hoc")
+            earlier = rig.store.about(Kind.CONTACT, trial.run, limit=20)
+            if any(tuple(entry[key] for key in keys) == said for entry in earlier):
+                continue
+        append(Entry(Kind.CONTACT, _contact_fields(trial, attempt, table, rig)), store=rig.store)
+
+
+def _contact_fields(trial: Trial, attempt: Attempt, table: str, rig: Rig) -> Json:
+    return {
+        "candidate": trial.candidate.id,
+        "attempt": attempt.spec.attempt,
+        "contacts": len(attempt.traces) + len(attempt.unknown),
+        "cached": attempt.cached,
+        "unknown": len(attempt.unknown),
+        "lost": attempt.lost,
+        "cpu_s": round(attempt.cpu_s, 6),
+        "load_s": round(attempt.load_s, 6),
+        "unenforced": rig.crew.unenforced,
+        "run": trial.run,
+        "worlds": trial.judge.fixtures.keys,
+        "table": table,
+        "uncached": sorted(attempt.overran),
+        "packs": rig.traces.flush(),
+        "blobs": sorted(attempt.blobs),
+        "ad_hoc": _ad_hoc(trial, rig),
+    }
+
+
+def _ad_hoc(trial: Trial, rig: Rig) -> list[Json]:
+    """Setups that are not frozen are kept with their contacts, so that a red one can be minted."""
+    sample = trial.scenarios[0]
+    if sample.minted:
+        return []
+    setups = rig.store.put_packs(subject.setup for subject in trial.judge.subjects)
+    return [{**sample.frame.to_json(), "tags": sample.tags, "setups": setups}]
+
+
+def _with_printed(trial: Trial, rig: Rig) -> list[Delta]:
+    """Add what the body printed, now or when the contact last ran."""
+    if not trial.deltas:
+        return []
+    key, index = f"printed {trial.run}", rig.store.index
+    printed = (index.recall(key) or {}) | trial.printed
+    if trial.printed:
+        index.remember(key, printed)
+    return [
+        replace(delta, printed=printed[delta.scenario]) if delta.scenario in printed else delta
+        for delta in trial.deltas
+    ]
+
+
+def _record_deltas(trial: Trial, deltas: Sequence[Delta], rig: Rig) -> None:
+    store, candidate = rig.store, trial.candidate.id
+    for cites, group in by_claim(deltas).items():
+        unstable = [delta for delta in group if delta.cls == Departure.UNSTABLE]
+        fields = {
+            "candidate": candidate,
+            "cites": cites,
+            "count": len(group),
+            "first": [delta.to_json() for delta in (unstable or group)[:SHOWN_FOR_EACH_CLAIM]],
+            "claim": group[0].claim,
+            "unstable": trial.runnable.key if unstable else None,
+            "deltas": store.put_packs(encode(delta.to_json()) for delta in group),
+        }
+        append(Entry(Kind.DELTA, fields), store=store, once=True)
+        if cites is None:
+            for delta in list({delta.detail: delta for delta in group[::-1]}.values())[
+                :MOST_UNCITABLE
+            ]:
+                queue(delta, store=store, candidate=candidate)

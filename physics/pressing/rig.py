@@ -1,0 +1,89 @@
+"""What one command presses with."""
+
+import os
+from collections.abc import Iterable
+from typing import Self
+
+from physics.bundles.load import bundle_place
+from physics.ledger import state_of
+from physics.model.bundle import Bundle, Files, Needs
+from physics.model.candidate import Candidate
+from physics.model.encoding import Json, encode, plain
+from physics.model.ids import hash_value
+from physics.model.options import Options
+from physics.sandbox.crew import Crew
+from physics.sandbox.environment import Environment
+from physics.sandbox.protocol import Limits, WorkerSpec
+from physics.sandbox.secrets import declared_variables
+from physics.storage import layout
+from physics.storage.store import Store
+from physics.trace import Traces
+
+DERIVED_MB = 256
+"""The most that one world's fixtures, or one `expects`, may come to."""
+
+
+class Rig:
+    def __init__(self, store: Store, options: Options) -> None:
+        self.store = store
+        self.options = options
+        self.jobs = options.jobs or _cores()
+        self.state = state_of(store)
+        self.traces = Traces(store)
+        place = store.root / bundle_place(store.root, index=store.index)
+        private = [store.root / name for name in (*layout.STORES, layout.LOCAL, ".git")]
+        private += [place / name for name in ("body", "derive", "claims.yaml")]
+        self.environment = Environment(map(os.path.realpath, private))
+        self.crew = Crew(store.root, self.environment, store.object)
+        self.derived: dict[str, dict[str, str]] = {}
+        """For each world or `expects`, the digests of what this command has of it."""
+        self._bodies: set[str] = set()
+        self._surroundings: dict[bytes, str] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.crew.close()
+
+    def keep_from_derive(self, candidates: Iterable[Candidate]) -> None:
+        """No worker that runs derive may find a copy of these bodies."""
+        self._bodies.update(file.id for each in candidates for file in each.bundle.body.values())
+
+    def surroundings(self, needs: Needs) -> str:
+        """A key for all that a worker can see from outside its bundle."""
+        declared = encode(plain(needs))
+        if declared not in self._surroundings:
+            seen = [declared_variables(needs), self.crew.sight.survey(needs).signature]
+            key = hash_value("surroundings", [self.environment.key, plain(needs), *seen])
+            self._surroundings[declared] = key
+        return self._surroundings[declared]
+
+    def derive_spec(
+        self, role: str, config: Json, files: Files, bundle: Bundle, attempt: int = 1
+    ) -> WorkerSpec:
+        """A worker that runs derive's code. Its key covers all that its answers depend on."""
+        budgets = bundle.budgets
+        limits = [budgets.load_s, budgets.derive_s, budgets.derive_mb]
+        facts = [role, config, plain(files), limits, self.surroundings(bundle.needs), attempt]
+        return WorkerSpec(
+            key=hash_value("worker", facts),
+            role=role,
+            config=encode(config),
+            files=files,
+            forbidden=frozenset(self._bodies),
+            needs=bundle.needs,
+            memory_mb=budgets.derive_mb,
+            load_s=budgets.load_s,
+            attempt=attempt,
+        )
+
+
+def derive_limits(bundle: Bundle) -> Limits:
+    return Limits(bundle.budgets.derive_s, bundle.budgets.derive_s, DERIVED_MB)
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

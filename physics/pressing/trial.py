@@ -1,0 +1,261 @@
+"""One candidate's way through a press: run, diff, run again, conclude."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from functools import partial
+from time import perf_counter
+
+from physics.carriers import find_carrier
+from physics.claims.explain import difference
+from physics.compile import compile
+from physics.model.bundle import BUDGETS, COMPLETES
+from physics.model.candidate import Candidate
+from physics.model.delta import Delta, Departure
+from physics.model.encoding import encode, plain
+from physics.model.errors import Unknown
+from physics.model.ids import hash_value
+from physics.model.scenario import Scenario
+from physics.model.trace import End, Trace
+from physics.pressing.attempt import FIRST_BATCH, Attempt, Done
+from physics.pressing.batches import Backlog
+from physics.pressing.coverage import unwatched
+from physics.pressing.judge import Judge
+from physics.pressing.panel import GREEN, Finding
+from physics.pressing.rig import Rig
+from physics.sandbox.protocol import BATCH_BYTES, Limits, WorkerSpec
+
+WASTED_S = 10
+"""After this long in contacts that crash or run out of memory, the rest are left unpressed."""
+
+MOST_PRINTED = 5000
+_WASTEFUL = (End.EXITED, End.CRASHED, End.GARBLED, End.OVERRAN)
+
+
+class Trial:
+    """It hands out turns, which any lane may take. One lane at a time calls `turn` itself."""
+
+    def __init__(
+        self,
+        candidate: Candidate,
+        scenarios: Sequence[Scenario],
+        judge: Judge,
+        rig: Rig,
+        *,
+        whole: bool,
+        twice: bool,
+    ) -> None:
+        bundle = candidate.bundle
+        self.candidate = candidate
+        self.scenarios = scenarios
+        self.judge = judge
+        self.runnable = compile(bundle, find_carrier(bundle.carrier))
+        budgets = {k: v for k, v in asdict(bundle.budgets).items() if not k.startswith("derive")}
+        self.run = hash_value("run", [self.runnable.key, budgets, rig.surroundings(bundle.needs)])
+        self.attempts: list[Attempt] = []
+        self.findings: dict[str, Finding] = {}
+        """By scenario, where there is anything to say."""
+        self.deltas: list[Delta] = []
+        self.printed: dict[str, str] = {}
+        self.undiffed = 0
+        self.notes: list[str] = []
+        self.finished = False
+        self.expected = len(scenarios) * (1 + twice)
+        self._rig = rig
+        self.whole, self._twice = whole, twice
+        self._cached = Backlog[Scenario]((), FIRST_BATCH)
+        self._wasted_s = 0.0
+        self._red = self._stopped = self._begun = False
+
+    @property
+    def has_overrun(self) -> bool:
+        return any(attempt.suspects or attempt.overran for attempt in self.attempts)
+
+    @property
+    def done(self) -> int:
+        return self.expected if self.finished else sum(len(a.traces) for a in self.attempts)
+
+    def finding(self, scenario: Scenario) -> Finding:
+        return self.findings.get(scenario.id, GREEN)
+
+    def turn(self, *, idle: bool) -> Callable[[], None] | None:
+        """The next piece of work, if there is any now. `idle` says that no turn is under way."""
+        if self.finished or not self._begun:
+            return self._begin if idle and not self.finished else None
+        attempt = self.attempts[-1]
+        if not self._stopped:
+            if batch := self._cached.take():
+                return partial(self._diff_cached, batch)
+            if attempt.can_go_on and (batch := attempt.backlog.take()):
+                return partial(self._perform, attempt, batch)
+        waits = attempt.can_retry and not self._stopped
+        return self._move_on if idle and not waits else None
+
+    def retry_alone(self) -> None:
+        """Try a contact that overran again. The caller sees that nothing else runs."""
+        attempt = self.attempts[-1]
+        if attempt.can_retry and not self._stopped:
+            attempt.suspects.sort(key=lambda scenario: scenario.id)
+            self._rig.crew.dismiss(attempt.spec)
+            self._perform(attempt, [attempt.suspects.pop(0)], alone=True)
+
+    def _attempt(self, number: int) -> Attempt:
+        bundle, rig = self.candidate.bundle, self._rig
+        tree = rig.store.tree(self.candidate.tree)
+        secret = {f.id for path, f in tree.items() if path.startswith(("derive/", "claims.yaml"))}
+        spec = WorkerSpec(
+            key=hash_value("worker", [self.run, self.candidate.id, number]),
+            role="body",
+            config=encode({"runnable": plain(self.runnable), "trace_mb": bundle.budgets.trace_mb}),
+            files=self.runnable.files,
+            forbidden=frozenset(secret),
+            needs=bundle.needs,
+            memory_mb=bundle.budgets.memory_mb,
+            load_s=bundle.budgets.load_s,
+            attempt=number,
+        )
+        limits = Limits(bundle.budgets.cpu_s, bundle.budgets.wall_s, bundle.budgets.trace_mb)
+        return Attempt(spec, limits, self.judge.fixtures, rig)
+
+    def _begin(self) -> None:
+        first, judge = self._attempt(1), self.judge
+        tables = first.recall(self.run, self.scenarios)
+        if first.backlog:
+            for attempt in range(1, 2 + self._twice):
+                self._rig.crew.prepare(attempt)
+        if self._rig.options.cache:
+            for table, rows in tables.items():
+                judge.recall(table, rows)
+            if first.backlog:
+                judge.recall_last_green()
+        found = list(map(judge.findings.get, first.traces.items()))
+        self._note(list(first.traces), found)
+        if None in found:
+            new = {key for key, finding in zip(first.traces, found, strict=True) if finding is None}
+            self._cached.give_back([scenario for scenario in self.scenarios if scenario.id in new])
+        self.attempts.append(first)
+        self._begun = True
+
+    def _diff_cached(self, batch: Sequence[Scenario]) -> None:
+        start, ids = perf_counter(), [self.attempts[0].traces[scenario.id] for scenario in batch]
+        traces, size = [], 0
+        for trace in self._rig.traces.encoded(ids):
+            traces.append(trace)
+            if (size := size + len(trace)) > BATCH_BYTES:
+                break
+        self._cached.give_back(batch[len(traces) :])
+        batch = batch[: len(traces)]
+        self._diff(Done(batch, self.judge.fixtures.given(batch), ids[: len(traces)], traces, {}))
+        self._cached.learn(len(batch), perf_counter() - start, size)
+
+    def _perform(self, attempt: Attempt, batch: Sequence[Scenario], *, alone: bool = False) -> None:
+        start = perf_counter()
+        done = attempt.perform(batch, alone=alone)
+        keys = [scenario.id for scenario in done.scenarios]
+        if attempt is self.attempts[0]:
+            self._rig.traces.keep(dict(zip(done.ids, done.traces, strict=True)))
+            attempt.traces.update(zip(keys, done.ids, strict=True))
+            if any(delta.cls in _WASTEFUL for delta in self._diff(done)):
+                self._wasted_s += perf_counter() - start
+                self._stopped |= self._wasted_s > WASTED_S and not alone
+            return
+        first = self.attempts[0].traces
+        for scenario, identity, trace in zip(keys, done.ids, done.traces, strict=True):
+            if identity != first[scenario]:
+                self._rig.traces.keep({identity: trace})
+        attempt.traces.update(zip(keys, done.ids, strict=True))
+        self._stopped |= list(map(first.__getitem__, keys)) != done.ids
+
+    def _diff(self, done: Done) -> list[Delta]:
+        try:
+            found = self.judge.diff(done.scenarios, done.given, done.ids, done.traces)
+        except Unknown as unknown:
+            self.undiffed += len(done.scenarios)
+            self.notes.append(unknown.cause)
+            self._stopped = True
+            return []
+        deltas = self._note([scenario.id for scenario in done.scenarios], found)
+        for key in {delta.scenario or "" for delta in deltas} & done.printed.keys():
+            if len(self.printed) < MOST_PRINTED:
+                self.printed[key] = done.printed[key]
+        return deltas
+
+    def _note(self, keys: Sequence[str], found: Sequence[Finding | None]) -> list[Delta]:
+        news = {
+            key: each for key, each in zip(keys, found, strict=True) if each and each is not GREEN
+        }
+        self.findings.update(news)
+        deltas = [delta for finding in news.values() for delta in finding.deltas]
+        self._red |= bool(deltas)
+        self._stopped |= self._red and self._rig.options.fail_fast
+        return deltas
+
+    @property
+    def all_diffed(self) -> bool:
+        return not self._cached and not self.undiffed
+
+    def _move_on(self) -> None:
+        rig, first = self._rig, self.attempts[0]
+        rig.crew.dismiss(self.attempts[-1].spec)
+        if len(self.attempts) == 1:
+            self.deltas = self._first_deltas()
+            complete = len(first.traces) == len(self.scenarios) and self.all_diffed
+            if self._twice and complete and not self.deltas:
+                second = self._attempt(2)
+                second.recall(self.run, self.scenarios[::-1])
+                self.attempts.append(second)
+                return
+        else:
+            self.deltas = self._second_deltas()
+        for attempt in self.attempts:
+            attempt.store_table(self.attempts[0] if attempt is not first else None)
+        self.finished = True
+
+    def _first_deltas(self) -> list[Delta]:
+        rig, judge, first = self._rig, self.judge, self.attempts[0]
+        deltas = [delta for key in sorted(self.findings) for delta in self.findings[key].deltas]
+        deltas += [*judge.panel.broken.values(), *_unloaded(first)]
+        if seen := rig.state.unstable.get(self.runnable.key):
+            deltas.append(Delta.from_json(seen))
+        if not self.all_diffed:
+            return deltas
+        table = first.store_table()
+        complete = self.whole and len(first.traces) == len(self.scenarios)
+        if not first.unknown:
+            judge.remember(table, self.findings, whole=complete)
+        if self.scenarios[0].minted:  # coverage is a promise about the frozen set only
+            try:
+                proof = table if complete and not deltas else None
+                bundle = self.candidate.bundle
+                deltas += unwatched(bundle, judge, first.traces, self.findings, rig, table=proof)
+            except Unknown as unknown:
+                self.undiffed += 1
+                self.notes.append(unknown.cause)
+        return deltas
+
+    def _second_deltas(self) -> list[Delta]:
+        first, second = self.attempts
+        deltas = _unloaded(second)
+        if second.traces == first.traces:
+            return deltas
+        for key in sorted(k for k, trace in second.traces.items() if trace != first.traces[k])[:20]:
+            one, other = (self._rig.traces.find(each.traces[key]) for each in self.attempts)
+            cites, cls, detail = COMPLETES, str(Departure.UNSTABLE), _instability(one, other)
+            if key in second.overran:
+                cites, cls, detail = BUDGETS, End.OVERRAN, str(other.ending)
+            deltas.append(Delta(cites, cls, detail, None, key, second.traces[key]))
+        return deltas
+
+
+def _unloaded(attempt: Attempt) -> list[Delta]:
+    """A body that does not load is one delta, however many scenarios there are."""
+    if (failure := attempt.unloaded) is None:
+        return []
+    overran = failure.detail in ("load_s", "memory_mb", "processes", "trace_mb")
+    detail = f"overran {failure.detail} while loading" if overran else failure.detail
+    cites = BUDGETS if overran else COMPLETES
+    return [Delta(cites, Departure.UNLOADED, detail, printed=failure.printed)]
+
+
+def _instability(one: Trace, other: Trace) -> str:
+    lines = difference(one.to_json(), other.to_json(), ("first", "second"))
+    return "\n  ".join(["two runs gave different traces, so this body can never click", *lines])

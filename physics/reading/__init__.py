@@ -1,0 +1,1 @@
+"""Reading the record: finding things by id, showing them, and restoring bundles."""

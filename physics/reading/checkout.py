@@ -1,0 +1,44 @@
+"""Restoring a bundle to a folder."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from physics.bundles.folders import listing, read_folder, stored_snapshot, write_folder
+from physics.model.candidate import Candidate
+from physics.model.encoding import plain
+from physics.model.errors import Refusal
+from physics.model.ids import hash_value
+from physics.model.state import Kind
+from physics.storage import layout
+from physics.storage.store import Store
+
+
+def restore(candidate: Candidate, folder: Path, store: Store) -> None:
+    """Make the bundle in `folder` this candidate's, unless that would lose anything."""
+    if any(folder.resolve().is_relative_to(store.root / name) for name in layout.STORES):
+        raise Refusal(f"{folder} is inside a store.", "Name another folder.")
+    if folder.exists() and not folder.is_dir():
+        raise Refusal(f"{folder} is a file.", "Name a folder.")
+    wanted = stored_snapshot(candidate.tree, store)
+    present = read_folder(folder, str(folder)) if folder.exists() else {}
+    tree = hash_value("object", plain(listing(present)))
+    where = "kind = ? AND json_extract(fields, '$.tree') = ?"
+    at_risk = any(wanted.get(path) != content for path, content in present.items())
+    if at_risk and not store.index.entries(where, Kind.HATCH, tree, limit=1):
+        raise Refusal(
+            f"{folder} holds work that was never hatched, and a checkout would overwrite it.",
+            "Keep it first with `physics hatch` or `physics press`, or check out with --to DIR.",
+        )
+    places = {
+        folder / place for path in present for place in (Path(path), *Path(path).parents[:-1])
+    }
+    links = {place for place in places if place.is_symlink()}
+    for link in sorted(links, reverse=True):
+        link.unlink(missing_ok=True)
+    for path in present.keys() - wanted.keys():
+        (folder / path).unlink(missing_ok=True)
+    for place in sorted(places, reverse=True):
+        with suppress(OSError):
+            os.rmdir(place)
+    write_folder(folder, wanted)

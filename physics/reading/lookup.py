@@ -1,0 +1,107 @@
+"""From any unique prefix of an id to the thing that it names."""
+
+import re
+from collections.abc import Sequence
+
+from physics.hatch import hatched
+from physics.model.candidate import Candidate
+from physics.model.delta import Delta
+from physics.model.encoding import decode
+from physics.model.errors import Refusal
+from physics.model.ids import short
+from physics.model.scenario import Frame, Label, Scenario
+from physics.model.state import Kind, State
+from physics.scenarios import frozen
+from physics.storage import indexing
+from physics.storage.store import Store
+
+HEAD = "head"
+_ENTRIES = "SELECT DISTINCT subject FROM entries WHERE kind = '{}' AND subject"
+_QUERIES = {
+    "sha": _ENTRIES.format(Kind.SHA_TRANSITION),
+    "candidate": _ENTRIES.format(Kind.HATCH),
+    "residue": _ENTRIES.format(Kind.RESIDUE),
+    "scenario": "SELECT id FROM scenarios WHERE id",
+    "delta": "SELECT id FROM deltas WHERE id",
+    "trace": "SELECT id FROM traces WHERE id",
+    "ledger": "SELECT id FROM files WHERE id",
+}
+KINDS = (*_QUERIES, "object", "setup")
+_WHERE_LISTED = {"scenario": "ls scenarios/", "residue": "physics residue"}
+
+
+def resolve(prefix: str, kinds: Sequence[str], store: Store, state: State) -> tuple[str, str]:
+    """The kind and the whole id. `head` names the head sha."""
+    if prefix.lower() == HEAD and "sha" in kinds:
+        if state.head is None:
+            raise Refusal("Nothing has clicked yet, so there is no head.", "Run: physics click")
+        return "sha", state.head
+    digits = prefix.lower().rstrip("….")
+    found = []
+    if re.fullmatch("[0-9a-f]{1,64}", digits):
+        found = [
+            (kind, key) for kind in kinds if kind != "setup" for key in _ids(kind, digits, store)
+        ]
+        if not found and "setup" in kinds:  # slow, and seldom wanted
+            found = [("setup", key) for key in ad_hoc_setups(store) if key.startswith(digits)]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        choices = "\n".join(f"  {key[: len(digits) + 12]}  {kind}" for kind, key in found[:8])
+        raise Refusal(f"Several ids start with {digits}.", f"Give more of one:\n{choices}")
+    what = "id" if len(kinds) > 3 else " or ".join(kind for kind in kinds if kind != "setup")
+    listing = _WHERE_LISTED.get(kinds[0], "physics log")
+    raise Refusal(f"No {what} starts with {prefix!r:.70}.", f"To list them: {listing}")
+
+
+def _ids(kind: str, digits: str, store: Store) -> list[str]:
+    if kind == "object":
+        folders = [name for name in store.names("stores/objects") if name.startswith(digits[:2])]
+        names = (name for folder in folders for name in store.names(f"stores/objects/{folder}"))
+        return [name for name in names if name.startswith(digits)]
+    if kind == "trace":
+        indexing.locate_traces(store.index, store)
+    elif kind == "delta":
+        indexing.locate_deltas(store.index, store)
+    rows = store.index.rows(f"{_QUERIES[kind]} BETWEEN ? AND ? LIMIT 8", digits, digits + "g")
+    return [identity for (identity,) in rows]
+
+
+def candidate_for(prefix: str, store: Store, state: State) -> Candidate:
+    """A candidate; or, for a sha, the candidate that last clicked to it."""
+    kind, identity = resolve(prefix, ["candidate", "sha"], store, state)
+    if kind == "sha":
+        identity = store.about(Kind.SHA_TRANSITION, identity, limit=1)[0]["candidate"]
+    return hatched(identity, store=store)
+
+
+def delta_for(identity: str, store: Store) -> tuple[Delta, list[str]]:
+    """A delta, and the candidates that it was seen on, the latest first."""
+    query = "SELECT unpacked.pack FROM deltas JOIN unpacked ON unpacked.rowid = deltas.pack"
+    pack = store.index.value(f"{query} WHERE id = ?", identity)
+    delta = next(Delta.from_json(decode(x)) for x in store.pack(pack) if identity.encode() in x)
+    entries = store.index.entries("kind = ? AND instr(fields, ?)", Kind.DELTA, pack)
+    return delta, list(dict.fromkeys(entry["candidate"] for entry in entries))
+
+
+def subject_for(identity: str, store: Store) -> Scenario:
+    """A scenario, or a setup that was pressed without being frozen."""
+    if scenarios := frozen(store, [identity]):
+        return scenarios[0]
+    if subject := ad_hoc_setups(store, until=identity).get(identity):
+        return subject
+    raise Refusal(f"The setup {short(identity)} is not in the stores.", "Run: physics check")
+
+
+def ad_hoc_setups(store: Store, *, until: str = "") -> dict[str, Scenario]:
+    """The setups that were pressed from files, each with the tags of its latest press."""
+    found: dict[str, Scenario] = {}
+    where = "kind = ? AND json_array_length(fields, '$.ad_hoc')"
+    for entry in store.index.entries(where, Kind.CONTACT):
+        for group in entry["ad_hoc"]:
+            frame, labels = Frame.from_json(group), (Label(tags=tuple(group["tags"])),)
+            for identity, setup in indexing.setups_of(group, store).items():
+                found.setdefault(identity, Scenario(identity, setup, frame, labels))
+        if until in found:
+            break
+    return found

@@ -1,0 +1,103 @@
+"""Any object of the record, as JSON."""
+
+from physics import graveyard
+from physics.hatch import hatched
+from physics.model.bundle import Bundle
+from physics.model.encoding import Json, plain
+from physics.model.errors import Refusal
+from physics.model.ids import short
+from physics.model.state import Entry, Kind, State
+from physics.reading import lookup
+from physics.storage import layout
+from physics.storage.store import Store
+from physics.trace import Traces, contacts_of
+
+
+def show(name: str, store: Store, state: State, *, scenario: str | None = None) -> Json:
+    """What an id, `head` or a live claim's name stands for. With `scenario`: that contact."""
+    if scenario is not None:
+        return _contact(name, scenario, store, state)
+    if versions := [term.value for term in state.claims if term.label == name]:
+        return {
+            "kind": "claim",
+            **versions[0],
+            **({"others": versions[1:]} if versions[1:] else {}),
+        }
+    kind, identity = lookup.resolve(name, lookup.KINDS, store, state)
+    return {"kind": kind, "id": identity, **_about(kind, identity, store, state)}
+
+
+def _about(kind: str, identity: str, store: Store, state: State) -> Json:
+    match kind:
+        case "sha":
+            click = store.about(Kind.SHA_TRANSITION, identity, limit=1)[0]
+            facts = {key: click[key] for key in ("parent", "candidate", "scenarios")}
+            about = _candidate(click["candidate"], store)
+            del about["deltas"], about["grave"], about["sha"]
+            return {"head": identity == state.head, **about, **facts, "time": click.time}
+        case "candidate":
+            return _candidate(identity, store)
+        case "scenario" | "setup":
+            return lookup.subject_for(identity, store).to_json()
+        case "delta":
+            delta, candidates = lookup.delta_for(identity, store)
+            subject = delta.scenario and lookup.subject_for(delta.scenario, store).to_json()
+            return {
+                **delta.to_json(),
+                "setup": subject and subject["setup"],
+                "candidates": candidates,
+            }
+        case "trace":
+            return Traces(store).find(identity).to_json()
+        case "residue":
+            entries = store.about(Kind.RESIDUE, identity)
+            item = {"about" if key == "kind" else key: v for key, v in entries[0]["item"].items()}
+            return {**item, "count": len(entries), "time": entries[0].time}
+        case "ledger":
+            record = store.ledger_file(identity)
+            entries_ = [entry.to_json() for entry in record.entries]
+            return {"command": record.command, "parents": record.parents, "entries": entries_}
+    data = store.object(identity)
+    text = None if b"\0" in data else data.decode(errors="replace")
+    return {"path": layout.object_path(identity), "bytes": len(data), "text": text}
+
+
+def _candidate(identity: str, store: Store) -> Json:
+    candidate = hatched(identity, store=store)
+    hatch = store.about(Kind.HATCH, identity, limit=1)[0]
+    where = "kind = ? AND json_extract(fields, '$.candidate') = ?"
+    clicks = store.index.entries(where, Kind.SHA_TRANSITION, identity, limit=1)
+    graves = store.about(Kind.DEATH, identity, limit=1)
+    latest: dict[str | None, Entry] = {}
+    for entry in store.about(Kind.DELTA, identity):
+        latest.setdefault(entry["cites"], entry)
+    return {
+        "message": candidate.message,
+        "seat": hatch.seat,
+        "time": hatch.time,
+        "parent": candidate.parent,
+        "sha": clicks[0]["sha"] if clicks else None,
+        "grave": layout.grave_path(identity, graves[0]["page"]) if graves else None,
+        "kills": hatch["kills"],
+        **_bundle(candidate.bundle),
+        "deltas": [delta for entry in latest.values() for delta in entry["first"]],
+        "diff": graveyard.diff_from_parent(candidate, store=store),
+    }
+
+
+def _bundle(bundle: Bundle) -> Json:
+    settings = {
+        k: v for k, v in plain(bundle).items() if k in ("carrier", "entry", "budgets", "needs")
+    }
+    return {**settings, "claims": {claim.id: claim.says for claim in bundle.claims}}
+
+
+def _contact(name: str, scenario: str, store: Store, state: State) -> Json:
+    candidate = lookup.candidate_for(name, store, state)
+    _, subject = lookup.resolve(scenario, ["scenario", "setup"], store, state)
+    if not (contacts := contacts_of([candidate.id], subject, store=store)):
+        again = f"physics press {short(candidate.id)} --scenario {short(subject)}"
+        raise Refusal(f"{name} has not met {short(subject)}.", f"To press it: {again}")
+    trace = contacts[0].trace
+    where = {"kind": "trace", "id": trace, "candidate": candidate.id, "scenario": subject}
+    return {**where, **Traces(store).find(trace).to_json()}

@@ -1,0 +1,48 @@
+"""residue: hold what nobody foresaw, for a seat to study."""
+
+from physics.ledger import append
+from physics.model.delta import Delta
+from physics.model.encoding import Json, decode, encode
+from physics.model.ids import hash_value
+from physics.model.scenario import Scenario
+from physics.model.state import Entry, Kind
+from physics.storage import layout, pages
+from physics.storage.store import Store
+
+
+def queue(contact: str | Delta | Scenario, *, store: Store, candidate: str | None = None) -> str:
+    """Keep a text that did not land, an uncitable delta, or a setup that fails today.
+
+    The same thing met twice is one item with two entries in the ledger.
+    """
+    met: Json = {"candidate": candidate} if candidate else {}
+    if isinstance(contact, str):
+        item: Json = {"kind": "unlanded", "text": contact}
+    elif isinstance(contact, Delta):
+        item = {"kind": "uncitable", "text": contact.detail}
+        met["delta"] = contact.id
+    else:
+        item = {"kind": "failing", "setup": decode(contact.setup), **contact.frame.to_json()}
+        met["tags"] = contact.tags
+    identity = id_of(item)
+    store.put(layout.residue_path(identity), page(item))
+    entry = Entry(Kind.RESIDUE, {"residue": identity, "item": item, **met})
+    append(entry, store=store, once=isinstance(contact, Delta))
+    return identity
+
+
+def id_of(item: Json) -> str:
+    return hash_value("residue", item)
+
+
+def page(item: Json) -> bytes:
+    return pages.render({"kind": item["kind"], **decode(encode(item))})
+
+
+def items(store: Store) -> list[Json]:
+    """Every item, those met most often first."""
+    found: dict[str, Json] = {}
+    for entry in store.every(Kind.RESIDUE):
+        first = {"id": entry["residue"], **entry["item"], "count": 0, "time": entry.time}
+        found.setdefault(entry["residue"], first)["count"] += 1
+    return sorted(found.values(), key=lambda item: -item["count"])

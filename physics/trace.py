@@ -1,0 +1,102 @@
+"""trace: keep traces, each once, and find them again."""
+
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+
+from physics.model.errors import Damage
+from physics.model.ids import UNKNOWN, hash_bytes, hash_each, short
+from physics.model.results import Contact
+from physics.model.state import Kind
+from physics.model.trace import Trace
+from physics.storage.indexing import locate_traces
+from physics.storage.packs import PACK_BYTES
+from physics.storage.store import Store
+
+OPEN_PACKS = 16
+
+
+class Traces:
+    """The stored traces, and those that this command adds. Any thread may use it."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._lock = threading.RLock()
+        self._located = False
+        self._loose: dict[str, bytes] = {}
+        self._loose_bytes = 0
+        self._packed: dict[str, str] = {}
+        self._unnamed: list[str] = []
+        self._open = lru_cache(OPEN_PACKS)(self._unpack)
+
+    def keep(self, traces: Mapping[str, bytes]) -> None:
+        """Add encoded traces, by id. Memory holds at most one pack of them."""
+        with self._lock:
+            new = traces.keys() - self._loose.keys()
+            new = {identity for identity in new if identity not in self._packed}
+            new -= self._holders(list(new)).keys()
+            for identity, data in traces.items() if new else ():
+                if identity in new:
+                    self._loose[identity] = data
+                    self._loose_bytes += len(data)
+                    if self._loose_bytes >= PACK_BYTES:
+                        self._close_pack()
+
+    def flush(self) -> list[str]:
+        """The packs made since the last flush. The caller names them in a ledger entry."""
+        with self._lock:
+            self._close_pack()
+            packs, self._unnamed = self._unnamed, []
+        return packs
+
+    def encoded(self, ids: Sequence[str]) -> Iterator[bytes]:
+        holders = self._holders(ids)
+        for identity in ids:
+            with self._lock:
+                data = self._loose.get(identity)
+                if data is None and (pack := self._packed.get(identity) or holders.get(identity)):
+                    data = self._open(pack).get(identity)
+            if data is None:
+                raise Damage("stores/packs", f"holds no trace {short(identity)}")
+            yield data
+
+    def find(self, identity: str) -> Trace:
+        return Trace.decode(next(self.encoded([identity])))
+
+    def _close_pack(self) -> None:
+        if self._loose:
+            pack = self._store.put_pack(list(self._loose.values()))
+            self._packed.update(dict.fromkeys(self._loose, pack))
+            self._unnamed.append(pack)
+            self._loose, self._loose_bytes = {}, 0
+
+    def _holders(self, ids: Sequence[str]) -> dict[str, str]:
+        with self._lock:
+            if not self._located:
+                locate_traces(self._store.index, self._store)
+                self._located = True
+        query = "SELECT id, unpacked.pack FROM traces JOIN unpacked ON unpacked.rowid = traces.pack"
+        return dict(self._store.index.rows_for(f"{query} WHERE id IN", ids))
+
+    def _unpack(self, pack: str) -> dict[str, bytes]:
+        lines = self._store.pack(pack)
+        return dict(zip(hash_each("trace", lines), lines, strict=True))
+
+
+def store(trace: Trace, *, traces: Traces) -> str:
+    """Keep a trace. Its id depends on nothing but what the body did."""
+    data = trace.encode()
+    identity = hash_bytes("trace", data)
+    traces.keep({identity: data})
+    return identity
+
+
+def contacts_of(candidates: Iterable[str], subject: str, *, store: Store) -> list[Contact]:
+    """The recorded contacts of some candidates with one scenario or setup, the latest first."""
+    where = "kind = ? AND json_extract(fields, '$.candidate') = ?"
+    return [
+        Contact(subject, entry["attempt"], trace)
+        for candidate in candidates
+        for entry in store.index.entries(where, Kind.CONTACT, candidate)
+        if (trace := store.table(entry["table"]).get(subject, UNKNOWN)) != UNKNOWN
+    ]

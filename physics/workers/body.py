@@ -1,0 +1,39 @@
+"""The role that runs a body: a line of fixtures in, a trace out."""
+
+from pathlib import Path
+
+from physics.carriers import find_carrier
+from physics.carriers.emit import recorder
+from physics.model.bundle import Runnable, files_from_json
+from physics.model.encoding import Json, decode
+from physics.model.trace import End, Ending, Trace
+from physics.run import run
+from physics.sandbox.protocol import BLOB, FAILED
+from physics.sandbox.serve import Answer, note
+
+
+def load(config: Json, folder: Path) -> Answer:
+    fields = config["runnable"]
+    runnable = Runnable(**{**fields, "files": files_from_json(fields["files"])})
+    carrier = find_carrier(runnable.carrier)
+    carrier.load(runnable, folder)
+    most_bytes = config["trace_mb"] * 2**20
+    unbuilt = Trace(ending=Ending(End.UNBUILT, "because its world failed")).encode()
+    too_long = Trace(ending=Ending(End.OVERRAN, "trace_mb")).encode()
+    out_of_memory = Trace(ending=Ending(End.OVERRAN, "memory_mb")).encode()
+
+    def answer(line: bytes) -> bytes:
+        if line == FAILED:
+            return unbuilt
+        try:
+            trace = run(runnable, decode(line), carrier=carrier).encode()
+        except MemoryError:
+            trace = out_of_memory
+        if not recorder.blobs:
+            return too_long if len(trace) > most_bytes else trace
+        blobs, recorder.blobs = recorder.blobs, []
+        if len(trace) + sum(map(len, blobs)) > most_bytes:
+            return too_long
+        return b"".join(note(BLOB, blob) for blob in blobs) + trace
+
+    return answer

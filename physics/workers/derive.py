@@ -1,0 +1,55 @@
+"""The role that computes from a scenario alone: a world's fixtures, or a claim's `expects`."""
+
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+
+from physics.claims import expressions
+from physics.claims.measures import Conditions, scope_for
+from physics.model.encoding import Json, Unstorable, decode, encode, require_plain
+from physics.sandbox.inside import describe, put_first
+from physics.sandbox.protocol import FAILED
+from physics.sandbox.serve import Answer
+from physics.world import world
+
+
+def load(config: Json, folder: Path) -> Answer:
+    put_first(folder)
+    compute = _world(config) if "world" in config else _expects(config)
+
+    def answer(line: bytes) -> bytes:
+        try:
+            return encode(compute(line))
+        except Unstorable as error:
+            reason = f"its result{error.place} holds {error.what}"
+        except BaseException as error:
+            reason = describe(error)
+        return FAILED + " ".join(reason.split()).encode(errors="replace")
+
+    return answer
+
+
+def _world(config: Json) -> Callable[[bytes], Json]:
+    module, _, function = config["world"].rpartition(".")
+    if not config["files"]:
+        raise ImportError(f"there is no derive/{module.replace('.', '/')}.py")
+    build = getattr(import_module(module), function)
+    return lambda setup: world(decode(setup), build=build)
+
+
+def _expects(config: Json) -> Callable[[bytes], Json]:
+    when, unless = config["when"], config["unless"]
+    sources = [("expects", config["expects"]), *(("when", text) for text in (when, unless) if text)]
+    scope = scope_for(sources, config["files"])
+    conditions = Conditions(when, unless, scope)
+    expects = expressions.function(expressions.parse(config["expects"]), ["setup", "given"], scope)
+
+    def compute(line: bytes) -> Json:
+        bits, setup, given = line.split(b"\t")
+        if given == FAILED or not conditions.select(int(bits), decode(setup)):
+            return None
+        value = expects(decode(setup), decode(given))
+        require_plain(value)
+        return value
+
+    return compute

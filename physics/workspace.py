@@ -1,0 +1,313 @@
+"""The one API. The command line, and every other door, calls this and holds no logic."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Self, TypeVar
+
+from physics.bundles.changes import Folder
+from physics.bundles.load import bundle_place, load_bundle
+from physics.bundles.requests import Change, Setups, StrPath
+from physics.hatch import hatch
+from physics.ledger import state_of
+from physics.model.bundle import Bundle
+from physics.model.candidate import Candidate
+from physics.model.encoding import Json
+from physics.model.errors import Refusal
+from physics.model.options import Options
+from physics.model.results import Checked, Clicked, Landing, Minted, Pressed, Status
+from physics.model.scenario import Label, Scenario
+from physics.model.state import Entry
+from physics.reading import lookup
+from physics.scenarios import frozen, select
+from physics.storage import layout
+from physics.storage.store import Store, machine_faults
+
+if TYPE_CHECKING:
+    from physics.pressing.rig import Rig
+
+_Result = TypeVar("_Result")
+
+
+class Workspace:
+    """A folder with `physics.yaml` in it.
+
+    Each method is one command: it sees the ledger as it is then, and records all of its work or
+    none. Ids can be any unique prefix. A `Refusal` says why nothing was recorded, and the way out.
+    """
+
+    def __init__(self, path: StrPath = ".", *, seat: str | None = None) -> None:
+        """Open the workspace that `path` is in. `seat` is who the ledger says did each thing."""
+        start = Path(path).resolve()
+        roots = [folder for folder in (start, *start.parents) if (folder / layout.MARKER).is_file()]
+        if not roots or not start.is_dir():
+            raise Refusal(f"{start} is not in a workspace.", "To make one: physics init")
+        self.root = roots[0]
+        self.seat = seat or os.environ.get("PHYSICS_SEAT") or os.environ.get("USER", "")
+
+    @classmethod
+    def init(cls, path: StrPath = ".", *, seat: str | None = None) -> Self:
+        """Make a workspace, with a small working bundle unless one is there."""
+        from physics.bundles.scaffold import scaffold
+
+        with machine_faults():
+            scaffold(Path(path))
+        return cls(path, seat=seat)
+
+    def mint(
+        self,
+        setups: Setups,
+        *,
+        dry_run: bool = False,
+        passing: bool = False,
+        options: Options = Options(),
+    ) -> Minted:
+        """Freeze founding setups.
+
+        `dry_run` only shows what the head does on them. `passing` freezes those on which it has no
+        delta, and leaves the rest in residue. Before the first sha, the working bundle stands in.
+        """
+        from physics.floor import press
+        from physics.mint import mint_all
+        from physics.residue import queue
+
+        subjects = setups.subjects()
+        with self._rig("mint", options) as rig:
+            store, pressed = rig.store, None
+            known = {scenario.id for scenario in frozen(store, [s.id for s in subjects])}
+            if dry_run or passing:
+                candidate = self._candidates([lookup.HEAD] if rig.state.head else [], rig)[0]
+                ((pressed,),) = press([candidate], subjects, rig=rig)
+                if dry_run or not pressed.is_settled:
+                    return Minted(known=len(known), pressed=pressed)
+            red = {delta.scenario for delta in pressed.deltas} - known if pressed else set()
+            green = [subject for subject in subjects if subject.id not in red]
+            bundle = self._working_bundle(store) if setups.world else None
+            new = mint_all(green, bundle=bundle, rig=rig)
+            waiting = [queue(subject, store=store) for subject in subjects if subject.id in red]
+            return Minted(tuple(s.id for s in new), len(known), tuple(waiting), pressed)
+
+    def mint_deltas(self, *deltas: str, tags: Sequence[str] = ()) -> Minted:
+        """Freeze the setups on which these deltas were seen."""
+        from physics.mint import mint
+
+        with self._rig("mint", Options()) as rig:
+            store, seen, minted = rig.store, set[str](), list[Scenario]()
+            for prefix in deltas:
+                _, identity = lookup.resolve(prefix, ["delta"], store, rig.state)
+                delta, candidates = lookup.delta_for(identity, store)
+                if delta.scenario is None:
+                    cause = f"Delta {prefix} is about the whole bundle, and has no setup to freeze."
+                    raise Refusal(cause, f"Mend its cause: physics show {prefix}")
+                if delta.scenario not in seen:
+                    seen.add(delta.scenario)
+                    setup = lookup.subject_for(delta.scenario, store)
+                    setup = setup._replace(
+                        labels=(Label(tags=tuple(sorted({*setup.tags, *tags}))),)
+                    )
+                    bundle = lookup.candidate_for(candidates[0], store, rig.state).bundle
+                    minted += filter(None, [mint(delta, setup, bundle=bundle, rig=rig)])
+            return Minted(tuple(scenario.id for scenario in minted), len(seen) - len(minted))
+
+    def hatch(self, change: Change = Change()) -> Candidate:
+        """Make a candidate. One that would kill anything in silence is refused."""
+        with self._store("hatch") as store:
+            return self._hatch(change, store)
+
+    def hatch_all(self, changes: Iterable[Change]) -> list[Candidate]:
+        """Make a population, in one ledger file."""
+        with self._store("hatch") as store:
+            return [self._hatch(change, store) for change in changes]
+
+    def press(
+        self,
+        *candidates: str,
+        tags: Sequence[str] = (),
+        scenarios: Sequence[str] = (),
+        setups: Setups | None = None,
+        options: Options = Options(),
+        each: Callable[[Pressed], None] | None = None,
+    ) -> list[Pressed]:
+        """Replay candidates, or the working bundle, and return their deltas. This makes no sha.
+
+        `each` is called with every result as soon as it is on the record.
+        """
+        from physics.floor import press
+
+        if setups and (tags or scenarios):
+            raise Refusal("Press either some scenarios or a file of setups.", "Leave one out.")
+        with self._rig("press", options) as rig:
+            chosen = self._candidates(candidates, rig)
+            ids = [
+                lookup.resolve(name, ["scenario"], rig.store, rig.state)[1] for name in scenarios
+            ]
+            subjects = setups.subjects() if setups else select(rig.store, tags=tags, ids=ids)
+            whole = not (setups or tags or scenarios)
+            groups = press(chosen, subjects, rig=rig, whole=whole)
+            return self._as_recorded(groups, "press", rig.store, each)
+
+    def click(
+        self,
+        *candidates: str,
+        change: Change | None = None,
+        options: Options = Options(),
+        each: Callable[[Clicked], None] | None = None,
+    ) -> list[Clicked]:
+        """Press the full set; then a sha or a grave for each. With no candidate, hatch first."""
+        from physics.click import click_all
+
+        if candidates and change not in (None, Change()):
+            cause = "A candidate that is hatched already cannot take hatch's options."
+            raise Refusal(cause, "Leave out its id, or restore it first: physics checkout ID")
+        with self._rig("click", options) as rig:
+            if candidates:
+                chosen = self._candidates(candidates, rig)
+            else:
+                chosen = [self._hatch(change or Change(), rig.store)]
+            return self._as_recorded(click_all(chosen, rig=rig), "click", rig.store, each)
+
+    def land(self, text: str) -> Landing:
+        """Map a caller's text onto the working bundle's names, or queue it in residue."""
+        from physics.land import land
+        from physics.residue import queue
+
+        with self._store("land") as store:
+            landed = land(text, self._working_bundle(store).names)
+            return Landing(landed, None if landed else queue(text, store=store))
+
+    def status(self) -> Status:
+        from physics.reading.status import status
+
+        with self._store() as store:
+            return status(self._working(store), store, state_of(store))
+
+    def show(self, name: str, *, scenario: str | None = None) -> Json:
+        """Any object by its id, `head`, or a live claim. With `scenario`: that contact's trace."""
+        from physics.reading.show import show
+
+        with self._store() as store:
+            return show(name, store, state_of(store), scenario=scenario)
+
+    def log(
+        self, *, kinds: Sequence[str] = (), claim: str | None = None, limit: int | None = None
+    ) -> list[Entry]:
+        """The ledger's entries, the newest first."""
+        from physics.reading.listings import log
+
+        with self._store() as store:
+            return log(store, kinds=kinds, claim=claim, limit=limit)
+
+    def graveyard(self, *, claim: str | None = None, limit: int | None = None) -> list[Json]:
+        """The dead candidates, the newest first."""
+        from physics.reading.listings import graves
+
+        with self._store() as store:
+            return graves(store, claim=claim, limit=limit)
+
+    def residue(self, *, kind: str | None = None, limit: int | None = None) -> list[Json]:
+        """What nobody foresaw, the most often met first."""
+        from physics.residue import items
+
+        with self._store() as store:
+            return [item for item in items(store) if kind in (None, item["kind"])][:limit]
+
+    def checkout(self, name: str, *, to: StrPath | None = None) -> Path:
+        """Restore a sha or a candidate, to the working bundle or another folder."""
+        from physics.reading.checkout import restore
+
+        with self._store() as store:
+            folder = self._working(store).path if to is None else Path(to)
+            restore(lookup.candidate_for(name, store, state_of(store)), folder, store)
+            return folder
+
+    def check(
+        self,
+        *,
+        since: str | None = None,
+        replay: bool = False,
+        current: bool = False,
+        allow_deaths: str | None = None,
+        options: Options = Options(),
+    ) -> Checked:
+        """Assert the invariants, believing no cache. `docs/trust.md` says what each form shows."""
+        from physics.audit.check import check
+
+        with machine_faults():
+            place = bundle_place(self.root)
+            return check(
+                self.root,
+                Folder(self.root / place, place),
+                replace(options, cache=False),
+                since=since,
+                replay=replay,
+                current=current,
+                allow_deaths=allow_deaths,
+            )
+
+    @contextmanager
+    def _store(self, command: str | None = None) -> Iterator[Store]:
+        with machine_faults(self.root), Store(self.root) as store:
+            bundle_place(self.root, index=store.index)  # a newer format is refused here
+            yield store
+            if command:
+                store.commit(command, self.seat)
+
+    @contextmanager
+    def _rig(self, command: str, options: Options) -> "Iterator[Rig]":
+        from physics.floor import Interrupted
+        from physics.pressing.rig import Rig
+
+        with self._store(command) as store, Rig(store, options) as rig:
+            try:
+                yield rig
+            except Interrupted:
+                store.commit(command, self.seat)
+                raise
+
+    def _as_recorded(
+        self,
+        groups: Iterable[list[_Result]],
+        command: str,
+        store: Store,
+        each: Callable[[_Result], None] | None,
+    ) -> list[_Result]:
+        results = []
+        for group in groups:
+            store.commit(command, self.seat)
+            results += group
+            if each:
+                for result in group:
+                    each(result)
+        return results
+
+    def _working(self, store: Store) -> Folder:
+        place = bundle_place(self.root, index=store.index)
+        return Folder(self.root / place, place)
+
+    def _working_bundle(self, store: Store) -> Bundle:
+        working = self._working(store)
+        return load_bundle(working.applied_to(dict), working.name, index=store.index)[0]
+
+    def _candidates(self, names: Sequence[str], rig: "Rig") -> list[Candidate]:
+        """With no names, the working bundle, whatever it would kill."""
+        if not names:
+            return [hatch(rig.state.head, self._working(rig.store), store=rig.store)]
+        found = (lookup.candidate_for(name, rig.store, rig.state) for name in names)
+        return list({candidate.id: candidate for candidate in found}.values())
+
+    def _hatch(self, change: Change, store: Store) -> Candidate:
+        state = state_of(store)
+        parent = state.head
+        if change.parent is not None:
+            parent = lookup.resolve(change.parent, ["sha"], store, state)[1]
+        bundle_diff = change.bundle_diff(parent) or self._working(store)
+        return hatch(
+            parent,
+            bundle_diff,
+            store=store,
+            live=state.live,
+            message=change.message,
+            kills=change.kills(),
+        )

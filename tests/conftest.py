@@ -1,0 +1,27 @@
+import shutil
+
+import pytest
+from hypothesis import settings
+from project import Project
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def _clicked_once(tmp_path_factory):
+    project = Project.sorting(tmp_path_factory.mktemp("sorting"))
+    assert project.click(message="first").sha
+    return project.root
+
+
+@pytest.fixture
+def sorting(_clicked_once, tmp_path):
+    """A sorter that has clicked on four scenarios."""
+    return Project(shutil.copytree(_clicked_once, tmp_path / "sorting"))
+
+
+@pytest.fixture
+def unclicked(tmp_path):
+    """The same before its first click, so that claims and settings can change freely."""
+    return Project.sorting(tmp_path / "unclicked")
