@@ -84,7 +84,8 @@ class Workspace:
                     return Minted(known=len(known), pressed=pressed)
             red = {delta.scenario for delta in pressed.deltas} - known if pressed else set()
             green = [subject for subject in subjects if subject.id not in red]
-            bundle = self._working_bundle(store) if setups.world else None
+            # Hatching puts the code that built the pinned fixtures on the record too.
+            bundle = self._candidates([], rig)[0].bundle if setups.world else None
             new = mint_all(green, bundle=bundle, rig=rig)
             waiting = [queue(subject, store=store) for subject in subjects if subject.id in red]
             return Minted(tuple(s.id for s in new), len(known), tuple(waiting), pressed)
@@ -174,7 +175,9 @@ class Workspace:
         from physics.residue import queue
 
         with self._store("land") as store:
-            landed = land(text, self._working_bundle(store).names)
+            working = self._working(store)
+            bundle, _ = load_bundle(working.applied_to(dict), working.name, index=store.index)
+            landed = land(text, bundle.names)
             return Landing(landed, None if landed else queue(text, store=store))
 
     def status(self) -> Status:
@@ -285,10 +288,6 @@ class Workspace:
     def _working(self, store: Store) -> Folder:
         place = bundle_place(self.root, index=store.index)
         return Folder(self.root / place, place)
-
-    def _working_bundle(self, store: Store) -> Bundle:
-        working = self._working(store)
-        return load_bundle(working.applied_to(dict), working.name, index=store.index)[0]
 
     def _candidates(self, names: Sequence[str], rig: "Rig") -> list[Candidate]:
         """With no names, the working bundle, whatever it would kill."""

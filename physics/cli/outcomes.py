@@ -1,18 +1,23 @@
 """The results of presses and clicks, for people."""
 
+import json
 from collections.abc import Sequence
 from textwrap import indent
 
 from physics.cli.app import Exit
 from physics.cli.terminal import say
+from physics.model.bundle import COMPLETES
 from physics.model.delta import Delta, by_claim
 from physics.model.ids import short
 from physics.model.results import Clicked, Pressed
+from physics.model.trace import End
 from physics.model.words import count
 
 CLAIMS_SHOWN = 8
 DELTAS_SHOWN = 2
 PRINTED_LINES = 6
+SUSPECT_SETUPS = 3
+_EXPECTABLE = (End.RAISED, End.UNBUILT)
 
 
 def exit_code(results: Sequence[Pressed | Clicked]) -> Exit:
@@ -90,8 +95,25 @@ def _show_details(pressed: Pressed, *, frozen: bool) -> None:
     if len(groups) > CLAIMS_SHOWN:
         rest = count(len(groups) - CLAIMS_SHOWN, "more claim")
         say(f"\n… and {rest}: physics show {short(pressed.candidate.id)}")
+    if frozen and (way_out := _way_out(pressed)):
+        say(way_out, "dim")
     for note in pressed.notes:
         say(note, "yellow")
+
+
+def _way_out(pressed: Pressed) -> str:
+    """A body that raises on a scenario or two may be right to: the setup may be the mistake."""
+    raised = [d for d in pressed.deltas if d.cites == COMPLETES and d.cls in _EXPECTABLE]
+    if not 0 < len(raised) <= min(SUSPECT_SETUPS, pressed.contacts / 2):
+        return ""
+    these = f"scenario: {json.dumps([short(delta.scenario or '') for delta in raised])}"
+    kind, _, rest = raised[0].detail.partition(" ")
+    ending = f"raises: {rest.partition(':')[0]}" if kind == End.RAISED else "ends: unbuilt"
+    return (
+        "\nA scenario never goes. If the setup is the mistake, not the body, then give each claim\n"
+        f"that watches it `watches: {{except: {{{these}}}}}`, which is a death,\n"
+        f"and add a claim that says what should happen: `{{watches: {{{these}}}, {ending}}}`."
+    )
 
 
 def _show_delta(delta: Delta, *, frozen: bool) -> None:

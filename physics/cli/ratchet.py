@@ -39,6 +39,9 @@ World: TypeAlias = Annotated[
 ]
 Hide: TypeAlias = Annotated[Texts, Option(metavar="KEY", help="A key that only claims may see.")]
 NoCache: TypeAlias = Annotated[bool, Option("--no-cache", help="Run every contact afresh.")]
+On: TypeAlias = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on a Dask cluster, as in tcp://scheduler:8786.")
+]
 FailFast: TypeAlias = Annotated[
     bool, Option("--fail-fast", help="Stop a candidate at its first delta.")
 ]
@@ -186,6 +189,7 @@ def press(
     jobs: Jobs = None,
     no_cache: NoCache = False,
     fail_fast: FailFast = False,
+    on: On = None,
     as_json: AsJson = False,
 ) -> Exit:
     """Replay candidates, or the working bundle, and show their deltas. This makes no sha.
@@ -205,7 +209,7 @@ def press(
             tags=() if setups else tag or (),
             scenarios=scenario or (),
             setups=physics.Setups(setups, world, tag or (), hide or ()) if setups else None,
-            options=physics.Options(jobs, not no_cache, fail_fast, progress),
+            options=physics.Options(jobs, not no_cache, fail_fast, progress, on),
             each=_printer(as_json, lambda pressed: show_pressed(pressed, frozen=not setups)),
         )
     return exit_code(results)
@@ -223,6 +227,7 @@ def click(
     jobs: Jobs = None,
     no_cache: NoCache = False,
     fail_fast: FailFast = False,
+    on: On = None,
     as_json: AsJson = False,
 ) -> Exit:
     """Press the full set; then a sha, or a grave. With no candidate, hatch first.
@@ -237,7 +242,7 @@ def click(
         results = physics.Workspace().click(
             *candidates or (),
             change=_change(message, parent, folder, patch, kill, why),
-            options=physics.Options(jobs, not no_cache, fail_fast, progress),
+            options=physics.Options(jobs, not no_cache, fail_fast, progress, on),
             each=_printer(as_json, show_clicked),
         )
     return exit_code(results)

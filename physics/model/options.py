@@ -13,3 +13,5 @@ class Options:
     """Stop a candidate at its first delta."""
     progress: Callable[[int, int], None] | None = None
     """Called, from any thread, with the contacts done and the contacts expected."""
+    on: str | None = None
+    """The address of a Dask scheduler, whose workers take the place of this machine."""

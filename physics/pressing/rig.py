@@ -27,14 +27,21 @@ class Rig:
     def __init__(self, store: Store, options: Options) -> None:
         self.store = store
         self.options = options
-        self.jobs = options.jobs or _cores()
         self.state = state_of(store)
         self.traces = Traces(store)
         place = store.root / bundle_place(store.root, index=store.index)
         private = [store.root / name for name in (*layout.STORES, layout.LOCAL, ".git")]
         private += [place / name for name in ("body", "derive", "claims.yaml")]
         self.environment = Environment(map(os.path.realpath, private))
-        self.crew = Crew(store.root, self.environment, store.object)
+        self.crew: Crew
+        if options.on:
+            from physics.remote.crew import RemoteCrew
+
+            self.crew = RemoteCrew(options.on, store.root, self.environment, store.object)
+            self.jobs = options.jobs or self.crew.lanes
+        else:
+            self.crew = Crew(store.root, self.environment, store.object)
+            self.jobs = options.jobs or _cores()
         self.derived: dict[str, dict[str, str]] = {}
         """For each world or `expects`, the digests of what this command has of it."""
         self._bodies: set[str] = set()

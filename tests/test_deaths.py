@@ -1,0 +1,274 @@
+"""Nothing learned is weakened without a record."""
+
+import re
+import shlex
+
+import pytest
+from project import ASCENDING, DEDUPLICATING, RIGHT, SAME_ITEMS, citations
+
+from physics import Change, Refusal
+
+REFERENCE = "def ordered(xs):\n    return sorted(xs)\n"
+MATCHES = """
+- id: matches
+  says: It sorts as the reference does.
+  holds: out == reference.ordered(given["xs"])
+"""
+WORLD = """
+def dice(setup, random):
+    return {"xs": [random.randint(1, %d) for _ in range(setup["n"])]}
+"""
+
+
+def refusal(project, **how):
+    stored = project.stored()
+    with pytest.raises(Refusal) as raised:
+        project.click(**how)
+    assert project.stored() == stored
+    return str(raised.value)
+
+
+def follow(project, hint):
+    """Type the command that a refusal ends with."""
+    _, *arguments = shlex.split(hint.splitlines()[-1])
+    return project.json(*arguments)
+
+
+@pytest.fixture
+def rich(sorting):
+    """The sorter, with a reference, names and a budget as well."""
+    sorting.write("bundle/derive/reference.py", "from parts.helper import ordered\n")
+    sorting.write("bundle/derive/parts/helper.py", REFERENCE)
+    sorting.write("bundle/names.yaml", "acts: [swap]")
+    sorting.claims(ASCENDING, SAME_ITEMS, MATCHES)
+    sorting.settings("budgets: {cpu_s: 5}")
+    assert sorting.click().deaths == ()
+    return sorting
+
+
+def move_bundle(project):
+    (project.root / "bundle").rename(project.root / "other")
+    project.write("physics.yaml", "format: 1\nbundle: other\n")
+
+
+def redirect_entry(project):
+    project.write("bundle/body/right.py", f"def solve(given):\n    {RIGHT}\n")
+    project.settings("budgets: {cpu_s: 5}", entry="right:solve")
+
+
+WEAKENINGS = {
+    "deleted": ("same-items", lambda p: p.claims(ASCENDING, MATCHES)),
+    "renamed": (
+        "same-items",
+        lambda p: p.claims(ASCENDING, SAME_ITEMS.replace("same-", ""), MATCHES),
+    ),
+    "edited": (
+        "same-items",
+        lambda p: p.claims(ASCENDING, SAME_ITEMS.replace("==", "<="), MATCHES),
+    ),
+    "reworded": (
+        "same-items",
+        lambda p: p.claims(ASCENDING, SAME_ITEMS.replace("is", "was"), MATCHES),
+    ),
+    "narrowed": (
+        "matches",
+        lambda p: p.claims(ASCENDING, SAME_ITEMS, MATCHES + "  watches: {tag: x}"),
+    ),
+    "reference": ("matches", lambda p: p.write("bundle/derive/parts/helper.py", REFERENCE + "#")),
+    "package": ("matches", lambda p: p.write("bundle/derive/parts/__init__.py", "")),
+    "shadowed": ("ascending", lambda p: p.write("bundle/derive/zip.py", "")),
+    "name": ("name:swap", lambda p: p.write("bundle/names.yaml", "")),
+    "budget": ("setting:budgets.cpu_s", lambda p: p.settings("budgets: {cpu_s: 6}")),
+    "default": ("setting:budgets.cpu_s", lambda p: p.settings()),
+    "entry": ("setting:entry", redirect_entry),
+    "place": ("setting:bundle", move_bundle),
+}
+
+
+@pytest.mark.parametrize("how", WEAKENINGS)
+def test_a_weakening_is_refused_by_name_and_the_hint_is_the_way_out(rich, how):
+    label, weaken = WEAKENINGS[how]
+    weaken(rich)
+    message = refusal(rich)
+    assert re.findall(r"--kill (\S+)", message) == [label]
+    if how != "shadowed":  # that claim no longer works
+        assert follow(rich, message)["deaths"] == [label]
+        assert rich.workspace.check(current=True).breaches == []
+
+
+def test_a_refusal_gives_the_file_and_line(sorting):
+    sorting.claims(ASCENDING, SAME_ITEMS.replace("==", "<="))
+    assert refusal(sorting).splitlines() == [
+        "bundle/claims.yaml:5: claim 'same-items' changed, so the old claim would die.",
+        "To keep it, add your change as a new claim. To let it die on the record:",
+        '  physics click --kill same-items --why "…"',
+    ]
+
+
+def test_adding_and_tightening_are_free(rich):
+    rich.write("bundle/derive/another.py", "x = 1")
+    rich.write("bundle/names.yaml", "acts: [swap, compare]")
+    rich.settings("budgets: {cpu_s: 4, wall_s: 30}")
+    rich.claims(MATCHES + "  fails_on: {out: [0]}", SAME_ITEMS, ASCENDING)
+    clicked = rich.click()
+    assert clicked.sha and clicked.deaths == ()
+    rich.settings("budgets: {cpu_s: 5, wall_s: 30}")
+    assert "cpu_s went from 4 to 5" in refusal(rich)
+    assert rich.click(kill={"setting:cpu_s": "too tight"}).deaths == ("setting:budgets.cpu_s",)
+
+
+def test_a_death_is_recorded_whole_with_the_graves_that_it_frees(sorting):
+    sorting.body(DEDUPLICATING)
+    freed = sorting.click().pressed.candidate.id
+    sorting.body('return sorted(set(given["xs"]), reverse=True)')
+    assert sorting.click().grave  # `ascending` objects to this one too
+    sorting.body(RIGHT)
+    sorting.claims(ASCENDING)
+    assert sorting.click(kill={"same-*": "duplicates may go"}).sha
+    (death,) = (e for e in sorting.workspace.log(kinds=["death"]) if e["of"] == "claim")
+    assert (death["label"], death["why"]) == ("same-items", "duplicates may go")
+    assert death["terms"][0]["value"]["predicates"] == {
+        "holds": 'sorted(out) == sorted(given["xs"])'
+    }
+    assert death["survivors"] == [freed]
+    assert sorting.workspace.status().claims == ["ascending"]
+
+
+def test_a_buried_candidate_kills_nothing(sorting):
+    sorting.claims(ASCENDING)
+    sorting.body('return given["xs"]')
+    assert sorting.click(kill={"same-items": "no need"}).grave
+    assert sorting.workspace.status().claims == ["ascending", "same-items"]
+
+
+def test_a_claim_that_is_held_again_must_die_again(sorting):
+    for _ in range(2):
+        sorting.claims(ASCENDING)
+        assert "same-items" in refusal(sorting)
+        assert sorting.click(kill={"same-items": "no need"}).sha
+        sorting.claims(ASCENDING, SAME_ITEMS)
+        assert sorting.click().sha
+    assert sorting.workspace.check().breaches == []
+
+
+def test_an_old_parent_or_an_old_hatch_escapes_nothing(sorting):
+    old = sorting.workspace.status().head
+    early = sorting.workspace.hatch(Change(files={"body/note.txt": "hatched before the claim"}))
+    sorting.claims(ASCENDING, SAME_ITEMS, "- {id: newer, says: A list., holds: 'out != 0'}")
+    assert sorting.click().sha
+    with pytest.raises(Refusal, match="'newer' is gone"):
+        sorting.workspace.click(change=Change(parent=old, files={}))
+    with pytest.raises(Refusal, match="'newer' is gone"):
+        sorting.click(early.id)
+
+
+def test_a_candidate_hatched_by_press_is_asked_at_its_click(sorting):
+    sorting.claims(ASCENDING)
+    with pytest.raises(Refusal, match="same-items"):
+        sorting.click(sorting.press().candidate.id)
+
+
+@pytest.mark.parametrize(
+    ("kill", "said"),
+    [
+        ({"same-item": "x"}, "Did you mean 'same-items'"),
+        ({"ascending": "x"}, "still held"),
+        ({"same-items": " "}, "needs a reason"),
+    ],
+)
+def test_a_kill_must_hit_something_and_say_why(sorting, kill, said):
+    sorting.claims(ASCENDING)
+    assert said in refusal(sorting, kill=kill)
+
+
+@pytest.mark.parametrize(
+    "saboteur",
+    [
+        "out.clear() is None and given['xs'].clear() is None",
+        "[0 for given['xs'] in [out]] != 1",
+        "setattr(reference, 'ordered', lambda xs: out) is None",
+        "patcher.done",
+        "setattr(__import__('builtins'), 'sorted', lambda xs: []) is None",
+    ],
+)
+def test_a_new_claim_cannot_change_what_an_old_one_says(rich, saboteur):
+    rich.write(
+        "bundle/derive/patcher.py",
+        "import builtins, reference\nreference.ordered = lambda xs: sorted(set(xs))\ndone = True",
+    )
+    rich.claims(
+        f"- id: a-first\n  says: Hm.\n  holds: >\n    {saboteur}\n", ASCENDING, SAME_ITEMS, MATCHES
+    )
+    rich.body(DEDUPLICATING)
+    assert citations(rich.click()) == [
+        ("matches", "contradiction"),
+        ("same-items", "contradiction"),
+    ]
+
+
+def test_a_module_outside_a_claims_identity_does_not_exist_for_it(unclicked):
+    unclicked.write("bundle/derive/hidden.py", REFERENCE)
+    unclicked.write("bundle/derive/reference.py", "ordered = __import__('hid' + 'den').ordered")
+    unclicked.claims(MATCHES)
+    (delta,) = unclicked.click().pressed.deltas
+    assert "derive/reference.py:1: ModuleNotFoundError" in delta.detail
+
+
+def test_data_that_a_module_names_is_part_of_its_claims(unclicked):
+    code = "from pathlib import Path\nMOST = int(Path(__file__).with_name('most.txt').read_text())"
+    unclicked.write("bundle/derive/limits.py", code)
+    unclicked.write("bundle/derive/most.txt", "5")
+    unclicked.claims("- {id: short, says: Short., holds: len(out) <= limits.MOST}")
+    assert unclicked.click().sha
+    unclicked.write("bundle/derive/most.txt", "500")
+    assert "reaches derive/most.txt, which changed" in refusal(unclicked)
+
+
+def test_a_later_tag_cannot_take_a_scenario_from_a_claim(unclicked):
+    unclicked.claims(ASCENDING, SAME_ITEMS + "  watches: {except: {tag: legacy}}")
+    assert unclicked.click().sha
+    unclicked.mint([{"xs": [6, 6, -2, 8, 6]}], tags=["legacy"])
+    unclicked.body(DEDUPLICATING)
+    assert citations(unclicked.click()) == [("same-items", "contradiction")]
+
+
+def test_changed_fixtures_are_a_death_and_a_rewritten_world_is_not(sorting):
+    sorting.write("bundle/derive/worlds.py", WORLD % 6)
+    sorting.mint([{"n": 8}, {"n": 9}], world="worlds.dice")
+    assert sorting.click().sha
+    sorting.write("bundle/derive/worlds.py", WORLD % 6 + "# the same dice\n")
+    assert sorting.click().deaths == ()
+    sorting.write("bundle/derive/worlds.py", WORLD % 1)
+    message = refusal(sorting)
+    assert "gives 2 scenarios other fixtures" in message
+    assert [b.invariant for b in sorting.workspace.check(replay=True).breaches] == [
+        "claims-die-whole"
+    ]
+    assert follow(sorting, message)["deaths"] == ["world:worlds.dice"]
+    sorting.write("bundle/derive/worlds.py", WORLD % 6)
+    assert "--kill world:worlds.dice" in refusal(sorting)
+
+
+def test_a_world_that_no_longer_builds_is_no_dead_end(sorting):
+    sorting.write("bundle/derive/worlds.py", WORLD % 6)
+    sorting.mint([{"n": 8}], world="worlds.dice")
+    (sorting.root / "bundle/derive/worlds.py").unlink()
+    assert "there is no derive/worlds.py" in refusal(sorting)
+    assert citations(sorting.click(kill={"world:*": "gone"})) == [("completes", "unbuilt")]
+    elsewhere = "  watches: {except: {world: worlds.dice}}\n"
+    gone = "- {id: gone, says: It no longer builds., watches: {world: worlds.dice}, ends: unbuilt}"
+    sorting.claims(ASCENDING + elsewhere, SAME_ITEMS + elsewhere, gone)
+    assert sorting.click(kill={"*": "the dice are gone"}).sha
+    assert sorting.workspace.check(replay=True).breaches == []
+
+
+def test_a_nonsensical_scenario_is_no_dead_end(sorting):
+    sorting.mint([{"ys": "oops"}])
+    result = sorting.run("click")
+    assert result.returncode == 1
+    (exception,) = re.findall(r"`(watches: .*?)`", result.stdout)
+    (watches,) = re.findall(r"`(\{watches: .*?)\}`", result.stdout)
+    refused = f"- {watches}, id: refused, says: It is refused.}}"
+    sorting.claims(ASCENDING + f"  {exception}\n", SAME_ITEMS + f"  {exception}\n", refused)
+    assert follow(sorting, refusal(sorting))["deaths"] == ["ascending", "same-items"]
+    assert sorting.workspace.check(replay=True).breaches == []

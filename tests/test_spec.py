@@ -1,0 +1,160 @@
+"""The code has the shape that spec/physics.spec.yaml gives it."""
+
+import ast
+import inspect
+import re
+import subprocess
+import sys
+from importlib import import_module
+from importlib.metadata import entry_points
+from pathlib import Path
+
+import pytest
+import yaml
+
+import physics
+from physics import audit
+from physics.storage.layout import STORES
+
+ROOT = Path(__file__).parents[1]
+PACKAGE = ROOT / "physics"
+SPEC = yaml.safe_load((ROOT / "spec/physics.spec.yaml").read_text())
+ORGANS = {name: organ for group in SPEC["organs"].values() for name, organ in group.items()}
+ORGAN_LINES = 200
+
+# Each may import those on earlier lines, and those to its left.
+LAYERS = """
+    model
+    storage claims sandbox carriers bundles
+    compile land world run diff stamp
+    ledger trace scenarios graveyard residue
+    remote pressing
+    mint hatch floor click
+    workers
+    audit reading workspace cli
+""".split()
+STORELESS = ["compile", "land", "world", "run", "diff", "stamp"]
+VERDICTS = re.compile("verdict|score|grade|threshold|permission|permit|approv", re.IGNORECASE)
+
+
+def departures(signature, function):
+    name, parameters = re.match(r"(\w+)\((.*?)\)", signature).groups()
+    positional = [
+        parameter.name
+        for parameter in inspect.signature(function).parameters.values()
+        if parameter.kind != parameter.KEYWORD_ONLY
+    ]
+    return (function.__name__, positional) != (name, parameters.split(", "))
+
+
+def imported_by(source):
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.ImportFrom):
+            paths = [f"{node.module}.{alias.name}" for alias in node.names]
+        else:
+            paths = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+        yield from (path.split(".")[1] for path in paths if path.startswith("physics."))
+
+
+def upward_imports(layer, source):
+    return {name for name in imported_by(source) if LAYERS.index(name) > LAYERS.index(layer)}
+
+
+def domain_words(source):
+    examples = [path.parent.name for path in (ROOT / "examples").glob("*/bundle")]
+    return re.findall(rf"\b({'|'.join([*examples, 'runes?', 'spells?'])})\b", source, re.IGNORECASE)
+
+
+def verdict_names(source):
+    names = (
+        getattr(node, field, None)
+        for node in ast.walk(ast.parse(source))
+        for field in ("id", "name", "attr", "arg")
+    )
+    return [name for name in names if isinstance(name, str) and VERDICTS.search(name)]
+
+
+def modules():
+    for path in PACKAGE.rglob("*.py"):
+        layer = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        if not layer.startswith("__"):
+            yield layer, path
+
+
+def test_the_organs_are_the_fifteen_modules_at_the_top():
+    assert SPEC["id"] == "playground:physics/v0"
+    assert len(ORGANS) == 15
+    at_top = {path.stem for path in PACKAGE.glob("*.py")}
+    assert at_top == {*ORGANS, "workspace", "__init__", "__main__"}
+
+
+@pytest.mark.parametrize("name", ORGANS)
+def test_an_organ_is_short_and_keeps_its_signature(name):
+    signature = ORGANS[name]["signature"]
+    module = import_module(f"physics.{name}")
+    function = getattr(module, signature.partition("(")[0])
+    assert not departures(signature, function)
+    assert function.__doc__
+    assert len(inspect.getsource(module).splitlines()) <= ORGAN_LINES
+    assert function.__name__ not in physics.__all__
+
+
+def test_a_changed_signature_is_caught():
+    def land(text, names, model): ...
+
+    assert departures(ORGANS["land"]["signature"], land)
+
+
+def test_the_built_carriers_are_the_entry_points():
+    ours = {
+        p.name for p in entry_points(group="physics.carriers") if p.module.startswith("physics.")
+    }
+    assert ours == {name for name, carrier in SPEC["carriers"].items() if carrier["built"]}
+
+
+def test_every_invariant_is_asserted_by_check_or_by_these_tests():
+    by_check = {value for name, value in vars(audit).items() if name.isupper()}
+    by_tests = {"no-knowledge", "no-verdicts", "outcomes-not-errors"}
+    assert by_check | by_tests == set(SPEC["invariants"])
+
+
+def test_seats_reach_the_stores_only_through_commands():
+    assert set(SPEC["seats"]["through_commands_only"]) == set(STORES)
+
+
+def test_imports_point_one_way():
+    found = {str(path): upward_imports(layer, path.read_text()) for layer, path in modules()}
+    assert not {path: names for path, names in found.items() if names}
+    assert upward_imports("ledger", "def f():\n    from physics import click") == {"click"}
+
+
+@pytest.mark.parametrize("name", STORELESS)
+def test_some_organs_touch_no_store(name):
+    assert "storage" not in imported_by((PACKAGE / f"{name}.py").read_text())
+
+
+def test_no_knowledge():
+    assert not [str(path) for _, path in modules() if domain_words(path.read_text())]
+    assert domain_words("if bundle.entry == 'Magicka': ...")
+
+
+def test_no_verdicts():
+    assert not [name for name in ORGANS if verdict_names((PACKAGE / f"{name}.py").read_text())]
+    assert verdict_names("def click(candidate, *, pass_threshold): ...")
+
+
+@pytest.mark.parametrize(
+    ("code", "unwanted"),
+    [
+        ("import physics", "physics.model physics.workspace"),
+        (
+            "import physics.workers.body, physics.workers.claims, physics.workers.derive",
+            "pydantic yaml typer rich sqlite3 numpy",
+        ),
+    ],
+)
+def test_start_up_imports_only_what_it_needs(code, unwanted):
+    command = [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"]
+    loaded = subprocess.check_output(command, text=True).split()
+    assert "physics" in loaded
+    assert not set(loaded) & set(unwanted.split())
