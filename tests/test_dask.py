@@ -2,6 +2,7 @@
 
 import json
 import os
+import site
 import subprocess
 import sys
 import time
@@ -67,7 +68,7 @@ def tables(project):
     return {entry["table"] for entry in project.workspace.log(kinds=["contact"], limit=2)}
 
 
-def test_a_cluster_gives_the_same_traces_confined_and_through_the_loss_of_a_worker(sorting, tmp_path):
+def test_a_cluster_gives_the_same_traces_even_when_a_worker_dies(sorting, tmp_path):
     sorting.mint([{"xs": [n, -n]} for n in range(300)])
     claims = sorting.root / "bundle/claims.yaml"
     spy = f"assert not readable({str(claims)!r})"
@@ -88,7 +89,9 @@ def test_a_cluster_gives_the_same_traces_confined_and_through_the_loss_of_a_work
         assert not [child for each in workers for child in psutil.Process(each.pid).children()]
 
         sorting.body(DEDUPLICATING)
-        assert set(citations(sorting.press(on=cluster.address))) == {("same-items", "contradiction")}
+        assert set(citations(sorting.press(on=cluster.address))) == {
+            ("same-items", "contradiction")
+        }
 
         victim = psutil.Process(workers[0].pid)
         orphans = []
@@ -103,13 +106,16 @@ def test_a_cluster_gives_the_same_traces_confined_and_through_the_loss_of_a_work
         assert (pressed.contacts, pressed.unknown, pressed.deltas) == (304, 0, ())
         assert sorting.workspace.log(kinds=["contact"])[0]["table"] == table
         assert orphans  # so that machine had been running contacts
-        wait_for(lambda: not any(each.is_running() and each.status() != "zombie" for each in orphans))
+        wait_for(
+            lambda: not any(each.is_running() and each.status() != "zombie" for each in orphans)
+        )
     assert sorting.workspace.check().breaches == []
 
 
 def test_a_machine_with_other_packages_does_not_pass_for_the_callers(sorting, tmp_path):
     (tmp_path / "more/extra-1.0.dist-info").mkdir(parents=True)
-    adding = f"import site\nsites = site.getsitepackages()\nsite.getsitepackages = lambda: [*sites, {str(tmp_path / 'more')!r}]"
+    sites = [*site.getsitepackages(), str(tmp_path / "more")]
+    adding = f"import site\nsite.getsitepackages = lambda: {sites!r}"
     (tmp_path / "sitecustomize.py").write_text(adding)
     with running(tmp_path) as cluster:
         cluster.add_workers(1, PYTHONPATH=str(tmp_path))

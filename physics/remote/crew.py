@@ -63,8 +63,14 @@ class RemoteCrew(Crew):
             return alike
         difference = "none answers"
         for address, answer in answers.items():
-            odd = set(answer[1]) ^ set(environment.packages) if isinstance(answer, tuple) else [answer]
-            difference = f"{address} differs in {', '.join(sorted(map(str, odd))) or 'editable code'}"
+            odd = (
+                set(answer[1]) ^ set(environment.packages)
+                if isinstance(answer, tuple)
+                else [answer]
+            )
+            difference = (
+                f"{address} differs in {', '.join(sorted(map(str, odd))) or 'editable code'}"
+            )
         raise Unknown(
             f"No machine of the cluster has this one's environment: {cut(difference, 400)}.",
             "Install the same interpreter and packages there, or leave out --on.",
@@ -119,7 +125,9 @@ class RemoteCrew(Crew):
         """Stop choosing the machines that have gone."""
         present = self._client.nthreads()
         with self._choosing:
-            self._threads = {a: n for a, n in self._threads.items() if a in present} or self._threads
+            self._threads = {
+                a: n for a, n in self._threads.items() if a in present
+            } or self._threads
         return bool(present)
 
     def _bundle(self, spec: WorkerSpec) -> Any:
@@ -139,7 +147,9 @@ class RemoteCrew(Crew):
     def close(self) -> None:
         self.stop.set()
         with suppress(Exception):  # a machine that cannot be told finds out by the silence
-            self._client.run(host.leave, self._caller, on_error="ignore", callback_timeout=CONNECT_S)
+            self._client.run(
+                host.leave, self._caller, on_error="ignore", callback_timeout=CONNECT_S
+            )
         self._client.close(timeout=CONNECT_S)
 
 

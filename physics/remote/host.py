@@ -37,7 +37,7 @@ class Surroundings:
         self._keys: dict[bytes, str] = {}
 
     def key(self, needs: Needs) -> str:
-        """Secrets do not travel: each machine has its own copy, and only a salted hash is compared."""
+        """Secrets do not travel: each machine has its own, and salted hashes are compared."""
         if (declared := encode(plain(needs))) not in self._keys:
             paths = self._crew.sight.survey(needs).files
             data = sorted(hash_bytes("object", Path(path).read_bytes()) for path in paths)

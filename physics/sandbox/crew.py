@@ -78,8 +78,11 @@ class Crew:
         self._numbers = count()
         self._lock = threading.RLock()
 
-    def prepare(self, attempt: int = 1) -> Nursery:
+    def prepare(self, attempt: int = 1) -> None:
         """Start a nursery, so that it can load while the command does something else."""
+        self._nursery(attempt)
+
+    def _nursery(self, attempt: int) -> Nursery:
         with self._lock:
             nursery = self._nurseries.get(attempt)
             if nursery is None or nursery.process.poll() is not None:
@@ -140,7 +143,7 @@ class Crew:
                 if worker.spec.key == spec.key:
                     self._idle.remove(worker)
                     return worker
-            nursery = self.prepare(spec.attempt)
+            nursery = self._nursery(spec.attempt)
             self.started += 1
             return Worker(nursery.door, spec, self._plan(spec, nursery.folder), self.stop)
 
