@@ -12,7 +12,6 @@ from physics.bundles.load import bundle_place, load_bundle
 from physics.bundles.requests import Change, Setups, StrPath
 from physics.hatch import hatch
 from physics.ledger import state_of
-from physics.model.bundle import Bundle
 from physics.model.candidate import Candidate
 from physics.model.encoding import Json
 from physics.model.errors import Refusal
