@@ -32,6 +32,8 @@ def scaffold(root: Path) -> None:
     _add_lines(
         root / ".gitignore",
         "# physics: every stored file belongs in git; caches and unfinished commands do not.",
+        *(f"!/{store}/" for store in layout.STORES),
+        *(f"!/{store}/*.yaml" for store in ("scenarios", "graveyard", "residue")),
         "!/ledger/*.jsonl",
         "!/stores/packs/*.zst",
         f"/{layout.LOCAL}/",

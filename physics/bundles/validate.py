@@ -30,6 +30,8 @@ def validated(model: type[_Model], document: Node, name: str) -> _Model:
             cause, hint = f"the key {key!r} is missing", "Add it."
         case "value_error":
             cause = error["msg"].removeprefix("Value error, ")
+        case "string_type" if error["input"] is None:
+            cause, hint = f"{key!r} is empty", "Give it a value."
         case "string_type":
             cause = f"{key!r} must be text, and YAML reads this as {error['input']!r:.60}"
             hint = "Put it in quotes."

@@ -27,7 +27,8 @@ _NUMBER = re.compile(
     r"|(?P<float>[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?)"
     r"|(?P<special>[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))"
 )
-_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_SURROGATE_ESCAPE = re.compile(r"\\(u|U0000)[dD][89a-fA-F]")
+_ESCAPED_PAIR = re.compile(r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}")
 _TEXT_TAG = "tag:yaml.org,2002:str"
 
 
@@ -57,7 +58,8 @@ def read_all(text: str, name: str) -> list[Node]:
     # libyaml is ten times as fast, and cannot read an escaped surrogate.
     fast = yaml.__with_libyaml__ and not _SURROGATE_ESCAPE.search(text)
     try:
-        reader = _Reader(yaml.parse(text, yaml.CSafeLoader if fast else yaml.SafeLoader), name)
+        events = yaml.parse(text, yaml.CSafeLoader) if fast else _with_pairs_joined(text)
+        reader = _Reader(events, name)
         return [node for node in reader.documents() if node.value is not None]
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -70,6 +72,19 @@ def read_all(text: str, name: str) -> list[Node]:
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, text.find(chr(error.character))) + 1
         raise Refusal(f"{name}:{line}: {error.reason}.", "Remove or escape it.") from None
+
+
+def _with_pairs_joined(text: str) -> Iterator[Any]:
+    """In YAML 1.2, as in JSON, `"\\ud83d\\ude00"` is one character. PyYAML makes it two."""
+    events: Iterator[Any] = yaml.parse(text, yaml.SafeLoader)
+    for event in events:
+        if getattr(event, "style", None) == '"':
+            for pair in set(
+                _ESCAPED_PAIR.findall(text, event.start_mark.index, event.end_mark.index)
+            ):
+                halves = chr(int(pair[2:6], 16)) + chr(int(pair[8:], 16))
+                event.value = event.value.replace(halves, decode(f'"{pair}"'.encode()))
+        yield event
 
 
 class _Reader:
@@ -146,7 +161,7 @@ class _Reader:
         return node
 
     def require_depth(self, event: Any, depth: int) -> None:
-        if depth > MAX_DEPTH:
+        if depth > MAX_DEPTH + 1:  # one more for the list or the page that holds a setup
             raise self.refuse(
                 event, f"nesting passes the limit of {MAX_DEPTH} levels.", "Flatten it."
             )

@@ -1,0 +1,17 @@
+"""JSON as people write it, where a repeated key is a slip and must not win in silence."""
+
+import json
+
+from physics.model.encoding import Json
+
+
+def _without_repeats(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
+    mapping: dict[str, Json] = {}
+    for key, value in pairs:
+        if key in mapping:
+            raise ValueError(f"the key {key!r} is there twice")
+        mapping[key] = value
+    return mapping
+
+
+decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
