@@ -16,8 +16,6 @@ from physics.storage import layout, pages, staging
 from physics.storage.shelf import Shelf
 from physics.storage.store import Store
 
-UNMINTED = "was never minted"
-
 
 def hold(bundle: Bundle, *, store: Store) -> list[Scenario]:
     """The full set, by id, which this bundle must meet. The files must show just that set."""
@@ -115,7 +113,9 @@ def _damage_since_last_look(scenarios: Sequence[Scenario], store: Store) -> list
     if strays := sorted(name for name in changed if not layout.is_litter(name)):
         with Store(store.root) as later:  # another command may just have minted them
             minted = {f"{s.id}.yaml" for s in frozen(later, [name[:64] for name in strays])}
-        damage += [Damage(f"scenarios/{name}", UNMINTED) for name in strays if name not in minted]
+        damage += [
+            Damage(f"scenarios/{name}", "was never minted") for name in strays if name not in minted
+        ]
     if suspect and not damage and not strays:
         store.index.remember("scenarios seen", {"time": now, "folder": folder.stat().st_ino})
     return damage

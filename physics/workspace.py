@@ -231,6 +231,7 @@ class Workspace:
         replay: bool = False,
         current: bool = False,
         allow_deaths: str | None = None,
+        rewrite: bool = False,
         options: Options = Options(),
     ) -> Checked:
         """Assert the invariants, believing no cache. `docs/trust.md` says what each form shows."""
@@ -246,6 +247,7 @@ class Workspace:
                 replay=replay,
                 current=current,
                 allow_deaths=allow_deaths,
+                rewrite=rewrite,
             )
 
     @contextmanager

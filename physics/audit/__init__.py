@@ -1,5 +1,7 @@
 """`physics check`: the invariants of the stores, asserted without believing any cache."""
 
+from typing import NamedTuple
+
 COVERAGE = "coverage"
 SCENARIOS = "scenarios-append-only"
 LINEAGE = "lineage-extend-only"
@@ -7,6 +9,14 @@ CLAIMS = "claims-die-whole"
 TRACES = "traces-immutable"
 RECORDS = "records-append-only"
 CONTACTS = "contacts-recorded"
+
+
+class Forgery(NamedTuple):
+    """A ledger file that matches its name, and says what physics would not have said."""
+
+    invariant: str
+    file: str
+    detail: str
 
 
 def invariant_for(path: str) -> str:

@@ -5,9 +5,10 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from physics.audit import CLAIMS, history
+from physics.audit import CLAIMS, history, invariant_for
 from physics.audit.files import Inventory
 from physics.audit.lineage import Lineage
+from physics.audit.repairs import Repairs
 from physics.audit.working import check_working
 from physics.bundles.changes import Folder
 from physics.ledger import terms_in
@@ -32,25 +33,33 @@ def check(
     replay: bool,
     current: bool,
     allow_deaths: str | None,
+    rewrite: bool,
 ) -> Checked:
     if allow_deaths and since is None:
         raise Refusal("--allow-deaths covers the deaths since a revision.", "Add --since REV.")
-    base = None if since is None else history.merge_base(root, since)
-    repairs = history.Repairs(root)
-    staging.recover(root)
-    with staging.locked(root, fcntl.LOCK_SH):
-        inventory = Inventory(root, repairs)
-    breaches = list(inventory.breaches)
+    before = None if since is None else history.stored_before(root, since)
+    inventory = _take_inventory(root)
+    if rewrite and inventory.pages:
+        staging.replace(root, inventory.pages)
+        inventory = _take_inventory(root)
+    repairs = Repairs(inventory)
+    breaches = list(repairs.breaches())
     if whole := not breaches:  # nothing else can be judged on damaged stores
-        breaches += Lineage(inventory.records, inventory).breaches()
+        unfair = Lineage(inventory.records, inventory).forgeries()
+        breaches += map(repairs.for_forgery, unfair)
 
     deaths, digest = [], None
-    if base:
-        before = history.stored_at(root, base)
-        reported = {breach.path for breach in breaches}
-        breaches += [
-            b for b in history.shrinkage(root, base, before, repairs) if b.path not in reported
-        ]
+    if before is not None:
+        lost = {
+            path: Breach(
+                invariant_for(path),
+                path,
+                f"It was in {commit}, and is missing.",
+                repairs.restoring_all(commit),
+            )
+            for path, commit in history.lost(root, before).items()
+        }
+        breaches = [*lost.values(), *(breach for breach in breaches if breach.path not in lost)]
         deaths = _deaths(inventory.records, before.keys())
         digest = hash_value("deaths", [[d["terms"], d["why"]] for d in deaths]) if deaths else None
         breaches += _unapproved(deaths, digest or "", allow_deaths or "")
@@ -70,6 +79,12 @@ def check(
                 found = [Breach(CLAIMS, working.name, refusal.cause, refusal.hint)]
             breaches += found
     return Checked(breaches, inventory.leftovers, deaths, digest, pressed)
+
+
+def _take_inventory(root: Path) -> Inventory:
+    staging.recover(root)
+    with staging.locked(root, fcntl.LOCK_SH):
+        return Inventory(root)
 
 
 def _deaths(records: Mapping[str, LedgerFile], old_paths: Collection[str]) -> list[Json]:

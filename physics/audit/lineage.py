@@ -1,24 +1,20 @@
-"""Every click was fair, judged against its ancestors and nothing else."""
+"""Every click and every death was fair, judged against its ancestors and nothing else."""
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
-from physics.audit import CLAIMS, CONTACTS, LINEAGE
+from physics.audit import CLAIMS, CONTACTS, LINEAGE, Forgery
 from physics.claims import terms
-from physics.ledger import fold
+from physics.ledger import fold, terms_in
 from physics.model.candidate import Candidate
 from physics.model.ids import UNKNOWN, short
-from physics.model.results import Breach
 from physics.model.scenario import Frame, Label, Scenario
 from physics.model.state import Entry, Kind, State
 from physics.scenarios import label_of
 from physics.stamp import Organs, stamp
-from physics.storage import layout
 from physics.storage.indexing import in_order, setups_of
 from physics.storage.ledger_files import LedgerFile
 from physics.storage.shelf import Shelf
-
-_REPAIR = "physics did not write this file. Remove it, and the ledger files that follow it."
 
 
 class Lineage:
@@ -32,7 +28,7 @@ class Lineage:
         self._hatches: dict[str, list[Entry]] = {}
         self._scenarios = lru_cache(4)(self._scenarios_minted_in)
 
-    def breaches(self) -> Iterator[Breach]:
+    def forgeries(self) -> Iterator[Forgery]:
         seen: dict[str, tuple[int, State]] = {}
         for number, record in enumerate(self._records):
             files = 1 << number
@@ -46,7 +42,12 @@ class Lineage:
                 if entry.kind == Kind.SHA_TRANSITION:
                     for invariant, problem in self._unfair(entry, files, state):
                         detail = f"Line {entry.line} clicks {short(entry['sha'])}, but {problem}."
-                        yield Breach(invariant, layout.ledger_path(record.id), detail, _REPAIR)
+                        yield Forgery(invariant, record.id, detail)
+                elif entry.kind == Kind.DEATH and entry["of"] == "claim":
+                    live = {term.id for term in state.live}
+                    if not live.issuperset(term.id for term in terms_in(entry, "terms")):
+                        detail = f"Line {entry.line} kills {entry['label']}, which was not live."
+                        yield Forgery(CLAIMS, record.id, detail)
                 self._note(entry, 1 << number)
                 if entry.kind in (Kind.SHA_TRANSITION, Kind.MINT) or "terms" in entry.fields:
                     state = fold([entry], state)
@@ -80,6 +81,11 @@ class Lineage:
         if not candidates:
             yield LINEAGE, "its candidate was never hatched with that bundle and parent"
             return
+        code = {f"body/{path}": file for path, file in bundle.body.items()}
+        code |= {f"derive/{path}": file for path, file in bundle.derive.items()}
+        tree = self._shelf.tree(click["tree"])
+        if code != {path: file for path, file in tree.items() if "/" in path}:
+            yield LINEAGE, "the files that a checkout would restore are not its bundle's"
         if click["parent"] and not said(Kind.SHA_TRANSITION, click["parent"]):
             yield LINEAGE, "its parent never clicked"
         scenarios = self._scenarios(said(Kind.MINT))

@@ -1,5 +1,6 @@
 """Holding the working bundle against the record: cheaply, or by pressing it afresh."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 
 from physics.audit import CLAIMS, COVERAGE, LINEAGE, SCENARIOS
@@ -51,12 +52,14 @@ def check_working(
         what = f"{count(len(deltas), 'delta')} citing {cites or 'no claim'}"
         detail = f"Pressed afresh, it yields {what}.{where} {first.detail}"
         invariant = COVERAGE if cites == COVERAGE_CLAIM else LINEAGE
-        breaches.append(Breach(invariant, working.name, detail, "physics press --no-cache"))
+        repair = "Mend the bundle until this shows no delta:\n  physics press --no-cache"
+        breaches.append(Breach(invariant, working.name, detail, repair))
     return breaches, pressed
 
 
 def _undeclared(candidate: Candidate, shortfalls: Sequence[terms.Shortfall]) -> Iterator[Breach]:
+    kills = " ".join(f"--kill {shlex.quote(shortfall.label)}" for shortfall in shortfalls)
+    repair = f'Undo that, or let it die on the record:\n  physics click {kills} --why "…"'
     for shortfall in shortfalls:
         path = terms.where(shortfall.label, candidate.place, {})
-        repair = f'Undo that, or declare it: physics click --kill {shortfall.label} --why "…"'
         yield Breach(CLAIMS, path, f"In the working bundle, {shortfall.how}.", repair)

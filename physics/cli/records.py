@@ -126,6 +126,9 @@ def check(
     allow_deaths: Annotated[
         str | None, Option(metavar="DIGEST", help="Accept exactly these deaths.")
     ] = None,
+    rewrite: Annotated[
+        bool, Option("--rewrite", help="First restore scenario and residue files from the ledger.")
+    ] = False,
     jobs: Jobs = None,
     as_json: AsJson = False,
 ) -> Exit:
@@ -141,6 +144,7 @@ def check(
             replay=replay,
             current=current,
             allow_deaths=allow_deaths,
+            rewrite=rewrite,
             options=physics.Options(jobs, progress=progress),
         )
     say_json(checked.to_json()) if as_json else _show_checked(checked)

@@ -7,6 +7,7 @@ JSON libraries each change one of those in silence.
 
 import json
 import sys
+from _thread import allocate_lock
 from collections.abc import Callable
 from dataclasses import MISSING, fields, is_dataclass
 from typing import Any, TypeAlias, TypeVar
@@ -23,6 +24,7 @@ _write = json.JSONEncoder(
     sort_keys=True, separators=(",", ":"), ensure_ascii=False, check_circular=False
 ).encode
 _read = json.JSONDecoder().decode
+_lifting_the_limit = allocate_lock()
 
 
 class Unstorable(ValueError):
@@ -39,7 +41,7 @@ def encode(value: Json) -> bytes:
     try:
         text = _write(value)
     except ValueError:
-        text = _with_any_integer(_write, value)
+        text = with_any_integer(_write, value)
     return text.encode("utf-8", "surrogatepass")
 
 
@@ -47,21 +49,23 @@ def decode(data: bytes) -> Json:
     """Invert `encode`. Any other bytes raise `ValueError` or give some JSON value."""
     text = data.decode("utf-8", "surrogatepass")
     try:
-        return _read(text)
+        try:
+            return _read(text)
+        except ValueError:
+            return with_any_integer(_read, text)
     except RecursionError:
         raise ValueError("nested too deeply") from None
-    except ValueError:
-        return _with_any_integer(_read, text)
 
 
-def _with_any_integer(convert: Callable[[Any], _Result], argument: object) -> _Result:
+def with_any_integer(convert: Callable[[Any], _Result], argument: object) -> _Result:
     """Python refuses to convert integers of over 4,300 digits unless it is told to."""
-    limit = sys.get_int_max_str_digits()
-    sys.set_int_max_str_digits(0)
-    try:
-        return convert(argument)
-    finally:
-        sys.set_int_max_str_digits(limit)
+    with _lifting_the_limit:  # all threads share it
+        limit = sys.get_int_max_str_digits()
+        sys.set_int_max_str_digits(0)
+        try:
+            return convert(argument)
+        finally:
+            sys.set_int_max_str_digits(limit)
 
 
 def require_plain(value: object, depth: int = 0) -> None:

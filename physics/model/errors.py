@@ -26,5 +26,9 @@ class Damage(Refusal):
         self.problem = problem
 
 
+class Malformed(Damage):
+    """A stored file is what its name promises, and physics would never have written it."""
+
+
 class Unknown(PhysicsError):
     """Something outside the bundle failed, so the outcome is neither red nor green."""

@@ -1,6 +1,5 @@
 """What one command is about to record."""
 
-import os
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
@@ -35,9 +34,9 @@ class Draft(Shelf):
         return super().read(path)
 
     def put(self, path: str, data: bytes) -> None:
-        """Add a file, unless it is there. Its name says what is in it."""
+        """Add a file, unless it is there and whole. Its name says what is in it."""
         with self._lock:
-            if path not in self._staged and not os.path.exists(f"{self.root}/{path}"):
+            if path not in self._staged and not self.holds(path, data):
                 self._stage = self._stage or Stage(self._stage_in)
                 disk.write(self._stage.place(path), data)
                 self._staged.add(path)
@@ -70,7 +69,7 @@ class Draft(Shelf):
         header = {"command": command, "time": time, "seat": seat, "parents": self.parents}
         identity, data = ledger_files.write(header, self.entries)
         self._stage = self._stage or Stage(self._stage_in)
-        self._stage.commit(data)
+        self._stage.commit(self._staged, data)
         self.close()
         self.parents, self.entries = [identity], []
 

@@ -2,7 +2,7 @@
 
 import re
 
-from physics.model.errors import Damage, Refusal
+from physics.model.errors import Malformed, Refusal
 from physics.model.ids import is_id
 
 FORMAT = 1
@@ -14,7 +14,8 @@ PENDING = "stores/.pending"
 
 is_litter = re.compile(
     r"\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|__pycache__|.*\.py[co]|.*~|\..*\.sw[a-p]|.*\.sw[op]"
-    r"|\.#.*|#.*#|\.git|\.gitkeep|\.idea|\.vscode|\.ipynb_checkpoints|\.(mypy|pytest|ruff)_cache",
+    r"|\.#.*|#.*#|\.git|\.gitkeep|\.idea|\.vscode|\.ipynb_checkpoints|\.(mypy|pytest|ruff)_cache"
+    r"|\..*\.kate-swp|.*___jb_(tmp|old)___|\.~lock\..*#|\.nfs[0-9a-f]{16,}|.*:Zone\.Identifier",
     re.DOTALL,
 ).fullmatch
 """Names that systems, editors and tools leave about. They are ignored everywhere."""
@@ -37,7 +38,7 @@ def require_format(found: object, path: str) -> None:
 def _checked(identity: str) -> str:
     """Ids come out of files that anyone can write, and must not become other paths."""
     if not (isinstance(identity, str) and is_id(identity)):
-        raise Damage("ledger", f"names {identity!r:.80}, which is not an id")
+        raise Malformed("ledger", f"names {identity!r:.80}, which is not an id")
     return identity
 
 

@@ -1,12 +1,14 @@
 """Ledger files: a header that names the file's parents, then one entry a line."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from types import NoneType
 
-from physics.model.encoding import Json, decode
-from physics.model.errors import Damage
+from physics.model.encoding import Json, decode, with_any_integer
+from physics.model.errors import Damage, Malformed
 from physics.model.ids import hash_bytes, is_id
 from physics.model.state import Entry, Kind
 from physics.storage.layout import FORMAT, ledger_path, require_format
@@ -55,6 +57,7 @@ SHAPES: dict[str, dict[str, object]] = {
     Kind.SHA_TRANSITION: {
         "sha": ID,
         "parent": _MAYBE_TEXT,
+        "message": str,
         "candidate": ID,
         "bundle": ID,
         "tree": ID,
@@ -67,9 +70,19 @@ SHAPES: dict[str, dict[str, object]] = {
     Kind.RESIDUE: {"residue": ID, "item": {"kind": str}},
 }
 _DEATHS: dict[str, dict[str, object]] = {
-    "candidate": {"page": ID, "cites": list, "claims": list},
+    "candidate": {
+        "message": str,
+        "parent": _MAYBE_TEXT,
+        "delta_count": int,
+        "page": ID,
+        "cites": [_MAYBE_TEXT],
+        "claims": [_MAYBE_TEXT],
+    },
     "claim": {"label": str, "why": str, "terms": _TERMS, "survivors": [ID]},
 }
+
+_ESCAPABLE = "[\udc00-\udfff]|[\ud800-\udbff](?![\udc00-\udfff])"
+"""Surrogates, less the first of a pair: JSON would read two such escapes as one character."""
 
 
 @dataclass(frozen=True)
@@ -86,11 +99,19 @@ def write(header: dict[str, Json], entries: Sequence[Entry]) -> tuple[str, bytes
     """The file's id and bytes. Keys keep their order, since people read these files."""
     lines = [{"kind": "header", "format": FORMAT, **header}]
     lines += [{"kind": entry.kind, **entry.fields} for entry in entries]
-    text = "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
-    data = text.encode("utf-8", "backslashreplace")
+    data = b"".join(map(_line, lines))
     identity = hash_bytes("ledger", data)
     read(identity, data)  # never write what could not be read
     return identity, data
+
+
+def _line(value: Json) -> bytes:
+    text = with_any_integer(partial(json.dumps, ensure_ascii=False), value) + "\n"
+    try:
+        return text.encode()
+    except UnicodeEncodeError:
+        escaped = re.sub(_ESCAPABLE, lambda match: f"\\u{ord(match[0]):04x}", text)
+        return escaped.encode("utf-8", "surrogatepass")
 
 
 def read(identity: str, data: bytes) -> LedgerFile:
@@ -101,14 +122,14 @@ def read(identity: str, data: bytes) -> LedgerFile:
     try:
         header, *lines = map(decode, data.splitlines())
     except ValueError:
-        raise Damage(path, "is not JSON Lines") from None
+        raise Malformed(path, "is not JSON Lines") from None
     require_format(isinstance(header, dict) and header.get("format"), path)
     if not _fits(header, _HEADER):
-        raise Damage(path, "has no valid header")
+        raise Malformed(path, "has no valid header")
     entries = []
     for number, line in enumerate(lines, 2):
         if not _is_entry(line):
-            raise Damage(path, f"has no valid entry on line {number}")
+            raise Malformed(path, f"has no valid entry on line {number}")
         kind = line.pop("kind")
         entries.append(Entry(kind, line, identity, 0, number, header["time"], header["seat"]))
     parents, command = header["parents"], header["command"]

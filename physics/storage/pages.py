@@ -14,7 +14,7 @@ WIDTH = 100
 
 _LONGEST_SIMPLE_KEY = 1000
 _UNPRINTABLE = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff"
-_escape = re.compile(f'["\\\\\t\n{_UNPRINTABLE}]').sub
+_escape = re.compile(f'[\ud800-\udbff][\udc00-\udfff]|["\\\\\t\n{_UNPRINTABLE}]').sub
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
 _is_block = re.compile(f"[^\\s{_UNPRINTABLE}][^{_UNPRINTABLE}]*(?<!\n)\n").fullmatch
 _is_word = re.compile("(?!(?:y|n|yes|no|on|off|true|false|null)$)[a-z_][a-z0-9_]{0,99}").fullmatch
@@ -56,7 +56,7 @@ def _has_parts(value: Json) -> bool:
 
 def _flow(value: Json) -> str:
     if isinstance(value, str):
-        return '"' + _escape(lambda m: _ESCAPES.get(m[0], f"\\u{ord(m[0]):04x}"), value) + '"'
+        return '"' + _escape(_escaped, value) + '"'
     if isinstance(value, list):
         return "[" + ", ".join(map(_flow, value)) + "]"
     if isinstance(value, dict):
@@ -67,6 +67,13 @@ def _flow(value: Json) -> str:
     if type(value) is int and value.bit_length() < 64:
         return str(value)
     return encode(value).decode()
+
+
+def _escaped(match: re.Match[str]) -> str:
+    text = match[0]
+    if len(text) == 2:  # two surrogates, whose short escapes would stand for one character
+        return "".join(f"\\U{ord(half):08x}" for half in text)
+    return _ESCAPES.get(text) or f"\\u{ord(text):04x}"
 
 
 def _key(key: str, gap: str) -> str:

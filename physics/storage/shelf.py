@@ -5,7 +5,7 @@ from pathlib import Path
 
 from physics.model.bundle import Bundle, Files, files_from_json
 from physics.model.encoding import Json, decode
-from physics.model.errors import Damage
+from physics.model.errors import Damage, Malformed
 from physics.model.ids import hash_bytes, is_id
 from physics.storage import layout, ledger_files, packs, tables
 
@@ -20,6 +20,12 @@ class Shelf:
                 return file.read()
         except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
             raise Damage(path, "is missing") from None
+
+    def holds(self, path: str, data: bytes) -> bool:
+        try:
+            return self.read(path) == data
+        except Damage:
+            return False
 
     def names(self, folder: str) -> list[str]:
         """Git keeps no empty folders, so a missing one is empty."""
@@ -48,7 +54,7 @@ class Shelf:
         try:
             return packs.unpack(self.verified("pack", identity, path))
         except ValueError as error:
-            raise Damage(path, f"is not a pack: {error}") from None
+            raise Malformed(path, f"is not a pack: {error}") from None
 
     def bundle(self, identity: str) -> Bundle:
         bundle: Bundle = self._parsed(identity, "bundle", Bundle.from_json)
@@ -66,7 +72,7 @@ class Shelf:
         try:
             return dict(tables.rows_of(self.object(identity)))
         except ValueError as error:
-            raise Damage(layout.object_path(identity), f"is not a chunk: {error}") from None
+            raise Malformed(layout.object_path(identity), f"is not a chunk: {error}") from None
 
     def table(self, identity: str) -> dict[str, str]:
         rows: dict[str, str] = {}
@@ -78,4 +84,4 @@ class Shelf:
         try:
             return parse(decode(self.object(identity)))
         except (ValueError, TypeError, KeyError, AttributeError):
-            raise Damage(layout.object_path(identity), f"is not a {what}") from None
+            raise Malformed(layout.object_path(identity), f"is not a {what}") from None

@@ -8,11 +8,11 @@ the command dies, the next one finishes a folder that has `COMMIT` and deletes a
 import fcntl
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from physics.model.errors import Unknown
+from physics.model.errors import Damage, Unknown
 from physics.model.ids import hash_bytes
 from physics.storage import disk, layout, ledger_files
 
@@ -46,10 +46,14 @@ class Stage:
     def place(self, path: str) -> str:
         return f"{self.folder}/{path.replace('/', _SLASH)}"
 
-    def commit(self, ledger_file: bytes) -> None:
+    def commit(self, paths: Iterable[str], ledger_file: bytes) -> None:
+        """Move these files into the stores. Any other here is a write that was cut short."""
+        whole = {self.place(path) for path in paths}
+        for torn in {entry.path for entry in os.scandir(self.folder)} - whole:
+            os.unlink(torn)
         unfinished = self.place(COMMIT + ".part")
         disk.write(unfinished, ledger_file)
-        disk.sync([entry.path for entry in os.scandir(self.folder)])
+        disk.sync([*whole, unfinished])
         with locked(self._root, fcntl.LOCK_EX):
             disk.rename(unfinished, self.folder / COMMIT)
             try:
@@ -72,6 +76,20 @@ class Stage:
         os.close(self._lock)
 
 
+def replace(root: Path, files: Mapping[str, bytes]) -> None:
+    """Put back files that the ledger already names, each in one step."""
+    stage = Stage(root)
+    try:
+        for path, data in files.items():
+            disk.write(stage.place(path), data)
+        disk.sync([stage.place(path) for path in files])
+        for path in files:
+            disk.make_folder((root / path).parent)
+            disk.rename(stage.place(path), root / path)
+    finally:
+        stage.close()
+
+
 def recover(root: Path) -> None:
     """Finish or discard what dead commands left."""
     pending = root / layout.PENDING
@@ -87,6 +105,8 @@ def recover(root: Path) -> None:
                         shutil.rmtree(folder, ignore_errors=True)
             except (BlockingIOError, FileNotFoundError):
                 continue  # its command is alive, or has just ended
+            except Damage:  # nobody was told that it was recorded, and it never can be
+                shutil.rmtree(folder, ignore_errors=True)
 
 
 def _finish(root: Path, folder: Path) -> bool:
