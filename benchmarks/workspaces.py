@@ -1,0 +1,82 @@
+"""The workspaces that are timed: a sorter, on lists of 20 integers."""
+
+import json
+import shutil
+import sys
+from itertools import count
+from pathlib import Path
+from random import Random
+
+from benchmarks.timing import Timing, timed
+from physics import Change, Setups, Workspace
+from physics.bundles.changes import Edits
+from physics.hatch import hatch
+from physics.storage.layout import STORES
+from physics.storage.store import Store
+
+PHYSICS = str(Path(sys.executable).with_name("physics"))
+_BODY = "body/sorter.py"
+_TEST = """\
+import json, sys, pytest
+sys.path.insert(0, "bundle/body")
+from sorter import solve
+
+@pytest.mark.parametrize("given", [json.loads(line) for line in open("setups.jsonl")])
+def test_sorts(given):
+    out = solve(given)
+    assert all(a <= b for a, b in zip(out, out[1:]))
+    assert sorted(out) == sorted(given["xs"])
+"""
+_versions = count()
+
+
+class Bench:
+    """A workspace that has clicked, with the same cases beside it for pytest and the bare limit."""
+
+    def __init__(self, root: Path, bundle: Path, scenarios: int, *, extra_code: str = "") -> None:
+        self.root = root
+        shutil.copytree(bundle, root / "bundle", copy_function=shutil.copyfile)
+        self.workspace = Workspace.init(root)
+        self._source = (bundle / _BODY).read_text() + extra_code
+        self.edit_body()
+        random = Random(0)
+        lists = ([random.randrange(1000) for _ in range(20)] for _ in range(scenarios))
+        (root / "setups.jsonl").write_text("".join(json.dumps({"xs": xs}) + "\n" for xs in lists))
+        (root / "test_sorting.py").write_text(_TEST)
+        if scenarios:
+            self.workspace.mint(Setups(root / "setups.jsonl"))
+            self.physics("click")
+
+    def physics(self, *arguments: str) -> Timing:
+        return timed(self.root, [PHYSICS, *arguments, "--json"])
+
+    def pytest(self, *arguments: str) -> Timing:
+        options = ["-q", "-p", "no:cacheprovider", "-p", "no:hypothesispytest", *arguments]
+        return timed(self.root, [sys.executable, "-m", "pytest", *options, "test_sorting.py"])
+
+    def bare(self) -> Timing:
+        return timed(self.root, [sys.executable, "-P", str(Path(__file__).with_name("bare.py"))])
+
+    def _new_body(self) -> str:
+        """One that behaves as the old, and that no cache has seen."""
+        return f"{self._source}\n# version {next(_versions)}\n"
+
+    def edit_body(self) -> "Bench":
+        (self.root / "bundle" / _BODY).write_text(self._new_body())
+        return self
+
+    def population(self, size: int) -> list[str]:
+        changes = (Change(files={_BODY: self._new_body()}) for _ in range(size))
+        return [candidate.id for candidate in self.workspace.hatch_all(changes)]
+
+    def lengthen_ledger(self, files: int) -> None:
+        """Hatch one candidate in each new ledger file."""
+        head = self.workspace.status().head
+        with Store(self.root) as store:
+            for _ in range(files - len(store.ledger_ids())):
+                hatch(head, Edits({_BODY: self._new_body()}), store=store)
+                store.commit("hatch", "benchmark")
+
+    def stored_bytes(self) -> int:
+        paths = (path for store in STORES for path in (self.root / store).rglob("*"))
+        return sum(path.stat().st_size for path in paths if path.is_file())
