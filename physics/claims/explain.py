@@ -79,7 +79,8 @@ class Explainer:
             return
         left, right = values
         place = _first_difference(left, right)[0]
-        differ = place and isinstance(operators[0], ast.Eq)
+        # Against an empty value, the first difference would only repeat the other side's start.
+        differ = place and left and right and isinstance(operators[0], ast.Eq)
         yield f"left   {brief(left)}"
         yield f"right  {brief(right)}" + (f"      first difference at {place}" if differ else "")
         if differ and max(len(brief(left)), len(brief(right))) > 60:
