@@ -30,6 +30,17 @@ def plain() -> Body:
     return read_body(ENGINES / "plain")
 
 
+def reference(bundle: Path = BUNDLE) -> Body:
+    """Return a bundle's reference as a body, so that the gates can be put to it too."""
+    return read_body(bundle / "derive") | {"engine.py": "from reference import solve\n"}
+
+
+def replacing(old: Body, new: Body) -> dict[str, str | None]:
+    """Return the changes to a bundle's files that turn one body into another."""
+    changed = (name for name in sorted(old | new) if old.get(name) != new.get(name))
+    return {f"body/{name}": new.get(name) for name in changed}
+
+
 def write_body(bundle: Path, body: Body) -> None:
     """Make `body` the whole of a bundle's body folder."""
     if (bundle / "body").exists():
@@ -40,16 +51,16 @@ def write_body(bundle: Path, body: Body) -> None:
         file.write_text(text, "utf-8", newline="\n")
 
 
-def write_bundle(folder: Path, body: Body, *, without_gate: str | None = None) -> None:
-    """Copy the Magicka bundle to a new folder, with this body and optionally one gate fewer."""
-    claims = yaml.safe_load((BUNDLE / "claims.yaml").read_text("utf-8"))
-    kept = [claim for claim in claims if claim["id"] != without_gate]
-    if without_gate is not None and kept == claims:
-        raise ValueError(f"no gate is called {without_gate!r}")
+def write_bundle(folder: Path, body: Body) -> None:
+    """Copy the Magicka bundle to a new folder, with this body."""
     shutil.copytree(BUNDLE, folder, ignore=shutil.ignore_patterns("__pycache__", "body"))
     write_body(folder, body)
-    if without_gate is not None:
-        (folder / "claims.yaml").write_text(yaml.safe_dump(kept, sort_keys=False), "utf-8")
+
+
+def claims_without(gate: str, bundle: Path = BUNDLE) -> str:
+    """Return the text of a bundle's claims, with one gate switched off."""
+    claims = yaml.safe_load((bundle / "claims.yaml").read_text("utf-8"))
+    return yaml.safe_dump([claim for claim in claims if claim["id"] != gate], sort_keys=False)
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,33 @@
 """Narrow a range in which something differs down to one execution."""
 
-from collections.abc import Callable
-from itertools import pairwise
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import pairwise, zip_longest
+from typing import Any
 
+from physics import Setups, Unknown, Workspace
+from physics.model.delta import Delta
+
+from .derived import derive
 from .profiles import Setup
+
+EQUIVALENCE = "runtime-equivalence"
 
 # Each round starts the body again, so few rounds matter more than few executions: a whole shard
 # takes four.
 PARTS = 16
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """One execution on which an engine departs from the reference."""
+
+    setup: Setup
+    delta: Delta
+    """It is on the record, so `physics mint` can freeze this execution alone."""
+    place: str
+    fields: list[tuple[str, Any, Any]]
+    """Of the first part that differs: each field's name, its value, and the reference's."""
 
 
 def parts(setup: Setup) -> list[Setup]:
@@ -23,10 +43,38 @@ def parts(setup: Setup) -> list[Setup]:
     ]
 
 
-def narrow(setup: Setup, first_red: Callable[[list[Setup]], Setup | None]) -> Setup | None:
-    """Return the setup of one red execution of a range, or None if no part of it is red alone.
+def narrow(workspace: Workspace, candidate: str, setup: Setup) -> Mismatch | None:
+    """Return the first mismatch in a range, or None if no part of it is red alone."""
+    pieces = parts(setup)
+    (pressed,) = workspace.press(candidate, setups=Setups(pieces))
+    red = {delta.scenario: delta for delta in pressed.deltas if delta.cites == EQUIVALENCE}
+    for piece, subject in zip(pieces, Setups(pieces).subjects(), strict=True):
+        if delta := red.get(subject.id):
+            if piece["count"] > 1:
+                return narrow(workspace, candidate, piece)
+            out = workspace.show(candidate, scenario=subject.id)["out"]
+            return Mismatch(piece, delta, *first_difference(out, derive().reference.solve(piece)))
+    if not pressed.deltas and not pressed.is_settled:
+        raise Unknown("Some parts of the range had no outcome.", "Try again.")
+    return None
 
-    `first_red` presses some setups, and returns the first that yields a delta.
+
+def first_difference(out: Any, expected: dict[str, Any]) -> tuple[str, list[tuple[str, Any, Any]]]:
+    """Find the first event of one execution that differs, and lay it beside the reference's.
+
+    If every event is right, or the output is too damaged to hold any, say what else is wrong.
     """
-    red = first_red(parts(setup))
-    return red if red is None or red["count"] == 1 else narrow(red, first_red)
+    equivalence, (right,) = derive().equivalence, expected["sample"]
+    execution = f"execution {right['execution']}"
+    with suppress(LookupError, TypeError):
+        records = zip_longest(out["sample"][0]["records"], right["records"])
+        for variant, (record, true) in zip(derive().layout.VARIANTS, records, strict=False):
+            events = zip_longest(record["events"], true["events"], fillvalue=())
+            for number, (event, true_event) in enumerate(events, start=1):
+                if event != true_event:
+                    fields = list(zip_longest(equivalence.FIELD_NAMES, event, true_event))
+                    return f"{execution} ({variant}), event {number}", fields
+    return (
+        f"{execution}: {next(equivalence.in_value('out', out, expected), 'no field differs')}",
+        [],
+    )

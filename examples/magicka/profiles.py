@@ -1,5 +1,6 @@
 """The sets of setups that Magicka is pressed on."""
 
+import json
 import random
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +13,6 @@ SAMPLE = 32
 CORPUS_SEED, CORPUS_CASES = 0, 10_000
 # The plain engine can still run a slice of this size within the budget of one contact.
 CORPUS_SLICE = 1_000
-MERGE_FLOORS = {"worlds": 50_000, "programs": 250_000, "executions": 1_000_000}
 
 
 @dataclass(frozen=True)
@@ -23,13 +23,21 @@ class Plan:
     shard_size: int
     first_seed: int
     corpus_cases: int
+    mutants_for_each_gate: int
     advisory: bool
 
 
 PLANS = {
-    "tiny": Plan(120, 40, 1_000_000, corpus_cases=4, advisory=True),
-    "fast": Plan(600, 120, 2_000_000, corpus_cases=40, advisory=True),
-    "merge": Plan(MERGE_FLOORS["executions"], SHARD_EXECUTIONS, 3_000_000, CORPUS_CASES, False),
+    "tiny": Plan(120, 40, 1_000_000, corpus_cases=4, mutants_for_each_gate=1, advisory=True),
+    "fast": Plan(600, 120, 2_000_000, corpus_cases=40, mutants_for_each_gate=10, advisory=True),
+    "merge": Plan(
+        1_000_000,
+        SHARD_EXECUTIONS,
+        3_000_000,
+        corpus_cases=CORPUS_CASES,
+        mutants_for_each_gate=100,
+        advisory=False,
+    ),
 }
 
 
@@ -38,7 +46,7 @@ class Profile:
     """A profile's setups. Only `shards` count towards its executions."""
 
     name: str
-    advisory: bool
+    plan: Plan
     shards: list[Setup]
     replays: list[Setup]
     casts: list[Setup]
@@ -59,7 +67,7 @@ def profile(name: str, executions: int | None = None) -> Profile:
     shard_count = -(-max(requested, plan.executions) // plan.shard_size)
     return Profile(
         name,
-        plan.advisory,
+        plan,
         [shard(plan.first_seed + index, 0, plan.shard_size) for index in range(shard_count)],
         [
             replay(start, min(CORPUS_SLICE, plan.corpus_cases - start))
@@ -68,6 +76,11 @@ def profile(name: str, executions: int | None = None) -> Profile:
         casts(),
         ignored_request=requested if requested < plan.executions else None,
     )
+
+
+def as_lines(setups: list[Setup]) -> str:
+    """Return setups as the JSON Lines that `physics mint --setups` reads."""
+    return "".join(f"{json.dumps(setup)}\n" for setup in setups)
 
 
 def shard(seed: int, start: int, count: int, sample: int = SAMPLE) -> Setup:

@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from magicka_harness import DERIVE, bodies, derive, engine, profiles
+from magicka_engines import derive, engine
+from physics_examples.magicka import bodies, profiles
+from physics_examples.magicka.derived import DERIVE
 
 BODIES = ("plain", "fast")
 
@@ -46,7 +48,7 @@ def assert_engines_agree(setup):
 
 
 def test_arithmetic_matches_published_vectors():
-    arithmetic = derive["arithmetic"]
+    arithmetic = derive.arithmetic
     splitmix = arithmetic.draw(arithmetic.words(0), np.arange(2)).view(np.uint64)
     assert splitmix.tolist() == [0xE220A8397B1DCDAF, 0x6E789E6AA1B965F4]
     foobar = arithmetic.fnv(arithmetic.words(byte) for byte in b"foobar")
@@ -79,7 +81,7 @@ def test_engines_agree_where_diffusion_is_largest():
 
 
 def test_fast_engine_agrees_across_the_references_batches():
-    setup = profiles.shard(5, 1_234, derive["reference"].BATCH_SIZE + 3)
+    setup = profiles.shard(5, 1_234, derive.reference.BATCH_SIZE + 3)
     assert engine("fast")(setup) == engine("reference")(setup)
 
 
@@ -136,6 +138,6 @@ def imported_by(sources):
 
 
 def test_engines_share_no_code():
-    assert not set(imported_by(bodies.fast().values())) & set(derive)
-    assert not set(imported_by(bodies.plain().values())) & {*derive, "numpy", "numba"}
+    assert not set(imported_by(bodies.fast().values())) & set(vars(derive))
+    assert not set(imported_by(bodies.plain().values())) & {*vars(derive), "numpy", "numba"}
     assert "engine" not in set(imported_by(bodies.read_body(DERIVE).values()))

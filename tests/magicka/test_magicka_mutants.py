@@ -1,43 +1,26 @@
-"""The mutants. These tests press some; `measure_magicka.py mutants` presses all."""
+"""The population. `magicka gates` presses it: all of it in the merge profile."""
 
 from collections import Counter
 
 import pytest
-from magicka_harness import Bench, bodies, load_body, mutants
-
-BENCH = Bench()
-POPULATION = mutants.mutants()
-LAST_OF_EACH_OPERATOR = {mutant.name.rpartition("-")[0]: mutant for mutant in POPULATION}
-FIRST_OF_EACH_GATE = {mutant.gate: mutant for mutant in reversed(POPULATION)}
+import yaml
+from physics_examples.magicka import bodies, faults, mutants, profiles
 
 
 def test_600_distinct_mutants_target_every_gate_but_equivalence():
-    gates = [claim["id"] for claim in BENCH.claims if claim["id"] != "runtime-equivalence"]
-    assert Counter(mutant.gate for mutant in POPULATION) == dict.fromkeys(gates, 100)
-    sources = {mutant.body()["engine/rules.py"] for mutant in POPULATION}
+    population = mutants.mutants(profiles.PLANS["merge"].mutants_for_each_gate)
+    gates = [claim["id"] for claim in yaml.safe_load(bodies.claims_without("runtime-equivalence"))]
+    assert Counter(mutant.gate for mutant in population) == dict.fromkeys(gates, 100)
+    sources = {mutant.body()["engine/rules.py"] for mutant in population}
     assert len(sources - {bodies.plain()["engine/rules.py"]}) == 600
-    assert len({mutant.name for mutant in POPULATION}) == 600
+    assert len({mutant.name for mutant in population}) == 600
 
 
-@pytest.mark.parametrize("operator", LAST_OF_EACH_OPERATOR)
-def test_a_mutant_dies_citing_its_gate(operator):
-    mutant = LAST_OF_EACH_OPERATOR[operator]
-    assert mutant.gate in BENCH.press(load_body(mutant.body()), mutants.mutant_setups())
-
-
-@pytest.mark.parametrize("gate", FIRST_OF_EACH_GATE)
-def test_a_gate_switched_off_is_no_longer_cited(gate, tmp_path):
-    body, (setup,) = FIRST_OF_EACH_GATE[gate].body(), mutants.mutant_setups()
-    bodies.write_bundle(tmp_path / "bundle", body, without_gate=gate)
-    out = load_body(bodies.read_body(tmp_path / "bundle" / "body"))(setup)
-    cited = set(BENCH.deltas(setup, out))
-    assert gate in cited
-    assert set(Bench(tmp_path / "bundle").deltas(setup, out)) == cited - {gate}
-
-
-def test_an_unknown_gate_cannot_be_switched_off(tmp_path):
-    with pytest.raises(ValueError, match="no gate is called 'depth'"):
-        bodies.write_bundle(tmp_path / "bundle", bodies.plain(), without_gate="depth")
+@pytest.mark.parametrize("name", faults.FAULTS)
+def test_a_fault_changes_one_line(name):
+    before, after = (b["engine/rules.py"] for b in (bodies.plain(), faults.FAULTS[name].body()))
+    lines = zip(before.splitlines(), after.splitlines(), strict=True)
+    assert sum(old != new for old, new in lines) == 1
 
 
 @pytest.mark.parametrize("expression", ["no_such_name", "surge"])

@@ -1,10 +1,12 @@
-"""Generators, profiles and narrowing."""
+"""Generators, profiles, and the parts of a range."""
 
 import numpy as np
 import pytest
-from magicka_harness import Bench, derive, engine, faults, load_body, narrowing, profiles
+from magicka_engines import derive
+from physics_examples.magicka import narrowing, profiles
+from physics_examples.magicka.gates.compliance import ACCEPTANCE_WORK
 
-generators = derive["generators"]
+generators = derive.generators
 
 
 @pytest.mark.parametrize(
@@ -14,18 +16,18 @@ generators = derive["generators"]
 def test_profile_sizes(name, executions, advisory):
     profile = profiles.profile(name)
     assert sum(setup["count"] for setup in profile.shards) == executions
-    assert (profile.advisory, profile.ignored_request) == (advisory, None)
+    assert (profile.plan.advisory, profile.ignored_request) == (advisory, None)
 
 
 def test_merge_meets_its_floors_with_distinct_work():
-    counts = derive["census"].count_distinct(profiles.profile("merge").shards)
-    assert all(counts[name] >= floor for name, floor in profiles.MERGE_FLOORS.items()), counts
+    counts = derive.census.count_distinct(profiles.profile("merge").shards)
+    assert all(counts[name] >= floor for name, floor in ACCEPTANCE_WORK.items()), counts
     assert counts["executors"] >= 3
 
 
 def test_repeated_work_is_counted_once():
     overlapping = [profiles.shard(1, 0, 3_000), profiles.shard(1, 1_000, 3_000)]
-    counts = derive["census"].count_distinct(overlapping)
+    counts = derive.census.count_distinct(overlapping)
     assert counts == {"worlds": 2_000, "programs": 4_000, "executors": 4, "executions": 4_000}
 
 
@@ -39,7 +41,7 @@ def test_more_is_honoured_and_less_is_ignored():
 def test_merge_replays_the_whole_corpus():
     ranges = profiles.profile("merge").replays
     cases = [n for setup in ranges for n in range(setup["start"], setup["start"] + setup["count"])]
-    assert cases == list(range(len(derive["replay"].recorded(0, 10**6)))) == list(range(10_000))
+    assert cases == list(range(len(derive.replay.recorded(0, 10**6)))) == list(range(10_000))
 
 
 def test_flat_programs_are_rejected():
@@ -62,9 +64,9 @@ def test_every_perturbation_changes_exactly_one_input():
 
 def test_the_root_depends_on_the_order_and_every_bit_of_the_leaves():
     def root(leaves):
-        return derive["reference"].level_within(leaves, 1).item()
+        return derive.reference.level_within(leaves, 1).item()
 
-    leaves = derive["reference"].leaves(1, 0, 5)
+    leaves = derive.reference.leaves(1, 0, 5)
     flips = [np.eye(5, dtype=np.int64)[leaf] << bit for leaf in range(5) for bit in range(64)]
     others = [leaves[[1, 0, 2, 3, 4]], leaves[[2, 3, 0, 1, 4]], leaves[:4]]
     others += [leaves ^ flip for flip in flips]
@@ -72,27 +74,7 @@ def test_the_root_depends_on_the_order_and_every_bit_of_the_leaves():
 
 
 @pytest.mark.parametrize("count", [1, 2, 16, 17, 40_000])
-def test_parts_cover_a_range_and_only_equivalence_watches_them(count):
+def test_parts_cover_a_range(count):
     parts = narrowing.parts(profiles.shard(1, 0, count))
     covered = [n for part in parts for n in range(part["start"], part["start"] + part["count"])]
     assert covered == list(range(count))
-    assert [claim["id"] for claim in Bench().watching(parts[0])] == ["runtime-equivalence"]
-
-
-def first_red_of(solve):
-    return lambda setups: next((s for s in setups if Bench().press(solve, [s])), None)
-
-
-def test_a_mismatch_outside_the_sample_is_narrowed_to_one_execution():
-    solve = load_body(faults.FAULTS["zero-never-written"].body())
-    setup = profiles.shard(faults.FRESH_SEED, 0, 40, sample=0)
-    assert Bench().press(solve, [setup]) == {
-        "runtime-equivalence": ["a record differs in executions 20 to 23"]
-    }
-    alone = narrowing.narrow(setup, first_red_of(solve))
-    assert alone == profiles.shard(faults.FRESH_SEED, 22, 1, sample=1)
-    assert "value is 1, expected 0" in Bench().press(solve, [alone])["runtime-equivalence"][0]
-
-
-def test_a_green_range_narrows_to_nothing():
-    assert narrowing.narrow(profiles.shard(1, 0, 3), first_red_of(engine("plain"))) is None

@@ -1,4 +1,4 @@
-"""600 mutants of the plain engine, 100 for each gate but equivalence, which kills them all."""
+"""Mutants of the plain engine, aimed at each gate but equivalence, which kills them all."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,10 +7,6 @@ from itertools import islice, zip_longest
 from ..bodies import Body, Edit, plain
 from ..profiles import SAMPLE, Setup, replay
 from .operators import OPERATORS, Operator
-
-MUTANTS_PER_GATE = 100
-# The gate `mutation-survivor` asks for 600, and accepts no fewer than this.
-FLOOR = 500
 
 
 @dataclass(frozen=True)
@@ -26,12 +22,12 @@ class Mutant:
         return self.edit.applied_to(plain())
 
 
-def mutants() -> list[Mutant]:
+def mutants(for_each_gate: int) -> list[Mutant]:
     """Return the population, the same every time. A gate's operators take turns to fill it."""
     return [
         mutant
         for gate, operators in OPERATORS.items()
-        for mutant in islice(in_turns(gate, operators), MUTANTS_PER_GATE)
+        for mutant in islice(in_turns(gate, operators), for_each_gate)
     ]
 
 

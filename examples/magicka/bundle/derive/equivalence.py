@@ -61,12 +61,12 @@ def in_cast(out: dict[str, Any], expected: dict[str, Any]) -> Iterator[str]:
 
 
 def in_range(given: dict[str, Any], out: dict[str, Any], expected: dict[str, Any]) -> Iterator[str]:
-    """Describe the differences in the answer for a range: in whole records, then in hashes."""
+    """Describe the differences in the answer for a range: in whole records, or else in hashes."""
     yield from in_value("the number of records", out["records"], expected["records"])
     if alike(out["sample"], expected["sample"]):
         for item, right in zip(out["sample"], expected["sample"], strict=True):
             yield from in_sampled(item, right)
-    if alike(out["branches"], expected["branches"]):
+    if out["sample"] == expected["sample"] and alike(out["branches"], expected["branches"]):
         ranges = branch_ranges(given["start"], given["count"])
         for under, branch, right in zip(ranges, out["branches"], expected["branches"], strict=True):
             if branch != right:
@@ -81,7 +81,8 @@ def in_sampled(item: Any, expected: dict[str, Any]) -> Iterator[str]:
         if alike(record, right) and record != right:
             place = f"execution {expected['execution']} ({variant})"
             yield from in_events(place, record["events"], right["events"])
-            yield from in_value(f"{place}, final lanes", record["lanes"], right["lanes"])
+            if record["events"] == right["events"]:  # otherwise the lanes only follow from them
+                yield from in_value(f"{place}, final lanes", record["lanes"], right["lanes"])
 
 
 def in_events(place: str, events: Any, expected: list[list[int]]) -> Iterator[str]:

@@ -1,0 +1,63 @@
+"""Put a bundle to the gates, and write reports of what the record shows."""
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from physics import Options, Refusal
+
+from ..profiles import Profile
+from . import compliance
+from .claims import claim_reports
+from .evidence import gather
+from .mutation import mutation_report
+from .provenance import provenance_report
+from .report import Document, Report
+
+WORKSPACE = "workspace"
+
+
+def run_gates(
+    bundle: Path,
+    profile: Profile,
+    out: Path,
+    *,
+    with_mutants: bool,
+    options: Options,
+    each: Callable[[Report], None],
+) -> Document:
+    """Write every report to `out`, and return the compliance report.
+
+    All contacts are new, and none is made in the caller's workspace. However the run ends, `out`
+    holds a compliance report in which whatever did not run is unsatisfied.
+    """
+    clear(out, bundle, profile)
+
+    def keep(report: Report) -> None:
+        report.write(out, profile)
+        each(report)
+
+    compliance.write(out, profile)
+    try:
+        evidence = gather(bundle, profile, out / WORKSPACE, options)
+        for report in claim_reports(evidence):
+            keep(report)
+        keep(provenance_report(evidence))
+        if with_mutants:
+            keep(mutation_report(bundle, profile.plan.mutants_for_each_gate, options))
+    finally:
+        document = compliance.write(out, profile)
+    return document
+
+
+def clear(out: Path, bundle: Path, profile: Profile) -> None:
+    """Remove what an earlier run left, so that no old report can stand in for a missing one."""
+    if out.resolve().is_relative_to(bundle) or bundle.is_relative_to(out.resolve()):
+        raise Refusal(f"{out} and the bundle are one inside the other.", "Name another --out.")
+    if (out / compliance.REPORT).is_file():
+        shutil.rmtree(out / WORKSPACE, ignore_errors=True)
+        for obligation in compliance.obligations(profile):
+            (out / obligation.artifact).unlink(missing_ok=True)
+    elif out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise Refusal(f"{out} is not empty, and holds no earlier reports.", "Name a new --out.")
+    out.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,82 @@
+"""The story that `physics demo` plays."""
+
+import re
+from importlib.util import find_spec
+
+from physics.cli.stories import OffScript, Stage
+
+from . import bodies
+from .faults import FAULTS, fresh_setups
+from .profiles import as_lines, casts, profile, replay
+
+RULES = "body/engine/rules.py"
+
+
+def tell(stage: Stage) -> None:
+    """Click an engine, bury one fault, learn of another, and end on the best engine there is."""
+    set_out(stage)
+    begin(stage)
+    bury_a_fault(stage)
+    learn_a_rare_fault(stage)
+    finish(stage)
+
+
+def set_out(stage: Stage) -> None:
+    """Copy the bundle, its rivals and two files of setups into the folder."""
+    folder = stage.folder
+    bodies.write_bundle(folder / "bundle", bodies.plain())
+    bodies.write_bundle(folder / "dropped-edge", FAULTS["dropped-causal-edge"].body())
+    bodies.write_bundle(folder / "rare-fault", FAULTS["zero-never-written"].body())
+    bodies.write_bundle(folder / "numba-engine", bodies.fast())
+    founding = [profile("tiny").shards[0], replay(0, 1), *casts()]  # few, yet every gate watches
+    (folder / "setups.jsonl").write_text(as_lines(founding))
+    (folder / "fresh.jsonl").write_text(as_lines(fresh_setups()))
+
+
+def begin(stage: Stage) -> None:
+    stage.narrate(
+        "Magicka is a rune engine. bundle/ holds a plain Python engine, a reference, and claims"
+        " about what any engine must do. First, mint some setups: freeze them as scenarios, for"
+        " ever."
+    )
+    stage.run("physics init")
+    stage.run("physics mint --setups setups.jsonl")
+    stage.narrate("A change clicks, and gets a sha, only if no scenario contradicts any claim.")
+    stage.run('physics click -m "A plain engine"')
+
+
+def bury_a_fault(stage: Stage) -> None:
+    stage.narrate(
+        "This rival gets every value right, but drops one causal edge. It is buried with its"
+        " deltas, the contradictions: replay sees a hash change, and equivalence names the edge."
+    )
+    stage.run(f"diff bundle/{RULES} dropped-edge/{RULES}", expect=1)
+    stage.run('physics click --from dropped-edge -m "Track two causes"', expect=1)
+
+
+def learn_a_rare_fault(stage: Stage) -> None:
+    stage.narrate("This one is wrong once in 65,536 events. No scenario shows that, so it clicks.")
+    stage.run(f"diff bundle/{RULES} rare-fault/{RULES}", expect=1)
+    stage.run('physics click --from rare-fault -m "Never write zero"')
+    stage.narrate("Fresh setups find it. Mint the delta, and that fault can never click again.")
+    found = stage.run("physics press head --setups fresh.jsonl", expect=1)
+    if not (freeze := re.search(r"physics mint \w+", found)):
+        raise OffScript("The press showed no delta to mint.")
+    stage.run(freeze[0])
+    stage.run("physics click head", expect=1)
+
+
+def finish(stage: Stage) -> None:
+    if find_spec("numba"):
+        stage.narrate("A rewrite in Numba, for speed, must pass the grown set too.")
+        stage.run('physics click --from numba-engine -m "Compile with Numba"')
+        stage.run("physics checkout head")
+    else:
+        stage.narrate(
+            "Numba is not installed, so the story ends on an uncompiled engine: the plain one, on"
+            ' the grown set. For the fast one, run this in a clone: pip install ".[magicka]"'
+        )
+        stage.run('physics click -m "Back to the plain engine"')
+    stage.narrate("What failed is kept for whoever comes next, and the whole record checks out.")
+    stage.run("physics graveyard")
+    stage.run("physics check --current")
