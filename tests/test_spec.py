@@ -25,7 +25,7 @@ ORGAN_LINES = 200
 # Each may import those on earlier lines, and those to its left.
 LAYERS = """
     model
-    storage claims sandbox carriers bundles
+    storage claims sandbox carriers bundles landing
     compile land world run diff stamp
     ledger trace scenarios graveyard residue
     remote pressing

@@ -1,4 +1,4 @@
-"""The commands that record: init, demo, mint, hatch, press, click and land."""
+"""The commands that record: init, demo, mint, hatch, press and click."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -246,17 +246,3 @@ def click(
             each=_printer(as_json, show_clicked),
         )
     return exit_code(results)
-
-
-@command
-def land(
-    text: Annotated[str, Argument(help="What a caller said.")], as_json: AsJson = False
-) -> None:
-    """Map a caller's text onto the working bundle's intents, or queue it in residue."""
-    landing = physics.Workspace().land(text)
-    if as_json:
-        say_json(landing.to_json())
-    elif landing.residue:
-        say(f"UNLANDED; it is in residue as {short(landing.residue)}")
-    else:
-        say("\n".join(instance.name for instance in landing.landed))

@@ -1,4 +1,4 @@
-"""The commands that read: status, show, log, graveyard, residue, checkout and check."""
+"""The commands that read: status, show, log, graveyard, checkout and check."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -72,26 +72,16 @@ def log(
 ) -> None:
     """List the ledger, newest first."""
     entries = physics.Workspace().log(kinds=kind or (), claim=claim)
-    _list("entries", [entry.to_json() for entry in entries], describe.entry, limit, as_json)
+    print_list("entries", [entry.to_json() for entry in entries], describe.entry, limit, as_json)
 
 
 @command
 def graveyard(claim: ClaimFilter = None, limit: Limit = LISTED, as_json: AsJson = False) -> None:
     """List the dead candidates, newest first, with what killed each."""
-    _list("graves", physics.Workspace().graveyard(claim=claim), describe.grave, limit, as_json)
+    print_list("graves", physics.Workspace().graveyard(claim=claim), describe.grave, limit, as_json)
 
 
-@command
-def residue(
-    kind: Annotated[str | None, Option(metavar="K", help="unlanded, uncitable or failing.")] = None,
-    limit: Limit = LISTED,
-    as_json: AsJson = False,
-) -> None:
-    """List what nobody foresaw, the most often met first."""
-    _list("residue", physics.Workspace().residue(kind=kind), describe.item, limit, as_json)
-
-
-def _list(
+def print_list(
     key: str, rows: list[Json], line: Callable[[Json], str], limit: int, as_json: bool
 ) -> None:
     shown = rows[: limit or None]
