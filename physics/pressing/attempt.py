@@ -12,7 +12,7 @@ from physics.model.trace import End, Ending, Trace
 from physics.pressing.batches import Backlog
 from physics.pressing.fixtures import Fixtures
 from physics.pressing.rig import Rig
-from physics.sandbox.protocol import Failure, Fault, Limits, Reply, WorkerSpec
+from physics.sandbox.protocol import Failure, Fault, Limits, Notes, Reply, WorkerSpec
 
 FIRST_BATCH = 32
 """A set this small runs in one process, where state left by one contact shows in the next."""
@@ -51,23 +51,26 @@ class Attempt:
         self.overran: list[str] = []
         self.blobs: set[str] = set()
         self.unloaded: Failure | None = None
+        self.to_echo: Scenario | None = None
         self.backlog = Backlog[Scenario]((), FIRST_BATCH)
         self._limits = limits
         self._fixtures = fixtures
         self._rig = rig
         self._lost: set[str] = set()
+        self._slow_to_load = False
         self._table: str | None = None
         self._lock = threading.Lock()
 
     @property
     def can_go_on(self) -> bool:
         in_time = len(self.suspects) + len(self.overran) < MOST_OVERRUNS
-        return in_time and len(self.unknown) < MOST_LOST and not self.unloaded
+        loads = not self.unloaded and not self._slow_to_load
+        return in_time and loads and len(self.unknown) < MOST_LOST
 
     @property
     def can_retry(self) -> bool:
         hopeless = self.overran and len(self.suspects) + len(self.overran) >= MOST_OVERRUNS
-        return bool(self.suspects) and not hopeless
+        return bool(self.suspects) and not hopeless and not self.unloaded
 
     def recall(self, run: str, scenarios: Sequence[Scenario]) -> dict[str, dict[str, str]]:
         """Take what the ledger knows of this run, and queue the rest. Return the tables used.
@@ -88,6 +91,8 @@ class Attempt:
         self.cached = len(self.traces)
         if not scenarios:
             self._table = next((table for table in tables if tables[table] == self.traces), None)
+        elif self.spec.attempt > 1 and len(scenarios) <= max(FIRST_BATCH, self._rig.jobs):
+            self.to_echo = scenarios[-1]
         self.backlog.give_back(scenarios)
         return tables
 
@@ -109,6 +114,7 @@ class Attempt:
         traces, answered = list(reply.answers), len(reply.answers)
         printed = {batch[n].id: notes.printed for n, notes in reply.notes.items() if n < answered}
         with self._lock:
+            self._slow_to_load &= not alone
             self.cpu_s += reply.cpu_s
             self.load_s = max(self.load_s, reply.load_s)
             self.backlog.learn(
@@ -123,6 +129,24 @@ class Attempt:
             done = self._without_unknown(done, reply)
         return done._replace(ids=hash_each("trace", done.traces))
 
+    def echo(self) -> Done:
+        """Run once more a contact that has run, in a worker that has been used.
+
+        Few contacts may each have been the first of a process, both times, and so hide its state.
+        """
+        scenario, self.to_echo = self.to_echo, None
+        assert scenario is not None, "there is a contact to run again"
+        given = self._fixtures.given([scenario])
+        reply = self._rig.crew.ask(self.spec, given, self._limits)
+        failure, traces = reply.failure, reply.answers
+        if failure and failure.fault in (Fault.EXITED, Fault.CRASHED):
+            traces = [Trace(ending=Ending(End(failure.fault), failure.detail)).encode()]
+        notes = reply.notes.get(0, Notes())
+        if notes.unknown is not None:
+            traces = []  # it has run twice already, so nothing is left unknown
+        self.blobs.update(map(self._rig.store.put_object, notes.blobs))
+        return Done([scenario][: len(traces)], given, hash_each("trace", traces), traces, {})
+
     def _after(
         self, reply: Reply, batch: Sequence[Scenario], traces: list[bytes], *, alone: bool
     ) -> int:
@@ -131,6 +155,10 @@ class Attempt:
             return 0
         scenario = batch[len(reply.answers)]
         match failure.fault:
+            case Fault.UNLOADED if failure.detail == "load_s" and not alone:
+                self._slow_to_load = True
+                self.suspects.append(scenario)
+                return 1
             case Fault.UNLOADED:
                 self.unloaded = failure
                 return 0

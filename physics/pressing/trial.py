@@ -150,14 +150,19 @@ class Trial:
     def _perform(self, attempt: Attempt, batch: Sequence[Scenario], *, alone: bool = False) -> None:
         start = perf_counter()
         done = attempt.perform(batch, alone=alone)
-        keys = [scenario.id for scenario in done.scenarios]
         if attempt is self.attempts[0]:
+            keys = [scenario.id for scenario in done.scenarios]
             self._rig.traces.keep(dict(zip(done.ids, done.traces, strict=True)))
             attempt.traces.update(zip(keys, done.ids, strict=True))
             if any(delta.cls in _WASTEFUL for delta in self._diff(done)):
                 self._wasted_s += perf_counter() - start
                 self._stopped |= self._wasted_s > WASTED_S and not alone
-            return
+        else:
+            self._compare(attempt, done)
+
+    def _compare(self, attempt: Attempt, done: Done) -> None:
+        """Stop at the first trace that is not the one that the first attempt gave."""
+        keys = [scenario.id for scenario in done.scenarios]
         first = self.attempts[0].traces
         for scenario, identity, trace in zip(keys, done.ids, done.traces, strict=True):
             if identity != first[scenario]:
@@ -195,7 +200,9 @@ class Trial:
 
     def _move_on(self) -> None:
         rig, first = self._rig, self.attempts[0]
-        rig.crew.dismiss(self.attempts[-1].spec)
+        if (last := self.attempts[-1]).to_echo and last.traces == first.traces:
+            self._compare(last, last.echo())
+        rig.crew.dismiss(last.spec)
         if len(self.attempts) == 1:
             self.deltas = self._first_deltas()
             complete = len(first.traces) == len(self.scenarios) and self.all_diffed
@@ -240,7 +247,7 @@ class Trial:
         for key in sorted(k for k, trace in second.traces.items() if trace != first.traces[k])[:20]:
             one, other = (self._rig.traces.find(each.traces[key]) for each in self.attempts)
             cites, cls, detail = COMPLETES, str(Departure.UNSTABLE), _instability(one, other)
-            if key in second.overran:
+            if other.ending.kind == End.OVERRAN:  # near a budget, and not therefore unstable
                 cites, cls, detail = BUDGETS, End.OVERRAN, str(other.ending)
             deltas.append(Delta(cites, cls, detail, None, key, second.traces[key]))
         return deltas
