@@ -11,10 +11,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from physics.model.encoding import Json
+from physics.sandbox.folders import SHARED_MEMORY
 
-SHARED_MEMORY = "/dev/shm"
+MAX_SCRATCH_FILE_MB = 4096
+"""For any one file that a worker writes, so that writing without end does not fill the disk."""
+
+LONGEST_TMPDIR = 70
+"""A Unix socket's path has 107 bytes, and `multiprocessing` adds up to 36 to this folder's."""
+
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
-_LANDLOCK_SIGNALS, _LANDLOCK_UNIX_SOCKETS = 6, 9
+_LANDLOCK_TRUNCATE, _LANDLOCK_SIGNALS, _LANDLOCK_UNIX_SOCKETS = 3, 6, 9
 _REFUSED_CALLS = (
     # io_uring opens sockets behind the filter's back; the rest keep state that outlives a worker.
     "io_uring_setup open_by_handle_at add_key keyctl request_key shmget msgget semget mq_open"
@@ -33,6 +39,8 @@ class Powers:
     def unenforced(self) -> list[str]:
         gaps = {
             "reading and writing files": not self.landlock,
+            "the caller's environment in /proc": not self.landlock,
+            "truncating files": self.landlock < _LANDLOCK_TRUNCATE and not self.mounts,
             "the network": not self.seccomp,
             "signals to other processes": self.landlock < _LANDLOCK_SIGNALS,
             "Unix sockets": self.landlock < _LANDLOCK_UNIX_SOCKETS,
@@ -78,28 +86,31 @@ def _works(step: Callable[[], None]) -> bool:
 def confine(plan: Json, powers: Powers) -> None:
     """Each of the powers is used, or this raises: a worker never runs less confined than stated."""
     writable = [plan["scratch"], plan["cache"]]
-    # Covering /dev/shm would cover the scratch folder too, if that is in it.
-    in_shared_memory = plan["scratch"].startswith(SHARED_MEMORY)
     if powers.mounts:
-        _mount(plan, writable, cover_shared_memory=not in_shared_memory)
+        _mount(plan, writable)
+        if len(os.fsencode(plan["scratch"])) > LONGEST_TMPDIR and os.path.isdir(SHARED_MEMORY):
+            os.environ["TMPDIR"] = SHARED_MEMORY  # a short name for a folder of its own
     os.chdir(plan["scratch"])
     if sys.platform == "linux":
         from physics.sandbox import linux
 
         linux.drop_capabilities()
     if powers.landlock:
-        private = powers.mounts and not in_shared_memory
-        _restrict_paths(plan, writable + [SHARED_MEMORY] * (private or plan["shared_memory"]))
+        _restrict_paths(plan, writable + [SHARED_MEMORY] * (powers.mounts or plan["shared_memory"]))
     if powers.seccomp:
         _filter_calls(network=plan["network"])
-    # Not RLIMIT_AS: runtimes reserve address space that they never touch.
-    size = int(plan["memory_mb"] * 2**20)
-    for limit, most in {resource.RLIMIT_DATA: size, resource.RLIMIT_CORE: 0}.items():
-        with suppress(ValueError, OSError):  # a lower limit is in force already
+    limits = {
+        # Not RLIMIT_AS: runtimes reserve address space that they never touch.
+        resource.RLIMIT_DATA: int(plan["memory_mb"] * 2**20),
+        resource.RLIMIT_FSIZE: MAX_SCRATCH_FILE_MB << 20,
+        resource.RLIMIT_CORE: 0,
+    }
+    for limit, most in limits.items():
+        with suppress(ValueError, OSError, OverflowError):  # a lower limit is in force already
             resource.setrlimit(limit, (most, most))
 
 
-def _mount(plan: Json, writable: list[str], *, cover_shared_memory: bool) -> None:
+def _mount(plan: Json, writable: list[str]) -> None:
     """Landlock cannot stop `chmod`, hide a name, or give `multiprocessing` its own /dev/shm."""
     from physics.sandbox import linux
 
@@ -108,7 +119,7 @@ def _mount(plan: Json, writable: list[str], *, cover_shared_memory: bool) -> Non
         with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
             linux.bind(plan["empty"], folder)
     binds = {folder: folder for folder in writable}
-    if cover_shared_memory and os.path.isdir(SHARED_MEMORY):
+    if os.path.isdir(SHARED_MEMORY):
         binds[SHARED_MEMORY] = plan["shm"]
     for target, source in binds.items():
         linux.bind(source, target)
@@ -131,6 +142,7 @@ def _restrict_paths(plan: Json, writable: list[str]) -> None:
     ]
     if plan["network"]:
         grants.append((["/run/systemd/resolve"], read_file | AccessFS.RESOLVE_UNIX))
+        grants.append(([os.path.realpath("/etc/resolv.conf")], read_file))
     network = AccessNet.NONE if plan["network"] else None
     with Ruleset(handled_net=network, scoped=Scope.SIGNAL | Scope.ABSTRACT_UNIX_SOCKET) as rules:
         for paths, access in grants:
@@ -153,6 +165,10 @@ def _filter_calls(*, network: bool) -> None:
     if not network:
         rules.add_rule(refuse, "socket", seccomp.Arg(0, seccomp.NE, socket.AF_UNIX))
     # SIGKILL means that the worker was lost. One that it sends to itself must look different.
-    killing = seccomp.Arg(1, seccomp.EQ, signal.SIGKILL)
-    rules.add_rule(seccomp.KILL_PROCESS, "kill", seccomp.Arg(0, seccomp.EQ, os.getpid()), killing)
+    me, word = os.getpid(), 0xFFFFFFFF
+    ways = [("kill", me, 1), ("kill", -me, 1), ("kill", 0, 1), ("tkill", me, 1), ("tgkill", me, 2)]
+    for call, target, place in ways:
+        at_itself = seccomp.Arg(0, seccomp.MASKED_EQ, word, target & word)
+        killing = seccomp.Arg(place, seccomp.MASKED_EQ, word, signal.SIGKILL)
+        rules.add_rule(seccomp.KILL_PROCESS, call, at_itself, killing)
     rules.load()

@@ -6,7 +6,6 @@ import site
 import socket
 import subprocess
 import sys
-import tempfile
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -15,10 +14,12 @@ from pathlib import Path
 
 from physics.model.encoding import Json, decode
 from physics.model.errors import Damage
-from physics.sandbox.environment import Environment, is_within
+from physics.sandbox.environment import Environment
+from physics.sandbox.folders import SHARED_MEMORY, name_nursery_folder, remove_tree
 from physics.sandbox.protocol import Failure, Fault, Limits, Reply, WorkerSpec
-from physics.sandbox.secrets import declared_variables, redact
+from physics.sandbox.secrets import declared_variables, marks_for, redact
 from physics.sandbox.sight import Sight
+from physics.sandbox.survey import is_within
 from physics.sandbox.worker import Worker
 
 MOST_IDLE = {"body": 16, "derive": 16, "claims": 128}
@@ -33,8 +34,7 @@ class Nursery:
     """The command's end of a nursery, which removes `folder` when it ends, however that comes."""
 
     def __init__(self) -> None:
-        self.folder = Path(tempfile.mkdtemp(prefix="physics-")).resolve()
-        (self.folder / "empty").mkdir()
+        self.folder = name_nursery_folder()
         self.door, theirs = socket.socketpair()
         environment = {
             "PATH": f"{os.path.dirname(sys.executable)}:/usr/local/bin:/usr/bin:/bin",
@@ -55,6 +55,13 @@ class Nursery:
                 env=environment,
                 start_new_session=True,  # Ctrl-C is for the command, which then ends its workers
             )
+        try:  # only now, when there is a process to remove it
+            self.folder.mkdir(mode=0o700)
+            (self.folder / "empty").mkdir()
+        except BaseException:
+            self.door.close()
+            self.process.wait()
+            raise
 
     def unenforced(self) -> list[str]:
         with suppress(OSError, ValueError):
@@ -75,6 +82,7 @@ class Crew:
         self._nurseries: dict[int, Nursery] = {}
         self._ended: list[Nursery] = []
         self._idle: list[Worker] = []
+        self._signalled: set[int] = set()
         self._numbers = count()
         self._lock = threading.RLock()
 
@@ -104,9 +112,17 @@ class Crew:
             worker = self._borrow(spec)
         except OSError as error:
             return Reply(failure=Failure(Fault.LOST, f"no worker could be started: {error}"))
-        reply = worker.ask(lines, limits)
+        try:
+            reply = worker.ask(lines, limits)
+        except BaseException:
+            worker.close()
+            raise
         redact(reply, spec.needs)
-        if not reply.failure:
+        if reply.failure and reply.failure.doubtful:
+            reply.failure = self._attribute(reply.failure, spec, lines[len(reply.answers)])
+        elif reply.failure or worker.is_worn_out():
+            worker.close()
+        else:
             with self._lock:
                 self._idle.append(worker)
                 alike = [each for each in self._idle if each.spec.role == spec.role]
@@ -133,9 +149,16 @@ class Crew:
             nursery.door.close()
         for nursery in nurseries:
             if nursery.process.wait() != 0:
-                from physics.sandbox.nursery import remove_tree
-
                 remove_tree(str(nursery.folder))
+
+    def _attribute(self, failure: Failure, spec: WorkerSpec, line: bytes) -> Failure:
+        """A signal such as SIGTERM is the code's own only if it comes twice at the same place."""
+        place = hash((spec.key, line))
+        with self._lock:
+            if place in self._signalled:
+                return failure
+            self._signalled.add(place)
+        return Failure(Fault.LOST, "its worker was ended from outside")
 
     def _borrow(self, spec: WorkerSpec) -> Worker:
         with self._lock:
@@ -159,7 +182,7 @@ class Crew:
         scratch, cache = str(own / "scratch"), str(home / "cache")
         hidden = self.sight.hidden_for(spec.needs, spec.forbidden)
         return {
-            **self.sight.plan(tuple(self.sight.declared(spec.needs)), hidden),
+            **self.sight.plan(self.sight.declared(spec.needs), hidden),
             "role": spec.role,
             "alias": "body" if spec.role == "body" else "derive",
             "files": str(home / "files"),
@@ -167,9 +190,10 @@ class Crew:
             "cache": cache,
             "shm": str(own / "shm"),
             "empty": str(folder / "empty"),
-            "shared_memory": not any(is_within(path, ["/dev/shm"]) for path in hidden),
+            "shared_memory": not any(is_within(path, [SHARED_MEMORY]) for path in hidden),
             "network": spec.needs.network,
             "memory_mb": spec.memory_mb,
+            "secrets": marks_for(spec.needs),
             "environment": {
                 **declared_variables(spec.needs),
                 **dict.fromkeys(["HOME", "TMPDIR"], scratch),

@@ -19,6 +19,9 @@ _MACHINE_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EIO)
 aliases: dict[str, str] = {}
 """Folders whose paths differ from run to run, and what messages call them."""
 
+secrets: dict[str, str] = {}
+"""What stands in for each secret. It is put in before a message is cut, which could halve one."""
+
 
 def put_first(folder: Path) -> None:
     """Let a bundle's modules be imported, even those named like one that the worker has loaded."""
@@ -31,15 +34,15 @@ def put_first(folder: Path) -> None:
 
 def steady(text: str) -> str:
     """Without the paths and addresses that would make equal behaviour look different."""
-    for path, alias in aliases.items():
-        text = text.replace(path, alias)
+    for original, alias in (aliases | secrets).items():
+        text = text.replace(original, alias)
     return re.sub(r"(?<= at )0x[0-9a-f]{6,}", "0x…", text)
 
 
 def message_of(error: BaseException) -> str:
     try:
         return cut(steady(str(error)[: 10 * MESSAGE_CHARACTERS]), MESSAGE_CHARACTERS)
-    except Exception:
+    except BaseException:
         return ""
 
 

@@ -2,7 +2,6 @@
 
 import gc
 import os
-import shutil
 import signal
 import socket
 import sys
@@ -12,6 +11,7 @@ from contextlib import suppress
 
 from physics.model.encoding import encode
 from physics.sandbox.confine import Powers, probe
+from physics.sandbox.folders import remove_tree
 from physics.sandbox.protocol import Descriptors
 from physics.sandbox.serve import Role, serve
 
@@ -19,28 +19,29 @@ from physics.sandbox.serve import Role, serve
 def run_nursery(door: socket.socket, folder: str, roles: Mapping[str, Role]) -> None:
     """Fork a keeper for each set of descriptors, until the command closes the door or dies."""
     powers = probe()
+    _adopt_orphans()  # for when a keeper is killed
     gc.freeze()  # so that no fork copies pages only to look for cycles in them
+    keepers: set[int] = set()
     with suppress(OSError):
         door.sendall(encode(powers.unenforced) + b"\n")
         while received := socket.recv_fds(door, 1, len(Descriptors._fields))[1]:
-            _fork(_keep, door, Descriptors(*received), roles, powers)
+            keepers.add(_fork(_keep, door, Descriptors(*received), roles, powers))
             for descriptor in received:
                 os.close(descriptor)
-            os.waitpid(-1, os.WNOHANG)
-    with suppress(ChildProcessError):
-        while True:
-            os.wait()
+            while keepers and (ended := os.waitpid(-1, os.WNOHANG)[0]):
+                keepers.discard(ended)
+    door.close()  # requests that still wait in it hold descriptors that the command is watching
+    for keeper in keepers:
+        os.waitpid(keeper, 0)
+    _sweep()
     remove_tree(folder)
 
 
-def remove_tree(folder: str) -> None:
-    """Remove a folder in which a body may have taken away its own permissions."""
-    for parent, folders, _ in os.walk(folder):
-        for path in (os.path.join(parent, name) for name in folders):
-            with suppress(OSError):
-                if not os.path.islink(path):
-                    os.chmod(path, 0o700)
-    shutil.rmtree(folder, ignore_errors=True)
+def _adopt_orphans() -> None:
+    if sys.platform == "linux":
+        from physics.sandbox import linux
+
+        linux.adopt_orphans()
 
 
 def _fork(life: Callable[..., None], *arguments: object) -> int:
@@ -58,18 +59,15 @@ def _keep(
 ) -> None:
     """Outlive the worker and all that it starts, and end them when the leash is dropped."""
     door.close()
-    if sys.platform == "linux":
-        from physics.sandbox import linux
-
-        linux.adopt_orphans()
+    _adopt_orphans()
     leash = descriptors.leash
+    os.write(leash, b"%d\n" % os.getpid())
     worker = _fork(_work, descriptors, roles, powers)
     for descriptor in descriptors[1:]:
         os.close(descriptor)
 
     def end_when_dropped() -> None:
         with suppress(OSError):
-            os.write(leash, b"%d\n" % os.getpid())
             os.read(leash, 1)
         os.kill(worker, signal.SIGKILL)
 
@@ -100,6 +98,7 @@ def _work(descriptors: Descriptors, roles: Mapping[str, Role], powers: Powers) -
     for descriptor in descriptors[1:]:
         os.set_inheritable(descriptor, False)
     os.setsid()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # from outside, it is no exception of the body's
     if sys.platform == "linux":
         from physics.sandbox import linux
 

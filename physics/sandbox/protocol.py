@@ -28,6 +28,9 @@ PRINTED, BLOB, UNKNOWN = b"!p", b"!b", b"!u"
 FAILED = b"#"
 """Stands where a value would, followed by the reason why there is none."""
 
+OUT_OF_MEMORY = 113
+"""A worker that has run out of memory exits so, since what it holds would starve the next line."""
+
 _is_ring = re.compile(rb"([0-9]{1,9}) ([0-9]{1,9}\.[0-9]{6})\n").fullmatch
 
 
@@ -89,6 +92,8 @@ class Failure:
     fault: Fault
     detail: str
     printed: str = ""
+    doubtful: bool = False
+    """It ended on a signal that may have been its own, or may have come from outside."""
 
 
 @dataclass

@@ -8,7 +8,7 @@ import tempfile
 from base64 import b64encode
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from time import perf_counter, process_time
+from time import perf_counter, process_time, tzset
 from typing import TypeAlias
 
 from physics.model.encoding import Json, decode
@@ -56,9 +56,12 @@ def _move_in(plan: Json, descriptors: Descriptors) -> None:
     os.dup2(descriptors.prints, 2)
     faulthandler.enable(all_threads=False)
     os.environ.update(plan["environment"])
+    if "TZ" in plan["environment"]:
+        tzset()
     tempfile.tempdir = None
     sys.dont_write_bytecode = True
     sys.set_int_max_str_digits(0)
+    inside.secrets.update(plan["secrets"])
     inside.aliases.update({plan["files"]: plan["alias"], plan["scratch"]: "scratch"})
 
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 from base64 import urlsafe_b64encode
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property
@@ -11,7 +10,9 @@ from pathlib import Path
 from physics.model.bundle import Needs
 from physics.model.encoding import Json
 from physics.model.ids import hash_bytes
-from physics.sandbox.environment import Environment, Survey, is_within, survey
+from physics.sandbox.environment import Environment
+from physics.sandbox.folders import name_nursery_folder, temporary_root
+from physics.sandbox.survey import Survey, is_nursery_folder, is_within, survey
 
 SYSTEM = (
     "/bin",
@@ -37,41 +38,51 @@ class Sight:
         self._read = read
         self.plan = cache(self._plan)
         self._copies = cache(self._copies_of)
+        self._surveys = cache(lambda reads: survey(reads, environment.hidden))
 
-    def declared(self, needs: Needs) -> list[str]:
-        return [os.path.realpath(self._root / os.path.expanduser(path)) for path in needs.reads]
+    def declared(self, needs: Needs) -> tuple[str, ...]:
+        paths = (self._root / os.path.expanduser(path) for path in needs.reads)
+        return tuple(map(os.path.realpath, paths))
 
     def survey(self, needs: Needs) -> Survey:
-        return survey(self.declared(needs), self._environment.hidden)
+        return self._surveys(self.declared(needs))
 
     def hidden_for(self, needs: Needs, forbidden: Iterable[str]) -> frozenset[str]:
+        """The places that no declaration opens."""
         environment = self._environment
-        hidden = environment.hidden | environment.survey.hidden | self._installed_bundles
+        hidden = environment.hidden | environment.survey.private | self._installed_bundles
+        hidden |= {str(git) for folder in self._root.parents if (git := folder / ".git").exists()}
         hidden = hidden.union(*map(self._copies, forbidden))
         if needs.reads:
             declared = self.survey(needs)
             copies = (self._among(declared, identity) for identity in forbidden)
-            hidden = hidden.union(declared.hidden, *copies)
+            hidden = hidden.union(declared.private, *copies)
         return frozenset(hidden)
 
-    def _plan(self, reads: tuple[str, ...], hidden: frozenset[str]) -> Json:
-        environment = self._environment
+    def _plan(self, reads: tuple[str, ...], private: frozenset[str]) -> Json:
+        environment, code = self._environment, self._environment.survey
         plan: Json = {"listed": [], "read_files": [], "read_folders": []}
+        # With one such name hidden, the folder is split, so no later nursery's is opened either.
+        private |= {str(name_nursery_folder())}
+        hidden = private | code.not_code
         # A workspace under /usr/src is not part of the system, nor is anyone's scratch folder.
-        elsewhere = {str(self._root), os.path.realpath(tempfile.gettempdir())}
-        for root in sorted({os.path.realpath(path) for path in SYSTEM}):
-            _allow(root, hidden | elsewhere, plan)
-        for root in [*environment.roots, *environment.sources]:
-            _allow(root, hidden, plan)
-        for root in reads:  # a declaration opens what is merely not code, and nothing private
-            if not is_within(root, environment.hidden):
+        elsewhere = {str(self._root), temporary_root()}
+        for root in sorted({*map(os.path.realpath, SYSTEM), *environment.roots}):
+            _allow(root, (hidden | elsewhere) - {root}, plan)
+        for root in [*environment.sources, *code.linked]:
+            if not is_within(root, private):
                 _allow(root, hidden - {root}, plan)
-        open_below = [*plan["read_files"], *plan["read_folders"], *plan["listed"]]
+        for root in [*reads, *self._surveys(reads).linked]:
+            if not is_within(root, private):
+                _allow(root, private, plan)
+        open_below = [*plan["read_files"], *plan["read_folders"], *plan["listed"], temporary_root()]
         plan["covered"] = [
             path
             for path in sorted(hidden)
             if os.path.isdir(path)
             and is_within(path, plan["listed"])
+            and not is_within(path, plan["read_folders"])
+            and not is_nursery_folder(os.path.basename(path))
             and not any(is_within(place, [path]) for place in open_below)
         ]
         return plan
@@ -105,6 +116,7 @@ class Sight:
             path
             for path, status in found.files.items()
             if status.st_size == size >= SMALLEST_SECRET_BYTES
+            and os.access(path, os.R_OK)
             and hash_bytes("object", Path(path).read_bytes()) == identity
         )
 
@@ -130,5 +142,6 @@ def _allow(path: str, hidden: frozenset[str], plan: Json) -> None:
     elif os.access(path, os.R_OK):
         plan["listed"].append(path)
         for entry in os.scandir(path):
-            if not entry.is_symlink():  # a rule on a link would open whatever it points to
+            # A rule on a link would open whatever it points to.
+            if not entry.is_symlink() and not is_nursery_folder(entry.name):
                 _allow(entry.path, below, plan)

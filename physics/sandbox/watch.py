@@ -14,6 +14,14 @@ class Watch:
         self._first_cpu_s: float | None = None
         self.cpu_s = 0.0
 
+    def is_crowded(self) -> bool:
+        """Whether the worker's contacts, between them, have left too many processes running."""
+        import psutil
+
+        with suppress(psutil.Error):
+            return len(psutil.Process(self._keeper).children(recursive=True)) > MAX_PROCESSES // 2
+        return False
+
     def overrun(self, cpu_s: float, memory_mb: float) -> str | None:
         """Look now, and name the budget that is spent, if one is."""
         import psutil  # most batches end before the first look

@@ -21,13 +21,19 @@ FIRST_LOOK_S = 0.15
 """Just longer than a slice, so that an ordinary batch is never looked at."""
 
 LOOK_EVERY_S = 0.1
+
+COUNT_EVERY_S = 1
+"""How often a worker that only has short batches has the processes that it left counted."""
+
 _RING_BYTES = 64
+_POLITE_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT)
 
 
 class Gone(Exception):
-    def __init__(self, fault: Fault, detail: str) -> None:
+    def __init__(self, fault: Fault, detail: str, *, doubtful: bool = False) -> None:
         self.fault = fault
         self.detail = detail
+        self.doubtful = doubtful
 
 
 class Worker:
@@ -41,6 +47,7 @@ class Worker:
         self._loaded = False
         self._status: int | None = None
         self._closed = False
+        self._counted_at = perf_counter()
         self._leash, leash = socket.socketpair()
         self._channel, channel = socket.socketpair()
         self._inbox, self._spool, self._prints = _file(), _file(), _file()
@@ -76,6 +83,13 @@ class Worker:
             self.close()
         return reply
 
+    def is_worn_out(self) -> bool:
+        """Whether a new worker should take this one's place."""
+        if perf_counter() - self._counted_at < COUNT_EVERY_S:
+            return False
+        self._counted_at = perf_counter()
+        return Watch(self._keeper).is_crowded()
+
     def _load(self) -> float:
         self._keeper = int(_line_from(self._leash) or 0)
         if not self._keeper:
@@ -105,12 +119,17 @@ class Worker:
         if gone.fault == Fault.OVERRAN:
             return Failure(Fault.UNLOADED, gone.detail.replace("wall_s", "load_s"), printed)
         detail = said.decode(errors="replace") or f"{gone.fault} {gone.detail} while loading"
-        return Failure(Fault.UNLOADED, detail, printed)
+        return Failure(Fault.UNLOADED, detail, printed, gone.doubtful)
 
     def _send(self, lines: Sequence[bytes]) -> None:
-        with suppress(OSError):  # if the worker is gone, waiting for it finds out how
+        data = memoryview(b"\n".join(lines))
+        try:
             os.ftruncate(self._inbox, 0)
-            os.write(self._inbox, b"\n".join(lines))
+            while data:
+                data = data[os.write(self._inbox, data) :]
+        except OSError as error:  # or else the body would be blamed for not answering
+            raise Gone(Fault.LOST, f"its worker could not be asked: {error.strerror}") from None
+        with suppress(OSError):  # if the worker is gone, waiting for it finds out how
             self._channel.send(b".", socket.MSG_DONTWAIT)
 
     def _await_ring(self, limits: Limits, watch: Watch) -> tuple[int, float]:
@@ -165,7 +184,7 @@ class Worker:
         del reply.answers[asked - 1 :]  # a failure always has a line to concern
         printed = protocol.tail(self._prints).decode(errors="replace")
         printed = printed.replace(self.plan["files"], self.plan["alias"])
-        reply.failure = Failure(gone.fault, gone.detail, printed)
+        reply.failure = Failure(gone.fault, gone.detail, printed, gone.doubtful)
         return reply
 
     def _end(self) -> int | None:
@@ -189,11 +208,14 @@ class Worker:
 def _cause_of_death(status: int | None) -> Gone:
     if status is None or status == -signal.SIGKILL:
         return Gone(Fault.LOST, "its worker was killed from outside")
+    if status == protocol.OUT_OF_MEMORY:
+        return Gone(Fault.OVERRAN, "memory_mb")
     if status >= 0:
         return Gone(Fault.EXITED, f"with status {status}")
     if status == -signal.SIGSYS:
         return Gone(Fault.CRASHED, "by killing itself")
-    return Gone(Fault.CRASHED, f"on signal {-status} ({signal.strsignal(-status)})")
+    detail = f"on signal {-status} ({signal.strsignal(-status)})"
+    return Gone(Fault.CRASHED, detail, doubtful=-status in _POLITE_SIGNALS)
 
 
 def _most_bytes(limits: Limits) -> int:

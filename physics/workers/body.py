@@ -1,5 +1,6 @@
 """The role that runs a body: a line of fixtures in, a trace out."""
 
+import os
 from pathlib import Path
 
 from physics.carriers import find_carrier
@@ -8,8 +9,10 @@ from physics.model.bundle import Runnable, files_from_json
 from physics.model.encoding import Json, decode
 from physics.model.trace import End, Ending, Trace
 from physics.run import run
-from physics.sandbox.protocol import BLOB, FAILED
+from physics.sandbox.protocol import BLOB, FAILED, OUT_OF_MEMORY
 from physics.sandbox.serve import Answer, note
+
+_STARVED = b'{"ending":{"detail":"memory_mb","kind":"overran"}'
 
 
 def load(config: Json, folder: Path) -> Answer:
@@ -20,7 +23,6 @@ def load(config: Json, folder: Path) -> Answer:
     most_bytes = config["trace_mb"] * 2**20
     unbuilt = Trace(ending=Ending(End.UNBUILT, "because its world failed")).encode()
     too_long = Trace(ending=Ending(End.OVERRAN, "trace_mb")).encode()
-    out_of_memory = Trace(ending=Ending(End.OVERRAN, "memory_mb")).encode()
 
     def answer(line: bytes) -> bytes:
         if line == FAILED:
@@ -28,7 +30,9 @@ def load(config: Json, folder: Path) -> Answer:
         try:
             trace = run(runnable, decode(line), carrier=carrier).encode()
         except MemoryError:
-            trace = out_of_memory
+            os._exit(OUT_OF_MEMORY)
+        if trace.startswith(_STARVED):
+            os._exit(OUT_OF_MEMORY)
         if not recorder.blobs:
             return too_long if len(trace) > most_bytes else trace
         blobs, recorder.blobs = recorder.blobs, []
