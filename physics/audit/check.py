@@ -3,7 +3,6 @@
 import fcntl
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from physics.audit import CLAIMS, history, invariant_for
 from physics.audit.files import Inventory
@@ -22,6 +21,7 @@ from physics.pressing.rig import Rig
 from physics.storage import layout, staging
 from physics.storage.ledger_files import LedgerFile
 from physics.storage.store import Store
+from physics.storage.temporary import temporary_folder
 
 
 def check(
@@ -67,8 +67,8 @@ def check(
     pressed = None
     if whole and (replay or current):
         with (
-            TemporaryDirectory() as scratch,
-            Store(root, scratch=Path(scratch)) as store,
+            temporary_folder() as scratch,
+            Store(root, scratch=scratch) as store,
             Rig(store, options) as rig,
         ):
             try:

@@ -66,9 +66,8 @@ class Patch:
     name: str = "bundle"
 
     def applied_to(self, parent: Callable[[], Snapshot]) -> Snapshot:
-        from tempfile import TemporaryDirectory
-
         from physics.storage.git import GitFailed, git
+        from physics.storage.temporary import temporary_folder
 
         data = self.data.removeprefix(b"\xef\xbb\xbf")
         paths = {os.fsdecode(path) for match in _HEADERS.findall(data) for path in match if path}
@@ -76,8 +75,7 @@ class Patch:
         if len(levels) != 1:
             cause = "The patch is not a unified diff of one bundle."
             raise Refusal(cause, "Make it with `git diff` or `diff -ru`, on the bundle alone.")
-        with TemporaryDirectory() as scratch:
-            folder = Path(scratch).resolve()
+        with temporary_folder() as folder:
             write_folder(folder, parent())
             try:
                 git(folder, "apply", f"-p{levels.pop()}", "-", stdin=data + b"\n", alone=True)
