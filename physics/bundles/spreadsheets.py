@@ -22,7 +22,7 @@ _Column: TypeAlias = list[tuple[int, str]]
 _names_delimiter = re.compile(r"sep=(.)[,;\t]*\n").match
 _is_code = re.compile("[0-9]+").fullmatch
 _is_dressed_number = re.compile(
-    r"\(?[-+\u2212]?[$€£¥]?\s?"
+    r"\(?[-+\u2212]?[$€£¥]?\s?-?"
     r"(\d{1,3}([,.'\s]\d{3})+([.,]\d+)?|\d+([.,]\d*)?|[.,]\d+)"
     r"\s?[$€£¥%]?[-)]?"
 ).fullmatch

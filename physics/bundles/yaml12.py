@@ -29,6 +29,7 @@ _NUMBER = re.compile(
 )
 _SURROGATE_ESCAPE = re.compile(r"\\(u|U0000)[dD][89a-fA-F]")
 _ESCAPED_PAIR = re.compile(r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}")
+_TOO_DEEP = f"nesting passes the limit of {MAX_DEPTH} levels."
 _TEXT_TAG = "tag:yaml.org,2002:str"
 
 
@@ -63,6 +64,8 @@ def read_all(text: str, name: str) -> list[Node]:
         return [node for node in reader.documents() if node.value is not None]
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
+        if "nesting depth" in str(error.problem):  # libyaml looks ahead, and met its own limit
+            raise Refusal(f"{name}:{line}: {_TOO_DEEP}", "Flatten it.") from None
         start = error.context_mark.line + 1 if error.context_mark else line
         context = f" ({error.context} from line {start})" if error.context else ""
         raise Refusal(
@@ -162,9 +165,7 @@ class _Reader:
 
     def require_depth(self, event: Any, depth: int) -> None:
         if depth > MAX_DEPTH + 1:  # one more for the list or the page that holds a setup
-            raise self.refuse(
-                event, f"nesting passes the limit of {MAX_DEPTH} levels.", "Flatten it."
-            )
+            raise self.refuse(event, _TOO_DEEP, "Flatten it.")
 
 
 def _resolve(text: str) -> Json:

@@ -20,8 +20,8 @@ def unpack(data: bytes) -> list[bytes]:
     import zstandard
 
     try:
-        if not 0 <= zstandard.frame_content_size(data) <= MAX_PACK_BYTES:
-            raise ValueError("its stated size is missing or too large")
+        if not 0 < zstandard.frame_content_size(data) <= MAX_PACK_BYTES:
+            raise ValueError("its stated size is missing, zero or too large")
         text = zstandard.ZstdDecompressor().decompress(data, allow_extra_data=False)
     except zstandard.ZstdError as error:
         raise ValueError(str(error)) from None
