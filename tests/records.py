@@ -1,0 +1,76 @@
+"""Tampering with the stores as a seat with a shell could, and following check's repairs."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+from project import PHYSICS
+
+from physics.model.ids import hash_bytes
+
+MOST_REPAIRS = 10
+
+
+def ledger(project):
+    """The lines of each ledger file, by id, in the order written."""
+    files = {
+        path.stem: [json.loads(line) for line in path.read_bytes().splitlines()]
+        for path in (project.root / "ledger").glob("*.jsonl")
+    }
+
+    def depth(identity):
+        return max((depth(parent) + 1 for parent in files[identity][0]["parents"]), default=0)
+
+    return {identity: files[identity] for identity in sorted(files, key=depth)}
+
+
+def write_ledger_file(project, lines):
+    data = "".join(json.dumps(line) + "\n" for line in lines).encode()
+    path = f"ledger/{hash_bytes('ledger', data)}.jsonl"
+    project.write(path, data)
+    return path
+
+
+def append(project, *entries, **header):
+    """Add a ledger file after the newest. Return its path."""
+    *_, (newest, lines) = ledger(project).items()
+    return write_ledger_file(project, [{**lines[0], "parents": [newest], **header}, *entries])
+
+
+def rewrite_newest(project, edit):
+    """Replace the entries of the newest ledger file with `edit(entries)`, under the right name."""
+    *_, (newest, (header, *entries)) = ledger(project).items()
+    (project.root / f"ledger/{newest}.jsonl").unlink()
+    return write_ledger_file(project, [header, *edit(entries)])
+
+
+def changing(kind, /, **fields):
+    return lambda entries: [e | fields if e["kind"] == kind else e for e in entries]
+
+
+def dropping(**fields):
+    return lambda entries: [e for e in entries if not fields.items() <= e.items()]
+
+
+def flip_a_bit(path):
+    data = bytearray(path.read_bytes())
+    data[len(data) // 2] ^= 1
+    path.write_bytes(data)
+
+
+def breaches(project, **how):
+    return [(breach.invariant, breach.path) for breach in project.workspace.check(**how).breaches]
+
+
+def repair(project, *, cwd=None, **how):
+    """Run the first repair that check prints until it is clean. Return the commands."""
+    environment = {**os.environ, "PATH": f"{Path(PHYSICS).parent}{os.pathsep}{os.environ['PATH']}"}
+    commands = []
+    while found := project.workspace.check(**how).breaches:
+        commands.append(found[0].repair.splitlines()[-1].strip())
+        assert len(commands) <= MOST_REPAIRS, commands
+        subprocess.run(
+            commands[-1], shell=True, cwd=cwd or project.root, env=environment, check=True
+        )
+    return commands

@@ -1,0 +1,208 @@
+"""A second verifier, written from docs/format.md. It imports nothing from `physics`."""
+
+import json
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+import yaml
+import zstandard
+from blake3 import blake3
+
+UNKNOWN = "0" * 64
+POSING = ("scenarios/*.yaml", "graveyard/*.yaml", "residue/*.yaml", "ledger/*.jsonl")
+
+
+class Invalid(Exception):
+    pass
+
+
+def require(condition, problem):
+    if not condition:
+        raise Invalid(problem)
+
+
+def encode(value):
+    text = json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return text.encode("utf-8", "surrogatepass")
+
+
+def hash_bytes(kind, data):
+    return blake3(kind.encode() + b"\0" + data).hexdigest()
+
+
+def hash_value(kind, value):
+    return hash_bytes(kind, encode(value))
+
+
+def stamp(bundle, labels):
+    lines = (b"%b %b\n" % (key.encode(), encode(sorted(labels[key]))) for key in sorted(labels))
+    return hash_value("sha", [bundle, hash_bytes("scenarios", b"".join(lines))])
+
+
+def by_id(terms):
+    return {hash_value("term", [t["label"], t["value"], t["origin"]]): t for t in terms}
+
+
+def live_terms(entries):
+    born = by_id(term for entry in entries for term in entry.get("births", ()))
+    dead = by_id(term for entry in entries for term in entry.get("terms", ()))
+    return {key: term for key, term in born.items() if key not in dead}
+
+
+def holds(bundle, place, term):
+    """A setting that a bundle leaves out has its default, which the page does not give."""
+    kind, _, name = term["label"].partition(":")
+    value = term["value"]
+    if kind == "name":
+        return name in bundle.get("names", {}).get(value, {})
+    if kind == "setting" and "." in name:
+        group, key = name.split(".")
+        own = bundle.get(group, {}).get(key, value)
+        return set(own) <= set(value) if isinstance(value, list) else own <= value
+    if kind == "setting":
+        return {**bundle, "bundle": place}[name] == value
+    return (kind == "world" and bool(name)) or value in statements(bundle)
+
+
+def statements(bundle):
+    return [{k: v for k, v in c.items() if k != "fails_on"} for c in bundle.get("claims", ())]
+
+
+class Verifier:
+    """Making one verifies a workspace, or raises `Invalid`."""
+
+    def __init__(self, root):
+        self.root, self.named = Path(root), set()
+        self.traces, self.contacted, self.minted = {UNKNOWN}, set(), {}
+        require(self.page("physics.yaml")["format"] == 1, "a newer format")
+        self.files = {
+            path.stem: self.lines(self.read("ledger", path.stem, f"ledger/{path.name}"))
+            for path in self.root.glob("ledger/*.jsonl")
+        }
+        parents = {name: lines[0]["parents"] for name, lines in self.files.items()}
+        ancestors, depth, clicks = {}, {}, []
+        for name in TopologicalSorter(parents).static_order():
+            require(name in self.files, f"ledger/{name}.jsonl is missing")
+            header, *entries = self.files[name]
+            require(header["format"] == 1, "a newer format")
+            ancestors[name] = set(parents[name]).union(*map(ancestors.get, parents[name]))
+            depth[name] = max((depth[parent] + 1 for parent in parents[name]), default=0)
+            past = [entry for file in ancestors[name] for entry in self.files[file][1:]]
+            for entry in entries:
+                self.follow(entry)
+                if entry["kind"] == "sha_transition":
+                    self.judge(entry, past)
+                    clicks.append((depth[name], entry["order"], entry["sha"]))
+                elif "terms" in entry:
+                    require(by_id(entry["terms"]).keys() <= live_terms(past).keys(), "not live")
+                past.append(entry)
+        require(self.contacted <= self.traces, "a trace is in no pack")
+        for path in (path for pattern in POSING for path in self.root.glob(pattern)):
+            require(path in self.named, f"{path} poses as a record")
+        self.head = max(clicks)[2] if clicks else None
+        self.scenarios = set().union(*self.minted.values())
+
+    def bytes_of(self, path):
+        require((self.root / path).is_file(), f"{path} is missing")
+        self.named.add(self.root / path)
+        return (self.root / path).read_bytes()
+
+    def read(self, kind, identity, path):
+        data = self.bytes_of(path)
+        require(hash_bytes(kind, data) == identity, f"{path} has changed")
+        return data
+
+    def page(self, path):
+        try:
+            return yaml.safe_load(self.bytes_of(path))
+        except yaml.YAMLError:
+            raise Invalid(f"{path} has changed") from None
+
+    def lines(self, data):
+        return [json.loads(line) for line in data.splitlines()]
+
+    def object(self, identity):
+        return self.read("object", identity, f"stores/objects/{identity[:2]}/{identity}")
+
+    def packs(self, ids):
+        packs = (self.read("pack", pack, f"stores/packs/{pack}.zst") for pack in ids)
+        return [line for pack in packs for line in zstandard.decompress(pack).splitlines()]
+
+    def table(self, identity):
+        rows = b"".join(map(self.object, json.loads(self.object(identity))["chunks"])).hex()
+        return {rows[at : at + 64]: rows[at + 64 : at + 128] for at in range(0, len(rows), 128)}
+
+    def follow(self, entry):
+        if "bundle" in entry:
+            bundle, tree = (json.loads(self.object(entry[key])) for key in ("bundle", "tree"))
+            for files in (tree, bundle.get("body", {}), bundle.get("derive", {})):
+                for file in files.values():
+                    self.object(file["id"])
+        for term in entry.get("births", ()):
+            if term["label"].startswith("world:"):
+                self.table(term["value"])
+        match entry["kind"]:
+            case "mint":
+                self.minted[id(entry)] = [
+                    self.scenario(entry, s) for s in self.packs(entry["setups"])
+                ]
+            case "contact":
+                self.contacted.update(self.table(entry["table"]).values())
+                self.traces.update(hash_bytes("trace", line) for line in self.packs(entry["packs"]))
+                self.packs(pack for group in entry["ad_hoc"] for pack in group["setups"])
+                for blob in entry["blobs"]:
+                    self.object(blob)
+            case "delta":
+                self.packs(entry["deltas"])
+            case "death" if entry["of"] == "candidate":
+                path = f"graveyard/{entry['candidate']}-{entry['page'][:16]}.yaml"
+                self.read("page", entry["page"], path)
+            case "residue":
+                path = f"residue/{entry['residue']}.yaml"
+                require(
+                    hash_value("residue", self.page(path)) == entry["residue"],
+                    f"{path} has changed",
+                )
+
+    def scenario(self, mint, setup):
+        value = {"hide": mint["hide"], "setup": json.loads(setup), "world": mint["world"]}
+        identity = hash_value("scenario", value)
+        path = f"scenarios/{identity}.yaml"
+        shown = {key: part for key, part in value.items() if part or key == "setup"}
+        require(encode(self.page(path)) == encode(shown), f"{path} has changed")
+        return identity
+
+    def judge(self, click, past):
+        def earlier(kind, **fields):
+            return [e for e in past if e["kind"] == kind and fields.items() <= e.items()]
+
+        hatches = earlier("hatch", **{key: click[key] for key in ("candidate", "bundle", "parent")})
+        require(hatches, "never hatched")
+        kills = sorted([kill["pattern"], kill["why"]] for kill in hatches[0]["kills"])
+        candidate = hash_value("candidate", [click["bundle"], click["parent"], kills])
+        require(candidate == click["candidate"], "not that candidate")
+        require(not click["parent"] or earlier("sha_transition", sha=click["parent"]), "no parent")
+
+        bundle, tree = (json.loads(self.object(click[key])) for key in ("bundle", "tree"))
+        code = {f"{p}/{k}": v for p in ("body", "derive") for k, v in bundle.get(p, {}).items()}
+        require(code == {k: v for k, v in tree.items() if "/" in k}, "not its tree")
+
+        labels = {}
+        for mint in earlier("mint"):
+            for scenario in self.minted[id(mint)]:
+                labels.setdefault(scenario, set()).add((mint["class"], tuple(mint["tags"])))
+        require(labels and stamp(click["bundle"], labels) == click["sha"], "not its sha")
+
+        table = self.table(click["table"])
+        twice = all(earlier("contact", table=click["table"], attempt=n) for n in (1, 2))
+        require(twice and all(table.get(s, UNKNOWN) != UNKNOWN for s in labels), "not run twice")
+
+        live = live_terms(past).values()
+        held = (all(holds(bundle, hatch["place"], term) for term in live) for hatch in hatches)
+        require(any(held), "lacks a live term")
+        after = [(term["label"], term["value"]) for term in live_terms([*past, click]).values()]
+        names = [
+            (f"name:{n}", kind) for kind, some in bundle.get("names", {}).items() for n in some
+        ]
+        claims = [(statement["id"], statement) for statement in statements(bundle)]
+        require(all(term in after for term in names + claims), "no birth")
