@@ -14,6 +14,8 @@ from physics.storage.packs import PACK_BYTES
 from physics.storage.store import Store
 
 OPEN_PACKS = 16
+LOOKUPS_WORTH_A_TABLE = 2000
+"""Most traces are the last click's. Past this many, reading its table beats asking the index."""
 
 
 class Traces:
@@ -23,6 +25,8 @@ class Traces:
         self._store = store
         self._lock = threading.RLock()
         self._located = False
+        self._looked_up = 0
+        self._known: set[str] = set()
         self._loose: dict[str, bytes] = {}
         self._loose_bytes = 0
         self._packed: dict[str, str] = {}
@@ -32,13 +36,17 @@ class Traces:
     def keep(self, traces: Mapping[str, bytes]) -> None:
         """Add encoded traces, by id. Memory holds at most one pack of them."""
         with self._lock:
-            new = traces.keys() - self._loose.keys()
-            new = {identity for identity in new if identity not in self._packed}
-            new -= self._holders(list(new)).keys()
-            for identity, data in traces.items() if new else ():
-                if identity in new:
-                    self._loose[identity] = data
-                    self._loose_bytes += len(data)
+            new = [key for key in traces if key not in self._known]
+            if self._looked_up < LOOKUPS_WORTH_A_TABLE <= self._looked_up + len(new):
+                for click in self._store.every(Kind.SHA_TRANSITION, limit=1):
+                    self._known.update(self._store.table(click["table"]).values())
+            self._looked_up += len(new)
+            self._known.update(new)
+            held = self._holders(new) if new else {}
+            for identity in new:
+                if identity not in held:
+                    self._loose[identity] = traces[identity]
+                    self._loose_bytes += len(traces[identity])
                     if self._loose_bytes >= PACK_BYTES:
                         self._close_pack()
 

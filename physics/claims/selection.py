@@ -24,6 +24,7 @@ class Selection:
         self._watches = [claim.watches for claim in claims]
         selectors = [s for watches in self._watches for s in (watches, watches.get("except", {}))]
         self._named = tuple(prefix for s in selectors for prefix in s.get("scenario", ()))
+        self._the_same_for_all = all(s.keys() <= {"when", "except"} for s in selectors)
         self._masks: dict[tuple[int, int], tuple[int, Scenario]] = {}
 
     def mask(self, scenario: Scenario) -> int:
@@ -34,6 +35,11 @@ class Selection:
         if key not in self._masks:
             self._masks[key] = self._compute(scenario), scenario
         return self._masks[key][0]
+
+    def masks(self, scenarios: Sequence[Scenario]) -> list[int]:
+        if self._the_same_for_all:
+            return [self.mask(scenarios[0])] * len(scenarios) if scenarios else []
+        return list(map(self.mask, scenarios))
 
     def _compute(self, scenario: Scenario) -> int:
         mask = 0

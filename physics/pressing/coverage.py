@@ -37,15 +37,16 @@ def unwatched(
     Teeth are tried only given the `table` of a green press of the full set. Otherwise every claim
     that selects a scenario is taken to watch it.
     """
-    mask = judge.panel.selection.mask
-    alike: dict[tuple[int, int], list[Scenario]] = {}
-    for scenario in judge.subjects:
-        if scenario.id in traces:
-            aloof = findings.get(scenario.id, GREEN).aloof
-            alike.setdefault((mask(scenario), aloof), []).append(scenario)
     groups: dict[int, list[Scenario]] = {}
-    for (selected, aloof), scenarios in alike.items():
-        groups.setdefault(judge.selecting(selected, Finding(aloof)), []).extend(scenarios)
+    for mask, scenarios in judge.by_mask.items():
+        if len(traces) < len(judge.subjects):
+            scenarios = [scenario for scenario in scenarios if scenario.id in traces]
+        if findings:
+            for scenario in scenarios:
+                selecting = judge.selecting(mask, findings.get(scenario.id, GREEN))
+                groups.setdefault(selecting, []).append(scenario)
+        elif scenarios:
+            groups.setdefault(judge.selecting(mask, GREEN), []).extend(scenarios)
     toothed = _teeth(bundle, judge, groups, traces, table, rig) if table else -1
     return [
         Delta(COVERAGE, Departure.UNWATCHED, _why(bundle, selecting), None, s.id, traces[s.id])
@@ -108,17 +109,16 @@ def _witnesses(
 
     def question(scenario: Scenario, trace: str) -> Question:
         (given,) = judge.fixtures.given([scenario])
-        return Question(scenario, given, next(rig.traces.encoded([trace])), bit)
+        return scenario, given, next(rig.traces.encoded([trace])), bit
 
-    first = question(scenarios[0], traces[scenarios[0].id])
     if (example := claim.fails_on) is not None:
+        scenario, (given,) = scenarios[0], judge.fixtures.given(scenarios[:1])
+        if "setup" in example:
+            scenario = scenario._replace(setup=(given := encode(example["setup"])))
         events = tuple(Event(**event) for event in example.get("events", ()))
-        setup = encode(example["setup"]) if "setup" in example else first.scenario.setup
-        given = encode(example["given"]) if "given" in example else None
-        given = given or (setup if "setup" in example else first.given)
         trace = Trace(events, example.get("out")).encode()
-        yield Question(first.scenario._replace(setup=setup), given, trace, bit)
-    yield first
+        yield scenario, encode(example["given"]) if "given" in example else given, trace, bit
+    yield question(scenarios[0], traces[scenarios[0].id])
 
     # A real trace that it once contradicted is tried again, not taken on trust.
     by_id = {scenario.id: scenario for scenario in scenarios}
@@ -130,5 +130,5 @@ def _witnesses(
     size = 0
     for scenario in scenarios[1:]:
         yield (asked := question(scenario, traces[scenario.id]))
-        if (size := size + len(asked.trace)) > PROBED_BYTES:
+        if (size := size + len(asked[2])) > PROBED_BYTES:
             return

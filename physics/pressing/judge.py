@@ -1,9 +1,12 @@
 """Diffing traces, each pair of scenario and trace once: in one press, and from press to press."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
+from itertools import compress
 
 from physics.model.bundle import COMPLETES, Bundle
 from physics.model.delta import Delta
@@ -13,7 +16,7 @@ from physics.model.ids import hash_value
 from physics.model.scenario import Scenario
 from physics.model.trace import End
 from physics.pressing.fixtures import Fixtures
-from physics.pressing.panel import DIFF, GREEN, Finding, Panel, Question
+from physics.pressing.panel import DIFF, GREEN, Finding, Panel
 from physics.pressing.rig import Rig
 
 
@@ -36,6 +39,16 @@ class Judge:
             1 << 2 * number for number, claim in enumerate(bundle.claims) if claim.expects_an_ending
         )
 
+    @cached_property
+    def by_mask(self) -> dict[int, list[Scenario]]:
+        """The subjects, grouped by the claims that may select them."""
+        groups: defaultdict[int, list[Scenario]] = defaultdict(list)
+        for subject, mask in zip(
+            self.subjects, self.panel.selection.masks(self.subjects), strict=True
+        ):
+            groups[mask].append(subject)
+        return groups
+
     def diff(
         self,
         scenarios: Sequence[Scenario],
@@ -51,16 +64,16 @@ class Judge:
             new = new.difference(*(theirs for theirs, _ in self._under_way))
             self._under_way.append(mine := (new, threading.Event()))
         try:
-            mask = self.panel.selection.mask
-            asked = [n for n, pair in enumerate(pairs) if pair in new]
-            questions = [
-                Question(scenarios[n], given[n], traces[n], mask(scenarios[n])) for n in asked
-            ]
+            every = zip(
+                scenarios, given, traces, self.panel.selection.masks(scenarios), strict=True
+            )
+            is_new = list(map(new.__contains__, pairs))
+            asked, questions = list(compress(pairs, is_new)), list(compress(every, is_new))
             found = self.panel.ask(DIFF, questions) if questions else {}
             results = dict.fromkeys(new, GREEN)
             for position, finding in found.items():
-                pair = pairs[asked[position]]
-                results[pair] = self._placed(finding, questions[position].mask, *pair)
+                pair, (*_, mask) = asked[position], questions[position]
+                results[pair] = self._placed(finding, mask, *pair)
             with self._lock:
                 self.findings.update(results)
         finally:

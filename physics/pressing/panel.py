@@ -6,7 +6,7 @@ of its own, in which only the modules of its identity exist. So no claim can alt
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from physics.claims import expressions
 from physics.claims.selection import Selection, bits_of
@@ -24,12 +24,8 @@ from physics.sandbox.protocol import Failure, Fault, WorkerSpec
 DIFF, PROBE = b"diff", b"probe"
 
 
-class Question(NamedTuple):
-    scenario: Scenario
-    given: bytes
-    trace: bytes
-    mask: int
-    """The claims to ask, as `Selection` gives them."""
+Question: TypeAlias = tuple[Scenario, bytes, bytes, int]
+"""A scenario, its fixtures, a trace, and the mask of the claims to ask. There is one a contact."""
 
 
 class Finding(NamedTuple):
@@ -133,7 +129,7 @@ class Panel:
             able = bench.mask & ~sum(3 << 2 * number for number in list(self.broken))
             everything = bench.built_in and verb == DIFF
             asked = [
-                n for n in range(start, len(questions)) if everything or questions[n].mask & able
+                n for n in range(start, len(questions)) if everything or questions[n][-1] & able
             ]
             lines = self._lines(bench, verb, [questions[n] for n in asked], able)
             answers, failure = answer_all(
@@ -150,7 +146,7 @@ class Panel:
     ) -> list[bytes]:
         expected = {}
         if bench.expects:
-            expected = values_of(bench.expects, [q.scenario for q in questions], self._rig)
+            expected = values_of(bench.expects, [scenario for scenario, *_ in questions], self._rig)
         return [
             b"%b\t%x\t%b\t%b\t%b\t%b"
             % (
@@ -166,7 +162,8 @@ class Panel:
 
     def _blame(self, bench: Bench, question: Question, able: int, failure: Failure) -> None:
         """Find the claims that a worker failed on, by asking each alone."""
-        asked = [n for n in range(len(self.bundle.claims)) if bits_of(question.mask & able, n)]
+        scenario, *_, mask = question
+        asked = [n for n in range(len(self.bundle.claims)) if bits_of(mask & able, n)]
         guilty = dict.fromkeys(asked, failure)
         if len(asked) > 1:
             limits = derive_limits(self.bundle)
@@ -179,7 +176,7 @@ class Panel:
                 f"The claims' worker {explain(failure)}.", "Raise that budget, or try again."
             )
         for number in guilty:
-            self._break(number, failure, question.scenario)
+            self._break(number, failure, scenario)
 
     def _break(self, number: int, failure: Failure, scenario: Scenario | None) -> None:
         claim: Claim = self.bundle.claims[number]
