@@ -42,10 +42,16 @@ def press(
     waiting = [
         Trial(c, order, judges.of(c.bundle), rig, whole=whole, twice=twice) for c in candidates
     ]
+    # Ctrl-C inside `record` leaves a draft half made, so that one is not an `Interrupted`.
+    for group in _finished(waiting, rig):
+        yield [record(trial, rig) for trial in group]
+
+
+def _finished(waiting: list[Trial], rig: Rig) -> Iterator[list[Trial]]:
     try:
         for group in take_turns(list(waiting), rig):
             waiting = [trial for trial in waiting if trial not in group]
-            yield [record(trial, rig) for trial in group]
+            yield group
     except KeyboardInterrupt:
         for trial in waiting:
             record_contacts(trial, rig)
