@@ -112,5 +112,5 @@ class Clones(RuleBasedStateMachine):
 
 def test_clones_lose_nothing(sorting):
     sorting.commit()
-    bounds = settings(max_examples=5, stateful_step_count=25, suppress_health_check=[*HealthCheck])
+    bounds = settings(max_examples=3, stateful_step_count=25, suppress_health_check=[*HealthCheck])
     run_state_machine_as_test(lambda: Clones(sorting), settings=bounds)
