@@ -84,25 +84,23 @@ class Panel:
         return Bench(spec, sum(3 << 2 * number for number in numbers), built_in, expects)
 
     def _expect(self, number: int, subjects: Sequence[Scenario], fixtures: Fixtures) -> str:
-        """Compute a claim's `expects` for each scenario that it selects."""
+        """Compute a claim's `expects` for each scenario that it may select."""
         claim, mask = self.bundle.claims[number], self.selection.mask
-        when, unless = expressions.conditions(claim)
+        when, _ = expressions.conditions(claim)
         modules = {
             name
-            for form, source in (("expects", claim.expects), ("when", when), ("when", unless))
+            for form, source in (("expects", claim.expects), ("when", when))
             for name in expressions.free_names(source or "0") - expressions.bound_in(form)
         }
         files = self.bundle.reached_by(modules)
-        config = {"expects": claim.expects, "when": when, "unless": unless, "files": sorted(files)}
-        # An excepted scenario has no value, so with an exception the labels matter too.
-        scope = [fixtures.keys, self._rig.store.horizon if unless else 0]
-        spec = self._rig.derive_spec("derive", {**config, "scope": scope}, files, self.bundle)
+        config = {"expects": claim.expects, "when": when, "files": sorted(files)}
+        spec = self._rig.derive_spec(
+            "derive", {**config, "worlds": fixtures.keys}, files, self.bundle
+        )
 
         def lines_for(batch: Sequence[Scenario]) -> list[bytes]:
             pairs = zip(batch, fixtures.given(batch), strict=True)
-            return [
-                b"%d\t%b\t%b" % (bits_of(mask(s), number), s.setup, given) for s, given in pairs
-            ]
+            return [b"%b\t%b" % (scenario.setup, given) for scenario, given in pairs]
 
         selected = [subject for subject in subjects if bits_of(mask(subject), number)]
         if failure := derive_all(spec, selected, lines_for, derive_limits(self.bundle), self._rig):

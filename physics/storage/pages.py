@@ -18,6 +18,7 @@ _escape = re.compile(f'[\ud800-\udbff][\udc00-\udfff]|["\\\\\t\n{_UNPRINTABLE}]'
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
 _is_block = re.compile(f"[^\\s{_UNPRINTABLE}][^{_UNPRINTABLE}]*(?<!\n)\n").fullmatch
 _is_word = re.compile("(?!(?:y|n|yes|no|on|off|true|false|null)$)[a-z_][a-z0-9_]{0,99}").fullmatch
+_INTEGERS = frozenset({int})
 _FLOATS = {"nan": ".nan", "inf": ".inf", "-inf": "-.inf"}
 
 
@@ -58,6 +59,8 @@ def _flow(value: Json) -> str:
     if isinstance(value, str):
         return '"' + _escape(_escaped, value) + '"'
     if isinstance(value, list):
+        if _INTEGERS.issuperset(map(type, value)):  # common, and a click may check every page
+            return encode(value).decode().replace(",", ", ")
         return "[" + ", ".join(map(_flow, value)) + "]"
     if isinstance(value, dict):
         return "{" + ", ".join(f"{_key(k, ' ')}: {_flow(v)}" for k, v in value.items()) + "}"

@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 from physics.claims import expressions
-from physics.claims.measures import Conditions, scope_for
+from physics.claims.measures import scope_for
 from physics.model.encoding import Json, Unstorable, decode, encode, require_plain
 from physics.sandbox.inside import describe, put_first
 from physics.sandbox.protocol import FAILED
@@ -38,15 +38,14 @@ def _world(config: Json) -> Callable[[bytes], Json]:
 
 
 def _expects(config: Json) -> Callable[[bytes], Json]:
-    when, unless = config["when"], config["unless"]
-    sources = [("expects", config["expects"]), *(("when", text) for text in (when, unless) if text)]
-    scope = scope_for(sources, config["files"])
-    conditions = Conditions(when, unless, scope)
+    sources = {"expects": config["expects"], "when": config["when"] or "True"}
+    scope = scope_for(sources.items(), config["files"])
+    when = expressions.function(expressions.parse(sources["when"]), ["setup"], scope)
     expects = expressions.function(expressions.parse(config["expects"]), ["setup", "given"], scope)
 
     def compute(line: bytes) -> Json:
-        bits, setup, given = line.split(b"\t")
-        if given == FAILED or not conditions.select(int(bits), decode(setup)):
+        setup, given = line.split(b"\t")
+        if given == FAILED or not when(decode(setup)):
             return None
         value = expects(decode(setup), decode(given))
         require_plain(value)
