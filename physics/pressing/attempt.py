@@ -52,6 +52,8 @@ class Attempt:
         self.blobs: set[str] = set()
         self.unloaded: Failure | None = None
         self.to_echo: Scenario | None = None
+        self.unenforced: set[str] = set()
+        """What the kernel did not enforce when the cached contacts ran."""
         self.backlog = Backlog[Scenario]((), FIRST_BATCH)
         self._limits = limits
         self._fixtures = fixtures
@@ -85,6 +87,7 @@ class Attempt:
             rows = tables[entry["table"]] = store.table(entry["table"])
             hits = self._usable(rows, entry.fields, scenarios)
             self.traces.update(hits)
+            self.unenforced.update(entry.fields.get("unenforced", ()) if hits else ())
             self.cpu_s += entry["cpu_s"] * len(hits) / max(1, entry["contacts"])
             self.load_s = max(self.load_s, entry.fields.get("load_s", 0) if hits else 0)
             scenarios = [s for s in scenarios if s.id not in hits] if hits else scenarios

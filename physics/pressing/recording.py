@@ -88,7 +88,7 @@ def _contact_fields(trial: Trial, attempt: Attempt, table: str, rig: Rig) -> Jso
         "lost": attempt.lost,
         "cpu_s": round(attempt.cpu_s, 6),
         "load_s": round(attempt.load_s, 6),
-        "unenforced": rig.crew.unenforced,
+        "unenforced": sorted(attempt.unenforced.union(rig.crew.unenforced)),
         "run": trial.run,
         "worlds": trial.judge.fixtures.keys,
         "table": table,
