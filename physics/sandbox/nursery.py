@@ -12,12 +12,14 @@ from contextlib import suppress
 from physics.model.encoding import encode
 from physics.sandbox.confine import Powers, probe
 from physics.sandbox.folders import remove_tree
-from physics.sandbox.protocol import Descriptors
+from physics.sandbox.protocol import POLITE_SIGNALS, Descriptors
 from physics.sandbox.serve import Role, serve
 
 
 def run_nursery(door: socket.socket, folder: str, roles: Mapping[str, Role]) -> None:
     """Fork a keeper for each set of descriptors, until the command closes the door or dies."""
+    for number in POLITE_SIGNALS:  # when every process is told to end, someone must still tidy
+        signal.signal(number, signal.SIG_IGN)
     powers = probe()
     _adopt_orphans()  # for when a keeper is killed
     gc.freeze()  # so that no fork copies pages only to look for cycles in them
@@ -98,7 +100,8 @@ def _work(descriptors: Descriptors, roles: Mapping[str, Role], powers: Powers) -
     for descriptor in descriptors[1:]:
         os.set_inheritable(descriptor, False)
     os.setsid()
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # from outside, it is no exception of the body's
+    for number in POLITE_SIGNALS:  # SIGINT too: from outside, it is no exception of the body's
+        signal.signal(number, signal.SIG_DFL)
     if sys.platform == "linux":
         from physics.sandbox import linux
 

@@ -9,6 +9,7 @@ A worker runs a bundle's code, so nothing that it writes is trusted to be well f
 
 import os
 import re
+import signal
 from base64 import b64decode
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -27,6 +28,9 @@ PRINTED, BLOB, UNKNOWN = b"!p", b"!b", b"!u"
 
 FAILED = b"#"
 """Stands where a value would, followed by the reason why there is none."""
+
+POLITE_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT)
+"""What people and systems end processes with, short of SIGKILL."""
 
 OUT_OF_MEMORY = 113
 """A worker that has run out of memory exits so, since what it holds would starve the next line."""

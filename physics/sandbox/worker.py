@@ -26,7 +26,6 @@ COUNT_EVERY_S = 1
 """How often a worker that only has short batches has the processes that it left counted."""
 
 _RING_BYTES = 64
-_POLITE_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT)
 
 
 class Gone(Exception):
@@ -215,7 +214,7 @@ def _cause_of_death(status: int | None) -> Gone:
     if status == -signal.SIGSYS:
         return Gone(Fault.CRASHED, "by killing itself")
     detail = f"on signal {-status} ({signal.strsignal(-status)})"
-    return Gone(Fault.CRASHED, detail, doubtful=-status in _POLITE_SIGNALS)
+    return Gone(Fault.CRASHED, detail, doubtful=-status in protocol.POLITE_SIGNALS)
 
 
 def _most_bytes(limits: Limits) -> int:
