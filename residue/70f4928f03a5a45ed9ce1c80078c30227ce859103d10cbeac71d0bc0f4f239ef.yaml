@@ -1,0 +1,2 @@
+kind: "unlanded"
+text: "cast a fireball at the goblin"

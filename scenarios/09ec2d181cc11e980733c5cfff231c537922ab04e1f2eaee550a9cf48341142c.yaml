@@ -1,0 +1,1 @@
+setup: {count: 8, sample: 8, seed: 4000004, start: 16}
