@@ -123,7 +123,6 @@ def test_the_verifier_rejects_a_scenario_written_by_hand(sorting):
         Verifier(sorting.root)
 
 
-@pytest.mark.skipif(not (ROOT / "physics.yaml").exists(), reason="the repository has no stores")
 def test_the_repositorys_own_stores_verify():
     verified = Verifier(ROOT)
     assert verified.head
