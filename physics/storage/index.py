@@ -80,7 +80,9 @@ class Index:
 
 
 def _connect(path: str | Path) -> sqlite3.Connection:
-    connection = sqlite3.connect(path, BUSY_S, isolation_level=None, check_same_thread=False)
+    connection = sqlite3.connect(
+        path, timeout=BUSY_S, isolation_level=None, check_same_thread=False
+    )
     # In WAL mode this can lose the last writes in a power cut, and cannot corrupt the file.
     connection.execute("PRAGMA synchronous = NORMAL")
     return connection
