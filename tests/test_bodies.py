@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from environments import ANY_OUT, Venv, one_contact, scenario_of
-from project import PHYSICS, RIGHT, citations
+from project import PHYSICS, RIGHT, SETUPS, citations
 
 ODD_ONE = {"xs": [4, 1, 3]}
 
@@ -91,8 +91,9 @@ def test_a_contact_that_hoards_memory_does_not_starve_the_next(unclicked):
     unclicked.settings("budgets: {memory_mb: 200}")
     code = f"while len(given['xs']) % 2: hoard.append(bytes(10**6))\nbytes(10**7)\n{RIGHT}"
     unclicked.body(code, before="hoard = []")
+    unclicked.mint([{"xs": [number, 0]} for number in range(20)])  # some follow a hoarder
     starved = {delta.scenario for delta in unclicked.press(jobs=1).deltas}
-    assert len(starved) == 3 and scenario_of({"xs": []}) not in starved
+    assert starved == {scenario_of(setup) for setup in SETUPS if len(setup["xs"]) % 2}
 
 
 def test_claims_see_what_the_body_was_given(sorting):
