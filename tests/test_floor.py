@@ -60,7 +60,7 @@ def test_after_one_new_scenario_only_that_contact_runs(sorting, work):
     pressed = sorting.press()
     assert (pressed.contacts, pressed.cached, work["body"], work["claims"]) == (5, 4, 1, 1)
     assert sorting.click().sha
-    assert work["body"] == 2
+    assert work["body"] == 3  # twice, and once more in a used worker
 
 
 def test_after_a_change_of_claims_no_body_runs(sorting, work):
@@ -73,7 +73,7 @@ def test_after_a_change_of_claims_no_body_runs(sorting, work):
 
 def test_no_cache_runs_everything(sorting, work):
     assert sorting.click(cache=False).pressed.cached == 0
-    assert (work["body"], work["claims"]) == (8, 4)
+    assert (work["body"], work["claims"]) == (2 * 4 + 1, 4)
 
 
 def test_a_population_shares_fixtures_expectations_and_equal_traces(unclicked, work):
