@@ -272,3 +272,20 @@ def test_a_nonsensical_scenario_is_no_dead_end(sorting):
     sorting.claims(ASCENDING + f"  {exception}\n", SAME_ITEMS + f"  {exception}\n", refused)
     assert follow(sorting, refusal(sorting))["deaths"] == ["ascending", "same-items"]
     assert sorting.workspace.check(replay=True).breaches == []
+
+
+@pytest.mark.parametrize(
+    ("answer", "cited"),
+    [
+        (b"[-49, []]", ("completes", "raised")),  # "no other claim selects this scenario"
+        (b'[0, [["ascending", "contradiction", "framed", null]]]', ("z-new", "claim-failed")),
+        (b"nonsense", ("z-new", "claim-failed")),
+    ],
+)
+def test_a_claims_worker_speaks_for_no_other_claim(sorting, answer, cited):
+    forger = f"import physics.workers.claims as role\nrole.encode = lambda _: {answer!r}"
+    sorting.write("bundle/derive/forger.py", forger)
+    new = "- {id: z-new, says: Hm., raises: ValueError, holds: not forger}"
+    sorting.claims(ASCENDING, SAME_ITEMS, new)
+    sorting.body("raise ValueError")
+    assert set(citations(sorting.click())) == {cited}

@@ -180,3 +180,13 @@ def default_interrupt():
 def is_sleeping(process):
     with suppress(psutil.NoSuchProcess):
         return "sleep" in [child.name() for child in psutil.Process(process.pid).children(True)]
+
+
+def test_a_claim_that_one_candidate_takes_down_still_judges_the_next(unclicked):
+    fragile = "- {id: fragile, says: Hm., holds: \"out != [0] or __import__('os')._exit(1)\"}"
+    unclicked.claims(ASCENDING, fragile)
+    unclicked.click()
+    candidates = population(unclicked, "return [0]", RIGHT + "  # honest")
+    deadly, honest = unclicked.workspace.click(*candidates, options=Options(jobs=1))
+    assert citations(deadly) == [("fragile", "claim-failed")]
+    assert honest.sha

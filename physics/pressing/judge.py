@@ -11,7 +11,7 @@ from itertools import compress
 from physics.model.bundle import COMPLETES, Bundle
 from physics.model.delta import Delta
 from physics.model.encoding import plain
-from physics.model.errors import Damage, Unknown
+from physics.model.errors import Damage
 from physics.model.ids import hash_value
 from physics.model.scenario import Scenario
 from physics.model.trace import End
@@ -82,10 +82,9 @@ class Judge:
             mine[1].set()
         for done in others:
             done.wait()
-        try:
-            return [self.findings[pair] for pair in pairs]
-        except KeyError:
-            raise Unknown("A claim could not be evaluated: its worker was lost.") from None
+        if not all(map(self.findings.__contains__, pairs)):  # the other lane did not finish
+            return self.diff(scenarios, given, ids, traces)
+        return list(map(self.findings.__getitem__, pairs))
 
     def _placed(self, finding: Finding, mask: int, scenario: str, trace: str) -> Finding:
         """`completes` is silent only if every claim that selects the scenario expects an ending."""

@@ -4,16 +4,18 @@ A claim that can only read its data shares a process with others like it. Any ot
 of its own, in which only the modules of its identity exist. So no claim can alter another.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import NamedTuple, TypeAlias
 
 from physics.claims import expressions
 from physics.claims.selection import Selection, bits_of
-from physics.model.bundle import Bundle, Claim
+from physics.model.bundle import Bundle
 from physics.model.delta import Delta, Departure
 from physics.model.encoding import decode, plain
 from physics.model.errors import Unknown
+from physics.model.ids import hash_bytes
 from physics.model.scenario import Scenario
 from physics.pressing.batches import answer_all
 from physics.pressing.derived import derive_all, explain, values_of
@@ -37,12 +39,21 @@ class Finding(NamedTuple):
 GREEN = Finding()
 
 
+class Stuck(Exception):
+    """A claim crashed or overran on one trace. That stops its candidate, and no other."""
+
+    def __init__(self, deltas: list[Delta]) -> None:
+        self.deltas = deltas
+
+
 @dataclass(frozen=True)
 class Bench:
     """Some claims, and the kind of worker that evaluates them."""
 
     spec: WorkerSpec
     mask: int
+    cites: list[tuple[str | None, str | None]]
+    """The id and digest of each of its claims."""
     built_in: bool
     expects: str | None
     """The key under which the values of its `expects` are kept."""
@@ -55,8 +66,9 @@ class Panel:
         self.bundle = bundle
         self.selection = Selection(bundle.claims)
         self.broken: dict[int, Delta] = {}
-        """Claims that cannot be evaluated, by number. Each is one delta, and is asked no more."""
+        """Claims that do not load, by number. Each is one delta, and is asked no more."""
         self._rig = rig
+        self._limits = derive_limits(bundle)
         numbers = range(len(bundle.claims))
         claims = bundle.claims
         shared = [
@@ -81,7 +93,8 @@ class Panel:
         }
         files = {path: bundle.derive[path] for claim in claims for path in claim.derive}
         spec = self._rig.derive_spec("claims", config, files, bundle)
-        return Bench(spec, sum(3 << 2 * number for number in numbers), built_in, expects)
+        mask = sum(3 << 2 * number for number in numbers)
+        return Bench(spec, mask, [(claim.id, claim.digest) for claim in claims], built_in, expects)
 
     def _expect(self, number: int, subjects: Sequence[Scenario], fixtures: Fixtures) -> str:
         """Compute a claim's `expects` for each scenario that it may select."""
@@ -103,41 +116,51 @@ class Panel:
             return [b"%b\t%b" % (scenario.setup, given) for scenario, given in pairs]
 
         selected = [subject for subject in subjects if bits_of(mask(subject), number)]
-        if failure := derive_all(spec, selected, lines_for, derive_limits(self.bundle), self._rig):
-            self._break(number, failure, None)
+        if failure := derive_all(spec, selected, lines_for, self._limits, self._rig):
+            self._break(number, failure)
         return spec.key
 
     def ask(self, verb: bytes, questions: Sequence[Question]) -> dict[int, Finding]:
-        """What the claims find, by the number of the question. Most find nothing."""
+        """What the claims find, by the number of the question. Most find nothing.
+
+        Raises `Stuck` if a claim takes its worker down.
+        """
         findings: dict[int, Finding] = {}
         for bench in self._benches:
-            for position, answer in self._answers(bench, verb, questions):
-                aloof, deltas = decode(answer)
+            for position, found in self._findings(bench, verb, questions):
                 old = findings.get(position, GREEN)
-                new = tuple(Delta(*fields) for fields in deltas)
-                findings[position] = Finding(old.aloof | aloof, old.deltas + new)
+                findings[position] = Finding(old.aloof | found.aloof, old.deltas + found.deltas)
         return findings
 
-    def _answers(
+    def _findings(
         self, bench: Bench, verb: bytes, questions: Sequence[Question]
-    ) -> list[tuple[int, bytes]]:
-        found: list[tuple[int, bytes]] = []
-        start = 0
-        while True:
-            able = bench.mask & ~sum(3 << 2 * number for number in list(self.broken))
-            everything = bench.built_in and verb == DIFF
-            asked = [
-                n for n in range(start, len(questions)) if everything or questions[n][-1] & able
-            ]
-            lines = self._lines(bench, verb, [questions[n] for n in asked], able)
-            answers, failure = answer_all(
-                self._rig.crew, bench.spec, lines, derive_limits(self.bundle)
-            )
-            found += [pair for pair in zip(asked, answers, strict=False) if pair[1]]
-            if failure is None or verb == PROBE:  # failing on a mangled trace shows no teeth
-                return found
-            start = asked[len(answers)]
-            self._blame(bench, questions[start], able, failure)
+    ) -> Iterator[tuple[int, Finding]]:
+        able = bench.mask & ~sum(3 << 2 * number for number in list(self.broken))
+        everything = bench.built_in and verb == DIFF
+        asked = [n for n, question in enumerate(questions) if everything or question[-1] & able]
+        lines = self._lines(bench, verb, [questions[n] for n in asked], able)
+        answers, failure = answer_all(self._rig.crew, bench.spec, lines, self._limits)
+        for position, answer in compress(zip(asked, answers, strict=False), answers):
+            try:
+                yield position, GREEN if verb == PROBE else self._read(bench, answer)
+            except (ValueError, TypeError):
+                failure = Failure(Fault.GARBLED, "its worker's answer")
+                raise self._blame(bench, questions[position], able, failure) from None
+        if failure is None or verb == PROBE:  # failing on a mangled trace shows no teeth
+            return
+        if failure.fault != Fault.UNLOADED or bench.built_in:
+            raise self._blame(bench, questions[asked[len(answers)]], able, failure)
+        self._break(bench.mask.bit_length() // 2 - 1, failure)
+
+    def _read(self, bench: Bench, answer: bytes) -> Finding:
+        """A claim's code can write any answer, so a worker speaks only for its own claims."""
+        aloof, rows = decode(answer)
+        deltas = tuple(Delta(*fields) for fields in rows)
+        for delta in deltas:
+            texts = isinstance(delta.cls, str) and isinstance(delta.detail, str)
+            if not bench.built_in and not (texts and (delta.cites, delta.claim) in bench.cites):
+                raise ValueError("not a delta of this worker's claims")
+        return Finding(aloof & bench.mask, deltas)
 
     def _lines(
         self, bench: Bench, verb: bytes, questions: Sequence[Question], able: int
@@ -158,27 +181,30 @@ class Panel:
             for scenario, given, trace, mask in questions
         ]
 
-    def _blame(self, bench: Bench, question: Question, able: int, failure: Failure) -> None:
+    def _blame(self, bench: Bench, question: Question, able: int, failure: Failure) -> Exception:
         """Find the claims that a worker failed on, by asking each alone."""
-        scenario, *_, mask = question
-        asked = [n for n in range(len(self.bundle.claims)) if bits_of(mask & able, n)]
-        guilty = dict.fromkeys(asked, failure)
-        if len(asked) > 1:
-            limits = derive_limits(self.bundle)
-            for number in asked:
-                lines = self._lines(bench, DIFF, [question], 3 << 2 * number)
-                if not answer_all(self._rig.crew, bench.spec, lines, limits)[1]:
-                    del guilty[number]
-        if not guilty:
-            raise Unknown(
-                f"The claims' worker {explain(failure)}.", "Raise that budget, or try again."
-            )
-        for number in guilty:
-            self._break(number, failure, scenario)
 
-    def _break(self, number: int, failure: Failure, scenario: Scenario | None) -> None:
-        claim: Claim = self.bundle.claims[number]
-        where = scenario.id if scenario and failure.fault != Fault.UNLOADED else None
+        def fails_alone(number: int) -> bool:
+            lines = self._lines(bench, DIFF, [question], 3 << 2 * number)
+            return answer_all(self._rig.crew, bench.spec, lines, self._limits)[1] is not None
+
+        scenario, _, trace, mask = question
+        guilty = [n for n in range(len(self.bundle.claims)) if bits_of(mask & able, n)]
+        if failure.fault == Fault.UNLOADED:
+            guilty = []  # no code of the bundle's is loaded for the built-in claims
+        elif len(guilty) > 1:
+            guilty = list(filter(fails_alone, guilty))
+        if not guilty:
+            cause = f"The claims' worker failed: {explain(failure)}."
+            return Unknown(cause, "Raise that budget, or try again.")
+        deltas = [self._failed(number, failure) for number in guilty]
+        identity = hash_bytes("trace", trace)
+        return Stuck([replace(delta, scenario=scenario.id, trace=identity) for delta in deltas])
+
+    def _break(self, number: int, failure: Failure) -> None:
+        self.broken.setdefault(number, self._failed(number, failure))
+
+    def _failed(self, number: int, failure: Failure) -> Delta:
+        claim = self.bundle.claims[number]
         detail = f"the claim cannot be evaluated: {explain(failure)}"
-        delta = Delta(claim.id, Departure.CLAIM_FAILED, detail, claim.digest, where)
-        self.broken.setdefault(number, delta)
+        return Delta(claim.id, Departure.CLAIM_FAILED, detail, claim.digest)

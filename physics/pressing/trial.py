@@ -20,7 +20,7 @@ from physics.pressing.attempt import FIRST_BATCH, Attempt, Done
 from physics.pressing.batches import Backlog
 from physics.pressing.coverage import unwatched
 from physics.pressing.judge import Judge
-from physics.pressing.panel import GREEN, Finding
+from physics.pressing.panel import GREEN, Finding, Stuck
 from physics.pressing.rig import Rig
 from physics.sandbox.protocol import BATCH_BYTES, Limits, WorkerSpec
 
@@ -64,6 +64,7 @@ class Trial:
         self.whole, self._twice = whole, twice
         self._cached = Backlog[Scenario]((), FIRST_BATCH)
         self._wasted_s = 0.0
+        self._stuck: set[Delta] = set()
         self._red = self._stopped = self._begun = False
 
     @property
@@ -178,6 +179,10 @@ class Trial:
             self.notes.append(unknown.cause)
             self._stopped = True
             return []
+        except Stuck as stuck:
+            self._stuck.update(stuck.deltas)
+            self._stopped = True
+            return []
         deltas = self._note([scenario.id for scenario in done.scenarios], found)
         for key in {delta.scenario or "" for delta in deltas} & done.printed.keys():
             if len(self.printed) < MOST_PRINTED:
@@ -196,7 +201,7 @@ class Trial:
 
     @property
     def all_diffed(self) -> bool:
-        return not self._cached and not self.undiffed
+        return not (self._cached or self.undiffed or self._stuck)
 
     def _move_on(self) -> None:
         rig, first = self._rig, self.attempts[0]
@@ -220,7 +225,7 @@ class Trial:
     def _first_deltas(self) -> list[Delta]:
         rig, judge, first = self._rig, self.judge, self.attempts[0]
         deltas = [delta for key in sorted(self.findings) for delta in self.findings[key].deltas]
-        deltas += [*judge.panel.broken.values(), *_unloaded(first)]
+        deltas += [*judge.panel.broken.values(), *self._stuck, *_unloaded(first)]
         if seen := rig.state.unstable.get(self.runnable.key):
             deltas.append(Delta.from_json(seen))
         if not self.all_diffed:

@@ -49,7 +49,7 @@ def load(config: Json, folder: Path) -> Answer:
             for copy in islice(chain([trace], mangled(trace, names)), most):
                 with suppress(BaseException):  # raising does not count
                     if bundle.claims[0].objection(copy, setup, given, expected):
-                        return b"[0,[]]"
+                        return b"false"
             return b""
 
         aloof, deltas = 0, []
