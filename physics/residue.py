@@ -9,6 +9,8 @@ from physics.model.state import Entry, Kind
 from physics.storage import layout, pages
 from physics.storage.store import Store
 
+KINDS = UNLANDED, UNCITABLE, FAILING = "unlanded", "uncitable", "failing"
+
 
 def queue(contact: str | Delta | Scenario, *, store: Store, candidate: str | None = None) -> str:
     """Keep a text that did not land, an uncitable delta, or a setup that fails today.
@@ -17,12 +19,12 @@ def queue(contact: str | Delta | Scenario, *, store: Store, candidate: str | Non
     """
     met: Json = {"candidate": candidate} if candidate else {}
     if isinstance(contact, str):
-        item: Json = {"kind": "unlanded", "text": contact}
+        item: Json = {"kind": UNLANDED, "text": contact}
     elif isinstance(contact, Delta):
-        item = {"kind": "uncitable", "text": contact.detail}
+        item = {"kind": UNCITABLE, "text": contact.detail}
         met["delta"] = contact.id
     else:
-        item = {"kind": "failing", "setup": decode(contact.setup), **contact.frame.to_json()}
+        item = {"kind": FAILING, "setup": decode(contact.setup), **contact.frame.to_json()}
         met["tags"] = contact.tags
     identity = id_of(item)
     store.put(layout.residue_path(identity), page(item))

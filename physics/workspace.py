@@ -16,7 +16,7 @@ from physics.model.candidate import Candidate
 from physics.model.encoding import Json
 from physics.model.errors import Refusal
 from physics.model.options import Options
-from physics.model.results import Checked, Clicked, Landing, Minted, Pressed, Status
+from physics.model.results import Checked, Clicked, Landing, Minted, Pressed, ResidueListing, Status
 from physics.model.scenario import Label, Scenario
 from physics.model.state import Entry
 from physics.reading import lookup
@@ -170,14 +170,27 @@ class Workspace:
 
     def land(self, text: str) -> Landing:
         """Map a caller's text onto the working bundle's names, or queue it in residue."""
-        from physics.land import land
+        return self.land_all([text])[0]
+
+    def land_all(
+        self, texts: Sequence[str], *, progress: Callable[[int, int], None] | None = None
+    ) -> list[Landing]:
+        """The same for many texts, in one ledger file. A blank text is not queued."""
+        from physics.landing import lander_for
         from physics.residue import queue
 
         with self._store("land") as store:
             working = self._working(store)
             bundle, _ = load_bundle(working.applied_to(dict), working.name, index=store.index)
-            landed = land(text, bundle.names)
-            return Landing(landed, None if landed else queue(text, store=store))
+            lander, landings = lander_for(bundle.names, index=store.index), []
+            for text in texts:
+                landing = lander.read(text)
+                if text.strip() and not landing.landed:
+                    landing = replace(landing, residue=queue(text, store=store))
+                landings.append(landing)
+                if progress:
+                    progress(len(landings), len(texts))
+            return landings
 
     def status(self) -> Status:
         from physics.reading.status import status
@@ -209,11 +222,23 @@ class Workspace:
             return graves(store, claim=claim, limit=limit)
 
     def residue(self, *, kind: str | None = None, limit: int | None = None) -> list[Json]:
-        """What nobody foresaw, the most often met first."""
-        from physics.residue import items
+        """What nobody foresaw, item by item, in the order of `residue_groups`."""
+        return self.residue_groups(kind=kind, most_groups=limit, most_items=limit).items[:limit]
+
+    def residue_groups(
+        self,
+        *,
+        kind: str | None = None,
+        like: str | None = None,
+        only_open: bool = False,
+        most_groups: int | None = None,
+        most_items: int | None = None,
+    ) -> ResidueListing:
+        """Similar items together, the largest group first. `like` picks the group of one item."""
+        from physics.reading.groups import listing
 
         with self._store() as store:
-            return [item for item in items(store) if kind in (None, item["kind"])][:limit]
+            return listing(store, state_of(store), kind, like, only_open, most_groups, most_items)
 
     def checkout(self, name: str, *, to: StrPath | None = None) -> Path:
         """Restore a sha or a candidate, to the working bundle or another folder."""

@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -6,6 +7,7 @@ from project import Project
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
+os.environ["PHYSICS_ENCODER"] = "none"  # the same landings with the extra and without it
 
 
 @pytest.fixture(scope="session")

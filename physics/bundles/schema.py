@@ -2,22 +2,11 @@
 
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, RootModel, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, RootModel, model_validator
 
+from physics.bundles.fields import Page, Text, Words, keyed, listed
+from physics.bundles.intents import Intent
 from physics.model import bundle
-
-
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
-
-
-def _keyed(value: Any) -> Any:
-    """`[a, b]` and `{a: , b: }` both stand for `{a: {}, b: {}}`."""
-    if isinstance(value, list) and all(isinstance(name, str) for name in value):
-        value = dict.fromkeys(value)
-    if isinstance(value, dict):
-        return {name: {} if about is None else about for name, about in value.items()}
-    return {} if value is None else value
 
 
 def _source(value: Any) -> Any:
@@ -25,21 +14,15 @@ def _source(value: Any) -> Any:
     return str(value) if isinstance(value, bool) else value
 
 
-Text: TypeAlias = Annotated[str, Field(pattern=r"\S")]
-Words: TypeAlias = Annotated[list[Text], BeforeValidator(_listed, json_schema_input_type=Any)]
 Expression: TypeAlias = Annotated[Text, BeforeValidator(_source)]
 Budget: TypeAlias = Annotated[float, Field(gt=0, le=1e9)]
 Variables: TypeAlias = Annotated[
-    list[Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")]], BeforeValidator(_listed)
+    list[Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")]], BeforeValidator(listed)
 ]
 ScenarioIds: TypeAlias = Annotated[
-    list[Annotated[str, Field(pattern="^[0-9a-f]{6,64}$")]], BeforeValidator(_listed)
+    list[Annotated[str, Field(pattern="^[0-9a-f]{6,64}$")]], BeforeValidator(listed)
 ]
 _DEFAULT = bundle.Budgets()
-
-
-class Page(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
 
 
 class WorkspacePage(Page):
@@ -75,14 +58,10 @@ class Name(Page):
     says: Text | None = None
 
 
-class Intent(Name):
-    examples: Words = []
-
-
 class NamesPage(Page):
-    intents: Annotated[dict[str, Intent], BeforeValidator(_keyed)] = {}
-    acts: Annotated[dict[str, Name], BeforeValidator(_keyed)] = {}
-    values: Annotated[dict[str, Name], BeforeValidator(_keyed)] = {}
+    intents: Annotated[dict[str, Intent], BeforeValidator(keyed)] = {}
+    acts: Annotated[dict[str, Name], BeforeValidator(keyed)] = {}
+    values: Annotated[dict[str, Name], BeforeValidator(keyed)] = {}
 
 
 class Selector(Page):

@@ -1,36 +1,113 @@
 """The commands about what callers say: land and residue."""
 
-from typing import Annotated
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 import physics
 from physics.cli import describe
 from physics.cli.app import AsJson, command
-from physics.cli.records import LISTED, Limit, print_list
-from physics.cli.terminal import say, say_json
+from physics.cli.terminal import progress_bar, say, say_json
+from physics.model.errors import Refusal
 from physics.model.ids import short
+from physics.model.words import count
+
+if TYPE_CHECKING:
+    from physics.model.results import Instance, Landing, ResidueGroup
+
+GROUPS_LISTED = 20
+ITEMS_OF_A_GROUP = 3
+"""Enough to see what a group is about. An agent pays for every line that it reads."""
 
 
 @command
 def land(
-    text: Annotated[str, Argument(help="What a caller said.")], as_json: AsJson = False
+    text: Annotated[str | None, Argument(metavar="TEXT", help="What a caller said.")] = None,
+    file: Annotated[
+        Path | None, Option("--file", metavar="FILE", help="A text on each line; - for stdin.")
+    ] = None,
+    as_json: AsJson = False,
 ) -> None:
-    """Map a caller's text onto the working bundle's intents, or queue it in residue."""
-    landing = physics.Workspace().land(text)
-    if as_json:
-        say_json(landing.to_json())
-    elif landing.residue:
-        say(f"UNLANDED; it is in residue as {short(landing.residue)}")
-    else:
-        say("\n".join(instance.name for instance in landing.landed))
+    """Map a caller's text onto the working bundle's intents, or queue it in residue.
+
+    \b
+    physics land "where is order A-1042?"
+    physics land --file calls.txt --json
+    """
+    if (text is None) == (file is None):
+        raise Refusal("Land either one text or a file of them.", "Give TEXT or --file FILE.")
+    workspace = physics.Workspace()
+    texts = _lines_of(file) if file else [text or ""]
+    with progress_bar("landing") as progress:
+        landings = workspace.land_all(texts, progress=progress)
+    for landing in landings:
+        say_json(landing.to_json()) if as_json else say(_landing(landing))
+
+
+def _lines_of(file: Path) -> list[str]:
+    """Only a newline ends a line, so that the answers line up as `wc` and `paste` count."""
+    from physics.bundles.text import as_text, read_input
+
+    content = as_text(read_input(Path("/dev/stdin") if str(file) == "-" else file), str(file))
+    lines = content.removesuffix("\n").split("\n") if content else []
+    return [line.removesuffix("\r") for line in lines]
+
+
+def _landing(landing: "Landing") -> str:
+    if landing.landed:
+        return "; ".join(map(_instance, landing.landed))
+    nearest = f"; nearest: {', '.join(landing.nearest)}" if landing.nearest else ""
+    queued = f"; it is in residue as {short(landing.residue)}" if landing.residue else ""
+    return f"UNLANDED{nearest}{queued}"
+
+
+def _instance(instance: "Instance") -> str:
+    slots = (
+        "{}={} [{}:{}]".format(name, json.dumps(value, ensure_ascii=False), *instance.spans[name])
+        for name, value in instance.slots.items()
+    )
+    return "  ".join(["{} [{}:{}]".format(instance.name, *instance.span), *slots])
 
 
 @command
 def residue(
     kind: Annotated[str | None, Option(metavar="K", help="unlanded, uncitable or failing.")] = None,
-    limit: Limit = LISTED,
+    like: Annotated[
+        str | None, Option(metavar="ID", help="List the whole group that this item is in.")
+    ] = None,
+    only_open: Annotated[bool, Option("--open", help="Leave out what is resolved.")] = False,
+    limit: Annotated[
+        int, Option("--limit", "-n", min=0, metavar="N", help="The most groups; 0 for every item.")
+    ] = GROUPS_LISTED,
     as_json: AsJson = False,
 ) -> None:
-    """List what nobody foresaw, the most often met first."""
-    print_list("residue", physics.Workspace().residue(kind=kind), describe.item, limit, as_json)
+    """List what nobody foresaw in groups of similar items, the largest first.
+
+    An item is resolved once the head lands or names it, or its setup is minted.
+    """
+    listing = physics.Workspace().residue_groups(
+        kind=kind,
+        like=like,
+        only_open=only_open,
+        most_groups=limit or None,
+        most_items=ITEMS_OF_A_GROUP if limit and like is None else None,
+    )
+    if as_json:
+        return say_json(listing.to_json())
+    lines = [line for group in listing.groups for line in _group(group, only_open)]
+    if unlisted := listing.group_count - len(listing.groups):
+        lines.append(f"… and {count(unlisted, 'more group')}; -n 0 lists all")
+    return say("\n".join(lines) or "no residue")
+
+
+def _group(group: "ResidueGroup", only_open: bool) -> list[str]:
+    lines = [describe.item(item) + "  (resolved)" * item["resolved"] for item in group.items]
+    if group.size == 1:
+        return lines
+    if unlisted := group.size - len(lines):
+        again = f"physics residue{' --open' * only_open} --like {short(group.items[0]['id'])}"
+        lines.append(f"… and {unlisted:,} more: {again}")
+    heading = f"{group.size:,} similar items, met {group.count:,} times"
+    return [heading, *(f"  {line}" for line in lines)]

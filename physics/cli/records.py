@@ -72,16 +72,16 @@ def log(
 ) -> None:
     """List the ledger, newest first."""
     entries = physics.Workspace().log(kinds=kind or (), claim=claim)
-    print_list("entries", [entry.to_json() for entry in entries], describe.entry, limit, as_json)
+    _list("entries", [entry.to_json() for entry in entries], describe.entry, limit, as_json)
 
 
 @command
 def graveyard(claim: ClaimFilter = None, limit: Limit = LISTED, as_json: AsJson = False) -> None:
     """List the dead candidates, newest first, with what killed each."""
-    print_list("graves", physics.Workspace().graveyard(claim=claim), describe.grave, limit, as_json)
+    _list("graves", physics.Workspace().graveyard(claim=claim), describe.grave, limit, as_json)
 
 
-def print_list(
+def _list(
     key: str, rows: list[Json], line: Callable[[Json], str], limit: int, as_json: bool
 ) -> None:
     shown = rows[: limit or None]

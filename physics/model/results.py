@@ -94,15 +94,50 @@ class Instance:
 
     name: str
     slots: dict[str, Json] = field(default_factory=dict)
+    span: tuple[int, int] = (0, 0)
+    """The part of the text that means it, as a slice in code points."""
+    spans: dict[str, tuple[int, int]] = field(default_factory=dict)
+    """Where in the text each filled slot was said."""
 
 
 @dataclass(frozen=True)
 class Landing:
     landed: tuple[Instance, ...]
     residue: str | None
+    nearest: tuple[str, ...] = ()
+    """For a text that did not land, the intents that came closest."""
 
     def to_json(self) -> Json:
         return asdict(self)
+
+
+@dataclass(frozen=True)
+class ResidueGroup:
+    items: list[Json]
+    """Those that are listed, the most often met first."""
+    size: int
+    count: int
+    """How often its items were met, in all."""
+
+
+@dataclass(frozen=True)
+class ResidueListing:
+    groups: list[ResidueGroup]
+    group_count: int
+    item_count: int
+
+    @property
+    def items(self) -> list[Json]:
+        """Each says the position of its group."""
+        return [{**i, "group": n} for n, group in enumerate(self.groups) for i in group.items]
+
+    def to_json(self) -> Json:
+        return {
+            "residue": self.items,
+            "count": self.item_count,
+            "groups": [{"size": group.size, "count": group.count} for group in self.groups],
+            "group_count": self.group_count,
+        }
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,66 @@
+"""Embeddings of examples, and fitted matchers, in the index. Callers' texts are never kept here."""
+
+from collections.abc import Sequence
+from io import BytesIO
+
+import numpy as np
+
+from physics.landing.encoder import Encoder
+from physics.landing.matcher import Embedding, Matcher
+from physics.landing.spelling import Rows, Spelling
+from physics.model.ids import hash_value
+from physics.storage.index import Index
+
+MATCHERS_KEPT = 4
+"""Enough for the head, the working bundle and a branch or two. A large one takes 40 MB."""
+
+EMBEDDED_AT_ONCE = 500
+"""An interrupted first run keeps its work, up to the last so many examples."""
+
+_PUT = "INSERT OR REPLACE INTO landing VALUES (?, ?)"
+_MATCHERS = "SELECT rowid FROM landing WHERE key GLOB 'matcher *' ORDER BY rowid DESC"
+
+
+def embeddings_of(
+    examples: Sequence[str], encoder: Encoder, index: Index | None
+) -> list[Embedding]:
+    """Only examples that this encoder has not met are encoded."""
+    keys = {text: hash_value("embedding", [encoder.identity, text]) for text in examples}
+    query = "SELECT key, value FROM landing WHERE key IN"
+    kept: dict[str, bytes] = dict(index.rows_for(query, list(keys.values()))) if index else {}
+    new = [text for text, key in keys.items() if key not in kept]
+    for start in range(0, len(new), EMBEDDED_AT_ONCE):
+        some = new[start : start + EMBEDDED_AT_ONCE]
+        made = {keys[text]: encoder.embed(text).tobytes() for text in some}
+        kept.update(made)
+        if index:
+            index.insert(_PUT, made.items())
+    return [np.frombuffer(kept[keys[text]], np.int16) for text in examples]
+
+
+def keep(key: str, matcher: Matcher, index: Index) -> None:
+    spelling, file = matcher.spelling, BytesIO()
+    np.savez(
+        file,
+        matcher.labels,
+        np.array(matcher.bar),
+        np.array([] if matcher.embeddings is None else matcher.embeddings, np.int16),
+        spelling.features,
+        spelling.rarity,
+        *vars(spelling.by_example).values(),
+        *vars(spelling.by_feature).values(),
+    )
+    with index.writing() as connection:
+        connection.execute(_PUT, [f"matcher {key}", file.getvalue()])
+        older = f"{_MATCHERS} LIMIT -1 OFFSET {MATCHERS_KEPT}"
+        connection.execute(f"DELETE FROM landing WHERE rowid IN ({older})")
+
+
+def kept(key: str, index: Index) -> Matcher | None:
+    data = index.value("SELECT value FROM landing WHERE key = ?", f"matcher {key}")
+    if data is None:
+        return None
+    labels, bar, embeddings, features, rarity, *rows = np.load(BytesIO(data)).values()
+    spelling = Spelling(int(labels.max()) + 1, features, rarity, Rows(*rows[:3]), Rows(*rows[3:]))
+    matrix = embeddings.astype(np.float32) if embeddings.size else None
+    return Matcher(labels, spelling, matrix, float(bar))

@@ -1,0 +1,86 @@
+"""Which intent one passage means."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from physics.landing import cache
+from physics.landing.encoder import Encoder
+from physics.landing.matcher import Matcher
+from physics.landing.words import words_of
+from physics.model.encoding import Json
+from physics.model.ids import hash_value
+from physics.storage.index import Index
+
+NEAREST = 3
+"""Names offered for a text that did not land."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    meant: tuple[str, ...] = ()
+    nearest: tuple[str, ...] = ()
+    is_example: bool = False
+
+
+class Chooser:
+    """It is fitted, or read from the index, when it is made; after that it needs no index."""
+
+    def __init__(
+        self, intents: Mapping[str, Json], encoder: Encoder | None, method: str, index: Index | None
+    ) -> None:
+        self._names = sorted(intents)
+        self._examples = [sorted(set(intents[name].get("examples", ()))) for name in self._names]
+        self._hints = [_hints(name, intents[name]) for name in self._names]
+        self._encoder = encoder
+        key = hash_value("matcher", [method, self._examples, self._hints])
+        matcher = cache.kept(key, index) if index else None
+        if matcher is None:
+            matcher = self._fit(index)
+            if index:
+                cache.keep(key, matcher, index)
+        self._matcher = matcher
+
+    def choose(self, passage: str) -> Choice:
+        """An example always means its intent, or all those that list it."""
+        words = " ".join(words_of(passage))
+        if listing := self._by_words.get(words or passage.strip()):
+            return Choice(tuple(listing), is_example=True)
+        if not words:
+            return Choice()
+        embedding = self._encoder.embed(passage) if self._encoder else None
+        support = self._matcher.support(passage, embedding)
+        ranked = np.argsort(-support, kind="stable")[:NEAREST]
+        if support[ranked[0]] >= self._matcher.bar:
+            return Choice((self._names[ranked[0]],))
+        return Choice(nearest=tuple(self._names[number] for number in ranked))
+
+    @cached_property
+    def _by_words(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for name, examples in zip(self._names, self._examples, strict=True):
+            for words in {" ".join(words_of(example)) or example.strip() for example in examples}:
+                found[words].append(name)
+        return found
+
+    def _fit(self, index: Index | None) -> Matcher:
+        texts: list[str] = []
+        labels: list[int] = []
+        testable: list[int] = []
+        for label, (examples, hints) in enumerate(zip(self._examples, self._hints, strict=True)):
+            if len(examples) > 1:
+                testable += range(len(texts), len(texts) + len(examples))
+            texts += [*examples, *hints]
+            labels += [label] * (len(examples) + len(hints))
+        embeddings = cache.embeddings_of(texts, self._encoder, index) if self._encoder else None
+        return Matcher.fit(texts, labels, embeddings, testable)
+
+
+def _hints(name: str, intent: Json) -> list[str]:
+    """The name, as words, and what it `says`. They guide, and are not how callers speak."""
+    as_words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name)
+    return [as_words, *filter(None, [intent.get("says")])]
