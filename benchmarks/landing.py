@@ -69,9 +69,10 @@ def residue(data: Path, items: int = 100_000) -> None:
         references = ("".join(random.choices("bcdfgklmnprt", k=8)) for _ in range(items))
         Workspace.init(folder).land_all([f"{random.choice(texts)} {each}" for each in references])
         _command(folder, "status")  # the first command after a write brings the index up to date
-        cpu_s, printed = _command(folder, "residue", "--json")
+        (first, _), (second, printed) = (_command(folder, "residue", "--json") for _ in range(2))
     listing = json.loads(printed)
-    print(json.dumps({"items": listing["count"], "groups": listing["group_count"], "cpu_s": cpu_s}))
+    sizes = {"items": listing["count"], "groups": listing["group_count"]}
+    print(json.dumps({**sizes, "first_cpu_s": first, "second_cpu_s": second}))
 
 
 @app.command()

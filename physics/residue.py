@@ -43,8 +43,14 @@ def page(item: Json) -> bytes:
 
 def items(store: Store) -> list[Json]:
     """Every item, those met most often first."""
+    # The `+` keeps SQLite from using its index of subjects, after which it would have to sort.
+    query = (
+        "SELECT subject, CAST(fields AS BLOB), time FROM entries CROSS JOIN files ON id = file"
+        " WHERE +kind = ? AND number <= ? ORDER BY number DESC"
+    )
     found: dict[str, Json] = {}
-    for entry in store.every(Kind.RESIDUE):
-        first = {"id": entry["residue"], **entry["item"], "count": 0, "time": entry.time}
-        found.setdefault(entry["residue"], first)["count"] += 1
+    for identity, fields, time in store.index.rows(query, Kind.RESIDUE, store.horizon):
+        if identity not in found:
+            found[identity] = {"id": identity, **decode(fields)["item"], "count": 0, "time": time}
+        found[identity]["count"] += 1
     return sorted(found.values(), key=lambda item: -item["count"])

@@ -27,6 +27,9 @@ def test_similar_items_are_grouped_and_the_largest_comes_first(sorting):
     ]
     assert (groups[0].size, groups[0].count, groups[0].items[0]["text"]) == (4, 5, GIFTS[2])
 
+    sorting.workspace.land(HOURS[0].upper())
+    assert [group.size for group in sorting.workspace.residue_groups().groups] == [4, 3, 1]
+
     lines = sorting.run("residue", "-n", 1).stdout.splitlines()
     assert (lines[0], lines[-1]) == (
         "4 similar items, met 5 times",

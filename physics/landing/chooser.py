@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from math import inf
 
 import numpy as np
 
@@ -19,12 +20,17 @@ from physics.storage.index import Index
 NEAREST = 3
 """Names offered for a text that did not land."""
 
+RIVAL_SHARE = 0.15
+"""A second intent with this share of the first one's support may be meant by part of the text."""
+
 
 @dataclass(frozen=True)
 class Choice:
     meant: tuple[str, ...] = ()
     nearest: tuple[str, ...] = ()
-    is_example: bool = False
+    support: float = 0
+    is_clear: bool = False
+    """Whether it is meant and no other intent comes near, so that there is no more to find."""
 
 
 class Chooser:
@@ -49,15 +55,17 @@ class Chooser:
         """An example always means its intent, or all those that list it."""
         words = " ".join(words_of(passage))
         if listing := self._by_words.get(words or passage.strip()):
-            return Choice(tuple(listing), is_example=True)
+            return Choice(tuple(listing), support=inf, is_clear=True)
         if not words:
             return Choice()
         embedding = self._encoder.embed(passage) if self._encoder else None
         support = self._matcher.support(passage, embedding)
         ranked = np.argsort(-support, kind="stable")[:NEAREST]
-        if support[ranked[0]] >= self._matcher.bar:
-            return Choice((self._names[ranked[0]],))
-        return Choice(nearest=tuple(self._names[number] for number in ranked))
+        names, (best, *rivals) = tuple(self._names[n] for n in ranked), support[ranked].tolist()
+        if best < self._matcher.bar:
+            return Choice(nearest=names, support=best)
+        is_clear = max(rivals, default=0) < RIVAL_SHARE * best
+        return Choice(names[:1], support=best, is_clear=is_clear)
 
     @cached_property
     def _by_words(self) -> dict[str, list[str]]:

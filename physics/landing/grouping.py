@@ -9,7 +9,7 @@ import numpy as np
 from physics.landing.words import FUNCTION_WORDS, shapes_of
 
 ALIKE = 0.5
-"""The cosine between two sets of stems at which they belong together: half of each is shared."""
+"""Two sets of stems belong together above this cosine, at which half of each is shared."""
 
 STEM_LETTERS = 6
 """Words that start alike this far are taken for one, as `delivery` and `delivered` are."""
@@ -17,6 +17,8 @@ STEM_LETTERS = 6
 MOST_LEADERS = 20_000
 """Bounds the work on texts that are all unlike. Those left over are the least typical, and are
 grouped only with texts that have the very same stems."""
+
+_UNTELLING = FUNCTION_WORDS | {*shapes_of("1")}
 
 
 def group(texts: Sequence[str]) -> list[list[int]]:
@@ -39,7 +41,7 @@ def group(texts: Sequence[str]) -> list[list[int]]:
 
 def _stems(text: str) -> tuple[str, ...]:
     words = shapes_of(text)
-    telling = [word for word in words if word not in FUNCTION_WORDS] or words or [text]
+    telling = [word for word in words if word not in _UNTELLING] or words or [text]
     return tuple(sorted({word.removesuffix("s")[:STEM_LETTERS] for word in telling}))
 
 
@@ -61,7 +63,7 @@ def _follow_leaders(ordered: Sequence[tuple[str, ...]]) -> list[list[int]]:
                 holders[stem] = holders[stem][is_free[holders[stem]]]
             met = np.concatenate([holders[stem] for stem in stems])
             others, shared = np.unique(met, return_counts=True)
-            members = others[shared**2 >= ALIKE**2 * len(stems) * sizes[others]].tolist()
+            members = others[shared**2 > ALIKE**2 * len(stems) * sizes[others]].tolist()
         is_free[members] = False
         groups.append(members)
     return groups

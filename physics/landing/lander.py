@@ -14,6 +14,9 @@ from physics.storage.index import Index
 MOST_SENTENCES = 8
 """A text of more is read only as a whole, which bounds the work on it."""
 
+SENTENCE_SHARE = 0.5
+"""A sentence with less than this share of the whole text's support is background, not a request."""
+
 MOST_CHARACTERS = 10_000
 """Slots are looked for this far into a passage."""
 
@@ -46,22 +49,21 @@ class Lander:
     def read(self, text: str) -> Landing:
         """The text's instances, or else the nearest names. Nothing is queued.
 
-        Its sentences land one by one if they mean different things, or the whole means nothing.
+        Where sentences mean different intents, each is an instance. If only one intent is meant,
+        by the whole or by a sentence, its slots are filled from the whole.
         """
         if self._chooser is None:
             return Landing((), None)
         whole = self._chooser.choose(text)
-        passages = {name: _trimmed(text, 0, len(text)) for name in whole.meant}
-        if not whole.is_example and 1 < len(sentences := _sentences(text)) <= MOST_SENTENCES:
-            meant = [
-                (name, span)
-                for span in sentences
-                for name in self._chooser.choose(text[slice(*span)]).meant
-            ]
-            if len(dict(meant)) > 1:
-                return Landing(tuple(self._instance(text, *each) for each in meant), None)
-            passages = passages or {name: _trimmed(text, 0, len(text)) for name, _ in meant}
-        landed = tuple(self._instance(text, *each) for each in passages.items())
+        parts: list[tuple[str, Span]] = []
+        if not whole.is_clear and 1 < len(sentences := _sentences(text)) <= MOST_SENTENCES:
+            for span in sentences:
+                alone = self._chooser.choose(text[slice(*span)])
+                if alone.support >= SENTENCE_SHARE * whole.support:
+                    parts += [(name, span) for name in alone.meant]
+        if len(names := {name for name, _ in parts}) < 2:
+            parts = [(name, _trimmed(text, 0, len(text))) for name in whole.meant or names]
+        landed = tuple(self._instance(text, name, span) for name, span in parts)
         return Landing(landed, None, () if landed else whole.nearest)
 
     def _instance(self, text: str, name: str, span: Span) -> Instance:

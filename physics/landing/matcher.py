@@ -27,7 +27,7 @@ SPELLING_SHARE = 0.25
 MOST_HELD_OUT = 600
 """Examples that are tried against the rest. A quartile of this many is steady."""
 
-SHARE_OF_USUAL = 0.4
+SHARE_OF_USUAL = 0.38
 """A text lands with this share of the support that three in four held-out examples reach.
 Callers stray further than examples do, and lower quantiles are noise when examples are few."""
 

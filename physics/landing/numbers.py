@@ -1,6 +1,7 @@
 """Numbers and amounts of money in a text. How they are written is never taken from the locale."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 
@@ -53,8 +54,10 @@ def amounts_in(text: str, decimal: str, currencies: Mapping[str, Sequence[str]])
     found: list[Mention] = []
     for sign in signs:
         # In "2 $5 stamps" both numbers touch the sign. The closer one is the amount.
-        gaps = ((text[min(n.end, sign.end) : max(n.start, sign.start)], n) for n in numbers)
-        beside = [(gap, n) for gap, n in gaps if not gap.strip() and not n.overlaps(found)]
+        following = bisect(numbers, sign)
+        either = numbers[max(0, following - 1) : following + 1]
+        gaps = ((text[min(n.end, sign.end) : max(n.start, sign.start)], n) for n in either)
+        beside = [(gap, n) for gap, n in gaps if not gap.strip() and not n.overlaps(found[-1:])]
         if beside:
             _, number = min(beside)
             start, end = min(number.start, sign.start), max(number.end, sign.end)

@@ -8,13 +8,14 @@ from physics.landing.grouping import group
 from physics.model.bundle import Names
 from physics.model.encoding import Json, encode
 from physics.model.errors import Refusal
-from physics.model.ids import hash_value
+from physics.model.ids import hash_bytes, hash_value
 from physics.model.results import ResidueGroup, ResidueListing
 from physics.model.scenario import Frame
 from physics.model.state import State
 from physics.model.words import nearest
 from physics.reading import lookup
 from physics.residue import FAILING, KINDS, UNCITABLE, UNLANDED, items
+from physics.storage.index import Index
 from physics.storage.store import Store
 
 _unnamed_in = re.compile(r"(?:: |, )((?:act|value) ['\"].*?)(?=, (?:act|value) ['\"]|$)").findall
@@ -36,7 +37,7 @@ def listing(
     if only_open:
         _mark(chosen, store, state)
         chosen = [item for item in chosen if not item["resolved"]]
-    groups = sorted(_grouped(chosen), key=lambda members: -_times_met(members))
+    groups = sorted(_grouped(chosen, store.index), key=lambda members: -_times_met(members))
     if like is not None:
         _, identity = lookup.resolve(like, ["residue"], store, state)
         groups = [members for members in groups if any(m["id"] == identity for m in members)]
@@ -53,10 +54,15 @@ def _times_met(members: Sequence[Json]) -> int:
     return sum(item["count"] for item in members)
 
 
-def _grouped(chosen: Sequence[Json]) -> Iterator[list[Json]]:
+def _grouped(chosen: Sequence[Json], index: Index) -> Iterator[list[Json]]:
     for kind in sorted({item["kind"] for item in chosen}):
         alike = [item for item in chosen if item["kind"] == kind]
-        for positions in group([_wording(item) for item in alike]):
+        digest = hash_bytes("items", "".join(item["id"] for item in alike).encode())
+        kept_for, groups = index.recall(f"groups {kind}") or (None, [])
+        if kept_for != digest:
+            groups = group([_wording(item) for item in alike])
+            index.remember(f"groups {kind}", [digest, groups])
+        for positions in groups:
             yield sorted((alike[position] for position in positions), key=lambda i: -i["count"])
 
 
