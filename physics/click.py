@@ -75,6 +75,7 @@ def _settle(pressed: Pressed, scenarios: Sequence[Scenario], rig: Rig) -> Clicke
         "tree": candidate.tree,
         "scenarios": len(scenarios),
         "table": pressed.table,
+        **({"samples": list(pressed.samples)} if pressed.samples else {}),
         "order": order,
         "births": [asdict(term) for term in births],
     }

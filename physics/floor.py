@@ -34,22 +34,30 @@ def press(
     Results come in groups, so that none waits on a candidate that has overrun a budget; usually
     there is one group. `whole` says that these are all the scenarios, so that the teeth of the
     claims can be tried. With `twice`, a candidate that has no delta runs again, in other
-    processes and the opposite order.
+    processes and the opposite order. Candidates that call a model come last, one at a time, so
+    that the model's own limit on concurrent calls holds.
     """
     rig.keep_from_derive(candidates)
     order = _killers_first(scenarios, rig.store)
     judges = Judges(scenarios, rig)
     waiting = [
-        Trial(c, order, judges.of(c.bundle), rig, whole=whole, twice=twice) for c in candidates
+        Trial(c, order, judges.of(c.bundle), rig, whole=whole, twice=twice)
+        for c in candidates
+        if not c.bundle.model
     ]
     # Ctrl-C inside `record` leaves a draft half made, so that one is not an `Interrupted`.
     for group in _finished(waiting, rig):
         yield [record(trial, rig) for trial in group]
+    for candidate in (c for c in candidates if c.bundle.model):
+        from physics.pressing.samples import press_model
+
+        judge = judges.of(candidate.bundle)
+        yield [press_model(candidate, order, judge, rig, _finished, whole=whole, twice=twice)]
 
 
-def _finished(waiting: list[Trial], rig: Rig) -> Iterator[list[Trial]]:
+def _finished(waiting: list[Trial], rig: Rig, jobs: int = 0) -> Iterator[list[Trial]]:
     try:
-        for group in take_turns(list(waiting), rig):
+        for group in take_turns(list(waiting), rig, jobs=jobs):
             waiting = [trial for trial in waiting if trial not in group]
             yield group
     except KeyboardInterrupt:

@@ -12,6 +12,7 @@ from physics.bundles.load import bundle_place, load_bundle
 from physics.bundles.requests import Change, Setups, StrPath
 from physics.hatch import hatch
 from physics.ledger import state_of
+from physics.live.intake import admit_setups, admit_texts
 from physics.model.candidate import Candidate
 from physics.model.encoding import Json
 from physics.model.errors import Refusal
@@ -25,6 +26,8 @@ from physics.storage import layout
 from physics.storage.store import Store, machine_faults
 
 if TYPE_CHECKING:
+    from physics.live.door import Door
+    from physics.model.turn import Turn
     from physics.pressing.rig import Rig
 
 _Result = TypeVar("_Result")
@@ -75,6 +78,7 @@ class Workspace:
         subjects = setups.subjects()
         with self._rig("mint", options) as rig:
             store, pressed = rig.store, None
+            subjects = admit_setups(subjects, self._working(store), store)
             known = {scenario.id for scenario in frozen(store, [s.id for s in subjects])}
             if dry_run or passing:
                 candidate = self._candidates([lookup.HEAD] if rig.state.head else [], rig)[0]
@@ -143,7 +147,10 @@ class Workspace:
             ids = [
                 lookup.resolve(name, ["scenario"], rig.store, rig.state)[1] for name in scenarios
             ]
-            subjects = setups.subjects() if setups else select(rig.store, tags=tags, ids=ids)
+            if setups:
+                subjects = admit_setups(setups.subjects(), self._working(rig.store), rig.store)
+            else:
+                subjects = select(rig.store, tags=tags, ids=ids)
             whole = not (setups or tags or scenarios)
             groups = press(chosen, subjects, rig=rig, whole=whole)
             return self._as_recorded(groups, "press", rig.store, each)
@@ -182,6 +189,7 @@ class Workspace:
         with self._store("land") as store:
             working = self._working(store)
             bundle, _ = load_bundle(working.applied_to(dict), working.name, index=store.index)
+            texts = admit_texts(texts, working, store)
             lander, landings = lander_for(bundle.names, index=store.index), []
             for text in texts:
                 landing = lander.read(text)
@@ -191,6 +199,24 @@ class Workspace:
                 if progress:
                     progress(len(landings), len(texts))
             return landings
+
+    def door(self) -> "Door":
+        """For live turns on the head, with workers that stay warm. Use it in a `with` block."""
+        from physics.live.door import Door
+
+        return Door(self.root, self.seat)
+
+    def turn(
+        self,
+        text: str,
+        *,
+        conversation: str | None = None,
+        given: Json = None,
+        tags: Sequence[str] = (),
+    ) -> "Turn":
+        """One live turn, through a door of its own."""
+        with self.door() as door:
+            return door.turn(text, conversation=conversation, given=given, tags=tags)
 
     def status(self) -> Status:
         from physics.reading.status import status
@@ -254,6 +280,7 @@ class Workspace:
         *,
         since: str | None = None,
         replay: bool = False,
+        live: bool = False,
         current: bool = False,
         allow_deaths: str | None = None,
         rewrite: bool = False,
@@ -267,9 +294,9 @@ class Workspace:
             return check(
                 self.root,
                 Folder(self.root / place, place),
-                replace(options, cache=False),
+                replace(options, cache=False, stored_replies=not live),
                 since=since,
-                replay=replay,
+                replay=replay or live,
                 current=current,
                 allow_deaths=allow_deaths,
                 rewrite=rewrite,

@@ -62,7 +62,7 @@ organs:
 
 carriers:
   slot-prompt:
-    built: false
+    built: true
     note: >
       The original carrier. A language model wears the bundle: the names and the prose of the
       claims fill the slots of a prompt, and the model's reply is the trace.

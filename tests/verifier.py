@@ -55,12 +55,20 @@ def holds(bundle, place, term):
     value = term["value"]
     if kind == "name":
         return name in bundle.get("names", {}).get(value, {})
+    model = bundle.get("model")
+    if kind == "setting" and name == "model.url":
+        return model is not None and model["url"] == value
+    if kind == "setting" and name == "model.key":
+        return model is not None and ("key" not in model or model["key"] in value)
+    if kind == "setting" and name == "samples":
+        own = bundle.get("samples", 0)
+        return model is not None and (own >= value if value else own == 0)
     if kind == "setting" and "." in name:
         group, key = name.split(".")
         own = bundle.get(group, {}).get(key, value)
         return set(own) <= set(value) if isinstance(value, list) else own <= value
     if kind == "setting":
-        return {**bundle, "bundle": place}[name] == value
+        return {**bundle, "bundle": place}.get(name) == value
     return (kind == "world" and bool(name)) or value in statements(bundle)
 
 
@@ -193,9 +201,11 @@ class Verifier:
                 labels.setdefault(scenario, set()).add((mint["class"], tuple(mint["tags"])))
         require(labels and stamp(click["bundle"], labels) == click["sha"], "not its sha")
 
-        table = self.table(click["table"])
-        twice = all(earlier("contact", table=click["table"], attempt=n) for n in (1, 2))
-        require(twice and all(table.get(s, UNKNOWN) != UNKNOWN for s in labels), "not run twice")
+        tables = click.get("samples", []) if "samples" in bundle else [click["table"]] * 2
+        require(len(tables) >= bundle.get("samples", 2), "too few samples")
+        for attempt, identity in enumerate(tables, 1):
+            table, ran = self.table(identity), earlier("contact", table=identity, attempt=attempt)
+            require(ran and all(table.get(s, UNKNOWN) != UNKNOWN for s in labels), "not run twice")
 
         live = live_terms(past).values()
         held = (all(holds(bundle, hatch["place"], term) for term in live) for hatch in hatches)

@@ -91,10 +91,11 @@ class Lineage:
         scenarios = self._scenarios(said(Kind.MINT))
         if not scenarios or stamp(Organs(bundle, scenarios)) != click["sha"]:
             yield LINEAGE, "that is not the stamp of its bundle and scenarios"
-        contacts = self._shelf.table(click["table"])
-        twice = all(said(Kind.CONTACT, click["table"], attempt) for attempt in (1, 2))
-        if not twice or any(contacts.get(s.id, UNKNOWN) == UNKNOWN for s in scenarios):
-            yield CONTACTS, "the ledger does not show every scenario run twice"
+        tables = click.fields.get("samples", []) if bundle.samples else [click["table"]] * 2
+        ran = all(said(Kind.CONTACT, table, attempt) for attempt, table in enumerate(tables, 1))
+        if len(tables) < bundle.samples or not ran or self._has_gaps(set(tables), scenarios):
+            times = f"{bundle.samples} times" if bundle.samples else "twice"
+            yield CONTACTS, f"the ledger does not show every scenario run {times}"
         # The same candidate can be hatched from two places, and then either may have clicked.
         if all(lacking := [terms.shortfalls(candidate, state.live) for candidate in candidates]):
             yield CLAIMS, f"it lacks {lacking[-1][0].label}, which had not died"
@@ -102,6 +103,13 @@ class Lineage:
         for term in terms.births(candidates[0], live, ""):
             if not term.label.startswith("setting:"):  # a later version may know more settings
                 yield CLAIMS, f"it holds {term.label} without giving birth to it"
+
+    def _has_gaps(self, tables: set[str], scenarios: list[Scenario]) -> bool:
+        return any(
+            contacts.get(scenario.id, UNKNOWN) == UNKNOWN
+            for contacts in map(self._shelf.table, tables)
+            for scenario in scenarios
+        )
 
     def _entries_in(self, files: int) -> Iterator[Entry]:
         bits = f"{files:b}"[::-1]

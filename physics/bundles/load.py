@@ -27,11 +27,16 @@ def load_bundle(snapshot: Snapshot, folder: str, *, index: Index) -> tuple[Bundl
         bundle, places = parse(snapshot, folder)
         index.remember(key, [plain(bundle), places])
     bundle = replace(bundle, body=body)
+    if bundle.model and (entry := snapshot.get(path := f"body/{bundle.entry}")):
+        bundle = replace(bundle, template=as_text(entry.data, f"{folder}/{path}"))
     carrier = find_carrier(bundle.carrier)
     try:
-        carrier.compile(bundle)
+        runnable = carrier.compile(bundle)
     except Refusal as refusal:
         raise Refusal(f"{places['setting:entry']}: {refusal.cause}", refusal.hint) from None
+    if bundle.model and not runnable.converses:
+        cause = f"{places['setting:model']}: the {bundle.carrier} carrier calls no model."
+        raise Refusal(cause, "Remove `model`, or choose a carrier that does: docs/models.md")
     return replace(bundle, claims=tuple(carrier.claims(bundle))), places
 
 

@@ -27,6 +27,7 @@ def parse(snapshot: Snapshot, folder: str) -> tuple[Bundle, dict[str, str]]:
     document, name = page("bundle.yaml")
     settings = validated(schema.BundlePage, document, name)
     places = {f"setting:{key}": f"{name}:{part.line}" for key, part in document.parts.items()}
+    places.setdefault("setting:entry", places["setting:carrier"])
     if settings.carrier not in (known := carrier_names(settings.carrier)):
         cause = f"{places['setting:carrier']}: unknown carrier {settings.carrier!r}."
         raise Refusal(cause, nearest(settings.carrier, known))
@@ -39,7 +40,11 @@ def parse(snapshot: Snapshot, folder: str) -> tuple[Bundle, dict[str, str]]:
         Names(**validated(schema.NamesPage, *page("names.yaml")).model_dump(exclude_defaults=True)),
         derive={path: content.file for path, content in derive.items()},
         reach=reach({path: content.data for path, content in derive.items()}, f"{folder}/derive"),
+        model=settings.model.parsed(sampled=bool(settings.samples)) if settings.model else None,
+        samples=settings.samples or 0,
+        redact=settings.redact or "",
     )
+    _require_usable(bundle, places)
 
     document, name = page("claims.yaml")
     claims: dict[str, Claim] = {}
@@ -53,6 +58,16 @@ def parse(snapshot: Snapshot, folder: str) -> tuple[Bundle, dict[str, str]]:
         claims[written.id] = _claim(written, bundle, node, name)
         places[written.id] = f"{name}:{node.line}"
     return replace(bundle, claims=tuple(claims[key] for key in sorted(claims))), places
+
+
+def _require_usable(bundle: Bundle, places: dict[str, str]) -> None:
+    if bundle.samples and not bundle.model:
+        cause = f"{places['setting:samples']}: only a model may fail to repeat its bytes."
+        raise Refusal(cause, "Remove `samples`, and take chance from a seed in the setup.")
+    module, *rest = bundle.redact.split(".")
+    if bundle.redact and not (module in bundle.reach and rest and all(map(str.isidentifier, rest))):
+        cause = f"{places['setting:redact']}: {bundle.redact!r} is no MODULE.FUNCTION of derive."
+        raise Refusal(cause, "For redact(text) in derive/privacy.py: `redact: privacy.redact`.")
 
 
 def _claim(written: schema.Claim, bundle: Bundle, node: Node, file: str) -> Claim:

@@ -9,7 +9,8 @@ from typing import TypeAlias
 from physics.bundles.changes import BundleDiff, Edits, Folder, Patch
 from physics.bundles.text import read_input
 from physics.model.candidate import Kill
-from physics.model.encoding import Json, decode
+from physics.model.conversation import TEXT, TURNS, are_texts
+from physics.model.encoding import Json, decode, encode
 from physics.model.errors import Refusal
 from physics.model.scenario import Frame, Label, Scenario, ad_hoc
 from physics.model.words import nearest
@@ -59,6 +60,8 @@ class Setups:
     world: str | None = None
     tags: Sequence[str] = ()
     hide: Sequence[str] = ()
+    text: str | None = None
+    """The key that holds what the caller says. It becomes `text`; or, for a list, `turns`."""
 
     def subjects(self) -> list[Scenario]:
         from physics.bundles.setups import read_setups
@@ -73,6 +76,10 @@ class Setups:
                 raise Refusal(cause, "Drop --hide, and leave those keys out of what it builds.")
         source = self.source
         setups = read_setups(Path(source) if isinstance(source, str | os.PathLike) else source)
+        if self.text is not None:
+            if self.text in self.hide or {TEXT, TURNS} & {*self.hide}:
+                raise Refusal("The caller's text cannot be hidden.", "Hide another key.")
+            setups = [_spoken(decode(s), self.text, n) for n, s in enumerate(setups, 1)]
         if self.hide:  # a slip here would show the body what it must not see
             keys = {key for setup in setups for key in decode(setup)}
             if absent := sorted(set(self.hide) - keys):
@@ -81,3 +88,17 @@ class Setups:
                 )
         frame = Frame(self.world, tuple(sorted(set(self.hide))))
         return ad_hoc(setups, frame, Label(tags=tuple(sorted(set(self.tags)))))
+
+
+def _spoken(setup: Json, key: str, number: int) -> bytes:
+    """The setup, with the caller's words under the key where carriers look for them."""
+    if key not in setup:
+        raise Refusal(f"Setup {number} has no key {key!r} for its text.", nearest(key, setup))
+    said = setup.pop(key)
+    if not (isinstance(said, str) or (said and are_texts(said))):
+        cause = f"In setup {number}, {key!r} is neither a text nor a list of texts: {said!r:.60}."
+        raise Refusal(cause, "Mend that row, or name another key with --text.")
+    if taken := sorted(setup.keys() & {TEXT, TURNS}):
+        cause = f"Setup {number} has the key {taken[0]!r} too, which also holds a caller's words."
+        raise Refusal(cause, "Rename one of them.")
+    return encode({**setup, TEXT if isinstance(said, str) else TURNS: said})

@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, RootModel, model_valida
 
 from physics.bundles.fields import Page, Text, Words, keyed, listed
 from physics.bundles.intents import Intent
+from physics.bundles.models import MOST_SAMPLES, Kind, Model, Typed
 from physics.model import bundle
 
 
@@ -52,16 +53,34 @@ class BundlePage(Page):
     entry: Text
     budgets: Budgets = Field(default_factory=Budgets)
     needs: Needs = Field(default_factory=Needs)
+    model: Model | None = None
+    samples: Annotated[int, Field(ge=1, le=MOST_SAMPLES)] | None = None
+    redact: Text | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_entry(cls, page: Any) -> Any:
+        has_model = isinstance(page, dict) and "model" in page
+        return {"entry": bundle.DEFAULT_TEMPLATE, **page} if has_model else page
 
 
 class Name(Page):
     says: Text | None = None
 
 
+class Act(Name):
+    slots: dict[str, Typed] = {}
+
+
+class Value(Name):
+    type: Kind = None
+    optional: bool = False
+
+
 class NamesPage(Page):
     intents: Annotated[dict[str, Intent], BeforeValidator(keyed)] = {}
-    acts: Annotated[dict[str, Name], BeforeValidator(keyed)] = {}
-    values: Annotated[dict[str, Name], BeforeValidator(keyed)] = {}
+    acts: Annotated[dict[str, Act], BeforeValidator(keyed)] = {}
+    values: Annotated[dict[str, Value], BeforeValidator(keyed)] = {}
 
 
 class Selector(Page):

@@ -2,15 +2,18 @@
 
 from importlib import import_module
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from physics.model.bundle import Bundle, Claim, Runnable
 from physics.model.encoding import Json
 from physics.model.errors import Refusal
-from physics.model.trace import Ending, Event
+from physics.model.trace import Ending, Event, Trace
 
 GROUP = "physics.carriers"
-_BUILT_IN = {"python": "physics.carriers.python:PythonCarrier"}
+_BUILT_IN = {
+    "python": "physics.carriers.python:PythonCarrier",
+    "slot-prompt": "physics.carriers.slot_prompt:SlotPromptCarrier",
+}
 """These are entry points too. Naming them here spares every command a search of all packages."""
 
 
@@ -36,6 +39,14 @@ class Carrier(Protocol):
         """Import or build the body, whose files are in `folder`. It has a budget of its own."""
 
     def open(self, runnable: Runnable, given: Json) -> Exchange: ...
+
+
+@runtime_checkable
+class Describing(Protocol):
+    """A carrier may also have this. It runs in the command."""
+
+    def describe(self, runnable: Runnable, given: Json, trace: Trace | None) -> dict[str, Json]:
+        """More for `physics show` to print: of one contact; or, with no trace, of the body."""
 
 
 def carrier_names(wanted: str) -> dict[str, str]:

@@ -38,6 +38,11 @@ def held_by(candidate: Candidate) -> list[Term]:
         **{f"budgets.{key}": value for key, value in asdict(bundle.budgets).items()},
         **{f"needs.{key}": value for key, value in asdict(bundle.needs).items()},
     }
+    if model := bundle.model:  # its name and temperature are the body's, and free to change
+        keys = [model.key] if model.key else []
+        settings |= {"model.url": model.url, "model.key": keys, "samples": bundle.samples}
+    if bundle.redact:
+        settings["redact"] = bundle.redact
     return [
         *(Term(claim.id, claim.statement) for claim in bundle.claims),
         *(Term(f"name:{n}", kind) for kind, names in asdict(bundle.names).items() for n in names),
@@ -68,7 +73,9 @@ def shortfalls(candidate: Candidate, live: Iterable[Term]) -> list[Shortfall]:
 
 
 def _meets(value: Json, term: Term) -> bool:
-    if term.label.startswith(("setting:budgets.", "setting:needs.")):
+    if term.label == "setting:samples" and term.value:  # with none, the bytes must repeat
+        return isinstance(term.value, int) and bool(value >= term.value)
+    if term.label.startswith(("setting:budgets.", "setting:needs.", "setting:model.key")):
         if isinstance(value, list):
             return isinstance(term.value, list) and all(item in term.value for item in value)
         return isinstance(term.value, int | float) and bool(value <= term.value)

@@ -47,6 +47,7 @@ def _summary(fields: Json) -> str:
             return f"{candidate}{parent}  {_line(fields['message'])}".rstrip()
         case "contact":
             cost = f"{fields.get('cached', 0):,} cached, cpu_s {fields['cpu_s']:.3f}"
+            cost += "".join(f", {key} {used}" for key, used in fields.get("usage", {}).items())
             contacts = count(fields["contacts"], "contact")
             return f"{candidate}  run {fields['attempt']}: {contacts}, {cost}"
         case "delta":

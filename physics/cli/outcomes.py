@@ -39,7 +39,7 @@ def show_pressed(pressed: Pressed, *, frozen: bool = True) -> None:
     else:
         say(f"no delta in {count(pressed.contacts, noun)}; {who}", "bold green")
     say(_cost(pressed), "dim")
-    _show_details(pressed, frozen=frozen)
+    show_details(pressed, frozen=frozen)
 
 
 def show_clicked(clicked: Clicked) -> None:
@@ -64,7 +64,7 @@ def show_clicked(clicked: Clicked) -> None:
             "bold yellow",
         )
         say(f"again: physics click {short(pressed.candidate.id)}")
-    _show_details(pressed, frozen=True)
+    show_details(pressed, frozen=True)
 
 
 def _tally(pressed: Pressed, noun: str) -> str:
@@ -73,10 +73,12 @@ def _tally(pressed: Pressed, noun: str) -> str:
 
 
 def _cost(pressed: Pressed) -> str:
-    return f"  {pressed.cached:,} cached; cpu_s {pressed.cpu_s:.3f}, load_s {pressed.load_s:.3f}"
+    times = f"cpu_s {pressed.cpu_s:.3f}, load_s {pressed.load_s:.3f}"
+    used = "".join(f", {key} {number:,}" for key, number in pressed.usage.items())
+    return f"  {pressed.cached:,} cached; {times}{used}"
 
 
-def _show_details(pressed: Pressed, *, frozen: bool) -> None:
+def show_details(pressed: Pressed, *, frozen: bool) -> None:
     groups = by_claim(pressed.deltas)
     for cites, deltas in list(groups.items())[:CLAIMS_SHOWN]:
         say("")

@@ -38,6 +38,9 @@ World: TypeAlias = Annotated[
     str | None, Option(metavar="MODULE.FUNCTION", help="Builds each setup's fixtures, in derive/.")
 ]
 Hide: TypeAlias = Annotated[Texts, Option(metavar="KEY", help="A key that only claims may see.")]
+TextKey: TypeAlias = Annotated[
+    str | None, Option(metavar="KEY", help="The key that holds what a caller says.")
+]
 NoCache: TypeAlias = Annotated[bool, Option("--no-cache", help="Run every contact afresh.")]
 On: TypeAlias = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on a Dask cluster, as in tcp://scheduler:8786.")
@@ -87,6 +90,7 @@ def mint(
         Texts, Option(metavar="T", help="A tag for claims to watch. Repeatable.")
     ] = None,
     hide: Hide = None,
+    text: TextKey = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Only show what the head does on them.")
     ] = False,
@@ -98,11 +102,12 @@ def mint(
 
     \b
     physics mint --setups setups.jsonl --tag large
+    physics mint --setups tickets.csv --text text --hide label --passing
     physics mint 7c01d2
     """
     from physics.cli.outcomes import exit_code, show_pressed
 
-    if bool(deltas) == bool(setups) or (deltas and (world or hide or dry_run or passing)):
+    if bool(deltas) == bool(setups) or (deltas and (world or hide or text or dry_run or passing)):
         hint = (
             "Use one of:\n  physics mint DELTA… [--tag T]\n  physics mint --setups FILE [options]"
         )
@@ -110,7 +115,7 @@ def mint(
     workspace = physics.Workspace()
     with progress_bar("pressing") as progress:
         if setups:
-            wanted = physics.Setups(setups, world, tag or (), hide or ())
+            wanted = physics.Setups(setups, world, tag or (), hide or (), text)
             options = physics.Options(jobs, progress=progress)
             minted = workspace.mint(wanted, dry_run=dry_run, passing=passing, options=options)
         else:
@@ -186,6 +191,7 @@ def press(
     setups: SetupsFile = None,
     world: World = None,
     hide: Hide = None,
+    text: TextKey = None,
     jobs: Jobs = None,
     no_cache: NoCache = False,
     fail_fast: FailFast = False,
@@ -201,14 +207,14 @@ def press(
     """
     from physics.cli.outcomes import exit_code, show_pressed
 
-    if (world or hide) and not setups:
-        raise Refusal("--world and --hide describe a file of setups.", "Add --setups FILE.")
+    if (world or hide or text) and not setups:
+        raise Refusal("--world, --hide and --text describe a file of setups.", "Add --setups FILE.")
     with progress_bar("pressing") as progress:
         results = physics.Workspace().press(
             *candidates or (),
             tags=() if setups else tag or (),
             scenarios=scenario or (),
-            setups=physics.Setups(setups, world, tag or (), hide or ()) if setups else None,
+            setups=physics.Setups(setups, world, tag or (), hide or (), text) if setups else None,
             options=physics.Options(jobs, not no_cache, fail_fast, progress, on),
             each=_printer(as_json, lambda pressed: show_pressed(pressed, frozen=not setups)),
         )

@@ -112,6 +112,9 @@ def check(
         str | None, Option(metavar="REV", help="The stores only grew since this git revision.")
     ] = None,
     replay: Annotated[bool, Option("--replay", help="Press the working bundle afresh.")] = False,
+    live: Annotated[
+        bool, Option("--live", help="Replay, and call even a model that does not repeat itself.")
+    ] = False,
     current: Annotated[bool, Option("--current", help="The working bundle has clicked.")] = False,
     allow_deaths: Annotated[
         str | None, Option(metavar="DIGEST", help="Accept exactly these deaths.")
@@ -132,6 +135,7 @@ def check(
         checked = physics.Workspace().check(
             since=since,
             replay=replay,
+            live=live,
             current=current,
             allow_deaths=allow_deaths,
             rewrite=rewrite,

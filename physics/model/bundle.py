@@ -16,6 +16,9 @@ BUILT_IN = {
 }
 """What a delta can cite besides the bundle's own claims."""
 
+DEFAULT_TEMPLATE = "prompt.md"
+"""The entry of a bundle that has a model and names no other."""
+
 
 @dataclass(frozen=True, slots=True)
 class File:
@@ -52,6 +55,31 @@ class Needs:
     env: list[str] = field(default_factory=list)
     secrets: list[str] = field(default_factory=list)
     network: bool = False
+
+    def __or__(self, other: "Needs") -> "Needs":
+        if other == Needs():
+            return self
+        lists = ((self.reads, other.reads), (self.env, other.env), (self.secrets, other.secrets))
+        reads, env, secrets = (sorted({*mine, *theirs}) for mine, theirs in lists)
+        return Needs(reads, env, secrets, self.network or other.network)
+
+
+@dataclass(frozen=True)
+class Model:
+    """A language model that the body calls. `docs/models.md` explains each setting."""
+
+    name: str
+    url: str
+    protocol: str = "openai"
+    key: str | None = None
+    """The name of the variable that holds the key."""
+    temperature: float | None = None
+    max_tokens: int = 1024
+    extra: dict[str, Json] = field(default_factory=dict)
+    retries: int = 3
+    concurrency: int = 4
+    max_calls: int = 5000
+    """For one command, so that a slip costs a known sum."""
 
 
 @dataclass(frozen=True)
@@ -103,6 +131,13 @@ class Bundle:
     derive: Files = field(default_factory=dict)
     reach: dict[str, list[str]] = field(default_factory=dict)
     """For each top-level module of derive, the paths that importing it can reach."""
+    model: Model | None = None
+    template: str | None = None
+    """With a model: the text of the entry, if that is a file of the body."""
+    samples: int = 0
+    """If the model does not repeat its bytes: how many times each scenario runs."""
+    redact: str = ""
+    """A function of derive through which callers' text passes before it is stored."""
 
     @cached_property
     def id(self) -> str:
@@ -131,6 +166,10 @@ class Bundle:
             body=files_from_json(value.get("body", {})),
             derive=files_from_json(value.get("derive", {})),
             reach=value.get("reach", {}),
+            model=Model(**value["model"]) if "model" in value else None,
+            template=value.get("template"),
+            samples=value.get("samples", 0),
+            redact=value.get("redact", ""),
         )
 
 
@@ -143,7 +182,16 @@ class Runnable:
     files: Files
     config: dict[str, Json] = field(default_factory=dict)
     """Whatever else the carrier compiled, such as a prompt."""
+    needs: Needs = field(default_factory=Needs)
+    """What the carrier needs beyond the bundle's own `needs`. Derive gets none of it."""
+    converses: bool = False
+    """It takes one step for each turn of a conversation, and meters what it uses."""
 
     @cached_property
     def key(self) -> str:
         return hash_value("runnable", plain(self))
+
+    @classmethod
+    def from_json(cls, value: Json) -> Self:
+        parts = {"files": files_from_json(value["files"]), "needs": Needs(**value.get("needs", {}))}
+        return cls(**{**value, **parts})

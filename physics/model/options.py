@@ -15,3 +15,5 @@ class Options:
     """Called, from any thread, with the contacts done and the contacts expected."""
     on: str | None = None
     """The address of a Dask scheduler, whose workers take the place of this machine."""
+    stored_replies: bool = False
+    """For a bundle with `samples`: diff the replies on the record again, and call no model."""

@@ -33,6 +33,10 @@ class Pressed:
     table: str | None = None
     """The stored table of its contacts, if every one ran twice and gave the same trace."""
     notes: tuple[str, ...] = ()
+    samples: tuple[str, ...] = ()
+    """For a bundle with `samples`: the table of each. `table` is then the first."""
+    usage: dict[str, int] = field(default_factory=dict)
+    """What its carrier metered, such as calls and tokens. A cached contact uses nothing."""
 
     @property
     def unpressed(self) -> int:
@@ -56,6 +60,7 @@ class Pressed:
             "delta_count": len(self.deltas),
             "deltas": [d.to_json() for group in groups for d in group[:SHOWN_FOR_EACH_CLAIM]],
             "notes": list(self.notes),
+            **({"usage": self.usage} if self.usage else {}),
         }
 
 

@@ -16,6 +16,7 @@ class End(StrEnum):
     UNSTORABLE = "unstorable"
     OVERRAN = "overran"
     GARBLED = "garbled"  # the body wrote over its worker's answer
+    MALFORMED = "malformed"  # the body answered, and not in the form that its carrier asks for
 
 
 @dataclass(frozen=True, slots=True)

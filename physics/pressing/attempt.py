@@ -1,6 +1,7 @@
 """One run of one body over some scenarios: what the cache knows, and running the rest."""
 
 import threading
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -44,6 +45,7 @@ class Attempt:
         """Trace ids by scenario, cached or not."""
         self.cached = 0
         self.cpu_s = self.load_s = 0.0
+        self.usage: Counter[str] = Counter()
         self.unknown: dict[str, str] = {}
         """The reason, by scenario."""
         self.suspects: list[Scenario] = []
@@ -113,7 +115,7 @@ class Attempt:
     def perform(self, batch: Sequence[Scenario], *, alone: bool = False) -> Done:
         """Run as much of a batch as fits in one turn, and put the rest back."""
         given = self._fixtures.given(batch)
-        reply = self._rig.crew.ask(self.spec, given, self._limits)
+        reply = self._ask(given)
         traces, answered = list(reply.answers), len(reply.answers)
         printed = {batch[n].id: notes.printed for n, notes in reply.notes.items() if n < answered}
         with self._lock:
@@ -131,6 +133,9 @@ class Attempt:
         if reply.notes:
             done = self._without_unknown(done, reply)
         return done._replace(ids=hash_each("trace", done.traces))
+
+    def _ask(self, given: Sequence[bytes]) -> Reply:
+        return self._rig.crew.ask(self.spec, given, self._limits)
 
     def echo(self) -> Done:
         """Run once more a contact that has run, in a worker that has been used.

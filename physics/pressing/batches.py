@@ -23,6 +23,7 @@ class Backlog(Generic[_Item]):
         self._items = deque(items)
         self._lock = threading.Lock()
         self.size = first_size
+        self.largest = LARGEST_BATCH
 
     def __len__(self) -> int:
         return len(self._items)
@@ -38,7 +39,7 @@ class Backlog(Generic[_Item]):
 
     def learn(self, done: int, wall_s: float, size_bytes: int) -> None:
         room = min(BATCH_S / max(wall_s, 1e-6), BATCH_BYTES / max(size_bytes, 1))
-        self.size = max(1, min(LARGEST_BATCH, int(done * room)))
+        self.size = max(1, min(self.largest, int(done * room)))
 
 
 def answer_all(

@@ -40,6 +40,10 @@ def record(trial: Trial, rig: Rig) -> Pressed:
                 [*trial.notes, *(f"Unknown: {r}." for r in reasons), *_idle(trial), *_gaps(rig)]
             )
         ),
+        usage={
+            key: sum(attempt.usage[key] for attempt in trial.attempts)
+            for key in sorted(first.usage.keys() | last.usage.keys())
+        },
     )
 
 
@@ -88,6 +92,7 @@ def _contact_fields(trial: Trial, attempt: Attempt, table: str, rig: Rig) -> Jso
         "lost": attempt.lost,
         "cpu_s": round(attempt.cpu_s, 6),
         "load_s": round(attempt.load_s, 6),
+        **({"usage": dict(sorted(attempt.usage.items()))} if attempt.usage else {}),
         "unenforced": sorted(attempt.unenforced.union(rig.crew.unenforced)),
         "run": trial.run,
         "worlds": trial.judge.fixtures.keys,

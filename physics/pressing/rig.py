@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Iterable
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from physics.bundles.load import bundle_place
 from physics.ledger import state_of
-from physics.model.bundle import Bundle, Files, Needs
+from physics.model.bundle import Bundle, Files, Names, Needs
 from physics.model.candidate import Candidate
 from physics.model.encoding import Json, encode, plain
 from physics.model.ids import hash_value
@@ -18,6 +18,9 @@ from physics.sandbox.secrets import declared_variables
 from physics.storage import layout
 from physics.storage.store import Store
 from physics.trace import Traces
+
+if TYPE_CHECKING:
+    from physics.landing import Lander
 
 DERIVED_MB = 256
 """The most that one world's fixtures, or one `expects`, may come to."""
@@ -44,6 +47,11 @@ class Rig:
             self.jobs = options.jobs or _cores()
         self.derived: dict[str, dict[str, str]] = {}
         """For each world or `expects`, the digests of what this command has of it."""
+        self.calls = 0
+        """How many calls to a model this command has begun."""
+        self.live = False
+        """It serves live turns: a contact runs once, and its workers are kept for the next."""
+        self._landers: dict[bytes, Lander] = {}
         self._bodies: set[str] = set()
         self._surroundings: dict[bytes, str] = {}
 
@@ -52,6 +60,18 @@ class Rig:
 
     def __exit__(self, *_: object) -> None:
         self.crew.close()
+
+    def start_again(self) -> None:
+        """Become the rig of a new command, which sees the ledger as it is now. Workers stay."""
+        self.store.catch_up()
+        self.state, self.traces, self.calls = state_of(self.store), Traces(self.store), 0
+
+    def lander(self, names: Names) -> "Lander":
+        from physics.landing import lander_for
+
+        if (intents := encode(names.intents)) not in self._landers:
+            self._landers[intents] = lander_for(names, index=self.store.index)
+        return self._landers[intents]
 
     def keep_from_derive(self, candidates: Iterable[Candidate]) -> None:
         """No worker that runs derive may find a copy of these bodies."""

@@ -50,7 +50,8 @@ class Trial:
         self.judge = judge
         self.runnable = compile(bundle, find_carrier(bundle.carrier))
         budgets = {k: v for k, v in asdict(bundle.budgets).items() if not k.startswith("derive")}
-        self.run = hash_value("run", [self.runnable.key, budgets, rig.surroundings(bundle.needs)])
+        self._needs = bundle.needs | self.runnable.needs
+        self.run = hash_value("run", [self.runnable.key, budgets, rig.surroundings(self._needs)])
         self.attempts: list[Attempt] = []
         self.findings: dict[str, Finding] = {}
         """By scenario, where there is anything to say."""
@@ -65,6 +66,7 @@ class Trial:
         self._cached = Backlog[Scenario]((), FIRST_BATCH)
         self._wasted_s = 0.0
         self._stuck: set[Delta] = set()
+        self._keeps_workers = rig.live
         self._red = self._stopped = self._begun = False
 
     @property
@@ -100,6 +102,9 @@ class Trial:
             self._perform(attempt, [attempt.suspects.pop(0)], alone=True)
 
     def _attempt(self, number: int) -> Attempt:
+        return Attempt(*self._body(number), self.judge.fixtures, self._rig)
+
+    def _body(self, number: int) -> tuple[WorkerSpec, Limits]:
         bundle, rig = self.candidate.bundle, self._rig
         tree = rig.store.tree(self.candidate.tree)
         secret = {f.id for path, f in tree.items() if path.startswith(("derive/", "claims.yaml"))}
@@ -109,13 +114,12 @@ class Trial:
             config=encode({"runnable": plain(self.runnable), "trace_mb": bundle.budgets.trace_mb}),
             files=self.runnable.files,
             forbidden=frozenset(secret),
-            needs=bundle.needs,
+            needs=self._needs,
             memory_mb=bundle.budgets.memory_mb,
             load_s=bundle.budgets.load_s,
             attempt=number,
         )
-        limits = Limits(bundle.budgets.cpu_s, bundle.budgets.wall_s, bundle.budgets.trace_mb)
-        return Attempt(spec, limits, self.judge.fixtures, rig)
+        return spec, Limits(bundle.budgets.cpu_s, bundle.budgets.wall_s, bundle.budgets.trace_mb)
 
     def _begin(self) -> None:
         first, judge = self._attempt(1), self.judge
@@ -207,7 +211,8 @@ class Trial:
         rig, first = self._rig, self.attempts[0]
         if (last := self.attempts[-1]).to_echo and last.traces == first.traces:
             self._compare(last, last.echo())
-        rig.crew.dismiss(last.spec)
+        if not self._keeps_workers:
+            rig.crew.dismiss(last.spec)
         if len(self.attempts) == 1:
             self.deltas = self._first_deltas()
             complete = len(first.traces) == len(self.scenarios) and self.all_diffed
@@ -226,7 +231,8 @@ class Trial:
         rig, judge, first = self._rig, self.judge, self.attempts[0]
         deltas = [delta for key in sorted(self.findings) for delta in self.findings[key].deltas]
         deltas += [*judge.panel.broken.values(), *self._stuck, *_unloaded(first)]
-        if seen := rig.state.unstable.get(self.runnable.key):
+        seen = rig.state.unstable.get(self.runnable.key)
+        if seen and not self.candidate.bundle.samples:
             deltas.append(Delta.from_json(seen))
         if not self.all_diffed:
             return deltas

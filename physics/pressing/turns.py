@@ -13,13 +13,13 @@ QUANTUM_S = 1
 """A candidate keeps its lane this long, and ten times its loading, before it must give way."""
 
 
-def take_turns(trials: Sequence[Trial], rig: Rig) -> Iterator[list[Trial]]:
+def take_turns(trials: Sequence[Trial], rig: Rig, *, jobs: int = 0) -> Iterator[list[Trial]]:
     """Work until all trials are finished, and give them back in groups.
 
     One that has overrun waits until all that have not are finished and given back, so it delays
     them by one budget at most. Its overruns are tried again when every lane is still.
     """
-    lanes = _Lanes(trials, rig)
+    lanes = _Lanes(trials, rig, jobs or rig.jobs)
     waiting, lenient = list(trials), False
     while waiting:
         lanes.work(waiting, lenient=lenient)
@@ -32,8 +32,9 @@ def take_turns(trials: Sequence[Trial], rig: Rig) -> Iterator[list[Trial]]:
 
 
 class _Lanes:
-    def __init__(self, trials: Sequence[Trial], rig: Rig) -> None:
+    def __init__(self, trials: Sequence[Trial], rig: Rig, jobs: int) -> None:
         self._trials = trials
+        self._jobs = jobs
         self._rig = rig
         self._used_s = dict.fromkeys(trials, 0.0)
         self._busy: Counter[Trial] = Counter()
@@ -58,7 +59,7 @@ class _Lanes:
                     every = self._trials
                     progress(sum(each.done for each in every), sum(each.expected for each in every))
 
-        in_lanes(lane, self._rig.jobs, self._rig.crew.stop)
+        in_lanes(lane, self._jobs, self._rig.crew.stop)
 
     def _next_turn(
         self, trials: Sequence[Trial], *, lenient: bool

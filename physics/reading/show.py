@@ -7,10 +7,12 @@ from physics.model.encoding import Json, plain
 from physics.model.errors import Refusal
 from physics.model.ids import short
 from physics.model.state import Entry, Kind, State
-from physics.reading import lookup
+from physics.reading import lookup, prompts
 from physics.storage import layout
 from physics.storage.store import Store
 from physics.trace import Traces, contacts_of
+
+_SETTINGS = ("carrier", "entry", "budgets", "needs", "model", "samples", "redact")
 
 
 def show(name: str, store: Store, state: State, *, scenario: str | None = None) -> Json:
@@ -42,11 +44,11 @@ def _about(kind: str, identity: str, store: Store, state: State) -> Json:
         case "delta":
             delta, candidates = lookup.delta_for(identity, store)
             subject = delta.scenario and lookup.subject_for(delta.scenario, store).to_json()
-            return {
-                **delta.to_json(),
-                "setup": subject and subject["setup"],
-                "candidates": candidates,
-            }
+            shown = {"setup": subject and subject["setup"], "candidates": candidates}
+            if delta.scenario and delta.trace:
+                bundle = hatched(candidates[0], store=store).bundle
+                shown |= prompts.of_contact(bundle, delta.scenario, delta.trace, store)
+            return {**delta.to_json(), **shown}
         case "trace":
             return Traces(store).find(identity).to_json()
         case "residue":
@@ -86,10 +88,9 @@ def _candidate(identity: str, store: Store) -> Json:
 
 
 def _bundle(bundle: Bundle) -> Json:
-    settings = {
-        k: v for k, v in plain(bundle).items() if k in ("carrier", "entry", "budgets", "needs")
-    }
-    return {**settings, "claims": {claim.id: claim.says for claim in bundle.claims}}
+    settings = {key: value for key, value in plain(bundle).items() if key in _SETTINGS}
+    claims = {claim.id: claim.says for claim in bundle.claims}
+    return {**settings, "claims": claims, **prompts.of_bundle(bundle)}
 
 
 def _contact(name: str, scenario: str, store: Store, state: State) -> Json:
@@ -100,4 +101,5 @@ def _contact(name: str, scenario: str, store: Store, state: State) -> Json:
         raise Refusal(f"{name} has not met {short(subject)}.", f"To press it: {again}")
     trace = contacts[0].trace
     where = {"kind": "trace", "id": trace, "candidate": candidate.id, "scenario": subject}
-    return {**where, **Traces(store).find(trace).to_json()}
+    asked = prompts.of_contact(candidate.bundle, subject, trace, store)
+    return {**where, **Traces(store).find(trace).to_json(), **asked}

@@ -23,7 +23,7 @@ BATCH_BYTES = 8 << 20
 PRINTED_BYTES = 2000
 """How much is kept of what one contact prints: the end of it."""
 
-PRINTED, BLOB, UNKNOWN = b"!p", b"!b", b"!u"
+PRINTED, BLOB, UNKNOWN, USAGE = b"!p", b"!b", b"!u", b"!m"
 """A line that starts so, and goes on in base64, is a note on the next answer."""
 
 FAILED = b"#"
@@ -105,6 +105,7 @@ class Notes:
     printed: str = ""
     blobs: list[bytes] = field(default_factory=list)
     unknown: str | None = None
+    usage: bytes = b""
 
 
 @dataclass
@@ -144,6 +145,8 @@ def read_spool(data: bytes) -> Reply:
             notes.blobs.append(content)
         elif line.startswith(PRINTED):
             notes.printed = content[-PRINTED_BYTES:].decode(errors="replace")
+        elif line.startswith(USAGE):
+            notes.usage = content
         elif line.startswith(UNKNOWN):
             notes.unknown = content[:PRINTED_BYTES].decode(errors="replace")
         else:

@@ -81,6 +81,11 @@ _DEATHS: dict[str, dict[str, object]] = {
     "claim": {"label": str, "why": str, "terms": _TERMS, "survivors": [ID]},
 }
 
+_OPTIONAL: dict[str, dict[str, object]] = {
+    Kind.CONTACT: {"usage": dict, "conversation": ID},
+    Kind.SHA_TRANSITION: {"samples": [ID]},
+}
+
 _ESCAPABLE = "[\udc00-\udfff]|[\ud800-\udbff](?![\udc00-\udfff])"
 """Surrogates, less the first of a pair: JSON would read two such escapes as one character."""
 
@@ -138,6 +143,9 @@ def read(identity: str, data: bytes) -> LedgerFile:
 
 def _is_entry(line: Json) -> bool:
     if not (_fits(line, {"kind": str}) and _fits(line, SHAPES.get(line["kind"], ()))):
+        return False
+    optional = _OPTIONAL.get(line["kind"], {})
+    if not all(_fits(line[key], shape) for key, shape in optional.items() if key in line):
         return False
     return line["kind"] != Kind.DEATH or _fits(line, _DEATHS.get(line["of"], ()))
 

@@ -29,14 +29,18 @@ class Store(Draft):
         self.horizon = 0
         """The number of the last entry that this command sees."""
         try:
-            with staging.locked(root, fcntl.LOCK_SH):
-                indexing.catch_up(self.index, Shelf(root))
-                tips = self.index.rows("SELECT id FROM files WHERE tip = 1 ORDER BY id")
-                self.parents = [identity for (identity,) in tips]
-                self.horizon = self.index.value("SELECT max(number) FROM entries") or 0
+            self.catch_up()
         except BaseException:
             self.index.close()
             raise
+
+    def catch_up(self) -> None:
+        """See all that has been recorded by now. The draft must be empty."""
+        with staging.locked(self.root, fcntl.LOCK_SH):
+            indexing.catch_up(self.index, Shelf(self.root))
+            tips = self.index.rows("SELECT id FROM files WHERE tip = 1 ORDER BY id")
+            self.parents = [identity for (identity,) in tips]
+            self.horizon = self.index.value("SELECT max(number) FROM entries") or 0
 
     def about(self, kind: str, subject: str, *, limit: int = -1) -> list[Entry]:
         """The recorded entries of one kind on one subject, the latest first."""

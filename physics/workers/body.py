@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from physics.carriers import find_carrier
+from physics.carriers import Carrier, find_carrier
 from physics.carriers.emit import recorder
-from physics.model.bundle import Runnable, files_from_json
+from physics.model.bundle import Runnable
 from physics.model.encoding import Json, decode
 from physics.model.trace import End, Ending, Trace
 from physics.run import run
@@ -16,11 +16,18 @@ _STARVED = b'{"ending":{"detail":"memory_mb","kind":"overran"}'
 
 
 def load(config: Json, folder: Path) -> Answer:
-    fields = config["runnable"]
-    runnable = Runnable(**{**fields, "files": files_from_json(fields["files"])})
+    runnable = Runnable.from_json(config["runnable"])
     carrier = find_carrier(runnable.carrier)
     carrier.load(runnable, folder)
     most_bytes = config["trace_mb"] * 2**20
+    if not runnable.converses:
+        return _answering(runnable, carrier, most_bytes)
+    from physics.workers.conversing import Scripted, metered
+
+    return metered(_answering(runnable, Scripted(carrier), most_bytes))
+
+
+def _answering(runnable: Runnable, carrier: Carrier, most_bytes: float) -> Answer:
     unbuilt = Trace(ending=Ending(End.UNBUILT, "because its world failed")).encode()
     too_long = Trace(ending=Ending(End.OVERRAN, "trace_mb")).encode()
 

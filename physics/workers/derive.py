@@ -1,4 +1,4 @@
-"""The role that computes from a scenario alone: a world's fixtures, or a claim's `expects`."""
+"""The role that computes with no trace: a world's fixtures, an `expects`, or a redaction."""
 
 from collections.abc import Callable
 from importlib import import_module
@@ -15,7 +15,8 @@ from physics.world import world
 
 def load(config: Json, folder: Path) -> Answer:
     put_first(folder)
-    compute = _world(config) if "world" in config else _expects(config)
+    job = _world if "world" in config else _redact if "redact" in config else _expects
+    compute = job(config)
 
     def answer(line: bytes) -> bytes:
         try:
@@ -35,6 +36,18 @@ def _world(config: Json) -> Callable[[bytes], Json]:
         raise ImportError(f"there is no derive/{module.replace('.', '/')}.py")
     build = getattr(import_module(module), function)
     return lambda setup: world(decode(setup), build=build)
+
+
+def _redact(config: Json) -> Callable[[bytes], Json]:
+    module, _, function = config["redact"].rpartition(".")
+    redact = getattr(import_module(module), function)
+
+    def compute(line: bytes) -> Json:
+        if type(text := redact(decode(line))) is not str:
+            raise TypeError(f"it returned a value of type {type(text).__name__}")
+        return text
+
+    return compute
 
 
 def _expects(config: Json) -> Callable[[bytes], Json]:

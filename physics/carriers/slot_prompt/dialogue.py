@@ -1,0 +1,75 @@
+"""One contact with a model: the messages that it is sent, and what comes of its replies."""
+
+import json
+from collections.abc import Sequence
+
+from physics.carriers.slot_prompt.endpoints import Endpoint
+from physics.carriers.slot_prompt.replies import QUOTED_CHARACTERS, Malformed, Reader
+from physics.carriers.slot_prompt.template import Prompt
+from physics.model.conversation import Conversation, answer_in
+from physics.model.encoding import Json
+from physics.model.trace import RETURNED, End, Ending, Event, Trace
+from physics.model.words import cut
+
+
+class Dialogue:
+    """Each step is one turn and one call. `out` lists the turns, each with its raw reply."""
+
+    def __init__(self, prompt: Prompt, given: Json, endpoint: Endpoint, reader: Reader) -> None:
+        self._prompt = prompt
+        self._conversation = Conversation.of(given)
+        self._endpoint = endpoint
+        self._reader = reader
+        self._turns: list[Json] = []
+        self._ending = RETURNED
+
+    def step(self, stimulus: Json) -> list[Event]:
+        """A stimulus has the caller's `text` and what it `landed` on. None leaves the facts."""
+        if self._ending is not RETURNED:
+            return []
+        heard = stimulus or {}
+        answer = self._endpoint.ask(_messages(self._prompt, self._conversation, self._turns, heard))
+        events: list[Event] = []
+        try:
+            if answer.problem:
+                raise Malformed(answer.problem)
+            events = self._reader.events(answer.raw)
+        except Malformed as problem:
+            quoted = cut(repr(answer.raw), QUOTED_CHARACTERS)
+            self._ending = Ending(
+                End.MALFORMED, f"reply {len(self._turns) + 1} {problem}: {quoted}"
+            )
+        self._turns.append({**heard, **answer_in(events), "raw": answer.raw})
+        return events
+
+    def close(self) -> tuple[Json, Ending]:
+        return self._turns, self._ending
+
+
+def requests_behind(prompt: Prompt, given: Json, trace: Trace) -> list[list[Json]]:
+    """The messages of each call that led to a trace."""
+    conversation, turns = Conversation.of(given), trace.out or []
+    return [_messages(prompt, conversation, turns[:n], turn) for n, turn in enumerate(turns)]
+
+
+def _messages(
+    prompt: Prompt, conversation: Conversation, played: Sequence[Json], heard: Json
+) -> list[Json]:
+    """A turn from the history reads as one just played does, so a minted turn keeps its prompt."""
+    messages = [{"role": "system", "content": prompt.system}]
+    for turn in (*conversation.history, *played):
+        answer = {key: turn[key] for key in ("acts", "values") if turn.get(key)}
+        messages += [
+            {"role": "user", "content": f"Caller: {turn.get('text', '')}\n"},
+            {"role": "assistant", "content": _json({**answer, "say": turn.get("say", "")})},
+        ]
+    lines = [f"Caller: {heard['text']}\n"] if "text" in heard else []
+    if heard.get("landed"):
+        lines.append(f"The caller seems to mean: {_json(heard['landed'])}\n")
+    if conversation.facts != {} or not lines:
+        lines.append(f"Facts: {_json(conversation.facts)}\n")
+    return [*messages, {"role": "user", "content": "".join([*lines, prompt.closing])}]
+
+
+def _json(value: Json) -> str:
+    return json.dumps(value, ensure_ascii=False, sort_keys=True)

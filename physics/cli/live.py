@@ -1,0 +1,80 @@
+"""The command of the live door: turn."""
+
+import json
+import shlex
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+import physics
+from physics.cli.app import AsJson, Exit, command
+from physics.cli.terminal import say, say_json
+from physics.model.encoding import Json
+from physics.model.errors import Refusal
+from physics.model.ids import short
+
+if TYPE_CHECKING:
+    from physics.model.turn import Turn
+
+
+@command
+def turn(
+    text: Annotated[str, Argument(help="What a caller said.")],
+    conversation: Annotated[
+        str | None, Option(metavar="ID", help="Go on with this conversation, or start it.")
+    ] = None,
+    given: Annotated[
+        str | None, Option(metavar="JSON", help="Facts for the body, as a JSON object.")
+    ] = None,
+    tag: Annotated[
+        list[str] | None, Option(metavar="T", help="A tag for claims to watch, besides `live`.")
+    ] = None,
+    as_json: AsJson = False,
+) -> Exit:
+    """Run a live turn on the head: land, run, diff, ledger.
+
+    \b
+    physics turn "I want my money back" --given '{"item": "sealed"}'
+    physics turn "Thank you" --conversation 5f2a9c01d7e4
+    """
+    from physics.cli.outcomes import exit_code
+
+    result = physics.Workspace().turn(
+        text, conversation=conversation, given=_facts(given), tags=tag or ()
+    )
+    say_json(result.to_json()) if as_json else _show(result)
+    return exit_code([result.pressed])
+
+
+def _facts(given: str | None) -> Json:
+    from physics.bundles.strict_json import decoder
+
+    hint = """Write it as in: --given '{"item": "sealed"}'"""
+    try:
+        facts = decoder.decode("{}" if given is None else given)
+    except (ValueError, RecursionError) as error:
+        raise Refusal(f"--given is not JSON: {error}.", hint) from None
+    if not isinstance(facts, dict):
+        raise Refusal("--given is not a JSON object.", hint)
+    return facts
+
+
+def _show(result: "Turn") -> None:
+    from physics.cli.outcomes import show_details
+
+    trace = result.trace
+    if trace is None and not result.deltas:
+        say("unknown: the turn had no outcome", "bold yellow")
+    if result.say:
+        say(result.say, "bold")
+    for event in trace.events if trace else ():
+        if event.kind != "utterance":
+            say(f"  {event}")
+    if trace and not trace.events and not result.pressed.usage:
+        say(json.dumps(trace.out, ensure_ascii=False), "bold")
+    if result.residue:
+        say(f"  UNLANDED; it is in residue as {short(result.residue)}", "dim")
+    else:
+        say(f"  landed on {', '.join(instance.name for instance in result.landed)}", "dim")
+    show_details(result.pressed, frozen=False)
+    say(f'next: physics turn "…" --conversation {shlex.quote(result.conversation)}', "cyan")

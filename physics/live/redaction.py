@@ -1,0 +1,45 @@
+"""Passing callers' text through a bundle's `redact` before anything is stored."""
+
+from collections.abc import Iterator
+
+from physics.model.bundle import Bundle
+from physics.model.encoding import Json, decode, encode
+from physics.model.errors import Refusal
+from physics.pressing.batches import answer_all
+from physics.pressing.derived import explain
+from physics.pressing.rig import Rig, derive_limits
+from physics.sandbox.protocol import FAILED
+
+
+def redacted(value: Json, bundle: Bundle, rig: Rig) -> Json:
+    """The value with every string redacted, keys apart, if the bundle has a function for that.
+
+    The function runs confined, and nothing of it is cached. If it fails, this refuses.
+    """
+    if not bundle.redact:
+        return value
+    texts = list(dict.fromkeys(_strings(value)))
+    files = bundle.reached_by([bundle.redact.partition(".")[0]])
+    spec = rig.derive_spec("derive", {"redact": bundle.redact}, files, bundle)
+    answers, failure = answer_all(rig.crew, spec, list(map(encode, texts)), derive_limits(bundle))
+    reasons = [answer[1:].decode(errors="replace") for answer in answers if answer[:1] == FAILED]
+    if reason := explain(failure) if failure else next(iter(reasons), None):
+        cause = f"The redaction {bundle.redact} failed: {reason.rstrip('.')}."
+        raise Refusal(cause, "Mend it: it takes a text and returns a text. Nothing was stored.")
+    return _with(value, dict(zip(texts, map(decode, answers), strict=True)))
+
+
+def _strings(value: Json) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _strings(part)
+
+
+def _with(value: Json, texts: dict[str, str]) -> Json:
+    if isinstance(value, dict):
+        return {key: _with(part, texts) for key, part in value.items()}
+    if isinstance(value, list):
+        return [_with(part, texts) for part in value]
+    return texts[value] if isinstance(value, str) else value

@@ -1,0 +1,31 @@
+"""What a carrier can add to `show`, such as the exact prompt."""
+
+from physics.carriers import Describing, find_carrier
+from physics.compile import compile
+from physics.model.bundle import Bundle
+from physics.model.encoding import Json, decode
+from physics.model.options import Options
+from physics.reading import lookup
+from physics.sandbox.protocol import FAILED
+from physics.storage.store import Store
+from physics.trace import Traces
+
+
+def of_bundle(bundle: Bundle) -> dict[str, Json]:
+    if not bundle.model or not isinstance(carrier := find_carrier(bundle.carrier), Describing):
+        return {}
+    return carrier.describe(compile(bundle, carrier), None, None)
+
+
+def of_contact(bundle: Bundle, subject: str, trace: str, store: Store) -> dict[str, Json]:
+    if not bundle.model or not isinstance(carrier := find_carrier(bundle.carrier), Describing):
+        return {}
+    from physics.pressing.fixtures import Fixtures
+    from physics.pressing.rig import Rig
+
+    subjects = [lookup.subject_for(subject, store)]
+    with Rig(store, Options()) as rig:
+        (given,) = Fixtures(bundle, subjects, rig).given(subjects)
+    if given == FAILED:
+        return {}
+    return carrier.describe(compile(bundle, carrier), decode(given), Traces(store).find(trace))
