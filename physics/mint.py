@@ -7,13 +7,10 @@ from physics.claims.terms import WORLD
 from physics.ledger import append
 from physics.model.bundle import Bundle
 from physics.model.delta import Delta
-from physics.model.encoding import decode
-from physics.model.errors import Refusal
 from physics.model.ids import hash_value
 from physics.model.scenario import FOUNDING, Label, Scenario
 from physics.model.state import Entry, Kind, Term
-from physics.model.words import cut
-from physics.pressing.fixtures import UNBUILT, Fixtures
+from physics.pressing.fixtures import Fixtures
 from physics.pressing.rig import Rig
 from physics.scenarios import frozen, page
 from physics.storage import layout
@@ -76,20 +73,8 @@ def _pins(scenarios: Sequence[Scenario], bundle: Bundle | None, rig: Rig) -> lis
     if world is None:
         return []
     assert bundle is not None, "a world needs a bundle to build it"
-    first = Fixtures(bundle, scenarios, rig)
-    digests = first.digests(world)
-    for scenario in scenarios:
-        if digests[scenario.id] == UNBUILT:
-            cause = f"The world {world} does not build {_shown(scenario)}: {first.why(scenario)}"
-            raise Refusal(cause, "Mend the setup or the world. Nothing was minted.")
-    again = Fixtures(bundle, scenarios[::-1], rig, attempt=2).digests(world)
-    for scenario in scenarios:
-        if digests[scenario.id] != again[scenario.id]:
-            cause = f"The world {world} builds {_shown(scenario)} differently each time."
-            raise Refusal(cause, "Take all chance from the generator that is its second argument.")
-    table = rig.store.put_table({scenario.id: digests[scenario.id] for scenario in scenarios})
+    fixtures = Fixtures(bundle, scenarios, rig)
+    fixtures.require_built("Mend the setup or the world. Nothing was minted.")
+    fixtures.require_repeatable(world)
+    table = rig.store.put_table(fixtures.digests(world))
     return [Term(WORLD + world, table, hash_value("origin", rig.store.parents))]
-
-
-def _shown(scenario: Scenario) -> str:
-    return cut(repr(decode(scenario.setup)), 200)

@@ -263,3 +263,47 @@ def test_a_detail_is_short_however_large_the_values():
 )
 def test_only_claims_that_can_only_read_share_a_process(source, harmless):
     assert is_harmless(Claim("it", "It.", {"holds": source})) == harmless
+
+
+@pytest.mark.parametrize(
+    "statement",
+    ["holds: out == out\n  fails_on: {out: .nan}", "holds: bool(setup)\n  fails_on: {setup: {}}"],
+)
+def test_an_example_gives_no_teeth_to_a_claim_that_ignores_the_trace(unclicked, statement):
+    unclicked.claims(claim(statement))
+    assert citations(unclicked.click()) == UNWATCHED
+
+
+@pytest.mark.parametrize("slip", ["(a > 99 for a in out)", "(len(out) > 99, 'too short')", "1, 2"])
+def test_an_expression_that_is_always_true_is_refused(unclicked, slip):
+    unclicked.claims(ASCENDING, claim(f"holds: {slip}"))
+    with pytest.raises(Refusal, match=r"claims\.yaml:7: `holds` is a tuple, generator"):
+        unclicked.click()
+
+
+@pytest.mark.parametrize("slip", ["out.sort", "map(bool, out)"])
+def test_a_result_that_is_always_true_is_a_delta(unclicked, slip):
+    unclicked.claims(ASCENDING, claim(f"holds: {slip}"))
+    assert "which is always true" in unclicked.press().deltas[0].detail
+
+
+@pytest.mark.parametrize("statement", ["raises: ValueError", "ends: unbuilt"])
+def test_a_body_cannot_plead_that_its_world_failed(unclicked, statement):
+    unclicked.claims(claim(statement))
+    forger = """
+        from physics.model.trace import Ending, Trace
+        unbuilt = Trace(ending=Ending("unbuilt")).encode()
+        Trace.encode = lambda trace: unbuilt
+    """
+    unclicked.body(RIGHT, before=forger)
+    assert set(citations(unclicked.click())) == {("completes", "garbled")}
+
+
+def test_a_claim_that_expects_an_exception_is_not_met_by_an_unbuilt_world(unclicked):
+    unclicked.write("bundle/derive/worlds.py", "def empty(setup, random): return {}")
+    unclicked.mint([{"n": 1}], world="worlds.empty")
+    only = "watches: {world: worlds.empty}\n  raises: KeyError"
+    unclicked.claims(ASCENDING + "  watches: {except: {world: worlds.empty}}", claim(only))
+    assert unclicked.click().sha
+    (unclicked.root / "bundle/derive/worlds.py").unlink()
+    assert citations(unclicked.click(kill={"world:*": "gone"})) == [("it", "contradiction")]

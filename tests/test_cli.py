@@ -98,6 +98,9 @@ def test_show_reads_every_kind_of_id(sorting):
     }
     for kind, name in ids.items():
         assert sorting.run("show", name[:10]).stdout.startswith(f'kind: "{kind}"\n')
+    assert (
+        sorting.workspace.show(sorting.workspace.graveyard()[0]["path"])["id"] == ids["candidate"]
+    )
     assert sorting.json("show", "head", "--scenario", delta.scenario[:8])["out"] == [-2, 6, 6, 6, 8]
 
 
@@ -125,6 +128,8 @@ def test_the_records_are_listed_and_filtered(sorting):
         ("mint", "either deltas or a file"),
         ("mint --setups nowhere.jsonl", "nowhere.jsonl: No such file"),
         ("mint abcdef", "No delta starts with"),
+        ("mint mine.jsonl", "physics mint --setups mine.jsonl"),
+        ("init bundle", "is a bundle"),
         ("click --kill ascending", "needs a --why"),
         ("click head -m again", "hatched already"),
         ("hatch --parent 0000", "No sha starts with"),

@@ -193,3 +193,19 @@ def test_the_organs_work_one_at_a_time(sorting):
         assert traces.find(store(trace, traces=traces)) == trace
         sha = click(candidate, rig=rig)
     assert sha == sorting.click().sha
+
+
+def test_status_knows_when_the_working_bundle_is_not_up_to_the_record(sorting):
+    def standing():
+        status = sorting.workspace.status()
+        return status.working, status.next
+
+    sorting.mint(SETUPS[:1], tags=["empty"])
+    assert standing() == ("behind", "physics click")
+    assert sorting.workspace.click(change=Change(files={"body/note.txt": "new"}))[0].sha
+    assert standing() == ("older", "physics checkout head")
+    sorting.workspace.checkout("head")
+    assert standing()[0] == "clicked"
+    sorting.mint([{"xs": None}])
+    assert sorting.click("head").grave
+    assert standing()[0] == "buried"

@@ -289,3 +289,24 @@ def test_a_claims_worker_speaks_for_no_other_claim(sorting, answer, cited):
     sorting.claims(ASCENDING, SAME_ITEMS, new)
     sorting.body("raise ValueError")
     assert set(citations(sorting.click())) == {cited}
+
+
+def test_a_named_value_does_not_let_a_claim_in_among_the_harmless(sorting):
+    sorting.write("bundle/names.yaml", "values: [eval]")
+    new = """
+    - id: a-first
+      says: Hm.
+      always: eval is None
+      holds: eval("out.extend(sorted(given['xs']))") is None
+    """
+    sorting.claims(new, ASCENDING, SAME_ITEMS)
+    sorting.body("return []")
+    assert citations(sorting.click()) == [("same-items", "contradiction")] * 3
+
+
+def test_a_random_world_cannot_be_pinned(sorting):
+    sorting.write("bundle/derive/worlds.py", WORLD % 10**9)
+    sorting.mint([{"n": 8}], world="worlds.dice")
+    unseeded = WORLD.replace("random.randint", "__import__('random').randint")
+    sorting.write("bundle/derive/worlds.py", unseeded % 10**9)
+    assert "differently each time" in refusal(sorting, kill={"world:*": "more chance"})

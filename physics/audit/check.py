@@ -1,10 +1,11 @@
 """The whole check, in the order in which its parts depend on each other."""
 
 import fcntl
+import shlex
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from physics.audit import CLAIMS, history, invariant_for
+from physics.audit import CLAIMS, RECORDS, history, invariant_for
 from physics.audit.files import Inventory
 from physics.audit.lineage import Lineage
 from physics.audit.repairs import Repairs
@@ -49,7 +50,14 @@ def check(
         breaches += map(repairs.for_forgery, unfair)
 
     deaths, digest = [], None
-    if before is not None:
+    if since is not None and before is not None:
+        for commit, folder, records in history.displaced(root, since):
+            if all((root / path).is_file() for path in records):
+                before |= dict.fromkeys(records, commit)  # it was moved here, whole
+            else:
+                detail = f"It was a workspace's ledger in {commit}, and this one does not hold it."
+                repair = f"git checkout {commit} -- {shlex.quote(f':/{folder}')}"
+                breaches.append(Breach(RECORDS, f"{folder}/ledger", detail, repair))
         lost = {
             path: Breach(
                 invariant_for(path),

@@ -1,7 +1,7 @@
 """What git knows: what the stores held before, and where a lost file can be had."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from physics.model.errors import Refusal
@@ -23,6 +23,26 @@ def stored_before(root: Path, revision: str) -> dict[str, str]:
         for path in git(root, "ls-tree", "-rz", "--name-only", base, *layout.STORES).split("\0")
         if layout.is_stored(path)
     }
+
+
+def displaced(root: Path, revision: str) -> Iterator[tuple[str, str, list[str]]]:
+    """The workspaces of the merge base whose place this one has taken, by a move or by stealth.
+
+    For each: a commit, its folder from the repository's top, and its ledger files.
+    """
+    bases = _merge_bases(root, revision)
+    top = Path(git(root, "rev-parse", "--show-toplevel").strip()).resolve()
+    for base in bases:
+        paths = git(top, "ls-tree", "-rz", "--name-only", base).split("\0")
+        folders = [top / os.path.dirname(p) for p in paths if Path(p).name == layout.MARKER]
+        for folder in set(folders) - {root}:
+            now = folder.resolve()
+            gone = now != folder or not (folder / layout.MARKER).is_file()
+            if gone and (root not in folders or now.is_relative_to(root)):
+                name = os.path.relpath(folder, top)
+                inside = os.path.normpath(f"{name}/ledger") + "/"
+                files = ["ledger/" + p.removeprefix(inside) for p in paths if p.startswith(inside)]
+                yield short(base), name, list(filter(layout.is_stored, files))
 
 
 def _merge_bases(root: Path, revision: str) -> list[str]:

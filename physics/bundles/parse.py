@@ -87,6 +87,9 @@ def _claim(written: schema.Claim, bundle: Bundle, node: Node, file: str) -> Clai
             raise Refusal(
                 cause, "Mend it. In YAML, ` #` starts a comment outside quotes."
             ) from None
+        if form != "expects" and expressions.is_always_true(source):
+            cause = f"{file}:{node.line_of(path)}: `{form}` is a tuple, generator or function."
+            raise Refusal(cause, "That is always true. Use all(…) or `and`; prose goes in `says`.")
         valid = bound | named | bundle.reach.keys() | expressions.AMBIENT
         if unknown := sorted(used - valid):
             cause = f"{file}:{node.line_of(path)}: unknown name {unknown[0]!r} in `{form}`."

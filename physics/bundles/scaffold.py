@@ -13,6 +13,9 @@ _STARTER = Path(__file__).with_name("starter")
 def scaffold(root: Path) -> None:
     if root.exists() and not root.is_dir():
         raise Refusal(f"{root} is a file.", "Name a folder.")
+    if (root / "bundle.yaml").exists() and not (root / layout.MARKER).exists():
+        cause = f"{root} is a bundle, and a workspace is the folder round one."
+        raise Refusal(cause, "Put it in a folder as bundle/, and run `physics init` there.")
     root.mkdir(parents=True, exist_ok=True)
     if not (root / layout.MARKER).exists():
         (root / layout.MARKER).write_text(f"format: {layout.FORMAT}\nbundle: bundle\n")

@@ -1,6 +1,7 @@
 """JSON as people write it, where a repeated key is a slip and must not win in silence."""
 
 import json
+import math
 
 from physics.model.encoding import Json
 
@@ -14,4 +15,10 @@ def _without_repeats(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
     return mapping
 
 
-decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
+def _finite(text: str) -> float:
+    if math.isinf(number := float(text)):
+        raise ValueError(f"{text} is too large for a number; quote it if it is text")
+    return number
+
+
+decoder = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_float=_finite)

@@ -45,9 +45,12 @@ def parse(source: str) -> ast.expr:
             compile(tree, "<claim>", "eval")
     except (RecursionError, MemoryError, ValueError):
         raise SyntaxError("it is nested too deeply, or holds a null") from None
-    if isinstance(tree.body, ast.Tuple | ast.GeneratorExp) and not tree.body.col_offset:
-        raise SyntaxError("a bare tuple or generator is always true; use all(…) or `and`")
     return tree.body
+
+
+def is_always_true(source: str) -> bool:
+    """The slips that make a container or a function where a truth was meant."""
+    return isinstance(parse(source), ast.Tuple | ast.GeneratorExp | ast.Lambda)
 
 
 def free_names(source: str) -> set[str]:
@@ -89,7 +92,8 @@ def sources(claim: Claim) -> Iterator[tuple[str, str]]:
 def is_harmless(claim: Claim) -> bool:
     """Whether a claim can only read its data, and so may share a process with others like it."""
     for form, source in sources(claim):
-        if not free_names(source) <= {*_HARMLESS_NAMES, *bound_in(form), *claim.values}:
+        values = claim.values if form in TEMPORAL else ()  # elsewhere such a name is a built-in
+        if not free_names(source) <= {*_HARMLESS_NAMES, *bound_in(form), *values}:
             return False
         for node in ast.walk(parse(source)):
             if isinstance(node, ast.Attribute) and node.attr not in _HARMLESS_ATTRIBUTES:
@@ -97,3 +101,15 @@ def is_harmless(claim: Claim) -> bool:
             if isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Store):
                 return False  # as in `[0 for out[0] in [1]]`
     return not claim.derive
+
+
+def can_tell_traces_apart(claim: Claim) -> bool:
+    """Whether a claim looks at the trace at all. Comparing a thing with itself does not."""
+
+    def looks(source: str) -> bool:
+        match parse(source):
+            case ast.Compare(left, _, [right]) if ast.dump(left) == ast.dump(right):
+                return False
+        return not free_names(source).isdisjoint({"out", "trace", "event", *claim.values})
+
+    return claim.expects_an_ending or any(map(looks, claim.predicates.values()))

@@ -1,6 +1,6 @@
 """Claims, compiled. This runs a bundle's own code, so it belongs in a confined worker."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
@@ -13,6 +13,7 @@ from physics.model.encoding import Json
 from physics.model.trace import End, Event, Trace
 
 _WHOLE = ("setup", "given", "out", "trace", "expected")
+_EXPECTABLE = (End.RETURNED, End.RAISED, End.UNBUILT)
 TIMELINE_EVENTS = 4
 """How many events a temporal delta shows, up to the one at fault."""
 
@@ -71,12 +72,12 @@ class Measure:
         if ending.kind != self._ending or (
             claim.raises and claim.raises.rpartition(".")[2] not in ending.types
         ):
-            if not claim.expects_an_ending or ending.kind not in (End.RETURNED, End.RAISED):
+            if not claim.expects_an_ending or ending.kind not in _EXPECTABLE:
                 return None  # `completes` or `budgets` says what is wrong
             wanted = f"raises {claim.raises}" if claim.raises else f"ends {claim.ends}"
             return lambda: f"{wanted}\n  but it {ending}"
         whole = setup, given, trace.out, trace, expected
-        if self._holds and not self._holds(*whole):
+        if self._holds and (held := self._holds(*whole)) is not True and not _truth(held):
             return lambda: self._explainers["holds"].explain(dict(zip(_WHOLE, whole, strict=True)))
         for form in self._temporal:
             if objection := self._over_time(form, trace.events, whole):
@@ -98,18 +99,18 @@ class Measure:
             if event.kind == "value" and event.name in latest:
                 latest[event.name] = event.value
             arguments = (*whole, event, None, *latest.values())
-            true = predicate(*arguments)
+            true = _truth(predicate(*arguments))
             if form == "after":
                 then = self._predicates["then"]
                 waiting = [
                     earlier
                     for earlier in ([*waiting, number] if true else waiting)
-                    if not then(*whole, event, events[earlier], *latest.values())
+                    if not _truth(then(*whole, event, events[earlier], *latest.values()))
                 ]
             elif form == "eventually":
                 if true:
                     return None
-            elif bool(true) == (form == "never"):
+            elif true == (form == "never"):
                 return self._at(form, events, number, arguments)
         source = " ".join(self.claim.predicates[form].split())
         if form == "eventually":
@@ -126,6 +127,12 @@ class Measure:
         tell = explainer.explain if form == "always" else explainer.show
         bindings = dict(zip(self._stepwise, arguments, strict=True))
         return lambda: f"{form} {tell(bindings)}\n{_timeline(events, number)}"
+
+
+def _truth(result: object) -> bool:
+    if result is not True and (callable(result) or isinstance(result, Iterator)):
+        raise TypeError(f"it gives a {type(result).__name__}, which is always true")
+    return bool(result)
 
 
 def _timeline(events: Sequence[Event], fault: int) -> str:

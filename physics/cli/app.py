@@ -15,7 +15,8 @@ from physics.model.errors import PhysicsError, Refusal
 app = typer.Typer(
     help="A ratchet for code and prompts: a change gets a sha only if no claim is contradicted"
     " on any scenario that the project has ever collected.",
-    epilog="Exit codes: 0 done; 1 deltas or breaches; 2 refused, nothing recorded; 3 unknown.",
+    epilog="Exit codes: 0 done; 1 deltas or breaches; 2 refused, nothing recorded; 3 unknown;"
+    " 130 interrupted.",
     no_args_is_help=True,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
@@ -87,6 +88,8 @@ def command(function: Callable[..., Exit | None]) -> Callable[..., Exit | None]:
         except KeyboardInterrupt:
             code = Exit.INTERRUPTED
             terminal.complain("Interrupted. The contacts that finished are kept.")
+            if arguments["as_json"]:
+                terminal.say_json({"error": "Interrupted.", "hint": "", "exit": int(code)})
         raise typer.Exit(code)
 
     app.command()(guarded)

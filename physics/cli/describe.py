@@ -8,7 +8,8 @@ from physics.model.words import count, cut
 
 STANDINGS = {
     "clicked": "is the head",
-    "behind": "is the head, and has not met the newest scenarios",
+    "behind": "is the head's, and the record has moved on since it clicked",
+    "older": "is an older sha's; a click would revert the head to it",
     "changed": "has not clicked",
     "buried": "is in the graveyard",
     "invalid": "cannot be hatched:",

@@ -153,7 +153,7 @@ class Status:
     residue: int
     claims: list[str]
     working: str
-    """Its bundle is `clicked`, `behind` (newer scenarios), `changed`, `buried` or `invalid`."""
+    """Its bundle is `clicked`, `behind`, `older`, `changed`, `buried` or `invalid`."""
     problem: str | None
     next: str
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
+from physics.claims.expressions import can_tell_traces_apart
 from physics.model.bundle import COVERAGE, Bundle, Claim
 from physics.model.delta import Delta, Departure
 from physics.model.encoding import encode
@@ -86,7 +87,8 @@ def _teeth(
         its = [
             scenario for selecting, some in groups.items() if selecting & bit for scenario in some
         ]
-        witnesses[bit] = _witnesses(claim, bit, its, traces, judge, rig)
+        if its and can_tell_traces_apart(claim):
+            witnesses[bit] = _witnesses(claim, bit, its, traces, judge, rig)
     for size in ROUNDS:
         for bit, questions in witnesses.items():
             needed = any(selecting & bit and not selecting & toothed for selecting in groups)

@@ -9,7 +9,7 @@ from physics.model.errors import Refusal
 from physics.model.ids import short
 from physics.model.scenario import Scenario
 from physics.model.state import Term
-from physics.model.words import count
+from physics.model.words import count, cut
 from physics.pressing.derived import NO_VALUE, derive_all, explain, values_of
 from physics.pressing.rig import Rig, derive_limits
 from physics.sandbox.protocol import FAILED, Fault
@@ -25,6 +25,7 @@ class Fixtures:
     def __init__(
         self, bundle: Bundle, scenarios: Sequence[Scenario], rig: Rig, *, attempt: int = 1
     ) -> None:
+        self._bundle = bundle
         self._rig = rig
         self._by_world: dict[str, list[Scenario]] = {}
         for scenario in [scenario for scenario in scenarios if scenario.frame.world]:
@@ -71,6 +72,22 @@ class Fixtures:
         answer = values_of(self.keys[name], [scenario], self._rig)[scenario.id]
         return answer.removeprefix(FAILED).decode(errors="replace")
 
+    def require_built(self, hint: str) -> None:
+        for name, scenarios in self._by_world.items():
+            digests = self.digests(name)
+            if bad := next((s for s in scenarios if digests[s.id] == UNBUILT), None):
+                raise Refusal(
+                    f"The world {name} does not build {_shown(bad)}: {self.why(bad)}", hint
+                )
+
+    def require_repeatable(self, name: str) -> None:
+        """Build a world again, in other processes and the opposite order."""
+        scenarios, first = self._by_world.get(name, []), self.digests(name)
+        again = Fixtures(self._bundle, scenarios[::-1], self._rig, attempt=2).digests(name)
+        if bad := next((s for s in scenarios if first[s.id] != again[s.id]), None):
+            cause = f"The world {name} builds {_shown(bad)} differently each time."
+            raise Refusal(cause, "Take all chance from the generator that is its second argument.")
+
     def shortfalls(self, live: Iterable[Term]) -> list[Shortfall]:
         """The worlds whose fixtures are no longer those that the ledger pinned."""
         found = []
@@ -86,6 +103,7 @@ class Fixtures:
                 if term.label == label
             }
             if ids := {identity for some in changed.values() for identity in some}:
+                self.require_repeatable(name)  # or no death would ever settle it
                 broken = tuple(term for term in pins if changed.get(term.id))
                 found.append(Shortfall(label, broken, self._how(name, ids, now)))
         return found
@@ -105,6 +123,10 @@ class Fixtures:
             for label in (shortfall.label for shortfall in dying)
             if label.startswith(WORLD)
         ]
+
+
+def _shown(scenario: Scenario) -> str:
+    return cut(repr(decode(scenario.setup)), 200)
 
 
 def _setups(scenarios: Sequence[Scenario]) -> list[bytes]:

@@ -16,6 +16,7 @@ from physics.storage import indexing
 from physics.storage.store import Store
 
 HEAD = "head"
+_STORED_PATH = re.compile(r"(?:.*/)?([0-9a-f]{6,64})(?:-[0-9a-f]+|…)?\.(?:yaml|jsonl)").fullmatch
 _ENTRIES = "SELECT DISTINCT subject FROM entries WHERE kind = '{}' AND subject"
 _QUERIES = {
     "sha": _ENTRIES.format(Kind.SHA_TRANSITION),
@@ -36,7 +37,8 @@ def resolve(prefix: str, kinds: Sequence[str], store: Store, state: State) -> tu
         if state.head is None:
             raise Refusal("Nothing has clicked yet, so there is no head.", "Run: physics click")
         return "sha", state.head
-    digits = prefix.lower().rstrip("….")
+    named = _STORED_PATH(prefix)
+    digits = (named[1] if named else prefix).lower().rstrip("….")
     found = []
     if re.fullmatch("[0-9a-f]{1,64}", digits):
         found = [
@@ -50,6 +52,9 @@ def resolve(prefix: str, kinds: Sequence[str], store: Store, state: State) -> tu
         choices = "\n".join(f"  {key[: len(digits) + 12]}  {kind}" for kind, key in found[:8])
         raise Refusal(f"Several ids start with {digits}.", f"Give more of one:\n{choices}")
     what = "id" if len(kinds) > 3 else " or ".join(kind for kind in kinds if kind != "setup")
+    if kinds[0] == "delta" and "." in prefix:
+        cause = f"No delta starts with {prefix!r:.70}."
+        raise Refusal(cause, f"For a file of setups: physics mint --setups {prefix}")
     listing = _WHERE_LISTED.get(kinds[0], "physics log")
     raise Refusal(f"No {what} starts with {prefix!r:.70}.", f"To list them: {listing}")
 

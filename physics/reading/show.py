@@ -2,7 +2,7 @@
 
 from physics import graveyard
 from physics.hatch import hatched
-from physics.model.bundle import Bundle
+from physics.model.bundle import BUILT_IN, Bundle
 from physics.model.encoding import Json, plain
 from physics.model.errors import Refusal
 from physics.model.ids import short
@@ -25,6 +25,8 @@ def show(name: str, store: Store, state: State, *, scenario: str | None = None) 
             **versions[0],
             **({"others": versions[1:]} if versions[1:] else {}),
         }
+    if name in BUILT_IN:
+        return {"kind": "claim", "id": name, "says": BUILT_IN[name], "built_in": True}
     kind, identity = lookup.resolve(name, lookup.KINDS, store, state)
     return {"kind": kind, "id": identity, **_about(kind, identity, store, state)}
 

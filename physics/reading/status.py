@@ -2,12 +2,15 @@
 
 from physics.bundles.changes import Folder
 from physics.bundles.load import load_bundle
+from physics.claims.terms import shortfalls
 from physics.model.candidate import Candidate
 from physics.model.errors import Refusal
 from physics.model.ids import short
 from physics.model.results import Status
 from physics.model.state import Kind, State
 from physics.storage.store import Store
+
+_CLICKS_OF_A_BUNDLE = "SELECT 1 FROM entries WHERE kind = 'sha_transition' AND instr(fields, ?)"
 
 
 def status(working: Folder, store: Store, state: State) -> Status:
@@ -35,10 +38,18 @@ def _standing(
         bundle, _ = load_bundle(working.applied_to(dict), working.name, index=store.index)
     except Refusal as refusal:
         return "invalid", str(refusal), "mend the bundle, then: physics click"
-    head = store.about(Kind.SHA_TRANSITION, state.head or "", limit=1)
-    if head and head[0]["bundle"] == bundle.id and head[0]["scenarios"] == scenarios:
-        return "clicked", None, f"edit {working.name}/, then: physics click"
-    candidate = Candidate(bundle, state.head, tree="", place="").id
-    if store.about(Kind.DEATH, candidate, limit=1):
-        return "buried", None, f"physics show {short(candidate)}"
-    return "behind" if head and head[0]["bundle"] == bundle.id else "changed", None, "physics click"
+    candidate = Candidate(bundle, state.head, tree="", place=working.name)
+    head = next(iter(store.about(Kind.SHA_TRANSITION, state.head or "", limit=1)), None)
+    is_head = head is not None and head["bundle"] == bundle.id
+    if head and is_head and not shortfalls(candidate, state.live):
+        last_mint = store.index.value("SELECT max(number) FROM entries WHERE kind = 'mint'") or 0
+        if head["scenarios"] == scenarios and last_mint < head.number:
+            return "clicked", None, f"edit {working.name}/, then: physics click"
+    for dead in (candidate.id, *([head["candidate"]] if head and is_head else [])):
+        if store.about(Kind.DEATH, dead, limit=1):
+            return "buried", None, f"physics show {short(dead)}"
+    if is_head:
+        return "behind", None, "physics click"
+    if store.index.value(_CLICKS_OF_A_BUNDLE, bundle.id):
+        return "older", None, "physics checkout head"
+    return "changed", None, "physics click"

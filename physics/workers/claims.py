@@ -13,7 +13,7 @@ from physics.diff import cite, diff
 from physics.model.bundle import Claim, Names
 from physics.model.delta import Delta, Departure
 from physics.model.encoding import Json, decode, encode
-from physics.model.trace import Trace
+from physics.model.trace import End, Ending, Trace
 from physics.sandbox.inside import describe, put_first
 from physics.sandbox.protocol import FAILED
 from physics.sandbox.serve import Answer
@@ -22,6 +22,7 @@ MOST_MANGLED = 500
 MANGLED_BYTES = 4 << 20
 """A large trace is mangled fewer times, but at least `FEWEST_MANGLED`."""
 FEWEST_MANGLED = 40
+_UNBUILT = End.UNBUILT.value
 
 
 def load(config: Json, folder: Path) -> Answer:
@@ -44,6 +45,8 @@ def load(config: Json, folder: Path) -> Answer:
         failed = expected_text.startswith(FAILED)
         expected = decode(expected_text) if expected_text and not failed else None
         trace = Trace.decode(trace_text)
+        if trace.ending.kind == _UNBUILT and given_text != FAILED:
+            trace = Trace(ending=Ending(End.GARBLED, "by saying that its world had failed"))
         if verb == b"probe":
             most = min(MOST_MANGLED, max(FEWEST_MANGLED, MANGLED_BYTES // len(line)))
             for copy in islice(chain([trace], mangled(trace, names)), most):
