@@ -118,9 +118,9 @@ def _from_the_hub(name: str, file: str) -> Path:
             return Path(kept)
         return Path(hf_hub_download(repository, file, revision=revision or None))
     except Exception as error:  # the client passes on those of its HTTP library too
-        reason = str(error).strip().partition("\n")[0]
+        reason = str(error.__cause__ or error).strip().partition("\n")[0]
         raise Unknown(
             f"The encoder {repository} is not on this machine, and its {file} could not be"
             f" fetched from Hugging Face: {reason:.200}",
-            f"Try again with a connection. Or: {_CHOICES}",
+            f"Try again with a connection, or choose another encoder. {_CHOICES}",
         ) from error
