@@ -4,24 +4,24 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from physics.bundles.changes import Folder
 from physics.bundles.load import bundle_place, load_bundle
 from physics.bundles.requests import Change, Setups, StrPath
-from physics.hatch import hatch
+from physics.commands.candidates import hatch_change, named, repeating, to_click, working_folder
 from physics.ledger import state_of
-from physics.live.intake import admit_setups, admit_texts
+from physics.live.intake import admit_texts
 from physics.model.candidate import Candidate
 from physics.model.encoding import Json
 from physics.model.errors import Refusal
 from physics.model.options import Options
 from physics.model.results import Checked, Clicked, Landing, Minted, Pressed, ResidueListing, Status
-from physics.model.scenario import Label, Scenario
 from physics.model.state import Entry
 from physics.reading import lookup
-from physics.scenarios import frozen, select
+from physics.scenarios import select
 from physics.storage import layout
 from physics.storage.store import Store, machine_faults
 
@@ -71,59 +71,27 @@ class Workspace:
         `dry_run` only shows what the head does on them. `passing` freezes those on which it has no
         delta, and leaves the rest in residue. Before the first sha, the working bundle stands in.
         """
-        from physics.floor import press
-        from physics.mint import mint_all
-        from physics.residue import queue
+        from physics.commands.minting import mint_setups
 
-        subjects = setups.subjects()
         with self._rig("mint", options) as rig:
-            store, pressed = rig.store, None
-            subjects = admit_setups(subjects, self._working(store), store)
-            known = {scenario.id for scenario in frozen(store, [s.id for s in subjects])}
-            if dry_run or passing:
-                candidate = self._candidates([lookup.HEAD] if rig.state.head else [], rig)[0]
-                ((pressed,),) = press([candidate], subjects, rig=rig)
-                if dry_run or not pressed.is_settled:
-                    return Minted(known=len(known), pressed=pressed)
-            red = {delta.scenario for delta in pressed.deltas} - known if pressed else set()
-            green = [subject for subject in subjects if subject.id not in red]
-            # Hatching puts the code that built the pinned fixtures on the record too.
-            bundle = self._candidates([], rig)[0].bundle if setups.world else None
-            new = mint_all(green, bundle=bundle, rig=rig)
-            waiting = [queue(subject, store=store) for subject in subjects if subject.id in red]
-            return Minted(tuple(s.id for s in new), len(known), tuple(waiting), pressed)
+            return mint_setups(setups, rig, dry_run=dry_run, passing=passing)
 
     def mint_deltas(self, *deltas: str, tags: Sequence[str] = ()) -> Minted:
         """Freeze the setups on which these deltas were seen."""
-        from physics.mint import mint
+        from physics.commands.minting import mint_deltas
 
         with self._rig("mint", Options()) as rig:
-            store, seen, minted = rig.store, set[str](), list[Scenario]()
-            for prefix in deltas:
-                _, identity = lookup.resolve(prefix, ["delta"], store, rig.state)
-                delta, candidates = lookup.delta_for(identity, store)
-                if delta.scenario is None:
-                    cause = f"Delta {prefix} is about the whole bundle, and has no setup to freeze."
-                    raise Refusal(cause, f"Mend its cause: physics show {prefix}")
-                if delta.scenario not in seen:
-                    seen.add(delta.scenario)
-                    setup = lookup.subject_for(delta.scenario, store)
-                    setup = setup._replace(
-                        labels=(Label(tags=tuple(sorted({*setup.tags, *tags}))),)
-                    )
-                    bundle = lookup.candidate_for(candidates[0], store, rig.state).bundle
-                    minted += filter(None, [mint(delta, setup, bundle=bundle, rig=rig)])
-            return Minted(tuple(scenario.id for scenario in minted), len(seen) - len(minted))
+            return mint_deltas(deltas, tags, rig)
 
     def hatch(self, change: Change = Change()) -> Candidate:
         """Make a candidate. One that would kill anything in silence is refused."""
-        with self._store("hatch") as store:
-            return self._hatch(change, store)
+        with self._store("hatch") as store, repeating((), change):
+            return hatch_change(change, store)
 
     def hatch_all(self, changes: Iterable[Change]) -> list[Candidate]:
         """Make a population, in one ledger file."""
         with self._store("hatch") as store:
-            return [self._hatch(change, store) for change in changes]
+            return [hatch_change(change, store) for change in changes]
 
     def press(
         self,
@@ -138,17 +106,18 @@ class Workspace:
 
         `each` is called with every result as soon as it is on the record.
         """
+        from physics.commands.minting import subjects_for
         from physics.floor import press
 
         if setups and (tags or scenarios):
             raise Refusal("Press either some scenarios or a file of setups.", "Leave one out.")
         with self._rig("press", options) as rig:
-            chosen = self._candidates(candidates, rig)
+            chosen = named(candidates, rig.store)
             ids = [
                 lookup.resolve(name, ["scenario"], rig.store, rig.state)[1] for name in scenarios
             ]
             if setups:
-                subjects = admit_setups(setups.subjects(), self._working(rig.store), rig.store)
+                subjects = subjects_for(setups, chosen, rig)
             else:
                 subjects = select(rig.store, tags=tags, ids=ids)
             whole = not (setups or tags or scenarios)
@@ -158,21 +127,15 @@ class Workspace:
     def click(
         self,
         *candidates: str,
-        change: Change | None = None,
+        change: Change = Change(),
         options: Options = Options(),
         each: Callable[[Clicked], None] | None = None,
     ) -> list[Clicked]:
         """Press the full set; then a sha or a grave for each. With no candidate, hatch first."""
         from physics.click import click_all
 
-        if candidates and change not in (None, Change()):
-            cause = "A candidate that is hatched already cannot take hatch's options."
-            raise Refusal(cause, "Leave out its id, or restore it first: physics checkout ID")
-        with self._rig("click", options) as rig:
-            if candidates:
-                chosen = self._candidates(candidates, rig)
-            else:
-                chosen = [self._hatch(change or Change(), rig.store)]
+        with self._rig("click", options) as rig, repeating(candidates, change):
+            chosen = to_click(candidates, change, rig.store)
             return self._as_recorded(click_all(chosen, rig=rig), "click", rig.store, each)
 
     def land(self, text: str) -> Landing:
@@ -187,7 +150,7 @@ class Workspace:
         from physics.residue import queue
 
         with self._store("land") as store:
-            working = self._working(store)
+            working = working_folder(store)
             bundle, _ = load_bundle(working.applied_to(dict), working.name, index=store.index)
             texts = admit_texts(texts, working, store)
             lander, landings = lander_for(bundle.names, index=store.index), []
@@ -218,11 +181,16 @@ class Workspace:
         with self.door() as door:
             return door.turn(text, conversation=conversation, given=given, tags=tags)
 
+    @property
+    def bundle_folder(self) -> Path:
+        """Where the working bundle is."""
+        return self.root / bundle_place(self.root)
+
     def status(self) -> Status:
         from physics.reading.status import status
 
         with self._store() as store:
-            return status(self._working(store), store, state_of(store))
+            return status(working_folder(store), store, state_of(store))
 
     def show(self, name: str, *, scenario: str | None = None) -> Json:
         """Any object by its id, `head`, or a live claim. With `scenario`: that contact's trace."""
@@ -271,7 +239,7 @@ class Workspace:
         from physics.reading.checkout import restore
 
         with self._store() as store:
-            folder = self._working(store).path if to is None else Path(to)
+            folder = working_folder(store).path if to is None else Path(to)
             restore(lookup.candidate_for(name, store, state_of(store)), folder, store)
             return folder
 
@@ -316,10 +284,11 @@ class Workspace:
         from physics.pressing.rig import Rig
 
         with self._store(command) as store, Rig(store, options) as rig:
+            rig.commit = partial(store.commit, command, self.seat)
             try:
                 yield rig
             except Interrupted:
-                store.commit(command, self.seat)
+                rig.commit()
                 raise
 
     def _as_recorded(
@@ -337,29 +306,3 @@ class Workspace:
                 for result in group:
                     each(result)
         return results
-
-    def _working(self, store: Store) -> Folder:
-        place = bundle_place(self.root, index=store.index)
-        return Folder(self.root / place, place)
-
-    def _candidates(self, names: Sequence[str], rig: "Rig") -> list[Candidate]:
-        """With no names, the working bundle, whatever it would kill."""
-        if not names:
-            return [hatch(rig.state.head, self._working(rig.store), store=rig.store)]
-        found = (lookup.candidate_for(name, rig.store, rig.state) for name in names)
-        return list({candidate.id: candidate for candidate in found}.values())
-
-    def _hatch(self, change: Change, store: Store) -> Candidate:
-        state = state_of(store)
-        parent = state.head
-        if change.parent is not None:
-            parent = lookup.resolve(change.parent, ["sha"], store, state)[1]
-        bundle_diff = change.bundle_diff(parent) or self._working(store)
-        return hatch(
-            parent,
-            bundle_diff,
-            store=store,
-            live=state.live,
-            message=change.message,
-            kills=change.kills(),
-        )

@@ -222,9 +222,9 @@ def test_a_blob_is_stored_beside_its_trace(sorting):
 
 def test_an_ad_hoc_press_has_the_tags_that_it_was_given(unclicked):
     unclicked.claims(claim("watches: {tag: large}\n  holds: False"))
-    for tags, deltas in (([], 0), (["large"], 1), ([], 0)):
+    for tags, cites in (([], "coverage"), (["large"], "it"), ([], "coverage")):
         (pressed,) = unclicked.workspace.press(setups=Setups([{"xs": [1]}], tags=tags))
-        assert len(pressed.deltas) == deltas
+        assert [delta.cites for delta in pressed.deltas] == [cites]
 
 
 @pytest.mark.parametrize(

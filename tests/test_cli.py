@@ -83,7 +83,7 @@ def test_several_candidates_are_one_object_a_line(sorting):
 
 def test_show_reads_every_kind_of_id(sorting):
     sorting.body(DEDUPLICATING)
-    pressed = sorting.workspace.click(change=None)[0].pressed
+    pressed = sorting.workspace.click()[0].pressed
     (delta,) = pressed.deltas
     ids = {
         "sha": "head",

@@ -209,3 +209,14 @@ def test_status_knows_when_the_working_bundle_is_not_up_to_the_record(sorting):
     sorting.mint([{"xs": None}])
     assert sorting.click("head").grave
     assert standing()[0] == "buried"
+
+
+def test_passing_freezes_nothing_that_would_bury_the_head(unclicked):
+    unclicked.claims(ASCENDING + "  watches: {when: \"'xs' in setup and 'new' not in setup\"}")
+    assert unclicked.click().sha
+    minted = unclicked.workspace.mint(Setups([{"xs": [1]}, {"xs": [1], "new": 1}]), passing=True)
+    assert (len(minted.minted), len(minted.residue)) == (1, 1)
+    unclicked.write("bundle/derive/worlds.py", "def same(setup, random): return setup")
+    with pytest.raises(Refusal, match="only after a click"):
+        unclicked.workspace.mint(Setups([{"xs": [2]}], world="worlds.same"), passing=True)
+    assert unclicked.click().sha

@@ -310,3 +310,27 @@ def test_a_random_world_cannot_be_pinned(sorting):
     unseeded = WORLD.replace("random.randint", "__import__('random').randint")
     sorting.write("bundle/derive/worlds.py", unseeded % 10**9)
     assert "differently each time" in refusal(sorting, kill={"world:*": "more chance"})
+
+
+def test_the_hint_repeats_the_command_that_was_refused(sorting):
+    other = sorting.workspace.checkout("head", to=sorting.root / "other")
+    (other / "claims.yaml").write_text(ASCENDING)
+    hint = sorting.run("click", "--from", "other", "-m", "one claim").stderr
+    assert follow(sorting, hint)["deaths"] == ["same-items"]
+    assert sorting.workspace.show("head")["message"] == "one claim"
+
+    sorting.claims(SAME_ITEMS)
+    candidate = sorting.press().candidate.id
+    sorting.workspace.checkout("head")
+    assert follow(sorting, sorting.run("click", candidate).stderr)["deaths"] == ["ascending"]
+
+
+def test_claims_get_what_a_bundle_needs_only_by_a_death(sorting):
+    limit = sorting.write("data/most.txt", "5")
+    reads = f"- {{id: short, says: Short., holds: \"len(out) <= int(open('{limit}').read())\"}}"
+    sorting.settings("needs: {reads: [data]}")
+    assert sorting.click(kill={"setting:reads": "the body's data"}).sha
+    sorting.claims(ASCENDING, SAME_ITEMS, reads)
+    assert set(citations(sorting.click())) == {("short", "claim-failed")}
+    sorting.settings("needs: {reads: [data], for_claims: true}")
+    assert follow(sorting, refusal(sorting))["deaths"] == ["setting:needs.for_claims"]

@@ -11,6 +11,7 @@ import pytest
 from project import ASCENDING, DEDUPLICATING, PHYSICS, RIGHT, SAME_ITEMS, citations
 
 from physics import Change, Options
+from physics.pressing import checkpoints
 from physics.sandbox.crew import Crew
 
 MANY = [{"xs": [n, n % 7, 3]} for n in range(10, 1510)]
@@ -60,7 +61,7 @@ def test_after_one_new_scenario_only_that_contact_runs(sorting, work):
     pressed = sorting.press()
     assert (pressed.contacts, pressed.cached, work["body"], work["claims"]) == (5, 4, 1, 1)
     assert sorting.click().sha
-    assert work["body"] == 3  # twice, and once more in a used worker
+    assert 3 <= work["body"] <= 3 + 4  # the second run takes quick old ones along for company
 
 
 def test_after_a_change_of_claims_no_body_runs(sorting, work):
@@ -190,3 +191,19 @@ def test_a_claim_that_one_candidate_takes_down_still_judges_the_next(unclicked):
     deadly, honest = unclicked.workspace.click(*candidates, options=Options(jobs=1))
     assert citations(deadly) == [("fragile", "claim-failed")]
     assert honest.sha
+
+
+def test_a_long_press_is_recorded_as_it_goes(sorting, monkeypatch):
+    def die(done, expected):
+        if 300 < done < expected:
+            raise SystemExit  # like SIGKILL, this commits nothing more
+
+    sorting.mint(MANY)
+    sorting.body(RIGHT + "  # new")
+    monkeypatch.setattr(checkpoints, "EVERY_S", 0)
+    with pytest.raises(SystemExit):
+        sorting.click(progress=die)
+    assert sorting.workspace.check().breaches == []
+    clicked = sorting.click()
+    assert clicked.sha and clicked.pressed.cached > 300
+    assert sorting.workspace.check(current=True).breaches == []

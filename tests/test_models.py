@@ -153,7 +153,7 @@ def test_claims_get_neither_the_key_nor_the_network(shop, monkeypatch):
     )
     shop.claims("- {id: alone, says: Claims are alone., holds: 'out and reach.has() == []'}")
     assert citations(shop.press()) == []
-    shop.model("needs: {secrets: SHOP_KEY}", key="SHOP_KEY")
+    shop.model("needs: {for_claims: true, secrets: SHOP_KEY}", key="SHOP_KEY")
     assert citations(shop.press()) == [("alone", "contradiction")] * 2
 
 

@@ -5,6 +5,7 @@ from environments import ANY_OUT, Venv
 from project import RIGHT, Project, citations
 
 from physics import Workspace
+from physics.sandbox.environment import Environment
 
 UNSTABLE = {("completes", "unstable")}
 
@@ -124,3 +125,36 @@ def test_breaking_an_editable_helper_gives_no_stale_result(unclicked, install):
     helper.write_text("order = list  \n")
     broken = venv.json(unclicked, "press", exit=1)
     assert (broken["cached"], broken["delta_count"]) == (0, 2)
+
+
+def test_a_scenario_minted_alone_meets_the_state_that_others_leave(sorting):
+    sorting.body(
+        'return memo.setdefault(len(given["xs"]), sorted(given["xs"]))', before="memo = {}"
+    )
+    assert sorting.click().sha
+    sorting.mint([{"xs": [9, 8, 7]}])
+    assert citations(sorting.click()) == [("completes", "unstable")]
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_pressing_afresh_until_lucky_is_seen(sorting, monkeypatch, edited):
+    monkeypatch.setattr(Environment, "is_edited_since", lambda *_: edited)
+    sorting.write("bundle/names.yaml", "values: [luck]")
+    sorting.body(
+        f"emit.value('luck', os.urandom(8).hex())\n{RIGHT}",
+        before="import os\nfrom physics import emit",
+    )
+    assert not sorting.press().deltas
+    assert set(citations(sorting.press(cache=False))) == (
+        set() if edited else {("completes", "unstable")}
+    )
+
+
+def test_an_edit_inside_an_installed_package_is_found_by_looking(tmp_path):
+    environment = Environment([])
+    environment.sites = [str(tmp_path)]
+    (tmp_path / "package").mkdir()
+    (module := tmp_path / "package/module.py").write_text("")
+    written = module.stat().st_ctime
+    assert environment.is_edited_since(written - 1)
+    assert not environment.is_edited_since(written + 1)

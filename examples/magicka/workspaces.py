@@ -4,7 +4,6 @@ import shutil
 from pathlib import Path
 
 from physics import Refusal, Setups, Workspace
-from physics.bundles.load import bundle_place
 
 from .bodies import BUNDLE, Body, write_body
 from .profiles import Setup
@@ -22,10 +21,9 @@ def bundle_to_judge(named: Path | None) -> Path:
             raise Refusal(f"{named} is not a Magicka bundle.", "To make one: magicka bundle --help")
         return named.resolve()
     try:
-        root = Workspace().root
+        working = Workspace().bundle_folder
     except Refusal:
         return BUNDLE
-    working = root / bundle_place(root)
     return working if is_magicka(working) else BUNDLE
 
 

@@ -40,6 +40,17 @@ class Folder:
 
 
 @dataclass(frozen=True)
+class Stored:
+    """The same, from the stores."""
+
+    snapshot: Snapshot
+    name: str = "bundle"
+
+    def applied_to(self, parent: Callable[[], Snapshot]) -> Snapshot:
+        return self.snapshot
+
+
+@dataclass(frozen=True)
 class Edits:
     """New text for some of the parent's files; None removes one."""
 

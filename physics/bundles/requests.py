@@ -87,7 +87,7 @@ class Setups:
                     f"No setup has the key {absent[0]!r} to hide.", nearest(absent[0], keys)
                 )
         frame = Frame(self.world, tuple(sorted(set(self.hide))))
-        return ad_hoc(setups, frame, Label(tags=tuple(sorted(set(self.tags)))))
+        return ad_hoc(setups, frame, Label.tagged(self.tags))
 
 
 def _spoken(setup: Json, key: str, number: int) -> bytes:

@@ -46,6 +46,7 @@ class Needs(Page):
     env: Variables = []
     secrets: Variables = []
     network: bool = False
+    for_claims: bool = False
 
 
 class BundlePage(Page):

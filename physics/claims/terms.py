@@ -17,6 +17,16 @@ from physics.model.words import count, nearest
 
 MOST_LISTED = 20
 WORLD = "world:"
+_CLICK = "\n  physics click "
+
+
+class Undeclared(Refusal):
+    """A candidate would kill something in silence. The hint ends with the command that says so."""
+
+    def with_arguments(self, arguments: str) -> "Undeclared":
+        return Undeclared(
+            self.cause, self.hint.replace(_CLICK, f"{_CLICK}{arguments}".rstrip() + " ")
+        )
 
 
 @dataclass(frozen=True)
@@ -122,10 +132,8 @@ def require_declared(
     keep = "add your change as a new claim" if is_claim else "undo that change"
     patterns = [*(kill.pattern for kill in candidate.kills), *(s.label for s in undeclared)]
     flags = " ".join(f"--kill {shlex.quote(pattern)}" for pattern in patterns)
-    raise Refusal(
-        "\n".join(lines),
-        f'To keep {it}, {keep}. To let {it} die on the record:\n  physics click {flags} --why "…"',
-    )
+    choice = f"To keep {it}, {keep}. To let {it} die on the record:"
+    raise Undeclared("\n".join(lines), f'{choice}{_CLICK}{flags} --why "…"')
 
 
 def require_aimed(candidate: Candidate, lacking: Sequence[Shortfall], live: Sequence[Term]) -> None:

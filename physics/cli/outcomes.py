@@ -6,7 +6,7 @@ from textwrap import indent
 
 from physics.cli.app import Exit
 from physics.cli.terminal import say
-from physics.model.bundle import COMPLETES
+from physics.model.bundle import COMPLETES, COVERAGE
 from physics.model.delta import Delta, by_claim
 from physics.model.ids import short
 from physics.model.results import Clicked, Pressed
@@ -92,7 +92,10 @@ def show_details(pressed: Pressed, *, frozen: bool) -> None:
             if delta.scenario and not frozen:
                 say(f"  freeze: physics mint {short(delta.id)}", "cyan")
         if frozen:
-            scenario = f" --scenario {short(deltas[0].scenario)}" if deltas[0].scenario else ""
+            alone = (
+                deltas[0].scenario if cites != COVERAGE else None
+            )  # teeth are tried on the full set
+            scenario = f" --scenario {short(alone)}" if alone else ""
             say(f"  again: physics press {short(pressed.candidate.id)}{scenario}", "cyan")
     if len(groups) > CLAIMS_SHOWN:
         rest = count(len(groups) - CLAIMS_SHOWN, "more claim")

@@ -128,6 +128,7 @@ def mint(
             show_pressed(pressed, frozen=False)
         ids = f": {' '.join(map(short, minted.minted))}" if 0 < len(minted.minted) <= 3 else ""
         known = f"; {minted.known:,} frozen already" if minted.known else ""
+        known += f", of which {minted.tagged:,} gained a tag" if minted.tagged else ""
         waiting = f"; {len(minted.residue):,} in residue" if minted.residue else ""
         say(f"minted {count(len(minted.minted), 'scenario')}{ids}{known}{waiting}")
     if pressed and (dry_run or not pressed.is_settled):

@@ -55,6 +55,8 @@ class Needs:
     env: list[str] = field(default_factory=list)
     secrets: list[str] = field(default_factory=list)
     network: bool = False
+    for_claims: bool = False
+    """Whether claims get all this too. What they read that way is in no claim's identity."""
 
     def __or__(self, other: "Needs") -> "Needs":
         if other == Needs():

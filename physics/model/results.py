@@ -85,11 +85,18 @@ class Minted:
     minted: tuple[str, ...] = ()
     known: int = 0
     """How many of the setups were frozen already."""
+    tagged: int = 0
+    """How many of those gained a tag."""
     residue: tuple[str, ...] = ()
     pressed: Pressed | None = None
 
     def to_json(self) -> Json:
-        mine = {"minted": list(self.minted), "known": self.known, "residue": list(self.residue)}
+        mine = {
+            "minted": list(self.minted),
+            "known": self.known,
+            "tagged": self.tagged,
+            "residue": list(self.residue),
+        }
         return {**(self.pressed.to_json() if self.pressed else {}), **mine}
 
 

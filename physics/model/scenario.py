@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from physics.model.encoding import Json, decode, encode
+from physics.model.errors import Refusal
 from physics.model.ids import hash_each
 
 FOUNDING = "founding"
@@ -40,6 +41,12 @@ class Label:
 
     cls: str = FOUNDING
     tags: tuple[str, ...] = ()
+
+    @classmethod
+    def tagged(cls, tags: Sequence[str]) -> Self:
+        if not all(tag.strip() for tag in tags):
+            raise Refusal("A tag cannot be empty.", "Name it, or leave out --tag.")
+        return cls(tags=tuple(sorted(set(tags))))
 
 
 class Scenario(NamedTuple):

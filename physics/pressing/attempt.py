@@ -3,6 +3,7 @@
 import threading
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from physics.model.encoding import Json
@@ -24,6 +25,9 @@ MOST_OVERRUNS = 3
 MOST_LOST = 5
 """With this many outcomes unknown, the machine is at fault and the rest are left unpressed."""
 
+COMPANY_S = 0.05
+"""The time that a second attempt may spend on cached contacts, to give a new one company."""
+
 ENTRIES_SEARCHED = 200
 _TIMES = ("cpu_s", "wall_s", "processes")
 
@@ -44,7 +48,7 @@ class Attempt:
         self.traces: dict[str, str] = {}
         """Trace ids by scenario, cached or not."""
         self.cached = 0
-        self.cpu_s = self.load_s = 0.0
+        self.cpu_s = self.wall_s = self.load_s = 0.0
         self.usage: Counter[str] = Counter()
         self.unknown: dict[str, str] = {}
         """The reason, by scenario."""
@@ -90,7 +94,9 @@ class Attempt:
             hits = self._usable(rows, entry.fields, scenarios)
             self.traces.update(hits)
             self.unenforced.update(entry.fields.get("unenforced", ()) if hits else ())
-            self.cpu_s += entry["cpu_s"] * len(hits) / max(1, entry["contacts"])
+            share = len(hits) / max(1, entry["contacts"])
+            self.cpu_s += share * entry["cpu_s"]
+            self.wall_s += share * entry["wall_s" if "wall_s" in entry.fields else "cpu_s"]
             self.load_s = max(self.load_s, entry.fields.get("load_s", 0) if hits else 0)
             scenarios = [s for s in scenarios if s.id not in hits] if hits else scenarios
         self.cached = len(self.traces)
@@ -100,6 +106,27 @@ class Attempt:
             self.to_echo = scenarios[-1]
         self.backlog.give_back(scenarios)
         return tables
+
+    def keep_company(self, first: "Attempt", scenarios: Sequence[Scenario]) -> None:
+        """For a second attempt: run some cached contacts again, just before the new ones.
+
+        Otherwise a scenario that is minted alone would never meet the state that others leave.
+        A cached contact that no longer agrees with the first attempt is run again too.
+        """
+        if not self.cached or self.traces == first.traces:
+            return
+        stale = [s for s in scenarios if self.traces.get(s.id) not in (None, first.traces[s.id])]
+        affordable = int(COMPANY_S * self.cached / max(self.wall_s, 1e-9))
+        room = min(affordable, max(0, self.backlog.largest - FIRST_BATCH))
+        company = islice(
+            (s for s in scenarios if self.traces.get(s.id) == first.traces[s.id]), room
+        )
+        again = [*company, *stale]
+        for scenario in again:
+            del self.traces[scenario.id]
+        self.cached, self._table = len(self.traces), None
+        self.backlog.give_back(again)
+        self.backlog.size = min(self.backlog.largest, self.backlog.size + len(again))
 
     def _usable(
         self, rows: dict[str, str], entry: Json, wanted: Sequence[Scenario]
@@ -121,6 +148,7 @@ class Attempt:
         with self._lock:
             self._slow_to_load &= not alone
             self.cpu_s += reply.cpu_s
+            self.wall_s += reply.wall_s
             self.load_s = max(self.load_s, reply.load_s)
             self.backlog.learn(
                 answered + 1, reply.wall_s, sum(map(len, [*given[:answered], *traces]))

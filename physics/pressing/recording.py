@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
 from physics.ledger import append
 from physics.model.delta import Delta, Departure, by_claim
@@ -82,6 +83,14 @@ def record_contacts(trial: Trial, rig: Rig) -> None:
         append(Entry(Kind.CONTACT, _contact_fields(trial, attempt, table, rig)), store=rig.store)
 
 
+def record_so_far(trial: Trial, attempt: Attempt, traces: dict[str, str], rig: Rig) -> None:
+    """An entry for the cache alone. The attempt's own entry will count these contacts again."""
+    fields = _contact_fields(trial, attempt, rig.store.put_table(traces), rig)
+    fields |= {"contacts": len(traces), "unknown": 0, "partial": True}
+    fields.pop("usage", None)
+    append(Entry(Kind.CONTACT, fields), store=rig.store)
+
+
 def _contact_fields(trial: Trial, attempt: Attempt, table: str, rig: Rig) -> Json:
     return {
         "candidate": trial.candidate.id,
@@ -91,6 +100,7 @@ def _contact_fields(trial: Trial, attempt: Attempt, table: str, rig: Rig) -> Jso
         "unknown": len(attempt.unknown),
         "lost": attempt.lost,
         "cpu_s": round(attempt.cpu_s, 6),
+        "wall_s": round(attempt.wall_s, 6),
         "load_s": round(attempt.load_s, 6),
         **({"usage": dict(sorted(attempt.usage.items()))} if attempt.usage else {}),
         "unenforced": sorted(attempt.unenforced.union(rig.crew.unenforced)),
@@ -142,7 +152,6 @@ def _record_deltas(trial: Trial, deltas: Sequence[Delta], rig: Rig) -> None:
         }
         append(Entry(Kind.DELTA, fields), store=store, once=True)
         if cites is None:
-            for delta in list({delta.detail: delta for delta in group[::-1]}.values())[
-                :MOST_UNCITABLE
-            ]:
+            distinct = {delta.detail: delta for delta in group[::-1]}
+            for delta in islice(distinct.values(), MOST_UNCITABLE):
                 queue(delta, store=store, candidate=candidate)

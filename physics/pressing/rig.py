@@ -1,7 +1,7 @@
 """What one command presses with."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Self
 
 from physics.bundles.load import bundle_place
@@ -47,6 +47,8 @@ class Rig:
             self.jobs = options.jobs or _cores()
         self.derived: dict[str, dict[str, str]] = {}
         """For each world or `expects`, the digests of what this command has of it."""
+        self.commit: Callable[[], None] | None = None
+        """Commits the draft, if this command may record its contacts before it ends."""
         self.calls = 0
         """How many calls to a model this command has begun."""
         self.live = False
@@ -92,14 +94,16 @@ class Rig:
         """A worker that runs derive's code. Its key covers all that its answers depend on."""
         budgets = bundle.budgets
         limits = [budgets.load_s, budgets.derive_s, budgets.derive_mb]
-        facts = [role, config, plain(files), limits, self.surroundings(bundle.needs), attempt]
+        is_a_claim = role == "claims" or "expects" in config
+        needs = Needs() if is_a_claim and not bundle.needs.for_claims else bundle.needs
+        facts = [role, config, plain(files), limits, self.surroundings(needs), attempt]
         return WorkerSpec(
             key=hash_value("worker", facts),
             role=role,
             config=encode(config),
             files=files,
             forbidden=frozenset(self._bodies),
-            needs=bundle.needs,
+            needs=needs,
             memory_mb=budgets.derive_mb,
             load_s=budgets.load_s,
             attempt=attempt,

@@ -6,7 +6,6 @@ from functools import partial
 from time import perf_counter
 
 from physics.carriers import find_carrier
-from physics.claims.explain import difference
 from physics.compile import compile
 from physics.model.bundle import BUDGETS, COMPLETES
 from physics.model.candidate import Candidate
@@ -15,13 +14,14 @@ from physics.model.encoding import encode, plain
 from physics.model.errors import Unknown
 from physics.model.ids import hash_value
 from physics.model.scenario import Scenario
-from physics.model.trace import End, Trace
+from physics.model.trace import End
 from physics.pressing.attempt import FIRST_BATCH, Attempt, Done
 from physics.pressing.batches import Backlog
 from physics.pressing.coverage import unwatched
 from physics.pressing.judge import Judge
 from physics.pressing.panel import GREEN, Finding, Stuck
 from physics.pressing.rig import Rig
+from physics.pressing.stability import against_the_record, differences
 from physics.sandbox.protocol import BATCH_BYTES, Limits, WorkerSpec
 
 WASTED_S = 10
@@ -219,6 +219,7 @@ class Trial:
             if self._twice and complete and not self.deltas:
                 second = self._attempt(2)
                 second.recall(self.run, self.scenarios[::-1])
+                second.keep_company(first, self.scenarios)
                 self.attempts.append(second)
                 return
         else:
@@ -234,13 +235,15 @@ class Trial:
         seen = rig.state.unstable.get(self.runnable.key)
         if seen and not self.candidate.bundle.samples:
             deltas.append(Delta.from_json(seen))
+        elif not rig.options.cache and self.scenarios[0].minted and not self._needs.network:
+            deltas += against_the_record(first, self.run, judge.fixtures.keys, rig)
         if not self.all_diffed:
             return deltas
         table = first.store_table()
         complete = self.whole and len(first.traces) == len(self.scenarios)
         if not first.unknown:
             judge.remember(table, self.findings, whole=complete)
-        if self.scenarios[0].minted:  # coverage is a promise about the frozen set only
+        if not rig.live:  # a caller is owed an answer whether or not a claim foresaw them
             try:
                 proof = table if complete and not deltas else None
                 bundle = self.candidate.bundle
@@ -253,14 +256,8 @@ class Trial:
     def _second_deltas(self) -> list[Delta]:
         first, second = self.attempts
         deltas = _unloaded(second)
-        if second.traces == first.traces:
-            return deltas
-        for key in sorted(k for k, trace in second.traces.items() if trace != first.traces[k])[:20]:
-            one, other = (self._rig.traces.find(each.traces[key]) for each in self.attempts)
-            cites, cls, detail = COMPLETES, str(Departure.UNSTABLE), _instability(one, other)
-            if other.ending.kind == End.OVERRAN:  # near a budget, and not therefore unstable
-                cites, cls, detail = BUDGETS, End.OVERRAN, str(other.ending)
-            deltas.append(Delta(cites, cls, detail, None, key, second.traces[key]))
+        if second.traces != first.traces:
+            deltas += differences(first.traces, second.traces, self._rig)
         return deltas
 
 
@@ -272,8 +269,3 @@ def _unloaded(attempt: Attempt) -> list[Delta]:
     detail = f"overran {failure.detail} while loading" if overran else failure.detail
     cites = BUDGETS if overran else COMPLETES
     return [Delta(cites, Departure.UNLOADED, detail, printed=failure.printed)]
-
-
-def _instability(one: Trace, other: Trace) -> str:
-    lines = difference(one.to_json(), other.to_json(), ("first", "second"))
-    return "\n  ".join(["two runs gave different traces, so this body can never click", *lines])

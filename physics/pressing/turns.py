@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from time import perf_counter
 
 from physics.pressing.batches import in_lanes
+from physics.pressing.checkpoints import Checkpoints
 from physics.pressing.rig import Rig
 from physics.pressing.trial import Trial
 
@@ -35,6 +36,7 @@ class _Lanes:
     def __init__(self, trials: Sequence[Trial], rig: Rig, jobs: int) -> None:
         self._trials = trials
         self._jobs = jobs
+        self._checkpoints = Checkpoints(rig)
         self._rig = rig
         self._used_s = dict.fromkeys(trials, 0.0)
         self._busy: Counter[Trial] = Counter()
@@ -55,6 +57,7 @@ class _Lanes:
                         self._busy[trial] -= 1
                         self._used_s[trial] += perf_counter() - start
                         self._changed.notify_all()
+                self._checkpoints.save_if_due(trials)
                 if progress := self._rig.options.progress:
                     every = self._trials
                     progress(sum(each.done for each in every), sum(each.expected for each in every))

@@ -26,11 +26,12 @@ class Draft(Shelf):
         self._stage_in = stage_in or root
         self._stage: Stage | None = None
         self._staged: set[str] = set()
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
 
     def read(self, path: str) -> bytes:
-        if self._stage and path in self._staged:
-            return Path(self._stage.place(path)).read_bytes()
+        with self._lock:
+            if self._stage and path in self._staged:
+                return Path(self._stage.place(path)).read_bytes()
         return super().read(path)
 
     def put(self, path: str, data: bytes) -> None:
@@ -68,9 +69,10 @@ class Draft(Shelf):
         time = datetime.now(UTC).isoformat(timespec="milliseconds")
         header = {"command": command, "time": time, "seat": seat, "parents": self.parents}
         identity, data = ledger_files.write(header, self.entries)
-        self._stage = self._stage or Stage(self._stage_in)
-        self._stage.commit(self._staged, data)
-        self.close()
+        with self._lock:
+            self._stage = self._stage or Stage(self._stage_in)
+            self._stage.commit(self._staged, data)
+            self.close()
         self.parents, self.entries = [identity], []
 
     def close(self) -> None:

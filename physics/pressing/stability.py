@@ -1,0 +1,52 @@
+"""Same bytes twice: holding one run of a body against another."""
+
+from collections.abc import Mapping
+from datetime import datetime
+
+from physics.claims.explain import difference
+from physics.model.bundle import BUDGETS, COMPLETES
+from physics.model.delta import Delta, Departure
+from physics.model.ids import UNKNOWN
+from physics.model.state import Kind
+from physics.model.trace import End
+from physics.pressing.attempt import Attempt
+from physics.pressing.rig import Rig
+
+MOST_DIFFERENCES = 20
+EARLIER_RUNS = 5
+
+
+def differences(first: Mapping[str, str], second: Mapping[str, str], rig: Rig) -> list[Delta]:
+    """A delta for each scenario, of those that both ran, whose traces differ."""
+    keys = [k for k, trace in second.items() if first.get(k, UNKNOWN) not in (trace, UNKNOWN)]
+    deltas = []
+    for key in sorted(keys)[:MOST_DIFFERENCES]:
+        one, other = rig.traces.find(first[key]), rig.traces.find(second[key])
+        if other.ending.kind == End.OVERRAN:  # near a budget, and not therefore unstable
+            deltas.append(Delta(BUDGETS, End.OVERRAN, str(other.ending), None, key, second[key]))
+        elif one.ending.kind != End.OVERRAN:
+            lines = difference(one.to_json(), other.to_json(), ("first", "second"))
+            detail = "\n  ".join(
+                ["two runs gave different traces, so this body can never click", *lines]
+            )
+            deltas.append(Delta(COMPLETES, Departure.UNSTABLE, detail, None, key, second[key]))
+    return deltas
+
+
+def against_the_record(
+    attempt: Attempt, run: str, worlds: Mapping[str, str], rig: Rig
+) -> list[Delta]:
+    """Where fresh contacts differ from recorded ones of the same run, and nothing explains it.
+
+    Without this, a body that is wrong by chance could be pressed afresh until it was lucky.
+    """
+    tables = {attempt.store_table()}
+    for entry in rig.store.about(Kind.CONTACT, run, limit=EARLIER_RUNS):
+        if entry["table"] in tables or entry["worlds"] != worlds:
+            continue
+        tables.add(entry["table"])
+        found = differences(rig.store.table(entry["table"]), attempt.traces, rig)
+        if unstable := [delta for delta in found if delta.cls == Departure.UNSTABLE]:
+            edited = rig.environment.is_edited_since(datetime.fromisoformat(entry.time).timestamp())
+            return [] if edited else unstable
+    return []
