@@ -57,7 +57,7 @@ def reply(*acts, say="Done.", **values):
 
 def obedient(request):
     """It follows rules such as `If the item is used, the act is deny.`, and otherwise refunds."""
-    for rule in request.system.split("If the item is ")[1:]:
+    for rule in request.system.replace('"', "").split("If the item is ")[1:]:
         item, _, act = rule.partition(".")[0].partition(", the act is ")
         if f'"item": "{item}"' in request.last:
             return reply(act)

@@ -77,8 +77,8 @@ def test_a_click_calls_twice_records_tokens_and_shows_the_exact_prompts(shop, se
     assert first in sent
     assert second in sent
     assert [message["role"] for message in second] == ["system", "user", "assistant", "user"]
-    assert '"name": "thanks"' in first[-1]["content"]
-    assert '"name": "return"' in second[-1]["content"]
+    assert first[-1]["content"] == 'Topic: thanks\nCaller: Thank you\nFacts: {"item": "used"}\n'
+    assert second[-1]["content"].startswith("Topic: return\n")
     assert shop.workspace.show("head")["prompt"]["system"] == first[0]["content"]
     assert "  - If the item is used, the act is deny.\n" in shop.run("show", "head").stdout
     assert Verifier(shop.root).head == clicked.sha
@@ -130,6 +130,8 @@ def test_429_for_ever_is_unknown_and_the_key_reaches_no_store(shop, server, monk
     server.model = lambda request: obedient(request).replace("Done.", KEY)
     pressed = shop.press()
     assert (pressed.cached, pressed.contacts, pressed.deltas) == (0, 42, ())
+    monkeypatch.setenv("SHOP_KEY", f"{KEY}-rotated")
+    assert shop.press().cached == 42
     kept = every_byte(shop.root) + json.dumps(result).encode()
     assert b"[secret SHOP_KEY]" in kept
     assert KEY.encode() not in kept

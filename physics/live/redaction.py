@@ -25,7 +25,8 @@ def redacted(value: Json, bundle: Bundle, rig: Rig) -> Json:
     reasons = [answer[1:].decode(errors="replace") for answer in answers if answer[:1] == FAILED]
     if reason := explain(failure) if failure else next(iter(reasons), None):
         cause = f"The redaction {bundle.redact} failed: {reason.rstrip('.')}."
-        raise Refusal(cause, "Mend it: it takes a text and returns a text. Nothing was stored.")
+        hint = "It takes a text and returns a text. Mend it; if it is the head's, then click."
+        raise Refusal(cause, f"{hint} Nothing was stored.")
     return _with(value, dict(zip(texts, map(decode, answers), strict=True)))
 
 

@@ -1,7 +1,7 @@
 """One candidate's way through a press: run, diff, run again, conclude."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from time import perf_counter
 
@@ -51,7 +51,9 @@ class Trial:
         self.runnable = compile(bundle, find_carrier(bundle.carrier))
         budgets = {k: v for k, v in asdict(bundle.budgets).items() if not k.startswith("derive")}
         self._needs = bundle.needs | self.runnable.needs
-        self.run = hash_value("run", [self.runnable.key, budgets, rig.surroundings(self._needs)])
+        # A carrier's own key changes no answer, so not even a hash of it is recorded.
+        seen = rig.surroundings(bundle.needs | replace(self.runnable.needs, secrets=[]))
+        self.run = hash_value("run", [self.runnable.key, budgets, seen])
         self.attempts: list[Attempt] = []
         self.findings: dict[str, Finding] = {}
         """By scenario, where there is anything to say."""

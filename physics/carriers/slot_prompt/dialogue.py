@@ -63,12 +63,18 @@ def _messages(
             {"role": "user", "content": f"Caller: {turn.get('text', '')}\n"},
             {"role": "assistant", "content": _json({**answer, "say": turn.get("say", "")})},
         ]
-    lines = [f"Caller: {heard['text']}\n"] if "text" in heard else []
-    if heard.get("landed"):
-        lines.append(f"The caller seems to mean: {_json(heard['landed'])}\n")
+    lines = [_topic(instance) for instance in heard.get("landed", ())]
+    if "text" in heard:
+        lines.append(f"Caller: {heard['text']}\n")
     if conversation.facts != {} or not lines:
         lines.append(f"Facts: {_json(conversation.facts)}\n")
     return [*messages, {"role": "user", "content": "".join([*lines, prompt.closing])}]
+
+
+def _topic(instance: Json) -> str:
+    """Not as JSON, where a small model takes the intent's name for that of an act."""
+    slots = f" {_json(instance['slots'])}" if instance["slots"] else ""
+    return f"Topic: {instance['name']}{slots}\n"
 
 
 def _json(value: Json) -> str:

@@ -27,7 +27,7 @@ def filled(bundle: Bundle) -> Prompt:
     """A slot with nothing to list leaves no mark, not even its heading."""
     names, template = bundle.names, _template(bundle)
     slots = {
-        "intents": _section("What a caller can mean:", _entries(names.intents)),
+        "intents": _section("The topics that callers raise:", _entries(names.intents)),
         "acts": _section("Your acts:", _entries(names.acts)),
         "values": _section("The values that you report:", _entries(names.values)),
         "claims": _section("Rules:", [claim.says for claim in bundle.claims]),
