@@ -94,6 +94,7 @@ def _format(names: Names) -> str:
     shape = {
         **({"acts": [act]} if names.acts else {}),
         **({"values": dict.fromkeys(sorted(names.values), "…")} if names.values else {}),
-        "say": "your words to the caller",
+        "say": "…",
     }
-    return f"Reply with one JSON object and nothing else:\n{json.dumps(shape, ensure_ascii=False)}"
+    lead = 'Reply with one JSON object and nothing else. "say" is a short answer to the caller.'
+    return f"{lead}\n{json.dumps(shape, ensure_ascii=False)}"
