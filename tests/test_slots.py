@@ -10,6 +10,7 @@ from physics.landing.slots import fill
 
 NUMBER, DATE, AMOUNT = ({"type": name} for name in ("number", "date", "amount"))
 SIZE = {"values": {"large": ["big"], "extra large": ["XL"], "small": []}}
+LETTER = {"values": {"small": ["S"]}}
 
 
 def money(amount, currency):
@@ -37,6 +38,20 @@ def money(amount, currency):
         (AMOUNT, "it shows -€4", "-€4", money(-4, "EUR")),
         ({**AMOUNT, "decimal": ","}, "12,50€", "12,50€", money(12.5, "EUR")),
         ({**AMOUNT, "currencies": {"CAD": ["$"]}}, "$2k", "$2k", money(2000, "CAD")),
+        (AMOUNT, "$1.5m", "$1.5m", money(1_500_000.0, "$")),
+        (AMOUNT, "$2m", "$2m", money(2_000_000, "$")),
+        (AMOUNT, "$3bn", "$3bn", money(3_000_000_000, "$")),
+        (AMOUNT, "2\u00a0million euros", "2\u00a0million euros", money(2_000_000, "EUR")),
+        (AMOUNT, "1\u202f200\u00a0€", "1\u202f200\u00a0€", money(1200, "EUR")),
+        (AMOUNT, "CHF 1'200.50", "CHF 1'200.50", money(1200.5, "CHF")),
+        (AMOUNT, "20 dollars and 50 cents", "20 dollars and 50 cents", money(20.5, "$")),
+        (AMOUNT, "pay $20 three times", "$20", money(20, "$")),
+        (AMOUNT, "a hundred euros", "hundred euros", money(100, "EUR")),
+        ({**AMOUNT, "after": ["to"]}, "from $10 to $20", "$20", money(20, "$")),
+        (NUMBER, "2 million", "2 million", 2_000_000),
+        (NUMBER, "5 m of rope", "5", 5),
+        (NUMBER, "half a million euros for 4", "4", 4),
+        (LETTER, "it's an 'S'", "S", "small"),
         (DATE, "on 2024-03-05.", "2024-03-05", "2024-03-05"),
         (DATE, "the 3rd of March, 2024", "3rd of March, 2024", "2024-03-03"),
         (DATE, "Friday, Sept. 9", "Sept. 9", "--09-09"),
@@ -60,6 +75,8 @@ def test_a_slot_is_filled(slot, text, said, value):
     ("slot", "text"),
     [
         (SIZE, "the biggest smallholding"),
+        (LETTER, "it's broken, it\u2019s an S-bend"),
+        (SIZE, "a not-big one"),
         (NUMBER, "the 3rd, or the second one"),
         (NUMBER, "1,5 or 1.2.3"),
         (NUMBER, "03/04/2024"),
@@ -73,6 +90,26 @@ def test_a_slot_is_filled(slot, text, said, value):
 )
 def test_nothing_is_guessed(slot, text):
     assert fill({"it": slot}, text) == {}
+
+
+@pytest.mark.parametrize("form", ["{}", "{} euros", "it cost ${} in all"])
+@pytest.mark.parametrize(
+    "said",
+    """1 200|1 200,50|1'20|1/2|1 1/2|1½|1e6|10^6|10-20|10\u201320|10 - 20|10k-20k|2 to 3 million
+    |two and a half thousand|2 and a half|half a million|a quarter of a million|two thirds
+    |a few hundred|thousands|two dozen|5 lakh|2 hundred thousand|2 thousand five hundred
+    |one point five million|point five|nineteen ninety-nine|minus five""".split("|"),
+)
+def test_no_fragment_of_a_number_is_taken(said, form):
+    text = form.format(said.strip())
+    assert fill({"it": NUMBER}, text) == fill({"it": AMOUNT}, text) == {}
+
+
+@pytest.mark.parametrize(
+    "text", ["$10-$20", "10€-20€", "20 euros 50", "5€50", "$5mm", "two dollars and a half"]
+)
+def test_no_fragment_of_an_amount_is_taken(text):
+    assert fill({"it": AMOUNT}, text) == fill({"it": NUMBER}, text) == {}
 
 
 def test_slots_of_one_kind_are_told_apart_by_what_comes_before():

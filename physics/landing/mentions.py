@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 
 from physics.model.encoding import Json
 
+_INSIDE_A_WORD = r"[-'\u2019\u2010\u2011]"
+"""An apostrophe or a hyphen with a letter on each side does not end a word."""
+
 
 @dataclass(frozen=True, order=True)
 class Mention:
@@ -43,6 +46,6 @@ def _folded(phrase: str) -> str:
 
 
 def _as_whole_words(phrase: str, letter: str) -> str:
-    before = f"(?<!{letter})" if phrase[0].isalnum() else ""
-    after = f"(?!{letter})" if phrase[-1].isalnum() else ""
+    before = f"(?<!{letter})(?<!{letter}{_INSIDE_A_WORD})" if phrase[0].isalnum() else ""
+    after = f"(?!{_INSIDE_A_WORD}?{letter})" if phrase[-1].isalnum() else ""
     return before + r"\s+".join(map(re.escape, phrase.split())) + after
