@@ -92,7 +92,7 @@ def chosen_encoder() -> Encoder | None:
         return None
     if not is_installed:
         cause = f"{VARIABLE} names an encoder, and the `land` extra is not installed."
-        raise Refusal(cause, "Unset it, or run: pip install 'physics-ratchet[land]'")
+        raise Refusal(cause, 'Unset it, or in a clone of physics run: pip install ".[land]"')
     folder = Path(choice).expanduser()
     if choice and (folder.is_dir() or not re.fullmatch(r"\w[\w.-]*/[\w.-]+(@\S+)?", choice)):
         return _in_folder(folder)

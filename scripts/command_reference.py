@@ -1,0 +1,75 @@
+"""Print docs/commands.md, from the commands' own help. A test fails if the page is out of date."""
+
+from importlib import import_module
+from inspect import cleandoc
+from pkgutil import iter_modules
+from typing import Any
+
+from typer.main import get_command
+
+import physics.cli
+from physics.cli.app import app
+
+INTRODUCTION = """\
+# Commands
+
+`python scripts/command_reference.py > docs/commands.md` writes this page.
+
+Every command takes `-C DIR` before its name and `--json` after it. An id can be any unique prefix,
+and `head` names the head sha. The ledger records `PHYSICS_SEAT`, or else `USER`, as who did it.
+
+| Exit code | Means |
+| --- | --- |
+| 0 | Done: a sha, no delta, no breach, or a text that did not land |
+| 1 | Deltas or breaches |
+| 2 | Refused. Nothing was recorded |
+| 3 | Unknown: a worker was lost, a disk is full, a model did not answer |
+| 130 | Interrupted. The contacts that finished are kept |
+
+## JSON
+
+With `--json`, standard output is one object, or one a line for several candidates. A refusal is
+`{"error", "hint", "exit"}`. A trace's `NaN` and `Infinity` are printed as those bare words.
+
+| Command | Keys |
+| --- | --- |
+| `mint` | `minted` (the new ids), `known`, `tagged`, `residue`; those of `press`, if it pressed |
+| `hatch` | `candidate`, `parent` |
+| `press` | `candidate`, `contacts`, `cached`, `unknown`, `unpressed`, `cpu_s`, `load_s`, `notes` |
+| | `delta_count`, and `deltas`: at most five for each claim |
+| `click` | Those of `press`; `sha` and `grave`, each of which may be null; `deaths` |
+| `status` | `head`, the counts `scenarios`, `graves` and `residue`; `claims`, `working`, `next` |
+| `log`, `graveyard` | `entries` or `graves`, and `count`, the total |
+| `check` | `breaches`, `leftovers`, `deaths`, `deaths_digest`, `replay` |
+
+A delta has `id`, `scenario`, `cites`, `class`, `trace` and `detail`. A breach has `invariant`,
+`path`, `detail` and `repair`. [Landing](landing.md) and [Models](models.md) give the keys of
+`land`, `residue` and `turn`.
+"""
+
+
+def section(name: str, command: Any) -> str:
+    about, _, examples = cleandoc(command.help).partition("\b")
+    lines = [f"## {name}", "", about.strip(), ""]
+    if examples:
+        lines += ["```sh", examples.strip(), "```", ""]
+    rows = [row(parameter) for parameter in command.params if parameter.name != "as_json"]
+    return "\n".join(lines + (["| Takes | Which is |", "| --- | --- |", *rows, ""] if rows else []))
+
+
+def row(parameter: Any) -> str:
+    flags = ", ".join(flag for flag in parameter.opts if flag.startswith("-"))
+    takes = f"{flags} {parameter.metavar or ''}".strip() or parameter.name.upper()
+    assert parameter.help, f"{takes} is not documented"
+    return f"| `{takes}` | {parameter.help} |"
+
+
+def main() -> None:
+    for module in iter_modules(physics.cli.__path__):
+        import_module(f"physics.cli.{module.name}")
+    commands = get_command(app).commands  # type: ignore[attr-defined]
+    sections = [section(name, commands[name]) for name in sorted(commands)]
+    print("\n".join([INTRODUCTION, *sections]), end="")
+
+
+main()
