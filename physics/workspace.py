@@ -133,9 +133,11 @@ class Workspace:
     ) -> list[Clicked]:
         """Press the full set; then a sha or a grave for each. With no candidate, hatch first."""
         from physics.click import click_all
+        from physics.live.redaction import require_redaction
 
         with self._rig("click", options) as rig, repeating(candidates, change):
             chosen = to_click(candidates, change, rig.store)
+            require_redaction(chosen, rig)
             return self._as_recorded(click_all(chosen, rig=rig), "click", rig.store, each)
 
     def land(self, text: str) -> Landing:

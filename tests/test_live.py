@@ -150,6 +150,8 @@ def test_a_failing_redaction_stores_nothing(unclicked, code, complaint):
     before = unclicked.stored()
     with pytest.raises(Refusal, match=complaint):
         unclicked.workspace.land(ADDRESS)
+    with pytest.raises(Refusal, match=complaint):
+        unclicked.click()
     assert unclicked.stored() == before
     assert ADDRESS.encode() not in every_byte(unclicked.root)
 
@@ -196,3 +198,13 @@ def test_a_model_is_called_once_a_turn_and_a_minted_turn_keeps_its_prompt(tmp_pa
         assert live in [request.messages for request in server.requests]
         assert shop.workspace.show("head", scenario=scenario)["prompts"] == [live]
         assert Verifier(shop.root).head
+
+
+def test_turns_of_one_conversation_wait_for_each_other(parrot):
+    def say(text):
+        return parrot.workspace.turn(text, conversation="one")
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(say, "abc"))
+    history = parrot.workspace.show(say("d").setup)["setup"]["history"]
+    assert sorted(turn["text"] for turn in history) == ["a", "b", "c"]

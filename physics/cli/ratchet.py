@@ -131,9 +131,9 @@ def mint(
         known += f", of which {minted.tagged:,} gained a tag" if minted.tagged else ""
         waiting = f"; {len(minted.residue):,} in residue" if minted.residue else ""
         say(f"minted {count(len(minted.minted), 'scenario')}{ids}{known}{waiting}")
-    if pressed and (dry_run or not pressed.is_settled):
+    if pressed and (dry_run or not pressed.is_complete):
         return exit_code([pressed])
-    return Exit.DONE
+    return Exit.UNKNOWN if pressed and pressed.unknown else Exit.DONE
 
 
 def _change(

@@ -35,12 +35,13 @@ def mint_setups(setups: Setups, rig: Rig, *, dry_run: bool, passing: bool) -> Mi
     known = {scenario.id: scenario for scenario in frozen(store, [s.id for s in subjects])}
     if asked:
         ((pressed,),) = press(asked, subjects, rig=rig)
-        if dry_run or not pressed.is_settled:
+        if dry_run or not pressed.is_complete:
             return Minted(known=len(known), pressed=pressed)
     red = {delta.scenario for delta in pressed.deltas} - known.keys() if pressed else set()
     # Hatching puts the code that built the pinned fixtures on the record too.
     bundle = named([], store)[0].bundle if setups.world else None
-    new = mint_all([s for s in subjects if s.id not in red], bundle=bundle, rig=rig)
+    left_out = red.union(pressed.undecided if pressed else ())
+    new = mint_all([s for s in subjects if s.id not in left_out], bundle=bundle, rig=rig)
     return Minted(
         minted=tuple(scenario.id for scenario in new),
         known=len(known),

@@ -1,17 +1,35 @@
 """A conversation is not kept apart: its last contact in the ledger holds all of it."""
 
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 from physics.model.conversation import HISTORY, TEXT, Conversation, answer_in
 from physics.model.encoding import Json, decode
 from physics.model.ids import hash_value
 from physics.model.state import Entry, Kind
+from physics.storage import layout
 from physics.storage.indexing import setups_of
 from physics.storage.store import Store
 from physics.trace import Traces
 
 MOST_REMEMBERED = 50
 """Earlier turns that a turn is given. Each turn stores them again, and a context is finite."""
+
+
+@contextmanager
+def held(conversation: str | None, root: Path) -> Iterator[None]:
+    """Keep other processes out of a conversation, so that each turn sees the one before."""
+    if not conversation:
+        yield
+        return
+    folder = root / layout.LOCAL / "conversations"
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / _key_of(conversation)[:3]).open("w") as lock:  # few locks, seldom shared
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
 
 
 def mark(conversation: str, store: Store) -> str | None:

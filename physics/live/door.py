@@ -55,8 +55,8 @@ class Door:
 
         `conversation` is any name: a new one starts a conversation. `given` adds to its facts.
         """
-        news = _checked(text, given or {})
-        with self._lock, machine_faults(self._root):
+        news, tags = _checked(text, given or {}), Label.tagged(tags).tags
+        with self._lock, machine_faults(self._root), conversations.held(conversation, self._root):
             try:
                 rig = self._ready()
                 turn = _take_turn(news, conversation, tags, rig)
@@ -91,6 +91,8 @@ class Door:
 def _checked(text: str, given: Mapping[str, Json]) -> Json:
     if not isinstance(text, str) or not text.strip():
         raise Refusal("A turn needs some text.", 'Give what the caller said: physics turn "Hello"')
+    if not isinstance(given, Mapping):
+        raise Refusal("The facts of a turn are a mapping.", 'Name them, as in {"item": "used"}.')
     if taken := sorted(given.keys() & {TEXT, TURNS, HISTORY}):
         cause = f"The key {taken[0]!r} holds the conversation, so it cannot be given as a fact."
         raise Refusal(cause, "Call that fact something else.")

@@ -1,8 +1,9 @@
 """Passing callers' text through a bundle's `redact` before anything is stored."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from physics.model.bundle import Bundle
+from physics.model.candidate import Candidate
 from physics.model.encoding import Json, decode, encode
 from physics.model.errors import Refusal
 from physics.pressing.batches import answer_all
@@ -28,6 +29,13 @@ def redacted(value: Json, bundle: Bundle, rig: Rig) -> Json:
         hint = "It takes a text and returns a text. Mend it; if it is the head's, then click."
         raise Refusal(cause, f"{hint} Nothing was stored.")
     return _with(value, dict(zip(texts, map(decode, answers), strict=True)))
+
+
+def require_redaction(candidates: Sequence[Candidate], rig: Rig) -> None:
+    """Try each one's function before it clicks: with a broken one, every turn would be refused."""
+    rig.keep_from_derive(candidates)
+    for candidate in candidates:
+        redacted("Hello.", candidate.bundle, rig)
 
 
 def _strings(value: Json) -> Iterator[str]:

@@ -33,6 +33,8 @@ class Pressed:
     table: str | None = None
     """The stored table of its contacts, if every one ran twice and gave the same trace."""
     notes: tuple[str, ...] = ()
+    undecided: tuple[str, ...] = ()
+    """The subjects whose contact had no outcome."""
     samples: tuple[str, ...] = ()
     """For a bundle with `samples`: the table of each. `table` is then the first."""
     usage: dict[str, int] = field(default_factory=dict)
@@ -43,9 +45,14 @@ class Pressed:
         return self.subjects - self.contacts
 
     @property
+    def is_complete(self) -> bool:
+        """Whether every subject is known to be red, green, or among the `undecided`."""
+        everywhere = any(not delta.trace for delta in self.deltas)
+        return not (self.unpressed or everywhere or self.unknown > len(self.undecided))
+
+    @property
     def is_settled(self) -> bool:
-        """Whether every subject is known to be red or green."""
-        return not (self.unknown or self.unpressed or any(not d.trace for d in self.deltas))
+        return self.is_complete and not self.unknown
 
     def to_json(self) -> Json:
         groups = by_claim(self.deltas).values()

@@ -44,6 +44,8 @@ class Label:
 
     @classmethod
     def tagged(cls, tags: Sequence[str]) -> Self:
+        if isinstance(tags, str):
+            raise Refusal("Tags are a list, and this is one text.", f"Write [{tags!r}].")
         if not all(tag.strip() for tag in tags):
             raise Refusal("A tag cannot be empty.", "Name it, or leave out --tag.")
         return cls(tags=tuple(sorted(set(tags))))

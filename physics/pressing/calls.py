@@ -52,7 +52,7 @@ class Calling(Attempt):
             if self._rig.calls + calls > self._model.max_calls:
                 return _unknown(
                     f"this command has reached `model.max_calls` ({self._model.max_calls:,})."
-                    " Run it again to go on from the cache, or raise that"
+                    " Raise that; or, if it uses the cache, run it again to go on"
                 )
             self._rig.calls += calls
         reply = super()._ask([line])

@@ -1,12 +1,13 @@
 """Putting a trial on the record."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
 from physics.ledger import append
 from physics.model.delta import Delta, Departure, by_claim
 from physics.model.encoding import Json, encode
+from physics.model.ids import short
 from physics.model.results import SHOWN_FOR_EACH_CLAIM, Pressed
 from physics.model.state import Entry, Kind
 from physics.model.words import count
@@ -24,28 +25,32 @@ def record(trial: Trial, rig: Rig) -> Pressed:
     deltas = _with_printed(trial, rig)
     _record_deltas(trial, deltas, rig)
     first, last = trial.attempts[0], trial.attempts[-1]
-    reasons = [reason for attempt in trial.attempts for reason in attempt.unknown.values()]
+    unknown = first.unknown | last.unknown
     repeated = last is not first and last.traces == first.traces and not deltas
     return Pressed(
         candidate=trial.candidate,
         subjects=len(trial.scenarios),
         contacts=len(first.traces) + len(first.unknown),
         cached=first.cached,
-        unknown=len(reasons) + trial.undiffed,
+        unknown=len(unknown) + trial.undiffed,
+        undecided=tuple(sorted(unknown)),
         cpu_s=round(first.cpu_s, 6),
         load_s=round(first.load_s, 6),
         deltas=tuple(deltas),
         table=first.store_table() if repeated else None,
-        notes=tuple(
-            dict.fromkeys(
-                [*trial.notes, *(f"Unknown: {r}." for r in reasons), *_idle(trial), *_gaps(rig)]
-            )
-        ),
+        notes=tuple(dict.fromkeys([*trial.notes, *_reasons(unknown), *_idle(trial), *_gaps(rig)])),
         usage={
             key: sum(attempt.usage[key] for attempt in trial.attempts)
             for key in sorted(first.usage.keys() | last.usage.keys())
         },
     )
+
+
+def _reasons(unknown: Mapping[str, str]) -> list[str]:
+    ids: dict[str, list[str]] = {}
+    for subject, reason in sorted(unknown.items()):
+        ids.setdefault(reason, []).append(short(subject))
+    return [f"Unknown: {reason}. On: {' '.join(some[:5])}" for reason, some in ids.items()]
 
 
 def _gaps(rig: Rig) -> list[str]:
@@ -148,6 +153,7 @@ def _record_deltas(trial: Trial, deltas: Sequence[Delta], rig: Rig) -> None:
             "first": [delta.to_json() for delta in (unstable or group)[:SHOWN_FOR_EACH_CLAIM]],
             "claim": group[0].claim,
             "unstable": trial.runnable.key if unstable else None,
+            **({"sampled": trial.runnable.key} if trial.candidate.bundle.samples else {}),
             "deltas": store.put_packs(encode(delta.to_json()) for delta in group),
         }
         append(Entry(Kind.DELTA, fields), store=store, once=True)

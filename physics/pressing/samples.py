@@ -1,14 +1,17 @@
 """Pressing a bundle that has a model: twice to the byte, or as many samples as it states."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
 from physics.model.candidate import Candidate
-from physics.model.delta import Departure
+from physics.model.delta import Delta, Departure
+from physics.model.encoding import decode
 from physics.model.ids import hash_value
 from physics.model.results import Pressed
 from physics.model.scenario import Scenario
+from physics.model.state import Kind
+from physics.model.trace import End
 from physics.pressing.attempt import Attempt
 from physics.pressing.calls import Calling, Rereading
 from physics.pressing.judge import Judge
@@ -20,6 +23,10 @@ UNREPEATABLE = (
     "If this model does not repeat its bytes, say so with `samples: 5` in bundle.yaml."
     " Each scenario then runs five times, and no run may have a delta."
 )
+STANDING = (
+    "An earlier sample of this prompt and model was red, and it stands. Change one of the two."
+)
+_OF_THE_REPLY = (Departure.CONTRADICTION, Departure.UNCITABLE, End.MALFORMED)
 REREAD = (
     "This bundle's model does not repeat its bytes, so its stored replies were diffed again,"
     " and no model was called. To call it: physics check --live"
@@ -78,7 +85,7 @@ def press_model(
     lanes = min(model.concurrency, rig.options.jobs or model.concurrency)
     samples = 0 if rig.live else candidate.bundle.samples
     results: list[Pressed] = []
-    tables = []
+    tables, subjects = [], {scenario.id for scenario in scenarios}
     for sample in range(1, max(1, samples) + 1):
         is_first = sample == 1
         trial = ModelTrial(
@@ -94,12 +101,15 @@ def press_model(
         results.append(pressed := record(trial, rig))
         tables.append(trial.attempts[0].store_table())
         red = {delta.scenario for delta in pressed.deltas}
-        scenarios = [scenario for scenario in scenarios if scenario.id not in red]
-        if not (pressed.is_settled and scenarios) or (red and (twice or rig.options.fail_fast)):
+        done = red.union(pressed.undecided)
+        scenarios = [scenario for scenario in scenarios if scenario.id not in done]
+        if not (pressed.is_complete and scenarios) or (done and (twice or rig.options.fail_fast)):
             break
     if not rig.live:
         rig.crew.dismiss(trial.attempts[0].spec)
     merged = _merged(results)
+    if samples and (standing := _still_red(trial, subjects, merged.deltas, rig)):
+        merged = replace(merged, deltas=merged.deltas + standing, notes=(*merged.notes, STANDING))
     if any(delta.cls == Departure.UNSTABLE for delta in merged.deltas):
         return replace(merged, notes=(*merged.notes, UNREPEATABLE))
     if samples and rig.options.stored_replies:
@@ -107,6 +117,29 @@ def press_model(
     if samples and twice and merged.is_settled and not merged.deltas:
         return replace(merged, table=tables[0], samples=tuple(tables))
     return merged
+
+
+def _still_red(
+    trial: Trial, subjects: Collection[str], known: Sequence[Delta], rig: Rig
+) -> tuple[Delta, ...]:
+    """Earlier red samples of this prompt and model, which drawing again does not undo."""
+    store, held = rig.store, {None, *(claim.digest for claim in trial.candidate.bundle.claims)}
+    where = "kind = ? AND json_extract(fields, '$.sampled') = ?"
+    entries = store.index.entries(where, Kind.DELTA, trial.runnable.key)
+    packs = sorted(
+        {pack for entry in entries if entry["claim"] in held for pack in entry["deltas"]}
+    )
+    earlier = (Delta.from_json(decode(line)) for pack in packs for line in store.pack(pack))
+    seen = {(delta.scenario, delta.cites) for delta in known}
+    return tuple(
+        {
+            (delta.scenario, delta.cites): delta
+            for delta in earlier
+            if delta.scenario in subjects
+            and delta.cls in _OF_THE_REPLY
+            and (delta.scenario, delta.cites) not in seen
+        }.values()
+    )
 
 
 def _merged(results: Sequence[Pressed]) -> Pressed:
@@ -120,6 +153,7 @@ def _merged(results: Sequence[Pressed]) -> Pressed:
         contacts=contacts,
         cached=contacts - min(contacts, max(each.contacts - each.cached for each in results)),
         unknown=sum(pressed.unknown for pressed in results),
+        undecided=tuple(key for pressed in results for key in pressed.undecided),
         cpu_s=round(sum(pressed.cpu_s for pressed in results), 6),
         deltas=tuple(delta for pressed in results for delta in pressed.deltas),
         notes=tuple(dict.fromkeys(note for pressed in results for note in pressed.notes)),

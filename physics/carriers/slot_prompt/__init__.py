@@ -54,7 +54,7 @@ class SlotPromptCarrier:
         try:
             return connect(self._model, self._schema), Reader(self._schema)
         except ImportError as error:
-            install = "pip install 'physics-ratchet[models]'"
+            install = 'pip install ".[models]", in a clone of physics'
             raise Unknown(f"{error.name} is not installed; to call models: {install}") from None
 
     def open(self, runnable: Runnable, given: Json) -> Dialogue:

@@ -60,15 +60,20 @@ def _messages(
     for turn in (*conversation.history, *played):
         answer = {key: turn[key] for key in ("acts", "values") if turn.get(key)}
         messages += [
-            {"role": "user", "content": f"Caller: {turn.get('text', '')}\n"},
+            {"role": "user", "content": _caller(turn.get("text", ""))},
             {"role": "assistant", "content": _json({**answer, "say": turn.get("say", "")})},
         ]
     lines = [_topic(instance) for instance in heard.get("landed", ())]
     if "text" in heard:
-        lines.append(f"Caller: {heard['text']}\n")
+        lines.append(_caller(heard["text"]))
     if conversation.facts != {} or not lines:
         lines.append(f"Facts: {_json(conversation.facts)}\n")
     return [*messages, {"role": "user", "content": "".join([*lines, prompt.closing])}]
+
+
+def _caller(text: str) -> str:
+    """Every line is marked, so that none of a caller's can pass for the facts or a topic."""
+    return "".join(f"Caller: {line}\n" for line in text.splitlines() or [""])
 
 
 def _topic(instance: Json) -> str:

@@ -63,19 +63,30 @@ class Endpoint(ABC):
         try:
             body = self._post(sendable, {k: v for k, v in fields.items() if v is not None})
         except self._library.APIStatusError as error:
-            said = " ".join(error.response.text.replace(self._key, "…").split())
+            said = " ".join(self._without_key(error.response.text).split())
             complaint = f"{error.status_code} {cut(said, COMPLAINT_CHARACTERS)}".rstrip(". ")
             raise Unknown(f"{self._shown} answered {complaint}") from None
         except self._library.APIError as error:
             raise Unknown(f"{self._shown} cannot be reached ({error.__cause__ or error})") from None
         meter["calls"] += 1
         try:
-            answer = self._read(json.loads(body))
+            sent = json.loads(body)
+            if sent.get("error") and not sent.keys() & {"choices", "content"}:
+                said = cut(self._without_key(json.dumps(sent["error"])), COMPLAINT_CHARACTERS)
+                raise Unknown(f"{self._shown} answered 200 with the error {said}")
+            answer = self._read(sent)
             if isinstance(answer.raw, str):
-                return answer
+                return answer._replace(raw=self._without_key(answer.raw))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             pass
-        return Answer(body.decode(errors="surrogateescape"), "holds no text of the model's")
+        text = self._without_key(body.decode(errors="surrogateescape"))
+        return Answer(text, "holds no text of the model's")
+
+    def _without_key(self, text: str) -> str:
+        """Before anything is cut or parsed, which could leave a part that nothing would find."""
+        for spelling in (self._key, self._key.replace("/", "\\/")) if self._model["key"] else ():
+            text = text.replace(spelling, f"[secret {self._model['key']}]")
+        return text
 
     @abstractmethod
     def _fields(self) -> dict[str, Json]:
