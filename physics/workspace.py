@@ -112,6 +112,8 @@ class Workspace:
         if setups and (tags or scenarios):
             raise Refusal("Press either some scenarios or a file of setups.", "Leave one out.")
         with self._rig("press", options) as rig:
+            if not options.cache:
+                rig.crew.prepare()  # it loads while the scenarios are read
             chosen = named(candidates, rig.store)
             ids = [
                 lookup.resolve(name, ["scenario"], rig.store, rig.state)[1] for name in scenarios
