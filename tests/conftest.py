@@ -1,9 +1,13 @@
 import os
 import shutil
+import signal
 
 import pytest
 from hypothesis import settings
 from project import Project
+
+# A shell's background job ignores Ctrl-C, and so would each command that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")

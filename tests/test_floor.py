@@ -162,7 +162,7 @@ def test_an_interrupted_press_keeps_the_contacts_that_it_finished(sorting, how):
     slow = sorting.workspace.show(scenarios[25])["setup"]
     sorting.body(f"if given == {slow}: os.system('sleep 2')\n{RIGHT}", before="import os")
     command = [PHYSICS, "-C", sorting.root, "press", "--jobs", "1"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=default_interrupt) as process:
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
         while not is_sleeping(process):
             assert process.poll() is None
             time.sleep(0.02)
@@ -172,10 +172,6 @@ def test_an_interrupted_press_keeps_the_contacts_that_it_finished(sorting, how):
     assert 25 <= entry["contacts"] < 54
     assert sorting.press(fail_fast=True).cached == entry["contacts"]
     assert sorting.workspace.check().breaches == []
-
-
-def default_interrupt():
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def is_sleeping(process):

@@ -18,7 +18,8 @@ def status(working: Folder, store: Store, state: State) -> Status:
     scenarios = store.index.value("SELECT count(*) FROM scenarios")
     standing, problem, step = _standing(working, scenarios, store, state)
     if not scenarios and not problem:
-        step = "physics mint --setups setups.jsonl"
+        starter = (store.root / "setups.jsonl").exists()
+        step = f"physics mint --setups {'setups.jsonl' if starter else 'FILE'}"
     return Status(
         head=state.head,
         scenarios=scenarios,
