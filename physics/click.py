@@ -29,9 +29,8 @@ def click_all(candidates: Sequence[Candidate], *, rig: Rig) -> Iterator[list[Cli
     """Press candidates together, then settle each in turn. Any refusal comes before any contact."""
     rig.keep_from_derive(candidates)
     # The set is the same for all; what `hold` asks of a bundle is in its claims.
-    for candidate in {
-        tuple(c.digest for c in each.bundle.claims): each for each in candidates
-    }.values():
+    by_claims = {tuple(c.digest for c in each.bundle.claims): each for each in candidates}
+    for candidate in by_claims.values():
         scenarios = hold(candidate.bundle, store=rig.store)
     for candidate in candidates:
         terms.require_declared(candidate, lacking(candidate, scenarios, rig), {})

@@ -57,14 +57,10 @@ def _record(
         "tags": list(label.tags),
         "delta": delta and delta.id,
         **scenarios[0].frame.to_json(),
-        "setups": rig.store.put_packs(scenario.setup for scenario in sorted(scenarios, key=_id)),
+        "setups": rig.store.put_packs(scenario.setup for scenario in sorted(scenarios)),
         "births": [asdict(term) for term in births],
     }
     append(Entry(Kind.MINT, fields), store=rig.store)
-
-
-def _id(scenario: Scenario) -> str:
-    return scenario.id
 
 
 def _pins(scenarios: Sequence[Scenario], bundle: Bundle | None, rig: Rig) -> list[Term]:

@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from physics.bundles.changes import Folder
-from physics.bundles.load import bundle_place, load_bundle
+from physics.bundles.load import bundle_place
 from physics.bundles.requests import Change, Setups, StrPath
 from physics.commands.candidates import hatch_change, named, repeating, to_click, working_folder
 from physics.ledger import state_of
-from physics.live.intake import admit_texts
 from physics.model.candidate import Candidate
 from physics.model.encoding import Json
 from physics.model.errors import Refusal
@@ -150,22 +149,10 @@ class Workspace:
         self, texts: Sequence[str], *, progress: Callable[[int, int], None] | None = None
     ) -> list[Landing]:
         """The same for many texts, in one ledger file. A blank text is not queued."""
-        from physics.landing import lander_for
-        from physics.residue import queue
+        from physics.commands.landing import land_texts
 
         with self._store("land") as store:
-            working = working_folder(store)
-            bundle, _ = load_bundle(working.applied_to(dict), working.name, index=store.index)
-            texts = admit_texts(texts, working, store)
-            lander, landings = lander_for(bundle.names, index=store.index), []
-            for text in texts:
-                landing = lander.read(text)
-                if text.strip() and not landing.landed:
-                    landing = replace(landing, residue=queue(text, store=store))
-                landings.append(landing)
-                if progress:
-                    progress(len(landings), len(texts))
-            return landings
+            return land_texts(texts, store, progress)
 
     def door(self) -> "Door":
         """For live turns on the head, with workers that stay warm. Use it in a `with` block."""

@@ -1,10 +1,10 @@
 """Passing callers' text through a bundle's `redact` before anything is stored."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from physics.model.bundle import Bundle
 from physics.model.candidate import Candidate
-from physics.model.encoding import Json, decode, encode
+from physics.model.encoding import Json, decode, encode, strings_in
 from physics.model.errors import Refusal
 from physics.pressing.batches import answer_all
 from physics.pressing.derived import explain
@@ -19,7 +19,7 @@ def redacted(value: Json, bundle: Bundle, rig: Rig) -> Json:
     """
     if not bundle.redact:
         return value
-    texts = list(dict.fromkeys(_strings(value)))
+    texts = list(dict.fromkeys(strings_in(value)))
     files = bundle.reached_by([bundle.redact.partition(".")[0]])
     spec = rig.derive_spec("derive", {"redact": bundle.redact}, files, bundle)
     answers, failure = answer_all(rig.crew, spec, list(map(encode, texts)), derive_limits(bundle))
@@ -36,14 +36,6 @@ def require_redaction(candidates: Sequence[Candidate], rig: Rig) -> None:
     rig.keep_from_derive(candidates)
     for candidate in candidates:
         redacted("Hello.", candidate.bundle, rig)
-
-
-def _strings(value: Json) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for part in value.values() if isinstance(value, dict) else value:
-            yield from _strings(part)
 
 
 def _with(value: Json, texts: dict[str, str]) -> Json:

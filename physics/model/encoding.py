@@ -8,7 +8,7 @@ JSON libraries each change one of those in silence.
 import json
 import sys
 from _thread import allocate_lock
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import MISSING, fields, is_dataclass
 from typing import Any, TypeAlias, TypeVar
 
@@ -98,6 +98,15 @@ def require_plain(value: object, depth: int = 0) -> None:
             except Unstorable as error:
                 error.place = f"[{json.dumps(key)}]{error.place}"[:200]
                 raise
+
+
+def strings_in(value: Json) -> Iterator[str]:
+    """Every string in a value, keys apart."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from strings_in(part)
 
 
 def plain(value: object) -> Json:

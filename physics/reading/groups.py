@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from physics.landing import lander_for
 from physics.landing.grouping import group
 from physics.model.bundle import Names
-from physics.model.encoding import Json, encode
+from physics.model.encoding import Json, encode, strings_in
 from physics.model.errors import Refusal
 from physics.model.ids import hash_bytes, hash_value
 from physics.model.results import ResidueGroup, ResidueListing
@@ -70,15 +70,7 @@ def _wording(item: Json) -> str:
     """What tells an item from others of its kind."""
     if item["kind"] == UNCITABLE:
         return " ".join(each.partition(" ")[2] for each in _unnamed_in(item["text"]))
-    return " ".join(_strings_in(item.get("text", item.get("setup"))))
-
-
-def _strings_in(value: Json) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for part in value.values() if isinstance(value, dict) else value:
-            yield from _strings_in(part)
+    return " ".join(strings_in(item.get("text", item.get("setup"))))
 
 
 def _mark(chosen: Sequence[Json], store: Store, state: State) -> None:

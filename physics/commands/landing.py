@@ -1,0 +1,30 @@
+"""Landing callers' texts on the working bundle's names."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from physics.bundles.load import load_bundle
+from physics.commands.candidates import working_folder
+from physics.landing import lander_for
+from physics.live.intake import admit_texts
+from physics.model.results import Landing
+from physics.residue import queue
+from physics.storage.store import Store
+
+
+def land_texts(
+    texts: Sequence[str], store: Store, progress: Callable[[int, int], None] | None
+) -> list[Landing]:
+    """One landing for each text. Whatever does not land, and is not blank, goes to residue."""
+    working = working_folder(store)
+    bundle, _ = load_bundle(working.applied_to(dict), working.name, index=store.index)
+    texts = admit_texts(texts, working, store)
+    lander, landings = lander_for(bundle.names, index=store.index), []
+    for text in texts:
+        landing = lander.read(text)
+        if text.strip() and not landing.landed:
+            landing = replace(landing, residue=queue(text, store=store))
+        landings.append(landing)
+        if progress:
+            progress(len(landings), len(texts))
+    return landings
