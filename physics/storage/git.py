@@ -8,24 +8,39 @@ from physics.model.errors import Refusal
 
 _SET_BY_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 """In a git hook these would make git take any folder that it runs in for the repository's top."""
+_UNREAD = "warning: unable to access"
+"""Git says this of a file of rules, such as .gitignore, and then answers as if it were empty."""
 
 
 class GitFailed(Refusal):
     """Git ran, and said no."""
 
 
-def git(folder: Path, *arguments: str, stdin: bytes = b"", alone: bool = False) -> str:
-    """Git's output. With `alone`, git sees no repository around `folder`, and no settings."""
+def in_repository(folder: Path) -> bool:
+    """Whether git should know this folder. Git is not asked: it says no to a damaged one too."""
+    folder = folder.resolve()
+    return any(os.path.lexists(above / ".git") for above in (folder, *folder.parents))
+
+
+def git(
+    folder: Path, *arguments: str, stdin: bytes = b"", alone: bool = False, or_none: bool = False
+) -> str:
+    """Git's output. With `alone`, git sees no repository around `folder`, and no settings.
+
+    `or_none` is for commands such as `check-ignore`, which exit with 1 when they find nothing.
+    """
     environment = {key: value for key, value in os.environ.items() if key not in _SET_BY_HOOKS}
     if alone:
         environment = {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_NOSYSTEM": "1"}
         environment["GIT_CEILING_DIRECTORIES"] = str(folder.parent)
+    environment["LANGUAGE"] = "C"
     try:
         result = subprocess.run(
             ["git", *arguments], cwd=folder, input=stdin, capture_output=True, env=environment
         )
     except FileNotFoundError:
         raise Refusal("This needs git, which is not on the PATH.", "Install git.") from None
-    if result.returncode:
-        raise GitFailed(os.fsdecode(result.stderr).strip())
+    said = os.fsdecode(result.stderr).strip()
+    if result.returncode not in (0, int(or_none)) or _UNREAD in said:
+        raise GitFailed(said or f"git {arguments[0]} exited with {result.returncode}")
     return os.fsdecode(result.stdout)
