@@ -1,11 +1,12 @@
 """Same bytes twice; overruns tried again; and what the cache may and may not serve."""
 
+import shutil
+
 import pytest
 from environments import ANY_OUT, Venv
 from project import RIGHT, Project, citations
 
 from physics import Workspace
-from physics.sandbox.environment import Environment
 
 UNSTABLE = {("completes", "unstable")}
 
@@ -136,25 +137,47 @@ def test_a_scenario_minted_alone_meets_the_state_that_others_leave(sorting):
     assert citations(sorting.click()) == [("completes", "unstable")]
 
 
-@pytest.mark.parametrize("edited", [False, True])
-def test_pressing_afresh_until_lucky_is_seen(sorting, monkeypatch, edited):
-    monkeypatch.setattr(Environment, "is_edited_since", lambda *_: edited)
+def test_pressing_afresh_until_lucky_is_seen(sorting):
     sorting.write("bundle/names.yaml", "values: [luck]")
     sorting.body(
         f"emit.value('luck', os.urandom(8).hex())\n{RIGHT}",
         before="import os\nfrom physics import emit",
     )
     assert not sorting.press().deltas
-    assert set(citations(sorting.press(cache=False))) == (
-        set() if edited else {("completes", "unstable")}
-    )
+    assert set(citations(sorting.press(cache=False))) == {("completes", "unstable")}
 
 
-def test_an_edit_inside_an_installed_package_is_found_by_looking(tmp_path):
-    environment = Environment([])
-    environment.sites = [str(tmp_path)]
-    (tmp_path / "package").mkdir()
-    (module := tmp_path / "package/module.py").write_text("")
-    written = module.stat().st_ctime
-    assert environment.is_edited_since(written - 1)
-    assert not environment.is_edited_since(written + 1)
+CHILD = "subprocess.check_output([sys.executable, '-c', 'import aid; print(aid.order([2, 1]))'])"
+USES = {
+    "an import": 'import aid\nreturn aid.order(given["xs"])',
+    "a child": f'import subprocess, sys\nreturn sorted(given["xs"], reverse=b"[2" in {CHILD})',
+}
+
+
+@pytest.mark.parametrize("use", USES)
+def test_a_hand_edit_inside_an_installed_package_is_pressed_afresh(unclicked, tmp_path, use):
+    venv = Venv.layered(tmp_path / "venv")
+    unclicked.write(venv.site / "aid/__init__.py", "from aid.deep.how import order\n")
+    deep = unclicked.write(venv.site / "aid/deep/how.py", "order = sorted\n")
+    unused = unclicked.write(venv.site / "unused/__init__.py", "")
+    unclicked.body(USES[use])
+    assert venv.json(unclicked, "press")["cached"] == 0
+    if use == "an import":
+        unused.write_text("# An edit that no worker can have read\n")
+    shutil.rmtree(unclicked.root / ".physics")
+    assert venv.json(unclicked, "press")["cached"] == 4
+    deep.write_text("order = list\n")
+    for flags in (["--no-cache"], []) if use == "a child" else ([],):
+        broken = venv.json(unclicked, "press", *flags, exit=1)
+        assert {delta["cites"] for delta in broken["deltas"]} == {"ascending"}
+
+
+def test_a_hand_edit_of_what_a_claim_imports_is_evaluated_afresh(unclicked, tmp_path):
+    venv = Venv.layered(tmp_path / "venv")
+    helper = unclicked.write(venv.site / "aid/__init__.py", "order = sorted\n")
+    unclicked.write("bundle/derive/reference.py", "from aid import order\n")
+    claim = "id: same, says: As derived., holds: out == expected"
+    unclicked.claims(f"- {{{claim}, expects: 'reference.order(given[\"xs\"])'}}")
+    assert not venv.json(unclicked, "press")["deltas"]
+    helper.write_text("order = list\n")
+    assert venv.json(unclicked, "press", exit=1)["delta_count"] == 2

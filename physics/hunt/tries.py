@@ -58,6 +58,7 @@ class Tries:
                 rows = self._rows[attempt]
                 setups = store.put_packs(self.setups[key].setup for key in sorted(rows))
                 fields["ad_hoc"] = [{**fields["ad_hoc"][0], "setups": setups}]
+                fields["packages"] = self._rig.installed.to_json()
                 fields |= {"table": store.put_table(rows), "packs": self._rig.traces.flush()}
                 append(Entry(Kind.CONTACT, fields), store=store)
 

@@ -26,6 +26,8 @@ DEFAULT_TEMPLATE = "prompt.md"
 class File:
     id: str
     executable: bool = False
+    link: bool = False
+    """It is a symbolic link, and its content is the path that it leads to."""
 
 
 Files: TypeAlias = dict[str, File]

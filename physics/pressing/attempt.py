@@ -94,6 +94,8 @@ class Attempt:
         for entry in entries if self._rig.options.cache else ():
             if entry["attempt"] != self.spec.attempt or entry["table"] in tables or not scenarios:
                 continue
+            if not self._rig.installed.vouches_for(entry.fields):
+                continue
             rows = tables[entry["table"]] = store.table(entry["table"])
             hits = self._usable(rows, entry.fields, scenarios)
             self.traces.update(hits)

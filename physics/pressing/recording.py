@@ -111,6 +111,7 @@ def _contact_fields(trial: Trial, attempt: Attempt, table: str, rig: Rig) -> Jso
         **({"usage": dict(sorted(attempt.usage.items()))} if attempt.usage else {}),
         "unenforced": sorted(attempt.unenforced.union(rig.crew.unenforced)),
         "run": trial.run,
+        "packages": rig.installed.to_json(),
         "worlds": trial.judge.fixtures.keys,
         "table": table,
         "uncached": sorted({*attempt.overran, *attempt.uncached}),

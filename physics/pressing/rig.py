@@ -15,8 +15,10 @@ from physics.model.encoding import Json, encode, plain
 from physics.model.ids import hash_value
 from physics.model.options import Options
 from physics.model.roll import Roll
+from physics.pressing.installed import Installed
 from physics.sandbox.crew import WORKERS_PATH, Crew
 from physics.sandbox.environment import Environment
+from physics.sandbox.packages import EVERY
 from physics.sandbox.protocol import Limits, WorkerSpec
 from physics.sandbox.secrets import declared_variables
 from physics.storage import layout
@@ -48,14 +50,16 @@ class Rig:
         """The files that builds have left, by id. They are in no store."""
         self.builds: dict[str, Files] = {}
         """What each body that this command has built came to, by its run."""
+        self.installed = Installed(self.environment.sites, store)
         self.crew: Crew
         if options.on:
             from physics.remote.crew import RemoteCrew
 
             self.crew = RemoteCrew(options.on, store.root, self.environment, self._read)
             self.jobs = options.jobs or self.crew.lanes
+            self.installed.opened([EVERY])  # the cluster's workers do not say
         else:
-            self.crew = Crew(store.root, self.environment, self._read)
+            self.crew = Crew(store.root, self.environment, self._read, self.installed.opened)
             self.jobs = options.jobs or _cores()
         self.derived: dict[str, dict[str, str]] = {}
         """For each world or `expects`, the digests of what this command has of it."""

@@ -1,7 +1,6 @@
 """Same bytes twice: holding one run of a body against another."""
 
 from collections.abc import Mapping
-from datetime import datetime
 
 from physics.claims.explain import difference
 from physics.model.bundle import BUDGETS, COMPLETES
@@ -44,9 +43,10 @@ def against_the_record(
     for entry in rig.store.about(Kind.CONTACT, run, limit=EARLIER_RUNS):
         if entry["table"] in tables or entry["worlds"] != worlds:
             continue
+        if not rig.installed.vouches_for(entry.fields):
+            continue
         tables.add(entry["table"])
         found = differences(rig.store.table(entry["table"]), attempt.traces, rig)
         if unstable := [delta for delta in found if delta.cls == Departure.UNSTABLE]:
-            edited = rig.environment.is_edited_since(datetime.fromisoformat(entry.time).timestamp())
-            return [] if edited else unstable
+            return unstable
     return []

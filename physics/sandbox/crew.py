@@ -13,9 +13,8 @@ from itertools import count
 from pathlib import Path
 
 from physics.model.encoding import Json, decode
-from physics.model.errors import Damage
 from physics.sandbox.environment import Environment
-from physics.sandbox.folders import SHARED_MEMORY, name_nursery_folder, remove_tree
+from physics.sandbox.folders import SHARED_MEMORY, name_nursery_folder, remove_tree, write_file
 from physics.sandbox.pair import Pair
 from physics.sandbox.protocol import Failure, Fault, Limits, Reply, WorkerSpec
 from physics.sandbox.secrets import declared_variables, marks_for, redact
@@ -24,7 +23,7 @@ from physics.sandbox.survey import is_within
 from physics.sandbox.worker import Worker
 
 MOST_IDLE, MOST_IDLE_CLAIMS = 16, 128
-"""Loaded workers of one role that are kept waiting. Each holds memory and five descriptors."""
+"""Loaded workers of one role that are kept waiting. Each holds memory and six descriptors."""
 
 _BODY_ROLES = ("body", "build", "stepped_body")
 
@@ -77,7 +76,14 @@ class Nursery:
 class Crew:
     """Any number of threads may ask at once; each is lent a worker of its own."""
 
-    def __init__(self, root: Path, environment: Environment, read: Callable[[str], bytes]) -> None:
+    def __init__(
+        self,
+        root: Path,
+        environment: Environment,
+        read: Callable[[str], bytes],
+        opened: Callable[[list[str]], None] = lambda packages: None,
+    ) -> None:
+        self._opened = opened
         self.stop = threading.Event()
         self.sight = Sight(root, environment, read)
         self.started = 0
@@ -180,7 +186,8 @@ class Crew:
     def _start(self, spec: WorkerSpec, wire: socket.socket | None = None) -> Worker:
         nursery = self._nursery(spec.attempt)
         self.started += 1
-        return Worker(nursery.door, spec, self._plan(spec, nursery.folder), self.stop, wire)
+        plan = self._plan(spec, nursery.folder)
+        return Worker(nursery.door, spec, plan, self.stop, self._opened, wire)
 
     def _plan(self, spec: WorkerSpec, folder: Path) -> Json:
         """Make a worker's folders, and say what it may do."""
@@ -216,11 +223,9 @@ class Crew:
     def _lay_out(self, spec: WorkerSpec, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         for path, file in spec.files.items():
-            if not is_within(os.path.normpath(folder / path), [str(folder)]):
-                raise Damage("stores", f"holds a bundle with the path {path!r}")
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_bytes(self._read(file.id))
-            (folder / path).chmod(0o755 if file.executable else 0o644)
+            write_file(
+                folder, path, self._read(file.id), executable=file.executable, link=file.link
+            )
 
 
 def _allow_descriptors() -> None:

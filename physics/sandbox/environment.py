@@ -77,16 +77,6 @@ class Environment:
         code = sorted(hash_bytes("object", Path(path).read_bytes()) for path in self.survey.files)
         return hash_value("environment", [self.packages, code])
 
-    def is_edited_since(self, time_s: float) -> bool:
-        """Whether a file of an installed package has changed, which no key shows. It is slow."""
-        return any(
-            os.lstat(f"{folder}/{name}").st_ctime > time_s
-            for site_folder in self.sites
-            for folder, _, names in os.walk(site_folder)
-            for name in names
-            if not name.endswith(".pyc")
-        )
-
     def records(self) -> Iterator[tuple[str, str]]:
         """For each installed package: its site folder, and its list of files with their hashes."""
         for entry in self._installed:

@@ -6,6 +6,8 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from physics.model.errors import Damage
+
 SHARED_MEMORY = "/dev/shm"
 
 
@@ -18,6 +20,21 @@ def temporary_root() -> str:
 def name_nursery_folder() -> Path:
     """A path that nothing has. Every worker's sight leaves out folders that are named so."""
     return Path(temporary_root(), f"physics-{os.urandom(8).hex()}")
+
+
+def write_file(folder: Path, path: str, data: bytes, *, executable: bool, link: bool) -> None:
+    """Write one file of a bundle: never outside the folder, and never through a link."""
+    target = folder / path
+    if ".." in path.split("/") or not target.parent.resolve().is_relative_to(folder.resolve()):
+        raise Damage("stores", f"holds a bundle whose path {path!r} leads out of it")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.unlink(missing_ok=True)
+    if link:
+        target.symlink_to(os.fsdecode(data))
+        return
+    target.write_bytes(data)
+    if executable:
+        target.chmod(0o755)
 
 
 def remove_tree(folder: str) -> None:

@@ -5,7 +5,7 @@ import re
 import shutil
 import sys
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from glob import escape, glob
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import Self
 
 from physics.model.errors import Refusal
 from physics.sandbox.environment import editable_sources, hooked_modules, own_sites, path_entries
+from physics.sandbox.packages import EVERY, stamp
 from physics.sandbox.survey import Survey, entries, is_within, survey
 
 OLDEST = (3, 9)
@@ -86,11 +87,10 @@ class Interpreter:
         return sorted(p for p in places if not is_within(p, [self.home, *self.sites]))
 
     def survey(self, hidden: set[str]) -> Survey:
-        """Its signature changes with any install, and with any edit of those other projects."""
+        """Its signature changes with any edit of its packages, or of those other projects."""
         found = survey(self.sources, hidden, only_code=True)
-        marks = [entry.path for entry in self._installed if entry.name.endswith(("-info", ".pth"))]
-        found.files.update({path: os.stat(path) for path in [self.executable, *marks]})
-        return found
+        found.files[self.executable] = os.stat(self.executable)
+        return replace(found, installed=stamp(EVERY, self.sites))
 
     def editable(self) -> tuple[list[str], dict[str, str]]:
         """How the project itself is installed: its folders on the path, and its hooked modules."""

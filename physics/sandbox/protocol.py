@@ -49,6 +49,8 @@ class Descriptors(NamedTuple):
     inbox: int
     spool: int
     prints: int
+    packages: int
+    """Where the worker lists the installed packages that it opens."""
     wire: int | None = None
     """To its partner, in a stepped contact."""
 

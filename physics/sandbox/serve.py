@@ -16,6 +16,7 @@ from physics.model.encoding import Json, decode
 from physics.model.errors import Unknown
 from physics.sandbox import inside, protocol
 from physics.sandbox.confine import Powers, confine
+from physics.sandbox.packages import report_opened
 from physics.sandbox.protocol import Descriptors
 
 Answer: TypeAlias = Callable[[bytes], bytes]
@@ -59,6 +60,7 @@ def _move_in(plan: Json, descriptors: Descriptors) -> None:
     os.environ.update(plan["environment"])
     if "TZ" in plan["environment"]:
         tzset()
+    report_opened(descriptors.packages)
     tempfile.tempdir = None
     sys.dont_write_bytecode = True
     sys.set_int_max_str_digits(0)

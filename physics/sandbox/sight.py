@@ -58,7 +58,8 @@ class Sight:
     def survey(self, needs: Needs) -> Survey:
         found = self._surveys(self.declared(needs).reads)
         if needs.python:
-            return replace(found, files=found.files | self._packages(needs.python).files)
+            theirs = self._packages(needs.python)
+            return replace(found, files=found.files | theirs.files, installed=theirs.installed)
         return found
 
     def hidden_for(self, needs: Needs, forbidden: Iterable[str]) -> frozenset[str]:

@@ -26,12 +26,14 @@ class Survey:
     """Bundles, stores and git histories, which nothing opens."""
     not_code: set[str] = field(default_factory=set)
     """What merely lies beside code. A bundle may declare that it reads these."""
+    installed: str = ""
+    """A stamp of the packages beside them."""
 
     @property
     def signature(self) -> str:
         """Changes whenever a file is written, and differs from machine to machine."""
         stamps = {path: [s.st_size, s.st_mtime_ns, s.st_ctime_ns] for path, s in self.files.items()}
-        return hash_value("survey", stamps)
+        return hash_value("survey", [stamps, self.installed])
 
 
 def is_within(path: str, folders: Iterable[str]) -> bool:

@@ -26,6 +26,7 @@ COUNT_EVERY_S = 1
 """How often a worker that only has short batches has the processes that it left counted."""
 
 _RING_BYTES = 64
+_PACKAGES_BYTES = 1 << 15
 
 
 class Gone(Exception):
@@ -44,12 +45,14 @@ class Worker:
         spec: WorkerSpec,
         plan: Json,
         stop: threading.Event,
+        opened: Callable[[list[str]], None],
         wire: socket.socket | None = None,
     ) -> None:
         self.spec = spec
         self.plan = plan
         self.load_s = 0.0
         self._stop = stop
+        self._opened = opened
         self._keeper = 0
         self._loaded = False
         self._status: int | None = None
@@ -57,9 +60,10 @@ class Worker:
         self._counted_at = perf_counter()
         self._leash, leash = socket.socketpair()
         self._channel, channel = socket.socketpair()
-        self._inbox, self._spool, self._prints = _file(), _file(), _file()
+        self._files = [_file() for _ in range(4)]
+        self._inbox, self._spool, self._prints, self._packages = self._files
         with leash, channel, suppress(OSError):  # a dead nursery shows as a lost worker
-            theirs = [leash.fileno(), channel.fileno(), self._inbox, self._spool, self._prints]
+            theirs = [leash.fileno(), channel.fileno(), *self._files]
             socket.send_fds(door, [b"."], [*theirs, wire.fileno()] if wire else theirs)
 
     def ask(self, lines: Sequence[bytes], limits: Limits) -> Reply:
@@ -102,7 +106,14 @@ class Worker:
             )
         if reply.failure:
             self.close()
+        else:
+            self._pass_on_packages()
         return reply
+
+    def _pass_on_packages(self) -> None:
+        if names := os.pread(self._packages, _PACKAGES_BYTES, 0):
+            os.ftruncate(self._packages, 0)
+            self._opened(os.fsdecode(names).split())
 
     def is_worn_out(self) -> bool:
         """Whether a new worker should take this one's place."""
@@ -222,7 +233,8 @@ class Worker:
             self._end()
             self._leash.close()
             self._channel.close()
-            for descriptor in (self._inbox, self._spool, self._prints):
+            self._pass_on_packages()
+            for descriptor in self._files:
                 os.close(descriptor)
 
 

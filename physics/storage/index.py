@@ -68,6 +68,18 @@ class Index:
     def remember(self, key: str, value: Json) -> None:
         self.insert("INSERT OR REPLACE INTO memos VALUES (?, ?)", [(key, encode(value))])
 
+    def package_stamps(self) -> dict[str, str]:
+        return dict(self.rows("SELECT name, stamp FROM packages"))
+
+    def keep_package_stamps(self, stamps: dict[str, str]) -> None:
+        self.insert("INSERT OR IGNORE INTO packages VALUES (?, ?)", stamps.items())
+
+    def forget_results(self) -> None:
+        """Drop all that workers have computed."""
+        with self.writing() as connection:
+            for table in ("memos", "derived", "packages"):
+                connection.execute(f"DELETE FROM {table}")
+
     def entries(self, where: str = "1", *parameters: object, limit: int = -1) -> list[Entry]:
         """The entries that meet a condition, the last to be indexed first."""
         rows = self.rows(

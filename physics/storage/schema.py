@@ -2,7 +2,7 @@
 
 import sqlite3
 
-VERSION = 3
+VERSION = 4
 
 
 def create(connection: sqlite3.Connection) -> None:
@@ -16,6 +16,7 @@ def create(connection: sqlite3.Connection) -> None:
     database.create_table("entries", entries, pk="number").create_index(["kind", "subject"])
     database.create_table("memos", {"key": str, "value": bytes}, pk="key")
     database.create_table("landing", {"key": str, "value": bytes}, pk="key")
+    database.create_table("packages", {"name": str, "stamp": str}, pk="name")
     database.create_table("unpacked", {"pack": str}, pk="pack")
     derived = {"key": str, "scenario": str, "digest": str, "lasting": bool, "value": bytes}
     database.create_table("derived", derived, pk=("key", "scenario"))
