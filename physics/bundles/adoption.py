@@ -13,7 +13,9 @@ from fnmatch import fnmatchcase
 from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
 
-from physics.bundles.projects import files_in, ignored_in
+from pathspec import GitIgnoreSpec
+
+from physics.bundles.projects import ProjectFiles
 from physics.carriers.suite.settings import OWN_FILES, SHARED_FILES, settings_in
 from physics.model.bundle import Project
 from physics.model.errors import Refusal
@@ -58,7 +60,10 @@ class Choice:
 
 
 def choose(folder: Path, arguments: Sequence[str], python: str | None, network: bool) -> Choice:
-    files, settings = list(files_in(folder)), _settings(folder)
+    listed, settings = ProjectFiles(folder), _settings(folder)
+    unwanted = listed.yet_to_be_ignored()
+    files = [path for path in listed.paths if not _is_among(path, unwanted)]
+    arguments = [word.replace(f"{folder}/", "") for word in arguments]  # tests run in a copy
     patterns = [*settings.get("python_files", _TEST_FILES), "conftest.py"]
     code = [path for path in files if path.endswith(".py")]
     tests = {p for p in code if any(fnmatchcase(os.path.basename(p), each) for each in patterns)}
@@ -80,8 +85,21 @@ def choose(folder: Path, arguments: Sequence[str], python: str | None, network: 
     derive = ["tests/", *patterns, *map(_anchored, [*folders, *helpers, *sorted(data), *own])]
     shared = [name for name in SHARED_FILES if name in files]
     body = ["*.py", *map(_anchored, [*packages, *shared, *sorted((by_tests | by_source) - data)])]
+    left_out = [path for path in listed.paths if _is_among(path, unwanted)]
+    body, derive = (_sparing(patterns, left_out) for patterns in (body, derive))
     project = Project(body, derive, _python(folder) if python is None else python)
-    return Choice(project, shlex.join(["pytest", *arguments]), _built(folder, packages), network)
+    reads = _built(folder, packages, [*listed.ignored, *left_out])
+    return Choice(project, shlex.join(["pytest", *arguments]), reads, network)
+
+
+def _is_among(path: str, places: Sequence[str]) -> bool:
+    return any(path.startswith(each) if each[-1] == "/" else path == each for each in places)
+
+
+def _sparing(patterns: list[str], paths: Sequence[str]) -> list[str]:
+    """The patterns, and an exception for each of the paths that they match."""
+    matched = GitIgnoreSpec.from_lines(patterns).match_files(paths)
+    return [*patterns, *(f"!{_anchored(str(path))}" for path in matched)]
 
 
 def _settings(folder: Path) -> dict[str, list[str]]:
@@ -134,11 +152,10 @@ def _anchored(path: str) -> str:
     return "/" + re.sub(r"[][*?\\]", r"\\\g<0>", path)
 
 
-def _built(folder: Path, packages: Sequence[str]) -> list[str]:
+def _built(folder: Path, packages: Sequence[str], ignored: Iterable[str]) -> list[str]:
     """What an install leaves in the project, and differs from one machine to the next."""
     metadata = (p for pattern in ("*.egg-info", "*/*.egg-info") for p in folder.glob(pattern))
-    ignored = (path for path in ignored_in(folder) if path.startswith(tuple(packages)))
-    modules = (path for path in ignored if path.endswith((".py", ".so")))
+    modules = (p for p in ignored if p.startswith(tuple(packages)) and p.endswith((".py", ".so")))
     return sorted([*modules, *(str(path.relative_to(folder)) for path in metadata)])
 
 

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
@@ -10,6 +10,7 @@ from typing import TypeAlias
 from physics.model.bundle import File, Files
 from physics.model.errors import Refusal
 from physics.model.ids import hash_bytes
+from physics.sandbox.folders import write_file
 from physics.storage.layout import is_litter
 from physics.storage.shelf import Shelf
 
@@ -27,10 +28,11 @@ MAX_FILES = 20_000
 class Content:
     data: bytes
     executable: bool = False
+    link: bool = False
 
     @property
     def file(self) -> File:
-        return File(hash_bytes("object", self.data), self.executable)
+        return File(hash_bytes("object", self.data), self.executable, self.link)
 
 
 Snapshot: TypeAlias = dict[str, Content]
@@ -47,12 +49,18 @@ def read_folder(folder: Path, shown_as: str) -> Snapshot:
     return read_paths(root, [part for part in PARTS if os.path.lexists(root / part)], shown_as)
 
 
-def read_paths(root: Path, paths: list[str], shown_as: str) -> Snapshot:
-    """Some files and folders under a real path, within the limits of a bundle."""
+def read_paths(
+    root: Path, paths: list[str], shown_as: str, is_closed: Callable[[Path], bool] | None = None
+) -> Snapshot:
+    """Some files and folders under a real path, within the limits of a bundle.
+
+    With `is_closed`, which says what must not be read, a link that cannot be read as a copy of its
+    target is kept as a link.
+    """
     snapshot: Snapshot = {}
     size = 0
     try:
-        for path, status in _walk(root, paths, shown_as):
+        for path, status in _walk(root, paths, shown_as, is_closed):
             size += status.st_size
             if status.st_size > MAX_FILE_MB << 20:
                 cause = f"{shown_as}/{path} is over the limit of {MAX_FILE_MB} MB for one file."
@@ -62,9 +70,11 @@ def read_paths(root: Path, paths: list[str], shown_as: str) -> Snapshot:
                     f"{shown_as} is over the limit of {MAX_BUNDLE_MB} MB or {MAX_FILES:,} files."
                 )
                 raise Refusal(cause, "Keep data outside, and list it under `needs: {reads: […]}`.")
-            snapshot[path] = Content(
-                (root / path).read_bytes(), bool(status.st_mode & stat.S_IXUSR)
-            )
+            if stat.S_ISLNK(status.st_mode):
+                snapshot[path] = Content(os.fsencode(os.readlink(root / path)), link=True)
+            else:
+                executable = bool(status.st_mode & stat.S_IXUSR)
+                snapshot[path] = Content((root / path).read_bytes(), executable)
     except OSError as error:
         raise Refusal(f"{error.filename}: {error.strerror}.", "Mend or remove it.") from None
     return snapshot
@@ -80,20 +90,29 @@ def _refuse_near_misses(root: Path, shown_as: str) -> None:
 
 
 def _walk(
-    root: Path, paths: list[str], shown_as: str, above: tuple[Path, ...] = ()
+    root: Path,
+    paths: list[str],
+    shown_as: str,
+    is_closed: Callable[[Path], bool] | None,
+    above: tuple[Path, ...] = (),
 ) -> Iterator[tuple[str, os.stat_result]]:
     for path in sorted(paths):
         place = root / path
         status = place.lstat()
         if stat.S_ISLNK(status.st_mode):
             place = Path(os.path.realpath(place))
-            if not place.is_relative_to(root) or place in (root, *above):
+            strays = not place.is_relative_to(root) or place in (root, *above)
+            if is_closed and (strays or is_closed(place) or not os.path.exists(place)):
+                yield path, status
+                continue
+            if strays:
                 cause = f"{shown_as}/{path} is a symlink out of the bundle, or round in a loop."
                 raise Refusal(cause, "Replace it with a copy of what it points to.")
             status = place.stat()
         if stat.S_ISDIR(status.st_mode):
-            inside = [f"{path}/{name}" for name in os.listdir(place) if not is_litter(name)]
-            yield from _walk(root, inside, shown_as, (*above, place))
+            names = (name for name in os.listdir(place) if not is_litter(name))
+            inside = [f"{path}/{n}" for n in names if not (is_closed and is_closed(place / n))]
+            yield from _walk(root, inside, shown_as, is_closed, (*above, place))
         elif stat.S_ISREG(status.st_mode):
             yield path, status
         else:
@@ -102,16 +121,9 @@ def _walk(
 
 def write_folder(folder: Path, snapshot: Snapshot) -> None:
     for path, content in snapshot.items():
-        if path.startswith("/") or ".." in path.split("/"):
-            raise Refusal(f"The path {path!r} leads out of the bundle.", "Run: physics check")
-        target = folder / path
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.unlink(missing_ok=True)  # never write through a link
-        target.write_bytes(content.data)
-        if content.executable:
-            target.chmod(0o755)
+        write_file(folder, path, content.data, executable=content.executable, link=content.link)
 
 
 def stored_snapshot(tree: str, shelf: Shelf) -> Snapshot:
     files = shelf.tree(tree)
-    return {path: Content(shelf.object(file.id), file.executable) for path, file in files.items()}
+    return {path: Content(shelf.object(f.id), f.executable, f.link) for path, f in files.items()}

@@ -48,7 +48,7 @@ def _restore_project(snapshot: Snapshot, folder: Path, store: Store) -> None:
     changed = {path: content for path, content in wanted.items() if present.get(path) != content}
     for path in changed:
         is_unknown = path not in present and os.path.lexists(folder / path)
-        if is_unknown or not (folder / path).resolve().is_relative_to(folder.resolve()):
+        if is_unknown or not (folder / path).parent.resolve().is_relative_to(folder.resolve()):
             cause = f"{folder / path} is in no snapshot, and a checkout would overwrite it."
             raise Refusal(cause, "Move it away, or check out with --to DIR.")
     for path in present.keys() - wanted.keys():

@@ -1,6 +1,7 @@
 """Running git, which keeps the history of the stores and applies patches."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -8,8 +9,8 @@ from physics.model.errors import Refusal
 
 _SET_BY_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 """In a git hook these would make git take any folder that it runs in for the repository's top."""
-_UNREAD = "warning: unable to access"
-"""Git says this of a file of rules, such as .gitignore, and then answers as if it were empty."""
+_left_unread = re.compile("warning: unable to access '[^/]").search
+"""Git says this of a repository's file of rules, and then answers as if that were empty."""
 
 
 class GitFailed(Refusal):
@@ -41,6 +42,6 @@ def git(
     except FileNotFoundError:
         raise Refusal("This needs git, which is not on the PATH.", "Install git.") from None
     said = os.fsdecode(result.stderr).strip()
-    if result.returncode not in (0, int(or_none)) or _UNREAD in said:
+    if result.returncode not in (0, int(or_none)) or _left_unread(said):
         raise GitFailed(said or f"git {arguments[0]} exited with {result.returncode}")
     return os.fsdecode(result.stdout)

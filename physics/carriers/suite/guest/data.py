@@ -59,7 +59,9 @@ class Data:
         return set(map(self._fact, paths))
 
     def _fact_about(self, path: str) -> tuple[object, ...]:
-        with open(f"{self._sources.root}/{path}", "rb") as file:
+        if os.path.islink(place := f"{self._sources.root}/{path}"):
+            return os.path.basename(path), "link", os.readlink(place)
+        with open(place, "rb") as file:
             content = file.read().replace(b"\r\n", b"\n")  # as git may have checked it out
         return os.path.basename(path), sha256(content).hexdigest()
 
