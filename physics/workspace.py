@@ -155,7 +155,7 @@ class Workspace:
         `each` is called with every result as soon as it is on the record.
         """
         from physics.bundles.seeds import reseeded
-        from physics.commands.minting import subjects_for
+        from physics.commands.minting import freeze_suite, subjects_for
         from physics.floor import press
 
         if setups and (tags or scenarios or seeds is not None):
@@ -163,6 +163,7 @@ class Workspace:
         with self._rig("press", options) as rig:
             if not options.cache:
                 rig.crew.prepare()  # it loads while the scenarios are read
+            freeze_suite(rig)
             chosen = named(candidates, rig.store)
             ids = [
                 lookup.resolve(name, ["scenario"], rig.store, rig.state)[1] for name in scenarios
@@ -190,9 +191,11 @@ class Workspace:
         Before any contact, `buried` is given the graves that hold their bundles already, by id.
         """
         from physics.commands.hunting import hunt_and_click
+        from physics.commands.minting import freeze_suite
         from physics.live.redaction import require_redaction
 
         with self._rig("click", options) as rig, repeating(candidates, change):
+            freeze_suite(rig)
             chosen = to_click(candidates, change, rig)
             require_redaction(chosen, rig)
             if buried:

@@ -12,8 +12,6 @@ from verifier import Verifier
 from physics import Change, Refusal, Setups
 from physics.bundles.adoption import choose
 
-pytestmark = pytest.mark.slow
-
 
 def files_of(root):
     return {p: p.read_bytes() for p in root.rglob("*") if p.is_file()}

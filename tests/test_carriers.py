@@ -1,7 +1,10 @@
-"""The carrier that docs/carriers.md shows can be found, and makes the traces that it should."""
+"""The carriers that docs/carriers.md shows can be found, and make the traces that they should."""
 
 import re
 from pathlib import Path
+
+from environments import Venv
+from project import Project
 
 from physics.carriers import find_carrier
 from physics.compile import compile
@@ -11,8 +14,12 @@ from physics.run import run
 PAGE = (Path(__file__).parents[1] / "docs/carriers.md").read_text()
 
 
+def written(path):
+    return re.search(rf"```\w+\n# {path}\n(.*?)```", PAGE, re.DOTALL)[1]
+
+
 def test_the_documented_carrier_works(tmp_path, monkeypatch):
-    (code,) = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+    code = written("letters.py")
     (place,) = re.findall(r'letters = "(.*)"', PAGE)
     (tmp_path / "letters.py").write_text(code)
     (about := tmp_path / "letters-1.dist-info").mkdir()
@@ -26,3 +33,23 @@ def test_the_documented_carrier_works(tmp_path, monkeypatch):
     carrier.load(runnable, tmp_path)
     assert run(runnable, {"name": "Ana"}, carrier=carrier).utterances == ["Dear Ana"]
     assert str(run(runnable, {}, carrier=carrier).ending) == "raised KeyError: 'name'"
+
+
+def test_the_documented_runner_of_tests_works_with_no_pytest(tmp_path):
+    venv, project = Venv.layered(tmp_path / "venv"), Project(tmp_path / "project")
+    project.write(venv.site / "scripts.py", written("scripts.py"))
+    project.write(venv.site / "scripts-1.dist-info/METADATA", "Name: scripts\nVersion: 1\n")
+    points = "[physics.carriers]\nscripts = scripts:Scripts\n"
+    project.write(venv.site / "scripts-1.dist-info/entry_points.txt", points)
+    project.write("physics-workspace/physics.yaml", written("physics-workspace/physics.yaml"))
+    settings = written("physics-workspace/bundle.yaml")
+    bare = Venv(tmp_path / "bare").root / "bin/python"
+    project.write("physics-workspace/bundle.yaml", settings.replace("]}", f"], python: {bare}}}"))
+    project.write("greet.sh", "echo hello")
+    project.write("checks/greets.sh", "sh greet.sh | grep hello || { echo Rude >&2; exit 1; }")
+    assert venv.json(project, "click")["tests"]["joined"] == 1
+    project.write("greet.sh", "echo go away")
+    (delta,) = venv.json(project, "click", exit=1)["deltas"]
+    assert (delta["cites"], delta["detail"]) == ("checks/greets.sh::main", "Rude\n")
+    project.write("checks/greets.sh", "true")
+    assert "changed, so its claim would die" in venv.json(project, "click", exit=2)["error"]

@@ -6,8 +6,6 @@ from project import citations
 
 from physics.pressing.suites import runs
 
-pytestmark = pytest.mark.slow
-
 COIN = f"{FILE}::test_coin"
 TEST = """
 def test_coin():
@@ -38,7 +36,7 @@ def test_a_test_that_varies_on_the_parent_is_unknown_and_named(calc, tosses):
     calc.append(CODE, "TOSSES = True")
     assert calc.click(jobs=1).sha
     calc.append(CODE, "# An innocent change")
-    tosses += ["tails", *["heads"] * 9, "tails"]
+    tosses += ["tails", *["heads"] * 12, "tails"]
     clicked = calc.click(jobs=1)
     assert not (clicked.sha or clicked.grave or clicked.pressed.deltas)
     assert clicked.pressed.unknown == 1 and COIN in clicked.pressed.notes[0]

@@ -11,15 +11,14 @@ from dataclasses import replace
 
 from physics.audit import CLAIMS
 from physics.bundles.folders import Content, stored_snapshot
-from physics.model.candidate import Candidate
 from physics.model.encoding import plain
 from physics.model.results import Breach, Pressed
-from physics.model.roll import PASSED, Roll, identity_of
+from physics.model.roll import Roll, identity_of
 from physics.model.state import Entry, Kind
 from physics.model.words import count, some
 from physics.pressing.rig import Rig
-from physics.pressing.suites.flakes import ROUNDS
-from physics.pressing.suites.runs import SuiteTrial, roll_of, run_some
+from physics.pressing.suites.flakes import vary_alone
+from physics.pressing.suites.runs import Reruns, SuiteTrial, roll_of
 from physics.storage import layout
 
 _REPAIR = (
@@ -33,18 +32,18 @@ def check_backstop(
     """The breaches, and the replay with a note of what ran. `old_paths` were stored back then."""
     breaches, ran, flaky = [], 0, list[str]()
     for click, names in _earlier_tests(old_paths, rig):
-        trial = _run(replayed.candidate, click, names, rig)
+        suite, again = (roll_of(click, rig.store, run) for run in (0, -1))
+        places = {name: place for name, place in suite.places.items() if name not in again.tests}
+        reruns, trial = _run(Reruns(replayed.candidate, places, rig), click, names)
         ran += len(names)
-        if trial.attempts[0].unknown:
-            flaky += names
-        elif red := _red(trial, names):
-            again = run_some(trial.candidate, red, map(str, range(ROUNDS)), rig).rolls()
-            varying = [name for name in red if any(r.outcome(name) == PASSED for r in again)]
+        if red := {name: name for name in sorted(names) if not any(trial.passes(name))}:
+            among = Roll({name: suite.tests[name] for name in names})
+            varying, after = vary_alone(red, among, reruns, "earlier")
             flaky += varying
-            breaches += [_breach(name, trial) for name in red if name not in varying]
+            breaches += [_breach(n, trial, after.get(n, "")) for n in red if n not in varying]
     notes = [f"{count(ran, 'earlier test')} ran against this source."] * bool(ran)
     if flaky:
-        notes.append(f"Flaky, or with no outcome: {some(flaky)}.")
+        notes.append(f"Flaky: {some(flaky)}.")
         replayed = replace(replayed, table=None, unknown=replayed.unknown + 1)
     return breaches, replace(replayed, notes=(*replayed.notes, *notes))
 
@@ -60,32 +59,35 @@ def _earlier_tests(old_paths: Collection[str], rig: Rig) -> Iterator[tuple[Entry
     for click in sorted(clicks, key=lambda c: (c.depth, c["order"]), reverse=True):
         if wanted and (bundle := store.bundle(click["bundle"])).project:
             tests = roll_of(click, store).names
-            names = [name for identity, name in tests.items() if identity in wanted]
+            names = list(dict.fromkeys(name for i, name in tests.items() if i in wanted))
             wanted -= tests.keys()
             # A doctest in the source has no earlier version apart from that source.
             if names := [name for name in names if name.partition("::")[0] in bundle.derive]:
                 yield click, names
 
 
-def _run(now: Candidate, click: Entry, names: list[str], rig: Rig) -> SuiteTrial:
-    store = rig.store
+def _run(today: Reruns, click: Entry, names: list[str]) -> tuple[Reruns, SuiteTrial]:
+    now, store = today.candidate, today.rig.store
     then = store.bundle(click["bundle"])
 
-    def run(derive: dict[str, Content]) -> SuiteTrial:
+    def run(derive: dict[str, Content]) -> tuple[Reruns, SuiteTrial]:
         for content in derive.values():
             store.put_object(content.data)
         files = {path: content.file for path, content in derive.items()}
         bundle = replace(now.bundle, entry=then.entry, derive=files)
         store.put_value(plain(bundle))
-        return run_some(replace(now, bundle=bundle), names, ["earlier"], rig)
+        reruns = replace(today, candidate=replace(now, bundle=bundle))
+        return reruns, reruns.run("earlier tests", names)
 
     files = stored_snapshot(click["tree"], store)
     derive = {path: files[f"derive/{path}"] for path in then.derive}
-    trial = run(derive)
+    reruns, trial = run(derive)
     rolls = trial.rolls()
-    if trial.attempts[0].unknown or (rolls and not rolls[0].errors):
-        return trial
-    return run({p: _lenient(c) if p.endswith(".py") else c for p, c in derive.items()})
+    if rolls and not rolls[0].errors:
+        return reruns, trial
+    return run(
+        {p: _lenient(c) if p.endswith(".py") and not c.link else c for p, c in derive.items()}
+    )
 
 
 def _lenient(module: Content) -> Content:
@@ -117,13 +119,9 @@ def _guarded(body: list[ast.stmt]) -> list[ast.stmt]:
     return guarded
 
 
-def _red(trial: SuiteTrial, names: list[str]) -> list[str]:
-    roll = next(iter(trial.rolls()), Roll())
-    return sorted(name for name in names if roll.outcome(name) != PASSED)
-
-
-def _breach(name: str, trial: SuiteTrial) -> Breach:
+def _breach(name: str, trial: SuiteTrial, after: str) -> Breach:
     said, path = trial.explanations(), name.partition("::")[0]
     why = said.get(name) or said.get(path) or "".join(delta.detail for delta in trial.deltas)
     detail = f"As it was in the earlier revision, {name} does not pass on this source.\n{why}"
+    detail += f"\n{after}"
     return Breach(CLAIMS, path, detail.strip(), _REPAIR)

@@ -1,15 +1,33 @@
 """Carriers: the ways in which a body can be worn. `docs/carriers.md` says how to add one."""
 
+from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
-from physics.model.bundle import Bundle, Claim, Runnable
-from physics.model.encoding import Json
-from physics.model.errors import Refusal
+from physics.model.bundle import Bundle, Claim, Needs, Runnable
+from physics.model.encoding import Json, encode
+from physics.model.errors import Refusal, Unknown
+from physics.model.roll import Roll as Results
 from physics.model.trace import RETURNED, End, Ending, Event, Trace
 
-__all__ = ["RETURNED", "Bundle", "Carrier", "End", "Ending", "Event", "Exchange", "Runnable"]
+__all__ = [
+    "RETURNED",
+    "Bundle",
+    "Carrier",
+    "Claim",
+    "End",
+    "Ending",
+    "Event",
+    "Exchange",
+    "Needs",
+    "Refusal",
+    "Results",
+    "Runnable",
+    "Trace",
+    "Unknown",
+    "explain",
+]
 """What a carrier in another package needs."""
 
 GROUP = "physics.carriers"
@@ -58,6 +76,15 @@ class Describing(Protocol):
 
     def describe(self, runnable: Runnable, given: Json, trace: Trace | None) -> dict[str, Json]:
         """More for `physics show` to print: of one contact; or, with no trace, of the body."""
+
+
+def explain(failures: Mapping[str, str]) -> None:
+    """For a carrier that runs tests: say why each failed. It need not repeat, so is in no trace."""
+    from physics.carriers.emit import recorder
+    from physics.sandbox.inside import steady
+
+    if failures:
+        recorder.blobs.append(encode({name: steady(why) for name, why in failures.items()}))
 
 
 def carrier_names(wanted: str) -> dict[str, str]:

@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from physics.claims.terms import Shortfall, kill_for
+from physics.claims.terms import Shortfall, kill_for, nearest_label
 from physics.model.candidate import Candidate, Kill
 from physics.model.errors import Refusal
 from physics.model.roll import OUT, OWN_DIGITS, PASSED, SAYS, Roll, identity_of, is_under
 from physics.model.state import Term
-from physics.model.words import nearest
 
 
 class Roster:
@@ -63,7 +62,7 @@ class Roster:
             kills = [Kill(pattern, "")]
             marks = [m for m in self._marks if kill_for(m.label.removeprefix(OUT), kills)]
             if not marks:
-                hint = nearest(pattern, (mark.label.removeprefix(OUT) for mark in self._marks))
+                hint = nearest_label(pattern, [m.label.removeprefix(OUT) for m in self._marks])
                 cause = f"--revive {pattern} matches no test that is out."
                 raise Refusal(cause, hint or "Drop --revive.")
             found.update({mark.id: mark for mark in marks})
@@ -105,10 +104,9 @@ class Roster:
     def births(self, rolls: Sequence[Roll]) -> Iterator[Term]:
         """A claim for each new test that passed every time, and a mark for each that goes out."""
         known = {*self.claims, *self.out.values()}
-        for name, result in sorted(rolls[0].tests.items()):
-            outcome, identity = result
-            is_steady = all(roll.tests.get(name) == result for roll in rolls)
-            if outcome == PASSED and is_steady and identity not in known:
+        first, *others = rolls
+        for name, (outcome, identity) in sorted(first.agreed_with(others).items()):
+            if outcome == PASSED and known.isdisjoint(first.identities(name)):
                 yield Term(name, {"says": SAYS, "test": identity})
         for name, identity in sorted(self.out.items()):
             if identity in self.dying:

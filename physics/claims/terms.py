@@ -14,7 +14,7 @@ from physics.model.encoding import Json
 from physics.model.errors import Refusal
 from physics.model.roll import OUT, identity_of
 from physics.model.state import Term
-from physics.model.words import count, nearest
+from physics.model.words import count, some
 from physics.storage.layout import ASIDE, PROJECT
 
 MOST_LISTED = 20
@@ -125,6 +125,13 @@ def _how(term: Term, now: Json) -> str:
 
 
 def kill_for(label: str, kills: Sequence[Kill]) -> Kill | None:
+    spellings = _spellings(label)
+    exact = (kill for kill in kills if kill.pattern in spellings)
+    by_glob = (kill for kill in kills for name in spellings if fnmatchcase(name, kill.pattern))
+    return next(exact, None) or next(by_glob, None)
+
+
+def _spellings(label: str) -> list[str]:
     """`setting:budgets.cpu_s` also answers to `setting:budgets` and `setting:cpu_s`.
 
     A test also answers to its file, its class and its bare name, with or without its parameters.
@@ -137,9 +144,20 @@ def kill_for(label: str, kills: Sequence[Kill]) -> Kill | None:
         spellings += [parts[-1], parts[-1] + bracket + case]
     elif label.startswith("setting:"):
         spellings += [f"setting:{part}" for part in label.removeprefix("setting:").split(".")]
-    exact = (kill for kill in kills if kill.pattern in spellings)
-    by_glob = (kill for kill in kills for name in spellings if fnmatchcase(name, kill.pattern))
-    return next(exact, None) or next(by_glob, None)
+    return spellings
+
+
+def nearest_label(pattern: str, labels: Iterable[str]) -> str:
+    """A sentence that points from a slip to the label that was meant, by any of its spellings."""
+    from difflib import get_close_matches
+
+    meant: dict[str, list[str]] = {}
+    for label in sorted(set(labels)):
+        for spelling in {*_spellings(label), label.rpartition(":")[2]}:
+            meant.setdefault(spelling, []).append(label)
+    claims = [word for word, its in meant.items() if not its[0].startswith("setting:")]
+    close = get_close_matches(pattern, meant, 1) or get_close_matches(pattern, claims, 1, 0)
+    return f"Did you mean {some(map(repr, meant[close[0]]), 3)}?" if close else ""
 
 
 def require_declared(
@@ -175,13 +193,14 @@ def kill_flags(labels: Sequence[str]) -> str:
 def require_aimed(candidate: Candidate, lacking: Sequence[Shortfall], live: Sequence[Term]) -> None:
     """Refuse a kill that hits nothing: it is a slip, and its reason would be lost."""
     targets = [s.label for s in lacking] + [t.label for t in live if t.label.startswith(WORLD)]
+    labels = [term.label for term in live if not term.label.startswith(OUT)]
     for kill in candidate.kills:
         if any(kill_for(label, [kill]) for label in targets):
             continue
         if held := [term.label for term in live if kill_for(term.label, [kill])]:
             cause = f"--kill {kill.pattern} matches {count(len(set(held)), 'term')} still held."
             raise Refusal(cause, "Remove or change what should die in the bundle, or drop --kill.")
-        hint = nearest(kill.pattern, {term.label for term in live}) or "Drop --kill."
+        hint = nearest_label(kill.pattern, [*targets, *labels]) or "Drop --kill."
         raise Refusal(f"--kill {kill.pattern} matches nothing that is live.", hint)
 
 

@@ -13,6 +13,7 @@ from physics.model.encoding import encode
 from physics.model.errors import Refusal
 from physics.model.ids import short
 from physics.model.results import Minted
+from physics.model.roll import SUITE
 from physics.model.scenario import Frame, Label, Scenario, ad_hoc
 from physics.model.state import Entry, Kind
 from physics.pressing.fixtures import Fixtures
@@ -55,6 +56,14 @@ def mint_setups(setups: Setups, rig: Rig, *, dry_run: bool, passing: bool) -> Mi
         residue=tuple(queue(subject, store=store) for subject in subjects if subject.id in red),
         pressed=pressed,
     )
+
+
+def freeze_suite(rig: Rig) -> None:
+    """A project's one scenario needs no command of its own, however its workspace was made."""
+    if rig.commit and working_folder(rig.store).is_a_project and not frozen(rig.store):
+        mint_all(Setups([SUITE]).subjects(), bundle=None, rig=rig)
+        rig.commit()
+        rig.start_again()
 
 
 def mint_from(prefixes: Sequence[str], tags: Sequence[str], rig: Rig) -> Minted:

@@ -49,10 +49,10 @@ def compare(a: Candidate, b: Candidate, store: Store, *, limit: int | None, diff
 def _terms(a: Candidate, b: Candidate, store: Store) -> list[dict[str, Json]]:
     """For each: its claims, and the names and settings that can die as a claim does."""
     sides = [{term.label: term.value for term in held_by(each)} for each in (a, b)]
-    first, second = (last_roll(each.bundle, store).names for each in (a, b))
+    first, second = (last_roll(each.bundle, store) for each in (a, b))
     for side, mine, theirs in zip(sides, (first, second), (second, first), strict=True):
-        if theirs:  # a test that has only moved is the same claim
-            side |= {name: identity for identity, name in mine.items() if identity not in theirs}
+        if theirs.tests:  # a test that has only moved is the same claim
+            side |= {name: i for name, (_, i) in mine.tests.items() if i not in theirs.names}
     return sides
 
 

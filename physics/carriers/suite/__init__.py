@@ -10,6 +10,9 @@ from physics.model.errors import Refusal
 
 
 class PytestCarrier:
+    package = "pytest"
+    """What the project's interpreter must have."""
+
     def claims(self, bundle: Bundle) -> list[Claim]:
         """None yet: finding tests runs the project's code, so the trace is what supplies them."""
         return []

@@ -10,10 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import mkdtemp
 
-from physics.carriers.emit import recorder
+from physics.carriers import explain
 from physics.carriers.suite.settings import bearing_on_tests, settings_in
 from physics.model.bundle import Runnable
-from physics.model.encoding import Json, encode
+from physics.model.encoding import Json
 from physics.model.errors import Unknown
 from physics.model.ids import hash_value
 from physics.model.roll import UNRUN, Roll
@@ -25,9 +25,11 @@ _HERE = Path(__file__).parent
 _IDENTIFY = f"import sys; sys.path.append({str(_HERE)!r}); import guest.identify as i; i.main()"
 _ARGUMENTS = "--rootdir=. --maxfail=0 --continue-on-collection-errors --tb=short --color=no"
 _UNWANTED = "--no-summary -p no:randomly"
-_RAN_TESTS = (0, 1, 2, 5)
-"""pytest's exit codes for: passed, failed, interrupted, and none found."""
+_SAID_BY_THE_TESTS = ("OK", "TESTS_FAILED", "INTERRUPTED", "NO_TESTS_COLLECTED")
+"""Members of `pytest.ExitCode`. Any other, or any code of a plugin's, is about the whole suite."""
 
+_BROKEN = (3, 4)
+"""Internal and usage errors, after which not even a list of tests is to be believed."""
 LAST_LINES = 12
 
 
@@ -71,17 +73,21 @@ class Session:
                     reader.stdin.flush()
                 if (facts := self._observe(scratch)) is None:
                     return
-                found = {"tests": dict.fromkeys(facts["outcomes"], ""), "shared": {}}
+                found = {"tests": dict.fromkeys(facts["outcomes"], "")}
                 if self._given["only"] is None:
                     notes = {**facts, "settings": self._settings(facts["settings"])}
                     found = self._identities(reader, notes)
             finally:
                 reader.kill()
-        tests = {n: (facts["outcomes"].get(n, UNRUN), i) for n, i in found["tests"].items()}
-        left = (sorted(facts.get(key, ())) for key in ("errors", "uncollected"))
-        self._out = Roll(tests, next(left), next(left), found["shared"]).to_json()
-        if facts["explanations"]:
-            recorder.blobs.append(encode({n: steady(e) for n, e in facts["explanations"].items()}))
+        order = [test["name"] for test in facts["tests"]] or found["tests"]
+        tests = {name: (facts["outcomes"].get(name, UNRUN), found["tests"][name]) for name in order}
+        errors, uncollected = (sorted(facts.get(key, ())) for key in ("errors", "uncollected"))
+        roll = Roll(tests, errors, uncollected, found.get("shared", {}), found.get("functions", {}))
+        self._out, said = roll.to_json(), facts["explanations"]
+        if "interrupted" in facts and self._given["runs"]:
+            why = f"It did not run: pytest was interrupted by {facts['interrupted']}"
+            said = dict.fromkeys(roll.having(UNRUN), why) | said
+        explain(said)
 
     def _identities(self, reader: "subprocess.Popen[bytes]", notes: Json) -> Json:
         answer, _ = reader.communicate(json.dumps(notes).encode() + b"\n")
@@ -99,10 +105,11 @@ class Session:
         """What `observe` noted; or None, with an ending that says why there is nothing."""
         given, project, log = self._given, scratch / "project", scratch / "log"
         order = {
-            "arguments": [*self._arguments(), *_ARGUMENTS.split(), *_UNWANTED.split()],
+            "arguments": self._arguments(),
             "imports": self._lay_out(scratch, project),
             "editable": [os.path.normpath(f"{given['home']}/{f}") for f in given["folders"]],
             "only": given["only"],
+            "places": given.get("places", {}),
             "out": given["out"],
             "runs": given["runs"],
             "scratch": str(scratch),
@@ -111,30 +118,33 @@ class Session:
         path = f"{os.path.dirname(given['python'])}:{os.environ['PATH']}"
         with log.open("wb") as printed:
             status = subprocess.run(
-                [given["python"], _HERE / "guest/observe.py"],
+                [given["python"], _HERE / "guest/launch.py"],
                 input=json.dumps(order).encode(),
                 stdout=printed,
                 cwd=project,
                 env={**os.environ, "PATH": path, "PWD": str(project)},
             ).returncode
+        facts = {}
         with suppress(FileNotFoundError, ValueError):
             facts = json.loads((scratch / "facts").read_bytes())
-            if facts["status"] in _RAN_TESTS and "modules" in facts:
-                return facts
+        is_whole = given["only"] is None and given["runs"]  # a part has other totals
+        is_at_fault = facts.get("meaning") not in _SAID_BY_THE_TESTS
+        if "modules" in facts and not (is_at_fault and (is_whole or facts["status"] in _BROKEN)):
+            return facts
         said = log.read_text(errors="replace").replace(f"{project}/", "")
-        self._ending = _ending(status, steady(said.replace(str(scratch), "…")))
+        self._ending = _ending(status, facts, steady(said.replace(str(scratch), "…")))
         return None
 
     def _arguments(self) -> list[str]:
-        """To run a few tests again, only their files are collected."""
-        arguments: list[str] = self._runnable.config["arguments"]
-        files = sorted({name.partition("::")[0] for name in self._given["only"] or ()})
-        return [*(a for a in arguments if not files or not (self._snapshot / a).exists()), *files]
+        """Ours come after the project's options, so that they win, and before any `--`."""
+        theirs: list[str] = self._runnable.config["arguments"]
+        end = theirs.index("--") if "--" in theirs else len(theirs)
+        return [*theirs[:end], *_ARGUMENTS.split(), *_UNWANTED.split(), *theirs[end:]]
 
     def _lay_out(self, scratch: Path, project: Path) -> list[str]:
         """Make the project's folder as it is at home. Return the folders to import from."""
         given, links = self._given, scratch / "modules"
-        shutil.copytree(self._snapshot, project)
+        shutil.copytree(self._snapshot, project, symlinks=True)
         (scratch / "pytest.ini").touch()  # where pytest's search for settings ends
         for path in (path for path in given["reads"] if os.path.exists(f"{given['home']}/{path}")):
             (project / path).parent.mkdir(parents=True, exist_ok=True)
@@ -148,10 +158,14 @@ class Session:
         return list(dict.fromkeys(str(f) for f in [*folders, links] if f.is_dir()))
 
 
-def _ending(status: int, printed: str) -> Ending:
+def _ending(status: int, facts: Json, printed: str) -> Ending:
     if -status in (signal.SIGKILL, signal.SIGTERM):
         raise Unknown("pytest was killed from outside")
     if status < 0:
         return Ending(End.CRASHED, f"on signal {-status} ({signal.strsignal(-status)})")
     lines = re.sub(r" in \d+\.\d+s.*", "", printed).strip().splitlines()[-LAST_LINES:]
-    return Ending(End.EXITED, "\n".join(["before pytest had run the suite", *lines]))
+    how = f"with status {status}, before pytest had finished"
+    if facts:
+        meaning = facts["meaning"].lower().replace("_", " ") or "set by a plugin or a test"
+        how = f"with pytest's code {facts['status']} ({meaning})"
+    return Ending(End.EXITED, "\n".join([how, *filter(None, lines)]))

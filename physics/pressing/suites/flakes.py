@@ -12,7 +12,8 @@ from physics.model.state import Kind
 from physics.pressing.judge import Judge
 from physics.pressing.recording import record_contacts
 from physics.pressing.rig import Rig
-from physics.pressing.suites.runs import SuiteTrial, roll_of, run_some
+from physics.pressing.suites import order
+from physics.pressing.suites.runs import Reruns, SuiteTrial, roll_of
 
 ROUNDS = 4
 """On each side. The worst case, a test that fails half of the time, gets past both once in 256."""
@@ -34,29 +35,49 @@ class Flakes(NamedTuple):
     """The identities of tests whose failure is not the candidate's doing."""
     unstable: set[str]
     """Those of tests that vary on the candidate alone."""
+    after: dict[str, str]
+    """For a test that fails only after some others: a sentence that names them."""
 
 
-def find_flakes(red: Mapping[str, str], candidate: Candidate, judge: Judge, rig: Rig) -> Flakes:
+def find_flakes(
+    red: Mapping[str, str], suite: Roll, candidate: Candidate, judge: Judge, rig: Rig
+) -> Flakes:
     """`red` has the name of each failed test, by identity."""
+    salt, reruns = short(candidate.id), Reruns(candidate, suite.places, rig)
     tried = dict(sorted(red.items(), key=lambda pair: pair[1])[:MOST_RERUN])
-    salt = short(candidate.id)
-    varying = {i for i, seen in _outcomes(candidate, tried, salt, ROUNDS, rig).items() if any(seen)}
+    varying, after = vary_alone(tried, suite, reruns, salt)
     parent, before = _parent(candidate, rig)
     if parent is None or parent.bundle.id == candidate.bundle.id:
-        return Flakes(set(red) if varying == tried.keys() else varying, set())
+        return Flakes(set(red) if varying == tried.keys() else varying, set(), after)
     theirs = {identity: before.names[identity] for identity in tried if identity in before.names}
-    seen = _outcomes(parent, theirs, salt, ROUNDS, rig)
+    reruns = Reruns(parent, before.places, rig)
+    seen = _outcomes(reruns, {i: n for i, n in theirs.items() if i not in after}, salt, ROUNDS)
     suspects = {i: name for i, name in theirs.items() if i in varying and all(seen[i])}
-    for identity, more in _outcomes(parent, suspects, f"{salt}+", MORE_ROUNDS, rig).items():
+    for identity, more in _outcomes(reruns, suspects, f"{salt}+", MORE_ROUNDS).items():
         seen[identity] |= more
-    flaky = {identity for identity in theirs if len(seen[identity]) > 1}
-    if never := [identity for identity in theirs if seen[identity] == {False}]:
-        flaky.update(_red_in_company(parent, {i: theirs[i] for i in never}, before, judge, rig))
-    return Flakes(set(red) if flaky == tried.keys() else flaky, varying - flaky)
+    flaky = {identity for identity in seen if len(seen[identity]) > 1}
+    if unsure := {i: name for i, name in theirs.items() if i in after or seen[i] == {False}}:
+        flaky.update(_red_in_company(parent, unsure, before, judge, rig))
+    return Flakes(set(red) if flaky == tried.keys() else flaky, varying - flaky, after)
+
+
+def vary_alone(
+    red: Mapping[str, str], suite: Roll, reruns: Reruns, salt: str
+) -> tuple[set[str], dict[str, str]]:
+    """Run failed tests by themselves. Return those that vary, and `Flakes.after`."""
+    seen = _outcomes(reruns, red, salt, ROUNDS)
+    steady = {key: red[key] for key in seen if seen[key] == {True}}
+    after = {}
+    if steady and (found := order.spoilers(next(iter(steady.values())), suite, reruns, salt)):
+        trial = reruns.run(f"{salt} all", [*found, *steady.values()]) if len(steady) > 1 else None
+        spoiled = (key for key, name in steady.items() if not (trial and any(trial.passes(name))))
+        after = dict.fromkeys(spoiled, order.explanation(found))
+        after |= dict.fromkeys(steady.keys() - after.keys(), "It passes alone.")
+    return {key for key in seen if any(seen[key]) and key not in after}, after
 
 
 def _outcomes(
-    candidate: Candidate, names: Mapping[str, str], salt: str, most: int, rig: Rig
+    reruns: Reruns, names: Mapping[str, str], salt: str, most: int
 ) -> dict[str, set[bool]]:
     """For each identity, whether it passed: both answers, if it varies."""
     seen: dict[str, set[bool]] = {identity: set() for identity in names}
@@ -64,10 +85,9 @@ def _outcomes(
     for done in count(0, _PAIR):
         if done >= most or perf_counter() > deadline or all(len(s) > 1 for s in seen.values()):
             break
-        rounds = [f"{salt} {done + number}" for number in range(_PAIR)]
-        for roll in run_some(candidate, [*names.values()], rounds, rig).rolls():
-            for identity, name in names.items():
-                seen[identity].add(roll.outcome(name) == PASSED)
+        trial = reruns.run(f"{salt} {done}", *[names.values()] * _PAIR)
+        for identity, name in names.items():
+            seen[identity].update(trial.passes(name))
     return seen
 
 
@@ -79,8 +99,8 @@ def _red_in_company(
         trial = SuiteTrial(parent, judge, rig, attempt=1, out=before.left_out)
     trial.attempts[0].uncached.update(trial.attempts[0].traces)
     record_contacts(trial, rig)
-    rolls = trial.rolls()
-    return [i for i, name in names.items() if any(roll.outcome(name) != PASSED for roll in rolls)]
+    rolls = trial.rolls() or [Roll()]
+    return [i for i in names if any(r.outcome(r.names.get(i, "")) != PASSED for r in rolls)]
 
 
 def _parent(candidate: Candidate, rig: Rig) -> tuple[Candidate | None, Roll]:

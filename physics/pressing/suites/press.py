@@ -6,14 +6,14 @@ from dataclasses import replace
 from textwrap import indent
 
 from physics.claims.roster import Roster
-from physics.model.bundle import COMPLETES
+from physics.model.bundle import COMPLETES, COVERAGE
 from physics.model.candidate import Candidate
 from physics.model.delta import Delta, Departure
 from physics.model.encoding import encode
 from physics.model.errors import Refusal
 from physics.model.ids import hash_value
 from physics.model.results import Pressed
-from physics.model.roll import FAILED, PASSED, SUITE, VARIES, Roll, Tally, identity_of
+from physics.model.roll import FAILED, PASSED, SUITE, Roll, Tally, identity_of
 from physics.model.scenario import Scenario
 from physics.model.state import Kind
 from physics.model.words import count, some
@@ -61,6 +61,8 @@ def press_suite(
             roster = roster if is_collected else _roster(candidate, rig, roll)
             flaky = _diff(trial, roll, roster, rig)
             rolls.append(roll)
+            if not (trial.deltas or flaky):
+                trial.deltas += _unwatched(trial, rolls, roster)
         results.append(pressed := _with_flaky(record(trial, rig), flaky, scenarios[0]))
         tables.append(trial.attempts[0].store_table())
         if pressed.deltas or not pressed.is_settled:
@@ -83,15 +85,15 @@ def _diff(trial: SuiteTrial, roll: Roll, roster: Roster, rig: Rig) -> list[str]:
     unpassed = [i for i in held if roll.outcome(roll.names.get(i, "")) != PASSED]
     red = {i: roll.names[i] for i in unpassed if roll.outcome(roll.names.get(i, "")) == FAILED}
     try:
-        flakes = (
-            find_flakes(red, trial.candidate, trial.judge, rig) if red else Flakes(set(), set())
-        )
+        flakes = Flakes(set(), set(), {})
+        if red:
+            flakes = find_flakes(red, roll, trial.candidate, trial.judge, rig)
     except Interrupted:
         record_contacts(trial, rig)
         raise
     if unpassed:
         blamed = [identity for identity in unpassed if identity not in flakes.flaky]
-        trial.deltas += _deltas(blamed, flakes.unstable, trial, roll, roster)
+        trial.deltas += _deltas(blamed, flakes, trial, roll, roster)
     if seen := rig.state.unstable.get(trial.runnable.key):
         digests = {hash_value("claim", roster.claims[i][0].value) for i in held}
         if seen["claim"] in digests - {delta.claim for delta in trial.deltas}:
@@ -102,7 +104,7 @@ def _diff(trial: SuiteTrial, roll: Roll, roster: Roster, rig: Rig) -> list[str]:
 
 
 def _deltas(
-    blamed: Sequence[str], unstable: set[str], trial: SuiteTrial, roll: Roll, roster: Roster
+    blamed: Sequence[str], flakes: Flakes, trial: SuiteTrial, roll: Roll, roster: Roster
 ) -> Iterator[Delta]:
     ((scenario, trace),), said = trial.attempts[0].traces.items(), trial.explanations()
     unloaded: Counter[str] = Counter()
@@ -112,10 +114,15 @@ def _deltas(
             unloaded[collector] += 1
             continue
         outcome = roll.outcome(roll.names.get(identity, ""))
-        detail = said.get(name) or _UNPASSED.get(outcome, "It did not run.")
-        if identity in unstable:
+        detail = said.get(roll.names.get(identity, name)) or _UNPASSED.get(
+            outcome, "It did not run."
+        )
+        departure = Departure.CONTRADICTION
+        if identity in flakes.unstable:
+            departure = Departure.UNSTABLE
             detail += "\nIt varies on this candidate, and not on its parent."
-        departure = Departure.UNSTABLE if identity in unstable else Departure.CONTRADICTION
+        elif identity in flakes.after:
+            detail += f"\n{flakes.after[identity]}"
         digest = hash_value("claim", roster.claims[identity][0].value)
         yield Delta(name, departure, indent(detail, "  ").lstrip(), digest, scenario, trace)
     causes = {said.get(each, "").rpartition("\n")[2]: each for each in sorted(unloaded)[::-1]}
@@ -124,6 +131,17 @@ def _deltas(
         yield Delta(
             COMPLETES, Departure.UNLOADED, f"{lost}\n{indent(said.get(collector, ''), '  ')}"
         )
+
+
+def _unwatched(trial: SuiteTrial, rolls: Sequence[Roll], roster: Roster) -> list[Delta]:
+    """A suite in which no test is a claim, or would become one, could never be red."""
+    if roster.claims.keys() - roster.dying.keys() or any(map(identity_of, roster.births(rolls))):
+        return []
+    ((scenario, trace),) = trial.attempts[0].traces.items()
+    waiting = [f"{outcome} {name}" for name, outcome in _tally(rolls, roster).waiting.items()]
+    why = f"no test is a claim, so nothing watches the suite: {some(waiting) or 'it has no test'}"
+    detail = f"{why}\n  add a test that passes every time"
+    return [Delta(COVERAGE, Departure.UNWATCHED, detail, None, scenario, trace)]
 
 
 def _with_flaky(pressed: Pressed, names: Sequence[str], scenario: Scenario) -> Pressed:
@@ -141,10 +159,10 @@ def _tally(rolls: Sequence[Roll], roster: Roster) -> Tally:
     first, births = rolls[0], tuple(roster.births(rolls))
     waiting = dict.fromkeys(first.errors, FAILED) | dict.fromkeys(first.uncollected, "skipped")
     passed = []
-    for name, result in sorted(first.tests.items()):
-        outcome = result[0] if all(roll.tests.get(name) == result for roll in rolls) else VARIES
+    held = roster.claims.keys() - roster.dying.keys()
+    for name, (outcome, _) in sorted(first.agreed_with(rolls[1:]).items()):
         if outcome == PASSED:
             passed.append(name)
-        elif result[1] not in roster.claims or result[1] in roster.dying:
+        elif held.isdisjoint(first.identities(name)):
             waiting[name] = outcome
     return Tally(tuple(passed), waiting, births, tuple(roster.revived))

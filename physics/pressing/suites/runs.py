@@ -1,18 +1,21 @@
 """Running a project's tests: to list them, as the suite's contact, or a few of them again."""
 
 import os
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
+from physics.carriers import find_carrier
+from physics.model.bundle import COMPLETES
 from physics.model.candidate import Candidate
 from physics.model.delta import Delta
 from physics.model.encoding import Json, decode, encode
 from physics.model.errors import Refusal, Unknown
 from physics.model.ids import hash_value
-from physics.model.roll import Roll
+from physics.model.roll import PASSED, Roll
 from physics.model.scenario import Frame, Label, Scenario, ad_hoc
 from physics.model.state import Entry, Kind
-from physics.model.trace import Trace
+from physics.model.trace import End, Trace
 from physics.pressing.attempt import Attempt
 from physics.pressing.batches import answer_all
 from physics.pressing.bodies import Body
@@ -43,7 +46,10 @@ class Running(Attempt):
         return tables
 
     def _ask(self, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json) -> Reply:
-        line = encode({**self._orders, "only": decode(given[0]).get("only")})
+        setup = decode(given[0])
+        line = encode(
+            {**self._orders, "only": setup.get("only"), "places": setup.get("places", {})}
+        )
         return super()._ask(batch[:1], [line])
 
 
@@ -65,11 +71,23 @@ class SuiteTrial(Trial):
         return Running(spec, limits, self.judge.fixtures, self._rig, self._orders)
 
     def _first_deltas(self) -> list[Delta]:
-        return self._found()
+        deltas = self._found()
+        if not deltas and len(self.rolls()) < len(self.attempts[0].traces):
+            return [Delta(COMPLETES, End.MALFORMED, "the carrier's `out` holds no test results")]
+        return deltas
 
     def rolls(self) -> list[Roll]:
         traces = map(self._rig.traces.find, self.attempts[0].traces.values())
         return [roll for trace in traces if (roll := Roll.of(trace))]
+
+    def passes(self, name: str) -> list[bool]:
+        """Whether a test passed, in each setup."""
+        return [roll.outcome(name) == PASSED for roll in self._by_setup]
+
+    @cached_property
+    def _by_setup(self) -> list[Roll]:
+        traces = (self._rig.traces.find(self.attempts[0].traces[s.id]) for s in self.scenarios)
+        return [Roll.of(trace) or Roll() for trace in traces]
 
     def explanations(self) -> dict[str, str]:
         """pytest's words for each failure, from now or from when the contact last ran."""
@@ -82,15 +100,28 @@ class SuiteTrial(Trial):
         return {name: text for blob in blobs for name, text in decode(store.object(blob)).items()}
 
 
-def run_some(
-    candidate: Candidate, names: Iterable[str], rounds: Iterable[str], rig: Rig
-) -> SuiteTrial:
-    """Run only these tests, once for each label of a round, and put that on the record."""
-    setups = [encode({"only": sorted(names), "round": label}) for label in rounds]
-    judge = Judges(ad_hoc(setups, Frame(), Label()), rig).of(candidate.bundle)
-    trial = SuiteTrial(candidate, judge, rig, attempt=1)
-    record_contacts(trial, rig)
-    return trial
+@dataclass(frozen=True)
+class Reruns:
+    """Running parts of one candidate's suite, on the record."""
+
+    candidate: Candidate
+    places: Mapping[str, tuple[str, int]]
+    """Where to find the cases whose names may differ in another run."""
+    rig: Rig
+
+    def run(self, label: str, *parts: Iterable[str]) -> SuiteTrial:
+        """One run for each part: some tests, and files to load. A label is never run twice."""
+        setups = []
+        for number, part in enumerate(map(sorted, parts)):
+            places = {name: self.places[name] for name in part if name in self.places}
+            setups.append(encode({"only": part, "places": places, "round": f"{label} {number}"}))
+        judge = Judges(ad_hoc(setups, Frame(), Label()), self.rig).of(self.candidate.bundle)
+        trial = SuiteTrial(self.candidate, judge, self.rig, attempt=1)
+        record_contacts(trial, self.rig)
+        if len((attempt := trial.attempts[0]).traces) < len(setups):
+            why = next(iter(attempt.unknown.values()), "it did not start")
+            raise Unknown(f"A part of the suite was run, and had no outcome: {why}.", "Try again.")
+        return trial
 
 
 def collect(candidate: Candidate, rig: Rig) -> Roll | None:
@@ -108,7 +139,7 @@ def collect(candidate: Candidate, rig: Rig) -> Roll | None:
 
 def _collect(candidate: Candidate, body: Body, rig: Rig) -> Roll | None:
     spec = replace(body.spec(1), key=hash_value("worker", [body.run, "collect"]))
-    line = encode({**_orders(candidate, rig), "only": None, "out": [], "runs": False})
+    line = encode({**_orders(candidate, rig), "only": None, "places": {}, "out": [], "runs": False})
     try:
         answers, _ = answer_all(rig.crew, spec, [line], body.limits)
     except Unknown as unknown:
@@ -126,7 +157,8 @@ def _orders(candidate: Candidate, rig: Rig) -> Json:
     if rig.options.on:
         raise Refusal("A project's suite runs in its own environment, here.", "Leave out --on.")
     interpreter = rig.crew.sight.interpreter(bundle.project.python)
-    interpreter.require_fit("pytest")
+    if package := getattr(find_carrier(bundle.carrier), "package", None):
+        interpreter.require_fit(package)
     folders, modules = interpreter.editable()
     inside = (os.path.normpath(path) for path in bundle.needs.reads if path[0] not in "/~")
     return {
@@ -139,7 +171,8 @@ def _orders(candidate: Candidate, rig: Rig) -> Json:
     }
 
 
-def roll_of(click: Entry, store: Store) -> Roll:
+def roll_of(click: Entry, store: Store, run: int = 0) -> Roll:
     """What a sha's suite did when it clicked."""
-    traces = map(Traces(store).find, store.table(click["table"]).values())
+    table = click.fields.get("samples", [click["table"]])[run]
+    traces = map(Traces(store).find, store.table(table).values())
     return next(filter(None, map(Roll.of, traces)), Roll())

@@ -50,7 +50,8 @@ class Identities:
         reach.take_plugin(self._sources.module(path))
         return reach.facts | self._data.facts(reach, set())
 
-    def of(self, test: Any) -> str:
+    def of(self, test: Any, *, by_place: bool = False) -> str:
+        """`by_place` leaves out a case's computed values, and takes the code that computes them."""
         key = [test.get(part) for part in ("file", "function", "code", "classes", "fixtures")]
         own, reach, lists = self._function(json.dumps(key))
         path, function = test["file"] or "", test.get("function")
@@ -63,7 +64,7 @@ class Identities:
             own = digest(test["name"].partition("::")[2], content)
         elif "case" in test:
             reach = reach.branch()
-            self._take_case(test, lists, reach)
+            self._take_case(test, lists, reach, by_place)
         facts = reach.facts | self._data.facts(reach, own_names)
         return own[:OWN_DIGITS] + digest(own, _sorted(facts), self._everywhere)[:OTHER_DIGITS]
 
@@ -135,13 +136,16 @@ class Identities:
                     if isinstance(node, FUNCTIONS):
                         reach.strings.update(each.arg for each in node.args.args)
 
-    def _take_case(self, test: Any, lists: Any, reach: Reach) -> None:
+    def _take_case(self, test: Any, lists: Any, reach: Reach, by_place: bool) -> None:
         """A case is its own row of each list, so that adding a row changes no other case."""
         for names, length, row, plain in test["parameters"]:
-            reach.strings.update(plain[1] if plain else ())
+            reach.strings.update(plain[1] if plain and not by_place else ())
             written = lists.get(names, ())
             rows = _rows(*written[0]) if len(written) == 1 else None
-            if rows and len(rows) == length and row is not None:
+            if by_place:
+                for home, values in written:
+                    reach.take(home, piece_of(values), names)
+            elif rows and len(rows) == length and row is not None:
                 reach.take(written[0][0], piece_of(rows[row]), names)
             elif plain:
                 reach.facts.add((names, digest(plain[0])))
@@ -234,6 +238,11 @@ def _told_apart(identities: list[str]) -> Iterator[str]:
         yield identity[:OWN_DIGITS] + other if number else identity
 
 
+def _function_of(name: str) -> str:
+    file, colons, rest = name.partition("::")
+    return file + colons + rest.partition("[")[0]
+
+
 def main() -> None:
     """The first line of input is the snapshot, parsed while pytest runs. The next, the notes."""
     gc.disable()
@@ -251,5 +260,8 @@ def main() -> None:
     tests = sorted(facts["tests"], key=lambda t: facts["outcomes"].get(t["name"]) != "passed")
     told = _told_apart(list(map(identities.of, tests)))
     names = {test["name"]: next(told) for test in tests}
-    print(json.dumps({"tests": names, "shared": identities.shared}), flush=True)
+    firsts = {_function_of(t["name"]): t for t in facts["tests"][::-1] if "case" in t}
+    functions = _told_apart([identities.of(test, by_place=True) for test in firsts.values()])
+    found = {"tests": names, "shared": identities.shared, "functions": dict(zip(firsts, functions))}
+    print(json.dumps(found), flush=True)
     os._exit(0)  # freeing the trees would take a tenth of the time

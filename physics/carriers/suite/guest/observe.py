@@ -1,4 +1,4 @@
-"""A script: run pytest on the project, and write down what each test was and what it did.
+"""A plugin for pytest that notes what each test was and what it did.
 
 It only notes where things are defined. Identities are made of those notes in another process,
 which runs none of the project's code.
@@ -7,23 +7,20 @@ which runs none of the project's code.
 from __future__ import annotations
 
 import inspect
-import json
 import os
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
+from itertools import compress
 from pathlib import PurePath
 from typing import Any
 
-if __name__ == "__main__":
-    del sys.path[0]
-
-import pytest  # before the project is on the path, so that none of its files can stand in
+import pytest
 
 EXPLANATION_LINES = 30
-_PYTEST = ("pytest", "_pytest", "pluggy", "py")
 _SCALARS = (str, bytes, int, float, complex, bool, type(None))
 _RANK = ("passed", "skipped", "xfailed", "failed")
 """A test has several reports, and its outcome is the last of these among them."""
@@ -36,6 +33,8 @@ class Observer:
         self.facts: Any = {"tests": [], "outcomes": {}, "errors": [], "explanations": {}}
         self.progress = os.dup(2)
         self._names: dict[str, str] = {}
+        files = {PurePath(root, name.partition("::")[0]) for name in order["only"] or ()}
+        self._wanted = {place for file in files for place in (file, *file.parents)}
         self._place = cache(self._place_of)
         self._positions: dict[int, dict[tuple[int, ...], int]] = {}
 
@@ -56,6 +55,22 @@ class Observer:
         args += ["-n0"] * ("pytest-xdist" in plugins)
         args += ["--hypothesis-seed=0"] * ("hypothesis" in plugins)
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self, session: Any) -> None:
+        """To run a few tests, only their files are loaded. pytest has parsed its arguments."""
+        config = session.config
+        if self._wanted and not config.option.pyargs:
+            paths = (each.partition("::")[0] for each in config.args)
+            wanted = [PurePath(os.path.abspath(path)) in self._wanted for path in paths]
+            config.args[:] = compress(config.args, wanted)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_ignore_collect(self, collection_path: PurePath) -> bool | None:
+        return True if self._wanted and collection_path not in self._wanted else None
+
+    def pytest_keyboard_interrupt(self, excinfo: Any) -> None:
+        self.facts["interrupted"] = self.steady(f"{excinfo.typename}: {excinfo.value}")
+
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
             self.facts["errors"].append(report.nodeid)
@@ -66,11 +81,7 @@ class Observer:
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: Any) -> None:
         only, out, kept = self.order["only"], set(self.order["out"]), []
-        taken: dict[str, int] = {}
-        for item in session.items:
-            name = self.steady(item.nodeid)
-            taken[name] = taken.get(name, 0) + 1
-            name += f"#{taken[name]}" if taken[name] > 1 else ""
+        for item, name in zip(session.items, self._named(session.items)):
             self._names[item.nodeid] = name
             if only is None:
                 self.facts["tests"].append({"name": name, **self._about(item)})
@@ -80,6 +91,20 @@ class Observer:
                 kept.append(item)
         session.items[:] = kept if self.order["runs"] else []
         self.facts.update(self._surroundings(session.config))
+
+    def _named(self, items: list[Any]) -> Iterator[str]:
+        """A case whose name differs in each run is asked for by its place among its function's."""
+        asked = {tuple(place): name for name, place in self.order["places"].items()}
+        taken: Counter[str] = Counter()
+        cases: Counter[str] = Counter()
+        for item in items:
+            name = self.steady(item.nodeid)
+            file, colons, rest = name.partition("::")
+            function = file + colons + rest.partition("[")[0]
+            taken[name] += 1
+            name += f"#{taken[name]}" if taken[name] > 1 else ""
+            yield asked.get((function, cases[function]), name)
+            cases[function] += 1
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         """If the suite hangs or crashes, the end of what it printed says where."""
@@ -207,32 +232,3 @@ class Observer:
 
 
 _PARAM = type(pytest.param())
-
-
-def _put_first(order: Any) -> None:
-    """Let the snapshot be what is imported, here and in the processes that tests start."""
-    folders = order["imports"]
-    sys.path[:] = folders + [folder for folder in sys.path if folder not in order["editable"]]
-    os.environ["PYTHONPATH"] = os.pathsep.join(folders)
-    ours = {name.removesuffix(".py") for folder in folders for name in os.listdir(folder)}
-    for name, module in list(sys.modules.items()):
-        top, file = name.partition(".")[0], getattr(module, "__file__", None) or ""
-        if top in ours and top not in _PYTEST and "-packages/" in file:
-            del sys.modules[name]  # the project is a package that pytest itself uses
-
-
-def main() -> None:
-    order = json.loads(sys.stdin.read())
-    observer = Observer(os.getcwd(), order)
-    os.dup2(1, 2)
-    _put_first(order)
-    sys.argv[:] = ["pytest", *order["arguments"]]
-    status = int(pytest.main(order["arguments"], plugins=[observer]))
-    with open(order["facts"], "w") as file:
-        json.dump({**observer.facts, "status": status}, file)
-    sys.stdout.flush()
-    os._exit(0)  # a thread that a test left running must not hold the suite open
-
-
-if __name__ == "__main__":
-    main()
