@@ -38,7 +38,8 @@ def fold(entries: Iterable[Entry], state: State | None = None) -> State:
     for entry in entries:
         if entry.kind in (Kind.SHA_TRANSITION, Kind.MINT):
             live.update((term.id, term) for term in terms_in(entry, "births"))
-        if entry.kind == Kind.SHA_TRANSITION and [entry.depth, entry["order"], entry["sha"]] > rank:
+        may_lead = entry.kind == Kind.SHA_TRANSITION and "unproven" not in entry.fields
+        if may_lead and [entry.depth, entry["order"], entry["sha"]] > rank:
             head, rank = entry["sha"], [entry.depth, entry["order"], entry["sha"]]
         if entry.kind == Kind.SHA_TRANSITION and "revives" in entry.fields:
             ended.update(t.id for t in terms_in(entry, "revives") if t.label.startswith(OUT))

@@ -18,6 +18,7 @@ class Kind(StrEnum):
     SHA_TRANSITION = "sha_transition"
     RESIDUE = "residue"
     PLAY = "play"
+    SET_ASIDE = "set_aside"
 
 
 @dataclass(frozen=True, slots=True)

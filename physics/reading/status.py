@@ -10,7 +10,10 @@ from physics.model.results import Status
 from physics.model.state import Kind, State
 from physics.storage.store import Store
 
-_CLICKS_OF_A_BUNDLE = "SELECT 1 FROM entries WHERE kind = 'sha_transition' AND instr(fields, ?)"
+_CLICKS_OF_A_BUNDLE = """
+    SELECT 1 FROM entries WHERE kind = 'sha_transition' AND instr(fields, ?)
+    AND NOT instr(fields, '"unproven":true')
+"""
 
 
 def status(working: Folder, store: Store, state: State) -> Status:
