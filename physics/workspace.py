@@ -399,6 +399,17 @@ class Workspace:
                 rewrite=rewrite,
             )
 
+    def set_aside(self, why: str) -> Json:
+        """Record that the damaged or forged records count no more. Return what went with them.
+
+        It is refused if nothing is wrong, or if anything can be mended instead.
+        """
+        from physics.commands.setting_aside import set_aside
+
+        with machine_faults():
+            bundle_place(self.root)  # a newer format is refused here
+            return set_aside(self.root, why, self.seat)
+
     @contextmanager
     def _store(self, command: str | None = None) -> Iterator[Store]:
         with machine_faults(self.root), Store(self.root) as store:

@@ -69,6 +69,8 @@ def test_scenarios_traces_and_shas_have_the_ids_on_the_page():
 
 
 def test_the_page_lists_every_field_of_every_entry(storied):
+    records.rewrite_newest(storied, changing("sha_transition", births=[]))
+    storied.workspace.set_aside("Forged.")
     files = [*records.ledger(storied).values(), *records.ledger(Project(OVEN)).values()]
     lines = [line for lines in files for line in lines[1:]]
     assert {line["kind"] for line in lines} == SHAPES.keys()

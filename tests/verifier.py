@@ -51,6 +51,13 @@ def live_terms(entries):
     return {key: term for key, term in born.items() if key not in dead}
 
 
+def named_by(entries):
+    """What some entries set aside: files and lines, with 0 for a whole file."""
+    asides = [entry for entry in entries if entry["kind"] == "set_aside"]
+    whole = {(name, 0) for entry in asides for name in entry["files"]}
+    return whole | {(each["file"], each["line"]) for entry in asides for each in entry["lines"]}
+
+
 def holds(bundle, place, term):
     """A setting that a bundle leaves out has its default, which the page does not give."""
     kind, _, name = term["label"].partition(":")
@@ -93,12 +100,19 @@ class Verifier:
         self.root, self.named = Path(root), set()
         self.traces, self.contacted, self.minted = {UNKNOWN}, set(), {}
         require(self.page("physics.yaml")["format"] == 1, "a newer format")
-        self.files = {
-            path.stem: self.lines(self.read("ledger", path.stem, f"ledger/{path.name}"))
-            for path in self.root.glob("ledger/*.jsonl")
-        }
+        self.files, faults = {}, {}
+        for path in self.root.glob("ledger/*.jsonl"):
+            try:
+                lines = self.lines(self.read("ledger", path.stem, f"ledger/{path.name}"))
+                require(lines[0]["parents"] is not None, f"ledger/{path.name} has no header")
+                self.files[path.stem] = lines
+            except (Invalid, ValueError, LookupError, TypeError) as fault:
+                faults[path.stem] = f"ledger/{path.name} cannot be read: {fault}"
+        aside = self.set_aside()
+        for name in faults.keys() - {name for name, line in aside if line == 0}:
+            raise Invalid(faults[name])
         parents = {name: lines[0]["parents"] for name, lines in self.files.items()}
-        ancestors, depth, clicks = {}, {}, []
+        ancestors, depth, clicks, others = {}, {}, [], []
         for name in TopologicalSorter(parents).static_order():
             require(name in self.files, f"ledger/{name}.jsonl is missing")
             header, *entries = self.files[name]
@@ -106,19 +120,40 @@ class Verifier:
             ancestors[name] = set(parents[name]).union(*map(ancestors.get, parents[name]))
             depth[name] = max((depth[parent] + 1 for parent in parents[name]), default=0)
             past = [entry for file in ancestors[name] for entry in self.files[file][1:]]
+            rests_on = {each for each in aside if each[0] in {name, *ancestors[name]}}
+            unproven = rests_on - named_by([*past, *entries])
             for entry in entries:
                 self.follow(entry)
                 if entry["kind"] == "sha_transition":
-                    self.judge(entry, past)
-                    clicks.append((depth[name], entry["order"], entry["sha"]))
-                elif "terms" in entry:
+                    self.judge(entry, past, unproven)
+                    if unproven:
+                        others.append(entry)
+                    else:
+                        clicks.append((depth[name], entry["order"], entry["sha"], entry["bundle"]))
+                elif "terms" in entry and not unproven:
                     require(by_id(entry["terms"]).keys() <= live_terms(past).keys(), "not live")
                 past.append(entry)
+        bundles = {sha: bundle for _, _, sha, bundle in clicks}
+        for click in others:
+            require(bundles.get(click["sha"], click["bundle"]) == click["bundle"], "not its sha")
         require(self.contacted <= self.traces, "a trace is in no pack")
         for path in (path for pattern in POSING for path in self.root.glob(pattern)):
             require(path in self.named, f"{path} poses as a record")
         self.head = max(clicks)[2] if clicks else None
         self.scenarios = set().union(*self.minted.values())
+
+    def set_aside(self):
+        """Drop the entries that count no more, and return their places."""
+        parents, aside = {name: lines[0]["parents"] for name, lines in self.files.items()}, set()
+        for name in reversed([*TopologicalSorter(parents).static_order()]):
+            if name in self.files:
+                header, *entries = self.files[name]
+                kept = [e for n, e in enumerate(entries, 2) if not {(name, 0), (name, n)} & aside]
+                self.files[name] = [header, *kept]
+                aside |= named_by(kept)
+        for name in {name for name, line in aside if line == 0} - self.files.keys():
+            self.files[name] = [{"format": 1, "parents": []}]
+        return aside
 
     def bytes_of(self, path):
         require((self.root / path).is_file(), f"{path} is missing")
@@ -170,6 +205,11 @@ class Verifier:
                 self.packs(pack for group in entry["ad_hoc"] for pack in group["setups"])
                 for blob in entry["blobs"]:
                     self.object(blob)
+            case "set_aside":
+                self.traces.update(hash_bytes("trace", line) for line in self.packs(entry["packs"]))
+                self.named.update(
+                    self.root / path for path in entry["pages"] if not path.startswith("scenarios/")
+                )
             case "delta":
                 self.packs(entry["deltas"])
             case "death" if entry["of"] == "candidate":
@@ -194,7 +234,7 @@ class Verifier:
         require(encode(self.page(path)) == encode(shown), f"{path} has changed")
         return identity
 
-    def judge(self, click, past):
+    def judge(self, click, past, unproven):
         def earlier(kind, **fields):
             return [e for e in past if e["kind"] == kind and fields.items() <= e.items()]
 
@@ -203,11 +243,13 @@ class Verifier:
         kills = sorted([kill["pattern"], kill["why"]] for kill in hatches[0]["kills"])
         candidate = hash_value("candidate", [click["bundle"], click["parent"], kills])
         require(candidate == click["candidate"], "not that candidate")
-        require(not click["parent"] or earlier("sha_transition", sha=click["parent"]), "no parent")
 
         bundle, tree = (json.loads(self.object(click[key])) for key in ("bundle", "tree"))
         code = {f"{p}/{k}": v for p in ("body", "derive") for k, v in bundle.get(p, {}).items()}
         require(code == {k: v for k, v in tree.items() if "/" in k}, "not its tree")
+        if unproven:
+            return
+        require(not click["parent"] or earlier("sha_transition", sha=click["parent"]), "no parent")
 
         labels = {}
         for mint in earlier("mint"):

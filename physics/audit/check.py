@@ -8,10 +8,14 @@ from pathlib import Path
 from physics.audit import CLAIMS, RECORDS, history, invariant_for
 from physics.audit.backstop import check_backstop
 from physics.audit.files import Inventory
+from physics.audit.ignored import check_ignored
 from physics.audit.lineage import Lineage
+from physics.audit.losses import losses_since
 from physics.audit.repairs import Repairs
 from physics.audit.working import check_working
 from physics.bundles.changes import Folder
+from physics.bundles.load import bundle_place
+from physics.bundles.scaffold import protect
 from physics.ledger import terms_in
 from physics.model.encoding import Json
 from physics.model.errors import Damage, Refusal
@@ -45,11 +49,15 @@ def check(
     if rewrite and inventory.pages:
         staging.replace(root, inventory.pages)
         inventory = _take_inventory(root)
-    repairs = Repairs(inventory)
+    home = working.path if working.is_a_project else root
+    if rewrite and any(check_ignored(inventory, home)):
+        protect(root, bundle_place(root), anew=True)
+    repairs = Repairs(inventory, before)
     breaches = list(repairs.breaches())
     if whole := not breaches:  # nothing else can be judged on damaged stores
         unfair = Lineage(inventory.records, inventory).forgeries()
         breaches += map(repairs.for_forgery, unfair)
+    breaches += check_ignored(inventory, home)
 
     deaths, digest = [], None
     if since is not None and before is not None:
@@ -60,6 +68,7 @@ def check(
                 detail = f"It was a workspace's ledger in {commit}, and this one does not hold it."
                 repair = f"git checkout {commit} -- {shlex.quote(f':/{folder}')}"
                 breaches.append(Breach(RECORDS, f"{folder}/ledger", detail, repair))
+        kept = {path: commit for path, commit in before.items() if path not in inventory.set_aside}
         lost = {
             path: Breach(
                 invariant_for(path),
@@ -67,10 +76,13 @@ def check(
                 f"It was in {commit}, and is missing.",
                 repairs.restoring_all(commit),
             )
-            for path, commit in history.lost(root, before).items()
+            for path, commit in history.lost(root, kept).items()
         }
         breaches = [*lost.values(), *(breach for breach in breaches if breach.path not in lost)]
         deaths = _deaths(inventory.records, before.keys())
+        losses, unfounded = losses_since(inventory, before)
+        deaths += losses
+        breaches += unfounded
         digest = hash_value("deaths", [[d["terms"], d["why"]] for d in deaths]) if deaths else None
         breaches += _unapproved(deaths, digest or "", allow_deaths or "")
 

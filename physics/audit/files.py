@@ -11,10 +11,13 @@ from physics.model.errors import Damage, Malformed
 from physics.model.ids import UNKNOWN, hash_each, short
 from physics.model.scenario import Frame, Scenario
 from physics.model.state import Entry, Kind
-from physics.storage import layout
+from physics.storage import asides, layout
 from physics.storage.indexing import setups_of
-from physics.storage.ledger_files import LedgerFile
+from physics.storage.ledger_files import LedgerFile, in_order
 from physics.storage.shelf import Shelf
+
+KEPT_PAGES = ("graveyard/", "residue/")
+"""Where a page may outlive its entry, if that was set aside."""
 
 _Value = TypeVar("_Value")
 
@@ -22,9 +25,14 @@ _Value = TypeVar("_Value")
 class Inventory(Shelf):
     """Making one reads every stored file, noting which were named and which were damaged."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, proposed: Iterable[LedgerFile] = ()) -> None:
         super().__init__(root)
-        self.records: dict[str, LedgerFile] = {}
+        self.records = {record.id: record for record in proposed}
+        """Less the entries that are set aside."""
+        self.set_aside: set[str] = set()
+        """The paths of the ledger files that are set aside whole."""
+        self.broken: set[tuple[str, int]] = set()
+        """The file and line of each entry that names something lost."""
         self.forgeries: list[Forgery] = []
         self.damage: dict[str, str] = {}
         """What is wrong with each file that is missing or changed."""
@@ -35,24 +43,29 @@ class Inventory(Shelf):
         self.strays: list[str] = []
         """Files that pose as records, and would mislead a reader."""
         self.leftovers: list[str] = []
-        self._named: set[str] = set()
-        self._traces = {UNKNOWN}
+        self.named: set[str] = set()
+        self.traces = {UNKNOWN}
         self._chunks: dict[str, str] = {}
         self._parsed_chunks: set[str] = set()
-        self._following = ""
+        self._following, self._line = "", 0
 
         self._read_ledger()
-        for record in self.records.values():
-            self._following = record.id
-            for entry in record.entries:
-                self._try(self._follow, entry)
+        for entry in self.entries():
+            self._following, self._line = entry.file, entry.line
+            self._try(self._follow, entry)
         # A file that cannot be read may name any other, so then none is called needless.
         if not self.forgeries and not any(p.startswith(("ledger", "stores")) for p in self.damage):
             self._find_every_trace()
             self._account_for_the_rest()
 
+    def entries(self) -> Iterator[Entry]:
+        return (entry for record in self.records.values() for entry in record.entries)
+
     def read(self, path: str) -> bytes:
-        self._named.add(path)
+        self.named.add(path)
+        return self._bytes_of(path)
+
+    def _bytes_of(self, path: str) -> bytes:
         return super().read(path)
 
     def _try(self, read: Callable[..., _Value], *arguments: object) -> _Value | None:
@@ -63,6 +76,8 @@ class Inventory(Shelf):
         except Damage as damage:
             self.damage.setdefault(damage.path, damage.problem)
             self.needed_by.setdefault(damage.path, self._following)
+            if damage.path.startswith(("stores/", "graveyard/")):
+                self.broken.add((self._following, self._line))
         return None
 
     def _read_ledger(self) -> None:
@@ -74,6 +89,12 @@ class Inventory(Shelf):
                 self.records[record.id] = record
                 waiting += set(record.parents) - known
                 known.update(record.parents)
+        files = {file for file, line in asides.set_aside_in(self.records) if line == asides.WHOLE}
+        self.set_aside = set(map(layout.ledger_path, files))
+        self.damage = {path: how for path, how in self.damage.items() if path not in self.set_aside}
+        self.forgeries = [forgery for forgery in self.forgeries if forgery.file not in files]
+        counted = asides.counted(self.records, self.ledger_ids() - self.records.keys())
+        self.records = {record.id: record for record in in_order(counted)}
 
     def _follow(self, entry: Entry) -> None:
         """Read all that one entry names."""
@@ -84,7 +105,8 @@ class Inventory(Shelf):
                 case Kind.SHA_TRANSITION:
                     self._follow_bundle(entry)
                     self._follow_worlds(entry)
-                    self._table(entry["table"])
+                    for table in (entry["table"], *entry.fields.get("samples", ())):
+                        self._table(table)
                 case Kind.CONTACT:
                     self._follow_contacts(entry)
                 case Kind.DELTA:
@@ -98,6 +120,9 @@ class Inventory(Shelf):
                 case Kind.PLAY:
                     self._packs(entry["steps"])
                     self._objects(entry["blobs"])
+                case Kind.SET_ASIDE:
+                    self._follow_traces(entry)
+                    self.named.update(p for p in entry["pages"] if p.startswith(KEPT_PAGES))
                 case Kind.RESIDUE:
                     if residue.id_of(entry["item"]) != entry["residue"]:
                         raise ValueError("the item is not the one that its id names")
@@ -119,9 +144,12 @@ class Inventory(Shelf):
         for chunk in self._table(entry["table"]):
             self._chunks.setdefault(chunk, entry.file)
         self._objects(entry["blobs"])
-        for pack in entry["packs"]:
-            self._traces.update(hash_each("trace", self._try(self.pack, pack) or ()))
+        self._follow_traces(entry)
         self._packs(pack for group in entry["ad_hoc"] for pack in group["setups"])
+
+    def _follow_traces(self, entry: Entry) -> None:
+        for pack in entry["packs"]:
+            self.traces.update(hash_each("trace", self._try(self.pack, pack) or ()))
 
     def _follow_setups(self, entry: Entry) -> None:
         frame = Frame.from_json(entry.fields)
@@ -140,23 +168,26 @@ class Inventory(Shelf):
         chunks = self._try(self.chunk_ids, identity) or []
         for chunk in chunks:
             if chunk not in self._parsed_chunks:
-                self._parsed_chunks.add(chunk)
-                self._try(self.chunk, chunk)
+                rows = self._try(self.chunk, chunk)
+                self._parsed_chunks.update([chunk] if rows else [])
         return chunks
 
     def _objects(self, ids: Iterable[str]) -> None:
         for identity in ids:
-            if layout.object_path(identity) not in self._named:
+            if not self._was_whole(layout.object_path(identity)):
                 self._try(self.object, identity)
 
     def _packs(self, ids: Iterable[str]) -> None:
         for identity in ids:
-            if layout.pack_path(identity) not in self._named:
+            if not self._was_whole(layout.pack_path(identity)):
                 self._try(self.pack, identity)
+
+    def _was_whole(self, path: str) -> bool:
+        return path in self.named and path not in self.damage
 
     def _find_every_trace(self) -> None:
         for chunk, file in self._chunks.items():
-            if lost := set(self.chunk(chunk).values()) - self._traces:
+            if lost := set(self.chunk(chunk).values()) - self.traces:
                 detail = f"It records a contact whose trace, {short(min(lost))}, is in no pack."
                 self.forgeries.append(Forgery(CONTACTS, file, detail))
 
@@ -170,7 +201,7 @@ class Inventory(Shelf):
         """Those that nothing names, less litter. Only `stores/` has folders of its own."""
         for name in self.names(folder):
             path = f"{folder}/{name}"
-            if path in self._named or layout.is_litter(name) or path == layout.PENDING:
+            if path in self.named or layout.is_litter(name) or path == layout.PENDING:
                 continue
             place = self.root / path
             if path.startswith("stores/") and place.is_dir() and not place.is_symlink():

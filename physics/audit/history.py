@@ -1,17 +1,17 @@
 """What git knows: what the stores held before, and where a lost file can be had."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from physics.model.errors import Refusal
 from physics.model.ids import short
 from physics.storage import layout
-from physics.storage.git import GitFailed, git
+from physics.storage.git import GitFailed, git, in_repository
 
-_ADDITIONS = (
-    "--full-history --diff-filter=A --no-renames --name-only --relative --root"
-    " --no-show-signature --format=%H"
+ANYWHERE = ("--all", "--reflog")
+_CHANGES = (
+    "--full-history --no-renames --name-only --relative --root --no-show-signature --format=%H"
 ).split()
 
 
@@ -50,18 +50,22 @@ def _merge_bases(root: Path, revision: str) -> list[str]:
         shallow = git(root, "rev-parse", "--is-shallow-repository").strip() == "true"
     except GitFailed as failure:
         cause = f"--since needs git's history: {failure.cause}"
-        raise Refusal(cause, "Run it in a clone.") from None
+        raise Refusal(
+            cause, "Mend that." if in_repository(root) else "Run it in a clone."
+        ) from None
     if shallow:
         raise Refusal(
             "This clone is shallow, so git cannot say what the stores held before.",
             "Run `git fetch --unshallow`. On GitHub Actions, check out with `fetch-depth: 0`.",
         )
+    cause = f"{revision!r} is not a revision that shares history with HEAD."
     try:
         commit = git(root, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
-        return git(root, "merge-base", "--all", commit.strip(), "HEAD").split()
-    except GitFailed:
-        cause = f"{revision!r} is not a revision that shares history with HEAD."
-        raise Refusal(cause, "Fetch it first, as in: git fetch origin main") from None
+        if bases := git(root, "merge-base", "--all", commit.strip(), "HEAD", or_none=True).split():
+            return bases
+    except GitFailed as failure:
+        cause += f" Git says: {failure.cause}"
+    raise Refusal(cause, "Fetch it first, as in: git fetch origin main")
 
 
 def lost(root: Path, before: Mapping[str, str]) -> dict[str, str]:
@@ -75,20 +79,38 @@ def lost(root: Path, before: Mapping[str, str]) -> dict[str, str]:
     return records | gone if records else {}
 
 
+def _has_a_commit(root: Path) -> bool:
+    return in_repository(root) and bool(
+        git(root, "rev-parse", "-q", "--verify", "HEAD", or_none=True)
+    )
+
+
+def committed(root: Path) -> set[str]:
+    """The ledger files of HEAD."""
+    listed = (
+        git(root, "ls-tree", "-rz", "--name-only", "HEAD", "ledger") if _has_a_commit(root) else ""
+    )
+    return set(filter(layout.is_stored, listed.split("\0")))
+
+
 def additions(root: Path) -> dict[str, str]:
     """The commit that first added each stored file: behind HEAD if one did, or else anywhere."""
     added, commit = {}, ""
-    for revisions in (["--all", "--reflog"], ["HEAD"]):
-        try:
-            log = git(root, "log", *revisions, *_ADDITIONS, "--", *layout.STORES)
-        except Refusal:
-            continue  # no git, no repository or no commit
+    for revisions in [ANYWHERE] * in_repository(root) + [("HEAD",)] * _has_a_commit(root):
+        log = git(root, "log", *revisions, "--diff-filter=A", *_CHANGES, "--", *layout.STORES)
         for line in filter(None, log.splitlines()):
             if "/" in line:
                 added[line] = short(commit)
             else:
                 commit = line
     return added
+
+
+def versions(root: Path, path: str, revisions: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+    """Each commit behind some revisions that wrote a file, the newest first, and what it wrote."""
+    log = git(root, "log", *revisions, "-m", "--diff-filter=AM", *_CHANGES, "--", path)
+    for commit in dict.fromkeys(line for line in log.split() if "/" not in line):
+        yield short(commit), content(root, commit, path)
 
 
 def content(root: Path, commit: str, path: str) -> bytes:

@@ -12,8 +12,8 @@ from physics.model.scenario import Frame, Label, Scenario
 from physics.model.state import Entry, Kind, State
 from physics.scenarios import label_of
 from physics.stamp import Organs, stamp
-from physics.storage.indexing import in_order, setups_of
-from physics.storage.ledger_files import LedgerFile
+from physics.storage.indexing import setups_of
+from physics.storage.ledger_files import LedgerFile, in_order
 from physics.storage.shelf import Shelf
 
 
@@ -26,6 +26,8 @@ class Lineage:
         self._facts: dict[tuple[object, ...], int] = {}
         """The files that say each thing that a click depends on."""
         self._hatches: dict[str, list[Entry]] = {}
+        proven = (e for record in self._records if not record.unproven for e in record.entries)
+        self._proven = {e["sha"]: e["bundle"] for e in proven if e.kind == Kind.SHA_TRANSITION}
         self._scenarios = lru_cache(4)(self._scenarios_minted_in)
 
     def forgeries(self) -> Iterator[Forgery]:
@@ -40,10 +42,10 @@ class Lineage:
                 state = fold(self._entries_in(files ^ 1 << number))
             for entry in record.entries:
                 if entry.kind == Kind.SHA_TRANSITION:
-                    for invariant, problem in self._unfair(entry, files, state):
+                    for invariant, problem in self._unfair(entry, files, state, record.unproven):
                         detail = f"Line {entry.line} clicks {short(entry['sha'])}, but {problem}."
                         yield Forgery(invariant, record.id, detail)
-                elif entry.kind == Kind.DEATH and entry["of"] == "claim":
+                elif entry.kind == Kind.DEATH and entry["of"] == "claim" and not record.unproven:
                     live = {term.id for term in state.live}
                     if not live.issuperset(term.id for term in terms_in(entry, "terms")):
                         detail = f"Line {entry.line} kills {entry['label']}, which was not live."
@@ -64,7 +66,9 @@ class Lineage:
             self._hatches.setdefault(entry["candidate"], []).append(entry)
         self._facts[fact] = self._facts.get(fact, 0) | file
 
-    def _unfair(self, click: Entry, files: int, state: State) -> Iterator[tuple[str, str]]:
+    def _unfair(
+        self, click: Entry, files: int, state: State, unproven: bool
+    ) -> Iterator[tuple[str, str]]:
         def said(*fact: object) -> int:
             return self._facts.get(fact, 0) & files
 
@@ -86,6 +90,10 @@ class Lineage:
         tree = self._shelf.tree(click["tree"])
         if code != {path: file for path, file in tree.items() if "/" in path}:
             yield LINEAGE, "the files that a checkout would restore are not its bundle's"
+        if unproven:  # what would show the rest may be among what was set aside
+            if self._proven.get(click["sha"], click["bundle"]) != click["bundle"]:
+                yield LINEAGE, "that is the sha of another bundle"
+            return
         if click["parent"] and not said(Kind.SHA_TRANSITION, click["parent"]):
             yield LINEAGE, "its parent never clicked"
         scenarios = self._scenarios(said(Kind.MINT))

@@ -32,8 +32,15 @@ def check(
         str | None, Option(metavar="DIGEST", help="Accept exactly these deaths.")
     ] = None,
     rewrite: Annotated[
-        bool, Option("--rewrite", help="First restore scenario and residue files from the ledger.")
+        bool,
+        Option(
+            "--rewrite", help="First restore scenario and residue files, and .gitignore's rules."
+        ),
     ] = False,
+    set_aside: Annotated[
+        bool, Option("--set-aside", help="First give up, on the record, what nothing can mend.")
+    ] = False,
+    why: Annotated[str | None, Option(metavar="TEXT", help="The reason for --set-aside.")] = None,
     jobs: Jobs = None,
     junit: Junit = None,
     as_json: AsJson = False,
@@ -47,7 +54,16 @@ def check(
     from physics.cli import cases, ci
 
     with ci.reporting("check", junit) as suites, progress_bar("replaying") as progress:
-        checked = (workspace := physics.Workspace()).check(
+        if why is not None and not set_aside:
+            raise physics.Refusal("--why is the reason for --set-aside.", "Give both, or neither.")
+        workspace = physics.Workspace()
+        aside = {"set_aside": workspace.set_aside(why or "")} if set_aside else {}
+        if aside and not as_json:
+            say(describe.set_aside(aside["set_aside"]))
+            say(
+                "Next: physics click. Then commit; `check --since` lists this as a death.\n", "cyan"
+            )
+        checked = workspace.check(
             since=since,
             replay=replay,
             live=live,
@@ -57,7 +73,7 @@ def check(
             options=physics.Options(jobs=jobs, progress=progress),
         )
         suites += cases.of_checked(checked)
-    say_json(checked.to_json()) if as_json else _show_checked(checked)
+    say_json(checked.to_json() | aside) if as_json else _show_checked(checked)
     if checked.breaches and not as_json and workspace.home != workspace.root:
         say(f"\nRun any repair of the stores in {workspace.root}.", "dim")
     return Exit.RED if checked.breaches else Exit.UNKNOWN if checked.is_unknown else Exit.DONE

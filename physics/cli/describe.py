@@ -4,8 +4,8 @@ import json
 
 from physics.model.encoding import Json
 from physics.model.ids import short
-from physics.model.words import cut
-from physics.reading.lines import killers, one_line, text_of
+from physics.model.words import cut, some
+from physics.reading.lines import killers, one_line, text_of, what_went
 
 STANDINGS = {
     "clicked": "is the head",
@@ -15,6 +15,7 @@ STANDINGS = {
     "buried": "is in the graveyard",
     "invalid": "cannot be hatched:",
 }
+MOST_NAMED = 20
 PAGE_LINES = 200
 LINE_CHARACTERS = 2000
 
@@ -47,7 +48,21 @@ def item(fields: Json) -> str:
     return f"{short(fields['id'])}  {fields['kind']:9}  {fields['count']:>3}x  {one_line(what)}"
 
 
+def set_aside(fields: Json) -> str:
+    files = {*fields["files"], *(each["file"] for each in fields["lines"])}
+    parts = {
+        "in ledger/": list(map(short, files)),
+        "missing or damaged": fields["lost"],
+        "claims, names and settings that may lose their birth": fields["claims"],
+        "scenarios minted again, which may lose tags and pins": [*map(short, fields["scenarios"])],
+    }
+    lines = (f"\n  {what}: {some(names, MOST_NAMED)}" for what, names in parts.items() if names)
+    return f"set aside {what_went(fields)}: {one_line(fields['why'])}{''.join(lines)}"
+
+
 def death(fields: Json) -> str:
+    if "set_aside" in fields:
+        return set_aside(fields["set_aside"])
     was = fields["was"][-1]
     said = f"\n  it said: {one_line(was.get('says', ''))}" if isinstance(was, dict) else ""
     freed = ", ".join(map(short, fields["survivors"][:5]))

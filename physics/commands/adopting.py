@@ -18,7 +18,7 @@ from physics.pressing.judge import Judges
 from physics.pressing.recording import record
 from physics.pressing.rig import Rig
 from physics.pressing.suites.runs import SuiteTrial
-from physics.storage import layout
+from physics.storage import ignoring, layout
 
 FIRST_RUN_S = 6 * 3600
 """For the run that times the suite."""
@@ -45,6 +45,12 @@ def adopting(folder: Path, choice: Choice) -> Iterator[None]:
             raise Refusal(f"{taken} is there already.", "To see where it stands: physics status")
     root.mkdir()
     try:
+        if (rule := ignoring.rule_for(folder, layout.ASIDE)) and ignoring.is_kept(folder):
+            hint = f"Add this line at the end of {folder / '.gitignore'}:\n  {ignoring.LET_IN}"
+            if ignoring.rule_for(folder, "."):
+                hint = f"It ignores all that is new in {folder}. Narrow it, and adopt again."
+            cause = f"Git would ignore {layout.ASIDE}/, so no clone would have the record."
+            raise Refusal(f"{cause} The rule is {rule}.", hint)
         (root / layout.MARKER).write_text(f"format: {layout.FORMAT}\nbundle: {layout.PROJECT}\n")
         (folder / SETTINGS).write_text(choice.page(FIRST_RUN_S, FIRST_RUN_S), encoding="utf-8")
         protect(root)

@@ -61,8 +61,16 @@ def summary(kind: str, fields: Json) -> Line:
         case "play":
             steps = f": {count(fields['count'], 'step')} in {one_line(fields['world'])}"
             return [candidate, f"  {one_line(fields['of'])} ", _id(fields["play"]), steps]
+        case "set_aside":
+            return [f"{what_went(fields)}: {one_line(fields['why'])}"]
     item = fields["item"]
     return [_id(fields["residue"]), f"  {item['kind']}  {one_line(str(item.get('text', '')))}"]
+
+
+def what_went(aside: Json) -> str:
+    files, lines = len(aside["files"]), len(aside["lines"])
+    parts = [count(files, "ledger file")] * bool(files)
+    return " and ".join(parts + [count(lines, "entry", "entries")] * bool(lines))
 
 
 def killers(cited: Iterable[str | None]) -> Line:

@@ -2,16 +2,15 @@
 
 import sqlite3
 from collections.abc import Callable, Iterable, Mapping
-from graphlib import TopologicalSorter
 
 from physics.model.encoding import decode, encode
 from physics.model.errors import Damage
 from physics.model.ids import hash_each
 from physics.model.scenario import Frame
 from physics.model.state import Entry, Kind
-from physics.storage import layout
+from physics.storage import asides, layout
 from physics.storage.index import Index
-from physics.storage.ledger_files import LedgerFile
+from physics.storage.ledger_files import LedgerFile, in_order
 from physics.storage.shelf import Shelf
 
 _FROM_THE_LEDGER = ("files", "entries", "scenarios", "traces", "deltas", "unpacked", "memos")
@@ -30,19 +29,37 @@ def catch_up(index: Index, shelf: Shelf) -> None:
         return
     with index.writing() as connection:
         indexed = _indexed(index)
-        if not indexed <= present:
+        new, damage = _read(present - indexed, shelf)
+        if not indexed <= present or damage or _bears_on_an_aside(new, index):
             for table in _FROM_THE_LEDGER:
                 connection.execute(f"DELETE FROM {table}")
-            indexed = set()
-        new = {identity: shelf.ledger_file(identity) for identity in sorted(present - indexed)}
+            old, more = _read(present & indexed, shelf)
+            damage |= more
+            new = asides.counted(old | new, damage)
+            for identity in sorted(damage.keys() - new.keys()):
+                raise damage[identity]
         for record in in_order(new):
             _add(connection, shelf, record)
 
 
-def in_order(records: Mapping[str, LedgerFile]) -> list[LedgerFile]:
-    """Parents first."""
-    order = TopologicalSorter({record.id: record.parents for record in records.values()})
-    return [records[identity] for identity in order.static_order() if identity in records]
+def _read(ids: set[str], shelf: Shelf) -> tuple[dict[str, LedgerFile], dict[str, Damage]]:
+    records, damage = {}, {}
+    for identity in sorted(ids):
+        try:
+            records[identity] = shelf.ledger_file(identity)
+        except Damage as error:
+            damage[identity] = error
+    return records, damage
+
+
+def _bears_on_an_aside(new: Mapping[str, LedgerFile], index: Index) -> bool:
+    """Whether these set something aside, or may have been written unaware that something was."""
+    if any(entry.kind == Kind.SET_ASIDE for record in new.values() for entry in record.entries):
+        return True
+    if not index.entries("kind = ?", Kind.SET_ASIDE, limit=1):
+        return False
+    tips = {identity for (identity,) in index.rows("SELECT id FROM files WHERE tip = 1")}
+    return any(new.keys().isdisjoint(r.parents) and not tips <= {*r.parents} for r in new.values())
 
 
 def _indexed(index: Index) -> set[str]:
@@ -79,7 +96,8 @@ def _text(text: str) -> str:
 
 def subject_of(entry: Entry) -> str | None:
     """What an entry is looked up by. A claim's death has none, so that graves can be counted."""
-    if entry.kind == Kind.MINT or (entry.kind == Kind.DEATH and entry["of"] != "candidate"):
+    is_of_a_claim = entry.kind == Kind.DEATH and entry["of"] != "candidate"
+    if is_of_a_claim or entry.kind in (Kind.MINT, Kind.SET_ASIDE):
         return None
     return str(entry[_SUBJECTS.get(Kind(entry.kind), "candidate")])
 
@@ -91,7 +109,8 @@ def setups_of(fields: Mapping[str, list[str]], shelf: Shelf) -> dict[str, bytes]
 
 
 def locate_traces(index: Index, shelf: Shelf) -> None:
-    _locate(index, shelf, "traces", Kind.CONTACT, "packs", lambda lines: hash_each("trace", lines))
+    for kind in (Kind.CONTACT, Kind.SET_ASIDE):
+        _locate(index, shelf, "traces", kind, "packs", lambda lines: hash_each("trace", lines))
 
 
 def locate_deltas(index: Index, shelf: Shelf) -> None:
@@ -107,7 +126,7 @@ def _locate(
     ids_of: Callable[[list[bytes]], Iterable[str]],
 ) -> None:
     """Note which pack holds each value. This waits until a command asks, as few do."""
-    done = index.recall(f"located {table}") or 0
+    done = index.recall(f"located {kind}") or 0
     entries = index.entries("number > ? AND kind = ?", done, kind)
     for pack in {pack for entry in entries for pack in entry[field]}:
         with index.writing() as connection:
@@ -116,4 +135,4 @@ def _locate(
                 rows = [(key, added.lastrowid) for key in sorted(ids_of(shelf.pack(pack)))]
                 connection.executemany(f"INSERT OR IGNORE INTO {table} VALUES (?, ?)", rows)
     if entries:
-        index.remember(f"located {table}", entries[0].number)
+        index.remember(f"located {kind}", entries[0].number)

@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from graphlib import TopologicalSorter
 from types import NoneType
 
 from physics.model.encoding import Json, decode, with_any_integer
@@ -76,6 +77,14 @@ SHAPES: dict[str, dict[str, object]] = {
         "steps": [ID],
         "blobs": [ID],
     },
+    Kind.SET_ASIDE: {
+        "why": str,
+        "files": [ID],
+        "lines": [{"file": ID, "line": int}],
+        "packs": [ID],
+        "scenarios": [ID],
+        **{key: [str] for key in ("lost", "pages", "claims")},
+    },
 }
 _DEATHS: dict[str, dict[str, object]] = {
     "candidate": {
@@ -106,6 +115,14 @@ class LedgerFile:
     time: str
     seat: str
     entries: list[Entry]
+    unproven: bool = False
+    """It was written on top of something that has since been set aside."""
+
+
+def in_order(records: Mapping[str, LedgerFile]) -> list[LedgerFile]:
+    """Parents first."""
+    order = TopologicalSorter({record.id: record.parents for record in records.values()})
+    return [records[identity] for identity in order.static_order() if identity in records]
 
 
 def write(header: dict[str, Json], entries: Sequence[Entry]) -> tuple[str, bytes]:
