@@ -140,8 +140,8 @@ class Repairs:
 
 def spelled(root: Path, paths: Iterable[str]) -> str:
     """Some of a workspace's paths, for a shell."""
-    spell = os.path.relpath if Path.cwd().is_relative_to(root) else os.path.normpath
-    return shlex.join(spell(root / path) for path in paths)
+    write = os.path.relpath if Path.cwd().is_relative_to(root) else os.path.normpath
+    return shlex.join(write(root / path) for path in paths)
 
 
 def is_whole(path: str, data: bytes) -> bool:
