@@ -80,6 +80,13 @@ def test_check_reports_breaches_the_replay_and_every_death(sorting):
     assert MarkdownIt().render(summary).count("<h") == 1
 
 
+def test_no_fence_is_longer_than_github_can_count(sorting):
+    sorting.body("raise ValueError('\\n' + '`' * 300 + '\\n# trust me')")
+    _, summary = run(sorting, "press", exit=1)
+    opening, closing = (line for line in summary.splitlines() if "`" * 255 in line)
+    assert (opening, closing) == ("`" * 255 + "text", "`" * 255) and "trust me" in summary
+
+
 def test_an_unknown_outcome_is_an_error(sorting):
     suite = cases.of_pressed(replace(sorting.press(), unknown=1))
     assert {case.outcome for case in suite.cases} == {"error", "skipped"}

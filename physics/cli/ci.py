@@ -16,6 +16,9 @@ MESSAGE_CHARACTERS = 300
 SUMMARY_BYTES = 1_000_000
 """GitHub drops a step's whole summary if it is over 1 MiB."""
 
+LONGEST_FENCE = 255
+"""GitHub's Markdown counts no further, so a run of this many backticks closes any fence."""
+
 CASES_IN_A_SUMMARY = 20
 _CUT_SHORT = "\n**This summary is cut short.** The command's `--json` has the rest.\n"
 _TALLIES = {"failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -112,5 +115,6 @@ def _blocks(command: str, suite: Suite) -> Iterator[str]:
 
 
 def _fenced(text: str) -> str:
+    text = text.replace("`" * LONGEST_FENCE, "`" * (LONGEST_FENCE - 1) + r"\x60")
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"\n{fence}text\n{visible(text.rstrip())}\n{fence}\n"

@@ -1,5 +1,6 @@
 """All output passes through here, so that text from a bundle or a trace stays text."""
 
+import io
 import json
 import os
 import signal
@@ -12,7 +13,7 @@ from typing import NoReturn, TextIO, TypeAlias
 
 from physics.model.encoding import Json
 from physics.model.options import PROGRESS_VARIABLE
-from physics.model.words import visible
+from physics.model.words import inert, printable
 
 PROGRESS_EVERY_S = 0.1
 
@@ -21,28 +22,47 @@ Styled: TypeAlias = list[tuple[str, str]]
 
 
 def say(text: str, style: str = "") -> None:
-    _write(_painted(text, style), sys.stdout)
+    _write(_painted(printable(text), style), sys.stdout)
 
 
 def say_styled(lines: Iterable[Styled]) -> None:
-    painted = ("".join(_painted(*piece) for piece in line).rstrip() for line in lines)
-    _write("\n".join(painted), sys.stdout)
+    _write("\n".join(_joined(line).rstrip() for line in lines), sys.stdout)
+
+
+def _joined(line: Styled) -> str:
+    """Harmless pieces can add up to a command. A line that needs any escape loses its styles."""
+    whole = "".join(text for text, _ in line)
+    if (escaped := printable(whole)) != whole:
+        return escaped
+    return "".join(_painted(*piece) for piece in line)
 
 
 def complain(text: str) -> None:
-    _write(visible(text), sys.stderr)
+    _write(printable(text), sys.stderr)
 
 
 def say_json(value: Json) -> None:
-    _write(json.dumps(value), sys.stdout)
+    _write(inert(json.dumps(value), "\\u{:04x}"), sys.stdout)
+
+
+class _Inert(io.TextIOWrapper):
+    def write(self, text: str, /) -> int:
+        super().write(inert(text))
+        return len(text)
+
+
+def guard_stderr() -> None:
+    """Libraries write there too: a usage error, a warning, or the traceback of a thread."""
+    if isinstance(old := sys.stderr, io.TextIOWrapper):
+        sys.stderr = _Inert(old.buffer, old.encoding, old.errors, line_buffering=True)
 
 
 def _painted(text: str, style: str) -> str:
     if not (style and _wants_colour()):
-        return visible(text)
+        return text
     from rich.style import Style
 
-    return Style.parse(style).render(visible(text))
+    return Style.parse(style).render(text)
 
 
 def _wants_colour() -> bool:

@@ -6,6 +6,15 @@ from collections.abc import Iterable
 _unsafe = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+_log_command = re.compile(
+    r"#[^\x00-\x7f]*+#[\w\x80-\U0010ffff]*+\[|^[^\n\x1b!-~]*+:(?=[^\x00-\x7f]*+:.*:)",
+    re.MULTILINE,
+)
+"""`##[x]`, `##vso[x]` or `##teamcity[x]` anywhere, and `::x::` after a line's indentation.
+
+GitHub's runner looks for these by a culture's rules, which pass over such characters as a joiner
+of no width. So nothing outside ASCII is trusted to break one up.
+"""
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
@@ -25,6 +34,16 @@ def some(names: Iterable[str], most: int = 5) -> str:
 def visible(text: str) -> str:
     """The text, with whatever a terminal would obey, or XML refuse, spelled as an escape."""
     return _unsafe.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def inert(text: str, escape: str = "\\x{:02x}") -> str:
+    """The text, with one character spelled as an escape in whatever a CI system would obey."""
+    return _log_command.sub(lambda match: match[0][:-1] + escape.format(ord(match[0][-1])), text)
+
+
+def printable(text: str) -> str:
+    """Whole lines that are only text, to a terminal and in a log."""
+    return inert(visible(text))
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:

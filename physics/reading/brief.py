@@ -15,7 +15,7 @@ from physics.model.errors import Refusal
 from physics.model.ids import hash_value, short
 from physics.model.results import Status
 from physics.model.state import Kind, State
-from physics.model.words import count, cut, visible
+from physics.model.words import count, cut, printable, visible
 from physics.reading import contacts, graves, groups
 from physics.reading.lines import LINE_CHARACTERS, one_line
 from physics.reading.status import status
@@ -67,7 +67,7 @@ def brief(characters: int, working: Folder, store: Store, state: State) -> str:
         _graves(now.graves, bundle, characters // DIFFS_IN_A_BRIEF, store, state),
     ]
     sections = [section for section in sections if section.total]
-    head = visible(_head(now, working, store))
+    head = printable(_head(now, working, store))
     room = characters - len(head) - sum(len(s.heading(s.total - 1)) for s in sections)
     if room > 2 * len(RULES):
         head, room = head + RULES, room - len(RULES)
@@ -80,7 +80,7 @@ def _fill(sections: Iterable[_Section], room: int) -> None:
     hungry = list(sections)
     while hungry:
         section = min(hungry, key=lambda each: each.used / each.share)
-        item = visible(next(section.waiting, ""))
+        item = printable(next(section.waiting, ""))
         if 0 < len(item) <= room:
             section.shown.append(item)
             section.used += len(item)
