@@ -16,8 +16,9 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
     from physics.cli.app import app
-    from physics.cli.terminal import end_unread
+    from physics.cli.terminal import end_unread, guard_stderr
 
+    guard_stderr()
     for module in COMMANDS:
         import_module(f"physics.cli.{module}")
 
