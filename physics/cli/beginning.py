@@ -9,8 +9,8 @@ from typer import Argument, Option
 
 import physics
 from physics.cli.app import AsJson, Exit, command
-from physics.cli.terminal import say, say_json
-from physics.model.errors import Refusal
+from physics.cli.terminal import complain, say, say_json
+from physics.model.errors import PhysicsError, Refusal
 from physics.model.words import nearest
 
 
@@ -65,8 +65,12 @@ def adopt(
 
 
 def unwritten(workspace: "physics.Workspace") -> dict[str, str]:
-    """The path of each offer that is not in its file yet, by name."""
-    return {each.name: each.path for each in workspace.offer() if not each.present}
+    """The path of each offer that is not in its file yet, by name. The command's work stands."""
+    try:
+        return {each.name: each.path for each in workspace.offer() if not each.present}
+    except PhysicsError as error:
+        complain(f"The lines for agents and CI are not offered. {error}")
+        return {}
 
 
 def show_unwritten(offered: dict[str, str]) -> None:
