@@ -3,7 +3,6 @@
 import os
 import shutil
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -27,11 +26,16 @@ def bundle_to_judge(named: Path | None) -> Path:
         if not is_magicka(named):
             raise Refusal(f"{named} is not a Magicka bundle.", "To make one: magicka bundle --help")
         return named.resolve()
+    here = workspace_round(Path())
+    return here.bundle_folder if here and is_magicka(here.bundle_folder) else BUNDLE
+
+
+def workspace_round(folder: Path) -> Workspace | None:
+    """Return None only where there is none. One that cannot be read refuses when it is used."""
     try:
-        working = Workspace().bundle_folder
+        return Workspace(folder)
     except Refusal:
-        return BUNDLE
-    return working if is_magicka(working) else BUNDLE
+        return None
 
 
 def found(folder: Path, bundle: Path, setups: list[Setup], body: Body | None = None) -> Workspace:
@@ -51,11 +55,9 @@ def workspaces_to_serve(tell: Callable[[str], None]) -> list[Workspace]:
     the shipped bundle has really clicked.
     """
     data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "magicka"
-    nearby = []
-    with suppress(Refusal):
-        nearby += [here] if is_magicka((here := Workspace()).bundle_folder) else []
-    with suppress(Refusal):
-        nearby += [clone] if (clone := Workspace(BUNDLE)).bundle_folder == BUNDLE.resolve() else []
+    here, clone = workspace_round(Path()), workspace_round(BUNDLE)
+    nearby = [here] if here and is_magicka(here.bundle_folder) else []
+    nearby += [clone] if clone and clone.bundle_folder == BUNDLE.resolve() else []
     served = nearby or [clicked_once(data, tell)]
     return [*served, *(Workspace(marker.parent) for marker in data.glob("*/physics.yaml"))]
 
@@ -71,6 +73,9 @@ def clicked_once(data: Path, tell: Callable[[str], None]) -> Workspace:
             if workspace.click()[0].sha is None:
                 hint = "To see why: magicka gates --profile tiny --out reports"
                 raise Refusal("The shipped engine does not click on this machine.", hint)
-            with suppress(OSError):  # another server was quicker
+            try:
                 workspace.root.rename(home)
+            except OSError:
+                if not home.exists():  # if it does, another server was quicker
+                    raise
     return Workspace(home)

@@ -61,7 +61,8 @@ def clear(out: Path, bundle: Path, profile: Profile) -> None:
     if out.resolve().is_relative_to(bundle) or bundle.is_relative_to(out.resolve()):
         raise Refusal(f"{out} and the bundle are one inside the other.", "Name another --out.")
     if (out / compliance.REPORT).is_file():
-        shutil.rmtree(out / WORKSPACE, ignore_errors=True)
+        if (out / WORKSPACE).exists():
+            shutil.rmtree(out / WORKSPACE)
         for obligation in compliance.obligations(profile):
             (out / obligation.artifact).unlink(missing_ok=True)
         for picture in out.glob("browser_*.png"):
