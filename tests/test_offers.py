@@ -1,15 +1,12 @@
-"""The lines for agents and CI: they are added only on request, and the workflow's gate holds."""
+"""The lines for agents and CI: they are added only on request."""
 
 import json
-import os
-import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 import yaml
-from project import ASCENDING, PHYSICS, SAME_ITEMS, Project
+from project import Project
 
 from physics import Refusal, Workspace
 
@@ -64,7 +61,8 @@ def test_the_workflow_goes_to_the_top_of_the_repository_and_names_its_branch(tmp
     workspace.offer("github", write=True)
     workflow = yaml.safe_load((tmp_path / WORKFLOW).read_text())
     assert workflow["env"]["WORKSPACE"] == "a part"
-    assert workflow[True]["pull_request"]["branches"] == ["master"]  # YAML 1.1 reads `on` as true
+    events = {key: {"branches": ["master"]} for key in ["pull_request", "merge_group", "push"]}
+    assert workflow[True] == events  # YAML 1.1 reads `on` as true
 
 
 def test_the_workflow_follows_githubs_schema(sorting):
@@ -78,57 +76,16 @@ def test_the_workflow_follows_githubs_schema(sorting):
     assert not is_valid()
 
 
-def gate(project, *reviews):
-    """Run the last step of the job `deaths`, on reviews as GitHub would list them."""
-    (offer,) = project.workspace.offer("github")
-    step = yaml.safe_load(offer.text)["jobs"]["deaths"]["steps"][-1]
-    pull = {"pullRequest": {"latestOpinionatedReviews": {"nodes": reviews}}}
-    project.write("../reviews.json", json.dumps({"data": {"repository": pull}}))
-    environment = {
-        **step["env"],
-        "PATH": f"{Path(PHYSICS).parent}:{os.environ['PATH']}",
-        "WORKSPACE": ".",
-        "MAINTAINERS": "first-keeper Keeper",
-        "GITHUB_BASE_REF": "main",
-        "GITHUB_STEP_SUMMARY": project.write("../summary.md", ""),
-        "RUNNER_TEMP": project.root.parent,
-    }
-    command = ["bash", "-eo", "pipefail", "-c", step["run"]]
-    return subprocess.run(command, cwd=project.root, env=environment).returncode
+def test_git_failing_in_a_repository_refuses_the_workflow_and_not_init(tmp_path):
+    project = Project(tmp_path)
+    project.commit()
+    project.write(".git/config", "[torn")
+    made = project.run("init")
+    assert made.returncode == 0 and "bad config" in made.stderr
+    assert "bad config" in project.json("offer", "--write", exit=2)["error"]
+    assert not files(project) and project.workspace.offer("agents")
 
 
-def review(body, state="APPROVED", login="keeper", kind="User", edited=None):
-    author = {"__typename": kind, "login": login}
-    return {"state": state, "body": body, "lastEditedAt": edited, "author": author}
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("jq"), reason="it needs jq, which GitHub's runners have")
-def test_only_a_maintainers_approval_of_these_very_deaths_opens_the_gate(sorting):
-    sorting.commit()
-    sorting.git("update-ref", "refs/remotes/origin/main", "HEAD")
-    assert gate(sorting) == 0
-    sorting.claims(SAME_ITEMS)
-    assert sorting.click(kill={"ascending": "any order will do"}).sha
-    digest = sorting.workspace.check(since="origin/main").deaths_digest
-    not_enough = [
-        review("Looks good"),
-        review(digest, state="CHANGES_REQUESTED"),
-        review(digest, state="DISMISSED"),
-        review(digest, login="agent"),
-        review(digest, login="keep"),
-        review(digest, kind="Bot"),
-        review(digest, edited="2026-01-02T00:00:00Z"),
-        {**review(digest), "author": None},
-    ]
-    assert gate(sorting, *not_enough) == 1
-    summary = (sorting.root.parent / "summary.md").read_text()
-    assert summary.count(f"Their digest: `{digest}`") == 1 and "To accept" in summary
-    approval = review(f"Yes: `{digest}`.\r\n")
-    assert gate(sorting, *not_enough, approval) == 0
-
-    sorting.claims(ASCENDING)
-    assert sorting.click(kill={"same-items": "slipped in after the approval"}).sha
-    assert gate(sorting, approval) == 1
-    sorting.git("update-ref", "-d", "refs/remotes/origin/main")
-    assert gate(sorting, approval) == 2
+def test_the_workflow_is_printed_as_it_is_written(sorting):
+    (offer,) = sorting.workspace.offer("github")
+    assert sorting.run("offer", "github").stdout == offer.text

@@ -32,3 +32,12 @@ def test_a_death_in_a_branch_needs_its_digest_and_then_leaves_main_green(sorting
     assert shell(f"ALLOW_DEATHS={digest} {SINCE}", sorting.root).returncode == 0
     sorting.git("update-ref", "refs/remotes/origin/main", "HEAD")
     assert shell(SINCE, sorting.root).returncode == 0
+
+
+def test_no_repository_is_unknown_and_a_damaged_one_fails(sorting):
+    result = shell(f"GITHUB_ACTIONS= {SINCE}", sorting.root)
+    assert result.returncode == 0 and "unknown" in result.stdout
+    sorting.commit()
+    sorting.write(".git/config", "[torn")
+    result = shell(f"GITHUB_ACTIONS= {SINCE}", sorting.root)
+    assert result.returncode != 0 and "bad config" in result.stdout

@@ -2,6 +2,7 @@ name: merge-gates
 
 on:
   pull_request:
+  merge_group:
   push:
     branches: [main]
 
@@ -13,8 +14,8 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
           cache: pip
@@ -24,7 +25,7 @@ jobs:
       - name: Show the summary
         if: ${{ !cancelled() && hashFiles('build/gates/summary.md') != '' }}
         run: cat build/gates/summary.md >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: magicka-gates

@@ -5,7 +5,6 @@ import os
 import shlex
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from physics.bundles.text import as_text, read_input
 from physics.model.errors import Refusal
 from physics.model.words import nearest
 from physics.sandbox.extras import install_command
-from physics.storage.git import git
+from physics.storage.git import GitFailed, git, in_repository
 
 _TEXTS = Path(__file__).with_name("offered")
 _SERVERS = "mcpServers"
@@ -119,15 +118,20 @@ def _installing(root: Path) -> Iterator[str]:
 
 
 def _default_branch(root: Path) -> str:
-    remote = _ask_git(root, "symbolic-ref", "--short", "refs/remotes/origin/HEAD")
+    remote = _ask_git(
+        root, "symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD", or_none=True
+    )
     local = _ask_git(root, "branch", "--list", "--format=%(refname:short)", "main", "master")
     return remote.removeprefix("origin/") or local.partition("\n")[0] or "main"
 
 
-def _ask_git(root: Path, *arguments: str) -> str:
-    with suppress(Refusal):
-        return git(root, *arguments).strip()
-    return ""
+def _ask_git(root: Path, *arguments: str, or_none: bool = False) -> str:
+    """Outside a repository there is no answer. Inside one, a guess could guard the wrong branch."""
+    try:
+        return git(root, *arguments, or_none=or_none).strip() if in_repository(root) else ""
+    except GitFailed as failure:
+        cause = f"The workflow needs the repository's top and its branch: {failure.cause}"
+        raise Refusal(cause, "Mend that, then run: physics offer github") from None
 
 
 def _holds(path: Path, words: bytes) -> bool:
