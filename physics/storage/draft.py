@@ -77,14 +77,17 @@ class Draft(Shelf):
         """Write one ledger file, with all that was added. With no entries, write nothing."""
         if not self.entries:
             return
-        time = datetime.now(UTC).isoformat(timespec="milliseconds")
-        header = {"command": command, "time": time, "seat": seat, "parents": self.parents}
-        identity, data = ledger_files.write(header, self.entries)
+        identity, data = self._ledger_file(command, seat)
         with self._lock:
             self._stage = self._stage or Stage(self._stage_in)
             self._stage.commit(self._staged, data)
             self.close()
         self.parents, self.entries = [identity], []
+
+    def _ledger_file(self, command: str, seat: str) -> tuple[str, bytes]:
+        time = datetime.now(UTC).isoformat(timespec="milliseconds")
+        header = {"command": command, "time": time, "seat": seat, "parents": self.parents}
+        return ledger_files.write(header, self.entries)
 
     def close(self) -> None:
         """Drop whatever was not committed."""
