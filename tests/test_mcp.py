@@ -10,7 +10,7 @@ from contextlib import suppress
 import anyio
 import psutil
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, stdio_client
 from mcp_types import Implementation
 from project import ASCENDING, DEDUPLICATING, PHYSICS, RIGHT
 
@@ -21,12 +21,12 @@ WAIT_S = 60
 SLEEPING = "import subprocess; subprocess.run(['sleep', '600'], start_new_session=True)"
 
 
-def serve(project, story, **how):
+def serve(project, story, errlog=sys.__stderr__, **how):
     async def main():
         server = StdioServerParameters(command=PHYSICS, args=["-C", str(project.root), "mcp"])
         with anyio.fail_after(3 * WAIT_S):
             me = Implementation(name="an-agent", version="1")
-            async with Client(server, client_info=me, **how) as client:
+            async with Client(stdio_client(server, errlog), client_info=me, **how) as client:
                 return await story(client)
 
     return anyio.run(main)
