@@ -1,12 +1,17 @@
-"""Stepping by hand, through the API."""
+"""Stepping by hand, through the API, and what a killed play leaves."""
 
+import json
 import shutil
+import signal
+import subprocess
+import sys
 
 import psutil
 import pytest
 from endpoint import Server, every_byte, reply
 from oven import WORLD, Kitchen
 from project import citations
+from test_mcp import ask, running, serve, until
 from verifier import Verifier
 
 from physics import Refusal, Unknown
@@ -235,3 +240,105 @@ def test_a_model_is_stepped_within_its_calls(kitchen):
             assert play.step(WAIT).fate == "taken"
             assert "max_calls" in play.step(WAIT).note
         assert play.close().pressed.usage["calls"] == len(server.requests) == 11
+
+
+def killed_after(kitchen, script):
+    """Play in a process that ends by SIGKILL. Return the steps that it had been answered."""
+    program = (
+        "import json, os, physics\n"
+        f"play = physics.Workspace().play({OVEN!r}, {{'cook': 'Anastasia'}})\n{script}\n"
+        "print(json.dumps([step.to_json() for step in play.steps]), flush=True)\n"
+        "os.kill(os.getpid(), 9)"
+    )
+    command = [sys.executable, "-c", program]
+    result = subprocess.run(command, cwd=kitchen.root, stdout=subprocess.PIPE, timeout=120)
+    assert result.returncode == -signal.SIGKILL
+    return json.loads(result.stdout)
+
+
+def test_a_killed_play_resumes_from_its_last_step(kitchen):
+    kitchen.write("bundle/derive/privacy.py", "def hide(text):\n    return '[gone]'")
+    kitchen.settings("redact: privacy.hide")
+    dial = '"heat", self.heat, blob=bytes([self.heat % 256]) * 9)'
+    kitchen.write("bundle/derive/worlds.py", WORLD.replace('"heat", self.heat)', dial))
+    script = "for n in (1, 600, 2, 3): play.step({'wait': n, 'for': 'Anastasia'})"
+    answered = killed_after(kitchen, script)
+    assert b"Anastasia" not in every_byte(kitchen.root)
+    shutil.rmtree(kitchen.root / ".physics")
+    workspace = kitchen.workspace
+    (entry,) = workspace.log(kinds=["play"])
+    assert workspace.show(entry["play"])["steps"] == answered and len(entry["steps"]) == 2
+    checked = workspace.check()
+    assert entry["blobs"] and not checked.breaches and not checked.leftovers
+    assert Verifier(kitchen.root).head == workspace.status().head
+    with workspace.play(OVEN) as play:
+        assert play.restore(entry["play"]).to_json() == answered[-1]
+        assert play.step(WAIT, number=5).fate == "taken"
+    minted = stimuli_of(kitchen, workspace.mint_from(entry["play"]))
+    assert minted == [step["stimulus"] for step in answered[1:]]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("script", "counts"),
+    [
+        ("", [0]),
+        ("play.step({'wait': 1}); play.checkpoint()", [1]),
+        ("play.checkpoint(); play.step({'wait': 1})", [1, 0]),
+        ("here = play.checkpoint(); play.restore(here); play.step({'wait': 1})", [1, 0, 0]),
+    ],
+)
+def test_a_kill_adds_only_what_the_ledger_lacked(kitchen, script, counts):
+    answered = killed_after(kitchen, script)
+    entries = kitchen.workspace.log(kinds=["play"])
+    assert [entry["count"] for entry in entries] == counts
+    assert kitchen.workspace.show(entries[0]["play"])["steps"] == answered
+    assert not kitchen.workspace.check().breaches
+
+
+def test_the_steps_of_a_play_that_lives_cost_no_ledger_file(kitchen):
+    with kitchen.workspace.play(OVEN) as play:
+        before = len(kitchen.workspace.log_graph())
+        for _ in range(3):
+            play.step(WAIT)
+        assert not kitchen.workspace.log(kinds=["play"])
+    assert len(kitchen.workspace.log_graph()) == before + 1
+    assert not [path for path in kitchen.stored() if ".pending" in path]
+
+
+@pytest.mark.slow
+def test_a_play_outlives_its_server(kitchen):
+    before = set(psutil.Process().children())
+
+    async def killed(client):
+        await ask(client, "play_start", world=OVEN)
+        step = await ask(client, "play_step", play="1", number=1, stimulus=WAIT)
+        (server,) = set(psutil.Process().children()) - before
+        server.kill()
+        await until(lambda: not running([server]))
+        return step
+
+    async def resumed(client):
+        (entry,) = (await ask(client, "log", kinds=["play"]))["entries"]
+        await ask(client, "play_start", world=OVEN)
+        return await ask(client, "play_restore", play="1", checkpoint=entry["play"])
+
+    assert serve(kitchen, killed).items() <= serve(kitchen, resumed).items()
+
+
+@pytest.mark.slow
+def test_a_server_says_which_play_it_could_not_close(kitchen):
+    ledger, aside = kitchen.root / "ledger", kitchen.root / "aside"
+
+    async def story(client):
+        await ask(client, "play_start", world=OVEN)
+        await ask(client, "play_step", play="1", number=1, stimulus=WAIT)
+        ledger.rename(aside)
+        ledger.touch()
+
+    with open(kitchen.root / "said", "w") as said:
+        serve(kitchen, story, errlog=said)
+    assert "Play 1 did not close" in (kitchen.root / "said").read_text()
+    ledger.unlink()
+    aside.rename(ledger)
+    assert [entry["count"] for entry in kitchen.workspace.log(kinds=["play"])] == [1]

@@ -3,9 +3,10 @@
 import json
 import os
 import signal
+import sys
 from base64 import b64encode
 from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from functools import partial
 from itertools import count
 from typing import Annotated, Any, TypeAlias
@@ -22,6 +23,7 @@ from physics.model.encoding import Json
 from physics.model.errors import PhysicsError, Refusal
 from physics.model.play import Fate, Observation, Step
 from physics.model.trace import PNG
+from physics.model.words import printable
 from physics.play.session import Play
 
 MOST_OPEN = 8
@@ -29,6 +31,8 @@ MOST_OPEN = 8
 
 MOST_IMAGES = 8
 """Of one answer, the last. A seat pays for each."""
+
+_KEPT = "The steps that it answered are kept: physics log --kind play"
 
 
 Name: TypeAlias = Annotated[str, Field(description="The `play` that play_start gave.")]
@@ -86,7 +90,10 @@ class Plays:
         return _said({"checkpoint": await run_sync(self._named(play).checkpoint)})
 
     async def play_restore(self, play: Name, checkpoint: str) -> CallToolResult:
-        """Start a branch from a checkpoint. The attempt so far is recorded, as `kept`."""
+        """Start a branch from a checkpoint. The attempt so far is recorded, as `kept`.
+
+        A play whose server was killed left a checkpoint of its last step, which `log` lists.
+        """
         playing = self._named(play)
         step = await run_sync(playing.restore, checkpoint)
         return _seen(step, kept=playing.recordings[-1].to_json())
@@ -129,9 +136,12 @@ class Plays:
 
     async def _close_all(self) -> None:
         with anyio.CancelScope(shield=True):
-            for play in list(self._open.values()):
-                with suppress(PhysicsError):
+            for name, play in list(self._open.items()):
+                try:
                     await run_sync(play.close)
+                except PhysicsError as error:  # no client is left to tell
+                    said = f"Play {name} did not close: {error.cause}\n{_KEPT}"
+                    print(printable(said), file=sys.stderr, flush=True)
 
 
 def _said(value: Json, *, is_error: bool = False) -> CallToolResult:

@@ -37,6 +37,17 @@ def keep_recording(branch: Branch, rig: Rig) -> Recording:
 
 def _keep(of: str, branch: Branch, store: Store, *, delta: str | None) -> str:
     steps = [step.to_json() for step in branch.steps]
+    entry = entry_of(of, branch, steps, store.put_packs(map(encode, steps)), delta)
+    for blob in branch.blobs.values():
+        store.put_object(blob)
+    append(entry, store=store, once=True)
+    return str(entry["play"])
+
+
+def entry_of(
+    of: str, branch: Branch, content: Json, packs: list[str], delta: str | None = None
+) -> Entry:
+    """`content` stands for the steps in the entry's id."""
     facts = {
         "of": of,
         "candidate": branch.candidate.id,
@@ -45,17 +56,16 @@ def _keep(of: str, branch: Branch, store: Store, *, delta: str | None) -> str:
         "fate": branch.fate.value,
     }
     fields = {
-        "play": (identity := hash_value("play", [facts, steps])),
+        "play": hash_value("play", [facts, content]),
         **facts,
-        "count": len(steps) - 1,
+        "count": len(branch.steps) - 1,
         "delta": delta,
         "body": branch.body.runnable.key,
         "code": code_of(branch.world, branch.candidate.bundle),
-        "steps": store.put_packs(map(encode, steps)),
-        "blobs": sorted(map(store.put_object, branch.blobs.values())),
+        "steps": packs,
+        "blobs": sorted(branch.blobs),
     }
-    append(Entry(Kind.PLAY, fields), store=store, once=True)
-    return identity
+    return Entry(Kind.PLAY, fields)
 
 
 class _Played(Trial):

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -18,6 +18,7 @@ from physics.model.ids import short
 from physics.model.options import Options
 from physics.model.play import Fate, Observation, Recording, Step, setup_of
 from physics.play.branch import Branch
+from physics.play.progress import Progress
 from physics.play.recording import keep_checkpoint, keep_recording
 from physics.pressing.fixtures import code_of
 from physics.pressing.rig import Rig
@@ -49,6 +50,8 @@ class Play:
             self._branch = Branch(self.candidate, world, self._admitted(setup), rig)
             self._branch.start()
             store.commit("play", seat)
+            self._progress = opened.enter_context(closing(Progress(store, seat)))
+            self._progress.save(self._branch)
             self._opened = opened.pop_all()
 
     @property
@@ -64,11 +67,14 @@ class Play:
         with self._using():
             stimulus, steps = self._admitted(stimulus), self._branch.steps
             if number is None or number == len(steps):
-                return self._branch.step(stimulus)
-            if 0 < number < len(steps) and encode(steps[number].stimulus) == encode(stimulus):
-                return steps[number]
-            was = "had another stimulus" if 0 < number < len(steps) else "is not the next"
-            raise Refusal(f"Step {number} {was}.", f"The next is {len(steps)}.")
+                step = self._branch.step(stimulus)
+            elif 0 < number < len(steps) and encode(steps[number].stimulus) == encode(stimulus):
+                step = steps[number]
+            else:
+                was = "had another stimulus" if 0 < number < len(steps) else "is not the next"
+                raise Refusal(f"Step {number} {was}.", f"The next is {len(steps)}.")
+            self._progress.save(self._branch)
+            return step
 
     def observe(self, query: Json = None) -> Observation:
         """Ask a copy of the world. Nothing changes, and nothing is recorded."""
@@ -81,6 +87,7 @@ class Play:
             self._branch.require_open()
             checkpoint = keep_checkpoint(self._branch, self._rig.store)
             self._rig.store.commit("play", self._seat)
+            self._progress.withdraw()
             return checkpoint
 
     def restore(self, checkpoint: str) -> Step:
@@ -101,6 +108,7 @@ class Play:
             self._branch = branch
             try:
                 last = branch.start()
+                self._progress.save(branch)
             except BaseException:
                 self._shut()
                 raise
@@ -133,6 +141,7 @@ class Play:
         recording = keep_recording(self._branch, self._rig)
         self._rig.store.commit("play", self._seat)
         self.recordings.append(recording)
+        self._progress.withdraw()
 
     def _shut(self) -> None:
         self._is_closed = True
