@@ -52,7 +52,12 @@ def log(
         and (start is None or time_of(entry) >= start)
         and (end is None or time_of(entry) < end)
     ]
-    return sorted(entries, key=lambda e: (e.depth, e.time, e.file, e.line), reverse=True)
+    return sorted(entries, key=place_of, reverse=True)
+
+
+def place_of(entry: Entry) -> tuple[int, str, str, int]:
+    """It grows from an entry to each of its descendants."""
+    return entry.depth, entry.time, entry.file, entry.line
 
 
 def by_file(entries: Sequence[Entry], store: Store) -> list[Logged]:
