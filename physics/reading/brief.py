@@ -16,7 +16,8 @@ from physics.model.ids import hash_value, short
 from physics.model.results import Status
 from physics.model.state import Kind, State
 from physics.model.words import count, cut, printable, visible
-from physics.reading import contacts, graves, groups
+from physics.reading import graves, groups
+from physics.reading.deltas import NAMED_OF_A_CLAIM, open_deltas
 from physics.reading.lines import LINE_CHARACTERS, one_line
 from physics.reading.status import status
 from physics.storage.store import Store
@@ -110,17 +111,12 @@ def _claims(store: Store, state: State) -> _Section:
 
 
 def _deltas(working: Bundle | None, store: Store, state: State) -> _Section:
-    """One for each claim that the working bundle or the head was last seen to contradict."""
-    bundles = {working.id: "working bundle"} if working else {}
-    for click in store.about(Kind.SHA_TRANSITION, state.head or "", limit=1):
-        bundles[click["bundle"]] = "head"
-    found = [
-        (who, delta)
-        for bundle, who in bundles.items()
-        for delta in contacts.open_deltas(bundle, store)
-    ]
-    lines = (_delta(delta, f"- {short(delta['id'])} in the {who}, ") for who, delta in found)
-    return _Section("Open deltas", len(found), "physics log --kind delta", lines, share=2)
+    """Every claim has one before any has two."""
+    by_claim = open_deltas(working.id if working else None, store, state).values()
+    turns = (group[n] for n in range(NAMED_OF_A_CLAIM) for group in by_claim if n < len(group))
+    lines = (_delta(o.delta.to_json(), f"- {short(o.delta.id)} in {o.where}, ") for o in turns)
+    total = sum(map(len, by_claim))
+    return _Section("Open deltas", total, "physics log --kind delta", lines, share=2)
 
 
 def _residue(store: Store, state: State) -> _Section:

@@ -1,18 +1,18 @@
 """What needs a person: deaths, open deltas and open residue."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import cache
 
+from physics.bundles.load import load_bundle
+from physics.commands.candidates import working_folder
 from physics.ledger import terms_in
-from physics.model.delta import Delta, by_claim
-from physics.model.encoding import Json, decode
-from physics.model.ids import UNKNOWN, hash_value
-from physics.model.state import Entry, Kind, Term
+from physics.model.encoding import Json
+from physics.model.errors import Refusal
+from physics.model.state import Entry, Term
 from physics.reading import groups
+from physics.reading.deltas import Open, open_deltas
 from physics.report import wording
-from physics.report.record import Record, place_of
+from physics.report.record import Record
 
 
 @dataclass(frozen=True)
@@ -60,46 +60,14 @@ def _dead(term: Term, heir: Term | None) -> Dead:
     return Dead(term.label, wording.kind_of(term), change, heir is not None)
 
 
-def open_deltas(record: Record) -> dict[str | None, list[Delta]]:
-    """The deltas against what has clicked, which nothing has answered. A grave answers the rest.
-
-    One on the head's bundle is open until a later click passes its scenario. One on an older sha's
-    is open until the head's bundle has met its setup. Both close when the claim dies.
-    """
-    if record.state.head is None:
-        return {}
-    head = record.shas[record.state.head]
-    clicked = {click["bundle"] for click in record.clicks}
-    live = {None, *(hash_value("claim", term.value) for term in record.state.claims)}
-    bundles = {candidate: hatch["bundle"] for candidate, hatch in record.hatches.items()}
-
-    @cache
-    def passed() -> set[str]:
-        return set(record.store.table(head["table"]))
-
-    @cache
-    def met() -> set[str]:
-        contacts = record.every(Kind.CONTACT)
-        its = (entry for entry in contacts if bundles.get(entry["candidate"]) == head["bundle"])
-        return set(_known_in({entry["table"] for entry in its}, record))
-
-    found: dict[str, Delta] = {}
-    for entry in record.newest(record.every(Kind.DELTA)):
-        bundle = bundles.get(entry["candidate"])
-        if bundle not in clicked or entry["claim"] not in live:
-            continue
-        since_the_click = bundle == head["bundle"] and place_of(entry) > place_of(head)
-        answered = passed if bundle == head["bundle"] else met
-        for line in (line for pack in entry["deltas"] for line in record.store.pack(pack)):
-            delta = Delta.from_json(decode(line))
-            if since_the_click or (delta.scenario and delta.scenario not in answered()):
-                found.setdefault(delta.id, delta)
-    return by_claim(found.values())
-
-
-def _known_in(tables: Iterable[str], record: Record) -> Iterator[str]:
-    for chunk in {chunk for table in tables for chunk in record.store.chunk_ids(table)}:
-        yield from (key for key, trace in record.store.chunk(chunk).items() if trace != UNKNOWN)
+def deltas(record: Record) -> dict[str | None, list[Open]]:
+    """Those that `physics brief` lists. A working bundle that does not load has none."""
+    store, working = record.store, working_folder(record.store)
+    try:
+        bundle = load_bundle(working.applied_to(dict), working.name, index=store.index)[0].id
+    except Refusal:
+        bundle = None
+    return open_deltas(bundle, store, record.state, record.is_new)
 
 
 def open_residue(record: Record) -> list[list[Json]]:

@@ -10,8 +10,9 @@ from physics.model.encoding import Json, encode
 from physics.model.ids import hash_value, short
 from physics.model.scenario import Frame, Label, Scenario
 from physics.model.state import Entry, Kind, Term
+from physics.reading.listings import place_of
 from physics.report import wording
-from physics.report.record import Record, byline, place_of
+from physics.report.record import Record, byline
 
 COLUMNS = 12
 """Groups of scenarios side by side. The last takes all that do not fit."""

@@ -11,8 +11,8 @@ from physics.model.ids import short
 from physics.model.state import Entry, Kind
 from physics.reading import lanes
 from physics.reading.lines import one_line, summary
-from physics.reading.listings import claims_in
-from physics.report.record import Record, byline, maybe_short, moment_ms, place_of
+from physics.reading.listings import claims_in, place_of
+from physics.report.record import Record, byline, maybe_short, moment_ms
 
 _BEGINNING = -1
 """Stands for the click before the first, from which a candidate with no parent hangs."""

@@ -17,6 +17,7 @@ from physics.model.errors import Refusal
 from physics.model.ids import short
 from physics.model.state import Kind, State
 from physics.model.words import count, cut, visible
+from physics.reading.deltas import NAMED_OF_A_CLAIM
 from physics.reading.lines import one_line
 from physics.reading.listings import time_of
 from physics.report import attention, history
@@ -29,13 +30,12 @@ from physics.storage.store import Store
 ASSETS = Path(__file__).with_name("assets")
 SCRIPTS = ("dom", "lists", "lineage", "growth", "claims", "timeline", "sheets", "main")
 
-OPEN_OF_A_CLAIM = 3
 SURVIVORS = 8
-"""How many open deltas of one claim, and graves that one death frees, are named."""
+"""How many of the graves that one death frees are named."""
 
 
 def write(out: Path, store: Store, state: State, since: str | None) -> str:
-    """Write the page and return its headline. The same record gives the same bytes."""
+    """Write the page and return its headline. The same workspace gives the same bytes."""
     if any(out.resolve().is_relative_to(store.root / name) for name in layout.STORES):
         raise Refusal(f"{out} is in a store, which holds only the record.", "Name another file.")
     content = _content(Record(store, state, since))
@@ -48,12 +48,12 @@ def write(out: Path, store: Store, state: State, since: str | None) -> str:
 def _content(record: Record) -> Json:
     claims, root = Claims(record), record.store.root
     deaths = attention.deaths(record)
-    deltas = attention.open_deltas(record)
+    deltas = attention.deltas(record)
     residue = attention.open_residue(record)
     watching, growth, graves = claims.watching(), history.growth(record), history.graves(record)
     things = Things(record, claims)
     things.gather(
-        [delta for group in deltas.values() for delta in group[:OPEN_OF_A_CLAIM]],
+        [delta for group in deltas.values() for delta in group[:NAMED_OF_A_CLAIM]],
         [example for group in watching for example in group["examples"]],
         [grave for each in deaths for grave in each.survivors[:SURVIVORS]],
     )
@@ -132,7 +132,7 @@ def _render(content: Mapping[str, Json]) -> str:
         f" script-src {' '.join(map(_source, scripts))}; base-uri 'none'; form-action 'none';"
         " require-trusted-types-for 'script'"
     )
-    limits = {"open_of_a_claim": OPEN_OF_A_CLAIM, "survivors_named": SURVIVORS}
+    limits = {"open_of_a_claim": NAMED_OF_A_CLAIM, "survivors_named": SURVIVORS}
     return environment.get_template("page.html").render(
         **content, **limits, kinds=list(Kind), style=style, scripts=scripts, policy=policy
     )

@@ -40,7 +40,7 @@ class Record:
 
     def newest(self, entries: Iterable[Entry]) -> list[Entry]:
         """Those that the report is about, the newest first."""
-        return sorted(filter(self.is_new, entries), key=place_of, reverse=True)
+        return sorted(filter(self.is_new, entries), key=listings.place_of, reverse=True)
 
     def click_of(self, death: Entry) -> Entry | None:
         return self._clicks_in.get((death.file, death["candidate"]))
@@ -55,11 +55,6 @@ class Record:
     @cached_property
     def _ad_hoc(self) -> dict[str, Scenario]:
         return lookup.ad_hoc_setups(self.store)
-
-
-def place_of(entry: Entry) -> tuple[int, str, str, int]:
-    """It grows from an entry to each of its descendants."""
-    return entry.depth, entry.time, entry.file, entry.line
 
 
 def byline(entry: Entry) -> Json:

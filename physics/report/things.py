@@ -13,6 +13,7 @@ from physics.model.state import Entry, Kind
 from physics.model.trace import PNG, Trace
 from physics.model.words import cut
 from physics.reading import lookup
+from physics.reading.deltas import Open
 from physics.report import timeline
 from physics.report.claims import Claims
 from physics.report.record import Record, byline, maybe_short
@@ -53,11 +54,11 @@ class Things:
     def is_full(self) -> bool:
         return self._room <= 0
 
-    def gather(self, deltas: list[Delta], scenarios: Iterable[str], graves: Iterable[str]) -> None:
+    def gather(self, deltas: list[Open], scenarios: Iterable[str], graves: Iterable[str]) -> None:
         """Add these, which the page opens on, and then all that its ledger mentions."""
-        self._note_faults(deltas)
-        for delta in deltas:
-            self._delta(delta)
+        self._note_faults(each.delta for each in deltas)
+        for each in deltas:
+            self._delta(each.delta, each.candidate)
         for scenario in scenarios:
             self._scenario(scenario)
         for grave in graves:
