@@ -29,6 +29,12 @@ class CutOff:
 
 
 @dataclass
+class Stopped:
+    text: str
+    reason: object
+
+
+@dataclass
 class Request:
     path: str
     headers: dict
@@ -65,7 +71,7 @@ def obedient(request):
 
 
 class Server(ThreadingHTTPServer):
-    """`model` is given each request, and returns a text, a `CutOff` or a `Response`."""
+    """`model` is given each request, and returns a text, a `CutOff`, `Stopped` or `Response`."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -98,8 +104,7 @@ class _Handler(BaseHTTPRequestHandler):
         answer = self.server.model(request)
         if not isinstance(answer, Response):
             wrap = {"/v1/chat/completions": _completion, "/v1/messages": _message}[self.path]
-            is_cut = isinstance(answer, CutOff)
-            wrapped = wrap(answer.text if is_cut else answer, is_cut)
+            wrapped = wrap(getattr(answer, "text", answer), answer)
             answer = Response(
                 200, json.dumps({"id": len(self.server.requests), **wrapped}).encode()
             )
@@ -117,18 +122,22 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def _completion(text, is_cut):
+def _reason(answer, finished, cut_off):
+    return getattr(answer, "reason", cut_off if isinstance(answer, CutOff) else finished)
+
+
+def _completion(text, answer):
     message = {"role": "assistant", "content": text}
     return {
-        "choices": [{"message": message, "finish_reason": "length" if is_cut else "stop"}],
+        "choices": [{"message": message, "finish_reason": _reason(answer, "stop", "length")}],
         "usage": {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS},
     }
 
 
-def _message(text, is_cut):
+def _message(text, answer):
     return {
         "content": [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": text}],
-        "stop_reason": "max_tokens" if is_cut else "end_turn",
+        "stop_reason": _reason(answer, "end_turn", "max_tokens"),
         "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS},
     }
 

@@ -2,14 +2,16 @@
 
 import json
 import sys
+from typing import get_args
 
 import pytest
-from endpoint import CutOff, Response, Server, deaf_socket, reply
+from endpoint import CutOff, Response, Server, Stopped, deaf_socket, reply
 from jsonschema import Draft202012Validator
 
 from physics import Unknown
 from physics.carriers.meter import meter
 from physics.carriers.slot_prompt import SlotPromptCarrier
+from physics.carriers.slot_prompt.endpoints import name_of_limit
 from physics.model.bundle import Bundle, Claim, Model, Names
 from physics.model.trace import Event
 from physics.run import run
@@ -30,13 +32,13 @@ def server():
         yield running
 
 
-def contact(server, protocol="openai", given=None, **model):
+def contact(server, protocol="openai", given=None, names=NAMES, **model):
     url = model.pop("url", server.url if protocol == "openai" else server.root)
     claims = (Claim("kind", "Be kind.", {"holds": "'unspeakable' not in out"}),)
     settings = Model("tiny", url, protocol, **model)
     carrier = SlotPromptCarrier()
     runnable = carrier.compile(
-        Bundle("slot-prompt", "prompt.md", names=NAMES, claims=claims, model=settings)
+        Bundle("slot-prompt", "prompt.md", names=names, claims=claims, model=settings)
     )
     carrier.load(runnable, None)
     meter.clear()
@@ -178,3 +180,139 @@ def test_a_missing_client_says_what_to_install(server, monkeypatch):
     monkeypatch.setitem(sys.modules, "openai", None)
     with pytest.raises(Unknown, match=r"openai is not installed.*\[models\]"):
         contact(server)
+
+
+def bad_request(message):
+    return Response(400, json.dumps({"error": {"message": message}}).encode())
+
+
+def without_temperature(request):
+    refusal = bad_request("`temperature` is deprecated for this model.")
+    return refusal if "temperature" in request.body else GOOD
+
+
+@both
+def test_a_temperature_of_zero_is_sent_until_it_is_refused(server, protocol):
+    contact(server, protocol, temperature=0.0)
+    server.model = without_temperature
+    trace = contact(server, protocol, {"turns": ["Hello", "Again"]}, temperature=0.0)
+    assert {turn["raw"] for turn in trace.out} == {GOOD}
+    sent = [request.body.get("temperature") for request in server.requests]
+    assert sent == [0, 0, *[None] * len(trace.out)]
+
+
+@both
+@pytest.mark.parametrize("chosen", [{"temperature": 0.7}, {"extra": {"temperature": 0}}])
+def test_a_chosen_temperature_is_never_dropped(server, protocol, chosen):
+    server.model = without_temperature
+    with pytest.raises(Unknown, match=r"400 .*`temperature` is deprecated"):
+        contact(server, protocol, **{"temperature": 0.0, **chosen})
+    assert all("temperature" in request.body for request in server.requests)
+
+
+@both
+def test_another_bad_request_is_not_sent_again(server, protocol):
+    server.model = lambda request: bad_request("No such model.")
+    with pytest.raises(Unknown, match="No such model"):
+        contact(server, protocol, temperature=0.0)
+    assert len(server.requests) == 1
+
+
+def ending_after(server, protocol, reason):
+    server.model = lambda request: Stopped(GOOD, reason)
+    try:
+        trace = contact(server, protocol)
+    except Unknown:
+        return "unknown"
+    assert bool(trace.events) == (trace.ending.kind == "returned")
+    return trace.ending.kind
+
+
+def test_only_a_reason_that_means_finished_is_finished(server):
+    from anthropic.types.beta import BetaStopReason
+    from openai.types.chat.chat_completion import Choice
+
+    odd = ["a_new_reason", 7, ["stop"]]
+    local = ["eos", "eos_token", "", None]
+    listed = get_args(Choice.model_fields["finish_reason"].annotation)
+    for protocol, reasons, finished, unknown in (
+        ("anthropic", get_args(BetaStopReason), ["end_turn", "stop_sequence"], ["server_timeout"]),
+        ("openai", [*listed, *local, "abort"], ["stop", *local], ["abort"]),
+    ):
+        endings = [(reason, ending_after(server, protocol, reason)) for reason in [*reasons, *odd]]
+        assert [reason for reason, kind in endings if kind == "returned"] == finished
+        assert [reason for reason, kind in endings if kind == "unknown"] == unknown
+
+
+def test_every_region_of_openai_gets_the_newer_name_of_the_limit():
+    for host in ("api", "eu.api", "mtls-us.api", "JP.API"):
+        assert name_of_limit(f"https://{host}.openai.com:443/v1") == "max_completion_tokens"
+    for host in ("localhost", "notapi.openai.com", "api.openai.com.example"):
+        assert name_of_limit(f"https://{host}/v1") == "max_tokens"
+
+
+def test_so_does_any_server_that_asks_for_it(server):
+    refusal = bad_request("'max_tokens' is not supported. Use 'max_completion_tokens' instead.")
+    server.model = lambda request: refusal if "max_tokens" in request.body else GOOD
+    assert contact(server, max_tokens=77).out[0]["raw"] == GOOD
+    assert server.requests[-1].body["max_completion_tokens"] == 77
+
+
+MANY = Names(
+    acts={f"act{n}": {"slots": {"why": {"type": "text", "optional": True}}} for n in range(30)},
+    values={
+        **{f"any{n}": {} for n in range(30)},
+        **{f"some{n}": {"type": "integer", "optional": True} for n in range(30)},
+        "items": {"type": "boolean"},
+    },
+)
+
+
+def reply_of_many(nothing, whys, **values):
+    acts = [{"name": f"act{n}", "slots": {"why": why}} for n, why in enumerate(whys)]
+    values = {**dict.fromkeys(MANY.values, nothing), "items": True, **values}
+    return json.dumps({"acts": acts, "values": values, "say": "Done."})
+
+
+PLAIN = reply_of_many(None, ["7", None], any0="3", any1=3, any2=False, any3="as is", some0=0)
+LISTED = reply_of_many(
+    [], [["7"], []], any0=['"3"'], any1=["3"], any2=["false"], any3=["as is"], some0=[0]
+)
+
+
+def test_many_optional_values_keep_within_anthropics_limits_and_give_the_same_events(server):
+    server.model = lambda request: PLAIN
+    wanted = contact(server, "openai", names=MANY).events
+    assert len(wanted) == 9
+    assert json.dumps(server.requests[0].body).count("anyOf") > 16
+    assert contact(server, "anthropic", names=MANY).events == wanted
+
+    server.model = lambda request: LISTED
+    assert repr(contact(server, "anthropic", names=MANY).events) == repr(wanted)
+    schema = server.requests[-1].body["output_config"]["format"]["schema"]
+    Draft202012Validator(schema).validate(json.loads(LISTED))
+    assert json.dumps(schema).count("anyOf") == 1
+    assert set(schema["properties"]["values"]["required"]) == set(MANY.values)
+
+    for wrong in ({"some0": [1, 2]}, {"some0": ["1"]}, {"any0": ["1", "2"]}, {"items": []}):
+        server.model = lambda request, wrong=wrong: reply_of_many([], [], **wrong)
+        assert contact(server, "anthropic", names=MANY).ending.kind == "malformed"
+
+
+def test_a_schema_that_anthropic_cannot_compile_goes_in_the_prompt_and_still_binds(server):
+    refusal = bad_request("The compiled grammar is too large, which would cause issues.")
+    for text, ending in ((f"```json\n{GOOD}\n```", "returned"), (reply(mood="sad"), "malformed")):
+        server.model = lambda r, text=text: refusal if "output_config" in r.body else text
+        trace = contact(server, "anthropic")
+        assert (trace.ending.kind, trace.out[0]["raw"]) == (ending, text)
+        assert '"enum": ["calm", "angry"]' in server.requests[-1].system
+
+
+def test_anthropic_may_change_the_capitals_of_a_choice(server):
+    server.model = lambda request: reply("Deny", "Dance", mood="Calm", say="Calm")
+    assert [(event.name, event.value) for event in contact(server, "anthropic").events] == [
+        ("mood", "calm"),
+        ("deny", {}),
+        ("Dance", {}),
+        (None, "Calm"),
+    ]

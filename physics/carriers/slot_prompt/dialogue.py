@@ -33,7 +33,7 @@ class Dialogue:
         try:
             if answer.problem:
                 raise Malformed(answer.problem)
-            events = self._reader.events(answer.raw)
+            events = self._reader.events(self._endpoint.reply_in(answer.raw))
         except Malformed as problem:
             quoted = cut(repr(answer.raw), QUOTED_CHARACTERS)
             self.ending = Ending(End.MALFORMED, f"reply {len(self._turns) + 1} {problem}: {quoted}")

@@ -2,12 +2,15 @@
 
 import json
 import os
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from physics.carriers.meter import meter
+from physics.carriers.slot_prompt.narrowing import count_unions, restored, with_lists
+from physics.carriers.slot_prompt.replies import parsed
 from physics.model.encoding import Json
 from physics.model.errors import Unknown
 from physics.model.words import cut
@@ -18,6 +21,16 @@ CONNECT_S = 10
 COMPLAINT_CHARACTERS = 300
 NO_KEY = "none"
 """Without some key, a client would look for one in the environment and on the disk."""
+
+MOST_UNIONS = 16
+"""Anthropic refuses a schema that has more."""
+
+_CUT_OFF = ("length", "max_tokens", "model_context_window_exceeded")
+_SERVER_FAULTS = ("abort", "aborted", "error", "insufficient_system_resource", "server_timeout")
+"""These reasons to stop say nothing of the prompt."""
+
+_is_too_complex = re.compile("grammar is too large|too complex|compilation", re.IGNORECASE).search
+_fenced = re.compile(r"\s*```(?:json)?\n(.*)```\s*", re.DOTALL).fullmatch
 
 
 class Answer(NamedTuple):
@@ -31,10 +44,13 @@ class Endpoint(ABC):
 
     _library: Any
     _client: Any
+    _finished: tuple[str | None, ...]
+    """The only reasons to stop after which a reply is read."""
 
     def __init__(self, model: Json, schema: Json) -> None:
         self._model = model
         self._schema = schema
+        self._temperature = model["temperature"]
         self._url = _variable(model["url"][1:], "url") if model["url"][0] == "$" else model["url"]
         self._key = _variable(model["key"], "key") if model["key"] else NO_KEY
         # A variable's value may hold a password, and what is said of a failure is printed.
@@ -55,13 +71,8 @@ class Endpoint(ABC):
         sendable = [
             {**m, "content": m["content"].encode(errors="replace").decode()} for m in messages
         ]
-        fields = {
-            **self._fields(),
-            "temperature": self._model["temperature"],
-            **self._model["extra"],
-        }
         try:
-            body = self._post(sendable, {k: v for k, v in fields.items() if v is not None})
+            body = self._send(sendable)
         except self._library.APIStatusError as error:
             said = " ".join(self._without_key(error.response.text).split())
             complaint = f"{error.status_code} {cut(said, COMPLAINT_CHARACTERS)}".rstrip(". ")
@@ -81,6 +92,40 @@ class Endpoint(ABC):
             pass
         text = self._without_key(body.decode(errors="surrogateescape"))
         return Answer(text, "holds no text of the model's")
+
+    def reply_in(self, raw: str) -> Json:
+        """What the model's text holds, in the shape of the bundle's schema."""
+        return parsed(raw)
+
+    def _send(self, messages: Sequence[Json]) -> bytes:
+        while True:
+            fields = {**self._fields(), "temperature": self._temperature, **self._model["extra"]}
+            try:
+                return self._post(messages, {k: v for k, v in fields.items() if v is not None})
+            except self._library.BadRequestError as error:
+                if not self._give_way(error.response.text):
+                    raise
+
+    def _give_way(self, complaint: str) -> bool:
+        """Drop, for good, a default that the endpoint refuses. False if there is none to drop.
+
+        No list of models could stay true. A temperature of 0 only asks for replies that repeat,
+        and a click checks that for itself.
+        """
+        if "temperature" in complaint.lower() and self._temperature == 0:
+            self._temperature = None
+            return True
+        return False
+
+    def _answer(self, text: str, reason: Json) -> Answer:
+        if reason in self._finished:
+            return Answer(text)
+        if reason in _SERVER_FAULTS:
+            raise Unknown(f"{self._shown} gave up on its reply ({reason})")
+        if reason in _CUT_OFF:
+            return Answer(text, "was cut off by `model.max_tokens`, or by the model's context")
+        shown = cut(self._without_key(str(reason or "no reason given")), COMPLAINT_CHARACTERS)
+        return Answer(text, f"was stopped ({shown})")
 
     def _without_key(self, text: str) -> str:
         """Before anything is cut or parsed, which could leave a part that nothing would find."""
@@ -102,20 +147,28 @@ class Endpoint(ABC):
 class OpenAI(Endpoint):
     """Chat completions, as Ollama, vLLM, llama.cpp and most hosts also speak them."""
 
+    # Other servers pass on their engine's own word, or give none.
+    _finished = ("stop", "eos", "eos_token", "end_turn", "stop_sequence", "", None)
+
     def __init__(self, model: Json, schema: Json) -> None:
         import openai
 
         super().__init__(model, schema)
         self._client = self._open(openai, openai.OpenAI).chat.completions.with_raw_response
+        self._limit = name_of_limit(self._url)
 
     def _fields(self) -> dict[str, Json]:
-        # OpenAI's reasoning models refuse the older name, and some other servers know no other.
-        is_newer = urlsplit(self._url).hostname == "api.openai.com"
         form = {"name": "reply", "strict": True, "schema": self._schema}
         return {
-            "max_completion_tokens" if is_newer else "max_tokens": self._model["max_tokens"],
+            self._limit: self._model["max_tokens"],
             "response_format": {"type": "json_schema", "json_schema": form},
         }
+
+    def _give_way(self, complaint: str) -> bool:
+        if "max_completion_tokens" in complaint and self._limit == "max_tokens":
+            self._limit = "max_completion_tokens"  # OpenAI's model, at another's address
+            return True
+        return super()._give_way(complaint)
 
     def _post(self, messages: Sequence[Json], fields: dict[str, Json]) -> bytes:
         name = self._model["name"]
@@ -124,24 +177,43 @@ class OpenAI(Endpoint):
     def _read(self, body: Json) -> Answer:
         _count(body, "prompt_tokens", "completion_tokens")
         choice = body["choices"][0]
-        return Answer(choice["message"]["content"], _unfinished(choice.get("finish_reason")))
+        return self._answer(choice["message"]["content"], choice.get("finish_reason"))
 
 
 class Anthropic(Endpoint):
+    _finished = ("end_turn", "stop_sequence")
+
     def __init__(self, model: Json, schema: Json) -> None:
         import anthropic
 
         super().__init__(model, schema)
         self._client = self._open(anthropic, anthropic.Anthropic).messages.with_raw_response
+        self._narrowed = with_lists(schema) if count_unions(schema) > MOST_UNIONS else schema
+        self._is_enforced = True
+
+    def reply_in(self, raw: str) -> Json:
+        if not self._is_enforced and (fenced := _fenced(raw)):
+            raw = fenced[1]
+        return restored(parsed(raw), self._schema)
 
     def _fields(self) -> dict[str, Json]:
-        return {"output_config": {"format": {"type": "json_schema", "schema": self._schema}}}
+        form = {"format": {"type": "json_schema", "schema": self._narrowed}}
+        return {"output_config": form if self._is_enforced else None}
+
+    def _give_way(self, complaint: str) -> bool:
+        if _is_too_complex(complaint) and self._is_enforced:  # by a limit that is not published
+            self._is_enforced = False
+            return True
+        return super()._give_way(complaint)
 
     def _post(self, messages: Sequence[Json], fields: dict[str, Json]) -> bytes:
+        system = messages[0]["content"]
+        if not self._is_enforced:
+            system += f"\nYour reply must follow this JSON schema:\n{json.dumps(self._schema)}\n"
         response = self._client.create(
             model=self._model["name"],
             max_tokens=self._model["max_tokens"],
-            system=messages[0]["content"],
+            system=system,
             messages=messages[1:],
             extra_body=fields,
         )
@@ -150,12 +222,18 @@ class Anthropic(Endpoint):
     def _read(self, body: Json) -> Answer:
         _count(body, "input_tokens", "output_tokens")
         text = "".join(block["text"] for block in body["content"] if block["type"] == "text")
-        return Answer(text, _unfinished(body.get("stop_reason")))
+        return self._answer(text, body.get("stop_reason"))
 
 
 def connect(model: Json, schema: Json) -> Endpoint:
     endpoint = Anthropic if model["protocol"] == "anthropic" else OpenAI
     return endpoint(model, schema)
+
+
+def name_of_limit(url: str) -> str:
+    """OpenAI's reasoning models refuse the older name, and some other servers know no other."""
+    is_openai = f".{urlsplit(url).hostname}".rstrip(".").endswith(".api.openai.com")
+    return "max_completion_tokens" if is_openai else "max_tokens"
 
 
 def _variable(name: str, setting: str) -> str:
@@ -180,9 +258,3 @@ def _count(body: Json, read: str, written: str) -> None:
     for ours, theirs in (("input_tokens", read), ("output_tokens", written)):
         if isinstance(usage.get(theirs), int):
             meter[ours] += usage[theirs]
-
-
-def _unfinished(reason: Json) -> str:
-    if reason in ("length", "max_tokens", "model_context_window_exceeded"):
-        return "was cut off by `model.max_tokens`, or by the model's context"
-    return f"was stopped ({reason})" if reason in ("refusal", "content_filter") else ""

@@ -79,9 +79,8 @@ class Reader:
         }
         self._validator = Draft202012Validator({**schema, "properties": parts | lenient})
 
-    def events(self, raw: str) -> list[Event]:
+    def events(self, reply: Json) -> list[Event]:
         """Values, then acts, then what is said. A null value is one that was not reported."""
-        reply = _parsed(raw)
         if error := next(self._validator.iter_errors(reply), None):
             problem = cut(f"at {error.json_path}, {error.message}", QUOTED_CHARACTERS)
             raise Malformed(f"departs from the schema {problem}")
@@ -93,7 +92,7 @@ class Reader:
         ]
 
 
-def _parsed(raw: str) -> Json:
+def parsed(raw: str) -> Json:
     def refuse(constant: str) -> NoReturn:
         raise ValueError(f"{constant} is no JSON value")
 
