@@ -75,7 +75,20 @@ def test_every_format_gives_the_same_setups(read, name, saved):
         ("a.csv", "a,a\n1,2\n", "a.csv:1: the header has"),
         ("a.csv", 'a,b\n1,"2\n3,4\n', "a.csv:2: this is not CSV"),
         ("a.csv", "a\n1\n2\nn/a\n", "a.csv:4: 'n/a' in the column 'a' is not JSON"),
-        ("a.csv", "a;b\n1,5;x\n", "a.csv:2: '1,5' in the column 'a' is not a number"),
+        ("a.csv", "a;b\n1,5;x\n2.5;y\n", "a.csv:2: '1,5' in the column 'a' is not a number"),
+        ("a.csv", "a;b\n7;x\n1,500;y\n", "a.csv:3: .* could be a fraction or thousands"),
+        ("a.csv", 'a,b\n"1,5",x\n', "a.csv:2: '1,5' in the column 'a' is not a number"),
+        ("a.csv", "My cases\n\na;b\n1;2\n3;4\n5\n", "a.csv:6: this row has 1 cells"),
+        ("a.csv", "name\nSmith,Jo\nDoe,Al\n", "a.csv:1: .* a title above line 2"),
+        ("a.csv", "tags\nred;blue\ngreen;pink\n", "a.csv:1: .* a title above line 2"),
+        ("a.csv", "what they say\nWell, no\nOh, yes\n", "a.csv:1: .* a title above line 2"),
+        ("a.csv", "a,b\nx,y,z\np,q,r\n", "a.csv:1: .* a title above line 2"),
+        ("a.csv", "a,b\n\nnone,x\n1,y\n", "a.csv:1: .* a title above line 3"),
+        ("a.csv", "a,\nx,y\np,q\n", "a.csv:1: .* a title above line 2"),
+        ("a.csv", "Our people\n\nname\nAnn\nBo\n", "a.csv:1: .* a title above line 3"),
+        ("a.csv", "a,b\n1,2,3\n4,5,6\n", "a.csv:2: this row has 3 cells"),
+        ("a.csv", ",a\n0,x\n1,y\n", "a.csv:1: the header has"),
+        ("a.csv", "a,b\nx,y\n\nc,d,e\n1,2,3\n4,5,6\n", "a.csv:4: this row has 3 cells"),
         ("a.csv", "a;b\n12.000;x\n", "a.csv:2: .* could be a fraction or thousands"),
         ("a.csv", 'a\n3\n"12,000"\n', "a.csv:3: '12,000'"),
         ("a.csv", "a\n$5\n$-2.25\n", "a.csv:2: .* is not a number"),
@@ -99,6 +112,51 @@ def test_a_csv_column_is_text_where_it_must_be(read):
         {"zip": "02134", "n": "1", "word": "  padded ", "size": None},
         {"zip": "90210", "n": "2.50", "word": "7", "size": 3},
     ]
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        "Cases\n",
+        "Cases, as of March; all\n\n",
+        "Cases of March||\n||\n",
+        '"Cases,\nof March"||\nBy Ann||\n',
+        "\n|Cases|\nExported|2026-03-01\n\n",
+        '||\n""\n \n',
+    ],
+)
+@pytest.mark.parametrize(
+    ("delimiter", "table"),
+    [(",", "a.csv"), (",", "typed.csv"), ("\t", "a.tsv"), (";", "excel.CSV")],
+)
+def test_what_is_above_the_header_is_passed_over(read, above, delimiter, table):
+    text = above.replace("|", delimiter) + FILES[table].removeprefix("sep=;\n")
+    assert encode(read(table, text)) == encode(ROWS)
+
+
+@pytest.mark.parametrize(
+    ("text", "setups"),
+    [
+        ("Our tickets\ntext;label\nHi, you;greet\n", [{"text": "Hi, you", "label": "greet"}]),
+        ("Tickets\n\ntext,label\nHi,greet\n", [{"text": "Hi", "label": "greet"}]),
+        ("Sizes, in cm\na;b\n1,5;2\n2,5;3\n", [{"a": 1.5, "b": 2}, {"a": 2.5, "b": 3}]),
+        ("Made,2026-03-01\n\na,b\n1,2\n", [{"a": 1, "b": 2}]),
+        ("Lists\n\nxs\n[1]\n[]\n", [{"xs": [1]}, {"xs": []}]),
+        ("name\n\nAnn\nBo\n", [{"name": "Ann"}, {"name": "Bo"}]),
+        ("code\na;b\nc\nd\n", [{"code": "a;b"}, {"code": "c"}, {"code": "d"}]),
+        ("sep=,\ntags\nred;blue\nred;pink\n", [{"tags": "red;blue"}, {"tags": "red;pink"}]),
+    ],
+)
+def test_a_title_is_told_from_a_header(read, text, setups):
+    assert encode(read("a.csv", text)) == encode(setups)
+
+
+def test_between_semicolons_a_comma_can_start_a_fraction(read):
+    cells = ["1,5", "-0,250", "7", "1,500", "12.000", "1.234,5", "1\u00a0234,5", "2,5E-03", ""]
+    rows = read("a.csv", "n;same:text\n" + "".join(f"{cell};{cell or '-'}\n" for cell in cells))
+    numbers = [1.5, -0.25, 7, 1.5, 12000, 1234.5, 1234.5, 0.0025, None]
+    assert encode([row["n"] for row in rows]) == encode(numbers)
+    assert rows[0]["same"] == "1,5"
 
 
 def test_an_integer_of_any_size_is_read(read):

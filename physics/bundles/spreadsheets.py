@@ -13,6 +13,7 @@ from contextlib import suppress
 from typing import TypeAlias
 
 from physics.bundles.strict_json import decoder
+from physics.bundles.titles import without_title
 from physics.model.encoding import Json
 from physics.model.errors import Refusal
 
@@ -28,10 +29,13 @@ _is_dressed_number = re.compile(
     r"(\d{1,3}([,.'\s]\d{3})+([.,]\d+)?|\d+([.,]\d*)?|[.,]\d+)"
     r"\s?[$€£¥%]?[-)]?"
 ).fullmatch
-_may_be_thousands = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}").fullmatch
+_may_be_thousands = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}").fullmatch
+_has_decimal_comma = re.compile(
+    r"-?(0|[1-9][0-9]*|[1-9][0-9]{0,2}([.\s][0-9]{3})+)(,[0-9]+([eE][-+]?[0-9]+)?)?"
+).fullmatch
 _is_a_total = re.compile(r"(grand |sub)?(totals?|sum):?", re.IGNORECASE).fullmatch
 _TRUTHS = ("true", "false")
-_HEADER_HINT = "The first row must name each column once, with no title above it."
+_HEADER_HINT = "The header must name each column once, with an empty row under any title."
 
 
 def rows(text: str, name: str) -> Iterator[tuple[int, Json]]:
@@ -78,12 +82,13 @@ def _table(text: str, name: str) -> tuple[str, list[tuple[int, list[str]]]]:
     """The delimiter, and the rows that are not blank."""
     if named := _names_delimiter(text):  # Excel's own first line
         text = text[named.end() - 1 :]
-    header = re.sub(r'"[^"]*"', "_", text.lstrip().partition("\n")[0])
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     usual = "\t,;" if name.lower().endswith(".tsv") else ",;\t"
+    text = without_title(text, named[1] if named else usual, name)
+    header = re.sub(r'"[^"]*"', "_", text.lstrip().partition("\n")[0])
     delimiter = named[1] if named else max(usual, key=header.count)
     # Spaces are data, unless the header shows that they were typed to line up the columns.
     padded = f"{delimiter} " in header
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     reader = csv.reader(
         io.StringIO(text), delimiter=delimiter, strict=True, skipinitialspace=padded
     )
@@ -98,6 +103,12 @@ def _table(text: str, name: str) -> tuple[str, list[tuple[int, list[str]]]]:
     return delimiter, table
 
 
+def _shows_decimal_commas(words: list[str]) -> bool:
+    """All are numbers if a comma starts a fraction, and one is a number in no other way."""
+    are_numbers = all(map(_has_decimal_comma, words))
+    return are_numbers and any("," in word and not _may_be_thousands(word) for word in words)
+
+
 def _typed(key: str, column: _Column, name: str, delimiter: str) -> list[Json]:
     filled = [(line, cell.strip()) for line, cell in column if cell.strip()]
     if key.endswith(AS_TEXT) or not filled:
@@ -107,11 +118,17 @@ def _typed(key: str, column: _Column, name: str, delimiter: str) -> list[Json]:
         hint = f"Write JSON, as in -1234.5 or [1, 2]. If it is text, name the column {key}{AS_TEXT}"
         return Refusal(f"{name}:{line}: {word!r:.60} in the column {key!r} {problem}.", hint)
 
+    if delimiter == ";" and _shows_decimal_commas([word for _, word in filled]):
+        filled = [(line, re.sub(r"[.\s]", "", word).replace(",", ".")) for line, word in filled]
+    elif delimiter == ";":
+        are_numbers = all(_is_dressed_number(word) for _, word in filled)
+        for line, word in filled:
+            if _may_be_thousands(word) and (are_numbers or "." in word):
+                raise refusal(line, word, "could be a fraction or thousands")
+
     values: dict[int, Json] = {}
     texts: _Column = []
     for line, word in filled:
-        if delimiter == ";" and _may_be_thousands(word):
-            raise refusal(line, word, "could be a fraction or thousands")
         try:
             values[line] = decoder.decode(word.lower() if word.lower() in _TRUTHS else word)
         except (ValueError, RecursionError):
