@@ -43,6 +43,7 @@ from physics.storage.store import Store, machine_faults
 
 if TYPE_CHECKING:
     from physics.bundles.offers import Offer
+    from physics.commands.minting import Warn
     from physics.live.door import Door
     from physics.model.turn import Turn
     from physics.play.session import Play
@@ -111,23 +112,25 @@ class Workspace:
         dry_run: bool = False,
         passing: bool = False,
         options: Options = Options(),
+        warn: "Warn" = None,
     ) -> Minted:
         """Freeze founding setups.
 
         `dry_run` only shows what the head does on them. `passing` freezes those on which it has no
         delta, and leaves the rest in residue. Before the first sha, the working bundle stands in.
+        `warn` is given any warnings before anything is frozen, and can raise to prevent that.
         """
         from physics.commands.minting import mint_setups
 
         with self._rig("mint", options) as rig:
-            return mint_setups(setups, rig, dry_run=dry_run, passing=passing)
+            return mint_setups(setups, rig, dry_run=dry_run, passing=passing, warn=warn)
 
-    def mint_from(self, *ids: str, tags: Sequence[str] = ()) -> Minted:
+    def mint_from(self, *ids: str, tags: Sequence[str] = (), warn: "Warn" = None) -> Minted:
         """Freeze the setups of these deltas, recordings or items of residue."""
         from physics.commands.minting import mint_from
 
         with self._rig("mint", Options()) as rig:
-            return mint_from(ids, tags, rig)
+            return mint_from(ids, tags, rig, warn)
 
     def hatch(self, change: Change = Change()) -> Candidate:
         """Make a candidate. One that would kill anything in silence is refused."""
@@ -148,14 +151,16 @@ class Workspace:
         seeds: Sequence[int] | None = None,
         options: Options = Options(),
         each: Callable[[Pressed], None] | None = None,
+        warn: "Warn" = None,
     ) -> list[Pressed]:
         """Replay candidates, or the working bundle, and return their deltas. This makes no sha.
 
         With `seeds`, the scenarios that have a `seed` are pressed under these instead.
         `each` is called with every result as soon as it is on the record.
+        `warn` is first given any warnings that a mint of `setups` would give.
         """
         from physics.bundles.seeds import reseeded
-        from physics.commands.minting import freeze_suite, subjects_for
+        from physics.commands.minting import freeze_suite, subjects_for, warned
         from physics.floor import press
 
         if setups and (tags or scenarios or seeds is not None):
@@ -170,6 +175,7 @@ class Workspace:
             ]
             if setups:
                 subjects = subjects_for(setups, chosen, rig)
+                warned([claim for one in chosen for claim in one.bundle.claims], subjects, warn)
             else:
                 subjects = select(rig.store, tags=tags, ids=ids)
             if seeds is not None:

@@ -1,5 +1,7 @@
 """The commands that record: mint, hatch, press and click."""
 
+import sys
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -74,12 +76,15 @@ def mint(
         )
         raise Refusal("Mint takes either deltas or a file of setups.", hint)
     workspace = physics.Workspace()
+    warn = _warn if dry_run or as_json else _warn_and_ask
     with progress_bar("pressing") as progress:
         if wanted:
             options = physics.Options(jobs=jobs, progress=progress)
-            minted = workspace.mint(wanted, dry_run=dry_run, passing=passing, options=options)
+            minted = workspace.mint(
+                wanted, dry_run=dry_run, passing=passing, options=options, warn=warn
+            )
         else:
-            minted = workspace.mint_from(*deltas or (), tags=tag or ())
+            minted = workspace.mint_from(*deltas or (), tags=tag or (), warn=warn)
     pressed = minted.pressed
     if as_json:
         say_json(minted.to_json())
@@ -94,6 +99,20 @@ def mint(
     if pressed and (dry_run or not pressed.is_complete):
         return exit_code([pressed])
     return Exit.UNKNOWN if pressed and pressed.unknown else Exit.DONE
+
+
+def _warn(warnings: Sequence[str]) -> None:
+    for warning in warnings:
+        complain(f"warning: {warning}")
+
+
+def _warn_and_ask(warnings: Sequence[str]) -> None:
+    """Only a person at a terminal is asked. A program's mint goes ahead."""
+    _warn(warnings)
+    if all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):
+        complain("Freeze them as they are? [y/N]")
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise Refusal("Nothing was minted.", "Mint them with --hide, or answer y.")
 
 
 def _seeds(text: str | None) -> range | None:
@@ -197,10 +216,19 @@ def press(
     from physics.cli import cases, ci
     from physics.cli.outcomes import exit_code, show_pressed
 
+    warnings: list[str] = []
+
+    def warn(found: Sequence[str]) -> None:
+        warnings.extend(found)
+        _warn(found)
+
     def report(pressed: "Pressed") -> None:
         frozen = not (setups or seeds)
         suites.append(cases.of_pressed(pressed, frozen=frozen))
-        say_json(pressed.to_json()) if as_json else show_pressed(pressed, frozen=frozen)
+        if as_json:
+            say_json(pressed.to_json() | ({"warnings": warnings} if setups else {}))
+        else:
+            show_pressed(pressed, frozen=frozen)
 
     with ci.reporting("press", junit) as suites, progress_bar("pressing") as progress:
         wanted = _setups(setups, world, tag, hide, text, seeds)
@@ -217,6 +245,7 @@ def press(
                 jobs=jobs, cache=not no_cache, fail_fast=fail_fast, progress=progress, on=on
             ),
             each=report,
+            warn=warn,
         )
     return exit_code(results)
 

@@ -1,12 +1,17 @@
 """The two ways to mint: from setups, and from what the record has seen."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import TypeAlias
 
+from physics.bundles.load import load_bundle
 from physics.bundles.requests import Setups
+from physics.claims.answers import given_away
 from physics.commands.candidates import named, working_folder
 from physics.floor import press
 from physics.live.intake import admit_setups
 from physics.mint import mint_all
+from physics.model.bundle import Claim
 from physics.model.candidate import Candidate
 from physics.model.delta import Delta
 from physics.model.encoding import encode
@@ -22,6 +27,8 @@ from physics.reading import lookup, plays
 from physics.residue import queue
 from physics.scenarios import frozen
 
+Warn: TypeAlias = Callable[[Sequence[str]], None] | None
+
 
 def subjects_for(setups: Setups, candidates: Sequence[Candidate], rig: Rig) -> list[Scenario]:
     """Setups that are fit to store, and whose world each of the candidates builds."""
@@ -35,15 +42,32 @@ def subjects_for(setups: Setups, candidates: Sequence[Candidate], rig: Rig) -> l
     return subjects
 
 
-def mint_setups(setups: Setups, rig: Rig, *, dry_run: bool, passing: bool) -> Minted:
+def warned(claims: Sequence[Claim], subjects: Sequence[Scenario], warn: Warn) -> tuple[str, ...]:
+    if (warnings := given_away(claims, subjects)) and warn:
+        warn(warnings)
+    return warnings
+
+
+def _claims_to_come(rig: Rig) -> list[Claim]:
+    """The head's and the working bundle's. A mint needs neither, and hatches nothing for them."""
+    claims = list(named([lookup.HEAD], rig.store)[0].bundle.claims) if rig.state.head else []
+    working = working_folder(rig.store)
+    with suppress(Refusal, OSError):
+        bundle, _ = load_bundle(working.applied_to(dict), working.name, index=rig.store.index)
+        claims += bundle.claims
+    return claims
+
+
+def mint_setups(setups: Setups, rig: Rig, *, dry_run: bool, passing: bool, warn: Warn) -> Minted:
     store, pressed = rig.store, None
     asked = named([lookup.HEAD] if rig.state.head else [], store) if dry_run or passing else []
     subjects = subjects_for(setups, asked, rig)
+    warnings = warned(_claims_to_come(rig), subjects, warn)
     known = {scenario.id: scenario for scenario in frozen(store, [s.id for s in subjects])}
     if asked:
         ((pressed,),) = press(asked, subjects, rig=rig)
         if dry_run or not pressed.is_complete:
-            return Minted(known=len(known), pressed=pressed)
+            return Minted(known=len(known), pressed=pressed, warnings=warnings)
     red = {delta.scenario for delta in pressed.deltas} - known.keys() if pressed else set()
     # Hatching puts the code that built the pinned fixtures on the record too.
     bundle = named([], store)[0].bundle if setups.world else None
@@ -55,6 +79,7 @@ def mint_setups(setups: Setups, rig: Rig, *, dry_run: bool, passing: bool) -> Mi
         tagged=sum(not set(setups.tags) <= set(scenario.tags) for scenario in known.values()),
         residue=tuple(queue(subject, store=store) for subject in subjects if subject.id in red),
         pressed=pressed,
+        warnings=warnings,
     )
 
 
@@ -66,8 +91,9 @@ def freeze_suite(rig: Rig) -> None:
         rig.start_again()
 
 
-def mint_from(prefixes: Sequence[str], tags: Sequence[str], rig: Rig) -> Minted:
+def mint_from(prefixes: Sequence[str], tags: Sequence[str], rig: Rig, warn: Warn) -> Minted:
     seen, minted, tagged = set[str](), list[str](), 0
+    warnings = list[str]()
     for prefix in prefixes:
         before, delta, seen_by = _source(prefix, rig)
         if before.id in seen:
@@ -75,11 +101,14 @@ def mint_from(prefixes: Sequence[str], tags: Sequence[str], rig: Rig) -> Minted:
         seen.add(before.id)
         setup = before._replace(labels=(Label.tagged([*before.tags, *tags]),))
         bundle = named(seen_by, rig.store)[0].bundle
+        warnings += (new for new in given_away(bundle.claims, [setup]) if new not in warnings)
         if mint_all([setup], bundle=bundle, rig=rig, delta=delta):
             minted.append(setup.id)
         else:
             tagged += setup.tags != before.tags
-    return Minted(tuple(minted), len(seen) - len(minted), tagged)
+    if warnings and warn:
+        warn(warnings)  # in time: nothing is on the record until the command ends
+    return Minted(tuple(minted), len(seen) - len(minted), tagged, warnings=tuple(warnings))
 
 
 def _source(prefix: str, rig: Rig) -> tuple[Scenario, Delta | None, list[str]]:

@@ -29,7 +29,7 @@ Setups: TypeAlias = Annotated[
 ]
 World: TypeAlias = Annotated[str | None, _about("Each setup's world: MODULE.NAME in derive/.")]
 Seeds: TypeAlias = Annotated[str | None, _about("A:B. Take each setup once for each seed.")]
-Hide: TypeAlias = Annotated[Texts, _about("Keys of a setup that only claims may see.")]
+Hide: TypeAlias = Annotated[Texts, _about("Keys that only claims may see, such as the answer.")]
 Text: TypeAlias = Annotated[str | None, _about("The key of a setup that holds what a caller says.")]
 NoCache: TypeAlias = Annotated[bool, _about("Run every contact afresh.")]
 FailFast: TypeAlias = Annotated[bool, _about("Stop a candidate at its first delta.")]
@@ -168,7 +168,7 @@ async def mint(
     tags: Annotated[Texts, _about("Tags for claims to watch.")] = (),
     hide: Hide = (),
     text: Text = None,
-    dry_run: Annotated[bool, _about("Only show what the head does on them.")] = False,
+    dry_run: Annotated[bool, _about("Freeze nothing. Do this first, and read `warnings`.")] = False,
     passing: Annotated[bool, _about("Leave the red ones in residue.")] = False,
 ) -> CallToolResult:
     """Freeze setups as scenarios. This cannot be undone: every later change must pass them."""

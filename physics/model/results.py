@@ -126,6 +126,8 @@ class Minted:
     """How many of those gained a tag."""
     residue: tuple[str, ...] = ()
     pressed: Pressed | None = None
+    warnings: tuple[str, ...] = ()
+    """Of each key that the claims take for the answer, and that the body is given."""
 
     def to_json(self) -> Json:
         mine = {
@@ -133,6 +135,7 @@ class Minted:
             "known": self.known,
             "tagged": self.tagged,
             "residue": list(self.residue),
+            "warnings": list(self.warnings),
         }
         return {**(self.pressed.to_json() if self.pressed else {}), **mine}
 
