@@ -33,11 +33,13 @@ With `--json`, standard output is one object, or one a line for several candidat
 
 | Command | Keys |
 | --- | --- |
-| `mint` | `minted` (the new ids), `known`, `tagged`, `residue`; those of `press`, if it pressed |
+| `mint` | `minted` (the new ids), `known`, `tagged`, `residue`, `warnings` |
+| | Those of `press`, if it pressed |
 | `adopt` | `workspace`, `body`, `derive`, `python`, `offers`; those of `click` |
 | `hatch` | `candidate`, `parent`, `buried` (the grave that holds its bundle, or null) |
 | `press` | `candidate`, `contacts`, `cached`, `unknown`, `unpressed`, `cpu_s`, `load_s`, `notes` |
 | | `delta_count`, and `deltas`: at most five for each of 50 claims |
+| | With `--setups`, `warnings` |
 | | For an adopted project, `tests`: the counts `passed` and `joined`, and `waiting` |
 | `click` | Those of `press`; `sha` and `grave`, each of which may be null; `deaths`, `buried` |
 | `hunt` | `candidate`, `seed`, `contacts`, `tries`, `unknown`, `deltas`, `found`, `minted` |
