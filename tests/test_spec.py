@@ -34,7 +34,6 @@ LAYERS = """
     hunt audit reading live commands play report workspace mcp cli
 """.split()
 STORELESS = ["compile", "land", "world", "run", "diff", "stamp"]
-VERDICTS = re.compile("verdict|score|grade|threshold|permission|permit|approv", re.IGNORECASE)
 
 
 def departures(signature, function):
@@ -47,31 +46,24 @@ def departures(signature, function):
     return (function.__name__, positional) != (name, parameters.split(", "))
 
 
-def imported_by(source):
+def imports_in(source):
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.ImportFrom):
-            paths = [f"{node.module}.{alias.name}" for alias in node.names]
-        else:
-            paths = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-        yield from (path.split(".")[1] for path in paths if path.startswith("physics."))
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+
+
+def imported_by(source):
+    return [path.split(".")[1] for path in imports_in(source) if path.startswith("physics.")]
 
 
 def upward_imports(layer, source):
     return {name for name in imported_by(source) if LAYERS.index(name) > LAYERS.index(layer)}
 
 
-def domain_words(source):
-    examples = [path.parent.name for path in (ROOT / "examples").glob("*/bundle")]
-    return re.findall(rf"\b({'|'.join([*examples, 'runes?', 'spells?'])})\b", source, re.IGNORECASE)
-
-
-def verdict_names(source):
-    names = (
-        getattr(node, field, None)
-        for node in ast.walk(ast.parse(source))
-        for field in ("id", "name", "attr", "arg")
-    )
-    return [name for name in names if isinstance(name, str) and VERDICTS.search(name)]
+def examples_imported_by(source):
+    return [path for path in imports_in(source) if re.match(r"(physics_)?examples\b", path)]
 
 
 def modules():
@@ -112,10 +104,11 @@ def test_the_built_carriers_are_the_entry_points():
     assert ours == {name for name, carrier in SPEC["carriers"].items() if carrier["built"]}
 
 
-def test_every_invariant_is_asserted_by_check_or_by_these_tests():
+def test_every_invariant_is_asserted_by_check_or_by_a_test():
     by_check = {value for name, value in vars(audit).items() if name.isupper()}
-    by_tests = {"no-knowledge", "no-verdicts", "outcomes-not-errors"}
-    assert by_check | by_tests == set(SPEC["invariants"])
+    assert by_check <= set(SPEC["invariants"])
+    for name in SPEC["invariants"].keys() - by_check:
+        assert hasattr(import_module("test_invariants"), f"test_{name.replace('-', '_')}")
 
 
 def test_seats_reach_the_stores_only_through_commands():
@@ -133,14 +126,9 @@ def test_some_organs_touch_no_store(name):
     assert "storage" not in imported_by((PACKAGE / f"{name}.py").read_text())
 
 
-def test_no_knowledge():
-    assert not [str(path) for _, path in modules() if domain_words(path.read_text())]
-    assert domain_words("if bundle.entry == 'Magicka': ...")
-
-
-def test_no_verdicts():
-    assert not [name for name in ORGANS if verdict_names((PACKAGE / f"{name}.py").read_text())]
-    assert verdict_names("def click(candidate, *, pass_threshold): ...")
+def test_nothing_imports_an_example():
+    assert not [str(path) for _, path in modules() if examples_imported_by(path.read_text())]
+    assert examples_imported_by("def f():\n    from physics_examples.magicka import story")
 
 
 @pytest.mark.parametrize(
