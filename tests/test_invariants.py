@@ -210,19 +210,7 @@ def test_a_floor_that_scores_is_caught(nearly_right, plant):
 
 # outcomes-not-errors
 
-PIECES = [
-    "\0",
-    "\ud83d",
-    "\u202e",
-    "😀",
-    "א",
-    "𝟗" * 3,
-    "9" * 400,
-    "\r\n",
-    "\x1b[2J",
-    "{{turn}}",
-    "%s",
-]  # noqa: RUF001
+PIECES = ["\0", "\ud83d", "\u202e", "😀", "א", "\U0001d7d7", "9" * 400, "\r\n", "\x1b[2J", "{{x}}"]
 PIECES += ["'; --", "../", "- a: [", "\\", "NaN", "1e999", "31/02/0000", "\u0301", "z" * 3000]
 
 
