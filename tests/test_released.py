@@ -1,28 +1,24 @@
 """What has been released keeps working: programs, and workspaces of format 1."""
 
+import json
 import re
-import shutil
 from pathlib import Path
 
 import pytest
-from project import Project
 from records import flip_a_bit
-from surface import RELEASED, breaks, released, surface
+from surface import breaks, copy_of, imports, released, surface
 from verifier import Verifier
 
 import physics
 from physics import Refusal
 
-pytestmark = pytest.mark.slow
-
 HEADS = {
     "oven": "729798e1a69b42b59f803a4f5091a3b7d036b3b86492e07db66fd1260c097f89",
     "calc": "2a5e51b9a58417cd2f2924ff8046f60f37d1768fbea31732204bfc759c6349aa",
+    "prices": "1f7eb0bd4802ac72bffc809b9b39f44b0fe81297fc5011a2f960444b2301f4c1",
+    "doubler": "f4a57272d30686320e60b2bc8f0b6d3193b07e8a5775b560ddd2937c311a66af",
+    "returns": "cfdf6372761ede8cf4683264205cea0aaf40f3e0155c57b46df68dc40c81db87",
 }
-
-
-def copy_of(name, folder):
-    return Project(shutil.copytree(RELEASED / "format-1" / name, folder / name))
 
 
 def test_every_name_flag_and_key_is_still_there():
@@ -38,6 +34,12 @@ def test_a_lost_flag_or_a_new_requirement_is_a_break():
     assert not breaks(then, then | {"physics new", "physics new: needs name"})
 
 
+def test_a_name_that_leaves_its_module_is_a_break(monkeypatch):
+    monkeypatch.setitem(vars(physics), "Minted", type("Minted", (), {}))
+    assert "from physics.model.results import Minted" in breaks(released(), set(imports()))
+    assert "from physics.model.results import Pressed" not in breaks(released(), set(imports()))
+
+
 def test_a_type_checker_sees_just_the_exports():
     typed = re.findall(r"import (\w+) as \1", Path(physics.__file__).read_text())
     assert sorted(typed) == sorted(physics.__all__)
@@ -48,14 +50,16 @@ def test_a_type_checker_sees_just_the_exports():
 def test_a_workspace_opens_whole_and_replays(tmp_path, name):
     workspace = copy_of(name, tmp_path).workspace
     assert workspace.status().head == Verifier(workspace.root).head == HEADS[name]
-    checked = workspace.check(current=True, replay=True)
+    checked = workspace.check(current=True, replay=name != "calc")  # that slow suite runs below
     assert (checked.breaches, checked.leftovers, checked.is_unknown) == ([], [], False)
     for entry in workspace.log():
         for key in {"candidate", "sha", "residue", "play"} & entry.fields.keys():
             assert workspace.show(entry[key])["id"] == entry[key]
     assert workspace.report(tmp_path / "report.html")
-    (again,) = workspace.click()
-    assert (again.sha, again.deaths) == (HEADS[name], ())
+    assert workspace.status().working == "clicked"
+    if name in ("oven", "doubler"):  # projects click below; a model's bundle needs its model
+        (again,) = workspace.click()
+        assert (again.sha, again.deaths) == (HEADS[name], ())
 
     flip_a_bit(next((workspace.root / "stores/packs").iterdir()))
     assert workspace.check().breaches
@@ -82,5 +86,48 @@ def test_an_adopted_project_is_extended(tmp_path):
     calc = copy_of("calc", tmp_path)
     calc.write("tests/test_more.py", "def test_more(eight):\n    assert eight > 7\n")
     clicked = calc.click()
+    assert clicked.deaths == ()
     assert clicked.sha and clicked.pressed.tests.joined == ["tests/test_more.py::test_more"]
     assert clicked.pressed.tests.waiting == {"tests/test_calc.py::test_texts": "out"}
+
+
+def test_tests_keep_their_identities_deaths_and_revivals(tmp_path):
+    prices = copy_of("prices", tmp_path)
+    assert prices.workspace.status().graves == 1
+    deaths = prices.workspace.log(kinds=["death"])
+    died = [entry["label"].partition("::")[2] for entry in deaths if entry["of"] == "claim"]
+    assert sorted(died) == ["test_half", "test_quarter", "test_surcharge"]
+    again = prices.click()
+    assert (again.sha, again.deaths) == (HEADS["prices"], ())
+    assert again.to_json()["tests"] == {
+        "passed": 13,
+        "joined": 0,
+        "waiting": {
+            "tests/test_prices.py::test_surcharge": "out",
+            "tests/test_prices.py::test_tax": "skipped",
+        },
+    }
+    prices.write("tests/labels.json", "[]")
+    with pytest.raises(Refusal, match="test_labels_from_a_file"):
+        prices.click()
+
+
+def test_merged_branches_keep_what_each_learned(tmp_path):
+    doubler = copy_of("doubler", tmp_path)
+    status = doubler.workspace.status()
+    assert (sorted(status.claims), status.scenarios) == (["as-labelled", "doubles"], 5)
+    assert doubler.workspace.show("f267bc49")["setup"] == {"n": 50}  # the hunt's find
+    settings = doubler.root / "bundle/bundle.yaml"
+    settings.write_text(settings.read_text().replace("fresh: 2", "fresh: 1"))
+    with pytest.raises(Refusal, match="setting:fresh"):
+        doubler.click()
+
+
+def test_replies_and_live_turns_are_read_as_they_were_stored(tmp_path):
+    returns = copy_of("returns", tmp_path)
+    workspace = returns.workspace
+    assert [item["text"] for item in workspace.residue()] == ["Zebras graze, says [email]"]
+    (_, last) = workspace.show("head", scenario="ce1be8df")["prompts"]
+    assert json.loads(last[2]["content"])["acts"] == [{"name": "deny"}]
+    (minted,) = returns.mint([{"text": "Ask cy@example.com", "item": "used"}]).minted
+    assert workspace.show(minted)["setup"]["text"] == "Ask [email]"

@@ -1,0 +1,2 @@
+hide: ["twice"]
+setup: {"n": 21, twice: 42}

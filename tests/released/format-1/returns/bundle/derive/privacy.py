@@ -1,0 +1,5 @@
+import re
+
+
+def redact(text):
+    return re.sub(r"\S+@\S+", "[email]", text)

@@ -1,0 +1,2 @@
+kind: "unlanded"
+text: "Zebras graze, says [email]"

@@ -1,0 +1,1 @@
+setup: {item: "sealed", text: "Refund me at [email]"}

@@ -1,0 +1,1 @@
+setup: {item: "used", turns: ["Hello", "Take it back"]}
