@@ -22,8 +22,8 @@ from typing import Annotated
 import typer
 
 from physics import Workspace
+from physics.data.bundle import Names
 from physics.landing import lander_for
-from physics.model.bundle import Names
 from physics.storage.index import Index
 
 app = typer.Typer(help=__doc__, rich_markup_mode=None)

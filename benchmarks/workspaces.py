@@ -9,8 +9,8 @@ from random import Random
 
 from benchmarks.timing import Timing, timed
 from physics import Change, Setups, Workspace
-from physics.bundles.changes import Edits
 from physics.hatch import hatch
+from physics.inputs.changes import Edits
 from physics.storage.layout import STORES
 from physics.storage.store import Store
 

@@ -1,10 +1,10 @@
 """diff: hold a trace against claims and derive."""
 
 from physics.claims.measures import Measure, Measures
-from physics.model.bundle import BUDGETS, COMPLETES, Names
-from physics.model.delta import Delta, Departure
-from physics.model.encoding import Json
-from physics.model.trace import End, Trace
+from physics.data.bundle import BUDGETS, COMPLETES, Names
+from physics.data.delta import Delta, Departure
+from physics.data.encoding import Json
+from physics.data.trace import End, Trace
 from physics.sandbox.inside import describe, steady
 
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from physics.model.candidate import Candidate
-from physics.model.results import Pressed
-from physics.model.scenario import Scenario
-from physics.model.state import Kind
-from physics.pressing.judge import Judges
-from physics.pressing.recording import record
-from physics.pressing.rig import Rig
-from physics.pressing.trial import Trial
-from physics.pressing.turns import finish
+from physics.data.candidate import Candidate
+from physics.data.results import Pressed
+from physics.data.scenario import Scenario
+from physics.data.state import Kind
+from physics.engine.claim_cache import ClaimCaches
+from physics.engine.recording import record
+from physics.engine.schedule import finish
+from physics.engine.session import Session
+from physics.engine.trial import Trial
 from physics.storage.store import Store
 
 RECENT_DELTAS = 100
@@ -21,7 +21,7 @@ def press(
     candidates: Sequence[Candidate],
     scenarios: Sequence[Scenario],
     *,
-    rig: Rig,
+    session: Session,
     whole: bool = False,
     twice: bool = False,
 ) -> Iterator[list[Pressed]]:
@@ -33,25 +33,25 @@ def press(
     processes and the opposite order. Models and suites, whose runs need not repeat, come last
     and one at a time.
     """
-    rig.keep_from_derive(candidates)
-    order = _killers_first(scenarios, rig.store)
-    judges = Judges(scenarios, rig)
+    session.keep_from_derive(candidates)
+    order = _killers_first(scenarios, session.store)
+    claim_caches = ClaimCaches(scenarios, session)
     alone = [c for c in candidates if c.bundle.model or c.bundle.project]
     waiting = [
-        Trial(c, order, judges.of(c.bundle), rig, whole=whole, twice=twice)
+        Trial(c, order, claim_caches.of(c.bundle), session, whole=whole, twice=twice)
         for c in candidates
         if c not in alone
     ]
-    # Ctrl-C inside `record` leaves a draft half made, so that one is not an `Interrupted`.
-    for group in finish(waiting, rig) if waiting else ():
-        yield [record(trial, rig) for trial in group]
+    # Ctrl-C inside `record` leaves a transaction half made, so that one is not an `Interrupted`.
+    for group in finish(waiting, session) if waiting else ():
+        yield [record(trial, session) for trial in group]
     for candidate in alone:
         if candidate.bundle.model:
-            from physics.pressing.samples import press_model as press_alone
+            from physics.evaluators.models import press_model as press_alone
         else:
-            from physics.pressing.suites.press import press_suite as press_alone
-        judge = judges.of(candidate.bundle)
-        yield [press_alone(candidate, order, judge, rig, whole=whole, twice=twice)]
+            from physics.evaluators.suites.press import press_suite as press_alone
+        claim_cache = claim_caches.of(candidate.bundle)
+        yield [press_alone(candidate, order, claim_cache, session, whole=whole, twice=twice)]
 
 
 def _killers_first(scenarios: Sequence[Scenario], store: Store) -> Sequence[Scenario]:

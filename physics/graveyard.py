@@ -2,16 +2,16 @@
 
 from collections.abc import Collection, Sequence
 
-from physics.bundles.changes import unified_diff
-from physics.bundles.folders import Content, Snapshot, stored_snapshot
+from physics.data.bundle import Files
+from physics.data.candidate import Candidate
+from physics.data.delta import Delta, by_claim
+from physics.data.encoding import Json
+from physics.data.ids import hash_bytes, short
+from physics.data.results import MOST_CLAIMS_SHOWN
+from physics.data.state import Entry, Kind
+from physics.inputs.changes import unified_diff
+from physics.inputs.folders import Content, Snapshot, stored_snapshot
 from physics.ledger import append
-from physics.model.bundle import Files
-from physics.model.candidate import Candidate
-from physics.model.delta import Delta, by_claim
-from physics.model.encoding import Json
-from physics.model.ids import hash_bytes, short
-from physics.model.results import MOST_CLAIMS_SHOWN
-from physics.model.state import Entry, Kind
 from physics.storage import layout, pages
 from physics.storage.store import Store
 

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
-from physics.bundles.changes import BundleDiff
-from physics.bundles.folders import listing
-from physics.bundles.load import bundle_place, load_bundle
 from physics.claims import terms
+from physics.data.candidate import Candidate, Kill
+from physics.data.encoding import plain
+from physics.data.state import Entry, Kind, Term
 from physics.graveyard import snapshot_of
+from physics.inputs.changes import BundleDiff
+from physics.inputs.folders import listing
+from physics.inputs.load import bundle_place, load_bundle
 from physics.ledger import append
-from physics.model.candidate import Candidate, Kill
-from physics.model.encoding import plain
-from physics.model.state import Entry, Kind, Term
 from physics.storage.store import Store
 
 
@@ -35,7 +35,7 @@ def hatch(
     place = bundle_place(store.root, index=store.index)
     candidate = Candidate(bundle, parent_sha, tree, place, message, tuple(kills))
     if live is not None:
-        lacking = terms.shortfalls(candidate, live)
+        lacking = terms.unmet(candidate, live)
         if not bundle.project:  # which of its tests would die is known only at a click
             terms.require_aimed(candidate, lacking, live)
         terms.require_declared(candidate, lacking, places)

@@ -1,8 +1,8 @@
 """land: map a caller's text onto the vocabulary."""
 
+from physics.data.bundle import Names
+from physics.data.results import Instance
 from physics.landing import Lander, lander_for
-from physics.model.bundle import Names
-from physics.model.results import Instance
 
 UNLANDED: tuple[Instance, ...] = ()
 """An outcome, not an error: the text means nothing that has a name yet."""

@@ -2,17 +2,11 @@
 
 from collections.abc import Iterable
 
-from physics.model.encoding import decode, encode
-from physics.model.roll import OUT
-from physics.model.state import Entry, Kind, State, Term
+from physics.data.encoding import decode, encode
+from physics.data.state import Entry, Kind, State, Term
+from physics.data.suite import OUT
 from physics.storage.indexing import subject_of
 from physics.storage.store import Store
-
-_FOLDED = (
-    "(kind IN ('sha_transition', 'mint') OR kind = 'death' AND subject IS NULL"
-    " OR kind = 'delta' AND fields NOT LIKE '%\"unstable\":null%')"
-)
-"""The entries that can change a state. Most are contacts, hatches and graves, and cannot."""
 
 
 def append(entry: Entry, *, store: Store, once: bool = False) -> None:
@@ -59,12 +53,12 @@ def terms_in(entry: Entry, field: str) -> list[Term]:
 
 def state_of(store: Store) -> State:
     """The state that this command sees. The index keeps the last one, so few entries are read."""
-    kept = store.index.recall("state")
-    done, state = 0, State()
-    if kept and kept["horizon"] <= store.horizon:
-        done, state = kept["horizon"], State.from_json(kept["state"])
-    if done < store.horizon:
-        where = f"number > ? AND number <= ? AND {_FOLDED}"
-        state = fold(store.index.entries(where, done, store.horizon), state)
-        store.index.remember("state", {"horizon": store.horizon, "state": state.to_json()})
-    return state
+    if store.state is None:
+        kept, done, state = store.index.recall("state"), 0, State()
+        if kept and kept["horizon"] <= store.horizon:
+            done, state = kept["horizon"], State.from_json(kept["state"])
+        if done < store.horizon:
+            state = fold(store.changing_the_state(after=done), state)
+            store.index.remember("state", {"horizon": store.horizon, "state": state.to_json()})
+        store.state = state
+    return store.state

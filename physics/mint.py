@@ -1,42 +1,48 @@
-"""mint: the only door into the frozen set."""
+"""mint: the only way into the frozen set."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
 
 from physics.claims.terms import WORLD
+from physics.data.bundle import Bundle
+from physics.data.delta import Delta
+from physics.data.ids import hash_value
+from physics.data.scenario import FOUNDING, Label, Scenario
+from physics.data.state import Entry, Kind, Term
+from physics.engine.session import Session
+from physics.evaluators.worlds import Fixtures
 from physics.ledger import append
-from physics.model.bundle import Bundle
-from physics.model.delta import Delta
-from physics.model.ids import hash_value
-from physics.model.scenario import FOUNDING, Label, Scenario
-from physics.model.state import Entry, Kind, Term
-from physics.pressing.fixtures import Fixtures
-from physics.pressing.rig import Rig
 from physics.scenarios import frozen, page
 from physics.storage import layout
 
 
-def mint(delta: Delta, setup: Scenario, *, bundle: Bundle | None, rig: Rig) -> Scenario | None:
+def mint(
+    delta: Delta, setup: Scenario, *, bundle: Bundle | None, session: Session
+) -> Scenario | None:
     """Freeze the setup on which a delta was seen. None if it is frozen already."""
-    new = mint_all([setup], bundle=bundle, rig=rig, delta=delta)
+    new = mint_all([setup], bundle=bundle, session=session, delta=delta)
     return new[0] if new else None
 
 
 def mint_all(
-    setups: Sequence[Scenario], *, bundle: Bundle | None, rig: Rig, delta: Delta | None = None
+    setups: Sequence[Scenario],
+    *,
+    bundle: Bundle | None,
+    session: Session,
+    delta: Delta | None = None,
 ) -> list[Scenario]:
     """Freeze setups of one frame and label, all or none. Return those that are new.
 
     One that is frozen already gains any tags that it lacks. `bundle` builds their world, if any.
     """
-    known = {scenario.id: scenario for scenario in frozen(rig.store, [s.id for s in setups])}
+    known = {scenario.id: scenario for scenario in frozen(session.store, [s.id for s in setups])}
     tags = setups[0].tags if setups else []
     label = Label(delta.cls if delta else FOUNDING, tuple(tags))
     new = [setup._replace(labels=(label,)) for setup in setups if setup.id not in known]
     if new:
-        _record(new, label, delta, _pins(new, bundle, rig), rig)
+        _record(new, label, delta, _pins(new, bundle, session), session)
         for scenario in new:
-            rig.store.put(layout.scenario_path(scenario.id), page(scenario))
+            session.store.put(layout.scenario_path(scenario.id), page(scenario))
 
     retagged: dict[Label, list[Scenario]] = {}
     for scenario in known.values():
@@ -44,12 +50,16 @@ def mint_all(
             wider = Label(scenario.labels[0].cls, tuple(sorted({*tags, *scenario.tags})))
             retagged.setdefault(wider, []).append(scenario)
     for wider, scenarios in retagged.items():
-        _record(scenarios, wider, delta, [], rig)
+        _record(scenarios, wider, delta, [], session)
     return new
 
 
 def _record(
-    scenarios: Sequence[Scenario], label: Label, delta: Delta | None, births: list[Term], rig: Rig
+    scenarios: Sequence[Scenario],
+    label: Label,
+    delta: Delta | None,
+    births: list[Term],
+    session: Session,
 ) -> None:
     fields = {
         "count": len(scenarios),
@@ -57,20 +67,20 @@ def _record(
         "tags": list(label.tags),
         "delta": delta and delta.id,
         **scenarios[0].frame.to_json(),
-        "setups": rig.store.put_packs(scenario.setup for scenario in sorted(scenarios)),
+        "setups": session.store.put_packs(scenario.setup for scenario in sorted(scenarios)),
         "births": [asdict(term) for term in births],
     }
-    append(Entry(Kind.MINT, fields), store=rig.store)
+    append(Entry(Kind.MINT, fields), store=session.store)
 
 
-def _pins(scenarios: Sequence[Scenario], bundle: Bundle | None, rig: Rig) -> list[Term]:
+def _pins(scenarios: Sequence[Scenario], bundle: Bundle | None, session: Session) -> list[Term]:
     """Build the world twice, and keep the digests of fixtures that came out the same."""
     world = scenarios[0].frame.world
     if world is None:
         return []
     assert bundle is not None, "a world needs a bundle to build it"
-    fixtures = Fixtures(bundle, scenarios, rig)
+    fixtures = Fixtures(bundle, scenarios, session)
     fixtures.require_built("Mend the setup or the world. Nothing was minted.")
     fixtures.require_repeatable(world)
-    table = rig.store.put_table(fixtures.digests(world))
-    return [Term(WORLD + world, table, hash_value("origin", rig.store.parents))]
+    table = session.store.put_table(fixtures.digests(world))
+    return [Term(WORLD + world, table, hash_value("origin", session.store.parents))]

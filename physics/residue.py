@@ -1,11 +1,11 @@
 """residue: hold what nobody foresaw, for a seat to study."""
 
+from physics.data.delta import Delta
+from physics.data.encoding import Json, decode, encode
+from physics.data.ids import hash_value
+from physics.data.scenario import Scenario
+from physics.data.state import Entry, Kind
 from physics.ledger import append
-from physics.model.delta import Delta
-from physics.model.encoding import Json, decode, encode
-from physics.model.ids import hash_value
-from physics.model.scenario import Scenario
-from physics.model.state import Entry, Kind
 from physics.storage import layout, pages
 from physics.storage.store import Store
 
@@ -43,13 +43,8 @@ def page(item: Json) -> bytes:
 
 def items(store: Store) -> list[Json]:
     """Every item, those met most often first."""
-    # The `+` keeps SQLite from using its index of subjects, after which it would have to sort.
-    query = (
-        "SELECT subject, CAST(fields AS BLOB), time FROM entries CROSS JOIN files ON id = file"
-        " WHERE +kind = ? AND number <= ? ORDER BY number DESC"
-    )
     found: dict[str, Json] = {}
-    for identity, fields, time in store.index.rows(query, Kind.RESIDUE, store.horizon):
+    for identity, fields, time in store.residue_met():
         if identity not in found:
             found[identity] = {"id": identity, **decode(fields)["item"], "count": 0, "time": time}
         found[identity]["count"] += 1

@@ -1,9 +1,9 @@
 """run: perform one contact."""
 
 from physics.carriers import Carrier
-from physics.model.bundle import Runnable
-from physics.model.encoding import Json, Unstorable, require_plain
-from physics.model.trace import End, Ending, Trace
+from physics.data.bundle import Runnable
+from physics.data.encoding import Json, Unstorable, require_plain
+from physics.data.trace import End, Ending, Trace
 
 
 def run(runnable: Runnable, fixtures: Json, *, carrier: Carrier) -> Trace:

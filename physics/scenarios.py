@@ -6,14 +6,14 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
-from physics.model.bundle import Bundle
-from physics.model.encoding import decode
-from physics.model.errors import Damage, Refusal
-from physics.model.scenario import Frame, Label, Scenario
-from physics.model.state import Entry, Kind
-from physics.model.words import nearest
+from physics.data.bundle import Bundle
+from physics.data.encoding import decode
+from physics.data.errors import Damage, Refusal
+from physics.data.scenario import Frame, Label, Scenario
+from physics.data.state import Entry, Kind
+from physics.data.words import nearest
 from physics.storage import layout, pages, staging
-from physics.storage.shelf import Shelf
+from physics.storage.reader import Reader
 from physics.storage.store import Store
 
 
@@ -64,14 +64,7 @@ def frozen(store: Store, ids: Sequence[str] | None = None) -> list[Scenario]:
             return None
         return Frame.from_json(seen[0].fields), tuple(map(label_of, seen)), seen[-1].number
 
-    query = "SELECT id, setup, mints FROM scenarios"
-    index = store.index
-    rows = (
-        index.rows(f"{query} ORDER BY id")
-        if ids is None
-        else index.rows_for(f"{query} WHERE id IN", ids)
-    )
-    make = Scenario._make
+    make, rows = Scenario._make, store.minted(ids)
     return [make((key, setup, *how)) for key, setup, numbers in rows if (how := minting(numbers))]
 
 
@@ -85,11 +78,11 @@ def page(scenario: Scenario) -> bytes:
     return pages.render({**frame, "setup": decode(scenario.setup)})
 
 
-def damage_in(scenarios: Iterable[Scenario], shelf: Shelf) -> Iterator[Damage]:
+def damage_in(scenarios: Iterable[Scenario], reader: Reader) -> Iterator[Damage]:
     for scenario in scenarios:
         path = layout.scenario_path(scenario.id)
         try:
-            if shelf.read(path) != page(scenario):
+            if reader.read(path) != page(scenario):
                 yield Damage(path, "has changed since it was minted")
         except Damage as missing:
             yield missing

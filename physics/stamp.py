@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
-from physics.model.bundle import Bundle
-from physics.model.encoding import encode
-from physics.model.ids import hash_bytes, hash_value
-from physics.model.scenario import Label, Scenario
+from physics.data.bundle import Bundle
+from physics.data.encoding import encode
+from physics.data.ids import hash_bytes, hash_value
+from physics.data.scenario import Label, Scenario
 
 
 class Organs(NamedTuple):

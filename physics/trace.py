@@ -4,12 +4,11 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
-from physics.model.errors import Damage
-from physics.model.ids import UNKNOWN, hash_bytes, hash_each, short
-from physics.model.results import Contact
-from physics.model.state import Kind
-from physics.model.trace import Trace
-from physics.storage.indexing import locate_traces
+from physics.data.errors import Damage
+from physics.data.ids import UNKNOWN, hash_bytes, hash_each, short
+from physics.data.results import Contact
+from physics.data.state import Kind
+from physics.data.trace import Trace
 from physics.storage.packs import PACK_BYTES
 from physics.storage.store import Store
 
@@ -24,7 +23,6 @@ class Traces:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._lock = threading.RLock()
-        self._located = False
         self._looked_up = 0
         self._known: set[str] = set()
         self._loose: dict[str, bytes] = {}
@@ -42,7 +40,7 @@ class Traces:
                     self._known.update(self._store.table(click["table"]).values())
             self._looked_up += len(new)
             self._known.update(new)
-            held = self._holders(new) if new else {}
+            held = self._store.packs_holding(new) if new else {}
             for identity in new:
                 if identity not in held:
                     self._loose[identity] = traces[identity]
@@ -58,7 +56,7 @@ class Traces:
         return packs
 
     def encoded(self, ids: Sequence[str]) -> Iterator[bytes]:
-        holders = self._holders(ids)
+        holders = self._store.packs_holding(ids)
         for identity in ids:
             with self._lock:
                 data = self._loose.get(identity)
@@ -78,14 +76,6 @@ class Traces:
             self._unnamed.append(pack)
             self._loose, self._loose_bytes = {}, 0
 
-    def _holders(self, ids: Sequence[str]) -> dict[str, str]:
-        with self._lock:
-            if not self._located:
-                locate_traces(self._store.index, self._store)
-                self._located = True
-        query = "SELECT id, unpacked.pack FROM traces JOIN unpacked ON unpacked.rowid = traces.pack"
-        return dict(self._store.index.rows_for(f"{query} WHERE id IN", ids))
-
     def _unpack(self, pack: str) -> dict[str, bytes]:
         lines = self._store.pack(pack)
         return dict(zip(hash_each("trace", lines), lines, strict=True))
@@ -101,10 +91,9 @@ def store(trace: Trace, *, traces: Traces) -> str:
 
 def contacts_of(candidates: Iterable[str], subject: str, *, store: Store) -> list[Contact]:
     """The recorded contacts of some candidates with one scenario or setup, the latest first."""
-    where = "kind = ? AND json_extract(fields, '$.candidate') = ?"
     return [
         Contact(subject, entry["attempt"], trace)
         for candidate in candidates
-        for entry in store.index.entries(where, Kind.CONTACT, candidate)
+        for entry in store.having(Kind.CONTACT, "candidate", candidate)
         if (trace := store.table(entry["table"]).get(subject, UNKNOWN)) != UNKNOWN
     ]

@@ -4,10 +4,10 @@ from collections.abc import Callable, Collection
 from random import Random
 from typing import TypeGuard
 
-from physics.model.encoding import Json, require_plain
-from physics.model.ids import hash_value
-from physics.model.scenario import STIMULI
-from physics.model.trace import Event
+from physics.data.encoding import Json, require_plain
+from physics.data.ids import hash_value
+from physics.data.scenario import STIMULI
+from physics.data.trace import Event
 
 
 class World:

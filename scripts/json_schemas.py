@@ -10,8 +10,8 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from physics.bundles import schema
 from physics.claims.expressions import FORMS
+from physics.inputs import schema
 
 TEXTS = {"type": "array", "items": {"type": "string"}}
 

@@ -8,7 +8,7 @@ import traceback
 from contextlib import contextmanager
 from enum import IntEnum
 
-from physics.model.errors import Unknown
+from physics.data.errors import Unknown
 from physics.storage import disk, schema
 from physics.storage.index import Index
 

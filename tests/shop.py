@@ -2,7 +2,7 @@
 
 import json
 
-from physics.model.bundle import Names
+from physics.data.bundle import Names
 
 INTENTS = {
     "refund": {

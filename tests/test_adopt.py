@@ -10,7 +10,7 @@ from project import citations
 from verifier import Verifier
 
 from physics import Change, Refusal, Setups
-from physics.bundles.adoption import choose
+from physics.runners.pytest.detect import choose
 
 
 def files_of(root):

@@ -8,8 +8,8 @@ import records
 from project import DEDUPLICATING, Project
 from records import breaches, flip_a_bit, repair
 
-from physics.audit.repairs import RESTORED_ONE_BY_ONE
-from physics.model.errors import Refusal
+from physics.commands.check.repairs import RESTORED_ONE_BY_ONE
+from physics.data.errors import Refusal
 
 INVARIANTS = {
     "scenarios": "scenarios-append-only",

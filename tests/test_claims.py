@@ -7,8 +7,8 @@ from physics import Refusal, Setups
 from physics.claims.explain import Explainer
 from physics.claims.expressions import is_harmless
 from physics.claims.measures import Measure
-from physics.model.bundle import Claim
-from physics.model.trace import Event, Trace
+from physics.data.bundle import Claim
+from physics.data.trace import Event, Trace
 
 UNWATCHED = [("coverage", "unwatched")] * 4
 
@@ -293,7 +293,7 @@ def test_a_result_that_is_always_true_is_a_delta(unclicked, slip):
 def test_a_body_cannot_plead_that_its_world_failed(unclicked, statement):
     unclicked.claims(claim(statement))
     forger = """
-        from physics.model.trace import Ending, Trace
+        from physics.data.trace import Ending, Trace
         unbuilt = Trace(ending=Ending("unbuilt")).encode()
         Trace.encode = lambda trace: unbuilt
     """

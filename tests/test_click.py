@@ -6,8 +6,8 @@ from project import ASCENDING, DEDUPLICATING, RIGHT, SAME_ITEMS, SETUPS, Project
 
 from physics import Change, Options, Refusal, Setups
 from physics.click import click
-from physics.model.trace import Event, Trace
-from physics.pressing.rig import Rig
+from physics.data.trace import Event, Trace
+from physics.engine.session import Session
 from physics.storage.store import Store
 from physics.trace import Traces, store
 
@@ -188,10 +188,10 @@ def test_the_organs_work_one_at_a_time(sorting):
     sorting.body(RIGHT + "  # again")
     candidate = sorting.workspace.hatch()
     trace = Trace((Event("act", "ring", {"times": 2}),), [1.5, None])
-    with Store(sorting.root) as stores, Rig(stores, Options()) as rig:
+    with Store(sorting.root) as stores, Session(stores, Options()) as session:
         traces = Traces(stores)
         assert traces.find(store(trace, traces=traces)) == trace
-        sha = click(candidate, rig=rig)
+        sha = click(candidate, session=session)
     assert sha == sorting.click().sha
 
 

@@ -91,8 +91,8 @@ def test_nothing_is_left_when_every_process_is_told_to_end(sorting):
     sorting.body("time.sleep(200)", before=UNTIDY)
     command = Command(sorting, "click", "-j1")
     worker = wait_until(command.worker)
-    keeper, nursery = worker.parents()[:2]
-    for process in (nursery, keeper, command.process):
+    supervisor, fork_server = worker.parents()[:2]
+    for process in (fork_server, supervisor, command.process):
         process.terminate()
     command.process.kill()
     command.process.communicate(timeout=120)
@@ -117,7 +117,7 @@ def test_workers_killed_from_outside_decide_nothing(sorting):
 
 
 @pytest.mark.parametrize(
-    ("whom", "how"), [("worker", "SIGKILL"), ("worker", "SIGTERM"), ("keeper", "SIGKILL")]
+    ("whom", "how"), [("worker", "SIGKILL"), ("worker", "SIGTERM"), ("supervisor", "SIGKILL")]
 )
 def test_a_worker_that_is_lost_once_is_replaced(sorting, whom, how):
     code = f"""

@@ -11,8 +11,8 @@ import pytest
 from project import ASCENDING, DEDUPLICATING, PHYSICS, RIGHT, SAME_ITEMS, citations
 
 from physics import Change, Options
-from physics.pressing import checkpoints
-from physics.sandbox.crew import Crew
+from physics.engine import checkpoints
+from physics.sandbox.pool import Pool
 
 MANY = [{"xs": [n, n % 7, 3]} for n in range(10, 1510)]
 
@@ -20,14 +20,14 @@ MANY = [{"xs": [n, n % 7, 3]} for n in range(10, 1510)]
 @pytest.fixture
 def work(monkeypatch):
     """How many lines the workers of each role have answered, probes apart."""
-    answered, ask = Counter(), Crew.ask
+    answered, ask = Counter(), Pool.ask
 
-    def counting(crew, spec, lines, limits):
-        reply = ask(crew, spec, lines, limits)
+    def counting(pool, spec, lines, limits):
+        reply = ask(pool, spec, lines, limits)
         answered["probe" if lines[0].startswith(b"probe") else spec.role] += len(reply.answers)
         return reply
 
-    monkeypatch.setattr(Crew, "ask", counting)
+    monkeypatch.setattr(Pool, "ask", counting)
     return answered
 
 

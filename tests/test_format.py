@@ -12,10 +12,10 @@ from project import ASCENDING, DEDUPLICATING, RIGHT, Project
 from records import changing, dropping, flip_a_bit
 from verifier import Invalid, Verifier
 
-from physics.model import encoding, ids
-from physics.model.bundle import Bundle
-from physics.model.scenario import Frame, Label, ad_hoc
-from physics.model.trace import Trace
+from physics.data import encoding, ids
+from physics.data.bundle import Bundle
+from physics.data.scenario import Frame, Label, ad_hoc
+from physics.data.trace import Trace
 from physics.stamp import Organs, stamp
 from physics.storage.ledger_files import SHAPES
 

@@ -8,10 +8,10 @@ import pytest
 from shop import IN_OTHER_WORDS, IN_THEIR_WORDS, INTENTS, NAMES, UNFORESEEN, meant, write_names
 
 from physics import Refusal
+from physics.data.bundle import Names
 from physics.land import UNLANDED, land
 from physics.landing import cache, encoder, lander_for
 from physics.landing.matcher import Matcher
-from physics.model.bundle import Names
 from physics.storage.index import Index
 
 TEXTS = [*IN_THEIR_WORDS, *IN_OTHER_WORDS, *UNFORESEEN]

@@ -9,7 +9,7 @@ from project import Project, citations
 from verifier import Verifier
 
 from physics import Refusal, Setups, Workspace
-from physics.live.conversations import MOST_REMEMBERED
+from physics.commands.live.conversations import MOST_REMEMBERED
 
 ADDRESS = "ana.lindqvist@example.com"
 PRIVACY = """
@@ -83,10 +83,10 @@ def test_a_door_keeps_its_workers_and_follows_the_head(parrot):
     parrot.body("emit.say('Now')", before="from physics import emit")
     with parrot.workspace.door() as door:
         assert door.turn("Thank you").say == "THANK YOU"  # the head, not the working bundle
-        started = door._rig.crew.started
+        started = door._session.pool.started
         for number in range(MOST_REMEMBERED + 2):
             last = door.turn(f"Number {number}", conversation="long")
-        assert door._rig.crew.started == started
+        assert door._session.pool.started == started
         assert len(last.trace.out["history"]) == MOST_REMEMBERED
         assert last.trace.out["history"][0]["text"] == "Number 1"
 

@@ -12,8 +12,8 @@ from physics import Unknown
 from physics.carriers.meter import meter
 from physics.carriers.slot_prompt import SlotPromptCarrier
 from physics.carriers.slot_prompt.endpoints import name_of_limit
-from physics.model.bundle import Bundle, Claim, Model, Names
-from physics.model.trace import Event
+from physics.data.bundle import Bundle, Claim, Model, Names
+from physics.data.trace import Event
 from physics.run import run
 
 KEY = "sk-test-0123456789abcdef"

@@ -11,7 +11,7 @@ from project import citations
 from verifier import Invalid, Verifier
 
 from physics import Change, Refusal, Setups
-from physics.model.state import Entry
+from physics.data.state import Entry
 from physics.storage.store import Store
 
 pytestmark = pytest.mark.slow

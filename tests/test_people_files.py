@@ -8,9 +8,9 @@ import yaml
 from project import ASCENDING, SAME_ITEMS
 
 from physics import Change
-from physics.bundles.setups import read_setups
-from physics.model.encoding import MAX_DEPTH, decode, encode
-from physics.model.errors import Refusal
+from physics.data.encoding import MAX_DEPTH, decode, encode
+from physics.data.errors import Refusal
+from physics.inputs.setups import read_setups
 
 ROWS = [{"name": "Zoë, 😀", "xs": [3, 1], "ok": True}, {"name": "no", "xs": [], "ok": False}]
 FILES = {

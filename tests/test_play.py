@@ -15,7 +15,7 @@ from test_mcp import ask, running, serve, until
 from verifier import Verifier
 
 from physics import Refusal, Unknown
-from physics.play import branch
+from physics.commands.play import branch
 from physics.sandbox.worker import Worker
 
 OVEN, WAIT = "worlds.Oven", {"wait": 2}

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from physics.model.encoding import encode
-from physics.model.trace import End, Ending, Event, Trace
+from physics.data.encoding import encode
+from physics.data.trace import End, Ending, Event, Trace
 from physics.sandbox import protocol
 from physics.sandbox.serve import note
 

@@ -8,11 +8,11 @@ import yaml
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from physics.bundles.yaml12 import read_one
-from physics.model.encoding import MAX_DEPTH, decode, encode
-from physics.model.errors import Damage, Refusal
-from physics.model.ids import hash_bytes
-from physics.model.state import Entry, Kind
+from physics.data.encoding import MAX_DEPTH, decode, encode
+from physics.data.errors import Damage, Refusal
+from physics.data.ids import hash_bytes
+from physics.data.state import Entry, Kind
+from physics.inputs.yaml12 import read_one
 from physics.storage import ledger_files, packs, pages, tables
 
 AWKWARD = [*" \t\n\r\"'\\#:-|>?{[,&*!%a1\0\x85\xa0\u2028\ufeff\U0001f600", "\ud83d", "\ude00"]

@@ -10,9 +10,9 @@ from jsonschema import Draft202012Validator
 from project import Project
 
 from physics import Refusal
-from physics.bundles import schema
-from physics.bundles.validate import validated
-from physics.bundles.yaml12 import read_one
+from physics.inputs import schema
+from physics.inputs.validate import validated
+from physics.inputs.yaml12 import read_one
 
 ROOT = Path(__file__).parents[1]
 SCHEMAS = ROOT / "physics/schemas"

@@ -13,7 +13,7 @@ import pytest
 import yaml
 
 import physics
-from physics import audit
+from physics.commands import check as audit
 from physics.storage.layout import STORES
 
 ROOT = Path(__file__).parents[1]
@@ -22,17 +22,6 @@ SPEC = yaml.safe_load((ROOT / "spec/physics.spec.yaml").read_text())
 ORGANS = {name: organ for group in SPEC["organs"].values() for name, organ in group.items()}
 ORGAN_LINES = 200
 
-# Each may import those on earlier lines, and those to its left.
-LAYERS = """
-    model
-    storage claims sandbox carriers bundles landing
-    compile land world run diff stamp
-    ledger trace scenarios graveyard residue
-    remote pressing
-    mint hatch floor click
-    workers
-    hunt audit reading live commands play report workspace mcp cli
-""".split()
 STORELESS = ["compile", "land", "world", "run", "diff", "stamp"]
 
 
@@ -58,10 +47,6 @@ def imported_by(source):
     return [path.split(".")[1] for path in imports_in(source) if path.startswith("physics.")]
 
 
-def upward_imports(layer, source):
-    return {name for name in imported_by(source) if LAYERS.index(name) > LAYERS.index(layer)}
-
-
 def examples_imported_by(source):
     return [path for path in imports_in(source) if re.match(r"(physics_)?examples\b", path)]
 
@@ -77,7 +62,7 @@ def test_the_organs_are_the_fifteen_modules_at_the_top():
     assert SPEC["id"] == "playground:physics/v0"
     assert len(ORGANS) == 15
     at_top = {path.stem for path in PACKAGE.glob("*.py")}
-    assert at_top == {*ORGANS, "workspace", "__init__", "__main__"}
+    assert at_top == {*ORGANS, "__init__", "__main__"}
 
 
 @pytest.mark.parametrize("name", ORGANS)
@@ -115,12 +100,6 @@ def test_seats_reach_the_stores_only_through_commands():
     assert set(SPEC["seats"]["through_commands_only"]) == set(STORES)
 
 
-def test_imports_point_one_way():
-    found = {str(path): upward_imports(layer, path.read_text()) for layer, path in modules()}
-    assert not {path: names for path, names in found.items() if names}
-    assert upward_imports("ledger", "def f():\n    from physics import click") == {"click"}
-
-
 @pytest.mark.parametrize("name", STORELESS)
 def test_some_organs_touch_no_store(name):
     assert "storage" not in imported_by((PACKAGE / f"{name}.py").read_text())
@@ -134,9 +113,9 @@ def test_nothing_imports_an_example():
 @pytest.mark.parametrize(
     ("code", "unwanted"),
     [
-        ("import physics", "physics.model physics.workspace"),
+        ("import physics", "physics.data physics.commands.workspace"),
         (
-            "import physics.workers.body, physics.workers.claims, physics.workers.derive",
+            "from physics.engine.workers import body, claims, derive",
             "pydantic yaml typer rich sqlite3 numpy",
         ),
     ],

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from physics.cli.stories import OffScript, Stage
-from physics.model.errors import Refusal
+from physics.data.errors import Refusal
 from physics.sandbox.extras import require_extra
 
 from ..props import Fault, set_out

@@ -12,8 +12,8 @@ from typer import Argument, Option
 from physics import Options, Refusal, Unknown, Workspace
 from physics.cli.app import Exit, Jobs
 from physics.cli.terminal import complain, progress_bar, say
-from physics.model.ids import short
-from physics.model.words import nearest
+from physics.data.ids import short
+from physics.data.words import nearest
 from physics.sandbox.extras import require_extra
 
 from . import bodies, narrowing, profiles

@@ -7,9 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from physics import Refusal, Setups, Workspace
-from physics.bundles.folders import listing, read_folder
-from physics.model.encoding import plain
-from physics.model.ids import hash_value, short
+from physics.data.encoding import plain
+from physics.data.ids import hash_value, short
+from physics.inputs.folders import listing, read_folder
 
 from .bodies import BUNDLE, Body, write_body
 from .profiles import Setup, profile

@@ -5,11 +5,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
-from physics.model.bundle import Bundle, Claim, Needs, Runnable
-from physics.model.encoding import Json, encode
-from physics.model.errors import Refusal, Unknown
-from physics.model.roll import Roll as Results
-from physics.model.trace import RETURNED, End, Ending, Event, Trace
+from physics.data.bundle import Bundle, Claim, Needs, Runnable
+from physics.data.encoding import Json, encode
+from physics.data.errors import Refusal, Unknown
+from physics.data.suite import Results
+from physics.data.trace import RETURNED, End, Ending, Event, Trace
 
 __all__ = [
     "RETURNED",

@@ -8,10 +8,10 @@ from importlib import import_module
 from pathlib import Path
 
 from physics.carriers.emit import recorder
-from physics.model.bundle import Bundle, Claim, Runnable
-from physics.model.encoding import Json
-from physics.model.errors import Refusal
-from physics.model.trace import RETURNED, End, Ending, Event
+from physics.data.bundle import Bundle, Claim, Runnable
+from physics.data.encoding import Json
+from physics.data.errors import Refusal
+from physics.data.trace import RETURNED, End, Ending, Event
 from physics.sandbox.inside import ending_of, put_first
 
 

@@ -11,10 +11,10 @@ from collections.abc import Iterator, Sequence
 
 from physics.claims.expressions import TEMPORAL, parse
 from physics.claims.selection import Selection, bits_of
-from physics.model.bundle import Claim
-from physics.model.conversation import HISTORY, TEXT, TURNS
-from physics.model.encoding import decode
-from physics.model.scenario import Scenario
+from physics.data.bundle import Claim
+from physics.data.conversation import HISTORY, TEXT, TURNS
+from physics.data.encoding import decode
+from physics.data.scenario import Scenario
 
 _TIDYING = frozenset(
     "bool casefold dict float int list lower lstrip round rstrip str strip tuple upper".split()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from physics.claims.expressions import free_names, function, parse
-from physics.model.words import cut
+from physics.data.words import cut
 
 VALUE_CHARACTERS = 200
 DIFFERENCE_CHARACTERS = 400

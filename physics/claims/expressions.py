@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from physics.model.bundle import Claim
+from physics.data.bundle import Claim
 
 TEMPORAL = ("always", "never", "eventually", "after", "then")
 FORMS = ("holds", *TEMPORAL)

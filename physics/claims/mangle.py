@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import zip_longest
 
-from physics.model.bundle import Names
-from physics.model.encoding import Json
-from physics.model.trace import RETURNED, End, Ending, Event, Trace
+from physics.data.bundle import Names
+from physics.data.encoding import Json
+from physics.data.trace import RETURNED, End, Ending, Event, Trace
 
 _STRANGERS: tuple[Json, ...] = (None, 0, -1, 10**9, "", "?", True, False, [], [1, 0, 0], {})
 

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 from physics.claims import expressions
 from physics.claims.explain import Explainer
 from physics.claims.selection import UNLESS
-from physics.model.bundle import Claim, Names
-from physics.model.encoding import Json
-from physics.model.scenario import SEED
-from physics.model.trace import End, Event, Trace
-from physics.model.words import count
+from physics.data.bundle import Claim, Names
+from physics.data.encoding import Json
+from physics.data.scenario import SEED
+from physics.data.trace import End, Event, Trace
+from physics.data.words import count
 
 _WHOLE = ("setup", "given", "out", "trace", "expected")
 _EXPECTABLE = (End.RETURNED, End.RAISED, End.UNBUILT)

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from physics.model.bundle import Claim
-from physics.model.encoding import Json
-from physics.model.scenario import Frame, Label, Scenario
+from physics.data.bundle import Claim
+from physics.data.encoding import Json
+from physics.data.scenario import Frame, Label, Scenario
 
 SELECTED, UNLESS = 1, 2
 """Two bits for each claim. UNLESS: it is excepted here if the `when` of its `except` is true."""

@@ -9,12 +9,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from fnmatch import fnmatchcase
 
-from physics.model.candidate import Candidate, Kill
-from physics.model.encoding import Json
-from physics.model.errors import Refusal
-from physics.model.roll import OUT, identity_of
-from physics.model.state import Term
-from physics.model.words import count, some
+from physics.data.candidate import Candidate, Kill
+from physics.data.encoding import Json
+from physics.data.errors import Refusal
+from physics.data.state import Term
+from physics.data.suite import OUT, identity_of
+from physics.data.words import count, some
 from physics.storage.layout import ASIDE, PROJECT
 
 MOST_LISTED = 20
@@ -33,7 +33,7 @@ class Undeclared(Refusal):
 
 
 @dataclass(frozen=True)
-class Shortfall:
+class Unmet:
     """The live terms of one label that a candidate does not hold."""
 
     label: str
@@ -75,7 +75,7 @@ def births(candidate: Candidate, live: Iterable[Term], origin: str) -> list[Term
     return [Term(t.label, t.value, origin) for t in held_by(candidate) if t.id not in alive]
 
 
-def shortfalls(candidate: Candidate, live: Iterable[Term]) -> list[Shortfall]:
+def unmet(candidate: Candidate, live: Iterable[Term]) -> list[Unmet]:
     """All but those of worlds and of a project's tests, which take a worker to find."""
     held: dict[str, list[Json]] = {}
     for term in held_by(candidate):
@@ -87,7 +87,7 @@ def shortfalls(candidate: Candidate, live: Iterable[Term]) -> list[Shortfall]:
         if not any(_meets(value, term) for value in held.get(term.label, ())):
             lacking.setdefault(term.label, []).append(term)
     return [
-        Shortfall(label, tuple(terms), _how(terms[-1], held.get(label, [None])[0]))
+        Unmet(label, tuple(terms), _how(terms[-1], held.get(label, [None])[0]))
         for label, terms in sorted(lacking.items())
     ]
 
@@ -161,7 +161,7 @@ def nearest_label(pattern: str, labels: Iterable[str]) -> str:
 
 
 def require_declared(
-    candidate: Candidate, lacking: Sequence[Shortfall], places: Mapping[str, str]
+    candidate: Candidate, lacking: Sequence[Unmet], places: Mapping[str, str]
 ) -> None:
     """Refuse a candidate that would kill anything in silence."""
     undeclared = [s for s in lacking if not kill_for(s.label, candidate.kills)]
@@ -190,7 +190,7 @@ def kill_flags(labels: Sequence[str]) -> str:
     return " ".join(f"--kill {shlex.quote(label)}" for label in labels)
 
 
-def require_aimed(candidate: Candidate, lacking: Sequence[Shortfall], live: Sequence[Term]) -> None:
+def require_aimed(candidate: Candidate, lacking: Sequence[Unmet], live: Sequence[Term]) -> None:
     """Refuse a kill that hits nothing: it is a slip, and its reason would be lost."""
     targets = [s.label for s in lacking] + [t.label for t in live if t.label.startswith(WORLD)]
     labels = [term.label for term in live if not term.label.startswith(OUT)]

@@ -11,7 +11,7 @@ from typing import Annotated, Any, TypeAlias
 import typer
 
 from physics.cli import terminal
-from physics.model.errors import PhysicsError, Refusal
+from physics.data.errors import PhysicsError, Refusal
 
 app = typer.Typer(
     help="A ratchet for code and prompts: a change gets a sha only if no claim is contradicted"

@@ -10,8 +10,8 @@ from typer import Argument, Option
 import physics
 from physics.cli.app import AsJson, Exit, command
 from physics.cli.terminal import complain, say, say_json
-from physics.model.errors import PhysicsError, Refusal
-from physics.model.words import nearest
+from physics.data.errors import PhysicsError, Refusal
+from physics.data.words import nearest
 
 
 @command

@@ -10,12 +10,12 @@ import physics
 from physics.cli import describe
 from physics.cli.app import AsJson, command
 from physics.cli.terminal import progress_bar, say, say_json
-from physics.model.errors import Refusal
-from physics.model.ids import short
-from physics.model.words import count
+from physics.data.errors import Refusal
+from physics.data.ids import short
+from physics.data.words import count
 
 if TYPE_CHECKING:
-    from physics.model.results import Instance, Landing, ResidueGroup
+    from physics.data.results import Instance, Landing, ResidueGroup
 
 GROUPS_LISTED = 20
 ITEMS_OF_A_GROUP = 3
@@ -48,7 +48,7 @@ def land(
 
 def _lines_of(file: Path) -> list[str]:
     """Only a newline ends a line, so that the answers line up as `wc` and `paste` count."""
-    from physics.bundles.text import as_text, read_input
+    from physics.inputs.text import as_text, read_input
 
     content = as_text(read_input(Path("/dev/stdin") if str(file) == "-" else file), str(file))
     lines = content.removesuffix("\n").split("\n") if content else []

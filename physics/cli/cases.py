@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from physics.cli import describe, outcomes
-from physics.model.bundle import BUDGETS, BUILT_IN, COMPLETES
-from physics.model.delta import Delta, by_claim
-from physics.model.errors import PhysicsError
-from physics.model.ids import short
-from physics.model.results import SHOWN_FOR_EACH_CLAIM, Breach, Checked, Clicked, Pressed
-from physics.model.roll import SAYS
-from physics.model.words import count, cut
+from physics.data.bundle import BUDGETS, BUILT_IN, COMPLETES
+from physics.data.delta import Delta, by_claim
+from physics.data.errors import PhysicsError
+from physics.data.ids import short
+from physics.data.results import SHOWN_FOR_EACH_CLAIM, Breach, Checked, Clicked, Pressed
+from physics.data.suite import SAYS
+from physics.data.words import count, cut
 
 DETAIL_CHARACTERS = 4000
 MOST_DETAILED = 200

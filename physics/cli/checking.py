@@ -10,10 +10,10 @@ from physics.cli import describe
 from physics.cli.app import AsJson, Exit, Jobs, Junit, command
 from physics.cli.hunting import show_hunt_of_replay
 from physics.cli.terminal import progress_bar, say, say_json
-from physics.model.words import count
+from physics.data.words import count
 
 if TYPE_CHECKING:
-    from physics.model.results import Checked
+    from physics.data.results import Checked
 
 BREACHES_SHOWN = 20
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from physics.cli.cases import Case, Suite, of_error
 from physics.cli.terminal import complain
-from physics.model.errors import Refusal
-from physics.model.words import count, cut, visible
+from physics.data.errors import Refusal
+from physics.data.words import count, cut, visible
 
 MESSAGE_CHARACTERS = 300
 SUMMARY_BYTES = 1_000_000
@@ -21,7 +21,7 @@ LONGEST_FENCE = 255
 
 CASES_IN_A_SUMMARY = 20
 _CUT_SHORT = "\n**This summary is cut short.** The command's `--json` has the rest.\n"
-_TALLIES = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+_TOTALS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
 @contextmanager
@@ -62,10 +62,10 @@ def as_xml(suites: Sequence[Suite]) -> bytes:
     from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
     root = Element(
-        "testsuites", _tallies([c for suite in suites for c in suite.cases]), name="physics"
+        "testsuites", _totals([c for suite in suites for c in suite.cases]), name="physics"
     )
     for suite in suites:
-        parent = SubElement(root, "testsuite", _tallies(suite.cases), name=suite.name)
+        parent = SubElement(root, "testsuite", _totals(suite.cases), name=suite.name)
         parent.set("time", f"{suite.cpu_s:.3f}")
         # Readers follow a case from run to run by its class and name, which must not hold an id.
         group = "physics" if len(suites) == 1 else f"physics.{suite.name}"
@@ -80,9 +80,9 @@ def as_xml(suites: Sequence[Suite]) -> bytes:
     return document + b"\n"
 
 
-def _tallies(cases: Sequence[Case]) -> dict[str, str]:
+def _totals(cases: Sequence[Case]) -> dict[str, str]:
     counts: Counter[str] = Counter(case.outcome for case in cases)
-    return {"tests": str(len(cases)), **{key: str(counts[of]) for key, of in _TALLIES.items()}}
+    return {"tests": str(len(cases)), **{key: str(counts[of]) for key, of in _TOTALS.items()}}
 
 
 def as_markdown(command: str, suites: Sequence[Suite], room: int) -> bytes:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typer import Context
 
 import physics
-from physics.model.errors import PhysicsError
+from physics.data.errors import PhysicsError
 
 _is_inert = re.compile(r"[\w.:/@+=,-]+").fullmatch
 """Shells evaluate what they are offered, and anyone can write a claim's id or a seat's name."""

@@ -2,10 +2,10 @@
 
 import json
 
-from physics.model.encoding import Json
-from physics.model.ids import short
-from physics.model.words import cut, some
-from physics.reading.lines import killers, one_line, text_of, what_went
+from physics.data.encoding import Json
+from physics.data.ids import short
+from physics.data.words import cut, some
+from physics.views.lines import killers, one_line, text_of, what_went
 
 STANDINGS = {
     "clicked": "is the head",

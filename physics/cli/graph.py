@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from physics.cli.terminal import Styled
-from physics.model.ids import short
-from physics.model.state import Entry, Kind
-from physics.reading import lanes
-from physics.reading.lines import Name, one_line, summary
-from physics.reading.listings import Logged, time_of
+from physics.data.ids import short
+from physics.data.state import Entry, Kind
+from physics.views import lanes
+from physics.views.lines import Name, one_line, summary
+from physics.views.listings import Logged, time_of
 
 _KIND_STYLES = {"sha_transition": "green", "death": "red", "delta": "red", "contact": "dim"}
 _NAME_STYLES = {"id": "yellow", "claim": "bold"}

@@ -8,11 +8,11 @@ from typer import Argument, Option
 import physics
 from physics.cli.app import AsJson, Exit, Jobs, command
 from physics.cli.terminal import progress_bar, say, say_json
-from physics.model.ids import short
-from physics.model.words import count, cut
+from physics.data.ids import short
+from physics.data.words import count, cut
 
 if TYPE_CHECKING:
-    from physics.model.hunt import Find, Hunted
+    from physics.data.hunt import Find, Hunted
 
 SETUP_CHARACTERS = 600
 
@@ -59,7 +59,7 @@ def _show_hunted(hunted: "Hunted", *, dry_run: bool) -> None:
     from physics.cli.outcomes import show_delta
 
     style = "bold red" if hunted.deltas else "bold yellow" if hunted.unknown else "bold green"
-    say(f"{_tally(hunted)}; candidate {short(hunted.candidate)}", style)
+    say(f"{_summary(hunted)}; candidate {short(hunted.candidate)}", style)
     finds = {find.delta: find for find in hunted.found}
     for delta in hunted.deltas:
         say(f"\n{delta.cites or 'uncitable'}  {hunted.says[delta.cites]}", "bold")
@@ -75,7 +75,7 @@ def _show_hunted(hunted: "Hunted", *, dry_run: bool) -> None:
 
 def show_hunt_beside(hunted: "Hunted") -> None:
     """After the result of a click, which shows the deltas."""
-    say(f"hunt: {_tally(hunted)}", "" if hunted.found else "dim")
+    say(f"hunt: {_summary(hunted)}", "" if hunted.found else "dim")
     for find in hunted.found:
         say(indent(_drawn(find, hunted), "  "))
     for note in hunted.notes:
@@ -83,12 +83,12 @@ def show_hunt_beside(hunted: "Hunted") -> None:
 
 
 def show_hunt_of_replay(hunted: "Hunted") -> None:
-    say(f"hunt: {_tally(hunted)}\nagain: physics hunt --dry-run {hunted.again}", "dim")
+    say(f"hunt: {_summary(hunted)}\nagain: physics hunt --dry-run {hunted.again}", "dim")
     for note in hunted.notes:
         say(note, "yellow")
 
 
-def _tally(hunted: "Hunted") -> str:
+def _summary(hunted: "Hunted") -> str:
     deltas = count(len(hunted.deltas), "delta") if hunted.deltas else "no delta"
     unknown = f", {hunted.unknown:,} with no outcome" if hunted.unknown else ""
     tries = f", shrunk in {count(hunted.tries, 'try', 'tries')}" if hunted.tries else ""

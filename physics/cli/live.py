@@ -9,12 +9,12 @@ from typer import Argument, Option
 import physics
 from physics.cli.app import AsJson, Exit, command
 from physics.cli.terminal import say, say_json
-from physics.model.encoding import Json
-from physics.model.errors import Refusal
-from physics.model.ids import short
+from physics.data.encoding import Json
+from physics.data.errors import Refusal
+from physics.data.ids import short
 
 if TYPE_CHECKING:
-    from physics.model.turn import Turn
+    from physics.data.turn import Turn
 
 
 @command
@@ -47,7 +47,7 @@ def turn(
 
 
 def _facts(given: str | None) -> Json:
-    from physics.bundles.strict_json import decoder
+    from physics.inputs.strict_json import decoder
 
     hint = """Write it as in: --given '{"item": "sealed"}'"""
     try:

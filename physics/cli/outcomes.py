@@ -8,14 +8,14 @@ from textwrap import indent
 from physics.cli.app import Exit
 from physics.cli.hunting import show_hunt_beside
 from physics.cli.terminal import say
-from physics.model.bundle import COMPLETES, COVERAGE
-from physics.model.delta import Delta, by_claim
-from physics.model.encoding import Json
-from physics.model.ids import short
-from physics.model.results import Clicked, Pressed
-from physics.model.roll import Tally
-from physics.model.trace import End
-from physics.model.words import count, cut
+from physics.data.bundle import COMPLETES, COVERAGE
+from physics.data.delta import Delta, by_claim
+from physics.data.encoding import Json
+from physics.data.ids import short
+from physics.data.results import Clicked, Pressed
+from physics.data.suite import Summary
+from physics.data.trace import End
+from physics.data.words import count, cut
 from physics.storage.layout import ASIDE, PROJECT
 
 CLAIMS_SHOWN = 8
@@ -40,7 +40,7 @@ def pressed_headline(pressed: Pressed, *, frozen: bool) -> str:
     noun = "scenario" if frozen else "setup"
     who = f"candidate {short(pressed.candidate.id)}"
     if pressed.deltas:
-        return f"{_tally(pressed, noun)}; {who}"
+        return f"{_summary(pressed, noun)}; {who}"
     if pressed.unknown or pressed.unpressed:
         return f"unknown: {count(pressed.unknown, 'contact')} had no outcome; {who}"
     return f"no delta in {_extent(pressed, noun)}; {who}"
@@ -54,7 +54,7 @@ def clicked_headline(clicked: Clicked) -> str:
     if clicked.grave:
         aside = f"{ASIDE}/" * (pressed.candidate.place == PROJECT)
         grave = f"{aside}graveyard/{short(pressed.candidate.id)}….yaml"
-        return f"no sha: {_tally(pressed, 'scenario')}; {who} is in {grave}"
+        return f"no sha: {_summary(pressed, 'scenario')}; {who} is in {grave}"
     if clicked.refused:
         return f"no sha: {who} lacks what an earlier one brought"
     return f"no sha: {count(pressed.unknown, 'contact')} had no outcome; {who} is not buried"
@@ -88,9 +88,9 @@ def show_clicked(clicked: Clicked) -> None:
 
 def already_buried(grave: Json) -> str:
     message = f" ({cut(' '.join(grave['message'].split()), 80)})" if grave["message"] else ""
-    tally = count(grave["delta_count"], "delta")
+    summary = count(grave["delta_count"], "delta")
     lines = [
-        f"this bundle is already buried, as {short(grave['candidate'])}{message}, with {tally}"
+        f"this bundle is already buried, as {short(grave['candidate'])}{message}, with {summary}"
     ]
     for delta in grave["deltas"]:
         where = f", scenario {short(delta['scenario'])}" if delta["scenario"] else ""
@@ -104,7 +104,7 @@ def again(pressed: Pressed, delta: Delta) -> str:
     return f"physics press {short(pressed.candidate.id)}{alone * (delta.cites != COVERAGE)}"
 
 
-def _tally(pressed: Pressed, noun: str) -> str:
+def _summary(pressed: Pressed, noun: str) -> str:
     left = f", {pressed.unpressed:,} left unpressed" if pressed.unpressed else ""
     return f"{count(len(pressed.deltas), 'delta')} in {_extent(pressed, noun)}{left}"
 
@@ -118,7 +118,7 @@ def _first(names: Sequence[str]) -> list[str]:
     return [*names[:NAMES_SHOWN], *[f"… and {rest:,} more; --json lists all"] * (rest > 0)]
 
 
-def _show_tests(tests: Tally, *, is_clicked: bool) -> None:
+def _show_tests(tests: Summary, *, is_clicked: bool) -> None:
     new = f"; {len(tests.joined):,} joined the claims" if is_clicked and tests.joined else ""
     say(f"{count(len(tests.passed), 'test')} passed{new}")
     if tests.waiting:

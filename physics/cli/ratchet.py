@@ -29,13 +29,13 @@ from physics.cli.options import (
     World,
 )
 from physics.cli.terminal import complain, progress_bar, say, say_json
-from physics.model.encoding import Json
-from physics.model.errors import Refusal
-from physics.model.ids import short
-from physics.model.words import count
+from physics.data.encoding import Json
+from physics.data.errors import Refusal
+from physics.data.ids import short
+from physics.data.words import count
 
 if TYPE_CHECKING:
-    from physics.model.results import Clicked, Pressed
+    from physics.data.results import Clicked, Pressed
 
 
 @command
@@ -63,7 +63,7 @@ def mint(
     \b
     physics mint --setups setups.jsonl --tag large
     physics mint --setups tickets.csv --text text --hide label --passing
-    physics mint --setups taps.yaml --world worlds.Panel --seeds 1:1000
+    physics mint --setups taps.yaml --world worlds.ClaimWorkers --seeds 1:1000
     physics mint 7c01d2
     """
     from physics.cli.outcomes import exit_code, show_pressed
@@ -118,7 +118,7 @@ def _warn_and_ask(warnings: Sequence[str]) -> None:
 def _seeds(text: str | None) -> range | None:
     if text is None:
         return None
-    from physics.bundles.seeds import read_seeds
+    from physics.inputs.seeds import read_seeds
 
     return read_seeds(text)
 

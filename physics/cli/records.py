@@ -11,8 +11,8 @@ from physics.cli import describe
 from physics.cli.app import AsJson, command
 from physics.cli.completion import completing
 from physics.cli.terminal import say, say_json, say_styled
-from physics.model.ids import short
-from physics.model.words import count
+from physics.data.ids import short
+from physics.data.words import count
 
 Limit: TypeAlias = Annotated[
     int, Option("--limit", "-n", min=0, metavar="N", help="The most to list; 0 for all.")

@@ -10,9 +10,9 @@ import physics
 from physics.cli.app import AsJson, command
 from physics.cli.completion import completing
 from physics.cli.terminal import say, say_json
-from physics.model.encoding import Json
-from physics.model.ids import short
-from physics.model.words import count
+from physics.data.encoding import Json
+from physics.data.ids import short
+from physics.data.words import count
 from physics.sandbox.extras import require_extra
 
 BRIEF_CHARACTERS = 8000

@@ -13,9 +13,9 @@ from textwrap import fill
 
 from physics.cli.app import Exit
 from physics.cli.terminal import complain, say, say_json
-from physics.model.encoding import Json
-from physics.model.errors import PhysicsError, Refusal
-from physics.model.words import nearest
+from physics.data.encoding import Json
+from physics.data.errors import PhysicsError, Refusal
+from physics.data.words import nearest
 from physics.sandbox.environment import EXAMPLES
 from physics.sandbox.extras import install_command
 

@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NoReturn, TextIO, TypeAlias
 
-from physics.model.encoding import Json
-from physics.model.options import PROGRESS_VARIABLE
-from physics.model.words import inert, printable
+from physics.data.encoding import Json
+from physics.data.options import PROGRESS_VARIABLE
+from physics.data.words import inert, printable
 
 PROGRESS_EVERY_S = 0.1
 

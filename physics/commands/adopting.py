@@ -6,18 +6,18 @@ from contextlib import contextmanager
 from math import ceil
 from pathlib import Path
 
-from physics.bundles.adoption import Choice
-from physics.bundles.projects import SETTINGS
-from physics.bundles.requests import Setups
-from physics.bundles.scaffold import protect
 from physics.commands.candidates import named
+from physics.data.errors import Refusal, Unknown
+from physics.data.suite import PASSED, SUITE, Results
+from physics.engine.claim_cache import ClaimCaches
+from physics.engine.recording import record
+from physics.engine.session import Session
+from physics.evaluators.suites.runs import SuiteTrial
+from physics.inputs.projects import SETTINGS
+from physics.inputs.requests import Setups
+from physics.inputs.scaffold import protect
 from physics.mint import mint_all
-from physics.model.errors import Refusal, Unknown
-from physics.model.roll import PASSED, SUITE, Roll
-from physics.pressing.judge import Judges
-from physics.pressing.recording import record
-from physics.pressing.rig import Rig
-from physics.pressing.suites.runs import SuiteTrial
+from physics.runners.pytest.detect import Choice
 from physics.storage import ignoring, layout
 
 FIRST_RUN_S = 6 * 3600
@@ -60,20 +60,22 @@ def adopting(folder: Path, choice: Choice) -> Iterator[None]:
         raise
 
 
-def measure(choice: Choice, rig: Rig) -> list[str]:
+def measure(choice: Choice, session: Session) -> list[str]:
     """Freeze the suite, run it once, and set its budgets by that. Return any advice."""
-    scenarios = mint_all(Setups([SUITE]).subjects(), bundle=None, rig=rig)
-    (candidate,) = named([], rig.store)
-    trial = SuiteTrial(candidate, Judges(scenarios, rig).of(candidate.bundle), rig, attempt=1)
-    pressed, said = record(trial, rig), trial.explanations()
+    scenarios = mint_all(Setups([SUITE]).subjects(), bundle=None, session=session)
+    (candidate,) = named([], session.store)
+    trial = SuiteTrial(
+        candidate, ClaimCaches(scenarios, session).of(candidate.bundle), session, attempt=1
+    )
+    pressed, said = record(trial, session), trial.explanations()
     if pressed.unknown:
         raise Unknown("\n".join(pressed.notes), "Nothing was adopted. Try again.")
     for delta in pressed.deltas:
         raise Refusal(f"pytest {delta.detail}\n{delta.printed}".strip(), _HINT)
-    if not next(iter(trial.rolls()), Roll()).having(PASSED):
+    if not next(iter(trial.runs()), Results()).having(PASSED):
         first = "".join(f"\n{name}\n{text}" for name, text in sorted(said.items())[:1])
         raise Refusal(f"No test passes, so there would be no claim.{first}", _HINT)
     cpu_s = max(LEAST_CPU_S, ceil(HEADROOM * pressed.cpu_s))
     wall_s = max(LEAST_WALL_S, 2 * cpu_s, ceil(HEADROOM * trial.attempts[0].wall_s))
-    (rig.store.root.parent / SETTINGS).write_text(choice.page(cpu_s, wall_s), encoding="utf-8")
+    (session.store.root.parent / SETTINGS).write_text(choice.page(cpu_s, wall_s), encoding="utf-8")
     return [_CONFINED] * any("PermissionError" in text for text in said.values())

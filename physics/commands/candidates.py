@@ -7,23 +7,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from physics.bundles.changes import Folder, Stored
-from physics.bundles.folders import stored_snapshot
-from physics.bundles.load import bundle_place
-from physics.bundles.requests import Change
 from physics.claims.terms import Undeclared, require_aimed
+from physics.data.candidate import Candidate
+from physics.data.errors import Refusal
 from physics.hatch import hatch
+from physics.inputs.changes import Folder, Stored
+from physics.inputs.folders import stored_snapshot
+from physics.inputs.load import bundle_place
+from physics.inputs.requests import Change
 from physics.ledger import state_of
-from physics.model.candidate import Candidate
-from physics.model.errors import Refusal
-from physics.reading import lookup
 from physics.scenarios import frozen
 from physics.storage import layout
 from physics.storage.index import Index
 from physics.storage.store import Store
+from physics.views import lookup
 
 if TYPE_CHECKING:
-    from physics.pressing.rig import Rig
+    from physics.engine.session import Session
 
 
 def working_folder(store: Store) -> Folder:
@@ -57,21 +57,23 @@ def hatch_change(change: Change, store: Store) -> Candidate:
     return hatch(parent, bundle_diff, store=store, live=state.live, message=message, kills=kills)
 
 
-def to_click(names: Sequence[str], change: Change, rig: "Rig") -> list[Candidate]:
+def to_click(names: Sequence[str], change: Change, session: "Session") -> list[Candidate]:
     """What a click is asked to press. A death or a revival that hits nothing is refused."""
     from physics.click import lacking
 
-    chosen = [replace(c, revive=tuple(change.revive)) for c in _hatched(names, change, rig.store)]
+    chosen = [
+        replace(c, revive=tuple(change.revive)) for c in _hatched(names, change, session.store)
+    ]
     for candidate in chosen:
         if change.revive and not candidate.bundle.project:
             hint = "To give a claim a new birth, write it in claims.yaml again."
             raise Refusal("--revive is for the tests of an adopted project.", hint)
     if change.kill and (names or chosen[0].bundle.project):
-        rig.keep_from_derive(chosen)
-        scenarios = frozen(rig.store)
-        dying = [each for candidate in chosen for each in lacking(candidate, scenarios, rig)]
-        if None not in rig.collected.values():  # a suite that does not start is buried for that
-            require_aimed(chosen[0], dying, rig.state.live)
+        session.keep_from_derive(chosen)
+        scenarios = frozen(session.store)
+        dying = [each for candidate in chosen for each in lacking(candidate, scenarios, session)]
+        if None not in session.collected.values():  # a suite that does not start is buried for that
+            require_aimed(chosen[0], dying, session.state.live)
     return chosen
 
 

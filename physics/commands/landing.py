@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from physics.bundles.load import load_bundle
 from physics.commands.candidates import working_folder
+from physics.commands.live.intake import admit_texts
+from physics.data.results import Landing
+from physics.inputs.load import load_bundle
 from physics.landing import lander_for
-from physics.live.intake import admit_texts
-from physics.model.results import Landing
 from physics.residue import queue
 from physics.storage.store import Store
 

@@ -4,41 +4,43 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TypeAlias
 
-from physics.bundles.load import load_bundle
-from physics.bundles.requests import Setups
 from physics.claims.answers import given_away
 from physics.commands.candidates import named, working_folder
+from physics.commands.live.intake import admit_setups
+from physics.data.bundle import Claim
+from physics.data.candidate import Candidate
+from physics.data.delta import Delta
+from physics.data.encoding import encode
+from physics.data.errors import Refusal
+from physics.data.ids import short
+from physics.data.results import Minted
+from physics.data.scenario import Frame, Label, Scenario, ad_hoc
+from physics.data.state import Entry, Kind
+from physics.data.suite import SUITE
+from physics.engine.session import Session
+from physics.evaluators.worlds import Fixtures
 from physics.floor import press
-from physics.live.intake import admit_setups
+from physics.inputs.load import load_bundle
+from physics.inputs.requests import Setups
 from physics.mint import mint_all
-from physics.model.bundle import Claim
-from physics.model.candidate import Candidate
-from physics.model.delta import Delta
-from physics.model.encoding import encode
-from physics.model.errors import Refusal
-from physics.model.ids import short
-from physics.model.results import Minted
-from physics.model.roll import SUITE
-from physics.model.scenario import Frame, Label, Scenario, ad_hoc
-from physics.model.state import Entry, Kind
-from physics.pressing.fixtures import Fixtures
-from physics.pressing.rig import Rig
-from physics.reading import lookup, plays
 from physics.residue import queue
 from physics.scenarios import frozen
+from physics.views import lookup, plays
 
 Warn: TypeAlias = Callable[[Sequence[str]], None] | None
 
 
-def subjects_for(setups: Setups, candidates: Sequence[Candidate], rig: Rig) -> list[Scenario]:
+def subjects_for(
+    setups: Setups, candidates: Sequence[Candidate], session: Session
+) -> list[Scenario]:
     """Setups that are fit to store, and whose world each of the candidates builds."""
-    if (working := working_folder(rig.store)).is_a_project:
+    if (working := working_folder(session.store)).is_a_project:
         raise Refusal("An adopted project has one scenario: its suite.", "Add a test to it.")
-    subjects = admit_setups(setups.subjects(), working, rig.store)
-    rig.keep_from_derive(candidates)
+    subjects = admit_setups(setups.subjects(), working, session.store)
+    session.keep_from_derive(candidates)
     hint = "Mend the setup or the world. The head knows a new world only after a click."
     for candidate in candidates if setups.world else ():
-        Fixtures(candidate.bundle, subjects, rig).require_built(hint)
+        Fixtures(candidate.bundle, subjects, session).require_built(hint)
     return subjects
 
 
@@ -48,31 +50,35 @@ def warned(claims: Sequence[Claim], subjects: Sequence[Scenario], warn: Warn) ->
     return warnings
 
 
-def _claims_to_come(rig: Rig) -> list[Claim]:
+def _claims_to_come(session: Session) -> list[Claim]:
     """The head's and the working bundle's. A mint needs neither, and hatches nothing for them."""
-    claims = list(named([lookup.HEAD], rig.store)[0].bundle.claims) if rig.state.head else []
-    working = working_folder(rig.store)
+    claims = (
+        list(named([lookup.HEAD], session.store)[0].bundle.claims) if session.state.head else []
+    )
+    working = working_folder(session.store)
     with suppress(Refusal, OSError):
-        bundle, _ = load_bundle(working.applied_to(dict), working.name, index=rig.store.index)
+        bundle, _ = load_bundle(working.applied_to(dict), working.name, index=session.store.index)
         claims += bundle.claims
     return claims
 
 
-def mint_setups(setups: Setups, rig: Rig, *, dry_run: bool, passing: bool, warn: Warn) -> Minted:
-    store, pressed = rig.store, None
-    asked = named([lookup.HEAD] if rig.state.head else [], store) if dry_run or passing else []
-    subjects = subjects_for(setups, asked, rig)
-    warnings = warned(_claims_to_come(rig), subjects, warn)
+def mint_setups(
+    setups: Setups, session: Session, *, dry_run: bool, passing: bool, warn: Warn
+) -> Minted:
+    store, pressed = session.store, None
+    asked = named([lookup.HEAD] if session.state.head else [], store) if dry_run or passing else []
+    subjects = subjects_for(setups, asked, session)
+    warnings = warned(_claims_to_come(session), subjects, warn)
     known = {scenario.id: scenario for scenario in frozen(store, [s.id for s in subjects])}
     if asked:
-        ((pressed,),) = press(asked, subjects, rig=rig)
+        ((pressed,),) = press(asked, subjects, session=session)
         if dry_run or not pressed.is_complete:
             return Minted(known=len(known), pressed=pressed, warnings=warnings)
     red = {delta.scenario for delta in pressed.deltas} - known.keys() if pressed else set()
     # Hatching puts the code that built the pinned fixtures on the record too.
     bundle = named([], store)[0].bundle if setups.world else None
     left_out = red.union(pressed.undecided if pressed else ())
-    new = mint_all([s for s in subjects if s.id not in left_out], bundle=bundle, rig=rig)
+    new = mint_all([s for s in subjects if s.id not in left_out], bundle=bundle, session=session)
     return Minted(
         minted=tuple(scenario.id for scenario in new),
         known=len(known),
@@ -83,26 +89,26 @@ def mint_setups(setups: Setups, rig: Rig, *, dry_run: bool, passing: bool, warn:
     )
 
 
-def freeze_suite(rig: Rig) -> None:
+def freeze_suite(session: Session) -> None:
     """A project's one scenario needs no command of its own, however its workspace was made."""
-    if rig.commit and working_folder(rig.store).is_a_project and not frozen(rig.store):
-        mint_all(Setups([SUITE]).subjects(), bundle=None, rig=rig)
-        rig.commit()
-        rig.start_again()
+    if session.commit and working_folder(session.store).is_a_project and not frozen(session.store):
+        mint_all(Setups([SUITE]).subjects(), bundle=None, session=session)
+        session.commit()
+        session.start_again()
 
 
-def mint_from(prefixes: Sequence[str], tags: Sequence[str], rig: Rig, warn: Warn) -> Minted:
+def mint_from(prefixes: Sequence[str], tags: Sequence[str], session: Session, warn: Warn) -> Minted:
     seen, minted, tagged = set[str](), list[str](), 0
     warnings = list[str]()
     for prefix in prefixes:
-        before, delta, seen_by = _source(prefix, rig)
+        before, delta, seen_by = _source(prefix, session)
         if before.id in seen:
             continue
         seen.add(before.id)
         setup = before._replace(labels=(Label.tagged([*before.tags, *tags]),))
-        bundle = named(seen_by, rig.store)[0].bundle
+        bundle = named(seen_by, session.store)[0].bundle
         warnings += (new for new in given_away(bundle.claims, [setup]) if new not in warnings)
-        if mint_all([setup], bundle=bundle, rig=rig, delta=delta):
+        if mint_all([setup], bundle=bundle, session=session, delta=delta):
             minted.append(setup.id)
         else:
             tagged += setup.tags != before.tags
@@ -111,14 +117,14 @@ def mint_from(prefixes: Sequence[str], tags: Sequence[str], rig: Rig, warn: Warn
     return Minted(tuple(minted), len(seen) - len(minted), tagged, warnings=tuple(warnings))
 
 
-def _source(prefix: str, rig: Rig) -> tuple[Scenario, Delta | None, list[str]]:
+def _source(prefix: str, session: Session) -> tuple[Scenario, Delta | None, list[str]]:
     """The setup that an id stands for, the delta seen on it, and the candidate that saw it."""
-    store = rig.store
-    kind, identity = lookup.resolve(prefix, ["delta", "play", "residue"], store, rig.state)
+    store = session.store
+    kind, identity = lookup.resolve(prefix, ["delta", "play", "residue"], store, session.state)
     if kind == "residue":
         return _waiting(store.about(Kind.RESIDUE, identity, limit=1)[0]), None, []
     if kind == "play":
-        entry = plays.entry_for(identity, store, rig.state)
+        entry = plays.entry_for(identity, store, session.state)
         subject = plays.subject_of(entry, store)
         (subject,) = frozen(store, [subject.id]) or [subject]
         seen = lookup.delta_for(entry["delta"], store)[0] if entry["delta"] else None

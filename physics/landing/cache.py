@@ -5,10 +5,10 @@ from io import BytesIO
 
 import numpy as np
 
+from physics.data.ids import hash_value
 from physics.landing.encoder import Encoder
 from physics.landing.matcher import Embedding, Matcher
 from physics.landing.spelling import Rows, Spelling
-from physics.model.ids import hash_value
 from physics.storage.index import Index
 
 MATCHERS_KEPT = 4

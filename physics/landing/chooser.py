@@ -9,12 +9,12 @@ from math import inf
 
 import numpy as np
 
+from physics.data.encoding import Json
+from physics.data.ids import hash_value
 from physics.landing import cache
 from physics.landing.encoder import Encoder
 from physics.landing.matcher import Matcher
 from physics.landing.words import words_of
-from physics.model.encoding import Json
-from physics.model.ids import hash_value
 from physics.storage.index import Index
 
 NEAREST = 3

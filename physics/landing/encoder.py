@@ -12,8 +12,8 @@ import numpy as np
 from blake3 import blake3
 from numpy.typing import NDArray
 
-from physics.model.errors import Refusal, Unknown
-from physics.model.ids import hash_value
+from physics.data.errors import Refusal, Unknown
+from physics.data.ids import hash_value
 from physics.sandbox.extras import install_command
 
 VARIABLE = "PHYSICS_ENCODER"

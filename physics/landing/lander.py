@@ -6,9 +6,9 @@ from importlib.metadata import version
 from itertools import pairwise
 from pathlib import Path
 
-from physics.model.bundle import Names
-from physics.model.ids import hash_bytes, hash_value
-from physics.model.results import Instance, Landing
+from physics.data.bundle import Names
+from physics.data.ids import hash_bytes, hash_value
+from physics.data.results import Instance, Landing
 from physics.storage.index import Index
 
 MOST_SENTENCES = 8

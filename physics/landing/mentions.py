@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from physics.model.encoding import Json
+from physics.data.encoding import Json
 
 _INSIDE_A_WORD = r"[-'\u2019\u2010\u2011]"
 """An apostrophe or a hyphen with a letter on each side does not end a word."""

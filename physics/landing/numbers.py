@@ -7,8 +7,8 @@ from decimal import Decimal
 
 from text_to_num import Token, find_numbers
 
+from physics.data.encoding import Json
 from physics.landing.mentions import Mention, Phrases
-from physics.model.encoding import Json
 
 MOST_DIGITS = 30
 """A longer run is a code, and not a quantity. A pattern can take it."""

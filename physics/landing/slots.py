@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import regex
 
+from physics.data.encoding import Json
+from physics.data.errors import Refusal
 from physics.landing.dates import dates_in
 from physics.landing.mentions import Mention, Phrases
 from physics.landing.numbers import amounts_in, numbers_in
-from physics.model.encoding import Json
-from physics.model.errors import Refusal
 
 PATTERN_S = 2
 """A pattern that takes this long on one text is backtracking without end."""

@@ -18,12 +18,12 @@ from anyio.streams.buffered import BufferedByteReceiveStream
 from mcp.server.mcpserver import Context
 from mcp_types import CallToolResult
 
+from physics.commands.workspace import Workspace
+from physics.data.encoding import Json
+from physics.data.errors import Refusal, Unknown
+from physics.data.options import PROGRESS_VARIABLE
 from physics.mcp.results import printed
-from physics.model.encoding import Json
-from physics.model.errors import Refusal, Unknown
-from physics.model.options import PROGRESS_VARIABLE
 from physics.storage.temporary import temporary_folder
-from physics.workspace import Workspace
 
 Call: TypeAlias = Context[Workspace, Any]
 Value: TypeAlias = str | int | Sequence[str] | None
@@ -44,7 +44,7 @@ async def run(call: Call, command: str, *ids: str, **options: Value) -> CallTool
     words = [command, "--json", *_flags(options), "--", *ids]
     try:
         process = await anyio.open_process(
-            [sys.executable, "-P", "-m", "physics.cli.leashed", *words],
+            [sys.executable, "-P", "-m", "physics.cli.child", *words],
             cwd=workspace.home,
             env={**os.environ, **_VARIABLES, "PHYSICS_SEAT": workspace.seat},
         )

@@ -16,15 +16,15 @@ from anyio.to_thread import run_sync
 from mcp_types import CallToolResult, ImageContent
 from pydantic import Field
 
+from physics.commands.play.playing import Play
+from physics.data.encoding import Json
+from physics.data.errors import PhysicsError, Refusal
+from physics.data.play import Fate, Observation, Step
+from physics.data.trace import PNG
+from physics.data.words import printable
 from physics.mcp.commands import Call, workspace_of
 from physics.mcp.results import printed
 from physics.mcp.tools import Tool
-from physics.model.encoding import Json
-from physics.model.errors import PhysicsError, Refusal
-from physics.model.play import Fate, Observation, Step
-from physics.model.trace import PNG
-from physics.model.words import printable
-from physics.play.session import Play
 
 MOST_OPEN = 8
 """Each open play holds a body and a world."""

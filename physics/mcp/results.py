@@ -7,8 +7,8 @@ from contextlib import suppress
 from mcp_types import CallToolResult, TextContent
 from pydantic_core import from_json, to_json
 
-from physics.model.encoding import Json
-from physics.model.errors import PhysicsError, Refusal
+from physics.data.encoding import Json
+from physics.data.errors import PhysicsError, Refusal
 
 _REFUSED, _UNKNOWN = 2, 3
 

@@ -9,13 +9,13 @@ from typing import Any
 from mcp.server.mcpserver import Context, MCPServer
 from mcp_types import CallToolResult, InputRequiredResult, ToolAnnotations
 
+from physics.commands.workspace import Workspace
+from physics.data.errors import PhysicsError, Refusal
+from physics.data.words import nearest
 from physics.mcp import tools
 from physics.mcp.playing import Plays
 from physics.mcp.results import refused
-from physics.model.errors import PhysicsError, Refusal
-from physics.model.words import nearest
 from physics.sandbox.extras import DISTRIBUTION
-from physics.workspace import Workspace
 
 INSTRUCTIONS = """\
 physics gives a change a sha only if no claim is contradicted on any scenario of the project.

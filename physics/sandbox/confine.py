@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from physics.model.encoding import Json
+from physics.data.encoding import Json
 from physics.sandbox.folders import SHARED_MEMORY
 
 MAX_SCRATCH_FILE_MB = 4096

@@ -12,8 +12,8 @@ from importlib.machinery import all_suffixes
 from importlib.util import find_spec
 from pathlib import Path
 
-from physics.model.encoding import decode
-from physics.model.ids import hash_bytes, hash_value
+from physics.data.encoding import decode
+from physics.data.ids import hash_bytes, hash_value
 from physics.sandbox.survey import Survey, entries, is_private, is_within, survey
 
 EXAMPLES = "physics_examples"

@@ -5,7 +5,7 @@ import shlex
 from importlib.util import find_spec
 from urllib.parse import unquote, urlsplit
 
-from physics.model.errors import Refusal
+from physics.data.errors import Refusal
 
 DISTRIBUTION = "physics-ratchet"
 

@@ -1,4 +1,4 @@
-"""Where a nursery keeps its workers' files, and removing them."""
+"""Where a fork server keeps its workers' files, and removing them."""
 
 import os
 import shutil
@@ -6,7 +6,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from physics.model.errors import Damage
+from physics.data.errors import Damage
 
 SHARED_MEMORY = "/dev/shm"
 
@@ -17,8 +17,8 @@ def temporary_root() -> str:
     return os.path.realpath("/tmp") if f"{root}/".startswith(f"{SHARED_MEMORY}/") else root
 
 
-def name_nursery_folder() -> Path:
-    """A path that nothing has. Every worker's sight leaves out folders that are named so."""
+def name_server_folder() -> Path:
+    """A path that nothing has. Every read policy leaves out folders that are named so."""
     return Path(temporary_root(), f"physics-{os.urandom(8).hex()}")
 
 

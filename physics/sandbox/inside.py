@@ -8,9 +8,9 @@ import traceback
 from contextlib import suppress
 from pathlib import Path
 
-from physics.model.errors import Unknown
-from physics.model.trace import End, Ending
-from physics.model.words import cut
+from physics.data.errors import Unknown
+from physics.data.trace import End, Ending
+from physics.data.words import cut
 
 MESSAGE_CHARACTERS = 500
 _PACKAGE = str(Path(__file__).parents[1])

@@ -11,7 +11,7 @@ from glob import escape, glob
 from pathlib import Path
 from typing import Self
 
-from physics.model.errors import Refusal
+from physics.data.errors import Refusal
 from physics.sandbox.environment import editable_sources, hooked_modules, own_sites, path_entries
 from physics.sandbox.packages import EVERY, stamp
 from physics.sandbox.survey import Survey, entries, is_within, survey

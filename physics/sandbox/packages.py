@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from physics.model.ids import hash_value
+from physics.data.ids import hash_value
 from physics.sandbox.survey import entries
 
 EVERY = "*"

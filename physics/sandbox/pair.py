@@ -12,8 +12,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from time import perf_counter
 
-from physics.model.encoding import Json, encode
-from physics.model.trace import PLAIN_ENDING, End, Ending, Trace
+from physics.data.encoding import Json, encode
+from physics.data.trace import PLAIN_ENDING, End, Ending, Trace
 from physics.sandbox.protocol import BATCH_BYTES, FAILED, Failure, Fault, Limits, Notes, Reply
 from physics.sandbox.worker import Worker
 

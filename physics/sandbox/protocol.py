@@ -15,8 +15,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-from physics.model.bundle import Files, Needs
-from physics.model.trace import End, Ending, Trace
+from physics.data.bundle import Files, Needs
+from physics.data.trace import End, Ending, Trace
 
 BATCH_BYTES = 8 << 20
 """A worker ends a batch early when its answers pass this size."""
@@ -43,8 +43,8 @@ _is_ring = re.compile(rb"([0-9]{1,9}) ([0-9]{1,9}\.[0-9]{6})\n").fullmatch
 
 
 class Descriptors(NamedTuple):
-    leash: int
-    """To the keeper: it tells how the worker ended, and ends the worker when this is closed."""
+    control: int
+    """To the supervisor: it tells how the worker ended, and ends the worker when this is closed."""
     channel: int
     inbox: int
     spool: int
@@ -74,7 +74,7 @@ class WorkerSpec:
     memory_mb: float
     load_s: float
     attempt: int = 1
-    """Attempts come from different nurseries, so that not even their addresses are alike."""
+    """Attempts come from different fork servers, so that not even their addresses are alike."""
     partner: "WorkerSpec | None" = None
     """For a stepped contact: the world that this body is joined to."""
 

@@ -6,9 +6,9 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 
-from physics.model.bundle import Needs
-from physics.model.encoding import Json, decode, encode
-from physics.model.errors import Refusal
+from physics.data.bundle import Needs
+from physics.data.encoding import Json, decode, encode
+from physics.data.errors import Refusal
 from physics.sandbox.protocol import Reply
 
 SHORTEST_SECRET = 4

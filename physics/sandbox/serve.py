@@ -12,8 +12,8 @@ from pathlib import Path
 from time import perf_counter, process_time, tzset
 from typing import TypeAlias
 
-from physics.model.encoding import Json, decode
-from physics.model.errors import Unknown
+from physics.data.encoding import Json, decode
+from physics.data.errors import Unknown
 from physics.sandbox import inside, protocol
 from physics.sandbox.confine import Powers, confine
 from physics.sandbox.packages import report_opened

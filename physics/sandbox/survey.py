@@ -1,17 +1,17 @@
-"""Walking the folders that a worker is let into, to find what there must stay out of its sight."""
+"""Walking the folders that a worker is let into, to find what there must stay closed to it."""
 
 import os
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
-from physics.model.ids import hash_value
+from physics.data.ids import hash_value
 from physics.storage import layout
 
 _CODE = (".py", ".so")
 _PARTS_OF_A_BUNDLE = ("bundle.yaml", "claims.yaml", "names.yaml", "body", "derive")
 
-is_nursery_folder = re.compile("physics-[0-9a-f]{16}").fullmatch
+is_server_folder = re.compile("physics-[0-9a-f]{16}").fullmatch
 """Whether a name is that of a folder in which some command has laid out bodies and derive."""
 
 
@@ -67,7 +67,7 @@ def entries(folder: str) -> list[os.DirEntry[str]]:
 
 
 def _is_private_in(folder: str, name: str, hidden: Collection[str]) -> bool:
-    if name == ".git" or os.path.join(folder, name) in hidden or is_nursery_folder(name):
+    if name == ".git" or os.path.join(folder, name) in hidden or is_server_folder(name):
         return True
     if name in _PARTS_OF_A_BUNDLE:
         return os.path.exists(f"{folder}/bundle.yaml")

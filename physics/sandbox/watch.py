@@ -7,10 +7,10 @@ MAX_PROCESSES = 128
 
 
 class Watch:
-    """What a keeper's descendants use, from the first look on."""
+    """What a supervisor's descendants use, from the first look on."""
 
-    def __init__(self, keeper: int) -> None:
-        self._keeper = keeper
+    def __init__(self, supervisor: int) -> None:
+        self._supervisor = supervisor
         self._first_cpu_s: float | None = None
         self.cpu_s = 0.0
 
@@ -19,7 +19,9 @@ class Watch:
         import psutil
 
         with suppress(psutil.Error):
-            return len(psutil.Process(self._keeper).children(recursive=True)) > MAX_PROCESSES // 2
+            return (
+                len(psutil.Process(self._supervisor).children(recursive=True)) > MAX_PROCESSES // 2
+            )
         return False
 
     def overrun(self, cpu_s: float, memory_mb: float) -> str | None:
@@ -29,9 +31,9 @@ class Watch:
         used_s = resident = 0.0
         processes = []
         with suppress(psutil.Error):
-            keeper = psutil.Process(self._keeper)
-            processes = keeper.children(recursive=True)
-            used_s = sum(keeper.cpu_times()[2:4])
+            supervisor = psutil.Process(self._supervisor)
+            processes = supervisor.children(recursive=True)
+            used_s = sum(supervisor.cpu_times()[2:4])
         if len(processes) > MAX_PROCESSES:
             return "processes"
         for process in processes:

@@ -7,7 +7,7 @@ from physics.sandbox import inside
 
 
 class Wire:
-    """Lines go both ways. If the other end has gone, its worker's keeper tells the command why."""
+    """Lines go both ways. If the other end has gone, its supervisor tells the command why."""
 
     def __init__(self, most_bytes: int = -1) -> None:
         assert inside.wire is not None, "this worker has a partner"

@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import partial
 from time import perf_counter
 
-from physics.model.encoding import Json, encode
+from physics.data.encoding import Json, encode
 from physics.sandbox import protocol
 from physics.sandbox.protocol import Failure, Fault, Limits, Reply, WorkerSpec
 from physics.sandbox.watch import Watch
@@ -41,7 +41,7 @@ class Worker:
 
     def __init__(
         self,
-        door: socket.socket,
+        requests: socket.socket,
         spec: WorkerSpec,
         plan: Json,
         stop: threading.Event,
@@ -53,18 +53,18 @@ class Worker:
         self.load_s = 0.0
         self._stop = stop
         self._opened = opened
-        self._keeper = 0
+        self._supervisor = 0
         self._loaded = False
         self._status: int | None = None
         self._closed = False
         self._counted_at = perf_counter()
-        self._leash, leash = socket.socketpair()
+        self._control, control = socket.socketpair()
         self._channel, channel = socket.socketpair()
         self._files = [_file() for _ in range(4)]
         self._inbox, self._spool, self._prints, self._packages = self._files
-        with leash, channel, suppress(OSError):  # a dead nursery shows as a lost worker
-            theirs = [leash.fileno(), channel.fileno(), *self._files]
-            socket.send_fds(door, [b"."], [*theirs, wire.fileno()] if wire else theirs)
+        with control, channel, suppress(OSError):  # a dead fork server shows as a lost worker
+            theirs = [control.fileno(), channel.fileno(), *self._files]
+            socket.send_fds(requests, [b"."], [*theirs, wire.fileno()] if wire else theirs)
 
     def ask(self, lines: Sequence[bytes], limits: Limits) -> Reply:
         failure = self.load()
@@ -89,7 +89,7 @@ class Worker:
         return partial(self._reply, len(lines), limits, start)
 
     def _reply(self, asked: int, limits: Limits, start: float) -> Reply:
-        watch = Watch(self._keeper)
+        watch = Watch(self._supervisor)
         try:
             answered, cpu_s = self._await_ring(limits, watch)
             reply = self._read_spool(asked, limits)
@@ -120,21 +120,21 @@ class Worker:
         if perf_counter() - self._counted_at < COUNT_EVERY_S:
             return False
         self._counted_at = perf_counter()
-        return Watch(self._keeper).is_crowded()
+        return Watch(self._supervisor).is_crowded()
 
     def _load(self) -> float:
-        self._keeper = int(_line_from(self._leash) or 0)
-        if not self._keeper:
+        self._supervisor = int(_line_from(self._control) or 0)
+        if not self._supervisor:
             raise Gone(Fault.LOST, "no worker could be started")
         self._send([encode(self.plan), self.spec.config])
         limits = Limits(cpu_s=float("inf"), wall_s=self.spec.load_s, answer_mb=1)
         try:
-            self._await_ring(limits, Watch(self._keeper))
+            self._await_ring(limits, Watch(self._supervisor))
         except Gone as gone:  # none of the bundle's code has run yet
             cause = os.pread(self._spool, 500, 0).decode(errors="replace") or gone.detail
             fault = Fault.STOPPED if gone.fault == Fault.STOPPED else Fault.LOST
             raise Gone(fault, f"a worker could not be confined: {cause}") from None
-        _, load_s = self._await_ring(limits, Watch(self._keeper))
+        _, load_s = self._await_ring(limits, Watch(self._supervisor))
         os.ftruncate(self._spool, 0)
         self._loaded = True
         return load_s
@@ -168,7 +168,7 @@ class Worker:
         start = perf_counter()
         events = select.poll()
         events.register(self._channel, select.POLLIN)
-        events.register(self._leash, select.POLLIN)
+        events.register(self._control, select.POLLIN)
         ready = dict(events.poll(FIRST_LOOK_S * 1000))
         while not ready:
             if self._stop.is_set():
@@ -220,10 +220,10 @@ class Worker:
         return reply
 
     def _end(self) -> int | None:
-        """Have the keeper end the worker and all that it started. Return the worker's status."""
+        """Have the supervisor end the worker and all that it started. Return its status."""
         with suppress(OSError):
-            self._leash.shutdown(socket.SHUT_WR)
-        while line := _line_from(self._leash):
+            self._control.shutdown(socket.SHUT_WR)
+        while line := _line_from(self._control):
             self._status = int(line)
         return self._status
 
@@ -231,7 +231,7 @@ class Worker:
         if not self._closed:
             self._closed = True
             self._end()
-            self._leash.close()
+            self._control.close()
             self._channel.close()
             self._pass_on_packages()
             for descriptor in self._files:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import TypeAlias
 
-from physics.model.state import Entry, Kind
+from physics.data.state import Entry, Kind
 from physics.storage.ledger_files import LedgerFile, in_order
 
 Line: TypeAlias = tuple[str, int]

@@ -5,7 +5,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from physics.model.errors import Refusal
+from physics.data.errors import Refusal
 
 _SET_BY_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 """In a git hook these would make git take any folder that it runs in for the repository's top."""

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from physics.model.encoding import Json, decode, encode
-from physics.model.state import Entry
+from physics.data.encoding import Json, decode, encode
+from physics.data.state import Entry
 from physics.storage import schema
 from physics.storage.staging import locked
 
@@ -67,6 +67,19 @@ class Index:
 
     def remember(self, key: str, value: Json) -> None:
         self.insert("INSERT OR REPLACE INTO memos VALUES (?, ?)", [(key, encode(value))])
+
+    def derived_digests(self, key: str) -> dict[str, str]:
+        return dict(
+            self.rows("SELECT scenario, digest FROM derived WHERE key = ? AND lasting", key)
+        )
+
+    def derived_values(self, key: str, scenarios: Sequence[str]) -> dict[str, bytes]:
+        query = "SELECT scenario, value FROM derived WHERE key = ? AND scenario IN"
+        return dict(self.rows_for(query, scenarios, key))
+
+    def keep_derived(self, rows: Iterable[tuple[str, str, str, bool, bytes]]) -> None:
+        """Each is a key, a scenario, a digest, whether a later command may use it, and a value."""
+        self.insert("INSERT OR REPLACE INTO derived VALUES (?, ?, ?, ?, ?)", rows)
 
     def package_stamps(self) -> dict[str, str]:
         return dict(self.rows("SELECT name, stamp FROM packages"))

@@ -3,15 +3,15 @@
 import sqlite3
 from collections.abc import Callable, Iterable, Mapping
 
-from physics.model.encoding import decode, encode
-from physics.model.errors import Damage
-from physics.model.ids import hash_each
-from physics.model.scenario import Frame
-from physics.model.state import Entry, Kind
+from physics.data.encoding import decode, encode
+from physics.data.errors import Damage
+from physics.data.ids import hash_each
+from physics.data.scenario import Frame
+from physics.data.state import Entry, Kind
 from physics.storage import asides, layout
 from physics.storage.index import Index
 from physics.storage.ledger_files import LedgerFile, in_order
-from physics.storage.shelf import Shelf
+from physics.storage.reader import Reader
 
 _FROM_THE_LEDGER = ("files", "entries", "scenarios", "traces", "deltas", "unpacked", "memos")
 _SUBJECTS = {
@@ -22,31 +22,31 @@ _SUBJECTS = {
 }
 
 
-def catch_up(index: Index, shelf: Shelf) -> None:
+def catch_up(index: Index, reader: Reader) -> None:
     """Index the ledger files that are new. If one has gone, as on another branch, start again."""
-    present = shelf.ledger_ids()
+    present = reader.ledger_ids()
     if present == _indexed(index):
         return
     with index.writing() as connection:
         indexed = _indexed(index)
-        new, damage = _read(present - indexed, shelf)
+        new, damage = _read(present - indexed, reader)
         if not indexed <= present or damage or _bears_on_an_aside(new, index):
             for table in _FROM_THE_LEDGER:
                 connection.execute(f"DELETE FROM {table}")
-            old, more = _read(present & indexed, shelf)
+            old, more = _read(present & indexed, reader)
             damage |= more
             new = asides.counted(old | new, damage)
             for identity in sorted(damage.keys() - new.keys()):
                 raise damage[identity]
         for record in in_order(new):
-            _add(connection, shelf, record)
+            _add(connection, reader, record)
 
 
-def _read(ids: set[str], shelf: Shelf) -> tuple[dict[str, LedgerFile], dict[str, Damage]]:
+def _read(ids: set[str], reader: Reader) -> tuple[dict[str, LedgerFile], dict[str, Damage]]:
     records, damage = {}, {}
     for identity in sorted(ids):
         try:
-            records[identity] = shelf.ledger_file(identity)
+            records[identity] = reader.ledger_file(identity)
         except Damage as error:
             damage[identity] = error
     return records, damage
@@ -66,7 +66,7 @@ def _indexed(index: Index) -> set[str]:
     return set((index.value("SELECT group_concat(id, ' ') FROM files") or "").split())
 
 
-def _add(connection: sqlite3.Connection, shelf: Shelf, record: LedgerFile) -> None:
+def _add(connection: sqlite3.Connection, reader: Reader, record: LedgerFile) -> None:
     depth = 0
     for parent in record.parents:
         row = connection.execute("SELECT depth FROM files WHERE id = ?", [parent]).fetchone()
@@ -86,7 +86,7 @@ def _add(connection: sqlite3.Connection, shelf: Shelf, record: LedgerFile) -> No
             connection.executemany(
                 "INSERT INTO scenarios VALUES (?, ?, ?)"
                 " ON CONFLICT DO UPDATE SET mints = mints || ' ' || excluded.mints",
-                ((*pair, str(number)) for pair in sorted(setups_of(entry.fields, shelf).items())),
+                ((*pair, str(number)) for pair in sorted(setups_of(entry.fields, reader).items())),
             )
 
 
@@ -102,24 +102,24 @@ def subject_of(entry: Entry) -> str | None:
     return str(entry[_SUBJECTS.get(Kind(entry.kind), "candidate")])
 
 
-def setups_of(fields: Mapping[str, list[str]], shelf: Shelf) -> dict[str, bytes]:
+def setups_of(fields: Mapping[str, list[str]], reader: Reader) -> dict[str, bytes]:
     """The encoded setups that a mint or an ad-hoc press names, by id."""
-    setups = [setup for pack in fields["setups"] for setup in shelf.pack(pack)]
+    setups = [setup for pack in fields["setups"] for setup in reader.pack(pack)]
     return dict(zip(Frame.from_json(fields).ids(setups), setups, strict=True))
 
 
-def locate_traces(index: Index, shelf: Shelf) -> None:
+def locate_traces(index: Index, reader: Reader) -> None:
     for kind in (Kind.CONTACT, Kind.SET_ASIDE):
-        _locate(index, shelf, "traces", kind, "packs", lambda lines: hash_each("trace", lines))
+        _locate(index, reader, "traces", kind, "packs", lambda lines: hash_each("trace", lines))
 
 
-def locate_deltas(index: Index, shelf: Shelf) -> None:
-    _locate(index, shelf, "deltas", Kind.DELTA, "deltas", lambda ls: [decode(x)["id"] for x in ls])
+def locate_deltas(index: Index, reader: Reader) -> None:
+    _locate(index, reader, "deltas", Kind.DELTA, "deltas", lambda ls: [decode(x)["id"] for x in ls])
 
 
 def _locate(
     index: Index,
-    shelf: Shelf,
+    reader: Reader,
     table: str,
     kind: str,
     field: str,
@@ -132,7 +132,7 @@ def _locate(
         with index.writing() as connection:
             added = connection.execute("INSERT OR IGNORE INTO unpacked VALUES (?)", [pack])
             if added.rowcount:
-                rows = [(key, added.lastrowid) for key in sorted(ids_of(shelf.pack(pack)))]
+                rows = [(key, added.lastrowid) for key in sorted(ids_of(reader.pack(pack)))]
                 connection.executemany(f"INSERT OR IGNORE INTO {table} VALUES (?, ?)", rows)
     if entries:
         index.remember(f"located {kind}", entries[0].number)

@@ -4,11 +4,11 @@ from collections.abc import Collection
 from pathlib import Path
 
 from physics.storage import disk
-from physics.storage.draft import Draft
 from physics.storage.staging import COMMIT, Stage
+from physics.storage.transaction import Transaction
 
 
-class Journal(Draft):
+class Journal(Transaction):
     """What is saved is a commit that has passed its point of no return, and goes no further.
 
     Once its folder is unlocked, by `close` or by death, the next command finishes it. Files are

@@ -2,8 +2,8 @@
 
 import re
 
-from physics.model.errors import Malformed, Refusal
-from physics.model.ids import is_id
+from physics.data.errors import Malformed, Refusal
+from physics.data.ids import is_id
 
 FORMAT = 1
 MARKER = "physics.yaml"

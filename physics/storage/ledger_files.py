@@ -8,10 +8,10 @@ from functools import partial
 from graphlib import TopologicalSorter
 from types import NoneType
 
-from physics.model.encoding import Json, decode, with_any_integer
-from physics.model.errors import Damage, Malformed
-from physics.model.ids import hash_bytes, is_id
-from physics.model.state import Entry, Kind
+from physics.data.encoding import Json, decode, with_any_integer
+from physics.data.errors import Damage, Malformed
+from physics.data.ids import hash_bytes, is_id
+from physics.data.state import Entry, Kind
 from physics.storage.layout import FORMAT, ledger_path, require_format
 
 ID = object()

@@ -7,7 +7,7 @@ mint one setup would conflict. So the layout is pinned here. It uses only forms 
 
 import re
 
-from physics.model.encoding import Json, encode
+from physics.data.encoding import Json, encode
 
 WIDTH = 100
 """A collection that fits in this many characters stays on one line."""

@@ -12,8 +12,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from physics.model.errors import Damage, Unknown
-from physics.model.ids import hash_bytes
+from physics.data.errors import Damage, Unknown
+from physics.data.ids import hash_bytes
 from physics.storage import disk, layout, ledger_files
 
 COMMIT = "COMMIT"

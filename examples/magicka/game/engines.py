@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from physics import Options, Refusal, Workspace
-from physics.model.encoding import encode
-from physics.model.ids import short
-from physics.model.trace import End, Trace
-from physics.pressing.bodies import Body
-from physics.pressing.rig import Rig
-from physics.reading.lookup import candidate_for
+from physics.data.encoding import encode
+from physics.data.ids import short
+from physics.data.trace import End, Trace
+from physics.engine.bodies import Body
+from physics.engine.session import Session
 from physics.storage.store import Store
+from physics.views.lookup import candidate_for
 
 from .requests import Code, Rejection
 from .world import Solve, new_world, run
@@ -64,8 +64,8 @@ class Engines:
     def _load(self, workspace: Workspace, name: str) -> Engine:
         click = workspace.show(name)
         with Store(workspace.root) as store:
-            rig = self._open.enter_context(Rig(store, Options(jobs=1)))
-            solve = worker_for(click["id"], rig)
+            session = self._open.enter_context(Session(store, Options(jobs=1)))
+            solve = worker_for(click["id"], session)
         try:
             run(solve, new_world(""), [], salt=0)
         except Rejection as fault:
@@ -73,13 +73,13 @@ class Engines:
         return Engine(click["id"], click["scenarios"], solve)
 
 
-def worker_for(sha: str, rig: Rig) -> Solve:
+def worker_for(sha: str, session: Session) -> Solve:
     """A call has the budgets of a contact. After a fault, the next call starts a new worker."""
-    body = Body(candidate_for(sha, rig.store, rig.state), rig)
+    body = Body(candidate_for(sha, session.store, session.state), session)
     spec, limits = body.spec(attempt=1), body.limits
 
     def solve(given: dict[str, Any]) -> Any:
-        reply = rig.crew.ask(spec, [encode(given)], limits)
+        reply = session.pool.ask(spec, [encode(given)], limits)
         if reply.failure:
             how = str(reply.failure.fault)
         elif (trace := Trace.decode(reply.answers[0])).ending.kind == End.RETURNED:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from physics.carriers.process.exchange import ProcessExchange
 from physics.carriers.process.program import Program
-from physics.model.bundle import Bundle, Claim, Runnable
-from physics.model.encoding import Json
-from physics.model.errors import Refusal
+from physics.data.bundle import Bundle, Claim, Runnable
+from physics.data.encoding import Json
+from physics.data.errors import Refusal
 
 _SHELL_WORDS = ("|", "||", "&&", ";", "<", ">")
 

@@ -5,10 +5,10 @@ from base64 import b64decode
 
 from physics.carriers.emit import recorder
 from physics.carriers.process.program import Ended, Program
-from physics.model.encoding import Json, Unstorable, require_plain
-from physics.model.ids import hash_bytes
-from physics.model.trace import RETURNED, End, Ending, Event
-from physics.model.words import cut
+from physics.data.encoding import Json, Unstorable, require_plain
+from physics.data.ids import hash_bytes
+from physics.data.trace import RETURNED, End, Ending, Event
+from physics.data.words import cut
 from physics.sandbox.inside import MESSAGE_CHARACTERS, steady
 
 QUOTED_CHARACTERS = 200

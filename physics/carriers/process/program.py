@@ -8,8 +8,8 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
-from physics.model.errors import Unknown
-from physics.model.trace import End, Ending
+from physics.data.errors import Unknown
+from physics.data.trace import End, Ending
 from physics.sandbox import inside
 
 SILENT_S = 0.5

@@ -10,11 +10,11 @@ from physics.carriers.slot_prompt.dialogue import Dialogue, requests_behind
 from physics.carriers.slot_prompt.endpoints import Endpoint, connect
 from physics.carriers.slot_prompt.replies import Reader, schema_for
 from physics.carriers.slot_prompt.template import Prompt, filled
-from physics.model.bundle import Bundle, Claim, Needs, Runnable
-from physics.model.encoding import Json
-from physics.model.errors import Refusal, Unknown
-from physics.model.ids import hash_value
-from physics.model.trace import Trace
+from physics.data.bundle import Bundle, Claim, Needs, Runnable
+from physics.data.encoding import Json
+from physics.data.errors import Refusal, Unknown
+from physics.data.ids import hash_value
+from physics.data.trace import Trace
 from physics.sandbox.extras import install_command
 
 _PACING = ("concurrency", "max_calls")

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from physics.carriers.slot_prompt.endpoints import Endpoint
 from physics.carriers.slot_prompt.replies import QUOTED_CHARACTERS, Malformed, Reader
 from physics.carriers.slot_prompt.template import Prompt
-from physics.model.conversation import Conversation, answer_in
-from physics.model.encoding import Json
-from physics.model.trace import RETURNED, End, Ending, Event, Trace
-from physics.model.words import cut
+from physics.data.conversation import Conversation, answer_in
+from physics.data.encoding import Json
+from physics.data.trace import RETURNED, End, Ending, Event, Trace
+from physics.data.words import cut
 
 
 class Dialogue:

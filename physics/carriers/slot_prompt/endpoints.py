@@ -11,9 +11,9 @@ from urllib.parse import urlsplit
 from physics.carriers.meter import meter
 from physics.carriers.slot_prompt.narrowing import count_unions, restored, with_lists
 from physics.carriers.slot_prompt.replies import parsed
-from physics.model.encoding import Json
-from physics.model.errors import Unknown
-from physics.model.words import cut
+from physics.data.encoding import Json
+from physics.data.errors import Unknown
+from physics.data.words import cut
 
 CONNECT_S = 10
 """To open a connection. Waiting for the answer is bounded by the bundle's `wall_s`."""

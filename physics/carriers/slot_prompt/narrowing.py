@@ -7,7 +7,7 @@ its item is JSON in a string. No key becomes optional, since those are limited a
 import json
 from contextlib import suppress
 
-from physics.model.encoding import Json
+from physics.data.encoding import Json
 
 _AT_MOST_ONE = "One item, or none for null."
 _AS_JSON = {"type": "string", "description": 'A JSON literal, such as "text", 3 or true.'}

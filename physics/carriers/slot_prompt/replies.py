@@ -4,10 +4,10 @@ import json
 from collections.abc import Mapping
 from typing import NoReturn
 
-from physics.model.bundle import Names
-from physics.model.encoding import Json, require_plain
-from physics.model.trace import Event
-from physics.model.words import cut
+from physics.data.bundle import Names
+from physics.data.encoding import Json, require_plain
+from physics.data.trace import Event
+from physics.data.words import cut
 
 QUOTED_CHARACTERS = 200
 """How much of a schema's complaint a delta shows. The trace has the whole reply."""

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from physics.model.bundle import DEFAULT_TEMPLATE, Bundle, Names
-from physics.model.encoding import Json
-from physics.model.errors import Refusal
-from physics.model.words import nearest
+from physics.data.bundle import DEFAULT_TEMPLATE, Bundle, Names
+from physics.data.encoding import Json
+from physics.data.errors import Refusal
+from physics.data.words import nearest
 
 _SLOT = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 _TURN = re.compile(r"\{\{\s*turn\s*\}\}")

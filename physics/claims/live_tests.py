@@ -1,0 +1,113 @@
+"""An adopted project's claims: the live ones, held against the tests that a candidate has."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from physics.claims.terms import Unmet, kill_for, nearest_label
+from physics.data.candidate import Candidate, Kill
+from physics.data.errors import Refusal
+from physics.data.state import Term
+from physics.data.suite import OUT, OWN_DIGITS, PASSED, SAYS, Results, identity_of, is_under
+
+
+class LiveTests:
+    """`results` lists the candidate's tests, if that is known. `before` is the head's."""
+
+    def __init__(
+        self, candidate: Candidate, live: Sequence[Term], results: Results | None, before: Results
+    ) -> None:
+        self.claims: dict[str, list[Term]] = {}
+        """By identity. Two branches can each give birth to one test."""
+        for term in live:
+            if identity := identity_of(term):
+                self.claims.setdefault(identity, []).append(term)
+        self._candidate = candidate
+        self._marks = [term for term in live if term.label.startswith(OUT)]
+        self._results = results
+        self._before = before
+
+    def name(self, identity: str) -> str:
+        """The latest that a claim is known by."""
+        now = self._results.names if self._results else {}
+        return now.get(identity) or self._before.names.get(identity, self.claims[identity][0].label)
+
+    def _aim(self, kill: Kill, among: Sequence[str]) -> dict[str, str]:
+        """The name by which it hits each claim that it hits."""
+        return {
+            identity: name
+            for identity in among
+            for name in (self.claims[identity][0].label, self.name(identity))
+            if kill_for(name, [kill])
+        }
+
+    @cached_property
+    def dying(self) -> dict[str, str]:
+        """The name of each claim that is gone or killed, by identity.
+
+        A glob that covers some change spares the tests that are as they were. A test in a file
+        that fails to load is not gone: it is red.
+        """
+        if (results := self._results) is None:
+            return {}
+        absent = [identity for identity in self.claims if identity not in results.names]
+        dying = {i: name for i in absent if not results.error_over(name := self.name(i))}
+        for kill in self._candidate.kills:
+            dying |= self._aim(kill, absent) or self._aim(kill, list(self.claims))
+        return dying
+
+    @cached_property
+    def revived(self) -> list[Term]:
+        found = {}
+        for pattern in self._candidate.revive:
+            kills = [Kill(pattern, "")]
+            marks = [m for m in self._marks if kill_for(m.label.removeprefix(OUT), kills)]
+            if not marks:
+                hint = nearest_label(pattern, [m.label.removeprefix(OUT) for m in self._marks])
+                cause = f"--revive {pattern} matches no test that is out."
+                raise Refusal(cause, hint or "Drop --revive.")
+            found.update({mark.id: mark for mark in marks})
+        return list(found.values())
+
+    @cached_property
+    def out(self) -> dict[str, str]:
+        """The identity of each test that was killed and is still in the suite, by its name."""
+        names = self._results.names if self._results else {}
+        marks = (mark for mark in self._marks if mark not in self.revived)
+        earlier = {mark.label.removeprefix(OUT): mark.value for mark in marks}
+        return earlier | {names[i]: i for i in self.dying if i in names}
+
+    def unmet(self) -> list[Unmet]:
+        by_name: dict[str, list[str]] = {}
+        for identity, name in self.dying.items():
+            by_name.setdefault(name, []).append(identity)
+        return [
+            Unmet(name, tuple(t for i in some for t in self.claims[i]), self._how(some[0]))
+            for name, some in sorted(by_name.items())
+        ]
+
+    def _how(self, identity: str) -> str:
+        assert self._results is not None, "only test results show a claim to be dying"
+        results, name, shared = self._results, self.name(identity), self._before.shared
+        edited = [p for p in {*shared, *results.shared} if shared.get(p) != results.shared.get(p)]
+        if any(is_under(name, collector) for collector in results.uncollected):
+            how = "is skipped with all that is round it"
+        elif name not in results.tests:
+            how = "is gone or deselected"
+        elif results.tests[name][1][:OWN_DIGITS] != identity[:OWN_DIGITS]:
+            how = "changed"
+        elif edited:
+            how = f"runs under the hooks or settings of {min(edited)}, which changed"
+        else:
+            how = "reaches a parameter, fixture, helper or data file that changed"
+        return f"test {name.partition('::')[2] or name} {how}, so its claim would die"
+
+    def births(self, runs: Sequence[Results]) -> Iterator[Term]:
+        """A claim for each new test that passed every time, and a mark for each that goes out."""
+        known = {*self.claims, *self.out.values()}
+        first, *others = runs
+        for name, (outcome, identity) in sorted(first.agreed_with(others).items()):
+            if outcome == PASSED and known.isdisjoint(first.identities(name)):
+                yield Term(name, {"says": SAYS, "test": identity})
+        for name, identity in sorted(self.out.items()):
+            if identity in self.dying:
+                yield Term(OUT + name, identity)

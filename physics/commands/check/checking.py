@@ -1,0 +1,149 @@
+"""The whole check, in the order in which its parts depend on each other."""
+
+import fcntl
+import shlex
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from physics.commands.check import CLAIMS, RECORDS, invariant_for
+from physics.commands.check.earlier_tests import check_earlier_tests
+from physics.commands.check.files import Inventory
+from physics.commands.check.ignored import check_ignored
+from physics.commands.check.lineage import Lineage
+from physics.commands.check.losses import losses_since
+from physics.commands.check.repairs import Repairs
+from physics.commands.check.working import check_working
+from physics.data.encoding import Json
+from physics.data.errors import Damage, Refusal
+from physics.data.ids import SHORT_DIGITS, hash_value
+from physics.data.options import Options
+from physics.data.results import Breach, Checked
+from physics.data.state import Kind
+from physics.engine.session import Session
+from physics.inputs.changes import Folder
+from physics.inputs.load import bundle_place
+from physics.inputs.scaffold import protect
+from physics.ledger import terms_in
+from physics.storage import history, layout, staging
+from physics.storage.ledger_files import LedgerFile
+from physics.storage.store import Store
+from physics.storage.temporary import temporary_folder
+
+
+def check(
+    root: Path,
+    working: Folder,
+    options: Options,
+    *,
+    since: str | None,
+    replay: bool,
+    live: bool,
+    current: bool,
+    allow_deaths: str | None,
+    rewrite: bool,
+) -> Checked:
+    if allow_deaths and since is None:
+        raise Refusal("--allow-deaths covers the deaths since a revision.", "Add --since REV.")
+    before = None if since is None else history.stored_before(root, since)
+    inventory = _take_inventory(root)
+    if rewrite and inventory.pages:
+        staging.replace(root, inventory.pages)
+        inventory = _take_inventory(root)
+    home = working.path if working.is_a_project else root
+    if rewrite and any(check_ignored(inventory, home)):
+        protect(root, bundle_place(root), anew=True)
+    repairs = Repairs(inventory, before)
+    breaches = list(repairs.breaches())
+    if whole := not breaches:  # nothing else can be checked on damaged stores
+        unfair = Lineage(inventory.records, inventory).forgeries()
+        breaches += map(repairs.for_forgery, unfair)
+    breaches += check_ignored(inventory, home)
+
+    deaths, digest = [], None
+    if since is not None and before is not None:
+        for commit, folder, records in history.displaced(root, since):
+            if all((root / path).is_file() for path in records):
+                before |= dict.fromkeys(records, commit)  # it was moved here, whole
+            else:
+                detail = f"It was a workspace's ledger in {commit}, and this one does not hold it."
+                repair = f"git checkout {commit} -- {shlex.quote(f':/{folder}')}"
+                breaches.append(Breach(RECORDS, f"{folder}/ledger", detail, repair))
+        kept = {path: commit for path, commit in before.items() if path not in inventory.set_aside}
+        lost = {
+            path: Breach(
+                invariant_for(path),
+                path,
+                f"It was in {commit}, and is missing.",
+                repairs.restoring_all(commit),
+            )
+            for path, commit in history.lost(root, kept).items()
+        }
+        breaches = [*lost.values(), *(breach for breach in breaches if breach.path not in lost)]
+        deaths = _deaths(inventory.records, before.keys())
+        losses, unfounded = losses_since(inventory, before)
+        deaths += losses
+        breaches += unfounded
+        digest = hash_value("deaths", [[d["terms"], d["why"]] for d in deaths]) if deaths else None
+        breaches += _unapproved(deaths, digest or "", allow_deaths or "")
+
+    pressed = None
+    if whole and (replay or current):
+        with (
+            temporary_folder() as scratch,
+            Store(root, scratch=scratch) as store,
+            Session(store, options) as session,
+        ):
+            session.rereads = not live
+            try:
+                found, pressed = check_working(working, session, current=current, replay=replay)
+                if before and pressed and pressed.candidate.bundle.project and not found:
+                    found, pressed = check_earlier_tests(pressed, before.keys(), session)
+            except Damage:
+                raise
+            except Refusal as refusal:
+                found = [Breach(CLAIMS, working.name, refusal.cause, refusal.hint)]
+            breaches += found
+    return Checked(breaches, inventory.leftovers, deaths, digest, pressed)
+
+
+def _take_inventory(root: Path) -> Inventory:
+    staging.recover(root)
+    with staging.locked(root, fcntl.LOCK_SH):
+        return Inventory(root)
+
+
+def _deaths(records: Mapping[str, LedgerFile], old_paths: Collection[str]) -> list[Json]:
+    """Listed by the terms that they end, whatever an entry says of itself."""
+    deaths = []
+    for record in records.values():
+        if layout.ledger_path(record.id) in old_paths:
+            continue
+        for entry in record.entries:
+            if entry.kind != Kind.DEATH or entry["of"] != "claim":
+                continue
+            terms = terms_in(entry, "terms")
+            for label in {term.label for term in terms}:
+                its = [term for term in terms if term.label == label]
+                deaths.append(
+                    {
+                        "label": label,
+                        "why": entry["why"],
+                        "was": [term.value for term in its],
+                        "survivors": entry["survivors"],
+                        "seat": entry.seat,
+                        "path": layout.ledger_path(record.id),
+                        "terms": sorted(term.id for term in its),
+                    }
+                )
+    return sorted(deaths, key=lambda death: (death["label"], death["terms"], death["why"]))
+
+
+def _unapproved(deaths: list[Json], digest: str, allowed: str) -> list[Breach]:
+    """A short prefix could be met by chance, or by trying reasons until one fits."""
+    if len(allowed) >= 2 * SHORT_DIGITS and digest.startswith(allowed):
+        return []
+    repair = f"If a person accepts every death listed, add: --allow-deaths {digest}"
+    return [
+        Breach(CLAIMS, death["path"], f"{death['label']} died: {death['why']}", repair)
+        for death in deaths
+    ]

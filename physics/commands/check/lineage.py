@@ -1,0 +1,136 @@
+"""Every click and every death was fair, held against its ancestors and nothing else."""
+
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+
+from physics.claims import terms
+from physics.commands.check import CLAIMS, CONTACTS, LINEAGE, Forgery
+from physics.data.candidate import Candidate
+from physics.data.ids import UNKNOWN, short
+from physics.data.scenario import Frame, Label, Scenario
+from physics.data.state import Entry, Kind, State
+from physics.ledger import fold, terms_in
+from physics.scenarios import label_of
+from physics.stamp import Organs, stamp
+from physics.storage.indexing import setups_of
+from physics.storage.ledger_files import LedgerFile, in_order
+from physics.storage.reader import Reader
+
+
+class Lineage:
+    """Sets of ledger files are bit masks here, one bit for each file."""
+
+    def __init__(self, records: Mapping[str, LedgerFile], reader: Reader) -> None:
+        self._records = in_order(records)
+        self._reader = reader
+        self._facts: dict[tuple[object, ...], int] = {}
+        """The files that say each thing that a click depends on."""
+        self._hatches: dict[str, list[Entry]] = {}
+        proven = (e for record in self._records if not record.unproven for e in record.entries)
+        self._proven = {e["sha"]: e["bundle"] for e in proven if e.kind == Kind.SHA_TRANSITION}
+        self._scenarios = lru_cache(4)(self._scenarios_minted_in)
+
+    def forgeries(self) -> Iterator[Forgery]:
+        seen: dict[str, tuple[int, State]] = {}
+        for number, record in enumerate(self._records):
+            files = 1 << number
+            for parent in record.parents:
+                files |= seen[parent][0]
+            if len(record.parents) == 1:
+                state = seen[record.parents[0]][1]
+            else:
+                state = fold(self._entries_in(files ^ 1 << number))
+            for entry in record.entries:
+                if entry.kind == Kind.SHA_TRANSITION:
+                    for invariant, problem in self._unfair(entry, files, state, record.unproven):
+                        detail = f"Line {entry.line} clicks {short(entry['sha'])}, but {problem}."
+                        yield Forgery(invariant, record.id, detail)
+                elif entry.kind == Kind.DEATH and entry["of"] == "claim" and not record.unproven:
+                    live = {term.id for term in state.live}
+                    if not live.issuperset(term.id for term in terms_in(entry, "terms")):
+                        detail = f"Line {entry.line} kills {entry['label']}, which was not live."
+                        yield Forgery(CLAIMS, record.id, detail)
+                self._note(entry, 1 << number)
+                if entry.kind in (Kind.SHA_TRANSITION, Kind.MINT) or "terms" in entry.fields:
+                    state = fold([entry], state)
+            seen[record.id] = files, state
+
+    def _note(self, entry: Entry, file: int) -> None:
+        fact: tuple[object, ...] = (entry.kind,)
+        if entry.kind == Kind.CONTACT:
+            fact += (entry["table"], entry["attempt"])
+        elif entry.kind == Kind.SHA_TRANSITION:
+            fact += (entry["sha"],)
+        elif entry.kind == Kind.HATCH:
+            fact += (entry["candidate"],)
+            self._hatches.setdefault(entry["candidate"], []).append(entry)
+        self._facts[fact] = self._facts.get(fact, 0) | file
+
+    def _unfair(
+        self, click: Entry, files: int, state: State, unproven: bool
+    ) -> Iterator[tuple[str, str]]:
+        def said(*fact: object) -> int:
+            return self._facts.get(fact, 0) & files
+
+        bundle = self._reader.bundle(click["bundle"])
+        hatches = (
+            self._hatches.get(click["candidate"], [])
+            if said(Kind.HATCH, click["candidate"])
+            else []
+        )
+        candidates = [Candidate.from_entry(hatch.fields, bundle) for hatch in hatches]
+        candidates = [
+            c for c in candidates if (c.id, c.parent) == (click["candidate"], click["parent"])
+        ]
+        if not candidates:
+            yield LINEAGE, "its candidate was never hatched with that bundle and parent"
+            return
+        code = {f"body/{path}": file for path, file in bundle.body.items()}
+        code |= {f"derive/{path}": file for path, file in bundle.derive.items()}
+        tree = self._reader.tree(click["tree"])
+        if code != {path: file for path, file in tree.items() if "/" in path}:
+            yield LINEAGE, "the files that a checkout would restore are not its bundle's"
+        if unproven:  # what would show the rest may be among what was set aside
+            if self._proven.get(click["sha"], click["bundle"]) != click["bundle"]:
+                yield LINEAGE, "that is the sha of another bundle"
+            return
+        if click["parent"] and not said(Kind.SHA_TRANSITION, click["parent"]):
+            yield LINEAGE, "its parent never clicked"
+        scenarios = self._scenarios(said(Kind.MINT))
+        if not scenarios or stamp(Organs(bundle, scenarios)) != click["sha"]:
+            yield LINEAGE, "that is not the stamp of its bundle and scenarios"
+        may_differ = bundle.samples or bundle.project
+        tables = click.fields.get("samples", []) if may_differ else [click["table"]] * 2
+        ran = all(said(Kind.CONTACT, table, attempt) for attempt, table in enumerate(tables, 1))
+        if len(tables) < (bundle.samples or 2) or not ran or self._has_gaps(set(tables), scenarios):
+            times = f"{bundle.samples} times" if bundle.samples else "twice"
+            yield CONTACTS, f"the ledger does not show every scenario run {times}"
+        # The same candidate can be hatched from two places, and then either may have clicked.
+        if all(lacking := [terms.unmet(candidate, state.live) for candidate in candidates]):
+            yield CLAIMS, f"it lacks {lacking[-1][0].label}, which had not died"
+        live = fold([click], state).live
+        for term in terms.births(candidates[0], live, ""):
+            if not term.label.startswith("setting:"):  # a later version may know more settings
+                yield CLAIMS, f"it holds {term.label} without giving birth to it"
+
+    def _has_gaps(self, tables: set[str], scenarios: list[Scenario]) -> bool:
+        return any(
+            contacts.get(scenario.id, UNKNOWN) == UNKNOWN
+            for contacts in map(self._reader.table, tables)
+            for scenario in scenarios
+        )
+
+    def _entries_in(self, files: int) -> Iterator[Entry]:
+        bits = f"{files:b}"[::-1]
+        for record, bit in zip(self._records, bits, strict=False):
+            if bit == "1":
+                yield from record.entries
+
+    def _scenarios_minted_in(self, files: int) -> list[Scenario]:
+        labels: dict[str, tuple[Label, ...]] = {}
+        for entry in self._entries_in(files):
+            if entry.kind == Kind.MINT:
+                label = (label_of(entry),)
+                for identity in setups_of(entry.fields, self._reader):
+                    labels[identity] = labels.get(identity, ()) + label
+        return [Scenario(identity, b"", Frame(), its) for identity, its in labels.items()]

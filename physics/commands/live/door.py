@@ -1,0 +1,118 @@
+"""Live turns on the head: land, run, diff, ledger."""
+
+import os
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self
+
+from physics.commands.live import conversations
+from physics.commands.live.redaction import redacted
+from physics.data.conversation import HISTORY, TEXT, TURNS
+from physics.data.encoding import Json, decode, encode
+from physics.data.errors import Refusal
+from physics.data.options import Options
+from physics.data.scenario import Frame, Label, ad_hoc
+from physics.data.turn import Turn
+from physics.engine.session import Session
+from physics.floor import press
+from physics.inputs.setups import read_setups
+from physics.land import land
+from physics.residue import queue
+from physics.storage.store import Store, machine_faults
+from physics.views import lookup
+
+LIVE = "live"
+"""The tag of every live turn, and of the scenario that is minted from one."""
+
+NAME_BYTES = 6
+"""Of chance, in the name of a conversation that the caller did not name."""
+
+
+class Door:
+    """Its workers stay warm until it is closed, and each turn meets the head as it is then.
+
+    Threads may share one, and wait for each other. For turns at once, open a door for each.
+    """
+
+    def __init__(self, root: Path, seat: str) -> None:
+        self._root = root
+        self._seat = seat
+        self._session: Session | None = None
+        self._open = ExitStack()
+        self._lock = threading.RLock()
+
+    def turn(
+        self,
+        text: str,
+        *,
+        conversation: str | None = None,
+        given: Mapping[str, Json] | None = None,
+        tags: Sequence[str] = (),
+    ) -> Turn:
+        """Answer a caller. The turn is on the record before it is returned.
+
+        `conversation` is any name: a new one starts a conversation. `given` adds to its facts.
+        """
+        news, tags = _checked(text, given or {}), Label.tagged(tags).tags
+        with self._lock, machine_faults(self._root), conversations.held(conversation, self._root):
+            try:
+                session = self._ready()
+                turn = _take_turn(news, conversation, tags, session)
+                session.store.commit("turn", self._seat)
+            except BaseException:
+                self.close()  # drops the transaction, and workers that may be half way
+                raise
+            return turn
+
+    def _ready(self) -> Session:
+        if self._session is None:
+            store = self._open.enter_context(Store(self._root))
+            self._session = self._open.enter_context(Session(store, Options(jobs=1, cache=False)))
+            self._session.live = True
+        else:
+            self._session.start_again()
+        return self._session
+
+    def close(self) -> None:
+        """End the workers. Another turn would start new ones."""
+        with self._lock:
+            self._session = None
+            self._open.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _checked(text: str, given: Mapping[str, Json]) -> Json:
+    if not isinstance(text, str) or not text.strip():
+        raise Refusal("A turn needs some text.", 'Give what the caller said: physics turn "Hello"')
+    if not isinstance(given, Mapping):
+        raise Refusal("The facts of a turn are a mapping.", 'Name them, as in {"item": "used"}.')
+    if taken := sorted(given.keys() & {TEXT, TURNS, HISTORY}):
+        cause = f"The key {taken[0]!r} holds the conversation, so it cannot be given as a fact."
+        raise Refusal(cause, "Call that fact something else.")
+    return decode(read_setups([{**given, TEXT: text}])[0])
+
+
+def _take_turn(news: Json, conversation: str | None, tags: Sequence[str], session: Session) -> Turn:
+    store = session.store
+    head = lookup.candidate_for(lookup.HEAD, store, session.state)
+    names = head.bundle.names
+    session.keep_from_derive([head])
+    setup = conversations.so_far(conversation, store, session.traces) if conversation else {}
+    setup |= redacted(news, head.bundle, session)
+    conversation = conversation or os.urandom(NAME_BYTES).hex()
+
+    landed = land(setup[TEXT], names, lander=session.lander(names))
+    residue = None if landed else queue(setup[TEXT], store=store)
+    (subject,) = ad_hoc([encode(setup)], Frame(), Label(LIVE, tuple(sorted({LIVE, *tags}))))
+    ((pressed,),) = press([head], [subject], session=session)
+    trace_id = conversations.mark(conversation, store)
+    trace = session.traces.find(trace_id) if trace_id else None
+    sha = session.state.head or ""
+    return Turn(conversation, sha, subject.id, landed, residue, trace_id, trace, pressed)

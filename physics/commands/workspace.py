@@ -1,0 +1,455 @@
+"""The one API. The command line, and every other front end, calls this and holds no logic."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Self, TypeVar
+
+from physics.commands.candidates import (
+    hatch_change,
+    named,
+    repeating,
+    to_click,
+    working_folder,
+    working_folder_in,
+)
+from physics.data.candidate import Candidate
+from physics.data.encoding import Json
+from physics.data.errors import Refusal
+from physics.data.hunt import Hunted
+from physics.data.options import Options
+from physics.data.results import (
+    Adopted,
+    Checked,
+    Clicked,
+    Landing,
+    Minted,
+    Pressed,
+    ResidueListing,
+    Status,
+)
+from physics.data.state import Entry
+from physics.inputs.load import bundle_place
+from physics.inputs.requests import Change, Setups, StrPath
+from physics.ledger import state_of
+from physics.scenarios import select
+from physics.storage import layout
+from physics.storage.store import Store, machine_faults
+from physics.views import lookup
+from physics.views.graves import burials
+
+if TYPE_CHECKING:
+    from physics.commands.live.door import Door
+    from physics.commands.minting import Warn
+    from physics.commands.play.playing import Play
+    from physics.data.turn import Turn
+    from physics.engine.session import Session
+    from physics.inputs.offers import Offer
+    from physics.views.listings import Logged
+
+_Result = TypeVar("_Result")
+
+
+class Workspace:
+    """A folder with `physics.yaml` in it.
+
+    Each method is one command: it sees the ledger as it is then, and records all of its work or
+    none. Ids can be any unique prefix. A `Refusal` says why nothing was recorded, and the way out.
+    """
+
+    def __init__(self, path: StrPath = ".", *, seat: str | None = None) -> None:
+        """Open the workspace that `path` is in. `seat` is who the ledger says did each thing."""
+        start = Path(path).resolve()
+        near = (each for up in (start, *start.parents) for each in (up, up / layout.ASIDE))
+        roots = [folder for folder in near if os.path.isfile(folder / layout.MARKER)]
+        if not roots or not start.is_dir():
+            hint = "To make one: physics init\nFor a project with pytest tests: physics adopt"
+            raise Refusal(f"{start} is not in a workspace.", hint)
+        self.root = roots[0]
+        self.seat = seat or os.environ.get("PHYSICS_SEAT") or os.environ.get("USER", "")
+
+    @classmethod
+    def init(cls, path: StrPath = ".", *, seat: str | None = None) -> Self:
+        """Make a workspace, with a small working bundle unless one is there."""
+        from physics.inputs.scaffold import scaffold
+
+        with machine_faults():
+            scaffold(Path(path))
+        return cls(path, seat=seat)
+
+    @classmethod
+    def adopt(
+        cls,
+        path: StrPath = ".",
+        *,
+        arguments: Sequence[str] = (),
+        python: str | None = None,
+        network: bool = False,
+        seat: str | None = None,
+    ) -> Adopted:
+        """Make a workspace for a project that has pytest tests, and click its first sha."""
+        from physics.commands.adopting import adopting, measure
+        from physics.runners.pytest.detect import choose
+
+        with machine_faults():
+            folder = Path(path).resolve()
+            choice = choose(folder, arguments, python, network)
+            with adopting(folder, choice):
+                workspace = cls(folder, seat=seat)
+                with workspace._session("adopt", Options()) as session:
+                    advice = measure(choice, session)
+        (clicked,) = workspace.click(change=Change("Adopt the project"))
+        pressed = replace(clicked.pressed, notes=(*clicked.pressed.notes, *advice))
+        return Adopted(workspace.root, choice.project, replace(clicked, pressed=pressed))
+
+    def mint(
+        self,
+        setups: Setups,
+        *,
+        dry_run: bool = False,
+        passing: bool = False,
+        options: Options = Options(),
+        warn: "Warn" = None,
+    ) -> Minted:
+        """Freeze founding setups.
+
+        `dry_run` only shows what the head does on them. `passing` freezes those on which it has no
+        delta, and leaves the rest in residue. Before the first sha, the working bundle stands in.
+        `warn` is given any warnings before anything is frozen, and can raise to prevent that.
+        """
+        from physics.commands.minting import mint_setups
+
+        with self._session("mint", options) as session:
+            return mint_setups(setups, session, dry_run=dry_run, passing=passing, warn=warn)
+
+    def mint_from(self, *ids: str, tags: Sequence[str] = (), warn: "Warn" = None) -> Minted:
+        """Freeze the setups of these deltas, recordings or items of residue."""
+        from physics.commands.minting import mint_from
+
+        with self._session("mint", Options()) as session:
+            return mint_from(ids, tags, session, warn)
+
+    def hatch(self, change: Change = Change()) -> Candidate:
+        """Make a candidate. One that would kill anything in silence is refused."""
+        with self._store("hatch") as store, repeating((), change):
+            return hatch_change(change, store)
+
+    def hatch_all(self, changes: Iterable[Change]) -> list[Candidate]:
+        """Make a population, in one ledger file."""
+        with self._store("hatch") as store:
+            return [hatch_change(change, store) for change in changes]
+
+    def press(
+        self,
+        *candidates: str,
+        tags: Sequence[str] = (),
+        scenarios: Sequence[str] = (),
+        setups: Setups | None = None,
+        seeds: Sequence[int] | None = None,
+        options: Options = Options(),
+        each: Callable[[Pressed], None] | None = None,
+        warn: "Warn" = None,
+    ) -> list[Pressed]:
+        """Replay candidates, or the working bundle, and return their deltas. This makes no sha.
+
+        With `seeds`, the scenarios that have a `seed` are pressed under these instead.
+        `each` is called with every result as soon as it is on the record.
+        `warn` is first given any warnings that a mint of `setups` would give.
+        """
+        from physics.commands.minting import freeze_suite, subjects_for, warned
+        from physics.floor import press
+        from physics.inputs.seeds import reseeded
+
+        if setups and (tags or scenarios or seeds is not None):
+            raise Refusal("Press either some scenarios or a file of setups.", "Leave one out.")
+        with self._session("press", options) as session:
+            if not options.cache:
+                session.pool.prepare()  # it loads while the scenarios are read
+            freeze_suite(session)
+            chosen = named(candidates, session.store)
+            ids = [
+                lookup.resolve(name, ["scenario"], session.store, session.state)[1]
+                for name in scenarios
+            ]
+            if setups:
+                subjects = subjects_for(setups, chosen, session)
+                warned([claim for one in chosen for claim in one.bundle.claims], subjects, warn)
+            else:
+                subjects = select(session.store, tags=tags, ids=ids)
+            if seeds is not None:
+                subjects = reseeded(subjects, seeds)
+            whole = not (setups or tags or scenarios or seeds)
+            groups = press(chosen, subjects, session=session, whole=whole)
+            return self._as_recorded(groups, "press", session.store, each)
+
+    def click(
+        self,
+        *candidates: str,
+        change: Change = Change(),
+        options: Options = Options(),
+        each: Callable[[Clicked], None] | None = None,
+        buried: Callable[[dict[str, Json]], None] | None = None,
+    ) -> list[Clicked]:
+        """Press the full set; then a sha or a grave for each. With no candidate, hatch first.
+
+        Before any contact, `buried` is given the graves that hold their bundles already, by id.
+        """
+        from physics.commands.hunt.hunting import hunt_and_click
+        from physics.commands.live.redaction import require_redaction
+        from physics.commands.minting import freeze_suite
+
+        with self._session("click", options) as session, repeating(candidates, change):
+            freeze_suite(session)
+            chosen = to_click(candidates, change, session)
+            require_redaction(chosen, session)
+            if buried:
+                buried(burials(chosen, session.store))
+            return self._as_recorded(hunt_and_click(chosen, session), "click", session.store, each)
+
+    def hunt(
+        self,
+        candidate: str | None = None,
+        *,
+        count: int | None = None,
+        seed: str | None = None,
+        strategies: Sequence[str] = (),
+        dry_run: bool = False,
+        options: Options = Options(),
+    ) -> Hunted:
+        """Press `count` fresh setups of each strategy; shrink the red ones, and mint them."""
+        from physics.commands.hunt.hunting import hunt_candidate
+
+        with self._session("hunt", options) as session:
+            return hunt_candidate(candidate, strategies, count, seed, session, dry_run=dry_run)
+
+    def land(self, text: str) -> Landing:
+        """Map a caller's text onto the working bundle's names, or queue it in residue."""
+        return self.land_all([text])[0]
+
+    def land_all(
+        self, texts: Sequence[str], *, progress: Callable[[int, int], None] | None = None
+    ) -> list[Landing]:
+        """The same for many texts, in one ledger file. A blank text is not queued."""
+        from physics.commands.landing import land_texts
+
+        with self._store("land") as store:
+            return land_texts(texts, store, progress)
+
+    def door(self) -> "Door":
+        """For live turns on the head, with workers that stay warm. Use it in a `with` block."""
+        from physics.commands.live.door import Door
+
+        return Door(self.root, self.seat)
+
+    def turn(
+        self,
+        text: str,
+        *,
+        conversation: str | None = None,
+        given: Json = None,
+        tags: Sequence[str] = (),
+    ) -> "Turn":
+        """One live turn, through a door of its own."""
+        with self.door() as door:
+            return door.turn(text, conversation=conversation, given=given, tags=tags)
+
+    def play(self, world: str, setup: Json = None, *, candidate: str | None = None) -> "Play":
+        """Step a candidate, or the working bundle, by hand. Use it in a `with` block."""
+        from physics.commands.play.playing import Play
+
+        return Play(self.root, self.seat, world, {} if setup is None else setup, candidate)
+
+    @property
+    def bundle_folder(self) -> Path:
+        """Where the working bundle is."""
+        return working_folder_in(self.root).path
+
+    @property
+    def home(self) -> Path:
+        """The folder of an adopted project; otherwise the root."""
+        working = working_folder_in(self.root)
+        return working.path if working.is_a_project else self.root
+
+    def status(self) -> Status:
+        from physics.views.status import status
+
+        with self._store() as store:
+            return status(working_folder(store), store, state_of(store))
+
+    def brief(self, characters: int) -> str:
+        """What a new seat needs to know, in at most so many characters."""
+        from physics.views.brief import brief
+
+        with self._store() as store:
+            return brief(characters, working_folder(store), store, state_of(store))
+
+    def compare(self, a: str, b: str, *, limit: int | None = None, diff: bool = False) -> Json:
+        """The files, claims and recorded traces that differ between two shas or candidates."""
+        from physics.views.compare import compare
+
+        with self._store() as store:
+            first, second = (lookup.candidate_for(n, store, state_of(store)) for n in (a, b))
+            return compare(first, second, store, limit=limit, diff=diff)
+
+    def offer(self, *names: str, write: bool = False) -> "list[Offer]":
+        """Lines for AGENTS.md, the MCP settings and CI. Only with `write` is any file changed."""
+        from physics.inputs.offers import accept, offers
+
+        with machine_faults():
+            offered = offers(self.home, names)
+            if write:
+                accept(self.home, offered)
+            return offered
+
+    def show(self, name: str, *, scenario: str | None = None) -> Json:
+        """Any object by its id, `head`, or a live claim. With `scenario`: that contact's trace."""
+        from physics.views.show import show
+
+        with self._store() as store:
+            return show(name, store, state_of(store), scenario=scenario)
+
+    def log(
+        self, *, kinds: Sequence[str] = (), limit: int | None = None, **only: str | None
+    ) -> list[Entry]:
+        """The ledger's entries, the newest first; `only` by `claim`, `seat`, `after`, `before`."""
+        from physics.views.listings import log
+
+        with self._store() as store:
+            return log(store, kinds, **only)[:limit]
+
+    def log_graph(self, *, kinds: Sequence[str] = (), **only: str | None) -> "list[Logged]":
+        """The same entries by ledger file, each file with its nearest listed ancestors."""
+        from physics.views.listings import by_file, log
+
+        with self._store() as store:
+            return by_file(log(store, kinds, **only), store)
+
+    def report(self, out: StrPath, *, since: str | None = None) -> str:
+        """Write the record, or what is new since a git revision, as a page. Return its headline."""
+        from physics.views.report.page import write
+
+        with self._store() as store:
+            return write(Path(out), store, state_of(store), since)
+
+    def complete(self, prefix: str, kinds: Sequence[str]) -> list[str]:
+        """The ids, claims or seats that start so, for a shell."""
+        with self._store() as store:
+            return lookup.completions(prefix, kinds, store, state_of(store))
+
+    def graveyard(self, *, claim: str | None = None, limit: int | None = None) -> list[Json]:
+        """The dead candidates, the newest first."""
+        from physics.views.listings import graves
+
+        with self._store() as store:
+            return graves(store, claim=claim, limit=limit)
+
+    def burial(self, candidate: Candidate) -> Json:
+        """The grave that holds this candidate's bundle already, with the cause; or None."""
+        with self._store() as store:
+            return burials([candidate], store).get(candidate.id)
+
+    def residue(self, *, kind: str | None = None, limit: int | None = None) -> list[Json]:
+        """What nobody foresaw, item by item, in the order of `residue_groups`."""
+        return self.residue_groups(kind=kind, most_groups=limit, most_items=limit).items[:limit]
+
+    def residue_groups(
+        self,
+        *,
+        kind: str | None = None,
+        like: str | None = None,
+        only_open: bool = False,
+        most_groups: int | None = None,
+        most_items: int | None = None,
+    ) -> ResidueListing:
+        """Similar items together, the largest group first. `like` picks the group of one item."""
+        from physics.views.groups import listing
+
+        with self._store() as store:
+            return listing(store, state_of(store), kind, like, only_open, most_groups, most_items)
+
+    def checkout(self, name: str, *, to: StrPath | None = None) -> Path:
+        """Restore a sha or a candidate, to the working bundle or another folder."""
+        from physics.views.checkout import restore
+
+        with self._store() as store:
+            folder = working_folder(store).path if to is None else Path(to)
+            restore(lookup.candidate_for(name, store, state_of(store)), folder, store)
+            return folder
+
+    def check(
+        self,
+        *,
+        since: str | None = None,
+        replay: bool = False,
+        live: bool = False,
+        current: bool = False,
+        allow_deaths: str | None = None,
+        rewrite: bool = False,
+        options: Options = Options(),
+    ) -> Checked:
+        """Assert the invariants, believing no cache. `docs/trust.md` says what each form shows."""
+        from physics.commands.check.checking import check
+
+        with machine_faults():
+            return check(
+                self.root,
+                working_folder_in(self.root),
+                replace(options, cache=False),
+                since=since,
+                replay=replay or live,
+                live=live,
+                current=current,
+                allow_deaths=allow_deaths,
+                rewrite=rewrite,
+            )
+
+    def set_aside(self, why: str) -> Json:
+        """Record that the damaged or forged records count no more. Return what went with them.
+
+        It is refused if nothing is wrong, or if anything can be mended instead.
+        """
+        from physics.commands.check.setting_aside import set_aside
+
+        with machine_faults():
+            bundle_place(self.root)  # a newer format is refused here
+            return set_aside(self.root, why, self.seat)
+
+    @contextmanager
+    def _store(self, command: str | None = None) -> Iterator[Store]:
+        with machine_faults(self.root), Store(self.root) as store:
+            bundle_place(self.root, index=store.index)  # a newer format is refused here
+            yield store
+            if command:
+                store.commit(command, self.seat)
+
+    @contextmanager
+    def _session(self, command: str, options: Options) -> "Iterator[Session]":
+        from physics.engine.schedule import Interrupted
+        from physics.engine.session import Session
+
+        with self._store(command) as store, Session(store, options) as session:
+            session.commit = partial(store.commit, command, self.seat)
+            try:
+                yield session
+            except Interrupted:
+                session.commit()
+                raise
+
+    def _as_recorded(
+        self,
+        groups: Iterable[list[_Result]],
+        command: str,
+        store: Store,
+        each: Callable[[_Result], None] | None,
+    ) -> list[_Result]:
+        results = []
+        for group in groups:
+            store.commit(command, self.seat)
+            results += group
+            if each:
+                for result in group:
+                    each(result)
+        return results

@@ -1,0 +1,80 @@
+"""The ledger's entries, and the state that they add up to."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from typing import Self
+
+from physics.data.encoding import Json, plain
+from physics.data.ids import hash_value
+
+
+class Kind(StrEnum):
+    HATCH = "hatch"
+    CONTACT = "contact"
+    DELTA = "delta"
+    MINT = "mint"
+    DEATH = "death"
+    SHA_TRANSITION = "sha_transition"
+    RESIDUE = "residue"
+    PLAY = "play"
+    SET_ASIDE = "set_aside"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One line of the ledger. `docs/format.md` lists the fields of each kind."""
+
+    kind: str
+    fields: dict[str, Json]
+    file: str = ""
+    depth: int = 0
+    """The length of the longest path from its file to a file with no parents."""
+    line: int = 0
+    time: str = ""
+    seat: str = ""
+    number: int = 0
+    """Its place in the local index."""
+
+    def __getitem__(self, key: str) -> Json:
+        return self.fields[key]
+
+    def to_json(self) -> Json:
+        where = {"ledger": self.file, "time": self.time, "seat": self.seat}
+        return {"kind": self.kind, **self.fields, **where}
+
+
+@dataclass(frozen=True)
+class Term:
+    """One birth of something that can only die on the record: a claim, name, setting or world."""
+
+    label: str
+    value: Json
+    origin: str = ""
+    """Tells a rebirth from the birth that died."""
+
+    @cached_property
+    def id(self) -> str:
+        return hash_value("term", [self.label, self.value, self.origin])
+
+
+@dataclass(frozen=True)
+class State:
+    head: str | None = None
+    head_rank: list[Json] = field(default_factory=list)
+    live: tuple[Term, ...] = ()
+    ended: list[str] = field(default_factory=list)
+    """The ids of the terms that died."""
+    unstable: dict[str, Json] = field(default_factory=dict)
+    """For each runnable that was seen to be unstable, the delta that showed it."""
+
+    @property
+    def claims(self) -> list[Term]:
+        return [term for term in self.live if isinstance(term.value, dict)]
+
+    def to_json(self) -> Json:
+        return plain(self)
+
+    @classmethod
+    def from_json(cls, value: Json) -> Self:
+        return cls(**{**value, "live": tuple(Term(**term) for term in value.get("live", ()))})

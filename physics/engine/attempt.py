@@ -1,0 +1,284 @@
+"""One run of one body over some scenarios: what the cache knows, and running the rest."""
+
+import threading
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress, islice
+from operator import not_
+from typing import NamedTuple
+
+from physics.data.bundle import Files
+from physics.data.encoding import Json, decode
+from physics.data.ids import UNKNOWN, hash_each
+from physics.data.scenario import Scenario
+from physics.data.state import Kind
+from physics.engine.batches import Backlog
+from physics.engine.session import Session
+from physics.evaluators.worlds import Fixtures
+from physics.sandbox.pair import line_for
+from physics.sandbox.protocol import FAILED, Failure, Fault, Limits, Notes, Reply, WorkerSpec
+
+FIRST_BATCH = 32
+"""A set this small runs in one process, where state left by one contact shows in the next."""
+
+MOST_OVERRUNS = 3
+"""With this many contacts out of time, one is tried alone and, if it overruns again, no more."""
+
+MOST_LOST = 5
+"""With this many outcomes unknown, the machine is at fault and the rest are left unpressed."""
+
+WARM_UP_S = 0.05
+"""The time that a second attempt may spend on cached contacts, to give a new one company."""
+
+ENTRIES_SEARCHED = 200
+
+
+class Done(NamedTuple):
+    """The contacts that one batch finished."""
+
+    scenarios: Sequence[Scenario]
+    given: Sequence[bytes]
+    ids: Sequence[str]
+    traces: Sequence[bytes]
+    printed: dict[str, str]
+
+
+class Attempt:
+    def __init__(
+        self, spec: WorkerSpec, limits: Limits, fixtures: Fixtures, session: Session
+    ) -> None:
+        self.spec = spec
+        self.traces: dict[str, str] = {}
+        """Trace ids by scenario, cached or not."""
+        self.cached = 0
+        self.cpu_s = self.wall_s = self.load_s = 0.0
+        self.usage: Counter[str] = Counter()
+        self.unknown: dict[str, str] = {}
+        """The reason, by scenario."""
+        self.suspects: list[Scenario] = []
+        """Out of time once, and waiting to be tried alone."""
+        self.overran: list[str] = []
+        self.uncached: set[str] = set()
+        """Besides those that overran: the scenarios whose traces must not be used again."""
+        self.blobs: set[str] = set()
+        self.unloaded: Failure | None = None
+        self.to_rerun: Scenario | None = None
+        self.unenforced: set[str] = set()
+        """What the kernel did not enforce when the cached contacts ran."""
+        self.backlog = Backlog[Scenario]((), FIRST_BATCH)
+        self._limits = limits
+        self._fixtures = fixtures
+        self._session = session
+        self._lost: set[str] = set()
+        self._slow_to_load = False
+        self._table: str | None = None
+        self._lock = threading.Lock()
+
+    @property
+    def can_go_on(self) -> bool:
+        in_time = len(self.suspects) + len(self.overran) < MOST_OVERRUNS
+        loads = not self.unloaded and not self._slow_to_load
+        return in_time and loads and len(self.unknown) < MOST_LOST
+
+    @property
+    def can_retry(self) -> bool:
+        hopeless = self.overran and len(self.suspects) + len(self.overran) >= MOST_OVERRUNS
+        return bool(self.suspects) and not hopeless and not self.unloaded
+
+    def recall(self, run: str, scenarios: Sequence[Scenario]) -> dict[str, dict[str, str]]:
+        """Take what the ledger knows of this run, and queue the rest. Return the tables used.
+
+        The ledger is the cache, so no contact can be cached without being on the record.
+        """
+        store, tables = self._session.store, {}
+        entries = store.about(Kind.CONTACT, run, limit=ENTRIES_SEARCHED)
+        for entry in entries if self._session.options.cache else ():
+            if entry["attempt"] != self.spec.attempt or entry["table"] in tables or not scenarios:
+                continue
+            if not self._session.installed.vouches_for(entry.fields):
+                continue
+            rows = tables[entry["table"]] = store.table(entry["table"])
+            hits = self._usable(rows, entry.fields, scenarios)
+            self.traces.update(hits)
+            self.unenforced.update(entry.fields.get("unenforced", ()) if hits else ())
+            share = len(hits) / max(1, entry["contacts"])
+            self.cpu_s += share * entry["cpu_s"]
+            self.wall_s += share * entry["wall_s" if "wall_s" in entry.fields else "cpu_s"]
+            self.load_s = max(self.load_s, entry.fields.get("load_s", 0) if hits else 0)
+            scenarios = [s for s in scenarios if s.id not in hits] if hits else scenarios
+        self.cached = len(self.traces)
+        if not scenarios:
+            self._table = next((table for table in tables if tables[table] == self.traces), None)
+        elif self.spec.attempt > 1 and len(scenarios) <= max(FIRST_BATCH, self._session.jobs):
+            self.to_rerun = scenarios[-1]
+        self.backlog.give_back(scenarios)
+        return tables
+
+    def equip(self, files: Files | Failure) -> None:
+        """Take the files that its workers will run, or the reason why there are none."""
+        if not isinstance(files, Failure):
+            self.spec = replace(self.spec, files=files)
+        elif files.fault != Fault.LOST:
+            self.unloaded = files
+        else:
+            while batch := self.backlog.take():
+                self.unknown.update((scenario.id, files.detail) for scenario in batch)
+
+    def warm_up(self, first: "Attempt", scenarios: Sequence[Scenario]) -> None:
+        """For a second attempt: run some cached contacts again, just before the new ones.
+
+        Otherwise a scenario that is minted alone would never meet the state that others leave.
+        A cached contact that no longer agrees with the first attempt is run again too.
+        """
+        if not self.cached or self.traces == first.traces:
+            return
+        stale = [s for s in scenarios if self.traces.get(s.id) not in (None, first.traces[s.id])]
+        affordable = int(WARM_UP_S * self.cached / max(self.wall_s, 1e-9))
+        room = min(affordable, max(0, self.backlog.largest - FIRST_BATCH))
+        company = islice(
+            (s for s in scenarios if self.traces.get(s.id) == first.traces[s.id]), room
+        )
+        again = [*company, *stale]
+        for scenario in again:
+            del self.traces[scenario.id]
+        self.cached, self._table = len(self.traces), None
+        self.backlog.give_back(again)
+        self.backlog.size = min(self.backlog.largest, self.backlog.size + len(again))
+
+    def _usable(
+        self, rows: dict[str, str], entry: Json, wanted: Sequence[Scenario]
+    ) -> dict[str, str]:
+        keys = self._fixtures.keys
+        if stale := {world for world in keys if entry["worlds"].get(world) != keys[world]}:
+            wanted = [scenario for scenario in wanted if scenario.frame.world not in stale]
+        hits = {s.id: trace for s in wanted if (trace := rows.get(s.id, UNKNOWN)) != UNKNOWN}
+        for scenario in entry["uncached"]:
+            hits.pop(scenario, None)
+        return hits
+
+    def perform(self, batch: Sequence[Scenario], *, alone: bool = False) -> Done:
+        """Run as much of a batch as fits in one turn, and put the rest back."""
+        batch, given = self._alike(batch)
+        reply = self._ask(batch, given)
+        traces, answered = list(reply.answers), len(reply.answers)
+        printed = {batch[n].id: notes.printed for n, notes in reply.notes.items() if n < answered}
+        with self._lock:
+            self._slow_to_load &= not alone
+            self.cpu_s += reply.cpu_s
+            self.wall_s += reply.wall_s
+            self.load_s = max(self.load_s, reply.load_s)
+            self.backlog.learn(
+                answered + 1, reply.wall_s, sum(map(len, [*given[:answered], *traces]))
+            )
+            settled = answered + self._after(reply, batch, traces, alone=alone)
+            self.backlog.give_back(batch[settled:])
+        if reply.failure and len(traces) > answered:
+            printed[batch[answered].id] = reply.failure.printed
+        done = Done(batch[: len(traces)], given[: len(traces)], (), traces, printed)
+        if reply.notes:
+            done = self._without_unknown(done, reply)
+        return done._replace(ids=hash_each("trace", done.traces))
+
+    def _alike(self, batch: Sequence[Scenario]) -> tuple[Sequence[Scenario], Sequence[bytes]]:
+        """Those that one worker can run with the first, and their fixtures. The rest go back."""
+        given = self._fixtures.given(batch)
+        if not self._fixtures.stepped:
+            return batch, given
+        worlds = list(map(self._stepped_world, batch, given))
+        alike = [world == worlds[0] for world in worlds]
+        self.backlog.give_back(list(compress(batch, map(not_, alike))))
+        return list(compress(batch, alike)), list(compress(given, alike))
+
+    def _stepped_world(self, scenario: Scenario, given: bytes) -> str | None:
+        is_stepped = scenario.frame.world in self._fixtures.stepped and given != FAILED
+        return scenario.frame.world if is_stepped else None
+
+    def _ask(self, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json) -> Reply:
+        """`bounds` are for the body's side of a stepped contact."""
+        if (world := self._stepped_world(batch[0], given[0])) is None:
+            return self._session.pool.ask(self.spec, given, self._limits)
+        lines = [
+            line_for({"given": decode(g), **bounds}, {"setup": decode(s.setup)}, close=True)
+            for s, g in zip(batch, given, strict=True)
+        ]
+        return self._session.pool.ask(self._fixtures.joined(self.spec, world), lines, self._limits)
+
+    def echo(self) -> Done:
+        """Run once more a contact that has run, in a worker that has been used.
+
+        Few contacts may each have been the first of a process, both times, and so hide its state.
+        """
+        scenario, self.to_rerun = self.to_rerun, None
+        assert scenario is not None, "there is a contact to run again"
+        given = self._fixtures.given([scenario])
+        reply = self._ask([scenario], given)
+        failure, traces = reply.failure, reply.answers
+        if failure and failure.fault in (Fault.EXITED, Fault.CRASHED):
+            traces = [failure.trace.encode()]
+        notes = reply.notes.get(0, Notes())
+        if notes.unknown is not None:
+            traces = []  # it has run twice already, so nothing is left unknown
+        self.blobs.update(map(self._session.store.put_object, notes.blobs))
+        return Done([scenario][: len(traces)], given, hash_each("trace", traces), traces, {})
+
+    def _after(
+        self, reply: Reply, batch: Sequence[Scenario], traces: list[bytes], *, alone: bool
+    ) -> int:
+        """Deal with the contact on which a worker failed. Return 0 if it is to be queued again."""
+        if (failure := reply.failure) is None or failure.fault == Fault.STOPPED:
+            return 0
+        scenario = batch[len(reply.answers)]
+        match failure.fault:
+            case Fault.UNLOADED if failure.detail == "load_s" and not alone:
+                self._slow_to_load = True
+                self.suspects.append(scenario)
+                return 1
+            case Fault.UNLOADED:
+                self.unloaded = failure
+                return 0
+            case Fault.LOST if scenario.id not in self._lost and len(self._lost) < MOST_LOST:
+                self._lost.add(scenario.id)
+                return 0
+            case Fault.LOST:
+                self.unknown[scenario.id] = failure.detail
+                return 1
+            case Fault.GARBLED if len(batch) > 1:  # any of them may have done it
+                self.backlog.size = 1
+                return 0
+            case Fault.OVERRAN if failure.is_of_time and not alone:
+                self.suspects.append(scenario)
+                return 1
+            case Fault.OVERRAN if failure.is_of_time:
+                self.overran.append(scenario.id)
+        traces.append(failure.trace.encode())
+        return 1
+
+    def _without_unknown(self, done: Done, reply: Reply) -> Done:
+        lost = set()
+        for position, notes in reply.notes.items():
+            if position < len(reply.answers):
+                self.blobs.update(map(self._session.store.put_object, notes.blobs))
+                if notes.unknown is not None:
+                    self.unknown[done.scenarios[position].id] = notes.unknown
+                    lost.add(position)
+        kept = [n for n in range(len(done.traces)) if n not in lost]
+        scenarios, given = [done.scenarios[n] for n in kept], [done.given[n] for n in kept]
+        return Done(scenarios, given, (), [done.traces[n] for n in kept], done.printed)
+
+    def store_table(self, like: "Attempt | None" = None) -> str:
+        """Store the contacts, once they are all in. Equal contacts make the same table."""
+        if self._table is None:
+            if like and like.traces == self.traces and not (like.unknown or self.unknown):
+                self._table = like.store_table()
+            else:
+                unknown = dict.fromkeys(self.unknown, UNKNOWN)
+                self._table = self._session.store.put_table(
+                    unknown | self.traces if unknown else self.traces
+                )
+        return self._table
+
+    @property
+    def lost(self) -> int:
+        """How many contacts lost their worker, whether or not a second try settled them."""
+        return len(self._lost | self.unknown.keys())

@@ -1,0 +1,60 @@
+"""A candidate's body, made ready for workers: compiled, keyed and, if it needs that, built."""
+
+from dataclasses import asdict, replace
+
+from physics.carriers import find_carrier
+from physics.compile import compile
+from physics.data.bundle import Files
+from physics.data.candidate import Candidate
+from physics.data.encoding import encode, plain
+from physics.data.ids import hash_value
+from physics.engine.builds import built
+from physics.engine.session import Session
+from physics.sandbox.protocol import Failure, Limits, WorkerSpec
+
+
+class Body:
+    def __init__(self, candidate: Candidate, session: Session) -> None:
+        bundle, budgets = candidate.bundle, candidate.bundle.budgets
+        self.runnable = runnable = compile(bundle, find_carrier(bundle.carrier))
+        self.needs = bundle.needs | runnable.needs
+        self.limits = Limits(budgets.cpu_s, budgets.wall_s, budgets.trace_mb)
+        # A carrier's own key changes no answer, so not even a hash of it is recorded.
+        seen = session.surroundings(bundle.needs | replace(runnable.needs, secrets=[]))
+        if runnable.programs:
+            seen = hash_value("programs", [seen, session.programs(runnable.programs, self.needs)])
+        own = {name: most for name, most in asdict(budgets).items() if "derive" not in name}
+        self.run = hash_value("run", [runnable.key, own, seen])
+        """A key for all that its answers depend on, but for the fixtures."""
+        self._candidate = candidate
+        self._session = session
+
+    def spec(self, attempt: int) -> WorkerSpec:
+        """Its files are the source. If the body is built, workers need those of `files`."""
+        candidate, budgets = self._candidate, self._candidate.bundle.budgets
+        tree = self._session.store.tree(candidate.tree)
+        secret = {f.id for path, f in tree.items() if path.startswith(("derive/", "claims.yaml"))}
+        return WorkerSpec(
+            key=hash_value("worker", [self.run, candidate.id, attempt]),
+            role="body",
+            config=encode({"runnable": plain(self.runnable), "trace_mb": budgets.trace_mb}),
+            files=self.runnable.files,
+            forbidden=frozenset(() if self.runnable.calls_the_roll else secret),
+            needs=self.needs,
+            memory_mb=budgets.memory_mb,
+            load_s=budgets.load_s,
+            attempt=attempt,
+        )
+
+    def files(self) -> Files | Failure:
+        """What a worker finds in its folder. A command builds a body once, and only if it runs."""
+        if not self.runnable.build:
+            return self.runnable.files
+        builds, budgets = self._session.builds, self._candidate.bundle.budgets
+        if self.run not in builds:
+            spec = replace(self.spec(1), memory_mb=max(budgets.memory_mb, budgets.derive_mb))
+            files = built(self.runnable.build, spec, self.run, self._session)
+            if isinstance(files, Failure):
+                return files
+            builds[self.run] = files
+        return builds[self.run]

@@ -1,0 +1,170 @@
+"""Diffing traces, each pair of scenario and trace once: in one press, and from press to press."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from itertools import compress
+
+from physics.data.bundle import COMPLETES, Bundle
+from physics.data.delta import Delta
+from physics.data.encoding import plain
+from physics.data.errors import Damage
+from physics.data.ids import hash_value
+from physics.data.scenario import Scenario, unfrozen
+from physics.data.trace import End
+from physics.engine.claim_workers import DIFF, GREEN, ClaimWorkers, Finding
+from physics.engine.session import Session
+from physics.evaluators.worlds import Fixtures
+
+
+class ClaimCache:
+    """Speaks for every candidate that has the same claims, names and worlds."""
+
+    def __init__(
+        self, key: str, bundle: Bundle, subjects: Sequence[Scenario], session: Session
+    ) -> None:
+        self.subjects = subjects
+        self.fixtures = Fixtures(bundle, subjects, session)
+        self.workers = ClaimWorkers(bundle, subjects, self.fixtures, session)
+        self.key = key
+        self.findings: dict[tuple[str, str], Finding] = {}
+        """By the ids of scenario and trace."""
+        self._session = session
+        self._lock = threading.Lock()
+        self._under_way: list[tuple[set[tuple[str, str]], threading.Event]] = []
+        self._recalled: set[str] = set()
+        self._every_claim = sum(1 << 2 * number for number in range(len(bundle.claims)))
+        self._expect_endings = sum(
+            1 << 2 * number for number, claim in enumerate(bundle.claims) if claim.expects_an_ending
+        )
+
+    @cached_property
+    def by_mask(self) -> dict[int, list[Scenario]]:
+        """The subjects, grouped by the claims that may select them."""
+        groups: defaultdict[int, list[Scenario]] = defaultdict(list)
+        for subject, mask in zip(
+            self.subjects, self.workers.selection.masks(self.subjects), strict=True
+        ):
+            groups[mask].append(subject)
+        return groups
+
+    def diff(
+        self,
+        scenarios: Sequence[Scenario],
+        given: Sequence[bytes],
+        ids: Sequence[str],
+        traces: Sequence[bytes],
+    ) -> list[Finding]:
+        """One finding for each trace. What another lane is diffing now is waited for."""
+        pairs = list(zip([scenario.id for scenario in scenarios], ids, strict=True))
+        with self._lock:
+            new = {pair for pair in pairs if pair not in self.findings}
+            others = [done for theirs, done in self._under_way if not theirs.isdisjoint(new)]
+            new = new.difference(*(theirs for theirs, _ in self._under_way))
+            self._under_way.append(mine := (new, threading.Event()))
+        try:
+            every = zip(
+                scenarios, given, traces, self.workers.selection.masks(scenarios), strict=True
+            )
+            is_new = list(map(new.__contains__, pairs))
+            asked, questions = list(compress(pairs, is_new)), list(compress(every, is_new))
+            found = self.workers.ask(DIFF, questions) if questions else {}
+            results = dict.fromkeys(new, GREEN)
+            for position, finding in found.items():
+                pair, (*_, mask) = asked[position], questions[position]
+                results[pair] = self._placed(finding, mask, *pair)
+            with self._lock:
+                self.findings.update(results)
+        finally:
+            with self._lock:
+                self._under_way.remove(mine)
+            mine[1].set()
+        for done in others:
+            done.wait()
+        if not all(map(self.findings.__contains__, pairs)):  # the other lane did not finish
+            return self.diff(scenarios, given, ids, traces)
+        return list(map(self.findings.__getitem__, pairs))
+
+    def _placed(self, finding: Finding, mask: int, scenario: str, trace: str) -> Finding:
+        """`completes` is silent only if every claim that selects the scenario expects an ending."""
+        selecting = self.selecting(mask, finding)
+        excused = selecting and not selecting & ~self._expect_endings
+        deltas = tuple(
+            replace(delta, scenario=scenario, trace=trace)
+            for delta in finding.deltas
+            if not (excused and delta.cites == COMPLETES and delta.cls in (End.RAISED, End.UNBUILT))
+        )
+        return Finding(finding.unselected, deltas)
+
+    def selecting(self, mask: int, finding: Finding) -> int:
+        """One bit, at twice its number, for each claim that selects a scenario."""
+        return mask & ~finding.unselected & self._every_claim
+
+    def recall(self, table: str, rows: Mapping[str, str] | None = None) -> None:
+        """Take in what was found when this table of contacts was last diffed, if it was."""
+        store = self._session.store
+        if table in self._recalled or not (kept := store.index.recall(f"{self.key} {table}")):
+            return
+        rows = store.table(table) if rows is None else rows
+        # A scenario that has been minted again since may have other watchers now.
+        current = [s.id for s in self.subjects if s.minted <= kept["horizon"] and s.id in rows]
+        findings = dict.fromkeys(zip(current, map(rows.__getitem__, current), strict=True), GREEN)
+        for scenario, (unselected, deltas) in kept["findings"].items():
+            if (pair := (scenario, rows[scenario])) in findings:
+                findings[pair] = Finding(unselected, tuple(map(Delta.from_json, deltas)))
+        with self._lock:
+            self.findings.update(findings)
+            self._recalled.add(table)
+
+    def recall_last_green(self) -> None:
+        """A new body mostly behaves as the last good one did."""
+        if table := self._session.store.index.recall(f"{self.key} last"):
+            with suppress(Damage):  # the command that diffed it may never have been committed
+                self.recall(table)
+
+    def remember(self, table: str, findings: Mapping[str, Finding], *, whole: bool) -> None:
+        """Keep the findings of a table in which every contact was diffed. The rest were green."""
+        if self.workers.broken:
+            return
+        index = self._session.store.index
+        kept = {
+            scenario: [finding.unselected, [delta.to_json() for delta in finding.deltas]]
+            for scenario, finding in findings.items()
+        }
+        index.remember(
+            f"{self.key} {table}", {"horizon": self._session.store.horizon, "findings": kept}
+        )
+        if whole and not any(finding.deltas for finding in findings.values()):
+            index.remember(f"{self.key} last", table)
+
+
+class ClaimCaches:
+    """The claim_caches of one press."""
+
+    def __init__(self, subjects: Sequence[Scenario], session: Session) -> None:
+        self._subjects = subjects
+        self._session = session
+        self._caches: dict[str, ClaimCache] = {}
+        self._worlds = sorted(filter(None, {subject.frame.world for subject in subjects}))
+        # Which claims watch a setup depends on labels that are no part of its id.
+        groups = unfrozen(subjects)
+        self._labels = [[plain(group[0].labels), [s.id for s in group]] for group in groups[1:]]
+        self._labels += [plain(group[0].labels) for group in groups[:1]]
+
+    def of(self, bundle: Bundle) -> ClaimCache:
+        subjects, budgets = self._subjects, bundle.budgets
+        facts = [
+            [claim.digest for claim in bundle.claims],
+            plain(bundle.names),
+            [plain(bundle.behind(world)) for world in self._worlds],
+            [budgets.load_s, budgets.derive_s, budgets.derive_mb],
+            self._session.surroundings(bundle.needs),
+            self._labels,
+        ]
+        key = hash_value("claim_cache", facts)
+        if key not in self._caches:
+            self._caches[key] = ClaimCache(key, bundle, subjects, self._session)
+        return self._caches[key]

@@ -1,0 +1,218 @@
+"""The workers that evaluate one bundle's claims.
+
+A claim that can only read its data shares a process with others like it. Any other has a process
+of its own, in which only the modules of its identity exist. So no claim can alter another.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import NamedTuple, TypeAlias
+
+from physics.claims import expressions
+from physics.claims.selection import Selection, bits_of
+from physics.data.bundle import Bundle
+from physics.data.delta import Delta, Departure
+from physics.data.encoding import decode, plain
+from physics.data.errors import Unknown
+from physics.data.ids import hash_bytes
+from physics.data.scenario import Scenario
+from physics.engine.batches import answer_all
+from physics.engine.derived import derive_all, explain, values_of
+from physics.engine.session import Session, derive_limits
+from physics.evaluators.worlds import Fixtures
+from physics.sandbox.protocol import Failure, Fault, WorkerSpec
+
+DIFF, PROBE = b"diff", b"probe"
+
+
+Question: TypeAlias = tuple[Scenario, bytes, bytes, int]
+"""A scenario, its fixtures, a trace, and the mask of the claims to ask. There is one a contact."""
+
+
+class Finding(NamedTuple):
+    unselected: int = 0
+    """The claims whose `when` turned out not to select the scenario."""
+    deltas: tuple[Delta, ...] = ()
+
+
+GREEN = Finding()
+
+
+class Stuck(Exception):
+    """A claim crashed or overran on one trace. That stops its candidate, and no other."""
+
+    def __init__(self, deltas: list[Delta]) -> None:
+        self.deltas = deltas
+
+
+@dataclass(frozen=True)
+class WorkerGroup:
+    """Some claims, and the kind of worker that evaluates them."""
+
+    spec: WorkerSpec
+    mask: int
+    cites: list[tuple[str | None, str | None]]
+    """The id and digest of each of its claims."""
+    built_in: bool
+    expects: str | None
+    """The key under which the values of its `expects` are kept."""
+
+
+class ClaimWorkers:
+    def __init__(
+        self, bundle: Bundle, subjects: Sequence[Scenario], fixtures: Fixtures, session: Session
+    ) -> None:
+        self.bundle = bundle
+        self.selection = Selection(bundle.claims)
+        self.broken: dict[int, Delta] = {}
+        """Claims that do not load, by number. Each is one delta, and is asked no more."""
+        self._session = session
+        self._limits = derive_limits(bundle)
+        numbers = range(len(bundle.claims))
+        claims = bundle.claims
+        shared = [
+            n for n in numbers if not claims[n].expects and expressions.is_harmless(claims[n])
+        ]
+        self._groups = [self._group(shared, built_in=True)]
+        for number in (n for n in numbers if n not in shared):
+            expects = self._expect(number, subjects, fixtures) if claims[number].expects else None
+            self._groups.append(self._group([number], expects=expects))
+
+    def _group(
+        self, numbers: list[int], *, built_in: bool = False, expects: str | None = None
+    ) -> WorkerGroup:
+        bundle = self.bundle
+        claims = [bundle.claims[number] for number in numbers]
+        config = {
+            "claims": [
+                [number, claim.statement] for number, claim in zip(numbers, claims, strict=True)
+            ],
+            "names": plain(bundle.names),
+            "built_in": built_in,
+        }
+        files = {path: bundle.derive[path] for claim in claims for path in claim.derive}
+        spec = self._session.derive_spec("claims", config, files, bundle)
+        mask = sum(3 << 2 * number for number in numbers)
+        return WorkerGroup(
+            spec, mask, [(claim.id, claim.digest) for claim in claims], built_in, expects
+        )
+
+    def _expect(self, number: int, subjects: Sequence[Scenario], fixtures: Fixtures) -> str:
+        """Compute a claim's `expects` for each scenario that it may select."""
+        claim, mask = self.bundle.claims[number], self.selection.mask
+        when, _ = expressions.conditions(claim)
+        modules = {
+            name
+            for form, source in (("expects", claim.expects), ("when", when))
+            for name in expressions.free_names(source or "0") - expressions.bound_in(form)
+        }
+        files = self.bundle.reached_by(modules)
+        config = {"expects": claim.expects, "when": when, "files": sorted(files)}
+        spec = self._session.derive_spec(
+            "derive", {**config, "worlds": fixtures.keys}, files, self.bundle
+        )
+
+        def lines_for(batch: Sequence[Scenario]) -> list[bytes]:
+            pairs = zip(batch, fixtures.given(batch), strict=True)
+            return [b"%b\t%b" % (scenario.setup, given) for scenario, given in pairs]
+
+        selected = [subject for subject in subjects if bits_of(mask(subject), number)]
+        if failure := derive_all(spec, selected, lines_for, self._limits, self._session):
+            self._break(number, failure)
+        return spec.key
+
+    def ask(self, verb: bytes, questions: Sequence[Question]) -> dict[int, Finding]:
+        """What the claims find, by the number of the question. Most find nothing.
+
+        Raises `Stuck` if a claim takes its worker down.
+        """
+        findings: dict[int, Finding] = {}
+        for group in self._groups:
+            for position, found in self._findings(group, verb, questions):
+                old = findings.get(position, GREEN)
+                findings[position] = Finding(
+                    old.unselected | found.unselected, old.deltas + found.deltas
+                )
+        return findings
+
+    def _findings(
+        self, group: WorkerGroup, verb: bytes, questions: Sequence[Question]
+    ) -> Iterator[tuple[int, Finding]]:
+        able = group.mask & ~sum(3 << 2 * number for number in list(self.broken))
+        everything = group.built_in and verb == DIFF
+        asked = [n for n, question in enumerate(questions) if everything or question[-1] & able]
+        lines = self._lines(group, verb, [questions[n] for n in asked], able)
+        answers, failure = answer_all(self._session.pool, group.spec, lines, self._limits)
+        for position, answer in compress(zip(asked, answers, strict=False), answers):
+            try:
+                yield position, GREEN if verb == PROBE else self._read(group, answer)
+            except (ValueError, TypeError):
+                failure = Failure(Fault.GARBLED, "its worker's answer")
+                raise self._blame(group, questions[position], able, failure) from None
+        if failure is None or verb == PROBE:  # failing on a mangled trace shows no teeth
+            return
+        if failure.fault != Fault.UNLOADED or group.built_in:
+            raise self._blame(group, questions[asked[len(answers)]], able, failure)
+        self._break(group.mask.bit_length() // 2 - 1, failure)
+
+    def _read(self, group: WorkerGroup, answer: bytes) -> Finding:
+        """A claim's code can write any answer, so a worker speaks only for its own claims."""
+        unselected, rows = decode(answer)
+        deltas = tuple(Delta(*fields) for fields in rows)
+        for delta in deltas:
+            texts = isinstance(delta.cls, str) and isinstance(delta.detail, str)
+            if not group.built_in and not (texts and (delta.cites, delta.claim) in group.cites):
+                raise ValueError("not a delta of this worker's claims")
+        return Finding(unselected & group.mask, deltas)
+
+    def _lines(
+        self, group: WorkerGroup, verb: bytes, questions: Sequence[Question], able: int
+    ) -> list[bytes]:
+        expected = {}
+        if group.expects:
+            expected = values_of(
+                group.expects, [scenario for scenario, *_ in questions], self._session
+            )
+        return [
+            b"%b\t%x\t%b\t%b\t%b\t%b"
+            % (
+                verb,
+                mask & able,
+                scenario.setup,
+                b"" if given is scenario.setup else given,
+                expected.get(scenario.id, b"") if expected else b"",
+                trace,
+            )
+            for scenario, given, trace, mask in questions
+        ]
+
+    def _blame(
+        self, group: WorkerGroup, question: Question, able: int, failure: Failure
+    ) -> Exception:
+        """Find the claims that a worker failed on, by asking each alone."""
+
+        def fails_alone(number: int) -> bool:
+            lines = self._lines(group, DIFF, [question], 3 << 2 * number)
+            return answer_all(self._session.pool, group.spec, lines, self._limits)[1] is not None
+
+        scenario, _, trace, mask = question
+        guilty = [n for n in range(len(self.bundle.claims)) if bits_of(mask & able, n)]
+        if failure.fault == Fault.UNLOADED:
+            guilty = []  # no code of the bundle's is loaded for the built-in claims
+        elif len(guilty) > 1:
+            guilty = list(filter(fails_alone, guilty))
+        if not guilty:
+            cause = f"The claims' worker failed: {explain(failure)}."
+            return Unknown(cause, "Raise that budget, or try again.")
+        deltas = [self._failed(number, failure) for number in guilty]
+        identity = hash_bytes("trace", trace)
+        return Stuck([replace(delta, scenario=scenario.id, trace=identity) for delta in deltas])
+
+    def _break(self, number: int, failure: Failure) -> None:
+        self.broken.setdefault(number, self._failed(number, failure))
+
+    def _failed(self, number: int, failure: Failure) -> Delta:
+        claim = self.bundle.claims[number]
+        detail = f"the claim cannot be evaluated: {explain(failure)}"
+        return Delta(claim.id, Departure.CLAIM_FAILED, detail, claim.digest)

@@ -1,0 +1,135 @@
+"""Coverage has teeth: a claim watches a scenario only if it selects it and can be false."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+
+from physics.claims.expressions import can_tell_traces_apart
+from physics.data.bundle import COVERAGE, Bundle, Claim
+from physics.data.delta import Delta, Departure
+from physics.data.encoding import encode
+from physics.data.ids import hash_value
+from physics.data.scenario import Scenario
+from physics.data.state import Kind
+from physics.data.trace import Event, Trace
+from physics.engine.claim_cache import ClaimCache
+from physics.engine.claim_workers import GREEN, PROBE, Finding, Question
+from physics.engine.session import Session
+
+ROUNDS = (1, 7, 56, 192)
+"""How many more traces each claim is tried on, round by round, while any scenario is unwatched."""
+
+PROBED_BYTES = 1 << 20
+"""Past this much of real traces, a claim that has not been false is taken to have no teeth."""
+
+EARLIER_DELTAS = 3
+
+
+def unwatched(
+    bundle: Bundle,
+    claim_cache: ClaimCache,
+    traces: Mapping[str, str],
+    findings: Mapping[str, Finding],
+    session: Session,
+    *,
+    table: str | None,
+) -> list[Delta]:
+    """A delta for each scenario that nothing watches.
+
+    Teeth are tried only given the `table` of a green press of the full set. Otherwise every claim
+    that selects a scenario is taken to watch it.
+    """
+    groups: dict[int, list[Scenario]] = {}
+    for mask, scenarios in claim_cache.by_mask.items():
+        if len(traces) < len(claim_cache.subjects):
+            scenarios = [scenario for scenario in scenarios if scenario.id in traces]
+        if findings:
+            for scenario in scenarios:
+                selecting = claim_cache.selecting(mask, findings.get(scenario.id, GREEN))
+                groups.setdefault(selecting, []).append(scenario)
+        elif scenarios:
+            groups.setdefault(claim_cache.selecting(mask, GREEN), []).extend(scenarios)
+    toothed = _teeth(bundle, claim_cache, groups, traces, table, session) if table else -1
+    return [
+        Delta(COVERAGE, Departure.UNWATCHED, _why(bundle, selecting), None, s.id, traces[s.id])
+        for selecting, scenarios in groups.items()
+        if not selecting & toothed
+        for s in scenarios
+    ]
+
+
+def _why(bundle: Bundle, selecting: int) -> str:
+    names = [claim.id for n, claim in enumerate(bundle.claims) if selecting >> 2 * n & 1]
+    if not names:
+        return "no claim selects it\n  add one that does"
+    return (
+        f"only {', '.join(names)} selects it, and that has never been false\n"
+        "  add a claim that can fail, or show how one does with `fails_on: {out: …}`"
+    )
+
+
+def _teeth(
+    bundle: Bundle,
+    claim_cache: ClaimCache,
+    groups: Mapping[int, Sequence[Scenario]],
+    traces: Mapping[str, str],
+    table: str,
+    session: Session,
+) -> int:
+    """The bits of enough claims that can be false to watch everything, if there are enough."""
+    examples = [claim.fails_on for claim in bundle.claims]
+    key = hash_value("teeth", [claim_cache.key, table, examples, sorted(groups)])
+    if session.options.cache and (kept := session.store.index.recall(key)):
+        return int(kept)
+    toothed = 0
+    witnesses = {}
+    for number, claim in enumerate(bundle.claims):
+        bit = 1 << 2 * number
+        its = [
+            scenario for selecting, some in groups.items() if selecting & bit for scenario in some
+        ]
+        if its and can_tell_traces_apart(claim):
+            witnesses[bit] = _witnesses(claim, bit, its, traces, claim_cache, session)
+    for size in ROUNDS:
+        for bit, questions in witnesses.items():
+            needed = any(selecting & bit and not selecting & toothed for selecting in groups)
+            if needed and claim_cache.workers.ask(PROBE, list(islice(questions, size))):
+                toothed |= bit
+    if all(selecting & toothed for selecting in groups):
+        session.store.index.remember(key, toothed)
+    return toothed
+
+
+def _witnesses(
+    claim: Claim,
+    bit: int,
+    scenarios: Sequence[Scenario],
+    traces: Mapping[str, str],
+    claim_cache: ClaimCache,
+    session: Session,
+) -> Iterator[Question]:
+    """Traces on which, or on mangled copies of which, a claim may be false."""
+
+    def question(scenario: Scenario, trace: str) -> Question:
+        (given,) = claim_cache.fixtures.given([scenario])
+        return scenario, given, next(session.traces.encoded([trace])), bit
+
+    if (example := claim.fails_on) is not None:
+        scenario, (given,) = scenarios[0], claim_cache.fixtures.given(scenarios[:1])
+        if "setup" in example:
+            scenario = scenario._replace(setup=(given := encode(example["setup"])))
+        events = tuple(Event(**event) for event in example.get("events", ()))
+        trace = Trace(events, example.get("out")).encode()
+        yield scenario, encode(example["given"]) if "given" in example else given, trace, bit
+    yield question(scenarios[0], traces[scenarios[0].id])
+
+    # A real trace that it once contradicted is tried again, not taken on trust.
+    by_id = {scenario.id: scenario for scenario in scenarios}
+    for entry in session.store.having(Kind.DELTA, "claim", claim.digest, limit=EARLIER_DELTAS):
+        for delta in entry["first"][:1]:
+            if delta["scenario"] in by_id and delta["trace"]:
+                yield question(by_id[delta["scenario"]], delta["trace"])
+    size = 0
+    for scenario in scenarios[1:]:
+        yield (asked := question(scenario, traces[scenario.id]))
+        if (size := size + len(asked[2])) > PROBED_BYTES:
+            return

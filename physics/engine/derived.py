@@ -1,0 +1,74 @@
+"""What derive computes from a scenario alone: computed once, and kept in the index."""
+
+from collections.abc import Callable, Sequence
+from time import perf_counter
+
+from physics.data.ids import hash_bytes
+from physics.data.scenario import Scenario
+from physics.engine.batches import Backlog, answer_all, in_threads
+from physics.engine.session import Session
+from physics.sandbox.protocol import FAILED, Failure, Fault, Limits, WorkerSpec
+
+NO_VALUE = hash_bytes("fixtures", FAILED)
+"""The digest of every answer that failed, whatever its reason."""
+
+MOST_FAILURES = 3
+"""A worker may crash or overrun on this many scenarios before its code is given up on."""
+
+
+def derive_all(
+    spec: WorkerSpec,
+    subjects: Sequence[Scenario],
+    lines_for: Callable[[Sequence[Scenario]], list[bytes]],
+    limits: Limits,
+    session: Session,
+) -> Failure | None:
+    """See that `session.derived` has every subject, or return why that cannot be done."""
+    index = session.store.index
+    if spec.key not in session.derived:
+        session.derived[spec.key] = index.derived_digests(spec.key) if session.options.cache else {}
+    digests = session.derived[spec.key]
+    backlog = Backlog((s for s in subjects if s.id not in digests), first_size=1)
+    failures: list[Failure] = []
+
+    def given_up() -> bool:
+        return len(failures) >= MOST_FAILURES or any(f.fault == Fault.UNLOADED for f in failures)
+
+    def lane() -> None:
+        while not given_up() and (batch := backlog.take()):
+            start, lines = perf_counter(), lines_for(batch)
+            answers, failure = answer_all(session.pool, spec, lines, limits)
+            results = [(answer, True) for answer in answers]
+            if failure:
+                failures.append(failure)
+                if failure.fault == Fault.UNLOADED:
+                    return
+                results.append((FAILED + explain(failure).encode(), False))
+            backlog.give_back(batch[len(results) :])
+            backlog.learn(len(results), perf_counter() - start, sum(map(len, [*lines, *answers])))
+            rows = [
+                (spec.key, subject.id, _digest(answer), lasting, answer)
+                for subject, (answer, lasting) in zip(batch, results, strict=False)
+            ]
+            index.keep_derived(rows)
+            digests.update((row[1], row[2]) for row in rows)
+
+    if backlog:
+        in_threads(lane, min(session.jobs, len(backlog)), session.pool.stop)
+        session.release(spec)
+    return failures[0] if given_up() else None
+
+
+def values_of(key: str, subjects: Sequence[Scenario], session: Session) -> dict[str, bytes]:
+    return session.store.index.derived_values(key, [subject.id for subject in subjects])
+
+
+def explain(failure: Failure) -> str:
+    if failure.fault == Fault.UNLOADED:
+        return failure.detail
+    budget = {"cpu_s": "derive_s", "wall_s": "derive_s", "memory_mb": "derive_mb"}
+    return f"{failure.fault} {budget.get(failure.detail, failure.detail)}"
+
+
+def _digest(answer: bytes) -> str:
+    return NO_VALUE if answer.startswith(FAILED) else hash_bytes("fixtures", answer)

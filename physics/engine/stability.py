@@ -1,0 +1,54 @@
+"""Same bytes twice: holding one run of a body against another."""
+
+from collections.abc import Mapping
+
+from physics.claims.explain import difference
+from physics.data.bundle import BUDGETS, COMPLETES
+from physics.data.delta import Delta, Departure
+from physics.data.ids import UNKNOWN
+from physics.data.state import Kind
+from physics.data.trace import End
+from physics.engine.attempt import Attempt
+from physics.engine.session import Session
+
+MOST_DIFFERENCES = 20
+EARLIER_RUNS = 5
+
+
+def differences(
+    first: Mapping[str, str], second: Mapping[str, str], session: Session
+) -> list[Delta]:
+    """A delta for each scenario, of those that both ran, whose traces differ."""
+    keys = [k for k, trace in second.items() if first.get(k, UNKNOWN) not in (trace, UNKNOWN)]
+    deltas = []
+    for key in sorted(keys)[:MOST_DIFFERENCES]:
+        one, other = session.traces.find(first[key]), session.traces.find(second[key])
+        if other.ending.kind == End.OVERRAN:  # near a budget, and not therefore unstable
+            deltas.append(Delta(BUDGETS, End.OVERRAN, str(other.ending), None, key, second[key]))
+        elif one.ending.kind != End.OVERRAN:
+            lines = difference(one.to_json(), other.to_json(), ("first", "second"))
+            detail = "\n  ".join(
+                ["two runs gave different traces, so this body can never click", *lines]
+            )
+            deltas.append(Delta(COMPLETES, Departure.UNSTABLE, detail, None, key, second[key]))
+    return deltas
+
+
+def against_the_record(
+    attempt: Attempt, run: str, worlds: Mapping[str, str], session: Session
+) -> list[Delta]:
+    """Where fresh contacts differ from recorded ones of the same run, and nothing explains it.
+
+    Without this, a body that is wrong by chance could be pressed afresh until it was lucky.
+    """
+    tables = {attempt.store_table()}
+    for entry in session.store.about(Kind.CONTACT, run, limit=EARLIER_RUNS):
+        if entry["table"] in tables or entry["worlds"] != worlds:
+            continue
+        if not session.installed.vouches_for(entry.fields):
+            continue
+        tables.add(entry["table"])
+        found = differences(session.store.table(entry["table"]), attempt.traces, session)
+        if unstable := [delta for delta in found if delta.cls == Departure.UNSTABLE]:
+            return unstable
+    return []

@@ -1,0 +1,77 @@
+"""The role that evaluates claims: a scenario and a trace in, what the claims find out."""
+
+from contextlib import suppress
+from dataclasses import astuple, replace
+from functools import cache
+from itertools import chain, islice
+from pathlib import Path
+
+from physics.claims.mangle import mangled
+from physics.claims.measures import Measure, Measures
+from physics.claims.selection import bits_of
+from physics.data.bundle import Claim, Names
+from physics.data.delta import Departure
+from physics.data.encoding import Json, decode, encode
+from physics.data.trace import End, Ending, Trace
+from physics.diff import cite, diff
+from physics.sandbox.inside import describe, put_first
+from physics.sandbox.protocol import FAILED
+from physics.sandbox.serve import Answer
+
+MOST_MANGLED = 500
+MANGLED_BYTES = 4 << 20
+"""A large trace is mangled fewer times, but at least `FEWEST_MANGLED`."""
+FEWEST_MANGLED = 40
+_UNBUILT = End.UNBUILT.value
+
+
+def load(config: Json, folder: Path) -> Answer:
+    put_first(folder)
+    measures = {number: Measure(Claim(**claim)) for number, claim in config["claims"]}
+    names = Names(**config["names"])
+
+    @cache
+    def asked_by(mask: bytes) -> tuple[Measures, list[tuple[int, int]]]:
+        """The claims of a mask, and the number and bits of those that have conditions."""
+        bits = {n: bits_of(int(mask, 16), n) for n in measures if bits_of(int(mask, 16), n)}
+        bundle = Measures([measures[number] for number in bits], names, config["built_in"])
+        return bundle, [pair for pair in bits.items() if measures[pair[0]].conditions]
+
+    def answer(line: bytes) -> bytes:
+        verb, mask, setup_text, given_text, expected_text, trace_text = line.split(b"\t", 5)
+        bundle, conditional = asked_by(mask)
+        setup = decode(setup_text)
+        given = setup if not given_text else None if given_text == FAILED else decode(given_text)
+        failed = expected_text.startswith(FAILED)
+        expected = decode(expected_text) if expected_text and not failed else None
+        trace = Trace.decode(trace_text)
+        if trace.ending.kind == _UNBUILT and given_text != FAILED:
+            trace = Trace(ending=Ending(End.GARBLED, "by saying that its world had failed"))
+        if verb == b"probe":
+            most = min(MOST_MANGLED, max(FEWEST_MANGLED, MANGLED_BYTES // len(line)))
+            for copy in islice(chain([trace], mangled(trace, names)), most):
+                with suppress(BaseException):  # raising does not count
+                    if bundle.claims[0].objection(copy, setup, given, expected):
+                        return b"false"
+            return b""
+
+        unselected, deltas = 0, []
+        for number, bits in conditional:
+            measure = measures[number]
+            try:
+                if measure.conditions and measure.conditions.select(bits, setup):
+                    continue
+                unselected |= 1 << 2 * number
+            except BaseException as error:
+                deltas.append(
+                    cite(measure, Departure.CLAIM_FAILED, f"`when` raised {describe(error)}")
+                )
+            bundle = replace(bundle, claims=[each for each in bundle.claims if each is not measure])
+        if failed:
+            reason = f"`expects` failed: {expected_text[1:].decode(errors='replace')}"
+            deltas += [cite(measure, Departure.CLAIM_FAILED, reason) for measure in bundle.claims]
+        else:
+            deltas += diff(trace, bundle, setup=setup, given=given, expected=expected)
+        return encode([unselected, list(map(astuple, deltas))]) if unselected or deltas else b""
+
+    return answer

@@ -1,0 +1,112 @@
+"""Drawing setups from a Hypothesis strategy, and proposing smaller ones.
+
+Hypothesis wants the outcome of each try at once, and no body can run here. So a search is played
+from its seed as often as it takes: outcomes that the command has sent are given back, any other
+setup is presumed green and noted, and the command presses what was noted. A wrong presumption
+costs one more replay. Nothing lasts between lines, so any worker can answer any of them.
+"""
+
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from random import Random
+from typing import Any
+
+from physics.data.encoding import Json, decode, encode, require_plain
+from physics.data.ids import hash_bytes
+
+SEARCH_SIZE = 100
+"""Setups from one seed. It is Hypothesis's own default, and keeps each replay short."""
+
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+
+
+class _Enough(BaseException):
+    """Ends a search. Hypothesis would take an `Exception` for a failure to shrink."""
+
+
+def key_of(setup: bytes) -> str:
+    return hash_bytes("drawn", setup)
+
+
+def drawing(load: Callable[[], Any]) -> Callable[[bytes], bytes]:
+    """What answers a request, which has `seed` and `most`; and, to shrink, `start` and `red`.
+
+    `setups` in the answer are the first `most` whose outcome the search needs. If it needs none,
+    or `most` is 0, `smallest` is the red setup on which it ends.
+    """
+    _keep_out_our_constants()
+    import hypothesis
+
+    strategy = _strategy(load(), hypothesis.strategies.SearchStrategy)
+    settings = hypothesis.settings(
+        hypothesis.settings.get_profile("default"),
+        max_examples=SEARCH_SIZE,
+        phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
+        verbosity=hypothesis.Verbosity.quiet,
+        database=None,
+        deadline=None,
+    )
+
+    def answer(line: bytes) -> bytes:
+        search, smallest = _Search(request := decode(line)), None
+        with suppress(_Enough, hypothesis.errors.NoSuchExample):
+            random = Random(request["seed"])
+            smallest = hypothesis.find(strategy, search.is_red, settings=settings, random=random)
+        if search.error:
+            raise search.error
+        return encode({"setups": list(map(decode, search.needed.values())), "smallest": smallest})
+
+    return answer
+
+
+class _Search:
+    def __init__(self, request: Json) -> None:
+        self._most: int = request["most"]
+        self._start: str | None = request.get("start")
+        """Until it meets this setup, a search must go as it went when it was drawn."""
+        self._red: dict[str, bool] = request.get("red", {})
+        self.needed: dict[str, bytes] = {}
+        self.error: Exception | None = None
+
+    def is_red(self, value: Any) -> bool:
+        try:
+            setup = _encoded(value)
+        except (TypeError, ValueError) as error:
+            if self._red:  # it is no setup, so it is not a smaller one
+                return False
+            self.error = error
+            raise _Enough from None
+        if (key := key_of(setup)) == self._start:
+            self._start = None
+        if self._start is None and key not in self._red and self._most:
+            self.needed[key] = setup
+            if len(self.needed) == self._most:
+                raise _Enough
+        return self._start is None and self._red.get(key, False)
+
+
+def _encoded(value: object) -> bytes:
+    if not isinstance(value, dict):
+        raise TypeError(f"a setup is a mapping, and it drew {value!r:.60}")
+    require_plain(value)
+    return encode(value)
+
+
+def _strategy(named: Any, kind: type) -> Any:
+    """A strategy, or what a function such as one under `@composite` returns."""
+    strategy = named() if callable(named) else named
+    if not isinstance(strategy, kind):
+        raise TypeError(f"it is of type {type(strategy).__name__}, and no Hypothesis strategy")
+    return strategy
+
+
+def _keep_out_our_constants() -> None:
+    """Hypothesis draws some values from the source of modules that are not in site-packages.
+
+    Derive's are welcome. Ours would make a seed's setups depend on how physics was installed.
+    """
+    for module in list(sys.modules.values()):
+        if (getattr(module, "__file__", None) or "").startswith(_PACKAGE):
+            module.__file__ = None

@@ -1,0 +1,162 @@
+"""The fixtures that one bundle gives some scenarios, and whether they are the pinned ones."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from physics.claims.terms import WORLD, Unmet
+from physics.data.bundle import Bundle
+from physics.data.encoding import decode, encode, plain
+from physics.data.errors import Refusal
+from physics.data.ids import hash_value, short
+from physics.data.scenario import Scenario
+from physics.data.state import Term
+from physics.data.words import count, cut
+from physics.engine.derived import NO_VALUE, derive_all, explain, values_of
+from physics.engine.session import Session, derive_limits
+from physics.sandbox.protocol import FAILED, STEPPED, Fault, WorkerSpec
+from physics.world import world
+
+UNBUILT = NO_VALUE
+"""The digest of fixtures whose world did not build."""
+
+
+def code_of(world: str, bundle: Bundle) -> str:
+    return hash_value("code", plain(bundle.behind(world)))
+
+
+class Fixtures:
+    """Making one builds whatever this command and the cache do not have yet."""
+
+    def __init__(
+        self, bundle: Bundle, scenarios: Sequence[Scenario], session: Session, *, attempt: int = 1
+    ) -> None:
+        self._bundle = bundle
+        self._session = session
+        self._by_world: dict[str, list[Scenario]] = {}
+        for scenario in [scenario for scenario in scenarios if scenario.frame.world]:
+            self._by_world.setdefault(scenario.frame.world or "", []).append(scenario)
+        self.keys: dict[str, str] = {}
+        """For each world, a key that covers its code and all that it can see."""
+        self.stepped: set[str] = set()
+        """The worlds that answer back, among those that `given` has met."""
+        self._unloaded: dict[str, str] = {}
+        for name, subjects in self._by_world.items():
+            files = bundle.behind(name)
+            config = {"world": name, "code": code_of(name, bundle) if files else None}
+            spec = session.derive_spec("derive", config, files, bundle, attempt)
+            self.keys[name] = spec.key
+            failure = derive_all(spec, subjects, _setups, derive_limits(bundle), session)
+            if failure and failure.fault == Fault.UNLOADED:
+                self._unloaded[name] = failure.detail
+            elif failure:
+                cause = f"The world {name} {explain(failure)}, on one scenario after another."
+                raise Refusal(cause, "Mend it, raise that budget, or remove it and kill it.")
+
+    def given(self, scenarios: Sequence[Scenario]) -> list[bytes]:
+        """Encoded; or `FAILED` alone, since why a world failed is none of the body's business."""
+        built: dict[str, bytes] = {}
+        for name, key in self.keys.items():
+            if name not in self._unloaded:
+                built |= values_of(
+                    key, [s for s in scenarios if s.frame.world == name], self._session
+                )
+
+        def framed(scenario: Scenario) -> bytes:
+            if scenario.frame.world is None:
+                return encode(world(decode(scenario.setup), hide=scenario.frame.hide))
+            fixtures = built.get(scenario.id, FAILED)
+            if fixtures.startswith(STEPPED):
+                self.stepped.add(scenario.frame.world)
+                return fixtures.partition(b" ")[2]
+            return FAILED if fixtures.startswith(FAILED) else fixtures
+
+        return [framed(s) if s.frame.world or s.frame.hide else s.setup for s in scenarios]
+
+    def joined(self, body: WorkerSpec, name: str) -> WorkerSpec:
+        """A body's worker, with that of a stepped world as its partner."""
+        bundle = self._bundle
+        config = {"world": name, "trace_mb": bundle.budgets.trace_mb}
+        files = bundle.behind(name)
+        partner = self._session.derive_spec("stepped_world", config, files, bundle, body.attempt)
+        return replace(body, role="stepped_body", partner=partner)
+
+    def digests(self, name: str) -> dict[str, str]:
+        built = (
+            {} if name in self._unloaded else self._session.derived.get(self.keys.get(name, ""), {})
+        )
+        return {s.id: built.get(s.id, UNBUILT) for s in self._by_world.get(name, ())}
+
+    def why(self, scenario: Scenario) -> str:
+        """Why a scenario's world did not build."""
+        name = scenario.frame.world or ""
+        if name in self._unloaded:
+            return self._unloaded[name]
+        answer = values_of(self.keys[name], [scenario], self._session)[scenario.id]
+        return answer.removeprefix(FAILED).decode(errors="replace")
+
+    def require_built(self, hint: str) -> None:
+        for name, scenarios in self._by_world.items():
+            digests = self.digests(name)
+            if bad := next((s for s in scenarios if digests[s.id] == UNBUILT), None):
+                raise Refusal(
+                    f"The world {name} does not build {_shown(bad)}: {self.why(bad)}", hint
+                )
+
+    def require_repeatable(self, name: str) -> None:
+        """Build a world again, in other processes and the opposite order."""
+        scenarios, first = self._by_world.get(name, []), self.digests(name)
+        again = Fixtures(self._bundle, scenarios[::-1], self._session, attempt=2).digests(name)
+        if bad := next((s for s in scenarios if first[s.id] != again[s.id]), None):
+            cause = f"The world {name} builds {_shown(bad)} differently each time."
+            raise Refusal(cause, "Take all chance from the generator that is its second argument.")
+
+    def unmet(self, live: Iterable[Term]) -> list[Unmet]:
+        """The worlds whose fixtures are no longer those that the ledger pinned."""
+        found = []
+        pins = [term for term in live if term.label.startswith(WORLD)]
+        for label in sorted({term.label for term in pins}):
+            name = label.removeprefix(WORLD)
+            now = self.digests(name)
+            changed = {
+                term.id: [
+                    k for k, v in self._session.store.table(term.value).items() if now.get(k) != v
+                ]
+                for term in pins
+                if term.label == label
+            }
+            if ids := {identity for some in changed.values() for identity in some}:
+                self.require_repeatable(name)  # or no death would ever settle it
+                broken = tuple(term for term in pins if changed.get(term.id))
+                found.append(Unmet(label, broken, self._how(name, ids, now)))
+        return found
+
+    def _how(self, name: str, changed: set[str], now: dict[str, str]) -> str:
+        how = f"the world {name} gives {count(len(changed), 'scenario')} other fixtures"
+        self.given(self._by_world.get(name, [])[:1])
+        if name in self.stepped:
+            how = f"the world {name} writes the traces, and its code or its fixtures changed"
+        for scenario in self._by_world.get(name, ()):
+            if scenario.id in changed and now[scenario.id] == UNBUILT:
+                how += f" (it does not build {short(scenario.id)}: {self.why(scenario)})"
+                break
+        return f"{how}, so the old world would die"
+
+    def pins(self, dying: Iterable[Unmet], origin: str) -> list[Term]:
+        """The terms that take the place of dying worlds."""
+        return [
+            Term(
+                label,
+                self._session.store.put_table(self.digests(label.removeprefix(WORLD))),
+                origin,
+            )
+            for label in (each.label for each in dying)
+            if label.startswith(WORLD)
+        ]
+
+
+def _shown(scenario: Scenario) -> str:
+    return cut(repr(decode(scenario.setup)), 200)
+
+
+def _setups(scenarios: Sequence[Scenario]) -> list[bytes]:
+    return [scenario.setup for scenario in scenarios]

@@ -1,0 +1,136 @@
+"""The ways to say how a candidate differs from its parent, and the way to show it."""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Protocol
+
+from physics.data.errors import Refusal
+from physics.inputs.folders import PARTS, Content, Snapshot, read_folder, write_folder
+from physics.inputs.projects import as_it_lies, is_project, read_project
+
+MAX_DIFFED_BYTES = 200_000
+"""A larger file is only named in a diff: comparing it is slow, and nobody would read it."""
+
+_HEADERS = re.compile(
+    rb"^--- \"?([^\t\r\n\"]+).*\n\+\+\+ \"?([^\t\r\n\"]+)|^diff --git (\S+) (\S+)\r?$", re.MULTILINE
+)
+
+
+class BundleDiff(Protocol):
+    @property
+    def name(self) -> str:
+        """What messages call the resulting bundle's folder."""
+
+    def applied_to(self, parent: Callable[[], Snapshot]) -> Snapshot: ...
+
+
+@dataclass(frozen=True)
+class Folder:
+    """A whole bundle, which replaces the parent's."""
+
+    path: Path
+    name: str
+
+    @property
+    def is_a_project(self) -> bool:
+        return is_project(self.path)
+
+    def applied_to(self, parent: Callable[[], Snapshot]) -> Snapshot:
+        if self.is_a_project:
+            return read_project(self.path)
+        if not (self.path / "bundle.yaml").exists() and not (self.path / "bundle.yml").exists():
+            raise Refusal(f"{self.name} holds no bundle.yaml.", "Name a bundle's own folder.")
+        return read_folder(self.path, self.name)
+
+
+@dataclass(frozen=True)
+class Stored:
+    """The same, from the stores."""
+
+    snapshot: Snapshot
+    name: str = "bundle"
+
+    def applied_to(self, parent: Callable[[], Snapshot]) -> Snapshot:
+        return self.snapshot
+
+
+@dataclass(frozen=True)
+class Edits:
+    """New text for some of the parent's files; None removes one."""
+
+    files: Mapping[str, str | bytes | None]
+    name: str = "bundle"
+
+    def applied_to(self, parent: Callable[[], Snapshot]) -> Snapshot:
+        snapshot = parent()
+        for path, text in self.files.items():
+            if _levels_above_bundle(path):
+                raise Refusal(f"{path} is not a path in a bundle.", "Start it at body/ or derive/.")
+            old = snapshot.pop(path, Content(b""))
+            if text is not None:
+                data = text.encode() if isinstance(text, str) else text
+                snapshot[path] = Content(data, old.executable)
+        return snapshot
+
+
+@dataclass(frozen=True)
+class Patch:
+    """A unified diff. Its paths may start anywhere above the bundle, as `git diff` writes them."""
+
+    data: bytes
+    of_a_project: bool = False
+    """Then its paths may also be the project's own, after `a/` and `b/`."""
+    name: str = "bundle"
+
+    def applied_to(self, parent: Callable[[], Snapshot]) -> Snapshot:
+        from physics.storage.git import GitFailed, git
+        from physics.storage.temporary import temporary_folder
+
+        data = self.data.removeprefix(b"\xef\xbb\xbf")
+        paths = {os.fsdecode(path) for match in _HEADERS.findall(data) for path in match if path}
+        paths.discard("/dev/null")
+        is_own = self.of_a_project and not all({*p.split("/")[:2]} & {*PARTS} for p in paths)
+        levels = {1} if is_own else set(map(_levels_above_bundle, paths))
+        if len(levels) != 1:
+            cause = "The patch is not a unified diff of one bundle."
+            raise Refusal(cause, "Make it with `git diff` or `diff -ru`, on the bundle alone.")
+        with temporary_folder() as folder:
+            write_folder(folder, as_it_lies(parent()) if is_own else parent())
+            try:
+                git(folder, "apply", f"-p{levels.pop()}", "-", stdin=data + b"\n", alone=True)
+            except GitFailed as error:
+                cause = f"The patch does not apply to the parent.\n{error.cause}"
+                raise Refusal(cause, "Make it against the parent: physics checkout SHA") from None
+            return read_project(folder) if is_own else read_folder(folder, self.name)
+
+
+def _levels_above_bundle(path: str) -> int:
+    parts = PurePosixPath(path).parts
+    if path.startswith("/") or ".." in parts:
+        raise Refusal(f"The path {path} leads out of the bundle.", "Use paths such as body/x.py.")
+    for level, part in enumerate(parts):
+        if part in PARTS:
+            return level + path.startswith("./")
+    raise Refusal(f"{path} is no part of a bundle.", f"A bundle holds: {', '.join(PARTS)}.")
+
+
+def unified_diff(before: Snapshot, after: Snapshot) -> str:
+    from difflib import unified_diff
+
+    lines: list[str] = []
+    for path in sorted(before.keys() | after.keys()):
+        old, new = (side[path].data if path in side else b"" for side in (before, after))
+        if old == new:
+            continue
+        if b"\0" in old + new or max(len(old), len(new)) > MAX_DIFFED_BYTES:
+            lines.append(f"Files a/{path} and b/{path} differ\n")
+            continue
+        sides = (re.findall(r".*\n|.+", data.decode(errors="replace")) for data in (old, new))
+        source = f"a/{path}" if path in before else "/dev/null"
+        target = f"b/{path}" if path in after else "/dev/null"
+        for line in unified_diff(next(sides), next(sides), source, target):
+            lines.append(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n")
+    return "".join(lines)

@@ -1,0 +1,68 @@
+"""Loading a workspace's settings and bundles. Parsing is slow to start, so results are kept."""
+
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from physics.carriers import find_carrier
+from physics.data.bundle import Bundle
+from physics.data.encoding import plain
+from physics.data.errors import Refusal
+from physics.data.ids import hash_bytes, hash_value
+from physics.inputs.folders import Snapshot, listing
+from physics.inputs.text import as_text, read_input
+from physics.storage import layout
+from physics.storage.index import Index
+
+
+def load_bundle(snapshot: Snapshot, folder: str, *, index: Index) -> tuple[Bundle, dict[str, str]]:
+    """The bundle, and where each claim and setting is written."""
+    files = listing(snapshot)
+    body = {path[5:]: files.pop(path) for path in snapshot if path.startswith("body/")}
+    key = hash_value("parsed", [plain(files), folder])
+    if kept := index.recall(key):
+        bundle, places = Bundle.from_json(kept[0]), kept[1]
+    else:
+        from physics.inputs.parse import parse
+
+        bundle, places = parse(snapshot, folder)
+        index.remember(key, [plain(bundle), places])
+    bundle = replace(bundle, body=body)
+    if bundle.model and (entry := snapshot.get(path := f"body/{bundle.entry}")):
+        bundle = replace(bundle, template=as_text(entry.data, f"{folder}/{path}"))
+    carrier = find_carrier(bundle.carrier)
+    try:
+        runnable = carrier.compile(bundle)
+    except Refusal as refusal:
+        raise Refusal(f"{places['setting:entry']}: {refusal.cause}", refusal.hint) from None
+    if bundle.model and not runnable.converses:
+        cause = f"{places['setting:model']}: the {bundle.carrier} carrier calls no model."
+        raise Refusal(cause, "Remove `model`, or choose a carrier that does: docs/models.md")
+    if bundle.project and not runnable.calls_the_roll:
+        cause = f"{places['setting:project']}: the {bundle.carrier} carrier runs no tests."
+        raise Refusal(cause, "Remove `project`, or write `carrier: pytest`.")
+    return replace(bundle, claims=tuple(carrier.claims(bundle))), places
+
+
+def bundle_place(root: Path, *, index: Index | None = None) -> str:
+    """Where `physics.yaml` says that the working bundle is."""
+    data = read_input(root / layout.MARKER)
+    key = hash_bytes("place", data)
+    if index and (kept := index.recall(key)):
+        return str(kept)
+
+    from physics.inputs.schema import WorkspacePage
+    from physics.inputs.validate import validated
+    from physics.inputs.yaml12 import read_one
+
+    document = read_one(as_text(data, layout.MARKER), layout.MARKER)
+    if isinstance(document.value, dict):
+        layout.require_format(document.value.get("format"), layout.MARKER)
+    place = PurePosixPath(validated(WorkspacePage, document, layout.MARKER).bundle)
+    reserved = (*layout.STORES, layout.LOCAL)
+    is_outside = ".." in place.parts and (root.name, str(place)) != (layout.ASIDE, layout.PROJECT)
+    if place.is_absolute() or is_outside or str(place).split("/")[0] in reserved:
+        cause = f"{layout.MARKER}:{document.line_of(['bundle'])}: the bundle cannot be in {place}."
+        raise Refusal(cause, "Name a folder inside the workspace, and outside its stores.")
+    if index:
+        index.remember(key, str(place))
+    return str(place)

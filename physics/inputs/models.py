@@ -1,0 +1,89 @@
+"""What may be written of a model, and of the types in its replies."""
+
+import re
+from typing import Annotated, Any, Literal, TypeAlias, get_args
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, Field, PlainValidator, model_validator
+
+from physics.data import bundle
+from physics.inputs.fields import Page, Text
+
+MOST_SAMPLES = 50
+"""Each sample is a whole press, with its own processes and its own entry in the ledger."""
+
+MOST_CONCURRENCY = 64
+"""Each call under way has a process of its own, with a client loaded."""
+
+_Named: TypeAlias = Literal["text", "number", "integer", "boolean"]
+KINDS = get_args(_Named)
+_OURS = ("model", "messages", "system", "stream")
+_DEFAULT = bundle.Model("", "")
+_is_variable = re.compile("[A-Z_][A-Z0-9_]*").fullmatch
+
+
+def _url(url: str) -> str:
+    if url.startswith("$") and _is_variable(url[1:]):
+        return url
+    parts = urlsplit(url)
+    if parts.username or parts.password or parts.query:
+        raise ValueError("`url` is stored, so it can have no password or query; use `url: $NAME`")
+    is_address = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    if not is_address or not re.fullmatch("[!-~]+", url):
+        raise ValueError("`url` is neither an http(s) address nor a $VARIABLE that holds one")
+    return url
+
+
+def _key(name: str) -> str:
+    if not _is_variable(name):
+        raise ValueError("`key` is the name of a variable, such as OPENAI_API_KEY, never the key")
+    return name
+
+
+def _extra(fields: dict[str, Any]) -> dict[str, Any]:
+    if taken := [name for name in _OURS if name in fields]:
+        raise ValueError(f"`extra` cannot set `{taken[0]}`")
+    return fields
+
+
+def _kind(kind: Any) -> Any:
+    is_choice = isinstance(kind, list) and kind and all(isinstance(word, str) for word in kind)
+    if not is_choice and kind not in KINDS:
+        raise ValueError(f"`type` is one of {', '.join(KINDS)}, or a list of texts to choose from")
+    return kind
+
+
+Kind: TypeAlias = Annotated[Any, PlainValidator(_kind, json_schema_input_type=_Named | list[str])]
+
+
+class Typed(Page):
+    """A slot of an act."""
+
+    type: Kind
+    optional: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_shorthand(cls, written: Any) -> Any:
+        """`amount: number` stands for `amount: {type: number}`."""
+        return written if isinstance(written, dict) else {"type": written}
+
+
+class Model(Page):
+    name: Text
+    url: Annotated[str, AfterValidator(_url)]
+    protocol: Literal["openai", "anthropic"] = "openai"
+    key: Annotated[str, AfterValidator(_key)] | None = None
+    temperature: Annotated[float, Field(ge=0, le=2)] | None = None
+    max_tokens: Annotated[int, Field(ge=1)] = _DEFAULT.max_tokens
+    extra: Annotated[dict[str, Any], AfterValidator(_extra)] = Field(default_factory=dict)
+    retries: Annotated[int, Field(ge=0, le=10)] = _DEFAULT.retries
+    concurrency: Annotated[int, Field(ge=1, le=MOST_CONCURRENCY)] = _DEFAULT.concurrency
+    max_calls: Annotated[int, Field(ge=1)] = _DEFAULT.max_calls
+
+    def parsed(self, *, sampled: bool) -> bundle.Model:
+        """A model that is to repeat its bytes runs at temperature 0, unless another is written."""
+        fields = self.model_dump()
+        if not sampled and "temperature" not in self.model_fields_set:
+            fields["temperature"] = 0.0
+        return bundle.Model(**fields)

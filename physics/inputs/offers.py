@@ -1,0 +1,141 @@
+"""The few lines that seat an agent and guard a branch. They are added only when asked for."""
+
+import json
+import os
+import shlex
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from physics.data.errors import Refusal
+from physics.data.words import nearest
+from physics.inputs.projects import is_project, project_of
+from physics.inputs.text import as_text, read_input
+from physics.sandbox.extras import install_command
+from physics.storage.git import GitFailed, git, in_repository
+
+_TEXTS = Path(__file__).with_name("offered")
+_SERVERS = "mcpServers"
+_REQUIREMENTS = "if [ -f requirements.txt ]; then pip install -r requirements.txt; fi"
+
+
+@dataclass(frozen=True)
+class Offer:
+    name: str
+    path: str
+    """From the workspace's root, or an adopted project's."""
+    text: str
+    todo: str
+    """What is left for a person to do, once it is added."""
+    present: bool
+    """Whether the file has these lines, or its owner's version of them."""
+
+
+def offers(root: Path, names: Sequence[str] = ()) -> list[Offer]:
+    """Those that are named, or all."""
+    for name in names:
+        if name not in _OFFERS:
+            raise Refusal(f"There is no offer {name!r}.", nearest(name, _OFFERS))
+    return [make(root) for name, make in _OFFERS.items() if name in names or not names]
+
+
+def accept(root: Path, wanted: Sequence[Offer]) -> None:
+    """Add each to its file, keeping all that the file holds. If one cannot be, none is."""
+    contents = {}
+    for offer in wanted:
+        if not offer.present:
+            path = root / offer.path
+            join = _merged if path.suffix == ".json" else _appended
+            contents[path] = join(read_input(path) if path.exists() else b"", offer)
+    for path in contents:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    for path, data in contents.items():
+        path.write_bytes(data)
+
+
+def _agents(root: Path) -> Offer:
+    text = (_TEXTS / "agents.md").read_text(encoding="utf-8")
+    present = _holds(root / "AGENTS.md", b"physics brief")
+    return Offer("agents", "AGENTS.md", text, "", present)
+
+
+def _appended(old: bytes, offer: Offer) -> bytes:
+    as_text(old, offer.path)
+    newline = b"\r\n" if b"\r\n" in old else b"\n"
+    gap = "\n" if old.endswith(b"\n") else "\n\n" if old else ""
+    return old + (gap + offer.text).encode().replace(b"\n", newline)
+
+
+def _mcp(root: Path) -> Offer:
+    """A client activates no virtual environment, so one inside the project is named by its path."""
+    script = Path(sys.prefix).resolve() / "bin/physics"
+    command = str(script.relative_to(root)) if script.is_relative_to(root) else "physics"
+    text = json.dumps({_SERVERS: {"physics": {"command": command, "args": ["mcp"]}}}, indent=2)
+    present = _holds(root / ".mcp.json", b'"physics"')
+    todo = f"The server is an extra: {install_command('mcp')}"
+    return Offer("mcp", ".mcp.json", text + "\n", todo, present)
+
+
+def _merged(old: bytes, offer: Offer) -> bytes:
+    hint = f"Mend it, or add the lines yourself: physics offer {offer.name}"
+    try:
+        settings = json.loads(as_text(old, offer.path).strip() or "{}")
+    except json.JSONDecodeError as error:
+        raise Refusal(f"{offer.path}:{error.lineno}: {error.msg}.", hint) from None
+    if not (isinstance(settings, dict) and isinstance(settings.setdefault(_SERVERS, {}), dict)):
+        raise Refusal(f"{offer.path} has no mapping of {_SERVERS} to add to.", hint)
+    settings[_SERVERS] |= json.loads(offer.text)[_SERVERS]
+    text = json.dumps(settings, indent=2, ensure_ascii=False) + "\n"
+    return text.encode(errors="backslashreplace")
+
+
+def _github(root: Path) -> Offer:
+    top = Path(_ask_git(root, "rev-parse", "--show-toplevel") or root).resolve()
+    path = top / ".github/workflows/physics.yml"
+    text = (_TEXTS / "workflow.yml").read_text(encoding="utf-8")
+    folder = json.dumps(os.path.relpath(root, top), ensure_ascii=False)
+    branch = json.dumps(_default_branch(root), ensure_ascii=False)
+    text = text.replace('WORKSPACE: "."', f"WORKSPACE: {folder}").replace('["main"]', f"[{branch}]")
+    todo = "Set PHYSICS and MAINTAINERS in it, then protect the branch as docs/ci.md says."
+    if is_project(root):
+        steps = ("\n" + " " * 10).join(_installing(root))
+        text = text.replace(_REQUIREMENTS, steps)
+        todo += " See that it installs all that the tests import."
+    return Offer("github", os.path.relpath(path, root), text, todo, os.path.lexists(path))
+
+
+def _installing(root: Path) -> Iterator[str]:
+    """Commands that make the environment which an adopted project's settings name."""
+    yield 'cd "$WORKSPACE"'
+    python = project_of(root).python
+    if python.endswith("/bin/python") and not os.path.isabs(python):
+        environment = shlex.quote(python.removesuffix("/bin/python"))
+        yield f"python -m venv {environment} && . {environment}/bin/activate"
+    yield _REQUIREMENTS
+    is_a_package = any((root / name).exists() for name in ("pyproject.toml", "setup.py"))
+    yield "pip install pytest" + " -e ." * is_a_package
+
+
+def _default_branch(root: Path) -> str:
+    remote = _ask_git(
+        root, "symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD", or_none=True
+    )
+    local = _ask_git(root, "branch", "--list", "--format=%(refname:short)", "main", "master")
+    return remote.removeprefix("origin/") or local.partition("\n")[0] or "main"
+
+
+def _ask_git(root: Path, *arguments: str, or_none: bool = False) -> str:
+    """Outside a repository there is no answer. Inside one, a guess could guard the wrong branch."""
+    try:
+        return git(root, *arguments, or_none=or_none).strip() if in_repository(root) else ""
+    except GitFailed as failure:
+        cause = f"The workflow needs the repository's top and its branch: {failure.cause}"
+        raise Refusal(cause, "Mend that, then run: physics offer github") from None
+
+
+def _holds(path: Path, words: bytes) -> bool:
+    return path.is_file() and words in read_input(path)
+
+
+_OFFERS = {"agents": _agents, "mcp": _mcp, "github": _github}

@@ -1,0 +1,146 @@
+"""From a bundle's files to a `Bundle`, less its body. Comments and layout leave no mark on it."""
+
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import replace
+from difflib import get_close_matches
+from unicodedata import normalize
+
+from physics.carriers import carrier_names, find_carrier
+from physics.claims import expressions
+from physics.data.bundle import BUILT_IN, Budgets, Bundle, Claim, Names, Needs
+from physics.data.encoding import Json
+from physics.data.errors import Refusal
+from physics.data.words import nearest
+from physics.inputs import schema
+from physics.inputs.folders import Snapshot
+from physics.inputs.reach import reach
+from physics.inputs.strategies import with_strategies
+from physics.inputs.text import as_text
+from physics.inputs.validate import validated
+from physics.inputs.yaml12 import Node, read_one
+
+
+def parse(snapshot: Snapshot, folder: str) -> tuple[Bundle, dict[str, str]]:
+    """The bundle, and where each claim and setting is written, for messages."""
+
+    def page(name: str) -> tuple[Node, str]:
+        data = snapshot[name].data if name in snapshot else b""
+        return read_one(as_text(data, f"{folder}/{name}"), f"{folder}/{name}"), f"{folder}/{name}"
+
+    document, name = page("bundle.yaml")
+    settings = validated(schema.BundlePage, document, name)
+    places = {f"setting:{key}": f"{name}:{part.line}" for key, part in document.parts.items()}
+    places.setdefault("setting:entry", places["setting:carrier"])
+    if settings.carrier not in (known := carrier_names(settings.carrier)):
+        cause = f"{places['setting:carrier']}: unknown carrier {settings.carrier!r}."
+        raise Refusal(cause, nearest(settings.carrier, known))
+    derive = {p[7:]: content for p, content in snapshot.items() if p.startswith("derive/")}
+    project = settings.project.parsed() if settings.project else None
+    modules = {} if project else {path: content.data for path, content in derive.items()}
+    bundle = Bundle(
+        settings.carrier,
+        settings.entry,
+        Budgets(**{key: int(n) if n == int(n) else n for key, n in settings.budgets}),
+        Needs(**_normal(settings.needs.model_dump())),
+        Names(**validated(schema.NamesPage, *page("names.yaml")).model_dump(exclude_defaults=True)),
+        derive={path: content.file for path, content in derive.items()},
+        reach=reach(modules, f"{folder}/derive"),
+        model=settings.model.parsed(sampled=bool(settings.samples)) if settings.model else None,
+        samples=settings.samples or 0,
+        redact=settings.redact or "",
+        build=(settings.build or "").strip(),
+        project=project,
+    )
+    _require_usable(bundle, places)
+    bundle = with_strategies(bundle, settings.hunt, settings.fresh, places)
+
+    document, name = page("claims.yaml")
+    claims: dict[str, Claim] = {}
+    for number, written in enumerate(validated(schema.ClaimsPage, document, name).root):
+        node = document.parts[number]
+        if written.id in claims or written.id in BUILT_IN:
+            taken = f"already at {places[written.id]}" if written.id in claims else "built in"
+            raise Refusal(
+                f"{name}:{node.line}: claim {written.id!r} is {taken}.", "Rename this one."
+            )
+        claims[written.id] = _claim(written, bundle, node, name)
+        places[written.id] = f"{name}:{node.line}"
+    return replace(bundle, claims=tuple(claims[key] for key in sorted(claims))), places
+
+
+def _require_usable(bundle: Bundle, places: dict[str, str]) -> None:
+    if bundle.build and not getattr(find_carrier(bundle.carrier), "builds", False):
+        cause = f"{places['setting:build']}: the {bundle.carrier} carrier builds nothing."
+        raise Refusal(cause, "Remove `build`, or write `carrier: process`.")
+    if bundle.samples and not bundle.model:
+        cause = f"{places['setting:samples']}: only a model may fail to repeat its bytes."
+        raise Refusal(cause, "Remove `samples`, and take chance from a seed in the setup.")
+    module, *rest = bundle.redact.split(".")
+    if bundle.redact and not (module in bundle.reach and rest and all(map(str.isidentifier, rest))):
+        cause = f"{places['setting:redact']}: {bundle.redact!r} is no MODULE.FUNCTION of derive."
+        raise Refusal(cause, "For redact(text) in derive/privacy.py: `redact: privacy.redact`.")
+
+
+def _claim(written: schema.Claim, bundle: Bundle, node: Node, file: str) -> Claim:
+    fields = written.model_dump(by_alias=True, exclude_none=True)
+    modules: set[str] = set()
+    values: set[str] = set()
+    for path, source in _sources(fields):
+        form = str(path[-1])
+        bound = expressions.bound_in(form, expects=written.expects is not None)
+        named = bundle.names.values.keys() if form in expressions.TEMPORAL else set[str]()
+        try:
+            used = expressions.free_names(source) - bound
+        except SyntaxError as error:
+            cause = (
+                f"{file}:{node.line_of(path)}: `{form}` is not a Python expression: {error.msg}."
+            )
+            raise Refusal(
+                cause, "Mend it. In YAML, ` #` starts a comment outside quotes."
+            ) from None
+        if form != "expects" and expressions.is_always_true(source):
+            cause = f"{file}:{node.line_of(path)}: `{form}` is a tuple, generator or function."
+            raise Refusal(cause, "That is always true. Use all(…) or `and`; prose goes in `says`.")
+        valid = bound | named | bundle.reach.keys() | expressions.AMBIENT
+        if unknown := sorted(used - valid):
+            cause = f"{file}:{node.line_of(path)}: unknown name {unknown[0]!r} in `{form}`."
+            raise Refusal(cause, _for_unknown(unknown[0], valid))
+        values |= used & named
+        modules |= (used - named) & bundle.reach.keys()
+    return Claim(
+        id=written.id,
+        says=normalize("NFC", " ".join(written.says.split())),
+        predicates={form: fields[form].strip() for form in expressions.FORMS if form in fields},
+        raises=written.raises,
+        ends=written.ends,
+        expects=written.expects and written.expects.strip(),
+        watches=_normal(fields["watches"]),
+        values=sorted(values),
+        derive={path: file.id for path, file in bundle.reached_by(modules).items()},
+        fails_on=written.fails_on.model_dump(exclude_unset=True) if written.fails_on else None,
+    )
+
+
+def _for_unknown(name: str, valid: Set[str]) -> str:
+    """Python's own names are too many to list."""
+    if get_close_matches(name, valid, cutoff=0.75):  # the usual 0.6 takes `title` for `iter`
+        return nearest(name, valid)
+    listed = ", ".join(sorted(valid - expressions.AMBIENT))
+    return f'Here a claim sees {listed}. For a key of the input, write given["{name}"].'
+
+
+def _sources(fields: Json, path: Sequence[str] = ()) -> Iterator[tuple[Sequence[str], str]]:
+    for key, value in fields.items():
+        if key in (*expressions.FORMS, "expects", "when"):
+            yield [*path, key], value
+        elif key in ("watches", "except"):
+            yield from _sources(value, [*path, key])
+
+
+def _normal(value: Json) -> Json:
+    """Without the order of lists, or the space round text, neither of which means anything."""
+    if isinstance(value, dict):
+        return {key: _normal(part) for key, part in value.items() if part != {}}
+    if isinstance(value, list):
+        return sorted(set(value))
+    return value.strip() if isinstance(value, str) else value

@@ -1,0 +1,81 @@
+"""Making a folder a workspace. Nothing that is there already is changed, only added to."""
+
+import re
+from pathlib import Path
+
+from physics.data.errors import Refusal
+from physics.inputs.folders import read_folder, write_folder
+from physics.inputs.load import bundle_place
+from physics.storage import layout
+
+OWN_FILES = (layout.MARKER, "bundle.yaml", ".gitignore", ".gitattributes")
+"""What a clone needs at a workspace's top. Only an adopted project has `bundle.yaml` there."""
+
+_STARTER = Path(__file__).with_name("starter")
+_AS_THEY_ARE = "-text -filter -ident !working-tree-encoding"
+
+
+def scaffold(root: Path) -> None:
+    if root.exists() and not root.is_dir():
+        raise Refusal(f"{root} is a file.", "Name a folder.")
+    if (root / "bundle.yaml").exists() and not (root / layout.MARKER).exists():
+        cause = f"{root} is a bundle, and a workspace is the folder round one."
+        raise Refusal(cause, "Put it in a folder as bundle/, and run `physics init` there.")
+    if (root / layout.ASIDE / layout.MARKER).exists() or root.resolve().name == layout.ASIDE:
+        raise Refusal(f"{layout.ASIDE} is for an adopted project.", "Name another folder.")
+    root.mkdir(parents=True, exist_ok=True)
+    if not (root / layout.MARKER).exists():
+        (root / layout.MARKER).write_text(f"format: {layout.FORMAT}\nbundle: bundle\n")
+    place = bundle_place(root)
+    if not (root / place).is_dir() or all(
+        layout.is_litter(p.name) for p in (root / place).iterdir()
+    ):
+        write_folder(root / place, read_folder(_STARTER / "bundle", "starter"))
+        if not (root / "setups.jsonl").exists():
+            (root / "setups.jsonl").write_bytes((_STARTER / "setups.jsonl").read_bytes())
+    protect(root, place)
+
+
+def protect(root: Path, bundle: str = layout.PROJECT, *, anew: bool = False) -> None:
+    """Have git keep the workspace's own files and every stored one, whatever the rules above say.
+
+    The last rule that matches wins, so `anew` repeats the rules after any that were added since.
+    """
+    inside = (
+        "" if bundle in (".", layout.PROJECT) else "/" + re.sub(r"[][*?\\]", r"\\\g<0>", bundle)
+    )
+    folders = [f"/{store}" for store in layout.STORES] + [inside] * (bundle != layout.PROJECT)
+    _add_lines(
+        root / ".gitattributes",
+        "# physics hashes these files, so git must keep their bytes.",
+        *(f"{folder.replace(' ', '[[:space:]]')}/** {_AS_THEY_ARE}" for folder in folders),
+    )
+    parts = inside.split("/")
+    written = [f"{'/'.join(parts[:end])}/" for end in range(2, len(parts) + 1)]
+    written += [f"{inside}/{name}.yaml" for name in ("bundle", "claims", "names")]
+    for code in ("body", "derive"):
+        written += [f"{inside}/{code}/{rest}" for rest in ("", "**/", "**/*.py")]
+    _add_lines(
+        root / ".gitignore",
+        "# physics: every stored file belongs in git; caches and unfinished commands do not.",
+        *(f"!/{name}" for name in OWN_FILES if name != "bundle.yaml"),
+        *(f"!{path}" for path in (["/bundle.yaml"] if bundle == layout.PROJECT else written)),
+        *(f"!/{store}/" for store in (*layout.STORES, "stores/packs", "stores/objects")),
+        *(f"!/{store}/*.yaml" for store in ("scenarios", "graveyard", "residue")),
+        "!/ledger/*.jsonl",
+        "!/stores/packs/*.zst",
+        "!/stores/objects/??/",
+        "!/stores/objects/??/[0-9a-f]*[0-9a-f]",
+        f"/{layout.LOCAL}/",
+        f"/{layout.PENDING}/",
+        "__pycache__/",
+        anew=anew,
+    )
+
+
+def _add_lines(path: Path, *lines: str, anew: bool = False) -> None:
+    """All of them if any is lacking, since their order matters."""
+    old, new = path.read_bytes() if path.exists() else b"", [line.encode() for line in lines]
+    if old.splitlines()[-len(new) :] != new and (anew or not set(new) <= set(old.splitlines())):
+        with path.open("ab") as file:
+            file.write((b"\n" if old else b"") + b"\n".join(new) + b"\n")

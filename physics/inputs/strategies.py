@@ -1,0 +1,68 @@
+"""The keys `hunt` and `fresh` of `bundle.yaml`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Annotated, Any, Self, TypeAlias
+
+from pydantic import Field, model_validator
+
+from physics.data import hunt
+from physics.data.bundle import Bundle
+from physics.data.encoding import encode, plain
+from physics.data.errors import Refusal
+from physics.data.words import nearest
+from physics.inputs.fields import Page, Text, Words, one_or_many
+
+
+class Strategy(Page):
+    strategy: Text
+    world: Text | None = None
+    hide: Words = Field(default_factory=list)
+    tags: Words = Field(default_factory=list)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _just_a_name(cls, written: Any) -> Any:
+        return {"strategy": written} if isinstance(written, str) else written
+
+    @model_validator(mode="after")
+    def _hides_or_builds(self) -> Self:
+        if self.world and self.hide:
+            raise ValueError("a world decides what the body is given, so `hide` has no use with it")
+        return self
+
+
+Strategies: TypeAlias = Annotated[list[Strategy], one_or_many(Strategy)]
+Fresh: TypeAlias = Annotated[int, Field(ge=0, le=hunt.MOST_FRESH)]
+
+
+def with_strategies(
+    bundle: Bundle, written: Sequence[Strategy], fresh: int, places: Mapping[str, str]
+) -> Bundle:
+    """The order in which they are written leaves no mark."""
+    if fresh and not written:
+        cause = f"{places['setting:fresh']}: `fresh` needs a strategy to draw setups with."
+        raise Refusal(cause, "For `setups` in derive/draws.py, add: `hunt: draws.setups`.")
+    parsed = (_parsed(each, bundle, places["setting:hunt"]) for each in written)
+    distinct = {(each.name, encode(plain(each))): each for each in parsed}
+    return replace(bundle, hunt=tuple(distinct[key] for key in sorted(distinct)), fresh=fresh)
+
+
+def _parsed(written: Strategy, bundle: Bundle, place: str) -> hunt.Strategy:
+    modules = []
+    for name in filter(None, [written.strategy, written.world]):
+        module, *rest = name.split(".")
+        if not (rest and all(map(str.isidentifier, rest))):
+            cause = f"{place}: {name!r} is not MODULE.NAME."
+            raise Refusal(cause, "For `setups` in derive/draws.py, write: draws.setups")
+        if module not in bundle.reach:
+            cause = f"{place}: there is no derive/{module}.py for {name}."
+            raise Refusal(cause, nearest(module, bundle.reach) or "Write it.")
+        modules.append(module)
+    return hunt.Strategy(
+        name=written.strategy,
+        world=written.world,
+        hide=sorted(set(written.hide)),
+        tags=sorted(set(written.tags)),
+        derive={path: file.id for path, file in bundle.reached_by(modules).items()},
+    )

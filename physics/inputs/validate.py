@@ -1,0 +1,64 @@
+"""Holding a YAML file against its schema, and saying where and how it departs."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, RootModel, ValidationError
+
+from physics.data.errors import Refusal
+from physics.data.words import nearest
+from physics.inputs.yaml12 import Node
+
+_Model = TypeVar("_Model", bound=BaseModel)
+
+
+def validated(model: type[_Model], document: Node, name: str) -> _Model:
+    empty: object = [] if issubclass(model, RootModel) else {}
+    try:
+        return model.model_validate(empty if document.value is None else document.value)
+    except ValidationError as failure:
+        # A misspelt key also leaves the right one missing; the misspelling is the cause.
+        error = min(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")
+    path = error["loc"]
+    where = f"{name}:{document.line_of(path)}"
+    key = next((part for part in reversed(path) if isinstance(part, str)), None)
+    hint = "Mend that line."
+    match error["type"]:
+        case "extra_forbidden":
+            cause, hint = f"unknown key {key!r}", nearest(str(key), _keys(model, path[:-1]))
+        case "missing":
+            cause, hint = f"the key {key!r} is missing", "Add it."
+        case "value_error":
+            cause = error["msg"].removeprefix("Value error, ")
+        case "string_type" if error["input"] is None:
+            cause, hint = f"{key!r} is empty", "Give it a value."
+        case "string_type":
+            cause = f"{key!r} must be text, and YAML reads this as {error['input']!r:.60}"
+            hint = "Put it in quotes."
+        case "model_type" | "dict_type":
+            cause = f"expected `key: value` pairs, and found {error['input']!r:.60}"
+        case "list_type":
+            cause, hint = "expected a list", "Start each item with `- `."
+        case _:
+            expected = error["msg"].removeprefix("Input ").removeprefix("String ")
+            cause = f"{key!r} {expected}, and is {error['input']!r:.60}"
+    raise Refusal(f"{where}: {cause}.", hint)
+
+
+def _keys(model: type[BaseModel], path: Sequence[str | int]) -> list[str]:
+    """The keys that are valid at a place in a file."""
+    fields = {field.alias or name: field for name, field in model.model_fields.items()}
+    if issubclass(model, RootModel):
+        path = ["root", *path]
+    if not path:
+        return list(fields)
+    annotation = fields[str(path[0])].annotation
+    in_collection = getattr(annotation, "__origin__", None) in (list, dict)
+    return _keys(next(_models_in(annotation)), path[1 + in_collection :])
+
+
+def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    for argument in get_args(annotation):
+        yield from _models_in(argument)
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation

@@ -1,0 +1,80 @@
+"""Which of derive's files a test reads, going by the strings that it reaches."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from functools import cache
+from hashlib import sha256
+
+from .modules import Sources
+from .reach import Reach
+
+_LISTING = {"glob", "iglob", "rglob", "iterdir", "listdir", "scandir", "walk", "copytree"}
+LONGEST_PATH = 300
+
+
+class Data:
+    """A file counts if it and its folder are named. A folder that is named alone counts whole.
+
+    So a file that is added for a new test changes no test that names its own.
+    """
+
+    def __init__(self, sources: Sources, code: set[str]) -> None:
+        """`code` is the files that hold tests or hooks."""
+        self._sources = sources
+        self._by_word: dict[str, list[str]] = {}
+        self._by_folder: dict[str, dict[str, list[str]]] = {}
+        self._with_tests = {os.path.dirname(path) for path in code}
+        for path in sources.derive - code:
+            *folders, name = path.split("/")
+            is_module = name.endswith(".py")
+            for word in {name} if is_module else {name, name.partition(".")[0] or name}:
+                self._by_word.setdefault(word, []).append(path)
+            for depth, word in enumerate(folders, 1):
+                folder = "/".join(folders[:depth])
+                if not (is_module and folder in self._with_tests):
+                    self._by_folder.setdefault(word, {}).setdefault(folder, []).append(path)
+        self._fact = cache(self._fact_about)
+
+    def facts(self, reach: Reach, own_names: set[str]) -> set[tuple[object, ...]]:
+        """Snapshot plugins name their files after the test or its module: `own_names`."""
+        if not self._by_word:
+            return set()
+        words = {word for text in reach.strings for word in _words(text)}
+        folders = {f: files for word in words for f, files in self._by_folder.get(word, {}).items()}
+        near = tuple(f"{folder}/" for folder in folders)
+        paths = {
+            path
+            for word in words
+            for path in self._by_word.get(word, ())
+            if path.startswith(near) or os.path.dirname(path) in reach.folders
+        }
+        is_listed = not _LISTING.isdisjoint(reach.attributes | reach.names)
+        for folder, files in sorted(folders.items(), reverse=True):
+            if is_listed or (paths.isdisjoint(files) and folder not in self._with_tests):
+                paths.update(files)
+        paths.update(path for name in own_names for path in self._by_word.get(name, ()))
+        return set(map(self._fact, paths))
+
+    def _fact_about(self, path: str) -> tuple[object, ...]:
+        if os.path.islink(place := f"{self._sources.root}/{path}"):
+            return os.path.basename(path), "link", os.readlink(place)
+        with open(place, "rb") as file:
+            content = file.read().replace(b"\r\n", b"\n")  # as git may have checked it out
+        return os.path.basename(path), sha256(content).hexdigest()
+
+    def of_file(self, path: str) -> tuple[object, ...]:
+        return self._fact(path)[1:]
+
+
+@cache
+def _words(text: str) -> list[str]:
+    return list(_parts(text)) if len(text) <= LONGEST_PATH else []
+
+
+def _parts(text: str) -> Iterator[str]:
+    """With its stem, since `case.in` often leads to `case.out`."""
+    for part in re.split(r"[/\\]", text):
+        yield from {part, part.partition(".")[0]}

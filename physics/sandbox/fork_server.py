@@ -1,0 +1,109 @@
+"""The process that forks workers, and the supervisor that it puts over each."""
+
+import gc
+import os
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+
+from physics.data.encoding import encode
+from physics.sandbox.confine import Powers, probe
+from physics.sandbox.folders import remove_tree
+from physics.sandbox.protocol import POLITE_SIGNALS, Descriptors
+from physics.sandbox.serve import Role, serve
+
+
+def run_fork_server(requests: socket.socket, folder: str, roles: Mapping[str, Role]) -> None:
+    """Fork a supervisor for each set of descriptors, until the command hangs up or dies."""
+    for number in POLITE_SIGNALS:  # when every process is told to end, someone must still tidy
+        signal.signal(number, signal.SIG_IGN)
+    powers = probe()
+    _adopt_orphans()  # for when a supervisor is killed
+    gc.freeze()  # so that no fork copies pages only to look for cycles in them
+    supervisors: set[int] = set()
+    with suppress(OSError):
+        requests.sendall(encode(powers.unenforced) + b"\n")
+        while received := socket.recv_fds(requests, 1, len(Descriptors._fields))[1]:
+            supervisors.add(_fork(_keep, requests, Descriptors(*received), roles, powers))
+            for descriptor in received:
+                os.close(descriptor)
+            while supervisors and (ended := os.waitpid(-1, os.WNOHANG)[0]):
+                supervisors.discard(ended)
+    requests.close()  # requests that still wait in it hold descriptors that the command is watching
+    for supervisor in supervisors:
+        os.waitpid(supervisor, 0)
+    _sweep()
+    remove_tree(folder)
+
+
+def _adopt_orphans() -> None:
+    if sys.platform == "linux":
+        from physics.sandbox import linux
+
+        linux.adopt_orphans()
+
+
+def _fork(life: Callable[..., None], *arguments: object) -> int:
+    if child := os.fork():
+        return child
+    try:
+        life(*arguments)
+        os._exit(0)
+    finally:
+        os._exit(1)
+
+
+def _keep(
+    requests: socket.socket, descriptors: Descriptors, roles: Mapping[str, Role], powers: Powers
+) -> None:
+    """Outlive the worker and all that it starts, and end them when the control socket closes."""
+    requests.close()
+    _adopt_orphans()
+    control = descriptors.control
+    os.write(control, b"%d\n" % os.getpid())
+    worker = _fork(_work, descriptors, roles, powers)
+    for descriptor in descriptors.workers_own:
+        os.close(descriptor)
+
+    def end_when_dropped() -> None:
+        with suppress(OSError):
+            os.read(control, 1)
+        os.kill(worker, signal.SIGKILL)
+
+    threading.Thread(target=end_when_dropped, daemon=True).start()
+    while (ended := os.wait())[0] != worker:
+        pass
+    with suppress(OSError):
+        os.killpg(worker, signal.SIGKILL)
+    _sweep()
+    with suppress(OSError):
+        os.write(control, b"%d\n" % os.waitstatus_to_exitcode(ended[1]))
+
+
+def _sweep() -> None:
+    """Kill every descendant. Orphans become this process's children, whatever their session."""
+    with suppress(ChildProcessError):
+        while True:
+            if os.waitpid(-1, os.WNOHANG)[0] == 0:
+                import psutil
+
+                for process in psutil.Process().children(recursive=True):
+                    with suppress(psutil.Error):
+                        process.kill()
+
+
+def _work(descriptors: Descriptors, roles: Mapping[str, Role], powers: Powers) -> None:
+    os.close(descriptors.control)
+    for descriptor in descriptors.workers_own:
+        os.set_inheritable(descriptor, False)
+    os.setsid()
+    for number in POLITE_SIGNALS:  # SIGINT too: from outside, it is no exception of the body's
+        signal.signal(number, signal.SIG_DFL)
+    if sys.platform == "linux":
+        from physics.sandbox import linux
+
+        linux.die_with_parent()
+    serve(descriptors, roles, powers)

@@ -1,0 +1,87 @@
+"""Reading stored files. Each is hashed again as it is read."""
+
+import os
+from pathlib import Path
+
+from physics.data.bundle import Bundle, Files, files_from_json
+from physics.data.encoding import Json, decode
+from physics.data.errors import Damage, Malformed
+from physics.data.ids import hash_bytes, is_id
+from physics.storage import layout, ledger_files, packs, tables
+
+
+class Reader:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def read(self, path: str) -> bytes:
+        try:
+            with open(f"{self.root}/{path}", "rb", buffering=0) as file:
+                return file.read()
+        except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
+            raise Damage(path, "is missing") from None
+
+    def holds(self, path: str, data: bytes) -> bool:
+        try:
+            return self.read(path) == data
+        except Damage:
+            return False
+
+    def names(self, folder: str) -> list[str]:
+        """Git keeps no empty folders, so a missing one is empty."""
+        try:
+            return os.listdir(self.root / folder)
+        except FileNotFoundError:
+            return []
+
+    def ledger_ids(self) -> set[str]:
+        return set(filter(is_id, (n[:-6] for n in self.names("ledger") if n.endswith(".jsonl"))))
+
+    def ledger_file(self, identity: str) -> ledger_files.LedgerFile:
+        return ledger_files.read(identity, self.read(layout.ledger_path(identity)))
+
+    def verified(self, kind: str, identity: str, path: str) -> bytes:
+        data = self.read(path)
+        if hash_bytes(kind, data) != identity:
+            raise Damage(path, "has changed since it was written")
+        return data
+
+    def object(self, identity: str) -> bytes:
+        return self.verified("object", identity, layout.object_path(identity))
+
+    def pack(self, identity: str) -> list[bytes]:
+        path = layout.pack_path(identity)
+        try:
+            return packs.unpack(self.verified("pack", identity, path))
+        except ValueError as error:
+            raise Malformed(path, f"is not a pack: {error}") from None
+
+    def bundle(self, identity: str) -> Bundle:
+        bundle: Bundle = self._parsed(identity, "bundle", Bundle.from_json)
+        return bundle
+
+    def tree(self, identity: str) -> Files:
+        tree: Files = self._parsed(identity, "tree", files_from_json)
+        return tree
+
+    def chunk_ids(self, table: str) -> list[str]:
+        ids: list[str] = self._parsed(table, "table", lambda value: list(value["chunks"]))
+        return ids
+
+    def chunk(self, identity: str) -> dict[str, str]:
+        try:
+            return dict(tables.rows_of(self.object(identity)))
+        except ValueError as error:
+            raise Malformed(layout.object_path(identity), f"is not a chunk: {error}") from None
+
+    def table(self, identity: str) -> dict[str, str]:
+        rows: dict[str, str] = {}
+        for chunk in self.chunk_ids(identity):
+            rows.update(self.chunk(chunk))
+        return rows
+
+    def _parsed(self, identity: str, what: str, parse: Json) -> Json:
+        try:
+            return parse(decode(self.object(identity)))
+        except (ValueError, TypeError, KeyError, AttributeError):
+            raise Malformed(layout.object_path(identity), f"is not a {what}") from None

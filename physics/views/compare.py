@@ -1,0 +1,117 @@
+"""Two shas or candidates side by side. It reads the record, and runs nothing."""
+
+from collections.abc import Iterator, Mapping
+from difflib import SequenceMatcher
+from itertools import islice, takewhile, zip_longest
+from operator import eq
+
+from physics.claims.explain import brief
+from physics.claims.terms import held_by
+from physics.data.candidate import Candidate
+from physics.data.encoding import Json, encode
+from physics.data.trace import Trace
+from physics.graveyard import diff_between
+from physics.storage.store import Store
+from physics.trace import Traces
+from physics.views.contacts import last_results, last_traces
+
+MOST_ALIGNED = 10_000
+"""Longer lists are compared place by place, since aligning them can take quadratic time."""
+
+CONTEXT_CHARACTERS = 20
+_ABSENT: Json = object()
+
+
+def compare(a: Candidate, b: Candidate, store: Store, *, limit: int | None, diff: bool) -> Json:
+    """What differs in their files, their claims and their traces. Each list stops at `limit`."""
+    trees = store.tree(a.tree), store.tree(b.tree)
+    files, claims = _changes(*trees), _changes(*_terms(a, b, store))
+    scenarios = [identity for (identity,) in store.index.rows("SELECT id FROM scenarios")]
+    first, second = (last_traces(each.bundle.id, scenarios, store) for each in (a, b))
+    both = first.keys() & second.keys()
+    changed = sorted(scenario for scenario in both if first[scenario] != second[scenario])
+    traces = Traces(store)
+    return {
+        "a": a.id,
+        "b": b.id,
+        "files": [{"path": path, "change": change} for path, change in files[:limit]],
+        "file_count": len(files),
+        "claims": [{"id": label, "change": change} for label, change in claims[:limit]],
+        "claim_count": len(claims),
+        "traces": [_traces(s, first[s], second[s], traces, limit) for s in changed[:limit]],
+        "trace_count": len(changed),
+        "compared": len(both),
+        "unpressed": {"a": len(scenarios) - len(first), "b": len(scenarios) - len(second)},
+        **({"diff": diff_between(*trees, store=store)} if diff else {}),
+    }
+
+
+def _terms(a: Candidate, b: Candidate, store: Store) -> list[dict[str, Json]]:
+    """For each: its claims, and the names and settings that can die as a claim does."""
+    sides = [{term.label: term.value for term in held_by(each)} for each in (a, b)]
+    first, second = (last_results(each.bundle, store) for each in (a, b))
+    for side, mine, theirs in zip(sides, (first, second), (second, first), strict=True):
+        if theirs.tests:  # a test that has only moved is the same claim
+            side |= {name: i for name, (_, i) in mine.tests.items() if i not in theirs.names}
+    return sides
+
+
+def _changes(before: Mapping[str, object], after: Mapping[str, object]) -> list[tuple[str, str]]:
+    """What was lost comes first, so that a long list of additions cannot hide it."""
+    kept = before.keys() & after.keys()
+    groups = {
+        "removed": before.keys() - kept,
+        "changed": {key for key in kept if before[key] != after[key]},
+        "added": after.keys() - kept,
+    }
+    return [(key, change) for change, keys in groups.items() for key in sorted(keys)]
+
+
+def _traces(scenario: str, a: str, b: str, traces: Traces, limit: int | None) -> Json:
+    found = _differences(_parts(traces.find(a)), _parts(traces.find(b)), "")
+    shown = [{"at": at, "a": _shown(x), "b": _shown(y)} for at, x, y in islice(found, limit)]
+    total = len(shown) + sum(1 for _ in found)
+    return {"scenario": scenario, "a": a, "b": b, "differences": shown, "difference_count": total}
+
+
+def _parts(trace: Trace) -> Json:
+    return {**trace.to_json(), "ending": str(trace.ending)}
+
+
+def _differences(a: Json, b: Json, at: str) -> Iterator[tuple[str, Json, Json]]:
+    """The smallest parts that differ. Values are equal if their bytes are: 1.0 is not 1."""
+    if a is _ABSENT or b is _ABSENT:
+        yield at, a, b
+    elif encode(a) == encode(b):
+        return
+    elif isinstance(a, dict) and isinstance(b, dict):
+        # What both have comes first: a changed outcome matters more than a new one.
+        for key in sorted(a.keys() | b.keys(), key=lambda key: (key not in a, key)):
+            inside = f"{at}[{brief(key)}]" if at else key
+            yield from _differences(a.get(key, _ABSENT), b.get(key, _ABSENT), inside)
+    elif isinstance(a, list) and isinstance(b, list):
+        for mine, theirs in _unlike(a, b):
+            sides = _ABSENT if mine is None else a[mine], _ABSENT if theirs is None else b[theirs]
+            named = isinstance(sides[0], dict) and isinstance(sides[0].get("name"), str)
+            name = f" {brief(sides[0]['name'])}" if named and at == "events" else ""
+            yield from _differences(*sides, f"{at}[{theirs if mine is None else mine}{name}]")
+    elif isinstance(a, str) and isinstance(b, str):
+        alike = sum(takewhile(bool, map(eq, a, b)))
+        start = max(0, alike - CONTEXT_CHARACTERS)
+        yield f"{at}[{start}:]" if start else at, a[start:], b[start:]
+    else:
+        yield at, a, b
+
+
+def _unlike(a: list[Json], b: list[Json]) -> Iterator[tuple[int | None, int | None]]:
+    """Pairs of positions to compare, aligned so that one insertion is one difference."""
+    spans = [(0, len(a), 0, len(b))]
+    if len(a) != len(b) and max(len(a), len(b)) <= MOST_ALIGNED:
+        matcher = SequenceMatcher(None, list(map(encode, a)), list(map(encode, b)))
+        spans = [code[1:] for code in matcher.get_opcodes() if code[0] != "equal"]
+    for a_start, a_end, b_start, b_end in spans:
+        yield from zip_longest(range(a_start, a_end), range(b_start, b_end))
+
+
+def _shown(value: Json) -> str | None:
+    return None if value is _ABSENT else brief(value)

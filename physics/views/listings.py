@@ -1,0 +1,119 @@
+"""The ledger and the graveyard, filtered."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from itertools import groupby
+
+from physics import graveyard
+from physics.data.encoding import Json
+from physics.data.errors import Refusal
+from physics.data.state import Entry, Kind
+from physics.data.words import nearest
+from physics.storage import layout
+from physics.storage.store import Store
+from physics.views import lanes
+
+_HOURS = {"h": 1, "d": 24, "w": 7 * 24}
+_ago = re.compile(r"(\d{1,4})[ .]?(h|hours?|d|days?|w|weeks?)([ .]ago)?").fullmatch
+
+
+@dataclass(frozen=True)
+class Logged:
+    """One ledger file, as far as a filter lets it through."""
+
+    id: str
+    command: str
+    parents: list[str]
+    """Its nearest ancestors that the filter lets through."""
+    entries: list[Entry]
+
+
+def log(
+    store: Store,
+    kinds: Sequence[str] = (),
+    claim: str | None = None,
+    seat: str | None = None,
+    after: str | None = None,
+    before: str | None = None,
+) -> list[Entry]:
+    """Entries, the newest first: each comes before all its ancestors."""
+    for kind in kinds:
+        if kind not in tuple(Kind):
+            raise Refusal(f"There is no kind of entry {kind!r}.", nearest(kind, map(str, Kind)))
+    start, end = (None if date is None else _moment(date) for date in (after, before))
+    entries = [
+        entry
+        for kind in set(kinds or Kind)
+        for entry in store.every(kind)
+        if seat in (None, entry.seat)
+        and (claim is None or claim in claims_in(entry))
+        and (start is None or time_of(entry) >= start)
+        and (end is None or time_of(entry) < end)
+    ]
+    return sorted(entries, key=place_of, reverse=True)
+
+
+def place_of(entry: Entry) -> tuple[int, str, str, int]:
+    """It grows from an entry to each of its descendants."""
+    return entry.depth, entry.time, entry.file, entry.line
+
+
+def by_file(entries: Sequence[Entry], store: Store) -> list[Logged]:
+    """What `log` gave, as a graph."""
+    files = store.index.rows("SELECT id, command, parents FROM files ORDER BY depth")
+    commands = {identity: command for identity, command, _ in files}
+    parents = lanes.among(
+        {entry.file for entry in entries}, {identity: its.split() for identity, _, its in files}
+    )
+    return [
+        Logged(identity, commands[identity], parents[identity], list(its))
+        for identity, its in groupby(entries, lambda entry: entry.file)
+    ]
+
+
+def claims_in(entry: Entry) -> list[str]:
+    """The labels that an entry cites, kills or gives birth to."""
+    fields = entry.fields
+    cites = fields.get("cites")
+    born = [term["label"] for term in fields.get("births", ())]
+    labels = [*(cites if isinstance(cites, list) else [cites]), fields.get("label"), *born]
+    return [label for label in labels if label]
+
+
+def time_of(entry: Entry) -> datetime:
+    """The format lets a header's time be any text. One that is no time stands at the epoch."""
+    try:
+        return datetime.fromisoformat(entry.time).astimezone(UTC)
+    except (ValueError, OverflowError):
+        return datetime.fromtimestamp(0, UTC)
+
+
+def _moment(date: str) -> datetime:
+    """A date with no zone is local, and one with no time starts at midnight."""
+    if ago := _ago(date.strip().lower()):
+        return datetime.now(UTC) - timedelta(hours=int(ago[1]) * _HOURS[ago[2][0]])
+    try:
+        return datetime.fromisoformat(date.strip()).astimezone(UTC)
+    except (ValueError, OverflowError):
+        hint = "Write 2026-03-06, 2026-03-06T18:00, or how long ago: 12h, 3d, 2w."
+        raise Refusal(f"{date!r:.60} is not a date.", hint) from None
+
+
+def graves(store: Store, *, claim: str | None, limit: int | None) -> list[Json]:
+    entries = sorted(graveyard.graves(store), key=lambda e: (e.depth, e.time), reverse=True)
+    return [
+        {
+            **{
+                key: entry.fields.get(key)
+                for key in ("candidate", "message", "parent", "delta_count")
+            },
+            "cites": entry["cites"],
+            "path": layout.grave_path(entry["candidate"], entry["page"]),
+            "time": entry.time,
+            "seat": entry.seat,
+        }
+        for entry in entries
+        if claim is None or claim in entry["cites"]
+    ][:limit]

@@ -1,0 +1,142 @@
+"""From any unique prefix of an id to the thing that it names."""
+
+import re
+from collections.abc import Sequence
+
+from physics.data.bundle import BUILT_IN
+from physics.data.candidate import Candidate
+from physics.data.delta import Delta
+from physics.data.encoding import decode
+from physics.data.errors import Refusal
+from physics.data.ids import SHORT_DIGITS, short
+from physics.data.scenario import Frame, Label, Scenario
+from physics.data.state import Kind, State
+from physics.hatch import hatched
+from physics.scenarios import frozen
+from physics.storage import indexing
+from physics.storage.store import Store
+
+HEAD = "head"
+MOST_OFFERED = 50
+"""Ids of one kind that a shell is offered."""
+
+_STORED_PATH = re.compile(r"(?:.*/)?([0-9a-f]{6,64})(?:-[0-9a-f]+|…)?\.(?:yaml|jsonl)").fullmatch
+_ENTRIES = "SELECT DISTINCT subject FROM entries WHERE kind = '{}' AND subject"
+_QUERIES = {
+    "sha": _ENTRIES.format(Kind.SHA_TRANSITION),
+    "candidate": _ENTRIES.format(Kind.HATCH),
+    "residue": _ENTRIES.format(Kind.RESIDUE),
+    "play": _ENTRIES.format(Kind.PLAY),
+    "scenario": "SELECT id FROM scenarios WHERE id",
+    "delta": "SELECT id FROM deltas WHERE id",
+    "trace": "SELECT id FROM traces WHERE id",
+    "ledger": "SELECT id FROM files WHERE id",
+}
+KINDS = (*_QUERIES, "object", "setup")
+_WHERE_LISTED = {
+    "scenario": "ls scenarios/",
+    "residue": "physics residue",
+    "play": "physics log --kind play",
+}
+
+
+def resolve(prefix: str, kinds: Sequence[str], store: Store, state: State) -> tuple[str, str]:
+    """The kind and the whole id. `head` names the head sha."""
+    if prefix.lower() == HEAD and "sha" in kinds:
+        if state.head is None:
+            raise Refusal("Nothing has clicked yet, so there is no head.", "Run: physics click")
+        return "sha", state.head
+    named = _STORED_PATH(prefix)
+    digits = (named[1] if named else prefix).lower().rstrip("….")
+    found = []
+    if re.fullmatch("[0-9a-f]{1,64}", digits):
+        found = [
+            (kind, key) for kind in kinds if kind != "setup" for key in _ids(kind, digits, store)
+        ]
+        if not found and "setup" in kinds:  # slow, and seldom wanted
+            found = [("setup", key) for key in ad_hoc_setups(store) if key.startswith(digits)]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        choices = "\n".join(f"  {key[: len(digits) + 12]}  {kind}" for kind, key in found[:8])
+        raise Refusal(f"Several ids start with {digits}.", f"Give more of one:\n{choices}")
+    what = "id" if len(kinds) > 2 else " or ".join(kind for kind in kinds if kind != "setup")
+    if kinds[0] == "delta" and "." in prefix:
+        cause = f"No {what} starts with {prefix!r:.70}."
+        raise Refusal(cause, f"For a file of setups: physics mint --setups {prefix}")
+    listing = _WHERE_LISTED.get(kinds[0], "physics log")
+    raise Refusal(f"No {what} starts with {prefix!r:.70}.", f"To list them: {listing}")
+
+
+def completions(prefix: str, kinds: Sequence[str], store: Store, state: State) -> list[str]:
+    """Words that start so. A kind is one of `KINDS`, `id` for any, `claim`, `seat` or `kind`."""
+    words: list[str] = []
+    for kind in {*kinds, *(_QUERIES if "id" in kinds else ())} - {"id"}:
+        if kind == "claim":
+            words += [*(term.label for term in state.claims), *BUILT_IN]
+        elif kind == "seat":
+            words += [seat for (seat,) in store.index.rows("SELECT DISTINCT seat FROM files")]
+        elif kind == "kind":
+            words += Kind
+        else:
+            words += [HEAD] if kind == "sha" and state.head else []
+            ids = _ids(kind, prefix, store, MOST_OFFERED)
+            words += ids if len(prefix) >= SHORT_DIGITS else map(short, ids)
+    return sorted({str(word) for word in words if word.startswith(prefix)})
+
+
+def _ids(kind: str, digits: str, store: Store, limit: int = 8) -> list[str]:
+    if kind == "object":
+        folders = [name for name in store.names("stores/objects") if name.startswith(digits[:2])]
+        names = (name for folder in folders for name in store.names(f"stores/objects/{folder}"))
+        return [name for name in names if name.startswith(digits)]
+    if kind == "trace":
+        indexing.locate_traces(store.index, store)
+    elif kind == "delta":
+        indexing.locate_deltas(store.index, store)
+    query = f"{_QUERIES[kind]} BETWEEN ? AND ?"
+    rows = store.index.rows(f"{query} ORDER BY 1 LIMIT ?", digits, digits + "g", limit)
+    if len(rows) == limit:  # with the last one, a shell cannot take what these share for certain
+        rows[-1:] = store.index.rows(f"{query} ORDER BY 1 DESC LIMIT 1", digits, digits + "g")
+    return [identity for (identity,) in rows]
+
+
+def candidate_for(prefix: str, store: Store, state: State) -> Candidate:
+    """A candidate; or, for a sha, the candidate that last clicked to it."""
+    kind, identity = resolve(prefix, ["candidate", "sha"], store, state)
+    if kind == "sha":
+        identity = store.about(Kind.SHA_TRANSITION, identity, limit=1)[0]["candidate"]
+    return hatched(identity, store=store)
+
+
+def delta_for(identity: str, store: Store) -> tuple[Delta, list[str]]:
+    """A delta, and the candidates that it was seen on, the latest first."""
+    indexing.locate_deltas(store.index, store)
+    query = "SELECT unpacked.pack FROM deltas JOIN unpacked ON unpacked.rowid = deltas.pack"
+    pack = store.index.value(f"{query} WHERE id = ?", identity)
+    delta = next(Delta.from_json(decode(x)) for x in store.pack(pack) if identity.encode() in x)
+    entries = store.index.entries("kind = ? AND instr(fields, ?)", Kind.DELTA, pack)
+    return delta, list(dict.fromkeys(entry["candidate"] for entry in entries))
+
+
+def subject_for(identity: str, store: Store) -> Scenario:
+    """A scenario, or a setup that was pressed without being frozen."""
+    if scenarios := frozen(store, [identity]):
+        return scenarios[0]
+    if subject := ad_hoc_setups(store, until=identity).get(identity):
+        return subject
+    raise Refusal(f"The setup {short(identity)} is not in the stores.", "Run: physics check")
+
+
+def ad_hoc_setups(store: Store, *, until: str = "") -> dict[str, Scenario]:
+    """The setups that were pressed from files, each with the tags of its latest press."""
+    found: dict[str, Scenario] = {}
+    where = "kind = ? AND json_array_length(fields, '$.ad_hoc')"
+    for entry in store.index.entries(where, Kind.CONTACT):
+        for group in entry["ad_hoc"]:
+            frame, labels = Frame.from_json(group), (Label(tags=tuple(group["tags"])),)
+            for identity, setup in indexing.setups_of(group, store).items():
+                found.setdefault(identity, Scenario(identity, setup, frame, labels))
+        if until in found:
+            break
+    return found

@@ -1,0 +1,28 @@
+"""Checkpoints and recordings, read back."""
+
+from physics.data.encoding import Json, decode, encode
+from physics.data.play import Step, setup_of
+from physics.data.scenario import Frame, Label, Scenario, ad_hoc
+from physics.data.state import Entry, Kind, State
+from physics.storage.store import Store
+from physics.views import lookup
+
+
+def entry_for(prefix: str, store: Store, state: State) -> Entry:
+    _, identity = lookup.resolve(prefix, ["play"], store, state)
+    return store.about(Kind.PLAY, identity, limit=1)[0]
+
+
+def steps_of(entry: Entry, store: Store) -> list[Step]:
+    return [Step.from_json(decode(line)) for pack in entry["steps"] for line in store.pack(pack)]
+
+
+def subject_of(entry: Entry, store: Store) -> Scenario:
+    """What minting it would freeze."""
+    return ad_hoc([encode(setup_of(steps_of(entry, store)))], Frame(entry["world"]), Label())[0]
+
+
+def shown(entry: Entry, store: Store) -> Json:
+    facts = {key: entry[key] for key in ("of", "candidate", "world", "from", "fate", "delta")}
+    steps = [step.to_json() for step in steps_of(entry, store)]
+    return {**facts, "seat": entry.seat, "time": entry.time, "steps": steps}

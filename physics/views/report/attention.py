@@ -1,0 +1,79 @@
+"""What needs a person: deaths, open deltas and open residue."""
+
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from physics.commands.candidates import working_folder
+from physics.data.encoding import Json
+from physics.data.errors import Refusal
+from physics.data.state import Entry, Term
+from physics.inputs.load import load_bundle
+from physics.ledger import terms_in
+from physics.views import groups
+from physics.views.deltas import Open, open_deltas
+from physics.views.report import wording
+from physics.views.report.record import Record
+
+
+@dataclass(frozen=True)
+class Dead:
+    label: str
+    kind: str
+    change: list[tuple[str, str]]
+    """The lines of its statement and its successor's, each marked `same`, `gone` or `added`."""
+    replaced: bool
+
+
+@dataclass(frozen=True)
+class Deaths:
+    """All that one click killed for one reason, which a glob can make thousands."""
+
+    entry: Entry
+    click: Entry | None
+    dead: list[Dead]
+    survivors: list[str]
+
+
+def deaths(record: Record) -> list[Deaths]:
+    together: dict[tuple[str, str, str], list[Entry]] = {}
+    for death in record.newest(record.deaths):
+        together.setdefault((death.file, death["candidate"], death["why"]), []).append(death)
+    found = []
+    for entries in together.values():
+        click = record.click_of(entries[0])
+        born = {term.label: term for term in terms_in(click, "births")} if click else {}
+        # As in `check`, by the terms that end, whatever an entry says of itself.
+        ended = {term.label: term for entry in entries for term in terms_in(entry, "terms")}
+        dead = [_dead(ended[label], born.get(label)) for label in sorted(ended)]
+        survivors = sorted({grave for entry in entries for grave in entry["survivors"]})
+        found.append(Deaths(entries[0], click, dead, survivors))
+    return found
+
+
+def _dead(term: Term, heir: Term | None) -> Dead:
+    before = wording.statement(term)
+    after = wording.statement(heir, unlike=term) if heir else []
+    change = []
+    for verb, start, end, first, last in SequenceMatcher(None, before, after).get_opcodes():
+        change += [("same" if verb == "equal" else "gone", line) for line in before[start:end]]
+        change += [("added", line) for line in after[first:last] if verb != "equal"]
+    return Dead(term.label, wording.kind_of(term), change, heir is not None)
+
+
+def deltas(record: Record) -> dict[str | None, list[Open]]:
+    """Those that `physics brief` lists. A working bundle that does not load has none."""
+    store, working = record.store, working_folder(record.store)
+    try:
+        bundle = load_bundle(working.applied_to(dict), working.name, index=store.index)[0].id
+    except Refusal:
+        bundle = None
+    return open_deltas(bundle, store, record.state, record.is_new)
+
+
+def open_residue(record: Record) -> list[list[Json]]:
+    """In groups of similar items, as `physics residue --open` lists them."""
+    if not (met := record.residue):
+        return []
+    listing = groups.listing(record.store, record.state, None, None, True, None, None)
+    narrowed = ([item for item in group.items if item["id"] in met] for group in listing.groups)
+    return list(filter(None, narrowed))

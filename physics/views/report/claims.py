@@ -1,0 +1,132 @@
+"""Every claim that the record knows: its life, what it killed, and what it watches."""
+
+from collections import Counter
+from functools import cache
+
+from physics.claims.selection import SELECTED, Selection, bits_of
+from physics.data.bundle import BUILT_IN, Claim
+from physics.data.encoding import Json, encode
+from physics.data.ids import hash_value, short
+from physics.data.scenario import Frame, Label, Scenario
+from physics.data.state import Entry, Kind, Term
+from physics.ledger import terms_in
+from physics.views.listings import place_of
+from physics.views.report import wording
+from physics.views.report.record import Record, byline
+
+COLUMNS = 12
+"""Groups of scenarios side by side. The last takes all that do not fit."""
+
+EXAMPLES = 12
+"""Scenarios of each group that the page holds."""
+
+
+class Claims:
+    def __init__(self, record: Record) -> None:
+        self._record = record
+        self._lives: dict[str, list[tuple[Entry, Term]]] = {}
+        self._prose: dict[tuple[str | None, str | None], str] = {}
+        for entry in sorted([*record.clicks, *record.deaths], key=place_of):
+            for term in terms_in(entry, "terms" if entry.kind == Kind.DEATH else "births"):
+                self._lives.setdefault(term.label, []).append((entry, term))
+                if wording.kind_of(term) == "claim":
+                    digest = hash_value("claim", term.value)
+                    self._prose[term.label, digest] = term.value.get("says", "")
+
+        # Thousands of claims share a few selectors, and the work is done once for each of those.
+        self._live = {term.label: term for term in record.state.claims}
+        distinct = {encode(_watches(term)): _watches(term) for term in self._live.values()}
+        self._selectors = {key: number for number, key in enumerate(distinct)}
+        self._conditional = ["when" in watches for watches in distinct.values()]
+        self._selection = Selection([Claim("", "", watches=each) for each in distinct.values()])
+        self._selected = cache(self._selected_by)
+
+    def says(self, cites: str | None, digest: str | None, candidate: str | None = None) -> str:
+        """The prose of one version. One that never clicked is only in its candidate's bundle."""
+        if (cites, digest) not in self._prose:
+            hatch = self._record.hatches.get(candidate) or self._head()
+            bundle = self._record.store.bundle(hatch["bundle"])
+            self._prose[cites, digest] = bundle.says(cites)
+        return self._prose[cites, digest]
+
+    def _head(self) -> Entry:
+        return self._record.shas[self._record.state.head]
+
+    def listing(self) -> list[Json]:
+        """Those that killed most come first. Names, settings and worlds are here if one died."""
+        graves = self._record.newest(self._record.graves.values())
+        killed = Counter(cites for grave in graves for cites in grave["cites"])
+        alone = Counter(grave["cites"][0] for grave in graves if len(grave["cites"]) == 1)
+        cited = {entry["cites"]: entry for entry in self._record.every(Kind.DELTA)}
+        live = {term.label for term in self._record.state.live}
+        listed = []
+        for label in {*cited, *killed, *self._lives}:
+            life = self._lives.get(label, [])
+            claim = {"id": label, "graves": killed[label], "alone": alone[label]}
+            claim["life"] = [self._happening(entry) for entry, _ in life]
+            if life:
+                term = self._live.get(label, life[-1][1])
+                claim["standing"] = "live" if label in live else "dead"
+                claim |= {"kind": wording.kind_of(term), "statement": wording.statement(term)}
+                claim["says"] = term.value.get("says", "") if claim["kind"] == "claim" else ""
+            else:
+                claim["standing"] = "built in" if label in (None, *BUILT_IN) else "never clicked"
+                if entry := cited.get(label):
+                    claim["says"] = self.says(label, entry["claim"], entry["candidate"])
+            if label in self._live:
+                claim["selector"] = self._selectors[encode(_watches(self._live[label]))]
+            listed.append(claim)
+        return sorted(listed, key=lambda claim: (-claim["graves"], claim["id"] or ""))
+
+    def _happening(self, entry: Entry) -> Json:
+        click = self._record.click_of(entry)
+        why = {"why": entry["why"]} if entry.kind == Kind.DEATH else {}
+        return {"sha": click and short(click["sha"]), **why, **byline(entry)}
+
+    def selectors_of(self, scenario: Scenario) -> dict[int, bool]:
+        """The number of each selector that takes a scenario, and whether it does so for certain."""
+        return self._selected(self._selection.mask(scenario))
+
+    def _selected_by(self, mask: int) -> dict[int, bool]:
+        """A `when` is code, and the report runs none."""
+        return {
+            number: bits == SELECTED and not conditional
+            for number, conditional in enumerate(self._conditional)
+            if (bits := bits_of(mask, number))
+        }
+
+    def watching(self) -> list[Json]:
+        """The scenarios in groups, with how many of each group each selector takes."""
+        groups: dict[tuple[Frame, tuple[Label, ...]], list[Scenario]] = {}
+        for scenario in self._record.scenarios.values():
+            groups.setdefault((scenario.frame, scenario.labels), []).append(scenario)
+        named: dict[str, list[Scenario]] = {}
+        for scenarios in groups.values():
+            named.setdefault(_name_of(scenarios[0]), []).extend(scenarios)
+        columns = sorted(named.items(), key=lambda column: (-len(column[1]), column[0]))
+        if len(columns) > COLUMNS:
+            rest = columns[COLUMNS - 1 :]
+            others = [scenario for _, scenarios in rest for scenario in scenarios]
+            columns[COLUMNS - 1 :] = [(f"{len(rest):,} other groups", others)]
+        return [self._column(name, scenarios) for name, scenarios in columns]
+
+    def _column(self, name: str, scenarios: list[Scenario]) -> Json:
+        certain, at_most = [0] * len(self._selectors), [0] * len(self._selectors)
+        unselected = 0
+        for mask, size in Counter(self._selection.masks(scenarios)).items():
+            unselected += 0 if mask else size
+            for number, is_certain in self._selected(mask).items():
+                certain[number] += size * is_certain
+                at_most[number] += size
+        counts = {"certain": certain, "at_most": at_most, "unselected": unselected}
+        examples = [scenario.id for scenario in scenarios[:EXAMPLES]]
+        return {"name": name, "size": len(scenarios), "examples": examples, **counts}
+
+
+def _watches(term: Term) -> Json:
+    return term.value.get("watches", {})
+
+
+def _name_of(scenario: Scenario) -> str:
+    classes = sorted({label.cls for label in scenario.labels})
+    return " · ".join(filter(None, [scenario.frame.world, *(scenario.tags or classes)]))

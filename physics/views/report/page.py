@@ -1,0 +1,147 @@
+"""One file that holds the record, and the styles and scripts that show it."""
+
+import gzip
+import json
+from base64 import b64encode
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from hashlib import sha256
+from pathlib import Path
+from urllib.parse import quote
+
+import jinja2
+from markupsafe import Markup
+
+from physics.data.encoding import Json
+from physics.data.errors import Refusal
+from physics.data.ids import short
+from physics.data.state import Kind, State
+from physics.data.words import count, cut, visible
+from physics.storage import layout
+from physics.storage.store import Store
+from physics.views.deltas import NAMED_OF_A_CLAIM
+from physics.views.lines import one_line
+from physics.views.listings import time_of
+from physics.views.report import attention, history
+from physics.views.report.claims import Claims
+from physics.views.report.record import Record, maybe_short
+from physics.views.report.things import Things, residue_text
+
+ASSETS = Path(__file__).with_name("assets")
+SCRIPTS = ("dom", "lists", "lineage", "growth", "claims", "timeline", "sheets", "main")
+
+SURVIVORS = 8
+"""How many of the graves that one death frees are named."""
+
+
+def write(out: Path, store: Store, state: State, since: str | None) -> str:
+    """Write the page and return its headline. The same workspace gives the same bytes."""
+    if any(out.resolve().is_relative_to(store.root / name) for name in layout.STORES):
+        raise Refusal(f"{out} is in a store, which holds only the record.", "Name another file.")
+    content = _content(Record(store, state, since))
+    page = _render(content).encode()
+    out.parent.mkdir(parents=True, exist_ok=True)
+    out.write_bytes(page)
+    return str(content["headline"])
+
+
+def _content(record: Record) -> Json:
+    claims, root = Claims(record), record.store.root
+    deaths = attention.deaths(record)
+    deltas = attention.deltas(record)
+    residue = attention.open_residue(record)
+    watching, growth, graves = claims.watching(), history.growth(record), history.graves(record)
+    things = Things(record, claims)
+    things.gather(
+        [delta for group in deltas.values() for delta in group[:NAMED_OF_A_CLAIM]],
+        [example for group in watching for example in group["examples"]],
+        [grave for each in deaths for grave in each.survivors[:SURVIVORS]],
+    )
+    overview = {
+        "head": maybe_short(record.state.head),
+        "graves": graves,
+        "lineage": history.lineage(record),
+        "growth": growth,
+        "claims": claims.listing(),
+        "watching": [{**g, "examples": list(map(short, g["examples"]))} for g in watching],
+    }
+    blocks: Json = {"overview": overview, "ledger": history.ledger(record)}
+    for identity, thing in things.by_id.items():  # so that a link unpacks a sixteenth of them
+        blocks.setdefault(f"ids-{identity[0]}", {})[identity] = thing
+    return {
+        "name": next(up.name for up in (root, root.parent) if up.name != layout.ASIDE),
+        "record": record,
+        "headline": _headline(deaths, sum(map(len, deltas.values())), sum(map(len, residue))),
+        "span": sorted(record.new, key=time_of),
+        "seats": sorted({entry.seat for entry in record.new} - {""}),
+        "figures": {
+            "shas": len({click["sha"] for click in record.newest(record.clicks)}),
+            "graves": len(graves),
+            "claims": growth[-1]["claims"],
+            "scenarios": growth[-1]["scenarios"],
+            "minted": growth[-1]["scenarios"] - growth[0]["scenarios"],
+        },
+        "deaths": deaths,
+        "deltas": deltas,
+        "says": claims.says,
+        "residue": residue,
+        "is_full": things.is_full,
+        "blocks": {name: _packed(block) for name, block in blocks.items()},
+    }
+
+
+def _headline(deaths: Sequence[attention.Deaths], deltas: int, residue: int) -> str:
+    kinds = Counter(dead.kind for each in deaths for dead in each.dead)
+    dead = [count(kinds[kind], kind) for kind in sorted(kinds)]
+    sentences = [
+        dead and " and ".join(filter(None, [", ".join(dead[:-1]), dead[-1]])) + " died.",
+        deltas and count(deltas, "delta is", "deltas are") + " open.",
+        residue and count(residue, "item waits", "items wait") + " in residue.",
+    ]
+    return " ".join(map(str, filter(None, sentences))) or "Nothing needs a person."
+
+
+def _packed(value: Json) -> Markup:
+    """Base64 has no character that could end a script element."""
+    data = json.dumps(value, separators=(",", ":"), allow_nan=False).encode()
+    return Markup(b64encode(gzip.compress(data, 6, mtime=0)).decode())
+
+
+def _render(content: Mapping[str, Json]) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(ASSETS),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: visible(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "short": short,
+        "counted": count,
+        "cut": cut,
+        "one_line": one_line,
+        "moment": time_of,
+        "residue_text": residue_text,
+        "quoted": lambda text: quote(text, safe="", errors="replace"),
+    }
+    style = _asset("report.css")
+    scripts = [_asset(f"{name}.js") for name in SCRIPTS]
+    policy = (
+        f"default-src 'none'; style-src {_source(style)}; img-src data:;"
+        f" script-src {' '.join(map(_source, scripts))}; base-uri 'none'; form-action 'none';"
+        " require-trusted-types-for 'script'"
+    )
+    limits = {"open_of_a_claim": NAMED_OF_A_CLAIM, "survivors_named": SURVIVORS}
+    return environment.get_template("page.html").render(
+        **content, **limits, kinds=list(Kind), style=style, scripts=scripts, policy=policy
+    )
+
+
+def _asset(name: str) -> Markup:
+    return Markup((ASSETS / name).read_text(encoding="utf-8"))
+
+
+def _source(asset: str) -> str:
+    """How a Content-Security-Policy names one inline script or style."""
+    return f"'sha256-{b64encode(sha256(asset.encode()).digest()).decode()}'"

@@ -1,0 +1,58 @@
+"""A trace, cut down to the events that a reader will want."""
+
+from collections.abc import Collection, Sequence
+from math import isfinite
+
+from physics.data.encoding import Json
+from physics.data.trace import Event, Trace
+from physics.data.words import cut
+from physics.views.report.wording import FIELD_CHARACTERS, VALUE_CHARACTERS, fields_text, value_text
+
+WHOLE_UP_TO = 200
+AROUND = 30
+"""Of a longer trace, this many events stay at each end and on each side of a fault."""
+
+BLOBS = 12
+"""So do this many events with a blob, evenly spread, and the last one up to each fault."""
+
+
+def excerpt(trace: Trace, faults: Collection[int]) -> Json:
+    events = trace.events
+    return {
+        "length": len(events),
+        "events": [_event(number, events[number]) for number in _chosen(events, faults)],
+        "ending": cut(str(trace.ending), VALUE_CHARACTERS),
+        "out": None if trace.out is None else fields_text(trace.out),
+    }
+
+
+def _chosen(events: Sequence[Event], faults: Collection[int]) -> Sequence[int]:
+    numbers = range(len(events))
+    if len(events) <= WHOLE_UP_TO:
+        return numbers
+    blobs = [number for number in numbers if events[number].blob]
+    chosen = {
+        *numbers[:AROUND],
+        *numbers[-AROUND:],
+        *blobs[:: len(blobs) // BLOBS + 1],
+        *blobs[-1:],
+    }
+    for fault in faults:
+        chosen.update(numbers[max(0, fault - AROUND) : fault + AROUND + 1])
+        chosen.update([number for number in blobs if number <= fault][-1:])
+    return sorted(chosen)
+
+
+def _event(number: int, event: Event) -> Json:
+    shown: Json = {"number": number, "kind": event.kind}
+    if event.name is not None:
+        shown["name"] = cut(event.name, FIELD_CHARACTERS)
+    if event.kind == "utterance" and isinstance(event.value, str):
+        shown["text"] = cut(event.value, VALUE_CHARACTERS)
+    elif event.value not in (None, {}):
+        shown["text"] = value_text(event.value, FIELD_CHARACTERS)
+    if event.at is not None and abs(event.at) < 2**53 and isfinite(event.at):
+        shown["at"] = event.at
+    if isinstance(event.blob, str):
+        shown["blob"] = event.blob
+    return shown

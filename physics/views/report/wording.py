@@ -1,0 +1,60 @@
+"""Values and claims as text. A browser's JSON would round big integers and refuse NaN."""
+
+import json
+from itertools import islice
+
+from physics.data.encoding import Json, with_any_integer
+from physics.data.state import Term
+from physics.data.suite import identity_of
+from physics.data.words import cut
+
+VALUE_CHARACTERS = 2000
+FIELD_CHARACTERS = 400
+FIELDS = 40
+
+_write = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def value_text(value: Json, limit: int = VALUE_CHARACTERS) -> str:
+    return cut(with_any_integer(_write, value), limit)
+
+
+def fields_text(value: Json) -> str:
+    """A mapping with a line for each key, so that one long value hides no other."""
+    if not (value and isinstance(value, dict)):
+        return value_text(value)
+    lines = [
+        f"{cut(key, FIELD_CHARACTERS)}: {value_text(item, FIELD_CHARACTERS)}"
+        for key, item in islice(value.items(), FIELDS)
+    ]
+    return "\n".join(lines + [f"… and {len(value) - FIELDS:,} more keys"] * (len(value) > FIELDS))
+
+
+def kind_of(term: Term) -> str:
+    """`claim`, `name`, `setting` or `world`."""
+    return "claim" if isinstance(term.value, dict) else term.label.partition(":")[0]
+
+
+def statement(term: Term, *, unlike: Term | None = None) -> list[str]:
+    """What a term asks, much as its bundle says it. Code that differs from `unlike`'s is marked."""
+    if kind_of(term) == "world":
+        return ["the fixtures that it builds now" if unlike else "the fixtures that it built"]
+    if kind_of(term) == "name":
+        return [f"one of the {term.value}"]
+    if kind_of(term) != "claim":
+        return [value_text(term.value)]
+    fields = {"says": term.value.get("says"), **term.value.get("predicates", {}), **term.value}
+    lines = [
+        line
+        for key, value in fields.items()
+        if value and key not in ("id", "predicates", "values", "derive", "test")
+        for line in f"{key}: {value if isinstance(value, str) else value_text(value)}".splitlines()
+    ]
+    if identity_of(term):
+        lines.append("the test as it is now" if unlike else "the test, and all that it reaches")
+    before = unlike.value.get("derive", {}) if unlike else {}
+    for path, identity in term.value.get("derive", {}).items():
+        lines.append(
+            f"reaches derive/{path}" + ", edited" * (before.get(path, identity) != identity)
+        )
+    return lines
