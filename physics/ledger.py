@@ -1,6 +1,7 @@
 """ledger: record what happened, and fold it into one immutable state."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from physics.data.encoding import decode, encode
 from physics.data.state import Entry, Kind, State, Term
@@ -17,6 +18,10 @@ def append(entry: Entry, *, store: Store, once: bool = False) -> None:
         if any(other.kind == entry.kind and other.fields == fields for other in earlier):
             return
     store.entries.append(entry)
+    if entry.kind == Kind.SHA_TRANSITION:  # the command's next candidate meets this state
+        store.state = replace(fold([entry], state_of(store)), head=entry["sha"])
+    elif "terms" in entry.fields:
+        store.state = fold([entry], state_of(store))
 
 
 def fold(entries: Iterable[Entry], state: State | None = None) -> State:

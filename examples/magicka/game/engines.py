@@ -63,9 +63,9 @@ class Engines:
 
     def _load(self, workspace: Workspace, name: str) -> Engine:
         click = workspace.show(name)
-        with Store(workspace.root) as store:
-            session = self._open.enter_context(Session(store, Options(jobs=1)))
-            solve = worker_for(click["id"], session)
+        store = self._open.enter_context(Store(workspace.root))
+        session = self._open.enter_context(Session(store, Options(jobs=1)))
+        solve = worker_for(click["id"], session)
         try:
             run(solve, new_world(""), [], salt=0)
         except Rejection as fault:
