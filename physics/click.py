@@ -1,6 +1,6 @@
 """click: a sha if and only if the full set yields no delta."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 
 from physics.claims import terms
@@ -12,7 +12,6 @@ from physics.data.results import Clicked, Pressed
 from physics.data.scenario import Scenario
 from physics.data.state import Entry, Kind, Term
 from physics.engine.session import Session
-from physics.evaluators.worlds import Fixtures
 from physics.floor import press
 from physics.graveyard import bury, freed
 from physics.ledger import append, fold
@@ -20,29 +19,31 @@ from physics.scenarios import hold
 from physics.stamp import Organs, stamp
 
 
-def click(candidate: Candidate, *, session: Session) -> str | None:
-    """The candidate's sha; or None, if it is buried or its outcome is unknown."""
-    ((clicked,),) = click_all([candidate], session=session)
-    return clicked.sha
+def click(
+    candidate: Candidate,
+    *,
+    session: Session,
+    rivals: Sequence[Candidate] = (),
+    hunts: Mapping[str, Hunted] | None = None,
+    settled: Callable[[list[Clicked]], None] = lambda group: None,
+) -> str | None:
+    """The candidate's sha; or None, if it is buried or its outcome is unknown.
 
-
-def click_all(
-    candidates: Sequence[Candidate], *, session: Session, hunts: Mapping[str, Hunted] | None = None
-) -> Iterator[list[Clicked]]:
-    """Press candidates together, then settle each in turn. Any refusal comes before any contact.
-
-    A candidate that was hunted first needs a green hunt too, even if nothing of it was minted.
+    Its `rivals` are pressed beside it, and each is settled as it finishes. Any refusal comes before
+    any contact. One that was hunted first needs a green hunt too, even if nothing was minted.
     """
+    candidates, shas = [candidate, *rivals], dict[str, str | None]()
     scenarios = admit(candidates, session)
     for group in press(candidates, scenarios, session=session, whole=True, twice=True):
-        yield [
-            _settle(p.after((hunts or {}).get(p.candidate.id)), scenarios, session) for p in group
-        ]
+        hunted = (pressed.after((hunts or {}).get(pressed.candidate.id)) for pressed in group)
+        settled(results := [_settle(pressed, scenarios, session) for pressed in hunted])
+        shas |= {clicked.pressed.candidate.id: clicked.sha for clicked in results}
+    return shas[candidate.id]
 
 
 def admit(candidates: Sequence[Candidate], session: Session) -> list[Scenario]:
     """The full set; or a refusal, if it is damaged or a candidate would kill in silence."""
-    session.keep_from_derive(candidates)
+    session.workers.keep_from_derive(candidate.bundle for candidate in candidates)
     # The set is the same for all; what `hold` asks of a bundle is in its claims.
     by_claims = {tuple(c.digest for c in each.bundle.claims): each for each in candidates}
     for candidate in by_claims.values():
@@ -55,14 +56,9 @@ def admit(candidates: Sequence[Candidate], session: Session) -> list[Scenario]:
 def lacking(
     candidate: Candidate, scenarios: Sequence[Scenario], session: Session
 ) -> list[terms.Unmet]:
-    """The live claims, names, settings, worlds and tests that this candidate does not hold."""
-    found = terms.unmet(candidate, session.state.live)
-    found += Fixtures(candidate.bundle, scenarios, session).unmet(session.state.live)
-    if candidate.bundle.project:
-        from physics.evaluators.suites.press import live_tests_of
-
-        found += live_tests_of(candidate, session).unmet()
-    return found
+    """The live terms that this candidate does not hold."""
+    by_running = session.evaluator_for(candidate.bundle).lacking(candidate, scenarios, session)
+    return terms.unmet(candidate, session.state.live) + by_running
 
 
 def _settle(pressed: Pressed, scenarios: Sequence[Scenario], session: Session) -> Clicked:
@@ -79,14 +75,12 @@ def _settle(pressed: Pressed, scenarios: Sequence[Scenario], session: Session) -
 
     sha = stamp(Organs(candidate.bundle, scenarios))
     deaths = list(_deaths(dying, candidate, session)) if dying else []
-    after = fold(deaths, session.state)
     order = sum(entry.kind == Kind.SHA_TRANSITION for entry in store.entries)
     origin = hash_value("origin", [store.parents, order, candidate.id])
-    births = terms.births(candidate, after.live, origin)
-    births += Fixtures(candidate.bundle, scenarios, session).pins(dying, origin)
-    births += [replace(t, origin=origin) for t in pressed.tests.births] if pressed.tests else []
-    revives = [asdict(term) for term in pressed.tests.revived] if pressed.tests else []
-    if sha == session.state.head and not (deaths or births or revives):
+    born = session.evaluator_for(candidate.bundle).born(pressed, dying, scenarios, session)
+    births = terms.births(candidate, fold(deaths, session.state).live, origin)
+    births += [replace(term, origin=origin) for term in born.births]
+    if sha == session.state.head and not (dying or births or born.revives):
         return Clicked(pressed, sha)
     fields = {
         "sha": sha,
@@ -99,14 +93,12 @@ def _settle(pressed: Pressed, scenarios: Sequence[Scenario], session: Session) -
         "table": pressed.table,
         **({"samples": list(pressed.samples)} if pressed.samples else {}),
         "order": order,
-        "births": [asdict(term) for term in births],
-        **({"revives": revives} if revives else {}),
+        "births": list(map(asdict, births)),
+        **({"revives": list(map(asdict, born.revives))} if born.revives else {}),
     }
-    transition = Entry(Kind.SHA_TRANSITION, fields)
-    for entry in (*deaths, transition):
+    for entry in (*deaths, Entry(Kind.SHA_TRANSITION, fields)):
         append(entry, store=store)
-    session.state = replace(fold([transition], after), head=sha)
-    return Clicked(pressed, sha, deaths=tuple(each.label for each in dying))
+    return Clicked(pressed, sha, deaths=tuple(unmet.label for unmet in dying))
 
 
 def _deaths(
@@ -119,15 +111,15 @@ def _deaths(
 
     staying = digests(session.state.claims).difference(*(digests(each.terms) for each in dying))
     graves = freed(staying, store=session.store)
-    for each in dying:
-        kill = terms.kill_for(each.label, candidate.kills)
+    for unmet in dying:
+        kill = terms.kill_for(unmet.label, candidate.kills)
         assert kill is not None, "every death was declared"
         fields = {
             "of": "claim",
-            "label": each.label,
+            "label": unmet.label,
             "why": kill.why,
             "candidate": candidate.id,
-            "terms": [asdict(term) for term in each.terms],
-            "survivors": sorted({g for d in digests(each.terms) for g in graves.get(d, ())}),
+            "terms": list(map(asdict, unmet.terms)),
+            "survivors": sorted({g for d in digests(unmet.terms) for g in graves.get(d, ())}),
         }
         yield Entry(Kind.DEATH, fields)

@@ -19,9 +19,8 @@ def append(entry: Entry, *, store: Store, once: bool = False) -> None:
             return
     store.entries.append(entry)
     if entry.kind == Kind.SHA_TRANSITION:  # the command's next candidate meets this state
-        store.state = replace(fold([entry], state_of(store)), head=entry["sha"])
-    elif "terms" in entry.fields:
-        store.state = fold([entry], state_of(store))
+        deaths = [each for each in store.entries if each.kind == Kind.DEATH]
+        store.state = replace(fold([*deaths, entry], state_of(store)), head=entry["sha"])
 
 
 def fold(entries: Iterable[Entry], state: State | None = None) -> State:

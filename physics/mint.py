@@ -17,28 +17,22 @@ from physics.storage import layout
 
 
 def mint(
-    delta: Delta, setup: Scenario, *, bundle: Bundle | None, session: Session
-) -> Scenario | None:
-    """Freeze the setup on which a delta was seen. None if it is frozen already."""
-    new = mint_all([setup], bundle=bundle, session=session, delta=delta)
-    return new[0] if new else None
-
-
-def mint_all(
-    setups: Sequence[Scenario],
+    delta: Delta | None,
+    setup: Scenario,
     *,
     bundle: Bundle | None,
     session: Session,
-    delta: Delta | None = None,
+    more: Sequence[Scenario] = (),
 ) -> list[Scenario]:
-    """Freeze setups of one frame and label, all or none. Return those that are new.
+    """Freeze a setup, and `more` of the same frame and label, all or none. Return the new ones.
 
-    One that is frozen already gains any tags that it lacks. `bundle` builds their world, if any.
+    With no delta, they are founding. One that is frozen already gains any tags that it lacks.
+    `bundle` builds their world, if they have one.
     """
+    setups, tags = [setup, *more], setup.tags
     known = {scenario.id: scenario for scenario in frozen(session.store, [s.id for s in setups])}
-    tags = setups[0].tags if setups else []
     label = Label(delta.cls if delta else FOUNDING, tuple(tags))
-    new = [setup._replace(labels=(label,)) for setup in setups if setup.id not in known]
+    new = [each._replace(labels=(label,)) for each in setups if each.id not in known]
     if new:
         _record(new, label, delta, _pins(new, bundle, session), session)
         for scenario in new:

@@ -1,12 +1,12 @@
 """run: perform one contact."""
 
-from physics.carriers import Carrier
+from physics.carriers import Opener
 from physics.data.bundle import Runnable
 from physics.data.encoding import Json, Unstorable, require_plain
 from physics.data.trace import End, Ending, Trace
 
 
-def run(runnable: Runnable, fixtures: Json, *, carrier: Carrier) -> Trace:
+def run(runnable: Runnable, fixtures: Json, *, carrier: Opener) -> Trace:
     """Everything that the body did with these fixtures. The carrier has loaded the runnable.
 
     Whatever the body does is a trace, and holds only values that can be stored exactly.

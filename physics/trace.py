@@ -1,8 +1,10 @@
 """trace: keep traces, each once, and find them again."""
 
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from math import inf
 
 from physics.data.errors import Damage
 from physics.data.ids import UNKNOWN, hash_bytes, hash_each, short
@@ -17,13 +19,25 @@ LOOKUPS_WORTH_A_TABLE = 2000
 """Most traces are the last click's. Past this many, reading its table beats asking the index."""
 
 
+def store(trace: Trace | bytes, *, traces: "Traces") -> str:
+    """Keep a trace, or its encoding. Its id depends on nothing but what the body did."""
+    data = trace if isinstance(trace, bytes) else trace.encode()
+    identity = hash_bytes("trace", data)
+    traces.add(identity, data)
+    return identity
+
+
 class Traces:
-    """The stored traces, and those that this command adds. Any thread may use it."""
+    """The stored traces, and those that this command adds. Any thread may use it.
+
+    Memory holds at most two packs of them.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self._lock = threading.RLock()
-        self._looked_up = 0
+        self._arrived: deque[tuple[str, bytes]] = deque()
+        self._arrived_bytes = self._looked_up = 0
         self._known: set[str] = set()
         self._loose: dict[str, bytes] = {}
         self._loose_bytes = 0
@@ -31,32 +45,26 @@ class Traces:
         self._unnamed: list[str] = []
         self._open = lru_cache(OPEN_PACKS)(self._unpack)
 
-    def keep(self, traces: Mapping[str, bytes]) -> None:
-        """Add encoded traces, by id. Memory holds at most one pack of them."""
-        with self._lock:
-            new = [key for key in traces if key not in self._known]
-            if self._looked_up < LOOKUPS_WORTH_A_TABLE <= self._looked_up + len(new):
-                for click in self._store.every(Kind.SHA_TRANSITION, limit=1):
-                    self._known.update(self._store.table(click["table"]).values())
-            self._looked_up += len(new)
-            self._known.update(new)
-            held = self._store.packs_holding(new) if new else {}
-            for identity in new:
-                if identity not in held:
-                    self._loose[identity] = traces[identity]
-                    self._loose_bytes += len(traces[identity])
-                    if self._loose_bytes >= PACK_BYTES:
-                        self._close_pack()
+    def add(self, identity: str, data: bytes) -> None:
+        """Traces wait until there are enough to look up together, so this seldom takes the lock."""
+        if identity not in self._known:
+            self._arrived.append((identity, data))
+            self._arrived_bytes += len(data)
+            if self._arrived_bytes >= PACK_BYTES or len(self._arrived) >= LOOKUPS_WORTH_A_TABLE:
+                self._sort_out()
 
     def flush(self) -> list[str]:
         """The packs made since the last flush. The caller names them in a ledger entry."""
         with self._lock:
+            self._sort_out()
             self._close_pack()
             packs, self._unnamed = self._unnamed, []
         return packs
 
-    def encoded(self, ids: Sequence[str]) -> Iterator[bytes]:
-        holders = self._store.packs_holding(ids)
+    def encoded(self, ids: Sequence[str], *, most_bytes: float = inf) -> list[bytes]:
+        """It ends with the first that takes the sum past `most_bytes`."""
+        self._sort_out()
+        holders, found = self._store.packs_holding(ids), []
         for identity in ids:
             with self._lock:
                 data = self._loose.get(identity)
@@ -64,10 +72,31 @@ class Traces:
                     data = self._open(pack).get(identity)
             if data is None:
                 raise Damage("stores/packs", f"holds no trace {short(identity)}")
-            yield data
+            found.append(data)
+            if (most_bytes := most_bytes - len(data)) < 0:
+                break
+        return found
 
     def find(self, identity: str) -> Trace:
-        return Trace.decode(next(self.encoded([identity])))
+        return Trace.decode(self.encoded([identity])[0])
+
+    def _sort_out(self) -> None:
+        """Of those that have arrived, put the ones that no pack holds in the next."""
+        with self._lock:
+            self._arrived_bytes = 0
+            traces = dict(self._arrived.popleft() for _ in range(len(self._arrived)))
+            if self._looked_up < LOOKUPS_WORTH_A_TABLE <= self._looked_up + len(traces):
+                for click in self._store.every(Kind.SHA_TRANSITION, limit=1):
+                    self._known.update(self._store.table(click["table"]).values())
+            self._looked_up += len(traces)
+            new = [key for key in traces if key not in self._known]
+            self._known.update(new)
+            held = self._store.packs_holding(new) if new else {}
+            for identity in (key for key in new if key not in held):
+                self._loose[identity] = traces[identity]
+                self._loose_bytes += len(traces[identity])
+                if self._loose_bytes >= PACK_BYTES:
+                    self._close_pack()
 
     def _close_pack(self) -> None:
         if self._loose:
@@ -79,14 +108,6 @@ class Traces:
     def _unpack(self, pack: str) -> dict[str, bytes]:
         lines = self._store.pack(pack)
         return dict(zip(hash_each("trace", lines), lines, strict=True))
-
-
-def store(trace: Trace, *, traces: Traces) -> str:
-    """Keep a trace. Its id depends on nothing but what the body did."""
-    data = trace.encode()
-    identity = hash_bytes("trace", data)
-    traces.keep({identity: data})
-    return identity
 
 
 def contacts_of(candidates: Iterable[str], subject: str, *, store: Store) -> list[Contact]:

@@ -2,11 +2,9 @@
 
 from collections.abc import Callable, Collection
 from random import Random
-from typing import TypeGuard
 
 from physics.data.encoding import Json, require_plain
 from physics.data.ids import hash_value
-from physics.data.scenario import STIMULI
 from physics.data.trace import Event
 
 
@@ -54,28 +52,11 @@ def world(
     """
     if build is None:
         return {key: value for key, value in setup.items() if key not in hide}
-    if is_stepped(build):
-        stepped, stimuli = enter(setup, build)
-        for stimulus in stimuli:
-            stepped.admit(stimulus)
-        fixtures = stepped.given
-    else:
-        fixtures = build(setup, _generator(setup))
+    fixtures = build(setup, generator(setup))
     require_plain(fixtures)
     return fixtures
 
 
-def is_stepped(build: object) -> TypeGuard[type[World]]:
-    return isinstance(build, type) and issubclass(build, World)
-
-
-def enter(setup: Json, build: type[World]) -> tuple[World, list[Json]]:
-    """A stepped world, and its stimuli. It cannot foresee them, so any prefix plays alike."""
-    start = dict(setup)
-    if not isinstance(stimuli := start.pop(STIMULI, []), list):
-        raise TypeError(f"`{STIMULI}` must be a list, and is {stimuli!r:.60}")
-    return build(start, _generator(start)), stimuli
-
-
-def _generator(setup: Json) -> Random:
+def generator(setup: Json) -> Random:
+    """All the chance that a world may use."""
     return Random(int(hash_value("seed", setup), 16))

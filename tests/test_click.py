@@ -4,10 +4,10 @@ import pytest
 import yaml
 from project import ASCENDING, DEDUPLICATING, RIGHT, SAME_ITEMS, SETUPS, Project, citations
 
-from physics import Change, Options, Refusal, Setups
+from physics import Change, Refusal, Setups
 from physics.click import click
 from physics.data.trace import Event, Trace
-from physics.engine.session import Session
+from physics.evaluators.sessions import open_session
 from physics.storage.store import Store
 from physics.trace import Traces, store
 
@@ -188,7 +188,7 @@ def test_the_organs_work_one_at_a_time(sorting):
     sorting.body(RIGHT + "  # again")
     candidate = sorting.workspace.hatch()
     trace = Trace((Event("act", "ring", {"times": 2}),), [1.5, None])
-    with Store(sorting.root) as stores, Session(stores, Options()) as session:
+    with Store(sorting.root) as stores, open_session(stores) as session:
         traces = Traces(stores)
         assert traces.find(store(trace, traces=traces)) == trace
         sha = click(candidate, session=session)

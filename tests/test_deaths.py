@@ -283,7 +283,7 @@ def test_a_nonsensical_scenario_is_no_dead_end(sorting):
     ],
 )
 def test_a_claims_worker_speaks_for_no_other_claim(sorting, answer, cited):
-    forger = f"import physics.engine.workers.claims as role\nrole.encode = lambda _: {answer!r}"
+    forger = f"import physics.engine.roles.claims as role\nrole.encode = lambda _: {answer!r}"
     sorting.write("bundle/derive/forger.py", forger)
     new = "- {id: z-new, says: Hm., raises: ValueError, holds: not forger}"
     sorting.claims(ASCENDING, SAME_ITEMS, new)

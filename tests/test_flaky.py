@@ -4,7 +4,7 @@ import pytest
 from adopted import CODE, FILE, HALF
 from project import citations
 
-from physics.evaluators.suites import runs
+from physics.evaluators.suites import tests
 
 COIN = f"{FILE}::test_coin"
 TEST = """
@@ -20,14 +20,14 @@ def tosses(calc, monkeypatch):
 
     It is tossed outside the bundle and the cache key, as chance is.
     """
-    coming, ask = [], runs.Running._ask
+    coming, ask = [], tests._Running.ask
 
     def tossed(self, batch, given):
         toss = coming.pop(0) if coming else "heads"
         self._orders = {**self._orders, "modules": {toss: "."}}
         return ask(self, batch, given)
 
-    monkeypatch.setattr(runs.Running, "_ask", tossed)
+    monkeypatch.setattr(tests._Running, "ask", tossed)
     calc.append(FILE, TEST)
     return coming
 

@@ -89,7 +89,7 @@ def test_a_population_shares_fixtures_expectations_and_equal_traces(unclicked, w
     results = unclicked.workspace.press(*candidates, options=Options(jobs=3, cache=False))
     assert [len(pressed.deltas) for pressed in results] == [0, 0, 0, 0, 0, 2]
     # 96 worlds and 100 expectations; 102 distinct traces, for the built-in claims and for ours.
-    assert (work["body"], work["derive"], work["claims"]) == (600, 96 + 100, 2 * 102)
+    assert (work["body"], work["world"] + work["expects"], work["claims"]) == (600, 196, 2 * 102)
     work.clear()
     assert not unclicked.press(*population(unclicked, f"{RIGHT}  # later")).deltas
     assert work == {"body": 100}

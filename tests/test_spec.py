@@ -115,7 +115,7 @@ def test_nothing_imports_an_example():
     [
         ("import physics", "physics.data physics.commands.workspace"),
         (
-            "from physics.engine.workers import body, claims, derive",
+            "from physics.engine.roles import body, claims, derive",
             "pydantic yaml typer rich sqlite3 numpy",
         ),
     ],

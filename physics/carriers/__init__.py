@@ -31,10 +31,11 @@ __all__ = [
 """What a carrier in another package needs."""
 
 GROUP = "physics.carriers"
+_SUITE = "physics.carriers.suite:SuiteCarrier"
 _BUILT_IN = {
     "python": "physics.carriers.python:PythonCarrier",
     "process": "physics.carriers.process:ProcessCarrier",
-    "pytest": "physics.carriers.suite:PytestCarrier",
+    "pytest": _SUITE,
     "slot-prompt": "physics.carriers.slot_prompt:SlotPromptCarrier",
 }
 """These are entry points too. Naming them here spares every command a search of all packages."""
@@ -51,6 +52,12 @@ class Exchange(Protocol):
 
     def close(self) -> tuple[Json, Ending]:
         """`out`, and how the contact ended."""
+
+
+class Opener(Protocol):
+    """All of a carrier that a contact needs, once the body is loaded."""
+
+    def open(self, runnable: Runnable, given: Json) -> Exchange: ...
 
 
 class Carrier(Protocol):
@@ -93,7 +100,10 @@ def carrier_names(wanted: str) -> dict[str, str]:
         return _BUILT_IN
     from importlib.metadata import entry_points
 
-    return {point.name: point.value for point in entry_points(group=GROUP)} | _BUILT_IN
+    from physics.runners import runner_names
+
+    others = {point.name: point.value for point in entry_points(group=GROUP)}
+    return dict.fromkeys(runner_names(), _SUITE) | others | _BUILT_IN
 
 
 def find_carrier(name: str) -> Carrier:

@@ -1,18 +1,18 @@
-"""The `pytest` carrier: a project is the body, and its tests the claims. See `docs/adopt.md`."""
+"""The carrier of every runner: a project is the body, and its tests are the claims."""
 
 import shlex
 from pathlib import Path
 
-from physics.carriers import Exchange
+from physics.carriers import Exchange, explain
 from physics.data.bundle import Bundle, Claim, Needs, Runnable
 from physics.data.encoding import Json
 from physics.data.errors import Refusal
+from physics.data.trace import RETURNED, Ended, Ending, Event
+from physics.runners import Only, Source, TestFiles, find_runner
+from physics.sandbox.interpreters import Interpreter
 
 
-class PytestCarrier:
-    package = "pytest"
-    """What the project's interpreter must have."""
-
+class SuiteCarrier:
     def claims(self, bundle: Bundle) -> list[Claim]:
         """None yet: finding tests runs the project's code, so the trace is what supplies them."""
         return []
@@ -21,20 +21,38 @@ class PytestCarrier:
         if bundle.project is None:
             raise Refusal("this carrier needs a `project`.", "To write one: physics adopt")
         try:
-            command, *arguments = shlex.split(bundle.entry)
+            entry = shlex.split(bundle.entry)
         except ValueError as error:
             raise Refusal(f"the entry is not a command: {error}.", "Mend its quotes.") from None
-        if command != "pytest":
-            cause = f"the entry {bundle.entry!r} does not start with `pytest`."
-            raise Refusal(cause, "Write it as in: `entry: pytest --doctest-modules`.")
+        arguments = find_runner(bundle.carrier).arguments(entry)
         config = {"arguments": arguments, "derive": sorted(bundle.derive)}
         files, needs = bundle.body | bundle.derive, Needs(python=bundle.project.python)
         return Runnable(bundle.carrier, bundle.entry, files, config, needs, calls_the_roll=True)
 
+    def locate(self, runnable: Runnable, interpreter: Interpreter) -> Json:
+        return find_runner(runnable.carrier).locate(interpreter)
+
     def load(self, runnable: Runnable, folder: Path) -> None:
-        self._folder = folder
+        self._runner, self._folder = find_runner(runnable.carrier), folder
 
     def open(self, runnable: Runnable, given: Json) -> Exchange:
-        from physics.runners.pytest.running import Session
+        self._tests = TestFiles(runnable.config["derive"], runnable.config["arguments"])
+        self._source = Source(
+            self._folder, sorted(runnable.files.keys() - self._tests.paths), given
+        )
+        self._only = Only(given["only"], given["places"], given["out"]) if given["runs"] else None
+        return self
 
-        return Session(runnable, self._folder, given)
+    def step(self, stimulus: Json) -> list[Event]:
+        return []
+
+    def close(self) -> tuple[Json, Ending]:
+        try:
+            if self._only is None:
+                ran = self._runner.collect(self._source, self._tests)
+            else:
+                ran = self._runner.run(self._source, self._tests, self._only)
+        except Ended as ended:
+            return None, ended.ending
+        explain(ran.explanations)
+        return ran.results.to_json(), RETURNED

@@ -56,6 +56,11 @@ class LiveTests:
         return dying
 
     @cached_property
+    def held(self) -> dict[str, list[Term]]:
+        """The claims that the candidate must pass."""
+        return {i: terms for i, terms in self.claims.items() if i not in self.dying}
+
+    @cached_property
     def revived(self) -> list[Term]:
         found = {}
         for pattern in self._candidate.revive:

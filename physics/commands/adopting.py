@@ -1,24 +1,25 @@
 """Making a workspace beside a project's own files."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from math import ceil
 from pathlib import Path
+from typing import TypeAlias
 
 from physics.commands.candidates import named
 from physics.data.errors import Refusal, Unknown
-from physics.data.suite import PASSED, SUITE, Results
-from physics.engine.claim_cache import ClaimCaches
+from physics.data.suite import PASSED, Results
 from physics.engine.recording import record
 from physics.engine.session import Session
-from physics.evaluators.suites.runs import SuiteTrial
+from physics.evaluators.suites.tests import WHOLE, Suite, Tests
 from physics.inputs.projects import SETTINGS
-from physics.inputs.requests import Setups
 from physics.inputs.scaffold import protect
-from physics.mint import mint_all
-from physics.runners.pytest.detect import Choice
+from physics.mint import mint
 from physics.storage import ignoring, layout
+
+Page: TypeAlias = Callable[..., str]
+"""The text of `bundle.yaml`, given `cpu_s` and `wall_s`."""
 
 FIRST_RUN_S = 6 * 3600
 """For the run that times the suite."""
@@ -37,7 +38,7 @@ _CONFINED = (
 
 
 @contextmanager
-def adopting(folder: Path, choice: Choice) -> Iterator[None]:
+def adopting(folder: Path, page: Page) -> Iterator[None]:
     """Lay the workspace out. If the block fails, the project is left as it was."""
     root = folder / layout.ASIDE
     for taken in (root, folder / layout.MARKER):
@@ -52,7 +53,9 @@ def adopting(folder: Path, choice: Choice) -> Iterator[None]:
             cause = f"Git would ignore {layout.ASIDE}/, so no clone would have the record."
             raise Refusal(f"{cause} The rule is {rule}.", hint)
         (root / layout.MARKER).write_text(f"format: {layout.FORMAT}\nbundle: {layout.PROJECT}\n")
-        (folder / SETTINGS).write_text(choice.page(FIRST_RUN_S, FIRST_RUN_S), encoding="utf-8")
+        (folder / SETTINGS).write_text(
+            page(cpu_s=FIRST_RUN_S, wall_s=FIRST_RUN_S), encoding="utf-8"
+        )
         protect(root)
         yield
     except BaseException:
@@ -60,22 +63,22 @@ def adopting(folder: Path, choice: Choice) -> Iterator[None]:
         raise
 
 
-def measure(choice: Choice, session: Session) -> list[str]:
+def measure(page: Page, session: Session) -> list[str]:
     """Freeze the suite, run it once, and set its budgets by that. Return any advice."""
-    scenarios = mint_all(Setups([SUITE]).subjects(), bundle=None, session=session)
+    mint(None, WHOLE, bundle=None, session=session)
     (candidate,) = named([], session.store)
-    trial = SuiteTrial(
-        candidate, ClaimCaches(scenarios, session).of(candidate.bundle), session, attempt=1
-    )
-    pressed, said = record(trial, session), trial.explanations()
+    run = Tests(candidate, session).run(candidate.bundle.body, Suite.of(candidate.bundle))
+    pressed, said = record(run), run.explanations()
     if pressed.unknown:
         raise Unknown("\n".join(pressed.notes), "Nothing was adopted. Try again.")
     for delta in pressed.deltas:
-        raise Refusal(f"pytest {delta.detail}\n{delta.printed}".strip(), _HINT)
-    if not next(iter(trial.runs()), Results()).having(PASSED):
+        raise Refusal(f"{candidate.bundle.carrier} {delta.detail}\n{delta.printed}".strip(), _HINT)
+    if not (run.results or Results()).having(PASSED):
         first = "".join(f"\n{name}\n{text}" for name, text in sorted(said.items())[:1])
         raise Refusal(f"No test passes, so there would be no claim.{first}", _HINT)
     cpu_s = max(LEAST_CPU_S, ceil(HEADROOM * pressed.cpu_s))
-    wall_s = max(LEAST_WALL_S, 2 * cpu_s, ceil(HEADROOM * trial.attempts[0].wall_s))
-    (session.store.root.parent / SETTINGS).write_text(choice.page(cpu_s, wall_s), encoding="utf-8")
+    wall_s = max(LEAST_WALL_S, 2 * cpu_s, ceil(HEADROOM * run.attempts[0].wall_s))
+    (session.store.root.parent / SETTINGS).write_text(
+        page(cpu_s=cpu_s, wall_s=wall_s), encoding="utf-8"
+    )
     return [_CONFINED] * any("PermissionError" in text for text in said.values())

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from physics.claims.terms import Undeclared, require_aimed
 from physics.data.candidate import Candidate
 from physics.data.errors import Refusal
+from physics.data.suite import identity_of
 from physics.hatch import hatch
 from physics.inputs.changes import Folder, Stored
 from physics.inputs.folders import stored_snapshot
@@ -69,12 +70,21 @@ def to_click(names: Sequence[str], change: Change, session: "Session") -> list[C
             hint = "To give a claim a new birth, write it in claims.yaml again."
             raise Refusal("--revive is for the tests of an adopted project.", hint)
     if change.kill and (names or chosen[0].bundle.project):
-        session.keep_from_derive(chosen)
+        session.workers.keep_from_derive(each.bundle for each in chosen)
         scenarios = frozen(session.store)
         dying = [each for candidate in chosen for each in lacking(candidate, scenarios, session)]
-        if None not in session.collected.values():  # a suite that does not start is buried for that
+        if all(_can_be_listed(candidate, session) for candidate in chosen):
             require_aimed(chosen[0], dying, session.state.live)
     return chosen
+
+
+def _can_be_listed(candidate: Candidate, session: "Session") -> bool:
+    """A suite that does not start is buried for that, whatever a kill was aimed at."""
+    if not (candidate.bundle.project and any(map(identity_of, session.state.live))):
+        return True
+    from physics.evaluators.suites.evaluator import listed
+
+    return listed(candidate, session) is not None
 
 
 def _hatched(names: Sequence[str], change: Change, store: Store) -> list[Candidate]:

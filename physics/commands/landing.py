@@ -7,6 +7,7 @@ from physics.commands.candidates import working_folder
 from physics.commands.live.intake import admit_texts
 from physics.data.results import Landing
 from physics.inputs.load import load_bundle
+from physics.land import land
 from physics.landing import lander_for
 from physics.residue import queue
 from physics.storage.store import Store
@@ -21,7 +22,8 @@ def land_texts(
     texts = admit_texts(texts, working, store)
     lander, landings = lander_for(bundle.names, index=store.index), []
     for text in texts:
-        landing = lander.read(text)
+        landed = land(text, bundle.names, lander=lander)
+        landing = Landing(landed, None) if landed else lander.read(text)
         if text.strip() and not landing.landed:
             landing = replace(landing, residue=queue(text, store=store))
         landings.append(landing)

@@ -22,7 +22,7 @@ from physics.evaluators.worlds import Fixtures
 from physics.floor import press
 from physics.inputs.load import load_bundle
 from physics.inputs.requests import Setups
-from physics.mint import mint_all
+from physics.mint import mint
 from physics.residue import queue
 from physics.scenarios import frozen
 from physics.views import lookup, plays
@@ -37,7 +37,7 @@ def subjects_for(
     if (working := working_folder(session.store)).is_a_project:
         raise Refusal("An adopted project has one scenario: its suite.", "Add a test to it.")
     subjects = admit_setups(setups.subjects(), working, session.store)
-    session.keep_from_derive(candidates)
+    session.workers.keep_from_derive(each.bundle for each in candidates)
     hint = "Mend the setup or the world. The head knows a new world only after a click."
     for candidate in candidates if setups.world else ():
         Fixtures(candidate.bundle, subjects, session).require_built(hint)
@@ -78,7 +78,8 @@ def mint_setups(
     # Hatching puts the code that built the pinned fixtures on the record too.
     bundle = named([], store)[0].bundle if setups.world else None
     left_out = red.union(pressed.undecided if pressed else ())
-    new = mint_all([s for s in subjects if s.id not in left_out], bundle=bundle, session=session)
+    kept = [subject for subject in subjects if subject.id not in left_out]
+    new = mint(None, kept[0], more=kept[1:], bundle=bundle, session=session) if kept else []
     return Minted(
         minted=tuple(scenario.id for scenario in new),
         known=len(known),
@@ -91,10 +92,10 @@ def mint_setups(
 
 def freeze_suite(session: Session) -> None:
     """A project's one scenario needs no command of its own, however its workspace was made."""
-    if session.commit and working_folder(session.store).is_a_project and not frozen(session.store):
-        mint_all(Setups([SUITE]).subjects(), bundle=None, session=session)
+    if session.commit and session.project_root and not frozen(session.store):
+        mint(None, *Setups([SUITE]).subjects(), bundle=None, session=session)
         session.commit()
-        session.start_again()
+        session.store.catch_up()
 
 
 def mint_from(prefixes: Sequence[str], tags: Sequence[str], session: Session, warn: Warn) -> Minted:
@@ -108,7 +109,7 @@ def mint_from(prefixes: Sequence[str], tags: Sequence[str], session: Session, wa
         setup = before._replace(labels=(Label.tagged([*before.tags, *tags]),))
         bundle = named(seen_by, session.store)[0].bundle
         warnings += (new for new in given_away(bundle.claims, [setup]) if new not in warnings)
-        if mint_all([setup], bundle=bundle, session=session, delta=delta):
+        if mint(delta, setup, bundle=bundle, session=session):
             minted.append(setup.id)
         else:
             tagged += setup.tags != before.tags

@@ -92,15 +92,15 @@ class Workspace:
     ) -> Adopted:
         """Make a workspace for a project that has pytest tests, and click its first sha."""
         from physics.commands.adopting import adopting, measure
-        from physics.runners.pytest.detect import choose
+        from physics.inputs.adoption import choose, page_for
 
         with machine_faults():
             folder = Path(path).resolve()
-            choice = choose(folder, arguments, python, network)
-            with adopting(folder, choice):
+            choice = choose(folder, arguments, python)
+            with adopting(folder, page := partial(page_for, choice, network=network)):
                 workspace = cls(folder, seat=seat)
                 with workspace._session("adopt", Options()) as session:
-                    advice = measure(choice, session)
+                    advice = measure(page, session)
         (clicked,) = workspace.click(change=Change("Adopt the project"))
         pressed = replace(clicked.pressed, notes=(*clicked.pressed.notes, *advice))
         return Adopted(workspace.root, choice.project, replace(clicked, pressed=pressed))
@@ -167,7 +167,7 @@ class Workspace:
             raise Refusal("Press either some scenarios or a file of setups.", "Leave one out.")
         with self._session("press", options) as session:
             if not options.cache:
-                session.pool.prepare()  # it loads while the scenarios are read
+                session.workers.pool.prepare()  # it loads while the scenarios are read
             freeze_suite(session)
             chosen = named(candidates, session.store)
             ids = [
@@ -182,8 +182,10 @@ class Workspace:
             if seeds is not None:
                 subjects = reseeded(subjects, seeds)
             whole = not (setups or tags or scenarios or seeds)
-            groups = press(chosen, subjects, session=session, whole=whole)
-            return self._as_recorded(groups, "press", session.store, each)
+            results = _AsRecorded(session, each)
+            for group in press(chosen, subjects, session=session, whole=whole):
+                results.add(group)
+            return list(results)
 
     def click(
         self,
@@ -197,7 +199,8 @@ class Workspace:
 
         Before any contact, `buried` is given the graves that hold their bundles already, by id.
         """
-        from physics.commands.hunt.hunting import hunt_and_click
+        from physics.click import click
+        from physics.commands.hunt.hunting import hunt_first
         from physics.commands.live.redaction import require_redaction
         from physics.commands.minting import freeze_suite
 
@@ -207,7 +210,9 @@ class Workspace:
             require_redaction(chosen, session)
             if buried:
                 buried(burials(chosen, session.store))
-            return self._as_recorded(hunt_and_click(chosen, session), "click", session.store, each)
+            hunts, results = hunt_first(chosen, session), _AsRecorded(session, each)
+            click(chosen[0], rivals=chosen[1:], hunts=hunts, settled=results.add, session=session)
+            return list(results)
 
     def hunt(
         self,
@@ -427,29 +432,29 @@ class Workspace:
 
     @contextmanager
     def _session(self, command: str, options: Options) -> "Iterator[Session]":
-        from physics.engine.schedule import Interrupted
-        from physics.engine.session import Session
+        from physics.evaluators.sessions import open_session
+        from physics.floor import Interrupted
 
-        with self._store(command) as store, Session(store, options) as session:
-            session.commit = partial(store.commit, command, self.seat)
-            try:
-                yield session
-            except Interrupted:
-                session.commit()
-                raise
+        with self._store(command) as store:
+            commit = partial(store.commit, command, self.seat)
+            with open_session(store, options, commit=commit) as session:
+                try:
+                    yield session
+                except Interrupted:
+                    commit()
+                    raise
 
-    def _as_recorded(
-        self,
-        groups: Iterable[list[_Result]],
-        command: str,
-        store: Store,
-        each: Callable[[_Result], None] | None,
-    ) -> list[_Result]:
-        results = []
-        for group in groups:
-            store.commit(command, self.seat)
-            results += group
-            if each:
-                for result in group:
-                    each(result)
-        return results
+
+class _AsRecorded(list[_Result]):
+    """Results, to which each group is added once it is on the record."""
+
+    def __init__(self, session: "Session", each: Callable[[_Result], None] | None) -> None:
+        self._commit, self._each = session.commit, each
+
+    def add(self, group: list[_Result]) -> None:
+        assert self._commit is not None, "a workspace's sessions can commit"
+        self._commit()
+        self.extend(group)
+        if self._each:
+            for result in group:
+                self._each(result)

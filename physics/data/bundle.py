@@ -169,6 +169,11 @@ class Bundle:
         """Also the id of the stored object that holds the bundle."""
         return hash_value("object", plain(self))
 
+    @property
+    def private_body(self) -> Files:
+        """The files that derive must never see. A project's tests share a process with its own."""
+        return {} if self.project else self.body
+
     def reached_by(self, modules: Iterable[str]) -> Files:
         paths = {path for module in modules for path in self.reach.get(module, ())}
         return {path: self.derive[path] for path in sorted(paths)}

@@ -32,6 +32,13 @@ class Ending:
         return f"{self.kind} {what}".strip()
 
 
+class Ended(Exception):
+    """Takes an ending from deep in a carrier to its `close`."""
+
+    def __init__(self, ending: Ending) -> None:
+        self.ending = ending
+
+
 RETURNED = Ending(End.RETURNED)
 EVENT_KINDS = ("act", "value", "utterance")
 

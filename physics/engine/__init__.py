@@ -1,1 +1,1 @@
-"""The machinery of the floor: workers for each job, batches, turns and caches."""
+"""What the floor works with, for any kind of body: workers, batches, a schedule and caches."""

@@ -6,18 +6,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress, islice
 from operator import not_
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from physics.data.bundle import Files
-from physics.data.encoding import Json, decode
-from physics.data.ids import UNKNOWN, hash_each
+from physics.data.encoding import Json
+from physics.data.ids import UNKNOWN
 from physics.data.scenario import Scenario
 from physics.data.state import Kind
 from physics.engine.batches import Backlog
 from physics.engine.session import Session
-from physics.evaluators.worlds import Fixtures
-from physics.sandbox.pair import line_for
-from physics.sandbox.protocol import FAILED, Failure, Fault, Limits, Notes, Reply, WorkerSpec
+from physics.sandbox.protocol import Failure, Fault, Limits, Notes, Reply, WorkerSpec
 
 FIRST_BATCH = 32
 """A set this small runs in one process, where state left by one contact shows in the next."""
@@ -29,9 +27,29 @@ MOST_LOST = 5
 """With this many outcomes unknown, the machine is at fault and the rest are left unpressed."""
 
 WARM_UP_S = 0.05
-"""The time that a second attempt may spend on cached contacts, to give a new one company."""
+"""The time that a second attempt may spend on cached contacts, to warm its workers up."""
 
 ENTRIES_SEARCHED = 200
+
+
+class Worlds(Protocol):
+    """How the scenarios of a press reach a body."""
+
+    keys: dict[str, str]
+    """For each world, a key that covers its code and all that it can see."""
+
+    def given(self, scenarios: Sequence[Scenario]) -> list[bytes]:
+        """The encoded fixtures of each."""
+
+    def with_the_first(
+        self, batch: Sequence[Scenario], given: Sequence[bytes]
+    ) -> list[bool] | None:
+        """Which of a batch one worker can run with its first; None for all."""
+
+    def request(
+        self, body: WorkerSpec, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json
+    ) -> tuple[WorkerSpec, Sequence[bytes]]:
+        """The worker to ask, and the lines to ask it."""
 
 
 class Done(NamedTuple):
@@ -39,15 +57,15 @@ class Done(NamedTuple):
 
     scenarios: Sequence[Scenario]
     given: Sequence[bytes]
-    ids: Sequence[str]
     traces: Sequence[bytes]
     printed: dict[str, str]
 
 
 class Attempt:
-    def __init__(
-        self, spec: WorkerSpec, limits: Limits, fixtures: Fixtures, session: Session
-    ) -> None:
+    shares_workers = True
+    """Whether contacts run in batches, in one process, and so can leave state for each other."""
+
+    def __init__(self, spec: WorkerSpec, limits: Limits, worlds: Worlds, session: Session) -> None:
         self.spec = spec
         self.traces: dict[str, str] = {}
         """Trace ids by scenario, cached or not."""
@@ -67,8 +85,10 @@ class Attempt:
         self.unenforced: set[str] = set()
         """What the kernel did not enforce when the cached contacts ran."""
         self.backlog = Backlog[Scenario]((), FIRST_BATCH)
+        if not self.shares_workers:
+            self.backlog.size = self.backlog.largest = 1
         self._limits = limits
-        self._fixtures = fixtures
+        self._worlds = worlds
         self._session = session
         self._lost: set[str] = set()
         self._slow_to_load = False
@@ -96,7 +116,7 @@ class Attempt:
         for entry in entries if self._session.options.cache else ():
             if entry["attempt"] != self.spec.attempt or entry["table"] in tables or not scenarios:
                 continue
-            if not self._session.installed.vouches_for(entry.fields):
+            if not self._session.cache.installed.vouches_for(entry.fields):
                 continue
             rows = tables[entry["table"]] = store.table(entry["table"])
             hits = self._usable(rows, entry.fields, scenarios)
@@ -110,8 +130,9 @@ class Attempt:
         self.cached = len(self.traces)
         if not scenarios:
             self._table = next((table for table in tables if tables[table] == self.traces), None)
-        elif self.spec.attempt > 1 and len(scenarios) <= max(FIRST_BATCH, self._session.jobs):
-            self.to_rerun = scenarios[-1]
+        elif self.spec.attempt > 1 and self.shares_workers:
+            is_few = len(scenarios) <= max(FIRST_BATCH, self._session.workers.jobs)
+            self.to_rerun = scenarios[-1] if is_few else None
         self.backlog.give_back(scenarios)
         return tables
 
@@ -136,10 +157,10 @@ class Attempt:
         stale = [s for s in scenarios if self.traces.get(s.id) not in (None, first.traces[s.id])]
         affordable = int(WARM_UP_S * self.cached / max(self.wall_s, 1e-9))
         room = min(affordable, max(0, self.backlog.largest - FIRST_BATCH))
-        company = islice(
+        warming = islice(
             (s for s in scenarios if self.traces.get(s.id) == first.traces[s.id]), room
         )
-        again = [*company, *stale]
+        again = [*warming, *stale]
         for scenario in again:
             del self.traces[scenario.id]
         self.cached, self._table = len(self.traces), None
@@ -149,7 +170,7 @@ class Attempt:
     def _usable(
         self, rows: dict[str, str], entry: Json, wanted: Sequence[Scenario]
     ) -> dict[str, str]:
-        keys = self._fixtures.keys
+        keys = self._worlds.keys
         if stale := {world for world in keys if entry["worlds"].get(world) != keys[world]}:
             wanted = [scenario for scenario in wanted if scenario.frame.world not in stale]
         hits = {s.id: trace for s in wanted if (trace := rows.get(s.id, UNKNOWN)) != UNKNOWN}
@@ -158,9 +179,9 @@ class Attempt:
         return hits
 
     def perform(self, batch: Sequence[Scenario], *, alone: bool = False) -> Done:
-        """Run as much of a batch as fits in one turn, and put the rest back."""
+        """Run as much of a batch as fits in one slice of time, and put the rest back."""
         batch, given = self._alike(batch)
-        reply = self._ask(batch, given)
+        reply = self.ask(batch, given)
         traces, answered = list(reply.answers), len(reply.answers)
         printed = {batch[n].id: notes.printed for n, notes in reply.notes.items() if n < answered}
         with self._lock:
@@ -175,44 +196,32 @@ class Attempt:
             self.backlog.give_back(batch[settled:])
         if reply.failure and len(traces) > answered:
             printed[batch[answered].id] = reply.failure.printed
-        done = Done(batch[: len(traces)], given[: len(traces)], (), traces, printed)
+        done = Done(batch[: len(traces)], given[: len(traces)], traces, printed)
         if reply.notes:
             done = self._without_unknown(done, reply)
-        return done._replace(ids=hash_each("trace", done.traces))
+        return done
 
     def _alike(self, batch: Sequence[Scenario]) -> tuple[Sequence[Scenario], Sequence[bytes]]:
         """Those that one worker can run with the first, and their fixtures. The rest go back."""
-        given = self._fixtures.given(batch)
-        if not self._fixtures.stepped:
+        given = self._worlds.given(batch)
+        if (alike := self._worlds.with_the_first(batch, given)) is None:
             return batch, given
-        worlds = list(map(self._stepped_world, batch, given))
-        alike = [world == worlds[0] for world in worlds]
         self.backlog.give_back(list(compress(batch, map(not_, alike))))
         return list(compress(batch, alike)), list(compress(given, alike))
 
-    def _stepped_world(self, scenario: Scenario, given: bytes) -> str | None:
-        is_stepped = scenario.frame.world in self._fixtures.stepped and given != FAILED
-        return scenario.frame.world if is_stepped else None
+    def ask(self, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json) -> Reply:
+        spec, lines = self._worlds.request(self.spec, batch, given, **bounds)
+        return self._session.workers.pool.ask(spec, lines, self._limits)
 
-    def _ask(self, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json) -> Reply:
-        """`bounds` are for the body's side of a stepped contact."""
-        if (world := self._stepped_world(batch[0], given[0])) is None:
-            return self._session.pool.ask(self.spec, given, self._limits)
-        lines = [
-            line_for({"given": decode(g), **bounds}, {"setup": decode(s.setup)}, close=True)
-            for s, g in zip(batch, given, strict=True)
-        ]
-        return self._session.pool.ask(self._fixtures.joined(self.spec, world), lines, self._limits)
-
-    def echo(self) -> Done:
+    def rerun(self) -> Done:
         """Run once more a contact that has run, in a worker that has been used.
 
         Few contacts may each have been the first of a process, both times, and so hide its state.
         """
         scenario, self.to_rerun = self.to_rerun, None
         assert scenario is not None, "there is a contact to run again"
-        given = self._fixtures.given([scenario])
-        reply = self._ask([scenario], given)
+        given = self._worlds.given([scenario])
+        reply = self.ask([scenario], given)
         failure, traces = reply.failure, reply.answers
         if failure and failure.fault in (Fault.EXITED, Fault.CRASHED):
             traces = [failure.trace.encode()]
@@ -220,7 +229,7 @@ class Attempt:
         if notes.unknown is not None:
             traces = []  # it has run twice already, so nothing is left unknown
         self.blobs.update(map(self._session.store.put_object, notes.blobs))
-        return Done([scenario][: len(traces)], given, hash_each("trace", traces), traces, {})
+        return Done([scenario][: len(traces)], given, traces, {})
 
     def _after(
         self, reply: Reply, batch: Sequence[Scenario], traces: list[bytes], *, alone: bool
@@ -264,7 +273,7 @@ class Attempt:
                     lost.add(position)
         kept = [n for n in range(len(done.traces)) if n not in lost]
         scenarios, given = [done.scenarios[n] for n in kept], [done.given[n] for n in kept]
-        return Done(scenarios, given, (), [done.traces[n] for n in kept], done.printed)
+        return Done(scenarios, given, [done.traces[n] for n in kept], done.printed)
 
     def store_table(self, like: "Attempt | None" = None) -> str:
         """Store the contacts, once they are all in. Equal contacts make the same table."""

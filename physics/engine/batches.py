@@ -13,7 +13,7 @@ _Item = TypeVar("_Item")
 
 LARGEST_BATCH = 1000
 BATCH_S = 0.05
-"""Long enough that a round trip costs nothing, and short enough that the lanes end together."""
+"""Long enough that a round trip costs nothing, and short enough that the threads end together."""
 
 
 class Backlog(Generic[_Item]):
@@ -70,14 +70,14 @@ def answer_all(
     return answers, None
 
 
-def in_threads(lane: Callable[[], None], jobs: int, stop: threading.Event) -> None:
+def in_threads(work: Callable[[], None], jobs: int, stop: threading.Event) -> None:
     """Run a function in several threads. If one raises, or on Ctrl-C, stop all and raise that."""
     errors: list[BaseException] = []
     ended = [threading.Event() for _ in range(jobs)]
 
     def guarded(done: threading.Event) -> None:
         try:
-            lane()
+            work()
         except BaseException as error:
             errors.append(error)
             stop.set()

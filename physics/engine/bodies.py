@@ -10,6 +10,7 @@ from physics.data.encoding import encode, plain
 from physics.data.ids import hash_value
 from physics.engine.builds import built
 from physics.engine.session import Session
+from physics.engine.workers import stamps_of_programs
 from physics.sandbox.protocol import Failure, Limits, WorkerSpec
 
 
@@ -20,9 +21,9 @@ class Body:
         self.needs = bundle.needs | runnable.needs
         self.limits = Limits(budgets.cpu_s, budgets.wall_s, budgets.trace_mb)
         # A carrier's own key changes no answer, so not even a hash of it is recorded.
-        seen = session.surroundings(bundle.needs | replace(runnable.needs, secrets=[]))
+        seen = session.workers.surroundings(bundle.needs | replace(runnable.needs, secrets=[]))
         if runnable.programs:
-            seen = hash_value("programs", [seen, session.programs(runnable.programs, self.needs)])
+            seen = hash_value("programs", [seen, stamps_of_programs(runnable.programs, self.needs)])
         own = {name: most for name, most in asdict(budgets).items() if "derive" not in name}
         self.run = hash_value("run", [runnable.key, own, seen])
         """A key for all that its answers depend on, but for the fixtures."""
@@ -39,7 +40,7 @@ class Body:
             role="body",
             config=encode({"runnable": plain(self.runnable), "trace_mb": budgets.trace_mb}),
             files=self.runnable.files,
-            forbidden=frozenset(() if self.runnable.calls_the_roll else secret),
+            forbidden=frozenset(secret - {file.id for file in self.runnable.files.values()}),
             needs=self.needs,
             memory_mb=budgets.memory_mb,
             load_s=budgets.load_s,
@@ -50,7 +51,8 @@ class Body:
         """What a worker finds in its folder. A command builds a body once, and only if it runs."""
         if not self.runnable.build:
             return self.runnable.files
-        builds, budgets = self._session.builds, self._candidate.bundle.budgets
+        budgets = self._candidate.bundle.budgets
+        builds = self._session.cache.once("builds", dict[str, Files])
         if self.run not in builds:
             spec = replace(self.spec(1), memory_mb=max(budgets.memory_mb, budgets.derive_mb))
             files = built(self.runnable.build, spec, self.run, self._session)

@@ -36,11 +36,11 @@ def built(command: str, body: WorkerSpec, key: str, session: Session) -> Files |
     spec = replace(body, key=name, role="build", config=encode(None))
     limits = Limits(float("inf"), body.load_s, BUILT_MB)
     try:
-        answers, failure = answer_all(session.pool, spec, [encode(command)], limits)
+        answers, failure = answer_all(session.workers.pool, spec, [encode(command)], limits)
     except Unknown:
         return Failure(Fault.LOST, "the body's build was cut short")
     finally:
-        session.pool.dismiss(spec)
+        session.workers.pool.dismiss(spec)
     if failure:
         return _unloaded(failure)
     try:
@@ -67,7 +67,7 @@ def _files(answer: bytes, session: Session) -> Files:
             raise ValueError("not a path in the body")
         data = b64decode(content)
         files[path] = File(hash_bytes("object", data), bool(executable))
-        session.built[files[path].id] = data
+        session.cache.built[files[path].id] = data
     return files
 
 

@@ -21,7 +21,7 @@ class Checkpoints:
         self._lock = threading.Lock()
 
     def save_if_due(self, trials: Sequence[Trial]) -> None:
-        """Any lane may call this between turns, while the others go on."""
+        """Any thread may call this between steps, while the others go on."""
         with self._lock:
             if self._session.commit is None or perf_counter() < self._due:
                 return

@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -15,20 +15,25 @@ from physics.data.errors import Damage
 from physics.data.ids import hash_value
 from physics.data.scenario import Scenario, unfrozen
 from physics.data.trace import End
+from physics.engine.attempt import Worlds
 from physics.engine.claim_workers import DIFF, GREEN, ClaimWorkers, Finding
 from physics.engine.session import Session
-from physics.evaluators.worlds import Fixtures
 
 
 class ClaimCache:
     """Speaks for every candidate that has the same claims, names and worlds."""
 
     def __init__(
-        self, key: str, bundle: Bundle, subjects: Sequence[Scenario], session: Session
+        self,
+        key: str,
+        bundle: Bundle,
+        subjects: Sequence[Scenario],
+        worlds: Worlds,
+        session: Session,
     ) -> None:
         self.subjects = subjects
-        self.fixtures = Fixtures(bundle, subjects, session)
-        self.workers = ClaimWorkers(bundle, subjects, self.fixtures, session)
+        self.worlds = worlds
+        self.workers = ClaimWorkers(bundle, subjects, worlds, session)
         self.key = key
         self.findings: dict[tuple[str, str], Finding] = {}
         """By the ids of scenario and trace."""
@@ -58,7 +63,7 @@ class ClaimCache:
         ids: Sequence[str],
         traces: Sequence[bytes],
     ) -> list[Finding]:
-        """One finding for each trace. What another lane is diffing now is waited for."""
+        """One finding for each trace. What another thread is diffing now is waited for."""
         pairs = list(zip([scenario.id for scenario in scenarios], ids, strict=True))
         with self._lock:
             new = {pair for pair in pairs if pair not in self.findings}
@@ -84,7 +89,7 @@ class ClaimCache:
             mine[1].set()
         for done in others:
             done.wait()
-        if not all(map(self.findings.__contains__, pairs)):  # the other lane did not finish
+        if not all(map(self.findings.__contains__, pairs)):  # the other thread did not finish
             return self.diff(scenarios, given, ids, traces)
         return list(map(self.findings.__getitem__, pairs))
 
@@ -103,8 +108,18 @@ class ClaimCache:
         """One bit, at twice its number, for each claim that selects a scenario."""
         return mask & ~finding.unselected & self._every_claim
 
-    def recall(self, table: str, rows: Mapping[str, str] | None = None) -> None:
-        """Take in what was found when this table of contacts was last diffed, if it was."""
+    def recall(self, tables: Mapping[str, Mapping[str, str]], *, or_the_last_green: bool) -> None:
+        """Take in what was found when these tables of contacts were last diffed, if they were.
+
+        A new body mostly behaves as the last good one did, so that one's table can help too.
+        """
+        for table, rows in tables.items():
+            self._recall(table, rows)
+        if or_the_last_green and (table := self._session.store.index.recall(f"{self.key} last")):
+            with suppress(Damage):  # the command that diffed it may never have been committed
+                self._recall(table)
+
+    def _recall(self, table: str, rows: Mapping[str, str] | None = None) -> None:
         store = self._session.store
         if table in self._recalled or not (kept := store.index.recall(f"{self.key} {table}")):
             return
@@ -118,12 +133,6 @@ class ClaimCache:
         with self._lock:
             self.findings.update(findings)
             self._recalled.add(table)
-
-    def recall_last_green(self) -> None:
-        """A new body mostly behaves as the last good one did."""
-        if table := self._session.store.index.recall(f"{self.key} last"):
-            with suppress(Damage):  # the command that diffed it may never have been committed
-                self.recall(table)
 
     def remember(self, table: str, findings: Mapping[str, Finding], *, whole: bool) -> None:
         """Keep the findings of a table in which every contact was diffed. The rest were green."""
@@ -142,7 +151,7 @@ class ClaimCache:
 
 
 class ClaimCaches:
-    """The claim_caches of one press."""
+    """Those of one press."""
 
     def __init__(self, subjects: Sequence[Scenario], session: Session) -> None:
         self._subjects = subjects
@@ -154,17 +163,21 @@ class ClaimCaches:
         self._labels = [[plain(group[0].labels), [s.id for s in group]] for group in groups[1:]]
         self._labels += [plain(group[0].labels) for group in groups[:1]]
 
-    def of(self, bundle: Bundle) -> ClaimCache:
+    def of(
+        self, bundle: Bundle, worlds: Callable[[Bundle, Sequence[Scenario], Session], Worlds]
+    ) -> ClaimCache:
         subjects, budgets = self._subjects, bundle.budgets
         facts = [
             [claim.digest for claim in bundle.claims],
             plain(bundle.names),
             [plain(bundle.behind(world)) for world in self._worlds],
             [budgets.load_s, budgets.derive_s, budgets.derive_mb],
-            self._session.surroundings(bundle.needs),
+            self._session.workers.surroundings(bundle.needs),
             self._labels,
         ]
-        key = hash_value("claim_cache", facts)
+        key = hash_value("claims", facts)
         if key not in self._caches:
-            self._caches[key] = ClaimCache(key, bundle, subjects, self._session)
+            self._caches[key] = ClaimCache(
+                key, bundle, subjects, worlds(bundle, subjects, self._session), self._session
+            )
         return self._caches[key]

@@ -17,10 +17,11 @@ from physics.data.encoding import decode, plain
 from physics.data.errors import Unknown
 from physics.data.ids import hash_bytes
 from physics.data.scenario import Scenario
+from physics.engine.attempt import Worlds
 from physics.engine.batches import answer_all
 from physics.engine.derived import derive_all, explain, values_of
-from physics.engine.session import Session, derive_limits
-from physics.evaluators.worlds import Fixtures
+from physics.engine.session import Session
+from physics.engine.workers import derive_limits
 from physics.sandbox.protocol import Failure, Fault, WorkerSpec
 
 DIFF, PROBE = b"diff", b"probe"
@@ -61,7 +62,7 @@ class WorkerGroup:
 
 class ClaimWorkers:
     def __init__(
-        self, bundle: Bundle, subjects: Sequence[Scenario], fixtures: Fixtures, session: Session
+        self, bundle: Bundle, subjects: Sequence[Scenario], worlds: Worlds, session: Session
     ) -> None:
         self.bundle = bundle
         self.selection = Selection(bundle.claims)
@@ -76,7 +77,7 @@ class ClaimWorkers:
         ]
         self._groups = [self._group(shared, built_in=True)]
         for number in (n for n in numbers if n not in shared):
-            expects = self._expect(number, subjects, fixtures) if claims[number].expects else None
+            expects = self._expect(number, subjects, worlds) if claims[number].expects else None
             self._groups.append(self._group([number], expects=expects))
 
     def _group(
@@ -92,13 +93,13 @@ class ClaimWorkers:
             "built_in": built_in,
         }
         files = {path: bundle.derive[path] for claim in claims for path in claim.derive}
-        spec = self._session.derive_spec("claims", config, files, bundle)
+        spec = self._session.workers.derive_spec("claims", config, files, bundle)
         mask = sum(3 << 2 * number for number in numbers)
         return WorkerGroup(
             spec, mask, [(claim.id, claim.digest) for claim in claims], built_in, expects
         )
 
-    def _expect(self, number: int, subjects: Sequence[Scenario], fixtures: Fixtures) -> str:
+    def _expect(self, number: int, subjects: Sequence[Scenario], worlds: Worlds) -> str:
         """Compute a claim's `expects` for each scenario that it may select."""
         claim, mask = self.bundle.claims[number], self.selection.mask
         when, _ = expressions.conditions(claim)
@@ -109,12 +110,12 @@ class ClaimWorkers:
         }
         files = self.bundle.reached_by(modules)
         config = {"expects": claim.expects, "when": when, "files": sorted(files)}
-        spec = self._session.derive_spec(
-            "derive", {**config, "worlds": fixtures.keys}, files, self.bundle
+        spec = self._session.workers.derive_spec(
+            "expects", {**config, "worlds": worlds.keys}, files, self.bundle
         )
 
         def lines_for(batch: Sequence[Scenario]) -> list[bytes]:
-            pairs = zip(batch, fixtures.given(batch), strict=True)
+            pairs = zip(batch, worlds.given(batch), strict=True)
             return [b"%b\t%b" % (scenario.setup, given) for scenario, given in pairs]
 
         selected = [subject for subject in subjects if bits_of(mask(subject), number)]
@@ -143,7 +144,7 @@ class ClaimWorkers:
         everything = group.built_in and verb == DIFF
         asked = [n for n, question in enumerate(questions) if everything or question[-1] & able]
         lines = self._lines(group, verb, [questions[n] for n in asked], able)
-        answers, failure = answer_all(self._session.pool, group.spec, lines, self._limits)
+        answers, failure = answer_all(self._session.workers.pool, group.spec, lines, self._limits)
         for position, answer in compress(zip(asked, answers, strict=False), answers):
             try:
                 yield position, GREEN if verb == PROBE else self._read(group, answer)
@@ -194,7 +195,10 @@ class ClaimWorkers:
 
         def fails_alone(number: int) -> bool:
             lines = self._lines(group, DIFF, [question], 3 << 2 * number)
-            return answer_all(self._session.pool, group.spec, lines, self._limits)[1] is not None
+            return (
+                answer_all(self._session.workers.pool, group.spec, lines, self._limits)[1]
+                is not None
+            )
 
         scenario, _, trace, mask = question
         guilty = [n for n in range(len(self.bundle.claims)) if bits_of(mask & able, n)]

@@ -11,9 +11,8 @@ from physics.data.ids import hash_value
 from physics.data.scenario import Scenario
 from physics.data.state import Kind
 from physics.data.trace import Event, Trace
-from physics.engine.claim_cache import ClaimCache
-from physics.engine.claim_workers import GREEN, PROBE, Finding, Question
-from physics.engine.session import Session
+from physics.engine.claim_workers import GREEN, PROBE, Question
+from physics.engine.trial import Trial
 
 ROUNDS = (1, 7, 56, 192)
 """How many more traces each claim is tried on, round by round, while any scenario is unwatched."""
@@ -24,31 +23,24 @@ PROBED_BYTES = 1 << 20
 EARLIER_DELTAS = 3
 
 
-def unwatched(
-    bundle: Bundle,
-    claim_cache: ClaimCache,
-    traces: Mapping[str, str],
-    findings: Mapping[str, Finding],
-    session: Session,
-    *,
-    table: str | None,
-) -> list[Delta]:
+def unwatched(trial: Trial, *, green_table: str | None) -> list[Delta]:
     """A delta for each scenario that nothing watches.
 
-    Teeth are tried only given the `table` of a green press of the full set. Otherwise every claim
+    Teeth are tried only given the table of a green press of the full set. Otherwise every claim
     that selects a scenario is taken to watch it.
     """
-    groups: dict[int, list[Scenario]] = {}
-    for mask, scenarios in claim_cache.by_mask.items():
-        if len(traces) < len(claim_cache.subjects):
+    bundle, claims, findings = trial.candidate.bundle, trial.claims, trial.findings
+    traces, groups = trial.attempts[0].traces, dict[int, list[Scenario]]()
+    for mask, scenarios in claims.by_mask.items():
+        if len(traces) < len(claims.subjects):
             scenarios = [scenario for scenario in scenarios if scenario.id in traces]
         if findings:
             for scenario in scenarios:
-                selecting = claim_cache.selecting(mask, findings.get(scenario.id, GREEN))
+                selecting = claims.selecting(mask, findings.get(scenario.id, GREEN))
                 groups.setdefault(selecting, []).append(scenario)
         elif scenarios:
-            groups.setdefault(claim_cache.selecting(mask, GREEN), []).extend(scenarios)
-    toothed = _teeth(bundle, claim_cache, groups, traces, table, session) if table else -1
+            groups.setdefault(claims.selecting(mask, GREEN), []).extend(scenarios)
+    toothed = _teeth(trial, groups, green_table) if green_table else -1
     return [
         Delta(COVERAGE, Departure.UNWATCHED, _why(bundle, selecting), None, s.id, traces[s.id])
         for selecting, scenarios in groups.items()
@@ -67,17 +59,11 @@ def _why(bundle: Bundle, selecting: int) -> str:
     )
 
 
-def _teeth(
-    bundle: Bundle,
-    claim_cache: ClaimCache,
-    groups: Mapping[int, Sequence[Scenario]],
-    traces: Mapping[str, str],
-    table: str,
-    session: Session,
-) -> int:
+def _teeth(trial: Trial, groups: Mapping[int, Sequence[Scenario]], table: str) -> int:
     """The bits of enough claims that can be false to watch everything, if there are enough."""
+    bundle, claims, session = trial.candidate.bundle, trial.claims, trial.session
     examples = [claim.fails_on for claim in bundle.claims]
-    key = hash_value("teeth", [claim_cache.key, table, examples, sorted(groups)])
+    key = hash_value("teeth", [claims.key, table, examples, sorted(groups)])
     if session.options.cache and (kept := session.store.index.recall(key)):
         return int(kept)
     toothed = 0
@@ -88,11 +74,11 @@ def _teeth(
             scenario for selecting, some in groups.items() if selecting & bit for scenario in some
         ]
         if its and can_tell_traces_apart(claim):
-            witnesses[bit] = _witnesses(claim, bit, its, traces, claim_cache, session)
+            witnesses[bit] = _witnesses(claim, bit, its, trial)
     for size in ROUNDS:
         for bit, questions in witnesses.items():
             needed = any(selecting & bit and not selecting & toothed for selecting in groups)
-            if needed and claim_cache.workers.ask(PROBE, list(islice(questions, size))):
+            if needed and claims.workers.ask(PROBE, list(islice(questions, size))):
                 toothed |= bit
     if all(selecting & toothed for selecting in groups):
         session.store.index.remember(key, toothed)
@@ -100,21 +86,17 @@ def _teeth(
 
 
 def _witnesses(
-    claim: Claim,
-    bit: int,
-    scenarios: Sequence[Scenario],
-    traces: Mapping[str, str],
-    claim_cache: ClaimCache,
-    session: Session,
+    claim: Claim, bit: int, scenarios: Sequence[Scenario], trial: Trial
 ) -> Iterator[Question]:
     """Traces on which, or on mangled copies of which, a claim may be false."""
+    traces, claims, session = trial.attempts[0].traces, trial.claims, trial.session
 
     def question(scenario: Scenario, trace: str) -> Question:
-        (given,) = claim_cache.fixtures.given([scenario])
-        return scenario, given, next(session.traces.encoded([trace])), bit
+        (given,) = claims.worlds.given([scenario])
+        return scenario, given, session.traces.encoded([trace])[0], bit
 
     if (example := claim.fails_on) is not None:
-        scenario, (given,) = scenarios[0], claim_cache.fixtures.given(scenarios[:1])
+        scenario, (given,) = scenarios[0], claims.worlds.given(scenarios[:1])
         if "setup" in example:
             scenario = scenario._replace(setup=(given := encode(example["setup"])))
         events = tuple(Event(**event) for event in example.get("events", ()))

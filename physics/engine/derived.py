@@ -1,6 +1,7 @@
 """What derive computes from a scenario alone: computed once, and kept in the index."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from time import perf_counter
 
 from physics.data.ids import hash_bytes
@@ -23,21 +24,18 @@ def derive_all(
     limits: Limits,
     session: Session,
 ) -> Failure | None:
-    """See that `session.derived` has every subject, or return why that cannot be done."""
-    index = session.store.index
-    if spec.key not in session.derived:
-        session.derived[spec.key] = index.derived_digests(spec.key) if session.options.cache else {}
-    digests = session.derived[spec.key]
+    """See that `digests_of` has every subject, or return why that cannot be done."""
+    index, digests = session.store.index, digests_of(spec.key, session)
     backlog = Backlog((s for s in subjects if s.id not in digests), first_size=1)
     failures: list[Failure] = []
 
     def given_up() -> bool:
         return len(failures) >= MOST_FAILURES or any(f.fault == Fault.UNLOADED for f in failures)
 
-    def lane() -> None:
+    def work() -> None:
         while not given_up() and (batch := backlog.take()):
             start, lines = perf_counter(), lines_for(batch)
-            answers, failure = answer_all(session.pool, spec, lines, limits)
+            answers, failure = answer_all(session.workers.pool, spec, lines, limits)
             results = [(answer, True) for answer in answers]
             if failure:
                 failures.append(failure)
@@ -54,9 +52,15 @@ def derive_all(
             digests.update((row[1], row[2]) for row in rows)
 
     if backlog:
-        in_threads(lane, min(session.jobs, len(backlog)), session.pool.stop)
-        session.release(spec)
+        in_threads(work, min(session.workers.jobs, len(backlog)), session.workers.pool.stop)
+        session.workers.release(spec)
     return failures[0] if given_up() else None
+
+
+def digests_of(key: str, session: Session) -> dict[str, str]:
+    """For one world or `expects`: the digest of what this command has of it, by scenario."""
+    recall = partial(session.store.index.derived_digests, key) if session.options.cache else dict
+    return session.cache.once(("derived", key), recall)
 
 
 def values_of(key: str, subjects: Sequence[Scenario], session: Session) -> dict[str, bytes]:

@@ -12,6 +12,7 @@ from physics.data.scenario import unfrozen
 from physics.data.state import Entry, Kind
 from physics.data.words import count
 from physics.engine.attempt import Attempt
+from physics.engine.claim_workers import GREEN
 from physics.engine.session import Session
 from physics.engine.trial import Trial
 from physics.ledger import append
@@ -21,8 +22,9 @@ MOST_UNCITABLE = 100
 """Distinct uncitable deltas of one press that go to residue. All of them are in the ledger."""
 
 
-def record(trial: Trial, session: Session) -> Pressed:
-    record_contacts(trial, session)
+def record(trial: Trial) -> Pressed:
+    session = trial.session
+    record_contacts(trial)
     deltas = _with_printed(trial, session)
     _record_deltas(trial, deltas, session)
     first, last = trial.attempts[0], trial.attempts[-1]
@@ -58,7 +60,7 @@ def _reasons(unknown: Mapping[str, str]) -> list[str]:
 
 def _gaps(session: Session) -> list[str]:
     """Say once in a workspace what the kernel does not enforce. Every contact entry records it."""
-    gaps, index = session.pool.unenforced, session.store.index
+    gaps, index = session.workers.pool.unenforced, session.store.index
     if not gaps or index.recall("unenforced") == gaps:
         return []
     index.remember("unenforced", gaps)
@@ -67,19 +69,20 @@ def _gaps(session: Session) -> list[str]:
 
 def _idle(trial: Trial) -> list[str]:
     """Say which claims have nothing to watch: a slip in `watches` must not pass in silence."""
-    claim_cache, claims = trial.claim_cache, trial.candidate.bundle.claims
+    cache, claims = trial.claims, trial.candidate.bundle.claims
     if not trial.whole or not any(claim.watches for claim in claims) or trial.deltas:
         return []
     selecting = 0
     for scenario in trial.scenarios:
-        selecting |= claim_cache.selecting(
-            claim_cache.workers.selection.mask(scenario), trial.finding(scenario)
+        selecting |= cache.selecting(
+            cache.workers.selection.mask(scenario), trial.findings.get(scenario.id, GREEN)
         )
     idle = [claim.id for number, claim in enumerate(claims) if not selecting >> 2 * number & 1]
     return [f"{count(len(idle), 'claim')} selected no scenario: {', '.join(idle)}."] if idle else []
 
 
-def record_contacts(trial: Trial, session: Session) -> None:
+def record_contacts(trial: Trial) -> None:
+    session = trial.session
     for attempt in trial.attempts:
         if not attempt.traces and not attempt.unknown:
             continue
@@ -116,10 +119,10 @@ def _contact_fields(trial: Trial, attempt: Attempt, table: str, session: Session
         "wall_s": round(attempt.wall_s, 6),
         "load_s": round(attempt.load_s, 6),
         **({"usage": dict(sorted(attempt.usage.items()))} if attempt.usage else {}),
-        "unenforced": sorted(attempt.unenforced.union(session.pool.unenforced)),
+        "unenforced": sorted(attempt.unenforced.union(session.workers.pool.unenforced)),
         "run": trial.run,
-        "packages": session.installed.to_json(),
-        "worlds": trial.claim_cache.fixtures.keys,
+        "packages": session.cache.installed.to_json(),
+        "worlds": trial.claims.worlds.keys,
         "table": table,
         "uncached": sorted({*attempt.overran, *attempt.uncached}),
         "packs": session.traces.flush(),
@@ -136,7 +139,7 @@ def _ad_hoc(trial: Trial, session: Session) -> list[Json]:
             "tags": group[0].tags,
             "setups": session.store.put_packs(subject.setup for subject in group),
         }
-        for group in unfrozen(trial.claim_cache.subjects)
+        for group in unfrozen(trial.claims.subjects)
     ]
 
 
@@ -168,7 +171,7 @@ def _record_deltas(trial: Trial, deltas: Sequence[Delta], session: Session) -> N
             "first": [delta.to_json() for delta in (unstable or group)[:SHOWN_FOR_EACH_CLAIM]],
             "claim": group[0].claim,
             "unstable": trial.runnable.key if unstable else None,
-            **({"sampled": trial.runnable.key} if trial.candidate.bundle.samples else {}),
+            **trial.marks,
             "deltas": store.put_packs(encode(delta.to_json()) for delta in packed),
         }
         append(Entry(Kind.DELTA, fields), store=store, once=True)

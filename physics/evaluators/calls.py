@@ -5,7 +5,7 @@ from functools import cache
 
 from physics.carriers import find_carrier
 from physics.compile import compile
-from physics.data.bundle import Model
+from physics.data.bundle import Model, Names
 from physics.data.conversation import Conversation
 from physics.data.encoding import Json, decode, encode
 from physics.data.ids import UNKNOWN
@@ -13,9 +13,10 @@ from physics.data.scenario import Scenario
 from physics.data.state import Kind
 from physics.engine.attempt import Attempt
 from physics.engine.session import Session
-from physics.evaluators.worlds import Fixtures
-from physics.landing import Lander
-from physics.sandbox.protocol import FAILED, Fault, Limits, Notes, Reply, WorkerSpec
+from physics.engine.trial import Trial
+from physics.land import land
+from physics.landing import Lander, lander_for
+from physics.sandbox.protocol import FAILED, Fault, Notes, Reply, WorkerSpec
 
 NO_STORED_REPLY = (
     "no reply is stored for this prompt and model on some scenarios."
@@ -23,48 +24,41 @@ NO_STORED_REPLY = (
 )
 
 
-class Calling(Attempt):
-    """One contact at a time in each lane. Time spent waiting for a model is never the body's."""
+def lander_in(session: Session, names: Names) -> Lander:
+    key = "lander", encode(names.intents)
+    return session.cache.once(key, lambda: lander_for(names, index=session.store.index))
 
-    def __init__(
-        self,
-        spec: WorkerSpec,
-        limits: Limits,
-        fixtures: Fixtures,
-        session: Session,
-        model: Model,
-        lander: Lander,
-    ) -> None:
-        super().__init__(spec, limits, fixtures, session)
+
+class Calling(Attempt):
+    """One contact at a time in each thread. Time spent waiting for a model is never the body's."""
+
+    shares_workers = False  # a model keeps nothing in a worker, and each call is paid for
+
+    def __init__(self, spec: WorkerSpec, trial: Trial, model: Model) -> None:
+        super().__init__(spec, trial.body.limits, trial.claims.worlds, trial.session)
         self.usage["calls"] = 0
         self._model = model
-        self._lander = lander
+        self._names = trial.candidate.bundle.names
 
-    def recall(self, run: str, scenarios: Sequence[Scenario]) -> dict[str, dict[str, str]]:
-        tables = super().recall(run, scenarios)
-        self.backlog.size = self.backlog.largest = 1
-        self.to_rerun = None  # a model keeps nothing in a worker, and each call is paid for
-        return tables
-
-    def _ask(self, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json) -> Reply:
-        most = self._model.max_calls
+    def ask(self, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json) -> Reply:
+        most, used = self._model.max_calls, self._session.used
         spent = (
             f"this command has reached `model.max_calls` ({most:,})."
             " Raise that; or, if it uses the cache, run it again to go on"
         )
-        is_stepped = self._stepped_world(batch[0], given[0]) is not None
+        is_stepped = self._worlds.request(self.spec, batch[:1], given[:1])[0].partner is not None
         line, calls = (given[0], 0) if is_stepped else self._line(given[0])
         with self._lock:
             if is_stepped:  # its calls are not known yet, so it borrows a share of what is left
-                calls = max(1, (most - self._session.calls) // self._model.concurrency)
-            if self._session.calls + calls > most:
+                calls = max(1, (most - used["calls"]) // self._model.concurrency)
+            if used["calls"] + calls > most:
                 return _unknown(spent)
-            self._session.calls += calls
-        reply = super()._ask(batch[:1], [line], most_steps=calls, or_else=spent)
+            used["calls"] += calls
+        reply = super().ask(batch[:1], [line], most_steps=calls, or_else=spent)
         if (notes := reply.notes.get(0)) and notes.usage:
             with self._lock:
-                self.usage.update(used := decode(notes.usage))
-                self._session.calls -= max(0, calls - used.get("calls", 0)) if is_stepped else 0
+                self.usage.update(metered := decode(notes.usage))
+                used["calls"] -= max(0, calls - metered.get("calls", 0)) if is_stepped else 0
         failure = reply.failure
         if failure and failure.fault == Fault.OVERRAN and failure.detail in ("wall_s", "cpu_s"):
             limit = getattr(self._limits, failure.detail)
@@ -80,7 +74,8 @@ class Calling(Attempt):
         given = decode(fixtures)
         texts = Conversation.of(given).texts
         with self._lock:
-            landings = self._lander.land_all(texts) if texts else []
+            lander = lander_in(self._session, self._names)
+            landings = [land(text, self._names, lander=lander) for text in texts]
         stimuli: list[Json] = [
             {"text": text, "landed": [{"name": i.name, "slots": i.slots} for i in instances]}
             for text, instances in zip(texts, landings, strict=True)
@@ -91,16 +86,9 @@ class Calling(Attempt):
 class Rereading(Attempt):
     """It calls nothing: it takes the latest stored replies to one prompt, from any machine."""
 
-    def __init__(
-        self,
-        spec: WorkerSpec,
-        limits: Limits,
-        fixtures: Fixtures,
-        session: Session,
-        runnable_key: str,
-    ) -> None:
-        super().__init__(spec, limits, fixtures, session)
-        self._runnable_key = runnable_key
+    def __init__(self, spec: WorkerSpec, trial: Trial) -> None:
+        super().__init__(spec, trial.body.limits, trial.claims.worlds, trial.session)
+        self._runnable_key = trial.runnable.key
 
     def recall(self, run: str, scenarios: Sequence[Scenario]) -> dict[str, dict[str, str]]:
         store, key_of = self._session.store, cache(self._key_of)

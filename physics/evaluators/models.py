@@ -1,7 +1,7 @@
-"""Pressing a bundle that has a model: twice to the byte, or as many samples as it states."""
+"""The evaluator of a language model: twice to the byte, or as many samples as it states."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from physics.data.candidate import Candidate
@@ -13,12 +13,14 @@ from physics.data.scenario import Scenario
 from physics.data.state import Kind
 from physics.data.trace import End
 from physics.engine.attempt import Attempt
-from physics.engine.claim_cache import ClaimCache
+from physics.engine.claim_cache import ClaimCache, ClaimCaches
 from physics.engine.recording import record
-from physics.engine.schedule import finish
-from physics.engine.session import Session
+from physics.engine.session import Mode, Session
 from physics.engine.trial import Trial
-from physics.evaluators.calls import Calling, Rereading
+from physics.evaluators.calls import Calling, Rereading, lander_in
+from physics.evaluators.scenarios import Scenarios, ScenarioTrial
+from physics.evaluators.worlds import Fixtures
+from physics.floor import work
 
 UNREPEATABLE = (
     "If this model does not repeat its bytes, say so with `samples: 5` in bundle.yaml."
@@ -34,97 +36,105 @@ REREAD = (
 )
 
 
-class ModelTrial(Trial):
-    """A sample is a trial of its own, whose one attempt has the sample's number."""
+class Sample(ScenarioTrial):
+    """A trial whose first attempt has the sample's number."""
 
     def __init__(
         self,
+        number: int,
         candidate: Candidate,
-        scenarios: Sequence[Scenario],
-        claim_cache: ClaimCache,
+        claims: ClaimCache,
         session: Session,
         *,
         whole: bool,
         twice: bool,
-        sample: int,
     ) -> None:
-        super().__init__(candidate, scenarios, claim_cache, session, whole=whole, twice=twice)
-        self._sample = sample
-        self._keeps_workers = True
-        self._lander = session.lander(candidate.bundle.names)
-        self.run = hash_value("run", [self.run, self._lander.key])
+        super().__init__(candidate, claims, session, whole=whole, twice=twice)
+        self._number = number
+        self.keeps_workers = True
+        self.run = hash_value("run", [self.run, lander_in(session, candidate.bundle.names).key])
+        self.marks = {"sampled": self.runnable.key} if candidate.bundle.samples else {}
 
-    def _attempt(self, number: int) -> Attempt:
-        bundle, fixtures = self.candidate.bundle, self.claim_cache.fixtures
+    def attempt(self, number: int) -> Attempt:
+        bundle = self.candidate.bundle
         assert bundle.model is not None, "this trial is for a bundle that has a model"
-        spec, limits = self.body.spec(number + self._sample - 1), self.body.limits
         # What a model does cannot depend on the process that asks, and a client is slow to load.
-        spec = replace(spec, key=hash_value("worker", [self.run, self.candidate.id]))
-        if bundle.samples and self._session.rereads:
-            return Rereading(spec, limits, fixtures, self._session, self.runnable.key)
-        return Calling(spec, limits, fixtures, self._session, bundle.model, self._lander)
+        key = hash_value("worker", [self.run, self.candidate.id])
+        spec = replace(self.body.spec(number + self._number - 1), key=key)
+        if bundle.samples and self.session.mode is Mode.OFFLINE:
+            return Rereading(spec, self)
+        return Calling(spec, self, bundle.model)
+
+    def instability(self) -> list[Delta]:
+        return [] if self.candidate.bundle.samples else super().instability()
 
 
-def press_model(
-    candidate: Candidate,
-    scenarios: Sequence[Scenario],
-    claim_cache: ClaimCache,
-    session: Session,
-    *,
-    whole: bool,
-    twice: bool,
+class Models(Scenarios):
+    """Calls cost money, so these come after code, and one at a time."""
+
+    order = 1
+
+    def evaluate(
+        self,
+        candidates: Sequence[Candidate],
+        scenarios: Sequence[Scenario],
+        session: Session,
+        *,
+        whole: bool,
+        twice: bool,
+    ) -> Iterator[list[Pressed]]:
+        caches = ClaimCaches(scenarios, session)
+        for each in candidates:
+            yield [_press(each, caches.of(each.bundle, Fixtures), session, whole, twice)]
+
+
+MODELS = Models()
+
+
+def _press(
+    candidate: Candidate, claims: ClaimCache, session: Session, whole: bool, twice: bool
 ) -> Pressed:
     """No call is made that could not change the outcome.
 
     A scenario that was red in one sample is left out of the next. With `twice`, where only a sha
     is at stake, the first sample that has any delta is the last.
     """
-    model = candidate.bundle.model
+    model, options, is_live = candidate.bundle.model, session.options, session.mode is Mode.LIVE
     assert model is not None, "this is for a bundle that has a model"
-    lanes = min(model.concurrency, session.options.jobs or model.concurrency)
-    samples = 0 if session.live else candidate.bundle.samples
-    results: list[Pressed] = []
-    tables, subjects = [], {scenario.id for scenario in scenarios}
-    for sample in range(1, max(1, samples) + 1):
-        is_first = sample == 1
-        trial = ModelTrial(
-            candidate,
-            scenarios,
-            claim_cache,
-            session,
-            whole=whole and is_first,
-            twice=twice and not samples,
-            sample=sample,
+    jobs = min(model.concurrency, options.jobs or model.concurrency)
+    samples = 0 if is_live else candidate.bundle.samples
+    results, tables, scenarios = list[Pressed](), list[str](), claims.subjects
+    repeats = twice and not samples
+    for number in range(1, max(1, samples) + 1):
+        trial = Sample(
+            number, candidate, claims, session, whole=whole and not results, twice=repeats
         )
-        ((_,),) = finish([trial], session, lanes)
-        results.append(pressed := record(trial, session))
+        trial.scenarios = scenarios
+        ((_,),) = work([trial], session, jobs)
+        results.append(pressed := record(trial))
         tables.append(trial.attempts[0].store_table())
-        red = {delta.scenario for delta in pressed.deltas}
-        done = red.union(pressed.undecided)
+        done = {delta.scenario for delta in pressed.deltas}.union(pressed.undecided)
         scenarios = [scenario for scenario in scenarios if scenario.id not in done]
-        if not (pressed.is_complete and scenarios) or (
-            done and (twice or session.options.fail_fast)
-        ):
+        if not (pressed.is_complete and scenarios) or (done and (twice or options.fail_fast)):
             break
-    if not session.live:
-        session.pool.dismiss(trial.attempts[0].spec)
+    if not is_live:
+        session.workers.pool.dismiss(trial.attempts[0].spec)
     merged = _merged(results)
-    if samples and (standing := _still_red(trial, subjects, merged.deltas, session)):
+    if samples and (standing := _still_red(trial, merged.deltas)):
         merged = replace(merged, deltas=merged.deltas + standing, notes=(*merged.notes, STANDING))
     if any(delta.cls == Departure.UNSTABLE for delta in merged.deltas):
         return replace(merged, notes=(*merged.notes, UNREPEATABLE))
-    if samples and session.rereads:
+    if samples and session.mode is Mode.OFFLINE:
         merged = replace(merged, notes=(REREAD, *merged.notes))
     if samples and twice and merged.is_settled and not merged.deltas:
         return replace(merged, table=tables[0], samples=tuple(tables))
     return merged
 
 
-def _still_red(
-    trial: Trial, subjects: Collection[str], known: Sequence[Delta], session: Session
-) -> tuple[Delta, ...]:
+def _still_red(trial: Trial, known: Sequence[Delta]) -> tuple[Delta, ...]:
     """Earlier red samples of this prompt and model, which drawing again does not undo."""
-    store, held = session.store, {None, *(claim.digest for claim in trial.candidate.bundle.claims)}
+    store, subjects = trial.session.store, {scenario.id for scenario in trial.claims.subjects}
+    held = {None, *(claim.digest for claim in trial.candidate.bundle.claims)}
     entries = store.having(Kind.DELTA, "sampled", trial.runnable.key)
     packs = sorted(
         {pack for entry in entries if entry["claim"] in held for pack in entry["deltas"]}

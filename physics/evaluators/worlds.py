@@ -5,14 +5,16 @@ from dataclasses import replace
 
 from physics.claims.terms import WORLD, Unmet
 from physics.data.bundle import Bundle
-from physics.data.encoding import decode, encode, plain
+from physics.data.encoding import Json, decode, encode, plain
 from physics.data.errors import Refusal
 from physics.data.ids import hash_value, short
 from physics.data.scenario import Scenario
 from physics.data.state import Term
 from physics.data.words import count, cut
-from physics.engine.derived import NO_VALUE, derive_all, explain, values_of
-from physics.engine.session import Session, derive_limits
+from physics.engine.derived import NO_VALUE, derive_all, digests_of, explain, values_of
+from physics.engine.session import Session
+from physics.engine.workers import derive_limits
+from physics.sandbox.pair import line_for
 from physics.sandbox.protocol import FAILED, STEPPED, Fault, WorkerSpec
 from physics.world import world
 
@@ -43,7 +45,7 @@ class Fixtures:
         for name, subjects in self._by_world.items():
             files = bundle.behind(name)
             config = {"world": name, "code": code_of(name, bundle) if files else None}
-            spec = session.derive_spec("derive", config, files, bundle, attempt)
+            spec = session.workers.derive_spec("world", config, files, bundle, attempt)
             self.keys[name] = spec.key
             failure = derive_all(spec, subjects, _setups, derive_limits(bundle), session)
             if failure and failure.fault == Fault.UNLOADED:
@@ -72,18 +74,41 @@ class Fixtures:
 
         return [framed(s) if s.frame.world or s.frame.hide else s.setup for s in scenarios]
 
+    def with_the_first(
+        self, batch: Sequence[Scenario], given: Sequence[bytes]
+    ) -> list[bool] | None:
+        worlds = list(map(self._stepped_world, batch, given)) if self.stepped else []
+        return [name == worlds[0] for name in worlds] or None
+
+    def request(
+        self, body: WorkerSpec, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json
+    ) -> tuple[WorkerSpec, Sequence[bytes]]:
+        """`bounds` are for the body's side of a stepped contact."""
+        if (name := self._stepped_world(batch[0], given[0])) is None:
+            return body, given
+        lines = [
+            line_for({"given": decode(g), **bounds}, {"setup": decode(s.setup)}, close=True)
+            for s, g in zip(batch, given, strict=True)
+        ]
+        return self.joined(body, name), lines
+
+    def _stepped_world(self, scenario: Scenario, given: bytes) -> str | None:
+        is_stepped = scenario.frame.world in self.stepped and given != FAILED
+        return scenario.frame.world if is_stepped else None
+
     def joined(self, body: WorkerSpec, name: str) -> WorkerSpec:
         """A body's worker, with that of a stepped world as its partner."""
         bundle = self._bundle
         config = {"world": name, "trace_mb": bundle.budgets.trace_mb}
         files = bundle.behind(name)
-        partner = self._session.derive_spec("stepped_world", config, files, bundle, body.attempt)
-        return replace(body, role="stepped_body", partner=partner)
+        partner = self._session.workers.derive_spec(
+            "stepped_world", config, files, bundle, body.attempt
+        )
+        return replace(body, partner=partner)
 
     def digests(self, name: str) -> dict[str, str]:
-        built = (
-            {} if name in self._unloaded else self._session.derived.get(self.keys.get(name, ""), {})
-        )
+        is_built = name in self.keys and name not in self._unloaded
+        built = digests_of(self.keys[name], self._session) if is_built else {}
         return {s.id: built.get(s.id, UNBUILT) for s in self._by_world.get(name, ())}
 
     def why(self, scenario: Scenario) -> str:
@@ -141,15 +166,12 @@ class Fixtures:
                 break
         return f"{how}, so the old world would die"
 
-    def pins(self, dying: Iterable[Unmet], origin: str) -> list[Term]:
+    def pins(self, dying: Iterable[Unmet]) -> list[Term]:
         """The terms that take the place of dying worlds."""
+        store, labels = self._session.store, (each.label for each in dying)
         return [
-            Term(
-                label,
-                self._session.store.put_table(self.digests(label.removeprefix(WORLD))),
-                origin,
-            )
-            for label in (each.label for each in dying)
+            Term(label, store.put_table(self.digests(label.removeprefix(WORLD))))
+            for label in labels
             if label.startswith(WORLD)
         ]
 

@@ -51,7 +51,7 @@ class ForkServer:
         }
         with theirs:
             self.process = subprocess.Popen(
-                [sys.executable, "-P", "-u", "-m", "physics.evaluators.workers", str(self.folder)],
+                [sys.executable, "-P", "-u", "-m", "physics.evaluators.roles", str(self.folder)],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,

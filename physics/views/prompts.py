@@ -4,7 +4,6 @@ from physics.carriers import Describing, find_carrier
 from physics.compile import compile
 from physics.data.bundle import Bundle
 from physics.data.encoding import Json, decode
-from physics.data.options import Options
 from physics.sandbox.protocol import FAILED
 from physics.storage.store import Store
 from physics.trace import Traces
@@ -20,11 +19,11 @@ def of_bundle(bundle: Bundle) -> dict[str, Json]:
 def of_contact(bundle: Bundle, subject: str, trace: str, store: Store) -> dict[str, Json]:
     if not bundle.model or not isinstance(carrier := find_carrier(bundle.carrier), Describing):
         return {}
-    from physics.engine.session import Session
+    from physics.evaluators.sessions import open_session
     from physics.evaluators.worlds import Fixtures
 
     subjects = [lookup.subject_for(subject, store)]
-    with Session(store, Options()) as session:
+    with open_session(store) as session:
         fixtures = Fixtures(bundle, subjects, session)
         (given,) = fixtures.given(subjects)
     if given == FAILED or fixtures.stepped:  # a world's account does not say what was sent

@@ -11,6 +11,7 @@ from physics.data.ids import short
 from physics.data.trace import End, Trace
 from physics.engine.bodies import Body
 from physics.engine.session import Session
+from physics.evaluators.sessions import open_session
 from physics.storage.store import Store
 from physics.views.lookup import candidate_for
 
@@ -64,7 +65,7 @@ class Engines:
     def _load(self, workspace: Workspace, name: str) -> Engine:
         click = workspace.show(name)
         store = self._open.enter_context(Store(workspace.root))
-        session = self._open.enter_context(Session(store, Options(jobs=1)))
+        session = self._open.enter_context(open_session(store, Options(jobs=1)))
         solve = worker_for(click["id"], session)
         try:
             run(solve, new_world(""), [], salt=0)
@@ -79,7 +80,7 @@ def worker_for(sha: str, session: Session) -> Solve:
     spec, limits = body.spec(attempt=1), body.limits
 
     def solve(given: dict[str, Any]) -> Any:
-        reply = session.pool.ask(spec, [encode(given)], limits)
+        reply = session.workers.pool.ask(spec, [encode(given)], limits)
         if reply.failure:
             how = str(reply.failure.fault)
         elif (trace := Trace.decode(reply.answers[0])).ending.kind == End.RETURNED:

@@ -4,10 +4,10 @@ import json
 from base64 import b64decode
 
 from physics.carriers.emit import recorder
-from physics.carriers.process.program import Ended, Program
+from physics.carriers.process.program import Program
 from physics.data.encoding import Json, Unstorable, require_plain
 from physics.data.ids import hash_bytes
-from physics.data.trace import RETURNED, End, Ending, Event
+from physics.data.trace import RETURNED, End, Ended, Ending, Event
 from physics.data.words import cut
 from physics.sandbox.inside import MESSAGE_CHARACTERS, steady
 

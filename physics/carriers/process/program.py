@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from physics.data.errors import Unknown
-from physics.data.trace import End, Ending
+from physics.data.trace import End, Ended, Ending
 from physics.sandbox import inside
 
 SILENT_S = 0.5
@@ -17,11 +17,6 @@ SILENT_S = 0.5
 
 _HINT = b"(no answer yet: a body must answer each line as it comes, and flush its output)\n"
 _CHUNK = 1 << 16
-
-
-class Ended(Exception):
-    def __init__(self, ending: Ending) -> None:
-        self.ending = ending
 
 
 class Program:

@@ -19,7 +19,8 @@ from physics.data.ids import SHORT_DIGITS, hash_value
 from physics.data.options import Options
 from physics.data.results import Breach, Checked
 from physics.data.state import Kind
-from physics.engine.session import Session
+from physics.engine.session import Mode
+from physics.evaluators.sessions import open_session
 from physics.inputs.changes import Folder
 from physics.inputs.load import bundle_place
 from physics.inputs.scaffold import protect
@@ -91,9 +92,8 @@ def check(
         with (
             temporary_folder() as scratch,
             Store(root, scratch=scratch) as store,
-            Session(store, options) as session,
+            open_session(store, options, Mode.ORDINARY if live else Mode.OFFLINE) as session,
         ):
-            session.rereads = not live
             try:
                 found, pressed = check_working(working, session, current=current, replay=replay)
                 if before and pressed and pressed.candidate.bundle.project and not found:

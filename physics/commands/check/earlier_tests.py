@@ -10,16 +10,15 @@ from copy import copy
 from dataclasses import replace
 
 from physics.commands.check import CLAIMS
-from physics.data.encoding import plain
 from physics.data.results import Breach, Pressed
 from physics.data.state import Entry, Kind
 from physics.data.suite import Results, identity_of
 from physics.data.words import count, some
 from physics.engine.session import Session
-from physics.evaluators.suites.flakes import vary_alone
-from physics.evaluators.suites.runs import Reruns, SuiteTrial, results_of
-from physics.inputs.folders import Content, stored_snapshot
+from physics.evaluators.suites.reruns import Reruns
+from physics.evaluators.suites.tests import Suite, SuiteRun, Tests, results_of
 from physics.storage import layout
+from physics.storage.store import Store
 
 _REPAIR = (
     'Mend the source, or let the test die on the record:\n  physics click --kill NAME --why "…"'
@@ -30,17 +29,21 @@ def check_earlier_tests(
     replayed: Pressed, old_paths: Collection[str], session: Session
 ) -> tuple[list[Breach], Pressed]:
     """The breaches, and the replay with a note of what ran. `old_paths` were stored back then."""
-    breaches, ran, flaky = [], 0, list[str]()
+    now, breaches, ran, flaky = replayed.candidate, [], 0, list[str]()
     for click, names in _earlier_tests(old_paths, session):
         suite, again = (results_of(click, session.store, run) for run in (0, -1))
         places = {name: place for name, place in suite.places.items() if name not in again.tests}
-        reruns, trial = _run(Reruns(replayed.candidate, places, session), click, names)
+        then = Suite.of(session.store.bundle(click["bundle"]))
+        reruns = Reruns(Tests(now, session), now.bundle.body, then, places, "earlier")
+        run = reruns.run("tests", names)
+        if not run.results or run.results.errors:
+            reruns = replace(reruns, suite=_made_lenient(then, session.store))
+            run = reruns.run("tests", names)
         ran += len(names)
-        if red := {name: name for name in sorted(names) if not any(trial.passes(name))}:
-            among = Results({name: suite.tests[name] for name in names})
-            varying, after = vary_alone(red, among, reruns, "earlier")
+        if red := {name: name for name in sorted(names) if not any(run.passes(name))}:
+            varying, after = reruns.study(red, Results({name: suite.tests[name] for name in names}))
             flaky += varying
-            breaches += [_breach(n, trial, after.get(n, "")) for n in red if n not in varying]
+            breaches += [_breach(n, run, after.get(n, "")) for n in red if n not in varying]
     notes = [f"{count(ran, 'earlier test')} ran against this source."] * bool(ran)
     if flaky:
         notes.append(f"Flaky: {some(flaky)}.")
@@ -68,37 +71,16 @@ def _earlier_tests(
                 yield click, names
 
 
-def _run(today: Reruns, click: Entry, names: list[str]) -> tuple[Reruns, SuiteTrial]:
-    now, store = today.candidate, today.session.store
-    then = store.bundle(click["bundle"])
-
-    def run(derive: dict[str, Content]) -> tuple[Reruns, SuiteTrial]:
-        for content in derive.values():
-            store.put_object(content.data)
-        files = {path: content.file for path, content in derive.items()}
-        bundle = replace(now.bundle, entry=then.entry, derive=files)
-        store.put_value(plain(bundle))
-        reruns = replace(today, candidate=replace(now, bundle=bundle))
-        return reruns, reruns.run("earlier tests", names)
-
-    files = stored_snapshot(click["tree"], store)
-    derive = {path: files[f"derive/{path}"] for path in then.derive}
-    reruns, trial = run(derive)
-    runs = trial.runs()
-    if runs and not runs[0].errors:
-        return reruns, trial
-    return run(
-        {p: _lenient(c) if p.endswith(".py") and not c.link else c for p, c in derive.items()}
-    )
-
-
-def _lenient(module: Content) -> Content:
-    """Let a module load without what the source has since dropped. A test that needs it fails."""
-    with suppress(SyntaxError, ValueError, RecursionError):
-        tree = ast.parse(module.data)
-        tree.body = _guarded(tree.body)
-        return replace(module, data=ast.unparse(tree).encode())
-    return module
+def _made_lenient(suite: Suite, store: Store) -> Suite:
+    """Let modules load without what the source has since dropped. A test that needs it fails."""
+    files = dict(suite.files)
+    for path, file in suite.files.items():
+        if path.endswith(".py") and not file.link:
+            with suppress(SyntaxError, ValueError, RecursionError):
+                tree = ast.parse(store.object(file.id))
+                tree.body = _guarded(tree.body)
+                files[path] = replace(file, id=store.put_object(ast.unparse(tree).encode()))
+    return suite._replace(files=files)
 
 
 def _guarded(body: list[ast.stmt]) -> list[ast.stmt]:
@@ -121,9 +103,9 @@ def _guarded(body: list[ast.stmt]) -> list[ast.stmt]:
     return guarded
 
 
-def _breach(name: str, trial: SuiteTrial, after: str) -> Breach:
-    said, path = trial.explanations(), name.partition("::")[0]
-    why = said.get(name) or said.get(path) or "".join(delta.detail for delta in trial.deltas)
+def _breach(name: str, run: SuiteRun, after: str) -> Breach:
+    said, path = run.explanations(), name.partition("::")[0]
+    why = said.get(name) or said.get(path) or "".join(delta.detail for delta in run.deltas)
     detail = f"As it was in the earlier revision, {name} does not pass on this source.\n{why}"
     detail += f"\n{after}"
     return Breach(CLAIMS, path, detail.strip(), _REPAIR)

@@ -6,7 +6,7 @@ from physics.commands.check import LINEAGE
 from physics.commands.hunt.search import hunt, new_seed
 from physics.data.results import Breach, Pressed
 from physics.data.words import cut
-from physics.engine.session import Session
+from physics.engine.session import Mode, Session
 
 SETUP_CHARACTERS = 300
 NOT_HUNTED = "No fresh setup was drawn, as none has a stored reply. To hunt: physics check --live"
@@ -17,7 +17,7 @@ def check_fresh(replayed: Pressed, session: Session) -> tuple[list[Breach], Pres
     candidate, bundle = replayed.candidate, replayed.candidate.bundle
     if not bundle.fresh or replayed.deltas:
         return [], replayed
-    if bundle.samples and session.rereads:
+    if bundle.samples and session.mode is Mode.OFFLINE:
         return [], replace(replayed, notes=(*replayed.notes, NOT_HUNTED))
     hunted = hunt(candidate, bundle.hunt, new_seed(), bundle.fresh, session)
     setups = {find.setup.id: find.setup.setup.decode(errors="replace") for find in hunted.found}

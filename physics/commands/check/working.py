@@ -14,8 +14,8 @@ from physics.data.results import Breach, Pressed
 from physics.data.state import Kind
 from physics.data.words import count
 from physics.engine.session import Session
-from physics.evaluators.suites.press import live_tests_of
-from physics.evaluators.suites.runs import results_of
+from physics.evaluators.suites.evaluator import live_tests
+from physics.evaluators.suites.tests import results_of
 from physics.floor import press
 from physics.hatch import hatch
 from physics.inputs.changes import Folder
@@ -37,7 +37,6 @@ def check_working(
         return [
             Breach(SCENARIOS, "scenarios", "There are no scenarios to hold it to.", repair)
         ], None
-    session.keep_from_derive([candidate])
     short_of = (
         lacking(candidate, scenarios, session)
         if replay
@@ -46,7 +45,7 @@ def check_working(
     sha = stamp(Organs(candidate.bundle, scenarios))
     clicks = session.store.about(Kind.SHA_TRANSITION, sha, limit=1)
     if candidate.bundle.project and clicks and not replay:
-        short_of += live_tests_of(candidate, session, results_of(clicks[0], session.store)).unmet()
+        short_of += live_tests(candidate, results_of(clicks[0], session.store), session).unmet()
     breaches = list(_undeclared(candidate, short_of))
     if current and not clicks:
         detail = f"With all scenarios it stamps to {short(sha)}, which has never clicked."

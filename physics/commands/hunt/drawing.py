@@ -1,10 +1,9 @@
 """The command's end of a strategy, which runs in a worker of derive."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import count
 
-from physics.data.bundle import Bundle, Needs
+from physics.data.bundle import Bundle
 from physics.data.encoding import Json, decode, encode
 from physics.data.errors import Refusal
 from physics.data.hunt import Strategy
@@ -13,10 +12,11 @@ from physics.data.scenario import Label, Scenario, ad_hoc
 from physics.data.words import nearest
 from physics.engine.batches import answer_all
 from physics.engine.derived import explain
-from physics.engine.schedule import Interrupted
-from physics.engine.session import Session, derive_limits
-from physics.engine.workers.draw import SEARCH_SIZE, key_of
+from physics.engine.roles.draw import SEARCH_SIZE, key_of
+from physics.engine.session import Session
+from physics.engine.workers import derive_limits
 from physics.evaluators.worlds import UNBUILT, Fixtures
+from physics.floor import Interrupted
 from physics.inputs.setups import MAX_SETUP_MB
 from physics.sandbox.extras import require_extra
 from physics.sandbox.protocol import FAILED
@@ -37,10 +37,8 @@ class Drawer:
         self._label = Label(DRAWN, tuple(strategy.tags))
         self._searches: dict[str, int] = {}
         """The search that first drew each setup."""
-        # As for a claim, what it read from outside the bundle would be in no identity.
-        confined = bundle if bundle.needs.for_claims else replace(bundle, needs=Needs())
-        files = bundle.behind(strategy.name)
-        self._spec = session.derive_spec("derive", {"strategy": strategy.name}, files, confined)
+        config, files = {"strategy": strategy.name}, bundle.behind(strategy.name)
+        self._spec = session.workers.derive_spec("draw", config, files, bundle)
 
     def draw(self, most: int) -> Iterator[Scenario]:
         """Distinct setups, until there are `most` or a whole search brings no new one."""
@@ -79,7 +77,7 @@ class Drawer:
         return Refusal(f"The strategy {self.strategy.name} {problem.rstrip('.')}.", hint)
 
     def close(self) -> None:
-        self._session.pool.dismiss(self._spec)
+        self._session.workers.pool.dismiss(self._spec)
 
     def _shrinking(self, start: Scenario, red: Mapping[bytes, bool], most: int) -> Json:
         keys = {key_of(setup): is_red for setup, is_red in red.items()}
@@ -89,8 +87,8 @@ class Drawer:
         seed = hash_value("search", [self._seed, self.strategy.name, search])
         line, limits = encode({"seed": seed, **request}), derive_limits(self._bundle)
         try:
-            answers, failure = answer_all(self._session.pool, self._spec, [line], limits)
-        except KeyboardInterrupt:  # between presses, the transaction is whole
+            answers, failure = answer_all(self._session.workers.pool, self._spec, [line], limits)
+        except KeyboardInterrupt:  # between presses, nothing is half recorded
             raise Interrupted from None
         if failure:
             raise self.refusal(f"failed: {explain(failure)}")

@@ -1,16 +1,15 @@
 """Hunting and minting what is found: on request, and before a click."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from physics.click import admit, click_all
+from physics.click import admit
 from physics.commands.candidates import named
 from physics.data.bundle import COVERAGE, Bundle
 from physics.data.candidate import Candidate
 from physics.data.errors import Refusal
 from physics.data.hunt import MOST_FRESH, Find, Hunted, Strategy
 from physics.data.ids import short
-from physics.data.results import Clicked
 from physics.data.state import Kind
 from physics.data.words import nearest
 from physics.engine.session import Session
@@ -46,10 +45,10 @@ def hunt_candidate(
     return _with_minted(hunted, _mint_finds(((find, bundle) for find in hunted.found), session))
 
 
-def hunt_and_click(candidates: Sequence[Candidate], session: Session) -> Iterator[list[Clicked]]:
-    """Each one with `fresh` is hunted first, and what any of them finds is a scenario for all."""
+def hunt_first(candidates: Sequence[Candidate], session: Session) -> dict[str, Hunted]:
+    """Before a click, each one with `fresh` is hunted. What any finds is a scenario for all."""
     if not (hunting := [candidate for candidate in candidates if candidate.bundle.fresh]):
-        return click_all(candidates, session=session)
+        return {}
     from physics.commands.hunt.search import hunt
 
     admit(candidates, session)
@@ -66,11 +65,8 @@ def hunt_and_click(candidates: Sequence[Candidate], session: Session) -> Iterato
     minted = _mint_finds(fit, session)
     if session.commit and any(entry.kind == Kind.MINT for entry in session.store.entries):
         session.commit()  # the full set is read from the ledger
-        calls = session.calls
-        session.start_again()
-        session.calls = calls
-    hunts = {key: _with_minted(hunted, minted) for key, hunted in hunts.items()}
-    return click_all(candidates, session=session, hunts=hunts)
+        session.store.catch_up()
+    return {key: _with_minted(hunted, minted) for key, hunted in hunts.items()}
 
 
 def _chosen(names: Sequence[str], bundle: Bundle) -> list[Strategy]:
@@ -109,7 +105,7 @@ def _suits_the_others(
     No other candidate could click until it had copied them.
     """
     setups, heads = [find.setup], named([HEAD], session.store) if session.state.head else []
-    session.keep_from_derive(heads)
+    session.workers.keep_from_derive(each.bundle for each in heads)
     if len({Fixtures(c.bundle, setups, session).given(setups)[0] for c in (*heads, *rivals)}) > 1:
         return False
     if not heads or heads[0].bundle.claims == bundle.claims:

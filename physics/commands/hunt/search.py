@@ -1,9 +1,8 @@
 """One candidate's hunt, strategy by strategy."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import replace
+from collections.abc import Sequence
+from contextlib import closing
 from itertools import islice
 
 from physics.commands.hunt.drawing import Drawer
@@ -38,14 +37,14 @@ def hunt(
 
     The contacts are in the transaction. A strategy that draws nothing to press is a refusal.
     """
-    session.keep_from_derive([candidate])
     search = _Search(candidate, session, most * len(strategies))
-    with search.reporting():
-        for strategy in strategies:
-            with closing(Drawer(strategy, seed, candidate.bundle, session)) as drawer:
-                search.follow(drawer, most)
-            if search.faults:
-                break
+    for strategy in strategies:
+        with closing(Drawer(strategy, seed, candidate.bundle, session)) as drawer:
+            search.follow(drawer, most)
+        if search.faults:
+            break
+    if progress := session.options.progress:
+        progress(search.reached, search.reached)
     deltas = [*(find.delta for find in search.found), *search.faults]
     return Hunted(
         candidate=candidate.id,
@@ -63,37 +62,23 @@ def hunt(
 
 class _Search:
     def __init__(self, candidate: Candidate, session: Session, expected: int) -> None:
-        self.contacts = self.tries = self.unknown = 0
+        self.contacts = self.tries = self.unknown = self.reached = 0
         self.found: list[Find] = []
         self.faults: list[Delta] = []
         self.notes: list[str] = []
         self._candidate = candidate
-        self._session = session
+        self._progress = session.options.progress
+        # With `fail_fast`, a red setup that no claim watches would end a batch.
+        self._session = session.with_options(progress=self._report, fail_fast=False)
         self._expected = expected
         self._under_way: Tries | None = None
 
-    @contextmanager
-    def reporting(self) -> Iterator[None]:
+    def _report(self, done: int, _: int) -> None:
         """Let the caller's `progress` see one task, and not each of its presses."""
-        options, reached = self._session.options, 0
-
-        def progress(done: int, _: int) -> None:
-            nonlocal reached
-            tries = self._under_way
-            reached = max(
-                reached, self.contacts + self.tries + (len(tries.setups) if tries else done)
-            )
-            if options.progress:
-                options.progress(reached, max(reached, self._expected))
-
-        # With `fail_fast`, a red setup that no claim watches would end a batch.
-        self._session.options = replace(options, progress=progress, fail_fast=False)
-        try:
-            yield
-        finally:
-            self._session.options = options
-        if options.progress:
-            options.progress(reached, reached)
+        now = len(self._under_way.setups) if self._under_way else done
+        self.reached = max(self.reached, self.contacts + self.tries + now)
+        if self._progress:
+            self._progress(self.reached, max(self.reached, self._expected))
 
     def follow(self, drawer: Drawer, most: int) -> None:
         subjects, size = drawer.draw(most), FIRST_BATCH
@@ -152,7 +137,7 @@ class _Search:
         """Add a find, and return all that its setup contradicts."""
         self._under_way = tries = Tries(self._candidate, self._session)
         self._expected += MOST_TRIES
-        with self._session.keeping_workers():
+        with self._session.workers.kept():
             setup, why = shrink(start, delta.cites, drawer, tries)
         self._under_way, self.tries = None, self.tries + len(tries.setups)
         alone = watched(self._press([setup]))

@@ -10,7 +10,7 @@ from physics.data.delta import Delta
 from physics.data.errors import Refusal, Unknown
 from physics.data.results import Pressed
 from physics.data.scenario import Scenario
-from physics.engine.schedule import Interrupted
+from physics.floor import Interrupted
 
 MOST_TRIES = 1000
 SHRINK_S = 60

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from physics.data.candidate import Candidate
 from physics.data.encoding import Json
@@ -30,21 +31,20 @@ class Tries:
         self._rows: dict[int, dict[str, str]] = {}
 
     def press(self, subjects: Sequence[Scenario]) -> Pressed:
-        session, store = self._session, self._session.store
+        store, traces, blobs = self._session.store, dict[str, bytes](), list[bytes]()
         self.setups.update((subject.id, subject) for subject in subjects)
-        lasting, traces, blobs = (session.traces, session.commit), dict[str, bytes](), list[bytes]()
-        session.traces, session.commit = Traces(store), None
+        session = replace(self._session, traces=Traces(store), commit=None)
         try:
             with store.provisionally() as entries:
                 try:
                     ((pressed,),) = press([self._candidate], subjects, session=session)
                 finally:  # an interrupted press has contacts too
                     for entry in (each for each in entries if each.kind == Kind.CONTACT):
-                        traces |= self._take(entry)
+                        traces |= self._take(entry, session.traces)
                         blobs += map(store.object, entry["blobs"])
         finally:
-            session.traces, session.commit = lasting
-            session.traces.keep(traces)
+            for identity, trace in traces.items():
+                self._session.traces.add(identity, trace)
             for blob in blobs:
                 store.put_object(blob)
         return pressed
@@ -58,15 +58,15 @@ class Tries:
                 rows = self._rows[attempt]
                 setups = store.put_packs(self.setups[key].setup for key in sorted(rows))
                 fields["ad_hoc"] = [{**fields["ad_hoc"][0], "setups": setups}]
-                fields["packages"] = self._session.installed.to_json()
+                fields["packages"] = self._session.cache.installed.to_json()
                 fields |= {"table": store.put_table(rows), "packs": self._session.traces.flush()}
                 append(Entry(Kind.CONTACT, fields), store=store)
 
-    def _take(self, entry: Entry) -> dict[str, bytes]:
+    def _take(self, entry: Entry, kept: Traces) -> dict[str, bytes]:
         """Remember a contact entry, and return its traces."""
         rows = self._session.store.table(entry["table"])
         ids = [trace for trace in rows.values() if trace != UNKNOWN]
-        traces = dict(zip(ids, self._session.traces.encoded(ids), strict=True))
+        traces = dict(zip(ids, kept.encoded(ids), strict=True))
         self._entries.setdefault(entry["attempt"], []).append(entry)
         self._rows.setdefault(entry["attempt"], {}).update(rows)
         return traces

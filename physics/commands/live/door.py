@@ -2,8 +2,10 @@
 
 import os
 import threading
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -15,12 +17,15 @@ from physics.data.errors import Refusal
 from physics.data.options import Options
 from physics.data.scenario import Frame, Label, ad_hoc
 from physics.data.turn import Turn
-from physics.engine.session import Session
+from physics.engine.session import Mode, Session
+from physics.evaluators.calls import lander_in
+from physics.evaluators.sessions import open_session
 from physics.floor import press
 from physics.inputs.setups import read_setups
 from physics.land import land
 from physics.residue import queue
 from physics.storage.store import Store, machine_faults
+from physics.trace import Traces
 from physics.views import lookup
 
 LIVE = "live"
@@ -67,13 +72,13 @@ class Door:
             return turn
 
     def _ready(self) -> Session:
+        """Each turn is a command of its own, which sees the ledger as it is now."""
         if self._session is None:
             store = self._open.enter_context(Store(self._root))
-            self._session = self._open.enter_context(Session(store, Options(jobs=1, cache=False)))
-            self._session.live = True
-        else:
-            self._session.start_again()
-        return self._session
+            opening = open_session(store, Options(jobs=1, cache=False), Mode.LIVE)
+            self._session = self._open.enter_context(opening)
+        self._session.store.catch_up()
+        return replace(self._session, traces=Traces(self._session.store), used=Counter())
 
     def close(self) -> None:
         """End the workers. Another turn would start new ones."""
@@ -103,12 +108,11 @@ def _take_turn(news: Json, conversation: str | None, tags: Sequence[str], sessio
     store = session.store
     head = lookup.candidate_for(lookup.HEAD, store, session.state)
     names = head.bundle.names
-    session.keep_from_derive([head])
     setup = conversations.so_far(conversation, store, session.traces) if conversation else {}
     setup |= redacted(news, head.bundle, session)
     conversation = conversation or os.urandom(NAME_BYTES).hex()
 
-    landed = land(setup[TEXT], names, lander=session.lander(names))
+    landed = land(setup[TEXT], names, lander=lander_in(session, names))
     residue = None if landed else queue(setup[TEXT], store=store)
     (subject,) = ad_hoc([encode(setup)], Frame(), Label(LIVE, tuple(sorted({LIVE, *tags}))))
     ((pressed,),) = press([head], [subject], session=session)

@@ -9,7 +9,6 @@ from contextlib import suppress
 
 from physics.data.bundle import Bundle
 from physics.data.encoding import Json, decode, encode, plain
-from physics.data.options import Options
 from physics.data.scenario import Scenario, ad_hoc
 from physics.data.state import Kind
 from physics.hatch import hatch
@@ -33,9 +32,9 @@ def admit_setups(subjects: list[Scenario], working: Folder, store: Store) -> lis
 
 def _through(bundles: Sequence[Bundle], values: list[Json], store: Store) -> list[Json]:
     from physics.commands.live.redaction import redacted_by_all
-    from physics.engine.session import Session
+    from physics.evaluators.sessions import open_session
 
-    with Session(store, Options()) as session:
+    with open_session(store) as session:
         return list(redacted_by_all(values, bundles, session))
 
 

@@ -8,7 +8,8 @@ from physics.data.encoding import Json, decode, encode, strings_in
 from physics.data.errors import Refusal
 from physics.engine.batches import answer_all
 from physics.engine.derived import explain
-from physics.engine.session import Session, derive_limits
+from physics.engine.session import Session
+from physics.engine.workers import derive_limits
 from physics.sandbox.protocol import FAILED
 
 
@@ -21,9 +22,9 @@ def redacted(value: Json, bundle: Bundle, session: Session) -> Json:
         return value
     texts = list(dict.fromkeys(strings_in(value)))
     files = bundle.behind(bundle.redact)
-    spec = session.derive_spec("derive", {"redact": bundle.redact}, files, bundle)
+    spec = session.workers.derive_spec("redact", {"redact": bundle.redact}, files, bundle)
     answers, failure = answer_all(
-        session.pool, spec, list(map(encode, texts)), derive_limits(bundle)
+        session.workers.pool, spec, list(map(encode, texts)), derive_limits(bundle)
     )
     reasons = [answer[1:].decode(errors="replace") for answer in answers if answer[:1] == FAILED]
     if reason := explain(failure) if failure else next(iter(reasons), None):
@@ -41,7 +42,7 @@ def redacted_by_all(value: Json, bundles: Sequence[Bundle], session: Session) ->
 
 def require_redaction(candidates: Sequence[Candidate], session: Session) -> None:
     """Try each one's function before it clicks: with a broken one, every turn would be refused."""
-    session.keep_from_derive(candidates)
+    session.workers.keep_from_derive(each.bundle for each in candidates)
     for candidate in candidates:
         redacted("Hello.", candidate.bundle, session)
 

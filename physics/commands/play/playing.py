@@ -18,7 +18,8 @@ from physics.data.errors import Refusal
 from physics.data.ids import short
 from physics.data.options import Options
 from physics.data.play import Fate, Observation, Recording, Step, setup_of
-from physics.engine.session import Session
+from physics.engine.session import Mode
+from physics.evaluators.sessions import open_session
 from physics.evaluators.worlds import code_of
 from physics.inputs.requests import Setups
 from physics.inputs.setups import read_setups
@@ -40,12 +41,12 @@ class Play:
         Setups([setup], world=world).subjects()  # it refuses what is no setup, or no world's name
         with machine_faults(root), ExitStack() as opened:
             store = opened.enter_context(Store(root))
-            self._session = session = opened.enter_context(Session(store, Options(jobs=1)))
-            session.live = True
+            self._session = session = opened.enter_context(
+                open_session(store, Options(jobs=1), Mode.LIVE)
+            )
             (self.candidate,) = named([candidate] if candidate else [], store)
             if self.candidate.bundle.project:
                 raise Refusal("An adopted project has no world to step.", "Add a test to it.")
-            session.keep_from_derive([self.candidate])
             self._redacting = redacting(working_folder(store), store)
             self._branch = Branch(self.candidate, world, self._admitted(setup), session)
             self._branch.start()
@@ -156,7 +157,7 @@ class Play:
             if self._is_closed:
                 raise Refusal("This play is closed.", "Start another, and restore a checkpoint.")
             if recording:
-                self._session.start_again()
+                self._session.store.catch_up()
             yield
 
 

@@ -10,12 +10,12 @@ from physics.data.play import Fate, Recording, setup_of
 from physics.data.scenario import Frame, Label, Scenario, ad_hoc
 from physics.data.state import Entry, Kind
 from physics.engine.attempt import Attempt
-from physics.engine.claim_cache import ClaimCaches
+from physics.engine.claim_cache import ClaimCache, ClaimCaches
 from physics.engine.recording import record
-from physics.engine.schedule import finish
 from physics.engine.session import Session
-from physics.engine.trial import Trial
-from physics.evaluators.worlds import code_of
+from physics.evaluators.scenarios import ScenarioTrial
+from physics.evaluators.worlds import Fixtures, code_of
+from physics.floor import work
 from physics.ledger import append
 from physics.sandbox.protocol import Notes, Reply
 from physics.storage.store import Store
@@ -28,10 +28,10 @@ def keep_checkpoint(branch: Branch, store: Store) -> str:
 def keep_recording(branch: Branch, session: Session) -> Recording:
     """The branch must be closed. Claims meet the trace that the seat saw; nothing runs again."""
     setup = encode(setup_of(branch.steps, whole=True))
-    ((trial,),) = finish(
-        [_Played(branch, ad_hoc([setup], Frame(branch.world), Label()), session)], session
-    )
-    pressed = record(trial, session)
+    subjects = ad_hoc([setup], Frame(branch.world), Label())
+    claims = ClaimCaches(subjects, session).of(branch.candidate.bundle, Fixtures)
+    ((trial,),) = work([_Played(branch, claims, session)], session)
+    pressed = record(trial)
     repeatable = (d.id for d in pressed.deltas if d.scenario and branch.fate != Fate.FULL)
     identity = _keep("recording", branch, session.store, delta=next(repeatable, None))
     return Recording(identity, len(branch.steps) - 1, branch.fate, pressed)
@@ -70,16 +70,13 @@ def entry_of(
     return Entry(Kind.PLAY, fields)
 
 
-class _Played(Trial):
-    def __init__(self, branch: Branch, subjects: Sequence[Scenario], session: Session) -> None:
-        claim_cache = ClaimCaches(subjects, session).of(branch.candidate.bundle)
-        super().__init__(branch.candidate, subjects, claim_cache, session, whole=False, twice=False)
+class _Played(ScenarioTrial):
+    def __init__(self, branch: Branch, claims: ClaimCache, session: Session) -> None:
+        super().__init__(branch.candidate, claims, session)
         self._branch = branch
 
-    def _attempt(self, number: int) -> Attempt:
-        attempt = _Told(
-            self.body.spec(number), self.body.limits, self.claim_cache.fixtures, self._session
-        )
+    def attempt(self, number: int) -> Attempt:
+        attempt = _Told(self.body.spec(number), self.body.limits, self.claims.worlds, self.session)
         attempt.branch = self._branch
         return attempt
 
@@ -95,7 +92,7 @@ class _Told(Attempt):
         self.usage.update(self.branch.usage)
         return {}
 
-    def _ask(self, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json) -> Reply:
+    def ask(self, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json) -> Reply:
         branch = self.branch
         unknown = branch.note if branch.fate == Fate.UNKNOWN else None
         notes = Notes(branch.printed, list(branch.blobs.values()), unknown)

@@ -1,6 +1,5 @@
 """A first guess at which of a project's files are its body and which are its tests."""
 
-import json
 import os
 import re
 import shlex
@@ -8,16 +7,13 @@ import sys
 from collections.abc import Iterable, Sequence
 from configparser import Error as BadIni
 from contextlib import suppress
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
 
-from pathspec import GitIgnoreSpec
-
 from physics.data.bundle import Project
 from physics.data.errors import Refusal
-from physics.inputs.projects import ProjectFiles
+from physics.runners import Choice, Listing, anchored
 from physics.runners.pytest.settings import OWN_FILES, SHARED_FILES, settings_in
 
 _TEST_FILES = ["test_*.py", "*_test.py"]
@@ -28,42 +24,11 @@ _is_prose = re.compile(r"docs?|(readme|change|history|news|licen[cs]e).*", re.I)
 _imports_pytest = re.compile(rb"(?m)^(import|from) pytest\b").search
 _words_in_strings = re.compile(rb"""(?<=["'/])[\w-][\w.-]*(?=["'/])""").findall
 
-_PAGE = """\
-# What `physics adopt` chose. Edit it freely: whatever would weaken a claim is refused at a click.
-carrier: pytest
-entry: {entry}
-project:
-  # Patterns as in .gitignore. A file that both lists match is derive. The rest do not exist.
-  derive: {derive}
-  body: {body}
-{python}\
-# For the whole suite. `reads` are files outside the snapshot, such as those that a build leaves.
-budgets: {{cpu_s: {cpu_s}, wall_s: {wall_s}, memory_mb: 8192, trace_mb: 64}}
-needs: {{reads: {reads}, env: [], network: {network}}}
-"""
 
-
-@dataclass(frozen=True)
-class Choice:
-    project: Project
-    entry: str
-    reads: list[str]
-    network: bool
-
-    def page(self, cpu_s: int, wall_s: int) -> str:
-        """As `bundle.yaml`."""
-        values = {**vars(self), **vars(self.project), "cpu_s": cpu_s, "wall_s": wall_s}
-        del values["project"]
-        texts = {key: json.dumps(value, ensure_ascii=False) for key, value in values.items()}
-        python = f"  python: {texts['python']}\n" if self.project.python else ""
-        return _PAGE.format_map(texts | {"python": python})
-
-
-def choose(folder: Path, arguments: Sequence[str], python: str | None, network: bool) -> Choice:
-    listed, settings = ProjectFiles(folder), _settings(folder)
-    unwanted = listed.yet_to_be_ignored()
-    files = [path for path in listed.paths if not _is_among(path, unwanted)]
-    arguments = [word.replace(f"{folder}/", "") for word in arguments]  # tests run in a copy
+def detect(project: Listing, arguments: Sequence[str]) -> Choice | None:
+    folder, files, settings = project.folder, project.files, _settings(project.folder)
+    if not (settings or arguments or any(path.endswith(".py") for path in files)):
+        return None
     patterns = [*settings.get("python_files", _TEST_FILES), "conftest.py"]
     code = [path for path in files if path.endswith(".py")]
     tests = {p for p in code if any(fnmatchcase(os.path.basename(p), each) for each in patterns)}
@@ -82,24 +47,14 @@ def choose(folder: Path, arguments: Sequence[str], python: str | None, network: 
 
     own = [name for name in OWN_FILES if name in files]
     folders = [path for path in folders if not f"/{path}".endswith("/tests/")]
-    derive = ["tests/", *patterns, *map(_anchored, [*folders, *helpers, *sorted(data), *own])]
+    derive = ["tests/", *patterns, *map(anchored, [*folders, *helpers, *sorted(data), *own])]
     shared = [name for name in SHARED_FILES if name in files]
-    body = ["*.py", *map(_anchored, [*packages, *shared, *sorted((by_tests | by_source) - data)])]
-    left_out = [path for path in listed.paths if _is_among(path, unwanted)]
-    body, derive = (_sparing(patterns, left_out) for patterns in (body, derive))
-    project = Project(body, derive, _python(folder) if python is None else python)
-    reads = _built(folder, packages, [*listed.ignored, *left_out])
-    return Choice(project, shlex.join(["pytest", *arguments]), reads, network)
-
-
-def _is_among(path: str, places: Sequence[str]) -> bool:
-    return any(path.startswith(each) if each[-1] == "/" else path == each for each in places)
-
-
-def _sparing(patterns: list[str], paths: Sequence[str]) -> list[str]:
-    """The patterns, and an exception for each of the paths that they match."""
-    matched = GitIgnoreSpec.from_lines(patterns).match_files(paths)
-    return [*patterns, *(f"!{_anchored(str(path))}" for path in matched)]
+    body = ["*.py", *map(anchored, [*packages, *shared, *sorted((by_tests | by_source) - data)])]
+    chosen, reads = (
+        Project(body, derive, _python(folder)),
+        _built(folder, packages, project.ignored),
+    )
+    return Choice("pytest", shlex.join(["pytest", *arguments]), chosen, reads)
 
 
 def _settings(folder: Path) -> dict[str, list[str]]:
@@ -146,10 +101,6 @@ def _means(word: str, top: str) -> bool:
     """Whether an argument or a setting names it, as `--doctest-glob=*.md` names README.md."""
     pattern = word.rpartition("=")[2].strip("'\"").removeprefix("./").split("/")[0]
     return not top.startswith(".") and fnmatchcase(top.rstrip("/"), pattern)
-
-
-def _anchored(path: str) -> str:
-    return "/" + re.sub(r"[][*?\\]", r"\\\g<0>", path)
 
 
 def _built(folder: Path, packages: Sequence[str], ignored: Iterable[str]) -> list[str]:

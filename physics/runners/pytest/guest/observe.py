@@ -49,10 +49,9 @@ class Observer:
     @pytest.hookimpl(tryfirst=True)
     def pytest_load_initial_conftests(self, early_config: Any, args: list[str]) -> None:
         """One process and one seed, whatever the project's settings ask for."""
-        plugins = {
-            dist.project_name for _, dist in early_config.pluginmanager.list_plugin_distinfo()
-        }
-        args += ["-n0"] * ("pytest-xdist" in plugins)
+        manager = early_config.pluginmanager
+        plugins = {dist.project_name for _, dist in manager.list_plugin_distinfo()}
+        args += ["-n0"] * any(map(manager.has_plugin, ("xdist", "xdist.plugin")))
         args += ["--hypothesis-seed=0"] * ("hypothesis" in plugins)
 
     @pytest.hookimpl(tryfirst=True)

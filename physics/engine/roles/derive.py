@@ -1,5 +1,6 @@
-"""The role that computes with no trace: a world's fixtures, an `expects`, a redaction, a draw."""
+"""The roles that compute with no trace: an `expects`, a redaction and a draw."""
 
+from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -8,18 +9,23 @@ from typing import Any
 from physics.claims import expressions
 from physics.claims.measures import scope_for
 from physics.data.encoding import Json, Unstorable, decode, encode, require_plain
-from physics.engine.workers.draw import drawing
+from physics.engine.roles.draw import drawing
 from physics.sandbox.inside import describe, put_first
-from physics.sandbox.protocol import FAILED, STEPPED
-from physics.sandbox.serve import Answer
-from physics.world import is_stepped, world
+from physics.sandbox.protocol import FAILED
+from physics.sandbox.serve import Answer, Role
 
 
-def load(config: Json, folder: Path) -> Answer:
-    put_first(folder)
-    jobs = {"world": _world, "redact": _redact, "strategy": _draw, "expects": _expects}
-    compute = next(job for key, job in jobs.items() if key in config)(config)
+def role(make: Callable[[Json], Answer]) -> Role:
+    """A role that computes with derive's code. If that fails, the answer says why."""
 
+    def load(config: Json, folder: Path) -> Answer:
+        put_first(folder)
+        return _guarded(make(config))
+
+    return load
+
+
+def _guarded(compute: Answer) -> Answer:
     def answer(line: bytes) -> bytes:
         try:
             return compute(line)
@@ -37,42 +43,35 @@ def named_in_derive(name: str) -> Any:
     return getattr(import_module(module), attribute)
 
 
-def _world(config: Json) -> Answer:
-    """A stepped world writes the trace, so its code is pinned with its fixtures."""
-    if not config["code"]:
-        module = config["world"].rpartition(".")[0]
-        raise ImportError(f"there is no derive/{module.replace('.', '/')}.py")
-    build = named_in_derive(config["world"])
-    mark = b"%b%b " % (STEPPED, config["code"].encode()) if is_stepped(build) else b""
-    return lambda setup: mark + encode(world(decode(setup), build=build))
-
-
-def _redact(config: Json) -> Answer:
-    redact = named_in_derive(config["redact"])
+@role
+def redact(config: Json) -> Answer:
+    function = named_in_derive(config["redact"])
 
     def compute(line: bytes) -> bytes:
-        if type(text := redact(decode(line))) is not str:
+        if type(text := function(decode(line))) is not str:
             raise TypeError(f"it returned a value of type {type(text).__name__}")
         return encode(text)
 
     return compute
 
 
-def _draw(config: Json) -> Answer:
+@role
+def draw(config: Json) -> Answer:
     return drawing(partial(named_in_derive, config["strategy"]))
 
 
-def _expects(config: Json) -> Answer:
+@role
+def expects(config: Json) -> Answer:
     sources = {"expects": config["expects"], "when": config["when"] or "True"}
     scope = scope_for(sources.items(), config["files"])
     when = expressions.function(expressions.parse(sources["when"]), ["setup"], scope)
-    expects = expressions.function(expressions.parse(config["expects"]), ["setup", "given"], scope)
+    expected = expressions.function(expressions.parse(config["expects"]), ["setup", "given"], scope)
 
     def compute(line: bytes) -> bytes:
         setup, given = line.split(b"\t")
         if given == FAILED or not when(decode(setup)):
             return encode(None)
-        value = expects(decode(setup), decode(given))
+        value = expected(decode(setup), decode(given))
         require_plain(value)
         return encode(value)
 

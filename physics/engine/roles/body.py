@@ -3,45 +3,46 @@
 import os
 from pathlib import Path
 
-from physics.carriers import Carrier, find_carrier
+from physics.carriers.adapters import for_a_worker
 from physics.carriers.emit import recorder
+from physics.carriers.meter import meter
 from physics.data.bundle import Runnable
-from physics.data.encoding import Json, decode
+from physics.data.encoding import Json, decode, encode
+from physics.data.errors import Unknown
 from physics.data.trace import End, Ending, Trace
 from physics.run import run
-from physics.sandbox.protocol import BLOB, FAILED, OUT_OF_MEMORY
+from physics.sandbox.protocol import BLOB, FAILED, OUT_OF_MEMORY, UNKNOWN, USAGE
 from physics.sandbox.serve import Answer, note
 
 _STARVED = b'{"ending":{"detail":"memory_mb","kind":"overran"}'
 _TOO_LONG = Trace(ending=Ending(End.OVERRAN, "trace_mb")).encode()
+_UNBUILT = Trace(ending=Ending(End.UNBUILT, "because its world failed")).encode()
 
 
 def load(config: Json, folder: Path) -> Answer:
-    runnable = Runnable.from_json(config["runnable"])
-    carrier = find_carrier(runnable.carrier)
-    carrier.load(runnable, folder)
-    most_bytes = config["trace_mb"] * 2**20
-    if not runnable.converses:
-        return _answering(runnable, carrier, most_bytes)
-    from physics.carriers.scripted import Scripted, metered
-
-    return metered(_answering(runnable, Scripted(carrier), most_bytes))
-
-
-def _answering(runnable: Runnable, carrier: Carrier, most_bytes: float) -> Answer:
-    unbuilt = Trace(ending=Ending(End.UNBUILT, "because its world failed")).encode()
+    runnable, most_bytes = Runnable.from_json(config["runnable"]), config["trace_mb"] * 2**20
+    carrier = for_a_worker(runnable, folder)
 
     def answer(line: bytes) -> bytes:
         if line == FAILED:
-            return unbuilt
+            return _UNBUILT
         try:
             trace = run(runnable, decode(line), carrier=carrier).encode()
         except MemoryError:
             os._exit(OUT_OF_MEMORY)
+        except Unknown as unknown:  # what it used before that still counts
+            return _with_usage(note(UNKNOWN, unknown.cause.encode(errors="replace")))
         if trace.startswith(_STARVED):
             os._exit(OUT_OF_MEMORY)
-        return with_blobs(trace, most_bytes)
+        return _with_usage(with_blobs(trace, most_bytes))
 
+    return answer
+
+
+def _with_usage(answer: bytes) -> bytes:
+    if meter:
+        answer = note(USAGE, encode(dict(meter))) + answer
+        meter.clear()
     return answer
 
 

@@ -8,13 +8,14 @@ from pathlib import Path
 from physics.carriers.emit import recorder
 from physics.data.encoding import Json, Unstorable, decode, encode, require_plain
 from physics.data.trace import EVENT_KINDS, RETURNED, End, Ending, Event, Trace
-from physics.engine.workers.body import with_blobs
-from physics.engine.workers.derive import named_in_derive
+from physics.engine.roles.body import with_blobs
+from physics.engine.roles.derive import named_in_derive
+from physics.evaluators.roles.world import enter
 from physics.sandbox.inside import describe, message_of, put_first
 from physics.sandbox.protocol import FAILED
 from physics.sandbox.serve import Answer
 from physics.sandbox.wire import Wire
-from physics.world import World, enter
+from physics.world import World
 
 
 class Over(BaseException):

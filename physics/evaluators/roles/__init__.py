@@ -1,0 +1,1 @@
+"""The roles that run worlds, and the fork server's entry point, which knows every role."""

@@ -1,0 +1,52 @@
+"""Opening a session: the one place that chooses an evaluator for a bundle."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+
+from physics.data.bundle import Bundle
+from physics.data.options import Options
+from physics.engine.cache import Cache
+from physics.engine.installed import Installed
+from physics.engine.session import Evaluator, Mode, Session
+from physics.engine.workers import Workers
+from physics.evaluators.scenarios import SCENARIOS
+from physics.inputs.load import bundle_place
+from physics.sandbox.environment import Environment
+from physics.storage import layout
+from physics.storage.store import Store
+from physics.trace import Traces
+
+
+def evaluator_for(bundle: Bundle) -> Evaluator:
+    if bundle.model:
+        from physics.evaluators.models import MODELS
+
+        return MODELS
+    if bundle.project:
+        from physics.evaluators.suites.evaluator import SUITES
+
+        return SUITES
+    return SCENARIOS
+
+
+@contextmanager
+def open_session(
+    store: Store,
+    options: Options = Options(),
+    mode: Mode = Mode.ORDINARY,
+    commit: Callable[[], None] | None = None,
+) -> Iterator[Session]:
+    """When the block ends, no worker is left."""
+    place = bundle_place(store.root, index=store.index)
+    project = store.root.parent if place == layout.PROJECT else None
+    private = [store.root / name for name in (*layout.STORES, layout.LOCAL, ".git")]
+    if not project:
+        private += [store.root / place / name for name in ("body", "derive", "claims.yaml")]
+    environment = Environment(map(os.path.realpath, private), project)
+    cache = Cache(Installed(environment.sites, store))
+    workers = Workers(store, environment, cache, options)
+    with closing(workers.pool):
+        yield Session(
+            store, workers, cache, project, mode, options, Traces(store), evaluator_for, commit
+        )

@@ -1,0 +1,191 @@
+"""The evaluator of a project: its suite runs once or twice, and is held against the live tests."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from textwrap import indent
+
+from physics.claims.live_tests import LiveTests
+from physics.claims.terms import Unmet
+from physics.data.bundle import COMPLETES, COVERAGE
+from physics.data.candidate import Candidate
+from physics.data.delta import Delta, Departure
+from physics.data.errors import Refusal
+from physics.data.ids import hash_value
+from physics.data.results import Pressed
+from physics.data.scenario import Scenario
+from physics.data.state import Kind
+from physics.data.suite import FAILED, PASSED, Results, Summary, identity_of
+from physics.data.words import count, some
+from physics.engine.recording import record, record_contacts
+from physics.engine.session import Born, Session
+from physics.evaluators.suites.flakes import Flakes, find_flakes
+from physics.evaluators.suites.tests import WHOLE, Suite, SuiteRun, Tests, results_of
+from physics.floor import Interrupted
+
+_UNPASSED = {"skipped": "It was skipped.", "xfailed": "It was marked as an expected failure."}
+
+
+class Suites:
+    order = 2
+
+    def lacking(
+        self, candidate: Candidate, scenarios: Sequence[Scenario], session: Session
+    ) -> list[Unmet]:
+        return live_tests(candidate, listed(candidate, session), session).unmet()
+
+    def evaluate(
+        self,
+        candidates: Sequence[Candidate],
+        scenarios: Sequence[Scenario],
+        session: Session,
+        *,
+        whole: bool,
+        twice: bool,
+    ) -> Iterator[list[Pressed]]:
+        if [scenario.id for scenario in scenarios] != [WHOLE.id]:
+            raise Refusal("An adopted project has one scenario: its suite.", "Add a test to it.")
+        for candidate in candidates:
+            yield [_press(candidate, session, twice=twice)]
+
+    def born(
+        self,
+        pressed: Pressed,
+        dying: Sequence[Unmet],
+        scenarios: Sequence[Scenario],
+        session: Session,
+    ) -> Born:
+        return Born(pressed.tests.births, pressed.tests.revived) if pressed.tests else Born()
+
+
+SUITES = Suites()
+
+
+def listed(candidate: Candidate, session: Session) -> Results | None:
+    """A candidate's tests, if any test is live that it could lack. None if they do not load."""
+    if not any(map(identity_of, session.state.live)):
+        return None
+    return Tests(candidate, session).collect(candidate.bundle.body, Suite.of(candidate.bundle))
+
+
+def live_tests(candidate: Candidate, results: Results | None, session: Session) -> LiveTests:
+    heads = session.store.about(Kind.SHA_TRANSITION, session.state.head or "", limit=1)
+    before = results_of(heads[0], session.store) if heads and results else Results()
+    return LiveTests(candidate, session.state.live, results, before)
+
+
+def _press(candidate: Candidate, session: Session, *, twice: bool) -> Pressed:
+    """The two runs of a click must agree on every claim. Another test that varies just waits."""
+    tests, bundle, is_listed = Tests(candidate, session), candidate.bundle, twice or candidate.kills
+    live = live_tests(candidate, listed(candidate, session) if is_listed else None, session)
+    presses, runs, tables = list[Pressed](), list[Results](), list[str]()
+    for attempt in range(1, 2 + twice):
+        run, flaky = tests.run(bundle.body, Suite.of(bundle), attempt=attempt, out=live.out), []
+        if results := run.results:
+            live = live if is_listed else live_tests(candidate, results, session)
+            runs.append(results)
+            flaky = _diff(run, results, live)
+            if not (run.deltas or flaky):
+                run.deltas += _unwatched(run, runs, live)
+        presses.append(pressed := _with_flaky(record(run), flaky))
+        tables.append(run.attempts[0].store_table())
+        if pressed.deltas or not pressed.is_settled:
+            break
+    pressed = replace(pressed, cached=presses[0].cached, cpu_s=presses[0].cpu_s)
+    if len(runs) < len(presses):
+        return pressed
+    pressed = replace(pressed, tests=_summary(runs, live))
+    if not twice and live.dying:
+        dying = f"{count(len(live.dying), 'claim')} would die: {some(live.dying.values())}."
+        return replace(pressed, notes=(*pressed.notes, dying))
+    if twice and pressed.is_settled and not pressed.deltas:
+        return replace(pressed, table=tables[0], samples=tuple(tables))
+    return pressed
+
+
+def _diff(run: SuiteRun, results: Results, live: LiveTests) -> list[str]:
+    """Give the run a delta for each claim that did not pass. Return the flaky ones' names."""
+    outcomes = {i: results.outcome(results.names.get(i, "")) for i in live.held}
+    red = {i: results.names[i] for i, outcome in outcomes.items() if outcome == FAILED}
+    try:
+        flakes = find_flakes(red, results, run.candidate, run.session) if red else Flakes()
+    except Interrupted:
+        record_contacts(run)
+        raise
+    if blamed := [i for i in outcomes if outcomes[i] != PASSED and i not in flakes.flaky]:
+        run.deltas += _deltas(blamed, flakes, run, results, live)
+    if seen := run.session.state.unstable.get(run.runnable.key):
+        digests = {hash_value("claim", live.claims[i][0].value) for i in live.held}
+        if seen["claim"] in digests - {delta.claim for delta in run.deltas}:
+            run.deltas.append(Delta.from_json(seen))
+    if flakes.flaky:
+        run.never_cache()
+    return sorted(red[identity] for identity in flakes.flaky)
+
+
+def _deltas(
+    blamed: Sequence[str],
+    flakes: Flakes,
+    run: SuiteRun,
+    results: Results,
+    live: LiveTests,
+) -> Iterator[Delta]:
+    ((scenario, trace),), said = run.attempts[0].traces.items(), run.explanations()
+    unloaded: Counter[str] = Counter()
+    for identity in blamed:
+        name = live.name(identity)
+        if identity not in results.names and (collector := results.error_over(name)):
+            unloaded[collector] += 1
+            continue
+        outcome = results.outcome(results.names.get(identity, ""))
+        detail = said.get(results.names.get(identity, name)) or _UNPASSED.get(
+            outcome, "It did not run."
+        )
+        departure = Departure.CONTRADICTION
+        if identity in flakes.unstable:
+            departure = Departure.UNSTABLE
+            detail += "\nIt varies on this candidate, and not on its parent."
+        elif identity in flakes.after:
+            detail += f"\n{flakes.after[identity]}"
+        digest = hash_value("claim", live.claims[identity][0].value)
+        yield Delta(name, departure, indent(detail, "  ").lstrip(), digest, scenario, trace)
+    causes = {said.get(each, "").rpartition("\n")[2]: each for each in sorted(unloaded)[::-1]}
+    for collector in causes.values():  # a module that does not import is one delta
+        lost = f"{count(unloaded.total(), 'claim')} did not run; {collector} does not load"
+        yield Delta(
+            COMPLETES, Departure.UNLOADED, f"{lost}\n{indent(said.get(collector, ''), '  ')}"
+        )
+
+
+def _unwatched(run: SuiteRun, runs: Sequence[Results], live: LiveTests) -> list[Delta]:
+    """A suite in which no test is a claim, or would become one, could never be red."""
+    if live.held or any(map(identity_of, live.births(runs))):
+        return []
+    ((scenario, trace),) = run.attempts[0].traces.items()
+    waiting = [f"{outcome} {name}" for name, outcome in _summary(runs, live).waiting.items()]
+    why = f"no test is a claim, so nothing watches the suite: {some(waiting) or 'it has no test'}"
+    detail = f"{why}\n  add a test that passes every time"
+    return [Delta(COVERAGE, Departure.UNWATCHED, detail, None, scenario, trace)]
+
+
+def _with_flaky(pressed: Pressed, names: Sequence[str]) -> Pressed:
+    if not names:
+        return pressed
+    note = (
+        f"Flaky, or red on the parent too: {some(names)}.\nTry again, mend the cause, or take it"
+        ' out on the record: physics click --kill NAME --why "…"'
+    )
+    pressed = replace(pressed, notes=(*pressed.notes, note))
+    return pressed if pressed.deltas else replace(pressed, unknown=1, undecided=(WHOLE.id,))
+
+
+def _summary(runs: Sequence[Results], live: LiveTests) -> Summary:
+    first, births = runs[0], tuple(live.births(runs))
+    waiting = dict.fromkeys(first.errors, FAILED) | dict.fromkeys(first.uncollected, "skipped")
+    passed = []
+    for name, (outcome, _) in sorted(first.agreed_with(runs[1:]).items()):
+        if outcome == PASSED:
+            passed.append(name)
+        elif live.held.keys().isdisjoint(first.identities(name)):
+            waiting[name] = outcome
+    return Summary(tuple(passed), waiting, births, tuple(live.revived))

@@ -1,0 +1,224 @@
+"""The one way to run a project's tests: any tests on any source, confined and cached."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+from physics.carriers import find_carrier
+from physics.data.bundle import COMPLETES, Bundle, Files
+from physics.data.candidate import Candidate
+from physics.data.delta import Delta
+from physics.data.encoding import Json, decode, encode, plain
+from physics.data.errors import Refusal, Unknown
+from physics.data.ids import hash_value
+from physics.data.scenario import Frame, Label, Scenario, ad_hoc
+from physics.data.state import Entry, Kind
+from physics.data.suite import PASSED, SUITE, Results
+from physics.data.trace import End, Trace
+from physics.engine.attempt import Attempt
+from physics.engine.batches import answer_all
+from physics.engine.bodies import Body
+from physics.engine.claim_cache import ClaimCaches
+from physics.engine.recording import record_contacts
+from physics.engine.session import Session
+from physics.engine.trial import Trial
+from physics.evaluators.worlds import Fixtures
+from physics.floor import work
+from physics.sandbox.protocol import Reply
+from physics.storage.store import Store
+from physics.trace import Traces
+
+WHOLE = ad_hoc([encode(SUITE)], Frame(), Label())[0]._replace(minted=1)
+"""An adopted project's one scenario."""
+
+
+class Suite(NamedTuple):
+    """A set of tests: their files, helpers and data, and the command that runs them."""
+
+    files: Files
+    entry: str
+
+    @classmethod
+    def of(cls, bundle: Bundle) -> Self:
+        return cls(bundle.derive, bundle.entry)
+
+
+@dataclass(frozen=True)
+class Parts:
+    """Some tests, to be run apart from the rest. Each part is a run of its own."""
+
+    label: str
+    """The same parts under the same label come from the cache."""
+    parts: Sequence[Iterable[str]]
+    """The names of tests, and of files that are only to be loaded."""
+    places: Mapping[str, tuple[str, int]] = field(default_factory=dict)
+    """Where to find the cases whose names may differ in another run."""
+
+    def setups(self) -> list[Scenario]:
+        setups = []
+        for number, part in enumerate(map(sorted, self.parts)):
+            places = {name: self.places[name] for name in part if name in self.places}
+            setups.append(
+                encode({"only": part, "places": places, "round": f"{self.label} {number}"})
+            )
+        return ad_hoc(setups, Frame(), Label())
+
+
+@dataclass(frozen=True)
+class Tests:
+    """Runs tests in a candidate's environment, within its budgets."""
+
+    candidate: Candidate
+    session: Session
+
+    def run(
+        self,
+        source: Files,
+        tests: Suite,
+        only: Parts | None = None,
+        *,
+        attempt: int = 1,
+        out: Iterable[str] = (),
+    ) -> "SuiteRun":
+        """Parts go on the record here. The whole is the caller's to record, with its deltas."""
+        subjects = only.setups() if only else [WHOLE]
+        run = SuiteRun(self._joined(source, tests), subjects, self.session, attempt, sorted(out))
+        jobs = 1 if run.body.needs.network else 0  # two runs may want the same port
+        ((_,),) = work([run], self.session, jobs)
+        if only:
+            record_contacts(run)
+            if len((ran := run.attempts[0]).traces) < len(subjects):
+                why = next(iter(ran.unknown.values()), "it did not start")
+                raise Unknown(f"A part of the suite had no outcome: {why}.", "Try again.")
+        return run
+
+    def collect(self, source: Files, tests: Suite) -> Results | None:
+        """The tests and their identities, with none of them run. None if the tool fails."""
+        candidate, index = self._joined(source, tests), self.session.store.index
+        body = Body(candidate, self.session)
+
+        def recalled_or_listed() -> Results | None:
+            if self.session.options.cache and (kept := index.recall(key)):
+                return Results.of(Trace(out=kept))
+            if listed := self._list(body, candidate.bundle):
+                index.remember(key, listed.to_json())
+            return listed
+
+        key = f"collected {body.run}"
+        return self.session.cache.once(key, recalled_or_listed)
+
+    def _list(self, body: Body, bundle: Bundle) -> Results | None:
+        spec = replace(body.spec(1), key=hash_value("worker", [body.run, "collect"]))
+        line = encode({**_orders(body, bundle, self.session), "runs": False})
+        try:
+            answers, _ = answer_all(self.session.workers.pool, spec, [line], body.limits)
+        except Unknown as unknown:
+            cause = f"The tests could not be listed:{unknown.cause.partition(':')[2]}"
+            raise Unknown(cause, unknown.hint) from None
+        finally:
+            self.session.workers.pool.dismiss(spec)
+        return Results.of(Trace.decode(answers[0])) if answers else None
+
+    def _joined(self, source: Files, tests: Suite) -> Candidate:
+        own = self.candidate.bundle
+        if (source, tests) == (own.body, Suite.of(own)):
+            return self.candidate
+        bundle = replace(own, body=source, derive=tests.files, entry=tests.entry)
+        self.session.store.put_value(plain(bundle))
+        return replace(self.candidate, bundle=bundle)
+
+
+class SuiteRun(Trial):
+    """One attempt. Its own deltas say only whether the tool came to an end."""
+
+    def __init__(
+        self,
+        candidate: Candidate,
+        subjects: Sequence[Scenario],
+        session: Session,
+        attempt: int,
+        out: list[str],
+    ) -> None:
+        claims = ClaimCaches(subjects, session).of(candidate.bundle, Fixtures)
+        super().__init__(candidate, claims, session)
+        self.orders = {**_orders(self.body, candidate.bundle, session), "out": out}
+        self.run = hash_value("run", [self.run, out])
+        self._number = attempt
+
+    def attempt(self, number: int) -> Attempt:
+        return _Running(self, self._number)
+
+    def first_deltas(self) -> list[Delta]:
+        deltas = super().first_deltas()
+        if not deltas and None in self._by_setup.values():
+            return [Delta(COMPLETES, End.MALFORMED, "the carrier's `out` holds no test results")]
+        return deltas
+
+    @cached_property
+    def _by_setup(self) -> dict[str, Results | None]:
+        traces = self.attempts[0].traces.items()
+        return {setup: Results.of(self.session.traces.find(trace)) for setup, trace in traces}
+
+    @property
+    def results(self) -> Results | None:
+        """Of the whole suite, or of the one part."""
+        return next(iter(self._by_setup.values()), None)
+
+    def passes(self, name: str) -> list[bool]:
+        """Whether a test passed, in each part."""
+        each = (self._by_setup[part.id] or Results() for part in self.claims.subjects)
+        return [results.outcome(name) == PASSED for results in each]
+
+    def explanations(self) -> dict[str, str]:
+        """The tool's words for each failure, from now or from when the contact last ran."""
+        attempt, store = self.attempts[0], self.session.store
+        blobs: Iterable[str] = attempt.blobs
+        if attempt.cached:
+            entries = store.about(Kind.CONTACT, self.run)
+            alike = (entry["blobs"] for entry in entries if entry["table"] == attempt.store_table())
+            blobs = next(filter(None, alike), ())
+        return {name: text for blob in blobs for name, text in decode(store.object(blob)).items()}
+
+    def never_cache(self) -> None:
+        self.attempts[0].uncached.update(self.attempts[0].traces)
+
+
+class _Running(Attempt):
+    shares_workers = False  # each contact starts the tool afresh
+
+    def __init__(self, run: SuiteRun, number: int) -> None:
+        super().__init__(run.body.spec(number), run.body.limits, run.claims.worlds, run.session)
+        self._orders = run.orders
+
+    def ask(self, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json) -> Reply:
+        part = {key: value for key, value in decode(given[0]).items() if key in ("only", "places")}
+        return super().ask(batch[:1], [encode(self._orders | part)])
+
+
+def _orders(body: Body, bundle: Bundle, session: Session) -> dict[str, Json]:
+    """A carrier's `given`: what to run, and what it must know of this machine. No trace has it."""
+    if session.options.on:
+        raise Refusal("A project's suite runs in its own environment, here.", "Leave out --on.")
+    assert bundle.project is not None, "this is for an adopted project"
+    interpreter = session.workers.pool.read_policy.interpreter(bundle.project.python)
+    locate = getattr(find_carrier(bundle.carrier), "locate", None)
+    inside = (os.path.normpath(path) for path in bundle.needs.reads if path[0] not in "/~")
+    return {
+        **(locate(body.runnable, interpreter) if locate else {}),
+        "python": interpreter.executable,
+        "home": interpreter.home,
+        "reads": [path for path in inside if not path.startswith("..")],
+        "only": None,
+        "places": {},
+        "out": [],
+        "runs": True,
+    }
+
+
+def results_of(click: Entry, store: Store, run: int = 0) -> Results:
+    """What a sha's suite did when it clicked."""
+    table = click.fields.get("samples", [click["table"]])[run]
+    traces = map(Traces(store).find, store.table(table).values())
+    return next(filter(None, map(Results.of, traces)), Results())

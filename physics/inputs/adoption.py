@@ -1,0 +1,64 @@
+"""The settings that `adopt` writes for a project, on the advice of the runner that knows it."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from physics.data.bundle import Project
+from physics.data.errors import Refusal
+from physics.inputs.projects import ProjectFiles
+from physics.runners import Choice, Listing, anchored, find_runner, runner_names
+
+_PAGE = """\
+# What `physics adopt` chose. Edit it freely: whatever would weaken a claim is refused at a click.
+carrier: {carrier}
+entry: {entry}
+project:
+  # Patterns as in .gitignore. A file that both lists match is derive. The rest do not exist.
+  derive: {derive}
+  body: {body}
+{python}\
+# For the whole suite. `reads` are files outside the snapshot, such as those that a build leaves.
+budgets: {{cpu_s: {cpu_s}, wall_s: {wall_s}, memory_mb: 8192, trace_mb: 64}}
+needs: {{reads: {reads}, env: [], network: {network}}}
+"""
+
+
+def choose(folder: Path, arguments: Sequence[str], python: str | None) -> Choice:
+    listed = ProjectFiles(folder)
+    unwanted = listed.yet_to_be_ignored()
+    left_out = [path for path in listed.paths if _is_among(path, unwanted)]
+    files = sorted({*listed.paths} - {*left_out})
+    listing = Listing(folder, files, [*listed.ignored, *left_out])
+    arguments = [word.replace(f"{folder}/", "") for word in arguments]  # tests run in a copy
+    for name in runner_names():
+        if choice := find_runner(name).detect(listing, arguments):
+            guess = choice.project
+            body, derive = _sparing(guess.body, left_out), _sparing(guess.derive, left_out)
+            project = Project(body, derive, guess.python if python is None else python)
+            return replace(choice, project=project)
+    cause = f"{folder} has no tests for any of: {', '.join(runner_names())}."
+    raise Refusal(cause, "Nothing was adopted. Run this in the project's own folder.")
+
+
+def page_for(choice: Choice, *, network: bool, cpu_s: int, wall_s: int) -> str:
+    """As `bundle.yaml`."""
+    values = {"entry": choice.entry, "reads": choice.reads, "network": network}
+    texts = {
+        k: json.dumps(v, ensure_ascii=False) for k, v in (values | vars(choice.project)).items()
+    }
+    texts["python"] = f"  python: {texts['python']}\n" if choice.project.python else ""
+    return _PAGE.format(carrier=choice.carrier, cpu_s=cpu_s, wall_s=wall_s, **texts)
+
+
+def _is_among(path: str, places: Sequence[str]) -> bool:
+    return any(path.startswith(each) if each[-1] == "/" else path == each for each in places)
+
+
+def _sparing(patterns: list[str], paths: Sequence[str]) -> list[str]:
+    """The patterns, and an exception for each of the paths that they match."""
+    matched = GitIgnoreSpec.from_lines(patterns).match_files(paths)
+    return [*patterns, *(f"!{anchored(str(path))}" for path in matched)]
