@@ -36,7 +36,7 @@ def hatch(
     candidate = Candidate(bundle, parent_sha, tree, place, message, tuple(kills))
     if live is not None:
         lacking = terms.unmet(candidate, live)
-        if not bundle.project:  # which of its tests would die is known only at a click
+        if terms.can_be_aimed(candidate):  # otherwise a click asks
             terms.require_aimed(candidate, lacking, live)
         terms.require_declared(candidate, lacking, places)
 

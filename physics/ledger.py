@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from physics.claims.kinds import kind_of
 from physics.data.encoding import decode, encode
 from physics.data.state import Entry, Kind, State, Term
-from physics.data.suite import OUT
 from physics.storage.indexing import subject_of
 from physics.storage.store import Store
 
@@ -40,7 +40,7 @@ def fold(entries: Iterable[Entry], state: State | None = None) -> State:
         if may_lead and [entry.depth, entry["order"], entry["sha"]] > rank:
             head, rank = entry["sha"], [entry.depth, entry["order"], entry["sha"]]
         if entry.kind == Kind.SHA_TRANSITION and "revives" in entry.fields:
-            ended.update(t.id for t in terms_in(entry, "revives") if t.label.startswith(OUT))
+            ended.update(t.id for t in terms_in(entry, "revives") if kind_of(t).ends_by_revival)
         elif entry.kind == Kind.DEATH and entry["of"] == "claim":
             ended.update(term.id for term in terms_in(entry, "terms"))
         elif entry.kind == Kind.DELTA and entry["unstable"] and entry["first"]:
