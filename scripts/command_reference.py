@@ -29,7 +29,10 @@ and `head` names the head sha. The ledger records `PHYSICS_SEAT`, or else `USER`
 ## JSON
 
 With `--json`, standard output is one object, or one a line for several candidates. A refusal is
-`{"error", "hint", "exit"}`. A trace's `NaN` and `Infinity` are printed as those bare words.
+`{"error", "hint", "exit", "way_out"}`. `way_out` is the hint in pieces, each a text or a command:
+`{"name": "click", "ids": [], "options": {"kill": ["same-items"], "why": "…"}}`. A refusal of
+undeclared deaths also has `unmet_count`, and `unmet`: the `label`, `place` and `how` of the
+first 20. A trace's `NaN` and `Infinity` are printed as those bare words.
 
 | Command | Keys |
 | --- | --- |

@@ -77,7 +77,8 @@ def test_every_tool_is_its_command(sorting, mode):
         assert [json.loads(each.text)["delta_count"] for each in both.content] == [0, 1]
         await ask(client, "checkout", id="head")
         sorting.claims(ASCENDING)
-        assert "--kill same-items" in (await ask(client, "click", error=True))["hint"]
+        refusal = await ask(client, "click", error=True)
+        assert refusal["hint"].endswith('click({"kill": {"same-items": "…"}})')
         assert (await ask(client, "click", kill={"same-*": "-why"}))["deaths"] == ["same-items"]
         for tool, arguments, words in [
             ("brief", {"chars": 900}, "--chars 900"),

@@ -6,29 +6,42 @@ candidate that falls short of a live term must declare its death.
 
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from fnmatch import fnmatchcase
 
 from physics.claims.kinds import KINDS, SETTING, kind_labelled, kind_of
 from physics.claims.kinds import WORLD as WORLD
 from physics.data.candidate import Candidate, Kill
 from physics.data.encoding import Json
-from physics.data.errors import Refusal
+from physics.data.errors import BLANK, Command, Refusal
 from physics.data.state import Term
 from physics.data.words import count, some
 from physics.storage.layout import ASIDE, PROJECT
 
 MOST_LISTED = 20
-_CLICK = "\n  physics click "
+
+
+@dataclass(frozen=True)
+class SilentDeath:
+    """An unmet term that no kill declares."""
+
+    label: str
+    place: str
+    how: str
 
 
 class Undeclared(Refusal):
-    """A candidate would kill something in silence. The hint ends with the command that says so."""
+    """A candidate would kill something in silence. The way out ends with the click that says so."""
 
-    def with_arguments(self, arguments: str) -> "Undeclared":
-        return Undeclared(
-            self.cause, self.hint.replace(_CLICK, f"{_CLICK}{arguments}".rstrip() + " ")
-        )
+    def __init__(
+        self, cause: str, *way_out: str | Command, unmet: Sequence[SilentDeath] = ()
+    ) -> None:
+        super().__init__(cause, *way_out)
+        self.unmet = tuple(unmet)
+
+    def to_json(self) -> Json:
+        listed = [asdict(each) for each in self.unmet[:MOST_LISTED]]
+        return {**super().to_json(), "unmet": listed, "unmet_count": len(self.unmet)}
 
 
 @dataclass(frozen=True)
@@ -93,28 +106,36 @@ def require_declared(
     candidate: Candidate, lacking: Sequence[Unmet], places: Mapping[str, str]
 ) -> None:
     """Refuse a candidate that would kill anything in silence."""
-    undeclared = [s for s in lacking if not kill_for(s.label, candidate.kills)]
+    undeclared = [each for each in lacking if not kill_for(each.label, candidate.kills)]
     if not undeclared:
         return
-    lines = [f"{where(s.label, candidate.place, places)}: {s.how}." for s in undeclared]
+    silent = [
+        SilentDeath(each.label, where(each.label, candidate.place, places), each.how)
+        for each in undeclared
+    ]
+    lines = [f"{each.place}: {each.how}." for each in silent]
     if len(lines) > MOST_LISTED:
         lines[MOST_LISTED:] = [f"… and {len(lines) - MOST_LISTED} more."]
     it = "it" if len(undeclared) == 1 else "them"
     ways = (kind_of(each.terms[0]).to_keep(candidate.bundle) for each in undeclared)
     keep = next(filter(None, ways), "undo that change")
-    flags = kill_flags(
-        [*(kill.pattern for kill in candidate.kills), *(s.label for s in undeclared)]
-    )
-    choice = f"To keep {it}, {keep}. To let {it} die on the record:"
-    raise Undeclared("\n".join(lines), f'{choice}{_CLICK}{flags} --why "…"')
+    labels = [*(kill.pattern for kill in candidate.kills), *(each.label for each in undeclared)]
+    click = Command("click", options={"kill": _kill_patterns(labels), "why": BLANK})
+    choice = f"To keep {it}, {keep}. To let {it} die on the record:\n  "
+    raise Undeclared("\n".join(lines), choice, click, unmet=silent)
 
 
 def kill_flags(labels: Sequence[str]) -> str:
-    """The options that declare these deaths. Many tests go by their files, or by one glob."""
+    """The options that declare these deaths, for a shell."""
+    return " ".join(f"--kill {shlex.quote(pattern)}" for pattern in _kill_patterns(labels))
+
+
+def _kill_patterns(labels: Sequence[str]) -> Sequence[str]:
+    """Many tests go by their files, or by one glob."""
     for stem in (lambda test: test.partition("::")[0] + "::*", lambda test: "*::*"):
         if len(labels) > MOST_LISTED:
             labels = list(dict.fromkeys(stem(each) if "::" in each else each for each in labels))
-    return " ".join(f"--kill {shlex.quote(label)}" for label in labels)
+    return labels
 
 
 def can_be_aimed(candidate: Candidate) -> bool:

@@ -3,7 +3,6 @@
 import os
 import traceback
 from collections.abc import Callable
-from enum import IntEnum
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
@@ -11,7 +10,8 @@ from typing import Annotated, Any, TypeAlias
 import typer
 
 from physics.cli import terminal
-from physics.data.errors import PhysicsError, Refusal
+from physics.data.errors import Exit as Exit
+from physics.data.errors import PhysicsError, Unknown
 
 app = typer.Typer(
     help="A ratchet for code and prompts: a change gets a sha only if no claim is contradicted"
@@ -43,14 +43,6 @@ Junit: TypeAlias = Annotated[
 
 _KEPT = "The contacts that finished are kept."
 _FAULT = "That is a fault of physics, and says nothing of your change. Please report it."
-
-
-class Exit(IntEnum):
-    DONE = 0
-    RED = 1
-    REFUSED = 2
-    UNKNOWN = 3
-    INTERRUPTED = 130
 
 
 def _print_version(wanted: bool) -> None:
@@ -92,17 +84,18 @@ def command(function: Callable[..., Exit | None]) -> Callable[..., Exit | None]:
         try:
             code = function(**arguments) or Exit.DONE
         except PhysicsError as said:
-            code, error = Exit.REFUSED if isinstance(said, Refusal) else Exit.UNKNOWN, said
+            error = said
         except KeyboardInterrupt:
-            code, error = Exit.INTERRUPTED, PhysicsError("Interrupted.", _KEPT)
+            error = PhysicsError("Interrupted.", _KEPT)
+            error.exit = Exit.INTERRUPTED
         except Exception as fault:  # Python would exit with 1, which means deltas
             terminal.complain(traceback.format_exc().rstrip())
-            code, error = Exit.UNKNOWN, PhysicsError(f"physics itself failed: {fault!r}.", _FAULT)
+            error = Unknown(f"physics itself failed: {fault!r}.", _FAULT)
         if error:
             terminal.complain(str(error))
             if arguments["as_json"]:
-                terminal.say_json({"error": error.cause, "hint": error.hint, "exit": int(code)})
-        raise typer.Exit(code)
+                terminal.say_json(error.to_json())
+        raise typer.Exit(error.exit if error else code)
 
     app.command(short_help=(function.__doc__ or "").partition("\n")[0])(guarded)
     return function

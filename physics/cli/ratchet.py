@@ -30,7 +30,7 @@ from physics.cli.options import (
 )
 from physics.cli.terminal import complain, progress_bar, say, say_json
 from physics.data.encoding import Json
-from physics.data.errors import Refusal
+from physics.data.errors import BLANK, Command, Refusal
 from physics.data.ids import short
 from physics.data.words import count
 
@@ -71,10 +71,11 @@ def mint(
     wanted = _setups(setups, world, tag, hide, text, seeds)
     of_setups = world or hide or text or seeds or dry_run or passing
     if bool(deltas) == bool(wanted) or (deltas and of_setups):
-        hint = (
-            "Use one of:\n  physics mint DELTA… [--tag T]\n  physics mint --setups FILE [options]"
+        raise Refusal(
+            "Mint takes either deltas or a file of setups.",
+            *("Use one of:\n  ", Command("mint", [f"DELTA{BLANK}"]), " [--tag T]\n  "),
+            *(Command("mint", options={"setups": "FILE"}), " [options]"),
         )
-        raise Refusal("Mint takes either deltas or a file of setups.", hint)
     workspace = physics.Workspace()
     warn = _warn if dry_run or as_json else _warn_and_ask
     with progress_bar("pressing") as progress:

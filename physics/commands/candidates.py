@@ -1,6 +1,5 @@
 """From what a caller names or asks for, to candidates."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from physics.claims.terms import Undeclared, require_aimed
 from physics.data.candidate import Candidate
-from physics.data.errors import Refusal
+from physics.data.errors import Command, Refusal
 from physics.data.suite import identity_of
 from physics.hatch import hatch
 from physics.inputs.changes import Folder, Stored
@@ -115,7 +114,9 @@ def repeating(names: Sequence[str], change: Change) -> Iterator[None]:
     try:
         yield
     except Undeclared as refusal:
-        options = {"-m": change.message, "--parent": change.parent}
-        paths = {"--from": change.folder, "--patch": change.patch}
-        given = [str(word) for pair in (options | paths).items() if pair[1] for word in pair]
-        raise refusal.with_arguments(shlex.join([*names, *given])) from None
+        given = {"message": change.message, "parent": change.parent}
+        paths = {"from": change.folder, "patch": change.patch}
+        options = {name: str(value) for name, value in (given | paths).items() if value}
+        *advice, _ = refusal.way_out
+        click = Command("click", tuple(names), {**options, **refusal.commands[-1].options})
+        raise Undeclared(refusal.cause, *advice, click, unmet=refusal.unmet) from None

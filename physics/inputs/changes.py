@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Protocol
 
-from physics.data.errors import Refusal
+from physics.data.errors import Command, Refusal
 from physics.inputs.folders import PARTS, Content, Snapshot, read_folder, write_folder
 from physics.inputs.projects import as_it_lies, is_project, read_project
 
@@ -103,7 +103,8 @@ class Patch:
                 git(folder, "apply", f"-p{levels.pop()}", "-", stdin=data + b"\n", alone=True)
             except GitFailed as error:
                 cause = f"The patch does not apply to the parent.\n{error.cause}"
-                raise Refusal(cause, "Make it against the parent: physics checkout SHA") from None
+                checkout = Command("checkout", ["SHA"])
+                raise Refusal(cause, "Make it against the parent: ", checkout) from None
             return read_project(folder) if is_own else read_folder(folder, self.name)
 
 

@@ -33,7 +33,7 @@ def load_bundle(snapshot: Snapshot, folder: str, *, index: Index) -> tuple[Bundl
     try:
         runnable = carrier.compile(bundle)
     except Refusal as refusal:
-        raise Refusal(f"{places['setting:entry']}: {refusal.cause}", refusal.hint) from None
+        raise Refusal(f"{places['setting:entry']}: {refusal.cause}", *refusal.way_out) from None
     if bundle.model and not runnable.converses:
         cause = f"{places['setting:model']}: the {bundle.carrier} carrier calls no model."
         raise Refusal(cause, "Remove `model`, or choose a carrier that does: docs/models.md")

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from physics.data.errors import Refusal
+from physics.data.errors import Command, Refusal
 from physics.data.words import nearest
 from physics.inputs.projects import is_project, project_of
 from physics.inputs.text import as_text, read_input
@@ -78,13 +78,13 @@ def _mcp(root: Path) -> Offer:
 
 
 def _merged(old: bytes, offer: Offer) -> bytes:
-    hint = f"Mend it, or add the lines yourself: physics offer {offer.name}"
+    hint = "Mend it, or add the lines yourself: ", Command("offer", [offer.name])
     try:
         settings = json.loads(as_text(old, offer.path).strip() or "{}")
     except json.JSONDecodeError as error:
-        raise Refusal(f"{offer.path}:{error.lineno}: {error.msg}.", hint) from None
+        raise Refusal(f"{offer.path}:{error.lineno}: {error.msg}.", *hint) from None
     if not (isinstance(settings, dict) and isinstance(settings.setdefault(_SERVERS, {}), dict)):
-        raise Refusal(f"{offer.path} has no mapping of {_SERVERS} to add to.", hint)
+        raise Refusal(f"{offer.path} has no mapping of {_SERVERS} to add to.", *hint)
     settings[_SERVERS] |= json.loads(offer.text)[_SERVERS]
     text = json.dumps(settings, indent=2, ensure_ascii=False) + "\n"
     return text.encode(errors="backslashreplace")
@@ -131,7 +131,7 @@ def _ask_git(root: Path, *arguments: str, or_none: bool = False) -> str:
         return git(root, *arguments, or_none=or_none).strip() if in_repository(root) else ""
     except GitFailed as failure:
         cause = f"The workflow needs the repository's top and its branch: {failure.cause}"
-        raise Refusal(cause, "Mend that, then run: physics offer github") from None
+        raise Refusal(cause, "Mend that, then run: ", Command("offer", ["github"])) from None
 
 
 def _holds(path: Path, words: bytes) -> bool:

@@ -9,7 +9,7 @@ from typing import TypeAlias
 from physics.data.candidate import Kill
 from physics.data.conversation import TEXT, TURNS, are_texts
 from physics.data.encoding import Json, decode, encode
-from physics.data.errors import Refusal
+from physics.data.errors import Command, Refusal
 from physics.data.scenario import Frame, Label, Scenario, ad_hoc
 from physics.data.words import nearest
 from physics.inputs.changes import BundleDiff, Edits, Folder, Patch
@@ -49,7 +49,7 @@ class Change:
         if self.folder is not None:
             return Folder(Path(self.folder), str(Path(self.folder)))
         if given and parent is None:
-            raise Refusal("There is no sha to change yet.", "Make the first: physics click")
+            raise Refusal("There is no sha to change yet.", "Make the first: ", Command("click"))
         if self.patch is not None:
             return Patch(read_input(Path(self.patch)), of_a_project)
         return None if self.files is None else Edits(self.files)

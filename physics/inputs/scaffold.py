@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from physics.data.errors import Refusal
+from physics.data.errors import Command, Refusal
 from physics.inputs.folders import read_folder, write_folder
 from physics.inputs.load import bundle_place
 from physics.storage import layout
@@ -20,7 +20,9 @@ def scaffold(root: Path) -> None:
         raise Refusal(f"{root} is a file.", "Name a folder.")
     if (root / "bundle.yaml").exists() and not (root / layout.MARKER).exists():
         cause = f"{root} is a bundle, and a workspace is the folder round one."
-        raise Refusal(cause, "Put it in a folder as bundle/, and run `physics init` there.")
+        raise Refusal(
+            cause, "Put it in a folder as bundle/, and run `", Command("init"), "` there."
+        )
     if (root / layout.ASIDE / layout.MARKER).exists() or root.resolve().name == layout.ASIDE:
         raise Refusal(f"{layout.ASIDE} is for an adopted project.", "Name another folder.")
     root.mkdir(parents=True, exist_ok=True)

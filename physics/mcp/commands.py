@@ -7,8 +7,9 @@ overlap, and one that is cancelled ends as on Ctrl-C: its workers go, and finish
 import json
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import wraps
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -20,28 +21,44 @@ from mcp_types import CallToolResult
 
 from physics.commands.workspace import Workspace
 from physics.data.encoding import Json
-from physics.data.errors import Refusal, Unknown
+from physics.data.errors import Command, Exit, Refusal, Unknown
 from physics.data.options import PROGRESS_VARIABLE
-from physics.mcp.results import printed
+from physics.mcp.arguments import as_command
+from physics.mcp.results import printed, refusal_for_a_seat
+from physics.mcp.tools import Declaration
 from physics.storage.temporary import temporary_folder
 
 Call: TypeAlias = Context[Workspace, Any]
-Value: TypeAlias = str | int | Sequence[str] | None
+Tool: TypeAlias = Callable[..., Awaitable[CallToolResult]]
 
 GRACE_S = 10
 """How long a cancelled command has to record what it finished, before it is killed."""
 
-_OUTCOMES = (0, 1)
+_OUTCOMES = (Exit.DONE, Exit.RED)
 """Exit codes that answer the question. A delta is an answer, not an error."""
 
+_PATHS = ("folder", "patch")
 _LAST_WORDS = 2000
 _VARIABLES = {PROGRESS_VARIABLE: "json", "GITHUB_STEP_SUMMARY": ""}
 
 
-async def run(call: Call, command: str, *ids: str, **options: Value) -> CallToolResult:
-    """`fail_fast=True` is `--fail-fast`, a list repeats its option, and None leaves it out."""
+def tool_for(declared: Declaration) -> Tool:
+    """A tool that runs the command. No path in its arguments may leave the workspace."""
+
+    # The SDK reads the schema from the declared signature, and `call` from these annotations.
+    @wraps(declared, assigned=("__name__", "__doc__"))
+    async def tool(call: Call, **arguments: Json) -> CallToolResult:
+        arguments |= {name: inside(call, arguments[name]) for name in _PATHS if name in arguments}
+        with _setups_file(call, arguments.get("setups")) as file:
+            return await _run(call, as_command(declared.__name__, arguments | {"setups": file}))
+
+    return tool
+
+
+async def _run(call: Call, command: Command) -> CallToolResult:
     workspace = workspace_of(call)
-    words = [command, "--json", *_flags(options), "--", *ids]
+    # Each value is joined to its flag, so that none can be read as a flag itself.
+    words = [command.name, "--json", *map("=".join, command.flags()), "--", *command.ids]
     try:
         process = await anyio.open_process(
             [sys.executable, "-P", "-m", "physics.cli.child", *words],
@@ -62,8 +79,11 @@ async def run(call: Call, command: str, *ids: str, **options: Value) -> CallTool
             await _end(process)
     if not output:
         said = complaints[-_LAST_WORDS:].decode(errors="replace").strip()
-        raise Unknown(f"physics {command} ended with code {code}, and no result.", said)
-    return printed(output.decode().splitlines(), is_error=code not in _OUTCOMES)
+        raise Unknown(f"physics {command.name} ended with code {code}, and no result.", said)
+    lines = output.decode().splitlines()
+    if code not in _OUTCOMES and "way_out" in (last := json.loads(lines[-1])):
+        lines[-1] = refusal_for_a_seat(last)
+    return printed(lines, is_error=code not in _OUTCOMES)
 
 
 def workspace_of(call: Call) -> Workspace:
@@ -85,7 +105,7 @@ def inside(call: Call, path: str | None) -> str | None:
 
 
 @contextmanager
-def setups_file(call: Call, setups: str | list[Json] | None) -> Iterator[str | None]:
+def _setups_file(call: Call, setups: str | list[Json] | None) -> Iterator[str | None]:
     """A file in the workspace; or, for a list, a temporary one that holds it."""
     if not isinstance(setups, list):
         yield inside(call, setups)
@@ -93,18 +113,6 @@ def setups_file(call: Call, setups: str | list[Json] | None) -> Iterator[str | N
     with temporary_folder() as folder:
         (folder / "setups.json").write_text(json.dumps(setups))
         yield str(folder / "setups.json")
-
-
-def _flags(options: dict[str, Value]) -> Iterator[str]:
-    """Each value is joined to its flag, so that none can be read as a flag itself."""
-    for name, value in options.items():
-        flag = "--" + name.replace("_", "-")
-        if isinstance(value, bool):
-            yield from [flag] * value
-        elif isinstance(value, str | int):
-            yield f"{flag}={value}"
-        else:
-            yield from (f"{flag}={each}" for each in value or ())
 
 
 async def _collect(stream: ByteReceiveStream | None, kept: bytearray) -> None:

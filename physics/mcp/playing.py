@@ -22,9 +22,8 @@ from physics.data.errors import PhysicsError, Refusal
 from physics.data.play import Fate, Observation, Step
 from physics.data.trace import PNG
 from physics.data.words import printable
-from physics.mcp.commands import Call, workspace_of
+from physics.mcp.commands import Call, Tool, workspace_of
 from physics.mcp.results import printed
-from physics.mcp.tools import Tool
 
 MOST_OPEN = 8
 """Each open play holds a body and a world."""

@@ -8,9 +8,8 @@ from mcp_types import CallToolResult, TextContent
 from pydantic_core import from_json, to_json
 
 from physics.data.encoding import Json
-from physics.data.errors import PhysicsError, Refusal
-
-_REFUSED, _UNKNOWN = 2, 3
+from physics.data.errors import Command
+from physics.mcp.arguments import as_call
 
 
 def printed(lines: Sequence[str], *, is_error: bool) -> CallToolResult:
@@ -22,10 +21,11 @@ def printed(lines: Sequence[str], *, is_error: bool) -> CallToolResult:
     )
 
 
-def refused(error: PhysicsError) -> CallToolResult:
-    code = _REFUSED if isinstance(error, Refusal) else _UNKNOWN
-    line = json.dumps({"error": error.cause, "hint": error.hint, "exit": code})
-    return printed([line], is_error=True)
+def refusal_for_a_seat(error: Json) -> str:
+    """An error's JSON, with each command in its hint worded as the call of a tool, if one fits."""
+    way_out = error["way_out"]
+    hint = "".join(each if isinstance(each, str) else as_call(Command(**each)) for each in way_out)
+    return json.dumps({**error, "hint": hint})
 
 
 def _exactly(line: str) -> Json:

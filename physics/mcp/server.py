@@ -13,8 +13,9 @@ from physics.commands.workspace import Workspace
 from physics.data.errors import PhysicsError, Refusal
 from physics.data.words import nearest
 from physics.mcp import tools
+from physics.mcp.commands import tool_for
 from physics.mcp.playing import Plays
-from physics.mcp.results import refused
+from physics.mcp.results import printed, refusal_for_a_seat
 from physics.sandbox.extras import DISTRIBUTION
 
 INSTRUCTIONS = """\
@@ -29,14 +30,14 @@ class _Server(MCPServer[Workspace]):
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[Workspace, Any] | None = None
     ) -> CallToolResult | InputRequiredResult:
-        """Any tool may raise a `Refusal`, which the seat gets as the command line would give it."""
+        """Any tool may raise a `Refusal`, which the seat gets as it would get a command's."""
         try:
             await self._require_known(name, arguments)
             return await super().call_tool(name, arguments, context)
         except Exception as error:
             cause = error if isinstance(error, PhysicsError) else error.__cause__
             if isinstance(cause, PhysicsError):
-                return refused(cause)
+                return printed([refusal_for_a_seat(cause.to_json())], is_error=True)
             raise
 
     async def _require_known(self, name: str, arguments: dict[str, Any]) -> None:
@@ -65,8 +66,9 @@ def server(workspace: Workspace) -> MCPServer[Workspace]:
         lifespan=lifespan,
         log_level="WARNING",
     )
-    reading = (*tools.READING, *plays.reading)
-    for tool in (*reading, *tools.RECORDING, *plays.recording):
+    reading = (*map(tool_for, tools.READING), *plays.reading)
+    for tool in (*reading, *map(tool_for, tools.RECORDING), *plays.recording):
         hints = ToolAnnotations(read_only_hint=tool in reading)
-        made.add_tool(tool, description=cleandoc(tool.__doc__ or ""), annotations=hints)
+        about = cleandoc(tool.__doc__ or "")
+        made.add_tool(tool, description=about, annotations=hints, structured_output=False)
     return made

@@ -1,14 +1,11 @@
-"""The tools. Each is the command of its name, and its docstring is what a seat reads of it."""
+"""The tools that are the commands of their names. A seat reads the signature and the docstring."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from typing import Annotated, Any, TypeAlias
 
-from mcp_types import CallToolResult
 from pydantic import Field
 
-from physics.mcp.commands import Call, Value, inside, run, setups_file
-
-Tool: TypeAlias = Callable[..., Awaitable[CallToolResult]]
+Declaration: TypeAlias = Callable[..., None]
 Texts: TypeAlias = tuple[str, ...]
 
 
@@ -38,92 +35,73 @@ Date: TypeAlias = Annotated[str | None, _about("A date, or how long ago: 2026-03
 Limit: TypeAlias = Annotated[int | None, _about("The most to list; 0 for all.", ge=0)]
 
 
-async def brief(
-    call: Call, chars: Annotated[int | None, _about("The most characters.")] = None
-) -> CallToolResult:
+def brief(chars: Annotated[int | None, _about("The most characters.")] = None) -> None:
     """Read this first: the head, live claims, open deltas, residue and instructive graves."""
-    return await run(call, "brief", chars=chars)
 
 
-async def status(call: Call) -> CallToolResult:
+def status() -> None:
     """Where things stand, and what to run next."""
-    return await run(call, "status")
 
 
-async def show(
-    call: Call,
+def show(
     id: Annotated[str, _about("Any id, `head`, or a live claim's name.")],
     scenario: Annotated[str | None, _about("Show its trace on this scenario.")] = None,
-) -> CallToolResult:
+) -> None:
     """Read a sha, candidate, claim, scenario, delta, trace, recording, residue or ledger file."""
-    return await run(call, "show", id, scenario=scenario)
 
 
-async def compare(
-    call: Call,
+def compare(
     a: str,
     b: str,
     diff: Annotated[bool, _about("Add the files' diff.")] = False,
     limit: Limit = None,
-) -> CallToolResult:
+) -> None:
     """What differs between two shas or candidates: files, claims and recorded traces."""
-    return await run(call, "compare", a, b, diff=diff, limit=limit)
 
 
-async def log(
-    call: Call,
+def log(
     kinds: Annotated[Texts, _about("Such as hatch, delta, mint, death, sha_transition.")] = (),
     claim: Claim = None,
     seat: Annotated[str | None, _about("Only what this seat did.")] = None,
     after: Date = None,
     before: Date = None,
     limit: Limit = None,
-) -> CallToolResult:
+) -> None:
     """List the ledger, newest first."""
-    only: dict[str, Value] = {"claim": claim, "seat": seat, "after": after, "before": before}
-    return await run(call, "log", kind=kinds, limit=limit, **only)
 
 
-async def graveyard(call: Call, claim: Claim = None, limit: Limit = None) -> CallToolResult:
+def graveyard(claim: Claim = None, limit: Limit = None) -> None:
     """List the dead candidates, newest first, with what killed each."""
-    return await run(call, "graveyard", claim=claim, limit=limit)
 
 
-async def residue(
-    call: Call,
+def residue(
     kind: Annotated[str | None, _about("unlanded, uncitable or failing.")] = None,
     like: Annotated[str | None, _about("List the whole group that this item is in.")] = None,
     open: Annotated[bool, _about("Leave out what is resolved.")] = False,
     limit: Limit = None,
-) -> CallToolResult:
+) -> None:
     """List what nobody foresaw, in groups of similar items."""
-    return await run(call, "residue", kind=kind, like=like, open=open, limit=limit)
 
 
-async def check(
-    call: Call,
+def check(
     since: Annotated[str | None, _about("A git revision: list the deaths since then.")] = None,
     replay: Annotated[bool, _about("Press the working bundle afresh, as CI will.")] = False,
     current: Annotated[bool, _about("Assert that the working bundle has clicked.")] = False,
-) -> CallToolResult:
+) -> None:
     """Assert the invariants, and say how to repair each breach. It cannot accept a death."""
-    return await run(call, "check", since=since, replay=replay, current=current)
 
 
-async def hatch(
-    call: Call,
+def hatch(
     message: Message = None,
     parent: Parent = None,
     folder: Folder = None,
     patch: Patch = None,
     kill: Kill = None,
-) -> CallToolResult:
+) -> None:
     """Make a candidate, and run nothing. If it has died before, `buried` gives the cause."""
-    return await run(call, "hatch", **_change(call, message, parent, folder, patch, kill))
 
 
-async def press(
-    call: Call,
+def press(
     candidates: Candidates = (),
     tags: Annotated[Texts, _about("Only these tags; or, with setups, their tags.")] = (),
     scenarios: Annotated[Texts, _about("Only these scenarios.")] = (),
@@ -134,16 +112,11 @@ async def press(
     text: Text = None,
     no_cache: NoCache = False,
     fail_fast: FailFast = False,
-) -> CallToolResult:
+) -> None:
     """Run the scenarios, or fresh setups, and return the deltas. It makes no sha and no grave."""
-    how: dict[str, Value] = {"tag": tags, "scenario": scenarios, "world": world, "hide": hide}
-    how |= {"seeds": seeds, "text": text, "no_cache": no_cache, "fail_fast": fail_fast}
-    with setups_file(call, setups) as file:
-        return await run(call, "press", *candidates, setups=file, **how)
 
 
-async def click(
-    call: Call,
+def click(
     candidates: Candidates = (),
     message: Message = None,
     parent: Parent = None,
@@ -153,14 +126,11 @@ async def click(
     revive: Annotated[Texts, _about("Killed tests of an adopted project, to let in again.")] = (),
     no_cache: NoCache = False,
     fail_fast: FailFast = False,
-) -> CallToolResult:
+) -> None:
     """Run every scenario twice. With no delta the change gets a `sha`; with any, a `grave`."""
-    change = _change(call, message, parent, folder, patch, kill) | {"revive": revive}
-    return await run(call, "click", *candidates, no_cache=no_cache, fail_fast=fail_fast, **change)
 
 
-async def mint(
-    call: Call,
+def mint(
     deltas: Annotated[Texts, _about("Ids to freeze: deltas, recordings or residue.")] = (),
     setups: Setups = None,
     world: World = None,
@@ -170,41 +140,23 @@ async def mint(
     text: Text = None,
     dry_run: Annotated[bool, _about("Freeze nothing. Do this first, and read `warnings`.")] = False,
     passing: Annotated[bool, _about("Leave the red ones in residue.")] = False,
-) -> CallToolResult:
+) -> None:
     """Freeze setups as scenarios. This cannot be undone: every later change must pass them."""
-    how: dict[str, Value] = {"world": world, "tag": tags, "hide": hide, "text": text}
-    how |= {"seeds": seeds, "dry_run": dry_run, "passing": passing}
-    with setups_file(call, setups) as file:
-        return await run(call, "mint", *deltas, setups=file, **how)
 
 
-async def hunt(
-    call: Call,
+def hunt(
     candidate: Annotated[str | None, _about("The default is the working bundle.")] = None,
     count: Annotated[int | None, _about("How many setups each strategy draws.")] = None,
     seed: Annotated[str | None, _about("The same seed draws the same setups.")] = None,
     strategies: Annotated[Texts, _about("Only these strategies.")] = (),
     dry_run: Annotated[bool, _about("Mint nothing.")] = False,
-) -> CallToolResult:
+) -> None:
     """Press fresh setups, shrink a red one to the smallest, and mint it."""
-    how: dict[str, Value] = {"count": count, "seed": seed, "strategy": strategies}
-    return await run(call, "hunt", *filter(None, [candidate]), dry_run=dry_run, **how)
 
 
-async def checkout(
-    call: Call, id: Annotated[str, _about("A sha, a candidate, or `head`.")]
-) -> CallToolResult:
+def checkout(id: Annotated[str, _about("A sha, a candidate, or `head`.")]) -> None:
     """Make the working bundle this one. Work that was never hatched is not overwritten."""
-    return await run(call, "checkout", id)
 
 
-def _change(
-    call: Call, message: Message, parent: Parent, folder: Folder, patch: Patch, kill: Kill
-) -> dict[str, Value]:
-    paths = {"from": inside(call, folder), "patch": inside(call, patch)}
-    deaths = {"kill": list(kill), "why": list(kill.values())} if kill else {}
-    return {"message": message, "parent": parent, **paths, **deaths}
-
-
-READING: tuple[Tool, ...] = brief, status, show, compare, log, graveyard, residue, check
-RECORDING: tuple[Tool, ...] = hatch, press, click, mint, hunt, checkout
+READING: tuple[Declaration, ...] = brief, status, show, compare, log, graveyard, residue, check
+RECORDING: tuple[Declaration, ...] = hatch, press, click, mint, hunt, checkout
