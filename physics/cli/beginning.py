@@ -5,10 +5,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 import physics
 from physics.cli.app import AsJson, Exit, command
+from physics.cli.options import Text, Texts, argument, option
 from physics.cli.terminal import complain, say, say_json
 from physics.data.errors import PhysicsError, Refusal
 from physics.data.words import nearest
@@ -16,7 +17,7 @@ from physics.data.words import nearest
 
 @command
 def init(
-    directory: Annotated[Path, Argument(metavar="[DIR]", help="The default is here.")] = Path(),
+    directory: Annotated[Path, argument("[DIR]", "The default is here.")] = Path(),
     as_json: AsJson = False,
 ) -> None:
     """Make a workspace, with a small working bundle unless one is there."""
@@ -32,12 +33,9 @@ def init(
 
 @command
 def adopt(
-    arguments: Annotated[
-        list[str] | None, Argument(metavar="[-- ARGUMENT...]", help="Arguments for pytest.")
-    ] = None,
+    arguments: Annotated[Texts, argument("[-- ARGUMENT...]", "Arguments for pytest.")] = None,
     python: Annotated[
-        str | None,
-        Option(metavar="PATH", help="The default is that of .venv, or of the active environment."),
+        Text, option("PATH", "The default is that of .venv, or of the active environment.")
     ] = None,
     network: Annotated[bool, Option("--network", help="Let the tests open sockets.")] = False,
     as_json: AsJson = False,
@@ -82,8 +80,7 @@ def show_unwritten(offered: dict[str, str]) -> None:
 @command
 def offer(
     names: Annotated[
-        list[str] | None,
-        Argument(metavar="[NAME]...", help="agents, mcp or github. The default is all three."),
+        Texts, argument("[NAME]...", "agents, mcp or github. The default is all three.")
     ] = None,
     write: Annotated[bool, Option("--write", help="Add the lines to their files.")] = False,
     as_json: AsJson = False,
@@ -111,7 +108,7 @@ def offer(
 
 @command
 def schema(
-    name: Annotated[str, Argument(metavar="NAME", help="bundle, claims or names.")],
+    name: Annotated[str, argument("NAME", "bundle, claims or names.")],
     as_json: AsJson = False,
 ) -> None:
     """Print the JSON Schema of one of a bundle's YAML files, for an editor.
@@ -127,7 +124,7 @@ def schema(
 
 @command
 def demo(
-    name: Annotated[str, Argument(metavar="[NAME]", help="An example; `list` names them.")] = "",
+    name: Annotated[str, argument("[NAME]", "An example; `list` names them.")] = "",
     directory: Annotated[
         Path | None,
         Option("--dir", metavar="DIR", help="An empty folder; the default is a new one."),

@@ -4,11 +4,12 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 import physics
 from physics.cli import describe
 from physics.cli.app import AsJson, command
+from physics.cli.options import Text, argument, limit_option, option
 from physics.cli.terminal import progress_bar, say, say_json
 from physics.data.errors import Refusal
 from physics.data.ids import short
@@ -24,7 +25,7 @@ ITEMS_OF_A_GROUP = 3
 
 @command
 def land(
-    text: Annotated[str | None, Argument(metavar="TEXT", help="What a caller said.")] = None,
+    text: Annotated[Text, argument("TEXT", "What a caller said.")] = None,
     file: Annotated[
         Path | None, Option("--file", metavar="FILE", help="A text on each line; - for stdin.")
     ] = None,
@@ -73,14 +74,10 @@ def _instance(instance: "Instance") -> str:
 
 @command
 def residue(
-    kind: Annotated[str | None, Option(metavar="K", help="unlanded, uncitable or failing.")] = None,
-    like: Annotated[
-        str | None, Option(metavar="ID", help="List the whole group that this item is in.")
-    ] = None,
+    kind: Annotated[Text, option("K", "unlanded, uncitable or failing.")] = None,
+    like: Annotated[Text, option("ID", "List the whole group that this item is in.")] = None,
     only_open: Annotated[bool, Option("--open", help="Leave out what is resolved.")] = False,
-    limit: Annotated[
-        int, Option("--limit", "-n", min=0, metavar="N", help="The most groups; 0 for every item.")
-    ] = GROUPS_LISTED,
+    limit: Annotated[int, limit_option("The most groups; 0 for every item.")] = GROUPS_LISTED,
     as_json: AsJson = False,
 ) -> None:
     """List what nobody foresaw in groups of similar items, the largest first.

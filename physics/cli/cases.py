@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from physics.cli import describe, outcomes
+from physics.cli.describe import BREACHES_SHOWN
 from physics.data.bundle import BUDGETS, BUILT_IN, COMPLETES
 from physics.data.delta import Delta, by_claim
 from physics.data.errors import PhysicsError
@@ -16,8 +17,6 @@ from physics.data.words import count, cut
 DETAIL_CHARACTERS = 4000
 MOST_DETAILED = 200
 """Red claims that get their deltas in full. One change can contradict thousands, all alike."""
-
-BREACHES_SHOWN = 20
 
 
 @dataclass(frozen=True)

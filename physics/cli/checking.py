@@ -8,29 +8,25 @@ from typer import Option
 import physics
 from physics.cli import describe
 from physics.cli.app import AsJson, Exit, Jobs, Junit, command
+from physics.cli.describe import BREACHES_SHOWN
 from physics.cli.hunting import show_hunt_of_replay
-from physics.cli.terminal import progress_bar, say, say_json
+from physics.cli.options import Text, option
+from physics.cli.terminal import progress_bar, say, say_json, say_notes, say_outcome
 from physics.data.words import count
 
 if TYPE_CHECKING:
     from physics.data.results import Checked
 
-BREACHES_SHOWN = 20
-
 
 @command
 def check(
-    since: Annotated[
-        str | None, Option(metavar="REV", help="The stores only grew since this git revision.")
-    ] = None,
+    since: Annotated[Text, option("REV", "The stores only grew since this git revision.")] = None,
     replay: Annotated[bool, Option("--replay", help="Press the working bundle afresh.")] = False,
     live: Annotated[
         bool, Option("--live", help="Replay, and call even a model that does not repeat itself.")
     ] = False,
     current: Annotated[bool, Option("--current", help="The working bundle has clicked.")] = False,
-    allow_deaths: Annotated[
-        str | None, Option(metavar="DIGEST", help="Accept exactly these deaths.")
-    ] = None,
+    allow_deaths: Annotated[Text, option("DIGEST", "Accept exactly these deaths.")] = None,
     rewrite: Annotated[
         bool,
         Option(
@@ -40,7 +36,7 @@ def check(
     set_aside: Annotated[
         bool, Option("--set-aside", help="First give up, on the record, what nothing can mend.")
     ] = False,
-    why: Annotated[str | None, Option(metavar="TEXT", help="The reason for --set-aside.")] = None,
+    why: Annotated[Text, option("TEXT", "The reason for --set-aside.")] = None,
     jobs: Jobs = None,
     junit: Junit = None,
     as_json: AsJson = False,
@@ -80,16 +76,14 @@ def check(
 
 
 def _show_checked(checked: "Checked") -> None:
+    replay = checked.replay
     if checked.breaches:
-        say(count(len(checked.breaches), "breach", "breaches"), "bold red")
+        say_outcome(count(len(checked.breaches), "breach", "breaches"), Exit.RED)
     elif checked.is_unknown:
-        say("unknown: the stores are whole, but the replay did not finish", "bold yellow")
+        say_outcome("unknown: the stores are whole, but the replay did not finish", Exit.UNKNOWN)
     else:
-        replay = checked.replay
-        say(
-            f"no breach; {count(replay.contacts, 'scenario')} replayed" if replay else "no breach",
-            "bold green",
-        )
+        replayed = f"; {count(replay.contacts, 'scenario')} replayed" if replay else ""
+        say_outcome(f"no breach{replayed}", Exit.DONE)
     for breach in checked.breaches[:BREACHES_SHOWN]:
         say(f"\n{breach.invariant}  {breach.path}", "bold")
         say(indent(breach.detail, "  "))
@@ -99,10 +93,9 @@ def _show_checked(checked: "Checked") -> None:
     if checked.deaths:
         say(f"\n{count(len(checked.deaths), 'death')}, digest {checked.deaths_digest}", "bold")
         say(indent("\n".join(map(describe.death, checked.deaths)), "  "))
-    for note in checked.replay.notes if checked.replay else ():
-        say(note, "yellow")
-    if checked.replay and checked.replay.hunt:
-        show_hunt_of_replay(checked.replay.hunt)
+    say_notes(replay.notes if replay else ())
+    if replay and replay.hunt:
+        show_hunt_of_replay(replay.hunt)
     if checked.leftovers:
         say(f"\n{count(len(checked.leftovers), 'harmless leftover')}, named by no entry:", "dim")
         say(indent("\n".join(checked.leftovers[:5]), "  "), "dim")

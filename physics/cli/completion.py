@@ -12,7 +12,7 @@ _is_inert = re.compile(r"[\w.:/@+=,-]+").fullmatch
 """Shells evaluate what they are offered, and anyone can write a claim's id or a seat's name."""
 
 
-def completing(*kinds: str) -> Callable[[Context, str], list[str]]:
+def completing(*kinds: str) -> Callable[[Context, str], list[str]] | None:
     """For a parameter's `autocompletion`. Where there is no workspace, it offers nothing."""
 
     def offer(context: Context, incomplete: str) -> list[str]:
@@ -22,4 +22,4 @@ def completing(*kinds: str) -> Callable[[Context, str], list[str]]:
         except PhysicsError:
             return []
 
-    return offer
+    return offer if kinds else None

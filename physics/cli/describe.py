@@ -15,6 +15,7 @@ STANDINGS = {
     "buried": "is in the graveyard",
     "invalid": "cannot be hatched:",
 }
+BREACHES_SHOWN = 20
 MOST_NAMED = 20
 PAGE_LINES = 200
 LINE_CHARACTERS = 2000

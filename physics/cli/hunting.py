@@ -3,11 +3,12 @@
 from textwrap import indent
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 import physics
 from physics.cli.app import AsJson, Exit, Jobs, command
-from physics.cli.terminal import progress_bar, say, say_json
+from physics.cli.options import Text, Texts, argument, option
+from physics.cli.terminal import progress_bar, say, say_json, say_notes, say_outcome
 from physics.data.ids import short
 from physics.data.words import count, cut
 
@@ -20,18 +21,14 @@ SETUP_CHARACTERS = 600
 @command
 def hunt(
     candidate: Annotated[
-        str | None, Argument(metavar="[CANDIDATE]", help="The default is the working bundle.")
+        Text, argument("[CANDIDATE]", "The default is the working bundle.")
     ] = None,
     most: Annotated[
         int | None,
         Option("--count", "-n", metavar="N", help="For each strategy. Default: `fresh`, or 100."),
     ] = None,
-    seed: Annotated[
-        str | None, Option(metavar="TEXT", help="The same seed draws the same setups.")
-    ] = None,
-    strategy: Annotated[
-        list[str] | None, Option(metavar="MODULE.NAME", help="Only this strategy. Repeatable.")
-    ] = None,
+    seed: Annotated[Text, option("TEXT", "The same seed draws the same setups.")] = None,
+    strategy: Annotated[Texts, option("MODULE.NAME", "Only this strategy. Repeatable.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Mint nothing.")] = False,
     jobs: Jobs = None,
     as_json: AsJson = False,
@@ -52,14 +49,17 @@ def hunt(
             options=physics.Options(jobs=jobs, progress=progress),
         )
     say_json(hunted.to_json()) if as_json else _show_hunted(hunted, dry_run=dry_run)
+    return _exit_code(hunted)
+
+
+def _exit_code(hunted: "Hunted") -> Exit:
     return Exit.RED if hunted.deltas else Exit.UNKNOWN if hunted.unknown else Exit.DONE
 
 
 def _show_hunted(hunted: "Hunted", *, dry_run: bool) -> None:
     from physics.cli.outcomes import show_delta
 
-    style = "bold red" if hunted.deltas else "bold yellow" if hunted.unknown else "bold green"
-    say(f"{_summary(hunted)}; candidate {short(hunted.candidate)}", style)
+    say_outcome(f"{_summary(hunted)}; candidate {short(hunted.candidate)}", _exit_code(hunted))
     finds = {find.delta: find for find in hunted.found}
     for delta in hunted.deltas:
         say(f"\n{delta.cites or 'uncitable'}  {hunted.says[delta.cites]}", "bold")
@@ -68,8 +68,7 @@ def _show_hunted(hunted: "Hunted", *, dry_run: bool) -> None:
             say(indent(_drawn(find, hunted), "  "))
             if dry_run:
                 say(f"  freeze: physics mint {short(delta.id)}", "cyan")
-    for note in hunted.notes:
-        say(note, "yellow")
+    say_notes(hunted.notes)
     say(f"again: physics hunt {short(hunted.candidate)} {hunted.again}", "cyan")
 
 
@@ -78,14 +77,12 @@ def show_hunt_beside(hunted: "Hunted") -> None:
     say(f"hunt: {_summary(hunted)}", "" if hunted.found else "dim")
     for find in hunted.found:
         say(indent(_drawn(find, hunted), "  "))
-    for note in hunted.notes:
-        say(note, "yellow")
+    say_notes(hunted.notes)
 
 
 def show_hunt_of_replay(hunted: "Hunted") -> None:
     say(f"hunt: {_summary(hunted)}\nagain: physics hunt --dry-run {hunted.again}", "dim")
-    for note in hunted.notes:
-        say(note, "yellow")
+    say_notes(hunted.notes)
 
 
 def _summary(hunted: "Hunted") -> str:

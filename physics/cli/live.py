@@ -1,14 +1,15 @@
-"""The command of the live door: turn."""
+"""The command `turn`."""
 
 import json
 import shlex
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 import physics
 from physics.cli.app import AsJson, Exit, command
-from physics.cli.terminal import say, say_json
+from physics.cli.options import Text, Texts, option
+from physics.cli.terminal import say, say_json, say_outcome
 from physics.data.encoding import Json
 from physics.data.errors import Refusal
 from physics.data.ids import short
@@ -21,14 +22,10 @@ if TYPE_CHECKING:
 def turn(
     text: Annotated[str, Argument(help="What a caller said.")],
     conversation: Annotated[
-        str | None, Option(metavar="ID", help="Go on with this conversation, or start it.")
+        Text, option("ID", "Go on with this conversation, or start it.")
     ] = None,
-    given: Annotated[
-        str | None, Option(metavar="JSON", help="Facts for the body, as a JSON object.")
-    ] = None,
-    tag: Annotated[
-        list[str] | None, Option(metavar="T", help="A tag for claims to watch, besides `live`.")
-    ] = None,
+    given: Annotated[Text, option("JSON", "Facts for the body, as a JSON object.")] = None,
+    tag: Annotated[Texts, option("T", "A tag for claims to watch, besides `live`.")] = None,
     as_json: AsJson = False,
 ) -> Exit:
     """Run a live turn on the head: land, run, diff, ledger.
@@ -64,7 +61,7 @@ def _show(result: "Turn") -> None:
 
     trace = result.trace
     if trace is None and not result.deltas:
-        say("unknown: the turn had no outcome", "bold yellow")
+        say_outcome("unknown: the turn had no outcome", Exit.UNKNOWN)
     if result.say:
         say(result.say, "bold")
     for event in trace.events if trace else ():

@@ -7,7 +7,7 @@ from textwrap import indent
 
 from physics.cli.app import Exit
 from physics.cli.hunting import show_hunt_beside
-from physics.cli.terminal import say
+from physics.cli.terminal import say, say_notes, say_outcome
 from physics.data.bundle import COMPLETES, COVERAGE
 from physics.data.delta import Delta, by_claim
 from physics.data.encoding import Json
@@ -24,7 +24,6 @@ NAMES_SHOWN = 20
 PRINTED_LINES = 6
 SUSPECT_SETUPS = 3
 _EXPECTABLE = (End.RAISED, End.UNBUILT)
-_STYLES = {Exit.DONE: "bold green", Exit.RED: "bold red", Exit.UNKNOWN: "bold yellow"}
 
 
 def exit_code(results: Sequence[Pressed | Clicked]) -> Exit:
@@ -61,7 +60,7 @@ def clicked_headline(clicked: Clicked) -> str:
 
 
 def show_pressed(pressed: Pressed, *, frozen: bool = True) -> None:
-    say(pressed_headline(pressed, frozen=frozen), _STYLES[exit_code([pressed])])
+    say_outcome(pressed_headline(pressed, frozen=frozen), exit_code([pressed]))
     say(_cost(pressed), "dim")
     if pressed.tests and not pressed.deltas:
         _show_tests(pressed.tests, is_clicked=False)
@@ -70,7 +69,7 @@ def show_pressed(pressed: Pressed, *, frozen: bool = True) -> None:
 
 def show_clicked(clicked: Clicked) -> None:
     pressed = clicked.pressed
-    say(clicked_headline(clicked), _STYLES[exit_code([clicked])])
+    say_outcome(clicked_headline(clicked), exit_code([clicked]))
     if clicked.sha:
         say(_cost(pressed), "dim")
         for label in _first(clicked.deaths):
@@ -134,30 +133,26 @@ def _cost(pressed: Pressed) -> str:
 
 
 def show_details(pressed: Pressed, *, frozen: bool) -> None:
-    groups, project = by_claim(pressed.deltas), pressed.candidate.bundle.project
+    groups, bundle = by_claim(pressed.deltas), pressed.candidate.bundle
     for cites, deltas in list(groups.items())[:CLAIMS_SHOWN]:
         say("")
-        say(
-            f"{cites or 'uncitable'} ({len(deltas):,})  {pressed.candidate.bundle.says(cites)}",
-            "bold",
-        )
+        say(f"{cites or 'uncitable'} ({len(deltas):,})  {bundle.says(cites)}", "bold")
         alike = deltas[0].detail == deltas[-1].detail
         for delta in deltas[: 1 if alike else DELTAS_SHOWN]:
-            show_delta(replace(delta, scenario=None) if project else delta, frozen=frozen)
+            show_delta(replace(delta, scenario=None) if bundle.project else delta, frozen=frozen)
             if delta.scenario and not frozen:
                 say(f"  freeze: physics mint {short(delta.id)}", "cyan")
-        if frozen and not project:
+        if frozen and not bundle.project:
             say(f"  again: {again(pressed, deltas[0])}", "cyan")
     if len(groups) > CLAIMS_SHOWN:
         rest = count(len(groups) - CLAIMS_SHOWN, "more claim")
         say(f"\n… and {rest}: physics show {short(pressed.candidate.id)}")
-    if frozen and (way_out := _way_out(pressed)):
-        say(way_out, "dim")
-    for note in pressed.notes:
-        say(note, "yellow")
+    if frozen and (advice := _if_the_setup_is_wrong(pressed)):
+        say(advice, "dim")
+    say_notes(pressed.notes)
 
 
-def _way_out(pressed: Pressed) -> str:
+def _if_the_setup_is_wrong(pressed: Pressed) -> str:
     """A body that raises on a scenario or two may be right to: the setup may be the mistake."""
     raised = [d for d in pressed.deltas if d.cites == COMPLETES and d.cls in _EXPECTABLE]
     if not 0 < len(raised) <= min(SUSPECT_SETUPS, pressed.contacts / 2):

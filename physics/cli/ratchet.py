@@ -6,28 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 import physics
+from physics.cli import options as takes
 from physics.cli.app import AsJson, Exit, Jobs, Junit, command
-from physics.cli.options import (
-    Candidates,
-    FailFast,
-    From,
-    Hide,
-    Kills,
-    Message,
-    NoCache,
-    On,
-    Parent,
-    PatchFile,
-    Seeds,
-    SetupsFile,
-    TextKey,
-    Texts,
-    Whys,
-    World,
-)
+from physics.cli.options import Text, Texts, argument, option
 from physics.cli.terminal import complain, progress_bar, say, say_json
 from physics.data.encoding import Json
 from physics.data.errors import BLANK, Command, Refusal
@@ -41,16 +25,14 @@ if TYPE_CHECKING:
 @command
 def mint(
     deltas: Annotated[
-        Texts, Argument(metavar="[DELTA]...", help="Deltas, recordings or residue to freeze.")
+        Texts, argument("[DELTA]...", "Deltas, recordings or residue to freeze.")
     ] = None,
-    setups: SetupsFile = None,
-    world: World = None,
-    seeds: Seeds = None,
-    tag: Annotated[
-        Texts, Option(metavar="T", help="A tag for claims to watch. Repeatable.")
-    ] = None,
-    hide: Hide = None,
-    text: TextKey = None,
+    setups: takes.SetupsFile = None,
+    world: takes.World = None,
+    seeds: takes.Seeds = None,
+    tag: Annotated[Texts, option("T", "A tag for claims to watch. Repeatable.")] = None,
+    hide: takes.Hide = None,
+    text: takes.TextKey = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Only show what the head does on them.")
     ] = False,
@@ -125,12 +107,7 @@ def _seeds(text: str | None) -> range | None:
 
 
 def _setups(
-    file: Path | None,
-    world: str | None,
-    tag: Texts,
-    hide: Texts,
-    text: str | None,
-    seeds: str | None,
+    file: Path | None, world: Text, tag: Texts, hide: Texts, text: Text, seeds: Text
 ) -> "physics.Setups | None":
     """A world and some seeds need no file: each setup is then a seed alone."""
     if not (file or (world and seeds)):
@@ -141,12 +118,7 @@ def _setups(
 
 
 def _change(
-    message: str,
-    parent: str | None,
-    folder: Path | None,
-    patch: Path | None,
-    kill: Texts,
-    why: Texts,
+    message: str, parent: Text, folder: Path | None, patch: Path | None, kill: Texts, why: Texts
 ) -> "physics.Change":
     kill, why = kill or [], why or []
     if len(why) not in (len(kill), 1 if kill else 0):
@@ -158,12 +130,12 @@ def _change(
 
 @command
 def hatch(
-    message: Message = "",
-    parent: Parent = None,
-    folder: From = None,
-    patch: PatchFile = None,
-    kill: Kills = None,
-    why: Whys = None,
+    message: takes.Message = "",
+    parent: takes.Parent = None,
+    folder: takes.From = None,
+    patch: takes.PatchFile = None,
+    kill: takes.Kills = None,
+    why: takes.Whys = None,
     as_json: AsJson = False,
 ) -> None:
     """Make a candidate of the working bundle, another folder, or a patch.
@@ -189,20 +161,18 @@ def hatch(
 
 @command
 def press(
-    candidates: Candidates = None,
-    tag: Annotated[
-        Texts, Option(metavar="T", help="Only this tag; or, with --setups, their tag.")
-    ] = None,
-    scenario: Annotated[Texts, Option(metavar="ID", help="Only this scenario. Repeatable.")] = None,
-    setups: SetupsFile = None,
-    world: World = None,
-    seeds: Seeds = None,
-    hide: Hide = None,
-    text: TextKey = None,
+    candidates: takes.Candidates = None,
+    tag: Annotated[Texts, option("T", "Only this tag; or, with --setups, their tag.")] = None,
+    scenario: Annotated[Texts, option("ID", "Only this scenario. Repeatable.")] = None,
+    setups: takes.SetupsFile = None,
+    world: takes.World = None,
+    seeds: takes.Seeds = None,
+    hide: takes.Hide = None,
+    text: takes.TextKey = None,
     jobs: Jobs = None,
-    no_cache: NoCache = False,
-    fail_fast: FailFast = False,
-    on: On = None,
+    no_cache: takes.NoCache = False,
+    fail_fast: takes.FailFast = False,
+    on: takes.On = None,
     junit: Junit = None,
     as_json: AsJson = False,
 ) -> Exit:
@@ -253,20 +223,20 @@ def press(
 
 @command
 def click(
-    candidates: Candidates = None,
-    message: Message = "",
-    parent: Parent = None,
-    folder: From = None,
-    patch: PatchFile = None,
-    kill: Kills = None,
-    why: Whys = None,
+    candidates: takes.Candidates = None,
+    message: takes.Message = "",
+    parent: takes.Parent = None,
+    folder: takes.From = None,
+    patch: takes.PatchFile = None,
+    kill: takes.Kills = None,
+    why: takes.Whys = None,
     revive: Annotated[
-        Texts, Option(metavar="TEST", help="Let a killed test in again. Repeatable; takes globs.")
+        Texts, option("TEST", "Let a killed test in again. Repeatable; takes globs.")
     ] = None,
     jobs: Jobs = None,
-    no_cache: NoCache = False,
-    fail_fast: FailFast = False,
-    on: On = None,
+    no_cache: takes.NoCache = False,
+    fail_fast: takes.FailFast = False,
+    on: takes.On = None,
     junit: Junit = None,
     as_json: AsJson = False,
 ) -> Exit:

@@ -4,23 +4,16 @@ from pathlib import Path
 from textwrap import indent
 from typing import Annotated, TypeAlias
 
-from typer import Argument, Option
-
 import physics
 from physics.cli import describe
 from physics.cli.app import AsJson, command
-from physics.cli.completion import completing
+from physics.cli.options import BUNDLES, Text, Texts, argument, limit_option, option
 from physics.cli.terminal import say, say_json, say_styled
 from physics.data.ids import short
 from physics.data.words import count
 
-Limit: TypeAlias = Annotated[
-    int, Option("--limit", "-n", min=0, metavar="N", help="The most to list; 0 for all.")
-]
-ClaimFilter: TypeAlias = Annotated[
-    str | None,
-    Option(metavar="ID", help="Only what concerns this claim.", autocompletion=completing("claim")),
-]
+Limit: TypeAlias = Annotated[int, limit_option("The most to list; 0 for all.")]
+ClaimFilter: TypeAlias = Annotated[Text, option("ID", "Only what concerns this claim.", "claim")]
 LISTED = 50
 
 
@@ -41,21 +34,9 @@ def status(as_json: AsJson = False) -> None:
 
 @command
 def show(
-    name: Annotated[
-        str,
-        Argument(
-            metavar="ID",
-            help="Any id, `head`, or a live claim.",
-            autocompletion=completing("claim", "id"),
-        ),
-    ],
+    name: Annotated[str, argument("ID", "Any id, `head`, or a live claim.", "claim", "id")],
     scenario: Annotated[
-        str | None,
-        Option(
-            metavar="ID",
-            help="Show the trace of this sha or candidate there.",
-            autocompletion=completing("scenario"),
-        ),
+        Text, option("ID", "Show the trace of this sha or candidate there.", "scenario")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -71,24 +52,13 @@ def show(
 
 @command
 def log(
-    kind: Annotated[
-        list[str] | None,
-        Option(
-            metavar="K",
-            help="Only entries of this kind. Repeatable.",
-            autocompletion=completing("kind"),
-        ),
-    ] = None,
+    kind: Annotated[Texts, option("K", "Only entries of this kind. Repeatable.", "kind")] = None,
     claim: ClaimFilter = None,
-    seat: Annotated[
-        str | None,
-        Option(metavar="NAME", help="Only what this seat did.", autocompletion=completing("seat")),
-    ] = None,
+    seat: Annotated[Text, option("NAME", "Only what this seat did.", "seat")] = None,
     after: Annotated[
-        str | None,
-        Option(metavar="DATE", help="From then on: 2026-03-06, 2026-03-06T18:00, 12h, 3d or 2w."),
+        Text, option("DATE", "From then on: 2026-03-06, 2026-03-06T18:00, 12h, 3d or 2w.")
     ] = None,
-    before: Annotated[str | None, Option(metavar="DATE", help="Up to then.")] = None,
+    before: Annotated[Text, option("DATE", "Up to then.")] = None,
     limit: Limit = LISTED,
     as_json: AsJson = False,
 ) -> None:
@@ -133,12 +103,8 @@ def _say_the_rest(plural: str, shown: int, total: int) -> None:
 
 @command
 def report(
-    out: Annotated[Path, Option(metavar="FILE", help="Where to write the page.")] = Path(
-        "report.html"
-    ),
-    since: Annotated[
-        str | None, Option(metavar="REV", help="Only what was recorded since this git revision.")
-    ] = None,
+    out: Annotated[Path, option("FILE", "Where to write the page.")] = Path("report.html"),
+    since: Annotated[Text, option("REV", "Only what was recorded since this git revision.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Write the record as one HTML file, which needs no network and no server.
@@ -155,17 +121,8 @@ def report(
 
 @command
 def checkout(
-    name: Annotated[
-        str,
-        Argument(
-            metavar="ID",
-            help="A sha, a candidate, or `head`.",
-            autocompletion=completing("sha", "candidate"),
-        ),
-    ],
-    to: Annotated[
-        Path | None, Option(metavar="DIR", help="The default is the working bundle.")
-    ] = None,
+    name: Annotated[str, argument("ID", "A sha, a candidate, or `head`.", *BUNDLES)],
+    to: Annotated[Path | None, option("DIR", "The default is the working bundle.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Restore a sha or a dead candidate. Work that was never hatched is not overwritten."""

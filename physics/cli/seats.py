@@ -4,11 +4,11 @@ import gc
 from collections.abc import Iterator
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 import physics
 from physics.cli.app import AsJson, command
-from physics.cli.completion import completing
+from physics.cli.options import BUNDLES, argument, limit_option, option
 from physics.cli.terminal import say, say_json
 from physics.data.encoding import Json
 from physics.data.ids import short
@@ -17,7 +17,6 @@ from physics.sandbox.extras import require_extra
 
 BRIEF_CHARACTERS = 8000
 COMPARED = 20
-_bundles = completing("sha", "candidate")
 DIFFERENCES_SHOWN = 3
 """For each trace, when there are too many traces to give each the whole limit."""
 
@@ -25,7 +24,7 @@ DIFFERENCES_SHOWN = 3
 @command
 def brief(
     chars: Annotated[
-        int, Option(metavar="N", help=f"The most characters; the default is {BRIEF_CHARACTERS:,}.")
+        int, option("N", f"The most characters; the default is {BRIEF_CHARACTERS:,}.")
     ] = BRIEF_CHARACTERS,
     as_json: AsJson = False,
 ) -> None:
@@ -40,14 +39,10 @@ def brief(
 
 @command
 def compare(
-    a: Annotated[
-        str, Argument(metavar="A", help="A sha, a candidate, or `head`.", autocompletion=_bundles)
-    ],
-    b: Annotated[str, Argument(metavar="B", help="Another.", autocompletion=_bundles)],
+    a: Annotated[str, argument("A", "A sha, a candidate, or `head`.", *BUNDLES)],
+    b: Annotated[str, argument("B", "Another.", *BUNDLES)],
     diff: Annotated[bool, Option("--diff", help="Print the files' diff too.")] = False,
-    limit: Annotated[
-        int, Option("--limit", "-n", min=0, metavar="N", help="The most in each list; 0 for all.")
-    ] = COMPARED,
+    limit: Annotated[int, limit_option("The most in each list; 0 for all.")] = COMPARED,
     as_json: AsJson = False,
 ) -> None:
     """Show which files, claims and recorded traces differ from A to B. This runs nothing.
@@ -63,20 +58,16 @@ def compare(
         say(f"{noun}s: {total:,} changed", "bold")
         for line in (*(f"  {r['change']:8} {r[key]}" for r in rows), *_rest(total - len(rows))):
             say(line)
-    say(
-        f"traces: {found['trace_count']:,} changed in {count(found['compared'], 'scenario')}",
-        "bold",
-    )
+    compared = count(found["compared"], "scenario")
+    say(f"traces: {found['trace_count']:,} changed in {compared}", "bold")
     crowded = limit and len(found["traces"]) > DIFFERENCES_SHOWN
     for trace in found["traces"]:
         say("\n".join(_trace(trace, DIFFERENCES_SHOWN if crowded else None)))
     for line in _rest(found["trace_count"] - len(found["traces"])):
         say(line)
     for name, unmet in {found[side]: n for side, n in found["unpressed"].items() if n}.items():
-        say(
-            f"{short(name)} has not met {count(unmet, 'scenario')}: physics press {short(name)}",
-            "cyan",
-        )
+        who = short(name)
+        say(f"{who} has not met {count(unmet, 'scenario')}: physics press {who}", "cyan")
     return say("\n" + found["diff"].rstrip("\n")) if found.get("diff") else None
 
 

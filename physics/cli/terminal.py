@@ -12,10 +12,12 @@ from contextlib import contextmanager
 from typing import NoReturn, TextIO, TypeAlias
 
 from physics.data.encoding import Json
+from physics.data.errors import Exit
 from physics.data.options import PROGRESS_VARIABLE
 from physics.data.words import inert, printable
 
 PROGRESS_EVERY_S = 0.1
+_OUTCOME_STYLES = {Exit.DONE: "bold green", Exit.RED: "bold red", Exit.UNKNOWN: "bold yellow"}
 
 Styled: TypeAlias = list[tuple[str, str]]
 """A line, as pieces of text with the style of each."""
@@ -23,6 +25,15 @@ Styled: TypeAlias = list[tuple[str, str]]
 
 def say(text: str, style: str = "") -> None:
     _write(_painted(printable(text), style), sys.stdout)
+
+
+def say_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        say(note, "yellow")
+
+
+def say_outcome(headline: str, code: Exit) -> None:
+    say(headline, _OUTCOME_STYLES[code])
 
 
 def say_styled(lines: Iterable[Styled]) -> None:

@@ -4,6 +4,8 @@ from typing import Annotated, Any, TypeAlias
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from physics.data.conversation import are_texts
+
 
 def one_or_many(item: Any) -> BeforeValidator:
     """`a` stands for `[a]`."""
@@ -20,7 +22,7 @@ def by_name(about: Any) -> BeforeValidator:
 
 def keyed(value: Any) -> Any:
     """`[a, b]` and `{a: , b: }` both stand for `{a: {}, b: {}}`."""
-    if isinstance(value, list) and all(isinstance(name, str) for name in value):
+    if are_texts(value):
         value = dict.fromkeys(value)
     if isinstance(value, dict):
         return {name: {} if about is None else about for name, about in value.items()}

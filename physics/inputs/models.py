@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field, PlainValidator, model_validator
 
 from physics.data import bundle
+from physics.data.conversation import are_texts
 from physics.inputs.fields import Page, Text
 
 MOST_SAMPLES = 50
@@ -16,7 +17,7 @@ MOST_CONCURRENCY = 64
 """Each call under way has a process of its own, with a client loaded."""
 
 _Named: TypeAlias = Literal["text", "number", "integer", "boolean"]
-KINDS = get_args(_Named)
+TYPES = get_args(_Named)
 _OURS = ("model", "messages", "system", "stream")
 _DEFAULT = bundle.Model("", "")
 _is_variable = re.compile("[A-Z_][A-Z0-9_]*").fullmatch
@@ -46,20 +47,22 @@ def _extra(fields: dict[str, Any]) -> dict[str, Any]:
     return fields
 
 
-def _kind(kind: Any) -> Any:
-    is_choice = isinstance(kind, list) and kind and all(isinstance(word, str) for word in kind)
-    if not is_choice and kind not in KINDS:
-        raise ValueError(f"`type` is one of {', '.join(KINDS)}, or a list of texts to choose from")
-    return kind
+def _type(written: Any) -> Any:
+    is_choice = are_texts(written) and written
+    if not is_choice and written not in TYPES:
+        raise ValueError(f"`type` is one of {', '.join(TYPES)}, or a list of texts to choose from")
+    return written
 
 
-Kind: TypeAlias = Annotated[Any, PlainValidator(_kind, json_schema_input_type=_Named | list[str])]
+ValueType: TypeAlias = Annotated[
+    Any, PlainValidator(_type, json_schema_input_type=_Named | list[str])
+]
 
 
 class Typed(Page):
     """A slot of an act."""
 
-    type: Kind
+    type: ValueType
     optional: bool = False
 
     @model_validator(mode="before")

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, RootModel, model_valida
 from physics.data import bundle
 from physics.inputs.fields import Page, Text, Words, by_name, one_or_many
 from physics.inputs.intents import Intent
-from physics.inputs.models import MOST_SAMPLES, Kind, Model, Typed
+from physics.inputs.models import MOST_SAMPLES, Model, Typed, ValueType
 from physics.inputs.strategies import Fresh, Strategies
 
 
@@ -100,7 +100,7 @@ class Act(Name):
 
 
 class Value(Name):
-    type: Kind = None
+    type: ValueType = None
     optional: bool = False
 
 

@@ -9,13 +9,13 @@ from physics.data.errors import Refusal
 from physics.data.words import nearest
 from physics.inputs.yaml12 import Node
 
-_Model = TypeVar("_Model", bound=BaseModel)
+_Schema = TypeVar("_Schema", bound=BaseModel)
 
 
-def validated(model: type[_Model], document: Node, name: str) -> _Model:
-    empty: object = [] if issubclass(model, RootModel) else {}
+def validated(schema: type[_Schema], document: Node, name: str) -> _Schema:
+    empty: object = [] if issubclass(schema, RootModel) else {}
     try:
-        return model.model_validate(empty if document.value is None else document.value)
+        return schema.model_validate(empty if document.value is None else document.value)
     except ValidationError as failure:
         # A misspelt key also leaves the right one missing; the misspelling is the cause.
         error = min(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")
@@ -25,7 +25,7 @@ def validated(model: type[_Model], document: Node, name: str) -> _Model:
     hint = "Mend that line."
     match error["type"]:
         case "extra_forbidden":
-            cause, hint = f"unknown key {key!r}", nearest(str(key), _keys(model, path[:-1]))
+            cause, hint = f"unknown key {key!r}", nearest(str(key), _keys(schema, path[:-1]))
         case "missing":
             cause, hint = f"the key {key!r} is missing", "Add it."
         case "value_error":
@@ -45,20 +45,20 @@ def validated(model: type[_Model], document: Node, name: str) -> _Model:
     raise Refusal(f"{where}: {cause}.", hint)
 
 
-def _keys(model: type[BaseModel], path: Sequence[str | int]) -> list[str]:
+def _keys(schema: type[BaseModel], path: Sequence[str | int]) -> list[str]:
     """The keys that are valid at a place in a file."""
-    fields = {field.alias or name: field for name, field in model.model_fields.items()}
-    if issubclass(model, RootModel):
+    fields = {field.alias or name: field for name, field in schema.model_fields.items()}
+    if issubclass(schema, RootModel):
         path = ["root", *path]
     if not path:
         return list(fields)
     annotation = fields[str(path[0])].annotation
     in_collection = getattr(annotation, "__origin__", None) in (list, dict)
-    return _keys(next(_models_in(annotation)), path[1 + in_collection :])
+    return _keys(next(_schemas_in(annotation)), path[1 + in_collection :])
 
 
-def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+def _schemas_in(annotation: Any) -> Iterator[type[BaseModel]]:
     for argument in get_args(annotation):
-        yield from _models_in(argument)
+        yield from _schemas_in(argument)
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         yield annotation

@@ -33,7 +33,6 @@ MOST_IMAGES = 8
 
 _KEPT = "The steps that it answered are kept: physics log --kind play"
 
-
 Name: TypeAlias = Annotated[str, Field(description="The `play` that play_start gave.")]
 
 

@@ -27,7 +27,9 @@ Setups: TypeAlias = Annotated[
 World: TypeAlias = Annotated[str | None, _about("Each setup's world: MODULE.NAME in derive/.")]
 Seeds: TypeAlias = Annotated[str | None, _about("A:B. Take each setup once for each seed.")]
 Hide: TypeAlias = Annotated[Texts, _about("Keys that only claims may see, such as the answer.")]
-Text: TypeAlias = Annotated[str | None, _about("The key of a setup that holds what a caller says.")]
+TextKey: TypeAlias = Annotated[
+    str | None, _about("The key of a setup that holds what a caller says.")
+]
 NoCache: TypeAlias = Annotated[bool, _about("Run every contact afresh.")]
 FailFast: TypeAlias = Annotated[bool, _about("Stop a candidate at its first delta.")]
 Claim: TypeAlias = Annotated[str | None, _about("Only what concerns this claim.")]
@@ -109,7 +111,7 @@ def press(
     world: World = None,
     seeds: Seeds = None,
     hide: Hide = (),
-    text: Text = None,
+    text: TextKey = None,
     no_cache: NoCache = False,
     fail_fast: FailFast = False,
 ) -> None:
@@ -137,7 +139,7 @@ def mint(
     seeds: Seeds = None,
     tags: Annotated[Texts, _about("Tags for claims to watch.")] = (),
     hide: Hide = (),
-    text: Text = None,
+    text: TextKey = None,
     dry_run: Annotated[bool, _about("Freeze nothing. Do this first, and read `warnings`.")] = False,
     passing: Annotated[bool, _about("Leave the red ones in residue.")] = False,
 ) -> None:
