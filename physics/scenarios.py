@@ -8,7 +8,7 @@ from functools import cache
 
 from physics.data.bundle import Bundle
 from physics.data.encoding import decode
-from physics.data.errors import Damage, Refusal
+from physics.data.errors import Command, Damage, Refusal
 from physics.data.scenario import Frame, Label, Scenario
 from physics.data.state import Entry, Kind
 from physics.data.words import nearest
@@ -22,7 +22,7 @@ def hold(bundle: Bundle, *, store: Store) -> list[Scenario]:
     scenarios = frozen(store)
     for damage in _damage_since_last_look(scenarios, store):
         repair = "Scenarios come only through `physics mint`, and never change or go."
-        raise Refusal(damage.cause, f"{repair} {damage.hint}")
+        raise Refusal(damage.cause, f"{repair} ", *damage.way_out)
     _require_some(scenarios)
     for claim in bundle.claims:
         for prefix in claim.watches.get("except", {}).get("scenario", ()):
@@ -39,10 +39,11 @@ def select(store: Store, *, tags: Sequence[str] = (), ids: Sequence[str] = ()) -
     if tags:
         known = {tag for labels in {s.labels for s in scenarios} for x in labels for tag in x.tags}
         if absent := sorted(set(tags) - known):
-            hint = (
-                nearest(absent[0], known) or "Tag some with: physics mint --setups FILE --tag TAG"
-            )
-            raise Refusal(f"None of these scenarios has the tag {absent[0]!r}.", hint)
+            cause = f"None of these scenarios has the tag {absent[0]!r}."
+            if hint := nearest(absent[0], known):
+                raise Refusal(cause, hint)
+            mint = Command("mint", options={"setups": "FILE", "tag": "TAG"})
+            raise Refusal(cause, "Tag some with: ", mint)
         scenarios = [s for s in scenarios if not set(tags).isdisjoint(s.tags)]
     return scenarios
 
@@ -50,7 +51,9 @@ def select(store: Store, *, tags: Sequence[str] = (), ids: Sequence[str] = ()) -
 def _require_some(scenarios: Sequence[Scenario]) -> None:
     if not scenarios:
         cause = "There are no scenarios, so nothing could contradict a claim."
-        raise Refusal(cause, "Freeze some:\n  physics mint --setups setups.jsonl")
+        raise Refusal(
+            cause, "Freeze some:\n  ", Command("mint", options={"setups": "setups.jsonl"})
+        )
 
 
 def frozen(store: Store, ids: Sequence[str] | None = None) -> list[Scenario]:

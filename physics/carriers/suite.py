@@ -6,7 +6,7 @@ from pathlib import Path
 from physics.carriers import Exchange, explain
 from physics.data.bundle import Bundle, Claim, Needs, Runnable
 from physics.data.encoding import Json
-from physics.data.errors import Refusal
+from physics.data.errors import Command, Refusal
 from physics.data.trace import RETURNED, Ended, Ending, Event
 from physics.runners import Only, Source, TestFiles, find_runner
 from physics.sandbox.interpreters import Interpreter
@@ -19,7 +19,7 @@ class SuiteCarrier:
 
     def compile(self, bundle: Bundle) -> Runnable:
         if bundle.project is None:
-            raise Refusal("this carrier needs a `project`.", "To write one: physics adopt")
+            raise Refusal("this carrier needs a `project`.", "To write one: ", Command("adopt"))
         try:
             entry = shlex.split(bundle.entry)
         except ValueError as error:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from physics.commands.candidates import named
-from physics.data.errors import Refusal, Unknown
+from physics.data.errors import Command, Refusal, Unknown
 from physics.data.suite import PASSED, Results
 from physics.engine.recording import record
 from physics.engine.session import Session
@@ -43,7 +43,9 @@ def adopting(folder: Path, page: Page) -> Iterator[None]:
     root = folder / layout.ASIDE
     for taken in (root, folder / layout.MARKER):
         if taken.exists() or taken.is_symlink():
-            raise Refusal(f"{taken} is there already.", "To see where it stands: physics status")
+            raise Refusal(
+                f"{taken} is there already.", "To see where it stands: ", Command("status")
+            )
     root.mkdir()
     try:
         if (rule := ignoring.rule_for(folder, layout.ASIDE)) and ignoring.is_kept(folder):

@@ -92,7 +92,7 @@ def _hatched(names: Sequence[str], change: Change, store: Store) -> list[Candida
         return [hatch_change(change, store)]
     if change != Change(kill=change.kill, revive=change.revive):
         cause = "A candidate that is hatched already can take only --kill and --why."
-        raise Refusal(cause, "Leave out its id, or restore it first: physics checkout ID")
+        raise Refusal(cause, "Leave out its id, or restore it first: ", Command("checkout", ["ID"]))
     candidates, kills = named(names, store), change.kills()
     return [
         hatch(

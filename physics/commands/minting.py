@@ -11,7 +11,7 @@ from physics.data.bundle import Claim
 from physics.data.candidate import Candidate
 from physics.data.delta import Delta
 from physics.data.encoding import encode
-from physics.data.errors import Refusal
+from physics.data.errors import Command, Refusal
 from physics.data.ids import short
 from physics.data.results import Minted
 from physics.data.scenario import Frame, Label, Scenario, ad_hoc
@@ -133,7 +133,7 @@ def _source(prefix: str, session: Session) -> tuple[Scenario, Delta | None, list
     delta, candidates = lookup.delta_for(identity, store)
     if delta.scenario is None:
         cause = f"Delta {prefix} is about the whole bundle, and has no setup to freeze."
-        raise Refusal(cause, f"Mend its cause: physics show {prefix}")
+        raise Refusal(cause, "Mend its cause: ", Command("show", [prefix]))
     return lookup.subject_for(delta.scenario, store), delta, candidates[:1]
 
 

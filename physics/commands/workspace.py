@@ -18,7 +18,7 @@ from physics.commands.candidates import (
 )
 from physics.data.candidate import Candidate
 from physics.data.encoding import Json
-from physics.data.errors import Refusal
+from physics.data.errors import Command, Refusal
 from physics.data.hunt import Hunted
 from physics.data.options import Options
 from physics.data.results import (
@@ -66,8 +66,9 @@ class Workspace:
         near = (each for up in (start, *start.parents) for each in (up, up / layout.ASIDE))
         roots = [folder for folder in near if os.path.isfile(folder / layout.MARKER)]
         if not roots or not start.is_dir():
-            hint = "To make one: physics init\nFor a project with pytest tests: physics adopt"
-            raise Refusal(f"{start} is not in a workspace.", hint)
+            init = "To make one: ", Command("init")
+            adopt = "\nFor a project with pytest tests: ", Command("adopt")
+            raise Refusal(f"{start} is not in a workspace.", *init, *adopt)
         self.root = roots[0]
         self.seat = seat or os.environ.get("PHYSICS_SEAT") or os.environ.get("USER", "")
 

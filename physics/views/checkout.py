@@ -6,7 +6,7 @@ from pathlib import Path
 
 from physics.data.candidate import Candidate
 from physics.data.encoding import plain
-from physics.data.errors import Refusal
+from physics.data.errors import Command, Refusal
 from physics.data.ids import hash_value
 from physics.data.state import Kind
 from physics.inputs.folders import Snapshot, listing, read_folder, stored_snapshot, write_folder
@@ -63,5 +63,6 @@ def _require_kept(present: Snapshot, wanted: Snapshot, folder: Path, store: Stor
     if at_risk and not store.index.entries(where, Kind.HATCH, tree, limit=1):
         raise Refusal(
             f"{folder} holds work that was never hatched, and a checkout would overwrite it.",
-            "Keep it first with `physics hatch` or `physics press`, or check out with --to DIR.",
+            *("Keep it first with `", Command("hatch"), "` or `", Command("press")),
+            "`, or check out with --to DIR.",
         )

@@ -7,7 +7,7 @@ from physics.data.bundle import BUILT_IN
 from physics.data.candidate import Candidate
 from physics.data.delta import Delta
 from physics.data.encoding import decode
-from physics.data.errors import Refusal
+from physics.data.errors import Command, Refusal
 from physics.data.ids import SHORT_DIGITS, short
 from physics.data.scenario import Frame, Label, Scenario
 from physics.data.state import Kind, State
@@ -33,10 +33,10 @@ _QUERIES = {
     "ledger": "SELECT id FROM files WHERE id",
 }
 KINDS = (*_QUERIES, "object", "setup")
-_WHERE_LISTED = {
+_WHERE_LISTED: dict[str, str | Command] = {
     "scenario": "ls scenarios/",
-    "residue": "physics residue",
-    "play": "physics log --kind play",
+    "residue": Command("residue"),
+    "play": Command("log", options={"kind": "play"}),
 }
 
 
@@ -44,7 +44,9 @@ def resolve(prefix: str, kinds: Sequence[str], store: Store, state: State) -> tu
     """The kind and the whole id. `head` names the head sha."""
     if prefix.lower() == HEAD and "sha" in kinds:
         if state.head is None:
-            raise Refusal("Nothing has clicked yet, so there is no head.", "Run: physics click")
+            raise Refusal(
+                "Nothing has clicked yet, so there is no head.", "Run: ", Command("click")
+            )
         return "sha", state.head
     named = _STORED_PATH(prefix)
     digits = (named[1] if named else prefix).lower().rstrip("….")
@@ -63,9 +65,9 @@ def resolve(prefix: str, kinds: Sequence[str], store: Store, state: State) -> tu
     what = "id" if len(kinds) > 2 else " or ".join(kind for kind in kinds if kind != "setup")
     if kinds[0] == "delta" and "." in prefix:
         cause = f"No {what} starts with {prefix!r:.70}."
-        raise Refusal(cause, f"For a file of setups: physics mint --setups {prefix}")
-    listing = _WHERE_LISTED.get(kinds[0], "physics log")
-    raise Refusal(f"No {what} starts with {prefix!r:.70}.", f"To list them: {listing}")
+        raise Refusal(cause, "For a file of setups: ", Command("mint", options={"setups": prefix}))
+    listing = _WHERE_LISTED.get(kinds[0], Command("log"))
+    raise Refusal(f"No {what} starts with {prefix!r:.70}.", "To list them: ", listing)
 
 
 def completions(prefix: str, kinds: Sequence[str], store: Store, state: State) -> list[str]:
@@ -125,7 +127,7 @@ def subject_for(identity: str, store: Store) -> Scenario:
         return scenarios[0]
     if subject := ad_hoc_setups(store, until=identity).get(identity):
         return subject
-    raise Refusal(f"The setup {short(identity)} is not in the stores.", "Run: physics check")
+    raise Refusal(f"The setup {short(identity)} is not in the stores.", "Run: ", Command("check"))
 
 
 def ad_hoc_setups(store: Store, *, until: str = "") -> dict[str, Scenario]:
