@@ -24,6 +24,7 @@ import typer
 from physics import Workspace
 from physics.data.bundle import Names
 from physics.landing import lander_for
+from physics.storage.database import Database
 from physics.storage.index import Index
 
 app = typer.Typer(help=__doc__, rich_markup_mode=None)
@@ -39,7 +40,7 @@ def accuracy(
     cache: Annotated[Path | None, typer.Option(help="A folder to keep embeddings in.")] = None,
 ) -> None:
     """In-scope accuracy, in which a refusal is an error, and out-of-scope recall."""
-    splits, index, rows = json.loads(data.read_bytes()), Index(cache), []
+    splits, index, rows = json.loads(data.read_bytes()), Index(Database(cache)), []
     for seed in range(draws):
         names = _draw(splits["train"], intents, examples, Random(seed))
         inside = [(text, name) for text, name in splits[split] if name in names.intents]

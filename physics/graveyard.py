@@ -69,8 +69,9 @@ def _shown(delta: Delta) -> Json:
 
 
 def diff_from_parent(candidate: Candidate, *, store: Store) -> str:
-    tree = _tree_of(candidate.parent, store)
-    return diff_between(store.tree(tree) if tree else {}, store.tree(candidate.tree), store=store)
+    parent = store.click_of(candidate.parent)
+    before = store.tree(parent["tree"]) if parent else {}
+    return diff_between(before, store.tree(candidate.tree), store=store)
 
 
 def diff_between(before: Files, after: Files, *, store: Store) -> str:
@@ -84,13 +85,8 @@ def diff_between(before: Files, after: Files, *, store: Store) -> str:
 
 def snapshot_of(sha: str | None, store: Store) -> Snapshot:
     """A sha's files. Before the first sha there are none."""
-    tree = _tree_of(sha, store)
-    return stored_snapshot(tree, store) if tree else {}
-
-
-def _tree_of(sha: str | None, store: Store) -> str | None:
-    clicks = store.about(Kind.SHA_TRANSITION, sha, limit=1) if sha else []
-    return clicks[0]["tree"] if clicks else None
+    click = store.click_of(sha)
+    return stored_snapshot(click["tree"], store) if click else {}
 
 
 def graves(store: Store) -> list[Entry]:

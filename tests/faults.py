@@ -10,7 +10,7 @@ from enum import IntEnum
 
 from physics.data.errors import Unknown
 from physics.storage import disk, schema
-from physics.storage.index import Index
+from physics.storage.database import Database
 
 FAULTS = ("kill", "full disk", "ctrl-c")
 
@@ -41,7 +41,7 @@ class _Saboteur:
     def install(self):
         no_space = OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         index_full = sqlite3.OperationalError("database or disk is full")
-        write, writing = disk.write, Index.writing
+        write, writing = disk.write, Database.writing
 
         def torn_write(path, data):
             if self.is_due():
@@ -64,7 +64,7 @@ class _Saboteur:
 
             return instead
 
-        disk.write, Index.writing = torn_write, torn_transaction
+        disk.write, Database.writing = torn_write, torn_transaction
         disk.rename = failing(disk.rename, no_space)
         disk.make_folder = failing(disk.make_folder, no_space)
         disk.sync = failing(lambda paths: None, no_space)  # no fault here loses the page cache

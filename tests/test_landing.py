@@ -12,6 +12,7 @@ from physics.data.bundle import Names
 from physics.land import UNLANDED, land
 from physics.landing import cache, encoder, lander_for
 from physics.landing.matcher import Matcher
+from physics.storage.database import Database
 from physics.storage.index import Index
 
 TEXTS = [*IN_THEIR_WORDS, *IN_OTHER_WORDS, *UNFORESEEN]
@@ -93,16 +94,17 @@ def test_no_answer_depends_on_the_batch_the_cache_or_the_layout(either, tmp_path
     fresh = lander_for(NAMES, index=None)
     alone = [fresh.land_all([text])[0] for text in TEXTS]
     reordered = {n: {**i, "examples": i["examples"][::-1]} for n, i in reversed(INTENTS.items())}
-    first = lander_for(Names(reordered), index=Index(tmp_path))
+    first = lander_for(Names(reordered), index=Index(Database(tmp_path)))
     assert first.land_all(TEXTS[::-1])[::-1] == alone
     monkeypatch.delattr(Matcher, "fit")
-    second = lander_for(NAMES, index=Index(tmp_path))
+    second = lander_for(NAMES, index=Index(Database(tmp_path)))
     assert [second.read(text) for text in TEXTS] == [fresh.read(text) for text in TEXTS]
     assert second.key == fresh.key
 
 
 def test_changed_names_change_the_key_and_old_matchers_go(tmp_path):
-    index, keys = Index(tmp_path), set()
+    database, keys = Database(tmp_path), set()
+    index = Index(database)
     for number in range(cache.MATCHERS_KEPT + 2):
         lander = lander_for(
             Names({**INTENTS, f"new{number}": {"examples": ["hire me"]}}), index=index
@@ -110,15 +112,15 @@ def test_changed_names_change_the_key_and_old_matchers_go(tmp_path):
         assert meant(lander, ["hire me now"]) == [f"new{number}"]
         keys.add(lander.key)
     assert len(keys) == cache.MATCHERS_KEPT + 2
-    assert index.value("SELECT count(*) FROM landing") == cache.MATCHERS_KEPT
+    assert database.value("SELECT count(*) FROM landing") == cache.MATCHERS_KEPT
 
 
 def test_only_a_new_example_is_encoded(with_encoder, tmp_path, monkeypatch):
-    lander_for(NAMES, index=Index(tmp_path))
+    lander_for(NAMES, index=Index(Database(tmp_path)))
     encoded, embed = [], encoder.Encoder.embed
     monkeypatch.setattr(encoder.Encoder, "embed", lambda e, t: encoded.append(t) or embed(e, t))
     more = {"examples": [*INTENTS["refund"]["examples"], "pay me back"]}
-    lander_for(Names({**INTENTS, "refund": more}), index=Index(tmp_path))
+    lander_for(Names({**INTENTS, "refund": more}), index=Index(Database(tmp_path)))
     assert encoded == ["pay me back"]
 
 

@@ -17,24 +17,20 @@ MATCHERS_KEPT = 4
 EMBEDDED_AT_ONCE = 500
 """An interrupted first run keeps its work, up to the last so many examples."""
 
-_PUT = "INSERT OR REPLACE INTO landing VALUES (?, ?)"
-_MATCHERS = "SELECT rowid FROM landing WHERE key GLOB 'matcher *' ORDER BY rowid DESC"
-
 
 def embeddings_of(
     examples: Sequence[str], encoder: Encoder, index: Index | None
 ) -> list[Embedding]:
     """Only examples that this encoder has not met are encoded."""
     keys = {text: hash_value("embedding", [encoder.identity, text]) for text in examples}
-    query = "SELECT key, value FROM landing WHERE key IN"
-    kept: dict[str, bytes] = dict(index.rows_for(query, list(keys.values()))) if index else {}
+    kept = index.embeddings(list(keys.values())) if index else {}
     new = [text for text, key in keys.items() if key not in kept]
     for start in range(0, len(new), EMBEDDED_AT_ONCE):
         some = new[start : start + EMBEDDED_AT_ONCE]
         made = {keys[text]: encoder.embed(text).tobytes() for text in some}
         kept.update(made)
         if index:
-            index.insert(_PUT, made.items())
+            index.keep_embeddings(made)
     return [np.frombuffer(kept[keys[text]], np.int16) for text in examples]
 
 
@@ -50,15 +46,11 @@ def keep(key: str, matcher: Matcher, index: Index) -> None:
         *vars(spelling.by_example).values(),
         *vars(spelling.by_feature).values(),
     )
-    with index.writing() as connection:
-        connection.execute(_PUT, [f"matcher {key}", file.getvalue()])
-        older = f"{_MATCHERS} LIMIT -1 OFFSET {MATCHERS_KEPT}"
-        connection.execute(f"DELETE FROM landing WHERE rowid IN ({older})")
+    index.keep_matcher(key, file.getvalue(), most=MATCHERS_KEPT)
 
 
 def kept(key: str, index: Index) -> Matcher | None:
-    data = index.value("SELECT value FROM landing WHERE key = ?", f"matcher {key}")
-    if data is None:
+    if (data := index.matcher(key)) is None:
         return None
     labels, bar, embeddings, features, rarity, *rows = np.load(BytesIO(data)).values()
     spelling = Spelling(int(labels.max()) + 1, features, rarity, Rows(*rows[:3]), Rows(*rows[3:]))

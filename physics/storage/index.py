@@ -1,140 +1,64 @@
-"""The index: the ledger in SQLite, and the caches. It can be deleted at any time."""
+"""What the index keeps beside the ledger: results that can be computed again."""
 
-import fcntl
-import sqlite3
-import threading
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
 
 from physics.data.encoding import Json, decode, encode
-from physics.data.state import Entry
-from physics.storage import schema
-from physics.storage.staging import locked
+from physics.storage.database import Database
 
-BUSY_S = 120
-"""How long to wait for another command's write, which may be the indexing of a whole clone."""
-
-_IDS_IN_A_QUERY = 900
+_KEEP_FOR_LANDING = "INSERT OR REPLACE INTO landing VALUES (?, ?)"
 
 
 class Index:
-    """One connection, which any thread may use."""
-
-    def __init__(self, folder: Path | None) -> None:
-        """With no folder, or one that cannot be written, the index is private and temporary."""
-        self._lock = threading.RLock()
-        try:
-            self._connection = _open(folder) if folder else _create("")
-        except (OSError, sqlite3.OperationalError):
-            self._connection = _create("")
-
-    def close(self) -> None:
-        self._connection.close()
-
-    def rows(self, query: str, *parameters: object) -> list[Any]:
-        with self._lock:
-            return self._connection.execute(query, parameters).fetchall()
-
-    def rows_for(self, query: str, ids: Sequence[str], *parameters: object) -> list[Any]:
-        """Run a query that ends in `IN`, over any number of ids."""
-        found = []
-        for start in range(0, len(ids), _IDS_IN_A_QUERY):
-            some = ids[start : start + _IDS_IN_A_QUERY]
-            found += self.rows(f"{query} ({','.join('?' * len(some))})", *parameters, *some)
-        return found
-
-    def value(self, query: str, *parameters: object) -> Any:
-        rows = self.rows(query, *parameters)
-        return rows[0][0] if rows else None
-
-    @contextmanager
-    def writing(self) -> Iterator[sqlite3.Connection]:
-        with self._lock:
-            self._connection.execute("BEGIN IMMEDIATE")
-            with self._connection:
-                yield self._connection
-
-    def insert(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
-        with self.writing() as connection:
-            connection.executemany(statement, rows)
+    def __init__(self, database: Database) -> None:
+        self._database = database
 
     def recall(self, key: str) -> Json:
         """What `remember` kept, or None."""
-        value = self.value("SELECT value FROM memos WHERE key = ?", key)
+        value = self._database.value("SELECT value FROM memos WHERE key = ?", key)
         return None if value is None else decode(value)
 
     def remember(self, key: str, value: Json) -> None:
-        self.insert("INSERT OR REPLACE INTO memos VALUES (?, ?)", [(key, encode(value))])
+        self._database.insert("INSERT OR REPLACE INTO memos VALUES (?, ?)", [(key, encode(value))])
 
     def derived_digests(self, key: str) -> dict[str, str]:
-        return dict(
-            self.rows("SELECT scenario, digest FROM derived WHERE key = ? AND lasting", key)
-        )
+        query = "SELECT scenario, digest FROM derived WHERE key = ? AND lasting"
+        return dict(self._database.rows(query, key))
 
     def derived_values(self, key: str, scenarios: Sequence[str]) -> dict[str, bytes]:
         query = "SELECT scenario, value FROM derived WHERE key = ? AND scenario IN"
-        return dict(self.rows_for(query, scenarios, key))
+        return dict(self._database.rows_for(query, scenarios, key))
 
     def keep_derived(self, rows: Iterable[tuple[str, str, str, bool, bytes]]) -> None:
         """Each is a key, a scenario, a digest, whether a later command may use it, and a value."""
-        self.insert("INSERT OR REPLACE INTO derived VALUES (?, ?, ?, ?, ?)", rows)
+        self._database.insert("INSERT OR REPLACE INTO derived VALUES (?, ?, ?, ?, ?)", rows)
 
     def package_stamps(self) -> dict[str, str]:
-        return dict(self.rows("SELECT name, stamp FROM packages"))
+        return dict(self._database.rows("SELECT name, stamp FROM packages"))
 
     def keep_package_stamps(self, stamps: dict[str, str]) -> None:
-        self.insert("INSERT OR IGNORE INTO packages VALUES (?, ?)", stamps.items())
+        self._database.insert("INSERT OR IGNORE INTO packages VALUES (?, ?)", stamps.items())
 
     def forget_results(self) -> None:
         """Drop all that workers have computed."""
-        with self.writing() as connection:
+        with self._database.writing() as connection:
             for table in ("memos", "derived", "packages"):
                 connection.execute(f"DELETE FROM {table}")
 
-    def entries(self, where: str = "1", *parameters: object, limit: int = -1) -> list[Entry]:
-        """The entries that meet a condition, the last to be indexed first."""
-        rows = self.rows(
-            "SELECT kind, CAST(fields AS BLOB), file, depth, line, time, seat, number FROM entries"
-            f" CROSS JOIN files ON files.id = file WHERE {where} ORDER BY number DESC LIMIT ?",
-            *parameters,
-            limit,
-        )
-        return [Entry(kind, decode(fields), *rest) for kind, fields, *rest in rows]
+    def embeddings(self, keys: Sequence[str]) -> dict[str, bytes]:
+        return dict(self._database.rows_for("SELECT key, value FROM landing WHERE key IN", keys))
 
+    def keep_embeddings(self, by_key: Mapping[str, bytes]) -> None:
+        self._database.insert(_KEEP_FOR_LANDING, by_key.items())
 
-def _connect(path: str | Path) -> sqlite3.Connection:
-    connection = sqlite3.connect(
-        path, timeout=BUSY_S, isolation_level=None, check_same_thread=False
-    )
-    # In WAL mode this can lose the last writes in a power cut, and cannot corrupt the file.
-    connection.execute("PRAGMA synchronous = NORMAL")
-    return connection
+    def matcher(self, key: str) -> bytes | None:
+        query = "SELECT value FROM landing WHERE key = ?"
+        return next(iter(self._database.column(query, f"matcher {key}")), None)
 
-
-def _create(path: str | Path) -> sqlite3.Connection:
-    connection = _connect(path)
-    connection.execute("PRAGMA journal_mode = WAL")
-    schema.create(connection)
-    return connection
-
-
-def _open(folder: Path) -> sqlite3.Connection:
-    folder.mkdir(exist_ok=True)
-    with locked(folder, fcntl.LOCK_EX):
-        try:
-            connection = _connect(folder / "index.sqlite")
-            if connection.execute("PRAGMA user_version").fetchone()[0] == schema.VERSION:
-                return connection
-            connection.close()
-        except sqlite3.DatabaseError:
-            pass  # not a database: make a new one
-        discard(folder)
-        (folder / ".gitignore").write_text("*\n")
-        return _create(folder / "index.sqlite")
-
-
-def discard(folder: Path) -> None:
-    for path in folder.glob("index.sqlite*"):
-        path.unlink(missing_ok=True)
+    def keep_matcher(self, key: str, data: bytes, *, most: int) -> None:
+        """Only the latest `most` stay."""
+        newest = "SELECT rowid FROM landing WHERE key GLOB 'matcher *' ORDER BY rowid DESC"
+        with self._database.writing() as connection:
+            connection.execute(_KEEP_FOR_LANDING, [f"matcher {key}", data])
+            connection.execute(
+                f"DELETE FROM landing WHERE rowid IN ({newest} LIMIT -1 OFFSET ?)", [most]
+            )

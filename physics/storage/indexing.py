@@ -1,7 +1,7 @@
 """Bringing the index up to date with the files."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 
 from physics.data.encoding import decode, encode
 from physics.data.errors import Damage
@@ -9,6 +9,7 @@ from physics.data.ids import hash_each
 from physics.data.scenario import Frame
 from physics.data.state import Entry, Kind
 from physics.storage import asides, layout
+from physics.storage.database import Database
 from physics.storage.index import Index
 from physics.storage.ledger_files import LedgerFile, in_order
 from physics.storage.reader import Reader
@@ -20,17 +21,22 @@ _SUBJECTS = {
     Kind.RESIDUE: "residue",
     Kind.PLAY: "play",
 }
+_PACKED: dict[str, tuple[list[Kind], str, Callable[[list[bytes]], list[str]]]] = {
+    "traces": ([Kind.CONTACT, Kind.SET_ASIDE], "packs", lambda lines: hash_each("trace", lines)),
+    "deltas": ([Kind.DELTA], "deltas", lambda lines: [decode(line)["id"] for line in lines]),
+}
+"""The entries that name such packs, the field in which they do, and the ids of a pack's lines."""
 
 
-def catch_up(index: Index, reader: Reader) -> None:
+def catch_up(database: Database, reader: Reader) -> None:
     """Index the ledger files that are new. If one has gone, as on another branch, start again."""
     present = reader.ledger_ids()
-    if present == _indexed(index):
+    if present == _indexed(database):
         return
-    with index.writing() as connection:
-        indexed = _indexed(index)
+    with database.writing() as connection:
+        indexed = _indexed(database)
         new, damage = _read(present - indexed, reader)
-        if not indexed <= present or damage or _bears_on_an_aside(new, index):
+        if not indexed <= present or damage or _bears_on_an_aside(new, database):
             for table in _FROM_THE_LEDGER:
                 connection.execute(f"DELETE FROM {table}")
             old, more = _read(present & indexed, reader)
@@ -52,18 +58,23 @@ def _read(ids: set[str], reader: Reader) -> tuple[dict[str, LedgerFile], dict[st
     return records, damage
 
 
-def _bears_on_an_aside(new: Mapping[str, LedgerFile], index: Index) -> bool:
+def _bears_on_an_aside(new: Mapping[str, LedgerFile], database: Database) -> bool:
     """Whether these set something aside, or may have been written unaware that something was."""
     if any(entry.kind == Kind.SET_ASIDE for record in new.values() for entry in record.entries):
         return True
-    if not index.entries("kind = ?", Kind.SET_ASIDE, limit=1):
+    if not database.entries("kind = ?", Kind.SET_ASIDE, limit=1):
         return False
-    tips = {identity for (identity,) in index.rows("SELECT id FROM files WHERE tip = 1")}
+    tips = set(tips_of(database))
     return any(new.keys().isdisjoint(r.parents) and not tips <= {*r.parents} for r in new.values())
 
 
-def _indexed(index: Index) -> set[str]:
-    return set((index.value("SELECT group_concat(id, ' ') FROM files") or "").split())
+def tips_of(database: Database) -> list[str]:
+    """The ledger files that are no other's parent."""
+    return database.column("SELECT id FROM files WHERE tip = 1 ORDER BY id")
+
+
+def _indexed(database: Database) -> set[str]:
+    return set((database.value("SELECT group_concat(id, ' ') FROM files") or "").split())
 
 
 def _add(connection: sqlite3.Connection, reader: Reader, record: LedgerFile) -> None:
@@ -108,31 +119,17 @@ def setups_of(fields: Mapping[str, list[str]], reader: Reader) -> dict[str, byte
     return dict(zip(Frame.from_json(fields).ids(setups), setups, strict=True))
 
 
-def locate_traces(index: Index, reader: Reader) -> None:
-    for kind in (Kind.CONTACT, Kind.SET_ASIDE):
-        _locate(index, reader, "traces", kind, "packs", lambda lines: hash_each("trace", lines))
-
-
-def locate_deltas(index: Index, reader: Reader) -> None:
-    _locate(index, reader, "deltas", Kind.DELTA, "deltas", lambda ls: [decode(x)["id"] for x in ls])
-
-
-def _locate(
-    index: Index,
-    reader: Reader,
-    table: str,
-    kind: str,
-    field: str,
-    ids_of: Callable[[list[bytes]], Iterable[str]],
-) -> None:
-    """Note which pack holds each value. This waits until a command asks, as few do."""
-    done = index.recall(f"located {kind}") or 0
-    entries = index.entries("number > ? AND kind = ?", done, kind)
-    for pack in {pack for entry in entries for pack in entry[field]}:
-        with index.writing() as connection:
-            added = connection.execute("INSERT OR IGNORE INTO unpacked VALUES (?)", [pack])
-            if added.rowcount:
-                rows = [(key, added.lastrowid) for key in sorted(ids_of(reader.pack(pack)))]
-                connection.executemany(f"INSERT OR IGNORE INTO {table} VALUES (?, ?)", rows)
-    if entries:
-        index.remember(f"located {kind}", entries[0].number)
+def locate(table: str, database: Database, reader: Reader) -> None:
+    """Note which pack holds each of the `traces` or `deltas`. Few commands need to know."""
+    index, (kinds, field, ids_of) = Index(database), _PACKED[table]
+    for kind in kinds:
+        done = index.recall(f"located {kind}") or 0
+        entries = database.entries("number > ? AND kind = ?", done, kind)
+        for pack in {pack for entry in entries for pack in entry[field]}:
+            with database.writing() as connection:
+                added = connection.execute("INSERT OR IGNORE INTO unpacked VALUES (?)", [pack])
+                if added.rowcount:
+                    rows = [(key, added.lastrowid) for key in sorted(ids_of(reader.pack(pack)))]
+                    connection.executemany(f"INSERT OR IGNORE INTO {table} VALUES (?, ?)", rows)
+        if entries:
+            index.remember(f"located {kind}", entries[0].number)

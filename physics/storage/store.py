@@ -7,12 +7,28 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
+from physics.data.encoding import Json
 from physics.data.errors import Refusal, Unknown
-from physics.data.state import Entry, State
+from physics.data.state import Entry, Kind, State
 from physics.storage import indexing, layout, staging
-from physics.storage.index import Index, discard
+from physics.storage.database import Database, discard
+from physics.storage.index import Index
 from physics.storage.reader import Reader
 from physics.storage.transaction import Transaction
+
+_SUBJECTS = "SELECT DISTINCT subject FROM entries WHERE kind = '{}' AND subject"
+_IDS = {
+    "sha": _SUBJECTS.format(Kind.SHA_TRANSITION),
+    "candidate": _SUBJECTS.format(Kind.HATCH),
+    "residue": _SUBJECTS.format(Kind.RESIDUE),
+    "play": _SUBJECTS.format(Kind.PLAY),
+    "scenario": "SELECT id FROM scenarios WHERE id",
+    "delta": "SELECT id FROM deltas WHERE id",
+    "trace": "SELECT id FROM traces WHERE id",
+    "ledger": "SELECT id FROM files WHERE id",
+}
+INDEXED = tuple(_IDS)
+"""The kinds of id that `Store.ids_starting` finds."""
 
 
 class Store(Transaction):
@@ -20,44 +36,68 @@ class Store(Transaction):
 
     What other commands record meanwhile is concurrent, as if it were on another branch.
     With `scratch`, nothing in the workspace is written, and nothing cached there is believed.
+    Entries come the latest first.
     """
 
     def __init__(self, root: Path, *, scratch: Path | None = None) -> None:
         super().__init__(root, [], stage_in=scratch)
         staging.recover(root)
-        self.index = Index(None if scratch else root / layout.LOCAL)
+        self._database = Database(None if scratch else root / layout.LOCAL)
+        self.index = Index(self._database)
         self.horizon = 0
         """The number of the last entry that this command sees."""
         self.state: State | None = None
         """Where `ledger` keeps its fold of all that this command sees."""
-        self._located = -1
+        self._located: dict[str, int] = {}
         try:
             self.catch_up()
         except BaseException:
-            self.index.close()
+            self._database.close()
             raise
 
     def catch_up(self) -> None:
         """See all that has been recorded by now. The transaction must be empty."""
         with staging.locked(self.root, fcntl.LOCK_SH):
-            indexing.catch_up(self.index, Reader(self.root))
-            tips = self.index.rows("SELECT id FROM files WHERE tip = 1 ORDER BY id")
-            self.parents = [identity for (identity,) in tips]
-            self.horizon = self.index.value("SELECT max(number) FROM entries") or 0
+            indexing.catch_up(self._database, Reader(self.root))
+            self.parents = indexing.tips_of(self._database)
+            self.horizon = self._database.value("SELECT max(number) FROM entries") or 0
             self.state = None
 
     def about(self, kind: str, subject: str, *, limit: int = -1) -> list[Entry]:
-        """The recorded entries of one kind on one subject, the latest first."""
+        """The recorded entries of one kind on one subject."""
         where = "kind = ? AND subject = ? AND number <= ?"
-        return self.index.entries(where, kind, subject, self.horizon, limit=limit)
+        return self._database.entries(where, kind, subject, self.horizon, limit=limit)
+
+    def latest(self, kind: str, subject: str) -> Entry:
+        """For a subject that is known to have such an entry."""
+        return self.about(kind, subject, limit=1)[0]
+
+    def click_of(self, sha: str | None) -> Entry | None:
+        """The last click to a sha. Before the first sha there is none."""
+        return next(iter(self.about(Kind.SHA_TRANSITION, sha or "", limit=1)), None)
 
     def every(self, kind: str, *, limit: int = -1) -> list[Entry]:
-        return self.index.entries("kind = ? AND number <= ?", kind, self.horizon, limit=limit)
+        return self._database.entries("kind = ? AND number <= ?", kind, self.horizon, limit=limit)
 
     def having(self, kind: str, field: str, value: object, *, limit: int = -1) -> list[Entry]:
-        """The entries of one kind in which a field has a value, the latest first."""
+        """The entries of one kind in which a field has a value."""
         where = f"kind = ? AND json_extract(fields, '$.{field}') = ?"
-        return self.index.entries(where, kind, value, limit=limit)
+        return self._database.entries(where, kind, value, limit=limit)
+
+    def mentioning(self, kind: str, identity: str) -> list[Entry]:
+        """The entries of one kind that have an id in any field."""
+        return self._database.entries("kind = ? AND instr(fields, ?)", kind, identity)
+
+    def numbered(self, number: int) -> Entry:
+        return self._database.entries("number = ?", number)[0]
+
+    def last_number(self, kind: str) -> int:
+        """That of the latest entry of a kind, or 0."""
+        return self._database.value("SELECT max(number) FROM entries WHERE kind = ?", kind) or 0
+
+    def count_subjects(self, kind: str) -> int:
+        query = "SELECT count(DISTINCT subject) FROM entries WHERE kind = ?"
+        return int(self._database.value(query, kind))
 
     def changing_the_state(self, after: int) -> list[Entry]:
         """Most entries are contacts, hatches and graves, which cannot."""
@@ -66,7 +106,50 @@ class Store(Transaction):
             " OR kind = 'death' AND subject IS NULL"
             " OR kind = 'delta' AND fields NOT LIKE '%\"unstable\":null%')"
         )
-        return self.index.entries(where, after, self.horizon)
+        return self._database.entries(where, after, self.horizon)
+
+    def contacts_of_bundle(self, bundle: str) -> list[Entry]:
+        """Whichever candidates carried it."""
+        where = """kind = 'contact' AND json_extract(fields, '$.candidate') IN (
+            SELECT subject FROM entries
+            WHERE kind = 'hatch' AND json_extract(fields, '$.bundle') = ?
+        )"""
+        return self._database.entries(where, bundle)
+
+    def ad_hoc_contacts(self) -> list[Entry]:
+        return self._database.entries("kind = 'contact' AND json_array_length(fields, '$.ad_hoc')")
+
+    def has_clicked(self, bundle: str) -> bool:
+        """A click that rests on something set aside does not count."""
+        query = """
+            SELECT 1 FROM entries WHERE kind = 'sha_transition' AND instr(fields, ?)
+            AND NOT instr(fields, '"unproven":true')
+        """
+        return bool(self._database.value(query, bundle))
+
+    def still_buried(self) -> dict[str, int]:
+        """By bundle, the number of its last burial, unless it has clicked since."""
+        burials = """
+            SELECT json_extract(hatch.fields, '$.bundle'), max(death.number) FROM entries death
+            JOIN entries hatch ON hatch.kind = 'hatch' AND hatch.subject = death.subject
+            WHERE death.kind = 'death' GROUP BY 1
+        """
+        clicks = """
+            SELECT json_extract(fields, '$.bundle'), max(number)
+            FROM entries WHERE kind = 'sha_transition' GROUP BY 1
+        """
+        buried = self._database.rows(burials)
+        clicked = dict(self._database.rows(clicks)) if buried else {}
+        return {bundle: number for bundle, number in buried if number > clicked.get(bundle, 0)}
+
+    def deltas_behind(self, grave: Entry, cites: str | None) -> list[Json]:
+        """The first few of a claim that led to a burial. Those of an ad-hoc press did not."""
+        where = """kind = 'delta' AND subject = ? AND number < ? AND (
+            json_extract(fields, '$.first[0].scenario') IS NULL
+            OR json_extract(fields, '$.first[0].scenario') IN (SELECT id FROM scenarios)
+        ) AND json_extract(fields, '$.cites') IS ?"""
+        entries = self._database.entries(where, grave["candidate"], grave.number, cites, limit=1)
+        return entries[0]["first"] if entries else []
 
     def residue_met(self) -> list[tuple[str, bytes, str]]:
         """The id, encoded fields and time of each entry of residue, the latest first."""
@@ -75,29 +158,64 @@ class Store(Transaction):
             "SELECT subject, CAST(fields AS BLOB), time FROM entries CROSS JOIN files ON id = file"
             " WHERE +kind = 'residue' AND number <= ? ORDER BY number DESC"
         )
-        return self.index.rows(query, self.horizon)
+        return self._database.rows(query, self.horizon)
 
     def minted(self, ids: Sequence[str] | None = None) -> list[tuple[str, bytes, str]]:
         """The id and setup of all scenarios, or of some, with the numbers of their mints."""
         query = "SELECT id, setup, mints FROM scenarios"
         if ids is None:
-            return self.index.rows(f"{query} ORDER BY id")
-        return self.index.rows_for(f"{query} WHERE id IN", ids)
+            return self._database.rows(f"{query} ORDER BY id")
+        return self._database.rows_for(f"{query} WHERE id IN", ids)
 
-    def packs_holding(self, traces: Sequence[str]) -> dict[str, str]:
-        """By trace, for those that are recorded."""
-        if self._located != self.horizon:
-            indexing.locate_traces(self.index, self)
-            self._located = self.horizon
-        query = "SELECT id, unpacked.pack FROM traces JOIN unpacked ON unpacked.rowid = traces.pack"
-        return dict(self.index.rows_for(f"{query} WHERE id IN", traces))
+    def scenario_ids(self) -> list[str]:
+        return self._database.column("SELECT id FROM scenarios")
+
+    def count_scenarios(self) -> int:
+        return int(self._database.value("SELECT count(*) FROM scenarios"))
+
+    def count_by_mints(self) -> list[tuple[str, int]]:
+        """Numbers of mints, as `minted` gives them, and how many scenarios have just those."""
+        return self._database.rows("SELECT mints, count(*) FROM scenarios GROUP BY 1")
+
+    def commands(self) -> dict[str, str]:
+        """By ledger file, the command that wrote it."""
+        return dict(self._database.rows("SELECT id, command FROM files"))
+
+    def ancestry(self) -> dict[str, list[str]]:
+        """The parents of each ledger file. They come before it."""
+        files = self._database.rows("SELECT id, parents FROM files ORDER BY depth")
+        return {identity: parents.split() for identity, parents in files}
+
+    def seats(self) -> list[str]:
+        return self._database.column("SELECT DISTINCT seat FROM files")
+
+    def ids_starting(self, kind: str, digits: str, limit: int) -> list[str]:
+        """In order. If they do not all fit, the last is still the last of all."""
+        if kind in ("trace", "delta"):
+            self._locate(f"{kind}s")
+        query, bounds = f"{_IDS[kind]} BETWEEN ? AND ? ORDER BY 1", (digits, digits + "g")
+        ids = self._database.column(f"{query} LIMIT ?", *bounds, limit)
+        if len(ids) == limit:
+            ids[-1:] = self._database.column(f"{query} DESC LIMIT 1", *bounds)
+        return ids
+
+    def packs_holding(self, ids: Sequence[str], of: str = "traces") -> dict[str, str]:
+        """By id, for those `traces` or `deltas` that are recorded."""
+        self._locate(of)
+        query = f"SELECT id, unpacked.pack FROM {of} JOIN unpacked ON unpacked.rowid = {of}.pack"
+        return dict(self._database.rows_for(f"{query} WHERE id IN", ids))
+
+    def _locate(self, table: str) -> None:
+        if self._located.get(table) != self.horizon:
+            indexing.locate(table, self._database, self)
+            self._located[table] = self.horizon
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
-        self.index.close()
+        self._database.close()
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from physics.data.encoding import Json
 from physics.data.errors import Refusal
 from physics.data.ids import hash_value, short
 from physics.data.results import Status
-from physics.data.state import Kind, State
+from physics.data.state import State
 from physics.data.words import count, cut, printable, visible
 from physics.inputs.changes import Folder
 from physics.inputs.load import load_bundle
@@ -92,7 +92,7 @@ def _fill(sections: Iterable[_Section], room: int) -> None:
 
 def _head(now: Status, working: Folder, store: Store) -> str:
     head = "No sha yet"
-    for click in store.about(Kind.SHA_TRANSITION, now.head or "", limit=1):
+    if click := store.click_of(now.head):
         head = f"Head {short(click['sha'])}  {_line(click.fields.get('message', ''), 80)}".rstrip()
     place = "the project" if working.is_a_project else f"{_line(working.name, 30)}/"
     stands = f"{count(now.scenarios, 'scenario')}. The working bundle, {place}, is {now.working}."

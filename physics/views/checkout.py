@@ -58,9 +58,8 @@ def _restore_project(snapshot: Snapshot, folder: Path, store: Store) -> None:
 
 def _require_kept(present: Snapshot, wanted: Snapshot, folder: Path, store: Store) -> None:
     tree = hash_value("object", plain(listing(present)))
-    where = "kind = ? AND json_extract(fields, '$.tree') = ?"
     at_risk = any(wanted.get(path) != content for path, content in present.items())
-    if at_risk and not store.index.entries(where, Kind.HATCH, tree, limit=1):
+    if at_risk and not store.having(Kind.HATCH, "tree", tree, limit=1):
         raise Refusal(
             f"{folder} holds work that was never hatched, and a checkout would overwrite it.",
             *("Keep it first with `", Command("hatch"), "` or `", Command("press")),

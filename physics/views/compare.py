@@ -26,7 +26,7 @@ def compare(a: Candidate, b: Candidate, store: Store, *, limit: int | None, diff
     """What differs in their files, their claims and their traces. Each list stops at `limit`."""
     trees = store.tree(a.tree), store.tree(b.tree)
     files, claims = _changes(*trees), _changes(*_terms(a, b, store))
-    scenarios = [identity for (identity,) in store.index.rows("SELECT id FROM scenarios")]
+    scenarios = store.scenario_ids()
     first, second = (last_traces(each.bundle.id, scenarios, store) for each in (a, b))
     both = first.keys() & second.keys()
     changed = sorted(scenario for scenario in both if first[scenario] != second[scenario])

@@ -6,25 +6,15 @@ from physics.data.bundle import Bundle
 from physics.data.encoding import encode
 from physics.data.ids import UNKNOWN
 from physics.data.scenario import Frame
-from physics.data.state import Entry, Kind
 from physics.data.suite import SUITE, Results
 from physics.storage.store import Store
 from physics.trace import Traces
-
-_CARRIED_IT = """json_extract(fields, '$.candidate') IN (
-    SELECT subject FROM entries WHERE kind = 'hatch' AND json_extract(fields, '$.bundle') = ?
-)"""
-
-
-def entries_of(kind: Kind, bundle: str, store: Store) -> list[Entry]:
-    """The latest first."""
-    return store.index.entries(f"kind = ? AND {_CARRIED_IT}", kind, bundle)
 
 
 def last_traces(bundle: str, subjects: Collection[str], store: Store) -> dict[str, str]:
     """The trace that a bundle last gave on each of some subjects, where it has met them."""
     traces: dict[str, str] = {}
-    for table in dict.fromkeys(entry["table"] for entry in entries_of(Kind.CONTACT, bundle, store)):
+    for table in dict.fromkeys(entry["table"] for entry in store.contacts_of_bundle(bundle)):
         if len(traces) == len(subjects):
             break
         rows = store.table(table)

@@ -8,7 +8,7 @@ from physics import graveyard
 from physics.data.candidate import Candidate
 from physics.data.delta import Departure
 from physics.data.encoding import Json
-from physics.data.state import Entry, Kind
+from physics.data.state import Entry
 from physics.hatch import hatched
 from physics.storage import layout
 from physics.storage.store import Store
@@ -20,26 +20,12 @@ GRAVES_OF_A_CAUSE = 3
 MOST_CAUSES = 20
 """Ranking a grave takes its diff, so only the latest few of the commonest causes are ranked."""
 
-_LAST_BURIALS = """
-    SELECT json_extract(hatch.fields, '$.bundle'), max(death.number)
-    FROM entries death JOIN entries hatch ON hatch.kind = 'hatch' AND hatch.subject = death.subject
-    WHERE death.kind = 'death' GROUP BY 1
-"""
-_LAST_CLICKS = """
-    SELECT json_extract(fields, '$.bundle'), max(number)
-    FROM entries WHERE kind = 'sha_transition' GROUP BY 1
-"""
-_NOT_AD_HOC = """(
-    json_extract(fields, '$.first[0].scenario') IS NULL
-    OR json_extract(fields, '$.first[0].scenario') IN (SELECT id FROM scenarios)
-)"""
-
 
 def burials(candidates: Sequence[Candidate], store: Store) -> dict[str, Json]:
     """By candidate, the grave that holds its bundle already, under any parent and any message."""
-    buried = _still_buried(store)
+    buried = store.still_buried()
     return {
-        candidate.id: _cause(_entry(buried[candidate.bundle.id], store), store)
+        candidate.id: _cause(store.numbered(buried[candidate.bundle.id]), store)
         for candidate in candidates
         if candidate.bundle.id in buried
     }
@@ -52,7 +38,7 @@ def instructive(claims: Collection[str], store: Store) -> list[Json]:
     cause, the smallest diff shows the fault best. A body that never loaded teaches least, and a
     grave that none of `claims` objected to teaches nothing.
     """
-    buried, standing = set(_still_buried(store).values()), {None, *claims}
+    buried, standing = set(store.still_buried().values()), {None, *claims}
     graves = [
         grave
         for grave in graveyard.graves(store)
@@ -71,21 +57,7 @@ def instructive(claims: Collection[str], store: Store) -> list[Json]:
     return sorted(mixed, key=_never_loaded)
 
 
-def _still_buried(store: Store) -> dict[str, int]:
-    """By bundle, the number of its last burial, unless it has clicked since."""
-    buried = dict(store.index.rows(_LAST_BURIALS))
-    clicked = dict(store.index.rows(_LAST_CLICKS)) if buried else {}
-    return {bundle: number for bundle, number in buried.items() if number > clicked.get(bundle, 0)}
-
-
-def _entry(number: int, store: Store) -> Entry:
-    return store.index.entries("number = ?", number)[0]
-
-
 def _cause(grave: Entry, store: Store) -> Json:
-    where = f"kind = ? AND subject = ? AND number < ? AND {_NOT_AD_HOC}"
-    where += " AND json_extract(fields, '$.cites') IS ?"
-    about = Kind.DELTA, grave["candidate"], grave.number
     return {
         "candidate": grave["candidate"],
         "path": layout.grave_path(grave["candidate"], grave["page"]),
@@ -94,8 +66,7 @@ def _cause(grave: Entry, store: Store) -> Json:
         "deltas": [
             delta
             for cites in grave["cites"][:CAUSES_SHOWN]
-            for entry in store.index.entries(where, *about, cites, limit=1)
-            for delta in entry["first"][:1]
+            for delta in store.deltas_behind(grave, cites)[:1]
         ],
     }
 

@@ -108,5 +108,4 @@ def _named(uncitable: Sequence[Json], names: Names) -> Iterator[str]:
 
 def _minted(failing: Sequence[Json], store: Store) -> list[str]:
     by_scenario = {Frame.from_json(i).ids([encode(i["setup"])])[0]: i["id"] for i in failing}
-    rows = store.index.rows_for("SELECT id FROM scenarios WHERE id IN", list(by_scenario))
-    return [by_scenario[scenario] for (scenario,) in rows]
+    return [by_scenario[scenario] for scenario, _, _ in store.minted(list(by_scenario))]

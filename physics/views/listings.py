@@ -62,11 +62,8 @@ def place_of(entry: Entry) -> tuple[int, str, str, int]:
 
 def by_file(entries: Sequence[Entry], store: Store) -> list[Logged]:
     """What `log` gave, as a graph."""
-    files = store.index.rows("SELECT id, command, parents FROM files ORDER BY depth")
-    commands = {identity: command for identity, command, _ in files}
-    parents = lanes.among(
-        {entry.file for entry in entries}, {identity: its.split() for identity, _, its in files}
-    )
+    commands = store.commands()
+    parents = lanes.among({entry.file for entry in entries}, store.ancestry())
     return [
         Logged(identity, commands[identity], parents[identity], list(its))
         for identity, its in groupby(entries, lambda entry: entry.file)

@@ -14,25 +14,14 @@ from physics.data.state import Kind, State
 from physics.hatch import hatched
 from physics.scenarios import frozen
 from physics.storage import indexing
-from physics.storage.store import Store
+from physics.storage.store import INDEXED, Store
 
 HEAD = "head"
 MOST_OFFERED = 50
-"""Ids of one kind that a shell is offered."""
+"""Ids of one kind that a shell is offered. The last of all is one, or it would complete too far."""
 
 _STORED_PATH = re.compile(r"(?:.*/)?([0-9a-f]{6,64})(?:-[0-9a-f]+|…)?\.(?:yaml|jsonl)").fullmatch
-_ENTRIES = "SELECT DISTINCT subject FROM entries WHERE kind = '{}' AND subject"
-_QUERIES = {
-    "sha": _ENTRIES.format(Kind.SHA_TRANSITION),
-    "candidate": _ENTRIES.format(Kind.HATCH),
-    "residue": _ENTRIES.format(Kind.RESIDUE),
-    "play": _ENTRIES.format(Kind.PLAY),
-    "scenario": "SELECT id FROM scenarios WHERE id",
-    "delta": "SELECT id FROM deltas WHERE id",
-    "trace": "SELECT id FROM traces WHERE id",
-    "ledger": "SELECT id FROM files WHERE id",
-}
-KINDS = (*_QUERIES, "object", "setup")
+KINDS = (*INDEXED, "object", "setup")
 _WHERE_LISTED: dict[str, str | Command] = {
     "scenario": "ls scenarios/",
     "residue": Command("residue"),
@@ -73,11 +62,11 @@ def resolve(prefix: str, kinds: Sequence[str], store: Store, state: State) -> tu
 def completions(prefix: str, kinds: Sequence[str], store: Store, state: State) -> list[str]:
     """Words that start so. A kind is one of `KINDS`, `id` for any, `claim`, `seat` or `kind`."""
     words: list[str] = []
-    for kind in {*kinds, *(_QUERIES if "id" in kinds else ())} - {"id"}:
+    for kind in {*kinds, *(INDEXED if "id" in kinds else ())} - {"id"}:
         if kind == "claim":
             words += [*(term.label for term in state.claims), *BUILT_IN]
         elif kind == "seat":
-            words += [seat for (seat,) in store.index.rows("SELECT DISTINCT seat FROM files")]
+            words += store.seats()
         elif kind == "kind":
             words += Kind
         else:
@@ -92,32 +81,22 @@ def _ids(kind: str, digits: str, store: Store, limit: int = 8) -> list[str]:
         folders = [name for name in store.names("stores/objects") if name.startswith(digits[:2])]
         names = (name for folder in folders for name in store.names(f"stores/objects/{folder}"))
         return [name for name in names if name.startswith(digits)]
-    if kind == "trace":
-        indexing.locate_traces(store.index, store)
-    elif kind == "delta":
-        indexing.locate_deltas(store.index, store)
-    query = f"{_QUERIES[kind]} BETWEEN ? AND ?"
-    rows = store.index.rows(f"{query} ORDER BY 1 LIMIT ?", digits, digits + "g", limit)
-    if len(rows) == limit:  # with the last one, a shell cannot take what these share for certain
-        rows[-1:] = store.index.rows(f"{query} ORDER BY 1 DESC LIMIT 1", digits, digits + "g")
-    return [identity for (identity,) in rows]
+    return store.ids_starting(kind, digits, limit)
 
 
 def candidate_for(prefix: str, store: Store, state: State) -> Candidate:
     """A candidate; or, for a sha, the candidate that last clicked to it."""
     kind, identity = resolve(prefix, ["candidate", "sha"], store, state)
     if kind == "sha":
-        identity = store.about(Kind.SHA_TRANSITION, identity, limit=1)[0]["candidate"]
+        identity = store.latest(Kind.SHA_TRANSITION, identity)["candidate"]
     return hatched(identity, store=store)
 
 
 def delta_for(identity: str, store: Store) -> tuple[Delta, list[str]]:
     """A delta, and the candidates that it was seen on, the latest first."""
-    indexing.locate_deltas(store.index, store)
-    query = "SELECT unpacked.pack FROM deltas JOIN unpacked ON unpacked.rowid = deltas.pack"
-    pack = store.index.value(f"{query} WHERE id = ?", identity)
+    pack = store.packs_holding([identity], "deltas")[identity]
     delta = next(Delta.from_json(decode(x)) for x in store.pack(pack) if identity.encode() in x)
-    entries = store.index.entries("kind = ? AND instr(fields, ?)", Kind.DELTA, pack)
+    entries = store.mentioning(Kind.DELTA, pack)
     return delta, list(dict.fromkeys(entry["candidate"] for entry in entries))
 
 
@@ -133,8 +112,7 @@ def subject_for(identity: str, store: Store) -> Scenario:
 def ad_hoc_setups(store: Store, *, until: str = "") -> dict[str, Scenario]:
     """The setups that were pressed from files, each with the tags of its latest press."""
     found: dict[str, Scenario] = {}
-    where = "kind = ? AND json_array_length(fields, '$.ad_hoc')"
-    for entry in store.index.entries(where, Kind.CONTACT):
+    for entry in store.ad_hoc_contacts():
         for group in entry["ad_hoc"]:
             frame, labels = Frame.from_json(group), (Label(tags=tuple(group["tags"])),)
             for identity, setup in indexing.setups_of(group, store).items():

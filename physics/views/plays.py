@@ -10,7 +10,7 @@ from physics.views import lookup
 
 def entry_for(prefix: str, store: Store, state: State) -> Entry:
     _, identity = lookup.resolve(prefix, ["play"], store, state)
-    return store.about(Kind.PLAY, identity, limit=1)[0]
+    return store.latest(Kind.PLAY, identity)
 
 
 def steps_of(entry: Entry, store: Store) -> list[Step]:

@@ -47,7 +47,7 @@ def show(name: str, store: Store, state: State, *, scenario: str | None = None) 
 def _about(kind: str, identity: str, store: Store, state: State) -> Json:
     match kind:
         case "sha":
-            click = store.about(Kind.SHA_TRANSITION, identity, limit=1)[0]
+            click = store.latest(Kind.SHA_TRANSITION, identity)
             facts = {key: click[key] for key in ("parent", "candidate", "scenarios")}
             about = _candidate(click["candidate"], store)
             del about["deltas"], about["grave"], about["sha"]
@@ -83,9 +83,8 @@ def _about(kind: str, identity: str, store: Store, state: State) -> Json:
 
 def _candidate(identity: str, store: Store) -> Json:
     candidate = hatched(identity, store=store)
-    hatch = store.about(Kind.HATCH, identity, limit=1)[0]
-    where = "kind = ? AND json_extract(fields, '$.candidate') = ?"
-    clicks = store.index.entries(where, Kind.SHA_TRANSITION, identity, limit=1)
+    hatch = store.latest(Kind.HATCH, identity)
+    clicks = store.having(Kind.SHA_TRANSITION, "candidate", identity, limit=1)
     graves = store.about(Kind.DEATH, identity, limit=1)
     latest: dict[str | None, Entry] = {}
     for entry in store.about(Kind.DELTA, identity):

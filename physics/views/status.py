@@ -10,15 +10,9 @@ from physics.inputs.changes import Folder
 from physics.inputs.load import bundle_place, load_bundle
 from physics.storage.store import Store
 
-_CLICKS_OF_A_BUNDLE = """
-    SELECT 1 FROM entries WHERE kind = 'sha_transition' AND instr(fields, ?)
-    AND NOT instr(fields, '"unproven":true')
-"""
-
 
 def status(working: Folder, store: Store, state: State) -> Status:
-    distinct = "SELECT count(DISTINCT subject) FROM entries WHERE kind = ?"
-    scenarios = store.index.value("SELECT count(*) FROM scenarios")
+    scenarios = store.count_scenarios()
     standing, problem, step = _standing(working, scenarios, store, state)
     if not scenarios and not problem:
         starter = (store.root / "setups.jsonl").exists()
@@ -26,8 +20,8 @@ def status(working: Folder, store: Store, state: State) -> Status:
     return Status(
         head=state.head,
         scenarios=scenarios,
-        graves=store.index.value(distinct, Kind.DEATH),
-        residue=store.index.value(distinct, Kind.RESIDUE),
+        graves=store.count_subjects(Kind.DEATH),
+        residue=store.count_subjects(Kind.RESIDUE),
         claims=sorted({term.label for term in state.claims}),
         working=standing,
         problem=problem,
@@ -43,18 +37,17 @@ def _standing(
     except Refusal as refusal:
         return "invalid", str(refusal), "mend the bundle, then: physics click"
     candidate = Candidate(bundle, state.head, "", bundle_place(store.root, index=store.index))
-    head = next(iter(store.about(Kind.SHA_TRANSITION, state.head or "", limit=1)), None)
+    head, last_mint = store.click_of(state.head), store.last_number(Kind.MINT)
     is_head = head is not None and head["bundle"] == bundle.id
-    if head and is_head and not unmet(candidate, state.live):
-        last_mint = store.index.value("SELECT max(number) FROM entries WHERE kind = 'mint'") or 0
-        if head["scenarios"] == scenarios and last_mint < head.number:
-            edited = "the project" if bundle.project else f"{working.name}/"
-            return "clicked", None, f"edit {edited}, then: physics click"
+    is_current = head and head["scenarios"] == scenarios and head.number > last_mint
+    if is_head and is_current and not unmet(candidate, state.live):
+        edited = "the project" if bundle.project else f"{working.name}/"
+        return "clicked", None, f"edit {edited}, then: physics click"
     for dead in (candidate.id, *([head["candidate"]] if head and is_head else [])):
         if store.about(Kind.DEATH, dead, limit=1):
             return "buried", None, f"physics show {short(dead)}"
     if is_head:
         return "behind", None, "physics click"
-    if store.index.value(_CLICKS_OF_A_BUNDLE, bundle.id):
+    if store.has_clicked(bundle.id):
         return "older", None, "physics checkout head"
     return "changed", None, "physics click"

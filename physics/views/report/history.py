@@ -87,7 +87,7 @@ def growth(record: Record) -> list[Json]:
     )
     positions = {entry.number: position for position, entry in enumerate(ordered)}
     first_minted = Counter[int]()
-    for mints, size in record.store.index.rows("SELECT mints, count(*) FROM scenarios GROUP BY 1"):
+    for mints, size in record.store.count_by_mints():
         if known := [number for number in map(int, mints.split()) if number in positions]:
             first_minted[min(known, key=positions.__getitem__)] += size
 
@@ -117,7 +117,7 @@ def growth(record: Record) -> list[Json]:
 
 def ledger(record: Record) -> list[Json]:
     """Each command with its entries, the newest first."""
-    commands = dict(record.store.index.rows("SELECT id, command FROM files"))
+    commands = record.store.commands()
     files = []
     for identity, group in groupby(reversed(record.new), lambda entry: entry.file):
         entries = list(group)
