@@ -13,7 +13,7 @@ from physics.data.scenario import Frame, Label, Scenario
 from physics.data.state import Entry, Kind
 from physics.data.words import nearest
 from physics.storage import layout, pages, staging
-from physics.storage.reader import Reader
+from physics.storage.reader import StoreReader
 from physics.storage.store import Store
 
 
@@ -81,7 +81,7 @@ def page(scenario: Scenario) -> bytes:
     return pages.render({**frame, "setup": decode(scenario.setup)})
 
 
-def damage_in(scenarios: Iterable[Scenario], reader: Reader) -> Iterator[Damage]:
+def damage_in(scenarios: Iterable[Scenario], reader: StoreReader) -> Iterator[Damage]:
     for scenario in scenarios:
         path = layout.scenario_path(scenario.id)
         try:

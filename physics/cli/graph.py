@@ -6,7 +6,7 @@ from physics.cli.terminal import Styled
 from physics.data.ids import short
 from physics.data.state import Entry, Kind
 from physics.views import lanes
-from physics.views.lines import Name, one_line, summary
+from physics.views.lines import Link, one_line, summary
 from physics.views.listings import Logged, time_of
 
 _KIND_STYLES = {"sha_transition": "green", "death": "red", "delta": "red", "contact": "dim"}
@@ -39,7 +39,7 @@ def _heading(file: Logged) -> Styled:
 
 def _entry(entry: Entry) -> Styled:
     parts = (
-        (one_line(part.text), _NAME_STYLES[part.of]) if isinstance(part, Name) else (part, "")
+        (one_line(part.text), _NAME_STYLES[part.of]) if isinstance(part, Link) else (part, "")
         for part in summary(entry.kind, entry.fields)
     )
     return [(f"{entry.kind:{_KIND_WIDTH}}  ", _KIND_STYLES.get(entry.kind, "")), *parts]

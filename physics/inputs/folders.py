@@ -12,7 +12,7 @@ from physics.data.errors import Refusal
 from physics.data.ids import hash_bytes
 from physics.sandbox.folders import write_file
 from physics.storage.layout import is_litter
-from physics.storage.reader import Reader
+from physics.storage.reader import StoreReader
 
 PAGES = ("bundle.yaml", "names.yaml", "claims.yaml")
 PARTS = (*PAGES, "derive", "body")
@@ -124,6 +124,6 @@ def write_folder(folder: Path, snapshot: Snapshot) -> None:
         write_file(folder, path, content.data, executable=content.executable, link=content.link)
 
 
-def stored_snapshot(tree: str, reader: Reader) -> Snapshot:
+def stored_snapshot(tree: str, reader: StoreReader) -> Snapshot:
     files = reader.tree(tree)
     return {path: Content(reader.object(f.id), f.executable, f.link) for path, f in files.items()}

@@ -25,7 +25,7 @@ RIVAL_SHARE = 0.15
 
 
 @dataclass(frozen=True)
-class Choice:
+class Meaning:
     meant: tuple[str, ...] = ()
     nearest: tuple[str, ...] = ()
     support: float = 0
@@ -51,21 +51,21 @@ class Chooser:
                 cache.keep(key, matcher, index)
         self._matcher = matcher
 
-    def choose(self, passage: str) -> Choice:
+    def choose(self, passage: str) -> Meaning:
         """An example always means its intent, or all those that list it."""
         words = " ".join(words_of(passage))
         if listing := self._by_words.get(words or passage.strip()):
-            return Choice(tuple(listing), support=inf, is_clear=True)
+            return Meaning(tuple(listing), support=inf, is_clear=True)
         if not words:
-            return Choice()
+            return Meaning()
         embedding = self._encoder.embed(passage) if self._encoder else None
         support = self._matcher.support(passage, embedding)
         ranked = np.argsort(-support, kind="stable")[:NEAREST]
         names, (best, *rivals) = tuple(self._names[n] for n in ranked), support[ranked].tolist()
         if best < self._matcher.bar:
-            return Choice(nearest=names, support=best)
+            return Meaning(nearest=names, support=best)
         is_clear = max(rivals, default=0) < RIVAL_SHARE * best
-        return Choice(names[:1], support=best, is_clear=is_clear)
+        return Meaning(names[:1], support=best, is_clear=is_clear)
 
     @cached_property
     def _by_words(self) -> dict[str, list[str]]:

@@ -57,7 +57,7 @@ class Matcher:
         embeddings: Sequence[Embedding] | None,
         testable: Sequence[int],
     ) -> Self:
-        """`testable` are the examples that can be held out, each in turn, to set the bar."""
+        """`testable` are the examples that can be held out, one at a time, to set the bar."""
         numbers = np.array(labels, np.int32)
         matrix = None if embeddings is None else np.array(embeddings, np.float32)
         matcher = cls(numbers, Spelling.of(examples, numbers), matrix, UNCALIBRATED)

@@ -22,7 +22,7 @@ _BETWEEN_CUE_AND_VALUE = regex.compile(r"[\s:=#]*(?:(?:the|an?|my|is|of)\s+)*", 
 def fill(slots: Mapping[str, Json], text: str) -> dict[str, Mention]:
     """The first mention that fits each slot. A slot that nothing fits is left out."""
     filled: dict[str, Mention] = {}
-    for name in sorted(slots, key=lambda name: (*_turn(slots[name]), name)):
+    for name in sorted(slots, key=lambda name: (*_precedence(slots[name]), name)):
         slot = slots[name]
         for mention in _mentions(name, slot, text):
             if not mention.overlaps(filled.values()) and _is_cued(mention, slot, text):
@@ -35,7 +35,7 @@ def _kind(slot: Json) -> str:
     return str(slot.get("type") or ("values" if "values" in slot else "pattern"))
 
 
-def _turn(slot: Json) -> tuple[bool, int]:
+def _precedence(slot: Json) -> tuple[bool, int]:
     return "after" not in slot, _KINDS.index(_kind(slot))
 
 

@@ -27,7 +27,7 @@ def run_fork_server(requests: socket.socket, folder: str, roles: Mapping[str, Ro
     with suppress(OSError):
         requests.sendall(encode(powers.unenforced) + b"\n")
         while received := socket.recv_fds(requests, 1, len(Descriptors._fields))[1]:
-            supervisors.add(_fork(_keep, requests, Descriptors(*received), roles, powers))
+            supervisors.add(_fork(_supervise, requests, Descriptors(*received), roles, powers))
             for descriptor in received:
                 os.close(descriptor)
             while supervisors and (ended := os.waitpid(-1, os.WNOHANG)[0]):
@@ -56,7 +56,7 @@ def _fork(life: Callable[..., None], *arguments: object) -> int:
         os._exit(1)
 
 
-def _keep(
+def _supervise(
     requests: socket.socket, descriptors: Descriptors, roles: Mapping[str, Role], powers: Powers
 ) -> None:
     """Outlive the worker and all that it starts, and end them when the control socket closes."""

@@ -7,23 +7,23 @@ from typing import TypeAlias
 from physics.data.state import Entry, Kind
 from physics.storage.ledger_files import LedgerFile, in_order
 
-Line: TypeAlias = tuple[str, int]
+Position: TypeAlias = tuple[str, int]
 """A ledger file, and a line of it."""
 
 WHOLE = 0
 """The line that stands for all of a file."""
 
 
-def lines_in(entries: Iterable[Entry]) -> set[Line]:
+def lines_in(entries: Iterable[Entry]) -> set[Position]:
     """What these entries set aside."""
     asides = [entry for entry in entries if entry.kind == Kind.SET_ASIDE]
     files = {(file, WHOLE) for entry in asides for file in entry["files"]}
     return files | {(each["file"], each["line"]) for entry in asides for each in entry["lines"]}
 
 
-def set_aside_in(records: Mapping[str, LedgerFile]) -> set[Line]:
-    aside: set[Line] = set()
-    for record in reversed(in_order(records)):  # an entry that does so can be set aside in turn
+def set_aside_in(records: Mapping[str, LedgerFile]) -> set[Position]:
+    aside: set[Position] = set()
+    for record in reversed(in_order(records)):  # an entry that does so can itself be set aside
         aside |= lines_in(_less(aside, record))
     return aside
 
@@ -40,8 +40,8 @@ def counted(
     blank = {f: LedgerFile(f, [], "", "", "", []) for f in unreadable if (f, WHOLE) in aside}
     missing = {file for file, line in aside if line == WHOLE} - records.keys() - blank.keys()
     kept: dict[str, LedgerFile] = {}
-    rests_on: dict[str, set[Line]] = {}
-    knows_of: dict[str, set[Line]] = {}
+    rests_on: dict[str, set[Position]] = {}
+    knows_of: dict[str, set[Position]] = {}
     for record in in_order({**records, **blank}):
         entries, near = _less(aside, record), {record.id, *record.parents}
         rests, knows = {line for line in aside if line[0] in near}, lines_in(entries)
@@ -54,7 +54,7 @@ def counted(
     return kept
 
 
-def _less(aside: set[Line], record: LedgerFile) -> list[Entry]:
+def _less(aside: set[Position], record: LedgerFile) -> list[Entry]:
     return [e for e in record.entries if aside.isdisjoint([(e.file, WHOLE), (e.file, e.line)])]
 
 

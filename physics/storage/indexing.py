@@ -12,7 +12,7 @@ from physics.storage import asides, layout
 from physics.storage.database import Database
 from physics.storage.index import Index
 from physics.storage.ledger_files import LedgerFile, in_order
-from physics.storage.reader import Reader
+from physics.storage.reader import StoreReader
 
 _FROM_THE_LEDGER = ("files", "entries", "scenarios", "traces", "deltas", "unpacked", "memos")
 _SUBJECTS = {
@@ -28,7 +28,7 @@ _PACKED: dict[str, tuple[list[Kind], str, Callable[[list[bytes]], list[str]]]] =
 """The entries that name such packs, the field in which they do, and the ids of a pack's lines."""
 
 
-def catch_up(database: Database, reader: Reader) -> None:
+def catch_up(database: Database, reader: StoreReader) -> None:
     """Index the ledger files that are new. If one has gone, as on another branch, start again."""
     present = reader.ledger_ids()
     if present == _indexed(database):
@@ -48,7 +48,7 @@ def catch_up(database: Database, reader: Reader) -> None:
             _add(connection, reader, record)
 
 
-def _read(ids: set[str], reader: Reader) -> tuple[dict[str, LedgerFile], dict[str, Damage]]:
+def _read(ids: set[str], reader: StoreReader) -> tuple[dict[str, LedgerFile], dict[str, Damage]]:
     records, damage = {}, {}
     for identity in sorted(ids):
         try:
@@ -77,7 +77,7 @@ def _indexed(database: Database) -> set[str]:
     return set((database.value("SELECT group_concat(id, ' ') FROM files") or "").split())
 
 
-def _add(connection: sqlite3.Connection, reader: Reader, record: LedgerFile) -> None:
+def _add(connection: sqlite3.Connection, reader: StoreReader, record: LedgerFile) -> None:
     depth = 0
     for parent in record.parents:
         row = connection.execute("SELECT depth FROM files WHERE id = ?", [parent]).fetchone()
@@ -113,13 +113,13 @@ def subject_of(entry: Entry) -> str | None:
     return str(entry[_SUBJECTS.get(Kind(entry.kind), "candidate")])
 
 
-def setups_of(fields: Mapping[str, list[str]], reader: Reader) -> dict[str, bytes]:
+def setups_of(fields: Mapping[str, list[str]], reader: StoreReader) -> dict[str, bytes]:
     """The encoded setups that a mint or an ad-hoc press names, by id."""
     setups = [setup for pack in fields["setups"] for setup in reader.pack(pack)]
     return dict(zip(Frame.from_json(fields).ids(setups), setups, strict=True))
 
 
-def locate(table: str, database: Database, reader: Reader) -> None:
+def locate(table: str, database: Database, reader: StoreReader) -> None:
     """Note which pack holds each of the `traces` or `deltas`. Few commands need to know."""
     index, (kinds, field, ids_of) = Index(database), _PACKED[table]
     for kind in kinds:

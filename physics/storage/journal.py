@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from physics.storage import disk
-from physics.storage.staging import COMMIT, Stage
+from physics.storage.staging import COMMIT, StagingFolder
 from physics.storage.transaction import Transaction
 
 
@@ -17,13 +17,13 @@ class Journal(Transaction):
 
     def __init__(self, root: Path) -> None:
         super().__init__(root, [])
-        self._saved: Stage | None = None
+        self._saved: StagingFolder | None = None
 
     def save(self, command: str, seat: str, *, without: Collection[str] = ()) -> None:
         """Replace the saved entries, add the new files, and drop the files `without`."""
         _, data = self._ledger_file(command, seat)
-        new = self._stage = self._stage or Stage(self.root)
-        saved = self._saved = self._saved or Stage(self.root)
+        new = self._stage = self._stage or StagingFolder(self.root)
+        saved = self._saved = self._saved or StagingFolder(self.root)
         disk.write(unfinished := new.place(COMMIT + ".part"), data)
         disk.sync([*map(new.place, self._staged), unfinished])
         for path in sorted(self._staged):

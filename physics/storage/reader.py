@@ -10,7 +10,7 @@ from physics.data.ids import hash_bytes, is_id
 from physics.storage import layout, ledger_files, packs, tables
 
 
-class Reader:
+class StoreReader:
     def __init__(self, root: Path) -> None:
         self.root = root
 

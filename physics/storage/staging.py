@@ -32,7 +32,7 @@ def locked(root: Path, mode: int) -> Iterator[None]:
         os.close(descriptor)
 
 
-class Stage:
+class StagingFolder:
     """One command's folder. It is locked while the command lives, which is how others know."""
 
     def __init__(self, root: Path) -> None:
@@ -78,7 +78,7 @@ class Stage:
 
 def replace(root: Path, files: Mapping[str, bytes]) -> None:
     """Put back files that the ledger already names, each in one step."""
-    stage = Stage(root)
+    stage = StagingFolder(root)
     try:
         for path, data in files.items():
             disk.write(stage.place(path), data)

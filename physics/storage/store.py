@@ -13,7 +13,7 @@ from physics.data.state import Entry, Kind, State
 from physics.storage import indexing, layout, staging
 from physics.storage.database import Database, discard
 from physics.storage.index import Index
-from physics.storage.reader import Reader
+from physics.storage.reader import StoreReader
 from physics.storage.transaction import Transaction
 
 _SUBJECTS = "SELECT DISTINCT subject FROM entries WHERE kind = '{}' AND subject"
@@ -58,7 +58,7 @@ class Store(Transaction):
     def catch_up(self) -> None:
         """See all that has been recorded by now. The transaction must be empty."""
         with staging.locked(self.root, fcntl.LOCK_SH):
-            indexing.catch_up(self._database, Reader(self.root))
+            indexing.catch_up(self._database, StoreReader(self.root))
             self.parents = indexing.tips_of(self._database)
             self.horizon = self._database.value("SELECT max(number) FROM entries") or 0
             self.state = None

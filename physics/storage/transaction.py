@@ -10,11 +10,11 @@ from physics.data.encoding import Json, encode
 from physics.data.ids import hash_bytes
 from physics.data.state import Entry
 from physics.storage import disk, layout, ledger_files, packs, tables
-from physics.storage.reader import Reader
-from physics.storage.staging import Stage
+from physics.storage.reader import StoreReader
+from physics.storage.staging import StagingFolder
 
 
-class Transaction(Reader):
+class Transaction(StoreReader):
     """The stores, and the files and entries to be added to them. Reading sees both.
 
     Nothing reaches the stores before `commit`. Any thread may add files.
@@ -25,7 +25,7 @@ class Transaction(Reader):
         self.parents = parents
         self.entries: list[Entry] = []
         self._stage_in = stage_in or root
-        self._stage: Stage | None = None
+        self._stage: StagingFolder | None = None
         self._staged: set[str] = set()
         self._lock = threading.RLock()
 
@@ -39,7 +39,7 @@ class Transaction(Reader):
         """Add a file, unless it is there and whole. Its name says what is in it."""
         with self._lock:
             if path not in self._staged and not self.holds(path, data):
-                self._stage = self._stage or Stage(self._stage_in)
+                self._stage = self._stage or StagingFolder(self._stage_in)
                 disk.write(self._stage.place(path), data)
                 self._staged.add(path)
 
@@ -79,7 +79,7 @@ class Transaction(Reader):
             return
         identity, data = self._ledger_file(command, seat)
         with self._lock:
-            self._stage = self._stage or Stage(self._stage_in)
+            self._stage = self._stage or StagingFolder(self._stage_in)
             self._stage.commit(self._staged, data)
             self.close()
         self.parents, self.entries = [identity], []

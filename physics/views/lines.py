@@ -11,14 +11,14 @@ LINE_CHARACTERS = 160
 CLAIMS_NAMED = 5
 
 
-class Name(NamedTuple):
+class Link(NamedTuple):
     """A word that leads somewhere."""
 
     of: Literal["id", "claim"]
     text: str
 
 
-Line: TypeAlias = list[str | Name]
+Line: TypeAlias = list[str | Link]
 
 
 def one_line(text: str) -> str:
@@ -41,7 +41,7 @@ def summary(kind: str, fields: Json) -> Line:
             contacts = count(fields["contacts"], "contact")
             return [candidate, f"  run {fields['attempt']}: {contacts}, {cost}"]
         case "delta":
-            cited = Name("claim", fields["cites"]) if fields["cites"] else "no claim"
+            cited = Link("claim", fields["cites"]) if fields["cites"] else "no claim"
             example: Line = [", such as ", _id(fields["first"][0]["id"])] if fields["first"] else []
             return [candidate, f"  {fields['count']:,} citing ", cited, *example]
         case "mint":
@@ -52,7 +52,7 @@ def summary(kind: str, fields: Json) -> Line:
                 *source,
             ]
         case "death" if fields["of"] == "claim":
-            return [Name("claim", fields["label"]), f": {one_line(fields['why'])}"]
+            return [Link("claim", fields["label"]), f": {one_line(fields['why'])}"]
         case "death":
             return [candidate, "  buried by ", *killers(fields["cites"])]
         case "sha_transition":
@@ -74,11 +74,11 @@ def what_went(aside: Json) -> str:
 
 
 def killers(cited: Iterable[str | None]) -> Line:
-    names: Line = [Name("claim", cites) if cites else "uncitable" for cites in cited]
+    names: Line = [Link("claim", cites) if cites else "uncitable" for cites in cited]
     listed = [part for name in names[:CLAIMS_NAMED] for part in (", ", name)][1:]
     rest = len(names) - CLAIMS_NAMED
     return [*listed, f" and {rest:,} more"] if rest > 0 else listed
 
 
-def _id(identity: str) -> Name:
-    return Name("id", short(identity))
+def _id(identity: str) -> Link:
+    return Link("id", short(identity))

@@ -14,7 +14,7 @@ from physics.data.state import Entry, Kind
 from physics.storage import asides, layout
 from physics.storage.indexing import setups_of
 from physics.storage.ledger_files import LedgerFile, in_order
-from physics.storage.reader import Reader
+from physics.storage.reader import StoreReader
 
 KEPT_PAGES = ("graveyard/", "residue/")
 """Where a page may outlive its entry, if that was set aside."""
@@ -22,7 +22,7 @@ KEPT_PAGES = ("graveyard/", "residue/")
 _Value = TypeVar("_Value")
 
 
-class Inventory(Reader):
+class Inventory(StoreReader):
     """Making one reads every stored file, noting which were named and which were damaged."""
 
     def __init__(self, root: Path, proposed: Iterable[LedgerFile] = ()) -> None:

@@ -14,13 +14,13 @@ from physics.scenarios import label_of
 from physics.stamp import Organs, stamp
 from physics.storage.indexing import setups_of
 from physics.storage.ledger_files import LedgerFile, in_order
-from physics.storage.reader import Reader
+from physics.storage.reader import StoreReader
 
 
 class Lineage:
     """Sets of ledger files are bit masks here, one bit for each file."""
 
-    def __init__(self, records: Mapping[str, LedgerFile], reader: Reader) -> None:
+    def __init__(self, records: Mapping[str, LedgerFile], reader: StoreReader) -> None:
         self._records = in_order(records)
         self._reader = reader
         self._facts: dict[tuple[object, ...], int] = {}

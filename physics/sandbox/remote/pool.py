@@ -42,7 +42,7 @@ class RemotePool(Pool):
         self._gaps: set[str] = set()
         self._asked: Counter[str] = Counter()
         self._choosing = threading.Lock()
-        self._manned = time.monotonic()
+        self._last_alive = time.monotonic()
         self._client = _connect(address)
         try:
             self._threads = self._machines_like_this_one(environment)
@@ -112,13 +112,13 @@ class RemotePool(Pool):
                 reply, gaps = future.result(timeout=POLL_S)
                 assert isinstance(reply, Reply)
                 self._gaps.update(gaps)
-                self._manned = time.monotonic()
+                self._last_alive = time.monotonic()
                 if reply.failure and reply.failure.fault == Fault.LOST:
                     self._any_machine_left()
                 return reply
             if self._any_machine_left():
-                self._manned = time.monotonic()
-            elif time.monotonic() - self._manned > CONNECT_S:
+                self._last_alive = time.monotonic()
+            elif time.monotonic() - self._last_alive > CONNECT_S:
                 return Reply(failure=Failure(Fault.LOST, "the cluster has no machine left"))
         return Reply(failure=Failure(Fault.STOPPED, "the command was interrupted"))
 

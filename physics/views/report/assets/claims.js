@@ -11,7 +11,7 @@ function drawKills(section) {
     return html("div.row.kill",
       html("span", claimLink(claim.id), " ", standing(claim), html("span.says", claim.says)),
       html(`span.bar.${colourOf(claim.id)}`, part("alone", claim.alone), part("shared", claim.graves - claim.alone)),
-      html("span.tally",
+      html("span.total",
         html("a", { href: filtered("graveyard", claim.id ? { claim: claim.id } : {}) }, count(claim.graves, "grave")),
         `, ${numbers.format(claim.alone)} alone`));
   };

@@ -57,9 +57,9 @@ function hanging(node) {
     html("span.stones", tries.slice(0, STONES).map(stone), tries.length > STONES && quiet("…")),
     html("span.caption", caption));
 
-  const tally = new Map();
-  for (const cites of graves.flatMap((grave) => grave.cites)) tally.set(cites, (tally.get(cites) ?? 0) + 1);
-  const cited = [...tally.keys()].sort((one, other) => tally.get(other) - tally.get(one));
+  const toll = new Map();
+  for (const cites of graves.flatMap((grave) => grave.cites)) toll.set(cites, (toll.get(cites) ?? 0) + 1);
+  const cited = [...toll.keys()].sort((one, other) => toll.get(other) - toll.get(one));
   const link = (section, filters, text) => html("a", { href: filtered(section, { ...filters, q: node.id ?? "" }) }, text);
   const { undecided } = node;
   return html("ul.hanging",

@@ -59,7 +59,7 @@ function objection({ cites, says, count: total, first }, previous) {
     return html("details.delta", { ontoggle, open }, html("summary", "delta ", idLink(id)), body);
   }
   return html("article.objection",
-    html("h4", claimLink(cites), html("span.says", says), html("span.tally", count(total, "delta"))),
+    html("h4", claimLink(cites), html("span.says", says), html("span.total", count(total, "delta"))),
     first.map(fold),
     total > first.length && html("p.quiet", `and ${numbers.format(total - first.length)} more`));
 }
