@@ -1,6 +1,5 @@
 """scenarios: keep the frozen set, and refuse edits and removals."""
 
-import fcntl
 import os
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -81,7 +80,7 @@ def page(scenario: Scenario) -> bytes:
     return pages.render({**frame, "setup": decode(scenario.setup)})
 
 
-def damage_in(scenarios: Iterable[Scenario], reader: StoreReader) -> Iterator[Damage]:
+def _damage_in(scenarios: Iterable[Scenario], reader: StoreReader) -> Iterator[Damage]:
     for scenario in scenarios:
         path = layout.scenario_path(scenario.id)
         try:
@@ -94,9 +93,9 @@ def damage_in(scenarios: Iterable[Scenario], reader: StoreReader) -> Iterator[Da
 def _damage_since_last_look(scenarios: Sequence[Scenario], store: Store) -> list[Damage]:
     """Read only the files whose inode has changed since they were last found whole."""
     folder = store.root / "scenarios"
-    with staging.locked(store.root, fcntl.LOCK_SH):
+    with staging.at_rest(store.root):
         if not folder.is_dir():
-            return list(damage_in(scenarios[:1], store))
+            return list(_damage_in(scenarios[:1], store))
         now = _file_system_time(store)
         last = store.index.recall("scenarios seen") or {}
         since = last["time"] if last.get("folder") == folder.stat().st_ino else 0
@@ -105,7 +104,7 @@ def _damage_since_last_look(scenarios: Sequence[Scenario], store: Store) -> list
             for entry in os.scandir(folder)
         }
         suspect = [scenario for scenario in scenarios if changed.pop(f"{scenario.id}.yaml", True)]
-        damage = list(damage_in(suspect, store))
+        damage = list(_damage_in(suspect, store))
     if strays := sorted(name for name in changed if not layout.is_litter(name)):
         with Store(store.root) as later:  # another command may just have minted them
             minted = {f"{s.id}.yaml" for s in frozen(later, [name[:64] for name in strays])}

@@ -74,13 +74,18 @@ def probe() -> Powers:
 
 def _works(step: Callable[[], None]) -> bool:
     """Try a step that cannot be undone, in a child."""
-    if (child := os.fork()) == 0:
-        try:
-            step()
-            os._exit(0)
-        finally:
-            os._exit(1)
-    return os.waitpid(child, 0)[1] == 0
+    return os.waitpid(fork(step), 0)[1] == 0
+
+
+def fork(life: Callable[..., None], *arguments: object) -> int:
+    """Start a child that exits with 0 if `life` returns, and else with 1. Return its id."""
+    if child := os.fork():
+        return child
+    try:
+        life(*arguments)
+        os._exit(0)
+    finally:
+        os._exit(1)
 
 
 def confine(plan: Json, powers: Powers) -> None:

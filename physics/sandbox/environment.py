@@ -42,11 +42,9 @@ class Environment:
     @cached_property
     def sources(self) -> list[str]:
         """Editable installs: code that can change while no package does."""
-        theirs, project = (
-            editable_sources(self._installed),
-            [str(self.project)] * bool(self.project),
-        )
-        found = {_PACKAGE, *(path for path in theirs if not is_within(path, project))}
+        project = [str(self.project)] if self.project else []
+        theirs = (p for p in editable_sources(self._installed) if not is_within(p, project))
+        found = {_PACKAGE, *theirs}
         outside = (path for path in found if not is_within(path, self.sites))
         return sorted(path for path in outside if not is_private(path, self.hidden))
 

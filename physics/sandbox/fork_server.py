@@ -6,11 +6,11 @@ import signal
 import socket
 import sys
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 
 from physics.data.encoding import encode
-from physics.sandbox.confine import Powers, probe
+from physics.sandbox.confine import Powers, fork, probe
 from physics.sandbox.folders import remove_tree
 from physics.sandbox.protocol import POLITE_SIGNALS, Descriptors
 from physics.sandbox.serve import Role, serve
@@ -27,7 +27,7 @@ def run_fork_server(requests: socket.socket, folder: str, roles: Mapping[str, Ro
     with suppress(OSError):
         requests.sendall(encode(powers.unenforced) + b"\n")
         while received := socket.recv_fds(requests, 1, len(Descriptors._fields))[1]:
-            supervisors.add(_fork(_supervise, requests, Descriptors(*received), roles, powers))
+            supervisors.add(fork(_supervise, requests, Descriptors(*received), roles, powers))
             for descriptor in received:
                 os.close(descriptor)
             while supervisors and (ended := os.waitpid(-1, os.WNOHANG)[0]):
@@ -46,16 +46,6 @@ def _adopt_orphans() -> None:
         linux.adopt_orphans()
 
 
-def _fork(life: Callable[..., None], *arguments: object) -> int:
-    if child := os.fork():
-        return child
-    try:
-        life(*arguments)
-        os._exit(0)
-    finally:
-        os._exit(1)
-
-
 def _supervise(
     requests: socket.socket, descriptors: Descriptors, roles: Mapping[str, Role], powers: Powers
 ) -> None:
@@ -64,7 +54,7 @@ def _supervise(
     _adopt_orphans()
     control = descriptors.control
     os.write(control, b"%d\n" % os.getpid())
-    worker = _fork(_work, descriptors, roles, powers)
+    worker = fork(_work, descriptors, roles, powers)
     for descriptor in descriptors.workers_own:
         os.close(descriptor)
 

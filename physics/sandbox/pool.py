@@ -16,7 +16,7 @@ from physics.data.encoding import Json, decode
 from physics.sandbox.environment import Environment
 from physics.sandbox.folders import SHARED_MEMORY, name_server_folder, remove_tree, write_file
 from physics.sandbox.pair import Pair
-from physics.sandbox.protocol import Failure, Fault, Limits, Reply, WorkerSpec
+from physics.sandbox.protocol import INTERRUPTED, Failure, Fault, Limits, Reply, WorkerSpec
 from physics.sandbox.read_policy import ReadPolicy
 from physics.sandbox.secrets import declared_variables, marks_for, redact
 from physics.sandbox.survey import is_within
@@ -118,7 +118,7 @@ class Pool:
     def ask(self, spec: WorkerSpec, lines: Sequence[bytes], limits: Limits) -> Reply:
         """Have a worker answer as many of the lines as fit in one slice: at least one, or fail."""
         if self.stop.is_set():
-            return Reply(failure=Failure(Fault.STOPPED, "the command was interrupted"))
+            return Reply(failure=INTERRUPTED)
         try:
             worker = self._borrow(spec)
         except OSError as error:

@@ -129,6 +129,9 @@ class Failure:
         return self.fault == Fault.OVERRAN and self.detail in ("cpu_s", "wall_s", "processes")
 
 
+INTERRUPTED = Failure(Fault.STOPPED, "the command was interrupted")
+
+
 @dataclass
 class Notes:
     printed: str = ""

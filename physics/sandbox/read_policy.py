@@ -17,18 +17,7 @@ from physics.sandbox.folders import name_server_folder, temporary_root
 from physics.sandbox.interpreters import Interpreter
 from physics.sandbox.survey import Survey, is_server_folder, is_within, survey
 
-SYSTEM = (
-    "/bin",
-    "/etc",
-    "/lib",
-    "/lib32",
-    "/lib64",
-    "/nix/store",
-    "/proc",
-    "/sbin",
-    "/sys",
-    "/usr",
-)
+SYSTEM = "/bin /etc /lib /lib32 /lib64 /nix/store /proc /sbin /sys /usr".split()
 
 SMALLEST_SECRET_BYTES = 24
 """A shorter file, such as an empty `__init__.py`, is in every package and gives nothing away."""

@@ -19,9 +19,8 @@ class Watch:
         import psutil
 
         with suppress(psutil.Error):
-            return (
-                len(psutil.Process(self._supervisor).children(recursive=True)) > MAX_PROCESSES // 2
-            )
+            processes = psutil.Process(self._supervisor).children(recursive=True)
+            return len(processes) > MAX_PROCESSES // 2
         return False
 
     def overrun(self, cpu_s: float, memory_mb: float) -> str | None:

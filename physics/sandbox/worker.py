@@ -101,9 +101,8 @@ class Worker:
         reply.load_s = self.load_s
         if not reply.failure and (reply.cpu_s > limits.cpu_s or reply.wall_s > limits.wall_s):
             reply.answers.pop()
-            reply.failure = Failure(
-                Fault.OVERRAN, "cpu_s" if reply.cpu_s > limits.cpu_s else "wall_s"
-            )
+            budget = "cpu_s" if reply.cpu_s > limits.cpu_s else "wall_s"
+            reply.failure = Failure(Fault.OVERRAN, budget)
         if reply.failure:
             self.close()
         else:
@@ -172,7 +171,7 @@ class Worker:
         ready = dict(events.poll(FIRST_LOOK_S * 1000))
         while not ready:
             if self._stop.is_set():
-                raise Gone(Fault.STOPPED, "the command was interrupted")
+                raise Gone(Fault.STOPPED, protocol.INTERRUPTED.detail)
             if budget := self._spent(limits, watch, perf_counter() - start):
                 raise Gone(Fault.OVERRAN, budget)
             ready = dict(events.poll(LOOK_EVERY_S * 1000))

@@ -20,7 +20,7 @@ def stored_before(root: Path, revision: str) -> dict[str, str]:
     return {
         path: short(base)
         for base in _merge_bases(root, revision)
-        for path in git(root, "ls-tree", "-rz", "--name-only", base, *layout.STORES).split("\0")
+        for path in _files_of(root, base, *layout.STORES)
         if layout.is_stored(path)
     }
 
@@ -33,7 +33,7 @@ def displaced(root: Path, revision: str) -> Iterator[tuple[str, str, list[str]]]
     bases = _merge_bases(root, revision)
     top = Path(git(root, "rev-parse", "--show-toplevel").strip()).resolve()
     for base in bases:
-        paths = git(top, "ls-tree", "-rz", "--name-only", base).split("\0")
+        paths = _files_of(top, base)
         folders = [top / os.path.dirname(p) for p in paths if Path(p).name == layout.MARKER]
         for folder in set(folders) - {root}:
             now = folder.resolve()
@@ -45,14 +45,16 @@ def displaced(root: Path, revision: str) -> Iterator[tuple[str, str, list[str]]]
                 yield short(base), name, list(filter(layout.is_stored, files))
 
 
+def _files_of(root: Path, commit: str, *folders: str) -> list[str]:
+    return git(root, "ls-tree", "-rz", "--name-only", commit, *folders).split("\0")
+
+
 def _merge_bases(root: Path, revision: str) -> list[str]:
     try:
         shallow = git(root, "rev-parse", "--is-shallow-repository").strip() == "true"
     except GitFailed as failure:
-        cause = f"--since needs git's history: {failure.cause}"
-        raise Refusal(
-            cause, "Mend that." if in_repository(root) else "Run it in a clone."
-        ) from None
+        hint = "Mend that." if in_repository(root) else "Run it in a clone."
+        raise Refusal(f"--since needs git's history: {failure.cause}", hint) from None
     if shallow:
         raise Refusal(
             "This clone is shallow, so git cannot say what the stores held before.",
@@ -87,10 +89,8 @@ def _has_a_commit(root: Path) -> bool:
 
 def committed(root: Path) -> set[str]:
     """The ledger files of HEAD."""
-    listed = (
-        git(root, "ls-tree", "-rz", "--name-only", "HEAD", "ledger") if _has_a_commit(root) else ""
-    )
-    return set(filter(layout.is_stored, listed.split("\0")))
+    listed = _files_of(root, "HEAD", "ledger") if _has_a_commit(root) else []
+    return set(filter(layout.is_stored, listed))
 
 
 def additions(root: Path) -> dict[str, str]:

@@ -22,7 +22,7 @@ class Journal(Transaction):
     def save(self, command: str, seat: str, *, without: Collection[str] = ()) -> None:
         """Replace the saved entries, add the new files, and drop the files `without`."""
         _, data = self._ledger_file(command, seat)
-        new = self._stage = self._stage or StagingFolder(self.root)
+        new = self._staging()
         saved = self._saved = self._saved or StagingFolder(self.root)
         disk.write(unfinished := new.place(COMMIT + ".part"), data)
         disk.sync([*map(new.place, self._staged), unfinished])

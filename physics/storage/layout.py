@@ -1,6 +1,7 @@
 """Where things are in a workspace. Paths are relative to its root, with forward slashes."""
 
 import re
+from pathlib import Path
 
 from physics.data.errors import Malformed, Refusal
 from physics.data.ids import is_id
@@ -29,6 +30,10 @@ is_stored = re.compile(
     r"(-[0-9a-f]{16})?(\.yaml|\.jsonl|\.zst)?"
 ).fullmatch
 """Paths that physics could have written."""
+
+
+def is_in_a_store(path: Path, root: Path) -> bool:
+    return any(path.resolve().is_relative_to(root / name) for name in STORES)
 
 
 def require_format(found: object, path: str) -> None:

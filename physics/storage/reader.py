@@ -1,13 +1,17 @@
 """Reading stored files. Each is hashed again as it is read."""
 
 import os
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 from physics.data.bundle import Bundle, Files, files_from_json
 from physics.data.encoding import Json, decode
 from physics.data.errors import Damage, Malformed
 from physics.data.ids import hash_bytes, is_id
 from physics.storage import layout, ledger_files, packs, tables
+
+_Value = TypeVar("_Value")
 
 
 class StoreReader:
@@ -56,17 +60,17 @@ class StoreReader:
         except ValueError as error:
             raise Malformed(path, f"is not a pack: {error}") from None
 
+    def values(self, pack_ids: Iterable[str]) -> Iterator[Json]:
+        return (decode(line) for identity in pack_ids for line in self.pack(identity))
+
     def bundle(self, identity: str) -> Bundle:
-        bundle: Bundle = self._parsed(identity, "bundle", Bundle.from_json)
-        return bundle
+        return self._parsed(identity, "bundle", Bundle.from_json)
 
     def tree(self, identity: str) -> Files:
-        tree: Files = self._parsed(identity, "tree", files_from_json)
-        return tree
+        return self._parsed(identity, "tree", files_from_json)
 
     def chunk_ids(self, table: str) -> list[str]:
-        ids: list[str] = self._parsed(table, "table", lambda value: list(value["chunks"]))
-        return ids
+        return self._parsed(table, "table", lambda value: list(value["chunks"]))
 
     def chunk(self, identity: str) -> dict[str, str]:
         try:
@@ -80,7 +84,7 @@ class StoreReader:
             rows.update(self.chunk(chunk))
         return rows
 
-    def _parsed(self, identity: str, what: str, parse: Json) -> Json:
+    def _parsed(self, identity: str, what: str, parse: Callable[[Json], _Value]) -> _Value:
         try:
             return parse(decode(self.object(identity)))
         except (ValueError, TypeError, KeyError, AttributeError):

@@ -9,7 +9,7 @@ import fcntl
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
 from physics.data.errors import Damage, Unknown
@@ -30,6 +30,11 @@ def locked(root: Path, mode: int) -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
+
+
+def at_rest(root: Path) -> AbstractContextManager[None]:
+    """Within the block, no command moves files into the stores."""
+    return locked(root, fcntl.LOCK_SH)
 
 
 class StagingFolder:
@@ -78,16 +83,13 @@ class StagingFolder:
 
 def replace(root: Path, files: Mapping[str, bytes]) -> None:
     """Put back files that the ledger already names, each in one step."""
-    stage = StagingFolder(root)
-    try:
+    with closing(StagingFolder(root)) as stage:
         for path, data in files.items():
             disk.write(stage.place(path), data)
         disk.sync([stage.place(path) for path in files])
         for path in files:
             disk.make_folder((root / path).parent)
             disk.rename(stage.place(path), root / path)
-    finally:
-        stage.close()
 
 
 def recover(root: Path) -> None:

@@ -1,6 +1,5 @@
 """One command's view of the stores."""
 
-import fcntl
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -57,7 +56,7 @@ class Store(Transaction):
 
     def catch_up(self) -> None:
         """See all that has been recorded by now. The transaction must be empty."""
-        with staging.locked(self.root, fcntl.LOCK_SH):
+        with staging.at_rest(self.root):
             indexing.catch_up(self._database, StoreReader(self.root))
             self.parents = indexing.tips_of(self._database)
             self.horizon = self._database.value("SELECT max(number) FROM entries") or 0

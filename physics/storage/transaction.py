@@ -39,8 +39,7 @@ class Transaction(StoreReader):
         """Add a file, unless it is there and whole. Its name says what is in it."""
         with self._lock:
             if path not in self._staged and not self.holds(path, data):
-                self._stage = self._stage or StagingFolder(self._stage_in)
-                disk.write(self._stage.place(path), data)
+                disk.write(self._staging().place(path), data)
                 self._staged.add(path)
 
     def put_object(self, data: bytes) -> str:
@@ -79,10 +78,13 @@ class Transaction(StoreReader):
             return
         identity, data = self._ledger_file(command, seat)
         with self._lock:
-            self._stage = self._stage or StagingFolder(self._stage_in)
-            self._stage.commit(self._staged, data)
+            self._staging().commit(self._staged, data)
             self.close()
         self.parents, self.entries = [identity], []
+
+    def _staging(self) -> StagingFolder:
+        self._stage = self._stage or StagingFolder(self._stage_in)
+        return self._stage
 
     def _ledger_file(self, command: str, seat: str) -> tuple[str, bytes]:
         time = datetime.now(UTC).isoformat(timespec="milliseconds")

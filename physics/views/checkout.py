@@ -17,7 +17,7 @@ from physics.storage.store import Store
 
 def restore(candidate: Candidate, folder: Path, store: Store) -> None:
     """Make the bundle in `folder` this candidate's, unless that would lose anything."""
-    if any(folder.resolve().is_relative_to(store.root / name) for name in layout.STORES):
+    if layout.is_in_a_store(folder, store.root):
         raise Refusal(f"{folder} is inside a store.", "Name another folder.")
     if folder.exists() and not folder.is_dir():
         raise Refusal(f"{folder} is a file.", "Name a folder.")

@@ -1,12 +1,12 @@
 """Which deltas are open. The brief and the report both ask here."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import chain
 
 from physics.data.delta import Delta, Departure, by_claim
-from physics.data.encoding import decode
 from physics.data.ids import UNKNOWN, hash_value
 from physics.data.state import Entry, Kind, State
 from physics.storage.store import Store
@@ -47,7 +47,8 @@ def open_deltas(
         where = "the working bundle" if bundle == working else "an older sha"
         where = "the head" if bundle in clicked[:1] else where
         for entry in filter(among, history.deltas_of(bundle)):
-            for identity, delta in _unpacked(entry, store):
+            for value in store.values(entry["deltas"]):
+                identity, delta = value["id"], Delta.from_json(value)
                 if identity in found or history.has_answered(bundle, entry, delta):
                     continue
                 if bundle == working or (delta.claim in live and history.stands(bundle, delta)):
@@ -56,20 +57,15 @@ def open_deltas(
     return {cites: [opened[d] for d in group] for cites, group in by_claim(opened).items()}
 
 
-def _unpacked(entry: Entry, store: Store) -> Iterator[tuple[str, Delta]]:
-    for value in (decode(line) for pack in entry["deltas"] for line in store.pack(pack)):
-        yield value["id"], Delta.from_json(value)
-
-
 class _History:
     """Order is the ledger's own, so every clone agrees. Tables are read only when needed."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self._bundles = {hatch["candidate"]: hatch["bundle"] for hatch in store.every(Kind.HATCH)}
-        self._candidates: dict[str, list[str]] = {}
+        self._candidates: dict[str, list[str]] = defaultdict(list)
         for candidate, bundle in self._bundles.items():
-            self._candidates.setdefault(bundle, []).append(candidate)
+            self._candidates[bundle].append(candidate)
         self.clicks: dict[str, Entry] = {}
         """The last of each bundle, the head's first."""
         for click in sorted(store.every(Kind.SHA_TRANSITION), key=_rank, reverse=True):
@@ -80,7 +76,7 @@ class _History:
 
     def deltas_of(self, bundle: str) -> list[Entry]:
         """The latest first. Most candidates are buried, and their deltas are never read."""
-        its = (self._store.about(Kind.DELTA, each) for each in self._candidates.get(bundle, []))
+        its = (self._store.about(Kind.DELTA, each) for each in self._candidates[bundle])
         return sorted(chain.from_iterable(its), key=place_of, reverse=True)
 
     def has_answered(self, bundle: str, shown: Entry, delta: Delta) -> bool:
@@ -90,7 +86,7 @@ class _History:
         if since and (delta.scenario is None or delta.scenario in self._table(since)):
             return True
         if delta.scenario is None:
-            ran = any(place_of(contact) > then for contact in self._contacts.get(bundle, [])[:1])
+            ran = any(place_of(contact) > then for contact in self._contacts[bundle][:1])
             return ran and delta.cls == Departure.UNLOADED
         if delta.trace is None or delta.cls == Departure.UNSTABLE:  # another trace is its fault
             return False
@@ -110,13 +106,13 @@ class _History:
         newest: dict[str, int] = {}
         read: set[str] = set()
         for bundle, place in self._places.items():
-            for subject, _, _ in self._rows(self._contacts.get(bundle, []), read):
+            for subject, _, _ in self._rows(self._contacts[bundle], read):
                 newest.setdefault(subject, place)
         return newest
 
     def _read_last_traces(self, bundle: str) -> dict[str, tuple[str, Entry]]:
         last: dict[str, tuple[str, Entry]] = {}
-        for subject, trace, contact in self._rows(self._contacts.get(bundle, []), set()):
+        for subject, trace, contact in self._rows(self._contacts[bundle], set()):
             last.setdefault(subject, (trace, contact))
         return last
 
@@ -131,9 +127,9 @@ class _History:
     @cached_property
     def _contacts(self) -> dict[str | None, list[Entry]]:
         """Those of each bundle, the latest first."""
-        entries: dict[str | None, list[Entry]] = {}
+        entries: dict[str | None, list[Entry]] = defaultdict(list)
         for entry in sorted(self._store.every(Kind.CONTACT), key=place_of, reverse=True):
-            entries.setdefault(self._bundles.get(entry["candidate"]), []).append(entry)
+            entries[self._bundles.get(entry["candidate"])].append(entry)
         return entries
 
 

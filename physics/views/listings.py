@@ -103,10 +103,9 @@ def graves(store: Store, *, claim: str | None, limit: int | None) -> list[Json]:
     return [
         {
             **{
-                key: entry.fields.get(key)
-                for key in ("candidate", "message", "parent", "delta_count")
+                key: entry[key]
+                for key in ("candidate", "message", "parent", "delta_count", "cites")
             },
-            "cites": entry["cites"],
             "path": layout.grave_path(entry["candidate"], entry["page"]),
             "time": entry.time,
             "seat": entry.seat,

@@ -1,6 +1,6 @@
 """Checkpoints and recordings, read back."""
 
-from physics.data.encoding import Json, decode, encode
+from physics.data.encoding import Json, encode
 from physics.data.play import Step, setup_of
 from physics.data.scenario import Frame, Label, Scenario, ad_hoc
 from physics.data.state import Entry, Kind, State
@@ -14,7 +14,7 @@ def entry_for(prefix: str, store: Store, state: State) -> Entry:
 
 
 def steps_of(entry: Entry, store: Store) -> list[Step]:
-    return [Step.from_json(decode(line)) for pack in entry["steps"] for line in store.pack(pack)]
+    return list(map(Step.from_json, store.values(entry["steps"])))
 
 
 def subject_of(entry: Entry, store: Store) -> Scenario:

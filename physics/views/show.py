@@ -13,19 +13,7 @@ from physics.storage.store import Store
 from physics.trace import Traces, contacts_of
 from physics.views import contacts, lookup, plays, prompts
 
-_SETTINGS = (
-    "carrier",
-    "entry",
-    "build",
-    "budgets",
-    "needs",
-    "model",
-    "samples",
-    "redact",
-    "hunt",
-    "fresh",
-    "project",
-)
+_SETTINGS = "carrier entry build budgets needs model samples redact hunt fresh project".split()
 
 
 def show(name: str, store: Store, state: State, *, scenario: str | None = None) -> Json:
@@ -33,11 +21,8 @@ def show(name: str, store: Store, state: State, *, scenario: str | None = None) 
     if scenario is not None:
         return _contact(name, scenario, store, state)
     if versions := [term.value for term in state.claims if term.label == name]:
-        return {
-            "kind": "claim",
-            **versions[0],
-            **({"others": versions[1:]} if versions[1:] else {}),
-        }
+        others = {"others": versions[1:]} if versions[1:] else {}
+        return {"kind": "claim", **versions[0], **others}
     if name in BUILT_IN:
         return {"kind": "claim", "id": name, "says": BUILT_IN[name], "built_in": True}
     kind, identity = lookup.resolve(name, lookup.KINDS, store, state)
@@ -74,8 +59,8 @@ def _about(kind: str, identity: str, store: Store, state: State) -> Json:
             return plays.shown(plays.entry_for(identity, store, state), store)
         case "ledger":
             record = store.ledger_file(identity)
-            entries_ = [entry.to_json() for entry in record.entries]
-            return {"command": record.command, "parents": record.parents, "entries": entries_}
+            lines = [entry.to_json() for entry in record.entries]
+            return {"command": record.command, "parents": record.parents, "entries": lines}
     data = store.object(identity)
     text = None if b"\0" in data else data.decode(errors="replace")
     return {"path": layout.object_path(identity), "bytes": len(data), "text": text}

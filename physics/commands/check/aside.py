@@ -22,6 +22,7 @@ from physics.data.trace import Trace
 from physics.inputs.yaml12 import read_one
 from physics.ledger import fold, terms_in
 from physics.storage import layout
+from physics.storage.asides import Position
 from physics.storage.ledger_files import LedgerFile
 
 _TRACE_STARTS = b'{"ending":'
@@ -34,7 +35,7 @@ class Plan:
     before: Inventory
     after: Inventory
     files: set[str] = field(default_factory=set)
-    lines: set[tuple[str, int]] = field(default_factory=set)
+    lines: set[Position] = field(default_factory=set)
     lost: set[str] = field(default_factory=set)
     """The stored files that are missing or damaged."""
     packs: set[str] = field(default_factory=set)
@@ -51,8 +52,7 @@ class Plan:
 
     @property
     def parents(self) -> list[str]:
-        records = self.before.records
-        named = {parent for record in records.values() for parent in record.parents}
+        named = {parent for record in self.before.records.values() for parent in record.parents}
         return sorted(self.before.ledger_ids() - named)
 
 
@@ -84,7 +84,7 @@ def _widen(made: Plan) -> bool:
     return grows
 
 
-def _dangling(now: Inventory) -> Iterator[tuple[str, int]]:
+def _dangling(now: Inventory) -> Iterator[Position]:
     """The entries that speak of a candidate or a trace that the ledger no longer has."""
     hatched = {entry["candidate"] for entry in now.entries() if entry.kind == Kind.HATCH}
     for entry in now.entries():
@@ -109,6 +109,11 @@ def _packs_of_traces(inventory: Inventory) -> Iterator[str]:
                 yield identity
 
 
+def whatever_its_birth(term: Term) -> str:
+    """An id that all births of one term share."""
+    return Term(term.label, term.value).id
+
+
 def unborn(made: Plan) -> list[Term]:
     """The live terms that lose their birth; and, of a file that cannot be read, all that may."""
     state = fold(made.after.entries())
@@ -117,9 +122,9 @@ def unborn(made: Plan) -> list[Term]:
     if made.files - made.before.records.keys():
         entries = list(made.before.entries())
         born = (t for e in entries if "births" in e.fields for t in terms_in(e, "births"))
-        known = {Term(term.label, term.value).id for term in born}
+        known = {whatever_its_birth(term) for term in born}
         lost += [term for term in _ever_held(made) if term.id not in known]
-    return sorted({Term(t.label, t.value).id: t for t in lost}.values(), key=lambda t: t.label)
+    return sorted({whatever_its_birth(t): t for t in lost}.values(), key=lambda t: t.label)
 
 
 def _ever_held(made: Plan) -> Iterator[Term]:

@@ -1,8 +1,6 @@
 """The whole check, in the order in which its parts depend on each other."""
 
-import fcntl
 import shlex
-from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from physics.commands.check import CLAIMS, RECORDS, invariant_for
@@ -24,9 +22,7 @@ from physics.evaluators.sessions import open_session
 from physics.inputs.changes import Folder
 from physics.inputs.load import bundle_place
 from physics.inputs.scaffold import protect
-from physics.ledger import terms_in
-from physics.storage import history, layout, staging
-from physics.storage.ledger_files import LedgerFile
+from physics.storage import history, staging
 from physics.storage.store import Store
 from physics.storage.temporary import temporary_folder
 
@@ -60,7 +56,8 @@ def check(
         breaches += map(repairs.for_forgery, unfair)
     breaches += check_ignored(inventory, home)
 
-    deaths, digest = [], None
+    deaths: list[Json] = []
+    digest = None
     if since is not None and before is not None:
         for commit, folder, records in history.displaced(root, since):
             if all((root / path).is_file() for path in records):
@@ -80,9 +77,7 @@ def check(
             for path, commit in history.lost(root, kept).items()
         }
         breaches = [*lost.values(), *(breach for breach in breaches if breach.path not in lost)]
-        deaths = _deaths(inventory.records, before.keys())
-        losses, unfounded = losses_since(inventory, before)
-        deaths += losses
+        deaths, unfounded = losses_since(inventory, before)
         breaches += unfounded
         digest = hash_value("deaths", [[d["terms"], d["why"]] for d in deaths]) if deaths else None
         breaches += _unapproved(deaths, digest or "", allow_deaths or "")
@@ -108,34 +103,8 @@ def check(
 
 def _take_inventory(root: Path) -> Inventory:
     staging.recover(root)
-    with staging.locked(root, fcntl.LOCK_SH):
+    with staging.at_rest(root):
         return Inventory(root)
-
-
-def _deaths(records: Mapping[str, LedgerFile], old_paths: Collection[str]) -> list[Json]:
-    """Listed by the terms that they end, whatever an entry says of itself."""
-    deaths = []
-    for record in records.values():
-        if layout.ledger_path(record.id) in old_paths:
-            continue
-        for entry in record.entries:
-            if entry.kind != Kind.DEATH or entry["of"] != "claim":
-                continue
-            terms = terms_in(entry, "terms")
-            for label in {term.label for term in terms}:
-                its = [term for term in terms if term.label == label]
-                deaths.append(
-                    {
-                        "label": label,
-                        "why": entry["why"],
-                        "was": [term.value for term in its],
-                        "survivors": entry["survivors"],
-                        "seat": entry.seat,
-                        "path": layout.ledger_path(record.id),
-                        "terms": sorted(term.id for term in its),
-                    }
-                )
-    return sorted(deaths, key=lambda death: (death["label"], death["terms"], death["why"]))
 
 
 def _unapproved(deaths: list[Json], digest: str, allowed: str) -> list[Breach]:

@@ -31,7 +31,7 @@ class Inventory(StoreReader):
         """Less the entries that are set aside."""
         self.set_aside: set[str] = set()
         """The paths of the ledger files that are set aside whole."""
-        self.broken: set[tuple[str, int]] = set()
+        self.broken: set[asides.Position] = set()
         """The file and line of each entry that names something lost."""
         self.forgeries: list[Forgery] = []
         self.damage: dict[str, str] = {}

@@ -73,15 +73,10 @@ class Lineage:
             return self._facts.get(fact, 0) & files
 
         bundle = self._reader.bundle(click["bundle"])
-        hatches = (
-            self._hatches.get(click["candidate"], [])
-            if said(Kind.HATCH, click["candidate"])
-            else []
-        )
-        candidates = [Candidate.from_entry(hatch.fields, bundle) for hatch in hatches]
-        candidates = [
-            c for c in candidates if (c.id, c.parent) == (click["candidate"], click["parent"])
-        ]
+        its = click["candidate"]
+        hatches = self._hatches[its] if said(Kind.HATCH, its) else []
+        hatched = (Candidate.from_entry(hatch.fields, bundle) for hatch in hatches)
+        candidates = [c for c in hatched if (c.id, c.parent) == (its, click["parent"])]
         if not candidates:
             yield LINEAGE, "its candidate was never hatched with that bundle and parent"
             return

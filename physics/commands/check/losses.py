@@ -1,12 +1,14 @@
-"""What was set aside since a revision: whether it had to be, and what went with it.
+"""What has been lost since a revision: claims that died, and records that were set aside.
 
-An entry can say anything of itself, so this is worked out again from the revision's own files.
+An entry can say anything of itself. So a death is listed by the terms that it ends, and what had to
+be set aside is worked out again from the revision's own files.
 """
 
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 
 from physics.commands.check import RECORDS, aside
@@ -16,8 +18,8 @@ from physics.data.encoding import Json
 from physics.data.errors import Damage
 from physics.data.ids import hash_value, short
 from physics.data.results import Breach
-from physics.data.state import Entry, Kind, Term
-from physics.ledger import fold
+from physics.data.state import Entry, Kind
+from physics.ledger import fold, terms_in
 from physics.storage import history, layout
 from physics.storage.ledger_files import LedgerFile
 
@@ -57,13 +59,26 @@ class _Earlier(Inventory):
 
 def losses_since(now: Inventory, before: Mapping[str, str]) -> tuple[list[Json], list[Breach]]:
     """The deaths to list, and a breach for each entry that sets aside what was sound."""
-    new = [
-        entry
-        for entry in now.entries()
-        if entry.kind == Kind.SET_ASIDE and layout.ledger_path(entry.file) not in before
-    ]
-    if not new:
-        return [], []
+    new = [entry for entry in now.entries() if layout.ledger_path(entry.file) not in before]
+    killed = sorted(_killed(new), key=itemgetter("label", "terms", "why"))
+    asides = [entry for entry in new if entry.kind == Kind.SET_ASIDE]
+    gone, breaches = _set_aside(asides, now, before) if asides else ([], [])
+    return killed + gone, breaches
+
+
+def _killed(entries: Iterable[Entry]) -> Iterator[Json]:
+    for entry in entries:
+        if entry.kind == Kind.DEATH and entry["of"] == "claim":
+            terms = terms_in(entry, "terms")
+            for label in {term.label for term in terms}:
+                its = [term for term in terms if term.label == label]
+                death = _death(entry, label, [t.value for t in its], [t.id for t in its])
+                yield death | {"survivors": entry["survivors"]}
+
+
+def _set_aside(
+    new: list[Entry], now: Inventory, before: Mapping[str, str]
+) -> tuple[list[Json], list[Breach]]:
     lost = {path for entry in new for path in entry["lost"]}
     due = aside.plan(partial(_Earlier, now.root, before, lost))
     unborn, deaths, breaches = aside.unborn(due), [], []
@@ -73,30 +88,33 @@ def losses_since(now: Inventory, before: Mapping[str, str]) -> tuple[list[Json],
         sound = {*entry["files"], *(file for file, _ in lines)} - due.files
         if paths := sorted(before.keys() & map(layout.ledger_path, sound)):
             detail = f"It sets aside {paths[0]}, which is sound in {before[paths[0]]} or before."
-            repair = (
-                f"Remove it, and mend what `check` then shows:\n  rm -f {spelled(now.root, [path])}"
-            )
+            removal = f"rm -f {spelled(now.root, [path])}"
+            repair = f"Remove it, and mend what `check` then shows:\n  {removal}"
             breaches.append(Breach(RECORDS, path, detail, repair))
         said = entry.fields | {"claims": sorted({*entry["claims"], *(t.label for t in unborn)})}
-        death = _death(entry, f"ledger:{short(entry.file)}", said)
+        death = _loss(entry, f"ledger:{short(entry.file)}", said)
         deaths.append(death | {"set_aside": said})
 
-    alive = {Term(term.label, term.value).id for term in fold(now.entries()).live}
-    gone = [term for term in unborn if Term(term.label, term.value).id not in alive]
+    alive = {aside.whatever_its_birth(term) for term in fold(now.entries()).live}
+    gone = [term for term in unborn if aside.whatever_its_birth(term) not in alive]
     pages = (path for path in before if path.startswith("scenarios/") and path not in now.named)
     first = min(new, key=lambda entry: entry.file)
-    deaths += [_death(first, term.label, term.value) for term in gone]
-    deaths += [_death(first, page, page) for page in sorted(pages)]
+    deaths += [_loss(first, term.label, term.value) for term in gone]
+    deaths += [_loss(first, page, page) for page in sorted(pages)]
     return deaths, breaches
 
 
-def _death(entry: Entry, label: str, was: Json) -> Json:
+def _loss(entry: Entry, label: str, was: Json) -> Json:
+    return _death(entry, label, [was], [hash_value("term", [label, was, entry.file])])
+
+
+def _death(entry: Entry, label: str, was: list[Json], terms: list[str]) -> Json:
     return {
         "label": label,
         "why": entry["why"],
-        "was": [was],
+        "was": was,
         "survivors": [],
         "seat": entry.seat,
         "path": layout.ledger_path(entry.file),
-        "terms": [hash_value("term", [label, was, entry.file])],
+        "terms": sorted(terms),
     }

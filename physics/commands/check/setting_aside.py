@@ -1,6 +1,5 @@
 """Giving up, on the record, the records that nothing can mend."""
 
-import fcntl
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -22,7 +21,7 @@ def set_aside(root: Path, why: str, seat: str) -> Json:
     if not why.strip():
         raise Refusal("Setting records aside needs a reason.", 'Add --why "…".')
     staging.recover(root)
-    with staging.locked(root, fcntl.LOCK_SH):
+    with staging.at_rest(root):
         made = aside.plan(partial(Inventory, root))
         repairs = Repairs(made.before)
         for path in sorted(made.before.damage):

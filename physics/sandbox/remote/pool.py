@@ -19,7 +19,7 @@ from physics.data.words import cut
 from physics.sandbox.environment import Environment
 from physics.sandbox.extras import require_extra
 from physics.sandbox.pool import Pool
-from physics.sandbox.protocol import Failure, Fault, Limits, Reply, WorkerSpec
+from physics.sandbox.protocol import INTERRUPTED, Failure, Fault, Limits, Reply, WorkerSpec
 from physics.sandbox.remote import host
 
 CONNECT_S = 10
@@ -120,7 +120,7 @@ class RemotePool(Pool):
                 self._last_alive = time.monotonic()
             elif time.monotonic() - self._last_alive > CONNECT_S:
                 return Reply(failure=Failure(Fault.LOST, "the cluster has no machine left"))
-        return Reply(failure=Failure(Fault.STOPPED, "the command was interrupted"))
+        return Reply(failure=INTERRUPTED)
 
     def _any_machine_left(self) -> bool:
         """Stop choosing the machines that have gone."""

@@ -36,7 +36,7 @@ SURVIVORS = 8
 
 def write(out: Path, store: Store, state: State, since: str | None) -> str:
     """Write the page and return its headline. The same workspace gives the same bytes."""
-    if any(out.resolve().is_relative_to(store.root / name) for name in layout.STORES):
+    if layout.is_in_a_store(out, store.root):
         raise Refusal(f"{out} is in a store, which holds only the record.", "Name another file.")
     content = _content(Record(store, state, since))
     page = _render(content).encode()
