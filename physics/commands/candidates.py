@@ -42,7 +42,7 @@ def named(names: Sequence[str], store: Store) -> list[Candidate]:
     state = state_of(store)
     if not names:
         return [hatch(state.head, working_folder(store), store=store)]
-    found = (lookup.candidate_for(name, store, state) for name in names)
+    found = (lookup.candidate_for(name, store) for name in names)
     return list({candidate.id: candidate for candidate in found}.values())
 
 
@@ -50,7 +50,7 @@ def hatch_change(change: Change, store: Store) -> Candidate:
     state = state_of(store)
     parent = state.head
     if change.parent is not None:
-        parent = lookup.resolve(change.parent, ["sha"], store, state)[1]
+        parent = lookup.resolve(change.parent, ["sha"], store)[1]
     working = working_folder(store)
     bundle_diff = change.bundle_diff(parent, working.is_a_project) or working
     message, kills = change.message, change.kills()

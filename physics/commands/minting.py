@@ -121,11 +121,11 @@ def mint_from(prefixes: Sequence[str], tags: Sequence[str], session: Session, wa
 def _source(prefix: str, session: Session) -> tuple[Scenario, Delta | None, list[str]]:
     """The setup that an id stands for, the delta seen on it, and the candidate that saw it."""
     store = session.store
-    kind, identity = lookup.resolve(prefix, ["delta", "play", "residue"], store, session.state)
+    kind, identity = lookup.resolve(prefix, ["delta", "play", "residue"], store)
     if kind == "residue":
         return _waiting(store.about(Kind.RESIDUE, identity, limit=1)[0]), None, []
     if kind == "play":
-        entry = plays.entry_for(identity, store, session.state)
+        entry = plays.entry_for(identity, store)
         subject = plays.subject_of(entry, store)
         (subject,) = frozen(store, [subject.id]) or [subject]
         seen = lookup.delta_for(entry["delta"], store)[0] if entry["delta"] else None

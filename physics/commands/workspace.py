@@ -34,7 +34,6 @@ from physics.data.results import (
 from physics.data.state import Entry
 from physics.inputs.load import bundle_place
 from physics.inputs.requests import Change, Setups, StrPath
-from physics.ledger import state_of
 from physics.scenarios import select
 from physics.storage import layout
 from physics.storage.store import Store, machine_faults
@@ -171,10 +170,7 @@ class Workspace:
                 session.workers.pool.prepare()  # it loads while the scenarios are read
             freeze_suite(session)
             chosen = named(candidates, session.store)
-            ids = [
-                lookup.resolve(name, ["scenario"], session.store, session.state)[1]
-                for name in scenarios
-            ]
+            ids = [lookup.resolve(name, ["scenario"], session.store)[1] for name in scenarios]
             if setups:
                 subjects = subjects_for(setups, chosen, session)
                 warned([claim for one in chosen for claim in one.bundle.claims], subjects, warn)
@@ -283,21 +279,21 @@ class Workspace:
         from physics.views.status import status
 
         with self._store() as store:
-            return status(working_folder(store), store, state_of(store))
+            return status(working_folder(store), store)
 
     def brief(self, characters: int) -> str:
         """What a new seat needs to know, in at most so many characters."""
         from physics.views.brief import brief
 
         with self._store() as store:
-            return brief(characters, working_folder(store), store, state_of(store))
+            return brief(characters, working_folder(store), store)
 
     def compare(self, a: str, b: str, *, limit: int | None = None, diff: bool = False) -> Json:
         """The files, claims and recorded traces that differ between two shas or candidates."""
         from physics.views.compare import compare
 
         with self._store() as store:
-            first, second = (lookup.candidate_for(n, store, state_of(store)) for n in (a, b))
+            first, second = (lookup.candidate_for(n, store) for n in (a, b))
             return compare(first, second, store, limit=limit, diff=diff)
 
     def offer(self, *names: str, write: bool = False) -> "list[Offer]":
@@ -315,7 +311,7 @@ class Workspace:
         from physics.views.show import show
 
         with self._store() as store:
-            return show(name, store, state_of(store), scenario=scenario)
+            return show(name, store, scenario=scenario)
 
     def log(
         self, *, kinds: Sequence[str] = (), limit: int | None = None, **only: str | None
@@ -338,12 +334,12 @@ class Workspace:
         from physics.views.report.page import write
 
         with self._store() as store:
-            return write(Path(out), store, state_of(store), since)
+            return write(Path(out), working_folder(store), store, since)
 
     def complete(self, prefix: str, kinds: Sequence[str]) -> list[str]:
         """The ids, claims or seats that start so, for a shell."""
         with self._store() as store:
-            return lookup.completions(prefix, kinds, store, state_of(store))
+            return lookup.completions(prefix, kinds, store)
 
     def graveyard(self, *, claim: str | None = None, limit: int | None = None) -> list[Json]:
         """The dead candidates, the newest first."""
@@ -374,7 +370,7 @@ class Workspace:
         from physics.views.groups import listing
 
         with self._store() as store:
-            return listing(store, state_of(store), kind, like, only_open, most_groups, most_items)
+            return listing(store, kind, like, only_open, most_groups, most_items)
 
     def checkout(self, name: str, *, to: StrPath | None = None) -> Path:
         """Restore a sha or a candidate, to the working bundle or another folder."""
@@ -382,7 +378,7 @@ class Workspace:
 
         with self._store() as store:
             folder = working_folder(store).path if to is None else Path(to)
-            restore(lookup.candidate_for(name, store, state_of(store)), folder, store)
+            restore(lookup.candidate_for(name, store), folder, store)
             return folder
 
     def check(

@@ -12,15 +12,14 @@ from physics.data.encoding import Json
 from physics.data.errors import Refusal
 from physics.data.ids import hash_value, short
 from physics.data.results import Status
-from physics.data.state import State
 from physics.data.words import count, cut, printable, visible
 from physics.inputs.changes import Folder
-from physics.inputs.load import load_bundle
+from physics.ledger import state_of
 from physics.storage.store import Store
 from physics.views import graves, groups
 from physics.views.deltas import NAMED_OF_A_CLAIM, open_deltas
 from physics.views.lines import LINE_CHARACTERS, one_line
-from physics.views.status import status
+from physics.views.status import status, working_bundle
 
 FEWEST_CHARACTERS = 600
 """Room for the head and for every heading, which says what was left out."""
@@ -52,20 +51,18 @@ class _Section:
         return f"\n## {self.title} ({part})\n"
 
 
-def brief(characters: int, working: Folder, store: Store, state: State) -> str:
+def brief(characters: int, working: Folder, store: Store) -> str:
     """Whole lines, at most `characters` long in all. A heading counts what did not fit."""
     if characters < FEWEST_CHARACTERS:
         cause = f"A brief does not fit in {count(characters, 'character')}."
         raise Refusal(cause, f"Give it at least {FEWEST_CHARACTERS}.")
-    now = status(working, store, state)
-    bundle = None
-    if not now.problem:
-        bundle, _ = load_bundle(working.applied_to(dict), working.name, index=store.index)
+    now = status(working, store)
+    bundle = None if now.problem else working_bundle(working, store)[0]
     sections = [
-        _claims(store, state),
-        _deltas(bundle, store, state),
-        _residue(store, state),
-        _graves(now.graves, bundle, characters // DIFFS_IN_A_BRIEF, store, state),
+        _claims(store),
+        _deltas(bundle, store),
+        _residue(store),
+        _graves(now.graves, bundle, characters // DIFFS_IN_A_BRIEF, store),
     ]
     sections = [section for section in sections if section.total]
     head = printable(_head(now, working, store))
@@ -99,10 +96,10 @@ def _head(now: Status, working: Folder, store: Store) -> str:
     return f"# {head}\n{stands}\nNext: {_line(now.next, 70)}\n"
 
 
-def _claims(store: Store, state: State) -> _Section:
+def _claims(store: Store) -> _Section:
     """Those that have buried most come first: they are the easiest to break."""
     toll = Counter(cites for grave in graveyard.graves(store) for cites in grave["cites"])
-    says = {term.label: term.value.get("says", "") for term in state.claims}
+    says = {term.label: term.value.get("says", "") for term in state_of(store).claims}
     lines = (
         f"- {_line(label)}{f' (buried {toll[label]:,})' * (label in toll)}: {_line(says[label])}\n"
         for label in sorted(says, key=lambda label: -toll[label])
@@ -110,17 +107,17 @@ def _claims(store: Store, state: State) -> _Section:
     return _Section("Live claims", len(says), "physics show head", lines, share=2)
 
 
-def _deltas(working: Bundle | None, store: Store, state: State) -> _Section:
+def _deltas(working: Bundle | None, store: Store) -> _Section:
     """Every claim has one before any has two."""
-    by_claim = open_deltas(working.id if working else None, store, state).values()
+    by_claim = open_deltas(working, store).values()
     fairly = (group[n] for n in range(NAMED_OF_A_CLAIM) for group in by_claim if n < len(group))
     lines = (_delta(o.delta.to_json(), f"- {short(o.delta.id)} in {o.where}, ") for o in fairly)
     total = sum(map(len, by_claim))
     return _Section("Open deltas", total, "physics log --kind delta", lines, share=2)
 
 
-def _residue(store: Store, state: State) -> _Section:
-    listing = groups.listing(store, state, None, None, True, MOST_GROUPS, 1)
+def _residue(store: Store) -> _Section:
+    listing = groups.listing(store, only_open=True, most_groups=MOST_GROUPS, most_items=1)
     lines = (
         f"- {short(item['id'])} {item['kind']}, met {group.count:,}x: {_line(_wording(item))}\n"
         for group in listing.groups
@@ -133,10 +130,8 @@ def _wording(item: Json) -> str:
     return item["text"] if "text" in item else json.dumps(item["setup"], ensure_ascii=False)
 
 
-def _graves(
-    total: int, working: Bundle | None, longest: int, store: Store, state: State
-) -> _Section:
-    claims = {hash_value("claim", term.value) for term in state.claims}
+def _graves(total: int, working: Bundle | None, longest: int, store: Store) -> _Section:
+    claims = {hash_value("claim", term.value) for term in state_of(store).claims}
     claims.update(claim.digest for claim in (working.claims if working else ()))
     pages = (_grave(grave, longest) for grave in graves.instructive(claims, store))
     return _Section("Graves", total, "physics graveyard", pages, share=4)

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import chain
 
+from physics.data.bundle import Bundle
 from physics.data.delta import Delta, Departure, by_claim
 from physics.data.ids import UNKNOWN, hash_value
-from physics.data.state import Entry, Kind, State
+from physics.data.state import Entry, Kind
+from physics.ledger import state_of
 from physics.storage.store import Store
 from physics.views.listings import place_of
 
@@ -26,12 +28,9 @@ class Open:
 
 
 def open_deltas(
-    working: str | None,
-    store: Store,
-    state: State,
-    among: Callable[[Entry], bool] = lambda _: True,
+    working: Bundle | None, store: Store, among: Callable[[Entry], bool] = lambda _: True
 ) -> dict[str | None, list[Open]]:
-    """By claim, the shortest first. `working` is the working bundle's id, if it has one.
+    """By claim, the shortest first. `working` is None if that bundle does not load.
 
     A delta is open if the working bundle showed it, or a bundle that has clicked showed it and its
     claim is live, until it is answered. Its own bundle answers it by passing its setup in a later
@@ -40,18 +39,18 @@ def open_deltas(
     no setup, and a later contact answers a body that did not load.
     """
     history = _History(store)
-    live = {None, *(hash_value("claim", term.value) for term in state.claims)}
-    clicked = list(history.clicks)
+    live = {None, *(hash_value("claim", term.value) for term in state_of(store).claims)}
+    clicked, at_work = list(history.clicks), [working.id] if working else []
     found: dict[str, Open] = {}
-    for bundle in dict.fromkeys([*clicked[:1], *filter(None, [working]), *clicked]):
-        where = "the working bundle" if bundle == working else "an older sha"
+    for bundle in dict.fromkeys([*clicked[:1], *at_work, *clicked]):
+        where = "the working bundle" if bundle in at_work else "an older sha"
         where = "the head" if bundle in clicked[:1] else where
         for entry in filter(among, history.deltas_of(bundle)):
             for value in store.values(entry["deltas"]):
                 identity, delta = value["id"], Delta.from_json(value)
                 if identity in found or history.has_answered(bundle, entry, delta):
                     continue
-                if bundle == working or (delta.claim in live and history.stands(bundle, delta)):
+                if bundle in at_work or (delta.claim in live and history.stands(bundle, delta)):
                     found[identity] = Open(delta, entry["candidate"], where)
     opened = {each.delta: each for each in found.values()}
     return {cites: [opened[d] for d in group] for cites, group in by_claim(opened).items()}

@@ -9,10 +9,10 @@ from physics.data.errors import Refusal
 from physics.data.ids import hash_bytes, hash_value
 from physics.data.results import ResidueGroup, ResidueListing
 from physics.data.scenario import Frame
-from physics.data.state import State
 from physics.data.words import nearest
 from physics.landing import lander_for
 from physics.landing.grouping import group
+from physics.ledger import state_of
 from physics.residue import FAILING, KINDS, UNCITABLE, UNLANDED, items
 from physics.storage.index import Index
 from physics.storage.store import Store
@@ -23,30 +23,29 @@ _unnamed_in = re.compile(r"(?:: |, )((?:act|value) ['\"].*?)(?=, (?:act|value) [
 
 def listing(
     store: Store,
-    state: State,
-    kind: str | None,
-    like: str | None,
-    only_open: bool,
-    most_groups: int | None,
-    most_items: int | None,
+    kind: str | None = None,
+    like: str | None = None,
+    only_open: bool = False,
+    most_groups: int | None = None,
+    most_items: int | None = None,
 ) -> ResidueListing:
     """The groups, the most often met first. Only items that are listed are landed again."""
     if kind is not None and kind not in KINDS:
         raise Refusal(f"Residue has no kind {kind!r}.", nearest(kind, KINDS))
     chosen = [item for item in items(store) if kind in (None, item["kind"])]
     if only_open:
-        _mark(chosen, store, state)
+        _mark(chosen, store)
         chosen = [item for item in chosen if not item["resolved"]]
     groups = sorted(_grouped(chosen, store.index), key=lambda members: -_times_met(members))
     if like is not None:
-        _, identity = lookup.resolve(like, ["residue"], store, state)
+        _, identity = lookup.resolve(like, ["residue"], store)
         groups = [members for members in groups if any(m["id"] == identity for m in members)]
     shown = [
         ResidueGroup(members[:most_items], len(members), _times_met(members))
         for members in groups[:most_groups]
     ]
     if not only_open:
-        _mark([item for each in shown for item in each.items], store, state)
+        _mark([item for each in shown for item in each.items], store)
     return ResidueListing(shown, len(groups), sum(map(len, groups)))
 
 
@@ -73,9 +72,10 @@ def _wording(item: Json) -> str:
     return " ".join(strings_in(item.get("text", item.get("setup"))))
 
 
-def _mark(chosen: Sequence[Json], store: Store, state: State) -> None:
+def _mark(chosen: Sequence[Json], store: Store) -> None:
     """Set `resolved` on each. It is worked out from the head, and never recorded."""
-    names = lookup.candidate_for(lookup.HEAD, store, state).bundle.names if state.head else Names()
+    has_a_head = state_of(store).head
+    names = lookup.candidate_for(lookup.HEAD, store).bundle.names if has_a_head else Names()
     of_kind = {kind: [item for item in chosen if item["kind"] == kind] for kind in KINDS}
     resolved = {
         *_landed(of_kind[UNLANDED], names, store),

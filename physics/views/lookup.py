@@ -10,8 +10,9 @@ from physics.data.encoding import decode
 from physics.data.errors import Command, Refusal
 from physics.data.ids import SHORT_DIGITS, short
 from physics.data.scenario import Frame, Label, Scenario
-from physics.data.state import Kind, State
+from physics.data.state import Kind
 from physics.hatch import hatched
+from physics.ledger import state_of
 from physics.scenarios import frozen
 from physics.storage import indexing
 from physics.storage.store import INDEXED, Store
@@ -29,7 +30,7 @@ _WHERE_LISTED: dict[str, str | Command] = {
 }
 
 
-def resolve(prefix: str, kinds: Sequence[str], store: Store, state: State) -> tuple[str, str]:
+def resolve(prefix: str, kinds: Sequence[str], store: Store) -> tuple[str, str]:
     """The kind and the whole id. `head` names the head sha."""
     if prefix.lower() == HEAD and "sha" in kinds:
         if state.head is None:
@@ -59,9 +60,9 @@ def resolve(prefix: str, kinds: Sequence[str], store: Store, state: State) -> tu
     raise Refusal(f"No {what} starts with {prefix!r:.70}.", "To list them: ", listing)
 
 
-def completions(prefix: str, kinds: Sequence[str], store: Store, state: State) -> list[str]:
+def completions(prefix: str, kinds: Sequence[str], store: Store) -> list[str]:
     """Words that start so. A kind is one of `KINDS`, `id` for any, `claim`, `seat` or `kind`."""
-    words: list[str] = []
+    state, words = state_of(store), list[str]()
     for kind in {*kinds, *(INDEXED if "id" in kinds else ())} - {"id"}:
         if kind == "claim":
             words += [*(term.label for term in state.claims), *BUILT_IN]
@@ -84,9 +85,9 @@ def _ids(kind: str, digits: str, store: Store, limit: int = 8) -> list[str]:
     return store.ids_starting(kind, digits, limit)
 
 
-def candidate_for(prefix: str, store: Store, state: State) -> Candidate:
+def candidate_for(prefix: str, store: Store) -> Candidate:
     """A candidate; or, for a sha, the candidate that last clicked to it."""
-    kind, identity = resolve(prefix, ["candidate", "sha"], store, state)
+    kind, identity = resolve(prefix, ["candidate", "sha"], store)
     if kind == "sha":
         identity = store.latest(Kind.SHA_TRANSITION, identity)["candidate"]
     return hatched(identity, store=store)

@@ -3,13 +3,13 @@
 from physics.data.encoding import Json, encode
 from physics.data.play import Step, setup_of
 from physics.data.scenario import Frame, Label, Scenario, ad_hoc
-from physics.data.state import Entry, Kind, State
+from physics.data.state import Entry, Kind
 from physics.storage.store import Store
 from physics.views import lookup
 
 
-def entry_for(prefix: str, store: Store, state: State) -> Entry:
-    _, identity = lookup.resolve(prefix, ["play"], store, state)
+def entry_for(prefix: str, store: Store) -> Entry:
+    _, identity = lookup.resolve(prefix, ["play"], store)
     return store.latest(Kind.PLAY, identity)
 
 

@@ -5,9 +5,10 @@ from physics.data.bundle import BUILT_IN, Bundle
 from physics.data.encoding import Json, plain
 from physics.data.errors import Refusal
 from physics.data.ids import short
-from physics.data.state import Entry, Kind, State
+from physics.data.state import Entry, Kind
 from physics.data.suite import PASSED, SAYS
 from physics.hatch import hatched
+from physics.ledger import state_of
 from physics.storage import layout
 from physics.storage.store import Store
 from physics.trace import Traces, contacts_of
@@ -16,27 +17,27 @@ from physics.views import contacts, lookup, plays, prompts
 _SETTINGS = "carrier entry build budgets needs model samples redact hunt fresh project".split()
 
 
-def show(name: str, store: Store, state: State, *, scenario: str | None = None) -> Json:
+def show(name: str, store: Store, *, scenario: str | None = None) -> Json:
     """What an id, `head` or a live claim's name stands for. With `scenario`: that contact."""
     if scenario is not None:
-        return _contact(name, scenario, store, state)
-    if versions := [term.value for term in state.claims if term.label == name]:
+        return _contact(name, scenario, store)
+    if versions := [term.value for term in state_of(store).claims if term.label == name]:
         others = {"others": versions[1:]} if versions[1:] else {}
         return {"kind": "claim", **versions[0], **others}
     if name in BUILT_IN:
         return {"kind": "claim", "id": name, "says": BUILT_IN[name], "built_in": True}
-    kind, identity = lookup.resolve(name, lookup.KINDS, store, state)
-    return {"kind": kind, "id": identity, **_about(kind, identity, store, state)}
+    kind, identity = lookup.resolve(name, lookup.KINDS, store)
+    return {"kind": kind, "id": identity, **_about(kind, identity, store)}
 
 
-def _about(kind: str, identity: str, store: Store, state: State) -> Json:
+def _about(kind: str, identity: str, store: Store) -> Json:
     match kind:
         case "sha":
             click = store.latest(Kind.SHA_TRANSITION, identity)
             facts = {key: click[key] for key in ("parent", "candidate", "scenarios")}
             about = _candidate(click["candidate"], store)
             del about["deltas"], about["grave"], about["sha"]
-            return {"head": identity == state.head, **about, **facts, "time": click.time}
+            return {"head": identity == state_of(store).head, **about, **facts, "time": click.time}
         case "candidate":
             return _candidate(identity, store)
         case "scenario" | "setup":
@@ -56,7 +57,7 @@ def _about(kind: str, identity: str, store: Store, state: State) -> Json:
             item = {"about" if key == "kind" else key: v for key, v in entries[0]["item"].items()}
             return {**item, "count": len(entries), "time": entries[0].time}
         case "play":
-            return plays.shown(plays.entry_for(identity, store, state), store)
+            return plays.shown(plays.entry_for(identity, store), store)
         case "ledger":
             record = store.ledger_file(identity)
             lines = [entry.to_json() for entry in record.entries]
@@ -95,9 +96,9 @@ def _bundle(bundle: Bundle, store: Store) -> Json:
     return {**settings, "claims": claims, **prompts.of_bundle(bundle)}
 
 
-def _contact(name: str, scenario: str, store: Store, state: State) -> Json:
-    candidate = lookup.candidate_for(name, store, state)
-    _, subject = lookup.resolve(scenario, ["scenario", "setup"], store, state)
+def _contact(name: str, scenario: str, store: Store) -> Json:
+    candidate = lookup.candidate_for(name, store)
+    _, subject = lookup.resolve(scenario, ["scenario", "setup"], store)
     if not (met := contacts_of([candidate.id], subject, store=store)):
         again = f"physics press {short(candidate.id)} --scenario {short(subject)}"
         raise Refusal(f"{name} has not met {short(subject)}.", f"To press it: {again}")

@@ -76,7 +76,7 @@ class Engines:
 
 def worker_for(sha: str, session: Session) -> Solve:
     """A call has the budgets of a contact. After a fault, the next call starts a new worker."""
-    body = Body(candidate_for(sha, session.store, session.state), session)
+    body = Body(candidate_for(sha, session.store), session)
     spec, limits = body.spec(attempt=1), body.limits
 
     def solve(given: dict[str, Any]) -> Any:

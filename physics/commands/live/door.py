@@ -106,7 +106,7 @@ def _checked(text: str, given: Mapping[str, Json]) -> Json:
 
 def _take_turn(news: Json, conversation: str | None, tags: Sequence[str], session: Session) -> Turn:
     store = session.store
-    head = lookup.candidate_for(lookup.HEAD, store, session.state)
+    head = lookup.candidate_for(lookup.HEAD, store)
     names = head.bundle.names
     setup = conversations.so_far(conversation, store, session.traces) if conversation else {}
     setup |= redacted(news, head.bundle, session)

@@ -95,7 +95,7 @@ class Play:
         """Close and record this branch, and play a checkpoint's stimuli in a new one."""
         with self._using(recording=True):
             session, bundle = self._session, self.candidate.bundle
-            entry = plays.entry_for(checkpoint, session.store, session.state)
+            entry = plays.entry_for(checkpoint, session.store)
             theirs = f"To play it: start with the candidate {short(entry['candidate'])}."
             if entry["body"] != self._branch.body.runnable.key:
                 raise Refusal(f"{short(entry['play'])} was played on another body.", theirs)

@@ -1,16 +1,12 @@
-"""What needs a person: deaths, open deltas and open residue."""
+"""What needs a person: deaths and open residue."""
 
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from physics.commands.candidates import working_folder
 from physics.data.encoding import Json
-from physics.data.errors import Refusal
 from physics.data.state import Entry, Term
-from physics.inputs.load import load_bundle
 from physics.ledger import terms_in
 from physics.views import groups
-from physics.views.deltas import Open, open_deltas
 from physics.views.report import wording
 from physics.views.report.record import Record
 
@@ -60,20 +56,10 @@ def _dead(term: Term, heir: Term | None) -> Dead:
     return Dead(term.label, wording.kind_of(term), change, heir is not None)
 
 
-def deltas(record: Record) -> dict[str | None, list[Open]]:
-    """Those that `physics brief` lists. A working bundle that does not load has none."""
-    store, working = record.store, working_folder(record.store)
-    try:
-        bundle = load_bundle(working.applied_to(dict), working.name, index=store.index)[0].id
-    except Refusal:
-        bundle = None
-    return open_deltas(bundle, store, record.state, record.is_new)
-
-
 def open_residue(record: Record) -> list[list[Json]]:
     """In groups of similar items, as `physics residue --open` lists them."""
     if not (met := record.residue):
         return []
-    listing = groups.listing(record.store, record.state, None, None, True, None, None)
+    listing = groups.listing(record.store, only_open=True)
     narrowed = ([item for item in group.items if item["id"] in met] for group in listing.groups)
     return list(filter(None, narrowed))

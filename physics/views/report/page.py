@@ -15,17 +15,19 @@ from markupsafe import Markup
 from physics.data.encoding import Json
 from physics.data.errors import Refusal
 from physics.data.ids import short
-from physics.data.state import Kind, State
+from physics.data.state import Kind
 from physics.data.words import count, cut, visible
+from physics.inputs.changes import Folder
 from physics.storage import layout
 from physics.storage.store import Store
-from physics.views.deltas import NAMED_OF_A_CLAIM
+from physics.views.deltas import NAMED_OF_A_CLAIM, open_deltas
 from physics.views.lines import one_line
 from physics.views.listings import time_of
 from physics.views.report import attention, history
 from physics.views.report.claims import Claims
 from physics.views.report.record import Record, maybe_short
 from physics.views.report.things import Things, residue_text
+from physics.views.status import working_bundle
 
 ASSETS = Path(__file__).with_name("assets")
 SCRIPTS = ("dom", "lists", "lineage", "growth", "claims", "timeline", "sheets", "main")
@@ -34,21 +36,22 @@ SURVIVORS = 8
 """How many of the graves that one death frees are named."""
 
 
-def write(out: Path, store: Store, state: State, since: str | None) -> str:
+def write(out: Path, working: Folder, store: Store, since: str | None) -> str:
     """Write the page and return its headline. The same workspace gives the same bytes."""
     if layout.is_in_a_store(out, store.root):
         raise Refusal(f"{out} is in a store, which holds only the record.", "Name another file.")
-    content = _content(Record(store, state, since))
+    content = _content(Record(store, since), working)
     page = _render(content).encode()
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_bytes(page)
     return str(content["headline"])
 
 
-def _content(record: Record) -> Json:
+def _content(record: Record, working: Folder) -> Json:
     claims, root = Claims(record), record.store.root
     deaths = attention.deaths(record)
-    deltas = attention.deltas(record)
+    bundle, _ = working_bundle(working, record.store)
+    deltas = open_deltas(bundle, record.store, record.is_new)
     residue = attention.open_residue(record)
     watching, growth, graves = claims.watching(), history.growth(record), history.graves(record)
     things = Things(record, claims)

@@ -6,7 +6,8 @@ from functools import cached_property
 from physics.data.encoding import Json
 from physics.data.ids import short
 from physics.data.scenario import Scenario
-from physics.data.state import Entry, Kind, State
+from physics.data.state import Entry, Kind
+from physics.ledger import state_of
 from physics.scenarios import frozen
 from physics.storage import layout
 from physics.storage.history import stored_before
@@ -17,8 +18,8 @@ from physics.views import listings, lookup
 class Record:
     """Lists run from old to new. Where a mapping has one entry for a key, it is the latest."""
 
-    def __init__(self, store: Store, state: State, since: str | None) -> None:
-        self.store, self.state, self.since = store, state, since
+    def __init__(self, store: Store, since: str | None) -> None:
+        self.store, self.state, self.since = store, state_of(store), since
         before = {} if since is None else stored_before(store.root, since)
         self._old = {key for key in store.ledger_ids() if layout.ledger_path(key) in before}
         self.entries = listings.log(store)[::-1]
