@@ -7,7 +7,7 @@ purpose: >
 
 # Organs are frozen. Each is the module physics/<name>.py, and its function keeps these positional
 # parameters for ever; collaborators are keyword-only. A new capability arrives as a carrier, a
-# door or a bundle, and never as a sixteenth organ.
+# runner, an evaluator, a command or a bundle, and never as a sixteenth organ.
 organs:
   contact:
     compile:
@@ -37,7 +37,7 @@ organs:
       signature: hold(bundle) -> scenarios
       job: Give out the whole frozen set, and refuse one that was edited.
     mint:
-      signature: mint(delta, setup) -> scenario
+      signature: mint(delta, setup) -> scenarios
       job: Freeze a setup. Nothing else can add to the set.
     stamp:
       signature: stamp(organs) -> sha
@@ -64,17 +64,17 @@ carriers:
   slot-prompt:
     built: true
     note: >
-      The original carrier. A language model wears the bundle: the names and the prose of the
-      claims fill the slots of a prompt, and the model's reply is the trace.
+      The body is a prompt. The names and the prose of the claims fill its slots, and a language
+      model's reply is the trace.
   python:
     built: true
-    note: A deliberate addition. The body is a function.
+    note: The body is a function.
   process:
     built: true
-    note: A deliberate addition. The body is a program in any language.
+    note: The body is a program in any language.
   pytest:
     built: true
-    note: A deliberate addition. The body is an existing project, and its tests are the claims.
+    note: The body is an existing project, and its tests are the claims.
 
 no_target: >
   A symbolic engine compiled from the claims. Bodies act; claims and derive only measure. An

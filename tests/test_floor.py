@@ -61,7 +61,7 @@ def test_after_one_new_scenario_only_that_contact_runs(sorting, work):
     pressed = sorting.press()
     assert (pressed.contacts, pressed.cached, work["body"], work["claims"]) == (5, 4, 1, 1)
     assert sorting.click().sha
-    assert 3 <= work["body"] <= 3 + 4  # the second run takes quick old ones along for company
+    assert 3 <= work["body"] <= 3 + 4  # the second run warms up on quick old ones
 
 
 def test_after_a_change_of_claims_no_body_runs(sorting, work):

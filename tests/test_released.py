@@ -36,8 +36,8 @@ def test_a_lost_flag_or_a_new_requirement_is_a_break():
 
 def test_a_name_that_leaves_its_module_is_a_break(monkeypatch):
     monkeypatch.setitem(vars(physics), "Minted", type("Minted", (), {}))
-    assert "from physics.data.results import Minted" in breaks(released(), set(imports()))
-    assert "from physics.data.results import Pressed" not in breaks(released(), set(imports()))
+    assert "from physics.model.results import Minted" in breaks(released(), set(imports()))
+    assert "from physics.model.results import Pressed" not in breaks(released(), set(imports()))
 
 
 def test_a_type_checker_sees_just_the_exports():

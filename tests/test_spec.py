@@ -5,6 +5,7 @@ import inspect
 import re
 import subprocess
 import sys
+from dataclasses import FrozenInstanceError
 from importlib import import_module
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -14,7 +15,10 @@ import yaml
 
 import physics
 from physics.commands import check as audit
+from physics.engine.session import Mode
+from physics.evaluators.sessions import open_session
 from physics.storage.layout import STORES
+from physics.storage.store import Store
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "physics"
@@ -22,7 +26,7 @@ SPEC = yaml.safe_load((ROOT / "spec/physics.spec.yaml").read_text())
 ORGANS = {name: organ for group in SPEC["organs"].values() for name, organ in group.items()}
 ORGAN_LINES = 200
 
-STORELESS = ["compile", "land", "world", "run", "diff", "stamp"]
+KINDS_OF_BODY = {"project", "project_root", "model", "converses", "calls_the_roll", "stepped"}
 
 
 def departures(signature, function):
@@ -41,10 +45,6 @@ def imports_in(source):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
         elif isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
-
-
-def imported_by(source):
-    return [path.split(".")[1] for path in imports_in(source) if path.startswith("physics.")]
 
 
 def examples_imported_by(source):
@@ -100,9 +100,22 @@ def test_seats_reach_the_stores_only_through_commands():
     assert set(SPEC["seats"]["through_commands_only"]) == set(STORES)
 
 
-@pytest.mark.parametrize("name", STORELESS)
-def test_some_organs_touch_no_store(name):
-    assert "storage" not in imported_by((PACKAGE / f"{name}.py").read_text())
+def kinds_asked_in(source):
+    """The attributes by which code could tell a project, a model or a stepped world."""
+    nodes = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Attribute))
+    return {node.attr for node in nodes} & KINDS_OF_BODY
+
+
+def test_no_organ_and_nothing_in_the_engine_asks_what_kind_of_body_it_has():
+    core = [path for layer, path in modules() if layer in (*ORGANS, "engine")]
+    assert not {str(path): asked for path in core if (asked := kinds_asked_in(path.read_text()))}
+    assert kinds_asked_in("if candidate.bundle.project: ...") == {"project"}
+
+
+def test_a_session_cannot_be_changed(sorting):
+    with Store(sorting.root) as store, open_session(store) as session:
+        with pytest.raises(FrozenInstanceError):
+            session.mode = Mode.LIVE
 
 
 def test_nothing_imports_an_example():

@@ -125,7 +125,7 @@ class Verifier:
             for entry in entries:
                 self.follow(entry)
                 if entry["kind"] == "sha_transition":
-                    self.judge(entry, past, unproven)
+                    self.check_click(entry, past, unproven)
                     if unproven:
                         others.append(entry)
                     else:
@@ -234,7 +234,7 @@ class Verifier:
         require(encode(self.page(path)) == encode(shown), f"{path} has changed")
         return identity
 
-    def judge(self, click, past, unproven):
+    def check_click(self, click, past, unproven):
         def earlier(kind, **fields):
             return [e for e in past if e["kind"] == kind and fields.items() <= e.items()]
 

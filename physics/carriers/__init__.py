@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
-from physics.data.bundle import Bundle, Claim, Needs, Runnable
+from physics.data.bundle import Bundle, Claim, Needs, Project, Runnable
 from physics.data.encoding import Json, encode
 from physics.data.errors import Refusal, Unknown
 from physics.data.suite import Results
@@ -21,6 +21,7 @@ __all__ = [
     "Event",
     "Exchange",
     "Needs",
+    "Project",
     "Refusal",
     "Results",
     "Runnable",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from importlib.metadata import version
 from itertools import pairwise
 from pathlib import Path
@@ -41,12 +42,15 @@ class Lander:
         readers = [version("regex"), version("text2num")] if has_slots else []
         self.key = hash_value("lander", [names.intents, method, readers])
         """Covers the intents, the encoder's bytes, this package's code and its libraries."""
+        self.read = lru_cache(1)(
+            self._read
+        )  # whoever lands a text in vain asks next for the nearest
 
     def land_all(self, texts: Sequence[str]) -> list[tuple[Instance, ...]]:
         """The instances of each text; none if it is unlanded."""
         return [self.read(text).landed for text in texts]
 
-    def read(self, text: str) -> Landing:
+    def _read(self, text: str) -> Landing:
         """The text's instances, or else the nearest names. Nothing is queued.
 
         Where sentences mean different intents, each is an instance. If only one intent is meant,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, cast
 
 from physics.data.bundle import Project
 from physics.data.encoding import Json
@@ -106,11 +106,8 @@ def runner_names() -> list[str]:
 
 def find_runner(name: str) -> Runner:
     """Our own are entry points too. Looking here first spares each worker a search of packages."""
-    runner: Runner
     if name.isidentifier() and find_spec(f"{__name__}.{name}"):
-        runner = import_module(f"{__name__}.{name}").RUNNER
-    else:
-        from importlib.metadata import entry_points
+        return cast(Runner, import_module(f"{__name__}.{name}").RUNNER)
+    from importlib.metadata import entry_points
 
-        runner = entry_points(group=GROUP)[name].load()
-    return runner
+    return cast(Runner, entry_points(group=GROUP)[name].load())

@@ -25,7 +25,7 @@ from physics.sandbox.worker import Worker
 MOST_IDLE, MOST_IDLE_CLAIMS = 16, 128
 """Loaded workers of one role that are kept waiting. Each holds memory and six descriptors."""
 
-_BODY_ROLES = ("body", "build", "stepped_body")
+_BODY_ROLES = ("body", "build")
 
 WORKERS_PATH = f"{os.path.dirname(sys.executable)}:/usr/local/bin:/usr/bin:/bin"
 

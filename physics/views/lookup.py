@@ -33,11 +33,11 @@ _WHERE_LISTED: dict[str, str | Command] = {
 def resolve(prefix: str, kinds: Sequence[str], store: Store) -> tuple[str, str]:
     """The kind and the whole id. `head` names the head sha."""
     if prefix.lower() == HEAD and "sha" in kinds:
-        if state.head is None:
+        if (head := state_of(store).head) is None:
             raise Refusal(
                 "Nothing has clicked yet, so there is no head.", "Run: ", Command("click")
             )
-        return "sha", state.head
+        return "sha", head
     named = _STORED_PATH(prefix)
     digits = (named[1] if named else prefix).lower().rstrip("….")
     found = []

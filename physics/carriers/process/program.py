@@ -119,7 +119,7 @@ class Program:
         return Ending(End.CRASHED, f"on signal {-status} ({signal.strsignal(-status)})")
 
     def end(self) -> None:
-        """After a fault, nothing that this process still says can be trusted to be in turn."""
+        """After a fault, nothing that this process still says can be trusted to be in step."""
         if process := self._process:
             with process:
                 process.kill()

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from physics.carriers.slot_prompt.endpoints import Endpoint
-from physics.carriers.slot_prompt.replies import QUOTED_CHARACTERS, Malformed, Reader
+from physics.carriers.slot_prompt.replies import QUOTED_CHARACTERS, Reader, Unreadable
 from physics.carriers.slot_prompt.template import Prompt
 from physics.data.conversation import Conversation, answer_in
 from physics.data.encoding import Json
@@ -32,9 +32,9 @@ class Dialogue:
         events: list[Event] = []
         try:
             if answer.problem:
-                raise Malformed(answer.problem)
+                raise Unreadable(answer.problem)
             events = self._reader.events(self._endpoint.reply_in(answer.raw))
-        except Malformed as problem:
+        except Unreadable as problem:
             quoted = cut(repr(answer.raw), QUOTED_CHARACTERS)
             self.ending = Ending(End.MALFORMED, f"reply {len(self._turns) + 1} {problem}: {quoted}")
         self._turns.append({**heard, **answer_in(events), "raw": answer.raw})

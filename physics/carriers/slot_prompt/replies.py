@@ -16,7 +16,7 @@ _TYPES = {"text": "string", "number": "number", "integer": "integer", "boolean":
 _NULL = {"type": "null"}
 
 
-class Malformed(ValueError):
+class Unreadable(ValueError):
     """Why a reply cannot be read."""
 
 
@@ -83,7 +83,7 @@ class Reader:
         """Values, then acts, then what is said. A null value is one that was not reported."""
         if error := next(self._validator.iter_errors(reply), None):
             problem = cut(f"at {error.json_path}, {error.message}", QUOTED_CHARACTERS)
-            raise Malformed(f"departs from the schema {problem}")
+            raise Unreadable(f"departs from the schema {problem}")
         values = sorted(reply.get("values", {}).items())
         return [
             *(Event("value", name, value) for name, value in values if value is not None),
@@ -97,10 +97,10 @@ def parsed(raw: str) -> Json:
         raise ValueError(f"{constant} is no JSON value")
 
     if not raw.strip():
-        raise Malformed("is empty")
+        raise Unreadable("is empty")
     try:
         reply = json.loads(raw, parse_constant=refuse)
         require_plain(reply)
     except (ValueError, RecursionError) as error:
-        raise Malformed(f"is not JSON ({error})") from None
+        raise Unreadable(f"is not JSON ({error})") from None
     return reply

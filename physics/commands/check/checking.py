@@ -16,7 +16,6 @@ from physics.data.errors import Damage, Refusal
 from physics.data.ids import SHORT_DIGITS, hash_value
 from physics.data.options import Options
 from physics.data.results import Breach, Checked
-from physics.data.state import Kind
 from physics.engine.session import Mode
 from physics.evaluators.sessions import open_session
 from physics.inputs.changes import Folder

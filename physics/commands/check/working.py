@@ -11,7 +11,6 @@ from physics.data.candidate import Candidate
 from physics.data.delta import by_claim
 from physics.data.ids import short
 from physics.data.results import Breach, Pressed
-from physics.data.state import Kind
 from physics.data.words import count
 from physics.engine.session import Session
 from physics.evaluators.suites.evaluator import live_tests
@@ -43,11 +42,11 @@ def check_working(
         else terms.unmet(candidate, session.state.live)
     )
     sha = stamp(Organs(candidate.bundle, scenarios))
-    clicks = session.store.about(Kind.SHA_TRANSITION, sha, limit=1)
-    if candidate.bundle.project and clicks and not replay:
-        short_of += live_tests(candidate, results_of(clicks[0], session.store), session).unmet()
+    clicked = session.store.click_of(sha)
+    if candidate.bundle.project and clicked and not replay:
+        short_of += live_tests(candidate, results_of(clicked, session.store), session).unmet()
     breaches = list(_undeclared(candidate, short_of))
-    if current and not clicks:
+    if current and not clicked:
         detail = f"With all scenarios it stamps to {short(sha)}, which has never clicked."
         breaches.append(Breach(LINEAGE, working.name, detail, "physics click"))
     if not replay:

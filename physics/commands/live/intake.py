@@ -10,7 +10,6 @@ from contextlib import suppress
 from physics.data.bundle import Bundle
 from physics.data.encoding import Json, decode, encode, plain
 from physics.data.scenario import Scenario, ad_hoc
-from physics.data.state import Kind
 from physics.hatch import hatch
 from physics.inputs.changes import Folder
 from physics.ledger import state_of
@@ -41,9 +40,9 @@ def _through(bundles: Sequence[Bundle], values: list[Json], store: Store) -> lis
 def redacting(working: Folder, store: Store) -> list[Bundle]:
     """One bundle for each distinct function. A bundle that names none is not even parsed."""
     state, bundles = state_of(store), []
-    if any(term.label == "setting:redact" for term in state.live):
-        clicks = store.about(Kind.SHA_TRANSITION, state.head or "", limit=1)
-        bundles += [store.bundle(click["bundle"]) for click in clicks]
+    is_live = any(term.label == "setting:redact" for term in state.live)
+    if is_live and (head := store.click_of(state.head)):
+        bundles.append(store.bundle(head["bundle"]))
     settings = b""
     with suppress(FileNotFoundError):
         settings = (working.path / "bundle.yaml").read_bytes()

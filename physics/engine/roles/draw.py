@@ -50,7 +50,7 @@ def drawing(load: Callable[[], Any]) -> Callable[[bytes], bytes]:
     )
 
     def answer(line: bytes) -> bytes:
-        search, smallest = _Search(request := decode(line)), None
+        search, smallest = _Replay(request := decode(line)), None
         with suppress(_Enough, hypothesis.errors.NoSuchExample):
             random = Random(request["seed"])
             smallest = hypothesis.find(strategy, search.is_red, settings=settings, random=random)
@@ -61,7 +61,7 @@ def drawing(load: Callable[[], Any]) -> Callable[[bytes], bytes]:
     return answer
 
 
-class _Search:
+class _Replay:
     def __init__(self, request: Json) -> None:
         self._most: int = request["most"]
         self._start: str | None = request.get("start")

@@ -14,7 +14,6 @@ from physics.data.errors import Refusal
 from physics.data.ids import hash_value
 from physics.data.results import Pressed
 from physics.data.scenario import Scenario
-from physics.data.state import Kind
 from physics.data.suite import FAILED, PASSED, Results, Summary, identity_of
 from physics.data.words import count, some
 from physics.engine.recording import record, record_contacts
@@ -69,8 +68,8 @@ def listed(candidate: Candidate, session: Session) -> Results | None:
 
 
 def live_tests(candidate: Candidate, results: Results | None, session: Session) -> LiveTests:
-    heads = session.store.about(Kind.SHA_TRANSITION, session.state.head or "", limit=1)
-    before = results_of(heads[0], session.store) if heads and results else Results()
+    head = session.store.click_of(session.state.head)
+    before = results_of(head, session.store) if head and results else Results()
     return LiveTests(candidate, session.state.live, results, before)
 
 

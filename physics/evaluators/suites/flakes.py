@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from physics.data.candidate import Candidate
 from physics.data.ids import short
-from physics.data.state import Kind
 from physics.data.suite import PASSED, Results
 from physics.engine.recording import record_contacts
 from physics.engine.session import Session
 from physics.evaluators.suites.reruns import Reruns
 from physics.evaluators.suites.tests import Suite, Tests, results_of
+from physics.hatch import hatched
 
 MORE_ROUNDS = 32
 """On the parent, for a test that has been seen to pass on the candidate too."""
@@ -68,8 +68,7 @@ def _red_in_the_whole_suite(
 
 def _parent(candidate: Candidate, session: Session) -> tuple[Candidate | None, Results]:
     store = session.store
-    for click in store.about(Kind.SHA_TRANSITION, candidate.parent or "", limit=1):
-        if (bundle := store.bundle(click["bundle"])).project:
-            (hatch,) = store.about(Kind.HATCH, click["candidate"], limit=1)
-            return Candidate.from_entry(hatch.fields, bundle), results_of(click, store)
+    click = store.click_of(candidate.parent)
+    if click and (parent := hatched(click["candidate"], store=store)).bundle.project:
+        return parent, results_of(click, store)
     return None, Results()
