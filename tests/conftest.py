@@ -16,6 +16,7 @@ collect_ignore = ["released"]
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 os.environ.pop("GITHUB_STEP_SUMMARY", None)  # the tests' own failures are no news to CI
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command would compile physics afresh
 os.environ["PHYSICS_ENCODER"] = "none"  # the same landings with the extra and without it
 
 

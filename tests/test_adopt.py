@@ -218,7 +218,7 @@ def test_a_feature_goes_with_its_tests_on_the_record(calc):
     assert checked.replay.notes[-1] == "3 earlier tests ran against this source."
 
 
-def test_the_backstop_catches_a_new_file_that_patches_the_source(calc):
+def test_the_earlier_tests_catch_a_new_file_that_patches_the_source(calc):
     calc.edit(CODE, "n // 2", "n // 4")
     calc.write("tests/test_a.py", "import calc\ncalc.half = lambda n: n // 2\n")
     assert calc.click().sha

@@ -113,9 +113,9 @@ def test_no_organ_and_nothing_in_the_engine_asks_what_kind_of_body_it_has():
 
 
 def test_a_session_cannot_be_changed(sorting):
-    with Store(sorting.root) as store, open_session(store) as session:
-        with pytest.raises(FrozenInstanceError):
-            session.mode = Mode.LIVE
+    refused = pytest.raises(FrozenInstanceError)
+    with Store(sorting.root) as store, open_session(store) as session, refused:
+        session.mode = Mode.LIVE
 
 
 def test_nothing_imports_an_example():
