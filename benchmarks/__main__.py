@@ -12,7 +12,7 @@ from typing import Annotated, NamedTuple, Protocol
 import typer
 
 from benchmarks.timing import paired, peak_mb
-from benchmarks.workspaces import PHYSICS, Bench
+from benchmarks.workspaces import PHYSICS, Sorter
 from physics import Setups
 
 SORTING = Path(__file__).with_name("sorting")
@@ -35,7 +35,7 @@ class Row(NamedTuple):
 
 
 class Make(Protocol):
-    def __call__(self, scenarios: int, *, extra_code: str = "") -> Bench: ...
+    def __call__(self, scenarios: int, *, extra_code: str = "") -> Sorter: ...
 
 
 def faster(work: str, ours_s: float, theirs_s: float, target: float) -> Row:
@@ -149,8 +149,8 @@ def main(
     for group in groups or GROUPS:
         with TemporaryDirectory() as scratch:
 
-            def make(scenarios: int, *, extra_code: str = "") -> Bench:
-                return Bench(
+            def make(scenarios: int, *, extra_code: str = "") -> Sorter:
+                return Sorter(
                     Path(scratch, str(scenarios)), bundle, scenarios, extra_code=extra_code
                 )
 

@@ -30,7 +30,7 @@ def test_sorts(given):
 _versions = count()
 
 
-class Bench:
+class Sorter:
     """A workspace that has clicked, with the same cases beside it for pytest and the bare limit."""
 
     def __init__(self, root: Path, bundle: Path, scenarios: int, *, extra_code: str = "") -> None:
@@ -61,7 +61,7 @@ class Bench:
         """One that behaves as the old, and that no cache has seen."""
         return f"{self._source}\n# version {next(_versions)}\n"
 
-    def edit_body(self) -> "Bench":
+    def edit_body(self) -> "Sorter":
         (self.root / "bundle" / _BODY).write_text(self._new_body())
         return self
 

@@ -93,6 +93,7 @@ def test_a_regression_is_buried_with_pytests_explanation(calc):
     assert calc.git("status", "--porcelain", "src", "tests").stdout == ""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "cls"),
     [("import absent", "unloaded"), ("import os\nos._exit(0)", "exited")],
@@ -192,6 +193,7 @@ def test_files_outside_the_bundle_change_nothing(calc):
     assert not calc.workspace.check(current=True).breaches
 
 
+@pytest.mark.slow
 def test_a_killed_test_stays_out_until_it_is_revived(calc):
     with pytest.raises(Refusal, match="matches nothing"):
         calc.click(kill={"test_halt": "A slip"})
@@ -281,6 +283,7 @@ def test_tests_are_confined_and_may_write_in_their_copy(calc):
     assert not (calc.root / "output.txt").exists()
 
 
+@pytest.mark.slow
 def test_the_snapshot_runs_in_the_projects_own_environment(tmp_path):
     calc = Calc.new(tmp_path)
     venv.create(tmp_path / ".venv", symlinks=True)
@@ -316,6 +319,7 @@ def test_the_snapshot_runs_in_the_projects_own_environment(tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_thousands_of_tests_make_a_short_refusal_and_a_small_grave(calc):
     many = "import pytest, calc\n@pytest.mark.parametrize('n', range(0, 4000, 2))\n"
     calc.write("tests/test_many.py", many + "def test_many(n):\n    assert calc.half(n) * 2 == n\n")

@@ -21,6 +21,7 @@ def holds_the_secret(project):
     return any(SECRET.encode() in path.read_bytes() for path in files if path.is_file())
 
 
+@pytest.mark.slow
 def test_an_option_that_names_a_path_is_kept_when_a_few_tests_run(tmp_path):
     calc = Calc.new(tmp_path)
     calc.write("tests/slow/test_slow.py", "import absent\n")
@@ -92,6 +93,7 @@ def test_a_gitignore_counts_before_there_is_a_repository(tmp_path):
     assert calc.adopt().clicked.sha and not holds_the_secret(calc)
 
 
+@pytest.mark.slow
 def test_a_project_that_pytest_itself_imports_is_tested_as_its_snapshot(tmp_path):
     project = Calc(tmp_path)
     shutil.copytree(Path(pluggy.__file__).parent, tmp_path / "src/pluggy")
@@ -122,6 +124,7 @@ ENDINGS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("said", ENDINGS)
 def test_each_ending_of_pytest_is_given_its_real_cause(tmp_path, said):
     if said.startswith("max") and not hasattr(pytest.ExitCode, "MAX_WARNINGS_ERROR"):
@@ -139,6 +142,7 @@ def test_each_ending_of_pytest_is_given_its_real_cause(tmp_path, said):
 ROWS = {"written": "[str(uuid.uuid4())]", "computed": "[uuid.uuid4().hex for _ in range(2)]"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rows", ROWS)
 def test_a_row_that_differs_in_each_run_is_a_claim(calc, rows):
     calc.append(CODE, "def echo(text):\n    return text\n")
@@ -163,6 +167,7 @@ def test_a_suite_in_which_no_test_is_a_claim_has_no_sha(calc):
     assert "nothing watches" in clicked.pressed.deltas[0].detail
 
 
+@pytest.mark.slow
 def test_a_link_that_leads_nowhere_or_outside_is_kept_as_a_link(tmp_path):
     calc, outside = Calc.new(tmp_path / "calc"), tmp_path / "outside.txt"
     outside.write_text(SECRET)
@@ -194,6 +199,7 @@ def test_a_link_that_leads_nowhere_or_outside_is_kept_as_a_link(tmp_path):
     assert outside.read_text() == SECRET
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("slip", ["test_halt", "tests/test_calk.py::test_half", "halves"])
 def test_a_slip_in_a_kill_names_the_nearest_test(calc, slip):
     with pytest.raises(Refusal) as refused:

@@ -120,6 +120,7 @@ def test_the_heads_claims_count_while_the_working_bundle_is_broken(unclicked):
     assert unclicked.mint(ROWS).warnings
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["press", "mint --dry-run", "mint"])
 def test_each_command_warns_and_still_succeeds(labelled, command):
     result = labelled.run(*command.split(), "--setups", "rows.json", "--json")

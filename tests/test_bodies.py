@@ -27,6 +27,7 @@ def assert_only_the_odd_one(clicked, cites, detail):
     assert delta.cites == cites and detail in delta.detail
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "budget"),
     [
@@ -128,6 +129,7 @@ def test_odd_values_are_stored_exactly(unclicked):
     assert math.isnan(nan) and repr(rest) == repr([-math.inf, 2**200, "\udc00", -0.0])
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_traces(unclicked):
     unclicked.claims(ANY_OUT)
     unclicked.body('return str(given["xs"]).ljust(150_000, "x")')
@@ -147,6 +149,7 @@ def test_a_syntax_error_is_one_delta_with_its_place(sorting):
     assert delta.detail.startswith("body/sorter.py:3: SyntaxError")
 
 
+@pytest.mark.slow
 def test_a_body_is_pressed_afresh_once_its_package_is_installed(sorting, tmp_path):
     venv = Venv.layered(tmp_path / "venv")
     sorting.body(RIGHT, before="import latecomer")

@@ -174,6 +174,7 @@ def test_no_stored_file_is_lost_to_the_repositorys_ignore_rules(sorting, tmp_pat
     assert sorting.stored() <= set(sorting.git("ls-files").stdout.split())
 
 
+@pytest.mark.slow
 def test_eight_commands_write_while_a_ninth_reads(sorting):
     shutil.rmtree(sorting.root / ".physics")
 

@@ -23,6 +23,7 @@ def bury(project, **bodies):
     project.body(RIGHT)
 
 
+@pytest.mark.slow
 def test_a_brief_has_all_that_a_new_seat_needs(sorting):
     bury(sorting, dedupe=DEDUPLICATING)
     sorting.body(UNSORTED)

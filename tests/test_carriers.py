@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import pytest
 from environments import Venv
 from project import Project
 
@@ -35,6 +36,7 @@ def test_the_documented_carrier_works(tmp_path, monkeypatch):
     assert str(run(runnable, {}, carrier=carrier).ending) == "raised KeyError: 'name'"
 
 
+@pytest.mark.slow
 def test_the_documented_runner_of_tests_works_with_no_pytest(tmp_path):
     venv, project = Venv.layered(tmp_path / "venv"), Project(tmp_path / "project")
     project.write(venv.site / "scripts.py", written("scripts.py"))

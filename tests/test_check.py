@@ -40,6 +40,7 @@ def one_of(project, folder):
     return min(path for path in project.stored() if path.startswith(folder))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", [flip_a_bit, os.unlink])
 def test_damage_to_any_file_is_named_and_git_restores_it(full, damage):
     stored = full.stored()

@@ -67,6 +67,7 @@ def test_a_report_that_cannot_be_written_is_refused_before_any_work(sorting):
     assert sorting.stored() == stored
 
 
+@pytest.mark.slow
 def test_check_reports_breaches_the_replay_and_every_death(sorting):
     sorting.commit()
     (stores, replay), _ = run(sorting, "check", "--replay", exit=0)

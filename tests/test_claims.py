@@ -59,6 +59,7 @@ def test_a_real_red_trace_gives_teeth_in_a_replay_too(unclicked):
     assert unclicked.workspace.check(replay=True).breaches == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("watches", "selected"),
     [
@@ -86,6 +87,7 @@ def test_a_claim_that_selects_nothing_is_pointed_out(sorting):
     assert "1 claim selected no scenario: typo." in sorting.click().pressed.notes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("statement", "said"),
     [

@@ -66,6 +66,7 @@ def test_output_is_capped_and_the_count_is_true(sorting):
     assert len(sorting.run("press").stdout.splitlines()) < 15
 
 
+@pytest.mark.slow
 def test_several_candidates_are_one_object_a_line(sorting):
     head, ids = sorting.json("status")["head"], []
     for code in (RIGHT + "  # b", DEDUPLICATING):
@@ -82,6 +83,7 @@ def test_several_candidates_are_one_object_a_line(sorting):
     assert result.returncode == 1
 
 
+@pytest.mark.slow
 def test_show_reads_every_kind_of_id(sorting):
     sorting.body(DEDUPLICATING)
     pressed = sorting.workspace.click()[0].pressed
@@ -105,6 +107,7 @@ def test_show_reads_every_kind_of_id(sorting):
     assert sorting.json("show", "head", "--scenario", delta.scenario[:8])["out"] == [-2, 6, 6, 6, 8]
 
 
+@pytest.mark.slow
 def test_the_records_are_listed_and_filtered(sorting):
     for code in (DEDUPLICATING, 'return given["xs"]'):
         sorting.body(code)
@@ -123,6 +126,7 @@ def test_the_records_are_listed_and_filtered(sorting):
     assert sorting.run("residue").stdout.endswith("unlanded     1x  hello\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
@@ -163,6 +167,7 @@ def test_text_from_a_body_stays_text(sorting):
     assert "\x1b" not in shown
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("no_color", ["", "1"])
 def test_a_terminal_gets_a_progress_bar_and_colour(sorting, no_color):
     ours, theirs = pty.openpty()

@@ -118,6 +118,7 @@ def test_neither_engine_can_reach_out(folder, stack):
     assert target.unconfined(sys.executable) == EVERYTHING
 
 
+@pytest.mark.slow
 def test_an_ordinary_user_is_as_confined_and_as_free(folder, stack):
     if os.geteuid() != 0:
         pytest.skip("every test runs as an ordinary user already")
@@ -136,6 +137,7 @@ def test_an_ordinary_user_is_as_confined_and_as_free(folder, stack):
     assert set(one_contact(honest, venv).values()) == {9}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("lacking", "gap", "opened"),
     [

@@ -108,6 +108,7 @@ def killed_after_the_point_of_no_return(project, command):
             return struck
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_at_any_write_of_a_recovery_is_recovered_from(sorting, fault):
     killed = killed_after_the_point_of_no_return(sorting, mint(sorting))

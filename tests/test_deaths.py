@@ -181,6 +181,7 @@ def test_a_kill_must_hit_something_and_say_why(sorting, kill, said):
     assert said in refusal(sorting, kill=kill)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "saboteur",
     [
@@ -232,6 +233,7 @@ def test_a_later_tag_cannot_take_a_scenario_from_a_claim(unclicked):
     assert citations(unclicked.click()) == [("same-items", "contradiction")]
 
 
+@pytest.mark.slow
 def test_changed_fixtures_are_a_death_and_a_rewritten_world_is_not(sorting):
     sorting.write("bundle/derive/worlds.py", WORLD % 6)
     sorting.mint([{"n": 8}, {"n": 9}], world="worlds.dice")
@@ -249,6 +251,7 @@ def test_changed_fixtures_are_a_death_and_a_rewritten_world_is_not(sorting):
     assert "--kill world:worlds.dice" in refusal(sorting)
 
 
+@pytest.mark.slow
 def test_a_world_that_no_longer_builds_is_no_dead_end(sorting):
     sorting.write("bundle/derive/worlds.py", WORLD % 6)
     sorting.mint([{"n": 8}], world="worlds.dice")
@@ -262,6 +265,7 @@ def test_a_world_that_no_longer_builds_is_no_dead_end(sorting):
     assert sorting.workspace.check(replay=True).breaches == []
 
 
+@pytest.mark.slow
 def test_a_nonsensical_scenario_is_no_dead_end(sorting):
     sorting.mint([{"ys": "oops"}])
     result = sorting.run("click")
@@ -312,6 +316,7 @@ def test_a_random_world_cannot_be_pinned(sorting):
     assert "differently each time" in refusal(sorting, kill={"world:*": "more chance"})
 
 
+@pytest.mark.slow
 def test_the_hint_repeats_the_command_that_was_refused(sorting):
     other = sorting.workspace.checkout("head", to=sorting.root / "other")
     (other / "claims.yaml").write_text(ASCENDING)

@@ -67,6 +67,7 @@ def test_a_finished_command_leaves_nothing(sorting):
     assert command.is_tidy()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "how"),
     [
@@ -116,6 +117,7 @@ def test_workers_killed_from_outside_decide_nothing(sorting):
     assert sorting.workspace.log(kinds=["contact"])[0]["unknown"] == 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("whom", "how"), [("worker", "SIGKILL"), ("worker", "SIGTERM"), ("supervisor", "SIGKILL")]
 )
@@ -145,6 +147,7 @@ def test_a_full_disk_is_unknown_and_is_not_cached(sorting):
         assert (clicked.pressed.unknown, clicked.pressed.cached) == (4, 0)
 
 
+@pytest.mark.slow
 def test_processes_that_short_contacts_leave_do_not_pile_up(unclicked):
     unclicked.claims(ANY_OUT)
     unclicked.mint([{"xs": [number, 0]} for number in range(250)])

@@ -156,6 +156,7 @@ def test_measured_time_tells_bodies_apart_and_is_in_no_identity(sorting):
     assert logged[0]["table"] == logged[1]["table"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_press_keeps_the_contacts_that_it_finished(sorting, how):
     scenarios = sorted(sorting.mint(MANY[:50]).minted)

@@ -15,6 +15,7 @@ CHORES = Path(__file__).with_name("everyday.py").read_bytes()
 SECRET = 'swordfish-0123456789-"quoted"-abcdefghij'
 
 
+@pytest.mark.slow
 def test_everyday_code_works_in_the_body_and_in_derive(unclicked):
     unclicked.write("bundle/body/chores.py", CHORES)
     unclicked.write("bundle/derive/errands.py", CHORES)
@@ -23,6 +24,7 @@ def test_everyday_code_works_in_the_body_and_in_derive(unclicked):
     assert set(one_contact(unclicked).values()) == {9}
 
 
+@pytest.mark.slow
 def test_numba_keeps_its_cache(unclicked):
     pytest.importorskip("numba")
     kernel = """

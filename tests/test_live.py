@@ -156,6 +156,7 @@ def test_a_failing_redaction_stores_nothing(unclicked, code, complaint):
     assert ADDRESS.encode() not in every_byte(unclicked.root)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [
@@ -170,6 +171,7 @@ def test_a_bad_turn_is_refused(unclicked, arguments, complaint):
     assert complaint in unclicked.json("turn", *arguments, exit=2)["error"]
 
 
+@pytest.mark.slow
 def test_a_model_is_called_once_a_turn_and_a_minted_turn_keeps_its_prompt(tmp_path):
     with Server() as server:
         shop = Shop(tmp_path, server.url).open("samples: 2", retries=0)

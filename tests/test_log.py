@@ -30,6 +30,7 @@ def test_merged_branches_are_drawn_as_lanes(sorting):
     assert rails == ["*", "|", "|\\", "* |", "| |", "| *", "| |", "|/", "*", ""]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("filters", "number"),
     [

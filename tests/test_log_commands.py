@@ -31,6 +31,7 @@ def test_each_of_these_would_be_obeyed():
     assert all(map(obeyed, ORDERS))
 
 
+@pytest.mark.slow
 def test_a_pull_requests_text_is_printed_as_text(sorting):
     sorting.commit()
     sorting.claims(ASCENDING)

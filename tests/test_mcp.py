@@ -39,6 +39,7 @@ async def ask(client, tool, *, error=False, **arguments):
     return json.loads(content.text)
 
 
+@pytest.mark.slow
 def test_a_seat_works_through_the_tools(sorting):
     async def story(client):
         status = await client.call_tool("status")
@@ -113,6 +114,7 @@ def test_values_that_json_rpc_cannot_hold_arrive_exactly_as_text(sorting):
     serve(sorting, story)
 
 
+@pytest.mark.slow
 def test_no_path_leads_outside_the_workspace(sorting, tmp_path):
     outside = tmp_path / "sorting-too"
     outside.mkdir()

@@ -45,6 +45,7 @@ def contact(server, protocol="openai", given=None, names=NAMES, **model):
     return run(runnable, given or {"order": 7}, carrier=carrier)
 
 
+@pytest.mark.slow
 @both
 def test_a_reply_becomes_events_and_is_kept_raw(server, protocol):
     raw = ' {"say": "Paid.", "values": {"mood": "calm"},\n"acts": [{"name": "refund", "slots": {"amount": 3}}]}'  # noqa: E501
@@ -299,6 +300,7 @@ def test_many_optional_values_keep_within_anthropics_limits_and_give_the_same_ev
         assert contact(server, "anthropic", names=MANY).ending.kind == "malformed"
 
 
+@pytest.mark.slow
 def test_a_schema_that_anthropic_cannot_compile_goes_in_the_prompt_and_still_binds(server):
     refusal = bad_request("The compiled grammar is too large, which would cause issues.")
     for text, ending in ((f"```json\n{GOOD}\n```", "returned"), (reply(mood="sad"), "malformed")):

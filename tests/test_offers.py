@@ -18,6 +18,7 @@ def files(project):
     return {path.name: path.read_bytes() for path in paths if path.exists()}
 
 
+@pytest.mark.slow
 def test_init_offers_and_changes_nothing_until_asked(tmp_path):
     project = Project(tmp_path)
     project.write("AGENTS.md", b"\xef\xbb\xbf# Ours\r\nBe kind.")

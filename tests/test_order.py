@@ -23,6 +23,7 @@ def later(calc):
     return "tests/test_later.py::test_later"
 
 
+@pytest.mark.slow
 def test_the_delta_names_the_earlier_test(calc, later):
     calc.edit(FILE, "def test_some_day", "def some_day")
     calc.append(CODE, LEAKY)
@@ -32,6 +33,7 @@ def test_the_delta_names_the_earlier_test(calc, later):
     assert runs_of(calc, clicked) <= 16
 
 
+@pytest.mark.slow
 def test_the_delta_names_a_file_that_is_only_loaded(tmp_path):
     calc = Calc.new(tmp_path)
     calc.adopt(arguments=["tests"])

@@ -3,12 +3,14 @@
 import re
 from pathlib import Path
 
+import pytest
 from project import ASCENDING
 from test_readme import shell
 
 SINCE = Path(__file__).parents[1] / ".ci/since"
 
 
+@pytest.mark.slow
 def test_main_is_held_against_the_release(sorting):
     sorting.write("tests/released/format-1/mark", "")
     sorting.commit()
@@ -19,6 +21,7 @@ def test_main_is_held_against_the_release(sorting):
     assert result.returncode == 1
 
 
+@pytest.mark.slow
 def test_a_death_in_a_branch_needs_its_digest_and_then_leaves_main_green(sorting):
     sorting.write("tests/released/format-1/mark", "")
     sorting.commit()

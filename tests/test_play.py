@@ -42,6 +42,7 @@ def stimuli_of(kitchen, minted):
     return kitchen.workspace.show(scenario)["setup"]["stimuli"]
 
 
+@pytest.mark.slow
 def test_a_play_is_the_contact_that_a_press_gives_whatever_was_observed(kitchen):
     before = descendants()
     with kitchen.workspace.play(OVEN, {"target": 70, "stimuli": [{"wait": 1}]}) as play:
@@ -156,6 +157,7 @@ def test_a_step_whose_worker_was_lost_is_unknown_and_stays_so(kitchen):
     assert not kitchen.workspace.check().breaches
 
 
+@pytest.mark.slow
 def test_a_step_that_hangs_is_unknown_and_leaves_no_process(kitchen):
     kitchen.settings("budgets: {wall_s: 2}")
     kitchen.controller(also="heat > 100 and os.system('setsid sleep 600')")

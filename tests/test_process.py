@@ -93,6 +93,7 @@ def test_a_node_body_clicks_and_its_regression_is_buried(program):
     assert citations(program.click()) == [("ascending", "contradiction")]
 
 
+@pytest.mark.slow
 @needs_cc
 def test_a_body_is_built_once_and_again_when_its_source_changes(program):
     program.in_c()
@@ -127,6 +128,7 @@ def test_a_failed_build_is_one_delta_with_the_compilers_words(program):
     assert "undeclared" in grave.read_text()
 
 
+@pytest.mark.slow
 @needs_cc
 @pytest.mark.parametrize(
     ("fault", "cited", "words"),
@@ -175,6 +177,7 @@ def test_a_program_can_raise_what_a_claim_expects(program):
     assert program.click().sha
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "words"),
     [
@@ -194,6 +197,7 @@ def test_a_line_outside_the_protocol_is_a_delta_that_quotes_it(program, line, wo
     assert [(delta.cls, words in delta.detail) for delta in deltas] == [("malformed", True)] * 4
 
 
+@pytest.mark.slow
 def test_a_program_that_never_answers_is_told_to_flush(program):
     program.in_shell("sleep 60", "budgets: {wall_s: 1}")
     (delta,) = program.workspace.press(setups=Setups([{"xs": [1]}]))[0].deltas

@@ -69,6 +69,7 @@ def test_encoding_is_exact_and_one_line(value):
     assert not set(data) & set(b"\t\r\n")
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(setups)
 @example({"a": "\ud83d" + "\ude00", "b": "\U0001f600"})

@@ -58,6 +58,7 @@ def test_a_project_with_tests_is_adopted_and_cannot_loosen_them(tmp_path):
     assert_prints(LOOSENING, tmp_path)
 
 
+@pytest.mark.slow
 def test_an_empty_folder_leads_to_a_sha_a_grave_and_a_report(tmp_path):
     assert "\nsha " in assert_runs(BEGINNING, tmp_path)
     assert CLAIM in (tmp_path / "bundle/claims.yaml").read_text()

@@ -21,6 +21,7 @@ def with_scenarios(root, count):
     return project
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("count", "jobs"), [(1, 1), (1, 4), (2, 2), (3, 8), (70, 3)])
 def test_a_body_that_counts_its_calls_is_unstable(tmp_path, count, jobs):
     project = with_scenarios(tmp_path, count)
@@ -35,6 +36,7 @@ def test_state_is_found_when_contacts_are_slow_enough_to_spread_out(tmp_path):
     assert set(citations(project.click(jobs=4))) == UNSTABLE
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("chance", ["random.random()", "os.getpid()", "time.time_ns()"])
 def test_a_body_once_seen_unstable_stays_so(tmp_path, chance):
     project = with_scenarios(tmp_path, 1)
@@ -67,6 +69,7 @@ def test_an_overrun_that_does_not_recur_does_not_count(unclicked):
     assert pressed.is_settled and not pressed.deltas
 
 
+@pytest.mark.slow
 def test_a_slow_load_counts_only_if_it_recurs(unclicked):
     unclicked.settings("budgets: {load_s: 1.5}")
     unclicked.body(RIGHT, before=SLOW_ONCE + "    slow_once()")
@@ -103,6 +106,7 @@ def test_the_cache_key_is_everything_that_ran(unclicked, monkeypatch):
     assert unclicked.press().cached == 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("install", ["hook", "flat", "src", "links"])
 def test_breaking_an_editable_helper_gives_no_stale_result(unclicked, install):
     """The workspace is the project's root, and the environment is inside it."""
@@ -154,6 +158,7 @@ USES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("use", USES)
 def test_a_hand_edit_inside_an_installed_package_is_pressed_afresh(unclicked, tmp_path, use):
     venv = Venv.layered(tmp_path / "venv")
@@ -172,6 +177,7 @@ def test_a_hand_edit_inside_an_installed_package_is_pressed_afresh(unclicked, tm
         assert {delta["cites"] for delta in broken["deltas"]} == {"ascending"}
 
 
+@pytest.mark.slow
 def test_a_hand_edit_of_what_a_claim_imports_is_evaluated_afresh(unclicked, tmp_path):
     venv = Venv.layered(tmp_path / "venv")
     helper = unclicked.write(venv.site / "aid/__init__.py", "order = sorted\n")

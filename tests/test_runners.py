@@ -1,5 +1,6 @@
 """A runner in another package is found by its entry point, and adopts a project."""
 
+import pytest
 from environments import Venv
 from project import Project
 
@@ -40,6 +41,7 @@ RUNNER = """
 """
 
 
+@pytest.mark.slow
 def test_a_runner_needs_only_its_entry_point(tmp_path):
     venv, project = Venv.layered(tmp_path / "venv"), Project(tmp_path / "project")
     project.write("greet.sh", "echo hello")

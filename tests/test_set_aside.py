@@ -84,6 +84,7 @@ def land(project):
     return refused.deaths
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("harm", HARMS)
 def test_the_printed_command_leads_back_to_green(lived, tmp_path, harm):
     HARMS[harm](lived)

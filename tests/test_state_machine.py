@@ -6,6 +6,7 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import pytest
 from faults import FAULTS, Ended, run_with_fault
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
@@ -110,6 +111,7 @@ class Clones(RuleBasedStateMachine):
             assert Verifier(project.root).head == status.head
 
 
+@pytest.mark.slow
 def test_clones_lose_nothing(sorting):
     sorting.commit()
     bounds = settings(max_examples=3, stateful_step_count=25, suppress_health_check=[*HealthCheck])

@@ -49,6 +49,7 @@ def test_a_temporal_delta_shows_the_timeline_the_seed_and_the_trace(kitchen):
     assert "  seed " in result.stdout and "trace: physics show " in result.stdout
 
 
+@pytest.mark.slow
 def test_a_program_and_a_model_play_the_same_world_alike(kitchen):
     by_python = list(map(heats, traces(kitchen, kitchen.click())))
     moved = {"setting:*": "Another carrier"}
@@ -91,6 +92,7 @@ def test_a_kinder_world_is_a_death_though_its_fixtures_are_the_same(kitchen):
     assert kitchen.click(kill={"world:worlds.Oven": "A steadier thermometer"}).sha
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "cls"),
     [("raise KeyError(7)", "raised"), ("os._exit(0)", "exited"), ("os.abort()", "crashed")],
@@ -134,6 +136,7 @@ def test_neither_side_can_read_the_other(kitchen):
     assert "PermissionError" in kitchen.press().deltas[0].detail
 
 
+@pytest.mark.slow
 def test_seeds_are_minted_and_pressed_from_the_command_line(kitchen):
     assert len(kitchen.json("mint", "--world", "worlds.Oven", "--seeds", "1:5")["minted"]) == 5
     fresh = kitchen.json("press", "--seeds", "101:110")
@@ -148,6 +151,7 @@ def test_a_delta_under_a_fresh_seed_can_be_minted(kitchen):
     assert len(kitchen.workspace.mint_from(pressed.deltas[0].id).minted) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("seeds", "words"),
     [("9:1", "no range"), ("1..9", "no range"), ("", "no range"), ("1:9999999999", "the limit")],

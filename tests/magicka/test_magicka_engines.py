@@ -55,6 +55,7 @@ def test_arithmetic_matches_published_vectors():
     assert foobar.view(np.uint64).tolist() == [0x85944171F73967E8]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "setup",
     [

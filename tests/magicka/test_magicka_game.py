@@ -56,6 +56,7 @@ def codes(table, seat, request):
     return [error.code for error in table.say(table.taps[seat], frame)]
 
 
+@pytest.mark.slow
 def test_the_head_is_served_and_an_old_replay_outlives_it(workspace, engines, tmp_path):
     replay = Table(engines.head, 0).finish().replay
     newer = Workspace(shutil.copytree(workspace.root, tmp_path / "newer"))

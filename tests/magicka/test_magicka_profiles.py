@@ -19,6 +19,7 @@ def test_profile_sizes(name, executions, advisory):
     assert (profile.plan.advisory, profile.ignored_request) == (advisory, None)
 
 
+@pytest.mark.slow
 def test_merge_meets_its_floors_with_distinct_work():
     counts = derive.census.count_distinct(profiles.profile("merge").shards)
     assert all(counts[name] >= floor for name, floor in ACCEPTANCE_WORK.items()), counts
