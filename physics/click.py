@@ -95,10 +95,12 @@ def _settle(pressed: Pressed, scenarios: Sequence[Scenario], session: Session) -
         "order": order,
         "births": list(map(asdict, births)),
         **({"revives": list(map(asdict, born.revives))} if born.revives else {}),
+        **({"implied": [asdict(t) | {"by": by} for t, by in born.implied]} if born.implied else {}),
     }
     for entry in (*deaths, Entry(Kind.SHA_TRANSITION, fields)):
         append(entry, store=store)
-    return Clicked(pressed, sha, deaths=tuple(unmet.label for unmet in dying))
+    died, implied = (unmet.label for unmet in dying), (term.label for term, _ in born.implied)
+    return Clicked(pressed, sha, deaths=tuple(died), implied=tuple(implied))
 
 
 def _deaths(

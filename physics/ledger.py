@@ -39,8 +39,9 @@ def fold(entries: Iterable[Entry], state: State | None = None) -> State:
         may_lead = entry.kind == Kind.SHA_TRANSITION and "unproven" not in entry.fields
         if may_lead and [entry.depth, entry["order"], entry["sha"]] > rank:
             head, rank = entry["sha"], [entry.depth, entry["order"], entry["sha"]]
-        if entry.kind == Kind.SHA_TRANSITION and "revives" in entry.fields:
+        if entry.kind == Kind.SHA_TRANSITION:
             ended.update(t.id for t in terms_in(entry, "revives") if kind_of(t).ends_by_revival)
+            ended.update(t.id for t in terms_in(entry, "implied") if kind_of(t).can_be_implied)
         elif entry.kind == Kind.DEATH and entry["of"] == "claim":
             ended.update(term.id for term in terms_in(entry, "terms"))
         elif entry.kind == Kind.DELTA and entry["unstable"] and entry["first"]:
@@ -52,7 +53,9 @@ def fold(entries: Iterable[Entry], state: State | None = None) -> State:
 
 
 def terms_in(entry: Entry, field: str) -> list[Term]:
-    return [Term(term["label"], term["value"], term["origin"]) for term in entry[field]]
+    return [
+        Term(term["label"], term["value"], term["origin"]) for term in entry.fields.get(field, ())
+    ]
 
 
 def state_of(store: Store) -> State:

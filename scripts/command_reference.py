@@ -44,11 +44,11 @@ first 20. A trace's `NaN` and `Infinity` are printed as those bare words.
 | | `delta_count`, and `deltas`: at most five for each of 50 claims |
 | | With `--setups`, `warnings` |
 | | For an adopted project, `tests`: the counts `passed` and `joined`, and `waiting` |
-| `click` | Those of `press`; `sha` and `grave`, each of which may be null; `deaths`, `buried` |
+| `click` | Those of `press`; `sha`, `grave` (each may be null), `deaths`, `buried`; any `implied` |
 | `hunt` | `candidate`, `seed`, `contacts`, `tries`, `unknown`, `deltas`, `found`, `minted` |
 | `compare` | `files`, `claims`, `traces`, each with a count; `compared`, `unpressed`, `diff` |
 | `brief`; `report` | `brief`; `path`, `headline` |
-| `status` | `head`, the counts `scenarios`, `graves` and `residue`; `claims`, `working`, `next` |
+| `status` | `head`; counts: `scenarios`, `graves`, `residue`, `kept`; `claims`, `working`, `next` |
 | `log`, `graveyard` | `entries` or `graves`, and `count`, the total |
 | `check` | `breaches`, `leftovers`, `deaths`, `deaths_digest`, `replay` |
 

@@ -92,6 +92,10 @@ class Calc(Project):
     def adopt(self, **how):
         return Workspace.adopt(self.root, **how)
 
+    def letting_edits_die(self):
+        self.edit("physics-workspace/bundle.yaml", "edits: keep", "edits: die")
+        return self
+
     def edit(self, path, old, new):
         text = (self.root / path).read_text()
         assert old in text

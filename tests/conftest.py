@@ -48,9 +48,23 @@ def _adopted_once(tmp_path_factory):
 
 
 @pytest.fixture
-def calc(_adopted_once, tmp_path):
+def keeping(_adopted_once, tmp_path):
     """An adopted project with five claims, in git."""
-    return Calc(shutil.copytree(_adopted_once, tmp_path / "calc"))
+    return Calc(shutil.copytree(_adopted_once, tmp_path / "keeping"))
+
+
+@pytest.fixture(scope="session")
+def _strict_once(_adopted_once, tmp_path_factory):
+    project = Calc(shutil.copytree(_adopted_once, tmp_path_factory.mktemp("strict") / "calc"))
+    assert project.letting_edits_die().click().sha
+    project.commit()
+    return project.root
+
+
+@pytest.fixture
+def calc(_strict_once, tmp_path):
+    """The same under `edits: die`."""
+    return Calc(shutil.copytree(_strict_once, tmp_path / "calc"))
 
 
 @pytest.fixture(scope="session")

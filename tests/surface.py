@@ -117,6 +117,8 @@ def adopted(project):
     yield from printed(project, [adopt, "status", "check --replay", "show head"], "project: ")
     project.write("calc.py", "one = 2 - 1\n")
     yield from printed(project, ["click"], "project: ")
+    settings = project.root / "physics-workspace/bundle.yaml"
+    settings.write_text(settings.read_text().replace("edits: keep", "edits: die"))
     project.write("test_calc.py", test.replace("== 1", "> 0"))
     yield from printed(project, ["click"], "project, a test edited: ")
 

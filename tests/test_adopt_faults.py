@@ -192,7 +192,7 @@ def test_a_link_that_leads_nowhere_or_outside_is_kept_as_a_link(tmp_path):
     (data / "out").unlink()
     (data / "out").symlink_to("elsewhere")
     with pytest.raises(Refusal, match="test_links reaches"):
-        calc.click()
+        calc.letting_edits_die().click()
     calc.workspace.hatch()
     calc.workspace.checkout("head")
     assert {path.name: os.readlink(path) for path in data.iterdir()} == links

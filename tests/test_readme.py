@@ -13,7 +13,6 @@ BLOCKS = re.findall(r"```(\w+)\n(.*?)```", README, re.DOTALL)
 INSTALLING, LOOSENING, ADOPTING, BEGINNING, CLAIM, MINTING = (text for _, text in BLOCKS)
 
 PRICES = "def total(cents, percent_off):\n    return cents - cents * percent_off // 100\n"
-SIMPLER = "def total(cents, percent_off):\n    return cents * (100 - percent_off) // 100\n"
 TEST = """\
 from prices import total
 
@@ -41,7 +40,7 @@ def assert_runs(script, folder):
 
 def assert_prints(transcript, folder):
     def steady(text):
-        return re.sub("[0-9a-f]{12}", "ID", text.replace(str(folder), "…"))
+        return re.sub(r"[0-9a-f]{12}|\d{4}-\d\d-\d\d", "ID", text.replace(str(folder), "…"))
 
     for part in re.split(r"(?m)^\$ ", transcript)[1:]:
         command, _, shown = part.partition("\n")
@@ -49,12 +48,11 @@ def assert_prints(transcript, folder):
 
 
 @pytest.mark.slow
-def test_a_project_with_tests_is_adopted_and_cannot_loosen_them(tmp_path):
+def test_a_project_with_tests_is_adopted_and_a_loosened_one_still_bites(tmp_path):
     project = Project(tmp_path)
     project.write("prices.py", PRICES)
     project.write("test_prices.py", TEST)
     assert "Live claims (1)" in assert_runs(ADOPTING, tmp_path)
-    project.write("prices.py", SIMPLER)
     assert_prints(LOOSENING, tmp_path)
 
 

@@ -46,6 +46,7 @@ def by_id(terms):
 def live_terms(entries):
     born = by_id(term for entry in entries for term in entry.get("births", ()))
     dead = by_id(term for entry in entries for term in entry.get("terms", ()))
+    dead |= by_id(term for entry in entries for term in entry.get("implied", ()))
     marks = (term for entry in entries for term in entry.get("revives", ()))
     dead |= by_id(term for term in marks if term["label"].startswith("out:"))
     return {key: term for key, term in born.items() if key not in dead}

@@ -25,6 +25,8 @@ class TermKind:
     """Whether a kill may name one that is not yet known to be unmet."""
     ends_by_revival = False
     """Then `--revive` ends one, and `--kill` does not."""
+    can_be_implied = False
+    """Then one can end with no death, for another that says at least as much."""
 
     def held(self, candidate: Candidate) -> list[Term]:
         """Those that a candidate's files state."""
@@ -81,6 +83,8 @@ class ClaimKind(TermKind):
 class TestKind(TermKind):
     """The claim that a test of an adopted project passes."""
 
+    can_be_implied = True
+
     def needs_a_worker(self, bundle: Bundle) -> bool:
         return bundle.project is not None
 
@@ -106,7 +110,7 @@ class TestKind(TermKind):
 class MarkKind(TestKind):
     """What keeps a killed test out."""
 
-    stem, ends_by_revival = OUT, True
+    stem, ends_by_revival, can_be_implied = OUT, True, False
 
     def needs_a_worker(self, bundle: Bundle) -> bool:
         return True

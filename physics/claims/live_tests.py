@@ -1,6 +1,6 @@
 """An adopted project's claims: the live ones, held against the tests that a candidate has."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
 from physics.claims.terms import Unmet, kill_for, nearest_label
@@ -31,7 +31,7 @@ class LiveTests:
         now = self._results.names if self._results else {}
         return now.get(identity) or self._before.names.get(identity, self.claims[identity][0].label)
 
-    def _aim(self, kill: Kill, among: Sequence[str]) -> dict[str, str]:
+    def aim(self, kill: Kill, among: Sequence[str]) -> dict[str, str]:
         """The name by which it hits each claim that it hits."""
         return {
             identity: name
@@ -52,13 +52,18 @@ class LiveTests:
         absent = [identity for identity in self.claims if identity not in results.names]
         dying = {i: name for i in absent if not results.error_over(name := self.name(i))}
         for kill in self._candidate.kills:
-            dying |= self._aim(kill, absent) or self._aim(kill, list(self.claims))
+            dying |= self.aim(kill, absent) or self.aim(kill, list(self.claims))
         return dying
 
     @cached_property
     def held(self) -> dict[str, list[Term]]:
         """The claims that the candidate must pass."""
         return {i: terms for i, terms in self.claims.items() if i not in self.dying}
+
+    @cached_property
+    def kept(self) -> dict[str, list[Term]]:
+        """Those of them that must pass from the store."""
+        return {}
 
     @cached_property
     def revived(self) -> list[Term]:
@@ -116,3 +121,38 @@ class LiveTests:
         for name, identity in sorted(self.out.items()):
             if identity in self.dying:
                 yield Term(OUT + name, identity)
+
+
+class KeepingTests(LiveTests):
+    """Under `edits: keep`, no claim dies unless it is killed: `dying` is given."""
+
+    def __init__(
+        self,
+        candidate: Candidate,
+        live: Sequence[Term],
+        results: Results | None,
+        before: Results,
+        dying: dict[str, str],
+        edited: Collection[str],
+    ) -> None:
+        """`edited` are the tests' files that differ from the head's."""
+        super().__init__(candidate, live, results, before)
+        self.dying, self._edited = dying, edited
+
+    @cached_property
+    def kept(self) -> dict[str, list[Term]]:
+        """A test whose file is as it was, and no longer loads, has not left: it is red."""
+        if (results := self._results) is None:
+            return {}
+
+        def is_unloaded(identity: str) -> bool:
+            name = self._before.names.get(identity)
+            if name is None or name.partition("::")[0] in self._edited:
+                return False
+            return results.error_over(name) is not None
+
+        absent = (identity for identity in self.held if identity not in results.names)
+        return {identity: self.held[identity] for identity in absent if not is_unloaded(identity)}
+
+    def _how(self, identity: str) -> str:
+        return f"test {self.name(identity)} is killed"

@@ -86,12 +86,15 @@ def _claims(pressed: Pressed, repeatable: bool) -> Iterator[Case]:
     says = {cites: bundle.says(cites) for cites in (None, *BUILT_IN)}
     says |= {claim.id: claim.says for claim in bundle.claims}
     says |= dict.fromkeys(pressed.tests.passed if pressed.tests else (), SAYS)
+    kept = {term.label for term in pressed.tests.kept} if pressed.tests else set()
+    says |= {f"{label} (kept)": SAYS for label in sorted(kept - red.keys())}
     for number, (cites, deltas) in enumerate(red.items()):
         detail = _deltas(deltas) if number < MOST_DETAILED else ""
         if detail and repeatable:
             detail += f"\n\nagain: {outcomes.again(pressed, deltas[0])}"
         message = f"{count(len(deltas), 'delta')}: {says.get(cites, SAYS)}"
-        yield Case(cites or "uncitable", "failure", message, detail)
+        name = f"{cites} (kept)" if all(delta.kept for delta in deltas) else cites
+        yield Case(name or "uncitable", "failure", message, detail)
     if pressed.unknown or (pressed.unpressed and not red):
         message = f"{count(pressed.unknown + pressed.unpressed, 'contact')} had no outcome"
         yield Case("unknown", "error", message, "\n".join(pressed.notes))

@@ -64,7 +64,7 @@ def set_aside(fields: Json) -> str:
 def death(fields: Json) -> str:
     if "set_aside" in fields:
         return set_aside(fields["set_aside"])
-    was = fields["was"][-1]
+    was = fields["was"][-1] if fields["was"] else None
     said = f"\n  it said: {one_line(was.get('says', ''))}" if isinstance(was, dict) else ""
     freed = ", ".join(map(short, fields["survivors"][:5]))
     survivors = f"\n  graves that would now survive: {freed}" if freed else ""

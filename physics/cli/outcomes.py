@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from textwrap import indent
 
+from physics.claims.terms import kill_flags
 from physics.cli.app import Exit
 from physics.cli.hunting import show_hunt_beside
 from physics.cli.terminal import say, say_notes, say_outcome
@@ -74,6 +75,8 @@ def show_clicked(clicked: Clicked) -> None:
         say(_cost(pressed), "dim")
         for label in _first(clicked.deaths):
             say(f"died on the record: {label}", "yellow")
+        if clicked.implied:
+            say(f"{count(len(clicked.implied), 'earlier version')} went, implied by the new", "dim")
         if pressed.tests:
             _show_tests(pressed.tests, is_clicked=True)
     elif clicked.refused:
@@ -119,7 +122,8 @@ def _first(names: Sequence[str]) -> list[str]:
 
 def _show_tests(tests: Summary, *, is_clicked: bool) -> None:
     new = f"; {len(tests.joined):,} joined the claims" if is_clicked and tests.joined else ""
-    say(f"{count(len(tests.passed), 'test')} passed{new}")
+    kept = f", and {count(len(tests.kept), 'kept version')}" if tests.kept else ""
+    say(f"{count(len(tests.passed), 'test')} passed{kept}{new}")
     if tests.waiting:
         say("not claims until they pass; or, if they are out, until `--revive`:", "yellow")
         lines = sorted(f"{outcome:8} {name}" for name, outcome in tests.waiting.items())
@@ -149,6 +153,9 @@ def show_details(pressed: Pressed, *, frozen: bool) -> None:
         say(f"\n… and {rest}: physics show {short(pressed.candidate.id)}")
     if frozen and (advice := _if_the_setup_is_wrong(pressed)):
         say(advice, "dim")
+    if kept := sorted({delta.cites for delta in pressed.deltas if delta.kept and delta.cites}):
+        say("\nMend the source. Or, if this behaviour is meant to change, say so on the record:")
+        say(f'  physics click {kill_flags(kept)} --why "…"', "cyan")
     say_notes(pressed.notes)
 
 

@@ -26,6 +26,8 @@ def status(as_json: AsJson = False) -> None:
     say(f"head {short(now.head)}" if now.head else "no sha yet", "bold")
     counts = count(now.scenarios, "scenario"), count(len(now.claims), "live claim")
     say(f"{', '.join(counts)}, {count(now.graves, 'grave')}, {now.residue:,} in residue")
+    if now.kept:
+        say(f"{count(now.kept, 'kept claim')}: earlier versions of tests, which run from the store")
     say(f"the working bundle {describe.STANDINGS[now.working]}")
     if now.problem:
         say(indent(now.problem, "  "), "red")

@@ -83,4 +83,5 @@ def measure(page: Page, session: Session) -> list[str]:
     (session.store.root.parent / SETTINGS).write_text(
         page(cpu_s=cpu_s, wall_s=wall_s), encoding="utf-8"
     )
-    return [_CONFINED] * any("PermissionError" in text for text in said.values())
+    signs = ("PermissionError", "needs.network")
+    return [_CONFINED] * any(sign in text for text in said.values() for sign in signs)

@@ -98,6 +98,8 @@ class Project:
     derive: list[str] = field(default_factory=list)
     python: str = ""
     """The interpreter of its environment, unless that is the one that runs physics."""
+    edits: str = "die"
+    """`keep` if a claim whose test leaves the tree goes on running from the store."""
 
 
 @dataclass(frozen=True)
@@ -168,6 +170,10 @@ class Bundle:
     def id(self) -> str:
         """Also the id of the stored object that holds the bundle."""
         return hash_value("object", plain(self))
+
+    @property
+    def keeps_tests(self) -> bool:
+        return self.project is not None and self.project.edits == "keep"
 
     @property
     def private_body(self) -> Files:

@@ -32,6 +32,8 @@ class Delta:
     printed: str = ""
     event: int | None = None
     """For a claim about events: the number of the one at fault."""
+    kept: bool = False
+    """Its claim is a version of a test that has left the tree."""
 
     @property
     def id(self) -> str:
@@ -50,12 +52,13 @@ class Delta:
             "claim": self.claim,
             **({"printed": self.printed} if self.printed else {}),
             **({} if self.event is None else {"event": self.event}),
+            **({"kept": True} if self.kept else {}),
         }
 
     @classmethod
     def from_json(cls, value: Json) -> Self:
         keys = ("cites", "class", "detail", "claim", "scenario", "trace")
-        optional = {key: value[key] for key in ("printed", "event") if key in value}
+        optional = {key: value[key] for key in ("printed", "event", "kept") if key in value}
         return cls(*(value[key] for key in keys), **optional)
 
 

@@ -100,10 +100,13 @@ class Clicked:
     deaths: tuple[str, ...] = ()
     refused: str | None = None
     """Why a green candidate has no sha: an earlier one in the same command bore what it lacks."""
+    implied: tuple[str, ...] = ()
+    """The kept claims that went with no death, since a new test says all that they did."""
 
     def to_json(self) -> Json:
         refused = {"refused": self.refused} if self.refused else {}
         mine = {"sha": self.sha, "grave": self.grave, "deaths": list(self.deaths), **refused}
+        mine |= {"implied": list(self.implied)} if self.implied else {}
         return {**self.pressed.to_json(), **mine}
 
 
@@ -203,6 +206,8 @@ class Status:
     """Its bundle is `clicked`, `behind`, `older`, `changed`, `buried` or `invalid`."""
     problem: str | None
     next: str
+    kept: int = 0
+    """How many versions of tests had left the tree at the head, and run from the store."""
 
     def to_json(self) -> Json:
         return asdict(self)

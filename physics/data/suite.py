@@ -143,10 +143,17 @@ class Summary:
     births: tuple[Term, ...]
     """What a click would add to the live terms. They have no origin yet."""
     revived: tuple[Term, ...]
+    kept: tuple[Term, ...] = ()
+    """The claims that passed from the store, since the tree no longer has their tests."""
 
     @property
     def joined(self) -> list[str]:
         return [term.label for term in self.births if identity_of(term)]
 
     def to_json(self) -> Json:
-        return {"passed": len(self.passed), "joined": len(self.joined), "waiting": self.waiting}
+        counts = {"passed": len(self.passed), "joined": len(self.joined)}
+        return {
+            **counts,
+            "waiting": self.waiting,
+            **({"kept": len(self.kept)} if self.kept else {}),
+        }

@@ -59,6 +59,8 @@ class Born(NamedTuple):
 
     births: Sequence[Term] = ()
     revives: Sequence[Term] = ()
+    implied: Sequence[tuple[Term, str]] = ()
+    """Live terms that need no longer be, each with the identity of the birth that implies it."""
 
 
 class Evaluator(Protocol):

@@ -21,6 +21,8 @@ project:
   derive: {derive}
   body: {body}
 {python}\
+  # A test that is edited or deleted goes on running as it was. With `die`, that needs a person.
+  edits: keep
 # For the whole suite. `reads` are files outside the snapshot, such as those that a build leaves.
 budgets: {{cpu_s: {cpu_s}, wall_s: {wall_s}, memory_mb: 8192, trace_mb: 64}}
 needs: {{reads: {reads}, env: [], network: {network}}}
@@ -38,7 +40,7 @@ def choose(folder: Path, arguments: Sequence[str], python: str | None) -> Choice
         if choice := find_runner(name).detect(listing, arguments):
             guess = choice.project
             body, derive = _sparing(guess.body, left_out), _sparing(guess.derive, left_out)
-            project = Project(body, derive, guess.python if python is None else python)
+            project = Project(body, derive, guess.python if python is None else python, "keep")
             return replace(choice, project=project)
     cause = f"{folder} has no tests for any of: {', '.join(runner_names())}."
     raise Refusal(cause, "Nothing was adopted. Run this in the project's own folder.")

@@ -61,9 +61,10 @@ class Project(Page):
     python: Text | None = None
     body: Words
     derive: Words
+    edits: Literal["keep", "die"] = "die"
 
     def parsed(self) -> bundle.Project:
-        return bundle.Project(self.body, self.derive, self.python or "")
+        return bundle.Project(self.body, self.derive, self.python or "", self.edits)
 
 
 class BundlePage(Page):

@@ -95,15 +95,17 @@ def confine(plan: Json, powers: Powers) -> None:
         _mount(plan, writable)
         if len(os.fsencode(plan["scratch"])) > LONGEST_TMPDIR and os.path.isdir(SHARED_MEMORY):
             os.environ["TMPDIR"] = SHARED_MEMORY  # a short name for a folder of its own
+    is_apart = powers.mounts and plan["loopback"] and not plan["network"] and _own_network()
     os.chdir(plan["scratch"])
     if sys.platform == "linux":
         from physics.sandbox import linux
 
         linux.drop_capabilities()
     if powers.landlock:
-        _restrict_paths(plan, writable + [SHARED_MEMORY] * (powers.mounts or plan["shared_memory"]))
+        writable += [SHARED_MEMORY] * (powers.mounts or plan["shared_memory"])
+        _restrict_paths(plan, writable, ports=plan["network"] or is_apart)
     if powers.seccomp:
-        _filter_calls(network=plan["network"])
+        _filter_calls(network=plan["network"], is_apart=is_apart)
     limits = {
         # Not RLIMIT_AS: runtimes reserve address space that they never touch.
         resource.RLIMIT_DATA: int(plan["memory_mb"] * 2**20),
@@ -113,6 +115,16 @@ def confine(plan: Json, powers: Powers) -> None:
     for limit, most in limits.items():
         with suppress(ValueError, OSError, OverflowError):  # a lower limit is in force already
             resource.setrlimit(limit, (most, most))
+
+
+def _own_network() -> bool:
+    """Where this cannot be had, a worker is the more confined: it opens no socket at all."""
+    from physics.sandbox import linux
+
+    with suppress(OSError):
+        linux.own_network()
+        return True
+    return False
 
 
 def _mount(plan: Json, writable: list[str]) -> None:
@@ -133,7 +145,7 @@ def _mount(plan: Json, writable: list[str]) -> None:
         linux.set_read_only(target, False)
 
 
-def _restrict_paths(plan: Json, writable: list[str]) -> None:
+def _restrict_paths(plan: Json, writable: list[str], *, ports: bool) -> None:
     from landlockpy import AccessFS, AccessNet, Ruleset, Scope
 
     read_file = AccessFS.READ_FILE | AccessFS.EXECUTE
@@ -148,7 +160,7 @@ def _restrict_paths(plan: Json, writable: list[str]) -> None:
     if plan["network"]:
         grants.append((["/run/systemd/resolve"], read_file | AccessFS.RESOLVE_UNIX))
         grants.append(([os.path.realpath("/etc/resolv.conf")], read_file))
-    network = AccessNet.NONE if plan["network"] else None
+    network = AccessNet.NONE if ports else None
     with Ruleset(handled_net=network, scoped=Scope.SIGNAL | Scope.ABSTRACT_UNIX_SOCKET) as rules:
         for paths, access in grants:
             for path in paths:
@@ -157,7 +169,7 @@ def _restrict_paths(plan: Json, writable: list[str]) -> None:
         rules.restrict()
 
 
-def _filter_calls(*, network: bool) -> None:
+def _filter_calls(*, network: bool, is_apart: bool = False) -> None:
     import pyseccomp as seccomp
 
     rules = seccomp.SyscallFilter(seccomp.ALLOW)
@@ -168,7 +180,12 @@ def _filter_calls(*, network: bool) -> None:
         refuse, "prlimit64", seccomp.Arg(0, seccomp.NE, 0), seccomp.Arg(2, seccomp.NE, 0)
     )
     if not network:
-        rules.add_rule(refuse, "socket", seccomp.Arg(0, seccomp.NE, socket.AF_UNIX))
+        # Other families, such as that of virtual machines, lead out of any network namespace.
+        inward = (socket.AF_INET, socket.AF_INET6, socket.AF_NETLINK) if is_apart else ()
+        allowed = (socket.AF_UNIX, *inward)
+        rules.add_rule(refuse, "socket", seccomp.Arg(0, seccomp.GT, max(allowed)))
+        for family in set(range(max(allowed))).difference(allowed):
+            rules.add_rule(refuse, "socket", seccomp.Arg(0, seccomp.EQ, family))
     # SIGKILL means that the worker was lost. One that it sends to itself must look different.
     me, word = os.getpid(), 0xFFFFFFFF
     ways = [("kill", me, 1), ("kill", -me, 1), ("kill", 0, 1), ("tkill", me, 1), ("tgkill", me, 2)]

@@ -1,12 +1,16 @@
 """The few system calls that neither `os` nor a binding offers."""
 
 import ctypes
+import fcntl
 import os
+import socket
+import struct
 from pathlib import Path
 
 _libc = ctypes.CDLL(None, use_errno=True)
 
 _CLONE_NEWNS, _CLONE_NEWUSER = 0x20000, 0x10000000
+_CLONE_NEWNET, _SIOCSIFFLAGS, _IFF_UP = 0x40000000, 0x8914, 1
 _MS_BIND, _MS_REC, _MS_PRIVATE = 0x1000, 0x4000, 0x40000
 _SYS_MOUNT_SETATTR = 442  # the same on every architecture
 _AT_FDCWD, _AT_RECURSIVE, _MOUNT_ATTR_RDONLY = -100, 0x8000, 1
@@ -39,6 +43,13 @@ def own_mounts() -> None:
         Path("/proc/self/uid_map").write_text(f"{user} {user} 1")
         Path("/proc/self/gid_map").write_text(f"{group} {group} 1")
     _call("mount", None, b"/", None, _MS_REC | _MS_PRIVATE, None)
+
+
+def own_network() -> None:
+    """Enter a network that has only loopback. It takes the powers that `own_mounts` gives."""
+    _call("unshare", _CLONE_NEWNET)
+    with socket.socket() as any_socket:
+        fcntl.ioctl(any_socket, _SIOCSIFFLAGS, struct.pack("16sh22x", b"lo", _IFF_UP))
 
 
 def bind(source: str, target: str) -> None:

@@ -211,6 +211,7 @@ class Pool:
             "empty": str(folder / "empty"),
             "shared_memory": not any(is_within(path, [SHARED_MEMORY]) for path in hidden),
             "network": spec.needs.network,
+            "loopback": spec.loopback,
             "memory_mb": spec.memory_mb,
             "secrets": marks_for(spec.needs),
             "environment": {

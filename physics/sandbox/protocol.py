@@ -75,6 +75,8 @@ class WorkerSpec:
     load_s: float
     attempt: int = 1
     """Attempts come from different fork servers, so that not even their addresses are alike."""
+    loopback: bool = False
+    """It may talk to itself, if the kernel can give it a network that leads nowhere else."""
     partner: "WorkerSpec | None" = None
     """For a stepped contact: the world that this body is joined to."""
 

@@ -24,16 +24,24 @@ def in_repository(folder: Path) -> bool:
 
 
 def git(
-    folder: Path, *arguments: str, stdin: bytes = b"", alone: bool = False, or_none: bool = False
+    folder: Path,
+    *arguments: str,
+    stdin: bytes = b"",
+    alone: bool = False,
+    or_none: bool = False,
+    index: Path | None = None,
 ) -> str:
     """Git's output. With `alone`, git sees no repository around `folder`, and no settings.
 
     `or_none` is for commands such as `check-ignore`, which exit with 1 when they find nothing.
+    `index` is a file to use in place of the repository's own index.
     """
     environment = {key: value for key, value in os.environ.items() if key not in _SET_BY_HOOKS}
     if alone:
         environment = {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_NOSYSTEM": "1"}
         environment["GIT_CEILING_DIRECTORIES"] = str(folder.parent)
+    if index:
+        environment["GIT_INDEX_FILE"] = str(index)
     environment["LANGUAGE"] = "C"
     try:
         result = subprocess.run(

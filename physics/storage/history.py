@@ -19,7 +19,7 @@ def stored_before(root: Path, revision: str) -> dict[str, str]:
     """Each stored file that HEAD has inherited in common with `revision`, and a commit with it."""
     return {
         path: short(base)
-        for base in _merge_bases(root, revision)
+        for base in merge_bases(root, revision)
         for path in _files_of(root, base, *layout.STORES)
         if layout.is_stored(path)
     }
@@ -30,7 +30,7 @@ def displaced(root: Path, revision: str) -> Iterator[tuple[str, str, list[str]]]
 
     For each: a commit, its folder from the repository's top, and its ledger files.
     """
-    bases = _merge_bases(root, revision)
+    bases = merge_bases(root, revision)
     top = Path(git(root, "rev-parse", "--show-toplevel").strip()).resolve()
     for base in bases:
         paths = _files_of(top, base)
@@ -49,7 +49,7 @@ def _files_of(root: Path, commit: str, *folders: str) -> list[str]:
     return git(root, "ls-tree", "-rz", "--name-only", commit, *folders).split("\0")
 
 
-def _merge_bases(root: Path, revision: str) -> list[str]:
+def merge_bases(root: Path, revision: str) -> list[str]:
     try:
         shallow = git(root, "rev-parse", "--is-shallow-repository").strip() == "true"
     except GitFailed as failure:
@@ -115,3 +115,31 @@ def versions(root: Path, path: str, revisions: Iterable[str]) -> Iterator[tuple[
 
 def content(root: Path, commit: str, path: str) -> bytes:
     return os.fsencode(git(root, "cat-file", "blob", f"{commit}:./{path}"))
+
+
+def default_branch(root: Path) -> str | None:
+    """As a revision: the remote's, or else `main` or `master`."""
+    if not in_repository(root):
+        return None
+    names = ("refs/remotes/origin/HEAD", "refs/remotes/origin/main", "refs/remotes/origin/master")
+    for name in (*names, "refs/heads/main", "refs/heads/master"):
+        if git(root, "rev-parse", "--quiet", "--verify", name, or_none=True):
+            return name
+    return None
+
+
+def forked_at(root: Path) -> str | None:
+    """The commit at which HEAD left the default branch, if there is one."""
+    if (branch := default_branch(root)) and _has_a_commit(root):
+        return git(root, "merge-base", branch, "HEAD", or_none=True).strip() or None
+    return None
+
+
+def export(home: Path, commit: str, to: Path) -> Path:
+    """Write a folder as a commit has it, less any workspace's stores. Return where it is."""
+    index, tree = to / "index", to / "tree"
+    git(home, "read-tree", commit, index=index)
+    stores = [f":!{layout.ASIDE}/{name}" for name in layout.STORES]
+    paths = os.fsencode(git(home, "ls-files", "-z", "--", ".", *stores, index=index))
+    git(home, "checkout-index", f"--prefix={tree}/", "-z", "--stdin", stdin=paths, index=index)
+    return tree / git(home, "rev-parse", "--show-prefix").removesuffix("\n")

@@ -100,7 +100,11 @@ _DEATHS: dict[str, dict[str, object]] = {
 
 _OPTIONAL: dict[str, dict[str, object]] = {
     Kind.CONTACT: {"usage": dict, "conversation": ID},
-    Kind.SHA_TRANSITION: {"samples": [ID], "revives": _TERMS},
+    Kind.SHA_TRANSITION: {
+        "samples": [ID],
+        "revives": _TERMS,
+        "implied": [{**_TERMS[0], "by": str}],
+    },
 }
 
 _ESCAPABLE = "[\udc00-\udfff]|[\ud800-\udbff](?![\udc00-\udfff])"

@@ -18,6 +18,7 @@ from physics.ledger import state_of
 from physics.storage.store import Store
 from physics.views import graves, groups
 from physics.views.deltas import NAMED_OF_A_CLAIM, open_deltas
+from physics.views.kept import kept_claims
 from physics.views.lines import LINE_CHARACTERS, one_line
 from physics.views.status import status, working_bundle
 
@@ -31,7 +32,7 @@ DIFFS_IN_A_BRIEF = 6
 MOST_GROUPS = 100
 RULES = """\
 `physics click -m "why"` gives a change a sha, or buries it with its deltas.
-Add claims and scenarios freely. To edit or drop a claim is a death, for a person to accept.
+Add claims and scenarios freely. Ending a claim is a death, for a person to accept.
 """
 
 
@@ -100,9 +101,12 @@ def _claims(store: Store) -> _Section:
     """Those that have buried most come first: they are the easiest to break."""
     toll = Counter(cites for grave in graveyard.graves(store) for cites in grave["cites"])
     says = {term.label: term.value.get("says", "") for term in state_of(store).claims}
+    kept = Counter(term.label for term in kept_claims(store))
+    for label, versions in kept.items():
+        says[label] += f" With {count(versions, 'kept version')}, out of the tree."
     lines = (
         f"- {_line(label)}{f' (buried {toll[label]:,})' * (label in toll)}: {_line(says[label])}\n"
-        for label in sorted(says, key=lambda label: -toll[label])
+        for label in sorted(says, key=lambda label: (-toll[label], label not in kept))
     )
     return _Section("Live claims", len(says), "physics show head", lines, share=2)
 

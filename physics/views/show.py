@@ -13,6 +13,7 @@ from physics.storage import layout
 from physics.storage.store import Store
 from physics.trace import Traces, contacts_of
 from physics.views import contacts, lookup, plays, prompts
+from physics.views.kept import kept_claims, kept_versions
 
 _SETTINGS = "carrier entry build budgets needs model samples redact hunt fresh project".split()
 
@@ -23,7 +24,8 @@ def show(name: str, store: Store, *, scenario: str | None = None) -> Json:
         return _contact(name, scenario, store)
     if versions := [term.value for term in state_of(store).claims if term.label == name]:
         others = {"others": versions[1:]} if versions[1:] else {}
-        return {"kind": "claim", **versions[0], **others}
+        left = kept_versions(name, store)
+        return {"kind": "claim", **versions[0], **others, **({"kept": left} if left else {})}
     if name in BUILT_IN:
         return {"kind": "claim", "id": name, "says": BUILT_IN[name], "built_in": True}
     kind, identity = lookup.resolve(name, lookup.KINDS, store)
@@ -37,6 +39,8 @@ def _about(kind: str, identity: str, store: Store) -> Json:
             facts = {key: click[key] for key in ("parent", "candidate", "scenarios")}
             about = _candidate(click["candidate"], store)
             del about["deltas"], about["grave"], about["sha"]
+            if identity == state_of(store).head and (kept := kept_claims(store)):
+                about["kept"] = sorted({term.label for term in kept})
             return {"head": identity == state_of(store).head, **about, **facts, "time": click.time}
         case "candidate":
             return _candidate(identity, store)

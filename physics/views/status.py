@@ -11,6 +11,7 @@ from physics.inputs.changes import Folder
 from physics.inputs.load import bundle_place, load_bundle
 from physics.ledger import state_of
 from physics.storage.store import Store
+from physics.views.kept import kept_claims
 
 
 def working_bundle(working: Folder, store: Store) -> tuple[Bundle | None, str | None]:
@@ -39,6 +40,7 @@ def status(working: Folder, store: Store) -> Status:
         working=standing,
         problem=problem,
         next=step,
+        kept=len(kept_claims(store)),
     )
 
 

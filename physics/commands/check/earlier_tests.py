@@ -3,109 +3,105 @@
 No identity can cover all that one test file may do to the others. This needs none.
 """
 
-import ast
-from collections.abc import Collection, Iterator
-from contextlib import suppress
-from copy import copy
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
+from physics.claims.terms import kill_flags
 from physics.commands.check import CLAIMS
+from physics.data.candidate import Candidate
+from physics.data.ids import hash_value
 from physics.data.results import Breach, Pressed
-from physics.data.state import Entry, Kind
-from physics.data.suite import Results, identity_of
+from physics.data.state import Entry, Kind, Term
+from physics.data.suite import OUT, identity_of
 from physics.data.words import count, some
 from physics.engine.session import Session
-from physics.evaluators.suites.reruns import Reruns
-from physics.evaluators.suites.tests import Suite, SuiteRun, Tests, results_of
+from physics.evaluators.suites.clicked import places_that_vary, results_of
+from physics.evaluators.suites.earlier import Earlier, EarlierRun, finish
+from physics.evaluators.suites.kept import KeptRun
+from physics.evaluators.suites.merge_base import passing_at
+from physics.evaluators.suites.tests import Tests
+from physics.ledger import terms_in
 from physics.storage import layout
-from physics.storage.store import Store
-
-_REPAIR = (
-    'Mend the source, or let the test die on the record:\n  physics click --kill NAME --why "…"'
-)
 
 
-def check_earlier_tests(
-    replayed: Pressed, old_paths: Collection[str], session: Session
-) -> tuple[list[Breach], Pressed]:
-    """The breaches, and the replay with a note of what ran. `old_paths` were stored back then."""
-    now, breaches, ran, flaky = replayed.candidate, [], 0, list[str]()
-    for click, names in _earlier_tests(old_paths, session):
-        suite, again = (results_of(click, session.store, run) for run in (0, -1))
-        places = {name: place for name, place in suite.places.items() if name not in again.tests}
-        then = Suite.of(session.store.bundle(click["bundle"]))
-        reruns = Reruns(Tests(now, session), now.bundle.body, then, places, "earlier")
-        run = reruns.run("tests", names)
-        if not run.results or run.results.errors:
-            reruns = replace(reruns, suite=_made_lenient(then, session.store))
-            run = reruns.run("tests", names)
-        ran += len(names)
-        if red := {name: name for name in sorted(names) if not any(run.passes(name))}:
-            varying, after = reruns.study(red, Results({name: suite.tests[name] for name in names}))
-            flaky += varying
-            breaches += [_breach(n, run, after.get(n, "")) for n in red if n not in varying]
-    notes = [f"{count(ran, 'earlier test')} ran against this source."] * bool(ran)
-    if flaky:
-        notes.append(f"Flaky: {some(flaky)}.")
-        replayed = replace(replayed, table=None, unknown=replayed.unknown + 1)
-    return breaches, replace(replayed, notes=(*replayed.notes, *notes))
+class Revision:
+    """What `--since` compares with. `base` is its project, if either side keeps its tests."""
+
+    def __init__(self, stored: Collection[str], base: Candidate | None, session: Session) -> None:
+        self._stored, self._base, self._session = stored, base, session
+
+    def is_new(self, entry: Entry) -> bool:
+        return layout.ledger_path(entry.file) not in self._stored
+
+    def _live_then(self) -> list[Term]:
+        """The claims that were live then, and still are."""
+        clicks = (c for c in self._session.store.every(Kind.SHA_TRANSITION) if not self.is_new(c))
+        origins = {birth["origin"] for click in clicks for birth in click["births"]}
+        return [t for t in self._session.state.live if identity_of(t) and t.origin in origins]
+
+    def false_already(self, replayed: Pressed) -> list[Term]:
+        """The claims that a replay contradicts, and that the revision's own source does too."""
+        if self._base is None:
+            return []
+        red = {delta.claim for delta in replayed.deltas}
+        terms = [term for term in self._live_then() if hash_value("claim", term.value) in red]
+        tests = Tests(replayed.candidate, self._session)
+        return KeptRun(terms, self._base.bundle.body, tests).finish().failing()
+
+    def check(self, replayed: Pressed) -> tuple[list[Breach], Pressed]:
+        """The breaches, and the replay with a note of what ran."""
+        tests, source = Tests(replayed.candidate, self._session), replayed.candidate.bundle.body
+        notes, breaches, flaky = list[str](), list[Breach](), list[str]()
+        groups = self._of_the_tree(self._base, tests, notes) if self._base else self._as_clicked()
+        finish(runs := [EarlierRun(each, source, tests) for each in groups if each.names], tests)
+        for run in runs:
+            outcome = run.outcome(run.earlier.bundle.body)
+            flaky += outcome.flaky
+            breaches += [_breach(name, why) for name, why in sorted(outcome.red.items())]
+        if ran := sum(len(run.earlier.names) for run in runs):
+            notes.append(f"{count(ran, 'earlier test')} ran against this source.")
+        if flaky:
+            notes.append(f"Flaky: {some(flaky)}.")
+            replayed = replace(replayed, table=None, unknown=replayed.unknown + 1)
+        return breaches, replace(replayed, notes=(*replayed.notes, *notes))
+
+    def _of_the_tree(self, base: Candidate, tests: Tests, notes: list[str]) -> Iterator[Earlier]:
+        """All that passed in git's revision, clicked or not, less what has died since."""
+        session = self._session
+        if base.bundle.body == tests.candidate.bundle.body:
+            return
+        out = [t.label.removeprefix(OUT) for t in session.state.live if t.label.startswith(OUT)]
+        earlier, results = passing_at(base, tests, out)
+        if results is None:
+            notes.append("The earlier revision's suite does not run here, even on its own source.")
+        deaths = [
+            e for e in session.store.every(Kind.DEATH) if e["of"] == "claim" and self.is_new(e)
+        ]
+        dead = [term for death in deaths for term in terms_in(death, "terms")]
+        # A death's own label counts only where it is listed, which is where it ends no term.
+        gone = {death["label"] for death in deaths if not death["terms"]}
+        gone |= {term.label for term in dead}
+        gone |= {earlier.suite.names.get(identity_of(term) or "") for term in dead}
+        yield replace(earlier, names=[name for name in earlier.names if name not in gone])
+
+    def _as_clicked(self) -> Iterator[Earlier]:
+        """The latest clicks that between them have each claim that was live then, and still is."""
+        store, wanted = self._session.store, set(map(identity_of, self._live_then()))
+        clicks = [click for click in store.every(Kind.SHA_TRANSITION) if not self.is_new(click)]
+        for click in sorted(clicks, key=lambda c: (c.depth, c["order"]), reverse=True):
+            if wanted and (bundle := store.bundle(click["bundle"])).project:
+                suite, places = results_of(click, store), places_that_vary(click, store)
+                names = dict.fromkeys(name for i, name in suite.names.items() if i in wanted)
+                wanted -= suite.names.keys()
+                in_derive = [name for name in names if name.partition("::")[0] in bundle.derive]
+                yield Earlier(bundle, in_derive, suite, places)
 
 
-def _earlier_tests(
-    old_paths: Collection[str], session: Session
-) -> Iterator[tuple[Entry, list[str]]]:
-    """The latest clicks that between them have each claim that was live then, and still is."""
-    store = session.store
-    clicks = [
-        c for c in store.every(Kind.SHA_TRANSITION) if layout.ledger_path(c.file) in old_paths
-    ]
-    born = {(term["label"], term["origin"]) for click in clicks for term in click["births"]}
-    wanted = {identity_of(t) for t in session.state.live if (t.label, t.origin) in born} - {None}
-    for click in sorted(clicks, key=lambda c: (c.depth, c["order"]), reverse=True):
-        if wanted and (bundle := store.bundle(click["bundle"])).project:
-            tests = results_of(click, store).names
-            names = list(dict.fromkeys(name for i, name in tests.items() if i in wanted))
-            wanted -= tests.keys()
-            # A doctest in the source has no earlier version apart from that source.
-            if names := [name for name in names if name.partition("::")[0] in bundle.derive]:
-                yield click, names
+def repair_for(names: Sequence[str]) -> str:
+    command = f'physics click {kill_flags(names)} --why "…"'
+    return f"Mend the source, or let the test die on the record:\n  {command}"
 
 
-def _made_lenient(suite: Suite, store: Store) -> Suite:
-    """Let modules load without what the source has since dropped. A test that needs it fails."""
-    files = dict(suite.files)
-    for path, file in suite.files.items():
-        if path.endswith(".py") and not file.link:
-            with suppress(SyntaxError, ValueError, RecursionError):
-                tree = ast.parse(store.object(file.id))
-                tree.body = _guarded(tree.body)
-                files[path] = replace(file, id=store.put_object(ast.unparse(tree).encode()))
-    return suite._replace(files=files)
-
-
-def _guarded(body: list[ast.stmt]) -> list[ast.stmt]:
-    guarded: list[ast.stmt] = []
-    for node in body:
-        if isinstance(node, ast.ClassDef):
-            node.body = _guarded(node.body)
-        parts = [node]
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            if getattr(node, "module", None) == "__future__":
-                guarded = [each for each in guarded if isinstance(each, ast.ImportFrom)] + parts
-                continue
-            parts = [copy(node) for _ in node.names]
-            for part, alias in zip(parts, node.names, strict=True):
-                vars(part)["names"] = [alias]
-        for part in parts:
-            (guard,) = ast.parse("try: 0\nexcept (ImportError, NameError, AttributeError): 0").body
-            vars(guard)["body"] = [part]
-            guarded.append(guard)
-    return guarded
-
-
-def _breach(name: str, run: SuiteRun, after: str) -> Breach:
-    said, path = run.explanations(), name.partition("::")[0]
-    why = said.get(name) or said.get(path) or "".join(delta.detail for delta in run.deltas)
+def _breach(name: str, why: str) -> Breach:
     detail = f"As it was in the earlier revision, {name} does not pass on this source.\n{why}"
-    detail += f"\n{after}"
-    return Breach(CLAIMS, path, detail.strip(), _REPAIR)
+    return Breach(CLAIMS, name.partition("::")[0], detail, repair_for([name]))

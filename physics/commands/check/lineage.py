@@ -25,6 +25,8 @@ class Lineage:
         self._reader = reader
         self._facts: dict[tuple[object, ...], int] = {}
         """The files that say each thing that a click depends on."""
+        self._born_in: dict[str, str] = {}
+        """The bundle of the click that each origin stands for."""
         self._hatches: dict[str, list[Entry]] = {}
         proven = (e for record in self._records if not record.unproven for e in record.entries)
         self._proven = {e["sha"]: e["bundle"] for e in proven if e.kind == Kind.SHA_TRANSITION}
@@ -61,6 +63,8 @@ class Lineage:
             fact += (entry["table"], entry["attempt"])
         elif entry.kind == Kind.SHA_TRANSITION:
             fact += (entry["sha"],)
+            for origin in {birth["origin"] for birth in entry["births"]}:
+                self._born_in.setdefault(origin, entry["bundle"])
         elif entry.kind == Kind.HATCH:
             fact += (entry["candidate"],)
             self._hatches.setdefault(entry["candidate"], []).append(entry)
@@ -103,6 +107,14 @@ class Lineage:
         # The same candidate can be hatched from two places, and then either may have clicked.
         if all(lacking := [terms.unmet(candidate, state.live) for candidate in candidates]):
             yield CLAIMS, f"it lacks {lacking[-1][0].label}, which had not died"
+        if "implied" in click.fields:
+            from physics.commands.check.implied import unfounded
+
+            born_in = {
+                t.id: self._born_in[t.origin] for t in state.live if t.origin in self._born_in
+            }
+            for label in unfounded(click, born_in, self._reader):
+                yield CLAIMS, f"nothing that it bears implies {label}"
         live = fold([click], state).live
         for term in terms.births(candidates[0], live, ""):
             if not term.label.startswith("setting:"):  # a later version may know more settings

@@ -70,6 +70,8 @@ def _killed(entries: Iterable[Entry]) -> Iterator[Json]:
     for entry in entries:
         if entry.kind == Kind.DEATH and entry["of"] == "claim":
             terms = terms_in(entry, "terms")
+            if not terms:  # a test of the main branch that nobody had clicked
+                yield _death(entry, entry["label"], [], [hash_value("label", entry["label"])])
             for label in {term.label for term in terms}:
                 its = [term for term in terms if term.label == label]
                 death = _death(entry, label, [t.value for t in its], [t.id for t in its])

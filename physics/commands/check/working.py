@@ -1,20 +1,23 @@
 """Holding the working bundle against the record: cheaply, or by pressing it afresh."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from physics.claims import terms
 from physics.click import lacking
 from physics.commands.check import CLAIMS, COVERAGE, LINEAGE, SCENARIOS
+from physics.commands.check.earlier_tests import Revision, repair_for
 from physics.commands.check.fresh import check_fresh
+from physics.commands.check.implied import check_implied
 from physics.data.bundle import COVERAGE as COVERAGE_CLAIM
 from physics.data.candidate import Candidate
 from physics.data.delta import by_claim
 from physics.data.ids import short
 from physics.data.results import Breach, Pressed
-from physics.data.words import count
+from physics.data.words import count, some
 from physics.engine.session import Session
+from physics.evaluators.suites.clicked import results_of
 from physics.evaluators.suites.evaluator import live_tests
-from physics.evaluators.suites.tests import results_of
 from physics.floor import press
 from physics.hatch import hatch
 from physics.inputs.changes import Folder
@@ -23,7 +26,7 @@ from physics.stamp import Organs, stamp
 
 
 def check_working(
-    working: Folder, session: Session, *, current: bool, replay: bool
+    working: Folder, session: Session, revision: Revision | None, *, current: bool, replay: bool
 ) -> tuple[list[Breach], Pressed | None]:
     """The store is a scratch one: nothing here is recorded, and nothing cached is used."""
     # That a test fails on the head too excuses nothing here, so a project is given no parent.
@@ -52,6 +55,13 @@ def check_working(
     if not replay:
         return breaches, None
     ((pressed,),) = press([candidate], scenarios, session=session, whole=True, twice=True)
+    if revision and (false := revision.false_already(pressed)):
+        state, ended = session.state, {term.id for term in false}
+        session.store.state = replace(state, live=tuple(t for t in state.live if t.id not in ended))
+        ((pressed,),) = press([candidate], scenarios, session=session, whole=True, twice=True)
+        names = some({term.label for term in false})
+        note = f"False in the earlier revision too, and so not this branch's doing: {names}."
+        pressed = replace(pressed, notes=(*pressed.notes, note))
     for cites, deltas in by_claim(pressed.deltas).items():
         first = deltas[0]
         where = f" On scenario {short(first.scenario)}:" if first.scenario else ""
@@ -59,7 +69,11 @@ def check_working(
         detail = f"Pressed afresh, it yields {what}.{where} {first.detail}"
         invariant = COVERAGE if cites == COVERAGE_CLAIM else LINEAGE
         repair = "Mend the bundle until this shows no delta:\n  physics press --no-cache"
+        repair = repair_for([cites]) if cites and first.kept else repair
         breaches.append(Breach(invariant, working.name, detail, repair))
+    if revision and not breaches:
+        breaches, pressed = revision.check(pressed)
+        breaches += check_implied(revision, session)
     found, pressed = check_fresh(pressed, session)
     return breaches + found, pressed
 

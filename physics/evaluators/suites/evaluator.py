@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from textwrap import indent
 
-from physics.claims.live_tests import LiveTests
+from physics.claims.live_tests import KeepingTests, LiveTests
 from physics.claims.terms import Unmet
 from physics.data.bundle import COMPLETES, COVERAGE
 from physics.data.candidate import Candidate
@@ -18,10 +19,18 @@ from physics.data.suite import FAILED, PASSED, Results, Summary, identity_of
 from physics.data.words import count, some
 from physics.engine.recording import record, record_contacts
 from physics.engine.session import Born, Session
+from physics.evaluators.suites.clicked import results_of
+from physics.evaluators.suites.deaths import Killed, killed
 from physics.evaluators.suites.flakes import Flakes, find_flakes
-from physics.evaluators.suites.tests import WHOLE, Suite, SuiteRun, Tests, results_of
+from physics.evaluators.suites.implied import implied
+from physics.evaluators.suites.kept import KeptRun
+from physics.evaluators.suites.tests import WHOLE, Suite, SuiteRun, Tests
 from physics.floor import Interrupted
 
+_CAN_KEEP = (
+    "Edits to tests can pass with no death, while each earlier version goes on running. For that,"
+    " add `edits: keep` under `project` in physics-workspace/bundle.yaml. This is said once."
+)
 _UNPASSED = {"skipped": "It was skipped.", "xfailed": "It was marked as an expected failure."}
 
 
@@ -31,7 +40,12 @@ class Suites:
     def lacking(
         self, candidate: Candidate, scenarios: Sequence[Scenario], session: Session
     ) -> list[Unmet]:
-        return live_tests(candidate, listed(candidate, session), session).unmet()
+        if not candidate.bundle.keeps_tests:
+            return live_tests(candidate, listed(candidate, session), session).unmet()
+        if not candidate.kills:
+            return []
+        unclicked = (Unmet(name, (), "") for name in _killed(candidate, session).unclicked)
+        return [*live_tests(candidate, listed(candidate, session), session).unmet(), *unclicked]
 
     def evaluate(
         self,
@@ -54,7 +68,12 @@ class Suites:
         scenarios: Sequence[Scenario],
         session: Session,
     ) -> Born:
-        return Born(pressed.tests.births, pressed.tests.revived) if pressed.tests else Born()
+        if (summary := pressed.tests) is None:
+            return Born()
+        tests, births = Tests(pressed.candidate, session), summary.births
+        return Born(
+            births, summary.revived, implied(summary.kept, births, tests.candidate.bundle, tests)
+        )
 
 
 SUITES = Suites()
@@ -68,28 +87,60 @@ def listed(candidate: Candidate, session: Session) -> Results | None:
 
 
 def live_tests(candidate: Candidate, results: Results | None, session: Session) -> LiveTests:
-    head = session.store.click_of(session.state.head)
-    before = results_of(head, session.store) if head and results else Results()
-    return LiveTests(candidate, session.state.live, results, before)
+    store, live = session.store, session.state.live
+    head = store.click_of(session.state.head) if results else None
+    before = results_of(head, store) if head else Results()
+    if not candidate.bundle.keeps_tests:
+        return LiveTests(candidate, live, results, before)
+    now, then = candidate.bundle.derive, store.bundle(head["bundle"]).derive if head else {}
+    edited = {path for path, file in then.items() if now.get(path) != file}
+    dying = _killed(candidate, session).claims if candidate.kills else {}
+    return KeepingTests(candidate, live, results, before, dying, edited)
+
+
+def _killed(candidate: Candidate, session: Session) -> Killed:
+    def work_out() -> Killed:
+        if (results := listed(candidate, session)) is None:
+            return Killed({}, [])
+        head = session.store.click_of(state.head)
+        before = results_of(head, session.store) if head else Results()
+        live = KeepingTests(candidate, state.live, results, before, {}, ())
+        return killed(live, results, Tests(candidate, session))
+
+    state = session.state
+    return session.cache.once(("killed", candidate.id, state.head, len(state.ended)), work_out)
 
 
 def _press(candidate: Candidate, session: Session, *, twice: bool) -> Pressed:
-    """The two runs of a click must agree on every claim. Another test that varies just waits."""
-    tests, bundle, is_listed = Tests(candidate, session), candidate.bundle, twice or candidate.kills
+    """The two runs of a click must agree on every claim. Another test that varies just waits.
+
+    Kept claims have agreed before, so they run once, beside the second run.
+    """
+    tests, bundle = Tests(candidate, session), candidate.bundle
+    is_listed = candidate.kills or (twice and not bundle.keeps_tests)
     live = live_tests(candidate, listed(candidate, session) if is_listed else None, session)
     presses, runs, tables = list[Pressed](), list[Results](), list[str]()
-    for attempt in range(1, 2 + twice):
-        run, flaky = tests.run(bundle.body, Suite.of(bundle), attempt=attempt, out=live.out), []
+    start = partial(tests.start, bundle.body, Suite.of(bundle), out=live.out)
+    tests.finish(first := start(attempt=1))
+    pending = [first]
+    while pending:
+        run, flaky = pending.pop(), list[str]()
         if results := run.results:
             live = live if is_listed else live_tests(candidate, results, session)
             runs.append(results)
             flaky = _diff(run, results, live)
             if not (run.deltas or flaky):
                 run.deltas += _unwatched(run, runs, live)
+            if run is first:
+                pending = [start(attempt=2)] if twice and not (run.deltas or flaky) else []
+                flaky += _add_kept(run, live, tests, beside=pending)
         presses.append(pressed := _with_flaky(record(run), flaky))
         tables.append(run.attempts[0].store_table())
         if pressed.deltas or not pressed.is_settled:
+            for unneeded in pending:
+                record_contacts(unneeded)
             break
+    pressed = replace(pressed, notes=(*pressed.notes, *_told_once(candidate, session)))
     pressed = replace(pressed, cached=presses[0].cached, cpu_s=presses[0].cpu_s)
     if len(runs) < len(presses):
         return pressed
@@ -102,9 +153,32 @@ def _press(candidate: Candidate, session: Session, *, twice: bool) -> Pressed:
     return pressed
 
 
+def _add_kept(run: SuiteRun, live: LiveTests, tests: Tests, beside: list[SuiteRun]) -> list[str]:
+    store, candidate = tests.session.store, tests.candidate
+    terms = [term for its in live.kept.values() for term in its]
+    parent = store.click_of(candidate.parent) if terms else None
+    try:
+        kept = KeptRun(terms, candidate.bundle.body, tests).finish(beside)
+        return kept.add_deltas(run, live, store.bundle(parent["bundle"]) if parent else None)
+    except Interrupted:
+        record_contacts(run)
+        raise
+
+
+def _told_once(candidate: Candidate, session: Session) -> list[str]:
+    """For a project whose settings make no choice. A replay keeps no memory, and says nothing."""
+    store = session.store
+    if candidate.bundle.keeps_tests or not session.commit or store.index.recall(_CAN_KEEP):
+        return []
+    store.index.remember(_CAN_KEEP, True)
+    settings = store.object(store.tree(candidate.tree)["bundle.yaml"].id)
+    return [] if b"edits:" in settings else [_CAN_KEEP]
+
+
 def _diff(run: SuiteRun, results: Results, live: LiveTests) -> list[str]:
     """Give the run a delta for each claim that did not pass. Return the flaky ones' names."""
-    outcomes = {i: results.outcome(results.names.get(i, "")) for i in live.held}
+    in_tree = (identity for identity in live.held if identity not in live.kept)
+    outcomes = {identity: results.outcome(results.names.get(identity, "")) for identity in in_tree}
     red = {i: results.names[i] for i, outcome in outcomes.items() if outcome == FAILED}
     try:
         flakes = find_flakes(red, results, run.candidate, run.session) if red else Flakes()
@@ -181,10 +255,10 @@ def _with_flaky(pressed: Pressed, names: Sequence[str]) -> Pressed:
 def _summary(runs: Sequence[Results], live: LiveTests) -> Summary:
     first, births = runs[0], tuple(live.births(runs))
     waiting = dict.fromkeys(first.errors, FAILED) | dict.fromkeys(first.uncollected, "skipped")
-    passed = []
+    passed, kept = [], tuple(term for its in live.kept.values() for term in its)
     for name, (outcome, _) in sorted(first.agreed_with(runs[1:]).items()):
         if outcome == PASSED:
             passed.append(name)
         elif live.held.keys().isdisjoint(first.identities(name)):
             waiting[name] = outcome
-    return Summary(tuple(passed), waiting, births, tuple(live.revived))
+    return Summary(tuple(passed), waiting, births, tuple(live.revived), kept)

@@ -8,15 +8,13 @@ from physics.data.ids import short
 from physics.data.suite import PASSED, Results
 from physics.engine.recording import record_contacts
 from physics.engine.session import Session
-from physics.evaluators.suites.reruns import Reruns
-from physics.evaluators.suites.tests import Suite, Tests, results_of
+from physics.evaluators.suites.clicked import results_of
+from physics.evaluators.suites.reruns import MOST_RERUN, Reruns
+from physics.evaluators.suites.tests import Suite, Tests
 from physics.hatch import hatched
 
 MORE_ROUNDS = 32
 """On the parent, for a test that has been seen to pass on the candidate too."""
-
-MOST_RERUN = 20
-"""One regression among these settles the matter. If all are flaky, the rest are taken to be."""
 
 
 @dataclass(frozen=True)

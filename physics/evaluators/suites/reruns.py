@@ -16,6 +16,9 @@ ROUNDS = 4
 ROUNDS_S = 20
 """No more rounds of a series begin after this long."""
 
+MOST_RERUN = 20
+"""One regression among these settles the matter. If all are flaky, the rest are taken to be."""
+
 _AT_ONCE = 2
 
 

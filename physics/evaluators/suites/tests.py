@@ -1,20 +1,21 @@
 """The one way to run a project's tests: any tests on any source, confined and cached."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
 from physics.carriers import find_carrier
-from physics.data.bundle import COMPLETES, Bundle, Files
+from physics.data.bundle import COMPLETES, Bundle, File, Files
 from physics.data.candidate import Candidate
 from physics.data.delta import Delta
-from physics.data.encoding import Json, decode, encode, plain
+from physics.data.encoding import Json, decode, encode
 from physics.data.errors import Refusal, Unknown
-from physics.data.ids import hash_value
+from physics.data.ids import hash_bytes, hash_value
 from physics.data.scenario import Frame, Label, Scenario, ad_hoc
-from physics.data.state import Entry, Kind
+from physics.data.state import Kind
 from physics.data.suite import PASSED, SUITE, Results
 from physics.data.trace import End, Trace
 from physics.engine.attempt import Attempt
@@ -27,11 +28,17 @@ from physics.engine.trial import Trial
 from physics.evaluators.worlds import Fixtures
 from physics.floor import work
 from physics.sandbox.protocol import Reply
-from physics.storage.store import Store
-from physics.trace import Traces
 
 WHOLE = ad_hoc([encode(SUITE)], Frame(), Label())[0]._replace(minted=1)
 """An adopted project's one scenario."""
+
+_NETWORK = (
+    "\nTests can reach no other machine, nor loopback where the kernel cannot give them one of"
+    " their own. To let them, adopt with --network, or set `needs.network` in bundle.yaml."
+)
+_is_refused = re.compile(
+    r"Network is unreachable|failure in name resolution|(?s:socket.*Operation not permitted)"
+).search
 
 
 class Suite(NamedTuple):
@@ -55,6 +62,8 @@ class Parts:
     """The names of tests, and of files that are only to be loaded."""
     places: Mapping[str, tuple[str, int]] = field(default_factory=dict)
     """Where to find the cases whose names may differ in another run."""
+    may_be_by_chance: bool = False
+    """Then a failure is not cached, so that trying again can have another outcome."""
 
     def setups(self) -> list[Scenario]:
         setups = []
@@ -83,16 +92,35 @@ class Tests:
         out: Iterable[str] = (),
     ) -> "SuiteRun":
         """Parts go on the record here. The whole is the caller's to record, with its deltas."""
-        subjects = only.setups() if only else [WHOLE]
-        run = SuiteRun(self._joined(source, tests), subjects, self.session, attempt, sorted(out))
-        jobs = 1 if run.body.needs.network else 0  # two runs may want the same port
-        ((_,),) = work([run], self.session, jobs)
-        if only:
+        self.finish(run := self.start(source, tests, only, attempt=attempt, out=out))
+        return run
+
+    def start(
+        self,
+        source: Files,
+        tests: Suite,
+        only: Parts | None = None,
+        *,
+        attempt: int = 1,
+        out: Iterable[str] = (),
+    ) -> "SuiteRun":
+        """As `run`, for several runs that are to `finish` side by side."""
+        run = SuiteRun(self._joined(source, tests), only, self.session, attempt, sorted(out))
+        run.candidate = self.candidate  # whatever ran, it is this one's contact
+        return run
+
+    def finish(self, *runs: "SuiteRun") -> None:
+        jobs = 1 if self.candidate.bundle.needs.network else 0  # two runs may want the same port
+        for _ in work(runs, self.session, jobs):
+            pass
+        for run in (each for each in runs if each.parts):
+            ran = run.attempts[0]
+            if run.parts and run.parts.may_be_by_chance and ran.blobs:
+                run.never_cache()
             record_contacts(run)
-            if len((ran := run.attempts[0]).traces) < len(subjects):
+            if len(ran.traces) < len(run.scenarios):
                 why = next(iter(ran.unknown.values()), "it did not start")
                 raise Unknown(f"A part of the suite had no outcome: {why}.", "Try again.")
-        return run
 
     def collect(self, source: Files, tests: Suite) -> Results | None:
         """The tests and their identities, with none of them run. None if the tool fails."""
@@ -110,7 +138,7 @@ class Tests:
         return self.session.cache.once(key, recalled_or_listed)
 
     def _list(self, body: Body, bundle: Bundle) -> Results | None:
-        spec = replace(body.spec(1), key=hash_value("worker", [body.run, "collect"]))
+        spec = replace(body.spec(1), key=hash_value("worker", [body.run, "collect"]), loopback=True)
         line = encode({**_orders(body, bundle, self.session), "runs": False})
         try:
             answers, _ = answer_all(self.session.workers.pool, spec, [line], body.limits)
@@ -121,12 +149,16 @@ class Tests:
             self.session.workers.pool.dismiss(spec)
         return Results.of(Trace.decode(answers[0])) if answers else None
 
+    def transient(self, data: bytes) -> File:
+        """A file for workers that is made from stored ones, and so need not be stored."""
+        self.session.cache.built[identity := hash_bytes("object", data)] = data
+        return File(identity)
+
     def _joined(self, source: Files, tests: Suite) -> Candidate:
         own = self.candidate.bundle
         if (source, tests) == (own.body, Suite.of(own)):
             return self.candidate
         bundle = replace(own, body=source, derive=tests.files, entry=tests.entry)
-        self.session.store.put_value(plain(bundle))
         return replace(self.candidate, bundle=bundle)
 
 
@@ -136,11 +168,12 @@ class SuiteRun(Trial):
     def __init__(
         self,
         candidate: Candidate,
-        subjects: Sequence[Scenario],
+        parts: Parts | None,
         session: Session,
         attempt: int,
         out: list[str],
     ) -> None:
+        self.parts, subjects = parts, parts.setups() if parts else [WHOLE]
         claims = ClaimCaches(subjects, session).of(candidate.bundle, Fixtures)
         super().__init__(candidate, claims, session)
         self.orders = {**_orders(self.body, candidate.bundle, session), "out": out}
@@ -179,7 +212,9 @@ class SuiteRun(Trial):
             entries = store.about(Kind.CONTACT, self.run)
             alike = (entry["blobs"] for entry in entries if entry["table"] == attempt.store_table())
             blobs = next(filter(None, alike), ())
-        return {name: text for blob in blobs for name, text in decode(store.object(blob)).items()}
+        said = (pair for blob in blobs for pair in decode(store.object(blob)).items())
+        is_closed = not self.body.needs.network
+        return {name: why + _NETWORK * bool(is_closed and _is_refused(why)) for name, why in said}
 
     def never_cache(self) -> None:
         self.attempts[0].uncached.update(self.attempts[0].traces)
@@ -189,7 +224,8 @@ class _Running(Attempt):
     shares_workers = False  # each contact starts the tool afresh
 
     def __init__(self, run: SuiteRun, number: int) -> None:
-        super().__init__(run.body.spec(number), run.body.limits, run.claims.worlds, run.session)
+        spec = replace(run.body.spec(number), loopback=True)
+        super().__init__(spec, run.body.limits, run.claims.worlds, run.session)
         self._orders = run.orders
 
     def ask(self, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json) -> Reply:
@@ -215,10 +251,3 @@ def _orders(body: Body, bundle: Bundle, session: Session) -> dict[str, Json]:
         "out": [],
         "runs": True,
     }
-
-
-def results_of(click: Entry, store: Store, run: int = 0) -> Results:
-    """What a sha's suite did when it clicked."""
-    table = click.fields.get("samples", [click["table"]])[run]
-    traces = map(Traces(store).find, store.table(table).values())
-    return next(filter(None, map(Results.of, traces)), Results())

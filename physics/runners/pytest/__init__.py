@@ -1,6 +1,7 @@
 """The runner for pytest. `guest/` runs under the project's own interpreter."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from physics.data.encoding import Json
 from physics.data.errors import Refusal
@@ -8,8 +9,17 @@ from physics.runners import Choice, Listing, Only, Ran, Source, TestFiles
 from physics.runners.pytest.running import PytestRun
 from physics.sandbox.interpreters import Interpreter
 
+if TYPE_CHECKING:
+    from physics.runners.versions import Versions
+
 
 class Pytest:
+    @property
+    def versions(self) -> "Versions":
+        from physics.runners.pytest.versions import PytestVersions
+
+        return PytestVersions()
+
     def detect(self, project: Listing, arguments: Sequence[str]) -> Choice | None:
         from physics.runners.pytest.detect import detect
 

@@ -41,6 +41,9 @@ def deaths(record: Record) -> list[Deaths]:
         # As in `check`, by the terms that end, whatever an entry says of itself.
         ended = {term.label: term for entry in entries for term in terms_in(entry, "terms")}
         dead = [_dead(ended[label], born.get(label)) for label in sorted(ended)]
+        dead += [
+            Dead(entry["label"], "claim", [], False) for entry in entries if not entry["terms"]
+        ]
         survivors = sorted({grave for entry in entries for grave in entry["survivors"]})
         found.append(Deaths(entries[0], click, dead, survivors))
     return found

@@ -10,6 +10,7 @@ from physics.data.ids import hash_value, short
 from physics.data.scenario import Frame, Label, Scenario
 from physics.data.state import Entry, Kind, Term
 from physics.ledger import terms_in
+from physics.views.kept import kept_claims
 from physics.views.listings import place_of
 from physics.views.report import wording
 from physics.views.report.record import Record, byline
@@ -59,14 +60,14 @@ class Claims:
         alone = Counter(grave["cites"][0] for grave in graves if len(grave["cites"]) == 1)
         cited = {entry["cites"]: entry for entry in self._record.every(Kind.DELTA)}
         live = {term.label for term in self._record.state.live}
-        listed = []
+        kept, listed = {term.label for term in kept_claims(self._record.store)}, []
         for label in {*cited, *killed, *self._lives}:
             life = self._lives.get(label, [])
             claim = {"id": label, "graves": killed[label], "alone": alone[label]}
             claim["life"] = [self._happening(entry) for entry, _ in life]
             if life:
                 term = self._live.get(label, life[-1][1])
-                claim["standing"] = "live" if label in live else "dead"
+                claim["standing"] = "kept" if label in kept else "live" if label in live else "dead"
                 claim |= {"kind": wording.kind_of(term), "statement": wording.statement(term)}
                 claim["says"] = term.value.get("says", "") if claim["kind"] == "claim" else ""
             else:

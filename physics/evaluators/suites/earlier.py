@@ -1,0 +1,135 @@
+"""Tests as they once were, with the helpers, data and settings that they had, on another source."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from pathspec import GitIgnoreSpec
+
+from physics.data.bundle import Bundle, Files
+from physics.data.ids import short
+from physics.data.suite import PASSED, Results
+from physics.evaluators.suites.reruns import MOST_RERUN, Reruns
+from physics.evaluators.suites.tests import Parts, Suite, SuiteRun, Tests
+from physics.runners.versions import Read, versions_for
+
+_NOT_FOUND = "It is no longer found, or did not run."
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """Some of the tests of one snapshot."""
+
+    bundle: Bundle
+    names: Sequence[str]
+    suite: Results
+    """What its whole suite did, on its own source."""
+    places: Mapping[str, tuple[str, int]]
+    """Where to find the cases whose names may differ in another run."""
+
+    def on(self, source: Files, tests: Tests, *, lenient: bool = False) -> Reruns:
+        """`lenient` lets their files load without what the source has since dropped."""
+        then, versions = self.bundle, versions_for(self.bundle.carrier)
+        assert then.project is not None, "it has tests"
+        was_derive = GitIgnoreSpec.from_lines(then.project.derive).match_file
+        source = {path: file for path, file in source.items() if not was_derive(path)}
+        old, new = _reading(then.body | then.derive, tests), _reading(source | then.derive, tests)
+        for path in {name.partition("::")[0] for name in self.names} & source.keys():
+            if (was := old(path)) and (now := new(path) or b"") != was:
+                source[path] = tests.transient(versions.with_tests_of(path, was, now))
+        entry, more = versions.settings(then.entry, old, new)
+        for path in (path for path in then.derive if lenient and not then.derive[path].link):
+            if (changed := versions.lenient(path, data := old(path) or b"")) != data:
+                more.setdefault(path, changed)
+        files = then.derive | {path: tests.transient(data) for path, data in more.items()}
+        return Reruns(tests, source, Suite(files, entry), self.places, short(tests.candidate.id))
+
+
+@dataclass
+class Outcome:
+    """Of those that did not pass, by name."""
+
+    red: dict[str, str] = field(default_factory=dict)
+    """With the explanation of each."""
+    flaky: list[str] = field(default_factory=list)
+    inherited: list[str] = field(default_factory=list)
+    """Those of `red` that fail on the control too."""
+
+
+class EarlierRun:
+    """Making one starts it. Several can then `finish` side by side, before each is asked."""
+
+    def __init__(self, earlier: Earlier, source: Files, tests: Tests) -> None:
+        self.earlier, self._source, self._tests = earlier, source, tests
+        self._is_lenient, self._load_errors = False, dict[str, str]()
+        self.run = self._start()
+
+    def _start(self) -> SuiteRun:
+        self._reruns = mine = self._on(self._source)
+        only = Parts("earlier", [self.earlier.names], mine.places, may_be_by_chance=True)
+        return self._tests.start(mine.source, mine.suite, only)
+
+    def _on(self, source: Files) -> Reruns:
+        return self.earlier.on(source, self._tests, lenient=self._is_lenient)
+
+    def start_again_if_unloaded(self) -> list[SuiteRun]:
+        """One name that has gone must not fail every test of the files that import it."""
+        if self.run.results and not self.run.results.errors:
+            return []
+        self._is_lenient, self._load_errors = True, self._said(self.run)
+        self.run = self._start()
+        return [self.run]
+
+    def outcome(self, control: Files, *, is_settled: bool = False) -> Outcome:
+        """`control` is a source on which they should pass.
+
+        Once something `is_settled` as red, no time is spent in asking whether more is flaky.
+        """
+        red = _failing(self.run, self.earlier.names)
+        inherited = _failing(self._on(control).run("control", red, red), red) if red else []
+        if inherited:  # these may only need the tests that ran before them
+            everything = self.earlier.suite.having(PASSED)
+            passing = set(inherited) - {*_failing(self._reruns.run("all", everything), inherited)}
+            red, inherited = ([n for n in each if n not in passing] for each in (red, inherited))
+            if inherited:
+                inherited = _failing(self._on(control).run("all", everything), inherited)
+        tried = {name: name for name in red if name not in inherited and not is_settled}
+        tried = dict(list(tried.items())[:MOST_RERUN])
+        ran = set(self.earlier.names)
+        among = Results(
+            {name: row for name, row in self.earlier.suite.tests.items() if name in ran}
+        )
+        varying, after = self._reruns.study(tried, among) if tried else (set(), {})
+        if varying and len(varying) == len(tried):
+            varying = set(red).difference(inherited)
+        flaky = sorted(varying)
+        said = self._said(self.run) if red else {}
+        return Outcome(
+            {name: self._why(name, said, after) for name in red if name not in varying},
+            flaky,
+            inherited,
+        )
+
+    def _why(self, name: str, said: Mapping[str, str], after: Mapping[str, str]) -> str:
+        path = name.partition("::")[0]
+        why = said.get(name) or said.get(path) or said.get("") or _NOT_FOUND
+        unloaded = self._load_errors.get(path) or self._load_errors.get("", "")
+        cause = f"Its file no longer loads whole: {unloaded.splitlines()[-1]}" if unloaded else ""
+        return "\n".join(filter(None, [why, cause, after.get(name)]))
+
+    @staticmethod
+    def _said(run: SuiteRun) -> dict[str, str]:
+        """Under the empty name: why the tool did not get through, if it did not."""
+        return run.explanations() | {"": "".join(delta.detail for delta in run.deltas)}
+
+
+def finish(runs: Sequence[EarlierRun], tests: Tests, beside: Sequence[SuiteRun] = ()) -> None:
+    tests.finish(*beside, *(each.run for each in runs))
+    tests.finish(*(again for each in runs for again in each.start_again_if_unloaded()))
+
+
+def _failing(run: SuiteRun, names: Iterable[str]) -> list[str]:
+    return [name for name in names if not all(run.passes(name))]
+
+
+def _reading(files: Files, tests: Tests) -> Read:
+    return lambda path: tests.session.store.object(files[path].id) if path in files else None

@@ -1,0 +1,58 @@
+"""A kept claim goes with no death if a new test provably says all that it does.
+
+The runner compares their own statements. That all else is equal too, fixtures and helpers and
+settings, is shown by a listing: with the old statements put in its place, the new test has the old
+claim's identity.
+"""
+
+from collections.abc import Collection, Iterable
+
+from physics.claims.kept import by_birth
+from physics.data.bundle import Bundle
+from physics.data.state import Term
+from physics.data.suite import OWN_DIGITS, Results, function_of, identity_of
+from physics.evaluators.suites.kept import written
+from physics.evaluators.suites.tests import Suite, Tests
+from physics.runners.versions import Written, versions_for
+from physics.storage.store import Store
+
+
+def implied(
+    kept: Collection[Term], births: Iterable[Term], bundle: Bundle, tests: Tests
+) -> list[tuple[Term, str]]:
+    """The kept claims that a bundle's births imply, each with the identity of one that does."""
+    store, versions = tests.session.store, versions_for(bundle.carrier)
+    own_syntax = {(identity_of(term) or "")[:OWN_DIGITS] for term in kept}
+    born = {
+        term.label: identity
+        for term in births
+        if (identity := identity_of(term)) and term.label.partition("::")[0] in bundle.derive
+        if identity[:OWN_DIGITS] not in own_syntax  # then it is something else that changed
+    }
+    if not (kept and born):
+        return []
+    new = [written(name, bundle, store) for name in born]
+    by_file: dict[str, dict[str, Written]] = {}
+    for name, old in versions.implications(new, as_written(kept, store).values()).items():
+        by_file.setdefault(name.partition("::")[0], {})[name] = old
+    files = {
+        path: tests.transient(versions.with_statements_of(written(path, bundle, store).file, old))
+        for path, old in by_file.items()
+    }
+    suite = Suite(bundle.derive | files, bundle.entry)
+    listed = (tests.collect(bundle.body, suite) if files else None) or Results()
+    swapped = {name for old in by_file.values() for name in old}
+    heirs = ((term, listed.names.get(identity_of(term) or "", "")) for term in kept)
+    return [(t, born[name]) for t, name in heirs if name in born and function_of(name) in swapped]
+
+
+def as_written(terms: Iterable[Term], store: Store) -> dict[str, Written]:
+    """By the id of each term."""
+    found = {}
+    for click, its in by_birth(terms, store):
+        bundle, files = store.bundle(click["bundle"]), dict[str, bytes]()
+        for term in its:
+            if (path := term.label.partition("::")[0]) not in files:
+                files[path] = written(path, bundle, store).file
+            found[term.id] = Written(term.label, files[path])
+    return found

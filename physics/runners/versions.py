@@ -1,0 +1,51 @@
+"""What a runner knows of the syntax of tests, so that an earlier version can still be used."""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import NamedTuple, TypeAlias
+
+from physics.runners import find_runner, runner_names
+
+Read: TypeAlias = Callable[[str], bytes | None]
+"""Gives a project's file, or None if it has no such path."""
+
+
+class Written(NamedTuple):
+    """A test, and the file that it is in."""
+
+    name: str
+    file: bytes
+
+
+class Versions:
+    """These defaults are safe for any tool. They only ask for a person more often."""
+
+    def settings(self, entry: str, then: Read, now: Read) -> tuple[str, dict[str, bytes]]:
+        """The command, and any more files, that give tests the settings which they had then."""
+        return entry, {}
+
+    def with_tests_of(self, path: str, then: bytes, now: bytes) -> bytes:
+        """A file of source that holds tests too: its code as it is now, and its tests as then."""
+        return now
+
+    def lenient(self, path: str, file: bytes) -> bytes:
+        """A file of tests that loads without what the source has since dropped."""
+        return file
+
+    def text(self, test: Written) -> str:
+        """For people to read."""
+        return ""
+
+    def implications(
+        self, new: Collection[Written], old: Collection[Written]
+    ) -> dict[str, Written]:
+        """By name, each new test whose own statements say all that those of an old one do."""
+        return {}
+
+    def with_statements_of(self, file: bytes, old: Mapping[str, Written]) -> bytes:
+        """A file in which the named tests have the statements of old ones."""
+        return file
+
+
+def versions_for(carrier: str) -> Versions:
+    runner = find_runner(carrier) if carrier in runner_names() else None
+    return getattr(runner, "versions", Versions())
