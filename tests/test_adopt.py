@@ -220,6 +220,7 @@ def test_a_feature_goes_with_its_tests_on_the_record(calc):
     assert checked.replay.notes[-1] == "3 earlier tests ran against this source."
 
 
+@pytest.mark.slow
 def test_the_earlier_tests_catch_a_new_file_that_patches_the_source(calc):
     calc.edit(CODE, "n // 2", "n // 4")
     calc.write("tests/test_a.py", "import calc\ncalc.half = lambda n: n // 2\n")

@@ -129,6 +129,7 @@ def test_each_command_warns_and_still_succeeds(labelled, command):
     assert labelled.workspace.status().scenarios == 4 + (command == "mint")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("typed", "code", "scenarios"), [(b"\n", 2, 4), (b"y\n", 0, 5)])
 def test_a_person_is_asked(labelled, typed, code, scenarios):
     keyboard, terminal = pty.openpty()

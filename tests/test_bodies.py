@@ -44,6 +44,7 @@ def test_a_body_that_never_ends_overruns(unclicked, code, budget):
     assert_only_the_odd_one(unclicked.click(), "budgets", budget)
 
 
+@pytest.mark.slow
 def test_many_endless_contacts_are_left_unpressed(unclicked):
     unclicked.settings("budgets: {cpu_s: 0.1}")
     unclicked.mint([{"xs": [number, 0]} for number in range(500)])
@@ -110,6 +111,7 @@ def test_printing_the_protocol_forges_nothing(sorting):
     assert all('"returned"' in delta.printed for delta in clicked.pressed.deltas)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("noise", [b"\n", b"!x\n", b"1 0.000000\n", b"\xff" * 99])
 def test_writing_on_every_descriptor_gives_no_sha(sorting, noise):
     code = f"""

@@ -88,6 +88,7 @@ def test_removing_the_newest_records_shows_only_against_git(tracked):
     assert tracked.stored() == stored
 
 
+@pytest.mark.slow
 def test_a_revert_of_older_records_is_mended_by_the_printed_command(tracked):
     grow(tracked, 1)
     head, stored = grow(tracked, 2), tracked.stored()
@@ -98,6 +99,7 @@ def test_a_revert_of_older_records_is_mended_by_the_printed_command(tracked):
     assert (tracked.workspace.status().head, tracked.stored()) == (head, stored)
 
 
+@pytest.mark.slow
 def test_a_cherry_pick_is_mended_by_the_printed_command(tracked):
     tracked.git("checkout", "-b", "side")
     grow(tracked, 1)

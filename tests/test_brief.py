@@ -93,6 +93,7 @@ def test_a_broken_working_bundle_still_gets_a_brief(sorting):
     assert "is invalid" in sorting.workspace.brief(2000) and section(sorting, "Live claims")
 
 
+@pytest.mark.slow
 def test_hatching_what_is_buried_says_why_under_any_parent(sorting):
     sorting.body(DEDUPLICATING)
     assert sorting.json("hatch")["buried"] is None

@@ -30,6 +30,7 @@ def outcomes(suite):
     return {c.name: type(c.result[0]).__name__.lower() if c.result else "passed" for c in suite}
 
 
+@pytest.mark.slow
 def test_each_claim_is_a_case(sorting):
     (suite,), summary = run(sorting, "click", exit=0)
     assert outcomes(suite) == {**BUILT_IN, "ascending": "passed", "same-items": "passed"}
@@ -53,6 +54,7 @@ def test_text_stays_text_and_a_claim_that_saw_no_trace_did_not_pass(sorting):
     assert "# big [x](y) @all " + SPELLED in tokens[-1].content
 
 
+@pytest.mark.slow
 def test_a_refusal_replaces_the_last_green_report(sorting):
     run(sorting, "click", exit=0)
     sorting.claims(ASCENDING)
@@ -93,6 +95,7 @@ def test_an_unknown_outcome_is_an_error(sorting):
     assert {case.outcome for case in suite.cases} == {"error", "skipped"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("claims", "scenarios", "most_kb"), [(1, 100_000, 10), (10_000, 1, 3000)])
 def test_reports_are_bounded(sorting, claims, scenarios, most_kb):
     pressed = sorting.press()

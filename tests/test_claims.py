@@ -17,6 +17,7 @@ def claim(statement, name="it"):
     return f"- id: {name}\n  says: Something.\n  {statement}\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "statement",
     [
@@ -131,6 +132,7 @@ def test_a_hidden_key_reaches_claims_and_not_the_body(unclicked):
         unclicked.mint([{"xs": [], "label": 1}], hide=["lable"])
 
 
+@pytest.mark.slow
 def test_a_world_is_seeded_by_its_setup_alone(sorting, unclicked):
     code = "def dice(setup, random):\n    return {'xs': [random.random() for _ in range(3)]}"
     outs = []

@@ -30,6 +30,7 @@ def test_following_the_hints_leads_from_an_empty_folder_to_a_sha(tmp_path):
     assert project.json("check", "--current")["breaches"] == []
 
 
+@pytest.mark.slow
 def test_init_adds_to_what_is_there_and_can_be_repeated(sorting):
     sorting.write(".gitignore", "mine")
     sorting.run("init")
@@ -40,6 +41,7 @@ def test_init_adds_to_what_is_there_and_can_be_repeated(sorting):
     assert sorting.json("status")["working"] == "clicked"
 
 
+@pytest.mark.slow
 def test_a_burial_reads_well_and_its_command_repeats_it(sorting):
     sorting.body(DEDUPLICATING)
     result = sorting.run("click")
@@ -58,6 +60,7 @@ def test_a_burial_reads_well_and_its_command_repeats_it(sorting):
     assert (again["contacts"], again["delta_count"]) == (1, 1)
 
 
+@pytest.mark.slow
 def test_output_is_capped_and_the_count_is_true(sorting):
     sorting.mint([{"xs": [n, n]} for n in range(300)])
     sorting.body(DEDUPLICATING)
@@ -160,6 +163,7 @@ def test_an_ambiguous_prefix_lists_the_choices(sorting):
     assert "Several ids start with a" in sorting.run("show", "a").stderr
 
 
+@pytest.mark.slow
 def test_text_from_a_body_stays_text(sorting):
     sorting.body(r"print('\x1b]0;title\x07'); raise ValueError('\x1b[2J[bold]\udc00')")
     shown = sorting.run("click", "-m", "\x1b[31m").stdout + sorting.run("log").stdout

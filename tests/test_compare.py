@@ -1,5 +1,6 @@
 """Comparing two shas or candidates."""
 
+import pytest
 from project import ASCENDING, DEDUPLICATING, RIGHT, SAME_ITEMS
 
 
@@ -43,6 +44,7 @@ def test_a_sha_does_not_differ_from_itself(sorting):
     assert not (found["files"] or found["claims"] or found["traces"] or found["diff"])
 
 
+@pytest.mark.slow
 def test_what_never_ran_is_not_called_the_same_and_the_hint_mends_that(sorting):
     sorting.body(DEDUPLICATING)
     candidate, stored = sorting.workspace.hatch().id, sorting.stored()
@@ -65,6 +67,7 @@ def test_lists_are_capped_and_their_counts_are_true(sorting):
     assert [(len(t["differences"]), t["difference_count"]) for t in found["traces"]] == [(2, 8)] * 2
 
 
+@pytest.mark.slow
 def test_in_one_long_trace_only_what_changed_is_named(sorting):
     outcomes = "{f'test_{n}': 'passed' for n in range(3000)}"
     after = f"return {outcomes} | {{'test_7': 'failed', 'new': 'passed'}}"

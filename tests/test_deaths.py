@@ -330,6 +330,7 @@ def test_the_hint_repeats_the_command_that_was_refused(sorting):
     assert follow(sorting, sorting.run("click", candidate).stderr)["deaths"] == ["ascending"]
 
 
+@pytest.mark.slow
 def test_claims_get_what_a_bundle_needs_only_by_a_death(sorting):
     limit = sorting.write("data/most.txt", "5")
     reads = f"- {{id: short, says: Short., holds: \"len(out) <= int(open('{limit}').read())\"}}"

@@ -100,6 +100,7 @@ def test_nothing_is_left_when_every_process_is_told_to_end(sorting):
     assert wait_until(command.is_tidy)
 
 
+@pytest.mark.slow
 def test_workers_killed_from_outside_decide_nothing(sorting):
     sorting.body("time.sleep(200)", before=UNTIDY)
     command = Command(sorting, "click", "-j1")

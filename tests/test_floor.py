@@ -77,6 +77,7 @@ def test_no_cache_runs_everything(sorting, work):
     assert (work["body"], work["claims"]) == (2 * 4 + 1, 4)
 
 
+@pytest.mark.slow
 def test_a_population_shares_fixtures_expectations_and_equal_traces(unclicked, work):
     unclicked.write("bundle/derive/worlds.py", "def up(setup, _): return {'xs': [setup['n'], 1]}")
     unclicked.claims(
@@ -107,6 +108,7 @@ def test_equal_behaviour_costs_almost_no_space(sorting):
     assert size() - before < 5000 < before / 20
 
 
+@pytest.mark.slow
 def test_results_do_not_depend_on_jobs(sorting):
     sorting.mint(MANY)
     sorting.body(DEDUPLICATING)
@@ -116,6 +118,7 @@ def test_results_do_not_depend_on_jobs(sorting):
     assert len({entry["table"] for entry in sorting.workspace.log(kinds=["contact"], limit=3)}) == 1
 
 
+@pytest.mark.slow
 def test_recent_killers_run_first_so_fail_fast_stops_early(sorting):
     minted = sorting.mint(MANY).minted
     last = sorting.workspace.show(max(minted))["setup"]
@@ -129,6 +132,7 @@ def test_recent_killers_run_first_so_fail_fast_stops_early(sorting):
     assert sorting.click(fail_fast=True).pressed.contacts == 1504
 
 
+@pytest.mark.slow
 def test_an_honest_result_is_recorded_before_a_spinner_is_tried_again(unclicked):
     unclicked.settings("budgets: {cpu_s: 0.2}")
     unclicked.click()
@@ -190,6 +194,7 @@ def test_a_claim_that_one_candidate_takes_down_still_judges_the_next(unclicked):
     assert honest.sha
 
 
+@pytest.mark.slow
 def test_a_long_press_is_recorded_as_it_goes(sorting, monkeypatch):
     def die(done, expected):
         if 300 < done < expected:

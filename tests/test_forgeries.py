@@ -16,6 +16,7 @@ SHORT = "- {id: short, says: Nothing is added., holds: 'len(out) <= len(given[\"
 ANY_ID = "a" * 64
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("edit", "invariant"),
     [
@@ -132,6 +133,7 @@ def test_replay_reports_a_scenario_that_no_claim_watches(unclicked):
     assert breaches(unclicked, replay=True) == [("coverage", "bundle")]
 
 
+@pytest.mark.slow
 def test_the_repair_for_a_bundle_that_has_not_clicked_works(sorting):
     sorting.body(f"{RIGHT}[:]")
     assert breaches(sorting, replay=True) == []

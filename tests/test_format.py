@@ -68,6 +68,7 @@ def test_scenarios_traces_and_shas_have_the_ids_on_the_page():
     assert f"has the sha\n`{sha}`" in PAGE
 
 
+@pytest.mark.slow
 def test_the_page_lists_every_field_of_every_entry(storied):
     records.rewrite_newest(storied, changing("sha_transition", births=[]))
     storied.workspace.set_aside("Forged.")

@@ -55,6 +55,7 @@ def test_a_manager_works_wherever_temporary_files_go(unclicked, tmp_path, monkey
     assert one_contact(unclicked) == 7
 
 
+@pytest.mark.slow
 def test_what_a_bundle_declares_is_let_through_and_is_a_death(sorting, monkeypatch):
     monkeypatch.setenv("MAX_TOKENS", "9")
     table = sorting.write("data/table.txt", "kept")

@@ -90,6 +90,7 @@ def test_odd_texts_are_outcomes(either):
     assert meant(lander_for(NAMES, index=None), odd) == [""] * len(odd)
 
 
+@pytest.mark.slow
 def test_no_answer_depends_on_the_batch_the_cache_or_the_layout(either, tmp_path, monkeypatch):
     fresh = lander_for(NAMES, index=None)
     alone = [fresh.land_all([text])[0] for text in TEXTS]
@@ -181,6 +182,7 @@ def test_a_file_is_answered_line_for_line_in_one_ledger_file(sorting):
     assert sorting.workspace.check().breaches == []
 
 
+@pytest.mark.slow
 def test_the_command_for_people(sorting):
     write_names(sorting)
     landed, unlanded = sorting.run(

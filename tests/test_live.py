@@ -79,6 +79,7 @@ def test_a_live_delta_is_minted_with_its_conversation(parrot):
     assert citations(parrot.click()) == [("quiet", "contradiction")]
 
 
+@pytest.mark.slow
 def test_a_door_keeps_its_workers_and_follows_the_head(parrot):
     parrot.body("emit.say('Now')", before="from physics import emit")
     with parrot.workspace.door() as door:
@@ -112,6 +113,7 @@ def speak_everywhere(project):
     return every_byte(project.root)
 
 
+@pytest.mark.slow
 def test_text_is_redacted_before_anything_is_stored_even_if_an_edit_drops_that(parrot):
     parrot.settings()
     kept = speak_everywhere(parrot)
@@ -135,6 +137,7 @@ def test_the_working_bundle_redacts_before_the_first_sha(unclicked):
     assert ADDRESS.encode() not in every_byte(unclicked.root)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "complaint"),
     [

@@ -51,6 +51,7 @@ def test_a_date_that_is_none_is_refused(lift):
         lift.workspace.log(after="06/03/2026")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("variables", "is_coloured"),
     [({}, False), ({"FORCE_COLOR": "1"}, True), ({"FORCE_COLOR": "1", "NO_COLOR": "1"}, False)],
@@ -69,6 +70,7 @@ def test_a_closed_pipe_ends_the_command_quietly(lift):
     assert (result.returncode, result.stderr) == (141, b"")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("typed", "offered"),
     [

@@ -85,6 +85,7 @@ def test_extra_adds_and_removes_fields(server):
     assert server.requests[0].body.keys() == {"model", "messages", "max_tokens", "seed"}
 
 
+@pytest.mark.slow
 @both
 @pytest.mark.parametrize(
     ("answer", "problem"),

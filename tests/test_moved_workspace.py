@@ -20,6 +20,7 @@ def test_a_workspace_may_move_whole(repository):
     assert Project(repository.root / "moved").workspace.check(since="main").breaches == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["link", "parent"])
 def test_a_new_workspace_cannot_stand_in_for_the_old(repository, how):
     old = repository.root / "sorting"

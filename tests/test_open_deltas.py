@@ -33,6 +33,7 @@ def clicked(project, body):
     assert project.click().sha
 
 
+@pytest.mark.slow
 def test_a_delta_stays_open_until_a_later_sha_has_met_its_setup(sorting):
     clicked(sorting, SHORT_LISTS)
     (delta,) = met(sorting, LONG)

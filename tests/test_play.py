@@ -137,6 +137,7 @@ def kill_the_workers(before):
             process.kill()
 
 
+@pytest.mark.slow
 def test_a_step_whose_worker_was_lost_is_unknown_and_stays_so(kitchen):
     before = descendants()
     with kitchen.workspace.play(OVEN) as play:
@@ -232,6 +233,7 @@ def test_check_misses_no_pack_of_steps(kitchen):
     assert [breach.path for breach in kitchen.workspace.check().breaches] == [path]
 
 
+@pytest.mark.slow
 def test_a_model_is_stepped_within_its_calls(kitchen):
     with Server() as server:
         server.model = lambda request: reply("on", heat=None)
@@ -258,6 +260,7 @@ def killed_after(kitchen, script):
     return json.loads(result.stdout)
 
 
+@pytest.mark.slow
 def test_a_killed_play_resumes_from_its_last_step(kitchen):
     kitchen.write("bundle/derive/privacy.py", "def hide(text):\n    return '[gone]'")
     kitchen.settings("redact: privacy.hide")

@@ -76,6 +76,7 @@ def program(tmp_path):
     return Program(tmp_path)
 
 
+@pytest.mark.slow
 @needs_cc
 def test_a_c_body_clicks_and_its_regression_is_buried(program):
     program.in_c()
@@ -85,6 +86,7 @@ def test_a_c_body_clicks_and_its_regression_is_buried(program):
     assert (buried.sha, citations(buried)) == (None, [("same-items", "contradiction")])
 
 
+@pytest.mark.slow
 @needs_node
 def test_a_node_body_clicks_and_its_regression_is_buried(program):
     program.in_node()
@@ -108,6 +110,7 @@ def test_a_body_is_built_once_and_again_when_its_source_changes(program):
     assert not (program.root / "bundle/body/sort").exists()
 
 
+@pytest.mark.slow
 @needs_cc
 def test_a_torn_build_is_made_again(program):
     program.in_c()

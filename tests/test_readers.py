@@ -61,6 +61,7 @@ def ledger_file_of(item):
     return ledger_files.write(HEADER, [entry])
 
 
+@pytest.mark.slow
 @given(values)
 @example("\ud83d" + "\ude00")
 def test_encoding_is_exact_and_one_line(value):

@@ -62,6 +62,7 @@ SLOW_ONCE = """
 """
 
 
+@pytest.mark.slow
 def test_an_overrun_that_does_not_recur_does_not_count(unclicked):
     unclicked.settings("budgets: {wall_s: 1.5}")
     unclicked.body(f"slow_once()\n{RIGHT}", before=SLOW_ONCE)
@@ -79,6 +80,7 @@ def test_a_slow_load_counts_only_if_it_recurs(unclicked):
     assert citations(unclicked.press()) == [("budgets", "unloaded")]
 
 
+@pytest.mark.slow
 def test_an_overrun_is_not_cached(unclicked):
     unclicked.settings("budgets: {cpu_s: 0.1}")
     unclicked.body(f"while not given['xs']: pass\n{RIGHT}")
@@ -87,6 +89,7 @@ def test_an_overrun_is_not_cached(unclicked):
     assert (first.cached, again.cached, again.contacts) == (0, 3, 4)
 
 
+@pytest.mark.slow
 def test_the_cache_key_is_everything_that_ran(unclicked, monkeypatch):
     needs = "needs: {env: [FLAVOUR], reads: [data]}"
     unclicked.settings(needs)

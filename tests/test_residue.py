@@ -51,6 +51,7 @@ def resolved(project, **filters):
     return [item["resolved"] for item in project.workspace.residue(**filters)]
 
 
+@pytest.mark.slow
 def test_a_text_is_resolved_by_a_sha_and_not_by_an_edit(sorting):
     sorting.workspace.land_all([*GIFTS[:2], ALONE])
     before = sorting.stored()

@@ -58,6 +58,7 @@ def fits(name, text):
     return Draft202012Validator(page).is_valid(read_one(text, name).value)
 
 
+@pytest.mark.slow
 def test_every_bundle_in_the_repository_fits():
     assert len(SHIPPED) > 15
     assert not [path for path in SHIPPED if not fits(path.stem, path.read_text())]
@@ -76,6 +77,7 @@ def test_both_refuse_a_slip(name, text):
     assert not fits(name, text)
 
 
+@pytest.mark.slow
 def test_the_command_prints_what_the_models_give(tmp_path):
     subprocess.run([sys.executable, ROOT / "scripts/json_schemas.py", tmp_path], check=True)
     project = Project(tmp_path)

@@ -77,12 +77,14 @@ def test_a_setups_stimuli_follow_the_start_and_change_nothing_before_them(kitche
     assert len(long) == 11 and long[:8] in short
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("stimuli", "words"), [(["stir"], "MINUTES"), ("stir", "must be a list")])
 def test_stimuli_that_the_world_does_not_admit_are_not_minted(kitchen, stimuli, words):
     with pytest.raises(Refusal, match=words):
         kitchen.mint([{"stimuli": stimuli}], **FRAME)
 
 
+@pytest.mark.slow
 def test_a_kinder_world_is_a_death_though_its_fixtures_are_the_same(kitchen):
     kitchen.click()
     kitchen.controller(slack=20)
@@ -104,6 +106,7 @@ def test_a_body_that_fails_on_the_way_leaves_the_events_so_far(kitchen, fault, c
     assert len(kitchen.workspace.show(pressed.deltas[0].trace)["events"]) == 2
 
 
+@pytest.mark.slow
 def test_a_body_that_hangs_on_the_way_overruns(kitchen):
     kitchen.settings("budgets: {cpu_s: 0.3}")
     kitchen.controller(also="while heat > 34: pass")
@@ -121,6 +124,7 @@ def test_a_plain_function_is_told_that_it_needs_a_yield(kitchen):
     assert "`yield`" in kitchen.press().deltas[0].detail
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["1 / 0", "__import__('os').abort()"])
 def test_a_world_that_fails_is_named_as_the_cause(kitchen, fault):
     kitchen.write("bundle/derive/worlds.py", WORLD.replace("return self.heat\n", f"{fault}\n"))
