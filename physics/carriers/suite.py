@@ -13,6 +13,9 @@ from physics.sandbox.interpreters import Interpreter
 
 
 class SuiteCarrier:
+    takes_snapshots = True
+    """One worker can run many snapshots: `given` then says where each one's files are."""
+
     def claims(self, bundle: Bundle) -> list[Claim]:
         """None yet: finding tests runs the project's code, so the trace is what supplies them."""
         return []
@@ -36,10 +39,11 @@ class SuiteCarrier:
         self._runner, self._folder = find_runner(runnable.carrier), folder
 
     def open(self, runnable: Runnable, given: Json) -> Exchange:
-        self._tests = TestFiles(runnable.config["derive"], runnable.config["arguments"])
-        self._source = Source(
-            self._folder, sorted(runnable.files.keys() - self._tests.paths), given
-        )
+        own = {"folder": "", "paths": runnable.files, **runnable.config}
+        snapshot = given.get("snapshot", own)
+        self._tests = TestFiles(snapshot["derive"], snapshot["arguments"])
+        paths = sorted(set(snapshot["paths"]).difference(self._tests.paths))
+        self._source = Source(self._folder / snapshot["folder"], paths, given)
         self._only = Only(given["only"], given["places"], given["out"]) if given["runs"] else None
         return self
 

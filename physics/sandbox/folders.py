@@ -37,6 +37,15 @@ def write_file(folder: Path, path: str, data: bytes, *, executable: bool, link: 
         target.chmod(0o755)
 
 
+def empty(folder: Path) -> None:
+    """Remove all that is in a folder."""
+    for entry in folder.iterdir():
+        if entry.is_symlink() or not entry.is_dir():
+            entry.unlink(missing_ok=True)
+        else:
+            remove_tree(str(entry))
+
+
 def remove_tree(folder: str) -> None:
     """Remove a folder in which a body may have taken away its own permissions, or dug deep."""
     with suppress(OSError, RecursionError):

@@ -94,6 +94,7 @@ class Pool:
         self._ended: list[ForkServer] = []
         self._idle: list[Worker | Pair] = []
         self._signalled: set[int] = set()
+        self._laid_out: set[Path] = set()
         self._numbers = count()
         self._lock = threading.RLock()
 
@@ -173,6 +174,8 @@ class Pool:
 
     def _borrow(self, spec: WorkerSpec) -> Worker | Pair:
         with self._lock:
+            if spec.subfolder:
+                self._lay_out(spec, self._server(spec.attempt).folder)
             for worker in reversed(self._idle):
                 if worker.spec.keys == spec.keys:
                     self._idle.remove(worker)
@@ -191,10 +194,8 @@ class Pool:
 
     def _plan(self, spec: WorkerSpec, folder: Path) -> Json:
         """Make a worker's folders, and say what it may do."""
-        home = folder / spec.key[:16]
-        if not (home / "cache").exists():
-            self._lay_out(spec, home / "files")
-            (home / "cache").mkdir()
+        home = self._lay_out(spec, folder)
+        (home / "cache").mkdir(exist_ok=True)
         own = home / str(next(self._numbers))
         (own / "scratch").mkdir(parents=True)
         (own / "shm").mkdir()
@@ -221,12 +222,16 @@ class Pool:
             },
         }
 
-    def _lay_out(self, spec: WorkerSpec, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        for path, file in spec.files.items():
-            write_file(
-                folder, path, self._read(file.id), executable=file.executable, link=file.link
-            )
+    def _lay_out(self, spec: WorkerSpec, servers: Path) -> Path:
+        """Write a spec's files, once. Return the folder that all of its workers share."""
+        home = servers / spec.key[:16]
+        if (folder := home / "files" / spec.subfolder) not in self._laid_out:
+            folder.mkdir(parents=True, exist_ok=True)
+            for path, file in spec.files.items():
+                data = self._read(file.id)
+                write_file(folder, path, data, executable=file.executable, link=file.link)
+            self._laid_out.add(folder)
+        return home
 
 
 def _allow_descriptors() -> None:

@@ -79,6 +79,8 @@ class WorkerSpec:
     """It may talk to itself, if the kernel can give it a network that leads nowhere else."""
     partner: "WorkerSpec | None" = None
     """For a stepped contact: the world that this body is joined to."""
+    subfolder: str = ""
+    """Where its files go. Specs with one key can so bring different files to the same workers."""
 
     @property
     def keys(self) -> tuple[str, ...]:

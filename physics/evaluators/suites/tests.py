@@ -83,16 +83,10 @@ class Tests:
     session: Session
 
     def run(
-        self,
-        source: Files,
-        tests: Suite,
-        only: Parts | None = None,
-        *,
-        attempt: int = 1,
-        out: Iterable[str] = (),
+        self, source: Files, tests: Suite, only: Parts | None = None, *, out: Iterable[str] = ()
     ) -> "SuiteRun":
         """Parts go on the record here. The whole is the caller's to record, with its deltas."""
-        self.finish(run := self.start(source, tests, only, attempt=attempt, out=out))
+        self.finish(run := self.start(source, tests, only, out=out))
         return run
 
     def start(
@@ -107,6 +101,8 @@ class Tests:
         """As `run`, for several runs that are to `finish` side by side."""
         run = SuiteRun(self._joined(source, tests), only, self.session, attempt, sorted(out))
         run.candidate = self.candidate  # whatever ran, it is this one's contact
+        if only:
+            run.share_workers(self.workers_key(tests))
         return run
 
     def finish(self, *runs: "SuiteRun") -> None:
@@ -149,6 +145,10 @@ class Tests:
             self.session.workers.pool.dismiss(spec)
         return Results.of(Trace.decode(answers[0])) if answers else None
 
+    def workers_key(self, tests: Suite) -> str:
+        """Short runs share warm workers. Earlier tests share none with the tree's own."""
+        return hash_value("worker", [self.candidate.id, tests == Suite.of(self.candidate.bundle)])
+
     def transient(self, data: bytes) -> File:
         """A file for workers that is made from stored ones, and so need not be stored."""
         self.session.cache.built[identity := hash_bytes("object", data)] = data
@@ -178,10 +178,18 @@ class SuiteRun(Trial):
         super().__init__(candidate, claims, session)
         self.orders = {**_orders(self.body, candidate.bundle, session), "out": out}
         self.run = hash_value("run", [self.run, out])
-        self._number = attempt
+        self.spec = replace(self.body.spec(attempt), loopback=True)
+
+    def share_workers(self, key: str) -> None:
+        """With all other runs of this key, if the carrier can do that."""
+        if getattr(find_carrier(self.runnable.carrier), "takes_snapshots", False):
+            folder, paths = self.runnable.key[:16], sorted(self.runnable.files)
+            self.spec = replace(self.spec, key=key, subfolder=folder, forbidden=frozenset())
+            self.orders["snapshot"] = {"folder": folder, "paths": paths, **self.runnable.config}
+            self.keeps_workers = True
 
     def attempt(self, number: int) -> Attempt:
-        return _Running(self, self._number)
+        return _Running(self)
 
     def first_deltas(self) -> list[Delta]:
         deltas = super().first_deltas()
@@ -223,9 +231,8 @@ class SuiteRun(Trial):
 class _Running(Attempt):
     shares_workers = False  # each contact starts the tool afresh
 
-    def __init__(self, run: SuiteRun, number: int) -> None:
-        spec = replace(run.body.spec(number), loopback=True)
-        super().__init__(spec, run.body.limits, run.claims.worlds, run.session)
+    def __init__(self, run: SuiteRun) -> None:
+        super().__init__(run.spec, run.body.limits, run.claims.worlds, run.session)
         self._orders = run.orders
 
     def ask(self, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json) -> Reply:

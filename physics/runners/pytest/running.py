@@ -8,7 +8,6 @@ import signal
 import subprocess
 from contextlib import suppress
 from pathlib import Path
-from tempfile import mkdtemp
 
 from physics.data.encoding import Json
 from physics.data.errors import Unknown
@@ -17,7 +16,8 @@ from physics.data.suite import UNRUN, Results
 from physics.data.trace import End, Ended, Ending
 from physics.runners import Only, Ran, Source, TestFiles
 from physics.runners.pytest.settings import bearing_on_tests, settings_in
-from physics.sandbox.folders import remove_tree
+from physics.runners.pytest.warm import compiled, launcher
+from physics.sandbox.folders import empty
 from physics.sandbox.inside import require_own_fault, steady
 
 _HERE = Path(__file__).parent
@@ -37,8 +37,9 @@ class PytestRun:
         self._source, self._tests, self._only, self._runs = source, tests, only, runs
 
     def finish(self) -> Ran:
-        scratch = Path(mkdtemp(dir=os.environ["HOME"]))
+        scratch = Path(os.environ["HOME"], "run")  # always there, since bytecode holds its path
         try:
+            scratch.mkdir()
             if self._only.names is None:
                 facts, found = self._observe_and_identify(scratch)
             else:
@@ -48,7 +49,7 @@ class PytestRun:
             require_own_fault(error)
             raise Unknown(f"pytest could not be run: {error}") from None
         finally:
-            remove_tree(str(scratch))
+            empty(scratch.parent)
         order = [test["name"] for test in facts["tests"]] or found["tests"]
         results = Results(
             {name: (facts["outcomes"].get(name, UNRUN), found["tests"][name]) for name in order},
@@ -90,11 +91,13 @@ class PytestRun:
 
     def _observe(self, scratch: Path) -> Json:
         """What `observe` noted."""
-        machine, project, log = self._source.machine, scratch / "project", scratch / "log"
+        source, machine, project = self._source, self._source.machine, scratch / "project"
+        editable = (os.path.normpath(f"{machine['home']}/{f}") for f in machine["folders"])
+        warm = launcher(machine["python"], tuple(editable))  # it loads while the files are copied
         order = {
+            "project": str(project),
             "arguments": self._arguments(),
             "imports": self._lay_out(scratch, project),
-            "editable": [os.path.normpath(f"{machine['home']}/{f}") for f in machine["folders"]],
             "only": self._only.names,
             "places": self._only.places,
             "out": self._only.out,
@@ -102,15 +105,9 @@ class PytestRun:
             "scratch": str(scratch),
             "facts": str(scratch / "facts"),
         }
-        path = f"{os.path.dirname(machine['python'])}:{os.environ['PATH']}"
-        with log.open("wb") as printed:
-            status = subprocess.run(
-                [machine["python"], _HERE / "guest/launch.py"],
-                input=json.dumps(order).encode(),
-                stdout=printed,
-                cwd=project,
-                env={**os.environ, "PATH": path, "PWD": str(project)},
-            ).returncode
+        is_one_of_many = self._only.names is not None
+        with compiled(project, [*source.paths, *self._tests.paths] if is_one_of_many else ()):
+            status, printed = warm.run(order)
         facts = {}
         with suppress(FileNotFoundError, ValueError):
             facts = json.loads((scratch / "facts").read_bytes())
@@ -118,7 +115,7 @@ class PytestRun:
         is_at_fault = facts.get("meaning") not in _SAID_BY_THE_TESTS
         if "modules" in facts and not (is_at_fault and (is_whole or facts["status"] in _BROKEN)):
             return facts
-        said = log.read_text(errors="replace").replace(f"{project}/", "")
+        said = printed.replace(f"{project}/", "")
         raise Ended(_ending(status, facts, steady(said.replace(str(scratch), "…"))))
 
     def _arguments(self) -> list[str]:

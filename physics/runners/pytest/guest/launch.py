@@ -1,14 +1,33 @@
-"""A script: run pytest on the snapshot, and write down what `observe` noted."""
+"""A script: load pytest once, and for each order fork a process that runs it on a snapshot."""
 
 from __future__ import annotations
 
+import gc
 import json
 import os
+import random
 import runpy
+import signal
+import socket
 import sys
+import traceback
+from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 _PYTEST = ("pytest", "_pytest", "py")
+
+
+def _load_pytest() -> None:
+    """With no snapshot on the path, so that none of its files can stand in for one of pytest's."""
+    before = set(sys.modules)
+    try:
+        for name in import_module("_pytest.config").default_plugins:
+            import_module(f"_pytest.{name}")
+        import_module("pytest")
+    except Exception:  # the project is the only copy of something that pytest imports
+        for name in set(sys.modules) - before:
+            del sys.modules[name]
 
 
 def _put_first(folders: list[str]) -> None:
@@ -22,14 +41,24 @@ def _put_first(folders: list[str]) -> None:
             del sys.modules[name]  # the project is a package that pytest itself uses
 
 
-def main(order: Any) -> None:
-    # Until pytest has loaded, the snapshot comes last. So none of its files can stand in for one
-    # of pytest's, and yet it is found if it is the only copy of something that pytest imports.
-    sys.path[:] = [p for p in sys.path[1:] if p not in order["editable"]] + order["imports"]
+def _padding() -> list[object]:
+    """Forks would give objects the same addresses, and so hide a test that depends on them."""
+    counts = {size: random.randrange(1, 128) for size in range(2, 480, 16)}
+    small = [object() for _ in range(random.randrange(1024))]
+    return [small, *(bytes(size) for size, count in counts.items() for _ in range(count))]
+
+
+def _run(order: Any) -> None:
+    os.setpgid(0, 0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.chdir(order["project"])
+    os.environ["PWD"] = order["project"]
+    sys.path += order["imports"]
     import pytest
 
     observing = runpy.run_path(os.path.join(os.path.dirname(__file__), "observe.py"))
     observer = observing["Observer"](os.getcwd(), order)
+    observer.padding = _padding()
     os.dup2(1, 2)
     _put_first(order["imports"])
     sys.argv[:] = ["pytest", *order["arguments"]]
@@ -37,9 +66,42 @@ def main(order: Any) -> None:
     meaning = next((code.name for code in pytest.ExitCode if code == status), "")
     with open(order["facts"], "w") as file:
         json.dump({**observer.facts, "status": status, "meaning": meaning}, file)
-    sys.stdout.flush()
-    os._exit(0)  # a thread that a test left running must not hold the suite open
+
+
+def _run_and_exit(order: Any) -> None:
+    status = 1
+    try:
+        _run(order)
+        status = 0
+    except SystemExit as leaving:
+        if leaving.code is None or isinstance(leaving.code, int):
+            status = leaving.code or 0
+        else:
+            print(leaving.code, file=sys.stderr)
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        with suppress(OSError, ValueError):
+            sys.stdout.flush()
+        os._exit(status)  # a thread that a test left running must not hold the suite open
+
+
+def main(editable: list[str]) -> None:
+    """Standard input is a socket. Each line on it is an order, answered with an exit status."""
+    sys.path[:] = [folder for folder in sys.path[1:] if folder not in editable]
+    _load_pytest()
+    gc.freeze()
+    with socket.socket(fileno=os.dup(0)) as worker, worker.makefile("rb") as orders:
+        for line in orders:
+            if not (child := os.fork()):
+                orders.close()
+                worker.close()
+                _run_and_exit(json.loads(line))
+            status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+            with suppress(OSError):
+                os.killpg(child, signal.SIGKILL)
+            worker.sendall(b"%d\n" % status)
 
 
 if __name__ == "__main__":
-    main(json.loads(sys.stdin.read()))
+    main(sys.argv[1:])
