@@ -44,7 +44,8 @@ class SuiteCarrier:
         self._tests = TestFiles(snapshot["derive"], snapshot["arguments"])
         paths = sorted(set(snapshot["paths"]).difference(self._tests.paths))
         self._source = Source(self._folder / snapshot["folder"], paths, given)
-        self._only = Only(given["only"], given["places"], given["out"]) if given["runs"] else None
+        only = Only(given["only"], given["places"], given["out"], given.get("probes", {}))
+        self._only = only if given["runs"] else None
         return self
 
     def step(self, stimulus: Json) -> list[Event]:
@@ -59,4 +60,5 @@ class SuiteCarrier:
         except Ended as ended:
             return None, ended.ending
         explain(ran.explanations)
-        return ran.results.to_json(), RETURNED
+        probed = {"probed": dict(ran.probed)} if ran.probed else {}
+        return ran.results.to_json() | probed, RETURNED

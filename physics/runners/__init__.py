@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple, Protocol, cast
 
 from physics.data.bundle import Project
@@ -62,12 +63,16 @@ class Only:
     """Where to find those of them whose names may differ in this run."""
     out: Sequence[str] = ()
     """Those that were killed."""
+    probes: Mapping[str, Json] = field(default_factory=dict)
+    """More to do, by name: see `evaluators/suites/probes.py`. A runner may know only some."""
 
 
 class Ran(NamedTuple):
     results: Results
     explanations: dict[str, str]
     """The tool's own words for each failure."""
+    probed: Mapping[str, Json] = MappingProxyType({})
+    """What came of each probe that the runner knows."""
 
 
 class Runner(Protocol):

@@ -62,7 +62,7 @@ class PytestRun:
         if "interrupted" in facts and self._runs:
             why = f"It did not run: pytest was interrupted by {facts['interrupted']}"
             said = dict.fromkeys(results.having(UNRUN), why) | said
-        return Ran(results, said)
+        return Ran(results, said, facts.get("probed", {}))
 
     def _observe_and_identify(self, scratch: Path) -> tuple[Json, Json]:
         """Another process, which runs none of the project, parses its files while pytest runs."""
@@ -104,6 +104,8 @@ class PytestRun:
             "runs": self._runs,
             "scratch": str(scratch),
             "facts": str(scratch / "facts"),
+            "source": source.paths,
+            **self._only.probes,
         }
         is_one_of_many = self._only.names is not None
         with compiled(project, [*source.paths, *self._tests.paths] if is_one_of_many else ()):

@@ -16,6 +16,13 @@ from importlib import import_module
 from typing import Any
 
 _PYTEST = ("pytest", "_pytest", "py")
+_PROBES = {"watch": "Watcher", "plant": "Planter"}
+"""More plugins. Each is asked for by a key of the order, which is its module's name."""
+
+
+def _beside(module: str) -> dict[str, Any]:
+    """Loaded by its path, so that no test can import it."""
+    return runpy.run_path(os.path.join(os.path.dirname(__file__), f"{module}.py"))
 
 
 def _load_pytest() -> None:
@@ -56,13 +63,13 @@ def _run(order: Any) -> None:
     sys.path += order["imports"]
     import pytest
 
-    observing = runpy.run_path(os.path.join(os.path.dirname(__file__), "observe.py"))
-    observer = observing["Observer"](os.getcwd(), order)
+    observer = _beside("observe")["Observer"](os.getcwd(), order)
+    probes = [_beside(key)[name](observer, order) for key, name in _PROBES.items() if key in order]
     observer.padding = _padding()
     os.dup2(1, 2)
     _put_first(order["imports"])
     sys.argv[:] = ["pytest", *order["arguments"]]
-    status = int(pytest.main(order["arguments"], plugins=[observer]))
+    status = int(pytest.main(order["arguments"], plugins=[observer, *probes]))
     meaning = next((code.name for code in pytest.ExitCode if code == status), "")
     with open(order["facts"], "w") as file:
         json.dump({**observer.facts, "status": status, "meaning": meaning}, file)

@@ -32,7 +32,7 @@ class Observer:
         self.order = order
         self.facts: Any = {"tests": [], "outcomes": {}, "errors": [], "explanations": {}}
         self.progress = os.dup(2)
-        self._names: dict[str, str] = {}
+        self.names: dict[str, str] = {}
         files = {PurePath(root, name.partition("::")[0]) for name in order["only"] or ()}
         self._wanted = {place for file in files for place in (file, *file.parents)}
         self._place = cache(self._place_of)
@@ -81,7 +81,7 @@ class Observer:
     def pytest_collection_finish(self, session: Any) -> None:
         only, out, kept = self.order["only"], set(self.order["out"]), []
         for item, name in zip(session.items, self._named(session.items)):
-            self._names[item.nodeid] = name
+            self.names[item.nodeid] = name
             if only is None:
                 self.facts["tests"].append({"name": name, **self._about(item)})
             if name in out:
@@ -110,7 +110,7 @@ class Observer:
         os.write(self.progress, f"running {self.steady(nodeid)}\n".encode(errors="replace"))
 
     def pytest_runtest_logreport(self, report: Any) -> None:
-        name = self._names.get(report.nodeid, report.nodeid)
+        name = self.names.get(report.nodeid, report.nodeid)
         outcome = "xfailed" if hasattr(report, "wasxfail") else report.outcome
         is_a_part = hasattr(report, "context")  # a subtest: only its failure speaks for the test
         if outcome == "failed":
