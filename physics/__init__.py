@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from physics.commands.live.door import Door as Door
     from physics.commands.play.playing import Play as Play
     from physics.commands.workspace import Workspace as Workspace
+    from physics.data.bugs import KeptClaim as KeptClaim
+    from physics.data.bugs import Retired as Retired
     from physics.data.candidate import Candidate as Candidate
     from physics.data.delta import Delta as Delta
     from physics.data.errors import PhysicsError as PhysicsError
@@ -40,6 +42,7 @@ _EXPORTS = {
     "commands.live.door": ["Door"],
     "commands.play.playing": ["Play"],
     "commands.workspace": ["Workspace"],
+    "data.bugs": ["KeptClaim", "Retired"],
     "data.candidate": ["Candidate"],
     "data.delta": ["Delta"],
     "data.errors": ["PhysicsError", "Refusal", "Unknown"],

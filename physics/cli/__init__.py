@@ -5,7 +5,10 @@ import signal
 import sys
 from importlib import import_module
 
-COMMANDS = ("beginning", "ratchet", "hunting", "checking", "records", "seats", "callers", "live")
+COMMANDS = (
+    *("beginning", "ratchet", "retiring", "hunting", "checking"),
+    *("records", "seats", "callers", "live"),
+)
 """The modules that register commands, in the order of `--help`."""
 
 

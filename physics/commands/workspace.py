@@ -1,8 +1,6 @@
 """The one API. The command line, and every other front end, calls this and holds no logic."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,9 +14,10 @@ from physics.commands.candidates import (
     working_folder,
     working_folder_in,
 )
+from physics.commands.reading import Reading
 from physics.data.candidate import Candidate
 from physics.data.encoding import Json
-from physics.data.errors import Command, Refusal
+from physics.data.errors import Refusal
 from physics.data.hunt import Hunted
 from physics.data.options import Options
 from physics.data.results import (
@@ -28,15 +27,11 @@ from physics.data.results import (
     Landing,
     Minted,
     Pressed,
-    ResidueListing,
-    Status,
 )
-from physics.data.state import Entry
 from physics.inputs.load import bundle_place
 from physics.inputs.requests import Change, Setups, StrPath
 from physics.scenarios import select
-from physics.storage import layout
-from physics.storage.store import Store, machine_faults
+from physics.storage.store import machine_faults
 from physics.views import lookup
 from physics.views.graves import burials
 
@@ -44,32 +39,20 @@ if TYPE_CHECKING:
     from physics.commands.live.door import Door
     from physics.commands.minting import Warn
     from physics.commands.play.playing import Play
+    from physics.data.bugs import KeptClaim, Retired
     from physics.data.turn import Turn
     from physics.engine.session import Session
     from physics.inputs.offers import Offer
-    from physics.views.listings import Logged
 
 _Result = TypeVar("_Result")
 
 
-class Workspace:
+class Workspace(Reading):
     """A folder with `physics.yaml` in it.
 
     Each method is one command: it sees the ledger as it is then, and records all of its work or
     none. Ids can be any unique prefix. A `Refusal` says why nothing was recorded, and the way out.
     """
-
-    def __init__(self, path: StrPath = ".", *, seat: str | None = None) -> None:
-        """Open the workspace that `path` is in. `seat` is who the ledger says did each thing."""
-        start = Path(path).resolve()
-        near = (each for up in (start, *start.parents) for each in (up, up / layout.ASIDE))
-        roots = [folder for folder in near if os.path.isfile(folder / layout.MARKER)]
-        if not roots or not start.is_dir():
-            init = "To make one: ", Command("init")
-            adopt = "\nFor a project with pytest tests: ", Command("adopt")
-            raise Refusal(f"{start} is not in a workspace.", *init, *adopt)
-        self.root = roots[0]
-        self.seat = seat or os.environ.get("PHYSICS_SEAT") or os.environ.get("USER", "")
 
     @classmethod
     def init(cls, path: StrPath = ".", *, seat: str | None = None) -> Self:
@@ -211,6 +194,24 @@ class Workspace:
             click(chosen[0], rivals=chosen[1:], hunts=hunts, settled=results.add, session=session)
             return list(results)
 
+    def kept(
+        self, *tests: str, seconds: float = 120, options: Options = Options()
+    ) -> "list[KeptClaim]":
+        """The head's kept claims, or some, each with a planted bug that the tree's tests miss."""
+        from physics.commands.retiring import chosen, weighed
+
+        with self._unrecorded(options) as session:
+            return weighed(chosen(tests, session.store), seconds, session)
+
+    def retire(self, *tests: str, why: str, options: Options = Options()) -> "Retired":
+        """Let kept claims die, by their names, globs or ids. No test in the tree is touched."""
+        from physics.commands.retiring import chosen, retire
+
+        if not tests:
+            raise Refusal("No kept claim is named.", "Name some, or '*' for all, or add --covered.")
+        with self._session("retire", options) as session:
+            return retire(chosen(tests, session.store), why, session)
+
     def hunt(
         self,
         candidate: str | None = None,
@@ -264,38 +265,6 @@ class Workspace:
 
         return Play(self.root, self.seat, world, {} if setup is None else setup, candidate)
 
-    @property
-    def bundle_folder(self) -> Path:
-        """Where the working bundle is."""
-        return working_folder_in(self.root).path
-
-    @property
-    def home(self) -> Path:
-        """The folder of an adopted project; otherwise the root."""
-        working = working_folder_in(self.root)
-        return working.path if working.is_a_project else self.root
-
-    def status(self) -> Status:
-        from physics.views.status import status
-
-        with self._store() as store:
-            return status(working_folder(store), store)
-
-    def brief(self, characters: int) -> str:
-        """What a new seat needs to know, in at most so many characters."""
-        from physics.views.brief import brief
-
-        with self._store() as store:
-            return brief(characters, working_folder(store), store)
-
-    def compare(self, a: str, b: str, *, limit: int | None = None, diff: bool = False) -> Json:
-        """The files, claims and recorded traces that differ between two shas or candidates."""
-        from physics.views.compare import compare
-
-        with self._store() as store:
-            first, second = (lookup.candidate_for(n, store) for n in (a, b))
-            return compare(first, second, store, limit=limit, diff=diff)
-
     def offer(self, *names: str, write: bool = False) -> "list[Offer]":
         """Lines for AGENTS.md, the MCP settings and CI. Only with `write` is any file changed."""
         from physics.inputs.offers import accept, offers
@@ -305,72 +274,6 @@ class Workspace:
             if write:
                 accept(self.home, offered)
             return offered
-
-    def show(self, name: str, *, scenario: str | None = None) -> Json:
-        """Any object by its id, `head`, or a live claim. With `scenario`: that contact's trace."""
-        from physics.views.show import show
-
-        with self._store() as store:
-            return show(name, store, scenario=scenario)
-
-    def log(
-        self, *, kinds: Sequence[str] = (), limit: int | None = None, **only: str | None
-    ) -> list[Entry]:
-        """The ledger's entries, the newest first; `only` by `claim`, `seat`, `after`, `before`."""
-        from physics.views.listings import log
-
-        with self._store() as store:
-            return log(store, kinds, **only)[:limit]
-
-    def log_graph(self, *, kinds: Sequence[str] = (), **only: str | None) -> "list[Logged]":
-        """The same entries by ledger file, each file with its nearest listed ancestors."""
-        from physics.views.listings import by_file, log
-
-        with self._store() as store:
-            return by_file(log(store, kinds, **only), store)
-
-    def report(self, out: StrPath, *, since: str | None = None) -> str:
-        """Write the record, or what is new since a git revision, as a page. Return its headline."""
-        from physics.views.report.page import write
-
-        with self._store() as store:
-            return write(Path(out), working_folder(store), store, since)
-
-    def complete(self, prefix: str, kinds: Sequence[str]) -> list[str]:
-        """The ids, claims or seats that start so, for a shell."""
-        with self._store() as store:
-            return lookup.completions(prefix, kinds, store)
-
-    def graveyard(self, *, claim: str | None = None, limit: int | None = None) -> list[Json]:
-        """The dead candidates, the newest first."""
-        from physics.views.listings import graves
-
-        with self._store() as store:
-            return graves(store, claim=claim, limit=limit)
-
-    def burial(self, candidate: Candidate) -> Json:
-        """The grave that holds this candidate's bundle already, with the cause; or None."""
-        with self._store() as store:
-            return burials([candidate], store).get(candidate.id)
-
-    def residue(self, *, kind: str | None = None, limit: int | None = None) -> list[Json]:
-        """What nobody foresaw, item by item, in the order of `residue_groups`."""
-        return self.residue_groups(kind=kind, most_groups=limit, most_items=limit).items[:limit]
-
-    def residue_groups(
-        self,
-        *,
-        kind: str | None = None,
-        like: str | None = None,
-        only_open: bool = False,
-        most_groups: int | None = None,
-        most_items: int | None = None,
-    ) -> ResidueListing:
-        """Similar items together, the largest group first. `like` picks the group of one item."""
-        from physics.views.groups import listing
-
-        with self._store() as store:
-            return listing(store, kind, like, only_open, most_groups, most_items)
 
     def checkout(self, name: str, *, to: StrPath | None = None) -> Path:
         """Restore a sha or a candidate, to the working bundle or another folder."""
@@ -418,28 +321,6 @@ class Workspace:
         with machine_faults():
             bundle_place(self.root)  # a newer format is refused here
             return set_aside(self.root, why, self.seat)
-
-    @contextmanager
-    def _store(self, command: str | None = None) -> Iterator[Store]:
-        with machine_faults(self.root), Store(self.root) as store:
-            bundle_place(self.root, index=store.index)  # a newer format is refused here
-            yield store
-            if command:
-                store.commit(command, self.seat)
-
-    @contextmanager
-    def _session(self, command: str, options: Options) -> "Iterator[Session]":
-        from physics.evaluators.sessions import open_session
-        from physics.floor import Interrupted
-
-        with self._store(command) as store:
-            commit = partial(store.commit, command, self.seat)
-            with open_session(store, options, commit=commit) as session:
-                try:
-                    yield session
-                except Interrupted:
-                    commit()
-                    raise
 
 
 class _AsRecorded(list[_Result]):

@@ -29,6 +29,8 @@ class Candidate:
     kills: tuple[Kill, ...] = ()
     revive: tuple[str, ...] = ()
     """Killed tests for a click to let in again. That weakens nothing, so it is in no id."""
+    retire: tuple[str, ...] = ()
+    """If any: the only versions of tests, by identity, that the kills of a click may hit."""
 
     @cached_property
     def id(self) -> str:

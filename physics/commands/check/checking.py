@@ -9,12 +9,12 @@ from physics.commands.check.earlier_tests import Revision
 from physics.commands.check.files import Inventory
 from physics.commands.check.ignored import check_ignored
 from physics.commands.check.lineage import Lineage
-from physics.commands.check.losses import losses_since
+from physics.commands.check.losses import digest_of, losses_since
 from physics.commands.check.repairs import Repairs
 from physics.commands.check.working import check_working
 from physics.data.encoding import Json
 from physics.data.errors import Damage, Refusal
-from physics.data.ids import SHORT_DIGITS, hash_value
+from physics.data.ids import SHORT_DIGITS
 from physics.data.options import Options
 from physics.data.results import Breach, Checked
 from physics.engine.session import Mode, Session
@@ -81,7 +81,7 @@ def check(
         breaches = [*lost.values(), *(breach for breach in breaches if breach.path not in lost)]
         deaths, unfounded = losses_since(inventory, before)
         breaches += unfounded
-        digest = hash_value("deaths", [[d["terms"], d["why"]] for d in deaths]) if deaths else None
+        digest = digest_of(deaths)
         breaches += _unapproved(deaths, digest or "", allow_deaths or "")
 
     pressed = None

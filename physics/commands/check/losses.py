@@ -60,10 +60,18 @@ class _Earlier(Inventory):
 def losses_since(now: Inventory, before: Mapping[str, str]) -> tuple[list[Json], list[Breach]]:
     """The deaths to list, and a breach for each entry that sets aside what was sound."""
     new = [entry for entry in now.entries() if layout.ledger_path(entry.file) not in before]
-    killed = sorted(_killed(new), key=itemgetter("label", "terms", "why"))
     asides = [entry for entry in new if entry.kind == Kind.SET_ASIDE]
     gone, breaches = _set_aside(asides, now, before) if asides else ([], [])
-    return killed + gone, breaches
+    return deaths_in(new) + gone, breaches
+
+
+def deaths_in(entries: Iterable[Entry]) -> list[Json]:
+    return sorted(_killed(entries), key=itemgetter("label", "terms", "why"))
+
+
+def digest_of(deaths: list[Json]) -> str | None:
+    """What a person approves."""
+    return hash_value("deaths", [[d["terms"], d["why"]] for d in deaths]) if deaths else None
 
 
 def _killed(entries: Iterable[Entry]) -> Iterator[Json]:
@@ -117,6 +125,6 @@ def _death(entry: Entry, label: str, was: list[Json], terms: list[str]) -> Json:
         "was": was,
         "survivors": [],
         "seat": entry.seat,
-        "path": layout.ledger_path(entry.file),
+        "path": entry.file and layout.ledger_path(entry.file),
         "terms": sorted(terms),
     }

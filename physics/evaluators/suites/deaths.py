@@ -28,6 +28,8 @@ def killed(live: LiveTests, listed: Results, tests: Tests) -> Killed:
     have left the tree; or else the tree's own.
     """
     found, source = Killed({}, []), tests.candidate.bundle.body
+    if retired := tests.candidate.retire:
+        return Killed({identity: live.claims[identity][0].label for identity in retired}, [])
     for kill in tests.candidate.kills:
         hit = live.aim(kill, list(live.claims))
         terms = (term for identity in hit for term in live.claims[identity])

@@ -32,7 +32,7 @@ class KeptRun:
     def __init__(self, terms: Iterable[Term], source: Files, tests: Tests) -> None:
         self._tests, store = tests, tests.session.store
         self._groups = [
-            (click, its, EarlierRun(_earlier(click, its, store), source, tests))
+            (click, its, EarlierRun(earlier_of(click, its, store), source, tests))
             for click, its in by_birth(terms, store)
         ]
 
@@ -116,7 +116,7 @@ def left_the_tree(term: Term, birth: Entry, store: Store) -> Entry | None:
     return left
 
 
-def _earlier(click: Entry, terms: Sequence[Term], store: Store) -> Earlier:
+def earlier_of(click: Entry, terms: Sequence[Term], store: Store) -> Earlier:
     names, places = [term.label for term in terms], places_that_vary(click, store)
     return Earlier(store.bundle(click["bundle"]), names, results_of(click, store), places)
 

@@ -27,7 +27,7 @@ from physics.engine.session import Session
 from physics.engine.trial import Trial
 from physics.evaluators.worlds import Fixtures
 from physics.floor import work
-from physics.sandbox.protocol import Reply
+from physics.sandbox.protocol import Reply, WorkerSpec
 
 WHOLE = ad_hoc([encode(SUITE)], Frame(), Label())[0]._replace(minted=1)
 """An adopted project's one scenario."""
@@ -82,6 +82,11 @@ class Tests:
     candidate: Candidate
     session: Session
 
+    @property
+    def jobs(self) -> int:
+        """On the machine's own network, two runs may want the same port."""
+        return 1 if self.candidate.bundle.needs.network else self.session.workers.jobs
+
     def run(
         self, source: Files, tests: Suite, only: Parts | None = None, *, out: Iterable[str] = ()
     ) -> "SuiteRun":
@@ -102,12 +107,11 @@ class Tests:
         run = SuiteRun(self._joined(source, tests), only, self.session, attempt, sorted(out))
         run.candidate = self.candidate  # whatever ran, it is this one's contact
         if only:
-            run.share_workers(self.workers_key(tests))
+            run.share_workers(self._workers_key(tests))
         return run
 
     def finish(self, *runs: "SuiteRun") -> None:
-        jobs = 1 if self.candidate.bundle.needs.network else 0  # two runs may want the same port
-        for _ in work(runs, self.session, jobs):
+        for _ in work(runs, self.session, self.jobs):
             pass
         for run in (each for each in runs if each.parts):
             ran = run.attempts[0]
@@ -145,7 +149,17 @@ class Tests:
             self.session.workers.pool.dismiss(spec)
         return Results.of(Trace.decode(answers[0])) if answers else None
 
-    def workers_key(self, tests: Suite) -> str:
+    def ask(
+        self, source: Files, tests: Suite, orders: Mapping[str, Json], seconds: float | None = None
+    ) -> Reply:
+        """One run that is neither cached nor recorded, with more `orders` for the carrier."""
+        body = Body(self._joined(source, tests), self.session)
+        spec, own = _snapshot(body, self._workers_key(tests))
+        line = encode(_orders(body, self.candidate.bundle, self.session) | own | dict(orders))
+        limits = replace(body.limits, cpu_s=seconds, wall_s=2 * seconds) if seconds else body.limits
+        return self.session.workers.pool.ask(spec, [line], limits)
+
+    def _workers_key(self, tests: Suite) -> str:
         """Short runs share warm workers. Earlier tests share none with the tree's own."""
         return hash_value("worker", [self.candidate.id, tests == Suite.of(self.candidate.bundle)])
 
@@ -181,12 +195,9 @@ class SuiteRun(Trial):
         self.spec = replace(self.body.spec(attempt), loopback=True)
 
     def share_workers(self, key: str) -> None:
-        """With all other runs of this key, if the carrier can do that."""
-        if getattr(find_carrier(self.runnable.carrier), "takes_snapshots", False):
-            folder, paths = self.runnable.key[:16], sorted(self.runnable.files)
-            self.spec = replace(self.spec, key=key, subfolder=folder, forbidden=frozenset())
-            self.orders["snapshot"] = {"folder": folder, "paths": paths, **self.runnable.config}
-            self.keeps_workers = True
+        self.spec, orders = _snapshot(self.body, key)
+        self.orders |= orders
+        self.keeps_workers = bool(orders)
 
     def attempt(self, number: int) -> Attempt:
         return _Running(self)
@@ -238,6 +249,16 @@ class _Running(Attempt):
     def ask(self, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json) -> Reply:
         part = {key: value for key, value in decode(given[0]).items() if key in ("only", "places")}
         return super().ask(batch[:1], [encode(self._orders | part)])
+
+
+def _snapshot(body: Body, key: str) -> tuple[WorkerSpec, dict[str, Json]]:
+    """A spec for the workers of this key, if the carrier can share any; and the orders for that."""
+    runnable, spec = body.runnable, replace(body.spec(1), loopback=True)
+    if not getattr(find_carrier(runnable.carrier), "takes_snapshots", False):
+        return spec, {}
+    snapshot = {"folder": runnable.key[:16], "paths": sorted(runnable.files), **runnable.config}
+    spec = replace(spec, key=key, subfolder=snapshot["folder"], forbidden=frozenset())
+    return spec, {"snapshot": snapshot}
 
 
 def _orders(body: Body, bundle: Bundle, session: Session) -> dict[str, Json]:

@@ -10,6 +10,7 @@ from physics.runners.pytest.running import PytestRun
 from physics.sandbox.interpreters import Interpreter
 
 if TYPE_CHECKING:
+    from physics.runners.mutants import Language
     from physics.runners.versions import Versions
 
 
@@ -19,6 +20,12 @@ class Pytest:
         from physics.runners.pytest.versions import PytestVersions
 
         return PytestVersions()
+
+    @property
+    def languages(self) -> "list[Language]":
+        from physics.runners.pytest.language import PYTHON
+
+        return [PYTHON]
 
     def detect(self, project: Listing, arguments: Sequence[str]) -> Choice | None:
         from physics.runners.pytest.detect import detect

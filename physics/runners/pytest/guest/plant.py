@@ -13,7 +13,9 @@ import signal
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
+from tempfile import TemporaryFile
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -29,17 +31,18 @@ WAITING = 4
 class Planter:
     def __init__(self, observer: Any, order: Any) -> None:
         self._observer, self._order = observer, order["plant"]
-        self._caught = observer.facts.setdefault("probed", {})["plant"] = []
+        self._caught: list[dict[str, str]] = []
+        observer.facts.setdefault("probed", {})["plant"] = self._caught
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> bool:
         items = {self._observer.names[item.nodeid]: item for item in session.items}
         session.config.option.tbstyle = "native"  # the quickest, and nobody reads it
-        loaded: dict[str, list[FunctionType]] = {}
+        self._loaded: dict[str, list[FunctionType]] = {}
+        path_of = lru_cache(maxsize=None)(self._observer.inside)
         for each in gc.get_objects():
             if type(each) is FunctionType:
-                loaded.setdefault(each.__code__.co_filename, []).append(each)
-        self._loaded = {self._observer.inside(file): its for file, its in loaded.items()}
+                self._loaded.setdefault(path_of(each.__code__.co_filename), []).append(each)
         gc.freeze()
         deadline = time.monotonic() + self._order["seconds"]
         for number, bug in enumerate(self._order["bugs"]):
@@ -55,23 +58,26 @@ class Planter:
         for path, start, end, text in sorted(bug["edits"], reverse=True):
             after[path] = after[path][:start] + text.encode() + after[path][end:]
         self._write(after, 2 * number + 1)
-        reading, writing = os.pipe()
-        if not (child := os.fork()):
-            try:
-                os.setpgid(0, 0)
-                _limit(bug["seconds"])
-                for path in before:
-                    _swap(self._loaded.get(path, []), before[path], after[path])
-                self._run([items[name] for name in bug["tests"] if name in items], writing)
-            finally:
-                os._exit(0)
-        os.close(writing)
-        said = _until_the_end_of(child, reading)
+        names = [name for name in bug["tests"] if name in items]
+        loaded = {path: self._loaded[path] for path in before if path in self._loaded}
+        originals = {path: _compiled(before[path], its[0]) for path, its in loaded.items()}
+        with TemporaryFile(buffering=0) as report:
+            if not (child := os.fork()):
+                try:
+                    os.setpgid(0, 0)
+                    for path, functions in loaded.items():
+                        _swap(functions, originals[path], _compiled(after[path], functions[0]))
+                    _limit(bug["seconds"])
+                    self._run([items[name] for name in names], report.fileno())
+                finally:
+                    os._exit(0)
+            os.waitpid(child, 0)
+            with suppress(OSError):
+                os.killpg(child, signal.SIGKILL)
+            report.seek(0)
+            said = report.read().decode().split("\n")[1:]
         self._write(before, 0)
-        outcomes = dict(zip((name for name in bug["tests"] if name in items), said))
-        return {
-            name: outcome or "unrun" for name, outcome in outcomes.items() if outcome != "passed"
-        }
+        return {name: how or "unrun" for name, how in zip(names, said) if how != "passed"}
 
     def _write(self, files: dict[str, bytes], second: int) -> None:
         """Bytecode knows its source by time and size, so each bug is written at another second."""
@@ -89,21 +95,6 @@ class Planter:
                 break
 
 
-def _until_the_end_of(child: int, pipe: int) -> list[str]:
-    """What it wrote, by lines. Whatever it started may hold the pipe open, and is ended too."""
-    said, status = b"", (0, 0)
-    os.set_blocking(pipe, False)
-    while not status[0]:
-        time.sleep(0.001)
-        status = os.waitpid(child, os.WNOHANG)
-        with suppress(BlockingIOError):
-            said += os.read(pipe, 1 << 20)
-    os.close(pipe)
-    with suppress(OSError):
-        os.killpg(child, signal.SIGKILL)
-    return said.decode().split("\n")[1:]
-
-
 def _limit(seconds: float) -> None:
     for timer, sign, most in (
         (signal.ITIMER_PROF, signal.SIGPROF, seconds),
@@ -116,11 +107,14 @@ def _limit(seconds: float) -> None:
         resource.setrlimit(resource.RLIMIT_AS, (size + MORE_MEMORY,) * 2)
 
 
-def _swap(functions: list[FunctionType], before: bytes, after: bytes) -> None:
-    if not functions:
-        return
-    file = functions[0].__code__.co_filename
-    old, new = (dict(_inside(compile(s, file, "exec", dont_inherit=True))) for s in (before, after))
+@lru_cache(maxsize=8)
+def _compiled(text: bytes, like: FunctionType) -> dict[str, CodeType]:
+    return dict(_inside(compile(text, like.__code__.co_filename, "exec", dont_inherit=True)))
+
+
+def _swap(
+    functions: list[FunctionType], old: dict[str, CodeType], new: dict[str, CodeType]
+) -> None:
     changed = {(c.co_firstlineno, c.co_name): new.get(place, c) for place, c in old.items()}
     for function in functions:
         code = function.__code__

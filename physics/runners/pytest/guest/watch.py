@@ -23,7 +23,8 @@ class Watcher:
         self._observer, self._wanted = observer, order["watch"]
         self._source = set(order["source"])
         self._paths: dict[str, str | None] = {}
-        self._seen = observer.facts.setdefault("probed", {})["watch"] = {}
+        self._seen: dict[str, Any] = {}
+        observer.facts.setdefault("probed", {})["watch"] = self._seen
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:

@@ -1,0 +1,88 @@
+"""The command `retire`."""
+
+from collections.abc import Sequence
+from textwrap import indent
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+import physics
+from physics.cli.app import AsJson, Exit, Jobs, command
+from physics.cli.options import Text, Texts, argument, option
+from physics.cli.terminal import say, say_json
+from physics.data.words import count
+
+if TYPE_CHECKING:
+    from physics.data.bugs import KeptClaim
+
+BUDGET_S = 120
+ID_DIGITS = 14
+"""The first eight are the same in versions that differ only in their helpers."""
+
+
+@command
+def retire(
+    tests: Annotated[
+        Texts, argument("[TEST]...", "Names, globs, or the ids of single versions.", "claim")
+    ] = None,
+    why: Annotated[Text, option("TEXT", "Let them die, for this reason.")] = None,
+    covered: Annotated[
+        bool, Option("--covered", help="Only those that catch no bug that the tree's tests miss.")
+    ] = False,
+    budget: Annotated[
+        float, Option(metavar="SECONDS", min=0, help="Start on no more bugs after this long.")
+    ] = BUDGET_S,
+    jobs: Jobs = None,
+    as_json: AsJson = False,
+) -> Exit:
+    """List kept claims, each with a bug that it alone catches; or let some die.
+
+    \b
+    physics retire
+    physics retire --covered --why "The tree's tests catch all that these do"
+    physics retire 'tests/test_export.py::*' --why "Rewritten"
+    """
+    from physics.cli.outcomes import exit_code, show_clicked
+
+    workspace, options, names = physics.Workspace(), physics.Options(jobs=jobs), tests or []
+    if why is None or covered:
+        kept = workspace.kept(*names, seconds=budget, options=options)
+        kept = [claim for claim in kept if claim.is_covered or not covered]
+        names = [claim.id for claim in kept]
+        if why is None or not kept:
+            say_json({"kept": [claim.to_json() for claim in kept]}) if as_json else _list(kept)
+            return Exit.DONE
+    retired = workspace.retire(*names, why=why, options=options)
+    say_json(retired.to_json()) if as_json else show_clicked(retired.clicked)
+    if retired.digest and not as_json:
+        say(f"\n{count(len(retired.ids), 'kept claim')} retired, digest {retired.digest}", "bold")
+        say("If the branch has no other death, that is the digest for a person to approve.")
+    return exit_code([retired.clicked])
+
+
+def _list(kept: Sequence["KeptClaim"]) -> None:
+    covered = [claim for claim in kept if claim.is_covered]
+    biting = [claim for claim in kept if claim.catches]
+    unknown = [claim for claim in kept if not (claim.is_covered or claim.catches)]
+    say(count(len(kept), "kept claim"), "bold")
+    for title, claims in (
+        ("catch a bug that no test in the tree does", biting),
+        ("are unknown", unknown),
+        ("catch no planted bug that the tree's tests miss", covered),
+    ):
+        if claims:
+            say(f"\nThese {title}:", "bold")
+        for claim in claims:
+            say(f"  {claim.id[:ID_DIGITS]}  {claim.name}   {_evidence(claim)}")
+    if any(claim.untried for claim in unknown):
+        say("\nFor more of them: physics retire --budget SECONDS", "cyan")
+    if covered:
+        say('\nTo let the last group die: physics retire --covered --why "…"', "cyan")
+
+
+def _evidence(claim: "KeptClaim") -> str:
+    if bug := claim.catches:
+        return f"{bug.path}:{bug.line}\n{indent(bug.diff, ' ' * 6)}"
+    if claim.untried:
+        return f"{count(claim.untried, 'bug')} untried"
+    return f"{count(claim.tried, 'bug')} tried" if claim.tried else "no bug was tried on it"

@@ -1,0 +1,81 @@
+"""Finding a workspace, and opening its store for one command."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from physics.commands.candidates import (
+    working_folder_in,
+)
+from physics.data.errors import Command, Refusal
+from physics.data.options import Options
+from physics.inputs.load import bundle_place
+from physics.inputs.requests import StrPath
+from physics.storage import layout
+from physics.storage.store import Store, machine_faults
+from physics.storage.temporary import temporary_folder
+
+if TYPE_CHECKING:
+    from physics.engine.session import Session
+
+
+class Opened:
+    def __init__(self, path: StrPath = ".", *, seat: str | None = None) -> None:
+        """Open the workspace that `path` is in. `seat` is who the ledger says did each thing."""
+        start = Path(path).resolve()
+        near = (each for up in (start, *start.parents) for each in (up, up / layout.ASIDE))
+        roots = [folder for folder in near if os.path.isfile(folder / layout.MARKER)]
+        if not roots or not start.is_dir():
+            init = "To make one: ", Command("init")
+            adopt = "\nFor a project with pytest tests: ", Command("adopt")
+            raise Refusal(f"{start} is not in a workspace.", *init, *adopt)
+        self.root = roots[0]
+        self.seat = seat or os.environ.get("PHYSICS_SEAT") or os.environ.get("USER", "")
+
+    @property
+    def bundle_folder(self) -> Path:
+        """Where the working bundle is."""
+        return working_folder_in(self.root).path
+
+    @property
+    def home(self) -> Path:
+        """The folder of an adopted project; otherwise the root."""
+        working = working_folder_in(self.root)
+        return working.path if working.is_a_project else self.root
+
+    @contextmanager
+    def _store(self, command: str | None = None) -> Iterator[Store]:
+        with machine_faults(self.root), Store(self.root) as store:
+            bundle_place(self.root, index=store.index)  # a newer format is refused here
+            yield store
+            if command:
+                store.commit(command, self.seat)
+
+    @contextmanager
+    def _session(self, command: str, options: Options) -> "Iterator[Session]":
+        from physics.evaluators.sessions import open_session
+        from physics.floor import Interrupted
+
+        with self._store(command) as store:
+            commit = partial(store.commit, command, self.seat)
+            with open_session(store, options, commit=commit) as session:
+                try:
+                    yield session
+                except Interrupted:
+                    commit()
+                    raise
+
+    @contextmanager
+    def _unrecorded(self, options: Options) -> "Iterator[Session]":
+        from physics.evaluators.sessions import open_session
+
+        with (
+            machine_faults(self.root),
+            temporary_folder() as scratch,
+            Store(self.root, scratch=scratch) as store,
+            open_session(store, options) as session,
+        ):
+            yield session

@@ -1,0 +1,154 @@
+"""Runs that ask a question about some tests, and go on no record.
+
+A runner may know these probes. Each is a key of `Only.probes`, and of `Ran.probed` in answer:
+
+- `watch`: `{"lines": {path: [line]}, "tests": [name]}`. The named tests are watched in all of the
+  source, and the others on those lines. The answer has `seconds`, `lines` and `returns` by test.
+- `plant`: `{"bugs": [{"edits", "tests", "seconds"}], "until_caught", "seconds"}`. The answer has,
+  for each bug that there was time for, the outcome of each of its tests that did not pass.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from physics.data.bundle import Files
+from physics.data.encoding import Json, decode
+from physics.data.errors import Unknown
+from physics.data.suite import PASSED, UNRUN, Results
+from physics.data.trace import Trace
+from physics.evaluators.suites.tests import Suite, Tests
+from physics.runners.mutants import Edit, edited
+from physics.sandbox.protocol import Fault, Notes
+
+SLOWER, LEAST_S = 3, 0.3
+"""A bug may make its tests so many times slower, and take this much more, before it is a hang."""
+
+BATCH_S = 2
+"""A worker starts on no more bugs after this long, so that budgets are kept and news is prompt."""
+
+
+class Returned(NamedTuple):
+    """A function of the source ended at this line."""
+
+    path: str
+    line: int
+    kind: str
+    """The name of its value's type; empty if it raised."""
+    is_outermost: bool
+    """No other function of the source had called it."""
+
+
+class Seen(NamedTuple):
+    """Of one test."""
+
+    seconds: float
+    lines: Mapping[str, frozenset[int]]
+    returns: Sequence[Returned]
+
+
+class Bug(NamedTuple):
+    edits: Sequence[Edit]
+    tests: Sequence[str]
+    """Those that it is to meet, the likeliest to catch it first."""
+    seconds: float
+    """What they take without it."""
+
+    @property
+    def most_s(self) -> float:
+        return LEAST_S + SLOWER * self.seconds
+
+
+@dataclass(frozen=True)
+class Probed:
+    results: Results | None = None
+    """None if the tool did not get through."""
+    said: Mapping[str, str] = field(default_factory=dict)
+    """Why each test failed; and under the empty name, why the tool did not get through."""
+    answers: Mapping[str, Json] = field(default_factory=dict)
+
+    def passed(self, name: str) -> bool:
+        return self.results is not None and self.results.outcome(name) == PASSED
+
+    def why(self, name: str) -> str:
+        return self.said.get(name) or self.said.get(name.partition("::")[0]) or self.said[""]
+
+    @property
+    def seen(self) -> dict[str, Seen]:
+        """Of the tests that passed."""
+        return {
+            name: Seen(
+                float(its["seconds"]),
+                {path: frozenset(lines) for path, lines in its["lines"].items()},
+                [Returned(*each) for each in its["returns"]],
+            )
+            for name, its in self.answers.get("watch", {}).items()
+            if self.passed(name)
+        }
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Some tests on some source."""
+
+    tests: Tests
+    source: Files
+    suite: Suite
+    places: Mapping[str, tuple[str, int]] = field(default_factory=dict)
+
+    def read(self, path: str) -> bytes:
+        file, session = (self.source | self.suite.files)[path], self.tests.session
+        return session.cache.built.get(file.id) or session.store.object(file.id)
+
+    def with_edits(self, edits: Collection[Edit]) -> "Probe":
+        changed = {}
+        for path in {edit.path for edit in edits}:
+            its = [edit for edit in edits if edit.path == path]
+            changed[path] = self.tests.transient(edited(self.read(path), its))
+        return replace(self, source=self.source | changed)
+
+    def run(
+        self, names: Iterable[str] | None = None, most_s: float | None = None, **probes: Json
+    ) -> Probed:
+        """With no names, the whole suite."""
+        only = None if names is None else sorted(names)
+        places = {name: self.places[name] for name in only or () if name in self.places}
+        orders = {"only": only, "places": places, "probes": probes}
+        reply = self.tests.ask(self.source, self.suite, orders, most_s)
+        notes, failure = reply.notes.get(0, Notes()), reply.failure
+        if failure and failure.fault in (Fault.LOST, Fault.STOPPED, Fault.UNLOADED):
+            notes.unknown = failure.detail
+        if notes.unknown:
+            raise Unknown(f"Some tests had no outcome: {notes.unknown}.", "Try again.")
+        trace = failure.trace if failure else Trace.decode(reply.answers[0])
+        said = {name: why for blob in notes.blobs for name, why in decode(blob).items()}
+        if (results := Results.of(trace)) is None:
+            return Probed(said={"": f"The run {trace.ending.kind}: {trace.ending.detail}"})
+        return Probed(results, {"": "It did not run.", **said}, trace.out.get("probed", {}))
+
+    def watch(
+        self,
+        names: Iterable[str] | None,
+        *,
+        whole: Iterable[str] = (),
+        lines: Mapping[str, Iterable[int]] | None = None,
+    ) -> Probed:
+        wanted = {path: sorted(its) for path, its in (lines or {}).items()}
+        return self.run(names, watch={"tests": sorted(whole), "lines": wanted})
+
+    def plant(self, bugs: Sequence[Bug], *, until_caught: bool) -> list[dict[str, str]]:
+        """For at least the first bug: the outcome of each of its tests that did not pass."""
+        order = {
+            "bugs": [
+                {"edits": list(map(list, b.edits)), "tests": list(b.tests), "seconds": b.most_s}
+                for b in bugs
+            ],
+            "until_caught": until_caught,
+            "seconds": BATCH_S,
+        }
+        probed = self.run({name for bug in bugs for name in bug.tests}, plant=order)
+        if answer := probed.answers.get("plant"):
+            return list(answer)
+        ran = self.with_edits(bugs[0].edits).run(bugs[0].tests)  # a runner that cannot plant
+        outcome = ran.results.outcome if ran.results else lambda _: UNRUN
+        return [{name: outcome(name) for name in bugs[0].tests if not ran.passed(name)}]
