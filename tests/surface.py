@@ -56,7 +56,7 @@ def python():
         yield from parameters(name, getattr(physics, name))
     for name in CALLED:
         owner = getattr(physics, name)
-        for member in getattr(owner, "__all__", None) or vars(owner):
+        for member in getattr(owner, "__all__", None) or dir(owner):
             if not member.startswith("_"):
                 yield f"python {name}.{member}"
                 if callable(function := getattr(owner, member)):
