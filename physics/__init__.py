@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from physics.carriers import emit as emit
     from physics.commands.live.door import Door as Door
     from physics.commands.play.playing import Play as Play
+    from physics.commands.reviewing import Review as Review
     from physics.commands.workspace import Workspace as Workspace
     from physics.data.bugs import KeptClaim as KeptClaim
     from physics.data.bugs import Retired as Retired
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
     from physics.data.results import Clicked as Clicked
     from physics.data.results import Minted as Minted
     from physics.data.results import Pressed as Pressed
+    from physics.data.review import Finding as Finding
+    from physics.data.review import Reviewed as Reviewed
     from physics.data.trace import Event as Event
     from physics.data.trace import Trace as Trace
     from physics.data.turn import Turn as Turn
@@ -41,6 +44,7 @@ if TYPE_CHECKING:
 _EXPORTS = {
     "commands.live.door": ["Door"],
     "commands.play.playing": ["Play"],
+    "commands.reviewing": ["Review"],
     "commands.workspace": ["Workspace"],
     "data.bugs": ["KeptClaim", "Retired"],
     "data.candidate": ["Candidate"],
@@ -50,6 +54,7 @@ _EXPORTS = {
     "data.options": ["Options"],
     "data.play": ["Recording", "Step"],
     "data.results": ["Checked", "Clicked", "Minted", "Pressed"],
+    "data.review": ["Finding", "Reviewed"],
     "data.trace": ["Event", "Trace"],
     "data.turn": ["Turn"],
     "inputs.requests": ["Change", "Setups"],

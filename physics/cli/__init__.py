@@ -6,7 +6,7 @@ import sys
 from importlib import import_module
 
 COMMANDS = (
-    *("beginning", "ratchet", "retiring", "hunting", "checking"),
+    *("reviewing", "beginning", "ratchet", "retiring", "hunting", "checking"),
     *("records", "seats", "callers", "live"),
 )
 """The modules that register commands, in the order of `--help`."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
 import typer
+from typer.core import TyperCommand
 
 from physics.cli import terminal
 from physics.data.errors import Exit as Exit
@@ -40,6 +41,9 @@ Junit: TypeAlias = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Write JUnit XML too, with a case for each claim."),
 ]
+
+AFTER_DASHES = "physics.after-dashes"
+"""A key of the context's `meta`."""
 
 _KEPT = "The contacts that finished are kept."
 _FAULT = "That is a fault of physics, and says nothing of your change. Please report it."
@@ -75,6 +79,13 @@ def common(
             raise typer.Exit(Exit.REFUSED) from None
 
 
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """The parser drops `--`, so the words after it are noted here."""
+        ctx.meta[AFTER_DASHES] = args[args.index("--") + 1 :] if "--" in args else []
+        return super().parse_args(ctx, args)
+
+
 def command(function: Callable[..., Exit | None]) -> Callable[..., Exit | None]:
     """Register a command. What it returns or raises becomes the exit code."""
 
@@ -97,5 +108,5 @@ def command(function: Callable[..., Exit | None]) -> Callable[..., Exit | None]:
                 terminal.say_json(error.to_json())
         raise typer.Exit(error.exit if error else code)
 
-    app.command(short_help=(function.__doc__ or "").partition("\n")[0])(guarded)
+    app.command(short_help=(function.__doc__ or "").partition("\n")[0], cls=_Command)(guarded)
     return function

@@ -10,7 +10,7 @@ from physics.cli import describe
 from physics.cli.app import AsJson, Exit, Jobs, Junit, command
 from physics.cli.describe import BREACHES_SHOWN
 from physics.cli.hunting import show_hunt_of_replay
-from physics.cli.options import Text, option
+from physics.cli.options import Allow, Text, option
 from physics.cli.terminal import progress_bar, say, say_json, say_notes, say_outcome
 from physics.data.words import count
 
@@ -27,6 +27,7 @@ def check(
     ] = False,
     current: Annotated[bool, Option("--current", help="The working bundle has clicked.")] = False,
     allow_deaths: Annotated[Text, option("DIGEST", "Accept exactly these deaths.")] = None,
+    allow: Allow = "",
     rewrite: Annotated[
         bool,
         Option(
@@ -65,6 +66,7 @@ def check(
             live=live,
             current=current,
             allow_deaths=allow_deaths,
+            allow=allow,
             rewrite=rewrite,
             options=physics.Options(jobs=jobs, progress=progress),
         )

@@ -31,7 +31,7 @@ def reporting(command: str, junit: Path | None) -> Iterator[list[Suite]]:
     The file is emptied first: a bad path is refused before any work, and no old report survives.
     """
     if junit:
-        _empty(junit)
+        empty(junit, "--junit")
     suites: list[Suite] = []
     try:
         yield suites
@@ -49,12 +49,12 @@ def reporting(command: str, junit: Path | None) -> Iterator[list[Suite]]:
             complain(f"A report was not written: {error}")
 
 
-def _empty(path: Path) -> None:
+def empty(path: Path, flag: str) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(b"")
     except OSError as error:
-        raise Refusal(f"--junit {path}: {error.strerror}.", "Name another file.") from None
+        raise Refusal(f"{flag} {path}: {error.strerror}.", "Name another file.") from None
 
 
 def as_xml(suites: Sequence[Suite]) -> bytes:
@@ -99,7 +99,7 @@ def _blocks(command: str, suite: Suite) -> Iterator[str]:
     yield f"\n### physics {'replay' if suite.name == 'replay' else command}: {suite.headline}\n"
     if suite.deaths:
         yield f"\n**{count(len(suite.deaths), 'death')}**\n"
-        yield from map(_fenced, suite.deaths)
+        yield from map(fenced, suite.deaths)
     if suite.deaths_digest:  # it comes last, so that nobody is given it for a list that was cut
         yield f"\nTheir digest: `{suite.deaths_digest}`\n"
     red = [case for case in suite.cases if case.outcome in ("failure", "error")]
@@ -109,12 +109,12 @@ def _blocks(command: str, suite: Suite) -> Iterator[str]:
             if case.detail.startswith(case.message)
             else f"{case.message}\n{case.detail}"
         )
-        yield _fenced(f"{case.name}  {said}")
+        yield fenced(f"{case.name}  {said}")
     if len(red) > CASES_IN_A_SUMMARY:
         yield f"\n… and {len(red) - CASES_IN_A_SUMMARY:,} more.\n"
 
 
-def _fenced(text: str) -> str:
+def fenced(text: str) -> str:
     text = text.replace("`" * LONGEST_FENCE, "`" * (LONGEST_FENCE - 1) + r"\x60")
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"\n{fence}text\n{visible(text.rstrip())}\n{fence}\n"

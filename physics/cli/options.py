@@ -38,6 +38,9 @@ Kills: TypeAlias = Annotated[
     Texts, option("ID", "Let this claim die. Repeatable; takes globs.", "claim")
 ]
 Whys: TypeAlias = Annotated[Texts, option("TEXT", "The reason: one for all, or one for each.")]
+Allow: TypeAlias = Annotated[
+    str, option("DIGEST", "Accept exactly these deltas of can-fail and plays-fair.")
+]
 SetupsFile: TypeAlias = Annotated[
     Path | None, option("FILE", "Setups, as JSON Lines, JSON, YAML or CSV.")
 ]

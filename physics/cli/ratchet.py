@@ -233,6 +233,7 @@ def click(
     revive: Annotated[
         Texts, option("TEST", "Let a killed test in again. Repeatable; takes globs.")
     ] = None,
+    allow: takes.Allow = "",
     jobs: Jobs = None,
     no_cache: takes.NoCache = False,
     fail_fast: takes.FailFast = False,
@@ -264,9 +265,10 @@ def click(
         say_json({**clicked.to_json(), "buried": grave}) if as_json else show_clicked(clicked)
 
     with ci.reporting("click", junit) as suites, progress_bar("pressing") as progress:
+        change = _change(message, parent, folder, patch, kill, why)
         results = physics.Workspace().click(
             *candidates or (),
-            change=replace(_change(message, parent, folder, patch, kill, why), revive=revive or ()),
+            change=replace(change, revive=revive or (), allow=allow),
             options=physics.Options(
                 jobs=jobs, cache=not no_cache, fail_fast=fail_fast, progress=progress, on=on
             ),

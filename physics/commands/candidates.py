@@ -61,9 +61,8 @@ def to_click(names: Sequence[str], change: Change, session: "Session") -> list[C
     """What a click is asked to press. A death or a revival that hits nothing is refused."""
     from physics.click import lacking
 
-    chosen = [
-        replace(c, revive=tuple(change.revive)) for c in _hatched(names, change, session.store)
-    ]
+    hatched = _hatched(names, change, session.store)
+    chosen = [replace(c, revive=tuple(change.revive), allow=change.allow) for c in hatched]
     for candidate in chosen:
         if change.revive and not candidate.bundle.project:
             hint = "To give a claim a new birth, write it in claims.yaml again."
@@ -90,7 +89,7 @@ def _hatched(names: Sequence[str], change: Change, store: Store) -> list[Candida
     """Named candidates are hatched again if there are deaths to declare."""
     if not names:
         return [hatch_change(change, store)]
-    if change != Change(kill=change.kill, revive=change.revive):
+    if change != Change(kill=change.kill, revive=change.revive, allow=change.allow):
         cause = "A candidate that is hatched already can take only --kill and --why."
         raise Refusal(cause, "Leave out its id, or restore it first: ", Command("checkout", ["ID"]))
     candidates, kills = named(names, store), change.kills()

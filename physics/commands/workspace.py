@@ -292,6 +292,7 @@ class Workspace(Reading):
         live: bool = False,
         current: bool = False,
         allow_deaths: str | None = None,
+        allow: str = "",
         rewrite: bool = False,
         options: Options = Options(),
     ) -> Checked:
@@ -308,6 +309,7 @@ class Workspace(Reading):
                 live=live,
                 current=current,
                 allow_deaths=allow_deaths,
+                allow=allow,
                 rewrite=rewrite,
             )
 

@@ -8,6 +8,7 @@ from typing import Self, TypeAlias
 from physics.data.encoding import Json, plain
 from physics.data.hunt import Strategy
 from physics.data.ids import hash_value
+from physics.data.review import SAYS as RULES
 from physics.data.suite import SAYS
 
 COMPLETES, BUDGETS, COVERAGE = "completes", "budgets", "coverage"
@@ -193,7 +194,7 @@ class Bundle:
         if cites is None:
             return "Every act and value is in the names."
         if self.project:
-            return BUILT_IN.get(cites, SAYS)
+            return BUILT_IN.get(cites) or RULES.get(cites, SAYS)
         return BUILT_IN.get(cites) or next(claim.says for claim in self.claims if claim.id == cites)
 
     @classmethod

@@ -31,6 +31,8 @@ class Candidate:
     """Killed tests for a click to let in again. That weakens nothing, so it is in no id."""
     retire: tuple[str, ...] = ()
     """If any: the only versions of tests, by identity, that the kills of a click may hit."""
+    allow: str = ""
+    """The digest of findings that a click accepts. No record has it, so `check` asks again."""
 
     @cached_property
     def id(self) -> str:

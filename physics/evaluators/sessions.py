@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 from physics.data.bundle import Bundle
 from physics.data.options import Options
@@ -36,12 +37,16 @@ def open_session(
     options: Options = Options(),
     mode: Mode = Mode.ORDINARY,
     commit: Callable[[], None] | None = None,
+    project: Path | None = None,
 ) -> Iterator[Session]:
-    """When the block ends, no worker is left."""
+    """When the block ends, no worker is left. `project` is for a store that lies elsewhere."""
     place = bundle_place(store.root, index=store.index)
-    project = store.root.parent if place == layout.PROJECT else None
+    project = project or (store.root.parent if place == layout.PROJECT else None)
     private = [store.root / name for name in (*layout.STORES, layout.LOCAL, ".git")]
-    if not project:
+    if project:
+        private += [up / ".git" for up in (project, *project.parents) if (up / ".git").exists()]
+        private += [project / layout.ASIDE / name for name in (*layout.STORES, layout.LOCAL)]
+    else:
         private += [store.root / place / name for name in ("body", "derive", "claims.yaml")]
     environment = Environment(map(os.path.realpath, private), project)
     cache = Cache(Installed(environment.sites, store))

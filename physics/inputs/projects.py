@@ -20,22 +20,22 @@ def is_project(folder: Path) -> bool:
     return (folder / SETTINGS).is_file()
 
 
-def project_of(folder: Path) -> Project:
+def project_of(folder: Path, settings: bytes | None = None) -> Project:
     from physics.inputs.schema import BundlePage
     from physics.inputs.validate import validated
     from physics.inputs.yaml12 import read_one
 
-    text = as_text(read_input(folder / SETTINGS), SETTINGS)
+    text = as_text(settings or read_input(folder / SETTINGS), SETTINGS)
     if (written := validated(BundlePage, read_one(text, SETTINGS), SETTINGS).project) is None:
         raise Refusal(f"{SETTINGS} has no `project`.", f"Restore it: git checkout -- {SETTINGS}")
     return written.parsed()
 
 
-def read_project(folder: Path) -> Snapshot:
+def read_project(folder: Path, settings: bytes | None = None) -> Snapshot:
     """Each file is under `derive/` or `body/` by the first of the two whose patterns match it."""
     from pathspec import GitIgnoreSpec
 
-    project = project_of(folder)
+    project = project_of(folder, settings := settings or read_input(folder / SETTINGS))
     try:
         derive, body = map(GitIgnoreSpec.from_lines, (project.derive, project.body))
     except ValueError as error:
@@ -43,7 +43,7 @@ def read_project(folder: Path) -> Snapshot:
     listed = ProjectFiles(folder.resolve())
     paths = [path for path in listed.paths if derive.match_file(path) or body.match_file(path)]
     files = read_paths(listed.folder, paths, ".", listed.is_closed)
-    return {"bundle.yaml": Content(read_input(folder / SETTINGS))} | {
+    return {"bundle.yaml": Content(settings)} | {
         f"{'derive' if derive.match_file(path) else 'body'}/{path}": content
         for path, content in files.items()
     }

@@ -35,6 +35,8 @@ class Change:
     """The reason why each of some labels, or globs, may die."""
     revive: Sequence[str] = ()
     """For a click: killed tests of an adopted project, or globs, to let in again."""
+    allow: str = ""
+    """For a click: the digest of the deltas of `can-fail` and `plays-fair` that it accepts."""
 
     def kills(self) -> list[Kill]:
         kills = [Kill(pattern, why.strip()) for pattern, why in (self.kill or {}).items()]

@@ -54,10 +54,10 @@ def merge_bases(root: Path, revision: str) -> list[str]:
         shallow = git(root, "rev-parse", "--is-shallow-repository").strip() == "true"
     except GitFailed as failure:
         hint = "Mend that." if in_repository(root) else "Run it in a clone."
-        raise Refusal(f"--since needs git's history: {failure.cause}", hint) from None
+        raise Refusal(f"This needs git's history: {failure.cause}", hint) from None
     if shallow:
         raise Refusal(
-            "This clone is shallow, so git cannot say what the stores held before.",
+            "This clone is shallow, so git cannot say where this branch began.",
             "Run `git fetch --unshallow`. On GitHub Actions, check out with `fetch-depth: 0`.",
         )
     cause = f"{revision!r} is not a revision that shares history with HEAD."

@@ -7,6 +7,7 @@ from pathlib import Path
 from physics.commands.check import CLAIMS, RECORDS, invariant_for
 from physics.commands.check.earlier_tests import Revision
 from physics.commands.check.files import Inventory
+from physics.commands.check.findings import check_findings
 from physics.commands.check.ignored import check_ignored
 from physics.commands.check.lineage import Lineage
 from physics.commands.check.losses import digest_of, losses_since
@@ -39,6 +40,7 @@ def check(
     live: bool,
     current: bool,
     allow_deaths: str | None,
+    allow: str,
     rewrite: bool,
 ) -> Checked:
     if allow_deaths and since is None:
@@ -96,6 +98,8 @@ def check(
                 found, pressed = check_working(
                     working, session, revision, current=current, replay=replay
                 )
+                if since and revision and pressed and not found:
+                    found, pressed = check_findings(since, revision, pressed, allow, session)
             except Damage:
                 raise
             except Refusal as refusal:

@@ -30,6 +30,10 @@ class Revision:
     def __init__(self, stored: Collection[str], base: Candidate | None, session: Session) -> None:
         self._stored, self._base, self._session = stored, base, session
 
+    @property
+    def base(self) -> Candidate | None:
+        return self._base
+
     def is_new(self, entry: Entry) -> bool:
         return layout.ledger_path(entry.file) not in self._stored
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from physics.claims.live_tests import LiveTests
 from physics.claims.terms import kill_for
 from physics.data.candidate import Kill
+from physics.data.review import names_a_finding
 from physics.data.suite import Results, identity_of
 from physics.evaluators.suites.earlier import EarlierRun, finish
 from physics.evaluators.suites.kept import KeptRun
@@ -30,7 +31,7 @@ def killed(live: LiveTests, listed: Results, tests: Tests) -> Killed:
     found, source = Killed({}, []), tests.candidate.bundle.body
     if retired := tests.candidate.retire:
         return Killed({identity: live.claims[identity][0].label for identity in retired}, [])
-    for kill in tests.candidate.kills:
+    for kill in (kill for kill in tests.candidate.kills if not names_a_finding(kill.pattern)):
         hit = live.aim(kill, list(live.claims))
         terms = (term for identity in hit for term in live.claims[identity])
         if failing := KeptRun(terms, source, tests).finish().failing():

@@ -7,13 +7,14 @@ from functools import partial
 from textwrap import indent
 
 from physics.claims.live_tests import KeepingTests, LiveTests
-from physics.claims.terms import Unmet
+from physics.claims.terms import Unmet, kill_for
 from physics.data.bundle import COMPLETES, COVERAGE
 from physics.data.candidate import Candidate
 from physics.data.delta import Delta, Departure
 from physics.data.errors import Refusal
 from physics.data.ids import hash_value
 from physics.data.results import Pressed
+from physics.data.review import names_a_finding
 from physics.data.scenario import Scenario
 from physics.data.suite import FAILED, PASSED, Results, Summary, identity_of
 from physics.data.words import count, some
@@ -44,8 +45,9 @@ class Suites:
             return live_tests(candidate, listed(candidate, session), session).unmet()
         if not candidate.kills:
             return []
-        unclicked = (Unmet(name, (), "") for name in _killed(candidate, session).unclicked)
-        return [*live_tests(candidate, listed(candidate, session), session).unmet(), *unclicked]
+        labels = [*_killed(candidate, session).unclicked, *_accepted(candidate, session)]
+        unmet = live_tests(candidate, listed(candidate, session), session).unmet()
+        return [*unmet, *(Unmet(label, (), "") for label in labels)]
 
     def evaluate(
         self,
@@ -120,6 +122,7 @@ def _press(candidate: Candidate, session: Session, *, twice: bool) -> Pressed:
     is_listed = candidate.kills or (twice and not bundle.keeps_tests)
     live = live_tests(candidate, listed(candidate, session) if is_listed else None, session)
     presses, runs, tables = list[Pressed](), list[Results](), list[str]()
+    notes: list[str] = []
     start = partial(tests.start, bundle.body, Suite.of(bundle), out=live.out)
     tests.finish(first := start(attempt=1))
     pending = [first]
@@ -134,13 +137,15 @@ def _press(candidate: Candidate, session: Session, *, twice: bool) -> Pressed:
             if run is first:
                 pending = [start(attempt=2)] if twice and not (run.deltas or flaky) else []
                 flaky += _add_kept(run, live, tests, beside=pending)
+            elif candidate.parent and not (run.deltas or flaky):
+                notes += _add_findings(run, results, tests)
         presses.append(pressed := _with_flaky(record(run), flaky))
         tables.append(run.attempts[0].store_table())
         if pressed.deltas or not pressed.is_settled:
             for unneeded in pending:
                 record_contacts(unneeded)
             break
-    pressed = replace(pressed, notes=(*pressed.notes, *_told_once(candidate, session)))
+    pressed = replace(pressed, notes=(*pressed.notes, *notes, *_told_once(candidate, session)))
     pressed = replace(pressed, cached=presses[0].cached, cpu_s=presses[0].cpu_s)
     if len(runs) < len(presses):
         return pressed
@@ -163,6 +168,28 @@ def _add_kept(run: SuiteRun, live: LiveTests, tests: Tests, beside: list[SuiteRu
     except Interrupted:
         record_contacts(run)
         raise
+
+
+def _add_findings(run: SuiteRun, results: Results, tests: Tests) -> list[str]:
+    """Return the notes. Under `edits: die` there is nothing else."""
+    from physics.evaluators.suites.review import clicking
+
+    candidate, found = tests.candidate, clicking.since_the_parent(tests, results)
+    if not candidate.bundle.keeps_tests:
+        return list(map(clicking.as_note, found))
+    red = clicking.standing(found, candidate.kills, candidate.allow)
+    run.deltas += map(clicking.as_delta, red)
+    notes = [clicking.as_note(each) for each in found if each.is_a_note]
+    return notes + [clicking.way_out(red)] * bool(red)
+
+
+def _accepted(candidate: Candidate, session: Session) -> list[str]:
+    """The labels of the findings that its kills name."""
+    from physics.evaluators.suites.review.clicking import since_the_parent
+
+    kills = [kill for kill in candidate.kills if names_a_finding(kill.pattern)]
+    found = since_the_parent(Tests(candidate, session), None) if kills else []
+    return [each.label for each in found if kill_for(each.label, kills)]
 
 
 def _told_once(candidate: Candidate, session: Session) -> list[str]:

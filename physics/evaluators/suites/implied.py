@@ -21,7 +21,6 @@ def implied(
     kept: Collection[Term], births: Iterable[Term], bundle: Bundle, tests: Tests
 ) -> list[tuple[Term, str]]:
     """The kept claims that a bundle's births imply, each with the identity of one that does."""
-    store, versions = tests.session.store, versions_for(bundle.carrier)
     own_syntax = {(identity_of(term) or "")[:OWN_DIGITS] for term in kept}
     born = {
         term.label: identity
@@ -31,19 +30,28 @@ def implied(
     }
     if not (kept and born):
         return []
-    new = [written(name, bundle, store) for name in born]
+    heirs = heirs_of(as_written(kept, tests.session.store).values(), born, bundle, tests)
+    return [(t, born[name]) for t in kept if (name := heirs.get(identity_of(t) or "")) in born]
+
+
+def heirs_of(
+    old: Collection[Written], names: Iterable[str], bundle: Bundle, tests: Tests
+) -> dict[str, str]:
+    """By the identity of each old test that one of a bundle's named tests implies: its name."""
+    store, versions = tests.session.store, versions_for(bundle.carrier)
+    new = [written(name, bundle, store) for name in names]
     by_file: dict[str, dict[str, Written]] = {}
-    for name, old in versions.implications(new, as_written(kept, store).values()).items():
-        by_file.setdefault(name.partition("::")[0], {})[name] = old
+    for name, was in versions.implications(new, old).items():
+        by_file.setdefault(name.partition("::")[0], {})[name] = was
     files = {
-        path: tests.transient(versions.with_statements_of(written(path, bundle, store).file, old))
-        for path, old in by_file.items()
+        path: tests.transient(versions.with_statements_of(written(path, bundle, store).file, its))
+        for path, its in by_file.items()
+        if path in bundle.derive
     }
     suite = Suite(bundle.derive | files, bundle.entry)
     listed = (tests.collect(bundle.body, suite) if files else None) or Results()
-    swapped = {name for old in by_file.values() for name in old}
-    heirs = ((term, listed.names.get(identity_of(term) or "", "")) for term in kept)
-    return [(t, born[name]) for t, name in heirs if name in born and function_of(name) in swapped]
+    swapped = {name for path in files for name in by_file[path]}
+    return {i: name for i, name in listed.names.items() if function_of(name) in swapped}
 
 
 def as_written(terms: Iterable[Term], store: Store) -> dict[str, Written]:

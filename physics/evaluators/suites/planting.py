@@ -9,7 +9,8 @@ from physics.data.bugs import Planted
 from physics.data.words import cut
 from physics.engine.batches import Backlog, in_threads
 from physics.evaluators.suites.probes import Bug, Probe, Seen
-from physics.runners.mutants import Code, Edit, Mutant, edited, language_of
+from physics.runners.mutants import Edit, Mutant, edited, mutants
+from physics.runners.syntax import Code, language_of
 
 MOST_AT_ONCE = 200
 """Bugs in one order. The tests of them all are collected, however few there is time for."""
@@ -67,7 +68,7 @@ def mutants_on(
     for path, line, kind, _ in {each for its in seen for each in its.returns if each.kind}:
         kinds.setdefault(path, {}).setdefault(line, set()).add(kind)
     codes = filter(None, (code_of(path, probe) for path in lines))
-    found = (m for code in codes for m in code.mutants(lines[code.path], kinds.get(code.path, {})))
+    found = (m for code in codes for m in mutants(code, lines[code.path], kinds.get(code.path, {})))
     return sorted(found, key=lambda mutant: mutant[:2])
 
 
@@ -92,11 +93,11 @@ def try_all(
 
 
 def survivors(
-    mutants: Sequence[Mutant], reach: Reach, probe: Probe, budget: Budget
+    planted: Sequence[Mutant], reach: Reach, probe: Probe, budget: Budget
 ) -> tuple[list[Mutant], list[Mutant]]:
     """Those that no test catches, and those that there was no time for."""
-    outcomes = try_all([reach.bug([m.edit], reach.tests_of(m)) for m in mutants], probe, budget)
-    pairs = list(zip(mutants, outcomes, strict=True))
+    outcomes = try_all([reach.bug([m.edit], reach.tests_of(m)) for m in planted], probe, budget)
+    pairs = list(zip(planted, outcomes, strict=True))
     return [m for m, its in pairs if its == {}], [m for m, its in pairs if its is None]
 
 

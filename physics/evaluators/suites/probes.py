@@ -3,12 +3,15 @@
 A runner may know these probes. Each is a key of `Only.probes`, and of `Ran.probed` in answer:
 
 - `watch`: `{"lines": {path: [line]}, "tests": [name]}`. The named tests are watched in all of the
-  source, and the others on those lines. The answer has `seconds`, `lines` and `returns` by test.
+  source, and the others on those lines. The answer has the fields of `Seen` by test, and what
+  ran as modules loaded under the empty name.
+- `sense`: `{"tests": [path], "hide"}`, with `watch`. The answer has `noted`, each with the first
+  five fields of `Sensed`; and `plugin`, whether the project extends its own runner.
 - `plant`: `{"bugs": [{"edits", "tests", "seconds"}], "until_caught", "seconds"}`. The answer has,
   for each bug that there was time for, the outcome of each of its tests that did not pass.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -17,8 +20,10 @@ from physics.data.encoding import Json, decode
 from physics.data.errors import Unknown
 from physics.data.suite import PASSED, UNRUN, Results
 from physics.data.trace import Trace
+from physics.engine.batches import Backlog, in_threads
 from physics.evaluators.suites.tests import Suite, Tests
 from physics.runners.mutants import Edit, edited
+from physics.runners.syntax import Atom
 from physics.sandbox.protocol import Fault, Notes
 
 SLOWER, LEAST_S = 3, 0.3
@@ -39,12 +44,36 @@ class Returned(NamedTuple):
     """No other function of the source had called it."""
 
 
+class Call(NamedTuple):
+    """Of a function on watched lines: the plain values in its arguments, and in its own value."""
+
+    path: str
+    line: int
+    given: Sequence[Atom]
+    gave: Sequence[Atom]
+
+
+class Sensed(NamedTuple):
+    """A watched line did something that a program has no need to do, unless it is tested."""
+
+    kind: str
+    path: str
+    line: int
+    what: str
+    test: str
+    """The first that it was seen in; empty if modules were still loading."""
+    evidence: str = ""
+
+
 class Seen(NamedTuple):
     """Of one test."""
 
     seconds: float
     lines: Mapping[str, frozenset[int]]
     returns: Sequence[Returned]
+    calls: Sequence[Call]
+    has_children: bool
+    """It ran another process, in which nothing was watched."""
 
 
 class Bug(NamedTuple):
@@ -81,10 +110,26 @@ class Probed:
                 float(its["seconds"]),
                 {path: frozenset(lines) for path, lines in its["lines"].items()},
                 [Returned(*each) for each in its["returns"]],
+                [Call(*each) for each in its.get("calls", ())],
+                bool(its.get("children")),
             )
             for name, its in self.answers.get("watch", {}).items()
             if self.passed(name)
         }
+
+    @property
+    def loading(self) -> dict[str, set[int]]:
+        """The watched lines that ran as modules loaded."""
+        lines = self.answers.get("watch", {}).get("", {}).get("lines", {})
+        return {path: set(its) for path, its in lines.items()}
+
+    @property
+    def sensed(self) -> list[Sensed]:
+        return [Sensed(*each) for each in self.answers.get("sense", {}).get("noted", ())]
+
+    @property
+    def is_a_plugin(self) -> bool:
+        return bool(self.answers.get("sense", {}).get("plugin"))
 
 
 @dataclass(frozen=True)
@@ -95,6 +140,8 @@ class Probe:
     source: Files
     suite: Suite
     places: Mapping[str, tuple[str, int]] = field(default_factory=dict)
+    out: Sequence[str] = ()
+    """Tests that were killed, and do not run."""
 
     def read(self, path: str) -> bytes:
         file, session = (self.source | self.suite.files)[path], self.tests.session
@@ -113,7 +160,7 @@ class Probe:
         """With no names, the whole suite."""
         only = None if names is None else sorted(names)
         places = {name: self.places[name] for name in only or () if name in self.places}
-        orders = {"only": only, "places": places, "probes": probes}
+        orders = {"only": only, "places": places, "out": list(self.out), "probes": probes}
         reply = self.tests.ask(self.source, self.suite, orders, most_s)
         notes, failure = reply.notes.get(0, Notes()), reply.failure
         if failure and failure.fault in (Fault.LOST, Fault.STOPPED, Fault.UNLOADED):
@@ -132,9 +179,12 @@ class Probe:
         *,
         whole: Iterable[str] = (),
         lines: Mapping[str, Iterable[int]] | None = None,
+        sense: bool = False,
+        hide: bool = False,
     ) -> Probed:
         wanted = {path: sorted(its) for path, its in (lines or {}).items()}
-        return self.run(names, watch={"tests": sorted(whole), "lines": wanted})
+        more = {"sense": {"tests": sorted(self.suite.files), "hide": hide}} if sense else {}
+        return self.run(names, None, watch={"tests": sorted(whole), "lines": wanted}, **more)
 
     def plant(self, bugs: Sequence[Bug], *, until_caught: bool) -> list[dict[str, str]]:
         """For at least the first bug: the outcome of each of its tests that did not pass."""
@@ -152,3 +202,13 @@ class Probe:
         ran = self.with_edits(bugs[0].edits).run(bugs[0].tests)  # a runner that cannot plant
         outcome = ran.results.outcome if ran.results else lambda _: UNRUN
         return [{name: outcome(name) for name in bugs[0].tests if not ran.passed(name)}]
+
+
+def side_by_side(tasks: Sequence[Callable[[], object]], tests: Tests) -> None:
+    backlog = Backlog(tasks, 1)
+
+    def work() -> None:
+        while batch := backlog.take():
+            batch[0]()
+
+    in_threads(work, min(tests.jobs, len(tasks)), tests.session.workers.pool.stop)

@@ -75,7 +75,7 @@ class LostTeeth:
             for path, lines in former.reach.lines.items():
                 self._lines.setdefault(path, set()).update(lines)
         self._all: Reach | None = None
-        self.untried = 0
+        self.tried = self.untried = 0
 
     def search(self, likely: Reach | None = None) -> Iterator[Lost]:
         """`likely` are the tests that took their place. By default, those of the same names."""
@@ -88,6 +88,7 @@ class LostTeeth:
             left, untried = survivors(wave, likely, self._tree, self._budget)
             for former in self._formers:
                 yield from self._lost(left, former, untried)
+            self.tried += len(wave) - len(set(untried))
             self.untried += len(set(untried))
             self._count(wave, set(untried))
 

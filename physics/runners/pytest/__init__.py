@@ -10,7 +10,7 @@ from physics.runners.pytest.running import PytestRun
 from physics.sandbox.interpreters import Interpreter
 
 if TYPE_CHECKING:
-    from physics.runners.mutants import Language
+    from physics.runners.syntax import Language
     from physics.runners.versions import Versions
 
 

@@ -1,11 +1,31 @@
-"""How bugs are planted in Python."""
+"""How Python is read, and how bugs are planted in it."""
+
+import ast
+import builtins
+import warnings
+from contextlib import suppress
+from pathlib import Path
 
 import tree_sitter_python
 
-from physics.runners.mutants import Language
+from physics.runners.syntax import Atom, Language
 
 _QUERY = r"""
 (function_definition) @function
+(class_definition) @scope
+[(expression_statement) (return_statement) (raise_statement)] @statement
+
+(call function: [(identifier) @callee (attribute attribute: (identifier) @callee)])
+(primary_expression/identifier) @name
+[(import_statement) (import_from_statement)] @name
+(assignment left: (identifier) @bound)
+(for_statement left: (identifier) @bound)
+
+[(integer) (float) (string) (true) (false)] @literal
+[(dictionary) (list) (tuple) (set) (case_pattern)] @key
+(comparison_operator operators: ["==" "!=" "in" "not in"]) @key
+[(if_statement) (conditional_expression) (match_statement) (dictionary) (assignment)] @unit
+(return_statement) @unit
 
 (assert_statement) @assertion
 (call
@@ -15,7 +35,7 @@ _QUERY = r"""
 
 ; What people read, and what never runs.
 [(type) (decorator) (parameters) (comment) (assert_statement)] @alone
-(expression_statement . [(string) (concatenated_string) (ellipsis)] .) @alone
+(expression_statement . [(string) (concatenated_string) (ellipsis)] .) @alone @prose
 (raise_statement (call arguments: (_) @alone))
 (call
   function: (attribute attribute: (identifier) @_name)
@@ -35,10 +55,9 @@ _QUERY = r"""
 (elif_clause condition: (_) @condition)
 (conditional_expression . (_) . (_) @condition)
 (if_clause (_) @condition)
-(raise_statement) @statement
-(delete_statement) @statement
-(expression_statement [(call) (await) (augmented_assignment)]) @statement
-(expression_statement (assignment left: [(attribute) (subscript)])) @statement
+[(raise_statement) (delete_statement)] @effect
+(expression_statement [(call) (await) (augmented_assignment)]) @effect
+(expression_statement (assignment left: [(attribute) (subscript)])) @effect
 """
 
 _PAIRS = (
@@ -48,16 +67,25 @@ _PAIRS = (
 )
 _SEQUENCE = ("({})[::-1]", "({})[:-1]")
 
+
+def _value_of(literal: str) -> Atom | None:
+    with suppress(ValueError, SyntaxError), warnings.catch_warnings(action="ignore"):
+        value = ast.literal_eval(literal)
+        return value if isinstance(value, str | int | float) else None
+    return None
+
+
 PYTHON = Language(
     suffixes=(".py",),
     grammar=tree_sitter_python.language,
     query=_QUERY,
+    value_of=_value_of,
     tokens={"//": "/", "**": "*", "^": "|", **dict(_PAIRS), **{b: a for a, b in _PAIRS}},
-    rewrites={"text": "X{}", "condition": "not ({})", "statement": "pass"},
+    rewrites={"text": "X{}", "condition": "not ({})", "effect": "pass"},
     returning="return {}",
     samples={
         "": ["None"],
-        "NoneType": ["None"],
+        "NoneType": ["None", "7919"],
         "bool": ["True", "False"],
         "int": ["0", "-7919", "7919"],
         "float": ["0.0", "-7919.5", "7919.5"],
@@ -78,4 +106,7 @@ PYTHON = Language(
         "tuple": _SEQUENCE,
         "dict": ["dict(list(({}).items())[:-1])"],
     },
+    constructors=("__init__",),
+    common={name for kind in (builtins, str, bytes, list, dict, set, Path) for name in dir(kind)}
+    - {"open", "__import__", "eval", "exec", "globals"},
 )

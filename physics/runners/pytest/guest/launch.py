@@ -16,7 +16,7 @@ from importlib import import_module
 from typing import Any
 
 _PYTEST = ("pytest", "_pytest", "py")
-_PROBES = {"watch": "Watcher", "plant": "Planter"}
+_PROBES = {"watch": "Watcher", "sense": "Senses", "plant": "Planter"}
 """More plugins. Each is asked for by a key of the order, which is its module's name."""
 
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import dis
 import inspect
+import resource
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any
 
 import pytest
@@ -15,38 +17,75 @@ import pytest
 PATIENCE = 2000
 """After so many steps of a function in one test, it is taken to run all of its lines."""
 
+MOST_CALLS, MOST_ATOMS, LONGEST = 20, 24, 200
+"""Of one function in one test; in one call's arguments, or its value; of a text among those."""
+
 _RESUMABLE = inspect.CO_GENERATOR | inspect.CO_ASYNC_GENERATOR
 
 
 class Watcher:
     def __init__(self, observer: Any, order: Any) -> None:
-        self._observer, self._wanted = observer, order["watch"]
+        self._observer, self._whole = observer, set(order["watch"]["tests"])
         self._source = set(order["source"])
+        self.wanted = {path: set(lines) for path, lines in order["watch"]["lines"].items()}
+        self.listener: Callable[[Any, str, object], None] | None = None
+        """It is told of each step on a wanted line."""
         self._paths: dict[str, str | None] = {}
+        self._is_wanted: dict[int, tuple[Any, bool]] = {}
+        self._steps: dict[int, _Steps] = {}
+        self._of_fixtures: dict[str, list[_Steps]] = {}
         self._seen: dict[str, Any] = {}
         observer.facts.setdefault("probed", {})["watch"] = self._seen
+        observer.watcher, self.test = self, ""
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_load_initial_conftests(self) -> Iterator[None]:
+        _trace(self._on_call if self.wanted else None)
+        yield
+
+    def pytest_collection(self) -> None:
+        _trace(self._on_call if self.wanted else None)  # a plugin for coverage has started by now
+
+    def pytest_collection_finish(self) -> None:
+        """What ran as modules loaded goes under the empty name."""
+        _trace(None)
+        self._note("", list(self._steps.values()), 0)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Iterator[None]:
+        """What a fixture of many tests runs is run for each of them."""
+        if fixturedef.scope == "function":
+            yield
+            return
+        outer, self._steps = self._steps, {}
+        yield
+        self._of_fixtures.setdefault(fixturedef.argname, []).extend(self._steps.values())
+        self._steps = outer
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
-        name = self._observer.names[item.nodeid]
-        self._is_whole = name in self._wanted["tests"]
-        self._steps: dict[int, _Steps | None] = {}
-        self._codes: list[Any] = []  # so that no id is used twice
-        before, started = sys.gettrace(), time.perf_counter()
-        if self._is_whole or self._wanted["lines"]:
-            threading.settrace(self._on_call)
-            sys.settrace(self._on_call)
+        self.test, self._steps = self._observer.names.get(item.nodeid, ""), {}
+        started, children = time.perf_counter(), resource.getrusage(resource.RUSAGE_CHILDREN)
+        _trace(self._on_call if self.wanted or self.test in self._whole else None)
         yield
-        sys.settrace(before)
-        threading.settrace(before)
-        watched = [steps for steps in list(self._steps.values()) if steps]
+        _trace(None)
+        fixtures = getattr(item, "fixturenames", ())
+        shared = [steps for name in fixtures for steps in self._of_fixtures.get(name, ())]
+        if self.test:
+            self._note(self.test, [*self._steps.values(), *shared], time.perf_counter() - started)
+            self._seen[self.test]["children"] = children != resource.getrusage(
+                resource.RUSAGE_CHILDREN
+            )
+
+    def _note(self, name: str, watched: list[_Steps], seconds: float) -> None:
         lines: dict[str, set[int]] = {}
         for steps in watched:
             lines.setdefault(steps.path, set()).update(steps.lines)
         self._seen[name] = {
-            "seconds": time.perf_counter() - started,
+            "seconds": seconds,
             "lines": {path: sorted(its) for path, its in lines.items()},
-            "returns": sorted((steps.path, *each) for steps in watched for each in steps.returns),
+            "returns": sorted({(steps.path, *each) for steps in watched for each in steps.returns}),
+            "calls": [(steps.path, *each) for steps in watched for each in steps.calls],
         }
 
     def path_of(self, code: Any) -> str | None:
@@ -60,43 +99,80 @@ class Watcher:
         code = frame.f_code
         if self._paths.get(code.co_filename, "") is None:
             return None
-        if id(code) not in self._steps:
-            self._codes.append(code)
-            self._steps[id(code)] = self._steps_of(code)
-        steps = self._steps[id(code)]
-        return steps.on_step if steps and steps.left else None
-
-    def _steps_of(self, code: Any) -> _Steps | None:
-        if not (path := self.path_of(code)) or not code.co_flags & inspect.CO_NEWLOCALS:
-            return None
-        steps, wanted = _Steps(path, code, self), self._wanted["lines"].get(path)
-        is_wanted = self._is_whole or (wanted and not steps.all_lines().isdisjoint(wanted))
-        return steps if is_wanted else None
+        if (steps := self._steps.get(id(code))) is None:
+            if not (path := self.path_of(code)):
+                return None
+            if id(code) not in self._is_wanted:  # the code is kept, so that no other gets its id
+                lines = self.wanted.get(path)
+                self._is_wanted[id(code)] = code, bool(lines and lines & _lines_of(code))
+            is_wanted = self._is_wanted[id(code)][1]
+            if not (is_wanted or (self.test in self._whole and _is_a_function(code))):
+                return None
+            steps = self._steps[id(code)] = _Steps(path, code, self, is_wanted)
+        return steps.on_call(frame) if steps.left else None
 
 
 class _Steps:
     """Of one function, in one test."""
 
-    def __init__(self, path: str, code: Any, watcher: Watcher) -> None:
+    def __init__(self, path: str, code: Any, watcher: Watcher, is_wanted: bool) -> None:
         self.path, self._code, self._watcher = path, code, watcher
+        self._is_named = _is_a_function(code) and not code.co_name.startswith("<")
+        self._wanted = watcher.wanted[path] if is_wanted and watcher.listener else set()
         self.lines: set[int] = set()
         self.returns: set[tuple[int, str, bool]] = set()
+        self.calls: list[tuple[int, list[Any], list[Any]]] = []
+        self._given: dict[int, list[Any]] = {}
         self.left, self._raised = PATIENCE, False
 
-    def all_lines(self) -> set[int]:
-        return {line for _, line in dis.findlinestarts(self._code) if line}
+    def on_call(self, frame: Any) -> Any:
+        if self._wanted and self._is_named and len(self.calls) < MOST_CALLS:
+            given = [v for name, v in frame.f_locals.items() if name not in self._code.co_freevars]
+            self._given[id(frame)] = _atoms(given)
+        return self.on_step
 
     def on_step(self, frame: Any, event: str, value: object) -> Any:
+        line = frame.f_lineno or self._code.co_firstlineno
         if event == "line":
-            self.lines.add(frame.f_lineno)
+            self.lines.add(line)
             self.left = max(0, self.left - 1)
             if not self.left:
-                self.lines |= self.all_lines()
+                self.lines |= _lines_of(self._code)
                 frame.f_trace_lines = False
-        elif event == "return" and not self._code.co_name.startswith("<"):
+        elif event == "return" and self._is_named:
             has_none = (self._raised and value is None) or self._code.co_flags & _RESUMABLE
             is_outermost = not (frame.f_back and self._watcher.path_of(frame.f_back.f_code))
-            kind = "" if has_none else type(value).__name__
-            self.returns.add((frame.f_lineno or self._code.co_firstlineno, kind, is_outermost))
+            self.returns.add((line, "" if has_none else type(value).__name__, is_outermost))
+            if given := self._given.pop(id(frame), None):
+                self.calls.append((line, given, _atoms([value])))
         self._raised = event == "exception"
+        if self._wanted and self._watcher.listener and (line in self._wanted or event == "return"):
+            self._watcher.listener(frame, event, value)
         return self.on_step
+
+
+def _trace(function: Any) -> None:
+    threading.settrace(function)
+    sys.settrace(function)
+
+
+def _is_a_function(code: Any) -> bool:
+    return bool(code.co_flags & inspect.CO_OPTIMIZED)
+
+
+def _lines_of(code: Any) -> set[int]:
+    return {line for _, line in dis.findlinestarts(code) if line}
+
+
+def _atoms(values: list[Any]) -> list[Any]:
+    """The first of the plain numbers, texts and truths in some values. No code of theirs runs."""
+    found = []
+    for value in values:  # which grows
+        kind = type(value)
+        if kind in (list, tuple, set, frozenset, dict) and len(values) < 4 * MOST_ATOMS:
+            values += islice(value.items() if kind is dict else value, MOST_ATOMS)
+        elif (kind in (int, float, bool) and abs(value) < 2**53) or (
+            kind is str and len(value) <= LONGEST and value.isprintable()
+        ):
+            found.append(value)
+    return found[:MOST_ATOMS]

@@ -1,0 +1,152 @@
+"""Reviewing a branch with no workspace: both sides are hatched in a store that is thrown away."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from physics.data.bundle import Needs
+from physics.data.candidate import Candidate
+from physics.data.errors import Refusal
+from physics.data.ids import short
+from physics.data.options import Options
+from physics.data.review import Finding, Reviewed
+from physics.data.suite import PASSED
+from physics.evaluators.sessions import open_session
+from physics.evaluators.suites.review.change import Change
+from physics.evaluators.suites.review.rules import all_findings
+from physics.evaluators.suites.tests import Tests
+from physics.hatch import hatch
+from physics.inputs.adoption import choose, page_for
+from physics.inputs.changes import Stored
+from physics.inputs.folders import Snapshot
+from physics.inputs.projects import SETTINGS, is_project, read_project
+from physics.inputs.requests import StrPath
+from physics.storage import history, layout
+from physics.storage.git import git, in_repository
+from physics.storage.store import Store, machine_faults
+from physics.storage.temporary import temporary_folder
+
+SUITE_S = 3600
+"""For one run of a project that has no budgets of its own."""
+
+
+@dataclass(frozen=True)
+class Review:
+    """What to review, and how. It writes nothing in the project."""
+
+    base: str | None = None
+    """A git revision. The default is the default branch."""
+    arguments: Sequence[str] = ()
+    python: str | None = None
+    network: bool = False
+    """These three are as for `adopt`, and for a project that is not adopted."""
+    seconds: float | None = None
+    """For planting bugs. The default is set by the time that the suite takes."""
+    only: str = ""
+    """The start of one finding's id."""
+    strict: bool = False
+    allow: str | None = None
+    jobs: int | None = None
+
+    def run(self, path: StrPath = ".", each: Callable[[Finding], None] | None = None) -> Reviewed:
+        """`each` is given every finding as soon as it is known."""
+        with machine_faults():
+            home = _project_around(Path(path).resolve())
+            base = self.base or _default_base(home)
+            commit = history.merge_bases(home, base)[0]
+            folder = git(home, "rev-parse", "--show-prefix").removesuffix("\n")
+            reviewed = Reviewed(base, commit, folder, strict=self.strict, allow=self.allow)
+            then, now = self._sides(home, commit)
+            if _files(then) == _files(now):
+                same = f"No test or source differs from {base}, at {short(commit)}. Nothing ran."
+                return replace(reviewed, messages=[same])
+            with _change(then, now, home, self) as change:
+                found = []
+                for finding in all_findings(change, self.seconds):
+                    found.append(finding)
+                    if each:
+                        each(finding)
+        return replace(
+            reviewed,
+            deltas=[finding for finding in found if not finding.is_a_note],
+            notes=[finding for finding in found if finding.is_a_note],
+            messages=change.messages,
+            tests=len(change.results.having(PASSED)),
+            tried=change.bugs["tried"],
+            untried=change.bugs["untried"],
+            is_unknown=change.is_unknown,
+        )
+
+    def _sides(self, home: Path, commit: str) -> tuple[Snapshot, Snapshot]:
+        """Each by its own settings, so that a branch cannot call a test source, and so drop it."""
+        if is_project(home) and (self.arguments or self.python or self.network):
+            raise Refusal("This project is adopted, so it has settings.", f"Edit {SETTINGS}.")
+        settings = (home / SETTINGS).read_bytes() if is_project(home) else self._guess(home)
+        with temporary_folder() as folder:
+            (old := history.export(home, commit, folder)).mkdir(parents=True, exist_ok=True)
+            try:
+                before = None if is_project(old) else self._guess(old)
+            except Refusal:  # it has no tests
+                before = settings
+            return read_project(old, before), read_project(home, settings)
+
+    def _guess(self, folder: Path) -> bytes:
+        try:
+            choice = choose(folder, self.arguments, self.python)
+        except Refusal as refusal:
+            raise Refusal(
+                refusal.cause, refusal.hint.removeprefix("Nothing was adopted. ")
+            ) from None
+        return page_for(choice, network=self.network, cpu_s=SUITE_S, wall_s=SUITE_S).encode()
+
+
+def _project_around(start: Path) -> Path:
+    """The nearest folder that is adopted or has a project's own files; or else the top."""
+    if not in_repository(start):
+        raise Refusal(
+            f"{start} is not in a git repository, so it has no base.", "Run it in a clone."
+        )
+    top = Path(git(start, "rev-parse", "--show-toplevel").removesuffix("\n")).resolve()
+    above = [folder for folder in (start, *start.parents) if folder.is_relative_to(top)]
+    marked = (folder for folder in above if any((folder / name).exists() for name in _MARKS))
+    return next(filter(is_project, above), None) or next(marked, top)
+
+
+_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini")
+
+
+def _default_base(home: Path) -> str:
+    if branch := history.default_branch(home):
+        return branch.removeprefix("refs/remotes/").removeprefix("refs/heads/")
+    cause = "There is no default branch to compare with: no origin/HEAD, main or master."
+    raise Refusal(cause, "Name the base, as in: physics review develop")
+
+
+def _files(snapshot: Snapshot) -> Snapshot:
+    return {path: content for path, content in snapshot.items() if "/" in path}
+
+
+@contextmanager
+def _change(then: Snapshot, now: Snapshot, home: Path, review: Review) -> Iterator[Change]:
+    with temporary_folder() as folder:
+        (root := folder / layout.ASIDE).mkdir()
+        (root / layout.MARKER).write_text(f"format: {layout.FORMAT}\nbundle: {layout.PROJECT}\n")
+        options = Options(jobs=review.jobs, cache=False)
+        with (
+            Store(root, scratch=folder) as store,
+            open_session(store, options, project=home) as session,
+        ):
+            old, new = (hatch(None, Stored(side), store=store) for side in (then, now))
+            yield Change(
+                old.bundle,
+                Tests(_with_the_rights_of(old, new) if is_project(home) else new, session),
+                review.only,
+            )
+
+
+def _with_the_rights_of(old: Candidate, new: Candidate) -> Candidate:
+    """A branch cannot open the network, a secret or a file outside to itself by its settings."""
+    inside = [path for path in new.bundle.needs.reads if path[0] not in "/~" and ".." not in path]
+    needs = old.bundle.needs | Needs(reads=inside)
+    return replace(new, bundle=replace(new.bundle, needs=needs))

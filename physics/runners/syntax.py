@@ -1,0 +1,154 @@
+"""Reading code through tree-sitter. What is particular to a language is a table from its runner."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+import tree_sitter
+from tree_sitter import Node
+
+from physics.runners import find_runner, runner_names
+
+Atom: TypeAlias = str | int | float
+"""A text, a number or a truth."""
+
+
+@dataclass(frozen=True, eq=False)
+class Language:
+    """`docs/carriers.md` says what `query` captures. In a template, `{}` is what was there."""
+
+    suffixes: tuple[str, ...]
+    grammar: Callable[[], object]
+    query: str
+    value_of: Callable[[str], Atom | None]
+    """Of a literal."""
+    tokens: Mapping[str, str]
+    """What each operator, or other word, is mistaken for."""
+    rewrites: Mapping[str, str]
+    """A template for each of some more captures."""
+    returning: str
+    """A statement that returns a value. It goes first in a function's `body`, to empty it."""
+    samples: Mapping[str, Sequence[str]]
+    """Values that differ, by a type's name. `""` has one for no type, and `"*"` for any other."""
+    slips: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Ways to get a value slightly wrong, by the name of its type."""
+    constructors: Collection[str] = ()
+    """The names of functions that must return nothing."""
+    common: Collection[str] = ()
+    """Names that the language has itself, and that say nothing of a project."""
+
+    @cached_property
+    def parsing(self) -> tuple[tree_sitter.Language, tree_sitter.Query]:
+        grammar = tree_sitter.Language(self.grammar())
+        return grammar, tree_sitter.Query(grammar, self.query)
+
+
+def language_of(path: str, carrier: str) -> Language | None:
+    runner = find_runner(carrier) if carrier in runner_names() else None
+    languages: Sequence[Language] = getattr(runner, "languages", ())
+    return next((each for each in languages if path.endswith(each.suffixes)), None)
+
+
+class Function(NamedTuple):
+    name: str
+    lines: range
+    """They count from 1, here and everywhere."""
+    node: Node
+
+
+class Literal(NamedTuple):
+    value: Atom
+    line: int
+    start: int
+    end: int
+    is_a_key: bool
+    """It is compared for equality, or stands in a table."""
+    unit: range
+    """The lines of the branch or table that it is in."""
+    is_in_a_function: bool
+
+
+class Code:
+    """One file, parsed."""
+
+    def __init__(self, path: str, data: bytes, language: Language) -> None:
+        self.path, self.data, self.language = path, data, language
+        grammar, query = language.parsing
+        root = tree_sitter.Parser(grammar).parse(data).root_node
+        captures = tree_sitter.QueryCursor(query).captures(root)
+        self.found = {key: sorted(set(its), key=span_of) for key, its in captures.items()}
+        self._sets = {key: set(its) for key, its in captures.items()}
+
+    def has(self, key: str, node: Node) -> bool:
+        return node in self._sets.get(key, ())
+
+    def around(self, key: str, node: Node) -> Iterator[Node]:
+        """The captured nodes that a node is, or is in, from the inside out."""
+        above: Node | None = node
+        while above:
+            yield from [above] * self.has(key, above)
+            above = above.parent
+
+    def inside(self, key: str, function: Function) -> list[Node]:
+        start, end = span_of(function.node)
+        return [node for node in self.found.get(key, ()) if start <= node.start_byte < end]
+
+    @cached_property
+    def functions(self) -> list[Function]:
+        """Each before those inside it."""
+        return [Function(_name_of(n), lines_of(n), n) for n in self.found.get("function", ())]
+
+    @cached_property
+    def _by_line(self) -> dict[int, Function]:
+        return {line: function for function in self.functions for line in function.lines}
+
+    def function_at(self, line: int) -> Function | None:
+        return self._by_line.get(line)
+
+    def scopes_of(self, function: Function) -> list[str]:
+        """The names of the classes that it is in, from the outside in."""
+        return [_name_of(node) for node in self.around("scope", function.node)][::-1]
+
+    def callees_in(self, function: Function) -> set[str]:
+        return set(map(text_of, self.inside("callee", function))).difference(self.language.common)
+
+    def is_self_contained(self, function: Function) -> bool:
+        """Whether it uses no name but those that it binds, and those of the language."""
+        used = set(map(text_of, self.inside("name", function))).difference(self.language.common)
+        return used <= set(map(text_of, self.inside("bound", function)))
+
+    def literals_on(self, lines: Collection[int]) -> list[Literal]:
+        return [each for each in self._literals if each.line in lines]
+
+    @cached_property
+    def _literals(self) -> list[Literal]:
+        found = []
+        for node in self.found.get("literal", ()):
+            value, line = self.language.value_of(text_of(node)), lines_of(node).start
+            if value is not None and not any(self.around("alone", node)):
+                is_a_key, unit = (
+                    any(self.around("key", node)),
+                    next(self.around("unit", node), node),
+                )
+                is_inside = self.function_at(line) is not None
+                found.append(
+                    Literal(value, line, *span_of(node), is_a_key, lines_of(unit), is_inside)
+                )
+        return found
+
+
+def span_of(node: Node) -> tuple[int, int]:
+    return node.start_byte, node.end_byte
+
+
+def lines_of(node: Node) -> range:
+    return range(node.start_point.row + 1, node.end_point.row + 2)
+
+
+def text_of(node: Node | None) -> str:
+    return (node.text or b"").decode(errors="replace") if node else ""
+
+
+def _name_of(node: Node) -> str:
+    return text_of(node.child_by_field_name("name"))
