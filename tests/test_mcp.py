@@ -10,6 +10,7 @@ from contextlib import suppress
 import anyio
 import psutil
 import pytest
+from adopted import CODE, HALF, Calc
 from mcp import Client, StdioServerParameters, stdio_client
 from mcp_types import Implementation
 from project import ASCENDING, DEDUPLICATING, PHYSICS, RIGHT
@@ -200,3 +201,17 @@ def test_without_the_extra_the_refusal_names_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp", None)
     with pytest.raises(Refusal, match=r"pip install .*\[mcp\]"):
         physics.cli.seats.mcp()
+
+
+@pytest.mark.slow
+def test_a_repository_with_no_workspace_is_served_review(tmp_path):
+    async def story(client):
+        assert [tool.name for tool in (await client.list_tools()).tools] == ["review"]
+        (delta,) = (await ask(client, "review", base="main", budget=0))["deltas"]
+        assert (delta["cites"], delta["test"]) == ("earlier-tests", HALF)
+        assert "not a git" in (await ask(client, "review", base="--network", error=True))["error"]
+
+    project = Calc.new(tmp_path)
+    project.commit()
+    project.edit(CODE, "n // 2", "n // 4")
+    serve(project, story)

@@ -66,14 +66,15 @@ def test_the_workflow_goes_to_the_top_of_the_repository_and_names_its_branch(tmp
     assert workflow[True] == events  # YAML 1.1 reads `on` as true
 
 
-def test_the_workflow_follows_githubs_schema(sorting):
+@pytest.mark.parametrize("name", ["github", "review"])
+def test_the_workflow_follows_githubs_schema(sorting, name):
     def is_valid():
         command = ["-m", "check_jsonschema", "--builtin-schema", "vendor.github-workflows"]
-        return subprocess.call([sys.executable, *command, WORKFLOW], cwd=sorting.root) == 0
+        return subprocess.call([sys.executable, *command, offer.path], cwd=sorting.root) == 0
 
-    (offer,) = sorting.workspace.offer("github", write=True)
+    (offer,) = sorting.workspace.offer(name, write=True)
     assert is_valid()
-    sorting.write(WORKFLOW, offer.text.replace("runs-on", "runs_on"))
+    sorting.write(offer.path, offer.text.replace("runs-on", "runs_on"))
     assert not is_valid()
 
 

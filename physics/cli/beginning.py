@@ -80,7 +80,8 @@ def show_unwritten(offered: dict[str, str]) -> None:
 @command
 def offer(
     names: Annotated[
-        Texts, argument("[NAME]...", "agents, mcp or github. The default is all three.")
+        Texts,
+        argument("[NAME]...", "agents, mcp, github or review. The default is the first three."),
     ] = None,
     write: Annotated[bool, Option("--write", help="Add the lines to their files.")] = False,
     as_json: AsJson = False,
@@ -88,10 +89,13 @@ def offer(
     """Print the lines for AGENTS.md, the MCP settings and a GitHub workflow, or add them.
 
     \b
-    physics offer github
+    physics offer review --write
     physics offer agents mcp --write
     """
-    offers = physics.Workspace().offer(*names or (), write=write)
+    if names == ["review"]:  # which needs no workspace
+        offers = [physics.Review.offer(write=write)]
+    else:
+        offers = physics.Workspace().offer(*names or (), write=write)
     if as_json:
         rows = [{**asdict(each), "written": write and not each.present} for each in offers]
         return say_json({"offers": rows})

@@ -2,6 +2,7 @@
 
 import gc
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -87,12 +88,20 @@ def _rest(number: int) -> list[str]:
 def mcp(as_json: AsJson = False) -> None:
     """Serve this workspace to an agent, by the Model Context Protocol on standard input and output.
 
+    In a git repository that has no workspace, it serves `review` alone.
+
     \b
     physics -C ~/project mcp
     """
     require_extra("mcp", "The server", "mcp")
-    workspace = physics.Workspace()
-    from physics.mcp.server import server
+    from physics.mcp.server import reviewing_server, server
+    from physics.storage.git import in_repository
 
+    try:
+        serving = server(physics.Workspace())
+    except physics.Refusal:
+        if not in_repository(Path()):
+            raise
+        serving = reviewing_server(Path.cwd())
     gc.enable()  # unlike a command, a server lasts
-    server(workspace).run()
+    serving.run()

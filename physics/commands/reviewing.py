@@ -20,6 +20,7 @@ from physics.hatch import hatch
 from physics.inputs.adoption import choose, page_for
 from physics.inputs.changes import Stored
 from physics.inputs.folders import Snapshot
+from physics.inputs.offers import Offer, accept, offers
 from physics.inputs.projects import SETTINGS, is_project, read_project
 from physics.inputs.requests import StrPath
 from physics.storage import history, layout
@@ -52,7 +53,7 @@ class Review:
     def run(self, path: StrPath = ".", each: Callable[[Finding], None] | None = None) -> Reviewed:
         """`each` is given every finding as soon as it is known."""
         with machine_faults():
-            home = _project_around(Path(path).resolve())
+            home = project_around(Path(path).resolve())
             base = self.base or _default_base(home)
             commit = history.merge_bases(home, base)[0]
             folder = git(home, "rev-parse", "--show-prefix").removesuffix("\n")
@@ -78,6 +79,15 @@ class Review:
             is_unknown=change.is_unknown,
         )
 
+    @staticmethod
+    def offer(path: StrPath = ".", *, write: bool = False) -> Offer:
+        """A workflow for GitHub that reviews each pull request. Only `write` adds it."""
+        with machine_faults():
+            (offered,) = offers(home := project_around(Path(path).resolve()), ["review"])
+            if write:
+                accept(home, [offered])
+            return offered
+
     def _sides(self, home: Path, commit: str) -> tuple[Snapshot, Snapshot]:
         """Each by its own settings, so that a branch cannot call a test source, and so drop it."""
         if is_project(home) and (self.arguments or self.python or self.network):
@@ -101,7 +111,7 @@ class Review:
         return page_for(choice, network=self.network, cpu_s=SUITE_S, wall_s=SUITE_S).encode()
 
 
-def _project_around(start: Path) -> Path:
+def project_around(start: Path) -> Path:
     """The nearest folder that is adopted or has a project's own files; or else the top."""
     if not in_repository(start):
         raise Refusal(

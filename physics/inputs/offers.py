@@ -33,11 +33,12 @@ class Offer:
 
 
 def offers(root: Path, names: Sequence[str] = ()) -> list[Offer]:
-    """Those that are named, or all."""
+    """Those that are named; or all that are for a workspace."""
     for name in names:
         if name not in _OFFERS:
             raise Refusal(f"There is no offer {name!r}.", nearest(name, _OFFERS))
-    return [make(root) for name, make in _OFFERS.items() if name in names or not names]
+    wanted = names or _OFFERS.keys() - {"review"}
+    return [make(root) for name, make in _OFFERS.items() if name in wanted]
 
 
 def accept(root: Path, wanted: Sequence[Offer]) -> None:
@@ -91,24 +92,35 @@ def _merged(old: bytes, offer: Offer) -> bytes:
 
 
 def _github(root: Path) -> Offer:
+    todo = "Set PHYSICS and MAINTAINERS in it, then protect the branch as docs/ci.md says."
+    return _workflow(
+        "github", "workflow.yml", "physics.yml", todo, root, has_tests=is_project(root)
+    )
+
+
+def _review(root: Path) -> Offer:
+    todo = "Set PHYSICS in it."
+    return _workflow("review", "review.yml", "physics-review.yml", todo, root, has_tests=True)
+
+
+def _workflow(name: str, page: str, file: str, todo: str, root: Path, *, has_tests: bool) -> Offer:
     top = Path(_ask_git(root, "rev-parse", "--show-toplevel") or root).resolve()
-    path = top / ".github/workflows/physics.yml"
-    text = (_TEXTS / "workflow.yml").read_text(encoding="utf-8")
+    path = top / ".github/workflows" / file
+    text = (_TEXTS / page).read_text(encoding="utf-8")
     folder = json.dumps(os.path.relpath(root, top), ensure_ascii=False)
     branch = json.dumps(_default_branch(root), ensure_ascii=False)
     text = text.replace('WORKSPACE: "."', f"WORKSPACE: {folder}").replace('["main"]', f"[{branch}]")
-    todo = "Set PHYSICS and MAINTAINERS in it, then protect the branch as docs/ci.md says."
-    if is_project(root):
+    if has_tests:
         steps = ("\n" + " " * 10).join(_installing(root))
         text = text.replace(_REQUIREMENTS, steps)
         todo += " See that it installs all that the tests import."
-    return Offer("github", os.path.relpath(path, root), text, todo, os.path.lexists(path))
+    return Offer(name, os.path.relpath(path, root), text, todo, os.path.lexists(path))
 
 
 def _installing(root: Path) -> Iterator[str]:
     """Commands that make the environment which an adopted project's settings name."""
     yield 'cd "$WORKSPACE"'
-    python = project_of(root).python
+    python = project_of(root).python if is_project(root) else ""
     if python.endswith("/bin/python") and not os.path.isabs(python):
         environment = shlex.quote(python.removesuffix("/bin/python"))
         yield f"python -m venv {environment} && . {environment}/bin/activate"
@@ -138,4 +150,4 @@ def _holds(path: Path, words: bytes) -> bool:
     return path.is_file() and words in read_input(path)
 
 
-_OFFERS = {"agents": _agents, "mcp": _mcp, "github": _github}
+_OFFERS = {"agents": _agents, "mcp": _mcp, "github": _github, "review": _review}

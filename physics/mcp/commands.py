@@ -59,11 +59,15 @@ async def _run(call: Call, command: Command) -> CallToolResult:
     workspace = workspace_of(call)
     # Each value is joined to its flag, so that none can be read as a flag itself.
     words = [command.name, "--json", *map("=".join, command.flags()), "--", *command.ids]
+    return await run_words(call, words, workspace.home, PHYSICS_SEAT=workspace.seat)
+
+
+async def run_words(call: Call, words: list[str], folder: Path, **variables: str) -> CallToolResult:
     try:
         process = await anyio.open_process(
             [sys.executable, "-P", "-m", "physics.cli.child", *words],
-            cwd=workspace.home,
-            env={**os.environ, **_VARIABLES, "PHYSICS_SEAT": workspace.seat},
+            cwd=folder,
+            env={**os.environ, **_VARIABLES, **variables},
         )
     except (ValueError, OSError) as error:
         cause = f"The command did not start: {error}."
@@ -79,7 +83,7 @@ async def _run(call: Call, command: Command) -> CallToolResult:
             await _end(process)
     if not output:
         said = complaints[-_LAST_WORDS:].decode(errors="replace").strip()
-        raise Unknown(f"physics {command.name} ended with code {code}, and no result.", said)
+        raise Unknown(f"physics {words[0]} ended with code {code}, and no result.", said)
     lines = output.decode().splitlines()
     if code not in _OUTCOMES and "way_out" in (last := json.loads(lines[-1])):
         lines[-1] = refusal_for_a_seat(last)

@@ -1,9 +1,10 @@
 """The server: one workspace, over standard input and output."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from inspect import cleandoc
+from pathlib import Path
 from typing import Any
 
 from mcp.server.mcpserver import Context, MCPServer
@@ -16,6 +17,7 @@ from physics.mcp import tools
 from physics.mcp.commands import tool_for
 from physics.mcp.playing import Plays
 from physics.mcp.results import printed, refusal_for_a_seat
+from physics.mcp.reviewing import review_tool
 from physics.sandbox.extras import DISTRIBUTION
 
 INSTRUCTIONS = """\
@@ -66,9 +68,24 @@ def server(workspace: Workspace) -> MCPServer[Workspace]:
         lifespan=lifespan,
         log_level="WARNING",
     )
-    reading = (*map(tool_for, tools.READING), *plays.reading)
-    for tool in (*reading, *map(tool_for, tools.RECORDING), *plays.recording):
-        hints = ToolAnnotations(read_only_hint=tool in reading)
-        about = cleandoc(tool.__doc__ or "")
-        made.add_tool(tool, description=about, annotations=hints, structured_output=False)
+    reading = (*map(tool_for, tools.READING), review_tool(workspace.home), *plays.reading)
+    _add(reading, made, is_read_only=True)
+    _add((*map(tool_for, tools.RECORDING), *plays.recording), made, is_read_only=False)
     return made
+
+
+def reviewing_server(home: Path) -> MCPServer[Workspace]:
+    """For a repository that has no workspace."""
+    instructions = "Call `review` before you finish. The work is done when `deltas` is empty."
+    made = _Server(
+        "physics", instructions=instructions, version=version(DISTRIBUTION), log_level="WARNING"
+    )
+    _add([review_tool(home)], made, is_read_only=True)
+    return made
+
+
+def _add(some: Iterable[Callable[..., Any]], to: _Server, *, is_read_only: bool) -> None:
+    hints = ToolAnnotations(read_only_hint=is_read_only)
+    for tool in some:
+        about = cleandoc(tool.__doc__ or "")
+        to.add_tool(tool, description=about, annotations=hints, structured_output=False)
