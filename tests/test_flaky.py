@@ -1,10 +1,12 @@
 """A red test of an adopted project is a grave only if the candidate is to blame."""
 
+import json
+
 import pytest
 from adopted import CODE, FILE, HALF
 from project import citations
 
-from physics.evaluators.suites import tests
+from physics.sandbox.pool import Pool
 
 COIN = f"{FILE}::test_coin"
 TEST = """
@@ -20,14 +22,15 @@ def tosses(calc, monkeypatch):
 
     It is tossed outside the bundle and the cache key, as chance is.
     """
-    coming, ask = [], tests._Running.ask
+    coming, ask = [], Pool.ask
 
-    def tossed(self, batch, given):
-        toss = coming.pop(0) if coming else "heads"
-        self._orders = {**self._orders, "modules": {toss: "."}}
-        return ask(self, batch, given)
+    def tossed(self, spec, lines, limits):
+        if spec.role == "body" and (given := json.loads(lines[0]))["runs"]:
+            toss = coming.pop(0) if coming else "heads"
+            lines = [json.dumps({**given, "modules": {toss: "."}}).encode()]
+        return ask(self, spec, lines, limits)
 
-    monkeypatch.setattr(tests._Running, "ask", tossed)
+    monkeypatch.setattr(Pool, "ask", tossed)
     calc.append(FILE, TEST)
     return coming
 

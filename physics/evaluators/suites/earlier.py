@@ -8,11 +8,10 @@ from pathspec import GitIgnoreSpec
 from physics.data.bundle import Bundle, Files
 from physics.data.ids import short
 from physics.data.suite import PASSED, Results
-from physics.evaluators.suites.reruns import MOST_RERUN, Reruns
-from physics.evaluators.suites.tests import Parts, Suite, SuiteRun, Tests
+from physics.evaluators.suites.probes import Probed, side_by_side
+from physics.evaluators.suites.reruns import MOST_RERUN, Reruns, Runs
+from physics.evaluators.suites.tests import Suite, SuiteRun, Tests
 from physics.runners.versions import Read, versions_for
-
-_NOT_FOUND = "It is no longer found, or did not run."
 
 
 @dataclass(frozen=True)
@@ -56,35 +55,30 @@ class Outcome:
 
 
 class EarlierRun:
-    """Making one starts it. Several can then `finish` side by side, before each is asked."""
+    """Several can `finish` side by side, before each is asked."""
 
     def __init__(self, earlier: Earlier, source: Files, tests: Tests) -> None:
         self.earlier, self._source, self._tests = earlier, source, tests
         self._is_lenient, self._load_errors = False, dict[str, str]()
-        self.run = self._start()
-
-    def _start(self) -> SuiteRun:
-        self._reruns = mine = self._on(self._source)
-        only = Parts("earlier", [self.earlier.names], mine.places, may_be_by_chance=True)
-        return self._tests.start(mine.source, mine.suite, only)
+        self._ran = Probed()
 
     def _on(self, source: Files) -> Reruns:
         return self.earlier.on(source, self._tests, lenient=self._is_lenient)
 
-    def start_again_if_unloaded(self) -> list[SuiteRun]:
+    def run(self) -> None:
         """One name that has gone must not fail every test of the files that import it."""
-        if self.run.results and not self.run.results.errors:
-            return []
-        self._is_lenient, self._load_errors = True, self._said(self.run)
-        self.run = self._start()
-        return [self.run]
+        for self._is_lenient in (False, True):
+            self._reruns, self._load_errors = self._on(self._source), dict(self._ran.said)
+            self._ran = self._reruns.probe.recalled_or_run("", self.earlier.names, if_green=True)
+            if self._ran.results and not self._ran.results.errors:
+                break
 
     def outcome(self, control: Files, *, is_settled: bool = False) -> Outcome:
         """`control` is a source on which they should pass.
 
         Once something `is_settled` as red, no time is spent in asking whether more is flaky.
         """
-        red = _failing(self.run, self.earlier.names)
+        red = _failing(Runs([self._ran]), self.earlier.names)
         inherited = _failing(self._on(control).run("control", red, red), red) if red else []
         if inherited:  # these may only need the tests that ran before them
             everything = self.earlier.suite.having(PASSED)
@@ -102,32 +96,26 @@ class EarlierRun:
         if varying and len(varying) == len(tried):
             varying = set(red).difference(inherited)
         flaky = sorted(varying)
-        said = self._said(self.run) if red else {}
         return Outcome(
-            {name: self._why(name, said, after) for name in red if name not in varying},
+            {name: self._why(name, after) for name in red if name not in varying},
             flaky,
             inherited,
         )
 
-    def _why(self, name: str, said: Mapping[str, str], after: Mapping[str, str]) -> str:
+    def _why(self, name: str, after: Mapping[str, str]) -> str:
         path = name.partition("::")[0]
-        why = said.get(name) or said.get(path) or said.get("") or _NOT_FOUND
+        why = self._ran.why(name)
         unloaded = self._load_errors.get(path) or self._load_errors.get("", "")
         cause = f"Its file no longer loads whole: {unloaded.splitlines()[-1]}" if unloaded else ""
         return "\n".join(filter(None, [why, cause, after.get(name)]))
 
-    @staticmethod
-    def _said(run: SuiteRun) -> dict[str, str]:
-        """Under the empty name: why the tool did not get through, if it did not."""
-        return run.explanations() | {"": "".join(delta.detail for delta in run.deltas)}
-
 
 def finish(runs: Sequence[EarlierRun], tests: Tests, beside: Sequence[SuiteRun] = ()) -> None:
-    tests.finish(*beside, *(each.run for each in runs))
-    tests.finish(*(again for each in runs for again in each.start_again_if_unloaded()))
+    first = [lambda: tests.finish(*beside)] if beside else []
+    side_by_side([*first, *(each.run for each in runs)], tests)
 
 
-def _failing(run: SuiteRun, names: Iterable[str]) -> list[str]:
+def _failing(run: Runs, names: Iterable[str]) -> list[str]:
     return [name for name in names if not all(run.passes(name))]
 
 

@@ -1,4 +1,4 @@
-"""Runs that ask a question about some tests, and go on no record.
+"""Runs that ask a question about some tests. They go on no record, so they cost a clone nothing.
 
 A runner may know these probes. Each is a key of `Only.probes`, and of `Ran.probed` in answer:
 
@@ -12,16 +12,19 @@ A runner may know these probes. Each is a key of `Only.probes`, and of `Ran.prob
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from physics.data.bundle import Files
-from physics.data.encoding import Json, decode
+from physics.data.encoding import Json
 from physics.data.errors import Unknown
+from physics.data.ids import hash_value
 from physics.data.suite import PASSED, UNRUN, Results
 from physics.data.trace import Trace
-from physics.engine.batches import Backlog, in_threads
+from physics.engine.batches import Backlog
 from physics.evaluators.suites.tests import Suite, Tests
+from physics.floor import Interrupted
 from physics.runners.mutants import Edit, edited
 from physics.runners.syntax import Atom
 from physics.sandbox.protocol import Fault, Notes
@@ -96,11 +99,17 @@ class Probed:
     """Why each test failed; and under the empty name, why the tool did not get through."""
     answers: Mapping[str, Json] = field(default_factory=dict)
 
+    @classmethod
+    def of(cls, answer: Json) -> "Probed":
+        out = answer["out"] or {}
+        return cls(Results.of(Trace(out=out)), answer["said"], out.get("probed", {}))
+
     def passed(self, name: str) -> bool:
         return self.results is not None and self.results.outcome(name) == PASSED
 
     def why(self, name: str) -> str:
-        return self.said.get(name) or self.said.get(name.partition("::")[0]) or self.said[""]
+        said = (self.said.get(each) for each in (name, name.partition("::")[0], ""))
+        return next(filter(None, said), "It is no longer found, or did not run.")
 
     @property
     def seen(self) -> dict[str, Seen]:
@@ -157,21 +166,38 @@ class Probe:
     def run(
         self, names: Iterable[str] | None = None, most_s: float | None = None, **probes: Json
     ) -> Probed:
-        """With no names, the whole suite."""
+        """With no names, the whole suite. The name of a file stands for loading it."""
+        return Probed.of(self._answer(self._orders(names) | {"probes": probes}, most_s))
+
+    def recalled_or_run(
+        self, label: str, names: Collection[str], *, if_green: bool = False
+    ) -> Probed:
+        """The same tests under one label come from the cache; with `if_green`, if they passed."""
+        orders, session = self._orders(names), self.tests.session
+        key = hash_value("probe", [self.tests.key(self.source, self.suite), label, orders])
+        if session.options.cache and (answer := session.store.index.recall(key)):
+            return Probed.of(answer)
+        probed = Probed.of(answer := self._answer(orders))
+        if probed.results and not (if_green and not all(map(probed.passed, names))):
+            session.store.index.remember(key, answer)
+        return probed
+
+    def _orders(self, names: Iterable[str] | None) -> dict[str, Json]:
         only = None if names is None else sorted(names)
-        places = {name: self.places[name] for name in only or () if name in self.places}
-        orders = {"only": only, "places": places, "out": list(self.out), "probes": probes}
+        places = {name: list(self.places[name]) for name in only or () if name in self.places}
+        return {"only": only, "places": places, "out": list(self.out)}
+
+    def _answer(self, orders: Mapping[str, Json], most_s: float | None = None) -> Json:
         reply = self.tests.ask(self.source, self.suite, orders, most_s)
         notes, failure = reply.notes.get(0, Notes()), reply.failure
         if failure and failure.fault in (Fault.LOST, Fault.STOPPED, Fault.UNLOADED):
             notes.unknown = failure.detail
         if notes.unknown:
-            raise Unknown(f"Some tests had no outcome: {notes.unknown}.", "Try again.")
+            raise Unknown(f"A part of the suite had no outcome: {notes.unknown}.", "Try again.")
         trace = failure.trace if failure else Trace.decode(reply.answers[0])
-        said = {name: why for blob in notes.blobs for name, why in decode(blob).items()}
-        if (results := Results.of(trace)) is None:
-            return Probed(said={"": f"The run {trace.ending.kind}: {trace.ending.detail}"})
-        return Probed(results, {"": "It did not run.", **said}, trace.out.get("probed", {}))
+        if Results.of(trace) is None:
+            return {"out": None, "said": {"": f"The run {trace.ending.kind} {trace.ending.detail}"}}
+        return {"out": trace.out, "said": self.tests.explained(notes.blobs)}
 
     def watch(
         self,
@@ -205,10 +231,21 @@ class Probe:
 
 
 def side_by_side(tasks: Sequence[Callable[[], object]], tests: Tests) -> None:
+    """The first runs in this thread, which is the one that Ctrl-C reaches."""
     backlog = Backlog(tasks, 1)
 
-    def work() -> None:
-        while batch := backlog.take():
+    def work(batch: Sequence[Callable[[], object]] = ()) -> None:
+        while batch := batch or backlog.take():
             batch[0]()
+            batch = ()
 
-    in_threads(work, min(tests.jobs, len(tasks)), tests.session.workers.pool.stop)
+    first, others = backlog.take(), min(tests.jobs, len(tasks)) - 1
+    with ThreadPoolExecutor(max(1, others)) as threads:
+        helping = [threads.submit(work) for _ in range(others)]
+        try:
+            work(first)
+            for each in helping:
+                each.result()
+        except BaseException as error:
+            tests.session.workers.pool.stop.set()
+            raise (Interrupted() if isinstance(error, KeyboardInterrupt) else error) from None

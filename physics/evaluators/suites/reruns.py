@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import count, takewhile
 from time import perf_counter
 
 from physics.data.bundle import Files
 from physics.data.suite import Results
 from physics.data.words import some
-from physics.evaluators.suites.tests import Parts, Suite, SuiteRun, Tests
+from physics.evaluators.suites.probes import Probe, Probed, side_by_side
+from physics.evaluators.suites.tests import Suite, Tests
 
 ROUNDS = 4
 """The worst case, a test that fails half of the time, gets past two such series once in 256."""
@@ -33,9 +35,20 @@ class Reruns:
     salt: str
     """Reruns with another salt are not taken from the cache."""
 
-    def run(self, label: str, *parts: Iterable[str]) -> SuiteRun:
-        only = Parts(f"{self.salt} {label}", parts, self.places)
-        return self.tests.run(self.source, self.suite, only)
+    @property
+    def probe(self) -> Probe:
+        return Probe(self.tests, self.source, self.suite, self.places)
+
+    def run(self, label: str, *parts: Iterable[str]) -> "Runs":
+        """Each part is a run of its own."""
+        runs = Runs([Probed()] * len(parts))
+
+        def run(number: int) -> None:
+            its = f"{self.salt} {label} {number}"
+            runs[number] = self.probe.recalled_or_run(its, list(parts[number]))
+
+        side_by_side([partial(run, number) for number in range(len(parts))], self.tests)
+        return runs
 
     def outcomes(self, names: Mapping[str, str], rounds: int = ROUNDS) -> dict[str, set[bool]]:
         """Whether each passed by itself: both answers, if it varies."""
@@ -88,6 +101,11 @@ class Reruns:
         if len(suspects) == 1 and (file := _file(suspects[0])) not in (suspects[0], _file(name)):
             return [file] if all(fails_after("loaded", [file])) else suspects
         return suspects
+
+
+class Runs(list[Probed]):
+    def passes(self, name: str) -> list[bool]:
+        return [run.passed(name) for run in self]
 
 
 def _sentence(spoilers: Sequence[str]) -> str:

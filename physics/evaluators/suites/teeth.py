@@ -37,8 +37,7 @@ class Former:
     @classmethod
     def of(cls, earlier: Earlier, tree: Probe) -> "Former":
         for lenient in (False, True):
-            on = earlier.on(tree.source, tree.tests, lenient=lenient)
-            probe = Probe(tree.tests, on.source, on.suite, on.places)
+            probe = earlier.on(tree.source, tree.tests, lenient=lenient).probe
             watched = probe.watch(earlier.names, whole=earlier.names)
             if watched.results and not watched.results.errors:
                 break

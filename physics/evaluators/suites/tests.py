@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -16,18 +16,17 @@ from physics.data.errors import Refusal, Unknown
 from physics.data.ids import hash_bytes, hash_value
 from physics.data.scenario import Frame, Label, Scenario, ad_hoc
 from physics.data.state import Kind
-from physics.data.suite import PASSED, SUITE, Results
+from physics.data.suite import SUITE, Results
 from physics.data.trace import End, Trace
 from physics.engine.attempt import Attempt
 from physics.engine.batches import answer_all
 from physics.engine.bodies import Body
 from physics.engine.claim_cache import ClaimCaches
-from physics.engine.recording import record_contacts
 from physics.engine.session import Session
 from physics.engine.trial import Trial
 from physics.evaluators.worlds import Fixtures
-from physics.floor import work
-from physics.sandbox.protocol import Reply, WorkerSpec
+from physics.floor import Interrupted, work
+from physics.sandbox.protocol import Fault, Reply
 
 WHOLE = ad_hoc([encode(SUITE)], Frame(), Label())[0]._replace(minted=1)
 """An adopted project's one scenario."""
@@ -53,29 +52,6 @@ class Suite(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Parts:
-    """Some tests, to be run apart from the rest. Each part is a run of its own."""
-
-    label: str
-    """The same parts under the same label come from the cache."""
-    parts: Sequence[Iterable[str]]
-    """The names of tests, and of files that are only to be loaded."""
-    places: Mapping[str, tuple[str, int]] = field(default_factory=dict)
-    """Where to find the cases whose names may differ in another run."""
-    may_be_by_chance: bool = False
-    """Then a failure is not cached, so that trying again can have another outcome."""
-
-    def setups(self) -> list[Scenario]:
-        setups = []
-        for number, part in enumerate(map(sorted, self.parts)):
-            places = {name: self.places[name] for name in part if name in self.places}
-            setups.append(
-                encode({"only": part, "places": places, "round": f"{self.label} {number}"})
-            )
-        return ad_hoc(setups, Frame(), Label())
-
-
-@dataclass(frozen=True)
 class Tests:
     """Runs tests in a candidate's environment, within its budgets."""
 
@@ -87,40 +63,22 @@ class Tests:
         """On the machine's own network, two runs may want the same port."""
         return 1 if self.candidate.bundle.needs.network else self.session.workers.jobs
 
-    def run(
-        self, source: Files, tests: Suite, only: Parts | None = None, *, out: Iterable[str] = ()
-    ) -> "SuiteRun":
-        """Parts go on the record here. The whole is the caller's to record, with its deltas."""
-        self.finish(run := self.start(source, tests, only, out=out))
+    def run(self, source: Files, tests: Suite, *, out: Iterable[str] = ()) -> "SuiteRun":
+        """The whole suite. It is the caller's to record, with its deltas."""
+        self.finish(run := self.start(source, tests, out=out))
         return run
 
     def start(
-        self,
-        source: Files,
-        tests: Suite,
-        only: Parts | None = None,
-        *,
-        attempt: int = 1,
-        out: Iterable[str] = (),
+        self, source: Files, tests: Suite, *, attempt: int = 1, out: Iterable[str] = ()
     ) -> "SuiteRun":
-        """As `run`, for several runs that are to `finish` side by side."""
-        run = SuiteRun(self._joined(source, tests), only, self.session, attempt, sorted(out))
+        """As `run`, for one that is to `finish` later."""
+        run = SuiteRun(self._joined(source, tests), self.session, attempt, sorted(out))
         run.candidate = self.candidate  # whatever ran, it is this one's contact
-        if only:
-            run.share_workers(self._workers_key(tests))
         return run
 
     def finish(self, *runs: "SuiteRun") -> None:
         for _ in work(runs, self.session, self.jobs):
             pass
-        for run in (each for each in runs if each.parts):
-            ran = run.attempts[0]
-            if run.parts and run.parts.may_be_by_chance and ran.blobs:
-                run.never_cache()
-            record_contacts(run)
-            if len(ran.traces) < len(run.scenarios):
-                why = next(iter(ran.unknown.values()), "it did not start")
-                raise Unknown(f"A part of the suite had no outcome: {why}.", "Try again.")
 
     def collect(self, source: Files, tests: Suite) -> Results | None:
         """The tests and their identities, with none of them run. None if the tool fails."""
@@ -149,19 +107,45 @@ class Tests:
             self.session.workers.pool.dismiss(spec)
         return Results.of(Trace.decode(answers[0])) if answers else None
 
+    def key(self, source: Files, tests: Suite) -> str:
+        """For all that a run depends on, but its orders."""
+        return Body(self._joined(source, tests), self.session).run
+
     def ask(
         self, source: Files, tests: Suite, orders: Mapping[str, Json], seconds: float | None = None
     ) -> Reply:
-        """One run that is neither cached nor recorded, with more `orders` for the carrier."""
-        body = Body(self._joined(source, tests), self.session)
-        spec, own = _snapshot(body, self._workers_key(tests))
-        line = encode(_orders(body, self.candidate.bundle, self.session) | own | dict(orders))
-        limits = replace(body.limits, cpu_s=seconds, wall_s=2 * seconds) if seconds else body.limits
-        return self.session.workers.pool.ask(spec, [line], limits)
+        """One run that goes on no record, with more `orders` for the carrier.
 
-    def _workers_key(self, tests: Suite) -> str:
-        """Short runs share warm workers. Earlier tests share none with the tree's own."""
-        return hash_value("worker", [self.candidate.id, tests == Suite.of(self.candidate.bundle)])
+        Such runs share warm workers, if the carrier can do that. Earlier tests share none with the
+        tree's own.
+        """
+        body, own = Body(self._joined(source, tests), self.session), self.candidate.bundle
+        runnable, spec = body.runnable, replace(body.spec(1), loopback=True)
+        given = _orders(body, own, self.session) | dict(orders)
+        if shares := getattr(find_carrier(runnable.carrier), "takes_snapshots", False):
+            key = hash_value("worker", [self.candidate.id, tests == Suite.of(own)])
+            spec = replace(spec, key=key, subfolder=runnable.key[:16], forbidden=frozenset())
+            files = {"folder": spec.subfolder, "paths": sorted(runnable.files)}
+            given["snapshot"] = files | runnable.config
+        limits = replace(body.limits, cpu_s=seconds, wall_s=2 * seconds) if seconds else body.limits
+        pool = self.session.workers.pool
+        try:
+            reply = pool.ask(spec, [encode(given)], limits)
+            if (why := reply.failure) and (
+                why.fault == Fault.LOST or (why.is_of_time and not seconds)
+            ):
+                reply = pool.ask(spec, [encode(given)], limits)
+        except KeyboardInterrupt:
+            raise Interrupted from None
+        if not shares:
+            pool.dismiss(spec)
+        return reply
+
+    def explained(self, blobs: Iterable[bytes]) -> dict[str, str]:
+        """The tool's words for each failure."""
+        said = (pair for blob in blobs for pair in decode(blob).items())
+        is_closed = not self.candidate.bundle.needs.network
+        return {name: why + _NETWORK * bool(is_closed and _is_refused(why)) for name, why in said}
 
     def transient(self, data: bytes) -> File:
         """A file for workers that is made from stored ones, and so need not be stored."""
@@ -180,60 +164,37 @@ class SuiteRun(Trial):
     """One attempt. Its own deltas say only whether the tool came to an end."""
 
     def __init__(
-        self,
-        candidate: Candidate,
-        parts: Parts | None,
-        session: Session,
-        attempt: int,
-        out: list[str],
+        self, candidate: Candidate, session: Session, attempt: int, out: list[str]
     ) -> None:
-        self.parts, subjects = parts, parts.setups() if parts else [WHOLE]
-        claims = ClaimCaches(subjects, session).of(candidate.bundle, Fixtures)
+        claims = ClaimCaches([WHOLE], session).of(candidate.bundle, Fixtures)
         super().__init__(candidate, claims, session)
         self.orders = {**_orders(self.body, candidate.bundle, session), "out": out}
         self.run = hash_value("run", [self.run, out])
         self.spec = replace(self.body.spec(attempt), loopback=True)
-
-    def share_workers(self, key: str) -> None:
-        self.spec, orders = _snapshot(self.body, key)
-        self.orders |= orders
-        self.keeps_workers = bool(orders)
 
     def attempt(self, number: int) -> Attempt:
         return _Running(self)
 
     def first_deltas(self) -> list[Delta]:
         deltas = super().first_deltas()
-        if not deltas and None in self._by_setup.values():
+        if not deltas and self.attempts[0].traces and self.results is None:
             return [Delta(COMPLETES, End.MALFORMED, "the carrier's `out` holds no test results")]
         return deltas
 
     @cached_property
-    def _by_setup(self) -> dict[str, Results | None]:
-        traces = self.attempts[0].traces.items()
-        return {setup: Results.of(self.session.traces.find(trace)) for setup, trace in traces}
-
-    @property
     def results(self) -> Results | None:
-        """Of the whole suite, or of the one part."""
-        return next(iter(self._by_setup.values()), None)
-
-    def passes(self, name: str) -> list[bool]:
-        """Whether a test passed, in each part."""
-        each = (self._by_setup[part.id] or Results() for part in self.claims.subjects)
-        return [results.outcome(name) == PASSED for results in each]
+        traces = map(self.session.traces.find, self.attempts[0].traces.values())
+        return next(map(Results.of, traces), None)
 
     def explanations(self) -> dict[str, str]:
-        """The tool's words for each failure, from now or from when the contact last ran."""
+        """From now, or from when the contact last ran."""
         attempt, store = self.attempts[0], self.session.store
         blobs: Iterable[str] = attempt.blobs
         if attempt.cached:
             entries = store.about(Kind.CONTACT, self.run)
             alike = (entry["blobs"] for entry in entries if entry["table"] == attempt.store_table())
             blobs = next(filter(None, alike), ())
-        said = (pair for blob in blobs for pair in decode(store.object(blob)).items())
-        is_closed = not self.body.needs.network
-        return {name: why + _NETWORK * bool(is_closed and _is_refused(why)) for name, why in said}
+        return Tests(self.candidate, self.session).explained(map(store.object, blobs))
 
     def never_cache(self) -> None:
         self.attempts[0].uncached.update(self.attempts[0].traces)
@@ -247,18 +208,7 @@ class _Running(Attempt):
         self._orders = run.orders
 
     def ask(self, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json) -> Reply:
-        part = {key: value for key, value in decode(given[0]).items() if key in ("only", "places")}
-        return super().ask(batch[:1], [encode(self._orders | part)])
-
-
-def _snapshot(body: Body, key: str) -> tuple[WorkerSpec, dict[str, Json]]:
-    """A spec for the workers of this key, if the carrier can share any; and the orders for that."""
-    runnable, spec = body.runnable, replace(body.spec(1), loopback=True)
-    if not getattr(find_carrier(runnable.carrier), "takes_snapshots", False):
-        return spec, {}
-    snapshot = {"folder": runnable.key[:16], "paths": sorted(runnable.files), **runnable.config}
-    spec = replace(spec, key=key, subfolder=snapshot["folder"], forbidden=frozenset())
-    return spec, {"snapshot": snapshot}
+        return super().ask(batch[:1], [encode(self._orders)])
 
 
 def _orders(body: Body, bundle: Bundle, session: Session) -> dict[str, Json]:

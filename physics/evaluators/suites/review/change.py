@@ -101,7 +101,7 @@ class Change:
             self.tree.suite,
         ):
             return None
-        return Probe(self.tests, on.source, on.suite).run()
+        return on.probe.run()
 
     def start(self) -> None:
         """Make the runs that a whole review needs in any case, side by side."""
