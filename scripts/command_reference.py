@@ -45,6 +45,9 @@ first 20. A trace's `NaN` and `Infinity` are printed as those bare words.
 | | With `--setups`, `warnings` |
 | | For an adopted project, `tests`: the counts `passed` and `joined`, and `waiting` |
 | `click` | Those of `press`; `sha`, `grave` (each may be null), `deaths`, `buried`; any `implied` |
+| `review` | Those in [Reviewing](review.md#output); `base`, `commit`, `unknown`, `allowed` |
+| `retire` | `kept`, each with `id`, `name`, `catches`, `tried`, `untried`, `covered` |
+| | With `--why`: those of `click`, `retired`, `deaths_digest` |
 | `hunt` | `candidate`, `seed`, `contacts`, `tries`, `unknown`, `deltas`, `found`, `minted` |
 | `compare` | `files`, `claims`, `traces`, each with a count; `compared`, `unpressed`, `diff` |
 | `brief`; `report` | `brief`; `path`, `headline` |

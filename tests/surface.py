@@ -31,8 +31,8 @@ for module in COMMANDS:
     import_module(f"physics.cli.{module}")
 
 RELEASED = Path(__file__).with_name("released")
-CALLED = ("Workspace", "Play", "Door", "World", "emit")
-MADE = ("Workspace", "Change", "Setups", "Options")
+CALLED = ("Workspace", "Review", "Play", "Door", "World", "emit")
+MADE = ("Workspace", "Review", "Change", "Setups", "Options")
 READ = ["status", "log", "graveyard", "residue", "brief", "offer", "show head", "check --replay"]
 READ += ["compare 6368764f 23cc48b4", "show 23cc48b4", "show head --scenario 60309e0e"]
 READ += ["show 87c0f054", "show bb858065", "report", "init", "land bake", "hatch", "checkout head"]

@@ -10,7 +10,7 @@ from project import PHYSICS, Project
 
 README = (Path(__file__).parents[1] / "README.md").read_text()
 BLOCKS = re.findall(r"```(\w+)\n(.*?)```", README, re.DOTALL)
-INSTALLING, LOOSENING, ADOPTING, BEGINNING, CLAIM, MINTING = (text for _, text in BLOCKS)
+INSTALLING, LOOSENING, REVIEWING, ADOPTING, BEGINNING, CLAIM, MINTING = (t for _, t in BLOCKS)
 
 PRICES = "def total(cents, percent_off):\n    return cents - cents * percent_off // 100\n"
 TEST = """\
@@ -54,6 +54,15 @@ def test_a_project_with_tests_is_adopted_and_a_loosened_one_still_bites(tmp_path
     project.write("test_prices.py", TEST)
     assert "Live claims (1)" in assert_runs(ADOPTING, tmp_path)
     assert_prints(LOOSENING, tmp_path)
+
+
+@pytest.mark.slow
+def test_a_review_shows_what_a_loosened_test_no_longer_catches(tmp_path):
+    project = Project(tmp_path)
+    project.write("prices.py", PRICES)
+    project.write("test_prices.py", TEST)
+    project.commit()
+    assert_prints(REVIEWING, tmp_path)
 
 
 @pytest.mark.slow

@@ -80,7 +80,7 @@ def _blocks(reviewed: Reviewed, asked: Review) -> Iterator[str]:
     yield from map(fenced, reviewed.messages)
     for rule in Rule:
         if its := [each for each in reviewed.counted if each.cites == rule]:
-            yield f"\n#### `{rule}` ({len(its)})\n\nIt should hold that: {SAYS[rule]}\n"
+            yield f"\n#### `{rule}` ({len(its)})\n\nThe rule: {SAYS[rule]}\n"
             yield from map(told, its)
     if reviewed.digest:
         yield f"\nTheir digest: `{reviewed.digest}`\n"

@@ -11,7 +11,7 @@ class Planted:
     path: str
     line: int
     diff: str
-    """The lines that go, each after `-`, and then those that come, each after `+`."""
+    """The lines that go, each after `-`, then those that come, each after `+`."""
 
 
 @dataclass(frozen=True)

@@ -16,11 +16,19 @@ Atom: TypeAlias = str | int | float
 
 @dataclass(frozen=True, eq=False)
 class Language:
-    """`docs/carriers.md` says what `query` captures. In a template, `{}` is what was there."""
+    """In a template, `{}` stands for what was there."""
 
     suffixes: tuple[str, ...]
     grammar: Callable[[], object]
     query: str
+    """For tree-sitter. It captures:
+
+    - `function` and `scope` (a class), which have the fields `name` and `body`; and `statement`;
+    - what to change: `token`, `number`, `returned`, and the keys of `rewrites`;
+    - what to leave `alone`, and the `prose` that may start a body;
+    - in tests: `assertion`, `callee`, each `name` that is used, and each that is `bound`;
+    - `literal`; `key`, for a table or a test of equality; and `unit`, for a branch or a table.
+    """
     value_of: Callable[[str], Atom | None]
     """Of a literal."""
     tokens: Mapping[str, str]

@@ -110,8 +110,10 @@ def shown(edit: Edit, probe: Probe) -> Planted:
     changes = [op for op in SequenceMatcher(None, old, new).get_opcodes() if op[0] != "equal"]
     gone = [line for _, first, last, _, _ in changes for line in old[first:last]]
     come = [line for _, _, _, first, last in changes for line in new[first:last]]
-    lines = dedent("\n".join([*gone, *come])).split("\n")
-    diff = [*_marked("-", lines[: len(gone)]), *_marked("+", lines[len(gone) :])]
+    stay = [] if gone else old[:1]  # what a new line comes before
+    lines = iter(dedent("\n".join([*gone, *come, *stay])).split("\n"))
+    parts = (("-", gone), ("+", come), (" ", stay))
+    diff = [line for sign, its in parts for line in _marked(sign, [next(lines) for _ in its])]
     return Planted(edit.path, data.count(b"\n", 0, start) + 1 + changes[0][1], "\n".join(diff))
 
 

@@ -36,6 +36,7 @@ _QUERY = r"""
 ; What people read, and what never runs.
 [(type) (decorator) (parameters) (comment) (assert_statement)] @alone
 (expression_statement . [(string) (concatenated_string) (ellipsis)] .) @alone @prose
+(pass_statement) @prose
 (raise_statement (call arguments: (_) @alone))
 (call
   function: (attribute attribute: (identifier) @_name)
