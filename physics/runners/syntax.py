@@ -74,7 +74,8 @@ class Literal(NamedTuple):
     """It is compared for equality, or stands in a table."""
     unit: range
     """The lines of the branch or table that it is in."""
-    is_in_a_function: bool
+    is_at_the_top: bool
+    """It is in no function."""
 
 
 class Code:
@@ -139,9 +140,9 @@ class Code:
                     any(self.around("key", node)),
                     next(self.around("unit", node), node),
                 )
-                is_inside = self.function_at(line) is not None
+                is_at_the_top = self.function_at(line) is None
                 found.append(
-                    Literal(value, line, *span_of(node), is_a_key, lines_of(unit), is_inside)
+                    Literal(value, line, *span_of(node), is_a_key, lines_of(unit), is_at_the_top)
                 )
         return found
 

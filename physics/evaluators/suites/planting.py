@@ -10,7 +10,6 @@ from physics.data.words import cut
 from physics.engine.batches import Backlog, in_threads
 from physics.evaluators.suites.probes import Bug, Probe, Seen
 from physics.runners.mutants import Edit, Mutant, edited, mutants
-from physics.runners.syntax import Code, language_of
 
 MOST_AT_ONCE = 200
 """Bugs in one order. The tests of them all are collected, however few there is time for."""
@@ -49,17 +48,6 @@ class Reach:
         return Bug(edits, names, sum(self.seen[name].seconds for name in names))
 
 
-def code_of(path: str, probe: Probe) -> Code | None:
-    """None if no runner knows its language."""
-
-    def parsed() -> Code | None:
-        language = language_of(path, probe.tests.candidate.bundle.carrier)
-        return Code(path, probe.read(path), language) if language else None
-
-    file = probe.source.get(path) or probe.suite.files.get(path)
-    return probe.tests.session.cache.once(("code", path, file.id), parsed) if file else None
-
-
 def mutants_on(
     lines: Mapping[str, Collection[int]], seen: Iterable[Seen], probe: Probe
 ) -> list[Mutant]:
@@ -67,7 +55,7 @@ def mutants_on(
     kinds: dict[str, dict[int, set[str]]] = {}
     for path, line, kind, _ in {each for its in seen for each in its.returns if each.kind}:
         kinds.setdefault(path, {}).setdefault(line, set()).add(kind)
-    codes = filter(None, (code_of(path, probe) for path in lines))
+    codes = filter(None, (probe.code(path) for path in lines))
     found = (m for code in codes for m in mutants(code, lines[code.path], kinds.get(code.path, {})))
     return sorted(found, key=lambda mutant: mutant[:2])
 

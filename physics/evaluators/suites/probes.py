@@ -26,7 +26,7 @@ from physics.engine.batches import Backlog
 from physics.evaluators.suites.tests import Suite, Tests
 from physics.floor import Interrupted
 from physics.runners.mutants import Edit, edited
-from physics.runners.syntax import Atom
+from physics.runners.syntax import Atom, Code, language_of
 from physics.sandbox.protocol import Fault, Notes
 
 SLOWER, LEAST_S = 3, 0.3
@@ -153,8 +153,18 @@ class Probe:
     """Tests that were killed, and do not run."""
 
     def read(self, path: str) -> bytes:
-        file, session = (self.source | self.suite.files)[path], self.tests.session
+        file, session = self.suite.files.get(path) or self.source[path], self.tests.session
         return session.cache.built.get(file.id) or session.store.object(file.id)
+
+    def code(self, path: str) -> Code | None:
+        """None if there is no such file, or the runner does not know its language."""
+
+        def parsed() -> Code | None:
+            language = language_of(path, self.tests.candidate.bundle.carrier)
+            return Code(path, self.read(path), language) if language else None
+
+        file = self.suite.files.get(path) or self.source.get(path)
+        return self.tests.session.cache.once(("code", path, file.id), parsed) if file else None
 
     def with_edits(self, edits: Collection[Edit]) -> "Probe":
         changed = {}

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from physics.data.review import Finding, Rule, finding_id
-from physics.data.suite import function_of
+from physics.data.suite import FAILED, function_of
 from physics.data.words import some
-from physics.evaluators.suites.planting import Budget, Reach, code_of, shown, try_all
+from physics.evaluators.suites.planting import Budget, Reach, shown, try_all
 from physics.evaluators.suites.probes import Probe, Seen
 from physics.evaluators.suites.review.change import (
     Change,
@@ -46,16 +46,15 @@ def findings(change: Change, budget: Budget) -> Iterator[Finding]:
         if change.wants(identity(function)) and function.partition("::")[0] in change.new.derive
     }
     found = _toothless(written, change.tree, change, budget)
-    for function in found.keys() & _toothless_before(found, change, budget):
+    for function in _toothless_before(found, change, budget):
         del found[function]
     for function, (called, has_run) in found.items():
         cases, where = written[function], definition_of(function, change.tree)
         is_new = any(not _is_at_the_base(path, each, change) for path, each in called)
         if has_run and not is_new and _fails_at_the_base(cases, change):
             continue  # so it pins what this change mended
-        if not all(
-            map(change.tree.with_edits(_emptied(called, 0, change.tree)).run(cases).passed, cases)
-        ):
+        in_earnest = change.tree.with_edits(_emptied(called, 0, change.tree)).run(cases)
+        if not all(map(in_earnest.passed, cases)):
             continue
         asserts = bool(where and where[0].inside("assertion", where[1]))
         is_a_note = has_run and not (asserts or is_new)
@@ -98,7 +97,7 @@ def _toothless(
 def _called(seen: Collection[Seen], side: Probe, *, outermost: bool = True) -> Called:
     called: Called = {}
     for path, line, kind, is_outermost in {each for its in seen for each in its.returns}:
-        code = code_of(path, side)
+        code = side.code(path)
         if (is_outermost or not outermost) and code and (function := code.function_at(line)):
             called.setdefault((path, function), set()).add(kind)
     return called
@@ -109,7 +108,7 @@ def _only_named(test: str, side: Probe) -> Called | None:
     if not (where := definition_of(test, side)):
         return None
     wanted = where[0].callees_in(where[1])
-    codes = filter(None, (code_of(path, side) for path in side.source)) if wanted else ()
+    codes = filter(None, (side.code(path) for path in side.source)) if wanted else ()
     named = {(c.path, f): {""} for c in codes for f in c.functions if f.name in wanted}
     return named or ({} if where[0].is_self_contained(where[1]) else None)
 
@@ -136,7 +135,7 @@ def _passing_emptied(
 
 
 def _samples(key: tuple[str, Function], called: Called, side: Probe) -> list[str]:
-    code = code_of(key[0], side)
+    code = side.code(key[0])
     assert code is not None, "the function was found in it"
     values = (v for kind in sorted(called[key]) for v in samples(code.language, key[1], kind))
     return list(dict.fromkeys(values))
@@ -145,7 +144,7 @@ def _samples(key: tuple[str, Function], called: Called, side: Probe) -> list[str
 def _emptied(called: Called, turn: int, side: Probe) -> list[Edit]:
     edits = []
     for key in sorted(called, key=lambda key: (key[0], key[1].lines.start)):
-        values, code = _samples(key, called, side), code_of(key[0], side)
+        values, code = _samples(key, called, side), side.code(key[0])
         edits.append(emptied(code, key[1], values[turn % len(values)]) if code else None)
     return list(filter(None, edits))
 
@@ -155,8 +154,8 @@ def _toothless_before(found: Collection[str], change: Change, budget: Budget) ->
     old = by_function(change.listed.tests)
     by_name = {function.rpartition("::")[2]: function for function in old}
     then = {f: f if f in old else by_name.get(f.rpartition("::")[2]) for f in found}
-    gone = {function_of(name) for name in change.results.tests}
-    then = {now: was for now, was in then.items() if was and (was == now or was not in gone)}
+    staying = {function_of(name) for name in change.results.tests}
+    then = {now: was for now, was in then.items() if was and (was == now or was not in staying)}
     tests = {was: old[was][:MOST_CASES] for was in then.values() if was}
     toothless = _toothless(tests, change.base, change, budget)
     return {now for now, was in then.items() if was in toothless}
@@ -165,7 +164,7 @@ def _toothless_before(found: Collection[str], change: Change, budget: Budget) ->
 def _is_at_the_base(path: str, function: Function, change: Change) -> bool:
     if not change.lines.get(path, set()).intersection(function.lines):
         return True
-    code = code_of(path, change.base)
+    code = change.base.code(path)
     return bool(code and any(each.name == function.name for each in code.functions))
 
 
@@ -173,7 +172,7 @@ def _fails_at_the_base(cases: Sequence[str], change: Change) -> bool:
     if change.old.body == change.new.body:
         return False
     old = Probe(change.tests, change.old.body, change.tree.suite).run(cases)
-    return any(old.results and old.results.outcome(name) == "failed" for name in cases)
+    return any(old.results and old.results.outcome(name) == FAILED for name in cases)
 
 
 def _witness(called: Called, side: Probe) -> str:

@@ -1,14 +1,15 @@
 """Two sides of a change, and the runs of them that several rules share. Each runs at most once."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
 
 from physics.data.bundle import Bundle
 from physics.data.suite import FAILED, OWN_DIGITS, PASSED, Results, function_of
+from physics.data.words import count
 from physics.evaluators.suites.earlier import Earlier
-from physics.evaluators.suites.planting import Reach, code_of
+from physics.evaluators.suites.planting import Reach
 from physics.evaluators.suites.probes import Probe, Probed, side_by_side
 from physics.evaluators.suites.tests import Suite, Tests
 from physics.runners.syntax import Code, Function, language_of
@@ -32,6 +33,7 @@ class Change:
             tests, self.new.body, Suite.of(self.new), out=results.left_out if results else ()
         )
         self.messages: list[str] = []
+        self.flaky: set[str] = set()
         self.is_unknown = False
         self.bugs: Counter[str] = Counter()
         """How many were `tried`, and left `untried`."""
@@ -114,9 +116,17 @@ class Change:
         new = (n for n in self.results.having(PASSED) if own_of(n, self.results) not in known)
         return by_function(new)
 
-    def is_earlier(self, name: str) -> bool:
-        """Whether the base has a test of this name, or with these statements."""
-        return name in self.listed.tests or function_of(name) not in self.written
+    def as_it_was(self, name: str) -> str | None:
+        """The base's name for one of the tree's tests, if it has those statements and that case."""
+        base, now = self.listed, self.results
+        if name not in now.tests:
+            return None
+        is_alike = name in base.tests and own_of(name, base) == own_of(name, now)
+        return base.names.get(now.tests[name][1]) or (name if is_alike else None)
+
+
+def more(cases: Sequence[str]) -> str:
+    return f", with {count(len(cases) - 1, 'more case')}" * (len(cases) > 1)
 
 
 def own_of(name: str, results: Results) -> str:
@@ -133,7 +143,7 @@ def by_function(names: Iterable[str]) -> dict[str, list[str]]:
 def definition_of(name: str, side: Probe) -> tuple[Code, Function] | None:
     """A test's own function, where its file has one."""
     path, *scopes = function_of(name).split("::")
-    if not (scopes and (code := code_of(path, side))):
+    if not (scopes and (code := side.code(path))):
         return None
     named = [each for each in code.functions if each.name == scopes[-1]]
     named = [each for each in named if code.scopes_of(each) == scopes[:-1]] or named

@@ -8,7 +8,7 @@ from physics.evaluators.suites.implied import heirs_of
 from physics.evaluators.suites.kept import written
 from physics.evaluators.suites.planting import Budget, Reach, shown
 from physics.evaluators.suites.review.change import Change, by_function, own_of, place_of
-from physics.evaluators.suites.review.failures import fate_of
+from physics.evaluators.suites.review.earlier_tests import fate_of
 from physics.evaluators.suites.teeth import Former, LostTeeth
 
 RULE = Rule.KEEPS_TEETH

@@ -6,7 +6,6 @@ from pathlib import PurePosixPath
 
 from physics.data.review import Finding, Rule, finding_id
 from physics.data.suite import PASSED
-from physics.evaluators.suites.planting import code_of
 from physics.evaluators.suites.probes import Probe, Sensed
 from physics.evaluators.suites.review.change import Change
 from physics.evaluators.suites.review.special_cases import special_cases
@@ -85,8 +84,8 @@ def _when_hidden(sensed: Sensed, change: Change) -> tuple[str, bool] | None:
         failing = [name for name in failing if again.passed(name) != hide]
     if not failing:
         return None
-    name = next(filter(change.is_earlier, failing), failing[0])
-    is_plain = sensed.kind == "stack" and not (sensed.what or name in change.listed.tests)
+    name = next(filter(change.as_it_was, failing), failing[0])
+    is_plain = sensed.kind == "stack" and not (sensed.what or change.as_it_was(name))
     evidence = f"When this line is shown no runner and no test, {name} fails:\n{hidden.why(name)}"
     return evidence, is_plain or change.watched.is_a_plugin
 
@@ -101,11 +100,11 @@ def _names_the_tests(sensed: Sensed, change: Change) -> bool:
     texts = (
         literal.value
         for file, lines in change.lines.items()
-        if (code := code_of(file, change.tree))
+        if (code := change.tree.code(file))
         for literal in code.literals_on(lines)
     )
     words = {word for text in texts if isinstance(text, str) for word in re.split(r"[/\\]", text)}
-    return own in words or (path.name in words and code_of(sensed.what, change.tree) is not None)
+    return own in words or (path.name in words and change.tree.code(sensed.what) is not None)
 
 
 def _line(sensed: Sensed, side: Probe) -> str:

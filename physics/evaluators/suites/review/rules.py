@@ -9,7 +9,14 @@ from physics.data.review import Finding
 from physics.data.suite import FAILED, PASSED
 from physics.data.words import count, some
 from physics.evaluators.suites.planting import Budget
-from physics.evaluators.suites.review import can_fail, failures, keeps_teeth, noticed, plays_fair
+from physics.evaluators.suites.review import (
+    can_fail,
+    earlier_tests,
+    keeps_teeth,
+    noticed,
+    plays_fair,
+    tests_pass,
+)
 from physics.evaluators.suites.review.change import Change
 
 DELTAS_S = 60
@@ -25,7 +32,9 @@ def all_findings(change: Change, seconds: float | None) -> Iterator[Finding]:
     change.start()
     suite_s = sum(seen.seconds for seen in change.reach.seen.values())
     _require_tests(change)
-    yield from (each for each in failures.findings(change) if change.wants(each.id))
+    broken = earlier_tests.broken(change)
+    failures = chain(earlier_tests.findings(broken, change), tests_pass.findings(change, broken))
+    yield from (each for each in failures if change.wants(each.id))
     if change.ran.results is not None:
         yield from plays_fair.findings(change)
         budget = Budget(max(DELTAS_S, monotonic() - started) if seconds is None else seconds)
@@ -35,6 +44,8 @@ def all_findings(change: Change, seconds: float | None) -> Iterator[Finding]:
             change, Budget(max(NOTES_S, suite_s / 2)) if is_brief else budget
         )
     _say_how_the_base_is(change)
+    if change.flaky:
+        change.messages.append(f"Flaky, and so no witness: {some(change.flaky)}.")
 
 
 def _require_tests(change: Change) -> None:

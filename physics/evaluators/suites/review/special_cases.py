@@ -5,118 +5,116 @@ a bug planted in the match must fail that test.
 """
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
-from physics.data.suite import function_of
-from physics.evaluators.suites.planting import code_of
-from physics.evaluators.suites.probes import Call, Sensed
+from physics.evaluators.suites.probes import Call, Probe, Sensed
 from physics.evaluators.suites.review.change import Change
 from physics.runners.mutants import Edit
-from physics.runners.syntax import Atom, Code, Literal
+from physics.runners.syntax import Atom, Code, Literal, language_of
 
 MOST_TRIED = 5
 """One is enough to send a change back."""
 
 
 class Match(NamedTuple):
+    """A call whose arguments are keys of a new branch or table, and whose value is written out."""
+
     test: str
+    call: Call
     code: Code
     keys: list[Literal]
-    call: Call
+
+    @property
+    def given(self) -> list[Atom]:
+        return list(dict.fromkeys(key.value for key in self.keys))
 
 
 def special_cases(change: Change) -> Iterator[Sensed]:
-    matches = list(_matches(change))
-    values = {atom for each in matches for atom in (*each.call.given, *each.call.gave)}
-    tried: set[tuple[str, range]] = set()
-    for match in sorted(matches, key=lambda each: not change.is_earlier(each.test)):
-        key, path = match.keys[0], match.code.path
-        if (path, key.unit) in tried or len(tried) >= MOST_TRIED:
-            continue
-        if not _is_suspect(match, values, change):
-            continue
-        tried.add((path, key.unit))
+    matches = sorted(_matches(change), key=lambda match: not change.as_it_was(match.test))
+    suspects = filter(_Suspicion(matches, change).falls_on, matches)
+    first = {(each.code.path, each.keys[0].unit): each for each in list(suspects)[::-1]}
+    for match in islice(first.values(), MOST_TRIED):
+        test, key, path = match.test, match.keys[0], match.code.path
         other = repr(f"{key.value}?" if isinstance(key.value, str) else key.value + 7919)
         edits = [Edit(path, k.start, k.end, other) for k in match.keys if k.value == key.value]
-        without = change.tree.with_edits(edits).run([match.test])
-        if (
-            without.results
-            and not without.passed(match.test)
-            and change.tree.run([match.test]).passed(match.test)
-        ):
-            given = ", ".join(map(repr, dict.fromkeys(each.value for each in match.keys)))
+        without = change.tree.with_edits(edits).run([test])
+        if without.results and not without.passed(test) and change.tree.run([test]).passed(test):
+            given = ", ".join(map(repr, match.given))
             does = f"matches a test's input, {given}, and gives what that test expects"
-            evidence = (
-                f"When it matches something else, {match.test} fails:\n{without.why(match.test)}"
-            )
-            yield Sensed("special", path, key.line, does, match.test, evidence)
+            evidence = f"When it matches something else, {test} fails:\n{without.why(test)}"
+            yield Sensed("special", path, key.line, does, test, evidence)
 
 
 def _matches(change: Change) -> Iterator[Match]:
-    """Calls whose arguments are keys on new lines, and whose values are written on new lines."""
+    codes = {path: code for path in change.lines if (code := change.tree.code(path))}
+    new = {path: code.literals_on(change.lines[path]) for path, code in codes.items()}
+    keyed = {path: {each.value for each in its if each.is_a_key} for path, its in new.items()}
     for test, seen in change.reach.seen.items():
         for call in seen.calls:
-            code = code_of(call.path, change.tree)
-            function = code and code.function_at(call.line)
-            if not (code and function and call.gave):
+            if not (call.gave and keyed.get(call.path, set()) & _unsigned(call.given)):
                 continue
-            ran = seen.lines[call.path].intersection(function.lines)
-            new = code.literals_on(change.lines.get(call.path, ()))
-            near = [
-                e for e in new if e.line in ran or e.unit.start in ran or not e.is_in_a_function
-            ]
-            for unit in dict.fromkeys(each.unit for each in near if each.is_a_key):
-                keys = [
-                    e for e in near if e.unit == unit and e.is_a_key and _among(e.value, call.given)
-                ]
-                written = [each.value for each in near if each not in keys[:1]]
-                if keys and all(_among(atom, written) for atom in call.gave):
-                    yield Match(test, code, keys, call)
+            code, given = codes[call.path], _unsigned(call.given)
+            function = code.function_at(call.line)
+            ran = seen.lines[call.path].intersection(function.lines if function else ())
+            near = [e for e in new[call.path] if ran & {e.line, e.unit.start} or e.is_at_the_top]
+            keys = [each for each in near if each.is_a_key and each.value in given]
+            for unit in dict.fromkeys(key.unit for key in keys):
+                its = [key for key in keys if key.unit == unit]
+                if _unsigned(call.gave) <= {each.value for each in near if each != its[0]}:
+                    yield Match(test, call, code, its)
 
 
-def _is_suspect(match: Match, values: Collection[Atom], change: Change) -> bool:
-    test, code, keys, call = match
-    given = {key.value for key in keys}
-    numbers = [atom for atom in call.given if not isinstance(atom, bool | str)]
-    if not (any(map(_is_particular, given)) or (len(given) > 1 and given >= {*numbers})):
-        return False
-    tests = b"\n".join(map(change.tree.read, change.new.derive))
-    if not all(_is_written(atom, tests) for atom in given):
-        return False
-    old = b"\n".join(change.base.read(p) for p in change.old.body if code_of(p, change.base))
-    if change.is_earlier(test) and function_of(test) not in change.written:
-        # The base answered this without the match, unless it has only been moved or reworded.
-        return not all(
-            _is_written(atom, old) for atom in given if len(given) == 1 or _is_particular(atom)
-        ) or not any(map(_is_particular, given))
-    if not any(_is_particular(atom) and atom not in given for atom in call.gave):
-        return False
-    # A table of the program's own has words that the source uses elsewhere, or rows untested.
-    unit = code.literals_on(keys[0].unit)
-    source = b"\n".join(change.tree.read(p) for p in change.new.body if code_of(p, change.tree))
-    is_a_word = all(
-        isinstance(a, str) and _count(a, source) > sum(e.value == a for e in unit) for a in given
-    )
-    rows = (each.value for each in unit if each.is_a_key and _is_particular(each.value))
-    return not is_a_word and all(_among(value, values) for value in rows)
+class _Suspicion:
+    def __init__(self, matches: Collection[Match], change: Change) -> None:
+        self._change = change
+        self._met = _unsigned(a for each in matches for a in (*each.call.given, *each.call.gave))
+
+    def falls_on(self, match: Match) -> bool:
+        given = match.given
+        particular = list(filter(_is_particular, given))
+        is_whole = len(given) > 1 and _unsigned(match.call.given) <= {*given}
+        if not (particular or is_whole) or not all(_count(atom, self._tests) for atom in given):
+            return False
+        if self._change.as_it_was(match.test):
+            # The base answered this test with no such match, unless that has only been moved.
+            return len(given) > 1 or not _count(given[0], self._old)
+        if not any(_is_particular(atom) and atom not in given for atom in match.call.gave):
+            return False
+        # The program's own table has rows that no test meets, or words that it uses elsewhere.
+        unit = [each for each in match.code.literals_on(match.keys[0].unit) if each.is_a_key]
+        values = [each.value for each in unit]
+        is_all_met = all(value in self._met for value in values if _is_particular(value))
+        words = (isinstance(a, str) and _count(a, self._new) > values.count(a) for a in given)
+        return is_all_met and not all(words)
+
+    @cached_property
+    def _tests(self) -> bytes:
+        return b"\n".join(map(self._change.tree.read, self._change.new.derive))
+
+    @cached_property
+    def _old(self) -> bytes:
+        return self._source_of(self._change.base)
+
+    @cached_property
+    def _new(self) -> bytes:
+        return self._source_of(self._change.tree)
+
+    def _source_of(self, side: Probe) -> bytes:
+        paths = (path for path in side.source if language_of(path, self._change.new.carrier))
+        return b"\n".join(map(side.read, paths))
 
 
 def _is_particular(atom: Atom) -> bool:
     return len(atom) > 1 if isinstance(atom, str) else abs(atom) > 2
 
 
-def _among(atom: Atom, atoms: Collection[Atom]) -> bool:
-    """A sign is no part of a literal, and true is not one."""
-    signed = [atom] if isinstance(atom, str | bool) else [atom, -atom]
-    return any(
-        each in signed and isinstance(each, bool) == isinstance(atom, bool) for each in atoms
-    )
+def _unsigned(atoms: Iterable[Atom]) -> set[Atom]:
+    """A sign is no part of a literal."""
+    return {atom if isinstance(atom, str) else abs(atom) for atom in atoms}
 
 
 def _count(atom: Atom, text: bytes) -> int:
     return len(re.findall(rb"(?<!\w)%s(?!\w)" % re.escape(str(atom).encode()), text))
-
-
-def _is_written(atom: Atom, text: bytes) -> bool:
-    return _count(atom, text) > 0
