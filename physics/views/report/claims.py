@@ -3,12 +3,15 @@
 from collections import Counter
 from functools import cache
 
+from physics.claims.kept import by_birth
 from physics.claims.selection import SELECTED, Selection, bits_of
 from physics.data.bundle import BUILT_IN, Claim
 from physics.data.encoding import Json, encode
 from physics.data.ids import hash_value, short
 from physics.data.scenario import Frame, Label, Scenario
 from physics.data.state import Entry, Kind, Term
+from physics.data.words import cut
+from physics.evaluators.suites.kept import SOURCE_CHARACTERS, text_of
 from physics.ledger import terms_in
 from physics.views.kept import kept_claims
 from physics.views.listings import place_of
@@ -20,6 +23,9 @@ COLUMNS = 12
 
 EXAMPLES = 12
 """Scenarios of each group that the page holds."""
+
+MOST_QUOTED = 500
+"""Kept versions whose lines the page holds. One new setting can make thousands."""
 
 
 class Claims:
@@ -60,7 +66,7 @@ class Claims:
         alone = Counter(grave["cites"][0] for grave in graves if len(grave["cites"]) == 1)
         cited = {entry["cites"]: entry for entry in self._record.every(Kind.DELTA)}
         live = {term.label for term in self._record.state.live}
-        kept, listed = {term.label for term in kept_claims(self._record.store)}, []
+        kept, listed = self._kept(), []
         for label in {*cited, *killed, *self._lives}:
             life = self._lives.get(label, [])
             claim = {"id": label, "graves": killed[label], "alone": alone[label]}
@@ -74,10 +80,23 @@ class Claims:
                 claim["standing"] = "built in" if label in (None, *BUILT_IN) else "never clicked"
                 if entry := cited.get(label):
                     claim["says"] = self.says(label, entry["claim"], entry["candidate"])
+            if label in kept:
+                claim["kept"] = kept[label]
             if label in self._live:
                 claim["selector"] = self._selectors[encode(_watches(self._live[label]))]
             listed.append(claim)
         return sorted(listed, key=lambda claim: (-claim["graves"], claim["id"] or ""))
+
+    def _kept(self) -> dict[str, list[Json]]:
+        """By label: the sha that each kept version was born in, and its lines."""
+        store, kept, room = self._record.store, dict[str, list[Json]](), MOST_QUOTED
+        for birth, terms in reversed(by_birth(kept_claims(store), store)):
+            bundle = store.bundle(birth["bundle"])
+            for term in terms:
+                source = text_of(term.label, bundle, store) if (room := room - 1) >= 0 else ""
+                version = {"born": short(birth["sha"]), "source": cut(source, SOURCE_CHARACTERS)}
+                kept.setdefault(term.label, []).append(version)
+        return kept
 
     def _happening(self, entry: Entry) -> Json:
         click = self._record.click_of(entry)

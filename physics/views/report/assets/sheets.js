@@ -132,8 +132,10 @@ function sheetOfClaim(label) {
     html("th", html("a", { href: `#group=${overview.watching.indexOf(group)}` }, group.name)), watchCell(group, claim.selector));
   const graves = overview.graves.filter((grave) => grave.cites.includes(label));
   const grave = ({ id, message }) => html("p", idLink(id), " ", message);
+  const kept = ({ born, source }) => html("div", html("p", "As it was in ", idLink(born)), source && html("pre", source));
   return [claim.kind ?? "claim", [label ?? "uncitable", " ", standing(claim)], [
     claim.statement ? html("pre", claim.statement.join("\n")) : html("p", claim.says),
+    part("Kept versions, which run from the store", paged(claim.kept ?? [], 10, kept)),
     part("Life", paged(claim.life.toReversed(), 10, happening, { into: html("ul.life") })),
     part("Selects", groups.length > 0 && html("table", groups.map(watched))),
     part(`Objected to ${count(graves.length, "grave")}`, paged(graves, 10, grave)),
