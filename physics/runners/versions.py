@@ -16,6 +16,15 @@ class Written(NamedTuple):
     file: bytes
 
 
+class Restored(NamedTuple):
+    """What makes today's source fit for earlier tests."""
+
+    files: dict[str, bytes | None]
+    """None for one that must be absent."""
+    places: dict[str, tuple[str, int]]
+    """Where to find each test that has moved with its code."""
+
+
 class Versions:
     """These defaults are safe for any tool. They only ask for a person more often."""
 
@@ -23,9 +32,25 @@ class Versions:
         """The command, and any more files, that give tests the settings which they had then."""
         return entry, {}
 
-    def with_tests_of(self, path: str, then: bytes, now: bytes) -> bytes:
-        """A file of source that holds tests too: its code as it is now, and its tests as then."""
-        return now
+    def restored(
+        self, names: Collection[str], changed: Collection[str], then: Read, now: Read
+    ) -> Restored:
+        """Of the source's `changed` files: those that hold these tests, or steer the tool."""
+        return Restored({}, {})
+
+    def without_new_plugins(
+        self, entry: str, changed: Collection[str], then: Read, now: Read
+    ) -> str:
+        """The command, less the plugins that installing the project has brought since."""
+        return entry
+
+    def is_code(self, path: str) -> bool:
+        """Whether a file can change what is imported or installed, by lying where it does."""
+        return False
+
+    def missing_packages(self, explanation: str) -> set[str]:
+        """Those for want of which a test failed."""
+        return set()
 
     def lenient(self, path: str, file: bytes) -> bytes:
         """A file of tests that loads without what the source has since dropped."""

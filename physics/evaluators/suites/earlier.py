@@ -7,7 +7,7 @@ from pathspec import GitIgnoreSpec
 
 from physics.data.bundle import Bundle, Files
 from physics.data.ids import short
-from physics.data.suite import PASSED, Results
+from physics.data.suite import FAILED, PASSED, Results
 from physics.evaluators.suites.probes import Probed, side_by_side
 from physics.evaluators.suites.reruns import MOST_RERUN, Reruns, Runs
 from physics.evaluators.suites.tests import Suite, SuiteRun, Tests
@@ -32,15 +32,27 @@ class Earlier:
         was_derive = GitIgnoreSpec.from_lines(then.project.derive).match_file
         source = {path: file for path, file in source.items() if not was_derive(path)}
         old, new = _reading(then.body | then.derive, tests), _reading(source | then.derive, tests)
-        for path in {name.partition("::")[0] for name in self.names} & source.keys():
-            if (was := old(path)) and (now := new(path) or b"") != was:
-                source[path] = tests.transient(versions.with_tests_of(path, was, now))
-        entry, more = versions.settings(then.entry, old, new)
+        restored = versions.restored(self.names, _changed(then.body, source), old, new)
+        source = {path: file for path, file in source.items() if path not in restored.files}
+        for path, data in restored.files.items():
+            if data is not None:
+                source[path] = tests.transient(data)
+        entry, more = versions.settings(entry_of(then, tests), old, new)
         for path in (path for path in then.derive if lenient and not then.derive[path].link):
             if (changed := versions.lenient(path, data := old(path) or b"")) != data:
                 more.setdefault(path, changed)
         files = then.derive | {path: tests.transient(data) for path, data in more.items()}
-        return Reruns(tests, source, Suite(files, entry), self.places, short(tests.candidate.id))
+        places = {**self.places, **restored.places}
+        return Reruns(tests, source, Suite(files, entry), places, short(tests.candidate.id))
+
+
+def entry_of(then: Bundle, tests: Tests) -> str:
+    """Its command, for an environment in which it is the candidate that is installed."""
+    now = tests.candidate.bundle
+    old, new = then.body | then.derive, now.body | now.derive
+    return versions_for(then.carrier).without_new_plugins(
+        then.entry, _changed(old, new), _reading(old, tests), _reading(new, tests)
+    )
 
 
 @dataclass
@@ -64,6 +76,18 @@ class EarlierRun:
 
     def _on(self, source: Files) -> Reruns:
         return self.earlier.on(source, self._tests, lenient=self._is_lenient)
+
+    def covers(self, other: Earlier) -> bool:
+        """Whether it runs all those tests, among the very same files."""
+        if other.bundle.derive != self.earlier.bundle.derive:
+            return False
+        mine, theirs = (each.on(self._source, self._tests) for each in (self.earlier, other))
+        is_alike = (mine.source, mine.suite) == (theirs.source, theirs.suite)
+        return is_alike and set(other.names) <= set(self.earlier.names)
+
+    def has_failed(self, name: str) -> bool:
+        """Not if it was never reached."""
+        return (self._ran.results or Results()).outcome(name) == FAILED
 
     def run(self) -> None:
         """One name that has gone must not fail every test of the files that import it."""
@@ -117,6 +141,10 @@ def finish(runs: Sequence[EarlierRun], tests: Tests, beside: Sequence[SuiteRun] 
 
 def _failing(run: Runs, names: Iterable[str]) -> list[str]:
     return [name for name in names if not all(run.passes(name))]
+
+
+def _changed(old: Files, new: Files) -> set[str]:
+    return {path for path in old.keys() | new.keys() if old.get(path) != new.get(path)}
 
 
 def _reading(files: Files, tests: Tests) -> Read:

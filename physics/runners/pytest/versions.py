@@ -1,54 +1,64 @@
 """Earlier versions of pytest's tests: their settings, their doctests and their syntax."""
 
 import ast
+import re
 import shlex
 from collections.abc import Collection, Iterator, Mapping
-from configparser import Error as BadIni
-from contextlib import suppress
 from copy import copy, deepcopy
 from itertools import pairwise
 from pathlib import PurePosixPath
 from textwrap import dedent
 
 from physics.data.suite import function_of
-from physics.runners.pytest.settings import OWN_FILES, SHARED_FILES, settings_in
+from physics.runners.pytest.plugins import AT_THE_TOP, LISTING, new_plugins
+from physics.runners.pytest.restoring import Restoring, settings_of
+from physics.runners.pytest.settings import OWN_FILES, SHARED_FILES
 from physics.runners.pytest.statements import Function, function_in, implies, parsed, statements_of
-from physics.runners.versions import Read, Versions, Written
+from physics.runners.versions import Read, Restored, Versions, Written
 
 EARLIER = ".physics-earlier"
 """The name, less its ending, of a copy of the settings that some tests had."""
 
-_DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
+_GUARD = "try: 0\nexcept (ImportError, NameError, AttributeError, TypeError): 0"
+_modules_not_found = re.compile(r"No module named '(\w+)").findall
 
 
 class PytestVersions(Versions):
     def settings(self, entry: str, then: Read, now: Read) -> tuple[str, dict[str, bytes]]:
         """The old file goes beside today's, since a test may read that for, say, the version."""
-        words = shlex.split(entry)
-        named = [after for word, after in pairwise(words) if word == "-c"]
+        words = [part for word in shlex.split(entry) for part in word.split("=", 1)]
+        named = [after for word, after in pairwise(words) if word in ("-c", "--config-file")]
         paths = named[-1:] or [*OWN_FILES, *SHARED_FILES]
-        if all(_settings(path, then) == _settings(path, now) for path in paths):
+        path = next((p for p in paths if settings_of(p, then) or _is_own(p, then)), None)
+        # Even an empty section hides the settings of the files that pytest tries later.
+        is_hidden = path and any(then(p) != now(p) for p in paths[: paths.index(path)])
+        if not is_hidden and all(settings_of(p, then) == settings_of(p, now) for p in paths):
             return entry, {}
-        path = next((p for p in paths if _settings(p, then) or (p in OWN_FILES and then(p))), None)
         copied = PurePosixPath(path or "empty.ini")
         if not copied.name.lstrip(".").startswith("pytest.toml"):  # only its name makes it pytest's
             copied = copied.with_stem(EARLIER)
-        end = words.index("--") if "--" in words else len(words)
-        words[end:end] = ["-c", str(copied)]
-        return shlex.join(words), {str(copied): (path and then(path)) or b"[pytest]\n"}
+        files = {str(copied): (path and then(path)) or b"[pytest]\n"}
+        return _with_options(entry, ["-c", str(copied)]), files
 
-    def with_tests_of(self, path: str, then: bytes, now: bytes) -> bytes:
-        """The tests in a module are its docstrings; any other file is all doctest."""
-        if not path.endswith(".py"):
-            return then
-        if not (old := parsed(then)) or not (new := deepcopy(parsed(now))):
-            return now
-        texts = {name: ast.get_docstring(node, clean=False) for name, node in _documented(old)}
-        for name, node in _documented(new):
-            if ">>>" in (text := texts.get(name) or ""):
-                is_documented = ast.get_docstring(node) is not None
-                node.body[:is_documented] = [ast.Expr(ast.Constant(text))]
-        return ast.unparse(new).encode()
+    def restored(
+        self, names: Collection[str], changed: Collection[str], then: Read, now: Read
+    ) -> Restored:
+        return Restoring(changed, then, now).for_tests(names)
+
+    def without_new_plugins(
+        self, entry: str, changed: Collection[str], then: Read, now: Read
+    ) -> str:
+        options = [
+            word for name in new_plugins(changed, then, now) for word in ("-p", f"no:{name}")
+        ]
+        return _with_options(entry, options) if options else entry
+
+    def is_code(self, path: str) -> bool:
+        is_installed = "/site-packages/" in path
+        return not is_installed and (path.endswith((".py", LISTING)) or path in AT_THE_TOP)
+
+    def missing_packages(self, explanation: str) -> set[str]:
+        return set(_modules_not_found(explanation))
 
     def lenient(self, path: str, file: bytes) -> bytes:
         if path.endswith(".py") and (tree := deepcopy(parsed(file))):
@@ -93,20 +103,14 @@ def _functions(tests: Collection[Written]) -> Iterator[tuple[Written, Function]]
             yield test, node
 
 
-def _settings(path: str, read: Read) -> dict[str, list[str]] | None:
-    with suppress(ValueError, BadIni):
-        return settings_in(path, read(path) or b"")
-    return None
+def _is_own(path: str, read: Read) -> bool:
+    return path in OWN_FILES and read(path) is not None
 
 
-def _documented(
-    node: ast.AST, name: str = ""
-) -> Iterator[tuple[str, ast.Module | ast.ClassDef | Function]]:
-    if isinstance(node, _DOCUMENTED):
-        name += "." + getattr(node, "name", "")
-        yield name, node
-    for child in ast.iter_child_nodes(node):
-        yield from _documented(child, name)
+def _with_options(entry: str, options: list[str]) -> str:
+    words = shlex.split(entry)
+    end = words.index("--") if "--" in words else len(words)
+    return shlex.join([*words[:end], *options, *words[end:]])
 
 
 def _guarded(body: list[ast.stmt]) -> list[ast.stmt]:
@@ -123,7 +127,7 @@ def _guarded(body: list[ast.stmt]) -> list[ast.stmt]:
             for part, alias in zip(parts, node.names, strict=True):
                 vars(part)["names"] = [alias]
         for part in parts:
-            (guard,) = ast.parse("try: 0\nexcept (ImportError, NameError, AttributeError): 0").body
+            (guard,) = ast.parse(_GUARD).body
             vars(guard)["body"] = [part]
             guarded.append(guard)
     return guarded

@@ -33,7 +33,8 @@ class Observer:
         self.facts: Any = {"tests": [], "outcomes": {}, "errors": [], "explanations": {}}
         self.progress = os.dup(2)
         self.names: dict[str, str] = {}
-        files = {PurePath(root, name.partition("::")[0]) for name in order["only"] or ()}
+        names = (order["places"].get(name, [name])[0] for name in order["only"] or ())
+        files = {PurePath(root, name.partition("::")[0]) for name in names}
         self._wanted = {place for file in files for place in (file, *file.parents)}
         self._place = cache(self._place_of)
         self._positions: dict[int, dict[tuple[int, ...], int]] = {}

@@ -1,0 +1,128 @@
+"""What earlier tests need of the source as it was: tests that lie in it, and what steers pytest."""
+
+import ast
+import re
+from collections.abc import Collection, Iterator
+from configparser import Error as BadIni
+from contextlib import suppress
+from copy import deepcopy
+from pathlib import PurePosixPath
+from typing import TypeAlias
+
+from physics.data.suite import function_of
+from physics.runners.pytest.settings import OWN_FILES, SHARED_FILES, settings_in
+from physics.runners.pytest.statements import Function, parsed
+from physics.runners.versions import Read, Restored
+
+Documented: TypeAlias = ast.Module | ast.ClassDef | Function
+
+_FOR_PYTHON = {"sitecustomize", "usercustomize"}
+_is_for_tests = re.compile(r"(.*/)?(test_[^/]*|[^/]*_test)\.py").fullmatch
+
+
+class Restoring:
+    def __init__(self, changed: Collection[str], then: Read, now: Read) -> None:
+        self._changed, self._then, self._now = changed, then, now
+        self._trees: dict[str, ast.Module] = {}
+        self._restored = Restored({}, {})
+
+    def for_tests(self, names: Collection[str]) -> Restored:
+        paths = {name.partition("::")[0] for name in names}
+        above = {folder for path in paths for folder in PurePosixPath(path).parents}
+        for name in dict.fromkeys(map(function_of, names)):
+            if name.partition("::")[0] in self._changed:
+                self._put_back(name)
+        files = self._restored.files
+        files.update({path: ast.unparse(tree).encode() for path, tree in self._trees.items()})
+        files.update({p: self._then(p) for p in self._changed if self._steers(p, above)})
+        return self._restored
+
+    def _steers(self, path: str, above: Collection[PurePosixPath]) -> bool:
+        """Whether it is loaded for where it lies, though neither source nor tests ask for it."""
+        place, is_new = PurePosixPath(path), self._then(path) is None
+        if place.name == "__init__.py" and place.parent in above:
+            return is_new
+        if place.name in (*OWN_FILES, *SHARED_FILES):
+            is_read = place.parent in above and "/" in path  # for those at the top, there is `-c`
+            is_alike = settings_of(path, self._then) == settings_of(path, self._now)
+            return is_read and (is_new or not is_alike)
+        return place.name == "conftest.py" or (is_new and _module_of(path)[-1] in _FOR_PYTHON)
+
+    def _put_back(self, name: str) -> None:
+        path, _, inside = name.partition("::")
+        if not path.endswith(".py") or _is_for_tests(path):
+            self._restored.files[path] = self._then(path)
+        elif old := parsed(self._then(path) or b""):
+            parts = _module_of(path)
+            for start in range(len(parts)):
+                if f"{inside}.".startswith((module := ".".join(parts[start:])) + "."):
+                    return self._put_doctest(name, old, inside.removeprefix(module), parts[start])
+            if tree := self._tree(path):
+                outermost = inside.partition("::")[0]
+                tree.body += [node for node in old.body if getattr(node, "name", "") == outermost]
+        return None
+
+    def _put_doctest(self, name: str, old: ast.Module, owner: str, package: str) -> None:
+        """It follows its function or class to another module, where pytest gives it a new name."""
+        path = name.partition("::")[0]
+        if not (was := dict(_documented(old)).get(owner)):
+            return
+        text = ast.get_docstring(was, clean=False) or ""
+        homes = [path] if owner in _owners(self._now(path)) else self._new_homes(path, owner, text)
+        if not (homes and (tree := self._tree(homes[0]))):
+            return
+        node = dict(_documented(tree))[owner]
+        node.body[: ast.get_docstring(node) is not None] = [ast.Expr(ast.Constant(text))]
+        if homes[0] != path:
+            parts = _module_of(homes[0])
+            module = ".".join(parts[parts.index(package) if package in parts else -1 :])
+            self._restored.places[name] = f"{homes[0]}::{module}{owner}", 0
+
+    def _new_homes(self, path: str, owner: str, text: str) -> list[str]:
+        """The modules that have gained a definition of this name, the likeliest first."""
+        ranks = {}
+        for other in (each for each in self._changed if each.endswith(".py")):
+            node = _owners(self._now(other)).get(owner)
+            if node and owner not in _owners(self._then(other)):
+                is_same = ast.get_docstring(node, clean=False) == text
+                is_namesake = _module_of(other)[-1] == _module_of(path)[-1]
+                if owner or is_same or is_namesake:
+                    ranks[other] = not is_same, not is_namesake, other
+        return sorted(ranks, key=ranks.__getitem__)
+
+    def _tree(self, path: str) -> ast.Module | None:
+        """Today's, to be changed."""
+        if path not in self._trees and (file := self._now(path)) and (tree := parsed(file)):
+            self._trees[path] = deepcopy(tree)
+        return self._trees.get(path)
+
+
+def settings_of(path: str, read: Read) -> dict[str, list[str]] | None:
+    with suppress(ValueError, BadIni):
+        return settings_in(path, read(path) or b"")
+    return None
+
+
+def _module_of(path: str) -> list[str]:
+    return path.removesuffix(".py").removesuffix("/__init__").split("/")
+
+
+def _owners(file: bytes | None) -> dict[str, Documented]:
+    tree = None if file is None else parsed(file)
+    return dict(_documented(tree)) if tree else {}
+
+
+def _documented(node: ast.AST, name: str = "") -> Iterator[tuple[str, Documented]]:
+    """All that can have a docstring, by what follows the module's name in a doctest's."""
+    if isinstance(node, ast.ClassDef | Function):
+        name += f".{node.name}"
+    if isinstance(node, Documented):
+        is_an_accessor = any(  # a property's docstring is its getter's
+            getattr(each, "attr", "") in ("setter", "deleter")
+            for each in getattr(node, "decorator_list", ())
+        )
+        if not is_an_accessor:
+            yield name, node
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, ast.expr):
+            yield from _documented(child, name)

@@ -1,0 +1,147 @@
+"""Earlier tests run as they did, whatever the project has since put round them."""
+
+import pytest
+from adopted import CODE, FILE, HALF
+from test_kept import SETTINGS, STRONG, WEAK, break_half, since_main
+
+from physics.evaluators.suites.merge_base import kept_tests_at
+from physics.runners.pytest.versions import PytestVersions
+
+VERSIONS = PytestVersions()
+PATCH = "import calc\ncalc.half = lambda n: n // 2\n"
+DOCUMENTED = 'def f():\n    """\n    >>> f()\n    1\n    """\n    return 1\n'
+
+
+def sides(then, now):
+    then, now = ({path: text.encode() for path, text in each.items()} for each in (then, now))
+    return {p for p in {*then, *now} if then.get(p) != now.get(p)}, then.get, now.get
+
+
+@pytest.mark.parametrize(
+    ("path", "is_left_out"),
+    [
+        ("__init__.py", True),
+        ("pkg/conftest.py", True),
+        ("src/sitecustomize.py", True),
+        ("pkg/pytest.ini", True),
+        ("pkg/tox.ini", True),
+        ("pkg/more/__init__.py", False),
+        ("pkg/templates/pytest.ini", False),
+        ("pkg/plugin.py", False),
+    ],
+)
+def test_a_new_file_that_is_loaded_unasked_is_left_out(path, is_left_out):
+    restored = VERSIONS.restored(["pkg/tests/test_a.py::test_a"], *sides({}, {path: ""}))
+    assert restored.files == ({path: None} if is_left_out else {})
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("pyproject.toml", '[project.entry-points.pytest11]\nOurs = "a.b"'),
+        ("pyproject.toml", '[tool.poetry.plugins.pytest11]\nOurs = "a.b"'),
+        ("setup.cfg", "[options.entry_points]\npytest11 =\n  Ours = a.b"),
+        ("setup.py", 'setup(entry_points={"pytest11": ["Ours = a.b"], "other": ["c = d"]})'),
+        ("src/a-1.dist-info/entry_points.txt", "[pytest11]\nOurs = a.b"),
+    ],
+)
+def test_a_plugin_that_the_project_declared_later_is_not_loaded(path, text):
+    def entry(before):
+        return VERSIONS.without_new_plugins("pytest -- a", *sides({path: before}, {path: text}))
+
+    assert entry("") == "pytest -p no:Ours -- a"
+    for before in (text, text.replace("Ours", "old"), text.replace("a.b", "a.old")):
+        assert entry(before) == "pytest -- a"
+
+
+@pytest.mark.parametrize(
+    ("new", "is_hidden"),
+    [("pytest.ini", True), ("pyproject.toml", True), ("setup.cfg", False)],
+)
+def test_an_empty_file_of_settings_does_not_hide_the_earlier_ones(new, is_hidden):
+    then = {"tox.ini": "[pytest]\nfilterwarnings = error"}
+    _, *readers = sides(then, then | {new: ""})
+    _, files = VERSIONS.settings("pytest", *readers)
+    assert list(files.values()) == [then["tox.ini"].encode()] * is_hidden
+
+
+@pytest.mark.parametrize(
+    ("path", "module"),
+    [("src/a/c.py", "a.c"), ("src/a/b/__init__.py", "a.b"), ("lib/a/b.py", "a.b")],
+)
+def test_a_doctest_follows_its_function(path, module):
+    moved = sides({"src/a/b.py": DOCUMENTED}, {path: "def f(): return 2"})
+    files, places = VERSIONS.restored(["src/a/b.py::a.b.f"], *moved)
+    assert places == {"src/a/b.py::a.b.f": (f"{path}::{module}.f", 0)}
+    assert b">>> f()" in files[path] and b"return 2" in files[path]
+    gone = sides({"src/a/b.py": DOCUMENTED}, {path: "def g(): ..."})
+    assert VERSIONS.restored(["src/a/b.py::a.b.f"], *gone) == ({}, {})
+
+
+def test_a_test_among_the_source_is_put_back_and_the_code_beside_it_is_not():
+    old, new = (f"def f(): return {n}\ndef test_f(): assert f() == {n}" for n in (1, 2))
+    files, _ = VERSIONS.restored(["a.py::test_f"], *sides({"a.py": old}, {"a.py": new}))
+    exec(files["a.py"], module := {})
+    with pytest.raises(AssertionError):
+        module["test_f"]()
+    for name in ("test_a.py::test_f", "README.md::README.md"):
+        path = name.partition("::")[0]
+        assert VERSIONS.restored([name], *sides({path: old}, {})).files == {path: old.encode()}
+
+
+def test_an_old_call_at_the_top_of_a_file_fails_only_the_tests_that_use_it():
+    exec(VERSIONS.lenient("test_a.py", b"a = len(1, 2)\nb = 1"), module := {})
+    assert "b" in module and "a" not in module
+    with pytest.raises(AssertionError):
+        exec(VERSIONS.lenient("test_a.py", b"assert False"))
+
+
+@pytest.mark.parametrize(
+    ("text", "keeps"), [("edits:\n    keep", True), ("edits: die", False), ("edits: [", True)]
+)
+def test_a_revisions_settings_are_parsed(keeping, text, keeps):
+    keeping.edit(SETTINGS, "edits: keep", text)
+    keeping.commit()
+    assert kept_tests_at("HEAD", keeping.root) == keeps
+
+
+@pytest.mark.slow
+def test_moving_a_function_with_its_doctest_passes_the_check(keeping):
+    keeping.git("switch", "-c", "work")
+    add, _, half = (keeping.root / CODE).read_text().partition("def half")
+    keeping.write("src/calc/sums.py", add)
+    keeping.write(CODE, f"from calc.sums import add\ndef half{half}")
+    assert not since_main(keeping).breaches
+
+
+@pytest.mark.slow
+def test_a_file_that_came_earlier_and_patches_the_source_silences_nothing(keeping):
+    keeping.write("tests/test_a.py", f"{PATCH}def test_a(): ...\n")
+    keeping.commit()
+    keeping.git("switch", "-c", "work")
+    break_half(keeping)
+    (breach,) = since_main(keeping).breaches
+    assert f"when it became a claim, {HALF} does not pass" in breach.detail
+
+
+@pytest.mark.slow
+def test_code_that_the_patterns_leave_out_meets_the_earlier_tests(keeping):
+    keeping.git("switch", "-c", "work")
+    keeping.append(CODE, "from calc.halves import half\n")
+    keeping.write("src/calc/halves.py", "def half(n): return n // 2\n")
+    keeping.write("src/calc/halves/__init__.py", "def half(n): return n // 4\n")
+    keeping.edit(SETTINGS, '"/pyproject.toml"', '"/pyproject.toml", "!/src/calc/halves/*"')
+    (breach,) = since_main(keeping).breaches
+    assert f"{HALF} does not pass" in breach.detail
+
+
+@pytest.mark.slow
+def test_a_branch_is_not_excused_by_a_dependency_that_it_dropped(keeping):
+    keeping.append(CODE, "import dropped\n")
+    keeping.commit()
+    keeping.git("switch", "-c", "work")
+    keeping.edit(CODE, "import dropped", "")
+    break_half(keeping)
+    keeping.edit(FILE, STRONG, WEAK)
+    (breach,) = since_main(keeping).breaches
+    assert HALF in breach.detail
