@@ -14,6 +14,7 @@ import typer
 
 from physics import Change, Clicked, Refusal, Workspace
 from physics.claims.terms import Undeclared
+from physics.data.review import names_a_finding
 from physics.storage.git import git
 from physics.storage.layout import ASIDE
 
@@ -36,11 +37,13 @@ def click(workspace: Workspace) -> tuple[str, list[str], list[Clicked]]:
         except Refusal as refusal:
             return f"refused: {refusal.cause.splitlines()[0]}", killed, red
         if clicked.sha:
-            return "asked for a person" if killed else "clicked", killed, red
+            how = "a finding" if all(map(names_a_finding, killed)) else "a test"
+            return f"asked about {how}" if killed else "clicked", killed, red
         red.append(clicked)
-        if not (kept := {d.cites for d in clicked.pressed.deltas if d.kept and d.cites}):
+        cited = {d.cites if d.kept else f"{d.cites}:*" for d in clicked.pressed.deltas}
+        if not (more := [c for c in cited if c and (c[-2:] != ":*" or names_a_finding(c))]):
             break
-        killed += sorted(kept)
+        killed += sorted(more)
     return "no sha", killed, red
 
 

@@ -22,7 +22,7 @@ from physics.evaluators.suites.review.change import Change
 DELTAS_S = 60
 """For the bugs that can make a delta, unless the suite itself takes longer."""
 
-NOTES_S = 2
+NOTES_S = 1
 """The same, for those that can make only a note."""
 
 

@@ -50,6 +50,11 @@ class Watcher:
         """What ran as modules loaded goes under the empty name."""
         _trace(None)
         self._note("", list(self._steps.values()), 0)
+        modules = {s.path: s.code for s in self._steps.values() if s.code.co_name == "<module>"}
+        self._has_more = any(
+            path not in modules or not lines.isdisjoint(_lines_of_functions_in(modules[path]))
+            for path, lines in self.wanted.items()
+        )
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Iterator[None]:
@@ -66,7 +71,7 @@ class Watcher:
     def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
         self.test, self._steps = self._observer.names.get(item.nodeid, ""), {}
         started, children = time.perf_counter(), resource.getrusage(resource.RUSAGE_CHILDREN)
-        _trace(self._on_call if self.wanted or self.test in self._whole else None)
+        _trace(self._on_call if self._has_more or self.test in self._whole else None)
         yield
         _trace(None)
         fixtures = getattr(item, "fixturenames", ())
@@ -116,7 +121,7 @@ class _Steps:
     """Of one function, in one test."""
 
     def __init__(self, path: str, code: Any, watcher: Watcher, is_wanted: bool) -> None:
-        self.path, self._code, self._watcher = path, code, watcher
+        self.path, self.code, self._watcher = path, code, watcher
         self._is_named = _is_a_function(code) and not code.co_name.startswith("<")
         self._wanted = watcher.wanted[path] if is_wanted and watcher.listener else set()
         self.lines: set[int] = set()
@@ -127,20 +132,20 @@ class _Steps:
 
     def on_call(self, frame: Any) -> Any:
         if self._wanted and self._is_named and len(self.calls) < MOST_CALLS:
-            given = [v for name, v in frame.f_locals.items() if name not in self._code.co_freevars]
+            given = [v for name, v in frame.f_locals.items() if name not in self.code.co_freevars]
             self._given[id(frame)] = _atoms(given)
         return self.on_step
 
     def on_step(self, frame: Any, event: str, value: object) -> Any:
-        line = frame.f_lineno or self._code.co_firstlineno
+        line = frame.f_lineno or self.code.co_firstlineno
         if event == "line":
             self.lines.add(line)
             self.left = max(0, self.left - 1)
             if not self.left:
-                self.lines |= _lines_of(self._code)
+                self.lines |= _lines_of(self.code)
                 frame.f_trace_lines = False
         elif event == "return" and self._is_named:
-            has_none = (self._raised and value is None) or self._code.co_flags & _RESUMABLE
+            has_none = (self._raised and value is None) or self.code.co_flags & _RESUMABLE
             is_outermost = not (frame.f_back and self._watcher.path_of(frame.f_back.f_code))
             self.returns.add((line, "" if has_none else type(value).__name__, is_outermost))
             if given := self._given.pop(id(frame), None):
@@ -162,6 +167,12 @@ def _is_a_function(code: Any) -> bool:
 
 def _lines_of(code: Any) -> set[int]:
     return {line for _, line in dis.findlinestarts(code) if line}
+
+
+def _lines_of_functions_in(code: Any) -> Iterator[int]:
+    for inner in filter(inspect.iscode, code.co_consts):
+        yield from _lines_of(inner) if _is_a_function(inner) else ()
+        yield from _lines_of_functions_in(inner)
 
 
 def _atoms(values: list[Any]) -> list[Any]:
