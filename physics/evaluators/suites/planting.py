@@ -14,6 +14,9 @@ from physics.runners.mutants import Edit, Mutant, edited, mutants
 MOST_AT_ONCE = 200
 """Bugs in one order. The tests of them all are collected, however few there is time for."""
 
+REPEATS, REPEATS_S = 16, 20
+"""A coin gives one side so often once in 32,768 tries. No more runs begin after this long."""
+
 SHOWN_LINES = 8
 
 
@@ -66,7 +69,7 @@ def try_all(
     """For each bug: the outcome of each test that caught it; or None, if there was no time."""
     outcomes: list[dict[str, str] | None] = [None if bug.tests else {} for bug in bugs]
     workers, waiting = probe.tests.session.workers, [n for n, bug in enumerate(bugs) if bug.tests]
-    jobs = min(probe.tests.jobs, (len(waiting) + 9) // 10)
+    jobs = min(probe.tests.jobs, (len(waiting) + 19) // 20)
     backlog = Backlog(waiting, min(MOST_AT_ONCE, len(waiting) // max(1, jobs) + 1))
 
     def work() -> None:
@@ -78,6 +81,14 @@ def try_all(
 
     in_threads(work, jobs, workers.pool.stop)
     return outcomes
+
+
+def varying(names: Sequence[str], probe: Probe) -> set[str]:
+    """Those of some tests that both pass and fail, in many quick runs with no bug."""
+    runs = try_all(
+        [Bug([], names, REPEATS_S)] * REPEATS, probe, Budget(REPEATS_S), until_caught=False
+    )
+    return {name for name in names if len({name in its for its in runs if its is not None}) > 1}
 
 
 def survivors(

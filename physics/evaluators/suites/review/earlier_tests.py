@@ -9,7 +9,8 @@ from physics.data.words import cut, some
 from physics.evaluators.suites.earlier import EarlierRun, Outcome
 from physics.evaluators.suites.flakes import MORE_ROUNDS
 from physics.evaluators.suites.kept import SOURCE_CHARACTERS, text_of
-from physics.evaluators.suites.reruns import MOST_RERUN, ROUNDS, Reruns
+from physics.evaluators.suites.planting import varying
+from physics.evaluators.suites.reruns import MOST_RERUN, Reruns
 from physics.evaluators.suites.review.change import Change, by_function, more, own_of, place_of
 
 RULE = Rule.EARLIER_TESTS
@@ -24,17 +25,15 @@ def broken(change: Change) -> dict[str, str]:
     if not (found.red or found.flaky):  # they may fail only after others
         found = _run(base.having(PASSED), base, change)
     red = [name for name in found.red if name not in found.inherited]
+    first, here = red[:MOST_RERUN], change.earlier(red, base).on(change.new.body, change.tests)
+    change.flaky |= varying(first, here.probe) | varying(first, change.base)
     at_base = Reruns(change.tests, change.old.body, change.base.suite, base.places, "base")
-
-    def seen(some: list[str], rounds: int) -> dict[str, set[bool]]:
-        return at_base.outcomes({name: name for name in some[:MOST_RERUN]}, rounds)
-
-    varying = {name for name, its in seen(red, ROUNDS).items() if len(its) > 1}
-    if steady := [name for name, its in seen(found.flaky, MORE_ROUNDS).items() if all(its)]:
+    seen = at_base.outcomes({name: name for name in found.flaky[:MOST_RERUN]}, MORE_ROUNDS)
+    if steady := [name for name in seen if all(seen[name])]:
         change.is_unknown = True
         change.messages.append(f"These vary on the new source, not at the base: {some(steady)}.")
-    change.flaky |= varying.union(found.flaky).difference(steady)
-    return {name: found.red[name] for name in red if name not in varying}
+    change.flaky.update(set(found.flaky).difference(steady))
+    return {name: found.red[name] for name in red if name not in change.flaky}
 
 
 def _suspects(change: Change) -> list[str]:

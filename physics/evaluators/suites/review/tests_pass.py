@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 from physics.data.review import Finding, Rule, finding_id
 from physics.data.suite import FAILED, Results
+from physics.evaluators.suites.planting import varying
 from physics.evaluators.suites.reruns import MOST_RERUN, Reruns
 from physics.evaluators.suites.review.change import Change, by_function, more, own_of, place_of
 
@@ -27,9 +28,10 @@ def findings(change: Change, told: Collection[str]) -> Iterator[Finding]:
     old = {*told, *base.having(FAILED)}
     red = [name for name in now.having(FAILED) if change.as_it_was(name) not in old]
     reruns = Reruns(change.tests, change.new.body, change.tree.suite, now.places, "tree")
-    varying, after = reruns.study({n: n for n in red[:MOST_RERUN]}, now) if red else (set(), {})
-    change.flaky |= varying
-    for function, cases in by_function(set(red) - varying).items():
+    tried = [name for name in red if name not in change.flaky][:MOST_RERUN]
+    flaky, after = reruns.study({name: name for name in tried}, now) if tried else (set(), {})
+    change.flaky |= flaky | varying(tried, reruns.probe)
+    for function, cases in by_function(set(red) - change.flaky).items():
         first = cases[0]
         yield Finding(
             finding_id(RULE, function, own_of(first, now), str(len(cases))),
