@@ -38,7 +38,7 @@ first 20. A trace's `NaN` and `Infinity` are printed as those bare words.
 | --- | --- |
 | `mint` | `minted` (the new ids), `known`, `tagged`, `residue`, `warnings` |
 | | Those of `press`, if it pressed |
-| `adopt` | `workspace`, `body`, `derive`, `python`, `offers`; those of `click` |
+| `adopt` | `workspace`, `body`, `derive`, `python`, `advice`, `offers`; those of `click` |
 | `hatch` | `candidate`, `parent`, `buried` (the grave that holds its bundle, or null) |
 | `press` | `candidate`, `contacts`, `cached`, `unknown`, `unpressed`, `cpu_s`, `load_s`, `notes` |
 | | `delta_count`, and `deltas`: at most five for each of 50 claims |

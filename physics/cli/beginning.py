@@ -35,9 +35,13 @@ def init(
 def adopt(
     arguments: Annotated[Texts, argument("[-- ARGUMENT...]", "Arguments for pytest.")] = None,
     python: Annotated[
-        Text, option("PATH", "The default is that of .venv, or of the active environment.")
+        Text, option("PATH", "An interpreter or its environment. The default is the project's own.")
     ] = None,
     network: Annotated[bool, Option("--network", help="Let the tests open sockets.")] = False,
+    body: Annotated[Texts, option("PATTERN", "More files of the source.")] = None,
+    derive: Annotated[Texts, option("PATTERN", "More tests, helpers or data.")] = None,
+    reads: Annotated[Texts, option("PATH", "Let the tests read this where it lies.")] = None,
+    env: Annotated[Texts, option("NAME", "Let the tests see this variable.")] = None,
     as_json: AsJson = False,
 ) -> Exit:
     """Ratchet the project in this folder: its passing pytest tests become the claims.
@@ -45,10 +49,19 @@ def adopt(
     \b
     physics adopt
     physics adopt --python .venv/bin/python -- --doctest-modules
+    physics adopt --env DJANGO_SETTINGS_MODULE --reads staticfiles
     """
     from physics.cli.outcomes import exit_code, show_clicked
 
-    adopted = physics.Workspace.adopt(arguments=arguments or (), python=python, network=network)
+    adopted = physics.Workspace.adopt(
+        arguments=arguments or (),
+        python=python,
+        network=network,
+        body=body or (),
+        derive=derive or (),
+        reads=reads or (),
+        env=env or (),
+    )
     offered, project = unwritten(physics.Workspace()), adopted.project
     if as_json:
         say_json({**adopted.to_json(), "offers": list(offered)})

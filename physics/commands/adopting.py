@@ -1,18 +1,22 @@
 """Making a workspace beside a project's own files."""
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from math import ceil
 from pathlib import Path
 from typing import TypeAlias
 
+from physics.claims.terms import kill_flags
+from physics.commands.advising import advise
 from physics.commands.candidates import named
+from physics.data.advice import Advice, worded
 from physics.data.errors import Command, Refusal, Unknown
 from physics.data.suite import PASSED, Results
 from physics.engine.recording import record
 from physics.engine.session import Session
 from physics.evaluators.suites.tests import WHOLE, Suite, Tests
+from physics.inputs.adoption import Asked
 from physics.inputs.projects import SETTINGS
 from physics.inputs.scaffold import protect
 from physics.mint import mint
@@ -30,10 +34,6 @@ LEAST_CPU_S, LEAST_WALL_S, HEADROOM = 30, 120, 10
 _HINT = (
     "Nothing was adopted. Name the interpreter that has the project's packages with --python,"
     " or give pytest arguments, as in:\n  physics adopt -- tests --doctest-modules"
-)
-_CONFINED = (
-    "Some tests were refused a socket or a file. If they should have it, set `needs` in"
-    f" {SETTINGS}; or delete {layout.ASIDE}/ and run: physics adopt --network"
 )
 
 
@@ -65,23 +65,46 @@ def adopting(folder: Path, page: Page) -> Iterator[None]:
         raise
 
 
-def measure(page: Page, session: Session) -> list[str]:
+def measure(page: Page, asked: Asked, session: Session) -> list[Advice]:
     """Freeze the suite, run it once, and set its budgets by that. Return any advice."""
     mint(None, WHOLE, bundle=None, session=session)
     (candidate,) = named([], session.store)
-    run = Tests(candidate, session).run(candidate.bundle.body, Suite.of(candidate.bundle))
+    tests = Tests(candidate, session)
+    run = tests.run(candidate.bundle.body, Suite.of(candidate.bundle))
     pressed, said = record(run), run.explanations()
     if pressed.unknown:
         raise Unknown("\n".join(pressed.notes), "Nothing was adopted. Try again.")
-    for delta in pressed.deltas:
-        raise Refusal(f"{candidate.bundle.carrier} {delta.detail}\n{delta.printed}".strip(), _HINT)
-    if not (run.results or Results()).having(PASSED):
-        first = "".join(f"\n{name}\n{text}" for name, text in sorted(said.items())[:1])
-        raise Refusal(f"No test passes, so there would be no claim.{first}", _HINT)
     cpu_s = max(LEAST_CPU_S, ceil(HEADROOM * pressed.cpu_s))
     wall_s = max(LEAST_WALL_S, 2 * cpu_s, ceil(HEADROOM * run.attempts[0].wall_s))
+    advice = advise(tests, run.results, most_s=wall_s)
+    for delta in pressed.deltas:
+        cause = f"{candidate.bundle.carrier} {delta.detail}\n{delta.printed}".strip()
+        raise _refusal(cause, advice, asked)
+    if not (run.results or Results()).having(PASSED):
+        first = "".join(f"\n{name}\n{text}" for name, text in sorted(said.items())[:1])
+        raise _refusal(f"No test passes, so there would be no claim.{first}", advice, asked)
     (session.store.root.parent / SETTINGS).write_text(
         page(cpu_s=cpu_s, wall_s=wall_s), encoding="utf-8"
     )
-    signs = ("PermissionError", "needs.network")
-    return [_CONFINED] * any(sign in text for text in said.values() for sign in signs)
+    return advice
+
+
+def note_on(advice: Sequence[Advice], asked: Asked) -> Iterator[str]:
+    """For a project that was adopted. Its needs have clicked, so to widen them is a death."""
+    if advice:
+        yield worded(advice)
+    if keys := sorted({each.key for each in advice if each.key}):
+        command, rest = asked.again(advice)
+        kills = kill_flags([f"setting:{key}" for key in keys if key.startswith("needs.")])
+        click = f'physics click {kills} --why "…"' if kills else "physics click"
+        yield (
+            f"To start again with all of that:\n  rm -r {layout.ASIDE} && {command}{rest}\n"
+            f"Or set it in {SETTINGS}, and run:\n  {click}"
+        )
+
+
+def _refusal(cause: str, advice: Sequence[Advice], asked: Asked) -> Refusal:
+    cause += f"\n{worded(advice)}" if advice else ""
+    if any(each.key for each in advice):
+        return Refusal(cause, "Nothing was adopted. To set all of that:\n  ", *asked.again(advice))
+    return Refusal(cause, "Nothing was adopted." if advice else _HINT)

@@ -17,7 +17,7 @@ from physics.evaluators.suites.review.change import Change
 from physics.evaluators.suites.review.rules import all_findings
 from physics.evaluators.suites.tests import Tests
 from physics.hatch import hatch
-from physics.inputs.adoption import choose, page_for
+from physics.inputs.adoption import Asked, choose, page_for
 from physics.inputs.changes import Stored
 from physics.inputs.folders import Snapshot
 from physics.inputs.offers import Offer, accept, offers
@@ -108,7 +108,7 @@ class Review:
             raise Refusal(
                 refusal.cause, refusal.hint.removeprefix("Nothing was adopted. ")
             ) from None
-        return page_for(choice, network=self.network, cpu_s=SUITE_S, wall_s=SUITE_S).encode()
+        return page_for(choice, Asked(network=self.network), cpu_s=SUITE_S, wall_s=SUITE_S).encode()
 
 
 def project_around(start: Path) -> Path:

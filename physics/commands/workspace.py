@@ -71,22 +71,27 @@ class Workspace(Reading):
         arguments: Sequence[str] = (),
         python: str | None = None,
         network: bool = False,
+        body: Sequence[str] = (),
+        derive: Sequence[str] = (),
+        reads: Sequence[str] = (),
+        env: Sequence[str] = (),
         seat: str | None = None,
     ) -> Adopted:
         """Make a workspace for a project that has pytest tests, and click its first sha."""
-        from physics.commands.adopting import adopting, measure
-        from physics.inputs.adoption import choose, page_for
+        from physics.commands.adopting import adopting, measure, note_on
+        from physics.inputs.adoption import Asked, page_for
 
         with machine_faults():
             folder = Path(path).resolve()
-            choice = choose(folder, arguments, python)
-            with adopting(folder, page := partial(page_for, choice, network=network)):
+            asked = Asked(arguments, python, network, body, derive, reads, env)
+            choice = asked.choice(folder)
+            with adopting(folder, page := partial(page_for, choice, asked)):
                 workspace = cls(folder, seat=seat)
                 with workspace._session("adopt", Options()) as session:
-                    advice = measure(page, session)
+                    advice = tuple(measure(page, asked, session))
         (clicked,) = workspace.click(change=Change("Adopt the project"))
-        pressed = replace(clicked.pressed, notes=(*clicked.pressed.notes, *advice))
-        return Adopted(workspace.root, choice.project, replace(clicked, pressed=pressed))
+        pressed = replace(clicked.pressed, notes=(*clicked.pressed.notes, *note_on(advice, asked)))
+        return Adopted(workspace.root, choice.project, replace(clicked, pressed=pressed), advice)
 
     def mint(
         self,

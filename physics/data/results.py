@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+from physics.data.advice import Advice
 from physics.data.bundle import Project
 from physics.data.candidate import Candidate
 from physics.data.delta import Delta, by_claim
@@ -115,9 +116,11 @@ class Adopted:
     root: Path
     project: Project
     clicked: Clicked
+    advice: tuple[Advice, ...] = ()
 
     def to_json(self) -> Json:
-        return {"workspace": str(self.root), **asdict(self.project), **self.clicked.to_json()}
+        mine = {"workspace": str(self.root), "advice": [each.to_json() for each in self.advice]}
+        return {**mine, **asdict(self.project), **self.clicked.to_json()}
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,17 @@
 """The settings that `adopt` writes for a project, on the advice of the runner that knows it."""
 
 import json
+import os
+import shlex
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from physics.data.advice import Advice
 from physics.data.bundle import Project
-from physics.data.errors import Refusal
+from physics.data.errors import Command, Refusal
 from physics.inputs.projects import ProjectFiles
 from physics.runners import Choice, Listing, anchored, find_runner, runner_names
 
@@ -25,8 +28,36 @@ project:
   edits: keep
 # For the whole suite. `reads` are files outside the snapshot, such as those that a build leaves.
 budgets: {{cpu_s: {cpu_s}, wall_s: {wall_s}, memory_mb: 8192, trace_mb: 64}}
-needs: {{reads: {reads}, env: [], network: {network}}}
+needs: {{reads: {reads}, env: {env}, network: {network}}}
 """
+
+
+@dataclass(frozen=True)
+class Asked:
+    """What `adopt` was told. Each list is added to what it chooses for the key of that name."""
+
+    arguments: Sequence[str] = ()
+    python: str | None = None
+    network: bool = False
+    body: Sequence[str] = ()
+    derive: Sequence[str] = ()
+    reads: Sequence[str] = ()
+    env: Sequence[str] = ()
+
+    def choice(self, folder: Path) -> Choice:
+        guess = choose(folder, self.arguments, self.python)
+        body, derive = [*guess.project.body, *self.body], [*guess.project.derive, *self.derive]
+        project = replace(guess.project, body=body, derive=derive)
+        return replace(guess, project=project, reads=[*guess.reads, *self.reads])
+
+    def again(self, advice: Sequence[Advice]) -> tuple[Command, str]:
+        """The same command, with a flag for each piece of advice."""
+        options = {key: value for key, value in vars(self).items() if key != "arguments"}
+        for each in (each for each in advice if each.key):
+            flag = each.key.partition(".")[2]
+            options[flag] = each.value is True or list(dict.fromkeys([*options[flag], each.value]))
+        rest = f" -- {shlex.join(self.arguments)}" if self.arguments else ""
+        return Command("adopt", options=options), rest
 
 
 def choose(folder: Path, arguments: Sequence[str], python: str | None) -> Choice:
@@ -40,20 +71,28 @@ def choose(folder: Path, arguments: Sequence[str], python: str | None) -> Choice
         if choice := find_runner(name).detect(listing, arguments):
             guess = choice.project
             body, derive = _sparing(guess.body, left_out), _sparing(guess.derive, left_out)
-            project = Project(body, derive, guess.python if python is None else python, "keep")
-            return replace(choice, project=project)
+            named = guess.python if python is None else _interpreter(python, folder)
+            return replace(choice, project=Project(body, derive, named, "keep"))
     cause = f"{folder} has no tests for any of: {', '.join(runner_names())}."
     raise Refusal(cause, "Nothing was adopted. Run this in the project's own folder.")
 
 
-def page_for(choice: Choice, *, network: bool, cpu_s: int, wall_s: int) -> str:
+def page_for(choice: Choice, asked: Asked, *, cpu_s: int, wall_s: int) -> str:
     """As `bundle.yaml`."""
-    values = {"entry": choice.entry, "reads": choice.reads, "network": network}
+    values = {"entry": choice.entry, "reads": choice.reads, "network": asked.network}
+    values["env"] = list(asked.env)
     texts = {
         k: json.dumps(v, ensure_ascii=False) for k, v in (values | vars(choice.project)).items()
     }
     texts["python"] = f"  python: {texts['python']}\n" if choice.project.python else ""
     return _PAGE.format(carrier=choice.carrier, cpu_s=cpu_s, wall_s=wall_s, **texts)
+
+
+def _interpreter(given: str, folder: Path) -> str:
+    """An environment's folder will do. One in the project is named as it is in any clone."""
+    if given and (folder / os.path.expanduser(given) / "bin/python").exists():
+        given = os.path.join(given, "bin/python")
+    return given.removeprefix(f"{folder}/")
 
 
 def _is_among(path: str, places: Sequence[str]) -> bool:

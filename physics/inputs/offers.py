@@ -13,6 +13,7 @@ from physics.data.words import nearest
 from physics.inputs.projects import is_project, project_of
 from physics.inputs.text import as_text, read_input
 from physics.sandbox.extras import install_command
+from physics.sandbox.poetry import POETRY
 from physics.storage.git import GitFailed, git, in_repository
 
 _TEXTS = Path(__file__).with_name("offered")
@@ -121,6 +122,9 @@ def _installing(root: Path) -> Iterator[str]:
     """Commands that make the environment which an adopted project's settings name."""
     yield 'cd "$WORKSPACE"'
     python = project_of(root).python if is_project(root) else ""
+    if python == POETRY:
+        yield "pipx install poetry && poetry install"
+        return
     if python.endswith("/bin/python") and not os.path.isabs(python):
         environment = shlex.quote(python.removesuffix("/bin/python"))
         yield f"python -m venv {environment} && . {environment}/bin/activate"

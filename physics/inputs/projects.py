@@ -110,6 +110,9 @@ def _ask_git(folder: Path, *arguments: str) -> str:
 
 
 def _is_foreign(folder: os.DirEntry[str]) -> bool:
-    marks = (f"{folder.path}/{mark}" for mark in ("pyvenv.cfg", "conda-meta"))
     is_named = folder.name == "node_modules" or folder.name.endswith(".egg-info")
-    return is_named or any(map(os.path.exists, marks))
+    return is_named or is_environment(folder)
+
+
+def is_environment(folder: os.PathLike[str]) -> bool:
+    return any(os.path.exists(os.path.join(folder, mark)) for mark in ("pyvenv.cfg", "conda-meta"))

@@ -12,8 +12,10 @@ from pathlib import Path
 from typing import Self
 
 from physics.data.errors import Refusal
+from physics.sandbox.copies import Copy, copies
 from physics.sandbox.environment import editable_sources, hooked_modules, own_sites, path_entries
 from physics.sandbox.packages import EVERY, stamp
+from physics.sandbox.poetry import POETRY, poetry_python
 from physics.sandbox.survey import Survey, entries, is_within, survey
 
 OLDEST = (3, 9)
@@ -32,9 +34,13 @@ class Interpreter:
 
     @classmethod
     def named(cls, name: str, home: Path) -> Self:
-        """By a path from the project's folder, or a command. With no name: this process's."""
+        """By a path from the project's folder, a command, or `poetry`. With no name: ours."""
         if not name:
             return cls(sys.executable, (), tuple(own_sites()), str(home))
+        if name == POETRY:
+            if (python := poetry_python(home)) is None:
+                raise Refusal(f"Poetry has no environment for {home}.", "Run: poetry install")
+            name = str(python)
         path = os.path.normpath(home / os.path.expanduser(name)) if "/" in name else name
         hint = "Make that environment and install the project's test dependencies in it."
         if (executable := shutil.which(path)) is None:
@@ -92,6 +98,11 @@ class Interpreter:
         found.files[self.executable] = os.stat(self.executable)
         return replace(found, installed=stamp(EVERY, self.sites))
 
+    @cached_property
+    def copies(self) -> list[Copy]:
+        """Of the project's own packages. The snapshot must be imported in their place."""
+        return list(copies(self._installed, self.home))
+
     def editable(self) -> tuple[list[str], dict[str, str]]:
         """How the project itself is installed: its folders on the path, and its hooked modules."""
 
@@ -103,9 +114,15 @@ class Interpreter:
         ]
         hooks = (entry.path for entry in self._installed if entry.name.endswith("_finder.py"))
         modules = {
-            name: os.path.relpath(place, self.home)
+            _as_a_path(name, place): os.path.relpath(place, self.home)
             for hook in hooks
             for name, place in hooked_modules(Path(hook))
-            if within(place) and "." not in name.removesuffix(".py")
+            if within(place)
         }
-        return folders, modules
+        return list(dict.fromkeys([*folders, *(copy.root for copy in self.copies)])), modules
+
+
+def _as_a_path(module: str, place: str) -> str:
+    """`a.b` is imported from `a/b`. The name of a file keeps its ending."""
+    ending = "" if os.path.isdir(place) else "".join(Path(place).suffixes)
+    return module.removesuffix(ending).replace(".", "/") + ending

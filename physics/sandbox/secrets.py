@@ -17,7 +17,7 @@ SHORTEST_SECRET = 4
 SHORTEST_LIKELY_SECRET = 12
 """Under `env`, a shorter value is a setting whatever its name: `MAX_TOKENS=4096`."""
 
-_looks_secret = re.compile("KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE).search
+looks_secret = re.compile("KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE).search
 
 
 def declared_variables(needs: Needs) -> dict[str, str]:
@@ -34,7 +34,7 @@ def marks_for(needs: Needs) -> dict[str, str]:
     marks = {
         spelling: f"[secret {name}]"
         for name, value in declared_variables(needs).items()
-        if name in needs.secrets or (_looks_secret(name) and len(value) >= SHORTEST_LIKELY_SECRET)
+        if name in needs.secrets or (looks_secret(name) and len(value) >= SHORTEST_LIKELY_SECRET)
         for spelling in (value, value.strip(), repr(value)[1:-1], json.dumps(value)[1:-1])
         if len(spelling) >= SHORTEST_SECRET
     }

@@ -9,6 +9,8 @@ A runner may know these probes. Each is a key of `Only.probes`, and of `Ran.prob
   five fields of `Sensed`; and `plugin`, whether the project extends its own runner.
 - `plant`: `{"bugs": [{"edits", "tests", "seconds"}], "until_caught", "seconds"}`. The answer has,
   for each bug that there was time for, the outcome of each of its tests that did not pass.
+- `lack`: `true`. The answer has a row for each thing that was asked for in vain: who asked, and a
+  `Want` of `inputs/wants.py`. If the tool does not get through, that is an error of the empty name.
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence

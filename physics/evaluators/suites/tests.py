@@ -35,7 +35,7 @@ _NETWORK = (
     "\nTests can reach no other machine, nor loopback where the kernel cannot give them one of"
     " their own. To let them, adopt with --network, or set `needs.network` in bundle.yaml."
 )
-_is_refused = re.compile(
+is_refused_the_network = re.compile(
     r"Network is unreachable|failure in name resolution|(?s:socket.*Operation not permitted)"
 ).search
 
@@ -145,7 +145,10 @@ class Tests:
         """The tool's words for each failure."""
         said = (pair for blob in blobs for pair in decode(blob).items())
         is_closed = not self.candidate.bundle.needs.network
-        return {name: why + _NETWORK * bool(is_closed and _is_refused(why)) for name, why in said}
+        return {
+            name: why + _NETWORK * bool(is_closed and is_refused_the_network(why))
+            for name, why in said
+        }
 
     def transient(self, data: bytes) -> File:
         """A file for workers that is made from stored ones, and so need not be stored."""
@@ -219,11 +222,13 @@ def _orders(body: Body, bundle: Bundle, session: Session) -> dict[str, Json]:
     interpreter = session.workers.pool.read_policy.interpreter(bundle.project.python)
     locate = getattr(find_carrier(bundle.carrier), "locate", None)
     inside = (os.path.normpath(path) for path in bundle.needs.reads if path[0] not in "/~")
+    relative = sorted(path for path in bundle.needs.reads if path[0] != "/")
     return {
         **(locate(body.runnable, interpreter) if locate else {}),
         "python": interpreter.executable,
         "home": interpreter.home,
         "reads": [path for path in inside if not path.startswith("..")],
+        "linked": {p: os.path.join(interpreter.home, os.path.expanduser(p)) for p in relative},
         "only": None,
         "places": {},
         "out": [],

@@ -41,7 +41,8 @@ class Pytest:
     def locate(self, interpreter: Interpreter) -> Json:
         interpreter.require_fit("pytest")
         folders, modules = interpreter.editable()
-        return {"folders": folders, "modules": modules}
+        compiled = {path: at for copy in interpreter.copies for path, at in copy.compiled.items()}
+        return {"folders": folders, "modules": modules, "compiled": compiled}
 
     def collect(self, source: Source, tests: TestFiles) -> Ran:
         return PytestRun(source, tests, Only(), runs=False).finish()

@@ -3,21 +3,21 @@
 import os
 import re
 import shlex
-import sys
 from collections.abc import Iterable, Sequence
 from configparser import Error as BadIni
 from contextlib import suppress
 from fnmatch import fnmatchcase
-from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
 
 from physics.data.bundle import Project
 from physics.data.errors import Refusal
 from physics.runners import Choice, Listing, anchored
+from physics.runners.pytest.environments import python_for
 from physics.runners.pytest.settings import OWN_FILES, SHARED_FILES, settings_in
 
 _TEST_FILES = ["test_*.py", "*_test.py"]
-_ENVIRONMENTS = (".venv", "venv", "env", ".env")
+_SNAPSHOTS = ("__snapshots__", "__inline_snapshot__", "snapshots", "cassettes")
+_BUILT = (".py", ".so", ".mo")
 _DOCUMENTATION = ("doc", "docs")
 _is_for_tests = re.compile(r"(.*[_-])?(unit)?(tests?|specs?|testing)([_-].*)?", re.I).fullmatch
 _is_prose = re.compile(r"docs?|(readme|change|history|news|licen[cs]e).*", re.I).fullmatch
@@ -33,6 +33,7 @@ def detect(project: Listing, arguments: Sequence[str]) -> Choice | None:
     code = [path for path in files if path.endswith(".py")]
     tests = {p for p in code if any(fnmatchcase(os.path.basename(p), each) for each in patterns)}
     folders = _folders_of(tests, code)
+    folders += _snapshots_beside(tests, folders, files)
     tests.update(path for path in code if path.startswith(tuple(folders)))
     source = [p for p in code if p not in tests and p.split("/")[0] not in _DOCUMENTATION]
     helpers = [path for path in source if _is_a_helper(folder / path)]
@@ -50,11 +51,9 @@ def detect(project: Listing, arguments: Sequence[str]) -> Choice | None:
     derive = ["tests/", *patterns, *map(anchored, [*folders, *helpers, *sorted(data), *own])]
     shared = [name for name in SHARED_FILES if name in files]
     body = ["*.py", *map(anchored, [*packages, *shared, *sorted((by_tests | by_source) - data)])]
-    chosen, reads = (
-        Project(body, derive, _python(folder)),
-        _built(folder, packages, project.ignored),
-    )
-    return Choice("pytest", shlex.join(["pytest", *arguments]), chosen, reads)
+    entry = shlex.join(["pytest", *_search_path(folder, settings), *arguments])
+    reads = _built(folder, packages, project.ignored)
+    return Choice("pytest", entry, Project(body, derive, python_for(folder)), reads)
 
 
 def _settings(folder: Path) -> dict[str, list[str]]:
@@ -84,6 +83,15 @@ def _folders_of(tests: set[str], code: Sequence[str]) -> list[str]:
     return sorted(found)
 
 
+def _snapshots_beside(tests: set[str], folders: Sequence[str], files: Sequence[str]) -> list[str]:
+    """Where plugins keep what tests expect, for the tests that lie among the source."""
+    loose = [PurePosixPath(path) for path in tests if not path.startswith(tuple(folders))]
+    places = {test.parent / name for test in loose for name in (*_SNAPSHOTS, test.stem)}
+    packages = {PurePosixPath(path).parent for path in files if path.endswith("/__init__.py")}
+    found = {above for path in files for above in PurePosixPath(path).parents if above in places}
+    return sorted(f"{place}/" for place in found - packages)
+
+
 def _is_a_helper(path: Path) -> bool:
     """A module that is in no package, and that uses pytest."""
     is_loose = path.is_file() and not path.with_name("__init__.py").exists()
@@ -100,21 +108,21 @@ def _named(folder: Path, code: Iterable[str], tops: set[str]) -> set[str]:
 def _means(word: str, top: str) -> bool:
     """Whether an argument or a setting names it, as `--doctest-glob=*.md` names README.md."""
     pattern = word.rpartition("=")[2].strip("'\"").removeprefix("./").split("/")[0]
-    return not top.startswith(".") and fnmatchcase(top.rstrip("/"), pattern)
+    return top == pattern if top.startswith(".") else fnmatchcase(top.rstrip("/"), pattern)
 
 
 def _built(folder: Path, packages: Sequence[str], ignored: Iterable[str]) -> list[str]:
     """What an install leaves in the project, and differs from one machine to the next."""
     metadata = (p for pattern in ("*.egg-info", "*/*.egg-info") for p in folder.glob(pattern))
-    modules = (p for p in ignored if p.startswith(tuple(packages)) and p.endswith((".py", ".so")))
+    inside = tuple(packages)
+    modules = (p for p in ignored if p.endswith(_BUILT if p.startswith(inside) else ".so"))
     return sorted([*modules, *(str(path.relative_to(folder)) for path in metadata)])
 
 
-def _python(folder: Path) -> str:
-    for name in _ENVIRONMENTS:
-        if (folder / name / "bin/python").exists():
-            return f"{name}/bin/python"
-    active = os.environ.get("VIRTUAL_ENV") or os.environ.get("CONDA_PREFIX") or sys.prefix
-    is_ours = os.path.realpath(active) == os.path.realpath(sys.prefix)
-    theirs = any(Path(active).glob("lib/python*/site-packages/pytest"))
-    return "" if find_spec("pytest") and (is_ours or not theirs) else "python3"
+def _search_path(folder: Path, settings: dict[str, list[str]]) -> list[str]:
+    """Arguments that do what the caller's `PYTHONPATH` does for the project's own folders."""
+    places = (Path(each).resolve() for each in os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    ours = [str(each.relative_to(folder)) for each in places if each.is_relative_to(folder)]
+    known = settings.get("pythonpath", [])
+    more = [each for each in ours if each not in (".", "src", *known) and (folder / each).is_dir()]
+    return ["-o", f"pythonpath={shlex.join([*known, *more])}"] if more else []

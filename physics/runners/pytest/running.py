@@ -40,11 +40,17 @@ class PytestRun:
         scratch = Path(os.environ["HOME"], "run")  # always there, since bytecode holds its path
         try:
             scratch.mkdir()
-            if self._only.names is None:
+            if self._only.names is None and "lack" not in self._only.probes:
                 facts, found = self._observe_and_identify(scratch)
             else:
                 facts = self._observe(scratch)
-                found = {"tests": dict.fromkeys(facts["outcomes"], "")}
+                names = [*facts["outcomes"], *(test["name"] for test in facts["tests"])]
+                found = {"tests": dict.fromkeys(names, "")}
+            probed = facts.get("probed", {}) | _lacked(scratch)
+        except Ended as ended:
+            if lacked := _lacked(scratch):
+                return Ran(Results(errors=[""]), {"": ended.ending.detail}, lacked)
+            raise
         except OSError as error:
             require_own_fault(error)
             raise Unknown(f"pytest could not be run: {error}") from None
@@ -62,7 +68,7 @@ class PytestRun:
         if "interrupted" in facts and self._runs:
             why = f"It did not run: pytest was interrupted by {facts['interrupted']}"
             said = dict.fromkeys(results.having(UNRUN), why) | said
-        return Ran(results, said, facts.get("probed", {}))
+        return Ran(results, said, probed)
 
     def _observe_and_identify(self, scratch: Path) -> tuple[Json, Json]:
         """Another process, which runs none of the project, parses its files while pytest runs."""
@@ -104,6 +110,7 @@ class PytestRun:
             "runs": self._runs,
             "scratch": str(scratch),
             "facts": str(scratch / "facts"),
+            "lacked": str(scratch / "lacked"),
             "source": source.paths,
             **self._only.probes,
         }
@@ -131,18 +138,32 @@ class PytestRun:
         machine, links = self._source.machine, scratch / "modules"
         shutil.copytree(self._source.folder, project, symlinks=True)
         (scratch / "pytest.ini").touch()  # where pytest's search for settings ends
-        for path in (
-            path for path in machine["reads"] if os.path.exists(f"{machine['home']}/{path}")
-        ):
-            (project / path).parent.mkdir(parents=True, exist_ok=True)
-            with suppress(FileExistsError):
-                (project / path).symlink_to(f"{machine['home']}/{path}")
         links.mkdir()
-        for name, path in machine["modules"].items():
-            (links / name).symlink_to(project / path)
+        for path, place in [*machine["linked"].items(), *machine["compiled"].items()]:
+            link = Path(os.path.normpath(project / os.path.expanduser(path)))
+            if link.is_relative_to(scratch.parent) and os.path.exists(place):
+                _link(link, place)
+        for name, path in sorted(machine["modules"].items()):
+            _link(links / name, project / path)
         has_src = not (project / "src/__init__.py").exists()
         folders = [project / f for f in [*machine["folders"], *["src"] * has_src, "."]]
         return list(dict.fromkeys(str(f) for f in [*folders, links] if f.is_dir()))
+
+
+def _lacked(scratch: Path) -> dict[str, Json]:
+    """What `guest/lack.py` noted, if it was asked to."""
+    with suppress(FileNotFoundError, ValueError):
+        return {"lack": list(map(json.loads, (scratch / "lacked").read_bytes().splitlines()))}
+    return {}
+
+
+def _link(link: Path, place: Path | str) -> None:
+    """Unless something is there, or a link above it leads to what cannot be written."""
+    try:
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(place)
+    except OSError as error:
+        require_own_fault(error)
 
 
 def _ending(status: int, facts: Json, printed: str) -> Ending:

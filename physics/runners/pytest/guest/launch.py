@@ -16,7 +16,7 @@ from importlib import import_module
 from typing import Any
 
 _PYTEST = ("pytest", "_pytest", "py")
-_PROBES = {"watch": "Watcher", "sense": "Senses", "plant": "Planter"}
+_PROBES = {"watch": "Watcher", "sense": "Senses", "plant": "Planter", "lack": "Lacks"}
 """More plugins. Each is asked for by a key of the order, which is its module's name."""
 
 
@@ -41,6 +41,8 @@ def _put_first(folders: list[str]) -> None:
     """Let the snapshot be what is imported, here and in the processes that tests start."""
     sys.path[:] = folders + [folder for folder in sys.path if folder not in folders]
     os.environ["PYTHONPATH"] = os.pathsep.join(folders)
+    # An editable install's hook leads to the working tree, so the path is searched before it.
+    sys.meta_path.sort(key=lambda finder: "editable" in getattr(finder, "__module__", ""))
     ours = {name.removesuffix(".py") for folder in folders for name in os.listdir(folder)}
     for name, module in list(sys.modules.items()):
         top, file = name.partition(".")[0], getattr(module, "__file__", None) or ""
