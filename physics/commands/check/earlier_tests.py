@@ -18,6 +18,7 @@ from physics.data.suite import OUT, identity_of
 from physics.data.words import count, some
 from physics.engine.session import Session
 from physics.evaluators.suites.clicked import places_that_vary, results_of
+from physics.evaluators.suites.compiled import compiled_changes
 from physics.evaluators.suites.earlier import Earlier, EarlierRun, finish
 from physics.evaluators.suites.kept import KeptRun, earlier_of
 from physics.evaluators.suites.merge_base import passing_at
@@ -51,7 +52,8 @@ class Revision:
 
     def false_already(self, replayed: Pressed) -> list[Term]:
         """The claims that a replay contradicts, and that the revision's own source does too."""
-        if self._base is None:
+        source = replayed.candidate.bundle.body
+        if self._base is None or compiled_changes(self._base.bundle.body, source):
             return []
         said = {delta.claim: delta.detail for delta in replayed.deltas}
         terms = [term for term in self._live_then() if hash_value("claim", term.value) in said]

@@ -21,6 +21,7 @@ from physics.data.words import count, some
 from physics.engine.recording import record, record_contacts
 from physics.engine.session import Born, Session
 from physics.evaluators.suites.clicked import results_of
+from physics.evaluators.suites.compiled import unbuilt
 from physics.evaluators.suites.deaths import Killed, killed
 from physics.evaluators.suites.flakes import Flakes, find_flakes
 from physics.evaluators.suites.implied import implied
@@ -122,7 +123,7 @@ def _press(candidate: Candidate, session: Session, *, twice: bool) -> Pressed:
     is_listed = candidate.kills or (twice and not bundle.keeps_tests)
     live = live_tests(candidate, listed(candidate, session) if is_listed else None, session)
     presses, runs, tables = list[Pressed](), list[Results](), list[str]()
-    notes: list[str] = []
+    notes = unbuilt(candidate, session)
     start = partial(tests.start, bundle.body, Suite.of(bundle), out=live.out)
     tests.finish(first := start(attempt=1))
     pending = [first]

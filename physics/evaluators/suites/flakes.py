@@ -9,6 +9,7 @@ from physics.data.suite import PASSED, Results
 from physics.engine.recording import record_contacts
 from physics.engine.session import Session
 from physics.evaluators.suites.clicked import results_of
+from physics.evaluators.suites.compiled import compiled_changes
 from physics.evaluators.suites.reruns import MOST_RERUN, Reruns
 from physics.evaluators.suites.tests import Suite, Tests
 from physics.hatch import hatched
@@ -68,5 +69,6 @@ def _parent(candidate: Candidate, session: Session) -> tuple[Candidate | None, R
     store = session.store
     click = store.click_of(candidate.parent)
     if click and (parent := hatched(click["candidate"], store=store)).bundle.project:
-        return parent, results_of(click, store)
+        is_comparable = not compiled_changes(parent.bundle.body, candidate.bundle.body)
+        return (parent, results_of(click, store)) if is_comparable else (None, Results())
     return None, Results()

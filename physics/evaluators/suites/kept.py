@@ -13,6 +13,7 @@ from physics.data.state import Entry, Kind, Term
 from physics.data.suite import identity_of
 from physics.data.words import cut
 from physics.evaluators.suites.clicked import places_that_vary, results_of
+from physics.evaluators.suites.compiled import compiled_changes
 from physics.evaluators.suites.earlier import Earlier, EarlierRun, Outcome, finish
 from physics.evaluators.suites.tests import SuiteRun, Tests
 from physics.ledger import state_of
@@ -59,6 +60,8 @@ class KeptRun:
         """Return the names of those that are flaky, or red on the parent too."""
         ((scenario, trace),), undecided = to.attempts[0].traces.items(), []
         deltas: dict[str, Delta] = {}
+        if parent and compiled_changes(parent.body, to.candidate.bundle.body):
+            parent = None
         control = parent.body if parent else None
         for click, term, outcome in self.outcomes(control, is_settled=bool(to.deltas)):
             name, digest = live.name(identity_of(term) or ""), hash_value("claim", term.value)
