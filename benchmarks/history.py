@@ -3,20 +3,25 @@
 import subprocess
 import sys
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 from shutil import copytree, rmtree
 from statistics import median
 from textwrap import indent
 from time import perf_counter
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from physics import Change, Clicked, Refusal, Workspace
 from physics.claims.terms import Undeclared
 from physics.data.review import names_a_finding
+from physics.data.state import Kind
+from physics.data.suite import PASSED
+from physics.evaluators.suites.clicked import results_of
 from physics.storage.git import git
 from physics.storage.layout import ASIDE
+from physics.storage.store import Store
 
 MOST_KILLS = 4
 """For one commit. A kill can uncover further deltas, since a press stops at its first red run."""
@@ -67,6 +72,16 @@ def walk(home: Path, line: list[str], record: Path) -> Counter[str]:
     return totals
 
 
+def losing_a_test(root: Path) -> int:
+    """How many clicks lack a test that passed in the one before. Under `edits: die`, each asks."""
+    with Store(root) as store:
+        runs = [results_of(click, store) for click in store.every(Kind.SHA_TRANSITION)[::-1]]
+    return sum(
+        any(new.names.keys().isdisjoint(old.identities(name)) for name in old.having(PASSED))
+        for old, new in pairwise(runs)
+    )
+
+
 def _commit(folder: Path, record: Path) -> None:
     for words in (["add", "--all"], ["commit", "--quiet", "--allow-empty", "-m", "Click"]):
         git(folder, *_AS_A_BENCHMARK, f"--git-dir={record}", "--work-tree=.", *words)
@@ -104,7 +119,6 @@ def main(
     folder: Annotated[Path, typer.Argument(help="A new folder to work in. It is left for you.")],
     setup: Annotated[str, typer.Option(help="A shell command that makes the project's .venv.")],
     commits: Annotated[int, typer.Option(min=1)] = 100,
-    edits: Literal["keep", "die"] = "keep",
 ) -> None:
     """Print each commit that did not simply click, and the totals. The repository is only read."""
     home, record = folder.resolve() / "project", folder.resolve() / "record"
@@ -114,8 +128,7 @@ def main(
     *line, first = git(home, "rev-list", "--first-parent", f"-{commits + 1}", "HEAD").split()
     git(home, "checkout", "--quiet", first)
     subprocess.run(setup, shell=True, cwd=home, check=True)
-    settings = Workspace.adopt(home).root / "bundle.yaml"
-    settings.write_text(settings.read_text().replace("edits: keep", f"edits: {edits}"))
+    Workspace.adopt(home)
     _commit(home / ASIDE, record)
     adopted = git(record, "rev-parse", "HEAD").strip()
 
@@ -127,7 +140,7 @@ def main(
         f" and the project's whole history {packed_kb(home, 'HEAD'):.0f} kB",
         flush=True,
     )
-    if edits == "keep" and Workspace(home).status().working == "clicked":
+    if Workspace(home).status().working == "clicked":
         with_kept, without = replays_s(home)
         print(f"check --replay: {with_kept:.2f} s, and {without:.2f} s with no kept claims")
 
