@@ -134,6 +134,7 @@ def main(
 
     totals = walk(home, line[::-1], record)
     print(f"{len(line)} commits: {dict(totals)}; {Workspace(home).status().kept} kept claims")
+    print(f"under `edits: die`, {losing_a_test(home / ASIDE)} would ask")
     print(
         f"packed by git: the workspace grew by {packed_kb(record, 'HEAD', f'^{adopted}'):.0f} kB;"
         f" these commits are {packed_kb(home, 'HEAD', f'^{first}'):.0f} kB,"
