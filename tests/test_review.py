@@ -174,6 +174,7 @@ def test_a_flaky_test_and_a_red_base_are_no_witnesses(branch):
     assert any("The base is red" in text and "test_red" in text for text in reviewed.messages)
 
 
+@pytest.mark.slow
 def test_what_cannot_be_reviewed_is_refused_with_its_cause(branch, tmp_path):
     with pytest.raises(Refusal, match="not a revision"):
         review(branch, base="nowhere")
@@ -192,3 +193,17 @@ def test_what_cannot_be_reviewed_is_refused_with_its_cause(branch, tmp_path):
     bare.write("code.py", "x = 2\n")
     with pytest.raises(Refusal, match="finds no test"):
         review(bare)
+
+
+@pytest.mark.slow
+def test_a_branch_cannot_give_itself_a_file_by_its_settings(keeping):
+    keeping.write(".git/info/exclude", "secret\n")
+    keeping.write("secret", "hush")
+    keeping.edit("physics-workspace/bundle.yaml", "reads: []", "reads: [secret]")
+    keeping.append(
+        FILE, "def test_peek():\n    assert not __import__('os').path.exists('secret')\n"
+    )
+    assert not review(keeping, seconds=0).deltas
+    keeping.commit()
+    keeping.edit(FILE, "test_peek():", "test_peek():\n    add(1, 1)")
+    assert "test_peek" in review(keeping, seconds=0).messages[0]

@@ -31,6 +31,8 @@ from physics.storage.temporary import temporary_folder
 SUITE_S = 3600
 """For one run of a project that has no budgets of its own."""
 
+_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini")
+
 
 @dataclass(frozen=True)
 class Review:
@@ -105,25 +107,19 @@ class Review:
         try:
             choice = choose(folder, self.arguments, self.python)
         except Refusal as refusal:
-            raise Refusal(
-                refusal.cause, refusal.hint.removeprefix("Nothing was adopted. ")
-            ) from None
+            hint = refusal.hint.removeprefix("Nothing was adopted. ")
+            raise Refusal(refusal.cause, hint) from None
         return page_for(choice, Asked(network=self.network), cpu_s=SUITE_S, wall_s=SUITE_S).encode()
 
 
 def project_around(start: Path) -> Path:
-    """The nearest folder that is adopted or has a project's own files; or else the top."""
+    """The nearest folder that is adopted, or has one of `_MARKS`; or else the top."""
     if not in_repository(start):
-        raise Refusal(
-            f"{start} is not in a git repository, so it has no base.", "Run it in a clone."
-        )
+        raise Refusal(f"{start} is not in a git repository.", "Run it in a clone.")
     top = Path(git(start, "rev-parse", "--show-toplevel").removesuffix("\n")).resolve()
     above = [folder for folder in (start, *start.parents) if folder.is_relative_to(top)]
     marked = (folder for folder in above if any((folder / name).exists() for name in _MARKS))
     return next(filter(is_project, above), None) or next(marked, top)
-
-
-_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini")
 
 
 def _default_base(home: Path) -> str:
@@ -148,15 +144,8 @@ def _change(then: Snapshot, now: Snapshot, home: Path, review: Review) -> Iterat
             open_session(store, options, project=home) as session,
         ):
             old, new = (hatch(None, Stored(side), store=store) for side in (then, now))
-            yield Change(
-                old.bundle,
-                Tests(_with_the_rights_of(old, new) if is_project(home) else new, session),
-                review.only,
-            )
-
-
-def _with_the_rights_of(old: Candidate, new: Candidate) -> Candidate:
-    """A branch cannot open the network, a secret or a file outside to itself by its settings."""
-    inside = [path for path in new.bundle.needs.reads if path[0] not in "/~" and ".." not in path]
-    needs = old.bundle.needs | Needs(reads=inside)
-    return replace(new, bundle=replace(new.bundle, needs=needs))
+            if is_project(home):
+                # A branch cannot open the network, a secret or a file to itself by its settings.
+                needs = old.bundle.needs | Needs(reads=choose(home, (), "").reads)
+                new = replace(new, bundle=replace(new.bundle, needs=needs))
+            yield Change(old.bundle, Tests(new, session), review.only)
