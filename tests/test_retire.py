@@ -3,7 +3,8 @@
 import pytest
 from adopted import CODE, FILE, HALF
 
-from physics import Refusal
+from physics import KeptClaim, Refusal
+from physics.cli.retiring import _list
 
 ONE = f"{FILE}::TestOne::test_one"
 
@@ -43,6 +44,14 @@ def test_one_version_retires_by_its_id_and_no_time_covers_nothing(keeping):
     assert not (first.is_covered or second.is_covered)
     assert keeping.workspace.retire(first.id[:14], why="Too strict").ids == (first.id,)
     assert [claim.id for claim in keeping.workspace.kept(seconds=0)] == [second.id]
+
+
+def test_the_cases_of_one_function_share_a_row(capsys):
+    cases = [KeptClaim(str(n) * 40, f"t.py::test_rows[{n}]", None, 5, 0) for n in range(3)]
+    _list([*cases, KeptClaim("a" * 40, "t.py::test_slow", None, 2, 7)])
+    unknown, covered = (row.split() for row in capsys.readouterr().out.split("\n") if "::" in row)
+    assert unknown == ["a" * 14, "t.py::test_slow", "7", "bugs", "untried"]
+    assert covered == ["3", "cases", "t.py::test_rows", "5", "bugs", "tried"]
 
 
 def test_only_a_kept_claim_retires_and_only_with_a_reason(keeping):

@@ -1,6 +1,7 @@
 """The command `retire`."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from textwrap import indent
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,12 +11,14 @@ import physics
 from physics.cli.app import AsJson, Exit, Jobs, command
 from physics.cli.options import Text, Texts, argument, option
 from physics.cli.terminal import say, say_json
+from physics.data.suite import function_of
 from physics.data.words import count
 
 if TYPE_CHECKING:
     from physics.data.bugs import KeptClaim
 
 BUDGET_S = 120
+CASES_SHOWN = 2
 ID_DIGITS = 14
 """The first eight are the same in versions that differ only in their helpers."""
 
@@ -72,12 +75,20 @@ def _list(kept: Sequence["KeptClaim"]) -> None:
     ):
         if claims:
             say(f"\nThese {title}:", "bold")
-        for claim in claims:
-            say(f"  {claim.id[:ID_DIGITS]}  {claim.name}   {_evidence(claim)}")
+        for _, alike in groupby(claims, lambda claim: (function_of(claim.name), claim.catches)):
+            say(_row(list(alike)))
     if any(claim.untried for claim in unknown):
         say("\nFor more of them: physics retire --budget SECONDS", "cyan")
     if covered:
         say('\nTo let the last group die: physics retire --covered --why "…"', "cyan")
+
+
+def _row(claims: Sequence["KeptClaim"]) -> str:
+    """Many cases of one function share a row, since one name retires them all."""
+    if len({claim.name for claim in claims}) > CASES_SHOWN:
+        what = f"{count(len(claims), 'case'):{ID_DIGITS}}  {function_of(claims[0].name)}"
+        return f"  {what}   {_evidence(max(claims, key=lambda claim: claim.untried))}"
+    return "\n".join(f"  {c.id[:ID_DIGITS]}  {c.name}   {_evidence(c)}" for c in claims)
 
 
 def _evidence(claim: "KeptClaim") -> str:
