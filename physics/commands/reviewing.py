@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from physics.data.bundle import Needs
-from physics.data.candidate import Candidate
 from physics.data.errors import Refusal
 from physics.data.ids import short
 from physics.data.options import Options
