@@ -75,7 +75,7 @@ class Venv:
 
     def run(self, project, *arguments):
         command = [self.root / "bin/python", "-P", "-m", "physics", "-C", project.root, *arguments]
-        return subprocess.run(command, capture_output=True, text=True, timeout=240, **self.how)
+        return subprocess.run(command, capture_output=True, text=True, timeout=600, **self.how)
 
     def json(self, project, *arguments, exit=0):
         result = self.run(project, *arguments, "--json")

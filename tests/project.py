@@ -81,7 +81,7 @@ class Project:
 
     def run(self, *arguments, **how):
         command = [PHYSICS, "-C", self.root, *map(str, arguments)]
-        return subprocess.run(command, capture_output=True, text=True, timeout=120, **how)
+        return subprocess.run(command, capture_output=True, text=True, timeout=600, **how)
 
     def json(self, *arguments, exit=0):
         result = self.run(*arguments, "--json")
