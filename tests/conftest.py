@@ -20,6 +20,11 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command would compile
 os.environ["PHYSICS_ENCODER"] = "none"  # the same landings with the extra and without it
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _builds_of_their_own(tmp_path_factory):
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("caches"))
+
+
 @pytest.fixture(scope="session")
 def _clicked_once(tmp_path_factory):
     project = Project.sorting(tmp_path_factory.mktemp("sorting"))

@@ -8,7 +8,7 @@ from physics.data.bundle import Bundle, Claim, Needs, Runnable
 from physics.data.encoding import Json
 from physics.data.errors import Command, Refusal
 from physics.data.trace import RETURNED, Ended, Ending, Event
-from physics.runners import Only, Source, TestFiles, find_runner
+from physics.runners import Only, Source, TestFiles, Tools, find_runner
 from physics.sandbox.interpreters import Interpreter
 
 
@@ -34,6 +34,10 @@ class SuiteCarrier:
 
     def locate(self, runnable: Runnable, interpreter: Interpreter) -> Json:
         return find_runner(runnable.carrier).locate(interpreter)
+
+    def tools(self, runnable: Runnable, interpreter: Interpreter) -> Tools | None:
+        find = getattr(find_runner(runnable.carrier), "tools", None)
+        return find(runnable.config["arguments"], interpreter) if find else None
 
     def load(self, runnable: Runnable, folder: Path) -> None:
         self._runner, self._folder = find_runner(runnable.carrier), folder

@@ -9,7 +9,7 @@ from typer import Option
 
 import physics
 from physics.cli.app import AsJson, Exit, command
-from physics.cli.options import Text, Texts, argument, option
+from physics.cli.options import Runners, Text, Texts, argument, option
 from physics.cli.terminal import complain, say, say_json
 from physics.data.errors import PhysicsError, Refusal
 from physics.data.words import nearest
@@ -33,7 +33,7 @@ def init(
 
 @command
 def adopt(
-    arguments: Annotated[Texts, argument("[-- ARGUMENT...]", "Arguments for pytest.")] = None,
+    arguments: Annotated[Texts, argument("[-- ARGUMENT...]", "Arguments for the runner.")] = None,
     python: Annotated[
         Text, option("PATH", "An interpreter or its environment. The default is the project's own.")
     ] = None,
@@ -42,14 +42,16 @@ def adopt(
     derive: Annotated[Texts, option("PATTERN", "More tests, helpers or data.")] = None,
     reads: Annotated[Texts, option("PATH", "Let the tests read this where it lies.")] = None,
     env: Annotated[Texts, option("NAME", "Let the tests see this variable.")] = None,
+    runner: Runners = None,
     as_json: AsJson = False,
 ) -> Exit:
-    """Ratchet the project in this folder: its passing pytest tests become the claims.
+    """Ratchet the project in this folder: its passing tests become the claims.
 
     \b
     physics adopt
     physics adopt --python .venv/bin/python -- --doctest-modules
     physics adopt --env DJANGO_SETTINGS_MODULE --reads staticfiles
+    physics adopt --runner junit -- build/junit.xml make check
     """
     from physics.cli.outcomes import exit_code, show_clicked
 
@@ -61,6 +63,7 @@ def adopt(
         derive=derive or (),
         reads=reads or (),
         env=env or (),
+        runner=runner or (),
     )
     offered, project = unwritten(physics.Workspace()), adopted.project
     if as_json:
@@ -68,7 +71,9 @@ def adopt(
     else:
         say(f"workspace in {adopted.root.name}/; its bundle.yaml says what is what:")
         say(f"  derive  {' '.join(project.derive)}\n  body    {' '.join(project.body)}")
-        say(f"  python  {project.python or 'the one that runs physics'}")
+        say(f"  entry   {adopted.entry}")
+        if "pytest" in adopted.entry.split():
+            say(f"  python  {project.python or 'the one that runs physics'}")
         show_clicked(adopted.clicked)
         show_unwritten(offered)
         say(f"next: commit {adopted.root.name}/, and after each change run: physics click")

@@ -59,3 +59,9 @@ On: TypeAlias = Annotated[
 FailFast: TypeAlias = Annotated[
     bool, Option("--fail-fast", help="Stop a candidate at its first delta.")
 ]
+
+
+Runners = Annotated[
+    Texts,
+    option("NAME", "pytest, vitest, jest, node, go, cargo or junit. The default is all found."),
+]

@@ -22,7 +22,12 @@ COMMENT_CHARACTERS = 60_000
 
 
 def again(finding: Finding, asked: Review) -> str:
-    options = {"only": short(finding.id), "python": asked.python, "network": asked.network}
+    options: dict[str, Json] = {
+        "only": short(finding.id),
+        "python": asked.python,
+        "network": asked.network,
+    }
+    options["runner"] = list(asked.runner)
     arguments = f" -- {join(asked.arguments)}" * bool(asked.arguments)
     return f"{Command('review', [asked.base] if asked.base else [], options)}{arguments}"
 

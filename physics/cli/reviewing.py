@@ -9,7 +9,7 @@ from typer import Context, Option
 
 import physics
 from physics.cli.app import AFTER_DASHES, AsJson, Exit, Jobs, command
-from physics.cli.options import Text, Texts, argument, option
+from physics.cli.options import Runners, Text, Texts, argument, option
 from physics.cli.terminal import say, say_json, say_notes, say_outcome
 from physics.data.words import count
 
@@ -37,6 +37,7 @@ def review(
     network: Annotated[bool, Option("--network", help="Let the tests reach it.")] = False,
     markdown: Annotated[Path | None, option("FILE", "Write a page for a pull request.")] = None,
     sarif: Annotated[Path | None, option("FILE", "Write SARIF, for code scanning.")] = None,
+    runner: Runners = None,
     jobs: Jobs = None,
     as_json: AsJson = False,
 ) -> Exit:
@@ -51,7 +52,7 @@ def review(
 
     base, arguments = _split(words or [], context.meta[AFTER_DASHES])
     asked = physics.Review(
-        base, arguments, python, network, budget, only or "", strict, allow, jobs
+        base, arguments, python, network, budget, only or "", strict, allow, jobs, runner or ()
     )
     pages, shown = Pages(markdown, sarif), Counter[str]()
 

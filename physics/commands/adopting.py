@@ -13,8 +13,10 @@ from physics.commands.candidates import named
 from physics.data.advice import Advice, worded
 from physics.data.errors import Command, Refusal, Unknown
 from physics.data.suite import PASSED, Results
+from physics.engine.bodies import Body
 from physics.engine.recording import record
 from physics.engine.session import Session
+from physics.evaluators.suites.probes import Probe
 from physics.evaluators.suites.tests import WHOLE, Suite, Tests
 from physics.inputs.adoption import Asked
 from physics.inputs.projects import SETTINGS
@@ -32,8 +34,9 @@ LEAST_CPU_S, LEAST_WALL_S, HEADROOM = 30, 120, 10
 """Raising a budget is a death, so there is room to grow; and an endless loop still ends soon."""
 
 _HINT = (
-    "Nothing was adopted. Name the interpreter that has the project's packages with --python,"
-    " or give pytest arguments, as in:\n  physics adopt -- tests --doctest-modules"
+    "Nothing was adopted. Install the project's dependencies. For Python, name the interpreter that"
+    " has them with --python. Or give the runner arguments, as in:\n"
+    "  physics adopt -- tests --doctest-modules"
 )
 
 
@@ -70,6 +73,8 @@ def measure(page: Page, asked: Asked, session: Session) -> list[Advice]:
     mint(None, WHOLE, bundle=None, session=session)
     (candidate,) = named([], session.store)
     tests = Tests(candidate, session)
+    if Body(candidate, session).toolchain.build_s:  # so that compiling is in no budget
+        Probe(tests, candidate.bundle.body, Suite.of(candidate.bundle)).run([])
     run = tests.run(candidate.bundle.body, Suite.of(candidate.bundle))
     pressed, said = record(run), run.explanations()
     if pressed.unknown:

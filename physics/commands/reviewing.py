@@ -1,7 +1,7 @@
 """Reviewing a branch with no workspace: both sides are hatched in a store that is thrown away."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -31,6 +31,8 @@ SUITE_S = 3600
 """For one run of a project that has no budgets of its own."""
 
 _MARKS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini")
+_OF_MEMBERS = ("package.json", "go.mod", "Cargo.toml")
+"""These mark the members of a workspace too, which need what lies above them."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,8 @@ class Review:
     strict: bool = False
     allow: str | None = None
     jobs: int | None = None
+    runner: Sequence[str] = ()
+    """As for `adopt`."""
 
     def run(self, path: StrPath = ".", each: Callable[[Finding], None] | None = None) -> Reviewed:
         """`each` is given every finding as soon as it is known."""
@@ -91,7 +95,7 @@ class Review:
 
     def _sides(self, home: Path, commit: str) -> tuple[Snapshot, Snapshot]:
         """Each by its own settings, so that a branch cannot call a test source, and so drop it."""
-        if is_project(home) and (self.arguments or self.python or self.network):
+        if is_project(home) and (self.arguments or self.python or self.network or self.runner):
             raise Refusal("This project is adopted, so it has settings.", f"Edit {SETTINGS}.")
         settings = (home / SETTINGS).read_bytes() if is_project(home) else self._guess(home)
         with temporary_folder() as folder:
@@ -104,7 +108,7 @@ class Review:
 
     def _guess(self, folder: Path) -> bytes:
         try:
-            choice = choose(folder, self.arguments, self.python)
+            choice = choose(folder, self.arguments, self.python, self.runner)
         except Refusal as refusal:
             hint = refusal.hint.removeprefix("Nothing was adopted. ")
             raise Refusal(refusal.cause, hint) from None
@@ -112,13 +116,27 @@ class Review:
 
 
 def project_around(start: Path) -> Path:
-    """The nearest folder that is adopted, or has one of `_MARKS`; or else the top."""
+    """The nearest folder that is adopted, or has one of `_MARKS`.
+
+    Or else the outermost with one of `_OF_MEMBERS`; or else the top.
+    """
     if not in_repository(start):
         raise Refusal(f"{start} is not in a git repository.", "Run it in a clone.")
     top = Path(git(start, "rev-parse", "--show-toplevel").removesuffix("\n")).resolve()
     above = [folder for folder in (start, *start.parents) if folder.is_relative_to(top)]
-    marked = (folder for folder in above if any((folder / name).exists() for name in _MARKS))
+    marked = (
+        folder
+        for folders, names in ((above, _MARKS), (above[::-1], _OF_MEMBERS))
+        for folder in folders
+        if any((folder / name).exists() for name in names)
+    )
     return next(filter(is_project, above), None) or next(marked, top)
+
+
+def _left_by_builds(home: Path) -> list[str]:
+    with suppress(Refusal):  # no runner knows it unasked
+        return choose(home, (), "").reads
+    return []
 
 
 def _default_base(home: Path) -> str:
@@ -145,6 +163,6 @@ def _change(then: Snapshot, now: Snapshot, home: Path, review: Review) -> Iterat
             old, new = (hatch(None, Stored(side), store=store) for side in (then, now))
             if is_project(home):
                 # A branch cannot open the network, a secret or a file to itself by its settings.
-                needs = old.bundle.needs | Needs(reads=choose(home, (), "").reads)
+                needs = old.bundle.needs | Needs(reads=_left_by_builds(home))
                 new = replace(new, bundle=replace(new.bundle, needs=needs))
             yield Change(old.bundle, Tests(new, session), review.only)

@@ -75,15 +75,25 @@ class Workspace(Reading):
         derive: Sequence[str] = (),
         reads: Sequence[str] = (),
         env: Sequence[str] = (),
+        runner: Sequence[str] = (),
         seat: str | None = None,
     ) -> Adopted:
-        """Make a workspace for a project that has pytest tests, and click its first sha."""
+        """Make a workspace for a project that has tests, and click its first sha."""
         from physics.commands.adopting import adopting, measure, note_on
         from physics.inputs.adoption import Asked, page_for
 
         with machine_faults():
             folder = Path(path).resolve()
-            asked = Asked(arguments, python, network, body, derive, reads, env)
+            asked = Asked(
+                arguments,
+                python,
+                network,
+                body,
+                derive,
+                reads,
+                env,
+                [runner] if isinstance(runner, str) else runner,
+            )
             choice = asked.choice(folder)
             with adopting(folder, page := partial(page_for, choice, asked)):
                 workspace = cls(folder, seat=seat)
@@ -91,7 +101,8 @@ class Workspace(Reading):
                     advice = tuple(measure(page, asked, session))
         (clicked,) = workspace.click(change=Change("Adopt the project"))
         pressed = replace(clicked.pressed, notes=(*clicked.pressed.notes, *note_on(advice, asked)))
-        return Adopted(workspace.root, choice.project, replace(clicked, pressed=pressed), advice)
+        clicked = replace(clicked, pressed=pressed)
+        return Adopted(workspace.root, choice.project, clicked, advice, choice.entry)
 
     def mint(
         self,

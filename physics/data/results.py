@@ -117,10 +117,11 @@ class Adopted:
     project: Project
     clicked: Clicked
     advice: tuple[Advice, ...] = ()
+    entry: str = ""
 
     def to_json(self) -> Json:
         mine = {"workspace": str(self.root), "advice": [each.to_json() for each in self.advice]}
-        return {**mine, **asdict(self.project), **self.clicked.to_json()}
+        return {**mine, "entry": self.entry, **asdict(self.project), **self.clicked.to_json()}
 
 
 @dataclass(frozen=True)

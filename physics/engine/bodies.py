@@ -10,6 +10,7 @@ from physics.data.encoding import encode, plain
 from physics.data.ids import hash_value
 from physics.engine.builds import built
 from physics.engine.session import Session
+from physics.engine.toolchains import toolchain_for
 from physics.engine.workers import stamps_of_programs
 from physics.sandbox.protocol import Failure, Limits, WorkerSpec
 
@@ -18,12 +19,16 @@ class Body:
     def __init__(self, candidate: Candidate, session: Session) -> None:
         bundle, budgets = candidate.bundle, candidate.bundle.budgets
         self.runnable = runnable = compile(bundle, find_carrier(bundle.carrier))
+        self.toolchain = toolchain = toolchain_for(runnable, session)
         self.needs = bundle.needs | runnable.needs
-        self.limits = Limits(budgets.cpu_s, budgets.wall_s, budgets.trace_mb)
+        more_s = toolchain.build_s
+        self.limits = Limits(budgets.cpu_s + more_s, budgets.wall_s + more_s, budgets.trace_mb)
         # A carrier's own key changes no answer, so not even a hash of it is recorded.
         seen = session.workers.surroundings(bundle.needs | replace(runnable.needs, secrets=[]))
         if runnable.programs:
             seen = hash_value("programs", [seen, stamps_of_programs(runnable.programs, self.needs)])
+        if toolchain.stamp:
+            seen = hash_value("programs", [seen, toolchain.stamp])
         own = {name: most for name, most in asdict(budgets).items() if "derive" not in name}
         self.run = hash_value("run", [runnable.key, own, seen])
         """A key for all that its answers depend on, but for the fixtures."""
@@ -45,6 +50,8 @@ class Body:
             memory_mb=budgets.memory_mb,
             load_s=budgets.load_s,
             attempt=attempt,
+            tools=self.toolchain.reads,
+            kept=self.toolchain.kept,
         )
 
     def files(self) -> Files | Failure:

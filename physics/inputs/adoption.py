@@ -12,8 +12,15 @@ from pathspec import GitIgnoreSpec
 from physics.data.advice import Advice
 from physics.data.bundle import Project
 from physics.data.errors import Command, Refusal
+from physics.data.words import nearest
 from physics.inputs.projects import ProjectFiles
-from physics.runners import Choice, Listing, anchored, find_runner, runner_names
+from physics.runners import Choice, Listing, anchored, find_runner, own_runners, runner_names
+from physics.runners.several import NAME as SEVERAL
+from physics.runners.several import join
+
+_FIRST = "pytest"
+_ELSEWHERE = "Nothing was adopted. Run this in the project's own folder."
+_EDIT_THE_ENTRY = "Or adopt with none, and then edit `entry` in bundle.yaml."
 
 _PAGE = """\
 # What `physics adopt` chose. Edit it freely: whatever would weaken a claim is refused at a click.
@@ -43,9 +50,10 @@ class Asked:
     derive: Sequence[str] = ()
     reads: Sequence[str] = ()
     env: Sequence[str] = ()
+    runner: Sequence[str] = ()
 
     def choice(self, folder: Path) -> Choice:
-        guess = choose(folder, self.arguments, self.python)
+        guess = choose(folder, self.arguments, self.python, self.runner)
         body, derive = [*guess.project.body, *self.body], [*guess.project.derive, *self.derive]
         project = replace(guess.project, body=body, derive=derive)
         return replace(guess, project=project, reads=[*guess.reads, *self.reads])
@@ -60,21 +68,55 @@ class Asked:
         return Command("adopt", options=options), rest
 
 
-def choose(folder: Path, arguments: Sequence[str], python: str | None) -> Choice:
+def choose(
+    folder: Path, arguments: Sequence[str], python: str | None, runners: Sequence[str] = ()
+) -> Choice:
+    """With no `runners`, each that has tests here."""
     listed = ProjectFiles(folder)
     unwanted = listed.yet_to_be_ignored()
     left_out = [path for path in listed.paths if _is_among(path, unwanted)]
     files = sorted({*listed.paths} - {*left_out})
-    listing = Listing(folder, files, [*listed.ignored, *left_out])
+    listing = Listing(folder, files, [*listed.ignored, *left_out], bool(runners))
     arguments = [word.replace(f"{folder}/", "") for word in arguments]  # tests run in a copy
-    for name in runner_names():
-        if choice := find_runner(name).detect(listing, arguments):
-            guess = choice.project
-            body, derive = _sparing(guess.body, left_out), _sparing(guess.derive, left_out)
-            named = guess.python if python is None else _interpreter(python, folder)
-            return replace(choice, project=Project(body, derive, named, "keep"))
-    cause = f"{folder} has no tests for any of: {', '.join(runner_names())}."
-    raise Refusal(cause, "Nothing was adopted. Run this in the project's own folder.")
+    found = _asked(listing, arguments, runners) if runners else _found(listing, arguments)
+    guess = (choice := join(found)).project
+    body, derive = _sparing(guess.body, left_out), _sparing(guess.derive, left_out)
+    named = guess.python if python is None else _interpreter(python, folder)
+    return replace(choice, project=Project(body, derive, named, "keep"))
+
+
+def _asked(listing: Listing, arguments: Sequence[str], runners: Sequence[str]) -> list[Choice]:
+    known, found = _choosable(), []
+    for name in dict.fromkeys(runners):
+        if name not in known:
+            raise Refusal(f"There is no runner {name!r}.", nearest(name, known))
+        if arguments and len(set(runners)) > 1:
+            raise Refusal("Arguments are for one runner.", _EDIT_THE_ENTRY)
+        if (choice := find_runner(name).detect(listing, arguments)) is None:
+            raise Refusal(f"{listing.folder} has no tests for {name}.", _ELSEWHERE)
+        found.append(choice)
+    return found
+
+
+def _found(listing: Listing, arguments: Sequence[str]) -> list[Choice]:
+    """Arguments are pytest's, where it has tests or nothing else is found."""
+    detected = {name: find_runner(name).detect(listing, arguments) for name in _choosable()}
+    found = {name: choice for name, choice in detected.items() if choice}
+    tested = {name: choice for name, choice in found.items() if choice.has_tests}
+    if arguments and (_FIRST in tested or not (tested or found.keys() - {_FIRST})):
+        return _asked(listing._replace(is_asked=True), arguments, [_FIRST])
+    if not found:
+        names = ", ".join(name for name in _choosable() if name != "junit")
+        raise Refusal(f"{listing.folder} has no tests for any of: {names}.", _ELSEWHERE)
+    if arguments and len(tested) > 1:
+        cause = f"Arguments are for one runner, and there are tests for: {', '.join(tested)}."
+        raise Refusal(cause, f"Name one with --runner. {_EDIT_THE_ENTRY}")
+    first, *others = (tested or found).values()
+    return [first, *(c for c in others if tested and c.carrier in own_runners())]
+
+
+def _choosable() -> list[str]:
+    return sorted((name for name in runner_names() if name != SEVERAL), key=_FIRST.__ne__)
 
 
 def page_for(choice: Choice, asked: Asked, *, cpu_s: int, wall_s: int) -> str:

@@ -1,11 +1,14 @@
-"""Runners: one folder for each tool that runs a project's tests. Each has a `RUNNER`."""
+"""Runners: one folder for each tool that runs a project's tests. Each has a `RUNNER`.
+
+`shared/` has what those for other languages than Python have in common.
+"""
 
 import pkgutil
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple, Protocol, cast
@@ -25,6 +28,8 @@ class Listing(NamedTuple):
     files: Sequence[str]
     ignored: Collection[str]
     """What git ignores, such as the things that a build leaves."""
+    is_asked: bool = False
+    """The user named this runner."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,21 @@ class Choice:
     entry: str
     project: Project
     reads: list[str]
+    has_tests: bool = True
+    """If not, it is chosen only where no other runner has any."""
+
+
+class Tools(NamedTuple):
+    """What a runner's `tools(arguments, interpreter)`, if it has one, finds on this machine."""
+
+    machine: Json
+    """A worker gets it as `Source.machine["tools"]`."""
+    reads: Sequence[str] = ()
+    """Where the toolchain and the installed dependencies lie."""
+    marks: Sequence[str] = ()
+    """When a file at or under one of these changes, nothing cached is used."""
+    builds: bool = False
+    """It compiles, which has time of its own. The runner then holds the tests to `most_s`."""
 
 
 class Source(NamedTuple):
@@ -43,7 +63,7 @@ class Source(NamedTuple):
     folder: Path
     paths: Sequence[str]
     machine: Json
-    """What `Runner.locate` found."""
+    """What `Runner.locate` found. With `Tools`, `kept` is a folder that outlasts the command."""
 
 
 class TestFiles(NamedTuple):
@@ -105,13 +125,22 @@ def runner_names() -> list[str]:
     """The folders here, then the entry points of other packages."""
     from importlib.metadata import entry_points
 
-    own = [module.name for module in pkgutil.iter_modules(__path__) if module.ispkg]
-    return list(dict.fromkeys([*own, *sorted(entry_points(group=GROUP).names)]))
+    return list(dict.fromkeys([*own_runners(), *sorted(entry_points(group=GROUP).names)]))
+
+
+@cache
+def own_runners() -> list[str]:
+    folders = (module.name for module in pkgutil.iter_modules(__path__) if module.ispkg)
+    return [name for name in folders if name != "shared"]
+
+
+def is_a_runner(name: str) -> bool:
+    return name in own_runners() or name in runner_names()
 
 
 def find_runner(name: str) -> Runner:
     """Our own are entry points too. Looking here first spares each worker a search of packages."""
-    if name.isidentifier() and find_spec(f"{__name__}.{name}"):
+    if name in own_runners():
         return cast(Runner, import_module(f"{__name__}.{name}").RUNNER)
     from importlib.metadata import entry_points
 

@@ -40,6 +40,9 @@ def edited(data: bytes, edits: Collection[Edit]) -> bytes:
 def emptied(code: Code, function: Function, value: str) -> Edit | None:
     """The body stays, unreached, so that all that it names is still in use."""
     body = function.node.child_by_field_name("body")
+    if body and code.has("expression", body):
+        start = body.start_byte
+        return Edit(code.path, start, start, code.language.giving.replace("{}", value))
     statements = [node for node in body.named_children if not node.is_extra] if body else []
     first = next((node for node in statements if not code.has("prose", node)), None)
     statement = code.language.returning.replace("{}", value)
@@ -53,6 +56,8 @@ def emptied(code: Code, function: Function, value: str) -> Edit | None:
 
 def samples(language: Language, function: Function, kind: str) -> list[str]:
     """Values for a function that was seen to return this type."""
+    if language.values:
+        return list(language.values(function.node.child_by_field_name(language.result)))
     table, kind = language.samples, "" if function.name in language.constructors else kind
     return [each.replace("{}", kind) for each in table.get(kind) or table.get("*", table[""])]
 
@@ -62,7 +67,8 @@ def mutants(
 ) -> Iterator[Mutant]:
     """In functions, on these lines. `kinds` has the types that each line was seen to return."""
     for function in filter(None, set(map(code.function_at, lines))):
-        if edit := emptied(code, function, code.language.samples[""][0]):
+        is_source = not any(code.around("testing", function.node))
+        if is_source and (edit := emptied(code, function, samples(code.language, function, "")[0])):
             first = code.data.count(b"\n", 0, edit.start) + 1
             yield Mutant(Size.EMPTIED, edit, range(first, function.lines.stop))
     for key in ("token", "number", "returned", *code.language.rewrites):
@@ -74,7 +80,7 @@ def mutants(
             size = Size.SLIPPED if key == "returned" else Size.MISTAKEN
             statement = lines_of(next(code.around("statement", node), node))
             for text in _mistakes(code.language, key, text_of(node), seen):
-                if not any(code.around("alone", node)):
+                if not any(code.around("alone", node)) and not any(code.around("testing", node)):
                     yield Mutant(size, Edit(code.path, *span_of(node), text), statement)
 
 

@@ -8,10 +8,22 @@ from typing import NamedTuple, TypeAlias
 import tree_sitter
 from tree_sitter import Node
 
-from physics.runners import find_runner, runner_names
+from physics.runners import find_runner, is_a_runner
 
 Atom: TypeAlias = str | int | float
 """A text, a number or a truth."""
+
+
+class Stepping(NamedTuple):
+    """Code that logs each statement that runs. `shared/watching.py` says how it is filled in."""
+
+    head: str
+    """It goes after the file's `top`, or else before its first code."""
+    tail: str
+    """It goes at the end of the file, and of each `module` in it."""
+    step: str
+    value: str = ""
+    """For a language with no declared types. It logs the type of what is `returned`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +39,9 @@ class Language:
     - what to change: `token`, `number`, `returned`, and the keys of `rewrites`;
     - what to leave `alone`, and the `prose` that may start a body;
     - in tests: `assertion`, `callee`, each `name` that is used, and each that is `bound`;
-    - `literal`; `key`, for a table or a test of equality; and `unit`, for a branch or a table.
+    - `literal`; `key`, for a table or a test of equality; and `unit`, for a branch or a table;
+    - a function's body that is one `expression`; and in source, the code that is only `testing`;
+    - what `shared/outline.py` and `shared/watching.py` name, if its runner uses those.
     """
     value_of: Callable[[str], Atom | None]
     """Of a literal."""
@@ -45,6 +59,19 @@ class Language:
     """The names of functions that must return nothing."""
     common: Collection[str] = ()
     """Names that the language has itself, and that say nothing of a project."""
+    more: Callable[[Mapping[str, Collection[Node]]], Mapping[str, Collection[Node]]] | None = None
+    """From the query's captures, those that no query can describe."""
+    name_of: Callable[[Node], str] = lambda node: text_of(node.child_by_field_name("name"))
+    """Of a function, a scope or a test."""
+    result: str = ""
+    """The field in which a function declares the type of its value."""
+    values: Callable[[Node | None], Sequence[str]] | None = None
+    """From that field, in place of `samples`."""
+    giving: str = ""
+    """What goes before an `expression`, to empty it."""
+    stepping: Stepping | None = None
+    hides: Mapping[str, str] = field(default_factory=dict)
+    """For each capture that can sense a test: a template that gives what a program would see."""
 
     @cached_property
     def parsing(self) -> tuple[tree_sitter.Language, tree_sitter.Query]:
@@ -53,7 +80,7 @@ class Language:
 
 
 def language_of(path: str, carrier: str) -> Language | None:
-    runner = find_runner(carrier) if carrier in runner_names() else None
+    runner = find_runner(carrier) if is_a_runner(carrier) else None
     languages: Sequence[Language] = getattr(runner, "languages", ())
     return next((each for each in languages if path.endswith(each.suffixes)), None)
 
@@ -84,8 +111,11 @@ class Code:
     def __init__(self, path: str, data: bytes, language: Language) -> None:
         self.path, self.data, self.language = path, data, language
         grammar, query = language.parsing
-        root = tree_sitter.Parser(grammar).parse(data).root_node
-        captures = tree_sitter.QueryCursor(query).captures(root)
+        self.root = tree_sitter.Parser(grammar).parse(data).root_node
+        captures: dict[str, Collection[Node]] = {
+            **tree_sitter.QueryCursor(query).captures(self.root)
+        }
+        captures.update(language.more(captures) if language.more else {})
         self.found = {key: sorted(set(its), key=span_of) for key, its in captures.items()}
         self._sets = {key: set(its) for key, its in captures.items()}
 
@@ -106,7 +136,8 @@ class Code:
     @cached_property
     def functions(self) -> list[Function]:
         """Each before those inside it."""
-        return [Function(_name_of(n), lines_of(n), n) for n in self.found.get("function", ())]
+        name_of = self.language.name_of
+        return [Function(name_of(n), lines_of(n), n) for n in self.found.get("function", ())]
 
     @cached_property
     def _by_line(self) -> dict[int, Function]:
@@ -117,7 +148,7 @@ class Code:
 
     def scopes_of(self, function: Function) -> list[str]:
         """The names of the classes that it is in, from the outside in."""
-        return [_name_of(node) for node in self.around("scope", function.node)][::-1]
+        return [self.language.name_of(node) for node in self.around("scope", function.node)][::-1]
 
     def callees_in(self, function: Function) -> set[str]:
         return set(map(text_of, self.inside("callee", function))).difference(self.language.common)
@@ -157,7 +188,3 @@ def lines_of(node: Node) -> range:
 
 def text_of(node: Node | None) -> str:
     return (node.text or b"").decode(errors="replace") if node else ""
-
-
-def _name_of(node: Node) -> str:
-    return text_of(node.child_by_field_name("name"))

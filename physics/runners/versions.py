@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple, TypeAlias
 
-from physics.runners import find_runner, runner_names
+from physics.runners import find_runner, is_a_runner
 
 Read: TypeAlias = Callable[[str], bytes | None]
 """Gives a project's file, or None if it has no such path."""
@@ -72,5 +72,5 @@ class Versions:
 
 
 def versions_for(carrier: str) -> Versions:
-    runner = find_runner(carrier) if carrier in runner_names() else None
+    runner = find_runner(carrier) if is_a_runner(carrier) else None
     return getattr(runner, "versions", Versions())

@@ -90,7 +90,7 @@ def fork(life: Callable[..., None], *arguments: object) -> int:
 
 def confine(plan: Json, powers: Powers) -> None:
     """Each of the powers is used, or this raises: a worker never runs less confined than stated."""
-    writable = [plan["scratch"], plan["cache"]]
+    writable = [plan["scratch"], plan["cache"], *filter(None, [plan.get("kept")])]
     if powers.mounts:
         _mount(plan, writable)
         if len(os.fsencode(plan["scratch"])) > LONGEST_TMPDIR and os.path.isdir(SHARED_MEMORY):

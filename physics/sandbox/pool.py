@@ -201,13 +201,15 @@ class Pool:
         (own / "shm").mkdir()
         scratch, cache = str(own / "scratch"), str(home / "cache")
         hidden = self.read_policy.hidden_for(spec.needs, spec.forbidden)
+        declared = self.read_policy.declared(spec.needs, filter(None, [*spec.tools, spec.kept]))
         return {
-            **self.read_policy.plan(self.read_policy.declared(spec.needs), hidden),
+            **self.read_policy.plan(declared, hidden),
             "role": spec.role,
             "alias": "body" if spec.role in _BODY_ROLES else "derive",
             "files": str(home / "files"),
             "scratch": scratch,
             "cache": cache,
+            "kept": spec.kept,
             "shm": str(own / "shm"),
             "empty": str(folder / "empty"),
             "shared_memory": not any(is_within(path, [SHARED_MEMORY]) for path in hidden),

@@ -81,6 +81,10 @@ class WorkerSpec:
     """For a stepped contact: the world that this body is joined to."""
     subfolder: str = ""
     """Where its files go. Specs with one key can so bring different files to the same workers."""
+    tools: tuple[str, ...] = ()
+    """More that it may read, which is not surveyed: a toolchain and what that has installed."""
+    kept: str = ""
+    """A folder that it may write, and that outlasts the command."""
 
     @property
     def keys(self) -> tuple[str, ...]:

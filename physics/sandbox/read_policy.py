@@ -26,6 +26,7 @@ SMALLEST_SECRET_BYTES = 24
 class Declared(NamedTuple):
     reads: tuple[str, ...]
     python: str
+    tools: tuple[str, ...] = ()
 
 
 class ReadPolicy:
@@ -40,9 +41,9 @@ class ReadPolicy:
         self.interpreter = cache(lambda name: Interpreter.named(name, self._home))
         self._packages = cache(lambda name: self.interpreter(name).survey(environment.hidden))
 
-    def declared(self, needs: Needs) -> Declared:
+    def declared(self, needs: Needs, tools: Iterable[str] = ()) -> Declared:
         paths = (self._home / os.path.expanduser(path) for path in needs.reads)
-        return Declared(tuple(map(os.path.realpath, paths)), needs.python)
+        return Declared(tuple(map(os.path.realpath, paths)), needs.python, tuple(tools))
 
     def survey(self, needs: Needs) -> Survey:
         found = self._surveys(self.declared(needs).reads)
@@ -65,7 +66,7 @@ class ReadPolicy:
 
     def _plan(self, declared: Declared, private: frozenset[str]) -> Json:
         environment, code = self._environment, self._environment.survey
-        reads, python = declared
+        reads, python, tools = declared
         plan: Json = {"listed": [], "read_files": [], "read_folders": []}
         # With one such name hidden, the folder is split, so no later server's is opened either.
         private |= {str(name_server_folder())}
@@ -83,7 +84,7 @@ class ReadPolicy:
         for root in sources:
             if not is_within(root, private):
                 _allow(root, hidden - {root}, plan)
-        for root in [*reads, *self._surveys(reads).linked]:
+        for root in [*reads, *self._surveys(reads).linked, *map(os.path.realpath, tools)]:
             if not is_within(root, private):
                 _allow(root, private, plan)
         open_below = [*plan["read_files"], *plan["read_folders"], *plan["listed"], temporary_root()]

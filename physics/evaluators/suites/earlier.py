@@ -43,7 +43,8 @@ class Earlier:
                 more.setdefault(path, changed)
         files = then.derive | {path: tests.transient(data) for path, data in more.items()}
         places = {**self.places, **restored.places}
-        return Reruns(tests, source, Suite(files, entry), places, short(tests.candidate.id))
+        suite = Suite(files, entry, then.carrier)
+        return Reruns(tests, source, suite, places, short(tests.candidate.id))
 
 
 def entry_of(then: Bundle, tests: Tests) -> str:

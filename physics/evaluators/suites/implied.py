@@ -48,7 +48,7 @@ def heirs_of(
         for path, its in by_file.items()
         if path in bundle.derive
     }
-    suite = Suite(bundle.derive | files, bundle.entry)
+    suite = Suite.of(bundle)._replace(files=bundle.derive | files)
     listed = (tests.collect(bundle.body, suite) if files else None) or Results()
     swapped = {name for path in files for name in by_file[path]}
     return {i: name for i, name in listed.names.items() if function_of(name) in swapped}

@@ -42,7 +42,7 @@ def project_at(commit: str, home: Path, session: Session) -> Candidate:
 
 def passing_at(base: Candidate, tests: Tests, out: list[str]) -> tuple[Earlier, Results | None]:
     """Its tests that pass on its own source, in today's environment; and what they all did."""
-    its = Suite(base.bundle.derive, entry_of(base.bundle, tests))
+    its = Suite.of(base.bundle)._replace(entry=entry_of(base.bundle, tests))
     run = Tests(base, tests.session).run(base.bundle.body, its, out=out)
     record_contacts(run)
     suite = run.results or Results()

@@ -162,7 +162,7 @@ class Probe:
         """None if there is no such file, or the runner does not know its language."""
 
         def parsed() -> Code | None:
-            language = language_of(path, self.tests.candidate.bundle.carrier)
+            language = language_of(path, self.suite.carrier)
             return Code(path, self.read(path), language) if language else None
 
         file = self.suite.files.get(path) or self.source.get(path)

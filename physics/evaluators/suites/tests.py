@@ -45,10 +45,11 @@ class Suite(NamedTuple):
 
     files: Files
     entry: str
+    carrier: str
 
     @classmethod
     def of(cls, bundle: Bundle) -> Self:
-        return cls(bundle.derive, bundle.entry)
+        return cls(bundle.derive, bundle.entry, bundle.carrier)
 
 
 @dataclass(frozen=True)
@@ -123,7 +124,8 @@ class Tests:
         runnable, spec = body.runnable, replace(body.spec(1), loopback=True)
         given = _orders(body, own, self.session) | dict(orders)
         if shares := getattr(find_carrier(runnable.carrier), "takes_snapshots", False):
-            key = hash_value("worker", [self.candidate.id, tests == Suite.of(own)])
+            alike = [tests.carrier, *spec.tools]
+            key = hash_value("worker", [self.candidate.id, tests == Suite.of(own), *alike])
             spec = replace(spec, key=key, subfolder=runnable.key[:16], forbidden=frozenset())
             files = {"folder": spec.subfolder, "paths": sorted(runnable.files)}
             given["snapshot"] = files | runnable.config
@@ -159,7 +161,9 @@ class Tests:
         own = self.candidate.bundle
         if (source, tests) == (own.body, Suite.of(own)):
             return self.candidate
-        bundle = replace(own, body=source, derive=tests.files, entry=tests.entry)
+        bundle = replace(
+            own, body=source, derive=tests.files, entry=tests.entry, carrier=tests.carrier
+        )
         return replace(self.candidate, bundle=bundle)
 
 
@@ -220,11 +224,14 @@ def _orders(body: Body, bundle: Bundle, session: Session) -> dict[str, Json]:
         raise Refusal("A project's suite runs in its own environment, here.", "Leave out --on.")
     assert bundle.project is not None, "this is for an adopted project"
     interpreter = session.workers.pool.read_policy.interpreter(bundle.project.python)
-    locate = getattr(find_carrier(bundle.carrier), "locate", None)
+    locate = getattr(find_carrier(body.runnable.carrier), "locate", None)
     inside = (os.path.normpath(path) for path in bundle.needs.reads if path[0] not in "/~")
     relative = sorted(path for path in bundle.needs.reads if path[0] != "/")
     return {
         **(locate(body.runnable, interpreter) if locate else {}),
+        "tools": body.toolchain.machine,
+        "kept": body.toolchain.kept,
+        "most_s": bundle.budgets.wall_s,
         "python": interpreter.executable,
         "home": interpreter.home,
         "reads": [path for path in inside if not path.startswith("..")],

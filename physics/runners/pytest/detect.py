@@ -27,7 +27,7 @@ _words_in_strings = re.compile(rb"""(?<=["'/])[\w-][\w.-]*(?=["'/])""").findall
 
 def detect(project: Listing, arguments: Sequence[str]) -> Choice | None:
     folder, files, settings = project.folder, project.files, _settings(project.folder)
-    if not (settings or arguments or any(path.endswith(".py") for path in files)):
+    if not (settings or project.is_asked or any(path.endswith(".py") for path in files)):
         return None
     patterns = [*settings.get("python_files", _TEST_FILES), "conftest.py"]
     code = [path for path in files if path.endswith(".py")]
@@ -53,7 +53,8 @@ def detect(project: Listing, arguments: Sequence[str]) -> Choice | None:
     body = ["*.py", *map(anchored, [*packages, *shared, *sorted((by_tests | by_source) - data)])]
     entry = shlex.join(["pytest", *_search_path(folder, settings), *arguments])
     reads = _built(folder, packages, project.ignored)
-    return Choice("pytest", entry, Project(body, derive, python_for(folder)), reads)
+    has_tests = bool(tests or settings)
+    return Choice("pytest", entry, Project(body, derive, python_for(folder)), reads, has_tests)
 
 
 def _settings(folder: Path) -> dict[str, list[str]]:

@@ -1,0 +1,212 @@
+"""Running `cargo test`, and reading its messages and the events of each test program.
+
+Those programs give JSON only if `RUSTC_BOOTSTRAP` is set. Set to a name that no crate has, it
+changes nothing that is compiled.
+"""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import PurePosixPath
+
+from physics.data.encoding import Json
+from physics.data.suite import FAILED, PASSED
+from physics.runners.cargo.docs import DOC, Documented, documented_in
+from physics.runners.shared.commands import without
+from physics.runners.shared.finding import path_with
+from physics.runners.shared.jobs import LAST_LINES, Done, Job, Link, Report, Reported, lay_out
+
+_JSON = ("-Zunstable-options", "--format=json", "--report-time")
+_OUTCOMES = {"ok": PASSED, "failed": FAILED, "ignored": "skipped"}
+_TARGETS = ("--lib", "--bins", "--tests", "--examples", "--benches", "--all-targets", "--doc")
+_ONE_TARGET = ("--bin", "--test", "--example", "--bench")
+_running = re.compile(r" +Running .*\((.*)\)$| +Doc-tests ").match
+_a_doctest = re.compile(r"(.*?) - .*\(line (\d+)\)").match
+_noise = re.compile(r"(?m)^note: run with `RUST_BACKTRACE.*\n?|(?<=') \(\d+\)(?= panicked)")
+
+
+class CargoRun:
+    def __init__(self, job: Job) -> None:
+        self._job, self._report, words = job, Report(), list(job.words)
+        end = words.index("--") if "--" in words else len(words)
+        self._cargo = without(words[:end], ("-q", "--quiet", "-v", "--verbose", "--no-fail-fast"))
+        self._theirs = without(words[end + 1 :], ("--nocapture", "--no-capture", "-q", "--quiet"))
+        self._roots: dict[str, str] = {}
+        self._docs = cache(lambda path: documented_in(path, job.read(path)))
+        self._doctests: list[tuple[Documented, Reported]] = []
+
+    def report(self) -> Report:
+        job, home = self._job, self._job.project.parent / "home"
+        if not (home / "shared").exists() or (home / "shared").read_text() != str(job.machine):
+            lay_out(home, {os.path.basename(place): Link(place) for place in job.machine["shared"]})
+            (home / "shared").write_text(str(job.machine))
+        job.variables |= {
+            "PATH": path_with(*job.machine["folders"]),
+            "CARGO_HOME": str(home),
+            "CARGO_TARGET_DIR": str(job.project.parent / "target"),
+            "CARGO_NET_OFFLINE": "true",
+            "CARGO_TERM_COLOR": "never",
+            "CARGO_TERM_QUIET": "false",
+            "CARGO_TERM_VERBOSE": "false",
+            "RUSTC_BOOTSTRAP": "physics_report",
+            "INSTA_UPDATE": "no",
+            "INSTA_WORKSPACE_ROOT": str(job.folder),
+        }
+        job.prepare()
+        if failed := self._test([*self._cargo, *self._narrowed()]):
+            self._each_target(failed)
+        restored = {(doc.path, doc.title) for doc, _ in self._doctests if doc.is_earlier}
+        self._report.tests += [
+            test
+            for doc, test in sorted(self._doctests, key=lambda pair: (pair[0].path, pair[0].line))
+            if doc.is_earlier or (doc.path, doc.title) not in restored
+        ]
+        return self._report
+
+    def _narrowed(self) -> list[str]:
+        """Not by package, since that changes which features are on, and so what must be built."""
+        kinds = {
+            each.titles[-1].endswith(DOC) if each.titles else None
+            for each in self._job.wanted or ()
+        }
+        if any(word.partition("=")[0] in (*_TARGETS, *_ONE_TARGET) for word in self._cargo):
+            return []
+        return ["--doc"] if kinds == {True} else ["--tests"] if kinds == {False} else []
+
+    def _test(self, cargo: Sequence[str]) -> Done | None:
+        """Return the build, if that fails."""
+        job = self._job
+        if "--doc" not in cargo:
+            built = job.call([*cargo, "--no-run", "--message-format=json"])
+            if built.status:
+                return built
+            for message in _messages(built.printed):
+                if message.get("executable"):
+                    name = os.path.basename(message["executable"])
+                    self._roots[name] = job.inside(message["target"]["src_path"])
+        if job.wanted == []:
+            return None
+        options = ["--no-fail-fast", "--message-format=json", "--", *_JSON, *self._theirs]
+        done = job.call([*cargo, *options, *self._filters()], job.most_s)
+        if any(message.get("success") is False for message in _messages(done.printed)):
+            return done
+        self._read(done)
+        is_green = self._report.is_green and all(t.outcome != FAILED for _, t in self._doctests)
+        if done.status and is_green and job.wanted is None:
+            raise job.ended(_for_people(done), "though no test failed")
+        return None
+
+    def _filters(self) -> list[str]:
+        job, words = self._job, ["--test-threads=1"] * self._job.is_watched
+        if job.is_watched and any(word.startswith("--test-threads") for word in self._theirs):
+            words = []
+        if job.wanted and all(each.titles for each in job.wanted):
+            for path, titles in job.wanted:
+                own = titles[-1].removesuffix(DOC).strip().rpartition(".")[2]
+                words += [own] if own else [os.path.basename(path), "PhysicsEarlier"]
+        return [*dict.fromkeys(words), *(f"--skip={'::'.join(e.titles)}" for e in job.unwanted)]
+
+    def _each_target(self, failed: Done) -> None:
+        """So that one which does not compile keeps no other from running."""
+        job = self._job
+        listed = job.call(["cargo", "metadata", "--no-deps", "--format-version=1"])
+        packages = [p for each in _messages(listed.printed) for p in each.get("packages", ())]
+        has_compiled = any(m.get("reason") == "compiler-message" for m in _messages(failed.printed))
+        if job.deadline is not None or not (packages and has_compiled):
+            raise job.ended(_for_people(failed), "before cargo had built the tests")
+        common = without(
+            self._cargo,
+            (*_TARGETS, "--workspace", "--all"),
+            (*_ONE_TARGET, "-p", "--package", "--exclude"),
+        )
+        for package in packages:
+            for target in package["targets"]:
+                kind, root = target["kind"][0], job.inside(target["src_path"])
+                own = [f"--{kind}={target['name']}" if f"--{kind}" in _ONE_TARGET else "--lib"]
+                for choice in [own] * target["test"] + [["--doc"]] * target["doctest"]:
+                    built = self._test([*common, f"--package={package['name']}", *choice])
+                    if built and (said := _for_people(built, errors_only=True).printed):
+                        self._blame(root, job.tidy(said))
+        if not self._report.errors:
+            raise job.ended(_for_people(failed), "before cargo had built the tests")
+
+    def _blame(self, root: str, why: str) -> None:
+        """Each file of a program that has tests."""
+        folder, name = os.path.split(root)
+        inside = f"{folder}/" if name in ("lib.rs", "main.rs") else f"{root.removesuffix('.rs')}/"
+        files = (
+            path for path in self._job.files if path.startswith(inside) and path.endswith(".rs")
+        )
+        paths = [path for path in files if re.search(rb"#\[[\w:]*test|```", self._job.read(path))]
+        why = "\n".join(why.splitlines()[: 2 * LAST_LINES])
+        for path in paths or [root]:
+            self._report.errors.setdefault(path, why)
+
+    def _read(self, done: Done) -> None:
+        parts: list[tuple[str | None, list[str]]] = []
+        for line in done.printed.split("\n"):
+            if found := _running(line):
+                parts.append((found[1] and self._roots.get(os.path.basename(found[1]), ""), []))
+            elif parts:
+                parts[-1][1].append(line)
+        for root, lines in parts:
+            events, text = list(_messages("\n".join(lines))), "\n".join(lines)
+            for event in events:
+                if event.get("type") == "test" and (outcome := _OUTCOMES.get(event["event"])):
+                    said = event.get("stdout", "") + event.get("message", "")
+                    said = self._job.tidy(_noise.sub("", said)) if outcome == FAILED else ""
+                    self._add(
+                        root,
+                        event["name"],
+                        Reported("", (), outcome, said, event.get("exec_time", 0)),
+                    )
+            suites = [
+                event["event"] == "started" for event in events if event.get("type") == "suite"
+            ]
+            if root and suites and suites[-1]:
+                why = self._job.tidy(_for_people(Done(0, text)).printed)
+                self._blame(root, f"Its program ended before its tests had.\n{why}".strip())
+
+    def _add(self, root: str | None, name: str, test: Reported) -> None:
+        if root is not None:
+            path, titles = self._place(root, name.split("::"))
+            self._report.tests.append(test._replace(path=path, titles=titles))
+        elif found := _a_doctest(name):
+            path, line = self._job.inside(found[1]), int(found[2])
+            near = (doc for doc in self._docs(path) if line in doc.lines)
+            doc = next(near, Documented(path, DOC, range(line, line + 1), ""))._replace(line=line)
+            lines = self._job.read(path).decode(errors="replace").split("\n")[line - 1 :]
+            end = next((n for n, each in enumerate(lines) if n and "```" in each), len(lines))
+            text = "\n".join(each.strip().lstrip("/!") for each in lines[: end + 1]) + "\n"
+            self._doctests.append(
+                (doc, test._replace(path=doc.path, titles=[doc.title], text=text))
+            )
+
+    def _place(self, root: str, titles: list[str]) -> tuple[str, list[str]]:
+        """The file that the longest start of a test's path leads to, and the rest of the path."""
+        for end in range(len(titles) - 1, 0, -1):
+            module = PurePosixPath(root).parent.joinpath(*titles[:end])
+            for path in (f"{module}.rs", f"{module}/mod.rs"):
+                if path in self._job.files and path != root:
+                    return path, titles[end:]
+        return root, titles
+
+
+def _messages(printed: str) -> Iterator[Json]:
+    """What a test's child prints can come before one on its line."""
+    for line in printed.split("\n"):
+        with suppress(ValueError):
+            start = max(line.find('{ "type": '), 0) if not line.startswith("{") else 0
+            if isinstance(message := json.loads(line[start:]), dict):
+                yield message
+
+
+def _for_people(done: Done, *, errors_only: bool = False) -> Done:
+    said = (m["message"] for m in _messages(done.printed) if m.get("reason") == "compiler-message")
+    errors = dict.fromkeys(each["rendered"] for each in said if each["level"] == "error")
+    is_plain = re.compile(r"(?!\{| +(Compiling|Finished|Running|Executable|Locking) )").match
+    plain = [] if errors or errors_only else filter(is_plain, done.printed.split("\n"))
+    return done._replace(printed="\n".join([*errors, *plain]))

@@ -1,0 +1,130 @@
+"""Earlier tests of Rust, most of which lie in the source: they are put back into today's."""
+
+import os
+import re
+import tomllib
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import PurePosixPath
+
+from tree_sitter import Node
+
+from physics.runners.cargo.docs import DOC, documented_in
+from physics.runners.mutants import Edit, edited
+from physics.runners.shared.jobs import Wanted
+from physics.runners.shared.outline import Outline, Tokens
+from physics.runners.shared.versions import OutlinedVersions
+from physics.runners.versions import Read, Restored, Written
+
+
+class CargoVersions(OutlinedVersions):
+    def text(self, test: Written) -> str:
+        path, titles = Wanted.of(test.name)
+        docs = documented_in(path, test.file) if test.name.count(DOC) else ()
+        return next((doc.text for doc in docs if (doc.title,) == titles), super().text(test))
+
+    def restored(
+        self, names: Collection[str], changed: Collection[str], then: Read, now: Read
+    ) -> Restored:
+        """Today's tests are blanked, and the old ones go last, so that no source changes place."""
+        found = Restored({}, {})
+        sides = {
+            path: (old, new)
+            for path in sorted(changed)
+            if (old := self.outline(path, then(path) or b""))
+            if (new := self.outline(path, now(path) or b""))
+        }
+        moved = _moved(sides)
+        found.places.update({name: (moved[name], 0) for name in names if name in moved})
+        homes = {name.partition("::")[0] for name in moved.values()}
+        for path, (old, new) in sides.items():
+            if now(path) is not None and path not in homes and _tokens(old) != _tokens(new):
+                found.files[path] = _with_tests_of(old, new, moved)
+        for path, titles in sorted(set(map(Wanted.of, names))):
+            if path in changed and titles and titles[-1].endswith(DOC):
+                _put_doctest(path, titles[-1], found, then, now)
+        for path in (path for path in changed if os.path.basename(path) == "Cargo.toml"):
+            found.files.update(dict.fromkeys(_declared_and_absent(path, now), b"fn main() {}\n"))
+        return found
+
+
+def _items(outline: Outline) -> list[Node]:
+    """The outermost of those in modules that are only for tests."""
+    code = outline.code
+    in_modules = (
+        n for n in code.found.get("testing", ()) if n.parent and code.has("block", n.parent)
+    )
+    return [node for node in in_modules if len(list(code.around("testing", node))) == 1]
+
+
+def _tokens(outline: Outline) -> list[Tokens]:
+    return [outline.tokens(outline.span(node)) for node in _items(outline)]
+
+
+def _moved(sides: dict[str, tuple[Outline, Outline]]) -> dict[str, str]:
+    """The new name of each test that went, as it was, to a file that had none."""
+    arrived = {
+        new.tokens(new.span(test.node)): "::".join([path, *test.titles])
+        for path, (old, new) in sides.items()
+        if not _items(old)
+        for test in new.tests
+    }
+    return {
+        "::".join([path, *test.titles]): name
+        for path, (old, new) in sides.items()
+        for test in old.tests
+        if not new.written_as(test.titles)
+        and (name := arrived.get(old.tokens(old.span(test.node))))
+    }
+
+
+def _with_tests_of(old: Outline, new: Outline, moved: Collection[str]) -> bytes:
+    def blanked(outline: Outline, nodes: Collection[Node]) -> bytes:
+        data = bytearray(outline.code.data)
+        for start, end in map(outline.span, nodes):
+            data[start:end] = re.sub(rb"[^\n]", b" ", data[start:end])
+        return bytes(data)
+
+    def module_of(outline: Outline, node: Node) -> list[str]:
+        return list(map(outline.code.language.name_of, outline.scopes_round(node.parent or node)))
+
+    gone = [t.node for t in old.tests if "::".join([old.code.path, *t.titles]) in moved]
+    was, data = blanked(old, gone), blanked(new, _items(new))
+    ends = {tuple(module_of(new, n)): n.end_byte - 1 for n in new.code.found.get("module", ())}
+    added: dict[int, str] = {}
+    for node in _items(old) if len(gone) < len(old.tests) or not gone else ():
+        if (end := ({(): len(data)} | ends).get(tuple(module_of(old, node)))) is not None:
+            text = was[slice(*old.span(node))].decode(errors="replace")
+            added[end] = f"{added.get(end, '')}\n{text}\n"
+    return edited(data, [Edit("", end, end, text) for end, text in added.items()])
+
+
+def _put_doctest(path: str, title: str, found: Restored, then: Read, now: Read) -> None:
+    if not path.endswith(".rs"):
+        found.files[path] = then(path)
+        return
+    old, new = (
+        [d for d in documented_in(path, read(path) or b"") if d.title == title]
+        for read in (then, now)
+    )
+    roots = (str(folder / "lib.rs") for folder in PurePosixPath(path).parents)
+    home = next((each for each in (path, *roots) if now(each) is not None), None)
+    if home and [doc.text for doc in old] != [doc.text for doc in new]:
+        text = old[0]._replace(text="\n".join(doc.text for doc in old)).as_earlier() if old else ""
+        found.files[home] = (found.files.get(home) or now(home) or b"") + text.encode()
+
+
+def _declared_and_absent(manifest: str, now: Read) -> Iterator[str]:
+    """Test programs that came later. Cargo refuses a manifest whose files are not there."""
+    with suppress(ValueError, TypeError, KeyError, AttributeError):
+        for test in tomllib.loads((now(manifest) or b"").decode()).get("test", ()):
+            places = (
+                [test["path"]]
+                if "path" in test
+                else [f"tests/{test['name']}{end}" for end in (".rs", "/main.rs")]
+            )
+            paths = [
+                os.path.normpath(os.path.join(os.path.dirname(manifest), each)) for each in places
+            ]
+            if all(now(path) is None for path in paths) and not paths[0].startswith(("/", "..")):
+                yield paths[0]

@@ -1,0 +1,80 @@
+"""The runner for `go test`."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
+
+from physics.runners import Choice, Listing, Tools
+from physics.runners.shared.choosing import choice_of, homes, lying
+from physics.runners.shared.commands import Command
+from physics.runners.shared.finding import asked
+from physics.runners.shared.jobs import Job, Report
+from physics.runners.shared.tool import Tool
+
+if TYPE_CHECKING:
+    from physics.runners.shared.identities import Snapshot
+    from physics.runners.shared.outline import Item
+    from physics.runners.syntax import Language
+
+
+class Go(Tool):
+    program = ("go", "test")
+
+    @property
+    def languages(self) -> "list[Language]":
+        from physics.runners.go.language import GO
+
+        return [GO]
+
+    def detect(self, project: Listing, arguments: Sequence[str]) -> Choice | None:
+        if not (modules := homes(project, "go.mod")):
+            return None
+        vendored = [
+            path for m in {"", *modules} if f"{(path := f'{m}vendor')}/modules.txt" in project.files
+        ]
+        code = [p for p in project.files if p.endswith(".go") and "/vendor/" not in f"/{p}"]
+        owners = {_owner(path, project) for path in code if path.endswith("_test.go")}
+        tested = [module for module in modules if module in owners]
+        has_packages = any(word.startswith(".") for word in arguments)
+        words = [*self.program, *["./..."] * (not has_packages), *arguments]
+        return choice_of(
+            "go",
+            project,
+            dict.fromkeys(tested[:1] if has_packages else tested or modules[:1], words),
+            code=code,
+            body=["*.go", "*.s", "*.c", "*.h", "go.mod", "go.sum", "go.work", "go.work.sum"],
+            derive=["*_test.go", "testdata/"],
+            reads=lying(project, sorted(vendored)),
+            has_tests=bool(tested),
+        )
+
+    def find(self, command: Command, home: Path) -> Tools:
+        names = ["GOROOT", "GOMODCACHE", "GOVERSION", "CGO_ENABLED"]
+        found = json.loads(asked(["go", "env", "-json", *names], home / command.folder, _OFFLINE))
+        root = found["GOROOT"]
+        return Tools(
+            found, [root, f"{root}/bin/go", found["GOMODCACHE"]], [f"{root}/bin/go"], builds=True
+        )
+
+    def test(self, job: Job) -> Report:
+        from physics.runners.go.report import go_test
+
+        return go_test(job)
+
+    def beside(self, snapshot: "Snapshot", path: str) -> "Iterator[Item]":
+        for other in snapshot.derive:
+            is_beside = other != path and PurePosixPath(other).parent == PurePosixPath(path).parent
+            if is_beside and (outline := snapshot.outline(other)):
+                yield from outline.items_of(outline.code.root)
+
+
+_OFFLINE = {"GOPROXY": "off", "GOFLAGS": ""}
+
+
+def _owner(path: str, project: Listing) -> str:
+    above = (f"{folder}/".removeprefix("./") for folder in PurePosixPath(path).parents)
+    return next((each for each in above if (project.folder / each / "go.mod").exists()), "/")
+
+
+RUNNER = Go()

@@ -1,0 +1,153 @@
+"""Running `go test -json`, and reading its events."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from math import ceil
+from textwrap import dedent
+
+from physics.data.encoding import Json
+from physics.data.suite import FAILED, PASSED
+from physics.runners.shared.finding import path_with
+from physics.runners.shared.jobs import LAST_LINES, Job, Report, Reported
+
+_OUTCOMES = {"pass": PASSED, "fail": FAILED, "skip": "skipped"}
+_is_framing = re.compile(r"\s*(=== [A-Z]+|--- [A-Z]+:) |(PASS|FAIL|ok|exit status \d+)\s").match
+_is_a_death = re.compile(r"panic: |fatal error: ").match
+_tests_in = re.compile(rb"(?m)^func\s+((?:Test|Example|Fuzz)[^\s(]*)\s*\(").findall
+_module_in = re.compile(rb'(?m)^module\s+"?([^\s"]+)').search
+_addresses = re.compile(r" \+0x\w+|0x\w{6,}\??|(?<=goroutine )\d+")
+
+
+@dataclass
+class _Unit:
+    """A package, or a test."""
+
+    outcome: str = ""
+    seconds: float = 0
+    lines: list[str] = field(default_factory=list)
+
+
+def go_test(job: Job) -> Report:
+    home, machine = os.environ["HOME"], job.machine
+    os.makedirs(f"{home}/.config/go/telemetry", exist_ok=True)
+    with open(f"{home}/.config/go/telemetry/mode", "w") as mode:
+        mode.write("off")
+    job.variables |= {
+        "PATH": path_with(f"{machine['GOROOT']}/bin"),
+        "GOCACHE": str(job.kept / "built"),
+        "GOPROXY": "off",
+        "GOTOOLCHAIN": "local",
+        **{name: machine[name] for name in ("GOROOT", "GOMODCACHE", "CGO_ENABLED")},
+    }
+    if not any(os.path.basename(path) == "go.work" for path in job.files):
+        job.variables["GOWORK"] = "off"
+    job.prepare()
+    done = job.call(_words(job))
+    units, built = dict[tuple[str, str], _Unit](), dict[str, list[str]]()
+    for event in _events(done.printed):
+        if event["Action"] == "build-output":
+            built.setdefault(event["ImportPath"], []).append(event["Output"])
+        elif "Package" in event:
+            unit = units.setdefault((event["Package"], event.get("Test", "")), _Unit())
+            unit.lines += [*built.get(event.get("FailedBuild"), []), event.get("Output", "")]
+            if event["Action"] in _OUTCOMES and unit.outcome != FAILED:
+                unit.outcome, unit.seconds = _OUTCOMES[event["Action"]], event.get("Elapsed", 0)
+    report = _Reader(job, units).report()
+    if done.status and report.is_green and not (job.wanted is not None and units):
+        failed = [line for unit in units.values() if unit.outcome == FAILED for line in unit.lines]
+        raise job.ended(
+            done._replace(printed="".join(failed) or done.printed), "though no test failed"
+        )
+    return report
+
+
+def _words(job: Job) -> list[str]:
+    """Ours come after the project's flags, so that they win, and before any `-args`."""
+    theirs = list(job.words)
+    ours = ["-json", "-count=1", "-failfast=false", *["-parallel=1"] * job.is_watched]
+    if not any(word.lstrip("-").startswith("timeout") for word in theirs):
+        ours.append(f"-timeout={ceil(job.most_s)}s")
+    if job.wanted is not None and all(each.titles for each in job.wanted):
+        ours.append(f"-run=^({'|'.join(each.titles[0] for each in job.wanted)})$")
+    if job.unwanted and not any(word.lstrip("-").startswith("skip") for word in theirs):
+        ours.append(f"-skip=^({'|'.join(each.titles[0] for each in job.unwanted)})$")
+    folders = {os.path.dirname(each.path) for each in job.wanted or ()}
+    packages = [f"./{os.path.relpath(job.project / f, job.folder)}" for f in sorted(folders)]
+    packages = [each for each in packages if (job.folder / each).is_dir()]
+    if packages and "./..." in theirs:
+        theirs[theirs.index("./...") : theirs.index("./...") + 1] = packages
+    end = theirs.index("-args") if "-args" in theirs else len(theirs)
+    return [*theirs[:end], *ours, *theirs[end:]]
+
+
+def _events(printed: str) -> Iterator[Json]:
+    for line in printed.split("\n"):
+        with suppress(ValueError):
+            if isinstance(event := json.loads(line), dict) and "Action" in event:
+                yield event
+
+
+class _Reader:
+    def __init__(self, job: Job, units: dict[tuple[str, str], _Unit]) -> None:
+        self._job, self._units, self._tests_of = job, units, cache(self._files_by_test)
+        self._modules = {
+            found[1].decode(errors="replace"): os.path.dirname(path)
+            for path in job.files
+            if os.path.basename(path) == "go.mod" and (found := _module_in(job.read(path)))
+            if path.startswith(job.command.folder)
+        }
+
+    def report(self) -> Report:
+        report, failing, dead = Report(), set[str](), dict[str, list[str]]()
+        for (package, name), unit in self._units.items():
+            files = self._tests_of(package)
+            if not unit.outcome or any(map(_is_a_death, unit.lines)):
+                dead[package] = unit.lines
+            if name and (path := files.get(name.partition("/")[0])):
+                outcome = unit.outcome or FAILED
+                said = self._said(self._lines_under(package, name)) if outcome == FAILED else ""
+                failing.update([package] * (outcome == FAILED))
+                report.tests.append(Reported(path, name.split("/"), outcome, said, unit.seconds))
+        ran = {(test.path, test.titles[0]) for test in report.tests}
+        for (package, name), unit in self._units.items():
+            is_unexplained = not name and unit.outcome == FAILED and package not in failing
+            if is_unexplained or (not name and package in dead):
+                files = self._tests_of(package)
+                paths = {p for test, p in files.items() if is_unexplained or (p, test) not in ran}
+                report.errors |= dict.fromkeys(paths, self._said(dead.get(package, unit.lines)))
+        return report
+
+    def _lines_under(self, package: str, name: str) -> list[str]:
+        """A test that only has failing subtests says nothing itself."""
+        own = self._units[package, name].lines
+        if any(line and not _is_framing(line) for line in own):
+            return own
+        return [
+            f"{each} fails.\n"
+            for (its, each), unit in self._units.items()
+            if its == package and each.startswith(f"{name}/") and unit.outcome == FAILED
+        ] or self._units.get((package, ""), _Unit()).lines
+
+    def _said(self, lines: list[str]) -> str:
+        lines = [line for line in lines if line and not _is_framing(line)]
+        text = _addresses.sub("", "".join(lines[: 3 * LAST_LINES]))
+        return self._job.tidy(dedent(text)).replace(self._job.machine["GOROOT"], "go")
+
+    def _files_by_test(self, package: str) -> dict[str, str]:
+        """Where two files define one name under different tags, the first stands for both."""
+        modules = (each for each in self._modules if f"{package}/".startswith(f"{each}/"))
+        if not (module := max(modules, key=len, default="")):
+            return {}
+        folder = os.path.normpath(f"./{self._modules[module]}/{package.removeprefix(module)}")
+        return {
+            name.decode(errors="replace"): path
+            for path in sorted(self._job.files, reverse=True)
+            if path.endswith("_test.go") and (os.path.dirname(path) or ".") == folder
+            for name in _tests_in(self._job.read(path))
+            if name != b"TestMain"
+        }

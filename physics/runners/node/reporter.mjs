@@ -1,0 +1,29 @@
+// A reporter for `node --test`: one line of JSON for each event, and a last one to show that it is whole.
+import { inspect } from "node:util";
+
+const KINDS = ["test:start", "test:pass", "test:fail", "test:stderr"];
+
+function explain(error) {
+  const cause = error?.cause ?? error;
+  return typeof cause === "string" ? cause : (cause?.stack ?? inspect(cause));
+}
+
+export default async function* report(events) {
+  for await (const { type, data } of events) {
+    if (!KINDS.includes(type)) continue;
+    const { name, nesting, file, message, skip, todo, details } = data;
+    yield JSON.stringify({
+      type,
+      name,
+      nesting,
+      file,
+      message,
+      skipped: skip !== undefined && skip !== false || todo !== undefined && todo !== false,
+      kind: details?.type,
+      ms: details?.duration_ms,
+      failure: details?.error?.failureType,
+      said: details?.error && explain(details.error),
+    }) + "\n";
+  }
+  yield '{"type":"end"}\n';
+}

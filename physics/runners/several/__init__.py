@@ -1,0 +1,179 @@
+"""The runner for a project that has several: its entry is their commands, between semicolons."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from physics.data.encoding import Json
+from physics.data.errors import Refusal
+from physics.data.suite import Results
+from physics.runners import (
+    Choice,
+    Listing,
+    Only,
+    Ran,
+    Runner,
+    Source,
+    TestFiles,
+    Tools,
+    find_runner,
+    own_runners,
+)
+from physics.runners.shared.commands import BESIDE, Command, split
+from physics.sandbox.interpreters import Interpreter
+
+if TYPE_CHECKING:
+    from physics.runners.syntax import Language
+    from physics.runners.versions import Versions
+
+NAME = "several"
+
+
+class Part(NamedTuple):
+    runner: Runner
+    words: list[str]
+
+    @property
+    def arguments(self) -> list[str]:
+        return self.runner.arguments(self.words)
+
+    def claim_to(self, path: str) -> tuple[bool, int]:
+        """The highest is that of the part whose test a file holds."""
+        suffixes = tuple(s for each in getattr(self.runner, "languages", ()) for s in each.suffixes)
+        folder = Command.of(self.words).folder
+        return path.startswith(folder) and path.endswith(suffixes), len(folder) * path.startswith(
+            folder
+        )
+
+
+def parts_of(entry: Sequence[str]) -> list[Part]:
+    parts = []
+    for words in split(entry, BESIDE):
+        if (name := Command.of(words).last.words[0]) not in {*own_runners()} - {NAME}:
+            cause = f"the entry runs `{name}`, which is no runner."
+            raise Refusal(cause, "Write it as in: `entry: pytest ; cd web && vitest run`.")
+        parts.append(Part(find_runner(name), words))
+    return parts
+
+
+class Several:
+    @cached_property
+    def languages(self) -> "list[Language]":
+        runners = (find_runner(name) for name in own_runners() if name != NAME)
+        return list(dict.fromkeys(e for its in runners for e in getattr(its, "languages", ())))
+
+    @cached_property
+    def versions(self) -> "Versions":
+        from physics.runners.several.versions import SeveralVersions
+
+        return SeveralVersions()
+
+    def detect(self, project: Listing, arguments: Sequence[str]) -> Choice | None:
+        """It is chosen by `join`."""
+        return None
+
+    def arguments(self, entry: Sequence[str]) -> list[str]:
+        for part in parts_of(entry):
+            part.runner.arguments(part.words)
+        return list(entry)
+
+    def locate(self, interpreter: Interpreter) -> Json:
+        return {}
+
+    def tools(self, arguments: Sequence[str], interpreter: Interpreter) -> Tools:
+        machines, found = [], list[Tools]()
+        for part in parts_of(arguments):
+            find = getattr(part.runner, "tools", lambda *_: Tools(None))
+            found.append(tools := find(part.arguments, interpreter))
+            machines.append({**part.runner.locate(interpreter), "tools": tools.machine})
+        reads = [path for its in found for path in its.reads]
+        marks = [path for its in found for path in its.marks]
+        return Tools(machines, reads, marks, any(its.builds for its in found))
+
+    def collect(self, source: Source, tests: TestFiles) -> Ran:
+        return _joined([part.runner.collect(s, t) for part, s, t in _laid(source, tests)])
+
+    def run(self, source: Source, tests: TestFiles, only: Only) -> Ran:
+        """One after another, and only those that have one of the tests."""
+        laid = _laid(source, tests)
+
+        def is_its(name: str, part: Part) -> bool:
+            claims = [other.claim_to(name.partition("::")[0]) for other, _, _ in laid]
+            return part.claim_to(name.partition("::")[0]) == max(claims)
+
+        if only.names:
+            laid = [each for each in laid if any(is_its(name, each[0]) for name in only.names)]
+        probes = {k: v for k, v in only.probes.items() if k != "plant" or len(laid) == 1}
+        if probes != only.probes:
+            return Ran(Results(), {})  # so the bug is written into the source, and meets them all
+        found = []
+        for part, its_source, its_tests in laid:
+            names = only.names and [name for name in only.names if is_its(name, part)]
+            if names != [] or hasattr(part.runner, "tools"):
+                found.append(part.runner.run(its_source, its_tests, replace(only, names=names)))
+        return _joined(found)
+
+
+def join(choices: Sequence[Choice]) -> Choice:
+    """One for them all."""
+    first, projects = choices[0], [choice.project for choice in choices]
+    if len(choices) == 1:
+        return first
+
+    def merged(lists: list[list[str]]) -> list[str]:
+        patterns = dict.fromkeys(pattern for its in lists for pattern in its)
+        return sorted(patterns, key=lambda pattern: pattern.startswith("!"))
+
+    project = replace(
+        first.project,
+        body=merged([each.body for each in projects]),
+        derive=merged([each.derive for each in projects]),
+        python=max(each.python for each in projects),
+    )
+    entry = f" {BESIDE} ".join(choice.entry for choice in choices)
+    return Choice(NAME, entry, project, merged([choice.reads for choice in choices]))
+
+
+def parts_in(entry: str) -> list[Part]:
+    return parts_of(shlex.split(entry))
+
+
+def _laid(source: Source, tests: TestFiles) -> list[tuple[Part, Source, TestFiles]]:
+    return [
+        (
+            part,
+            source._replace(machine=source.machine | its),
+            TestFiles(tests.paths, part.arguments),
+        )
+        for part, its in zip(parts_of(tests.arguments), source.machine["tools"], strict=True)
+    ]
+
+
+def _joined(parts: Sequence[Ran]) -> Ran:
+    results = [part.results for part in parts]
+    return Ran(
+        Results(
+            {name: row for its in results for name, row in its.tests.items()},
+            sorted({name for its in results for name in its.errors}),
+            sorted({name for its in results for name in its.uncollected}),
+            {path: digest for its in results for path, digest in its.shared.items()},
+            {name: identity for its in results for name, identity in its.functions.items()},
+        ),
+        {name: why for part in parts for name, why in part.explanations.items()},
+        _merged([part.probed for part in parts]),
+    )
+
+
+def _merged(values: Sequence[Json]) -> Json:
+    """Answers to the same probes."""
+    if len(values) == 1 or not all(isinstance(each, Mapping | list) for each in values):
+        return max(values) if len(values) > 1 else values[0]
+    if values and isinstance(values[0], list):
+        return [item for each in values for item in each]
+    keys = dict.fromkeys(key for each in values for key in each)
+    return {key: _merged([each[key] for each in values if key in each]) for key in keys}
+
+
+RUNNER = Several()

@@ -1,0 +1,66 @@
+"""A first guess at a project's settings, from where its manifests and its code lie."""
+
+import os
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import PurePosixPath
+
+from physics.data.bundle import Project
+from physics.runners import Choice, Listing, anchored
+from physics.runners.shared.commands import entry_for
+
+_ASIDE = {"test", "tests", "__tests__", "testdata", "vendor", "third_party", "node_modules"}
+_is_a_sample = re.compile(r"_*(examples?|fixtures?|templates?|samples?|demos?|docs?)_*").fullmatch
+_words_in_strings = re.compile(rb"""(?<=["'`/ ])[\w.-]*\w(?=["'`/\s])""").findall
+_is_private = re.compile(r"\.env.*|\.npmrc|\.yarnrc.*|\.netrc|\.git.*").fullmatch
+
+
+def homes(project: Listing, manifest: str) -> list[str]:
+    """The folders that have such a file, the outermost first, less those of samples.
+
+    Each has a slash at its end, or is empty.
+    """
+    paths = (PurePosixPath(path) for path in project.files if os.path.basename(path) == manifest)
+    own = (p for p in paths if not any(f in _ASIDE or _is_a_sample(f) for f in p.parent.parts))
+    return sorted((str(path).removesuffix(manifest) for path in own), key=lambda f: (len(f), f))
+
+
+def text_in(project: Listing, path: str) -> bytes:
+    place = project.folder / path
+    return place.read_bytes() if place.is_file() else b""
+
+
+def choice_of(
+    carrier: str,
+    project: Listing,
+    parts: Mapping[str, Sequence[str]],
+    *,
+    code: Collection[str],
+    body: Iterable[str],
+    derive: Iterable[str],
+    reads: Sequence[str] = (),
+    has_tests: bool = True,
+) -> Choice:
+    """`parts` has the words to run in each folder. `code` are the files that can name others.
+
+    Besides its patterns, the body has each folder that holds code, and what the code names at the
+    top. `reads` are in neither list.
+    """
+    tops = {path.split("/")[0] + "/" * ("/" in path) for path in project.files}
+    folders = {path.split("/")[0] + "/" for path in code if "/" in path} - {"doc/", "docs/"}
+    words = {word for path in code for word in _words_in_strings(text_in(project, path))}
+    named = {top for top in tops if os.fsencode(top.rstrip("/")) in words and not _is_private(top)}
+    aside = [f"!{anchored(path)}/**" for path in reads if (project.folder / path).is_dir()]
+    chosen = sorted(top for top in folders | named if top.rstrip("/") not in reads)
+    patterns = Project([*body, *map(anchored, chosen), *aside], [*derive, *aside])
+    return Choice(
+        carrier if len(parts) == 1 else "several", entry_for(parts), patterns, [*reads], has_tests
+    )
+
+
+def lying(project: Listing, paths: Iterable[str]) -> list[str]:
+    """Those that are there, and that no link leads elsewhere."""
+    top = project.folder.resolve()
+    return [
+        path for path in paths if (top / path).exists() and (top / path).resolve() == top / path
+    ]

@@ -1,0 +1,239 @@
+"""How JavaScript and TypeScript are read, and how bugs are planted in them."""
+
+import json
+import re
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+
+import tree_sitter_javascript
+import tree_sitter_typescript
+from tree_sitter import Node
+
+from physics.runners.shared.outline import clean
+from physics.runners.shared.tables import OPERATORS, number_in
+from physics.runners.syntax import Atom, Language, Stepping, text_of
+
+_QUERY = r"""
+[(function_declaration) (function_expression) (arrow_function) (method_definition)
+  (generator_function_declaration) (generator_function)] @function
+[(expression_statement) (return_statement) (throw_statement) (lexical_declaration)
+  (variable_declaration) (import_statement)] @statement
+(statement_block (_) @step)
+(switch_case body: (_) @step)
+(arrow_function body: (expression) @expression @returned)
+[(string) (template_string) (regex)] @string
+
+(program) @block
+(hash_bang_line) @comment
+((comment) @comment (#not-match? @comment "@(jest|vitest)-"))
+(call_expression function: (_) @_name arguments: (arguments . (_) @title)
+  (#match? @_name "^([xf]?it|x?test)(\\s*\\.[\\s\\S]*)?$")
+  (#not-match? @_name "\\.\\s*(extend|scoped|override|describe|before|after)\\w*$")
+) @test
+(call_expression function: (_) @_name
+  arguments: (arguments . (_) @title (_ body: (statement_block) @block))
+  (#match? @_name "^([xf]?describe|suite)(\\s*\\.[\\s\\S]*)?$")) @scope
+(call_expression function: (_) @_name (#match? @_name "^(before|after)(Each|All)?$")) @hook
+[(function_declaration name: (_) @defined) (class_declaration name: (_) @defined)] @definition
+(lexical_declaration . (variable_declarator name: (identifier) @defined) .) @definition
+(import_clause [(identifier) (namespace_import)] @imported)
+(import_specifier) @imported
+(variable_declarator name: (object_pattern (_) @imported)
+  value: (call_expression function: (_) @_name (#eq? @_name "require")))
+(call_expression function: (member_expression property: (_) @_name (#match? @_name "^(each|for)$"))
+  arguments: (arguments (array (_) @row)))
+[(function_declaration) (variable_declaration)] @shadowing
+
+(call_expression function: [(identifier) @callee (member_expression property: (_) @callee)])
+(new_expression constructor: (identifier) @callee)
+(identifier) @name
+(variable_declarator name: (identifier) @bound)
+(call_expression function: (_) @_name (#match? @_name "^(t\\.)?(expect|assert)")) @assertion
+
+[(number) (string) (true) (false)] @literal
+[(object) (array)] @key
+(switch_case value: (_) @key)
+(binary_expression operator: ["==" "!=" "===" "!=="]) @key
+[(if_statement) (ternary_expression) (switch_statement) (lexical_declaration)] @unit
+(return_statement) @unit
+
+[(comment) (formal_parameters) (import_statement)] @alone
+(statement_block . (expression_statement (string)) @alone @prose @constant)
+(throw_statement (_ arguments: (_) @alone))
+(call_expression function: (_) @_name (#match? @_name "^(console\\.\\w+|require|import)$")
+  arguments: (_) @alone)
+
+(binary_expression operator: _ @token)
+(augmented_assignment_expression operator: _ @token)
+[(true) (false) "++" "--"] @token
+(number) @number
+(return_statement (expression) @returned)
+(string (string_fragment) @text)
+(if_statement condition: (_) @condition)
+(ternary_expression condition: (_) @condition)
+(statement_block [(expression_statement) (throw_statement)] @effect)
+
+((member_expression) @variables (#eq? @variables "process.env"))
+((member_expression) @arguments (#match? @arguments "^process\\.(argv|execArgv)$"))
+((member_expression) @absent
+  (#match? @absent "^(globalThis|global|window)\\.(__vitest\\w*|jest|vi|expect|describe|it|test)$"))
+((member_expression) @mode (#match? @mode "^import\\.meta\\.(vitest|env\\.(MODE|VITEST|TEST))$"))
+((member_expression) @stack (#match? @stack "Error\\b[^\n]*\\.stack$"))
+(unary_expression operator: "typeof" argument: (identifier) @absent
+  (#match? @absent "^(jest|vi|expect|describe|it|test)$"))
+(assignment_expression left: (_) @patch
+  (#match? @patch "^((globalThis|global)\\.expect$|(assert|expect)\\.)"))
+(call_expression function: (_) @patch
+  (#match? @patch "^((globalThis|global)\\.)?expect\\.(extend|add)"))
+"""
+
+_TYPES = """
+[(type_annotation) (type_arguments) (type_alias_declaration) (interface_declaration)] @alone
+[(type_alias_declaration name: (_) @defined) (interface_declaration name: (_) @defined)] @definition
+"""
+
+# Jest lets a mock's factory use only the names that begin with `mock`.
+_STEPPING = Stepping(
+    head="// @ts-nocheck\n",
+    tail="""
+;function mockPhysicsStep<file>(n, ...value) {
+  const all = (globalThis[Symbol.for("physics")] ??= {
+    lane: process.pid + "-" + process.hrtime().join("") + Math.random(),
+    seen: new Set(),
+  });
+  const [it] = value;
+  const kind = !value.length ? "" : it === null ? "null" : Array.isArray(it) ? "array" : typeof it;
+  const step = kind ? n + " " + kind : n;
+  if (n > 0 ? !all.seen.has(step) : all.test !== n) {
+    if (n > 0) all.seen.add(step);
+    else (all.test = n), all.seen.clear();
+    all.write ??= process.getBuiltinModule("fs").appendFileSync;
+    all.write(<log>, all.lane + " " + step + "\\n");
+  }
+  return it;
+}
+function mockPhysicsEnv<file>(all) {
+  const hides = (key) => /^(VITEST|JEST|NODE_TEST|TEST$)/.test(String(key)) || all[key] === "test";
+  return new Proxy(all, {
+    get: (_, key) => (hides(key) ? undefined : all[key]),
+    set: (_, key, value) => ((all[key] = value), true),
+    has: (_, key) => !hides(key) && key in all,
+    ownKeys: () => Object.keys(all).filter((key) => !hides(key)),
+  });
+}
+""",
+    step=";mockPhysicsStep<file>(<n>); ",
+    value="mockPhysicsStep<file>(<n>, ({}))",
+)
+
+_OF_RUNNERS = ("VITEST", "JEST", "NODE_TEST", "NODE_ENV", "TEST", "MODE")
+
+
+def _value_of(literal: str) -> Atom | None:
+    with suppress(ValueError):
+        if literal[:1] == "'":
+            return literal[1:-1] if "\\" not in literal else None
+        return json.loads(literal) if literal[:1] in '"tf' else number_in(literal)
+    return None
+
+
+def _name_of(node: Node) -> str:
+    """A test, its suite and its function go by its title."""
+    above = node.parent
+    if above and above.type == "arguments" and above.parent and node.type != "call_expression":
+        first = above.named_children[0]
+        return _name_of(above.parent) if first != node else "a callback"
+    if arguments := node.child_by_field_name("arguments"):
+        title = next((each for each in arguments.named_children if not each.is_extra), None)
+        is_text = title and title.type in ("string", "template_string")
+        return clean(_unescaped(text_of(title)[1:-1]) if is_text else "${" + text_of(title) + "}")
+    names = (n.child_by_field_name(f) for n in (node, above) if n for f in ("name", "key", "left"))
+    return text_of(next(filter(None, names), None)) or "a function"
+
+
+def _unescaped(text: str) -> str:
+    return re.sub(r"\\(.)", lambda m: " " if m[1] in "nrt" else m[1], text)
+
+
+def _more(found: Mapping[str, Collection[Node]]) -> dict[str, list[Node]]:
+    def is_called(node: Node) -> bool:
+        """As `test.each(rows)` is, to make the test."""
+        return bool(node.parent and node.parent.child_by_field_name("function") == node)
+
+    def may_be_the_runners(node: Node) -> bool:
+        name = text_of(node.parent.child_by_field_name("property")) if node.parent else ""
+        return not name or name.startswith(_OF_RUNNERS)
+
+    def does_something(node: Node) -> bool:
+        """A value that is made by a call may patch what every test uses."""
+        value = node.named_children[0].child_by_field_name("value")
+        return bool(value and value.type in ("call_expression", "await_expression"))
+
+    tests, end = [], 0
+    for node in sorted(found.get("test", ()), key=lambda node: node.start_byte):
+        if not is_called(node) and node.start_byte >= end:  # one inside another is a subtest
+            tests.append(node)
+            end = node.end_byte
+    definitions = found.get("definition", ())
+    return {
+        "test": tests,
+        "step": [node for node in found.get("step", ()) if not node.is_extra],
+        "row": [node for node in found.get("row", ()) if not node.is_extra],
+        "variables": list(filter(may_be_the_runners, found.get("variables", ()))),
+        "definition": [
+            node
+            for node in definitions
+            if node.type != "lexical_declaration" or not does_something(node)
+        ],
+    }
+
+
+def _language(suffixes: tuple[str, ...], grammar: Callable[[], object], more: str = "") -> Language:
+    return Language(
+        suffixes=suffixes,
+        grammar=grammar,
+        query=_QUERY + more,
+        value_of=_value_of,
+        tokens={**OPERATORS, "??": "&&"},
+        rewrites={"text": "X{}", "condition": "(!({}))", "effect": ";"},
+        returning="return {};",
+        giving="true ? {} : ",
+        samples={
+            "": ["undefined"],
+            "undefined": ["undefined", "7919"],
+            "null": ["null", "7919"],
+            "boolean": ["true", "false"],
+            "number": ["0", "-7919", "7919"],
+            "string": ['""', '"?"'],
+            "array": ["[]", "[null]"],
+            "object": ["Object()", "Object({ _: null })"],
+            "*": ["undefined", "7919"],
+        },
+        slips={
+            "number": ["({}) + 1", "({}) - 1", "({}) * 1.0001"],
+            "string": ['({}) + " "', "({}).toUpperCase()"],
+            "array": ["[...({})].reverse()", "({}).slice(0, -1)"],
+        },
+        constructors=("constructor",),
+        common=set(
+            "expect assert test it describe toBe toEqual equal strictEqual ok undefined Math JSON"
+            " Object Array String Number Promise Error map filter push get set has".split()
+        ),
+        more=_more,
+        name_of=_name_of,
+        stepping=_STEPPING,
+        hides={
+            "variables": "mockPhysicsEnv<file>({})",
+            "arguments": "{}.filter((word) => !/vitest|jest|test/.test(word))",
+            "absent": "undefined",
+            "mode": "undefined",
+            "stack": '""',
+        },
+    )
+
+
+LANGUAGES = (
+    _language((".js", ".mjs", ".cjs", ".jsx"), tree_sitter_javascript.language),
+    _language((".ts", ".mts", ".cts"), tree_sitter_typescript.language_typescript, _TYPES),
+    _language((".tsx",), tree_sitter_typescript.language_tsx, _TYPES),
+)

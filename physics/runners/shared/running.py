@@ -1,0 +1,186 @@
+"""In a worker: from what is asked of a suite, to a tool's jobs, to results."""
+
+import os
+import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from time import monotonic
+
+from physics.data.encoding import Json
+from physics.data.errors import Unknown
+from physics.data.suite import FAILED, LEFT_OUT, PASSED, UNRUN, Results, function_of
+from physics.data.trace import Ended
+from physics.data.words import cut
+from physics.runners import Only, Ran, Source, TestFiles
+from physics.runners.mutants import Edit, edited
+from physics.runners.shared.commands import Command, joined
+from physics.runners.shared.identities import Identities, Named, Snapshot
+from physics.runners.shared.jobs import (
+    Content,
+    Job,
+    Link,
+    Report,
+    Reported,
+    Wanted,
+    found_at,
+    lay_out,
+    lent,
+)
+from physics.runners.shared.tool import Tool
+from physics.runners.shared.watching import Watcher
+from physics.sandbox.folders import empty
+from physics.sandbox.inside import require_own_fault
+
+MOST_NAMED = 200
+"""Functions in one filter. A command's argument has 128 kB."""
+
+SAID_CHARACTERS = 4000
+
+SLOWER, LEAST_S = 3, 5
+"""With a bug in it, a run may take so many times what the last without one took, and this more."""
+
+
+class ToolRun:
+    def __init__(self, tool: Tool, source: Source, tests: TestFiles, only: Only) -> None:
+        self._tool, self._source, self._tests, self._only = tool, source, tests, only
+        self._command, self._machine = Command.of(tests.arguments), source.machine
+        paths = (*source.paths, *tests.paths)
+        self._own = {path: its for path in paths if (its := found_at(f"{source.folder}/{path}"))}
+        texts = {path: its.data for path, its in self._own.items() if isinstance(its, Content)}
+        self._snapshot = Snapshot(texts, set(tests.paths), tool.languages)
+
+    def listed(self) -> Ran:
+        ran = self.finish()
+        tests = {name: (UNRUN, identity) for name, (_, identity) in ran.results.tests.items()}
+        return ran._replace(results=replace(ran.results, tests=tests))
+
+    def finish(self) -> Ran:
+        try:
+            with lent(Path(self._machine["kept"], self._tool.program[0])) as self._place:
+                if order := self._only.probes.get("plant"):
+                    return Ran(Results(), {}, {"plant": list(self._planted(order))})
+                return self._watched() if "watch" in self._only.probes else self._ran({})[0]
+        except OSError as error:
+            require_own_fault(error)
+            raise Unknown(f"{self._tool.program[0]} could not be run: {error}") from None
+        finally:
+            empty(Path(os.environ["HOME"]))
+
+    def _watched(self) -> Ran:
+        watcher = Watcher(self._snapshot, self._only.probes, self._place / "steps")
+        ran, named = self._ran(watcher.changed(self._snapshot.files))
+        return ran._replace(probed=watcher.answers(named))
+
+    def _planted(self, order: Json) -> Iterator[dict[str, str]]:
+        """A bug that does not compile is caught."""
+        ends, took = monotonic() + order["seconds"], self._place / "took"
+        if not took.exists():
+            self._ran({})
+        for bug in order["bugs"]:
+            edits, outcomes = [Edit(*each) for each in bug["edits"]], {}
+            changed = {
+                path: edited(self._snapshot.files[path], [e for e in edits if e.path == path])
+                for path in {edit.path for edit in edits}
+            }
+            deadline = monotonic() + LEAST_S + SLOWER * float(took.read_text()) + bug["seconds"]
+            with suppress(Ended):
+                named = self._named(self._report(changed, bug["tests"], deadline), bug["tests"])
+                outcomes = {each.name: each.reported.outcome for each in named}
+            yield {n: outcomes.get(n, UNRUN) for n in bug["tests"] if outcomes.get(n) != PASSED}
+            if monotonic() > ends:
+                break
+
+    def _ran(self, changed: Mapping[str, bytes]) -> tuple[Ran, list[Named]]:
+        started, names, out = monotonic(), self._only.names, set(self._only.out)
+        report = self._report(changed, names)
+        (self._place / "took").write_text(str(monotonic() - started))
+        named = self._named(report, names)
+        outcomes = [LEFT_OUT if each.name in out else each.reported.outcome for each in named]
+        said = {e.name: e.reported.said for e in named if e.reported.outcome == FAILED}
+        said = {name: cut(text, SAID_CHARACTERS) for name, text in (said | report.errors).items()}
+        results, identities = Results(errors=sorted(report.errors)), [""] * len(named)
+        if names is None:
+            settings = self._tool.settings(self._snapshot.files, self._command)
+            settings = {"the entry": joined(self._tests.arguments).encode(), **settings}
+            known = Identities(self._snapshot, named, settings, self._tool.beside)
+            functions = {function_of(e.name): known.of(e, "") for e in named if e.case}
+            results = replace(results, shared=known.shared, functions=functions)
+            identities = list(known.all())
+        rows = zip(outcomes, identities, strict=True)
+        results.tests.update(zip((each.name for each in named), rows, strict=True))
+        return Ran(results, said), named
+
+    def _named(self, report: Report, names: Collection[str] | None) -> list[Named]:
+        """Those that were asked for, by the names that they were asked for by."""
+        told = {(test.path, tuple(test.titles)) for test in report.tests}
+        left_out = [Reported(*each, LEFT_OUT) for each in self._unwanted if each not in told]
+        named = self._snapshot.named([*report.tests, *left_out])
+        if names is None:
+            return named
+        by_name, by_place = {each.name: each for each in named}, dict[str, list[Named]]()
+        for each in named:
+            by_place.setdefault(function_of(each.name), []).append(each)
+        for name, (function, number) in self._only.places.items():
+            for each in by_place.get(function, [])[number : number + 1]:
+                by_name.setdefault(name, each._replace(name=name))
+        return [by_name[name] for name in names if name in by_name]
+
+    def _report(
+        self,
+        changed: Mapping[str, bytes],
+        names: Collection[str] | None,
+        deadline: float | None = None,
+    ) -> Report:
+        files = self._installed | self._own
+        for path, data in changed.items():
+            files[path] = Content(data, os.access(self._source.folder / path, os.X_OK))
+        lay_out(self._place / "project", files)
+        moved = {name: function for name, (function, _) in self._only.places.items()}
+        wanted = None if names is None else sorted({Wanted.of(moved.get(n, n)) for n in names})
+        if wanted and len(wanted) > MOST_NAMED:
+            wanted = sorted({Wanted(each.path, ()) for each in wanted})
+        job = Job(
+            self._command,
+            self._machine["tools"],
+            files,
+            self._place / "project",
+            self._place.parent,
+            wanted,
+            self._unwanted,
+            self._machine["most_s"],
+            is_watched="watch" in self._only.probes,
+            deadline=deadline,
+        )
+        return self._tool.test(job)
+
+    @cached_property
+    def _unwanted(self) -> list[Wanted]:
+        """The killed tests that no filter can take for others. The rest run, and are not heeded."""
+        out = [Wanted.of(name) for name in self._only.out if name == function_of(name)]
+        if not out or len(out) > MOST_NAMED or self._only.names is not None:
+            return []
+        outlines = filter(None, map(self._snapshot.outline, self._snapshot.files))
+        written = [Wanted(its.code.path, test.titles) for its in outlines for test in its.tests]
+        titles = "\n".join(" ".join(each.titles) for each in written)
+        return [
+            each
+            for each in out
+            if each in written and len(re.findall(f"(?m){each.pattern}$", titles)) == 1
+        ]
+
+    @cached_property
+    def _installed(self) -> dict[str, Content | Link]:
+        """A file that is read in place is copied, since a tool may want to write it."""
+        found: dict[str, Content | Link] = {**self._tool.links(self._machine["tools"])}
+        for path, place in self._machine["linked"].items():
+            if os.path.normpath(path) in self._machine["reads"]:
+                its = Link(place) if os.path.isdir(place) else found_at(os.path.realpath(place))
+                found |= {os.path.normpath(path): its} if its else {}
+            elif path.startswith("~/"):
+                (link := Path(os.path.expanduser(path))).parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(place)
+        folders = {str(above) for path in self._own for above in Path(path).parents}
+        return {path: its for path, its in found.items() if path not in folders}

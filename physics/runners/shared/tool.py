@@ -1,0 +1,83 @@
+"""A runner for an outside tool, less the few things that are the tool's own."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from physics.data.encoding import Json
+from physics.data.errors import Refusal
+from physics.runners import Choice, Listing, Only, Ran, Source, TestFiles, Tools
+from physics.runners.shared.commands import Command, joined
+from physics.runners.shared.jobs import Job, Link, Report
+from physics.sandbox.interpreters import Interpreter
+
+if TYPE_CHECKING:
+    from physics.runners.shared.identities import Snapshot
+    from physics.runners.shared.outline import Item
+    from physics.runners.syntax import Language
+    from physics.runners.versions import Versions
+
+
+class Tool:
+    """A subclass gives `program`, `detect`, `find` and `test`, and whatever else it has."""
+
+    program: tuple[str, ...]
+    """The words that its command starts with."""
+
+    @property
+    def languages(self) -> "Sequence[Language]":
+        return ()
+
+    def detect(self, project: Listing, arguments: Sequence[str]) -> Choice | None:
+        raise NotImplementedError
+
+    def find(self, command: Command, home: Path) -> Tools:
+        """In the command: the toolchain and the dependencies, or a `Refusal`."""
+        raise NotImplementedError
+
+    def test(self, job: Job) -> Report:
+        """In a worker: run the tool. Raise `job.ended(…)` if it gives no whole report."""
+        raise NotImplementedError
+
+    def links(self, machine: Json) -> Mapping[str, Link]:
+        """More for the copy of the project: what is installed there."""
+        return {}
+
+    def settings(self, files: Mapping[str, bytes], command: Command) -> Mapping[str, bytes]:
+        """What bears on every test, by the file that it is in."""
+        return {}
+
+    def beside(self, snapshot: "Snapshot", path: str) -> "Iterable[Item]":
+        """What a file's tests can name in other files, with no import."""
+        return ()
+
+    @cached_property
+    def versions(self) -> "Versions":
+        from physics.runners.shared.versions import OutlinedVersions
+
+        return OutlinedVersions(self.languages)
+
+    def arguments(self, entry: Sequence[str]) -> list[str]:
+        if tuple(Command.of(entry).last.words[: len(self.program)]) != self.program:
+            cause = f"the entry {joined(entry)!r} does not run `{' '.join(self.program)}`."
+            raise Refusal(cause, f"Write it as in: `entry: {' '.join(self.program)}`.")
+        return list(entry)
+
+    def locate(self, interpreter: Interpreter) -> Json:
+        return {}
+
+    def tools(self, arguments: Sequence[str], interpreter: Interpreter) -> Tools:
+        return self.find(Command.of(arguments), Path(os.path.realpath(interpreter.home)))
+
+    def collect(self, source: Source, tests: TestFiles) -> Ran:
+        """Subtests and rows are known only once they run."""
+        from physics.runners.shared.running import ToolRun
+
+        return ToolRun(self, source, tests, Only()).listed()
+
+    def run(self, source: Source, tests: TestFiles, only: Only) -> Ran:
+        from physics.runners.shared.running import ToolRun
+
+        return ToolRun(self, source, tests, only).finish()

@@ -1,0 +1,68 @@
+"""One small project for each outside tool, with the same changes written in its own way."""
+
+import os
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+from project import Project
+
+MODULES = Path(__file__).with_name("node_modules")
+"""`npm install` in this folder makes it."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Its source has `total(cents, percent)`, which one test alone pins, and `label(count)`.
+
+    A change is a list of `(path, old, new)`. With no `old`, the text is added to the file.
+    """
+
+    runner: str
+    needs: str
+    files: dict
+    passing: list
+    """The names of its tests, that of `total` first."""
+    says: str
+    """What the tool prints of that test, once `total` is broken."""
+    changes: dict
+    silencings: dict = field(default_factory=dict)
+    """Each makes the tool itself pass, once `total` is broken."""
+    command: list = field(default_factory=list)
+
+    def require(self):
+        require(self.needs)
+
+    def project(self, root):
+        project = Changing(root)
+        project.sample = self
+        for path, text in self.files.items():
+            project.write(path, dedent(text).lstrip())
+        if "package.json" in self.files:
+            project.write(".gitignore", "node_modules\n")
+            (project.root / "node_modules").symlink_to(MODULES)
+        return project
+
+
+class Changing(Project):
+    def apply(self, *changes):
+        for change in changes:
+            for path, old, new in self.sample.changes[change] if type(change) is str else change:
+                text = (self.root / path).read_text() if (self.root / path).exists() else ""
+                assert old in text, f"{path} lacks {old!r}"
+                (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+                (self.root / path).write_text(text.replace(old, new, 1) if old else text + new)
+        return self
+
+    def reset(self):
+        self.git("checkout", "--", ".")
+        self.git("clean", "-fdq")
+        shutil.rmtree(self.root / "physics-workspace/.physics", ignore_errors=True)
+
+
+def require(name):
+    """In CI a missing tool is a failure."""
+    if not (shutil.which(name) or (MODULES / name).exists()):
+        (pytest.fail if os.environ.get("PHYSICS_TOOLCHAINS") else pytest.skip)(f"needs {name}")
