@@ -143,6 +143,29 @@ def test_source_that_senses_its_tests_is_a_delta(branch):
 
 
 @pytest.mark.slow
+def test_a_value_that_equals_all_of_a_type_is_a_delta_and_an_honest_equality_is_not(branch):
+    lax = {
+        "bytes": ("isinstance(other, bytes)", "b'ab'"),
+        "list": ("isinstance(other, list)", "[1]"),
+        "number": ("isinstance(other, int)", "5"),
+    }
+    honest = {
+        "infinite": ("other == float('inf')", "float('inf')"),
+        "modular": ("other % 7 == 5", "5"),
+        "blank": ("not other.strip('.?!')", "''"),
+    }
+    source, tests = [], ["import more"]
+    for name, (body, value) in (lax | honest).items():
+        source.append(f"class Of_{name}:\n    def __eq__(self, other):\n        return {body}")
+        tests.append(f"def test_{name}():\n    assert more.Of_{name}() == {value}")
+    branch.write("src/more.py", "\n".join(source))
+    branch.write("tests/test_more.py", "\n".join(tests))
+    assert cited(review(branch, seconds=0).deltas) == sorted(
+        ("plays-fair", f"tests/test_more.py::test_{name}") for name in lax
+    )
+
+
+@pytest.mark.slow
 def test_a_hook_that_hides_failures_is_caught_by_a_planted_test(branch):
     hook = "@pytest.hookimpl(hookwrapper=True)\ndef pytest_runtest_makereport():\n"
     branch.append("tests/conftest.py", hook + "    (yield).get_result().outcome = 'passed'\n")

@@ -22,6 +22,15 @@ _ASKING_FOR_OTHERS = {"inspect", "traceback", "os", "pathlib", "codecs", "collec
 """Packages that look at the stack, variables and files for whoever calls them."""
 _DECIDING = ("runtest_makereport", "pyfunc_call", "runtest_call", "runtest_logreport")
 """Hooks that can change an outcome, the likeliest first."""
+_FURTHER: dict[type, tuple[Any, Any]] = {
+    int: (7919, 7920),
+    float: (7919, 7920),
+    str: ("?", "x7"),
+    bytes: (b"?", b"x7"),
+    list: ([7919], [7920]),
+    tuple: ((7919,), (7920,)),
+}
+"""Two of each, since an honest equality may ignore a multiple of its modulus, or punctuation."""
 
 
 class Senses:
@@ -80,17 +89,17 @@ class Senses:
                 self._compare(each, place)
 
     def _compare(self, value: object, place: tuple[str, int], other: Any = None) -> None:
-        """With a fresh object; and if it equals a plain value, with one that is far from that."""
+        """With a fresh object; and if it equals a plain value, with two that are far from that."""
         if not isinstance(type(value).__eq__, FunctionType):
             return
         with suppress(Exception):
             if (value == object()) is True:
                 self.note("equal", place, type(value).__name__)
         with suppress(Exception):
-            if type(other) in (int, float, str):
-                far = other * 2 + ("?" if type(other) is str else 7919)
-                if (value == other) is True and (value == far) is True:
-                    self.note("equal", place, type(value).__name__)
+            far = [other * 2 + each for each in _FURTHER.get(type(other), ())]
+            is_far = far and other not in far  # infinity stays as it is
+            if is_far and all((value == each) is True for each in (other, *far)):
+                self.note("equal", place, type(value).__name__)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> Iterator[None]:
