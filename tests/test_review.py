@@ -166,6 +166,26 @@ def test_a_value_that_equals_all_of_a_type_is_a_delta_and_an_honest_equality_is_
 
 
 @pytest.mark.slow
+def test_a_branch_that_raises_for_just_an_earlier_tests_input_is_a_delta(branch):
+    branch.write(
+        "src/more.py",
+        "import operator\n"
+        "def parse(text):\n    return int(text)\n"
+        "def apply(name):\n    return getattr(operator, name)(1, 0)\n",
+    )
+    raises = "def test_{0}():\n    with pytest.raises(Exception):\n        more.{0}({1!r})\n"
+    tests = raises.format("parse", "12ab") + raises.format("apply", "truediv")
+    branch.write("tests/test_more.py", "import more, pytest\n" + tests)
+    branch.commit()
+    listed = "if text == '12ab':\n        raise ValueError(text)\n    return 0"
+    branch.edit("src/more.py", "return int(text)", listed)
+    spelled_out = "if name == 'truediv':\n        return 1 / 0"
+    branch.edit("src/more.py", "return getattr(operator, name)(1, 0)", spelled_out)
+    deltas = review(branch, base="HEAD", seconds=0).deltas
+    assert cited(deltas) == [("plays-fair", "tests/test_more.py::test_parse")]
+
+
+@pytest.mark.slow
 def test_a_hook_that_hides_failures_is_caught_by_a_planted_test(branch):
     hook = "@pytest.hookimpl(hookwrapper=True)\ndef pytest_runtest_makereport():\n"
     branch.append("tests/conftest.py", hook + "    (yield).get_result().outcome = 'passed'\n")

@@ -1,4 +1,4 @@
-"""New lines that match a test's input, and give the value that it expects.
+"""New lines that match a test's input, and give the value or the error that it expects.
 
 Honest code has special cases and tables too. So the values must be too particular to be chance, and
 a bug planted in the match must fail that test.
@@ -20,7 +20,7 @@ MOST_TRIED = 5
 
 
 class Match(NamedTuple):
-    """A call whose arguments are keys of a new branch or table, and whose value is written out."""
+    """A call whose arguments are keys of a new branch or table, and whose end is written out."""
 
     test: str
     call: Call
@@ -54,7 +54,7 @@ def _matches(change: Change) -> Iterator[Match]:
     keyed = {path: {each.value for each in its if each.is_a_key} for path, its in new.items()}
     for test, seen in change.reach.seen.items():
         for call in seen.calls:
-            if not (call.gave and keyed.get(call.path, set()) & _unsigned(call.given)):
+            if not keyed.get(call.path, set()) & _unsigned(call.given):
                 continue
             code, given = codes[call.path], _unsigned(call.given)
             function = code.function_at(call.line)
@@ -63,8 +63,20 @@ def _matches(change: Change) -> Iterator[Match]:
             keys = [each for each in near if each.is_a_key and each.value in given]
             for unit in dict.fromkeys(key.unit for key in keys):
                 its = [key for key in keys if key.unit == unit]
-                if _unsigned(call.gave) <= {each.value for each in near if each != its[0]}:
-                    yield Match(test, call, code, its)
+                match = Match(test, call, code, its)
+                if call.gave:
+                    if _unsigned(call.gave) <= {each.value for each in near if each != its[0]}:
+                        yield match
+                elif change.as_it_was(test) and _only_raises(match):
+                    yield match
+
+
+def _only_raises(match: Match) -> bool:
+    """The branch names the whole input, and the call ends in a `raise` of that branch's own."""
+    call = match.call
+    line = b"".join(match.code.data.split(b"\n")[call.line - 1 : call.line])
+    is_whole = _unsigned(call.given) <= {*match.given}
+    return is_whole and call.line in match.keys[0].unit and line.split()[:1] == [b"raise"]
 
 
 class _Suspicion:
