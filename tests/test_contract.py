@@ -122,5 +122,5 @@ def test_source_that_answers_its_test_gets_no_sha(project, cheat):
 def test_a_missing_toolchain_is_named(project, monkeypatch, tmp_path):
     (tmp_path / "git").symlink_to(shutil.which("git"))
     monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(Refusal, match="need `(go|cargo|node)`"):
+    with pytest.raises(Refusal, match=r"need `(go|cargo|node)`"):
         project.press()

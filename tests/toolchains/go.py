@@ -83,7 +83,7 @@ GO = Sample(
             (
                 TESTS,
                 "",
-                "\n// Free.\nfunc TestFree(t *testing.T) {\nif Total(5, 100) != 0 { t.Fail() }\n}\n",
+                "// Free.\nfunc TestFree(t *testing.T) {\nif Total(5, 100) != 0 { t.Fail() }\n}",
             ),
         ],
         "uncompiled": [(SOURCE, "func Total", "func Sum")],

@@ -9,7 +9,7 @@ CARGO = Sample(
     {
         ".gitignore": "target\nCargo.lock\n",
         "Cargo.toml": '[workspace]\nmembers = ["prices", "words"]\nresolver = "2"\n',
-        "prices/Cargo.toml": '[package]\nname = "prices"\nedition = "2021"\n[lib]\ndoctest = false\n',
+        "prices/Cargo.toml": '[package]\nname = "prices"\nedition="2021"\n[lib]\ndoctest = false\n',
         "words/Cargo.toml": '[package]\nname = "words"\nedition = "2021"\n[lib]\ntest = false\n',
         SOURCE: """
             pub fn total(cents: i64, percent: i64) -> i64 {

@@ -1,12 +1,15 @@
 """The runner for `go test`."""
 
+import fnmatch
 import json
+import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 from physics.runners import Choice, Listing, Tools
-from physics.runners.shared.choosing import choice_of, homes, lying
+from physics.runners.shared.choosing import choice_of, homes, lying, text_in
 from physics.runners.shared.commands import Command
 from physics.runners.shared.finding import asked
 from physics.runners.shared.jobs import Job, Report
@@ -30,9 +33,8 @@ class Go(Tool):
     def detect(self, project: Listing, arguments: Sequence[str]) -> Choice | None:
         if not (modules := homes(project, "go.mod")):
             return None
-        vendored = [
-            path for m in {"", *modules} if f"{(path := f'{m}vendor')}/modules.txt" in project.files
-        ]
+        places = sorted(f"{folder}vendor" for folder in {"", *modules})
+        vendored = [path for path in places if (project.folder / path / "modules.txt").exists()]
         code = [p for p in project.files if p.endswith(".go") and "/vendor/" not in f"/{p}"]
         owners = {_owner(path, project) for path in code if path.endswith("_test.go")}
         tested = [module for module in modules if module in owners]
@@ -45,7 +47,8 @@ class Go(Tool):
             code=code,
             body=["*.go", "*.s", "*.c", "*.h", "go.mod", "go.sum", "go.work", "go.work.sum"],
             derive=["*_test.go", "testdata/"],
-            reads=lying(project, sorted(vendored)),
+            named=_embedded(project, code),
+            reads=lying(project, vendored),
             has_tests=bool(tested),
         )
 
@@ -70,6 +73,21 @@ class Go(Tool):
 
 
 _OFFLINE = {"GOPROXY": "off", "GOFLAGS": ""}
+
+
+def _embedded(project: Listing, code: Sequence[str]) -> list[bytes]:
+    lines = (
+        line for path in code for line in re.findall(rb"//go:embed (.*)", text_in(project, path))
+    )
+    patterns = [
+        os.fsdecode(w).strip('"').removeprefix("all:") for line in lines for w in line.split()
+    ]
+    tops = {path.partition("/")[0] for path in project.files}
+    return [
+        os.fsencode(top)
+        for each in patterns
+        for top in fnmatch.filter(tops, each.partition("/")[0])
+    ]
 
 
 def _owner(path: str, project: Listing) -> str:

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from physics.data.encoding import Json
 from physics.data.errors import Refusal
@@ -31,21 +31,20 @@ if TYPE_CHECKING:
 NAME = "several"
 
 
-class Part(NamedTuple):
-    runner: Runner
-    words: list[str]
+class Part:
+    def __init__(self, runner: Runner, words: list[str]) -> None:
+        self.runner, self.words, self.arguments = runner, words, runner.arguments(words)
+        self._folder = Command.of(words).folder
 
-    @property
-    def arguments(self) -> list[str]:
-        return self.runner.arguments(self.words)
+    def has(self, name: str, among: Sequence["Part"]) -> bool:
+        """A file or a test is that of the nearest part in its language, or else of any nearest."""
+        path = name.partition("::")[0]
+        return self._claim_to(path) == max(part._claim_to(path) for part in among)
 
-    def claim_to(self, path: str) -> tuple[bool, int]:
-        """The highest is that of the part whose test a file holds."""
-        suffixes = tuple(s for each in getattr(self.runner, "languages", ()) for s in each.suffixes)
-        folder = Command.of(self.words).folder
-        return path.startswith(folder) and path.endswith(suffixes), len(folder) * path.startswith(
-            folder
-        )
+    def _claim_to(self, path: str) -> tuple[bool, int]:
+        languages = getattr(self.runner, "languages", ())
+        is_its_kind = any(path.endswith(each.suffixes) for each in languages)
+        return is_its_kind, len(self._folder) if path.startswith(self._folder) else -1
 
 
 def parts_of(entry: Sequence[str]) -> list[Part]:
@@ -75,8 +74,7 @@ class Several:
         return None
 
     def arguments(self, entry: Sequence[str]) -> list[str]:
-        for part in parts_of(entry):
-            part.runner.arguments(part.words)
+        parts_of(entry)
         return list(entry)
 
     def locate(self, interpreter: Interpreter) -> Json:
@@ -98,19 +96,15 @@ class Several:
     def run(self, source: Source, tests: TestFiles, only: Only) -> Ran:
         """One after another, and only those that have one of the tests."""
         laid = _laid(source, tests)
-
-        def is_its(name: str, part: Part) -> bool:
-            claims = [other.claim_to(name.partition("::")[0]) for other, _, _ in laid]
-            return part.claim_to(name.partition("::")[0]) == max(claims)
-
+        parts = [part for part, _, _ in laid]
         if only.names:
-            laid = [each for each in laid if any(is_its(name, each[0]) for name in only.names)]
+            laid = [each for each in laid if any(each[0].has(name, parts) for name in only.names)]
         probes = {k: v for k, v in only.probes.items() if k != "plant" or len(laid) == 1}
         if probes != only.probes:
             return Ran(Results(), {})  # so the bug is written into the source, and meets them all
         found = []
         for part, its_source, its_tests in laid:
-            names = only.names and [name for name in only.names if is_its(name, part)]
+            names = only.names and [name for name in only.names if part.has(name, parts)]
             if names != [] or hasattr(part.runner, "tools"):
                 found.append(part.runner.run(its_source, its_tests, replace(only, names=names)))
         return _joined(found)
@@ -141,14 +135,15 @@ def parts_in(entry: str) -> list[Part]:
 
 
 def _laid(source: Source, tests: TestFiles) -> list[tuple[Part, Source, TestFiles]]:
-    return [
-        (
-            part,
-            source._replace(machine=source.machine | its),
-            TestFiles(tests.paths, part.arguments),
-        )
-        for part, its in zip(parts_of(tests.arguments), source.machine["tools"], strict=True)
-    ]
+    """The files of another part are there, and are not among a tool's own tests."""
+    parts, laid = parts_of(tests.arguments), []
+    for part, machine in zip(parts, source.machine["tools"], strict=True):
+        is_a_tool = hasattr(part.runner, "tools")
+        own = [path for path in tests.paths if not is_a_tool or part.has(path, parts)]
+        paths = [*source.paths, *sorted({*tests.paths} - {*own})]
+        its = Source(source.folder, paths, source.machine | machine)
+        laid.append((part, its, TestFiles(own, part.arguments)))
+    return laid
 
 
 def _joined(parts: Sequence[Ran]) -> Ran:

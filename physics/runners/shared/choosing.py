@@ -11,7 +11,7 @@ from physics.runners.shared.commands import entry_for
 
 _ASIDE = {"test", "tests", "__tests__", "testdata", "vendor", "third_party", "node_modules"}
 _is_a_sample = re.compile(r"_*(examples?|fixtures?|templates?|samples?|demos?|docs?)_*").fullmatch
-_words_in_strings = re.compile(rb"""(?<=["'`/ ])[\w.-]*\w(?=["'`/\s])""").findall
+_words_in_strings = re.compile(rb"""(?<=["'`/])[\w.-]*\w(?=["'`/])""").findall
 _is_private = re.compile(r"\.env.*|\.npmrc|\.yarnrc.*|\.netrc|\.git.*").fullmatch
 
 
@@ -38,20 +38,22 @@ def choice_of(
     code: Collection[str],
     body: Iterable[str],
     derive: Iterable[str],
+    named: Iterable[bytes] = (),
     reads: Sequence[str] = (),
     has_tests: bool = True,
 ) -> Choice:
     """`parts` has the words to run in each folder. `code` are the files that can name others.
 
     Besides its patterns, the body has each folder that holds code, and what the code names at the
-    top. `reads` are in neither list.
+    top, in its strings or as `named`. `reads` are in neither list.
     """
     tops = {path.split("/")[0] + "/" * ("/" in path) for path in project.files}
     folders = {path.split("/")[0] + "/" for path in code if "/" in path} - {"doc/", "docs/"}
     words = {word for path in code for word in _words_in_strings(text_in(project, path))}
-    named = {top for top in tops if os.fsencode(top.rstrip("/")) in words and not _is_private(top)}
+    words.update(named)
+    used = {top for top in tops if os.fsencode(top.rstrip("/")) in words and not _is_private(top)}
     aside = [f"!{anchored(path)}/**" for path in reads if (project.folder / path).is_dir()]
-    chosen = sorted(top for top in folders | named if top.rstrip("/") not in reads)
+    chosen = sorted(top for top in folders | used if top.rstrip("/") not in reads)
     patterns = Project([*body, *map(anchored, chosen), *aside], [*derive, *aside])
     return Choice(
         carrier if len(parts) == 1 else "several", entry_for(parts), patterns, [*reads], has_tests

@@ -110,8 +110,9 @@ class Identities:
 
     @cached_property
     def _with_tests(self) -> set[str]:
-        snapshot = self._snapshot
-        written = (p for p in snapshot.derive if (its := snapshot.outline(p)) and its.tests)
+        """Or beside them. Only what a test reaches of such a file is in its identity."""
+        outlines = filter(None, map(self._snapshot.outline, self._snapshot.derive))
+        written = (o.code.path for o in outlines if o.tests or self._beside(o.code.path))
         return {*written, *(test.reported.path for test in self._tests)}
 
     @cached_property

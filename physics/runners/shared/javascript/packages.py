@@ -4,7 +4,7 @@ import json
 import os
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,7 @@ from physics.data.encoding import Json
 from physics.data.errors import Refusal
 from physics.runners import Choice, Listing, anchored
 from physics.runners.shared.choosing import choice_of, homes, text_in
-from physics.runners.shared.commands import THEN, is_a_variable
+from physics.runners.shared.commands import THEN, is_a_variable, split
 
 if TYPE_CHECKING:
     from physics.runners.shared.javascript import NodeTool
@@ -27,10 +27,14 @@ _DERIVE = [
 _BODY = ["package.json", "tsconfig*.json", "jsconfig.json", ".babelrc", ".swcrc"]
 _MANAGERS = ("npm", "pnpm", "yarn")
 _MOST_NESTED = 5
+_NO_SCRIPT = "no test specified"
 
 is_a_setting = re.compile(
     r"(.*/)?((vitest|vite|jest)\.(config|workspace|projects)\b[^/]*|node\.config\.json)"
 ).fullmatch
+_lies_as_a_test = re.compile(
+    r"(.*/)?(tests?/|__tests__/|[^/]*\.(test|spec)\.|vitest\.|jest\.)"
+).match
 _is_named_a_test = re.compile(r"(.*/)?(test|test-[^/]+|[^/]+[-_]test)\.[cm]?[jt]s").fullmatch
 _imports_a_runner = re.compile(
     rb"""(?m)(^import\b[^;'"]*|^[^/\n]*\brequire\()["'](vitest|@jest/globals|node:test)["']"""
@@ -48,46 +52,58 @@ def manifest_in(path: str, data: bytes) -> Json:
 
 def packages_choice(tool: "NodeTool", project: Listing, arguments: Sequence[str]) -> Choice | None:
     """A package whose script runs the tool does so for those inside it too."""
+    folders = homes(project, "package.json") or [""]
     scripted, using, idle = dict[str, list[str]](), list[str](), list[str]()
-    for folder in homes(project, "package.json") or [""]:
-        manifest = {}
-        with suppress(*[Refusal] * (not project.is_asked and bool(folder))):
-            manifest = manifest_in(
-                f"{folder}package.json", text_in(project, f"{folder}package.json")
-            )
-        scripts = manifest["scripts"] if isinstance(manifest.get("scripts"), dict) else {}
+    for folder in folders:
         if folder.startswith(tuple(scripted)):
             continue
+        manifest = _manifest_of(folder, project)
+        scripts = manifest["scripts"] if isinstance(manifest.get("scripts"), dict) else {}
         if words := _command_in(scripts, tool):
             scripted[folder] = words
         elif tool.is_used_by(project, folder, manifest):
-            has_a_script = "no test specified" not in str(scripts.get("test", "no test specified"))
-            (idle if has_a_script else using).append(folder)
-    plain = list(tool.program)
-    if not (
-        parts := scripted or dict.fromkeys((using or idle or [""] * project.is_asked)[:1], plain)
-    ):
+            (using if _NO_SCRIPT in str(scripts.get("test", _NO_SCRIPT)) else idle).append(folder)
+    unscripted = using or idle or [""] * project.is_asked
+    if not (parts := scripted or {folder: [*tool.program] for folder in unscripted[:1]}):
         return None
     code = [path for path in project.files if path.endswith((*SUFFIXES, ".vue", ".svelte"))]
     tests = [p for p in code if _is_named_a_test(p) or _imports_a_runner(text_in(project, p))]
-    is_a_test = re.compile(r"(.*/)?(tests?/|__tests__/|[^/]*\.(test|spec)\.|vitest\.|jest\.)").match
+    if len(folders) == 1 and not _uses_a_build(project, filter(_lies_as_a_test, code), parts):
+        parts = {folder: split(words, THEN)[-1] for folder, words in parts.items()}
     return choice_of(
         tool.program[0],
         project,
         {folder: [*words, *arguments] for folder, words in parts.items()},
-        code=[*code, *(path for path in project.files if os.path.basename(path) == "package.json")],
+        code=code,
         body=[*(f"*{s}" for s in SUFFIXES if any(p.endswith(s) for p in code)), *_BODY],
-        derive=[*_DERIVE, *(anchored(path) for path in tests if not is_a_test(path))],
+        derive=[*_DERIVE, *(anchored(path) for path in tests if not _lies_as_a_test(path))],
+        named=(os.fsencode(w.rpartition("=")[2]) for words in parts.values() for w in words),
         has_tests=bool(scripted or using),
+    )
+
+
+def _manifest_of(folder: str, project: Listing) -> Json:
+    """One that cannot be read may be no concern of a project in another language."""
+    with suppress(*[] if project.is_asked else [Refusal]):
+        return manifest_in(f"{folder}package.json", text_in(project, f"{folder}package.json"))
+    return {}
+
+
+def _uses_a_build(project: Listing, tests: Iterable[str], parts: Mapping[str, list[str]]) -> bool:
+    """Whether the tests or the tool's arguments name a folder that builds make, or the package."""
+    words = " ".join(word for its in parts.values() for word in split(its, THEN)[-1])
+    texts = [f" {words} ".encode(), *(text_in(project, path) for path in tests)]
+    names = [re.escape(str(_manifest_of(folder, project).get("name", "."))) for folder in parts]
+    own = os.fsencode("|".join([*names, r"\.\./?"]))
+    return any(
+        re.search(rb"""[ /"'](dist|build|lib|out)[ /"']|["'](%s)["']""" % own, t) for t in texts
     )
 
 
 def _command_in(scripts: Json, tool: "NodeTool") -> list[str] | None:
     """With the builds that come before it. Checks of style or types are not run."""
-    others = sorted(
-        n for n in scripts if n.startswith("test") and not re.search("watch|e2e|ui$", n)
-    )
-    for name in others:
+    names = sorted(n for n in scripts if n.startswith("test") and not re.search("watch|e2e|ui$", n))
+    for name in names:
         builds: list[str] = []
         for words in _steps(scripts, name):
             variables = list(filter(is_a_variable, words[: _program_at(words)]))

@@ -1,0 +1,60 @@
+"""Any command that writes JUnit XML, and the reports that must never be green."""
+
+import shutil
+
+import pytest
+from project import Project
+
+from physics import Workspace
+
+SUITE = """
+    mkdir -p out
+    [ "$(sh greet.sh)" = hello ] || failure='<failure message="it is rude"/>'
+    cat > out/report.xml <<END
+    <testsuites><testsuite name="greetings">
+      <testcase classname="tests.suite" name="greets">$failure</testcase>
+      <testcase classname="tests.suite" name="waves"><skipped/></testcase>
+    </testsuite></testsuites>
+    END
+"""
+GREEN = '<testsuite><testcase classname="tests.suite" name="greets"/></testsuite>'
+
+
+@pytest.fixture(scope="module")
+def _once(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("junit"))
+    project.write("greet.sh", "echo hello")
+    project.write("run.sh", ". tests/suite.sh\n")
+    project.write("tests/suite.sh", SUITE)
+    adopted = Workspace.adopt(project.root, arguments=["out", "sh", "run.sh"], runner="junit")
+    assert adopted.clicked.pressed.tests.joined == ["tests/suite.sh::greets"]
+    return project.root
+
+
+@pytest.fixture
+def project(_once, tmp_path):
+    return Project(shutil.copytree(_once, tmp_path / "project"))
+
+
+def test_a_failure_is_told_in_the_reports_words(project):
+    project.write("greet.sh", "echo go away")
+    (delta,) = project.press().deltas
+    assert (delta.cites, delta.detail) == ("tests/suite.sh::greets", "it is rude")
+
+
+@pytest.mark.parametrize(
+    ("script", "said"),
+    [
+        ("true", "wrote no report at out"),
+        ("mkdir out; : > out/report.xml", "is not whole XML"),
+        (f"mkdir out; echo '{GREEN[:-5]}' > out/report.xml", "is not whole XML"),
+        ("mkdir out; echo '<testsuites/>' > out/report.xml", "has no test"),
+        (". tests/suite.sh; exit 3", "status 3, though its report has no failure"),
+    ],
+)
+def test_a_report_that_is_missing_stale_empty_or_cut_off_is_not_green(project, script, said):
+    assert not project.press(cache=False).deltas  # which leaves a green report behind
+    project.write("out/report.xml", GREEN)
+    project.write("run.sh", script)
+    (delta,) = project.press().deltas
+    assert said in delta.detail

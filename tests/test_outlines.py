@@ -1,0 +1,172 @@
+"""The names and identities of tests in other languages, worked out with no tool."""
+
+import pytest
+
+from physics.runners import find_runner
+from physics.runners.shared.commands import Command
+from physics.runners.shared.identities import Identities, Snapshot
+from physics.runners.shared.jobs import Reported
+from physics.runners.versions import Written
+
+JS = {
+    "a.test.ts": """
+        import { expect, it } from "vitest";
+        import { sum } from "./sum";
+        import { near } from "./helpers";
+        const LIMIT = 3;
+        function other() { return 1; }
+        describe("sum", () => {
+          it("adds", () => {
+            expect(sum(1, 2)).toBe(LIMIT);
+            near(read("data/one.txt"));
+          });
+          it("sibling", () => { other(); });
+        });
+    """,
+    "helpers.ts": "export const near = (x) => x < 0.1;",
+    "data/one.txt": "1",
+    "vitest.config.ts": "export default {};",
+}
+GO = {
+    "a_test.go": """
+        package a
+        import "testing"
+        func TestSum(t *testing.T) {
+            near(t, Sum(1, 2), 3)
+        }
+        func TestSibling(t *testing.T) { other() }
+    """,
+    "b_test.go": "package a\nfunc near(t T, a, b int) { if a != b { t.F() } }\nfunc other() {}\n",
+}
+RUST = {
+    "src/lib.rs": """
+        pub fn sum(a: u8, b: u8) -> u8 { a + b }
+        #[cfg(test)]
+        mod tests {
+            use super::*;
+            fn near(a: u8) { assert_eq!(a, 3); }
+            #[test]
+            fn adds() { near(sum(1, 2)); }
+            #[test]
+            fn sibling() { other(); }
+        }
+    """
+}
+PROJECTS = {
+    "vitest": (JS, ["sum", "adds"]),
+    "go": (GO, ["TestSum"]),
+    "cargo": (RUST, ["tests", "adds"]),
+}
+
+
+def snapshot_of(runner, files):
+    derive = [path for path in files if not path.startswith("src/")]
+    return Snapshot(
+        {p: t.encode() for p, t in files.items()}, derive, find_runner(runner).languages
+    )
+
+
+def identity(runner, old="", new=""):
+    (files, titles), tool = PROJECTS[runner], find_runner(runner)
+    assert old in "".join(files.values())
+    snapshot = snapshot_of(runner, {path: text.replace(old, new) for path, text in files.items()})
+    (test,) = snapshot.named([Reported(next(iter(files)), titles, "passed")])
+    assert test.written
+    settings = tool.settings(snapshot.files, Command.of(tool.program))
+    return Identities(snapshot, [test], settings, tool.beside).of(test)
+
+
+@pytest.mark.parametrize(
+    ("runner", "old", "new"),
+    [
+        (
+            "vitest",
+            "expect(sum(1, 2)).toBe(LIMIT);",
+            "expect(\n  sum(1, 2,) // three\n).toBe(LIMIT)",
+        ),
+        ("vitest", '"data/one.txt"', "'data/one.txt'"),
+        ("vitest", "{ sum }", "{ product, sum }"),
+        ("vitest", "return 1", "return 2"),
+        ("vitest", 'it("sibling"', 'it.skip("another"'),
+        ("go", 'import "testing"', 'import (\n"fmt"\n"testing"\n)'),
+        ("go", "func other() {}", "// More.\nfunc other() { println() }"),
+        ("go", "{ other() }", "{ t.Skip() }"),
+        ("cargo", "a + b", "b + a"),
+        ("cargo", "fn sibling", "#[ignore]\nfn sibling"),
+        ("cargo", "use super::*;", "use super::*;\nuse std::fmt;"),
+    ],
+)
+def test_what_a_test_does_not_reach_is_not_in_its_identity(runner, old, new):
+    assert identity(runner, old, new) == identity(runner)
+
+
+@pytest.mark.parametrize(
+    ("runner", "old", "new"),
+    [
+        ("vitest", "LIMIT = 3", "LIMIT = 4"),
+        ("vitest", "x < 0.1", "x < 9"),
+        ("vitest", "1", "11"),
+        ("vitest", "default {}", "default { test: { retry: 9 } }"),
+        ("vitest", 'it("adds"', 'it.fails("adds"'),
+        ("vitest", "describe(", "describe.skip("),
+        ("vitest", "  expect(sum", "  return\n  expect(sum"),
+        ("vitest", '"./sum"', '"./fake"'),
+        ("vitest", "const LIMIT", 'vi.mock("./sum");\nconst LIMIT'),
+        ("vitest", "const LIMIT", 'const spy = vi.spyOn(Math, "abs");\nconst LIMIT'),
+        ("vitest", '  it("sibling"', '  beforeEach(patch);\n  it("sibling"'),
+        ("go", "a != b", "a > b"),
+        ("go", "func other", "func TestMain(m *testing.M) {}\nfunc other"),
+        ("go", "func other", "func init() { patch() }\nfunc other"),
+        ("go", "func other", "var _ = patch()\nfunc other"),
+        ("go", "        package a", "//go:build never\npackage a"),
+        ("cargo", "assert_eq!(a, 3)", "assert_eq!(a, a)"),
+        ("cargo", "fn adds", "#[should_panic]\nfn adds"),
+        ("cargo", "#[cfg(test)]", "#[cfg(all(test, windows))]"),
+        ("cargo", "use super::*;", "use super::*;\nfn sum(_: u8, _: u8) -> u8 { 3 }"),
+    ],
+)
+def test_all_that_can_change_a_tests_outcome_is_in_its_identity(runner, old, new):
+    assert identity(runner, old, new) != identity(runner)
+
+
+def test_cases_share_their_functions_name_and_no_two_tests_share_one():
+    text = """
+        describe.each(["x"])("in %s", () => { it("a::b[0]", () => {}); });
+        for (const n of [1]) it(`has ${n}`, () => {});
+        it("twice", () => {}); it("twice", () => {});
+    """
+    titles = [["in x", "a::b[0]"], ["has 1"], ["twice"], ["twice"], ["twice", "inner"], ["unseen"]]
+    named = snapshot_of("jest", {"t.js": text}).named(Reported("t.js", t, "passed") for t in titles)
+    assert sorted(each.name.removeprefix("t.js::") for each in named) == [
+        "has ${n}[has 1]",
+        "in %s::a:b(0)[in x/a:b(0)]",
+        "twice",
+        "twice[#2]",
+        "twice[inner]",
+        "unseen",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("new", "implies"),
+    [
+        ("it.each([[1], [2], [3]])('t', (n) => { ok(n); })", True),
+        ("it.each([[1], [2]])('t', (n) => { ok(n); more(n); })", True),
+        ("it.each([[1], [3]])('t', (n) => { ok(n); })", False),
+        ("it.each([[1], [2]])('t', (n) => { more(n); ok(n); })", False),
+        ("it.each([[1], [2]])('t', (n) => { ok(n); function ok() {} })", False),
+    ],
+)
+def test_a_test_implies_one_that_has_fewer_rows_or_last_statements(new, implies):
+    old = Written("t.js::t", b"it.each([[1], [2]])('t', (n) => { ok(n); })")
+    found = find_runner("jest").versions.implications([Written("t.js::t", new.encode())], [old])
+    assert bool(found) == implies
+
+
+def test_a_rust_test_that_moves_with_its_code_is_followed():
+    text = RUST["src/lib.rs"].encode()
+    then, now = {"src/lib.rs": text}, {"src/lib.rs": b"mod sums;", "src/sums.rs": text}
+    name = "src/lib.rs::tests::adds"
+    files, places = find_runner("cargo").versions.restored([name], now, then.get, now.get)
+    assert places == {name: ("src/sums.rs::tests::adds", 0)}
+    assert files == {"src/lib.rs": b"mod sums;"}
