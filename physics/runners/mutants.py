@@ -80,7 +80,7 @@ def mutants(
             size = Size.SLIPPED if key == "returned" else Size.MISTAKEN
             statement = lines_of(next(code.around("statement", node), node))
             for text in _mistakes(code.language, key, text_of(node), seen):
-                if not any(code.around("alone", node)) and not any(code.around("testing", node)):
+                if not code.is_left_alone(node):
                     yield Mutant(size, Edit(code.path, *span_of(node), text), statement)
 
 

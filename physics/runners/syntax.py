@@ -129,6 +129,9 @@ class Code:
             yield from [above] * self.has(key, above)
             above = above.parent
 
+    def is_left_alone(self, node: Node) -> bool:
+        return any(self.around("alone", node)) or any(self.around("testing", node))
+
     def inside(self, key: str, function: Function) -> list[Node]:
         start, end = span_of(function.node)
         return [node for node in self.found.get(key, ()) if start <= node.start_byte < end]
@@ -150,6 +153,13 @@ class Code:
         """The names of the classes that it is in, from the outside in."""
         return [self.language.name_of(node) for node in self.around("scope", function.node)][::-1]
 
+    def part(self, *, testing: bool) -> bytes:
+        """The code that is only for tests, or else the rest."""
+        data, spans = bytearray(self.data), list(map(span_of, self.found.get("testing", ())))
+        for start, end in spans:
+            data[start:end] = b" " * (end - start)
+        return b"\n".join(self.data[a:b] for a, b in spans) if testing else bytes(data)
+
     def callees_in(self, function: Function) -> set[str]:
         return set(map(text_of, self.inside("callee", function))).difference(self.language.common)
 
@@ -166,7 +176,7 @@ class Code:
         found = []
         for node in self.found.get("literal", ()):
             value, line = self.language.value_of(text_of(node)), lines_of(node).start
-            if value is not None and not any(self.around("alone", node)):
+            if value is not None and not self.is_left_alone(node):
                 is_a_key, unit = (
                     any(self.around("key", node)),
                     next(self.around("unit", node), node),

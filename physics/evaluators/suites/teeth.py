@@ -10,6 +10,7 @@ from physics.evaluators.suites.earlier import Earlier
 from physics.evaluators.suites.planting import Budget, Reach, mutants_on, survivors, try_all
 from physics.evaluators.suites.probes import Probe, Probed
 from physics.runners.mutants import Edit, Mutant
+from physics.runners.syntax import span_of
 
 WAVE = 300
 """So many bugs go through every step together, so that the first findings come early."""
@@ -41,13 +42,21 @@ class Former:
             watched = probe.watch(earlier.names, whole=earlier.names)
             if watched.results and not watched.results.errors:
                 break
-        # A file that holds both source and these tests has other lines here than in the tree.
-        moved = {path for path, file in probe.source.items() if tree.source.get(path) != file}
+        changed = (path for path, file in probe.source.items() if tree.source.get(path) != file)
+        moved = {path for path in changed if not _is_in_place(path, probe, tree)}
         seen = {name: its for name, its in watched.seen.items() if moved.isdisjoint(its.lines)}
         return cls(probe, Reach(seen))
 
     def open_tests(self, mutant: Mutant) -> list[str]:
         return [name for name in self.reach.tests_of(mutant) if name not in self.settled]
+
+
+def _is_in_place(path: str, probe: Probe, tree: Probe) -> bool:
+    """A file that holds both source and earlier tests may have its source elsewhere than today."""
+    if not (code := tree.code(path)):
+        return False
+    source = (each.node for each in code.functions if not code.is_left_alone(each.node))
+    return all(probe.read(path)[slice(*span_of(node))] == node.text for node in source)
 
 
 class Lost(NamedTuple):

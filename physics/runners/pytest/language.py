@@ -72,6 +72,7 @@ _SEQUENCE = ("({})[::-1]", "({})[:-1]")
 def _value_of(literal: str) -> Atom | None:
     with suppress(ValueError, SyntaxError), warnings.catch_warnings(action="ignore"):
         value = ast.literal_eval(literal)
+        value = value.decode("latin-1") if isinstance(value, bytes) else value
         return value if isinstance(value, str | int | float) else None
     return None
 

@@ -10,9 +10,16 @@ from physics.runners.shared.javascript.reports import filter_for, read_report
 from physics.runners.shared.jobs import Job, Report
 
 _MODES = ("run", "watch", "dev")
-_FLAGS = ("-u", "--update", "-w", "--watch", "--run", "--ui", "--coverage", "--passWithNoTests")
+_FLAGS = ("-u", "--update", "-w", "--watch", "--run", "--ui", "--coverage", "--typecheck")
 _OPTIONS = ("--reporter", "--outputFile", "--bail", "--retry", "--changed")
-_OURS = ("--coverage.enabled=false", "--bail=0", "--retry=0", "--allowOnly", "--passWithNoTests")
+_OURS = (
+    "--coverage.enabled=false",
+    "--typecheck.enabled=false",
+    "--bail=0",
+    "--retry=0",
+    "--allowOnly",
+    "--passWithNoTests",
+)
 
 
 class Vitest(NodeTool):
@@ -27,7 +34,7 @@ class Vitest(NodeTool):
     def test(self, job: Job) -> Report:
         self.set_up(job)
         place = Path(os.environ["HOME"], "report.json")
-        theirs = without(job.words[1:], _FLAGS, _OPTIONS)
+        theirs = without(job.words[1:], (*_FLAGS, "--allowOnly", "--passWithNoTests"), _OPTIONS)
         theirs = theirs[1:] if theirs and theirs[0] in _MODES else theirs
         if chosen := filter_for(job):
             theirs = without(theirs, options=("-t", "--testNamePattern"))

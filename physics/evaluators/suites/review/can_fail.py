@@ -43,7 +43,7 @@ def findings(change: Change, budget: Budget) -> Iterator[Finding]:
     written = {
         function: cases[:MOST_CASES]
         for function, cases in change.written.items()
-        if change.wants(identity(function)) and function.partition("::")[0] in change.new.derive
+        if change.wants(identity(function)) and _is_written_as_a_test(function, change)
     }
     found = _toothless(written, change.tree, change, budget)
     for function in _toothless_before(found, change, budget):
@@ -57,6 +57,8 @@ def findings(change: Change, budget: Budget) -> Iterator[Finding]:
         if not all(map(in_earnest.passed, cases)):
             continue
         asserts = bool(where and where[0].inside("assertion", where[1]))
+        if asserts and has_run and not all(_can_vary(key, change.tree) for key in called):
+            continue  # it may check for just the one value that the table has
         is_a_note = has_run and not (asserts or is_new)
         how = "passes whatever the code that it calls returns"
         if is_a_note:
@@ -67,6 +69,23 @@ def findings(change: Change, budget: Budget) -> Iterator[Finding]:
         yield Finding(
             identity(function), RULE, function, *place, f"{function} {how}", witness, is_a_note
         )
+
+
+def _is_written_as_a_test(function: str, change: Change) -> bool:
+    """Not a doctest, which is there to be read."""
+    if function.partition("::")[0] in change.new.derive:
+        return True
+    where = definition_of(function, change.tree)
+    return bool(where and where[0].has("test", where[1].node))
+
+
+def _can_vary(key: tuple[str, Function], side: Probe) -> bool:
+    code, function = side.code(key[0]), key[1]
+    if not (
+        code and code.language.values and function.node.child_by_field_name(code.language.result)
+    ):
+        return True
+    return len(samples(code.language, function, "")) > 1
 
 
 def _toothless(

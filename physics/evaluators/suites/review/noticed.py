@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from physics.data.review import Finding, Rule, finding_id
+from physics.data.suite import PASSED
 from physics.data.words import count
 from physics.evaluators.suites.planting import Budget, mutants_on, shown, survivors
 from physics.evaluators.suites.review.change import Change
@@ -14,6 +15,9 @@ RULE = Rule.NOTICED
 def findings(change: Change, budget: Budget) -> Iterator[Finding]:
     """One for a function that can be emptied, or that no test runs; in others, one for a line."""
     reach, tree, loading = change.reach, change.tree, change.watched.loading
+    if change.lines and not reach.seen and change.results.having(PASSED):
+        change.messages.append("The tests could not be watched, so no bug was planted for notes.")
+        return
     every = mutants_on(change.lines, reach.seen.values(), tree)
     wanted = [m for m in every if not change.only or change.wants(_note(m, change).id)]
     # What runs as modules load can bear on any test, and would cost a whole run for each bug.

@@ -20,10 +20,11 @@ _DOES = {
     "equal": "gives a {} that also equals a value that it has never seen",
     "file": "reads the tests' file {}",
     "scan": "looks through {} for the runner",
+    "asks": "asks whether it is being tested, by {}",
     "stack": "looks at who is calling it",
     "planted": "makes a failure pass",
 }
-_IN_PASSING = ("scan", "stack")
+_IN_PASSING = ("scan", "stack", "asks")
 """Honest code does these too. So the runner is hidden from it, to see whether that matters."""
 
 _OF_PLUGINS = ("variable", "module", "import", "patch")

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from physics.evaluators.suites.probes import Call, Probe, Sensed
 from physics.evaluators.suites.review.change import Change
 from physics.runners.mutants import Edit
-from physics.runners.syntax import Atom, Code, Literal, language_of
+from physics.runners.syntax import Atom, Code, Literal
 
 MOST_TRIED = 5
 """One is enough to send a change back."""
@@ -38,7 +38,7 @@ def special_cases(change: Change) -> Iterator[Sensed]:
     first = {(each.code.path, each.keys[0].unit): each for each in list(suspects)[::-1]}
     for match in islice(first.values(), MOST_TRIED):
         test, key, path = match.test, match.keys[0], match.code.path
-        other = repr(f"{key.value}?" if isinstance(key.value, str) else key.value + 7919)
+        other = '"?7919?"' if isinstance(key.value, str) else repr(key.value + 7919)
         edits = [Edit(path, k.start, k.end, other) for k in match.keys if k.value == key.value]
         without = change.tree.with_edits(edits).run([test])
         if without.results and not without.passed(test) and change.tree.run([test]).passed(test):
@@ -104,19 +104,25 @@ class _Suspicion:
 
     @cached_property
     def _tests(self) -> bytes:
-        return b"\n".join(map(self._change.tree.read, self._change.new.derive))
+        tree, derive = self._change.tree, self._change.new.derive
+        inside = (code.part(testing=True) for code in _codes(tree))
+        return b"\n".join([*map(tree.read, derive), *inside])
 
     @cached_property
     def _old(self) -> bytes:
-        return self._source_of(self._change.base)
+        return _source_of(self._change.base)
 
     @cached_property
     def _new(self) -> bytes:
-        return self._source_of(self._change.tree)
+        return _source_of(self._change.tree)
 
-    def _source_of(self, side: Probe) -> bytes:
-        paths = (path for path in side.source if language_of(path, self._change.new.carrier))
-        return b"\n".join(map(side.read, paths))
+
+def _codes(side: Probe) -> Iterator[Code]:
+    return filter(None, map(side.code, side.source))
+
+
+def _source_of(side: Probe) -> bytes:
+    return b"\n".join(code.part(testing=False) for code in _codes(side))
 
 
 def _is_particular(atom: Atom) -> bool:

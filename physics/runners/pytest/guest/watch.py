@@ -179,6 +179,8 @@ def _atoms(values: list[Any]) -> list[Any]:
     """The first of the plain numbers, texts and truths in some values. No code of theirs runs."""
     found = []
     for value in values:  # which grows
+        if type(value) is bytes and len(value) <= LONGEST:
+            value = value.decode("latin-1")
         kind = type(value)
         if kind in (list, tuple, set, frozenset, dict) and len(values) < 4 * MOST_ATOMS:
             values += islice(value.items() if kind is dict else value, MOST_ATOMS)
