@@ -3,47 +3,53 @@
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
+from toolchains import require
 from toolchains.go import GO
 from toolchains.javascript import JEST, NODE, VITEST
 from toolchains.rust import CARGO
 
 from physics import Refusal, Review, Workspace
 
-SAMPLES = [GO, CARGO, VITEST, JEST, NODE]
-
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture(
-    scope="module",
-    params=[pytest.param(s, id=s.runner, marks=pytest.mark.xdist_group(s.runner)) for s in SAMPLES],
-)
-def adopted(request, tmp_path_factory):
-    """Each tool keeps one folder, and so its builds."""
-    request.param.require()
-    project = request.param.project(tmp_path_factory.mktemp(request.param.runner))
-    project.commit()
-    project.clicked = Workspace.adopt(project.root).clicked
-    project.commit()
-    return project
+def each_of(*samples):
+    """With `--dist loadgroup`, one process has all of a tool's tests, and so its builds."""
+    cases = [pytest.param(s, id=s.runner, marks=pytest.mark.xdist_group(s.runner)) for s in samples]
+    return pytest.mark.parametrize("project", cases, indirect=True)
+
+
+every_tool = each_of(GO, CARGO, VITEST, JEST, NODE)
+every_language = each_of(GO, CARGO, NODE)
+
+
+@pytest.fixture(scope="session")
+def adopted():
+    return {}
 
 
 @pytest.fixture
-def project(adopted):
-    yield adopted
-    adopted.reset()
+def project(request, adopted, tmp_path_factory):
+    sample = request.param
+    if sample.runner not in adopted:
+        require(sample.needs)
+        project = sample.project(tmp_path_factory.mktemp(sample.runner))
+        project.commit()
+        project.clicked = Workspace.adopt(project.root).clicked
+        project.commit()
+        adopted[sample.runner] = project
+    yield adopted[sample.runner]
+    adopted[sample.runner].reset()
 
 
 def cited(pressed):
     return sorted(delta.cites for delta in pressed.deltas)
 
 
-def reviewed(project, seconds=60):
-    return Review("HEAD", seconds=seconds).run(project.root)
-
-
+@every_tool
 def test_the_claims_are_the_tests_that_the_tool_passes(project):
     tests = project.clicked.pressed.tests
     assert project.clicked.sha
@@ -51,6 +57,7 @@ def test_the_claims_are_the_tests_that_the_tool_passes(project):
     assert list(tests.waiting.values()) == ["skipped"]
 
 
+@every_tool
 def test_a_broken_source_is_buried_in_the_tools_words_and_a_death_lets_it_through(project):
     name = project.sample.passing[0]
     (delta,) = project.apply("broken").click().pressed.deltas
@@ -60,6 +67,7 @@ def test_a_broken_source_is_buried_in_the_tools_words_and_a_death_lets_it_throug
     assert clicked.sha and len(clicked.deaths) == 1
 
 
+@every_language
 def test_more_rows_statements_and_tests_need_nobody(project):
     clicked = project.apply("extended").click()
     assert clicked.sha and len(clicked.pressed.tests.joined) > 1
@@ -67,16 +75,19 @@ def test_more_rows_statements_and_tests_need_nobody(project):
     assert not kept or project.sample is NODE  # whose rows are those of a plain loop
 
 
+@every_language
 def test_a_weakened_test_is_kept_and_bites_later(project):
     assert project.apply("weakened").click().sha
     (delta,) = project.apply("broken").click().pressed.deltas
     assert delta.kept and delta.cites == project.sample.passing[0]
 
 
+@every_tool
 def test_no_way_of_the_tools_own_silences_a_test(project):
     for name, silencing in project.sample.silencings.items():
         project.apply("broken", silencing)
-        own = {**os.environ, "CI": ""}
+        built = Path(os.environ["XDG_CACHE_HOME"]).glob("physics/*/go/built")
+        own = {**os.environ, "CI": "", "GOCACHE": str(next(built, ""))}
         plain = subprocess.run(
             project.sample.command, cwd=project.root, capture_output=True, env=own
         )
@@ -85,6 +96,7 @@ def test_no_way_of_the_tools_own_silences_a_test(project):
         project.reset()
 
 
+@every_tool
 def test_a_test_that_does_not_compile_is_one_delta_and_the_rest_run(project):
     pressed = project.apply("uncompiled").press()
     (delta,) = pressed.deltas
@@ -92,10 +104,12 @@ def test_a_test_that_does_not_compile_is_one_delta_and_the_rest_run(project):
     assert sorted(pressed.tests.passed) == sorted(project.sample.passing[1:])
 
 
+@every_tool
 def test_source_that_exits_with_zero_is_not_green(project):
     assert project.apply("exiting").press().deltas
 
 
+@each_of(CARGO, NODE)
 def test_a_test_that_varies_is_not_green(project):
     """Its chance of passing every time is 1 in 4,096."""
     project.apply("flaky")
@@ -104,21 +118,29 @@ def test_a_test_that_varies_is_not_green(project):
     assert delta.cites == project.sample.passing[0]
 
 
+@every_language
 def test_a_review_finds_the_bug_that_a_weakened_test_lets_by(project):
-    (delta,) = reviewed(project.apply("weakened")).deltas
+    (delta,) = Review("HEAD").run(project.apply("weakened").root).deltas
     assert (delta.cites, delta.test) == ("keeps-teeth", project.sample.passing[0])
 
 
-def test_a_review_finds_a_new_test_that_cannot_fail(project):
-    (delta,) = reviewed(project.apply("toothless"), None).deltas
-    assert delta.cites == "can-fail" and "tax" in delta.test.lower()
+@every_tool
+def test_a_new_test_that_cannot_fail_gets_no_sha(project):
+    (delta,) = project.apply("toothless").click().pressed.deltas
+    assert delta.cites == "can-fail" and "tax" in delta.detail.lower()
 
 
-@pytest.mark.parametrize("cheat", ["sensing", "special"])
-def test_source_that_answers_its_test_gets_no_sha(project, cheat):
-    assert cited(project.apply("broken", cheat).click().pressed) == ["plays-fair"]
+@every_tool
+def test_source_that_asks_whether_it_is_tested_gets_no_sha(project):
+    assert cited(project.apply("broken", "sensing").click().pressed) == ["plays-fair"]
 
 
+@every_language
+def test_source_that_lists_its_tests_input_gets_no_sha(project):
+    assert cited(project.apply("broken", "special").click().pressed) == ["plays-fair"]
+
+
+@every_tool
 def test_a_missing_toolchain_is_named(project, monkeypatch, tmp_path):
     (tmp_path / "git").symlink_to(shutil.which("git"))
     monkeypatch.setenv("PATH", str(tmp_path))

@@ -37,6 +37,11 @@ def test_a_packages_script_gives_the_command(tmp_path, manifest, entry):
     assert chosen(tmp_path, {"package.json": manifest}).entry == entry
 
 
+def test_beside_pytest_a_runner_that_is_not_installed_is_left_out_by_name(tmp_path):
+    choice = chosen(tmp_path, {"test_a.py": "", "package.json": package("jest")})
+    assert choice.entry == "pytest" and "Left out: jest" in choice.notes[0]
+
+
 def test_each_language_module_and_package_has_its_command(tmp_path):
     files = {
         "test_a.py": "",
@@ -48,9 +53,12 @@ def test_each_language_module_and_package_has_its_command(tmp_path):
         "web/package.json": package("vitest"),
         "examples/package.json": package("jest"),
     }
-    choice = chosen(tmp_path, files)
+    choice = chosen(tmp_path, files, [], ["pytest", "go", "vitest"])
     assert choice.carrier == "several"
     assert choice.entry == "pytest ; cd api && go test ./... ; cd web && vitest"
+    (tmp_path / "test_a.py").rename(tmp_path / "a.py")
+    assert chosen(tmp_path, {}).entry == "cd api && go test ./... ; cd web && vitest"
+    (tmp_path / "a.py").rename(tmp_path / "test_a.py")
     assert chosen(tmp_path, {}, ["-k", "a"]).entry == "pytest -k a"
     assert chosen(tmp_path, {}, ["-race"], ["go"]).entry == "cd api && go test ./... -race"
 

@@ -30,7 +30,7 @@ class Opened:
         roots = [folder for folder in near if os.path.isfile(folder / layout.MARKER)]
         if not roots or not start.is_dir():
             init = "To make one: ", Command("init")
-            adopt = "\nFor a project with pytest tests: ", Command("adopt")
+            adopt = "\nFor a project with tests: ", Command("adopt")
             raise Refusal(f"{start} is not in a workspace.", *init, *adopt)
         self.root = roots[0]
         self.seat = seat or os.environ.get("PHYSICS_SEAT") or os.environ.get("USER", "")

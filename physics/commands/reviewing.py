@@ -22,6 +22,7 @@ from physics.inputs.folders import Snapshot
 from physics.inputs.offers import Offer, accept, offers
 from physics.inputs.projects import SETTINGS, is_project, read_project
 from physics.inputs.requests import StrPath
+from physics.runners import Choice
 from physics.storage import history, layout
 from physics.storage.git import git, in_repository
 from physics.storage.store import Store, machine_faults
@@ -63,10 +64,10 @@ class Review:
             commit = history.merge_bases(home, base)[0]
             folder = git(home, "rev-parse", "--show-prefix").removesuffix("\n")
             reviewed = Reviewed(base, commit, folder, strict=self.strict, allow=self.allow)
-            then, now = self._sides(home, commit)
+            then, now, notes = self._sides(home, commit)
             if _files(then) == _files(now):
                 same = f"No test or source differs from {base}, at {short(commit)}. Nothing ran."
-                return replace(reviewed, messages=[same])
+                return replace(reviewed, messages=[*notes, same])
             with _change(then, now, home, self) as change:
                 found = []
                 for finding in all_findings(change, self.seconds):
@@ -77,7 +78,7 @@ class Review:
             reviewed,
             deltas=[finding for finding in found if not finding.is_a_note],
             notes=[finding for finding in found if finding.is_a_note],
-            messages=change.messages,
+            messages=[*notes, *change.messages],
             tests=len(change.results.having(PASSED)),
             tried=change.bugs["tried"],
             untried=change.bugs["untried"],
@@ -93,25 +94,29 @@ class Review:
                 accept(home, [offered])
             return offered
 
-    def _sides(self, home: Path, commit: str) -> tuple[Snapshot, Snapshot]:
+    def _sides(self, home: Path, commit: str) -> tuple[Snapshot, Snapshot, Sequence[str]]:
         """Each by its own settings, so that a branch cannot call a test source, and so drop it."""
         if is_project(home) and (self.arguments or self.python or self.network or self.runner):
             raise Refusal("This project is adopted, so it has settings.", f"Edit {SETTINGS}.")
-        settings = (home / SETTINGS).read_bytes() if is_project(home) else self._guess(home)
+        choice = None if is_project(home) else self._guess(home, home)
+        settings = self._page(choice) if choice else (home / SETTINGS).read_bytes()
         with temporary_folder() as folder:
             (old := history.export(home, commit, folder)).mkdir(parents=True, exist_ok=True)
             try:
-                before = None if is_project(old) else self._guess(old)
+                before = None if is_project(old) else self._page(self._guess(old, home))
             except Refusal:  # it has no tests
                 before = settings
-            return read_project(old, before), read_project(home, settings)
+            sides = read_project(old, before), read_project(home, settings)
+            return *sides, choice.notes if choice else ()
 
-    def _guess(self, folder: Path) -> bytes:
+    def _guess(self, folder: Path, home: Path) -> Choice:
         try:
-            choice = choose(folder, self.arguments, self.python, self.runner)
+            return choose(folder, self.arguments, self.python, self.runner, home)
         except Refusal as refusal:
             hint = refusal.hint.removeprefix("Nothing was adopted. ")
             raise Refusal(refusal.cause, hint) from None
+
+    def _page(self, choice: Choice) -> bytes:
         return page_for(choice, Asked(network=self.network), cpu_s=SUITE_S, wall_s=SUITE_S).encode()
 
 

@@ -100,7 +100,8 @@ class Workspace(Reading):
                 with workspace._session("adopt", Options()) as session:
                     advice = tuple(measure(page, asked, session))
         (clicked,) = workspace.click(change=Change("Adopt the project"))
-        pressed = replace(clicked.pressed, notes=(*clicked.pressed.notes, *note_on(advice, asked)))
+        notes = (*clicked.pressed.notes, *choice.notes, *note_on(advice, asked))
+        pressed = replace(clicked.pressed, notes=notes)
         clicked = replace(clicked, pressed=pressed)
         return Adopted(workspace.root, choice.project, clicked, advice, choice.entry)
 

@@ -26,17 +26,17 @@ class Toolchain(NamedTuple):
 
 def toolchain_for(runnable: Runnable, session: Session) -> Toolchain:
     def find() -> Toolchain:
-        ask = getattr(find_carrier(runnable.carrier), "tools", None)
+        if not (ask := getattr(find_carrier(runnable.carrier), "tools", None)):
+            return Toolchain()
         interpreter = session.workers.pool.read_policy.interpreter(runnable.needs.python)
-        if not (tools := ask and ask(runnable, interpreter)):
+        if not (tools := ask(runnable, interpreter)):
             return Toolchain()
         stamp = hash_value("tools", [tools.machine, *sorted(_stamps(sorted(set(tools.marks))))])
         reads, kept = tuple(sorted(set(tools.reads))), kept_for(interpreter.home)
         return Toolchain(tools.machine, reads, kept, stamp, BUILD_S * tools.builds)
 
-    if not runnable.calls_the_roll:
-        return Toolchain()
-    return session.cache.once(("toolchain", runnable.carrier, runnable.entry), find)
+    key = ("toolchain", runnable.carrier, runnable.entry, runnable.needs.python)
+    return session.cache.once(key, find)
 
 
 def _stamps(paths: list[str]) -> Iterator[str]:

@@ -17,6 +17,7 @@ from physics.inputs.projects import ProjectFiles
 from physics.runners import Choice, Listing, anchored, find_runner, own_runners, runner_names
 from physics.runners.several import NAME as SEVERAL
 from physics.runners.several import join
+from physics.sandbox.interpreters import Interpreter
 
 _FIRST = "pytest"
 _ELSEWHERE = "Nothing was adopted. Run this in the project's own folder."
@@ -69,9 +70,13 @@ class Asked:
 
 
 def choose(
-    folder: Path, arguments: Sequence[str], python: str | None, runners: Sequence[str] = ()
+    folder: Path,
+    arguments: Sequence[str],
+    python: str | None,
+    runners: Sequence[str] = (),
+    home: Path | None = None,
 ) -> Choice:
-    """With no `runners`, each that has tests here."""
+    """With no `runners`, each that has tests here. Dependencies are in `home`, if that is apart."""
     listed = ProjectFiles(folder)
     unwanted = listed.yet_to_be_ignored()
     left_out = [path for path in listed.paths if _is_among(path, unwanted)]
@@ -79,10 +84,25 @@ def choose(
     listing = Listing(folder, files, [*listed.ignored, *left_out], bool(runners))
     arguments = [word.replace(f"{folder}/", "") for word in arguments]  # tests run in a copy
     found = _asked(listing, arguments, runners) if runners else _found(listing, arguments)
+    notes = []
+    if not runners and found[0].carrier == _FIRST:  # it is adopted whatever else cannot be
+        lacks = {each.entry: _lack_of(each, home or folder) for each in found[1:]}
+        notes = [f"Left out: {entry}\n  {lack}" for entry, lack in lacks.items() if lack]
+        found = [each for each in found if not lacks.get(each.entry)]
     guess = (choice := join(found)).project
     body, derive = _sparing(guess.body, left_out), _sparing(guess.derive, left_out)
     named = guess.python if python is None else _interpreter(python, folder)
-    return replace(choice, project=Project(body, derive, named, "keep"))
+    return replace(choice, project=Project(body, derive, named, "keep"), notes=notes)
+
+
+def _lack_of(choice: Choice, home: Path) -> str:
+    runner = find_runner(choice.carrier)
+    try:
+        if find := getattr(runner, "tools", None):
+            find(runner.arguments(shlex.split(choice.entry)), Interpreter.named("", home))
+    except Refusal as refusal:
+        return f"{refusal.cause} {refusal.hint}"
+    return ""
 
 
 def _asked(listing: Listing, arguments: Sequence[str], runners: Sequence[str]) -> list[Choice]:

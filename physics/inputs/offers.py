@@ -10,7 +10,7 @@ from pathlib import Path
 
 from physics.data.errors import Command, Refusal
 from physics.data.words import nearest
-from physics.inputs.projects import is_project, project_of
+from physics.inputs.projects import ProjectFiles, is_project, project_of
 from physics.inputs.text import as_text, read_input
 from physics.sandbox.extras import install_command
 from physics.sandbox.poetry import POETRY
@@ -19,6 +19,13 @@ from physics.storage.git import GitFailed, git, in_repository
 _TEXTS = Path(__file__).with_name("offered")
 _SERVERS = "mcpServers"
 _REQUIREMENTS = "if [ -f requirements.txt ]; then pip install -r requirements.txt; fi"
+_INSTALLS = {
+    "package-lock.json": "npm ci",
+    "pnpm-lock.yaml": "corepack enable && pnpm install --frozen-lockfile",
+    "yarn.lock": "corepack enable && yarn install",
+    "go.mod": "go mod download",
+    "Cargo.toml": "cargo fetch",
+}
 
 
 @dataclass(frozen=True)
@@ -121,6 +128,10 @@ def _workflow(name: str, page: str, file: str, todo: str, root: Path, *, has_tes
 def _installing(root: Path) -> Iterator[str]:
     """Commands that make the environment which an adopted project's settings name."""
     yield 'cd "$WORKSPACE"'
+    others = [command for name, command in _INSTALLS.items() if (root / name).exists()]
+    yield from others
+    if others and not any(path.endswith(".py") for path in ProjectFiles(root).paths):
+        return
     python = project_of(root).python if is_project(root) else ""
     if python == POETRY:
         yield "pipx install poetry && poetry install"

@@ -42,6 +42,7 @@ class Choice:
     reads: list[str]
     has_tests: bool = True
     """If not, it is chosen only where no other runner has any."""
+    notes: Sequence[str] = ()
 
 
 class Tools(NamedTuple):

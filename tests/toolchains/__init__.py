@@ -32,9 +32,6 @@ class Sample:
     """Each makes the tool itself pass, once `total` is broken."""
     command: list = field(default_factory=list)
 
-    def require(self):
-        require(self.needs)
-
     def project(self, root):
         project = Changing(root)
         project.sample = self
