@@ -62,7 +62,7 @@ def _reported(job: Job, case: ElementTree.Element, path: str, titles: list[str])
         FAILED if failures or case.get("status") == "fail" else "skipped" if is_skipped else PASSED
     )
     texts = ((each.text or "").strip() or each.get("message", "") for each in failures)
-    lines = job.tidy("\n".join(texts)).splitlines()
+    lines = job.tidy("\n".join(texts).strip() or case.findtext("system-out", "")).splitlines()
     lines = [line for line in lines if not re.match(r"\s+at (org\.junit|java\.|jdk\.)", line)]
     with suppress(ValueError):
         seconds = float(case.get("time", ""))

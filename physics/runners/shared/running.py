@@ -38,6 +38,7 @@ MOST_NAMED = 200
 """Functions in one filter. A command's argument has 128 kB."""
 
 SAID_CHARACTERS = 4000
+_SILENT = "It failed, and the report does not say why."
 
 SLOWER, LEAST_S = 3, 5
 """With a bug in it, a run may take so many times what the last without one took, and this more."""
@@ -99,7 +100,7 @@ class ToolRun:
         (self._place / "took").write_text(str(monotonic() - started))
         named = self._named(report, names)
         outcomes = [LEFT_OUT if each.name in out else each.reported.outcome for each in named]
-        said = {e.name: e.reported.said for e in named if e.reported.outcome == FAILED}
+        said = {e.name: e.reported.said or _SILENT for e in named if e.reported.outcome == FAILED}
         said = {name: cut(text, SAID_CHARACTERS) for name, text in (said | report.errors).items()}
         results, identities = Results(errors=sorted(report.errors)), [""] * len(named)
         if names is None:
