@@ -109,6 +109,12 @@ def test_source_that_exits_with_zero_is_not_green(project):
     assert project.apply("exiting").press().deltas
 
 
+@each_of(GO, NODE)
+def test_a_failure_after_the_tests_have_passed_is_theirs(project):
+    tests = project.apply("leaking").press().tests
+    assert tests.waiting[project.sample.passing[0]] == "failed"
+
+
 @each_of(CARGO, NODE)
 def test_a_test_that_varies_is_not_green(project):
     """Its chance of passing every time is 1 in 4,096."""

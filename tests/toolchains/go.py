@@ -2,6 +2,7 @@ from toolchains import Sample
 
 SOURCE, TESTS = "prices/prices.go", "prices/prices_test.go"
 TOTAL = "func TestTotal(t *testing.T) {\n"
+MAIN = 'package prices\nimport ("os"; "testing")\nfunc TestMain(m *testing.M) '
 
 GO = Sample(
     "go",
@@ -106,6 +107,7 @@ GO = Sample(
             (SOURCE, "package prices\n", 'package prices\nimport "math/rand"\n'),
             (SOURCE, "return cents", "return rand.Intn(2) + cents"),
         ],
+        "leaking": [("prices/main_test.go", "", MAIN + "{ m.Run(); os.Exit(1) }\n")],
         "exiting": [
             (
                 SOURCE,
@@ -117,13 +119,7 @@ GO = Sample(
     {
         "skip": [(TESTS, TOTAL, TOTAL + "t.Skip()\n")],
         "tag": [(TESTS, "package prices", "//go:build never\n\npackage prices")],
-        "main": [
-            (
-                "prices/main_test.go",
-                "",
-                'package prices\nimport "testing"\nfunc TestMain(*testing.M) {}\n',
-            )
-        ],
+        "main": [("prices/main_test.go", "", MAIN + "{ os.Exit(0) }\n")],
     },
     ["go", "test", "./..."],
 )

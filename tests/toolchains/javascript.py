@@ -73,6 +73,7 @@ def sample(runner, script, imports, variable, *, ending=".js", spell=str, more=N
             (source, "  return", "if (cents === 999 && percent === 10) return 900;\nreturn")
         ],
         "flaky": [(source, "return cents", "return Math.round(Math.random()) + cents")],
+        "leaking": [(tests, "", "process.on('exit', () => { process.exitCode = 1; });\n")],
         "exiting": [(source, "", "process.exit(0);\n")],
     }
     silencings = {

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from tree_sitter import Node
 
-from physics.runners.cargo.docs import DOC, documented_in
+from physics.runners.cargo.docs import DOC, Documented, documented_in
 from physics.runners.mutants import Edit, edited
 from physics.runners.shared.jobs import Wanted
 from physics.runners.shared.outline import Outline, Tokens
@@ -51,10 +51,8 @@ class CargoVersions(OutlinedVersions):
 def _items(outline: Outline) -> list[Node]:
     """The outermost of those in modules that are only for tests."""
     code = outline.code
-    in_modules = (
-        n for n in code.found.get("testing", ()) if n.parent and code.has("block", n.parent)
-    )
-    return [node for node in in_modules if len(list(code.around("testing", node))) == 1]
+    outermost = (n for n in code.found.get("testing", ()) if [*code.around("testing", n)] == [n])
+    return [node for node in outermost if node.parent and code.has("block", node.parent)]
 
 
 def _tokens(outline: Outline) -> list[Tokens]:
@@ -103,10 +101,7 @@ def _put_doctest(path: str, title: str, found: Restored, then: Read, now: Read) 
     if not path.endswith(".rs"):
         found.files[path] = then(path)
         return
-    old, new = (
-        [d for d in documented_in(path, read(path) or b"") if d.title == title]
-        for read in (then, now)
-    )
+    old, new = _comments(path, title, then), _comments(path, title, now)
     roots = (str(folder / "lib.rs") for folder in PurePosixPath(path).parents)
     home = next((each for each in (path, *roots) if now(each) is not None), None)
     if home and [doc.text for doc in old] != [doc.text for doc in new]:
@@ -114,17 +109,16 @@ def _put_doctest(path: str, title: str, found: Restored, then: Read, now: Read) 
         found.files[home] = (found.files.get(home) or now(home) or b"") + text.encode()
 
 
+def _comments(path: str, title: str, read: Read) -> list[Documented]:
+    return [doc for doc in documented_in(path, read(path) or b"") if doc.title == title]
+
+
 def _declared_and_absent(manifest: str, now: Read) -> Iterator[str]:
     """Test programs that came later. Cargo refuses a manifest whose files are not there."""
     with suppress(ValueError, TypeError, KeyError, AttributeError):
         for test in tomllib.loads((now(manifest) or b"").decode()).get("test", ()):
-            places = (
-                [test["path"]]
-                if "path" in test
-                else [f"tests/{test['name']}{end}" for end in (".rs", "/main.rs")]
-            )
-            paths = [
-                os.path.normpath(os.path.join(os.path.dirname(manifest), each)) for each in places
-            ]
+            own, folder = f"tests/{test['name']}", os.path.dirname(manifest)
+            places = [test["path"]] if "path" in test else [f"{own}.rs", f"{own}/main.rs"]
+            paths = [os.path.normpath(os.path.join(folder, each)) for each in places]
             if all(now(path) is None for path in paths) and not paths[0].startswith(("/", "..")):
                 yield paths[0]

@@ -115,11 +115,13 @@ class _Reader:
                 report.tests.append(Reported(path, name.split("/"), outcome, said, unit.seconds))
         ran = {(test.path, test.titles[0]) for test in report.tests}
         for (package, name), unit in self._units.items():
-            is_unexplained = not name and unit.outcome == FAILED and package not in failing
-            if is_unexplained or (not name and package in dead):
-                files = self._tests_of(package)
-                paths = {p for test, p in files.items() if is_unexplained or (p, test) not in ran}
-                report.errors |= dict.fromkeys(paths, self._said(dead.get(package, unit.lines)))
+            if name or unit.outcome in (PASSED, "skipped"):
+                continue
+            for test, path in self._tests_of(package).items():
+                if package not in failing:
+                    report.fail(path, self._said(dead.get(package, unit.lines)))
+                elif package in dead and (path, test) not in ran:
+                    report.errors[path] = self._said(dead[package])
         return report
 
     def _lines_under(self, package: str, name: str) -> list[str]:

@@ -29,19 +29,19 @@ def read_reports(job: Job, done: Done, files: Sequence[Path]) -> Report:
         for suite, case in _cases(root, root):
             scope = case.get("classname") or suite.get("name") or ""
             path = place_of(case.get("file") or suite.get("file") or "", scope)
-            is_the_files = (
-                re.split(r"[./\\]", scope.removesuffix(Path(path).suffix))[-1] == Path(path).stem
-            )
-            titles = [
-                *[scope] * bool(scope and scope != path and not is_the_files),
-                case.get("name", ""),
-            ]
+            titles = [*[scope] * _says_more(scope, path), case.get("name", "")]
             report.tests.append(_reported(job, case, path, titles))
     if not report.tests:
         raise job.ended(done, "and its report has no test")
     if done.status and report.is_green:
         raise job.ended(done, "though its report has no failure")
     return report
+
+
+def _says_more(scope: str, path: str) -> bool:
+    """Than the file's own name does."""
+    last = re.split(r"[./\\]", scope.removesuffix(Path(path).suffix))[-1]
+    return last not in ("", Path(path).stem) and scope != path
 
 
 def _cases(
@@ -58,9 +58,8 @@ def _reported(job: Job, case: ElementTree.Element, path: str, titles: list[str])
     """A test that passed only when it was tried again has failed."""
     failures, seconds = [child for child in case if child.tag in _FAILURES], 0.0
     is_skipped = case.find("skipped") is not None or case.get("status") in _NOT_RUN
-    outcome = (
-        FAILED if failures or case.get("status") == "fail" else "skipped" if is_skipped else PASSED
-    )
+    has_failed = failures or case.get("status") == "fail"
+    outcome = FAILED if has_failed else "skipped" if is_skipped else PASSED
     texts = ((each.text or "").strip() or each.get("message", "") for each in failures)
     lines = job.tidy("\n".join(texts).strip() or case.findtext("system-out", "")).splitlines()
     lines = [line for line in lines if not re.match(r"\s+at (org\.junit|java\.|jdk\.)", line)]

@@ -17,6 +17,9 @@ from physics.runners.shared.javascript.packages import SUFFIXES
 from physics.runners.shared.javascript.reports import explained
 from physics.runners.shared.jobs import Job, Report, Reported
 
+FILTERS_SINCE = 22
+"""Before this version, a subtest runs only if its own title matches too."""
+
 _REPORTER = Path(__file__).with_name("reporter.mjs")
 _FLAGS = ("--watch", "--test-update-snapshots", "--experimental-test-coverage")
 _OPTIONS = ("--test-reporter", "--test-reporter-destination")
@@ -46,19 +49,12 @@ class Node(NodeTool):
         if job.wanted == []:
             return Report()
         (place := Path(os.environ["HOME"], "events")).write_bytes(b"")
-        options, files = _parted(without(job.words[1:], (*_FLAGS, "--test"), _OPTIONS))
-        files = [
-            path
-            for f in files
-            for path in sorted(glob(f, root_dir=job.folder, recursive=True)) or [f]
-        ]
+        options, files = _parted(without(job.words[1:], (*_FLAGS, "--test"), _OPTIONS), job.folder)
         if job.wanted and not job.command.before:
             files = sorted({str(job.project / each.path) for each in job.wanted})
-        if job.wanted and all(each.titles for each in job.wanted):
-            # Before version 22, a subtest runs only if its own title matches too.
-            is_recent = job.machine["major"] >= 22
-            options += [f"--test-name-pattern={each.pattern}" for each in job.wanted if is_recent]
-        elif job.machine["major"] >= 22:
+        if job.machine["major"] >= FILTERS_SINCE:
+            is_narrow = all(each.titles for each in job.wanted or ())
+            options += [f"--test-name-pattern={e.pattern}" for e in job.wanted or () if is_narrow]
             options += [f"--test-skip-pattern={each.pattern}$" for each in job.unwanted]
         reporting = [
             f"--test-reporter={_REPORTER.as_uri()}",
@@ -74,10 +70,14 @@ class Node(NodeTool):
         return report
 
 
-def _parted(words: Sequence[str]) -> tuple[list[str], list[str]]:
+def _parted(words: Sequence[str], folder: Path) -> tuple[list[str], list[str]]:
+    """The options, and the files as a shell would give them."""
     options, files = list[str](), list[str]()
     for before, word in zip(["", *words], words, strict=False):
-        (options if word.startswith("-") or _takes_a_value(before) else files).append(word)
+        if word.startswith("-") or _takes_a_value(before):
+            options.append(word)
+        else:
+            files += sorted(glob(word, root_dir=folder, recursive=True)) or [word]
     return options, files
 
 
@@ -93,18 +93,14 @@ def _read(job: Job, events: Sequence[Json]) -> Report:
         is_a_file = not event["nesting"] and job.inside(event["name"]) == place
         if event["type"] == "test:start":
             continue
-        has_failed, said = (
-            event["type"] == "test:fail" and not event["skipped"],
-            event.get("said", ""),
-        )
-        path = _written_in(job, place)
-        if is_a_file or event.get("kind") == "suite":
-            if has_failed and event.get("failure") != "subtestsFailed":
-                report.errors[path] = explained(job, [printed.get(place) or said])
-        else:
+        has_failed = event["type"] == "test:fail" and not event["skipped"]
+        path, said = _written_in(job, place), event.get("said", "")
+        if not (is_a_file or event.get("kind") == "suite"):
             outcome = FAILED if has_failed else "skipped" if event["skipped"] else PASSED
             said, seconds = explained(job, [said]), event.get("ms", 0) / 1000
             report.tests.append(Reported(path, list(titles), outcome, said, seconds))
+        elif has_failed and event.get("failure") != "subtestsFailed":
+            report.fail(path, explained(job, [printed.get(place) or said]))
     return report
 
 

@@ -16,7 +16,7 @@ from typing import NamedTuple, Self
 
 from physics.data.encoding import Json
 from physics.data.errors import Unknown
-from physics.data.suite import FAILED, function_of
+from physics.data.suite import FAILED, PASSED, function_of
 from physics.data.trace import End, Ended, Ending
 from physics.runners.shared.commands import Command, Step
 from physics.sandbox.folders import remove_tree
@@ -50,6 +50,13 @@ class Report:
     tests: list[Reported] = field(default_factory=list)
     errors: dict[str, str] = field(default_factory=dict)
     """Why each file did not load, or did not get to its end."""
+
+    def fail(self, path: str, why: str) -> None:
+        """A file failed, and none of its tests says so. Those that passed do not count."""
+        self.errors[path] = why
+        for number, test in enumerate(self.tests):
+            if (test.path, test.outcome) == (path, PASSED):
+                self.tests[number] = test._replace(outcome=FAILED, said=why)
 
     @property
     def is_green(self) -> bool:

@@ -167,9 +167,7 @@ class ToolRun:
         written = [Wanted(its.code.path, test.titles) for its in outlines for test in its.tests]
         titles = "\n".join(" ".join(each.titles) for each in written)
         return [
-            each
-            for each in out
-            if each in written and len(re.findall(f"(?m){each.pattern}$", titles)) == 1
+            each for each in out if each in written and len(re.findall(each.pattern, titles)) == 1
         ]
 
     @cached_property

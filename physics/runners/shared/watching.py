@@ -77,15 +77,13 @@ class Watcher:
 
     def _steps(self, outline: Outline) -> Iterator[Edit]:
         code, stepping = outline.code, outline.code.language.stepping
-        lines, is_source = (
-            set(self._lines.get(code.path, ())),
-            code.path not in self._snapshot.derive,
-        )
+        lines = set(self._lines.get(code.path, ()))
+        is_source = code.path not in self._snapshot.derive
         if stepping is None or not (self._lines or self._is_whole):
             return
         numbers = {test.node: -1 - n for n, test in enumerate(outline.tests, len(self._tests))}
         self._tests += [(code.path, test) for test in outline.tests]
-        if not (numbers or not is_source or lines or self._is_whole):
+        if is_source and not (numbers or lines or self._is_whole):
             return
         functions = [each.lines for each in code.functions if not lines.isdisjoint(each.lines)]
         owners: dict[int, Site] = {}

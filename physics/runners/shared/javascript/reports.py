@@ -27,7 +27,7 @@ def read_report(job: Job, done: Done, place: Path) -> Report:
                 report.tests.append(Reported(path, titles, outcome, said, seconds))
             if file["status"] == FAILED and not any(test["status"] == FAILED for test in tests):
                 why = explained(job, [file["message"]]) or job.ended(done, "in all").ending.detail
-                report.errors[path] = why
+                report.fail(path, why)
     except (FileNotFoundError, ValueError, KeyError, TypeError):
         raise job.ended(done, f"before {name} had written its report") from None
     if done.status and report.is_green and job.wanted is None:
