@@ -1,5 +1,6 @@
-"""A project's tests have a loopback of their own, which leads to nothing outside."""
+"""A project's tests have a loopback and terminals of their own, which lead to nothing outside."""
 
+import os
 import socket
 import subprocess
 
@@ -8,7 +9,7 @@ import pytest
 from physics.data.suite import FAILED
 
 TESTS = """
-import socket
+import os, socket
 
 def test_its_own_server():
     with socket.create_server(("127.0.0.1", 0)) as server:
@@ -16,6 +17,12 @@ def test_its_own_server():
 
 def test_a_server_outside():
     socket.create_connection(("127.0.0.1", {port})).close()
+
+def test_its_own_terminal():
+    assert all(map(os.isatty, os.openpty()))
+
+def test_a_terminal_outside():
+    os.close(os.open({terminal!r}, os.O_WRONLY | os.O_NOCTTY))
 """
 
 
@@ -28,7 +35,13 @@ def has_namespaces():
 def test_tests_reach_their_own_servers_and_not_the_machines(keeping):
     with socket.create_server(("127.0.0.1", 0)) as outside:
         socket.create_connection(outside.getsockname()).close()
-        keeping.write("tests/test_net.py", TESTS.format(port=outside.getsockname()[1]))
+        ends = [*os.openpty(), *os.openpty()]  # the second's number is not the first of any set
+        text = TESTS.format(port=outside.getsockname()[1], terminal=os.ttyname(ends[-1]))
+        keeping.write("tests/test_net.py", text)
         waiting = keeping.press().tests.waiting
+        for end in ends:
+            os.close(end)
+    assert waiting["tests/test_net.py::test_a_terminal_outside"] == FAILED
+    assert ("tests/test_net.py::test_its_own_terminal" not in waiting) == has_namespaces()
     assert waiting["tests/test_net.py::test_a_server_outside"] == FAILED
     assert ("tests/test_net.py::test_its_own_server" not in waiting) == has_namespaces()

@@ -212,6 +212,7 @@ def test_a_flaky_test_and_a_red_base_are_no_witnesses(branch):
     )
     branch.commit()
     branch.edit(CODE, "a + b", "b + a")
+    branch.edit(FILE, "add(1, 1) == 3", "add(1, 1) == 4")
     reviewed = review(branch, base="HEAD", seconds=0)
     assert (reviewed.exit, reviewed.deltas) == (0, [])
     assert any("The base is red" in text and "test_red" in text for text in reviewed.messages)

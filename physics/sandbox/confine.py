@@ -96,6 +96,7 @@ def confine(plan: Json, powers: Powers) -> None:
         if len(os.fsencode(plan["scratch"])) > LONGEST_TMPDIR and os.path.isdir(SHARED_MEMORY):
             os.environ["TMPDIR"] = SHARED_MEMORY  # a short name for a folder of its own
     is_apart = powers.mounts and plan["loopback"] and not plan["network"] and _own_network()
+    has_terminals = powers.mounts and plan["loopback"] and _own_terminals()
     os.chdir(plan["scratch"])
     if sys.platform == "linux":
         from physics.sandbox import linux
@@ -103,7 +104,7 @@ def confine(plan: Json, powers: Powers) -> None:
         linux.drop_capabilities()
     if powers.landlock:
         writable += [SHARED_MEMORY] * (powers.mounts or plan["shared_memory"])
-        _restrict_paths(plan, writable, ports=plan["network"] or is_apart)
+        _restrict_paths(plan, writable, ports=plan["network"] or is_apart, terminals=has_terminals)
     if powers.seccomp:
         _filter_calls(network=plan["network"], is_apart=is_apart)
     limits = {
@@ -127,6 +128,15 @@ def _own_network() -> bool:
     return False
 
 
+def _own_terminals() -> bool:
+    from physics.sandbox import linux
+
+    with suppress(OSError):
+        linux.own_terminals()
+        return True
+    return False
+
+
 def _mount(plan: Json, writable: list[str]) -> None:
     """Landlock cannot stop `chmod`, hide a name, or give `multiprocessing` its own /dev/shm."""
     from physics.sandbox import linux
@@ -145,16 +155,18 @@ def _mount(plan: Json, writable: list[str]) -> None:
         linux.set_read_only(target, False)
 
 
-def _restrict_paths(plan: Json, writable: list[str], *, ports: bool) -> None:
+def _restrict_paths(plan: Json, writable: list[str], *, ports: bool, terminals: bool) -> None:
     from landlockpy import AccessFS, AccessNet, Ruleset, Scope
 
     read_file = AccessFS.READ_FILE | AccessFS.EXECUTE
+    use_device = AccessFS.READ_FILE | AccessFS.WRITE_FILE
     everything = ~(AccessFS.MAKE_CHAR | AccessFS.MAKE_BLOCK | AccessFS.IOCTL_DEV)
     grants = [
         (plan["listed"], AccessFS.READ_DIR),
         (plan["read_files"], read_file),
         ([*plan["read_folders"], plan["files"]], read_file | AccessFS.READ_DIR),
-        (_DEVICES, AccessFS.READ_FILE | AccessFS.WRITE_FILE),
+        (_DEVICES, use_device),
+        (["/dev/pts", "/dev/ptmx"] * terminals, use_device | AccessFS.IOCTL_DEV),
         (writable, everything),
     ]
     if plan["network"]:

@@ -52,6 +52,12 @@ def own_network() -> None:
         fcntl.ioctl(any_socket, _SIOCSIFFLAGS, struct.pack("16sh22x", b"lo", _IFF_UP))
 
 
+def own_terminals() -> None:
+    """Pseudo-terminals that no other process has. It takes the powers that `own_mounts` gives."""
+    _call("mount", b"devpts", b"/dev/pts", b"devpts", 0, b"newinstance,ptmxmode=0666,max=64")
+    bind("/dev/pts/ptmx", "/dev/ptmx")
+
+
 def bind(source: str, target: str) -> None:
     _call("mount", os.fsencode(source), os.fsencode(target), None, _MS_BIND, None)
 

@@ -76,7 +76,10 @@ class WorkerSpec:
     attempt: int = 1
     """Attempts come from different fork servers, so that not even their addresses are alike."""
     loopback: bool = False
-    """It may talk to itself, if the kernel can give it a network that leads nowhere else."""
+    """It may talk to itself, if the kernel can give it a network that leads nowhere else.
+
+    It then has pseudo-terminals of its own too.
+    """
     partner: "WorkerSpec | None" = None
     """For a stepped contact: the world that this body is joined to."""
     subfolder: str = ""

@@ -48,27 +48,19 @@ class Cargo(Tool):
         every = homes(project, "Cargo.toml")
         if not (roots := [r for r in every if not any(r != o and r.startswith(o) for o in every)]):
             return None
-        texts = {
-            p: text_in(project, p)
-            for p in project.files
-            if p.endswith(".rs") and "/vendor/" not in f"/{p}"
-        }
-        chooses = any(re.match("-p|--(package|workspace|all$)", word) for word in arguments)
+        code = [p for p in project.files if p.endswith(".rs") and "/vendor/" not in f"/{p}"]
+        texts = {path: text_in(project, path) for path in code}
         parts = {
-            root: [*self.program, *["--workspace"] * (is_one and not chooses), *arguments]
-            for root in roots
-            for is_one in [bool(_is_a_workspace(text_in(project, f"{root}Cargo.toml")))]
+            root: [*self.program, *_members(root, project, arguments), *arguments] for root in roots
         }
         names = (".cargo/config.toml", ".cargo/config", "vendor", "Cargo.lock")
         aside = [root + name for root in roots for name in names]
-        modules = {
-            path for each, text in texts.items() for path in _test_files(each, text, project)
-        }
+        modules = {file for path in code for file in _test_files(path, texts[path], project)}
         return choice_of(
             "cargo",
             project,
             parts,
-            code=[*texts, *(f"{folder}Cargo.toml" for folder in every)],
+            code=[*code, *(f"{folder}Cargo.toml" for folder in every)],
             body=["*.rs", "Cargo.toml", "Cargo.lock"],
             derive=["tests/", "tests.rs", "snapshots/", *map(anchored, sorted(modules))],
             reads=lying(project, (path for path in aside if path not in project.files)),
@@ -98,6 +90,13 @@ class Cargo(Tool):
             is_likely = other != path and other not in snapshot.derive and b"cfg(test)" in data
             if is_likely and path not in snapshot.derive and (outline := snapshot.outline(other)):
                 yield from (i for i in outline.round(None) if i.defines and b"pub" in i.tokens)
+
+
+def _members(root: str, project: Listing, arguments: Sequence[str]) -> list[str]:
+    """All of a workspace's, unless the arguments choose."""
+    chooses = any(re.match("-p|--(package|workspace|all$)", word) for word in arguments)
+    is_a_workspace = _is_a_workspace(text_in(project, f"{root}Cargo.toml"))
+    return ["--workspace"] if is_a_workspace and not chooses else []
 
 
 def _test_files(path: str, text: bytes, project: Listing) -> Iterator[str]:

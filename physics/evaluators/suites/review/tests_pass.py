@@ -27,6 +27,7 @@ def findings(change: Change, told: Collection[str]) -> Iterator[Finding]:
 
     old = {*told, *base.having(FAILED)}
     red = [name for name in now.having(FAILED) if change.as_it_was(name) not in old]
+    red = [name for name in red if base.outcome(name) != FAILED]  # edited, and red before that
     reruns = Reruns(change.tests, change.new.body, change.tree.suite, now.places, "tree")
     tried = [name for name in red if name not in change.flaky][:MOST_RERUN]
     flaky, after = reruns.study({name: name for name in tried}, now) if tried else (set(), {})
