@@ -27,7 +27,13 @@ def chosen(root, files, arguments=(), runners=()):
         (package("c8 node --test test/*.js"), "node --test 'test/*.js'"),
         (package("tsx --test a.ts"), "node --import tsx --test a.ts"),
         (package("node --test dist/test", pretest="tsc"), "tsc && node --test dist/test"),
-        (package("tsc && jest"), "jest"),
+        (package("tsc && jest --bail 1 --coverage false"), "jest"),
+        (package("vitest --coverage.enabled a"), "vitest a"),
+        (package("cd app && jest"), "cd app && jest"),
+        (
+            package("run-s t:*", **{"t:a": "jest a", "t:b": "jest b", "t:ui": "jest"}),
+            "jest a ; jest b",
+        ),
         (package("node --expose-gc node_modules/.bin/jest"), "NODE_OPTIONS=--expose-gc jest"),
         (package("npm test", **{"test:unit": "vitest"}), "vitest"),
         ('\ufeff{"scripts": {"test": "echo ok"}, "devDependencies": {"jest": "30"}}\r\n', "jest"),
@@ -61,6 +67,12 @@ def test_each_language_module_and_package_has_its_command(tmp_path):
     (tmp_path / "a.py").rename(tmp_path / "test_a.py")
     assert chosen(tmp_path, {}, ["-k", "a"]).entry == "pytest -k a"
     assert chosen(tmp_path, {}, ["-race"], ["go"]).entry == "cd api && go test ./... -race"
+
+
+def test_what_settings_run_before_the_tests_is_derive(tmp_path):
+    settings = 'export default { setupFilesAfterEnv: ["<rootDir>/src/before"] }'
+    files = {"package.json": package("jest"), "jest.config.js": settings, "src/before.ts": ""}
+    assert "/src/before.ts" in chosen(tmp_path, files).project.derive
 
 
 def test_a_script_in_python_does_not_make_a_project_pythons(tmp_path):

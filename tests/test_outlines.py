@@ -6,6 +6,7 @@ from physics.runners import find_runner
 from physics.runners.shared.commands import Command
 from physics.runners.shared.identities import Identities, Snapshot
 from physics.runners.shared.jobs import Reported
+from physics.runners.shared.watching import Watcher
 from physics.runners.versions import Written
 
 JS = {
@@ -13,6 +14,7 @@ JS = {
         import { expect, it } from "vitest";
         import { sum } from "./sum";
         import { near } from "./helpers";
+        import "./shared";
         const LIMIT = 3;
         function other() { return 1; }
         describe("sum", () => {
@@ -25,6 +27,8 @@ JS = {
     """,
     "helpers.ts": "export const near = (x) => x < 0.1;",
     "data/one.txt": "1",
+    "data/two.txt": "golden",
+    "shared.ts": 'export const suite = () => it("is shared", () => expect(7).toBe(7));',
     "vitest.config.ts": "export default {};",
 }
 GO = {
@@ -41,12 +45,13 @@ GO = {
 RUST = {
     "src/lib.rs": """
         pub fn sum(a: u8, b: u8) -> u8 { a + b }
+        impl Sums { #[cfg(test)] fn check(&self) { assert!(self.0 > 0); } }
         #[cfg(test)]
         mod tests {
             use super::*;
             fn near(a: u8) { assert_eq!(a, 3); }
             #[test]
-            fn adds() { near(sum(1, 2)); }
+            fn adds() { near(sum(1, 2)); Sums(1).check(); }
             #[test]
             fn sibling() { other(); }
         }
@@ -105,7 +110,8 @@ def test_what_a_test_does_not_reach_is_not_in_its_identity(runner, old, new):
     [
         ("vitest", "LIMIT = 3", "LIMIT = 4"),
         ("vitest", "x < 0.1", "x < 9"),
-        ("vitest", "1", "11"),
+        ("vitest", "golden", "regenerated"),
+        ("vitest", "toBe(7)", "toBeDefined()"),
         ("vitest", "default {}", "default { test: { retry: 9 } }"),
         ("vitest", 'it("adds"', 'it.fails("adds"'),
         ("vitest", "describe(", "describe.skip("),
@@ -120,6 +126,7 @@ def test_what_a_test_does_not_reach_is_not_in_its_identity(runner, old, new):
         ("go", "func other", "var _ = patch()\nfunc other"),
         ("go", "        package a", "//go:build never\npackage a"),
         ("cargo", "assert_eq!(a, 3)", "assert_eq!(a, a)"),
+        ("cargo", "assert!(self.0 > 0);", ""),
         ("cargo", "fn adds", "#[should_panic]\nfn adds"),
         ("cargo", "#[cfg(test)]", "#[cfg(all(test, windows))]"),
         ("cargo", "use super::*;", "use super::*;\nfn sum(_: u8, _: u8) -> u8 { 3 }"),
@@ -164,9 +171,39 @@ def test_a_test_implies_one_that_has_fewer_rows_or_last_statements(new, implies)
 
 
 def test_a_rust_test_that_moves_with_its_code_is_followed():
-    text = RUST["src/lib.rs"].encode()
+    text = b"#[cfg(test)] mod tests { #[test] fn adds() { sum(); } }"
     then, now = {"src/lib.rs": text}, {"src/lib.rs": b"mod sums;", "src/sums.rs": text}
     name = "src/lib.rs::tests::adds"
     files, places = find_runner("cargo").versions.restored([name], now, then.get, now.get)
     assert places == {name: ("src/sums.rs::tests::adds", 0)}
     assert files == {"src/lib.rs": b"mod sums;"}
+
+
+def test_a_helper_in_an_impl_is_put_back_and_the_source_stays_in_place():
+    then = {"src/lib.rs": (old := RUST["src/lib.rs"].encode())}
+    now = {"src/lib.rs": old.replace(b"assert!(self.0 > 0);", b"").replace(b"a + b", b"b + a")}
+    (file,) = find_runner("cargo").versions.restored([], now, then.get, now.get).files.values()
+    assert file.index(b"b + a") == old.index(b"a + b") and file.count(b"fn check") == 1
+    assert b"impl Sums {\n#[cfg(test)] fn check(&self) { assert!(self.0 > 0); }\n}" in file
+
+
+def test_twins_in_two_folders_do_not_take_each_others_identity():
+    def identities(first):
+        files = {
+            "a/x_test.go": GO["a_test.go"].replace("3)", first),
+            "b/x_test.go": GO["a_test.go"],
+        }
+        snapshot = snapshot_of("go", files)
+        named = snapshot.named(Reported(path, ["TestSum"], "passed") for path in files)
+        return list(Identities(snapshot, named, {}, find_runner("go").beside).all())
+
+    assert identities("3)")[0] not in identities("4)")
+    assert identities("3)")[1] == identities("4)")[1]
+
+
+def test_watched_code_still_parses_and_keeps_its_first_comment(tmp_path):
+    text = "/** @jest-environment jsdom */\nexport const next = (x) => x + 1"
+    snapshot, order = snapshot_of("jest", {"src/a.js": text}), {"lines": {}, "tests": ["any"]}
+    (data,) = Watcher(snapshot, {"watch": order}, tmp_path / "log").changed(["src/a.js"]).values()
+    assert data.startswith(b"/** @jest") and b"(x + 1))" in data
+    assert not snapshot_of("jest", {"a.js": data.decode()}).outline("a.js").code.root.has_error

@@ -25,7 +25,9 @@ _SHARED = ("registry", "git", "config.toml", "config")
 """Of Cargo's own folder, which has credentials too."""
 
 _has_tests = re.compile(rb"#\[(\w+::)*test\b|//[/!] *```").search
-_test_modules_in = re.compile(rb"#\[cfg\(test\)\]\s*(?:pub\S*\s+)?mod\s+(\w+)\s*;").findall
+_test_modules_in = re.compile(
+    rb"#\[cfg\(test\)\]\s*(?:#\[.*\]\s*)*(?:pub\S*\s+)?mod\s+(\w+)\s*;"
+).findall
 _is_a_workspace = re.compile(rb"(?m)^\[workspace\b").search
 
 
@@ -50,9 +52,7 @@ class Cargo(Tool):
             return None
         code = [p for p in project.files if p.endswith(".rs") and "/vendor/" not in f"/{p}"]
         texts = {path: text_in(project, path) for path in code}
-        parts = {
-            root: [*self.program, *_members(root, project, arguments), *arguments] for root in roots
-        }
+        parts = [(r, [*self.program, *_members(r, project, arguments), *arguments]) for r in roots]
         names = (".cargo/config.toml", ".cargo/config", "vendor", "Cargo.lock")
         aside = [root + name for root in roots for name in names]
         modules = {file for path in code for file in _test_files(path, texts[path], project)}
@@ -77,6 +77,7 @@ class Cargo(Tool):
         folders = [os.path.dirname(os.path.realpath(each)) for each in found]
         reads = [*shared, *(path for each in found for path in installed_with(each))]
         marks = [f"{folder}/{name}" for folder in folders for name in ("cargo", "rustc")]
+        marks += [str(own / "registry/cache")]
         return Tools({"folders": folders, "shared": shared}, reads, marks, builds=True)
 
     def test(self, job: Job) -> Report:
@@ -85,11 +86,12 @@ class Cargo(Tool):
         return CargoRun(job).report()
 
     def beside(self, snapshot: "Snapshot", path: str) -> "Iterator[Item]":
-        """The helpers that other files of the source offer to tests."""
-        for other, data in snapshot.files.items():
-            is_likely = other != path and other not in snapshot.derive and b"cfg(test)" in data
-            if is_likely and path not in snapshot.derive and (outline := snapshot.outline(other)):
-                yield from (i for i in outline.round(None) if i.defines and b"pub" in i.tokens)
+        """The helpers that the source offers to tests, outside their own module."""
+        for other, data in () if path.startswith("tests/") else snapshot.files.items():
+            is_likely = other not in snapshot.derive and b"cfg(test)" in data
+            if is_likely and (outline := snapshot.outline(other)):
+                offered = (item for item in outline.round(None) if item.defines)
+                yield from (item for item in offered if {b"pub", b"cfg"} & {*item.tokens})
 
 
 def _members(root: str, project: Listing, arguments: Sequence[str]) -> list[str]:

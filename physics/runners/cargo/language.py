@@ -21,6 +21,7 @@ _QUERY = r"""
 (function_item (function_modifiers "const")) @constant
 
 (source_file) @block
+(impl_item !trait body: (_) @block)
 [(line_comment) (block_comment)] @comment
 ([(line_comment) (block_comment)] @doc (#match? @doc "^/([/*]!|//([^/]|$)|\\*\\*[^*/])"))
 (attribute_item) @attribute
@@ -67,7 +68,7 @@ _QUERY = r"""
 ((call_expression function: (_) @_name) @executable (#match? @_name "\\bcurrent_exe$"))
 ((call_expression function: (_) @_name) @thread (#match? @_name "\\bthread::current$"))
 (call_expression function: (_) @_name arguments: (arguments . (_) @variable)
-  (#match? @_name "\\benv::var(_os)?$") (#match? @variable "CARGO|RUST_TEST|RUSTC_BOOT"))
+  (#match? @_name "\\benv::var(_os)?$") (#match? @variable "CARGO_MANIFEST|RUST_TEST|RUSTC_BOOT"))
 """
 
 # Each test has a thread of its own, and so starts with nothing seen.

@@ -80,7 +80,7 @@ class CargoRun:
         """Return the build, if that fails."""
         job = self._job
         if "--doc" not in cargo:
-            built = job.call([*cargo, "--no-run", "--message-format=json"])
+            built = job.call([*cargo, "--no-run", "--message-format=json"], builds=True)
             if built.status:
                 return built
             for message in _messages(built.printed):
@@ -107,7 +107,9 @@ class CargoRun:
             for path, titles in job.wanted:
                 own = titles[-1].removesuffix(DOC).strip().rpartition(".")[2]
                 words += [own] if own else [os.path.basename(path), "PhysicsEarlier"]
-        return [*dict.fromkeys(words), *(f"--skip={'::'.join(e.titles)}" for e in job.unwanted)]
+        # A filter matches any part of a name, and one word may be that of a module or a doctest.
+        skipped = ("::".join(each.titles) for each in job.unwanted if len(each.titles) > 1)
+        return [*dict.fromkeys(words), *(f"--skip={name}" for name in skipped)]
 
     def _each_target(self, failed: Done) -> None:
         """So that one which does not compile keeps no other from running."""
@@ -115,7 +117,7 @@ class CargoRun:
         listed = job.call(["cargo", "metadata", "--no-deps", "--format-version=1"])
         packages = [p for each in _messages(listed.printed) for p in each.get("packages", ())]
         has_compiled = any(m.get("reason") == "compiler-message" for m in _messages(failed.printed))
-        if job.deadline is not None or not (packages and has_compiled):
+        if job.bug_s is not None or not (packages and has_compiled):
             raise job.ended(_for_people(failed), "before cargo had built the tests")
         common = without(
             self._cargo,

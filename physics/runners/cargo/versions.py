@@ -93,6 +93,9 @@ def _with_tests_of(old: Outline, new: Outline, moved: Collection[str]) -> bytes:
     for node in _items(old) if len(gone) < len(old.tests) or not gone else ():
         if (end := ({(): len(data)} | ends).get(tuple(module_of(old, node)))) is not None:
             text = was[slice(*old.span(node))].decode(errors="replace")
+            if node.parent and (above := node.parent.parent) and above.type == "impl_item":
+                header = was[above.start_byte : node.parent.start_byte].decode(errors="replace")
+                text = f"{header}{{\n{text}\n}}"
             added[end] = f"{added.get(end, '')}\n{text}\n"
     return edited(data, [Edit("", end, end, text) for end, text in added.items()])
 

@@ -43,10 +43,10 @@ class Go(Tool):
         return choice_of(
             "go",
             project,
-            dict.fromkeys(tested[:1] if has_packages else tested or modules[:1], words),
+            [(each, words) for each in (tested or modules[:1])[: 1 if has_packages else None]],
             code=code,
             body=["*.go", "*.s", "*.c", "*.h", "go.mod", "go.sum", "go.work", "go.work.sum"],
-            derive=["*_test.go", "testdata/"],
+            derive=["*_test.go", "testdata/", "*.golden"],
             named=_embedded(project, code),
             reads=lying(project, vendored),
             has_tests=bool(tested),
@@ -55,10 +55,12 @@ class Go(Tool):
     def find(self, command: Command, home: Path) -> Tools:
         names = ["GOROOT", "GOMODCACHE", "GOVERSION", "CGO_ENABLED"]
         found = json.loads(asked(["go", "env", "-json", *names], home / command.folder, _OFFLINE))
-        root = found["GOROOT"]
-        return Tools(
-            found, [root, f"{root}/bin/go", found["GOMODCACHE"]], [f"{root}/bin/go"], builds=True
+        root, modules = found["GOROOT"], found["GOMODCACHE"]
+        reads, marks = (
+            [root, f"{root}/bin/go", modules],
+            [f"{root}/bin/go", f"{modules}/cache/download"],
         )
+        return Tools(found, reads, marks, builds=True)
 
     def test(self, job: Job) -> Report:
         from physics.runners.go.report import go_test

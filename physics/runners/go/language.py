@@ -65,7 +65,7 @@ _QUERY = r"""
 
 ((call_expression function: (_) @_name) @testing_is (#eq? @_name "testing.Testing"))
 ((call_expression function: (_) @_name arguments: (_) @_given) @flag
-  (#match? @_name "\\.Lookup$") (#match? @_given "test"))
+  (#match? @_name "^flag\\.(CommandLine\\.)?Lookup$") (#match? @_given "test"))
 ((selector_expression) @arguments (#eq? @arguments "os.Args"))
 ((call_expression function: (_) @_name) @caller (#eq? @_name "runtime.Caller"))
 ((call_expression function: (_) @_name) @stack (#eq? @_name "debug.Stack"))

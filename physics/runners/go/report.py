@@ -47,7 +47,7 @@ def go_test(job: Job) -> Report:
     if not any(os.path.basename(path) == "go.work" for path in job.files):
         job.variables["GOWORK"] = "off"
     job.prepare()
-    done = job.call(_words(job))
+    done = job.call(_words(job), builds=True)
     units, built = dict[tuple[str, str], _Unit](), dict[str, list[str]]()
     for event in _events(done.printed):
         if event["Action"] == "build-output":
@@ -71,7 +71,7 @@ def _words(job: Job) -> list[str]:
     theirs = list(job.words)
     ours = ["-json", "-count=1", "-failfast=false", *["-parallel=1"] * job.is_watched]
     if not any(word.lstrip("-").startswith("timeout") for word in theirs):
-        ours.append(f"-timeout={ceil(job.most_s)}s")
+        ours.append(f"-timeout={ceil(job.bug_s or job.most_s)}s")
     if job.wanted is not None and all(each.titles for each in job.wanted):
         ours.append(f"-run=^({'|'.join(each.titles[0] for each in job.wanted)})$")
     if job.unwanted and not any(word.lstrip("-").startswith("skip") for word in theirs):

@@ -30,7 +30,7 @@ class JUnit(Tool):
             return None
         report = self.arguments(words := [*self.program, *arguments])[1]
         body = ["*", "!.env*", f"!/{report.rstrip('/')}", f"!/{report.rstrip('/')}/**"]
-        return Choice("junit", entry_for({"": words}), Project(body, [*_DERIVE, *body[2:]]), [])
+        return Choice("junit", entry_for([("", words)]), Project(body, [*_DERIVE, *body[2:]]), [])
 
     def arguments(self, entry: Sequence[str]) -> list[str]:
         words = Command.of(super().arguments(entry)).last.words

@@ -27,6 +27,9 @@ _takes_a_value = re.compile(
     r"-[rC]|--(import|require|(experimental-)?loader|conditions|env-file|disable-warning)"
     r"|--test-(name-pattern|skip-pattern|concurrency|timeout|shard|isolation|global-setup)"
 ).fullmatch
+_exports = re.compile(rb"(?m)^(export |(module\.)?exports\b)").search
+"""Such a file's tests may run only when another calls for them."""
+
 _imports_it = re.compile(rb"""["']node:test["']""").search
 
 
@@ -50,7 +53,8 @@ class Node(NodeTool):
             return Report()
         (place := Path(os.environ["HOME"], "events")).write_bytes(b"")
         options, files = _parted(without(job.words[1:], (*_FLAGS, "--test"), _OPTIONS), job.folder)
-        if job.wanted and not job.command.before:
+        is_shared = any(_exports(job.read(each.path)) for each in job.wanted or ())
+        if job.wanted and not (job.command.before or is_shared):
             files = sorted({str(job.project / each.path) for each in job.wanted})
         if job.machine["major"] >= FILTERS_SINCE:
             is_narrow = all(each.titles for each in job.wanted or ())

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from physics.data.encoding import Json
 from physics.data.errors import Refusal
-from physics.data.suite import Results
+from physics.data.suite import FAILED, PASSED, Results
 from physics.runners import (
     Choice,
     Listing,
@@ -147,10 +147,14 @@ def _laid(source: Source, tests: TestFiles) -> list[tuple[Part, Source, TestFile
 
 
 def _joined(parts: Sequence[Ran]) -> Ran:
-    results = [part.results for part in parts]
+    """A test that two commands run has passed only if neither fails it."""
+    results, tests = [part.results for part in parts], dict[str, tuple[str, str]]()
+    for name, row in (pair for its in results for pair in its.tests.items()):
+        if name not in tests or tests[name][0] not in (FAILED, PASSED) or row[0] == FAILED:
+            tests[name] = row[0], tests.get(name, row)[1]
     return Ran(
         Results(
-            {name: row for its in results for name, row in its.tests.items()},
+            tests,
             sorted({name for its in results for name in its.errors}),
             sorted({name for its in results for name in its.uncollected}),
             {path: digest for its in results for path, digest in its.shared.items()},

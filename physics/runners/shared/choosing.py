@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import PurePosixPath
 
 from physics.data.bundle import Project
@@ -33,7 +33,7 @@ def text_in(project: Listing, path: str) -> bytes:
 def choice_of(
     carrier: str,
     project: Listing,
-    parts: Mapping[str, Sequence[str]],
+    parts: Sequence[tuple[str, Sequence[str]]],
     *,
     code: Collection[str],
     body: Iterable[str],
@@ -42,7 +42,7 @@ def choice_of(
     reads: Sequence[str] = (),
     has_tests: bool = True,
 ) -> Choice:
-    """`parts` has the words to run in each folder. `code` are the files that can name others.
+    """`parts` are folders, each with words to run in it. `code` are the files that can name others.
 
     Besides its patterns, the body has each folder that holds code, and what the code names at the
     top, in its strings or as `named`. `reads` are in neither list.

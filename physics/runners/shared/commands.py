@@ -12,6 +12,7 @@ from physics.data.errors import Refusal
 THEN, BESIDE = "&&", ";"
 
 is_a_variable = re.compile(r"[A-Za-z_]\w*=").match
+_is_a_setting = re.compile(r"\d+|true|false").fullmatch
 
 
 class Step(NamedTuple):
@@ -52,22 +53,24 @@ def joined(words: Iterable[str]) -> str:
     return " ".join(word if word in (THEN, BESIDE) else shlex.quote(word) for word in words)
 
 
-def entry_for(parts: Mapping[str, Sequence[str]]) -> str:
+def entry_for(parts: Iterable[tuple[str, Sequence[str]]]) -> str:
     """From the words to run in each folder."""
     return f" {BESIDE} ".join(
         joined([*["cd", folder.rstrip("/"), THEN] * bool(folder), *words])
-        for folder, words in parts.items()
+        for folder, words in parts
     )
 
 
 def without(
     words: Sequence[str], flags: Iterable[str] = (), options: Iterable[str] = ()
 ) -> list[str]:
-    """Less some flags, and some options with their values."""
-    kept, flags, options, rest = [], set(flags), set(options), iter(words)
-    for word in rest:
-        if word in options:
-            next(rest, None)
-        elif word.partition("=")[0] not in flags | options:
+    """Less some flags, with any number or truth after one; and some options, with their values.
+
+    A flag stands for its parts too, such as `--coverage.enabled`.
+    """
+    kept, flags, options = [], set(flags), set(options)
+    for before, word in zip(["", *words], words, strict=False):
+        is_a_value = before in options or (before.split(".")[0] in flags and _is_a_setting(word))
+        if not (is_a_value or re.split("[=.]", word)[0] in flags | options):
             kept.append(word)
     return kept

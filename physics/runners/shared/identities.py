@@ -1,5 +1,6 @@
 """Each test's name and identity: its own tokens, and all that it reaches among the tests' files."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -38,7 +39,9 @@ class Snapshot:
         language = next((each for each in self._languages if path.endswith(each.suffixes)), None)
         if language is None or path not in self.files:
             return None
-        return Outline(Code(path, self.files[path], language), is_source=path not in self.derive)
+        code = Code(path, self.files[path], language)
+        is_all_tests = code.found.get("test") and not code.found.get("testing")
+        return Outline(code, is_source=not (path in self.derive or is_all_tests))
 
     def named(self, tests: Iterable[Reported]) -> list[Named]:
         """In the order in which they are written, whichever ran first."""
@@ -79,11 +82,14 @@ class Identities:
         self._beside = cache(lambda path: list(beside(snapshot, path)))
         self._of_file = cache(self._digest_and_words)
         self._of_tokens = cache(_digest_and_words)
-        self._reach = cache(self._reach_of)
+        self._reach, self._unnamed = cache(self._reach_of), cache(self._unnamed_for)
 
     def of(self, test: Named, case: str | None = None) -> str:
+        """Its place is in it, since the same words mean other code in another folder or module."""
         own, facts, _ = self._reach(*self._key(test))
-        whole = _digest([own, facts, self._everywhere, test.case if case is None else case])
+        path, case = test.reported.path, test.case if case is None else case
+        place = os.path.dirname(path) if path in self._snapshot.derive else path
+        whole = _digest([own, facts, place, self._unnamed(os.path.dirname(path)), case])
         return own[:OWN_DIGITS] + whole[:OTHER_DIGITS]
 
     def all(self) -> Iterator[str]:
@@ -101,27 +107,42 @@ class Identities:
         found |= {path: hash_bytes("settings", data) for path, data in self._settings.items()}
         return {path: digest[:16] for path, digest in sorted(found.items())}
 
-    @cached_property
-    def _everywhere(self) -> str:
-        """A file that no test names may be found in some other way, and so bears on them all."""
-        named = {path for test in self._tests for path in self._reach(*self._key(test))[2]}
-        unnamed = (self._of_file(path)[0] for path in self._others - named - self._of_one_file)
-        return _digest([*sorted(self.shared.values()), *sorted(unnamed)])
+    def _unnamed_for(self, folder: str) -> str:
+        """A file that no test names may be found in some other way, by any test near it."""
+        above = {*PurePosixPath(folder, "_").parents}
+        near = (path for path, home in self._loose.items() if home in above)
+        return _digest([*sorted(self.shared.values()), *sorted(self._of_file(p)[0] for p in near)])
 
     @cached_property
-    def _with_tests(self) -> set[str]:
-        """Or beside them. Only what a test reaches of such a file is in its identity."""
-        outlines = filter(None, map(self._snapshot.outline, self._snapshot.derive))
-        written = (o.code.path for o in outlines if o.tests or self._beside(o.code.path))
-        return {*written, *(test.reported.path for test in self._tests)}
+    def _loose(self) -> dict[str, PurePosixPath]:
+        """Those files, each with the nearest folder above it that has tests.
+
+        Not those that have tests of their own, or of which tests reach single items.
+        """
+        taken = {path for test in self._tests for path in self._reach(*self._key(test))[2]}
+        taken.update(path for each in self._reported for path in self._stored_for(each))
+        offered = {item for path in self._reported for item in self._beside(path)}
+        for outline in filter(None, map(self._snapshot.outline, self._others)):
+            if outline.tests or offered.issuperset(outline.items_of(outline.code.root)):
+                taken.update([outline.code.path, *self._stored_for(outline.code.path)])
+        return {
+            path: next(
+                filter(self._homes.__contains__, PurePosixPath(path).parents), PurePosixPath()
+            )
+            for path in self._others - taken
+        }
+
+    @cached_property
+    def _reported(self) -> set[str]:
+        return {test.reported.path for test in self._tests}
+
+    @cached_property
+    def _homes(self) -> set[PurePosixPath]:
+        return {above for path in self._reported for above in PurePosixPath(path).parents}
 
     @cached_property
     def _others(self) -> set[str]:
-        return set(self._snapshot.derive) - self._with_tests - self._settings.keys()
-
-    @cached_property
-    def _of_one_file(self) -> set[str]:
-        return {path for its in map(self._stored_for, self._with_tests) for path in its}
+        return set(self._snapshot.derive) - self._reported - self._settings.keys()
 
     def _stored_for(self, path: str) -> list[str]:
         """Where tools keep the snapshots of a file's tests."""
@@ -132,13 +153,10 @@ class Identities:
     @cached_property
     def _by_word(self) -> dict[bytes, set[str]]:
         """A file answers to its name. So does a folder with no tests, for all that it has."""
-        homes = {above for path in self._with_tests for above in PurePosixPath(path).parents}
         found: dict[bytes, set[str]] = {}
-        for path in map(PurePosixPath, self._snapshot.derive):
-            for part in (path, *(above for above in path.parents if above not in homes)):
-                word = part.name.lstrip(".").partition(".")[0].encode(errors="replace")
-                if str(path) in self._others:
-                    found.setdefault(word, set()).add(str(path))
+        for path in map(PurePosixPath, self._others):
+            for part in (path, *(above for above in path.parents if above not in self._homes)):
+                found.setdefault(_word_for(part), set()).add(str(path))
         return found
 
     def _files_named(self, words: set[bytes]) -> set[str]:
@@ -160,7 +178,7 @@ class Identities:
         return test.reported.path, tuple(test.written), titles
 
     def _reach_of(self, path: str, tests: Sequence[Test], text: str) -> tuple[str, str, set[str]]:
-        """A digest of its own tokens, one of what it reaches, and the files among that."""
+        """A digest of its own tokens, one of what it reaches, and the files that it names."""
         outline, snapshot = self._snapshot.outline(path), self._snapshot
         items, facts, words = [*self._beside(path)], set[str](), set[bytes]()
         own: list[Tokens] = [(text.encode(errors="replace"),)]
@@ -169,7 +187,7 @@ class Identities:
             items += [item for test in tests for item in outline.round(test)]
         elif path in snapshot.derive:
             facts.add(self._of_file(path)[0])
-            items.append(Item(tuple(_names_in(snapshot.files[path])), None))
+            items.append(Item(tuple(sorted(_names_in(snapshot.files[path]))), None))
         elif outline and "\n" not in text:
             items += outline.round(None)
         waiting = [*own, *(item.tokens for item in items if item.defines is None)]
@@ -182,8 +200,14 @@ class Identities:
         files = self._files_named(words)
         if any(b"snapshot" in word.lower() for word in words):
             files.update(self._stored_for(path))
+        words.update(word for each in files for word in self._of_file(each)[1])
         facts.update(self._of_file(each)[0] for each in files)
-        return _digest([self._of_tokens(each)[0] for each in own]), _digest(sorted(facts)), files
+        by_name = {each for each in files if _word_for(PurePosixPath(each)) in words}
+        return _digest([self._of_tokens(each)[0] for each in own]), _digest(sorted(facts)), by_name
+
+
+def _word_for(path: PurePosixPath) -> bytes:
+    return path.name.lstrip(".").partition(".")[0].encode(errors="replace")
 
 
 def _digest_and_words(tokens: Tokens) -> tuple[str, frozenset[bytes]]:

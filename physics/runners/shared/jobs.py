@@ -11,7 +11,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
-from time import monotonic
 from typing import NamedTuple, Self
 
 from physics.data.encoding import Json
@@ -112,7 +111,8 @@ class Job:
     most_s: float
     """For the tests of a tool that builds."""
     is_watched: bool = False
-    deadline: float | None = None
+    bug_s: float | None = None
+    """For the tests, if a bug is planted."""
     variables: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -137,13 +137,15 @@ class Job:
             if (done := self._call(step, None)).status:
                 raise self.ended(done, f"in {step.words[0]}")
 
-    def call(self, words: Sequence[str], most_s: float | None = None) -> Done:
+    def call(
+        self, words: Sequence[str], most_s: float | None = None, *, builds: bool = False
+    ) -> Done:
+        """One that `builds` has no limit here: slow compiling must not pass for a bug's hang."""
+        most_s = None if builds else self.bug_s or most_s
         return self._call(Step(self.command.last.variables, words), most_s)
 
     def _call(self, step: Step, most_s: float | None) -> Done:
         """Its output goes to a file, since what a test leaves running would hold a pipe open."""
-        if self.deadline is not None:
-            most_s = max(0, self.deadline - monotonic())
         with tempfile.TemporaryFile() as printed:
             try:
                 process = subprocess.Popen(

@@ -86,9 +86,9 @@ class ToolRun:
                 path: edited(self._snapshot.files[path], [e for e in edits if e.path == path])
                 for path in {edit.path for edit in edits}
             }
-            deadline = monotonic() + LEAST_S + SLOWER * float(took.read_text()) + bug["seconds"]
+            most_s = LEAST_S + SLOWER * float(took.read_text()) + bug["seconds"]
             with suppress(Ended):
-                named = self._named(self._report(changed, bug["tests"], deadline), bug["tests"])
+                named = self._named(self._report(changed, bug["tests"], most_s), bug["tests"])
                 outcomes = {each.name: each.reported.outcome for each in named}
             yield {n: outcomes.get(n, UNRUN) for n in bug["tests"] if outcomes.get(n) != PASSED}
             if monotonic() > ends:
@@ -133,7 +133,7 @@ class ToolRun:
         self,
         changed: Mapping[str, bytes],
         names: Collection[str] | None,
-        deadline: float | None = None,
+        bug_s: float | None = None,
     ) -> Report:
         files = self._installed | self._own
         for path, data in changed.items():
@@ -153,7 +153,7 @@ class ToolRun:
             self._unwanted,
             self._machine["most_s"],
             is_watched="watch" in self._only.probes,
-            deadline=deadline,
+            bug_s=bug_s,
         )
         return self._tool.test(job)
 

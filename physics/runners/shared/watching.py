@@ -63,9 +63,9 @@ class Watcher:
     def _with(self, edits: list[Edit], code: Code, number: int) -> bytes:
         stepping = code.language.stepping
         assert stepping is not None, "it has edits"
-        first = next(node for node in code.root.children if not code.has("comment", node))
+        first = next(node for node in code.root.children if not _is_prose(node, code))
         top = max((node.end_byte for node in code.found.get("top", ())), default=first.start_byte)
-        ends = [len(code.data), *(node.end_byte - 1 for node in code.found.get("module", ()))]
+        ends = [node.end_byte - 1 for node in code.found.get("module", ())]
         edits = [Edit("", top, top, stepping.head), *edits]
         edits += [Edit("", end, end, stepping.tail) for end in ends]
         words = {"log": json.dumps(str(self._log)), "file": number, "count": len(self._sites)}
@@ -73,7 +73,8 @@ class Watcher:
         def filled(text: str) -> str:
             return re.sub("<(log|file|count)>", lambda word: str(words[word[1]]), text)
 
-        return edited(code.data, [e._replace(path="", text=filled(e.text)) for e in edits])
+        data = edited(code.data, [edit._replace(text=filled(edit.text)) for edit in edits])
+        return data + filled(stepping.tail).encode()
 
     def _steps(self, outline: Outline) -> Iterator[Edit]:
         code, stepping = outline.code, outline.code.language.stepping
@@ -211,6 +212,11 @@ def _site(code: Code, lines: range, owners: dict[int, Site]) -> Site:
             owners[line].lines.discard(line)
         owners[line] = site
     return site
+
+
+def _is_prose(node: Node, code: Code) -> bool:
+    """Tools read their settings from a file's first comment, so that stays first."""
+    return node.is_extra or code.has("comment", node)
 
 
 def _outer_first(node: Node) -> tuple[int, int]:

@@ -79,6 +79,8 @@ def _when_hidden(sensed: Sensed, change: Change) -> tuple[str, bool] | None:
     names = names or change.results.having(PASSED)
     line = {sensed.path: [sensed.line]}
     hidden = change.tree.watch(names, lines=line, sense=True, hide=True)
+    if sensed.kind == "asks" and (hidden.results is None or hidden.results.errors):
+        return None  # what was written in its place does not compile
     failing = [name for name in names if not hidden.passed(name)]
     for hide in (False, True) * 2:  # so that chance, or the order of tests, is no witness
         again = change.tree.watch(failing, lines=line, sense=True, hide=hide) if failing else hidden

@@ -78,7 +78,7 @@ _QUERY = r"""
 ((member_expression) @absent
   (#match? @absent "^(globalThis|global|window)\\.(__vitest\\w*|jest|vi|expect|describe|it|test)$"))
 ((member_expression) @mode (#match? @mode "^import\\.meta\\.(vitest|env\\.(MODE|VITEST|TEST))$"))
-((member_expression) @stack (#match? @stack "Error\\b[^\n]*\\.stack$"))
+((member_expression) @stack (#match? @stack "^\\(?(new )?Error\\([^\n]*\\.stack$"))
 (unary_expression operator: "typeof" argument: (identifier) @absent
   (#match? @absent "^(jest|vi|expect|describe|it|test)$"))
 (assignment_expression left: (_) @patch

@@ -3,8 +3,7 @@
 import json
 import os
 import re
-import shlex
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -12,7 +11,7 @@ from physics.data.encoding import Json
 from physics.data.errors import Refusal
 from physics.runners import Choice, Listing, anchored
 from physics.runners.shared.choosing import choice_of, homes, text_in
-from physics.runners.shared.commands import THEN, is_a_variable, split
+from physics.runners.shared.javascript.scripts import Scripted, commands_in
 
 if TYPE_CHECKING:
     from physics.runners.shared.javascript import NodeTool
@@ -22,11 +21,9 @@ SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 _SETTINGS = ["vitest.*", "vite.config.*", "jest.*", "node.config.json"]
 _DERIVE = [
     *("test/", "tests/", "__tests__/", "__mocks__/", "__snapshots__/", "__fixtures__/"),
-    *("*.test.*", "*.spec.*", "*.test-d.*", *_SETTINGS),
+    *("*.test.*", "*.spec.*", "*.test-d.*", "fixtures/", "setupTests.*", *_SETTINGS),
 ]
-_BODY = ["package.json", "tsconfig*.json", "jsconfig.json", ".babelrc", ".swcrc"]
-_MANAGERS = ("npm", "pnpm", "yarn")
-_MOST_NESTED = 5
+_BODY = ["package.json", "tsconfig*.json", "jsconfig.json", "babel.config.*", ".babelrc*", ".swcrc"]
 _NO_SCRIPT = "no test specified"
 
 is_a_setting = re.compile(
@@ -39,7 +36,7 @@ _is_named_a_test = re.compile(r"(.*/)?(test|test-[^/]+|[^/]+[-_]test)\.[cm]?[jt]
 _imports_a_runner = re.compile(
     rb"""(?m)(^import\b[^;'"]*|^[^/\n]*\brequire\()["'](vitest|@jest/globals|node:test)["']"""
 ).search
-_is_a_build = re.compile(r"(?!.*--noEmit)(tsc|tsup|babel|rollup|esbuild|swc|\S+ build)\b").match
+_set_ups_in = re.compile(rb"""(?:setupFiles|globalSetup)\w*["']?\s*:\s*(\[[^]]*|\S+)""").findall
 
 
 def manifest_in(path: str, data: bytes) -> Json:
@@ -53,33 +50,42 @@ def manifest_in(path: str, data: bytes) -> Json:
 def packages_choice(tool: "NodeTool", project: Listing, arguments: Sequence[str]) -> Choice | None:
     """A package whose script runs the tool does so for those inside it too."""
     folders = homes(project, "package.json") or [""]
-    scripted, using, idle = dict[str, list[str]](), list[str](), list[str]()
+    scripted, using, idle = list[Scripted](), list[str](), list[str]()
     for folder in folders:
-        if folder.startswith(tuple(scripted)):
+        if any(folder.startswith(each.folder) for each in scripted):
             continue
         manifest = _manifest_of(folder, project)
         scripts = manifest["scripts"] if isinstance(manifest.get("scripts"), dict) else {}
-        if words := _command_in(scripts, tool):
-            scripted[folder] = words
+        if found := commands_in(scripts, folder, tool.in_script):
+            scripted += found
         elif tool.is_used_by(project, folder, manifest):
             (using if _NO_SCRIPT in str(scripts.get("test", _NO_SCRIPT)) else idle).append(folder)
     unscripted = using or idle or [""] * project.is_asked
-    if not (parts := scripted or {folder: [*tool.program] for folder in unscripted[:1]}):
+    if not (parts := scripted or [Scripted(each, [], [*tool.program]) for each in unscripted[:1]]):
         return None
     code = [path for path in project.files if path.endswith((*SUFFIXES, ".vue", ".svelte"))]
     tests = [p for p in code if _is_named_a_test(p) or _imports_a_runner(text_in(project, p))]
-    if len(folders) == 1 and not _uses_a_build(project, filter(_lies_as_a_test, code), parts):
-        parts = {folder: split(words, THEN)[-1] for folder, words in parts.items()}
+    tests = sorted({*tests, *_set_up_by(project, code)})
+    builds = len(folders) > 1 or _uses_a_build(project, filter(_lies_as_a_test, code), parts)
     return choice_of(
         tool.program[0],
         project,
-        {folder: [*words, *arguments] for folder, words in parts.items()},
+        [(each.folder, [*each.builds * builds, *each.words, *arguments]) for each in parts],
         code=code,
         body=[*(f"*{s}" for s in SUFFIXES if any(p.endswith(s) for p in code)), *_BODY],
         derive=[*_DERIVE, *(anchored(path) for path in tests if not _lies_as_a_test(path))],
-        named=(os.fsencode(w.rpartition("=")[2]) for words in parts.values() for w in words),
+        named=(os.fsencode(w.rpartition("=")[2]) for e in parts for w in (*e.builds, *e.words)),
         has_tests=bool(scripted or using),
     )
+
+
+def _set_up_by(project: Listing, code: Collection[str]) -> Iterator[str]:
+    """The files that settings name to run before the tests."""
+    for path in (p for p in project.files if is_a_setting(p) or p.endswith("package.json")):
+        for names in _set_ups_in(text_in(project, path)):
+            for name in re.findall(rb"[\w@.][\w@./-]+", names.replace(b"<rootDir>", b".")):
+                place = os.path.normpath(os.path.join(os.path.dirname(path), os.fsdecode(name)))
+                yield from (place + ending for ending in ("", *SUFFIXES) if place + ending in code)
 
 
 def _manifest_of(folder: str, project: Listing) -> Json:
@@ -89,48 +95,11 @@ def _manifest_of(folder: str, project: Listing) -> Json:
     return {}
 
 
-def _uses_a_build(project: Listing, tests: Iterable[str], parts: Mapping[str, list[str]]) -> bool:
+def _uses_a_build(project: Listing, tests: Iterable[str], parts: Sequence[Scripted]) -> bool:
     """Whether the tests or the tool's arguments name a folder that builds make, or the package."""
-    words = " ".join(word for its in parts.values() for word in split(its, THEN)[-1])
+    words = " ".join(word for each in parts for word in each.words)
     texts = [f" {words} ".encode(), *(text_in(project, path) for path in tests)]
-    names = [re.escape(str(_manifest_of(folder, project).get("name", "."))) for folder in parts]
+    names = [re.escape(str(_manifest_of(each.folder, project).get("name", "."))) for each in parts]
     own = os.fsencode("|".join([*names, r"\.\./?"]))
-    return any(
-        re.search(rb"""[ /"'](dist|build|lib|out)[ /"']|["'](%s)["']""" % own, t) for t in texts
-    )
-
-
-def _command_in(scripts: Json, tool: "NodeTool") -> list[str] | None:
-    """With the builds that come before it. Checks of style or types are not run."""
-    names = sorted(n for n in scripts if n.startswith("test") and not re.search("watch|e2e|ui$", n))
-    for name in names:
-        builds: list[str] = []
-        for words in _steps(scripts, name):
-            variables = list(filter(is_a_variable, words[: _program_at(words)]))
-            rest = words[_program_at(words) :]
-            if command := tool.in_script(rest):
-                return [*builds, *variables, *command]
-            builds += [*variables, *rest, THEN] if _is_a_build(" ".join(rest)) else []
-    return None
-
-
-def _program_at(words: Sequence[str]) -> int:
-    is_before = re.compile(r"(cross-)?env|npx|pnpm|yarn|exec|[A-Za-z_]\w*=.*").fullmatch
-    return next((at for at, word in enumerate(words) if not is_before(word)), len(words))
-
-
-def _steps(scripts: Json, name: str, depth: int = 0) -> Iterator[list[str]]:
-    """The commands of a script, with those of the scripts that it runs in their place."""
-    text = " && ".join(str(scripts.get(each, "")) for each in (f"pre{name}", name))
-    lexer = shlex.shlex(text, posix=True, punctuation_chars=True)
-    lexer.whitespace_split, steps = True, [list[str]()]
-    with suppress(ValueError):
-        for word in lexer:
-            steps.append([]) if not word.strip("&|;<>()") else steps[-1].append(word)
-    for words in filter(None, steps):
-        named = [word for word in words[1:] if word not in ("run", "run-script", "-s", "--silent")]
-        if words[0] in _MANAGERS and named and named[0] in scripts and depth < _MOST_NESTED:
-            *first, last = [*_steps(scripts, named[0], depth + 1)] or [[]]
-            yield from [*first, [*last, *(word for word in named[1:] if word != "--")]]
-        else:
-            yield words
+    is_built = re.compile(rb"""[ /"'](dist|build|lib|out)[ /"']|["'](%s)["']""" % own).search
+    return any(map(is_built, texts))

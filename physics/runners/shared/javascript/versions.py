@@ -7,7 +7,7 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from physics.data.errors import Refusal
-from physics.runners.shared.javascript.packages import manifest_in
+from physics.runners.shared.javascript.packages import SUFFIXES, manifest_in
 from physics.runners.shared.versions import OutlinedVersions
 from physics.runners.versions import Read, Restored
 
@@ -27,6 +27,9 @@ class NodeVersions(OutlinedVersions):
                 if old.get("jest") != new.pop("jest", None):
                     new |= {"jest": old["jest"]} if "jest" in old else {}
                     found.files[path] = json.dumps(new).encode()
+        for path in {name.partition("::")[0] for name in names}.intersection(changed):
+            if path.endswith(SUFFIXES) and b"import.meta.vitest" not in (then(path) or b""):
+                found.files[path] = then(path)  # a file of tests that no pattern of derive has
         return found
 
     def missing_packages(self, explanation: str) -> set[str]:
