@@ -52,8 +52,7 @@ class Revision:
 
     def false_already(self, replayed: Pressed) -> list[Term]:
         """The claims that a replay contradicts, and that the revision's own source does too."""
-        source = replayed.candidate.bundle.body
-        if self._base is None or compiled_changes(self._base.bundle.body, source):
+        if self._base is None or compiled_changes(self._base.bundle, replayed.candidate.bundle):
             return []
         said = {delta.claim: delta.detail for delta in replayed.deltas}
         terms = [term for term in self._live_then() if hash_value("claim", term.value) in said]

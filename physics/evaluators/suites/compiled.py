@@ -2,18 +2,21 @@
 
 import os
 
-from physics.data.bundle import Files
+from physics.data.bundle import Bundle
 from physics.data.candidate import Candidate
 from physics.data.words import some
 from physics.engine.session import Session
+from physics.runners.versions import versions_for
 
 _COMPILED = (".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".pyx", ".pxd", ".pxi", ".rs", ".f", ".f90")
 
 
-def compiled_changes(then: Files, now: Files) -> list[str]:
+def compiled_changes(then: Bundle, now: Bundle) -> list[str]:
     """If there are any, that a test fails on the earlier source too excuses nothing."""
-    paths = (path for path in {*then, *now} if path.endswith(_COMPILED))
-    return sorted(path for path in paths if then.get(path) != now.get(path))
+    if versions_for(now.carrier).are_built_afresh:
+        return []
+    paths = (path for path in {*then.body, *now.body} if path.endswith(_COMPILED))
+    return sorted(path for path in paths if then.body.get(path) != now.body.get(path))
 
 
 def unbuilt(candidate: Candidate, session: Session) -> list[str]:
@@ -30,7 +33,7 @@ def unbuilt(candidate: Candidate, session: Session) -> list[str]:
     modules = [path for path in bundle.needs.reads if path.endswith(".so")]
     modules += [path for copy in interpreter.copies for path in copy.compiled.values()]
     built = max(map(written, modules), default=0)
-    changed = compiled_changes(session.store.bundle(parent["bundle"]).body, bundle.body)
+    changed = compiled_changes(session.store.bundle(parent["bundle"]), bundle)
     if not (newer := [path for path in changed if 0 < built < written(path)]):
         return []
     return [

@@ -69,6 +69,6 @@ def _parent(candidate: Candidate, session: Session) -> tuple[Candidate | None, R
     store = session.store
     click = store.click_of(candidate.parent)
     if click and (parent := hatched(click["candidate"], store=store)).bundle.project:
-        is_comparable = not compiled_changes(parent.bundle.body, candidate.bundle.body)
+        is_comparable = not compiled_changes(parent.bundle, candidate.bundle)
         return (parent, results_of(click, store)) if is_comparable else (None, Results())
     return None, Results()

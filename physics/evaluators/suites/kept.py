@@ -60,7 +60,7 @@ class KeptRun:
         """Return the names of those that are flaky, or red on the parent too."""
         ((scenario, trace),), undecided = to.attempts[0].traces.items(), []
         deltas: dict[str, Delta] = {}
-        if parent and compiled_changes(parent.body, to.candidate.bundle.body):
+        if parent and compiled_changes(parent, to.candidate.bundle):
             parent = None
         control = parent.body if parent else None
         for click, term, outcome in self.outcomes(control, is_settled=bool(to.deltas)):

@@ -15,6 +15,8 @@ from physics.runners.versions import Versions, Written
 class OutlinedVersions(Versions):
     """A query captures each `row` of a table of cases, and each `shadowing` statement."""
 
+    are_built_afresh = True
+
     def __init__(self, languages: Sequence[Language]) -> None:
         self._languages = languages
         self.outline = lru_cache(256)(self._outline)
