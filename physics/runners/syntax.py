@@ -81,7 +81,10 @@ class Language:
 
 def language_of(path: str, carrier: str) -> Language | None:
     runner = find_runner(carrier) if is_a_runner(carrier) else None
-    languages: Sequence[Language] = getattr(runner, "languages", ())
+    return language_among(getattr(runner, "languages", ()), path)
+
+
+def language_among(languages: Sequence[Language], path: str) -> Language | None:
     return next((each for each in languages if path.endswith(each.suffixes)), None)
 
 

@@ -12,7 +12,7 @@ from physics.data.ids import hash_bytes
 from physics.data.suite import OWN_DIGITS
 from physics.runners.shared.jobs import Reported
 from physics.runners.shared.outline import Item, Outline, Test, Tokens, clean
-from physics.runners.syntax import Code, Language
+from physics.runners.syntax import Code, Language, language_among
 
 OTHER_DIGITS = 32
 
@@ -36,7 +36,7 @@ class Snapshot:
         self.outline = cache(self._outline)
 
     def _outline(self, path: str) -> Outline | None:
-        language = next((each for each in self._languages if path.endswith(each.suffixes)), None)
+        language = language_among(self._languages, path)
         if language is None or path not in self.files:
             return None
         code = Code(path, self.files[path], language)

@@ -8,7 +8,7 @@ from physics.data.suite import function_of
 from physics.runners.mutants import Edit, edited
 from physics.runners.shared.jobs import Wanted
 from physics.runners.shared.outline import Outline, Span, Test
-from physics.runners.syntax import Code, Language, span_of
+from physics.runners.syntax import Code, Language, language_among, span_of
 from physics.runners.versions import Versions, Written
 
 
@@ -22,7 +22,7 @@ class OutlinedVersions(Versions):
         self.outline = lru_cache(256)(self._outline)
 
     def _outline(self, path: str, file: bytes) -> Outline | None:
-        language = next((each for each in self._languages if path.endswith(each.suffixes)), None)
+        language = language_among(self._languages, path)
         return Outline(Code(path, file, language), is_source=False) if language else None
 
     def _find(self, test: Written) -> tuple[Outline, Test] | None:
