@@ -22,8 +22,12 @@ def main() -> None:
     from physics.cli.terminal import end_unread, guard_stderr
 
     guard_stderr()
+    asked = next(iter(sys.argv[3:] if sys.argv[1:2] == ["-C"] else sys.argv[1:]), None)
     for module in COMMANDS:
         import_module(f"physics.cli.{module}")
+        if found := [each for each in app.registered_commands if each.name == asked]:
+            app.registered_commands = found  # building the others would slow every start
+            break
 
     try:
         app(prog_name="physics")

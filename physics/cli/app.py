@@ -108,5 +108,6 @@ def command(function: Callable[..., Exit | None]) -> Callable[..., Exit | None]:
                 terminal.say_json(error.to_json())
         raise typer.Exit(error.exit if error else code)
 
-    app.command(short_help=(function.__doc__ or "").partition("\n")[0], cls=_Command)(guarded)
+    summary = (function.__doc__ or "").partition("\n")[0]
+    app.command(function.__name__, short_help=summary, cls=_Command)(guarded)
     return function

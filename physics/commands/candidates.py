@@ -33,7 +33,7 @@ def working_folder(store: Store) -> Folder:
 def working_folder_in(root: Path, index: Index | None = None) -> Folder:
     place = bundle_place(root, index=index)
     if place == layout.PROJECT:
-        return Folder(root.parent, layout.ASIDE)
+        return Folder(root.parent, layout.ASIDE, index)
     return Folder(root / place, place)
 
 

@@ -10,6 +10,7 @@ from typing import Protocol
 from physics.data.errors import Command, Refusal
 from physics.inputs.folders import PARTS, Content, Snapshot, read_folder, write_folder
 from physics.inputs.projects import as_it_lies, is_project, read_project
+from physics.storage.index import Index
 
 MAX_DIFFED_BYTES = 200_000
 """A larger file is only named in a diff: comparing it is slow, and nobody would read it."""
@@ -33,6 +34,7 @@ class Folder:
 
     path: Path
     name: str
+    index: Index | None = None
 
     @property
     def is_a_project(self) -> bool:
@@ -40,7 +42,7 @@ class Folder:
 
     def applied_to(self, parent: Callable[[], Snapshot]) -> Snapshot:
         if self.is_a_project:
-            return read_project(self.path)
+            return read_project(self.path, index=self.index)
         if not (self.path / "bundle.yaml").exists() and not (self.path / "bundle.yml").exists():
             raise Refusal(f"{self.name} holds no bundle.yaml.", "Name a bundle's own folder.")
         return read_folder(self.path, self.name)

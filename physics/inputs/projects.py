@@ -2,10 +2,13 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
 
 from physics.data.bundle import Project
 from physics.data.errors import Refusal
+from physics.data.ids import hash_bytes
+from physics.storage.index import Index
 from physics.inputs.folders import Content, Snapshot, read_paths
 from physics.inputs.text import as_text, read_input
 from physics.storage.git import git, in_repository
@@ -31,11 +34,22 @@ def project_of(folder: Path, settings: bytes | None = None) -> Project:
     return written.parsed()
 
 
-def read_project(folder: Path, settings: bytes | None = None) -> Snapshot:
+def _recalled_project(folder: Path, settings: bytes, index: Index | None) -> Project:
+    """Parsing is slow to start."""
+    key = hash_bytes("project", settings)
+    if index and (kept := index.recall(key)):
+        return Project(**kept)
+    project = project_of(folder, settings)
+    if index:
+        index.remember(key, asdict(project))
+    return project
+
+
+def read_project(folder: Path, settings: bytes | None = None, index: Index | None = None) -> Snapshot:
     """Each file is under `derive/` or `body/` by the first of the two whose patterns match it."""
     from pathspec import GitIgnoreSpec
 
-    project = project_of(folder, settings := settings or read_input(folder / SETTINGS))
+    project = _recalled_project(folder, settings := settings or read_input(folder / SETTINGS), index)
     try:
         derive, body = map(GitIgnoreSpec.from_lines, (project.derive, project.body))
     except ValueError as error:
