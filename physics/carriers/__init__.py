@@ -1,6 +1,7 @@
 """Carriers: the ways in which a body can be worn. `docs/carriers.md` says how to add one."""
 
 from collections.abc import Mapping
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Protocol, runtime_checkable
@@ -107,9 +108,15 @@ def carrier_names(wanted: str) -> dict[str, str]:
     return dict.fromkeys(runner_names(), _SUITE) | others | _BUILT_IN
 
 
-def find_carrier(name: str) -> Carrier:
+@cache
+def place_of(name: str) -> str:
     if (place := carrier_names(name).get(name)) is None:
         raise Refusal(f"The carrier {name!r} is not installed.", "Install the package that has it.")
-    module, _, attribute = place.partition(":")
+    return place
+
+
+def find_carrier(name: str, place: str = "") -> Carrier:
+    """A worker is told its `place`, since searching the packages is slow."""
+    module, _, attribute = (place or place_of(name)).partition(":")
     carrier: Carrier = getattr(import_module(module), attribute)()
     return carrier

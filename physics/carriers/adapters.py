@@ -14,9 +14,9 @@ from physics.sandbox import inside
 from physics.sandbox.wire import Wire
 
 
-def for_a_worker(runnable: Runnable, folder: Path) -> Opener:
+def for_a_worker(runnable: Runnable, folder: Path, place: str = "") -> Opener:
     """The runnable's carrier, loaded, and wrapped for the way in which its stimuli come."""
-    carrier = find_carrier(runnable.carrier)
+    carrier = find_carrier(runnable.carrier, place)
     carrier.load(runnable, folder)
     if inside.wire is not None:
         return Wired(carrier)

@@ -8,7 +8,7 @@ from textwrap import indent
 from physics.claims.terms import kill_flags
 from physics.cli.app import Exit
 from physics.cli.hunting import show_hunt_beside
-from physics.cli.terminal import say, say_notes, say_outcome
+from physics.cli.terminal import complain, say, say_notes, say_outcome
 from physics.data.bundle import COMPLETES, COVERAGE
 from physics.data.delta import Delta, by_claim
 from physics.data.encoding import Json
@@ -23,6 +23,7 @@ CLAIMS_SHOWN = 8
 DELTAS_SHOWN = 2
 NAMES_SHOWN = 20
 PRINTED_LINES = 6
+FIRST_FAILURE_LINES = 10
 SUSPECT_SETUPS = 3
 _EXPECTABLE = (End.RAISED, End.UNBUILT)
 
@@ -88,6 +89,14 @@ def show_clicked(clicked: Clicked) -> None:
         show_hunt_beside(pressed.hunt)
 
 
+def show_first_failure(name: str, why: str) -> None:
+    """On the error stream, since the outcome is yet to come."""
+    lines = why.rstrip().splitlines()[-FIRST_FAILURE_LINES:]
+    complain(
+        "\n".join([f"failing, while the rest goes on: {name}", *(f"  {e}" for e in lines), ""])
+    )
+
+
 def already_buried(grave: Json) -> str:
     message = f" ({cut(' '.join(grave['message'].split()), 80)})" if grave["message"] else ""
     summary = count(grave["delta_count"], "delta")
@@ -133,6 +142,8 @@ def _show_tests(tests: Summary, *, is_clicked: bool) -> None:
 def _cost(pressed: Pressed) -> str:
     times = f"cpu_s {pressed.cpu_s:.3f}, load_s {pressed.load_s:.3f}"
     used = "".join(f", {key} {number:,}" for key, number in pressed.usage.items())
+    if pressed.tests_run is not None:
+        return f"  {count(pressed.tests_run, 'test')} run, {pressed.tests_cached:,} cached; {times}"
     return f"  {pressed.cached:,} cached; {times}{used}"
 
 

@@ -185,7 +185,7 @@ def press(
     physics press --tag taps --seeds 1001:5000
     """
     from physics.cli import cases, ci
-    from physics.cli.outcomes import exit_code, show_pressed
+    from physics.cli.outcomes import exit_code, show_first_failure, show_pressed
 
     warnings: list[str] = []
 
@@ -213,7 +213,12 @@ def press(
             setups=wanted,
             seeds=None if wanted else _seeds(seeds),
             options=physics.Options(
-                jobs=jobs, cache=not no_cache, fail_fast=fail_fast, progress=progress, on=on
+                jobs=jobs,
+                cache=not no_cache,
+                fail_fast=fail_fast,
+                progress=progress,
+                on=on,
+                failing=None if as_json else show_first_failure,
             ),
             each=report,
             warn=warn,
@@ -248,7 +253,7 @@ def click(
     physics click --kill same-items --why "Duplicates are now dropped"
     """
     from physics.cli import cases, ci
-    from physics.cli.outcomes import already_buried, exit_code, show_clicked
+    from physics.cli.outcomes import already_buried, exit_code, show_clicked, show_first_failure
 
     graves: dict[str, Json] = {}
 
@@ -270,7 +275,12 @@ def click(
             *candidates or (),
             change=replace(change, revive=revive or (), allow=allow),
             options=physics.Options(
-                jobs=jobs, cache=not no_cache, fail_fast=fail_fast, progress=progress, on=on
+                jobs=jobs,
+                cache=not no_cache,
+                fail_fast=fail_fast,
+                progress=progress,
+                on=on,
+                failing=None if as_json else show_first_failure,
             ),
             each=report,
             buried=warn,

@@ -16,5 +16,7 @@ class Options:
     """Stop a candidate at its first delta."""
     progress: Callable[[int, int], None] | None = None
     """Called, from any thread, with the contacts done and the contacts expected."""
+    failing: Callable[[str, str], None] | None = None
+    """Called once, from any thread, with a test that has just failed and the runner's words."""
     on: str | None = None
     """The address of a Dask scheduler, whose workers take the place of this machine."""

@@ -50,6 +50,9 @@ class Pressed:
     hunt: Hunted | None = None
     """The hunt that went with it, for a bundle with `fresh`."""
     tests: Summary | None = None
+    tests_run: int | None = None
+    """Of a project's own tests. One that ran twice counts once."""
+    tests_cached: int | None = None
 
     def after(self, hunt: Hunted | None) -> "Pressed":
         """With a hunt's outcome: it is green only if both are."""
@@ -75,6 +78,7 @@ class Pressed:
 
     def to_json(self) -> Json:
         groups = list(by_claim(self.deltas).values())[:MOST_CLAIMS_SHOWN]
+        spent = {"tests_run": self.tests_run, "tests_cached": self.tests_cached}
         return {
             "candidate": self.candidate.id,
             "contacts": self.contacts,
@@ -89,6 +93,7 @@ class Pressed:
             **({"usage": self.usage} if self.usage else {}),
             **({"hunt": self.hunt.to_json()} if self.hunt else {}),
             **({"tests": self.tests.to_json()} if self.tests else {}),
+            **(spent if self.tests_run is not None else {}),
         }
 
 

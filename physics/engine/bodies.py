@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, replace
 
-from physics.carriers import find_carrier
+from physics.carriers import find_carrier, place_of
 from physics.compile import compile
 from physics.data.bundle import Files
 from physics.data.candidate import Candidate
@@ -30,12 +30,14 @@ class Body:
         if toolchain.stamp:
             seen = hash_value("programs", [seen, toolchain.stamp])
         own = {name: most for name, most in asdict(budgets).items() if "derive" not in name}
+        self.surroundings = seen
+        """A key for all that it can see outside its bundle."""
         self.run = hash_value("run", [runnable.key, own, seen])
         """A key for all that its answers depend on, but for the fixtures."""
         self._candidate = candidate
         self._session = session
 
-    def spec(self, attempt: int) -> WorkerSpec:
+    def spec(self, attempt: int, trace_mb: float = 0) -> WorkerSpec:
         """Its files are the source. If the body is built, workers need those of `files`."""
         candidate, budgets = self._candidate, self._candidate.bundle.budgets
         tree = self._session.store.tree(candidate.tree)
@@ -43,7 +45,13 @@ class Body:
         return WorkerSpec(
             key=hash_value("worker", [self.run, candidate.id, attempt]),
             role="body",
-            config=encode({"runnable": plain(self.runnable), "trace_mb": budgets.trace_mb}),
+            config=encode(
+                {
+                    "runnable": plain(self.runnable),
+                    "trace_mb": trace_mb or budgets.trace_mb,
+                    "carrier": place_of(self.runnable.carrier),
+                }
+            ),
             files=self.runnable.files,
             forbidden=frozenset(secret - {file.id for file in self.runnable.files.values()}),
             needs=self.needs,

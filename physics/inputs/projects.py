@@ -8,10 +8,10 @@ from pathlib import Path
 from physics.data.bundle import Project
 from physics.data.errors import Refusal
 from physics.data.ids import hash_bytes
-from physics.storage.index import Index
 from physics.inputs.folders import Content, Snapshot, read_paths
 from physics.inputs.text import as_text, read_input
 from physics.storage.git import git, in_repository
+from physics.storage.index import Index
 from physics.storage.layout import ASIDE, is_litter
 from physics.storage.temporary import temporary_folder
 
@@ -45,11 +45,15 @@ def _recalled_project(folder: Path, settings: bytes, index: Index | None) -> Pro
     return project
 
 
-def read_project(folder: Path, settings: bytes | None = None, index: Index | None = None) -> Snapshot:
+def read_project(
+    folder: Path, settings: bytes | None = None, index: Index | None = None
+) -> Snapshot:
     """Each file is under `derive/` or `body/` by the first of the two whose patterns match it."""
     from pathspec import GitIgnoreSpec
 
-    project = _recalled_project(folder, settings := settings or read_input(folder / SETTINGS), index)
+    project = _recalled_project(
+        folder, settings := settings or read_input(folder / SETTINGS), index
+    )
     try:
         derive, body = map(GitIgnoreSpec.from_lines, (project.derive, project.body))
     except ValueError as error:

@@ -87,6 +87,11 @@ class Only:
     probes: Mapping[str, Json] = field(default_factory=dict)
     """More to do, by name: see `evaluators/suites/probes.py`. A runner may know only some."""
 
+    @property
+    def stands_for_all(self) -> bool:
+        """If so, a tool that fails though no test does has failed the suite."""
+        return self.names is None or "touch" in self.probes
+
 
 class Ran(NamedTuple):
     results: Results

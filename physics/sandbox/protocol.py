@@ -11,6 +11,7 @@ import os
 import re
 import signal
 from base64 import b64decode
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
@@ -88,6 +89,8 @@ class WorkerSpec:
     """More that it may read, which is not surveyed: a toolchain and what that has installed."""
     kept: str = ""
     """A folder that it may write, and that outlasts the command."""
+    heard: Callable[[bytes], None] | None = None
+    """It is given each line that a worker prints, while a long batch is under way."""
 
     @property
     def keys(self) -> tuple[str, ...]:

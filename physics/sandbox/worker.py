@@ -53,7 +53,7 @@ class Worker:
         self.load_s = 0.0
         self._stop = stop
         self._opened = opened
-        self._supervisor = 0
+        self._supervisor = self._heard_bytes = 0
         self._loaded = False
         self._status: int | None = None
         self._closed = False
@@ -80,7 +80,7 @@ class Worker:
 
     def begin(self, lines: Sequence[bytes], limits: Limits) -> Callable[[], Reply]:
         """Set a loaded worker to work. Return what waits for its reply."""
-        start = perf_counter()
+        start, self._heard_bytes = perf_counter(), 0
         try:
             self._send([b"%f" % limits.slice_s, *lines])
         except Gone as gone:
@@ -186,6 +186,11 @@ class Worker:
         raise _cause_of_death(self._end())
 
     def _spent(self, limits: Limits, watch: Watch, elapsed_s: float) -> str | None:
+        if self.spec.heard:
+            *lines, _ = os.pread(self._prints, protocol.BATCH_BYTES, self._heard_bytes).split(b"\n")
+            for line in lines:
+                self._heard_bytes += len(line) + 1
+                self.spec.heard(line)
         if os.fstat(self._prints).st_size > protocol.BATCH_BYTES:
             os.ftruncate(self._prints, 0)
         if os.fstat(self._spool).st_size > _most_bytes(limits):

@@ -21,7 +21,7 @@ _UNBUILT = Trace(ending=Ending(End.UNBUILT, "because its world failed")).encode(
 
 def load(config: Json, folder: Path) -> Answer:
     runnable, most_bytes = Runnable.from_json(config["runnable"]), config["trace_mb"] * 2**20
-    carrier = for_a_worker(runnable, folder)
+    carrier = for_a_worker(runnable, folder, config.get("carrier", ""))
 
     def answer(line: bytes) -> bytes:
         if line == FAILED:

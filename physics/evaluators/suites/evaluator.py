@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from textwrap import indent
 
 from physics.claims.live_tests import KeepingTests, LiveTests
@@ -26,8 +25,12 @@ from physics.evaluators.suites.deaths import Killed, killed
 from physics.evaluators.suites.flakes import Flakes, find_flakes
 from physics.evaluators.suites.implied import implied
 from physics.evaluators.suites.kept import KeptRun
+from physics.evaluators.suites.memory import Memory
+from physics.evaluators.suites.partial import Partial
+from physics.evaluators.suites.telling import first_failure
 from physics.evaluators.suites.tests import WHOLE, Suite, SuiteRun, Tests
 from physics.floor import Interrupted
+from physics.runners.footprints import footprints_for
 
 _CAN_KEEP = (
     "Edits to tests can pass with no death, while each earlier version goes on running. For that,"
@@ -117,29 +120,33 @@ def _killed(candidate: Candidate, session: Session) -> Killed:
 def _press(candidate: Candidate, session: Session, *, twice: bool) -> Pressed:
     """The two runs of a click must agree on every claim. Another test that varies just waits.
 
-    Kept claims have agreed before, so they run once, beside the second run.
+    Kept claims have agreed before, so they run once, beside any second run that is yet to be made.
     """
     tests, bundle = Tests(candidate, session), candidate.bundle
     is_listed = candidate.kills or (twice and not bundle.keeps_tests)
     live = live_tests(candidate, listed(candidate, session) if is_listed else None, session)
     presses, runs, tables = list[Pressed](), list[Results](), list[str]()
     notes = unbuilt(candidate, session)
-    start = partial(tests.start, bundle.body, Suite.of(bundle), out=live.out)
-    tests.finish(first := start(attempt=1))
-    pending = [first]
+    both = [tests.start(bundle.body, Suite.of(bundle), attempt=n, out=live.out) for n in (1, 2)]
+    few = _begin(both[: 1 + twice], tests, live)
+    first, pending = both[0], both[:1]
     while pending:
         run, flaky = pending.pop(), list[str]()
         if results := run.results:
             live = live if is_listed else live_tests(candidate, results, session)
             runs.append(results)
             flaky = _diff(run, results, live)
+            if few and (red := [delta.cites for delta in run.deltas if delta.cites]):
+                few.note_red(red)
             if not (run.deltas or flaky):
                 run.deltas += _unwatched(run, runs, live)
             if run is first:
-                pending = [start(attempt=2)] if twice and not (run.deltas or flaky) else []
-                flaky += _add_kept(run, live, tests, beside=pending)
-            elif candidate.parent and not (run.deltas or flaky):
-                notes += _add_findings(run, results, tests)
+                pending = both[1:] if twice and not (run.deltas or flaky) else []
+                flaky += _add_kept(run, live, tests, [e for e in pending if not e.finished])
+            elif not (run.deltas or flaky):
+                notes += few.learn(runs) if few else []
+                if candidate.parent:
+                    notes += _add_findings(run, results, tests, few.memory if few else None)
         presses.append(pressed := _with_flaky(record(run), flaky))
         tables.append(run.attempts[0].store_table())
         if pressed.deltas or not pressed.is_settled:
@@ -150,13 +157,38 @@ def _press(candidate: Candidate, session: Session, *, twice: bool) -> Pressed:
     pressed = replace(pressed, cached=presses[0].cached, cpu_s=presses[0].cpu_s)
     if len(runs) < len(presses):
         return pressed
-    pressed = replace(pressed, tests=_summary(runs, live))
+    total = len(runs[0].tests) - len(runs[0].left_out)
+    spared = total if all(each.cached for each in presses) else few.spared if few else 0
+    summary = _summary(runs, live)
+    pressed = replace(pressed, tests=summary, tests_run=total - spared, tests_cached=spared)
     if not twice and live.dying:
         dying = f"{count(len(live.dying), 'claim')} would die: {some(live.dying.values())}."
         return replace(pressed, notes=(*pressed.notes, dying))
     if twice and pressed.is_settled and not pressed.deltas:
         return replace(pressed, table=tables[0], samples=tuple(tables))
     return pressed
+
+
+def _begin(runs: Sequence[SuiteRun], tests: Tests, live: LiveTests) -> Partial | None:
+    """Finish the first run, and the second too if that costs no more time."""
+    footprints, first = footprints_for(tests.candidate.bundle.carrier), runs[0]
+    few = Partial(tests, footprints, live.out) if footprints else None
+    is_red = first.is_on_the_record and _has_a_red_claim(first, tests, live)
+    is_known = is_red or all(run.is_on_the_record for run in runs)
+    if few and tests.session.options.cache and not is_known:
+        for run, reply in zip(runs, few.replies(len(runs)), strict=False):
+            run.given = reply
+    has_overrun = first.given and first.given.failure
+    at_once = runs[-1].given or (tests.can_run_twice_at_once and not (has_overrun or is_red))
+    runs[-1].follows = first if len(runs) > 1 else None
+    tests.finish(*(each for each in (runs if at_once else [first]) if not each.finished))
+    return few
+
+
+def _has_a_red_claim(run: SuiteRun, tests: Tests, live: LiveTests) -> bool:
+    tests.finish(run)
+    results = run.results
+    return not results or any(results.tests[n][1] in live.claims for n in results.having(FAILED))
 
 
 def _add_kept(run: SuiteRun, live: LiveTests, tests: Tests, beside: list[SuiteRun]) -> list[str]:
@@ -171,11 +203,13 @@ def _add_kept(run: SuiteRun, live: LiveTests, tests: Tests, beside: list[SuiteRu
         raise
 
 
-def _add_findings(run: SuiteRun, results: Results, tests: Tests) -> list[str]:
+def _add_findings(
+    run: SuiteRun, results: Results, tests: Tests, memory: Memory | None
+) -> list[str]:
     """Return the notes. Under `edits: die` there is nothing else."""
     from physics.evaluators.suites.review import clicking
 
-    candidate, found = tests.candidate, clicking.since_the_parent(tests, results)
+    candidate, found = tests.candidate, clicking.since_the_parent(tests, results, memory)
     if not candidate.bundle.keeps_tests:
         return list(map(clicking.as_note, found))
     red = clicking.standing(found, candidate.kills, candidate.allow)
@@ -208,6 +242,8 @@ def _diff(run: SuiteRun, results: Results, live: LiveTests) -> list[str]:
     in_tree = (identity for identity in live.held if identity not in live.kept)
     outcomes = {identity: results.outcome(results.names.get(identity, "")) for identity in in_tree}
     red = {i: results.names[i] for i, outcome in outcomes.items() if outcome == FAILED}
+    for name in sorted(red.values())[:1]:
+        first_failure(run.session).tell(name, run.explanations().get(name, ""))
     try:
         flakes = find_flakes(red, results, run.candidate, run.session) if red else Flakes()
     except Interrupted:

@@ -35,7 +35,9 @@ def find_flakes(
 
     def reruns(of: Candidate, its: Results) -> Reruns:
         source, suite = of.bundle.body, Suite.of(of.bundle)
-        return Reruns(Tests(of, session), source, suite, its.places, short(candidate.id))
+        mine, theirs = ((b.needs, b.budgets, b.project) for b in (candidate.bundle, of.bundle))
+        tests = Tests(candidate if mine == theirs else of, session)  # whose workers are warm
+        return Reruns(tests, source, suite, its.places, short(candidate.id))
 
     tried = dict(sorted(red.items(), key=lambda pair: pair[1])[:MOST_RERUN])
     varying, after = reruns(candidate, results).study(tried, results)

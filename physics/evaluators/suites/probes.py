@@ -9,6 +9,7 @@ A runner may know these probes. Each is a key of `Only.probes`, and of `Ran.prob
   five fields of `Sensed`; and `plugin`, whether the project extends its own runner.
 - `plant`: `{"bugs": [{"edits", "tests", "seconds"}], "until_caught", "seconds"}`. The answer has,
   for each bug that there was time for, the outcome of each of its tests that did not pass.
+- `touch`: see `runners/footprints.py`.
 - `lack`: `true`. The answer has a row for each thing that was asked for in vain: who asked, and a
   `Want` of `inputs/wants.py`. If the tool does not get through, that is an error of the empty name.
 """
@@ -242,7 +243,7 @@ class Probe:
         return [{name: outcome(name) for name in bugs[0].tests if not ran.passed(name)}]
 
 
-def side_by_side(tasks: Sequence[Callable[[], object]], tests: Tests) -> None:
+def side_by_side(tasks: Sequence[Callable[[], object]], tests: Tests, jobs: int = 0) -> None:
     """The first runs in this thread, which is the one that Ctrl-C reaches."""
     backlog = Backlog(tasks, 1)
 
@@ -251,7 +252,7 @@ def side_by_side(tasks: Sequence[Callable[[], object]], tests: Tests) -> None:
             batch[0]()
             batch = ()
 
-    first, others = backlog.take(), min(tests.jobs, len(tasks)) - 1
+    first, others = backlog.take(), min(jobs or tests.jobs, len(tasks)) - 1
     with ThreadPoolExecutor(max(1, others)) as threads:
         helping = [threads.submit(work) for _ in range(others)]
         try:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -24,12 +25,17 @@ from physics.engine.bodies import Body
 from physics.engine.claim_cache import ClaimCaches
 from physics.engine.session import Session
 from physics.engine.trial import Trial
+from physics.evaluators.suites.telling import first_failure
 from physics.evaluators.worlds import Fixtures
 from physics.floor import Interrupted, work
-from physics.sandbox.protocol import Fault, Reply
+from physics.sandbox.kept import kept_for
+from physics.sandbox.protocol import Fault, Reply, WorkerSpec
 
 WHOLE = ad_hoc([encode(SUITE)], Frame(), Label())[0]._replace(minted=1)
 """An adopted project's one scenario."""
+
+PROBED_MB = 256
+"""For an answer that goes on no record. It can say what each test touched."""
 
 _NETWORK = (
     "\nTests can reach no other machine, nor loopback where the kernel cannot give them one of"
@@ -64,6 +70,11 @@ class Tests:
         """On the machine's own network, two runs may want the same port."""
         return 1 if self.candidate.bundle.needs.network else self.session.workers.jobs
 
+    @property
+    def can_run_twice_at_once(self) -> bool:
+        """Not if both would compile the same files."""
+        return self.jobs > 1 and not Body(self.candidate, self.session).toolchain.build_s
+
     def run(self, source: Files, tests: Suite, *, out: Iterable[str] = ()) -> "SuiteRun":
         """The whole suite. It is the caller's to record, with its deltas."""
         self.finish(run := self.start(source, tests, out=out))
@@ -97,8 +108,9 @@ class Tests:
         return self.session.cache.once(key, recalled_or_listed)
 
     def _list(self, body: Body, bundle: Bundle) -> Results | None:
-        spec = replace(body.spec(1), key=hash_value("worker", [body.run, "collect"]), loopback=True)
-        line = encode({**_orders(body, bundle, self.session), "runs": False})
+        orders = {**_orders(body, bundle, self.session), "runs": False}
+        spec, line = _for_tests(body.spec(1), orders, self.session), encode(orders)
+        spec = replace(spec, key=hash_value("worker", [body.run, "collect"]))
         try:
             answers, _ = answer_all(self.session.workers.pool, spec, [line], body.limits)
         except Unknown as unknown:
@@ -113,28 +125,38 @@ class Tests:
         return Body(self._joined(source, tests), self.session).run
 
     def ask(
-        self, source: Files, tests: Suite, orders: Mapping[str, Json], seconds: float | None = None
+        self,
+        source: Files,
+        tests: Suite,
+        orders: Mapping[str, Json],
+        seconds: float | None = None,
+        attempt: int = 0,
     ) -> Reply:
         """One run that goes on no record, with more `orders` for the carrier.
 
         Such runs share warm workers, if the carrier can do that. Earlier tests share none with the
-        tree's own.
+        tree's own. One that stands for an `attempt` of a click is not tried again if it overruns.
         """
         body, own = Body(self._joined(source, tests), self.session), self.candidate.bundle
-        runnable, spec = body.runnable, replace(body.spec(1), loopback=True)
-        given = _orders(body, own, self.session) | dict(orders)
+        runnable, spec = body.runnable, body.spec(attempt or 1, PROBED_MB)
+        given = _orders(body, own, self.session) | {"tells": bool(attempt)} | dict(orders)
+        given["bytecode"] = given["bytecode"] if tests == Suite.of(own) else ""
+        spec = _for_tests(spec, given, self.session)
         if shares := getattr(find_carrier(runnable.carrier), "takes_snapshots", False):
             alike = [tests.carrier, *spec.tools]
-            key = hash_value("worker", [self.candidate.id, tests == Suite.of(own), *alike])
+            key = hash_value(
+                "worker", [self.candidate.id, tests == Suite.of(own), spec.attempt, *alike]
+            )
             spec = replace(spec, key=key, subfolder=runnable.key[:16], forbidden=frozenset())
             files = {"folder": spec.subfolder, "paths": sorted(runnable.files)}
             given["snapshot"] = files | runnable.config
-        limits = replace(body.limits, cpu_s=seconds, wall_s=2 * seconds) if seconds else body.limits
+        limits = replace(body.limits, answer_mb=PROBED_MB)
+        limits = replace(limits, cpu_s=seconds, wall_s=2 * seconds) if seconds else limits
         pool = self.session.workers.pool
         try:
             reply = pool.ask(spec, [encode(given)], limits)
             if (why := reply.failure) and (
-                why.fault == Fault.LOST or (why.is_of_time and not seconds)
+                why.fault == Fault.LOST or (why.is_of_time and not (seconds or attempt))
             ):
                 reply = pool.ask(spec, [encode(given)], limits)
         except KeyboardInterrupt:
@@ -175,9 +197,18 @@ class SuiteRun(Trial):
     ) -> None:
         claims = ClaimCaches([WHOLE], session).of(candidate.bundle, Fixtures)
         super().__init__(candidate, claims, session)
-        self.orders = {**_orders(self.body, candidate.bundle, session), "out": out}
+        self.orders = {**_orders(self.body, candidate.bundle, session), "out": out, "tells": True}
         self.run = hash_value("run", [self.run, out])
-        self.spec = replace(self.body.spec(attempt), loopback=True)
+        self.spec = _for_tests(self.body.spec(attempt), self.orders, session)
+        self.given: Reply | None = None
+        """If set, it stands for the worker's first reply."""
+        self.follows: SuiteRun | None = None
+        """If that one overruns, this one is not tried again."""
+
+    @property
+    def is_on_the_record(self) -> bool:
+        (attempt := self.attempt(1)).recall(self.run, self.scenarios)
+        return bool(attempt.cached)
 
     def attempt(self, number: int) -> Attempt:
         return _Running(self)
@@ -212,10 +243,28 @@ class _Running(Attempt):
 
     def __init__(self, run: SuiteRun) -> None:
         super().__init__(run.spec, run.body.limits, run.claims.worlds, run.session)
-        self._orders = run.orders
+        self._run = run
+
+    @property
+    def can_retry(self) -> bool:
+        return super().can_retry and not (self._run.follows and self._run.follows.has_overrun)
 
     def ask(self, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json) -> Reply:
-        return super().ask(batch[:1], [encode(self._orders)])
+        reply, self._run.given = self._run.given, None
+        return reply or super().ask(batch[:1], [encode(self._run.orders)])
+
+
+def _for_tests(spec: WorkerSpec, orders: Json, session: Session) -> WorkerSpec:
+    kept = spec.kept or os.path.dirname(orders["bytecode"])
+    return replace(spec, loopback=True, kept=kept, heard=first_failure(session).hear)
+
+
+def _bytecode_folder(project: str, session: Session) -> str:
+    """Tests can write there, so only a workspace's own presses use it, and no check or review."""
+    with suppress(Refusal):
+        if session.commit and session.options.cache:
+            return session.cache.once("bytecode", lambda: f"{kept_for(project)}/python")
+    return ""
 
 
 def _orders(body: Body, bundle: Bundle, session: Session) -> dict[str, Json]:
@@ -231,6 +280,7 @@ def _orders(body: Body, bundle: Bundle, session: Session) -> dict[str, Json]:
         **(locate(body.runnable, interpreter) if locate else {}),
         "tools": body.toolchain.machine,
         "kept": body.toolchain.kept,
+        "bytecode": _bytecode_folder(interpreter.home, session),
         "most_s": bundle.budgets.wall_s,
         "python": interpreter.executable,
         "home": interpreter.home,

@@ -10,6 +10,7 @@ from physics.runners.pytest.running import PytestRun
 from physics.sandbox.interpreters import Interpreter
 
 if TYPE_CHECKING:
+    from physics.runners.footprints import Footprints
     from physics.runners.syntax import Language
     from physics.runners.versions import Versions
 
@@ -20,6 +21,12 @@ class Pytest:
         from physics.runners.pytest.versions import PytestVersions
 
         return PytestVersions()
+
+    @property
+    def footprints(self) -> "Footprints":
+        from physics.runners.pytest.footprints import PytestFootprints
+
+        return PytestFootprints()
 
     @property
     def languages(self) -> "list[Language]":

@@ -16,7 +16,7 @@ from physics.data.suite import UNRUN, Results
 from physics.data.trace import End, Ended, Ending
 from physics.runners import Only, Ran, Source, TestFiles
 from physics.runners.pytest.settings import bearing_on_tests, settings_in
-from physics.runners.pytest.warm import compiled, launcher
+from physics.runners.pytest.warm import launcher
 from physics.sandbox.folders import empty
 from physics.sandbox.inside import require_own_fault, steady
 
@@ -112,15 +112,16 @@ class PytestRun:
             "facts": str(scratch / "facts"),
             "lacked": str(scratch / "lacked"),
             "source": source.paths,
+            "derive": self._tests.paths,
+            "bytecode": machine["bytecode"] or os.environ["XDG_CACHE_HOME"],
+            "tells": machine.get("tells"),
             **self._only.probes,
         }
-        is_one_of_many = self._only.names is not None
-        with compiled(project, [*source.paths, *self._tests.paths] if is_one_of_many else ()):
-            status, printed = warm.run(order)
+        status, printed = warm.run(order)
         facts = {}
         with suppress(FileNotFoundError, ValueError):
             facts = json.loads((scratch / "facts").read_bytes())
-        is_whole = self._only.names is None and self._runs  # a part has other totals
+        is_whole = self._only.stands_for_all and self._runs  # a part has other totals
         is_at_fault = facts.get("meaning") not in _SAID_BY_THE_TESTS
         if "modules" in facts and not (is_at_fault and (is_whole or facts["status"] in _BROKEN)):
             return facts

@@ -24,9 +24,13 @@ class Change:
         *,
         listed: Results | None = None,
         results: Results | None = None,
+        reached: Sequence[str] | None = None,
     ) -> None:
-        """The new side is the candidate of `tests`. `only` starts the ids of what is sought."""
-        self._listed, self._results = listed, results
+        """The new side is the candidate of `tests`. `only` starts the ids of what is sought.
+
+        `reached` are the only tests that can run its changed lines, if that is known.
+        """
+        self._listed, self._results, self._reached = listed, results, reached
         self.tests, self.only, self.old, self.new = tests, only, base, tests.candidate.bundle
         self.base = Probe(tests, base.body, Suite.of(base))
         self.tree = Probe(
@@ -62,8 +66,10 @@ class Change:
 
     @cached_property
     def watched(self) -> Probed:
-        """The tree's whole suite, watched on the changed lines."""
-        return self.tree.watch(None, lines=self.lines, sense=True)
+        """The tree's suite, watched on the changed lines."""
+        if self._reached == []:
+            return Probed()
+        return self.tree.watch(self._reached, lines=self.lines, sense=True)
 
     @cached_property
     def ran(self) -> Probed:

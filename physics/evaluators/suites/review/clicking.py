@@ -11,6 +11,7 @@ from physics.data.errors import BLANK, Command
 from physics.data.review import Finding, digest_of, is_allowed
 from physics.data.suite import Results
 from physics.evaluators.suites.clicked import results_of
+from physics.evaluators.suites.memory import Memory
 from physics.evaluators.suites.planting import Budget
 from physics.evaluators.suites.review import can_fail, plays_fair
 from physics.evaluators.suites.review.change import Change
@@ -19,7 +20,12 @@ from physics.evaluators.suites.tests import Tests
 
 
 def since(
-    base: Bundle, tests: Tests, *, listed: Results | None = None, results: Results | None = None
+    base: Bundle,
+    tests: Tests,
+    *,
+    listed: Results | None = None,
+    results: Results | None = None,
+    memory: Memory | None = None,
 ) -> list[Finding]:
     """`listed` are the base's tests, and `results` the candidate's, if those are known."""
     new = tests.candidate.bundle
@@ -29,16 +35,21 @@ def since(
         new.entry,
     ):
         return []
-    change = Change(base, tests, listed=listed, results=results)
+    reached = memory.reached_since(base, new, tests.session.store) if memory else None
+    change = Change(base, tests, listed=listed, results=results, reached=reached)
     return [*plays_fair.findings(change), *can_fail.findings(change, Budget(DELTAS_S))]
 
 
-def since_the_parent(tests: Tests, results: Results | None) -> list[Finding]:
+def since_the_parent(
+    tests: Tests, results: Results | None, memory: Memory | None = None
+) -> list[Finding]:
     def find() -> list[Finding]:
         if (parent := store.click_of(tests.candidate.parent)) is None:
             return []
         listed = results_of(parent, store)
-        return since(store.bundle(parent["bundle"]), tests, listed=listed, results=results)
+        return since(
+            store.bundle(parent["bundle"]), tests, listed=listed, results=results, memory=memory
+        )
 
     store = tests.session.store
     return tests.session.cache.once(("findings", tests.candidate.id), find)

@@ -6,23 +6,32 @@ import gc
 import json
 import os
 import random
-import runpy
 import signal
 import socket
 import sys
 import traceback
 from contextlib import suppress
 from importlib import import_module
+from importlib.machinery import SourceFileLoader
 from typing import Any
 
+_HERE = os.path.dirname(__file__)
 _PYTEST = ("pytest", "_pytest", "py")
-_PROBES = {"watch": "Watcher", "sense": "Senses", "plant": "Planter", "lack": "Lacks"}
+_PROBES = {
+    "watch": "Watcher",
+    "sense": "Senses",
+    "plant": "Planter",
+    "lack": "Lacks",
+    "touch": "Toucher",
+}
 """More plugins. Each is asked for by a key of the order, which is its module's name."""
 
 
 def _beside(module: str) -> dict[str, Any]:
     """Loaded by its path, so that no test can import it."""
-    return runpy.run_path(os.path.join(os.path.dirname(__file__), f"{module}.py"))
+    space: dict[str, Any] = {"__name__": module, "__file__": f"{_HERE}/{module}.py"}
+    exec(SourceFileLoader(module, space["__file__"]).get_code(module) or "", space)
+    return space
 
 
 def _load_pytest() -> None:
@@ -66,6 +75,8 @@ def _run(order: Any) -> None:
     import pytest
 
     observer = _beside("observe")["Observer"](os.getcwd(), order)
+    observer.beside = _beside
+    observer.bytecode = _beside("bytecode")["Bytecode"](order["bytecode"], observer.inside)
     probes = [_beside(key)[name](observer, order) for key, name in _PROBES.items() if key in order]
     observer.padding = _padding()
     os.dup2(1, 2)

@@ -7,6 +7,7 @@ which runs none of the project's code.
 from __future__ import annotations
 
 import inspect
+import json
 import os
 import re
 import sys
@@ -21,6 +22,8 @@ from typing import Any
 import pytest
 
 EXPLANATION_LINES = 30
+MOST_TOLD = 50
+_real = os.path.realpath
 _SCALARS = (str, bytes, int, float, complex, bool, type(None))
 _RANK = ("passed", "skipped", "xfailed", "failed")
 """A test has several reports, and its outcome is the last of these among them."""
@@ -36,7 +39,7 @@ class Observer:
         names = (order["places"].get(name, [name])[0] for name in order["only"] or ())
         files = {PurePath(root, name.partition("::")[0]) for name in names}
         self._wanted = {place for file in files for place in (file, *file.parents)}
-        self._place = cache(self._place_of)
+        self._place, self._real = cache(self._place_of), cache(_real)
         self._positions: dict[int, dict[tuple[int, ...], int]] = {}
 
     def steady(self, text: str) -> str:
@@ -44,7 +47,9 @@ class Observer:
         return re.sub(r"(?<= at )0x[0-9a-fA-F]{6,}", "0x…", text)
 
     def inside(self, path: object) -> str | None:
-        full = os.path.realpath(str(path))
+        folder, name = os.path.split(str(path))
+        full = os.path.join(self._real(folder) if folder[:1] == "/" else _real(folder), name)
+        full = _real(full) if name in ("", ".", "..") or os.path.islink(full) else full
         return full.removeprefix(self.root) if full.startswith(self.root) else None
 
     @pytest.hookimpl(tryfirst=True)
@@ -80,7 +85,8 @@ class Observer:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: Any) -> None:
-        only, out, kept = self.order["only"], set(self.order["out"]), []
+        only = None if self.order["only"] is None else set(self.order["only"])
+        out, kept = set(self.order["out"]), []
         for item, name in zip(session.items, self._named(session.items)):
             self.names[item.nodeid] = name
             if only is None:
@@ -116,6 +122,9 @@ class Observer:
         is_a_part = hasattr(report, "context")  # a subtest: only its failure speaks for the test
         if outcome == "failed":
             self._explain(name, report)
+            if self.order["tells"] and len(self.facts["explanations"]) <= MOST_TOLD:
+                told = json.dumps([name, self.facts["explanations"][name]])
+                os.write(self.progress, f"failed {told}\n".encode())
         elif is_a_part or outcome not in _RANK or (report.passed and report.when != "call"):
             return
         outcomes = self.facts["outcomes"]

@@ -1,0 +1,149 @@
+"""What is remembered of a suite's last green click: each test's outcome, and what it touched."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple, Self
+
+from physics.data.bundle import Bundle, Files, files_from_json
+from physics.data.encoding import Json, plain
+from physics.data.errors import Damage
+from physics.data.suite import Results
+from physics.data.trace import Trace
+from physics.runners.footprints import ANYTHING, Altered, Edited, footprints_for
+from physics.storage.reader import StoreReader
+
+
+class Known(NamedTuple):
+    """Of a test whose result holds while what it touched stays as it is."""
+
+    seconds: float
+    touched: int
+    """A bit for each of the memory's things."""
+    note: Json
+    """The runner's own."""
+
+
+@dataclass
+class Memory:
+    source: Files = field(default_factory=dict)
+    derive: Files = field(default_factory=dict)
+    results: Results = field(default_factory=Results)
+    things: dict[str, int] = field(default_factory=dict)
+    """Each with its number."""
+    tests: dict[str, Known] = field(default_factory=dict)
+    everywhere: set[str] = field(default_factory=set)
+    """Things that bear on every test."""
+    left: set[str] = field(default_factory=set)
+    """Where tests have been seen to leave state, with no harm."""
+    apart: set[str] = field(default_factory=set)
+    """Files whose tests must run together, as they are written."""
+    varies: bool = False
+    """Some tests had other names or outcomes in the second run."""
+
+    def must_list(self, names: Iterable[str]) -> bool:
+        """Whether these tests can be run only with the whole suite loaded."""
+        is_apart = not self.apart.isdisjoint(map(file_of, names))
+        return is_apart or self.varies or bool(self.results.errors)
+
+    def bits_of(self, things: Iterable[str]) -> list[int]:
+        return [1 << self.things.setdefault(thing, len(self.things)) for thing in things]
+
+    def things_in(self, bits: int) -> list[str]:
+        return [thing for thing, bit in zip(self.things, f"{bits:b}"[::-1]) if bit == "1"]  # noqa: B905
+
+    def edited(self, now: Bundle, store: StoreReader) -> Edited | None:
+        return edited(self.source, self.derive, now, self.results, store)
+
+    def unreached(self, altered: Altered, but: Collection[str] = ()) -> set[str]:
+        """The tests that touch nothing of it."""
+        if ANYTHING in self.everywhere or not altered.things.isdisjoint(self.everywhere):
+            return set()
+        bits = sum(self.bits_of([t for t in self.things if altered.has(t) or t == ANYTHING]))
+        spared = {
+            name
+            for name, known in self.tests.items()
+            if not (known.touched & bits or file_of(name) in altered.paths or name in but)
+        }
+        together = self.apart & {file_of(name) for name in self.results.tests.keys() - spared}
+        return {name for name in spared if file_of(name) not in together}
+
+    def reached_since(self, then: Bundle, now: Bundle, store: StoreReader) -> list[str] | None:
+        """The tests that a change between two bundles reaches, if this is a memory of the later."""
+        if (self.source, self.derive, then.entry) != (now.body, now.derive, now.entry):
+            return None
+        change = edited(then.body, then.derive, now, self.results, store)
+        footprints = footprints_for(now.carrier)
+        altered = footprints.altered(change) if footprints and change else None
+        if self.varies or not (spared := self.unreached(altered) if altered else ()):
+            return None
+        return [name for name in self.results.tests if name not in spared]
+
+    def to_json(self) -> Json:
+        return {
+            "source": plain(self.source),
+            "derive": plain(self.derive),
+            "results": self.results.to_json(),
+            "things": list(self.things),
+            "tests": {n: [k.seconds, f"{k.touched:x}", k.note] for n, k in self.tests.items()},
+            **{key: sorted(getattr(self, key)) for key in ("everywhere", "left", "apart")},
+            "varies": self.varies,
+        }
+
+    @classmethod
+    def from_json(cls, value: Json) -> Self:
+        return cls(
+            files_from_json(value["source"]),
+            files_from_json(value["derive"]),
+            Results.of(Trace(out=value["results"])) or Results(),
+            {thing: number for number, thing in enumerate(value["things"])},
+            {n: Known(s, int(bits, 16), note) for n, (s, bits, note) in value["tests"].items()},
+            set(value["everywhere"]),
+            set(value["left"]),
+            set(value["apart"]),
+            value["varies"],
+        )
+
+
+def file_of(name: str) -> str:
+    return name.partition("::")[0]
+
+
+def edited(
+    source: Files, derive: Files, now: Bundle, results: Results, store: StoreReader
+) -> Edited | None:
+    """None if more than files' contents has changed, or another branch has the earlier ones."""
+    old, new, before = source | derive, now.body | now.derive, dict[str, bytes | None]()
+    for path in old.keys() | new.keys():
+        then, file = old.get(path), new.get(path)
+        if then and file and (path in derive) != (path in now.derive):
+            return None
+        if then == file:
+            continue
+        if any(each and each.link for each in (then, file)) or (
+            then and file and then.executable != file.executable
+        ):
+            return None
+        try:
+            before[path] = store.object(then.id) if then else None
+        except Damage:
+            return None
+    with_tests = set(map(file_of, results.tests))
+    return Edited(_Contents(new, store), before, {*derive, *now.derive}, with_tests, now.entry)
+
+
+class _Contents(Mapping[str, bytes]):
+    def __init__(self, files: Files, store: StoreReader) -> None:
+        self._files, self._read = files, cache(store.object)
+
+    def __getitem__(self, path: str) -> bytes:
+        return self._read(self._files[path].id)
+
+    def __contains__(self, path: object) -> bool:
+        return path in self._files
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._files)
+
+    def __len__(self) -> int:
+        return len(self._files)

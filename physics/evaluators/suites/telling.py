@@ -1,0 +1,33 @@
+"""Telling of the first claim to fail, while the other tests and the reruns go on."""
+
+import threading
+from contextlib import suppress
+
+from physics.data.encoding import decode
+from physics.data.suite import identity_of
+from physics.engine.session import Session
+
+_MARK = b"failed "
+"""A runner may print a line that starts so, with a test's name and why it failed, in JSON."""
+
+
+class FirstFailure:
+    def __init__(self, session: Session) -> None:
+        self._session, self._untold = session, threading.Semaphore()
+
+    def hear(self, line: bytes) -> None:
+        """The line comes from a worker, and can hold anything."""
+        with suppress(ValueError, TypeError):
+            if line.startswith(_MARK):
+                name, why = decode(line.removeprefix(_MARK))
+                self.tell(str(name), str(why))
+
+    def tell(self, name: str, why: str) -> None:
+        failing, live = self._session.options.failing, self._session.state.live
+        is_a_claim = failing and any(term.label == name and identity_of(term) for term in live)
+        if failing and is_a_claim and self._untold.acquire(blocking=False):
+            failing(name, why)
+
+
+def first_failure(session: Session) -> FirstFailure:
+    return session.cache.once("first failure", lambda: FirstFailure(session))

@@ -1,0 +1,95 @@
+"""What tests touch, and which of those things a change alters.
+
+A *thing* is a file's path, a folder's with a slash, or a path and `::part`. `*` is anything.
+
+A runner that has `footprints` answers the probe `touch`. It is asked:
+
+- `skip`: tests not to run. It lists them all the same, if it is to list the suite. For each there
+  is the note that it once gave.
+- `first`, `apart`, `backwards`: tests to start with; files whose tests run before those, as they
+  are written; and whether all others run from the last to the first.
+
+If it cannot tell what tests touch, it gives no answer. Otherwise that has:
+
+- `things`; and `tests`, with the seconds of each that ran, the numbers of its things, and any note.
+- `everywhere`: things that bear on every test, such as those that ran as modules loaded.
+- `sums`: for each thing, a sum over who touched it and how often. If another order gives another
+  sum, some test uses what an earlier one left.
+- `left`: the places where the tests left state behind.
+"""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from physics.runners import find_runner, is_a_runner
+
+ANYTHING = "*"
+
+
+class Edited(NamedTuple):
+    """A project, and how it was."""
+
+    files: Mapping[str, bytes]
+    """As they are. Each is read when it is first asked for."""
+    before: Mapping[str, bytes | None]
+    """Those that have changed; None for one that is new."""
+    derive: Collection[str]
+    with_tests: Collection[str]
+    entry: str
+
+
+@dataclass
+class Altered:
+    things: set[str] = field(default_factory=set)
+    paths: set[str] = field(default_factory=set)
+    """Files in which any test, or any part, may now act otherwise."""
+    must_list: bool = False
+    """The suite may have other tests, or other identities."""
+
+    def has(self, thing: str) -> bool:
+        path, colons, part = thing.partition("::")
+        return thing in self.things or (path in self.paths and bool(colons) and part[:1] != "<")
+
+
+class Footprints:
+    shares_a_process = False
+    """If so, tests can meet what others leave, and the runner obeys all that `touch` asks."""
+
+    def altered(self, edited: Edited) -> Altered | None:
+        """None if it may be anything."""
+        raise NotImplementedError
+
+    def naming(self, things: Iterable[str], words: Collection[str], edited: Edited) -> bool:
+        """Whether the code of any of these has, or had, one of the words."""
+        return False
+
+
+def footprints_for(carrier: str) -> Footprints | None:
+    return getattr(find_runner(carrier), "footprints", None) if is_a_runner(carrier) else None
+
+
+def spread(
+    paths: Iterable[str],
+    files: Mapping[str, bytes],
+    naming: Callable[[Collection[str]], re.Pattern[bytes]],
+    inside: Callable[[str, str], bool] = lambda path, other: False,
+) -> set[str]:
+    """Some files, those that name one, those that name one of those, and so on.
+
+    `naming` gives a pattern for the text of a file that may load any of some files. `inside` says
+    whether one file loads another with no word of it.
+    """
+    reached = new = set(paths)
+    while new:
+        names = naming(new).search
+        rest = (path for path in files if path not in reached)
+        new = {p for p in rest if any(inside(p, other) for other in new) or names(files[p])}
+        reached = reached | new
+    return reached
+
+
+def any_of(words: Iterable[str]) -> bytes:
+    """A pattern."""
+    return b"|".join(re.escape(word.encode(errors="replace")) for word in sorted(set(words)))

@@ -1,0 +1,97 @@
+"""Compiled modules, kept by their content. Each run has a new copy of the project, with none."""
+
+from __future__ import annotations
+
+import _imp
+import marshal
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from hashlib import blake2b
+from importlib.machinery import SourceFileLoader
+from importlib.util import MAGIC_NUMBER
+from types import CodeType
+from typing import Any
+
+import pytest
+from _pytest.assertion import rewrite
+
+VERSIONS = 4
+"""Of one module, at most so many are kept."""
+
+
+class Bytecode:
+    """From now on, it loads the modules of the project."""
+
+    def __init__(self, folder: str, inside: Callable[[object], str | None]) -> None:
+        self.transform: Callable[[str, bytes], Any] | None = None
+        """Given a module's path and text, it gives what is to be compiled."""
+        self.transformed: set[str] = set()
+        self.loading: Callable[[str, bool], None] = lambda path, is_transformed: None
+        self.reading: Callable[[str], None] = lambda path: None
+        self._folder, self._inside = folder, inside
+        self._awaited: dict[object, tuple[str, bytes]] = {}
+        self._get_code, self._read_pyc = SourceFileLoader.get_code, rewrite._read_pyc
+        self._write_pyc = rewrite._write_pyc
+        with suppress(OSError):
+            os.makedirs(folder, exist_ok=True)
+        SourceFileLoader.get_code = lambda loader, name: self._plain(loader, name)  # type: ignore[assignment,method-assign]
+        vars(rewrite).update(_read_pyc=self._rewritten, _write_pyc=self._keep_rewritten)
+
+    def _plain(self, loader: Any, name: str) -> CodeType | None:
+        if type(loader) is not SourceFileLoader or not (path := self._inside(loader.path)):
+            return self._get_code(loader, name)
+        transform = self.transform if path in self.transformed else None
+        self.loading(path, bool(transform))
+        self.reading(path)
+        text = loader.get_data(loader.path)
+        key = self._key(path, text, "transformed" if transform else "plain")
+        if not (code := _recalled(*key, loader.path)):
+            code = loader.source_to_code(transform(path, text) if transform else text, loader.path)
+            _keep(*key, code)
+        return code
+
+    def _rewritten(self, source: Any, pyc: Any, *more: Any) -> CodeType | None:
+        """If there is none, pytest reads the module again, and rewrites its assertions."""
+        if not (path := self._inside(source)):
+            return self._read_pyc(source, pyc, *more)
+        self.loading(path, False)
+        self.reading(path)
+        key = self._awaited[pyc] = self._key(path, source.read_bytes(), pytest.__version__)
+        if not (code := _recalled(*key, str(source))):
+            self.reading(path)
+        return code
+
+    def _keep_rewritten(self, state: Any, code: CodeType, stamp: Any, pyc: Any) -> bool:
+        if pyc not in self._awaited:
+            return self._write_pyc(state, code, stamp, pyc)
+        _keep(*self._awaited.pop(pyc), code)
+        return True
+
+    def _key(self, path: str, text: bytes, form: str) -> tuple[str, bytes]:
+        """Where it is kept, and what that file then starts with."""
+        name = ascii([path, form, MAGIC_NUMBER, sys.flags.optimize]).encode()
+        content = blake2b(text, digest_size=16).digest()
+        stem = blake2b(name, digest_size=12).hexdigest()
+        return f"{self._folder}/{stem}.{content[0] % VERSIONS}", content
+
+
+def _recalled(place: str, content: bytes, file: str) -> CodeType | None:
+    with suppress(OSError, ValueError, EOFError, TypeError), _open(place, "rb") as kept:
+        if kept.read(len(content)) == content:
+            code: CodeType = marshal.loads(kept.read())
+            _imp._fix_co_filename(code, file)  # type: ignore[attr-defined]
+            return code
+    return None
+
+
+def _keep(place: str, content: bytes, code: CodeType) -> None:
+    with suppress(OSError):
+        with _open(partial := f"{place}.{_random(8).hex()}", "wb") as kept:
+            kept.write(content + marshal.dumps(code))
+        _replace(partial, place)
+
+
+_open, _random, _replace = open, os.urandom, os.replace
+"""A test may import a module while it has these patched."""

@@ -1,0 +1,180 @@
+"""A plugin for pytest that runs some of the tests in a given order, and notes what each touches.
+
+`runners/footprints.py` says what is asked and answered.
+"""
+
+from __future__ import annotations
+
+import builtins
+import linecache
+import os
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+from zlib import crc32
+
+import pytest
+
+_now = time.perf_counter
+
+
+class Toucher:
+    def __init__(self, observer: Any, order: Any) -> None:
+        self._observer, self._order = observer, order["touch"]
+        self._counts: defaultdict[str, int] = defaultdict(int)
+        self._everywhere: set[str] = set()
+        self._of_files: dict[str, set[str]] = {}
+        self._of_tests: dict[str, tuple[float, list[Any]]] = {}
+        self._fixtures: list[set[str]] = []
+        """What each fixture of many tests touched, while that fixture lives."""
+        self._sums: Counter[str] = Counter()
+        self._mine: Counter[str] = Counter()
+        self._has_forked = False
+        os.register_at_fork(before=lambda: setattr(self, "_has_forked", True))
+        self._source, self._is_loading, self._opened = set(order["source"]), True, None
+        paths = {*order["source"], *order["derive"]}
+        with suppress(OSError, AttributeError):
+            self._opened = observer.beside("opened")["Opened"](order["project"], paths)
+        if opened := self._opened:
+            functions, bytecode = observer.beside("functions"), observer.bytecode
+            setattr(builtins, functions["COUNTS"], self._counts)
+            bytecode.transform, bytecode.transformed = functions["counting"], self._source
+            bytecode.loading = self._loading
+            bytecode.reading = lambda path: opened.expected.update([path])
+
+    def _loading(self, path: str, is_counted: bool) -> None:
+        self._counts[f"{path}::<effects>" if self._is_loading else f"{path}::<module>"] += 1
+        if path in self._source and not is_counted:
+            self._everywhere.add(f"{path}::<uncounted>")
+
+    def _take(self, *, modules: bool = True) -> Counter[str]:
+        taken = Counter(self._counts)
+        self._counts.clear()
+        if self._has_forked:  # the child has every module already, and opens none
+            taken["*"], self._has_forked = 1, False
+        opened = self._opened.take() if self._opened else {}
+        taken.update({p: n for p, n in opened.items() if modules or not p.endswith(".py")})
+        return taken
+
+    def _take_for_all(self, but: str | None = None) -> None:
+        """Pytest lists every folder, and a new file is not left to be found by that."""
+        taken = self._take()
+        if but and taken.pop(but, 0):
+            self._of_files[but] = {but}
+        self._everywhere.update(thing for thing in taken if not thing.endswith("/"))
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_make_collect_report(self, collector: Any) -> Iterator[None]:
+        """Reading a file to find its tests, as for doctests, concerns those tests alone."""
+        self._take_for_all()
+        yield
+        self._take_for_all(but=self._observer.inside(collector.path))
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtestloop(self, session: Any) -> Iterator[None]:
+        session.items[:] = self._ordered(session.items)
+        leftovers = self._observer.beside("leftovers")["Leftovers"](self._observer.inside)
+        self._take_for_all()
+        self._is_loading = False
+        yield
+        self._left = sorted({*leftovers.places()})
+
+    def _ordered(self, items: list[Any]) -> list[Any]:
+        def name_of(item: Any) -> str:
+            return str(self._observer.names[item.nodeid])
+
+        order = self._order
+        skip, apart = set(order["skip"]), set(order["apart"])
+        rank = {name: number for number, name in enumerate(order["first"])}
+        items = [item for item in items if name_of(item) not in skip]
+        steady = [item for item in items if name_of(item).partition("::")[0] in apart]
+        free = [item for item in items if name_of(item).partition("::")[0] not in apart]
+        free.sort(key=lambda item: rank.get(name_of(item), len(rank)))
+        return steady + (free[::-1] if order["backwards"] else free)
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
+        root, name = self._observer.root, self._observer.names[item.nodeid]
+        for file in [file for file in linecache.cache if str(file).startswith(root)]:
+            if len(linecache.cache[file]) > 1 and linecache.cache[file][1] is not None:  # type: ignore[misc]
+                del linecache.cache[file]  # so that each test which reads a module opens it
+        self._mine, started = Counter(), _now()
+        self._shared = [*self._fixtures, self._of_files.get(name.partition("::")[0], set())]
+        yield
+        # Hypothesis reads every module once, for constants to try.
+        self._mine += self._take(modules=not _is_drawn(item))
+        self._add_to_sums(name, self._mine)
+        self._of_tests[name] = _now() - started, [self._mine, *self._shared]
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Iterator[None]:
+        """Such a fixture counts for every test that runs while it lives, since any may meet what it
+        leaves. Finalizers run from the last to the first, so these two stand round its own.
+        """
+        if fixturedef.scope == "function":
+            yield
+            return
+        touched, name = set[str](), f"{request.node.nodeid} {fixturedef.argname}"
+
+        def begin() -> None:
+            self._mine += self._take()
+
+        def end() -> None:
+            new = self._take().keys() - touched
+            touched.update(new)
+            self._add_to_sums(name, dict.fromkeys(new, 1))
+
+        def leave() -> None:
+            end()
+            self._fixtures[:] = [each for each in self._fixtures if each is not touched]
+
+        begin()
+        fixturedef.addfinalizer(leave)
+        yield
+        end()
+        fixturedef.addfinalizer(begin)
+        self._fixtures.append(touched)
+        self._shared.append(touched)
+
+    def _add_to_sums(self, name: str, counts: Any) -> None:
+        weight = crc32(name.encode(errors="replace"))
+        for thing, count in counts.items():
+            self._sums[thing] += count * weight
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_unconfigure(self, config: Any) -> None:
+        if not (self._opened and hasattr(self, "_left")) or _has_totals(config):
+            return
+        plugins = (*self._observer.facts["plugins"], *self._observer.facts["installed"])
+        self._everywhere.update(self._counts, (f"{path}::<plugin>" for path in plugins))
+        numbers: dict[str, int] = {}
+        tests = {
+            name: [
+                seconds,
+                [numbers.setdefault(thing, len(numbers)) for thing in set().union(*its)],
+            ]
+            for name, (seconds, its) in self._of_tests.items()
+        }
+        written = (path for path in self._opened.written if not path.endswith("__pycache__"))
+        files = [f"file/{p}" for p in written if os.path.lexists(self._observer.root + p)]
+        self._observer.facts.setdefault("probed", {})["touch"] = {
+            "things": list(numbers),
+            "tests": tests,
+            "everywhere": sorted(self._everywhere),
+            "sums": self._sums,
+            "left": [*self._left, *files],
+        }
+
+
+def _is_drawn(item: Any) -> bool:
+    return isinstance(item, pytest.Function) and hasattr(item.function, "hypothesis")
+
+
+def _has_totals(config: Any) -> bool:
+    """Whether the suite can fail by a sum over all of its tests."""
+    limits = [config.getoption(name, None) for name in ("cov_fail_under", "max_warnings")]
+    with suppress(ValueError):
+        limits.append(config.getini("max_warnings") or None)
+    return bool(limits[0]) or any(each is not None for each in limits[1:])
