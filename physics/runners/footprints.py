@@ -6,8 +6,8 @@ A runner that has `footprints` answers the probe `touch`. It is asked:
 
 - `skip`: tests not to run. It lists them all the same, if it is to list the suite. For each there
   is the note that it once gave.
-- `first`, `apart`, `backwards`: tests to start with; files whose tests run before those, as they
-  are written; and whether all others run from the last to the first.
+- `first`: tests to start with.
+- `backwards`: whether to turn that whole order round, but for the tests of the files `apart`.
 
 If it cannot tell what tests touch, it gives no answer. Otherwise that has:
 

@@ -41,7 +41,7 @@ class Partial:
         self._doubted: dict[str, set[bool]] = {}
         """Whether each passed alone."""
         self._overran: Reply | None = None
-        self._is_whole = self._is_unwatchable = False
+        self._is_whole = self._is_as_written = self._is_unwatchable = False
 
     @cached_property
     def _key(self) -> str:
@@ -75,7 +75,7 @@ class Partial:
             return []  # it takes two runs to learn anything
         edited = self.memory.edited(self._bundle, self._tests.session.store)
         altered = self._footprints.altered(edited) if edited and self.memory.tests else None
-        self._run(altered, times)
+        self._run(altered, times, as_written=not (edited and self.memory.tests))
         if altered and not (self._doubted or self._is_red) and self._may_spread(altered):
             self.memory.left.update(*(run.left for run in self._runs))
             self._run(None, times, as_written=True)
@@ -98,7 +98,7 @@ class Partial:
         lists = not (altered and spared and shares) or altered.must_list or memory.must_list(names)
         bits = sum(memory.bits_of(memory.things.keys() & altered.things)) if altered else 0
         first = [] if as_written else likeliest(names, memory, red, bits)
-        self._is_whole = not spared and len(parts) == 1
+        self._is_whole, self._is_as_written = not spared and len(parts) == 1, as_written
         skip = {name: memory.tests[name].note for name in spared.union(*parts[1:])}
         asked: list[Json] = [{"only": part, "skip": {}} for part in parts if part or lists]
         asked[:lists] = [{"only": None, "skip": skip}] * lists
@@ -155,10 +155,10 @@ class Partial:
             alone |= reruns.outcomes({name: name for name in rest}, rounds=1)
         doubted = {name for name, its in alone.items() if its == {True}}
         doubted |= {name for name in differing & alone.keys() if len(alone[name]) == 1}
-        if broken and not (doubted or self._is_whole):
+        if broken and not (doubted or self._is_as_written):
             suite = Suite(self.memory.derive, self._bundle.entry, self._bundle.carrier)
             earlier = self._reruns(self.memory.source, suite, before)
-            then = earlier.outcomes({name: name for name in tried}) if self._spared else {}
+            then = earlier.outcomes({name: name for name in tried})
             doubted = {name for name, its in then.items() if its == {False}}
         return {name: alone[name] for name in doubted}
 

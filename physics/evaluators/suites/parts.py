@@ -111,4 +111,5 @@ def likeliest(
         seconds, touched, _ = memory.tests[name]
         return name not in red, not touched & altered, touched.bit_count(), seconds
 
-    return nsmallest(MOST_FIRST, (name for name in names if name in memory.tests), key=rank)
+    free = (name for name in names if name in memory.tests and file_of(name) not in memory.apart)
+    return nsmallest(MOST_FIRST, free, key=rank)

@@ -12,6 +12,8 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import compress
+from operator import not_
 from typing import Any
 from zlib import crc32
 
@@ -89,10 +91,11 @@ class Toucher:
         skip, apart = set(order["skip"]), set(order["apart"])
         rank = {name: number for number, name in enumerate(order["first"])}
         items = [item for item in items if name_of(item) not in skip]
-        steady = [item for item in items if name_of(item).partition("::")[0] in apart]
-        free = [item for item in items if name_of(item).partition("::")[0] not in apart]
-        free.sort(key=lambda item: rank.get(name_of(item), len(rank)))
-        return steady + (free[::-1] if order["backwards"] else free)
+        items.sort(key=lambda item: rank.get(name_of(item), len(rank)))
+        if not order["backwards"]:
+            return items
+        is_apart = [name_of(item).partition("::")[0] in apart for item in items]
+        return [*compress(items, is_apart), *[*compress(items, map(not_, is_apart))][::-1]]
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
