@@ -111,7 +111,9 @@ def test_a_press_or_a_red_click_vouches_for_nothing_later(far):
 
 @slow
 def test_a_shortcut_that_was_sent_back_is_seen_again_after_another_change(far):
-    far.edit(PLAIN, "return n + 1", 'return n + ("PYTEST_CURRENT_TEST" in __import__("os").environ)')
+    far.edit(
+        PLAIN, "return n + 1", 'return n + ("PYTEST_CURRENT_TEST" in __import__("os").environ)'
+    )
     assert failing(far.click().pressed) == ["plays-fair"]
     far.edit(PLAIN, "return None", "return 0")
     assert failing(far.click().pressed) == ["plays-fair"]

@@ -10,6 +10,7 @@ import sys
 from _thread import allocate_lock
 from collections.abc import Callable, Iterator
 from dataclasses import MISSING, fields, is_dataclass
+from functools import cache
 from typing import Any, TypeAlias, TypeVar
 
 Json: TypeAlias = Any
@@ -109,15 +110,24 @@ def strings_in(value: Json) -> Iterator[str]:
             yield from strings_in(part)
 
 
+@cache
+def _defaults_of(kind: Any) -> list[tuple[str, object]]:
+    return [
+        (each.name, each.default if each.default_factory is MISSING else each.default_factory())
+        for each in fields(kind)
+    ]
+
+
 def plain(value: object) -> Json:
     """A dataclass as JSON. Defaults are left out, so that a new field changes no old id."""
+    kind: Any = type(value)
+    if kind in _SCALARS:
+        return value
     if is_dataclass(value):
         return {
-            field.name: plain(item)
-            for field in fields(value)
-            for item in [getattr(value, field.name)]
-            if item
-            != (field.default if field.default_factory is MISSING else field.default_factory())
+            name: plain(item)
+            for name, default in _defaults_of(kind)
+            if (item := getattr(value, name)) != default
         }
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}

@@ -52,6 +52,8 @@ def open_session(
     cache = Cache(Installed(environment.sites, store))
     workers = Workers(store, environment, cache, options)
     with closing(workers.pool):
+        if project and not options.on:
+            workers.pool.prepare()  # it loads while the project's files are read
         yield Session(
             store, workers, cache, project, mode, options, Traces(store), evaluator_for, commit
         )

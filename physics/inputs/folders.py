@@ -10,7 +10,7 @@ from typing import TypeAlias
 from physics.data.bundle import File, Files
 from physics.data.errors import Refusal
 from physics.data.ids import hash_bytes
-from physics.sandbox.folders import write_file
+from physics.sandbox.folders import write_files
 from physics.storage.layout import is_litter
 from physics.storage.reader import StoreReader
 
@@ -120,8 +120,7 @@ def _walk(
 
 
 def write_folder(folder: Path, snapshot: Snapshot) -> None:
-    for path, content in snapshot.items():
-        write_file(folder, path, content.data, executable=content.executable, link=content.link)
+    write_files(folder, ((p, its.data, its.executable, its.link) for p, its in snapshot.items()))
 
 
 def stored_snapshot(tree: str, reader: StoreReader) -> Snapshot:

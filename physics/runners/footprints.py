@@ -5,7 +5,7 @@ A *thing* is a file's path, a folder's with a slash, or a path and `::part`. `*`
 A runner that has `footprints` answers the probe `touch`. It is asked:
 
 - `skip`: tests not to run. It lists them all the same, if it is to list the suite. For each there
-  is the note that it once gave.
+  is the note that it once gave. `files` are those that have the other tests.
 - `first`: tests to start with.
 - `backwards`: whether to turn that whole order round, but for the tests of the files `apart`.
 
@@ -56,6 +56,10 @@ class Altered:
 class Footprints:
     shares_a_process = False
     """If so, tests can meet what others leave, and the runner obeys all that `touch` asks."""
+
+    def unit_of(self, path: str) -> str:
+        """For a tool that cannot run single tests: those of files with one unit run together."""
+        return path
 
     def altered(self, edited: Edited) -> Altered | None:
         """None if it may be anything."""

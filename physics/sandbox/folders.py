@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,19 +23,29 @@ def name_server_folder() -> Path:
     return Path(temporary_root(), f"physics-{os.urandom(8).hex()}")
 
 
-def write_file(folder: Path, path: str, data: bytes, *, executable: bool, link: bool) -> None:
-    """Write one file of a bundle: never outside the folder, and never through a link."""
-    target = folder / path
-    if ".." in path.split("/") or not target.parent.resolve().is_relative_to(folder.resolve()):
-        raise Damage("stores", f"holds a bundle whose path {path!r} leads out of it")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    target.unlink(missing_ok=True)
-    if link:
-        target.symlink_to(os.fsdecode(data))
-        return
-    target.write_bytes(data)
-    if executable:
-        target.chmod(0o755)
+def write_files(folder: Path, files: Iterable[tuple[str, bytes, bool, bool]]) -> None:
+    """Write files of a bundle: never outside the folder, and never through a link.
+
+    Each is a path, its content, whether it is executable, and whether it is a link.
+    """
+    top, made = folder.resolve(), set[str]()
+    for path, data, executable, link in files:
+        target = os.path.join(top, path)
+        if (parent := os.path.dirname(target)) not in made or path.endswith(".."):
+            if ".." in path.split("/") or not Path(parent).resolve().is_relative_to(top):
+                raise Damage("stores", f"holds a bundle whose path {path!r} leads out of it")
+            os.makedirs(parent, exist_ok=True)
+            made.add(parent)
+        with suppress(FileNotFoundError):
+            os.unlink(target)
+        if link:
+            os.symlink(os.fsdecode(data), target)
+            made.clear()
+            continue
+        with open(target, "wb") as file:
+            file.write(data)
+        if executable:
+            os.chmod(target, 0o755)
 
 
 def empty(folder: Path) -> None:

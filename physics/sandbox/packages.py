@@ -7,15 +7,17 @@ says which packages it opens, and only those are looked at.
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 
-from physics.data.ids import hash_value
+from physics.data.ids import hash_bytes
 from physics.sandbox.survey import entries
 
 EVERY = "*"
 """Stands for all packages, where a worker starts a program that might open any."""
 
 _STARTS_A_PROGRAM = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn")
+_is_foreign = ContextVar("is_foreign", default=False)
 
 
 def report_opened(descriptor: int) -> None:
@@ -31,12 +33,22 @@ def report_opened(descriptor: int) -> None:
     def hook(event: str, arguments: tuple[object, ...]) -> None:
         if event == "open":
             report(_package_of(arguments[0]))
-        elif event in _STARTS_A_PROGRAM:
+        elif event in _STARTS_A_PROGRAM and not _is_foreign.get():
             report(EVERY)
 
     for module in list(sys.modules.values()):
         report(_package_of(getattr(module, "__file__", None)))
     sys.addaudithook(hook)
+
+
+@contextmanager
+def foreign(is_so: bool) -> Iterator[None]:
+    """For a block that starts programs which use none of this interpreter's packages."""
+    token = _is_foreign.set(is_so)
+    try:
+        yield
+    finally:
+        _is_foreign.reset(token)
 
 
 def _package_of(path: object) -> str:
@@ -45,16 +57,12 @@ def _package_of(path: object) -> str:
 
 def stamp(name: str, sites: Iterable[str]) -> str:
     """Changes whenever a file of the package is written."""
-    folders = (site if name == EVERY else f"{site}/{name}" for site in sites)
-    files = {
-        entry.path: [status.st_size, status.st_mtime_ns]
-        for folder in folders
-        for entry in _files_in(folder)
-        for status in [entry.stat(follow_symlinks=False)]
-    }
-    return hash_value("package", files)
-
-
-def _files_in(folder: str) -> Iterator[os.DirEntry[str]]:
-    for entry in entries(folder):
-        yield from _files_in(entry.path) if entry.is_dir(follow_symlinks=False) else [entry]
+    folders, lines = [site if name == EVERY else f"{site}/{name}" for site in sites], []
+    for folder in folders:  # which grows
+        for entry in entries(folder):
+            if entry.is_dir(follow_symlinks=False):
+                folders.append(entry.path)
+            else:
+                status = entry.stat(follow_symlinks=False)
+                lines.append(f"{entry.path} {status.st_size} {status.st_mtime_ns}")
+    return hash_bytes("package", os.fsencode("\0".join(sorted(lines))))

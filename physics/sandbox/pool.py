@@ -14,7 +14,7 @@ from pathlib import Path
 
 from physics.data.encoding import Json, decode
 from physics.sandbox.environment import Environment
-from physics.sandbox.folders import SHARED_MEMORY, name_server_folder, remove_tree, write_file
+from physics.sandbox.folders import SHARED_MEMORY, name_server_folder, remove_tree, write_files
 from physics.sandbox.pair import Pair
 from physics.sandbox.protocol import INTERRUPTED, Failure, Fault, Limits, Reply, WorkerSpec
 from physics.sandbox.read_policy import ReadPolicy
@@ -229,9 +229,8 @@ class Pool:
         home = servers / spec.key[:16]
         if (folder := home / "files" / spec.subfolder) not in self._laid_out:
             folder.mkdir(parents=True, exist_ok=True)
-            for path, file in spec.files.items():
-                data = self._read(file.id)
-                write_file(folder, path, data, executable=file.executable, link=file.link)
+            files = spec.files.items()
+            write_files(folder, ((p, self._read(f.id), f.executable, f.link) for p, f in files))
             self._laid_out.add(folder)
         return home
 

@@ -197,7 +197,7 @@ class Worker:
             return "trace_mb"
         if elapsed_s > limits.wall_s + limits.slice_s:
             return "wall_s"
-        return watch.overrun(limits.cpu_s, self.spec.memory_mb)
+        return watch.overrun(limits.cpu_s, self.spec.memory_mb) if watch.is_due else None
 
     def _read_spool(self, asked: int, limits: Limits) -> Reply:
         size = min(os.fstat(self._spool).st_size, _most_bytes(limits))

@@ -175,11 +175,12 @@ def _begin(runs: Sequence[SuiteRun], tests: Tests, live: LiveTests) -> Partial |
     few = Partial(tests, footprints, live.out) if footprints else None
     is_red = first.is_on_the_record and _has_a_red_claim(first, tests, live)
     is_known = is_red or all(run.is_on_the_record for run in runs)
+    if len(runs) > 1 and not is_known:
+        tests.session.workers.pool.prepare(2)
     if few and tests.session.options.cache and not is_known:
         for run, reply in zip(runs, few.replies(len(runs)), strict=False):
             run.given = reply
-    has_overrun = first.given and first.given.failure
-    at_once = runs[-1].given or (tests.can_run_twice_at_once and not (has_overrun or is_red))
+    at_once = runs[-1].given or (tests.can_run_twice_at_once and not (first.given or is_red))
     runs[-1].follows = first if len(runs) > 1 else None
     tests.finish(*(each for each in (runs if at_once else [first]) if not each.finished))
     return few

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 from physics.data.bundle import Bundle, Files, files_from_json
 from physics.data.encoding import Json, plain
 from physics.data.errors import Damage
-from physics.data.suite import Results
+from physics.data.suite import PASSED, Results
 from physics.data.trace import Trace
 from physics.runners.footprints import ANYTHING, Altered, Edited, footprints_for
 from physics.storage.reader import StoreReader
@@ -22,6 +22,12 @@ class Known(NamedTuple):
     """A bit for each of the memory's things."""
     note: Json
     """The runner's own."""
+
+
+class Reached(NamedTuple):
+    tests: list[str]
+    while_loading: bool
+    """Changed lines may run before any test does."""
 
 
 @dataclass
@@ -68,16 +74,17 @@ class Memory:
         together = self.apart & {file_of(name) for name in self.results.tests.keys() - spared}
         return {name for name in spared if file_of(name) not in together}
 
-    def reached_since(self, then: Bundle, now: Bundle, store: StoreReader) -> list[str] | None:
+    def reached_since(self, then: Bundle, now: Bundle, store: StoreReader) -> Reached | None:
         """The tests that a change between two bundles reaches, if this is a memory of the later."""
         if (self.source, self.derive, then.entry) != (now.body, now.derive, now.entry):
             return None
         change = edited(then.body, then.derive, now, self.results, store)
         footprints = footprints_for(now.carrier)
         altered = footprints.altered(change) if footprints and change else None
-        if self.varies or not (spared := self.unreached(altered) if altered else ()):
+        if self.varies or not (altered and (spared := self.unreached(altered))):
             return None
-        return [name for name in self.results.tests if name not in spared]
+        reached = [name for name in self.results.having(PASSED) if name not in spared]
+        return Reached(reached, altered.must_list)
 
     def to_json(self) -> Json:
         return {

@@ -40,7 +40,8 @@ class Partial:
         self._runs: list[Joined] = []
         self._doubted: dict[str, set[bool]] = {}
         """Whether each passed alone."""
-        self._overran: Reply | None = None
+        self._failed: Reply | None = None
+        """A first run that did not get through, and that a plain one would only repeat."""
         self._is_whole = self._is_as_written = self._is_unwatchable = False
 
     @cached_property
@@ -67,7 +68,7 @@ class Partial:
         return len(self._spared & self._runs[0].results.tests.keys()) if is_used else 0
 
     def replies(self, times: int) -> list[Reply]:
-        """One for each run; or none, or only a first that ran out of time."""
+        """One for each run; or none, or only a first that did not get through."""
         if left := self._recall(_IN_ORDER):
             self._keep(_IN_ORDER, left - (times > 1))
             return []
@@ -79,8 +80,8 @@ class Partial:
         if altered and not (self._doubted or self._is_red) and self._may_spread(altered):
             self.memory.left.update(*(run.left for run in self._runs))
             self._run(None, times, as_written=True)
-        if self._overran:
-            return [self._overran]
+        if self._failed:
+            return [self._failed]
         replies = [] if self._doubted else [run.as_a_reply() for run in self._runs]
         most_bytes = self._bundle.budgets.trace_mb * 2**20
         return replies if all(len(each.answers[0]) < most_bytes for each in replies) else []
@@ -88,6 +89,11 @@ class Partial:
     def _run(self, altered: Altered | None, times: int, *, as_written: bool = False) -> None:
         memory, red = self.memory, set(self._recall(_RED) or ())
         self._spared = spared = memory.unreached(altered, red) if altered else set()
+        if not self._footprints.shares_a_process:
+            unit_of, rest = self._footprints.unit_of, memory.results.tests.keys() - spared
+            units = {unit_of(file_of(name)) for name in rest.difference(self._out)}
+            spared -= {name for name in spared if unit_of(file_of(name)) in units}
+            spared -= spared if memory.results.errors else set()
         names = [name for name in memory.results.tests if name not in spared]
         names = [name for name in names if name not in self._out]
         staying = memory.apart | {file_of(name) for name in names if name not in memory.tests}
@@ -95,14 +101,15 @@ class Partial:
         shares = self._footprints.shares_a_process
         most = self._tests.jobs // times if shares and not as_written else 1
         parts = divided(names, memory, most, staying)
-        lists = not (altered and spared and shares) or altered.must_list or memory.must_list(names)
+        lists = not (altered and spared) or altered.must_list or memory.must_list(names)
+        lists |= bool(names) and not shares
         bits = sum(memory.bits_of(memory.things.keys() & altered.things)) if altered else 0
         first = [] if as_written else likeliest(names, memory, red, bits)
         self._is_whole, self._is_as_written = not spared and len(parts) == 1, as_written
         skip = {name: memory.tests[name].note for name in spared.union(*parts[1:])}
         asked: list[Json] = [{"only": part, "skip": {}} for part in parts if part or lists]
         asked[:lists] = [{"only": None, "skip": skip}] * lists
-        replies = self._ask(asked, first, times)
+        replies = self._ask(asked, {"first": first, "files": sorted({*map(file_of, names)})}, times)
         runs = [Joined.of(its, memory, lists) for its in replies]
         self._runs = [run for run in runs if run] if all(runs) else []
         self._is_unwatchable = not self._runs and any(map(_is_silent, replies[0]))
@@ -110,20 +117,22 @@ class Partial:
             run.fill_in(spared, memory)
         self._doubted = self._doubts() if self._runs and shares else {}
 
-    def _ask(self, parts: Sequence[Json], first: Sequence[str], times: int) -> list[list[Reply]]:
+    def _ask(self, parts: Sequence[Json], order: Json, times: int) -> list[list[Reply]]:
         tests, bundle = self._tests, self._bundle
         replies = [[Reply()] * len(parts) for _ in range(times)]
 
         def ask(number: int, part: int) -> None:
-            if self._overran:
+            if self._failed:
                 return
-            touch = {"skip": parts[part]["skip"], "first": first, "backwards": number > 0}
+            touch = {"skip": parts[part]["skip"], "backwards": number > 0, **order}
             touch["apart"] = sorted(self.memory.apart)
             orders = {"only": parts[part]["only"], "out": self._out, "probes": {"touch": touch}}
             reply = tests.ask(bundle.body, Suite.of(bundle), orders, attempt=number + 1)
             replies[number][part] = reply
-            if reply.failure and reply.failure.fault == Fault.OVERRAN and not number:
-                self._overran = reply
+            is_plain = self._is_whole and not self._footprints.shares_a_process
+            has_overrun = reply.failure and reply.failure.fault == Fault.OVERRAN
+            if not number and (has_overrun or (is_plain and _has_ended(reply))):
+                self._failed = reply
 
         tasks = [partial(ask, n, part) for part in range(len(parts)) for n in range(times)]
         side_by_side(tasks, tests, 0 if tests.can_run_twice_at_once else 1)
@@ -228,7 +237,11 @@ class Partial:
         )
 
 
+def _has_ended(reply: Reply) -> bool:
+    return any(answer and not Results.of(Trace.decode(answer)) for answer in reply.answers)
+
+
 def _is_silent(reply: Reply) -> bool:
     """The tests ran, and the runner does not say what they touched."""
-    traces = map(Trace.decode, reply.answers)
+    traces = map(Trace.decode, filter(None, reply.answers))
     return any(Results.of(trace) and "probed" not in trace.out for trace in traces)

@@ -2,9 +2,9 @@
 
 A runner may know these probes. Each is a key of `Only.probes`, and of `Ran.probed` in answer:
 
-- `watch`: `{"lines": {path: [line]}, "tests": [name]}`. The named tests are watched in all of the
-  source, and the others on those lines. The answer has the fields of `Seen` by test, and what
-  ran as modules loaded under the empty name.
+- `watch`: `{"lines": {path: [line]}, "tests": [name], "loading"}`. The named tests are watched in
+  all of the source, and the others on those lines. The answer has the fields of `Seen` by test;
+  and with `loading`, what ran as modules loaded under the empty name.
 - `sense`: `{"tests": [path], "hide"}`, with `watch`. The answer has `noted`, each with the first
   five fields of `Sensed`; and `plugin`, whether the project extends its own runner.
 - `plant`: `{"bugs": [{"edits", "tests", "seconds"}], "until_caught", "seconds"}`. The answer has,
@@ -220,10 +220,12 @@ class Probe:
         lines: Mapping[str, Iterable[int]] | None = None,
         sense: bool = False,
         hide: bool = False,
+        loading: bool = True,
     ) -> Probed:
         wanted = {path: sorted(its) for path, its in (lines or {}).items()}
         more = {"sense": {"tests": sorted(self.suite.files), "hide": hide}} if sense else {}
-        return self.run(names, None, watch={"tests": sorted(whole), "lines": wanted}, **more)
+        watch = {"tests": sorted(whole), "lines": wanted, "loading": loading}
+        return self.run(names, None, watch=watch, **more)
 
     def plant(self, bugs: Sequence[Bug], *, until_caught: bool) -> list[dict[str, str]]:
         """For at least the first bug: the outcome of each of its tests that did not pass."""

@@ -95,7 +95,7 @@ class CargoRun:
             return done
         self._read(done)
         is_green = self._report.is_green and all(t.outcome != FAILED for _, t in self._doctests)
-        if done.status and is_green and job.wanted is None:
+        if done.status and is_green and job.stands_for_all:
             raise job.ended(_for_people(done), "though no test failed")
         return None
 

@@ -16,6 +16,7 @@ from physics.runners.shared.jobs import Job, Report
 from physics.runners.shared.tool import Tool
 
 if TYPE_CHECKING:
+    from physics.runners.footprints import Footprints
     from physics.runners.shared.identities import Snapshot
     from physics.runners.shared.outline import Item
     from physics.runners.syntax import Language
@@ -29,6 +30,12 @@ class Go(Tool):
         from physics.runners.go.language import GO
 
         return [GO]
+
+    @property
+    def footprints(self) -> "Footprints":
+        from physics.runners.go.footprints import GoFootprints
+
+        return GoFootprints()
 
     def detect(self, project: Listing, arguments: Sequence[str]) -> Choice | None:
         if not (modules := homes(project, "go.mod")):

@@ -58,7 +58,7 @@ def go_test(job: Job) -> Report:
             if event["Action"] in _OUTCOMES and unit.outcome != FAILED:
                 unit.outcome, unit.seconds = _OUTCOMES[event["Action"]], event.get("Elapsed", 0)
     report = _Reader(job, units).report()
-    if done.status and report.is_green and not (job.wanted is not None and units):
+    if done.status and report.is_green and (job.stands_for_all or not units):
         failed = [line for unit in units.values() if unit.outcome == FAILED for line in unit.lines]
         raise job.ended(
             done._replace(printed="".join(failed) or done.printed), "though no test failed"

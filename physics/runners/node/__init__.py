@@ -69,7 +69,7 @@ class Node(NodeTool):
         if lines[-1:] != [b'{"type":"end"}']:
             raise job.ended(done, "before node had written its report")
         report = _read(job, list(map(json.loads, lines[:-1])))
-        if done.status and report.is_green and job.wanted is None:
+        if done.status and report.is_green and job.stands_for_all:
             raise job.ended(done, "though no test failed")
         return report
 

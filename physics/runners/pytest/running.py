@@ -6,6 +6,7 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from physics.runners.pytest.settings import bearing_on_tests, settings_in
 from physics.runners.pytest.warm import launcher
 from physics.sandbox.folders import empty
 from physics.sandbox.inside import require_own_fault, steady
+from physics.sandbox.packages import foreign
 
 _HERE = Path(__file__).parent
 _IDENTIFY = f"import sys; sys.path.append({str(_HERE)!r}); import guest.identify as i; i.main()"
@@ -40,12 +42,13 @@ class PytestRun:
         scratch = Path(os.environ["HOME"], "run")  # always there, since bytecode holds its path
         try:
             scratch.mkdir()
-            if self._only.names is None and "lack" not in self._only.probes:
-                facts, found = self._observe_and_identify(scratch)
-            else:
-                facts = self._observe(scratch)
-                names = [*facts["outcomes"], *(test["name"] for test in facts["tests"])]
-                found = {"tests": dict.fromkeys(names, "")}
+            with foreign(self._source.machine["python"] != sys.executable):
+                if self._only.names is None and "lack" not in self._only.probes:
+                    facts, found = self._observe_and_identify(scratch)
+                else:
+                    facts = self._observe(scratch)
+                    names = [*facts["outcomes"], *(test["name"] for test in facts["tests"])]
+                    found = {"tests": dict.fromkeys(names, "")}
             probed = facts.get("probed", {}) | _lacked(scratch)
         except Ended as ended:
             if lacked := _lacked(scratch):
@@ -137,7 +140,7 @@ class PytestRun:
     def _lay_out(self, scratch: Path, project: Path) -> list[str]:
         """Make the project's folder as it is at home. Return the folders to import from."""
         machine, links = self._source.machine, scratch / "modules"
-        shutil.copytree(self._source.folder, project, symlinks=True)
+        shutil.copytree(self._source.folder, project, symlinks=True, copy_function=shutil.copy)
         (scratch / "pytest.ini").touch()  # where pytest's search for settings ends
         links.mkdir()
         for path, place in [*machine["linked"].items(), *machine["compiled"].items()]:

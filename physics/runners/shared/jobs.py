@@ -111,6 +111,8 @@ class Job:
     most_s: float
     """For the tests of a tool that builds."""
     is_watched: bool = False
+    stands_for_all: bool = False
+    """If so, a tool that fails though no test does has failed the suite."""
     bug_s: float | None = None
     """For the tests, if a bug is planted."""
     variables: dict[str, str] = field(default_factory=dict)

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -33,6 +34,7 @@ from physics.runners.shared.tool import Tool
 from physics.runners.shared.watching import Watcher
 from physics.sandbox.folders import empty
 from physics.sandbox.inside import require_own_fault
+from physics.sandbox.packages import foreign
 
 MOST_NAMED = 200
 """Functions in one filter. A command's argument has 128 kB."""
@@ -60,7 +62,8 @@ class ToolRun:
 
     def finish(self) -> Ran:
         try:
-            with lent(Path(self._machine["kept"], self._tool.program[0])) as self._place:
+            kept = Path(self._machine["kept"], self._tool.program[0])
+            with lent(kept) as self._place, foreign(bool(self._tool.languages)):
                 if order := self._only.probes.get("plant"):
                     return Ran(Results(), {}, {"plant": list(self._planted(order))})
                 return self._watched() if "watch" in self._only.probes else self._ran({})[0]
@@ -96,8 +99,18 @@ class ToolRun:
 
     def _ran(self, changed: Mapping[str, bytes]) -> tuple[Ran, list[Named]]:
         started, names, out = monotonic(), self._only.names, set(self._only.out)
-        report = self._report(changed, names)
-        (self._place / "took").write_text(str(monotonic() - started))
+        touch = self._only.probes.get("touch", {"skip": {}})
+        with ThreadPoolExecutor(1) as beside:
+            beside.map(self._snapshot.outline, self._tests.paths if names is None else ())
+            report = self._report(changed, touch["files"] if touch["skip"] else names)
+        if not touch["skip"]:
+            (self._place / "took").write_text(str(monotonic() - started))
+        ran = {test.path for test in report.tests} | report.errors.keys()
+        report.tests += [
+            Reported(path, titles, UNRUN, text=text)
+            for path, titles, text in touch["skip"].values()
+            if path not in ran
+        ]
         named = self._named(report, names)
         outcomes = [LEFT_OUT if each.name in out else each.reported.outcome for each in named]
         said = {e.name: e.reported.said or _SILENT for e in named if e.reported.outcome == FAILED}
@@ -112,7 +125,7 @@ class ToolRun:
             identities = list(known.all())
         rows = zip(outcomes, identities, strict=True)
         results.tests.update(zip((each.name for each in named), rows, strict=True))
-        return Ran(results, said), named
+        return Ran(results, said, _touched(named) if "touch" in self._only.probes else {}), named
 
     def _named(self, report: Report, names: Collection[str] | None) -> list[Named]:
         """Those that were asked for, by the names that they were asked for by."""
@@ -153,6 +166,7 @@ class ToolRun:
             self._unwanted,
             self._machine["most_s"],
             is_watched="watch" in self._only.probes,
+            stands_for_all=self._only.stands_for_all,
             bug_s=bug_s,
         )
         return self._tool.test(job)
@@ -183,3 +197,13 @@ class ToolRun:
                 link.symlink_to(place)
         folders = {str(above) for path in self._own for above in Path(path).parents}
         return {path: its for path, its in found.items() if path not in folders}
+
+
+def _touched(named: Iterable[Named]) -> dict[str, Json]:
+    """A tool shows nothing of that. Each note has what it takes to name a test that is skipped."""
+    tests = {
+        name: [test.seconds, [], [test.path, list(test.titles), test.text]]
+        for name, test, _, _ in named
+        if test.outcome != UNRUN
+    }
+    return {"touch": {"things": [], "tests": tests}}

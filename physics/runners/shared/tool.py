@@ -14,6 +14,7 @@ from physics.runners.shared.jobs import Job, Link, Report
 from physics.sandbox.interpreters import Interpreter
 
 if TYPE_CHECKING:
+    from physics.runners.footprints import Footprints
     from physics.runners.shared.identities import Snapshot
     from physics.runners.shared.outline import Item
     from physics.runners.syntax import Language
@@ -52,6 +53,11 @@ class Tool:
     def beside(self, snapshot: "Snapshot", path: str) -> "Iterable[Item]":
         """What a file's tests can name in other files, with no import."""
         return ()
+
+    @property
+    def footprints(self) -> "Footprints | None":
+        """Without them, any change runs every test."""
+        return None
 
     @cached_property
     def versions(self) -> "Versions":

@@ -9,6 +9,7 @@ from physics.data.bundle import Bundle
 from physics.data.suite import FAILED, OWN_DIGITS, PASSED, Results, function_of
 from physics.data.words import count
 from physics.evaluators.suites.earlier import Earlier
+from physics.evaluators.suites.memory import Reached
 from physics.evaluators.suites.planting import Reach
 from physics.evaluators.suites.probes import Probe, Probed, side_by_side
 from physics.evaluators.suites.tests import Suite, Tests
@@ -24,11 +25,11 @@ class Change:
         *,
         listed: Results | None = None,
         results: Results | None = None,
-        reached: Sequence[str] | None = None,
+        reached: Reached | None = None,
     ) -> None:
         """The new side is the candidate of `tests`. `only` starts the ids of what is sought.
 
-        `reached` are the only tests that can run its changed lines, if that is known.
+        `reached` has the only tests that can run its changed lines, if that is known.
         """
         self._listed, self._results, self._reached = listed, results, reached
         self.tests, self.only, self.old, self.new = tests, only, base, tests.candidate.bundle
@@ -67,9 +68,10 @@ class Change:
     @cached_property
     def watched(self) -> Probed:
         """The tree's suite, watched on the changed lines."""
-        if self._reached == []:
+        names, loading = self._reached or (None, True)
+        if names == []:
             return Probed()
-        return self.tree.watch(self._reached, lines=self.lines, sense=True)
+        return self.tree.watch(names, lines=self.lines, sense=True, loading=loading)
 
     @cached_property
     def ran(self) -> Probed:

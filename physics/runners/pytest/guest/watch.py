@@ -30,6 +30,7 @@ class Watcher:
         self.wanted = {path: set(lines) for path, lines in order["watch"]["lines"].items()}
         self.listener: Callable[[Any, str, object], None] | None = None
         """It is told of each step on a wanted line."""
+        self._while_loading = self._on_call if self.wanted and order["watch"]["loading"] else None
         self._paths: dict[str, str | None] = {}
         self._is_wanted: dict[int, tuple[Any, bool]] = {}
         self._steps: dict[int, _Steps] = {}
@@ -40,11 +41,11 @@ class Watcher:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(self) -> Iterator[None]:
-        _trace(self._on_call if self.wanted else None)
+        _trace(self._while_loading)
         yield
 
     def pytest_collection(self) -> None:
-        _trace(self._on_call if self.wanted else None)  # a plugin for coverage has started by now
+        _trace(self._while_loading)  # a plugin for coverage has started by now
 
     def pytest_collection_finish(self) -> None:
         """What ran as modules loaded goes under the empty name."""

@@ -21,6 +21,7 @@ from physics.sandbox.survey import entries
 from physics.storage.layout import ASIDE
 
 if TYPE_CHECKING:
+    from physics.runners.footprints import Footprints
     from physics.runners.syntax import Language
     from physics.runners.versions import Versions
 
@@ -41,6 +42,12 @@ class NodeTool(Tool):
         from physics.runners.shared.javascript.language import LANGUAGES
 
         return LANGUAGES
+
+    @property
+    def footprints(self) -> "Footprints":
+        from physics.runners.shared.javascript.footprints import NodeFootprints
+
+        return NodeFootprints()
 
     @cached_property
     def versions(self) -> "Versions":

@@ -30,7 +30,7 @@ def read_report(job: Job, done: Done, place: Path) -> Report:
                 report.fail(path, why)
     except (FileNotFoundError, ValueError, KeyError, TypeError):
         raise job.ended(done, f"before {name} had written its report") from None
-    if done.status and report.is_green and job.wanted is None:
+    if done.status and report.is_green and job.stands_for_all:
         raise job.ended(done, "though no test failed")
     return report
 
