@@ -38,7 +38,7 @@ def tosses(calc, monkeypatch):
 def test_a_test_that_varies_on_the_parent_is_unknown_and_named(calc, tosses):
     calc.append(CODE, "TOSSES = True")
     assert calc.click(jobs=1).sha
-    calc.append(CODE, "# An innocent change")
+    calc.append(CODE, "IS_INNOCENT = True")
     tosses += ["tails", *["heads"] * 12, "tails"]
     clicked = calc.click(jobs=1)
     assert not (clicked.sha or clicked.grave or clicked.pressed.deltas)

@@ -180,7 +180,7 @@ def _begin(runs: Sequence[SuiteRun], tests: Tests, live: LiveTests) -> Partial |
     if few and tests.session.options.cache and not is_known:
         for run, reply in zip(runs, few.replies(len(runs)), strict=False):
             run.given = reply
-    at_once = runs[-1].given or (tests.can_run_twice_at_once and not (first.given or is_red))
+    at_once = runs[-1].given or (tests.runs_at_once > 1 and not (first.given or is_red))
     runs[-1].follows = first if len(runs) > 1 else None
     tests.finish(*(each for each in (runs if at_once else [first]) if not each.finished))
     return few

@@ -71,9 +71,9 @@ class Tests:
         return 1 if self.candidate.bundle.needs.network else self.session.workers.jobs
 
     @property
-    def can_run_twice_at_once(self) -> bool:
-        """Not if both would compile the same files."""
-        return self.jobs > 1 and not Body(self.candidate, self.session).toolchain.build_s
+    def runs_at_once(self) -> int:
+        """Of one source. Only one, where each would compile the same files."""
+        return 1 if Body(self.candidate, self.session).toolchain.build_s else self.jobs
 
     def run(self, source: Files, tests: Suite, *, out: Iterable[str] = ()) -> "SuiteRun":
         """The whole suite. It is the caller's to record, with its deltas."""
@@ -139,7 +139,7 @@ class Tests:
         """
         body, own = Body(self._joined(source, tests), self.session), self.candidate.bundle
         runnable, spec = body.runnable, body.spec(attempt or 1, PROBED_MB)
-        given = _orders(body, own, self.session) | {"tells": bool(attempt)} | dict(orders)
+        given = _orders(body, own, self.session) | dict(orders)
         given["bytecode"] = given["bytecode"] if tests == Suite.of(own) else ""
         spec = _for_tests(spec, given, self.session)
         if shares := getattr(find_carrier(runnable.carrier), "takes_snapshots", False):

@@ -1,22 +1,17 @@
-"""Some of a suite's tests, run in parts side by side, and joined with what is remembered."""
+"""What the parts of a run say, joined with what is remembered."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from heapq import nsmallest
 from typing import Self
 
+from physics.data.bundle import Bundle
 from physics.data.encoding import Json
-from physics.data.suite import UNRUN, Results
+from physics.data.suite import FAILED, LEFT_OUT, UNRUN, Results, function_of
 from physics.data.trace import Trace
-from physics.evaluators.suites.memory import Memory, file_of
+from physics.evaluators.suites.memory import Known, Memory, file_of
+from physics.runners.footprints import ANYTHING
 from physics.sandbox.protocol import Notes, Reply
-
-LEAST_PART_S = 1
-"""Each part loads the project again, so none is made for less work than this."""
-
-MOST_FIRST = 20
-"""Tests that are taken out of their turn. Each may set up its file's fixtures once more."""
 
 
 @dataclass
@@ -39,9 +34,14 @@ class Joined:
     left: set[str] = field(default_factory=set)
 
     @classmethod
-    def of(cls, replies: Sequence[Reply], memory: Memory, lists: bool) -> Self | None:
+    def of(
+        cls, replies: Sequence[Reply], memory: Memory, spared: Collection[str], lists: bool
+    ) -> Self | None:
         """None unless each has a whole answer. They come from workers, and can hold anything."""
-        joined, outcomes = cls(memory.results, replies), dict[str, str]()
+        joined, outcomes = (
+            cls(memory.results, replies),
+            {name: memory.results.outcome(name) for name in spared},
+        )
         try:
             for reply in replies:
                 trace = Trace.decode(reply.answers[0])
@@ -69,11 +69,6 @@ class Joined:
         self.sums.update(touch.get("sums", {}))
         self.left.update(map(str, touch.get("left", ())))
 
-    def fill_in(self, spared: Collection[str], memory: Memory) -> None:
-        for name, (outcome, identity) in self.results.tests.items():
-            if outcome == UNRUN and name in spared:
-                self.results.tests[name] = memory.results.outcome(name), identity
-
     def as_a_reply(self) -> Reply:
         """What one worker would have said of the whole suite."""
         blobs = [blob for each in self.replies for blob in each.notes.get(0, Notes()).blobs]
@@ -86,30 +81,28 @@ class Joined:
         )
 
 
-def divided(
-    names: Sequence[str], memory: Memory, most: int, staying: Collection[str]
-) -> list[list[str]]:
-    """By whole files, into parts that take about as long. The first has the files `staying`."""
-    seconds = Counter[str]()
-    for name in names:
-        seconds[file_of(name)] += memory.tests[name].seconds if name in memory.tests else 0  # type: ignore[assignment]
-    loads = [0.0] * max(1, min(most, int(seconds.total() / LEAST_PART_S)))
-    homes = {}
-    for file in sorted(seconds, key=lambda each: (each not in staying, -seconds[each])):
-        homes[file] = 0 if file in staying else loads.index(min(loads))
-        loads[homes[file]] += seconds[file]
-    parts = [[name for name in names if homes[file_of(name)] == n] for n in range(len(loads))]
-    return [parts[0], *filter(None, parts[1:])]
-
-
-def likeliest(
-    names: Sequence[str], memory: Memory, red: Collection[str], altered: int
-) -> list[str]:
-    """To fail: those that did last time, then those that do least besides what was `altered`."""
-
-    def rank(name: str) -> tuple[bool, bool, int, float]:
-        seconds, touched, _ = memory.tests[name]
-        return name not in red, not touched & altered, touched.bit_count(), seconds
-
-    free = (name for name in names if name in memory.tests and file_of(name) not in memory.apart)
-    return nsmallest(MOST_FIRST, free, key=rank)
+def learnt(
+    memory: Memory,
+    bundle: Bundle,
+    runs: Sequence[Joined],
+    results: Sequence[Results],
+    doubted: Mapping[str, bool],
+) -> None:
+    """Bring a memory up to a green click. `doubted` says whether each such test passes alone."""
+    (first, second), suite = runs, results[0]
+    memory.source, memory.derive, memory.results = bundle.body, bundle.derive, suite
+    memory.apart.update(map(file_of, doubted))
+    memory.left |= first.left | second.left
+    memory.everywhere |= first.everywhere | second.everywhere
+    memory.everywhere |= {t for t in first.sums | second.sums if first.sums[t] != second.sums[t]}
+    for name, its in first.tests.items():
+        things = {*its.things, *[ANYTHING] * (not doubted.get(name, True))}
+        memory.tests[name] = Known(round(its.seconds, 4), sum(memory.bits_of(things)), its.note)
+    agreed = suite.agreed_with(results[1:])
+    varying = {function_of(name) for name, row in suite.tests.items() if agreed[name] != row}
+    memory.varies = bool(varying)
+    memory.tests = {
+        name: known
+        for name, known in memory.tests.items()
+        if suite.outcome(name) not in (FAILED, UNRUN, LEFT_OUT) and function_of(name) not in varying
+    }
