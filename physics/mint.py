@@ -12,8 +12,7 @@ from physics.data.state import Entry, Kind, Term
 from physics.engine.session import Session
 from physics.evaluators.worlds import Fixtures
 from physics.ledger import append
-from physics.scenarios import frozen, page
-from physics.storage import layout
+from physics.scenarios import frozen, put
 
 
 def mint(
@@ -35,8 +34,6 @@ def mint(
     new = [each._replace(labels=(label,)) for each in setups if each.id not in known]
     if new:
         _record(new, label, delta, _pins(new, bundle, session), session)
-        for scenario in new:
-            session.store.put(layout.scenario_path(scenario.id), page(scenario))
 
     retagged: dict[Label, list[Scenario]] = {}
     for scenario in known.values():
@@ -61,7 +58,7 @@ def _record(
         "tags": list(label.tags),
         "delta": delta and delta.id,
         **scenarios[0].frame.to_json(),
-        "setups": session.store.put_packs(scenario.setup for scenario in sorted(scenarios)),
+        **put(scenarios, session.store),
         "births": [asdict(term) for term in births],
     }
     append(Entry(Kind.MINT, fields), store=session.store)

@@ -2,24 +2,25 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 
 from physics.data.bundle import Bundle
-from physics.data.encoding import decode
+from physics.data.encoding import Json, decode
 from physics.data.errors import Command, Damage, Refusal
 from physics.data.scenario import Frame, Label, Scenario
 from physics.data.state import Entry, Kind
 from physics.data.words import nearest
-from physics.storage import layout, pages, staging
-from physics.storage.reader import StoreReader
+from physics.storage import layout, packs, pages, sheets, staging
+from physics.storage.indexing import setups_of
 from physics.storage.store import Store
+from physics.storage.transaction import Transaction
 
 
 def hold(bundle: Bundle, *, store: Store) -> list[Scenario]:
     """The full set, by id, which this bundle must meet. The files must show just that set."""
     scenarios = frozen(store)
-    for damage in _damage_since_last_look(scenarios, store):
+    if damage := _damage_since_last_look(scenarios, store):
         repair = "Scenarios come only through `physics mint`, and never change or go."
         raise Refusal(damage.cause, f"{repair} ", *damage.way_out)
     _require_some(scenarios)
@@ -66,7 +67,7 @@ def frozen(store: Store, ids: Sequence[str] | None = None) -> list[Scenario]:
             return None
         return Frame.from_json(seen[0].fields), tuple(map(label_of, seen)), seen[-1].number
 
-    make, rows = Scenario._make, store.minted(ids)
+    make, rows = partial(tuple.__new__, Scenario), store.minted(ids)  # `_make` costs a call more
     return [make((key, setup, *how)) for key, setup, numbers in rows if (how := minting(numbers))]
 
 
@@ -80,40 +81,65 @@ def page(scenario: Scenario) -> bytes:
     return pages.render({**frame, "setup": decode(scenario.setup)})
 
 
-def _damage_in(scenarios: Iterable[Scenario], reader: StoreReader) -> Iterator[Damage]:
+def put(scenarios: Sequence[Scenario], store: Transaction) -> Json:
+    """Add the files for a mint of scenarios of one frame. Return the fields that name them."""
+    packfuls = list(packs.packfuls(scenario.setup for scenario in sorted(scenarios)))
+    fields: Json = {"setups": list(map(store.put_pack, packfuls))}
+    if len(scenarios) <= sheets.MOST_PAGES:
+        for scenario in scenarios:
+            store.put(layout.scenario_path(scenario.id), page(scenario))
+        return fields
+    fields["sheets"] = []
+    for setups in packfuls:
+        identity, data = sheets.sheet(scenarios[0].frame, setups)
+        store.put(layout.sheet_path(identity), data)
+        fields["sheets"].append(identity)
+    return fields
+
+
+def _files(
+    scenarios: Sequence[Scenario], store: Store
+) -> Iterator[tuple[str, Callable[[], bytes]]]:
+    """The path of each file that shows them, and what gives its right bytes."""
+    mints = store.every(Kind.MINT)
+    if large := [entry for entry in mints if "sheets" in entry.fields]:
+        small = (entry.fields for entry in mints if "sheets" not in entry.fields)
+        scenarios = frozen(store, sorted({key for its in small for key in setups_of(its, store)}))
     for scenario in scenarios:
-        path = layout.scenario_path(scenario.id)
-        try:
-            if reader.read(path) != page(scenario):
-                yield Damage(path, "has changed since it was minted")
-        except Damage as missing:
-            yield missing
+        yield f"scenarios/{scenario.id}.yaml", partial(page, scenario)
+
+    def sheet(entry: Entry, pack: str) -> bytes:
+        return sheets.sheet(Frame.from_json(entry.fields), store.pack(pack))[1]
+
+    for entry in large:
+        for identity, pack in zip(entry["sheets"], entry["setups"], strict=False):
+            yield layout.sheet_path(identity), partial(sheet, entry, pack)
 
 
-def _damage_since_last_look(scenarios: Sequence[Scenario], store: Store) -> list[Damage]:
+def _damage_since_last_look(scenarios: Sequence[Scenario], store: Store) -> Damage | None:
     """Read only the files whose inode has changed since they were last found whole."""
     folder = store.root / "scenarios"
     with staging.at_rest(store.root):
-        if not folder.is_dir():
-            return list(_damage_in(scenarios[:1], store))
-        now = _file_system_time(store)
+        now, inode = _file_system_time(store), folder.is_dir() and folder.stat().st_ino
         last = store.index.recall("scenarios seen") or {}
-        since = last["time"] if last.get("folder") == folder.stat().st_ino else 0
+        since = last["time"] if last.get("folder") == inode else 0
         changed = {
-            entry.name: entry.stat(follow_symlinks=False).st_ctime_ns >= since
-            for entry in os.scandir(folder)
+            f"scenarios/{entry.name}": entry.stat(follow_symlinks=False).st_ctime_ns >= since
+            for entry in (os.scandir(folder) if inode else ())
         }
-        suspect = [scenario for scenario in scenarios if changed.pop(f"{scenario.id}.yaml", True)]
-        damage = list(_damage_in(suspect, store))
-    if strays := sorted(name for name in changed if not layout.is_litter(name)):
+        suspect = [pair for pair in _files(scenarios, store) if changed.pop(pair[0], True)]
+        for path, right in suspect:
+            if not (store.root / path).is_file():
+                return Damage(path, "is missing")
+            if store.read(path) != right():
+                return Damage(path, "has changed since it was minted")
+    if strays := {path for path in changed if not layout.is_litter(os.path.basename(path))}:
         with Store(store.root) as later:  # another command may just have minted them
-            minted = {f"{s.id}.yaml" for s in frozen(later, [name[:64] for name in strays])}
-        damage += [
-            Damage(f"scenarios/{name}", "was never minted") for name in strays if name not in minted
-        ]
-    if suspect and not damage and not strays:
-        store.index.remember("scenarios seen", {"time": now, "folder": folder.stat().st_ino})
-    return damage
+            strays.difference_update(path for path, _ in _files(frozen(later), later))
+        return Damage(min(strays), "was never minted") if strays else None
+    if suspect:
+        store.index.remember("scenarios seen", {"time": now, "folder": inode})
+    return None
 
 
 def _file_system_time(store: Store) -> int:

@@ -44,6 +44,7 @@ first 20. A trace's `NaN` and `Infinity` are printed as those bare words.
 | | `delta_count`, and `deltas`: at most five for each of 50 claims |
 | | With `--setups`, `warnings` |
 | | For an adopted project, `tests`: the counts `passed` and `joined`, and `waiting` |
+| | With it, `tests_run` and `tests_cached`: see [Which tests run](cache.md) |
 | `click` | Those of `press`; `sha`, `grave` (each may be null), `deaths`, `buried`; any `implied` |
 | `review` | Those in [Reviewing](review.md#output); `base`, `commit`, `unknown`, `allowed` |
 | `retire` | `kept`, each with `id`, `name`, `catches`, `tried`, `untried`, `covered` |

@@ -39,7 +39,7 @@ def project(request, adopted, tmp_path_factory):
         project = sample.project(tmp_path_factory.mktemp(sample.runner))
         project.commit()
         project.clicked = Workspace.adopt(project.root).clicked
-        project.commit()
+        project.settle()
         adopted[sample.runner] = project
     yield adopted[sample.runner]
     adopted[sample.runner].reset()
@@ -60,7 +60,9 @@ def test_the_claims_are_the_tests_that_the_tool_passes(project):
 @every_tool
 def test_a_broken_source_is_buried_in_the_tools_words_and_a_death_lets_it_through(project):
     name = project.sample.passing[0]
-    (delta,) = project.apply("broken").click().pressed.deltas
+    pressed = project.apply("broken").click().pressed
+    assert (pressed.tests_run, pressed.tests_cached) == (2, len(project.sample.passing) - 1)
+    (delta,) = pressed.deltas
     assert delta.cites == name and project.sample.says in delta.detail
     assert "physics/" not in delta.detail
     clicked = project.click(kill={name: "Discounts are smaller"})

@@ -6,6 +6,8 @@ import pytest
 from adopted import Calc
 from reaching import TESTS, reaching
 
+from physics.evaluators.suites.probes import Probe
+
 PLAIN, LASTING, ELSEWHERE = "far/plain.py", "far/lasting.py", "far/elsewhere.py"
 GROWN = PLAIN, "n + 1", "1 + n"
 slow = pytest.mark.slow
@@ -73,6 +75,19 @@ def test_a_new_test_runs_with_its_file_and_keeps_the_identity_of_a_full_run(far)
     assert pressed.tests.joined == ["tests/test_b.py::test_small"] and pressed.tests_run == 5
     whole = far.press(cache=False).tests
     assert (len(whole.passed), whole.joined, whole.kept) == (TESTS + 1, [], ())
+
+
+@slow
+def test_a_kept_version_is_spared_until_a_change_reaches_it(far, monkeypatch):
+    far.edit("tests/test_b.py", "grown(1) == 4", "grown(1) > 0")
+    assert far.click().pressed.tests.kept
+    asked, run = [], Probe.run
+    monkeypatch.setattr(Probe, "run", lambda *all, **how: asked.append(how) or run(*all, **how))
+    far.edit(PLAIN, "return None", "return 0")
+    assert far.press().tests.kept and not asked
+    far.edit(PLAIN, "n + 1", "n + 2")
+    (delta,) = far.press().deltas
+    assert delta.kept and asked
 
 
 @slow

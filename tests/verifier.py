@@ -9,7 +9,13 @@ import zstandard
 from blake3 import blake3
 
 UNKNOWN = "0" * 64
-POSING = ("scenarios/*.yaml", "graveyard/*.yaml", "residue/*.yaml", "ledger/*.jsonl")
+POSING = (
+    "scenarios/*.yaml",
+    "scenarios/*.jsonl",
+    "graveyard/*.yaml",
+    "residue/*.yaml",
+    "ledger/*.jsonl",
+)
 
 
 class Invalid(Exception):
@@ -196,6 +202,9 @@ class Verifier:
             if term["label"].startswith("world:"):
                 self.table(term["value"])
         match entry["kind"]:
+            case "mint" if "sheets" in entry:
+                pairs = zip(entry["sheets"], entry["setups"], strict=True)
+                self.minted[id(entry)] = [key for pair in pairs for key in self.sheet(entry, *pair)]
             case "mint":
                 self.minted[id(entry)] = [
                     self.scenario(entry, s) for s in self.packs(entry["setups"])
@@ -234,6 +243,16 @@ class Verifier:
         shown = {key: part for key, part in value.items() if part or key == "setup"}
         require(encode(self.page(path)) == encode(shown), f"{path} has changed")
         return identity
+
+    def sheet(self, mint, identity, pack):
+        frame = {"hide": mint["hide"], "world": mint["world"]}
+        setups = list(map(json.loads, self.packs([pack])))
+        ids = [hash_value("scenario", {**frame, "setup": setup}) for setup in setups]
+        require(hash_bytes("sheet", "".join(ids).encode()) == identity, "not its pack's sheet")
+        rows = [{"id": key[:12], "setup": setup} for key, setup in zip(ids, setups, strict=True)]
+        shown = list(map(json.loads, self.bytes_of(f"scenarios/{identity}.jsonl").splitlines()))
+        require(encode(shown) == encode([frame, *rows]), f"the sheet {identity} has changed")
+        return ids
 
     def check_click(self, click, past, unproven):
         def earlier(kind, **fields):

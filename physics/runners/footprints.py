@@ -4,8 +4,8 @@ A *thing* is a file's path, a folder's with a slash, or a path and `::part`. `*`
 
 A runner that has `footprints` answers the probe `touch`. It is asked:
 
-- `skip`: tests not to run. It lists them all the same, if it is to list the suite. For each there
-  is the note that it once gave. `files` are those that have the other tests.
+- `skip`: tests not to run. It lists them all the same, if it is to list the suite. Each is a
+  name, and the note that it once gave. `files` are those that have the other tests.
 - `first`: tests to start with.
 - `backwards`: whether to turn that whole order round, but for the tests of the files `apart`.
 

@@ -67,6 +67,10 @@ def scenario_path(identity: str) -> str:
     return f"scenarios/{_checked(identity)}.yaml"
 
 
+def sheet_path(identity: str) -> str:
+    return f"scenarios/{_checked(identity)}.jsonl"
+
+
 def residue_path(identity: str) -> str:
     return f"residue/{_checked(identity)}.yaml"
 

@@ -99,6 +99,7 @@ _DEATHS: dict[str, dict[str, object]] = {
 }
 
 _OPTIONAL: dict[str, dict[str, object]] = {
+    Kind.MINT: {"sheets": [ID]},
     Kind.CONTACT: {"usage": dict, "conversation": ID},
     Kind.SHA_TRANSITION: {
         "samples": [ID],

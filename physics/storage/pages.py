@@ -13,10 +13,10 @@ WIDTH = 100
 """A collection that fits in this many characters stays on one line."""
 
 _LONGEST_SIMPLE_KEY = 1000
-_UNPRINTABLE = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff"
-_escape = re.compile(f'[\ud800-\udbff][\udc00-\udfff]|["\\\\\t\n{_UNPRINTABLE}]').sub
+UNPRINTABLE = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff"
+_escape = re.compile(f'[\ud800-\udbff][\udc00-\udfff]|["\\\\\t\n{UNPRINTABLE}]').sub
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
-_is_block = re.compile(f"[^\\s{_UNPRINTABLE}][^{_UNPRINTABLE}]*(?<!\n)\n").fullmatch
+_is_block = re.compile(f"[^\\s{UNPRINTABLE}][^{UNPRINTABLE}]*(?<!\n)\n").fullmatch
 _is_word = re.compile("(?!(?:y|n|yes|no|on|off|true|false|null)$)[a-z_][a-z0-9_]{0,99}").fullmatch
 _INTEGERS = frozenset({int})
 _FLOATS = {"nan": ".nan", "inf": ".inf", "-inf": "-.inf"}

@@ -56,7 +56,14 @@ class Changing(Project):
     def reset(self):
         self.git("checkout", "--", ".")
         self.git("clean", "-fdq")
-        shutil.rmtree(self.root / "physics-workspace/.physics", ignore_errors=True)
+        shutil.rmtree(local := self.root / "physics-workspace/.physics", ignore_errors=True)
+        shutil.copytree(self.caches, local)
+
+    def settle(self):
+        """`reset` goes back to this."""
+        self.commit()
+        self.caches = self.root.with_name(f"{self.root.name}-caches")
+        shutil.copytree(self.root / "physics-workspace/.physics", self.caches)
 
 
 def require(name):

@@ -21,7 +21,7 @@ from physics.data.suite import PASSED, SAYS, Results
 from physics.data.trace import Trace
 from physics.inputs.yaml12 import read_one
 from physics.ledger import fold, terms_in
-from physics.storage import layout
+from physics.storage import layout, sheets
 from physics.storage.asides import Position
 from physics.storage.ledger_files import LedgerFile
 
@@ -149,14 +149,20 @@ def _ever_held(made: Plan) -> Iterator[Term]:
                     yield Term(name, {"says": SAYS, "test": results.tests[name][1]})
 
 
-def unminted(made: Plan) -> list[Scenario]:
-    """The scenarios that lose their `mint`, read back from their pages."""
-    found = []
+def unminted(made: Plan) -> dict[str, list[Scenario]]:
+    """The scenarios that lose their `mint`, read back from each of their pages and sheets."""
+    found = {}
     for path in (path for path in made.after.strays if path.startswith("scenarios/")):
         with suppress(Refusal, ValueError, TypeError, KeyError):
             data = made.after.read(path)
-            page = {"world": None, "hide": [], **read_one(data.decode(), path).value}
-            (scenario,) = ad_hoc([encode(page["setup"])], Frame.from_json(page), Label())
-            if (layout.scenario_path(scenario.id), scenarios.page(scenario)) == (path, data):
-                found.append(scenario)
+            if path.endswith(".jsonl"):
+                frame, setups = sheets.read(data)
+                identity, right = sheets.sheet(frame, setups)
+                its, place = ad_hoc(setups, frame, Label()), layout.sheet_path(identity)
+            else:
+                page = {"world": None, "hide": [], **read_one(data.decode(), path).value}
+                its = ad_hoc([encode(page["setup"])], Frame.from_json(page), Label())
+                place, right = layout.scenario_path(its[0].id), scenarios.page(its[0])
+            if its and (place, right) == (path, data):
+                found[path] = its
     return found

@@ -11,7 +11,7 @@ from physics.data.errors import Damage, Malformed
 from physics.data.ids import UNKNOWN, hash_each, short
 from physics.data.scenario import Frame, Scenario
 from physics.data.state import Entry, Kind
-from physics.storage import asides, layout
+from physics.storage import asides, layout, sheets
 from physics.storage.indexing import setups_of
 from physics.storage.ledger_files import LedgerFile, in_order
 from physics.storage.reader import StoreReader
@@ -153,10 +153,20 @@ class Inventory(StoreReader):
 
     def _follow_setups(self, entry: Entry) -> None:
         frame = Frame.from_json(entry.fields)
+        if "sheets" in entry.fields:
+            return self._follow_sheets(entry, frame)
         for identity, setup in (self._try(setups_of, entry.fields, self) or {}).items():
             page = scenarios.page(Scenario(identity, setup, frame, ()))
             self._page(layout.scenario_path(identity), page)
-        self._packs(entry["setups"])
+        return self._packs(entry["setups"])
+
+    def _follow_sheets(self, entry: Entry, frame: Frame) -> None:
+        for named, pack in zip(entry["sheets"], entry["setups"], strict=True):
+            if setups := self._try(self.pack, pack):
+                identity, data = sheets.sheet(frame, setups)
+                if identity != named:
+                    raise ValueError("a sheet is not that of its pack")
+                self._page(layout.sheet_path(identity), data)
 
     def _page(self, path: str, right: bytes) -> None:
         found = self._try(self.read, path)

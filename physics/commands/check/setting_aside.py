@@ -9,7 +9,7 @@ from physics.commands.check.files import KEPT_PAGES, Inventory
 from physics.commands.check.repairs import Repairs
 from physics.data.encoding import Json
 from physics.data.errors import Refusal
-from physics.data.scenario import Frame, Label, Scenario
+from physics.data.scenario import Frame, Label
 from physics.data.state import Entry, Kind
 from physics.scenarios import label_of
 from physics.storage import layout, staging
@@ -30,22 +30,27 @@ def set_aside(root: Path, why: str, seat: str) -> Json:
         if not made.files and not made.lines:
             raise Refusal("No record is damaged or forged.", "So none can be set aside.")
         pages = (p for p in made.after.strays if p.startswith(KEPT_PAGES))
-        scenarios = aside.unminted(made)
+        files = aside.unminted(made)
         fields = {"why": why.strip(), **made.fields()} | {
             "pages": list(filter(layout.is_stored, pages)),
             "claims": sorted({term.label for term in aside.unborn(made)}),
-            "scenarios": [scenario.id for scenario in scenarios],
+            "scenarios": [scenario.id for its in files.values() for scenario in its],
         }
-    frames: dict[Frame, list[Scenario]] = {}
-    for scenario in scenarios:
-        frames.setdefault(scenario.frame, []).append(scenario)
+    mints: dict[tuple[Frame, bool], list[str]] = {}
+    for path, its in files.items():
+        mints.setdefault((its[0].frame, path.endswith(".jsonl")), []).append(path)
     with closing(Transaction(root, made.parents)) as adding:
         adding.entries.append(Entry(Kind.SET_ASIDE, fields))
-        for frame, its in frames.items():
-            label = _label_for(frame, len(its), made)
-            mint = {"count": len(its), "class": label.cls, "tags": list(label.tags), "delta": None}
-            setups = adding.put_packs(scenario.setup for scenario in its)
-            mint |= {**frame.to_json(), "setups": setups, "births": []}
+        for (frame, has_sheets), paths in mints.items():
+            groups = [[scenario.setup for scenario in files[path]] for path in paths]
+            label = _label_for(frame, count := sum(map(len, groups)), made)
+            mint = {"count": count, "class": label.cls, "tags": list(label.tags), "delta": None}
+            mint |= {**frame.to_json(), "births": []}
+            if has_sheets:
+                mint["setups"] = list(map(adding.put_pack, groups))
+                mint["sheets"] = [Path(path).stem for path in paths]
+            else:
+                mint["setups"] = adding.put_packs(setup for (setup,) in groups)
             adding.entries.append(Entry(Kind.MINT, mint))
         adding.commit("check", seat)
     return fields

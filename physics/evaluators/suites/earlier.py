@@ -11,6 +11,7 @@ from physics.data.suite import FAILED, PASSED, Results
 from physics.evaluators.suites.probes import Probed, side_by_side
 from physics.evaluators.suites.reruns import MOST_RERUN, Reruns, Runs
 from physics.evaluators.suites.tests import Suite, SuiteRun, Tests
+from physics.evaluators.suites.unreached import spared_or_run
 from physics.runners.versions import Read, versions_for
 
 
@@ -94,7 +95,11 @@ class EarlierRun:
         """One name that has gone must not fail every test of the files that import it."""
         for self._is_lenient in (False, True):
             self._reruns, self._load_errors = self._on(self._source), dict(self._ran.said)
-            self._ran = self._reruns.probe.recalled_or_run("", self.earlier.names, if_green=True)
+            probe, names = self._reruns.probe, self.earlier.names
+            group = f"{self.earlier.bundle.id} {self._is_lenient}"
+            self._ran = spared_or_run(probe, names, group) or probe.recalled_or_run(
+                "", names, if_green=True
+            )
             if self._ran.results and not self._ran.results.errors:
                 break
 

@@ -1,6 +1,6 @@
 """What is remembered of a suite's last green click: each test's outcome, and what it touched."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple, Self
@@ -10,8 +10,8 @@ from physics.data.encoding import Json, plain
 from physics.data.errors import Damage
 from physics.data.suite import PASSED, Results
 from physics.data.trace import Trace
+from physics.evaluators.suites.tests import Suite, Tests
 from physics.runners.footprints import ANYTHING, Altered, Edited, footprints_for
-from physics.storage.reader import StoreReader
 
 
 class Known(NamedTuple):
@@ -58,8 +58,23 @@ class Memory:
     def things_in(self, bits: int) -> list[str]:
         return [thing for thing, bit in zip(self.things, f"{bits:b}"[::-1]) if bit == "1"]  # noqa: B905
 
-    def edited(self, now: Bundle, store: StoreReader) -> Edited | None:
-        return edited(self.source, self.derive, now, self.results, store)
+    def edited(self, source: Files, suite: Suite, tests: Tests) -> Edited | None:
+        """None if more than files' contents has changed, or another branch has the earlier ones."""
+        old, new, before = self.source | self.derive, source | suite.files, {}
+        for path in old.keys() | new.keys():
+            then, file = old.get(path), new.get(path)
+            is_moved = (path in self.derive) != (path in suite.files)
+            if then and file and (is_moved or then.executable != file.executable):
+                return None
+            if then != file and any(each and each.link for each in (then, file)):
+                return None
+            try:
+                if then != file:
+                    before[path] = tests.read(then.id) if then else None
+            except Damage:
+                return None
+        derive, with_tests = {*self.derive, *suite.files}, set(map(file_of, self.results.tests))
+        return Edited(_Contents(new, tests.read), before, derive, with_tests, suite.entry)
 
     def unreached(self, altered: Altered, but: Collection[str] = ()) -> set[str]:
         """The tests that touch nothing of it."""
@@ -74,11 +89,12 @@ class Memory:
         together = self.apart & {file_of(name) for name in self.results.tests.keys() - spared}
         return {name for name in spared if file_of(name) not in together}
 
-    def reached_since(self, then: Bundle, now: Bundle, store: StoreReader) -> Reached | None:
-        """The tests that a change between two bundles reaches, if this is a memory of the later."""
+    def reached_since(self, then: Bundle, tests: Tests) -> Reached | None:
+        """The tests that the change since a bundle reaches, if this is the candidate's memory."""
+        now = tests.candidate.bundle
         if (self.source, self.derive, then.entry) != (now.body, now.derive, now.entry):
             return None
-        change = edited(then.body, then.derive, now, self.results, store)
+        change = Memory(then.body, then.derive, self.results).edited(now.body, Suite.of(now), tests)
         footprints = footprints_for(now.carrier)
         altered = footprints.altered(change) if footprints and change else None
         if self.varies or not (altered and (spared := self.unreached(altered))):
@@ -116,32 +132,9 @@ def file_of(name: str) -> str:
     return name.partition("::")[0]
 
 
-def edited(
-    source: Files, derive: Files, now: Bundle, results: Results, store: StoreReader
-) -> Edited | None:
-    """None if more than files' contents has changed, or another branch has the earlier ones."""
-    old, new, before = source | derive, now.body | now.derive, dict[str, bytes | None]()
-    for path in old.keys() | new.keys():
-        then, file = old.get(path), new.get(path)
-        if then and file and (path in derive) != (path in now.derive):
-            return None
-        if then == file:
-            continue
-        if any(each and each.link for each in (then, file)) or (
-            then and file and then.executable != file.executable
-        ):
-            return None
-        try:
-            before[path] = store.object(then.id) if then else None
-        except Damage:
-            return None
-    with_tests = set(map(file_of, results.tests))
-    return Edited(_Contents(new, store), before, {*derive, *now.derive}, with_tests, now.entry)
-
-
 class _Contents(Mapping[str, bytes]):
-    def __init__(self, files: Files, store: StoreReader) -> None:
-        self._files, self._read = files, cache(store.object)
+    def __init__(self, files: Files, read: Callable[[str], bytes]) -> None:
+        self._files, self._read = files, cache(read)
 
     def __getitem__(self, path: str) -> bytes:
         return self._read(self._files[path].id)

@@ -17,7 +17,7 @@ from physics.evaluators.suites.doubts import doubted, newly_broken
 from physics.evaluators.suites.joined import Joined, learnt
 from physics.evaluators.suites.memory import Memory, file_of
 from physics.evaluators.suites.plans import Narrow, Plan, has_overrun
-from physics.evaluators.suites.tests import Tests
+from physics.evaluators.suites.tests import Suite, Tests
 from physics.runners.footprints import Altered, Edited, Footprints
 from physics.sandbox.protocol import Reply
 
@@ -66,9 +66,8 @@ class Partial:
             self._keep(_PLAIN, left - (times > 1))
         if left or (times == 1 and not memory.tests):  # it takes two runs to learn anything
             return []
-        edited = (
-            memory.edited(tests.candidate.bundle, tests.session.store) if memory.tests else None
-        )
+        bundle = tests.candidate.bundle
+        edited = memory.edited(bundle.body, Suite.of(bundle), tests) if memory.tests else None
         if edited:
             altered, red = self._footprints.altered(edited), self._recall(_RED) or ()
             most = tests.runs_at_once // times
@@ -78,7 +77,7 @@ class Partial:
             memory.left.update(*(run.left for run in self._runs))
             self._plan = Plan(self._out)
             replies = self._carry_out(times)
-        most_bytes = tests.candidate.bundle.budgets.trace_mb * 2**20
+        most_bytes = bundle.budgets.trace_mb * 2**20
         if any(len(answer) > most_bytes for each in replies for answer in each.answers):
             return []
         if replies and self._runs:

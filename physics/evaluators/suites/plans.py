@@ -59,7 +59,9 @@ class Plan:
         lists = self.lists and not part
         skipped = self.spared.union(*self.parts[1:]) if lists else ()
         touch = {
-            "skip": {name: memory.tests[name].note for name in skipped},
+            "skip": [
+                [name, memory.tests[name].note] for name in memory.results.tests if name in skipped
+            ],
             "files": sorted({*map(file_of, self.parts[part])}),
             "first": self.first,
             "backwards": backwards,

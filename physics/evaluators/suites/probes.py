@@ -156,8 +156,7 @@ class Probe:
     """Tests that were killed, and do not run."""
 
     def read(self, path: str) -> bytes:
-        file, session = self.suite.files.get(path) or self.source[path], self.tests.session
-        return session.cache.built.get(file.id) or session.store.object(file.id)
+        return self.tests.read((self.suite.files.get(path) or self.source[path]).id)
 
     def code(self, path: str) -> Code | None:
         """None if there is no such file, or the runner does not know its language."""

@@ -174,6 +174,11 @@ class Tests:
             for name, why in said
         }
 
+    def read(self, identity: str) -> bytes:
+        """A file that is stored, or `transient`."""
+        built = self.session.cache.built
+        return built[identity] if identity in built else self.session.store.object(identity)
+
     def transient(self, data: bytes) -> File:
         """A file for workers that is made from stored ones, and so need not be stored."""
         self.session.cache.built[identity := hash_bytes("object", data)] = data

@@ -16,6 +16,7 @@ from physics.runners.shared.jobs import Job, Report
 from physics.runners.shared.tool import Tool
 
 if TYPE_CHECKING:
+    from physics.runners.footprints import Footprints
     from physics.runners.shared.identities import Snapshot
     from physics.runners.shared.outline import Item
     from physics.runners.syntax import Language
@@ -45,6 +46,12 @@ class Cargo(Tool):
         from physics.runners.cargo.versions import CargoVersions
 
         return CargoVersions(self.languages)
+
+    @property
+    def footprints(self) -> "Footprints":
+        from physics.runners.cargo.footprints import CargoFootprints
+
+        return CargoFootprints()
 
     def detect(self, project: Listing, arguments: Sequence[str]) -> Choice | None:
         every = homes(project, "Cargo.toml")

@@ -19,6 +19,9 @@ from physics.runners.shared.commands import without
 from physics.runners.shared.finding import path_with
 from physics.runners.shared.jobs import LAST_LINES, Done, Job, Link, Report, Reported, lay_out
 
+MOST_SKIPPED = 5000
+"""A command's arguments have 2 MB between them."""
+
 _JSON = ("-Zunstable-options", "--format=json", "--report-time")
 _OUTCOMES = {"ok": PASSED, "failed": FAILED, "ignored": "skipped"}
 _TARGETS = ("--lib", "--bins", "--tests", "--examples", "--benches", "--all-targets", "--doc")
@@ -109,7 +112,24 @@ class CargoRun:
                 words += [own] if own else [os.path.basename(path), "PhysicsEarlier"]
         # A filter matches any part of a name, and one word may be that of a module or a doctest.
         skipped = ("::".join(each.titles) for each in job.unwanted if len(each.titles) > 1)
-        return [*dict.fromkeys(words), *(f"--skip={name}" for name in skipped)]
+        return [*dict.fromkeys(words), *(f"--skip={name}" for name in [*skipped, *self._spared()])]
+
+    def _spared(self) -> list[str]:
+        """Filters for what need not run, where no test of another file could match them too."""
+        job, files = self._job, {each.path for each in self._job.spared}
+        others = [path for path in job.files if path.endswith(".rs") and path not in files]
+        text = b"\n".join([*map(os.fsencode, others), *map(job.read, others)]) if files else b""
+        if re.search(
+            rb"paste!|test_case|rstest", text
+        ):  # these make names that are written nowhere
+            return []
+        words = {
+            os.path.relpath(job.project / path, job.folder)
+            if titles[-1].endswith(DOC)
+            else titles[-1]
+            for path, titles in job.spared
+        }
+        return sorted(word for word in words if os.fsencode(word) not in text)[:MOST_SKIPPED]
 
     def _each_target(self, failed: Done) -> None:
         """So that one which does not compile keeps no other from running."""

@@ -25,6 +25,7 @@ from physics.runners.shared.commands import BESIDE, Command, split
 from physics.sandbox.interpreters import Interpreter
 
 if TYPE_CHECKING:
+    from physics.runners.footprints import Footprints
     from physics.runners.syntax import Language
     from physics.runners.versions import Versions
 
@@ -69,6 +70,12 @@ class Several:
 
         return SeveralVersions()
 
+    @property
+    def footprints(self) -> "Footprints":
+        from physics.runners.several.footprints import SeveralFootprints
+
+        return SeveralFootprints()
+
     def detect(self, project: Listing, arguments: Sequence[str]) -> Choice | None:
         """It is chosen by `join`."""
         return None
@@ -106,8 +113,19 @@ class Several:
         for part, its_source, its_tests in laid:
             names = only.names and [name for name in only.names if part.has(name, parts)]
             if names != [] or hasattr(part.runner, "tools"):
-                found.append(part.runner.run(its_source, its_tests, replace(only, names=names)))
+                its = replace(only, names=names, probes=_probes_for(part, parts, only.probes))
+                found.append(part.runner.run(its_source, its_tests, its))
         return _joined(found)
+
+
+def _probes_for(
+    part: Part, parts: Sequence[Part], probes: Mapping[str, Json]
+) -> Mapping[str, Json]:
+    if not (touch := probes.get("touch")):
+        return probes
+    skip = [pair for pair in touch["skip"] if part.has(pair[0], parts)]
+    files = [path for path in touch["files"] if part.has(path, parts)]
+    return {**probes, "touch": touch | {"skip": skip, "files": files}}
 
 
 def join(choices: Sequence[Choice]) -> Choice:

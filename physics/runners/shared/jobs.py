@@ -110,6 +110,8 @@ class Job:
     unwanted: Sequence[Wanted]
     most_s: float
     """For the tests of a tool that builds."""
+    spared: Sequence[Wanted] = ()
+    """Tests whose results are known, for a tool that cannot be told which files to run."""
     is_watched: bool = False
     stands_for_all: bool = False
     """If so, a tool that fails though no test does has failed the suite."""

@@ -99,18 +99,15 @@ class ToolRun:
 
     def _ran(self, changed: Mapping[str, bytes]) -> tuple[Ran, list[Named]]:
         started, names, out = monotonic(), self._only.names, set(self._only.out)
-        touch = self._only.probes.get("touch", {"skip": {}})
+        spared = self._spared
+        files = self._only.probes["touch"]["files"] if spared else None
         with ThreadPoolExecutor(1) as beside:
             beside.map(self._snapshot.outline, self._tests.paths if names is None else ())
-            report = self._report(changed, touch["files"] if touch["skip"] else names)
-        if not touch["skip"]:
+            report = self._report(changed, files if spared else names)
+        if not spared:
             (self._place / "took").write_text(str(monotonic() - started))
-        ran = {test.path for test in report.tests} | report.errors.keys()
-        report.tests += [
-            Reported(path, titles, UNRUN, text=text)
-            for path, titles, text in touch["skip"].values()
-            if path not in ran
-        ]
+        paths = {test.path for test in spared}
+        report.tests = [*(test for test in report.tests if test.path not in paths), *spared]
         named = self._named(report, names)
         outcomes = [LEFT_OUT if each.name in out else each.reported.outcome for each in named]
         said = {e.name: e.reported.said or _SILENT for e in named if e.reported.outcome == FAILED}
@@ -165,11 +162,20 @@ class ToolRun:
             wanted,
             self._unwanted,
             self._machine["most_s"],
+            [Wanted(test.path, tuple(test.titles)) for test in self._spared],
             is_watched="watch" in self._only.probes,
             stands_for_all=self._only.stands_for_all,
             bug_s=bug_s,
         )
         return self._tool.test(job)
+
+    @cached_property
+    def _spared(self) -> list[Reported]:
+        """The tests of the files in which none is to run."""
+        touch = self._only.probes.get("touch", {"skip": [], "files": []})
+        files = set(touch["files"])
+        notes = (note for _, note in touch["skip"] if note[0] not in files)
+        return [Reported(path, titles, UNRUN, text=text) for path, titles, text in notes]
 
     @cached_property
     def _unwanted(self) -> list[Wanted]:

@@ -35,7 +35,7 @@ def since(
         new.entry,
     ):
         return []
-    reached = memory.reached_since(base, new, tests.session.store) if memory else None
+    reached = memory.reached_since(base, tests) if memory else None
     change = Change(base, tests, listed=listed, results=results, reached=reached)
     return [*plays_fair.findings(change), *can_fail.findings(change, Budget(DELTAS_S))]
 

@@ -88,7 +88,7 @@ class Toucher:
             return str(self._observer.names[item.nodeid])
 
         order = self._order
-        skip, apart = set(order["skip"]), set(order["apart"])
+        skip, apart = {name for name, _ in order["skip"]}, set(order["apart"])
         rank = {name: number for number, name in enumerate(order["first"])}
         items = [item for item in items if name_of(item) not in skip]
         items.sort(key=lambda item: rank.get(name_of(item), len(rank)))

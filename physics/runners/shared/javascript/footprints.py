@@ -10,6 +10,7 @@ from physics.runners.footprints import Altered, Edited, Footprints, any_of, spre
 from physics.runners.shared.commands import Command
 from physics.runners.shared.javascript.packages import SUFFIXES, is_a_setting
 
+_NEVER_IMPORTED = (".py", ".go", ".rs")
 _NAMES_ANYTHING = (
     rb"""["'`](?:\.\.?/?)+["'`]""",
     rb"""["'](?:node:)?(?:fs|child_process|worker_threads|cluster|vm)\b""",
@@ -31,11 +32,12 @@ class NodeFootprints(Footprints):
         changed = {_tests_of(path) for path in edited.before}
         if Command.of(shlex.split(edited.entry)).before or None in edited.before.values():
             return None  # a build may call its output anything, and a new file may shadow another
-        if not all(path.endswith(SUFFIXES) for path in changed):
+        if not all(path.endswith((*SUFFIXES, *_NEVER_IMPORTED)) for path in changed):
             return None
         if not edited.before.keys() <= edited.files.keys():
             return None
-        if any(path in edited.derive and path not in edited.with_tests for path in changed):
+        helpers = (path for path in changed if path.endswith(SUFFIXES) and path in edited.derive)
+        if not all(path in edited.with_tests for path in helpers):
             return None  # it may have tests now
         files = {path: edited.files[path] for path in edited.files if _can_load(path, edited)}
         reached = spread(changed, files, lambda paths: _naming(paths, edited))
@@ -63,11 +65,13 @@ def _can_load(path: str, edited: Edited) -> bool:
 def _naming(paths: Collection[str], edited: Edited) -> re.Pattern[bytes]:
     """A string that ends in the name of a file or of a folder round it, or has its package's."""
     names, packages = set[str](), set[str]()
-    for path in map(PurePosixPath, paths):
+    names.update(PurePosixPath(path).stem for path in paths if path in edited.with_tests)
+    others = (p for p in paths if p not in edited.with_tests and not p.endswith(_NEVER_IMPORTED))
+    for path in map(PurePosixPath, others):
         names.update([path.name.partition(".")[0] or path.name, *path.parent.parts])
         manifests = (edited.files.get(str(above / "package.json"), b"") for above in path.parents)
         packages.update(os.fsdecode(found[1]) for found in map(_name_in, manifests) if found)
-    patterns = [rb"""["'`/](?:%b)(?:\.[\w.]+|/)?(?:\?\w+)?["'`]""" % any_of(names)]
+    patterns = [rb"""["'`/](?:%b)(?:\.[\w.]+|/)?(?:\?\w+)?["'`]""" % any_of(names)] * bool(names)
     patterns += [
         rb"""(?:from|import|require\w*|[mM]ock)\s*\(?\s*["'](?:%b)["'/]""" % any_of(packages)
     ] * bool(packages)

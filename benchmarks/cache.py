@@ -1,0 +1,104 @@
+"""Time clicks in an adopted pytest project, beside pytest, pytest-xdist and pytest-testmon.
+
+Its `.venv` needs all three, and it must have clicked. Each edit is undone.
+"""
+
+import ast
+import json
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from random import Random
+from statistics import median
+from typing import Annotated, Any
+
+import typer
+
+from benchmarks.reviews import timed
+from physics.inputs.projects import read_project
+from physics.runners.pytest.guest.functions import functions_in
+
+PYTEST = [".venv/bin/python", "-m", "pytest", "-q"]
+TESTMON = [*PYTEST, "--testmon"]
+CLICK = [sys.executable, "-m", "physics", "click", "--json"]
+
+
+@contextmanager
+def starting_with(statement: str, file: Path, function: Any) -> Iterator[None]:
+    original = file.read_bytes()
+    first, lines = function.body[-1 if len(function.body) < 2 else 1], original.split(b"\n")
+    first = first if ast.get_docstring(function) else function.body[0]
+    start = min(node.lineno for node in [first, *getattr(first, "decorator_list", ())])
+    lines.insert(start - 1, b" " * first.col_offset + statement.encode())
+    file.write_bytes(b"\n".join(lines))
+    try:
+        yield
+    finally:
+        file.write_bytes(original)
+
+
+def functions_of(project: Path, package: str) -> Iterator[tuple[Path, str, Any]]:
+    """Those with a statement of their own on a line of its own."""
+    for path, content in read_project(project).items():
+        if path.startswith(f"body/{package}") and path.endswith(".py"):
+            for name, function in functions_in(ast.parse(content.data).body):
+                has_more = len(function.body) > bool(ast.get_docstring(function))
+                if has_more and function.body[0].col_offset == function.col_offset + 4:
+                    yield project / path.removeprefix("body/"), name, function
+
+
+@contextmanager
+def put_back(*places: Path) -> Iterator[None]:
+    """So that each edit is the only one since the last run."""
+    for place in places:
+        (shutil.copytree if place.is_dir() else shutil.copy)(place, f"{place}~")
+    try:
+        yield
+    finally:
+        for place in places:
+            shutil.rmtree(place) if place.is_dir() else place.unlink()
+            Path(f"{place}~").rename(place)
+
+
+def main(
+    project: Path,
+    package: Annotated[str, typer.Argument(help="The start of the paths of its source.")],
+    functions: Annotated[int, typer.Option(min=1)] = 9,
+    seed: int = 0,
+) -> None:
+    """Each function gets a harmless statement, and then one that raises."""
+    caches = project / "physics-workspace", project / ".testmondata"
+    times = {"pytest": [timed(PYTEST, project)[0]], "xdist": [timed([*PYTEST, "-n2"], project)[0]]}
+    timed(TESTMON, project)
+    shutil.rmtree(caches[0] / ".physics")
+    times["nothing cached"] = [timed([*CLICK, "--no-cache"], project)[0]]
+    chosen = Random(seed).sample(list(functions_of(project, package)), functions + 1)
+    with starting_with("assert True", chosen[0][0], chosen[0][2]):
+        times["first click"] = [timed(CLICK, project)[0]]
+    timed(CLICK, project)
+    times["nothing changed"] = [timed(CLICK, project)[0]]
+    ratios = []
+    for file, name, function in chosen[1:]:
+        with put_back(*caches), starting_with("assert True", file, function):
+            (green, result), (rival, _) = timed(CLICK, project), timed(TESTMON, project)
+        with put_back(caches[0]), starting_with("raise SystemError", file, function):
+            red, broken = timed(CLICK, project)
+        times.setdefault("click", []).append(green)
+        times.setdefault("testmon", []).append(rival)
+        ratios += [red / green] * (broken.returncode == 1)
+        ran, codes = (
+            json.loads(result.stdout).get("tests_run"),
+            (result.returncode, broken.returncode),
+        )
+        print(
+            f"  {name}: {ran} run, {green:.1f} s, testmon {rival:.1f}, red {red:.1f}, exits {codes}"
+        )
+    middle = {name: median(its) for name, its in times.items()}
+    print(", ".join(f"{name} {seconds:.1f} s" for name, seconds in middle.items()))
+    print(f"red against green, over {len(ratios)}: {median(ratios or [0]):.1f} times")
+
+
+if __name__ == "__main__":
+    typer.run(main)

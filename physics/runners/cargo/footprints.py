@@ -1,0 +1,51 @@
+"""Which crates a change can reach: those that depend on its own, and those that can read any."""
+
+import re
+from collections.abc import Collection
+from pathlib import PurePosixPath
+
+from physics.runners.footprints import Altered, Edited, Footprints, any_of, spread
+
+_READS_ANYTHING = rb'"\.\.[/"]|\.rs"|Command::new|cargo_bin|read_dir|WalkDir|glob\(|trybuild'
+_names_in = re.compile(rb"""(?m)^name\s*=\s*["']([^"']+)""").findall
+_renames = re.compile(rb"\bpackage\s*=").search
+
+
+class CargoFootprints(Footprints):
+    def altered(self, edited: Edited) -> Altered | None:
+        manifests = {path for path in edited.files if PurePosixPath(path).name == "Cargo.toml"}
+
+        def crate_of(path: str) -> str:
+            above = (str(folder / "Cargo.toml") for folder in PurePosixPath(path).parents)
+            return next(filter(manifests.__contains__, above), "")
+
+        if any(_renames(edited.files[path]) for path in manifests):
+            return None
+        for path, then in edited.before.items():
+            if then is None or path not in edited.files or not path.endswith(".rs"):
+                return None
+        code = [path for path in edited.files if path.endswith(".rs")]
+        if _are_programs_of_their_own(edited, code):
+            return Altered(paths=set(edited.before))
+        texts: dict[str, bytes] = {}
+        for path in sorted([*manifests, *code]):
+            texts[crate_of(path)] = texts.get(crate_of(path), b"") + edited.files[path]
+
+        def naming(crates: Collection[str]) -> re.Pattern[bytes]:
+            names = (name for path in crates for name in _names_in(edited.files.get(path, b"")))
+            depends = rb"""(?m:^|[."'])(?:%b)["']?\s*[=.\]]""" % any_of(map(bytes.decode, names))
+            return re.compile(b"%b|%b" % (depends, _READS_ANYTHING))
+
+        reached = spread(set(map(crate_of, edited.before)), texts, naming)
+        return Altered(paths={path for path in edited.files if crate_of(path) in reached})
+
+
+def _are_programs_of_their_own(edited: Edited, code: Collection[str]) -> bool:
+    """Files in `tests/` that no other takes in."""
+    files = [PurePosixPath(path) for path in edited.before]
+    if not all(each.parent.name == "tests" and str(each) in edited.with_tests for each in files):
+        return False
+    if not all(str(each.parent.with_name("Cargo.toml")) in edited.files for each in files):
+        return False
+    takes = re.compile(rb'mod\s+(%b)\s*;|\.rs"|automod' % any_of(each.stem for each in files))
+    return not any(takes.search(edited.files[path]) for path in code)

@@ -1,0 +1,119 @@
+"""Which files of tests a change reaches, where a tool cannot say what they touch."""
+
+import pytest
+
+from physics.runners.footprints import Edited, footprints_for
+
+EVERYTHING = None
+
+JS = {
+    "package.json": '{"name": "shop", "main": "src/index.js"}',
+    "src/index.js": 'export * from "./prices.js";',
+    "src/prices.js": 'import { round } from "./maths";',
+    "src/maths.js": "",
+    "src/words.js": "",
+    "src/rates.json": "{}",
+    "test/prices.test.js": 'import { total } from "../src/prices.js";',
+    "test/package.test.js": 'import { total } from "shop";',
+    "test/words.test.js": 'import { label } from "@/words";',
+    "test/__snapshots__/words.test.js.snap": "",
+}
+GO = {
+    "go.mod": "module example.test/shop/v2\n",
+    "shop.go": 'import "example.test/shop/v2/prices"',
+    "shop_test.go": "",
+    "prices/prices.go": "",
+    "prices/prices_test.go": "",
+    "prices/rates.csv": "",
+    "words/words.go": "",
+    "words/words_test.go": "",
+    "cli/cli_test.go": 'import shop "example.test/shop/v2"',
+}
+RUST = {
+    "Cargo.toml": '[workspace]\nmembers = ["prices", "shop", "words"]\n',
+    "prices/Cargo.toml": '[package]\nname = "prices"\n',
+    "prices/src/lib.rs": "#[test]",
+    "shop/Cargo.toml": '[package]\nname = "shop"\n[dependencies]\nprices.workspace = true\n',
+    "shop/src/lib.rs": "#[test]",
+    "words/Cargo.toml": '[package]\nname = "words"\n',
+    "words/src/lib.rs": "#[test]",
+    "words/tests/labels.rs": "#[test]",
+}
+
+
+def reached(entry, files, changed):
+    tests = {
+        p for p, text in files.items() if p.endswith((".test.js", "_test.go")) or "#[test" in text
+    }
+    contents = {path: text.encode() for path, text in files.items()}
+    derive = {path for path in files if "test" in path}
+    edited = Edited(contents, {changed: b"// as it was"}, derive, tests, entry)
+    altered = footprints_for(entry.split()[0] if ";" not in entry else "several").altered(edited)
+    return altered and " ".join(sorted(altered.paths & tests))
+
+
+@pytest.mark.parametrize(
+    "changed, more, tests",
+    [
+        ("src/maths.js", {}, "package prices"),
+        ("src/words.js", {}, "package words"),
+        ("test/words.test.js", {}, "words"),
+        ("test/__snapshots__/words.test.js.snap", {}, "words"),
+        ("src/words.js", {"test/a.test.js": 'import fs from "node:fs";'}, "a package words"),
+        ("src/words.js", {"test/a.test.js": "await import(name);"}, "a package words"),
+        ("src/words.js", {"test/a.test.js": 'import x from "..";'}, "a package words"),
+        ("src/words.js", {"test/a.test.js": 'import x from "../src";'}, "a package words"),
+        ("src/words.js", {"vitest.config.js": 'setupFiles: ["src/words.js"]'}, EVERYTHING),
+        ("src/words.js", {"tsconfig.json": '"paths": {"w": ["src/words"]}'}, EVERYTHING),
+        ("src/rates.json", {}, EVERYTHING),
+    ],
+)
+def test_javascript(changed, more, tests):
+    names = tests and " ".join(f"test/{name}.test.js" for name in tests.split())
+    assert reached("vitest run", JS | more, changed) == names
+
+
+def test_a_build_may_give_any_file_any_name():
+    assert reached("node", JS, "src/words.js") and not footprints_for("node").altered(
+        Edited({"a.js": b""}, {"a.js": b"1"}, (), (), "tsc && node --test dist")
+    )
+
+
+@pytest.mark.parametrize(
+    "changed, more, tests",
+    [
+        ("prices/prices.go", {}, "cli/cli_test.go prices/prices_test.go shop_test.go"),
+        ("prices/prices_test.go", {}, "prices/prices_test.go"),
+        ("words/words.go", {}, "words/words_test.go"),
+        ("words/words.go", {"a/a_test.go": 'import "os/exec"'}, "a/a_test.go words/words_test.go"),
+        ("prices/rates.csv", {}, EVERYTHING),
+        ("go.mod", {}, EVERYTHING),
+    ],
+)
+def test_go(changed, more, tests):
+    assert reached("go test ./...", GO | more, changed) == tests
+
+
+@pytest.mark.parametrize(
+    "changed, more, tests",
+    [
+        ("prices/src/lib.rs", {}, "prices/src/lib.rs shop/src/lib.rs"),
+        ("shop/src/lib.rs", {}, "shop/src/lib.rs"),
+        ("words/tests/labels.rs", {}, "words/tests/labels.rs"),
+        (
+            "shop/src/lib.rs",
+            {"prices/src/lib.rs": '#[test] include!("../../shop/src/lib.rs");'},
+            "prices/src/lib.rs shop/src/lib.rs",
+        ),
+        ("shop/Cargo.toml", {}, EVERYTHING),
+    ],
+)
+def test_rust(changed, more, tests):
+    assert reached("cargo test", RUST | more, changed) == tests
+
+
+def test_several_runners_spare_each_others_tests():
+    files = JS | {"rates.py": "RATE = 1"}
+    assert (
+        reached("go test ./... ; vitest run", files | GO, "words/words.go") == "words/words_test.go"
+    )
