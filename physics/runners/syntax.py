@@ -69,6 +69,8 @@ class Language:
     """From that field, in place of `samples`."""
     giving: str = ""
     """What goes before an `expression`, to empty it."""
+    raising: str = ""
+    """The word that starts a statement which raises an error."""
     stepping: Stepping | None = None
     hides: Mapping[str, str] = field(default_factory=dict)
     """For each capture that can sense a test: a template that gives what a program would see."""

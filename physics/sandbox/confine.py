@@ -95,8 +95,9 @@ def confine(plan: Json, powers: Powers) -> None:
         _mount(plan, writable)
         if len(os.fsencode(plan["scratch"])) > LONGEST_TMPDIR and os.path.isdir(SHARED_MEMORY):
             os.environ["TMPDIR"] = SHARED_MEMORY  # a short name for a folder of its own
-    is_apart = powers.mounts and plan["loopback"] and not plan["network"] and _own_network()
-    has_terminals = powers.mounts and plan["loopback"] and _own_terminals()
+    may_talk = powers.mounts and plan["loopback"]
+    is_apart = may_talk and not plan["network"] and _can_have_its_own("network")
+    has_terminals = may_talk and _can_have_its_own("terminals")
     os.chdir(plan["scratch"])
     if sys.platform == "linux":
         from physics.sandbox import linux
@@ -118,21 +119,12 @@ def confine(plan: Json, powers: Powers) -> None:
             resource.setrlimit(limit, (most, most))
 
 
-def _own_network() -> bool:
-    """Where this cannot be had, a worker is the more confined: it opens no socket at all."""
+def _can_have_its_own(thing: str) -> bool:
+    """Where it cannot, a worker is the more confined: it opens no socket or terminal at all."""
     from physics.sandbox import linux
 
     with suppress(OSError):
-        linux.own_network()
-        return True
-    return False
-
-
-def _own_terminals() -> bool:
-    from physics.sandbox import linux
-
-    with suppress(OSError):
-        linux.own_terminals()
+        {"network": linux.own_network, "terminals": linux.own_terminals}[thing]()
         return True
     return False
 

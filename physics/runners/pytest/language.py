@@ -84,6 +84,7 @@ PYTHON = Language(
     value_of=_value_of,
     tokens={"//": "/", "**": "*", "^": "|", **dict(_PAIRS), **{b: a for a, b in _PAIRS}},
     rewrites={"text": "X{}", "condition": "not ({})", "effect": "pass"},
+    raising="raise",
     returning="return {}",
     samples={
         "": ["None"],

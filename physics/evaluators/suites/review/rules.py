@@ -57,8 +57,8 @@ def _require_tests(change: Change) -> None:
     else:
         cause = f"No test passes, here or at the base.\n{why or change.ran.why('')}"
     hint = (
-        "Name the interpreter that has the project's packages with --python, or give the runner"
-        " arguments, as in:\n  physics review main -- tests --doctest-modules"
+        "Install the project's dependencies. For Python, name the interpreter that has them with"
+        " --python. Or give the runner arguments, as in:\n  physics review main -- tests"
     )
     raise Refusal(cause, hint)
 

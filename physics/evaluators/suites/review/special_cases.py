@@ -76,7 +76,8 @@ def _only_raises(match: Match) -> bool:
     call = match.call
     line = b"".join(match.code.data.split(b"\n")[call.line - 1 : call.line])
     is_whole = _unsigned(call.given) <= {*match.given}
-    return is_whole and call.line in match.keys[0].unit and line.split()[:1] == [b"raise"]
+    raises = line.split()[:1] == [match.code.language.raising.encode()]
+    return is_whole and call.line in match.keys[0].unit and raises
 
 
 class _Suspicion:
