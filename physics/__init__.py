@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from physics.commands.live.door import Door as Door
     from physics.commands.play.playing import Play as Play
     from physics.commands.reviewing import Review as Review
+    from physics.commands.tightening import Tightened as Tightened
     from physics.commands.workspace import Workspace as Workspace
     from physics.data.bugs import KeptClaim as KeptClaim
     from physics.data.bugs import Retired as Retired
@@ -25,6 +26,9 @@ if TYPE_CHECKING:
     from physics.data.errors import Refusal as Refusal
     from physics.data.errors import Unknown as Unknown
     from physics.data.hunt import Hunted as Hunted
+    from physics.data.loop import Goal as Goal
+    from physics.data.loop import Looped as Looped
+    from physics.data.loop import Round as Round
     from physics.data.options import Options as Options
     from physics.data.play import Recording as Recording
     from physics.data.play import Step as Step
@@ -45,12 +49,14 @@ _EXPORTS = {
     "commands.live.door": ["Door"],
     "commands.play.playing": ["Play"],
     "commands.reviewing": ["Review"],
+    "commands.tightening": ["Tightened"],
     "commands.workspace": ["Workspace"],
     "data.bugs": ["KeptClaim", "Retired"],
     "data.candidate": ["Candidate"],
     "data.delta": ["Delta"],
     "data.errors": ["PhysicsError", "Refusal", "Unknown"],
     "data.hunt": ["Hunted"],
+    "data.loop": ["Goal", "Looped", "Round"],
     "data.options": ["Options"],
     "data.play": ["Recording", "Step"],
     "data.results": ["Checked", "Clicked", "Minted", "Pressed"],

@@ -96,6 +96,7 @@ def _settle(pressed: Pressed, scenarios: Sequence[Scenario], session: Session) -
         "births": list(map(asdict, births)),
         **({"revives": list(map(asdict, born.revives))} if born.revives else {}),
         **({"implied": [asdict(t) | {"by": by} for t, by in born.implied]} if born.implied else {}),
+        **({"measured": dict(born.measured)} if born.measured else {}),
     }
     for entry in (*deaths, Entry(Kind.SHA_TRANSITION, fields)):
         append(entry, store=store)

@@ -45,10 +45,15 @@ first 20. A trace's `NaN` and `Infinity` are printed as those bare words.
 | | With `--setups`, `warnings` |
 | | For an adopted project, `tests`: the counts `passed` and `joined`, and `waiting` |
 | | With it, `tests_run` and `tests_cached`: see [Which tests run](cache.md) |
+| | With bounds, `bounds`, each with `id`, `measured`, `kept`, and its limit or `findings` |
 | `click` | Those of `press`; `sha`, `grave` (each may be null), `deaths`, `buried`; any `implied` |
 | `review` | Those in [Reviewing](review.md#output); `base`, `commit`, `unknown`, `allowed` |
 | `retire` | `kept`, each with `id`, `name`, `catches`, `tried`, `untried`, `covered` |
 | | With `--why`: those of `click`, `retired`, `deaths_digest` |
+| `tighten` | Those of `click`; `tightened`, each with `id`, `from`, `to` |
+| `loop` | Counts: `rounds`, `shas`, `graves`; `head`, `reached`, `failing`, `branch`, `report` |
+| | `history`, each with `number`, `outcome`, `id`, `detail`, `seat` and its times |
+| `hook` | The agent's own: see [Hooks](hooks.md). For pre-commit, `deltas` and `doubt` |
 | `hunt` | `candidate`, `seed`, `contacts`, `tries`, `unknown`, `deltas`, `found`, `minted` |
 | `compare` | `files`, `claims`, `traces`, each with a count; `compared`, `unpressed`, `diff` |
 | `brief`; `report` | `brief`; `path`, `headline` |

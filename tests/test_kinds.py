@@ -40,7 +40,7 @@ def test_what_tightens_freely(label, old, tighter, looser):
     ],
 )
 def test_where_a_term_is_written(label, file):
-    assert where(label, "b", {"setting:budgets": "b/bundle.yaml:3"}) == file
+    assert where(Term(label, None), "b", {"setting:budgets": "b/bundle.yaml:3"}) == file
 
 
 def test_a_revival_ends_only_the_mark_of_a_killed_test():

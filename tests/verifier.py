@@ -73,6 +73,8 @@ def holds(bundle, place, term):
         return name in bundle.get("names", {}).get(value, {})
     if kind == "out" or ("project" in bundle and isinstance(value, dict) and "test" in value):
         return True
+    if isinstance(value, dict) and "run" in value:
+        return any(holds_bound(each, value) for each in bundle.get("bounds", ()))
     if kind == "setting" and name == "project.python":
         return "project" in bundle and bundle["project"].get("python", "") == value
     model = bundle.get("model")
@@ -94,6 +96,17 @@ def holds(bundle, place, term):
     if kind == "setting":
         return {**bundle, "bundle": place}.get(name) == value
     return (kind == "world" and bool(name)) or value in statements(bundle)
+
+
+def holds_bound(own, value):
+    def version(bound):
+        keys = ("id", "run", "findings", "noisy", "checkers", "pins", "settings")
+        return [*map(bound.get, keys), "at_most" in bound]
+
+    if own["id"] != value["id"] or version(own) != version(value):
+        return own["id"] == value["id"]
+    sides = (("at_most", 1), ("at_least", -1))
+    return all(sign * own[key] <= sign * value[key] for key, sign in sides if key in value)
 
 
 def statements(bundle):

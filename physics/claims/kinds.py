@@ -6,9 +6,10 @@ A new kind is a subclass of `TermKind` and a row of `KINDS`.
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
 
+from physics.data.bounds import Bound
 from physics.data.bundle import Bundle
 from physics.data.candidate import Candidate
-from physics.data.encoding import Json
+from physics.data.encoding import Json, plain
 from physics.data.state import Term
 from physics.data.suite import OUT, identity_of
 
@@ -31,6 +32,10 @@ class TermKind:
     def held(self, candidate: Candidate) -> list[Term]:
         """Those that a candidate's files state."""
         return []
+
+    def bears(self, candidate: Candidate) -> list[Term]:
+        """Those that any click of it brings to life. Its evaluator may add more."""
+        return self.held(candidate)
 
     def needs_a_worker(self, bundle: Bundle) -> bool:
         """Whether it takes more than `held` to tell if a bundle holds one."""
@@ -114,6 +119,47 @@ class MarkKind(TestKind):
 
     def needs_a_worker(self, bundle: Bundle) -> bool:
         return True
+
+
+class BoundKind(TermKind):
+    """One version of a bound, at one limit. Under another version of its name, it is kept."""
+
+    file, can_be_implied = "bundle.yaml", True
+
+    def held(self, candidate: Candidate) -> list[Term]:
+        project, bounds = candidate.bundle.project, candidate.bundle.bounds
+        files = {"files": [project.body, project.derive]} if project else {}
+        return [Term(each.id, {**plain(each), "says": each.says, **files}) for each in bounds]
+
+    def bears(self, candidate: Candidate) -> list[Term]:
+        return []
+
+    def is_named_by_a_worker(self, bundle: Bundle) -> bool:
+        return bool(bundle.bounds)
+
+    def meets(self, old: Json, new: Json) -> bool:
+        then, now = Bound.of(old), Bound.of(new)
+        if not (then and now) or _sees_less(old, new):
+            return False
+        return then.version != now.version or then.allows(now.limit)
+
+    def how(self, term: Term, now: Json) -> str:
+        then, new = Bound.of(term.value), Bound.of(now)
+        if not (then and new):
+            return f"the bound {term.label!r} is gone, so it would die"
+        if _sees_less(term.value, now):
+            return f"`project` may now hide files from the bound {term.label!r}, so it would die"
+        change = f"{then.key} from {then.limit:,} to {new.limit:,}"
+        return f"the bound {term.label!r} is loosened, {change}, so the old one would die"
+
+
+def _sees_less(old: Json, new: Json) -> bool:
+    """Whether any pattern of a project's files has gone or moved, or an exception has come."""
+    return any(
+        [each for each in now if each in then or each.startswith("!")]
+        != [each for each in then if each in now or not each.startswith("!")]
+        for then, now in zip(old.get("files", ()), new.get("files", ([], [])), strict=False)
+    )
 
 
 class WorldKind(TermKind):
@@ -212,7 +258,7 @@ def _needs(bundle: Bundle) -> Json:
     return {key: value for key, value in asdict(bundle.needs).items() if key != "python"}
 
 
-_CLAIM, _TEST = ClaimKind(), TestKind()
+_CLAIM, _TEST, BOUND = ClaimKind(), TestKind(), BoundKind()
 KINDS: tuple[TermKind, ...] = (
     StrategyKind("hunt"),
     _CLAIM,
@@ -230,6 +276,7 @@ KINDS: tuple[TermKind, ...] = (
     SettingKind("redact", lambda bundle: bundle.redact or None),
     AtLeast("fresh", lambda bundle: bundle.fresh or None),
     SettingKind(""),  # any that another version wrote
+    BOUND,
     WorldKind(),
     _TEST,
     MarkKind(),
@@ -240,7 +287,9 @@ _BY_STEM = {kind.stem: kind for kind in KINDS if kind.stem}
 
 
 def kind_of(term: Term) -> TermKind:
-    """A test is known by its value, as its name can be anything."""
+    """A test and a bound are known by their values, as their names can be anything."""
+    if Bound.of(term.value):
+        return BOUND
     return _TEST if identity_of(term) else kind_labelled(term.label)
 
 

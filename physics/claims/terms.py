@@ -61,7 +61,8 @@ def held_by(candidate: Candidate) -> list[Term]:
 def births(candidate: Candidate, live: Iterable[Term], origin: str) -> list[Term]:
     """What a click of this candidate brings to life."""
     alive = {Term(term.label, term.value).id for term in live}
-    return [Term(t.label, t.value, origin) for t in held_by(candidate) if t.id not in alive]
+    borne = (term for kind in KINDS for term in kind.bears(candidate))
+    return [Term(term.label, term.value, origin) for term in borne if term.id not in alive]
 
 
 def unmet(candidate: Candidate, live: Iterable[Term]) -> list[Unmet]:
@@ -110,7 +111,7 @@ def require_declared(
     if not undeclared:
         return
     silent = [
-        SilentDeath(each.label, where(each.label, candidate.place, places), each.how)
+        SilentDeath(each.label, where(each.terms[0], candidate.place, places), each.how)
         for each in undeclared
     ]
     lines = [f"{each.place}: {each.how}." for each in silent]
@@ -158,6 +159,6 @@ def require_aimed(candidate: Candidate, lacking: Sequence[Unmet], live: Sequence
         raise Refusal(f"--kill {kill.pattern} matches nothing that is live.", hint)
 
 
-def where(label: str, place: str, places: Mapping[str, str]) -> str:
+def where(term: Term, place: str, places: Mapping[str, str]) -> str:
     """The file, and the line if it is known, in which a term is or was written."""
-    return kind_labelled(label).where(label, ASIDE if place == PROJECT else place, places)
+    return kind_of(term).where(term.label, ASIDE if place == PROJECT else place, places)

@@ -99,21 +99,32 @@ def show_unwritten(offered: dict[str, str]) -> None:
 def offer(
     names: Annotated[
         Texts,
-        argument("[NAME]...", "agents, mcp, github or review. The default is the first three."),
+        argument(
+            "[NAME]...", "agents, mcp, github (the default three), review, hooks, or one hook."
+        ),
     ] = None,
     write: Annotated[bool, Option("--write", help="Add the lines to their files.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Print the lines for AGENTS.md, the MCP settings and a GitHub workflow, or add them.
+    """Print the lines for AGENTS.md, the MCP settings, a GitHub workflow or hooks; or add them.
 
     \b
     physics offer review --write
-    physics offer agents mcp --write
+    physics offer hooks --write
+    physics offer agents claude pre-commit --write
     """
-    if names == ["review"]:  # which needs no workspace
-        offers = [physics.Review.offer(write=write)]
+    from physics.inputs.offers import NEED_NO_WORKSPACE
+
+    try:
+        workspace = physics.Workspace()
+    except Refusal:
+        if not (names and {*names} <= NEED_NO_WORKSPACE):
+            raise
+        workspace = None
+    if workspace and names != ["review"]:
+        offers = workspace.offer(*names or (), write=write)
     else:
-        offers = physics.Workspace().offer(*names or (), write=write)
+        offers = physics.Review.offers(*names or (), write=write)
     if as_json:
         rows = [{**asdict(each), "written": write and not each.present} for each in offers]
         return say_json({"offers": rows})

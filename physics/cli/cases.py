@@ -85,6 +85,7 @@ def _claims(pressed: Pressed, repeatable: bool) -> Iterator[Case]:
     bundle, red = pressed.candidate.bundle, by_claim(pressed.deltas)
     says = {cites: bundle.says(cites) for cites in (None, *BUILT_IN)}
     says |= {claim.id: claim.says for claim in bundle.claims}
+    says |= {each.bound.id: bundle.says(each.bound.id) for each in pressed.bounds}
     says |= dict.fromkeys(pressed.tests.passed if pressed.tests else (), SAYS)
     kept = {term.label for term in pressed.tests.kept} if pressed.tests else set()
     says |= {f"{label} (kept)": SAYS for label in sorted(kept - red.keys())}
@@ -92,7 +93,7 @@ def _claims(pressed: Pressed, repeatable: bool) -> Iterator[Case]:
         detail = _deltas(deltas) if number < MOST_DETAILED else ""
         if detail and repeatable:
             detail += f"\n\nagain: {outcomes.again(pressed, deltas[0])}"
-        message = f"{count(len(deltas), 'delta')}: {says.get(cites, SAYS)}"
+        message = f"{count(len(deltas), 'delta')}: {says.get(cites) or bundle.says(cites)}"
         name = f"{cites} (kept)" if all(delta.kept for delta in deltas) else cites
         yield Case(name or "uncitable", "failure", message, detail)
     if pressed.unknown or (pressed.unpressed and not red):

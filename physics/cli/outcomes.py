@@ -66,6 +66,7 @@ def show_pressed(pressed: Pressed, *, frozen: bool = True) -> None:
     say(_cost(pressed), "dim")
     if pressed.tests and not pressed.deltas:
         _show_tests(pressed.tests, is_clicked=False)
+    _show_bounds(pressed)
     show_details(pressed, frozen=frozen)
 
 
@@ -80,6 +81,7 @@ def show_clicked(clicked: Clicked) -> None:
             say(f"{count(len(clicked.implied), 'earlier version')} went, implied by the new", "dim")
         if pressed.tests:
             _show_tests(pressed.tests, is_clicked=True)
+        _show_bounds(pressed)
     elif clicked.refused:
         say(clicked.refused, "red")
     elif not clicked.grave:
@@ -137,6 +139,15 @@ def _show_tests(tests: Summary, *, is_clicked: bool) -> None:
         say("not claims until they pass; or, if they are out, until `--revive`:", "yellow")
         lines = sorted(f"{outcome:8} {name}" for name, outcome in tests.waiting.items())
         say(indent("\n".join(_first(lines)), "  "))
+
+
+def _show_bounds(pressed: Pressed) -> None:
+    for each in pressed.bounds if not pressed.deltas else ():
+        bound, name = each.bound, each.bound.id + " (kept)" * each.kept
+        if bound.findings:
+            say(f"{name}: {count(int(each.number), 'finding')}, and no new one")
+        else:
+            say(f"{name}: {each.number:,}, {bound.key.replace('_', ' ')} {bound.limit:,}")
 
 
 def _cost(pressed: Pressed) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from physics.claims.terms import Undeclared, require_aimed
+from physics.claims.terms import Undeclared, can_be_aimed, require_aimed
 from physics.data.candidate import Candidate
 from physics.data.errors import Command, Refusal
 from physics.data.suite import identity_of
@@ -67,7 +67,7 @@ def to_click(names: Sequence[str], change: Change, session: "Session") -> list[C
         if change.revive and not candidate.bundle.project:
             hint = "To give a claim a new birth, write it in claims.yaml again."
             raise Refusal("--revive is for the tests of an adopted project.", hint)
-    if change.kill and (names or chosen[0].bundle.project):
+    if change.kill and (names or not can_be_aimed(chosen[0])):
         session.workers.keep_from_derive(each.bundle for each in chosen)
         scenarios = frozen(session.store)
         dying = [each for candidate in chosen for each in lacking(candidate, scenarios, session)]

@@ -22,18 +22,15 @@ from physics.inputs.folders import Snapshot
 from physics.inputs.offers import Offer, accept, offers
 from physics.inputs.projects import SETTINGS, is_project, read_project
 from physics.inputs.requests import StrPath
+from physics.inputs.surroundings import project_around
 from physics.runners import Choice
 from physics.storage import history, layout
-from physics.storage.git import git, in_repository
+from physics.storage.git import git
 from physics.storage.store import Store, machine_faults
 from physics.storage.temporary import temporary_folder
 
 SUITE_S = 3600
 """For one run of a project that has no budgets of its own."""
-
-_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini")
-_OF_MEMBERS = ("package.json", "go.mod", "Cargo.toml")
-"""These mark the members of a workspace too, which need what lies above them."""
 
 
 @dataclass(frozen=True)
@@ -88,10 +85,15 @@ class Review:
     @staticmethod
     def offer(path: StrPath = ".", *, write: bool = False) -> Offer:
         """A workflow for GitHub that reviews each pull request. Only `write` adds it."""
+        return Review.offers("review", path=path, write=write)[0]
+
+    @staticmethod
+    def offers(*names: str, path: StrPath = ".", write: bool = False) -> list[Offer]:
+        """The same for any that need no workspace: `review`, `hooks`, or one of the hooks."""
         with machine_faults():
-            (offered,) = offers(home := project_around(Path(path).resolve()), ["review"])
+            offered = offers(home := project_around(Path(path).resolve()), names)
             if write:
-                accept(home, [offered])
+                accept(home, offered)
             return offered
 
     def _sides(self, home: Path, commit: str) -> tuple[Snapshot, Snapshot, Sequence[str]]:
@@ -118,24 +120,6 @@ class Review:
 
     def _page(self, choice: Choice) -> bytes:
         return page_for(choice, Asked(network=self.network), cpu_s=SUITE_S, wall_s=SUITE_S).encode()
-
-
-def project_around(start: Path) -> Path:
-    """The nearest folder that is adopted, or has one of `_MARKS`.
-
-    Or else the outermost with one of `_OF_MEMBERS`; or else the top.
-    """
-    if not in_repository(start):
-        raise Refusal(f"{start} is not in a git repository.", "Run it in a clone.")
-    top = Path(git(start, "rev-parse", "--show-toplevel").removesuffix("\n")).resolve()
-    above = [folder for folder in (start, *start.parents) if folder.is_relative_to(top)]
-    marked = (
-        folder
-        for folders, names in ((above, _MARKS), (above[::-1], _OF_MEMBERS))
-        for folder in folders
-        if any((folder / name).exists() for name in names)
-    )
-    return next(filter(is_project, above), None) or next(marked, top)
 
 
 def _left_by_builds(home: Path) -> list[str]:

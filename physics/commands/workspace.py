@@ -39,7 +39,9 @@ if TYPE_CHECKING:
     from physics.commands.live.door import Door
     from physics.commands.minting import Warn
     from physics.commands.play.playing import Play
+    from physics.commands.tightening import Tightened
     from physics.data.bugs import KeptClaim, Retired
+    from physics.data.loop import Goal, Looped, Round
     from physics.data.turn import Turn
     from physics.engine.session import Session
     from physics.inputs.offers import Offer
@@ -196,20 +198,39 @@ class Workspace(Reading):
 
         Before any contact, `buried` is given the graves that hold their bundles already, by id.
         """
-        from physics.click import click
-        from physics.commands.hunt.hunting import hunt_first
-        from physics.commands.live.redaction import require_redaction
+        from physics.commands.clicking import click_all
         from physics.commands.minting import freeze_suite
 
         with self._session("click", options) as session, repeating(candidates, change):
             freeze_suite(session)
             chosen = to_click(candidates, change, session)
-            require_redaction(chosen, session)
             if buried:
                 buried(burials(chosen, session.store))
-            hunts, results = hunt_first(chosen, session), _AsRecorded(session, each)
-            click(chosen[0], rivals=chosen[1:], hunts=hunts, settled=results.add, session=session)
+            click_all(chosen, session, (results := _AsRecorded(session, each)).add)
             return list(results)
+
+    def tighten(self, *bounds: str, message: str = "", options: Options = Options()) -> "Tightened":
+        """Click the working bundle with its bounds, or some, set to what they measure now."""
+        from physics.commands.tightening import tighten
+
+        with self._session("tighten", options) as session:
+            return tighten(bounds, message, session)
+
+    def loop(
+        self,
+        goal: "Goal",
+        *,
+        out: StrPath | None = None,
+        options: Options = Options(),
+        each: "Callable[[Round], None]" = lambda done: None,
+    ) -> "Looped":
+        """Give copies of the head to the goal's seats, and click what each leaves.
+
+        Each round is recorded as it ends, and the same goal goes on from there. `out` is a report.
+        """
+        from physics.commands.loop.looping import loop
+
+        return loop(goal, self, None if out is None else Path(out), options, each)
 
     def kept(
         self, *tests: str, seconds: float = 120, options: Options = Options()

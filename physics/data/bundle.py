@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self, TypeAlias
 
+from physics.data.bounds import Bound
 from physics.data.encoding import Json, plain
 from physics.data.hunt import Strategy
 from physics.data.ids import hash_value
@@ -166,6 +167,7 @@ class Bundle:
     """How many setups of each strategy a click draws first."""
     project: Project | None = None
     """With one, the claims are the tests that its trace shows to pass."""
+    bounds: tuple[Bound, ...] = ()
 
     @cached_property
     def id(self) -> str:
@@ -193,6 +195,8 @@ class Bundle:
         """The prose of whatever a delta cites."""
         if cites is None:
             return "Every act and value is in the names."
+        if bound := next((each for each in self.bounds if each.id == cites), None):
+            return bound.says
         if self.project:
             return BUILT_IN.get(cites) or RULES.get(cites, SAYS)
         return BUILT_IN.get(cites) or next(claim.says for claim in self.claims if claim.id == cites)
@@ -217,6 +221,7 @@ class Bundle:
             hunt=tuple(Strategy(**strategy) for strategy in value.get("hunt", ())),
             fresh=value.get("fresh", 0),
             project=Project(**value["project"]) if "project" in value else None,
+            bounds=tuple(Bound(**bound) for bound in value.get("bounds", ())),
         )
 
 

@@ -33,6 +33,8 @@ class Candidate:
     """If any: the only versions of tests, by identity, that the kills of a click may hit."""
     allow: str = ""
     """The digest of findings that a click accepts. No record has it, so `check` asks again."""
+    tighten: tuple[str, ...] = ()
+    """Bounds that, after its click, no longer allow the findings that it has mended."""
 
     @cached_property
     def id(self) -> str:

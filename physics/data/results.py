@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from physics.data.advice import Advice
+from physics.data.bounds import Measured
 from physics.data.bundle import Project
 from physics.data.candidate import Candidate
 from physics.data.delta import Delta, by_claim
@@ -53,6 +54,7 @@ class Pressed:
     tests_run: int | None = None
     """Of a project's own tests. One that ran twice counts once."""
     tests_cached: int | None = None
+    bounds: tuple[Measured, ...] = ()
 
     def after(self, hunt: Hunted | None) -> "Pressed":
         """With a hunt's outcome: it is green only if both are."""
@@ -93,6 +95,7 @@ class Pressed:
             **({"usage": self.usage} if self.usage else {}),
             **({"hunt": self.hunt.to_json()} if self.hunt else {}),
             **({"tests": self.tests.to_json()} if self.tests else {}),
+            **({"bounds": [each.to_json() for each in self.bounds]} if self.bounds else {}),
             **(spent if self.tests_run is not None else {}),
         }
 

@@ -26,7 +26,7 @@ def record(trial: Trial) -> Pressed:
     session = trial.session
     record_contacts(trial)
     deltas = _with_printed(trial, session)
-    _record_deltas(trial, deltas, session)
+    _record_deltas(trial.candidate.id, deltas, session, trial.runnable.key, trial.marks)
     first, last = trial.attempts[0], trial.attempts[-1]
     unknown = first.unknown | last.unknown
     repeated = last is not first and last.traces == first.traces and not deltas
@@ -49,6 +49,12 @@ def record(trial: Trial) -> Pressed:
             for key in sorted(first.usage.keys() | last.usage.keys())
         },
     )
+
+
+def with_deltas(pressed: Pressed, deltas: Sequence[Delta], session: Session) -> Pressed:
+    """For what is found wrong with a candidate after its trial."""
+    _record_deltas(pressed.candidate.id, deltas, session, None, {})
+    return replace(pressed, deltas=(*pressed.deltas, *deltas), table=None) if deltas else pressed
 
 
 def _reasons(unknown: Mapping[str, str]) -> list[str]:
@@ -157,9 +163,11 @@ def _with_printed(trial: Trial, session: Session) -> list[Delta]:
     ]
 
 
-def _record_deltas(trial: Trial, deltas: Sequence[Delta], session: Session) -> None:
+def _record_deltas(
+    candidate: str, deltas: Sequence[Delta], session: Session, body: str | None, marks: Json
+) -> None:
     """Past `MOST_CLAIMS_SHOWN`, deltas are in the packs of the last entry, and have none."""
-    store, candidate, groups = session.store, trial.candidate.id, list(by_claim(deltas).items())
+    store, groups = session.store, list(by_claim(deltas).items())
     rest = [delta for _, group in groups[MOST_CLAIMS_SHOWN:] for delta in group]
     for number, (cites, group) in enumerate(groups[:MOST_CLAIMS_SHOWN], 1):
         packed = group + rest if number == MOST_CLAIMS_SHOWN else group
@@ -170,8 +178,8 @@ def _record_deltas(trial: Trial, deltas: Sequence[Delta], session: Session) -> N
             "count": len(group),
             "first": [delta.to_json() for delta in (unstable or group)[:SHOWN_FOR_EACH_CLAIM]],
             "claim": group[0].claim,
-            "unstable": trial.runnable.key if unstable else None,
-            **trial.marks,
+            "unstable": body if unstable else None,
+            **marks,
             "deltas": store.put_packs(encode(delta.to_json()) for delta in packed),
         }
         append(Entry(Kind.DELTA, fields), store=store, once=True)

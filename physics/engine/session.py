@@ -1,10 +1,11 @@
 """What one command presses with, and the seam behind which each kind of body lies."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple, Protocol, Self
 
 from physics.claims.terms import Unmet
@@ -29,6 +30,14 @@ class Mode(Enum):
     """What would cost money, and need not repeat, is read from the record."""
 
 
+class Base(NamedTuple):
+    """An earlier revision. What was so there already is not laid on the candidate."""
+
+    bundle: Bundle
+    terms: frozenset[str]
+    """The ids of those that were live there."""
+
+
 @dataclass(frozen=True)
 class Session:
     """To press in another way, make another with `dataclasses.replace`. They share the workers."""
@@ -45,6 +54,7 @@ class Session:
     """Set if the command may put its work on the record before it ends."""
     used: Counter[str] = field(default_factory=Counter)
     """How much the command has spent of each thing that a bundle limits."""
+    base: Base | None = None
 
     @property
     def state(self) -> State:
@@ -61,13 +71,16 @@ class Born(NamedTuple):
     revives: Sequence[Term] = ()
     implied: Sequence[tuple[Term, str]] = ()
     """Live terms that need no longer be, each with the identity of the birth that implies it."""
+    measured: Mapping[str, float] = MappingProxyType({})
+    """Numbers for the record, by name."""
 
 
 class Evaluator(Protocol):
     """All that the organs know of a body's kind."""
 
-    order: int
-    """In a press of several kinds, the lowest goes first."""
+    @property
+    def order(self) -> int:
+        """In a press of several kinds, the lowest goes first."""
 
     def lacking(
         self, candidate: Candidate, scenarios: Sequence[Scenario], session: Session

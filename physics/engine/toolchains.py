@@ -10,6 +10,7 @@ from physics.data.bundle import Runnable
 from physics.data.encoding import Json
 from physics.data.ids import hash_value
 from physics.engine.session import Session
+from physics.runners import Tools
 from physics.sandbox.kept import kept_for
 
 BUILD_S = 3600
@@ -31,12 +32,15 @@ def toolchain_for(runnable: Runnable, session: Session) -> Toolchain:
         interpreter = session.workers.pool.read_policy.interpreter(runnable.needs.python)
         if not (tools := ask(runnable, interpreter)):
             return Toolchain()
-        stamp = hash_value("tools", [tools.machine, *sorted(_stamps(sorted(set(tools.marks))))])
         reads, kept = tuple(sorted(set(tools.reads))), kept_for(interpreter.home)
-        return Toolchain(tools.machine, reads, kept, stamp, BUILD_S * tools.builds)
+        return Toolchain(tools.machine, reads, kept, stamp_of(tools), BUILD_S * tools.builds)
 
     key = ("toolchain", runnable.carrier, runnable.entry, runnable.needs.python)
     return session.cache.once(key, find)
+
+
+def stamp_of(tools: Tools) -> str:
+    return hash_value("tools", [tools.machine, *sorted(_stamps(sorted(set(tools.marks))))])
 
 
 def _stamps(paths: list[str]) -> Iterator[str]:

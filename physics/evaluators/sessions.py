@@ -20,6 +20,14 @@ from physics.trace import Traces
 
 
 def evaluator_for(bundle: Bundle) -> Evaluator:
+    if bundle.bounds:
+        from physics.evaluators.bounds.evaluator import Bounded
+
+        return Bounded(_for_its_body(bundle))
+    return _for_its_body(bundle)
+
+
+def _for_its_body(bundle: Bundle) -> Evaluator:
     if bundle.model:
         from physics.evaluators.models import MODELS
 

@@ -29,6 +29,8 @@ def load_bundle(snapshot: Snapshot, folder: str, *, index: Index) -> tuple[Bundl
     bundle = replace(bundle, body=body)
     if bundle.model and (entry := snapshot.get(path := f"body/{bundle.entry}")):
         bundle = replace(bundle, template=as_text(entry.data, f"{folder}/{path}"))
+    if bundle.bounds:
+        bundle = _with_pins(bundle, snapshot)
     carrier = find_carrier(bundle.carrier)
     try:
         runnable = carrier.compile(bundle)
@@ -41,6 +43,17 @@ def load_bundle(snapshot: Snapshot, folder: str, *, index: Index) -> tuple[Bundl
         cause = f"{places['setting:project']}: the {bundle.carrier} carrier runs no tests."
         raise Refusal(cause, "Remove `project`, or write `carrier: pytest`.")
     return replace(bundle, claims=tuple(carrier.claims(bundle))), places
+
+
+def _with_pins(bundle: Bundle, snapshot: Snapshot) -> Bundle:
+    from physics.bounds.pins import pinned
+
+    files = {
+        path.partition("/")[2] if bundle.project else path: content.data
+        for path, content in snapshot.items()
+        if "/" in path
+    }
+    return replace(bundle, bounds=tuple(pinned(each, bundle, files) for each in bundle.bounds))
 
 
 def bundle_place(root: Path, *, index: Index | None = None) -> str:

@@ -2,14 +2,26 @@
 
 import json
 import os
+import re
 import shlex
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+from physics.data.agents import AGENTS, PRE_COMMIT
+from physics.data.encoding import Json
 from physics.data.errors import Command, Refusal
 from physics.data.words import nearest
+from physics.inputs.hooks import (
+    HOOKS,
+    PRE_COMMIT_FILE,
+    command_for,
+    pre_commit_page,
+    settings_for,
+    with_our_repo,
+)
 from physics.inputs.projects import ProjectFiles, is_project, project_of
 from physics.inputs.text import as_text, read_input
 from physics.sandbox.extras import install_command
@@ -43,9 +55,9 @@ class Offer:
 def offers(root: Path, names: Sequence[str] = ()) -> list[Offer]:
     """Those that are named; or all that are for a workspace."""
     for name in names:
-        if name not in _OFFERS:
-            raise Refusal(f"There is no offer {name!r}.", nearest(name, _OFFERS))
-    wanted = names or _OFFERS.keys() - {"review"}
+        if name not in (known := [*_OFFERS, "hooks"]):
+            raise Refusal(f"There is no offer {name!r}.", nearest(name, known))
+    wanted = {*names, *HOOKS * ("hooks" in names)} or _OFFERS.keys() - NEED_NO_WORKSPACE
     return [make(root) for name, make in _OFFERS.items() if name in wanted]
 
 
@@ -55,7 +67,7 @@ def accept(root: Path, wanted: Sequence[Offer]) -> None:
     for offer in wanted:
         if not offer.present:
             path = root / offer.path
-            join = _merged if path.suffix == ".json" else _appended
+            join = {".json": _merged, ".yaml": _among_the_repos}.get(path.suffix, _appended)
             contents[path] = join(read_input(path) if path.exists() else b"", offer)
     for path in contents:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -86,17 +98,58 @@ def _mcp(root: Path) -> Offer:
     return Offer("mcp", ".mcp.json", text + "\n", todo, present)
 
 
+def _hook(name: str, root: Path) -> Offer:
+    top = Path(_ask_git(root, "rev-parse", "--show-toplevel") or root).resolve()
+    command = command_for(name, root, top)
+    if name == PRE_COMMIT:
+        file, text, todo = PRE_COMMIT_FILE, pre_commit_page(command), "Run: pre-commit install"
+    else:
+        file, todo = AGENTS[name].file, AGENTS[name].todo
+        text = json.dumps(settings_for(name, command), indent=2) + "\n"
+    present = _holds(top / file, json.dumps(command.partition("physics")[2].strip())[1:-1].encode())
+    return Offer(name, os.path.relpath(top / file, root), text, todo, present)
+
+
+def _by_hand(offer: Offer) -> tuple[str, Command]:
+    return "Mend it, or add the lines yourself: ", Command("offer", [offer.name])
+
+
 def _merged(old: bytes, offer: Offer) -> bytes:
-    hint = "Mend it, or add the lines yourself: ", Command("offer", [offer.name])
+    def add(theirs: Json, ours: Json, key: str) -> None:
+        if not isinstance(theirs, type(ours)):
+            kind = "list" if isinstance(ours, list) else "mapping"
+            raise Refusal(f"{offer.path} has no {kind} of {key} to add to.", *_by_hand(offer))
+        if isinstance(ours, list):
+            theirs += ours
+        for name, value in ours.items() if isinstance(ours, dict) else ():
+            if theirs.setdefault(name, value) is not value and isinstance(value, dict | list):
+                add(theirs[name], value, name)
+
+    text, lines = as_text(old, offer.path), json.loads(offer.text)
     try:
-        settings = json.loads(as_text(old, offer.path).strip() or "{}")
+        settings = json.loads(text.strip() or "{}")
     except json.JSONDecodeError as error:
-        raise Refusal(f"{offer.path}:{error.lineno}: {error.msg}.", *hint) from None
-    if not (isinstance(settings, dict) and isinstance(settings.setdefault(_SERVERS, {}), dict)):
-        raise Refusal(f"{offer.path} has no mapping of {_SERVERS} to add to.", *hint)
-    settings[_SERVERS] |= json.loads(offer.text)[_SERVERS]
-    text = json.dumps(settings, indent=2, ensure_ascii=False) + "\n"
-    return text.encode(errors="backslashreplace")
+        raise Refusal(f"{offer.path}:{error.lineno}: {error.msg}.", *_by_hand(offer)) from None
+    add(settings, lines, list(lines)[-1])
+    indent = re.search(r'(?m)^([ \t]+)"', text)
+    text = json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
+    return _with_its_newlines(text, old)
+
+
+def _among_the_repos(old: bytes, offer: Offer) -> bytes:
+    from yaml import YAMLError
+
+    try:
+        text = with_our_repo(as_text(old, offer.path).replace("\r\n", "\n"), offer.text)
+    except YAMLError as error:
+        raise Refusal(f"{offer.path} cannot be read: {error}.", *_by_hand(offer)) from None
+    if text is None:
+        raise Refusal(f"{offer.path} has no list of repos with a line each.", *_by_hand(offer))
+    return _with_its_newlines(text, old)
+
+
+def _with_its_newlines(text: str, old: bytes) -> bytes:
+    return text.replace("\n", "\r\n" if b"\r\n" in old else "\n").encode(errors="backslashreplace")
 
 
 def _github(root: Path) -> Offer:
@@ -165,4 +218,11 @@ def _holds(path: Path, words: bytes) -> bool:
     return path.is_file() and words in read_input(path)
 
 
-_OFFERS = {"agents": _agents, "mcp": _mcp, "github": _github, "review": _review}
+_OFFERS: dict[str, Callable[[Path], Offer]] = {
+    "agents": _agents,
+    "mcp": _mcp,
+    "github": _github,
+    "review": _review,
+}
+_OFFERS |= {name: partial(_hook, name) for name in HOOKS}
+NEED_NO_WORKSPACE = {"review", "hooks", *HOOKS}

@@ -7,11 +7,13 @@ from unicodedata import normalize
 
 from physics.carriers import carrier_names, find_carrier
 from physics.claims import expressions
+from physics.data.bounds import LIMITS
 from physics.data.bundle import BUILT_IN, Budgets, Bundle, Claim, Names, Needs
 from physics.data.encoding import Json
 from physics.data.errors import Refusal
 from physics.data.words import nearest
 from physics.inputs import schema
+from physics.inputs.bounds import distinct
 from physics.inputs.folders import Snapshot
 from physics.inputs.reach import reach
 from physics.inputs.strategies import with_strategies
@@ -25,7 +27,8 @@ def parse(snapshot: Snapshot, folder: str) -> tuple[Bundle, dict[str, str]]:
 
     def page(name: str) -> tuple[Node, str]:
         data = snapshot[name].data if name in snapshot else b""
-        return read_one(as_text(data, f"{folder}/{name}"), f"{folder}/{name}"), f"{folder}/{name}"
+        path, either = f"{folder}/{name}", LIMITS if name == "bundle.yaml" else {}
+        return read_one(as_text(data, path), path, either), path
 
     document, name = page("bundle.yaml")
     settings = validated(schema.BundlePage, document, name)
@@ -34,6 +37,9 @@ def parse(snapshot: Snapshot, folder: str) -> tuple[Bundle, dict[str, str]]:
     if settings.carrier not in (known := carrier_names(settings.carrier)):
         cause = f"{places['setting:carrier']}: unknown carrier {settings.carrier!r}."
         raise Refusal(cause, nearest(settings.carrier, known))
+    bounds = settings.bounds
+    lines = [f"{name}:{document.line_of(['bounds', n])}" for n in range(len(bounds))]
+    places |= {bound.id: line for bound, line in zip(bounds, lines, strict=True)}
     derive = {p[7:]: content for p, content in snapshot.items() if p.startswith("derive/")}
     project = settings.project.parsed() if settings.project else None
     modules = {} if project else {path: content.data for path, content in derive.items()}
@@ -50,6 +56,7 @@ def parse(snapshot: Snapshot, folder: str) -> tuple[Bundle, dict[str, str]]:
         redact=settings.redact or "",
         build=(settings.build or "").strip(),
         project=project,
+        bounds=distinct(bounds, lines),
     )
     _require_usable(bundle, places)
     bundle = with_strategies(bundle, settings.hunt, settings.fresh, places)
@@ -58,8 +65,8 @@ def parse(snapshot: Snapshot, folder: str) -> tuple[Bundle, dict[str, str]]:
     claims: dict[str, Claim] = {}
     for number, written in enumerate(validated(schema.ClaimsPage, document, name).root):
         node = document.parts[number]
-        if written.id in claims or written.id in BUILT_IN:
-            taken = f"already at {places[written.id]}" if written.id in claims else "built in"
+        if written.id in places or written.id in BUILT_IN:
+            taken = f"already at {places[written.id]}" if written.id in places else "built in"
             raise Refusal(
                 f"{name}:{node.line}: claim {written.id!r} is {taken}.", "Rename this one."
             )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
+from physics.data.bounds import LIMITS
 from physics.data.bundle import Project
 from physics.data.errors import Refusal
 from physics.data.ids import hash_bytes
@@ -24,25 +25,31 @@ def is_project(folder: Path) -> bool:
 
 
 def project_of(folder: Path, settings: bytes | None = None) -> Project:
+    return _parsed(settings or read_input(folder / SETTINGS))[0]
+
+
+def _parsed(settings: bytes) -> tuple[Project, list[str]]:
+    """With patterns for the other files that its bounds may read."""
+    from physics.bounds.pins import wanted_by
     from physics.inputs.schema import BundlePage
     from physics.inputs.validate import validated
     from physics.inputs.yaml12 import read_one
 
-    text = as_text(settings or read_input(folder / SETTINGS), SETTINGS)
-    if (written := validated(BundlePage, read_one(text, SETTINGS), SETTINGS).project) is None:
+    page = validated(BundlePage, read_one(as_text(settings, SETTINGS), SETTINGS, LIMITS), SETTINGS)
+    if page.project is None:
         raise Refusal(f"{SETTINGS} has no `project`.", f"Restore it: git checkout -- {SETTINGS}")
-    return written.parsed()
+    return page.project.parsed(), wanted_by((each.run, each.derive) for each in page.bounds)
 
 
-def _recalled_project(folder: Path, settings: bytes, index: Index | None) -> Project:
+def _recalled(settings: bytes, index: Index | None) -> tuple[Project, list[str]]:
     """Parsing is slow to start."""
-    key = hash_bytes("project", settings)
+    key = hash_bytes("project's files", settings)
     if index and (kept := index.recall(key)):
-        return Project(**kept)
-    project = project_of(folder, settings)
+        return Project(**kept[0]), kept[1]
+    project, more = _parsed(settings)
     if index:
-        index.remember(key, asdict(project))
-    return project
+        index.remember(key, [asdict(project), more])
+    return project, more
 
 
 def read_project(
@@ -51,11 +58,9 @@ def read_project(
     """Each file is under `derive/` or `body/` by the first of the two whose patterns match it."""
     from pathspec import GitIgnoreSpec
 
-    project = _recalled_project(
-        folder, settings := settings or read_input(folder / SETTINGS), index
-    )
+    project, more = _recalled(settings := settings or read_input(folder / SETTINGS), index)
     try:
-        derive, body = map(GitIgnoreSpec.from_lines, (project.derive, project.body))
+        derive, body = map(GitIgnoreSpec.from_lines, (project.derive, [*more, *project.body]))
     except ValueError as error:
         raise Refusal(f"{SETTINGS}: {error}.", "Write each pattern as in .gitignore.") from None
     listed = ProjectFiles(folder.resolve())

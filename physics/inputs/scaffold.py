@@ -75,6 +75,16 @@ def protect(root: Path, bundle: str = layout.PROJECT, *, anew: bool = False) -> 
     )
 
 
+def merge_by_union(root: Path, page: Path) -> None:
+    """Have git keep both sides' lines, so that two branches can tighten one bound."""
+    pattern = re.sub(r"[][*?\\]", r"\\\g<0>", str(page.relative_to(root)))
+    _add_lines(
+        root / ".gitattributes",
+        "# Of two limits that a merge leaves on one bound, physics takes the tighter.",
+        f"/{pattern.replace(' ', '[[:space:]]')} merge=union",
+    )
+
+
 def _add_lines(path: Path, *lines: str, anew: bool = False) -> None:
     """All of them if any is lacking, since their order matters."""
     old, new = path.read_bytes() if path.exists() else b"", [line.encode() for line in lines]

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 from pydantic import BeforeValidator, ConfigDict, Field, RootModel, model_validator
 
 from physics.data import bundle
+from physics.inputs.bounds import Bounds
 from physics.inputs.fields import Page, Text, Words, by_name, one_or_many
 from physics.inputs.intents import Intent
 from physics.inputs.models import MOST_SAMPLES, Model, Typed, ValueType
@@ -79,6 +80,7 @@ class BundlePage(Page):
     hunt: Strategies = []
     fresh: Fresh = 0
     project: Project | None = None
+    bounds: Bounds = []
 
     @model_validator(mode="before")
     @classmethod

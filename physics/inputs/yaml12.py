@@ -5,9 +5,9 @@ PyYAML parses; its own constructor is not used, because that follows YAML 1.1 (`
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 import yaml
 
@@ -34,6 +34,9 @@ _ODD_SPACE = re.compile(r"(?m)^ *(- )?(-|[\w-]+:)?\u00a0")
 _TOO_DEEP = f"nesting passes the limit of {MAX_DEPTH} levels."
 _TEXT_TAG = "tag:yaml.org,2002:str"
 
+Either: TypeAlias = Mapping[str, Callable[..., Json]]
+_NONE: Either = {}
+
 
 @dataclass(slots=True)
 class Node:
@@ -50,20 +53,21 @@ class Node:
         return self.line
 
 
-def read_one(text: str, name: str) -> Node:
+def read_one(text: str, name: str, either: Either = _NONE) -> Node:
+    """`either` has the keys that may come twice, each with what picks one of their numbers."""
     require_unfenced(text, name)
-    documents = read_all(text, name)
+    documents = read_all(text, name, either)
     if len(documents) > 1:
         raise Refusal(f"{name}:{documents[1].line}: a second document starts.", "Remove the `---`.")
     return documents[0] if documents else Node(None, 1)
 
 
-def read_all(text: str, name: str) -> list[Node]:
+def read_all(text: str, name: str, either: Either = _NONE) -> list[Node]:
     # libyaml is ten times as fast, and cannot read an escaped surrogate.
     fast = yaml.__with_libyaml__ and not _SURROGATE_ESCAPE.search(text)
     try:
         events = yaml.parse(text, yaml.CSafeLoader) if fast else _with_pairs_joined(text)
-        reader = _Reader(events, name)
+        reader = _Reader(events, name, either)
         return [node for node in reader.documents() if node.value is not None]
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -97,8 +101,9 @@ def _with_pairs_joined(text: str) -> Iterator[Any]:
 
 
 class _Reader:
-    def __init__(self, events: Iterator[Any], name: str) -> None:
+    def __init__(self, events: Iterator[Any], name: str, either: Either) -> None:
         self.events = events
+        self.either = either
         self.name = name
         self.anchors: dict[str, Node] = {}
         self.aliased = 0
@@ -147,7 +152,11 @@ class _Reader:
             key, part = self.node(event, depth), self.node(next(self.events), depth)
             if not isinstance(key.value, str):
                 raise self.refuse(event, f"the key {key.value!r:.40} is not text.", "Quote it.")
-            if key.value in parts:
+            both = (parts[key.value].value, part.value) if key.value in parts else ()
+            if both and key.value in self.either and {*map(type, both)} <= {int, float}:
+                parts[key.value].value = self.either[key.value](both)
+                continue
+            if both:
                 cause = f"the key {key.value!r} is already on line {parts[key.value].line}."
                 raise self.refuse(event, cause, "Keep one of them.")
             if key.value == "<<" and not getattr(event, "style", True):

@@ -132,6 +132,12 @@ def click(
     """Run every scenario twice. With no delta the change gets a `sha`; with any, a `grave`."""
 
 
+def tighten(
+    bounds: Annotated[Texts, _about("The default is all.")] = (), message: Message = None
+) -> None:
+    """Set bounds to what they measure now, and click, so that a gain cannot be lost."""
+
+
 def mint(
     deltas: Annotated[Texts, _about("Ids to freeze: deltas, recordings or residue.")] = (),
     setups: Setups = None,
@@ -161,4 +167,4 @@ def checkout(id: Annotated[str, _about("A sha, a candidate, or `head`.")]) -> No
 
 
 READING: tuple[Declaration, ...] = brief, status, show, compare, log, graveyard, residue, check
-RECORDING: tuple[Declaration, ...] = hatch, press, click, mint, hunt, checkout
+RECORDING: tuple[Declaration, ...] = hatch, press, click, tighten, mint, hunt, checkout

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from physics.data.errors import Refusal
 
-_SET_BY_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+SET_BY_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 """In a git hook these would make git take any folder that it runs in for the repository's top."""
 _left_unread = re.compile("warning: unable to access '[^/]").search
 """Git says this of a repository's file of rules, and then answers as if that were empty."""
@@ -36,7 +36,7 @@ def git(
     `or_none` is for commands such as `check-ignore`, which exit with 1 when they find nothing.
     `index` is a file to use in place of the repository's own index.
     """
-    environment = {key: value for key, value in os.environ.items() if key not in _SET_BY_HOOKS}
+    environment = {key: value for key, value in os.environ.items() if key not in SET_BY_HOOKS}
     if alone:
         environment = {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_NOSYSTEM": "1"}
         environment["GIT_CEILING_DIRECTORIES"] = str(folder.parent)

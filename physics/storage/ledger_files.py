@@ -104,6 +104,7 @@ _OPTIONAL: dict[str, dict[str, object]] = {
     Kind.SHA_TRANSITION: {
         "samples": [ID],
         "revives": _TERMS,
+        "measured": dict,
         "implied": [{**_TERMS[0], "by": str}],
     },
 }

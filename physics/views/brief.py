@@ -98,17 +98,21 @@ def _head(now: Status, working: Folder, store: Store) -> str:
 
 
 def _claims(store: Store) -> _Section:
+    lines = live_claims(store)
+    return _Section("Live claims", len(lines), "physics show head", iter(lines), share=2)
+
+
+def live_claims(store: Store) -> list[str]:
     """Those that have buried most come first: they are the easiest to break."""
     toll = Counter(cites for grave in graveyard.graves(store) for cites in grave["cites"])
     says = {term.label: term.value.get("says", "") for term in state_of(store).claims}
     kept = Counter(term.label for term in kept_claims(store))
     for label, versions in kept.items():
         says[label] += f" With {count(versions, 'kept version')}, out of the tree."
-    lines = (
+    return [
         f"- {_line(label)}{f' (buried {toll[label]:,})' * (label in toll)}: {_line(says[label])}\n"
         for label in sorted(says, key=lambda label: (-toll[label], label not in kept))
-    )
-    return _Section("Live claims", len(says), "physics show head", lines, share=2)
+    ]
 
 
 def _deltas(working: Bundle | None, store: Store) -> _Section:
@@ -137,11 +141,11 @@ def _wording(item: Json) -> str:
 def _graves(total: int, working: Bundle | None, longest: int, store: Store) -> _Section:
     claims = {hash_value("claim", term.value) for term in state_of(store).claims}
     claims.update(claim.digest for claim in (working.claims if working else ()))
-    pages = (_grave(grave, longest) for grave in graves.instructive(claims, store))
+    pages = (grave_page(grave, longest) for grave in graves.instructive(claims, store))
     return _Section("Graves", total, "physics graveyard", pages, share=4)
 
 
-def _grave(grave: Json, longest: int) -> str:
+def grave_page(grave: Json, longest: int) -> str:
     name, summary = short(grave["candidate"]), count(grave["delta_count"], "delta")
     title = f"### {name}, {summary}  {_line(grave['message'])}".rstrip()
     causes = "".join(_delta(delta, "- ") for delta in grave["deltas"][:1])

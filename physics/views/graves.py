@@ -1,5 +1,6 @@
 """What the graveyard has to teach: whether a bundle is in it, and which graves to read first."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import zip_longest
@@ -19,6 +20,11 @@ CAUSES_SHOWN = 3
 GRAVES_OF_A_CAUSE = 3
 MOST_CAUSES = 20
 """Ranking a grave takes its diff, so only the latest few of the commonest causes are ranked."""
+
+MOST_READ, PAGE_BYTES = 300, 20_000
+"""Of the latest graves, for the words that they share with a goal."""
+
+_IN_ANY_GRAVE = {*"the and for that with all not are from this make test tests pass".split()}
 
 
 def burials(candidates: Sequence[Candidate], store: Store) -> dict[str, Json]:
@@ -55,6 +61,25 @@ def instructive(claims: Collection[str], store: Store) -> list[Json]:
     ]
     mixed = (lesson for row in zip_longest(*lessons) for lesson in row if lesson)
     return sorted(mixed, key=_never_loaded)
+
+
+def bearing_on(text: str, most: int, store: Store) -> list[Json]:
+    """Graves with their diffs: those that share most words with a text, and each cause in turn."""
+    wanted, buried = _words_in(text), set(store.still_buried().values())
+    latest = [grave for grave in graveyard.graves(store) if grave.number in buried][:MOST_READ]
+    pages = (store.read(layout.grave_path(grave["candidate"], grave["page"])) for grave in latest)
+    texts = (page[:PAGE_BYTES].decode(errors="replace").lower() for page in pages)
+    shared = [sum(word in page for word in wanted) for page in texts]
+    by_cause: dict[tuple[str, ...], list[Entry]] = {}
+    for words, grave in sorted(zip(shared, latest, strict=True), key=lambda pair: -pair[0]):
+        if words:
+            by_cause.setdefault(tuple(grave["cites"]), []).append(grave)
+    mixed = [grave for row in zip_longest(*by_cause.values()) for grave in row if grave]
+    return [_lesson(grave, store) for grave in mixed[:most]]
+
+
+def _words_in(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]{3,}", text.lower())) - _IN_ANY_GRAVE
 
 
 def _cause(grave: Entry, store: Store) -> Json:

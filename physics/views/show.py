@@ -16,6 +16,7 @@ from physics.views import contacts, lookup, plays, prompts
 from physics.views.kept import kept_claims, kept_versions
 
 _SETTINGS = "carrier entry build budgets needs model samples redact hunt fresh project".split()
+_SETTINGS += ["bounds"]
 
 
 def show(name: str, store: Store, *, scenario: str | None = None) -> Json:

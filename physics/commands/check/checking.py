@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Collection
 from pathlib import Path
 
-from physics.commands.check import CLAIMS, RECORDS, invariant_for
+from physics.commands.check import CLAIMS, RECORDS, bounds, invariant_for
 from physics.commands.check.earlier_tests import Revision
 from physics.commands.check.files import Inventory
 from physics.commands.check.findings import check_findings
@@ -95,6 +95,8 @@ def check(
         ):
             try:
                 revision = _revision(since, before, session) if replay else None
+                if before is not None and replay:
+                    session = bounds.against(before, revision, session)
                 found, pressed = check_working(
                     working, session, revision, current=current, replay=replay
                 )

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 
+from physics.claims.kinds import BOUND
 from physics.commands.check import CLAIMS
 from physics.commands.check.earlier_tests import Revision
+from physics.data.bounds import Bound
 from physics.data.results import Breach
-from physics.data.state import Entry, Kind
+from physics.data.state import Entry, Kind, Term
 from physics.data.suite import Results, function_of, identity_of
 from physics.engine.session import Session
 from physics.evaluators.suites.implied import implied
@@ -27,6 +29,8 @@ def unfounded(click: Entry, born_in: Mapping[str, str], reader: StoreReader) -> 
     births = {identity_of(term): term.label for term in terms_in(click, "births")}
     versions = versions_for(bundle.carrier)
     for term, said in zip(terms_in(click, "implied"), click["implied"], strict=True):
+        if any(_tightens(term, heir, click) for heir in terms_in(click, "births")):
+            continue
         if term.id in born_in and identity_of(term) and (name := births.get(said["by"])):
             old = written(term.label, reader.bundle(born_in[term.id]), reader)
             if function_of(name) in versions.implications([written(name, bundle, reader)], [old]):
@@ -34,10 +38,19 @@ def unfounded(click: Entry, born_in: Mapping[str, str], reader: StoreReader) -> 
         yield term.label
 
 
+def _tightens(term: Term, heir: Term, click: Entry) -> bool:
+    """Only a replay can show that it allows no more findings."""
+    if not ((then := Bound.of(term.value)) and (now := Bound.of(heir.value))):
+        return False
+    is_its_heir = (heir.label, heir.value.get("since")) == (term.label, click["bundle"])
+    return is_its_heir and then.version == now.version and BOUND.meets(term.value, heir.value)
+
+
 def check_implied(revision: Revision, session: Session) -> Iterator[Breach]:
     """For each click since the revision: list its tests, and prove again what they imply."""
     for click in filter(revision.is_new, session.store.every(Kind.SHA_TRANSITION)):
-        if not (ended := terms_in(click, "implied")):
+        said = zip(terms_in(click, "implied"), click.fields.get("implied", ()), strict=True)
+        if not (ended := {term.id: (term, its["by"]) for term, its in said if identity_of(term)}):
             continue
         tests = Tests(hatched(click["candidate"], store=session.store), session)
         bundle = tests.candidate.bundle
@@ -47,9 +60,9 @@ def check_implied(revision: Revision, session: Session) -> Iterator[Breach]:
             for t in terms_in(click, "births")
             if listed.names.get(identity_of(t) or "") == t.label
         ]
-        proven = {(term.id, by) for term, by in implied(ended, births, bundle, tests)}
-        for term, said in zip(ended, click["implied"], strict=True):
-            if (term.id, said["by"]) not in proven:
+        proven = list(implied([term for term, _ in ended.values()], births, bundle, tests))
+        for term, by in ended.values():
+            if (term, by) not in proven:
                 path = layout.ledger_path(click.file)
                 detail = f"Line {click.line} says that a new test implies {term.label}. None does."
                 repair = "Remove this file and those after it from the branch, and click again."

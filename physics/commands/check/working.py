@@ -82,5 +82,5 @@ def _undeclared(candidate: Candidate, unmet: Sequence[terms.Unmet]) -> Iterator[
     kills = terms.kill_flags([each.label for each in unmet])
     repair = f'Undo that, or let it die on the record:\n  physics click {kills} --why "…"'
     for each in unmet:
-        path = terms.where(each.label, candidate.place, {})
+        path = terms.where(each.terms[0], candidate.place, {})
         yield Breach(CLAIMS, path, f"In the working bundle, {each.how}.", repair)

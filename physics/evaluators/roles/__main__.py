@@ -3,10 +3,20 @@
 import os
 import socket
 import sys
+from pathlib import Path
 
+from physics.data.encoding import Json
 from physics.engine.roles import body, build, claims, derive
 from physics.evaluators.roles import stepped_world, world
 from physics.sandbox.fork_server import run_fork_server
+from physics.sandbox.serve import Answer
+
+
+def _measure(config: Json, folder: Path) -> Answer:
+    from physics.evaluators.roles import measure  # every other role starts sooner without it
+
+    return measure.load(config, folder)
+
 
 ROLES = {
     "body": body.load,
@@ -14,6 +24,7 @@ ROLES = {
     "claims": claims.load,
     "draw": derive.draw,
     "expects": derive.expects,
+    "measure": _measure,
     "redact": derive.redact,
     "stepped_world": stepped_world.load,
     "world": world.load,

@@ -8,9 +8,12 @@ from physics.trace import Traces
 
 def results_of(click: Entry, store: Store, run: int = 0) -> Results:
     """What a sha's suite did when it clicked."""
-    table = click.fields.get("samples", [click["table"]])[run]
-    traces = map(Traces(store).find, store.table(table).values())
-    return next(filter(None, map(Results.of, traces)), Results())
+    return results_in(click.fields.get("samples", [click["table"]])[run], store, Traces(store))
+
+
+def results_in(table: str, store: Store, traces: Traces) -> Results:
+    found = map(traces.find, store.table(table).values())
+    return next(filter(None, map(Results.of, found)), Results())
 
 
 def places_that_vary(click: Entry, store: Store) -> dict[str, tuple[str, int]]:

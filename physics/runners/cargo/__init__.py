@@ -8,11 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from physics.data.encoding import Json
 from physics.runners import Choice, Listing, Tools, anchored
 from physics.runners.shared.choosing import choice_of, homes, lying, text_in
 from physics.runners.shared.commands import Command
-from physics.runners.shared.finding import asked, installed_with, program
-from physics.runners.shared.jobs import Job, Report
+from physics.runners.shared.finding import asked, installed_with, path_with, program
+from physics.runners.shared.jobs import Job, Link, Report, lay_out
 from physics.runners.shared.tool import Tool
 
 if TYPE_CHECKING:
@@ -90,7 +91,20 @@ class Cargo(Tool):
     def test(self, job: Job) -> Report:
         from physics.runners.cargo.report import CargoRun
 
+        job.variables |= self.variables(job.machine, job.project.parent, job.kept)
         return CargoRun(job).report()
+
+    def variables(self, machine: Json, place: Path, kept: Path) -> dict[str, str]:
+        home = place / "home"
+        if not (home / "shared").exists() or (home / "shared").read_text() != str(machine):
+            lay_out(home, {os.path.basename(each): Link(each) for each in machine["shared"]})
+            (home / "shared").write_text(str(machine))
+        return {
+            "PATH": path_with(*machine["folders"]),
+            "CARGO_HOME": str(home),
+            "CARGO_TARGET_DIR": str(place / "target"),
+            "CARGO_NET_OFFLINE": "true",
+        }
 
     def beside(self, snapshot: "Snapshot", path: str) -> "Iterator[Item]":
         """The helpers that the source offers to tests, outside their own module."""

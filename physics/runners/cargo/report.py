@@ -16,8 +16,7 @@ from physics.data.encoding import Json
 from physics.data.suite import FAILED, PASSED
 from physics.runners.cargo.docs import DOC, Documented, documented_in
 from physics.runners.shared.commands import without
-from physics.runners.shared.finding import path_with
-from physics.runners.shared.jobs import LAST_LINES, Done, Job, Link, Report, Reported, lay_out
+from physics.runners.shared.jobs import LAST_LINES, Done, Job, Report, Reported
 
 MOST_SKIPPED = 5000
 """A command's arguments have 2 MB between them."""
@@ -42,15 +41,8 @@ class CargoRun:
         self._doctests: list[tuple[Documented, Reported]] = []
 
     def report(self) -> Report:
-        job, home = self._job, self._job.project.parent / "home"
-        if not (home / "shared").exists() or (home / "shared").read_text() != str(job.machine):
-            lay_out(home, {os.path.basename(place): Link(place) for place in job.machine["shared"]})
-            (home / "shared").write_text(str(job.machine))
+        job = self._job
         job.variables |= {
-            "PATH": path_with(*job.machine["folders"]),
-            "CARGO_HOME": str(home),
-            "CARGO_TARGET_DIR": str(job.project.parent / "target"),
-            "CARGO_NET_OFFLINE": "true",
             "CARGO_TERM_COLOR": "never",
             "CARGO_TERM_QUIET": "false",
             "CARGO_TERM_VERBOSE": "false",

@@ -8,10 +8,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
+from physics.data.encoding import Json
 from physics.runners import Choice, Listing, Tools
 from physics.runners.shared.choosing import choice_of, homes, lying, text_in
 from physics.runners.shared.commands import Command
-from physics.runners.shared.finding import asked
+from physics.runners.shared.finding import asked, path_with
 from physics.runners.shared.jobs import Job, Report
 from physics.runners.shared.tool import Tool
 
@@ -72,7 +73,19 @@ class Go(Tool):
     def test(self, job: Job) -> Report:
         from physics.runners.go.report import go_test
 
+        job.variables |= self.variables(job.machine, job.project.parent, job.kept)
         return go_test(job)
+
+    def variables(self, machine: Json, place: Path, kept: Path) -> dict[str, str]:
+        (telemetry := Path.home() / ".config/go/telemetry").mkdir(parents=True, exist_ok=True)
+        (telemetry / "mode").write_text("off")
+        return {
+            "PATH": path_with(f"{machine['GOROOT']}/bin"),
+            "GOCACHE": str(kept / "built"),
+            "GOPROXY": "off",
+            "GOTOOLCHAIN": "local",
+            **{name: machine[name] for name in ("GOROOT", "GOMODCACHE", "CGO_ENABLED")},
+        }
 
     def beside(self, snapshot: "Snapshot", path: str) -> "Iterator[Item]":
         for other in snapshot.derive:

@@ -12,7 +12,6 @@ from textwrap import dedent
 
 from physics.data.encoding import Json
 from physics.data.suite import FAILED, PASSED
-from physics.runners.shared.finding import path_with
 from physics.runners.shared.jobs import LAST_LINES, Job, Report, Reported
 
 _OUTCOMES = {"pass": PASSED, "fail": FAILED, "skip": "skipped"}
@@ -33,17 +32,6 @@ class _Unit:
 
 
 def go_test(job: Job) -> Report:
-    home, machine = os.environ["HOME"], job.machine
-    os.makedirs(f"{home}/.config/go/telemetry", exist_ok=True)
-    with open(f"{home}/.config/go/telemetry/mode", "w") as mode:
-        mode.write("off")
-    job.variables |= {
-        "PATH": path_with(f"{machine['GOROOT']}/bin"),
-        "GOCACHE": str(job.kept / "built"),
-        "GOPROXY": "off",
-        "GOTOOLCHAIN": "local",
-        **{name: machine[name] for name in ("GOROOT", "GOMODCACHE", "CGO_ENABLED")},
-    }
     if not any(os.path.basename(path) == "go.work" for path in job.files):
         job.variables["GOWORK"] = "off"
     job.prepare()

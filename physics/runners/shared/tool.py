@@ -46,6 +46,10 @@ class Tool:
         """More for the copy of the project: what is installed there."""
         return {}
 
+    def variables(self, machine: Json, place: Path, kept: Path) -> dict[str, str]:
+        """In a worker: what its toolchain needs, for a copy of the project in `place/project`."""
+        return {}
+
     def settings(self, files: Mapping[str, bytes], command: Command) -> Mapping[str, bytes]:
         """What bears on every test, by the file that it is in."""
         return {}

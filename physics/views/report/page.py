@@ -23,14 +23,14 @@ from physics.storage.store import Store
 from physics.views.deltas import NAMED_OF_A_CLAIM, open_deltas
 from physics.views.lines import one_line
 from physics.views.listings import time_of
-from physics.views.report import attention, history
+from physics.views.report import attention, bounds, history
 from physics.views.report.claims import Claims
 from physics.views.report.record import Record, maybe_short
 from physics.views.report.things import Things, residue_text
 from physics.views.status import working_bundle
 
 ASSETS = Path(__file__).with_name("assets")
-SCRIPTS = ("dom", "lists", "lineage", "growth", "claims", "timeline", "sheets", "main")
+SCRIPTS = ("dom", "lists", "lineage", "growth", "bounds", "claims", "timeline", "sheets", "main")
 
 SURVIVORS = 8
 """How many of the graves that one death frees are named."""
@@ -65,6 +65,7 @@ def _content(record: Record, working: Folder) -> Json:
         "graves": graves,
         "lineage": history.lineage(record),
         "growth": growth,
+        "bounds": bounds.series(record),
         "claims": claims.listing(),
         "watching": [{**g, "examples": list(map(short, g["examples"]))} for g in watching],
     }
@@ -74,6 +75,7 @@ def _content(record: Record, working: Folder) -> Json:
     return {
         "name": next(up.name for up in (root, root.parent) if up.name != layout.ASIDE),
         "record": record,
+        "has_bounds": bool(overview["bounds"]),
         "headline": _headline(deaths, sum(map(len, deltas.values())), sum(map(len, residue))),
         "span": sorted(record.new, key=time_of),
         "seats": sorted({entry.seat for entry in record.new} - {""}),

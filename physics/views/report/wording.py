@@ -3,6 +3,7 @@
 import json
 from itertools import islice
 
+from physics.data.bounds import Bound
 from physics.data.encoding import Json, with_any_integer
 from physics.data.state import Term
 from physics.data.suite import identity_of
@@ -43,6 +44,8 @@ def statement(term: Term, *, unlike: Term | None = None) -> list[str]:
         return [f"one of the {term.value}"]
     if kind_of(term) != "claim":
         return [value_text(term.value)]
+    if bound := Bound.of(term.value):
+        return [bound.says, *(f"reads {path}, as {its}" for path, its in bound.settings.items())]
     fields = {"says": term.value.get("says"), **term.value.get("predicates", {}), **term.value}
     lines = [
         line

@@ -102,6 +102,10 @@ class NodeTool(Tool):
                 found[path] = json.dumps(manifest_in(path, files[path])["jest"]).encode()
         return found
 
+    def variables(self, machine: Json, place: Path, kept: Path) -> dict[str, str]:
+        programs = place / "project" / MODULES / ".bin"
+        return {"PATH": path_with(programs, os.path.dirname(machine["node"]))}
+
     def set_up(self, job: Job) -> None:
         """With `CI` set, no tool writes a snapshot that is missing, or waits for changes."""
         folders = (job.project / each for each in PurePosixPath(job.command.folder, "_").parents)

@@ -17,33 +17,17 @@ function chart([before, ...points], key, noun) {
   const at = (point) => ({ cx: percent(x(point)), cy: percent(y(point)) });
 
   const [figure, moment, cursor] = [html("b"), html("span.quiet"), svg("g")];
-  let place;
-  function point(to) {
-    place = Math.max(0, Math.min(points.length - 1, to));
+  const plot = sliding(`${noun}s over time`, points.map(x), (place) => {
     const here = points[place];
     fill(figure, count(here[key], noun));
     fill(moment, key === "claims" && here.died > 0 && `${numbers.format(here.died)} died · `, when(here.time));
     fill(cursor, svg("circle.cursor", { ...at(here), r: 3.5 }));
-    plot.setAttribute("aria-valuenow", place);
-    plot.setAttribute("aria-valuetext", `${figure.textContent}, ${moment.textContent}`);
-  }
-  function onpointermove({ clientX }) {
-    const { left, width } = plot.getBoundingClientRect();
-    point(points.findLastIndex((each) => x(each) <= (clientX - left) / width));
-  }
-  function onkeydown(event) {
-    const to = { ArrowLeft: place - 1, ArrowRight: place + 1, Home: 0, End: Infinity }[event.key];
-    if (to === undefined) return;
-    event.preventDefault();
-    point(to);
-  }
-  const slider = { role: "slider", tabindex: 0, "aria-label": `${noun}s over time`, "aria-valuemax": points.length - 1 };
-  const plot = svg("svg.plot", { ...slider, onpointermove, onkeydown, onpointerleave: () => point(Infinity) },
+    return `${figure.textContent}, ${moment.textContent}`;
+  },
     svg("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none" },
       svg("path.area", { d: `${steps}V1H0Z` }), svg("path.steps", { d: steps })),
     cursor,
     key === "claims" && points.filter((each) => each.died).map((each) => svg("circle.died", { ...at(each), r: 4.5 })));
-  point(Infinity);
 
   const hours = (end - start) / 3_600_000;
   const tick = new Intl.DateTimeFormat(undefined,
@@ -52,4 +36,28 @@ function chart([before, ...points], key, noun) {
     html("figcaption", figure, moment),
     html("div.scale", quiet(numbers.format(most)), quiet("0")), plot,
     html("div.axis", quiet(tick.format(start)), quiet(tick.format(end))));
+}
+
+/** A plot whose points lie at these shares of its width. `show` marks one, and returns its words. */
+function sliding(label, shares, show, ...drawn) {
+  let place;
+  function point(to) {
+    place = Math.max(0, Math.min(shares.length - 1, to));
+    plot.setAttribute("aria-valuenow", place);
+    plot.setAttribute("aria-valuetext", show(place));
+  }
+  function onpointermove({ clientX }) {
+    const { left, width } = plot.getBoundingClientRect();
+    point(shares.findLastIndex((share) => share <= (clientX - left) / width));
+  }
+  function onkeydown(event) {
+    const to = { ArrowLeft: place - 1, ArrowRight: place + 1, Home: 0, End: Infinity }[event.key];
+    if (to === undefined) return;
+    event.preventDefault();
+    point(to);
+  }
+  const slider = { role: "slider", tabindex: 0, "aria-label": label, "aria-valuemax": shares.length - 1 };
+  const plot = svg("svg.plot", { ...slider, onpointermove, onkeydown, onpointerleave: () => point(Infinity) }, drawn);
+  point(Infinity);
+  return plot;
 }

@@ -77,6 +77,7 @@ async function main() {
   for (const link of document.querySelectorAll("a.claim")) {
     link.className += ` ${colourOf(link.textContent)}`;
   }
+  if (section("bounds")) drawBounds(section("bounds"));
   drawLineage(section("lineage"));
   drawGrowth(section("growth"));
   drawKills(section("kills"));

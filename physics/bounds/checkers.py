@@ -1,0 +1,108 @@
+"""The tools that bounds know: where each takes its settings, and which comments silence it.
+
+A row's `files` and `sections` are part of a bound's version, so an edit here gives it a new one.
+"""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+
+class Checker(NamedTuple):
+    files: Sequence[str] = ()
+    """Patterns as in .gitignore."""
+    sections: Sequence[str] = ()
+    """Its own parts of the `SHARED` files."""
+    comments: str = ""
+    """A regular expression."""
+    suffixes: tuple[str, ...] = ()
+    found: Collection[int] = (1,)
+    """The exit codes by which it says that it ran, and found something."""
+    runner: str = ""
+    """The one whose toolchain and dependencies it needs."""
+    is_a_linter: bool = True
+
+
+SHARED = ("pyproject.toml", "setup.cfg", "tox.ini", "package.json", "Cargo.toml")
+"""Of these files, only a tool's own sections bear on it."""
+
+_PYTHON = (".py", ".pyi", ".pyx", ".ipynb")
+_SCRIPT = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".vue", ".svelte")
+_NOQA = r"(?i:#\s*(?:(?:ruff|flake8)\s*[:=]\s*)?noqa\b)"
+_TYPE_IGNORE = r"#\s*type:\s*ignore\b"
+_SLASHED = r"(?://|/\*|^\s*\*)[/*\s]*"
+
+
+def _python(name: str, files: Sequence[str], comments: str) -> Checker:
+    """`python -m NAME` would take a module of the project's for the tool."""
+    shadows = [f"/{name}.py", f"/{name}/__main__.py"]
+    return Checker([*files, *shadows], [name], comments, _PYTHON)
+
+
+def _script(files: Sequence[str], sections: Sequence[str] = (), comments: str = "") -> Checker:
+    return Checker(files, sections, comments and _SLASHED + comments, _SCRIPT, runner="node")
+
+
+_SCRIPTS = _script([], ["scripts"])._replace(found=(), is_a_linter=False)
+_UNCOVERED = r"(?:istanbul|c8|v8|node:coverage)\s+(?:ignore|disable)"
+_COVERAGE = _python("coverage", [".coveragerc*"], r"(?i:#\s*pragma[:\s]?\s*no\s*(?:cover|branch))")
+_COVERAGE = _COVERAGE._replace(found=(), is_a_linter=False)
+
+CHECKERS = {
+    "ruff": _python(
+        "ruff",
+        ["ruff.toml", ".ruff.toml", ".ignore"],
+        rf"{_NOQA}|#\s*(?:ruff:\s*(?:disable|ignore|file-ignore|isort)|isort:\s*(?:skip|off))",
+    ),
+    "flake8": _python("flake8", [".flake8"], _NOQA),
+    "pylint": _python("pylint", ["*pylintrc*"], r"#\s*pylint:\s*(?:disable|skip)")._replace(
+        found=range(2, 32, 2)
+    ),
+    "bandit": _python("bandit", [".bandit"], r"#\s*nosec\b"),
+    "mypy": _python(
+        "mypy",
+        ["mypy.ini", ".mypy.ini"],
+        rf"{_TYPE_IGNORE}|#\s*mypy:|@(?:typing\.)?no_type_check\b",
+    ),
+    "pyright": _python("pyright", ["pyrightconfig.json"], rf"{_TYPE_IGNORE}|#\s*pyright:"),
+    "ty": _python("ty", ["ty.toml"], rf"{_TYPE_IGNORE}|#\s*ty:\s*ignore"),
+    "coverage": _COVERAGE,
+    "cov": _COVERAGE,  # as in `pytest --cov`
+    "eslint": _script(
+        ["eslint.config.*", ".eslintrc*", ".eslintignore", "eslint-suppressions.json"],
+        ["eslintConfig", "eslintIgnore"],
+        r"(?:eslint-disable|eslint\s+[\w@/\"'-]+\s*:)",
+    ),
+    "biome": _script(["biome.json", "biome.jsonc"], comments="biome-ignore"),
+    "tsc": _script(["tsconfig*.json"], comments=r"@ts-(?:ignore|expect-error|nocheck)")._replace(
+        found=(1, 2)
+    ),
+    **{
+        name: _script(files, [name], _UNCOVERED)._replace(found=(), is_a_linter=False)
+        for name, files in {
+            "c8": [".c8rc*"],
+            "nyc": [".nycrc*"],
+            "jest": ["jest.config.*"],
+            "vitest": ["vitest.config.*", "vite.config.*"],
+        }.items()
+    },
+    **dict.fromkeys(["npm", "pnpm", "yarn"], _SCRIPTS),
+    **dict.fromkeys(["node", "npx"], _SCRIPTS._replace(sections=())),
+    "make": Checker(["Makefile", "GNUmakefile", "*.mk"], found=(), is_a_linter=False),
+    "go": Checker(runner="go", is_a_linter=False),
+    "golangci": Checker([".golangci.*"], (), r"//\s*nolint\b", (".go",), runner="go"),
+    "staticcheck": Checker(["staticcheck.conf"], (), r"//lint:\S*ignore", (".go",), runner="go"),
+    "cargo": Checker(found=(), runner="cargo", is_a_linter=False),
+    "clippy": Checker(
+        ["clippy.toml", ".clippy.toml"],
+        ["lints"],
+        r"#!?\[(?:cfg_attr\(.*)?(?:allow|expect)\(",
+        (".rs",),
+        (101,),
+        "cargo",
+    ),
+}
+
+
+def checkers_of(names: Collection[str]) -> list[Checker]:
+    """A later version may have known others."""
+    return [CHECKERS[name] for name in names if name in CHECKERS]

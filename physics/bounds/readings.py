@@ -1,0 +1,140 @@
+"""From what a bound's command did, to a number or findings; or to why there is neither."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from physics.bounds.checkers import checkers_of
+from physics.bounds.commands import steps_of
+from physics.data.bounds import Bound
+from physics.data.encoding import Json
+from physics.data.words import cut
+
+LAST_LINES = 8
+MESSAGE_CHARACTERS = 300
+
+_SEARCHERS = ("grep", "egrep", "fgrep", "rg")
+"""These exit with 1 when they find nothing."""
+
+_as_a_number = re.compile(r"([-+]?(?:\d{1,3}(?:,\d{3})+|\d+)?\.?\d*(?:[eE][-+]?\d+)?)[a-zµ%]{0,2}")
+_as_a_finding = re.compile(r"(\S.*?)(?::(\d+)(?::\d+)*:|\((\d+),\d+\):) +(?!note:)(.+)").fullmatch
+_rule_in = re.compile(r"\b[A-Z]+\d+\b|(?<=  \[)[\w-]+(?=\]$)").search
+_has_crashed = re.compile(r"(?m)^Traceback \(most recent call last\)|^Node\.js v\d").search
+
+
+class Finding(NamedTuple):
+    path: str
+    line: int
+    rule: str
+    message: str
+
+    def __str__(self) -> str:
+        rule = f" ({self.rule})" * (self.rule not in self.message)
+        return f"{self.path}:{self.line}: {self.message}{rule}"
+
+
+class Ran(NamedTuple):
+    statuses: Sequence[int]
+    """Of each step of its last pipeline."""
+    out: str
+    err: str
+
+
+class Reading(NamedTuple):
+    number: float = 0
+    findings: Sequence[Finding] = ()
+    problem: str = ""
+    """If there is one, nothing was measured."""
+
+
+def reading_of(ran: Ran, bound: Bound) -> Reading:
+    try:
+        found = sorted(map(_tidied, FORMATS[bound.findings](ran.out))) if bound.findings else []
+        reading = Reading(len(found) if bound.findings else _last_number(ran.out), found)
+    except (ValueError, TypeError, LookupError, AttributeError) as error:
+        what = f"printed no report in the format `{bound.findings}`: {error}"
+        reading = Reading(problem=what if bound.findings else str(error))
+    if not (problem := _failure(ran, bound, reading) or reading.problem):
+        return reading
+    printed = [line for text in (ran.out, ran.err) for line in text.splitlines() if line.strip()]
+    lines = (f"  | {cut(line, MESSAGE_CHARACTERS)}" for line in printed[-LAST_LINES:])
+    return Reading(problem="\n".join([problem, *lines]))
+
+
+def _failure(ran: Ran, bound: Bound, reading: Reading) -> str:
+    """A linter that finds something exits as a crash does. So that counts only if it found any."""
+    programs = [os.path.basename(step[0]) for step in steps_of(bound.run)][::-1]
+    finding = {1, *(code for each in checkers_of(bound.checkers) for code in each.found)}
+    for from_the_end, status in enumerate(ran.statuses[::-1]):
+        program = "".join(programs[from_the_end : from_the_end + 1])
+        may_find = bool(from_the_end or bound.findings) and not _has_crashed(ran.err)
+        has_found = may_find and status in finding and reading.number > 0
+        if status and not (has_found or (status == 1 and program in _SEARCHERS)):
+            return f"exited with status {status}" + f", in `{program}`" * (len(ran.statuses) > 1)
+    return ""
+
+
+def _last_number(text: str) -> float:
+    line = text.strip().rpartition("\n")[2]
+    words = (word.strip(",;:").removesuffix(".") for word in re.split(r"[\s=:()\[\]{}\"]+", line))
+    for word in reversed(list(words)):
+        if re.fullmatch(r"[-+]?(nan|inf|[\d.]*\d,\d{1,2}\D*)", word, re.IGNORECASE):
+            raise ValueError(f"printed {word!r} last, which is no plain number")
+        if (match := _as_a_number.fullmatch(word)) and re.match(r"[-+]?\.?\d", word):
+            digits = match[1].replace(",", "")
+            number = int(digits) if digits.lstrip("+-").isdigit() else float(digits)
+            if abs(number) < 1e300:
+                return number
+    raise ValueError("printed no number on its last line")
+
+
+def _tidied(finding: Finding) -> Finding:
+    message = cut(" ".join(finding.message.split()), MESSAGE_CHARACTERS)
+    return Finding(os.path.normpath(finding.path), int(finding.line), str(finding.rule), message)
+
+
+def _sarif(text: str) -> Iterator[Finding]:
+    if not (runs := json.loads(text)["runs"]):
+        raise ValueError("it has no run")
+    for run in runs:
+        if not all(each.get("executionSuccessful", True) for each in run.get("invocations", ())):
+            raise ValueError("it says that the tool failed")
+        if run.get("results") is None:
+            raise ValueError("it has no results, not even an empty list")
+        for result in run["results"]:
+            if result.get("kind", "fail") not in ("pass", "notApplicable", "informational"):
+                yield _result(result, run)
+
+
+def _result(result: Json, run: Json) -> Finding:
+    place = (result.get("locations") or [{}])[0].get("physicalLocation", {})
+    if "uri" not in (file := place.get("artifactLocation", {})) and "index" in file:
+        file = run["artifacts"][file["index"]]["location"]
+    rule = result.get("ruleId") or result.get("rule", {}).get("id", "")
+    message = result.get("message", {})
+    text = message.get("text") or " ".join([message.get("id", ""), *message.get("arguments", ())])
+    line = place.get("region", {}).get("startLine", 0)
+    return Finding(unquote(file.get("uri", "")), line, rule, text)
+
+
+def _eslint(text: str) -> Iterator[Finding]:
+    for file in json.loads(text):
+        for said in file["messages"]:
+            rule = said.get("ruleId") or ""
+            yield Finding(file["filePath"], said.get("line") or 0, rule, said["message"])
+
+
+def _lines(text: str) -> Iterator[Finding]:
+    for match in filter(None, map(_as_a_finding, text.splitlines())):
+        rule = _rule_in(match[4])
+        yield Finding(match[1], int(match[2] or match[3]), rule[0] if rule else "", match[4])
+
+
+FORMATS: dict[str, Callable[[str], Iterator[Finding]]] = {
+    "sarif": _sarif,
+    "eslint": _eslint,
+    "lines": _lines,
+}

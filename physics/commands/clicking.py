@@ -1,0 +1,23 @@
+"""All that any door does to click candidates that it has hatched."""
+
+from collections.abc import Callable, Sequence
+
+from physics.click import click
+from physics.commands.hunt.hunting import hunt_first
+from physics.commands.live.redaction import require_redaction
+from physics.data.candidate import Candidate
+from physics.data.results import Clicked
+from physics.engine.session import Session
+
+
+def click_all(
+    chosen: Sequence[Candidate], session: Session, settled: Callable[[list[Clicked]], None]
+) -> None:
+    require_redaction(chosen, session)
+    hunts = hunt_first(chosen, session)
+    click(chosen[0], rivals=chosen[1:], hunts=hunts, settled=settled, session=session)
+
+
+def click_one(candidate: Candidate, session: Session) -> Clicked:
+    click_all([candidate], session, (results := list[Clicked]()).extend)
+    return results[0]

@@ -1,0 +1,1 @@
+"""Sending an agent back when it tries to finish with a delta."""

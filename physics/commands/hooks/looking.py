@@ -1,0 +1,124 @@
+"""What is wrong with the files as they are, in a few lines: by a click, or else by a review."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from textwrap import indent
+from typing import NamedTuple
+
+from physics.commands.candidates import working_folder
+from physics.commands.workspace import Workspace
+from physics.data.delta import by_claim
+from physics.data.errors import Exit, PhysicsError, Refusal
+from physics.data.ids import hash_value, short
+from physics.data.words import count, cut
+from physics.inputs.requests import Change
+from physics.inputs.surroundings import project_around
+from physics.storage import history, layout
+from physics.storage.git import git, in_repository
+from physics.views.status import status, working_bundle
+
+DELTAS_SHOWN, LINES_SHOWN, LINE_CHARACTERS = 3, 6, 200
+
+_WAY_OUT = (
+    "Mend the source, and weaken no test. If the behaviour is meant to change, stop and say so."
+)
+
+
+class Seen(NamedTuple):
+    deltas: str = ""
+    doubt: str = ""
+    """Why it is not known whether there are any."""
+
+
+class ByClick:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self.home = workspace, workspace.home
+
+    def state(self) -> str:
+        """A key for the files; empty if there is nothing to look at."""
+        with self._workspace._store() as store:
+            now = status(working := working_folder(store), store)
+            is_stale = now.working == "older" and not _uncommitted(working.path, store.root)
+            if now.working == "clicked" or is_stale or not now.scenarios:
+                return ""
+            bundle, problem = working_bundle(working, store)
+            return hash_value("hook", [bundle and bundle.id, problem, now.head, now.scenarios])
+
+    def look(self, message: str) -> Seen:
+        try:
+            (clicked,) = self._workspace.click(change=Change(message))
+        except Refusal as refusal:
+            return Seen(_told("This change is refused", [("", refusal.cause)], "physics click"))
+        except PhysicsError as error:
+            return Seen(doubt=error.cause)
+        pressed = clicked.pressed
+        if not pressed.deltas:
+            return Seen() if clicked.sha else Seen(doubt=" ".join(pressed.notes))
+        found = [(cites or "", its[0].detail) for cites, its in by_claim(pressed.deltas).items()]
+        headline = f"This change has {count(len(pressed.deltas), 'delta')}"
+        return Seen(_told(headline, found, f"physics show {short(pressed.candidate.id)}"))
+
+
+class ByReview:
+    def __init__(self, start: Path) -> None:
+        self.home = project_around(start.resolve())
+        self._base = history.default_branch(self.home) or "HEAD"
+
+    def state(self) -> str:
+        commits = git(self.home, "rev-parse", "HEAD", self._base).split()
+        stamps = list(map(_stamp, _uncommitted(self.home, self.home / layout.ASIDE)))
+        return hash_value("hook", [commits, stamps]) if stamps or len({*commits}) > 1 else ""
+
+    def look(self, message: str) -> Seen:
+        from physics.commands.reviewing import Review
+
+        try:
+            reviewed = Review(self._base).run(self.home)
+        except PhysicsError as error:
+            return Seen(doubt=error.cause)
+        if not reviewed.deltas:
+            return Seen(doubt=" ".join(reviewed.messages) * (reviewed.exit == Exit.UNKNOWN))
+        found = [(f"{each.detail} ({each.cites})", each.witness) for each in reviewed.deltas]
+        return Seen(_told(f"This branch has {count(len(found), 'delta')}", found, "physics review"))
+
+
+def looker_for(start: Path, seat: str) -> ByClick | ByReview:
+    with suppress(Refusal):
+        return ByClick(Workspace(start, seat=os.environ.get("PHYSICS_SEAT") or seat))
+    return ByReview(start)
+
+
+def _uncommitted(folder: Path, workspace: Path) -> list[Path]:
+    """Less the record. Outside git, that is everything."""
+    if not in_repository(folder):
+        return [folder]
+    top = Path(git(folder, "rev-parse", "--show-toplevel").removesuffix("\n"))
+    words = "--no-optional-locks", "status", "--porcelain", "-z", "-uall", "--no-renames", "."
+    paths = (top / line[3:] for line in git(folder, *words).split("\0")[:-1])
+    return [
+        p for p in paths if "__pycache__" not in p.parts and not layout.is_in_a_store(p, workspace)
+    ]
+
+
+def _stamp(path: Path) -> list[object]:
+    with suppress(OSError):
+        return [str(path), (its := path.lstat()).st_size, its.st_mtime_ns, its.st_mode]
+    return [str(path)]
+
+
+def _told(headline: str, found: Sequence[tuple[str, str]], more: str) -> str:
+    blocks = (
+        f"{title}\n" * bool(title) + indent(_few(text), "  ")
+        for title, text in found[:DELTAS_SHOWN]
+    )
+    return "\n".join([f"physics: {headline}. For all of it, run: {more}", *blocks, _WAY_OUT])
+
+
+def _few(text: str) -> str:
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    if len(lines) > LINES_SHOWN:  # a runner's own words are those that start with E
+        marked = [line for line in lines[2:] if line.startswith("E ")]
+        lines = [*lines[:2], *(marked or lines[2:])][:LINES_SHOWN]
+    return "\n".join(cut(line, LINE_CHARACTERS) for line in lines)

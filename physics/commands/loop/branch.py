@@ -1,0 +1,166 @@
+"""A loop's git branch, and the scratch copies that its seats work in."""
+
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from physics.data.bundle import File, Files
+from physics.data.errors import Refusal
+from physics.data.state import Entry
+from physics.inputs.changes import Folder
+from physics.inputs.folders import Content, listing, write_folder
+from physics.inputs.projects import SETTINGS
+from physics.inputs.scaffold import OWN_FILES, merge_by_union
+from physics.runners import anchored
+from physics.sandbox.folders import empty
+from physics.storage import layout
+from physics.storage.branches import Repository
+from physics.storage.git import in_repository
+from physics.storage.store import Store
+
+TRAILER = "Physics-Sha"
+_ATTRIBUTES = ".gitattributes"
+_sha_in = re.compile(rf"(?m)^{TRAILER}: (\w+)\n?\Z").search
+
+
+class Copies:
+    """Of any sha, with nothing round it. That is all that there is outside git."""
+
+    name: str | None = None
+    tip: str | None = None
+    base: str | None = None
+    """The commit that the working tree is on."""
+
+    def __init__(self, working: Folder) -> None:
+        self.working, self._is_a_project = working, working.is_a_project
+        self._inside = Path()
+        self._files: Files = {}
+        """The bundle's, in the tip."""
+
+    def copy(self, files: Files, to: Path, store: Store) -> Folder:
+        """Return the bundle's place in it."""
+        (folder := to / self._inside).mkdir(parents=True, exist_ok=True)
+        self._write_changes(files, folder, store)
+        return Folder(folder, self.working.name, store.index)
+
+    def _write_changes(self, files: Files, folder: Path, store: Store) -> list[str]:
+        old, new = ({self._lying(p): f for p, f in its.items()} for its in (self._files, files))
+        for path in old.keys() - new.keys():
+            (folder / path).unlink(missing_ok=True)
+        changed = {path: _content(f, store) for path, f in new.items() if old.get(path) != f}
+        write_folder(folder, changed)
+        return [*changed, *(old.keys() - new.keys())]
+
+    def _lying(self, path: str) -> str:
+        return (path.partition("/")[2] or SETTINGS) if self._is_a_project else path
+
+    def exclude(self, paths: Iterable[Path], top: Path) -> None:
+        """Keep these files of a copy out of its bundle, as git's ignored ones are."""
+
+    def catch_up(self, clicks: Iterable[Entry], store: Store) -> None:
+        """Make a commit of each sha that comes after the tip's."""
+
+    def complete(self, store: Store) -> None:
+        """Let the last commit hold all of the record."""
+
+
+class Branch(Copies):
+    """Each commit has a sha's files, and the record up to then. The rest is the repository's."""
+
+    name: str
+    tip: str
+
+    def __init__(self, name: str, working: Folder, root: Path, scratch: Path) -> None:
+        super().__init__(working)
+        self._git = git = Repository(root)
+        self.name, self._root, self._scratch = name, root, scratch
+        self._index, self._inside = scratch / "index", working.path.relative_to(git.top)
+        git.require_free(name)
+        self.base, self._ref = git.commit_of("HEAD"), git.commit_of(f"refs/heads/{name}")
+        if self._ref and not _sha_in(git.message_of(self._ref)):
+            cause = f"The branch {name} is there already, and no loop made its last commit."
+            raise Refusal(cause, "Give --branch a new name.")
+        assert self.base is not None, "there is a commit"
+        self.tip = self._ref if self._ref and not git.has_merged(self._ref) else self.base
+        self._is_ours = self.tip == self._ref != self.base
+        self._apart = tuple(git.submodules(self.tip))
+        self._stored = git.listed(self.tip, root)
+        git.start_from(self.tip, self._index)
+        git.check_out(self.tip, self._emptied(), self._hidden())
+        with suppress(Refusal):  # it has yet to be committed
+            self._files = listing(Folder(scratch / "tree" / self._inside, "").applied_to(dict))
+
+    def _emptied(self) -> Path:
+        (folder := self._scratch / "tree").mkdir(exist_ok=True)
+        empty(folder)
+        return folder
+
+    def _hidden(self) -> list[str]:
+        """A seat sees no scenario's hidden keys by chance, and has no workspace to write in."""
+        inside = self._root.relative_to(self._git.top)
+        return [anchored(str(inside / name)) for name in (*layout.STORES, layout.MARKER)]
+
+    def copy(self, files: Files, to: Path, store: Store) -> Folder:
+        self._git.check_out(self.tip, to, self._hidden())
+        return super().copy(files, to, store)
+
+    def exclude(self, paths: Iterable[Path], top: Path) -> None:
+        rules = "".join(f"{anchored(str(path.relative_to(top)))}\n" for path in paths)
+        (top / ".git/info/exclude").write_bytes(os.fsencode(rules))
+
+    def catch_up(self, clicks: Iterable[Entry], store: Store) -> None:
+        last, waiting = _sha_in(self._git.message_of(self.tip)), list[Entry]()
+        for click in clicks:
+            waiting = [] if last and last[1] == click["sha"] else [*waiting, click]
+        for click in waiting:
+            self._add(click, store)
+
+    def _add(self, click: Entry, store: Store) -> None:
+        files, top = store.tree(click["tree"]), self._emptied()
+        (folder := top / self._inside).mkdir(parents=True, exist_ok=True)
+        paths = [str(self._inside / path) for path in self._write_changes(files, folder, store)]
+        own = self._root.relative_to(self._git.top)
+        if click.fields.get("measured"):
+            (top / own).mkdir(parents=True, exist_ok=True)
+            with suppress(FileNotFoundError):
+                (top / own / _ATTRIBUTES).write_bytes((self._root / _ATTRIBUTES).read_bytes())
+            merge_by_union(top / own, folder / self._lying("bundle.yaml"))
+            paths.append(str(own / _ATTRIBUTES))
+            self._stored.add(_ATTRIBUTES)
+        self._git.stage([p for p in paths if not p.startswith(self._apart)], top, self._index)
+        subject = " ".join(click["message"].replace("\0", "").split()) or "Click"
+        self._commit([self.tip], f"{subject}\n\n{TRAILER}: {click['sha']}\n")
+        self._files, self._is_ours = files, True
+
+    def complete(self, store: Store) -> None:
+        if self._is_ours and self._unstored():
+            self._commit([f"{self.tip}^"], self._git.message_of(self.tip))
+
+    def _unstored(self) -> set[str]:
+        folders = (each for name in layout.STORES for each in os.walk(self._root / name))
+        start = len(str(self._root)) + 1
+        paths = {f"{here[start:]}/{name}" for here, _, names in folders for name in names}
+        own = (name for name in OWN_FILES if name != "bundle.yaml" and (self._root / name).exists())
+        return {*filter(layout.is_stored, paths - self._stored), *own} - self._stored
+
+    def _commit(self, parents: list[str], message: str) -> None:
+        new, inside = self._unstored(), self._root.relative_to(self._git.top)
+        self._git.stage(
+            [f"{inside}/{p}".removeprefix("./") for p in new], self._git.top, self._index
+        )
+        commit = self._git.commit(self._index, parents, message)
+        self._git.move(self.name, commit, self._ref)
+        self.tip = self._ref = commit
+        self._stored |= new
+
+
+def copies_for(name: str, working: Folder, root: Path, scratch: Path) -> Copies:
+    if in_repository(root) and Repository(root).commit_of("HEAD"):
+        return Branch(name, working, root, scratch)
+    return Copies(working)
+
+
+def _content(file: File, store: Store) -> Content:
+    return Content(store.object(file.id), file.executable, file.link)

@@ -1,0 +1,43 @@
+"""What a scratch copy needs that git does not carry: a seat's script, and a project's packages."""
+
+import os
+import shlex
+from contextlib import suppress
+from pathlib import Path
+
+from physics.data.bundle import Bundle
+
+
+def own_files(command: str) -> dict[str, Path]:
+    """Those that a command names from here."""
+    with suppress(ValueError):
+        return {
+            word: Path(word).absolute() for word in shlex.split(command) if os.path.isfile(word)
+        }
+    return {}
+
+
+def installed(bundle: Bundle, home: Path) -> dict[str, Path]:
+    if bundle.project is None:
+        return {}
+    paths = ["node_modules", bundle.project.python.partition("/bin/")[0], *bundle.needs.reads]
+    return {path: home / path for path in paths if path and (home / path).exists()}
+
+
+def link(places: dict[str, Path], folder: Path, top: Path) -> list[Path]:
+    """Each path from the folder that the copy lacks, if it is under its top. Return the links."""
+    made: list[Path] = []
+    for path in sorted(places, key=len):
+        here = Path(os.path.normpath(folder / path))
+        if here.is_relative_to(top) and not os.path.lexists(here) and not {*made} & {*here.parents}:
+            here.parent.mkdir(parents=True, exist_ok=True)
+            here.symlink_to(places[path])
+            made.append(here)
+    return made
+
+
+def variables(bundle: Bundle, folder: Path) -> dict[str, str]:
+    """An editable install would have the seat's own test runs import the working tree."""
+    sources = [str(each) for each in (folder / "src", folder) if bundle.project and each.is_dir()]
+    path = os.pathsep.join(filter(None, [*sources, os.environ.get("PYTHONPATH")]))
+    return {"PYTHONPATH": path} if sources else {}

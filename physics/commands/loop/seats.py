@@ -1,0 +1,85 @@
+"""Running a seat's command. It has the user's own rights, and nothing here confines it."""
+
+import os
+import select
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import NamedTuple
+
+import psutil
+
+from physics.storage.git import SET_BY_HOOKS
+
+KEPT_BYTES = 64 << 10
+"""Of what a seat prints: the end."""
+
+LOOK_EVERY_S = 0.05
+_GUARD = 'read -r _; kill -s KILL -- "-$0" 2>/dev/null'
+"""It ends a group of processes when a pipe closes, which the loop's own death does too."""
+
+
+class Sat(NamedTuple):
+    ending: str
+    """Empty if it exited with 0."""
+    printed: bytes
+    seconds: float
+
+
+def sit(
+    command: str,
+    brief: str,
+    folder: Path,
+    variables: Mapping[str, str],
+    most_s: float,
+    stop: threading.Event,
+) -> Sat:
+    """When this returns, nothing that the command started in its group is left."""
+    started, ours = time.monotonic(), {k: v for k, v in os.environ.items() if k not in SET_BY_HOOKS}
+    with TemporaryFile() as given:
+        given.write(brief.encode(errors="replace"))
+        given.seek(0)
+        seat = subprocess.Popen(
+            command,
+            shell=True,
+            cwd=folder,
+            env={**ours, **variables, "PWD": str(folder)},
+            stdin=given,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+    guard = ["/bin/sh", "-c", _GUARD, str(seat.pid)]
+    with seat, subprocess.Popen(guard, stdin=subprocess.PIPE, cwd="/", start_new_session=True):
+        printed = _listen(seat, started + most_s, stop)
+        if (status := seat.poll()) is None:
+            _end_all(seat.pid)
+    endings = {None: f"was stopped after {most_s:,.0f} s", 0: ""}
+    return Sat(endings.get(status, f"exited with {status}"), printed, time.monotonic() - started)
+
+
+def _listen(seat: "subprocess.Popen[bytes]", deadline: float, stop: threading.Event) -> bytes:
+    assert seat.stdout is not None, "it is a pipe"
+    printed, pipe, has_ended = b"", seat.stdout.fileno(), False
+    while not (has_ended or stop.is_set() or time.monotonic() > deadline):
+        has_ended = seat.poll() is not None
+        if select.select([pipe], [], [], 0 if has_ended else LOOK_EVERY_S)[0]:
+            printed = (printed + (more := os.read(pipe, 1 << 20)))[-KEPT_BYTES:]
+            with suppress(subprocess.TimeoutExpired):
+                seat.wait(0 if more else LOOK_EVERY_S)
+    return printed
+
+
+def _end_all(pid: int) -> None:
+    """Agents start their tools in groups of their own."""
+    with suppress(psutil.Error):
+        for process in psutil.Process(pid).children(recursive=True):
+            with suppress(psutil.Error):
+                process.kill()
+    with suppress(ProcessLookupError):
+        os.killpg(pid, signal.SIGKILL)

@@ -1,0 +1,100 @@
+"""Setting bounds to what is measured now."""
+
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from physics.commands.candidates import working_folder
+from physics.commands.clicking import click_one
+from physics.commands.minting import freeze_suite
+from physics.data.bounds import Step
+from physics.data.bundle import Bundle
+from physics.data.candidate import Candidate
+from physics.data.encoding import Json
+from physics.data.errors import Refusal
+from physics.data.results import Clicked
+from physics.data.words import nearest
+from physics.engine.session import Session
+from physics.evaluators.bounds.evaluator import take_readings
+from physics.evaluators.bounds.versions import versions_of
+from physics.hatch import hatch
+from physics.inputs.bounds import with_limits
+from physics.inputs.changes import Stored
+from physics.inputs.folders import Content, Snapshot
+from physics.inputs.load import load_bundle
+from physics.inputs.scaffold import merge_by_union
+
+PAGE = "bundle.yaml"
+_EXAMPLE = '  bounds:\n    - {id: lint, run: "ruff check --output-format sarif .", findings: sarif}'
+
+
+@dataclass(frozen=True)
+class Tightened:
+    clicked: Clicked
+    """Nothing is tightened unless this has a sha."""
+    steps: tuple[Step, ...]
+
+    def to_json(self) -> Json:
+        moved = [step for step in self.steps if self.clicked.sha and not step.why_not]
+        rows = [{"id": step.id, "from": step.before, "to": step.after} for step in moved]
+        return {**self.clicked.to_json(), "tightened": rows}
+
+
+def tighten(ids: Sequence[str], message: str, session: Session) -> Tightened:
+    """Click the working bundle with tighter limits, and then write those to it."""
+    store, working = session.store, working_folder(session.store)
+    freeze_suite(session)
+    change = Stored(working.applied_to(dict), working.name)
+    bundle, _ = load_bundle(change.snapshot, change.name, index=store.index)
+    candidate, steps = hatch_tighter(change, chosen(ids, bundle), message, session)
+    clicked = click_one(candidate, session)
+    before, after = change.snapshot[PAGE].data, store.object(store.tree(candidate.tree)[PAGE].id)
+    page = (store.root if working.is_a_project else working.path) / PAGE
+    if clicked.sha and after != before:
+        merge_by_union(store.root, page)
+        _rewrite(page, before, after)
+    return Tightened(clicked, tuple(steps))
+
+
+def chosen(ids: Sequence[str], bundle: Bundle) -> Sequence[str]:
+    """With no ids, all."""
+    known = [bound.id for bound in bundle.bounds]
+    if not known:
+        raise Refusal("There is no bound.", f"Add one to {PAGE}, such as:\n{_EXAMPLE}")
+    if unknown := [each for each in ids if each not in known]:
+        raise Refusal(f"There is no bound {unknown[0]!r}.", nearest(unknown[0], known))
+    return ids or known
+
+
+def hatch_tighter(
+    change: Stored, ids: Collection[str], message: str, session: Session
+) -> tuple[Candidate, list[Step]]:
+    """A candidate on the head, with the limits that these files can keep."""
+    store, state = session.store, session.state
+    steps = _steps(change, ids, session) if ids else []
+    snapshot: Snapshot = dict(change.snapshot)
+    if limits := {step.id: step.after for step in steps if step.after != step.before}:
+        snapshot[PAGE] = Content(with_limits(snapshot[PAGE].data, limits))
+    moved = [f"{step.id} to {step.after:,}" for step in steps if not step.why_not]
+    message = message or f"Tighten {', '.join(moved)}" * bool(moved)
+    tighter = replace(change, snapshot=snapshot)
+    candidate = hatch(state.head, tighter, store=store, live=state.live, message=message)
+    return replace(candidate, tighten=tuple(ids)), steps
+
+
+def _steps(change: Stored, ids: Collection[str], session: Session) -> list[Step]:
+    store, state = session.store, session.state
+    bundle, _ = load_bundle(change.snapshot, change.name, index=store.index)
+    for path, content in change.snapshot.items():
+        if "/" in path:
+            store.put_object(content.data)
+    versions = versions_of(bundle, state.head, state.live, session)
+    take_readings(versions := [e for e in versions if e.bound.id in ids and not e.is_kept], session)
+    return [version.step() for version in versions]
+
+
+def _rewrite(page: Path, before: bytes, after: bytes) -> None:
+    if page.read_bytes() == before:  # or it was edited meanwhile, and the next click will say so
+        (draft := page.with_name(f".#{page.name}")).write_bytes(after)
+        os.replace(draft, page.resolve())

@@ -1,0 +1,1 @@
+"""Holding a candidate to its bounds, whatever kind of body it has."""

@@ -1,0 +1,174 @@
+"""One version of a bound, held against one bundle."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import median_high
+
+from physics.bounds.matching import Matching, Side
+from physics.bounds.pins import as_it_was, lying
+from physics.bounds.readings import Finding, Reading
+from physics.data.bounds import Bound, Step
+from physics.data.bundle import Bundle, Files
+from physics.data.state import Kind, Term
+from physics.engine.session import Session
+from physics.evaluators.bounds import noise
+from physics.evaluators.bounds.gauge import Gauge
+
+
+@dataclass
+class Version:
+    """Each of its `terms` has a limit, and `since`, the bundle whose findings it allows."""
+
+    stated: Bound
+    """As the bundle has it; or, if it is kept, as one of its terms does."""
+    terms: list[Term]
+    is_kept: bool
+    bundle: Bundle
+    parent: str | None
+    session: Session
+
+    @cached_property
+    def bound(self) -> Bound:
+        """With the tightest limit."""
+        limits = (
+            term.value.get(self.stated.key) for term in self.terms if not self.stated.findings
+        )
+        return self.stated.limited_to(min([self.stated.limit, *limits], key=self.stated.badness))
+
+    @cached_property
+    def _gauge(self) -> Gauge:
+        return Gauge(self.stated, self.bundle, self.session)
+
+    def _since(self, term: Term) -> Bundle:
+        return self.session.store.bundle(term.value["since"])
+
+    def _files_of(self, bundle: Bundle) -> Files:
+        """With this version's settings."""
+        if any(each.version == self.stated.version for each in bundle.bounds):
+            return lying(bundle)
+        owner = self._since(self.terms[0]) if self.is_kept else self.bundle
+        return as_it_was(self.stated, lying(owner), lying(bundle))
+
+    def read(self, bundle: Bundle, attempt: int = 1) -> Reading:
+        return self._gauge.read(self._files_of(bundle), attempt)
+
+    @cached_property
+    def reading(self) -> Reading:
+        """A noisy number that passes its limit is taken again."""
+        first = self.read(self.bundle)
+        if first.problem or not self.bound.noisy or self.bound.allows(first.number):
+            return first
+        return Reading(median_high(noise.numbers(self._gauge, self._files_of(self.bundle))))
+
+    @cached_property
+    def problem(self) -> str:
+        """Why it could not be measured, if so."""
+        for term in self.terms if self.bound.findings and not self.reading.problem else ():
+            if problem := self.read(self._since(term)).problem:
+                return f"fails on the files that the bound began with: it {problem}"
+        return self.reading.problem
+
+    @property
+    def is_beyond(self) -> bool:
+        """Whether its number passes the limit, and whatever the machine does to both."""
+        bound, number = self.bound, self.reading.number
+        if bound.findings or bound.allows(number):
+            return False
+        setters = [term for term in self.terms if term.value[bound.key] == bound.limit]
+        if base := next(filter(None, map(self._base_for, setters)), None):
+            there = self.read(base)
+            is_no_worse = not there.problem and bound.badness(number) <= bound.badness(there.number)
+            if is_no_worse and not bound.noisy:
+                return False
+        if not (bound.noisy and setters):
+            return True
+        mine, earlier = self._files_of(self.bundle), [base or self._parent, self._since(setters[0])]
+        others = (self._files_of(each) for each in earlier if each)
+        return any(its != mine and noise.beats(bound, self._gauge, its, mine) for its in others)
+
+    @cached_property
+    def added(self) -> list[Finding]:
+        """The findings that some term does not allow, and the comments that silence any."""
+        found: dict[Finding, None] = {}
+        for term in self.terms:
+            added = self._against(self._since(term)).added
+            # Many small moves can be told one at a time, and not all at once.
+            if added and (control := self._base_for(term) or self._parent_held_to(term)):
+                added = min(added, self._against(control).added, key=len)
+            found |= dict.fromkeys(added)
+        return sorted(found)
+
+    def _against(self, earlier: Bundle) -> Matching:
+        read, has_findings = self.session.store.object, bool(self.bound.findings)
+        old, new = (Side(self._files_of(each), read) for each in (earlier, self.bundle))
+        then = self.read(earlier).findings if has_findings else ()
+        return Matching(self.bound, old, then, new, self.reading.findings)
+
+    @cached_property
+    def _parent(self) -> Bundle | None:
+        click = self.session.store.click_of(self.parent)
+        return self.session.store.bundle(click["bundle"]) if click else None
+
+    def _base_for(self, term: Term) -> Bundle | None:
+        base = self.session.base
+        return base.bundle if base and term.id in base.terms else None
+
+    def _parent_held_to(self, term: Term) -> Bundle | None:
+        shas = [self.parent]
+        for sha in shas:  # which grows
+            for click in self.session.store.about(Kind.SHA_TRANSITION, sha or ""):
+                if any(birth["origin"] == term.origin for birth in click["births"]):
+                    return self._parent
+                shas += [click["parent"]] * (click["parent"] not in shas)
+        return None
+
+    @property
+    def has_mended(self) -> bool:
+        """Whether it has lost a finding or a comment that some term still allows."""
+        return any(self._against(self._since(term)).mended for term in self.terms)
+
+    def step(self) -> Step:
+        """How far it can be tightened. It is not, if anything is wrong."""
+        bound, number = self.bound, self.reading.number
+        limit = bound.limit or 0
+
+        def staying(why: str) -> Step:
+            return Step(bound.id, self.stated.limit or 0, limit, why)
+
+        if bound.findings:
+            before = max([number, *(self.read(self._since(t)).number for t in self.terms)])
+            return Step(bound.id, before, number, "" if self.has_mended else "none was mended")
+        if self.problem or bound.badness(number) >= bound.badness(limit):
+            return staying("it did not improve")
+        if not bound.noisy:
+            again = self.read(self.bundle, 2)
+            if again.problem or again.number != number:
+                return staying(f"it gave {number:,} and then otherwise; if it varies, say `noisy`")
+            return Step(bound.id, limit, number)
+        mine = self._files_of(self.bundle)
+        theirs = [self._files_of(self._since(term)) for term in self.terms]
+        if not theirs or not all(
+            its != mine and noise.beats(bound, self._gauge, mine, its) for its in theirs
+        ):
+            return staying("no gain repeated, against the files that it was set on")
+        all_but_one = sorted(noise.numbers(self._gauge, mine), key=bound.badness)[-2]
+        return Step(bound.id, limit, min(limit, all_but_one, key=bound.badness))
+
+
+def versions_of(
+    bundle: Bundle, parent: str | None, live: Iterable[Term], session: Session
+) -> Sequence[Version]:
+    """Those that the bundle states, and the earlier ones of the same names."""
+    stated = {each.version: each for each in bundle.bounds}
+    found = {key: Version(each, [], False, bundle, parent, session) for key, each in stated.items()}
+    for term, bound in _bounds_in(live, {each.id for each in bundle.bounds}):
+        kept = Version(bound, [], True, bundle, parent, session)
+        found.setdefault(bound.version, kept).terms.append(term)
+    return list(found.values())
+
+
+def _bounds_in(terms: Iterable[Term], labels: set[str]) -> Iterator[tuple[Term, Bound]]:
+    for term in terms:
+        if term.label in labels and (bound := Bound.of(term.value)):
+            yield term, bound
