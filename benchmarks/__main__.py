@@ -11,7 +11,7 @@ from typing import Annotated, NamedTuple, Protocol
 
 import typer
 
-from benchmarks.timing import paired, peak_mb
+from benchmarks.timing import paired, peak_mb, timed
 from benchmarks.workspaces import PHYSICS, Sorter
 from physics import Setups
 
@@ -54,7 +54,7 @@ def against_pytest(make: Make, rounds: int) -> Iterator[Row]:
     times = paired(
         rounds,
         pytest=bench.pytest,
-        xdist=partial(bench.pytest, "-n", "auto"),
+        status=partial(bench.physics, "status"),
         bare=bench.bare,
         press=partial(bench.physics, "press", "--no-cache"),
         again=partial(bench.physics, "press"),
@@ -62,9 +62,10 @@ def against_pytest(make: Make, rounds: int) -> Iterator[Row]:
     )
     pytest_s = times["pytest"].wall_s
     yield Row("pytest, 20,000 cases", f"{pytest_s:.2f} s")
-    yield Row("pytest-xdist, 20,000", f"{times['xdist'].wall_s:.2f} s")
+    yield Row("pytest-xdist, 20,000, run once", f"{bench.pytest('-n', 'auto').wall_s:.2f} s")
+    yield Row("`status`, which is nearly all start-up", f"{times['status'].wall_s:.2f} s")
     yield Row("The bare limit, 20,000", f"{times['bare'].wall_s:.2f} s")
-    yield faster("`press --no-cache`, 20,000", times["press"].wall_s, pytest_s, 12)
+    yield faster("`press --no-cache`, 20,000", times["press"].wall_s, pytest_s, 20)
     yield faster("`click` of a new body, both runs, 20,000", times["click"].wall_s, pytest_s, 8)
     yield faster("`press` with nothing changed, 20,000", times["again"].wall_s, pytest_s, 20)
 
@@ -99,12 +100,27 @@ def at_scale(make: Make, rounds: int) -> Iterator[Row]:
         population=lambda: small.physics(*press, *small.population(100)),
     )
     work, ours = "`press --no-cache`, 200,000", times["large"]
-    yield within(f"{work}: CPU against the bare limit", ours.cpu_s, times["bare"].cpu_s, 4)
+    yield within(f"{work}: CPU against the bare limit", ours.cpu_s, times["bare"].cpu_s, 2)
     yield within(f"{work}: time against 20,000", ours.wall_s, times["medium"].wall_s, 12)
     peak = peak_mb(large.root, [PHYSICS, *press])
     yield Row(f"{work}: peak memory, all processes", f"{peak:.0f} MB", "under 500 MB", peak < 500)
     work = "100 candidates on 2,000: CPU against one on 200,000"
     yield within(work, times["population"].cpu_s, ours.cpu_s, 1.5)
+
+
+def with_a_million(make: Make, rounds: int) -> Iterator[Row]:
+    root = make(1_000_000).root
+    (root / "setups.jsonl").unlink()
+    peak = peak_mb(root, [PHYSICS, "press", "--no-cache"])
+    work = "`press --no-cache`, a million: peak memory, all processes"
+    yield Row(work, f"{peak:.0f} MB", "under 1,000 MB", peak < 1000)
+    who = "-c", "user.name=benchmark", "-c", "user.email=benchmark@localhost", "-c", "gc.auto=0"
+    for words in (["init", "-q"], ["add", "."], [*who, "commit", "-qm", "A million"], ["status"]):
+        timed(root, ["git", *words])
+    seconds = paired(rounds, git=partial(timed, root, ["git", "status"]))["git"].wall_s
+    files = len(list((root / "scenarios").iterdir()))
+    work = f"`git status`, a million in {files} files"
+    yield Row(work, f"{seconds:.2f} s", "under 1 s", seconds < 1)
 
 
 def on_two_cores(make: Make, rounds: int) -> Iterator[Row]:
@@ -130,6 +146,7 @@ def with_a_long_ledger(make: Make, rounds: int) -> Iterator[Row]:
 GROUPS: dict[str, Callable[[Make, int], Iterator[Row]]] = {
     "pytest": against_pytest,
     "scale": at_scale,
+    "million": with_a_million,
     "cores": on_two_cores,
     "ledger": with_a_long_ledger,
 }

@@ -137,10 +137,11 @@ def _compare(trial: Trial, done: Done) -> None:
     (first, second), keys = trial.attempts, [scenario.id for scenario in done.scenarios]
     ids = hash_each("trace", done.traces)
     for key, identity, trace in zip(keys, ids, done.traces, strict=True):
-        if identity != first.traces[key]:
-            store(trace, traces=trial.session.traces)
+        if identity == (same := first.traces[key]):
+            second.traces[key] = same
+        else:
+            second.traces[key] = store(trace, traces=trial.session.traces)
             trial.stopped = True
-    second.traces.update(zip(keys, ids, strict=True))
 
 
 def _retry_alone(trial: Trial) -> None:

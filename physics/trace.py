@@ -22,9 +22,7 @@ LOOKUPS_WORTH_A_TABLE = 2000
 def store(trace: Trace | bytes, *, traces: "Traces") -> str:
     """Keep a trace, or its encoding. Its id depends on nothing but what the body did."""
     data = trace if isinstance(trace, bytes) else trace.encode()
-    identity = hash_bytes("trace", data)
-    traces.add(identity, data)
-    return identity
+    return traces.add(hash_bytes("trace", data), data)
 
 
 class Traces:
@@ -38,20 +36,24 @@ class Traces:
         self._lock = threading.RLock()
         self._arrived: deque[tuple[str, bytes]] = deque()
         self._arrived_bytes = self._looked_up = 0
-        self._known: set[str] = set()
+        self._known: dict[str, str] = {}
         self._loose: dict[str, bytes] = {}
         self._loose_bytes = 0
         self._packed: dict[str, str] = {}
         self._unnamed: list[str] = []
         self._open = lru_cache(OPEN_PACKS)(self._unpack)
 
-    def add(self, identity: str, data: bytes) -> None:
-        """Traces wait until there are enough to look up together, so this seldom takes the lock."""
-        if identity not in self._known:
+    def add(self, identity: str, data: bytes) -> str:
+        """Return the one copy of the id that all share, since a press can hold millions.
+
+        Traces wait until there are enough to look up together, so this seldom takes the lock.
+        """
+        if (known := self._known.get(identity)) is None:
             self._arrived.append((identity, data))
             self._arrived_bytes += len(data)
             if self._arrived_bytes >= PACK_BYTES or len(self._arrived) >= LOOKUPS_WORTH_A_TABLE:
                 self._sort_out()
+        return known or identity
 
     def flush(self) -> list[str]:
         """The packs made since the last flush. The caller names them in a ledger entry."""
@@ -87,10 +89,11 @@ class Traces:
             traces = dict(self._arrived.popleft() for _ in range(len(self._arrived)))
             if self._looked_up < LOOKUPS_WORTH_A_TABLE <= self._looked_up + len(traces):
                 for click in self._store.every(Kind.SHA_TRANSITION, limit=1):
-                    self._known.update(self._store.table(click["table"]).values())
+                    for chunk in self._store.chunk_ids(click["table"]):
+                        self._known.update((key, key) for key in self._store.chunk(chunk).values())
             self._looked_up += len(traces)
             new = [key for key in traces if key not in self._known]
-            self._known.update(new)
+            self._known.update(zip(new, new, strict=True))
             held = self._store.packs_holding(new) if new else {}
             for identity in (key for key in new if key not in held):
                 self._loose[identity] = traces[identity]

@@ -187,7 +187,8 @@ def test_a_link_that_leads_nowhere_or_outside_is_kept_as_a_link(tmp_path):
                 open("tests/data/out")
         """,
     )
-    assert "tests/test_links.py::test_links" in calc.adopt().clicked.pressed.tests.joined
+    adopted = calc.adopt(arguments=["--ignore=tests/data"])  # or pytest goes round by `up`
+    assert "tests/test_links.py::test_links" in adopted.clicked.pressed.tests.joined
     assert not holds_the_secret(calc) and not calc.workspace.check(current=True).breaches
     (data / "out").unlink()
     (data / "out").symlink_to("elsewhere")

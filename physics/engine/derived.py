@@ -6,7 +6,7 @@ from time import perf_counter
 
 from physics.data.ids import hash_bytes
 from physics.data.scenario import Scenario
-from physics.engine.batches import Backlog, answer_all, in_threads
+from physics.engine.batches import LARGEST_BATCH, Backlog, answer_all, in_threads
 from physics.engine.session import Session
 from physics.sandbox.protocol import FAILED, Failure, Fault, Limits, WorkerSpec
 
@@ -43,6 +43,8 @@ def derive_all(
                     return
                 results.append((FAILED + explain(failure).encode(), False))
             backlog.give_back(batch[len(results) :])
+            # One thread sees a batch through, so none may be large beside what is left.
+            backlog.largest = min(LARGEST_BATCH, len(backlog) // (4 * session.workers.jobs))
             backlog.learn(len(results), perf_counter() - start, sum(map(len, [*lines, *answers])))
             rows = [
                 (spec.key, subject.id, _digest(answer), lasting, answer)
