@@ -6,8 +6,8 @@ import sys
 from importlib import import_module
 
 COMMANDS = (
-    *("reviewing", "beginning", "ratchet", "retiring", "nights", "hunting", "checking"),
-    *("records", "seats", "callers", "live"),
+    *("reviewing", "beginning", "ratchet", "retiring", "hunting", "checking"),
+    *("records", "seats", "nights", "callers", "live"),
 )
 """The modules that register commands, in the order of `--help`."""
 

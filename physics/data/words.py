@@ -7,7 +7,7 @@ _unsafe = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 _log_command = re.compile(
-    r"#[^\x00-\x7f]*+#[\w\x80-\U0010ffff]*+\[|^[^\n\x1b!-~]*+:(?=[^\x00-\x7f]*+:.*:)",
+    r"#[^\x00-\x7f]*+#(?:\w|[^\x00-\x7f])*+\[|^[^\n\x1b!-~]*+:(?=[^\x00-\x7f]*+:.*:)",
     re.MULTILINE,
 )
 """`##[x]`, `##vso[x]` or `##teamcity[x]` anywhere, and `::x::` after a line's indentation.
