@@ -101,3 +101,32 @@ def test_vendored_crates_are_read_in_place_and_built_once(tmp_path):
     project.write("src/lib.rs", source.replace("5", "6"))
     (delta,) = project.press().deltas
     assert delta.kept and "left: 6" in delta.detail
+
+
+def test_a_package_is_tested_with_a_new_build_of_those_that_it_needs(tmp_path):
+    require("node")
+    build = "mkdir dist && cp rate.js dist/index.js"
+    project = written(
+        tmp_path,
+        {
+            "rates/package.json": {
+                "name": "rates",
+                "main": "dist/index.js",
+                "scripts": {"build": build},
+            },
+            "rates/rate.js": "exports.rate = 5;",
+            "web/package.json": {
+                "dependencies": {"rates": "*"},
+                "scripts": {"test": "node --test"},
+            },
+            "web/web.test.js": """
+                const { test } = require("node:test");
+                test("rate", () => require("node:assert").equal(require("rates").rate, 5));
+            """,
+        },
+    )
+    (tmp_path / "node_modules").mkdir()
+    (tmp_path / "node_modules/rates").symlink_to("../rates")
+    assert Workspace.adopt(tmp_path).clicked.sha
+    project.write("rates/rate.js", "exports.rate = 6;")
+    assert cited(project) == ["web/web.test.js::rate"]

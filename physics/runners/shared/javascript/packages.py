@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -11,6 +11,7 @@ from physics.data.encoding import Json
 from physics.data.errors import Refusal
 from physics.runners import Choice, Listing, anchored
 from physics.runners.shared.choosing import choice_of, homes, text_in
+from physics.runners.shared.commands import THEN
 from physics.runners.shared.javascript.scripts import Scripted, commands_in
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ _is_named_a_test = re.compile(r"(.*/)?(test|test-[^/]+|[^/]+[-_]test)\.[cm]?[jt]
 _imports_a_runner = re.compile(
     rb"""(?m)(^import\b[^;'"]*|^[^/\n]*\brequire\()["'](vitest|@jest/globals|node:test)["']"""
 ).search
+_is_of_a_build = re.compile(r'"(\./)?(dist|build|lib|out)/').search
 _set_ups_in = re.compile(rb"""(?:setupFiles|globalSetup)\w*["']?\s*:\s*(\[[^]]*|\S+)""").findall
 
 
@@ -50,11 +52,12 @@ def manifest_in(path: str, data: bytes) -> Json:
 def packages_choice(tool: "NodeTool", project: Listing, arguments: Sequence[str]) -> Choice | None:
     """A package whose script runs the tool does so for those inside it too."""
     folders = homes(project, "package.json") or [""]
+    manifests = {folder: _manifest_of(folder, project) for folder in folders}
     scripted, using, idle = list[Scripted](), list[str](), list[str]()
     for folder in folders:
         if any(folder.startswith(each.folder) for each in scripted):
             continue
-        manifest = _manifest_of(folder, project)
+        manifest = manifests[folder]
         scripts = manifest["scripts"] if isinstance(manifest.get("scripts"), dict) else {}
         if found := commands_in(scripts, folder, tool.in_script):
             scripted += found
@@ -70,13 +73,42 @@ def packages_choice(tool: "NodeTool", project: Listing, arguments: Sequence[str]
     return choice_of(
         tool.program[0],
         project,
-        [(each.folder, [*each.builds * builds, *each.words, *arguments]) for each in parts],
+        [
+            (
+                e.folder,
+                [*_built_first(e.folder, manifests), *e.builds * builds, *e.words, *arguments],
+            )
+            for e in parts
+        ],
         code=code,
         body=[*(f"*{s}" for s in SUFFIXES if any(p.endswith(s) for p in code)), *_BODY],
         derive=[*_DERIVE, *(anchored(path) for path in tests if not _lies_as_a_test(path))],
         named=(os.fsencode(w.rpartition("=")[2]) for e in parts for w in (*e.builds, *e.words)),
         has_tests=bool(scripted or using),
     )
+
+
+def _built_first(folder: str, manifests: Mapping[str, Json]) -> list[str]:
+    """Steps for the packages of a workspace that this one needs, and that export a build."""
+    named = {str(its.get("name")): place for place, its in manifests.items() if "name" in its}
+    seen, steps = {folder}, list[str]()
+
+    def visit(manifest: Json) -> None:
+        for name in sorted(named.keys() & _keys_of(manifest, "dependencies", "devDependencies")):
+            if (place := named[name]) not in seen:
+                seen.add(place)
+                visit(its := manifests[place])
+                exported = json.dumps([its.get(key) for key in ("exports", "main", "module")])
+                if "build" in _keys_of(its, "scripts") and _is_of_a_build(exported):
+                    there = os.path.relpath(place or ".", folder or ".")
+                    steps.extend(["npm", "--prefix", there, "run", "build", THEN])
+
+    visit(manifests.get(folder, {}))
+    return steps
+
+
+def _keys_of(manifest: Json, *parts: str) -> set[str]:
+    return {key for part in parts if isinstance(manifest.get(part), dict) for key in manifest[part]}
 
 
 def _set_up_by(project: Listing, code: Collection[str]) -> Iterator[str]:
