@@ -73,10 +73,9 @@ def main(
     times = {"pytest": [timed(PYTEST, project)[0]], "xdist": [timed([*PYTEST, "-n2"], project)[0]]}
     timed(TESTMON, project)
     shutil.rmtree(caches[0] / ".physics")
-    times["nothing cached"] = [timed([*CLICK, "--no-cache"], project)[0]]
     chosen = Random(seed).sample(list(functions_of(project, package)), functions + 1)
     with starting_with("assert True", chosen[0][0], chosen[0][2]):
-        times["first click"] = [timed(CLICK, project)[0]]
+        times["nothing cached"] = [timed(CLICK, project)[0]]
     timed(CLICK, project)
     times["nothing changed"] = [timed(CLICK, project)[0]]
     ratios = []

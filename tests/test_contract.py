@@ -154,3 +154,20 @@ def test_a_missing_toolchain_is_named(project, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(Refusal, match=r"need `(go|cargo|node)`"):
         project.press()
+
+
+@pytest.mark.parametrize("sample", [VITEST, JEST], ids=["vitest", "jest"])
+def test_a_regenerated_snapshot_leaves_the_earlier_one_to_bite(sample, tmp_path):
+    def regenerate():
+        command = [*sample.command, "--", "-u"]
+        subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
+
+    require(sample.needs)
+    test = sample.passing[0]
+    project = sample.project(tmp_path)
+    project.apply([(test.partition("::")[0], "toBe(900)", "toMatchSnapshot()")])
+    regenerate()
+    assert Workspace.adopt(tmp_path).clicked.sha
+    project.apply("broken")
+    regenerate()
+    assert [(each.cites, each.kept) for each in project.press().deltas] == [(test, True)]

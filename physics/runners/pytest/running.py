@@ -107,6 +107,8 @@ class PytestRun:
             "project": str(project),
             "arguments": self._arguments(),
             "imports": self._lay_out(scratch, project),
+            "installed": [os.path.normpath(project / folder) for folder in machine["folders"]]
+            + [str(scratch / "modules")] * bool(machine["modules"]),
             "only": self._only.names,
             "places": self._only.places,
             "out": self._only.out,

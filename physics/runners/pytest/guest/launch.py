@@ -8,9 +8,11 @@ import os
 import random
 import signal
 import socket
+import subprocess
 import sys
 import traceback
 from contextlib import suppress
+from functools import wraps
 from importlib import import_module
 from importlib.machinery import SourceFileLoader
 from typing import Any
@@ -59,6 +61,23 @@ def _put_first(folders: list[str]) -> None:
             del sys.modules[name]  # the project is a package that pytest itself uses
 
 
+def _keep_installed(folders: list[str]) -> None:
+    """A test may give a child its own `PYTHONPATH`, or none, and count on the project's install."""
+    start = subprocess.Popen.__init__
+
+    @wraps(start)
+    def starting(self: Any, args: Any, *more: Any, **options: Any) -> None:
+        given = options.get("env")
+        is_ours = f"{os.path.dirname(sys.executable)}/" in str(args)
+        if given is not None and ("PYTHONPATH" in given or is_ours):
+            path = [*filter(None, str(given.get("PYTHONPATH", "")).split(os.pathsep)), *folders]
+            options["env"] = {**given, "PYTHONPATH": os.pathsep.join(dict.fromkeys(path))}
+        start(self, args, *more, **options)
+
+    if folders:
+        subprocess.Popen.__init__ = starting  # type: ignore[method-assign]
+
+
 def _padding() -> list[object]:
     """Forks would give objects the same addresses, and so hide a test that depends on them."""
     counts = {size: random.randrange(1, 128) for size in range(2, 480, 16)}
@@ -81,6 +100,7 @@ def _run(order: Any) -> None:
     observer.padding = _padding()
     os.dup2(1, 2)
     _put_first(order["imports"])
+    _keep_installed(order["installed"])
     sys.argv[:] = ["pytest", *order["arguments"]]
     status = int(pytest.main(order["arguments"], plugins=[observer, *probes]))
     meaning = next((code.name for code in pytest.ExitCode if code == status), "")
