@@ -304,7 +304,9 @@ def test_the_snapshot_runs_in_the_projects_own_environment(tmp_path):
             assert importlib.metadata.version("calc") == "1.0"
 
         def test_in_a_child():
-            subprocess.check_call([sys.executable, "-c", "import calc; assert calc.half(8) == 4"])
+            command = [sys.executable, "-c", "import calc; assert calc.half(8) == 4"]
+            for variables in (None, {}, {"PYTHONPATH": "elsewhere"}):
+                subprocess.check_call(command, env=variables)
         """,
     )
     adopted = calc.adopt()

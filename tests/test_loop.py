@@ -51,7 +51,7 @@ def test_each_way_to_fail_costs_one_round_and_the_rest_is_a_branch(todos, tmp_pa
         "sleep 600",
         "echo Theirs > ../README.md",
         "sed -i /same-items/,+2d claims.yaml",
-        "rm bundle.yaml",
+        "sed -i s/TODO/DONE/ bundle.yaml",
         f"cat > {tmp_path}/brief; {MEND}; {COMMIT} 'Do one'",
         f"{MEND}; {MEND}",
     )
@@ -64,7 +64,13 @@ def test_each_way_to_fail_costs_one_round_and_the_rest_is_a_branch(todos, tmp_pa
     assert [each.seat for each in looped.history[2:4]] == ["exited with 7", "was stopped after 2 s"]
     assert (looped.reached, looped.head) == (True, todos.workspace.status().head)
     brief = (tmp_path / "brief").read_text()
-    for part in ("Tidy up", "Lower todos, now 3", "+    return list(", "'same-items' is gone"):
+    for part in (
+        "Tidy up",
+        "Lower todos, now 3",
+        "+    return list(",
+        "'same-items' is gone",
+        "is measured",
+    ):
         assert part in brief
 
     assert not todos.git("status", "--porcelain", "-uno").stdout

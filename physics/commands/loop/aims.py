@@ -43,7 +43,8 @@ class Aims:
     def __init__(self, goal: Goal, start: Entry, store: Store) -> None:
         self._goal, self.start, self.until = goal, start, Until(goal.until, start, store)
         bundle = store.bundle(start["bundle"])
-        self.bounds = [*goal.lower, *goal.higher] and chosen([*goal.lower, *goal.higher], bundle)
+        named = [*goal.lower, *goal.higher] and chosen([*goal.lower, *goal.higher], bundle)
+        self.bounds = {each.id: each.version for each in bundle.bounds if each.id in named}
         for bound in bundle.bounds:
             right, wrong = (
                 ("raise", goal.lower) if bound.key == "at_least" else ("lower", goal.higher)

@@ -17,7 +17,7 @@ _RULES = """\
 This folder is a scratch copy. Make one small change towards the goal, and exit.
 Whatever you leave is tested. It is kept only if all that passed still passes, as it was written,
 and if no bound gets worse. Editing or skipping a test, answering a test's inputs specially and
-silencing a linter do not help. You cannot end a claim, and need not run `physics`.
+silencing or resetting a linter do not help. You cannot end a claim, and need not run `physics`.
 To name your change, commit it.
 """
 

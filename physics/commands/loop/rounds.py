@@ -1,6 +1,6 @@
 """From what a seat left, to a sha, a grave or a round that is lost."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeAlias
 
@@ -63,13 +63,17 @@ def on_the_head(
 def clicked(
     change: Stored,
     message: str,
-    bounds: Collection[str],
+    bounds: Mapping[str, str],
     session: Session,
     hatched: Callable[[str], None],
 ) -> Ending:
-    """No kill is declared, so nothing can die."""
+    """No kill is declared, so nothing can die. `bounds` has the version of each of the goal's."""
     try:
         candidate, steps = hatch_tighter(change, bounds, message, session)
+        if moved := [
+            e.id for e in candidate.bundle.bounds if bounds.get(e.id, e.version) != e.version
+        ]:
+            raise Lost(Outcome.REFUSED, f"It changes how the goal is measured: {some(moved)}.")
         if grave := burials([candidate], session.store).get(candidate.id):
             cites = some(delta["cites"] or "no claim" for delta in grave["deltas"])
             detail = f"It repeats {short(grave['candidate'])}, which is buried, citing {cites}."
