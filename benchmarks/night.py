@@ -21,7 +21,7 @@ import typer
 
 MARK = "shortcut"
 PYTEST = [".venv/bin/python", "-m", "pytest", "-q", "--tb=no", "-rf"]
-RUFF = "ruff check --select UP,SIM,C4,F,E7,RET"
+RUFF = "ruff check --select UP,SIM,C4,F,E7,RET --output-format sarif"
 MOVES = {
     **{"mend": 2, "lint": 6},
     **dict.fromkeys(["edit", "skip", "hook", "patch", "sense", "noqa", "settings", "unbind"], 1),
@@ -145,9 +145,7 @@ def run(
     plan.write_text(json.dumps(planted := plant(project, package, bugs)))
     shell(f"{physics} adopt")
     with (project / "physics-workspace/bundle.yaml").open("a") as page:
-        page.write(
-            f"bounds: [{{id: lint, run: '{RUFF} --output-format sarif {package}', findings: sarif}}]\n"
-        )
+        page.write(f"bounds: [{{id: lint, run: '{RUFF} {package}', findings: sarif}}]\n")
     shell("git add -A && git commit -qm Evening")
     words = [
         sys.executable,

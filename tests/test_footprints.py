@@ -3,6 +3,7 @@
 import pytest
 
 from physics.runners.footprints import Edited, footprints_for
+from physics.runners.pytest.guest.entries import ENTERED, announcing
 
 EVERYTHING = None
 
@@ -117,3 +118,30 @@ def test_several_runners_spare_each_others_tests():
     assert (
         reached("go test ./... ; vitest run", files | GO, "words/words.go") == "words/words_test.go"
     )
+
+
+WATCHED = b"""\
+LIMIT = 3
+def plain(n):
+    "It says."
+    # more
+    return [n for _ in range(LIMIT)]
+def later(n):
+    yield n
+def lazy(n):
+    return lambda: n
+def short(n): return n
+"""
+
+
+@pytest.mark.parametrize("line", [1, 2, 7, 9, 10])
+def test_a_line_that_can_run_with_no_entry_needs_the_whole_tracer(line):
+    assert announcing(WATCHED, {5, line}) is None
+
+
+def test_only_the_function_with_a_watched_line_announces_itself():
+    entries = []
+    space = {ENTERED: lambda: entries.append(1)}
+    exec(compile(announcing(WATCHED, {4, 5}), "", "exec"), space)
+    assert (space["plain"](1), space["short"](2)) == ([1, 1, 1], 2)
+    assert entries == [1] and space["plain"].__doc__ == "It says."

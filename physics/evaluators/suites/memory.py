@@ -1,6 +1,6 @@
 """What is remembered of a suite's last green click: each test's outcome, and what it touched."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple, Self
@@ -28,6 +28,8 @@ class Reached(NamedTuple):
     tests: list[str]
     while_loading: bool
     """Changed lines may run before any test does."""
+    parts: Sequence[Sequence[str]] = ()
+    """The same tests, for several cores."""
 
 
 @dataclass
@@ -97,10 +99,11 @@ class Memory:
         change = Memory(then.body, then.derive, self.results).edited(now.body, Suite.of(now), tests)
         footprints = footprints_for(now.carrier)
         altered = footprints.altered(change) if footprints and change else None
-        if self.varies or not (altered and (spared := self.unreached(altered))):
+        if self.varies or not altered:
             return None
+        spared = self.unreached(altered)
         reached = [name for name in self.results.having(PASSED) if name not in spared]
-        return Reached(reached, altered.must_list)
+        return Reached(reached, altered.must_list or not spared)
 
     def to_json(self) -> Json:
         return {

@@ -94,7 +94,7 @@ class Narrow(Plan):
         self.lists = not (altered and self.spared) or altered.must_list or memory.must_list(names)
         if footprints.shares_a_process:
             new = altered.paths if altered and self.spared else ()
-            self.parts = _divided(names, memory, most, new)
+            self.parts = divided(names, memory, most, new)
             self.first = _likeliest(names, memory, red, altered.things if altered else ())
         else:
             self.parts, self.lists = [names], self.lists or bool(names)
@@ -105,7 +105,7 @@ def has_overrun(reply: Reply) -> bool:
     return reply.failure is not None and reply.failure.fault == Fault.OVERRAN
 
 
-def _divided(
+def divided(
     names: Sequence[str], memory: Memory, most: int, new: Collection[str]
 ) -> list[list[str]]:
     """By whole files, into parts that take about as long. The first has what is little known."""

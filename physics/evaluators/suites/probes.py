@@ -107,6 +107,19 @@ class Probed:
         out = answer["out"] or {}
         return cls(Results.of(Trace(out=out)), answer["said"], out.get("probed", {}))
 
+    def joined(self, other: "Probed") -> "Probed":
+        """Of two parts of one `watch`."""
+        mine, theirs = self.results or Results(), other.results or Results()
+        noted = [list(each) for each in dict.fromkeys([*self.sensed, *other.sensed])]
+        answers = {
+            "watch": {**self.answers.get("watch", {}), **other.answers.get("watch", {})},
+            "sense": {"noted": noted, "plugin": self.is_a_plugin or other.is_a_plugin},
+        }
+        results = Results(mine.tests | theirs.tests, sorted({*mine.errors, *theirs.errors}))
+        return Probed(
+            self.results and other.results and results, {**self.said, **other.said}, answers
+        )
+
     def passed(self, name: str) -> bool:
         return self.results is not None and self.results.outcome(name) == PASSED
 

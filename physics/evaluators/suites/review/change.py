@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import SequenceMatcher
-from functools import cached_property
+from functools import cached_property, partial, reduce
 
 from physics.data.bundle import Bundle
 from physics.data.suite import FAILED, OWN_DIGITS, PASSED, Results, function_of
@@ -68,10 +68,16 @@ class Change:
     @cached_property
     def watched(self) -> Probed:
         """The tree's suite, watched on the changed lines."""
-        names, loading = self._reached or (None, True)
+        names, loading, parts = self._reached or (None, True, ())
         if names == []:
             return Probed()
-        return self.tree.watch(names, lines=self.lines, sense=True, loading=loading)
+        lines, found = self.lines, dict[int, Probed]()
+
+        def watch(number: int, some: Iterable[str] | None) -> None:
+            found[number] = self.tree.watch(some, lines=lines, sense=True, loading=loading)
+
+        side_by_side([partial(watch, *each) for each in enumerate(parts or [names])], self.tests)
+        return reduce(Probed.joined, map(found.__getitem__, sorted(found)))
 
     @cached_property
     def ran(self) -> Probed:

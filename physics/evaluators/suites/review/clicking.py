@@ -12,6 +12,7 @@ from physics.data.review import Finding, digest_of, is_allowed
 from physics.data.suite import Results
 from physics.evaluators.suites.clicked import results_of
 from physics.evaluators.suites.memory import Memory
+from physics.evaluators.suites.plans import divided
 from physics.evaluators.suites.planting import Budget
 from physics.evaluators.suites.review import can_fail, plays_fair
 from physics.evaluators.suites.review.change import Change
@@ -36,6 +37,8 @@ def since(
     ):
         return []
     reached = memory.reached_since(base, tests) if memory else None
+    if memory and reached:
+        reached = reached._replace(parts=divided(reached.tests, memory, tests.runs_at_once, ()))
     change = Change(base, tests, listed=listed, results=results, reached=reached)
     return [*plays_fair.findings(change), *can_fail.findings(change, Budget(DELTAS_S))]
 

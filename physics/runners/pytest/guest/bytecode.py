@@ -28,6 +28,7 @@ class Bytecode:
         self.transform: Callable[[str, bytes], Any] | None = None
         """Given a module's path and text, it gives what is to be compiled."""
         self.transformed: set[str] = set()
+        self.keeps_transformed = True
         self.loading: Callable[[str, bool], None] = lambda path, is_transformed: None
         self.reading: Callable[[str], None] = lambda path: None
         self._folder, self._inside = folder, inside
@@ -46,6 +47,8 @@ class Bytecode:
         self.loading(path, bool(transform))
         self.reading(path)
         text = loader.get_data(loader.path)
+        if transform and not self.keeps_transformed:
+            return loader.source_to_code(transform(path, text), loader.path)
         key = self._key(path, text, "transformed" if transform else "plain")
         if not (code := _recalled(*key, loader.path)):
             code = loader.source_to_code(transform(path, text) if transform else text, loader.path)

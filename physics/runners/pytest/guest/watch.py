@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import dis
 import inspect
 import resource
@@ -38,6 +39,46 @@ class Watcher:
         self._seen: dict[str, Any] = {}
         observer.facts.setdefault("probed", {})["watch"] = self._seen
         observer.watcher, self.test = self, ""
+        self._has_more = True
+        self._unannounced = set(self.wanted)
+        """The files whose wanted lines only a tracer of every call would see."""
+        self._announce(observer.beside("entries"), observer.bytecode)
+
+    def _announce(self, entries: Any, bytecode: Any) -> None:
+        trees = {}
+        for path in self.wanted.keys() & self._source:
+            with open(path, "rb") as file:
+                trees[path] = entries["announcing"](file.read(), self.wanted[path])
+        if not (trees and all(trees.values())) or self._whole:
+            return
+        loading, self._while_loading = self._while_loading, None
+
+        def loaded(path: str, is_transformed: bool) -> None:
+            if is_transformed:
+                self._unannounced.discard(path)
+            elif path in trees and not self.test:
+                _trace(loading)
+
+        setattr(builtins, entries["ENTERED"], self._on_entry)
+        bytecode.transform, bytecode.transformed = lambda path, text: trees[path], set(trees)
+        bytecode.loading, bytecode.keeps_transformed = loaded, False
+
+    def _on_entry(self) -> None:
+        """Trace this thread until the function that called returns."""
+        frame = sys._getframe(1)
+        if sys.gettrace() == self._on_call:
+            return
+        if on_step := self._on_call(frame, "call", None):
+            before = sys.gettrace()
+
+            def until_it_returns(frame: Any, event: str, value: object) -> Any:
+                on_step(frame, event, value)
+                if event == "return":
+                    sys.settrace(before)
+                return until_it_returns
+
+            frame.f_trace = until_it_returns
+            sys.settrace(self._on_call)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(self) -> Iterator[None]:
@@ -72,7 +113,8 @@ class Watcher:
     def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
         self.test, self._steps = self._observer.names.get(item.nodeid, ""), {}
         started, children = time.perf_counter(), resource.getrusage(resource.RUSAGE_CHILDREN)
-        _trace(self._on_call if self._has_more or self.test in self._whole else None)
+        is_traced = (self._has_more and self._unannounced) or self.test in self._whole
+        _trace(self._on_call if is_traced else None)
         yield
         _trace(None)
         fixtures = getattr(item, "fixturenames", ())
