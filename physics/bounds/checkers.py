@@ -29,6 +29,8 @@ _PYTHON = (".py", ".pyi", ".pyx", ".ipynb")
 _SCRIPT = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".vue", ".svelte")
 _NOQA = r"(?i:#\s*(?:(?:ruff|flake8)\s*[:=]\s*)?noqa\b)"
 _TYPE_IGNORE = r"#\s*type:\s*ignore\b"
+_STYLE = (".prettier*", "prettier.config.*", ".editorconfig", ".browserslistrc")
+"""ESLint's plugins read these."""
 _SLASHED = r"(?://|/\*|^\s*\*)[/*\s]*"
 
 
@@ -68,8 +70,8 @@ CHECKERS = {
     "coverage": _COVERAGE,
     "cov": _COVERAGE,  # as in `pytest --cov`
     "eslint": _script(
-        ["eslint.config.*", ".eslintrc*", ".eslintignore", "eslint-suppressions.json"],
-        ["eslintConfig", "eslintIgnore"],
+        ["eslint.config.*", ".eslintrc*", ".eslintignore", "eslint-suppressions.json", *_STYLE],
+        ["eslintConfig", "eslintIgnore", "prettier"],
         r"(?:eslint-disable|eslint\s+[\w@/\"'-]+\s*:)",
     ),
     "biome": _script(["biome.json", "biome.jsonc"], comments="biome-ignore"),

@@ -21,6 +21,7 @@ from physics.commands.loop.until import guarding
 from physics.commands.opened import Opened
 from physics.data.bundle import Files
 from physics.data.errors import Refusal
+from physics.data.ids import short
 from physics.data.loop import ROUND_VARIABLE, ROUNDS, Goal, Looped, Outcome, Round
 from physics.data.options import Options
 from physics.data.state import Entry
@@ -69,7 +70,7 @@ def loop(
         finally:
             with workspace._store() as store:
                 copies.complete(store)
-                write_report(out, working, store, copies.base)
+                write_report(out, working, store, copies.base and short(copies.base))
         journal.end()
         branch = copies.name if copies.tip != copies.base else None
         return Looped(

@@ -101,6 +101,11 @@ class Memory:
         altered = footprints.altered(change) if footprints and change else None
         if self.varies or not altered:
             return None
+        if not altered.must_list and any(
+            t.partition("::")[2][:1].isidentifier() for t in altered.things
+        ):
+            # A test that only opened a module ran it in another process, where nothing is watched.
+            altered.things -= {thing for thing in altered.things if "::" not in thing}
         spared = self.unreached(altered)
         reached = [name for name in self.results.having(PASSED) if name not in spared]
         return Reached(reached, altered.must_list or not spared)

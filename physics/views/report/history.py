@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import asdict
 from itertools import groupby
 
+from physics.data.bounds import Bound
 from physics.data.encoding import Json
 from physics.data.ids import short
 from physics.data.state import Entry, Kind
@@ -59,7 +60,7 @@ def lineage(record: Record) -> list[Json]:
             node |= _try(click) | {
                 "id": short(click["sha"]),
                 "scenarios": click["scenarios"],
-                "born": sum(isinstance(term["value"], dict) for term in click["births"]),
+                "born": _new_claims(click),
                 "died": died[click.file, click["candidate"]],
                 "head": number == head,
                 "again": number != numbers[click["sha"]][0],
@@ -67,6 +68,14 @@ def lineage(record: Record) -> list[Json]:
             }
         nodes.append(node)
     return nodes
+
+
+def _new_claims(click: Entry) -> int:
+    """A bound that is tightened is no new one."""
+    tightened = {term.label for term in terms_in(click, "implied") if Bound.of(term.value)}
+    return sum(
+        isinstance(t["value"], dict) and t["label"] not in tightened for t in click["births"]
+    )
 
 
 def undecided(record: Record) -> list[Entry]:
