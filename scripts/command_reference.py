@@ -52,7 +52,7 @@ first 20. A trace's `NaN` and `Infinity` are printed as those bare words.
 | | With `--why`: those of `click`, `retired`, `deaths_digest` |
 | `tighten` | Those of `click`; `tightened`, each with `id`, `from`, `to` |
 | `loop` | Counts: `rounds`, `shas`, `graves`; `head`, `reached`, `failing`, `branch`, `report` |
-| | `history`, each with `number`, `outcome`, `id`, `detail`, `seat` and its times |
+| | `take`; `history`, each with `number`, `outcome`, `id`, `detail`, `seat` and its times |
 | `hook` | The agent's own: see [Hooks](hooks.md). For pre-commit, `deltas` and `doubt` |
 | `hunt` | `candidate`, `seed`, `contacts`, `tries`, `unknown`, `deltas`, `found`, `minted` |
 | `compare` | `files`, `claims`, `traces`, each with a count; `compared`, `unpressed`, `diff` |

@@ -50,6 +50,7 @@ def test_anything_else_is_no_number(out):
         (COUNTING, (2, 0), "1", "", False),
         (COUNTING, (1, 0), "1", "Traceback (most recent call last):", False),
         ("grep -c TODO gone.py", (2,), "0", "", False),
+        ("cat a.py gone.py | wc -l", (1, 0), "8", "cat: gone.py: No such file", False),
         ("python count.py", (1,), "3", "", False),
     ],
 )
@@ -161,6 +162,10 @@ def test_a_comment_is_a_finding_if_it_is_new_and_silences_this_checker(checker, 
     assert not added({path: "x\n"}, {path: f"x {comment}\n"}, ["bandit"])
 
 
+def test_a_stub_that_hides_its_module_is_a_finding():
+    assert added({"a.py": ""}, {"a.py": "", "a.pyi": "", "b.pyi": ""}, ["mypy"]) == [("a.pyi", 1)]
+
+
 def test_a_comment_that_silences_more_is_new():
     assert added({"a.py": "x  # noqa: E501\n"}, {"a.py": "x  # noqa: E501, F401\n"})
 
@@ -172,6 +177,8 @@ def test_a_version_covers_its_own_settings_and_no_others():
         "package.json": b'{"version": "1", "scripts": {"types": "sh ci/types"}}',
         "ci/types": b"mypy src/a.py",
         "src/a.py": b"",
+        "src/ruff.toml": b'extend = "../ci/base.toml"',
+        "ci/base.toml": b"",
     }
 
     def version(run, path="", old=b"", new=b""):
@@ -184,6 +191,8 @@ def test_a_version_covers_its_own_settings_and_no_others():
         assert version(run, "pyproject.toml", b"true", b"false") != version(run)
         assert version(run, "setup.cfg", b"flake8", b"mypy-a.*") != version(run)
         assert version(run, "src/mypy.ini", b"", b"[mypy]") != version(run)
+    assert version("wc -c src/a.py", "src/a.py", b"", b"x") == version("wc -c src/a.py")
+    assert version("ruff check", "ci/base.toml", b"", b"x") != version("ruff check")
     assert version("sh ci/types", "ci/types", b"src", b"x") != version("sh ci/types")
     assert version("npm run types", "package.json", b"sh", b"echo") != version("npm run types")
 

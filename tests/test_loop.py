@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -22,12 +23,22 @@ BODY = "body/sorter.py"
 MEND = f"sed -i '0,/# TODO/{{//d}}' {BODY}"
 BREAK = f"sed -i 's/sorted/list/' {BODY}"
 COMMIT = "git -c user.name=seat -c user.email=seat@example.invalid commit -qam"
+WHO = {f"GIT_{r}_{k}": "test" for r in ("AUTHOR", "COMMITTER") for k in ("NAME", "EMAIL")}
 SOME_DAY = f"{FILE}::test_some_day"
 
 
 def by_round(*commands):
     cases = "".join(f"{number}) {each};; " for number, each in enumerate(commands, 1))
     return f"case $PHYSICS_ROUND in {cases} esac"
+
+
+def await_the_end_of(pid):
+    with suppress(psutil.NoSuchProcess):
+        for _ in range(600):
+            if psutil.Process(pid).status() == psutil.STATUS_ZOMBIE:
+                return
+            time.sleep(0.05)
+        pytest.fail("it is still running")
 
 
 def outcomes(looped):
@@ -43,7 +54,8 @@ def todos(sorting):
     return sorting
 
 
-def test_each_way_to_fail_costs_one_round_and_the_rest_is_a_branch(todos, tmp_path):
+def test_each_way_to_fail_costs_one_round_and_the_rest_is_a_branch(todos, tmp_path, monkeypatch):
+    monkeypatch.chdir(todos.root)
     seat = by_round(
         BREAK,
         BREAK,
@@ -87,8 +99,7 @@ def test_each_way_to_fail_costs_one_round_and_the_rest_is_a_branch(todos, tmp_pa
         plot.press("ArrowLeft")
         expect(plot).to_have_attribute("aria-valuetext", re.compile("^todos 2,.* Do one"))
 
-    todos.git("add", ".")
-    todos.git("merge", looped.branch)
+    subprocess.run(looped.take, shell=True, check=True)
     assert todos.workspace.status().working == "clicked"
 
 
@@ -109,15 +120,48 @@ def test_the_same_command_goes_on_after_a_kill(todos, tmp_path, ending):
         while not ((tmp_path / "pid").exists() and (pid := (tmp_path / "pid").read_text())):
             assert first.poll() is None
             time.sleep(0.05)
-        seat = psutil.Process(int(pid))
         assert "running already" in todos.json(*words, exit=2)["error"]
         first.send_signal(ending)
-    while seat.is_running() and seat.status() != psutil.STATUS_ZOMBIE:
-        time.sleep(0.05)
+    await_the_end_of(int(pid))
     todos.git("branch", "-D", "loop/tidy")  # as if it had been killed before the commit
     said = todos.json(*words)
     assert [said[key] for key in ("rounds", "shas", "graves")] == [3, 2, 1]
     assert todos.git("rev-list", "--count", "main..loop/tidy").stdout == "2\n"
+
+
+def test_a_click_from_outside_changes_no_round(todos):
+    outside = f"(cd {todos.root}; echo 1 > bundle/body/wip; {PHYSICS} click)"
+    seat = by_round("echo 1 > body/one", f"{outside}; echo 2 > body/two")
+    looped = todos.workspace.loop(Goal("Add", [seat], rounds=2))
+    added = todos.git("diff", "--name-only", "main", looped.branch, "bundle").stdout.split()
+    assert added == ["bundle/body/one", "bundle/body/two"]
+
+
+def test_a_night_that_is_not_merged_is_neither_undone_nor_brought_back(todos, monkeypatch):
+    def night(goal):
+        return todos.workspace.loop(Goal(goal, [MEND], lower=["todos"], rounds=1))
+
+    monkeypatch.chdir(todos.root)
+    todos.write("bundle/body/uncommitted", "1")
+    night("One")
+    assert "decision" not in todos.run("hook", "claude", input="{}").stdout
+    take = night("Two").take
+    assert todos.git("rev-list", "--count", "main..loop/two").stdout == "2\n"
+    tip = todos.git("rev-parse", "loop/two").stdout.strip()
+    todos.git("branch", "-D", "loop/two")
+    with pytest.raises(Refusal, match="not merged here"):
+        night("Three")
+    todos.git("branch", "loop/two", tip)
+    subprocess.run(take, shell=True, check=True, env=os.environ | WHO)
+    assert todos.workspace.status().working == "clicked"
+
+
+def test_a_seat_sets_no_bound_and_leaves_no_process(todos, tmp_path):
+    bound = "echo '- {id: more, run: echo 1, at_most: 1}' >> bundle.yaml"
+    seat = f"setsid sleep 600 & echo $! > {tmp_path}/pid; {bound}"
+    (only,) = todos.workspace.loop(Goal("Add", [seat], rounds=1)).history
+    assert "only a person may" in only.detail
+    await_the_end_of(int((tmp_path / "pid").read_text()))
 
 
 def test_outside_git_there_are_shas_and_no_branch(sorting, monkeypatch):

@@ -99,14 +99,12 @@ def holds(bundle, place, term):
 
 
 def holds_bound(own, value):
-    def version(bound):
-        keys = ("id", "run", "findings", "noisy", "checkers", "pins", "settings")
-        return [*map(bound.get, keys), "at_most" in bound]
-
-    if own["id"] != value["id"] or version(own) != version(value):
+    if own["id"] != value["id"] or own["run"] != value["run"]:
         return own["id"] == value["id"]
     sides = (("at_most", 1), ("at_least", -1))
-    return all(sign * own[key] <= sign * value[key] for key, sign in sides if key in value)
+    return all(
+        sign * own[key] <= sign * value[key] for key, sign in sides if key in own.keys() & value
+    )
 
 
 def statements(bundle):

@@ -104,6 +104,8 @@ CHECKERS = {
     ),
 }
 
+READ_STUBS = {"mypy", "pyright", "ty"}
+
 
 def checkers_of(names: Collection[str]) -> list[Checker]:
     """A later version may have known others."""

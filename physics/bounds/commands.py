@@ -10,7 +10,11 @@ from itertools import groupby, pairwise
 _is_a_joint = re.compile(r"[|&;()]+").fullmatch
 _leads = re.compile(r"\w+=.*|[!{]|\$|if|then|else|do|env|time|exec").fullmatch
 _runs_a_file = re.compile(r"python[\d.]*|node|tsx|(ba|da|z)?sh|perl|ruby|g?awk|source|\.").fullmatch
-_takes_settings = re.compile(r"-[cfp]|--(config|config-file|rcfile|project|file)").fullmatch
+_takes_settings = re.compile(
+    r".* --(config|config-file|rcfile|project)|(eslint|pytest|bandit|golangci-lint) -c"
+    r"|(tsc|pyright) -p|(g?awk|[ef]?grep|sed|jq|make) -f"
+).fullmatch
+"""A program and its flag."""
 
 
 def steps_of(run: str) -> list[list[str]]:
@@ -39,8 +43,9 @@ def own_paths_in(run: str) -> Iterator[str]:
     """Those that may name its program or its settings."""
     for program, *rest in steps_of(run):
         words = [part for word in rest for part in word.split("=", 1)]
-        found = [program, *(value for flag, value in pairwise(words) if _takes_settings(flag))]
-        if _runs_a_file(os.path.basename(program)):
+        name = os.path.basename(program)
+        found = [program, *(v for flag, v in pairwise(words) if _takes_settings(f"{name} {flag}"))]
+        if _runs_a_file(name):
             first = next((word for word in rest if not word.startswith("-")), "")
             found += [first, *[first.replace(".", "/") + ".py"] * (rest[:1] == ["-m"])]
         yield from filter(None, map(_inside, found))

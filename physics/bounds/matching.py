@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cache
 
-from physics.bounds.checkers import CHECKERS, checkers_of
+from physics.bounds.checkers import CHECKERS, READ_STUBS, checkers_of
 from physics.bounds.readings import MESSAGE_CHARACTERS, Finding
 from physics.data.bounds import Bound
 from physics.data.bundle import Files
@@ -45,6 +45,9 @@ class Side:
         if bound.findings and not any(each.is_a_linter for each in checkers):
             checkers += [each for each in CHECKERS.values() if each.is_a_linter]
         for path in sorted(paths):
+            is_a_stub = path.endswith(".pyi") and {path, path[:-1]} <= self.files.keys()
+            if is_a_stub and not READ_STUBS.isdisjoint(bound.checkers):
+                yield Finding(path, 1, SILENCED, "this stub is checked in place of its module")
             if patterns := [each.comments for each in checkers if path.endswith(each.suffixes)]:
                 search = re.compile(f"(?:{'|'.join(patterns)}).*").search
                 for number, match in enumerate(map(search, self.lines(path)), 1):

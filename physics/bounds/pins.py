@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 DIGITS = 16
+_bases_in = re.compile(rb"""\bextends?["']?\s*[:=][\s[]*["']([^"']+)""").findall
 _words_in = re.compile(r"(?<![\w.])[a-z][a-z\d]+(?!\w|[/.]\w)").findall
 
 
@@ -53,7 +54,15 @@ def pinned(bound: Bound, bundle: Bundle, files: Mapping[str, bytes]) -> Bound:
     sections = {section for checker in checkers for section in checker.sections}
     pins = [*(p for checker in checkers for p in checker.files), *SHARED * bool(sections)]
     pins = [*dict.fromkeys([*pins, *map(anchored, sorted(own))]), *bound.pins]
-    digests = {p: _digest(p, files[p], sections) for p in files if matcher(*pins).match_file(p)}
+    paths = list(filter(matcher(*pins).match_file, files))
+    for path in paths:  # which grows
+        beside = (
+            os.path.join(os.path.dirname(path), os.fsdecode(n)) for n in _bases_in(files[path])
+        )
+        bases = [p for p in map(os.path.normpath, beside) if p in files and p not in paths]
+        paths += bases
+        pins += map(anchored, bases)
+    digests = {path: _digest(path, files[path], sections) for path in paths}
     settings = {path: digest for path, digest in digests.items() if digest}
     return replace(bound, checkers=names, pins=pins, settings=settings)
 

@@ -68,9 +68,11 @@ def _failure(ran: Ran, bound: Bound, reading: Reading) -> str:
     """A linter that finds something exits as a crash does. So that counts only if it found any."""
     programs = [os.path.basename(step[0]) for step in steps_of(bound.run)][::-1]
     finding = {1, *(code for each in checkers_of(bound.checkers) for code in each.found)}
+    is_known = any(each.is_a_linter for each in checkers_of(bound.checkers))
     for from_the_end, status in enumerate(ran.statuses[::-1]):
         program = "".join(programs[from_the_end : from_the_end + 1])
-        may_find = bool(from_the_end or bound.findings) and not _has_crashed(ran.err)
+        is_a_checker = bound.findings or (from_the_end and (is_known or not ran.err.strip()))
+        may_find = is_a_checker and not _has_crashed(ran.err)
         has_found = may_find and status in finding and reading.number > 0
         if status and not (has_found or (status == 1 and program in _SEARCHERS)):
             return f"exited with status {status}" + f", in `{program}`" * (len(ran.statuses) > 1)

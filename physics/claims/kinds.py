@@ -141,7 +141,7 @@ class BoundKind(TermKind):
         then, now = Bound.of(old), Bound.of(new)
         if not (then and now) or _sees_less(old, new):
             return False
-        return then.version != now.version or then.allows(now.limit)
+        return (then.run, then.key) != (now.run, now.key) or then.allows(now.limit)
 
     def how(self, term: Term, now: Json) -> str:
         then, new = Bound.of(term.value), Bound.of(now)

@@ -2,7 +2,6 @@
 
 import gc
 import json
-import shlex
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -109,7 +108,7 @@ def loop(
         stopped.exit = Exit.INTERRUPTED
         raise stopped from None
     code = Exit.RED if looped.failing else Exit.DONE
-    say_json(looped.to_json()) if as_json else _sum_up(looped, code, workspace)
+    say_json(looped.to_json()) if as_json else _sum_up(looped, code)
     return code
 
 
@@ -119,7 +118,7 @@ def _line(done: "Round") -> str:
     return f"round {done.number}: {what}  {'; '.join(filter(None, words))}".rstrip()
 
 
-def _sum_up(looped: Looped, code: Exit, workspace: "physics.Workspace") -> None:
+def _sum_up(looped: Looped, code: Exit) -> None:
     from os.path import relpath
 
     counts = (count(looped.count(each), each) for each in (Outcome.SHA, Outcome.GRAVE))
@@ -132,12 +131,8 @@ def _sum_up(looped: Looped, code: Exit, workspace: "physics.Workspace") -> None:
         say(f"still failing: {some(looped.failing)}", "yellow")
     say(f"report: {relpath(looped.report)}")
     if looped.branch:
-        stores = ("scenarios", "graveyard", "residue", "ledger", "stores")
-        paths = [workspace.root / name for name in stores if (workspace.root / name).exists()]
-        paths = paths if workspace.home == workspace.root else [workspace.root]
-        add = shlex.join(["git", "add", *map(relpath, paths)])
         say(f"branch: {looped.branch}; to take it:")
-        say(f"  {add} && git merge {shlex.quote(looped.branch)}", "cyan")
+        say(f"  {looped.take}", "cyan")
     elif looped.count(Outcome.SHA):
         say("There is no git commit here to branch from. To take the head: physics checkout head")
 

@@ -47,7 +47,9 @@ def tighten(ids: Sequence[str], message: str, session: Session) -> Tightened:
     freeze_suite(session)
     change = Stored(working.applied_to(dict), working.name)
     bundle, _ = load_bundle(change.snapshot, change.name, index=store.index)
-    candidate, steps = hatch_tighter(change, chosen(ids, bundle), message, session)
+    candidate, steps = hatch_tighter(
+        session.state.head, change, chosen(ids, bundle), message, session
+    )
     clicked = click_one(candidate, session)
     before, after = change.snapshot[PAGE].data, store.object(store.tree(candidate.tree)[PAGE].id)
     page = (store.root if working.is_a_project else working.path) / PAGE
@@ -68,28 +70,30 @@ def chosen(ids: Sequence[str], bundle: Bundle) -> Sequence[str]:
 
 
 def hatch_tighter(
-    change: Stored, ids: Collection[str], message: str, session: Session
+    parent: str | None, change: Stored, ids: Collection[str], message: str, session: Session
 ) -> tuple[Candidate, list[Step]]:
-    """A candidate on the head, with the limits that these files can keep."""
+    """A candidate with the limits that these files can keep."""
     store, state = session.store, session.state
-    steps = _steps(change, ids, session) if ids else []
+    steps = _steps(parent, change, ids, session) if ids else []
     snapshot: Snapshot = dict(change.snapshot)
     if limits := {step.id: step.after for step in steps if step.after != step.before}:
         snapshot[PAGE] = Content(with_limits(snapshot[PAGE].data, limits))
     moved = [f"{step.id} to {step.after:,}" for step in steps if not step.why_not]
     message = message or f"Tighten {', '.join(moved)}" * bool(moved)
     tighter = replace(change, snapshot=snapshot)
-    candidate = hatch(state.head, tighter, store=store, live=state.live, message=message)
+    candidate = hatch(parent, tighter, store=store, live=state.live, message=message)
     return replace(candidate, tighten=tuple(ids)), steps
 
 
-def _steps(change: Stored, ids: Collection[str], session: Session) -> list[Step]:
+def _steps(
+    parent: str | None, change: Stored, ids: Collection[str], session: Session
+) -> list[Step]:
     store, state = session.store, session.state
     bundle, _ = load_bundle(change.snapshot, change.name, index=store.index)
     for path, content in change.snapshot.items():
         if "/" in path:
             store.put_object(content.data)
-    versions = versions_of(bundle, state.head, state.live, session)
+    versions = versions_of(bundle, parent, state.live, session)
     take_readings(versions := [e for e in versions if e.bound.id in ids and not e.is_kept], session)
     return [version.step() for version in versions]
 

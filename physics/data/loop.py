@@ -67,6 +67,8 @@ class Looped:
     """Of the `until` tests."""
     branch: str | None
     report: str
+    take: str | None = None
+    """The command that merges the branch."""
 
     def count(self, outcome: Outcome) -> int:
         return sum(each.outcome == outcome for each in self.history)

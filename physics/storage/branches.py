@@ -7,7 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from physics.data.errors import Refusal
-from physics.storage.git import GitFailed, git
+from physics.storage import layout
+from physics.storage.git import GitFailed, git, in_repository
 
 
 class Repository:
@@ -27,6 +28,9 @@ class Repository:
 
     def message_of(self, commit: str) -> str:
         return git(self.top, "cat-file", "commit", commit).partition("\n\n")[2]
+
+    def tips(self) -> list[str]:
+        return git(self.top, "for-each-ref", "--format=%(objectname)", "refs/heads").split()
 
     def has_merged(self, commit: str) -> bool:
         return git(self.top, "merge-base", commit, "HEAD", or_none=True).strip() == commit
@@ -82,6 +86,18 @@ class Repository:
     def listed(self, commit: str, folder: Path) -> set[str]:
         """The files under a folder, by their paths from it."""
         return {*git(folder, "ls-tree", "-rz", "--name-only", commit).split("\0")} - {""}
+
+
+def uncommitted(folder: Path, workspace: Path) -> list[Path]:
+    """Less the record. Outside git, that is everything."""
+    if not in_repository(folder):
+        return [folder]
+    top = Path(git(folder, "rev-parse", "--show-toplevel").removesuffix("\n"))
+    words = "--no-optional-locks", "status", "--porcelain", "-z", "-uall", "--no-renames", "."
+    paths = (top / line[3:] for line in git(folder, *words).split("\0")[:-1])
+    return [
+        p for p in paths if "__pycache__" not in p.parts and not layout.is_in_a_store(p, workspace)
+    ]
 
 
 def subject_since(commit: str | None, folder: Path) -> str:

@@ -81,7 +81,7 @@ def lost(root: Path, before: Mapping[str, str]) -> dict[str, str]:
     return records | gone if records else {}
 
 
-def _has_a_commit(root: Path) -> bool:
+def has_a_commit(root: Path) -> bool:
     return in_repository(root) and bool(
         git(root, "rev-parse", "-q", "--verify", "HEAD", or_none=True)
     )
@@ -89,14 +89,14 @@ def _has_a_commit(root: Path) -> bool:
 
 def committed(root: Path) -> set[str]:
     """The ledger files of HEAD."""
-    listed = _files_of(root, "HEAD", "ledger") if _has_a_commit(root) else []
+    listed = _files_of(root, "HEAD", "ledger") if has_a_commit(root) else []
     return set(filter(layout.is_stored, listed))
 
 
 def additions(root: Path) -> dict[str, str]:
     """The commit that first added each stored file: behind HEAD if one did, or else anywhere."""
     added, commit = {}, ""
-    for revisions in [ANYWHERE] * in_repository(root) + [("HEAD",)] * _has_a_commit(root):
+    for revisions in [ANYWHERE] * in_repository(root) + [("HEAD",)] * has_a_commit(root):
         log = git(root, "log", *revisions, "--diff-filter=A", *_CHANGES, "--", *layout.STORES)
         for line in filter(None, log.splitlines()):
             if "/" in line:
@@ -130,7 +130,7 @@ def default_branch(root: Path) -> str | None:
 
 def forked_at(root: Path) -> str | None:
     """The commit at which HEAD left the default branch, if there is one."""
-    if (branch := default_branch(root)) and _has_a_commit(root):
+    if (branch := default_branch(root)) and has_a_commit(root):
         return git(root, "merge-base", branch, "HEAD", or_none=True).strip() or None
     return None
 

@@ -6,10 +6,11 @@ from physics.data.candidate import Candidate
 from physics.data.errors import Refusal
 from physics.data.ids import short
 from physics.data.results import Status
-from physics.data.state import Kind
+from physics.data.state import Entry, Kind
 from physics.inputs.changes import Folder
 from physics.inputs.load import bundle_place, load_bundle
 from physics.ledger import state_of
+from physics.storage.layout import ledger_path
 from physics.storage.store import Store
 from physics.views.kept import kept_claims
 
@@ -42,6 +43,20 @@ def status(working: Folder, store: Store) -> Status:
         next=step,
         kept=len(kept_claims(store)),
     )
+
+
+def unmerged_night(store: Store) -> Entry | None:
+    """The head's click, if a loop made it and git's own head does not have its record."""
+    from physics.storage import history
+
+    head = store.click_of(state_of(store).head)
+    if (
+        head is None
+        or store.commands()[head.file] != "loop"
+        or not history.has_a_commit(store.root)
+    ):
+        return None
+    return None if ledger_path(head.file) in history.committed(store.root) else head
 
 
 def _standing(bundle: Bundle, folder: str, scenarios: int, store: Store) -> tuple[str, str]:

@@ -16,8 +16,9 @@ from physics.data.words import count, cut
 from physics.inputs.requests import Change
 from physics.inputs.surroundings import project_around
 from physics.storage import history, layout
-from physics.storage.git import git, in_repository
-from physics.views.status import status, working_bundle
+from physics.storage.branches import uncommitted
+from physics.storage.git import git
+from physics.views.status import status, unmerged_night, working_bundle
 
 DELTAS_SHOWN, LINES_SHOWN, LINE_CHARACTERS = 3, 6, 200
 
@@ -40,7 +41,7 @@ class ByClick:
         """A key for the files; empty if there is nothing to look at."""
         with self._workspace._store() as store:
             now = status(working := working_folder(store), store)
-            is_stale = now.working == "older" and not _uncommitted(working.path, store.root)
+            is_stale = now.working == "older" and not uncommitted(working.path, store.root)
             if now.working == "clicked" or is_stale or not now.scenarios:
                 return ""
             bundle, problem = working_bundle(working, store)
@@ -68,7 +69,7 @@ class ByReview:
 
     def state(self) -> str:
         commits = git(self.home, "rev-parse", "HEAD", self._base).split()
-        stamps = list(map(_stamp, _uncommitted(self.home, self.home / layout.ASIDE)))
+        stamps = list(map(_stamp, uncommitted(self.home, self.home / layout.ASIDE)))
         return hash_value("hook", [commits, stamps]) if stamps or len({*commits}) > 1 else ""
 
     def look(self, message: str) -> Seen:
@@ -85,21 +86,15 @@ class ByReview:
 
 
 def looker_for(start: Path, seat: str) -> ByClick | ByReview:
-    with suppress(Refusal):
-        return ByClick(Workspace(start, seat=os.environ.get("PHYSICS_SEAT") or seat))
-    return ByReview(start)
-
-
-def _uncommitted(folder: Path, workspace: Path) -> list[Path]:
-    """Less the record. Outside git, that is everything."""
-    if not in_repository(folder):
-        return [folder]
-    top = Path(git(folder, "rev-parse", "--show-toplevel").removesuffix("\n"))
-    words = "--no-optional-locks", "status", "--porcelain", "-z", "-uall", "--no-renames", "."
-    paths = (top / line[3:] for line in git(folder, *words).split("\0")[:-1])
-    return [
-        p for p in paths if "__pycache__" not in p.parts and not layout.is_in_a_store(p, workspace)
-    ]
+    """While a loop's work waits to be merged, a click would hold this tree to its claims."""
+    try:
+        workspace = Workspace(start, seat=os.environ.get("PHYSICS_SEAT") or seat)
+    except Refusal:
+        return ByReview(start)
+    with suppress(Refusal), workspace._store() as store:
+        if unmerged_night(store):
+            return ByReview(start)
+    return ByClick(workspace)
 
 
 def _stamp(path: Path) -> list[object]:

@@ -44,7 +44,7 @@ def _decide(agent: str, payload: dict[str, Json], start: Path) -> tuple[str, str
             return "", "physics: the agent has stopped, and its deltas stand." * bool(times)
         seen = looker.look(f"At the end of a turn of {agent}")
         if not seen.deltas:
-            memory["green"] = "" if seen.doubt else state
+            memory["green"], told[who] = "" if seen.doubt else state, (state, 0)
             return "", f"physics could not tell: {seen.doubt}" * bool(seen.doubt)
         times *= turn.was_sent_back is not False
         is_spent = times >= MOST_TIMES or (turn.was_sent_back and not times)

@@ -3,6 +3,7 @@
 from physics.commands.candidates import hatch_change
 from physics.commands.clicking import click_one
 from physics.commands.loop import briefs
+from physics.commands.loop.branch import Copies
 from physics.commands.loop.until import Until
 from physics.commands.minting import freeze_suite
 from physics.commands.tightening import chosen
@@ -16,14 +17,22 @@ from physics.evaluators.bounds.versions import versions_of
 from physics.inputs.changes import Folder
 from physics.inputs.requests import Change
 from physics.storage.store import Store
-from physics.views.status import status
+from physics.views.status import status, unmerged_night, working_bundle
 
 
-def start_of(working: Folder, session: Session) -> Entry:
+def start_of(working: Folder, copies: Copies, session: Session) -> Entry:
     """The head, once the working bundle has clicked: it may hold the new tests, or a new bound."""
     store = session.store
     freeze_suite(session)
-    if status(working, store).working not in ("clicked", "older"):
+    standing = status(working, store).working
+    if standing != "clicked" and (night := unmerged_night(store)):
+        bundle, _ = working_bundle(working, store)
+        if not (bundle and store.has_clicked(bundle.id) and copies.go_on_from(night["sha"])):
+            cause = (
+                f"The head, {short(night['sha'])}, is an earlier loop's, and is not merged here."
+            )
+            raise Refusal(cause, "Merge its branch, or reject it: docs/loop.md#in-the-morning")
+    elif standing not in ("clicked", "older"):
         clicked = click_one(hatch_change(Change("Begin a loop"), store), session)
         assert session.commit is not None, "a workspace's sessions can commit"
         session.commit()
@@ -43,8 +52,7 @@ class Aims:
     def __init__(self, goal: Goal, start: Entry, store: Store) -> None:
         self._goal, self.start, self.until = goal, start, Until(goal.until, start, store)
         bundle = store.bundle(start["bundle"])
-        named = [*goal.lower, *goal.higher] and chosen([*goal.lower, *goal.higher], bundle)
-        self.bounds = {each.id: each.version for each in bundle.bounds if each.id in named}
+        self.bounds = [*goal.lower, *goal.higher] and chosen([*goal.lower, *goal.higher], bundle)
         for bound in bundle.bounds:
             right, wrong = (
                 ("raise", goal.lower) if bound.key == "at_least" else ("lower", goal.higher)
@@ -53,17 +61,15 @@ class Aims:
                 raise Refusal(
                     f"The bound {bound.id} has `{bound.key}`.", f"Use: --{right} {bound.id}"
                 )
-        self.head, self.told, self.words = start["sha"], "", ""
+        self.head, self.told, self.words = start, "", ""
         self.failing: tuple[str, ...] = ()
         self._are_at_zero = False
 
-    def look(self, session: Session) -> None:
-        """At the head as it is now. Its readings are cached, so nothing need run."""
+    def look(self, head: Entry, session: Session) -> None:
+        """At the loop's own latest sha, whatever else has clicked. Its readings are cached."""
         store, state, goal = session.store, session.state, self._goal
-        head = store.click_of(state.head)
-        assert head is not None, "a loop begins with one"
         bundle, said = store.bundle(head["bundle"]), self.until.explanations(head, store)
-        self.head, self.failing = head["sha"], tuple(self.until.failing(head, store))
+        self.head, self.failing = head, tuple(self.until.failing(head, store))
         failing = {name: said.get(name, "") for name in self.failing}
         versions = versions_of(bundle, head["parent"], state.live, session)
         numbers = head.fields.get("measured", {})

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -16,7 +17,7 @@ from physics.inputs.scaffold import OWN_FILES, merge_by_union
 from physics.runners import anchored
 from physics.sandbox.folders import empty
 from physics.storage import layout
-from physics.storage.branches import Repository
+from physics.storage.branches import Repository, uncommitted
 from physics.storage.git import in_repository
 from physics.storage.store import Store
 
@@ -62,6 +63,13 @@ class Copies:
     def catch_up(self, clicks: Iterable[Entry], store: Store) -> None:
         """Make a commit of each sha that comes after the tip's."""
 
+    def go_on_from(self, sha: str) -> bool:
+        """Begin at the last commit of whichever branch ends in this sha, if one does."""
+        return True
+
+    def how_to_take(self) -> str:
+        return ""
+
     def complete(self, store: Store) -> None:
         """Let the last commit hold all of the record."""
 
@@ -83,14 +91,38 @@ class Branch(Copies):
             cause = f"The branch {name} is there already, and no loop made its last commit."
             raise Refusal(cause, "Give --branch a new name.")
         assert self.base is not None, "there is a commit"
-        self.tip = self._ref if self._ref and not git.has_merged(self._ref) else self.base
+        self._begin_at(self._ref if self._ref and not git.has_merged(self._ref) else self.base)
+
+    def go_on_from(self, sha: str) -> bool:
+        for commit in [self.tip, *self._git.tips()]:
+            if (last := _sha_in(self._git.message_of(commit))) and last[1] == sha:
+                self._begin_at(commit)
+                return True
+        return False
+
+    def how_to_take(self) -> str:
+        """Git merges over no file that it does not have, even an equal one."""
+        stores = [self._root / name for name in layout.STORES if (self._root / name).exists()]
+        first = [
+            "git",
+            "add",
+            *map(os.path.relpath, [self._root] if self._is_a_project else stores),
+        ]
+        if uncommitted(self.working.path, self._root):
+            first = ["git", "stash", "--include-untracked"]
+        return f"{shlex.join(first)} && git merge {shlex.quote(self.name)}"
+
+    def _begin_at(self, commit: str) -> None:
+        git, self.tip, self._files = self._git, commit, {}
         self._is_ours = self.tip == self._ref != self.base
         self._apart = tuple(git.submodules(self.tip))
-        self._stored = git.listed(self.tip, root)
+        self._stored = git.listed(self.tip, self._root)
         git.start_from(self.tip, self._index)
         git.check_out(self.tip, self._emptied(), self._hidden())
         with suppress(Refusal):  # it has yet to be committed
-            self._files = listing(Folder(scratch / "tree" / self._inside, "").applied_to(dict))
+            self._files = listing(
+                Folder(self._scratch / "tree" / self._inside, "").applied_to(dict)
+            )
 
     def _emptied(self) -> Path:
         (folder := self._scratch / "tree").mkdir(exist_ok=True)

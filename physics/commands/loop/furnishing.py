@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -24,14 +25,19 @@ def installed(bundle: Bundle, home: Path) -> dict[str, Path]:
     return {path: home / path for path in paths if path and (home / path).exists()}
 
 
-def link(places: dict[str, Path], folder: Path, top: Path) -> list[Path]:
-    """Each path from the folder that the copy lacks, if it is under its top. Return the links."""
+def bring(places: dict[str, Path], folder: Path, top: Path) -> list[Path]:
+    """Each path from the folder that the copy lacks, if it is under its top. Return those.
+
+    A file is copied, so that no edit of it reaches the working tree. A folder is linked.
+    """
     made: list[Path] = []
     for path in sorted(places, key=len):
         here = Path(os.path.normpath(folder / path))
         if here.is_relative_to(top) and not os.path.lexists(here) and not {*made} & {*here.parents}:
             here.parent.mkdir(parents=True, exist_ok=True)
-            here.symlink_to(places[path])
+            here.symlink_to(places[path]) if places[path].is_dir() else shutil.copy(
+                places[path], here
+            )
             made.append(here)
     return made
 

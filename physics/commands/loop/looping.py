@@ -24,13 +24,11 @@ from physics.data.errors import Refusal
 from physics.data.ids import short
 from physics.data.loop import ROUND_VARIABLE, ROUNDS, Goal, Looped, Outcome, Round
 from physics.data.options import Options
-from physics.data.state import Entry
 from physics.data.words import cut
 from physics.inputs.changes import Folder, Stored
-from physics.ledger import state_of
 from physics.sandbox.folders import remove_tree
 from physics.storage.branches import subject_since
-from physics.storage.store import Store, machine_faults
+from physics.storage.store import machine_faults
 from physics.storage.temporary import temporary_folder
 from physics.views.report.page import write as write_report
 
@@ -58,11 +56,11 @@ def loop(
             working = replace(working_folder(store), index=None)
             journal.catch_up(store)
         copies = copies_for(goal.branch or _branch_for(goal.text), working, root, scratch)
-        with workspace._session("loop", options) as session:
+        with workspace._session("click", options) as session:
             earlier = session.store.click_of(journal.begun)
-            aims = Aims(goal, earlier or start_of(working, session), session.store)
+            aims = Aims(goal, earlier or start_of(working, copies, session), session.store)
         if not earlier:
-            journal.begin(aims.head)
+            journal.begin(aims.head["sha"])
         out = out or journal.folder / "report.html"
         running = _Loop(goal, aims, journal, copies, workspace, options, scratch)
         try:
@@ -74,7 +72,13 @@ def loop(
         journal.end()
         branch = copies.name if copies.tip != copies.base else None
         return Looped(
-            tuple(journal.rounds), aims.head, aims.reached, aims.failing, branch, str(out)
+            tuple(journal.rounds),
+            aims.head["sha"],
+            aims.reached,
+            aims.failing,
+            branch,
+            str(out),
+            branch and copies.how_to_take(),
         )
 
 
@@ -152,14 +156,13 @@ class _Loop:
         command = goal.commands[(number - 1) % len(goal.commands)]
         top.mkdir()
         with self._workspace._store() as store:
-            head = _head(store)
+            head = self._aims.head
             folder = self._copies.copy(given := store.tree(head["tree"]), top, store).path
             bundle = store.bundle(head["bundle"])
             brief = briefs.brief(self._aims.told, self._aims.words, self._journal.rounds, store)
         places = furnishing.installed(bundle, self._copies.working.path) if self._copies.tip else {}
-        self._copies.exclude(
-            furnishing.link(furnishing.own_files(command) | places, folder, top), top
-        )
+        made = furnishing.bring(furnishing.own_files(command) | places, folder, top)
+        self._copies.exclude(made, top)
         variables = furnishing.variables(bundle, folder) | {ROUND_VARIABLE: str(number)}
         most_s = min(goal.round_s, self._left_s)
         future = threads.submit(sit, command, brief, folder, variables, most_s, self._stop)
@@ -189,8 +192,9 @@ class _Loop:
     def _follow(self, *shas: str | None) -> None:
         """Bring the branch and the brief up to these."""
         with self._workspace._session("loop", self._options) as session:
-            self._copies.catch_up(filter(None, map(session.store.click_of, shas)), session.store)
-            self._aims.look(session)
+            clicks = list(filter(None, map(session.store.click_of, shas)))
+            self._copies.catch_up(clicks, session.store)
+            self._aims.look([self._aims.head, *clicks][-1], session)
 
     def _left_by(self, sitting: _UnderWay) -> Stored:
         name = self._copies.working.name
@@ -199,7 +203,7 @@ class _Loop:
                 left = Folder(sitting.folder, name, store.index).applied_to(dict)
             except (Refusal, OSError) as error:
                 raise rounds.Lost(Outcome.REFUSED, getattr(error, "cause", str(error))) from None
-            head = state_of(store).head
+            head = self._aims.head["sha"]
             return Stored(rounds.on_the_head(left, sitting.given, head, store, self._scratch), name)
 
     def _click(self, number: int, change: Stored, message: str) -> rounds.Ending:
@@ -207,12 +211,8 @@ class _Loop:
         try:
             with self._workspace._session("loop", self._options) as session:
                 guarded = guarding(self._aims.until, session)
-                return rounds.clicked(change, message, self._aims.bounds, guarded, hatched)
+                return rounds.clicked(
+                    self._aims.head, change, message, self._aims.bounds, guarded, hatched
+                )
         finally:
             self._click_s = monotonic() - started
-
-
-def _head(store: Store) -> Entry:
-    head = store.click_of(state_of(store).head)
-    assert head is not None, "a loop begins with one"
-    return head

@@ -1,15 +1,17 @@
 """From what a seat left, to a sha, a grave or a round that is lost."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import TypeAlias
 
 from physics.commands.clicking import click_one
 from physics.commands.tightening import hatch_tighter
+from physics.data.bounds import Bound
 from physics.data.bundle import Files
 from physics.data.errors import Damage, Refusal, Unknown
 from physics.data.ids import short
 from physics.data.loop import Outcome
+from physics.data.state import Entry
 from physics.data.words import cut, some
 from physics.engine.session import Session
 from physics.graveyard import snapshot_of
@@ -61,26 +63,23 @@ def on_the_head(
 
 
 def clicked(
+    head: Entry,
     change: Stored,
     message: str,
-    bounds: Mapping[str, str],
+    bounds: Collection[str],
     session: Session,
     hatched: Callable[[str], None],
 ) -> Ending:
-    """No kill is declared, so nothing can die. `bounds` has the version of each of the goal's."""
+    """No kill is declared, so nothing can die. `bounds` are those to tighten."""
     try:
-        candidate, steps = hatch_tighter(change, bounds, message, session)
-        if moved := [
-            e.id for e in candidate.bundle.bounds if bounds.get(e.id, e.version) != e.version
-        ]:
-            raise Lost(Outcome.REFUSED, f"It changes how the goal is measured: {some(moved)}.")
+        before = session.store.bundle(head["bundle"])
+        candidate, steps = hatch_tighter(head["sha"], change, bounds, message, session)
+        _require_the_same(before.bounds, candidate.bundle.bounds, bounds)
         if grave := burials([candidate], session.store).get(candidate.id):
             cites = some(delta["cites"] or "no claim" for delta in grave["deltas"])
             detail = f"It repeats {short(grave['candidate'])}, which is buried, citing {cites}."
             raise Lost(Outcome.REPEAT, detail, grave["candidate"])
-        if (head := session.store.click_of(candidate.parent)) and head[
-            "bundle"
-        ] == candidate.bundle.id:
+        if candidate.bundle.id == before.id:
             raise Lost(Outcome.UNCHANGED)
         hatched(candidate.id)
         result = click_one(candidate, session)
@@ -108,3 +107,13 @@ def clicked(
             some({each.cites or "uncitable" for each in pressed.deltas}, 3),
         )
     return Outcome.UNKNOWN, None, cut("\n".join(pressed.notes), DETAIL_CHARACTERS)
+
+
+def _require_the_same(before: Sequence[Bound], now: Sequence[Bound], goal: Collection[str]) -> None:
+    """A seat may not move its own goal, nor bind all the later rounds by a limit of its own."""
+    known = {bound.id: bound for bound in before}
+    for bound in now:
+        if bound.id in goal and bound.version != known[bound.id].version:
+            raise Lost(Outcome.REFUSED, f"It changes how the goal is measured: {bound.id}.")
+        if bound.id not in goal and (bound.id not in known or bound.limit != known[bound.id].limit):
+            raise Lost(Outcome.REFUSED, f"It sets the bound {bound.id}, which only a person may.")

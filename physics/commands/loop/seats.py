@@ -20,6 +20,7 @@ KEPT_BYTES = 64 << 10
 """Of what a seat prints: the end."""
 
 LOOK_EVERY_S = 0.05
+_MARK = "PHYSICS_SCRATCH"
 _GUARD = 'read -r _; kill -s KILL -- "-$0" 2>/dev/null'
 """It ends a group of processes when a pipe closes, which the loop's own death does too."""
 
@@ -39,7 +40,7 @@ def sit(
     most_s: float,
     stop: threading.Event,
 ) -> Sat:
-    """When this returns, nothing that the command started in its group is left."""
+    """When this returns, nothing that the command started is left."""
     started, ours = time.monotonic(), {k: v for k, v in os.environ.items() if k not in SET_BY_HOOKS}
     with TemporaryFile() as given:
         given.write(brief.encode(errors="replace"))
@@ -48,7 +49,7 @@ def sit(
             command,
             shell=True,
             cwd=folder,
-            env={**ours, **variables, "PWD": str(folder)},
+            env={**ours, **variables, "PWD": str(folder), _MARK: str(folder)},
             stdin=given,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -58,7 +59,8 @@ def sit(
     with seat, subprocess.Popen(guard, stdin=subprocess.PIPE, cwd="/", start_new_session=True):
         printed = _listen(seat, started + most_s, stop)
         if (status := seat.poll()) is None:
-            _end_all(seat.pid)
+            os.killpg(seat.pid, signal.SIGKILL)
+        _end_all_of(str(folder))
     endings = {None: f"was stopped after {most_s:,.0f} s", 0: ""}
     return Sat(endings.get(status, f"exited with {status}"), printed, time.monotonic() - started)
 
@@ -75,11 +77,9 @@ def _listen(seat: "subprocess.Popen[bytes]", deadline: float, stop: threading.Ev
     return printed
 
 
-def _end_all(pid: int) -> None:
-    """Agents start their tools in groups of their own."""
-    with suppress(psutil.Error):
-        for process in psutil.Process(pid).children(recursive=True):
-            with suppress(psutil.Error):
+def _end_all_of(mark: str) -> None:
+    """Agents start their tools in groups of their own. Those inherit the seat's variables."""
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            if process.environ().get(_MARK) == mark:
                 process.kill()
-    with suppress(ProcessLookupError):
-        os.killpg(pid, signal.SIGKILL)
