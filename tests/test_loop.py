@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import subprocess
+import threading
 import time
 from contextlib import suppress
 
@@ -16,6 +17,7 @@ from playwright.sync_api import expect
 from project import PHYSICS, RIGHT, Project
 
 from physics import Goal, Refusal
+from physics.commands.loop.seats import sit
 
 pytestmark = pytest.mark.slow
 
@@ -161,6 +163,12 @@ def test_a_seat_sets_no_bound_and_leaves_no_process(todos, tmp_path):
     seat = f"setsid sleep 600 & echo $! > {tmp_path}/pid; {bound}"
     (only,) = todos.workspace.loop(Goal("Add", [seat], rounds=1)).history
     assert "only a person may" in only.detail
+    await_the_end_of(int((tmp_path / "pid").read_text()))
+
+
+def test_a_seat_that_hangs_takes_with_it_a_tool_with_no_variables(tmp_path):
+    seat = "env -i setsid sleep 600 & echo $! > pid; wait"
+    assert sit(seat, "", tmp_path, {}, 1, threading.Event()).ending == "was stopped after 1 s"
     await_the_end_of(int((tmp_path / "pid").read_text()))
 
 

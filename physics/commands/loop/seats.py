@@ -58,9 +58,8 @@ def sit(
     guard = ["/bin/sh", "-c", _GUARD, str(seat.pid)]
     with seat, subprocess.Popen(guard, stdin=subprocess.PIPE, cwd="/", start_new_session=True):
         printed = _listen(seat, started + most_s, stop)
-        if (status := seat.poll()) is None:
-            os.killpg(seat.pid, signal.SIGKILL)
-        _end_all_of(str(folder))
+        status = seat.poll()
+        _end_all_of(seat.pid if status is None else None, str(folder))
     endings = {None: f"was stopped after {most_s:,.0f} s", 0: ""}
     return Sat(endings.get(status, f"exited with {status}"), printed, time.monotonic() - started)
 
@@ -77,9 +76,13 @@ def _listen(seat: "subprocess.Popen[bytes]", deadline: float, stop: threading.Ev
     return printed
 
 
-def _end_all_of(mark: str) -> None:
-    """Agents start their tools in groups of their own. Those inherit the seat's variables."""
+def _end_all_of(running: int | None, mark: str) -> None:
+    """Agents start tools in groups of their own. An orphan is known by the seat's variables."""
+    children = []
+    if running:
+        children = psutil.Process(running).children(recursive=True)
+        os.killpg(running, signal.SIGKILL)
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
-            if process.environ().get(_MARK) == mark:
+            if process in children or process.environ().get(_MARK) == mark:
                 process.kill()
