@@ -158,6 +158,16 @@ def test_a_night_that_is_not_merged_is_neither_undone_nor_brought_back(todos, mo
     assert todos.workspace.status().working == "clicked"
 
 
+def test_no_night_is_built_on_a_branch_whose_record_was_thrown_away(todos):
+    goal = Goal("One", [MEND], lower=["todos"], rounds=1)
+    todos.workspace.loop(goal)
+    todos.git("clean", "-fd")
+    with pytest.raises(Refusal, match="loop/one is an earlier loop's"):
+        todos.workspace.loop(goal)
+    todos.git("branch", "-D", "loop/one")
+    assert outcomes(todos.workspace.loop(goal)) == ["sha"]
+
+
 def test_a_seat_sets_no_bound_and_leaves_no_process(todos, tmp_path):
     bound = "echo '- {id: more, run: echo 1, at_most: 1}' >> bundle.yaml"
     seat = f"setsid sleep 600 & echo $! > {tmp_path}/pid; {bound}"

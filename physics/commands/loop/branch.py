@@ -63,6 +63,9 @@ class Copies:
     def catch_up(self, clicks: Iterable[Entry], store: Store) -> None:
         """Make a commit of each sha that comes after the tip's."""
 
+    def require_its_record(self, store: Store) -> None:
+        """Commits on top of a rejected night would bring that night back with them."""
+
     def go_on_from(self, sha: str) -> bool:
         """Begin at the last commit of whichever branch ends in this sha, if one does."""
         return True
@@ -92,6 +95,12 @@ class Branch(Copies):
             raise Refusal(cause, "Give --branch a new name.")
         assert self.base is not None, "there is a commit"
         self._begin_at(self._ref if self._ref and not git.has_merged(self._ref) else self.base)
+
+    def require_its_record(self, store: Store) -> None:
+        last = _sha_in(self._git.message_of(self.tip))
+        if self._is_ours and last and not store.click_of(last[1]):
+            cause = f"The branch {self.name} is an earlier loop's, whose record is not here."
+            raise Refusal(cause, "Merge it, delete it, or give --branch a new name.")
 
     def go_on_from(self, sha: str) -> bool:
         for commit in [self.tip, *self._git.tips()]:

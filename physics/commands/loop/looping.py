@@ -58,6 +58,7 @@ def loop(
         copies = copies_for(goal.branch or _branch_for(goal.text), working, root, scratch)
         with workspace._session("click", options) as session:
             earlier = session.store.click_of(journal.begun)
+            copies.require_its_record(session.store)
             aims = Aims(goal, earlier or start_of(working, copies, session), session.store)
         if not earlier:
             journal.begin(aims.head["sha"])
