@@ -124,5 +124,8 @@ def write_folder(folder: Path, snapshot: Snapshot) -> None:
 
 
 def stored_snapshot(tree: str, reader: StoreReader) -> Snapshot:
-    files = reader.tree(tree)
+    return snapshot_from(reader.tree(tree), reader)
+
+
+def snapshot_from(files: Files, reader: StoreReader) -> Snapshot:
     return {path: Content(reader.object(f.id), f.executable, f.link) for path, f in files.items()}

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from physics.data.errors import Refusal
 from physics.inputs.projects import is_project
-from physics.storage.git import git, in_repository
+from physics.storage.git import in_repository, top_of
 
 _MARKS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini")
 _OF_MEMBERS = ("package.json", "go.mod", "Cargo.toml")
@@ -18,7 +18,7 @@ def project_around(start: Path) -> Path:
     """
     if not in_repository(start):
         raise Refusal(f"{start} is not in a git repository.", "Run it in a clone.")
-    top = Path(git(start, "rev-parse", "--show-toplevel").removesuffix("\n")).resolve()
+    top = top_of(start)
     above = [folder for folder in (start, *start.parents) if folder.is_relative_to(top)]
     marked = (
         folder

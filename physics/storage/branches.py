@@ -8,7 +8,7 @@ from pathlib import Path
 
 from physics.data.errors import Refusal
 from physics.storage import layout
-from physics.storage.git import GitFailed, git, in_repository
+from physics.storage.git import GitFailed, git, in_repository, top_of
 
 
 class Repository:
@@ -92,7 +92,7 @@ def uncommitted(folder: Path, workspace: Path) -> list[Path]:
     """Less the record. Outside git, that is everything."""
     if not in_repository(folder):
         return [folder]
-    top = Path(git(folder, "rev-parse", "--show-toplevel").removesuffix("\n"))
+    top = top_of(folder)
     words = "--no-optional-locks", "status", "--porcelain", "-z", "-uall", "--no-renames", "."
     paths = (top / line[3:] for line in git(folder, *words).split("\0")[:-1])
     return [

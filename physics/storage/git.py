@@ -53,3 +53,8 @@ def git(
     if result.returncode not in (0, int(or_none)) or _left_unread(said):
         raise GitFailed(said or f"git {arguments[0]} exited with {result.returncode}")
     return os.fsdecode(result.stdout)
+
+
+def top_of(folder: Path) -> Path:
+    """The top of the working tree that it is in."""
+    return Path(git(folder, "rev-parse", "--show-toplevel").removesuffix("\n")).resolve()

@@ -7,7 +7,7 @@ from pathlib import Path
 from physics.data.errors import Refusal
 from physics.data.ids import short
 from physics.storage import layout
-from physics.storage.git import GitFailed, git, in_repository
+from physics.storage.git import GitFailed, git, in_repository, top_of
 
 ANYWHERE = ("--all", "--reflog")
 _CHANGES = (
@@ -31,7 +31,7 @@ def displaced(root: Path, revision: str) -> Iterator[tuple[str, str, list[str]]]
     For each: a commit, its folder from the repository's top, and its ledger files.
     """
     bases = merge_bases(root, revision)
-    top = Path(git(root, "rev-parse", "--show-toplevel").strip()).resolve()
+    top = top_of(root)
     for base in bases:
         paths = _files_of(top, base)
         folders = [top / os.path.dirname(p) for p in paths if Path(p).name == layout.MARKER]

@@ -7,18 +7,18 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from physics.data.bundle import File, Files
+from physics.data.bundle import Files
 from physics.data.errors import Refusal
 from physics.data.state import Entry
 from physics.inputs.changes import Folder
-from physics.inputs.folders import Content, listing, write_folder
+from physics.inputs.folders import listing, snapshot_from, write_folder
 from physics.inputs.projects import SETTINGS
 from physics.inputs.scaffold import OWN_FILES, merge_by_union
 from physics.runners import anchored
 from physics.sandbox.folders import empty
 from physics.storage import layout
 from physics.storage.branches import Repository, uncommitted
-from physics.storage.git import in_repository
+from physics.storage.history import has_a_commit
 from physics.storage.store import Store
 
 TRAILER = "Physics-Sha"
@@ -50,8 +50,8 @@ class Copies:
         old, new = ({self._lying(p): f for p, f in its.items()} for its in (self._files, files))
         for path in old.keys() - new.keys():
             (folder / path).unlink(missing_ok=True)
-        changed = {path: _content(f, store) for path, f in new.items() if old.get(path) != f}
-        write_folder(folder, changed)
+        changed = {path: file for path, file in new.items() if old.get(path) != file}
+        write_folder(folder, snapshot_from(changed, store))
         return [*changed, *(old.keys() - new.keys())]
 
     def _lying(self, path: str) -> str:
@@ -198,10 +198,6 @@ class Branch(Copies):
 
 
 def copies_for(name: str, working: Folder, root: Path, scratch: Path) -> Copies:
-    if in_repository(root) and Repository(root).commit_of("HEAD"):
+    if has_a_commit(root):
         return Branch(name, working, root, scratch)
     return Copies(working)
-
-
-def _content(file: File, store: Store) -> Content:
-    return Content(store.object(file.id), file.executable, file.link)

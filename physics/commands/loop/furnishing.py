@@ -35,9 +35,10 @@ def bring(places: dict[str, Path], folder: Path, top: Path) -> list[Path]:
         here = Path(os.path.normpath(folder / path))
         if here.is_relative_to(top) and not os.path.lexists(here) and not {*made} & {*here.parents}:
             here.parent.mkdir(parents=True, exist_ok=True)
-            here.symlink_to(places[path]) if places[path].is_dir() else shutil.copy(
-                places[path], here
-            )
+            if places[path].is_dir():
+                here.symlink_to(places[path])
+            else:
+                shutil.copy(places[path], here)
             made.append(here)
     return made
 

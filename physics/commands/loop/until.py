@@ -4,18 +4,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from textwrap import indent
 
-from physics.claims.terms import Unmet, kill_for, nearest_label
+from physics.claims.terms import kill_for, nearest_label
 from physics.data.bundle import Bundle
-from physics.data.candidate import Candidate, Kill
+from physics.data.candidate import Kill
 from physics.data.delta import Delta, Departure
 from physics.data.encoding import decode
 from physics.data.errors import Refusal
 from physics.data.results import Pressed
-from physics.data.scenario import Scenario
 from physics.data.state import Entry, Kind
 from physics.data.suite import FAILED, PASSED, Results, is_under
 from physics.engine.recording import with_deltas
-from physics.engine.session import Born, Evaluator, Session
+from physics.engine.session import Session
+from physics.evaluators.stricter import Stricter
 from physics.evaluators.suites.clicked import places_that_vary, results_in, results_of
 from physics.evaluators.suites.earlier import Earlier
 from physics.evaluators.suites.tests import Tests
@@ -103,42 +103,14 @@ class Until:
 
 
 @dataclass(frozen=True)
-class Guarded:
+class Guarded(Stricter):
     """An evaluator that also objects to any shortcut to those tests."""
 
-    inner: Evaluator
     until: Until
 
-    @property
-    def order(self) -> int:
-        return self.inner.order
-
-    def lacking(
-        self, candidate: Candidate, scenarios: Sequence[Scenario], session: Session
-    ) -> list[Unmet]:
-        return self.inner.lacking(candidate, scenarios, session)
-
-    def evaluate(
-        self,
-        candidates: Sequence[Candidate],
-        scenarios: Sequence[Scenario],
-        session: Session,
-        *,
-        whole: bool,
-        twice: bool,
-    ) -> Iterator[list[Pressed]]:
-        for group in self.inner.evaluate(candidates, scenarios, session, whole=whole, twice=twice):
-            found = [list(self.until.deltas(p, session)) if p.table else [] for p in group]
-            yield [with_deltas(*pair, session) for pair in zip(group, found, strict=True)]
-
-    def born(
-        self,
-        pressed: Pressed,
-        dying: Sequence[Unmet],
-        scenarios: Sequence[Scenario],
-        session: Session,
-    ) -> Born:
-        return self.inner.born(pressed, dying, scenarios, session)
+    def held(self, pressed: Pressed, session: Session, *, whole: bool) -> Pressed:
+        found = list(self.until.deltas(pressed, session)) if pressed.table else []
+        return with_deltas(pressed, found, session)
 
 
 def guarding(until: Until, session: Session) -> Session:

@@ -1,7 +1,7 @@
 """The evaluator of a bundle that has bounds: its own, and then each bound's command."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from textwrap import indent
 
 from physics.claims import terms
@@ -18,40 +18,23 @@ from physics.data.state import Term
 from physics.data.words import count, some
 from physics.engine.batches import Backlog, in_threads
 from physics.engine.recording import with_deltas
-from physics.engine.session import Born, Evaluator, Session
+from physics.engine.session import Born, Session
 from physics.evaluators.bounds.versions import Version, versions_of
+from physics.evaluators.stricter import Stricter
 from physics.floor import Interrupted
 
 FINDINGS_SHOWN = 10
 
 
-@dataclass(frozen=True)
-class Bounded:
-    inner: Evaluator
-
-    @property
-    def order(self) -> int:
-        return self.inner.order
-
+class Bounded(Stricter):
     def lacking(
         self, candidate: Candidate, scenarios: Sequence[Scenario], session: Session
     ) -> list[Unmet]:
         return [*self.inner.lacking(candidate, scenarios, session), *_killed(candidate, session)]
 
-    def evaluate(
-        self,
-        candidates: Sequence[Candidate],
-        scenarios: Sequence[Scenario],
-        session: Session,
-        *,
-        whole: bool,
-        twice: bool,
-    ) -> Iterator[list[Pressed]]:
-        for group in self.inner.evaluate(candidates, scenarios, session, whole=whole, twice=twice):
-            yield [
-                _held(each, session) if whole and each.is_settled and not each.deltas else each
-                for each in group
-            ]
+    def held(self, pressed: Pressed, session: Session, *, whole: bool) -> Pressed:
+        is_green = whole and pressed.is_settled and not pressed.deltas
+        return _held(pressed, session) if is_green else pressed
 
     def born(
         self,
