@@ -41,6 +41,9 @@ FILES = {
             return None
     """,
     "far/elsewhere.py": """
+        WORD = "word"
+
+
         def in_a_child():
             return "child"
 
@@ -204,6 +207,15 @@ FILES = {
         def test_tables():
             assert not list(files.tables())
     """,
+    "tests/test_f.py": """
+        import os
+        import sys
+
+
+        def test_word():
+            code = "import far.elsewhere as e; exit(e.WORD != 'word')"
+            assert not os.spawnl(os.P_WAIT, sys.executable, sys.executable, "-c", code)
+    """,
     "tests/test_d.py": """
         def test_has_one(forty):
             assert forty
@@ -213,7 +225,7 @@ FILES = {
             assert forty == 40
     """,
 }
-TESTS = 19
+TESTS = 20
 
 
 def reaching(root):

@@ -131,10 +131,17 @@ def later(n):
 def lazy(n):
     return lambda: n
 def short(n): return n
+def resumed(n):
+    n = [(yield n),
+         n + 1]
+    try: yield n
+    except KeyError:
+        pass
+    yield n
 """
 
 
-@pytest.mark.parametrize("line", [1, 2, 7, 9, 10])
+@pytest.mark.parametrize("line", [1, 2, 9, 10, 13, 15])
 def test_a_line_that_can_run_with_no_entry_needs_the_whole_tracer(line):
     assert announcing(WATCHED, {5, line}) is None
 
@@ -145,3 +152,15 @@ def test_only_the_function_with_a_watched_line_announces_itself():
     exec(compile(announcing(WATCHED, {4, 5}), "", "exec"), space)
     assert (space["plain"](1), space["short"](2)) == ([1, 1, 1], 2)
     assert entries == [1] and space["plain"].__doc__ == "It says."
+
+
+def test_a_generator_announces_itself_again_before_a_watched_statement():
+    entries = []
+    space = {ENTERED: lambda: entries.append(1)}
+    exec(compile(announcing(WATCHED, {17}), "", "exec"), space)
+    steps = space["resumed"](1)
+    assert [(next(steps), len(entries)) for _ in range(3)] == [
+        (1, 1),
+        ([None, 2], 1),
+        ([None, 2], 2),
+    ]

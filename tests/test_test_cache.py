@@ -7,6 +7,7 @@ from adopted import Calc
 from reaching import TESTS, reaching
 
 from physics.evaluators.suites.probes import Probe
+from physics.evaluators.suites.tests import Tests as Running
 
 PLAIN, LASTING, ELSEWHERE = "far/plain.py", "far/lasting.py", "far/elsewhere.py"
 GROWN = PLAIN, "n + 1", "1 + n"
@@ -35,7 +36,7 @@ def test_a_change_to_one_function_runs_the_tests_that_reach_it(far):
     far.edit(*GROWN)
     said = far.json("click")
     assert said["sha"] and (said["contacts"], said["cached"]) == (1, 0)
-    assert (said["tests_run"], said["tests_cached"]) == (2, TESTS - 2)  # the other forks
+    assert (said["tests_run"], said["tests_cached"]) == (1, TESTS - 1)
     assert said["tests"]["passed"] == TESTS
     again = far.click().pressed
     assert (again.cached, again.tests_run, again.tests_cached) == (1, 0, TESTS)
@@ -48,6 +49,7 @@ def test_a_change_to_one_function_runs_the_tests_that_reach_it(far):
         pytest.param(ELSEWHERE, '"child"', '"other"', "child", marks=slow),
         pytest.param(ELSEWHERE, '"thread"', '"other"', "thread", marks=slow),
         (ELSEWHERE, '"pool"', '"other"', "pool"),
+        pytest.param(ELSEWHERE, 'WORD = "word"', 'WORD = "other"', "word", marks=slow),
         ("far/greeting.txt", "hello", "hullo", "greeting"),
         pytest.param("far/empty.sqlite", "", "not a database" * 9, "tables", marks=slow),
         pytest.param("far/own.txt", None, "mine", "greeting", marks=slow),
@@ -72,7 +74,7 @@ def test_no_way_of_reaching_a_change_is_missed(far, path, old, new, red):
 def test_a_new_test_runs_with_its_file_and_keeps_the_identity_of_a_full_run(far):
     far.append("tests/test_b.py", "def test_small():\n    assert capped(1) == 1\n")
     pressed = far.click().pressed
-    assert pressed.tests.joined == ["tests/test_b.py::test_small"] and pressed.tests_run == 5
+    assert pressed.tests.joined == ["tests/test_b.py::test_small"] and pressed.tests_run == 4
     whole = far.press(cache=False).tests
     assert (len(whole.passed), whole.joined, whole.kept) == (TESTS + 1, [], ())
 
@@ -101,7 +103,7 @@ def test_a_failed_test_runs_again_whatever_changes(far):
     far.write("tests/test_e.py", "def test_some_day():\n    assert 1 == 2\n")
     assert far.click().pressed.tests.waiting == {"tests/test_e.py::test_some_day": "failed"}
     far.edit(*GROWN)
-    assert far.click().pressed.tests_run == 3
+    assert far.click().pressed.tests_run == 2
 
 
 @slow
@@ -185,3 +187,35 @@ def test_a_suite_that_needs_its_order_across_files_keeps_it(tmp_path):
     assert clicked.sha and "depends on its order" in clicked.pressed.notes[0]
     project.edit("steps.py", "done.append(1)", "done.append(0)")
     assert failing(project.click().pressed) == ["two"]
+
+
+@pytest.fixture
+def probes(monkeypatch):
+    """Those of each run of tests."""
+    asked, ask = [], Running.ask
+
+    def asking(self, source, suite, orders, *more, **named):
+        asked.append(sorted(orders.get("probes", ())))
+        return ask(self, source, suite, orders, *more, **named)
+
+    monkeypatch.setattr(Running, "ask", asking)
+    return asked
+
+
+@pytest.mark.parametrize(
+    "new, more",
+    [("1 + n", []), pytest.param("(lambda: 1 + n)()", [["sense", "watch"]], marks=slow)],
+)
+def test_the_second_run_watches_the_changed_lines_where_that_is_cheap(far, probes, new, more):
+    far.edit(PLAIN, "n + 1", new)
+    assert far.click().sha
+    assert sorted(probes) == sorted([["touch"], ["sense", "touch", "watch"], *more])
+
+
+@slow
+def test_a_test_that_fails_only_when_it_is_watched_is_no_delta(far):
+    far.write("far/traced.py", "import sys\n\ndef tracer():\n    return sys.gettrace()\n")
+    test = "from far.traced import tracer\n\ndef test_traced():\n    assert tracer() is None\n"
+    far.write("tests/test_traced.py", test)
+    clicked = far.click()
+    assert clicked.sha and "tests/test_traced.py::test_traced" in clicked.pressed.tests.joined

@@ -56,6 +56,8 @@ class Altered:
 class Footprints:
     shares_a_process = False
     """If so, tests can meet what others leave, and the runner obeys all that `touch` asks."""
+    watches_in_passing = False
+    """If so, it takes the probes `watch` and `sense` together with `touch`."""
 
     def unit_of(self, path: str) -> str:
         """For a tool that cannot run single tests: those of files with one unit run together."""

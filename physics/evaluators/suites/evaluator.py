@@ -25,7 +25,6 @@ from physics.evaluators.suites.deaths import Killed, killed
 from physics.evaluators.suites.flakes import Flakes, find_flakes
 from physics.evaluators.suites.implied import implied
 from physics.evaluators.suites.kept import KeptRun
-from physics.evaluators.suites.memory import Memory
 from physics.evaluators.suites.partial import Partial
 from physics.evaluators.suites.telling import first_failure
 from physics.evaluators.suites.tests import WHOLE, Suite, SuiteRun, Tests
@@ -146,7 +145,7 @@ def _press(candidate: Candidate, session: Session, *, twice: bool) -> Pressed:
             elif not (run.deltas or flaky):
                 notes += few.learn(runs) if few else []
                 if candidate.parent:
-                    notes += _add_findings(run, results, tests, few.memory if few else None)
+                    notes += _add_findings(run, results, tests, few)
         presses.append(pressed := _with_flaky(record(run), flaky))
         tables.append(run.attempts[0].store_table())
         if pressed.deltas or not pressed.is_settled:
@@ -204,13 +203,12 @@ def _add_kept(run: SuiteRun, live: LiveTests, tests: Tests, beside: list[SuiteRu
         raise
 
 
-def _add_findings(
-    run: SuiteRun, results: Results, tests: Tests, memory: Memory | None
-) -> list[str]:
+def _add_findings(run: SuiteRun, results: Results, tests: Tests, few: Partial | None) -> list[str]:
     """Return the notes. Under `edits: die` there is nothing else."""
     from physics.evaluators.suites.review import clicking
 
-    candidate, found = tests.candidate, clicking.since_the_parent(tests, results, memory)
+    candidate, known = tests.candidate, (few.memory, few.watched) if few else ()
+    found = clicking.since_the_parent(tests, results, *known)
     if not candidate.bundle.keeps_tests:
         return list(map(clicking.as_note, found))
     red = clicking.standing(found, candidate.kills, candidate.allow)

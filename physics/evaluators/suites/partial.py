@@ -16,7 +16,8 @@ from physics.engine.bodies import Body
 from physics.evaluators.suites.doubts import doubted, newly_broken
 from physics.evaluators.suites.joined import Joined, learnt
 from physics.evaluators.suites.memory import Memory, file_of
-from physics.evaluators.suites.plans import Narrow, Plan, has_overrun
+from physics.evaluators.suites.plans import Narrow, Plan, Way, has_overrun
+from physics.evaluators.suites.probes import Probed
 from physics.evaluators.suites.tests import Suite, Tests
 from physics.runners.footprints import Altered, Edited, Footprints
 from physics.sandbox.protocol import Reply
@@ -41,6 +42,8 @@ class Partial:
         self._is_unwatchable = False
         self.spared = 0
         """How many results came from the memory."""
+        self.watched: Probed | None = None
+        """The lines that are new since the parent, as the second run saw them."""
 
     @cached_property
     def _key(self) -> str:
@@ -85,8 +88,11 @@ class Partial:
         return replies
 
     def _carry_out(self, times: int) -> list[Reply]:
-        plan, orders = self._plan, [False, True][:times]
-        replies = plan.carry_out(orders, self.memory, self._tests)
+        plan, orders = self._plan, [Way(False), Way(True)][:times]
+        if times > 1 and self._footprints.watches_in_passing and self._tests.candidate.parent:
+            replies = self._both_and_watch()
+        else:
+            replies = plan.carry_out(orders, self.memory, self._tests)
         self._runs, self._doubted = self._joined(replies), {}
         if not self._runs:
             traces = [Trace.decode(a) for reply in replies[0] for a in reply.answers if a]
@@ -107,11 +113,22 @@ class Partial:
             return []
         return [run.as_a_reply() for run in standing]
 
+    def _both_and_watch(self) -> list[list[Reply]]:
+        from physics.evaluators.suites import passing
+
+        plan, memory, tests = self._plan, self.memory, self._tests
+        way = Way(True, passing.probes_for(tests, memory.source if plan.spared else None))
+        replies = plan.carry_out([Way(False), way], memory, tests)
+        if way.probes:
+            replies[1] = passing.unspoiled(replies, way, plan, memory, tests)
+        self.watched = passing.watched_in(*replies)
+        return replies
+
     def _joined(self, replies: Sequence[Sequence[Reply]]) -> list[Joined]:
         runs = [Joined.of(its, self.memory, self._plan.spared, self._plan.lists) for its in replies]
         return list(filter(None, runs)) if all(runs) else []
 
-    def _repeated(self, orders: Sequence[bool]) -> list[Joined]:
+    def _repeated(self, orders: Sequence[Way]) -> list[Joined]:
         """Each order, in the other's processes. A failure that does not repeat was chance."""
         again = self._joined(self._plan.carry_out(orders[::-1], self.memory, self._tests))[::-1]
         for then, now in zip(self._runs, again, strict=False):

@@ -1,9 +1,11 @@
 """Which of a suite's tests to run, in which parts and in what order."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from heapq import nsmallest
+from types import MappingProxyType
+from typing import NamedTuple
 
 from physics.data.encoding import Json
 from physics.evaluators.suites.memory import Memory, file_of
@@ -17,6 +19,14 @@ LEAST_PART_S = 1
 
 MOST_FIRST = 20
 """Tests that are taken out of their turn. Each may set up its file's fixtures once more."""
+
+
+class Way(NamedTuple):
+    """Of making one run."""
+
+    backwards: bool
+    probes: Mapping[str, Json] = MappingProxyType({})
+    """Besides `touch`."""
 
 
 class Plan:
@@ -38,24 +48,22 @@ class Plan:
     def is_as_written(self) -> bool:
         return self.is_whole and not self.first
 
-    def carry_out(
-        self, backwards: Sequence[bool], memory: Memory, tests: Tests
-    ) -> list[list[Reply]]:
+    def carry_out(self, ways: Sequence[Way], memory: Memory, tests: Tests) -> list[list[Reply]]:
         """For each run, the replies of its parts. Nothing more starts once one has overrun."""
-        bundle, replies = tests.candidate.bundle, [[Reply()] * len(self.parts) for _ in backwards]
+        bundle, replies = tests.candidate.bundle, [[Reply()] * len(self.parts) for _ in ways]
 
         def ask(run: int, part: int) -> None:
             if not any(map(has_overrun, replies[0])):
-                orders = self._orders(part, backwards[run], memory)
+                orders = self._orders(part, ways[run], memory)
                 replies[run][part] = tests.ask(
                     bundle.body, Suite.of(bundle), orders, attempt=run + 1
                 )
 
-        pairs = ((run, part) for part in range(len(self.parts)) for run in range(len(backwards)))
+        pairs = ((run, part) for part in range(len(self.parts)) for run in range(len(ways)))
         side_by_side([partial(ask, *pair) for pair in pairs], tests, tests.runs_at_once)
         return replies
 
-    def _orders(self, part: int, backwards: bool, memory: Memory) -> Json:
+    def _orders(self, part: int, way: Way, memory: Memory) -> Json:
         lists = self.lists and not part
         skipped = self.spared.union(*self.parts[1:]) if lists else ()
         touch = {
@@ -64,11 +72,12 @@ class Plan:
             ],
             "files": sorted({*map(file_of, self.parts[part])}),
             "first": self.first,
-            "backwards": backwards,
+            "backwards": way.backwards,
             "apart": sorted(memory.apart),
         }
         only = None if lists else self.parts[part]
-        return {"only": only, "out": self.out, "tells": not backwards, "probes": {"touch": touch}}
+        probes = {"touch": touch, **way.probes}
+        return {"only": only, "out": self.out, "tells": not way.backwards, "probes": probes}
 
 
 class Narrow(Plan):

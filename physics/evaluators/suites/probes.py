@@ -4,7 +4,8 @@ A runner may know these probes. Each is a key of `Only.probes`, and of `Ran.prob
 
 - `watch`: `{"lines": {path: [line]}, "tests": [name], "loading"}`. The named tests are watched in
   all of the source, and the others on those lines. The answer has the fields of `Seen` by test;
-  and with `loading`, what ran as modules loaded under the empty name.
+  and with `loading`, what ran as modules loaded under the empty name. With `in_passing`, there
+  is no answer unless it costs the run next to nothing.
 - `sense`: `{"tests": [path], "hide"}`, with `watch`. The answer has `noted`, each with the first
   five fields of `Sensed`; and `plugin`, whether the project extends its own runner.
 - `plant`: `{"bugs": [{"edits", "tests", "seconds"}], "until_caught", "seconds"}`. The answer has,

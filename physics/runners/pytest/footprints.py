@@ -38,7 +38,7 @@ class _Difference(NamedTuple):
 
 
 class PytestFootprints(Footprints):
-    shares_a_process = True
+    shares_a_process = watches_in_passing = True
 
     def altered(self, edited: Edited) -> Altered | None:
         altered, tops, tests = Altered(), set[str](), set[str]()

@@ -105,6 +105,7 @@ class PytestRun:
         warm = launcher(machine["python"], tuple(editable))  # it loads while the files are copied
         order = {
             "project": str(project),
+            "snapshot": str(source.folder),
             "arguments": self._arguments(),
             "imports": self._lay_out(scratch, project),
             "installed": [os.path.normpath(project / folder) for folder in machine["folders"]]

@@ -14,6 +14,7 @@ from physics.evaluators.suites.clicked import results_of
 from physics.evaluators.suites.memory import Memory
 from physics.evaluators.suites.plans import divided
 from physics.evaluators.suites.planting import Budget
+from physics.evaluators.suites.probes import Probed
 from physics.evaluators.suites.review import can_fail, plays_fair
 from physics.evaluators.suites.review.change import Change
 from physics.evaluators.suites.review.rules import DELTAS_S
@@ -27,8 +28,12 @@ def since(
     listed: Results | None = None,
     results: Results | None = None,
     memory: Memory | None = None,
+    watched: Probed | None = None,
 ) -> list[Finding]:
-    """`listed` are the base's tests, and `results` the candidate's, if those are known."""
+    """`listed` are the base's tests, and `results` the candidate's, if those are known.
+
+    `watched` is a run that has watched the changed lines, in all the tests that can reach them.
+    """
     new = tests.candidate.bundle
     if not base.project or (base.body, base.derive, base.entry) == (
         new.body,
@@ -36,23 +41,26 @@ def since(
         new.entry,
     ):
         return []
-    reached = memory.reached_since(base, tests) if memory else None
+    reached = memory.reached_since(base, tests) if memory and not watched else None
     if memory and reached:
         reached = reached._replace(parts=divided(reached.tests, memory, tests.runs_at_once, ()))
     change = Change(base, tests, listed=listed, results=results, reached=reached)
+    if watched:
+        change.watched = watched
     return [*plays_fair.findings(change), *can_fail.findings(change, Budget(DELTAS_S))]
 
 
 def since_the_parent(
-    tests: Tests, results: Results | None, memory: Memory | None = None
+    tests: Tests,
+    results: Results | None,
+    memory: Memory | None = None,
+    watched: Probed | None = None,
 ) -> list[Finding]:
     def find() -> list[Finding]:
         if (parent := store.click_of(tests.candidate.parent)) is None:
             return []
-        listed = results_of(parent, store)
-        return since(
-            store.bundle(parent["bundle"]), tests, listed=listed, results=results, memory=memory
-        )
+        base, listed = store.bundle(parent["bundle"]), results_of(parent, store)
+        return since(base, tests, listed=listed, results=results, memory=memory, watched=watched)
 
     store = tests.session.store
     return tests.session.cache.once(("findings", tests.candidate.id), find)

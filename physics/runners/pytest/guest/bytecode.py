@@ -14,9 +14,6 @@ from importlib.util import MAGIC_NUMBER
 from types import CodeType
 from typing import Any
 
-import pytest
-from _pytest.assertion import rewrite
-
 VERSIONS = 4
 """Of one module, at most so many are kept."""
 
@@ -25,43 +22,61 @@ class Bytecode:
     """From now on, it loads the modules of the project."""
 
     def __init__(self, folder: str, inside: Callable[[object], str | None]) -> None:
-        self.transform: Callable[[str, bytes], Any] | None = None
-        """Given a module's path and text, it gives what is to be compiled."""
+        self.transform: Callable[[str, Any], Any] = lambda path, module: module
+        """Given a module's path, and its text or tree, it gives what is to be compiled."""
         self.transformed: set[str] = set()
-        self.keeps_transformed = True
-        self.loading: Callable[[str, bool], None] = lambda path, is_transformed: None
+        self.trees: dict[str, Callable[[], Any]] = {}
+        """What these give stands for a module's text, and is never kept."""
+        self.listeners: list[Callable[[str, bool], None]] = []
+        """Told of each module that loads, and whether it is pytest that compiles it."""
         self.reading: Callable[[str], None] = lambda path: None
+        self.read: Callable[[str, str], bytes] = self._read
         self._folder, self._inside = folder, inside
         self._awaited: dict[object, tuple[str, bytes]] = {}
-        self._get_code, self._read_pyc = SourceFileLoader.get_code, rewrite._read_pyc
-        self._write_pyc = rewrite._write_pyc
+        self._get_code = SourceFileLoader.get_code
         with suppress(OSError):
             os.makedirs(folder, exist_ok=True)
         SourceFileLoader.get_code = lambda loader, name: self._plain(loader, name)  # type: ignore[assignment,method-assign]
+
+    def serve_pytest(self) -> None:
+        """Also those whose assertions it rewrites."""
+        from _pytest import __version__
+        from _pytest.assertion import rewrite
+
+        self._version = __version__
+        self._read_pyc, self._write_pyc = rewrite._read_pyc, rewrite._write_pyc
         vars(rewrite).update(_read_pyc=self._rewritten, _write_pyc=self._keep_rewritten)
+
+    def _read(self, path: str, file: str) -> bytes:
+        self.reading(path)
+        with _open(file, "rb") as module:
+            return module.read()
 
     def _plain(self, loader: Any, name: str) -> CodeType | None:
         if type(loader) is not SourceFileLoader or not (path := self._inside(loader.path)):
             return self._get_code(loader, name)
-        transform = self.transform if path in self.transformed else None
-        self.loading(path, bool(transform))
-        self.reading(path)
-        text = loader.get_data(loader.path)
-        if transform and not self.keeps_transformed:
-            return loader.source_to_code(transform(path, text), loader.path)
-        key = self._key(path, text, "transformed" if transform else "plain")
+        for listener in self.listeners:
+            listener(path, False)
+        is_transformed, text = path in self.transformed, self.read(path, loader.path)
+
+        def compiled(module: Any) -> CodeType:
+            module = self.transform(path, module) if is_transformed else module
+            return loader.source_to_code(module, loader.path)
+
+        if path in self.trees:
+            return compiled(self.trees[path]())
+        key = self._key(path, text, "transformed" if is_transformed else "plain")
         if not (code := _recalled(*key, loader.path)):
-            code = loader.source_to_code(transform(path, text) if transform else text, loader.path)
-            _keep(*key, code)
+            _keep(*key, code := compiled(text))
         return code
 
     def _rewritten(self, source: Any, pyc: Any, *more: Any) -> CodeType | None:
         """If there is none, pytest reads the module again, and rewrites its assertions."""
         if not (path := self._inside(source)):
             return self._read_pyc(source, pyc, *more)
-        self.loading(path, False)
-        self.reading(path)
-        key = self._awaited[pyc] = self._key(path, source.read_bytes(), pytest.__version__)
+        for listener in self.listeners:
+            listener(path, True)
+        key = self._awaited[pyc] = self._key(path, self.read(path, source), self._version)
         if not (code := _recalled(*key, str(source))):
             self.reading(path)
         return code

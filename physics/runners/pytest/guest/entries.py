@@ -6,6 +6,7 @@ Tracing a whole suite makes it three or four times as slow.
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Collection
 from typing import Any
 
@@ -14,6 +15,10 @@ ENTERED = "__physics_entered__"
 
 _LATER = (ast.Yield, ast.YieldFrom, ast.Await, ast.AsyncFor, ast.AsyncWith)
 """A function with one of these goes on after it has given way, with no new entry."""
+
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_BLOCKS = ("body", "orelse", "finalbody")
+_has_no_code = re.compile(rb"\s*(#|(else|finally):\s*(#|$))").match
 
 
 def announcing(text: bytes, lines: Collection[int]) -> ast.Module | None:
@@ -26,19 +31,45 @@ def announcing(text: bytes, lines: Collection[int]) -> ast.Module | None:
     except (SyntaxError, ValueError):
         return None
     texts = text.split(b"\n")
-    left = {n for n in lines if n <= len(texts) and not texts[n - 1].lstrip().startswith(b"#")}
+    left = {n for n in lines if n <= len(texts) and not _has_no_code(texts[n - 1])}
     wanted = set(left)
-    for node in list(ast.walk(tree)):
-        if isinstance(node, (ast.Lambda, ast.GeneratorExp)) and wanted & _span(node.lineno, node):
+    tops = [node for node in tree.body if wanted & _span(node.lineno, node)]
+    for node in [node for top in tops for node in ast.walk(top)][::-1]:
+        if _is_put_off(node) and wanted & _span(node.lineno, node):  # type: ignore[attr-defined]
             return None
-        if not isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
+        if not isinstance(node, _FUNCTIONS):
             continue
         if inside := wanted & _span(_after_the_heading(node, texts), node):
-            if any(isinstance(each, _LATER) for each in ast.walk(node)):
+            if _gives_way(node) and inside - _announce_each(node, inside):
                 return None
             left -= inside
-            _announce(node)
+            node.body.insert(ast.get_docstring(node, clean=False) is not None, _call(node.lineno))
     return None if left else tree
+
+
+def _is_put_off(node: Any) -> bool:
+    """A generator on one line has begun that line where it is made."""
+    is_long = isinstance(node, ast.GeneratorExp) and node.lineno != node.end_lineno
+    return is_long or isinstance(node, ast.Lambda)
+
+
+def _gives_way(node: Any) -> bool:
+    return any(isinstance(e, _LATER) or getattr(e, "is_async", 0) for e in ast.walk(node))
+
+
+def _announce_each(function: Any, lines: set[int]) -> set[int]:
+    """Before each statement that has one of the lines. Return those that are sure to follow."""
+    sure: set[int] = set()
+    blocks = (getattr(node, part, None) for node in ast.walk(function) for part in _BLOCKS)
+    for block in [each for each in blocks if isinstance(each, list)]:
+        for number, statement in [*enumerate(block)][::-1]:
+            if lines & (its := _span(statement.lineno, statement)):
+                sure |= {statement.lineno} if _gives_way(statement) else its
+                is_a_text = (
+                    isinstance(statement, ast.Expr) and type(statement.value) is ast.Constant
+                )
+                block[number:number] = [] if is_a_text else [_call(function.lineno)]
+    return sure
 
 
 def _span(first: int, node: Any) -> set[int]:
@@ -50,10 +81,9 @@ def _after_the_heading(function: Any, texts: list[bytes]) -> int:
     return int(first.lineno) + bool(texts[first.lineno - 1][: first.col_offset].strip())
 
 
-def _announce(function: Any) -> None:
-    """On the heading's line, so that the first statement's own is still a new one to a tracer."""
+def _call(line: int) -> ast.stmt:
+    """On the heading's line, so that the next statement's own is still a new one to a tracer."""
     (call,) = ast.parse(f"try: {ENTERED}()\nexcept NameError: pass").body
     for node in ast.walk(call):
-        vars(node).update(lineno=function.lineno, end_lineno=function.lineno)
-        vars(node).update(col_offset=0, end_col_offset=0)
-    function.body.insert(int(ast.get_docstring(function, clean=False) is not None), call)
+        vars(node).update(lineno=line, end_lineno=line, col_offset=0, end_col_offset=0)
+    return call

@@ -24,16 +24,16 @@ def functions_in(block: Iterable[Any], scope: str = "") -> Iterator[tuple[str, A
             yield name, node
 
 
-def counting(path: str, text: bytes) -> Any:
-    """The module, with a count as each function's first statement.
+def counting(path: str, module: Any) -> Any:
+    """A module's text or tree, with a count as each function's first statement.
 
     Unlike tracing, that leaves the interpreter at its full speed. A function that is sent to
     another process finds no mapping there, and goes on.
     """
     try:
-        tree = ast.parse(text)
+        tree = ast.parse(module)
     except (SyntaxError, ValueError):
-        return text  # compiling it will say so, with the file's name
+        return module  # compiling it will say so, with the file's name
     for name, function in functions_in(tree.body):
         start = _start_of(function)
         counter = ast.Subscript(

@@ -49,9 +49,8 @@ def _load_pytest() -> None:
 
 
 def _put_first(folders: list[str]) -> None:
-    """Let the snapshot be what is imported, here and in the processes that tests start."""
+    """Let the snapshot be what is imported."""
     sys.path[:] = folders + [folder for folder in sys.path if folder not in folders]
-    os.environ["PYTHONPATH"] = os.pathsep.join(folders)
     # An editable install's hook leads to the working tree, so the path is searched before it.
     sys.meta_path.sort(key=lambda finder: "editable" in getattr(finder, "__module__", ""))
     ours = {name.removesuffix(".py") for folder in folders for name in os.listdir(folder)}
@@ -96,11 +95,13 @@ def _run(order: Any) -> None:
     observer = _beside("observe")["Observer"](os.getcwd(), order)
     observer.beside = _beside
     observer.bytecode = _beside("bytecode")["Bytecode"](order["bytecode"], observer.inside)
+    observer.bytecode.serve_pytest()
     probes = [_beside(key)[name](observer, order) for key, name in _PROBES.items() if key in order]
     observer.padding = _padding()
     os.dup2(1, 2)
     _put_first(order["imports"])
-    _keep_installed(order["installed"])
+    os.environ["PYTHONPATH"] = os.pathsep.join(order["imports"] + observer.for_children)
+    _keep_installed(order["installed"] + observer.for_children * bool(order["installed"]))
     sys.argv[:] = ["pytest", *order["arguments"]]
     status = int(pytest.main(order["arguments"], plugins=[observer, *probes]))
     meaning = next((code.name for code in pytest.ExitCode if code == status), "")

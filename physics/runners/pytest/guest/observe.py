@@ -13,7 +13,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import cache
 from itertools import compress
 from pathlib import PurePath
@@ -36,6 +36,10 @@ class Observer:
         self.facts: Any = {"tests": [], "outcomes": {}, "errors": [], "explanations": {}}
         self.progress = os.dup(2)
         self.names: dict[str, str] = {}
+        self.for_children: list[str] = []
+        """More folders for the `PYTHONPATH` of the processes that tests start."""
+        self.uncounted: Any = nullcontext
+        """For a probe that calls the source, which no test is to be thought to have done."""
         names = (order["places"].get(name, [name])[0] for name in order["only"] or ())
         files = {PurePath(root, name.partition("::")[0]) for name in names}
         self._wanted = {place for file in files for place in (file, *file.parents)}

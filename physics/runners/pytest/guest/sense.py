@@ -92,10 +92,10 @@ class Senses:
         """With a fresh object; and if it equals a plain value, with two that are far from that."""
         if not isinstance(type(value).__eq__, FunctionType):
             return
-        with suppress(Exception):
+        with self._observer.uncounted(), suppress(Exception):
             if (value == object()) is True:
                 self.note("equal", place, type(value).__name__)
-        with suppress(Exception):
+        with self._observer.uncounted(), suppress(Exception):
             far = [other * 2 + each for each in _FURTHER.get(type(other), ())]
             is_far = far and other not in far  # infinity stays as it is
             if is_far and all((value == each) is True for each in (other, *far)):

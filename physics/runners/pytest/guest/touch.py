@@ -11,7 +11,8 @@ import os
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import compress
 from operator import not_
 from typing import Any
@@ -33,29 +34,31 @@ class Toucher:
         """What each fixture of many tests touched, while that fixture lives."""
         self._sums: Counter[str] = Counter()
         self._mine: Counter[str] = Counter()
-        self._has_forked = False
-        os.register_at_fork(before=lambda: setattr(self, "_has_forked", True))
+        self._is_planted = False
+        """The tests that `sense.py` adds come last, and count for nothing."""
         self._source, self._is_loading, self._opened = set(order["source"]), True, None
         paths = {*order["source"], *order["derive"]}
         with suppress(OSError, AttributeError):
             self._opened = observer.beside("opened")["Opened"](order["project"], paths)
+        functions, bytecode = observer.beside("functions"), observer.bytecode
+        self._children = observer.beside("children")["Children"](order, functions["COUNTS"])
         if opened := self._opened:
-            functions, bytecode = observer.beside("functions"), observer.bytecode
+            observer.for_children.append(self._children.folder)
             setattr(builtins, functions["COUNTS"], self._counts)
+            observer.uncounted = partial(_uncounted, functions["COUNTS"])
             bytecode.transform, bytecode.transformed = functions["counting"], self._source
-            bytecode.loading = self._loading
+            bytecode.listeners.append(self._loading)
             bytecode.reading = lambda path: opened.expected.update([path])
 
-    def _loading(self, path: str, is_counted: bool) -> None:
+    def _loading(self, path: str, is_rewritten: bool) -> None:
         self._counts[f"{path}::<effects>" if self._is_loading else f"{path}::<module>"] += 1
-        if path in self._source and not is_counted:
+        if path in self._source and is_rewritten:
             self._everywhere.add(f"{path}::<uncounted>")
 
     def _take(self, *, modules: bool = True) -> Counter[str]:
         taken = Counter(self._counts)
         self._counts.clear()
-        if self._has_forked:  # the child has every module already, and opens none
-            taken["*"], self._has_forked = 1, False
+        taken.update(self._children.take())
         opened = self._opened.take() if self._opened else {}
         taken.update({p: n for p, n in opened.items() if modules or not p.endswith(".py")})
         return taken
@@ -99,12 +102,18 @@ class Toucher:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
-        root, name = self._observer.root, self._observer.names[item.nodeid]
+        root, name = self._observer.root, self._observer.names.get(item.nodeid)
+        if name is None:
+            self._is_planted = True
+            yield
+            self._take()
+            return
         for file in [file for file in linecache.cache if str(file).startswith(root)]:
             if len(linecache.cache[file]) > 1 and linecache.cache[file][1] is not None:  # type: ignore[misc]
                 del linecache.cache[file]  # so that each test which reads a module opens it
         self._mine, started = Counter(), _now()
         self._shared = [*self._fixtures, self._of_files.get(name.partition("::")[0], set())]
+        self._shared += self._children.of_the_living()
         yield
         # Hypothesis reads every module once, for constants to try.
         self._mine += self._take(modules=not _is_drawn(item))
@@ -116,7 +125,7 @@ class Toucher:
         """Such a fixture counts for every test that runs while it lives, since any may meet what it
         leaves. Finalizers run from the last to the first, so these two stand round its own.
         """
-        if fixturedef.scope == "function":
+        if fixturedef.scope == "function" or self._is_planted:
             yield
             return
         touched, name = set[str](), f"{request.node.nodeid} {fixturedef.argname}"
@@ -169,6 +178,16 @@ class Toucher:
             "sums": self._sums,
             "left": [*self._left, *files],
         }
+
+
+@contextmanager
+def _uncounted(name: str) -> Iterator[None]:
+    counts = getattr(builtins, name)
+    setattr(builtins, name, Counter())
+    try:
+        yield
+    finally:
+        setattr(builtins, name, counts)
 
 
 def _is_drawn(item: Any) -> bool:

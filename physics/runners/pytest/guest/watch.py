@@ -10,6 +10,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -42,29 +43,37 @@ class Watcher:
         self._has_more = True
         self._unannounced = set(self.wanted)
         """The files whose wanted lines only a tracer of every call would see."""
-        self._announce(observer.beside("entries"), observer.bytecode)
+        is_cheap = self._announce(observer.beside("entries"), observer.bytecode)
+        if order["watch"].get("in_passing"):
+            self._unannounced = set()
+            if not is_cheap:
+                self.wanted, self._while_loading = {}, None
+                del observer.facts["probed"]["watch"]
 
-    def _announce(self, entries: Any, bytecode: Any) -> None:
+    def _announce(self, entries: Any, bytecode: Any) -> bool:
+        """Whether every wanted line is announced."""
         trees = {}
         for path in self.wanted.keys() & self._source:
             with open(path, "rb") as file:
-                trees[path] = entries["announcing"](file.read(), self.wanted[path])
-        if not (trees and all(trees.values())) or self._whole:
-            return
+                trees[path] = partial(entries["announcing"], file.read(), self.wanted[path])
+        if self._whole or not all(tree() for tree in trees.values()):
+            return False
         loading, self._while_loading = self._while_loading, None
 
-        def loaded(path: str, is_transformed: bool) -> None:
-            if is_transformed:
+        def loaded(path: str, is_rewritten: bool) -> None:
+            if not is_rewritten:
                 self._unannounced.discard(path)
-            elif path in trees and not self.test:
-                _trace(loading)
+            elif path in trees:
+                self._unannounced.add(path)
+                _trace(self._on_call if self.test else loading)
 
         setattr(builtins, entries["ENTERED"], self._on_entry)
-        bytecode.transform, bytecode.transformed = lambda path, text: trees[path], set(trees)
-        bytecode.loading, bytecode.keeps_transformed = loaded, False
+        bytecode.trees = trees
+        bytecode.listeners.append(loaded)
+        return True
 
     def _on_entry(self) -> None:
-        """Trace this thread until the function that called returns."""
+        """Trace this thread until the function that called returns, or gives way."""
         frame = sys._getframe(1)
         if sys.gettrace() == self._on_call:
             return
@@ -73,9 +82,11 @@ class Watcher:
 
             def until_it_returns(frame: Any, event: str, value: object) -> Any:
                 on_step(frame, event, value)
-                if event == "return":
-                    sys.settrace(before)
-                return until_it_returns
+                if event != "return":
+                    return until_it_returns
+                sys.settrace(before)
+                frame.f_trace = None
+                return None
 
             frame.f_trace = until_it_returns
             sys.settrace(self._on_call)
@@ -90,7 +101,7 @@ class Watcher:
 
     def pytest_collection_finish(self) -> None:
         """What ran as modules loaded goes under the empty name."""
-        _trace(None)
+        self._stop()
         self._note("", list(self._steps.values()), 0)
         modules = {s.path: s.code for s in self._steps.values() if s.code.co_name == "<module>"}
         self._has_more = any(
@@ -116,7 +127,7 @@ class Watcher:
         is_traced = (self._has_more and self._unannounced) or self.test in self._whole
         _trace(self._on_call if is_traced else None)
         yield
-        _trace(None)
+        self._stop()
         fixtures = getattr(item, "fixturenames", ())
         shared = [steps for name in fixtures for steps in self._of_fixtures.get(name, ())]
         if self.test:
@@ -124,6 +135,12 @@ class Watcher:
             self._seen[self.test]["children"] = children != resource.getrusage(
                 resource.RUSAGE_CHILDREN
             )
+
+    def _stop(self) -> None:
+        """Another tracer, such as that of coverage, goes on."""
+        if self._on_call in (sys.gettrace(), vars(threading).get("_trace_hook")):
+            threading.settrace(None)
+            sys.settrace(None)
 
     def _note(self, name: str, watched: list[_Steps], seconds: float) -> None:
         lines: dict[str, set[int]] = {}
@@ -200,8 +217,9 @@ class _Steps:
 
 
 def _trace(function: Any) -> None:
-    threading.settrace(function)
-    sys.settrace(function)
+    if function:
+        threading.settrace(function)
+        sys.settrace(function)
 
 
 def _is_a_function(code: Any) -> bool:

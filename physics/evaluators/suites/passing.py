@@ -1,0 +1,65 @@
+"""Having a click's second run watch the changed lines, which spares `plays-fair` a third run."""
+
+from collections.abc import Sequence
+from functools import reduce
+
+from physics.data.bundle import Files
+from physics.data.encoding import Json
+from physics.data.suite import FAILED, PASSED, Results
+from physics.data.trace import Trace
+from physics.evaluators.suites.memory import Memory
+from physics.evaluators.suites.plans import Plan, Way
+from physics.evaluators.suites.probes import Probed
+from physics.evaluators.suites.review.change import Change
+from physics.evaluators.suites.tests import Tests
+from physics.sandbox.protocol import Reply
+
+
+def probes_for(tests: Tests, since: Files | None) -> dict[str, Json]:
+    """For a run of the tests that a change `since` some source can reach; or of all, if None."""
+    store, bundle = tests.session.store, tests.candidate.bundle
+    if (click := store.click_of(tests.candidate.parent)) is None:
+        return {}
+    if not (parent := store.bundle(click["bundle"])).project or since not in (None, parent.body):
+        return {}
+    lines = {path: sorted(its) for path, its in Change(parent, tests).lines.items()}
+    return {
+        "watch": {"tests": [], "lines": lines, "loading": True, "in_passing": True},
+        "sense": {"tests": sorted(bundle.derive), "hide": False},
+    }
+
+
+def unspoiled(
+    replies: Sequence[list[Reply]], way: Way, plan: Plan, memory: Memory, tests: Tests
+) -> list[Reply]:
+    """The second run; or one in its place, if a test failed because it was watched.
+
+    That must happen again, so that a flaky test does not simply get another try.
+    """
+    first, second = map(_red, replies)
+    if first is None or second == first or not first.isdisjoint(memory.results.having(PASSED)):
+        return replies[1]
+    again, plain = plan.carry_out([way, Way(way.backwards)], memory, tests)
+    return plain if _red(again) == second != _red(plain) else replies[1]
+
+
+def watched_in(first: Sequence[Reply], second: Sequence[Reply]) -> Probed | None:
+    """None unless each part of the second run was watched, and it went as the first did."""
+    parts = list(map(_probed, second)) if _red(first) == _red(second) else []
+    is_watched = all("watch" in part.answers and "sense" in part.answers for part in parts)
+    return reduce(Probed.joined, parts) if parts and is_watched else None
+
+
+def _red(replies: Sequence[Reply]) -> set[str] | None:
+    """None if the run did not get through."""
+    found: set[str] = set()
+    for reply in replies:
+        if (results := _probed(reply).results) is None:
+            return None
+        found.update(results.errors, results.having(FAILED))
+    return found
+
+
+def _probed(reply: Reply) -> Probed:
+    trace = Trace.decode(reply.answers[0]) if reply.answers and reply.answers[0] else Trace()
+    return Probed.of({"out": trace.out, "said": {}}) if Results.of(trace) else Probed()
