@@ -62,41 +62,42 @@ def put_back(*places: Path) -> Iterator[None]:
             Path(f"{place}~").rename(place)
 
 
+def after_each(chosen: list[tuple[Path, str, Any]], project: Path) -> dict[str, list[float]]:
+    """Each function gets a harmless statement, and then one that raises."""
+    caches = project / "physics-workspace", project / ".testmondata"
+    found: dict[str, list[float]] = {"click": [], "testmon": [], "red over green": []}
+    for file, name, function in chosen:
+        with put_back(*caches), starting_with("assert True", file, function):
+            (green, result), (rival, _) = timed(CLICK, project), timed(TESTMON, project)
+        with put_back(caches[0]), starting_with("raise SystemError", file, function):
+            red, broken = timed(CLICK, project)
+        found["click"].append(green)
+        found["testmon"].append(rival)
+        found["red over green"] += [red / green] * (broken.returncode == 1)
+        ran = json.loads(result.stdout).get("tests_run")
+        said = f"{green:.1f} s, testmon {rival:.1f}, red {red:.1f}"
+        print(f"  {name}: {ran} run, {said}, exits {result.returncode, broken.returncode}")
+    return found
+
+
 def main(
     project: Path,
     package: Annotated[str, typer.Argument(help="The start of the paths of its source.")],
     functions: Annotated[int, typer.Option(min=1)] = 9,
     seed: int = 0,
 ) -> None:
-    """Each function gets a harmless statement, and then one that raises."""
-    caches = project / "physics-workspace", project / ".testmondata"
+    """Print the median seconds. The first edit, for which nothing is cached, stays to the end."""
     times = {"pytest": [timed(PYTEST, project)[0]], "xdist": [timed([*PYTEST, "-n2"], project)[0]]}
-    timed(TESTMON, project)
-    shutil.rmtree(caches[0] / ".physics")
-    chosen = Random(seed).sample(list(functions_of(project, package)), functions + 1)
-    with starting_with("assert True", chosen[0][0], chosen[0][2]):
+    workspace, random = project / "physics-workspace", Random(seed)
+    file, _, function = random.choice(list(functions_of(project, package)))
+    with put_back(workspace), starting_with("assert 1", file, function):
+        shutil.rmtree(workspace / ".physics")
         times["nothing cached"] = [timed(CLICK, project)[0]]
-    timed(CLICK, project)
-    times["nothing changed"] = [timed(CLICK, project)[0]]
-    ratios = []
-    for file, name, function in chosen[1:]:
-        with put_back(*caches), starting_with("assert True", file, function):
-            (green, result), (rival, _) = timed(CLICK, project), timed(TESTMON, project)
-        with put_back(caches[0]), starting_with("raise SystemError", file, function):
-            red, broken = timed(CLICK, project)
-        times.setdefault("click", []).append(green)
-        times.setdefault("testmon", []).append(rival)
-        ratios += [red / green] * (broken.returncode == 1)
-        ran, codes = (
-            json.loads(result.stdout).get("tests_run"),
-            (result.returncode, broken.returncode),
-        )
-        print(
-            f"  {name}: {ran} run, {green:.1f} s, testmon {rival:.1f}, red {red:.1f}, exits {codes}"
-        )
-    middle = {name: median(its) for name, its in times.items()}
-    print(", ".join(f"{name} {seconds:.1f} s" for name, seconds in middle.items()))
-    print(f"red against green, over {len(ratios)}: {median(ratios or [0]):.1f} times")
+        times["nothing changed"] = [timed(CLICK, project)[0]]
+        timed(TESTMON, project)
+        print(times)
+        times |= after_each(random.sample(list(functions_of(project, package)), functions), project)
+    print(", ".join(f"{name} {median(its):.2f}" for name, its in times.items() if its))
 
 
 if __name__ == "__main__":

@@ -112,7 +112,9 @@ def main(
         raise typer.BadParameter("its suite must pass")
     timed(TESTMON, project)
     remembered, most_s = memory.read_bytes(), 5 + 3 * seconds
-    for kind, edit in bugs(project, package, count, Random(seed)):
+    for done, (kind, edit) in enumerate(bugs(project, package, count, Random(seed))):
+        if done and not done % 50:
+            print(f"  after {done}:", dict(sorted(counts.items())), flush=True)
         for stale in project.glob(".testmondata-*"):
             stale.unlink()
         memory.write_bytes(remembered)

@@ -33,3 +33,5 @@ def main() -> None:
         app(prog_name="physics")
     except BrokenPipeError:
         end_unread(sys.stdout)
+    finally:
+        gc.freeze()  # or Python would look for cycles as it exits

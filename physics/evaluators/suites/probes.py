@@ -10,6 +10,7 @@ A runner may know these probes. Each is a key of `Only.probes`, and of `Ran.prob
   five fields of `Sensed`; and `plugin`, whether the project extends its own runner.
 - `plant`: `{"bugs": [{"edits", "tests", "seconds"}], "until_caught", "seconds"}`. The answer has,
   for each bug that there was time for, the outcome of each of its tests that did not pass.
+- `terse`: `true`. Nobody will ask why a test failed. There is no answer.
 - `touch`: see `runners/footprints.py`.
 - `lack`: `true`. The answer has a row for each thing that was asked for in vain: who asked, and a
   `Want` of `inputs/wants.py`. If the tool does not get through, that is an error of the empty name.
@@ -196,10 +197,10 @@ class Probe:
         return Probed.of(self._answer(self._orders(names) | {"probes": probes}, most_s))
 
     def recalled_or_run(
-        self, label: str, names: Collection[str], *, if_green: bool = False
+        self, label: str, names: Collection[str], *, if_green: bool = False, **probes: Json
     ) -> Probed:
         """The same tests under one label come from the cache; with `if_green`, if they passed."""
-        orders, session = self._orders(names), self.tests.session
+        orders, session = self._orders(names) | {"probes": probes}, self.tests.session
         key = hash_value("probe", [self.tests.key(self.source, self.suite), label, orders])
         if session.options.cache and (answer := session.store.index.recall(key)):
             return Probed.of(answer)

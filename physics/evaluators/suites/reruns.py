@@ -45,7 +45,7 @@ class Reruns:
 
         def run(number: int) -> None:
             its = f"{self.salt} {label} {number}"
-            runs[number] = self.probe.recalled_or_run(its, list(parts[number]))
+            runs[number] = self.probe.recalled_or_run(its, list(parts[number]), terse=True)
 
         side_by_side([partial(run, number) for number in range(len(parts))], self.tests)
         return runs

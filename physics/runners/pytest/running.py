@@ -138,7 +138,8 @@ class PytestRun:
         """Ours come after the project's options, so that they win, and before any `--`."""
         theirs = list(self._tests.arguments)
         end = theirs.index("--") if "--" in theirs else len(theirs)
-        return [*theirs[:end], *_ARGUMENTS.split(), *_UNWANTED.split(), *theirs[end:]]
+        terse = ["--tb=no"] * ("terse" in self._only.probes)  # it parses each file on the stack
+        return [*theirs[:end], *_ARGUMENTS.split(), *_UNWANTED.split(), *terse, *theirs[end:]]
 
     def _lay_out(self, scratch: Path, project: Path) -> list[str]:
         """Make the project's folder as it is at home. Return the folders to import from."""
