@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from random import Random
 from statistics import median
+from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
 import typer
@@ -52,14 +53,15 @@ def functions_of(project: Path, package: str) -> Iterator[tuple[Path, str, Any]]
 @contextmanager
 def put_back(*places: Path) -> Iterator[None]:
     """So that each edit is the only one since the last run."""
-    for place in places:
-        (shutil.copytree if place.is_dir() else shutil.copy)(place, f"{place}~")
-    try:
-        yield
-    finally:
+    with TemporaryDirectory() as folder:
         for place in places:
-            shutil.rmtree(place) if place.is_dir() else place.unlink()
-            Path(f"{place}~").rename(place)
+            (shutil.copytree if place.is_dir() else shutil.copy)(place, Path(folder, place.name))
+        try:
+            yield
+        finally:
+            for place in places:
+                shutil.rmtree(place) if place.is_dir() else place.unlink()
+                shutil.move(Path(folder, place.name), place)
 
 
 def after_each(chosen: list[tuple[Path, str, Any]], project: Path) -> dict[str, list[float]]:
