@@ -219,3 +219,19 @@ def test_a_test_that_fails_only_when_it_is_watched_is_no_delta(far):
     far.write("tests/test_traced.py", test)
     clicked = far.click()
     assert clicked.sha and "tests/test_traced.py::test_traced" in clicked.pressed.tests.joined
+
+
+@slow
+def test_a_cache_that_a_few_tests_fill_for_themselves_does_not_run_the_rest(tmp_path):
+    project = Calc(tmp_path)
+    project.write("pytest.ini", "[pytest]\naddopts = --disable-plugin-autoload\n")
+    source = "class Table:\n    rows = {}\ndef fill():\n    Table.rows.setdefault(1, 1)\n"
+    project.write("table.py", source + "def one():\n    fill()\n    return 1\n")
+    project.write(
+        "test_a.py", "import table\ntable.fill()\ndef test_a():\n    assert table.Table.rows\n"
+    )
+    project.write("test_b.py", "import table\ndef test_b():\n    assert table.one() == 1\n")
+    project.adopt()
+    project.edit("table.py", "return 1", "return 2 - 1")
+    clicked = project.click()
+    assert clicked.sha and clicked.pressed.tests_run == 1

@@ -3,7 +3,6 @@
 Whatever it cannot vouch for is left to plain runs of the whole suite.
 """
 
-import re
 from collections.abc import Collection, Sequence
 from functools import cached_property
 
@@ -18,6 +17,7 @@ from physics.evaluators.suites.joined import Joined, learnt
 from physics.evaluators.suites.memory import Memory, file_of
 from physics.evaluators.suites.plans import Narrow, Plan, Way, has_overrun
 from physics.evaluators.suites.probes import Probed
+from physics.evaluators.suites.spreading import may_spread
 from physics.evaluators.suites.tests import Suite, Tests
 from physics.runners.footprints import Altered, Edited, Footprints
 from physics.sandbox.protocol import Reply
@@ -139,22 +139,16 @@ class Partial:
         return again
 
     def _may_spread(self, altered: Altered, edited: Edited) -> bool:
-        """Whether the change may reach, through shared state, tests that did not run beside it."""
-        memory, runs = self.memory, self._runs
-        if self._plan.is_whole or not runs or newly_broken(runs[0].results, memory):
+        plan, memory, runs, tests = self._plan, self.memory, self._runs, self._tests
+
+        def as_before() -> list[Joined]:
+            suite = Suite.of(tests.candidate.bundle)._replace(files=memory.derive)
+            ways = [Way(backwards, files=(memory.source, suite)) for backwards in (False, True)]
+            return self._joined(plan.carry_out(ways[: len(runs)], memory, tests))
+
+        if plan.is_whole or not runs or newly_broken(runs[0].results, memory):
             return False
-        loaded = {thing for run in runs for thing in run.everywhere - memory.everywhere}
-        if any(t.endswith("<effects>") and file_of(t) not in edited.before for t in loaded):
-            return True
-        if any(run.left - memory.left for run in runs):
-            return True
-        suspects = set(altered.things)
-        for name, now in runs[0].tests.items():
-            if known := memory.tests.get(name):
-                suspects.update(memory.things_in(known.touched ^ sum(memory.bits_of(now.things))))
-        own = (place.partition(":")[2] for place in memory.left)
-        words = {word for place in own for word in re.findall(r"\w+", place)}
-        return bool(words) and self._footprints.naming(suspects, words, edited)
+        return may_spread(runs, as_before, memory, self._footprints, altered, edited)
 
     def note_red(self, names: Collection[str]) -> None:
         """These run first next time, whatever changes."""

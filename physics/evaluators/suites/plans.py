@@ -7,6 +7,7 @@ from heapq import nsmallest
 from types import MappingProxyType
 from typing import NamedTuple
 
+from physics.data.bundle import Files
 from physics.data.encoding import Json
 from physics.evaluators.suites.memory import Memory, file_of
 from physics.evaluators.suites.probes import side_by_side
@@ -27,6 +28,8 @@ class Way(NamedTuple):
     backwards: bool
     probes: Mapping[str, Json] = MappingProxyType({})
     """Besides `touch`."""
+    files: tuple[Files, Suite] | None = None
+    """A source and its tests, in place of the candidate's."""
 
 
 class Plan:
@@ -55,9 +58,8 @@ class Plan:
         def ask(run: int, part: int) -> None:
             if not any(map(has_overrun, replies[0])):
                 orders = self._orders(part, ways[run], memory)
-                replies[run][part] = tests.ask(
-                    bundle.body, Suite.of(bundle), orders, attempt=run + 1
-                )
+                source, suite = ways[run].files or (bundle.body, Suite.of(bundle))
+                replies[run][part] = tests.ask(source, suite, orders, attempt=run + 1)
 
         pairs = ((run, part) for part in range(len(self.parts)) for run in range(len(ways)))
         side_by_side([partial(ask, *pair) for pair in pairs], tests, tests.runs_at_once)
@@ -76,8 +78,8 @@ class Plan:
             "apart": sorted(memory.apart),
         }
         only = None if lists else self.parts[part]
-        probes = {"touch": touch, **way.probes}
-        return {"only": only, "out": self.out, "tells": not way.backwards, "probes": probes}
+        probes, tells = {"touch": touch, **way.probes}, not (way.backwards or way.files)
+        return {"only": only, "out": self.out, "tells": tells, "probes": probes}
 
 
 class Narrow(Plan):
