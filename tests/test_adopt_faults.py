@@ -97,8 +97,9 @@ def test_a_gitignore_counts_before_there_is_a_repository(tmp_path):
 def test_a_project_that_pytest_itself_imports_is_tested_as_its_snapshot(tmp_path):
     project = Calc(tmp_path)
     shutil.copytree(Path(pluggy.__file__).parent, tmp_path / "src/pluggy")
-    project.append("src/pluggy/__init__.py", "ANSWER = 42")
+    project.append("src/pluggy/__init__.py", "ANSWER = 42\ndef one():\n    return 1")
     project.write("tests/test_it.py", "import pluggy\ndef test_it(): assert pluggy.ANSWER == 42")
+    project.write("tests/test_one.py", "import pluggy\ndef test_one(): assert pluggy.one() == 1")
     venv.create(tmp_path / ".venv", symlinks=True)
     (site,) = (tmp_path / ".venv/lib").glob("*/site-packages")
     (site / "pluggy.pth").write_text(str(tmp_path / "src"))
@@ -107,6 +108,9 @@ def test_a_project_that_pytest_itself_imports_is_tested_as_its_snapshot(tmp_path
         (shutil.copytree if source.is_dir() else shutil.copy)(source, site / source.name)
     assert project.adopt().clicked.sha
     sha = project.workspace.status().head
+    project.edit("src/pluggy/__init__.py", "return 1", "return 2")
+    assert citations(project.press()) == [("tests/test_one.py::test_one", "contradiction")]
+    project.edit("src/pluggy/__init__.py", "return 2", "return 1")
     project.edit("src/pluggy/__init__.py", "ANSWER = 42", "ANSWER = 41")
     assert citations(project.press()) == [("tests/test_it.py::test_it", "contradiction")]
     assert not project.press(sha).deltas

@@ -11,7 +11,7 @@ from contextlib import suppress
 from hashlib import blake2b
 from importlib.machinery import SourceFileLoader
 from importlib.util import MAGIC_NUMBER
-from types import CodeType
+from types import CodeType, ModuleType
 from typing import Any
 
 VERSIONS = 4
@@ -31,6 +31,8 @@ class Bytecode:
         """Told of each module that loads, and whether it is pytest that compiles it."""
         self.reading: Callable[[str], None] = lambda path: None
         self.read: Callable[[str, str], bytes] = self._read
+        self.earlier: set[str] = set()
+        """Modules that were loaded before it, since pytest itself imports them."""
         self._folder, self._inside = folder, inside
         self._awaited: dict[object, tuple[str, bytes]] = {}
         self._get_code = SourceFileLoader.get_code
@@ -44,6 +46,12 @@ class Bytecode:
         from _pytest.assertion import rewrite
 
         self._version = __version__
+        files = (
+            vars(module).get("__file__")
+            for module in list(sys.modules.values())
+            if type(module) is ModuleType
+        )
+        self.earlier = {path for file in files if file and (path := self._inside(file))}
         self._read_pyc, self._write_pyc = rewrite._read_pyc, rewrite._write_pyc
         vars(rewrite).update(_read_pyc=self._rewritten, _write_pyc=self._keep_rewritten)
 

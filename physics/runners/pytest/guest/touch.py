@@ -48,11 +48,13 @@ class Toucher:
             observer.uncounted = partial(_uncounted, functions["COUNTS"])
             bytecode.transform, bytecode.transformed = functions["counting"], self._source
             bytecode.listeners.append(self._loading)
+            for path in bytecode.earlier:
+                self._loading(path, True)
             bytecode.reading = lambda path: opened.expected.update([path])
 
-    def _loading(self, path: str, is_rewritten: bool) -> None:
+    def _loading(self, path: str, is_uncounted: bool) -> None:
         self._counts[f"{path}::<effects>" if self._is_loading else f"{path}::<module>"] += 1
-        if path in self._source and is_rewritten:
+        if path in self._source and is_uncounted:
             self._everywhere.add(f"{path}::<uncounted>")
 
     def _take(self, *, modules: bool = True) -> Counter[str]:

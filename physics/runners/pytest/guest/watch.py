@@ -56,7 +56,11 @@ class Watcher:
         for path in self.wanted.keys() & self._source:
             with open(path, "rb") as file:
                 trees[path] = partial(entries["announcing"], file.read(), self.wanted[path])
-        if self._whole or not all(tree() for tree in trees.values()):
+        if (
+            self._whole
+            or bytecode.earlier & trees.keys()
+            or not all(tree() for tree in trees.values())
+        ):
             return False
         loading, self._while_loading = self._while_loading, None
 
