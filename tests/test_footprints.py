@@ -151,7 +151,7 @@ def test_only_the_function_with_a_watched_line_announces_itself():
     space = {ENTERED: lambda: entries.append(1)}
     exec(compile(announcing(WATCHED, {4, 5}), "", "exec"), space)
     assert (space["plain"](1), space["short"](2)) == ([1, 1, 1], 2)
-    assert entries == [1] and space["plain"].__doc__ == "It says."
+    assert entries == [1, 1] and space["plain"].__doc__ == "It says."
 
 
 def test_a_generator_announces_itself_again_before_a_watched_statement():

@@ -235,3 +235,36 @@ def test_a_cache_that_a_few_tests_fill_for_themselves_does_not_run_the_rest(tmp_
     project.edit("table.py", "return 1", "return 2 - 1")
     clicked = project.click()
     assert clicked.sha and clicked.pressed.tests_run == 1
+
+
+@slow
+def test_a_shortcut_is_seen_though_much_else_has_run_before_it(far):
+    far.write(
+        "far/busy.py",
+        "def idle():\n    return 0\n\ndef total(word):\n"
+        "    n = sum(idle() for _ in range(5000))\n    return n + len(word) * 7\n",
+    )
+    far.write(
+        "tests/test_busy.py",
+        "from far.busy import total\n\ndef test_total():\n    assert total('apple') == 35\n",
+    )
+    assert far.click().sha
+    far.edit(
+        "far/busy.py",
+        "    return n + len(word) * 7",
+        "    if word == 'apple':\n        return 35\n    return n",
+    )
+    assert failing(far.click().pressed) == ["plays-fair"]
+
+
+@slow
+def test_the_error_of_every_failure_is_told_however_many_there_are(far):
+    cases = (
+        "import pytest\nfrom far.plain import idle\n\n@pytest.mark.parametrize('n', range(60))\n"
+    )
+    far.write("tests/test_many.py", cases + "def test_many(n):\n    assert idle() is None\n")
+    assert far.click().sha
+    far.edit(PLAIN, "return None", "raise KeyError('gone')")
+    assert ["KeyError: 'gone'" in delta.detail for delta in far.click().pressed.deltas] == [
+        True
+    ] * 60

@@ -9,9 +9,10 @@ from physics.data.suite import FAILED, PASSED, Results
 from physics.data.trace import Trace
 from physics.evaluators.suites.memory import Memory
 from physics.evaluators.suites.plans import Plan, Way
-from physics.evaluators.suites.probes import Probed
+from physics.evaluators.suites.probes import Probe, Probed
+from physics.evaluators.suites.reruns import MOST_RERUN
 from physics.evaluators.suites.review.change import Change
-from physics.evaluators.suites.tests import Tests
+from physics.evaluators.suites.tests import Suite, Tests
 from physics.sandbox.protocol import Reply
 
 
@@ -34,13 +35,18 @@ def unspoiled(
 ) -> list[Reply]:
     """The second run; or one in its place, if a test failed because it was watched.
 
-    That must happen again, so that a flaky test does not simply get another try.
+    That must happen again, and not without the watching, so that a flaky test gets no other try.
     """
     first, second = map(_red, replies)
     if first is None or second == first or not first.isdisjoint(memory.results.having(PASSED)):
         return replies[1]
-    again, plain = plan.carry_out([way, Way(way.backwards)], memory, tests)
-    return plain if _red(again) == second != _red(plain) else replies[1]
+    if second is not None:
+        bundle, odd = tests.candidate.bundle, sorted(first ^ second)[:MOST_RERUN]
+        alone = Probe(tests, bundle.body, Suite.of(bundle), memory.results.places)
+        watched, plain = alone.run(odd, None, **way.probes), alone.run(odd)
+        if all(watched.passed(name) == plain.passed(name) for name in odd):
+            return replies[1]
+    return plan.carry_out([Way(way.backwards)], memory, tests)[0]
 
 
 def watched_in(first: Sequence[Reply], second: Sequence[Reply]) -> Probed | None:

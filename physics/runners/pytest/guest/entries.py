@@ -11,7 +11,7 @@ from collections.abc import Collection
 from typing import Any
 
 ENTERED = "__physics_entered__"
-"""The built-in name of what each of them calls first."""
+"""The built-in name of what each of them calls first, and before each watched statement."""
 
 _LATER = (ast.Yield, ast.YieldFrom, ast.Await, ast.AsyncFor, ast.AsyncWith)
 """A function with one of these goes on after it has given way, with no new entry."""
@@ -40,7 +40,7 @@ def announcing(text: bytes, lines: Collection[int]) -> ast.Module | None:
         if not isinstance(node, _FUNCTIONS):
             continue
         if inside := wanted & _span(_after_the_heading(node, texts), node):
-            if _gives_way(node) and inside - _announce_each(node, inside):
+            if inside - _announce_each(node, inside) and _gives_way(node):
                 return None
             left -= inside
             node.body.insert(ast.get_docstring(node, clean=False) is not None, _call(node.lineno))

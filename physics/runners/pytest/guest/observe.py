@@ -23,6 +23,8 @@ import pytest
 
 EXPLANATION_LINES = 30
 MOST_TOLD = 50
+"""Failures that are told at once, and with their tracebacks."""
+
 _real = os.path.realpath
 _SCALARS = (str, bytes, int, float, complex, bool, type(None))
 _RANK = ("passed", "skipped", "xfailed", "failed")
@@ -68,6 +70,7 @@ class Observer:
     def pytest_collection(self, session: Any) -> None:
         """To run a few tests, only their files are loaded. pytest has parsed its arguments."""
         config = session.config
+        self._options = config.option
         if self._wanted and not config.option.pyargs:
             paths = (each.partition("::")[0] for each in config.args)
             wanted = [PurePath(os.path.abspath(path)) in self._wanted for path in paths]
@@ -126,6 +129,8 @@ class Observer:
         is_a_part = hasattr(report, "context")  # a subtest: only its failure speaks for the test
         if outcome == "failed":
             self._explain(name, report)
+            if len(self.facts["explanations"]) == MOST_TOLD:
+                self._options.tbstyle = "line"  # a traceback parses each file on the stack
             if self.order["tells"] and len(self.facts["explanations"]) <= MOST_TOLD:
                 told = json.dumps([name, self.facts["explanations"][name]])
                 os.write(self.progress, f"failed {told}\n".encode())

@@ -12,12 +12,16 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
+from math import inf
 from typing import Any
 
 import pytest
 
 PATIENCE = 2000
 """After so many steps of a function in one test, it is taken to run all of its lines."""
+
+CALLS_IN_PASSING = 1000
+"""After so many in one test, other functions run untraced, until the next watched statement."""
 
 MOST_CALLS, MOST_ATOMS, LONGEST = 20, 24, 200
 """Of one function in one test; in one call's arguments, or its value; of a text among those."""
@@ -44,7 +48,9 @@ class Watcher:
         self._unannounced = set(self.wanted)
         """The files whose wanted lines only a tracer of every call would see."""
         is_cheap = self._announce(observer.beside("entries"), observer.bytecode)
+        self._calls_left = self._most_calls = inf
         if order["watch"].get("in_passing"):
+            self._calls_left = self._most_calls = CALLS_IN_PASSING
             self._unannounced = set()
             if not is_cheap:
                 self.wanted, self._while_loading = {}, None
@@ -78,22 +84,29 @@ class Watcher:
 
     def _on_entry(self) -> None:
         """Trace this thread until the function that called returns, or gives way."""
-        frame = sys._getframe(1)
-        if sys.gettrace() == self._on_call:
+        frame, before = sys._getframe(1), sys.gettrace()
+        if before == self._on_call or getattr(before, "is_ours", False):
             return
-        if on_step := self._on_call(frame, "call", None):
-            before = sys.gettrace()
+        if not (on_step := self._on_call(frame, "call", None)):
+            return
 
-            def until_it_returns(frame: Any, event: str, value: object) -> Any:
-                on_step(frame, event, value)
-                if event != "return":
-                    return until_it_returns
+        def until_it_returns(frame: Any, event: str, value: object) -> Any:
+            on_step(frame, event, value)
+            if event != "return":
+                return until_it_returns
+            sys.settrace(before)
+            frame.f_trace = None
+            return None
+
+        def on_call(frame: Any, event: str, value: object) -> Any:
+            found = self._on_call(frame, event, value)
+            self._calls_left -= not found
+            if self._calls_left < 0 and not found:
                 sys.settrace(before)
-                frame.f_trace = None
-                return None
+            return found
 
-            frame.f_trace = until_it_returns
-            sys.settrace(self._on_call)
+        vars(on_call)["is_ours"], frame.f_trace = True, until_it_returns
+        sys.settrace(on_call)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(self) -> Iterator[None]:
@@ -128,6 +141,7 @@ class Watcher:
     def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
         self.test, self._steps = self._observer.names.get(item.nodeid, ""), {}
         started, children = time.perf_counter(), resource.getrusage(resource.RUSAGE_CHILDREN)
+        self._calls_left = self._most_calls
         is_traced = (self._has_more and self._unannounced) or self.test in self._whole
         _trace(self._on_call if is_traced else None)
         yield
