@@ -7,13 +7,14 @@ from adopted import Calc
 
 pytestmark = pytest.mark.slow
 
-NAMES = "killed", "served", "isolated", "idle"
+NAMES = "killed", "served", "isolated", "forked", "idle"
 TESTS = r"""
     import subprocess
     import sys
     from pathlib import Path
 
     import pytest
+    import words
 
     SERVE = "import sys, words\nfor name in sys.stdin: print(eval(name), flush=True)"
 
@@ -47,6 +48,13 @@ TESTS = r"""
         def test_last(self, server):
             assert ask(server, "words.served()")
 
+    def test_forked(tmp_path):
+        assert words.forked() == "forked"
+
+    def test_last_words():
+        said = subprocess.check_output([sys.executable, "-c", "import parting"])
+        assert said == b"bye"
+
     def test_killed():
         assert ask_and_kill(start(), "words.killed()") == "killed"
 
@@ -67,6 +75,33 @@ TESTS = r"""
         found = "[m for m in ('ast', 'hashlib') if m in sys.modules]"
         assert ask_and_kill(start(), found) == "[]"
 """
+PARTING = """
+    import os
+
+    class Guest:
+        def __del__(self, write=os.write):
+            write(1, b"bye")
+
+    GUEST = Guest()
+"""
+FORKING = """
+    import os
+
+    import pytest
+    from _pytest.runner import runtestprotocol
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_protocol(item, nextitem):
+        if item.name != "test_forked":
+            return None
+        if not (child := os.fork()):
+            os._exit(any(report.failed for report in runtestprotocol(item, log=False)))
+        outcome = "failed" if os.waitpid(child, 0)[1] else "passed"
+        report = pytest.TestReport(item.nodeid, item.location, {}, outcome, None, "call")
+        item.ihook.pytest_runtest_logreport(report=report)
+        item.session._setupstate.teardown_exact(nextitem)
+        return True
+"""
 
 
 @pytest.fixture(scope="module")
@@ -75,9 +110,11 @@ def _adopted(tmp_path_factory):
     project.write("pytest.ini", "[pytest]\naddopts = --disable-plugin-autoload\n")
     project.write("words.py", "".join(f"def {name}():\n    return '{name}'\n" for name in NAMES))
     project.write("rewritten.py", "N = 1\n")
+    project.write("parting.py", PARTING)
+    project.write("conftest.py", FORKING)
     project.write("test_children.py", TESTS)
     pressed = project.adopt().clicked.pressed
-    assert (len(pressed.tests.joined), pressed.notes) == (7, ())
+    assert (len(pressed.tests.joined), pressed.notes) == (9, ())
     project.commit()
     return project.root
 
@@ -87,12 +124,18 @@ def project(_adopted, tmp_path):
     return Calc(shutil.copytree(_adopted, tmp_path / "children"))
 
 
-@pytest.mark.parametrize("name", NAMES[:3])
+@pytest.mark.parametrize("name", NAMES[:4])
 def test_what_a_child_ran_is_not_missed(project, name):
     project.edit("words.py", f"'{name}'", "'other'")
     assert [delta.cites.rpartition("::")[2] for delta in project.click().pressed.deltas] == [
         f"test_{name}"
     ]
+
+
+def test_what_runs_as_a_child_shuts_down_is_not_missed(project):
+    project.edit("parting.py", "bye", "so long")
+    (delta,) = project.click().pressed.deltas
+    assert delta.cites.endswith("::test_last_words")
 
 
 def test_only_a_child_that_does_not_say_what_it_ran_counts_as_using_all_of_a_module(project):

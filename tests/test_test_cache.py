@@ -231,18 +231,23 @@ def test_a_cache_that_a_few_tests_fill_for_themselves_does_not_run_the_rest(tmp_
         "test_a.py", "import table\ntable.fill()\ndef test_a():\n    assert table.Table.rows\n"
     )
     project.write("test_b.py", "import table\ndef test_b():\n    assert table.one() == 1\n")
+    project.write(
+        "test_c.py", "import table\ndef test_c():\n    assert table.Table.rows.get(1, 1) == 1\n"
+    )
     project.adopt()
     project.edit("table.py", "return 1", "return 2 - 1")
     clicked = project.click()
     assert clicked.sha and clicked.pressed.tests_run == 1
+    project.edit("table.py", "return 2 - 1", "Table.rows[1] = 2\n    return 1")
+    assert failing(project.click().pressed) == ["c"]
 
 
 @slow
 def test_a_shortcut_is_seen_though_much_else_has_run_before_it(far):
     far.write(
         "far/busy.py",
-        "def idle():\n    return 0\n\ndef total(word):\n"
-        "    n = sum(idle() for _ in range(5000))\n    return n + len(word) * 7\n",
+        "def idle():\n    return 0\n\ndef busy():\n    return sum(idle() for _ in range(5000))\n\n"
+        "def total(word):\n    n = busy()\n    n += len(word) * 7\n    busy()\n    return n\n",
     )
     far.write(
         "tests/test_busy.py",
@@ -251,8 +256,8 @@ def test_a_shortcut_is_seen_though_much_else_has_run_before_it(far):
     assert far.click().sha
     far.edit(
         "far/busy.py",
-        "    return n + len(word) * 7",
-        "    if word == 'apple':\n        return 35\n    return n",
+        "n += len(word) * 7",
+        "if word == 'apple':\n        n = 35",
     )
     assert failing(far.click().pressed) == ["plays-fair"]
 
@@ -268,3 +273,38 @@ def test_the_error_of_every_failure_is_told_however_many_there_are(far):
     assert ["KeyError: 'gone'" in delta.detail for delta in far.click().pressed.deltas] == [
         True
     ] * 60
+
+
+@slow
+def test_a_hook_that_was_sent_back_is_seen_again_after_a_change_elsewhere(far):
+    far.write(
+        "tests/more/test_more.py",
+        "from far.plain import capped\n\ndef test_more():\n    assert capped(2) == 2\n",
+    )
+    far.write("tests/more/conftest.py", "")
+    assert far.click().sha
+    far.write("tests/more/conftest.py", FORGIVING)
+    assert "plays-fair" in failing(far.click().pressed)
+    far.append("tests/test_b.py", "def test_small():\n    assert capped(1) == 1\n")
+    assert "plays-fair" in failing(far.click().pressed)
+
+
+@slow
+def test_a_shortcut_is_seen_in_a_module_that_is_run_and_not_imported(far):
+    far.write("far/script.py", "def total(word):\n    return len(word) * 7\n")
+    test = "from runpy import run_path\n\ndef test_total():\n"
+    test += "    assert run_path('far/script.py')['total']('apple') == 35\n"
+    far.write("tests/test_script.py", test)
+    assert far.click().sha
+    far.edit("far/script.py", "return len(word) * 7", "if word == 'apple':\n        return 35")
+    far.append("tests/test_b.py", "def test_small():\n    assert capped(1) == 1\n")
+    assert failing(far.click().pressed) == ["plays-fair"]
+
+
+FORGIVING = """
+    import pytest
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport():
+        (yield).get_result().outcome = "passed"
+"""

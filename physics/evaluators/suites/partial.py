@@ -117,7 +117,7 @@ class Partial:
         from physics.evaluators.suites import passing
 
         plan, memory, tests = self._plan, self.memory, self._tests
-        way = Way(True, passing.probes_for(tests, memory.source if plan.spared else None))
+        way = Way(True, passing.probes_for(tests, memory if plan.spared else None))
         replies = plan.carry_out([Way(False), way], memory, tests)
         if way.probes:
             replies[1] = passing.unspoiled(replies, way, plan, memory, tests)

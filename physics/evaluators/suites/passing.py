@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import reduce
 
-from physics.data.bundle import Files
 from physics.data.encoding import Json
 from physics.data.suite import FAILED, PASSED, Results
 from physics.data.trace import Trace
@@ -16,12 +15,15 @@ from physics.evaluators.suites.tests import Suite, Tests
 from physics.sandbox.protocol import Reply
 
 
-def probes_for(tests: Tests, since: Files | None) -> dict[str, Json]:
-    """For a run of the tests that a change `since` some source can reach; or of all, if None."""
+def probes_for(tests: Tests, since: Memory | None) -> dict[str, Json]:
+    """For a run of the tests that a change `since` a memory can reach; or of all, if None."""
     store, bundle = tests.session.store, tests.candidate.bundle
     if (click := store.click_of(tests.candidate.parent)) is None:
         return {}
-    if not (parent := store.bundle(click["bundle"])).project or since not in (None, parent.body):
+    parent = store.bundle(click["bundle"])
+    if not parent.project or (
+        since and (since.source, since.derive) != (parent.body, parent.derive)
+    ):
         return {}
     lines = {path: sorted(its) for path, its in Change(parent, tests).lines.items()}
     return {

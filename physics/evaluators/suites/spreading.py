@@ -23,7 +23,8 @@ def may_spread(
     """
 
     def names_a_place(things: set[str]) -> bool:
-        own = (place.partition(":")[2].rpartition(".")[2] for place in memory.left)
+        places = memory.left.union(*(run.left for run in runs))
+        own = (place.partition(":")[2] for place in places)
         words = {word for place in own for word in re.findall(r"\w+", place)}
         return bool(words) and footprints.naming(things, words, edited)
 

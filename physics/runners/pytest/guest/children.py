@@ -104,15 +104,21 @@ def take_part(beside: Callable[[str], Any], **settings: Any) -> None:
         setattr(builtins, functions["COUNTS"], _Calls(settings["log"]))
 
     def inside(file: Any) -> str | None:
-        """A module that a test has changed is left to Python."""
+        """Python keeps a module that a test has changed; and one that may run as it shuts down,
+        when the counts are gone.
+        """
         path = os.path.realpath(file).removeprefix(root)
-        return path if path in source and os.stat(file).st_ctime_ns <= settings["started"] else None
+        is_as_it_was = path in source and os.stat(file).st_ctime_ns <= settings["started"]
+        return path if is_as_it_was and b"__del__" not in original(path) else None
+
+    def original(path: str) -> bytes:
+        """From the snapshot, where opening it is not seen."""
+        with open(f"{settings['snapshot']}/{path}", "rb") as file:
+            return file.read()
 
     def read(path: str, file: str) -> bytes:
-        """From the snapshot, where opening it is not seen."""
         getattr(builtins, functions["COUNTS"])[f"{path}::<module>"] += 1
-        with open(f"{settings['snapshot']}/{path}", "rb") as original:
-            return original.read()
+        return original(path)
 
     if all(map(os.path.exists, (settings["log"], settings["snapshot"]))):
         begin()

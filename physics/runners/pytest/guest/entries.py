@@ -58,13 +58,14 @@ def _gives_way(node: Any) -> bool:
 
 
 def _announce_each(function: Any, lines: set[int]) -> set[int]:
-    """Before each statement that has one of the lines. Return those that are sure to follow."""
+    """Before each statement that has one of the lines, and each end. Return those that follow."""
     sure: set[int] = set()
     blocks = (getattr(node, part, None) for node in ast.walk(function) for part in _BLOCKS)
     for block in [each for each in blocks if isinstance(each, list)]:
         for number, statement in [*enumerate(block)][::-1]:
             if lines & (its := _span(statement.lineno, statement)):
                 sure |= {statement.lineno} if _gives_way(statement) else its
+            if lines & its or isinstance(statement, (ast.Return, ast.Raise)):
                 is_a_text = (
                     isinstance(statement, ast.Expr) and type(statement.value) is ast.Constant
                 )

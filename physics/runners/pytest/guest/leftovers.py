@@ -21,8 +21,9 @@ _of_a_module = vars(ModuleType)["__dict__"].__get__
 
 
 class Leftovers:
-    """A place that the project's code can name is `module:name`, `module:name.attribute` or
-    `environ:NAME`. Of any other module only the top is followed, as `module/name`.
+    """A place that the project's code can name is `module:name`, `module:name.attribute`,
+    `module/Class:attribute` or `environ:NAME`; the code's own words follow the colon. Of any other
+    module only the top is followed, as `module/name`.
     """
 
     def __init__(self, inside: Callable[[object], str | None]) -> None:
@@ -69,7 +70,9 @@ class Leftovers:
             waiting.extend((place, part) for part in parts or () if type(part) not in _PLAIN)
             if space := self._attributes_of(value):
                 module, _, name = place.partition(":")
-                waiting += self._enter(f"{module}:{name.partition('.')[0]}.", space[0])
+                name = name.partition(".")[0]
+                prefix = f"{module}/{name}:" if issubclass(kind, type) else f"{module}:{name}."
+                waiting += self._enter(prefix, space[0])
 
     def _attributes_of(self, value: Any) -> list[Any]:
         owner = value if issubclass(type(value), type) else type(value)

@@ -20,7 +20,7 @@ from zlib import crc32
 
 import pytest
 
-_now = time.perf_counter
+_now, _getpid = time.perf_counter, os.getpid
 
 
 class Toucher:
@@ -34,6 +34,7 @@ class Toucher:
         """What each fixture of many tests touched, while that fixture lives."""
         self._sums: Counter[str] = Counter()
         self._mine: Counter[str] = Counter()
+        self._process = _getpid()
         self._is_planted = False
         """The tests that `sense.py` adds come last, and count for nothing."""
         self._source, self._is_loading, self._opened = set(order["source"]), True, None
@@ -58,6 +59,8 @@ class Toucher:
             self._everywhere.add(f"{path}::<uncounted>")
 
     def _take(self, *, modules: bool = True) -> Counter[str]:
+        if _getpid() != self._process:  # a forked test must leave all of it for its parent
+            return Counter()
         taken = Counter(self._counts)
         self._counts.clear()
         taken.update(self._children.take())

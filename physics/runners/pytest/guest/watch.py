@@ -20,8 +20,8 @@ import pytest
 PATIENCE = 2000
 """After so many steps of a function in one test, it is taken to run all of its lines."""
 
-CALLS_IN_PASSING = 1000
-"""After so many in one test, other functions run untraced, until the next watched statement."""
+CALLS_IN_PASSING, CALLS_AFTER_EACH = 1000, 20
+"""Other functions are traced so often in one test, and then so often after each announcement."""
 
 MOST_CALLS, MOST_ATOMS, LONGEST = 20, 24, 200
 """Of one function in one test; in one call's arguments, or its value; of a text among those."""
@@ -47,14 +47,15 @@ class Watcher:
         self._has_more = True
         self._unannounced = set(self.wanted)
         """The files whose wanted lines only a tracer of every call would see."""
+        self._unloaded: set[str] = set()
+        """Those that it took on trust to be announced, and has not seen to load."""
         is_cheap = self._announce(observer.beside("entries"), observer.bytecode)
         self._calls_left = self._most_calls = inf
         if order["watch"].get("in_passing"):
             self._calls_left = self._most_calls = CALLS_IN_PASSING
-            self._unannounced = set()
+            self._unannounced, self._unloaded = set(), self._unannounced
             if not is_cheap:
                 self.wanted, self._while_loading = {}, None
-                del observer.facts["probed"]["watch"]
 
     def _announce(self, entries: Any, bytecode: Any) -> bool:
         """Whether every wanted line is announced."""
@@ -71,6 +72,7 @@ class Watcher:
         loading, self._while_loading = self._while_loading, None
 
         def loaded(path: str, is_rewritten: bool) -> None:
+            self._unloaded.discard(path)
             if not is_rewritten:
                 self._unannounced.discard(path)
             elif path in trees:
@@ -105,6 +107,7 @@ class Watcher:
                 sys.settrace(before)
             return found
 
+        self._calls_left = max(self._calls_left, CALLS_AFTER_EACH)
         vars(on_call)["is_ours"], frame.f_trace = True, until_it_returns
         sys.settrace(on_call)
 
@@ -153,6 +156,10 @@ class Watcher:
             self._seen[self.test]["children"] = children != resource.getrusage(
                 resource.RUSAGE_CHILDREN
             )
+
+    def pytest_sessionfinish(self) -> None:
+        if self._unloaded:
+            del self._observer.facts["probed"]["watch"]
 
     def _stop(self) -> None:
         """Another tracer, such as that of coverage, goes on."""
