@@ -8,10 +8,11 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from hashlib import blake2b
 from importlib.machinery import SourceFileLoader
 from importlib.util import MAGIC_NUMBER
-from types import CodeType, ModuleType
+from types import CodeType
 from typing import Any
 
 VERSIONS = 4
@@ -27,13 +28,11 @@ class Bytecode:
         self.transformed: set[str] = set()
         self.trees: dict[str, Callable[[], Any]] = {}
         """What these give stands for a module's text, and is never kept."""
-        self.listeners: list[Callable[[str, bool], None]] = []
-        """Told of each module that loads, and whether it is pytest that compiles it."""
+        self._listeners: list[Callable[[str, bool], None]] = []
         self.reading: Callable[[str], None] = lambda path: None
         self.read: Callable[[str, str], bytes] = self._read
-        self.earlier: set[str] = set()
-        """Modules that were loaded before it, since pytest itself imports them."""
-        self._folder, self._inside = folder, inside
+        self._loaded: list[str] = []
+        self._folder, self.inside = folder, inside
         self._awaited: dict[object, tuple[str, bytes]] = {}
         self._get_code = SourceFileLoader.get_code
         with suppress(OSError):
@@ -46,14 +45,14 @@ class Bytecode:
         from _pytest.assertion import rewrite
 
         self._version = __version__
-        files = (
-            vars(module).get("__file__")
-            for module in list(sys.modules.values())
-            if type(module) is ModuleType
-        )
-        self.earlier = {path for file in files if file and (path := self._inside(file))}
         self._read_pyc, self._write_pyc = rewrite._read_pyc, rewrite._write_pyc
         vars(rewrite).update(_read_pyc=self._rewritten, _write_pyc=self._keep_rewritten)
+
+    def listen(self, listener: Callable[[str, bool], None]) -> None:
+        """It is told of each module, past or to come, and whether pytest compiles it."""
+        self._listeners.append(listener)
+        for path in self._loaded:
+            listener(path, False)
 
     def _read(self, path: str, file: str) -> bytes:
         self.reading(path)
@@ -61,9 +60,10 @@ class Bytecode:
             return module.read()
 
     def _plain(self, loader: Any, name: str) -> CodeType | None:
-        if type(loader) is not SourceFileLoader or not (path := self._inside(loader.path)):
+        if type(loader) is not SourceFileLoader or not (path := self.inside(loader.path)):
             return self._get_code(loader, name)
-        for listener in self.listeners:
+        self._loaded.append(path)
+        for listener in self._listeners:
             listener(path, False)
         is_transformed, text = path in self.transformed, self.read(path, loader.path)
 
@@ -80,9 +80,9 @@ class Bytecode:
 
     def _rewritten(self, source: Any, pyc: Any, *more: Any) -> CodeType | None:
         """If there is none, pytest reads the module again, and rewrites its assertions."""
-        if not (path := self._inside(source)):
+        if not (path := self.inside(source)):
             return self._read_pyc(source, pyc, *more)
-        for listener in self.listeners:
+        for listener in self._listeners:
             listener(path, True)
         key = self._awaited[pyc] = self._key(path, self.read(path, source), self._version)
         if not (code := _recalled(*key, str(source))):
@@ -103,6 +103,19 @@ class Bytecode:
         return f"{self._folder}/{stem}.{content[0] % VERSIONS}", content
 
 
+def paths_in(root: str) -> Callable[[object], str | None]:
+    """What gives a file's path in a folder, or None if it is outside."""
+    real, start = cache(_real), f"{root}/"
+
+    def inside(path: object) -> str | None:
+        folder, name = os.path.split(str(path))
+        full = os.path.join(real(folder) if folder[:1] == "/" else _real(folder), name)
+        full = _real(full) if name in ("", ".", "..") or os.path.islink(full) else full
+        return full.removeprefix(start) if full.startswith(start) else None
+
+    return inside
+
+
 def _recalled(place: str, content: bytes, file: str) -> CodeType | None:
     with suppress(OSError, ValueError, EOFError, TypeError), _open(place, "rb") as kept:
         if kept.read(len(content)) == content:
@@ -119,5 +132,5 @@ def _keep(place: str, content: bytes, code: CodeType) -> None:
         _replace(partial, place)
 
 
-_open, _random, _replace = open, os.urandom, os.replace
+_open, _random, _replace, _real = open, os.urandom, os.replace, os.path.realpath
 """A test may import a module while it has these patched."""

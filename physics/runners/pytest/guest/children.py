@@ -121,10 +121,9 @@ def take_part(beside: Callable[[str], Any], **settings: Any) -> None:
         return original(path)
 
     if all(map(os.path.exists, (settings["log"], settings["snapshot"]))):
-        begin()
         os.register_at_fork(after_in_child=begin)
         bytecode = beside("bytecode")["Bytecode"](settings["bytecode"], inside)
-        bytecode.transform, bytecode.transformed = functions["counting"], source
+        functions["count_from_now"](bytecode, source, _Calls(settings["log"]))
         bytecode.read = read
 
 

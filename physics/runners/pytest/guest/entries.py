@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from functools import partial
 from typing import Any
 
 ENTERED = "__physics_entered__"
@@ -19,6 +20,15 @@ _LATER = (ast.Yield, ast.YieldFrom, ast.Await, ast.AsyncFor, ast.AsyncWith)
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _BLOCKS = ("body", "orelse", "finalbody")
 _has_no_code = re.compile(rb"\s*(#|(else|finally):\s*(#|$))").match
+
+
+def trees_for(lines: Mapping[str, Collection[int]], source: Collection[str]) -> dict[str, Any]:
+    """For each module of the source, what makes its tree. Empty unless all can be announced."""
+    trees = {}
+    for path in lines.keys() & source:
+        with open(path, "rb") as file:
+            trees[path] = partial(announcing, file.read(), lines[path])
+    return trees if all(tree() for tree in trees.values()) else {}
 
 
 def announcing(text: bytes, lines: Collection[int]) -> ast.Module | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -22,6 +23,11 @@ def functions_in(block: Iterable[Any], scope: str = "") -> Iterator[tuple[str, A
             yield from functions_in(getattr(node, part, ()), name)
         if isinstance(node, _FUNCTIONS):
             yield name, node
+
+
+def count_from_now(bytecode: Any, paths: Iterable[str], counts: dict[str, int]) -> None:
+    setattr(builtins, COUNTS, counts)
+    bytecode.transform, bytecode.transformed = counting, set(paths)
 
 
 def counting(path: str, module: Any) -> Any:

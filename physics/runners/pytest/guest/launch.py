@@ -11,6 +11,7 @@ import socket
 import subprocess
 import sys
 import traceback
+from collections import defaultdict
 from contextlib import suppress
 from functools import wraps
 from importlib import import_module
@@ -84,18 +85,29 @@ def _padding() -> list[object]:
     return [small, *(bytes(size) for size, count in counts.items() for _ in range(count))]
 
 
+def _loader(order: Any) -> Any:
+    """It comes before pytest, which may itself import the project."""
+    module = _beside("bytecode")
+    bytecode = module["Bytecode"](order["bytecode"], module["paths_in"](os.getcwd()))
+    if "touch" in order:
+        _beside("functions")["count_from_now"](bytecode, order["source"], defaultdict(int))
+    if "watch" in order and not order["watch"]["tests"]:
+        bytecode.trees = _beside("entries")["trees_for"](order["watch"]["lines"], order["source"])
+    return bytecode
+
+
 def _run(order: Any) -> None:
     os.setpgid(0, 0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.chdir(order["project"])
     os.environ["PWD"] = order["project"]
     sys.path += order["imports"]
+    bytecode = _loader(order)
     import pytest
 
-    observer = _beside("observe")["Observer"](os.getcwd(), order)
+    bytecode.serve_pytest()
+    observer = _beside("observe")["Observer"](os.getcwd(), order, bytecode)
     observer.beside = _beside
-    observer.bytecode = _beside("bytecode")["Bytecode"](order["bytecode"], observer.inside)
-    observer.bytecode.serve_pytest()
     probes = [_beside(key)[name](observer, order) for key, name in _PROBES.items() if key in order]
     observer.padding = _padding()
     os.dup2(1, 2)

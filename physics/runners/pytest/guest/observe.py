@@ -25,15 +25,14 @@ EXPLANATION_LINES = 30
 MOST_TOLD = 50
 """Failures that are told at once, and with their tracebacks."""
 
-_real = os.path.realpath
 _SCALARS = (str, bytes, int, float, complex, bool, type(None))
 _RANK = ("passed", "skipped", "xfailed", "failed")
 """A test has several reports, and its outcome is the last of these among them."""
 
 
 class Observer:
-    def __init__(self, root: str, order: Any) -> None:
-        self.root = root + "/"
+    def __init__(self, root: str, order: Any, bytecode: Any) -> None:
+        self.root, self.bytecode, self.inside = root + "/", bytecode, bytecode.inside
         self.order = order
         self.facts: Any = {"tests": [], "outcomes": {}, "errors": [], "explanations": {}}
         self.progress = os.dup(2)
@@ -45,18 +44,12 @@ class Observer:
         names = (order["places"].get(name, [name])[0] for name in order["only"] or ())
         files = {PurePath(root, name.partition("::")[0]) for name in names}
         self._wanted = {place for file in files for place in (file, *file.parents)}
-        self._place, self._real = cache(self._place_of), cache(_real)
+        self._place = cache(self._place_of)
         self._positions: dict[int, dict[tuple[int, ...], int]] = {}
 
     def steady(self, text: str) -> str:
         text = text.replace(self.root, "").replace(self.order["scratch"], "…")
         return re.sub(r"(?<= at )0x[0-9a-fA-F]{6,}", "0x…", text)
-
-    def inside(self, path: object) -> str | None:
-        folder, name = os.path.split(str(path))
-        full = os.path.join(self._real(folder) if folder[:1] == "/" else _real(folder), name)
-        full = _real(full) if name in ("", ".", "..") or os.path.islink(full) else full
-        return full.removeprefix(self.root) if full.startswith(self.root) else None
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_load_initial_conftests(self, early_config: Any, args: list[str]) -> None:

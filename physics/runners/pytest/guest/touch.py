@@ -9,7 +9,7 @@ import builtins
 import linecache
 import os
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -26,7 +26,6 @@ _now, _getpid = time.perf_counter, os.getpid
 class Toucher:
     def __init__(self, observer: Any, order: Any) -> None:
         self._observer, self._order = observer, order["touch"]
-        self._counts: defaultdict[str, int] = defaultdict(int)
         self._everywhere: set[str] = set()
         self._of_files: dict[str, set[str]] = {}
         self._of_tests: dict[str, tuple[float, list[Any]]] = {}
@@ -41,21 +40,18 @@ class Toucher:
         paths = {*order["source"], *order["derive"]}
         with suppress(OSError, AttributeError):
             self._opened = observer.beside("opened")["Opened"](order["project"], paths)
-        functions, bytecode = observer.beside("functions"), observer.bytecode
-        self._children = observer.beside("children")["Children"](order, functions["COUNTS"])
+        name, bytecode = observer.beside("functions")["COUNTS"], observer.bytecode
+        self._counts: dict[str, int] = getattr(builtins, name)
+        self._children = observer.beside("children")["Children"](order, name)
         if opened := self._opened:
             observer.for_children.append(self._children.folder)
-            setattr(builtins, functions["COUNTS"], self._counts)
-            observer.uncounted = partial(_uncounted, functions["COUNTS"])
-            bytecode.transform, bytecode.transformed = functions["counting"], self._source
-            bytecode.listeners.append(self._loading)
-            for path in bytecode.earlier:
-                self._loading(path, True)
+            observer.uncounted = partial(_uncounted, name)
+            bytecode.listen(self._loading)
             bytecode.reading = lambda path: opened.expected.update([path])
 
-    def _loading(self, path: str, is_uncounted: bool) -> None:
+    def _loading(self, path: str, is_rewritten: bool) -> None:
         self._counts[f"{path}::<effects>" if self._is_loading else f"{path}::<module>"] += 1
-        if path in self._source and is_uncounted:
+        if path in self._source and is_rewritten:
             self._everywhere.add(f"{path}::<uncounted>")
 
     def _take(self, *, modules: bool = True) -> Counter[str]:

@@ -10,7 +10,6 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from functools import partial
 from itertools import islice
 from math import inf
 from typing import Any
@@ -59,15 +58,7 @@ class Watcher:
 
     def _announce(self, entries: Any, bytecode: Any) -> bool:
         """Whether every wanted line is announced."""
-        trees = {}
-        for path in self.wanted.keys() & self._source:
-            with open(path, "rb") as file:
-                trees[path] = partial(entries["announcing"], file.read(), self.wanted[path])
-        if (
-            self._whole
-            or bytecode.earlier & trees.keys()
-            or not all(tree() for tree in trees.values())
-        ):
+        if not (trees := bytecode.trees):
             return False
         loading, self._while_loading = self._while_loading, None
 
@@ -80,8 +71,7 @@ class Watcher:
                 _trace(self._on_call if self.test else loading)
 
         setattr(builtins, entries["ENTERED"], self._on_entry)
-        bytecode.trees = trees
-        bytecode.listeners.append(loaded)
+        bytecode.listen(loaded)
         return True
 
     def _on_entry(self) -> None:
