@@ -3,6 +3,8 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 from shop import IN_OTHER_WORDS, IN_THEIR_WORDS, INTENTS, NAMES, UNFORESEEN, meant, write_names
@@ -192,3 +194,53 @@ def test_the_command_for_people(sorting):
     assert unlanded.startswith("UNLANDED; nearest: ") and "it is in residue as" in unlanded
     assert "either one text or a file" in sorting.json("land", exit=2)["error"]
     assert "No such file" in sorting.json("land", "--file", "gone.txt", exit=2)["error"]
+
+
+def test_a_named_encoder_is_in_the_sha_and_overrules_the_machine(
+    with_encoder, sorting, monkeypatch
+):
+    def sha(**more):
+        sorting.write("bundle/names.yaml", json.dumps({"intents": INTENTS, **more}))
+        return sorting.click().sha
+
+    assert len({sha(), sha(encoder="none"), sha(encoder=encoder.DEFAULT), None}) == 4
+    monkeypatch.setenv(encoder.VARIABLE, "none")
+    assert sorting.workspace.land("I expect to be reimbursed").landed[0].name == "refund"
+    monkeypatch.delenv(encoder.VARIABLE)
+    assert land("I expect to be reimbursed", Names(INTENTS, encoder="none")) is UNLANDED
+    with pytest.raises(Refusal, match=r"names\.yaml:1: .*all 40 digits"):
+        sha(encoder="some/model")
+
+
+def test_a_local_encoder_must_have_the_bytes_that_are_named(with_encoder, tmp_path, monkeypatch):
+    files = encoder.chosen_encoder()
+    with pytest.raises(Refusal, match="PHYSICS_ENCODER names no folder"):
+        lander_for(Names(INTENTS, encoder=files.local_name), index=None)
+    (tmp_path / "model.onnx").symlink_to(files.model)
+    shutil.copy(files.tokenizer, tmp_path / "tokenizer.json")
+    monkeypatch.setenv(encoder.VARIABLE, str(tmp_path))
+    with pytest.raises(Refusal, match=f"to use this: encoder: {files.local_name}"):
+        lander_for(Names(INTENTS, encoder="local@"), index=None)
+    assert land("I expect to be reimbursed", Names(INTENTS, encoder=files.local_name))
+
+
+def test_only_the_first_land_tells_of_encoding_the_examples(with_encoder, sorting):
+    write_names(sorting)
+    told = []
+    for _ in range(2):
+        sorting.workspace.land_all(["refund me"], progress=lambda *counts: told.append(counts))
+    assert told == [(0, 18), (18, 18), (1, 1), (1, 1)]
+
+
+def test_only_a_bundle_with_intents_needs_the_packages_for_them(sorting):
+    hide = "import sys; sys.modules.update(numpy=None, regex=None, text_to_num=None)"
+    command = [sys.executable, "-c", f"{hide}; from physics.cli import main; main()"]
+
+    def run(*words):
+        return subprocess.run([*command, *words], cwd=sorting.root, capture_output=True, text=True)
+
+    assert run("land", "are you hiring").returncode == 0
+    assert "are you hiring" in run("residue").stdout
+    write_names(sorting)
+    refused = run("land", "refund me")
+    assert refused.returncode == 2 and "[intents]" in refused.stderr

@@ -20,7 +20,7 @@ def land_texts(
     working = working_folder(store)
     bundle, _ = load_bundle(working.applied_to(dict), working.name, index=store.index)
     texts = admit_texts(texts, working, store)
-    lander, landings = lander_for(bundle.names, index=store.index), []
+    lander, landings = lander_for(bundle.names, index=store.index, progress=progress), []
     for text in texts:
         landed = land(text, bundle.names, lander=lander)
         landing = Landing(landed, None) if landed else lander.read(text)

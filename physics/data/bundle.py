@@ -109,6 +109,8 @@ class Names:
     intents: dict[str, Json] = field(default_factory=dict)
     acts: dict[str, Json] = field(default_factory=dict)
     values: dict[str, Json] = field(default_factory=dict)
+    encoder: str = ""
+    """What texts land by. Unless it is named here, that is left to the machine."""
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ NO_STORED_REPLY = (
 
 
 def lander_in(session: Session, names: Names) -> Lander:
-    key = "lander", encode(names.intents)
+    key = "lander", encode(names.intents), names.encoder
     return session.cache.once(key, lambda: lander_for(names, index=session.store.index))
 
 

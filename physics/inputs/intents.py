@@ -1,10 +1,10 @@
-"""What may be written under `intents` in `names.yaml`."""
+"""What may be written under `intents` and `encoder` in `names.yaml`."""
 
 import re
 from collections import Counter
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import BeforeValidator, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, field_validator, model_validator
 
 from physics.inputs.fields import Page, Text, Words, keyed
 
@@ -25,6 +25,19 @@ Aliased: TypeAlias = Annotated[
         _with_aliases, json_schema_input_type=dict[str, Words | None] | list[str] | None
     ),
 ]
+
+
+def _pinned(encoder: str) -> str:
+    """A name alone could stand for other bytes tomorrow, under the same sha."""
+    if not re.fullmatch(r"none|\w[\w.-]*/[\w.-]+@[0-9a-f]{40}|local@[0-9a-f]*", encoder):
+        raise ValueError(
+            "`encoder` is OWNER/NAME@COMMIT, with all 40 digits of a commit on Hugging Face; or"
+            " `local@`, for the folder in PHYSICS_ENCODER; or none"
+        )
+    return encoder
+
+
+Encoder: TypeAlias = Annotated[str, AfterValidator(_pinned)]
 _TYPES_WITH_OPTION = {"order": ["date"], "decimal": ["number", "amount"], "currencies": ["amount"]}
 
 

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, RootModel, model_valida
 from physics.data import bundle
 from physics.inputs.bounds import Bounds
 from physics.inputs.fields import Page, Text, Words, by_name, one_or_many
-from physics.inputs.intents import Intent
+from physics.inputs.intents import Encoder, Intent
 from physics.inputs.models import MOST_SAMPLES, Model, Typed, ValueType
 from physics.inputs.strategies import Fresh, Strategies
 
@@ -108,6 +108,7 @@ class Value(Name):
 
 
 class NamesPage(Page):
+    encoder: Encoder = ""
     intents: Annotated[dict[str, Intent], by_name(Intent)] = {}
     acts: Annotated[dict[str, Act], by_name(Act)] = {}
     values: Annotated[dict[str, Value], by_name(Value)] = {}

@@ -1,6 +1,6 @@
 """Embeddings of examples, and fitted matchers, in the index. Callers' texts are never kept here."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from io import BytesIO
 
 import numpy as np
@@ -19,18 +19,25 @@ EMBEDDED_AT_ONCE = 500
 
 
 def embeddings_of(
-    examples: Sequence[str], encoder: Encoder, index: Index | None
+    examples: Sequence[str],
+    encoder: Encoder,
+    index: Index | None,
+    progress: Callable[[int, int], None] | None = None,
 ) -> list[Embedding]:
     """Only examples that this encoder has not met are encoded."""
     keys = {text: hash_value("embedding", [encoder.identity, text]) for text in examples}
     kept = index.embeddings(list(keys.values())) if index else {}
     new = [text for text, key in keys.items() if key not in kept]
     for start in range(0, len(new), EMBEDDED_AT_ONCE):
+        if progress:
+            progress(start, len(new))
         some = new[start : start + EMBEDDED_AT_ONCE]
         made = {keys[text]: encoder.embed(text).tobytes() for text in some}
         kept.update(made)
         if index:
             index.keep_embeddings(made)
+    if progress and new:
+        progress(len(new), len(new))
     return [np.frombuffer(kept[keys[text]], np.int16) for text in examples]
 
 

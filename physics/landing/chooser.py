@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf
@@ -37,7 +37,12 @@ class Chooser:
     """It is fitted, or read from the index, when it is made; after that it needs no index."""
 
     def __init__(
-        self, intents: Mapping[str, Json], encoder: Encoder | None, method: str, index: Index | None
+        self,
+        intents: Mapping[str, Json],
+        encoder: Encoder | None,
+        method: str,
+        index: Index | None,
+        progress: Callable[[int, int], None] | None = None,
     ) -> None:
         self._names = sorted(intents)
         self._examples = [sorted(set(intents[name].get("examples", ()))) for name in self._names]
@@ -46,7 +51,7 @@ class Chooser:
         key = hash_value("matcher", [method, self._examples, self._hints])
         matcher = cache.kept(key, index) if index else None
         if matcher is None:
-            matcher = self._fit(index)
+            matcher = self._fit(index, progress)
             if index:
                 cache.keep(key, matcher, index)
         self._matcher = matcher
@@ -75,7 +80,7 @@ class Chooser:
                 found[words].append(name)
         return found
 
-    def _fit(self, index: Index | None) -> Matcher:
+    def _fit(self, index: Index | None, progress: Callable[[int, int], None] | None) -> Matcher:
         texts: list[str] = []
         labels: list[int] = []
         testable: list[int] = []
@@ -84,7 +89,9 @@ class Chooser:
                 testable += range(len(texts), len(texts) + len(examples))
             texts += [*examples, *hints]
             labels += [label] * (len(examples) + len(hints))
-        embeddings = cache.embeddings_of(texts, self._encoder, index) if self._encoder else None
+        embeddings = (
+            cache.embeddings_of(texts, self._encoder, index, progress) if self._encoder else None
+        )
         return Matcher.fit(texts, labels, embeddings, testable)
 
 

@@ -30,6 +30,8 @@ MOST_TOKENS = 128
 
 _PACKAGES = ("onnxruntime", "tokenizers", "huggingface_hub")
 _MODEL, _TOKENIZER = "onnx/model.onnx", "tokenizer.json"
+_LOCAL = "local@"
+_NAME_ANOTHER = "It is named under `encoder` in names.yaml."
 _CHOICES = (
     f"Set {VARIABLE} to a folder that holds {_TOKENIZER} and model.onnx, or to `{NONE}` to land"
     " by spelling alone."
@@ -45,6 +47,8 @@ class Encoder:
         runners = [version("onnxruntime"), version("tokenizers")]
         self.identity = hash_value("encoder", [digests, runners, LENGTH, MOST_TOKENS])
         """From the files' bytes, so it is the same wherever they are kept."""
+        self.local_name = _LOCAL + blake3(" ".join(digests).encode()).hexdigest()
+        """What a bundle calls these two files."""
 
     def embed(self, text: str) -> NDArray[np.int16]:
         """The mean of the tokens' vectors. Each text runs alone, so no other can change it."""
@@ -82,22 +86,37 @@ class Encoder:
         return token_vectors
 
 
-def chosen_encoder() -> Encoder | None:
-    """The one that the environment names; else the default, if the extra is installed.
+def chosen_encoder(named: str = "") -> Encoder | None:
+    """The one that the bundle has `named`; else the environment's; else any default.
 
     One that is wanted and cannot be had is an error, since landing without it gives other answers.
     """
     choice = os.environ.get(VARIABLE, "")
     is_installed = all(map(find_spec, _PACKAGES))
-    if choice == NONE or not (choice or is_installed):
+    if (named or choice) == NONE or not (named or choice or is_installed):
         return None
     if not is_installed:
-        cause = f"{VARIABLE} names an encoder, and the `land` extra is not installed."
-        raise Refusal(cause, f"Unset it, or run: {install_command('land')}")
+        who, undo = ("names.yaml", "Remove `encoder`") if named else (VARIABLE, "Unset it")
+        cause = f"{who} names an encoder, and the `land` extra is not installed."
+        raise Refusal(cause, f"{undo}, or run: {install_command('land')}")
+    if named.startswith(_LOCAL):
+        return _known_by(named, choice)
     folder = Path(choice).expanduser()
-    if choice and (folder.is_dir() or not re.fullmatch(r"\w[\w.-]*/[\w.-]+(@\S+)?", choice)):
+    is_a_folder = folder.is_dir() or not re.fullmatch(r"\w[\w.-]*/[\w.-]+(@\S+)?", choice)
+    if choice and is_a_folder and not named:
         return _in_folder(folder)
-    return Encoder(*(_from_the_hub(choice or DEFAULT, file) for file in (_MODEL, _TOKENIZER)))
+    name, hint = named or choice or DEFAULT, _NAME_ANOTHER if named else _CHOICES
+    return Encoder(*(_from_the_hub(name, file, hint) for file in (_MODEL, _TOKENIZER)))
+
+
+def _known_by(named: str, place: str) -> Encoder:
+    if place in ("", NONE):
+        cause = f"names.yaml asks for the encoder {named}, and {VARIABLE} names no folder."
+        raise Refusal(cause, f"Set {VARIABLE} to the folder that holds it.")
+    if (encoder := _in_folder(Path(place).expanduser())).local_name != named:
+        cause = f"The encoder in {place} is not the one that names.yaml asks for."
+        raise Refusal(cause, f"Fetch that one. Or, to use this: encoder: {encoder.local_name}")
+    return encoder
 
 
 def _in_folder(folder: Path) -> Encoder:
@@ -108,7 +127,7 @@ def _in_folder(folder: Path) -> Encoder:
     return Encoder(model, folder / _TOKENIZER)
 
 
-def _from_the_hub(name: str, file: str) -> Path:
+def _from_the_hub(name: str, file: str, hint: str) -> Path:
     """A file that was downloaded before is used without asking the network."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
@@ -123,5 +142,5 @@ def _from_the_hub(name: str, file: str) -> Path:
         raise Unknown(
             f"The encoder {repository} is not on this machine, and its {file} could not be"
             f" fetched from Hugging Face: {reason:.200}",
-            f"Try again with a connection, or choose another encoder. {_CHOICES}",
+            f"Try again with a connection, or choose another encoder. {hint}",
         ) from error

@@ -1,15 +1,17 @@
 """From a whole text to instances: which passages mean which intents, and with what in the slots."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from importlib.metadata import version
 from itertools import pairwise
 from pathlib import Path
+from typing import TypeAlias
 
 from physics.data.bundle import Names
 from physics.data.ids import hash_bytes, hash_value
 from physics.data.results import Instance, Landing
+from physics.sandbox.extras import require_extra
 from physics.storage.index import Index
 
 MOST_SENTENCES = 8
@@ -21,6 +23,7 @@ SENTENCE_SHARE = 0.5
 MOST_CHARACTERS = 10_000
 """Slots are looked for this far into a passage."""
 
+Progress: TypeAlias = Callable[[int, int], None] | None
 Span = tuple[int, int]
 _SENTENCE_BREAK = re.compile(r"(?<=[!?;\n])\s+|\n|(?<=\w{4}\.)\s+(?!\d)|(?<=\.)\s+(?=[A-Z])")
 
@@ -28,16 +31,17 @@ _SENTENCE_BREAK = re.compile(r"(?<=[!?;\n])\s+|\n|(?<=\w{4}\.)\s+(?!\d)|(?<=\.)\
 class Lander:
     """Lands texts on one vocabulary. An answer depends on the text and on `key` alone."""
 
-    def __init__(self, names: Names, index: Index | None) -> None:
+    def __init__(self, names: Names, index: Index | None, progress: Progress = None) -> None:
         self._intents = names.intents
         self._chooser, method = None, ""
         if names.intents:  # without any, nothing heavy is imported and nothing is downloaded
+            require_extra("intents", "A bundle with intents", "numpy", "regex", "text_to_num")
             from physics.landing.chooser import Chooser
             from physics.landing.encoder import chosen_encoder
 
-            encoder = chosen_encoder()
+            encoder = chosen_encoder(names.encoder)
             method = hash_value("method", [_code(), version("numpy"), encoder and encoder.identity])
-            self._chooser = Chooser(names.intents, encoder, method, index)
+            self._chooser = Chooser(names.intents, encoder, method, index, progress)
         has_slots = any(intent.get("slots") for intent in names.intents.values())
         readers = [version("regex"), version("text2num")] if has_slots else []
         self.key = hash_value("lander", [names.intents, method, readers])
