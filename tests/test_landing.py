@@ -204,6 +204,7 @@ def test_a_named_encoder_is_in_the_sha_and_overrules_the_machine(
         return sorting.click().sha
 
     assert len({sha(), sha(encoder="none"), sha(encoder=encoder.DEFAULT), None}) == 4
+    assert sha() and sha(encoder=encoder.DEFAULT)  # a change of encoder is no death
     monkeypatch.setenv(encoder.VARIABLE, "none")
     assert sorting.workspace.land("I expect to be reimbursed").landed[0].name == "refund"
     monkeypatch.delenv(encoder.VARIABLE)

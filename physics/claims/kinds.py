@@ -176,6 +176,7 @@ class NameKind(TermKind):
 
     def held(self, candidate: Candidate) -> list[Term]:
         sorts = asdict(candidate.bundle.names)
+        del sorts["encoder"]  # which no claim can name
         return [Term(self.stem + name, sort) for sort, names in sorts.items() for name in names]
 
     def how(self, term: Term, now: Json) -> str:
