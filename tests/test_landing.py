@@ -233,8 +233,8 @@ def test_only_the_first_land_tells_of_encoding_the_examples(with_encoder, sortin
     assert told == [(0, 18), (18, 18), (1, 1), (1, 1)]
 
 
-def test_only_a_bundle_with_intents_needs_the_packages_for_them(sorting):
-    hide = "import sys; sys.modules.update(numpy=None, regex=None, text_to_num=None)"
+def test_only_a_bundle_with_slots_needs_the_packages_for_them(sorting):
+    hide = "import sys; sys.modules.update(regex=None, text_to_num=None)"
     command = [sys.executable, "-c", f"{hide}; from physics.cli import main; main()"]
 
     def run(*words):
@@ -242,6 +242,8 @@ def test_only_a_bundle_with_intents_needs_the_packages_for_them(sorting):
 
     assert run("land", "are you hiring").returncode == 0
     assert "are you hiring" in run("residue").stdout
+    write_names(sorting, {"move": INTENTS["change_address"]})
+    assert run("land", "update my address").stdout.startswith("move ")
     write_names(sorting)
     refused = run("land", "refund me")
-    assert refused.returncode == 2 and "[intents]" in refused.stderr
+    assert refused.returncode == 2 and "[slots]" in refused.stderr

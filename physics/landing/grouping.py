@@ -1,9 +1,10 @@
-"""Sorting many texts into groups that share their words. It needs no extra."""
+"""Sorting many texts into groups that share their words. It needs no encoder."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from itertools import chain
+from collections.abc import Sequence
 from math import log
+
+import numpy as np
 
 from physics.landing.words import FUNCTION_WORDS, shapes_of
 
@@ -45,30 +46,24 @@ def _stems(text: str) -> tuple[str, ...]:
 
 
 def _follow_leaders(ordered: Sequence[tuple[str, ...]]) -> list[list[int]]:
-    holders: dict[str, set[int]] = defaultdict(set)
-    """Of each stem, those that are in no group yet."""
+    lists: dict[str, list[int]] = defaultdict(list)
     for number, stems in enumerate(ordered):
         for stem in stems:
-            holders[stem].add(number)
+            lists[stem].append(number)
+    holders = {stem: np.array(numbers, np.int32) for stem, numbers in lists.items()}
+    sizes = np.array([len(stems) for stems in ordered])
+    is_free = np.ones(len(ordered), bool)
     groups: list[list[int]] = []
     for leader, stems in enumerate(ordered):
-        if leader not in holders[stems[0]]:
+        if not is_free[leader]:
             continue
-        members = _like(stems, holders, ordered) if len(groups) < MOST_LEADERS else [leader]
-        for member in members:
-            for stem in ordered[member]:
-                holders[stem].remove(member)
+        members = [leader]
+        if len(groups) < MOST_LEADERS:
+            for stem in stems:
+                holders[stem] = holders[stem][is_free[holders[stem]]]
+            met = np.concatenate([holders[stem] for stem in stems])
+            others, shared = np.unique(met, return_counts=True)
+            members = others[shared**2 > ALIKE**2 * len(stems) * sizes[others]].tolist()
+        is_free[members] = False
         groups.append(members)
     return groups
-
-
-def _like(
-    stems: Sequence[str], holders: Mapping[str, set[int]], ordered: Sequence[tuple[str, ...]]
-) -> list[int]:
-    """Each has more than `least` of the stems, so that many of the commonest find no more."""
-    least = ALIKE**2 * len(stems)
-    commonest = sorted((holders[stem] for stem in stems), key=len, reverse=True)
-    shared = Counter(chain.from_iterable(commonest[int(least) :]))
-    for its in commonest[: int(least)]:
-        shared.update(shared.keys() & its)
-    return sorted(n for n, count in shared.items() if count**2 > least * len(ordered[n]))

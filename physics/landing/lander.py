@@ -35,7 +35,6 @@ class Lander:
         self._intents = names.intents
         self._chooser, method = None, ""
         if names.intents:  # without any, nothing heavy is imported and nothing is downloaded
-            require_extra("intents", "A bundle with intents", "numpy", "regex", "text_to_num")
             from physics.landing.chooser import Chooser
             from physics.landing.encoder import chosen_encoder
 
@@ -43,6 +42,8 @@ class Lander:
             method = hash_value("method", [_code(), version("numpy"), encoder and encoder.identity])
             self._chooser = Chooser(names.intents, encoder, method, index, progress)
         has_slots = any(intent.get("slots") for intent in names.intents.values())
+        if has_slots:
+            require_extra("slots", "An intent with slots", "regex", "text_to_num")
         readers = [version("regex"), version("text2num")] if has_slots else []
         self.key = hash_value("lander", [names.intents, method, readers])
         """Covers the intents, the encoder's bytes, this package's code and its libraries."""
