@@ -21,11 +21,10 @@ def may_spread(
     A few tests that run by themselves fill caches that others would have filled. That shows in
     those runs too, and is not the change's doing.
     """
+    places = memory.left.union(*(run.left for run in runs))
+    words = {word for place in places for word in re.findall(r"\w+", place.partition(":")[2])}
 
     def names_a_place(things: set[str]) -> bool:
-        places = memory.left.union(*(run.left for run in runs))
-        own = (place.partition(":")[2] for place in places)
-        words = {word for place in own for word in re.findall(r"\w+", place)}
         return bool(words) and footprints.naming(things, words, edited)
 
     loaded = {thing for run in runs for thing in run.everywhere}
