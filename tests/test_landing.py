@@ -12,7 +12,7 @@ from shop import IN_OTHER_WORDS, IN_THEIR_WORDS, INTENTS, NAMES, UNFORESEEN, mea
 from physics import Refusal
 from physics.data.bundle import Names
 from physics.land import UNLANDED, land
-from physics.landing import cache, encoder, lander_for
+from physics.landing import cache, encoder, finding, lander_for
 from physics.landing.matcher import Matcher
 from physics.storage.database import Database
 from physics.storage.index import Index
@@ -23,7 +23,7 @@ TEXTS = [*IN_THEIR_WORDS, *IN_OTHER_WORDS, *UNFORESEEN]
 @pytest.fixture
 def with_encoder(monkeypatch):
     pytest.importorskip("onnxruntime")
-    monkeypatch.delenv(encoder.VARIABLE)
+    monkeypatch.delenv(finding.VARIABLE)
 
 
 @pytest.fixture(params=["spelling", "encoder"])
@@ -51,7 +51,7 @@ def test_one_example_is_enough_to_start(either):
 
 def test_the_encoder_lands_what_shares_no_word(with_encoder, monkeypatch):
     encoding = lander_for(NAMES, index=None)
-    monkeypatch.setenv(encoder.VARIABLE, "none")
+    monkeypatch.setenv(finding.VARIABLE, "none")
     spelling = lander_for(NAMES, index=None)
     assert meant(encoding, IN_OTHER_WORDS) == list(IN_OTHER_WORDS.values())
     assert meant(spelling, IN_OTHER_WORDS) == ["", ""]
@@ -128,8 +128,8 @@ def test_only_a_new_example_is_encoded(with_encoder, tmp_path, monkeypatch):
 
 
 def test_a_folder_is_known_by_its_bytes(with_encoder, tmp_path, monkeypatch):
-    default, files = lander_for(NAMES, index=None), encoder.chosen_encoder()
-    monkeypatch.setenv(encoder.VARIABLE, str(tmp_path))
+    default, files = lander_for(NAMES, index=None), finding.chosen_encoder()
+    monkeypatch.setenv(finding.VARIABLE, str(tmp_path))
     with pytest.raises(Refusal, match=r"there is no .*model\.onnx"):
         lander_for(NAMES, index=None)
     (tmp_path / "model.onnx").symlink_to(files.model)
@@ -137,17 +137,17 @@ def test_a_folder_is_known_by_its_bytes(with_encoder, tmp_path, monkeypatch):
     assert lander_for(NAMES, index=None).key == default.key
     (tmp_path / "model.onnx").unlink()
     (tmp_path / "model.onnx").write_text("not a model")
-    assert encoder.chosen_encoder().identity != files.identity
+    assert finding.chosen_encoder().identity != files.identity
     with pytest.raises(Refusal, match="cannot be used as a sentence encoder"):
         lander_for(NAMES, index=None)
 
 
 def test_an_encoder_needs_the_extra(monkeypatch):
-    monkeypatch.setattr(encoder, "find_spec", lambda name: None)
-    monkeypatch.setenv(encoder.VARIABLE, "some/model")
+    monkeypatch.setattr(finding, "find_spec", lambda name: None)
+    monkeypatch.setenv(finding.VARIABLE, "some/model")
     with pytest.raises(Refusal, match=r"pip install .*\[land\]"):
         lander_for(NAMES, index=None)
-    monkeypatch.delenv(encoder.VARIABLE)
+    monkeypatch.delenv(finding.VARIABLE)
     assert land("refund me", NAMES)[0].name == "refund"
 
 
@@ -203,23 +203,23 @@ def test_a_named_encoder_is_in_the_sha_and_overrules_the_machine(
         sorting.write("bundle/names.yaml", json.dumps({"intents": INTENTS, **more}))
         return sorting.click().sha
 
-    assert len({sha(), sha(encoder="none"), sha(encoder=encoder.DEFAULT), None}) == 4
-    assert sha() and sha(encoder=encoder.DEFAULT)  # a change of encoder is no death
-    monkeypatch.setenv(encoder.VARIABLE, "none")
+    assert len({sha(), sha(encoder="none"), sha(encoder=finding.DEFAULT), None}) == 4
+    assert sha() and sha(encoder=finding.DEFAULT)  # a change of encoder is no death
+    monkeypatch.setenv(finding.VARIABLE, "none")
     assert sorting.workspace.land("I expect to be reimbursed").landed[0].name == "refund"
-    monkeypatch.delenv(encoder.VARIABLE)
+    monkeypatch.delenv(finding.VARIABLE)
     assert land("I expect to be reimbursed", Names(INTENTS, encoder="none")) is UNLANDED
     with pytest.raises(Refusal, match=r"names\.yaml:1: .*all 40 digits"):
         sha(encoder="some/model")
 
 
 def test_a_local_encoder_must_have_the_bytes_that_are_named(with_encoder, tmp_path, monkeypatch):
-    files = encoder.chosen_encoder()
+    files = finding.chosen_encoder()
     with pytest.raises(Refusal, match="PHYSICS_ENCODER names no folder"):
         lander_for(Names(INTENTS, encoder=files.local_name), index=None)
     (tmp_path / "model.onnx").symlink_to(files.model)
     shutil.copy(files.tokenizer, tmp_path / "tokenizer.json")
-    monkeypatch.setenv(encoder.VARIABLE, str(tmp_path))
+    monkeypatch.setenv(finding.VARIABLE, str(tmp_path))
     with pytest.raises(Refusal, match=f"to use this: encoder: {files.local_name}"):
         lander_for(Names(INTENTS, encoder="local@"), index=None)
     assert land("I expect to be reimbursed", Names(INTENTS, encoder=files.local_name))

@@ -6,8 +6,8 @@ from io import BytesIO
 import numpy as np
 
 from physics.data.ids import hash_value
-from physics.landing.encoder import Encoder
-from physics.landing.matcher import Embedding, Matcher
+from physics.landing.encoder import Embedding, Encoder
+from physics.landing.matcher import Matcher
 from physics.landing.spelling import Rows, Spelling
 from physics.storage.index import Index
 
@@ -32,7 +32,8 @@ def embeddings_of(
         if progress:
             progress(start, len(new))
         some = new[start : start + EMBEDDED_AT_ONCE]
-        made = {keys[text]: encoder.embed(text).tobytes() for text in some}
+        encoded = zip(some, encoder.embed_all(some), strict=True)
+        made = {keys[text]: embedding.tobytes() for text, embedding in encoded}
         kept.update(made)
         if index:
             index.keep_embeddings(made)

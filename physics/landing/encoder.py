@@ -1,25 +1,19 @@
-"""The sentence encoder of the `land` extra: finding it, naming it and running it."""
+"""Running the sentence encoder of the `land` extra."""
 
 import os
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from importlib.metadata import version
-from importlib.util import find_spec
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 from blake3 import blake3
 from numpy.typing import NDArray
 
-from physics.data.errors import Refusal, Unknown
+from physics.data.errors import Refusal
 from physics.data.ids import hash_value
-from physics.sandbox.extras import install_command
-
-VARIABLE = "PHYSICS_ENCODER"
-NONE = "none"
-DEFAULT = "Xenova/all-MiniLM-L6-v2@751bff37182d3f1213fa05d7196b954e230abad9"
-"""In 32 bits: what the 8-bit files give for a text varies with its batch."""
 
 LENGTH = 4000
 """Embeddings are integers with this norm. Its square is below 2**24, so every product of two is
@@ -28,36 +22,38 @@ exact in 32-bit floats, in whatever order it is summed, and a cached one equals 
 MOST_TOKENS = 128
 """The rest of a text is not encoded. Sentence encoders are trained on no more."""
 
-_PACKAGES = ("onnxruntime", "tokenizers", "huggingface_hub")
-_MODEL, _TOKENIZER = "onnx/model.onnx", "tokenizer.json"
-_LOCAL = "local@"
-_NAME_ANOTHER = "It is named under `encoder` in names.yaml."
-_CHOICES = (
-    f"Set {VARIABLE} to a folder that holds {_TOKENIZER} and model.onnx, or to `{NONE}` to land"
-    " by spelling alone."
-)
+LOCAL = "local@"
+
+Embedding: TypeAlias = NDArray[np.int16]
 
 
 class Encoder:
-    """A model that is loaded when the first text needs it."""
+    """A model that is loaded when the first text needs it. With a `config`, it is only weights."""
 
-    def __init__(self, model: Path, tokenizer: Path) -> None:
-        self.model, self.tokenizer = model, tokenizer
-        digests = [blake3().update_mmap(path).hexdigest() for path in (model, tokenizer)]
+    def __init__(self, model: Path, tokenizer: Path, config: Path | None = None) -> None:
+        self.model, self.tokenizer, self._config = model, tokenizer, config
+        files = filter(None, (model, tokenizer, config))
+        digests = [blake3().update_mmap(path).hexdigest() for path in files]
         runners = [version("onnxruntime"), version("tokenizers")]
         self.identity = hash_value("encoder", [digests, runners, LENGTH, MOST_TOKENS])
         """From the files' bytes, so it is the same wherever they are kept."""
-        self.local_name = _LOCAL + blake3(" ".join(digests).encode()).hexdigest()
-        """What a bundle calls these two files."""
+        self.local_name = LOCAL + blake3(" ".join(digests).encode()).hexdigest()
+        """What a bundle calls these files."""
 
-    def embed(self, text: str) -> NDArray[np.int16]:
+    def embed(self, text: str) -> Embedding:
         """The mean of the tokens' vectors. Each text runs alone, so no other can change it."""
         try:
             mean = self._token_vectors(text.encode("utf-8", "replace").decode()).mean(axis=0)
-        except Exception as error:  # the two libraries raise many kinds, with no common base
+        except Exception as error:  # the libraries raise many kinds, with no common base
             cause = f"{self.model} cannot be used as a sentence encoder: {error!s:.200}"
-            raise Refusal(cause, _CHOICES) from error
+            raise Refusal(cause, "Choose another encoder. docs/landing.md says how.") from error
         return np.asarray(np.rint(mean * (LENGTH / (np.linalg.norm(mean) or 1))), np.int16)
+
+    def embed_all(self, texts: Sequence[str]) -> list[Embedding]:
+        """On every core."""
+        first = [self.embed(text) for text in texts[:1]]  # loads the model, once
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            return [*first, *pool.map(self.embed, texts[1:])]
 
     @cached_property
     def _token_vectors(self) -> Callable[[str], NDArray[np.float32]]:
@@ -70,7 +66,14 @@ class Encoder:
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # on one short text, more threads only spin
-        session = onnxruntime.InferenceSession(self.model, options, ["CPUExecutionProvider"])
+        graph: Path | bytes = self.model
+        if self._config:
+            from physics.landing.weights import as_graph
+
+            graph, weights = as_graph(self.model, self._config, MOST_TOKENS)
+            values = [onnxruntime.OrtValue.ortvalue_from_numpy(each) for each in weights.values()]
+            options.add_external_initializers(list(weights), values)  # the session copies them
+        session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         wanted = [each.name for each in session.get_inputs()]
 
         def token_vectors(text: str) -> NDArray[np.float32]:
@@ -84,63 +87,3 @@ class Encoder:
             return np.atleast_2d(np.asarray(output[0], np.float32))
 
         return token_vectors
-
-
-def chosen_encoder(named: str = "") -> Encoder | None:
-    """The one that the bundle has `named`; else the environment's; else any default.
-
-    One that is wanted and cannot be had is an error, since landing without it gives other answers.
-    """
-    choice = os.environ.get(VARIABLE, "")
-    is_installed = all(map(find_spec, _PACKAGES))
-    if (named or choice) == NONE or not (named or choice or is_installed):
-        return None
-    if not is_installed:
-        who, undo = ("names.yaml", "Remove `encoder`") if named else (VARIABLE, "Unset it")
-        cause = f"{who} names an encoder, and the `land` extra is not installed."
-        raise Refusal(cause, f"{undo}, or run: {install_command('land')}")
-    if named.startswith(_LOCAL):
-        return _known_by(named, choice)
-    folder = Path(choice).expanduser()
-    is_a_folder = folder.is_dir() or not re.fullmatch(r"\w[\w.-]*/[\w.-]+(@\S+)?", choice)
-    if choice and is_a_folder and not named:
-        return _in_folder(folder)
-    name, hint = named or choice or DEFAULT, _NAME_ANOTHER if named else _CHOICES
-    return Encoder(*(_from_the_hub(name, file, hint) for file in (_MODEL, _TOKENIZER)))
-
-
-def _known_by(named: str, place: str) -> Encoder:
-    if place in ("", NONE):
-        cause = f"names.yaml asks for the encoder {named}, and {VARIABLE} names no folder."
-        raise Refusal(cause, f"Set {VARIABLE} to the folder that holds it.")
-    if (encoder := _in_folder(Path(place).expanduser())).local_name != named:
-        cause = f"The encoder in {place} is not the one that names.yaml asks for."
-        raise Refusal(cause, f"Fetch that one. Or, to use this: encoder: {encoder.local_name}")
-    return encoder
-
-
-def _in_folder(folder: Path) -> Encoder:
-    model = folder / _MODEL if (folder / _MODEL).is_file() else folder / "model.onnx"
-    for path in (model, folder / _TOKENIZER):
-        if not path.is_file():
-            raise Refusal(f"{VARIABLE} names {folder}, and there is no {path}.", _CHOICES)
-    return Encoder(model, folder / _TOKENIZER)
-
-
-def _from_the_hub(name: str, file: str, hint: str) -> Path:
-    """A file that was downloaded before is used without asking the network."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    repository, _, revision = name.partition("@")
-    try:
-        kept = try_to_load_from_cache(repository, file, revision=revision or None)
-        if isinstance(kept, str):
-            return Path(kept)
-        return Path(hf_hub_download(repository, file, revision=revision or None))
-    except Exception as error:  # the client passes on those of its HTTP library too
-        reason = str(error.__cause__ or error).strip().partition("\n")[0]
-        raise Unknown(
-            f"The encoder {repository} is not on this machine, and its {file} could not be"
-            f" fetched from Hugging Face: {reason:.200}",
-            f"Try again with a connection, or choose another encoder. {hint}",
-        ) from error

@@ -36,7 +36,7 @@ class Lander:
         self._chooser, method = None, ""
         if names.intents:  # without any, nothing heavy is imported and nothing is downloaded
             from physics.landing.chooser import Chooser
-            from physics.landing.encoder import chosen_encoder
+            from physics.landing.finding import chosen_encoder
 
             encoder = chosen_encoder(names.encoder)
             method = hash_value("method", [_code(), version("numpy"), encoder and encoder.identity])

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from physics.landing.encoder import LENGTH
+from physics.landing.encoder import LENGTH, Embedding
 from physics.landing.spelling import Real, Spelling, Whole
 
 NEIGHBOURS = 80
@@ -36,8 +36,6 @@ CHANCE = 0.04
 
 UNCALIBRATED = 0.2
 """The bar while no intent has two examples, so that none can be held out."""
-
-Embedding = NDArray[np.int16]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,112 @@
+"""An ONNX graph for an encoder that is published as weights alone.
+
+Hugging Face's own loader would bring in PyTorch, and cannot be installed beside `tokenizers` 1.
+"""
+
+import json
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from onnx import TensorProto, parser
+from safetensors.numpy import load_file
+
+Weights: TypeAlias = dict[str, NDArray[np.float32]]
+
+_IN_A_LAYER = {
+    "bert": "attention.self.query attention.self.key attention.self.value attention.output.dense"
+    " attention.output.LayerNorm intermediate.dense output.dense output.LayerNorm",
+    "mpnet": "attention.attn.q attention.attn.k attention.attn.v attention.attn.o"
+    " attention.LayerNorm intermediate.dense output.dense output.LayerNorm",
+}
+"""What each architecture calls the parts that `_LAYER` knows by these names."""
+_PARTS = "query key value mix settle widen narrow finish".split()
+
+_GRAPH = """<ir_version: 10, opset_import: ["" : 20]>
+encoder (int64[1, tokens] input_ids) => (float[1, tokens, {width}] x_{layers})
+<int64[4] heads = {{1, -1, {heads}, {each}}}, int64[3] whole = {{1, -1, {width}}},
+ int64[1] zero = {{0}}, int64[1] rows = {{1}}, int64[1] columns = {{2}}, float scale = {{{scale}}}>
+{{
+    length = Shape <start = 1> (input_ids)
+    looked_up = Gather(words, input_ids)
+    places = Slice(positions, zero, length, zero)
+    placed = Add(looked_up, places)
+    x_0 = LayerNormalization <epsilon = {epsilon}> (placed, start_weight, start_bias)
+    some_rows = Slice(distances, zero, length, rows)
+    apart = Slice(some_rows, zero, length, columns)
+    {body}
+}}"""
+_LAYER = """
+    q0# = MatMul(x#, query#_weight)    q1# = Add(q0#, query#_bias)    q2# = Reshape(q1#, heads)
+    k0# = MatMul(x#, key#_weight)      k1# = Add(k0#, key#_bias)      k2# = Reshape(k1#, heads)
+    v0# = MatMul(x#, value#_weight)    v1# = Add(v0#, value#_bias)    v2# = Reshape(v1#, heads)
+    q# = Transpose <perm = [0, 2, 1, 3]> (q2#)
+    k# = Transpose <perm = [0, 2, 3, 1]> (k2#)
+    v# = Transpose <perm = [0, 2, 1, 3]> (v2#)
+    met# = MatMul(q#, k#)    scaled# = Mul(met#, scale)    leaning# = Add(scaled#, apart)
+    attention# = Softmax(leaning#)    seen# = MatMul(attention#, v#)
+    by_token# = Transpose <perm = [0, 2, 1, 3]> (seen#)    joined# = Reshape(by_token#, whole)
+    m0# = MatMul(joined#, mix#_weight)    m1# = Add(m0#, mix#_bias)    m2# = Add(m1#, x#)
+    y# = LayerNormalization <epsilon = {epsilon}> (m2#, settle#_weight, settle#_bias)
+    w0# = MatMul(y#, widen#_weight)       w1# = Add(w0#, widen#_bias)     w2# = Gelu(w1#)
+    n0# = MatMul(w2#, narrow#_weight)     n1# = Add(n0#, narrow#_bias)    n2# = Add(n1#, y#)
+    x_{next} = LayerNormalization <epsilon = {epsilon}> (n2#, finish#_weight, finish#_bias)
+"""
+
+
+def as_graph(file: Path, config_file: Path, most_tokens: int) -> tuple[bytes, Weights]:
+    """A graph from one text's ids to its tokens' vectors, and the weights that it refers to."""
+    config = json.loads(config_file.read_bytes())
+    kind = config["model_type"], config["hidden_act"], config.get("position_embedding_type")
+    if kind[0] not in _IN_A_LAYER or kind[1] != "gelu" or kind[2] not in (None, "absolute"):
+        raise ValueError("only plain BERT and MPNet are read from weights; export it to ONNX")
+    width, heads = config["hidden_size"], config["num_attention_heads"]
+    layers, epsilon = config["num_hidden_layers"], float(config["layer_norm_eps"])
+    body = (_LAYER.format(epsilon=epsilon, next=n + 1).replace("#", f"_{n}") for n in range(layers))
+    text = _GRAPH.format(
+        width=width,
+        heads=heads,
+        each=width // heads,
+        scale=(width // heads) ** -0.5,
+        layers=layers,
+        epsilon=epsilon,
+        body="".join(body),
+    )
+    model, weights = parser.parse_model(text), _renamed(load_file(file), config, most_tokens)
+    for name, array in weights.items():
+        model.graph.initializer.add(
+            name=name,
+            dims=array.shape,
+            data_type=TensorProto.FLOAT,
+            data_location=TensorProto.EXTERNAL,
+        ).external_data.add(key="location", value="memory")
+    return model.SerializeToString(), weights
+
+
+def _renamed(found: Weights, config: dict[str, Any], most_tokens: int) -> Weights:
+    positions = found["embeddings.position_embeddings.weight"]
+    if config["model_type"] == "bert":
+        positions = positions + found["embeddings.token_type_embeddings.weight"][0]
+        distances = np.zeros((1, most_tokens, most_tokens), np.float32)
+    else:
+        positions = positions[config["pad_token_id"] + 1 :]
+        by_bucket = found["encoder.relative_attention_bias.weight"]
+        distances = by_bucket[_buckets(most_tokens)].transpose(2, 0, 1)
+    words = found["embeddings.word_embeddings.weight"]
+    weights = {"words": words, "positions": positions, "distances": distances}
+    parts = {"start": "embeddings.LayerNorm"}
+    for n in range(config["num_hidden_layers"]):
+        theirs = (f"encoder.layer.{n}.{name}" for name in _IN_A_LAYER[config["model_type"]].split())
+        parts.update(zip((f"{part}_{n}" for part in _PARTS), theirs, strict=True))
+    for ours, name in parts.items():
+        weights[f"{ours}_weight"] = found[f"{name}.weight"].T
+        weights[f"{ours}_bias"] = found[f"{name}.bias"]
+    return {name: np.ascontiguousarray(array, np.float32) for name, array in weights.items()}
+
+
+def _buckets(tokens: int) -> NDArray[np.intp]:
+    """MPNet tells 16 distances apart in each direction: eight exactly, and eight by doubling."""
+    ahead = np.arange(tokens) - np.arange(tokens)[:, None]
+    edges = np.r_[1:8, 8 * 2 ** (np.arange(8) / 2)]
+    return np.asarray(16 * (ahead > 0) + np.searchsorted(edges, abs(ahead), side="right"))
