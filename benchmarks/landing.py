@@ -1,17 +1,15 @@
-"""Landing on CLINC150, and `physics residue` at scale. docs/landing.md has the figures.
+"""How well texts land, and how fast. docs/landing.md has the figures and credits the data.
 
-    python -m benchmarks.landing accuracy data_full.json --examples 10
-    python -m benchmarks.landing residue data_full.json
-
-The data is that of Larson et al., "An Evaluation Dataset for Intent Classification and
-Out-of-Scope Prediction", EMNLP 2019 (github.com/clinc/oos-eval, CC BY 3.0). Any JSON file with
-lists of `[text, intent]` under `train`, `val`, `test`, `oos_val` and `oos_test` will do.
+python -m benchmarks.landing accuracy data_full.json --examples 10
+python -m benchmarks.landing near data_full.json --domains domains.json
 """
 
 import json
+import re
 import resource
 import subprocess
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from random import Random
 from statistics import mean
@@ -21,11 +19,24 @@ from typing import Annotated
 
 import typer
 
+from benchmarks.intent_sets import (
+    Data,
+    Domains,
+    Examples,
+    Labelled,
+    draw,
+    intents_by_domain,
+    percent,
+    read,
+    two_thirds,
+    within,
+)
 from physics import Workspace
-from physics.data.bundle import Names
-from physics.landing import lander_for
+from physics.landing import Lander, lander_for
 from physics.storage.database import Database
 from physics.storage.index import Index
+
+JOINTS = " and ", " and ", ", and ", " and then ", " and also ", ", also ", ", ", " plus ", " but "
 
 app = typer.Typer(help=__doc__, rich_markup_mode=None)
 
@@ -35,30 +46,77 @@ def accuracy(
     data: Path,
     split: str = "val",
     intents: Annotated[int | None, typer.Option(help="Draw this many intents.")] = None,
-    examples: Annotated[int | None, typer.Option(help="Draw this many for each.")] = None,
+    examples: Examples = None,
     draws: int = 1,
     cache: Annotated[Path | None, typer.Option(help="A folder to keep embeddings in.")] = None,
 ) -> None:
-    """In-scope accuracy, in which a refusal is an error, and out-of-scope recall."""
-    splits, index, rows = json.loads(data.read_bytes()), Index(Database(cache)), []
+    """On CLINC150: in-scope accuracy, and out-of-scope recall."""
+    index, rows = Index(Database(cache)), []
     for seed in range(draws):
-        names = _draw(splits["train"], intents, examples, Random(seed))
-        inside = [(text, name) for text, name in splits[split] if name in names.intents]
-        outside = [text for text, _ in splits[f"oos_{split}"]]
+        names = draw(read(data, "train"), intents, examples, Random(seed))
+        inside, outside = within(read(data, split), {*names.intents}), read(data, f"oos_{split}")
         started = process_time()
         lander = lander_for(names, index=index)
         fitted = process_time()
-        landed = lander.land_all([text for text, _ in inside])
-        refused = [not instances for instances in lander.land_all(outside)]
+        shares = _right(lander, inside), _refused(lander, outside)
         text_ms = 1000 * (process_time() - fitted) / (len(inside) + len(outside))
-        right = [
-            [instance.name for instance in instances] == [name]
-            for instances, (_, name) in zip(landed, inside, strict=True)
-        ]
-        rows.append((100 * mean(right), 100 * mean(refused), text_ms, fitted - started))
+        rows.append((*shares, text_ms, fitted - started))
     keys = "in_scope_accuracy", "out_of_scope_recall", "cpu_ms_a_text", "fit_cpu_s"
     columns = zip(keys, zip(*rows, strict=True), strict=True)
     print(json.dumps({key: round(mean(column), 1) for key, column in columns}))
+
+
+@app.command()
+def near(
+    data: Data,
+    only: Annotated[list[str] | None, typer.Argument(help="These domains.")] = None,
+    domains: Domains = None,
+    split: str = "test",
+    examples: Examples = None,
+    draws: int = 5,
+) -> None:
+    """Leave out a third of a domain's intents: accuracy on the rest, and near misses refused."""
+    index = Index(Database(None))
+    for domain, intents in intents_by_domain(data, domains, only or []).items():
+        train, test, rows = within(read(data, "train"), intents), read(data, split), []
+        for seed in range(draws):
+            names = two_thirds(train, examples, Random(seed))
+            lander, kept = lander_for(names, index=index), {*names.intents}
+            inside, outside = within(test, kept), within(test, intents - kept)
+            rows.append((_right(lander, inside), _refused(lander, outside)))
+        right, refused = zip(*rows, strict=True)
+        means = {"accuracy": round(mean(right), 1), "refused": round(mean(refused), 1)}
+        print(json.dumps({"domain": domain, **means, "draws": rows}), flush=True)
+
+
+@app.command()
+def pairs(data: Data, split: str = "test", examples: Examples = None, count: int = 500) -> None:
+    """Join two requests in one sentence: how many land as both, and how many lone ones split."""
+    random, test = Random(0), read(data, split)
+    lander = lander_for(draw(read(data, "train"), None, examples, random), index=None)
+    drawn = [random.sample(test, 2) for _ in range(count)]
+    drawn = [[first, second] for first, second in drawn if first[1] != second[1]]
+    joined = [random.choice(JOINTS).join(text.rstrip(".?! ") for text, _ in two) for two in drawn]
+    started = process_time()
+    meant = _meant(lander, joined)
+    text_ms = round(1000 * (process_time() - started) / len(joined), 1)
+    both = [names == [a[1], b[1]] for names, (a, b) in zip(meant, drawn, strict=True)]
+    lone = [len(names) > 1 for names in _meant(lander, (text for text, _ in test))]
+    print(json.dumps({"both": percent(both), "lone_split": percent(lone), "cpu_ms": text_ms}))
+
+
+@app.command()
+def languages(folder: Path, codes: list[str], examples: Examples = 10) -> None:
+    """On xSID: examples in English, from its validation split, and callers in other languages."""
+
+    def labelled(file: str) -> Labelled:
+        pattern = r"(?m)^# text = (.*)\n# intent = (.*)$"
+        return re.findall(pattern, (folder / file).read_text(encoding="utf-8"))
+
+    names = draw(labelled("en.valid.conll"), None, examples, Random(0))
+    lander = lander_for(names, index=None)
+    tests = {code: within(labelled(f"{code}.test.conll"), {*names.intents}) for code in codes}
+    print(json.dumps({code: _right(lander, test) for code, test in tests.items()}))
 
 
 @app.command()
@@ -79,27 +137,26 @@ def residue(data: Path, items: int = 100_000) -> None:
 @app.command()
 def start(data: Path) -> None:
     """The whole of `physics land TEXT` with every example: the first time, and the second."""
-    splits = json.loads(data.read_bytes())
     with TemporaryDirectory() as folder:
         Workspace.init(folder)
-        intents = _draw(splits["train"], None, None, Random(0)).intents
+        intents = draw(read(data, "train"), None, None, Random(0)).intents
         Path(folder, "bundle/names.yaml").write_text(json.dumps({"intents": intents}))
-        first, second = (_command(folder, "land", text)[0] for text, _ in splits["val"][:2])
+        first, second = (_command(folder, "land", text)[0] for text, _ in read(data, "val")[:2])
     print(json.dumps({"first_cpu_s": first, "second_cpu_s": second}))
 
 
-def _draw(
-    train: list[list[str]], intents: int | None, examples: int | None, random: Random
-) -> Names:
-    texts: dict[str, list[str]] = {}
-    for text, name in train:
-        texts.setdefault(name, []).append(text)
-    return Names(
-        {
-            name: {"examples": random.sample(texts[name], len(texts[name]))[:examples]}
-            for name in random.sample(sorted(texts), len(texts))[:intents]
-        }
-    )
+def _meant(lander: Lander, texts: Iterable[str]) -> list[list[str]]:
+    return [[instance.name for instance in landed] for landed in lander.land_all(list(texts))]
+
+
+def _right(lander: Lander, labelled: Labelled) -> float:
+    """A refusal is an error, and so is a second instance."""
+    meant = _meant(lander, (text for text, _ in labelled))
+    return percent([names == [name] for names, (_, name) in zip(meant, labelled, strict=True)])
+
+
+def _refused(lander: Lander, labelled: Labelled) -> float:
+    return percent([not names for names in _meant(lander, (text for text, _ in labelled))])
 
 
 def _command(folder: str, *arguments: str) -> tuple[float, bytes]:

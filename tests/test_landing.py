@@ -13,6 +13,7 @@ from physics import Refusal
 from physics.data.bundle import Names
 from physics.land import UNLANDED, land
 from physics.landing import cache, encoder, finding, lander_for
+from physics.landing.bar import bar_for
 from physics.landing.matcher import Matcher
 from physics.storage.database import Database
 from physics.storage.index import Index
@@ -81,7 +82,8 @@ def test_an_example_lands_on_every_intent_that_lists_it():
 
 def test_the_bar_follows_the_examples():
     def bar(examples):
-        return Matcher.fit(examples, [0] * len(examples), None, range(len(examples))).bar
+        matcher = Matcher.fit(examples, [0] * len(examples), None)
+        return bar_for(matcher, examples, range(len(examples)))
 
     alike = [f"track my parcel {when}" for when in ("now", "today", "again", "online")]
     assert bar(alike) > 3 * bar(INTENTS["track_parcel"]["examples"])

@@ -1,6 +1,9 @@
-"""The commands about what callers say: land and residue."""
+"""The commands about what callers say: land, residue and draft."""
 
 import json
+import os
+import shlex
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,7 +19,7 @@ from physics.data.ids import short
 from physics.data.words import count
 
 if TYPE_CHECKING:
-    from physics.data.results import Instance, Landing, ResidueGroup
+    from physics.data.results import Draft, Instance, Landing, ResidueGroup
 
 GROUPS_LISTED = 20
 ITEMS_OF_A_GROUP = 3
@@ -69,7 +72,8 @@ def _instance(instance: "Instance") -> str:
         "{}={} [{}:{}]".format(name, json.dumps(value, ensure_ascii=False), *instance.spans[name])
         for name, value in instance.slots.items()
     )
-    return "  ".join(["{} [{}:{}]".format(instance.name, *instance.span), *slots])
+    where = "{} [{}:{}]".format(instance.name, *instance.span)
+    return "  ".join([where, *slots]) + describe.english_only(instance)
 
 
 @command
@@ -84,13 +88,15 @@ def residue(
 
     An item is resolved once the head lands or names it, or its setup is minted.
     """
-    listing = physics.Workspace().residue_groups(
-        kind=kind,
-        like=like,
-        only_open=only_open,
-        most_groups=limit or None,
-        most_items=ITEMS_OF_A_GROUP if limit and like is None else None,
-    )
+    with progress_bar("grouping") as progress:
+        listing = physics.Workspace().residue_groups(
+            kind=kind,
+            like=like,
+            only_open=only_open,
+            most_groups=limit or None,
+            most_items=ITEMS_OF_A_GROUP if limit and like is None else None,
+            progress=progress,
+        )
     if as_json:
         return say_json(listing.to_json())
     lines = [line for group in listing.groups for line in _group(group, only_open)]
@@ -108,3 +114,47 @@ def _group(group: "ResidueGroup", only_open: bool) -> list[str]:
         lines.append(f"… and {unlisted:,} more: {again}")
     heading = f"{group.size:,} similar items, met {group.count:,} times"
     return [heading, *(f"  {line}" for line in lines)]
+
+
+@command
+def draft(
+    item: Annotated[str, argument("ID", "Any text of the group, as `physics residue` lists it.")],
+    name: Annotated[Text, argument("NAME", "The default is made of its commonest words.")] = None,
+    only_open: Annotated[
+        bool, Option("--open", help="Take the group as `residue --open` lists it.")
+    ] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show the draft; write nothing.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Turn a group of residue into a draft intent, with examples and a file of scenarios.
+
+    It edits names.yaml and writes drafts/NAME.jsonl. Read both, then mint and click.
+
+    \b
+    physics draft 0148e9b7 student_discount
+    """
+    workspace = physics.Workspace()
+    with progress_bar("drafting") as progress:
+        made = workspace.draft(item, name, only_open=only_open, dry_run=dry_run, progress=progress)
+    if as_json:
+        return say_json(made.to_json())
+    say("\n".join(_draft(made, dry_run)))
+    if not dry_run:
+        setups = shlex.quote(os.path.relpath(workspace.root / made.setups_file))
+        mint = f"physics mint --setups {setups} --hide intent --tag {shlex.quote(made.name)}"
+        say(f"next: read both files; then {mint}", "cyan")
+    return None
+
+
+def _draft(made: "Draft", dry_run: bool) -> Iterator[str]:
+    yield f"{'would draft' if dry_run else 'drafted'} {made.name}"
+    yield f"  {count(len(made.examples), 'example')} in {made.names_file}"
+    yield from _some(made.examples)
+    yield f"  {count(len(made.scenarios), 'scenario')} in {made.setups_file}"
+    if made.astray:
+        yield f"  not landing on it yet: {len(made.astray)} of those"
+        yield from _some(made.astray)
+
+
+def _some(texts: Sequence[str]) -> Iterator[str]:
+    return (f"    {text!r:.100}" for text in texts[:ITEMS_OF_A_GROUP])

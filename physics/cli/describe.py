@@ -1,11 +1,15 @@
 """Records in a line or a page, for people."""
 
 import json
+from typing import TYPE_CHECKING
 
 from physics.data.encoding import Json
 from physics.data.ids import short
 from physics.data.words import cut, some
 from physics.views.lines import killers, one_line, text_of, what_went
+
+if TYPE_CHECKING:
+    from physics.data.results import Instance
 
 STANDINGS = {
     "clicked": "is the head",
@@ -69,3 +73,8 @@ def death(fields: Json) -> str:
     freed = ", ".join(map(short, fields["survivors"][:5]))
     survivors = f"\n  graves that would now survive: {freed}" if freed else ""
     return f"{fields['label']}: {one_line(fields['why'])}{said}{survivors}"
+
+
+def english_only(instance: "Instance") -> str:
+    slots = ", ".join(instance.english_only)
+    return f"  (read only as English, which this may not be: {slots})" if slots else ""

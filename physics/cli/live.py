@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument
 
 import physics
+from physics.cli import describe
 from physics.cli.app import AsJson, Exit, command
 from physics.cli.options import Text, Texts, option
 from physics.cli.terminal import say, say_json, say_outcome
@@ -72,6 +73,7 @@ def _show(result: "Turn") -> None:
     if result.residue:
         say(f"  UNLANDED; it is in residue as {short(result.residue)}", "dim")
     else:
-        say(f"  landed on {', '.join(instance.name for instance in result.landed)}", "dim")
+        names = (instance.name + describe.english_only(instance) for instance in result.landed)
+        say(f"  landed on {', '.join(names)}", "dim")
     show_details(result.pressed, frozen=False)
     say(f'next: physics turn "…" --conversation {shlex.quote(result.conversation)}', "cyan")

@@ -1,10 +1,11 @@
 """Landing callers' texts on the working bundle's names."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from physics.commands.candidates import working_folder
 from physics.commands.live.intake import admit_texts
+from physics.data.options import Progress
 from physics.data.results import Landing
 from physics.inputs.load import load_bundle
 from physics.land import land
@@ -13,9 +14,7 @@ from physics.residue import queue
 from physics.storage.store import Store
 
 
-def land_texts(
-    texts: Sequence[str], store: Store, progress: Callable[[int, int], None] | None
-) -> list[Landing]:
+def land_texts(texts: Sequence[str], store: Store, progress: Progress) -> list[Landing]:
     """One landing for each text. Whatever does not land, and is not blank, goes to residue."""
     working = working_folder(store)
     bundle, _ = load_bundle(working.applied_to(dict), working.name, index=store.index)

@@ -10,6 +10,7 @@ from physics.commands.candidates import (
 from physics.commands.opened import Opened
 from physics.data.candidate import Candidate
 from physics.data.encoding import Json
+from physics.data.options import Progress
 from physics.data.results import (
     ResidueListing,
     Status,
@@ -104,9 +105,11 @@ class Reading(Opened):
         only_open: bool = False,
         most_groups: int | None = None,
         most_items: int | None = None,
+        progress: Progress = None,
     ) -> ResidueListing:
         """Similar items together, the largest group first. `like` picks the group of one item."""
         from physics.views.groups import listing
 
         with self._store() as store:
-            return listing(store, kind, like, only_open, most_groups, most_items)
+            working = working_folder(store)
+            return listing(store, working, kind, like, only_open, most_groups, most_items, progress)

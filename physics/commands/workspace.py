@@ -19,11 +19,12 @@ from physics.data.candidate import Candidate
 from physics.data.encoding import Json
 from physics.data.errors import Refusal
 from physics.data.hunt import Hunted
-from physics.data.options import Options
+from physics.data.options import Options, Progress
 from physics.data.results import (
     Adopted,
     Checked,
     Clicked,
+    Draft,
     Landing,
     Minted,
     Pressed,
@@ -270,14 +271,27 @@ class Workspace(Reading):
         """Map a caller's text onto the working bundle's names, or queue it in residue."""
         return self.land_all([text])[0]
 
-    def land_all(
-        self, texts: Sequence[str], *, progress: Callable[[int, int], None] | None = None
-    ) -> list[Landing]:
+    def land_all(self, texts: Sequence[str], *, progress: Progress = None) -> list[Landing]:
         """The same for many texts, in one ledger file. A blank text is not queued."""
         from physics.commands.landing import land_texts
 
         with self._store("land") as store:
             return land_texts(texts, store, progress)
+
+    def draft(
+        self,
+        item: str,
+        name: str | None = None,
+        *,
+        only_open: bool = False,
+        dry_run: bool = False,
+        progress: Progress = None,
+    ) -> Draft:
+        """Make the group of this residue an intent in the working bundle, and a file of setups."""
+        from physics.commands.drafting import draft
+
+        with self._store() as store:
+            return draft(item, name, store, only_open=only_open, dry_run=dry_run, progress=progress)
 
     def door(self) -> "Door":
         """For live turns on the head, with workers that stay warm. Use it in a `with` block."""

@@ -2,6 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeAlias
+
+Progress: TypeAlias = Callable[[int, int], None] | None
+"""Told how much is done, and of how much."""
 
 PROGRESS_VARIABLE = "PHYSICS_PROGRESS"
 """Set to `json`, it makes a command print its progress to standard error, for a program."""
@@ -14,7 +18,7 @@ class Options:
     cache: bool = True
     fail_fast: bool = False
     """Stop a candidate at its first delta."""
-    progress: Callable[[int, int], None] | None = None
+    progress: Progress = None
     """Called, from any thread, with the contacts done and the contacts expected."""
     failing: Callable[[str, str], None] | None = None
     """Called once, from any thread, with a test that has just failed and the runner's words."""

@@ -165,6 +165,11 @@ class Instance:
     """The part of the text that means it, as a slice in code points."""
     spans: dict[str, tuple[int, int]] = field(default_factory=dict)
     """Where in the text each filled slot was said."""
+    english_only: tuple[str, ...] = ()
+    """If the text may not be English, the slots that are read by English rules all the same."""
+
+    def to_json(self) -> Json:
+        return {key: value for key, value in asdict(self).items() if value != ()}
 
 
 @dataclass(frozen=True)
@@ -173,6 +178,23 @@ class Landing:
     residue: str | None
     nearest: tuple[str, ...] = ()
     """For a text that did not land, the intents that came closest."""
+
+    def to_json(self) -> Json:
+        return {**asdict(self), "landed": tuple(each.to_json() for each in self.landed)}
+
+
+@dataclass(frozen=True)
+class Draft:
+    """An intent that was made of a group of residue."""
+
+    name: str
+    names_file: str
+    examples: tuple[str, ...]
+    setups_file: str
+    scenarios: tuple[str, ...]
+    """The group's other texts; or, if it has no others, the examples."""
+    astray: tuple[str, ...]
+    """Those of the scenarios that do not land on the draft."""
 
     def to_json(self) -> Json:
         return asdict(self)

@@ -1,6 +1,6 @@
 """What came of one live turn."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from physics.data.conversation import answer_in
 from physics.data.delta import Delta
@@ -37,7 +37,7 @@ class Turn:
             "conversation": self.conversation,
             "sha": self.sha,
             "setup": self.setup,
-            "landed": [asdict(instance) for instance in self.landed],
+            "landed": [instance.to_json() for instance in self.landed],
             "residue": self.residue,
             "trace": self.trace_id,
             **answer_in(self.trace.events if self.trace else ()),

@@ -1,7 +1,8 @@
 """Landers: what the `land` organ asks which intent a text means. See `docs/landing.md`."""
 
 from physics.data.bundle import Names
-from physics.landing.lander import Lander, Progress
+from physics.data.options import Progress
+from physics.landing.lander import Lander
 from physics.storage.index import Index
 
 __all__ = ["Lander", "lander_for"]

@@ -1,11 +1,12 @@
-"""Embeddings of examples, and fitted matchers, in the index. Callers' texts are never kept here."""
+"""Embeddings of examples and of residue, and fitted matchers, in the index."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from io import BytesIO
 
 import numpy as np
 
 from physics.data.ids import hash_value
+from physics.data.options import Progress
 from physics.landing.encoder import Embedding, Encoder
 from physics.landing.matcher import Matcher
 from physics.landing.spelling import Rows, Spelling
@@ -22,7 +23,7 @@ def embeddings_of(
     examples: Sequence[str],
     encoder: Encoder,
     index: Index | None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress = None,
 ) -> list[Embedding]:
     """Only examples that this encoder has not met are encoded."""
     keys = {text: hash_value("embedding", [encoder.identity, text]) for text in examples}
@@ -42,12 +43,13 @@ def embeddings_of(
     return [np.frombuffer(kept[keys[text]], np.int16) for text in examples]
 
 
-def keep(key: str, matcher: Matcher, index: Index) -> None:
+def keep(key: str, matcher: Matcher, bar: float, index: Index) -> None:
     spelling, file = matcher.spelling, BytesIO()
     np.savez(
         file,
         matcher.labels,
-        np.array(matcher.bar),
+        np.array(bar),
+        matcher.masses,
         np.array([] if matcher.embeddings is None else matcher.embeddings, np.int16),
         spelling.features,
         spelling.rarity,
@@ -57,10 +59,10 @@ def keep(key: str, matcher: Matcher, index: Index) -> None:
     index.keep_matcher(key, file.getvalue(), most=MATCHERS_KEPT)
 
 
-def kept(key: str, index: Index) -> Matcher | None:
+def kept(key: str, index: Index) -> tuple[Matcher, float] | None:
     if (data := index.matcher(key)) is None:
         return None
-    labels, bar, embeddings, features, rarity, *rows = np.load(BytesIO(data)).values()
+    labels, bar, masses, embeddings, features, rarity, *rows = np.load(BytesIO(data)).values()
     spelling = Spelling(int(labels.max()) + 1, features, rarity, Rows(*rows[:3]), Rows(*rows[3:]))
     matrix = embeddings.astype(np.float32) if embeddings.size else None
-    return Matcher(labels, spelling, matrix, float(bar))
+    return Matcher(labels, spelling, matrix, masses), float(bar)

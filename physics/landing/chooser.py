@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf
@@ -11,17 +11,25 @@ import numpy as np
 
 from physics.data.encoding import Json
 from physics.data.ids import hash_value
+from physics.data.options import Progress
 from physics.landing import cache
+from physics.landing.bar import bar_for
 from physics.landing.encoder import Encoder
-from physics.landing.matcher import Matcher
+from physics.landing.matcher import NEIGHBOURS_OF_A_CLOSE_CALL, Matcher
 from physics.landing.words import words_of
 from physics.storage.index import Index
 
 NEAREST = 3
 """Names offered for a text that did not land."""
 
-RIVAL_SHARE = 0.15
+CLOSE_SHARE = 0.4
+"""With a rival of this share of its support, the choice is made again from more examples."""
+
+RIVAL_SHARE = 0.03
 """A second intent with this share of the first one's support may be meant by part of the text."""
+
+KIN_SHARE = 2 / 3
+"""Of the way from the likeness of two intents' examples to that of one intent's."""
 
 
 @dataclass(frozen=True)
@@ -42,19 +50,19 @@ class Chooser:
         encoder: Encoder | None,
         method: str,
         index: Index | None,
-        progress: Callable[[int, int], None] | None = None,
+        progress: Progress = None,
     ) -> None:
         self._names = sorted(intents)
         self._examples = [sorted(set(intents[name].get("examples", ()))) for name in self._names]
         self._hints = [_hints(name, intents[name]) for name in self._names]
         self._encoder = encoder
         key = hash_value("matcher", [method, self._examples, self._hints])
-        matcher = cache.kept(key, index) if index else None
-        if matcher is None:
-            matcher = self._fit(index, progress)
+        fitted = cache.kept(key, index) if index else None
+        if fitted is None:
+            fitted = self._fit(index, progress)
             if index:
-                cache.keep(key, matcher, index)
-        self._matcher = matcher
+                cache.keep(key, *fitted, index)
+        self._matcher, self._bar = fitted
 
     def choose(self, passage: str) -> Meaning:
         """An example always means its intent, or all those that list it."""
@@ -64,13 +72,23 @@ class Chooser:
         if not words:
             return Meaning()
         embedding = self._encoder.embed(passage) if self._encoder else None
-        support = self._matcher.support(passage, embedding)
+        likeness = self._matcher.likeness(passage, embedding)
+        support = self._matcher.support(likeness)
         ranked = np.argsort(-support, kind="stable")[:NEAREST]
-        names, (best, *rivals) = tuple(self._names[n] for n in ranked), support[ranked].tolist()
-        if best < self._matcher.bar:
-            return Meaning(nearest=names, support=best)
-        is_clear = max(rivals, default=0) < RIVAL_SHARE * best
-        return Meaning(names[:1], support=best, is_clear=is_clear)
+        best, rival = float(support[ranked[0]]), float(support[ranked[1:]].max(initial=0))
+        if best < self._bar:
+            return Meaning(nearest=tuple(self._names[n] for n in ranked), support=best)
+        if rival > CLOSE_SHARE * best:
+            support = self._matcher.support(likeness, NEIGHBOURS_OF_A_CLOSE_CALL)
+        name = self._names[support.argmax()]
+        return Meaning((name,), support=best, is_clear=rival < RIVAL_SHARE * best)
+
+    @property
+    def kinship(self) -> float:
+        """Texts that are this alike could be one intent's, to judge by the intents there are."""
+        between, within = self._matcher.usual_likeness()
+        has_pairs = any(len(examples) > 1 for examples in self._examples)
+        return between + KIN_SHARE * (within - between) if has_pairs else 0.5
 
     @cached_property
     def _by_words(self) -> dict[str, list[str]]:
@@ -80,7 +98,7 @@ class Chooser:
                 found[words].append(name)
         return found
 
-    def _fit(self, index: Index | None, progress: Callable[[int, int], None] | None) -> Matcher:
+    def _fit(self, index: Index | None, progress: Progress) -> tuple[Matcher, float]:
         texts: list[str] = []
         labels: list[int] = []
         testable: list[int] = []
@@ -92,7 +110,8 @@ class Chooser:
         embeddings = (
             cache.embeddings_of(texts, self._encoder, index, progress) if self._encoder else None
         )
-        return Matcher.fit(texts, labels, embeddings, testable)
+        matcher = Matcher.fit(texts, labels, embeddings)
+        return matcher, bar_for(matcher, texts, testable)
 
 
 def _hints(name: str, intent: Json) -> list[str]:

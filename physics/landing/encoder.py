@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from physics.data.errors import Refusal
 from physics.data.ids import hash_value
+from physics.sandbox.extras import require_extra
 
 LENGTH = 4000
 """Embeddings are integers with this norm. Its square is below 2**24, so every product of two is
@@ -31,6 +32,8 @@ class Encoder:
     """A model that is loaded when the first text needs it. With a `config`, it is only weights."""
 
     def __init__(self, model: Path, tokenizer: Path, config: Path | None = None) -> None:
+        if config:
+            require_extra("land", "An encoder with no ONNX file", "onnx", "safetensors")
         self.model, self.tokenizer, self._config = model, tokenizer, config
         files = filter(None, (model, tokenizer, config))
         digests = [blake3().update_mmap(path).hexdigest() for path in files]

@@ -1,31 +1,25 @@
 """From a whole text to instances: which passages mean which intents, and with what in the slots."""
 
-import re
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
 from importlib.metadata import version
-from itertools import pairwise
+from importlib.util import find_spec
 from pathlib import Path
-from typing import TypeAlias
 
 from physics.data.bundle import Names
 from physics.data.ids import hash_bytes, hash_value
+from physics.data.options import Progress
 from physics.data.results import Instance, Landing
+from physics.landing.english import English
+from physics.landing.passages import Span, requests_in
 from physics.sandbox.extras import require_extra
 from physics.storage.index import Index
-
-MOST_SENTENCES = 8
-"""A text of more is read only as a whole, which bounds the work on it."""
-
-SENTENCE_SHARE = 0.5
-"""A sentence with less than this share of the whole text's support is background, not a request."""
 
 MOST_CHARACTERS = 10_000
 """Slots are looked for this far into a passage."""
 
-Progress: TypeAlias = Callable[[int, int], None] | None
-Span = tuple[int, int]
-_SENTENCE_BREAK = re.compile(r"(?<=[!?;\n])\s+|\n|(?<=\w{4}\.)\s+(?!\d)|(?<=\.)\s+(?=[A-Z])")
+MOST_GROUPED = 10_000
+"""Texts that are grouped by meaning, which takes about 1 GB. The rest are grouped by words."""
 
 
 class Lander:
@@ -33,12 +27,12 @@ class Lander:
 
     def __init__(self, names: Names, index: Index | None, progress: Progress = None) -> None:
         self._intents = names.intents
-        self._chooser, method = None, ""
+        self._chooser, self._encoder, method = None, None, ""
         if names.intents:  # without any, nothing heavy is imported and nothing is downloaded
             from physics.landing.chooser import Chooser
             from physics.landing.finding import chosen_encoder
 
-            encoder = chosen_encoder(names.encoder)
+            self._encoder = encoder = chosen_encoder(names.encoder)
             method = hash_value("method", [_code(), version("numpy"), encoder and encoder.identity])
             self._chooser = Chooser(names.intents, encoder, method, index, progress)
         has_slots = any(intent.get("slots") for intent in names.intents.values())
@@ -47,33 +41,34 @@ class Lander:
         readers = [version("regex"), version("text2num")] if has_slots else []
         self.key = hash_value("lander", [names.intents, method, readers])
         """Covers the intents, the encoder's bytes, this package's code and its libraries."""
-        self.read = lru_cache(1)(
-            self._read
-        )  # whoever lands a text in vain asks next for the nearest
+        self.read = lru_cache(1)(self._read)
+        """Whoever lands a text in vain asks next for the nearest."""
 
     def land_all(self, texts: Sequence[str]) -> list[tuple[Instance, ...]]:
         """The instances of each text; none if it is unlanded."""
         return [self.read(text).landed for text in texts]
 
-    def _read(self, text: str) -> Landing:
-        """The text's instances, or else the nearest names. Nothing is queued.
+    def group(
+        self, texts: Sequence[str], index: Index | None, progress: Progress = None
+    ) -> list[list[int]]:
+        """The position of each text, in one group: by meaning with an encoder, or by words."""
+        from physics.landing.grouping import group
 
-        Where sentences mean different intents, each is an instance. If only one intent is meant,
-        by the whole or by a sentence, its slots are filled from the whole.
-        """
+        if not (self._chooser and self._encoder and find_spec("scipy")):
+            return group(texts)
+        from physics.landing.cache import embeddings_of
+        from physics.landing.clusters import clusters
+
+        embeddings = embeddings_of(texts[:MOST_GROUPED], self._encoder, index, progress)
+        rest = [[MOST_GROUPED + n for n in some] for some in group(texts[MOST_GROUPED:])]
+        return clusters(embeddings, self._chooser.kinship) + rest
+
+    def _read(self, text: str) -> Landing:
+        """The text's instances, or else the nearest names. Nothing is queued."""
         if self._chooser is None:
             return Landing((), None)
-        whole = self._chooser.choose(text)
-        parts: list[tuple[str, Span]] = []
-        if not whole.is_clear and 1 < len(sentences := _sentences(text)) <= MOST_SENTENCES:
-            for span in sentences:
-                alone = self._chooser.choose(text[slice(*span)])
-                if alone.support >= SENTENCE_SHARE * whole.support:
-                    parts += [(name, span) for name in alone.meant]
-        if len(names := {name for name, _ in parts}) < 2:
-            parts = [(name, _trimmed(text, 0, len(text))) for name in whole.meant or names]
-        landed = tuple(self._instance(text, name, span) for name, span in parts)
-        return Landing(landed, None, () if landed else whole.nearest)
+        requests, nearest = requests_in(text, self._chooser.choose)
+        return Landing(tuple(self._instance(text, *each) for each in requests), None, nearest)
 
     def _instance(self, text: str, name: str, span: Span) -> Instance:
         if not (slots := self._intents[name].get("slots")):
@@ -84,18 +79,13 @@ class Lander:
         filled = fill(slots, text[start:end][:MOST_CHARACTERS])
         values = {slot: mention.value for slot, mention in filled.items()}
         spans = {slot: (start + each.start, start + each.end) for slot, each in filled.items()}
-        return Instance(name, values, span, spans)
+        typed = [slot for slot, about in slots.items() if about.get("type")]
+        is_foreign = typed and text[start:end][:MOST_CHARACTERS] not in self._english
+        return Instance(name, values, span, spans, tuple(sorted(typed)) if is_foreign else ())
 
-
-def _sentences(text: str) -> list[Span]:
-    edges = [0, *(gap.end() for gap in _SENTENCE_BREAK.finditer(text)), len(text)]
-    spans = (_trimmed(text, start, end) for start, end in pairwise(edges))
-    return [(start, end) for start, end in spans if start < end]
-
-
-def _trimmed(text: str, start: int, end: int) -> Span:
-    passage = text[start:end]
-    return end - len(passage.lstrip()), start + len(passage.rstrip())
+    @cached_property
+    def _english(self) -> English:
+        return English(intent.get("examples", ()) for intent in self._intents.values())
 
 
 def _code() -> list[str]:

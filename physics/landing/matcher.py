@@ -1,13 +1,14 @@
-"""How well each intent accounts for a text, and how well is well enough.
+"""How well each intent accounts for a text.
 
-A text is written as a weighted sum of its nearest examples, by kernel ridge regression. An
-intent's *support* is the sum of its examples' weights: near 1 amid those examples, split where two
-intents meet, and near 0 far from all. So one number both chooses and abstains.
+A text is written as a weighted sum of its nearest examples, by kernel ridge regression. The weights
+of an intent's examples add up to nearly 1 amid them, are split where two intents meet, and are near
+0 far from all. But a near miss has no rival to split them with. So an intent's *support* is that
+sum times the text's cosine to the intent's mean, which is lower at its edge.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,83 +17,110 @@ from physics.landing.encoder import LENGTH, Embedding
 from physics.landing.spelling import Real, Spelling, Whole
 
 NEIGHBOURS = 80
-"""Examples further off get almost no weight, and the work grows with the cube of this."""
+"""Examples further off get little weight, and the work grows with the cube of this."""
 
-RIDGE = 0.15
+NEIGHBOURS_OF_A_CLOSE_CALL = 300
+
+RIDGE = 0.1
 """Keeps examples that are nearly the same from getting large weights of opposite signs."""
 
-SPELLING_SHARE = 0.25
+SPELLING_SHARE = 0.3
 """Beside an encoder, spelling still tells apart names and terms that the encoder never met."""
 
-MOST_HELD_OUT = 600
-"""Examples that are tried against the rest. A quartile of this many is steady."""
+SPELLING_SHARE_OF_A_MEAN = 0.15
 
-SHARE_OF_USUAL = 0.38
-"""A text lands with this share of the support that three in four held-out examples reach.
-Callers stray further than examples do, and lower quantiles are noise when examples are few."""
+Numbers: TypeAlias = NDArray[np.floating]
 
-CHANCE = 0.04
-"""The support that an unrelated text often gets. The bar is never lower."""
 
-UNCALIBRATED = 0.2
-"""The bar while no intent has two examples, so that none can be held out."""
+class Likeness(NamedTuple):
+    """Cosines in spelling, and in meaning if there is an encoder."""
+
+    spelling: Numbers
+    meaning: Numbers | None
+
+    def sharp(self) -> Numbers:
+        """The regression's kernel, in which only what is near counts."""
+        if self.meaning is None:
+            return self.spelling**2
+        return SPELLING_SHARE * self.spelling + (1 - SPELLING_SHARE) * self.meaning**2
+
+    def plain(self) -> Numbers:
+        """Itself a cosine, so it adds up over an intent's examples to that with their mean."""
+        if self.meaning is None:
+            return self.spelling
+        share = SPELLING_SHARE_OF_A_MEAN
+        return share * self.spelling + (1 - share) * self.meaning
 
 
 @dataclass(frozen=True)
 class Matcher:
     labels: Whole
-    """For each example, the number of its intent."""
+    """For each example, the number of its intent, in order."""
     spelling: Spelling
     embeddings: Real | None
-    bar: float
-    """The least support with which a text lands."""
+    masses: Numbers
+    """The plain likeness, summed over pairs of examples: of each intent, and last of them all."""
 
     @classmethod
     def fit(
-        cls,
-        examples: Sequence[str],
-        labels: Sequence[int],
-        embeddings: Sequence[Embedding] | None,
-        testable: Sequence[int],
+        cls, examples: Sequence[str], labels: Sequence[int], embeddings: Sequence[Embedding] | None
     ) -> Self:
-        """`testable` are the examples that can be held out, one at a time, to set the bar."""
         numbers = np.array(labels, np.int32)
-        matrix = None if embeddings is None else np.array(embeddings, np.float32)
-        matcher = cls(numbers, Spelling.of(examples, numbers), matrix, UNCALIBRATED)
-        if not testable:
-            return matcher
-        count = min(len(testable), MOST_HELD_OUT)
-        held_out = [testable[step * len(testable) // count] for step in range(count)]
-        reached = [
-            matcher.support(examples[n], embeddings[n] if embeddings else None, without=n).max()
-            for n in held_out
-        ]
-        return replace(matcher, bar=max(CHANCE, SHARE_OF_USUAL * float(np.quantile(reached, 0.25))))
+        spelling, matrix, in_meaning = Spelling.of(examples, numbers), None, None
+        if embeddings is not None:
+            matrix = np.array(embeddings, np.float32)
+            sums = np.add.reduceat(matrix, np.unique(numbers, return_index=True)[1], dtype=float)
+            in_meaning = (np.vstack([sums, sums.sum(axis=0)]) ** 2).sum(axis=1) / LENGTH**2
+        masses = Likeness(spelling.masses(numbers), in_meaning).plain()
+        return cls(numbers, spelling, matrix, masses)
+
+    def likeness(self, text: str, embedding: Embedding | None) -> Likeness:
+        """To every example."""
+        if self.embeddings is None or embedding is None:
+            return Likeness(self.spelling.to_each(text), None)
+        # `vecdot` stays on one thread, where `@` would start all cores for a millisecond's work.
+        products = np.vecdot(self.embeddings, embedding.astype(np.float32))
+        return Likeness(self.spelling.to_each(text), products / LENGTH**2)
 
     def support(
-        self, text: str, embedding: Embedding | None, *, without: int | None = None
-    ) -> NDArray[np.floating]:
-        """That of each intent, from all the examples, or all but one."""
-        # `vecdot` stays on one thread, where `@` would start all cores for a millisecond's work.
-        likeness = self.spelling.to_each(text)
-        if self.embeddings is not None and embedding is not None:
-            likeness = _blend(likeness, np.vecdot(self.embeddings, embedding.astype(np.float32)))
-        if without is not None:
-            likeness[without] = -np.inf
-        near = _greatest(likeness, min(NEIGHBOURS, len(likeness) - (without is not None)))
-        among: NDArray[np.floating] = self.spelling.among(near)
-        if self.embeddings is not None:
-            among = _blend(among, np.vecdot(self.embeddings[near, None], self.embeddings[near]))
-        system = among**2 + RIDGE * np.eye(len(near))
-        weights = np.linalg.solve(system, likeness[near].clip(min=0) ** 2)
-        return np.bincount(self.labels[near], weights, self.spelling.intents).astype(float)
+        self,
+        likeness: Likeness,
+        neighbours: int = NEIGHBOURS,
+        *,
+        without_example: int | None = None,
+        without_intent: int | None = None,
+    ) -> Numbers:
+        """That of each intent. The text may be an example, tried without itself or its intent."""
+        intents = self.spelling.intents
+        sums, masses = np.bincount(self.labels, likeness.plain()), self.masses[:intents].copy()
+        meaning = None if likeness.meaning is None else likeness.meaning.clip(min=0)
+        sharp, known = Likeness(likeness.spelling, meaning).sharp(), self.labels != without_intent
+        if without_example is not None:
+            own, known[without_example] = self.labels[without_example], False
+            masses[own] -= 2 * sums[own] - 1
+            sums[own] -= 1
+        near = np.flatnonzero(known)[_greatest(sharp[known], neighbours)]
+        system = self._among(near).sharp() + RIDGE * np.eye(len(near))
+        weights = np.bincount(self.labels[near], np.linalg.solve(system, sharp[near]), intents)
+        return np.asarray(weights.clip(min=0) * sums.clip(min=0) / np.sqrt(masses))
+
+    def usual_likeness(self) -> tuple[float, float]:
+        """The mean between two examples of different intents, and between two of one intent."""
+        counts = np.bincount(self.labels)
+        together, pairs, total = self.masses[:-1].sum(), (counts**2).sum(), counts.sum()
+        between = (self.masses[-1] - together) / max(1, total**2 - pairs)
+        within = (together - total) / max(1, pairs - total)
+        return float(between), float(within)
+
+    def _among(self, examples: NDArray[np.integer]) -> Likeness:
+        if self.embeddings is None:
+            return Likeness(self.spelling.among(examples), None)
+        vectors = self.embeddings[examples]
+        return Likeness(self.spelling.among(examples), vectors @ vectors.T / LENGTH**2)
 
 
-def _blend(spelling: NDArray[np.floating], products: Real) -> NDArray[np.floating]:
-    return np.asarray(SPELLING_SHARE * spelling + (1 - SPELLING_SHARE) / LENGTH**2 * products)
-
-
-def _greatest(values: NDArray[np.floating], count: int) -> NDArray[np.intp]:
+def _greatest(values: Numbers, most: int) -> NDArray[np.intp]:
     """Their positions. Ties go to the first, and not as the processor's own sort would have it."""
+    count = min(most, len(values))
     contenders = np.flatnonzero(values >= np.partition(values, -count)[-count])
     return contenders[np.argsort(-values[contenders], kind="stable")[:count]]

@@ -91,9 +91,18 @@ class Spelling:
         shared, places = np.unique(columns[is_shared], return_inverse=True)
         vectors = np.zeros((len(examples), len(shared)), np.float32)
         vectors[which[is_shared], places] = weights[is_shared]
-        likeness: Real = np.vecdot(vectors[:, None], vectors)
+        likeness: Real = vectors @ vectors.T
         np.fill_diagonal(likeness, 1)
         return likeness
+
+    def masses(self, labels: Whole) -> NDArray[np.floating]:
+        """The likeness summed over all pairs of examples: of each intent, and last of them all."""
+        which, columns, weights = self.by_example.entries(np.arange(len(labels)))
+        cells, places = np.unique(
+            columns.astype(np.int64) * self.intents + labels[which], return_inverse=True
+        )
+        each = np.bincount(cells % self.intents, np.bincount(places, weights) ** 2)
+        return np.append(each, (np.bincount(columns, weights) ** 2).sum()).astype(float)
 
 
 def _rarity(holders: NDArray[np.number], intents: int) -> Real:

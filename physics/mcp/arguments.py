@@ -9,7 +9,7 @@ from physics.data.errors import Command
 from physics.mcp.tools import READING, RECORDING
 
 _TOOLS = {tool.__name__: tool for tool in (*READING, *RECORDING)}
-_IDS = ("id", "a", "b", "candidate", "candidates", "deltas", "bounds")
+_IDS = ("id", "name", "a", "b", "candidate", "candidates", "deltas", "bounds")
 _OPTIONS = {
     "folder": "from",
     "kinds": "kind",

@@ -162,9 +162,18 @@ def hunt(
     """Press fresh setups, shrink a red one to the smallest, and mint it."""
 
 
+def draft(
+    id: Annotated[str, _about("Any text of a group of residue.")],
+    name: Annotated[str | None, _about("The default is made of its commonest words.")] = None,
+    open: Annotated[bool, _about("Take the group as `residue` lists it with `open`.")] = False,
+    dry_run: Annotated[bool, _about("Write nothing.")] = False,
+) -> None:
+    """Add the group to names.yaml as an intent, and write a file of setups to mint for it."""
+
+
 def checkout(id: Annotated[str, _about("A sha, a candidate, or `head`.")]) -> None:
     """Make the working bundle this one. Work that was never hatched is not overwritten."""
 
 
 READING: tuple[Declaration, ...] = brief, status, show, compare, log, graveyard, residue, check
-RECORDING: tuple[Declaration, ...] = hatch, press, click, tighten, mint, hunt, checkout
+RECORDING: tuple[Declaration, ...] = hatch, press, click, tighten, mint, hunt, draft, checkout

@@ -2,41 +2,54 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from physics.data.bundle import Names
 from physics.data.encoding import Json, encode, strings_in
-from physics.data.errors import Refusal
+from physics.data.errors import Refusal, Unknown
 from physics.data.ids import hash_bytes, hash_value
+from physics.data.options import Progress
 from physics.data.results import ResidueGroup, ResidueListing
 from physics.data.scenario import Frame
 from physics.data.words import nearest
-from physics.landing import lander_for
+from physics.inputs.changes import Folder
+from physics.landing import Lander, lander_for
 from physics.landing.grouping import group
 from physics.ledger import state_of
 from physics.residue import FAILING, KINDS, UNCITABLE, UNLANDED, items
 from physics.storage.index import Index
 from physics.storage.store import Store
 from physics.views import lookup
+from physics.views.status import working_bundle
 
 _unnamed_in = re.compile(r"(?:: |, )((?:act|value) ['\"].*?)(?=, (?:act|value) ['\"]|$)").findall
 
 
 def listing(
     store: Store,
+    working: Folder,
     kind: str | None = None,
     like: str | None = None,
     only_open: bool = False,
     most_groups: int | None = None,
     most_items: int | None = None,
+    progress: Progress = None,
 ) -> ResidueListing:
     """The groups, the most often met first. Only items that are listed are landed again."""
     if kind is not None and kind not in KINDS:
         raise Refusal(f"Residue has no kind {kind!r}.", nearest(kind, KINDS))
     chosen = [item for item in items(store) if kind in (None, item["kind"])]
+    has_a_head = state_of(store).head
+    names = lookup.candidate_for(lookup.HEAD, store).bundle.names if has_a_head else Names()
+    lander = None
+    if any(item["kind"] == UNLANDED for item in chosen):
+        lander = _lander(names, working, store, progress)
+    of_the_head = lander if names.intents else None
     if only_open:
-        _mark(chosen, store)
+        _mark(chosen, names, of_the_head, store)
         chosen = [item for item in chosen if not item["resolved"]]
-    groups = sorted(_grouped(chosen, store.index), key=lambda members: -_times_met(members))
+    grouped = _grouped(chosen, lander, store.index, progress)
+    groups = sorted(grouped, key=lambda members: -_times_met(members))
     if like is not None:
         _, identity = lookup.resolve(like, ["residue"], store)
         groups = [members for members in groups if any(m["id"] == identity for m in members)]
@@ -45,21 +58,36 @@ def listing(
         for members in groups[:most_groups]
     ]
     if not only_open:
-        _mark([item for each in shown for item in each.items], store)
+        _mark([item for each in shown for item in each.items], names, of_the_head, store)
     return ResidueListing(shown, len(groups), sum(map(len, groups)))
+
+
+def _lander(head: Names, working: Folder, store: Store, progress: Progress) -> Lander | None:
+    """The head's. While it has no intents, texts are grouped by those of the working bundle."""
+    if head.intents:
+        return lander_for(head, index=store.index, progress=progress)
+    with suppress(Refusal, Unknown):  # the record can be read, whatever the working files need
+        if not working.is_a_project and (bundle := working_bundle(working, store)[0]):
+            return lander_for(bundle.names, index=store.index, progress=progress)
+    return None
 
 
 def _times_met(members: Sequence[Json]) -> int:
     return sum(item["count"] for item in members)
 
 
-def _grouped(chosen: Sequence[Json], index: Index) -> Iterator[list[Json]]:
+def _grouped(
+    chosen: Sequence[Json], by_meaning: Lander | None, index: Index, progress: Progress
+) -> Iterator[list[Json]]:
     for kind in sorted({item["kind"] for item in chosen}):
         alike = [item for item in chosen if item["kind"] == kind]
-        digest = hash_bytes("items", "".join(item["id"] for item in alike).encode())
+        lander = by_meaning if kind == UNLANDED else None
+        made_of = [lander.key if lander else "", *(item["id"] for item in alike)]
+        digest = hash_bytes("items", "".join(made_of).encode())
         kept_for, groups = index.recall(f"groups {kind}") or (None, [])
         if kept_for != digest:
-            groups = group([_wording(item) for item in alike])
+            texts = [_wording(item) for item in alike]
+            groups = lander.group(texts, index, progress) if lander else group(texts)
             index.remember(f"groups {kind}", [digest, groups])
         for positions in groups:
             yield sorted((alike[position] for position in positions), key=lambda i: -i["count"])
@@ -72,13 +100,11 @@ def _wording(item: Json) -> str:
     return " ".join(strings_in(item.get("text", item.get("setup"))))
 
 
-def _mark(chosen: Sequence[Json], store: Store) -> None:
-    """Set `resolved` on each. It is worked out from the head, and never recorded."""
-    has_a_head = state_of(store).head
-    names = lookup.candidate_for(lookup.HEAD, store).bundle.names if has_a_head else Names()
+def _mark(chosen: Sequence[Json], names: Names, lander: Lander | None, store: Store) -> None:
+    """Set `resolved` on each. It is worked out from the head's `names`, and never recorded."""
     of_kind = {kind: [item for item in chosen if item["kind"] == kind] for kind in KINDS}
     resolved = {
-        *_landed(of_kind[UNLANDED], names, store),
+        *(_landed(of_kind[UNLANDED], lander, store) if lander else ()),
         *_named(of_kind[UNCITABLE], names),
         *_minted(of_kind[FAILING], store),
     }
@@ -86,10 +112,7 @@ def _mark(chosen: Sequence[Json], store: Store) -> None:
         item["resolved"] = item["id"] in resolved
 
 
-def _landed(unlanded: Sequence[Json], names: Names, store: Store) -> list[str]:
-    if not (unlanded and names.intents):
-        return []
-    lander = lander_for(names, index=store.index)
+def _landed(unlanded: Sequence[Json], lander: Lander, store: Store) -> list[str]:
     key = hash_value("landed", lander.key)
     lands: dict[str, bool] = store.index.recall(key) or {}
     if new := [item for item in unlanded if item["id"] not in lands]:

@@ -1,0 +1,111 @@
+"""From a group of residue to a draft intent, with its examples and its scenarios."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from physics.commands.candidates import working_folder
+from physics.data.bundle import Names
+from physics.data.conversation import TEXT
+from physics.data.encoding import encode
+from physics.data.errors import Command, Refusal
+from physics.data.ids import short
+from physics.data.options import Progress
+from physics.data.results import Draft
+from physics.inputs.drafts import with_intent
+from physics.inputs.folders import Content
+from physics.inputs.load import load_bundle
+from physics.landing import lander_for
+from physics.landing.words import FUNCTION_WORDS, words_of
+from physics.residue import UNLANDED
+from physics.storage.store import Store
+from physics.views import lookup
+from physics.views.groups import listing
+
+PAGE, FOLDER = "names.yaml", "drafts"
+ANSWER = "intent"
+"""The key of a drafted scenario that holds the intent's name."""
+
+MOST_EXAMPLES = 50
+"""As many as someone will read before a click."""
+
+
+def draft(
+    item: str, name: str | None, store: Store, *, only_open: bool, dry_run: bool, progress: Progress
+) -> Draft:
+    """Only the working files change. A click and a mint make the draft a part of the record."""
+    if (working := working_folder(store)).is_a_project:
+        raise Refusal("An adopted project has no intents.", "Draft one in a bundle's workspace.")
+    snapshot = dict(working.applied_to(dict))
+    names = load_bundle(snapshot, working.name, index=store.index)[0].names
+    texts = _texts(item, names, store, only_open, progress)
+    name = _name_for(texts) if name is None else name
+    setups = Path(FOLDER, f"{name}.jsonl")
+    _require_free(name, names, store.root / setups)
+
+    examples = [text for n, text in enumerate(texts) if n % 3 < 2]
+    examples = examples[:: -(-len(examples) // MOST_EXAMPLES)]
+    scenarios = sorted({*texts} - {*examples}, key=texts.index) or examples
+    path = f"{working.name}/{PAGE}"
+    page = with_intent(snapshot[PAGE].data if PAGE in snapshot else b"", path, name, examples)
+    bundle, _ = load_bundle({**snapshot, PAGE: Content(page)}, working.name, index=store.index)
+    landed = lander_for(bundle.names, index=store.index, progress=progress).land_all(scenarios)
+    astray = [
+        t for t, some in zip(scenarios, landed, strict=True) if [i.name for i in some] != [name]
+    ]
+    if not dry_run:
+        rows = (encode({TEXT: text, ANSWER: name}) + b"\n" for text in scenarios)
+        _write(store.root / setups, b"".join(rows))
+        _write(working.path / PAGE, page)
+    return Draft(name, path, tuple(examples), str(setups), tuple(scenarios), tuple(astray))
+
+
+def _texts(item: str, names: Names, store: Store, only_open: bool, progress: Progress) -> list[str]:
+    """Those of the item's group that no intent has taken since, one of each wording."""
+    identity = lookup.resolve(item, ["residue"], store)[1]
+    groups = listing(
+        store, working_folder(store), UNLANDED, identity, only_open, progress=progress
+    ).groups
+    taken = {_wording(e) for intent in names.intents.values() for e in intent.get("examples", ())}
+    texts: dict[str, str] = {}
+    for member in groups[0].items if groups else ():
+        if not member["resolved"] and (wording := _wording(member["text"])) not in taken:
+            texts.setdefault(wording, member["text"])
+    if not texts:
+        cause = f"The group of {short(identity)} has no text that still waits for an intent."
+        waiting = Command("residue", [], {"kind": UNLANDED, "open": True})
+        raise Refusal(cause, "Choose one of these: ", waiting)
+    return list(texts.values())
+
+
+def _wording(text: str) -> str:
+    return " ".join(words_of(text)) or text.strip()
+
+
+def _name_for(texts: Sequence[str]) -> str:
+    """The two most frequent words that tell something, in the order in which they are said."""
+    said = [[w for w in words_of(t) if w.isalpha() and w not in FUNCTION_WORDS] for t in texts]
+    counts = Counter(word for words in said for word in dict.fromkeys(words))
+    frequent = {word for word, _ in counts.most_common(2)}
+    fullest = max(said, key=lambda words: len(frequent & {*words}))
+    return "_".join(word[:24] for word in dict.fromkeys(fullest) if word in frequent) or "draft"
+
+
+def _require_free(name: str, names: Names, setups: Path) -> None:
+    if not re.fullmatch(r"\w[\w.-]{0,59}", name):
+        cause = f"{name!r:.80} cannot name a draft, whose scenarios go in a file of that name."
+        raise Refusal(cause, "Use up to 60 letters, digits, `_`, `-` and `.`")
+    if name in names.intents:
+        raise Refusal(f"There is already an intent {name!r}.", "Give the draft another name.")
+    if setups.exists():
+        raise Refusal(
+            f"{FOLDER}/{setups.name} is there already.", "Remove it, or use another name."
+        )
+
+
+def _write(path: Path, data: bytes) -> None:
+    path.parent.mkdir(exist_ok=True)
+    (unfinished := path.resolve().with_name(f".#{path.name}")).write_bytes(data)
+    os.replace(unfinished, path.resolve())

@@ -1,0 +1,84 @@
+"""Adding an intent to `names.yaml`, and leaving every other byte as its author wrote it."""
+
+import json
+from collections.abc import Sequence
+
+import yaml
+
+from physics.data.errors import Refusal
+from physics.inputs.fields import keyed
+from physics.inputs.text import as_text
+from physics.inputs.yaml12 import read_one
+
+_BOM = b"\xef\xbb\xbf"
+
+
+def with_intent(page: bytes, path: str, name: str, examples: Sequence[str]) -> bytes:
+    """It goes first under `intents`. The result is read back, and refused if more has changed."""
+    text = as_text(page, path)
+    before = read_one(text, path).value or {}
+    intents = {**keyed(before.get("intents")), name: {"examples": [*examples]}}
+    try:
+        start, end, new = _edit(text, name, examples)
+        text = text[:start] + new.replace("\n", "\r\n" if "\r\n" in text else "\n") + text[end:]
+        after = read_one(text, path).value
+        is_sound = {**after, "intents": keyed(after["intents"])} == {**before, "intents": intents}
+    except (Refusal, yaml.YAMLError, KeyError):
+        is_sound = False
+    if not is_sound:
+        raise Refusal(
+            f"{path} is laid out so that an intent cannot be added without changing more.",
+            "Write `intents:` on a line of its own, with each intent indented below it as `NAME:`.",
+        )
+    return _BOM * page.startswith(_BOM) + text.encode()
+
+
+def _edit(text: str, name: str, examples: Sequence[str]) -> tuple[int, int, str]:
+    """A slice of the text, and what takes its place."""
+    root = yaml.compose(text, yaml.SafeLoader)
+    if not isinstance(root, yaml.MappingNode):
+        return _after(text, len(text), f"intents:\n{_block(name, examples, 2)}")
+    key, value = next(((k, v) for k, v in root.value if k.value == "intents"), (None, None))
+    flow = f"{_quoted(name)}: {json.dumps({'examples': examples}, ensure_ascii=False)}"
+    if key is None or value is None:
+        if root.flow_style:
+            return _inside(text, root, f'"intents": {{{flow}}}')
+        indent = root.start_mark.column
+        block = f"{' ' * indent}intents:\n{_block(name, examples, indent + 2)}"
+        return _after(text, len(text), block)
+    start, end = value.start_mark.index, value.end_mark.index
+    if isinstance(value, yaml.MappingNode) and value.value:
+        if value.flow_style:
+            return _inside(text, value, flow)
+        block = _block(name, examples, value.value[0][0].start_mark.column)
+        return _after(text, key.end_mark.index, block)
+    if root.flow_style:
+        return start, end, f"{{{flow}}}"
+    indent = key.start_mark.column + 2
+    listed = value.value if isinstance(value, yaml.SequenceNode) else []
+    others = "".join(f"{' ' * indent}{_quoted(str(each.value))}:\n" for each in listed)
+    if listed and not value.flow_style:  # a list of names, a line each
+        start, end = key.end_mark.index + 1, listed[-1].end_mark.index
+    at, _, block = _after(text, end, _block(name, examples, indent) + others)
+    return len(text[:start].rstrip(" ")), at, text[end:at] + block
+
+
+def _inside(text: str, mapping: yaml.MappingNode, entry: str) -> tuple[int, int, str]:
+    at = text.index("{", mapping.start_mark.index) + 1
+    return at, at, entry + ", " * bool(mapping.value)
+
+
+def _after(text: str, position: int, lines: str) -> tuple[int, int, str]:
+    """Below the line that holds this position."""
+    at = text.find("\n", position) + 1 or len(text)
+    return at, at, "\n" * (at > 0 and text[at - 1] != "\n") + lines
+
+
+def _block(name: str, examples: Sequence[str], indent: int) -> str:
+    key = name if read_one(name, "a name").value == name else _quoted(name)
+    lines = [f"{key}:", "  examples:", *(f"    - {_quoted(each)}" for each in examples)]
+    return "".join(f"{' ' * indent}{line}\n" for line in lines)
+
+
+def _quoted(text: str) -> str:
+    return yaml.dump(text, default_style='"', allow_unicode=True, width=1 << 30).rstrip("\n")
