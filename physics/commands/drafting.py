@@ -45,9 +45,7 @@ def draft(
     setups = Path(FOLDER, f"{name}.jsonl")
     _require_free(name, names, store.root / setups)
 
-    examples = [text for n, text in enumerate(texts) if n % 3 < 2]
-    examples = examples[:: -(-len(examples) // MOST_EXAMPLES)]
-    scenarios = sorted({*texts} - {*examples}, key=texts.index) or examples
+    examples, scenarios = _shared_out(texts)
     path = f"{working.name}/{PAGE}"
     page = with_intent(snapshot[PAGE].data if PAGE in snapshot else b"", path, name, examples)
     bundle, _ = load_bundle({**snapshot, PAGE: Content(page)}, working.name, index=store.index)
@@ -63,21 +61,28 @@ def draft(
 
 
 def _texts(item: str, names: Names, store: Store, only_open: bool, progress: Progress) -> list[str]:
-    """Those of the item's group that no intent has taken since, one of each wording."""
+    """Those of the item's group that the working bundle does not land, one of each wording."""
     identity = lookup.resolve(item, ["residue"], store)[1]
     groups = listing(
         store, working_folder(store), UNLANDED, identity, only_open, progress=progress
     ).groups
-    taken = {_wording(e) for intent in names.intents.values() for e in intent.get("examples", ())}
+    lander = lander_for(names, index=store.index, progress=progress)
     texts: dict[str, str] = {}
-    for member in groups[0].items if groups else ():
-        if not member["resolved"] and (wording := _wording(member["text"])) not in taken:
-            texts.setdefault(wording, member["text"])
+    for text in (member["text"] for group in groups for member in group.items):
+        if not lander.read(text).landed:
+            texts.setdefault(_wording(text), text)
     if not texts:
         cause = f"The group of {short(identity)} has no text that still waits for an intent."
         waiting = Command("residue", [], {"kind": UNLANDED, "open": True})
         raise Refusal(cause, "Choose one of these: ", waiting)
     return list(texts.values())
+
+
+def _shared_out(texts: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Two thirds are examples, from the group's centre to its edge. The rest will test them."""
+    count = min(MOST_EXAMPLES, len(texts) - len(texts) // 3)
+    examples = [texts[step * len(texts) // count] for step in range(count)]
+    return examples, [text for text in texts if text not in examples] or examples
 
 
 def _wording(text: str) -> str:

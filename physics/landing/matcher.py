@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from physics.landing.encoder import LENGTH, Embedding
-from physics.landing.spelling import Real, Spelling, Whole
+from physics.landing.spelling import Real, Spelling, Whole, products_among
 
 NEIGHBOURS = 80
 """Examples further off get little weight, and the work grows with the cube of this."""
@@ -78,7 +78,6 @@ class Matcher:
         """To every example."""
         if self.embeddings is None or embedding is None:
             return Likeness(self.spelling.to_each(text), None)
-        # `vecdot` stays on one thread, where `@` would start all cores for a millisecond's work.
         products = np.vecdot(self.embeddings, embedding.astype(np.float32))
         return Likeness(self.spelling.to_each(text), products / LENGTH**2)
 
@@ -115,8 +114,8 @@ class Matcher:
     def _among(self, examples: NDArray[np.integer]) -> Likeness:
         if self.embeddings is None:
             return Likeness(self.spelling.among(examples), None)
-        vectors = self.embeddings[examples]
-        return Likeness(self.spelling.among(examples), vectors @ vectors.T / LENGTH**2)
+        products = products_among(self.embeddings[examples])
+        return Likeness(self.spelling.among(examples), products / LENGTH**2)
 
 
 def _greatest(values: Numbers, most: int) -> NDArray[np.intp]:

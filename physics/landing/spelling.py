@@ -91,7 +91,7 @@ class Spelling:
         shared, places = np.unique(columns[is_shared], return_inverse=True)
         vectors = np.zeros((len(examples), len(shared)), np.float32)
         vectors[which[is_shared], places] = weights[is_shared]
-        likeness: Real = vectors @ vectors.T
+        likeness = products_among(vectors)
         np.fill_diagonal(likeness, 1)
         return likeness
 
@@ -103,6 +103,12 @@ class Spelling:
         )
         each = np.bincount(cells % self.intents, np.bincount(places, weights) ** 2)
         return np.append(each, (np.bincount(columns, weights) ** 2).sum()).astype(float)
+
+
+def products_among(vectors: Real) -> Real:
+    """`@` starts every core, and on a busy machine then waits for them. That pays only for many."""
+    few = len(vectors) < 100
+    return np.asarray(np.vecdot(vectors[:, None], vectors) if few else vectors @ vectors.T)
 
 
 def _rarity(holders: NDArray[np.number], intents: int) -> Real:
