@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from physics.data.play import Step as Step
     from physics.data.results import Checked as Checked
     from physics.data.results import Clicked as Clicked
+    from physics.data.results import Draft as Draft
     from physics.data.results import Minted as Minted
     from physics.data.results import Pressed as Pressed
     from physics.data.review import Finding as Finding
@@ -59,7 +60,7 @@ _EXPORTS = {
     "data.loop": ["Goal", "Looped", "Round"],
     "data.options": ["Options"],
     "data.play": ["Recording", "Step"],
-    "data.results": ["Checked", "Clicked", "Minted", "Pressed"],
+    "data.results": ["Checked", "Clicked", "Draft", "Minted", "Pressed"],
     "data.review": ["Finding", "Reviewed"],
     "data.trace": ["Event", "Trace"],
     "data.turn": ["Turn"],

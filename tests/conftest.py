@@ -25,6 +25,18 @@ def _builds_of_their_own(tmp_path_factory):
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("caches"))
 
 
+@pytest.fixture
+def with_encoder(monkeypatch):
+    pytest.importorskip("onnxruntime")
+    monkeypatch.delenv("PHYSICS_ENCODER")
+
+
+@pytest.fixture(params=["spelling", "encoder"])
+def either(request):
+    if request.param == "encoder":
+        request.getfixturevalue("with_encoder")
+
+
 @pytest.fixture(scope="session")
 def _clicked_once(tmp_path_factory):
     project = Project.sorting(tmp_path_factory.mktemp("sorting"))

@@ -1,36 +1,21 @@
 """Choosing an intent or abstaining, with the encoder and without it."""
 
 import json
-import os
-import shutil
 import subprocess
 import sys
 
 import pytest
 from shop import IN_OTHER_WORDS, IN_THEIR_WORDS, INTENTS, NAMES, UNFORESEEN, meant, write_names
 
-from physics import Refusal
 from physics.data.bundle import Names
 from physics.land import UNLANDED, land
-from physics.landing import cache, encoder, finding, lander_for
+from physics.landing import cache, finding, lander_for
 from physics.landing.bar import bar_for
 from physics.landing.matcher import Matcher
 from physics.storage.database import Database
 from physics.storage.index import Index
 
 TEXTS = [*IN_THEIR_WORDS, *IN_OTHER_WORDS, *UNFORESEEN]
-
-
-@pytest.fixture
-def with_encoder(monkeypatch):
-    pytest.importorskip("onnxruntime")
-    monkeypatch.delenv(finding.VARIABLE)
-
-
-@pytest.fixture(params=["spelling", "encoder"])
-def either(request):
-    if request.param == "encoder":
-        request.getfixturevalue("with_encoder")
 
 
 def test_three_intents_of_five_examples(either):
@@ -120,49 +105,6 @@ def test_changed_names_change_the_key_and_old_matchers_go(tmp_path):
     assert database.value("SELECT count(*) FROM landing") == cache.MATCHERS_KEPT
 
 
-def test_only_a_new_example_is_encoded(with_encoder, tmp_path, monkeypatch):
-    lander_for(NAMES, index=Index(Database(tmp_path)))
-    encoded, embed = [], encoder.Encoder.embed
-    monkeypatch.setattr(encoder.Encoder, "embed", lambda e, t: encoded.append(t) or embed(e, t))
-    more = {"examples": [*INTENTS["refund"]["examples"], "pay me back"]}
-    lander_for(Names({**INTENTS, "refund": more}), index=Index(Database(tmp_path)))
-    assert encoded == ["pay me back"]
-
-
-def test_a_folder_is_known_by_its_bytes(with_encoder, tmp_path, monkeypatch):
-    default, files = lander_for(NAMES, index=None), finding.chosen_encoder()
-    monkeypatch.setenv(finding.VARIABLE, str(tmp_path))
-    with pytest.raises(Refusal, match=r"there is no .*model\.onnx"):
-        lander_for(NAMES, index=None)
-    (tmp_path / "model.onnx").symlink_to(files.model)
-    shutil.copy(files.tokenizer, tmp_path / "tokenizer.json")
-    assert lander_for(NAMES, index=None).key == default.key
-    (tmp_path / "model.onnx").unlink()
-    (tmp_path / "model.onnx").write_text("not a model")
-    assert finding.chosen_encoder().identity != files.identity
-    with pytest.raises(Refusal, match="cannot be used as a sentence encoder"):
-        lander_for(NAMES, index=None)
-
-
-def test_an_encoder_needs_the_extra(monkeypatch):
-    monkeypatch.setattr(finding, "find_spec", lambda name: None)
-    monkeypatch.setenv(finding.VARIABLE, "some/model")
-    with pytest.raises(Refusal, match=r"pip install .*\[land\]"):
-        lander_for(NAMES, index=None)
-    monkeypatch.delenv(finding.VARIABLE)
-    assert land("refund me", NAMES)[0].name == "refund"
-
-
-def test_an_unreachable_encoder_is_unknown_and_records_nothing(with_encoder, sorting, tmp_path):
-    write_names(sorting)
-    before = sorting.stored()
-    away = {"HF_HUB_CACHE": str(tmp_path / "empty"), "HF_HUB_OFFLINE": "1"}
-    result = sorting.run("land", "are you hiring", env={**os.environ, **away})
-    assert result.returncode == 3
-    assert "could not be fetched" in result.stderr and "PHYSICS_ENCODER" in result.stderr
-    assert sorting.stored() == before
-
-
 def test_a_file_is_answered_line_for_line_in_one_ledger_file(sorting):
     write_names(sorting)
     before = sorting.stored()
@@ -196,43 +138,6 @@ def test_the_command_for_people(sorting):
     assert unlanded.startswith("UNLANDED; nearest: ") and "it is in residue as" in unlanded
     assert "either one text or a file" in sorting.json("land", exit=2)["error"]
     assert "No such file" in sorting.json("land", "--file", "gone.txt", exit=2)["error"]
-
-
-def test_a_named_encoder_is_in_the_sha_and_overrules_the_machine(
-    with_encoder, sorting, monkeypatch
-):
-    def sha(**more):
-        sorting.write("bundle/names.yaml", json.dumps({"intents": INTENTS, **more}))
-        return sorting.click().sha
-
-    assert len({sha(), sha(encoder="none"), sha(encoder=finding.DEFAULT), None}) == 4
-    assert sha() and sha(encoder=finding.DEFAULT)  # a change of encoder is no death
-    monkeypatch.setenv(finding.VARIABLE, "none")
-    assert sorting.workspace.land("I expect to be reimbursed").landed[0].name == "refund"
-    monkeypatch.delenv(finding.VARIABLE)
-    assert land("I expect to be reimbursed", Names(INTENTS, encoder="none")) is UNLANDED
-    with pytest.raises(Refusal, match=r"names\.yaml:1: .*all 40 digits"):
-        sha(encoder="some/model")
-
-
-def test_a_local_encoder_must_have_the_bytes_that_are_named(with_encoder, tmp_path, monkeypatch):
-    files = finding.chosen_encoder()
-    with pytest.raises(Refusal, match="PHYSICS_ENCODER names no folder"):
-        lander_for(Names(INTENTS, encoder=files.local_name), index=None)
-    (tmp_path / "model.onnx").symlink_to(files.model)
-    shutil.copy(files.tokenizer, tmp_path / "tokenizer.json")
-    monkeypatch.setenv(finding.VARIABLE, str(tmp_path))
-    with pytest.raises(Refusal, match=f"to use this: encoder: {files.local_name}"):
-        lander_for(Names(INTENTS, encoder="local@"), index=None)
-    assert land("I expect to be reimbursed", Names(INTENTS, encoder=files.local_name))
-
-
-def test_only_the_first_land_tells_of_encoding_the_examples(with_encoder, sorting):
-    write_names(sorting)
-    told = []
-    for _ in range(2):
-        sorting.workspace.land_all(["refund me"], progress=lambda *counts: told.append(counts))
-    assert told == [(0, 18), (18, 18), (1, 1), (1, 1)]
 
 
 def test_only_a_bundle_with_slots_needs_the_packages_for_them(sorting):

@@ -1,6 +1,7 @@
 """Adding an intent to `names.yaml`, and leaving every other byte as its author wrote it."""
 
 import json
+import re
 from collections.abc import Sequence
 
 import yaml
@@ -20,7 +21,8 @@ def with_intent(page: bytes, path: str, name: str, examples: Sequence[str]) -> b
     intents = {**keyed(before.get("intents")), name: {"examples": [*examples]}}
     try:
         start, end, new = _edit(text, name, examples)
-        text = text[:start] + new.replace("\n", "\r\n" if "\r\n" in text else "\n") + text[end:]
+        ending = "\r\n" if "\r\n" in text else "\n"
+        text = text[:start] + re.sub("\r?\n", ending, new) + text[end:]
         after = read_one(text, path).value
         is_sound = {**after, "intents": keyed(after["intents"])} == {**before, "intents": intents}
     except (Refusal, yaml.YAMLError, KeyError):
@@ -39,7 +41,7 @@ def _edit(text: str, name: str, examples: Sequence[str]) -> tuple[int, int, str]
     if not isinstance(root, yaml.MappingNode):
         return _after(text, len(text), f"intents:\n{_block(name, examples, 2)}")
     key, value = next(((k, v) for k, v in root.value if k.value == "intents"), (None, None))
-    flow = f"{_quoted(name)}: {json.dumps({'examples': examples}, ensure_ascii=False)}"
+    flow = f'{_quoted(name)}: {{"examples": [{", ".join(map(_quoted, examples))}]}}'
     if key is None or value is None:
         if root.flow_style:
             return _inside(text, root, f'"intents": {{{flow}}}')
@@ -81,4 +83,7 @@ def _block(name: str, examples: Sequence[str], indent: int) -> str:
 
 
 def _quoted(text: str) -> str:
+    """As in JSON where that is the same, since PyYAML would write an emoji as its number."""
+    if text.isprintable():
+        return json.dumps(text, ensure_ascii=False)
     return yaml.dump(text, default_style='"', allow_unicode=True, width=1 << 30).rstrip("\n")

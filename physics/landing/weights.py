@@ -58,7 +58,7 @@ _LAYER = """
 def as_graph(file: Path, config_file: Path, most_tokens: int) -> tuple[bytes, Weights]:
     """A graph from one text's ids to its tokens' vectors, and the weights that it refers to."""
     config = json.loads(config_file.read_bytes())
-    kind = config["model_type"], config["hidden_act"], config.get("position_embedding_type")
+    kind = [config.get(key) for key in ("model_type", "hidden_act", "position_embedding_type")]
     if kind[0] not in _IN_A_LAYER or kind[1] != "gelu" or kind[2] not in (None, "absolute"):
         raise ValueError("only plain BERT and MPNet are read from weights; export it to ONNX")
     width, heads = config["hidden_size"], config["num_attention_heads"]
