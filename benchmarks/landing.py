@@ -110,7 +110,7 @@ def languages(folder: Path, codes: list[str], examples: Examples = 10) -> None:
     """On xSID: examples in English, from its validation split, and callers in other languages."""
 
     def labelled(file: str) -> Labelled:
-        pattern = r"(?m)^# text = (.*)\n# intent = (.*)$"
+        pattern = r"(?m)^# text = (.*)\n(?:#.*\n)*?# intent = (.*)$"
         return re.findall(pattern, (folder / file).read_text(encoding="utf-8"))
 
     names = draw(labelled("en.valid.conll"), None, examples, Random(0))
