@@ -6,6 +6,7 @@ from shop import INTENTS, NAMES, meant, write_names
 from physics.data.bundle import Names
 from physics.land import land
 from physics.landing import lander_for, passages
+from physics.landing.chooser import Meaning
 
 
 @pytest.mark.parametrize("joint", [" and ", ", and then ", " AND ", ", also ", " plus "])
@@ -30,11 +31,42 @@ def test_one_request_is_not_cut_at_its_joints(either):
         "well, where is my parcel": "track_parcel",
         "return this jacket and refund my purchase": "refund",
         "refund my order, I paid 1,200 euros": "refund",
+        "I already got the refund but my address is wrong": "change_address",
         "I moved house and need to change my address": "change_address",
     }
     lander = lander_for(NAMES, index=None)
     assert meant(lander, lone) == list(lone.values())
     assert [lander.read(text).landed[0].span for text in lone] == [(0, len(t)) for t in lone]
+
+
+@pytest.mark.parametrize("joint", [" and ", ". Also ", "; ", ", "])
+def test_one_intent_is_asked_twice_if_a_slot_has_two_values(either, joint):
+    def orders(second):
+        return [i.slots for i in land(f"Hi, refund order A-1{joint}{second}", NAMES)]
+
+    assert orders("refund order A-2") == [{"order": "A-1"}, {"order": "A-2"}]
+    assert orders("refund order A-1") == orders("my flat is A-2") == [{"order": "A-1"}]
+
+
+@pytest.mark.parametrize(
+    ("joint", "second", "support", "is_cut"),
+    [
+        (" and ", "three words more", 0.6, True),
+        (" and ", "three words more", 0.4, False),
+        (" and ", "two words", 0.6, False),
+        (", ", "three words more", 0.6, False),
+        (", ", "three words more", 1.2, True),
+    ],
+)
+def test_a_clause_needs_support_and_an_aside_needs_more(joint, second, support, is_cut):
+    text = f"the first request{joint}{second}"
+    meanings = {
+        text: Meaning(("first",), support=1),
+        "the first request": Meaning(("first",), support=2),
+        second: Meaning(("second",), support=support),
+    }
+    found, _ = passages.requests_in(text, meanings.get, lambda *_: {})
+    assert [name for name, _ in found] == ["first", "second"][: 1 + is_cut]
 
 
 def test_an_example_is_never_cut():
@@ -47,7 +79,7 @@ def test_an_example_is_never_cut():
 def test_the_work_on_a_long_list_is_bounded():
     chooser, asked = lander_for(NAMES, index=None)._chooser, []
     text = " and ".join(["refund my purchase", "track my package"] * 50)
-    passages.requests_in(text, lambda passage: asked.append(passage) or chooser.choose(passage))
+    passages.requests_in(text, lambda said: asked.append(said) or chooser.choose(said), None)
     assert asked == [text]
 
 
@@ -58,6 +90,10 @@ def test_slots_that_are_read_as_english_say_so_of_another_language(sorting):
     (instance,) = sorting.json("land", text)["landed"]
     assert (instance["slots"], instance["english_only"]) == ({"order": "A-7"}, ["paid"])
     assert "read only as English, which this may not be: paid" in sorting.run("land", text).stdout
-    for english in "please refund twenty euros for A-7", "refund A-7 €20":
+    for english in (
+        "please refund twenty euros for A-7",
+        "refund A-7 €20",
+        "refund kettle twenty dollars",
+    ):
         (instance,) = sorting.json("land", english)["landed"]
         assert "paid" in instance["slots"] and "english_only" not in instance

@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 from endpoint import every_byte
 from hypothesis import given, settings
@@ -13,6 +14,8 @@ from physics.commands import drafting
 from physics.inputs.drafts import with_intent
 from physics.inputs.yaml12 import read_one
 from physics.landing import lander
+from physics.landing.clusters import clusters
+from physics.landing.encoder import LENGTH, Encoder
 
 GIFTS = [
     "do you sell gift cards",
@@ -58,7 +61,21 @@ def test_texts_past_the_limit_are_grouped_by_words(with_encoder, sorting, monkey
     monkeypatch.setattr(lander, "MOST_GROUPED", 1)
     groups = groups_in(sorting)
     assert sorted(text for group in groups for text in group) == sorted([*JOBS, OTHER, *GIFTS])
-    assert sorted(JOBS) not in groups
+    assert sorted(JOBS) not in groups and sum(GIFTS[0] in g and GIFTS[4] in g for g in groups) == 1
+
+
+def test_a_group_starts_with_its_most_central_text():
+    def towards(degrees):
+        return LENGTH * np.array([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))])
+
+    assert clusters([*map(towards, (0, 30, 10, 120))], 0.5) == [[2, 0, 1], [3]]
+
+
+def test_a_brief_encodes_no_residue(with_encoder, sorting, monkeypatch):
+    write_names(sorting)
+    sorting.workspace.land_all(JOBS)
+    monkeypatch.delattr(Encoder, "embed")
+    assert all(text in sorting.workspace.brief(4000) for text in JOBS)
 
 
 @pytest.mark.slow
@@ -98,7 +115,7 @@ def test_a_scenario_that_does_not_land_on_the_draft_is_named(waiting, monkeypatc
 
 def test_a_group_is_drafted_once(waiting):
     waiting.workspace.draft(waiting.item)
-    with pytest.raises(Refusal, match="no text that still waits"):
+    with pytest.raises(Refusal, match="no text that the working bundle refuses"):
         waiting.workspace.draft(waiting.item, "again")
 
 
@@ -129,6 +146,39 @@ def test_a_name_that_is_not_free_changes_nothing(waiting, name, cause):
     assert (kept.read_text(), names_in(waiting)) == ("mine", before)
 
 
+def test_an_edit_made_meanwhile_is_kept(waiting, monkeypatch):
+    def edited_meanwhile(*arguments):
+        waiting.write("bundle/names.yaml", "# mine")
+        return with_intent(*arguments)
+
+    monkeypatch.setattr(drafting, "with_intent", edited_meanwhile)
+    with pytest.raises(Refusal, match="changed while the draft was made"):
+        waiting.workspace.draft(waiting.item)
+    assert names_in(waiting) == b"# mine" and not [*(waiting.root / "drafts").iterdir()]
+
+
+def test_the_page_keeps_its_mode_and_an_editor_its_lock(waiting):
+    page, lock = waiting.root / "bundle/names.yaml", waiting.root / "bundle/.#names.yaml"
+    page.chmod(0o600)
+    lock.symlink_to("someone@somewhere.1")
+    before = {*page.parent.iterdir()}
+    assert waiting.workspace.draft(waiting.item).name in page.read_text()
+    assert page.lstat().st_mode == 0o100600 and {*page.parent.iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "example"),
+    [
+        ("उपहार कार्ड?", "उपहार_कार्ड", "उपहार कार्ड?"),
+        ("hiring caf\udce9", "hiring_caf", "hiring caf?"),
+    ],
+    ids=["marks", "not UTF-8"],
+)
+def test_any_text_can_be_drafted(waiting, text, name, example):
+    made = waiting.workspace.draft(waiting.workspace.land(text).residue)
+    assert (made.name, made.examples) == (name, (example,))
+
+
 def test_a_bundle_with_no_names_gets_its_first(sorting):
     item = sorting.workspace.land_all(GIFTS)[0].residue
     sorting.workspace.draft(item, "vouchers")
@@ -148,8 +198,8 @@ NEW = 'new:\n{0}  examples:\n{0}    - "hi"\n'
         ("intents:\nacts: [a]\n", "intents:\n  @2acts: [a]\n"),
         ("intents: {}  # none\n", "intents:  # none\n  @2"),
         ("intents: # ours\n    # why\n    old:\n", "intents: # ours\n    @4    # why\n    old:\n"),
-        ("intents: [old]\n", 'intents:\n  @2  "old":\n'),
-        ("intents:\n- old\nacts: []\n", 'intents:\n  @2  "old":\nacts: []\n'),
+        ("intents: []\n", "intents:\n  @2"),
+        ('{"intents": {}}', '{"intents": {"new": {"examples": ["hi"]}}}'),
         ("intents: {old: {}}\n", 'intents: {"new": {"examples": ["hi"]}, old: {}}\n'),
         ('{"acts": []}', '{"intents": {"new": {"examples": ["hi"]}}, "acts": []}'),
         ("\ufeffintents:\n  old: {says: é😀}\n", "\ufeffintents:\n  @2  old: {says: é😀}\n"),
@@ -164,10 +214,13 @@ def test_the_rest_of_the_page_stays_as_it_was_written(before, after, ending):
     assert with_intent(before.encode(), "names.yaml", "new", ["hi"]).decode() == after
 
 
-def test_a_page_where_more_would_change_is_refused():
-    shared = b"intents: &both\n  old:\nacts: *both\n"
+@pytest.mark.parametrize(
+    "page",
+    [b"intents: &both\n  old:\nacts: *both\n", b"intents:\n- old # why\n", b"intents: [ # why\n ]"],
+)
+def test_a_page_where_more_would_change_is_refused(page):
     with pytest.raises(Refusal, match=r"names\.yaml"):
-        with_intent(shared, "names.yaml", "new", ["hi"])
+        with_intent(page, "names.yaml", "new", ["hi"])
 
 
 @settings(max_examples=60)

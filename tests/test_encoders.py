@@ -55,6 +55,12 @@ def test_an_encoder_needs_the_extra(monkeypatch):
     assert land("refund me", NAMES)[0].name == "refund"
 
 
+def test_a_name_that_the_hub_would_not_take_is_refused(with_encoder, monkeypatch):
+    monkeypatch.setenv(finding.VARIABLE, "a/b--c")
+    with pytest.raises(Refusal, match="cannot name an encoder"):
+        lander_for(NAMES, index=None)
+
+
 def test_an_unreachable_encoder_is_unknown_and_records_nothing(with_encoder, sorting, tmp_path):
     write_names(sorting)
     before = sorting.stored()

@@ -77,6 +77,9 @@ def test_every_tool_is_its_command(sorting, mode):
         assert (await ask(client, "mint", setups="more.jsonl", passing=True))["minted"]
         both = await client.call_tool("press", {"candidates": ["head", fresh["candidate"]]})
         assert [json.loads(each.text)["delta_count"] for each in both.content] == [0, 1]
+        item = sorting.workspace.land("are you hiring").residue
+        drafted = await ask(client, "draft", id=item, name="jobs", dry_run=True)
+        assert drafted == sorting.json("draft", item, "jobs", "--dry-run")
         await ask(client, "checkout", id="head")
         sorting.claims(ASCENDING)
         refusal = await ask(client, "click", error=True)

@@ -1,5 +1,6 @@
 """Requests that are close to an intent and are not it. All the texts are model-written."""
 
+import numpy as np
 from shop import meant
 
 from physics.data.bundle import Names
@@ -65,3 +66,16 @@ def test_near_misses_are_refused_and_the_foreseen_still_land(either):
 def test_some_land_if_the_intents_are_taken_to_be_far_apart(with_encoder, monkeypatch):
     monkeypatch.setattr(Matcher, "usual_likeness", lambda _: (0, 1))
     assert any(meant(lander_for(NAMES, index=None), NEAR_MISSES))
+
+
+def test_only_a_close_call_is_decided_again_from_more_examples(monkeypatch):
+    def chosen(first):
+        def support(_, likeness, neighbours=None):
+            return np.array([0, 1, 0, 0] if neighbours else first)
+
+        monkeypatch.setattr(Matcher, "support", support)
+        return meant(lander, [f"my card {first}"])
+
+    lander = lander_for(NAMES, index=None)
+    assert chosen([0.5, 0.4, 0, 0]) == ["freeze"]
+    assert chosen([0.5, 0.1, 0, 0]) == ["activate"]

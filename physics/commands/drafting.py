@@ -2,11 +2,14 @@
 
 import os
 import re
+import string
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from physics.commands.candidates import working_folder
+from physics.commands.saving import save_if_unchanged
 from physics.data.bundle import Names
 from physics.data.conversation import TEXT
 from physics.data.encoding import encode
@@ -47,34 +50,35 @@ def draft(
 
     examples, scenarios = _shared_out(texts)
     path = f"{working.name}/{PAGE}"
-    page = with_intent(snapshot[PAGE].data if PAGE in snapshot else b"", path, name, examples)
+    before = snapshot[PAGE].data if PAGE in snapshot else b""
+    page = with_intent(before, path, name, examples)
     bundle, _ = load_bundle({**snapshot, PAGE: Content(page)}, working.name, index=store.index)
     landed = lander_for(bundle.names, index=store.index, progress=progress).land_all(scenarios)
     astray = [
         t for t, some in zip(scenarios, landed, strict=True) if [i.name for i in some] != [name]
     ]
     if not dry_run:
-        rows = (encode({TEXT: text, ANSWER: name}) + b"\n" for text in scenarios)
-        _write(store.root / setups, b"".join(rows))
-        _write(working.path / PAGE, page)
+        rows = b"".join(encode({TEXT: text, ANSWER: name}) + b"\n" for text in scenarios)
+        _save(working.path / PAGE, before, page, store.root / setups, rows)
     return Draft(name, path, tuple(examples), str(setups), tuple(scenarios), tuple(astray))
 
 
 def _texts(item: str, names: Names, store: Store, only_open: bool, progress: Progress) -> list[str]:
     """Those of the item's group that the working bundle does not land, one of each wording."""
     identity = lookup.resolve(item, ["residue"], store)[1]
+    working = working_folder(store)
     groups = listing(
-        store, working_folder(store), UNLANDED, identity, only_open, progress=progress
+        store, UNLANDED, identity, only_open, working=working, progress=progress
     ).groups
     lander = lander_for(names, index=store.index, progress=progress)
     texts: dict[str, str] = {}
     for text in (member["text"] for group in groups for member in group.items):
         if not lander.read(text).landed:
-            texts.setdefault(_wording(text), text)
+            texts.setdefault(_wording(text), text.encode("utf-8", "replace").decode())
     if not texts:
-        cause = f"The group of {short(identity)} has no text that still waits for an intent."
+        cause = f"The group of {short(identity)} has no text that the working bundle refuses."
         waiting = Command("residue", [], {"kind": UNLANDED, "open": True})
-        raise Refusal(cause, "Choose one of these: ", waiting)
+        raise Refusal(cause, "Click any drafts; then this lists what still waits: ", waiting)
     return list(texts.values())
 
 
@@ -91,7 +95,8 @@ def _wording(text: str) -> str:
 
 def _name_for(texts: Sequence[str]) -> str:
     """The two most frequent words that tell something, in the order in which they are said."""
-    said = [[w for w in words_of(t) if w.isalpha() and w not in FUNCTION_WORDS] for t in texts]
+    bare = ([word.strip(string.punctuation) for word in t.lower().split()] for t in texts)
+    said = [[w for w in words if w.isidentifier() and w not in FUNCTION_WORDS] for words in bare]
     counts = Counter(word for words in said for word in dict.fromkeys(words))
     frequent = {word for word, _ in counts.most_common(2)}
     fullest = max(said, key=lambda words: len(frequent & {*words}))
@@ -99,18 +104,24 @@ def _name_for(texts: Sequence[str]) -> str:
 
 
 def _require_free(name: str, names: Names, setups: Path) -> None:
-    if not re.fullmatch(r"\w[\w.-]{0,59}", name):
+    if not (0 < len(name) <= 60 and re.sub(r"\d|(?<=.)[.-]", "_", name).isidentifier()):
         cause = f"{name!r:.80} cannot name a draft, whose scenarios go in a file of that name."
         raise Refusal(cause, "Use up to 60 letters, digits, `_`, `-` and `.`")
     if name in names.intents:
         raise Refusal(f"There is already an intent {name!r}.", "Give the draft another name.")
-    if setups.exists():
+    if os.path.lexists(setups):
         raise Refusal(
             f"{FOLDER}/{setups.name} is there already.", "Remove it, or use another name."
         )
 
 
-def _write(path: Path, data: bytes) -> None:
-    path.parent.mkdir(exist_ok=True)
-    (unfinished := path.resolve().with_name(f".#{path.name}")).write_bytes(data)
-    os.replace(unfinished, path.resolve())
+def _save(page: Path, before: bytes, after: bytes, setups: Path, rows: bytes) -> None:
+    """Both files, or neither."""
+    setups.parent.mkdir(exist_ok=True)
+    with setups.open("xb") as file, ExitStack() as undo:
+        undo.callback(setups.unlink)
+        file.write(rows)
+        file.flush()
+        if not save_if_unchanged(page, before, after):
+            raise Refusal(f"{PAGE} was changed while the draft was made.", "Draft it again.")
+        undo.pop_all()

@@ -111,5 +111,5 @@ class Reading(Opened):
         from physics.views.groups import listing
 
         with self._store() as store:
-            working = working_folder(store)
-            return listing(store, working, kind, like, only_open, most_groups, most_items, progress)
+            chosen = kind, like, only_open, most_groups, most_items
+            return listing(store, *chosen, working=working_folder(store), progress=progress)

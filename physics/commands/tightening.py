@@ -1,13 +1,12 @@
 """Setting bounds to what is measured now."""
 
-import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from physics.commands.candidates import working_folder
 from physics.commands.clicking import click_one
 from physics.commands.minting import freeze_suite
+from physics.commands.saving import save_if_unchanged
 from physics.data.bounds import Step
 from physics.data.bundle import Bundle
 from physics.data.candidate import Candidate
@@ -55,7 +54,8 @@ def tighten(ids: Sequence[str], message: str, session: Session) -> Tightened:
     page = (store.root if working.is_a_project else working.path) / PAGE
     if clicked.sha and after != before:
         merge_by_union(store.root, page)
-        _rewrite(page, before, after)
+        # If it was edited meanwhile it is left, and the next click will say so.
+        save_if_unchanged(page, before, after)
     return Tightened(clicked, tuple(steps))
 
 
@@ -96,9 +96,3 @@ def _steps(
     versions = versions_of(bundle, parent, state.live, session)
     take_readings(versions := [e for e in versions if e.bound.id in ids and not e.is_kept], session)
     return [version.step() for version in versions]
-
-
-def _rewrite(page: Path, before: bytes, after: bytes) -> None:
-    if page.read_bytes() == before:  # or it was edited meanwhile, and the next click will say so
-        (draft := page.with_name(f".#{page.name}")).write_bytes(after)
-        os.replace(draft, page.resolve())

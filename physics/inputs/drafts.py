@@ -25,7 +25,7 @@ def with_intent(page: bytes, path: str, name: str, examples: Sequence[str]) -> b
         text = text[:start] + re.sub("\r?\n", ending, new) + text[end:]
         after = read_one(text, path).value
         is_sound = {**after, "intents": keyed(after["intents"])} == {**before, "intents": intents}
-    except (Refusal, yaml.YAMLError, KeyError):
+    except (Refusal, yaml.YAMLError, KeyError, ValueError):
         is_sound = False
     if not is_sound:
         raise Refusal(
@@ -36,32 +36,32 @@ def with_intent(page: bytes, path: str, name: str, examples: Sequence[str]) -> b
 
 
 def _edit(text: str, name: str, examples: Sequence[str]) -> tuple[int, int, str]:
-    """A slice of the text, and what takes its place."""
+    """A slice of the text, and what takes its place. Only an empty `intents` is ever replaced."""
     root = yaml.compose(text, yaml.SafeLoader)
     if not isinstance(root, yaml.MappingNode):
         return _after(text, len(text), f"intents:\n{_block(name, examples, 2)}")
-    key, value = next(((k, v) for k, v in root.value if k.value == "intents"), (None, None))
     flow = f'{_quoted(name)}: {{"examples": [{", ".join(map(_quoted, examples))}]}}'
-    if key is None or value is None:
-        if root.flow_style:
-            return _inside(text, root, f'"intents": {{{flow}}}')
-        indent = root.start_mark.column
-        block = f"{' ' * indent}intents:\n{_block(name, examples, indent + 2)}"
-        return _after(text, len(text), block)
+    value = next((value for key, value in root.value if key.value == "intents"), None)
+    if (
+        isinstance(value, yaml.MappingNode)
+        and value.flow_style
+        and (value.value or root.flow_style)
+    ):
+        return _inside(text, value, flow)
+    if root.flow_style:
+        return _inside(text, root, f'"intents": {{{flow}}}')
+    indent = root.start_mark.column
+    block = _block(name, examples, indent + 2)
+    if value is None:
+        return _after(text, len(text), f"{' ' * indent}intents:\n{block}")
     start, end = value.start_mark.index, value.end_mark.index
     if isinstance(value, yaml.MappingNode) and value.value:
-        if value.flow_style:
-            return _inside(text, value, flow)
+        key = next(key for key, each in root.value if each is value)
         block = _block(name, examples, value.value[0][0].start_mark.column)
         return _after(text, key.end_mark.index, block)
-    if root.flow_style:
-        return start, end, f"{{{flow}}}"
-    indent = key.start_mark.column + 2
-    listed = value.value if isinstance(value, yaml.SequenceNode) else []
-    others = "".join(f"{' ' * indent}{_quoted(str(each.value))}:\n" for each in listed)
-    if listed and not value.flow_style:  # a list of names, a line each
-        start, end = key.end_mark.index + 1, listed[-1].end_mark.index
-    at, _, block = _after(text, end, _block(name, examples, indent) + others)
+    if text[start:end] not in ("", "~", "null", "{}", "[]"):
+        raise ValueError("there is something to lose")
+    at, _, block = _after(text, end, block)
     return len(text[:start].rstrip(" ")), at, text[end:at] + block
 
 

@@ -18,8 +18,9 @@ class English:
             if _mostly(words, FUNCTION_WORDS):
                 self._known.update(words)
 
-    def __contains__(self, passage: str) -> bool:
-        return _mostly(_words(passage), self._known)
+    def holds(self, passage: str, read: str = "") -> bool:
+        """`read` is the part that slots have read as English."""
+        return _mostly(_words(passage), self._known.union(_words(read)))
 
 
 def _words(text: str) -> list[str]:

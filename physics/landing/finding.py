@@ -69,9 +69,14 @@ def _in_folder(folder: Path) -> Encoder:
 def _from_the_hub(name: str, hint: str) -> Encoder:
     """Files that were downloaded before are used without asking the network."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 
     repository, _, written = name.partition("@")
     revision, errors = written or None, []
+    try:
+        validate_repo_id(repository)
+    except ValueError as error:
+        raise Refusal(f"{repository!r} cannot name an encoder: {error!s:.200}", hint) from None
     for form in (_GRAPH, _WEIGHTS):
         kept = [try_to_load_from_cache(repository, file, revision=revision) for file in form]
         if len(paths := [Path(each) for each in kept if isinstance(each, str)]) == len(form):

@@ -1,9 +1,10 @@
 """From a whole text to instances: which passages mean which intents, and with what in the slots."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from importlib.metadata import version
 from importlib.util import find_spec
+from itertools import starmap
 from pathlib import Path
 
 from physics.data.bundle import Names
@@ -48,17 +49,19 @@ class Lander:
         """The instances of each text; none if it is unlanded."""
         return [self.read(text).landed for text in texts]
 
+    @property
+    def groups_by_meaning(self) -> bool:
+        return bool(self._encoder and find_spec("scipy"))
+
     def group(
         self, texts: Sequence[str], index: Index | None, progress: Progress = None
     ) -> list[list[int]]:
-        """The position of each text, in one group: by meaning with an encoder, or by words."""
-        from physics.landing.grouping import group
-
-        if not (self._chooser and self._encoder and find_spec("scipy")):
-            return group(texts)
+        """The position of each text, in one group of those that mean the same."""
         from physics.landing.cache import embeddings_of
         from physics.landing.clusters import clusters
+        from physics.landing.grouping import group
 
+        assert self._chooser and self._encoder, "`groups_by_meaning` is asked first"
         embeddings = embeddings_of(texts[:MOST_GROUPED], self._encoder, index, progress)
         rest = [[MOST_GROUPED + n for n in some] for some in group(texts[MOST_GROUPED:])]
         return clusters(embeddings, self._chooser.kinship) + rest
@@ -67,8 +70,9 @@ class Lander:
         """The text's instances, or else the nearest names. Nothing is queued."""
         if self._chooser is None:
             return Landing((), None)
-        requests, nearest = requests_in(text, self._chooser.choose)
-        return Landing(tuple(self._instance(text, *each) for each in requests), None, nearest)
+        instance = cache(partial(self._instance, text))
+        found, nearest = requests_in(text, self._chooser.choose, lambda *at: instance(*at).slots)
+        return Landing(tuple(starmap(instance, found)), None, nearest)
 
     def _instance(self, text: str, name: str, span: Span) -> Instance:
         if not (slots := self._intents[name].get("slots")):
@@ -76,12 +80,13 @@ class Lander:
         from physics.landing.slots import fill
 
         start, end = span
-        filled = fill(slots, text[start:end][:MOST_CHARACTERS])
+        filled = fill(slots, passage := text[start:end][:MOST_CHARACTERS])
         values = {slot: mention.value for slot, mention in filled.items()}
         spans = {slot: (start + each.start, start + each.end) for slot, each in filled.items()}
-        typed = [slot for slot, about in slots.items() if about.get("type")]
-        is_foreign = typed and text[start:end][:MOST_CHARACTERS] not in self._english
-        return Instance(name, values, span, spans, tuple(sorted(typed)) if is_foreign else ())
+        typed = sorted(slot for slot, about in slots.items() if about.get("type"))
+        read = " ".join(text[slice(*spans[slot])] for slot in typed if slot in spans)
+        is_foreign = typed and not self._english.holds(passage, read)
+        return Instance(name, values, span, spans, tuple(typed) if is_foreign else ())
 
     @cached_property
     def _english(self) -> English:

@@ -96,7 +96,7 @@ class Matcher:
         sharp, known = Likeness(likeness.spelling, meaning).sharp(), self.labels != without_intent
         if without_example is not None:
             own, known[without_example] = self.labels[without_example], False
-            masses[own] -= 2 * sums[own] - 1
+            masses[own] -= 2 * sums[own] - 1  # its row and its column, which meet at a 1
             sums[own] -= 1
         near = np.flatnonzero(known)[_greatest(sharp[known], neighbours)]
         system = self._among(near).sharp() + RIDGE * np.eye(len(near))

@@ -62,7 +62,7 @@ def brief(characters: int, working: Folder, store: Store) -> str:
     sections = [
         _claims(store),
         _deltas(bundle, store),
-        _residue(working, store),
+        _residue(store),
         _graves(now.graves, bundle, characters // DIFFS_IN_A_BRIEF, store),
     ]
     sections = [section for section in sections if section.total]
@@ -124,8 +124,8 @@ def _deltas(working: Bundle | None, store: Store) -> _Section:
     return _Section("Open deltas", total, "physics log --kind delta", lines, share=2)
 
 
-def _residue(working: Folder, store: Store) -> _Section:
-    listing = groups.listing(store, working, only_open=True, most_groups=MOST_GROUPS, most_items=1)
+def _residue(store: Store) -> _Section:
+    listing = groups.listing(store, only_open=True, most_groups=MOST_GROUPS, most_items=1)
     lines = (
         f"- {short(item['id'])} {item['kind']}, met {group.count:,}x: {_line(_wording(item))}\n"
         for group in listing.groups

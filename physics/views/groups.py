@@ -27,15 +27,19 @@ _unnamed_in = re.compile(r"(?:: |, )((?:act|value) ['\"].*?)(?=, (?:act|value) [
 
 def listing(
     store: Store,
-    working: Folder,
     kind: str | None = None,
     like: str | None = None,
     only_open: bool = False,
     most_groups: int | None = None,
     most_items: int | None = None,
+    *,
+    working: Folder | None = None,
     progress: Progress = None,
 ) -> ResidueListing:
-    """The groups, the most often met first. Only items that are listed are landed again."""
+    """The groups, the most often met first. Only items that are listed are landed again.
+
+    Texts are grouped by meaning only if `working` is given, since all must then be encoded.
+    """
     if kind is not None and kind not in KINDS:
         raise Refusal(f"Residue has no kind {kind!r}.", nearest(kind, KINDS))
     chosen = [item for item in items(store) if kind in (None, item["kind"])]
@@ -48,7 +52,8 @@ def listing(
     if only_open:
         _mark(chosen, names, of_the_head, store)
         chosen = [item for item in chosen if not item["resolved"]]
-    grouped = _grouped(chosen, lander, store.index, progress)
+    by_meaning = lander if working and lander and lander.groups_by_meaning else None
+    grouped = _grouped(chosen, by_meaning, store.index, progress)
     groups = sorted(grouped, key=lambda members: -_times_met(members))
     if like is not None:
         _, identity = lookup.resolve(like, ["residue"], store)
@@ -62,12 +67,12 @@ def listing(
     return ResidueListing(shown, len(groups), sum(map(len, groups)))
 
 
-def _lander(head: Names, working: Folder, store: Store, progress: Progress) -> Lander | None:
+def _lander(head: Names, working: Folder | None, store: Store, progress: Progress) -> Lander | None:
     """The head's. While it has no intents, texts are grouped by those of the working bundle."""
     if head.intents:
         return lander_for(head, index=store.index, progress=progress)
     with suppress(Refusal, Unknown):  # the record can be read, whatever the working files need
-        if not working.is_a_project and (bundle := working_bundle(working, store)[0]):
+        if working and not working.is_a_project and (bundle := working_bundle(working, store)[0]):
             return lander_for(bundle.names, index=store.index, progress=progress)
     return None
 
@@ -84,11 +89,12 @@ def _grouped(
         lander = by_meaning if kind == UNLANDED else None
         made_of = [lander.key if lander else "", *(item["id"] for item in alike)]
         digest = hash_bytes("items", "".join(made_of).encode())
-        kept_for, groups = index.recall(f"groups {kind}") or (None, [])
+        key = f"groups {kind} by meaning" if lander else f"groups {kind}"
+        kept_for, groups = index.recall(key) or (None, [])
         if kept_for != digest:
             texts = [_wording(item) for item in alike]
             groups = lander.group(texts, index, progress) if lander else group(texts)
-            index.remember(f"groups {kind}", [digest, groups])
+            index.remember(key, [digest, groups])
         for positions in groups:
             yield sorted((alike[position] for position in positions), key=lambda i: -i["count"])
 

@@ -5,7 +5,6 @@ from difflib import SequenceMatcher
 
 from physics.data.encoding import Json
 from physics.data.state import Entry, Term
-from physics.inputs.changes import Folder
 from physics.ledger import terms_in
 from physics.views import groups
 from physics.views.report import wording
@@ -60,10 +59,10 @@ def _dead(term: Term, heir: Term | None) -> Dead:
     return Dead(term.label, wording.kind_of(term), change, heir is not None)
 
 
-def open_residue(record: Record, working: Folder) -> list[list[Json]]:
-    """In groups of similar items, as `physics residue --open` lists them."""
+def open_residue(record: Record) -> list[list[Json]]:
+    """In groups of items that share words."""
     if not (met := record.residue):
         return []
-    listing = groups.listing(record.store, working, only_open=True)
+    listing = groups.listing(record.store, only_open=True)
     narrowed = ([item for item in group.items if item["id"] in met] for group in listing.groups)
     return list(filter(None, narrowed))

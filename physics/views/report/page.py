@@ -52,7 +52,7 @@ def _content(record: Record, working: Folder) -> Json:
     deaths = attention.deaths(record)
     bundle, _ = working_bundle(working, record.store)
     deltas = open_deltas(bundle, record.store, record.is_new)
-    residue = attention.open_residue(record, working)
+    residue = attention.open_residue(record)
     watching, growth, graves = claims.watching(), history.growth(record), history.graves(record)
     things = Things(record, claims)
     things.gather(
