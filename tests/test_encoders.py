@@ -79,6 +79,7 @@ def test_a_named_encoder_is_in_the_sha_and_overrules_the_machine(
         return sorting.click().sha
 
     assert len({sha(), sha(encoder="none"), sha(encoder=finding.DEFAULT), None}) == 4
+    assert sha(encoder=MPNET) != sha(encoder=f"{MPNET}+8bit")
     assert sha() and sha(encoder=finding.DEFAULT)  # a change of encoder is no death
     monkeypatch.setenv(finding.VARIABLE, "none")
     assert sorting.workspace.land("I expect to be reimbursed").landed[0].name == "refund"
@@ -126,7 +127,10 @@ def test_weights_give_what_the_published_graph_gives(with_encoder):
 )
 def test_weights_give_what_pytorch_gives(with_encoder, name, start):
     """The figures are those of the `transformers` package, for the first 128 tokens."""
-    assert list(finding.chosen_encoder(name).embed(LONG)[:6]) == pytest.approx(start, abs=1)
+    exact, quick = finding.chosen_encoder(name), finding.chosen_encoder(f"{name}+8bit")
+    assert list(exact.embed(LONG)[:6]) == pytest.approx(start, abs=1)
+    assert exact.identity != quick.identity and abs(exact.embed(LONG) - quick.embed(LONG)).max() > 1
+    assert exact.embed(LONG).astype(float) @ quick.embed(LONG) / encoder.LENGTH**2 > 0.995
 
 
 def test_weights_of_another_architecture_are_refused(with_encoder, tmp_path, monkeypatch):

@@ -5,21 +5,21 @@ import os
 import shutil
 from pathlib import Path
 
+from physics.storage.staging import locked
+
 
 def save_if_unchanged(page: Path, before: bytes, after: bytes) -> bool:
     """All of it or none, through any link and with the same mode. A missing file holds nothing."""
     page = page.resolve()
     unfinished = page.with_name(f".#{page.name}.{os.urandom(4).hex()}")  # no bundle includes `.#*`
-    folder = os.open(page.parent, os.O_RDONLY)
-    try:
-        fcntl.flock(folder, fcntl.LOCK_EX)
+    with locked(page.parent, fcntl.LOCK_EX):
         if (page.read_bytes() if page.exists() else b"") != before:
             return False
-        unfinished.write_bytes(after)
-        if page.exists():
-            shutil.copymode(page, unfinished)
-        os.replace(unfinished, page)
-        return True
-    finally:
-        unfinished.unlink(missing_ok=True)
-        os.close(folder)
+        try:
+            unfinished.write_bytes(after)
+            if page.exists():
+                shutil.copymode(page, unfinished)
+            os.replace(unfinished, page)
+        finally:
+            unfinished.unlink(missing_ok=True)
+    return True

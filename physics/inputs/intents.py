@@ -29,7 +29,7 @@ Aliased: TypeAlias = Annotated[
 
 def _pinned(encoder: str) -> str:
     """A name alone could stand for other bytes tomorrow, under the same sha."""
-    if not re.fullmatch(r"none|\w[\w.-]*/[\w.-]+@[0-9a-f]{40}|local@[0-9a-f]*", encoder):
+    if not re.fullmatch(r"none|\w[\w.-]*/[\w.-]+@[0-9a-f]{40}(\+8bit)?|local@[0-9a-f]*", encoder):
         raise ValueError(
             "`encoder` is OWNER/NAME@COMMIT, with all 40 digits of a commit on Hugging Face; or"
             " `local@`, for the folder in PHYSICS_ENCODER; or none"

@@ -31,14 +31,23 @@ Embedding: TypeAlias = NDArray[np.int16]
 class Encoder:
     """A model that is loaded when the first text needs it. With a `config`, it is only weights."""
 
-    def __init__(self, model: Path, tokenizer: Path, config: Path | None = None) -> None:
+    def __init__(
+        self,
+        model: Path,
+        tokenizer: Path,
+        config: Path | None = None,
+        *,
+        in_eight_bits: bool = False,
+    ) -> None:
         if config:
             require_extra("land", "An encoder with no ONNX file", "onnx", "safetensors")
         self.model, self.tokenizer, self._config = model, tokenizer, config
+        self._in_eight_bits = in_eight_bits
         files = filter(None, (model, tokenizer, config))
         digests = [blake3().update_mmap(path).hexdigest() for path in files]
         runners = [version("onnxruntime"), version("tokenizers")]
-        self.identity = hash_value("encoder", [digests, runners, LENGTH, MOST_TOKENS])
+        rounding = [LENGTH, MOST_TOKENS, *["8 bits"] * in_eight_bits]
+        self.identity = hash_value("encoder", [digests, runners, *rounding])
         """From the files' bytes, so it is the same wherever they are kept."""
         self.local_name = LOCAL + blake3(" ".join(digests).encode()).hexdigest()
         """What a bundle calls these files."""
@@ -73,7 +82,7 @@ class Encoder:
         if self._config:
             from physics.landing.weights import as_graph
 
-            graph, weights = as_graph(self.model, self._config, MOST_TOKENS)
+            graph, weights = as_graph(self.model, self._config, MOST_TOKENS, self._in_eight_bits)
             values = [onnxruntime.OrtValue.ortvalue_from_numpy(each) for each in weights.values()]
             options.add_external_initializers(list(weights), values)  # the session copies them
         session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])

@@ -11,6 +11,8 @@ from physics.sandbox.extras import install_command
 
 VARIABLE = "PHYSICS_ENCODER"
 NONE = "none"
+EIGHT_BITS = "+8bit"
+"""After a name on the hub, it asks for the weights, to be rounded here."""
 DEFAULT = "Xenova/all-MiniLM-L6-v2@751bff37182d3f1213fa05d7196b954e230abad9"
 """In 32 bits: what the 8-bit files give for a text varies with its batch."""
 
@@ -41,7 +43,7 @@ def chosen_encoder(named: str = "") -> Encoder | None:
     if named.startswith(LOCAL):
         return _known_by(named, choice)
     folder = Path(choice).expanduser()
-    is_a_folder = folder.is_dir() or not re.fullmatch(r"\w[\w.-]*/[\w.-]+(@\S+)?", choice)
+    is_a_folder = folder.is_dir() or not re.fullmatch(r"\w[\w.-]*/[\w.+-]+(@\S+)?", choice)
     if choice and is_a_folder and not named:
         return _in_folder(folder)
     return _from_the_hub(named or choice or DEFAULT, _NAME_ANOTHER if named else _CHOICES)
@@ -71,24 +73,29 @@ def _from_the_hub(name: str, hint: str) -> Encoder:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 
-    repository, _, written = name.partition("@")
+    repository, _, written = name.removesuffix(EIGHT_BITS).partition("@")
+    in_eight_bits = name.endswith(EIGHT_BITS)
+    forms = [_WEIGHTS] if in_eight_bits else [_GRAPH, _WEIGHTS]
     revision, errors = written or None, []
     try:
         validate_repo_id(repository)
     except ValueError as error:
         raise Refusal(f"{repository!r} cannot name an encoder: {error!s:.200}", hint) from None
-    for form in (_GRAPH, _WEIGHTS):
+    for form in forms:
         kept = [try_to_load_from_cache(repository, file, revision=revision) for file in form]
         if len(paths := [Path(each) for each in kept if isinstance(each, str)]) == len(form):
-            return Encoder(*paths)
-    for form in (_GRAPH, _WEIGHTS):
+            return Encoder(*paths, in_eight_bits=in_eight_bits)
+    for form in forms:
         try:
-            return Encoder(*(Path(hf_hub_download(repository, f, revision=revision)) for f in form))
+            paths = [Path(hf_hub_download(repository, file, revision=revision)) for file in form]
         except Exception as error:  # the client passes on those of its HTTP library too
             errors.append(error)
+        else:
+            return Encoder(*paths, in_eight_bits=in_eight_bits)
+    files = " or ".join(form[0] for form in forms)
     reason = str(errors[0].__cause__ or errors[0]).strip().partition("\n")[0]
     raise Unknown(
-        f"The encoder {repository} is not on this machine, and its {_GRAPH[0]} or {_WEIGHTS[0]}"
+        f"The encoder {repository} is not on this machine, and its {files}"
         f" could not be fetched from Hugging Face: {reason:.200}",
         f"Try again with a connection, or choose another encoder. {hint}",
     ) from errors[0]

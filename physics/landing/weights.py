@@ -4,15 +4,19 @@ Hugging Face's own loader would bring in PyTorch, and cannot be installed beside
 """
 
 import json
+from itertools import starmap
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import TensorProto, parser
+from onnx import NodeProto, TensorProto, helper, parser
 from safetensors.numpy import load_file
 
-Weights: TypeAlias = dict[str, NDArray[np.float32]]
+Weights: TypeAlias = dict[str, NDArray[Any]]
+
+BLOCK = 128
+"""In 8 bits, so many numbers share a scale. One for a layer would be set by a few outliers."""
 
 _IN_A_LAYER = {
     "bert": "attention.self.query attention.self.key attention.self.value attention.output.dense"
@@ -23,7 +27,7 @@ _IN_A_LAYER = {
 """What each architecture calls the parts that `_LAYER` knows by these names."""
 _PARTS = "query key value mix settle widen narrow finish".split()
 
-_GRAPH = """<ir_version: 10, opset_import: ["" : 20]>
+_GRAPH = """<ir_version: 10, opset_import: ["" : 20, "com.microsoft" : 1]>
 encoder (int64[1, tokens] input_ids) => (float[1, tokens, {width}] x_{layers})
 <int64[4] heads = {{1, -1, {heads}, {each}}}, int64[3] whole = {{1, -1, {width}}},
  int64[1] zero = {{0}}, int64[1] rows = {{1}}, int64[1] columns = {{2}}, float scale = {{{scale}}}>
@@ -55,7 +59,9 @@ _LAYER = """
 """
 
 
-def as_graph(file: Path, config_file: Path, most_tokens: int) -> tuple[bytes, Weights]:
+def as_graph(
+    file: Path, config_file: Path, most_tokens: int, in_eight_bits: bool
+) -> tuple[bytes, Weights]:
     """A graph from one text's ids to its tokens' vectors, and the weights that it refers to."""
     config = json.loads(config_file.read_bytes())
     kind = [config.get(key) for key in ("model_type", "hidden_act", "position_embedding_type")]
@@ -74,14 +80,31 @@ def as_graph(file: Path, config_file: Path, most_tokens: int) -> tuple[bytes, We
         body="".join(body),
     )
     model, weights = parser.parse_model(text), _renamed(load_file(file), config, most_tokens)
+    if in_eight_bits:
+        for node in model.graph.node:
+            if node.op_type == "MatMul" and node.input[1] in weights:
+                _round(node, weights)
     for name, array in weights.items():
         model.graph.initializer.add(
             name=name,
             dims=array.shape,
-            data_type=TensorProto.FLOAT,
+            data_type=helper.np_dtype_to_tensor_dtype(array.dtype),
             data_location=TensorProto.EXTERNAL,
         ).external_data.add(key="location", value="memory")
     return model.SerializeToString(), weights
+
+
+def _round(product: NodeProto, weights: Weights) -> None:
+    """Make it a product in 8 bits, which takes half the time."""
+    rows, columns = weights[name := product.input[1]].shape
+    blocks = weights[name].T.reshape(columns, rows // BLOCK, BLOCK)
+    scales = abs(blocks).max(axis=2, keepdims=True).clip(min=1e-30) / 127
+    weights[name] = np.ascontiguousarray(np.rint(blocks / scales) + 128, np.uint8)
+    weights[f"{name}_scales"] = scales.ravel()
+    product.op_type, product.domain = "MatMulNBits", "com.microsoft"
+    product.input.append(f"{name}_scales")
+    sizes = {"K": rows, "N": columns, "bits": 8, "block_size": BLOCK, "accuracy_level": 4}
+    product.attribute.extend(starmap(helper.make_attribute, sizes.items()))
 
 
 def _renamed(found: Weights, config: dict[str, Any], most_tokens: int) -> Weights:
