@@ -81,7 +81,8 @@ def test_a_brief_encodes_no_residue(with_encoder, sorting, monkeypatch):
 @pytest.mark.slow
 def test_a_group_becomes_an_intent_a_scenario_and_a_sha(waiting):
     before = waiting.stored()
-    printed = waiting.run("draft", waiting.item[:8], cwd=waiting.root).stdout.splitlines()
+    hint = waiting.run("residue", "--like", waiting.item).stdout.partition("next: physics ")[2]
+    printed = waiting.run(*hint.split(), cwd=waiting.root).stdout.splitlines()
     assert printed[:2] == ["drafted gift_cards", "  4 examples in bundle/names.yaml"]
     assert waiting.stored() == before
     intents = json.loads(names_in(waiting))["intents"]

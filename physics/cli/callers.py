@@ -102,7 +102,11 @@ def residue(
     lines = [line for group in listing.groups for line in _group(group, only_open)]
     if unlisted := listing.group_count - len(listing.groups):
         lines.append(f"… and {count(unlisted, 'more group')}; -n 0 lists all")
-    return say("\n".join(lines) or "no residue")
+    say("\n".join(lines) or "no residue")
+    members = listing.groups[0].items if like and listing.groups else []
+    if waiting := [item for item in members if item["kind"] == "unlanded" and not item["resolved"]]:
+        say(f"next: physics draft {short(waiting[0]['id'])}{' --open' * only_open}", "cyan")
+    return None
 
 
 def _group(group: "ResidueGroup", only_open: bool) -> list[str]:
