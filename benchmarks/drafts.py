@@ -1,4 +1,4 @@
-"""From live turns to drafted intents. docs/landing.md has the figures and credits the data.
+"""From live turns to drafted intents. docs/residue.md has the figures.
 
 python -m benchmarks.drafts banking_train.csv
 """

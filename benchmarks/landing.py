@@ -14,7 +14,7 @@ from pathlib import Path
 from random import Random
 from statistics import mean
 from tempfile import TemporaryDirectory
-from time import process_time
+from time import monotonic, process_time
 from typing import Annotated
 
 import typer
@@ -141,8 +141,9 @@ def start(data: Path) -> None:
         Workspace.init(folder)
         intents = draw(read(data, "train"), None, None, Random(0)).intents
         Path(folder, "bundle/names.yaml").write_text(json.dumps({"intents": intents}))
-        first, second = (_command(folder, "land", text)[0] for text, _ in read(data, "val")[:2])
-    print(json.dumps({"first_cpu_s": first, "second_cpu_s": second}))
+        for run, (text, _) in zip(("first", "second"), read(data, "val"), strict=False):
+            started, cpu_s = monotonic(), _command(folder, "land", text)[0]
+            print(json.dumps({"run": run, "s": round(monotonic() - started, 1), "cpu_s": cpu_s}))
 
 
 def _meant(lander: Lander, texts: Iterable[str]) -> list[list[str]]:

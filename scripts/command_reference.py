@@ -55,6 +55,7 @@ first 20. A trace's `NaN` and `Infinity` are printed as those bare words.
 | | `take`; `history`, each with `number`, `outcome`, `id`, `detail`, `seat` and its times |
 | `hook` | The agent's own: see [Hooks](hooks.md). For pre-commit, `deltas` and `doubt` |
 | `hunt` | `candidate`, `seed`, `contacts`, `tries`, `unknown`, `deltas`, `found`, `minted` |
+| `draft` | `name`, `names_file`, `examples`, `setups_file`, `scenarios`, `astray` |
 | `compare` | `files`, `claims`, `traces`, each with a count; `compared`, `unpressed`, `diff` |
 | `brief`; `report` | `brief`; `path`, `headline` |
 | `status` | `head`; counts: `scenarios`, `graves`, `residue`, `kept`; `claims`, `working`, `next` |
@@ -62,8 +63,8 @@ first 20. A trace's `NaN` and `Infinity` are printed as those bare words.
 | `check` | `breaches`, `leftovers`, `deaths`, `deaths_digest`, `replay` |
 
 A delta has `id`, `scenario`, `cites`, `class`, `trace` and `detail`. A breach has `invariant`,
-`path`, `detail` and `repair`. [Landing](landing.md) and [Models](models.md) give the keys of
-`land`, `residue` and `turn`.
+`path`, `detail` and `repair`. [Landing](landing.md), [Residue](residue.md) and [Models](models.md)
+give the keys of `land`, `residue` and `turn`.
 """
 
 

@@ -108,6 +108,6 @@ seats:
   through_commands_only: [scenarios, graveyard, residue, ledger, stores]
 
 unproven:
-  - How well landing works on the text of real callers.
+  - Whether landing can catch half of real callers' near misses, and still get nine in ten of the rest right.
   - Whether live residue can be minted at scale, or whether people must choose each item.
   - How often the know-how of the seats themselves should be ratcheted.

@@ -1,15 +1,18 @@
 """From a group of residue to an intent and its scenarios. All the texts are model-written."""
 
 import json
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
-from endpoint import every_byte
+from endpoint import RULES, TICKETS, Server, Shop, every_byte
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from project import citations
 from shop import INTENTS, write_names
 
-from physics import Refusal
+from physics import Refusal, Setups
 from physics.commands import drafting
 from physics.inputs.drafts import with_intent
 from physics.inputs.yaml12 import read_one
@@ -99,6 +102,21 @@ def test_a_group_becomes_an_intent_a_scenario_and_a_sha(waiting):
     assert len(minted) == len(rows) == 2
     assert waiting.click(kill=dict.fromkeys(["ascending", "same-items"], "no lists now")).sha
     assert [item["text"] for item in waiting.json("residue", "--open")["residue"]] == [OTHER]
+
+
+@pytest.mark.slow
+def test_the_documented_claim_stops_an_intent_that_takes_a_drafted_scenario(tmp_path):
+    manual = (Path(__file__).parents[1] / "docs/residue.md").read_text()
+    with Server() as server:
+        shop = Shop(tmp_path, server.url).open()
+        shop.claims(RULES, re.search(r"(?s)```yaml\n(.*?)```", manual)[1])
+        made = shop.workspace.draft(shop.workspace.land_all(GIFTS)[0].residue)
+        shop.mint(TICKETS)
+        shop.workspace.mint(Setups(tmp_path / made.setups_file, hide=["intent"]))
+        assert shop.click().sha
+        page = with_intent(names_in(shop), "names.yaml", "thief", made.scenarios[:1])
+        shop.write("bundle/names.yaml", page)
+        assert citations(shop.click()) == [("understood", "contradiction")]
 
 
 def test_a_dry_run_writes_nothing_and_tells_the_same(waiting):
