@@ -13,7 +13,7 @@ from typing import NoReturn, TextIO, TypeAlias
 
 from physics.data.encoding import Json
 from physics.data.errors import Exit
-from physics.data.options import PROGRESS_VARIABLE
+from physics.data.options import PROGRESS_VARIABLE, Progress
 from physics.data.words import inert, printable
 
 PROGRESS_EVERY_S = 0.1
@@ -99,7 +99,7 @@ def end_unread(stream: TextIO) -> NoReturn:
 
 
 @contextmanager
-def progress_bar(verb: str) -> Iterator[Callable[[int, int], None] | None]:
+def progress_bar(verb: str) -> Iterator[Progress]:
     """On a terminal, a bar that appears with the first contact and leaves no trace."""
     if os.environ.get(PROGRESS_VARIABLE) == "json":
         yield _progress_lines()

@@ -17,11 +17,12 @@ from physics.data.errors import Command, Refusal
 from physics.data.ids import short
 from physics.data.options import Progress
 from physics.data.results import Draft
+from physics.inputs.changes import Folder
 from physics.inputs.drafts import with_intent
 from physics.inputs.folders import Content
 from physics.inputs.load import load_bundle
 from physics.landing import lander_for
-from physics.landing.words import FUNCTION_WORDS, words_of
+from physics.landing.words import FUNCTION_WORDS, wording_of
 from physics.residue import UNLANDED
 from physics.storage.store import Store
 from physics.views import lookup
@@ -43,7 +44,7 @@ def draft(
         raise Refusal("An adopted project has no intents.", "Draft one in a bundle's workspace.")
     snapshot = dict(working.applied_to(dict))
     names = load_bundle(snapshot, working.name, index=store.index)[0].names
-    texts = _texts(item, names, store, only_open, progress)
+    texts = _texts(item, names, working, store, only_open, progress)
     name = _name_for(texts) if name is None else name
     setups = Path(FOLDER, f"{name}.jsonl")
     _require_free(name, names, store.root / setups)
@@ -63,10 +64,11 @@ def draft(
     return Draft(name, path, tuple(examples), str(setups), tuple(scenarios), tuple(astray))
 
 
-def _texts(item: str, names: Names, store: Store, only_open: bool, progress: Progress) -> list[str]:
+def _texts(
+    item: str, names: Names, working: Folder, store: Store, only_open: bool, progress: Progress
+) -> list[str]:
     """Those of the item's group that the working bundle does not land, one of each wording."""
     identity = lookup.resolve(item, ["residue"], store)[1]
-    working = working_folder(store)
     groups = listing(
         store, UNLANDED, identity, only_open, working=working, progress=progress
     ).groups
@@ -74,7 +76,7 @@ def _texts(item: str, names: Names, store: Store, only_open: bool, progress: Pro
     texts: dict[str, str] = {}
     for text in (member["text"] for group in groups for member in group.items):
         if not lander.read(text).landed:
-            texts.setdefault(_wording(text), text.encode("utf-8", "replace").decode())
+            texts.setdefault(wording_of(text), text.encode("utf-8", "replace").decode())
     if not texts:
         cause = f"The group of {short(identity)} has no text that the working bundle refuses."
         waiting = Command("residue", [], {"kind": UNLANDED, "open": True})
@@ -87,10 +89,6 @@ def _shared_out(texts: Sequence[str]) -> tuple[list[str], list[str]]:
     count = min(MOST_EXAMPLES, len(texts) - len(texts) // 3)
     examples = [texts[step * len(texts) // count] for step in range(count)]
     return examples, [text for text in texts if text not in examples] or examples
-
-
-def _wording(text: str) -> str:
-    return " ".join(words_of(text)) or text.strip()
 
 
 def _name_for(texts: Sequence[str]) -> str:

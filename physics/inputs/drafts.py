@@ -2,6 +2,7 @@
 
 import json
 import re
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 
 import yaml
@@ -10,8 +11,6 @@ from physics.data.errors import Refusal
 from physics.inputs.fields import keyed
 from physics.inputs.text import as_text
 from physics.inputs.yaml12 import read_one
-
-_BOM = b"\xef\xbb\xbf"
 
 
 def with_intent(page: bytes, path: str, name: str, examples: Sequence[str]) -> bytes:
@@ -32,7 +31,7 @@ def with_intent(page: bytes, path: str, name: str, examples: Sequence[str]) -> b
             f"{path} is laid out so that an intent cannot be added without changing more.",
             "Write `intents:` on a line of its own, with each intent indented below it as `NAME:`.",
         )
-    return _BOM * page.startswith(_BOM) + text.encode()
+    return BOM_UTF8 * page.startswith(BOM_UTF8) + text.encode()
 
 
 def _edit(text: str, name: str, examples: Sequence[str]) -> tuple[int, int, str]:

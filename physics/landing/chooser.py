@@ -16,7 +16,7 @@ from physics.landing import cache
 from physics.landing.bar import bar_for
 from physics.landing.encoder import Encoder
 from physics.landing.matcher import NEIGHBOURS_OF_A_CLOSE_CALL, Matcher
-from physics.landing.words import words_of
+from physics.landing.words import wording_of, words_of
 from physics.storage.index import Index
 
 NEAREST = 3
@@ -66,10 +66,9 @@ class Chooser:
 
     def choose(self, passage: str) -> Meaning:
         """An example always means its intent, or all those that list it."""
-        words = " ".join(words_of(passage))
-        if listing := self._by_words.get(words or passage.strip()):
+        if listing := self._by_words.get(wording_of(passage)):
             return Meaning(tuple(listing), support=inf, is_clear=True)
-        if not words:
+        if not words_of(passage):
             return Meaning()
         embedding = self._encoder.embed(passage) if self._encoder else None
         likeness = self._matcher.likeness(passage, embedding)
@@ -94,7 +93,7 @@ class Chooser:
     def _by_words(self) -> dict[str, list[str]]:
         found = defaultdict(list)
         for name, examples in zip(self._names, self._examples, strict=True):
-            for words in {" ".join(words_of(example)) or example.strip() for example in examples}:
+            for words in set(map(wording_of, examples)):
                 found[words].append(name)
         return found
 

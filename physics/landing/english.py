@@ -20,7 +20,8 @@ class English:
 
     def holds(self, passage: str, read: str = "") -> bool:
         """`read` is the part that slots have read as English."""
-        return _mostly(_words(passage), self._known.union(_words(read)))
+        words = _words(passage)
+        return _mostly(words, self._known.intersection(words).union(_words(read)))
 
 
 def _words(text: str) -> list[str]:

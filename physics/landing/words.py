@@ -21,6 +21,11 @@ def words_of(text: str) -> list[str]:
     return _find_words(_folded(text))
 
 
+def wording_of(text: str) -> str:
+    """The same for texts that differ only in case and punctuation. One with no words is itself."""
+    return " ".join(words_of(text)) or text.strip()
+
+
 def shapes_of(text: str) -> list[str]:
     """Its words with every number alike, since which number was said is a matter for slots."""
     return _find_words(_replace_digits("0", _folded(text)))
