@@ -4,12 +4,16 @@ import shlex
 from pathlib import Path
 
 from physics.carriers import Exchange, explain
+from physics.carriers.emit import recorder
 from physics.data.bundle import Bundle, Claim, Needs, Runnable
-from physics.data.encoding import Json
+from physics.data.encoding import Json, encode
 from physics.data.errors import Command, Refusal
 from physics.data.trace import RETURNED, Ended, Ending, Event
 from physics.runners import Only, Source, TestFiles, Tools, find_runner
 from physics.sandbox.interpreters import Interpreter
+
+TIMED = b"seconds "
+"""The start of the blob that says how long the tests took. It goes on no record."""
 
 
 class SuiteCarrier:
@@ -64,5 +68,7 @@ class SuiteCarrier:
         except Ended as ended:
             return None, ended.ending
         explain(ran.explanations)
+        if ran.seconds:
+            recorder.blobs.append(TIMED + encode(dict(ran.seconds)))
         probed = {"probed": dict(ran.probed)} if ran.probed else {}
         return ran.results.to_json() | probed, RETURNED

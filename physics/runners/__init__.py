@@ -99,6 +99,8 @@ class Ran(NamedTuple):
     """The tool's own words for each failure."""
     probed: Mapping[str, Json] = MappingProxyType({})
     """What came of each probe that the runner knows."""
+    seconds: Mapping[str, float] = MappingProxyType({})
+    """How long each test took, of those that passed. A runner may time files or commands too."""
 
 
 class Runner(Protocol):

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 from physics.carriers import find_carrier
+from physics.carriers.suite import TIMED
 from physics.data.bundle import COMPLETES, Bundle, File, Files
 from physics.data.candidate import Candidate
 from physics.data.delta import Delta
@@ -25,6 +26,7 @@ from physics.engine.bodies import Body
 from physics.engine.claim_cache import ClaimCaches
 from physics.engine.session import Session
 from physics.engine.trial import Trial
+from physics.evaluators.suites.durations import UNTIMED_S, durations
 from physics.evaluators.suites.telling import first_failure
 from physics.evaluators.worlds import Fixtures
 from physics.floor import Interrupted, work
@@ -163,6 +165,14 @@ class Tests:
             raise Interrupted from None
         if not shares:
             pool.dismiss(spec)
+        return self.received(reply)
+
+    def received(self, reply: Reply) -> Reply:
+        """Take out of a worker's reply what must not be recorded."""
+        for notes in reply.notes.values():
+            for blob in [each for each in notes.blobs if each.startswith(TIMED)]:
+                notes.blobs.remove(blob)
+                durations(self.session).learn(blob.removeprefix(TIMED))
         return reply
 
     def explained(self, blobs: Iterable[bytes]) -> dict[str, str]:
@@ -256,7 +266,8 @@ class _Running(Attempt):
 
     def ask(self, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json) -> Reply:
         reply, self._run.given = self._run.given, None
-        return reply or super().ask(batch[:1], [encode(self._run.orders)])
+        tests = Tests(self._run.candidate, self._run.session)
+        return reply or tests.received(super().ask(batch[:1], [encode(self._run.orders)]))
 
 
 def _for_tests(spec: WorkerSpec, orders: Json, session: Session) -> WorkerSpec:
@@ -287,6 +298,7 @@ def _orders(body: Body, bundle: Bundle, session: Session) -> dict[str, Json]:
         "kept": body.toolchain.kept,
         "bytecode": _bytecode_folder(interpreter.home, session),
         "most_s": bundle.budgets.wall_s,
+        "patience": list(durations(session).patience(UNTIMED_S)),
         "python": interpreter.executable,
         "home": interpreter.home,
         "reads": [path for path in inside if not path.startswith("..")],
