@@ -41,7 +41,7 @@ def test_tests_reach_their_own_servers_and_not_the_machines(keeping):
         waiting = keeping.press().tests.waiting
         for end in ends:
             os.close(end)
-    assert waiting["tests/test_net.py::test_a_terminal_outside"] == FAILED
-    assert ("tests/test_net.py::test_its_own_terminal" not in waiting) == has_namespaces()
+    assert ("tests/test_net.py::test_a_terminal_outside" in waiting) == has_namespaces()
+    assert "tests/test_net.py::test_its_own_terminal" not in waiting
     assert waiting["tests/test_net.py::test_a_server_outside"] == FAILED
-    assert ("tests/test_net.py::test_its_own_server" not in waiting) == has_namespaces()
+    assert "tests/test_net.py::test_its_own_server" not in waiting

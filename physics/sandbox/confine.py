@@ -6,6 +6,8 @@ import resource
 import signal
 import socket
 import sys
+import termios
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -34,6 +36,9 @@ class Powers:
     landlock: int = 0
     seccomp: bool = False
     mounts: bool = False
+    own_network: bool = False
+    supervised_network: bool = False
+    """Whether, with no network of its own, a worker's supervisor can keep it to loopback."""
 
     @property
     def unenforced(self) -> list[str]:
@@ -42,6 +47,8 @@ class Powers:
             "the caller's environment in /proc": not self.landlock,
             "truncating files": self.landlock < _LANDLOCK_TRUNCATE and not self.mounts,
             "the network": not self.seccomp,
+            "connections to the tests' servers, and races for an address": self.supervised_network,
+            "the user's other terminals": bool(self.landlock) and not self.mounts,
             "signals to other processes": self.landlock < _LANDLOCK_SIGNALS,
             "Unix sockets": self.landlock < _LANDLOCK_UNIX_SOCKETS,
             f"file modes and {SHARED_MEMORY}": not self.mounts,
@@ -61,6 +68,10 @@ def probe() -> Powers:
         linux.own_mounts()
         linux.set_read_only("/", True)
 
+    def mount_and_part() -> None:
+        mount()
+        linux.own_network()
+
     seccomp = False
     with suppress(ImportError, RuntimeError, OSError):  # libseccomp is not on every system
         import pyseccomp  # noqa: F401
@@ -69,7 +80,26 @@ def probe() -> Powers:
     landlock = 0
     with suppress(OSError):
         landlock = landlockpy.abi_version()
-    return Powers(landlock, seccomp, _works(mount))
+    if _works(mount_and_part):
+        return Powers(landlock, seccomp, mounts=True, own_network=True)
+    is_supervised = seccomp and _works(_try_supervising)
+    return Powers(landlock, seccomp, _works(mount), supervised_network=is_supervised)
+
+
+def _try_supervising() -> None:
+    """Raise unless this process may decide on a child's calls, and read its memory to do so."""
+    from physics.sandbox import loopback
+
+    def bind() -> None:
+        loopback.submit_to(childs_end)
+        socket.socket().bind(("127.0.0.1", 0))
+
+    own_end, childs_end = socket.socketpair()
+    child = fork(bind)
+    childs_end.close()
+    threading.Thread(target=loopback.supervise, args=[own_end], daemon=True).start()
+    if os.waitpid(child, 0)[1]:
+        raise ChildProcessError
 
 
 def _works(step: Callable[[], None]) -> bool:
@@ -88,20 +118,26 @@ def fork(life: Callable[..., None], *arguments: object) -> int:
         os._exit(1)
 
 
-def confine(plan: Json, powers: Powers) -> None:
+def confine(plan: Json, powers: Powers, supervisor: socket.socket) -> None:
     """Each of the powers is used, or this raises: a worker never runs less confined than stated."""
     writable = [plan["scratch"], plan["cache"], *filter(None, [plan.get("kept")])]
     if powers.mounts:
         _mount(plan, writable)
         if len(os.fsencode(plan["scratch"])) > LONGEST_TMPDIR and os.path.isdir(SHARED_MEMORY):
             os.environ["TMPDIR"] = SHARED_MEMORY  # a short name for a folder of its own
-    may_talk = powers.mounts and plan["loopback"]
-    is_apart = may_talk and not plan["network"] and _can_have_its_own("network")
-    has_terminals = may_talk and _can_have_its_own("terminals")
+    only_loopback = plan["loopback"] and not plan["network"]
+    is_apart = only_loopback and (powers.own_network or powers.supervised_network)
+    has_terminals = plan["loopback"] and (not powers.mounts or _can_have_own_terminals())
     os.chdir(plan["scratch"])
     if sys.platform == "linux":
         from physics.sandbox import linux
 
+        if is_apart and powers.own_network:
+            linux.own_network()
+        elif is_apart:
+            from physics.sandbox import loopback
+
+            loopback.submit_to(supervisor)
         linux.drop_capabilities()
     if powers.landlock:
         writable += [SHARED_MEMORY] * (powers.mounts or plan["shared_memory"])
@@ -119,12 +155,12 @@ def confine(plan: Json, powers: Powers) -> None:
             resource.setrlimit(limit, (most, most))
 
 
-def _can_have_its_own(thing: str) -> bool:
-    """Where it cannot, a worker is the more confined: it opens no socket or terminal at all."""
+def _can_have_own_terminals() -> bool:
+    """Where it cannot, a worker is the more confined: it opens no terminal at all."""
     from physics.sandbox import linux
 
     with suppress(OSError):
-        {"network": linux.own_network, "terminals": linux.own_terminals}[thing]()
+        linux.own_terminals()
         return True
     return False
 
@@ -183,6 +219,8 @@ def _filter_calls(*, network: bool, is_apart: bool = False) -> None:
     rules.add_rule(
         refuse, "prlimit64", seccomp.Arg(0, seccomp.NE, 0), seccomp.Arg(2, seccomp.NE, 0)
     )
+    typing_for_the_user = seccomp.Arg(1, seccomp.MASKED_EQ, 0xFFFFFFFF, termios.TIOCSTI)
+    rules.add_rule(refuse, "ioctl", typing_for_the_user)
     if not network:
         # Other families, such as that of virtual machines, lead out of any network namespace.
         inward = (socket.AF_INET, socket.AF_INET6, socket.AF_NETLINK) if is_apart else ()

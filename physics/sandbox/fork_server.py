@@ -54,7 +54,13 @@ def _supervise(
     _adopt_orphans()
     control = descriptors.control
     os.write(control, b"%d\n" % os.getpid())
-    worker = fork(_work, descriptors, roles, powers)
+    own_end, workers_end = socket.socketpair()
+    worker = fork(_work, descriptors, roles, powers, own_end, workers_end)
+    workers_end.close()
+    if powers.supervised_network:
+        from physics.sandbox import loopback
+
+        threading.Thread(target=loopback.supervise, args=[own_end], daemon=True).start()
     for descriptor in descriptors.workers_own:
         os.close(descriptor)
 
@@ -85,7 +91,14 @@ def _sweep() -> None:
                         process.kill()
 
 
-def _work(descriptors: Descriptors, roles: Mapping[str, Role], powers: Powers) -> None:
+def _work(
+    descriptors: Descriptors,
+    roles: Mapping[str, Role],
+    powers: Powers,
+    supervisors_end: socket.socket,
+    own_end: socket.socket,
+) -> None:
+    supervisors_end.close()
     os.close(descriptors.control)
     for descriptor in descriptors.workers_own:
         os.set_inheritable(descriptor, False)
@@ -96,4 +109,4 @@ def _work(descriptors: Descriptors, roles: Mapping[str, Role], powers: Powers) -
         from physics.sandbox import linux
 
         linux.die_with_parent()
-    serve(descriptors, roles, powers)
+    serve(descriptors, roles, powers, own_end)

@@ -1,6 +1,7 @@
 """The few system calls that neither `os` nor a binding offers."""
 
 import ctypes
+import errno
 import fcntl
 import os
 import socket
@@ -16,12 +17,16 @@ _SYS_MOUNT_SETATTR = 442  # the same on every architecture
 _AT_FDCWD, _AT_RECURSIVE, _MOUNT_ATTR_RDONLY = -100, 0x8000, 1
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS = 1, 36, 38
 _CAPABILITY_VERSION_3, _CAP_DAC_READ_SEARCH = 0x20080522, 2
+_PR_CAPBSET_DROP, _CAP_SYS_ADMIN = 24, 21
+_SET_MODE_FILTER, _NEW_LISTENER, _WAIT_KILLABLE, _INSTRUCTION_BYTES = 1, 8, 32, 8
 
 
-def _call(function: str, *arguments: object) -> None:
+def _call(function: str, *arguments: object) -> int:
     words = (ctypes.c_long(a) if isinstance(a, int) else a for a in arguments)
-    if getattr(_libc, function)(*words) < 0:
+    result: int = getattr(_libc, function)(*words)
+    if result < 0:
         raise OSError(ctypes.get_errno(), f"{function}: {os.strerror(ctypes.get_errno())}")
+    return result
 
 
 def adopt_orphans() -> None:
@@ -58,8 +63,28 @@ def own_terminals() -> None:
     bind("/dev/pts/ptmx", "/dev/ptmx")
 
 
-def bind(source: str, target: str) -> None:
-    _call("mount", os.fsencode(source), os.fsencode(target), None, _MS_BIND, None)
+def bind(source: str, target: str, *, with_mounts_below: bool = False) -> None:
+    flags = _MS_BIND | _MS_REC * with_mounts_below
+    _call("mount", os.fsencode(source), os.fsencode(target), None, flags, None)
+
+
+def give_up_mounting() -> None:
+    """Keep the programs that this process starts from undoing its mounts, even as root."""
+    _call("prctl", _PR_CAPBSET_DROP, _CAP_SYS_ADMIN, 0, 0, 0)
+
+
+def filter_with_a_listener(seccomp_call: int, program: bytes) -> int:
+    """Load a seccomp filter. Return the descriptor on which its notifications arrive."""
+    instructions = ctypes.create_string_buffer(program)
+    header = struct.pack("HP", len(program) // _INSTRUCTION_BYTES, ctypes.addressof(instructions))
+    _call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+    try:
+        flags = _NEW_LISTENER | _WAIT_KILLABLE
+        return _call("syscall", seccomp_call, _SET_MODE_FILTER, flags, header)
+    except OSError as error:
+        if error.errno != errno.EINVAL:
+            raise
+    return _call("syscall", seccomp_call, _SET_MODE_FILTER, _NEW_LISTENER, header)  # before 5.19
 
 
 def set_read_only(path: str, read_only: bool) -> None:

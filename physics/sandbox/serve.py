@@ -3,6 +3,7 @@
 import faulthandler
 import os
 import resource
+import socket
 import sys
 import tempfile
 from base64 import b64encode
@@ -28,14 +29,17 @@ def note(kind: bytes, content: bytes) -> bytes:
     return b"%b%b\n" % (kind, b64encode(content))
 
 
-def serve(descriptors: Descriptors, roles: Mapping[str, Role], powers: Powers) -> None:
+def serve(
+    descriptors: Descriptors, roles: Mapping[str, Role], powers: Powers, supervisor: socket.socket
+) -> None:
     channel, inbox = descriptors.channel, descriptors.inbox
     if not os.read(channel, 1):
         return
     plan, config = map(decode, _lines(inbox))
     try:
         _move_in(plan, descriptors)
-        confine(plan, powers)
+        with supervisor:
+            confine(plan, powers, supervisor)
         os.write(channel, protocol.ring(0, 0))
         answer = roles[plan["role"]](config, Path(plan["files"]))
     except BaseException as error:
