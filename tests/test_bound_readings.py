@@ -31,7 +31,7 @@ def read(out, statuses=(0,), run="count", err="", **bound):
     ],
 )
 def test_the_number_is_the_last_on_the_last_line(out, number):
-    assert read(out) == (number, [], "")
+    assert read(out) == (number, [], "", ())
 
 
 @pytest.mark.parametrize("out", ["", "5\ncrashed", "nan", "1 inf", "1,5", "v1.2.3", "1e999", "..."])

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from physics.bounds.checkers import checkers_of
 from physics.bounds.commands import steps_of
+from physics.bounds.failures import has_crashed, hidden_failure
 from physics.data.bounds import Bound
 from physics.data.encoding import Json
 from physics.data.words import cut
@@ -21,8 +22,11 @@ _SEARCHERS = ("grep", "egrep", "fgrep", "rg")
 
 _as_a_number = re.compile(r"([-+]?(?:\d{1,3}(?:,\d{3})+|\d+)?\.?\d*(?:[eE][-+]?\d+)?)[a-zµ%]{0,2}")
 _as_a_finding = re.compile(r"(\S.*?)(?::(\d+)(?::\d+)*:|\((\d+),\d+\):) +(?!note:)(.+)").fullmatch
-_rule_in = re.compile(r"\b[A-Z]+\d+\b|(?<=  \[)[\w-]+(?=\]$)").search
-_has_crashed = re.compile(r"(?m)^Traceback \(most recent call last\)|^Node\.js v\d").search
+_rule_in = re.compile(r"\b[A-Z]+\d+\b|(?<=  \[)[\w-]+(?=\]$)|(?<= \[)-W[^\]]+(?=\]$)").search
+_with_an_arrow = re.compile(r"(?m)^(?!note|help)(\S.*)\n *--> (.+?):(\d+):\d+$").finditer
+"""As rustc, clippy and ruff write a finding: its message, and its place on the next line."""
+_is_in_the_project = re.compile(r"(?!/|.*: ).*[^\W\d]").match
+"""Standard error also carries the times of a log, and the warnings of the tool's own code."""
 
 
 class Finding(NamedTuple):
@@ -41,6 +45,8 @@ class Ran(NamedTuple):
     """Of each step of its last pipeline."""
     out: str
     err: str
+    failing: Sequence[str] = ()
+    """The tests that failed, if it ran pytest. They are not in `statuses`."""
 
 
 class Reading(NamedTuple):
@@ -48,20 +54,43 @@ class Reading(NamedTuple):
     findings: Sequence[Finding] = ()
     problem: str = ""
     """If there is one, nothing was measured."""
+    failing: Sequence[str] = ()
 
 
 def reading_of(ran: Ran, bound: Bound) -> Reading:
     try:
-        found = sorted(map(_tidied, FORMATS[bound.findings](ran.out))) if bound.findings else []
-        reading = Reading(len(found) if bound.findings else _last_number(ran.out), found)
+        found = sorted(map(_tidied, _findings(ran, bound.findings))) if bound.findings else []
+        number = len(found) if bound.findings else _last_number(ran.out)
+        reading = Reading(number, found, failing=ran.failing)
     except (ValueError, TypeError, LookupError, AttributeError) as error:
         what = f"printed no report in the format `{bound.findings}`: {error}"
         reading = Reading(problem=what if bound.findings else str(error))
-    if not (problem := _failure(ran, bound, reading) or reading.problem):
+    rules = {each.rule for each in reading.findings} if bound.findings else None
+    problem = _failure(ran, bound, reading) or reading.problem
+    if not (problem := problem or hidden_failure(ran.out, ran.err, rules) or _unread(ran, reading)):
         return reading
     printed = [line for text in (ran.out, ran.err) for line in text.splitlines() if line.strip()]
     lines = (f"  | {cut(line, MESSAGE_CHARACTERS)}" for line in printed[-LAST_LINES:])
     return Reading(problem="\n".join([problem, *lines]))
+
+
+def _findings(ran: Ran, layout: str) -> list[Finding]:
+    """Compilers write to standard error, and most linters to standard output."""
+    if layout == "lines":
+        return [*_lines(ran.out), *_on_standard_error(ran)]
+    is_on_standard_error = not ran.out.strip() and ran.err.lstrip().startswith(("{", "["))
+    return list(FORMATS[layout](ran.err if is_on_standard_error else ran.out))
+
+
+def _on_standard_error(ran: Ran) -> list[Finding]:
+    return [each for each in _lines(ran.err) if _is_in_the_project(each.path)]
+
+
+def _unread(ran: Ran, reading: Reading) -> str:
+    """Return a problem if a pipeline counted nothing because the findings went past it."""
+    if len(ran.statuses) > 1 and reading.number == 0 and _on_standard_error(ran):
+        return "wrote findings to standard error, which is not counted; put `2>&1` before the `|`"
+    return ""
 
 
 def _failure(ran: Ran, bound: Bound, reading: Reading) -> str:
@@ -72,7 +101,7 @@ def _failure(ran: Ran, bound: Bound, reading: Reading) -> str:
     for from_the_end, status in enumerate(ran.statuses[::-1]):
         program = "".join(programs[from_the_end : from_the_end + 1])
         is_a_checker = bound.findings or (from_the_end and (is_known or not ran.err.strip()))
-        may_find = is_a_checker and not _has_crashed(ran.err)
+        may_find = is_a_checker and not has_crashed(ran.err)
         has_found = may_find and status in finding and reading.number > 0
         if status and not (has_found or (status == 1 and program in _SEARCHERS)):
             return f"exited with status {status}" + f", in `{program}`" * (len(ran.statuses) > 1)
@@ -133,6 +162,9 @@ def _lines(text: str) -> Iterator[Finding]:
     for match in filter(None, map(_as_a_finding, text.splitlines())):
         rule = _rule_in(match[4])
         yield Finding(match[1], int(match[2] or match[3]), rule[0] if rule else "", match[4])
+    for match in _with_an_arrow(text):
+        rule = _rule_in(match[1])
+        yield Finding(match[2], int(match[3]), rule[0] if rule else "", match[1])
 
 
 FORMATS: dict[str, Callable[[str], Iterator[Finding]]] = {

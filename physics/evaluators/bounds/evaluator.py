@@ -1,9 +1,10 @@
 """The evaluator of a bundle that has bounds: its own, and then each bound's command."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from textwrap import indent
 
+from physics.bounds.extent import WHOLE
 from physics.claims import terms
 from physics.claims.kinds import BOUND
 from physics.claims.terms import Unmet
@@ -15,6 +16,7 @@ from physics.data.ids import hash_value
 from physics.data.results import Pressed
 from physics.data.scenario import Scenario
 from physics.data.state import Term
+from physics.data.suite import PASSED, is_under
 from physics.data.words import count, some
 from physics.engine.batches import Backlog, in_threads
 from physics.engine.recording import with_deltas
@@ -50,7 +52,9 @@ class Bounded(Stricter):
             bound = version.bound
             is_live = any(held.value.items() <= term.value.items() for term in version.terms)
             if not is_live or (bound.id in candidate.tighten and version.has_mended):
-                births.append(Term(held.label, held.value | {"since": candidate.bundle.id}))
+                extent = {WHOLE: True} if candidate.bundle.project and not version.narrow else {}
+                since = {"since": candidate.bundle.id}
+                births.append(Term(held.label, held.value | since | extent))
                 implied += [(term, bound.version) for term in version.terms]
         measured = {each.bound.id: each.number for each in pressed.bounds if not each.kept}
         return born._replace(births=births, implied=implied, measured=measured)
@@ -86,7 +90,8 @@ def _surviving(candidate: Candidate, session: Session) -> Sequence[Version]:
 def _held(pressed: Pressed, session: Session) -> Pressed:
     try:
         take_readings(versions := _surviving(pressed.candidate, session), session)
-        deltas = list(filter(None, map(_delta, versions)))
+        waiting = pressed.tests.waiting if pressed.tests else {}
+        deltas = list(filter(None, (_delta(e, _failing(e, waiting)) for e in versions)))
     except KeyboardInterrupt:
         raise Interrupted from None
     except Unknown as unknown:
@@ -110,11 +115,24 @@ def take_readings(versions: Sequence[Version], session: Session) -> None:
     in_threads(work, min(len(backlog), session.workers.jobs), session.workers.pool.stop)
 
 
-def _delta(version: Version) -> Delta | None:
+def _failing(version: Version, waiting: Mapping[str, str]) -> list[str]:
+    """Return the tests that failed in a bound's command, and that do not fail in the suite."""
+    known = [name for name, outcome in waiting.items() if outcome != PASSED]
+    return [
+        test
+        for test in version.reading.failing
+        if not any(test == name or is_under(test, name) for name in known)
+    ]
+
+
+def _delta(version: Version, failing: Sequence[str] = ()) -> Delta | None:
     bound, departure = version.bound, Departure.CONTRADICTION
     kill = Command("click", options={"kill": [bound.id], "why": BLANK})
     if version.problem:
         lines, departure = [f"Its command {version.problem}"], Departure.CLAIM_FAILED
+    elif failing:
+        lines = [f"Its command ran tests that failed: {some(failing)}."]
+        departure = Departure.CLAIM_FAILED
     elif version.is_beyond:
         side = "over" if bound.key == "at_most" else "under"
         lines = [f"It measures {version.reading.number:,}, {side} the limit of {bound.limit:,}."]

@@ -18,6 +18,7 @@ from physics.data.ids import hash_value
 from physics.engine.batches import answer_all
 from physics.engine.session import Session
 from physics.engine.toolchains import BUILD_S, stamp_of
+from physics.evaluators.roles import failing_tests
 from physics.runners import Tools, find_runner
 from physics.runners.shared.finding import installed_with
 from physics.sandbox.interpreters import Interpreter
@@ -43,14 +44,15 @@ class Gauge:
             index = self._session.store.index
             may_keep = self._session.options.cache and not self._bound.noisy
             if may_keep and (kept := index.recall(key)):
-                return Reading(kept[0], [Finding(*each) for each in kept[1]])
+                return Reading(kept[0], [Finding(*each) for each in kept[1]], "", kept[2])
             reading = self._take(files, worker)
             if may_keep and not reading.problem:
-                index.remember(key, [reading.number, list(map(list, reading.findings))])
+                findings = list(map(list, reading.findings))
+                index.remember(key, [reading.number, findings, list(reading.failing)])
             return reading
 
         facts = [self._bound.version, plain(files), plain(self._budgets), self._surroundings]
-        key = f"reading {attempt} {(worker := hash_value('worker', facts))}"
+        key = f"reading of both streams {attempt} {(worker := hash_value('worker', facts))}"
         return self._session.cache.once(key, recalled_or_taken)
 
     def _take(self, files: Files, key: str) -> Reading:
@@ -118,6 +120,7 @@ class Gauge:
             "first": [copy.root for copy in python.copies if self._is_a_project],
             "last": list(dict.fromkeys(last)),
             "modules": modules,
+            "plugin": failing_tests.as_a_package() if self._is_a_project else {},
         }
 
     @cached_property

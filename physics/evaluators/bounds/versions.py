@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import median_high
 
+from physics.bounds.extent import WHOLE, by_patterns
 from physics.bounds.matching import Matching, Side
 from physics.bounds.pins import as_it_was, lying
 from physics.bounds.readings import Finding, Reading
@@ -27,6 +28,8 @@ class Version:
     bundle: Bundle
     parent: str | None
     session: Session
+    narrow: Sequence[Term] = ()
+    """The terms of its name that measure only the files of their project's patterns."""
 
     @cached_property
     def bound(self) -> Bound:
@@ -45,10 +48,13 @@ class Version:
 
     def _files_of(self, bundle: Bundle) -> Files:
         """With this version's settings."""
-        if any(each.version == self.stated.version for each in bundle.bounds):
-            return lying(bundle)
-        owner = self._since(self.terms[0]) if self.is_kept else self.bundle
-        return as_it_was(self.stated, lying(owner), lying(bundle))
+        files = lying(bundle)
+        if not any(each.version == self.stated.version for each in bundle.bounds):
+            owner = self._since(self.terms[0]) if self.is_kept else self.bundle
+            files = as_it_was(self.stated, lying(owner), files)
+        if self.narrow:
+            return by_patterns(files, [*map(self._since, self.narrow), bundle])
+        return files
 
     def read(self, bundle: Bundle, attempt: int = 1) -> Reading:
         return self._gauge.read(self._files_of(bundle), attempt)
@@ -59,7 +65,8 @@ class Version:
         first = self.read(self.bundle)
         if first.problem or not self.bound.noisy or self.bound.allows(first.number):
             return first
-        return Reading(median_high(noise.numbers(self._gauge, self._files_of(self.bundle))))
+        numbers = noise.numbers(self._gauge, self._files_of(self.bundle))
+        return first._replace(number=median_high(numbers))
 
     @cached_property
     def problem(self) -> str:
@@ -162,9 +169,15 @@ def versions_of(
     """Those that the bundle states, and the earlier ones of the same names."""
     stated = {each.version: each for each in bundle.bounds}
     found = {key: Version(each, [], False, bundle, parent, session) for key, each in stated.items()}
+    narrow: list[Term] = []
     for term, bound in _bounds_in(live, {each.id for each in bundle.bounds}):
         kept = Version(bound, [], True, bundle, parent, session)
         found.setdefault(bound.version, kept).terms.append(term)
+        if bundle.project and not term.value.get(WHOLE):
+            narrow.append(term)
+    for version in found.values():
+        if not any(term.value.get(WHOLE) for term in version.terms):
+            version.narrow = [term for term in narrow if term.label == version.stated.id]
     return list(found.values())
 
 

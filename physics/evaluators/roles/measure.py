@@ -15,6 +15,7 @@ from urllib.parse import quote
 
 from physics.data.encoding import Json, decode, encode
 from physics.data.errors import Unknown
+from physics.evaluators.roles import failing_tests
 from physics.runners import find_runner
 from physics.runners.shared.finding import path_with
 from physics.runners.shared.jobs import Content, Link, found_at, lay_out, lent
@@ -23,7 +24,7 @@ from physics.sandbox.inside import require_own_fault
 from physics.sandbox.packages import foreign
 from physics.sandbox.serve import Answer
 
-OUT_BYTES, ERR_BYTES = 64 << 20, 8000
+OUT_BYTES = 64 << 20
 
 _REPORTING = """trap 'echo "${PIPESTATUS[*]}" > "$HOME/statuses"' EXIT; """
 _ON_THE_PATH = """\
@@ -73,7 +74,8 @@ def _move_in(order: Json, folder: Path, place: Path) -> None:
     paths = {key: [str(project / each) for each in order[key]] for key in ("first", "last")}
     code = _ON_THE_PATH.format(installed=order["installed"], **paths).encode()
     modules = {name: Link(str(project / path)) for name, path in order["modules"].items()}
-    lay_out(place / "site", {"sitecustomize.py": Content(code), **modules})
+    plugin = {path: Content(text.encode()) for path, text in order["plugin"].items()}
+    lay_out(place / "site", {"sitecustomize.py": Content(code), **plugin, **modules})
     os.environ.update(
         PYTHONPATH=str(place / "site"),
         MYPY_CACHE_DIR=str(place / "mypy"),
@@ -82,6 +84,7 @@ def _move_in(order: Json, folder: Path, place: Path) -> None:
         NO_COLOR="1",
         npm_config_offline="true",
     )
+    os.environ[failing_tests.VARIABLE] = os.path.expanduser("~/failing")
 
 
 def _run(command: str, project: Path, home: Path) -> Json:
@@ -103,8 +106,10 @@ def _run(command: str, project: Path, home: Path) -> Json:
         statuses = []
         with suppress(OSError, ValueError):
             statuses = list(map(int, (home / "statuses").read_text().split()))
-        texts = _end_of(out, OUT_BYTES, project), _end_of(err, ERR_BYTES, project)
-        return [[*statuses[:-1], status], *texts]
+        with (home / "failing").open("a+b") as listed:
+            failing = _end_of(listed, OUT_BYTES, project).splitlines()
+        texts = _end_of(out, OUT_BYTES, project), _end_of(err, OUT_BYTES, project)
+        return [[*statuses[:-1], status], *texts, failing]
 
 
 def _end_of(file: IO[bytes], most_bytes: int, project: Path) -> str:

@@ -1,0 +1,49 @@
+"""A pytest plugin for a bound's command, so that `pytest && …` goes on past failing tests.
+
+It lists the tests that failed, and the bound is red unless the suite itself knows them to fail,
+as it does for the goal of a loop. It runs in the project's Python, and imports only from that.
+"""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+MODULE = "physics_failing_tests"
+VARIABLE = "PHYSICS_FAILING_TESTS"
+"""It holds the path of the list."""
+
+
+def as_a_package() -> dict[str, str]:
+    """Return the files by which pytest finds this plugin on its path."""
+    with open(__file__, encoding="utf-8") as source:
+        return {
+            f"{MODULE}.py": source.read(),
+            f"{MODULE}-1.dist-info/METADATA": f"Name: {MODULE}\nVersion: 1\n",
+            f"{MODULE}-1.dist-info/entry_points.txt": f"[pytest11]\n{MODULE} = {MODULE}\n",
+        }
+
+
+class _Lister:
+    def __init__(self, root: str, file: str) -> None:
+        self._root, self._file, self._reports = root, file, 0
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        if report.failed:
+            path, colons, rest = report.nodeid.partition("::")
+            self._reports += 1
+            with open(self._file, "a", encoding="utf-8", errors="replace") as file:
+                file.write(os.path.normpath(os.path.join(self._root, path)) + colons + rest + "\n")
+
+    pytest_collectreport = pytest_runtest_logreport
+
+    def pytest_sessionfinish(self, session: Any) -> None:
+        """Plugins add to `testsfailed` for reasons of their own, such as too little coverage."""
+        if session.exitstatus == 1 and 0 < self._reports == session.testsfailed:
+            session.exitstatus = 0
+
+
+def pytest_configure(config: Any) -> None:
+    if file := os.environ.pop(VARIABLE, ""):  # a pytest that the tests start is left alone
+        config.option.continue_on_collection_errors, config.option.maxfail = True, 0
+        config.pluginmanager.register(_Lister(str(config.rootdir), file))

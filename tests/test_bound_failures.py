@@ -1,0 +1,70 @@
+"""A bound reads findings wherever a tool writes them, and takes no failure for a clean result."""
+
+import pytest
+from adopted import CODE, FILE
+
+from physics import Goal
+from physics.bounds.readings import Ran, reading_of
+from physics.data.bounds import Bound
+
+LINES, COUNT = Bound("b", "tool", findings="lines"), Bound("b", "tool | wc -l", at_most=0)
+GCC = "a.c: In function 'f':\na.c:2:7: warning: unused variable 'x' [-Wunused-variable]\n  2 | x\n"
+CLIPPY = """\
+    Checking a v0.1.0 (/a)
+warning: unneeded `return` statement
+ --> src/lib.rs:2:5
+note: the lint level is defined here
+ --> src/lib.rs:1:9
+warning: `a` (lib) generated 1 warning
+"""
+
+
+@pytest.mark.parametrize(
+    ("err", "places"),
+    [
+        (GCC, [("a.c", 2)]),
+        (CLIPPY, [("src/lib.rs", 2)]),
+        ("12:30:45: begun\n/usr/lib/tool.py:3: DeprecationWarning: old\n", []),
+    ],
+)
+def test_findings_on_standard_error_are_read(err, places):
+    reading = reading_of(Ran([0], "", err), LINES)
+    assert not reading.problem and [each[:2] for each in reading.findings] == places
+
+
+@pytest.mark.parametrize(
+    ("bound", "ran", "said"),
+    [
+        (LINES, Ran([0], "", "warning: No Python files found under the given path(s)"), "find"),
+        (LINES, Ran([1], "lib:1:1: E902 No such file or directory (os error 2)", ""), "find"),
+        (LINES, Ran([0], "", "bash: line 1: tool: command not found"), "not there"),
+        (LINES, Ran([1], "", "a.c:1:10: fatal error: b.h: No such file or directory"), "stopped"),
+        (LINES, Ran([0], "a.js\n  1:5  warning  unused  no-unused-vars", ""), "another format"),
+        (COUNT, Ran([0], "0", "cat: src/*.py: No such file or directory"), "find"),
+        (COUNT, Ran([0, 0], "0", GCC), "2>&1"),
+    ],
+)
+def test_a_command_that_measured_nothing_has_a_problem(bound, ran, said):
+    assert said in reading_of(ran, bound).problem
+
+
+def with_a_bound(project, bound):
+    page = project.root / "physics-workspace/bundle.yaml"
+    page.write_text(f"{page.read_text()}\nbounds:\n- {bound}\n")
+
+
+@pytest.mark.slow
+def test_a_bound_that_runs_the_suite_lets_a_loop_mend_a_failing_test(keeping):
+    with_a_bound(keeping, "{id: covered, run: 'python -m pytest -x && echo 90', at_least: 87}")
+    keeping.write("tests/test_new.py", "def test_new():\n    from calc import NEW\n")
+    seat = f"echo 'NEW = 1' >> {CODE}"
+    looped = keeping.workspace.loop(Goal("Add", [seat], until=["tests/test_new.py"], rounds=1))
+    assert looped.reached
+
+
+@pytest.mark.slow
+def test_a_test_that_fails_only_in_a_bounds_command_is_a_delta(keeping):
+    broken = f"echo 'def test_x(): 1 / 0' >> {FILE}"
+    with_a_bound(keeping, f'{{id: b, run: "{broken}; python -m pytest && echo 1", at_most: 1}}')
+    (delta,) = keeping.click().pressed.deltas
+    assert delta.detail == f"Its command ran tests that failed: {FILE}::test_x."
