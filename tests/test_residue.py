@@ -95,3 +95,12 @@ def test_a_failing_setup_is_minted_from_residue_with_its_tags(sorting):
     assert [item["resolved"] for item in sorting.workspace.residue()] == [True]
     with pytest.raises(Refusal, match="no setup to freeze"):
         sorting.workspace.mint_from(sorting.workspace.land("what now?").residue)
+
+
+def test_an_encoder_that_cannot_load_is_refused(sorting, monkeypatch):
+    sorting.workspace.land(ALONE)
+    write_names(sorting, {"gift_card": {"examples": ["sell me a gift card"]}})
+    assert sorting.json("residue")["count"] == 1
+    monkeypatch.setenv("PHYSICS_ENCODER", str(sorting.root / "nowhere"))
+    assert "PHYSICS_ENCODER" in sorting.json("residue", exit=2)["error"]
+    assert sorting.workspace.report(sorting.root / "report.html")

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache, partial
 from importlib.metadata import version
-from importlib.util import find_spec
 from itertools import starmap
 from pathlib import Path
 
@@ -51,12 +50,13 @@ class Lander:
 
     @property
     def groups_by_meaning(self) -> bool:
-        return bool(self._encoder and find_spec("scipy"))
+        return self._encoder is not None
 
     def group(
         self, texts: Sequence[str], index: Index | None, progress: Progress = None
     ) -> list[list[int]]:
         """The position of each text, in one group of those that mean the same."""
+        require_extra("land", "Grouping texts by meaning", "scipy")
         from physics.landing.cache import embeddings_of
         from physics.landing.clusters import clusters
         from physics.landing.grouping import group

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
 from physics.data.bundle import Names
 from physics.data.encoding import Json, encode, strings_in
-from physics.data.errors import Refusal, Unknown
+from physics.data.errors import Refusal
 from physics.data.ids import hash_bytes, hash_value
 from physics.data.options import Progress
 from physics.data.results import ResidueGroup, ResidueListing
@@ -71,10 +70,15 @@ def _lander(head: Names, working: Folder | None, store: Store, progress: Progres
     """The head's. While it has no intents, texts are grouped by those of the working bundle."""
     if head.intents:
         return lander_for(head, index=store.index, progress=progress)
-    with suppress(Refusal, Unknown):  # the record can be read, whatever the working files need
-        if working and not working.is_a_project and (bundle := working_bundle(working, store)[0]):
-            return lander_for(bundle.names, index=store.index, progress=progress)
-    return None
+    if working is None or working.is_a_project:
+        return None
+    bundle, problem = working_bundle(working, store)
+    if bundle is None:
+        cause = (
+            f"Texts are grouped by the working bundle's intents, and it cannot be read:\n{problem}"
+        )
+        raise Refusal(cause, "Mend it. `physics report` groups them by their words.")
+    return lander_for(bundle.names, index=store.index, progress=progress)
 
 
 def _times_met(members: Sequence[Json]) -> int:
