@@ -89,7 +89,8 @@ def test_each_way_to_fail_costs_one_round_and_the_rest_is_a_branch(todos, tmp_pa
 
     assert not todos.git("status", "--porcelain", "-uno").stdout
     log = todos.git("log", "--format=%s", f"main..{looped.branch}").stdout
-    assert log.splitlines() == ["Round 9: Tidy up", "Do one"]
+    assert log.splitlines() == ["Round 9: Tidy up", "Do one", "Round 5: Tidy up"]
+    assert todos.git("show", f"{looped.branch}:README.md").stdout == "Theirs\n"
     todos.git("clone", "-b", looped.branch, ".", tmp_path / "clone")
     clone = Project(tmp_path / "clone")
     assert not clone.workspace.check(since="origin/main", replay=True, current=True).breaches
@@ -132,9 +133,12 @@ def test_the_same_command_goes_on_after_a_kill(todos, tmp_path, ending):
 
 
 def test_a_click_from_outside_changes_no_round(todos):
-    outside = f"(cd {todos.root}; echo 1 > bundle/body/wip; {PHYSICS} click)"
-    seat = by_round("echo 1 > body/one", f"{outside}; echo 2 > body/two")
-    looped = todos.workspace.loop(Goal("Add", [seat], rounds=2))
+    def click_from_outside(done):
+        todos.write("bundle/body/wip", str(done.number))
+        todos.json("click")
+
+    seat = by_round("echo 1 > body/one", "echo 2 > body/two")
+    looped = todos.workspace.loop(Goal("Add", [seat], rounds=2), each=click_from_outside)
     added = todos.git("diff", "--name-only", "main", looped.branch, "bundle").stdout.split()
     assert added == ["bundle/body/one", "bundle/body/two"]
 
@@ -148,7 +152,7 @@ def test_a_night_that_is_not_merged_is_neither_undone_nor_brought_back(todos, mo
     night("One")
     assert "decision" not in todos.run("hook", "claude", input="{}").stdout
     take = night("Two").take
-    assert todos.git("rev-list", "--count", "main..loop/two").stdout == "2\n"
+    assert todos.git("rev-list", "--count", "main..loop/two").stdout == "3\n"
     tip = todos.git("rev-parse", "loop/two").stdout.strip()
     todos.git("branch", "-D", "loop/two")
     with pytest.raises(Refusal, match="not merged here"):

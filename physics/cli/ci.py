@@ -9,6 +9,7 @@ from pathlib import Path
 
 from physics.cli.cases import Case, Suite, of_error
 from physics.cli.terminal import complain
+from physics.commands.outputs import Output
 from physics.data.errors import Refusal
 from physics.data.words import count, cut, visible
 
@@ -31,7 +32,7 @@ def reporting(command: str, junit: Path | None) -> Iterator[list[Suite]]:
     The file is emptied first: a bad path is refused before any work, and no old report survives.
     """
     if junit:
-        empty(junit, "--junit")
+        Output.JUNIT.write(junit, b"")
     suites: list[Suite] = []
     try:
         yield suites
@@ -41,20 +42,12 @@ def reporting(command: str, junit: Path | None) -> Iterator[list[Suite]]:
     finally:
         try:
             if junit:
-                junit.write_bytes(as_xml(suites))
+                Output.JUNIT.write(junit, as_xml(suites))
             if path := os.environ.get("GITHUB_STEP_SUMMARY"):
                 with open(path, "ab") as file:
                     file.write(as_markdown(command, suites, SUMMARY_BYTES - file.tell()))
-        except OSError as error:  # the outcome is on the record, and stands
+        except (OSError, Refusal) as error:  # the outcome is on the record, and stands
             complain(f"A report was not written: {error}")
-
-
-def empty(path: Path, flag: str) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(b"")
-    except OSError as error:
-        raise Refusal(f"{flag} {path}: {error.strerror}.", "Name another file.") from None
 
 
 def as_xml(suites: Sequence[Suite]) -> bytes:

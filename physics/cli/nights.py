@@ -129,6 +129,8 @@ def _sum_up(looped: Looped, code: Exit) -> None:
     say_outcome(f"{rounds}: {', '.join(counts)}; head {short(looped.head)}{reached}", code)
     if looped.failing:
         say(f"still failing: {some(looped.failing)}", "yellow")
+    for gap in looped.unenforced:
+        say(f"This system could not prevent {gap}. See docs/loop.md.", "yellow")
     say(f"report: {relpath(looped.report)}")
     if looped.branch:
         say(f"branch: {looped.branch}; to take it:")

@@ -8,10 +8,11 @@ from pathlib import Path
 from shlex import join
 from urllib.parse import quote
 
-from physics.cli.ci import empty, fenced
+from physics.cli.ci import fenced
+from physics.commands.outputs import Output
 from physics.commands.reviewing import Review
 from physics.data.encoding import Json
-from physics.data.errors import Command
+from physics.data.errors import Command, Refusal
 from physics.data.ids import short
 from physics.data.review import SAYS, Finding, Reviewed, Rule
 from physics.data.words import count, visible
@@ -52,16 +53,22 @@ class Pages:
 
     def __init__(self, markdown: Path | None, sarif: Path | None) -> None:
         self._markdown, self._sarif = markdown, sarif
-        for flag, path in (("--markdown", markdown), ("--sarif", sarif)):
-            if path:
-                empty(path, flag)
+        named = {Output.MARKDOWN: markdown, Output.SARIF: sarif}
+        paths = {output: path for output, path in named.items() if path}
+        for output, path in paths.items():
+            output.require_free(path)
+        if markdown and sarif and markdown.resolve() == sarif.resolve():
+            raise Refusal(f"--markdown and --sarif both name {sarif}.", "Give each its own file.")
+        for output, path in paths.items():
+            output.write(path, b"")
 
     def write(self, reviewed: Reviewed, asked: Review) -> None:
         page = as_markdown(reviewed, asked).encode()
         if self._markdown:
-            self._markdown.write_bytes(page)
+            Output.MARKDOWN.write(self._markdown, page)
         if self._sarif:
-            self._sarif.write_text(json.dumps(as_sarif(reviewed, asked), indent=2) + "\n")
+            sarif = json.dumps(as_sarif(reviewed, asked), indent=2) + "\n"
+            Output.SARIF.write(self._sarif, sarif.encode())
         if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
             with open(summary, "ab") as file:
                 file.write(page)

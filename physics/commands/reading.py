@@ -71,10 +71,14 @@ class Reading(Opened):
 
     def report(self, out: StrPath, *, since: str | None = None) -> str:
         """Write the record, or what is new since a git revision, as a page. Return its headline."""
-        from physics.views.report.page import write
+        from physics.commands.outputs import Output
+        from physics.views.report.page import page_of
 
+        Output.REPORT.require_free(Path(out))
         with self._store() as store:
-            return write(Path(out), working_folder(store), store, since)
+            page, headline = page_of(working_folder(store), store, since)
+        Output.REPORT.write(Path(out), page)
+        return headline
 
     def complete(self, prefix: str, kinds: Sequence[str]) -> list[str]:
         """The ids, claims or seats that start so, for a shell."""

@@ -11,6 +11,7 @@ ROUNDS = 20
 
 ROUND_S = 1800
 ROUND_VARIABLE = "PHYSICS_ROUND"
+UNCONFINED = "a seat's writes to the working tree, the record and .git"
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,8 @@ class Looped:
     report: str
     take: str | None = None
     """The command that merges the branch."""
+    unenforced: tuple[str, ...] = ()
+    """What this system could not keep a seat from."""
 
     def count(self, outcome: Outcome) -> int:
         return sum(each.outcome == outcome for each in self.history)

@@ -16,6 +16,10 @@ class Repository:
         asked = "--show-toplevel", "--absolute-git-dir", "--git-path", "objects"
         found = git(inside, "rev-parse", "--path-format=absolute", *asked).splitlines()
         self.top, self._own, self._objects = (Path(each).resolve() for each in found)
+        common = git(inside, "rev-parse", "--path-format=absolute", "--git-common-dir")
+        self._common = Path(common.removesuffix("\n"))
+        self.places = self.top, self._own, self._common
+        """The working tree, and the folders of git's own files."""
         self._format = git(inside, "rev-parse", "--show-object-format").strip()
         self._who: list[str] = []
         try:
@@ -65,6 +69,51 @@ class Repository:
             settings.write("[core]\n\tsparseCheckout = true\n")
         git(to, "checkout", "--quiet", "--detach", commit, alone=True)
 
+    def ignore_rules(self) -> bytes:
+        """Return the rules by which this user ignores files, other than those in .gitignore."""
+        named = git(self.top, "config", "--path", "core.excludesFile", or_none=True).strip()
+        settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+        files = self.top / (named or f"{settings}/git/ignore"), self._common / "info/exclude"
+        return b"".join(file.read_bytes() + b"\n" for file in files if file.is_file())
+
+    def add_all(self, checkout: Path, since: str) -> list[str]:
+        """Stage all that a checkout holds and git does not ignore. Return the paths that changed.
+
+        The checkout's settings are replaced first, since they could name programs for git to run.
+        """
+        (settings := checkout / ".git/config").unlink(missing_ok=True)
+        git(
+            checkout,
+            "init",
+            "--quiet",
+            "--template=",
+            f"--object-format={self._format}",
+            alone=True,
+        )
+        with settings.open("a") as file:
+            file.write(f"[core]\n\tsparseCheckout = true\n\thooksPath = {os.devnull}\n")
+        git(checkout, "add", "--all", "--sparse", alone=True)
+        words = "diff-index", "--cached", "--name-only", "-z", since
+        return git(checkout, *words, alone=True).split("\0")[:-1]
+
+    def apply(self, patch: bytes, index: Path, *, only_check: bool = False) -> bool:
+        """Merge a patch into an index. Return False, and change nothing, if it conflicts."""
+        trial = index.with_suffix(".trial")
+        trial.write_bytes(index.read_bytes())
+        words = "apply", "--cached", "--3way", "--whitespace=nowarn"
+        try:
+            git(self.top, *words, stdin=patch, index=trial)
+        except GitFailed:
+            return False
+        if not only_check:
+            trial.replace(index)
+        return True
+
+    def last_with(self, line: str, commit: str) -> str | None:
+        """Return the latest commit with this line in its message, of those that HEAD lacks."""
+        words = "rev-list", "-1", "--fixed-strings", f"--grep={line}", f"HEAD..{commit}"
+        return git(self.top, *words).strip() or None
+
     def start_from(self, commit: str, index: Path) -> None:
         git(self.top, "read-tree", commit, index=index)
 
@@ -98,6 +147,12 @@ def uncommitted(folder: Path, workspace: Path) -> list[Path]:
     return [
         p for p in paths if "__pycache__" not in p.parts and not layout.is_in_a_store(p, workspace)
     ]
+
+
+def patch_of(paths: Collection[str], since: str, checkout: Path) -> bytes:
+    """Return what a checkout has staged for these paths."""
+    words = "--literal-pathspecs", "diff-index", "--cached", "--binary", since, "--"
+    return os.fsencode(git(checkout, *words, *paths, alone=True)) if paths else b""
 
 
 def subject_since(commit: str | None, folder: Path) -> str:

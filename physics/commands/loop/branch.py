@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,11 +17,13 @@ from physics.inputs.scaffold import OWN_FILES, merge_by_union
 from physics.runners import anchored
 from physics.sandbox.folders import empty
 from physics.storage import layout
-from physics.storage.branches import Repository, uncommitted
+from physics.storage.branches import Repository, patch_of, uncommitted
 from physics.storage.history import has_a_commit
 from physics.storage.store import Store
 
 TRAILER = "Physics-Sha"
+_BEGUN_AT = "Physics-Begun-At"
+"""The trailer of the commit that holds what was uncommitted at a loop's start, and its parent."""
 _ATTRIBUTES = ".gitattributes"
 _sha_in = re.compile(rf"(?m)^{TRAILER}: (\w+)\n?\Z").search
 
@@ -60,8 +62,32 @@ class Copies:
     def exclude(self, paths: Iterable[Path], top: Path) -> None:
         """Keep these files of a copy out of its bundle, as git's ignored ones are."""
 
-    def catch_up(self, clicks: Iterable[Entry], store: Store) -> None:
-        """Make a commit of each sha that comes after the tip's."""
+    @property
+    def closed(self) -> list[Path]:
+        """The folders that no seat may write."""
+        return [self.working.path]
+
+    def gather(self, top: Path, commit: str | None) -> list[str]:
+        """Make the new files of a copy count. Return the paths that differ from its commit."""
+        return []
+
+    def patch_beside(
+        self, changed: list[str], own: Iterable[str], top: Path, commit: str | None
+    ) -> bytes:
+        """Return a copy's changes to all but the bundle's `own` files and the record."""
+        return b""
+
+    def can_take(self, patch: bytes) -> bool:
+        """Return whether such a patch merges with the tip."""
+        return True
+
+    def take(self, patch: bytes, message: str, start: Entry, head: Entry, store: Store) -> None:
+        """Make a commit of a patch that came with no change to the bundle."""
+
+    def catch_up(
+        self, start: Entry, clicks: Iterable[Entry], patches: Mapping[str, bytes], store: Store
+    ) -> None:
+        """Make a commit of each sha that comes after the tip's, with the patch for that sha."""
 
     def require_its_record(self, store: Store) -> None:
         """Commits on top of a rejected night would bring that night back with them."""
@@ -110,16 +136,19 @@ class Branch(Copies):
         return False
 
     def how_to_take(self) -> str:
-        """Git merges over no file that it does not have, even an equal one."""
+        """Return a command that merges the branch, and leaves the user's other edits in the tree.
+
+        Git merges over no untracked file, even an equal one, so the record is added first. If the
+        branch begins with the user's uncommitted work, HEAD first moves to that commit, unless it
+        has moved meanwhile. That changes no file, and only their later edits are then set aside.
+        """
         stores = [self._root / name for name in layout.STORES if (self._root / name).exists()]
-        first = [
-            "git",
-            "add",
-            *map(os.path.relpath, [self._root] if self._is_a_project else stores),
-        ]
-        if uncommitted(self.working.path, self._root):
-            first = ["git", "stash", "--include-untracked"]
-        return f"{shlex.join(first)} && git merge {shlex.quote(self.name)}"
+        record = map(os.path.relpath, [self._root] if self._is_a_project else stores)
+        merge = f"git add {shlex.join(record)} && git merge --autostash {shlex.quote(self.name)}"
+        head = self._git.commit_of("HEAD")
+        if head and (begun := self._git.last_with(f"{_BEGUN_AT}: {head}", self.tip)):
+            return f"git update-ref HEAD {begun[:12]} {head[:12]} && git reset -q; {merge}"
+        return merge
 
     def _begin_at(self, commit: str) -> None:
         git, self.tip, self._files = self._git, commit, {}
@@ -149,16 +178,68 @@ class Branch(Copies):
 
     def exclude(self, paths: Iterable[Path], top: Path) -> None:
         rules = "".join(f"{anchored(str(path.relative_to(top)))}\n" for path in paths)
-        (top / ".git/info/exclude").write_bytes(os.fsencode(rules))
+        (top / ".git/info/exclude").write_bytes(self._git.ignore_rules() + os.fsencode(rules))
 
-    def catch_up(self, clicks: Iterable[Entry], store: Store) -> None:
+    @property
+    def closed(self) -> list[Path]:
+        return list(self._git.places)
+
+    def gather(self, top: Path, commit: str | None) -> list[str]:
+        return self._git.add_all(top, commit or self.tip)
+
+    def patch_beside(
+        self, changed: list[str], own: Iterable[str], top: Path, commit: str | None
+    ) -> bytes:
+        bundles = {str(self._inside / self._lying(path)) for path in own}
+        root = self._root.relative_to(self._git.top)
+        record = [root / name for name in (*layout.STORES, layout.MARKER, layout.LOCAL)]
+        others = [
+            path
+            for path in changed
+            if path not in bundles
+            and "__pycache__" not in Path(path).parts
+            and not any(map(Path(path).is_relative_to, record))
+        ]
+        return patch_of(others, commit or self.tip, top)
+
+    def can_take(self, patch: bytes) -> bool:
+        return not patch or self._git.apply(patch, self._index, only_check=True)
+
+    def take(self, patch: bytes, message: str, start: Entry, head: Entry, store: Store) -> None:
+        self._keep_uncommitted(start, store)
+        self._add(head, patch, message, store)
+
+    def catch_up(
+        self, start: Entry, clicks: Iterable[Entry], patches: Mapping[str, bytes], store: Store
+    ) -> None:
         last, waiting = _sha_in(self._git.message_of(self.tip)), list[Entry]()
         for click in clicks:
             waiting = [] if last and last[1] == click["sha"] else [*waiting, click]
         for click in waiting:
-            self._add(click, store)
+            self._keep_uncommitted(start, store)
+            self._add(click, patches.get(click["sha"], b""), click["message"], store)
 
-    def _add(self, click: Entry, store: Store) -> None:
+    def _keep_uncommitted(self, start: Entry, store: Store) -> None:
+        """Begin a new branch with the user's own work, so a merge can tell their later edits."""
+        if self.tip != self.base:
+            return
+        dirty = {*uncommitted(self.working.path, self._root)}
+        began = store.tree(start["tree"])
+        mine = {p for p in {*began, *self._files} if self.working.path / self._lying(p) in dirty}
+        files = {p: file for p, file in self._files.items() if p not in mine}
+        files |= {p: file for p, file in began.items() if p in mine}
+        top = self._emptied()
+        (folder := top / self._inside).mkdir(parents=True, exist_ok=True)
+        if paths := [str(self._inside / p) for p in self._write_changes(files, folder, store)]:
+            self._git.stage([p for p in paths if not p.startswith(self._apart)], top, self._index)
+            message = f"Work that was uncommitted when the loop began\n\n{_BEGUN_AT}: {self.base}\n"
+            # The branch moves only with the next commit, so that it always ends in a sha.
+            self.tip, self._files = self._commit([self.tip], message), files
+
+    def _add(self, click: Entry, patch: bytes, message: str, store: Store) -> None:
+        if patch and not self._git.apply(patch, self._index):
+            cause = f"A round's changes to other files do not apply to {self.name} any more."
+            raise Refusal(cause, "Give --branch a new name.")
         files, top = store.tree(click["tree"]), self._emptied()
         (folder := top / self._inside).mkdir(parents=True, exist_ok=True)
         paths = [str(self._inside / path) for path in self._write_changes(files, folder, store)]
@@ -171,13 +252,13 @@ class Branch(Copies):
             paths.append(str(own / _ATTRIBUTES))
             self._stored.add(_ATTRIBUTES)
         self._git.stage([p for p in paths if not p.startswith(self._apart)], top, self._index)
-        subject = " ".join(click["message"].replace("\0", "").split()) or "Click"
-        self._commit([self.tip], f"{subject}\n\n{TRAILER}: {click['sha']}\n")
+        subject = " ".join(message.replace("\0", "").split()) or "Click"
+        self._move_to(self._commit([self.tip], f"{subject}\n\n{TRAILER}: {click['sha']}\n"))
         self._files, self._is_ours = files, True
 
     def complete(self, store: Store) -> None:
         if self._is_ours and self._unstored():
-            self._commit([f"{self.tip}^"], self._git.message_of(self.tip))
+            self._move_to(self._commit([f"{self.tip}^"], self._git.message_of(self.tip)))
 
     def _unstored(self) -> set[str]:
         folders = (each for name in layout.STORES for each in os.walk(self._root / name))
@@ -186,15 +267,17 @@ class Branch(Copies):
         own = (name for name in OWN_FILES if name != "bundle.yaml" and (self._root / name).exists())
         return {*filter(layout.is_stored, paths - self._stored), *own} - self._stored
 
-    def _commit(self, parents: list[str], message: str) -> None:
+    def _commit(self, parents: list[str], message: str) -> str:
         new, inside = self._unstored(), self._root.relative_to(self._git.top)
         self._git.stage(
             [f"{inside}/{p}".removeprefix("./") for p in new], self._git.top, self._index
         )
-        commit = self._git.commit(self._index, parents, message)
+        self._stored |= new
+        return self._git.commit(self._index, parents, message)
+
+    def _move_to(self, commit: str) -> None:
         self._git.move(self.name, commit, self._ref)
         self.tip = self._ref = commit
-        self._stored |= new
 
 
 def copies_for(name: str, working: Folder, root: Path, scratch: Path) -> Copies:

@@ -35,12 +35,22 @@ def bring(places: dict[str, Path], folder: Path, top: Path) -> list[Path]:
         here = Path(os.path.normpath(folder / path))
         if here.is_relative_to(top) and not os.path.lexists(here) and not {*made} & {*here.parents}:
             here.parent.mkdir(parents=True, exist_ok=True)
-            if places[path].is_dir():
+            if here.name == "node_modules":
+                _link_packages(places[path], here)
+            elif places[path].is_dir():
                 here.symlink_to(places[path])
             else:
                 shutil.copy(places[path], here)
             made.append(here)
     return made
+
+
+def _link_packages(installed: Path, folder: Path) -> None:
+    """Tools write their caches in `node_modules`, and a seat cannot write the real one."""
+    folder.mkdir()
+    for package in installed.iterdir():
+        if not package.name.startswith((".cache", ".vite", ".tmp")):
+            (folder / package.name).symlink_to(package)
 
 
 def variables(bundle: Bundle, folder: Path) -> dict[str, str]:

@@ -53,6 +53,14 @@ class Journal:
     def clicking(self, number: int, candidate: str) -> None:
         self._write(clicking=[number, candidate])
 
+    def keep_patch(self, number: int, patch: bytes) -> None:
+        """Save what a round changed outside the bundle, which the record does not hold."""
+        (self.folder / f"{number}.patch").write_bytes(patch)
+
+    def patch(self, number: int) -> bytes:
+        file = self.folder / f"{number}.patch"
+        return file.read_bytes() if file.exists() else b""
+
     def add(self, done: Round) -> None:
         self._write(round=asdict(done))
 

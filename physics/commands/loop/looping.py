@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from functools import partial
@@ -18,19 +18,22 @@ from physics.commands.loop.branch import Copies, copies_for
 from physics.commands.loop.journal import Journal, journal_for
 from physics.commands.loop.seats import Sat, sit
 from physics.commands.loop.until import guarding
+from physics.commands.loop.walls import Walls
 from physics.commands.opened import Opened
+from physics.commands.outputs import Output
 from physics.data.bundle import Files
 from physics.data.errors import Refusal
 from physics.data.ids import short
-from physics.data.loop import ROUND_VARIABLE, ROUNDS, Goal, Looped, Outcome, Round
+from physics.data.loop import ROUND_VARIABLE, ROUNDS, UNCONFINED, Goal, Looped, Outcome, Round
 from physics.data.options import Options
 from physics.data.words import cut
 from physics.inputs.changes import Folder, Stored
+from physics.inputs.folders import Snapshot
 from physics.sandbox.folders import remove_tree
 from physics.storage.branches import subject_since
 from physics.storage.store import machine_faults
 from physics.storage.temporary import temporary_folder
-from physics.views.report.page import write as write_report
+from physics.views.report.page import page_of
 
 MOST_SEATS = 64
 LONGEST_PAUSE_S = 60
@@ -50,6 +53,8 @@ def loop(
     goal: Goal, workspace: Opened, out: Path | None, options: Options, each: Callable[[Round], None]
 ) -> Looped:
     _require_sound(goal)
+    if out:
+        Output.REPORT.require_free(out)
     root = workspace.root
     with machine_faults(root), journal_for(goal, root) as journal, temporary_folder() as scratch:
         with workspace._store() as store:
@@ -63,13 +68,15 @@ def loop(
         if not earlier:
             journal.begin(aims.head["sha"])
         out = out or journal.folder / "report.html"
-        running = _Loop(goal, aims, journal, copies, workspace, options, scratch)
+        walls = Walls([root, *copies.closed], scratch)
+        running = _Loop(goal, aims, journal, copies, walls, workspace, options, scratch)
         try:
             running.run(each)
         finally:
             with workspace._store() as store:
                 copies.complete(store)
-                write_report(out, working, store, copies.base and short(copies.base))
+                page, _ = page_of(working, store, copies.base and short(copies.base))
+            Output.REPORT.write(out, page)
         journal.end()
         branch = copies.name if copies.tip != copies.base else None
         return Looped(
@@ -80,6 +87,7 @@ def loop(
             branch,
             str(out),
             branch and copies.how_to_take(),
+            () if walls.stand else (UNCONFINED,),
         )
 
 
@@ -111,17 +119,18 @@ class _Loop:
         aims: Aims,
         journal: Journal,
         copies: Copies,
+        walls: Walls,
         workspace: Opened,
         options: Options,
         scratch: Path,
     ) -> None:
         self._goal, self._aims, self._journal, self._copies = goal, aims, journal, copies
         self._workspace, self._options, self._scratch = workspace, options, scratch
-        self._stop, self._click_s = threading.Event(), 0.0
+        self._walls, self._stop, self._click_s = walls, threading.Event(), 0.0
         self._under_way: dict[Future[Sat], _UnderWay] = {}
 
     def run(self, each: Callable[[Round], None]) -> None:
-        self._follow(*(done.id for done in self._journal.rounds if done.outcome == Outcome.SHA))
+        self._follow({e.id: e.number for e in self._journal.rounds if e.outcome == Outcome.SHA})
         seats = self._goal.seats or len(self._goal.commands)
         with ThreadPoolExecutor(seats) as threads:
             try:
@@ -166,8 +175,12 @@ class _Loop:
         self._copies.exclude(made, top)
         variables = furnishing.variables(bundle, folder) | {ROUND_VARIABLE: str(number)}
         most_s = min(goal.round_s, self._left_s)
-        future = threads.submit(sit, command, brief, folder, variables, most_s, self._stop)
-        self._under_way[future] = _UnderWay(
+
+        def seated() -> Sat:
+            with self._walls.around(number) as (prefix, more):
+                return sit(command, brief, folder, variables | more, most_s, self._stop, prefix)
+
+        self._under_way[threads.submit(seated)] = _UnderWay(
             number, top, folder, given, self._copies.tip, monotonic() - started
         )
 
@@ -177,11 +190,11 @@ class _Loop:
         subject = subject_since(sitting.commit, sitting.top) if sitting.commit else ""
         message = cut(subject or f"Round {number}: {' '.join(self._goal.text.split())}", 200)
         try:
-            outcome, identity, detail = self._click(number, self._left_by(sitting), message)
+            outcome, identity, detail = self._settle(sitting, message)
         except rounds.Lost as lost:
             outcome, identity, detail = lost.ending
         if outcome == Outcome.SHA:
-            self._follow(identity)
+            self._follow({identity: number})
         remove_tree(str(sitting.top))
         last = sat.printed.decode(errors="replace").strip().rpartition("\n")[2]
         seat = sat.ending + f": {cut(last, 200)}" * bool(sat.ending and last)
@@ -190,22 +203,44 @@ class _Loop:
         self._journal.add(done := Round(number, outcome, identity, detail, seat, *times))
         return done
 
-    def _follow(self, *shas: str | None) -> None:
-        """Bring the branch and the brief up to these."""
+    def _follow(self, numbers: Mapping[str | None, int]) -> None:
+        """Bring the branch and the brief up to these shas. Each comes with its round's number."""
+        patches = {sha: self._journal.patch(number) for sha, number in numbers.items() if sha}
         with self._workspace._session("loop", self._options) as session:
-            clicks = list(filter(None, map(session.store.click_of, shas)))
-            self._copies.catch_up(clicks, session.store)
+            clicks = list(filter(None, map(session.store.click_of, numbers)))
+            self._copies.catch_up(self._aims.start, clicks, patches, session.store)
             self._aims.look([self._aims.head, *clicks][-1], session)
 
-    def _left_by(self, sitting: _UnderWay) -> Stored:
-        name = self._copies.working.name
+    def _settle(self, sitting: _UnderWay, message: str) -> rounds.Ending:
+        """Click the bundle that a seat left. Its other edits are kept, unless that goes wrong."""
+        copies, aims = self._copies, self._aims
+        left, patch = self._left_by(sitting)
+        if not copies.can_take(patch):
+            detail = "Another round has changed the same lines, outside the bundle."
+            raise rounds.Lost(Outcome.CONFLICT, detail)
+        self._journal.keep_patch(sitting.number, patch)
+        try:
+            with self._workspace._store() as store:
+                head = aims.head["sha"]
+                merged = rounds.on_the_head(left, sitting.given, head, store, self._scratch)
+            return self._click(sitting.number, Stored(merged, copies.working.name), message)
+        except rounds.Lost as lost:
+            if lost.ending[0] != Outcome.UNCHANGED or not patch:
+                raise
+        with self._workspace._store() as store:
+            copies.take(patch, message, aims.start, aims.head, store)
+        return Outcome.UNCHANGED, None, "Its edits to other files are in the branch."
+
+    def _left_by(self, sitting: _UnderWay) -> tuple[Snapshot, bytes]:
+        """Return the bundle in a seat's copy, and a patch of all else that the seat changed."""
+        copies, top, commit = self._copies, sitting.top, sitting.commit
         with self._workspace._store() as store:
             try:
-                left = Folder(sitting.folder, name, store.index).applied_to(dict)
+                changed = copies.gather(top, commit)
+                left = Folder(sitting.folder, copies.working.name, store.index).applied_to(dict)
+                return left, copies.patch_beside(changed, [*left, *sitting.given], top, commit)
             except (Refusal, OSError) as error:
                 raise rounds.Lost(Outcome.REFUSED, getattr(error, "cause", str(error))) from None
-            head = self._aims.head["sha"]
-            return Stored(rounds.on_the_head(left, sitting.given, head, store, self._scratch), name)
 
     def _click(self, number: int, change: Stored, message: str) -> rounds.Ending:
         started, hatched = monotonic(), partial(self._journal.clicking, number)

@@ -1,4 +1,4 @@
-"""Running a seat's command. It has the user's own rights, and nothing here confines it."""
+"""Running a seat's command. It has the user's own rights, within its walls."""
 
 import os
 import select
@@ -6,7 +6,7 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -39,15 +39,15 @@ def sit(
     variables: Mapping[str, str],
     most_s: float,
     stop: threading.Event,
+    prefix: Sequence[str] = (),
 ) -> Sat:
-    """When this returns, nothing that the command started is left."""
+    """Run the command after `prefix`. When this returns, nothing that it started is left."""
     started, ours = time.monotonic(), {k: v for k, v in os.environ.items() if k not in SET_BY_HOOKS}
     with TemporaryFile() as given:
         given.write(brief.encode(errors="replace"))
         given.seek(0)
         seat = subprocess.Popen(
-            command,
-            shell=True,
+            [*prefix, "/bin/sh", "-c", command],
             cwd=folder,
             env={**ours, **variables, "PWD": str(folder), _MARK: str(folder)},
             stdin=given,

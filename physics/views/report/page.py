@@ -13,7 +13,6 @@ import jinja2
 from markupsafe import Markup
 
 from physics.data.encoding import Json
-from physics.data.errors import Refusal
 from physics.data.ids import short
 from physics.data.state import Kind
 from physics.data.words import count, cut, visible
@@ -36,15 +35,10 @@ SURVIVORS = 8
 """How many of the graves that one death frees are named."""
 
 
-def write(out: Path, working: Folder, store: Store, since: str | None) -> str:
-    """Write the page and return its headline. The same workspace gives the same bytes."""
-    if layout.is_in_a_store(out, store.root):
-        raise Refusal(f"{out} is in a store, which holds only the record.", "Name another file.")
+def page_of(working: Folder, store: Store, since: str | None) -> tuple[bytes, str]:
+    """Return the page and its headline. The same workspace gives the same bytes."""
     content = _content(Record(store, since), working)
-    page = _render(content).encode()
-    out.parent.mkdir(parents=True, exist_ok=True)
-    out.write_bytes(page)
-    return str(content["headline"])
+    return _render(content).encode(), str(content["headline"])
 
 
 def _content(record: Record, working: Folder) -> Json:

@@ -2,6 +2,7 @@
 "use strict";
 
 const command = (text) => html("p.run", html("code", `physics ${text}`));
+const copyOut = (id) => command(`checkout ${id} --to ../physics-${id}`);
 const leftOut = (id) => html("p.quiet", "This page does not hold it. To read it: ", html("code", `physics show ${id}`));
 const part = (title, content) => content && [html("h3", title), content];
 const idList = (ids) => ids && html("p", joined(ids.map(idLink), " "));
@@ -93,13 +94,13 @@ const SHEETS = {
       "killed by": candidate.buried && killers(candidate.deltas.map(({ cites }) => cites)),
       "clicked to": candidate.sha && idLink(candidate.sha),
     }),
-    command(`checkout ${id}`),
+    copyOut(id),
   ]],
   async sha(id, sha) {
     const candidate = await thing(sha.candidate);
     const about = { clicked: byline(sha), passed: count(sha.scenarios, "scenario"), candidate: idLink(sha.candidate) };
     return [id === overview.head ? "head sha" : "sha", candidate?.message || "No message",
-      [candidate ? candidateParts(id, candidate, about) : facts(about), command(`checkout ${id}`)]];
+      [candidate ? candidateParts(id, candidate, about) : facts(about), copyOut(id)]];
   },
   delta: async (id, delta) => ["delta", delta.says, [
     facts({ cites: claimLink(delta.cites), class: delta.class }),
