@@ -42,7 +42,7 @@ def start_of(working: Folder, copies: Copies, session: Session) -> Entry:
             why = f"it contradicts {cites}" if cites else "its outcome is unknown"
             cause = f"A loop begins at a sha, and the working bundle gets none: {why}."
             show = Command("show", [short(clicked.pressed.candidate.id)])
-            raise Refusal(cause, "Mend that, or set it aside with `git stash`. For more: ", show)
+            raise Refusal(cause, "Mend that, or name a failing test with --until. For more: ", show)
     head = store.click_of(session.state.head)
     assert head is not None, "the working bundle has clicked"
     return head
