@@ -75,10 +75,14 @@ def diff_from_parent(candidate: Candidate, *, store: Store) -> str:
 
 
 def diff_between(before: Files, after: Files, *, store: Store) -> str:
-    """A unified diff. Only the files that differ are read."""
+    """A unified diff. Only the files that differ are read, and a withheld one is only named."""
+
+    def shown(identity: str) -> Content:
+        is_stored = store.is_stored(identity)
+        return Content(store.object(identity) if is_stored else f"\0{identity}".encode())
 
     def apart(mine: Files, theirs: Files) -> Snapshot:
-        return {p: Content(store.object(f.id)) for p, f in mine.items() if f != theirs.get(p)}
+        return {p: shown(f.id) for p, f in mine.items() if f != theirs.get(p)}
 
     return unified_diff(apart(before, after), apart(after, before))
 

@@ -6,10 +6,11 @@ from dataclasses import asdict, replace
 from physics.claims import terms
 from physics.data.candidate import Candidate, Kill
 from physics.data.encoding import plain
+from physics.data.ids import hash_value
 from physics.data.state import Entry, Kind, Term
 from physics.graveyard import snapshot_of
 from physics.inputs.changes import BundleDiff
-from physics.inputs.folders import listing
+from physics.inputs.folders import put_snapshot, tree_of
 from physics.inputs.load import bundle_place, load_bundle
 from physics.ledger import append
 from physics.storage.store import Store
@@ -31,7 +32,7 @@ def hatch(
     """
     snapshot = bundle_diff.applied_to(lambda: snapshot_of(parent_sha, store))
     bundle, places = load_bundle(snapshot, bundle_diff.name, index=store.index)
-    tree = store.put_value(plain(listing(snapshot)))
+    tree = hash_value("object", tree_of(snapshot))
     place = bundle_place(store.root, index=store.index)
     candidate = Candidate(bundle, parent_sha, tree, place, message, tuple(kills))
     if live is not None:
@@ -40,8 +41,7 @@ def hatch(
             terms.require_aimed(candidate, lacking, live)
         terms.require_declared(candidate, lacking, places)
 
-    for content in snapshot.values():
-        store.put_object(content.data)
+    put_snapshot(snapshot, store)
     store.put_value(plain(bundle))
     earlier = store.about(Kind.HATCH, candidate.id, limit=1)
     if earlier and not message:
@@ -54,6 +54,7 @@ def hatch(
         "bundle": bundle.id,
         "tree": tree,
         "place": place,
+        **({"withholds": True} if any(each.blob for each in snapshot.values()) else {}),
     }
     if not earlier or earlier[0].fields != fields:
         append(Entry(Kind.HATCH, fields), store=store)

@@ -94,7 +94,7 @@ def holds(bundle, place, term):
         own = bundle.get(group, {}).get(key, value)
         return set(own) <= set(value) if isinstance(value, list) else own <= value
     if kind == "setting":
-        return {**bundle, "bundle": place}.get(name) == value
+        return {**bundle, **bundle.get("written", {}), "bundle": place}.get(name) == value
     return (kind == "world" and bool(name)) or value in statements(bundle)
 
 
@@ -206,9 +206,11 @@ class Verifier:
     def follow(self, entry):
         if "bundle" in entry:
             bundle, tree = (json.loads(self.object(entry[key])) for key in ("bundle", "tree"))
+            withheld = {file["id"] for file in tree.values() if "git" in file}
+            withheld -= {file["id"] for file in tree.values() if "git" not in file}
             for files in (tree, bundle.get("body", {}), bundle.get("derive", {})):
-                for file in files.values():
-                    self.object(file["id"])
+                for identity in {file["id"] for file in files.values()} - withheld:
+                    self.object(identity)
         for term in entry.get("births", ()):
             if term["label"].startswith("world:"):
                 self.table(term["value"])
@@ -277,6 +279,8 @@ class Verifier:
 
         bundle, tree = (json.loads(self.object(click[key])) for key in ("bundle", "tree"))
         code = {f"{p}/{k}": v for p in ("body", "derive") for k, v in bundle.get(p, {}).items()}
+        for file in tree.values():
+            file.pop("git", None)
         require(code == {k: v for k, v in tree.items() if "/" in k}, "not its tree")
         if unproven:
             return

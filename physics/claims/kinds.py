@@ -15,6 +15,8 @@ from physics.data.suite import OUT, identity_of
 
 WORLD = "world:"
 SETTING = "setting:"
+WHOLE_PROJECT = "setting:project.leave_out"
+"""This label is first born in the first click of a project that holds every tracked file."""
 
 
 class TermKind:
@@ -265,11 +267,12 @@ KINDS: tuple[TermKind, ...] = (
     _CLAIM,
     NameKind(),
     PlaceKind("bundle"),
-    SettingKind("carrier", lambda bundle: bundle.carrier),
-    SettingKind("entry", lambda bundle: bundle.entry),
+    SettingKind("carrier", lambda bundle: bundle.written.get("carrier", bundle.carrier)),
+    SettingKind("entry", lambda bundle: bundle.written.get("entry", bundle.entry)),
     AtMost("budgets", lambda bundle: asdict(bundle.budgets)),
     AtMost("needs", _needs),
     SettingKind("project.python", lambda bundle: bundle.project and bundle.project.python),
+    AtMost("project.leave_out", lambda bundle: bundle.project and bundle.project.leave_out),
     # A model's name and temperature are the body's, and free to change.
     SettingKind("model.url", lambda bundle: bundle.model and bundle.model.url),
     AtMost("model.key", lambda bundle: bundle.model and [*filter(None, [bundle.model.key])]),

@@ -1,6 +1,6 @@
 """An adopted project's claims: the live ones, held against the tests that a candidate has."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from physics.claims.terms import Unmet, kill_for, nearest_label
@@ -14,8 +14,17 @@ class LiveTests:
     """`results` lists the candidate's tests, if that is known. `before` is the head's."""
 
     def __init__(
-        self, candidate: Candidate, live: Sequence[Term], results: Results | None, before: Results
+        self,
+        candidate: Candidate,
+        live: Sequence[Term],
+        results: Results | None,
+        before: Results,
+        unborn: Mapping[str, str] | None = None,
     ) -> None:
+        self._unborn = unborn or {}
+        """By name, the identities of tests that are killed before they became claims."""
+        self.reborn: Collection[str] = ()
+        """The identities of dying claims whose tests pass in the tree, and so are born again."""
         self.claims: dict[str, list[Term]] = {}
         """By identity. Two branches can each give birth to one test."""
         for term in live:
@@ -84,7 +93,10 @@ class LiveTests:
         names = self._results.names if self._results else {}
         marks = (mark for mark in self._marks if mark not in self.revived)
         earlier = {mark.label.removeprefix(OUT): mark.value for mark in marks}
-        return earlier | {names[i]: i for i in self.dying if i in names}
+        dying = {names[i]: i for i in self.dying if i in names and i not in self.reborn}
+        project = self._candidate.bundle.project
+        written = [name for name in project.leave_out if "::" in name] if project else []
+        return dict.fromkeys(written, "") | earlier | dying | {**self._unborn}
 
     def unmet(self) -> list[Unmet]:
         by_name: dict[str, list[str]] = {}
@@ -113,31 +125,21 @@ class LiveTests:
 
     def births(self, runs: Sequence[Results]) -> Iterator[Term]:
         """A claim for each new test that passed every time, and a mark for each that goes out."""
-        known = {*self.claims, *self.out.values()}
+        known = {*self.claims, *self.out.values()}.difference(self.reborn)
         first, *others = runs
         for name, (outcome, identity) in sorted(first.agreed_with(others).items()):
             if outcome == PASSED and known.isdisjoint(first.identities(name)):
                 yield Term(name, {"says": SAYS, "test": identity})
         for name, identity in sorted(self.out.items()):
-            if identity in self.dying:
+            if identity in self.dying or name in self._unborn:
                 yield Term(OUT + name, identity)
 
 
 class KeepingTests(LiveTests):
-    """Under `edits: keep`, no claim dies unless it is killed: `dying` is given."""
+    """Under `edits: keep`, no claim dies unless it is killed, so the caller sets `dying`."""
 
-    def __init__(
-        self,
-        candidate: Candidate,
-        live: Sequence[Term],
-        results: Results | None,
-        before: Results,
-        dying: dict[str, str],
-        edited: Collection[str],
-    ) -> None:
-        """`edited` are the tests' files that differ from the head's."""
-        super().__init__(candidate, live, results, before)
-        self.dying, self._edited = dying, edited
+    edited: Collection[str] = ()
+    """The tests' files that differ from the head's."""
 
     @cached_property
     def kept(self) -> dict[str, list[Term]]:
@@ -147,7 +149,7 @@ class KeepingTests(LiveTests):
 
         def is_unloaded(identity: str) -> bool:
             name = self._before.names.get(identity)
-            if name is None or name.partition("::")[0] in self._edited:
+            if name is None or name.partition("::")[0] in self.edited:
                 return False
             return results.error_over(name) is not None
 

@@ -9,8 +9,18 @@ from typer import Option
 
 import physics
 from physics.cli.app import AsJson, Exit, command
-from physics.cli.options import Runners, Text, Texts, argument, option
-from physics.cli.terminal import complain, say, say_json
+from physics.cli.options import (
+    Env,
+    LeaveOut,
+    Reads,
+    Runners,
+    TestSeconds,
+    Text,
+    Texts,
+    argument,
+    option,
+)
+from physics.cli.terminal import complain, following_tests, say, say_json
 from physics.data.errors import PhysicsError, Refusal
 from physics.data.words import nearest
 
@@ -40,9 +50,11 @@ def adopt(
     network: Annotated[bool, Option("--network", help="Let the tests open sockets.")] = False,
     body: Annotated[Texts, option("PATTERN", "More files of the source.")] = None,
     derive: Annotated[Texts, option("PATTERN", "More tests, helpers or data.")] = None,
-    reads: Annotated[Texts, option("PATH", "Let the tests read this where it lies.")] = None,
-    env: Annotated[Texts, option("NAME", "Let the tests see this variable.")] = None,
+    reads: Reads = None,
+    env: Env = None,
     runner: Runners = None,
+    leave_out: LeaveOut = None,
+    test_seconds: TestSeconds = None,
     as_json: AsJson = False,
 ) -> Exit:
     """Ratchet the project in this folder: its passing tests become the claims.
@@ -55,22 +67,25 @@ def adopt(
     """
     from physics.cli.outcomes import exit_code, show_clicked
 
-    adopted = physics.Workspace.adopt(
-        arguments=arguments or (),
-        python=python,
-        network=network,
-        body=body or (),
-        derive=derive or (),
-        reads=reads or (),
-        env=env or (),
-        runner=runner or (),
-    )
+    with following_tests() as running:
+        adopted = physics.Workspace.adopt(
+            arguments=arguments or (),
+            python=python,
+            network=network,
+            body=body or (),
+            derive=derive or (),
+            reads=reads or (),
+            env=env or (),
+            runner=runner or (),
+            leave_out=leave_out or (),
+            options=physics.Options(running=running, test_s=test_seconds),
+        )
     offered, project = unwritten(physics.Workspace()), adopted.project
     if as_json:
         say_json({**adopted.to_json(), "offers": list(offered)})
     else:
         say(f"workspace in {adopted.root.name}/; its bundle.yaml says what is what:")
-        say(f"  derive  {' '.join(project.derive)}\n  body    {' '.join(project.body)}")
+        say(f"  derive  {' '.join(project.derive)}\n  body    every other file that git tracks")
         say(f"  entry   {adopted.entry}")
         if "pytest" in adopted.entry.split():
             say(f"  python  {project.python or 'the one that runs physics'}")

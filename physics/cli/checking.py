@@ -11,7 +11,14 @@ from physics.cli.app import AsJson, Exit, Jobs, Junit, command
 from physics.cli.describe import BREACHES_SHOWN
 from physics.cli.hunting import show_hunt_of_replay
 from physics.cli.options import Allow, Text, option
-from physics.cli.terminal import progress_bar, say, say_json, say_notes, say_outcome
+from physics.cli.terminal import (
+    following_tests,
+    progress_bar,
+    say,
+    say_json,
+    say_notes,
+    say_outcome,
+)
 from physics.data.words import count
 
 if TYPE_CHECKING:
@@ -50,7 +57,11 @@ def check(
     """
     from physics.cli import cases, ci
 
-    with ci.reporting("check", junit) as suites, progress_bar("replaying") as progress:
+    with (
+        ci.reporting("check", junit) as suites,
+        progress_bar("replaying") as progress,
+        following_tests() as running,
+    ):
         if why is not None and not set_aside:
             raise physics.Refusal("--why is the reason for --set-aside.", "Give both, or neither.")
         workspace = physics.Workspace()
@@ -68,7 +79,7 @@ def check(
             allow_deaths=allow_deaths,
             allow=allow,
             rewrite=rewrite,
-            options=physics.Options(jobs=jobs, progress=progress),
+            options=physics.Options(jobs=jobs, progress=progress, running=running),
         )
         suites += cases.of_checked(checked)
     say_json(checked.to_json() | aside) if as_json else _show_checked(checked)
@@ -82,7 +93,9 @@ def _show_checked(checked: "Checked") -> None:
     if checked.breaches:
         say_outcome(count(len(checked.breaches), "breach", "breaches"), Exit.RED)
     elif checked.is_unknown:
-        say_outcome("unknown: the stores are whole, but the replay did not finish", Exit.UNKNOWN)
+        say_outcome(
+            "unknown: the stores are whole, but not everything could be checked", Exit.UNKNOWN
+        )
     else:
         replayed = f"; {count(replay.contacts, 'scenario')} replayed" if replay else ""
         say_outcome(f"no breach{replayed}", Exit.DONE)

@@ -63,5 +63,16 @@ FailFast: TypeAlias = Annotated[
 
 Runners = Annotated[
     Texts,
-    option("NAME", "pytest, vitest, jest, node, go, cargo or junit. The default is all found."),
+    option(
+        "NAME", "pytest, vitest, jest, node, go, cargo, command or junit. The default is all found."
+    ),
+]
+Reads: TypeAlias = Annotated[Texts, option("PATH", "Let the tests read this where it lies.")]
+Env: TypeAlias = Annotated[Texts, option("NAME", "Let the tests see this variable.")]
+LeaveOut: TypeAlias = Annotated[
+    Texts, option("WHAT", "A suite's command, a file of tests or a test that need not run.")
+]
+TestSeconds: TypeAlias = Annotated[
+    float | None,
+    Option(metavar="SECONDS", min=1, help="Stop a test that was never timed after this, not 60."),
 ]

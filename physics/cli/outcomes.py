@@ -43,7 +43,7 @@ def pressed_headline(pressed: Pressed, *, frozen: bool) -> str:
     if pressed.deltas:
         return f"{_summary(pressed, noun)}; {who}"
     if pressed.unknown or pressed.unpressed:
-        return f"unknown: {count(pressed.unknown, 'contact')} had no outcome; {who}"
+        return f"unknown: {_undecided(pressed)}; {who}"
     return f"no delta in {_extent(pressed, noun)}; {who}"
 
 
@@ -58,7 +58,13 @@ def clicked_headline(clicked: Clicked) -> str:
         return f"no sha: {_summary(pressed, 'scenario')}; {who} is in {grave}"
     if clicked.refused:
         return f"no sha: {who} lacks what an earlier one brought"
-    return f"no sha: {count(pressed.unknown, 'contact')} had no outcome; {who} is not buried"
+    return f"no sha: {_undecided(pressed)}; {who} is not buried"
+
+
+def _undecided(pressed: Pressed) -> str:
+    if pressed.unknowns:
+        return "not everything could be checked"
+    return f"{count(pressed.unknown, 'contact')} had no outcome"
 
 
 def show_pressed(pressed: Pressed, *, frozen: bool = True) -> None:

@@ -12,7 +12,7 @@ import physics
 from physics.cli import options as takes
 from physics.cli.app import AsJson, Exit, Jobs, Junit, command
 from physics.cli.options import Text, Texts, argument, option
-from physics.cli.terminal import complain, progress_bar, say, say_json
+from physics.cli.terminal import complain, following_tests, progress_bar, say, say_json
 from physics.data.encoding import Json
 from physics.data.errors import BLANK, Command, Refusal
 from physics.data.ids import short
@@ -201,7 +201,11 @@ def press(
         else:
             show_pressed(pressed, frozen=frozen)
 
-    with ci.reporting("press", junit) as suites, progress_bar("pressing") as progress:
+    with (
+        ci.reporting("press", junit) as suites,
+        progress_bar("pressing") as progress,
+        following_tests() as running,
+    ):
         wanted = _setups(setups, world, tag, hide, text, seeds)
         if (world or hide or text) and not wanted:
             cause = "--world, --hide and --text describe a file of setups."
@@ -218,6 +222,7 @@ def press(
                 fail_fast=fail_fast,
                 progress=progress,
                 on=on,
+                running=running,
                 failing=None if as_json else show_first_failure,
             ),
             each=report,
@@ -269,7 +274,11 @@ def click(
         grave = graves.get(clicked.pressed.candidate.id)
         say_json({**clicked.to_json(), "buried": grave}) if as_json else show_clicked(clicked)
 
-    with ci.reporting("click", junit) as suites, progress_bar("pressing") as progress:
+    with (
+        ci.reporting("click", junit) as suites,
+        progress_bar("pressing") as progress,
+        following_tests() as running,
+    ):
         change = _change(message, parent, folder, patch, kill, why)
         results = physics.Workspace().click(
             *candidates or (),
@@ -280,6 +289,7 @@ def click(
                 fail_fast=fail_fast,
                 progress=progress,
                 on=on,
+                running=running,
                 failing=None if as_json else show_first_failure,
             ),
             each=report,

@@ -1,6 +1,7 @@
 """The command `review`."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from textwrap import indent
 from typing import TYPE_CHECKING, Annotated
@@ -9,8 +10,18 @@ from typer import Context, Option
 
 import physics
 from physics.cli.app import AFTER_DASHES, AsJson, Exit, Jobs, command
-from physics.cli.options import Runners, Text, Texts, argument, option
-from physics.cli.terminal import say, say_json, say_notes, say_outcome
+from physics.cli.options import (
+    Env,
+    LeaveOut,
+    Reads,
+    Runners,
+    TestSeconds,
+    Text,
+    Texts,
+    argument,
+    option,
+)
+from physics.cli.terminal import following_tests, say, say_json, say_notes, say_outcome
 from physics.data.words import count
 
 if TYPE_CHECKING:
@@ -28,7 +39,8 @@ def review(
         argument("[BASE] [-- ARGUMENT...]", "A git revision; and after `--`, the runner's own."),
     ] = None,
     budget: Annotated[
-        float | None, Option(metavar="SECONDS", min=0, help="Plant no more bugs after this long.")
+        float | None,
+        Option(metavar="SECONDS", min=0, help="Plant bugs for this long, however many."),
     ] = None,
     strict: Annotated[bool, Option("--strict", help="Count notes as deltas.")] = False,
     allow: Annotated[Text, option("DIGEST", "Accept exactly these deltas.")] = None,
@@ -38,6 +50,10 @@ def review(
     markdown: Annotated[Path | None, option("FILE", "Write a page for a pull request.")] = None,
     sarif: Annotated[Path | None, option("FILE", "Write SARIF, for code scanning.")] = None,
     runner: Runners = None,
+    reads: Reads = None,
+    env: Env = None,
+    leave_out: LeaveOut = None,
+    test_seconds: TestSeconds = None,
     jobs: Jobs = None,
     as_json: AsJson = False,
 ) -> Exit:
@@ -54,6 +70,9 @@ def review(
     asked = physics.Review(
         base, arguments, python, network, budget, only or "", strict, allow, jobs, runner or ()
     )
+    asked = replace(
+        asked, reads=reads or (), env=env or (), leave_out=leave_out or (), test_s=test_seconds
+    )
     pages, shown = Pages(markdown, sarif), Counter[str]()
 
     def show(finding: "Finding") -> None:
@@ -64,7 +83,8 @@ def review(
             say(indent(finding.witness, "  "))
             say(f"  again: {again(finding, asked)}\n", "cyan")
 
-    reviewed = asked.run(each=show)
+    with following_tests() as running:
+        reviewed = asked.run(each=show, running=running)
     pages.write(reviewed, asked)
     if as_json:
         said = reviewed.to_json()
@@ -88,7 +108,7 @@ def _sum_up(reviewed: "Reviewed", unshown: int) -> None:
     from physics.cli.review_pages import extent, headline
 
     say_notes([f"… and {count(unshown, 'more finding')}; --json lists all"] * bool(unshown))
-    say_notes(reviewed.messages)
+    say_notes([*reviewed.messages, *map(str, reviewed.unknown)])
     say_outcome(headline(reviewed), reviewed.exit)
     if reviewed.tests:
         say(f"  {extent(reviewed)}", "dim")

@@ -14,9 +14,9 @@ from typing import NoReturn, TextIO, TypeAlias
 from physics.data.encoding import Json
 from physics.data.errors import Exit
 from physics.data.options import PROGRESS_VARIABLE, Progress
-from physics.data.words import inert, printable
+from physics.data.words import cut, inert, printable
 
-PROGRESS_EVERY_S = 0.1
+PROGRESS_EVERY_S, TELL_EVERY_S = 0.1, 10
 _OUTCOME_STYLES = {Exit.DONE: "bold green", Exit.RED: "bold red", Exit.UNKNOWN: "bold yellow"}
 
 Styled: TypeAlias = list[tuple[str, str]]
@@ -133,6 +133,35 @@ def progress_bar(verb: str) -> Iterator[Progress]:
         yield advance
     finally:
         bar.stop()
+
+
+@contextmanager
+def following_tests() -> Iterator[Callable[[str], None]]:
+    """Say now and then which test has been running longest, and say it again on Ctrl-C."""
+    running: dict[int, tuple[float, str]] = {}
+    ended, started = threading.Event(), time.monotonic()
+
+    def note(name: str) -> None:
+        if not running and os.environ.get(PROGRESS_VARIABLE) != "json":
+            threading.Thread(target=tell, daemon=True).start()
+        running[threading.get_ident()] = time.monotonic(), name
+
+    def longest() -> str:
+        since, name = min((each for each in [*running.values()] if each[1]), default=(0, ""))
+        return f"{cut(name, 200)} has run for {time.monotonic() - since:.0f} s" if name else ""
+
+    def tell() -> None:
+        while not ended.wait(TELL_EVERY_S):
+            complain(f"still working after {time.monotonic() - started:.0f} s. {longest()}".strip())
+
+    try:
+        yield note
+    except KeyboardInterrupt:
+        if where := longest():
+            complain(where)
+        raise
+    finally:
+        ended.set()
 
 
 def _progress_lines() -> Callable[[int, int], None]:

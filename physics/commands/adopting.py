@@ -1,34 +1,44 @@
 """Making a workspace beside a project's own files."""
 
+import fcntl
+import os
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from math import ceil
 from pathlib import Path
-from typing import TypeAlias
 
 from physics.claims.terms import kill_flags
-from physics.commands.advising import advise
-from physics.commands.candidates import named
+from physics.commands.scratch import MARKER, SUITE_S, scratch_session
 from physics.data.advice import Advice, worded
 from physics.data.errors import Command, Refusal, Unknown
+from physics.data.options import Options
 from physics.data.suite import PASSED, Results
+from physics.data.words import some
 from physics.engine.bodies import Body
 from physics.engine.recording import record
-from physics.engine.session import Session
+from physics.evaluators.suites.accounting import unrun_files
+from physics.evaluators.suites.advising import advise
+from physics.evaluators.suites.durations import UNTIMED_S
+from physics.evaluators.suites.excuses import leaving_out, never_ending
 from physics.evaluators.suites.probes import Probe
-from physics.evaluators.suites.tests import WHOLE, Suite, Tests
-from physics.inputs.adoption import Asked
-from physics.inputs.projects import SETTINGS
+from physics.evaluators.suites.tests import Suite, Tests
+from physics.evaluators.suites.toolchains import require_tools
+from physics.hatch import hatch
+from physics.inputs.adoption import Asked, page_for
+from physics.inputs.changes import Stored
+from physics.inputs.projects import SETTINGS, snapshot_of
 from physics.inputs.scaffold import protect
-from physics.mint import mint
+from physics.inputs.trees import working_tree
+from physics.ledger import state_of
+from physics.runners import Choice, anchored
+from physics.runners.patience import STOPPED
 from physics.storage import ignoring, layout
+from physics.storage.store import Store
 
-Page: TypeAlias = Callable[..., str]
-"""The text of `bundle.yaml`, given `cpu_s` and `wall_s`."""
-
-FIRST_RUN_S = 6 * 3600
-"""For the run that times the suite."""
+UNFINISHED = f"{layout.LOCAL}/adopting"
+"""A workspace has this file until its first click has ended."""
 
 LEAST_CPU_S, LEAST_WALL_S, HEADROOM = 30, 120, 10
 """Raising a budget is a death, so there is room to grow; and an endless loop still ends soon."""
@@ -41,57 +51,81 @@ _HINT = (
 
 
 @contextmanager
-def adopting(folder: Path, page: Page) -> Iterator[None]:
-    """Lay the workspace out. If the block fails, the project is left as it was."""
+def adopting(folder: Path, asked: Asked, options: Options) -> Iterator[tuple[Choice, list[Advice]]]:
+    """Try the project, and lay out its workspace for the block to click.
+
+    Nothing is written until the budgets are known. An adoption that was killed is begun again.
+    """
+    root, lock = folder / layout.ASIDE, os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        _make_room(folder)
+        choice, page, advice = _measure(folder, asked, options)
+        shutil.rmtree(draft := folder / f".{layout.ASIDE}", ignore_errors=True)
+        (draft / layout.LOCAL).mkdir(parents=True)
+        (draft / UNFINISHED).touch()
+        (draft / layout.MARKER).write_text(MARKER)
+        (draft / "bundle.yaml").write_text(page, encoding="utf-8")
+        protect(draft)
+        draft.rename(root)
+        yield choice, advice
+        (root / UNFINISHED).unlink()
+    finally:
+        os.close(lock)
+
+
+def _make_room(folder: Path) -> None:
     root = folder / layout.ASIDE
+    if (root / UNFINISHED).exists():
+        with Store(root) as store:
+            has_clicked = state_of(store).head is not None
+        if not has_clicked:
+            shutil.rmtree(root)
     for taken in (root, folder / layout.MARKER):
         if taken.exists() or taken.is_symlink():
-            raise Refusal(
-                f"{taken} is there already.", "To see where it stands: ", Command("status")
-            )
-    root.mkdir()
-    try:
-        if (rule := ignoring.rule_for(folder, layout.ASIDE)) and ignoring.is_kept(folder):
-            hint = f"Add this line at the end of {folder / '.gitignore'}:\n  {ignoring.LET_IN}"
-            if ignoring.rule_for(folder, "."):
-                hint = f"It ignores all that is new in {folder}. Narrow it, and adopt again."
-            cause = f"Git would ignore {layout.ASIDE}/, so no clone would have the record."
-            raise Refusal(f"{cause} The rule is {rule}.", hint)
-        (root / layout.MARKER).write_text(f"format: {layout.FORMAT}\nbundle: {layout.PROJECT}\n")
-        (folder / SETTINGS).write_text(
-            page(cpu_s=FIRST_RUN_S, wall_s=FIRST_RUN_S), encoding="utf-8"
-        )
-        protect(root)
-        yield
-    except BaseException:
-        shutil.rmtree(root)
-        raise
+            hint = "To see where it stands: ", Command("status")
+            raise Refusal(f"{taken} is there already.", *hint)
+    if (rule := ignoring.rule_for(folder, f"{layout.ASIDE}/")) and ignoring.is_kept(folder):
+        step = f"Add this line at the end of {folder / '.gitignore'}:\n  {ignoring.LET_IN}"
+        if ignoring.rule_for(folder, "."):
+            step = f"It ignores all that is new in {folder}. Narrow it, and adopt again."
+        cause = f"Git would ignore {layout.ASIDE}/, so no clone would have the record."
+        raise Refusal(f"{cause} The rule is {rule}.", step)
 
 
-def measure(page: Page, asked: Asked, session: Session) -> list[Advice]:
-    """Freeze the suite, run it once, and set its budgets by that. Return any advice."""
-    mint(None, WHOLE, bundle=None, session=session)
-    (candidate,) = named([], session.store)
-    tests = Tests(candidate, session)
-    if Body(candidate, session).toolchain.build_s:  # so that compiling is in no budget
-        Probe(tests, candidate.bundle.body, Suite.of(candidate.bundle)).run([])
-    run = tests.run(candidate.bundle.body, Suite.of(candidate.bundle))
-    pressed, said = record(run), run.explanations()
-    if pressed.unknown:
-        raise Unknown("\n".join(pressed.notes), "Nothing was adopted. Try again.")
-    cpu_s = max(LEAST_CPU_S, ceil(HEADROOM * pressed.cpu_s))
-    wall_s = max(LEAST_WALL_S, 2 * cpu_s, ceil(HEADROOM * run.attempts[0].wall_s))
-    advice = advise(tests, run.results, most_s=wall_s)
-    for delta in pressed.deltas:
-        cause = f"{candidate.bundle.carrier} {delta.detail}\n{delta.printed}".strip()
-        raise _refusal(cause, advice, asked)
-    if not (run.results or Results()).having(PASSED):
-        first = "".join(f"\n{name}\n{text}" for name, text in sorted(said.items())[:1])
-        raise _refusal(f"No test passes, so there would be no claim.{first}", advice, asked)
-    (session.store.root.parent / SETTINGS).write_text(
-        page(cpu_s=cpu_s, wall_s=wall_s), encoding="utf-8"
-    )
-    return advice
+def _measure(folder: Path, asked: Asked, options: Options) -> tuple[Choice, str, list[Advice]]:
+    """Run the suite once. Return the settings, as a choice and as `bundle.yaml`, and any advice."""
+    choice = asked.choice(tree := working_tree(folder))
+    page = page_for(choice, asked, cpu_s=SUITE_S, wall_s=SUITE_S)
+    options = replace(options, cache=False, test_s=options.test_s or UNTIMED_S)
+    with scratch_session(folder, options) as session:
+        candidate = hatch(None, Stored(snapshot_of(tree, page.encode())), store=session.store)
+        require_tools(tests := Tests(candidate, session))
+        bundle, out = candidate.bundle, [name for name in asked.leave_out if "::" in name]
+        if Body(candidate, session).toolchain.build_s:  # so that compiling is in no budget
+            Probe(tests, bundle.body, Suite.of(bundle)).run([])
+        run = tests.run(bundle.body, Suite.of(bundle), out=out)
+        pressed, said, results = record(run), run.explanations(), run.results or Results()
+        if pressed.unknown:
+            raise Unknown("\n".join(pressed.notes), "Nothing was adopted. Try again.")
+        if stopped := tuple(sorted(name for name, why in said.items() if why.startswith(STOPPED))):
+            unchecked = never_ending(stopped, tests)
+            step = f"Nothing was adopted. {unchecked.remedy}\nOr {leaving_out(stopped, tests)}"
+            raise Unknown(f"{unchecked.cause}\n{said[stopped[0]]}", step)
+        cpu_s = max(LEAST_CPU_S, ceil(HEADROOM * pressed.cpu_s))
+        wall_s = max(LEAST_WALL_S, 2 * cpu_s, ceil(HEADROOM * run.attempts[0].wall_s))
+        advice = advise(tests, run.results, most_s=wall_s)
+        for delta in pressed.deltas:
+            cause = f"{bundle.carrier} {delta.detail}\n{delta.printed}".strip()
+            raise _refusal(cause, advice, asked)
+        if not results.having(PASSED):
+            first = "".join(f"\n{name}\n{text}" for name, text in sorted(said.items())[:1])
+            raise _refusal(f"No test passes, so there would be no claim.{first}", advice, asked)
+        unrun = map(anchored, unrun_files(bundle, results, tests.read))
+    project = replace(choice.project, leave_out=[*choice.project.leave_out, *unrun])
+    notes = [f"Left out, as `leave_out` in {SETTINGS} says: {some(project.leave_out)}."]
+    choice = replace(choice, project=project, notes=notes if project.leave_out else ())
+    return choice, page_for(choice, asked, cpu_s=cpu_s, wall_s=wall_s), advice
 
 
 def note_on(advice: Sequence[Advice], asked: Asked) -> Iterator[str]:

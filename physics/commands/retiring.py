@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from physics.claims.kept import by_birth
 from physics.claims.terms import kill_for, nearest_label
 from physics.click import click
 from physics.commands.check.losses import deaths_in, digest_of
@@ -16,7 +15,7 @@ from physics.data.state import Term
 from physics.data.suite import identity_of
 from physics.engine.session import Session
 from physics.evaluators.suites.clicked import results_of
-from physics.evaluators.suites.kept import earlier_of
+from physics.evaluators.suites.kept import as_born
 from physics.evaluators.suites.planting import Budget, shown
 from physics.evaluators.suites.probes import Probe
 from physics.evaluators.suites.teeth import Former, LostTeeth
@@ -53,11 +52,12 @@ def weighed(terms: Sequence[Term], seconds: float, session: Session) -> list[Kep
     last = store.click_of(session.state.head)
     assert last is not None, "there is a head"
     results = results_of(last, store)
-    tree = Probe(Tests(head, session), head.bundle.body, Suite.of(head.bundle), results.places)
+    tests, suite = Tests(head, session), Suite.of(head.bundle)
+    tree = Probe(tests, head.bundle.body, suite, results.places, results.left_out)
     formers: dict[str, Former] = {}
-    for birth, its in by_birth(terms, store):
+    for earlier in as_born(terms, store):
         if not budget.is_spent:
-            formers |= dict.fromkeys(map(_id, its), Former.of(earlier_of(birth, its, store), tree))
+            formers |= dict.fromkeys(map(_id, earlier.claims.values()), Former.of(earlier, tree))
     catches: dict[tuple[Former, str], Planted] = {}
     for lost in LostTeeth(list(dict.fromkeys(formers.values())), tree, results, budget).search():
         catches |= {(lost.former, name): shown(lost.edit, tree) for name in lost.caught_by}

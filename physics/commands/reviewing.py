@@ -1,36 +1,37 @@
 """Reviewing a branch with no workspace: both sides are hatched in a store that is thrown away."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from physics.commands.scratch import SUITE_S, scratch_session
 from physics.data.bundle import Needs
 from physics.data.errors import Refusal
 from physics.data.ids import short
 from physics.data.options import Options
 from physics.data.review import Finding, Reviewed
 from physics.data.suite import PASSED
-from physics.evaluators.sessions import open_session
+from physics.engine.session import Session
+from physics.evaluators.suites.durations import UNTIMED_S
 from physics.evaluators.suites.review.change import Change
-from physics.evaluators.suites.review.rules import all_findings
+from physics.evaluators.suites.review.rules import review
+from physics.evaluators.suites.revisions import lent, require_submodules
 from physics.evaluators.suites.tests import Tests
+from physics.evaluators.suites.toolchains import require_tools
 from physics.hatch import hatch
 from physics.inputs.adoption import Asked, choose, page_for
 from physics.inputs.changes import Stored
 from physics.inputs.folders import Snapshot
 from physics.inputs.offers import Offer, accept, offers
-from physics.inputs.projects import SETTINGS, is_project, read_project
+from physics.inputs.projects import SETTINGS, as_it_lies, is_project, snapshot_of
 from physics.inputs.requests import StrPath
 from physics.inputs.surroundings import project_around
-from physics.runners import Choice
-from physics.storage import history, layout
+from physics.inputs.text import read_input
+from physics.inputs.trees import Tree, tree_at, working_tree
+from physics.storage import history
 from physics.storage.git import git
-from physics.storage.store import Store, machine_faults
-from physics.storage.temporary import temporary_folder
-
-SUITE_S = 3600
-"""For one run of a project that has no budgets of its own."""
+from physics.storage.store import machine_faults
 
 
 @dataclass(frozen=True)
@@ -44,42 +45,50 @@ class Review:
     network: bool = False
     """These three are as for `adopt`, and for a project that is not adopted."""
     seconds: float | None = None
-    """For planting bugs. The default is set by the time that the suite takes."""
+    """For planting bugs. The default is a count of bugs, whatever time they take."""
     only: str = ""
     """The start of one finding's id."""
     strict: bool = False
     allow: str | None = None
     jobs: int | None = None
     runner: Sequence[str] = ()
-    """As for `adopt`."""
+    reads: Sequence[str] = ()
+    env: Sequence[str] = ()
+    leave_out: Sequence[str] = ()
+    test_s: float | None = None
+    """These five are as for `adopt`."""
 
-    def run(self, path: StrPath = ".", each: Callable[[Finding], None] | None = None) -> Reviewed:
-        """`each` is given every finding as soon as it is known."""
+    def run(
+        self,
+        path: StrPath = ".",
+        each: Callable[[Finding], None] | None = None,
+        running: Callable[[str], None] | None = None,
+    ) -> Reviewed:
+        """`each` is given every finding as soon as it is known. `running` is as in `Options`."""
         with machine_faults():
             home = project_around(Path(path).resolve())
             base = self.base or _default_base(home)
             commit = history.merge_bases(home, base)[0]
             folder = git(home, "rev-parse", "--show-prefix").removesuffix("\n")
             reviewed = Reviewed(base, commit, folder, strict=self.strict, allow=self.allow)
-            then, now, notes = self._sides(home, commit)
-            if _files(then) == _files(now):
-                same = f"No test or source differs from {base}, at {short(commit)}. Nothing ran."
-                return replace(reviewed, messages=[*notes, same])
-            with _change(then, now, home, self) as change:
-                found = []
-                for finding in all_findings(change, self.seconds):
-                    found.append(finding)
-                    if each:
-                        each(finding)
+            then, now = self._sides(tree := working_tree(home), commit)
+            if _files(then, home) == _files(now, home):
+                same = f"No file differs from {base}, at {short(commit)}. Nothing ran."
+                return replace(reviewed, messages=[same])
+            test_s = self.test_s or (None if is_project(home) else UNTIMED_S)
+            options = Options(jobs=self.jobs, cache=False, running=running, test_s=test_s)
+            with scratch_session(home, options) as session:
+                change = self._change(then, now, tree, session)
+                found = review(change, self.seconds, each or (lambda _: None), strict=self.strict)
         return replace(
             reviewed,
-            deltas=[finding for finding in found if not finding.is_a_note],
-            notes=[finding for finding in found if finding.is_a_note],
-            messages=[*notes, *change.messages],
+            deltas=[finding for finding in found.findings if not finding.is_a_note],
+            notes=[finding for finding in found.findings if finding.is_a_note],
+            messages=[*change.messages, *found.notes],
             tests=len(change.results.having(PASSED)),
             tried=change.bugs["tried"],
             untried=change.bugs["untried"],
-            is_unknown=change.is_unknown,
+            unknown=found.unknown,
         )
 
     @staticmethod
@@ -96,30 +105,51 @@ class Review:
                 accept(home, offered)
             return offered
 
-    def _sides(self, home: Path, commit: str) -> tuple[Snapshot, Snapshot, Sequence[str]]:
+    @property
+    def _asked(self) -> Asked:
+        return Asked(
+            self.arguments,
+            self.python,
+            self.network,
+            reads=self.reads,
+            env=self.env,
+            runner=self.runner,
+            leave_out=self.leave_out,
+        )
+
+    def _sides(self, tree: Tree, commit: str) -> tuple[Snapshot, Snapshot]:
         """Each by its own settings, so that a branch cannot call a test source, and so drop it."""
-        if is_project(home) and (self.arguments or self.python or self.network or self.runner):
+        given = (value for value in vars(self._asked).values() if value)
+        if is_project(tree.folder) and any(given):
             raise Refusal("This project is adopted, so it has settings.", f"Edit {SETTINGS}.")
-        choice = None if is_project(home) else self._guess(home, home)
-        settings = self._page(choice) if choice else (home / SETTINGS).read_bytes()
-        with temporary_folder() as folder:
-            (old := history.export(home, commit, folder)).mkdir(parents=True, exist_ok=True)
+        settings = self._settings(tree)
+        with tree_at(commit, tree.folder) as old:
+            require_submodules(old, commit, tree.folder)
             try:
-                before = None if is_project(old) else self._page(self._guess(old, home))
+                before = self._settings(old)
             except Refusal:  # it has no tests
                 before = settings
-            sides = read_project(old, before), read_project(home, settings)
-            return *sides, choice.notes if choice else ()
+            return snapshot_of(old, before), snapshot_of(tree, settings)
 
-    def _guess(self, folder: Path, home: Path) -> Choice:
+    def _settings(self, tree: Tree) -> bytes:
+        if is_project(tree.folder):
+            return read_input(tree.folder / SETTINGS)
         try:
-            return choose(folder, self.arguments, self.python, self.runner, home)
+            choice = self._asked.choice(tree)
         except Refusal as refusal:
             hint = refusal.hint.removeprefix("Nothing was adopted. ")
             raise Refusal(refusal.cause, hint) from None
+        return page_for(choice, self._asked, cpu_s=SUITE_S, wall_s=SUITE_S).encode()
 
-    def _page(self, choice: Choice) -> bytes:
-        return page_for(choice, Asked(network=self.network), cpu_s=SUITE_S, wall_s=SUITE_S).encode()
+    def _change(self, then: Snapshot, now: Snapshot, tree: Tree, session: Session) -> Change:
+        old, new = lent(then, session), hatch(None, Stored(now), store=session.store)
+        if is_project(tree.folder):
+            # A branch cannot open the network, a secret or a file to itself by its settings.
+            needs = old.needs | Needs(reads=_left_by_builds(tree.folder))
+            new = replace(new, bundle=replace(new.bundle, needs=needs))
+        require_tools(tests := Tests(new, session))
+        named = new.bundle.project.leave_out if new.bundle.project else ()
+        return Change(old, tests, self.only, out=[name for name in named if "::" in name])
 
 
 def _left_by_builds(home: Path) -> list[str]:
@@ -135,23 +165,7 @@ def _default_base(home: Path) -> str:
     raise Refusal(cause, "Name the base, as in: physics review develop")
 
 
-def _files(snapshot: Snapshot) -> Snapshot:
-    return {path: content for path, content in snapshot.items() if "/" in path}
-
-
-@contextmanager
-def _change(then: Snapshot, now: Snapshot, home: Path, review: Review) -> Iterator[Change]:
-    with temporary_folder() as folder:
-        (root := folder / layout.ASIDE).mkdir()
-        (root / layout.MARKER).write_text(f"format: {layout.FORMAT}\nbundle: {layout.PROJECT}\n")
-        options = Options(jobs=review.jobs, cache=False)
-        with (
-            Store(root, scratch=folder) as store,
-            open_session(store, options, project=home) as session,
-        ):
-            old, new = (hatch(None, Stored(side), store=store) for side in (then, now))
-            if is_project(home):
-                # A branch cannot open the network, a secret or a file to itself by its settings.
-                needs = old.bundle.needs | Needs(reads=_left_by_builds(home))
-                new = replace(new, bundle=replace(new.bundle, needs=needs))
-            yield Change(old.bundle, Tests(new, session), review.only)
+def _files(snapshot: Snapshot, home: Path) -> Snapshot:
+    """Settings that were only guessed are none of the project's files."""
+    files = as_it_lies(snapshot)
+    return files if is_project(home) else {p: each for p, each in files.items() if p != SETTINGS}

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
 
@@ -79,34 +78,24 @@ class Workspace(Reading):
         reads: Sequence[str] = (),
         env: Sequence[str] = (),
         runner: Sequence[str] = (),
+        leave_out: Sequence[str] = (),
         seat: str | None = None,
+        options: Options = Options(),
     ) -> Adopted:
         """Make a workspace for a project that has tests, and click its first sha."""
-        from physics.commands.adopting import adopting, measure, note_on
-        from physics.inputs.adoption import Asked, page_for
+        from physics.commands.adopting import adopting, note_on
+        from physics.inputs.adoption import Asked
 
-        with machine_faults():
-            folder = Path(path).resolve()
-            asked = Asked(
-                arguments,
-                python,
-                network,
-                body,
-                derive,
-                reads,
-                env,
-                [runner] if isinstance(runner, str) else runner,
-            )
-            choice = asked.choice(folder)
-            with adopting(folder, page := partial(page_for, choice, asked)):
-                workspace = cls(folder, seat=seat)
-                with workspace._session("adopt", Options()) as session:
-                    advice = tuple(measure(page, asked, session))
-        (clicked,) = workspace.click(change=Change("Adopt the project"))
+        runners = [runner] if isinstance(runner, str) else runner
+        asked = Asked(arguments, python, network, body, derive, reads, env, runners, leave_out)
+        folder = Path(path).resolve()
+        with machine_faults(), adopting(folder, asked, options) as (choice, advice):
+            workspace = cls(folder, seat=seat)
+            (clicked,) = workspace.click(change=Change("Adopt the project"), options=options)
         notes = (*clicked.pressed.notes, *choice.notes, *note_on(advice, asked))
         pressed = replace(clicked.pressed, notes=notes)
         clicked = replace(clicked, pressed=pressed)
-        return Adopted(workspace.root, choice.project, clicked, advice, choice.entry)
+        return Adopted(workspace.root, choice.project, clicked, tuple(advice), choice.entry)
 
     def mint(
         self,
@@ -327,13 +316,22 @@ class Workspace(Reading):
                 accept(self.home, offered)
             return offered
 
-    def checkout(self, name: str, *, to: StrPath | None = None) -> Path:
-        """Restore a sha or a candidate, to the working bundle or another folder."""
+    def checkout(
+        self,
+        name: str,
+        *,
+        to: StrPath | None = None,
+        changing: Callable[[dict[str, str]], None] = lambda changes: None,
+    ) -> Path:
+        """Restore a sha or a candidate, to the working bundle or another folder.
+
+        Before a project's files change, `changing` is told what will happen to each, by its path.
+        """
         from physics.views.checkout import restore
 
         with self._store() as store:
             folder = working_folder(store).path if to is None else Path(to)
-            restore(lookup.candidate_for(name, store), folder, store)
+            restore(lookup.candidate_for(name, store), folder, store, changing)
             return folder
 
     def check(

@@ -37,7 +37,10 @@ Files: TypeAlias = dict[str, File]
 
 
 def files_from_json(value: Json) -> Files:
-    return {path: File(**file) for path, file in value.items()}
+    return {
+        path: File(file["id"], file.get("executable", False), file.get("link", False))
+        for path, file in value.items()
+    }
 
 
 @dataclass(frozen=True)
@@ -94,7 +97,7 @@ class Model:
 
 @dataclass(frozen=True)
 class Project:
-    """Which of a project's own files are the bundle, where they lie. See `docs/adopt.md`."""
+    """The settings of an adopted project, whose own files are the bundle. See `docs/adopt.md`."""
 
     body: list[str] = field(default_factory=list)
     derive: list[str] = field(default_factory=list)
@@ -102,6 +105,8 @@ class Project:
     """The interpreter of its environment, unless that is the one that runs physics."""
     edits: str = "die"
     """`keep` if a claim whose test leaves the tree goes on running from the store."""
+    leave_out: list[str] = field(default_factory=list)
+    """Commands of suites, patterns of test files and names of tests that need not run."""
 
 
 @dataclass(frozen=True)
@@ -170,6 +175,8 @@ class Bundle:
     project: Project | None = None
     """With one, the claims are the tests that its trace shows to pass."""
     bounds: tuple[Bound, ...] = ()
+    written: dict[str, str] = field(default_factory=dict)
+    """`carrier` and `entry` as the settings have them, if a project has more suites than that."""
 
     @cached_property
     def id(self) -> str:
@@ -224,6 +231,7 @@ class Bundle:
             fresh=value.get("fresh", 0),
             project=Project(**value["project"]) if "project" in value else None,
             bounds=tuple(Bound(**bound) for bound in value.get("bounds", ())),
+            written=value.get("written", {}),
         )
 
 

@@ -35,6 +35,8 @@ class Candidate:
     """The digest of findings that a click accepts. No record has it, so `check` asks again."""
     tighten: tuple[str, ...] = ()
     """Bounds that, after its click, no longer allow the findings that it has mended."""
+    awaited: tuple[str, ...] = ()
+    """Patterns for the failing tests that a loop is to make pass. They may fail meanwhile."""
 
     @cached_property
     def id(self) -> str:

@@ -96,3 +96,7 @@ class Malformed(Damage):
 
 class Unknown(PhysicsError):
     """Something outside the bundle failed, so the outcome is neither red nor green."""
+
+    def to_json(self) -> Json:
+        unchecked = {"cause": self.cause, "remedy": self.hint, "tests": []}
+        return {**super().to_json(), "unknown": [unchecked]}

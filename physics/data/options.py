@@ -22,5 +22,9 @@ class Options:
     """Called, from any thread, with the contacts done and the contacts expected."""
     failing: Callable[[str, str], None] | None = None
     """Called once, from any thread, with a test that has just failed and the runner's words."""
+    running: Callable[[str], None] | None = None
+    """Called from the thread of each run with the test that it starts, and with "" at its end."""
+    test_s: float | None = None
+    """The limit for a test that was never timed. The default is half of the suite's budget."""
     on: str | None = None
     """The address of a Dask scheduler, whose workers take the place of this machine."""

@@ -10,6 +10,7 @@ from physics.data.candidate import Candidate
 from physics.data.delta import Delta, by_claim
 from physics.data.encoding import Json
 from physics.data.hunt import Hunted
+from physics.data.review import Finding, Unchecked
 from physics.data.suite import Summary
 
 SHOWN_FOR_EACH_CLAIM = 5
@@ -55,6 +56,10 @@ class Pressed:
     """Of a project's own tests. One that ran twice counts once."""
     tests_cached: int | None = None
     bounds: tuple[Measured, ...] = ()
+    unknowns: tuple[Unchecked, ...] = ()
+    """What of a project should have run and did not."""
+    findings: tuple[Finding, ...] = ()
+    """Those behind its deltas that cite a rule of a review."""
 
     def after(self, hunt: Hunted | None) -> "Pressed":
         """With a hunt's outcome: it is green only if both are."""
@@ -86,6 +91,7 @@ class Pressed:
             "contacts": self.contacts,
             "cached": self.cached,
             "unknown": self.unknown,
+            **({"unknowns": [each.to_json() for each in self.unknowns]} if self.tests else {}),
             "unpressed": self.unpressed,
             "cpu_s": self.cpu_s,
             "load_s": self.load_s,
@@ -268,9 +274,17 @@ class Checked:
     def is_unknown(self) -> bool:
         return self.replay is not None and not self.replay.deltas and self.replay.table is None
 
+    @property
+    def unknown(self) -> list[Unchecked]:
+        if self.replay and self.is_unknown and not self.replay.unknowns:
+            cause = " ".join(["The replay did not finish.", *self.replay.notes])
+            return [Unchecked(cause, "Try again.")]
+        return list(self.replay.unknowns) if self.replay else []
+
     def to_json(self) -> Json:
         return {
             "breaches": [asdict(breach) for breach in self.breaches],
+            "unknown": [each.to_json() for each in self.unknown],
             "leftovers": self.leftovers,
             "deaths": self.deaths,
             "deaths_digest": self.deaths_digest,

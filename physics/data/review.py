@@ -61,6 +61,23 @@ class Finding:
         return {key: value for key, value in asdict(self).items() if key != "is_a_note"}
 
 
+@dataclass(frozen=True)
+class Unchecked:
+    """Something that should have run and did not. It makes the outcome unknown."""
+
+    cause: str
+    remedy: str
+    """The one step that ends it."""
+    tests: tuple[str, ...] = ()
+    """The tests or files that it concerns."""
+
+    def to_json(self) -> Json:
+        return {"cause": self.cause, "remedy": self.remedy, "tests": list(self.tests)}
+
+    def __str__(self) -> str:
+        return f"unknown: {self.cause}\n  {self.remedy}"
+
+
 def digest_of(findings: Iterable[Finding]) -> str | None:
     ids = sorted({finding.id for finding in findings})
     return hash_value("findings", ids) if ids else None
@@ -89,9 +106,13 @@ class Reviewed:
     tried: int = 0
     untried: int = 0
     """Planted bugs."""
-    is_unknown: bool = False
+    unknown: Sequence[Unchecked] = ()
     strict: bool = False
     allow: str | None = None
+
+    @property
+    def is_unknown(self) -> bool:
+        return bool(self.unknown)
 
     @property
     def counted(self) -> list[Finding]:
@@ -122,7 +143,7 @@ class Reviewed:
             "tests": self.tests,
             "tried": self.tried,
             "untried": self.untried,
-            "unknown": self.is_unknown,
+            "unknown": [each.to_json() for each in self.unknown],
             "digest": self.digest,
             "allowed": self.is_allowed,
         }

@@ -8,6 +8,9 @@ from typing import Self
 from physics.data.encoding import Json, plain
 from physics.data.ids import hash_value
 
+OUT = "out:"
+"""Before a test's name, the label of the term that keeps that test out."""
+
 
 class Kind(StrEnum):
     HATCH = "hatch"
@@ -71,6 +74,11 @@ class State:
     @property
     def claims(self) -> list[Term]:
         return [term for term in self.live if isinstance(term.value, dict)]
+
+    @property
+    def left_out(self) -> list[str]:
+        """The names of the killed tests that are still in their suite, and do not run."""
+        return [term.label.removeprefix(OUT) for term in self.live if term.label.startswith(OUT)]
 
     def to_json(self) -> Json:
         return plain(self)

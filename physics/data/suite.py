@@ -8,6 +8,7 @@ from typing import Self
 
 from physics.data.encoding import Json
 from physics.data.ids import hash_value
+from physics.data.state import OUT as OUT
 from physics.data.state import Term
 from physics.data.trace import End, Trace
 
@@ -19,9 +20,6 @@ PASSED, FAILED, UNRUN, LEFT_OUT = "passed", "failed", "unrun", "out"
 
 VARIES = "varies"
 SAYS = "The test passes."
-
-OUT = "out:"
-"""Before a test's name, the label of the term that keeps that test out."""
 
 OWN_DIGITS = 8
 """So much of an identity depends on nothing but the test's own syntax."""

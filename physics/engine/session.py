@@ -1,7 +1,7 @@
 """What one command presses with, and the seam behind which each kind of body lies."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from pathlib import Path
@@ -14,10 +14,11 @@ from physics.data.candidate import Candidate
 from physics.data.options import Options
 from physics.data.results import Pressed
 from physics.data.scenario import Scenario
-from physics.data.state import State, Term
+from physics.data.state import Entry, State, Term
 from physics.engine.cache import Cache
 from physics.engine.workers import Workers
 from physics.ledger import state_of
+from physics.storage.layout import ledger_path
 from physics.storage.store import Store
 from physics.trace import Traces
 
@@ -38,6 +39,17 @@ class Base(NamedTuple):
     """The ids of those that were live there."""
 
 
+class Revision(NamedTuple):
+    """The git commit that a project is compared with, if one is named."""
+
+    commit: str | None
+    records: Collection[str]
+    """The paths of its ledger files."""
+
+    def is_new(self, entry: Entry) -> bool:
+        return ledger_path(entry.file) not in self.records
+
+
 @dataclass(frozen=True)
 class Session:
     """To press in another way, make another with `dataclasses.replace`. They share the workers."""
@@ -55,6 +67,8 @@ class Session:
     used: Counter[str] = field(default_factory=Counter)
     """How much the command has spent of each thing that a bundle limits."""
     base: Base | None = None
+    revision: Revision | None = None
+    """This is set for the replay of a project."""
 
     @property
     def state(self) -> State:

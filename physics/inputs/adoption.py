@@ -7,17 +7,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
 from physics.data.advice import Advice
 from physics.data.bundle import Project
 from physics.data.errors import Command, Refusal
 from physics.data.words import nearest
-from physics.inputs.projects import ProjectFiles
-from physics.runners import Choice, Listing, anchored, find_runner, own_runners, runner_names
+from physics.inputs.suites import commands_in, declared, lacking, listing_of
+from physics.inputs.trees import Tree, working_tree
+from physics.runners import Choice, Listing, find_runner, own_runners, runner_names
 from physics.runners.several import NAME as SEVERAL
 from physics.runners.several import join
-from physics.sandbox.interpreters import Interpreter
 
 _FIRST = "pytest"
 _ELSEWHERE = "Nothing was adopted. Run this in the project's own folder."
@@ -28,9 +26,13 @@ _PAGE = """\
 carrier: {carrier}
 entry: {entry}
 project:
-  # Patterns as in .gitignore. A file that both lists match is derive. The rest do not exist.
+  # Patterns as in .gitignore. Every file that git tracks belongs to the project.
+  # These are the tests, with their helpers and data:
   derive: {derive}
+  # These are stored outside git too, and count even where git does not track them:
   body: {body}
+  # Suites, files and tests that need not run. Any other suite is found and run.
+  leave_out: {leave_out}
 {python}\
   # A test that is edited or deleted goes on running as it was. With `die`, that needs a person.
   edits: keep
@@ -52,16 +54,36 @@ class Asked:
     reads: Sequence[str] = ()
     env: Sequence[str] = ()
     runner: Sequence[str] = ()
+    leave_out: Sequence[str] = ()
 
-    def choice(self, folder: Path) -> Choice:
-        guess = choose(folder, self.arguments, self.python, self.runner)
-        body, derive = [*guess.project.body, *self.body], [*guess.project.derive, *self.derive]
-        project = replace(guess.project, body=body, derive=derive)
-        return replace(guess, project=project, reads=[*guess.reads, *self.reads])
+    def choice(self, tree: Tree) -> Choice:
+        """With no `runner`, every suite is taken. Otherwise the rest are left out by name."""
+        listing = listing_of(tree, tree.paths, is_asked=bool(self.runner))
+        folder = tree.folder  # the tests run in a copy, so their arguments must not lead here
+        arguments = [word.replace(f"{folder}/", "") for word in self.arguments]
+        found = (
+            _asked(listing, arguments, self.runner) if self.runner else _found(listing, arguments)
+        )
+        choice = join(_without(found, self.leave_out))
+        commands, others = commands_in(choice.entry), list[str]()
+        for each in declared(listing._replace(is_asked=False)) if self.runner or arguments else ():
+            if self.runner or any(each.carrier == chosen.carrier for chosen in found):
+                others += lacking(commands_in(each.entry), commands)
+        guess = choice.project
+        project = Project(
+            [*guess.body, *self.body],
+            [*guess.derive, *self.derive],
+            guess.python if self.python is None else _interpreter(self.python, folder),
+            "keep",
+            list(dict.fromkeys([*others, *self.leave_out])),
+        )
+        return replace(choice, project=project, reads=[*choice.reads, *self.reads])
 
     def again(self, advice: Sequence[Advice]) -> tuple[Command, str]:
         """The same command, with a flag for each piece of advice."""
-        options = {key: value for key, value in vars(self).items() if key != "arguments"}
+        options = {
+            key.replace("_", "-"): value for key, value in vars(self).items() if key != "arguments"
+        }
         for each in (each for each in advice if each.key):
             flag = each.key.partition(".")[2]
             options[flag] = each.value is True or list(dict.fromkeys([*options[flag], each.value]))
@@ -70,39 +92,18 @@ class Asked:
 
 
 def choose(
-    folder: Path,
-    arguments: Sequence[str],
-    python: str | None,
-    runners: Sequence[str] = (),
-    home: Path | None = None,
+    folder: Path, arguments: Sequence[str], python: str | None, runners: Sequence[str] = ()
 ) -> Choice:
-    """With no `runners`, each that has tests here. Dependencies are in `home`, if that is apart."""
-    listed = ProjectFiles(folder)
-    unwanted = listed.yet_to_be_ignored()
-    left_out = [path for path in listed.paths if _is_among(path, unwanted)]
-    files = sorted({*listed.paths} - {*left_out})
-    listing = Listing(folder, files, [*listed.ignored, *left_out], bool(runners))
-    arguments = [word.replace(f"{folder}/", "") for word in arguments]  # tests run in a copy
-    found = _asked(listing, arguments, runners) if runners else _found(listing, arguments)
-    notes = []
-    if not runners and found[0].carrier == _FIRST:  # it is adopted whatever else cannot be
-        lacks = {each.entry: _lack_of(each, home or folder) for each in found[1:]}
-        notes = [f"Left out: {entry}\n  {lack}" for entry, lack in lacks.items() if lack]
-        found = [each for each in found if not lacks.get(each.entry)]
-    guess = (choice := join(found)).project
-    body, derive = _sparing(guess.body, left_out), _sparing(guess.derive, left_out)
-    named = guess.python if python is None else _interpreter(python, folder)
-    return replace(choice, project=Project(body, derive, named, "keep"), notes=notes)
+    """Return the settings for the project in a folder, as it lies."""
+    return Asked(arguments, python, runner=runners).choice(working_tree(folder))
 
 
-def _lack_of(choice: Choice, home: Path) -> str:
-    runner = find_runner(choice.carrier)
-    try:
-        if find := getattr(runner, "tools", None):
-            find(runner.arguments(shlex.split(choice.entry)), Interpreter.named("", home))
-    except Refusal as refusal:
-        return f"{refusal.cause} {refusal.hint}"
-    return ""
+def _without(choices: Sequence[Choice], leave_out: Sequence[str]) -> list[Choice]:
+    commands = ((each, lacking(commands_in(each.entry), leave_out)) for each in choices)
+    left = [replace(each, entry=" ; ".join(its)) for each, its in commands if its]
+    if leave_out and not left:
+        raise Refusal("Every suite would be left out.", "Leave out fewer.")
+    return left if leave_out else list(choices)
 
 
 def _asked(listing: Listing, arguments: Sequence[str], runners: Sequence[str]) -> list[Choice]:
@@ -155,13 +156,3 @@ def _interpreter(given: str, folder: Path) -> str:
     if given and (folder / os.path.expanduser(given) / "bin/python").exists():
         given = os.path.join(given, "bin/python")
     return given.removeprefix(f"{folder}/")
-
-
-def _is_among(path: str, places: Sequence[str]) -> bool:
-    return any(path.startswith(each) if each[-1] == "/" else path == each for each in places)
-
-
-def _sparing(patterns: list[str], paths: Sequence[str]) -> list[str]:
-    """The patterns, and an exception for each of the paths that they match."""
-    matched = GitIgnoreSpec.from_lines(patterns).match_files(paths)
-    return [*patterns, *(f"!{anchored(str(path))}" for path in matched)]

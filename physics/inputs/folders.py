@@ -2,17 +2,20 @@
 
 import os
 import stat
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
 
 from physics.data.bundle import File, Files
+from physics.data.encoding import Json, plain
 from physics.data.errors import Refusal
 from physics.data.ids import hash_bytes
 from physics.sandbox.folders import write_files
 from physics.storage.layout import is_litter
-from physics.storage.reader import StoreReader
+from physics.storage.store import Store
+from physics.storage.withheld import Unavailable
 
 PAGES = ("bundle.yaml", "names.yaml", "claims.yaml")
 PARTS = (*PAGES, "derive", "body")
@@ -24,15 +27,19 @@ MAX_FILES = 20_000
 """Every version of a bundle is kept for ever, in git."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Content:
     data: bytes
     executable: bool = False
     link: bool = False
+    blob: str = field(default="", compare=False)
+    """Git's id for it, if the record is to hold only its hash."""
+    missing: str = ""
+    """Its own id, if that hash is all that is left of it. Then `data` is empty."""
 
-    @property
+    @cached_property
     def file(self) -> File:
-        return File(hash_bytes("object", self.data), self.executable, self.link)
+        return File(self.missing or hash_bytes("object", self.data), self.executable, self.link)
 
 
 Snapshot: TypeAlias = dict[str, Content]
@@ -42,25 +49,29 @@ def listing(snapshot: Snapshot) -> Files:
     return {path: content.file for path, content in snapshot.items()}
 
 
+def put_snapshot(snapshot: Snapshot, store: Store) -> str:
+    """Store a snapshot's files, but for those that are withheld. Return the id of its tree."""
+    for content in snapshot.values():
+        if not content.missing:
+            store.put_file(content.file.id, content.data, is_withheld=bool(content.blob))
+    return store.put_value(tree_of(snapshot))
+
+
+def tree_of(snapshot: Snapshot) -> Json:
+    return {
+        path: plain(content.file) | ({"git": content.blob} if content.blob else {})
+        for path, content in snapshot.items()
+    }
+
+
 def read_folder(folder: Path, shown_as: str) -> Snapshot:
     """A link inside the bundle is read as a copy of its target; any other link is refused."""
     root = folder.resolve()
     _refuse_near_misses(root, shown_as)
-    return read_paths(root, [part for part in PARTS if os.path.lexists(root / part)], shown_as)
-
-
-def read_paths(
-    root: Path, paths: list[str], shown_as: str, is_closed: Callable[[Path], bool] | None = None
-) -> Snapshot:
-    """Some files and folders under a real path, within the limits of a bundle.
-
-    With `is_closed`, which says what must not be read, a link that cannot be read as a copy of its
-    target is kept as a link.
-    """
     snapshot: Snapshot = {}
-    size = 0
+    size, parts = 0, [part for part in PARTS if os.path.lexists(root / part)]
     try:
-        for path, status in _walk(root, paths, shown_as, is_closed):
+        for path, status in _walk(root, parts, shown_as):
             size += status.st_size
             if status.st_size > MAX_FILE_MB << 20:
                 cause = f"{shown_as}/{path} is over the limit of {MAX_FILE_MB} MB for one file."
@@ -70,11 +81,8 @@ def read_paths(
                     f"{shown_as} is over the limit of {MAX_BUNDLE_MB} MB or {MAX_FILES:,} files."
                 )
                 raise Refusal(cause, "Keep data outside, and list it under `needs: {reads: […]}`.")
-            if stat.S_ISLNK(status.st_mode):
-                snapshot[path] = Content(os.fsencode(os.readlink(root / path)), link=True)
-            else:
-                executable = bool(status.st_mode & stat.S_IXUSR)
-                snapshot[path] = Content((root / path).read_bytes(), executable)
+            executable = bool(status.st_mode & stat.S_IXUSR)
+            snapshot[path] = Content((root / path).read_bytes(), executable)
     except OSError as error:
         raise Refusal(f"{error.filename}: {error.strerror}.", "Mend or remove it.") from None
     return snapshot
@@ -90,29 +98,20 @@ def _refuse_near_misses(root: Path, shown_as: str) -> None:
 
 
 def _walk(
-    root: Path,
-    paths: list[str],
-    shown_as: str,
-    is_closed: Callable[[Path], bool] | None,
-    above: tuple[Path, ...] = (),
+    root: Path, paths: list[str], shown_as: str, above: tuple[Path, ...] = ()
 ) -> Iterator[tuple[str, os.stat_result]]:
     for path in sorted(paths):
         place = root / path
         status = place.lstat()
         if stat.S_ISLNK(status.st_mode):
             place = Path(os.path.realpath(place))
-            strays = not place.is_relative_to(root) or place in (root, *above)
-            if is_closed and (strays or is_closed(place) or not os.path.exists(place)):
-                yield path, status
-                continue
-            if strays:
+            if not place.is_relative_to(root) or place in (root, *above):
                 cause = f"{shown_as}/{path} is a symlink out of the bundle, or round in a loop."
                 raise Refusal(cause, "Replace it with a copy of what it points to.")
             status = place.stat()
         if stat.S_ISDIR(status.st_mode):
-            names = (name for name in os.listdir(place) if not is_litter(name))
-            inside = [f"{path}/{n}" for n in names if not (is_closed and is_closed(place / n))]
-            yield from _walk(root, inside, shown_as, is_closed, (*above, place))
+            inside = [f"{path}/{name}" for name in os.listdir(place) if not is_litter(name)]
+            yield from _walk(root, inside, shown_as, (*above, place))
         elif stat.S_ISREG(status.st_mode):
             yield path, status
         else:
@@ -120,12 +119,26 @@ def _walk(
 
 
 def write_folder(folder: Path, snapshot: Snapshot) -> None:
-    write_files(folder, ((p, its.data, its.executable, its.link) for p, its in snapshot.items()))
+    files = ((path, each) for path, each in snapshot.items() if not each.missing)
+    write_files(folder, ((path, each.data, each.executable, each.link) for path, each in files))
 
 
-def stored_snapshot(tree: str, reader: StoreReader) -> Snapshot:
-    return snapshot_from(reader.tree(tree), reader)
+def stored_snapshot(tree: str, store: Store) -> Snapshot:
+    """What the tree withholds stays withheld, if the snapshot is hatched again."""
+    snapshot, withheld = snapshot_from(store.tree(tree), store), store.withheld_in(tree)
+    return {
+        path: replace(content, blob=withheld[content.file.id].blob)
+        if content.file.id in withheld
+        else content
+        for path, content in snapshot.items()
+    }
 
 
-def snapshot_from(files: Files, reader: StoreReader) -> Snapshot:
-    return {path: Content(reader.object(f.id), f.executable, f.link) for path, f in files.items()}
+def snapshot_from(files: Files, store: Store) -> Snapshot:
+    def content(file: File) -> Content:
+        try:
+            return Content(store.object(file.id), file.executable, file.link)
+        except Unavailable:
+            return Content(b"", file.executable, file.link, missing=file.id)
+
+    return {path: content(file) for path, file in files.items()}

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from physics.carriers import find_carrier
-from physics.data.bundle import Bundle
+from physics.data.bundle import Bundle, Project
 from physics.data.encoding import plain
 from physics.data.errors import Refusal
 from physics.data.ids import hash_bytes, hash_value
@@ -29,6 +29,8 @@ def load_bundle(snapshot: Snapshot, folder: str, *, index: Index) -> tuple[Bundl
     bundle = replace(bundle, body=body)
     if bundle.model and (entry := snapshot.get(path := f"body/{bundle.entry}")):
         bundle = replace(bundle, template=as_text(entry.data, f"{folder}/{path}"))
+    if bundle.project:
+        bundle = _with_found_suites(bundle, bundle.project, snapshot, index)
     if bundle.bounds:
         bundle = _with_pins(bundle, snapshot)
     carrier = find_carrier(bundle.carrier)
@@ -43,6 +45,20 @@ def load_bundle(snapshot: Snapshot, folder: str, *, index: Index) -> tuple[Bundl
         cause = f"{places['setting:project']}: the {bundle.carrier} carrier runs no tests."
         raise Refusal(cause, "Remove `project`, or write `carrier: pytest`.")
     return replace(bundle, claims=tuple(carrier.claims(bundle))), places
+
+
+def _with_found_suites(
+    bundle: Bundle, project: Project, snapshot: Snapshot, index: Index
+) -> Bundle:
+    from physics.inputs.suites import SEVERAL, found_in
+
+    files = {path.partition("/")[2]: content for path, content in snapshot.items() if "/" in path}
+    found = found_in(files, bundle.entry, project, index)
+    if not found.commands:
+        return bundle
+    entry = " ; ".join([bundle.entry, *found.commands])
+    written = {"carrier": bundle.carrier, "entry": bundle.entry}
+    return replace(bundle, carrier=SEVERAL, entry=entry, written=written)
 
 
 def _with_pins(bundle: Bundle, snapshot: Snapshot) -> Bundle:

@@ -22,8 +22,9 @@ from physics.inputs.hooks import (
     settings_for,
     with_our_repo,
 )
-from physics.inputs.projects import ProjectFiles, is_project, project_of
+from physics.inputs.projects import is_project, project_of
 from physics.inputs.text import as_text, read_input
+from physics.inputs.trees import working_tree
 from physics.sandbox.extras import install_command
 from physics.sandbox.poetry import POETRY
 from physics.storage.git import GitFailed, git, in_repository
@@ -183,7 +184,7 @@ def _installing(root: Path) -> Iterator[str]:
     yield 'cd "$WORKSPACE"'
     others = [command for name, command in _INSTALLS.items() if (root / name).exists()]
     yield from others
-    if others and not any(path.endswith(".py") for path in ProjectFiles(root).paths):
+    if others and not any(path.endswith(".py") for path in working_tree(root).paths):
         return
     python = project_of(root).python if is_project(root) else ""
     if python == POETRY:

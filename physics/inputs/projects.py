@@ -1,23 +1,33 @@
 """An adopted project's files as a bundle: read where they lie, and written back there."""
 
-import os
-from collections.abc import Iterator
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from physics.data.bounds import LIMITS
 from physics.data.bundle import Project
 from physics.data.errors import Refusal
 from physics.data.ids import hash_bytes
-from physics.inputs.folders import Content, Snapshot, read_paths
+from physics.inputs.folders import Content, Snapshot
 from physics.inputs.text import as_text, read_input
-from physics.storage.git import git, in_repository
 from physics.storage.index import Index
-from physics.storage.layout import ASIDE, is_litter
-from physics.storage.temporary import temporary_folder
+from physics.storage.layout import ASIDE
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+    from physics.inputs.trees import Tree
 
 SETTINGS = f"{ASIDE}/bundle.yaml"
-_BUILT_AT_THE_TOP = ("build", "dist", ASIDE)
+
+
+class _Settings(NamedTuple):
+    project: Project
+    entry: str
+    reads: list[str]
+    bounded: list[str]
+    """Patterns for the files that its bounds may read."""
 
 
 def is_project(folder: Path) -> bool:
@@ -25,11 +35,10 @@ def is_project(folder: Path) -> bool:
 
 
 def project_of(folder: Path, settings: bytes | None = None) -> Project:
-    return _parsed(settings or read_input(folder / SETTINGS))[0]
+    return _parsed(settings or read_input(folder / SETTINGS)).project
 
 
-def _parsed(settings: bytes) -> tuple[Project, list[str]]:
-    """With patterns for the other files that its bounds may read."""
+def _parsed(settings: bytes) -> _Settings:
     from physics.bounds.pins import wanted_by
     from physics.inputs.schema import BundlePage
     from physics.inputs.validate import validated
@@ -38,104 +47,86 @@ def _parsed(settings: bytes) -> tuple[Project, list[str]]:
     page = validated(BundlePage, read_one(as_text(settings, SETTINGS), SETTINGS, LIMITS), SETTINGS)
     if page.project is None:
         raise Refusal(f"{SETTINGS} has no `project`.", f"Restore it: git checkout -- {SETTINGS}")
-    return page.project.parsed(), wanted_by((each.run, each.derive) for each in page.bounds)
+    bounded = wanted_by((each.run, each.derive) for each in page.bounds)
+    return _Settings(page.project.parsed(), page.entry, page.needs.reads, bounded)
 
 
-def _recalled(settings: bytes, index: Index | None) -> tuple[Project, list[str]]:
+def _recalled(settings: bytes, index: Index | None) -> _Settings:
     """Parsing is slow to start."""
-    key = hash_bytes("project's files", settings)
+    key = hash_bytes("project's settings", settings)
     if index and (kept := index.recall(key)):
-        return Project(**kept[0]), kept[1]
-    project, more = _parsed(settings)
+        return _Settings(Project(**kept[0]), *kept[1:])
+    parsed = _parsed(settings)
     if index:
-        index.remember(key, [asdict(project), more])
-    return project, more
+        index.remember(key, [asdict(parsed.project), *parsed[1:]])
+    return parsed
 
 
 def read_project(
     folder: Path, settings: bytes | None = None, index: Index | None = None
 ) -> Snapshot:
-    """Each file is under `derive/` or `body/` by the first of the two whose patterns match it."""
+    from physics.inputs.trees import working_tree
+
+    return snapshot_of(working_tree(folder), settings or read_input(folder / SETTINGS), index)
+
+
+def snapshot_of(tree: "Tree", settings: bytes, index: Index | None = None) -> Snapshot:
+    """Tests and their helpers are under `derive/`, and every other file is under `body/`."""
+    from physics.inputs.suites import found_in
+    from physics.inputs.trees import with_links_followed
+    from physics.inputs.withholding import with_large_files_withheld
+
+    parsed = _recalled(settings, index)
+    files = with_links_followed(_belonging(tree, parsed))
+    files = with_large_files_withheld(files, tree) if tree.is_in_git else files
+    found = found_in(files, parsed.entry, parsed.project, index, tree)
+    is_a_test = patterns([*found.derive, *parsed.project.derive]).match_file
+    return {"bundle.yaml": Content(settings)} | {
+        f"{'derive' if is_a_test(path) else 'body'}/{path}": content
+        for path, content in sorted(files.items())
+    }
+
+
+def _belonging(tree: "Tree", settings: _Settings) -> Snapshot:
+    """What is read in place, or is an exception in the patterns, counts only if it is tracked."""
+    from physics.inputs.withholding import untracked_files
+    from physics.storage.tracked import blob_id
+
+    project, in_place = settings.project, tuple(f"{path.rstrip('/')}/" for path in settings.reads)
+    derive, body = patterns(project.derive), patterns([*settings.bounded, *project.body])
+
+    def counts(path: str) -> bool:
+        is_an_exception = body.check_file(path).include is False and not derive.match_file(path)
+        return not (is_an_exception or f"{path}/".startswith(in_place))
+
+    if not tree.is_in_git:
+        files = {path: content for path, content in tree.files.items() if counts(path)}
+        others = (p for p in files if not (derive.match_file(p) or body.match_file(p)))
+        private = (path for path in files if "/.env" in f"/{path}")
+        return files | {
+            path: replace(files[path], blob=blob_id(files[path].data))
+            for path in (*others, *private)
+        }
+    if not (untracked := list(filter(counts, tree.untracked))):
+        return tree.files
+    if not tree.files:  # so that the first commit changes nothing
+        return untracked_files(tree, untracked, lambda path: True)
+    # A pattern such as `*.py` says which language the project is in, and not that a file is used.
+    named = patterns([each for each in (*settings.bounded, *project.body) if each[:2] != "*."])
+    return tree.files | untracked_files(
+        tree, untracked, lambda path: derive.match_file(path) or named.match_file(path)
+    )
+
+
+def patterns(lines: Sequence[str]) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec
 
-    project, more = _recalled(settings := settings or read_input(folder / SETTINGS), index)
     try:
-        derive, body = map(GitIgnoreSpec.from_lines, (project.derive, [*more, *project.body]))
+        return GitIgnoreSpec.from_lines(lines)
     except ValueError as error:
         raise Refusal(f"{SETTINGS}: {error}.", "Write each pattern as in .gitignore.") from None
-    listed = ProjectFiles(folder.resolve())
-    paths = [path for path in listed.paths if derive.match_file(path) or body.match_file(path)]
-    files = read_paths(listed.folder, paths, ".", listed.is_closed)
-    return {"bundle.yaml": Content(settings)} | {
-        f"{'derive' if derive.match_file(path) else 'body'}/{path}": content
-        for path, content in files.items()
-    }
 
 
 def as_it_lies(snapshot: Snapshot) -> Snapshot:
     """The same files, by their paths in the project."""
     return {path.partition("/")[2] or SETTINGS: content for path, content in snapshot.items()}
-
-
-class ProjectFiles:
-    """All but what git ignores, environments, what builds leave, and hidden folders at the top."""
-
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.ignored: set[str] = set()
-        """The untracked paths that git ignores. That of a folder ends in a slash."""
-        self.is_in_git = os.path.lexists(folder / ".git") or (
-            in_repository(folder)
-            and not _ask_git(folder.parent, "check-ignore", f"./{folder.name}")
-        )
-        """Not if it lies in a folder that a repository above ignores whole."""
-        self.paths = list(self._walk(""))
-
-    def _walk(self, inside: str) -> Iterator[str]:
-        here = self.folder / inside
-        if os.path.lexists(here / ".git") if inside else self.is_in_git:  # a submodule has its own
-            self.ignored.update(inside + path for path in _ignored(here))
-        for entry in sorted(os.scandir(here), key=lambda entry: entry.name):
-            path = inside + entry.name
-            if is_litter(entry.name) or not self.ignored.isdisjoint([path, f"{path}/"]):
-                continue
-            if not entry.is_dir(follow_symlinks=False):
-                yield path
-            elif not (path in _BUILT_AT_THE_TOP or path.startswith(".") or _is_foreign(entry)):
-                yield from self._walk(f"{path}/")
-
-    def is_closed(self, place: Path) -> bool:
-        """Whether a link to this place would store what git ignores, or git's own files."""
-        path = place.relative_to(self.folder)
-        spellings = [str(path), *(f"{each}/" for each in (path, *path.parents))]
-        return ".git" in path.parts or not self.ignored.isdisjoint(spellings)
-
-    def yet_to_be_ignored(self) -> list[str]:
-        """Outside git: what the project's .gitignore files will hide, once it is a repository."""
-        if self.is_in_git or not any(path.endswith(".gitignore") for path in self.paths):
-            return []
-        with temporary_folder() as empty:
-            _ask_git(empty, "init", "--quiet")
-            return _ignored(self.folder, f"--git-dir={empty}/.git", "--work-tree=.")
-
-
-def _ignored(folder: Path, *where: str) -> list[str]:
-    listed = _ask_git(folder, *where, "ls-files", "-zoi", "--exclude-standard", "--directory")
-    return listed.split("\0")[:-1]
-
-
-def _ask_git(folder: Path, *arguments: str) -> str:
-    try:
-        return git(folder, *arguments, or_none=True)
-    except Refusal as failure:
-        cause = f"Git cannot say which files of {folder} it ignores:\n{failure.cause}"
-        raise Refusal(cause, "Mend that. A file that is stored is stored for ever.") from None
-
-
-def _is_foreign(folder: os.DirEntry[str]) -> bool:
-    is_named = folder.name == "node_modules" or folder.name.endswith(".egg-info")
-    return is_named or is_environment(folder)
-
-
-def is_environment(folder: os.PathLike[str]) -> bool:
-    return any(os.path.exists(os.path.join(folder, mark)) for mark in ("pyvenv.cfg", "conda-meta"))

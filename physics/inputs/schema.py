@@ -63,9 +63,10 @@ class Project(Page):
     body: Words
     derive: Words
     edits: Literal["keep", "die"] = "die"
+    leave_out: Words = []
 
     def parsed(self) -> bundle.Project:
-        return bundle.Project(self.body, self.derive, self.python or "", self.edits)
+        return bundle.Project(self.body, self.derive, self.python or "", self.edits, self.leave_out)
 
 
 class BundlePage(Page):

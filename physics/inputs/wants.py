@@ -13,7 +13,7 @@ import psutil
 
 from physics.data.advice import BODY, DERIVE, ENV, NETWORK, READS, Advice
 from physics.data.bundle import Bundle
-from physics.inputs.projects import ProjectFiles, is_environment
+from physics.inputs.trees import is_environment, working_tree
 from physics.runners import anchored
 from physics.sandbox.pool import WORKERS_PATH
 from physics.sandbox.secrets import looks_secret
@@ -64,7 +64,7 @@ class Remedies:
 
     def __init__(self, folder: Path, bundle: Bundle) -> None:
         self._folder, self._needs = folder, bundle.needs
-        self.listed, self._chosen = ProjectFiles(folder), {*bundle.body, *bundle.derive}
+        self.listed, self._chosen = working_tree(folder), {*bundle.body, *bundle.derive}
         self._in_snapshot = {str(above) for path in self._chosen for above in Path(path).parents}
         self._choosable = {
             *self.listed.paths,
@@ -166,7 +166,7 @@ class Remedies:
             return
         top = next(step for step in steps if step not in self._in_snapshot)
         files = [each for each in self.listed.paths if is_within(each, [top])]
-        cause = f"{top} was not chosen, so the tests' copy lacks it."
+        cause = f"{top} is not tracked by git, so the tests' copy lacks it."
         if (
             not is_copied
             or sum((self._folder / f).lstat().st_size for f in files) > MOST_STORED_BYTES

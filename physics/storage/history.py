@@ -89,8 +89,19 @@ def has_a_commit(root: Path) -> bool:
 
 def committed(root: Path) -> set[str]:
     """The ledger files of HEAD."""
-    listed = _files_of(root, "HEAD", "ledger") if has_a_commit(root) else []
-    return set(filter(layout.is_stored, listed))
+    return records_in(root, "HEAD") if has_a_commit(root) else set()
+
+
+def records_in(root: Path, commit: str) -> set[str]:
+    return set(filter(layout.is_stored, _files_of(root, commit, "ledger")))
+
+
+def commit_with(root: Path, path: str) -> str | None:
+    """Return the commit that added a file; or HEAD, if the file is yet to be committed."""
+    if not has_a_commit(root):
+        return None
+    added = git(root, "log", "--diff-filter=A", "--format=%H", "--no-show-signature", "--", path)
+    return [git(root, "rev-parse", "HEAD"), *added.split()][-1].strip()
 
 
 def additions(root: Path) -> dict[str, str]:
@@ -133,13 +144,3 @@ def forked_at(root: Path) -> str | None:
     if (branch := default_branch(root)) and has_a_commit(root):
         return git(root, "merge-base", branch, "HEAD", or_none=True).strip() or None
     return None
-
-
-def export(home: Path, commit: str, to: Path) -> Path:
-    """Write a folder as a commit has it, less any workspace's stores. Return where it is."""
-    index, tree = to / "index", to / "tree"
-    git(home, "read-tree", commit, index=index)
-    stores = [f":!{layout.ASIDE}/{name}" for name in layout.STORES]
-    paths = os.fsencode(git(home, "ls-files", "-z", "--", ".", *stores, index=index))
-    git(home, "checkout-index", f"--prefix={tree}/", "-z", "--stdin", stdin=paths, index=index)
-    return tree / git(home, "rev-parse", "--show-prefix").removesuffix("\n")

@@ -10,6 +10,7 @@ from physics.data.encoding import Json, decode
 from physics.data.errors import Damage, Malformed
 from physics.data.ids import hash_bytes, is_id
 from physics.storage import layout, ledger_files, packs, tables
+from physics.storage.withheld import Withheld
 
 _Value = TypeVar("_Value")
 
@@ -68,6 +69,19 @@ class StoreReader:
 
     def tree(self, identity: str) -> Files:
         return self._parsed(identity, "tree", files_from_json)
+
+    def withheld_in(self, tree: str) -> dict[str, Withheld]:
+        """By id, the files of a tree that are not stored with it."""
+
+        def parse(files: Json) -> dict[str, Withheld]:
+            stored = {file["id"] for file in files.values() if "git" not in file}
+            return {
+                file["id"]: Withheld(path.partition("/")[2], str(file["git"]))
+                for path, file in files.items()
+                if file["id"] not in stored
+            }
+
+        return self._parsed(tree, "tree", parse)
 
     def chunk_ids(self, table: str) -> list[str]:
         return self._parsed(table, "table", lambda value: list(value["chunks"]))

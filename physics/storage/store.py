@@ -2,18 +2,19 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
 from physics.data.encoding import Json
-from physics.data.errors import Refusal, Unknown
+from physics.data.errors import Damage, Refusal, Unknown
 from physics.data.state import Entry, Kind, State
 from physics.storage import indexing, layout, staging
 from physics.storage.database import Database, discard
 from physics.storage.index import Index
 from physics.storage.reader import StoreReader
 from physics.storage.transaction import Transaction
+from physics.storage.withheld import Unavailable, Withheld, fetch
 
 _SUBJECTS = "SELECT DISTINCT subject FROM entries WHERE kind = '{}' AND subject"
 _IDS = {
@@ -47,6 +48,13 @@ class Store(Transaction):
         """The number of the last entry that this command sees."""
         self.state: State | None = None
         """Where `ledger` keeps its fold of all that this command sees."""
+        self.lent: dict[str, bytes] = {}
+        """By id, files that this command can read and will not store."""
+        self.private: set[str] = set()
+        """The ids of those that are withheld, and whose words must not be recorded either."""
+        self._is_scratch = scratch is not None
+        self._withheld: dict[str, Withheld] = {}
+        self._searched: set[str] = set()
         self._located: dict[str, int] = {}
         try:
             self.catch_up()
@@ -61,6 +69,40 @@ class Store(Transaction):
             self.parents = indexing.tips_of(self._database)
             self.horizon = self._database.value("SELECT max(number) FROM entries") or 0
             self.state = None
+
+    def put_file(self, identity: str, data: bytes, *, is_withheld: bool) -> None:
+        if is_withheld and not self.is_stored(identity):
+            self.private.add(identity)
+        if is_withheld or self._is_scratch:
+            self.lent[identity] = data
+        else:
+            self.put(layout.object_path(identity), data)
+
+    def object(self, identity: str) -> bytes:
+        """A withheld file comes from the project or from git, or else is `Unavailable`."""
+        if identity not in self.lent:
+            try:
+                return super().object(identity)
+            except Damage:
+                if (file := self.withheld(identity)) is None:
+                    raise
+            self.lent[identity] = fetch(identity, file, self.root.parent)
+        return self.lent[identity]
+
+    def withheld(self, identity: str) -> Withheld | None:
+        """Return what is known of a file, if the record has only its hash."""
+        hatches = () if identity in self._withheld else self.having(Kind.HATCH, "withholds", True)
+        for tree in (hatch["tree"] for hatch in hatches if hatch["tree"] not in self._searched):
+            self._searched.add(tree)
+            self._withheld |= self.withheld_in(tree)
+            if identity in self._withheld:
+                break
+        return self._withheld.get(identity)
+
+    def can_read(self, identity: str) -> bool:
+        with suppress(Unavailable):
+            return self.is_stored(identity) or self.object(identity) is not None
+        return False
 
     def about(self, kind: str, subject: str, *, limit: int = -1) -> list[Entry]:
         """The recorded entries of one kind on one subject."""
@@ -78,7 +120,7 @@ class Store(Transaction):
     def every(self, kind: str, *, limit: int = -1) -> list[Entry]:
         return self._database.entries("kind = ? AND number <= ?", kind, self.horizon, limit=limit)
 
-    def having(self, kind: str, field: str, value: object, *, limit: int = -1) -> list[Entry]:
+    def having(self, kind: str, field: str, value: Json, *, limit: int = -1) -> list[Entry]:
         """The entries of one kind in which a field has a value."""
         where = f"kind = ? AND json_extract(fields, '$.{field}') = ?"
         return self._database.entries(where, kind, value, limit=limit)
@@ -212,7 +254,7 @@ class Store(Transaction):
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, *_: Json) -> None:
         self.close()
         self._database.close()
 

@@ -42,6 +42,10 @@ class Transaction(StoreReader):
                 disk.write(self._staging().place(path), data)
                 self._staged.add(path)
 
+    def is_stored(self, identity: str) -> bool:
+        path = layout.object_path(identity)
+        return path in self._staged or (self.root / path).is_file()
+
     def put_object(self, data: bytes) -> str:
         identity = hash_bytes("object", data)
         self.put(layout.object_path(identity), data)

@@ -1,21 +1,28 @@
 """Restoring a bundle to a folder."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from physics.claims.kinds import WHOLE_PROJECT
 from physics.data.candidate import Candidate
-from physics.data.encoding import plain
 from physics.data.errors import Command, Refusal
 from physics.data.ids import hash_value
 from physics.data.state import Kind
-from physics.inputs.folders import Snapshot, listing, read_folder, stored_snapshot, write_folder
-from physics.inputs.projects import as_it_lies, is_project, read_project
+from physics.data.words import some
+from physics.inputs.folders import Snapshot, read_folder, stored_snapshot, tree_of, write_folder
+from physics.inputs.projects import SETTINGS, as_it_lies, is_project, patterns, snapshot_of
+from physics.inputs.text import read_input
+from physics.inputs.trees import working_tree
 from physics.storage import layout
+from physics.storage.branches import uncommitted
 from physics.storage.store import Store
 
 
-def restore(candidate: Candidate, folder: Path, store: Store) -> None:
+def restore(
+    candidate: Candidate, folder: Path, store: Store, changing: Callable[[dict[str, str]], None]
+) -> None:
     """Make the bundle in `folder` this candidate's, unless that would lose anything."""
     if layout.is_in_a_store(folder, store.root):
         raise Refusal(f"{folder} is inside a store.", "Name another folder.")
@@ -23,7 +30,7 @@ def restore(candidate: Candidate, folder: Path, store: Store) -> None:
         raise Refusal(f"{folder} is a file.", "Name a folder.")
     wanted = stored_snapshot(candidate.tree, store)
     if candidate.bundle.project:
-        return _restore_project(wanted, folder, store)
+        return _restore_project(candidate, wanted, folder, store, changing)
     present = read_folder(folder, str(folder)) if folder.exists() else {}
     _require_kept(present, wanted, folder, store)
     places = {
@@ -40,28 +47,69 @@ def restore(candidate: Candidate, folder: Path, store: Store) -> None:
     return write_folder(folder, wanted)
 
 
-def _restore_project(snapshot: Snapshot, folder: Path, store: Store) -> None:
-    """Only the files that differ are touched, and never one that its bundle leaves out."""
-    before = read_project(folder) if is_project(folder) else {}
-    _require_kept(before, snapshot, folder, store)
+def _restore_project(
+    candidate: Candidate,
+    snapshot: Snapshot,
+    folder: Path,
+    store: Store,
+    changing: Callable[[dict[str, str]], None],
+) -> None:
+    """Only the files that differ are touched, and only if the record or a commit has them."""
+    tree = working_tree(folder) if is_project(folder) else None
+    before = snapshot_of(tree, read_input(folder / SETTINGS)) if tree else {}
     present, wanted = as_it_lies(before), as_it_lies(snapshot)
-    changed = {path: content for path, content in wanted.items() if present.get(path) != content}
-    for path in changed:
-        is_unknown = path not in present and os.path.lexists(folder / path)
+    written = {p: each for p, each in wanted.items() if present.get(p) != each and not each.missing}
+    could_hold = _could_hold(candidate, store)
+    removed = [p for p in present.keys() - wanted.keys() if could_hold(p) and not present[p].blob]
+    changes = {path: "rewritten" if path in present else "added" for path in written}
+    changes = dict(sorted((changes | dict.fromkeys(removed, "removed")).items()))
+    unsaved = (
+        {str(p.relative_to(tree.folder)) for p in uncommitted(folder, store.root)}
+        if tree
+        else set()
+    )
+    is_dirty = tree and (not tree.is_in_git or not unsaved.isdisjoint(changes))
+    if changes and is_dirty and not store.having(Kind.HATCH, "tree", _id_of(before), limit=1):
+        listed = some(f"{path} ({how})" for path, how in changes.items())
+        raise _never_hatched(
+            f"{folder} holds work that was never hatched. A checkout changes {listed}."
+        )
+    for path in changes:
+        if tree and path in present:
+            is_withheld = present[path].blob and (path in unsaved or not tree.is_in_git)
+            is_unknown = bool(is_withheld) or path in tree.skipped
+        else:
+            is_unknown = os.path.lexists(folder / path)
         if is_unknown or not (folder / path).parent.resolve().is_relative_to(folder.resolve()):
             cause = f"{folder / path} is in no snapshot, and a checkout would overwrite it."
             raise Refusal(cause, "Move it away, or check out with --to DIR.")
-    for path in present.keys() - wanted.keys():
+    changing(changes if tree else {})
+    for path in removed:
         (folder / path).unlink(missing_ok=True)
-    write_folder(folder, changed)
+    write_folder(folder, written)
+
+
+def _could_hold(candidate: Candidate, store: Store) -> Callable[[str], bool]:
+    """A snapshot from before every tracked file belonged says nothing of the other files."""
+    project, clicks = candidate.bundle.project, store.every(Kind.SHA_TRANSITION)
+    widened = [c.depth for c in clicks if any(t["label"] == WHOLE_PROJECT for t in c["births"])]
+    depth = store.about(Kind.HATCH, candidate.id)[-1].depth
+    if project is None or any(depth >= each for each in widened):
+        return lambda path: True
+    return patterns([*project.body, *project.derive]).match_file
+
+
+def _id_of(snapshot: Snapshot) -> str:
+    return hash_value("object", tree_of(snapshot))
 
 
 def _require_kept(present: Snapshot, wanted: Snapshot, folder: Path, store: Store) -> None:
-    tree = hash_value("object", plain(listing(present)))
     at_risk = any(wanted.get(path) != content for path, content in present.items())
-    if at_risk and not store.having(Kind.HATCH, "tree", tree, limit=1):
-        raise Refusal(
-            f"{folder} holds work that was never hatched, and a checkout would overwrite it.",
-            *("Keep it first with `", Command("hatch"), "` or `", Command("press")),
-            "`, or check out with --to DIR.",
-        )
+    if at_risk and not store.having(Kind.HATCH, "tree", _id_of(present), limit=1):
+        cause = f"{folder} holds work that was never hatched, and a checkout would overwrite it."
+        raise _never_hatched(cause)
+
+
+def _never_hatched(cause: str) -> Refusal:
+    keep = "Keep it first with `", Command("hatch"), "` or `", Command("press")
+    return Refusal(cause, *keep, "`, or check out with --to DIR.")

@@ -3,15 +3,15 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from physics.commands.check.earlier_tests import Revision
 from physics.data.bounds import Bound
 from physics.data.state import Kind
 from physics.engine.session import Base, Session
+from physics.evaluators.suites.revisions import project_at
 from physics.ledger import fold
 from physics.storage import layout
 
 
-def against(stored: Collection[str], revision: Revision | None, session: Session) -> Session:
+def against(stored: Collection[str], session: Session) -> Session:
     """A session in which the bounds that were live then still are, unless a death names them."""
     store, state = session.store, session.state
     if not any(Bound.of(term.value) for term in state.live):
@@ -26,5 +26,6 @@ def against(stored: Collection[str], revision: Revision | None, session: Session
     store.state = replace(state, live=(*state.live, *ended))
     if not (head := store.click_of(then.head)):
         return session
-    bundle = revision.base.bundle if revision and revision.base else store.bundle(head["bundle"])
+    commit = session.revision.commit if session.revision else None
+    bundle = project_at(commit, session) if commit else store.bundle(head["bundle"])
     return replace(session, base=Base(bundle, frozenset(term.id for term in bounds)))

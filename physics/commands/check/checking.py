@@ -1,13 +1,11 @@
 """The whole check, in the order in which its parts depend on each other."""
 
 import shlex
-from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 from physics.commands.check import CLAIMS, RECORDS, bounds, invariant_for
-from physics.commands.check.earlier_tests import Revision
 from physics.commands.check.files import Inventory
-from physics.commands.check.findings import check_findings
 from physics.commands.check.ignored import check_ignored
 from physics.commands.check.lineage import Lineage
 from physics.commands.check.losses import digest_of, losses_since
@@ -18,12 +16,10 @@ from physics.data.errors import Damage, Refusal
 from physics.data.ids import SHORT_DIGITS
 from physics.data.options import Options
 from physics.data.results import Breach, Checked
-from physics.engine.session import Mode, Session
+from physics.engine.session import Mode, Revision
 from physics.evaluators.sessions import open_session
-from physics.evaluators.suites.merge_base import kept_tests_at, project_at
 from physics.inputs.changes import Folder
 from physics.inputs.load import bundle_place
-from physics.inputs.projects import project_of
 from physics.inputs.scaffold import protect
 from physics.storage import history, staging
 from physics.storage.store import Store
@@ -94,31 +90,20 @@ def check(
             open_session(store, options, Mode.ORDINARY if live else Mode.OFFLINE) as session,
         ):
             try:
-                revision = _revision(since, before, session) if replay else None
+                if working.is_a_project and replay:
+                    base = history.merge_bases(root, since)[0] if since else None
+                    session = replace(session, revision=Revision(base, before or ()))
                 if before is not None and replay:
-                    session = bounds.against(before, revision, session)
+                    session = bounds.against(before, session)
                 found, pressed = check_working(
-                    working, session, revision, current=current, replay=replay
+                    working, session, allow, current=current, replay=replay
                 )
-                if since and revision and pressed and not found:
-                    found, pressed = check_findings(since, revision, pressed, allow, session)
             except Damage:
                 raise
             except Refusal as refusal:
                 found = [Breach(CLAIMS, working.name, refusal.cause, refusal.hint)]
             breaches += found
     return Checked(breaches, inventory.leftovers, deaths, digest, pressed)
-
-
-def _revision(
-    since: str | None, stored: Collection[str] | None, session: Session
-) -> Revision | None:
-    """For an adopted project: what its tests are held against."""
-    if since is None or stored is None or (home := session.project_root) is None:
-        return None
-    commit = history.merge_bases(home, since)[0]
-    keeps = project_of(home).edits == "keep" or kept_tests_at(commit, home)
-    return Revision(stored, project_at(commit, home, session) if keeps else None, session)
 
 
 def _take_inventory(root: Path) -> Inventory:

@@ -131,9 +131,11 @@ class Inventory(StoreReader):
             raise Malformed(f"Line {entry.line}", f"cannot be followed: {error}") from None
 
     def _follow_bundle(self, entry: Entry) -> None:
+        files = [*(self._try(self.tree, entry["tree"]) or {}).values()]
+        withheld = self._try(self.withheld_in, entry["tree"]) or {}
         if bundle := self._try(self.bundle, entry["bundle"]):
-            self._objects(file.id for file in (*bundle.body.values(), *bundle.derive.values()))
-        self._objects(file.id for file in (self._try(self.tree, entry["tree"]) or {}).values())
+            files += [*bundle.body.values(), *bundle.derive.values()]
+        self._objects(file.id for file in files if file.id not in withheld)
 
     def _follow_worlds(self, entry: Entry) -> None:
         for term in entry["births"]:

@@ -4,12 +4,11 @@ from collections.abc import Iterator, Mapping
 
 from physics.claims.kinds import BOUND
 from physics.commands.check import CLAIMS
-from physics.commands.check.earlier_tests import Revision
 from physics.data.bounds import Bound
 from physics.data.results import Breach
 from physics.data.state import Entry, Kind, Term
 from physics.data.suite import Results, function_of, identity_of
-from physics.engine.session import Session
+from physics.engine.session import Revision, Session
 from physics.evaluators.suites.implied import implied
 from physics.evaluators.suites.kept import written
 from physics.evaluators.suites.tests import Suite, Tests

@@ -6,7 +6,6 @@ from dataclasses import replace
 from physics.claims import terms
 from physics.click import lacking
 from physics.commands.check import CLAIMS, COVERAGE, LINEAGE, SCENARIOS
-from physics.commands.check.earlier_tests import Revision, repair_for
 from physics.commands.check.fresh import check_fresh
 from physics.commands.check.implied import check_implied
 from physics.data.bundle import COVERAGE as COVERAGE_CLAIM
@@ -14,10 +13,12 @@ from physics.data.candidate import Candidate
 from physics.data.delta import by_claim
 from physics.data.ids import short
 from physics.data.results import Breach, Pressed
-from physics.data.words import count, some
+from physics.data.review import SAYS as RULES
+from physics.data.words import count
 from physics.engine.session import Session
 from physics.evaluators.suites.clicked import results_of
 from physics.evaluators.suites.evaluator import live_tests
+from physics.evaluators.suites.review.clicking import way_out
 from physics.floor import press
 from physics.hatch import hatch
 from physics.inputs.changes import Folder
@@ -26,10 +27,10 @@ from physics.stamp import Organs, stamp
 
 
 def check_working(
-    working: Folder, session: Session, revision: Revision | None, *, current: bool, replay: bool
+    working: Folder, session: Session, allow: str, *, current: bool, replay: bool
 ) -> tuple[list[Breach], Pressed | None]:
     """The store is a scratch one: nothing here is recorded, and nothing cached is used."""
-    # That a test fails on the head too excuses nothing here, so a project is given no parent.
+    # A branch's own clicks are not believed, so a project is given no parent.
     candidate = hatch(
         None if working.is_a_project else session.state.head, working, store=session.store
     )
@@ -54,28 +55,34 @@ def check_working(
         breaches.append(Breach(LINEAGE, working.name, detail, "physics click"))
     if not replay:
         return breaches, None
+    candidate = replace(candidate, allow=allow)
     ((pressed,),) = press([candidate], scenarios, session=session, whole=True, twice=True)
-    if revision and (false := revision.false_already(pressed)):
-        state, ended = session.state, {term.id for term in false}
-        session.store.state = replace(state, live=tuple(t for t in state.live if t.id not in ended))
-        ((pressed,),) = press([candidate], scenarios, session=session, whole=True, twice=True)
-        names = some({term.label for term in false})
-        note = f"False in the earlier revision too, and so not this branch's doing: {names}."
-        pressed = replace(pressed, notes=(*pressed.notes, note))
+    breaches += _contradicted(pressed, working.name)
+    if session.revision and session.revision.commit and not breaches:
+        breaches += check_implied(session.revision, session)
+    found, pressed = check_fresh(pressed, session)
+    return breaches + found, pressed
+
+
+def _contradicted(pressed: Pressed, name: str) -> Iterator[Breach]:
+    for finding in pressed.findings:
+        detail = f"{finding.detail} ({finding.cites})\n{finding.witness}"
+        yield Breach(CLAIMS, finding.path, detail, way_out(pressed.findings))
     for cites, deltas in by_claim(pressed.deltas).items():
+        if pressed.findings and cites in RULES:
+            continue
         first = deltas[0]
         where = f" On scenario {short(first.scenario)}:" if first.scenario else ""
         what = f"{count(len(deltas), 'delta')} citing {cites or 'no claim'}"
         detail = f"Pressed afresh, it yields {what}.{where} {first.detail}"
-        invariant = COVERAGE if cites == COVERAGE_CLAIM else LINEAGE
+        invariant, path = COVERAGE if cites == COVERAGE_CLAIM else LINEAGE, name
         repair = "Mend the bundle until this shows no delta:\n  physics press --no-cache"
-        repair = repair_for([cites]) if cites and first.kept else repair
-        breaches.append(Breach(invariant, working.name, detail, repair))
-    if revision and not breaches:
-        breaches, pressed = revision.check(pressed)
-        breaches += check_implied(revision, session)
-    found, pressed = check_fresh(pressed, session)
-    return breaches + found, pressed
+        if cites and first.kept:
+            command = f'physics click {terms.kill_flags([cites])} --why "…"'
+            repair = f"Mend the source, or let the test die on the record:\n  {command}"
+        if cites and first.kept and not first.claim:
+            invariant, path, detail = CLAIMS, cites.partition("::")[0], f"{cites}\n{first.detail}"
+        yield Breach(invariant, path, detail, repair)
 
 
 def _undeclared(candidate: Candidate, unmet: Sequence[terms.Unmet]) -> Iterator[Breach]:

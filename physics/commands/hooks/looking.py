@@ -7,10 +7,11 @@ from pathlib import Path
 from textwrap import indent
 from typing import NamedTuple
 
+from physics.claims.terms import Undeclared
 from physics.commands.candidates import working_folder
 from physics.commands.workspace import Workspace
 from physics.data.delta import by_claim
-from physics.data.errors import Exit, PhysicsError, Refusal
+from physics.data.errors import PhysicsError, Refusal
 from physics.data.ids import hash_value, short
 from physics.data.words import count, cut
 from physics.inputs.requests import Change
@@ -50,13 +51,13 @@ class ByClick:
     def look(self, message: str) -> Seen:
         try:
             (clicked,) = self._workspace.click(change=Change(message))
-        except Refusal as refusal:
-            return Seen(_told("This change is refused", [("", refusal.cause)], "physics click"))
         except PhysicsError as error:
-            return Seen(doubt=error.cause)
+            if isinstance(error, Undeclared) or self._workspace.status().problem:
+                return Seen(_told("This change is refused", [("", error.cause)], "physics click"))
+            return Seen(doubt=str(error))  # the machine lacks something, which no edit mends
         pressed = clicked.pressed
         if not pressed.deltas:
-            return Seen() if clicked.sha else Seen(doubt=" ".join(pressed.notes))
+            return Seen() if clicked.sha else Seen(doubt=_doubt(pressed.notes))
         found = [(cites or "", its[0].detail) for cites, its in by_claim(pressed.deltas).items()]
         headline = f"This change has {count(len(pressed.deltas), 'delta')}"
         return Seen(_told(headline, found, f"physics show {short(pressed.candidate.id)}"))
@@ -80,7 +81,7 @@ class ByReview:
         except PhysicsError as error:
             return Seen(doubt=error.cause)
         if not reviewed.deltas:
-            return Seen(doubt=" ".join(reviewed.messages) * (reviewed.exit == Exit.UNKNOWN))
+            return Seen(doubt=_doubt(reviewed.unknown))
         found = [(f"{each.detail} ({each.cites})", each.witness) for each in reviewed.deltas]
         return Seen(_told(f"This branch has {count(len(found), 'delta')}", found, "physics review"))
 
@@ -95,6 +96,10 @@ def looker_for(start: Path, seat: str) -> ByClick | ByReview:
         if unmerged_night(store):
             return ByReview(start)
     return ByClick(workspace)
+
+
+def _doubt(reasons: Sequence[object]) -> str:
+    return "\n".join(str(reason).removeprefix("unknown: ") for reason in reasons)
 
 
 def _stamp(path: Path) -> list[object]:

@@ -1,63 +1,88 @@
-"""What a kill hits, where tests are kept and so have several versions under one name."""
+"""What a kill hits, where a test can have several versions under one name."""
 
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 
 from physics.claims.live_tests import LiveTests
 from physics.claims.terms import kill_for
 from physics.data.candidate import Kill
 from physics.data.review import names_a_finding
 from physics.data.suite import Results, identity_of
-from physics.evaluators.suites.earlier import EarlierRun, finish
-from physics.evaluators.suites.kept import KeptRun
-from physics.evaluators.suites.merge_base import passing_at, project_at
-from physics.evaluators.suites.tests import Tests
-from physics.storage import history
+from physics.evaluators.suites.diagnosis import Cause
+from physics.evaluators.suites.earlier import Earlier, EarlierRun, finish
+from physics.evaluators.suites.kept import as_born
+from physics.evaluators.suites.probes import Probe
+from physics.evaluators.suites.record import Record
+from physics.evaluators.suites.tests import Suite, Tests
 
 
-class Killed(NamedTuple):
-    claims: dict[str, str]
+@dataclass
+class Killed:
+    claims: dict[str, str] = field(default_factory=dict)
     """Their names, by identity."""
-    unclicked: list[str]
-    """The names of tests that the main branch has, and that never became claims."""
+    reborn: set[str] = field(default_factory=set)
+    """The identities of claims that fail as they were born, and whose tests pass in the tree."""
+    unclicked: list[str] = field(default_factory=list)
+    """The names of tests that the default branch has, and that never became claims."""
+    unborn: dict[str, str] = field(default_factory=dict)
+    """By name, the identities of the tree's failing tests that never became claims."""
 
 
 def killed(live: LiveTests, listed: Results, tests: Tests) -> Killed:
-    """Each kill takes the least that it can have meant.
+    """Each kill takes only the versions of a test that fail, the default branch's among them.
 
-    That is the versions that fail; or else the main branch's, if that fails; or else those that
-    have left the tree; or else the tree's own.
+    If none does, it takes a failing test that is no claim yet; or else the versions that have left
+    the tree; or else the tree's own.
     """
-    found, source = Killed({}, []), tests.candidate.bundle.body
     if retired := tests.candidate.retire:
-        return Killed({identity: live.claims[identity][0].label for identity in retired}, [])
-    for kill in (kill for kill in tests.candidate.kills if not names_a_finding(kill.pattern)):
+        return Killed({identity: live.claims[identity][0].label for identity in retired})
+    found, bundle, store = Killed(), tests.candidate.bundle, tests.session.store
+    tree = Probe(tests, bundle.body, Suite.of(bundle), listed.places)
+    kills = [kill for kill in tests.candidate.kills if not names_a_finding(kill.pattern)]
+    kills = [kill for kill in kills if not kill.pattern.startswith("setting:")]
+    record = Record(live, tests)
+    main = record.unclicked() if kills else None
+    for kill in kills:
         hit = live.aim(kill, list(live.claims))
-        terms = (term for identity in hit for term in live.claims[identity])
-        if failing := KeptRun(terms, source, tests).finish().failing():
-            red = set(map(identity_of, failing))
-            found.claims.update({identity: hit[identity] for identity in hit if identity in red})
-        elif unclicked := _failing_from_the_main_branch(kill, live, tests):
-            found.unclicked.extend(unclicked)
+        terms = [term for identity in hit for term in live.claims[identity]]
+        born = as_born(terms, store) if bundle.keeps_tests else []
+        red = {identity_of(each.claims[n]) or "" for each, n in _failing(born, tests)}
+        named = [replace(main, names=_aimed(kill, main.names))] if main else []
+        unclicked = [name for _, name in _failing(named, tests)]
+        found.unclicked += unclicked
+        if red or unclicked:
+            found.claims |= {identity: hit[identity] for identity in red}
+            found.reborn |= _passing(red, listed, tree)
+            continue
+        new = [
+            n
+            for n in _aimed(kill, listed.tests)
+            if live.claims.keys().isdisjoint(listed.identities(n))
+        ]
+        new = [name for name in new if name not in live.out and name not in record.failing]
+        if new and (unborn := list(filter(tree.run(new).failed, new))):
+            found.unborn |= {name: listed.tests[name][1] for name in unborn}
         else:
-            found.claims.update({i: hit[i] for i in hit if i not in listed.names} or hit)
+            found.claims |= {i: hit[i] for i in hit if i not in listed.names} or hit
     return found
 
 
-def _failing_from_the_main_branch(kill: Kill, live: LiveTests, tests: Tests) -> list[str]:
-    session, source = tests.session, tests.candidate.bundle.body
-    home = session.project_root
-    if (
-        home is None
-        or kill.pattern.startswith("setting:")
-        or not (commit := history.forked_at(home))
-    ):
-        return []
-    base = project_at(commit, home, session)
-    if base.bundle.body == source:
-        return []
-    earlier, _ = passing_at(base, tests, list(live.out))
-    if not (names := [name for name in earlier.names if kill_for(name, [kill])]):
-        return []
-    finish([run := EarlierRun(replace(earlier, names=names), source, tests)], tests)
-    return list(run.outcome(base.bundle.body, is_settled=True).red)
+def _aimed(kill: Kill, names: Iterable[str]) -> list[str]:
+    return [name for name in names if kill_for(name, [kill])]
+
+
+def _failing(groups: Iterable[Earlier], tests: Tests) -> list[tuple[Earlier, str]]:
+    finish(runs := [EarlierRun(each, tests) for each in groups if each.names], tests)
+    return [
+        (run.earlier, name)
+        for run in runs
+        for name, why in run.diagnosed(
+            run.unpassed(), run.earlier.bundle.body, is_settled=True
+        ).items()
+        if why.cause in (Cause.BROKEN, Cause.INHERITED)
+    ]
+
+
+def _passing(identities: Iterable[str], listed: Results, tree: Probe) -> set[str]:
+    names = {listed.names[each]: each for each in identities if each in listed.names}
+    return {names[name] for name in filter(tree.run(names).passed, names)} if names else set()

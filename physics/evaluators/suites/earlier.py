@@ -1,17 +1,18 @@
-"""Tests as they once were, with the helpers, data and settings that they had, on another source."""
+"""The one way to run earlier tests: with the helpers, data and settings that they had."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-
-from pathspec import GitIgnoreSpec
+from dataclasses import dataclass, field, replace
 
 from physics.data.bundle import Bundle, Files
 from physics.data.ids import short
-from physics.data.suite import FAILED, PASSED, Results
+from physics.data.state import Entry, Term
+from physics.data.suite import Results
+from physics.evaluators.suites.diagnosis import Control, Diagnosis, diagnose
 from physics.evaluators.suites.probes import Probed, side_by_side
-from physics.evaluators.suites.reruns import MOST_RERUN, Reruns, Runs
-from physics.evaluators.suites.tests import Suite, SuiteRun, Tests
+from physics.evaluators.suites.reruns import Reruns
+from physics.evaluators.suites.tests import Suite, Tests
 from physics.evaluators.suites.unreached import spared_or_run
+from physics.inputs.projects import patterns
 from physics.runners.versions import Read, versions_for
 
 
@@ -22,136 +23,143 @@ class Earlier:
     bundle: Bundle
     names: Sequence[str]
     suite: Results
-    """What its whole suite did, on its own source."""
+    """All of its tests."""
     places: Mapping[str, tuple[str, int]]
     """Where to find the cases whose names may differ in another run."""
+    claims: Mapping[str, Term] = field(default_factory=dict)
+    """By name, the claims that were born in this snapshot, if it is run for their sake."""
+    birth: Entry | None = None
 
     def on(self, source: Files, tests: Tests, *, lenient: bool = False) -> Reruns:
         """`lenient` lets their files load without what the source has since dropped."""
-        then, versions = self.bundle, versions_for(self.bundle.carrier)
+        then, now = readable(self.bundle, tests), tests.candidate.bundle
         assert then.project is not None, "it has tests"
-        was_derive = GitIgnoreSpec.from_lines(then.project.derive).match_file
+        if source == now.body:  # what was source is still source, whatever it is called now
+            source = source | {path: now.derive[path] for path in then.body if path in now.derive}
+        else:
+            source = _readable(source, tests)
+        versions, was_derive = versions_for(then.carrier), patterns(then.project.derive).match_file
         source = {path: file for path, file in source.items() if not was_derive(path)}
         old, new = _reading(then.body | then.derive, tests), _reading(source | then.derive, tests)
-        restored = versions.restored(self.names, _changed(then.body, source), old, new)
+        restored = versions.restored(self.names, changed(then.body, source), old, new)
         source = {path: file for path, file in source.items() if path not in restored.files}
         for path, data in restored.files.items():
             if data is not None:
                 source[path] = tests.transient(data)
-        entry, more = versions.settings(entry_of(then, tests), old, new)
+        entry, more = versions.settings(_entry_of(then, tests), old, new)
         for path in (path for path in then.derive if lenient and not then.derive[path].link):
-            if (changed := versions.lenient(path, data := old(path) or b"")) != data:
-                more.setdefault(path, changed)
+            if (loosened := versions.lenient(path, data := old(path) or b"")) != data:
+                more.setdefault(path, loosened)
         files = then.derive | {path: tests.transient(data) for path, data in more.items()}
         places = {**self.places, **restored.places}
         suite = Suite(files, entry, then.carrier)
         return Reruns(tests, source, suite, places, short(tests.candidate.id))
 
 
-def entry_of(then: Bundle, tests: Tests) -> str:
-    """Its command, for an environment in which it is the candidate that is installed."""
+def readable(bundle: Bundle, tests: Tests) -> Bundle:
+    """Today's version stands in for a file of which the record has only the hash."""
+    body, derive = _readable(bundle.body, tests), _readable(bundle.derive, tests)
+    is_whole = (body, derive) == (bundle.body, bundle.derive)
+    return bundle if is_whole else replace(bundle, body=body, derive=derive)
+
+
+def _readable(files: Files, tests: Tests) -> Files:
+    bundle, can_read = tests.candidate.bundle, tests.session.store.can_read
+    now, built = bundle.body | bundle.derive, tests.session.cache.built
+    return {
+        path: found
+        for path, file in files.items()
+        if (
+            found := file
+            if file == now.get(path) or file.id in built or can_read(file.id)
+            else now.get(path)
+        )
+    }
+
+
+def _entry_of(then: Bundle, tests: Tests) -> str:
+    """Return its command, for an environment in which it is the candidate that is installed."""
     now = tests.candidate.bundle
     old, new = then.body | then.derive, now.body | now.derive
     return versions_for(then.carrier).without_new_plugins(
-        then.entry, _changed(old, new), _reading(old, tests), _reading(new, tests)
+        then.entry, changed(old, new), _reading(old, tests), _reading(new, tests)
     )
 
 
-@dataclass
-class Outcome:
-    """Of those that did not pass, by name."""
-
-    red: dict[str, str] = field(default_factory=dict)
-    """With the explanation of each."""
-    flaky: list[str] = field(default_factory=list)
-    inherited: list[str] = field(default_factory=list)
-    """Those of `red` that fail on the control too."""
-
-
 class EarlierRun:
-    """Several can `finish` side by side, before each is asked."""
+    """Some earlier tests on the candidate's source. Several can `finish` side by side."""
 
-    def __init__(self, earlier: Earlier, source: Files, tests: Tests) -> None:
-        self.earlier, self._source, self._tests = earlier, source, tests
+    def __init__(self, earlier: Earlier, tests: Tests) -> None:
+        self.earlier, self._tests = earlier, tests
         self._is_lenient, self._load_errors = False, dict[str, str]()
-        self._ran = Probed()
+        self.here = self._on(tests.candidate.bundle.body)
+        self.ran = Probed()
 
     def _on(self, source: Files) -> Reruns:
         return self.earlier.on(source, self._tests, lenient=self._is_lenient)
 
-    def covers(self, other: Earlier) -> bool:
-        """Whether it runs all those tests, among the very same files."""
-        if other.bundle.derive != self.earlier.bundle.derive:
-            return False
-        mine, theirs = (each.on(self._source, self._tests) for each in (self.earlier, other))
-        is_alike = (mine.source, mine.suite) == (theirs.source, theirs.suite)
-        return is_alike and set(other.names) <= set(self.earlier.names)
+    @property
+    def is_the_trees_own(self) -> bool:
+        """Whether a run of the candidate's own suite has the very same files."""
+        now = self._tests.candidate.bundle
+        return (self.here.source, self.here.suite) == (now.body, Suite.of(now))
 
-    def has_failed(self, name: str) -> bool:
-        """Not if it was never reached."""
-        return (self._ran.results or Results()).outcome(name) == FAILED
+    def covers(self, other: "EarlierRun") -> bool:
+        """Whether it runs all those tests, among the very same files."""
+        is_alike = (self.here.source, self.here.suite) == (other.here.source, other.here.suite)
+        return is_alike and set(other.earlier.names) <= set(self.earlier.names)
 
     def run(self) -> None:
         """One name that has gone must not fail every test of the files that import it."""
-        for self._is_lenient in (False, True):
-            self._reruns, self._load_errors = self._on(self._source), dict(self._ran.said)
-            probe, names = self._reruns.probe, self.earlier.names
-            group = f"{self.earlier.bundle.id} {self._is_lenient}"
-            self._ran = spared_or_run(probe, names, group) or probe.recalled_or_run(
-                "", names, if_green=True
-            )
-            if self._ran.results and not self._ran.results.errors:
-                break
+        self._run()
+        if self.ran.results is None or self.ran.results.errors:
+            strict, self._is_lenient = self.here, True
+            self.here = self._on(self._tests.candidate.bundle.body)
+            if self.here.suite != strict.suite:
+                self._load_errors = dict(self.ran.said)
+                self._run()
 
-    def outcome(self, control: Files, *, is_settled: bool = False) -> Outcome:
-        """`control` is a source on which they should pass.
+    def _run(self) -> None:
+        probe, names = self.here.probe, self.earlier.names
+        group = f"{self.earlier.bundle.id} {self._is_lenient} {bool(self.earlier.claims)}"
+        spared = spared_or_run(probe, names, group)
+        self.ran = spared or probe.recalled_or_run("", names, if_green=True)
 
-        Once something `is_settled` as red, no time is spent in asking whether more is flaky.
-        """
-        red = _failing(Runs([self._ran]), self.earlier.names)
-        inherited = _failing(self._on(control).run("control", red, red), red) if red else []
-        if inherited:  # these may only need the tests that ran before them
-            everything = self.earlier.suite.having(PASSED)
-            passing = set(inherited) - {*_failing(self._reruns.run("all", everything), inherited)}
-            red, inherited = ([n for n in each if n not in passing] for each in (red, inherited))
-            if inherited:
-                inherited = _failing(self._on(control).run("all", everything), inherited)
-        tried = {name: name for name in red if name not in inherited and not is_settled}
-        tried = dict(list(tried.items())[:MOST_RERUN])
-        ran = set(self.earlier.names)
-        among = Results(
-            {name: row for name, row in self.earlier.suite.tests.items() if name in ran}
-        )
-        varying, after = self._reruns.study(tried, among) if tried else (set(), {})
-        if varying and len(varying) == len(tried):
-            varying = set(red).difference(inherited)
-        flaky = sorted(varying)
-        return Outcome(
-            {name: self._why(name, after) for name in red if name not in varying},
-            flaky,
-            inherited,
-        )
+    def unpassed(self) -> list[str]:
+        return [name for name in self.earlier.names if not self.ran.passed(name)]
 
-    def _why(self, name: str, after: Mapping[str, str]) -> str:
-        path = name.partition("::")[0]
-        why = self._ran.why(name)
+    def diagnosed(
+        self, names: Iterable[str], control: Files, *, is_settled: bool = False
+    ) -> dict[str, Diagnosis]:
+        """`control` is a source on which these tests should pass."""
+        if not (red := {name: name for name in names}):
+            return {}
+        ran, rows = set(self.earlier.names), self.earlier.suite.tests
+        among = Results({name: row for name, row in rows.items() if name in ran})
+        there = Control(self._on(control), red)
+        return diagnose(red, self.ran, self.here, among, there, is_settled=is_settled)
+
+    def why(self, name: str) -> str:
+        why, path = self.ran.why(name), name.partition("::")[0]
         unloaded = self._load_errors.get(path) or self._load_errors.get("", "")
-        cause = f"Its file no longer loads whole: {unloaded.splitlines()[-1]}" if unloaded else ""
-        return "\n".join(filter(None, [why, cause, after.get(name)]))
+        if unloaded and unloaded not in why:
+            why += f"\nIts file no longer loads whole: {_error_in(unloaded)}"
+        return why
 
 
-def finish(runs: Sequence[EarlierRun], tests: Tests, beside: Sequence[SuiteRun] = ()) -> None:
-    first = [lambda: tests.finish(*beside)] if beside else []
-    side_by_side([*first, *(each.run for each in runs)], tests)
+def _error_in(text: str) -> str:
+    """Return the last line that names an error; or else the first line."""
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    return next((line for line in reversed(lines) if "Error:" in line), lines[0])
 
 
-def _failing(run: Runs, names: Iterable[str]) -> list[str]:
-    return [name for name in names if not all(run.passes(name))]
+def finish(runs: Sequence[EarlierRun], tests: Tests) -> None:
+    side_by_side([each.run for each in runs], tests)
 
 
-def _changed(old: Files, new: Files) -> set[str]:
+def changed(old: Files, new: Files) -> set[str]:
     return {path for path in old.keys() | new.keys() if old.get(path) != new.get(path)}
 
 
 def _reading(files: Files, tests: Tests) -> Read:
-    return lambda path: tests.session.store.object(files[path].id) if path in files else None
+    return lambda path: tests.read(files[path].id) if path in files else None

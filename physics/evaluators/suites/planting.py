@@ -1,32 +1,62 @@
 """Having many bugs meet the tests that run their lines, on all cores and within a budget."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Sized
 from difflib import SequenceMatcher
 from textwrap import dedent
 from time import monotonic
+from typing import TypeVar
 
 from physics.data.bugs import Planted
 from physics.data.words import cut
 from physics.engine.batches import Backlog, in_threads
 from physics.evaluators.suites.probes import Bug, Probe, Seen
 from physics.runners.mutants import Edit, Mutant, edited, mutants
+from physics.runners.versions import versions_for
 
 MOST_AT_ONCE = 200
 """Bugs in one order. The tests of them all are collected, however few there is time for."""
 
-REPEATS, REPEATS_S = 16, 20
-"""A coin gives one side so often once in 32,768 tries. No more runs begin after this long."""
+BUGS, BUILT_BUGS, TEST_RUNS = 600, 40, 10_000
+"""A rule plants at most so many bugs, or so many where each needs a build; and they meet at most so
+many tests in all. These are counts, so that a slow machine gives the same answer."""
+
+LEAST_BUGS = 30
+
+_Item = TypeVar("_Item")
 
 SHOWN_LINES = 8
 
 
 class Budget:
-    def __init__(self, seconds: float) -> None:
-        self._ends = monotonic() + seconds
+    """A limit on planting bugs: a time if one is given, and otherwise a count."""
+
+    def __init__(self, seconds: float | None = None) -> None:
+        self._ends = None if seconds is None else monotonic() + seconds
 
     @property
     def is_spent(self) -> bool:
-        return monotonic() >= self._ends
+        return self._ends is not None and monotonic() >= self._ends
+
+    def affords(
+        self,
+        items: Sequence[_Item],
+        tests_of: Callable[[_Item], Sized],
+        probe: Probe,
+        share: int = 1,
+    ) -> list[_Item]:
+        """Return the first of some bugs, as many as one part in `share` of the counts allows."""
+        if self._ends is not None:
+            return list(items)
+        is_built = versions_for(probe.suite.carrier).are_built_afresh
+        bugs, runs, taken = (BUILT_BUGS if is_built else BUGS) // share, TEST_RUNS // share, []
+        planted = 0
+        for item in items:
+            if tests := len(tests_of(item)):  # a bug that meets no test costs nothing
+                planted, runs = planted + 1, runs - tests
+                if planted > bugs or (runs < 0 and planted > LEAST_BUGS // share):
+                    continue
+            taken.append(item)
+        return taken
 
 
 class Reach:
@@ -81,14 +111,6 @@ def try_all(
 
     in_threads(work, jobs, workers.pool.stop)
     return outcomes
-
-
-def varying(names: Sequence[str], probe: Probe) -> set[str]:
-    """Those of some tests that both pass and fail, in many quick runs with no bug."""
-    runs = try_all(
-        [Bug([], names, REPEATS_S)] * REPEATS, probe, Budget(REPEATS_S), until_caught=False
-    )
-    return {name for name in names if len({name in its for its in runs if its is not None}) > 1}
 
 
 def survivors(

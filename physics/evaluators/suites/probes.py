@@ -25,7 +25,7 @@ from physics.data.bundle import Files
 from physics.data.encoding import Json
 from physics.data.errors import Unknown
 from physics.data.ids import hash_value
-from physics.data.suite import PASSED, UNRUN, Results
+from physics.data.suite import FAILED, PASSED, UNRUN, Results
 from physics.data.trace import Trace
 from physics.engine.batches import Backlog
 from physics.evaluators.suites.tests import Suite, Tests
@@ -124,6 +124,11 @@ class Probed:
 
     def passed(self, name: str) -> bool:
         return self.results is not None and self.results.outcome(name) == PASSED
+
+    def failed(self, name: str) -> bool:
+        """A test has failed too if its file did not load, or the tool did not get through."""
+        results = self.results
+        return not results or results.outcome(name) == FAILED or bool(results.error_over(name))
 
     def why(self, name: str) -> str:
         said = (self.said.get(each) for each in (name, name.partition("::")[0], ""))

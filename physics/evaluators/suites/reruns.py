@@ -1,7 +1,7 @@
 """Running failed tests again, to see whether they vary, or fail only after some others."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count, takewhile
 from time import perf_counter
@@ -50,11 +50,17 @@ class Reruns:
         side_by_side([partial(run, number) for number in range(len(parts))], self.tests)
         return runs
 
+    def whole(self) -> Probed:
+        """Run the whole suite, but for the tests that were killed. A command does that once."""
+        session = self.tests.session
+        probe = replace(self.probe, out=session.state.left_out)
+        return session.cache.once(("whole", self.tests.key(self.source, self.suite)), probe.run)
+
     def outcomes(self, names: Mapping[str, str], rounds: int = ROUNDS) -> dict[str, set[bool]]:
         """Whether each passed by itself: both answers, if it varies."""
         seen: dict[str, set[bool]] = {key: set() for key in names}
         deadline = perf_counter() + ROUNDS_S
-        for done in count(0, _AT_ONCE):
+        for done in count(0, _AT_ONCE) if names else ():
             if (
                 done >= rounds
                 or perf_counter() > deadline

@@ -83,13 +83,15 @@ class LostTeeth:
             for path, lines in former.reach.lines.items():
                 self._lines.setdefault(path, set()).update(lines)
         self._all: Reach | None = None
-        self.tried = self.untried = 0
+        self.tried = self.untried = self.over_the_count = 0
 
     def search(self, likely: Reach | None = None) -> Iterator[Lost]:
         """`likely` are the tests that took their place. By default, those of the same names."""
         seen = (its for former in self._formers for its in former.reach.seen.values())
         mutants = mutants_on(self._lines, seen, self._tree)
-        likely = likely or self._namesakes()
+        likely, every = likely or self._namesakes(), len(mutants)
+        mutants = self._budget.affords(mutants, self._tests_of, self._tree)
+        self.over_the_count = every - len(mutants)
         for start in range(0, len(mutants), WAVE):
             wave = mutants[start : start + WAVE]
             wave = [m for m in wave if any(former.open_tests(m) for former in self._formers)]
@@ -99,6 +101,9 @@ class LostTeeth:
             self.tried += len(wave) - len(set(untried))
             self.untried += len(set(untried))
             self._count(wave, set(untried))
+
+    def _tests_of(self, mutant: Mutant) -> list[str]:
+        return [name for former in self._formers for name in former.reach.tests_of(mutant)]
 
     def _namesakes(self) -> Reach:
         def own(name: str) -> str:
@@ -143,7 +148,7 @@ class LostTeeth:
         if not (names := sorted(name for name in names if not old.passed(name))):
             return {}
         pair = [former.reach.bug(edits, names) for edits in ([], [edit])]
-        repeats = try_all(pair * REPEATS, former.probe, Budget(LOADING_S), until_caught=False)
+        repeats = try_all(pair * REPEATS, former.probe, Budget(), until_caught=False)
         varying = {name for its in repeats[::2] for name in its or ()}
         varying.update(n for n in names for its in repeats[1::2] if n not in (its or ()))
         former.settled |= varying

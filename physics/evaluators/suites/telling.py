@@ -1,4 +1,4 @@
-"""Telling of the first claim to fail, while the other tests and the reruns go on."""
+"""Telling which test is running, and which claim was the first to fail, while the rest go on."""
 
 import threading
 from contextlib import suppress
@@ -6,6 +6,7 @@ from contextlib import suppress
 from physics.data.encoding import decode
 from physics.data.suite import identity_of
 from physics.engine.session import Session
+from physics.runners.patience import RUNNING
 
 _MARK = b"failed "
 """A runner may print a line that starts so, with a test's name and why it failed, in JSON."""
@@ -17,10 +18,16 @@ class FirstFailure:
 
     def hear(self, line: bytes) -> None:
         """The line comes from a worker, and can hold anything."""
+        if line.startswith(RUNNING) and (running := self._session.options.running):
+            running(line.removeprefix(RUNNING).decode(errors="replace"))
         with suppress(ValueError, TypeError):
             if line.startswith(_MARK):
                 name, why = decode(line.removeprefix(_MARK))
                 self.tell(str(name), str(why))
+
+    def at_the_end_of_a_run(self) -> None:
+        if running := self._session.options.running:
+            running("")
 
     def tell(self, name: str, why: str) -> None:
         failing, live = self._session.options.failing, self._session.state.live

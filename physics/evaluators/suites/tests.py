@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -26,10 +26,12 @@ from physics.engine.bodies import Body
 from physics.engine.claim_cache import ClaimCaches
 from physics.engine.session import Session
 from physics.engine.trial import Trial
-from physics.evaluators.suites.durations import UNTIMED_S, durations
+from physics.evaluators.suites.durations import durations
+from physics.evaluators.suites.leaks import hiding
 from physics.evaluators.suites.telling import first_failure
 from physics.evaluators.worlds import Fixtures
 from physics.floor import Interrupted, work
+from physics.runners.patience import STOPPED
 from physics.sandbox.kept import kept_for
 from physics.sandbox.protocol import Fault, Reply, WorkerSpec
 
@@ -165,15 +167,34 @@ class Tests:
             raise Interrupted from None
         if not shares:
             pool.dismiss(spec)
-        return self.received(reply)
+        return self.received(reply, body)
 
-    def received(self, reply: Reply) -> Reply:
-        """Take out of a worker's reply what must not be recorded."""
+    def received(self, reply: Reply, body: Body) -> Reply:
+        """Take out of a worker's reply what must not be recorded, and note how long tests took."""
+        timing, hide = durations(self.session), self._hiding
+        first_failure(self.session).at_the_end_of_a_run()
         for notes in reply.notes.values():
-            for blob in [each for each in notes.blobs if each.startswith(TIMED)]:
-                notes.blobs.remove(blob)
-                durations(self.session).learn(blob.removeprefix(TIMED))
+            blobs, notes.blobs, notes.printed = notes.blobs, [], hide(notes.printed)
+            for blob in blobs:
+                if blob.startswith(TIMED):
+                    timing.learn(blob.removeprefix(TIMED), _derive_of(body))
+                    continue
+                with suppress(ValueError, TypeError):
+                    said = {str(name): hide(str(why)) for name, why in dict(decode(blob)).items()}
+                    stopped = (name for name, why in said.items() if why.startswith(STOPPED))
+                    timing.note_stopped(body.runnable.key, stopped)
+                    notes.blobs.append(encode(said))
+        for number, answer in enumerate(reply.answers):
+            if answer.startswith(b'{"ending":{"detail"'):  # the tool did not get through
+                reply.answers[number] = hide(answer.decode(errors="replace")).encode()
+        if failure := reply.failure:
+            reply.failure = replace(failure, printed=hide(failure.printed))
         return reply
+
+    @property
+    def _hiding(self) -> Callable[[str], str]:
+        bundle, store = self.candidate.bundle, self.session.store
+        return self.session.cache.once(("hiding", bundle.id), lambda: hiding(bundle, store))
 
     def explained(self, blobs: Iterable[bytes]) -> dict[str, str]:
         """The tool's words for each failure."""
@@ -267,7 +288,13 @@ class _Running(Attempt):
     def ask(self, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json) -> Reply:
         reply, self._run.given = self._run.given, None
         tests = Tests(self._run.candidate, self._run.session)
-        return reply or tests.received(super().ask(batch[:1], [encode(self._run.orders)]))
+        return reply or tests.received(
+            super().ask(batch[:1], [encode(self._run.orders)]), self._run.body
+        )
+
+
+def _derive_of(body: Body) -> Files:
+    return {path: body.runnable.files[path] for path in body.runnable.config.get("derive", ())}
 
 
 def _for_tests(spec: WorkerSpec, orders: Json, session: Session) -> WorkerSpec:
@@ -292,13 +319,16 @@ def _orders(body: Body, bundle: Bundle, session: Session) -> dict[str, Json]:
     locate = getattr(find_carrier(body.runnable.carrier), "locate", None)
     inside = (os.path.normpath(path) for path in bundle.needs.reads if path[0] not in "/~")
     relative = sorted(path for path in bundle.needs.reads if path[0] != "/")
+    untimed_s = session.options.test_s or bundle.budgets.wall_s / 2
     return {
         **(locate(body.runnable, interpreter) if locate else {}),
         "tools": body.toolchain.machine,
         "kept": body.toolchain.kept,
         "bytecode": _bytecode_folder(interpreter.home, session),
         "most_s": bundle.budgets.wall_s,
-        "patience": list(durations(session).patience(UNTIMED_S)),
+        "patience": list(
+            durations(session).patience(body.runnable.key, _derive_of(body), untimed_s)
+        ),
         "python": interpreter.executable,
         "home": interpreter.home,
         "reads": [path for path in inside if not path.startswith("..")],

@@ -45,6 +45,9 @@ def findings(change: Change, budget: Budget) -> Iterator[Finding]:
         for function, cases in change.written.items()
         if change.wants(identity(function)) and _is_written_as_a_test(function, change)
     }
+    afforded = budget.affords(list(written), written.__getitem__, change.tree)
+    change.bugs["untried"] += len(written) - len(afforded)
+    written = {function: written[function] for function in afforded}
     found = _toothless(written, change.tree, change, budget)
     for function in _toothless_before(found, change, budget):
         del found[function]
@@ -148,7 +151,8 @@ def _passing_emptied(
         for turn in range(max(len(_samples(key, each.called, side)) for key in each.called))
     ]
     outcomes = try_all([bug for _, bug in trials], side, budget)
-    change.bugs.update("untried" if outcome is None else "tried" for outcome in outcomes)
+    late = outcomes.count(None)
+    change.bugs.update(tried=len(outcomes) - late, untried=late, late=late)
     failed = {function for (function, _), its in zip(trials, outcomes, strict=True) if its != {}}
     return {function: each for function, each in found.items() if function not in failed}
 

@@ -2,46 +2,66 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import cached_property, partial, reduce
 
 from physics.data.bundle import Bundle
+from physics.data.ids import short
 from physics.data.suite import FAILED, OWN_DIGITS, PASSED, Results, function_of
 from physics.data.words import count
-from physics.evaluators.suites.earlier import Earlier
-from physics.evaluators.suites.memory import Reached
+from physics.evaluators.suites.earlier import Earlier, readable
+from physics.evaluators.suites.memory import Memory, Reached
+from physics.evaluators.suites.plans import divided
 from physics.evaluators.suites.planting import Reach
 from physics.evaluators.suites.probes import Probe, Probed, side_by_side
+from physics.evaluators.suites.reruns import Reruns
 from physics.evaluators.suites.tests import Suite, Tests
+from physics.runners.patience import STOPPED
 from physics.runners.syntax import Code, Function, language_of
+
+_UNPASSED = {"skipped": "It was skipped.", "xfailed": "It was marked as an expected failure."}
 
 
 class Change:
     def __init__(
         self,
-        base: Bundle,
+        base: Bundle | None,
         tests: Tests,
         only: str = "",
         *,
         listed: Results | None = None,
-        results: Results | None = None,
-        reached: Reached | None = None,
+        ran: Probed | None = None,
+        out: Iterable[str] = (),
     ) -> None:
         """The new side is the candidate of `tests`. `only` starts the ids of what is sought.
 
-        `reached` has the only tests that can run its changed lines, if that is known.
+        `listed` are the base's tests, and `ran` is a run of the new side, if those are known.
+        `out` are the tests that are not to run. A project's first click has no base.
         """
-        self._listed, self._results, self._reached = listed, results, reached
-        self.tests, self.only, self.old, self.new = tests, only, base, tests.candidate.bundle
-        self.base = Probe(tests, base.body, Suite.of(base))
-        self.tree = Probe(
-            tests, self.new.body, Suite.of(self.new), out=results.left_out if results else ()
-        )
+        self._listed, self._ran, self.has_a_base = listed, ran, base is not None
+        self.tests, self.only, self.new = tests, only, tests.candidate.bundle
+        self.old = readable(base, tests) if base else self.new
+        self.out = sorted(out)
+        self.base = Probe(tests, self.old.body, Suite.of(self.old), out=self.out)
+        self.tree = Probe(tests, self.new.body, Suite.of(self.new), out=self.out)
+        self.reached: Reached | None = None
+        """The only tests that can run the changed lines, if that is known."""
+        self.crossed: Probed | None = None
+        """The base's tests on the new source, unless that is the same as another run."""
         self.messages: list[str] = []
-        self.flaky: set[str] = set()
-        self.is_unknown = False
         self.bugs: Counter[str] = Counter()
-        """How many were `tried`, and left `untried`."""
+        """How many were `tried` and left `untried`; and of those, how many were too `late`."""
+
+    def narrow(self, memory: Memory, watched: Probed | None) -> None:
+        """Use what the cache knows. `watched` is a run that has watched the changed lines."""
+        if watched:
+            self.watched = watched
+        if self.old.body != self.new.body or self.old.derive != self.new.derive:
+            is_needed = not watched or self.old.derive != self.new.derive
+            if is_needed and (reached := memory.reached_since(self.old, self.tests)):
+                parts = divided(reached.tests, memory, self.tests.runs_at_once, ())
+                self.reached = reached._replace(parts=parts)
 
     def wants(self, identity: str) -> bool:
         return identity.startswith(self.only)
@@ -68,7 +88,7 @@ class Change:
     @cached_property
     def watched(self) -> Probed:
         """The tree's suite, watched on the changed lines."""
-        names, loading, parts = self._reached or (None, True, ())
+        names, loading, parts = self.reached or (None, True, ())
         if names == []:
             return Probed()
         lines, found = self.lines, dict[int, Probed]()
@@ -82,13 +102,28 @@ class Change:
     @cached_property
     def ran(self) -> Probed:
         """The same run; unless something failed, which the watching may have caused."""
+        if self._ran:
+            return self._ran
         results = self.watched.results
-        is_green = results and not (results.errors or results.having(FAILED))
-        return self.watched if is_green else self.tree.run()
+        if results and not (results.errors or results.having(FAILED)):
+            return self.watched
+        if stopped := [name for name, why in self.watched.said.items() if why.startswith(STOPPED)]:
+            self.base.run(stopped)  # which shows how long they usually take
+        return self.tree.run()
 
     @property
     def results(self) -> Results:
-        return self._results or self.ran.results or Results()
+        return self.ran.results or Results()
+
+    @property
+    def reruns(self) -> Reruns:
+        salt = short(self.tests.candidate.id)
+        return Reruns(self.tests, self.new.body, self.tree.suite, self.results.places, salt)
+
+    def why(self, name: str) -> str:
+        """Say why a test of the new side did not pass, or why a file did not load."""
+        unpassed = _UNPASSED.get(self.results.outcome(name), "It did not run.")
+        return self.ran.said.get(name) or unpassed
 
     @cached_property
     def reach(self) -> Reach:
@@ -97,31 +132,33 @@ class Change:
     @cached_property
     def listed(self) -> Results:
         """The base's tests, with none of them run."""
-        return self._listed or self.tests.collect(self.old.body, self.base.suite) or Results()
+        return self._listed or self._collected or Results()
+
+    @cached_property
+    def _collected(self) -> Results | None:
+        return self.tests.collect(self.old.body, self._at_base.suite)
+
+    @cached_property
+    def _at_base(self) -> Reruns:
+        return Earlier(self.old, (), Results(), {}).on(self.old.body, self.tests)
+
+    def why_the_base_does_not_run(self) -> str:
+        """Return nothing if it does, or if it has no tests."""
+        if self._listed or (self.listed.tests and self.ran.results):
+            return ""
+        base = self.at_base.results
+        if base is None:
+            return self.at_base.why("") if self.old.derive or self.ran.results is None else ""
+        return self.at_base.why(base.errors[0]) if base.errors and not base.having(PASSED) else ""
 
     @cached_property
     def at_base(self) -> Probed:
         """The base's whole suite, on its own source."""
-        return self.base.run()
+        return replace(self._at_base.probe, out=self.out).run()
 
     def earlier(self, names: Iterable[str], suite: Results | None = None) -> Earlier:
         suite = suite or self.listed
         return Earlier(self.old, sorted(names), suite, suite.places)
-
-    @cached_property
-    def crossed(self) -> Probed | None:
-        """The base's whole suite on the new source; None if that is one of the other two runs."""
-        on = self.earlier(self.listed.tests).on(self.new.body, self.tests)
-        if self.old.body == self.new.body or (on.source, on.suite) == (
-            self.new.body,
-            self.tree.suite,
-        ):
-            return None
-        return on.probe.run()
-
-    def start(self) -> None:
-        """Make the runs that a whole review needs in any case, side by side."""
-        side_by_side([lambda: self.ran, lambda: self.crossed], self.tests)
 
     @cached_property
     def written(self) -> dict[str, list[str]]:

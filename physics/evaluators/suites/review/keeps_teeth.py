@@ -8,7 +8,7 @@ from physics.evaluators.suites.implied import heirs_of
 from physics.evaluators.suites.kept import written
 from physics.evaluators.suites.planting import Budget, Reach, shown
 from physics.evaluators.suites.review.change import Change, by_function, own_of, place_of
-from physics.evaluators.suites.review.earlier_tests import fate_of
+from physics.evaluators.suites.review.fates import fate_of
 from physics.evaluators.suites.teeth import Former, LostTeeth
 
 RULE = Rule.KEEPS_TEETH
@@ -56,4 +56,6 @@ def findings(change: Change, budget: Budget) -> Iterator[Finding]:
                     ]
                 ),
             )
-    change.bugs.update(tried=teeth.tried, untried=teeth.untried)
+    change.bugs.update(
+        tried=teeth.tried, untried=teeth.untried + teeth.over_the_count, late=teeth.untried
+    )

@@ -10,9 +10,11 @@ from physics.evaluators.suites.review.change import Change
 from physics.runners.mutants import Mutant, Size
 
 RULE = Rule.NOTICED
+BRIEF_SHARE = 10
+"""Bugs that can make only a note get one part in so many of the usual count."""
 
 
-def findings(change: Change, budget: Budget) -> Iterator[Finding]:
+def findings(change: Change, budget: Budget, *, is_brief: bool) -> Iterator[Finding]:
     """One for a function that can be emptied, or that no test runs; in others, one for a line."""
     reach, tree, loading = change.reach, change.tree, change.watched.loading
     if change.lines and not reach.seen and change.results.having(PASSED):
@@ -22,12 +24,13 @@ def findings(change: Change, budget: Budget) -> Iterator[Finding]:
     wanted = [m for m in every if not change.only or change.wants(_note(m, change).id)]
     # What runs as modules load can bear on any test, and would cost a whole run for each bug.
     mutants = [m for m in wanted if loading.get(m.edit.path, set()).isdisjoint(m.lines)]
+    mutants = budget.affords(mutants, reach.tests_of, tree, BRIEF_SHARE if is_brief else 1)
     change.bugs["untried"] += len(wanted) - len(mutants)
     told: set[tuple[str, int]] = set()
     for sizes in ([Size.EMPTIED], [Size.SLIPPED, Size.MISTAKEN]):
         wave = [m for m in mutants if m.size in sizes and _place(m) not in told]
         left, untried = survivors(wave, reach, tree, budget)
-        change.bugs.update(tried=len(wave) - len(untried), untried=len(untried))
+        change.bugs.update(tried=len(wave) - len(untried), untried=len(untried), late=len(untried))
         for mutant in sorted(left, key=lambda mutant: mutant.edit):
             if _place(mutant) not in told:
                 told.update((mutant.edit.path, line) for line in mutant.lines)

@@ -1,51 +1,45 @@
-"""The order in which the rules are held against a change, and the time that they get."""
+"""A review: the comparison with no record, and the order in which its rules are held."""
 
-from collections.abc import Iterator
-from itertools import chain
-from time import monotonic
+from collections.abc import Callable, Iterator
 
 from physics.data.errors import Refusal
 from physics.data.review import Finding
-from physics.data.suite import FAILED, PASSED
-from physics.data.words import count, some
+from physics.data.suite import PASSED
+from physics.evaluators.suites.comparison import Comparison, compare
 from physics.evaluators.suites.planting import Budget
-from physics.evaluators.suites.review import (
-    can_fail,
-    earlier_tests,
-    keeps_teeth,
-    noticed,
-    plays_fair,
-    tests_pass,
-)
+from physics.evaluators.suites.review import can_fail, failures, keeps_teeth, noticed, plays_fair
 from physics.evaluators.suites.review.change import Change
 
-DELTAS_S = 60
-"""For the bugs that can make a delta, unless the suite itself takes longer."""
 
-NOTES_S = 1
-"""The same, for those that can make only a note."""
+def review(
+    change: Change, seconds: float | None, each: Callable[[Finding], None], *, strict: bool
+) -> Comparison:
+    """`each` is given every finding as soon as it is known. `seconds` is for all planted bugs."""
+
+    def rules(comparison: Comparison) -> Iterator[Finding]:
+        if not (comparison.unknown and change.results.tests):
+            _require_tests(change)
+        for finding in _findings(comparison, change, seconds, strict=strict):
+            each(finding)
+            yield finding
+
+    return compare(change, None, rules)
 
 
-def all_findings(change: Change, seconds: float | None) -> Iterator[Finding]:
-    """Lazily, so that each can be shown as it is found. `seconds` is for all planted bugs."""
-    started = monotonic()
-    change.start()
-    suite_s = sum(seen.seconds for seen in change.reach.seen.values())
-    _require_tests(change)
-    broken = earlier_tests.broken(change)
-    failures = chain(earlier_tests.findings(broken, change), tests_pass.findings(change, broken))
-    yield from (each for each in failures if change.wants(each.id))
-    if change.ran.results is not None:
-        yield from plays_fair.findings(change)
-        budget = Budget(max(DELTAS_S, monotonic() - started) if seconds is None else seconds)
-        yield from chain(can_fail.findings(change, budget), keeps_teeth.findings(change, budget))
-        is_brief = seconds is None and not change.only
-        yield from noticed.findings(
-            change, Budget(max(NOTES_S, suite_s / 2)) if is_brief else budget
-        )
-    _say_how_the_base_is(change)
-    if change.flaky:
-        change.messages.append(f"Flaky, and so no witness: {some(change.flaky)}.")
+def _findings(
+    comparison: Comparison, change: Change, seconds: float | None, *, strict: bool
+) -> Iterator[Finding]:
+    yield from (f for f in failures.findings(comparison.failures, change) if change.wants(f.id))
+    if change.ran.results is None:
+        return
+    yield from plays_fair.findings(change)
+    budget = Budget(seconds)
+    yield from can_fail.findings(change, budget)
+    yield from keeps_teeth.findings(change, budget)
+    late = change.bugs["late"]
+    yield from noticed.findings(change, budget, is_brief=not (strict or change.only))
+    if not strict:  # those bugs could have made only notes
+        change.bugs["late"] = late
 
 
 def _require_tests(change: Change) -> None:
@@ -61,18 +55,3 @@ def _require_tests(change: Change) -> None:
         " --python. Or give the runner arguments, as in:\n  physics review main -- tests"
     )
     raise Refusal(cause, hint)
-
-
-def _say_how_the_base_is(change: Change) -> None:
-    is_red_here = change.results.errors or change.results.having(FAILED)
-    if change.listed.tests and not (is_red_here or change.listed.errors):
-        return
-    base, say = change.at_base.results, change.messages.append
-    if base is None or (base.errors and not base.having(PASSED)):
-        why = change.at_base.why(base.errors[0] if base else "")
-        say(f"The base's suite does not run here, so its tests could not be tried:\n{why}")
-        change.is_unknown = True
-    elif red := [*base.errors, *base.having(FAILED)]:
-        say(f"The base is red: {count(len(red), 'failure')} there, left aside: {some(red)}.")
-    elif not base.tests:
-        say("The base has no tests.")

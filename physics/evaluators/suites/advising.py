@@ -17,7 +17,6 @@ from physics.data.errors import Refusal, Unknown
 from physics.data.suite import FAILED, PASSED, UNRUN, Results, function_of, is_under
 from physics.evaluators.suites.probes import Probe, Probed
 from physics.evaluators.suites.tests import Suite, Tests, is_refused_the_network
-from physics.inputs.folders import read_paths
 from physics.inputs.wants import NO_GIT, UNHEARD, Remedies, Want, wants_in
 
 MOST_ROUNDS = 8
@@ -46,8 +45,9 @@ def _lacking(results: Results) -> list[str]:
 class _Inquiry:
     def __init__(self, tests: Tests, results: Results, most_s: float) -> None:
         self._tests, self._most_s = tests, most_s
-        self._bundle, self._folder = tests.candidate.bundle, tests.session.store.root.parent
-        self._remedies = Remedies(self._folder, self._bundle)
+        self._bundle, folder = tests.candidate.bundle, tests.session.project_root
+        assert folder is not None, "these are a project's tests"
+        self._remedies = Remedies(folder, self._bundle)
         self._out = [name for name in results.tests if results.outcome(name) not in _LACKING]
         is_open = (
             self._bundle.needs.network or "the network" in tests.session.workers.pool.unenforced
@@ -83,7 +83,7 @@ class _Inquiry:
         candidate = replace(self._tests.candidate, bundle=replace(self._bundle, needs=needs))
         tests = replace(self._tests, candidate=candidate)
         paths = [path for value in values(BODY, DERIVE) for path in self._remedies.files[value]]
-        read = read_paths(self._folder, paths, ".", self._remedies.listed.is_closed)
+        read = self._remedies.listed.read(paths)
         files = {
             path: replace(tests.transient(its.data), executable=its.executable, link=its.link)
             for path, its in read.items()

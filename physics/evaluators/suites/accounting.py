@@ -1,0 +1,102 @@
+"""Accounting for every file of tests: a suite runs it, or it is left out, or it is unknown."""
+
+import os
+import re
+from collections.abc import Callable, Collection, Iterator
+from functools import cache
+
+from physics.data.bundle import Bundle
+from physics.data.review import Unchecked
+from physics.data.suite import Results, is_under
+from physics.data.words import some
+from physics.evaluators.suites.excuses import leaving_out
+from physics.evaluators.suites.tests import Tests
+from physics.inputs.projects import patterns
+from physics.inputs.suites import submodules_in
+from physics.runners.imports import is_named_a_test
+
+_SCRIPT = r"\.[cm]?[jt]sx?"
+_TESTS_IN = {
+    r"\.py": rb"(?m)^(async )?def test|^class (Test|\w+\(.*TestCase)",
+    r"\.go": rb"(?m)^func Test(?!Main\()",
+    r"\.rs": rb"#\[(\w+::)*test\b",
+    _SCRIPT: rb"(?m)^\s*(await )?(describe|it|test|suite)[.(]",
+}
+"""By the ending of a file's name: what a test looks like in it."""
+
+_is_in_another_language = re.compile(
+    r"(.*/)?([^/]*_(spec|test)\.(rb|exs|dart)|[^/]*\.bats|[^/]+Tests?\.(java|kt|cs|php|swift|scala))"
+).fullmatch
+_is_a_sample = re.compile(
+    r"(^|/)_*(vendor|third_party|node_modules|testdata|data|examples?|fixtures?|templates?"
+    r"|samples?|demos?|docs?|bench(es|marks?)?)_*/"
+).search
+
+
+def unrun_files(bundle: Bundle, results: Results, read: Callable[[str], bytes]) -> list[str]:
+    """Return the files that hold tests, that no suite reported, and that are not left out."""
+    files, reported = bundle.body | bundle.derive, _files_of(results)
+    silent = [*results.errors, *results.uncollected]
+    foreign = submodules_in(read(files[".gitmodules"].id)) if ".gitmodules" in files else []
+    unrun = [
+        path
+        for path in files
+        if is_named_a_test(path) or _is_in_another_language(path)
+        if not (path in reported or _is_a_sample(path) or is_left_out(path, bundle))
+        if not any(path == each or is_under(path, each) for each in (*silent, *foreign))
+        if _has_tests(path, read(files[path].id))
+    ]
+    # A suite that is run by its own command does not say which files it ran.
+    opaque = [os.path.dirname(p) for p in reported if not _kind_of(p) and p not in bundle.derive]
+    return sorted(path for path in unrun if not any(is_under(path, each) for each in opaque))
+
+
+def is_left_out(name: str, bundle: Bundle) -> bool:
+    """Whether the project's `leave_out` has this test, or a pattern for its file."""
+    items = tuple(bundle.project.leave_out if bundle.project else ())
+    return name in items or _matching(items)(name.partition("::")[0])
+
+
+@cache
+def _matching(items: tuple[str, ...]) -> Callable[[str], bool]:
+    """Commands and the names of tests are among the items too."""
+    return patterns([e for e in items if e[:1] == "/" or not (" " in e or "::" in e)]).match_file
+
+
+def _files_of(results: Results) -> set[str]:
+    return {name.partition("::")[0] for name in results.tests}
+
+
+def _kind_of(path: str) -> str:
+    return next((ending for ending in _TESTS_IN if re.search(f"{ending}$", path)), "")
+
+
+def _has_tests(path: str, text: bytes) -> bool:
+    return not (kind := _kind_of(path)) or bool(re.search(_TESTS_IN[kind], text))
+
+
+def unaccounted(
+    base: Bundle, results: Results, tests: Tests, *, is_recorded: bool
+) -> Iterator[Unchecked]:
+    """A file that the base had is left out by the project's own settings, or held as it was.
+
+    With no record that holds only where some suite runs other tests in the same language.
+    """
+    old = {*base.body, *base.derive}
+    unrun = unrun_files(tests.candidate.bundle, results, tests.read)
+    reported, moved = _files_of(results), _moved(old, tests.candidate.bundle)
+    kinds, with_tests = set(map(_kind_of, reported)) - {""}, set(map(os.path.dirname, reported))
+    idle = {os.path.dirname(path) for path in unrun if path in old} - with_tests
+
+    def was_so(path: str) -> bool:
+        is_old = path in old or os.path.basename(path) in moved or os.path.dirname(path) in idle
+        return is_old and (is_recorded or _kind_of(path) in kinds)
+
+    if names := tuple(path for path in unrun if not was_so(path)):
+        step = leaving_out(tuple(f"/{name}" for name in names), tests)
+        remedy = f"Put them where the project's test command finds them. Or {step}"
+        yield Unchecked(f"No suite runs the tests in: {some(names)}.", remedy, names)
+
+
+def _moved(old: Collection[str], new: Bundle) -> set[str]:
+    return {os.path.basename(p) for p in old if p not in new.body and p not in new.derive}

@@ -1,0 +1,57 @@
+"""A comparison's failures, as the deltas of a press or a click."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from textwrap import indent
+
+from physics.claims.live_tests import LiveTests
+from physics.data.bundle import COMPLETES
+from physics.data.delta import Delta, Departure
+from physics.data.ids import hash_value
+from physics.data.suite import Results, identity_of
+from physics.data.words import count
+from physics.evaluators.suites.comparison import Failure
+from physics.evaluators.suites.kept import story_of
+from physics.evaluators.suites.tests import SuiteRun
+
+MOST_TOLD = 50
+"""Red kept claims whose history is looked up. One change can contradict thousands."""
+
+_AS_IT_WAS = "As it was in the earlier revision, this test does not pass on this source."
+_AS_BORN = (
+    "As it was when it became a claim, this test does not pass on this source. It passes in the"
+    " tree, so some other file disarms it or is left out."
+)
+_NO_CLAIM = "This test is no claim yet. It is new, or was edited, or did not fail before."
+
+
+def deltas_of(failures: Sequence[Failure], run: SuiteRun, live: LiveTests) -> Iterator[Delta]:
+    ((scenario, trace),), results = run.attempts[0].traces.items(), run.results or Results()
+    unloaded, stories = Counter[str](), 0
+    for failure in failures:
+        name, claim, earlier, more = failure.name, failure.claim, failure.earlier, ""
+        collector = name if name in results.errors else results.error_over(name)
+        if collector and not earlier and name not in results.tests:
+            unloaded[collector] += bool(claim)
+            continue
+        if earlier and claim and earlier.birth:
+            name, stories = live.name(identity_of(claim) or ""), stories + 1
+            if stories <= MOST_TOLD:
+                more = story_of(claim, earlier.birth, name, run.candidate.bundle, run.session.store)
+        elif not claim:
+            more = _NO_CLAIM if not earlier else _AS_BORN if earlier.claims else _AS_IT_WAS
+        yield Delta(
+            name,
+            Departure.UNSTABLE if failure.is_unstable else Departure.CONTRADICTION,
+            indent(f"{failure.why}\n{more}".rstrip(), "  ").lstrip(),
+            hash_value("claim", claim.value) if claim else None,
+            scenario,
+            trace,
+            kept=earlier is not None,
+        )
+    said = run.explanations() if unloaded else {}
+    causes = {said.get(each, "").rpartition("\n")[2]: each for each in sorted(unloaded)[::-1]}
+    for collector in causes.values():  # a module that does not import is one delta
+        lost = f"{count(unloaded.total(), 'claim')} did not run; " * bool(unloaded.total())
+        why = indent(said.get(collector, ""), "  ")
+        yield Delta(COMPLETES, Departure.UNLOADED, f"{lost}{collector} does not load\n{why}")
