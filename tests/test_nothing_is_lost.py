@@ -45,21 +45,28 @@ def test_the_seats_edits_and_the_users_are_all_in_the_tree_after_the_merge(keepi
     monkeypatch.chdir(keeping.root)
     keeping.write("CHANGELOG.md", "1\n2\n3\n4\n")
     keeping.write(".gitignore", "*.log\n")
+    (keeping.root / "CHANGES").symlink_to("CHANGELOG.md")
     keeping.commit()
+    keeping.write("tests/.env", "TOKEN=hunter2")
     edit(FILE, after="# before\n")
     edit(CODE, before="# the user's\n")
+    edit("physics-workspace/bundle.yaml", after="\nbounds:\n- {id: one, run: echo 1, at_most: 2}\n")
     keeping.write("notes.txt", "the user's secret")
     seat = (
         f"sed -i 1s/user/seat/ {CODE}; sed -i 1s/1/one/ CHANGELOG.md; mkdir .github;"
-        " echo new > .github/new.yml; echo new > NEWS; echo noise > seat.log"
+        " cp tests/.env seat.log; head -c 5000000 /dev/zero > big;"
+        " echo new > .github/new.yml; echo new > NEWS"
     )
-    looped = keeping.workspace.loop(Goal("Add", [seat], rounds=1), each=meanwhile)
+    looped = keeping.workspace.loop(Goal("Add", [seat], lower=["one"], rounds=1), each=meanwhile)
     assert [each.outcome for each in looped.history] == ["sha"]
     listed = keeping.git("ls-tree", "-r", "--name-only", looped.branch).stdout.split()
-    assert {"NEWS", ".github/new.yml"} <= {*listed} and not {"notes.txt", "seat.log"} & {*listed}
+    assert {"NEWS", "big", ".github/new.yml"} <= {*listed}
+    assert not {"notes.txt", "seat.log", "tests/.env"} & {*listed}
+    assert not keeping.git("grep", "hunter2", looped.branch, check=False).stdout
 
     subprocess.run(looped.take, shell=True, check=True)
     assert (keeping.root / "CHANGELOG.md").read_text() == "one\n2\n3\n4\nthe user's\n"
+    assert (keeping.root / "CHANGES").is_symlink()
     assert (keeping.root / FILE).read_text().endswith("\n# before\n# during\n")
     assert (keeping.root / CODE).read_text().startswith("# the seat's\n")
     assert (keeping.root / "notes.txt").exists() and not keeping.git("stash", "list").stdout

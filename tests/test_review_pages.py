@@ -5,7 +5,7 @@ from project import Project
 
 from physics import Finding, Review, Reviewed
 from physics.cli.review_pages import COMMENT_CHARACTERS, as_markdown, as_sarif
-from physics.data.review import Rule
+from physics.data.review import Rule, Unchecked
 
 HOSTILE = "```\n<img src=x> [a](b) {0} \x1b[2J"
 DELTA = Finding("a" * 64, Rule.CAN_FAIL, "t.py::x", "my tests/t.py", 7, HOSTILE, HOSTILE)
@@ -38,6 +38,18 @@ def test_sarif_places_each_finding_in_the_repository():
         "region": {"startLine": 7},
     }
     assert r"\[a\](b) {{0}}" in delta["message"]["text"]
+
+
+def test_what_is_unknown_is_on_each_page_with_its_remedy():
+    unknown = Unchecked(HOSTILE, "Install Go.", ("a_test.go",))
+    result = Reviewed("main", "c" * 40, "", unknown=[unknown])
+    html = MarkdownIt().render(as_markdown(result, Review()))
+    (invocation,) = as_sarif(result, Review())["runs"][0]["invocations"]
+    (notice,) = invocation["toolExecutionNotifications"]
+    for text in (html, notice["message"]["text"]):
+        assert "Install Go." in text and "a_test.go" in text
+    assert "<img" not in html and notice["level"] == "error"
+    assert "Could not be checked" not in as_markdown(reviewed(), Review())
 
 
 def test_the_workflow_is_offered_with_no_workspace(tmp_path):

@@ -1,7 +1,7 @@
 """Results as test cases, for CI. A case is a claim, so their number does not grow with the set."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from physics.cli import describe, outcomes
@@ -11,10 +11,12 @@ from physics.data.delta import Delta, by_claim
 from physics.data.errors import PhysicsError
 from physics.data.ids import short
 from physics.data.results import SHOWN_FOR_EACH_CLAIM, Breach, Checked, Clicked, Pressed
+from physics.data.review import Unchecked
 from physics.data.suite import SAYS
-from physics.data.words import count, cut
+from physics.data.words import count, cut, some
 
 DETAIL_CHARACTERS = 4000
+TESTS_NAMED = 20
 MOST_DETAILED = 200
 """Red claims that get their deltas in full. One change can contradict thousands, all alike."""
 
@@ -69,7 +71,7 @@ def of_checked(checked: Checked) -> list[Suite]:
     if checked.replay is None:
         return [stores]
     # A replay is not recorded, so no id of it can be pressed again.
-    cases = [*_claims(checked.replay, False)]
+    cases = [*_claims(replace(checked.replay, unknowns=tuple(checked.unknown)), False)]
     headline = outcomes.pressed_headline(checked.replay, frozen=True)
     return [stores, Suite("replay", headline, cases, checked.replay.cpu_s)]
 
@@ -96,13 +98,26 @@ def _claims(pressed: Pressed, repeatable: bool) -> Iterator[Case]:
         message = f"{count(len(deltas), 'delta')}: {says.get(cites) or bundle.says(cites)}"
         name = f"{cites} (kept)" if all(delta.kept for delta in deltas) else cites
         yield Case(name or "uncitable", "failure", message, detail)
-    if pressed.unknown or (pressed.unpressed and not red):
+    for number, each in enumerate(pressed.unknowns, 1):
+        yield _unchecked(each, number)
+    if not pressed.unknowns and (pressed.unknown or (pressed.unpressed and not red)):
         message = f"{count(pressed.unknown + pressed.unpressed, 'contact')} had no outcome"
         yield Case("unknown", "error", message, "\n".join(pressed.notes))
     decided = pressed.is_settled and not red.keys() & {COMPLETES, BUDGETS}
     for name in says:
         if name is not None and name not in red:
             yield Case(name) if decided else Case(name, "skipped", "Not every contact completed.")
+
+
+def _unchecked(unchecked: Unchecked, number: int) -> Case:
+    name = "unknown" if number == 1 else f"unknown {number}"
+    return Case(name, "error", unchecked.cause.partition("\n")[0], explained(unchecked))
+
+
+def explained(unchecked: Unchecked) -> str:
+    """Return the cause and the remedy in full, with the first of the tests."""
+    tests = f"\nIt concerns: {some(unchecked.tests, TESTS_NAMED)}" if unchecked.tests else ""
+    return f"{cut(unchecked.cause, DETAIL_CHARACTERS)}\n{unchecked.remedy}{tests}"
 
 
 def _deltas(deltas: Sequence[Delta]) -> str:

@@ -95,7 +95,8 @@ def _blocks(command: str, suite: Suite) -> Iterator[str]:
         yield from map(fenced, suite.deaths)
     if suite.deaths_digest:  # it comes last, so that nobody is given it for a list that was cut
         yield f"\nTheir digest: `{suite.deaths_digest}`\n"
-    red = [case for case in suite.cases if case.outcome in ("failure", "error")]
+    # What is unknown comes first, so that many failures do not crowd it out.
+    red = [case for kind in ("error", "failure") for case in suite.cases if case.outcome == kind]
     for case in red[:CASES_IN_A_SUMMARY]:
         said = (
             case.detail

@@ -8,6 +8,7 @@ from pathlib import Path
 from shlex import join
 from urllib.parse import quote
 
+from physics.cli.cases import explained
 from physics.cli.ci import fenced
 from physics.commands.outputs import Output
 from physics.commands.reviewing import Review
@@ -89,6 +90,9 @@ def _blocks(reviewed: Reviewed, asked: Review) -> Iterator[str]:
         return fenced(f"{finding.detail}\n\n{finding.witness}\n\nagain: {again(finding, asked)}")
 
     yield f"### physics review: {headline(reviewed)}\n\n{extent(reviewed)}\n"
+    if reviewed.unknown:
+        yield f"\n#### Could not be checked ({len(reviewed.unknown)})\n"
+        yield from (fenced(explained(each)) for each in reviewed.unknown)
     yield from map(fenced, reviewed.messages)
     for rule in Rule:
         if its := [each for each in reviewed.counted if each.cites == rule]:
@@ -102,23 +106,28 @@ def _blocks(reviewed: Reviewed, asked: Review) -> Iterator[str]:
         yield "\n</details>\n"
 
 
+def _message(text: str) -> Json:
+    for mark in "\\[]":  # a message can hold links, and these take it for plain text
+        text = text.replace(mark, "\\" + mark)
+    return {"text": visible(text).replace("{", "{{").replace("}", "}}")}
+
+
 def as_sarif(reviewed: Reviewed, asked: Review) -> Json:
     def result(finding: Finding) -> Json:
         text = f"{finding.detail}\n{finding.witness}\nagain: {again(finding, asked)}"
-        for mark in "\\[]":  # a message can hold links, and these take it for plain text
-            text = text.replace(mark, "\\" + mark)
         uri = quote(os.fsencode(reviewed.folder + finding.path))
         place = {"artifactLocation": {"uri": uri}, "region": {"startLine": finding.line}}
         return {
             "ruleId": finding.cites,
             "level": "error" if finding in reviewed.counted else "note",
-            "message": {"text": visible(text).replace("{", "{{").replace("}", "}}")},
+            "message": _message(text),
             "locations": [{"physicalLocation": place}],
             "partialFingerprints": {"physics/v1": finding.id},
         }
 
     rules = [{"id": rule, "shortDescription": {"text": SAYS[rule]}} for rule in Rule]
-    said = [{"message": {"text": visible(text)}, "level": "note"} for text in reviewed.messages]
+    said = [{"message": _message(explained(each)), "level": "error"} for each in reviewed.unknown]
+    said += [{"message": _message(text), "level": "note"} for text in reviewed.messages]
     run = {
         "tool": {"driver": {"name": "physics", "version": version(DISTRIBUTION), "rules": rules}},
         "invocations": [

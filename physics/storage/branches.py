@@ -56,6 +56,10 @@ class Repository:
         listed = git(self.top, "ls-tree", "-rdz", commit)
         return [f"{path}/" for path in re.findall(r"160000 commit \w+\t([^\0]*)", listed)]
 
+    def links(self, index: Path) -> set[str]:
+        listed = git(self.top, "ls-files", "-sz", index=index)
+        return {*re.findall(r"(?:^|\0)120000 \w+ \d\t([^\0]*)", listed)}
+
     def check_out(self, commit: str, to: Path, hidden: Iterable[str]) -> None:
         """As a repository of its own that borrows this one's objects. `hidden` are patterns."""
         git(to, "init", "--quiet", "--template=", f"--object-format={self._format}", alone=True)

@@ -1,10 +1,12 @@
 """Where a loop begins, and how far its head is from the goal."""
 
+from dataclasses import replace
+
 from physics.commands.candidates import hatch_change
 from physics.commands.clicking import click_one
 from physics.commands.loop import briefs
-from physics.commands.loop.branch import Copies
-from physics.commands.loop.until import Until
+from physics.commands.loop.copies import Copies
+from physics.commands.loop.until import Until, awaited_by
 from physics.commands.minting import freeze_suite
 from physics.commands.tightening import chosen
 from physics.data.errors import Command, Refusal
@@ -20,7 +22,7 @@ from physics.storage.store import Store
 from physics.views.status import status, unmerged_night, working_bundle
 
 
-def start_of(working: Folder, copies: Copies, session: Session) -> Entry:
+def start_of(goal: Goal, working: Folder, copies: Copies, session: Session) -> Entry:
     """The head, once the working bundle has clicked: it may hold the new tests, or a new bound."""
     store = session.store
     freeze_suite(session)
@@ -33,7 +35,8 @@ def start_of(working: Folder, copies: Copies, session: Session) -> Entry:
             )
             raise Refusal(cause, "Merge its branch, or reject it: docs/loop.md#in-the-morning")
     elif standing not in ("clicked", "older"):
-        clicked = click_one(hatch_change(Change("Begin a loop"), store), session)
+        candidate = hatch_change(Change("Begin a loop"), store)
+        clicked = click_one(replace(candidate, awaited=awaited_by(goal.until)), session)
         assert session.commit is not None, "a workspace's sessions can commit"
         session.commit()
         store.catch_up()

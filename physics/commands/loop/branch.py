@@ -1,4 +1,4 @@
-"""A loop's git branch, and the scratch copies that its seats work in."""
+"""A loop's git branch, from which its scratch copies are cloned."""
 
 import os
 import re
@@ -7,12 +7,12 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from physics.commands.loop.copies import Copies
 from physics.data.bundle import Files
 from physics.data.errors import Refusal
 from physics.data.state import Entry
 from physics.inputs.changes import Folder
-from physics.inputs.folders import listing, snapshot_from, write_folder
-from physics.inputs.projects import SETTINGS
+from physics.inputs.folders import Snapshot, listing, stored_snapshot, write_folder
 from physics.inputs.scaffold import OWN_FILES, merge_by_union
 from physics.runners import anchored
 from physics.sandbox.folders import empty
@@ -28,81 +28,6 @@ _ATTRIBUTES = ".gitattributes"
 _sha_in = re.compile(rf"(?m)^{TRAILER}: (\w+)\n?\Z").search
 
 
-class Copies:
-    """Of any sha, with nothing round it. That is all that there is outside git."""
-
-    name: str | None = None
-    tip: str | None = None
-    base: str | None = None
-    """The commit that the working tree is on."""
-
-    def __init__(self, working: Folder) -> None:
-        self.working, self._is_a_project = working, working.is_a_project
-        self._inside = Path()
-        self._files: Files = {}
-        """The bundle's, in the tip."""
-
-    def copy(self, files: Files, to: Path, store: Store) -> Folder:
-        """Return the bundle's place in it."""
-        (folder := to / self._inside).mkdir(parents=True, exist_ok=True)
-        self._write_changes(files, folder, store)
-        return Folder(folder, self.working.name, store.index)
-
-    def _write_changes(self, files: Files, folder: Path, store: Store) -> list[str]:
-        old, new = ({self._lying(p): f for p, f in its.items()} for its in (self._files, files))
-        for path in old.keys() - new.keys():
-            (folder / path).unlink(missing_ok=True)
-        changed = {path: file for path, file in new.items() if old.get(path) != file}
-        write_folder(folder, snapshot_from(changed, store))
-        return [*changed, *(old.keys() - new.keys())]
-
-    def _lying(self, path: str) -> str:
-        return (path.partition("/")[2] or SETTINGS) if self._is_a_project else path
-
-    def exclude(self, paths: Iterable[Path], top: Path) -> None:
-        """Keep these files of a copy out of its bundle, as git's ignored ones are."""
-
-    @property
-    def closed(self) -> list[Path]:
-        """The folders that no seat may write."""
-        return [self.working.path]
-
-    def gather(self, top: Path, commit: str | None) -> list[str]:
-        """Make the new files of a copy count. Return the paths that differ from its commit."""
-        return []
-
-    def patch_beside(
-        self, changed: list[str], own: Iterable[str], top: Path, commit: str | None
-    ) -> bytes:
-        """Return a copy's changes to all but the bundle's `own` files and the record."""
-        return b""
-
-    def can_take(self, patch: bytes) -> bool:
-        """Return whether such a patch merges with the tip."""
-        return True
-
-    def take(self, patch: bytes, message: str, start: Entry, head: Entry, store: Store) -> None:
-        """Make a commit of a patch that came with no change to the bundle."""
-
-    def catch_up(
-        self, start: Entry, clicks: Iterable[Entry], patches: Mapping[str, bytes], store: Store
-    ) -> None:
-        """Make a commit of each sha that comes after the tip's, with the patch for that sha."""
-
-    def require_its_record(self, store: Store) -> None:
-        """Commits on top of a rejected night would bring that night back with them."""
-
-    def go_on_from(self, sha: str) -> bool:
-        """Begin at the last commit of whichever branch ends in this sha, if one does."""
-        return True
-
-    def how_to_take(self) -> str:
-        return ""
-
-    def complete(self, store: Store) -> None:
-        """Let the last commit hold all of the record."""
-
-
 class Branch(Copies):
     """Each commit has a sha's files, and the record up to then. The rest is the repository's."""
 
@@ -114,6 +39,8 @@ class Branch(Copies):
         self._git = git = Repository(root)
         self.name, self._root, self._scratch = name, root, scratch
         self._index, self._inside = scratch / "index", working.path.relative_to(git.top)
+        self._private: set[str] = set()
+        """The paths in the repository of the files that are set apart."""
         git.require_free(name)
         self.base, self._ref = git.commit_of("HEAD"), git.commit_of(f"refs/heads/{name}")
         if self._ref and not _sha_in(git.message_of(self._ref)):
@@ -153,9 +80,10 @@ class Branch(Copies):
     def _begin_at(self, commit: str) -> None:
         git, self.tip, self._files = self._git, commit, {}
         self._is_ours = self.tip == self._ref != self.base
-        self._apart = tuple(git.submodules(self.tip))
+        self._submodules = tuple(git.submodules(self.tip))
         self._stored = git.listed(self.tip, self._root)
         git.start_from(self.tip, self._index)
+        self._links = git.links(self._index)
         git.check_out(self.tip, self._emptied(), self._hidden())
         with suppress(Refusal):  # it has yet to be committed
             self._files = listing(
@@ -174,10 +102,44 @@ class Branch(Copies):
 
     def copy(self, files: Files, to: Path, store: Store) -> Folder:
         self._git.check_out(self.tip, to, self._hidden())
-        return super().copy(files, to, store)
+        copied = super().copy({p: f for p, f in files.items() if p not in self.apart}, to, store)
+        write_folder(copied.path, {self._lying(path): each for path, each in self.apart.items()})
+        return copied
+
+    def set_apart(self, start: Entry, store: Store) -> None:
+        tracked = self._git.listed(self.tip, self._git.top)
+        for path, content in stored_snapshot(start["tree"], store).items():
+            place = str(self._inside / self._lying(path))
+            is_private = content.blob and place not in tracked
+            if (is_private and not self._is_a_link(self._lying(path))) or place.startswith(
+                self._submodules
+            ):
+                self.apart[path] = content
+                self._private.add(place)
+
+    def require_whole_submodules(self, folder: Path) -> None:
+        for path, content in self.apart.items():
+            place, file = self._inside / self._lying(path), folder / self._lying(path)
+            is_held = str(place).startswith(self._submodules) and not (
+                content.link or content.missing
+            )
+            if is_held and not (file.is_file() and file.read_bytes() == content.data):
+                raise Refusal(
+                    f"It changes {place}, and a loop's branch cannot hold a submodule's files."
+                )
+
+    def _is_a_link(self, path: str) -> bool:
+        if not self._links:
+            return False
+        place = self._inside / path
+        return not self._links.isdisjoint(map(str, (place, *place.parents)))
+
+    def _to_stage(self, paths: Iterable[str]) -> list[str]:
+        return [p for p in paths if not (p.startswith(self._submodules) or p in self._private)]
 
     def exclude(self, paths: Iterable[Path], top: Path) -> None:
-        rules = "".join(f"{anchored(str(path.relative_to(top)))}\n" for path in paths)
+        names = [*(str(path.relative_to(top)) for path in paths), *self._private]
+        rules = "".join(f"{anchored(name)}\n" for name in names)
         (top / ".git/info/exclude").write_bytes(self._git.ignore_rules() + os.fsencode(rules))
 
     @property
@@ -188,15 +150,18 @@ class Branch(Copies):
         return self._git.add_all(top, commit or self.tip)
 
     def patch_beside(
-        self, changed: list[str], own: Iterable[str], top: Path, commit: str | None
+        self, changed: list[str], left: Snapshot, given: Files, top: Path, commit: str | None
     ) -> bytes:
-        bundles = {str(self._inside / self._lying(path)) for path in own}
+        large = {path for path, content in left.items() if content.blob} - self.apart.keys()
+        stored = {*left, *given} - {path for path in large if left[path].file != given.get(path)}
+        bundles = {str(self._inside / self._lying(path)) for path in stored} - self._links
         root = self._root.relative_to(self._git.top)
         record = [root / name for name in (*layout.STORES, layout.MARKER, layout.LOCAL)]
         others = [
             path
             for path in changed
-            if path not in bundles
+            if (path not in bundles or (top / path).is_symlink())
+            and path not in self._private
             and "__pycache__" not in Path(path).parts
             and not any(map(Path(path).is_relative_to, record))
         ]
@@ -231,7 +196,7 @@ class Branch(Copies):
         top = self._emptied()
         (folder := top / self._inside).mkdir(parents=True, exist_ok=True)
         if paths := [str(self._inside / p) for p in self._write_changes(files, folder, store)]:
-            self._git.stage([p for p in paths if not p.startswith(self._apart)], top, self._index)
+            self._git.stage(self._to_stage(paths), top, self._index)
             message = f"Work that was uncommitted when the loop began\n\n{_BEGUN_AT}: {self.base}\n"
             # The branch moves only with the next commit, so that it always ends in a sha.
             self.tip, self._files = self._commit([self.tip], message), files
@@ -240,6 +205,7 @@ class Branch(Copies):
         if patch and not self._git.apply(patch, self._index):
             cause = f"A round's changes to other files do not apply to {self.name} any more."
             raise Refusal(cause, "Give --branch a new name.")
+        self._links = self._git.links(self._index)
         files, top = store.tree(click["tree"]), self._emptied()
         (folder := top / self._inside).mkdir(parents=True, exist_ok=True)
         paths = [str(self._inside / path) for path in self._write_changes(files, folder, store)]
@@ -251,7 +217,7 @@ class Branch(Copies):
             merge_by_union(top / own, folder / self._lying("bundle.yaml"))
             paths.append(str(own / _ATTRIBUTES))
             self._stored.add(_ATTRIBUTES)
-        self._git.stage([p for p in paths if not p.startswith(self._apart)], top, self._index)
+        self._git.stage(self._to_stage(paths), top, self._index)
         subject = " ".join(message.replace("\0", "").split()) or "Click"
         self._move_to(self._commit([self.tip], f"{subject}\n\n{TRAILER}: {click['sha']}\n"))
         self._files, self._is_ours = files, True

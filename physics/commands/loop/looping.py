@@ -14,10 +14,11 @@ from typing import NamedTuple
 from physics.commands.candidates import working_folder
 from physics.commands.loop import briefs, furnishing, rounds
 from physics.commands.loop.aims import Aims, start_of
-from physics.commands.loop.branch import Copies, copies_for
+from physics.commands.loop.branch import copies_for
+from physics.commands.loop.copies import Copies
 from physics.commands.loop.journal import Journal, journal_for
 from physics.commands.loop.seats import Sat, sit
-from physics.commands.loop.until import guarding
+from physics.commands.loop.until import awaited_by, guarding
 from physics.commands.loop.walls import Walls
 from physics.commands.opened import Opened
 from physics.commands.outputs import Output
@@ -64,7 +65,8 @@ def loop(
         with workspace._session("click", options) as session:
             earlier = session.store.click_of(journal.begun)
             copies.require_its_record(session.store)
-            aims = Aims(goal, earlier or start_of(working, copies, session), session.store)
+            aims = Aims(goal, earlier or start_of(goal, working, copies, session), session.store)
+            copies.set_apart(aims.start, session.store)
         if not earlier:
             journal.begin(aims.head["sha"])
         out = out or journal.folder / "report.html"
@@ -223,7 +225,8 @@ class _Loop:
             with self._workspace._store() as store:
                 head = aims.head["sha"]
                 merged = rounds.on_the_head(left, sitting.given, head, store, self._scratch)
-            return self._click(sitting.number, Stored(merged, copies.working.name), message)
+            change = Stored(merged | copies.apart, copies.working.name)
+            return self._click(sitting.number, change, message)
         except rounds.Lost as lost:
             if lost.ending[0] != Outcome.UNCHANGED or not patch:
                 raise
@@ -238,7 +241,9 @@ class _Loop:
             try:
                 changed = copies.gather(top, commit)
                 left = Folder(sitting.folder, copies.working.name, store.index).applied_to(dict)
-                return left, copies.patch_beside(changed, [*left, *sitting.given], top, commit)
+                copies.require_whole_submodules(sitting.folder)
+                left |= copies.apart
+                return left, copies.patch_beside(changed, left, sitting.given, top, commit)
             except (Refusal, OSError) as error:
                 raise rounds.Lost(Outcome.REFUSED, getattr(error, "cause", str(error))) from None
 
@@ -247,8 +252,9 @@ class _Loop:
         try:
             with self._workspace._session("loop", self._options) as session:
                 guarded = guarding(self._aims.until, session)
+                aims, awaited = self._aims, awaited_by(self._aims.until.names)
                 return rounds.clicked(
-                    self._aims.head, change, message, self._aims.bounds, guarded, hatched
+                    aims.head, change, message, aims.bounds, awaited, guarded, hatched
                 )
         finally:
             self._click_s = monotonic() - started

@@ -1,6 +1,7 @@
 """From what a seat left, to a sha, a grave or a round that is lost."""
 
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -67,10 +68,11 @@ def clicked(
     change: Stored,
     message: str,
     bounds: Collection[str],
+    awaited: tuple[str, ...],
     session: Session,
     hatched: Callable[[str], None],
 ) -> Ending:
-    """No kill is declared, so nothing can die. `bounds` are those to tighten."""
+    """No kill is declared, so nothing can die. `bounds` are tightened; `awaited` tests may fail."""
     try:
         before = session.store.bundle(head["bundle"])
         candidate, steps = hatch_tighter(head["sha"], change, bounds, message, session)
@@ -82,7 +84,7 @@ def clicked(
         if candidate.bundle.id == before.id:
             raise Lost(Outcome.UNCHANGED)
         hatched(candidate.id)
-        result = click_one(candidate, session)
+        result = click_one(replace(candidate, awaited=awaited), session)
     except Damage:
         raise
     except (Refusal, Unknown) as error:

@@ -22,6 +22,12 @@ from physics.evaluators.suites.tests import Tests
 from physics.storage.store import Store
 
 
+def awaited_by(patterns: Sequence[str]) -> tuple[str, ...]:
+    """Return patterns for the tests that may fail in a loop: those named, and all within them."""
+    plain = (pattern.removeprefix("./").rstrip("/") for pattern in patterns)
+    return tuple(pattern + rest for pattern in plain for rest in ("", "::*", "/*"))
+
+
 class Until:
     """Each of `names` is a test, or a file of tests that did not load."""
 

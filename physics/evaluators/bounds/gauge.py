@@ -120,7 +120,7 @@ class Gauge:
             "first": [copy.root for copy in python.copies if self._is_a_project],
             "last": list(dict.fromkeys(last)),
             "modules": modules,
-            "plugin": failing_tests.as_a_package() if self._is_a_project else {},
+            "plugin": Path(failing_tests.__file__).read_text() if self._is_a_project else "",
         }
 
     @cached_property

@@ -13,15 +13,14 @@ MODULE = "physics_failing_tests"
 VARIABLE = "PHYSICS_FAILING_TESTS"
 """It holds the path of the list."""
 
-
-def as_a_package() -> dict[str, str]:
-    """Return the files by which pytest finds this plugin on its path."""
-    with open(__file__, encoding="utf-8") as source:
-        return {
-            f"{MODULE}.py": source.read(),
-            f"{MODULE}-1.dist-info/METADATA": f"Name: {MODULE}\nVersion: 1\n",
-            f"{MODULE}-1.dist-info/entry_points.txt": f"[pytest11]\n{MODULE} = {MODULE}\n",
-        }
+LOADER = f"""\
+import os, sys
+if {VARIABLE!r} in os.environ and "pytest" in " ".join(getattr(sys, "orig_argv", ["pytest"])):
+    if "PYTEST_PLUGINS" not in os.environ:
+        os.environ["PYTEST_PLUGINS"] = {MODULE!r}
+        os.unsetenv("PYTEST_PLUGINS")
+"""
+"""For `sitecustomize`. Child processes do not inherit the name, as they may have another path."""
 
 
 class _Lister:
@@ -45,5 +44,7 @@ class _Lister:
 
 def pytest_configure(config: Any) -> None:
     if file := os.environ.pop(VARIABLE, ""):  # a pytest that the tests start is left alone
+        if os.environ.get("PYTEST_PLUGINS") == MODULE:
+            del os.environ["PYTEST_PLUGINS"]
         config.option.continue_on_collection_errors, config.option.maxfail = True, 0
         config.pluginmanager.register(_Lister(str(config.rootdir), file))

@@ -73,8 +73,9 @@ def _move_in(order: Json, folder: Path, place: Path) -> None:
     (place / "laid").touch()
     paths = {key: [str(project / each) for each in order[key]] for key in ("first", "last")}
     code = _ON_THE_PATH.format(installed=order["installed"], **paths).encode()
+    code += failing_tests.LOADER.encode() if order["plugin"] else b""
     modules = {name: Link(str(project / path)) for name, path in order["modules"].items()}
-    plugin = {path: Content(text.encode()) for path, text in order["plugin"].items()}
+    plugin = {f"{failing_tests.MODULE}.py": Content(order["plugin"].encode())}
     lay_out(place / "site", {"sitecustomize.py": Content(code), **plugin, **modules})
     os.environ.update(
         PYTHONPATH=str(place / "site"),
