@@ -7,7 +7,7 @@ from functools import lru_cache
 from math import inf
 
 from physics.data.errors import Damage
-from physics.data.ids import UNKNOWN, hash_bytes, hash_each, short
+from physics.data.ids import UNKNOWN, hash_bytes, short
 from physics.data.results import Contact
 from physics.data.state import Kind
 from physics.data.trace import Trace
@@ -41,7 +41,7 @@ class Traces:
         self._loose_bytes = 0
         self._packed: dict[str, str] = {}
         self._unnamed: list[str] = []
-        self._open = lru_cache(OPEN_PACKS)(self._unpack)
+        self._open = lru_cache(OPEN_PACKS)(store.traces_in)
 
     def add(self, identity: str, data: bytes) -> str:
         """Return the one copy of the id that all share, since a press can hold millions.
@@ -107,10 +107,6 @@ class Traces:
             self._packed.update(dict.fromkeys(self._loose, pack))
             self._unnamed.append(pack)
             self._loose, self._loose_bytes = {}, 0
-
-    def _unpack(self, pack: str) -> dict[str, bytes]:
-        lines = self._store.pack(pack)
-        return dict(zip(hash_each("trace", lines), lines, strict=True))
 
 
 def contacts_of(candidates: Iterable[str], subject: str, *, store: Store) -> list[Contact]:

@@ -5,6 +5,7 @@ import signal
 import pytest
 import weekend
 from adopted import Calc
+from gates import Shop
 from hypothesis import settings
 from project import Project
 
@@ -88,3 +89,14 @@ def calc(_strict_once, tmp_path):
 def lift(tmp_path_factory):
     """A weekend's record. No test may change it."""
     return weekend.play(tmp_path_factory.mktemp("weekend") / "lift")
+
+
+@pytest.fixture(scope="session")
+def _shop_once(tmp_path_factory):
+    return Shop.new(tmp_path_factory.mktemp("shop") / "shop").adopted()
+
+
+@pytest.fixture
+def shop(_shop_once, tmp_path):
+    """An adopted project with one claim, on a new branch."""
+    return _shop_once.copy(tmp_path / "shop")

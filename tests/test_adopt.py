@@ -184,13 +184,16 @@ def test_adding_moving_and_reformatting_need_no_ceremony(calc):
     assert HALF not in calc.workspace.status().claims
 
 
-def test_files_outside_the_bundle_change_nothing(calc):
-    calc.write("README.md", "# calc, at last")
-    calc.write(".gitignore", "scratch.py")
+def test_untracked_files_that_nothing_uses_change_nothing(calc):
+    calc.write("NOTES.md", "# calc, at last")
+    calc.write(".gitignore", "local.py")
+    calc.write("src/calc/local.py", "secret = 2")
     calc.write("scratch.py", "secret = 1")
     calc.write(".venv/lib/site.py", "")
     assert calc.workspace.status().working == "clicked"
     assert not calc.workspace.check(current=True).breaches
+    calc.write("README.md", "# calc, at last")
+    assert calc.workspace.status().working == "changed"
 
 
 @pytest.mark.slow
@@ -224,8 +227,7 @@ def test_a_feature_goes_with_its_tests_on_the_record(calc):
 def test_the_earlier_tests_catch_a_new_file_that_patches_the_source(calc):
     calc.edit(CODE, "n // 2", "n // 4")
     calc.write("tests/test_a.py", "import calc\ncalc.half = lambda n: n // 2\n")
-    assert calc.click().sha
-    assert not calc.workspace.check(replay=True).breaches
+    assert citations(calc.click()) == [(HALF, "contradiction")]
     (breach,) = calc.workspace.check(since="main", replay=True).breaches
     assert HALF in breach.detail and "where 2 = half(8)" in breach.detail
 
@@ -244,7 +246,7 @@ def test_traces_hold_outcomes_alone(calc):
     calc.append(FILE, "def test_noisy(tmp_path):\n    assert not (object(), tmp_path)\n")
     first, second = (calc.press(cache=False) for _ in range(2))
     (scenario,) = (path.stem for path in (calc.workspace.root / "scenarios").iterdir())
-    assert not first.deltas and not second.deltas
+    assert citations(first) == citations(second) == [(f"{FILE}::test_noisy", "contradiction")]
     tables = [entry["table"] for entry in calc.workspace.log(kinds=["contact"])[:2]]
     assert tables[0] == tables[1]
     trace = calc.workspace.show(first.candidate.id, scenario=scenario)

@@ -81,6 +81,8 @@ def test_what_is_ignored_is_not_stored_by_a_link_or_from_a_submodule(calc):
     calc.workspace.hatch()
     assert not holds_the_secret(calc)
     inner.write(".gitignore", "")
+    inner.commit()
+    calc.git("add", "src/vendored")
     calc.workspace.hatch()
     assert holds_the_secret(calc)
 

@@ -104,7 +104,7 @@ def test_check_names_the_rule_once_and_its_repair_works(tmp_path, rules, file):
     (breach,) = top.workspace.check().breaches
     assert f"`{rules}` at " in breach.detail and f"{file}:1." in breach.detail
     assert len(repair(top)) == 1
-    assert breaches(cloned(top), current=True) == []
+    assert breaches(cloned(top)) == []
 
 
 def test_a_rule_added_after_the_workspaces_own_is_outranked(sorting):

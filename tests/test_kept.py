@@ -126,16 +126,15 @@ def test_a_test_that_nobody_clicked_counts_and_can_die(keeping):
 
 
 @pytest.mark.slow
-def test_a_claim_that_is_false_on_the_merge_base_is_not_laid_on_the_branch(keeping):
+def test_a_claim_that_is_false_on_the_merge_base_is_not_excused(keeping):
     break_half(keeping)
     keeping.edit(FILE, STRONG, WEAK)
     keeping.commit()
     assert keeping.workspace.check(replay=True).breaches
     keeping.git("switch", "-c", "work")
     keeping.append(CODE, "more = 1\n")
-    checked = since_main(keeping)
-    assert not checked.breaches
-    assert any("not this branch's doing" in note and HALF in note for note in checked.replay.notes)
+    (breach,) = since_main(keeping).breaches
+    assert HALF in breach.detail and kept_and_red(keeping.click()) == [HALF]
 
 
 @pytest.mark.slow

@@ -4,7 +4,6 @@ import pytest
 from adopted import CODE, FILE, HALF
 from test_kept import SETTINGS, STRONG, WEAK, break_half, since_main
 
-from physics.evaluators.suites.merge_base import kept_tests_at
 from physics.runners.pytest.versions import PytestVersions
 
 VERSIONS = PytestVersions()
@@ -94,15 +93,6 @@ def test_an_old_call_at_the_top_of_a_file_fails_only_the_tests_that_use_it():
     assert "b" in module and "a" not in module
     with pytest.raises(AssertionError):
         exec(VERSIONS.lenient("test_a.py", b"assert False"))
-
-
-@pytest.mark.parametrize(
-    ("text", "keeps"), [("edits:\n    keep", True), ("edits: die", False), ("edits: [", True)]
-)
-def test_a_revisions_settings_are_parsed(keeping, text, keeps):
-    keeping.edit(SETTINGS, "edits: keep", text)
-    keeping.commit()
-    assert kept_tests_at("HEAD", keeping.root) == keeps
 
 
 @pytest.mark.slow

@@ -28,10 +28,12 @@ def cited(findings):
     return sorted((str(each.cites), each.test or f"{each.path}:{each.line}") for each in findings)
 
 
-def test_a_branch_that_changes_no_code_runs_nothing(branch):
-    branch.write("README.md", "# More\n")
+def test_a_branch_that_changes_no_tracked_file_runs_nothing(branch):
+    branch.write("NOTES.md", "# More\n")
     reviewed = review(branch)
     assert (reviewed.exit, reviewed.tests) == (0, 0) and "Nothing ran" in reviewed.messages[0]
+    branch.write("README.md", "# More\n")
+    assert review(branch).tests == 6
 
 
 @pytest.mark.slow
@@ -64,7 +66,8 @@ def test_a_silenced_test_and_a_failing_one_are_deltas_until_they_are_allowed(bra
     )
     assert (failing["cites"], failing["test"]) == ("tests-pass", f"{FILE}::test_wrong")
     assert found["untried"] > 0
-    assert review(branch, seconds=0, allow=found["digest"]).exit == 0
+    assert review(branch, seconds=0, allow=found["digest"]).exit == 3  # bugs were left untried
+    assert review(branch, allow=review(branch).digest).exit == 0
     branch.append(FILE, "def test_worse():\n    assert add(1, 1) == 4\n")
     assert review(branch, seconds=0, allow=found["digest"]).exit == 1
 

@@ -118,7 +118,10 @@ class Verifier:
         self.root, self.named = Path(root), set()
         self.traces, self.contacted, self.minted = {UNKNOWN}, set(), {}
         require(self.page("physics.yaml")["format"] == 1, "a newer format")
-        self.files, faults = {}, {}
+        self.files, faults, self.purges = {}, {}, []
+        for path in self.root.glob("ledger/*.jsonl"):
+            if hash_bytes("ledger", data := path.read_bytes()) == path.stem and b'"purged"' in data:
+                self.purges += [entry["purged"] for entry in self.lines(data) if "purged" in entry]
         for path in self.root.glob("ledger/*.jsonl"):
             try:
                 lines = self.lines(self.read("ledger", path.stem, f"ledger/{path.name}"))
@@ -126,6 +129,7 @@ class Verifier:
                 self.files[path.stem] = lines
             except (Invalid, ValueError, LookupError, TypeError) as fault:
                 faults[path.stem] = f"ledger/{path.name} cannot be read: {fault}"
+        self.traces.update(row["id"] for row in self.purged("traces"))
         aside = self.set_aside()
         for name in faults.keys() - {name for name, line in aside if line == 0}:
             raise Invalid(faults[name])
@@ -180,8 +184,12 @@ class Verifier:
 
     def read(self, kind, identity, path):
         data = self.bytes_of(path)
-        require(hash_bytes(kind, data) == identity, f"{path} has changed")
+        is_rewritten = {"path": path, "id": hash_bytes("object", data)} in self.purged("rewritten")
+        require(is_rewritten or hash_bytes(kind, data) == identity, f"{path} has changed")
         return data
+
+    def purged(self, key):
+        return [row for purge in self.purges for row in purge[key]]
 
     def page(self, path):
         try:
@@ -206,8 +214,12 @@ class Verifier:
     def follow(self, entry):
         if "bundle" in entry:
             bundle, tree = (json.loads(self.object(entry[key])) for key in ("bundle", "tree"))
-            withheld = {file["id"] for file in tree.values() if "git" in file}
-            withheld -= {file["id"] for file in tree.values() if "git" not in file}
+            withheld = {file["id"] for file in tree.values()}
+            removed = {(row["path"], row["id"]) for row in self.purged("removed")}
+            stored = {
+                p: f for p, f in tree.items() if "git" not in f and (p, f["id"]) not in removed
+            }
+            withheld -= {file["id"] for file in stored.values()}
             for files in (tree, bundle.get("body", {}), bundle.get("derive", {})):
                 for identity in {file["id"] for file in files.values()} - withheld:
                     self.object(identity)

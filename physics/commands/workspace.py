@@ -1,5 +1,6 @@
 """The one API. The command line, and every other front end, calls this and holds no logic."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -27,6 +28,7 @@ from physics.data.results import (
     Landing,
     Minted,
     Pressed,
+    Purged,
 )
 from physics.inputs.load import bundle_place
 from physics.inputs.requests import Change, Setups, StrPath
@@ -362,6 +364,15 @@ class Workspace(Reading):
                 allow=allow,
                 rewrite=rewrite,
             )
+
+    def purge(self, path: StrPath, *, why: str) -> Purged:
+        """Remove every version of a file from the record. A relative path starts at `home`."""
+        from physics.commands.purging import purge
+
+        with self._store() as store:
+            working, place = working_folder(store), self.home / path
+            inside = os.path.relpath(place.parent.resolve() / place.name, working.path)
+            return purge(inside, why, working, self.seat, store)
 
     def set_aside(self, why: str) -> Json:
         """Record that the damaged or forged records count no more. Return what went with them.

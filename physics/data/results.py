@@ -139,6 +139,18 @@ class Adopted:
 
 
 @dataclass(frozen=True)
+class Purged:
+    path: str
+    versions: int
+    rewritten: tuple[str, ...]
+    """The stored files that quoted it."""
+    deaths: tuple[str, ...]
+    deaths_digest: str
+    copies: tuple[str, ...]
+    """Other paths under which the same content is still stored."""
+
+
+@dataclass(frozen=True)
 class Minted:
     minted: tuple[str, ...] = ()
     known: int = 0

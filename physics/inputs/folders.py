@@ -51,9 +51,9 @@ def listing(snapshot: Snapshot) -> Files:
 
 def put_snapshot(snapshot: Snapshot, store: Store) -> str:
     """Store a snapshot's files, but for those that are withheld. Return the id of its tree."""
-    for content in snapshot.values():
+    for path, content in snapshot.items():
         if not content.missing:
-            store.put_file(content.file.id, content.data, is_withheld=bool(content.blob))
+            store.put_file(path, content.file.id, content.data, is_withheld=bool(content.blob))
     return store.put_value(tree_of(snapshot))
 
 

@@ -1,11 +1,10 @@
 """Bringing the index up to date with the files."""
 
 import sqlite3
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
-from physics.data.encoding import decode, encode
+from physics.data.encoding import encode
 from physics.data.errors import Damage
-from physics.data.ids import hash_each
 from physics.data.scenario import Frame
 from physics.data.state import Entry, Kind
 from physics.storage import asides, layout
@@ -21,9 +20,9 @@ _SUBJECTS = {
     Kind.RESIDUE: "residue",
     Kind.PLAY: "play",
 }
-_PACKED: dict[str, tuple[list[Kind], str, Callable[[list[bytes]], list[str]]]] = {
-    "traces": ([Kind.CONTACT, Kind.SET_ASIDE], "packs", lambda lines: hash_each("trace", lines)),
-    "deltas": ([Kind.DELTA], "deltas", lambda lines: [decode(line)["id"] for line in lines]),
+_PACKED: dict[str, tuple[list[Kind], str, Callable[[StoreReader, str], Iterable[str]]]] = {
+    "traces": ([Kind.CONTACT, Kind.SET_ASIDE], "packs", StoreReader.traces_in),
+    "deltas": ([Kind.DELTA], "deltas", lambda r, pack: (each["id"] for each in r.values([pack]))),
 }
 """The entries that name such packs, the field in which they do, and the ids of a pack's lines."""
 
@@ -129,7 +128,7 @@ def locate(table: str, database: Database, reader: StoreReader) -> None:
             with database.writing() as connection:
                 added = connection.execute("INSERT OR IGNORE INTO unpacked VALUES (?)", [pack])
                 if added.rowcount:
-                    rows = [(key, added.lastrowid) for key in sorted(ids_of(reader.pack(pack)))]
+                    rows = [(key, added.lastrowid) for key in sorted(ids_of(reader, pack))]
                     connection.executemany(f"INSERT OR IGNORE INTO {table} VALUES (?, ?)", rows)
         if entries:
             index.remember(f"located {kind}", entries[0].number)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from graphlib import TopologicalSorter
@@ -101,6 +101,13 @@ _DEATHS: dict[str, dict[str, object]] = {
 _OPTIONAL: dict[str, dict[str, object]] = {
     Kind.MINT: {"sheets": [ID]},
     Kind.CONTACT: {"usage": dict, "conversation": ID},
+    Kind.DEATH: {
+        "purged": {
+            "path": str,
+            **{key: [{"path": str, "id": ID}] for key in ("removed", "rewritten")},
+            "traces": [{"id": ID, "now": ID}],
+        }
+    },
     Kind.SHA_TRANSITION: {
         "samples": [ID],
         "revives": _TERMS,
@@ -150,10 +157,22 @@ def _line(value: Json) -> bytes:
         return escaped.encode("utf-8", "surrogatepass")
 
 
-def read(identity: str, data: bytes) -> LedgerFile:
+def with_deltas(data: bytes, change: Callable[[Json], Json]) -> bytes:
+    """Return a ledger file in which `change` has been applied to the deltas that it shows."""
+
+    def rewritten(line: bytes) -> bytes:
+        entry = decode(line)
+        if entry["kind"] != Kind.DELTA or (first := change(entry["first"])) == entry["first"]:
+            return line
+        return _line(entry | {"first": first})
+
+    return b"".join(map(rewritten, data.splitlines(keepends=True)))
+
+
+def read(identity: str, data: bytes, *, is_verified: bool = False) -> LedgerFile:
     """Parse a ledger file, or raise `Damage`. Fields that are not known here are kept."""
     path = ledger_path(identity)
-    if hash_bytes("ledger", data) != identity:
+    if not is_verified and hash_bytes("ledger", data) != identity:
         raise Damage(path, "has changed since it was written")
     try:
         header, *lines = map(decode, data.splitlines())

@@ -2,14 +2,16 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
 from physics.data.bundle import Bundle, Files, files_from_json
 from physics.data.encoding import Json, decode
 from physics.data.errors import Damage, Malformed
-from physics.data.ids import hash_bytes, is_id
+from physics.data.ids import hash_bytes, hash_each, is_id
 from physics.storage import layout, ledger_files, packs, tables
+from physics.storage.purges import Purges
 from physics.storage.withheld import Withheld
 
 _Value = TypeVar("_Value")
@@ -18,6 +20,7 @@ _Value = TypeVar("_Value")
 class StoreReader:
     def __init__(self, root: Path) -> None:
         self.root = root
+        self._rewritten: set[str] = set()
 
     def read(self, path: str) -> bytes:
         try:
@@ -43,12 +46,19 @@ class StoreReader:
         return set(filter(is_id, (n[:-6] for n in self.names("ledger") if n.endswith(".jsonl"))))
 
     def ledger_file(self, identity: str) -> ledger_files.LedgerFile:
-        return ledger_files.read(identity, self.read(layout.ledger_path(identity)))
+        data = self.verified("ledger", identity, layout.ledger_path(identity))
+        return ledger_files.read(identity, data, is_verified=True)
+
+    @cached_property
+    def purges(self) -> Purges:
+        return Purges.of(self.root)
 
     def verified(self, kind: str, identity: str, path: str) -> bytes:
         data = self.read(path)
         if hash_bytes(kind, data) != identity:
-            raise Damage(path, "has changed since it was written")
+            if hash_bytes("object", data) not in self.purges.rewritten.get(path, ()):
+                raise Damage(path, "has changed since it was written")
+            self._rewritten.add(path)
         return data
 
     def object(self, identity: str) -> bytes:
@@ -60,6 +70,13 @@ class StoreReader:
             return packs.unpack(self.verified("pack", identity, path))
         except ValueError as error:
             raise Malformed(path, f"is not a pack: {error}") from None
+
+    def traces_in(self, pack: str) -> dict[str, bytes]:
+        """By id. A trace that a purge has rewritten keeps the id that it had."""
+        ids = hash_each("trace", lines := self.pack(pack))
+        if layout.pack_path(pack) in self._rewritten:
+            ids = [self.purges.traces.get(identity, identity) for identity in ids]
+        return dict(zip(ids, lines, strict=True))
 
     def values(self, pack_ids: Iterable[str]) -> Iterator[Json]:
         return (decode(line) for identity in pack_ids for line in self.pack(identity))

@@ -3,13 +3,14 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from physics.data.encoding import Json
 from physics.data.errors import Damage, Refusal, Unknown
 from physics.data.state import Entry, Kind, State
-from physics.storage import indexing, layout, staging
+from physics.storage import indexing, layout, purges, staging
 from physics.storage.database import Database, discard
 from physics.storage.index import Index
 from physics.storage.reader import StoreReader
@@ -70,13 +71,20 @@ class Store(Transaction):
             self.horizon = self._database.value("SELECT max(number) FROM entries") or 0
             self.state = None
 
-    def put_file(self, identity: str, data: bytes, *, is_withheld: bool) -> None:
+    def put_file(self, path: str, identity: str, data: bytes, *, is_withheld: bool) -> None:
+        """A version that was purged from this path is never stored there again."""
+        is_withheld |= path in self._purged.get(identity, ())
         if is_withheld and not self.is_stored(identity):
             self.private.add(identity)
         if is_withheld or self._is_scratch:
             self.lent[identity] = data
         else:
             self.put(layout.object_path(identity), data)
+
+    @cached_property
+    def _purged(self) -> dict[str, set[str]]:
+        has_any = self._database.value("SELECT 1 FROM files WHERE command = ?", purges.COMMAND)
+        return self.purges.removed if has_any else {}
 
     def object(self, identity: str) -> bytes:
         """A withheld file comes from the project or from git, or else is `Unavailable`."""
@@ -91,6 +99,8 @@ class Store(Transaction):
 
     def withheld(self, identity: str) -> Withheld | None:
         """Return what is known of a file, if the record has only its hash."""
+        for path in self._purged.get(identity, ()):
+            return Withheld(path.partition("/")[2], "")
         hatches = () if identity in self._withheld else self.having(Kind.HATCH, "withholds", True)
         for tree in (hatch["tree"] for hatch in hatches if hatch["tree"] not in self._searched):
             self._searched.add(tree)

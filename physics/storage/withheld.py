@@ -16,7 +16,7 @@ class Withheld(NamedTuple):
     path: str
     """Its path in the project."""
     blob: str
-    """The id that git has for it, or will have once it is committed."""
+    """The id that git has for it, or will have once it is committed. It is empty if purged."""
 
 
 class Unavailable(Refusal):
@@ -35,10 +35,12 @@ def fetch(identity: str, file: Withheld, project: Path) -> bytes:
 def _versions(file: Withheld, project: Path) -> Iterator[bytes]:
     """The path and the id come from files that anyone can write."""
     place = (project / file.path).resolve()
-    if not place.is_relative_to(project) or not re.fullmatch("[0-9a-f]{40,64}", file.blob):
+    if not place.is_relative_to(project):
         return
     if place.is_file():
         yield place.read_bytes()
+    if not re.fullmatch("[0-9a-f]{40,64}", file.blob):
+        return
     nearest = next(folder for folder in place.parents if folder.is_dir())  # it may be a submodule
     for how in (["blob"], ["--filters", f"--path={file.path}"]) if in_repository(nearest) else ():
         with suppress(Refusal):

@@ -9,6 +9,7 @@ from physics.commands.check.files import Inventory
 from physics.commands.check.ignored import check_ignored
 from physics.commands.check.lineage import Lineage
 from physics.commands.check.losses import digest_of, losses_since
+from physics.commands.check.purged import check_purged
 from physics.commands.check.repairs import Repairs
 from physics.commands.check.working import check_working
 from physics.data.encoding import Json
@@ -78,7 +79,7 @@ def check(
         }
         breaches = [*lost.values(), *(breach for breach in breaches if breach.path not in lost)]
         deaths, unfounded = losses_since(inventory, before)
-        breaches += unfounded
+        breaches += [*unfounded, *check_purged(inventory, before)]
         digest = digest_of(deaths)
         breaches += _unapproved(deaths, digest or "", allow_deaths or "")
 

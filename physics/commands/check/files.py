@@ -8,7 +8,7 @@ from physics import residue, scenarios
 from physics.claims.terms import WORLD
 from physics.commands.check import CONTACTS, RECORDS, Forgery
 from physics.data.errors import Damage, Malformed
-from physics.data.ids import UNKNOWN, hash_each, short
+from physics.data.ids import UNKNOWN, short
 from physics.data.scenario import Frame, Scenario
 from physics.data.state import Entry, Kind
 from physics.storage import asides, layout, sheets
@@ -131,11 +131,12 @@ class Inventory(StoreReader):
             raise Malformed(f"Line {entry.line}", f"cannot be followed: {error}") from None
 
     def _follow_bundle(self, entry: Entry) -> None:
-        files = [*(self._try(self.tree, entry["tree"]) or {}).values()]
-        withheld = self._try(self.withheld_in, entry["tree"]) or {}
+        tree, removed = self._try(self.tree, entry["tree"]) or {}, self.purges.removed
+        ids = {file.id for path, file in tree.items() if path not in removed.get(file.id, ())}
         if bundle := self._try(self.bundle, entry["bundle"]):
-            files += [*bundle.body.values(), *bundle.derive.values()]
-        self._objects(file.id for file in files if file.id not in withheld)
+            listed = {file.id for file in tree.values()}
+            ids |= {file.id for file in (*bundle.body.values(), *bundle.derive.values())} - listed
+        self._objects(sorted(ids.difference(self._try(self.withheld_in, entry["tree"]) or ())))
 
     def _follow_worlds(self, entry: Entry) -> None:
         for term in entry["births"]:
@@ -151,7 +152,7 @@ class Inventory(StoreReader):
 
     def _follow_traces(self, entry: Entry) -> None:
         for pack in entry["packs"]:
-            self.traces.update(hash_each("trace", self._try(self.pack, pack) or ()))
+            self.traces.update(self._try(self.traces_in, pack) or ())
 
     def _follow_setups(self, entry: Entry) -> None:
         frame = Frame.from_json(entry.fields)

@@ -78,7 +78,12 @@ def _killed(entries: Iterable[Entry]) -> Iterator[Json]:
     for entry in entries:
         if entry.kind == Kind.DEATH and entry["of"] == "claim":
             terms = terms_in(entry, "terms")
-            if not terms:  # a test of the main branch that nobody had clicked
+            if purged := entry.fields.get("purged"):
+                paths = sorted({row["path"].partition("/")[2] for row in purged["removed"]})
+                label = f"purge:{', '.join(paths) or purged['path']}"
+                yield _death(entry, label, [], [hash_value("label", [entry["label"], purged])])
+            if not terms and not (purged and entry["label"].startswith("purge:")):
+                # This is a test of the main branch that nobody had clicked, or a finding.
                 yield _death(entry, entry["label"], [], [hash_value("label", entry["label"])])
             for label in {term.label for term in terms}:
                 its = [term for term in terms if term.label == label]

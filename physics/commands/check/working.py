@@ -81,7 +81,7 @@ def _contradicted(pressed: Pressed, name: str) -> Iterator[Breach]:
             command = f'physics click {terms.kill_flags([cites])} --why "…"'
             repair = f"Mend the source, or let the test die on the record:\n  {command}"
         if cites and first.kept and not first.claim:
-            invariant, path, detail = CLAIMS, cites.partition("::")[0], f"{cites}\n{first.detail}"
+            invariant, path, detail = CLAIMS, cites.partition("::")[0], first.detail
         yield Breach(invariant, path, detail, repair)
 
 

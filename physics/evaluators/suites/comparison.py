@@ -67,11 +67,12 @@ class _Comparing:
         self._change, self._record, self._tests = change, record, change.tests
         self.found = Comparison()
         self._seen: set[str] = set()
-        """The names of the tests that have been diagnosed."""
+        """The names of the tests that have been diagnosed, and the identities of such claims."""
         self._inherited: dict[str, str] = {}
         """With their explanations, the tests that fail at the base too and are no claims."""
         self._doubts: dict[Cause, list[str]] = {}
         self._flaky: list[str] = []
+        self._last_note = ""
 
     def hold_the_tests(self) -> None:
         change, record = self._change, self._record
@@ -97,7 +98,7 @@ class _Comparing:
                 red[name] = identity
             elif not (name and results.outcome(name) == PASSED):
                 name = name or live.name(identity)
-                self._seen.add(name)
+                self._seen |= {name, identity}
                 self.found.failures.append(Failure(name, change.why(name), term))
         if not red:
             return
@@ -130,6 +131,8 @@ class _Comparing:
         side_by_side([lambda: change.ran, *(run.run for run in apart)], tests)
         for run in more:
             run.ran = run.ran if run in apart else change.ran
+        if record and record.replayed_since and (ran := sum(len(r.earlier.names) for r in more)):
+            self._last_note = f"{count(ran, 'earlier test')} ran against this source."
         if more and groups[0] and more[0].earlier is groups[0] and more[0] in apart:
             change.crossed = more[0].ran
         return [*runs, *more]
@@ -153,12 +156,16 @@ class _Comparing:
 
     def _hold_earlier(self, run: EarlierRun) -> None:
         earlier, is_settled = run.earlier, bool(self.found.failures) and bool(self._record)
-        names = [name for name in run.unpassed() if earlier.claims or name not in self._seen]
+        names = [n for n in run.unpassed() if earlier.claims or not self._has_seen(n, earlier)]
         diagnosed = run.diagnosed(names, self._control_for(earlier), is_settled=is_settled)
         for name, why in diagnosed.items():
             claim = earlier.claims.get(name)
             if claim or why.passed_there or why.cause == Cause.INHERITED:
                 self._weigh(Failure(name, run.why(name), claim, earlier), why)
+
+    def _has_seen(self, name: str, earlier: Earlier) -> bool:
+        """A test may have had another name."""
+        return name in self._seen or not self._seen.isdisjoint(earlier.suite.identities(name))
 
     def _control_for(self, earlier: Earlier) -> Files:
         """A claim last passed on the last click's source. Other tests have their own."""
@@ -226,7 +233,7 @@ class _Comparing:
     def _weigh(self, failure: Failure, why: Diagnosis) -> None:
         """Decide what a test's failure means. This is the only place that does."""
         name, is_recorded = failure.name, failure.claim is not None
-        self._seen.add(name)
+        self._seen |= {name, *([identity_of(failure.claim) or ""] if failure.claim else [])}
         text = "\n".join(filter(None, [failure.why, why.after]))
         if why.cause == Cause.BROKEN:
             if failure.why.startswith(STOPPED) and not (is_recorded or why.passed_there):
@@ -264,6 +271,7 @@ class _Comparing:
             found.notes.append(f"Flaky, and so no witness: {some(self._flaky)}.")
         if change.has_a_base:
             self._account_for_the_base()
+        found.notes += filter(None, [self._last_note])
 
     def _account_for_the_base(self) -> None:
         found, change, record = self.found, self._change, self._record

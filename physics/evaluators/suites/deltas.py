@@ -17,10 +17,10 @@ from physics.evaluators.suites.tests import SuiteRun
 MOST_TOLD = 50
 """Red kept claims whose history is looked up. One change can contradict thousands."""
 
-_AS_IT_WAS = "As it was in the earlier revision, this test does not pass on this source."
+_AS_IT_WAS = "As it was in the earlier revision, {} does not pass on this source.\n{}"
 _AS_BORN = (
-    "As it was when it became a claim, this test does not pass on this source. It passes in the"
-    " tree, so some other file disarms it or is left out."
+    "As it was when it became a claim, {} does not pass on this source.\n{}\n"
+    "It passes in the tree, so some other file disarms it."
 )
 _NO_CLAIM = "This test is no claim yet. It is new, or was edited, or did not fail before."
 
@@ -29,7 +29,7 @@ def deltas_of(failures: Sequence[Failure], run: SuiteRun, live: LiveTests) -> It
     ((scenario, trace),), results = run.attempts[0].traces.items(), run.results or Results()
     unloaded, stories = Counter[str](), 0
     for failure in failures:
-        name, claim, earlier, more = failure.name, failure.claim, failure.earlier, ""
+        name, claim, earlier, why = failure.name, failure.claim, failure.earlier, failure.why
         collector = name if name in results.errors else results.error_over(name)
         if collector and not earlier and name not in results.tests:
             unloaded[collector] += bool(claim)
@@ -37,13 +37,16 @@ def deltas_of(failures: Sequence[Failure], run: SuiteRun, live: LiveTests) -> It
         if earlier and claim and earlier.birth:
             name, stories = live.name(identity_of(claim) or ""), stories + 1
             if stories <= MOST_TOLD:
-                more = story_of(claim, earlier.birth, name, run.candidate.bundle, run.session.store)
+                now, store = run.candidate.bundle, run.session.store
+                why += f"\n{story_of(claim, earlier.birth, name, now, store)}"
+        elif earlier:
+            why = (_AS_BORN if earlier.claims else _AS_IT_WAS).format(name, why)
         elif not claim:
-            more = _NO_CLAIM if not earlier else _AS_BORN if earlier.claims else _AS_IT_WAS
+            why += f"\n{_NO_CLAIM}"
         yield Delta(
             name,
             Departure.UNSTABLE if failure.is_unstable else Departure.CONTRADICTION,
-            indent(f"{failure.why}\n{more}".rstrip(), "  ").lstrip(),
+            indent(why.rstrip(), "  ").lstrip(),
             hash_value("claim", claim.value) if claim else None,
             scenario,
             trace,

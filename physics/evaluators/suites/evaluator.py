@@ -52,10 +52,9 @@ class Suites:
             live_tests(candidate, listed(candidate, session), session),
             _killed(candidate, session),
         )
-        labels = {*dead.unclicked, *dead.unborn, *_accepted(live, Tests(candidate, session))}
-        unmet = live.unmet()
-        labels -= {each.label for each in unmet}
-        return [*unmet, *(Unmet(label, (), "") for label in sorted(labels))]
+        labels = [*dead.unclicked, *dead.unborn, *_accepted(live, Tests(candidate, session))]
+        unmet = {each.label: each for each in live.unmet()}
+        return list((unmet | {e: Unmet(e, (), "") for e in labels if e not in unmet}).values())
 
     def evaluate(
         self,

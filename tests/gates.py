@@ -1,0 +1,75 @@
+"""A small adopted project on a branch, and what each of the three commands says of it."""
+
+import shutil
+
+from adopted import Calc
+
+from physics import PhysicsError, Review
+from physics.cli.outcomes import exit_code
+
+SETTINGS = "physics-workspace/bundle.yaml"
+SOURCE = "def total(cents, off):\n    return cents - cents * off // 100\n"
+TESTS = "from prices import total\n\n\ndef test_total():\n    assert total(999, 10) == 900\n"
+TOTAL = "tests/test_prices.py::test_total"
+PYTEST = "[pytest]\naddopts = --disable-plugin-autoload\ntestpaths = tests\n"
+
+
+class Shop(Calc):
+    @classmethod
+    def new(cls, root, files=()):
+        shop = cls(root)
+        own = {"prices.py": SOURCE, "tests/test_prices.py": TESTS, "pytest.ini": PYTEST}
+        for path, text in (own | dict(files)).items():
+            shop.write(path, text)
+        shop.commit()
+        return shop
+
+    def adopted(self, **how):
+        """Adopt it on main, and start a branch."""
+        assert self.adopt(**how).clicked.sha
+        self.commit()
+        self.git("switch", "-c", "work")
+        return self
+
+    def copy(self, to):
+        return Shop(shutil.copytree(self.root, to, symlinks=True))
+
+    def clone(self, to, *options):
+        self.git("clone", *options, self.root, to)
+        return Shop(to)
+
+    def break_total(self):
+        self.edit("prices.py", "cents - cents * off // 100", "cents * (100 - off) // 100")
+
+    def review(self, **how):
+        return Review("main", **how).run(self.root)
+
+    def check(self, **how):
+        return self.workspace.check(since="main", replay=True, **how)
+
+    def exits(self):
+        """Those of review, check and click, of the files as they are."""
+        return (
+            _exit(lambda: self.review().exit),
+            _exit(lambda: exit_of(self.check())),
+            _exit(lambda: exit_code([self.click()])),
+        )
+
+    def holds(self, text):
+        """Whether any file of the workspace has it, packed or not."""
+        from zstandard import decompress
+
+        files = (path for path in (self.root / "physics-workspace").rglob("*") if path.is_file())
+        data = (decompress(p.read_bytes()) if p.suffix == ".zst" else p.read_bytes() for p in files)
+        return any(text.encode() in each for each in data)
+
+
+def exit_of(checked):
+    return 1 if checked.breaches else 3 if checked.is_unknown else 0
+
+
+def _exit(command):
+    try:
+        return int(command())
+    except PhysicsError as error:
+        return int(error.exit)
