@@ -1,11 +1,15 @@
 """A bound reads findings wherever a tool writes them, and takes no failure for a clean result."""
 
+from types import SimpleNamespace
+
 import pytest
 from adopted import CODE, FILE
 
 from physics import Goal
+from physics.bounds.extent import by_patterns
 from physics.bounds.readings import Ran, reading_of
 from physics.data.bounds import Bound
+from physics.data.bundle import Project
 
 LINES, COUNT = Bound("b", "tool", findings="lines"), Bound("b", "tool | wc -l", at_most=0)
 GCC = "a.c: In function 'f':\na.c:2:7: warning: unused variable 'x' [-Wunused-variable]\n  2 | x\n"
@@ -68,3 +72,33 @@ def test_a_test_that_fails_only_in_a_bounds_command_is_a_delta(keeping):
     with_a_bound(keeping, f'{{id: b, run: "{broken}; python -m pytest && echo 1", at_most: 1}}')
     (delta,) = keeping.click().pressed.deltas
     assert delta.detail == f"Its command ran tests that failed: {FILE}::test_x."
+
+
+@pytest.mark.slow
+def test_a_bound_outlives_an_untracked_file_that_it_began_with(keeping):
+    with_a_bound(keeping, "{id: b, run: 'grep -rn TODO src tests', findings: lines}")
+    keeping.write("tests/.env", "TOKEN=1")
+    assert keeping.click(cache=False).sha
+    keeping.write("tests/.env", "TOKEN=2")
+    assert keeping.click(cache=False).sha
+    keeping.write(CODE, (keeping.root / CODE).read_text() + " # TODO\n")
+    assert [delta.cites for delta in keeping.click(cache=False).pressed.deltas] == ["b"]
+
+
+def test_a_bound_from_before_every_file_counted_keeps_to_its_patterns():
+    bundle = SimpleNamespace(project=Project(derive=["tests/"], body=["*.py"]), bounds=[])
+    files = dict.fromkeys(["a.py", "tests/a.txt", "docs/a.md", ".tools/a.py", "build/a.py"])
+    assert list(by_patterns(files, [bundle])) == ["a.py", "tests/a.txt"]
+
+
+@pytest.mark.slow
+def test_a_step_that_failed_earlier_in_the_line_is_not_zero_findings(sorting):
+    sorting.settings("""\
+        bounds:
+        - {id: before, run: "sh -c 'exit 2' > out; grep -c error out", at_most: 0}
+        - {id: excused, run: "sh -c 'exit 2' || true", findings: lines}
+        - {id: inside, run: "echo $(sh -c 'exit 2' | wc -l; true)", at_most: 0}
+        - {id: clean, run: "true > out; grep -c error out || true", at_most: 0}
+    """)
+    deltas = sorting.click().pressed.deltas
+    assert sorted(delta.cites for delta in deltas) == ["before", "excused", "inside"]

@@ -17,6 +17,7 @@ from physics.data.words import cut
 LAST_LINES = 8
 MESSAGE_CHARACTERS = 300
 
+_CLOSED_PIPE = 141
 _SEARCHERS = ("grep", "egrep", "fgrep", "rg")
 """These exit with 1 when they find nothing."""
 
@@ -47,6 +48,8 @@ class Ran(NamedTuple):
     err: str
     failing: Sequence[str] = ()
     """The tests that failed, if it ran pytest. They are not in `statuses`."""
+    every_status: Sequence[int] = ()
+    """Those of all its steps, in no order."""
 
 
 class Reading(NamedTuple):
@@ -105,6 +108,10 @@ def _failure(ran: Ran, bound: Bound, reading: Reading) -> str:
         has_found = may_find and status in finding and reading.number > 0
         if status and not (has_found or (status == 1 and program in _SEARCHERS)):
             return f"exited with status {status}" + f", in `{program}`" * (len(ran.statuses) > 1)
+    # Status 1 may be a search that found nothing. Any other, with nothing counted, is a failure.
+    hidden = {*ran.every_status} - {0, 1, _CLOSED_PIPE}
+    if reading.number == 0 and (hidden or (1 in ran.every_status and has_crashed(ran.err))):
+        return f"counted nothing, after a step exited with status {max(hidden, default=1)}"
     return ""
 
 

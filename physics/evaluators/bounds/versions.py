@@ -12,6 +12,7 @@ from physics.bounds.readings import Finding, Reading
 from physics.data.bounds import Bound, Step
 from physics.data.bundle import Bundle, Files
 from physics.data.state import Kind, Term
+from physics.data.words import some
 from physics.engine.session import Session
 from physics.evaluators.bounds import noise
 from physics.evaluators.bounds.gauge import Gauge
@@ -52,9 +53,25 @@ class Version:
         if not any(each.version == self.stated.version for each in bundle.bounds):
             owner = self._since(self.terms[0]) if self.is_kept else self.bundle
             files = as_it_was(self.stated, lying(owner), files)
+        files = self._readable(files)
         if self.narrow:
             return by_patterns(files, [*map(self._since, self.narrow), bundle])
         return files
+
+    def _readable(self, files: Files) -> Files:
+        """Put today's file, if any, in place of an untracked one whose earlier content is gone."""
+        now, can_read = lying(self.bundle), self.session.store.can_read
+        gone = {p for p, file in files.items() if file != now.get(p) and not can_read(file.id)}
+        kept = {path: file for path, file in files.items() if path not in gone}
+        return kept | {path: now[path] for path in gone & now.keys()}
+
+    @cached_property
+    def _lost_settings(self) -> list[str]:
+        """The settings of a kept version that were never committed, and have changed since."""
+        if not self.is_kept:
+            return []
+        then, store = lying(self._since(self.terms[0])), self.session.store
+        return [p for p in self.stated.settings if p in then and not store.can_read(then[p].id)]
 
     def read(self, bundle: Bundle, attempt: int = 1) -> Reading:
         return self._gauge.read(self._files_of(bundle), attempt)
@@ -71,6 +88,8 @@ class Version:
     @cached_property
     def problem(self) -> str:
         """Why it could not be measured, if so."""
+        if lost := self._lost_settings:
+            return f"needs {some(lost)} as before, and that version was never committed"
         for term in self.terms if self.bound.findings and not self.reading.problem else ():
             if problem := self.read(self._since(term)).problem:
                 return f"fails on the files that the bound began with: it {problem}"

@@ -27,6 +27,8 @@ from physics.sandbox.serve import Answer
 OUT_BYTES = 64 << 20
 
 _REPORTING = """trap 'echo "${PIPESTATUS[*]}" > "$HOME/statuses"' EXIT; """
+_NOTING = """set -T; trap 'echo "${PIPESTATUS[*]}" 2>&- >> "$HOME/all"' DEBUG; """
+"""Before each step, bash notes how the last one ended, even in `$(…)` or before `|| true`."""
 _ON_THE_PATH = """\
 import sys
 sys.path[:] = [*{first!r}, *(p for p in sys.path if p not in {installed!r}), *{last!r}]
@@ -92,7 +94,7 @@ def _run(command: str, project: Path, home: Path) -> Json:
     """Its output goes to files, since what it leaves running would hold a pipe open."""
     with TemporaryFile() as out, TemporaryFile() as err:
         process = subprocess.Popen(
-            ["bash", "-c", _REPORTING + command],
+            ["bash", "-c", _REPORTING + _NOTING + command],
             cwd=project,
             stdin=subprocess.DEVNULL,
             stdout=out,
@@ -104,13 +106,17 @@ def _run(command: str, project: Path, home: Path) -> Json:
             os.killpg(process.pid, signal.SIGKILL)
         if status == -signal.SIGKILL:
             raise Unknown("a bound's command was killed from outside")
-        statuses = []
-        with suppress(OSError, ValueError):
-            statuses = list(map(int, (home / "statuses").read_text().split()))
+        statuses, every = _numbers_in(home / "statuses"), sorted({*_numbers_in(home / "all")})
         with (home / "failing").open("a+b") as listed:
             failing = _end_of(listed, OUT_BYTES, project).splitlines()
         texts = _end_of(out, OUT_BYTES, project), _end_of(err, OUT_BYTES, project)
-        return [[*statuses[:-1], status], *texts, failing]
+        return [[*statuses[:-1], status], *texts, failing, every]
+
+
+def _numbers_in(file: Path) -> list[int]:
+    with suppress(OSError, ValueError):
+        return list(map(int, file.read_text().split()))
+    return []
 
 
 def _end_of(file: IO[bytes], most_bytes: int, project: Path) -> str:
