@@ -157,9 +157,9 @@ def test_a_killed_test_is_no_cover_for_a_kept_one(tmp_path):
     shop = Shop.new(tmp_path / "shop", twin).adopted()
     shop.edit(FILE, "== 900", "> 0")
     assert shop.click().sha
-    assert [each.covered for each in shop.workspace.kept()] == [True]
+    assert [each.is_covered for each in shop.workspace.kept()] == [True]
     assert shop.click(kill={"tests/test_twin.py::test_total": "It is a twin"}).sha
-    assert [each.covered for each in shop.workspace.kept()] == [False]
+    assert [each.is_covered for each in shop.workspace.kept()] == [False]
 
 
 def test_a_new_file_that_mends_the_source_for_the_other_tests_gets_no_sha(shop):

@@ -131,7 +131,8 @@ class _Comparing:
         side_by_side([lambda: change.ran, *(run.run for run in apart)], tests)
         for run in more:
             run.ran = run.ran if run in apart else change.ran
-        if record and record.replayed_since and (ran := sum(len(r.earlier.names) for r in more)):
+        ran = sum(run.ran.passed(name) for run in more for name in run.earlier.names)
+        if ran and record and record.replayed_since:
             self._last_note = f"{count(ran, 'earlier test')} ran against this source."
         if more and groups[0] and more[0].earlier is groups[0] and more[0] in apart:
             change.crossed = more[0].ran
@@ -183,9 +184,8 @@ class _Comparing:
         red = [name for name in red if change.as_it_was(name) not in self._seen]
         errors = list(now.errors)
         if record:
-            waiting = record.failing if not record.base_commit else ()
             red, errors = (
-                [name for name in names if name not in waiting and not record.is_awaited(name)]
+                [name for name in names if not (name in record.failing or record.is_awaited(name))]
                 for names in (red, errors)
             )
         told = [each.name for each in self.found.failures if each.claim or not change.crossed]
