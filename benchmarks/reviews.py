@@ -57,7 +57,9 @@ def main(
         totals.update(Path(shlex.split(each)[0]).name for each in objecting)
         print(f"{subject[:70]}: {review_s:.1f} s, pytest {plain_s:.1f} s", *objecting, sep="\n  ")
         told = [f"{delta['cites']}: {delta['detail']}\n{delta['witness']}" for delta in deltas[:4]]
-        trouble = [said["error"]] if "error" in said else said["messages"] * said["unknown"]
+        trouble = (
+            [said["error"]] if "error" in said else [each["cause"] for each in said["unknown"]]
+        )
         print(indent("\n".join([*told, *trouble, ""]), "    | "), end="", flush=True)
     print(f"{len(line)} commits: {dict(sorted(totals.items()))}")
     print(

@@ -51,6 +51,18 @@ def test_an_upgrade_that_breaks_a_test_is_never_green_even_if_that_is_deleted(de
     assert "requirements.txt changed" in unchecked.cause and "test_old" in unchecked.tests[0]
 
 
+def test_a_pin_that_is_yet_to_be_installed_is_unknown(tmp_path):
+    lock = '[[package]]\nname = "PyTest"\nversion = "{}"\n'
+    files = {"uv.lock": lock.format(pytest.__version__), "requirements.txt": "pluggy==0.1\n"}
+    shop = Shop.new(tmp_path / "shop", files).adopted()
+    shop.write("requirements.txt", "pluggy==0.2\n")  # neither is what is installed
+    assert shop.review().exit == 0
+    shop.write("uv.lock", lock.format("99.0"))
+    assert shop.exits() == (3, 3, 3) and shop.review().unknown[0].remedy == "Run: uv sync"
+    shop.write("uv.lock", lock[:20])
+    assert "uv.lock can no longer be read" in shop.review().unknown[0].cause
+
+
 def test_a_claim_that_the_machine_broke_is_unknown(depending):
     shop, library = depending
     library.write_text("def legacy():\n    return 2\n")

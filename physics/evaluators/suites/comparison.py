@@ -16,6 +16,7 @@ from physics.evaluators.suites.accounting import is_left_out, unaccounted
 from physics.evaluators.suites.diagnosis import Cause, Control, Diagnosis, diagnose
 from physics.evaluators.suites.earlier import Earlier, EarlierRun, finish
 from physics.evaluators.suites.excuses import changed_manifests, unexcused
+from physics.evaluators.suites.installs import uninstalled
 from physics.evaluators.suites.kept import as_born
 from physics.evaluators.suites.probes import side_by_side
 from physics.evaluators.suites.record import Record
@@ -291,6 +292,7 @@ class _Comparing:
             found.unknown += unexcused(
                 inherited, change.old, results, self._tests, skips=not record
             )
+            found.unknown += uninstalled(change.old, self._tests)
             found.unknown += unaccounted(change.old, results, self._tests, is_recorded=bool(record))
         if excused := _without(inherited, (name for each in found.unknown for name in each.tests)):
             failures = count(len(excused), "failure")
