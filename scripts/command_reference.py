@@ -23,7 +23,7 @@ and `head` names the head sha. The ledger records `PHYSICS_SEAT`, or else `USER`
 | 0 | Done: a sha, no delta, no breach, or a text that did not land |
 | 1 | Deltas or breaches |
 | 2 | Refused. Nothing was recorded |
-| 3 | Unknown: a worker was lost, a disk is full, a model did not answer |
+| 3 | Unknown: [a test did not run](comparison.md), a worker was lost, a disk is full, a model did not answer |
 | 130 | Interrupted. The contacts that finished are kept |
 
 ## JSON
@@ -38,13 +38,14 @@ first 20. A trace's `NaN` and `Infinity` are printed as those bare words.
 | --- | --- |
 | `mint` | `minted` (the new ids), `known`, `tagged`, `residue`, `warnings` |
 | | Those of `press`, if it pressed |
-| `adopt` | `workspace`, `body`, `derive`, `python`, `advice`, `offers`; those of `click` |
+| `adopt` | `workspace`, `body`, `derive`, `leave_out`, `python`, `advice`, `offers`; those of `click` |
 | `hatch` | `candidate`, `parent`, `buried` (the grave that holds its bundle, or null) |
 | `press` | `candidate`, `contacts`, `cached`, `unknown`, `unpressed`, `cpu_s`, `load_s`, `notes` |
 | | `delta_count`, and `deltas`: at most five for each of 50 claims |
 | | With `--setups`, `warnings` |
 | | For an adopted project, `tests`: the counts `passed` and `joined`, and `waiting` |
 | | With it, `tests_run` and `tests_cached`: see [Which tests run](cache.md) |
+| | And `unknowns`, each with `cause`, `remedy`, `tests`; `unknown` stays a count |
 | | With bounds, `bounds`, each with `id`, `measured`, `kept`, and its limit or `findings` |
 | `click` | Those of `press`; `sha`, `grave` (each may be null), `deaths`, `buried`; any `implied` |
 | `review` | Those in [Reviewing](review.md#output); `base`, `commit`, `unknown`, `allowed` |
@@ -58,10 +59,11 @@ first 20. A trace's `NaN` and `Infinity` are printed as those bare words.
 | `hunt` | `candidate`, `seed`, `contacts`, `tries`, `unknown`, `deltas`, `found`, `minted` |
 | `draft` | `name`, `names_file`, `examples`, `setups_file`, `scenarios`, `astray` |
 | `compare` | `files`, `claims`, `traces`, each with a count; `compared`, `unpressed`, `diff` |
+| `checkout` | `path`; `changes`, with `added`, `rewritten` or `removed` for a project's files |
 | `brief`; `report` | `brief`; `path`, `headline` |
 | `status` | `head`; counts: `scenarios`, `graves`, `residue`, `kept`; `claims`, `working`, `next` |
 | `log`, `graveyard` | `entries` or `graves`, and `count`, the total |
-| `check` | `breaches`, `leftovers`, `deaths`, `deaths_digest`, `replay` |
+| `check` | `breaches`, `unknown`, `leftovers`, `deaths`, `deaths_digest`, `replay` |
 
 A delta has `id`, `scenario`, `cites`, `class`, `trace` and `detail`. A breach has `invariant`,
 `path`, `detail` and `repair`. [Landing](landing.md), [Residue](residue.md) and [Models](models.md)

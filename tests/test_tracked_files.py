@@ -3,10 +3,10 @@
 import os
 
 import pytest
-from gates import SOURCE, TOTAL, Shop
+from gates import SETTINGS, SOURCE, TOTAL, Shop
 from verifier import Verifier
 
-from physics import Refusal
+from physics import Change, Refusal
 from physics.inputs.projects import read_project
 from physics.runners.imports import loaded_by_tests
 
@@ -153,6 +153,26 @@ def test_an_unclicked_test_holds_in_a_project_with_a_submodule(tmp_path):
     assert shop.click(kill={"test_tax": "Taxes are flat now"}).sha
     shop.commit()
     assert not shop.check(allow_deaths=shop.workspace.check(since="main").deaths_digest).breaches
+
+
+@pytest.mark.slow
+def test_a_patch_and_a_bound_go_on_when_a_withheld_file_has_changed(shop):
+    shop.append(
+        SETTINGS, "bounds:\n  - {id: todos, run: grep -Hn TODO prices.py, findings: lines}\n"
+    )
+    shop.append("prices.py", "# TODO\n")
+    shop.write("tests/scratch.py", f"KEY = '{TOKEN}'\n")
+    assert shop.click().sha
+    shop.append("prices.py", "LIMIT = 3\n")
+    shop.write("tests/scratch.py", "KEY = None\n")
+    assert shop.click().sha and not shop.holds(TOKEN)
+    assert not shop.workspace.check(replay=True).breaches
+    shop.write("tests/scratch.py", f"KEY = '{TOKEN}'\n")
+    assert shop.click().sha
+    patch = shop.write("../change.patch", "--- /dev/null\n+++ b/.config/rate\n@@ -0,0 +1 @@\n+10\n")
+    patched = shop.workspace.hatch(Change(patch=patch)).bundle
+    assert ".config/rate" in patched.body and "tests/scratch.py" in patched.derive
+    assert not shop.holds(TOKEN)
 
 
 def test_a_checkout_says_what_it_changes_and_loses_nothing(shop):

@@ -128,5 +128,14 @@ def checkout(
     as_json: AsJson = False,
 ) -> None:
     """Restore a sha or a dead candidate. Work that was never hatched is not overwritten."""
-    folder = physics.Workspace().checkout(name, to=to)
-    say_json({"path": str(folder)}) if as_json else say(f"restored {name} to {folder}")
+    changes: dict[str, str] = {}
+
+    def tell(coming: dict[str, str]) -> None:
+        changes.update(coming)
+        for path, how in () if as_json else coming.items():
+            say(f"{how:9} {path}")
+
+    folder = physics.Workspace().checkout(name, to=to, changing=tell)
+    if as_json:
+        return say_json({"path": str(folder), "changes": changes})
+    return say(f"restored {name} to {folder}")

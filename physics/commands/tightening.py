@@ -20,7 +20,7 @@ from physics.evaluators.bounds.versions import versions_of
 from physics.hatch import hatch
 from physics.inputs.bounds import with_limits
 from physics.inputs.changes import Stored
-from physics.inputs.folders import Content, Snapshot
+from physics.inputs.folders import Content, Snapshot, put_snapshot
 from physics.inputs.load import load_bundle
 from physics.inputs.scaffold import merge_by_union
 
@@ -90,9 +90,7 @@ def _steps(
 ) -> list[Step]:
     store, state = session.store, session.state
     bundle, _ = load_bundle(change.snapshot, change.name, index=store.index)
-    for path, content in change.snapshot.items():
-        if "/" in path:
-            store.put_object(content.data)
+    put_snapshot(change.snapshot, store)
     versions = versions_of(bundle, parent, state.live, session)
     take_readings(versions := [e for e in versions if e.bound.id in ids and not e.is_kept], session)
     return [version.step() for version in versions]

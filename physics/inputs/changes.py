@@ -3,13 +3,13 @@
 import os
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Protocol
 
 from physics.data.errors import Command, Refusal
 from physics.inputs.folders import PARTS, Content, Snapshot, read_folder, write_folder
-from physics.inputs.projects import as_it_lies, is_project, read_project
+from physics.inputs.projects import SETTINGS, as_it_lies, is_project, read_project, snapshot_of
 from physics.storage.index import Index
 
 MAX_DIFFED_BYTES = 200_000
@@ -100,14 +100,29 @@ class Patch:
             cause = "The patch is not a unified diff of one bundle."
             raise Refusal(cause, "Make it with `git diff` or `diff -ru`, on the bundle alone.")
         with temporary_folder() as folder:
-            write_folder(folder, as_it_lies(parent()) if is_own else parent())
+            before = as_it_lies(parent()) if is_own else parent()
+            write_folder(folder, before)
             try:
                 git(folder, "apply", f"-p{levels.pop()}", "-", stdin=data + b"\n", alone=True)
             except GitFailed as error:
                 cause = f"The patch does not apply to the parent.\n{error.cause}"
                 checkout = Command("checkout", ["SHA"])
                 raise Refusal(cause, "Make it against the parent: ", checkout) from None
-            return read_project(folder) if is_own else read_folder(folder, self.name)
+            return _patched(before, folder) if is_own else read_folder(folder, self.name)
+
+
+def _patched(before: Snapshot, folder: Path) -> Snapshot:
+    """Read a project back from a copy. What its parent withheld stays withheld."""
+    from physics.inputs.trees import Tree, read_files
+
+    paths = (str(place.relative_to(folder)) for place in folder.rglob("*"))
+    files = {path: each for path, each in before.items() if each.missing} | read_files(
+        folder, paths
+    )
+    for path in (path for path in files.keys() & before if before[path].blob):
+        files[path] = replace(files[path], blob=before[path].blob)
+    settings = files.pop(SETTINGS, before[SETTINGS]).data
+    return snapshot_of(Tree(folder, files), settings)
 
 
 def _levels_above_bundle(path: str) -> int:

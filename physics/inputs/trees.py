@@ -52,7 +52,7 @@ class Tree:
 
     def read(self, paths: Iterable[str]) -> Snapshot:
         """Read some of the untracked files, as git would store them."""
-        files = _read(self.folder, paths)
+        files = read_files(self.folder, paths)
         return _with_plain_line_ends(files, self.folder) if self.is_in_git else files
 
 
@@ -71,7 +71,7 @@ def working_tree(folder: Path) -> Tree:
     if tree.is_in_git:
         tree.untracked = others
     else:
-        tree.files = _read(folder, others)
+        tree.files = read_files(folder, others)
     return tree
 
 
@@ -88,7 +88,7 @@ def tree_at(commit: str, home: Path) -> Iterator[Tree]:
 def _add_committed(
     tree: Tree, listed: Mapping[str, tracked.Tracked], home: Path, inside: str
 ) -> None:
-    files = _read(tree.folder / inside, _belonging(listed))
+    files = read_files(tree.folder / inside, _belonging(listed))
     tree.files |= {inside + path: content for path, content in files.items()}
     for path in (path for path, file in listed.items() if file.mode == tracked.SUBMODULE):
         tree.submodules.append(inside + path)
@@ -111,10 +111,10 @@ def _add_tracked(tree: Tree, inside: str) -> None:
     tree.ignored.update(inside + path for path in _ignored(folder))
     paths = _belonging(listed)
     skipped = {path: listed[path] for path in paths if listed[path].is_skipped}
-    files = _with_plain_line_ends(_read(folder, set(paths) - skipped.keys()), folder)
+    files = _with_plain_line_ends(read_files(folder, set(paths) - skipped.keys()), folder)
     if skipped:
         with temporary_folder() as scratch:
-            files |= _read(tracked.write_out(folder, skipped, scratch), skipped)
+            files |= read_files(tracked.write_out(folder, skipped, scratch), skipped)
     odd = [p for p, f in files.items() if f.executable != (listed[p].mode == tracked.EXECUTABLE)]
     if odd and not tracked.heeds_file_modes(folder):
         files |= {path: replace(files[path], executable=not files[path].executable) for path in odd}
@@ -143,7 +143,7 @@ def _belonging(listed: Mapping[str, tracked.Tracked]) -> list[str]:
     ]
 
 
-def _read(folder: Path, paths: Iterable[str]) -> Snapshot:
+def read_files(folder: Path, paths: Iterable[str]) -> Snapshot:
     """A link is read as a link. A file that has gone, or that lies behind a link, is left out."""
     is_real = cache(lambda above: os.path.realpath(folder / above) == str(folder / above))
     found, files = {}, {}

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from physics.data.bundle import Files
 from physics.data.encoding import Json
 from physics.data.errors import Damage, Refusal, Unknown
 from physics.data.state import Entry, Kind, State
@@ -109,10 +110,17 @@ class Store(Transaction):
                 break
         return self._withheld.get(identity)
 
-    def can_read(self, identity: str) -> bool:
-        with suppress(Unavailable):
-            return self.is_stored(identity) or self.object(identity) is not None
-        return False
+    def readable(self, files: Files, now: Files) -> Files:
+        """Today's version stands in for an earlier file of which nothing but the hash is left."""
+
+        def can_read(identity: str) -> bool:
+            with suppress(Unavailable):
+                return self.is_stored(identity) or self.object(identity) is not None
+            return False
+
+        lost = [p for p, file in files.items() if file != now.get(p) and not can_read(file.id)]
+        rest = {path: file for path, file in files.items() if path not in lost}
+        return rest | {path: now[path] for path in lost if path in now}
 
     def about(self, kind: str, subject: str, *, limit: int = -1) -> list[Entry]:
         """The recorded entries of one kind on one subject."""

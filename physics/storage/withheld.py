@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from physics.data.errors import Refusal
+from physics.data.errors import Damage, Refusal
 from physics.data.ids import hash_bytes
 from physics.storage.git import git, in_repository
 
@@ -19,10 +19,13 @@ class Withheld(NamedTuple):
     """The id that git has for it, or will have once it is committed. It is empty if purged."""
 
 
-class Unavailable(Refusal):
+class Unavailable(Damage):
+    """The file is missing as the record says that it may be, so `check` has no repair for it."""
+
     def __init__(self, path: str) -> None:
         cause = f"The record has only the hash of that version of {path}, and git lacks it too."
-        super().__init__(cause, "Put that version back, or use the files as they are now.")
+        Refusal.__init__(self, cause, "Put that version back, or use the files as they are now.")
+        self.path, self.problem = path, "is known only by its hash"
 
 
 def fetch(identity: str, file: Withheld, project: Path) -> bytes:

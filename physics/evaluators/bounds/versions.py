@@ -53,25 +53,10 @@ class Version:
         if not any(each.version == self.stated.version for each in bundle.bounds):
             owner = self._since(self.terms[0]) if self.is_kept else self.bundle
             files = as_it_was(self.stated, lying(owner), files)
-        files = self._readable(files)
+        files = self.session.store.readable(files, lying(self.bundle))
         if self.narrow:
             return by_patterns(files, [*map(self._since, self.narrow), bundle])
         return files
-
-    def _readable(self, files: Files) -> Files:
-        """Put today's file, if any, in place of an untracked one whose earlier content is gone."""
-        now, can_read = lying(self.bundle), self.session.store.can_read
-        gone = {p for p, file in files.items() if file != now.get(p) and not can_read(file.id)}
-        kept = {path: file for path, file in files.items() if path not in gone}
-        return kept | {path: now[path] for path in gone & now.keys()}
-
-    @cached_property
-    def _lost_settings(self) -> list[str]:
-        """The settings of a kept version that were never committed, and have changed since."""
-        if not self.is_kept:
-            return []
-        then, store = lying(self._since(self.terms[0])), self.session.store
-        return [p for p in self.stated.settings if p in then and not store.can_read(then[p].id)]
 
     def read(self, bundle: Bundle, attempt: int = 1) -> Reading:
         return self._gauge.read(self._files_of(bundle), attempt)

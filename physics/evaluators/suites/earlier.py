@@ -57,24 +57,15 @@ class Earlier:
 
 
 def readable(bundle: Bundle, tests: Tests) -> Bundle:
-    """Today's version stands in for a file of which the record has only the hash."""
     body, derive = _readable(bundle.body, tests), _readable(bundle.derive, tests)
     is_whole = (body, derive) == (bundle.body, bundle.derive)
     return bundle if is_whole else replace(bundle, body=body, derive=derive)
 
 
 def _readable(files: Files, tests: Tests) -> Files:
-    bundle, can_read = tests.candidate.bundle, tests.session.store.can_read
-    now, built = bundle.body | bundle.derive, tests.session.cache.built
-    return {
-        path: found
-        for path, file in files.items()
-        if (
-            found := file
-            if file == now.get(path) or file.id in built or can_read(file.id)
-            else now.get(path)
-        )
-    }
+    return tests.session.store.readable(
+        files, tests.candidate.bundle.body | tests.candidate.bundle.derive
+    )
 
 
 def _entry_of(then: Bundle, tests: Tests) -> str:

@@ -42,8 +42,8 @@ PROBED_MB = 256
 """For an answer that goes on no record. It can say what each test touched."""
 
 _NETWORK = (
-    "\nTests can reach no other machine, nor loopback where the kernel cannot give them one of"
-    " their own. To let them, adopt with --network, or set `needs.network` in bundle.yaml."
+    "\nTests can reach no server but their own. To let them, add --network to `adopt` or `review`,"
+    " or set `needs.network` in bundle.yaml."
 )
 is_refused_the_network = re.compile(
     r"Network is unreachable|failure in name resolution|(?s:socket.*Operation not permitted)"
