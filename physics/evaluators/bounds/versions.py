@@ -58,6 +58,15 @@ class Version:
             return by_patterns(files, [*map(self._since, self.narrow), bundle])
         return files
 
+    @cached_property
+    def _lost_settings(self) -> list[str]:
+        """The settings of a kept version that were never committed, and have changed since."""
+        if not self.is_kept:
+            return []
+        then = lying(self._since(self.terms[0]))
+        settings = {path: then[path] for path in self.stated.settings if path in then}
+        return sorted(settings.keys() - self.session.store.readable(settings, {}))
+
     def read(self, bundle: Bundle, attempt: int = 1) -> Reading:
         return self._gauge.read(self._files_of(bundle), attempt)
 
