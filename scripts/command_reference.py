@@ -23,7 +23,7 @@ and `head` names the head sha. The ledger records `PHYSICS_SEAT`, or else `USER`
 | 0 | Done: a sha, no delta, no breach, or a text that did not land |
 | 1 | Deltas or breaches |
 | 2 | Refused. Nothing was recorded |
-| 3 | Unknown: [a test did not run](comparison.md), a worker was lost, a disk is full, a model did not answer |
+| 3 | Unknown: [a test did not run](comparison.md), or a worker, a disk or a model failed |
 | 130 | Interrupted. The contacts that finished are kept |
 
 ## JSON
@@ -38,7 +38,8 @@ first 20. A trace's `NaN` and `Infinity` are printed as those bare words.
 | --- | --- |
 | `mint` | `minted` (the new ids), `known`, `tagged`, `residue`, `warnings` |
 | | Those of `press`, if it pressed |
-| `adopt` | `workspace`, `body`, `derive`, `leave_out`, `python`, `advice`, `offers`; those of `click` |
+| `adopt` | `workspace`, `body`, `derive`, `leave_out`, `python`, `advice`, `offers` |
+| | Those of `click` |
 | `hatch` | `candidate`, `parent`, `buried` (the grave that holds its bundle, or null) |
 | `press` | `candidate`, `contacts`, `cached`, `unknown`, `unpressed`, `cpu_s`, `load_s`, `notes` |
 | | `delta_count`, and `deltas`: at most five for each of 50 claims |

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
+from gates import Shop, exit_of
 from records import flip_a_bit
 from surface import breaks, copy_of, imports, released, surface
 from verifier import Verifier
@@ -110,6 +111,25 @@ def test_tests_keep_their_identities_deaths_and_revivals(tmp_path):
     prices.write("tests/labels.json", "[]")
     with pytest.raises(Refusal, match="test_labels_from_a_file"):
         prices.click()
+
+
+@pytest.mark.slow
+def test_a_project_of_chosen_files_gains_the_others_with_no_death(tmp_path):
+    narrow = Shop(copy_of("narrow", tmp_path).root)
+    failing = "import unittest\nclass T(unittest.TestCase):\n    def test_old(self): self.fail()\n"
+    narrow.write("old/tests.py", failing)  # no click has seen it, so it is not this one's doing
+    narrow.commit()
+    narrow.git("switch", "-c", "work")
+    head = "79890794a884893a7545ef1acf8f529aa3ee735486a800b160823f1d671156fd"
+    assert narrow.workspace.status().head == Verifier(narrow.workspace.root).head == head
+    assert exit_of(narrow.check()) == 0
+    clicked = narrow.click()
+    assert clicked.sha and clicked.deaths == () and narrow.workspace.status().kept == 1
+    files = {name.partition("::")[0] for name in clicked.pressed.tests.joined}
+    assert files == {"tests/test_rate.py", "tests/tests.py", "web/package.json"}
+    assert Verifier(narrow.workspace.root).head == clicked.sha
+    narrow.edit("web/sum.js", "a + b", "a - b")
+    assert narrow.exits() == (1, 1, 1)
 
 
 def test_merged_branches_keep_what_each_learned(tmp_path):

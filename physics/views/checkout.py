@@ -1,7 +1,7 @@
 """Restoring a bundle to a folder."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,11 +10,12 @@ from physics.data.candidate import Candidate
 from physics.data.errors import Command, Refusal
 from physics.data.ids import hash_value
 from physics.data.state import Kind
+from physics.data.suite import is_under
 from physics.data.words import some
 from physics.inputs.folders import Snapshot, read_folder, stored_snapshot, tree_of, write_folder
 from physics.inputs.projects import SETTINGS, as_it_lies, is_project, patterns, snapshot_of
 from physics.inputs.text import read_input
-from physics.inputs.trees import working_tree
+from physics.inputs.trees import Tree, working_tree
 from physics.storage import layout
 from physics.storage.branches import uncommitted
 from physics.storage.store import Store
@@ -63,30 +64,30 @@ def _restore_project(
     removed = [p for p in present.keys() - wanted.keys() if could_hold(p) and not present[p].blob]
     changes = {path: "rewritten" if path in present else "added" for path in written}
     changes = dict(sorted((changes | dict.fromkeys(removed, "removed")).items()))
-    unsaved = (
-        {str(p.relative_to(tree.folder)) for p in uncommitted(folder, store.root)}
-        if tree
-        else set()
-    )
-    is_dirty = tree and (not tree.is_in_git or not unsaved.isdisjoint(changes))
-    if changes and is_dirty and not store.having(Kind.HATCH, "tree", _id_of(before), limit=1):
-        listed = some(f"{path} ({how})" for path, how in changes.items())
-        raise _never_hatched(
-            f"{folder} holds work that was never hatched. A checkout changes {listed}."
-        )
+    only_on_disk = {p for p in changes if p not in present and os.path.lexists(folder / p)}
+    if tree:
+        unsaved = _uncommitted(changes, tree, store)
+        if unsaved and not store.having(Kind.HATCH, "tree", _id_of(before), limit=1):
+            listed = some(f"{path} ({how})" for path, how in changes.items())
+            cause = f"{folder} holds work that was never hatched. A checkout changes {listed}."
+            raise _never_hatched(cause)
+        only_on_disk |= tree.skipped | {p for p in unsaved & present.keys() if present[p].blob}
     for path in changes:
-        if tree and path in present:
-            is_withheld = present[path].blob and (path in unsaved or not tree.is_in_git)
-            is_unknown = bool(is_withheld) or path in tree.skipped
-        else:
-            is_unknown = os.path.lexists(folder / path)
-        if is_unknown or not (folder / path).parent.resolve().is_relative_to(folder.resolve()):
+        is_inside = (folder / path).parent.resolve().is_relative_to(folder.resolve())
+        if path in only_on_disk or not is_inside:
             cause = f"{folder / path} is in no snapshot, and a checkout would overwrite it."
             raise Refusal(cause, "Move it away, or check out with --to DIR.")
     changing(changes if tree else {})
     for path in removed:
         (folder / path).unlink(missing_ok=True)
     write_folder(folder, written)
+
+
+def _uncommitted(paths: Iterable[str], tree: Tree, store: Store) -> set[str]:
+    if not tree.is_in_git:
+        return set(paths)
+    differing = {str(p.relative_to(tree.folder)) for p in uncommitted(tree.folder, store.root)}
+    return {p for p in paths if p in differing or any(is_under(p, each) for each in differing)}
 
 
 def _could_hold(candidate: Candidate, store: Store) -> Callable[[str], bool]:

@@ -1,0 +1,2 @@
+def test_rate():
+    assert open(".config/rate").read() == "10\n"
