@@ -50,7 +50,7 @@ first 20. A trace's `NaN` and `Infinity` are printed as those bare words.
 | | With bounds, `bounds`, each with `id`, `measured`, `kept`, and its limit or `findings` |
 | `click` | Those of `press`; `sha`, `grave` (each may be null), `deaths`, `buried`; any `implied` |
 | `review` | Those in [Reviewing](review.md#output); `base`, `commit`, `unknown`, `allowed` |
-| `purge` | `path`, `versions`, `rewritten`, `deaths`, `deaths_digest`, `copies` |
+| `purge` | `path`, `versions`, `rewritten`, `deaths`, `deaths_digest`, `copies`, `named_in` |
 | `retire` | `kept`, each with `id`, `name`, `catches`, `tried`, `untried`, `covered` |
 | | With `--why`: those of `click`, `retired`, `deaths_digest` |
 | `tighten` | Those of `click`; `tightened`, each with `id`, `from`, `to` |

@@ -79,7 +79,10 @@ class Drawn:
         self.shop.write(f"x{self.serial}.py", f"def x():\n    return {self.serial}\n")
         test = f"import x{self.serial} as m\ndef test_x():\n    assert m.x() == {self.serial}\n"
         self.shop.write(f"tests/test_x{self.serial}.py", test)
-        assert self.random.random() < 0.5 or self.shop.click().sha
+        if (chance := self.random.random()) < 0.3:
+            self.shop.append(f"tests/test_x{self.serial}.py", "def test_red():\n    assert not m\n")
+        elif chance < 0.7:
+            self.shop.click()
         self.shop.commit()
         self.shop.git("switch", "work")
         self.shop.git("merge", "main", "-m", "Merge")

@@ -57,6 +57,9 @@ def test_a_pin_that_is_yet_to_be_installed_is_unknown(tmp_path):
     shop = Shop.new(tmp_path / "shop", files).adopted()
     shop.write("requirements.txt", "pluggy==0.2\n")  # neither is what is installed
     assert shop.review().exit == 0
+    shop.write("requirements.txt", "pytest>=99\n")
+    assert "requirements.txt has changed" in shop.review().unknown[0].cause
+    shop.write("requirements.txt", "pytest>=7\n")
     shop.write("uv.lock", lock.format("99.0"))
     assert shop.exits() == (3, 3, 3) and shop.review().unknown[0].remedy == "Run: uv sync"
     shop.write("uv.lock", lock[:20])
@@ -83,6 +86,25 @@ def test_a_new_failing_test_is_red_until_it_is_killed(shop):
     assert shop.click(kill={"test_new": "It waits for a feature"}).sha
     shop.commit()
     assert not shop.check(allow_deaths=shop.workspace.check(since="main").deaths_digest).breaches
+
+
+def test_the_fix_for_a_base_that_does_not_load_is_green(shop):
+    shop.git("switch", "main")
+    shop.edit("prices.py", "def total", "import nothing_at_all\ndef total")
+    shop.commit()
+    shop.git("switch", "-C", "work")
+    shop.edit("prices.py", "import nothing_at_all\n", "LIMIT = 3\n")
+    assert shop.exits() == (0, 0, 0)
+    shop.break_total()
+    shop.edit(FILE, "== 900", "== 899")
+    assert shop.exits() == (3, 1, 1)
+
+
+def test_a_branch_cannot_leave_out_a_test_of_the_base_to_pass_a_review(shop):
+    shop.write("tests/test_more.py", "def test_more():\n    import prices\n")
+    shop.break_total()
+    shop.edit(SETTINGS, "leave_out: []", f'leave_out: ["{TOTAL}"]')
+    assert TOTAL in [each.test for each in shop.review().deltas]
 
 
 def test_a_test_that_the_entry_deselects_is_still_held(tmp_path):

@@ -73,6 +73,17 @@ def test_a_purge_can_rewrite_nothing_in_the_ledger_but_deltas(leaked):
     assert any("more of it than its deltas" in detail for detail in details)
 
 
+@pytest.mark.slow
+def test_a_value_that_a_failing_test_printed_goes_too(shop):
+    shop.write("settings.py", "LOGIN = ('admin', 'Tr0ub4dor')\n")
+    shop.write(
+        "tests/test_login.py", "import settings\ndef test_it():\n    assert not settings.LOGIN\n"
+    )
+    assert shop.click().grave and shop.holds("Tr0ub4dor")
+    shop.workspace.purge("settings.py", why="It held a password")
+    assert not shop.holds("Tr0ub4dor") and not shop.workspace.check().breaches
+
+
 def test_the_claims_of_a_purged_file_die_with_it(shop):
     path = TOTAL.partition("::")[0]
     with pytest.raises(Refusal, match="needs a reason"):

@@ -6,7 +6,7 @@ import pytest
 from gates import SETTINGS, SOURCE, TOTAL, Shop
 from verifier import Verifier
 
-from physics import Change, Refusal
+from physics import Change, Refusal, Unknown
 from physics.inputs.projects import read_project
 from physics.runners.imports import loaded_by_tests
 
@@ -35,11 +35,15 @@ def test_an_untracked_file_is_stored_only_if_it_is_code_that_the_tests_load(shop
     shop.commit()
     shop.append("prices.py", "import taxes\ndef late():\n    import lazy\n")
     new = "taxes.py lazy.py credentials.py scratch.py NOTES.md tests/.env tests/scratch.py"
-    for path in [*new.split(), "tests/test_new.py", "tools/taxes.py"]:
+    for path in [*new.split(), "tests/test_none.py", "tools/taxes.py"]:
         shop.write(path, "# nothing\n")
+    for path in ("tests/test_new.py", "test_connection.py", "clone/test_a.py"):
+        shop.write(path, "def test_it(): pass\n")
+    Shop(shop.root / "clone").commit()
     files = files_of(shop)
     assert {path for path in new.split() if files.get(path)} == {"taxes.py"}
     assert files["tests/test_new.py"] and not files.get("tools/taxes.py")
+    assert not any(map(files.get, ["tests/test_none.py", "test_connection.py", "clone/test_a.py"]))
     assert {"lazy.py", "tests/.env"} <= files.keys() and not {"scratch.py", "NOTES.md"} & {*files}
 
 
@@ -65,15 +69,16 @@ def test_no_secret_is_stored_by_a_green_click_or_a_red_one(shop):
     shop.git("add", "local.py")
     shop.git("commit", "-m", "Add settings")
     shop.git("update-index", "--skip-worktree", "local.py")
-    for path in ("local.py", "scratch.py", "tests/.env"):
+    for path in ("local.py", "scratch.py"):
         shop.write(path, f"KEY = '{TOKEN}'\n")
+    shop.write("tests/.env", f"KEY={TOKEN}\nURL=pg://me:hunter22@db/a?ssl=1\nWORD=c2VjcmV0=\n")
     (shop.root / "link").symlink_to("scratch.py")
     shop.git("add", "link")
     assert shop.click().sha
     shop.edit("tests/test_env.py", ".read()", ".read() == ''")
     (delta,) = shop.click().pressed.deltas
     assert "[from tests/.env]" in delta.detail
-    assert not shop.holds(TOKEN[:12]) and not shop.holds(TOKEN[-12:])
+    assert not any(map(shop.holds, [TOKEN[:12], TOKEN[-12:], "hunter22", "c2VjcmV0"]))
     (shop.root / "tests/.env").unlink()
     assert not shop.workspace.check().breaches and Verifier(shop.workspace.root).head
     shop.git("add", "scratch.py")
@@ -173,6 +178,37 @@ def test_a_patch_and_a_bound_go_on_when_a_withheld_file_has_changed(shop):
     patched = shop.workspace.hatch(Change(patch=patch)).bundle
     assert ".config/rate" in patched.body and "tests/scratch.py" in patched.derive
     assert not shop.holds(TOKEN)
+
+
+@pytest.mark.slow
+def test_tests_meet_links_local_files_and_odd_modules_as_they_do_at_home(tmp_path):
+    test = """
+        import os, prices
+        def test_local():
+            assert open("tests/.env").read() and os.path.islink("tests/link")
+            assert prices.SHARE == 50
+    """
+    files = {"ab_test.py": "SHARE = 50\n", "tests/test_local.py": test, "tests/target": ""}
+    shop = Shop.new(tmp_path / "shop", files | {"prices.py": f"from ab_test import *\n{SOURCE}"})
+    (shop.root / "tests/link").symlink_to("target")
+    shop.commit()
+    shop.git("switch", "-c", "work")
+    shop.write("tests/.env", "A=1\n")
+    shop.write("ab_test.py", "SHARE = 60\n")
+    shop.edit("tests/test_local.py", "50", "60")
+    assert [each.test for each in shop.review().deltas] == ["tests/test_local.py::test_local"]
+
+
+def test_a_submodule_at_another_commit_is_unknown(shop, tmp_path):
+    inner = Shop(shop.root / "lib")
+    inner.write("rates.py", "RATE = 10\n")
+    inner.commit()
+    inner.commit()
+    shop.git("add", "lib")
+    assert "lib/rates.py" in files_of(shop)
+    inner.git("checkout", "HEAD~")
+    with pytest.raises(Unknown, match="git submodule update"):
+        files_of(shop)
 
 
 def test_a_checkout_says_what_it_changes_and_loses_nothing(shop):

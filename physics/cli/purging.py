@@ -31,5 +31,7 @@ def purge(
         say(f"died on the record: {label}", "yellow")
     if purged.copies:
         say(f"The same content is still stored as {some(purged.copies)}. Purge that too.", "yellow")
+    if purged.named_in:
+        say(f"The ledger still has its values in the names of {some(purged.named_in)}.", "yellow")
     say("Commit the workspace. Earlier commits still hold what they held, so revoke the secret.")
     return None

@@ -12,8 +12,9 @@ from physics.data.errors import Refusal
 from physics.data.ids import hash_bytes
 from physics.data.results import Purged
 from physics.data.state import Entry, Kind
+from physics.data.suite import function_of
 from physics.data.words import nearest
-from physics.evaluators.suites.leaks import credentials_in
+from physics.evaluators.suites.leaks import SHORTEST, credentials_in
 from physics.inputs.changes import Folder
 from physics.inputs.yaml12 import read_one
 from physics.ledger import append, state_of
@@ -27,6 +28,8 @@ MARK = "[purged]"
 SHORTEST_LINE = 12
 """A shorter line, such as `import os`, is in many files and tells nothing of this one."""
 
+_strings_in = re.compile(r"""(["'`])([^"'`\n]+)\1""").findall
+
 
 def purge(path: str, why: str, working: Folder, seat: str, store: Store) -> Purged:
     """The ledger says what goes before anything does. If that is cut short, run it again."""
@@ -37,13 +40,21 @@ def purge(path: str, why: str, working: Folder, seat: str, store: Store) -> Purg
     spellings = (f"body/{path}", f"derive/{path}") if working.is_a_project else (path,)
     versions = {(p, tree[p].id) for tree in trees for p in spellings if p in tree and "/" in p}
     ids = {identity for _, identity in versions if store.is_stored(identity)}
-    if not ids:
+    texts = [store.object(identity) for identity in ids]
+    texts += [place.read_bytes()] if (place := working.path / path).is_file() else []
+    if not texts:
         known = {p.partition("/")[2] if working.is_a_project else p for tree in trees for p in tree}
-        hint = "It has only its hash." if versions else nearest(path, known)
+        hint = (
+            "Put the file back, so that its lines can be looked for."
+            if versions
+            else nearest(path, known)
+        )
         raise Refusal(f"The record holds no version of {path}.", hint)
     others = {p for tree in trees for p, f in tree.items() if f.id in ids and p not in spellings}
     shared = {tree[p].id for tree in trees for p in others if p in tree}
-    scrubbing = _Scrubbing(spellings, map(store.object, ids), store)
+    elsewhere = (f.id for p, f in trees[0].items() if p not in spellings and f.id not in ids)
+    public = b"\n".join(map(store.object, filter(store.is_stored, elsewhere)))
+    scrubbing = _Scrubbing(spellings, _telling(texts, public.decode(errors="replace")), store)
     rewritten = dict(scrubbing.files())
     purged = {
         "path": path,
@@ -56,6 +67,7 @@ def purge(path: str, why: str, working: Folder, seat: str, store: Store) -> Purg
     deaths = [death | {"purged": purged}, *_of_its_tests(path, death, store)]
     for fields in deaths:
         append(Entry(Kind.DEATH, fields), store=store)
+    naming = tuple(scrubbing.tests_named_by_it())
     digest = digest_of(deaths_in(store.entries))
     store.commit(purges.COMMAND, seat)
     staging.replace(store.root, rewritten)
@@ -64,7 +76,7 @@ def purge(path: str, why: str, working: Folder, seat: str, store: Store) -> Purg
     _forget(store.root, working.path)
     labels = tuple(str(fields["label"]) for fields in deaths)
     copies = tuple(sorted({p.partition("/")[2] if working.is_a_project else p for p in others}))
-    return Purged(path, len(ids), tuple(rewritten), labels, digest or "", copies)
+    return Purged(path, len(ids), tuple(rewritten), labels, digest or "", copies, naming)
 
 
 def _of_its_tests(path: str, death: Json, store: Store) -> Iterator[Json]:
@@ -81,17 +93,26 @@ def _forget(root: Path, project: Path) -> None:
     remove_tree(kept_for(str(project)))
 
 
+def _telling(versions: Iterable[bytes], public: str) -> set[str]:
+    """Return the lines and values of a file, less those that the project's other files have too."""
+    words: set[str] = set()
+    for text in (data.decode(errors="replace") for data in versions):
+        words.update(
+            line.strip() for line in text.splitlines() if len(line.strip()) >= SHORTEST_LINE
+        )
+        words.update(credentials_in(text, is_private=not _strings_in(text)))
+        words.update(string for _, string in _strings_in(text) if len(string) >= SHORTEST)
+    return {word for word in words if word not in public}
+
+
 class _Scrubbing:
     """Graves, deltas and explanations quote the lines of files."""
 
-    def __init__(self, paths: Iterable[str], versions: Iterable[bytes], store: Store) -> None:
-        self._store, texts = store, [data.decode(errors="replace") for data in versions]
-        lines = {line.strip() for text in texts for line in text.splitlines()}
-        words = {line for line in lines if len(line) >= SHORTEST_LINE}
-        words.update(part for text in texts for part in credentials_in(text, is_private=False))
+    def __init__(self, paths: Iterable[str], words: Iterable[str], store: Store) -> None:
+        self._store, self._words = store, list(words)
         named = "|".join(map(re.escape, paths))
         diff = rf"^--- (a/({named})|/dev/null(?=\n\+\+\+ b/({named})\n))\n(?:(?!--- [a/]).*\n?)*"
-        quotes = map(re.escape, sorted(words, key=len, reverse=True))
+        quotes = map(re.escape, sorted(self._words, key=len, reverse=True))
         self._quoted = re.compile("|".join([diff, *quotes]), re.MULTILINE)
         self.traces: dict[str, str] = {}
 
@@ -128,6 +149,12 @@ class _Scrubbing:
         for blob in {blob for entry in contacts for blob in entry["blobs"]}:
             if (data := store.object(blob)).startswith(b"{") and (new := self._said(data)) != data:
                 yield layout.object_path(blob), new
+
+    def tests_named_by_it(self) -> list[str]:
+        """Return the functions whose cases have one of its values in their names, which stay."""
+        births = (t for click in self._store.every(Kind.SHA_TRANSITION) for t in click["births"])
+        cases = ((function_of(t["label"]), t["label"].partition("[")[2]) for t in births)
+        return sorted({function for function, case in cases if case and self._text(case) != case})
 
     def _said(self, data: bytes) -> bytes:
         """A runner's explanations are a mapping to texts. Any other blob is left as it is."""

@@ -119,8 +119,9 @@ class Review:
 
     def _sides(self, tree: Tree, commit: str) -> tuple[Snapshot, Snapshot]:
         """Each by its own settings, so that a branch cannot call a test source, and so drop it."""
-        given = (value for value in vars(self._asked).values() if value)
-        if is_project(tree.folder) and any(given):
+        if is_project(tree.folder) and any(
+            [self.arguments, self.python, self.runner, self.leave_out]
+        ):
             raise Refusal("This project is adopted, so it has settings.", f"Edit {SETTINGS}.")
         settings = self._settings(tree)
         with tree_at(commit, tree.folder) as old:
@@ -145,7 +146,9 @@ class Review:
         old, new = lent(then, session), hatch(None, Stored(now), store=session.store)
         if is_project(tree.folder):
             # A branch cannot open the network, a secret or a file to itself by its settings.
-            needs = old.needs | Needs(reads=_left_by_builds(tree.folder))
+            needs = old.needs | Needs(
+                [*self.reads, *_left_by_builds(tree.folder)], [*self.env], network=self.network
+            )
             new = replace(new, bundle=replace(new.bundle, needs=needs))
         require_tools(tests := Tests(new, session))
         named = new.bundle.project.leave_out if new.bundle.project else ()

@@ -148,6 +148,8 @@ class Purged:
     deaths_digest: str
     copies: tuple[str, ...]
     """Other paths under which the same content is still stored."""
+    named_in: tuple[str, ...]
+    """Tests whose cases are named after one of its values. The ledger keeps those names."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """An adopted project's files as a bundle: read where they lie, and written back there."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -7,8 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from physics.data.bounds import LIMITS
 from physics.data.bundle import Project
-from physics.data.errors import Refusal
+from physics.data.errors import Refusal, Unknown
 from physics.data.ids import hash_bytes
+from physics.data.words import some
 from physics.inputs.folders import Content, Snapshot
 from physics.inputs.text import as_text, read_input
 from physics.storage.index import Index
@@ -77,14 +79,35 @@ def snapshot_of(tree: "Tree", settings: bytes, index: Index | None = None) -> Sn
     from physics.inputs.withholding import with_large_files_withheld
 
     parsed = _recalled(settings, index)
-    files = with_links_followed(_belonging(tree, parsed))
+    if tree.stale:
+        cause = f"The submodule {some(tree.stale)} is not at the commit that this project names."
+        step = (
+            f"Run: git submodule update --recursive\nOr, to name its own: git add {tree.stale[0]}"
+        )
+        raise Unknown(cause, step)
+    files = with_links_followed(
+        _belonging(tree, parsed), patterns(parsed.project.derive).match_file
+    )
     files = with_large_files_withheld(files, tree) if tree.is_in_git else files
     found = found_in(files, parsed.entry, parsed.project, index, tree)
-    is_a_test = patterns([*found.derive, *parsed.project.derive]).match_file
+    tests = set(filter(patterns([*found.derive, *parsed.project.derive]).match_file, files))
+    tests -= _source_among(tests, files)
     return {"bundle.yaml": Content(settings)} | {
-        f"{'derive' if is_a_test(path) else 'body'}/{path}": content
+        f"{'derive' if path in tests else 'body'}/{path}": content
         for path, content in sorted(files.items())
     }
+
+
+def _source_among(tests: set[str], files: Snapshot) -> set[str]:
+    """A module such as `ab_test.py` is source if it has no test, and the source imports it."""
+    from physics.runners.imports import has_tests, is_named_a_test, loaded_by
+
+    with_source = {os.path.dirname(path) for path in files.keys() - tests if path.endswith(".py")}
+    named = (p for p in tests if p.endswith(".py") and os.path.dirname(p) in with_source)
+    if not (idle := {p for p in named if is_named_a_test(p) and not has_tests(p, files[p].data)}):
+        return set()
+    source = files.keys() - tests
+    return idle & loaded_by(source, source | idle, lambda path: files[path].data)
 
 
 def _belonging(tree: "Tree", settings: _Settings) -> Snapshot:

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -37,6 +37,8 @@ class Tree:
     submodules: list[str] = field(default_factory=list)
     absent: list[str] = field(default_factory=list)
     """The submodules whose files are not to be had."""
+    stale: list[str] = field(default_factory=list)
+    """The submodules that have another commit checked out than the one that git tracks."""
     blob_like: str = ""
     """One of git's ids, which shows the kind of hash that the repository uses."""
 
@@ -128,13 +130,16 @@ def _add_tracked(tree: Tree, inside: str) -> None:
             tree.submodules.append(inside + path)
             if os.path.lexists(folder / path / ".git"):
                 _add_tracked(tree, f"{inside}{path}/")
+                if git(folder / path, "rev-parse", "HEAD").strip() != file.blob:
+                    tree.stale.append(inside + path)
             else:
                 tree.absent.append(inside + path)
 
 
 def _belonging(listed: Mapping[str, tracked.Tracked]) -> list[str]:
     """A workspace is no part of its project. An environment is used where it lies."""
-    environments = tuple(p.removesuffix("pyvenv.cfg") for p in listed if p.endswith("/pyvenv.cfg"))
+    homes = (path.removesuffix("pyvenv.cfg") for path in listed if path.endswith("/pyvenv.cfg"))
+    environments = tuple(home for home in homes if f"{home}bin/python" in listed)
     return [
         path
         for path, file in listed.items()
@@ -173,8 +178,8 @@ def _with_plain_line_ends(files: Snapshot, folder: Path) -> Snapshot:
     return files
 
 
-def with_links_followed(files: Snapshot) -> Snapshot:
-    """A link to another of the files is a copy of it, so that a test's identity covers it."""
+def with_links_followed(files: Snapshot, is_a_test: Callable[[str], bool]) -> Snapshot:
+    """A link from among the tests to the source is a copy, so that a kept test keeps its data."""
 
     def behind(path: str, seen: tuple[str, ...]) -> Snapshot:
         if not files[path].link:
@@ -183,6 +188,8 @@ def with_links_followed(files: Snapshot) -> Snapshot:
             os.path.join(os.path.dirname(path), os.fsdecode(files[path].data))
         )
         inside = [target] if target in files else [p for p in files if p.startswith(f"{target}/")]
+        if not seen and (not is_a_test(path) or all(map(is_a_test, inside))):
+            return {"": files[path]}
         if not inside or not {path, *seen}.isdisjoint(inside):
             return {"": files[path]}
         found = {
@@ -199,6 +206,8 @@ def _walk(tree: Tree, inside: str) -> Iterator[str]:
     """All but what git ignores, environments, what builds leave, and hidden folders at the top."""
     here = tree.folder / inside
     if inside and inside[:-1] not in tree.submodules and os.path.lexists(here / ".git"):
+        if tree.is_in_git:
+            return  # it is another project's clone
         tree.ignored.update(inside + path for path in _ignored(here))
     for entry in sorted(os.scandir(here), key=lambda entry: entry.name):
         path = inside + entry.name

@@ -27,7 +27,9 @@ def untracked_files(tree: Tree, paths: Sequence[str], is_wanted: Callable[[str],
     """
     code = tree.read(path for path in paths if path.endswith(CODE))
     both = tree.files | code
-    loaded = loaded_by_tests(both, lambda path: both[path].data) & code.keys() if code else set()
+    loaded = (
+        loaded_by_tests(both, lambda path: both[path].data, code) & code.keys() if code else set()
+    )
     stored = {path: code[path] for path in loaded if not code[path].link}
     may_be_touched = _touching(tree.files | stored, paths, is_wanted)
     others = [

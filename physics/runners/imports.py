@@ -29,12 +29,52 @@ _rust_modules = re.compile(r"(?m)^[ \t]*(?:#\[.*\]\s*)*(?:pub\S*\s+)?mod\s+(\w+)
 _go_imports = re.compile(r'(?m)^(?:import\s+|\t)(?:[\w.]+ )?"([^"\n]+)"$').findall
 
 
-def loaded_by_tests(paths: Collection[str], read: Callable[[str], bytes]) -> set[str]:
+_TESTS_IN = {
+    (".py",): rb"(?m)^(async )?def test|^class (Test|\w+\(.*Test)",
+    (".go",): rb"(?m)^func Test(?!Main\()",
+    (".rs",): rb"#\[(\w+::)*test\b",
+    _SCRIPTS: rb"(?m)^\s*(await )?(describe|it|test|suite)[.(]|node:test",
+}
+"""By the endings of files' names: what a test looks like in them."""
+
+
+def kind_of_code(path: str) -> tuple[str, ...]:
+    """Return the endings of its language's files, or none if that language is not known."""
+    return next((endings for endings in _TESTS_IN if path.endswith(endings)), ())
+
+
+def has_tests(path: str, text: bytes) -> bool:
+    """A file in a language that is not known is taken to have some."""
+    return not (kind := kind_of_code(path)) or bool(re.search(_TESTS_IN[kind], text))
+
+
+def loaded_by_tests(
+    paths: Collection[str], read: Callable[[str], bytes], untracked: Collection[str] = ()
+) -> set[str]:
+    """An untracked file is taken for a test only if it has one, and lies where tests are kept."""
+    tracked = [path for path in paths if path not in untracked and is_named_a_test(path)]
+    homes = {str(above) for path in tracked for above in PurePosixPath(path).parents[:-1]}
+    homes |= {os.path.dirname(path) for path in tracked}
+
+    def is_a_test(path: str) -> bool:
+        if path not in untracked:
+            return True
+        places = {os.path.dirname(path), *map(str, PurePosixPath(path).parents[:-1])}
+        return has_tests(path, read(path)) and not (tracked and homes.isdisjoint(places))
+
+    roots = {p for p in paths if (is_named_a_test(p) and is_a_test(p)) or _is_loaded_unasked(p)}
+    return loaded_by(roots, paths, read)
+
+
+def loaded_by(
+    roots: Collection[str], paths: Collection[str], read: Callable[[str], bytes]
+) -> set[str]:
+    """Return some files of code, and all that they import."""
     code = {path for path in paths if path.endswith(CODE)}
     by_folder: dict[str, list[str]] = {}
     for path in code:
         by_folder.setdefault(os.path.dirname(path), []).append(path)
-    found = {path for path in code if is_named_a_test(path) or _is_loaded_unasked(path)}
+    found = code.intersection(roots)
     waiting = list(found)
     while waiting:
         text = read(path := waiting.pop()).decode(errors="replace")

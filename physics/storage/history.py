@@ -139,6 +139,14 @@ def default_branch(root: Path) -> str | None:
     return None
 
 
+def is_off_the_default_branch(root: Path) -> bool:
+    """Whether another branch is checked out."""
+    if not ((default := default_branch(root)) and has_a_commit(root)):
+        return False
+    own, theirs = git(root, "rev-parse", "--abbrev-ref", "HEAD", default).split()
+    return own not in ("HEAD", theirs, theirs.partition("/")[2])
+
+
 def forked_at(root: Path) -> str | None:
     """The commit at which HEAD left the default branch, if there is one."""
     if (branch := default_branch(root)) and has_a_commit(root):

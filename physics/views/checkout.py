@@ -12,7 +12,14 @@ from physics.data.ids import hash_value
 from physics.data.state import Kind
 from physics.data.suite import is_under
 from physics.data.words import some
-from physics.inputs.folders import Snapshot, read_folder, stored_snapshot, tree_of, write_folder
+from physics.inputs.folders import (
+    Content,
+    Snapshot,
+    read_folder,
+    stored_snapshot,
+    tree_of,
+    write_folder,
+)
 from physics.inputs.projects import SETTINGS, as_it_lies, is_project, patterns, snapshot_of
 from physics.inputs.text import read_input
 from physics.inputs.trees import Tree, working_tree
@@ -60,6 +67,14 @@ def _restore_project(
     before = snapshot_of(tree, read_input(folder / SETTINGS)) if tree else {}
     present, wanted = as_it_lies(before), as_it_lies(snapshot)
     written = {p: each for p, each in wanted.items() if present.get(p) != each and not each.missing}
+    if tree:  # a copy that stands for a link changes when the link's target does
+        links = [
+            path
+            for path, each in tree.files.items()
+            if each.link and not present.get(path, Content(b"")).link
+        ]
+        written = {p: e for p, e in written.items() if not any(is_under(f"{p}/", k) for k in links)}
+        present = {p: e for p, e in present.items() if not any(is_under(f"{p}/", k) for k in links)}
     could_hold = _could_hold(candidate, store)
     removed = [p for p in present.keys() - wanted.keys() if could_hold(p) and not present[p].blob]
     changes = {path: "rewritten" if path in present else "added" for path in written}
@@ -71,7 +86,9 @@ def _restore_project(
             listed = some(f"{path} ({how})" for path, how in changes.items())
             cause = f"{folder} holds work that was never hatched. A checkout changes {listed}."
             raise _never_hatched(cause)
-        only_on_disk |= tree.skipped | {p for p in unsaved & present.keys() if present[p].blob}
+        only_on_disk |= tree.skipped | {
+            p for p in unsaved & present.keys() if not store.is_stored(present[p].file.id)
+        }
     for path in changes:
         is_inside = (folder / path).parent.resolve().is_relative_to(folder.resolve())
         if path in only_on_disk or not is_inside:

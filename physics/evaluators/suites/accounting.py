@@ -13,16 +13,8 @@ from physics.evaluators.suites.excuses import leaving_out
 from physics.evaluators.suites.tests import Tests
 from physics.inputs.projects import patterns
 from physics.inputs.suites import submodules_in
-from physics.runners.imports import is_named_a_test
-
-_SCRIPT = r"\.[cm]?[jt]sx?"
-_TESTS_IN = {
-    r"\.py": rb"(?m)^(async )?def test|^class (Test|\w+\(.*TestCase)",
-    r"\.go": rb"(?m)^func Test(?!Main\()",
-    r"\.rs": rb"#\[(\w+::)*test\b",
-    _SCRIPT: rb"(?m)^\s*(await )?(describe|it|test|suite)[.(]",
-}
-"""By the ending of a file's name: what a test looks like in it."""
+from physics.runners.imports import has_tests, is_named_a_test, kind_of_code
+from physics.runners.manifests import is_a_manifest, is_a_setting
 
 _is_in_another_language = re.compile(
     r"(.*/)?([^/]*_(spec|test)\.(rb|exs|dart)|[^/]*\.bats|[^/]+Tests?\.(java|kt|cs|php|swift|scala))"
@@ -44,11 +36,21 @@ def unrun_files(bundle: Bundle, results: Results, read: Callable[[str], bytes]) 
         if is_named_a_test(path) or _is_in_another_language(path)
         if not (path in reported or _is_a_sample(path) or is_left_out(path, bundle))
         if not any(path == each or is_under(path, each) for each in (*silent, *foreign))
-        if _has_tests(path, read(files[path].id))
+        if has_tests(path, read(files[path].id))
     ]
-    # A suite that is run by its own command does not say which files it ran.
-    opaque = [os.path.dirname(p) for p in reported if not _kind_of(p) and p not in bundle.derive]
-    return sorted(path for path in unrun if not any(is_under(path, each) for each in opaque))
+    return sorted(path for path in unrun if not _may_be_run(path, reported, files))
+
+
+def _may_be_run(path: str, reported: Collection[str], files: Collection[str]) -> bool:
+    """A suite that is run by its own command, or known by its report, does not name its files."""
+    kind = kind_of_code(path)
+    for suite in (p for p in reported if is_a_manifest(p) or is_a_setting(p) or p not in files):
+        folder = os.path.dirname(suite) if suite in files else ""
+        is_its_language = not suite.endswith("package.json") or kind == kind_of_code(".js")
+        known = (p for p in reported if kind and kind_of_code(p) == kind and is_under(p, folder))
+        if is_under(path, folder) and is_its_language and not any(known):
+            return True
+    return False
 
 
 def is_left_out(name: str, bundle: Bundle) -> bool:
@@ -67,14 +69,6 @@ def _files_of(results: Results) -> set[str]:
     return {name.partition("::")[0] for name in results.tests}
 
 
-def _kind_of(path: str) -> str:
-    return next((ending for ending in _TESTS_IN if re.search(f"{ending}$", path)), "")
-
-
-def _has_tests(path: str, text: bytes) -> bool:
-    return not (kind := _kind_of(path)) or bool(re.search(_TESTS_IN[kind], text))
-
-
 def unaccounted(
     base: Bundle, results: Results, tests: Tests, *, is_recorded: bool
 ) -> Iterator[Unchecked]:
@@ -83,14 +77,16 @@ def unaccounted(
     With no record that holds only where some suite runs other tests in the same language.
     """
     old = {*base.body, *base.derive}
-    unrun = unrun_files(tests.candidate.bundle, results, tests.read)
-    reported, moved = _files_of(results), _moved(old, tests.candidate.bundle)
-    kinds, with_tests = set(map(_kind_of, reported)) - {""}, set(map(os.path.dirname, reported))
+    new, untracked = tests.candidate.bundle, tests.session.store.private
+    files = new.body | new.derive
+    unrun = [p for p in unrun_files(new, results, tests.read) if files[p].id not in untracked]
+    reported, moved = _files_of(results), _moved(old, new)
+    kinds, with_tests = set(map(kind_of_code, reported)) - {""}, set(map(os.path.dirname, reported))
     idle = {os.path.dirname(path) for path in unrun if path in old} - with_tests
 
     def was_so(path: str) -> bool:
         is_old = path in old or os.path.basename(path) in moved or os.path.dirname(path) in idle
-        return is_old and (is_recorded or _kind_of(path) in kinds)
+        return is_old and (is_recorded or kind_of_code(path) in kinds)
 
     if names := tuple(path for path in unrun if not was_so(path)):
         step = leaving_out(tuple(f"/{name}" for name in names), tests)

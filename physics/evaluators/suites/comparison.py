@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from physics.claims.terms import kill_flags
-from physics.data.bundle import Bundle, Files
+from physics.data.bundle import Files
 from physics.data.review import Finding, Unchecked
 from physics.data.state import Term
 from physics.data.suite import FAILED, PASSED, Results, identity_of
@@ -15,8 +15,8 @@ from physics.data.words import count, some
 from physics.evaluators.suites.accounting import is_left_out, unaccounted
 from physics.evaluators.suites.diagnosis import Cause, Control, Diagnosis, diagnose
 from physics.evaluators.suites.earlier import Earlier, EarlierRun, finish
-from physics.evaluators.suites.excuses import changed_manifests, unexcused
-from physics.evaluators.suites.installs import uninstalled
+from physics.evaluators.suites.excuses import unexcused
+from physics.evaluators.suites.installs import changed_manifests, uninstalled
 from physics.evaluators.suites.kept import as_born
 from physics.evaluators.suites.probes import side_by_side
 from physics.evaluators.suites.record import Record
@@ -128,7 +128,8 @@ class _Comparing:
         runs = [EarlierRun(each, tests) for each in as_born(kept, tests.session.store)]
         groups = [self._of_the_base(), record.unclicked() if record else None]
         more = [EarlierRun(each, tests) for each in groups if each and each.names]
-        apart = [*runs, *(run for run in more if not run.is_the_trees_own)]
+        out = set(change.out)
+        apart = [*runs, *(r for r in more if not r.is_the_trees_own or out & {*r.earlier.names})]
         side_by_side([lambda: change.ran, *(run.run for run in apart)], tests)
         for run in more:
             run.ran = run.ran if run in apart else change.ran
@@ -142,12 +143,13 @@ class _Comparing:
     def _of_the_base(self) -> Earlier | None:
         """No identity covers all that one file of tests may do to another, so these run again."""
         change, record = self._change, self._record
-        if change.old.body == change.new.body and not changed_manifests(change.old, change.new):
+        if change.old.body == change.new.body and not change.manifests:
             return None
-        listed, gone = change.listed, set(change.out)
-        names = list(listed.tests)
-        if record:
-            gone |= record.gone(listed)
+        listed, names = change.listed, list(change.listed.tests)
+        # With no record to say that it died, a test is spared only by the base's own settings.
+        gone = (
+            record.gone(listed) if record else {n for n in change.out if is_left_out(n, change.old)}
+        )
         if record and not record.base_commit:
             gone.update(listed.names.get(identity, "") for identity in record.live.kept)
             names = listed.having(PASSED)
@@ -189,6 +191,9 @@ class _Comparing:
                 [name for name in names if not (name in record.failing or record.is_awaited(name))]
                 for names in (red, errors)
             )
+        for name in record.failing_on_the_default_branch([*red, *errors]) if record else ():
+            self._inherited[name] = change.why(name)
+            (red if name in red else errors).remove(name)
         told = [each.name for each in self.found.failures if each.claim or not change.crossed]
         for name in errors:
             if name in change.listed.errors:
@@ -256,8 +261,8 @@ class _Comparing:
 
     def _manifests_since_the_record(self) -> list[str]:
         head = self._record.head if self._record else None
-        earlier: list[Bundle] = [self._change.old, *([head.bundle] if head else [])]
-        return sorted({p for each in earlier for p in changed_manifests(each, self._change.new)})
+        since_then = changed_manifests(head.bundle, self._tests) if head else []
+        return sorted({*self._change.manifests, *since_then})
 
     def _sum_up(self) -> None:
         found, change = self.found, self._change
@@ -281,17 +286,14 @@ class _Comparing:
             remedy = "Install what the base's tests need too. Or merge a fix for them first."
             found.unknown.append(Unchecked(cause, remedy))
             return
-        for name in change.listed.errors if changed_manifests(change.old, change.new) else ():
-            is_mended = change.new.derive.get(name) == change.old.derive.get(name, "")
-            if not (is_mended or (record and name in record.failing)):
+        for name in change.listed.errors if change.manifests else ():
+            if not ((record and name in record.failing) or change.has_mended(name)):
                 self._inherited.setdefault(name, change.at_base.why(name))
         waiting = [name for name in self._inherited if is_left_out(name, change.new)]
         inherited = _without(self._inherited, [*waiting, *(record.failing if record else ())])
         if change.ran.results and not found.failures:
             results = change.results
-            found.unknown += unexcused(
-                inherited, change.old, results, self._tests, skips=not record
-            )
+            found.unknown += unexcused(inherited, change, is_recorded=bool(record))
             found.unknown += uninstalled(change.old, self._tests)
             found.unknown += unaccounted(change.old, results, self._tests, is_recorded=bool(record))
         if excused := _without(inherited, (name for each in found.unknown for name in each.tests)):

@@ -13,6 +13,8 @@ from physics.evaluators.suites.reruns import Reruns
 from physics.evaluators.suites.tests import Suite, Tests
 from physics.evaluators.suites.unreached import spared_or_run
 from physics.inputs.projects import patterns
+from physics.runners.imports import is_named_a_test
+from physics.runners.manifests import is_a_manifest
 from physics.runners.versions import Read, versions_for
 
 
@@ -30,8 +32,13 @@ class Earlier:
     """By name, the claims that were born in this snapshot, if it is run for their sake."""
     birth: Entry | None = None
 
-    def on(self, source: Files, tests: Tests, *, lenient: bool = False) -> Reruns:
-        """`lenient` lets their files load without what the source has since dropped."""
+    def on(
+        self, source: Files, tests: Tests, *, lenient: bool = False, alone: bool = False
+    ) -> Reruns:
+        """`lenient` lets their files load without what the source has since dropped.
+
+        They have today's untracked files too, such as local settings, unless they are `alone`.
+        """
         then, now = readable(self.bundle, tests), tests.candidate.bundle
         assert then.project is not None, "it has tests"
         if source == now.body:  # what was source is still source, whatever it is called now
@@ -39,7 +46,12 @@ class Earlier:
         else:
             source = _readable(source, tests)
         versions, was_derive = versions_for(then.carrier), patterns(then.project.derive).match_file
-        source = {path: file for path, file in source.items() if not was_derive(path)}
+        if not alone:
+            source = _untracked(now.body, tests) | source
+            then = replace(then, derive=_untracked(now.derive, tests) | then.derive)
+        # A file that today's patterns match too is source because the source imports it.
+        is_derive = patterns(now.project.derive if now.project else []).match_file
+        source = {p: file for p, file in source.items() if not was_derive(p) or is_derive(p)}
         old, new = _reading(then.body | then.derive, tests), _reading(source | then.derive, tests)
         restored = versions.restored(self.names, changed(then.body, source), old, new)
         source = {path: file for path, file in source.items() if path not in restored.files}
@@ -54,6 +66,15 @@ class Earlier:
         places = {**self.places, **restored.places}
         suite = Suite(files, entry, then.carrier)
         return Reruns(tests, source, suite, places, short(tests.candidate.id))
+
+
+def _untracked(files: Files, tests: Tests) -> Files:
+    private = tests.session.store.private
+    return {
+        path: file
+        for path, file in files.items()
+        if file.id in private and not (is_named_a_test(path) or is_a_manifest(path))
+    }
 
 
 def readable(bundle: Bundle, tests: Tests) -> Bundle:

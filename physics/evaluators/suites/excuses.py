@@ -3,16 +3,17 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from physics.claims.kinds import WHOLE_PROJECT
 from physics.data.advice import Advice
-from physics.data.bundle import Bundle
 from physics.data.errors import BLANK, Command
 from physics.data.review import Unchecked
-from physics.data.suite import FAILED, Results
-from physics.data.words import count, cut, some
+from physics.data.suite import FAILED, Results, is_under
+from physics.data.words import cut, some
 from physics.evaluators.suites.advising import advise
-from physics.evaluators.suites.earlier import changed
+from physics.evaluators.suites.review.change import Change
 from physics.evaluators.suites.tests import Tests, is_refused_the_network
 from physics.inputs.projects import SETTINGS, is_project
+from physics.inputs.suites import submodules_in
 from physics.runners.manifests import is_a_manifest
 from physics.runners.patience import STOPPED
 
@@ -25,17 +26,14 @@ _is_offline = re.compile(
 ).search
 
 
-def changed_manifests(old: Bundle, new: Bundle) -> list[str]:
-    return sorted(filter(is_a_manifest, changed(old.body | old.derive, new.body | new.derive)))
-
-
 def unexcused(
-    failing: Mapping[str, str], base: Bundle, results: Results, tests: Tests, *, skips: bool
+    failing: Mapping[str, str], change: Change, *, is_recorded: bool
 ) -> Iterator[Unchecked]:
     """`failing` has the explanation of each test or file that fails on both sides.
 
-    With `skips`, so is a test unchecked that is skipped only because it is confined.
+    With no record to list it, a test is unchecked too if it is skipped only because it is confined.
     """
+    tests, results, skips = change.tests, change.results, not is_recorded
     left = dict(failing)
 
     def taken(names: list[str]) -> tuple[str, ...]:
@@ -65,10 +63,13 @@ def unexcused(
         yield _confined(
             Advice(f"Something was denied:\n{_end_of(failing[names[0]])}"), names, tests
         )
-    if left and (manifests := changed_manifests(base, tests.candidate.bundle)):
+    if left and (absent := _absent_submodules(tests)):
+        cause = f"These fail on both sides, and {some(absent)} is not checked out: {some(left)}."
+        yield Unchecked(cause, "Run: git submodule update --init --recursive", taken(list(left)))
+    if left and (manifests := change.manifests):
         cause = (
-            f"{count(len(left), 'test')} failed on both sides, but {some(manifests)} changed, and"
-            f" the base ran with today's packages. So the change may be the cause: {some(left)}."
+            f"These fail at the base too, but {some(manifests)} changed, and the base ran with"
+            f" today's packages. So the change may be the cause: {some(left)}."
         )
         names = taken(list(left))
         yield Unchecked(
@@ -91,14 +92,21 @@ def _confined(advice: Advice, names: tuple[str, ...], tests: Tests) -> Unchecked
     cause = f"These do not pass while they are confined: {some(names)}. {advice.cause}"
     if not advice.key:
         return Unchecked(cause, _or_leave_out(names, tests), names)
-    if _is_adopted(tests):
-        change = "be true" if advice.value is True else f"have {advice.value!r}"
-        remedy = f"On the default branch, let `{advice.key}` in {SETTINGS} {change}."
-    elif advice.key.startswith("project."):
+    if advice.key.startswith("project."):
         remedy = f"Track it: git add {str(advice.value).lstrip('/')}"
+    elif tests.session.state.head:
+        change = "be true" if advice.value is True else f"have {advice.value!r}"
+        click = Command("click", options={"kill": [f"setting:{advice.key}"], "why": BLANK})
+        remedy = f"Let `{advice.key}` in {SETTINGS} {change}, and run: {click}"
     else:
         remedy = f"Add: {_flags({advice.key.partition('.')[2]: advice.value})}"
     return Unchecked(cause, remedy, names)
+
+
+def _absent_submodules(tests: Tests) -> list[str]:
+    files = tests.candidate.bundle.body | tests.candidate.bundle.derive
+    named = submodules_in(tests.read(files[".gitmodules"].id)) if ".gitmodules" in files else []
+    return [each for each in named if not any(is_under(path, each) for path in files)]
 
 
 def _or_leave_out(names: tuple[str, ...], tests: Tests) -> str:
@@ -109,8 +117,12 @@ def leaving_out(names: tuple[str, ...], tests: Tests) -> str:
     """Return the step that leaves out these tests, files or suites."""
     if not _is_adopted(tests):
         return f"leave that out, by adding: {_flags({'leave-out': names})}"
-    click = Command("click", options={"kill": ["setting:project.leave_out"], "why": BLANK})
-    return f"add {some(map(repr, names))} to `project.leave_out` in {SETTINGS}, and run: {click}"
+    step, live = (
+        f"add {some(map(repr, names))} to `project.leave_out` in {SETTINGS}",
+        tests.session.state.live,
+    )
+    click = Command("click", options={"kill": [WHOLE_PROJECT], "why": BLANK})
+    return f"{step}, and run: {click}" if any(t.label == WHOLE_PROJECT for t in live) else step
 
 
 def _flags(options: Mapping[str, "str | bool | tuple[str, ...]"]) -> str:

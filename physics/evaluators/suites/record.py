@@ -80,6 +80,14 @@ class Record:
         bundle = project_at(revision.commit or "", self.tests.session)
         return Earlier(bundle, names, results, results.places)
 
+    def failing_on_the_default_branch(self, names: Collection[str]) -> list[str]:
+        """Return those of some tests and files that a click's branch has only inherited."""
+        home = self.tests.session.project_root
+        if self.base_commit or not (names and home and history.is_off_the_default_branch(home)):
+            return []
+        _, there = forked(self.tests, even_if_alike=True) or (None, Results())
+        return [name for name in names if name in there.errors or there.outcome(name) == FAILED]
+
     def gone(self, results: Results, since: Revision | None = None) -> set[str]:
         """Return the names of those of some tests that were killed, and need pass no more."""
         deaths = self._deaths(since or self.replayed_since)

@@ -57,10 +57,10 @@ def require_submodules(tree: Tree, commit: str, home: Path) -> None:
         raise Unknown(cause, "Fetch its history: git submodule foreach --recursive git fetch")
 
 
-def forked(tests: Tests) -> tuple[Revision, Results] | None:
+def forked(tests: Tests, *, even_if_alike: bool = False) -> tuple[Revision, Results] | None:
     """Where a click's branch left the default branch, and what the tests did there.
 
-    None if its source is the candidate's, or there is no such commit. The bundle is left unread.
+    Return None if there is no such commit, or if its source is the candidate's.
     """
     session, store = tests.session, tests.session.store
     if not (session.project_root and (commit := history.forked_at(session.project_root))):
@@ -68,7 +68,7 @@ def forked(tests: Tests) -> tuple[Revision, Results] | None:
     if not (known := store.index.recall(f"project at {commit}")):
         bundle = project_at(commit, session)
         store.index.remember(f"project at {commit}", known := [bundle.id, _source_of(bundle)])
-    if known[1] == _source_of(tests.candidate.bundle):
+    if known[1] == _source_of(tests.candidate.bundle) and not even_if_alike:
         return None
     revision = Revision(commit, history.records_in(store.root, commit))
     for click in store.having(Kind.SHA_TRANSITION, "bundle", known[0], limit=1):

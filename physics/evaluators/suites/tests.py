@@ -194,7 +194,9 @@ class Tests:
     @property
     def _hiding(self) -> Callable[[str], str]:
         bundle, store = self.candidate.bundle, self.session.store
-        return self.session.cache.once(("hiding", bundle.id), lambda: hiding(bundle, store))
+        return self.session.cache.once(
+            ("hiding", bundle.id), lambda: hiding(bundle, store, self.session.project_root)
+        )
 
     def explained(self, blobs: Iterable[bytes]) -> dict[str, str]:
         """The tool's words for each failure."""

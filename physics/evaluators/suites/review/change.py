@@ -8,9 +8,10 @@ from functools import cached_property, partial, reduce
 
 from physics.data.bundle import Bundle
 from physics.data.ids import short
-from physics.data.suite import FAILED, OWN_DIGITS, PASSED, Results, function_of
+from physics.data.suite import FAILED, OWN_DIGITS, PASSED, Results, function_of, is_under
 from physics.data.words import count
 from physics.evaluators.suites.earlier import Earlier, readable
+from physics.evaluators.suites.installs import changed_manifests
 from physics.evaluators.suites.memory import Memory, Reached
 from physics.evaluators.suites.plans import divided
 from physics.evaluators.suites.planting import Reach
@@ -65,6 +66,10 @@ class Change:
 
     def wants(self, identity: str) -> bool:
         return identity.startswith(self.only)
+
+    @cached_property
+    def manifests(self) -> list[str]:
+        return changed_manifests(self.old, self.tests)
 
     @cached_property
     def lines(self) -> dict[str, set[int]]:
@@ -136,25 +141,46 @@ class Change:
 
     @cached_property
     def _collected(self) -> Results | None:
-        return self.tests.collect(self.old.body, self._at_base.suite)
+        """An untracked file may be a new case of a test, so the base is first listed without."""
+        for alone in (True, False):
+            side = self._all_earlier.on(self.old.body, self.tests, alone=alone)
+            if (listed := self.tests.collect(side.source, side.suite)) and not listed.errors:
+                break
+        return listed
 
-    @cached_property
-    def _at_base(self) -> Reruns:
-        return Earlier(self.old, (), Results(), {}).on(self.old.body, self.tests)
+    @property
+    def _all_earlier(self) -> Earlier:
+        return Earlier(self.old, (), Results(), {})
 
     def why_the_base_does_not_run(self) -> str:
-        """Return nothing if it does, or if it has no tests."""
+        """Return nothing if it does, if it has no tests, or if they pass on the new source."""
         if self._listed or (self.listed.tests and self.ran.results):
             return ""
         base = self.at_base.results
         if base is None:
-            return self.at_base.why("") if self.old.derive or self.ran.results is None else ""
-        return self.at_base.why(base.errors[0]) if base.errors and not base.having(PASSED) else ""
+            why = self.at_base.why("") if self.old.derive or self.ran.results is None else ""
+        else:
+            why = (
+                self.at_base.why(base.errors[0]) if base.errors and not base.having(PASSED) else ""
+            )
+        return "" if not why or self.has_mended("") else why
+
+    def has_mended(self, collector: str) -> bool:
+        """Whether the base's tests in a file or folder all load and pass on the new source."""
+        if (now := self._whole_base_on_the_new_source.results) is None:
+            return False
+        return not any(
+            e == collector or is_under(e, collector) for e in (*now.errors, *now.having(FAILED))
+        )
+
+    @cached_property
+    def _whole_base_on_the_new_source(self) -> Probed:
+        return replace(self._all_earlier.on(self.new.body, self.tests).probe, out=self.out).run()
 
     @cached_property
     def at_base(self) -> Probed:
         """The base's whole suite, on its own source."""
-        return replace(self._at_base.probe, out=self.out).run()
+        return replace(self._all_earlier.on(self.old.body, self.tests).probe, out=self.out).run()
 
     def earlier(self, names: Iterable[str], suite: Results | None = None) -> Earlier:
         suite = suite or self.listed
