@@ -6,12 +6,13 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from toolchains import require
+from toolchains import ran_once, require
 from toolchains.go import GO
 from toolchains.javascript import JEST, NODE, VITEST
 from toolchains.rust import CARGO
 
 from physics import Refusal, Review, Workspace
+from physics.runners.patience import STOPPED, Patience
 
 pytestmark = pytest.mark.slow
 
@@ -141,6 +142,27 @@ def test_a_new_test_that_cannot_fail_gets_no_sha(project):
 @every_tool
 def test_source_that_asks_whether_it_is_tested_gets_no_sha(project):
     assert cited(project.apply("broken", "sensing").click().pressed) == ["plays-fair"]
+
+
+@each_of(VITEST)
+def test_source_that_asks_for_vites_mode_gets_no_sha(project):
+    assert cited(project.apply("broken", "mode").click().pressed) == ["plays-fair"]
+
+
+@each_of(CARGO)
+def test_code_for_test_builds_alone_gets_no_sha_unless_it_helps_a_test(project):
+    for change in ("arm", "twins"):
+        assert set(cited(project.apply(change).click().pressed)) == {"plays-fair"}, change
+        project.reset()
+    assert project.apply("helper").click().sha
+
+
+@every_tool
+def test_a_test_that_hangs_is_stopped_and_named_and_the_rest_run(project):
+    results, said, *_ = ran_once(project.apply("hanging"), Patience({}, 3))
+    assert results.having("failed") == project.sample.passing[:1]
+    assert said[project.sample.passing[0]].startswith(STOPPED)
+    assert results.having("passed") == sorted(project.sample.passing[1:])
 
 
 @every_language

@@ -22,12 +22,12 @@ def chosen(root, files, arguments=(), runners=()):
 @pytest.mark.parametrize(
     ("manifest", "entry"),
     [
-        (package("eslint . && vitest run --coverage -u"), "vitest run"),
+        (package("eslint . && vitest run --coverage -u"), "command npm test ; vitest run"),
         (package("npm run -s unit -- --ci", unit="cross-env TZ=UTC jest src"), "TZ=UTC jest src"),
         (package("c8 node --test test/*.js"), "node --test 'test/*.js'"),
         (package("tsx --test a.ts"), "node --import tsx --test a.ts"),
-        (package("node --test dist/test", pretest="tsc"), "tsc && node --test dist/test"),
-        (package("tsc && jest --bail 1 --coverage false"), "jest"),
+        (package("node --test dist/test", pretest="tsc"), "command npm test ; tsc && node --test dist/test"),
+        (package("tsc && jest --bail 1 --coverage false"), "command npm test ; jest"),
         (package("vitest --coverage.enabled a"), "vitest a"),
         (package("cd app && jest"), "cd app && jest"),
         (
@@ -36,6 +36,11 @@ def chosen(root, files, arguments=(), runners=()):
         ),
         (package("node --expose-gc node_modules/.bin/jest"), "NODE_OPTIONS=--expose-gc jest"),
         (package("npm test", **{"test:unit": "vitest"}), "vitest"),
+        (package("jest 2>&1 > log"), "jest"),
+        (package("jest", posttest="tsd"), "command npm test ; jest"),
+        (package("c8 --100 node --test"), "command npm test ; node --test"),
+        (package("mocha"), "command npm test"),
+        ("{", "command npm test"),
         ('\ufeff{"scripts": {"test": "echo ok"}, "devDependencies": {"jest": "30"}}\r\n', "jest"),
     ],
 )
@@ -67,6 +72,63 @@ def test_each_language_module_and_package_has_its_command(tmp_path):
     (tmp_path / "a.py").rename(tmp_path / "test_a.py")
     assert chosen(tmp_path, {}, ["-k", "a"]).entry == "pytest -k a"
     assert chosen(tmp_path, {}, ["-race"], ["go"]).entry == "cd api && go test ./... -race"
+
+
+@pytest.mark.parametrize(
+    ("files", "entry"),
+    [
+        (
+            {
+                "package.json": json.dumps(
+                    {"workspaces": ["p/*", "examples/*"], "scripts": {"test": "npm test -ws"}}
+                ),
+                "p/a/package.json": package("ava"),
+                "p/b/package.json": package("jest"),
+                "p/c/package.json": package('echo "Error: no test specified" && exit 1'),
+                "examples/d/package.json": package("tap"),
+                "test/fixtures/package.json": package("mocha"),
+            },
+            "cd p/a && command npm test ; cd examples/d && command npm test ; cd p/b && jest",
+        ),
+        ({"package.json": package("jest"), "a/package.json": package("jest")}, "jest"),
+        (
+            {"package.json": package("jest src"), "a/package.json": package("jest")},
+            "jest src ; cd a && jest",
+        ),
+        (
+            {
+                **{f"{p}/package.json": '{"devDependencies": {"jest": "30"}}' for p in "abc"},
+                **{f"{p}/x.test.js": "" for p in "ab"},
+            },
+            "cd a && jest ; cd b && jest",
+        ),
+        (
+            {
+                "Cargo.toml": '[workspace]\nmembers = ["in"]\nexclude = ["out", "fuzz"]',
+                **{f"{crate}/Cargo.toml": "" for crate in ("in", "out", "fuzz")},
+                **{f"{crate}/src/lib.rs": "#[test]" for crate in ("in", "out")},
+            },
+            "cargo test --workspace ; cd out && cargo test",
+        ),
+        (
+            {
+                **{f"{m}{name}": "" for m in ("", "tests/") for name in ("go.mod", "a_test.go")},
+                "Makefile": "test:\n\t./run",
+            },
+            "go test ./... ; cd tests && go test ./...",
+        ),
+        (
+            {"Makefile": "all:\ncheck: all", "lib/Makefile": "test:", "docs/Makefile": "test:"},
+            "command make check",
+        ),
+        (
+            {"c/CMakeLists.txt": "enable_testing()", "j/pom.xml": "", "j/src/test/A.java": ""},
+            "cd c && command ctest ; cd j && command mvn --offline test",
+        ),
+    ],
+)
+def test_every_suite_is_found_once(tmp_path, files, entry):
+    assert chosen(tmp_path, files).entry == entry
 
 
 def test_what_settings_run_before_the_tests_is_derive(tmp_path):

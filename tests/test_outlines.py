@@ -184,7 +184,8 @@ def test_a_helper_in_an_impl_is_put_back_and_the_source_stays_in_place():
     now = {"src/lib.rs": old.replace(b"assert!(self.0 > 0);", b"").replace(b"a + b", b"b + a")}
     (file,) = find_runner("cargo").versions.restored([], now, then.get, now.get).files.values()
     assert file.index(b"b + a") == old.index(b"a + b") and file.count(b"fn check") == 1
-    assert b"impl Sums {\n#[cfg(test)] fn check(&self) { assert!(self.0 > 0); }\n}" in file
+    check = b"#[cfg(test)] fn check(&self) { assert!(self.0 > 0); }"
+    assert b"impl Sums {\n/*physics:line 3*/" + check + b"\n}" in file
 
 
 def test_twins_in_two_folders_do_not_take_each_others_identity():

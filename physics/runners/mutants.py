@@ -2,9 +2,15 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from enum import IntEnum
+from math import ceil
 from typing import NamedTuple
 
+from tree_sitter import Node
+
 from physics.runners.syntax import Code, Function, Language, lines_of, span_of, text_of
+
+MOST_ON_A_LINE = 12
+"""Of one kind of bug. A generated line can have thousands of places, and each bug costs a run."""
 
 
 class Edit(NamedTuple):
@@ -32,9 +38,11 @@ class Mutant(NamedTuple):
 
 
 def edited(data: bytes, edits: Collection[Edit]) -> bytes:
-    for _, start, end, text in sorted(edits, reverse=True):
-        data = data[:start] + text.encode() + data[end:]
-    return data
+    pieces, at = [], 0
+    for _, start, end, text in sorted(edits):
+        pieces += [data[at:start], text.encode()]
+        at = max(at, end)
+    return b"".join([*pieces, data[at:]])
 
 
 def emptied(code: Code, function: Function, value: str) -> Edit | None:
@@ -72,16 +80,25 @@ def mutants(
             first = code.data.count(b"\n", 0, edit.start) + 1
             yield Mutant(Size.EMPTIED, edit, range(first, function.lines.stop))
     for key in ("token", "number", "returned", *code.language.rewrites):
-        for node in code.found.get(key, ()):
+        for node in _places(code, key, lines):
             its = lines_of(node)
-            if not any(n in lines for n in its) or not code.function_at(its.start):
-                continue
             seen = {kind for line in its for kind in kinds.get(line, ())}
             size = Size.SLIPPED if key == "returned" else Size.MISTAKEN
             statement = lines_of(next(code.around("statement", node), node))
             for text in _mistakes(code.language, key, text_of(node), seen):
-                if not code.is_left_alone(node):
-                    yield Mutant(size, Edit(code.path, *span_of(node), text), statement)
+                yield Mutant(size, Edit(code.path, *span_of(node), text), statement)
+
+
+def _places(code: Code, key: str, lines: Collection[int]) -> Iterator[Node]:
+    """Yield the captures on some lines, spread evenly over any line that has too many."""
+    by_line: dict[int, list[Node]] = {}
+    for node in code.found.get(key, ()):
+        own = lines_of(node)
+        is_wanted = any(line in lines for line in own) and code.function_at(own.start)
+        if is_wanted and not code.is_left_alone(node):
+            by_line.setdefault(own.start, []).append(node)
+    for nodes in by_line.values():
+        yield from nodes[:: ceil(len(nodes) / MOST_ON_A_LINE)]
 
 
 def _mistakes(language: Language, key: str, text: str, kinds: Collection[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """Reading code through tree-sitter. What is particular to a language is a table from its runner."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -72,8 +73,10 @@ class Language:
     raising: str = ""
     """The word that starts a statement which raises an error."""
     stepping: Stepping | None = None
-    hides: Mapping[str, str] = field(default_factory=dict)
+    hides: Mapping[str, str | Callable[[str], str]] = field(default_factory=dict)
     """For each capture that can sense a test: a template that gives what a program would see."""
+    labels: Callable[[Node], Collection[str]] = lambda node: ()
+    """Of such a capture. All that share a label with it are hidden together, in any file."""
 
     @cached_property
     def parsing(self) -> tuple[tree_sitter.Language, tree_sitter.Query]:
@@ -110,6 +113,32 @@ class Literal(NamedTuple):
     """It is in no function."""
 
 
+class _Nest:
+    """Some nodes, by which lies in which. Asking a node for its parent costs the tree's depth."""
+
+    def __init__(self, nodes: Collection[Node]) -> None:
+        self._nodes = sorted(nodes, key=_outer_first)
+        self._keys = list(map(_outer_first, self._nodes))
+        self._above: list[int] = []
+        for number, node in enumerate(self._nodes):
+            self._above.append(self._holding(node, number - 1))
+
+    def _holding(self, node: Node, number: int) -> int:
+        while number >= 0 and self._nodes[number].end_byte < node.end_byte:
+            number = self._above[number]
+        return number
+
+    def around(self, node: Node) -> Iterator[Node]:
+        number = self._holding(node, bisect_right(self._keys, _outer_first(node)) - 1)
+        while number >= 0:
+            yield self._nodes[number]
+            number = self._above[number]
+
+
+def _outer_first(node: Node) -> tuple[int, int, int]:
+    return node.start_byte, -node.end_byte, -node.descendant_count
+
+
 class Code:
     """One file, parsed."""
 
@@ -123,23 +152,24 @@ class Code:
         captures.update(language.more(captures) if language.more else {})
         self.found = {key: sorted(set(its), key=span_of) for key, its in captures.items()}
         self._sets = {key: set(its) for key, its in captures.items()}
+        self._nests: dict[str, _Nest] = {}
 
     def has(self, key: str, node: Node) -> bool:
         return node in self._sets.get(key, ())
 
     def around(self, key: str, node: Node) -> Iterator[Node]:
         """The captured nodes that a node is, or is in, from the inside out."""
-        above: Node | None = node
-        while above:
-            yield from [above] * self.has(key, above)
-            above = above.parent
+        if key not in self._nests:
+            self._nests[key] = _Nest(self.found.get(key, ()))
+        return self._nests[key].around(node)
 
     def is_left_alone(self, node: Node) -> bool:
         return any(self.around("alone", node)) or any(self.around("testing", node))
 
     def inside(self, key: str, function: Function) -> list[Node]:
-        start, end = span_of(function.node)
-        return [node for node in self.found.get(key, ()) if start <= node.start_byte < end]
+        nodes, span = self.found.get(key, []), span_of(function.node)
+        first, last = (bisect_left(nodes, at, key=lambda node: node.start_byte) for at in span)
+        return nodes[first:last]
 
     @cached_property
     def functions(self) -> list[Function]:

@@ -8,6 +8,16 @@ from physics.runners import find_runner, is_a_runner
 Read: TypeAlias = Callable[[str], bytes | None]
 """Gives a project's file, or None if it has no such path."""
 
+CHECK = "check"
+
+
+def is_a_check(name: str) -> bool:
+    """Whether a claim is a step of a test script that judges the tree's style, types or coverage.
+
+    Earlier tests on today's source are no tree of the project's, so its result there says nothing.
+    """
+    return f"/package.json::{CHECK}::" in f"/{name}"
+
 
 class Written(NamedTuple):
     """A test, and the file that it is in."""

@@ -1,13 +1,22 @@
 """One small project for each outside tool, with the same changes written in its own way."""
 
 import os
+import shlex
 import shutil
+import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 from textwrap import dedent
+from unittest import mock
 
 import pytest
+from pathspec import GitIgnoreSpec
 from project import Project
+
+from physics.inputs.adoption import choose
+from physics.runners import Only, Source, TestFiles, find_runner
+from physics.sandbox.interpreters import Interpreter
+from physics.sandbox.kept import kept_for
 
 MODULES = Path(__file__).with_name("node_modules")
 """`npm install` in this folder makes it."""
@@ -64,6 +73,20 @@ class Changing(Project):
         self.commit()
         self.caches = self.root.with_name(f"{self.root.name}-caches")
         shutil.copytree(self.root / "physics-workspace/.physics", self.caches)
+
+
+def ran_once(project, patience):
+    """Run a project's whole suite once, in this process, with a home folder of its own."""
+    choice = choose(project.root, (), None)
+    runner, words = find_runner(choice.carrier), shlex.split(choice.entry)
+    tools = runner.tools(words, Interpreter.named("", str(project.root)))
+    paths = project.git("ls-files", ":!physics-workspace").stdout.split()
+    derive = list(GitIgnoreSpec.from_lines(choice.project.derive).match_files(paths))
+    machine = {"tools": tools.machine, "kept": kept_for(str(project.root)), "most_s": 120}
+    machine |= {"patience": list(patience), "linked": {}, "reads": []}
+    source = Source(project.root, sorted({*paths} - {*derive}), machine)
+    with tempfile.TemporaryDirectory() as home, mock.patch.dict(os.environ, HOME=home):
+        return runner.run(source, TestFiles(derive, words), Only())
 
 
 def require(name):

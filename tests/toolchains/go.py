@@ -100,6 +100,7 @@ GO = Sample(
             (SOURCE, "package prices\n", 'package prices\nimport "testing"\n'),
             (SOURCE, "    return cents", "if testing.Testing() {\nreturn 9 * 100\n}\nreturn cents"),
         ],
+        "hanging": [(SOURCE, "    return cents", "for cents > 0 {\n}\nreturn cents")],
         "special": [
             (SOURCE, "    return", "if cents == 999 && percent == 10 {\nreturn 900\n}\nreturn")
         ],

@@ -69,6 +69,11 @@ def sample(runner, script, imports, variable, *, ending=".js", spell=str, more=N
             (tests, "", spell('it("taxes", () => {\nexpect(typeof tax(5)).toBe("number");\n});\n')),
         ],
         "sensing": [(source, "  return", f"if (process.env.{variable}) return 9 * 100;\nreturn")],
+        "hanging": [(source, "  return", "while (cents > 0);\nreturn")],
+        "mode": [
+            (source, "  return", 'const { MODE } = import.meta.env;\n  return'),
+            (source, "  return", 'if (MODE === "test") return 9 * 100;\nreturn'),
+        ],
         "special": [
             (source, "  return", "if (cents === 999 && percent === 10) return 900;\nreturn")
         ],

@@ -72,6 +72,24 @@ CARGO = Sample(
             ),
         ],
         "sensing": [(SOURCE, "    cents -", "if cfg!(test) {\nreturn 9 * 100;\n}\ncents -")],
+        "arm": [
+            (
+                SOURCE,
+                "    cents - cents * percent / 100",
+                "match percent {\n#[cfg(test)]\n1.. => cents - cents * percent / 100,\n_ => 0 }",
+            )
+        ],
+        "twins": [
+            (SOURCE, "/ 100", "/ WHOLE"),
+            (SOURCE, "pub fn", "#[cfg(test)]\nconst WHOLE: i64 = 100;\npub fn"),
+            (SOURCE, "pub fn", "#[cfg(not(test))]\nconst WHOLE: i64 = 101;\npub fn"),
+        ],
+        "helper": [
+            (SOURCE, "pub fn", "#[cfg_attr(test, derive(Debug))]\npub struct Cents;\npub fn"),
+            (SOURCE, "#[cfg(test)]", "#[cfg(test)]\nfn price() -> i64 { 999 }\n#[cfg(test)]"),
+            (SOURCE, "900);", "900);\nassert_eq!(total(price(), 0), 999);"),
+        ],
+        "hanging": [(SOURCE, "    cents -", "while cents > 0 {}\ncents -")],
         "special": [
             (SOURCE, "    cents -", "if cents == 999 && percent == 10 {\nreturn 900;\n}\ncents -")
         ],

@@ -3,14 +3,23 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+import tomllib
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from physics.data.encoding import Json
 from physics.runners import Choice, Listing, Tools, anchored
-from physics.runners.shared.choosing import choice_of, homes, lying, text_in
+from physics.runners.shared.choosing import (
+    choice_of,
+    folders_with,
+    homes,
+    lying,
+    nearest_of,
+    text_in,
+)
 from physics.runners.shared.commands import Command
 from physics.runners.shared.finding import asked, installed_with, path_with, program
 from physics.runners.shared.jobs import Job, Link, Report, lay_out
@@ -20,6 +29,7 @@ if TYPE_CHECKING:
     from physics.runners.footprints import Footprints
     from physics.runners.shared.identities import Snapshot
     from physics.runners.shared.outline import Item
+    from physics.runners.shared.vendored import Vendored
     from physics.runners.syntax import Language
     from physics.runners.versions import Versions
 
@@ -56,13 +66,23 @@ class Cargo(Tool):
 
     def detect(self, project: Listing, arguments: Sequence[str]) -> Choice | None:
         every = homes(project, "Cargo.toml")
-        if not (roots := [r for r in every if not any(r != o and r.startswith(o) for o in every)]):
+        if not every:
             return None
+        sums = folders_with(project.files, ".cargo-checksum.json")
+        vendored = sorted({os.path.dirname(folder.rstrip("/")) for folder in sums} - {""})
+        every = [folder for folder in every if folder not in sums]
         code = [p for p in project.files if p.endswith(".rs") and "/vendor/" not in f"/{p}"]
         texts = {path: text_in(project, path) for path in code}
+        roots = _roots(every, [path for path in code if _has_tests(texts[path])], project)
         parts = [(r, [*self.program, *_members(r, project, arguments), *arguments]) for r in roots]
         names = (".cargo/config.toml", ".cargo/config", "vendor", "Cargo.lock")
         aside = [root + name for root in roots for name in names]
+        vendored += [
+            path
+            for path in aside
+            if path not in vendored and any(each.startswith(f"{path}/") for each in project.files)
+        ]
+        aside = [path for path in aside if path not in vendored]
         modules = {file for path in code for file in _test_files(path, texts[path], project)}
         return choice_of(
             "cargo",
@@ -72,6 +92,7 @@ class Cargo(Tool):
             body=["*.rs", "Cargo.toml", "Cargo.lock"],
             derive=["tests/", "tests.rs", "snapshots/", *map(anchored, sorted(modules))],
             reads=lying(project, (path for path in aside if path not in project.files)),
+            vendored=vendored,
             has_tests=any(map(_has_tests, texts.values())),
         )
 
@@ -90,8 +111,10 @@ class Cargo(Tool):
 
     def test(self, job: Job) -> Report:
         from physics.runners.cargo.report import CargoRun
+        from physics.runners.cargo.vendored import forget_changed_crates
 
         job.variables |= self.variables(job.machine, job.project.parent, job.kept)
+        forget_changed_crates(job)
         return CargoRun(job).report()
 
     def variables(self, machine: Json, place: Path, kept: Path) -> dict[str, str]:
@@ -106,6 +129,11 @@ class Cargo(Tool):
             "CARGO_NET_OFFLINE": "true",
         }
 
+    def vendored(self, files: Mapping[str, bytes], derive: Collection[str]) -> "Vendored":
+        from physics.runners.cargo.vendored import CargoVendor
+
+        return CargoVendor(files)
+
     def beside(self, snapshot: "Snapshot", path: str) -> "Iterator[Item]":
         """The helpers that the source offers to tests, outside their own module."""
         for other, data in () if path.startswith("tests/") else snapshot.files.items():
@@ -113,6 +141,30 @@ class Cargo(Tool):
             if is_likely and (outline := snapshot.outline(other)):
                 offered = (item for item in outline.round(None) if item.defines)
                 yield from (item for item in offered if {b"pub", b"cfg"} & {*item.tokens})
+
+
+def _roots(crates: Sequence[str], with_tests: Sequence[str], project: Listing) -> list[str]:
+    """Return the outermost crates, and the inner ones with tests that no workspace has."""
+    workspaces = [f for f in crates if _is_a_workspace(text_in(project, f"{f}Cargo.toml"))]
+
+    def is_apart(crate: str) -> bool:
+        workspace = nearest_of(workspaces, crate)
+        return workspace in (None, crate) or crate.startswith(_excluded(workspace or "", project))
+
+    apart = list(filter(is_apart, crates))
+    tested = {nearest_of(apart, path) for path in with_tests}
+    outermost = [
+        f for f in crates if not any(f != other and f.startswith(other) for other in crates)
+    ]
+    return [crate for crate in apart if crate in outermost or crate in tested]
+
+
+def _excluded(workspace: str, project: Listing) -> tuple[str, ...]:
+    with suppress(ValueError, KeyError, TypeError):
+        table = tomllib.loads(text_in(project, f"{workspace}Cargo.toml").decode())["workspace"]
+        names = {*table["exclude"]} - {*table.get("members", ())}
+        return tuple(f"{os.path.normpath(workspace + name)}/" for name in names)
+    return ()
 
 
 def _members(root: str, project: Listing, arguments: Sequence[str]) -> list[str]:

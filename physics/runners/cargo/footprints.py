@@ -1,14 +1,23 @@
 """Which crates a change can reach: those that depend on its own, and those that can read any."""
 
 import re
+import tomllib
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import PurePosixPath
 
 from physics.runners.footprints import Altered, Edited, Footprints, any_of, spread
+from physics.runners.shared.choosing import folders_with
 
 _READS_ANYTHING = rb'"\.\.[/"]|\.rs"|Command::new|cargo_bin|read_dir|WalkDir|glob\(|trybuild'
 _names_in = re.compile(rb"""(?m)^name\s*=\s*["']([^"']+)""").findall
 _renames = re.compile(rb"\bpackage\s*=").search
+
+_PLAIN = {
+    *"anyhow bitflags bytes cfg-if hashbrown indexmap itertools itoa libc log memchr".split(),
+    *"once_cell pretty_assertions rand regex serde serde_json smallvec thiserror".split(),
+}
+"""Any other dependency may find another crate's files by itself."""
 
 
 class CargoFootprints(Footprints):
@@ -19,12 +28,17 @@ class CargoFootprints(Footprints):
             above = (str(folder / "Cargo.toml") for folder in PurePosixPath(path).parents)
             return next(filter(manifests.__contains__, above), "")
 
+        vendored = tuple(folders_with(edited.files, ".cargo-checksum.json"))
+        manifests = {path for path in manifests if not path.startswith(vendored)}
         if any(_renames(edited.files[path]) for path in manifests):
+            return None
+        if any(path.startswith(vendored) for path in edited.before):
             return None
         for path, then in edited.before.items():
             if then is None or path not in edited.files or not path.endswith(".rs"):
                 return None
         code = [path for path in edited.files if path.endswith(".rs")]
+        code = [path for path in code if not path.startswith(vendored)]
         if _are_programs_of_their_own(edited, code):
             return Altered(paths=set(edited.before))
         texts: dict[str, bytes] = {}
@@ -36,8 +50,20 @@ class CargoFootprints(Footprints):
             depends = rb"""(?m:^|[."'])(?:%b)["']?\s*[=.\]]""" % any_of(map(bytes.decode, names))
             return re.compile(b"%b|%b" % (depends, _READS_ANYTHING))
 
-        reached = spread(set(map(crate_of, edited.before)), texts, naming)
-        return Altered(paths={path for path in edited.files if crate_of(path) in reached})
+        own = {name.decode() for path in manifests for name in _names_in(edited.files[path])}
+        unknown = [path for path in manifests if _dependencies(edited.files[path]) - own - _PLAIN]
+        reached = spread({*map(crate_of, edited.before), *unknown}, texts, naming)
+        paths = {path for path in edited.files if crate_of(path) in reached}
+        return Altered(paths=paths, must_list=paths.isdisjoint(edited.with_tests))
+
+
+def _dependencies(manifest: bytes) -> set[str]:
+    with suppress(ValueError):
+        whole = tomllib.loads(manifest.decode())
+        tables = (whole, *whole.get("target", {}).values())
+        keys = ("dependencies", "dev-dependencies", "build-dependencies")
+        return {name for table in tables for key in keys for name in table.get(key, ())}
+    return set()
 
 
 def _are_programs_of_their_own(edited: Edited, code: Collection[str]) -> bool:

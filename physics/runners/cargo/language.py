@@ -8,6 +8,7 @@ from contextlib import suppress
 import tree_sitter_rust
 from tree_sitter import Node
 
+from physics.runners.cargo.conditions import item_after, labels_of, sensing_words, stand_ins
 from physics.runners.shared.tables import OPERATORS, number_in
 from physics.runners.syntax import Atom, Language, Stepping, text_of
 
@@ -64,7 +65,8 @@ _QUERY = r"""
   [(call_expression) (assignment_expression) (compound_assignment_expr)] @effect)
 
 (macro_invocation macro: (_) @_name (#eq? @_name "cfg") (token_tree) @configured)
-(attribute (identifier) @_name (#eq? @_name "cfg") arguments: (token_tree) @configured)
+(attribute (identifier) @_name (#match? @_name "^cfg(_attr)?$") arguments: (token_tree) @configured)
+(token_tree (identifier) @_name . (token_tree) @configured (#match? @_name "^cfg(_attr)?$"))
 ((call_expression function: (_) @_name) @executable (#match? @_name "\\bcurrent_exe$"))
 ((call_expression function: (_) @_name) @thread (#match? @_name "\\bthread::current$"))
 (call_expression function: (_) @_name arguments: (arguments . (_) @variable)
@@ -130,36 +132,26 @@ def _value_of(literal: str) -> Atom | None:
 
 
 def _more(found: Mapping[str, Collection[Node]]) -> dict[str, list[Node]]:
-    tests, testing, sensing = set(), set(), []
+    tests, testing = set(), set()
     for attribute in found.get("attribute", ()):
-        item, text = attribute.next_named_sibling, text_of(attribute)
-        while item and (item.is_extra or item.type == "attribute_item"):
-            item = item.next_named_sibling
-        if item and _is_a_test(text):
+        if not (item := item_after(attribute)):
+            continue
+        is_an_item = (item.parent or item).type in ("source_file", "declaration_list")
+        if _is_a_test(text_of(attribute)):
             tests.add(item)
-        elif (
-            item
-            and _is_for_tests(text)
-            and (item.parent or item).type in ("source_file", "declaration_list")
-        ):
+        elif is_an_item and _is_for_tests(text_of(attribute)):
             testing.add(item)
-    for node in found.get("configured", ()):
-        above = node.parent.parent if node.parent and node.parent.type == "attribute" else None
-        is_in_a_body = not above or (above.parent or above).type == "block"
-        if is_in_a_body or re.search(r"not\(\s*test\b", text_of(node)):
-            sensing += [each for each in _words_in(node) if text_of(each) == "test"]
+    standing_in = stand_ins(tests | testing, found) - tests
+    helpers = (tests | testing) - standing_in
     steps = (n for n in found.get("step", ()) if not n.is_extra and "attribute" not in n.type)
     return {
         "test": list(tests),
         "testing": list(tests | testing),
-        "configured": sensing,
+        "stand_in": list(standing_in),
+        "configured": sensing_words(found.get("configured", ()), helpers),
         "step": [node for node in steps if node.type != "label"],
         "assertion": [*found.get("assertion", ()), *(t for t in tests if _should_panic(t))],
     }
-
-
-def _words_in(node: Node) -> list[Node]:
-    return [word for child in node.named_children for word in _words_in(child)] or [node]
 
 
 def _should_panic(test: Node) -> bool:
@@ -186,6 +178,7 @@ RUST = Language(
     result="return_type",
     values=lambda result: _values_of(text_of(result)),
     stepping=_STEPPING,
+    labels=lambda node: labels_of(node) if node.text == b"test" else (),
     hides={
         "configured": "any()",
         "executable": '{}.map(|_| std::path::PathBuf::from("/program"))',

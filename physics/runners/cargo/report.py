@@ -7,15 +7,20 @@ changes nothing that is compiled.
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import PurePosixPath
+from typing import TypeAlias, cast
 
 from physics.data.encoding import Json
 from physics.data.suite import FAILED, PASSED
 from physics.runners.cargo.docs import DOC, Documented, documented_in
+from physics.runners.cargo.hangs import CargoWatch, running
+from physics.runners.cargo.lines import as_written
+from physics.runners.patience import stopped
 from physics.runners.shared.commands import without
+from physics.runners.shared.hangs import GAVE_UP, MOST_STOPS
 from physics.runners.shared.jobs import LAST_LINES, Done, Job, Report, Reported
 
 MOST_SKIPPED = 5000
@@ -25,9 +30,11 @@ _JSON = ("-Zunstable-options", "--format=json", "--report-time")
 _OUTCOMES = {"ok": PASSED, "failed": FAILED, "ignored": "skipped"}
 _TARGETS = ("--lib", "--bins", "--tests", "--examples", "--benches", "--all-targets", "--doc")
 _ONE_TARGET = ("--bin", "--test", "--example", "--bench")
-_running = re.compile(r" +Running .*\((.*)\)$| +Doc-tests ").match
 _a_doctest = re.compile(r"(.*?) - .*\(line (\d+)\)").match
 _noise = re.compile(r"(?m)^note: run with `RUST_BACKTRACE.*\n?|(?<=') \(\d+\)(?= panicked)")
+
+_Key: TypeAlias = tuple[str | None, str]
+"""A program's name, or None for doctests, and the name of a test in it."""
 
 
 class CargoRun:
@@ -59,7 +66,13 @@ class CargoRun:
             for doc, test in sorted(self._doctests, key=lambda pair: (pair[0].path, pair[0].line))
             if doc.is_earlier or (doc.path, doc.title) not in restored
         ]
-        return self._report
+        report = self._report
+        report.tests = [test._replace(said=self._as_written(test.said)) for test in report.tests]
+        report.errors = {path: self._as_written(why) for path, why in report.errors.items()}
+        return report
+
+    def _as_written(self, said: str) -> str:
+        return as_written(said, lambda path: self._job.read(self._job.inside(path)))
 
     def _narrowed(self) -> list[str]:
         """Not by package, since that changes which features are on, and so what must be built."""
@@ -85,14 +98,45 @@ class CargoRun:
         if job.wanted == []:
             return None
         options = ["--no-fail-fast", "--message-format=json", "--", *_JSON, *self._theirs]
-        done = job.call([*cargo, *options, *self._filters()], job.most_s)
+        done, hung = self._patiently([*cargo, *options])
         if any(message.get("success") is False for message in _messages(done.printed)):
             return done
-        self._read(done)
+        self._read(done, hung)
         is_green = self._report.is_green and all(t.outcome != FAILED for _, t in self._doctests)
         if done.status and is_green and job.stands_for_all:
             raise job.ended(_for_people(done), "though no test failed")
         return None
+
+    def _patiently(self, words: Sequence[str]) -> tuple[Done, dict[_Key, str]]:
+        """Run again without each test that hangs. Return the last run, and why each was stopped."""
+        job, filters, hung = self._job, self._filters(), dict[_Key, str]()
+        for _ in range(MOST_STOPS):
+            watch = CargoWatch(job.patience, self._name_of)
+            done = job.call([*words, *filters], job.most_s, watch=watch)
+            hung |= {cast(_Key, each.key): stopped(each.seconds) for each in done.hung}
+            if not done.hung:
+                break
+            if not all(test for _, test in hung):
+                raise job.stopped(_for_people(done))
+            filters = self._filters_without(hung)
+        return done, hung
+
+    def _filters_without(self, hung: Collection[_Key]) -> list[str]:
+        """Filters are exact only if all are. Rustdoc splits each at its spaces."""
+        doctests = [test.split()[-1] for program, test in hung if program is None]
+        is_exact = not doctests and all(word.startswith("-") for word in self._theirs)
+        tests = [test for program, test in hung if program is not None]
+        kept = [each for each in self._filters() if not is_exact or "--test-threads" in each]
+        exact = ["--exact"] * (is_exact and "--exact" not in self._theirs)
+        return [*kept, *exact, *(f"--skip={name}" for name in [*tests, *doctests])]
+
+    def _name_of(self, program: str | None, test: str) -> str:
+        """Return the name that a test, or with none its program, is timed by."""
+        if program is None:
+            found = self._doctest(test)
+            return f"{found.path}::{found.title}" if found else test
+        path, titles = self._place(self._roots.get(program, program), test.split("::"))
+        return "::".join([path, *filter(None, titles)])
 
     def _filters(self) -> list[str]:
         job, words = self._job, ["--test-threads=1"] * self._job.is_watched
@@ -159,10 +203,12 @@ class CargoRun:
         for path in paths or [root]:
             self._report.errors.setdefault(path, why)
 
-    def _read(self, done: Done) -> None:
+    def _read(self, done: Done, hung: Mapping[_Key, str]) -> None:
+        for (program, name), why in hung.items():
+            self._add(program and self._roots.get(program, ""), name, Reported("", (), FAILED, why))
         parts: list[tuple[str | None, list[str]]] = []
         for line in done.printed.split("\n"):
-            if found := _running(line):
+            if found := running(line):
                 parts.append((found[1] and self._roots.get(os.path.basename(found[1]), ""), []))
             elif parts:
                 parts[-1][1].append(line)
@@ -182,22 +228,28 @@ class CargoRun:
             ]
             if root and suites and suites[-1]:
                 why = self._job.tidy(_for_people(Done(0, text)).printed)
-                self._blame(root, f"Its program ended before its tests had.\n{why}".strip())
+                why = f"Its program ended before its tests had.\n{why}".strip()
+                self._blame(root, GAVE_UP if done.hung else why)
 
     def _add(self, root: str | None, name: str, test: Reported) -> None:
         if root is not None:
             path, titles = self._place(root, name.split("::"))
             self._report.tests.append(test._replace(path=path, titles=titles))
-        elif found := _a_doctest(name):
-            path, line = self._job.inside(found[1]), int(found[2])
-            near = (doc for doc in self._docs(path) if line in doc.lines)
-            doc = next(near, Documented(path, DOC, range(line, line + 1), ""))._replace(line=line)
-            lines = self._job.read(path).decode(errors="replace").split("\n")[line - 1 :]
+        elif (found := _a_doctest(name)) and (doc := self._doctest(name)):
+            data = self._job.read(self._job.inside(found[1]))
+            lines = data.decode(errors="replace").split("\n")[doc.line - 1 :]
             end = next((n for n, each in enumerate(lines) if n and "```" in each), len(lines))
             text = "\n".join(each.strip().lstrip("/!") for each in lines[: end + 1]) + "\n"
             self._doctests.append(
                 (doc, test._replace(path=doc.path, titles=[doc.title], text=text))
             )
+
+    def _doctest(self, name: str) -> Documented | None:
+        if not (found := _a_doctest(name)):
+            return None
+        path, line = self._job.inside(found[1]), int(found[2])
+        near = (doc for doc in self._docs(path) if line in doc.lines)
+        return next(near, Documented(path, DOC, range(line, line + 1), ""))._replace(line=line)
 
     def _place(self, root: str, titles: list[str]) -> tuple[str, list[str]]:
         """The file that the longest start of a test's path leads to, and the rest of the path."""

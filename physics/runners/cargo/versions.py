@@ -9,10 +9,13 @@ from pathlib import PurePosixPath
 
 from tree_sitter import Node
 
+from physics.runners.cargo.conditions import names_of
 from physics.runners.cargo.docs import DOC, Documented, documented_in
+from physics.runners.cargo.lines import mark
 from physics.runners.mutants import Edit, edited
 from physics.runners.shared.jobs import Wanted
 from physics.runners.shared.outline import Outline, Tokens
+from physics.runners.shared.vendored import was_vendored
 from physics.runners.shared.versions import OutlinedVersions
 from physics.runners.versions import Read, Restored, Written
 
@@ -27,7 +30,8 @@ class CargoVersions(OutlinedVersions):
         self, names: Collection[str], changed: Collection[str], then: Read, now: Read
     ) -> Restored:
         """Today's tests are blanked, and the old ones go last, so that no source changes place."""
-        found = Restored({}, {})
+        found = super().restored(names, changed, then, now)
+        changed = [path for path in changed if not was_vendored(path, then)]
         sides = {
             path: (old, new)
             for path in sorted(changed)
@@ -77,27 +81,66 @@ def _moved(sides: dict[str, tuple[Outline, Outline]]) -> dict[str, str]:
 
 
 def _with_tests_of(old: Outline, new: Outline, moved: Collection[str]) -> bytes:
-    def blanked(outline: Outline, nodes: Collection[Node]) -> bytes:
-        data = bytearray(outline.code.data)
-        for start, end in map(outline.span, nodes):
-            data[start:end] = re.sub(rb"[^\n]", b" ", data[start:end])
-        return bytes(data)
-
-    def module_of(outline: Outline, node: Node) -> list[str]:
-        return list(map(outline.code.language.name_of, outline.scopes_round(node.parent or node)))
-
+    """An item that is as it was stays where it is. A macro must come before its first use."""
     gone = [t.node for t in old.tests if "::".join([old.code.path, *t.titles]) in moved]
-    was, data = blanked(old, gone), blanked(new, _items(new))
-    ends = {tuple(module_of(new, n)): n.end_byte - 1 for n in new.code.found.get("module", ())}
+    olds = _items(old) if len(gone) < len(old.tests) or not gone else []
+    staying = {_key(old, n) for n in olds} & {_key(new, n) for n in _items(new)}
+    replaced = {name for node in olds for name in names_of(node)}
+    leaving = [
+        node
+        for node in _items(new)
+        if _key(new, node) not in staying
+        if not new.code.has("stand_in", node) or replaced & names_of(node)
+    ]
+    was, data = _blanked(old, gone), _blanked(new, leaving)
+    blocks = {_module_of(new, n): n for n in (new.code.root, *new.code.found.get("module", ()))}
     added: dict[int, str] = {}
-    for node in _items(old) if len(gone) < len(old.tests) or not gone else ():
-        if (end := ({(): len(data)} | ends).get(tuple(module_of(old, node)))) is not None:
-            text = was[slice(*old.span(node))].decode(errors="replace")
-            if node.parent and (above := node.parent.parent) and above.type == "impl_item":
-                header = was[above.start_byte : node.parent.start_byte].decode(errors="replace")
-                text = f"{header}{{\n{text}\n}}"
-            added[end] = f"{added.get(end, '')}\n{text}\n"
-    return edited(data, [Edit("", end, end, text) for end, text in added.items()])
+    for node in (node for node in olds if _key(old, node) not in staying):
+        if (block := blocks.get(_module_of(old, node))) is None:
+            continue
+        start, end = old.span(node)
+        text = mark(was.count(b"\n", 0, start) + 1) + was[start:end].decode(errors="replace")
+        if node.parent and (above := node.parent.parent) and above.type == "impl_item":
+            header = was[above.start_byte : node.parent.start_byte].decode(errors="replace")
+            text = f"{header}{{\n{text}\n}}"
+        at = block.end_byte - 1 if block.parent else len(data)
+        if node.type == "macro_definition" or b"macro_use" in was[start : node.start_byte]:
+            at = _place_for_macros(new, block, leaving, at)
+        added[at] = f"{added.get(at, '')}\n{text}\n"
+    edits = [
+        Edit("", at, at, text + mark(data.count(b"\n", 0, at) + 1)) for at, text in added.items()
+    ]
+    return edited(data, edits)
+
+
+def _key(outline: Outline, node: Node) -> tuple[tuple[str, ...], Tokens]:
+    return _module_of(outline, node), outline.tokens(outline.span(node))
+
+
+def _module_of(outline: Outline, node: Node) -> tuple[str, ...]:
+    scopes = outline.scopes_round(node.parent or node)
+    return tuple(map(outline.code.language.name_of, scopes))
+
+
+def _blanked(outline: Outline, nodes: Collection[Node]) -> bytes:
+    data = bytearray(outline.code.data)
+    for start, end in map(outline.span, nodes):
+        data[start:end] = re.sub(rb"[^\n]", b" ", data[start:end])
+    return bytes(data)
+
+
+def _place_for_macros(outline: Outline, block: Node, leaving: Collection[Node], end: int) -> int:
+    """Return the offset before the first item of a block that may use a macro for tests."""
+    before = end
+    for node in block.named_children:
+        is_kept_test = outline.code.has("testing", node) and node not in leaving
+        if is_kept_test or (node.type == "mod_item" and node not in leaving):
+            earlier = node.prev_named_sibling
+            while earlier and (earlier.is_extra or earlier.type == "attribute_item"):
+                is_inner = earlier.is_extra and (earlier.text or b"")[2:3] == b"!"
+                node, earlier = (node, None) if is_inner else (earlier, earlier.prev_named_sibling)
+            before = min(before, node.start_byte)
+    return before
 
 
 def _put_doctest(path: str, title: str, found: Restored, then: Read, now: Read) -> None:

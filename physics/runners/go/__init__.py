@@ -4,13 +4,20 @@ import fnmatch
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 from physics.data.encoding import Json
 from physics.runners import Choice, Listing, Tools
-from physics.runners.shared.choosing import choice_of, homes, lying, text_in
+from physics.runners.shared.choosing import (
+    choice_of,
+    folders_with,
+    is_set_aside,
+    lying,
+    nearest_of,
+    text_in,
+)
 from physics.runners.shared.commands import Command
 from physics.runners.shared.finding import asked, path_with
 from physics.runners.shared.jobs import Job, Report
@@ -20,6 +27,7 @@ if TYPE_CHECKING:
     from physics.runners.footprints import Footprints
     from physics.runners.shared.identities import Snapshot
     from physics.runners.shared.outline import Item
+    from physics.runners.shared.vendored import Vendored
     from physics.runners.syntax import Language
 
 
@@ -39,12 +47,14 @@ class Go(Tool):
         return GoFootprints()
 
     def detect(self, project: Listing, arguments: Sequence[str]) -> Choice | None:
-        if not (modules := homes(project, "go.mod")):
+        every = folders_with(project.files, "go.mod")
+        if not (modules := _own_modules(every, project)):
             return None
         places = sorted(f"{folder}vendor" for folder in {"", *modules})
-        vendored = [path for path in places if (project.folder / path / "modules.txt").exists()]
+        vendored = [path for path in places if f"{path}/modules.txt" in project.files]
+        untracked = [path for path in places if f"{path}/" in project.ignored]
         code = [p for p in project.files if p.endswith(".go") and "/vendor/" not in f"/{p}"]
-        owners = {_owner(path, project) for path in code if path.endswith("_test.go")}
+        owners = {nearest_of(every, path) for path in code if path.endswith("_test.go")}
         tested = [module for module in modules if module in owners]
         has_packages = any(word.startswith(".") for word in arguments)
         words = [*self.program, *["./..."] * (not has_packages), *arguments]
@@ -56,7 +66,8 @@ class Go(Tool):
             body=["*.go", "*.s", "*.c", "*.h", "go.mod", "go.sum", "go.work", "go.work.sum"],
             derive=["*_test.go", "testdata/", "*.golden"],
             named=_embedded(project, code),
-            reads=lying(project, vendored),
+            reads=lying(project, untracked),
+            vendored=vendored,
             has_tests=bool(tested),
         )
 
@@ -87,6 +98,11 @@ class Go(Tool):
             **{name: machine[name] for name in ("GOROOT", "GOMODCACHE", "CGO_ENABLED")},
         }
 
+    def vendored(self, files: Mapping[str, bytes], derive: Collection[str]) -> "Vendored":
+        from physics.runners.go.vendored import GoVendor
+
+        return GoVendor(files)
+
     def beside(self, snapshot: "Snapshot", path: str) -> "Iterator[Item]":
         for other in snapshot.derive:
             is_beside = other != path and PurePosixPath(other).parent == PurePosixPath(path).parent
@@ -112,9 +128,15 @@ def _embedded(project: Listing, code: Sequence[str]) -> list[bytes]:
     ]
 
 
-def _owner(path: str, project: Listing) -> str:
-    above = (f"{folder}/".removeprefix("./") for folder in PurePosixPath(path).parents)
-    return next((each for each in above if (project.folder / each / "go.mod").exists()), "/")
+def _own_modules(every: Sequence[str], project: Listing) -> list[str]:
+    """A module in a folder of tests is a suite. A sample is one only if a `go.work` uses it."""
+    used = {
+        f"{os.path.normpath(folder + os.fsdecode(name))}/"
+        for folder in folders_with(project.files, "go.work")
+        for name in re.findall(rb"""(?<![^\s"(])\.[^\s")]*""", text_in(project, f"{folder}go.work"))
+    }
+    plain = {each: re.sub(r"(?<![^/])tests?/", "", each) for each in every}
+    return [each for each in every if each in used or not is_set_aside(plain[each])]
 
 
 RUNNER = Go()

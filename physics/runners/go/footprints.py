@@ -9,6 +9,17 @@ from physics.runners.footprints import Altered, Edited, Footprints, any_of, spre
 _READS_ANYTHING = (
     rb'"(?:os/exec|plugin|go/\w+)"|go/packages"|\.go"|\.(?:Walk|WalkDir|ReadDir|Glob)\('
 )
+_FOREIGN_IMPORT = (
+    rb"(?m:^[ \t]*(?:import[ (]*)?(?:[\w.]+ +)?"
+    rb'"(?!(?:%b)["/])[\w-]+\.[\w.-]+/[^"\s]*"[ \r]*(?://.*|\))?$)'
+)
+"""A dependency may find any file by itself, unless it is known not to."""
+
+_READ_NO_CODE = (
+    *("github.com/stretchr/testify", "github.com/google/go-cmp", "github.com/google/uuid"),
+    *("github.com/pkg/errors", "github.com/spf13/pflag", "gopkg.in/yaml.v3", "go.yaml.in/yaml"),
+    *(f"golang.org/x/{name}" for name in ("sync", "sys", "text", "net", "crypto", "exp", "time")),
+)
 _module_in = re.compile(rb'(?m)^module\s+"?([^\s"]+)').findall
 
 
@@ -20,8 +31,12 @@ class GoFootprints(Footprints):
         tested = set(map(self.unit_of, edited.with_tests))
         for path in edited.before:
             is_a_first_test = path.endswith("_test.go") and self.unit_of(path) not in tested
-            if is_a_first_test or "/testdata/" in f"/{path}" or not path.endswith(".go"):
+            is_apart = "/testdata/" in f"/{path}" or "/vendor/" in f"/{path}"
+            if is_a_first_test or is_apart or not path.endswith(".go"):
                 return None
+        manifests = (edited.files[p] for p in edited.files if os.path.basename(p) == "go.mod")
+        own = [os.fsdecode(name) for text in manifests for name in _module_in(text)]
+        foreign = _FOREIGN_IMPORT % any_of([*own, *_READ_NO_CODE])
 
         def naming(paths: Collection[str]) -> re.Pattern[bytes]:
             folders = {self.unit_of(path) for path in paths if not path.endswith("_test.go")}
@@ -29,11 +44,12 @@ class GoFootprints(Footprints):
             names = [os.fsdecode(name) for text in modules for name in _module_in(text)]
             names += filter(None, map(os.path.basename, folders))
             imports = [rb'["`/](?:%b)["`]' % any_of(names)] * bool(names)
-            return re.compile(b"|".join([*imports, _READS_ANYTHING]))
+            return re.compile(b"|".join([*imports, _READS_ANYTHING, foreign]))
 
         def inside(path: str, other: str) -> bool:
             is_loaded = path.endswith("_test.go") or not other.endswith("_test.go")
             return is_loaded and self.unit_of(path) == self.unit_of(other)
 
-        files = {path: edited.files[path] for path in edited.files if path.endswith(".go")}
-        return Altered(paths=spread(edited.before, files, naming, inside))
+        code = (p for p in edited.files if p.endswith(".go") and "/vendor/" not in f"/{p}")
+        reached = spread(edited.before, {p: edited.files[p] for p in code}, naming, inside)
+        return Altered(paths=reached, must_list=reached.isdisjoint(edited.with_tests))

@@ -63,7 +63,8 @@ _QUERY = r"""
 (if_statement condition: (_) @condition)
 (statement_list [(expression_statement) (inc_statement) (dec_statement)] @effect)
 
-((call_expression function: (_) @_name) @testing_is (#eq? @_name "testing.Testing"))
+((selector_expression) @testing_is (#match? @testing_is "^\\w+\\.Testing$"))
+((comment) @constraint (#match? @constraint "^//go:build .*(test|mock|fake|stub|unit)"))
 ((call_expression function: (_) @_name arguments: (_) @_given) @flag
   (#match? @_name "^flag\\.(CommandLine\\.)?Lookup$") (#match? @_given "test"))
 ((selector_expression) @arguments (#eq? @arguments "os.Args"))
@@ -106,6 +107,8 @@ func physicsArguments<file>() []string {
     step="physicsStep<file>(<n>); ",
 )
 
+_tags_of_tests = re.compile(r"\w*(?:test|mock|fake|stub|unit)\w*")
+
 _NUMBERS = "int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 byte rune float32 float64"
 _AN_ERROR = "func() (e error) { defer func() { e = recover().(error) }(); panic(*(*int)(nil)) }()"
 _VALUES = {
@@ -142,6 +145,18 @@ def _value_of(literal: str) -> Atom | None:
     return None
 
 
+def _without_tags_of_tests(constraint: str) -> str:
+    return _tags_of_tests.sub("physics_never", constraint)
+
+
+def _is_of_testing(selector: Node) -> bool:
+    """The package may have been imported under another name."""
+    root, name = selector, text_of(selector).partition(".")[0]
+    while root.parent:
+        root = root.parent
+    return name == "testing" or bool(re.search(rf'\b{name}\s+"testing"', text_of(root)))
+
+
 def _more(found: Mapping[str, Collection[Node]]) -> dict[str, list[Node]]:
     """An example's comments say what it must print."""
     examples = [each for each in found.get("test", ()) if text_of(each).startswith("func Example")]
@@ -152,6 +167,7 @@ def _more(found: Mapping[str, Collection[Node]]) -> dict[str, list[Node]]:
     ]
     return {
         "comment": list(set(found.get("comment", ())).difference(printed)),
+        "testing_is": [n for n in found.get("testing_is", ()) if _is_of_testing(n)],
         "string": [*found.get("string", ()), *printed],
         "assertion": [*found.get("assertion", ()), *printed],
         "step": [node for node in found.get("step", ()) if not node.is_extra],
@@ -183,8 +199,10 @@ GO = Language(
     result="result",
     values=_values,
     stepping=_STEPPING,
+    labels=lambda node: _tags_of_tests.findall(text_of(node)) if node.is_extra else (),
     hides={
-        "testing_is": "(false && {})",
+        "testing_is": "func() bool { _ = {}; return false }",
+        "constraint": _without_tags_of_tests,
         "flag": "map[bool]*flag.Flag{false: {}}[true]",
         "arguments": "func() []string { _ = {}; return physicsArguments<file>() }()",
         "caller": 'func() (uintptr, string, int, bool) { {}; return 0, "main.go", 1, true }()',

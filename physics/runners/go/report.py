@@ -3,16 +3,22 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from math import ceil
+from pathlib import Path
 from textwrap import dedent
+from typing import cast
 
 from physics.data.encoding import Json
 from physics.data.suite import FAILED, PASSED
-from physics.runners.shared.jobs import LAST_LINES, Job, Report, Reported
+from physics.runners.go.hangs import GoWatch
+from physics.runners.patience import stopped
+from physics.runners.shared.hangs import GAVE_UP, MOST_STOPS
+from physics.runners.shared.jobs import LAST_LINES, Done, Job, Report, Reported
+from physics.runners.shared.outline import clean
 
 _OUTCOMES = {"pass": PASSED, "fail": FAILED, "skip": "skipped"}
 _is_framing = re.compile(r"\s*(=== [A-Z]+|--- [A-Z]+:) |(PASS|FAIL|ok|exit status \d+)\s").match
@@ -35,7 +41,31 @@ def go_test(job: Job) -> Report:
     if not any(os.path.basename(path) == "go.work" for path in job.files):
         job.variables["GOWORK"] = "off"
     job.prepare()
-    done = job.call(_words(job), builds=True)
+    units, hung = dict[tuple[str, str], _Unit](), dict[tuple[str, str], _Unit]()
+    reader = _Reader(job, units)
+    for _ in range(MOST_STOPS):
+        watch = GoWatch(job.patience, reader.name_of)
+        done = job.call(_words(job, hung), builds=True, watch=watch)
+        seen = _units_in(done)
+        hung |= _stopped(done, seen)
+        if not done.hung:
+            break
+    cut_short = {package for package, name in seen if not (name or seen[package, name].outcome)}
+    units |= {key: unit for key, unit in seen.items() if unit.outcome or not done.hung} | hung
+    report = reader.report()
+    for package in cut_short if done.hung else ():
+        report.errors |= dict.fromkeys(reader.files_left(package, report), GAVE_UP)
+    if done.hung and report.is_green:
+        raise job.stopped(done)
+    if done.status and report.is_green and (job.stands_for_all or not units):
+        failed = [line for unit in units.values() if unit.outcome == FAILED for line in unit.lines]
+        raise job.ended(
+            done._replace(printed="".join(failed) or done.printed), "though no test failed"
+        )
+    return report
+
+
+def _units_in(done: Done) -> dict[tuple[str, str], _Unit]:
     units, built = dict[tuple[str, str], _Unit](), dict[str, list[str]]()
     for event in _events(done.printed):
         if event["Action"] == "build-output":
@@ -45,16 +75,23 @@ def go_test(job: Job) -> Report:
             unit.lines += [*built.get(event.get("FailedBuild"), []), event.get("Output", "")]
             if event["Action"] in _OUTCOMES and unit.outcome != FAILED:
                 unit.outcome, unit.seconds = _OUTCOMES[event["Action"]], event.get("Elapsed", 0)
-    report = _Reader(job, units).report()
-    if done.status and report.is_green and (job.stands_for_all or not units):
-        failed = [line for unit in units.values() if unit.outcome == FAILED for line in unit.lines]
-        raise job.ended(
-            done._replace(printed="".join(failed) or done.printed), "though no test failed"
-        )
-    return report
+    return units
 
 
-def _words(job: Job) -> list[str]:
+def _stopped(done: Done, seen: dict[tuple[str, str], _Unit]) -> dict[tuple[str, str], _Unit]:
+    """Return the units of each function or package that hung. It will not run again."""
+    found: dict[tuple[str, str], _Unit] = {}
+    for hung in done.hung:
+        package, test = cast(tuple[str, str], hung.key)
+        for (other, name), unit in seen.items():
+            if other == package and name.partition("/")[0] == test.partition("/")[0]:
+                is_over_it = f"{test}/".startswith(f"{name}/")
+                failed = _Unit(FAILED, lines=[f"{stopped(hung.seconds)}\n"])
+                found |= {(package, name): failed if is_over_it else unit}
+    return {key: unit for key, unit in found.items() if unit.outcome}
+
+
+def _words(job: Job, hung: Collection[tuple[str, str]]) -> list[str]:
     """Ours come after the project's flags, so that they win, and before any `-args`."""
     theirs = list(job.words)
     ours = ["-json", "-count=1", "-failfast=false", *["-parallel=1"] * job.is_watched]
@@ -62,15 +99,34 @@ def _words(job: Job) -> list[str]:
         ours.append(f"-timeout={ceil(job.bug_s or job.most_s)}s")
     if job.wanted is not None and all(each.titles for each in job.wanted):
         ours.append(f"-run=^({'|'.join(each.titles[0] for each in job.wanted)})$")
-    if job.unwanted and not any(word.lstrip("-").startswith("skip") for word in theirs):
-        ours.append(f"-skip=^({'|'.join(each.titles[0] for each in job.unwanted)})$")
-    folders = {os.path.dirname(each.path) for each in job.wanted or ()}
-    packages = [f"./{os.path.relpath(job.project / f, job.folder)}" for f in sorted(folders)]
-    packages = [each for each in packages if (job.folder / each).is_dir()]
-    if packages and "./..." in theirs:
+    has_own = any(word.lstrip("-").startswith("skip") for word in theirs)
+    skipped = {each.titles[0] for each in job.unwanted if not has_own}
+    if skipped := skipped | {name.partition("/")[0] for _, name in hung if name}:
+        ours.append(f"-skip=^({'|'.join(sorted(skipped))})$")
+    if "./..." in theirs and (
+        packages := _packages(job, {each for each, name in hung if not name})
+    ):
         theirs[theirs.index("./...") : theirs.index("./...") + 1] = packages
     end = theirs.index("-args") if "-args" in theirs else len(theirs)
     return [*theirs[:end], *ours, *theirs[end:]]
+
+
+def _packages(job: Job, hung: Collection[str]) -> list[str]:
+    """Return those to run in place of all. A run that stands for all builds the untested too."""
+    folders = {job.project / os.path.dirname(each.path) for each in job.wanted or ()}
+    wanted = [f"./{os.path.relpath(each, job.folder)}" for each in sorted(folders) if each.is_dir()]
+    if not hung and not (wanted and job.stands_for_all):
+        return wanted
+    tags = re.findall(r"(?:^| )--?tags[ =](\S+)", " ".join(job.words))
+    row = "{{.ImportPath}} {{len .TestGoFiles}}{{len .XTestGoFiles}} {{.Dir}}"
+    listed = job.call(
+        ["go", "list", "-e", *(f"-tags={each}" for each in tags), "-f", row, "./..."], builds=True
+    )
+    return [
+        package
+        for package, tests, place in re.findall(r"(?m)^(\S+) (\d+) (/.*)$", listed.printed)
+        if package not in hung and (not wanted or tests == "00" or Path(place) in folders)
+    ] or (["unsafe"] if hung else [])
 
 
 def _events(printed: str) -> Iterator[Json]:
@@ -90,6 +146,18 @@ class _Reader:
             if path.startswith(job.command.folder)
         }
 
+    def name_of(self, package: str, test: str) -> str:
+        """Return the name that a test, or with none its package, is timed by."""
+        function, _, case = test.partition("/")
+        if not (path := self._tests_of(package).get(function)):
+            return f"{package} {test}".strip()
+        return f"{path}::{function}" + f"[{clean(case)}]" * bool(case)
+
+    def files_left(self, package: str, report: Report) -> set[str]:
+        """Return the files of a package with a test that the report says nothing of."""
+        ran = {(test.path, test.titles[0]) for test in report.tests}
+        return {path for name, path in self._tests_of(package).items() if (path, name) not in ran}
+
     def report(self) -> Report:
         report, failing, dead = Report(), set[str](), dict[str, list[str]]()
         for (package, name), unit in self._units.items():
@@ -103,6 +171,8 @@ class _Reader:
                 report.tests.append(Reported(path, name.split("/"), outcome, said, unit.seconds))
         ran = {(test.path, test.titles[0]) for test in report.tests}
         for (package, name), unit in self._units.items():
+            if not name and unit.outcome == PASSED:
+                report.seconds[package] = unit.seconds
             if name or unit.outcome in (PASSED, "skipped"):
                 continue
             for test, path in self._tests_of(package).items():

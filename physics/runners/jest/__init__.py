@@ -6,6 +6,7 @@ from pathlib import Path
 
 from physics.runners.shared.commands import without
 from physics.runners.shared.javascript import NodeTool
+from physics.runners.shared.javascript.hangs import REPORTER, PatientRun
 from physics.runners.shared.javascript.reports import filter_for, read_report
 from physics.runners.shared.jobs import Job, Report
 
@@ -13,7 +14,7 @@ _FLAGS = (
     *("-u", "--updateSnapshot", "--watch", "--watchAll", "-o", "--onlyChanged", "-b", "--bail"),
     *("--coverage", "--collectCoverage", "--passWithNoTests", "--ci", "--json"),
 )
-_OURS = ("--ci", "--json", "--coverage=false", "--bail=0", "--watchman=false", "--passWithNoTests")
+_OURS = ("--ci", "--json", "--bail=0", "--watchman=false", "--passWithNoTests")
 
 
 class Jest(NodeTool):
@@ -35,8 +36,15 @@ class Jest(NodeTool):
             return Report()
         place.unlink(missing_ok=True)
         by_path = ["--runTestsByPath", *files] if files else []
-        done = job.call(["jest", *theirs, *_OURS, *places, *chosen, *by_path])
-        return read_report(job, done, place)
+        totals, run = self.totals(job), PatientRun(job)
+        coverage = ["--coverage"] * totals.coverage_flag + ["--coverage=false"] * (
+            not totals.coverage
+        )
+        reporting = ["--reporters=default", f"--reporters={REPORTER}"]
+        done = run.call(
+            ["jest", *theirs, *reporting, *coverage, *_OURS, *places, *chosen, *by_path]
+        )
+        return run.told(read_report(job, done, place))
 
 
 RUNNER = Jest()

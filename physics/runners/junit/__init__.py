@@ -5,19 +5,18 @@ import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
+from time import monotonic
 
 from physics.data.bundle import Project
 from physics.data.errors import Refusal
 from physics.runners import Choice, Listing, Tools
+from physics.runners.shared.choosing import TEST_PATTERNS
 from physics.runners.shared.commands import Command, entry_for
 from physics.runners.shared.finding import installed_with, path_with, program
+from physics.runners.shared.hangs import CommandWatch
 from physics.runners.shared.jobs import Job, Report
 from physics.runners.shared.tool import Tool
 
-_DERIVE = [
-    *("test/", "tests/", "spec/", "t/", "testdata/", "__tests__/", "*.Tests/", "*.bats"),
-    *("test_*", "*_test.*", "*_spec.*", "*.test.*", "*.spec.*", "*Test.*", "*Tests.*"),
-]
 _HINT = "Give the report's path, and then the command, as in:\n  physics adopt --runner junit -- {}"
 _EXAMPLE = "target/surefire-reports mvn --offline test"
 
@@ -30,7 +29,9 @@ class JUnit(Tool):
             return None
         report = self.arguments(words := [*self.program, *arguments])[1]
         body = ["*", "!.env*", f"!/{report.rstrip('/')}", f"!/{report.rstrip('/')}/**"]
-        return Choice("junit", entry_for([("", words)]), Project(body, [*_DERIVE, *body[2:]]), [])
+        return Choice(
+            "junit", entry_for([("", words)]), Project(body, [*TEST_PATTERNS, *body[2:]]), []
+        )
 
     def arguments(self, entry: Sequence[str]) -> list[str]:
         words = Command.of(super().arguments(entry)).last.words
@@ -59,11 +60,15 @@ class JUnit(Tool):
         pattern = job.words[1] + "/**/*.xml" * (not re.search(r"\.xml$|\*", job.words[1]))
         for stale in job.folder.glob(pattern):
             stale.unlink()
-        done = job.call(job.words[2:])
+        name, started = " ".join(job.words[2:]), monotonic()
+        done = job.call(job.words[2:], watch=CommandWatch(name, job.patience))
+        if done.hung:
+            raise job.stopped(done)
         alone = job.folder / job.words[1]
-        return read_reports(
-            job, done, [alone] if alone.is_file() else sorted(job.folder.glob(pattern))
-        )
+        files = [alone] if alone.is_file() else sorted(job.folder.glob(pattern))
+        report = read_reports(job, done, files)
+        report.seconds[name] = monotonic() - started
+        return report
 
 
 RUNNER = JUnit()

@@ -13,6 +13,7 @@ from physics.runners import Listing
 from physics.runners.shared.choosing import text_in
 from physics.runners.shared.commands import without
 from physics.runners.shared.javascript import NodeTool
+from physics.runners.shared.javascript.hangs import PatientRun
 from physics.runners.shared.javascript.packages import SUFFIXES
 from physics.runners.shared.javascript.reports import explained
 from physics.runners.shared.jobs import Job, Report, Reported
@@ -30,6 +31,9 @@ _takes_a_value = re.compile(
 _exports = re.compile(rb"(?m)^(export |(module\.)?exports\b)").search
 """Such a file's tests may run only when another calls for them."""
 
+_noise = re.compile(
+    r"(?m)^Node\.js v[\d.]+$|^node:[\w/]+:\d+\n.*\n\s*\^+$|(?<=\)) \{\n(  .*\n)+\}$"
+)
 _imports_it = re.compile(rb"""["']node:test["']""").search
 
 
@@ -64,11 +68,12 @@ class Node(NodeTool):
             f"--test-reporter={_REPORTER.as_uri()}",
             f"--test-reporter-destination={place}",
         ]
-        done = job.call(["node", "--test", *options, *reporting, *files])
+        run = PatientRun(job, lambda path: _written_in(job, path))
+        done = run.call(["node", "--test", *options, *reporting, *files])
         lines = place.read_bytes().splitlines()
         if lines[-1:] != [b'{"type":"end"}']:
             raise job.ended(done, "before node had written its report")
-        report = _read(job, list(map(json.loads, lines[:-1])))
+        report = run.told(_read(job, list(map(json.loads, lines[:-1]))))
         if done.status and report.is_green and job.stands_for_all:
             raise job.ended(done, "though no test failed")
         return report
@@ -104,8 +109,13 @@ def _read(job: Job, events: Sequence[Json]) -> Report:
             said, seconds = explained(job, [said]), event.get("ms", 0) / 1000
             report.tests.append(Reported(path, list(titles), outcome, said, seconds))
         elif has_failed and event.get("failure") != "subtestsFailed":
-            report.fail(path, explained(job, [printed.get(place) or said]))
+            report.fail(path, explained(job, [_cause_in(printed.get(place) or said)]))
     return report
+
+
+def _cause_in(printed: str) -> str:
+    """Return what Node.js prints as it dies, without its version or lines of its own code."""
+    return _noise.sub("", printed)
 
 
 def _written_in(job: Job, path: str) -> str:

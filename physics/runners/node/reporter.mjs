@@ -1,4 +1,6 @@
 // A reporter for `node --test`: one line of JSON for each event, and a last one to show that it is whole.
+import { appendFileSync } from "node:fs";
+import { resolve } from "node:path";
 import { inspect } from "node:util";
 
 const KINDS = ["test:start", "test:pass", "test:fail", "test:stderr"];
@@ -8,8 +10,18 @@ function explain(error) {
   return typeof cause === "string" ? cause : (cause?.stack ?? inspect(cause));
 }
 
+// A file is reported as if it were a test. Only these events come as they happen.
+const PROGRESS = { "test:dequeue": "begin", "test:complete": "end", "test:pass": "end", "test:fail": "end" };
+
+function logProgress(type, { name, nesting, file }) {
+  if (type in PROGRESS && nesting === 0 && resolve(name) === (file ?? name)) {
+    appendFileSync(process.env.PHYSICS_PROGRESS, JSON.stringify([PROGRESS[type], name]) + "\n");
+  }
+}
+
 export default async function* report(events) {
   for await (const { type, data } of events) {
+    logProgress(type, data);
     if (!KINDS.includes(type)) continue;
     const { name, nesting, file, message, skip, todo, details } = data;
     yield JSON.stringify({

@@ -30,14 +30,18 @@ class Snapshot:
     """A project's files, parsed as they are asked for."""
 
     def __init__(
-        self, files: Mapping[str, bytes], derive: Collection[str], languages: Sequence[Language]
+        self,
+        files: Mapping[str, bytes],
+        derive: Collection[str],
+        languages: Sequence[Language],
+        is_vendored: Callable[[str], bool] = lambda path: False,
     ) -> None:
         self.files, self.derive, self._languages = files, derive, languages
-        self.outline = cache(self._outline)
+        self.outline, self._is_vendored = cache(self._outline), is_vendored
 
     def _outline(self, path: str) -> Outline | None:
         language = language_among(self._languages, path)
-        if language is None or path not in self.files:
+        if language is None or path not in self.files or self._is_vendored(path):
             return None
         code = Code(path, self.files[path], language)
         is_all_tests = code.found.get("test") and not code.found.get("testing")

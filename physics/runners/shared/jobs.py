@@ -11,18 +11,24 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple, Self
+from time import monotonic
+from typing import IO, NamedTuple, Self
 
 from physics.data.encoding import Json
 from physics.data.errors import Unknown
 from physics.data.suite import FAILED, PASSED, function_of
 from physics.data.trace import End, Ended, Ending
+from physics.runners.patience import Patience, stopped
 from physics.runners.shared.commands import Command, Step
+from physics.runners.shared.hangs import Hung, Watch
 from physics.sandbox.folders import remove_tree
 from physics.sandbox.inside import steady
 
 MOST_PRINTED_BYTES = 256 << 20
-LAST_LINES = 20
+LOOKED_BYTES = 16 << 20
+LAST_LINES, LAST_CHARACTERS = 20, 100_000
+LOOK_S = 0.2
+"""How often a tool that is running is looked at."""
 
 PLACEHOLDERS = r"(?:%[a-zA-Z#$]|\$\{.*?\}|\$[\w.]+)+"
 """What stands for any text in the title of a test."""
@@ -49,6 +55,8 @@ class Report:
     tests: list[Reported] = field(default_factory=list)
     errors: dict[str, str] = field(default_factory=dict)
     """Why each file did not load, or did not get to its end."""
+    seconds: dict[str, float] = field(default_factory=dict)
+    """How long each file, package or command took, by the name that its limit goes by."""
 
     def fail(self, path: str, why: str) -> None:
         """A file failed, and none of its tests says so. Those that passed do not count."""
@@ -84,6 +92,8 @@ class Done(NamedTuple):
     status: int
     printed: str
     """On both streams."""
+    hung: Sequence[Hung] = ()
+    """What it was stopped for."""
 
 
 class Link(NamedTuple):
@@ -110,9 +120,12 @@ class Job:
     unwanted: Sequence[Wanted]
     most_s: float
     """For the tests of a tool that builds."""
+    patience: Patience
     spared: Sequence[Wanted] = ()
     """Tests whose results are known, for a tool that cannot be told which files to run."""
     is_watched: bool = False
+    only_lists: bool = False
+    """No outcome is wanted, so a tool that can name its tests without running them may do so."""
     stands_for_all: bool = False
     """If so, a tool that fails though no test does has failed the suite."""
     bug_s: float | None = None
@@ -138,17 +151,22 @@ class Job:
     def prepare(self) -> None:
         """Run the steps that come before the tool."""
         for step in self.command.before:
-            if (done := self._call(step, None)).status:
+            if (done := self._call(step, None, None)).status:
                 raise self.ended(done, f"in {step.words[0]}")
 
     def call(
-        self, words: Sequence[str], most_s: float | None = None, *, builds: bool = False
+        self,
+        words: Sequence[str],
+        most_s: float | None = None,
+        *,
+        builds: bool = False,
+        watch: Watch | None = None,
     ) -> Done:
         """One that `builds` has no limit here: slow compiling must not pass for a bug's hang."""
         most_s = None if builds else self.bug_s or most_s
-        return self._call(Step(self.command.last.variables, words), most_s)
+        return self._call(Step(self.command.last.variables, words), most_s, watch)
 
-    def _call(self, step: Step, most_s: float | None) -> Done:
+    def _call(self, step: Step, most_s: float | None, watch: Watch | None) -> Done:
         """Its output goes to a file, since what a test leaves running would hold a pipe open."""
         with tempfile.TemporaryFile() as printed:
             try:
@@ -165,17 +183,16 @@ class Job:
                 why = f"before it began: {self.tidy(str(error.filename))}: {error.strerror}"
                 raise Ended(Ending(End.EXITED, why)) from None
             try:
-                status = process.wait(most_s)
-            except subprocess.TimeoutExpired:
-                raise Ended(Ending(End.OVERRAN, "wall_s")) from None
+                hung = _wait_for(process, printed, most_s, watch)
             finally:
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGKILL)
                 process.wait()
-            if status == -signal.SIGKILL:
+            if process.returncode == -signal.SIGKILL and not hung:
                 raise Unknown(f"{step.words[0]} was killed from outside")
             printed.seek(0)
-            return Done(status, printed.read(MOST_PRINTED_BYTES).decode(errors="replace"))
+            text = printed.read(MOST_PRINTED_BYTES).decode(errors="replace")
+            return Done(process.returncode or len(hung), text, hung)
 
     def tidy(self, text: str) -> str:
         """Without colours, or the paths that differ from run to run."""
@@ -183,11 +200,40 @@ class Job:
         text = text.replace(f"{self.project}/", "").replace(str(self.project), ".")
         return steady(text.replace(str(self.project.parent), "…")).strip("\n").rstrip()
 
+    def last_lines(self, done: Done, most: int = LAST_LINES) -> list[str]:
+        lines = _durations.sub("", self.tidy(done.printed[-LAST_CHARACTERS:])).splitlines()
+        return list(filter(str.strip, lines))[-most:]
+
     def ended(self, done: Done, how: str) -> Ended:
         """For a tool that did not get through."""
-        lines = filter(str.strip, _durations.sub("", self.tidy(done.printed)).splitlines())
-        detail = [f"with status {done.status}, {how}", *list(lines)[-LAST_LINES:]]
+        detail = [f"with status {done.status}, {how}", *self.last_lines(done)]
         return Ended(Ending(End.EXITED, "\n".join(detail)))
+
+    def stopped(self, done: Done) -> Ended:
+        """For a tool that hung outside any test or file that it can name."""
+        first = f"in `{done.hung[0].name}`. {stopped(done.hung[0].seconds)}"
+        return Ended(Ending(End.EXITED, "\n".join([first, *self.last_lines(done)])))
+
+
+def _wait_for(
+    process: "subprocess.Popen[bytes]",
+    printed: IO[bytes],
+    most_s: float | None,
+    watch: Watch | None,
+) -> list[Hung]:
+    """Wait until a process ends, or until something in it is overdue. Return what is."""
+    started, at = monotonic(), 0
+    while True:
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(LOOK_S)
+        new = os.pread(printed.fileno(), LOOKED_BYTES, at) if watch else b""
+        hung, at = watch.look(new) if watch else [], at + len(new)
+        if process.returncode is not None:
+            return []
+        if hung:
+            return hung
+        if most_s is not None and monotonic() - started > most_s:
+            raise Ended(Ending(End.OVERRAN, "wall_s"))
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from time import monotonic
 
@@ -17,6 +17,7 @@ from physics.data.trace import Ended
 from physics.data.words import cut
 from physics.runners import Only, Ran, Source, TestFiles
 from physics.runners.mutants import Edit, edited
+from physics.runners.patience import Patience
 from physics.runners.shared.commands import Command, joined
 from physics.runners.shared.identities import Identities, Named, Snapshot
 from physics.runners.shared.jobs import (
@@ -30,7 +31,9 @@ from physics.runners.shared.jobs import (
     lay_out,
     lent,
 )
+from physics.runners.shared.outline import Item
 from physics.runners.shared.tool import Tool
+from physics.runners.shared.vendored import Vendored, with_earlier_packages
 from physics.runners.shared.watching import Watcher
 from physics.sandbox.folders import empty
 from physics.sandbox.inside import require_own_fault
@@ -52,10 +55,14 @@ class ToolRun:
         self._command, self._machine = Command.of(tests.arguments), source.machine
         paths = (*source.paths, *tests.paths)
         self._own = {path: its for path in paths if (its := found_at(f"{source.folder}/{path}"))}
+        self._own = with_earlier_packages(self._own, partial(tool.vendored, derive={*tests.paths}))
         texts = {path: its.data for path, its in self._own.items() if isinstance(its, Content)}
-        self._snapshot = Snapshot(texts, set(tests.paths), tool.languages)
+        self._vendored = tool.vendored(texts, {*tests.paths}) or Vendored(texts)
+        self._snapshot = Snapshot(texts, set(tests.paths), tool.languages, self._vendored.holds)
+        self._only_lists = False
 
     def listed(self) -> Ran:
+        self._only_lists = True
         ran = self.finish()
         tests = {name: (UNRUN, identity) for name, (_, identity) in ran.results.tests.items()}
         return ran._replace(results=replace(ran.results, tests=tests))
@@ -76,7 +83,12 @@ class ToolRun:
     def _watched(self) -> Ran:
         watcher = Watcher(self._snapshot, self._only.probes, self._place / "steps")
         ran, named = self._ran(watcher.changed(self._snapshot.files))
-        return ran._replace(probed=watcher.answers(named))
+        probed, files = watcher.answers(named), self._snapshot.files
+        if self._only.names is None and self._tool.needs_a_plain_run(files, self._command):
+            probes = {key: probe for key, probe in self._only.probes.items() if key == "touch"}
+            self._only = replace(self._only, probes=probes)
+            ran = self._ran({})[0]
+        return ran._replace(probed=probed)
 
     def _planted(self, order: Json) -> Iterator[dict[str, str]]:
         """A bug that does not compile is caught."""
@@ -113,16 +125,22 @@ class ToolRun:
         said = {e.name: e.reported.said or _SILENT for e in named if e.reported.outcome == FAILED}
         said = {name: cut(text, SAID_CHARACTERS) for name, text in (said | report.errors).items()}
         results, identities = Results(errors=sorted(report.errors)), [""] * len(named)
-        if names is None:
+        if names is None and (own := self._tool.identities(self._snapshot, named, self._command)):
+            identities = own
+        elif names is None:
             settings = self._tool.settings(self._snapshot.files, self._command)
             settings = {"the entry": joined(self._tests.arguments).encode(), **settings}
-            known = Identities(self._snapshot, named, settings, self._tool.beside)
+            known = Identities(self._snapshot, named, settings, self._beside)
             functions = {function_of(e.name): known.of(e, "") for e in named if e.case}
             results = replace(results, shared=known.shared, functions=functions)
             identities = list(known.all())
         rows = zip(outcomes, identities, strict=True)
         results.tests.update(zip((each.name for each in named), rows, strict=True))
-        return Ran(results, said, _touched(named) if "touch" in self._only.probes else {}), named
+        touched = _touched(named) if "touch" in self._only.probes else {}
+        return Ran(results, said, touched, _seconds(named) | report.seconds), named
+
+    def _beside(self, snapshot: Snapshot, path: str) -> list[Item]:
+        return [*self._tool.beside(snapshot, path), *self._vendored.items]
 
     def _named(self, report: Report, names: Collection[str] | None) -> list[Named]:
         """Those that were asked for, by the names that they were asked for by."""
@@ -148,6 +166,7 @@ class ToolRun:
         files = self._installed | self._own
         for path, data in changed.items():
             files[path] = Content(data, os.access(self._source.folder / path, os.X_OK))
+        files |= {path: Content(data) for path, data in self._tool.fitted(files).items()}
         lay_out(self._place / "project", files)
         moved = {name: function for name, (function, _) in self._only.places.items()}
         wanted = None if names is None else sorted({Wanted.of(moved.get(n, n)) for n in names})
@@ -162,8 +181,10 @@ class ToolRun:
             wanted,
             self._unwanted,
             self._machine["most_s"],
+            Patience.of(self._machine),
             [Wanted(test.path, tuple(test.titles)) for test in self._spared],
             is_watched="watch" in self._only.probes,
+            only_lists=self._only_lists,
             stands_for_all=self._only.stands_for_all,
             bug_s=bug_s,
         )
@@ -203,6 +224,15 @@ class ToolRun:
                 link.symlink_to(place)
         folders = {str(above) for path in self._own for above in Path(path).parents}
         return {path: its for path, its in found.items() if path not in folders}
+
+
+def _seconds(named: Iterable[Named]) -> dict[str, float]:
+    """Return the time of each test that passed. A function has that of its slowest case."""
+    found: dict[str, float] = {}
+    for test in (each for each in named if each.reported.outcome == PASSED):
+        for name in (test.name, function_of(test.name)):
+            found[name] = max(found.get(name, 0), test.reported.seconds)
+    return found
 
 
 def _touched(named: Iterable[Named]) -> dict[str, Json]:

@@ -1,7 +1,7 @@
 """A runner for an outside tool, less the few things that are the tool's own."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,13 +10,14 @@ from physics.data.encoding import Json
 from physics.data.errors import Refusal
 from physics.runners import Choice, Listing, Only, Ran, Source, TestFiles, Tools
 from physics.runners.shared.commands import Command, joined
-from physics.runners.shared.jobs import Job, Link, Report
+from physics.runners.shared.jobs import Content, Job, Link, Report
 from physics.sandbox.interpreters import Interpreter
 
 if TYPE_CHECKING:
     from physics.runners.footprints import Footprints
-    from physics.runners.shared.identities import Snapshot
+    from physics.runners.shared.identities import Named, Snapshot
     from physics.runners.shared.outline import Item
+    from physics.runners.shared.vendored import Vendored
     from physics.runners.syntax import Language
     from physics.runners.versions import Versions
 
@@ -42,7 +43,7 @@ class Tool:
         """In a worker: run the tool. Raise `job.ended(…)` if it gives no whole report."""
         raise NotImplementedError
 
-    def links(self, machine: Json) -> Mapping[str, Link]:
+    def links(self, machine: Json) -> Mapping[str, Content | Link]:
         """More for the copy of the project: what is installed there."""
         return {}
 
@@ -57,6 +58,24 @@ class Tool:
     def beside(self, snapshot: "Snapshot", path: str) -> "Iterable[Item]":
         """What a file's tests can name in other files, with no import."""
         return ()
+
+    def identities(
+        self, snapshot: "Snapshot", tests: "Sequence[Named]", command: Command
+    ) -> list[str] | None:
+        """Return the tests' identities, or None if they follow from the tests' syntax."""
+        return None
+
+    def vendored(self, files: Mapping[str, bytes], derive: Collection[str]) -> "Vendored | None":
+        """Return the packages of other people that lie among the project's files."""
+        return None
+
+    def needs_a_plain_run(self, files: Mapping[str, bytes], command: Command) -> bool:
+        """Whether the suite can fail in a way that a watched run of it would not show."""
+        return False
+
+    def fitted(self, files: Mapping[str, Content | Link]) -> Mapping[str, bytes]:
+        """Return new text for those files of earlier tests that `Versions.lenient` has marked."""
+        return {}
 
     @property
     def footprints(self) -> "Footprints | None":

@@ -8,8 +8,9 @@ from physics.data.suite import function_of
 from physics.runners.mutants import Edit, edited
 from physics.runners.shared.jobs import Wanted
 from physics.runners.shared.outline import Outline, Span, Test
+from physics.runners.shared.vendored import earlier_packages
 from physics.runners.syntax import Code, Language, language_among, span_of
-from physics.runners.versions import Versions, Written
+from physics.runners.versions import Read, Restored, Versions, Written
 
 
 class OutlinedVersions(Versions):
@@ -30,6 +31,11 @@ class OutlinedVersions(Versions):
         outline = self.outline(path, test.file)
         found = outline.written_as(titles) if outline else []
         return (outline, found[0]) if outline and len(found) == 1 else None
+
+    def restored(
+        self, names: Collection[str], changed: Collection[str], then: Read, now: Read
+    ) -> Restored:
+        return Restored({**earlier_packages(changed, then)}, {})
 
     def text(self, test: Written) -> str:
         found = self._find(test)

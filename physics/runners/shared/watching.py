@@ -11,6 +11,7 @@ import json
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache, cached_property
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -23,8 +24,9 @@ from physics.runners.shared.identities import Named, Snapshot
 from physics.runners.shared.outline import Outline, Test
 from physics.runners.syntax import Atom, Code, Function, lines_of, span_of, text_of
 
-MOST_ROWS, LONGEST_ROW = 200, 8
+MOST_ROWS, MOST_ROWS_OF_A_CASE, LONGEST_ROW = 200, 6, 8
 
+_words_in = re.compile(r"[^\W_]+").findall
 _goes_elsewhere = re.compile(rb"\b(exec|spawn|fork|Command|Worker|thread|cargo_bin)").search
 
 
@@ -44,6 +46,10 @@ class Watcher:
         self._lines: Mapping[str, Sequence[int]] = probes["watch"]["lines"]
         self._is_whole = bool(probes["watch"]["tests"])
         self._sites, self._tests = [Site("", 0, set())], list[tuple[str, Test]]()
+        self._goes_elsewhere = cache(
+            lambda test: _goes_elsewhere(test.node.text or b"") is not None
+        )
+        self._values = cache(self._values_in)
 
     def changed(self, paths: Collection[str]) -> dict[str, bytes]:
         """Those of the files that must differ in a run that is watched."""
@@ -112,17 +118,31 @@ class Watcher:
 
     def _sensing(self, code: Code) -> Iterator[tuple[str, Node]]:
         lines = self._lines.get(code.path, ())
-        for key in (*code.language.hides, "patch"):
-            for node in code.found.get(key, ()):
-                if lines_of(node).start in lines and not any(code.around("testing", node)):
-                    yield key, node
+        return (pair for pair in _sensors(code) if lines_of(pair[1]).start in lines)
+
+    @cached_property
+    def _labels(self) -> set[str]:
+        """Those of all that is hidden on the watched lines, and of all that goes with it."""
+        outlines = filter(None, map(self._snapshot.outline, self._snapshot.files))
+        codes = [each.code for each in outlines if each.code.path not in self._snapshot.derive]
+        found = {
+            label for c in codes for _, n in self._sensing(c) for label in c.language.labels(n)
+        }
+        groups = [{*c.language.labels(n)} for c in codes for _, n in _sensors(c)] if found else []
+        while more := {label for group in groups if group & found for label in group} - found:
+            found |= more
+        return found
 
     def _hidden(self, code: Code) -> Iterator[Edit]:
-        end = 0
-        for key, node in sorted(self._sensing(code), key=lambda pair: _outer_first(pair[1])):
-            if key in code.language.hides and node.start_byte >= end:
-                text, end = code.language.hides[key].replace("{}", text_of(node)), node.end_byte
-                yield Edit("", *span_of(node), text)
+        end, hides, own = 0, code.language.hides, set(self._sensing(code))
+        for key, node in sorted(_sensors(code), key=lambda pair: _outer_first(pair[1])):
+            is_source = code.path not in self._snapshot.derive
+            is_tied = is_source and not self._labels.isdisjoint(code.language.labels(node))
+            if key in hides and node.start_byte >= end and ((key, node) in own or is_tied):
+                how, text, end = hides[key], text_of(node), node.end_byte
+                yield Edit(
+                    "", *span_of(node), how(text) if callable(how) else how.replace("{}", text)
+                )
 
     def answers(self, tests: Sequence[Named]) -> dict[str, Json]:
         by_number = self._logged()
@@ -184,9 +204,8 @@ class Watcher:
             for function, (path, its) in ran.items()
             if self._sense and any(line in function.lines for line in self._lines.get(path, ()))
         ]
-        rows = list(islice(_rows(test, self._snapshot), MOST_ROWS)) if changed else []
-        texts = [each.node.text or b"" for each in test.written]
-        is_apart = not texts or any(map(_goes_elsewhere, texts))
+        rows = list(islice(self._rows(test), MOST_ROWS)) if changed else []
+        is_apart = not test.written or any(map(self._goes_elsewhere, test.written))
         return {
             "seconds": test.reported.seconds,
             "lines": self._lines_of(steps),
@@ -195,11 +214,53 @@ class Watcher:
             "children": is_apart,
         }
 
+    def _rows(self, test: Named) -> Iterator[tuple[list[Atom], list[Atom]]]:
+        """Yield what a test may give and expect: the values on one of its lines, or in all of it.
+
+        A case has the rows with a value in its name.
+        """
+        rows, by_word = self._values(test.reported.path, tuple(test.written))
+        words = {test.case, *_words_in(test.case)}
+        lists = (by_word[word][:MOST_ROWS] for word in sorted(words) if word in by_word)
+        own = dict.fromkeys(n for numbers in sorted(lists, key=len) for n in numbers)
+        for row in map(rows.__getitem__, islice(own, MOST_ROWS_OF_A_CASE)) if test.case else rows:
+            yield from (([*row[:at], *row[at + 1 :]], [row[at]]) for at in range(len(row)))
+
+    def _values_in(
+        self, path: str, tests: Sequence[Test]
+    ) -> tuple[list[list[Atom]], dict[str, list[int]]]:
+        """Return a test's rows of values, and the numbers of those that have each word."""
+        outline, by_line = self._snapshot.outline(path), dict[int, list[Atom]]()
+        for written in tests:
+            assert outline is not None, "the test was found in it"
+            title = outline.title_of(written.node)
+            for node in outline.within("literal", written.node):
+                value = outline.code.language.value_of(text_of(node))
+                if value is not None and span_of(node) not in title:
+                    by_line.setdefault(node.start_point.row, []).append(value)
+        every = [*by_line.values(), [value for row in by_line.values() for value in row]]
+        rows, by_word = (
+            [row for row in every if 1 < len(row) <= LONGEST_ROW],
+            dict[str, list[int]](),
+        )
+        for number, row in enumerate(rows):
+            for word in {word for value in row for word in (str(value), *_words_in(str(value)))}:
+                by_word.setdefault(word, []).append(number)
+        return rows, by_word
+
     def _noted(self) -> Iterator[tuple[str, str, int, str, str]]:
         for outline in filter(None, map(self._snapshot.outline, self._lines)):
             for key, node in self._sensing(outline.code):
                 kind = "patch" if key == "patch" else "asks"
                 yield kind, outline.code.path, lines_of(node).start, text_of(node), ""
+
+
+def _sensors(code: Code) -> Iterator[tuple[str, Node]]:
+    """Yield what can learn of the runner, or change it, outside the tests."""
+    for key in (*code.language.hides, "patch"):
+        for node in code.found.get(key, ()):
+            if not any(code.around("testing", node)):
+                yield key, node
 
 
 def _site(code: Code, lines: range, owners: dict[int, Site]) -> Site:
@@ -221,18 +282,3 @@ def _is_prose(node: Node, code: Code) -> bool:
 
 def _outer_first(node: Node) -> tuple[int, int]:
     return node.start_byte, -node.end_byte
-
-
-def _rows(test: Named, snapshot: Snapshot) -> Iterator[tuple[list[Atom], list[Atom]]]:
-    """What a test may give and expect: the values on one of its lines, or in all of it."""
-    outline, by_line = snapshot.outline(test.reported.path), dict[int, list[Atom]]()
-    for written in test.written:
-        assert outline is not None, "the test was found in it"
-        for node in outline.within("literal", written.node):
-            value = outline.code.language.value_of(text_of(node))
-            if value is not None and span_of(node) not in outline.title_of(written.node):
-                by_line.setdefault(node.start_point.row, []).append(value)
-    for row in (*by_line.values(), [value for its in by_line.values() for value in its]):
-        is_its_own = not test.case or any(str(value) in test.case for value in row)
-        if is_its_own and 1 < len(row) <= LONGEST_ROW:
-            yield from (([*row[:at], *row[at + 1 :]], [row[at]]) for at in range(len(row)))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from physics.runners.shared.commands import without
 from physics.runners.shared.javascript import NodeTool
+from physics.runners.shared.javascript.hangs import REPORTER, PatientRun
 from physics.runners.shared.javascript.reports import filter_for, read_report
 from physics.runners.shared.jobs import Job, Report
 
@@ -13,8 +14,6 @@ _MODES = ("run", "watch", "dev")
 _FLAGS = ("-u", "--update", "-w", "--watch", "--run", "--ui", "--coverage", "--typecheck")
 _OPTIONS = ("--reporter", "--outputFile", "--bail", "--retry", "--changed")
 _OURS = (
-    "--coverage.enabled=false",
-    "--typecheck.enabled=false",
     "--bail=0",
     "--retry=0",
     "--allowOnly",
@@ -43,8 +42,21 @@ class Vitest(NodeTool):
         if job.wanted == []:
             return Report()
         place.unlink(missing_ok=True)
-        done = job.call(["vitest", "run", *files, *theirs, *_OURS, *reporting, *chosen])
-        return read_report(job, done, place)
+        totals, run = self.totals(job), PatientRun(job)
+        switches = [
+            *_switch("coverage", totals.coverage, is_asked=totals.coverage_flag),
+            *_switch("typecheck", totals.types, is_asked=totals.types_flag),
+        ]
+        reporting.append(f"--reporter={REPORTER}")
+        done = run.call(["vitest", "run", *files, *theirs, *switches, *_OURS, *reporting, *chosen])
+        return run.told(read_report(job, done, place))
+
+
+def _switch(option: str, is_allowed: bool, *, is_asked: bool) -> list[str]:
+    """What is allowed, and the script does not ask for, is left to the project's settings."""
+    if not is_allowed:
+        return [f"--{option}.enabled=false"]
+    return [f"--{option}.enabled=true"] * is_asked
 
 
 RUNNER = Vitest()

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -14,14 +14,23 @@ from physics.data.errors import Refusal
 from physics.runners import Choice, Listing, Tools
 from physics.runners.shared.commands import Command
 from physics.runners.shared.finding import asked, installed_with, path_with
-from physics.runners.shared.javascript.packages import is_a_setting, manifest_in, packages_choice
-from physics.runners.shared.jobs import Job, Link
+from physics.runners.shared.javascript.packages import packages_choice
+from physics.runners.shared.javascript.rooted import copy_of, rooted_among
+from physics.runners.shared.javascript.totals import Totals, totals_of
+from physics.runners.shared.javascript.workspaces import (
+    MANIFEST,
+    fault_in,
+    is_a_setting,
+    manifest_in,
+)
+from physics.runners.shared.jobs import Content, Done, Job, Link
 from physics.runners.shared.tool import Tool
 from physics.sandbox.survey import entries
 from physics.storage.layout import ASIDE
 
 if TYPE_CHECKING:
     from physics.runners.footprints import Footprints
+    from physics.runners.shared.vendored import Vendored
     from physics.runners.syntax import Language
     from physics.runners.versions import Versions
 
@@ -90,17 +99,50 @@ class NodeTool(Tool):
         manifests = [str(home / os.path.dirname(path) / "package.json") for path in installed]
         reads = [*installed_with(node), *installed.values(), *filter(_is_plain, manifests)]
         machine = {"node": node, "major": int(version.partition(".")[0]), "links": links}
+        machine["copied"] = rooted_among(links, home)
         return Tools(machine, reads, [node, *installed.values()])
 
-    def links(self, machine: Json) -> Mapping[str, Link]:
-        return {path: Link(target) for path, target in machine["links"].items()}
+    def links(self, machine: Json) -> Mapping[str, Content | Link]:
+        found: dict[str, Content | Link] = {}
+        for path, target in machine["links"].items():
+            is_copied = path in machine.get("copied", ())
+            found |= copy_of(path, target) if is_copied else {path: Link(target)}
+        return found
 
     def settings(self, files: Mapping[str, bytes], command: Command) -> Mapping[str, bytes]:
-        found = {path: data for path, data in files.items() if is_a_setting(path)}
-        for path in (path for path in files if os.path.basename(path) == "package.json"):
+        own = [path for path in files if f"{MODULES}/" not in path]
+        found = {path: files[path] for path in own if is_a_setting(path)}
+        for path in (path for path in own if os.path.basename(path) == "package.json"):
             with suppress(Refusal, KeyError):
                 found[path] = json.dumps(manifest_in(path, files[path])["jest"]).encode()
         return found
+
+    def vendored(self, files: Mapping[str, bytes], derive: Collection[str]) -> "Vendored":
+        from physics.runners.shared.javascript.vendored import TrackedModules
+
+        return TrackedModules(files, derive)
+
+    def fitted(self, files: Mapping[str, Content | Link]) -> Mapping[str, bytes]:
+        from physics.runners.shared.javascript.imports import without_lost_imports
+
+        return without_lost_imports(files)
+
+    def totals(self, job: Job) -> Totals:
+        """Only a run of all the tests, on source that logs nothing, can be held to a threshold."""
+        totals = totals_of(self.program[0], job.command.folder, job.files, job.read)
+        has_types = job.wanted is None or any("test-d" in each.path for each in job.wanted)
+        has_coverage = job.wanted is None and not job.only_lists
+        if job.is_watched or not has_types:
+            totals = totals._replace(types=False, types_flag=False)
+        if job.is_watched or not has_coverage:
+            totals = totals._replace(coverage=False, coverage_flag=False)
+        return totals
+
+    def needs_a_plain_run(self, files: Mapping[str, bytes], command: Command) -> bool:
+        """Code that logs its steps has other coverage, and its types are not checked."""
+        totals = totals_of(self.program[0], command.folder, files, lambda p: files.get(p, b""))
+        checks_types = any(b"ts-jest" in data for data in self.settings(files, command).values())
+        return totals.coverage or totals.types or checks_types
 
     def variables(self, machine: Json, place: Path, kept: Path) -> dict[str, str]:
         programs = place / "project" / MODULES / ".bin"
@@ -111,6 +153,9 @@ class NodeTool(Tool):
         folders = (job.project / each for each in PurePosixPath(job.command.folder, "_").parents)
         programs = [folder / MODULES / ".bin" for folder in folders]
         path = path_with(*programs, os.path.dirname(job.machine["node"]))
+        manifest = job.command.folder + MANIFEST
+        if manifest in job.files and (fault := fault_in(manifest, job.read(manifest))):
+            raise job.ended(Done(1, fault), "before it began")
         job.variables |= {"PATH": path, "CI": "true", "NO_COLOR": "1"}
         job.prepare()
 

@@ -11,7 +11,7 @@ from tree_sitter import Node
 
 from physics.runners.shared.outline import clean
 from physics.runners.shared.tables import OPERATORS, number_in
-from physics.runners.syntax import Atom, Language, Stepping, text_of
+from physics.runners.syntax import Atom, Language, Stepping, span_of, text_of
 
 _QUERY = r"""
 [(function_declaration) (function_expression) (arrow_function) (method_definition)
@@ -73,14 +73,22 @@ _QUERY = r"""
 (ternary_expression condition: (_) @condition)
 (statement_block [(expression_statement) (throw_statement)] @effect)
 
-((member_expression) @variables (#eq? @variables "process.env"))
+(member_expression property: (_) @_name (#eq? @_name "env")) @variables
+(subscript_expression index: (string (string_fragment) @_name (#eq? @_name "env"))) @variables
+(variable_declarator name: (object_pattern) value: (_) @holder
+  (#match? @holder "^(import\\.meta|process|require\\(.(node:)?process.\\))$"))
+((identifier) @imported_variables (#eq? @imported_variables "env"))
+(binary_expression left: (string) @_name operator: "in"
+  (#match? @_name "^.(_*vitest\\w*|jest|vi|expect|describe|it|test).$") right: (_) @_in
+  (#match? @_in "^(import\\.meta|globalThis|global|window)$")) @absent
 ((member_expression) @arguments (#match? @arguments "^process\\.(argv|execArgv)$"))
-((member_expression) @absent
-  (#match? @absent "^(globalThis|global|window)\\.(__vitest\\w*|jest|vi|expect|describe|it|test)$"))
-((member_expression) @mode (#match? @mode "^import\\.meta\\.(vitest|env\\.(MODE|VITEST|TEST))$"))
+([(member_expression) (subscript_expression)] @of_globals
+  (#match? @of_globals "^\\(?(globalThis|global|window|self)\\b[^.\\[]*[.\\[][^.\\[]*$"))
+([(member_expression) (subscript_expression)] @absent
+  (#match? @absent "^\\(?import\\.meta\\b[^.\\[]*[.\\[].?vitest.?\\]?$"))
 ((member_expression) @stack (#match? @stack "^\\(?(new )?Error\\([^\n]*\\.stack$"))
 (unary_expression operator: "typeof" argument: (identifier) @absent
-  (#match? @absent "^(jest|vi|expect|describe|it|test)$"))
+  (#match? @absent "^(__vitest\\w*|jest|vi|vitest|expect|describe|it|test)$"))
 (assignment_expression left: (_) @patch
   (#match? @patch "^((globalThis|global)\\.expect$|(assert|expect)\\.)"))
 (call_expression function: (_) @patch
@@ -113,6 +121,7 @@ _STEPPING = Stepping(
   return it;
 }
 function mockPhysicsEnv<file>(all) {
+  if (!all) return all;
   const hides = (key) => /^(VITEST|JEST|NODE_TEST|TEST$)/.test(String(key)) || all[key] === "test";
   return new Proxy(all, {
     get: (_, key) => (hides(key) ? undefined : all[key]),
@@ -127,6 +136,15 @@ function mockPhysicsEnv<file>(all) {
 )
 
 _OF_RUNNERS = ("VITEST", "JEST", "NODE_TEST", "NODE_ENV", "TEST", "MODE")
+_READINGS = (
+    "member_expression",
+    "subscript_expression",
+    "variable_declarator",
+    "binary_expression",
+)
+_holds_variables = re.compile(r"(.*\W)?(process|import\.meta)(\W+|\s+as\s.*)?", re.S).fullmatch
+_imports_variables = re.compile(r"""\benv\b[^"']*["'](node:)?process["']""").search
+_is_the_runners = re.compile(r"\W(__vitest\w*|jest|vi|expect|describe|it|test)\W*$").search
 
 
 def _value_of(literal: str) -> Atom | None:
@@ -164,6 +182,18 @@ def _more(found: Mapping[str, Collection[Node]]) -> dict[str, list[Node]]:
         name = text_of(node.parent.child_by_field_name("property")) if node.parent else ""
         return not name or name.startswith(_OF_RUNNERS)
 
+    def is_the_environment(node: Node) -> bool:
+        return bool(_holds_variables(text_of(node.child_by_field_name("object"))))
+
+    def guards_tests(node: Node) -> bool:
+        """Vitest's tests inside the source stand under `if (import.meta.vitest)`."""
+        above = node.parent
+        while above and above.type != "if_statement":
+            above = above.parent
+        is_at_the_top = above and above.parent and above.parent.type == "program"
+        start, end = span_of(above) if above and is_at_the_top else (0, 0)
+        return any(start <= test.start_byte < end for test in tests)
+
     def does_something(node: Node) -> bool:
         """A value that is made by a call may patch what every test uses."""
         value = node.named_children[0].child_by_field_name("value")
@@ -174,12 +204,22 @@ def _more(found: Mapping[str, Collection[Node]]) -> dict[str, list[Node]]:
         if not is_called(node) and node.start_byte >= end:  # one inside another is a subtest
             tests.append(node)
             end = node.end_byte
+    variables = list(filter(is_the_environment, found.get("variables", ())))
+    imports = (node for node in found.get("statement", ()) if node.type == "import_statement")
+    if any(_imports_variables(text_of(node)) for node in imports):
+        uses = found.get("imported_variables", ())
+        variables += [node for node in uses if node.parent and node.parent.type in _READINGS]
+    of_globals = (node for node in found.get("of_globals", ()) if _is_the_runners(text_of(node)))
+    absent = [*found.get("absent", ()), *of_globals]
+    holders = [n for n in found.get("holder", ()) if re.search("env|vitest", text_of(n.parent))]
     definitions = found.get("definition", ())
     return {
         "test": tests,
         "step": [node for node in found.get("step", ()) if not node.is_extra],
         "row": [node for node in found.get("row", ()) if not node.is_extra],
-        "variables": list(filter(may_be_the_runners, found.get("variables", ()))),
+        "variables": list(filter(may_be_the_runners, variables)),
+        "holder": [node for node in holders if not guards_tests(node)],
+        "absent": [node for node in absent if not guards_tests(node)],
         "definition": [
             node
             for node in definitions
@@ -226,7 +266,7 @@ def _language(suffixes: tuple[str, ...], grammar: Callable[[], object], more: st
             "variables": "mockPhysicsEnv<file>({})",
             "arguments": "{}.filter((word) => !/vitest|jest|test/.test(word))",
             "absent": "undefined",
-            "mode": "undefined",
+            "holder": "({ ...{}, env: mockPhysicsEnv<file>({}.env ?? Object()), vitest: void 0 })",
             "stack": '""',
         },
     )

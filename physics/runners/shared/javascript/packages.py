@@ -4,15 +4,22 @@ import json
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from physics.data.encoding import Json
-from physics.data.errors import Refusal
 from physics.runners import Choice, Listing, anchored
-from physics.runners.shared.choosing import choice_of, homes, text_in
+from physics.runners.shared.choosing import choice_of, nearest_of, text_in
 from physics.runners.shared.commands import THEN
 from physics.runners.shared.javascript.scripts import Scripted, commands_in
+from physics.runners.shared.javascript.workspaces import (
+    is_a_setting,
+    manifest_in,
+    manifest_of,
+    package_folders,
+    runs_inner,
+    scripts_of,
+)
 
 if TYPE_CHECKING:
     from physics.runners.shared.javascript import NodeTool
@@ -25,11 +32,10 @@ _DERIVE = [
     *("*.test.*", "*.spec.*", "*.test-d.*", "fixtures/", "setupTests.*", *_SETTINGS),
 ]
 _BODY = ["package.json", "tsconfig*.json", "jsconfig.json", "babel.config.*", ".babelrc*", ".swcrc"]
-_NO_SCRIPT = "no test specified"
+NO_SCRIPT = "no test specified"
+TEST_KEYS = ("ava", "mocha", "tap", "jasmine", "tsd")
+"""Where a manifest holds the settings of tools that have no runner of their own."""
 
-is_a_setting = re.compile(
-    r"(.*/)?((vitest|vite|jest)\.(config|workspace|projects)\b[^/]*|node\.config\.json)"
-).fullmatch
 _lies_as_a_test = re.compile(
     r"(.*/)?(tests?/|__tests__/|[^/]*\.(test|spec)\.|vitest\.|jest\.)"
 ).match
@@ -37,36 +43,37 @@ _is_named_a_test = re.compile(r"(.*/)?(test|test-[^/]+|[^/]+[-_]test)\.[cm]?[jt]
 _imports_a_runner = re.compile(
     rb"""(?m)(^import\b[^;'"]*|^[^/\n]*\brequire\()["'](vitest|@jest/globals|node:test)["']"""
 ).search
+_modules_round = re.compile(r"(.*?/)??node_modules(?=/)").match
 _is_of_a_build = re.compile(r'"(\./)?(dist|build|lib|out)/').search
 _set_ups_in = re.compile(rb"""(?:setupFiles|globalSetup)\w*["']?\s*:\s*(\[[^]]*|\S+)""").findall
 
 
-def manifest_in(path: str, data: bytes) -> Json:
-    try:
-        found = json.loads(data or "{}")
-    except ValueError as error:
-        raise Refusal(f"{path} cannot be read: {error}.", "Mend it.") from None
-    return found if isinstance(found, dict) else {}
-
-
 def packages_choice(tool: "NodeTool", project: Listing, arguments: Sequence[str]) -> Choice | None:
-    """A package whose script runs the tool does so for those inside it too."""
-    folders = homes(project, "package.json") or [""]
+    """Each package that uses the tool has a command, unless an outer one runs its tests."""
+    read = partial(text_in, project)
+    folders = package_folders(project.files, read) or [""]
     manifests = {folder: _manifest_of(folder, project) for folder in folders}
-    scripted, using, idle = list[Scripted](), list[str](), list[str]()
-    for folder in folders:
-        if any(folder.startswith(each.folder) for each in scripted):
-            continue
-        manifest = manifests[folder]
-        scripts = manifest["scripts"] if isinstance(manifest.get("scripts"), dict) else {}
-        if found := commands_in(scripts, folder, tool.in_script):
-            scripted += found
-        elif tool.is_used_by(project, folder, manifest):
-            (using if _NO_SCRIPT in str(scripts.get("test", _NO_SCRIPT)) else idle).append(folder)
-    unscripted = using or idle or [""] * project.is_asked
-    if not (parts := scripted or [Scripted(each, [], [*tool.program]) for each in unscripted[:1]]):
-        return None
     code = [path for path in project.files if path.endswith((*SUFFIXES, ".vue", ".svelte"))]
+    code = [path for path in code if "node_modules/" not in path]
+    parts, unscripted, idle = list[Scripted](), list[Scripted](), list[Scripted]()
+    for folder, manifest in manifests.items():
+        scripts, plain = scripts_of(manifest), Scripted(folder, [], [*tool.program])
+        if found := commands_in(scripts, folder, tool.in_script):
+            parts += found
+            continue
+        own = [path for path in code if nearest_of(folders, path) == folder]
+        if not tool.is_used_by(project._replace(files=own), folder, manifest):
+            continue
+        if NO_SCRIPT not in str(scripts.get("test", NO_SCRIPT)):
+            idle.append(plain)
+        elif any(_is_named_a_test(path) or _lies_as_a_test(path[len(folder) :]) for path in own):
+            parts.append(plain)
+        else:
+            unscripted.append(plain)
+    has_tests = bool(parts or unscripted)
+    asked = [Scripted("", [], [*tool.program])] * project.is_asked
+    if not (parts := _outermost(parts, project) or (unscripted or idle or asked)[:1]):
+        return None
     tests = [p for p in code if _is_named_a_test(p) or _imports_a_runner(text_in(project, p))]
     tests = sorted({*tests, *_set_up_by(project, code)})
     builds = len(folders) > 1 or _uses_a_build(project, filter(_lies_as_a_test, code), parts)
@@ -84,8 +91,19 @@ def packages_choice(tool: "NodeTool", project: Listing, arguments: Sequence[str]
         body=[*(f"*{s}" for s in SUFFIXES if any(p.endswith(s) for p in code)), *_BODY],
         derive=[*_DERIVE, *(anchored(path) for path in tests if not _lies_as_a_test(path))],
         named=(os.fsencode(w.rpartition("=")[2]) for e in parts for w in (*e.builds, *e.words)),
-        has_tests=bool(scripted or using),
+        vendored=sorted({found[0] for found in map(_modules_round, project.files) if found}),
+        has_tests=has_tests,
     )
+
+
+def _outermost(parts: Sequence[Scripted], project: Listing) -> list[Scripted]:
+    """Leave out each command whose tests another one runs."""
+    found, read = list[Scripted](), partial(text_in, project)
+    for part in parts:
+        inner = (part.folder, part.words)
+        is_run = any(runs_inner((e.folder, e.words), inner, project.files, read) for e in found)
+        found += [] if is_run or part in found else [part]
+    return found
 
 
 def _built_first(folder: str, manifests: Mapping[str, Json]) -> list[str]:
@@ -113,7 +131,8 @@ def _keys_of(manifest: Json, *parts: str) -> set[str]:
 
 def _set_up_by(project: Listing, code: Collection[str]) -> Iterator[str]:
     """The files that settings name to run before the tests."""
-    for path in (p for p in project.files if is_a_setting(p) or p.endswith("package.json")):
+    own = (path for path in project.files if "node_modules/" not in path)
+    for path in (path for path in own if is_a_setting(path) or path.endswith("package.json")):
         for names in _set_ups_in(text_in(project, path)):
             for name in re.findall(rb"[\w@.][\w@./-]+", names.replace(b"<rootDir>", b".")):
                 place = os.path.normpath(os.path.join(os.path.dirname(path), os.fsdecode(name)))
@@ -121,10 +140,10 @@ def _set_up_by(project: Listing, code: Collection[str]) -> Iterator[str]:
 
 
 def _manifest_of(folder: str, project: Listing) -> Json:
-    """One that cannot be read may be no concern of a project in another language."""
-    with suppress(*[] if project.is_asked else [Refusal]):
+    """One that cannot be read is refused only if the user named this runner."""
+    if project.is_asked:
         return manifest_in(f"{folder}package.json", text_in(project, f"{folder}package.json"))
-    return {}
+    return manifest_of(folder, partial(text_in, project))
 
 
 def _uses_a_build(project: Listing, tests: Iterable[str], parts: Sequence[Scripted]) -> bool:

@@ -1,0 +1,169 @@
+"""Letting a file of earlier tests load, though the source has lost something that it imports.
+
+Only the imports that lead nowhere are taken out, and their names are left undefined. So the tests
+that use those names fail, and the others run as they did. Every test stays on its line.
+"""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache
+
+from tree_sitter import Node
+
+from physics.runners.mutants import Edit, edited
+from physics.runners.shared.javascript.packages import SUFFIXES
+from physics.runners.shared.jobs import Content, Link
+from physics.runners.syntax import Code, language_among, span_of, text_of
+
+LENIENT = b"\n// This earlier version may load without what the source has dropped.\n"
+
+_TYPED = (".ts", ".mts", ".cts", ".tsx")
+_PROSE = ("comment", "hash_bang_line")
+_calls_in = re.compile(
+    rb"""\b(?:require|await\s+import|(?P<mock>(?:jest|vi)\.mock))"""
+    rb"""\s*\(\s*["'](?P<to>\.[^"'\n]*)["']\s*\)"""
+).finditer
+_package_in = re.compile(r"(@[^/]+/)?[^/]*").match
+
+
+def without_lost_imports(files: Mapping[str, Content | Link]) -> dict[str, bytes]:
+    """Return new text for each file that is marked as `LENIENT`."""
+    texts = {path: file.data for path, file in files.items() if isinstance(file, Content)}
+    modules = _Modules(texts, files)
+    return {path: modules.fitted(path) for path in texts if texts[path].endswith(LENIENT)}
+
+
+class _Modules:
+    def __init__(self, texts: Mapping[str, bytes], files: Mapping[str, Content | Link]) -> None:
+        self._texts, self._files, self._code = texts, files, cache(self._parsed)
+
+    def _parsed(self, path: str) -> Code | None:
+        from physics.runners.shared.javascript.language import LANGUAGES
+
+        language = language_among(LANGUAGES, path)
+        return Code(path, self._texts[path], language) if language else None
+
+    def fitted(self, path: str) -> bytes:
+        data = self._texts[path].removesuffix(LENIENT)
+        if not (code := self._code(path)):
+            return data
+        imports = [node for node in code.root.named_children if node.type == "import_statement"]
+        edits = [edit for node in imports for edit in self._edits_of(node, path)]
+        edits += [
+            Edit("", *call.span(), "void 0" if call["mock"] else "Object()" + _breaks_in(call[0]))
+            for call in _calls_in(data)
+            if self._targets(os.fsdecode(call["to"]), path) == []
+        ]
+        if path.endswith(_TYPED) and imports:
+            edits += _unchecked(code, imports[0])
+        return edited(data, edits)
+
+    def _edits_of(self, statement: Node, path: str) -> Iterator[Edit]:
+        source = statement.child_by_field_name("source")
+        clause = next((n for n in statement.named_children if n.type == "import_clause"), None)
+        if not (source and clause) or text_of(statement).startswith("import type "):
+            return
+        if (targets := self._targets(text_of(source)[1:-1], path)) is None:
+            return
+        names = list(_names_in(clause))
+        lost = [pair for pair in names if not any(self._exports(t, pair[0]) for t in targets)]
+        if not lost:
+            return
+        kept = [pair for pair in names if pair not in lost]
+        whole = [f"import * as {own} from {text_of(source)};" for name, own in kept if name == "*"]
+        parts = ", ".join(f"{name} as {own}" for name, own in kept if name != "*")
+        imports = [f"import {{ {parts} }} from {text_of(source)};"] if targets else []
+        declared = [f"var {own}{' = {}' * (name == '*')};" for name, own in lost]
+        text = " ".join([*whole, *imports, *declared]) + _breaks_in(statement.text or b"")
+        yield Edit("", *span_of(statement), text)
+
+    def _targets(self, specifier: str, path: str) -> list[str] | None:
+        """Return the files that an import may lead to, or None if it leads out of the project."""
+        if not specifier.startswith("."):
+            return self._behind_an_alias(specifier)
+        place = os.path.normpath(os.path.join(os.path.dirname(path), specifier.partition("?")[0]))
+        stem = os.path.splitext(place)[0] if place.endswith(SUFFIXES) else place
+        endings = (*SUFFIXES, ".json", ".d.ts", ".vue", ".svelte")
+        starts = (stem, os.path.normpath(f"{place}/index"))
+        places = [place, *(start + ending for start in starts for ending in endings)]
+        found = [each for each in places if each in self._texts]
+        is_made = re.match(r"(.*/)?(dist|build|out|node_modules)(/|$)", place)
+        is_a_package = os.path.normpath(f"{place}/package.json") in self._texts
+        if not found and (is_made or is_a_package or place in self._files):
+            return self._source
+        return found[:1] if place in found else found
+
+    def _behind_an_alias(self, specifier: str) -> list[str] | None:
+        """An alias, or the name of one of the project's own packages, may lead to any source."""
+        package = (_package_in(specifier) or [""])[0]
+        named = re.compile(rb'"name"\s*:\s*"%b"' % re.escape(os.fsencode(package))).search
+        manifests = (p for p in self._texts if p.endswith("package.json") and "node_mod" not in p)
+        is_own = specifier.startswith(("#", "@/", "~", "$", "src/"))
+        return self._source if is_own or any(named(self._texts[p]) for p in manifests) else None
+
+    @property
+    def _source(self) -> list[str]:
+        code = (path for path in self._texts if path.endswith(SUFFIXES) and "node_mod" not in path)
+        return [path for path in code if not self._texts[path].endswith(LENIENT)]
+
+    def _exports(self, path: str, name: str, seen: frozenset[str] = frozenset()) -> bool:
+        """Whether a file may export a name. In doubt it does."""
+        if name == "*" or not path.endswith(SUFFIXES):
+            return True
+        data = self._texts[path]
+        if not re.search(rb"(?m)(^|;)\s*export\b(?!\s*=)", data):
+            word = rb"(?<![\w$])%b(?![\w$])" % re.escape(name.encode())
+            spreads = re.search(rb"(exports\s*=\s*|\.\.\.)require\(|__exportStar", data)
+            return name == "default" or bool(spreads or re.search(word, data))
+        if name.encode() not in data and b"*" not in data:
+            return False
+        code = self._code(path)
+        for statement in code.root.named_children if code else ():
+            if statement.type != "export_statement":
+                continue
+            if name in _exported_by(statement):
+                return True
+            source = statement.child_by_field_name("source")
+            if source and any(child.type == "*" for child in statement.children):
+                targets = self._targets(text_of(source)[1:-1], path)
+                unseen = (each for each in targets or () if each not in seen)
+                if targets is None or any(self._exports(t, name, seen | {path}) for t in unseen):
+                    return True
+        return False
+
+
+def _names_in(clause: Node) -> Iterator[tuple[str, str]]:
+    """Yield each value that an import takes, with its name in the importing file."""
+    for node in clause.named_children:
+        if node.type == "identifier":
+            yield "default", text_of(node)
+        elif node.type == "namespace_import":
+            yield "*", text_of(node.named_children[-1])
+        for each in node.named_children if node.type == "named_imports" else ():
+            name, alias = each.child_by_field_name("name"), each.child_by_field_name("alias")
+            if name and each.children[0].type != "type":
+                yield text_of(name), text_of(alias or name)
+
+
+def _exported_by(statement: Node) -> list[str]:
+    if any(child.type == "default" for child in statement.children):
+        return ["default"]
+    if declared := statement.child_by_field_name("declaration"):
+        names = (node.child_by_field_name("name") for node in (declared, *declared.named_children))
+        return re.findall(r"[\w$]+", " ".join(map(text_of, names)))
+    clauses = [node for node in statement.named_children if node.type != "string"]
+    parts = (part for clause in clauses for part in clause.named_children)
+    return [text_of([part, *part.named_children][-1]) for part in parts]
+
+
+def _unchecked(code: Code, first_import: Node) -> list[Edit]:
+    """Turn off the check of types. The comment's line is won back after the first import."""
+    start = next(node for node in code.root.named_children if node.type not in _PROSE).start_byte
+    rest = re.compile(rb"[ \t]*(//[^\n]*)?\r?\n").match(code.data, first_import.end_byte)
+    joined = [Edit("", *rest.span(), ";")] if rest else []
+    return [Edit("", start, start, "// @ts-nocheck\n"), *joined]
+
+
+def _breaks_in(text: bytes) -> str:
+    return "\n" * text.count(b"\n")
