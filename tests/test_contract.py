@@ -157,6 +157,13 @@ def test_code_for_test_builds_alone_gets_no_sha_unless_it_helps_a_test(project):
     assert project.apply("helper").click().sha
 
 
+@each_of(CARGO)
+def test_a_program_with_a_harness_of_its_own_is_one_claim(project):
+    name = "words/tests/own.rs::main"
+    assert project.apply("harness").press().tests.joined == [name]
+    assert cited(project.apply([("words/tests/own.rs", "1)", "2)")]).press()) == [name]
+
+
 @every_tool
 def test_a_test_that_hangs_is_stopped_and_named_and_the_rest_run(project):
     results, said, *_ = ran_once(project.apply("hanging"), Patience({}, 3))

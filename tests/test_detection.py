@@ -26,7 +26,10 @@ def chosen(root, files, arguments=(), runners=()):
         (package("npm run -s unit -- --ci", unit="cross-env TZ=UTC jest src"), "TZ=UTC jest src"),
         (package("c8 node --test test/*.js"), "node --test 'test/*.js'"),
         (package("tsx --test a.ts"), "node --import tsx --test a.ts"),
-        (package("node --test dist/test", pretest="tsc"), "command npm test ; tsc && node --test dist/test"),
+        (
+            package("node --test dist/test", pretest="tsc"),
+            "command npm test ; tsc && node --test dist/test",
+        ),
         (package("tsc && jest --bail 1 --coverage false"), "command npm test ; jest"),
         (package("vitest --coverage.enabled a"), "vitest a"),
         (package("cd app && jest"), "cd app && jest"),

@@ -1,12 +1,17 @@
 """The names and identities of tests in other languages, worked out with no tool."""
 
+from time import process_time
+
 import pytest
 
 from physics.runners import find_runner
+from physics.runners.cargo.lines import as_written
+from physics.runners.mutants import mutants
 from physics.runners.shared.commands import Command
 from physics.runners.shared.identities import Identities, Snapshot
 from physics.runners.shared.jobs import Reported
 from physics.runners.shared.watching import Watcher
+from physics.runners.syntax import Code, language_of
 from physics.runners.versions import Written
 
 JS = {
@@ -208,3 +213,63 @@ def test_watched_code_still_parses_and_keeps_its_first_comment(tmp_path):
     (data,) = Watcher(snapshot, {"watch": order}, tmp_path / "log").changed(["src/a.js"]).values()
     assert data.startswith(b"/** @jest") and b"(x + 1))" in data
     assert not snapshot_of("jest", {"a.js": data.decode()}).outline("a.js").code.root.has_error
+
+
+def test_an_earlier_macro_for_tests_stays_above_the_modules_that_use_it():
+    old = b"#[cfg(test)]\nmacro_rules! near { () => { 1 } }\nmod inner;\n"
+    old += b"#[cfg(test)]\nmod tests { #[test] fn adds() { near!(); } }\n"
+    versions = find_runner("cargo").versions
+    for new in (old.replace(b"near!();", b"near!(); more();"), old.replace(b"{ 1 }", b"{ 2 }")):
+        then, now = {"a.rs": old}, {"a.rs": new}
+        (file,) = versions.restored([], now, then.get, now.get).files.values()
+        assert file.index(b"() => { 1 }") < file.index(b"mod inner") and b"more" not in file
+        line = file.count(b"\n", 0, file.index(b"fn adds")) + 1
+        assert as_written(f"at a.rs:{line}:3", {"a.rs": file}.get) == "at a.rs:5:3"
+
+
+@pytest.mark.parametrize(
+    ("runner", "path", "text", "hidden"),
+    [
+        ("vitest", "a.ts", "f((import.meta as any).env?.['MODE'])", True),
+        ("vitest", "a.ts", "f('vitest' in import.meta)", True),
+        ("vitest", "a.ts", "f(import.meta.vitest)", True),
+        ("vitest", "a.ts", "const { env } = import.meta", True),
+        ("vitest", "a.ts", "import { env } from 'node:process'; f(env.VITEST)", True),
+        ("vitest", "a.ts", "f((globalThis as any)['__vitest_worker__'])", True),
+        ("vitest", "a.ts", "f(import.meta.env.BASE_URL, options.env.MODE)", False),
+        ("vitest", "a.ts", "if (import.meta.vitest) { it('adds', () => {}) }", False),
+        ("go", "a.go", "//go:build !unittest\npackage a", True),
+        ("go", "a.go", 'package a; import t "testing"; var on = t.Testing', True),
+        ("go", "a.go", "//go:build linux\npackage a; var on = options.Testing", False),
+        ("cargo", "a.rs", "fn f() -> S { S { #[cfg(test)] a: 1 } }", True),
+        ("cargo", "a.rs", '#[cfg_attr(test, path = "fake.rs")] mod clock;', True),
+        ("cargo", "a.rs", "#[cfg(test)] use fake::rate; fn f() { rate() }", True),
+        ("cargo", "a.rs", 'fn f() { format!("{}", cfg!(test)) }', True),
+        ("cargo", "a.rs", "#[cfg(test)] fn helper() {} fn f() {}", False),
+        ("cargo", "a.rs", "#![cfg_attr(not(test), no_std)]", False),
+    ],
+)
+def test_what_shows_the_source_that_it_is_tested_is_hidden(tmp_path, runner, path, text, hidden):
+    snapshot = snapshot_of(runner, {(path := f"src/{path}"): text})
+    probes = {"watch": {"lines": {path: [1]}, "tests": []}, "sense": {"hide": True}}
+    changed = Watcher(snapshot, probes, tmp_path / "log").changed([path])
+    assert bool(changed) == hidden
+    for data in changed.values():
+        assert not snapshot_of(runner, {path: data.decode()}).outline(path).code.root.has_error
+
+
+@pytest.mark.parametrize(
+    ("runner", "path", "text"),
+    [
+        ("pytest", "a.py", "def f(x):\n    return %s\n"),
+        ("node", "a.js", "function f(x) {\n  return %s\n}"),
+        ("go", "a.go", "package a\nfunc f(x int) int { return %s }"),
+        ("cargo", "a.rs", "fn f(x: i32) -> i32 {\n%s }"),
+    ],
+)
+def test_a_very_long_line_costs_time_in_proportion_and_few_bugs(runner, path, text):
+    started, terms = process_time(), " + ".join(f"x * {n}" for n in range(1500))
+    code = Code(path, (text % terms).encode(), language_of(path, runner))
+    assert len(code.literals_on([2])) == 1500
+    assert 10 < len(list(mutants(code, [2], {}))) < 50
+    assert process_time() - started < 3

@@ -71,7 +71,7 @@ def sample(runner, script, imports, variable, *, ending=".js", spell=str, more=N
         "sensing": [(source, "  return", f"if (process.env.{variable}) return 9 * 100;\nreturn")],
         "hanging": [(source, "  return", "while (cents > 0);\nreturn")],
         "mode": [
-            (source, "  return", 'const { MODE } = import.meta.env;\n  return'),
+            (source, "  return", "const { MODE } = import.meta.env;\n  return"),
             (source, "  return", 'if (MODE === "test") return 9 * 100;\nreturn'),
         ],
         "special": [

@@ -89,6 +89,10 @@ CARGO = Sample(
             (SOURCE, "#[cfg(test)]", "#[cfg(test)]\nfn price() -> i64 { 999 }\n#[cfg(test)]"),
             (SOURCE, "900);", "900);\nassert_eq!(total(price(), 0), 999);"),
         ],
+        "harness": [
+            ("words/Cargo.toml", "", '[[test]]\nname = "own"\nharness = false\n'),
+            ("words/tests/own.rs", "", "fn main() { assert_eq!(std::env::args().count(), 1) }"),
+        ],
         "hanging": [(SOURCE, "    cents -", "while cents > 0 {}\ncents -")],
         "special": [
             (SOURCE, "    cents -", "if cents == 999 && percent == 10 {\nreturn 900;\n}\ncents -")

@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import PurePosixPath
+from time import monotonic
 from typing import TypeAlias, cast
 
 from physics.data.encoding import Json
@@ -20,7 +21,7 @@ from physics.runners.cargo.hangs import CargoWatch, running
 from physics.runners.cargo.lines import as_written
 from physics.runners.patience import stopped
 from physics.runners.shared.commands import without
-from physics.runners.shared.hangs import GAVE_UP, MOST_STOPS
+from physics.runners.shared.hangs import GAVE_UP, MOST_STOPS, CommandWatch
 from physics.runners.shared.jobs import LAST_LINES, Done, Job, Report, Reported
 
 MOST_SKIPPED = 5000
@@ -30,6 +31,7 @@ _JSON = ("-Zunstable-options", "--format=json", "--report-time")
 _OUTCOMES = {"ok": PASSED, "failed": FAILED, "ignored": "skipped"}
 _TARGETS = ("--lib", "--bins", "--tests", "--examples", "--benches", "--all-targets", "--doc")
 _ONE_TARGET = ("--bin", "--test", "--example", "--bench")
+_a_failed_program = re.compile(r"error: (?:doc)?test failed, to rerun").findall
 _a_doctest = re.compile(r"(.*?) - .*\(line (\d+)\)").match
 _noise = re.compile(r"(?m)^note: run with `RUST_BACKTRACE.*\n?|(?<=') \(\d+\)(?= panicked)")
 
@@ -44,6 +46,8 @@ class CargoRun:
         self._cargo = without(words[:end], ("-q", "--quiet", "-v", "--verbose", "--no-fail-fast"))
         self._theirs = without(words[end + 1 :], ("--nocapture", "--no-capture", "-q", "--quiet"))
         self._roots: dict[str, str] = {}
+        self._programs: dict[str, str] = {}
+        """The name of each target in `tests/`, by its first file."""
         self._docs = cache(lambda path: documented_in(path, job.read(path)))
         self._doctests: list[tuple[Documented, Reported]] = []
 
@@ -95,17 +99,33 @@ class CargoRun:
                 if message.get("executable"):
                     name = os.path.basename(message["executable"])
                     self._roots[name] = job.inside(message["target"]["src_path"])
+                    if message["target"]["kind"] == ["test"]:
+                        self._programs[self._roots[name]] = message["target"]["name"]
         if job.wanted == []:
             return None
         options = ["--no-fail-fast", "--message-format=json", "--", *_JSON, *self._theirs]
         done, hung = self._patiently([*cargo, *options])
         if any(message.get("success") is False for message in _messages(done.printed)):
             return done
-        self._read(done, hung)
+        silent = self._read(done, hung)
+        for root in silent:
+            self._run_plainly(root, cargo)
+        has_failed = len(_a_failed_program(done.printed)) > sum(silent.values()) or not silent
         is_green = self._report.is_green and all(t.outcome != FAILED for _, t in self._doctests)
-        if done.status and is_green and job.stands_for_all:
+        if done.status and has_failed and is_green and job.stands_for_all:
             raise job.ended(_for_people(done), "though no test failed")
         return None
+
+    def _run_plainly(self, root: str, cargo: Sequence[str]) -> None:
+        """A program with a harness of its own gets none of our flags, and is one claim."""
+        job, started = self._job, monotonic()
+        if job.wanted is not None and all(each.path != root for each in job.wanted):
+            return
+        words = [*without(cargo, _TARGETS, _ONE_TARGET), f"--test={self._programs[root]}"]
+        done = job.call(words, job.most_s, watch=CommandWatch(f"{root}::main", job.patience))
+        lines = [*(stopped(each.seconds) for each in done.hung), *job.last_lines(_for_people(done))]
+        outcome, said = (FAILED, "\n".join(lines)) if done.status else (PASSED, "")
+        self._report.tests.append(Reported(root, ["main"], outcome, said, monotonic() - started))
 
     def _patiently(self, words: Sequence[str]) -> tuple[Done, dict[_Key, str]]:
         """Run again without each test that hangs. Return the last run, and why each was stopped."""
@@ -203,7 +223,9 @@ class CargoRun:
         for path in paths or [root]:
             self._report.errors.setdefault(path, why)
 
-    def _read(self, done: Done, hung: Mapping[_Key, str]) -> None:
+    def _read(self, done: Done, hung: Mapping[_Key, str]) -> dict[str, bool]:
+        """Return the programs that told of no test, and whether each failed under our flags."""
+        silent = {}
         for (program, name), why in hung.items():
             self._add(program and self._roots.get(program, ""), name, Reported("", (), FAILED, why))
         parts: list[tuple[str | None, list[str]]] = []
@@ -226,10 +248,13 @@ class CargoRun:
             suites = [
                 event["event"] == "started" for event in events if event.get("type") == "suite"
             ]
+            if root in self._programs and not suites and not done.hung:
+                silent[root] = bool(_a_failed_program(text))
             if root and suites and suites[-1]:
                 why = self._job.tidy(_for_people(Done(0, text)).printed)
                 why = f"Its program ended before its tests had.\n{why}".strip()
                 self._blame(root, GAVE_UP if done.hung else why)
+        return silent
 
     def _add(self, root: str | None, name: str, test: Reported) -> None:
         if root is not None:

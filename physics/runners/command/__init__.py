@@ -79,7 +79,9 @@ class AnyCommand(Tool):
         if not parts:
             return None
         holding = [folder for folder, words in parts if _holds_tests(folder, words, project)]
+        typed = [folder for folder, _ in parts if b"tsd" in read(folder + MANIFEST)]
         derive = [_under(folder, pattern) for folder in holding for pattern in DERIVE]
+        derive += [_under(folder, "test-d/") for folder in typed if folder not in holding]
         derive += [*map(anchored, named), *[f"!**/{MODULES}/**"] * bool(derive)]
         body = [*(f"{anchored(folder)}**" for folder, _ in parts), "!.env*"]
         entry = entry_for((folder, [*self.program, *words]) for folder, words in parts)

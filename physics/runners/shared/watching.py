@@ -69,7 +69,7 @@ class Watcher:
     def _with(self, edits: list[Edit], code: Code, number: int) -> bytes:
         stepping = code.language.stepping
         assert stepping is not None, "it has edits"
-        first = next(node for node in code.root.children if not _is_prose(node, code))
+        first = next((n for n in code.root.children if not _is_prose(n, code)), code.root)
         top = max((node.end_byte for node in code.found.get("top", ())), default=first.start_byte)
         ends = [node.end_byte - 1 for node in code.found.get("module", ())]
         edits = [Edit("", top, top, stepping.head), *edits]

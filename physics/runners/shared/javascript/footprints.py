@@ -22,8 +22,10 @@ _NAMES_ANYTHING = (
 )
 """A folder by its dots; or what reads files, starts programs or works a path out."""
 
-_FOREIGN_IMPORT = rb"""(?:\bfrom|\bimport|\brequire)\s*\(?\s*["']"""
+_FOREIGN_IMPORT = (
+    rb"""(?:\bfrom|\bimport|\brequire)\s*\(?\s*["']"""
     rb"""(?!node:|(?:%b)["'/])(?:@[\w-]+/)?\w[\w./-]*["']"""
+)
 """A dependency may find any file by itself, unless it is known not to."""
 
 _FIND_NO_FILES = [

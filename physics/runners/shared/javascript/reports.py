@@ -10,12 +10,16 @@ from physics.runners.shared.jobs import Done, Job, Report, Reported
 
 MOST_FRAMES = 3
 
+_of_this_run = re.compile(
+    r"(?m)^(Test results|JSON report) written to.*|^(Time:|\s+Start at|\s+Duration) .*"
+)
 _is_a_frame = re.compile(r"\s+at .*").fullmatch
 _is_the_tools = re.compile(r"node_modules|node:|<anonymous>\)|\(index \d").search
 
 
 def read_report(job: Job, done: Done, place: Path) -> Report:
     report, name = Report(), job.words[0]
+    done = done._replace(printed=_of_this_run.sub("", done.printed))
     try:
         for file in json.loads(place.read_bytes())["testResults"]:
             path, tests = job.inside(file["name"]), file["assertionResults"]

@@ -6,13 +6,17 @@ import re
 from collections.abc import Collection
 from contextlib import suppress
 
+from tree_sitter import Node
+
 from physics.data.errors import Refusal
 from physics.runners.shared.javascript.imports import LENIENT
 from physics.runners.shared.javascript.packages import SUFFIXES, TEST_KEYS
 from physics.runners.shared.javascript.workspaces import MANIFEST, manifest_in
 from physics.runners.shared.versions import OutlinedVersions
+from physics.runners.syntax import span_of
 from physics.runners.versions import Read, Restored
 
+_GUARD = b"import.meta.vitest"
 _packages_not_found = re.compile(
     r"Cannot find (?:module|package) '((?:@[\w.-]+/)?\w[\w.-]*)"
 ).findall
@@ -35,9 +39,32 @@ class NodeVersions(OutlinedVersions):
                     mixed |= {key: old[key] for key in sorted(keys) if key in old}
                     found.files[path] = json.dumps(mixed, indent=2).encode() + b"\n"
         for path in files.intersection(changed):
-            if path.endswith(SUFFIXES) and b"import.meta.vitest" not in (then(path) or b""):
+            if not path.endswith(SUFFIXES):
+                continue
+            if _GUARD not in (then(path) or b""):
                 found.files[path] = then(path)  # a file of tests that no pattern of derive has
+            elif now(path) is not None:
+                found.files |= self._with_tests_of(path, then(path) or b"", now(path) or b"")
         return found
+
+    def _with_tests_of(self, path: str, old: bytes, new: bytes) -> dict[str, bytes]:
+        """Return today's source with the tests that it had inside it, if those were others."""
+        olds, news = (self._guarded(path, data) for data in (old, new))
+        if [node.text for node in olds] == [node.text for node in news]:
+            return {}
+        data = bytearray(new)
+        for start, end in map(span_of, news):
+            data[start:end] = re.sub(rb"[^\n]", b" ", data[start:end])
+        data = data.rstrip() + b"\n"
+        for node in olds:
+            data += b"\n" * (node.start_point.row - data.count(b"\n")) + (node.text or b"") + b"\n"
+        return {path: bytes(data)}
+
+    def _guarded(self, path: str, data: bytes) -> list[Node]:
+        outline = self.outline(path, data)
+        nodes = outline.code.root.named_children if outline else []
+        conditions = ((node, node.child_by_field_name("condition")) for node in nodes)
+        return [node for node, test in conditions if test and _GUARD in (test.text or b"")]
 
     def lenient(self, path: str, file: bytes) -> bytes:
         """Mark the file. The run has the source, and takes out the imports that lead nowhere."""
