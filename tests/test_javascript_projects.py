@@ -43,8 +43,8 @@ def test_only_the_test_of_a_deleted_function_is_a_delta_and_it_tells_the_cause(t
     project.write("test/sums.js", "".join(lines))
     (delta,) = Review("HEAD").run(tmp_path).deltas
     assert delta.test == "test/sums.js::halves"
-    assert "test/sums.js:9" in delta.evidence and "Cannot find module" in delta.evidence
-    assert "Node.js v" not in delta.evidence
+    assert "test/sums.js:9" in delta.witness and "Cannot find module" in delta.witness
+    assert "Node.js v" not in delta.witness
 
 
 def test_a_lenient_file_of_typescript_keeps_its_lines_and_the_imports_that_still_work():

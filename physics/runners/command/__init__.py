@@ -55,6 +55,8 @@ _HELPING = ("npm", "pnpm", "yarn", "cc", "c++", "make", "python3")
 
 class AnyCommand(Tool):
     program = ("command",)
+    takes_all_tests = True
+    """Beside other runners it is given every test's file, and takes none from them."""
 
     @cached_property
     def versions(self) -> "Versions":
@@ -85,7 +87,9 @@ class AnyCommand(Tool):
         derive += [*map(anchored, named), *[f"!**/{MODULES}/**"] * bool(derive)]
         body = [*(f"{anchored(folder)}**" for folder, _ in parts), "!.env*"]
         entry = entry_for((folder, [*self.program, *words]) for folder, words in parts)
-        return Choice("command" if len(parts) == 1 else "several", entry, Project(body, derive), [])
+        carrier = "command" if len(parts) == 1 else "several"
+        are_anothers = bool(arguments) and not project.is_asked
+        return Choice(carrier, entry, Project(body, derive), [], has_tests=not are_anothers)
 
     def arguments(self, entry: Sequence[str]) -> list[str]:
         if not words_of(Command.of(super().arguments(entry))):

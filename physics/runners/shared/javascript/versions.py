@@ -44,7 +44,7 @@ class NodeVersions(OutlinedVersions):
             if _GUARD not in (then(path) or b""):
                 found.files[path] = then(path)  # a file of tests that no pattern of derive has
             elif now(path) is not None:
-                found.files |= self._with_tests_of(path, then(path) or b"", now(path) or b"")
+                found.files.update(self._with_tests_of(path, then(path) or b"", now(path) or b""))
         return found
 
     def _with_tests_of(self, path: str, old: bytes, new: bytes) -> dict[str, bytes]:
