@@ -51,9 +51,9 @@ def test_a_packages_script_gives_the_command(tmp_path, manifest, entry):
     assert chosen(tmp_path, {"package.json": manifest}).entry == entry
 
 
-def test_beside_pytest_a_runner_that_is_not_installed_is_left_out_by_name(tmp_path):
+def test_beside_pytest_a_runner_that_is_not_installed_is_still_chosen(tmp_path):
     choice = chosen(tmp_path, {"test_a.py": "", "package.json": package("jest")})
-    assert choice.entry == "pytest" and "Left out: jest" in choice.notes[0]
+    assert choice.entry == "pytest ; jest"
 
 
 def test_each_language_module_and_package_has_its_command(tmp_path):

@@ -246,6 +246,8 @@ def test_an_earlier_macro_for_tests_stays_above_the_modules_that_use_it():
         ("cargo", "a.rs", "#[cfg(test)] use fake::rate; fn f() { rate() }", True),
         ("cargo", "a.rs", 'fn f() { format!("{}", cfg!(test)) }', True),
         ("cargo", "a.rs", "#[cfg(test)] fn helper() {} fn f() {}", False),
+        ("cargo", "a.rs", "#[cfg(all(test, not(miri)))] mod tests; fn f(tests: u8) {}", False),
+        ("cargo", "a.rs", "#[cfg(any(test, unix))] mod t { #[test] fn a() {} }", False),
         ("cargo", "a.rs", "#![cfg_attr(not(test), no_std)]", False),
     ],
 )

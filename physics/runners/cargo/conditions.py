@@ -36,6 +36,12 @@ def names_of(item: Node) -> set[str]:
     return {text_of(node) for node in fields if node}
 
 
+def is_on_for_tests(attribute: str) -> bool:
+    """Whether an attribute's condition names `test`, and not to exclude it."""
+    names_it = re.match(r'#\[\s*cfg\(.*(?<![\w"-])test(?![\w"-])', attribute, re.S)
+    return bool(names_it) and not re.search(r"not\([^)]*\btest\b", attribute)
+
+
 def stand_ins(testing: Collection[Node], found: Mapping[str, Collection[Node]]) -> set[Node]:
     """Return the items for test builds that take the place of something for the rest of the file.
 
@@ -53,6 +59,9 @@ def stand_ins(testing: Collection[Node], found: Mapping[str, Collection[Node]]) 
     words = set(re.findall(r"\w+", rest.decode(errors="replace")))
 
     def takes_a_place(item: Node) -> bool:
+        if item.type == "mod_item":
+            name = text_of(item.child_by_field_name("name"))
+            return bool(re.search(rf"\b{name}::|\bmod\s+{name}\b".encode(), rest))
         if item.type != "impl_item":
             return bool(words & names_of(item)) or bool(re.search(r"\*\s*;$", text_of(item)))
         body = item.child_by_field_name("body")
@@ -73,8 +82,7 @@ def sensing_words(conditions: Collection[Node], helpers: Collection[Node]) -> li
     found = []
     for condition in conditions:
         attribute, text = _attribute_of(condition), text_of(condition)
-        is_plain = not re.search(r"not\(|any\(", text)
-        if attribute and item_after(attribute) in helpers and is_plain:
+        if attribute and item_after(attribute) in helpers:
             continue
         is_idle = (
             attribute

@@ -8,7 +8,13 @@ from contextlib import suppress
 import tree_sitter_rust
 from tree_sitter import Node
 
-from physics.runners.cargo.conditions import item_after, labels_of, sensing_words, stand_ins
+from physics.runners.cargo.conditions import (
+    is_on_for_tests,
+    item_after,
+    labels_of,
+    sensing_words,
+    stand_ins,
+)
 from physics.runners.shared.tables import OPERATORS, number_in
 from physics.runners.syntax import Atom, Language, Stepping, text_of
 
@@ -132,7 +138,7 @@ def _value_of(literal: str) -> Atom | None:
 
 
 def _more(found: Mapping[str, Collection[Node]]) -> dict[str, list[Node]]:
-    tests, testing = set(), set()
+    tests, testing, optional = set(), set(), set()
     for attribute in found.get("attribute", ()):
         if not (item := item_after(attribute)):
             continue
@@ -141,8 +147,10 @@ def _more(found: Mapping[str, Collection[Node]]) -> dict[str, list[Node]]:
             tests.add(item)
         elif is_an_item and _is_for_tests(text_of(attribute)):
             testing.add(item)
-    standing_in = stand_ins(tests | testing, found) - tests
-    helpers = (tests | testing) - standing_in
+        elif is_an_item and is_on_for_tests(text_of(attribute)):
+            optional.add(item)
+    standing_in = stand_ins(tests | testing | optional, found) - tests
+    helpers = (tests | testing | optional) - standing_in
     steps = (n for n in found.get("step", ()) if not n.is_extra and "attribute" not in n.type)
     return {
         "test": list(tests),

@@ -5,8 +5,9 @@ other runner takes is a claim of its own.
 """
 
 import os
+import re
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
@@ -29,7 +30,7 @@ from physics.runners.shared.choosing import text_in
 from physics.runners.shared.commands import Command, entry_for
 from physics.runners.shared.finding import installed_with, program
 from physics.runners.shared.javascript import MODULES, NodeTool
-from physics.runners.shared.javascript.packages import NO_SCRIPT
+from physics.runners.shared.javascript.packages import NO_SCRIPT, built_first
 from physics.runners.shared.javascript.scripts import ScriptStep, launched
 from physics.runners.shared.javascript.workspaces import (
     MANIFEST,
@@ -43,6 +44,7 @@ from physics.runners.shared.tool import Tool
 
 if TYPE_CHECKING:
     from physics.runners.shared.identities import Named, Snapshot
+    from physics.runners.shared.vendored import Vendored
     from physics.runners.versions import Versions
 
 _OF_THE_SHELL = {
@@ -86,7 +88,9 @@ class AnyCommand(Tool):
         derive += [_under(folder, "test-d/") for folder in typed if folder not in holding]
         derive += [*map(anchored, named), *[f"!**/{MODULES}/**"] * bool(derive)]
         body = [*(f"{anchored(folder)}**" for folder, _ in parts), "!.env*"]
-        entry = entry_for((folder, [*self.program, *words]) for folder, words in parts)
+        manifests = {folder: manifest_of(folder, read) for folder in package_folders(paths, read)}
+        builds = {f: built_first(f, manifests) for f, words in parts if words == NPM_TEST}
+        entry = entry_for((f, [*builds.get(f, ()), *self.program, *words]) for f, words in parts)
         carrier = "command" if len(parts) == 1 else "several"
         are_anothers = bool(arguments) and not project.is_asked
         return Choice(carrier, entry, Project(body, derive), [], has_tests=not are_anothers)
@@ -129,6 +133,9 @@ class AnyCommand(Tool):
     def links(self, machine: Json) -> Mapping[str, Content | Link]:
         return NodeTool().links(machine)
 
+    def vendored(self, files: Mapping[str, bytes], derive: Collection[str]) -> "Vendored":
+        return NodeTool().vendored(files, derive)
+
     def test(self, job: Job) -> Report:
         from physics.runners.command.running import run_claims
 
@@ -155,6 +162,8 @@ def _holds_tests(folder: str, words: Sequence[str], project: Listing) -> bool:
 
 
 def _under(folder: str, pattern: str) -> str:
+    if pattern.startswith("/"):
+        return anchored(folder) + pattern[1:]
     return f"{anchored(folder)}**/{pattern}" if folder else pattern
 
 
@@ -165,7 +174,8 @@ def _programs_of_script(folder: str, home: Path) -> list[str]:
     inner = [str(path.relative_to(home)) for path in (home / folder).glob(f"*/{MANIFEST}")]
     inner += [str(path.relative_to(home)) for path in (home / folder).glob(f"*/*/{MANIFEST}")]
     claimed = script_in(folder, {folder + MANIFEST, *inner}, read).claimed
-    commands = [words for each in claimed for words in ScriptStep("", each.text).commands]
+    plain = (re.split(r"[(`]", each.text)[0] for each in claimed)  # the rest may be arguments
+    commands = [words for text in plain for words in ScriptStep("", text).commands]
     names = [name for words in commands for name in _started_by(words)]
     return [*(name for name in names if name not in _OF_THE_SHELL), *["node"] * bool(claimed)]
 

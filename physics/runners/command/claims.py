@@ -27,7 +27,7 @@ OTHER_DIGITS = 32
 
 DERIVE = [
     *TEST_PATTERNS,
-    *("test.*", "tests.*", "test-*", "*-test.*", "*.test-d.*", "test-d/", "__snapshots__/"),
+    *("/test.*", "/tests.*", "/test-*", "*-test.*", "*.test-d.*", "test-d/", "__snapshots__/"),
     *(".mocharc*", "ava.config.*", ".taprc", "karma.conf.*"),
 ]
 
@@ -95,7 +95,8 @@ class CommandIdentities:
             path
             for path in files
             if path.startswith(folder) and not path.startswith(inner)
-            if path in self._derive or (is_a_test(path) and "node_modules/" not in path)
+            if path in self._derive
+            or (is_a_test(path[len(folder) :]) and "node_modules/" not in path)
         }
         if self.script.has_a_runner:
             taken = (*SUFFIXES, ".snap")

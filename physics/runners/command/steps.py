@@ -29,6 +29,7 @@ _CHECKERS = {
 _is_a_checking_script = re.compile(
     r"(^|:)(pre|post)?(lint|format|fmt|prettier|style|build|compile|clean|type-?check)"
 ).search
+_may_run_tests = re.compile(r"\b(mocha|ava|tape?|uvu|jasmine|karma|tests?|spec)\b").search
 _goes_to_packages = re.compile(
     r"-(ws?|r|F|C)$|--(workspace|recursive|filter|prefix|cwd|dir)|workspaces?$|recursive$"
 ).match
@@ -85,7 +86,7 @@ def _is_known(words: list[str]) -> bool:
 def _is_taken_whole(step: ScriptStep, folder: str, read: ReadFile) -> bool:
     """Whether the step can fail only as its runner does, and not by what stands round that."""
     commands = [launched(words)[1] for words in step.commands]
-    if not all(_is_known(words) or words[:1] in (["cd"], ["true"]) for words in commands):
+    if not all(_is_known(words) or {*words[:1]} <= {"cd", *_IDLE} for words in commands):
         return False
     is_measured = any({"c8", "nyc"} & {*words} for words in commands)
     settings = b"".join(read(folder + name) for name in _COVERAGE_SETTINGS if is_measured)
@@ -113,6 +114,7 @@ def _only_fans_out(step: ScriptStep, folder: str, paths: Collection[str], read: 
 
 def _is_a_check(step: ScriptStep) -> bool:
     commands = [launched(words)[1] for words in step.commands]
-    return bool(_is_a_checking_script(step.script)) or all(
+    is_named_so = _is_a_checking_script(step.script) and not _may_run_tests(step.text)
+    return bool(is_named_so) or all(
         words and (words[0] in _CHECKERS or is_a_build(" ".join(words))) for words in commands
     )

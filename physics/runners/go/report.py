@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from math import ceil
 from pathlib import Path
 from textwrap import dedent
@@ -21,6 +21,9 @@ from physics.runners.shared.jobs import LAST_LINES, Done, Job, Report, Reported
 from physics.runners.shared.outline import clean
 
 _OUTCOMES = {"pass": PASSED, "fail": FAILED, "skip": "skipped"}
+_NO_TESTS = "unsafe"
+"""A package to name when none is left to run."""
+
 _is_framing = re.compile(r"\s*(=== [A-Z]+|--- [A-Z]+:) |(PASS|FAIL|ok|exit status \d+)\s").match
 _is_a_death = re.compile(r"panic: |fatal error: ").match
 _tests_in = re.compile(rb"(?m)^func\s+((?:Test|Example|Fuzz)[^\s(]*)\s*\(").findall
@@ -126,7 +129,7 @@ def _packages(job: Job, hung: Collection[str]) -> list[str]:
         package
         for package, tests, place in re.findall(r"(?m)^(\S+) (\d+) (/.*)$", listed.printed)
         if package not in hung and (not wanted or tests == "00" or Path(place) in folders)
-    ] or (["unsafe"] if hung else [])
+    ] or [_NO_TESTS] * bool(hung)
 
 
 def _events(printed: str) -> Iterator[Json]:
@@ -187,11 +190,16 @@ class _Reader:
         own = self._units[package, name].lines
         if any(line and not _is_framing(line) for line in own):
             return own
-        return [
-            f"{each} fails.\n"
-            for (its, each), unit in self._units.items()
-            if its == package and each.startswith(f"{name}/") and unit.outcome == FAILED
-        ] or self._units.get((package, ""), _Unit()).lines
+        whole = self._units.get((package, ""), _Unit())
+        return self._failing_under.get((package, name)) or whole.lines
+
+    @cached_property
+    def _failing_under(self) -> dict[tuple[str, str], list[str]]:
+        found: dict[tuple[str, str], list[str]] = {}
+        for package, name in (key for key, unit in self._units.items() if unit.outcome == FAILED):
+            for end in (at for at, letter in enumerate(name) if letter == "/"):
+                found.setdefault((package, name[:end]), []).append(f"{name} fails.\n")
+        return found
 
     def _said(self, lines: list[str]) -> str:
         lines = [line for line in lines if line and not _is_framing(line)]

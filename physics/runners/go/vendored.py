@@ -45,14 +45,17 @@ class GoVendor(Vendored):
         found = super().earlier(then, changed)
         for top in self._tops:
             old, new = (_modules_in(side.files.get(top + _LIST, b"")) for side in (then, self))
-            added = ""
+            added = {top + _LIST: "", f"{top}go.mod": ""}
             for heading, names in old.items():
                 packages = {f"{top}vendor/{name}" for name in names}
                 if heading not in new and not packages.isdisjoint(self.of_source):
                     found = {p: d for p, d in found.items() if os.path.dirname(p) not in packages}
                 elif lost := {*names}.difference(*new.values()):
-                    added += _listed_again(heading, lost, new, then.files[top + _LIST])
-            found |= {top + _LIST: self.files[top + _LIST] + added.encode()} if added else {}
+                    listed, required = _listed_again(heading, lost, new, then.files[top + _LIST])
+                    added[top + _LIST] += listed
+                    added[f"{top}go.mod"] += required
+            for path in (path for path in added if added[path] and path in self.files):
+                found[path] = self.files[path] + added[path].encode()
         return found
 
 
@@ -67,11 +70,14 @@ def _modules_in(listed: bytes) -> dict[str, list[str]]:
     return found
 
 
-def _listed_again(heading: str, lost: set[str], new: Collection[str], old: bytes) -> str:
-    """Go ignores a package that modules.txt does not list. It must agree with go.mod as it is."""
-    module = heading.split()[1]
+def _listed_again(
+    heading: str, lost: set[str], new: Collection[str], old: bytes
+) -> tuple[str, str]:
+    """Return lines for modules.txt and for go.mod. Go ignores a package that is not listed."""
+    module, version = [*heading.split(), ""][1:3]
     if current := next((each for each in new if each.split()[1] == module), None):
-        return "\n".join([current, *sorted(lost), ""])
-    version = re.search(re.escape(heading) + r"\n## .*(go [\d.]+)", old.decode(errors="replace"))
-    marks = [f"## {version[1]}"] if version else []
-    return "\n".join([" ".join(heading.split()[:3]), *marks, *sorted(lost), ""])
+        return "\n".join([current, *sorted(lost), ""]), ""
+    language = re.search(re.escape(heading) + r"\n## .*(go [\d.]+)", old.decode(errors="replace"))
+    mark = f"## explicit; {language[1]}" if language else "## explicit"
+    lines = [f"# {module} {version}", mark, *sorted(lost), ""]
+    return "\n".join(lines), f"\nrequire {module} {version}\n"

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from physics.runners.shared.commands import without
 from physics.runners.shared.javascript import NodeTool
-from physics.runners.shared.javascript.hangs import REPORTER, PatientRun
 from physics.runners.shared.javascript.reports import filter_for, read_report
 from physics.runners.shared.jobs import Job, Report
 
@@ -25,6 +24,8 @@ class Jest(NodeTool):
         return command and without(command, _FLAGS)
 
     def test(self, job: Job) -> Report:
+        from physics.runners.shared.javascript.hangs import REPORTER, PatientRun
+
         self.set_up(job)
         place = Path(os.environ["HOME"], "report.json")
         theirs = without(job.words[1:], _FLAGS, ("--outputFile", "--cacheDirectory"))

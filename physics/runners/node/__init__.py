@@ -13,7 +13,6 @@ from physics.runners import Listing
 from physics.runners.shared.choosing import text_in
 from physics.runners.shared.commands import without
 from physics.runners.shared.javascript import NodeTool
-from physics.runners.shared.javascript.hangs import PatientRun
 from physics.runners.shared.javascript.packages import SUFFIXES
 from physics.runners.shared.javascript.reports import explained
 from physics.runners.shared.jobs import Job, Report, Reported
@@ -52,6 +51,8 @@ class Node(NodeTool):
         return any(_imports_it(text_in(project, path)) for path in code if "test" in path)
 
     def test(self, job: Job) -> Report:
+        from physics.runners.shared.javascript.hangs import PatientRun
+
         self.set_up(job)
         if job.wanted == []:
             return Report()

@@ -21,7 +21,6 @@ EARLIER = ".physics-earlier/"
 """The folder in which the earlier versions reach a run."""
 
 _ADDED = f"{EARLIER}added.json"
-_MARKS = ("modules.txt", ".cargo-checksum.json")
 
 
 class Vendored:
@@ -106,7 +105,9 @@ def was_vendored(path: str, then: Read) -> bool:
     if found := re.match(r"(.*/)?node_modules/(@[^/]+/)?[^/]+/", path):
         return any(then(found[0] + name) is not None for name in ("package.json", "index.js"))
     folders = PurePosixPath(path).parents
-    return any(then(f"{folder}/{name}") is not None for folder in folders for name in _MARKS)
+    marks = [f"{each}/modules.txt" for each in folders if each.name == "vendor"]
+    marks += [f"{each}/.cargo-checksum.json" for each in folders]
+    return any(then(mark) is not None for mark in marks)
 
 
 def with_earlier_packages(

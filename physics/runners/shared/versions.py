@@ -21,6 +21,7 @@ class OutlinedVersions(Versions):
     def __init__(self, languages: Sequence[Language]) -> None:
         self._languages = languages
         self.outline = lru_cache(256)(self._outline)
+        self._text_of = lru_cache(256)(self._text)
 
     def _outline(self, path: str, file: bytes) -> Outline | None:
         language = language_among(self._languages, path)
@@ -38,6 +39,10 @@ class OutlinedVersions(Versions):
         return Restored({**earlier_packages(changed, then)}, {})
 
     def text(self, test: Written) -> str:
+        """The cases of a function share one text, however many they are."""
+        return self._text_of(test._replace(name=function_of(test.name)))
+
+    def _text(self, test: Written) -> str:
         found = self._find(test)
         return dedent(found[0].text(found[1])) if found else ""
 

@@ -1,12 +1,12 @@
 """The runner for Vitest."""
 
 import os
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
 from physics.runners.shared.commands import without
 from physics.runners.shared.javascript import NodeTool
-from physics.runners.shared.javascript.hangs import REPORTER, PatientRun
 from physics.runners.shared.javascript.reports import filter_for, read_report
 from physics.runners.shared.jobs import Job, Report
 
@@ -31,6 +31,8 @@ class Vitest(NodeTool):
         )
 
     def test(self, job: Job) -> Report:
+        from physics.runners.shared.javascript.hangs import REPORTER, PatientRun
+
         self.set_up(job)
         place = Path(os.environ["HOME"], "report.json")
         theirs = without(job.words[1:], (*_FLAGS, "--allowOnly", "--passWithNoTests"), _OPTIONS)
@@ -47,9 +49,21 @@ class Vitest(NodeTool):
             *_switch("coverage", totals.coverage, is_asked=totals.coverage_flag),
             *_switch("typecheck", totals.types, is_asked=totals.types_flag),
         ]
+        if totals.types:
+            switches.append(f"--typecheck.checker={_checker(totals.checker, job)}")
         reporting.append(f"--reporter={REPORTER}")
         done = run.call(["vitest", "run", *files, *theirs, *switches, *_OURS, *reporting, *chosen])
         return run.told(read_report(job, done, place))
+
+
+def _checker(program: str, job: Job) -> Path:
+    """Vitest has its checker keep notes among Vitest's own files, which cannot be written here."""
+    notes, place = job.project.parent / "types.tsbuildinfo", job.project.parent / "checker"
+    own = f"--incremental --tsBuildInfoFile {shlex.quote(str(notes))}"
+    place.write_text(f'#!/bin/sh\nexec {shlex.quote(program)} "$@" {own}\n')
+    place.chmod(0o755)
+    notes.unlink(missing_ok=True)
+    return place
 
 
 def _switch(option: str, is_allowed: bool, *, is_asked: bool) -> list[str]:

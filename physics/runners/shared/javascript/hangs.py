@@ -97,6 +97,8 @@ class _FileWatch(Watch):
             event, file, *number = json.loads(line)
             place = os.path.normpath(self._run.job.folder / file)
             path, limit_s = self._run.path_of(place), self.patience.limit_s
+            if ".test-d." in path:
+                return  # its tests are run by compiling them
             if event == "begin":
                 self._begun[place] = monotonic()
                 self.begin(place, path)

@@ -83,7 +83,7 @@ def packages_choice(tool: "NodeTool", project: Listing, arguments: Sequence[str]
         [
             (
                 e.folder,
-                [*_built_first(e.folder, manifests), *e.builds * builds, *e.words, *arguments],
+                [*built_first(e.folder, manifests), *e.builds * builds, *e.words, *arguments],
             )
             for e in parts
         ],
@@ -106,7 +106,7 @@ def _outermost(parts: Sequence[Scripted], project: Listing) -> list[Scripted]:
     return found
 
 
-def _built_first(folder: str, manifests: Mapping[str, Json]) -> list[str]:
+def built_first(folder: str, manifests: Mapping[str, Json]) -> list[str]:
     """Steps for the packages of a workspace that this one needs, and that export a build."""
     named = {str(its.get("name")): place for place, its in manifests.items() if "name" in its}
     seen, steps = {folder}, list[str]()

@@ -42,7 +42,8 @@ def read_report(job: Job, done: Done, place: Path) -> Report:
 def explained(job: Job, messages: Iterable[str]) -> str:
     """With only the first frames that are the project's own."""
     lines, frames = [], 0
-    for line in job.tidy("\n".join(messages)).splitlines():
+    text = job.tidy("\n".join(messages)).replace("● Test suite failed to run", "")
+    for line in text.splitlines():
         frames += bool(_is_a_frame(line) and not _is_the_tools(line))
         if not _is_a_frame(line) or (frames <= MOST_FRAMES and not _is_the_tools(line)):
             lines.append(line)

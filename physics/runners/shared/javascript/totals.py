@@ -20,6 +20,7 @@ _asks_for_coverage = re.compile(
 ).search
 _asks_for_types = re.compile(r"--typecheck(\.enabled|\.only)?(=true|\s(?!false))").search
 _turns_coverage_on = re.compile(r"""collectCoverage["']?\s*:(?!\s*false)|\benabled\s*:""").search
+_checkers_in = re.compile(r"""(?:\bchecker\s*:\s*["']|typecheck\.checker[ =])([\w./-]+)""").findall
 _configs_in = re.compile(r"\s(?:-c|--config)[ =](\S+)").findall
 
 
@@ -30,6 +31,8 @@ class Totals(NamedTuple):
     """Its script turns coverage on."""
     types: bool = False
     types_flag: bool = False
+    checker: str = "tsc"
+    """The program that checks the types."""
 
 
 def totals_of(tool: str, folder: str, paths: Collection[str], read: ReadFile) -> Totals:
@@ -43,4 +46,5 @@ def totals_of(tool: str, folder: str, paths: Collection[str], read: ReadFile) ->
     may_be_shared = bool(re.search(r"""(from|require\()\s*["']\.|\bpreset\b""", settings))
     coverage = is_on and bool(_has_thresholds(flags + settings) or may_be_shared)
     types = tool == "vitest" and (types_flag or "typecheck" in settings)
-    return Totals(coverage, coverage and is_asked, types, types and types_flag)
+    checker = [*_checkers_in(flags + settings), "tsc"][0]
+    return Totals(coverage, coverage and is_asked, types, types and types_flag, checker)

@@ -35,9 +35,11 @@ class NodeVersions(OutlinedVersions):
                 old, new = (manifest_in(path, read(path) or b"") for read in (then, now))
                 keys = {"jest", *(("scripts", *TEST_KEYS) if path in files else ())}
                 if "node_modules/" not in path and any(old.get(k) != new.get(k) for k in keys):
-                    mixed = {key: value for key, value in new.items() if key not in keys}
-                    mixed |= {key: old[key] for key in sorted(keys) if key in old}
-                    found.files[path] = json.dumps(mixed, indent=2).encode() + b"\n"
+                    mixed = new | {key: old[key] for key in sorted(keys) if key in old}
+                    mixed = {k: value for k, value in mixed.items() if k in old or k not in keys}
+                    indent = "\t" if b"\n\t" in (now(path) or b"") else 2
+                    text = json.dumps(mixed, indent=indent, ensure_ascii=False)
+                    found.files[path] = f"{text}\n".encode(errors="replace")
         for path in files.intersection(changed):
             if not path.endswith(SUFFIXES):
                 continue
