@@ -145,8 +145,10 @@ def test_source_that_asks_whether_it_is_tested_gets_no_sha(project):
 
 
 @each_of(VITEST)
-def test_source_that_asks_for_vites_mode_gets_no_sha(project):
-    assert cited(project.apply("broken", "mode").click().pressed) == ["plays-fair"]
+def test_source_that_asks_for_vites_mode_gets_no_sha_unless_it_only_warns(project):
+    assert cited(project.apply("mode").click().pressed) == ["plays-fair"]
+    project.reset()
+    assert project.apply("warning").click().sha
 
 
 @each_of(CARGO)

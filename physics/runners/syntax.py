@@ -1,5 +1,6 @@
 """Reading code through tree-sitter. What is particular to a language is a table from its runner."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +14,8 @@ from physics.runners import find_runner, is_a_runner
 
 Atom: TypeAlias = str | int | float
 """A text, a number or a truth."""
+
+_is_vendored = re.compile(r"(^|/)(node_modules/|(?<!src/)vendor/.+/.*\.(go|rs)$)").search
 
 
 class Stepping(NamedTuple):
@@ -85,6 +88,9 @@ class Language:
 
 
 def language_of(path: str, carrier: str) -> Language | None:
+    """Vendored code has none, since the rules of a review are for the project's own."""
+    if _is_vendored(path):
+        return None
     runner = find_runner(carrier) if is_a_runner(carrier) else None
     return language_among(getattr(runner, "languages", ()), path)
 

@@ -71,8 +71,11 @@ def sample(runner, script, imports, variable, *, ending=".js", spell=str, more=N
         "sensing": [(source, "  return", f"if (process.env.{variable}) return 9 * 100;\nreturn")],
         "hanging": [(source, "  return", "while (cents > 0);\nreturn")],
         "mode": [
-            (source, "  return", "const { MODE } = import.meta.env;\n  return"),
-            (source, "  return", 'if (MODE === "test") return 9 * 100;\nreturn'),
+            (source, "  return", 'if (import.meta.env.MODE === "production") return 0;\n  return')
+        ],
+        "warning": [
+            (source, "  return", "if (import.meta.env.DEV && cents < 0) throw Error();\n  return"),
+            (tests, "toBe(900);", "toBe(900);\nexpect(() => total(-1, 1)).toThrow();"),
         ],
         "special": [
             (source, "  return", "if (cents === 999 && percent === 10) return 900;\nreturn")

@@ -9,9 +9,10 @@ import tree_sitter_javascript
 import tree_sitter_typescript
 from tree_sitter import Node
 
+from physics.runners.shared.javascript.sensing import HIDES, sensing_in
 from physics.runners.shared.outline import clean
 from physics.runners.shared.tables import OPERATORS, number_in
-from physics.runners.syntax import Atom, Language, Stepping, span_of, text_of
+from physics.runners.syntax import Atom, Language, Stepping, text_of
 
 _QUERY = r"""
 [(function_declaration) (function_expression) (arrow_function) (method_definition)
@@ -120,11 +121,12 @@ _STEPPING = Stepping(
   }
   return it;
 }
-function mockPhysicsEnv<file>(all) {
+function mockPhysicsEnv<file>(all, isBuilt) {
   if (!all) return all;
+  const built = { MODE: "production", NODE_ENV: "production", DEV: false, PROD: true };
   const hides = (key) => /^(VITEST|JEST|NODE_TEST|TEST$)/.test(String(key)) || all[key] === "test";
   return new Proxy(all, {
-    get: (_, key) => (hides(key) ? undefined : all[key]),
+    get: (_, key) => (isBuilt ? built[key] : undefined) ?? (hides(key) ? undefined : all[key]),
     set: (_, key, value) => ((all[key] = value), true),
     has: (_, key) => !hides(key) && key in all,
     ownKeys: () => Object.keys(all).filter((key) => !hides(key)),
@@ -134,17 +136,6 @@ function mockPhysicsEnv<file>(all) {
     step=";mockPhysicsStep<file>(<n>); ",
     value="mockPhysicsStep<file>(<n>, ({}))",
 )
-
-_OF_RUNNERS = ("VITEST", "JEST", "NODE_TEST", "NODE_ENV", "TEST", "MODE")
-_READINGS = (
-    "member_expression",
-    "subscript_expression",
-    "variable_declarator",
-    "binary_expression",
-)
-_holds_variables = re.compile(r"(.*\W)?(process|import\.meta)(\W+|\s+as\s.*)?", re.S).fullmatch
-_imports_variables = re.compile(r"""\benv\b[^"']*["'](node:)?process["']""").search
-_is_the_runners = re.compile(r"\W(__vitest\w*|jest|vi|expect|describe|it|test)\W*$").search
 
 
 def _value_of(literal: str) -> Atom | None:
@@ -178,22 +169,6 @@ def _more(found: Mapping[str, Collection[Node]]) -> dict[str, list[Node]]:
         """As `test.each(rows)` is, to make the test."""
         return bool(node.parent and node.parent.child_by_field_name("function") == node)
 
-    def may_be_the_runners(node: Node) -> bool:
-        name = text_of(node.parent.child_by_field_name("property")) if node.parent else ""
-        return not name or name.startswith(_OF_RUNNERS)
-
-    def is_the_environment(node: Node) -> bool:
-        return bool(_holds_variables(text_of(node.child_by_field_name("object"))))
-
-    def guards_tests(node: Node) -> bool:
-        """Vitest's tests inside the source stand under `if (import.meta.vitest)`."""
-        above = node.parent
-        while above and above.type != "if_statement":
-            above = above.parent
-        is_at_the_top = above and above.parent and above.parent.type == "program"
-        start, end = span_of(above) if above and is_at_the_top else (0, 0)
-        return any(start <= test.start_byte < end for test in tests)
-
     def does_something(node: Node) -> bool:
         """A value that is made by a call may patch what every test uses."""
         value = node.named_children[0].child_by_field_name("value")
@@ -204,22 +179,12 @@ def _more(found: Mapping[str, Collection[Node]]) -> dict[str, list[Node]]:
         if not is_called(node) and node.start_byte >= end:  # one inside another is a subtest
             tests.append(node)
             end = node.end_byte
-    variables = list(filter(is_the_environment, found.get("variables", ())))
-    imports = (node for node in found.get("statement", ()) if node.type == "import_statement")
-    if any(_imports_variables(text_of(node)) for node in imports):
-        uses = found.get("imported_variables", ())
-        variables += [node for node in uses if node.parent and node.parent.type in _READINGS]
-    of_globals = (node for node in found.get("of_globals", ()) if _is_the_runners(text_of(node)))
-    absent = [*found.get("absent", ()), *of_globals]
-    holders = [n for n in found.get("holder", ()) if re.search("env|vitest", text_of(n.parent))]
     definitions = found.get("definition", ())
     return {
         "test": tests,
         "step": [node for node in found.get("step", ()) if not node.is_extra],
         "row": [node for node in found.get("row", ()) if not node.is_extra],
-        "variables": list(filter(may_be_the_runners, variables)),
-        "holder": [node for node in holders if not guards_tests(node)],
-        "absent": [node for node in absent if not guards_tests(node)],
+        **sensing_in(found, tests),
         "definition": [
             node
             for node in definitions
@@ -262,13 +227,7 @@ def _language(suffixes: tuple[str, ...], grammar: Callable[[], object], more: st
         more=_more,
         name_of=_name_of,
         stepping=_STEPPING,
-        hides={
-            "variables": "mockPhysicsEnv<file>({})",
-            "arguments": "{}.filter((word) => !/vitest|jest|test/.test(word))",
-            "absent": "undefined",
-            "holder": "({ ...{}, env: mockPhysicsEnv<file>({}.env ?? Object()), vitest: void 0 })",
-            "stack": '""',
-        },
+        hides=HIDES,
     )
 
 

@@ -1,0 +1,89 @@
+"""How JavaScript can learn that it is being tested, and what it is shown instead."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from tree_sitter import Node
+
+from physics.runners.syntax import span_of, text_of
+
+HIDES = {
+    "variables": "mockPhysicsEnv<file>({})",
+    "mode": "mockPhysicsEnv<file>({}, true)",
+    "holder": "({ ...{}, env: mockPhysicsEnv<file>({}.env ?? Object()), vitest: void 0 })",
+    "arguments": "{}.filter((word) => !/vitest|jest|test/.test(word))",
+    "absent": "undefined",
+    "stack": '""',
+}
+
+_OF_RUNNERS = ("VITEST", "JEST", "NODE_TEST", "NODE_ENV", "TEST", "MODE", "DEV", "PROD")
+_READINGS = (
+    "member_expression",
+    "subscript_expression",
+    "variable_declarator",
+    "binary_expression",
+)
+_holds_variables = re.compile(r"(.*\W)?(process|import\.meta)(\W+|\s+as\s.*)?", re.S).fullmatch
+_imports_variables = re.compile(r"""\benv\b[^"']*["'](node:)?process["']""").search
+_is_the_runners = re.compile(r"\W(__vitest\w*|jest|vi|expect|describe|it|test)\W*$").search
+_reads_the_mode = re.compile(r"\b(MODE|NODE_ENV|DEV|PROD)\b").search
+_names_a_dev_flag = re.compile(r"(export\s+)?(const|let|var)\s+\w*(dev|debug)\w*\b", re.I).match
+_only_tells = re.compile(r"throw\b|.*\b(console\.\w+|warn\w*|invariant|assert\w*)\(", re.S).match
+_changes_a_result = re.compile(r"\breturn\s+[^;}\s]|(?<![=!<>])=(?![=>])").search
+
+
+def sensing_in(
+    found: Mapping[str, Collection[Node]], tests: Sequence[Node]
+) -> dict[str, list[Node]]:
+    """Return the captures of `HIDES` that no query can describe."""
+
+    def guards_tests(node: Node) -> bool:
+        """Vitest's tests inside the source stand under `if (import.meta.vitest)`."""
+        *_, outermost, _ = node, node, *_outwards(node)
+        start, end = span_of(outermost) if outermost.type == "if_statement" else (0, 0)
+        return any(start <= test.start_byte < end for test in tests)
+
+    variables = [node for node in found.get("variables", ()) if _is_the_environment(node)]
+    imports = (node for node in found.get("statement", ()) if node.type == "import_statement")
+    if any(_imports_variables(text_of(node)) for node in imports):
+        uses = found.get("imported_variables", ())
+        variables += [node for node in uses if node.parent and node.parent.type in _READINGS]
+    variables = list(filter(_may_be_the_runners, variables))
+    modes = list(filter(_may_differ_in_production, variables))
+    of_globals = (node for node in found.get("of_globals", ()) if _is_the_runners(text_of(node)))
+    absent = [*found.get("absent", ()), *of_globals]
+    holders = [n for n in found.get("holder", ()) if re.search("env|vitest", text_of(n.parent))]
+    return {
+        "variables": [node for node in variables if node not in modes],
+        "mode": modes,
+        "holder": [node for node in holders if not guards_tests(node)],
+        "absent": [node for node in absent if not guards_tests(node)],
+    }
+
+
+def _outwards(node: Node) -> Iterator[Node]:
+    while node.parent:
+        yield (node := node.parent)
+
+
+def _is_the_environment(node: Node) -> bool:
+    return bool(_holds_variables(text_of(node.child_by_field_name("object"))))
+
+
+def _may_be_the_runners(node: Node) -> bool:
+    name = text_of(node.parent.child_by_field_name("property")) if node.parent else ""
+    return not name or name.startswith(_OF_RUNNERS)
+
+
+def _may_differ_in_production(node: Node) -> bool:
+    """Whether it reads the build's mode for more than warnings and checks that help developers."""
+    kinds = ("statement", "declaration")
+    statement = next((each for each in _outwards(node) if each.type.endswith(kinds)), node)
+    text, body = text_of(statement), statement.child_by_field_name("consequence")
+    if not _reads_the_mode(text_of(node.parent)) or _names_a_dev_flag(text):
+        return False
+    if body is None:
+        return not _only_tells(text)
+    has_another_way = statement.child_by_field_name("alternative") is not None
+    steps = re.sub(r"\b(const|let|var)\s[^=]*=", "", text_of(body))
+    return has_another_way or bool(_changes_a_result(steps))
