@@ -8,10 +8,12 @@ from pathlib import Path
 from shlex import join
 from urllib.parse import quote
 
-from physics.cli.ci import empty, fenced
+from physics.cli.cases import explained
+from physics.cli.ci import fenced
+from physics.commands.outputs import Output
 from physics.commands.reviewing import Review
 from physics.data.encoding import Json
-from physics.data.errors import Command
+from physics.data.errors import Command, Refusal
 from physics.data.ids import short
 from physics.data.review import SAYS, Finding, Reviewed, Rule
 from physics.data.words import count, visible
@@ -52,16 +54,22 @@ class Pages:
 
     def __init__(self, markdown: Path | None, sarif: Path | None) -> None:
         self._markdown, self._sarif = markdown, sarif
-        for flag, path in (("--markdown", markdown), ("--sarif", sarif)):
-            if path:
-                empty(path, flag)
+        named = {Output.MARKDOWN: markdown, Output.SARIF: sarif}
+        paths = {output: path for output, path in named.items() if path}
+        for output, path in paths.items():
+            output.require_free(path)
+        if markdown and sarif and markdown.resolve() == sarif.resolve():
+            raise Refusal(f"--markdown and --sarif both name {sarif}.", "Give each its own file.")
+        for output, path in paths.items():
+            output.write(path, b"")
 
     def write(self, reviewed: Reviewed, asked: Review) -> None:
         page = as_markdown(reviewed, asked).encode()
         if self._markdown:
-            self._markdown.write_bytes(page)
+            Output.MARKDOWN.write(self._markdown, page)
         if self._sarif:
-            self._sarif.write_text(json.dumps(as_sarif(reviewed, asked), indent=2) + "\n")
+            sarif = json.dumps(as_sarif(reviewed, asked), indent=2) + "\n"
+            Output.SARIF.write(self._sarif, sarif.encode())
         if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
             with open(summary, "ab") as file:
                 file.write(page)
@@ -82,6 +90,9 @@ def _blocks(reviewed: Reviewed, asked: Review) -> Iterator[str]:
         return fenced(f"{finding.detail}\n\n{finding.witness}\n\nagain: {again(finding, asked)}")
 
     yield f"### physics review: {headline(reviewed)}\n\n{extent(reviewed)}\n"
+    if reviewed.unknown:
+        yield f"\n#### Could not be checked ({len(reviewed.unknown)})\n"
+        yield from (fenced(explained(each)) for each in reviewed.unknown)
     yield from map(fenced, reviewed.messages)
     for rule in Rule:
         if its := [each for each in reviewed.counted if each.cites == rule]:
@@ -95,23 +106,28 @@ def _blocks(reviewed: Reviewed, asked: Review) -> Iterator[str]:
         yield "\n</details>\n"
 
 
+def _message(text: str) -> Json:
+    for mark in "\\[]":  # a message can hold links, and these take it for plain text
+        text = text.replace(mark, "\\" + mark)
+    return {"text": visible(text).replace("{", "{{").replace("}", "}}")}
+
+
 def as_sarif(reviewed: Reviewed, asked: Review) -> Json:
     def result(finding: Finding) -> Json:
         text = f"{finding.detail}\n{finding.witness}\nagain: {again(finding, asked)}"
-        for mark in "\\[]":  # a message can hold links, and these take it for plain text
-            text = text.replace(mark, "\\" + mark)
         uri = quote(os.fsencode(reviewed.folder + finding.path))
         place = {"artifactLocation": {"uri": uri}, "region": {"startLine": finding.line}}
         return {
             "ruleId": finding.cites,
             "level": "error" if finding in reviewed.counted else "note",
-            "message": {"text": visible(text).replace("{", "{{").replace("}", "}}")},
+            "message": _message(text),
             "locations": [{"physicalLocation": place}],
             "partialFingerprints": {"physics/v1": finding.id},
         }
 
     rules = [{"id": rule, "shortDescription": {"text": SAYS[rule]}} for rule in Rule]
-    said = [{"message": {"text": visible(text)}, "level": "note"} for text in reviewed.messages]
+    said = [{"message": _message(explained(each)), "level": "error"} for each in reviewed.unknown]
+    said += [{"message": _message(text), "level": "note"} for text in reviewed.messages]
     run = {
         "tool": {"driver": {"name": "physics", "version": version(DISTRIBUTION), "rules": rules}},
         "invocations": [

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import median_high
 
+from physics.bounds.extent import WHOLE, by_patterns
 from physics.bounds.matching import Matching, Side
 from physics.bounds.pins import as_it_was, lying
 from physics.bounds.readings import Finding, Reading
 from physics.data.bounds import Bound, Step
 from physics.data.bundle import Bundle, Files
 from physics.data.state import Kind, Term
+from physics.data.words import some
 from physics.engine.session import Session
 from physics.evaluators.bounds import noise
 from physics.evaluators.bounds.gauge import Gauge
@@ -27,6 +29,8 @@ class Version:
     bundle: Bundle
     parent: str | None
     session: Session
+    narrow: Sequence[Term] = ()
+    """The terms of its name that measure only the files of their project's patterns."""
 
     @cached_property
     def bound(self) -> Bound:
@@ -45,10 +49,23 @@ class Version:
 
     def _files_of(self, bundle: Bundle) -> Files:
         """With this version's settings."""
-        if any(each.version == self.stated.version for each in bundle.bounds):
-            return lying(bundle)
-        owner = self._since(self.terms[0]) if self.is_kept else self.bundle
-        return as_it_was(self.stated, lying(owner), lying(bundle))
+        files = lying(bundle)
+        if not any(each.version == self.stated.version for each in bundle.bounds):
+            owner = self._since(self.terms[0]) if self.is_kept else self.bundle
+            files = as_it_was(self.stated, lying(owner), files)
+        files = self.session.store.readable(files, lying(self.bundle))
+        if self.narrow:
+            return by_patterns(files, [*map(self._since, self.narrow), bundle])
+        return files
+
+    @cached_property
+    def _lost_settings(self) -> list[str]:
+        """The settings of a kept version that were never committed, and have changed since."""
+        if not self.is_kept:
+            return []
+        then = lying(self._since(self.terms[0]))
+        settings = {path: then[path] for path in self.stated.settings if path in then}
+        return sorted(settings.keys() - self.session.store.readable(settings, {}))
 
     def read(self, bundle: Bundle, attempt: int = 1) -> Reading:
         return self._gauge.read(self._files_of(bundle), attempt)
@@ -59,11 +76,14 @@ class Version:
         first = self.read(self.bundle)
         if first.problem or not self.bound.noisy or self.bound.allows(first.number):
             return first
-        return Reading(median_high(noise.numbers(self._gauge, self._files_of(self.bundle))))
+        numbers = noise.numbers(self._gauge, self._files_of(self.bundle))
+        return first._replace(number=median_high(numbers))
 
     @cached_property
     def problem(self) -> str:
         """Why it could not be measured, if so."""
+        if lost := self._lost_settings:
+            return f"needs {some(lost)} as before, and that version was never committed"
         for term in self.terms if self.bound.findings and not self.reading.problem else ():
             if problem := self.read(self._since(term)).problem:
                 return f"fails on the files that the bound began with: it {problem}"
@@ -162,9 +182,15 @@ def versions_of(
     """Those that the bundle states, and the earlier ones of the same names."""
     stated = {each.version: each for each in bundle.bounds}
     found = {key: Version(each, [], False, bundle, parent, session) for key, each in stated.items()}
+    narrow: list[Term] = []
     for term, bound in _bounds_in(live, {each.id for each in bundle.bounds}):
         kept = Version(bound, [], True, bundle, parent, session)
         found.setdefault(bound.version, kept).terms.append(term)
+        if bundle.project and not term.value.get(WHOLE):
+            narrow.append(term)
+    for version in found.values():
+        if not any(term.value.get(WHOLE) for term in version.terms):
+            version.narrow = [term for term in narrow if term.label == version.stated.id]
     return list(found.values())
 
 

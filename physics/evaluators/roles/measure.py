@@ -15,6 +15,7 @@ from urllib.parse import quote
 
 from physics.data.encoding import Json, decode, encode
 from physics.data.errors import Unknown
+from physics.evaluators.roles import failing_tests
 from physics.runners import find_runner
 from physics.runners.shared.finding import path_with
 from physics.runners.shared.jobs import Content, Link, found_at, lay_out, lent
@@ -23,9 +24,11 @@ from physics.sandbox.inside import require_own_fault
 from physics.sandbox.packages import foreign
 from physics.sandbox.serve import Answer
 
-OUT_BYTES, ERR_BYTES = 64 << 20, 8000
+OUT_BYTES = 64 << 20
 
 _REPORTING = """trap 'echo "${PIPESTATUS[*]}" > "$HOME/statuses"' EXIT; """
+_NOTING = """set -T; trap 'echo "${PIPESTATUS[*]}" 2>&- >> "$HOME/all"' DEBUG; """
+"""Before each step, bash notes how the last one ended, even in `$(…)` or before `|| true`."""
 _ON_THE_PATH = """\
 import sys
 sys.path[:] = [*{first!r}, *(p for p in sys.path if p not in {installed!r}), *{last!r}]
@@ -72,8 +75,10 @@ def _move_in(order: Json, folder: Path, place: Path) -> None:
     (place / "laid").touch()
     paths = {key: [str(project / each) for each in order[key]] for key in ("first", "last")}
     code = _ON_THE_PATH.format(installed=order["installed"], **paths).encode()
+    code += failing_tests.LOADER.encode() if order["plugin"] else b""
     modules = {name: Link(str(project / path)) for name, path in order["modules"].items()}
-    lay_out(place / "site", {"sitecustomize.py": Content(code), **modules})
+    plugin = {f"{failing_tests.MODULE}.py": Content(order["plugin"].encode())}
+    lay_out(place / "site", {"sitecustomize.py": Content(code), **plugin, **modules})
     os.environ.update(
         PYTHONPATH=str(place / "site"),
         MYPY_CACHE_DIR=str(place / "mypy"),
@@ -82,13 +87,14 @@ def _move_in(order: Json, folder: Path, place: Path) -> None:
         NO_COLOR="1",
         npm_config_offline="true",
     )
+    os.environ[failing_tests.VARIABLE] = os.path.expanduser("~/failing")
 
 
 def _run(command: str, project: Path, home: Path) -> Json:
     """Its output goes to files, since what it leaves running would hold a pipe open."""
     with TemporaryFile() as out, TemporaryFile() as err:
         process = subprocess.Popen(
-            ["bash", "-c", _REPORTING + command],
+            ["bash", "-c", _REPORTING + _NOTING + command],
             cwd=project,
             stdin=subprocess.DEVNULL,
             stdout=out,
@@ -100,11 +106,17 @@ def _run(command: str, project: Path, home: Path) -> Json:
             os.killpg(process.pid, signal.SIGKILL)
         if status == -signal.SIGKILL:
             raise Unknown("a bound's command was killed from outside")
-        statuses = []
-        with suppress(OSError, ValueError):
-            statuses = list(map(int, (home / "statuses").read_text().split()))
-        texts = _end_of(out, OUT_BYTES, project), _end_of(err, ERR_BYTES, project)
-        return [[*statuses[:-1], status], *texts]
+        statuses, every = _numbers_in(home / "statuses"), sorted({*_numbers_in(home / "all")})
+        with (home / "failing").open("a+b") as listed:
+            failing = _end_of(listed, OUT_BYTES, project).splitlines()
+        texts = _end_of(out, OUT_BYTES, project), _end_of(err, OUT_BYTES, project)
+        return [[*statuses[:-1], status], *texts, failing, every]
+
+
+def _numbers_in(file: Path) -> list[int]:
+    with suppress(OSError, ValueError):
+        return list(map(int, file.read_text().split()))
+    return []
 
 
 def _end_of(file: IO[bytes], most_bytes: int, project: Path) -> str:
