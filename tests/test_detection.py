@@ -42,6 +42,7 @@ def chosen(root, files, arguments=(), runners=()):
         (package("jest 2>&1 > log"), "jest"),
         (package("jest", posttest="tsd"), "command npm test ; jest"),
         (package("c8 --100 node --test"), "command npm test ; node --test"),
+        (package("npm ci && jest && codecov -f a"), "jest"),
         (package("mocha"), "command npm test"),
         ("{", "command npm test"),
         ('\ufeff{"scripts": {"test": "echo ok"}, "devDependencies": {"jest": "30"}}\r\n', "jest"),

@@ -19,6 +19,7 @@ from physics.runners import Choice, Listing, Tools, anchored
 from physics.runners.command.builds import BUILDS, declared_in
 from physics.runners.command.claims import (
     DERIVE,
+    OF_TYPES,
     CommandIdentities,
     files_named,
     manifest_for,
@@ -83,9 +84,11 @@ class AnyCommand(Tool):
         if not parts:
             return None
         holding = [folder for folder, words in parts if _holds_tests(folder, words, project)]
-        typed = [folder for folder, _ in parts if b"tsd" in read(folder + MANIFEST)]
+        typed = [
+            folder for folder, _ in parts if re.search(b"tsd|tstyche", read(folder + MANIFEST))
+        ]
         derive = [_under(folder, pattern) for folder in holding for pattern in DERIVE]
-        derive += [_under(folder, "test-d/") for folder in typed if folder not in holding]
+        derive += [_under(f, pattern) for f in typed if f not in holding for pattern in OF_TYPES]
         derive += [*map(anchored, named), *[f"!**/{MODULES}/**"] * bool(derive)]
         body = [*(f"{anchored(folder)}**" for folder, _ in parts), "!.env*"]
         manifests = {folder: manifest_of(folder, read) for folder in package_folders(paths, read)}

@@ -25,9 +25,12 @@ from physics.runners.versions import CHECK
 
 OTHER_DIGITS = 32
 
+OF_TYPES = ["*.test-d.*", "test-d/", "*.tst.*"]
+"""Tests of types, which tools such as tsd run."""
+
 DERIVE = [
     *TEST_PATTERNS,
-    *("/test.*", "/tests.*", "/test-*", "*-test.*", "*.test-d.*", "test-d/", "__snapshots__/"),
+    *("/test.*", "/tests.*", "/test-*", "*-test.*", *OF_TYPES, "__snapshots__/"),
     *(".mocharc*", "ava.config.*", ".taprc", "karma.conf.*"),
 ]
 
@@ -100,5 +103,6 @@ class CommandIdentities:
         }
         if self.script.has_a_runner:
             taken = (*SUFFIXES, ".snap")
-            near = {path for path in near if not path.endswith(taken) or "test-d" in path}
+            is_of_types = GitIgnoreSpec.from_lines(OF_TYPES).match_file
+            near = {path for path in near if not path.endswith(taken) or is_of_types(path)}
         return sorted(near.union(files_named(claimed.text, folder, files)))

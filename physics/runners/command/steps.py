@@ -29,6 +29,11 @@ _CHECKERS = {
 _is_a_checking_script = re.compile(
     r"(^|:)(pre|post)?(lint|format|fmt|prettier|style|build|compile|clean|type-?check)"
 ).search
+_needs_the_network = re.compile(
+    r"((npm|pnpm|yarn) (i|install|ci|audit)|lerna bootstrap|codecov|coveralls)( [^|;&]*)?|yarn"
+).fullmatch
+"""Such a step installs or uploads, and tests nothing."""
+
 _may_run_tests = re.compile(r"\b(mocha|ava|tape?|uvu|jasmine|karma|tests?|spec)\b").search
 _goes_to_packages = re.compile(
     r"-(ws?|r|F|C)$|--(workspace|recursive|filter|prefix|cwd|dir)|workspaces?$|recursive$"
@@ -73,6 +78,8 @@ def script_in(folder: str, paths: Collection[str], read: ReadFile) -> Script:
 
 def _is_idle(step: ScriptStep) -> bool:
     does_nothing = all(words[0] in _IDLE or words == ["exit", "0"] for words in step.commands)
+    if _needs_the_network(step.text):
+        return True
     if step.commands == [[*NPM_TEST]] and not step.scene:
         return True  # a script that runs itself would never end
     return bool(step.commands) and does_nothing and not re.search(r"[>`]|\$\(", step.text)
