@@ -34,7 +34,7 @@ _needs_the_network = re.compile(
 ).fullmatch
 """Such a step installs or uploads, and tests nothing."""
 
-_may_run_tests = re.compile(r"\b(mocha|ava|tape?|uvu|jasmine|karma|tests?|spec)\b").search
+_may_run_tests = re.compile(r"\b(mocha|ava|tape?|uvu|jasmine|karma)\b|\bnode\s.*(test|spec)").search
 _goes_to_packages = re.compile(
     r"-(ws?|r|F|C)$|--(workspace|recursive|filter|prefix|cwd|dir)|workspaces?$|recursive$"
 ).match
