@@ -13,7 +13,7 @@ _FLAGS = (
     *("-u", "--updateSnapshot", "--watch", "--watchAll", "-o", "--onlyChanged", "-b", "--bail"),
     *("--coverage", "--collectCoverage", "--passWithNoTests", "--ci", "--json"),
 )
-_OURS = ("--ci", "--json", "--coverage=false", "--bail=0", "--watchman=false", "--passWithNoTests")
+_OURS = ("--ci", "--json", "--bail=0", "--watchman=false", "--passWithNoTests")
 
 
 class Jest(NodeTool):
@@ -24,6 +24,8 @@ class Jest(NodeTool):
         return command and without(command, _FLAGS)
 
     def test(self, job: Job) -> Report:
+        from physics.runners.shared.javascript.hangs import REPORTER, PatientRun
+
         self.set_up(job)
         place = Path(os.environ["HOME"], "report.json")
         theirs = without(job.words[1:], _FLAGS, ("--outputFile", "--cacheDirectory"))
@@ -35,8 +37,15 @@ class Jest(NodeTool):
             return Report()
         place.unlink(missing_ok=True)
         by_path = ["--runTestsByPath", *files] if files else []
-        done = job.call(["jest", *theirs, *_OURS, *places, *chosen, *by_path])
-        return read_report(job, done, place)
+        totals, run = self.totals(job), PatientRun(job)
+        coverage = ["--coverage"] * totals.coverage_flag + ["--coverage=false"] * (
+            not totals.coverage
+        )
+        reporting = ["--reporters=default", f"--reporters={REPORTER}"]
+        done = run.call(
+            ["jest", *theirs, *reporting, *coverage, *_OURS, *places, *chosen, *by_path]
+        )
+        return run.told(read_report(job, done, place))
 
 
 RUNNER = Jest()

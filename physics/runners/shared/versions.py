@@ -8,8 +8,9 @@ from physics.data.suite import function_of
 from physics.runners.mutants import Edit, edited
 from physics.runners.shared.jobs import Wanted
 from physics.runners.shared.outline import Outline, Span, Test
+from physics.runners.shared.vendored import earlier_packages
 from physics.runners.syntax import Code, Language, language_among, span_of
-from physics.runners.versions import Versions, Written
+from physics.runners.versions import Read, Restored, Versions, Written
 
 
 class OutlinedVersions(Versions):
@@ -20,6 +21,7 @@ class OutlinedVersions(Versions):
     def __init__(self, languages: Sequence[Language]) -> None:
         self._languages = languages
         self.outline = lru_cache(256)(self._outline)
+        self._text_of = lru_cache(256)(self._text)
 
     def _outline(self, path: str, file: bytes) -> Outline | None:
         language = language_among(self._languages, path)
@@ -31,7 +33,16 @@ class OutlinedVersions(Versions):
         found = outline.written_as(titles) if outline else []
         return (outline, found[0]) if outline and len(found) == 1 else None
 
+    def restored(
+        self, names: Collection[str], changed: Collection[str], then: Read, now: Read
+    ) -> Restored:
+        return Restored({**earlier_packages(changed, then)}, {})
+
     def text(self, test: Written) -> str:
+        """The cases of a function share one text, however many they are."""
+        return self._text_of(test._replace(name=function_of(test.name)))
+
+    def _text(self, test: Written) -> str:
         found = self._find(test)
         return dedent(found[0].text(found[1])) if found else ""
 

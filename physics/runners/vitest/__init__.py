@@ -1,6 +1,7 @@
 """The runner for Vitest."""
 
 import os
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,8 +14,6 @@ _MODES = ("run", "watch", "dev")
 _FLAGS = ("-u", "--update", "-w", "--watch", "--run", "--ui", "--coverage", "--typecheck")
 _OPTIONS = ("--reporter", "--outputFile", "--bail", "--retry", "--changed")
 _OURS = (
-    "--coverage.enabled=false",
-    "--typecheck.enabled=false",
     "--bail=0",
     "--retry=0",
     "--allowOnly",
@@ -32,6 +31,8 @@ class Vitest(NodeTool):
         )
 
     def test(self, job: Job) -> Report:
+        from physics.runners.shared.javascript.hangs import REPORTER, PatientRun
+
         self.set_up(job)
         place = Path(os.environ["HOME"], "report.json")
         theirs = without(job.words[1:], (*_FLAGS, "--allowOnly", "--passWithNoTests"), _OPTIONS)
@@ -43,8 +44,33 @@ class Vitest(NodeTool):
         if job.wanted == []:
             return Report()
         place.unlink(missing_ok=True)
-        done = job.call(["vitest", "run", *files, *theirs, *_OURS, *reporting, *chosen])
-        return read_report(job, done, place)
+        totals, run = self.totals(job), PatientRun(job)
+        switches = [
+            *_switch("coverage", totals.coverage, is_asked=totals.coverage_flag),
+            *_switch("typecheck", totals.types, is_asked=totals.types_flag),
+        ]
+        if totals.types:
+            switches.append(f"--typecheck.checker={_checker(totals.checker, job)}")
+        reporting.append(f"--reporter={REPORTER}")
+        done = run.call(["vitest", "run", *files, *theirs, *switches, *_OURS, *reporting, *chosen])
+        return run.told(read_report(job, done, place))
+
+
+def _checker(program: str, job: Job) -> Path:
+    """Vitest has its checker keep notes among Vitest's own files, which cannot be written here."""
+    notes, place = job.project.parent / "types.tsbuildinfo", job.project.parent / "checker"
+    own = f"--incremental --tsBuildInfoFile {shlex.quote(str(notes))}"
+    place.write_text(f'#!/bin/sh\nexec {shlex.quote(program)} "$@" {own}\n')
+    place.chmod(0o755)
+    notes.unlink(missing_ok=True)
+    return place
+
+
+def _switch(option: str, is_allowed: bool, *, is_asked: bool) -> list[str]:
+    """What is allowed, and the script does not ask for, is left to the project's settings."""
+    if not is_allowed:
+        return [f"--{option}.enabled=false"]
+    return [f"--{option}.enabled=true"] * is_asked
 
 
 RUNNER = Vitest()

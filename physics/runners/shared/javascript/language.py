@@ -9,6 +9,7 @@ import tree_sitter_javascript
 import tree_sitter_typescript
 from tree_sitter import Node
 
+from physics.runners.shared.javascript.sensing import HIDES, sensing_in
 from physics.runners.shared.outline import clean
 from physics.runners.shared.tables import OPERATORS, number_in
 from physics.runners.syntax import Atom, Language, Stepping, text_of
@@ -73,14 +74,22 @@ _QUERY = r"""
 (ternary_expression condition: (_) @condition)
 (statement_block [(expression_statement) (throw_statement)] @effect)
 
-((member_expression) @variables (#eq? @variables "process.env"))
+(member_expression property: (_) @_name (#eq? @_name "env")) @variables
+(subscript_expression index: (string (string_fragment) @_name (#eq? @_name "env"))) @variables
+(variable_declarator name: (object_pattern) value: (_) @holder
+  (#match? @holder "^(import\\.meta|process|require\\(.(node:)?process.\\))$"))
+((identifier) @imported_variables (#eq? @imported_variables "env"))
+(binary_expression left: (string) @_name operator: "in"
+  (#match? @_name "^.(_*vitest\\w*|jest|vi|expect|describe|it|test).$") right: (_) @_in
+  (#match? @_in "^(import\\.meta|globalThis|global|window)$")) @absent
 ((member_expression) @arguments (#match? @arguments "^process\\.(argv|execArgv)$"))
-((member_expression) @absent
-  (#match? @absent "^(globalThis|global|window)\\.(__vitest\\w*|jest|vi|expect|describe|it|test)$"))
-((member_expression) @mode (#match? @mode "^import\\.meta\\.(vitest|env\\.(MODE|VITEST|TEST))$"))
+([(member_expression) (subscript_expression)] @of_globals
+  (#match? @of_globals "^\\(?(globalThis|global|window|self)\\b[^.\\[]*[.\\[][^.\\[]*$"))
+([(member_expression) (subscript_expression)] @absent
+  (#match? @absent "^\\(?import\\.meta\\b[^.\\[]*[.\\[].?vitest.?\\]?$"))
 ((member_expression) @stack (#match? @stack "^\\(?(new )?Error\\([^\n]*\\.stack$"))
 (unary_expression operator: "typeof" argument: (identifier) @absent
-  (#match? @absent "^(jest|vi|expect|describe|it|test)$"))
+  (#match? @absent "^(__vitest\\w*|jest|vi|vitest|expect|describe|it|test)$"))
 (assignment_expression left: (_) @patch
   (#match? @patch "^((globalThis|global)\\.expect$|(assert|expect)\\.)"))
 (call_expression function: (_) @patch
@@ -112,10 +121,12 @@ _STEPPING = Stepping(
   }
   return it;
 }
-function mockPhysicsEnv<file>(all) {
+function mockPhysicsEnv<file>(all, isBuilt) {
+  if (!all) return all;
+  const built = { MODE: "production", NODE_ENV: "production", DEV: false, PROD: true };
   const hides = (key) => /^(VITEST|JEST|NODE_TEST|TEST$)/.test(String(key)) || all[key] === "test";
   return new Proxy(all, {
-    get: (_, key) => (hides(key) ? undefined : all[key]),
+    get: (_, key) => (isBuilt ? built[key] : undefined) ?? (hides(key) ? undefined : all[key]),
     set: (_, key, value) => ((all[key] = value), true),
     has: (_, key) => !hides(key) && key in all,
     ownKeys: () => Object.keys(all).filter((key) => !hides(key)),
@@ -125,8 +136,6 @@ function mockPhysicsEnv<file>(all) {
     step=";mockPhysicsStep<file>(<n>); ",
     value="mockPhysicsStep<file>(<n>, ({}))",
 )
-
-_OF_RUNNERS = ("VITEST", "JEST", "NODE_TEST", "NODE_ENV", "TEST", "MODE")
 
 
 def _value_of(literal: str) -> Atom | None:
@@ -160,10 +169,6 @@ def _more(found: Mapping[str, Collection[Node]]) -> dict[str, list[Node]]:
         """As `test.each(rows)` is, to make the test."""
         return bool(node.parent and node.parent.child_by_field_name("function") == node)
 
-    def may_be_the_runners(node: Node) -> bool:
-        name = text_of(node.parent.child_by_field_name("property")) if node.parent else ""
-        return not name or name.startswith(_OF_RUNNERS)
-
     def does_something(node: Node) -> bool:
         """A value that is made by a call may patch what every test uses."""
         value = node.named_children[0].child_by_field_name("value")
@@ -179,7 +184,7 @@ def _more(found: Mapping[str, Collection[Node]]) -> dict[str, list[Node]]:
         "test": tests,
         "step": [node for node in found.get("step", ()) if not node.is_extra],
         "row": [node for node in found.get("row", ()) if not node.is_extra],
-        "variables": list(filter(may_be_the_runners, found.get("variables", ()))),
+        **sensing_in(found, tests),
         "definition": [
             node
             for node in definitions
@@ -222,13 +227,7 @@ def _language(suffixes: tuple[str, ...], grammar: Callable[[], object], more: st
         more=_more,
         name_of=_name_of,
         stepping=_STEPPING,
-        hides={
-            "variables": "mockPhysicsEnv<file>({})",
-            "arguments": "{}.filter((word) => !/vitest|jest|test/.test(word))",
-            "absent": "undefined",
-            "mode": "undefined",
-            "stack": '""',
-        },
+        hides=HIDES,
     )
 
 

@@ -10,12 +10,16 @@ from physics.runners.shared.jobs import Done, Job, Report, Reported
 
 MOST_FRAMES = 3
 
+_of_this_run = re.compile(
+    r"(?m)^(Test results|JSON report) written to.*|^(Time:|\s+Start at|\s+Duration) .*"
+)
 _is_a_frame = re.compile(r"\s+at .*").fullmatch
 _is_the_tools = re.compile(r"node_modules|node:|<anonymous>\)|\(index \d").search
 
 
 def read_report(job: Job, done: Done, place: Path) -> Report:
     report, name = Report(), job.words[0]
+    done = done._replace(printed=_of_this_run.sub("", done.printed))
     try:
         for file in json.loads(place.read_bytes())["testResults"]:
             path, tests = job.inside(file["name"]), file["assertionResults"]
@@ -38,7 +42,8 @@ def read_report(job: Job, done: Done, place: Path) -> Report:
 def explained(job: Job, messages: Iterable[str]) -> str:
     """With only the first frames that are the project's own."""
     lines, frames = [], 0
-    for line in job.tidy("\n".join(messages)).splitlines():
+    text = job.tidy("\n".join(messages)).replace("● Test suite failed to run", "")
+    for line in text.splitlines():
         frames += bool(_is_a_frame(line) and not _is_the_tools(line))
         if not _is_a_frame(line) or (frames <= MOST_FRAMES and not _is_the_tools(line)):
             lines.append(line)
