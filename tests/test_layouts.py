@@ -132,7 +132,7 @@ def test_the_snapshot_is_imported_however_its_packages_were_installed(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_change_of_compiled_source_is_not_excused_by_the_build_that_all_snapshots_share(tmp_path):
+def test_a_module_that_no_manifest_builds_serves_only_the_source_that_it_was_made_from(tmp_path):
     test = "def test_fast():\n    assert open('pkg/fast.so').read() == 'right'\n"
     files = {"pkg/__init__.py": "", "pkg/fast.c": "right", "pkg/fast.so": "right"}
     project = laid_out(tmp_path, {**files, "test_fast.py": test, ".gitignore": "*.so\n"})
@@ -141,11 +141,10 @@ def test_a_change_of_compiled_source_is_not_excused_by_the_build_that_all_snapsh
     project.commit()
     os.utime(tmp_path / "pkg/fast.so", (1, 1))
     project.write("pkg/fast.c", "wrong")
-    assert "compiled modules are older: pkg/fast.c" in project.press().notes[0]
+    done = project.run("click")
+    assert done.returncode == 3 and "Build the modules again" in done.stdout + done.stderr
     project.write("pkg/fast.so", "wrong")
-    pressed = project.press()
-    assert citations(pressed) == [("test_fast.py::test_fast", "contradiction")]
-    assert not pressed.notes
+    assert citations(project.press()) == [("test_fast.py::test_fast", "contradiction")]
     (breach,) = project.workspace.check(since="main", replay=True).breaches
     assert "test_fast" in breach.detail
 

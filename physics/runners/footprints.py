@@ -15,7 +15,9 @@ If it cannot tell what tests touch, it gives no answer. Otherwise that has:
 - `everywhere`: things that bear on every test, such as those that ran as modules loaded.
 - `sums`: for each thing, a sum over who touched it and how often. If another order gives another
   sum, some test uses what an earlier one left.
-- `left`: the places where the tests left state behind.
+- `left`: the places where any test left state behind. If the project's code can name one, its words
+  follow a colon. `*` is a place that cannot be seen, and `?` says that not every test was followed.
+- `values`: what was left there. Two runs that give the same list have left the same.
 """
 
 import re
@@ -25,7 +27,7 @@ from typing import NamedTuple
 
 from physics.runners import find_runner, is_a_runner
 
-ANYTHING = "*"
+ANYTHING, UNSEEN = "*", "?"
 
 
 class Edited(NamedTuple):

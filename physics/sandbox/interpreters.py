@@ -12,11 +12,12 @@ from pathlib import Path
 from typing import Self
 
 from physics.data.errors import Refusal
-from physics.sandbox.copies import Copy, copies
+from physics.sandbox.copies import Copy, copies, from_the_top
 from physics.sandbox.environment import editable_sources, hooked_modules, own_sites, path_entries
 from physics.sandbox.packages import EVERY, stamp
 from physics.sandbox.poetry import POETRY, poetry_python
 from physics.sandbox.survey import Survey, entries, is_within, survey
+from physics.sandbox.worktrees import trees_of
 
 OLDEST = (3, 9)
 _LIBRARIES = ("lib", "lib64", "local/lib")
@@ -34,16 +35,20 @@ class Interpreter:
 
     @classmethod
     def named(cls, name: str, home: Path) -> Self:
-        """By a path from the project's folder, a command, or `poetry`. With no name: ours."""
+        """By a path from the project's folder, a command, or `poetry`. With no name: ours.
+
+        A linked worktree that has no such environment uses that of the main tree.
+        """
         if not name:
             return cls(sys.executable, (), tuple(own_sites()), str(home))
         if name == POETRY:
-            if (python := poetry_python(home)) is None:
+            if (python := next(filter(None, map(poetry_python, trees_of(home))), None)) is None:
                 raise Refusal(f"Poetry has no environment for {home}.", "Run: poetry install")
             name = str(python)
-        path = os.path.normpath(home / os.path.expanduser(name)) if "/" in name else name
+        places = (os.path.normpath(tree / os.path.expanduser(name)) for tree in trees_of(home))
+        found = filter(None, map(shutil.which, places if "/" in name else [name]))
         hint = "Make that environment and install the project's test dependencies in it."
-        if (executable := shutil.which(path)) is None:
+        if (executable := next(found, None)) is None:
             raise Refusal(f"The project's interpreter, {name}, is not there.", hint)
         executable = os.path.abspath(executable)
         own, base = (Path(each).parents[1] for each in (executable, os.path.realpath(executable)))
@@ -69,13 +74,27 @@ class Interpreter:
         if versions and max((int(major), int(minor)) for major, minor in versions) < OLDEST:
             cause = f"{self.executable} is older than Python {OLDEST[0]}.{OLDEST[1]}."
             raise Refusal(cause, "Make the project's environment with a newer one.")
-        places = [*self.sites, *path_entries(self._installed)]
-        if not any(os.path.isdir(f"{place}/{package}") for place in places):
+        if not self.has(package):
             hint = (
                 f"Install it:\n  {self.executable} -m pip install {package}\nOr name another"
                 " interpreter: `physics adopt --python PATH`, or later `python` in bundle.yaml."
             )
             raise Refusal(f"{package} is not installed for {self.executable}.", hint)
+
+    def has(self, package: str) -> bool:
+        places = [*self.sites, *path_entries(self._installed)]
+        return any(os.path.isdir(f"{place}/{package}") for place in places)
+
+    @cached_property
+    def distributions(self) -> list[str]:
+        """The name and version of each installed package, as in `pytest-9.0.0`."""
+        listed = [*self._installed, *(e for p in path_entries(self._installed) for e in entries(p))]
+        return sorted(e.name.rpartition(".")[0] for e in listed if e.name.endswith("-info"))
+
+    @cached_property
+    def trees(self) -> list[str]:
+        """The folders that the project may have been installed from: its own, and the main tree."""
+        return list(map(str, trees_of(Path(self.home))))
 
     @cached_property
     def _installed(self) -> list[os.DirEntry[str]]:
@@ -90,7 +109,7 @@ class Interpreter:
     def sources(self) -> list[str]:
         """The code of other projects that are installed in it as editable."""
         places = editable_sources(self._installed)
-        return sorted(p for p in places if not is_within(p, [self.home, *self.sites]))
+        return sorted(p for p in places if not is_within(p, [*self.trees, *self.sites]))
 
     def survey(self, hidden: set[str]) -> Survey:
         """Its signature changes with any edit of its packages, or of those other projects."""
@@ -101,25 +120,24 @@ class Interpreter:
     @cached_property
     def copies(self) -> list[Copy]:
         """Of the project's own packages. The snapshot must be imported in their place."""
-        return list(copies(self._installed, self.home))
+        return list(copies(self._installed, self.trees))
 
     def editable(self) -> tuple[list[str], dict[str, str]]:
         """How the project itself is installed: its folders on the path, and its hooked modules."""
 
         def within(path: str) -> bool:
-            return is_within(path, [self.home]) and not is_within(path, self.sites)
+            return is_within(path, self.trees) and not is_within(path, self.sites)
 
-        folders = [
-            os.path.relpath(p, self.home) for p in path_entries(self._installed) if within(p)
-        ]
+        folders = [from_the_top(p, self.trees) for p in path_entries(self._installed) if within(p)]
         hooks = (entry.path for entry in self._installed if entry.name.endswith("_finder.py"))
         modules = {
-            _as_a_path(name, place): os.path.relpath(place, self.home)
+            _as_a_path(name, place): from_the_top(place, self.trees)
             for hook in hooks
             for name, place in hooked_modules(Path(hook))
             if within(place)
         }
-        return list(dict.fromkeys([*folders, *(copy.root for copy in self.copies)])), modules
+        roots = (copy.root for copy in self.copies if copy.root)
+        return list(dict.fromkeys([*folders, *roots])), modules
 
 
 def _as_a_path(module: str, place: str) -> str:

@@ -32,6 +32,7 @@ class Joined:
     everywhere: set[str] = field(default_factory=set)
     sums: Counter[str] = field(default_factory=Counter)
     left: set[str] = field(default_factory=set)
+    values: list[str] = field(default_factory=list)
 
     @classmethod
     def of(
@@ -42,6 +43,8 @@ class Joined:
             cls(memory.results, replies),
             {name: memory.results.outcome(name) for name in spared},
         )
+        if not lists:  # A run of a few tests says nothing of the killed ones.
+            outcomes |= dict.fromkeys(memory.results.left_out, LEFT_OUT)
         try:
             for reply in replies:
                 trace = Trace.decode(reply.answers[0])
@@ -68,6 +71,7 @@ class Joined:
         self.everywhere.update(map(str, touch.get("everywhere", ())))
         self.sums.update(touch.get("sums", {}))
         self.left.update(map(str, touch.get("left", ())))
+        self.values += map(str, touch.get("values", ()))
 
     def as_a_reply(self) -> Reply:
         """What one worker would have said of the whole suite."""

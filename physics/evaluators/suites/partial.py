@@ -17,7 +17,7 @@ from physics.evaluators.suites.joined import Joined, learnt
 from physics.evaluators.suites.memory import Memory, file_of
 from physics.evaluators.suites.plans import Narrow, Plan, Way, has_overrun
 from physics.evaluators.suites.probes import Probed
-from physics.evaluators.suites.spreading import may_spread
+from physics.evaluators.suites.spreading import Spreading
 from physics.evaluators.suites.tests import Suite, Tests
 from physics.runners.footprints import Altered, Edited, Footprints
 from physics.sandbox.protocol import Reply
@@ -75,6 +75,8 @@ class Partial:
             altered, red = self._footprints.altered(edited), self._recall(_RED) or ()
             most = tests.runs_at_once // times
             self._plan = Narrow(self._out, memory, self._footprints, altered, set(red), most)
+            if Spreading(memory, self._footprints, edited, self._plan.spared).is_foreseen():
+                self._plan = Plan(self._out)
         replies = self._carry_out(times)
         if replies and edited and self._may_spread(altered or Altered(), edited):
             memory.left.update(*(run.left for run in self._runs))
@@ -146,9 +148,11 @@ class Partial:
             ways = [Way(backwards, files=(memory.source, suite)) for backwards in (False, True)]
             return self._joined(plan.carry_out(ways[: len(runs)], memory, tests))
 
-        if plan.is_whole or not runs or newly_broken(runs[0].results, memory):
+        if plan.is_as_written or not runs or newly_broken(runs[0].results, memory):
             return False
-        return may_spread(runs, as_before, memory, self._footprints, altered, edited)
+        return Spreading(memory, self._footprints, edited, plan.spared).has_shown(
+            runs, altered, as_before
+        )
 
     def note_red(self, names: Collection[str]) -> None:
         """These run first next time, whatever changes."""

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from physics.data.encoding import Json
-from physics.data.errors import Refusal
-from physics.runners import Choice, Listing, Only, Ran, Source, TestFiles
+from physics.runners import Choice, Listing, Only, Ran, Source, TestFiles, Tools
+from physics.runners.pytest.entries import Entry
 from physics.runners.pytest.running import PytestRun
 from physics.sandbox.interpreters import Interpreter
 
@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
 
 class Pytest:
+    takes_all_tests = True
+    """Among several runners, any file of tests may be a helper or data for this one."""
+
     @property
     def versions(self) -> "Versions":
         from physics.runners.pytest.versions import PytestVersions
@@ -40,16 +43,17 @@ class Pytest:
         return detect(project, arguments)
 
     def arguments(self, entry: Sequence[str]) -> list[str]:
-        if entry[0] != "pytest":
-            cause = f"the entry {' '.join(entry)!r} does not start with `pytest`."
-            raise Refusal(cause, "Write it as in: `entry: pytest --doctest-modules`.")
-        return list(entry[1:])
+        return Entry.of(entry).packed()
 
     def locate(self, interpreter: Interpreter) -> Json:
-        interpreter.require_fit("pytest")
-        folders, modules = interpreter.editable()
-        compiled = {path: at for copy in interpreter.copies for path, at in copy.compiled.items()}
-        return {"folders": folders, "modules": modules, "compiled": compiled}
+        from physics.runners.pytest.installs import located
+
+        return located(interpreter)
+
+    def tools(self, arguments: Sequence[str], interpreter: Interpreter) -> Tools | None:
+        from physics.runners.pytest.installs import tools_for
+
+        return tools_for(Entry.unpacked(arguments).folder, interpreter)
 
     def collect(self, source: Source, tests: TestFiles) -> Ran:
         return PytestRun(source, tests, Only(), runs=False).finish()

@@ -12,8 +12,13 @@ from pathlib import Path, PurePosixPath
 from physics.data.bundle import Project
 from physics.data.errors import Refusal
 from physics.runners import Choice, Listing, anchored
+from physics.runners.pytest.builds import reader
 from physics.runners.pytest.environments import python_for
+from physics.runners.pytest.guest.cases import is_for_unittest
+from physics.runners.pytest.parts import parts_in
 from physics.runners.pytest.settings import OWN_FILES, SHARED_FILES, settings_in
+from physics.runners.several import NAME as SEVERAL
+from physics.runners.shared.commands import entry_for
 
 _TEST_FILES = ["test_*.py", "*_test.py"]
 _SNAPSHOTS = ("__snapshots__", "__inline_snapshot__", "snapshots", "cassettes")
@@ -21,6 +26,7 @@ _BUILT = (".py", ".so", ".mo")
 _DOCUMENTATION = ("doc", "docs")
 _is_for_tests = re.compile(r"(.*[_-])?(unit)?(tests?|specs?|testing)([_-].*)?", re.I).fullmatch
 _is_prose = re.compile(r"docs?|(readme|change|history|news|licen[cs]e).*", re.I).fullmatch
+_may_hold_tests = re.compile(r"(.*/)?(tests?/.*|[^/]*(test|spec|check)[^/]*)").fullmatch
 _imports_pytest = re.compile(rb"(?m)^(import|from) pytest\b").search
 _words_in_strings = re.compile(rb"""(?<=["'/])[\w-][\w.-]*(?=["'/])""").findall
 
@@ -32,8 +38,19 @@ def detect(project: Listing, arguments: Sequence[str]) -> Choice | None:
     patterns = [*settings.get("python_files", _TEST_FILES), "conftest.py"]
     code = [path for path in files if path.endswith(".py")]
     tests = {p for p in code if any(fnmatchcase(os.path.basename(p), each) for each in patterns)}
-    folders = _folders_of(tests, code)
+    others = set() if "python_files" in settings else _for_unittest(folder, {*code} - tests)
+    candidates = set(filter(_may_hold_tests, code))
+    parts = [] if arguments else parts_in(project, tests | others | candidates, settings)
+    for part in parts:
+        named = _settings(folder / part).get("python_files", ())
+        inside = (path for path in code if path.startswith(part))
+        others.update(p for p in inside for its in named if fnmatchcase(os.path.basename(p), its))
+    tests |= others
+    parts = [part for part in parts if any(path.startswith(part) for path in tests)]
+    at_the_top = [path for path in tests if not path.startswith(tuple(parts))]
+    folders = _folders_of(tests, code, parts)
     folders += _snapshots_beside(tests, folders, files)
+    loose = sorted(path for path in others if not path.startswith(tuple(folders)))
     tests.update(path for path in code if path.startswith(tuple(folders)))
     source = [p for p in code if p not in tests and p.split("/")[0] not in _DOCUMENTATION]
     helpers = [path for path in source if _is_a_helper(folder / path)]
@@ -46,15 +63,25 @@ def detect(project: Listing, arguments: Sequence[str]) -> Choice | None:
     by_source |= {top for top in tops if any(_means(word, top) for word in words)}
     data = {top for top in by_tests - by_source if not _is_prose(top.rstrip("/"))}
 
-    own = [name for name in OWN_FILES if name in files]
+    own = [part + name for part in ["", *parts] for name in OWN_FILES if part + name in files]
     folders = [path for path in folders if not f"/{path}".endswith("/tests/")]
-    derive = ["tests/", *patterns, *map(anchored, [*folders, *helpers, *sorted(data), *own])]
+    places = [*folders, *loose, *helpers, *sorted(data), *own]
+    derive = ["tests/", *patterns, *map(anchored, places)]
     shared = [name for name in SHARED_FILES if name in files]
     body = ["*.py", *map(anchored, [*packages, *shared, *sorted((by_tests | by_source) - data)])]
-    entry = shlex.join(["pytest", *_search_path(folder, settings), *arguments])
+    ignored = [f"--ignore={part.rstrip('/')}" for part in parts]
+    runs = [("", ["pytest", *_search_path(folder, settings), *ignored, *arguments])]
+    runs = runs * bool(at_the_top or not parts) + [(part, ["pytest"]) for part in parts]
     reads = _built(folder, packages, project.ignored)
     has_tests = bool(tests or settings)
-    return Choice("pytest", entry, Project(body, derive, python_for(folder)), reads, has_tests)
+    carrier, chosen = SEVERAL if runs[1:] else "pytest", Project(body, derive, python_for(folder))
+    return Choice(carrier, entry_for(runs), chosen, reads, has_tests)
+
+
+def _for_unittest(folder: Path, code: Iterable[str]) -> set[str]:
+    """Return the files in which unittest finds tests. `guest/unittests.py` collects them."""
+    named, read = (p for p in code if os.path.basename(p).startswith("test")), reader(folder)
+    return {path for path in named if is_for_unittest(path, read(path) or b"")}
 
 
 def _settings(folder: Path) -> dict[str, list[str]]:
@@ -68,11 +95,12 @@ def _settings(folder: Path) -> dict[str, list[str]]:
     return {}
 
 
-def _folders_of(tests: set[str], code: Sequence[str]) -> list[str]:
+def _folders_of(tests: set[str], code: Sequence[str], parts: Sequence[str]) -> list[str]:
     """The outermost folders that are named for the tests in them, or that hold no other code."""
     others = [PurePosixPath(p) for p in code if p not in tests]
     mixed = {above for path in others if path.name != "__init__.py" for above in path.parents}
     packages = {above for path in others for above in path.parents}
+    packages.update(above for part in parts for above in PurePosixPath(part, "_").parents)
     found = set()
     for test in map(PurePosixPath, tests):
         for above in test.parents[-2::-1] if test.parent.name else ():

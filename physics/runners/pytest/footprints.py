@@ -6,6 +6,7 @@ Besides its functions, a module has the parts `<effects>`, if it was loaded befo
 """
 
 import ast
+import os
 import re
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -16,6 +17,10 @@ from typing import NamedTuple
 from physics.runners.footprints import Altered, Edited, Footprints, any_of, spread
 from physics.runners.pytest.guest.functions import functions_in, take_bodies
 
+CONSTANTS = "<constants>"
+"""The thing that each of Hypothesis's tests touches: see `guest/touch.py`."""
+
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _LOADS_ANYTHING = rb"import_module|__import__|_modules\(|walk_packages|spec_from_|runpy"
 _is_named_a_test = re.compile(r"(.*/)?(test_[^/]*|[^/]*_test)\.py").fullmatch
 _is_harmless = re.compile(
@@ -28,13 +33,24 @@ _is_harmless = re.compile(
 """Calls and decorators that change nothing but what they are part of."""
 
 _is_pytests = re.compile(rb"pytest|fixture").search
-_asks_for_a_size = re.compile(rb"getsize|st_size").search
+_is_for_people = re.compile(
+    r"(?i).*\.(md|markdown|rst|adoc|png|jpe?g|gif|svg|webp|pdf)"
+    r"|(.*/)?(readme|licen[cs]e|copying|notice|authors|changes|changelog|news)(\.txt)?"
+).fullmatch
+_LISTS_A_FOLDER = rb"glob\(|listdir|iterdir|scandir|walk\(|copytree"
+_inspects_code = re.compile(
+    rb"lineno|linenumber|__code__|\b(f_code|co_[a-z]+)\b|\bdis\.|\.py\W{1,4}(line )?(\d|\\\\d)"
+).search
 
 
 class _Difference(NamedTuple):
     functions: set[str]
     at_the_top: Sequence[ast.stmt]
     """Old and new statements, less the bodies of their functions."""
+    new: Sequence[ast.stmt]
+    """All the statements at the top of the module as it is now, in the same form."""
+    has_other_constants: bool
+    has_lost_an_import: bool
 
 
 class PytestFootprints(Footprints):
@@ -47,30 +63,33 @@ class PytestFootprints(Footprints):
             altered.things |= {path, f"{path}::<uncounted>"}
             altered.must_list |= is_derive or path in edited.with_tests
             if then is None or now is None:
-                if not _is_named_a_test(path):
+                if not (_is_named_a_test(path) or (_is_for_people(path) and not is_derive)):
                     return None
-                altered.things.add(f"{PurePosixPath(path).parent}/")
+                altered.things.update(f"{folder}/" for folder in PurePosixPath(path).parents)
                 altered.must_list = True
             if not path.endswith(".py"):
                 altered.paths.add(path)
-                if len(then or b"") != len(now or b""):  # which shows without opening it
-                    tops.update(p for p in _modules(edited) if _asks_for_a_size(edited.files[p]))
+                tops.update(_noticing(path, then, now, edited))
                 continue
             if (difference := _difference(then or b"", now or b"")) is None:
                 return None
             altered.things.update(f"{path}::{name}" for name in difference.functions)
+            altered.things.update([CONSTANTS] * (difference.has_other_constants and not is_derive))
             altered.must_list |= bool(_is_pytests(now or b""))
-            if not all(map(_is_inert, difference.at_the_top)):
+            is_a_test = is_derive and bool(_is_named_a_test(path))
+            if not (_is_local(difference) if is_a_test else _only_adds_functions(difference)):
                 altered.things.add(f"{path}::<effects>")
                 if then is None:
                     return None
             if difference.at_the_top or is_derive:
-                (tests if is_derive and _is_named_a_test(path) else tops).add(path)
+                (tests if is_a_test else tops).add(path)
+        altered.things.update(f"{path}::<effects>" for path in tops - edited.before.keys())
         altered.paths |= _importing(tops, edited, _LOADS_ANYTHING) | _importing(tests, edited)
         altered.things.update(
             f"{p}::<{part}>" for p in altered.paths for part in ("module", "plugin")
         )
         altered.must_list |= bool(altered.paths)
+        _add_those_that_inspect(altered, edited)
         return altered
 
     def naming(self, things: Iterable[str], words: Collection[str], edited: Edited) -> bool:
@@ -90,6 +109,56 @@ class PytestFootprints(Footprints):
 
 def _modules(edited: Edited) -> Iterator[str]:
     return (path for path in edited.files if path.endswith(".py"))
+
+
+def _noticing(path: str, then: bytes | None, now: bytes | None, edited: Edited) -> list[str]:
+    """Return the modules that may notice the change of a file without opening it."""
+    if then is None or now is None:
+        place = PurePosixPath(path)
+        pattern = b"|".join([any_of(filter(None, [place.stem, place.suffix])), _LISTS_A_FOLDER])
+    elif len(then) != len(now):
+        pattern = rb"getsize|st_size"
+    else:
+        return []
+    return [each for each in _modules(edited) if re.search(pattern, edited.files[each])]
+
+
+def _add_those_that_inspect(altered: Altered, edited: Edited) -> None:
+    """A test can pin a line number or look at a function's code, and never call what changed."""
+    changed = [path for path in edited.before if path.endswith(".py")]
+    if not (source := [path for path in changed if path not in edited.derive]):
+        return
+    names = any_of(os.path.basename(path) for path in source)
+    has_a_line = re.compile(rb"(%b)\W{1,4}(line )?\d" % names).search
+    for path in (path for path in edited.derive if path in edited.files):
+        if not path.endswith(".py"):
+            altered.things.update([path] * bool(has_a_line(edited.files[path])))
+        elif _inspects_code(edited.files[path]):
+            is_a_helper = path not in edited.with_tests
+            altered.paths |= _importing({path}, edited) if is_a_helper else {path}
+            altered.things.add(f"{path}::<plugin>")
+
+
+def _only_adds_functions(difference: _Difference) -> bool:
+    """Any other statement may act on another module as this one loads, or feed one that does."""
+    names = [getattr(node, "name", None) for node in difference.new]
+    return all(
+        isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+        and node in difference.new
+        and names.count(node.name) == 1
+        and not node.decorator_list
+        and _is_inert(node)
+        for node in difference.at_the_top
+    )
+
+
+def _is_local(difference: _Difference) -> bool:
+    """Tell whether a change to the top of a file of tests can bear on no other file's tests."""
+    changed = difference.at_the_top
+    if difference.has_lost_an_import or not all(map(_is_inert, changed)):
+        return False
+    only_defines = all(isinstance(node, _DEFINITIONS) for node in changed)
+    return only_defines or all(map(_is_inert, difference.new))
 
 
 def _importing(paths: set[str], edited: Edited, *more: bytes) -> set[str]:
@@ -126,6 +195,7 @@ def _difference(then: bytes, now: bytes) -> _Difference | None:
         changed = [[node for text, node in side if text not in same] for side in sides]
         with warnings.catch_warnings(action="ignore"):
             compile(ast.Module(changed[1], []), "", "exec", dont_inherit=True)
+        constants = [_constants_in(its) for its in changed]
         old, new = map(take_bodies, changed)
         tops = [[(t if t in same else ast.dump(node), node) for t, node in its] for its in sides]
     except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -135,7 +205,22 @@ def _difference(then: bytes, now: bytes) -> _Difference | None:
     both = {*first} & {*second}
     if [key for key in first if key in both] != [key for key in second if key in both]:
         both = set()  # some have changed places
-    return _Difference(functions, [node for its in tops for key, node in its if key not in both])
+    at_the_top = [node for its in tops for key, node in its if key not in both]
+    imported = [_imported_by(node for _, node in its) for its in tops]
+    has_other_constants, statements = constants[0] != constants[1], [node for _, node in tops[1]]
+    return _Difference(
+        functions, at_the_top, statements, has_other_constants, bool(imported[0] - imported[1])
+    )
+
+
+def _constants_in(statements: Iterable[ast.stmt]) -> set[object]:
+    nodes = (node for statement in statements for node in ast.walk(statement))
+    return {(type(node.value), node.value) for node in nodes if isinstance(node, ast.Constant)}
+
+
+def _imported_by(statements: Iterable[ast.stmt]) -> set[tuple[str | None, str]]:
+    imports = (node for node in statements if isinstance(node, ast.Import | ast.ImportFrom))
+    return {(getattr(node, "module", None), each.name) for node in imports for each in node.names}
 
 
 def _is_inert(statement: ast.stmt) -> bool:
@@ -151,7 +236,15 @@ def _is_inert(statement: ast.stmt) -> bool:
             return False
         if isinstance(node, ast.Name) and node.id == "pytest_plugins":
             return False
+        if isinstance(node, ast.ClassDef) and _may_be_registered(node):
+            return False
     return True
+
+
+def _may_be_registered(node: ast.ClassDef) -> bool:
+    """A base class may keep a list of its subclasses, as Django's models do."""
+    is_a_test = any("Test" in name for name in (node.name, *map(ast.unparse, node.bases)))
+    return bool(node.bases or node.keywords) and not is_a_test
 
 
 def _texts_of(functions: Collection[str], text: bytes) -> Iterator[bytes]:

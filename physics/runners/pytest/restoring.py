@@ -5,12 +5,13 @@ import re
 from collections.abc import Collection, Iterator
 from configparser import Error as BadIni
 from contextlib import suppress
-from copy import deepcopy
 from pathlib import PurePosixPath
 from typing import TypeAlias
 
 from physics.data.suite import function_of
+from physics.runners.pytest.guest.cases import is_for_unittest
 from physics.runners.pytest.settings import OWN_FILES, SHARED_FILES, settings_in
+from physics.runners.pytest.splicing import Splice, over, spliced, start_of, text_of
 from physics.runners.pytest.statements import Function, parsed
 from physics.runners.versions import Read, Restored
 
@@ -23,7 +24,7 @@ _is_for_tests = re.compile(r"(.*/)?(test_[^/]*|[^/]*_test)\.py").fullmatch
 class Restoring:
     def __init__(self, changed: Collection[str], then: Read, now: Read) -> None:
         self._changed, self._then, self._now = changed, then, now
-        self._trees: dict[str, ast.Module] = {}
+        self._splices: dict[str, list[Splice]] = {}
         self._restored = Restored({}, {})
 
     def for_tests(self, names: Collection[str]) -> Restored:
@@ -33,7 +34,8 @@ class Restoring:
             if name.partition("::")[0] in self._changed:
                 self._put_back(name)
         files = self._restored.files
-        files.update({path: ast.unparse(tree).encode() for path, tree in self._trees.items()})
+        for path, splices in self._splices.items():
+            files.setdefault(path, spliced(self._now(path) or b"", splices))
         files.update({p: self._then(p) for p in self._changed if self._steers(p, above)})
         return self._restored
 
@@ -50,17 +52,27 @@ class Restoring:
 
     def _put_back(self, name: str) -> None:
         path, _, inside = name.partition("::")
-        if not path.endswith(".py") or _is_for_tests(path):
+        is_for_tests = _is_for_tests(path) or is_for_unittest(path, self._then(path) or b"")
+        if is_for_tests or not path.endswith(".py"):
             self._restored.files[path] = self._then(path)
         elif old := parsed(self._then(path) or b""):
             parts = _module_of(path)
             for start in range(len(parts)):
                 if f"{inside}.".startswith((module := ".".join(parts[start:])) + "."):
                     return self._put_doctest(name, old, inside.removeprefix(module), parts[start])
-            if tree := self._tree(path):
-                outermost = inside.partition("::")[0]
-                tree.body += [node for node in old.body if getattr(node, "name", "") == outermost]
+            self._put_definition(path, old, inside.partition("::")[0])
         return None
+
+    def _put_definition(self, path: str, old: ast.Module, name: str) -> None:
+        """An earlier test takes the place of today's, or else it comes at the end of the file."""
+        if not (tree := self._tree(path)):
+            return
+        was, now = ([n for n in its.body if getattr(n, "name", "") == name] for its in (old, tree))
+        if was:
+            text = text_of(was[-1:], self._then(path) or b"")
+            end = (self._now(path) or b"").count(b"\n") + 2, 0
+            splice = over(now[-1:], text) if now else Splice(end, end, f"\n{text}\n")
+            self._splices.setdefault(path, []).append(splice)
 
     def _put_doctest(self, name: str, old: ast.Module, owner: str, package: str) -> None:
         """It follows its function or class to another module, where pytest gives it a new name."""
@@ -72,7 +84,8 @@ class Restoring:
         if not (homes and (tree := self._tree(homes[0]))):
             return
         node = dict(_documented(tree))[owner]
-        node.body[: ast.get_docstring(node) is not None] = [ast.Expr(ast.Constant(text))]
+        written = text_of(was.body[:1], self._then(path) or b"") if text else '""'
+        self._splices.setdefault(homes[0], []).append(_documenting(node, written))
         if homes[0] != path:
             parts = _module_of(homes[0])
             module = ".".join(parts[parts.index(package) if package in parts else -1 :])
@@ -91,10 +104,16 @@ class Restoring:
         return sorted(ranks, key=ranks.__getitem__)
 
     def _tree(self, path: str) -> ast.Module | None:
-        """Today's, to be changed."""
-        if path not in self._trees and (file := self._now(path)) and (tree := parsed(file)):
-            self._trees[path] = deepcopy(tree)
-        return self._trees.get(path)
+        file = self._now(path)
+        return parsed(file) if file else None
+
+
+def _documenting(node: Documented, docstring: str) -> Splice:
+    if ast.get_docstring(node) is not None:
+        return over(node.body[:1], docstring)
+    start = start_of(node.body[0]) if node.body else (1, 0)
+    is_simple = node.body and not hasattr(node.body[0], "body")
+    return Splice(start, start, docstring + ("; " if is_simple else "\n" + " " * start[1]))
 
 
 def settings_of(path: str, read: Read) -> dict[str, list[str]] | None:

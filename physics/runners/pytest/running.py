@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import signal
 import subprocess
 import sys
@@ -13,12 +12,16 @@ from pathlib import Path
 from physics.data.encoding import Json
 from physics.data.errors import Unknown
 from physics.data.ids import hash_value
-from physics.data.suite import UNRUN, Results
+from physics.data.suite import FAILED, LEFT_OUT, PASSED, UNRUN, Results
 from physics.data.trace import End, Ended, Ending
 from physics.runners import Only, Ran, Source, TestFiles
+from physics.runners.patience import Patience, stopped
+from physics.runners.pytest.builds import Build, Built
+from physics.runners.pytest.entries import Entry
+from physics.runners.pytest.layout import Layout
 from physics.runners.pytest.settings import bearing_on_tests, settings_in
 from physics.runners.pytest.warm import launcher
-from physics.sandbox.folders import empty
+from physics.sandbox.folders import empty, remove_tree
 from physics.sandbox.inside import require_own_fault, steady
 from physics.sandbox.packages import foreign
 
@@ -36,7 +39,13 @@ LAST_LINES = 12
 
 class PytestRun:
     def __init__(self, source: Source, tests: TestFiles, only: Only, *, runs: bool) -> None:
-        self._source, self._tests, self._only, self._runs = source, tests, only, runs
+        machine = source.machine | (source.machine.get("tools") or {})
+        self._source, self._entry = (
+            source._replace(machine=machine),
+            Entry.unpacked(tests.arguments),
+        )
+        self._tests, self._only, self._runs = tests, only, runs
+        self._built: Built | None = None
 
     def finish(self) -> Ran:
         scratch = Path(os.environ["HOME"], "run")  # always there, since bytecode holds its path
@@ -50,6 +59,8 @@ class PytestRun:
                     names = [*facts["outcomes"], *(test["name"] for test in facts["tests"])]
                     found = {"tests": dict.fromkeys(names, "")}
             probed = facts.get("probed", {}) | _lacked(scratch)
+            if self._built and "touch" in probed:
+                probed["touch"]["everywhere"] += self._built.inputs
         except Ended as ended:
             if lacked := _lacked(scratch):
                 return Ran(Results(errors=[""]), {"": ended.ending.detail}, lacked)
@@ -71,7 +82,9 @@ class PytestRun:
         if "interrupted" in facts and self._runs:
             why = f"It did not run: pytest was interrupted by {facts['interrupted']}"
             said = dict.fromkeys(results.having(UNRUN), why) | said
-        return Ran(results, said, probed)
+        unpassed = {name for name, outcome in facts["outcomes"].items() if outcome != PASSED}
+        seconds = {n: round(s, 3) for n, s in facts["seconds"].items() if n not in unpassed}
+        return Ran(results, said, probed, seconds)
 
     def _observe_and_identify(self, scratch: Path) -> tuple[Json, Json]:
         """Another process, which runs none of the project, parses its files while pytest runs."""
@@ -99,21 +112,66 @@ class PytestRun:
         return {path: hash_value("settings", settings)[:16]} if settings else {}
 
     def _observe(self, scratch: Path) -> Json:
-        """What `observe` noted."""
+        """Return what `observe` noted. pytest starts again after a test that had to be killed."""
         source, machine, project = self._source, self._source.machine, scratch / "project"
-        editable = (os.path.normpath(f"{machine['home']}/{f}") for f in machine["folders"])
-        warm = launcher(machine["python"], tuple(editable))  # it loads while the files are copied
-        order = {
-            "project": str(project),
+        editable = (f"{tree}/{f}" for tree in machine["trees"] for f in machine["folders"])
+        # The launcher loads pytest while the files are built and copied.
+        warm = launcher(machine["python"], tuple(map(os.path.normpath, editable)))
+        if "build" in machine:
+            self._built = Build(source, [*source.paths, *self._tests.paths], scratch).finish()
+        killed: dict[str, Json] = {}
+        while True:
+            status, printed, verdict = warm.run({**self._order(scratch), "stopped": killed})
+            if not verdict:
+                break
+            if "overran" in verdict:
+                raise Ended(Ending(End.OVERRAN, "wall_s"))
+            is_lost = not verdict["name"] or verdict["name"] in killed
+            killed[verdict["name"]] = verdict["seconds"], verdict["where"]
+            if is_lost:
+                raise _stopped_at_the_start(*killed[verdict["name"]])
+            for name in ("project", "modules", "children"):
+                if (scratch / name).exists():
+                    remove_tree(str(scratch / name))
+        facts = {}
+        with suppress(FileNotFoundError, ValueError):
+            facts = json.loads((scratch / "facts").read_bytes())
+        if hang := facts.get("stopped", {}).get(""):
+            raise _stopped_at_the_start(*hang)
+        is_whole = self._only.stands_for_all and self._runs  # a part has other totals
+        is_at_fault = facts.get("meaning") not in _SAID_BY_THE_TESTS
+        if "modules" in facts and not (is_at_fault and (is_whole or facts["status"] in _BROKEN)):
+            _fail_the_stopped(facts)
+            if not _misses_a_total(facts):
+                return facts
+            if not self._is_as_written:
+                facts.get("probed", {}).pop("touch", None)  # Only a plain run can judge a total.
+                return facts
+        said = printed.replace(f"{project}/", "")
+        raise Ended(_ending(status, facts, steady(said.replace(str(scratch), "…"))))
+
+    @property
+    def _is_as_written(self) -> bool:
+        """Tell whether this is the project's own run: all of the tests, with nothing watched."""
+        return self._runs and self._only.names is None and self._only.probes.keys() <= {"terse"}
+
+    def _order(self, scratch: Path) -> Json:
+        source, machine = self._source, self._source.machine
+        layout = Layout(source, self._entry.folder, self._built, scratch)
+        return {
+            "project": str(layout.project),
+            "folder": self._entry.folder,
             "snapshot": str(source.folder),
             "arguments": self._arguments(),
-            "imports": self._lay_out(scratch, project),
-            "installed": [os.path.normpath(project / folder) for folder in machine["folders"]]
-            + [str(scratch / "modules")] * bool(machine["modules"]),
+            "imports": layout.make(),
+            "installed": layout.installed(),
             "only": self._only.names,
             "places": self._only.places,
             "out": self._only.out,
             "runs": self._runs,
+            "is_as_written": self._is_as_written,
+            "patience": Patience.of(machine),
+            "most_s": machine["most_s"] if machine.get("kept") else 0,
             "scratch": str(scratch),
             "facts": str(scratch / "facts"),
             "lacked": str(scratch / "lacked"),
@@ -123,39 +181,33 @@ class PytestRun:
             "tells": machine.get("tells"),
             **self._only.probes,
         }
-        status, printed = warm.run(order)
-        facts = {}
-        with suppress(FileNotFoundError, ValueError):
-            facts = json.loads((scratch / "facts").read_bytes())
-        is_whole = self._only.stands_for_all and self._runs  # a part has other totals
-        is_at_fault = facts.get("meaning") not in _SAID_BY_THE_TESTS
-        if "modules" in facts and not (is_at_fault and (is_whole or facts["status"] in _BROKEN)):
-            return facts
-        said = printed.replace(f"{project}/", "")
-        raise Ended(_ending(status, facts, steady(said.replace(str(scratch), "…"))))
 
     def _arguments(self) -> list[str]:
         """Ours come after the project's options, so that they win, and before any `--`."""
-        theirs = list(self._tests.arguments)
+        theirs = list(self._entry.arguments)
         end = theirs.index("--") if "--" in theirs else len(theirs)
         terse = ["--tb=no"] * ("terse" in self._only.probes)  # it parses each file on the stack
         return [*theirs[:end], *_ARGUMENTS.split(), *_UNWANTED.split(), *terse, *theirs[end:]]
 
-    def _lay_out(self, scratch: Path, project: Path) -> list[str]:
-        """Make the project's folder as it is at home. Return the folders to import from."""
-        machine, links = self._source.machine, scratch / "modules"
-        shutil.copytree(self._source.folder, project, symlinks=True, copy_function=shutil.copy)
-        (scratch / "pytest.ini").touch()  # where pytest's search for settings ends
-        links.mkdir()
-        for path, place in [*machine["linked"].items(), *machine["compiled"].items()]:
-            link = Path(os.path.normpath(project / os.path.expanduser(path)))
-            if link.is_relative_to(scratch.parent) and os.path.exists(place):
-                _link(link, place)
-        for name, path in sorted(machine["modules"].items()):
-            _link(links / name, project / path)
-        has_src = not (project / "src/__init__.py").exists()
-        folders = [project / f for f in [*machine["folders"], *["src"] * has_src, "."]]
-        return list(dict.fromkeys(str(f) for f in [*folders, links] if f.is_dir()))
+
+def _misses_a_total(facts: Json) -> bool:
+    """Tell whether pytest failed though no test did. Tests that failed speak for themselves."""
+    is_explained = facts["errors"] or FAILED in facts["outcomes"].values()
+    is_red = facts["meaning"] == "TESTS_FAILED" and "sense" not in facts.get("probed", ())
+    is_red &= LEFT_OUT not in facts["outcomes"].values()  # Their snapshots would count as unused.
+    return not is_explained and (is_red or "uncovered" in facts)
+
+
+def _fail_the_stopped(facts: Json) -> None:
+    """A test that was stopped has failed, even if it caught the exception or was expected to."""
+    for name, (seconds, where) in facts["stopped"].items():
+        facts["explanations"][name] = f"{stopped(seconds)}\n{where}".strip()
+        if name not in facts["errors"] and facts["outcomes"].get(name) != LEFT_OUT:
+            facts["outcomes"][name] = FAILED
+
+
+def _stopped_at_the_start(seconds: float, where: str) -> Ended:
+    return Ended(Ending(End.EXITED, f"before any test ran\n{stopped(seconds)}\n{where}".strip()))
 
 
 def _lacked(scratch: Path) -> dict[str, Json]:
@@ -165,21 +217,14 @@ def _lacked(scratch: Path) -> dict[str, Json]:
     return {}
 
 
-def _link(link: Path, place: Path | str) -> None:
-    """Unless something is there, or a link above it leads to what cannot be written."""
-    try:
-        link.parent.mkdir(parents=True, exist_ok=True)
-        link.symlink_to(place)
-    except OSError as error:
-        require_own_fault(error)
-
-
 def _ending(status: int, facts: Json, printed: str) -> Ending:
     if -status in (signal.SIGKILL, signal.SIGTERM):
         raise Unknown("pytest was killed from outside")
     if status < 0:
         return Ending(End.CRASHED, f"on signal {-status} ({signal.strsignal(-status)})")
     lines = re.sub(r" in \d+\.\d+s.*", "", printed).strip().splitlines()[-LAST_LINES:]
+    if "uncovered" in facts:
+        return Ending(End.EXITED, f"with too little coverage: {facts['uncovered']}")
     how = f"with status {status}, before pytest had finished"
     if facts:
         meaning = facts["meaning"].lower().replace("_", " ") or "set by a plugin or a test"

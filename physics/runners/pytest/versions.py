@@ -1,31 +1,35 @@
 """Earlier versions of pytest's tests: their settings, their doctests and their syntax."""
 
 import ast
+import os
 import re
 import shlex
 from collections.abc import Collection, Iterator, Mapping
-from copy import copy, deepcopy
 from itertools import pairwise
 from pathlib import PurePosixPath
-from textwrap import dedent
+from textwrap import dedent, indent
 
 from physics.data.suite import function_of
+from physics.runners.pytest.entries import Entry
+from physics.runners.pytest.guest.lenience import MARK
 from physics.runners.pytest.plugins import AT_THE_TOP, LISTING, new_plugins
 from physics.runners.pytest.restoring import Restoring, settings_of
 from physics.runners.pytest.settings import OWN_FILES, SHARED_FILES
+from physics.runners.pytest.splicing import Splice, over, spliced, text_of
 from physics.runners.pytest.statements import Function, function_in, implies, parsed, statements_of
+from physics.runners.shared.commands import joined
 from physics.runners.versions import Read, Restored, Versions, Written
 
 EARLIER = ".physics-earlier"
 """The name, less its ending, of a copy of the settings that some tests had."""
 
-_GUARD = "try: 0\nexcept (ImportError, NameError, AttributeError, TypeError): 0"
 _modules_not_found = re.compile(r"No module named '(\w+)").findall
 
 
 class PytestVersions(Versions):
     def settings(self, entry: str, then: Read, now: Read) -> tuple[str, dict[str, bytes]]:
         """The old file goes beside today's, since a test may read that for, say, the version."""
+        then, now = _inside(entry, then), _inside(entry, now)
         words = [part for word in shlex.split(entry) for part in word.split("=", 1)]
         named = [after for word, after in pairwise(words) if word in ("-c", "--config-file")]
         paths = named[-1:] or [*OWN_FILES, *SHARED_FILES]
@@ -37,7 +41,7 @@ class PytestVersions(Versions):
         copied = PurePosixPath(path or "empty.ini")
         if not copied.name.lstrip(".").startswith("pytest.toml"):  # only its name makes it pytest's
             copied = copied.with_stem(EARLIER)
-        files = {str(copied): (path and then(path)) or b"[pytest]\n"}
+        files = {_folder_of(entry) + str(copied): (path and then(path)) or b"[pytest]\n"}
         return _with_options(entry, ["-c", str(copied)]), files
 
     def restored(
@@ -48,9 +52,9 @@ class PytestVersions(Versions):
     def without_new_plugins(
         self, entry: str, changed: Collection[str], then: Read, now: Read
     ) -> str:
-        options = [
-            word for name in new_plugins(changed, then, now) for word in ("-p", f"no:{name}")
-        ]
+        changed = [path.removeprefix(_folder_of(entry)) for path in changed]
+        plugins = new_plugins(changed, _inside(entry, then), _inside(entry, now))
+        options = [word for name in plugins for word in ("-p", f"no:{name}")]
         return _with_options(entry, options) if options else entry
 
     def is_code(self, path: str) -> bool:
@@ -61,10 +65,8 @@ class PytestVersions(Versions):
         return set(_modules_not_found(explanation))
 
     def lenient(self, path: str, file: bytes) -> bytes:
-        if path.endswith(".py") and (tree := deepcopy(parsed(file))):
-            tree.body = _guarded(tree.body)
-            return ast.unparse(tree).encode()
-        return file
+        """The file is only marked, so that its lines keep their numbers."""
+        return file + MARK if path.endswith(".py") and not file.endswith(MARK) else file
 
     def text(self, test: Written) -> str:
         if (node := function_in(parsed(test.file), test.name)) is None:
@@ -88,12 +90,15 @@ class PytestVersions(Versions):
         return found
 
     def with_statements_of(self, file: bytes, old: Mapping[str, Written]) -> bytes:
-        tree = deepcopy(parsed(file))
+        splices = {}
         for name, test in old.items():
-            mine, theirs = function_in(tree, name), function_in(parsed(test.file), test.name)
+            mine, theirs = (
+                function_in(parsed(file), name),
+                function_in(parsed(test.file), test.name),
+            )
             if mine and theirs:
-                mine.body = theirs.body
-        return ast.unparse(tree).encode() if tree else file
+                splices[mine] = _with_body_of(mine, theirs, test.file)
+        return spliced(file, splices.values()) if splices else file
 
 
 def _functions(tests: Collection[Written]) -> Iterator[tuple[Written, Function]]:
@@ -110,24 +115,24 @@ def _is_own(path: str, read: Read) -> bool:
 def _with_options(entry: str, options: list[str]) -> str:
     words = shlex.split(entry)
     end = words.index("--") if "--" in words else len(words)
-    return shlex.join([*words[:end], *options, *words[end:]])
+    return joined([*words[:end], *options, *words[end:]])
 
 
-def _guarded(body: list[ast.stmt]) -> list[ast.stmt]:
-    guarded: list[ast.stmt] = []
-    for node in body:
-        if isinstance(node, ast.ClassDef):
-            node.body = _guarded(node.body)
-        parts = [node]
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            if getattr(node, "module", None) == "__future__":
-                guarded = [each for each in guarded if isinstance(each, ast.ImportFrom)] + parts
-                continue
-            parts = [copy(node) for _ in node.names]
-            for part, alias in zip(parts, node.names, strict=True):
-                vars(part)["names"] = [alias]
-        for part in parts:
-            (guard,) = ast.parse(_GUARD).body
-            vars(guard)["body"] = [part]
-            guarded.append(guard)
-    return guarded
+def _inside(entry: str, read: Read) -> Read:
+    """Return a reader for paths from the folder that pytest runs in."""
+    folder = _folder_of(entry)
+    return lambda path: read(os.path.normpath(folder + path))
+
+
+def _folder_of(entry: str) -> str:
+    return Entry.of(shlex.split(entry)).folder
+
+
+def _with_body_of(mine: Function, theirs: Function, file: bytes) -> Splice:
+    """The statements are copied as they are, unless they need another indentation."""
+    column, start = mine.body[0].col_offset, theirs.body[0]
+    is_on_its_own_line = mine.body[0].lineno > mine.lineno and start.lineno > theirs.lineno
+    if is_on_its_own_line and column == start.col_offset:
+        return over(mine.body, text_of(theirs.body, file))
+    text = indent("\n".join(map(ast.unparse, theirs.body)), " " * column)
+    return over(mine.body, text.lstrip() if mine.body[0].lineno > mine.lineno else f"\n{text}")

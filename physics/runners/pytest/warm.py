@@ -29,20 +29,20 @@ class Launcher:
             )
         inside.running.add(self._process.pid)
 
-    def run(self, order: Json) -> tuple[int, str]:
-        """The status that pytest's process ended with, and what it printed."""
+    def run(self, order: Json) -> tuple[int, str, Json]:
+        """Return the status of pytest's process, what it printed, and why it was killed, if so."""
         self._log.seek(0)
         self._log.truncate()
         answer = b""
-        with suppress(OSError):
+        with suppress(OSError), self._socket.makefile("rb") as answers:
             self._socket.sendall(json.dumps(order).encode() + b"\n")
-            answer = self._socket.recv(64)
+            answer = answers.readline()
         if not answer:
             launcher.cache_clear()
             inside.running.discard(self._process.pid)
-        status = int(answer) if answer else self._process.wait()
+        status, verdict = json.loads(answer) if answer else (self._process.wait(), None)
         self._log.seek(0)
-        return status, self._log.read().decode(errors="replace")
+        return status, self._log.read().decode(errors="replace"), verdict
 
 
 launcher = cache(Launcher)

@@ -90,8 +90,8 @@ class Several:
     def tools(self, arguments: Sequence[str], interpreter: Interpreter) -> Tools:
         machines, found = [], list[Tools]()
         for part in parts_of(arguments):
-            find = getattr(part.runner, "tools", lambda *_: Tools(None))
-            found.append(tools := find(part.arguments, interpreter))
+            find = getattr(part.runner, "tools", lambda *_: None)
+            found.append(tools := find(part.arguments, interpreter) or Tools(None))
             machines.append({**part.runner.locate(interpreter), "tools": tools.machine})
         reads = [path for its in found for path in its.reads]
         marks = [path for its in found for path in its.marks]
@@ -112,7 +112,7 @@ class Several:
         found = []
         for part, its_source, its_tests in laid:
             names = only.names and [name for name in only.names if part.has(name, parts)]
-            if names != [] or hasattr(part.runner, "tools"):
+            if names != [] or its_source.machine["tools"]:
                 its = replace(only, names=names, probes=_probes_for(part, parts, only.probes))
                 found.append(part.runner.run(its_source, its_tests, its))
         return _joined(found)
@@ -156,8 +156,8 @@ def _laid(source: Source, tests: TestFiles) -> list[tuple[Part, Source, TestFile
     """The files of another part are there, and are not among a tool's own tests."""
     parts, laid = parts_of(tests.arguments), []
     for part, machine in zip(parts, source.machine["tools"], strict=True):
-        is_a_tool = hasattr(part.runner, "tools")
-        own = [path for path in tests.paths if not is_a_tool or part.has(path, parts)]
+        takes_all = getattr(part.runner, "takes_all_tests", False)
+        own = [path for path in tests.paths if takes_all or part.has(path, parts)]
         paths = [*source.paths, *sorted({*tests.paths} - {*own})]
         its = Source(source.folder, paths, source.machine | machine)
         laid.append((part, its, TestFiles(own, part.arguments)))
@@ -179,8 +179,24 @@ def _joined(parts: Sequence[Ran]) -> Ran:
             {name: identity for its in results for name, identity in its.functions.items()},
         ),
         {name: why for part in parts for name, why in part.explanations.items()},
-        _merged([part.probed for part in parts]),
+        _answers([part.probed for part in parts]),
+        {name: seconds for part in parts for name, seconds in part.seconds.items()},
     )
+
+
+def _answers(parts: Sequence[Mapping[str, Json]]) -> Json:
+    """Each part numbers the things that its tests touch in its own way, so they are renumbered."""
+    answers = _merged([{k: v for k, v in its.items() if k != "touch"} for its in parts])
+    if not parts or not all("touch" in its for its in parts):
+        return answers
+    things, tests = list[str](), dict[str, Json]()
+    for touch in (its["touch"] for its in parts):
+        for name, (seconds, numbers, *note) in touch["tests"].items():
+            earlier = tests[name][1] if name in tests else []
+            tests[name] = [seconds, [*earlier, *(len(things) + n for n in numbers)], *note]
+        things += touch["things"]
+    rest = _merged([{**its["touch"], "tests": {}} for its in parts])
+    return {**answers, "touch": {**rest, "things": things, "tests": tests}}
 
 
 def _merged(values: Sequence[Json]) -> Json:

@@ -12,13 +12,12 @@ class SeveralFootprints(Footprints):
 
     def altered(self, edited: Edited) -> Altered | None:
         parts, whole = parts_in(edited.entry), Altered()
-        if len(_sharing(edited)) > 1:
-            return None  # each would number its things in its own way
         for part in parts:
             own = {path for path in edited.with_tests if part.has(path, parts)}
             its = edited._replace(with_tests=own, entry=shlex.join(part.words))
             footprints = getattr(part.runner, "footprints", None)
-            altered = (footprints and footprints.altered(its)) or Altered(set(), own, True)
+            altered = footprints.altered(its) if footprints else None
+            altered = altered or Altered(set(), own, True)
             whole.things |= altered.things
             whole.paths |= altered.paths
             whole.must_list |= altered.must_list or bool(own & altered.paths)

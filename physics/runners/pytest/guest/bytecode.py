@@ -28,6 +28,8 @@ class Bytecode:
         self.transformed: set[str] = set()
         self.trees: dict[str, Callable[[], Any]] = {}
         """What these give stands for a module's text, and is never kept."""
+        self.lenience: Any = None
+        """The contents of `lenience.py`, in a process that may load earlier tests."""
         self._listeners: list[Callable[[str, bool], None]] = []
         self.reading: Callable[[str], None] = lambda path: None
         self.read: Callable[[str, str], bytes] = self._read
@@ -47,6 +49,17 @@ class Bytecode:
         self._version = __version__
         self._read_pyc, self._write_pyc = rewrite._read_pyc, rewrite._write_pyc
         vars(rewrite).update(_read_pyc=self._rewritten, _write_pyc=self._keep_rewritten)
+        rewrite_asserts = rewrite.rewrite_asserts
+
+        def rewriting(tree: Any, text: bytes, *more: Any, **named: Any) -> None:
+            rewrite_asserts(tree, text, *more, **named)
+            if self._is_lenient(text):
+                self.lenience["guard"](tree)
+
+        vars(rewrite).update(rewrite_asserts=rewriting)
+
+    def _is_lenient(self, text: bytes) -> bool:
+        return bool(self.lenience) and text.endswith(self.lenience["MARK"])
 
     def listen(self, listener: Callable[[str, bool], None]) -> None:
         """It is told of each module, past or to come, and whether pytest compiles it."""
@@ -68,12 +81,15 @@ class Bytecode:
         is_transformed, text = path in self.transformed, self.read(path, loader.path)
 
         def compiled(module: Any) -> CodeType:
+            if self._is_lenient(text):
+                module = self.lenience["guard"](self.lenience["ast"].parse(module, loader.path))
             module = self.transform(path, module) if is_transformed else module
             return loader.source_to_code(module, loader.path)
 
         if path in self.trees:
             return compiled(self.trees[path]())
-        key = self._key(path, text, "transformed" if is_transformed else "plain")
+        form = "counting" if is_transformed else "plain"
+        key = self._key(path, text, form + " and lenient" * self._is_lenient(text))
         if not (code := _recalled(*key, loader.path)):
             _keep(*key, code := compiled(text))
         return code

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from hashlib import sha256
 
@@ -38,7 +38,9 @@ class Data:
                     self._by_folder.setdefault(word, {}).setdefault(folder, []).append(path)
         self._fact = cache(self._fact_about)
 
-    def facts(self, reach: Reach, own_names: set[str]) -> set[tuple[object, ...]]:
+    def facts(
+        self, reach: Reach, own_names: set[str], snapshots: Iterable[str] = ()
+    ) -> set[tuple[object, ...]]:
         """Snapshot plugins name their files after the test or its module: `own_names`."""
         if not self._by_word:
             return set()
@@ -56,7 +58,7 @@ class Data:
             if is_listed or (paths.isdisjoint(files) and folder not in self._with_tests):
                 paths.update(files)
         paths.update(path for name in own_names for path in self._by_word.get(name, ()))
-        return set(map(self._fact, paths))
+        return set(map(self._fact, paths.union(snapshots)))
 
     def _fact_about(self, path: str) -> tuple[object, ...]:
         if os.path.islink(place := f"{self._sources.root}/{path}"):

@@ -10,6 +10,9 @@ from typing import Any
 COUNTS = "__physics_ran__"
 """The built-in name of the mapping in which each function counts its calls."""
 
+LOADED = "__physics_loaded__"
+"""The built-in name of a function that each module calls when it has loaded, if there is one."""
+
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 
@@ -51,6 +54,12 @@ def counting(path: str, module: Any) -> Any:
         ast.copy_location(count, first).end_lineno = first.lineno
         count.end_col_offset = first.col_offset
         function.body.insert(start, ast.fix_missing_locations(count))
+    if tree.body:
+        (ending,) = ast.parse(f"try: {LOADED}()\nexcept NameError: pass").body
+        line = tree.body[-1].lineno
+        for node in ast.walk(ending):
+            vars(node).update(lineno=line, end_lineno=line, col_offset=0, end_col_offset=0)
+        tree.body.append(ending)
     return tree
 
 

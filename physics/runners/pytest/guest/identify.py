@@ -19,6 +19,7 @@ from unittest import TestCase
 from .data import Data
 from .modules import Module, Sources, block_of, piece_of
 from .reach import Reach
+from .snapshots import Snapshots
 from .syntax import ANY_MEMBER, DEFINITIONS, FUNCTIONS, Piece, chain_of, digest, simple_statements
 
 OWN_DIGITS, OTHER_DIGITS = 8, 32
@@ -36,6 +37,7 @@ class Identities:
         plugins = self._conftests | (sources.files & {*facts["plugins"]})
         self._installed = set(facts["installed"]) - sources.derive
         self._data = Data(sources, plugins | {test["file"] or "" for test in facts["tests"]})
+        self._snapshots = Snapshots(sources.derive, facts["tests"])
         self._function = cache(self._reach_of)
         everything = {path: self._of_plugin(path) for path in sorted(plugins)}
         self.shared = {path: digest(_sorted(its))[:16] for path, its in everything.items() if its}
@@ -43,7 +45,9 @@ class Identities:
         self.shared |= {path: "installed" for path in self._installed} | facts["settings"]
         union = {fact for its in everything.values() for fact in its}
         settings = sorted(facts["settings"].values())
-        self._everywhere = digest(_sorted(union), len(self._installed), settings)
+        # Tests of two parts that say the same are two claims, each about its own part's source.
+        part = [facts["folder"]] * bool(facts["folder"])
+        self._everywhere = digest(_sorted(union), len(self._installed), settings, *part)
 
     def _of_plugin(self, path: str) -> set[tuple[object, ...]]:
         reach = Reach(self._sources)
@@ -65,7 +69,8 @@ class Identities:
         elif "case" in test:
             reach = reach.branch()
             self._take_case(test, lists, reach, by_place)
-        facts = reach.facts | self._data.facts(reach, own_names)
+        snapshots = self._snapshots.of(test, by_place=by_place)
+        facts = reach.facts | self._data.facts(reach, own_names, snapshots)
         return own[:OWN_DIGITS] + digest(own, _sorted(facts), self._everywhere)[:OTHER_DIGITS]
 
     def _reach_of(self, key: str) -> tuple[str, Reach, dict[str, list[tuple[Module, Any]]]]:
@@ -256,6 +261,7 @@ def main() -> None:
                     _without_lists(each, True)
     facts = json.loads(sys.stdin.readline())
     sources.loaded, sources.path = facts["modules"], facts["path"]
+    sources.derive.update(facts.get("unittests", ()))
     identities = Identities(sources, facts)
     tests = sorted(facts["tests"], key=lambda t: facts["outcomes"].get(t["name"]) != "passed")
     told = _told_apart(list(map(identities.of, tests)))

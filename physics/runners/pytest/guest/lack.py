@@ -80,7 +80,7 @@ class Lacks:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: Any) -> Iterator[None]:
-        self._asker = collector.nodeid
+        self._asker = self._observer.name_of(collector.nodeid)
         yield
         self._asker = ""
 

@@ -89,6 +89,7 @@ def _loader(order: Any) -> Any:
     """It comes before pytest, which may itself import the project."""
     module = _beside("bytecode")
     bytecode = module["Bytecode"](order["bytecode"], module["paths_in"](os.getcwd()))
+    bytecode.lenience = _beside("lenience")
     if "touch" in order:
         _beside("functions")["count_from_now"](bytecode, order["source"], defaultdict(int))
     if "watch" in order and not order["watch"]["tests"]:
@@ -96,11 +97,10 @@ def _loader(order: Any) -> Any:
     return bytecode
 
 
-def _run(order: Any) -> None:
+def _run(order: Any, stopping: Any, watch: Any) -> None:
     os.setpgid(0, 0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.chdir(order["project"])
-    os.environ["PWD"] = order["project"]
     sys.path += order["imports"]
     bytecode = _loader(order)
     import pytest
@@ -109,22 +109,30 @@ def _run(order: Any) -> None:
     observer = _beside("observe")["Observer"](os.getcwd(), order, bytecode)
     observer.beside = _beside
     probes = [_beside(key)[name](observer, order) for key, name in _PROBES.items() if key in order]
+    probes += [_beside("unittests")["Unittests"](observer), stopping["plugin"](observer, watch)]
+    os.chdir(order["folder"] or ".")
+    os.environ["PWD"] = os.path.normpath(f"{order['project']}/{order['folder']}")
     observer.padding = _padding()
     os.dup2(1, 2)
     _put_first(order["imports"])
     os.environ["PYTHONPATH"] = os.pathsep.join(order["imports"] + observer.for_children)
     _keep_installed(order["installed"] + observer.for_children * bool(order["installed"]))
     sys.argv[:] = ["pytest", *order["arguments"]]
-    status = int(pytest.main(order["arguments"], plugins=[observer, *probes]))
+    try:
+        status = int(pytest.main(order["arguments"], plugins=[observer, *probes]))
+    except BaseException:
+        if not observer.facts["stopped"]:
+            raise
+        status = 1
     meaning = next((code.name for code in pytest.ExitCode if code == status), "")
     with open(order["facts"], "w") as file:
         json.dump({**observer.facts, "status": status, "meaning": meaning}, file)
 
 
-def _run_and_exit(order: Any) -> None:
+def _run_and_exit(order: Any, stopping: Any, watch: Any) -> None:
     status = 1
     try:
-        _run(order)
+        _run(order, stopping, watch)
         status = 0
     except SystemExit as leaving:
         if leaving.code is None or isinstance(leaving.code, int):
@@ -143,17 +151,19 @@ def main(editable: list[str]) -> None:
     """Standard input is a socket. Each line on it is an order, answered with an exit status."""
     sys.path[:] = [folder for folder in sys.path[1:] if folder not in editable]
     _load_pytest()
+    stopping = _beside("stopping")
     gc.freeze()
     with socket.socket(fileno=os.dup(0)) as worker, worker.makefile("rb") as orders:
         for line in orders:
+            watch = stopping["Watch"](order := json.loads(line))
             if not (child := os.fork()):
                 orders.close()
                 worker.close()
-                _run_and_exit(json.loads(line))
-            status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+                _run_and_exit(order, stopping, watch)
+            status = watch.wait(child)
             with suppress(OSError):
                 os.killpg(child, signal.SIGKILL)
-            worker.sendall(b"%d\n" % status)
+            worker.sendall(json.dumps([status, watch.verdict]).encode() + b"\n")
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import nullcontext, suppress
 from functools import cache
+from importlib import import_module
 from itertools import compress
 from pathlib import PurePath
 from typing import Any
@@ -33,7 +34,8 @@ _RANK = ("passed", "skipped", "xfailed", "failed")
 class Observer:
     def __init__(self, root: str, order: Any, bytecode: Any) -> None:
         self.root, self.bytecode, self.inside = root + "/", bytecode, bytecode.inside
-        self.order = order
+        self.order, self.folder = order, order["folder"]
+        self._left_out: set[str] = set()
         self.facts: Any = {"tests": [], "outcomes": {}, "errors": [], "explanations": {}}
         self.progress = os.dup(2)
         self.names: dict[str, str] = {}
@@ -50,6 +52,13 @@ class Observer:
     def steady(self, text: str) -> str:
         text = text.replace(self.root, "").replace(self.order["scratch"], "…")
         return re.sub(r"(?<= at )0x[0-9a-fA-F]{6,}", "0x…", text)
+
+    def name_of(self, nodeid: str) -> str:
+        """Return the name from the project's top. pytest's is from the folder that it runs in."""
+        return str(self.folder + nodeid if nodeid not in ("", ".") else self.folder[:-1] or nodeid)
+
+    def announce(self, name: str) -> None:
+        os.write(self.progress, f"running {name}\n".encode(errors="replace"))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_load_initial_conftests(self, early_config: Any, args: list[str]) -> None:
@@ -78,22 +87,26 @@ class Observer:
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
-            self.facts["errors"].append(report.nodeid)
-            self._explain(report.nodeid, report)
+            self.facts["errors"].append(self.name_of(report.nodeid))
+            self._explain(self.name_of(report.nodeid), report)
         elif report.skipped:
-            self.facts.setdefault("uncollected", []).append(report.nodeid)
+            self.facts.setdefault("uncollected", []).append(self.name_of(report.nodeid))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: Any) -> None:
         only = None if self.order["only"] is None else set(self.order["only"])
         out, kept = set(self.order["out"]), []
+        # A killed test that stays in the tree adds to the coverage of the project's own run.
+        counts_all = self.order["is_as_written"] and self.coverage_floor(session.config)
         for item, name in zip(session.items, self._named(session.items)):
             self.names[item.nodeid] = name
             if only is None:
                 self.facts["tests"].append({"name": name, **self._about(item)})
             if name in out:
                 self.facts["outcomes"][name] = "out"
-            elif only is None or name in only:
+                self._left_out.add(name)
+            is_wanted = (only is None or name in only) and (name not in out or counts_all)
+            if is_wanted and name not in self.order["stopped"]:
                 kept.append(item)
         session.items[:] = kept if self.order["runs"] else []
         self.facts.update(self._surroundings(session.config))
@@ -104,7 +117,7 @@ class Observer:
         taken: Counter[str] = Counter()
         cases: Counter[str] = Counter()
         for item in items:
-            name = self.steady(item.nodeid)
+            name = self.name_of(self.steady(item.nodeid))
             file, colons, rest = name.partition("::")
             function = file + colons + rest.partition("[")[0]
             taken[name] += 1
@@ -114,17 +127,35 @@ class Observer:
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         """If the suite hangs or crashes, the end of what it printed says where."""
-        os.write(self.progress, f"running {self.steady(nodeid)}\n".encode(errors="replace"))
+        self.announce(self.names.get(nodeid) or self.steady(nodeid))
+
+    def coverage_floor(self, config: Any) -> float:
+        """Return the total that pytest-cov demands, by its own option or by coverage's settings."""
+        options = getattr(config.pluginmanager.get_plugin("_cov"), "options", None)
+        is_on = options and not getattr(options, "no_cov", False)
+        return (is_on and getattr(options, "cov_fail_under", 0)) or 0
+
+    def pytest_sessionfinish(self, session: Any) -> None:
+        plugin = session.config.pluginmanager.get_plugin("_cov")
+        if (floor := self.coverage_floor(session.config)) and plugin.cov_total is not None:
+            precision = getattr(plugin.options, "cov_precision", 0) or 0
+            if import_module("coverage.results").should_fail_under(
+                plugin.cov_total, floor, precision
+            ):
+                self.facts["uncovered"] = f"{plugin.cov_total:.2f}%, where {floor:g}% is required"
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         name = self.names.get(report.nodeid, report.nodeid)
+        if name in self._left_out:
+            return
         outcome = "xfailed" if hasattr(report, "wasxfail") else report.outcome
         is_a_part = hasattr(report, "context")  # a subtest: only its failure speaks for the test
         if outcome == "failed":
             self._explain(name, report)
             if len(self.facts["explanations"]) == MOST_TOLD:
                 self._options.tbstyle = "line"  # a traceback parses each file on the stack
-            if self.order["tells"] and len(self.facts["explanations"]) <= MOST_TOLD:
+            tells = self.order["tells"] and name not in self.facts["stopped"]
+            if tells and len(self.facts["explanations"]) <= MOST_TOLD:
                 told = json.dumps([name, self.facts["explanations"][name]])
                 os.write(self.progress, f"failed {told}\n".encode())
         elif is_a_part or outcome not in _RANK or (report.passed and report.when != "call"):
@@ -151,6 +182,7 @@ class Observer:
         ]
         folders = (self.inside(f"{folder}/_") for folder in sys.path)
         return {
+            "folder": self.folder,
             "settings": config.inipath and self.inside(config.inipath),
             "plugins": sorted({file for file in map(file_of, modules) if file}),
             "installed": sorted({file for file in map(file_of, installed) if file}),

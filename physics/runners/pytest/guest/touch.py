@@ -8,6 +8,8 @@ from __future__ import annotations
 import builtins
 import linecache
 import os
+import re
+import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -20,7 +22,16 @@ from zlib import crc32
 
 import pytest
 
-_now, _getpid = time.perf_counter, os.getpid
+FIRST_LOOKS_S, LOOKING_SHARE = 1.0, 0.1
+"""Looking for what tests leave may take so long, and this share of the tests' own time."""
+
+CONSTANTS = "<constants>"
+"""Hypothesis draws some of its examples from the constants of every module of the project."""
+
+_is_the_runners = re.compile(
+    r"(.*/)?(__pycache__|\.hypothesis|\.coverage.*|.*pytest.cache.*)"
+).fullmatch
+_now, _getpid, _getframe = time.perf_counter, os.getpid, sys._getframe
 
 
 class Toucher:
@@ -82,10 +93,14 @@ class Toucher:
     def pytest_runtestloop(self, session: Any) -> Iterator[None]:
         session.items[:] = self._ordered(session.items)
         leftovers = self._observer.beside("leftovers")["Leftovers"](self._observer.inside)
+        self._leftovers, self._time_to_look_s = leftovers, FIRST_LOOKS_S
+        hook = self._observer.beside("functions")["LOADED"]
+        setattr(builtins, hook, lambda: leftovers.loaded(_getframe(1).f_globals))
         self._take_for_all()
         self._is_loading = False
         yield
-        self._left = sorted({*leftovers.places()})
+        leftovers.look()
+        self._left = sorted(leftovers.places)
 
     def _ordered(self, items: list[Any]) -> list[Any]:
         def name_of(item: Any) -> str:
@@ -120,6 +135,19 @@ class Toucher:
         self._mine += self._take(modules=not _is_drawn(item))
         self._add_to_sums(name, self._mine)
         self._of_tests[name] = _now() - started, [self._mine, *self._shared]
+        if _is_drawn(item):
+            self._mine[CONSTANTS] = 1
+        self._look_for_leftovers(_now() - started)
+
+    def _look_for_leftovers(self, seconds: float) -> None:
+        """A later test may put back what this one left, so each is followed, while time allows."""
+        started = _now()
+        self._time_to_look_s += LOOKING_SHARE * seconds
+        if self._time_to_look_s > 0:
+            self._leftovers.look()
+        else:
+            self._leftovers.places.add("?")
+        self._time_to_look_s -= _now() - started
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Iterator[None]:
@@ -160,6 +188,8 @@ class Toucher:
     def pytest_unconfigure(self, config: Any) -> None:
         if not (self._opened and hasattr(self, "_left")) or _has_totals(config):
             return
+        if self._observer.coverage_floor(config):
+            return
         plugins = (*self._observer.facts["plugins"], *self._observer.facts["installed"])
         self._everywhere.update(self._counts, (f"{path}::<plugin>" for path in plugins))
         numbers: dict[str, int] = {}
@@ -170,14 +200,18 @@ class Toucher:
             ]
             for name, (seconds, its) in self._of_tests.items()
         }
-        written = (path for path in self._opened.written if not path.endswith("__pycache__"))
-        files = [f"file/{p}" for p in written if os.path.lexists(self._observer.root + p)]
+        written = (path for path in self._opened.written if not _is_the_runners(path))
+        root = self._observer.root
+        files = {
+            f"file/{p}": _digest(root + p) for p in sorted(written) if os.path.lexists(root + p)
+        }
         self._observer.facts.setdefault("probed", {})["touch"] = {
             "things": list(numbers),
             "tests": tests,
             "everywhere": sorted(self._everywhere),
             "sums": self._sums,
             "left": [*self._left, *files],
+            "values": [*self._leftovers.values, *map(str, files.items())],
         }
 
 
@@ -191,13 +225,20 @@ def _uncounted(name: str) -> Iterator[None]:
         setattr(builtins, name, counts)
 
 
+def _digest(path: str) -> int:
+    with suppress(OSError), open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+        return crc32(file.read() or b"")
+    return 0
+
+
 def _is_drawn(item: Any) -> bool:
-    return isinstance(item, pytest.Function) and hasattr(item.function, "hypothesis")
+    marks = ("hypothesis", "is_hypothesis_test")
+    return isinstance(item, pytest.Function) and any(hasattr(item.function, m) for m in marks)
 
 
 def _has_totals(config: Any) -> bool:
     """Whether the suite can fail by a sum over all of its tests."""
-    limits = [config.getoption(name, None) for name in ("cov_fail_under", "max_warnings")]
+    limits = [config.getoption("max_warnings", None)]
     with suppress(ValueError):
         limits.append(config.getini("max_warnings") or None)
-    return bool(limits[0]) or any(each is not None for each in limits[1:])
+    return any(each is not None for each in limits)

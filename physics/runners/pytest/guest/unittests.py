@@ -1,0 +1,100 @@
+"""A plugin for pytest that also collects what unittest and Django find: TestCases in `test*.py`."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+from unittest import TestCase
+
+import pytest
+
+_names_the_settings = re.compile(
+    r"""(?:DJANGO_SETTINGS_MODULE["'\]]*\s*[,=:]\s*["']?|--settings[= ])([\w.]+)"""
+).search
+_NAMING_SETTINGS = ("manage.py", "runtests.py", "tests/manage.py", "tox.ini", "Makefile")
+_VARIABLE = "DJANGO_SETTINGS_MODULE"
+
+
+class CasesOnly(pytest.Module):
+    """As unittest does, it takes the TestCase classes of a module and none of its functions."""
+
+    def collect(self) -> Any:
+        classes = (each for each in super().collect() if isinstance(each, pytest.Class))
+        return [each for each in classes if issubclass(each.obj, TestCase)]
+
+
+class Unittests:
+    def __init__(self, observer: Any) -> None:
+        self._observer, self._is_django = observer, False
+        self._has_cases = observer.beside("cases")["has_cases"]
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_load_initial_conftests(self, early_config: Any, args: list[str]) -> Iterator[None]:
+        """Give Django the settings that the project's own test command would give it."""
+        has_the_plugin = early_config.pluginmanager.has_plugin("django")
+        options = early_config.known_args_namespace
+        is_named = has_the_plugin and (options.ds or early_config.getini(_VARIABLE))
+        if not is_named and _VARIABLE not in os.environ and (name := self._settings()):
+            os.environ[_VARIABLE] = name
+        self._is_django = not has_the_plugin and _VARIABLE in os.environ
+        yield
+
+    def _settings(self) -> str:
+        """Return nothing if a conftest.py sets Django up, since pytest then runs as it is."""
+        snapshot, folder = Path(self._observer.order["snapshot"]), self._observer.folder
+
+        def text_of(path: str) -> str:
+            place = snapshot / path
+            return place.read_text(errors="replace") if place.is_file() else ""
+
+        named = filter(None, (_names_the_settings(text_of(folder + p)) for p in _NAMING_SETTINGS))
+        if not (found := next(named, None)) or not find_spec("django"):
+            return ""
+        conftests = (p for p in self._observer.order["derive"] if p.endswith("conftest.py"))
+        sets_up = re.compile(rf"\.configure\(|django\.setup\(|{_VARIABLE}").search
+        return "" if any(sets_up(text_of(path)) for path in conftests) else found[1]
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionstart(self) -> None:
+        apps = getattr(sys.modules.get("django.apps"), "apps", None)
+        self._is_django &= bool(find_spec("django")) and not (apps and apps.ready)
+        if self._is_django:
+            import_module("django").setup()
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtestloop(self, session: Any) -> Iterator[None]:
+        """Without pytest-django, make the test databases as Django's own runner does."""
+        if self._is_django and session.items:
+            utilities = import_module("django.test.utils")
+            utilities.setup_test_environment(debug=False)
+            databases = utilities.setup_databases(verbosity=0, interactive=False)
+            yield
+            utilities.teardown_databases(databases, verbosity=0)
+        else:
+            yield
+
+    def pytest_collect_file(self, file_path: Path, parent: Any) -> Any:
+        if not fnmatchcase(file_path.name, "test*.py") or file_path.name.startswith("test_"):
+            return None
+        is_taken = file_path.name.endswith("_test.py") or parent.session.isinitpath(file_path)
+        path = self._observer.inside(file_path)
+        if is_taken or not path or _has_own_patterns(parent.config):
+            return None
+        original = Path(self._observer.order["snapshot"], path)  # Opening this is not noted.
+        if not (original.is_file() and self._has_cases(original.read_bytes())):
+            return None
+        self._observer.facts.setdefault("unittests", []).append(path)
+        return CasesOnly.from_parent(parent, path=file_path)
+
+
+def _has_own_patterns(config: Any) -> bool:
+    settings = vars(config).get("_inicfg") or vars(config).get("inicfg") or ()
+    is_changed = config.getini("python_files") != ["test_*.py", "*_test.py"]
+    return is_changed or "python_files" in settings
