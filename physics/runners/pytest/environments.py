@@ -17,7 +17,7 @@ from physics.sandbox.worktrees import trees_of
 _INSIDE = (".venv", "venv", "env", ".env", ".conda")
 
 
-def own_python(folder: Path) -> str:
+def _own_python(folder: Path) -> str:
     """Return the name of the folder's own interpreter, here or in the main tree, if it has one."""
     for tree in trees_of(folder):
         for name in _INSIDE:
@@ -40,7 +40,7 @@ def _workspace_python(folder: Path) -> str:
 def interpreter_of_part(folder: str, given: Interpreter) -> Interpreter:
     """Return a sub-project's own interpreter; or else the project's, if that has what it needs."""
     place = Path(given.home, folder)
-    if name := own_python(place) or _workspace_python(place):
+    if name := _own_python(place) or _workspace_python(place):
         return replace(Interpreter.named(name, place), home=given.home)
     installed = {normalised(each.partition("-")[0]) for each in given.distributions}
     lacking = sorted(dependencies_of(folder, reader(Path(given.home))) - installed)
@@ -63,7 +63,7 @@ def _installing(folder: Path) -> str:
 
 def python_for(folder: Path) -> str:
     """As `project.python`, and so in words that hold in every clone."""
-    if name := own_python(folder) or _workspace_python(folder):
+    if name := _own_python(folder) or _workspace_python(folder):
         return name
     active = (os.environ.get(name) for name in ("VIRTUAL_ENV", "CONDA_PREFIX"))
     theirs = next(filter(None, active), sys.prefix)

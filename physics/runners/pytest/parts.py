@@ -6,7 +6,6 @@ from fnmatch import fnmatchcase
 
 from physics.runners import Listing
 from physics.runners.pytest.builds import reader
-from physics.runners.pytest.environments import own_python
 from physics.runners.pytest.manifests import MANIFESTS, is_aside, page_in
 from physics.runners.pytest.restoring import settings_of
 from physics.runners.pytest.settings import OWN_FILES, SHARED_FILES
@@ -27,16 +26,17 @@ def parts_in(
     page = page_in("", read)
     is_a_workspace = "workspace" in page.get("tool", {}).get("uv", {})
     is_a_project = "project" in page or "poetry" in page.get("tool", {}) or "setup.py" in files
-    has_a_run = bool(settings) or is_a_project or is_a_workspace or "conftest.py" in files
+    has_a_run = bool(settings) or is_a_workspace or "conftest.py" in files
     wanted = [os.path.normpath(path) for path in settings.get("testpaths", ["."])]
 
     def is_apart(folder: str) -> bool:
-        if not has_a_run or not any(_overlap(folder, path) for path in wanted):
-            return True
-        if own_python(project.folder / folder) or any(folder + name in files for name in _LOCKS):
+        if any(folder + name in files for name in _LOCKS):
             return True
         has_settings = any(settings_of(folder + n, read) for n in (*OWN_FILES, *SHARED_FILES))
-        return has_settings and not (settings or is_a_workspace)
+        if not (has_settings or any(folder + name in files for name in MANIFESTS)):
+            return not (has_a_run or is_a_project)  # It has only a list of requirements.
+        is_run = has_a_run and any(_overlap(folder, path) for path in wanted)
+        return not is_run or (has_settings and not is_a_workspace)
 
     found: list[str] = []
     for folder in sorted(folders):

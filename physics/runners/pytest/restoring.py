@@ -9,7 +9,9 @@ from pathlib import PurePosixPath
 from typing import TypeAlias
 
 from physics.data.suite import function_of
+from physics.runners.imports import CODE
 from physics.runners.pytest.guest.cases import is_for_unittest
+from physics.runners.pytest.manifests import is_compiled
 from physics.runners.pytest.settings import OWN_FILES, SHARED_FILES, settings_in
 from physics.runners.pytest.splicing import Splice, over, spliced, start_of, text_of
 from physics.runners.pytest.statements import Function, parsed
@@ -18,6 +20,8 @@ from physics.runners.versions import Read, Restored
 Documented: TypeAlias = ast.Module | ast.ClassDef | Function
 
 _FOR_PYTHON = {"sitecustomize", "usercustomize"}
+_is_a_snapshot = re.compile(r"(.*[/.])?(test_[^/]*|[^/]*_test)[/.].*").fullmatch
+"""Plugins name these after a test or its file. Some lie among the source."""
 _is_for_tests = re.compile(r"(.*/)?(test_[^/]*|[^/]*_test)\.py").fullmatch
 
 
@@ -40,10 +44,12 @@ class Restoring:
         return self._restored
 
     def _steers(self, path: str, above: Collection[PurePosixPath]) -> bool:
-        """Whether it is loaded for where it lies, though neither source nor tests ask for it."""
+        """Whether it is read for where it lies, though neither source nor tests ask for it."""
         place, is_new = PurePosixPath(path), self._then(path) is None
         if place.name == "__init__.py" and place.parent in above:
             return is_new
+        if _is_a_snapshot(path) and not (is_new or is_compiled(path) or path.endswith(CODE)):
+            return True
         if place.name in (*OWN_FILES, *SHARED_FILES):
             is_read = place.parent in above and "/" in path  # for those at the top, there is `-c`
             is_alike = settings_of(path, self._then) == settings_of(path, self._now)

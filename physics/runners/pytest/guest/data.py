@@ -43,7 +43,7 @@ class Data:
     ) -> set[tuple[object, ...]]:
         """Snapshot plugins name their files after the test or its module: `own_names`."""
         if not self._by_word:
-            return set()
+            return set(map(self._fact, snapshots))
         words = {word for text in reach.strings for word in _words(text)}
         folders = {f: files for word in words for f, files in self._by_folder.get(word, {}).items()}
         near = tuple(f"{folder}/" for folder in folders)

@@ -37,7 +37,7 @@ class Identities:
         plugins = self._conftests | (sources.files & {*facts["plugins"]})
         self._installed = set(facts["installed"]) - sources.derive
         self._data = Data(sources, plugins | {test["file"] or "" for test in facts["tests"]})
-        self._snapshots = Snapshots(sources.derive, facts["tests"])
+        self._snapshots = Snapshots(sources.files, facts["tests"])
         self._function = cache(self._reach_of)
         everything = {path: self._of_plugin(path) for path in sorted(plugins)}
         self.shared = {path: digest(_sorted(its))[:16] for path, its in everything.items() if its}

@@ -28,7 +28,9 @@ class Snapshots:
             if test.get("function") and test["file"]:
                 homes = self._homes.setdefault(_plain(test["function"]), {})
                 homes.setdefault(test["file"], set()).add(_plain(test.get("case", "")))
-        self._modules = {file for homes in self._homes.values() for file in homes}
+        # A doctest or a test among the source has no snapshots that are named for its module.
+        files = {file for homes in self._homes.values() for file in homes}
+        self._modules = {file for file in files if "test" in _stem(file).lower()}
         self._stems = set(map(_stem, self._modules))
         for path in paths:
             if not path.endswith((".py", ".pyc")):
@@ -55,8 +57,8 @@ class Snapshots:
                 case = _plain(bare[part.start() :])[len(function) + 1 :]
                 if files := [file for file in homes if not stems or _stem(file) in stems]:
                     return [(file, function, _case_among(case, homes[file])) for file in files]
-        folders = stems.intersection(path.split("/")[:-1])
-        beside = (file for file in self._modules if _stem(file) in folders)
+        names = stems.intersection([*path.split("/")[:-1], _stem(path)])
+        beside = (file for file in self._modules if _stem(file) in names) if names else ()
         return [(file, "", "") for file in beside if path.startswith(os.path.dirname(file))]
 
 
