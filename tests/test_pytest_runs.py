@@ -69,7 +69,7 @@ def test_a_test_that_hangs_is_stopped_and_the_others_run(tmp_path):
     files = {"test_a.py": HANGING, "test_b.py": "import time\ntime.sleep(600)\n"}
     written(tmp_path / "project", files)
     names = ("sleeps", "spins", "is_in_c", "waits_for_a_fixture")
-    limits = {f"test_a.py::test_{name}": 0.5 for name in names} | {"loading test_b.py": 0.5}
+    limits = {f"test_a.py::test_{name}": 0.5 for name in names} | {"test_b.py::<loading>": 0.5}
     script = f"MACHINE = {dict(patience=[limits, 60])}\n{RUNNING}"
     variables = os.environ | {"HOME": str(tmp_path / "home"), "XDG_CACHE_HOME": str(tmp_path)}
     (tmp_path / "home").mkdir()
@@ -171,3 +171,13 @@ def test_earlier_statements_are_put_back_among_the_lines_as_they_are():
     old = Written("t.py::test", b"def test():\n    assert 1\n")
     file = versions.with_statements_of(b"# a\n\ndef test():\n    assert 2\n# b\n", {old.name: old})
     assert file == b"# a\n\ndef test():\n    assert 1\n# b\n"
+
+
+@slow
+def test_a_very_long_sum_loads_while_calls_are_counted(tmp_path):
+    test = "import calc\n\ndef test_total():\n    assert calc.total(1) == 1500\n"
+    files = {"calc.py": "def total(n):\n    return n * 1500\n", "test_calc.py": test}
+    project = written(tmp_path, files)
+    project.adopt()
+    project.edit("calc.py", "n * 1500", " + ".join(["n"] * 1500))
+    assert project.click().sha

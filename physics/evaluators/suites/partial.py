@@ -103,6 +103,10 @@ class Partial:
             has_ended = is_plain and traces and not Results.of(traces[0])
             return [reply for reply in replies[0] if has_ended or has_overrun(reply)][:1]
         if self._footprints.shares_a_process:
+            errors = {*self._runs[0].results.errors} - {*self.memory.results.errors}
+            if errors and self.memory.tests:  # The counting may be why a file does not load.
+                self._runs = []
+                return []
             results = [run.results for run in self._runs]
             self._doubted = doubted(results, plan, self.memory, self._tests)
         standing = self._runs

@@ -90,7 +90,7 @@ class Build:
     def finish(self) -> Built:
         """Raise `Ended` if the source does not compile, and `Unknown` if it cannot be tried."""
         if not self._roots and not any(map(manifests.is_compiled, self._sources)):
-            is_as_installed = self._machine["made_from"] == self._fingerprint
+            is_as_installed = self._fingerprint in self._machine["made_from"]
             if is_as_installed or not self._machine["declared"]:
                 return Built(self._machine["installed"], [])  # They come from elsewhere.
             return Built({}, [])
@@ -137,12 +137,11 @@ class Build:
             opened.update(answer.get("opened", ()))
             printed, is_done = printed + said, is_done and bool(answer)
         installed = self._needed(self._machine["installed"])
-        lost = {*map(_module_of, installed)} - {*map(_module_of, modules)}
+        made = set(map(_module_of, modules))
+        lost = [path for path in installed if _module_of(path) not in made]
         has_errors = bool(_blames_the_source(printed))
         # A build of optional modules swallows its errors, and may not even try to make them.
-        if is_done and not lost:
-            return self._keep(self._key("built"), self._needed(modules), opened)
-        if is_done and not has_errors and self._has_no_source_for(lost):
+        if is_done and (not lost or (not has_errors and all(map(self._is_dropped, lost)))):
             return self._keep(self._key("built"), self._needed(modules), opened)
         if found := self._as_installed(installed):
             return self._keep(self._key("built"), found.modules, opened)
@@ -150,11 +149,11 @@ class Build:
             raise Ended(Ending(End.EXITED, f"in compiling its modules\n{_errors_in(printed)}"))
         raise Unknown(self._lack(printed))
 
-    def _has_no_source_for(self, modules: Iterable[str]) -> bool:
-        """Tell whether the snapshot has dropped these modules, which the install still has."""
-        texts = [self._read(path) or b"" for path in self._sources]
-        words = (PurePosixPath(module).name.encode() for module in modules)
-        return not any(word in text for word in words for text in texts)
+    def _is_dropped(self, path: str) -> bool:
+        """Tell whether the snapshot no longer has a module of the install. A library may stay."""
+        name, _, tags = PurePosixPath(path).name.partition(".")
+        texts = (source.encode() + (self._read(source) or b"") for source in self._sources)
+        return tags != "so" and not any(name.encode() in text for text in texts)
 
     def _as_installed(self, installed: Mapping[str, str]) -> Built | None:
         """Return the modules that an install made from this same source, now or earlier."""
@@ -163,7 +162,7 @@ class Build:
             return found
         # An install with no modules has no date, so only the source that is seen first counts.
         is_dated = installed or not any(self._kept.glob("*-*"))
-        if is_dated and self._machine["made_from"] == self._fingerprint:
+        if is_dated and self._fingerprint in self._machine["made_from"]:
             return self._keep(key, installed, ())
         return None
 

@@ -1,6 +1,7 @@
 """In the command: how the project is installed on this machine, and what that has compiled."""
 
 import os
+import re
 import shutil
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -11,13 +12,16 @@ from physics.data.errors import Refusal
 from physics.runners import Tools
 from physics.runners.pytest.builds import compiled_sources, fingerprint, reader
 from physics.runners.pytest.environments import interpreter_of_part
-from physics.runners.pytest.manifests import declares_a_build
+from physics.runners.pytest.manifests import build_settings, declares_a_build, page_in
 from physics.runners.shared.finding import asked, installed_with
 from physics.sandbox.interpreters import Interpreter
 from physics.storage.git import git, in_repository
 
 _COMPILERS = ("cc", "c++", "gfortran", "cmake", "ninja", "meson", "pkg-config", "cargo", "rustc")
 _VARIABLES = ("CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "PKG_CONFIG_PATH")
+_is_left = re.compile(
+    r"(?!(.*/)?(\.[^/]*|build|target|node_modules|site-packages)/).*(\.so|version\.py|\.egg-info/)"
+).fullmatch
 
 
 def located(interpreter: Interpreter) -> Json:
@@ -88,20 +92,23 @@ def _left_by_the_install(tree: Path, folder: str) -> list[str]:
     """Return the compiled modules, version files and metadata that lie among the source."""
     if (paths := _listed(tree, "-oi", "--directory")) is None:
         paths = list(_walked(tree))
-    endings = (".so", "version.py", ".egg-info/")
-    return [p.rstrip("/") for p in paths if p.startswith(folder) and p.endswith(endings)]
+    return [path.rstrip("/") for path in paths if path.startswith(folder) and _is_left(path)]
 
 
-def _made_from(tree: Path, roots: list[str], modules: Collection[str]) -> str:
-    """Return the fingerprint of the compiled source, unless some is newer than the modules."""
-    paths = _listed(tree, "-c", "--recurse-submodules")
-    paths = [*paths, *(_listed(tree, "-o") or ())] if paths is not None else list(_walked(tree))
-    sources = compiled_sources(roots, [path for path in paths if (tree / path).is_file()])
+def _made_from(tree: Path, roots: list[str], modules: Collection[str]) -> list[str]:
+    """Return the fingerprint of the compiled source, unless some is newer than the modules.
+
+    A snapshot may lack the untracked files, so there is also a fingerprint without those.
+    """
+    tracked = _listed(tree, "-c", "--recurse-submodules") or list(_walked(tree))
+    listings, read = [tracked, [*tracked, *(_listed(tree, "-o") or ())]], reader(tree)
+    both = [[p for p in compiled_sources(roots, its) if (tree / p).is_file()] for its in listings]
+    pages = [f"{root}pyproject.toml" for root in roots if any(build_settings(page_in(root, read)))]
     with suppress(OSError):
         built = max(map(os.path.getmtime, modules), default=float("inf"))
-        if all(os.path.getmtime(tree / path) <= built for path in sources):
-            return fingerprint(roots, sources, reader(tree))
-    return ""
+        if all(os.path.getmtime(tree / path) <= built for path in [*both[1], *pages]):
+            return [fingerprint(roots, sources, read) for sources in both]
+    return []
 
 
 def _compilers(home: Path) -> Tools:

@@ -61,6 +61,8 @@ class PytestRun:
             probed = facts.get("probed", {}) | _lacked(scratch)
             if self._built and "touch" in probed:
                 probed["touch"]["everywhere"] += self._built.inputs
+            if facts.get("has_a_total") and "watch" in probed and "touch" not in self._only.probes:
+                probed["total"] = True  # Watching changes it, so only a plain run can judge it.
         except Ended as ended:
             if lacked := _lacked(scratch):
                 return Ran(Results(errors=[""]), {"": ended.ending.detail}, lacked)

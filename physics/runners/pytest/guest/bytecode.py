@@ -6,8 +6,8 @@ import _imp
 import marshal
 import os
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from hashlib import blake2b
 from importlib.machinery import SourceFileLoader
@@ -84,7 +84,8 @@ class Bytecode:
             if self._is_lenient(text):
                 module = self.lenience["guard"](self.lenience["ast"].parse(module, loader.path))
             module = self.transform(path, module) if is_transformed else module
-            return loader.source_to_code(module, loader.path)
+            with _room_for_a_tree(isinstance(module, bytes)):
+                return loader.source_to_code(module, loader.path)
 
         if path in self.trees:
             return compiled(self.trees[path]())
@@ -117,6 +118,17 @@ class Bytecode:
         content = blake2b(text, digest_size=16).digest()
         stem = blake2b(name, digest_size=12).hexdigest()
         return f"{self._folder}/{stem}.{content[0] % VERSIONS}", content
+
+
+@contextmanager
+def _room_for_a_tree(is_text: bool) -> Iterator[None]:
+    """Python takes deeper nesting in text than in a tree, and a long sum is nested deeply."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(limit if is_text else limit + 10_000)
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
 
 
 def paths_in(root: str) -> Callable[[object], str | None]:

@@ -219,6 +219,7 @@ def _names_in(node: Any) -> str:
     return ""
 
 
+@cache
 def _rows(module: Module, values: Any) -> Any:
     """The rows of a list that is written out, in place or under a name that nothing alters."""
     nodes = module.bindings.get(values.id, ()) if isinstance(values, ast.Name) else ()

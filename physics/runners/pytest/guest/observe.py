@@ -46,7 +46,7 @@ class Observer:
         names = (order["places"].get(name, [name])[0] for name in order["only"] or ())
         files = {PurePath(root, name.partition("::")[0]) for name in names}
         self._wanted = {place for file in files for place in (file, *file.parents)}
-        self._place = cache(self._place_of)
+        self.place = cache(self._place_of)
         self._positions: dict[int, dict[tuple[int, ...], int]] = {}
 
     def steady(self, text: str) -> str:
@@ -137,7 +137,8 @@ class Observer:
 
     def pytest_sessionfinish(self, session: Any) -> None:
         plugin = session.config.pluginmanager.get_plugin("_cov")
-        if (floor := self.coverage_floor(session.config)) and plugin.cov_total is not None:
+        self.facts["has_a_total"] = bool(floor := self.coverage_floor(session.config))
+        if floor and plugin.cov_total is not None:
             precision = getattr(plugin.options, "cov_precision", 0) or 0
             if import_module("coverage.results").should_fail_under(
                 plugin.cov_total, floor, precision
@@ -192,7 +193,7 @@ class Observer:
 
     def _about(self, item: Any) -> Any:
         definitions = getattr(getattr(item, "_fixtureinfo", None), "name2fixturedefs", {})
-        fixtures = [(name, self._place(d.func)) for name, some in definitions.items() for d in some]
+        fixtures = [(name, self.place(d.func)) for name, some in definitions.items() for d in some]
         about: Any = {
             "file": self.inside(item.path),
             "fixtures": [each for each in fixtures if each[1]],
@@ -205,7 +206,7 @@ class Observer:
         elif isinstance(item, pytest.Function):
             classes = [node.obj for node in item.listchain() if isinstance(node, pytest.Class)]
             about["function"] = item.originalname
-            about["code"] = self._place(item.function)
+            about["code"] = self.place(item.function)
             about["classes"] = [
                 [
                     self.inside(getattr(sys.modules.get(c.__module__), "__file__", "/")),

@@ -23,9 +23,6 @@ from typing import Any
 GRACE_S = 4
 """A test has so long to end after the signal."""
 
-TEARING_DOWN = "tearing down"
-"""One name times every teardown, since any test may be the last to use a slow fixture."""
-
 _SIGNAL = getattr(signal, "SIGRTMAX", signal.SIGUSR2)
 _HEAD = struct.Struct("ddI")
 _SIZE = 1 << 16
@@ -110,8 +107,11 @@ def plugin(observer: Any, watch: Watch) -> object:
             raise stop("it was stopped")
 
     @contextmanager
-    def timed(name: str, kind: str) -> Iterator[None]:
-        """Blame `name` if the block takes longer than its `kind` may. Outer clocks stand still."""
+    def timed(name: str, kind: str = "") -> Iterator[None]:
+        """Blame `name` if the block takes longer than its `kind` may. Outer clocks stand still.
+
+        A block of no kind is never timed, and has the limit of an untimed test.
+        """
         if _getpid() != process:  # The fork that tries a planted bug has limits of its own.
             yield
             return
@@ -122,14 +122,14 @@ def plugin(observer: Any, watch: Watch) -> object:
             yield
         finally:
             watch.begin(outer, limit_s if deadline else 0)
-            if name not in stopped:
+            if kind and name not in stopped:
                 seconds[kind] = max(seconds.get(kind, 0), _now() - started - paused[0] + before)
             paused[0] = before + _now() - started
 
     class Stopper:
         @pytest.hookimpl(hookwrapper=True, tryfirst=True)
         def pytest_load_initial_conftests(self) -> Iterator[None]:
-            with timed("", "starting pytest"):
+            with timed(""):
                 yield
 
         @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -147,7 +147,7 @@ def plugin(observer: Any, watch: Watch) -> object:
             if isinstance(collector, pytest.File):
                 observer.announce(name)
                 vars(collector)["collect"] = collecting
-            with timed(name, f"loading {name.partition('::')[0]}"):
+            with timed(name, f"{name}::<loading>"):
                 yield
             vars(collector).pop("collect", None)
 
@@ -159,7 +159,8 @@ def plugin(observer: Any, watch: Watch) -> object:
 
         @pytest.hookimpl(hookwrapper=True, tryfirst=True)
         def pytest_runtest_teardown(self) -> Iterator[None]:
-            with timed(watch.current()[2], TEARING_DOWN):
+            """Any test may be the last to use a fixture that is slow to end."""
+            with timed(watch.current()[2]):
                 yield
 
         @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -168,7 +169,8 @@ def plugin(observer: Any, watch: Watch) -> object:
             if fixturedef.scope == "function":
                 yield
                 return
-            with timed(watch.current()[2], f"setting up {fixturedef.argname}"):
+            file = (observer.place(fixturedef.func) or [""])[0]
+            with timed(watch.current()[2], f"{file}::<setting up {fixturedef.argname}>"):
                 yield
 
     signal.signal(_SIGNAL, on_signal)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import sys
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from importlib import import_module
@@ -18,6 +17,7 @@ import pytest
 _names_the_settings = re.compile(
     r"""(?:DJANGO_SETTINGS_MODULE["'\]]*\s*[,=:]\s*["']?|--settings[= ])([\w.]+)"""
 ).search
+_sets_django_up = re.compile(r"settings\.configure\(|django\.setup\(|setup_test_environment").search
 _NAMING_SETTINGS = ("manage.py", "runtests.py", "tests/manage.py", "tox.ini", "Makefile")
 _VARIABLE = "DJANGO_SETTINGS_MODULE"
 
@@ -33,6 +33,7 @@ class CasesOnly(pytest.Module):
 class Unittests:
     def __init__(self, observer: Any) -> None:
         self._observer, self._is_django = observer, False
+        self._failure: BaseException | None = None
         self._has_cases = observer.beside("cases")["has_cases"]
 
     @pytest.hookimpl(hookwrapper=True)
@@ -41,44 +42,58 @@ class Unittests:
         has_the_plugin = early_config.pluginmanager.has_plugin("django")
         options = early_config.known_args_namespace
         is_named = has_the_plugin and (options.ds or early_config.getini(_VARIABLE))
-        if not is_named and _VARIABLE not in os.environ and (name := self._settings()):
-            os.environ[_VARIABLE] = name
-        self._is_django = not has_the_plugin and _VARIABLE in os.environ
+        if not is_named and (name := self._settings()):
+            os.environ[_VARIABLE], self._is_django = name, not has_the_plugin
         yield
 
     def _settings(self) -> str:
-        """Return nothing if a conftest.py sets Django up, since pytest then runs as it is."""
+        """Return nothing if the tests set Django up themselves, since pytest then runs as it is."""
         snapshot, folder = Path(self._observer.order["snapshot"]), self._observer.folder
 
         def text_of(path: str) -> str:
             place = snapshot / path
             return place.read_text(errors="replace") if place.is_file() else ""
 
-        named = filter(None, (_names_the_settings(text_of(folder + p)) for p in _NAMING_SETTINGS))
-        if not (found := next(named, None)) or not find_spec("django"):
-            return ""
-        conftests = (p for p in self._observer.order["derive"] if p.endswith("conftest.py"))
-        sets_up = re.compile(rf"\.configure\(|django\.setup\(|{_VARIABLE}").search
-        return "" if any(sets_up(text_of(path)) for path in conftests) else found[1]
+        def sets_up(path: str) -> bool:
+            is_named = path.endswith("conftest.py") and _VARIABLE in text_of(path)
+            return is_named or bool(path.endswith(".py") and _sets_django_up(text_of(path)))
+
+        found = filter(None, (_names_the_settings(text_of(folder + p)) for p in _NAMING_SETTINGS))
+        name = os.environ.get(_VARIABLE) or next((match[1] for match in found), "")
+        is_ours = (
+            name and find_spec("django") and not any(map(sets_up, self._observer.order["derive"]))
+        )
+        return name if is_ours else ""
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionstart(self) -> None:
-        apps = getattr(sys.modules.get("django.apps"), "apps", None)
-        self._is_django &= bool(find_spec("django")) and not (apps and apps.ready)
         if self._is_django:
-            import_module("django").setup()
+            try:
+                import_module("django").setup()
+            except Exception as error:  # The tests that do not need Django still run.
+                self._is_django, self._failure = False, error
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtestloop(self, session: Any) -> Iterator[None]:
         """Without pytest-django, make the test databases as Django's own runner does."""
-        if self._is_django and session.items:
+        databases = None
+        if self._is_django and any(map(_needs_a_database, session.items)):
             utilities = import_module("django.test.utils")
-            utilities.setup_test_environment(debug=False)
-            databases = utilities.setup_databases(verbosity=0, interactive=False)
-            yield
+            try:
+                databases = utilities.setup_databases(verbosity=0, interactive=False)
+            except (Exception, SystemExit) as error:
+                self._failure = error
+        if self._is_django:
+            import_module("django.test.utils").setup_test_environment(debug=False)
+        yield
+        if databases:
             utilities.teardown_databases(databases, verbosity=0)
-        else:
-            yield
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: Any) -> None:
+        """A test must never be given the real database for want of its own."""
+        if self._failure and _needs_a_database(item):
+            pytest.fail(f"Django could not be set up: {self._failure!r}", pytrace=False)
 
     def pytest_collect_file(self, file_path: Path, parent: Any) -> Any:
         if not fnmatchcase(file_path.name, "test*.py") or file_path.name.startswith("test_"):
@@ -92,6 +107,10 @@ class Unittests:
             return None
         self._observer.facts.setdefault("unittests", []).append(path)
         return CasesOnly.from_parent(parent, path=file_path)
+
+
+def _needs_a_database(item: Any) -> bool:
+    return bool(getattr(getattr(item, "cls", None), "databases", None))
 
 
 def _has_own_patterns(config: Any) -> bool:
