@@ -156,7 +156,7 @@ def read(*parts):
     return pathlib.Path("".join(parts)).expanduser().read_text()
 
 def test_fine(): ...
-def test_unchosen(): assert read("sam", "ples/a.txt")
+def test_tracked(): assert read("sam", "ples/a.txt")
 def test_listed(): assert len(os.listdir("tests/data")) == 2
 def test_beside(): assert read("../beside.txt")
 def test_at_home(): assert read("~/notes.txt")
@@ -199,7 +199,6 @@ def test_each_cause_is_named_and_the_advice_makes_its_tests_pass(tmp_path):
             for name in each["tests"]
         }
         assert said == {
-            ("unchosen", "project.derive", "/samples/", True),
             ("listed", "needs.reads", "tests/data/b.log", True),
             ("unloaded", "needs.reads", "local.py", True),
             ("beside", "needs.reads", "../beside.txt", True),

@@ -37,6 +37,7 @@ _is_for_people = re.compile(
     r"(?i).*\.(md|markdown|rst|adoc|png|jpe?g|gif|svg|webp|pdf)"
     r"|(.*/)?(readme|licen[cs]e|copying|notice|authors|changes|changelog|news)(\.txt)?"
 ).fullmatch
+_may_be_output = re.compile(r".*\.(txt|out|log|err|ambr|snap|raw|golden|expected|rst|md)").fullmatch
 _LISTS_A_FOLDER = rb"glob\(|listdir|iterdir|scandir|walk\(|copytree"
 _inspects_code = re.compile(
     rb"lineno|linenumber|__code__|\b(f_code|co_[a-z]+)\b|\bdis\.|\.py\W{1,4}(line )?(\d|\\\\d)"
@@ -131,9 +132,9 @@ def _add_those_that_inspect(altered: Altered, edited: Edited) -> None:
     names = any_of(os.path.basename(path) for path in source)
     has_a_line = re.compile(rb"(%b)\W{1,4}(line )?\d" % names).search
     for path in (path for path in edited.derive if path in edited.files):
-        if not path.endswith(".py"):
+        if _may_be_output(path):
             altered.things.update([path] * bool(has_a_line(edited.files[path])))
-        elif _inspects_code(edited.files[path]):
+        elif path.endswith(".py") and _inspects_code(edited.files[path]):
             is_a_helper = path not in edited.with_tests
             altered.paths |= _importing({path}, edited) if is_a_helper else {path}
             altered.things.add(f"{path}::<plugin>")

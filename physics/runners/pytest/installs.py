@@ -105,10 +105,18 @@ def _made_from(tree: Path, roots: list[str], modules: Collection[str]) -> list[s
     both = [[p for p in compiled_sources(roots, its) if (tree / p).is_file()] for its in listings]
     pages = [f"{root}pyproject.toml" for root in roots if any(build_settings(page_in(root, read)))]
     with suppress(OSError):
-        built = max(map(os.path.getmtime, modules), default=float("inf"))
+        built = max(map(_time_of_building, modules), default=float("inf"))
         if all(os.path.getmtime(tree / path) <= built for path in [*both[1], *pages]):
             return [fingerprint(roots, sources, read) for sources in both]
     return []
+
+
+def _time_of_building(module: str) -> float:
+    """setuptools rounds a module's time down to a whole second as it copies the module."""
+    status = os.stat(module)
+    return (
+        min(status.st_mtime + 1, status.st_ctime) if status.st_mtime % 1 == 0 else status.st_mtime
+    )
 
 
 def _compilers(home: Path) -> Tools:
