@@ -38,6 +38,7 @@ _is_for_people = re.compile(
     r"|(.*/)?(readme|licen[cs]e|copying|notice|authors|changes|changelog|news)(\.txt)?"
 ).fullmatch
 _may_be_output = re.compile(r".*\.(txt|out|log|err|ambr|snap|raw|golden|expected|rst|md)").fullmatch
+_asks_for_a_size = re.compile(rb"getsize|st_size").search
 _LISTS_A_FOLDER = rb"glob\(|listdir|iterdir|scandir|walk\(|copytree"
 _inspects_code = re.compile(
     rb"lineno|linenumber|__code__|\b(f_code|co_[a-z]+)\b|\bdis\.|\.py\W{1,4}(line )?(\d|\\\\d)"
@@ -70,7 +71,10 @@ class PytestFootprints(Footprints):
                 altered.must_list = True
             if not path.endswith(".py"):
                 altered.paths.add(path)
-                tops.update(_noticing(path, then, now, edited))
+                if then is None or now is None:
+                    _add_those_that_look_for(path, altered, edited)
+                elif len(then) != len(now):  # which shows without opening it
+                    tops.update(p for p in _modules(edited) if _asks_for_a_size(edited.files[p]))
                 continue
             if (difference := _difference(then or b"", now or b"")) is None:
                 return None
@@ -84,7 +88,6 @@ class PytestFootprints(Footprints):
                     return None
             if difference.at_the_top or is_derive:
                 (tests if is_a_test else tops).add(path)
-        altered.things.update(f"{path}::<effects>" for path in tops - edited.before.keys())
         altered.paths |= _importing(tops, edited, _LOADS_ANYTHING) | _importing(tests, edited)
         altered.things.update(
             f"{p}::<{part}>" for p in altered.paths for part in ("module", "plugin")
@@ -112,16 +115,17 @@ def _modules(edited: Edited) -> Iterator[str]:
     return (path for path in edited.files if path.endswith(".py"))
 
 
-def _noticing(path: str, then: bytes | None, now: bytes | None, edited: Edited) -> list[str]:
-    """Return the modules that may notice the change of a file without opening it."""
-    if then is None or now is None:
-        place = PurePosixPath(path)
-        pattern = b"|".join([any_of(filter(None, [place.stem, place.suffix])), _LISTS_A_FOLDER])
-    elif len(then) != len(now):
-        pattern = rb"getsize|st_size"
-    else:
-        return []
-    return [each for each in _modules(edited) if re.search(pattern, edited.files[each])]
+def _add_those_that_look_for(path: str, altered: Altered, edited: Edited) -> None:
+    """A module can notice that a file has come or gone without opening it."""
+    place = PurePosixPath(path)
+    words = any_of(filter(None, [place.stem, place.suffix]))
+    may_notice = re.compile(rb"(%b)\b|%b" % (words, _LISTS_A_FOLDER)).search
+    for module in (each for each in _modules(edited) if may_notice(edited.files[each])):
+        if module in edited.derive and _is_named_a_test(module):
+            altered.paths |= _importing({module}, edited)
+        else:
+            altered.paths.add(module)
+            altered.things |= {module, f"{module}::<effects>"}
 
 
 def _add_those_that_inspect(altered: Altered, edited: Edited) -> None:
