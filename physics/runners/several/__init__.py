@@ -176,7 +176,7 @@ def _joined(parts: Sequence[Ran]) -> Ran:
             sorted({name for its in results for name in its.errors}),
             sorted({name for its in results for name in its.uncollected}),
             {path: digest for its in results for path, digest in its.shared.items()},
-            {name: identity for its in results for name, identity in its.functions.items()},
+            {name: found for its in results[::-1] for name, found in its.functions.items()},
         ),
         {name: why for part in parts for name, why in part.explanations.items()},
         _answers([part.probed for part in parts]),
