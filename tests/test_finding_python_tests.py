@@ -38,8 +38,14 @@ def test_what_only_unittest_finds_is_a_claim_and_is_kept(tmp_path):
     files = {"pytest.ini": QUICK, "app/__init__.py": ONE, "test_a.py": "def test_a(): ...\n"}
     files |= {"tests/tests.py": CASES, "app/testing.py": "def test_odd(value): ...\n"}
     project = written(tmp_path, files)
+    project.write("old/tests.py", CASES.replace("self.expected()", "one()"))
+    (tmp_path / "old/again").symlink_to(".")
     joined = project.adopt().clicked.pressed.tests.joined
-    assert joined == ["test_a.py::test_a", "tests/tests.py::One::test_one"]
+    assert [name.partition("::")[0] for name in joined] == [
+        "old/tests.py",
+        "test_a.py",
+        "tests/tests.py",
+    ]
     project.write(
         "app/tests.py", CASES.replace("test_one", "test_later").replace("one(),", "+one(),")
     )

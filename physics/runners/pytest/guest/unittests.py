@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from importlib import import_module
-from importlib.util import find_spec
+from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from pathlib import Path
 from typing import Any
 from unittest import TestCase
@@ -24,6 +25,19 @@ _VARIABLE = "DJANGO_SETTINGS_MODULE"
 
 class CasesOnly(pytest.Module):
     """As unittest does, it takes the TestCase classes of a module and none of its functions."""
+
+    def _getobj(self) -> Any:
+        """Outside a package, pytest would give every `tests.py` the one name `tests`."""
+        folder, root = self.path.parent, self.config.rootpath
+        if (folder / "__init__.py").exists() or root not in folder.parents:
+            return super()._getobj()  # type: ignore[no-untyped-call]
+        name = ".".join(self.path.relative_to(root).with_suffix("").parts)
+        if name not in sys.modules:
+            sys.path += [str(folder)] * (str(folder) not in sys.path)
+            spec: Any = spec_from_file_location(name, self.path)
+            module = sys.modules[name] = module_from_spec(spec)
+            spec.loader.exec_module(module)
+        return sys.modules[name]
 
     def collect(self) -> Any:
         classes = (each for each in super().collect() if isinstance(each, pytest.Class))
@@ -101,6 +115,8 @@ class Unittests:
         is_taken = file_path.name.endswith("_test.py") or parent.session.isinitpath(file_path)
         path = self._observer.inside(file_path)
         if is_taken or not path or _has_own_patterns(parent.config):
+            return None
+        if str(file_path) != self._observer.root + path:  # A link leads to a file a second time.
             return None
         original = Path(self._observer.order["snapshot"], path)  # Opening this is not noted.
         if not (original.is_file() and self._has_cases(original.read_bytes())):
