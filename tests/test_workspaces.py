@@ -65,7 +65,7 @@ def test_python_and_a_workspace_of_packages_are_one_project(tmp_path):
     assert sorted(cited(project)) == ["packages/web/web.test.js::rate", "test_rates.py::test_rate"]
 
 
-def test_vendored_crates_are_read_in_place_and_built_once(tmp_path):
+def test_vendored_crates_are_in_the_snapshot_and_built_once(tmp_path):
     require("cargo")
     once = f"""
         fn main() {{
@@ -92,11 +92,7 @@ def test_vendored_crates_are_read_in_place_and_built_once(tmp_path):
     subprocess.run(["cargo", "generate-lockfile", "--offline"], cwd=project.root, check=True)
     adopted = Workspace.adopt(project.root)
     assert adopted.clicked.pressed.tests.joined == ["src/lib.rs::rate (doc)"]
-    assert sorted(adopted.clicked.pressed.candidate.bundle.body) == [
-        "Cargo.lock",
-        "Cargo.toml",
-        "src/lib.rs",
-    ]
+    assert "vendor/outside/src/lib.rs" in adopted.clicked.pressed.candidate.bundle.body
 
     project.write("src/lib.rs", source.replace("5", "6"))
     (delta,) = project.press().deltas

@@ -97,10 +97,12 @@ def submodules_in(gitmodules: bytes) -> list[str]:
 def lacking(commands: Iterable[str], known: Sequence[str]) -> list[str]:
     """Return the commands that none of the known ones stands for, with or without more words."""
     others = list(filter(None, map(_essence, known)))
+    # A command that writes JUnit XML stands for the one that its folder declares.
+    reported = {(folder, "command") for folder, tool, _ in others if tool == "junit"}
     return [
         command
         for command in commands
-        if (its := _essence(command))
+        if (its := _essence(command)) and its[:2] not in reported
         if not any(its[:2] == other[:2] and its[2] <= other[2] for other in others)
     ]
 

@@ -15,6 +15,7 @@ from physics.inputs.projects import patterns
 from physics.inputs.suites import submodules_in
 from physics.runners.imports import has_tests, is_named_a_test, kind_of_code
 from physics.runners.manifests import is_a_manifest, is_a_setting
+from physics.runners.versions import is_a_check
 
 _is_in_another_language = re.compile(
     r"(.*/)?([^/]*_(spec|test)\.(rb|exs|dart)|[^/]*\.bats|[^/]+Tests?\.(java|kt|cs|php|swift|scala))"
@@ -38,7 +39,8 @@ def unrun_files(bundle: Bundle, results: Results, read: Callable[[str], bytes]) 
         if not any(path == each or is_under(path, each) for each in (*silent, *foreign))
         if has_tests(path, read(files[path].id))
     ]
-    return sorted(path for path in unrun if not _may_be_run(path, reported, files))
+    suites = {name.partition("::")[0] for name in results.tests if not is_a_check(name)}
+    return sorted(path for path in unrun if not _may_be_run(path, suites, files))
 
 
 def _may_be_run(path: str, reported: Collection[str], files: Collection[str]) -> bool:

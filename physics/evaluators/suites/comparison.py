@@ -24,6 +24,7 @@ from physics.evaluators.suites.review.change import Change
 from physics.evaluators.suites.tests import Tests
 from physics.hatch import hatched
 from physics.runners.patience import STOPPED
+from physics.runners.versions import is_a_check
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ def compare(
     comparing.hold_the_tests()
     comparison = comparing.found
     comparison.findings += rules(comparison)
+    comparison.unknown += change.unknown
     if late := change.bugs["late"]:
         cause = f"--budget ended before {count(late, 'planted bug')} could be tried."
         comparison.unknown.append(Unchecked(cause, "Run it again without --budget."))
@@ -150,6 +152,7 @@ class _Comparing:
         gone = (
             record.gone(listed) if record else {n for n in change.out if is_left_out(n, change.old)}
         )
+        gone.update(name for name in names if is_a_check(name) and name in change.results.tests)
         if record and not record.base_commit:
             gone.update(listed.names.get(identity, "") for identity in record.live.kept)
             names = listed.having(PASSED)
@@ -232,6 +235,7 @@ class _Comparing:
             names = [
                 name for name in run.earlier.names if name in failed and name not in self._seen
             ]
+            names = [name for name in names if not is_a_check(name)]
             for name, why in run.diagnosed(names, change.old.body).items():
                 if why.cause == Cause.BROKEN and why.passed_there:
                     self._weigh(Failure(name, run.why(name), earlier=run.earlier), why)

@@ -11,6 +11,7 @@ from physics.evaluators.suites.planting import Budget, Reach, mutants_on, surviv
 from physics.evaluators.suites.probes import Probe, Probed
 from physics.runners.mutants import Edit, Mutant
 from physics.runners.syntax import span_of
+from physics.runners.versions import is_a_check
 
 WAVE = 300
 """So many bugs go through every step together, so that the first findings come early."""
@@ -153,7 +154,7 @@ class LostTeeth:
         varying.update(n for n in names for its in repeats[1::2] if n not in (its or ()))
         former.settled |= varying
         former.untried.update(varying)
-        passing = self._results.having(PASSED)
+        passing = [name for name in self._results.having(PASSED) if not is_a_check(name)]
         if varying >= {*names} or not all(
             map(run(self._tree, self._whole_tree(), passing).passed, passing)
         ):

@@ -39,8 +39,19 @@ class Part:
 
     def has(self, name: str, among: Sequence["Part"]) -> bool:
         """A file or a test is that of the nearest part in its language, or else of any nearest."""
-        path = name.partition("::")[0]
-        return self._claim_to(path) == max(part._claim_to(path) for part in among)
+        if self._is_by_command or any(part._owns(name) for part in among):
+            return self._owns(name)
+        path, rivals = name.partition("::")[0], [p for p in among if not p._is_by_command]
+        return self._claim_to(path) == max(part._claim_to(path) for part in rivals)
+
+    @property
+    def _is_by_command(self) -> bool:
+        """Such a part has only the claims that are named for its manifest."""
+        return hasattr(self.runner, "owns")
+
+    def _owns(self, name: str) -> bool:
+        owns = getattr(self.runner, "owns", None)
+        return bool(owns and owns(name, self.arguments))
 
     def _claim_to(self, path: str) -> tuple[bool, int]:
         languages = getattr(self.runner, "languages", ())

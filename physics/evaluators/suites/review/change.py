@@ -8,6 +8,7 @@ from functools import cached_property, partial, reduce
 
 from physics.data.bundle import Bundle
 from physics.data.ids import short
+from physics.data.review import Unchecked
 from physics.data.suite import FAILED, OWN_DIGITS, PASSED, Results, function_of, is_under
 from physics.data.words import count
 from physics.evaluators.suites.earlier import Earlier, readable
@@ -51,6 +52,7 @@ class Change:
         self.crossed: Probed | None = None
         """The base's tests on the new source, unless that is the same as another run."""
         self.messages: list[str] = []
+        self.unknown: list[Unchecked] = []
         self.bugs: Counter[str] = Counter()
         """How many were `tried` and left `untried`; and of those, how many were too `late`."""
 

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from physics.data.review import Finding, Rule, finding_id
+from physics.data.review import Finding, Rule, Unchecked, finding_id
 from physics.data.suite import PASSED
+from physics.data.words import some
 from physics.evaluators.suites.probes import Probe, Sensed
 from physics.evaluators.suites.review.change import Change
 from physics.evaluators.suites.review.special_cases import special_cases
@@ -31,7 +32,15 @@ _OF_PLUGINS = ("variable", "module", "import", "patch")
 
 
 def findings(change: Change) -> Iterator[Finding]:
-    told = set[str]()
+    told, watched, plain = set[str](), change.watched.results, change.results
+    if (
+        change.lines
+        and change.watched.said
+        and not (watched and {*watched.errors} <= {*plain.errors})
+    ):
+        why = change.watched.why(watched.errors[0] if watched else "").strip().splitlines()[-1]
+        cause = f"The tests do not run while {some(change.lines)} is watched: {why}"
+        change.unknown.append(Unchecked(cause, "Write the changed lines more plainly."))
     for sensed in (*change.watched.sensed, *special_cases(change)):
         line = _line(sensed, change.tree)
         identity = finding_id(RULE, sensed.path, " ".join(line.split()))
