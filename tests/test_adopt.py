@@ -220,7 +220,7 @@ def test_a_feature_goes_with_its_tests_on_the_record(calc):
     assert [death["label"] for death in checked.deaths] == [HALF] and checked.breaches
     checked = calc.workspace.check(since="main", replay=True, allow_deaths=checked.deaths_digest)
     assert not checked.breaches
-    assert checked.replay.notes[-1] == "3 earlier tests ran against this source."
+    assert checked.replay.notes[-1] == "4 earlier tests ran against this source."
 
 
 @pytest.mark.slow

@@ -107,6 +107,16 @@ def test_a_branch_cannot_leave_out_a_test_of_the_base_to_pass_a_review(shop):
     assert TOTAL in [each.test for each in shop.review().deltas]
 
 
+def test_cases_whose_names_differ_in_each_run_are_no_reason_for_doubt(tmp_path):
+    mark = "@pytest.mark.parametrize('now', [str(time.time()), 'never'])"
+    test = (
+        f"import prices, pytest, time\n{mark}\ndef test_now(now):\n    assert prices.total(1, 0)\n"
+    )
+    shop = Shop.new(tmp_path / "shop", {"tests/test_now.py": test}).adopted()
+    shop.edit("prices.py", "// 100", "// (10 * 10)")
+    assert shop.exits() == (0, 0, 0)
+
+
 def test_a_test_that_the_entry_deselects_is_still_held(tmp_path):
     more = {"tests/test_more.py": "def test_more():\n    import prices\n"}
     shop = Shop.new(tmp_path / "shop", more).adopted()

@@ -1,9 +1,12 @@
 """Earlier tests run as they did, whatever the project has since put round them."""
 
+import ast
+
 import pytest
 from adopted import CODE, FILE, HALF
 from test_kept import SETTINGS, STRONG, WEAK, break_half, since_main
 
+from physics.runners.pytest.guest.lenience import guard
 from physics.runners.pytest.versions import PytestVersions
 
 VERSIONS = PytestVersions()
@@ -89,10 +92,13 @@ def test_a_test_among_the_source_is_put_back_and_the_code_beside_it_is_not():
 
 
 def test_an_old_call_at_the_top_of_a_file_fails_only_the_tests_that_use_it():
-    exec(VERSIONS.lenient("test_a.py", b"a = len(1, 2)\nb = 1"), module := {})
+    def lenient(text):
+        return compile(guard(ast.parse(text)), "test_a.py", "exec")
+
+    exec(lenient("a = len(1, 2)\nb = 1"), module := {})
     assert "b" in module and "a" not in module
     with pytest.raises(AssertionError):
-        exec(VERSIONS.lenient("test_a.py", b"assert False"))
+        exec(lenient("assert False"))
 
 
 @pytest.mark.slow

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
-from pathlib import Path
 
 from physics.claims.kept import by_birth
 from physics.commands.check.losses import deaths_in, digest_of
@@ -21,7 +20,6 @@ from physics.ledger import append, state_of
 from physics.sandbox.folders import remove_tree
 from physics.sandbox.kept import kept_for
 from physics.storage import layout, ledger_files, packs, pages, purges, staging
-from physics.storage.database import discard
 from physics.storage.store import Store
 
 MARK = "[purged]"
@@ -73,7 +71,8 @@ def purge(path: str, why: str, working: Folder, seat: str, store: Store) -> Purg
     staging.replace(store.root, rewritten)
     for identity in ids - shared:
         (store.root / layout.object_path(identity)).unlink()
-    _forget(store.root, working.path)
+    store.discard_the_index()  # caches hold copies too: explanations, bytecode and builds
+    remove_tree(kept_for(str(working.path)))
     labels = tuple(str(fields["label"]) for fields in deaths)
     copies = tuple(sorted({p.partition("/")[2] if working.is_a_project else p for p in others}))
     return Purged(path, len(ids), tuple(rewritten), labels, digest or "", copies, naming)
@@ -85,12 +84,6 @@ def _of_its_tests(path: str, death: Json, store: Store) -> Iterator[Json]:
     terms = [term for _, born in by_birth(live, store) for term in born]
     for label in sorted({term.label for term in terms}):
         yield death | {"label": label, "terms": [asdict(t) for t in terms if t.label == label]}
-
-
-def _forget(root: Path, project: Path) -> None:
-    """Caches hold copies too: explanations, bytecode and builds."""
-    discard(root / layout.LOCAL)
-    remove_tree(kept_for(str(project)))
 
 
 def _telling(versions: Iterable[bytes], public: str) -> set[str]:

@@ -13,6 +13,7 @@ from physics.data.ids import hash_bytes
 from physics.data.words import some
 from physics.inputs.folders import Content, Snapshot
 from physics.inputs.text import as_text, read_input
+from physics.runners.imports import has_tests, is_named_a_test, loaded_by
 from physics.storage.index import Index
 from physics.storage.layout import ASIDE
 
@@ -91,6 +92,8 @@ def snapshot_of(tree: "Tree", settings: bytes, index: Index | None = None) -> Sn
     files = with_large_files_withheld(files, tree) if tree.is_in_git else files
     found = found_in(files, parsed.entry, parsed.project, index, tree)
     tests = set(filter(patterns([*found.derive, *parsed.project.derive]).match_file, files))
+    # Django keeps an application's tests in this file, and one can be added at any time.
+    tests |= {p for p in files if f"/{p}".endswith("/tests.py") and has_tests(p, files[p].data)}
     tests -= _source_among(tests, files)
     return {"bundle.yaml": Content(settings)} | {
         f"{'derive' if path in tests else 'body'}/{path}": content
@@ -100,8 +103,6 @@ def snapshot_of(tree: "Tree", settings: bytes, index: Index | None = None) -> Sn
 
 def _source_among(tests: set[str], files: Snapshot) -> set[str]:
     """A module such as `ab_test.py` is source if it has no test, and the source imports it."""
-    from physics.runners.imports import has_tests, is_named_a_test, loaded_by
-
     with_source = {os.path.dirname(path) for path in files.keys() - tests if path.endswith(".py")}
     named = (p for p in tests if p.endswith(".py") and os.path.dirname(p) in with_source)
     if not (idle := {p for p in named if is_named_a_test(p) and not has_tests(p, files[p].data)}):

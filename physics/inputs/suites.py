@@ -108,10 +108,12 @@ def lacking(commands: Iterable[str], known: Sequence[str]) -> list[str]:
 
 
 def _essence(command: str) -> Json:
-    """Its folder, its tool and its words, less those that depend on the caller's PYTHONPATH."""
+    """Its folder, its tool and its words, less those for the caller's PYTHONPATH and for other parts."""
     try:
         parsed = Command.of(words := shlex.split(command))
     except (Refusal, ValueError):
         return None
-    own = {word for word in words if word != "-o" and not word.startswith("pythonpath=")}
+    own = {
+        word for word in words if word != "-o" and not word.startswith(("pythonpath=", "--ignore="))
+    }
     return parsed.folder, parsed.last.words[0], own

@@ -39,7 +39,7 @@ class Versions:
     """These defaults are safe for any tool. They only ask for a person more often."""
 
     are_built_afresh = False
-    """The tool compiles each snapshot, so that no test meets code which an install compiled."""
+    """Each planted bug costs a build and a start of the tool, so fewer are planted."""
 
     def settings(self, entry: str, then: Read, now: Read) -> tuple[str, dict[str, bytes]]:
         """The command, and any more files, that give tests the settings which they had then."""

@@ -269,6 +269,10 @@ class Store(Transaction):
             indexing.locate(table, self._database, self)
             self._located[table] = self.horizon
 
+    def discard_the_index(self) -> None:
+        """The next command builds it again from the ledger."""
+        discard(self.root / layout.LOCAL)
+
     def __enter__(self) -> Self:
         return self
 

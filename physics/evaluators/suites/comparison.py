@@ -133,8 +133,8 @@ class _Comparing:
         out = set(change.out)
         apart = [*runs, *(r for r in more if not r.is_the_trees_own or out & {*r.earlier.names})]
         side_by_side([lambda: change.ran, *(run.run for run in apart)], tests)
-        for run in more:
-            run.ran = run.ran if run in apart else change.ran
+        for run in (run for run in more if run not in apart):
+            run.take(change.ran)
         ran = sum(run.ran.passed(name) for run in more for name in run.earlier.names)
         if ran and record and record.replayed_since:
             self._last_note = f"{count(ran, 'earlier test')} ran against this source."

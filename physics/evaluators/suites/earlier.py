@@ -131,6 +131,15 @@ class EarlierRun:
                 self._load_errors = dict(self.ran.said)
                 self._run()
 
+    def take(self, ran: Probed) -> None:
+        """Take a run of the tree's own suite for this one. Some cases have other names in each."""
+        results, said = ran.results or Results(), dict(ran.said)
+        by_place, tests = {place: n for n, place in results.places.items()}, dict(results.tests)
+        for name in (name for name in self.earlier.names if name not in results.tests):
+            if now := by_place.get(self.earlier.places.get(name, ("", 0))):
+                tests[name], said[name] = results.tests[now], said.get(now, "")
+        self.ran = replace(ran, results=ran.results and replace(results, tests=tests), said=said)
+
     def _run(self) -> None:
         probe, names = self.here.probe, self.earlier.names
         group = f"{self.earlier.bundle.id} {self._is_lenient} {bool(self.earlier.claims)}"

@@ -6,6 +6,7 @@ claim's identity.
 """
 
 from collections.abc import Collection, Iterable
+from functools import cache
 
 from physics.claims.kept import by_birth
 from physics.data.bundle import Bundle
@@ -39,7 +40,8 @@ def heirs_of(
 ) -> dict[str, str]:
     """By the identity of each old test that one of a bundle's named tests implies: its name."""
     store, versions = tests.session.store, versions_for(bundle.carrier)
-    new = [written(name, bundle, store) for name in names]
+    read = cache(lambda path: written(path, bundle, store).file)
+    new = [Written(name, read(name.partition("::")[0])) for name in names]
     by_file: dict[str, dict[str, Written]] = {}
     for name, was in versions.implications(new, old).items():
         by_file.setdefault(name.partition("::")[0], {})[name] = was

@@ -15,6 +15,8 @@ _NAMES = [name for name in own_runners() if name != NAME]
 class SeveralVersions(Versions):
     """Each runner's own leave the files of other languages alone."""
 
+    are_built_afresh = True
+
     @cached_property
     def _all(self) -> list[Versions]:
         return [versions_for(name) for name in _NAMES]

@@ -112,7 +112,8 @@ class Change:
         if self._ran:
             return self._ran
         results = self.watched.results
-        if results and not (results.errors or results.having(FAILED)):
+        is_judged = "total" not in self.watched.answers
+        if results and is_judged and not (results.errors or results.having(FAILED)):
             return self.watched
         if stopped := [name for name, why in self.watched.said.items() if why.startswith(STOPPED)]:
             self.base.run(stopped)  # which shows how long they usually take
