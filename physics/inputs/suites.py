@@ -108,7 +108,7 @@ def lacking(commands: Iterable[str], known: Sequence[str]) -> list[str]:
 
 
 def _essence(command: str) -> Json:
-    """Its folder, its tool and its words, less those for the caller's PYTHONPATH and for other parts."""
+    """Its folder, its tool and its words, less those for PYTHONPATH and for other parts."""
     try:
         parsed = Command.of(words := shlex.split(command))
     except (Refusal, ValueError):

@@ -13,7 +13,7 @@ from physics.data.state import Term
 from physics.data.suite import FAILED, PASSED, Results, identity_of
 from physics.data.words import count, some
 from physics.evaluators.suites.accounting import is_left_out, unaccounted
-from physics.evaluators.suites.diagnosis import Cause, Control, Diagnosis, diagnose
+from physics.evaluators.suites.diagnosis import Cause, Diagnosis, diagnose
 from physics.evaluators.suites.earlier import Earlier, EarlierRun, finish
 from physics.evaluators.suites.excuses import unexcused
 from physics.evaluators.suites.installs import changed_manifests, uninstalled
@@ -109,7 +109,7 @@ class _Comparing:
         if (head := record.head) and head.birth and head.bundle.id != change.new.id:
             names = {n: head.suite.names[i] for n, i in red.items() if i in head.suite.names}
             own = replace(head, places=head.suite.places)
-            control = Control(own.on(head.bundle.body, self._with_settings_of(head)), names)
+            control = own.control(head.bundle.body, names, self._with_settings_of(head))
         diagnosed = diagnose(red, change.ran, change.reruns, results, control)
         for name in red:
             why = diagnosed.get(name, Diagnosis(Cause.FLAKY))  # it has passed since
@@ -159,7 +159,8 @@ class _Comparing:
             if change.reached:
                 spared = set(change.results.having(PASSED)).difference(change.reached.tests)
                 gone |= spared
-        return change.earlier(name for name in names if name not in gone)
+        clicked = record.head.birth if record and record.head and not record.base_commit else None
+        return replace(change.earlier(name for name in names if name not in gone), birth=clicked)
 
     def _hold_earlier(self, run: EarlierRun) -> None:
         earlier, is_settled = run.earlier, bool(self.found.failures) and bool(self._record)
@@ -167,7 +168,7 @@ class _Comparing:
         diagnosed = run.diagnosed(names, self._control_for(earlier), is_settled=is_settled)
         for name, why in diagnosed.items():
             claim = earlier.claims.get(name)
-            if claim or why.passed_there or why.cause == Cause.INHERITED:
+            if claim or earlier.birth or why.passed_there or why.cause == Cause.INHERITED:
                 self._weigh(Failure(name, run.why(name), claim, earlier), why)
 
     def _has_seen(self, name: str, earlier: Earlier) -> bool:
@@ -178,7 +179,12 @@ class _Comparing:
         """A claim last passed on the last click's source. Other tests have their own."""
         head = self._record.head if self._record and earlier.claims else None
         is_other = head is not None and head.bundle.body != self._change.new.body
-        return head.bundle.body if head and is_other else earlier.bundle.body
+        return head.bundle.body if head and is_other else self._own_source(earlier)
+
+    def _own_source(self, earlier: Earlier) -> Files:
+        return (
+            self._change.own_source if earlier.bundle is self._change.old else earlier.bundle.body
+        )
 
     def _hold_the_rest_of_the_tree(self) -> None:
         """Hold the tree's tests that are no claims: new ones, edited ones and waiting ones."""
@@ -207,7 +213,7 @@ class _Comparing:
             return None
         names = {name: change.as_it_was(name) or name for name in red}
         names = {name: was for name, was in names.items() if was in change.listed.tests}
-        control = Control(change.earlier(names.values()).on(change.old.body, self._tests), names)
+        control = change.earlier(names.values()).control(change.own_source, names, self._tests)
         for name, why in diagnose(red, change.ran, change.reruns, now, control).items():
             self._weigh(Failure(name, change.why(name)), why)
         return None

@@ -46,7 +46,7 @@ def deltas_of(failures: Sequence[Failure], run: SuiteRun, live: LiveTests) -> It
         yield Delta(
             name,
             Departure.UNSTABLE if failure.is_unstable else Departure.CONTRADICTION,
-            indent(why.rstrip(), "  ").lstrip(),
+            indent(why, "  ").lstrip(),
             hash_value("claim", claim.value) if claim else None,
             scenario,
             trace,

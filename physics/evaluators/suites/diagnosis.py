@@ -1,6 +1,6 @@
 """The one way to tell a regression from a flaky test, or from one that was failing already."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -29,7 +29,8 @@ class Cause(Enum):
 class Control(NamedTuple):
     """The same tests on a source on which they should pass."""
 
-    reruns: Reruns
+    ways: Sequence[Reruns]
+    """Without today's untracked files, and with them. A test passes there if it does either way."""
     names: Mapping[str, str]
     """The control's name for each test that it has."""
 
@@ -80,28 +81,34 @@ class _OnTheControl:
     """A test that the control skips is neither passing nor failing there."""
 
     def __init__(self, red: Collection[str], control: Control | None) -> None:
-        self._control = control
         self._names = {n: control.names[n] for n in red if n in control.names} if control else {}
         self.passing_alone, self.passing, self.failing = set[str](), set[str](), set[str]()
+        self._reruns: Reruns | None = None
         if not (control and self._names):
             return
-        (alone,) = control.reruns.run("control", self._names.values())
-        self.passing_alone = {n for n, theirs in self._names.items() if alone.passed(theirs)}
-        failing = {n for n, theirs in self._names.items() if alone.failed(theirs)}
+        failing = set(self._names)
+        for way in control.ways:
+            (alone,) = way.run("control", [self._names[name] for name in failing])
+            passing = {name for name in failing if alone.passed(self._names[name])}
+            if self._reruns is None or len(passing) > len(self.passing_alone):
+                self._reruns = way
+            self.passing_alone |= passing
+            if not (failing := {name for name in failing if alone.failed(self._names[name])}):
+                break
         hanging = {n for n in failing if alone.why(self._names[n]).startswith(STOPPED)}
         self.failing = hanging | self.failing_among_the_others(failing - hanging)
         self.passing = self.passing_alone | (failing - self.failing)
 
     def failing_among_the_others(self, names: Collection[str]) -> set[str]:
-        if not (self._control and names):
+        if not (self._reruns and names):
             return set()
-        whole = self._control.reruns.whole()
+        whole = self._reruns.whole()
         return {name for name in names if not whole.passed(self._names[name])}
 
     def outcomes(self, names: Collection[str], **how: int) -> dict[str, set[bool]]:
-        if not (self._control and names):
+        if not (self._reruns and names):
             return {}
-        seen = self._control.reruns.outcomes({name: self._names[name] for name in names}, **how)
+        seen = self._reruns.outcomes({name: self._names[name] for name in names}, **how)
         return {name: {*seen[name], name in self.passing_alone} for name in names}
 
 

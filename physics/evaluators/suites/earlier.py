@@ -67,6 +67,15 @@ class Earlier:
         suite = Suite(files, entry, then.carrier)
         return Reruns(tests, source, suite, places, short(tests.candidate.id))
 
+    def control(
+        self, source: Files, names: Mapping[str, str], tests: Tests, *, lenient: bool = False
+    ) -> Control | None:
+        """Return these tests on a source on which they should pass, if all of that can be read."""
+        if _readable(source, tests) != source:
+            return None
+        alone, both = (self.on(source, tests, lenient=lenient, alone=way) for way in (True, False))
+        return Control([alone, *[both] * (both != alone)], names)
+
 
 def _untracked(files: Files, tests: Tests) -> Files:
     private = tests.session.store.private
@@ -157,7 +166,7 @@ class EarlierRun:
             return {}
         ran, rows = set(self.earlier.names), self.earlier.suite.tests
         among = Results({name: row for name, row in rows.items() if name in ran})
-        there = Control(self._on(control), red)
+        there = self.earlier.control(control, red, self._tests, lenient=self._is_lenient)
         return diagnose(red, self.ran, self.here, among, there, is_settled=is_settled)
 
     def why(self, name: str) -> str:

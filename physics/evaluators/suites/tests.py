@@ -172,7 +172,8 @@ class Tests:
     def received(self, reply: Reply, body: Body) -> Reply:
         """Take out of a worker's reply what must not be recorded, and note how long tests took."""
         timing, hide = durations(self.session), self._hiding
-        first_failure(self.session).at_the_end_of_a_run()
+        if not (reply.failure and reply.failure.fault == Fault.STOPPED):  # Ctrl-C will name it
+            first_failure(self.session).at_the_end_of_a_run()
         for notes in reply.notes.values():
             blobs, notes.blobs, notes.printed = notes.blobs, [], hide(notes.printed)
             for blob in blobs:

@@ -43,7 +43,9 @@ class Change:
         """
         self._listed, self._ran, self.has_a_base = listed, ran, base is not None
         self.tests, self.only, self.new = tests, only, tests.candidate.bundle
-        self.old = readable(base, tests) if base else self.new
+        self.old = _as_far_as_known(base, tests) if base else self.new
+        self.own_source = (base or self.new).body
+        """The base's source as it was, whether or not all of it can still be read."""
         self.out = sorted(out)
         self.base = Probe(tests, self.old.body, Suite.of(self.old), out=self.out)
         self.tree = Probe(tests, self.new.body, Suite.of(self.new), out=self.out)
@@ -203,6 +205,13 @@ class Change:
             return None
         is_alike = name in base.tests and own_of(name, base) == own_of(name, now)
         return base.names.get(now.tests[name][1]) or (name if is_alike else None)
+
+
+def _as_far_as_known(base: Bundle, tests: Tests) -> Bundle:
+    """Code of which only the hash is left is dropped, so that all of today's lines count as new."""
+    old = readable(base, tests)
+    lost = {p for p in old.body if old.body[p] != base.body[p] and language_of(p, base.carrier)}
+    return replace(old, body={p: f for p, f in old.body.items() if p not in lost}) if lost else old
 
 
 def more(cases: Sequence[str]) -> str:
