@@ -65,7 +65,9 @@ def diagnose(
         (again,) = here.run("stopped", stopped)  # by now the control has shown their usual time
         rest = [name for name in rest if name not in stopped or not again.passed(name)]
     found |= {name: Diagnosis(Cause.BROKEN, name in there.passing) for name in rest}
-    outcome = (ran.results or Results()).outcome
+    # A file that does not compile or load is no matter of chance.
+    outcome, is_unloaded = (results := ran.results or Results()).outcome, results.error_over
+    rest = [name for name in rest if outcome(name) == FAILED or not is_unloaded(name)]
     doubtful = [
         n for n in rest if n not in stopped and (n in there.passing or outcome(n) == FAILED)
     ]

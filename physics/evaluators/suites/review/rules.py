@@ -36,6 +36,8 @@ def _findings(
     budget = Budget(seconds)
     yield from can_fail.findings(change, budget)
     yield from keeps_teeth.findings(change, budget)
+    if comparison.failures and not (strict or change.only):
+        return  # notes can wait until the tests pass
     late = change.bugs["late"]
     yield from noticed.findings(change, budget, is_brief=not (strict or change.only))
     if not strict:  # those bugs could have made only notes
