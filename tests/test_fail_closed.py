@@ -66,6 +66,17 @@ def test_a_pin_that_is_yet_to_be_installed_is_unknown(tmp_path):
     assert "uv.lock can no longer be read" in shop.review().unknown[0].cause
 
 
+def test_a_package_that_is_no_longer_declared_is_unknown(tmp_path):
+    setup = "from setuptools import setup\nsetup(name='shop')\n"
+    shop = Shop.new(tmp_path / "shop", {"setup.py": setup})
+    shop.git("switch", "-c", "work")
+    (shop.root / "setup.py").unlink()
+    (unchecked,) = shop.review().unknown
+    assert unchecked.tests == ("setup.py",) and follow(shop, unchecked.remedy).returncode == 0
+    shop.write("pyproject.toml", "[project]\nname = 'shop'\nversion = '1'\n")
+    assert shop.review().exit == 0
+
+
 def test_a_claim_that_the_machine_broke_is_unknown(depending):
     shop, library = depending
     library.write_text("def legacy():\n    return 2\n")

@@ -13,6 +13,7 @@ from physics.data.state import Term
 from physics.data.suite import FAILED, PASSED, Results, identity_of
 from physics.data.words import count, some
 from physics.evaluators.suites.accounting import is_left_out, unaccounted
+from physics.evaluators.suites.declarations import undeclared
 from physics.evaluators.suites.diagnosis import Cause, Diagnosis, diagnose
 from physics.evaluators.suites.earlier import Earlier, EarlierRun, finish
 from physics.evaluators.suites.excuses import unexcused
@@ -304,7 +305,7 @@ class _Comparing:
         if change.ran.results and not found.failures:
             results = change.results
             found.unknown += unexcused(inherited, change, is_recorded=bool(record))
-            found.unknown += uninstalled(change.old, self._tests)
+            found.unknown += [*uninstalled(change.old, self._tests), *undeclared(change)]
             found.unknown += unaccounted(change.old, results, self._tests, is_recorded=bool(record))
         if excused := _without(inherited, (name for each in found.unknown for name in each.tests)):
             failures = count(len(excused), "failure")
