@@ -107,3 +107,47 @@ def test_two_clicks_at_once_leave_a_memory_that_fits_its_source(project):
     assert 0 in codes
     project.edit("pkg/__init__.py", "return 2 - 1", "return 0")
     assert len(project.click().pressed.deltas) == 2
+
+
+def test_a_suite_whose_state_takes_too_long_to_follow_is_never_spared(tmp_path):
+    project = Calc(tmp_path)
+    project.write("pkg/__init__.py", "level = 0\n\ndef two():\n    return 2\n")
+    project.write("pytest.ini", FILES["pytest.ini"])
+    project.write(
+        "conftest.py",
+        """
+        import decimal, itertools, time
+
+        def slow_for_the_first_look(calls=itertools.count().__next__, real=decimal.getcontext):
+            time.sleep(2 if calls() == 1 else 0)
+            return real()
+
+        decimal.getcontext = slow_for_the_first_look
+        """,
+    )
+    project.write(
+        "test_all.py",
+        """
+        import pkg
+
+        def test_first():
+            assert pkg
+
+        def test_raises_the_level():
+            pkg.level += 1
+
+        def test_two():
+            assert pkg.two() == 2
+
+        def test_puts_it_back():
+            pkg.level -= 1
+
+        def test_last():
+            assert pkg
+        """,
+    )
+    project.commit()
+    project.adopt()
+    project.edit("pkg/__init__.py", "return 2", "return 2 + level")
+    clicked = project.click()
+    assert (clicked.sha, clicked.pressed.tests_cached) == (None, 0)

@@ -19,7 +19,7 @@ from physics.evaluators.suites.plans import Narrow, Plan, Way, has_overrun
 from physics.evaluators.suites.probes import Probed
 from physics.evaluators.suites.spreading import Spreading
 from physics.evaluators.suites.tests import Suite, Tests
-from physics.runners.footprints import Altered, Edited, Footprints
+from physics.runners.footprints import UNSEEN, Altered, Edited, Footprints
 from physics.sandbox.protocol import Reply
 
 PLAIN_CLICKS = 20
@@ -174,7 +174,7 @@ class Partial:
             return [_SUITE_KEEPS_ORDER.format(some(self._doubted))] * needs_order
         if len(self._runs) == len(results):
             if self._plan.is_whole:
-                self.memory = Memory(left=self.memory.left, apart=self.memory.apart)
+                self.memory = Memory(left=self.memory.left - {UNSEEN}, apart=self.memory.apart)
             learnt(self.memory, self._tests.candidate.bundle, self._runs, results, self._doubted)
             self._keep(_MEMORY, self.memory.to_json())
             self.note_red(())

@@ -53,7 +53,7 @@ class Spreading:
         places = self._shared(left, names)
         words = {word for place in places for word in re.findall(r"\w+", place.partition(":")[2])}
         code = {*things, *map(file_of, names)}
-        return ANYTHING in places or (
+        return not places.isdisjoint([ANYTHING, UNSEEN]) or (
             bool(words) and self.footprints.naming(code, words, self.edited)
         )
 
