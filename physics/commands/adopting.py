@@ -123,7 +123,7 @@ def _measure(folder: Path, asked: Asked, options: Options) -> tuple[Choice, str,
             raise _refusal(f"No test passes, so there would be no claim.{first}", advice, asked)
         unrun = map(anchored, unrun_files(bundle, results, tests.read))
     project = replace(choice.project, leave_out=[*choice.project.leave_out, *unrun])
-    notes = [f"Left out, as `leave_out` in {SETTINGS} says: {some(project.leave_out)}."]
+    notes = [f"These need not run, by `leave_out` in {SETTINGS}: {some(project.leave_out)}."]
     choice = replace(choice, project=project, notes=notes if project.leave_out else ())
     return choice, page_for(choice, asked, cpu_s=cpu_s, wall_s=wall_s), advice
 
