@@ -1,5 +1,6 @@
 """What changes outside a project's files, or happens to a run, leaves no stale result of a test."""
 
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -78,6 +79,20 @@ def test_a_change_of_the_surroundings_runs_every_test(project, monkeypatch, what
     clicked = project.click()
     assert (clicked.sha, clicked.pressed.tests_cached) == (None, 0)
     assert f"test_all.py::test_{what}" in clicked.pressed.notes[0]
+
+
+def test_a_program_that_is_removed_from_the_path_runs_every_test(
+    project, monkeypatch, tmp_path_factory
+):
+    (tool := tmp_path_factory.mktemp("programs") / "tool").touch()
+    monkeypatch.setenv("PATH", f"{tool.parent}:{os.environ['PATH']}")
+    project.edit("physics-workspace/bundle.yaml", "env: [SHOP_SIZE]", "env: [SHOP_SIZE, PATH]")
+    assert project.click(kill={"setting:needs.env": "It is needed."}).sha
+    project.edit(*HARMLESS)
+    assert project.click().pressed.tests_cached == 4
+    tool.unlink()
+    project.edit("pkg/__init__.py", "return 2 - 1", "return 3 - 2")
+    assert project.click().pressed.tests_cached == 0
 
 
 def test_a_run_that_is_interrupted_or_only_lists_vouches_for_nothing(project, monkeypatch):

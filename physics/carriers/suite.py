@@ -1,6 +1,7 @@
 """The carrier of every runner: a project is the body, and its tests are the claims."""
 
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 from physics.carriers import Exchange, explain
@@ -34,7 +35,9 @@ class SuiteCarrier:
         arguments = find_runner(bundle.carrier).arguments(entry)
         config = {"arguments": arguments, "derive": sorted(bundle.derive)}
         files, needs = bundle.body | bundle.derive, Needs(python=bundle.project.python)
-        return Runnable(bundle.carrier, bundle.entry, files, config, needs, calls_the_roll=True)
+        runnable = Runnable(bundle.carrier, bundle.entry, files, config, needs, calls_the_roll=True)
+        # A test may start any program, and naming one covers all that are installed beside it.
+        return replace(runnable, programs=["sh"])
 
     def locate(self, runnable: Runnable, interpreter: Interpreter) -> Json:
         return find_runner(runnable.carrier).locate(interpreter)

@@ -25,7 +25,7 @@ class Body:
         self.limits = Limits(budgets.cpu_s + more_s, budgets.wall_s + more_s, budgets.trace_mb)
         # A carrier's own key changes no answer, so not even a hash of it is recorded.
         seen = session.workers.surroundings(bundle.needs | replace(runnable.needs, secrets=[]))
-        if runnable.programs or runnable.calls_the_roll:  # a test may start any program
+        if runnable.programs:
             seen = hash_value("programs", [seen, stamps_of_programs(runnable.programs, self.needs)])
         if toolchain.stamp:
             seen = hash_value("programs", [seen, toolchain.stamp])
