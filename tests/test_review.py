@@ -28,6 +28,20 @@ def cited(findings):
     return sorted((str(each.cites), each.test or f"{each.path}:{each.line}") for each in findings)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "before, status", [("map(calc.half, [1])", 0), ("assert calc.__name__", 1)], ids=["so", "not"]
+)
+def test_an_edited_test_that_never_runs_what_it_names_passes_if_it_was_so(branch, before, status):
+    test = (
+        "def test_elsewhere():\n    import calc\n\n    if calc.__name__ == 'other':\n        {}\n"
+    )
+    branch.append(FILE, test.format(before))
+    branch.commit()
+    branch.edit(FILE, before, "assert calc.half(1) == 0")
+    assert review(branch, base="HEAD").exit == status
+
+
 def test_a_branch_that_changes_no_tracked_file_runs_nothing(branch):
     branch.write("NOTES.md", "# More\n")
     reviewed = review(branch)

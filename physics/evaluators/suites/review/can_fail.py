@@ -1,5 +1,6 @@
 """`can-fail`: a new or edited test passes whatever the code that it calls returns."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -17,7 +18,7 @@ from physics.evaluators.suites.review.change import (
     place_of,
 )
 from physics.runners.mutants import Edit, emptied, samples
-from physics.runners.syntax import Function
+from physics.runners.syntax import Function, text_of
 
 RULE = Rule.CAN_FAIL
 
@@ -92,8 +93,13 @@ def _can_vary(key: tuple[str, Function], side: Probe) -> bool:
 
 
 def _toothless(
-    tests: Mapping[str, Sequence[str]], side: Probe, change: Change, budget: Budget
+    tests: Mapping[str, Sequence[str]],
+    side: Probe,
+    change: Change,
+    budget: Budget,
+    later: Mapping[str, set[str]] | None = None,
 ) -> dict[str, Toothless]:
+    """`later` has what a test's next version calls. This one may only hand that on, by name."""
     names = [name for cases in tests.values() for name in cases]
     reach = Reach(side.watch(names, whole=names).seen if names else {})
     found = {}
@@ -101,7 +107,9 @@ def _toothless(
         if all(name in reach.seen for name in cases):
             if called := _called([reach.seen[name] for name in cases], side):
                 found[function] = Toothless(called, True)
-            elif (named := _only_named(function, side)) is not None:
+            elif (
+                named := _only_named(function, side, (later or {}).get(function, ()))
+            ) is not None:
                 is_apart = any(reach.seen[name].has_children for name in cases)
                 found |= {} if is_apart else {function: Toothless(named, False)}
     found = _passing_emptied(found, tests, reach, side, change, budget)
@@ -125,11 +133,12 @@ def _called(seen: Collection[Seen], side: Probe, *, outermost: bool = True) -> C
     return called
 
 
-def _only_named(test: str, side: Probe) -> Called | None:
+def _only_named(test: str, side: Probe, later: Collection[str]) -> Called | None:
     """For a test that ran none of the source. None if it may be about constants, say, or files."""
     if not (where := definition_of(test, side)):
         return None
-    wanted = where[0].callees_in(where[1])
+    mentioned = set(re.findall(r"\w+", text_of(where[1].node))).intersection(later)
+    wanted = where[0].callees_in(where[1]) | mentioned
     codes = filter(None, (side.code(path) for path in side.source)) if wanted else ()
     named = {(c.path, f): {""} for c in codes for f in c.functions if f.name in wanted}
     return named or ({} if where[0].is_self_contained(where[1]) else None)
@@ -172,7 +181,7 @@ def _emptied(called: Called, turn: int, side: Probe) -> list[Edit]:
     return list(filter(None, edits))
 
 
-def _toothless_before(found: Collection[str], change: Change, budget: Budget) -> set[str]:
+def _toothless_before(found: Mapping[str, Toothless], change: Change, budget: Budget) -> set[str]:
     """Those whose namesakes at the base were no better."""
     old = by_function(change.listed.tests)
     by_name = {function.rpartition("::")[2]: function for function in old}
@@ -180,7 +189,8 @@ def _toothless_before(found: Collection[str], change: Change, budget: Budget) ->
     staying = {function_of(name) for name in change.results.tests}
     then = {now: was for now, was in then.items() if was and (was == now or was not in staying)}
     tests = {was: old[was][:MOST_CASES] for was in then.values() if was}
-    toothless = _toothless(tests, change.base, change, budget)
+    later = {was: {f.name for _, f in found[now].called} for now, was in then.items() if was}
+    toothless = _toothless(tests, change.base, change, budget, later)
     return {now for now, was in then.items() if was in toothless}
 
 
