@@ -77,6 +77,21 @@ def test_a_package_that_is_no_longer_declared_is_unknown(tmp_path):
     assert shop.review().exit == 0
 
 
+def test_a_test_script_that_is_no_longer_declared_is_unknown(tmp_path):
+    shop = Shop(tmp_path)
+    shop.write("package.json", '{"scripts": {"lint": "node \\"a.js\\"", "test": "node --test"}}')
+    shop.write("a.js", "exports.one = 1;\n")
+    shop.write("a.test.js", "require('node:test')('one', () => require('./a.js').one.toFixed());\n")
+    shop.commit()
+    shop.git("switch", "-c", "work")
+    shop.edit("package.json", '"lint"', '"start"')
+    assert shop.review().exit == 0
+    shop.edit("package.json", '"test"', '"tests"')
+    (unchecked,) = shop.review().unknown
+    assert "no longer declares a `test` script" in unchecked.cause
+    assert follow(shop, unchecked.remedy).returncode == 0
+
+
 def test_a_claim_that_the_machine_broke_is_unknown(depending):
     shop, library = depending
     library.write_text("def legacy():\n    return 2\n")

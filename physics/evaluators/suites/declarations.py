@@ -1,8 +1,9 @@
-"""Tests run in the environment that was installed, so they cannot show that an install is gone."""
+"""What a manifest stops declaring, which tests that still run and pass cannot show."""
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from physics.data.bundle import Bundle
 from physics.data.review import Unchecked
@@ -10,35 +11,66 @@ from physics.evaluators.suites.accounting import is_left_out
 from physics.evaluators.suites.excuses import leaving_out
 from physics.evaluators.suites.review.change import Change
 
-_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
-_DECLARED = {
-    "the package": (
+
+class _Declared(NamedTuple):
+    what: str
+    manifests: tuple[str, ...]
+    pattern: bytes
+    endings: tuple[str, ...]
+    """Of its files. It may go when they do."""
+    stand_in: str = "the old install"
+
+
+_OF_PYTHON = ("pyproject.toml", "setup.py", "setup.cfg")
+_DECLARED = (
+    _Declared(
+        "the package",
+        _OF_PYTHON,
         rb"(?m)^\[(project|metadata|tool\.(poetry|flit\.metadata))\]|setup\([^)]*\bname *=",
         (".py",),
     ),
-    "its compiled modules": (
+    _Declared(
+        "its compiled modules",
+        _OF_PYTHON,
         rb"ext.modules|rust_extensions|meson|maturin|scikit.build",
         (".c", ".cc", ".cpp", ".pyx", ".rs"),
     ),
-}
-"""For each thing that a manifest declares: how it does, and the endings of that thing's files."""
+    _Declared(
+        "a `test` script",  # but for the one that `npm init` writes, which only echoes
+        ("package.json",),
+        rb'"scripts"\s*:\s*\{(\s*"([^"\\]|\\.)*"\s*[:,])*?\s*"test"\s*:\s*"(?!echo)',
+        (".js", ".cjs", ".mjs", ".jsx", ".ts", ".tsx"),
+        "another command",
+    ),
+)
 
 
 def undeclared(change: Change) -> Iterator[Unchecked]:
     """Yield what the base's manifests declared and the change's do not, though its files remain."""
-    edited = (path for path in change.manifests if os.path.basename(path) in _MANIFESTS)
-    for path in (path for path in edited if not is_left_out(path, change.new)):
-        folder = path.removesuffix(os.path.basename(path))
-        then, now = (_text_of(folder, side, change) for side in (change.old, change.new))
-        for what, (pattern, endings) in _DECLARED.items():
-            is_there = any(p.startswith(folder) and p.endswith(endings) for p in change.new.body)
-            if is_there and re.search(pattern, then) and not re.search(pattern, now):
-                cause = f"{path} no longer declares {what}, and the tests ran with the old install."
-                step = leaving_out((f"/{path}",), change.tests)
-                yield Unchecked(cause, f"Declare that again. Or {step}", (path,))
-                break
+    for path in (path for path in change.manifests if not is_left_out(path, change.new)):
+        if lost := next((each for each in _DECLARED if _is_lost(each, path, change)), None):
+            cause = f"{path} no longer declares {lost.what}"
+            step = leaving_out((f"/{path}",), change.tests)
+            yield Unchecked(
+                f"{cause}, and the tests ran with {lost.stand_in}.",
+                f"Declare that again. Or {step}",
+                (path,),
+            )
 
 
-def _text_of(folder: str, side: Bundle, change: Change) -> bytes:
-    files = (side.body.get(folder + name) or side.derive.get(folder + name) for name in _MANIFESTS)
+def _is_lost(declared: _Declared, path: str, change: Change) -> bool:
+    if (name := os.path.basename(path)) not in declared.manifests:
+        return False
+    folder = path.removesuffix(name)
+    places = [folder + each for each in declared.manifests]
+    then, now = (
+        re.search(declared.pattern, _text_of(places, side, change))
+        for side in (change.old, change.new)
+    )
+    remains = any(p.startswith(folder) and p.endswith(declared.endings) for p in change.new.body)
+    return remains and bool(then) and not now
+
+
+def _text_of(paths: Iterable[str], side: Bundle, change: Change) -> bytes:
+    files = (side.body.get(path) or side.derive.get(path) for path in paths)
     return b"\n".join(change.tests.read(file.id) for file in files if file)
