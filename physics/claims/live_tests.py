@@ -95,7 +95,7 @@ class LiveTests:
         earlier = {mark.label.removeprefix(OUT): mark.value for mark in marks}
         dying = {names[i]: i for i in self.dying if i in names and i not in self.reborn}
         project = self._candidate.bundle.project
-        written = [name for name in project.leave_out if "::" in name] if project else []
+        written = project.tests_left_out if project else []
         return dict.fromkeys(written, "") | earlier | dying | {**self._unborn}
 
     def unmet(self) -> list[Unmet]:

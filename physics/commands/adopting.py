@@ -101,7 +101,7 @@ def _measure(folder: Path, asked: Asked, options: Options) -> tuple[Choice, str,
     with scratch_session(folder, options) as session:
         candidate = hatch(None, Stored(snapshot_of(tree, page.encode())), store=session.store)
         require_tools(tests := Tests(candidate, session))
-        bundle, out = candidate.bundle, [name for name in asked.leave_out if "::" in name]
+        bundle, out = candidate.bundle, choice.project.tests_left_out
         if Body(candidate, session).toolchain.build_s:  # so that compiling is in no budget
             Probe(tests, bundle.body, Suite.of(bundle)).run([])
         run = tests.run(bundle.body, Suite.of(bundle), out=out)

@@ -151,8 +151,8 @@ class Review:
             )
             new = replace(new, bundle=replace(new.bundle, needs=needs))
         require_tools(tests := Tests(new, session))
-        named = new.bundle.project.leave_out if new.bundle.project else ()
-        return Change(old, tests, self.only, out=[name for name in named if "::" in name])
+        named = new.bundle.project.tests_left_out if new.bundle.project else ()
+        return Change(old, tests, self.only, out=named)
 
 
 def _left_by_builds(home: Path) -> list[str]:

@@ -108,6 +108,11 @@ class Project:
     leave_out: list[str] = field(default_factory=list)
     """Commands of suites, patterns of test files and names of tests that need not run."""
 
+    @property
+    def tests_left_out(self) -> list[str]:
+        """The items of `leave_out` that name a test."""
+        return [name for name in self.leave_out if "::" in name]
+
 
 @dataclass(frozen=True)
 class Names:

@@ -1,11 +1,11 @@
 """The suites that a project declares. They are found anew each time that it is read."""
 
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from physics.data.bundle import Project
+from physics.data.bundle import Files, Project
 from physics.data.encoding import Json
 from physics.data.errors import Refusal
 from physics.data.ids import hash_value
@@ -87,6 +87,10 @@ def _look_for(files: Snapshot, entry: str, project: Project, tree: Tree | None) 
             commands += new
             derive += choice.project.derive
     return Found(commands, derive)
+
+
+def submodules_of(files: Files, read: Callable[[str], bytes]) -> list[str]:
+    return submodules_in(read(files[".gitmodules"].id)) if ".gitmodules" in files else []
 
 
 def submodules_in(gitmodules: bytes) -> list[str]:

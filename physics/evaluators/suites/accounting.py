@@ -12,7 +12,7 @@ from physics.data.words import some
 from physics.evaluators.suites.excuses import leaving_out
 from physics.evaluators.suites.tests import Tests
 from physics.inputs.projects import patterns
-from physics.inputs.suites import submodules_in
+from physics.inputs.suites import submodules_of
 from physics.runners.imports import has_tests, is_named_a_test, kind_of_code
 from physics.runners.manifests import is_a_manifest, is_a_setting
 from physics.runners.versions import is_a_check
@@ -30,7 +30,7 @@ def unrun_files(bundle: Bundle, results: Results, read: Callable[[str], bytes]) 
     """Return the files that hold tests, that no suite reported, and that are not left out."""
     files, reported = bundle.body | bundle.derive, _files_of(results)
     silent = [*results.errors, *results.uncollected]
-    foreign = submodules_in(read(files[".gitmodules"].id)) if ".gitmodules" in files else []
+    foreign = submodules_of(files, read)
     unrun = [
         path
         for path in files

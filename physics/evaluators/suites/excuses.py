@@ -13,7 +13,7 @@ from physics.evaluators.suites.advising import advise
 from physics.evaluators.suites.review.change import Change
 from physics.evaluators.suites.tests import Tests, is_refused_the_network
 from physics.inputs.projects import SETTINGS, is_project
-from physics.inputs.suites import submodules_in
+from physics.inputs.suites import submodules_of
 from physics.runners.manifests import is_a_manifest
 from physics.runners.patience import STOPPED
 
@@ -41,13 +41,15 @@ def unexcused(
             left.pop(name, None)
         return tuple(sorted(names))
 
+    def shown(cause: str, names: tuple[str, ...]) -> Unchecked:
+        first = _end_of(failing[names[0]])
+        return Unchecked(f"{cause}\n{first}", _or_leave_out(names, tests), names)
+
     if names := taken([name for name, why in left.items() if why.startswith(STOPPED)]):
         yield never_ending(names, tests)
     if names := taken([name for name in left if is_a_manifest(name.partition("::")[0])]):
         cause = f"This suite fails at the base too, and so shows nothing: {some(names)}."
-        yield Unchecked(
-            f"{cause}\n{_end_of(failing[names[0]])}", _or_leave_out(names, tests), names
-        )
+        yield shown(cause, names)
     asked = {n: r for n, r in results.tests.items() if n in left or r[0] != FAILED}
     if left or (skips and (results.having("skipped") or results.uncollected)):
         lacking = Results(asked, results.errors, results.uncollected)
@@ -72,9 +74,7 @@ def unexcused(
             f" today's packages. So the change may be the cause: {some(left)}."
         )
         names = taken(list(left))
-        yield Unchecked(
-            f"{cause}\n{_end_of(failing[names[0]])}", _or_leave_out(names, tests), names
-        )
+        yield shown(cause, names)
 
 
 def never_ending(names: tuple[str, ...], tests: Tests) -> Unchecked:
@@ -105,7 +105,7 @@ def _confined(advice: Advice, names: tuple[str, ...], tests: Tests) -> Unchecked
 
 def _absent_submodules(tests: Tests) -> list[str]:
     files = tests.candidate.bundle.body | tests.candidate.bundle.derive
-    named = submodules_in(tests.read(files[".gitmodules"].id)) if ".gitmodules" in files else []
+    named = submodules_of(files, tests.read)
     return [each for each in named if not any(is_under(path, each) for path in files)]
 
 
