@@ -18,7 +18,7 @@ from typing import Annotated, Any
 import typer
 
 from benchmarks.reviews import timed
-from physics.inputs.projects import read_project
+from physics.inputs.projects.snapshot import read_project
 from physics.runners.pytest.guest.functions import functions_in
 
 PYTEST = [".venv/bin/python", "-m", "pytest", "-q"]

@@ -27,7 +27,7 @@ from benchmarks.intent_sets import (
 )
 from benchmarks.turns import clicked_workspace
 from physics import Workspace
-from physics.data.encoding import Json
+from physics.core.encoding import Json
 
 LEAST_SIZE = 10
 """A clean group has this many texts, and nine in ten of them mean one intent."""

@@ -19,9 +19,9 @@ from typing import Annotated
 import typer
 
 from benchmarks.breaking import kind_of, spoil
-from physics.data.encoding import Json
-from physics.storage.git import git
-from physics.storage.layout import ASIDE
+from physics.core.encoding import Json
+from physics.core.storage.git import git
+from physics.core.storage.layout import ASIDE
 
 app = typer.Typer()
 Test = Annotated[str, typer.Option(help="The project's own test command, for a shell.")]

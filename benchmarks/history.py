@@ -14,14 +14,14 @@ from typing import Annotated
 import typer
 
 from physics import Change, Clicked, Refusal, Workspace
-from physics.claims.terms import Undeclared
-from physics.data.review import names_a_finding
-from physics.data.state import Kind
-from physics.data.suite import PASSED
-from physics.evaluators.suites.clicked import results_of
-from physics.storage.git import git
-from physics.storage.layout import ASIDE
-from physics.storage.store import Store
+from physics.core.claims.commitments import Undeclared
+from physics.core.review import names_a_finding
+from physics.core.state import Kind
+from physics.core.storage.git import git
+from physics.core.storage.layout import ASIDE
+from physics.core.storage.store import Store
+from physics.core.test_results import PASSED
+from physics.project.runs.recorded import results_of
 
 MOST_KILLS = 4
 """For one commit. A kill can uncover further deltas, since a press stops at its first red run."""

@@ -9,7 +9,7 @@ from typing import Annotated, TypeAlias
 
 import typer
 
-from physics.data.bundle import Names
+from physics.core.bundle import Names
 
 Labelled: TypeAlias = list[tuple[str, str]]
 """Texts, each with its intent."""

@@ -32,9 +32,9 @@ from benchmarks.intent_sets import (
     within,
 )
 from physics import Workspace
-from physics.landing import Lander, lander_for
-from physics.storage.database import Database
-from physics.storage.index import Index
+from physics.core.storage.database import Database
+from physics.core.storage.index import Index
+from physics.talk.landing import Lander, lander_for
 
 JOINTS = " and ", " and ", ", and ", " and then ", " and also ", ", also ", ", ", " plus ", " but "
 

@@ -21,7 +21,7 @@ import typer
 from benchmarks.cache import PYTEST, TESTMON
 from benchmarks.reviews import timed
 from physics import Options, Workspace
-from physics.inputs.projects import as_it_lies, read_project
+from physics.inputs.projects.snapshot import as_it_lies, read_project
 from physics.runners.mutants import Edit, edited, mutants
 from physics.runners.pytest.language import PYTHON
 from physics.runners.syntax import Code

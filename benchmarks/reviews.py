@@ -13,7 +13,7 @@ from typing import Annotated
 
 import typer
 
-from physics.storage.git import git
+from physics.core.storage.git import git
 
 
 def timed(command: list[str], folder: Path) -> tuple[float, subprocess.CompletedProcess[str]]:

@@ -9,10 +9,10 @@ from random import Random
 
 from benchmarks.timing import Timing, timed
 from physics import Change, Setups, Workspace
+from physics.core.storage.layout import STORES
+from physics.core.storage.store import Store
 from physics.hatch import hatch
 from physics.inputs.changes import Edits
-from physics.storage.layout import STORES
-from physics.storage.store import Store
 
 PHYSICS = str(Path(sys.executable).with_name("physics"))
 _BODY = "body/sorter.py"

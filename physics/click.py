@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 
-from physics.claims import terms
-from physics.data.candidate import Candidate
-from physics.data.errors import Refusal
-from physics.data.hunt import Hunted
-from physics.data.ids import hash_value
-from physics.data.results import Clicked, Pressed
-from physics.data.scenario import Scenario
-from physics.data.state import Entry, Kind, Term
+from physics.core.candidate import Candidate
+from physics.core.claims import commitments
+from physics.core.errors import Refusal
+from physics.core.hunt import Hunted
+from physics.core.ids import hash_value
+from physics.core.results import Clicked, Pressed
+from physics.core.scenario import Scenario
+from physics.core.state import Commitment, Entry, Kind
 from physics.engine.session import Session
 from physics.floor import press
 from physics.graveyard import bury, freed
@@ -49,16 +49,16 @@ def admit(candidates: Sequence[Candidate], session: Session) -> list[Scenario]:
     for candidate in by_claims.values():
         scenarios = hold(candidate.bundle, store=session.store)
     for candidate in candidates:
-        terms.require_declared(candidate, lacking(candidate, scenarios, session), {})
+        commitments.require_declared(candidate, lacking(candidate, scenarios, session), {})
     return scenarios
 
 
 def lacking(
     candidate: Candidate, scenarios: Sequence[Scenario], session: Session
-) -> list[terms.Unmet]:
+) -> list[commitments.Unmet]:
     """The live terms that this candidate does not hold."""
     by_running = session.evaluator_for(candidate.bundle).lacking(candidate, scenarios, session)
-    return terms.unmet(candidate, session.state.live) + by_running
+    return commitments.unmet(candidate, session.state.live) + by_running
 
 
 def _settle(pressed: Pressed, scenarios: Sequence[Scenario], session: Session) -> Clicked:
@@ -69,7 +69,7 @@ def _settle(pressed: Pressed, scenarios: Sequence[Scenario], session: Session) -
         return Clicked(pressed)
     dying = lacking(candidate, scenarios, session)
     try:  # an earlier candidate of this command may have borne claims
-        terms.require_declared(candidate, dying, {})
+        commitments.require_declared(candidate, dying, {})
     except Refusal as refusal:
         return Clicked(pressed, refused=str(refusal))
 
@@ -78,8 +78,8 @@ def _settle(pressed: Pressed, scenarios: Sequence[Scenario], session: Session) -
     order = sum(entry.kind == Kind.SHA_TRANSITION for entry in store.entries)
     origin = hash_value("origin", [store.parents, order, candidate.id])
     born = session.evaluator_for(candidate.bundle).born(pressed, dying, scenarios, session)
-    births = terms.births(candidate, fold(deaths, session.state).live, origin)
-    births += [replace(term, origin=origin) for term in born.births]
+    births = commitments.births(candidate, fold(deaths, session.state).live, origin)
+    births += [replace(commitment, origin=origin) for commitment in born.births]
     if sha == session.state.head and not (dying or births or born.revives):
         return Clicked(pressed, sha)
     fields = {
@@ -100,29 +100,34 @@ def _settle(pressed: Pressed, scenarios: Sequence[Scenario], session: Session) -
     }
     for entry in (*deaths, Entry(Kind.SHA_TRANSITION, fields)):
         append(entry, store=store)
-    died, implied = (unmet.label for unmet in dying), (term.label for term, _ in born.implied)
+    died, implied = (
+        (unmet.label for unmet in dying),
+        (commitment.label for commitment, _ in born.implied),
+    )
     return Clicked(pressed, sha, deaths=tuple(died), implied=tuple(implied))
 
 
 def _deaths(
-    dying: Sequence[terms.Unmet], candidate: Candidate, session: Session
+    dying: Sequence[commitments.Unmet], candidate: Candidate, session: Session
 ) -> Iterator[Entry]:
     """A death is recorded with the whole of what died, and with what it had been holding back."""
 
-    def digests(of: Sequence[Term]) -> set[str]:
-        return {hash_value("claim", term.value) for term in of}
+    def digests(of: Sequence[Commitment]) -> set[str]:
+        return {hash_value("claim", commitment.value) for commitment in of}
 
-    staying = digests(session.state.claims).difference(*(digests(each.terms) for each in dying))
+    staying = digests(session.state.claims).difference(
+        *(digests(each.commitments) for each in dying)
+    )
     graves = freed(staying, store=session.store)
     for unmet in dying:
-        kill = terms.kill_for(unmet.label, candidate.kills)
+        kill = commitments.kill_for(unmet.label, candidate.kills)
         assert kill is not None, "every death was declared"
         fields = {
             "of": "claim",
             "label": unmet.label,
             "why": kill.why,
             "candidate": candidate.id,
-            "terms": list(map(asdict, unmet.terms)),
-            "survivors": sorted({g for d in digests(unmet.terms) for g in graves.get(d, ())}),
+            "terms": list(map(asdict, unmet.commitments)),
+            "survivors": sorted({g for d in digests(unmet.commitments) for g in graves.get(d, ())}),
         }
         yield Entry(Kind.DEATH, fields)

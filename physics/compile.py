@@ -1,8 +1,8 @@
 """compile: make a body ready to run."""
 
 from physics.carriers import Carrier
-from physics.data.bundle import Bundle, Runnable
-from physics.data.encoding import plain, require_plain
+from physics.core.bundle import Bundle, Runnable
+from physics.core.encoding import plain, require_plain
 
 
 def compile(bundle: Bundle, carrier: Carrier) -> Runnable:

@@ -1,11 +1,11 @@
 """diff: hold a trace against claims and derive."""
 
-from physics.claims.measures import Measure, Measures
-from physics.data.bundle import BUDGETS, COMPLETES, Names
-from physics.data.delta import Delta, Departure
-from physics.data.encoding import Json
-from physics.data.trace import End, Trace
-from physics.sandbox.inside import describe, steady
+from physics.core.bundle import BUDGETS, COMPLETES, Names
+from physics.core.claims.measures import Measure, Measures
+from physics.core.delta import Delta, Departure
+from physics.core.encoding import Json
+from physics.core.trace import End, Trace
+from physics.execution.inside import describe, steady
 
 
 def diff(

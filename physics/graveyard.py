@@ -2,18 +2,18 @@
 
 from collections.abc import Collection, Sequence
 
-from physics.data.bundle import Files
-from physics.data.candidate import Candidate
-from physics.data.delta import Delta, by_claim
-from physics.data.encoding import Json
-from physics.data.ids import hash_bytes, short
-from physics.data.results import MOST_CLAIMS_SHOWN
-from physics.data.state import Entry, Kind
+from physics.core.bundle import Files
+from physics.core.candidate import Candidate
+from physics.core.delta import Delta, by_claim
+from physics.core.encoding import Json
+from physics.core.ids import hash_bytes, short
+from physics.core.results import MOST_CLAIMS_SHOWN
+from physics.core.state import Entry, Kind
+from physics.core.storage import layout, pages
+from physics.core.storage.store import Store
 from physics.inputs.changes import unified_diff
 from physics.inputs.folders import Content, Snapshot, stored_snapshot
 from physics.ledger import append
-from physics.storage import layout, pages
-from physics.storage.store import Store
 
 SHOWN_FOR_EACH_CLAIM = 10
 DIFF_CHARACTERS = 100_000

@@ -2,18 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from typing import TYPE_CHECKING
 
-from physics.claims import terms
-from physics.data.candidate import Candidate, Kill
-from physics.data.encoding import plain
-from physics.data.ids import hash_value
-from physics.data.state import Entry, Kind, Term
+from physics.core.candidate import Candidate, Kill
+from physics.core.claims import commitments
+from physics.core.encoding import plain
+from physics.core.ids import hash_value
+from physics.core.state import Commitment, Entry, Kind
+from physics.core.storage.marker import bundle_place
+from physics.core.storage.store import Store
 from physics.graveyard import snapshot_of
+from physics.inputs import lookup
 from physics.inputs.changes import BundleDiff
 from physics.inputs.folders import put_snapshot, tree_of
-from physics.inputs.load import bundle_place, load_bundle
-from physics.ledger import append
-from physics.storage.store import Store
+from physics.inputs.load import load_bundle
+from physics.ledger import append, state_of
+
+if TYPE_CHECKING:
+    pass
+
+from physics.inputs.working import working_folder
 
 
 def hatch(
@@ -21,7 +29,7 @@ def hatch(
     bundle_diff: BundleDiff,
     *,
     store: Store,
-    live: Sequence[Term] | None = None,
+    live: Sequence[Commitment] | None = None,
     message: str = "",
     kills: Sequence[Kill] = (),
 ) -> Candidate:
@@ -36,10 +44,10 @@ def hatch(
     place = bundle_place(store.root, index=store.index)
     candidate = Candidate(bundle, parent_sha, tree, place, message, tuple(kills))
     if live is not None:
-        lacking = terms.unmet(candidate, live)
-        if terms.can_be_aimed(candidate):  # otherwise a click asks
-            terms.require_aimed(candidate, lacking, live)
-        terms.require_declared(candidate, lacking, places)
+        lacking = commitments.unmet(candidate, live)
+        if commitments.can_be_aimed(candidate):  # otherwise a click asks
+            commitments.require_aimed(candidate, lacking, live)
+        commitments.require_declared(candidate, lacking, places)
 
     put_snapshot(snapshot, store)
     store.put_value(plain(bundle))
@@ -61,7 +69,10 @@ def hatch(
     return candidate
 
 
-def hatched(identity: str, *, store: Store) -> Candidate:
-    """A recorded candidate, as it was last hatched."""
-    entry = store.about(Kind.HATCH, identity, limit=1)[0]
-    return Candidate.from_entry(entry.fields, store.bundle(entry["bundle"]))
+def named(names: Sequence[str], store: Store) -> list[Candidate]:
+    """With no names, the working bundle, whatever it would kill."""
+    state = state_of(store)
+    if not names:
+        return [hatch(state.head, working_folder(store), store=store)]
+    found = (lookup.candidate_for(name, store) for name in names)
+    return list({candidate.id: candidate for candidate in found}.values())

@@ -1,17 +1,26 @@
 """land: map a caller's text onto the vocabulary."""
 
-from physics.data.bundle import Names
-from physics.data.results import Instance
-from physics.landing import Lander, lander_for
+from collections.abc import Sequence
+from typing import Protocol
+
+from physics.core.bundle import Names
+from physics.core.results import Instance
 
 UNLANDED: tuple[Instance, ...] = ()
 """An outcome, not an error: the text means nothing that has a name yet."""
 
 
-def land(text: str, names: Names, *, lander: Lander | None = None) -> tuple[Instance, ...]:
-    """The instances that the text means, or `UNLANDED`.
+class Lander(Protocol):
+    """A matcher that has been fitted to some names."""
 
-    `lander` is one made for these names. Without it one is fitted, and nothing is kept.
-    """
-    (instances,) = (lander or lander_for(names, index=None)).land_all([text])
+    names: Names
+
+    def land_all(self, texts: Sequence[str]) -> list[tuple[Instance, ...]]:
+        """Return the instances that each text means."""
+
+
+def land(text: str, names: Names, *, lander: Lander) -> tuple[Instance, ...]:
+    """Return the instances that the text means, or `UNLANDED`."""
+    assert lander.names == names, "The lander was fitted to other names."
+    (instances,) = lander.land_all([text])
     return instances or UNLANDED

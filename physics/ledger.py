@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from physics.claims.kinds import kind_of
-from physics.data.encoding import decode, encode
-from physics.data.state import Entry, Kind, State, Term
-from physics.storage.indexing import subject_of
-from physics.storage.store import Store
+from physics.core.claims.kinds import kind_of
+from physics.core.encoding import decode, encode
+from physics.core.state import Entry, Kind, State, commitments_in
+from physics.core.storage.indexing import subject_of
+from physics.core.storage.store import Store
 
 
 def append(entry: Entry, *, store: Store, once: bool = False) -> None:
@@ -31,31 +31,31 @@ def fold(entries: Iterable[Entry], state: State | None = None) -> State:
     """
     state = state or State()
     head, rank = state.head, state.head_rank
-    live = {term.id: term for term in state.live}
+    live = {commitment.id: commitment for commitment in state.live}
     ended, unstable = set(state.ended), dict(state.unstable)
     for entry in entries:
         if entry.kind in (Kind.SHA_TRANSITION, Kind.MINT):
-            live.update((term.id, term) for term in terms_in(entry, "births"))
+            live.update(
+                (commitment.id, commitment) for commitment in commitments_in(entry, "births")
+            )
         may_lead = entry.kind == Kind.SHA_TRANSITION and "unproven" not in entry.fields
         if may_lead and [entry.depth, entry["order"], entry["sha"]] > rank:
             head, rank = entry["sha"], [entry.depth, entry["order"], entry["sha"]]
         if entry.kind == Kind.SHA_TRANSITION:
-            ended.update(t.id for t in terms_in(entry, "revives") if kind_of(t).ends_by_revival)
-            ended.update(t.id for t in terms_in(entry, "implied") if kind_of(t).can_be_implied)
+            ended.update(
+                t.id for t in commitments_in(entry, "revives") if kind_of(t).ends_by_revival
+            )
+            ended.update(
+                t.id for t in commitments_in(entry, "implied") if kind_of(t).can_be_implied
+            )
         elif entry.kind == Kind.DEATH and entry["of"] == "claim":
-            ended.update(term.id for term in terms_in(entry, "terms"))
+            ended.update(commitment.id for commitment in commitments_in(entry, "terms"))
         elif entry.kind == Kind.DELTA and entry["unstable"] and entry["first"]:
             unstable[entry["unstable"]] = entry["first"][0]
     survivors = sorted(
         (t for t in live.values() if t.id not in ended), key=lambda t: (t.label, t.id)
     )
     return State(head, rank, tuple(survivors), sorted(ended), unstable)
-
-
-def terms_in(entry: Entry, field: str) -> list[Term]:
-    return [
-        Term(term["label"], term["value"], term["origin"]) for term in entry.fields.get(field, ())
-    ]
 
 
 def state_of(store: Store) -> State:

@@ -1,16 +1,12 @@
 """mint: the only way into the frozen set."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 
-from physics.claims.terms import WORLD
-from physics.data.bundle import Bundle
-from physics.data.delta import Delta
-from physics.data.ids import hash_value
-from physics.data.scenario import FOUNDING, Label, Scenario
-from physics.data.state import Entry, Kind, Term
+from physics.core.delta import Delta
+from physics.core.scenario import FOUNDING, Label, Scenario
+from physics.core.state import Commitment, Entry, Kind
 from physics.engine.session import Session
-from physics.evaluators.worlds import Fixtures
 from physics.ledger import append
 from physics.scenarios import frozen, put
 
@@ -19,21 +15,21 @@ def mint(
     delta: Delta | None,
     setup: Scenario,
     *,
-    bundle: Bundle | None,
+    pins: Callable[[Sequence[Scenario]], list[Commitment]],
     session: Session,
     more: Sequence[Scenario] = (),
 ) -> list[Scenario]:
     """Freeze a setup, and `more` of the same frame and label, all or none. Return the new ones.
 
     With no delta, they are founding. One that is frozen already gains any tags that it lacks.
-    `bundle` builds their world, if they have one.
+    `pins` returns the commitments that hold the new scenarios' fixtures as they are now.
     """
     setups, tags = [setup, *more], setup.tags
     known = {scenario.id: scenario for scenario in frozen(session.store, [s.id for s in setups])}
     label = Label(delta.cls if delta else FOUNDING, tuple(tags))
     new = [each._replace(labels=(label,)) for each in setups if each.id not in known]
     if new:
-        _record(new, label, delta, _pins(new, bundle, session), session)
+        _record(new, label, delta, pins(new), session)
 
     retagged: dict[Label, list[Scenario]] = {}
     for scenario in known.values():
@@ -49,7 +45,7 @@ def _record(
     scenarios: Sequence[Scenario],
     label: Label,
     delta: Delta | None,
-    births: list[Term],
+    births: list[Commitment],
     session: Session,
 ) -> None:
     fields = {
@@ -59,19 +55,6 @@ def _record(
         "delta": delta and delta.id,
         **scenarios[0].frame.to_json(),
         **put(scenarios, session.store),
-        "births": [asdict(term) for term in births],
+        "births": [asdict(commitment) for commitment in births],
     }
     append(Entry(Kind.MINT, fields), store=session.store)
-
-
-def _pins(scenarios: Sequence[Scenario], bundle: Bundle | None, session: Session) -> list[Term]:
-    """Build the world twice, and keep the digests of fixtures that came out the same."""
-    world = scenarios[0].frame.world
-    if world is None:
-        return []
-    assert bundle is not None, "a world needs a bundle to build it"
-    fixtures = Fixtures(bundle, scenarios, session)
-    fixtures.require_built("Mend the setup or the world. Nothing was minted.")
-    fixtures.require_repeatable(world)
-    table = session.store.put_table(fixtures.digests(world))
-    return [Term(WORLD + world, table, hash_value("origin", session.store.parents))]

@@ -1,13 +1,13 @@
 """residue: hold what nobody foresaw, for a seat to study."""
 
-from physics.data.delta import Delta
-from physics.data.encoding import Json, decode, encode
-from physics.data.ids import hash_value
-from physics.data.scenario import Scenario
-from physics.data.state import Entry, Kind
+from physics.core.delta import Delta
+from physics.core.encoding import Json, decode, encode
+from physics.core.ids import hash_value
+from physics.core.scenario import Scenario
+from physics.core.state import Entry, Kind
+from physics.core.storage import layout, pages
+from physics.core.storage.store import Store
 from physics.ledger import append
-from physics.storage import layout, pages
-from physics.storage.store import Store
 
 KINDS = UNLANDED, UNCITABLE, FAILING = "unlanded", "uncitable", "failing"
 

@@ -1,9 +1,9 @@
 """run: perform one contact."""
 
 from physics.carriers import Opener
-from physics.data.bundle import Runnable
-from physics.data.encoding import Json, Unstorable, require_plain
-from physics.data.trace import End, Ending, Trace
+from physics.core.bundle import Runnable
+from physics.core.encoding import Json, Unstorable, require_plain
+from physics.core.trace import End, Ending, Trace
 
 
 def run(runnable: Runnable, fixtures: Json, *, carrier: Opener) -> Trace:

@@ -5,16 +5,16 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 
-from physics.data.bundle import Bundle
-from physics.data.encoding import Json, decode
-from physics.data.errors import Command, Damage, Refusal
-from physics.data.scenario import Frame, Label, Scenario
-from physics.data.state import Entry, Kind
-from physics.data.words import nearest
-from physics.storage import layout, packs, pages, sheets, staging
-from physics.storage.indexing import setups_of
-from physics.storage.store import Store
-from physics.storage.transaction import Transaction
+from physics.core.bundle import Bundle
+from physics.core.encoding import Json, decode
+from physics.core.errors import Command, Damage, Refusal
+from physics.core.scenario import Frame, Label, Scenario
+from physics.core.state import Entry, Kind
+from physics.core.storage import layout, packs, pages, staging
+from physics.core.storage.indexing import setups_of
+from physics.core.storage.store import Store
+from physics.core.storage.transaction import Transaction
+from physics.core.words import nearest
 
 
 def hold(bundle: Bundle, *, store: Store) -> list[Scenario]:
@@ -85,13 +85,13 @@ def put(scenarios: Sequence[Scenario], store: Transaction) -> Json:
     """Add the files for a mint of scenarios of one frame. Return the fields that name them."""
     packfuls = list(packs.packfuls(scenario.setup for scenario in sorted(scenarios)))
     fields: Json = {"setups": list(map(store.put_pack, packfuls))}
-    if len(scenarios) <= sheets.MOST_PAGES:
+    if len(scenarios) <= pages.MOST_PAGES:
         for scenario in scenarios:
             store.put(layout.scenario_path(scenario.id), page(scenario))
         return fields
     fields["sheets"] = []
     for setups in packfuls:
-        identity, data = sheets.sheet(scenarios[0].frame, setups)
+        identity, data = pages.sheet(scenarios[0].frame, setups)
         store.put(layout.sheet_path(identity), data)
         fields["sheets"].append(identity)
     return fields
@@ -109,7 +109,7 @@ def _files(
         yield f"scenarios/{scenario.id}.yaml", partial(page, scenario)
 
     def sheet(entry: Entry, pack: str) -> bytes:
-        return sheets.sheet(Frame.from_json(entry.fields), store.pack(pack))[1]
+        return pages.sheet(Frame.from_json(entry.fields), store.pack(pack))[1]
 
     for entry in large:
         for identity, pack in zip(entry["sheets"], entry["setups"], strict=False):

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
-from physics.data.bundle import Bundle
-from physics.data.encoding import encode
-from physics.data.ids import hash_bytes, hash_value
-from physics.data.scenario import Label, Scenario
+from physics.core.bundle import Bundle
+from physics.core.encoding import encode
+from physics.core.ids import hash_bytes, hash_value
+from physics.core.scenario import Label, Scenario
 
 
 class Organs(NamedTuple):

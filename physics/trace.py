@@ -6,13 +6,13 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from math import inf
 
-from physics.data.errors import Damage
-from physics.data.ids import UNKNOWN, hash_bytes, short
-from physics.data.results import Contact
-from physics.data.state import Kind
-from physics.data.trace import Trace
-from physics.storage.packs import PACK_BYTES
-from physics.storage.store import Store
+from physics.core.errors import Damage
+from physics.core.ids import UNKNOWN, hash_bytes, short
+from physics.core.results import Contact
+from physics.core.state import Kind
+from physics.core.storage.packs import PACK_BYTES
+from physics.core.storage.store import Store
+from physics.core.trace import Trace
 
 OPEN_PACKS = 16
 LOOKUPS_WORTH_A_TABLE = 2000

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Collection
 from random import Random
 
-from physics.data.encoding import Json, require_plain
-from physics.data.ids import hash_value
-from physics.data.trace import Event
+from physics.core.encoding import Json, require_plain
+from physics.core.ids import hash_value
+from physics.core.trace import Event
 
 
 class World:

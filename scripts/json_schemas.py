@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from physics.claims.expressions import FORMS
+from physics.core.claims.expressions import FORMS
 from physics.inputs import schema
 
 TEXTS = {"type": "array", "items": {"type": "string"}}

@@ -8,9 +8,9 @@ import traceback
 from contextlib import contextmanager
 from enum import IntEnum
 
-from physics.data.errors import Unknown
-from physics.storage import disk, schema
-from physics.storage.database import Database
+from physics.core.errors import Unknown
+from physics.core.storage import database, disk
+from physics.core.storage.database import Database
 
 FAULTS = ("kill", "full disk", "ctrl-c")
 
@@ -68,7 +68,7 @@ class _Saboteur:
         disk.rename = failing(disk.rename, no_space)
         disk.make_folder = failing(disk.make_folder, no_space)
         disk.sync = failing(lambda paths: None, no_space)  # no fault here loses the page cache
-        schema.create = failing(schema.create, index_full)
+        database.create = failing(database.create, index_full)
 
 
 def run_with_fault(command, fault, write_number):

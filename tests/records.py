@@ -7,7 +7,7 @@ from pathlib import Path
 
 from project import PHYSICS
 
-from physics.data.ids import hash_bytes
+from physics.core.ids import hash_bytes
 
 MOST_REPAIRS = 10
 

@@ -2,7 +2,7 @@
 
 import json
 
-from physics.data.bundle import Names
+from physics.core.bundle import Names
 
 INTENTS = {
     "refund": {

@@ -10,7 +10,7 @@ from project import citations
 from verifier import Verifier
 
 from physics import Change, Refusal, Setups
-from physics.inputs.adoption import choose
+from physics.project.adoption.settings import choose
 
 
 def files_of(root):

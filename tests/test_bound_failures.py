@@ -6,10 +6,10 @@ import pytest
 from adopted import CODE, FILE
 
 from physics import Goal
-from physics.bounds.extent import by_patterns
-from physics.bounds.readings import Ran, reading_of
-from physics.data.bounds import Bound
-from physics.data.bundle import Project
+from physics.bounds.output import Ran, reading_of
+from physics.bounds.settings import by_patterns
+from physics.core.bounds import Bound
+from physics.core.bundle import Project
 
 LINES, COUNT = Bound("b", "tool", findings="lines"), Bound("b", "tool | wc -l", at_most=0)
 GCC = "a.c: In function 'f':\na.c:2:7: warning: unused variable 'x' [-Wunused-variable]\n  2 | x\n"

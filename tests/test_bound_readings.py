@@ -5,11 +5,11 @@ import json
 import pytest
 
 from physics.bounds.matching import Matching, Side
-from physics.bounds.pins import pinned
-from physics.bounds.readings import Finding, Ran, reading_of
-from physics.data.bounds import Bound
-from physics.data.bundle import Bundle, File, Project
-from physics.inputs.bounds import with_limits
+from physics.bounds.output import Finding, Ran, reading_of
+from physics.bounds.schema import with_limits
+from physics.bounds.settings import pinned
+from physics.core.bounds import Bound
+from physics.core.bundle import Bundle, File, Project
 
 COUNTING = "mypy src | grep -c error:"
 

@@ -201,7 +201,7 @@ def test_a_check_holds_a_branch_to_the_findings_that_its_base_allowed(linted):
 
     def as_a_tightening(entries):
         (death,) = (entry for entry in entries if entry["kind"] == "death")
-        entries[-1]["implied"] = [term | {"by": ""} for term in death["terms"]]
+        entries[-1]["implied"] = [commitment | {"by": ""} for commitment in death["terms"]]
         return [entry for entry in entries if entry is not death]
 
     records.rewrite_newest(Project(linted.workspace.root), as_a_tightening)

@@ -9,7 +9,7 @@ import pytest
 from project import ASCENDING, DEDUPLICATING, PHYSICS, RIGHT, SAME_ITEMS, Project
 from records import breaches, flip_a_bit, repair
 
-from physics.data.errors import Refusal
+from physics.core.errors import Refusal
 
 
 @pytest.fixture(params=["", "tools/my sorter"])

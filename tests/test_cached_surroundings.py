@@ -9,7 +9,7 @@ from adopted import Calc
 from environments import PACKAGES, Venv
 
 from physics import Options
-from physics.evaluators.suites import tests
+from physics.project.runs import executor
 
 pytestmark = pytest.mark.slow
 
@@ -100,10 +100,10 @@ def test_a_run_that_is_interrupted_or_only_lists_vouches_for_nothing(project, mo
         ask(*given, **named)
         raise KeyboardInterrupt
 
-    ask = tests.Tests.ask
+    ask = executor.Tests.ask
     project.edit(*HARMFUL)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(tests.Tests, "ask", interrupted)
+        patch.setattr(executor.Tests, "ask", interrupted)
         project.workspace.click(options=Options(jobs=1))
     project.edit(*HARMLESS)
     assert (

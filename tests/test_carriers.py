@@ -9,7 +9,7 @@ from project import Project
 
 from physics.carriers import find_carrier
 from physics.compile import compile
-from physics.data.bundle import Bundle
+from physics.core.bundle import Bundle
 from physics.run import run
 
 PAGE = (Path(__file__).parents[1] / "docs/carriers.md").read_text()

@@ -9,7 +9,7 @@ from project import DEDUPLICATING, Project
 from records import breaches, flip_a_bit, repair
 
 from physics.commands.check.repairs import RESTORED_ONE_BY_ONE
-from physics.data.errors import Refusal
+from physics.core.errors import Refusal
 
 INVARIANTS = {
     "scenarios": "scenarios-append-only",

@@ -9,8 +9,8 @@ from markdown_it import MarkdownIt
 from project import ASCENDING, DEDUPLICATING, RIGHT, SAME_ITEMS
 
 from physics.cli import cases, ci
-from physics.data.bundle import Claim
-from physics.data.delta import Delta
+from physics.core.bundle import Claim
+from physics.core.delta import Delta
 
 ODD = "]]><b>&amp; ```` \n```\n# big [x](y) @all \x00\x1b\r\ufffe\udc00 é"
 SPELLED = r"\x00\x1b\r\ufffe\udc00 é"

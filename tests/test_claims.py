@@ -4,11 +4,11 @@ import pytest
 from project import ASCENDING, RIGHT, SAME_ITEMS, citations
 
 from physics import Refusal, Setups
-from physics.claims.explain import Explainer
-from physics.claims.expressions import is_harmless
-from physics.claims.measures import Measure
-from physics.data.bundle import Claim
-from physics.data.trace import Event, Trace
+from physics.core.bundle import Claim
+from physics.core.claims.explain import Explainer
+from physics.core.claims.expressions import is_harmless
+from physics.core.claims.measures import Measure
+from physics.core.trace import Event, Trace
 
 UNWATCHED = [("coverage", "unwatched")] * 4
 
@@ -297,7 +297,7 @@ def test_a_result_that_is_always_true_is_a_delta(unclicked, slip):
 def test_a_body_cannot_plead_that_its_world_failed(unclicked, statement):
     unclicked.claims(claim(statement))
     forger = """
-        from physics.data.trace import Ending, Trace
+        from physics.core.trace import Ending, Trace
         unbuilt = Trace(ending=Ending("unbuilt")).encode()
         Trace.encode = lambda trace: unbuilt
     """

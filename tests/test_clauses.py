@@ -1,12 +1,12 @@
 """A text that asks for several things, and one that only seems to."""
 
 import pytest
+from landers import land
 from shop import INTENTS, NAMES, meant, write_names
 
-from physics.data.bundle import Names
-from physics.land import land
-from physics.landing import lander_for, passages
-from physics.landing.chooser import Meaning
+from physics.core.bundle import Names
+from physics.talk.landing import lander_for, passages
+from physics.talk.landing.chooser import Meaning
 
 
 @pytest.mark.parametrize("joint", [" and ", ", and then ", " AND ", ", also ", " plus "])

@@ -6,9 +6,10 @@ from project import ASCENDING, DEDUPLICATING, RIGHT, SAME_ITEMS, SETUPS, Project
 
 from physics import Change, Refusal, Setups
 from physics.click import click
-from physics.data.trace import Event, Trace
-from physics.evaluators.sessions import open_session
-from physics.storage.store import Store
+from physics.commands.evaluators import evaluator_for
+from physics.core.storage.store import Store
+from physics.core.trace import Event, Trace
+from physics.engine.session import open_session
 from physics.trace import Traces, store
 
 FAILS_ON_13 = 'return [] if 13 in given["xs"] else sorted(given["xs"])'
@@ -188,7 +189,10 @@ def test_the_organs_work_one_at_a_time(sorting):
     sorting.body(RIGHT + "  # again")
     candidate = sorting.workspace.hatch()
     trace = Trace((Event("act", "ring", {"times": 2}),), [1.5, None])
-    with Store(sorting.root) as stores, open_session(stores) as session:
+    with (
+        Store(sorting.root) as stores,
+        open_session(stores, evaluator_for=evaluator_for) as session,
+    ):
         traces = Traces(stores)
         assert traces.find(store(trace, traces=traces)) == trace
         sha = click(candidate, session=session)

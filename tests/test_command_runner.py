@@ -7,7 +7,7 @@ from project import Project
 from toolchains import ran_once, require
 
 from physics import Refusal, Workspace
-from physics.runners.patience import STOPPED, Patience
+from physics.runners.timeouts import STOPPED, Patience
 
 TEST = 'require("assert").equal(require("../price.js"), 900);\n'
 

@@ -12,7 +12,7 @@ from toolchains.javascript import JEST, NODE, VITEST
 from toolchains.rust import CARGO
 
 from physics import Refusal, Review, Workspace
-from physics.runners.patience import STOPPED, Patience
+from physics.runners.timeouts import STOPPED, Patience
 
 pytestmark = pytest.mark.slow
 

@@ -7,7 +7,7 @@ import pytest
 from faults import FAULTS, Ended, run_with_fault
 from project import DEDUPLICATING, RIGHT, Project
 
-from physics.storage import layout
+from physics.core.storage import layout
 
 EXPECTED = {
     "kill": {Ended.KILLED},

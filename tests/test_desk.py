@@ -27,7 +27,7 @@ def assert_the_whole_way(folder, result):
     second, first = workspace.log(kinds=["sha_transition"])
     assert (second["parent"], second["scenarios"]) == (first["sha"], first["scenarios"] + 1)
     assert {"name:missing", "name:resend", "lost-is-resent"} <= {
-        term["label"] for term in second["births"]
+        commitment["label"] for commitment in second["births"]
     }
     steps = json.loads(result.stdout)["steps"]
     before, after = (step["output"] for step in steps if step["command"] == "physics residue")

@@ -6,7 +6,7 @@ import pytest
 from project import Project
 
 from physics import Refusal
-from physics.inputs.adoption import choose
+from physics.project.adoption.settings import choose
 
 
 def package(test, **scripts):

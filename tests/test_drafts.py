@@ -13,12 +13,12 @@ from project import citations
 from shop import INTENTS, write_names
 
 from physics import Refusal, Setups
-from physics.commands import drafting
-from physics.inputs.drafts import with_intent
-from physics.inputs.yaml12 import read_one
-from physics.landing import lander
-from physics.landing.clusters import clusters
-from physics.landing.encoder import LENGTH, Encoder
+from physics.core.documents.yaml12 import read_one
+from physics.talk.landing import lander
+from physics.talk.landing.clusters import clusters
+from physics.talk.landing.encoder import LENGTH, Encoder
+from physics.talk.residue import drafting
+from physics.talk.residue.names_file import with_intent
 
 GIFTS = [
     "do you sell gift cards",

@@ -5,14 +5,15 @@ import os
 import shutil
 
 import pytest
+from landers import land
 from shop import INTENTS, NAMES, meant, write_names
 
 from physics import Refusal
-from physics.data.bundle import Names
-from physics.land import UNLANDED, land
-from physics.landing import encoder, finding, lander_for
-from physics.storage.database import Database
-from physics.storage.index import Index
+from physics.core.bundle import Names
+from physics.core.storage.database import Database
+from physics.core.storage.index import Index
+from physics.land import UNLANDED
+from physics.talk.landing import encoder, finding, lander_for
 
 MULTILINGUAL = (
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

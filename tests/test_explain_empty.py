@@ -1,4 +1,4 @@
-from physics.claims.explain import Explainer
+from physics.core.claims.explain import Explainer
 
 
 def test_a_list_that_should_be_empty_is_shown_once():

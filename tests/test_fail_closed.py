@@ -12,7 +12,7 @@ from gates import SETTINGS, TESTS, TOTAL, Shop
 from project import PHYSICS
 
 from physics import Options, Unknown
-from physics.evaluators.suites.durations import Durations
+from physics.project.runs.durations import Durations
 
 pytestmark = pytest.mark.slow
 

@@ -6,8 +6,8 @@ from environments import PACKAGES, Venv
 from project import citations
 
 from physics import Refusal
+from physics.execution.interpreters import Interpreter
 from physics.runners import Listing, find_runner
-from physics.sandbox.interpreters import Interpreter
 
 QUICK = "[pytest]\naddopts = --disable-plugin-autoload\n"
 CASES = """

@@ -6,7 +6,7 @@ import pytest
 from adopted import CODE, FILE, HALF
 from project import citations
 
-from physics.sandbox.pool import Pool
+from physics.execution.pool import Pool
 
 COIN = f"{FILE}::test_coin"
 TEST = """
@@ -53,7 +53,7 @@ def test_a_candidate_that_makes_a_test_vary_is_buried_for_good(calc, tosses):
     calc.append(CODE, "TOSSES = True")
     tosses += ["heads", "tails"]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("physics.evaluators.suites.diagnosis.MORE_ROUNDS", 2)
+        patch.setattr("physics.project.comparison.diagnosis.MORE_ROUNDS", 2)
         assert citations(calc.click(jobs=1)) == [(COIN, "unstable")]
     assert citations(calc.click(cache=False)) == [(COIN, "unstable")]
     assert calc.click(kill={COIN: "It is a matter of chance now"}).sha

@@ -11,8 +11,8 @@ import pytest
 from project import ASCENDING, DEDUPLICATING, PHYSICS, RIGHT, SAME_ITEMS, citations
 
 from physics import Change, Options
-from physics.engine import checkpoints
-from physics.sandbox.pool import Pool
+from physics.engine import schedule
+from physics.execution.pool import Pool
 
 MANY = [{"xs": [n, n % 7, 3]} for n in range(10, 1510)]
 
@@ -202,7 +202,7 @@ def test_a_long_press_is_recorded_as_it_goes(sorting, monkeypatch):
 
     sorting.mint(MANY)
     sorting.body(RIGHT + "  # new")
-    monkeypatch.setattr(checkpoints, "EVERY_S", 0)
+    monkeypatch.setattr(schedule, "EVERY_S", 0)
     with pytest.raises(SystemExit):
         sorting.click(progress=die)
     assert sorting.workspace.check().breaches == []

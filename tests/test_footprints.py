@@ -2,7 +2,7 @@
 
 import pytest
 
-from physics.runners.footprints import Edited, footprints_for
+from physics.runners.dependencies import Edited, footprints_for
 from physics.runners.pytest.guest.entries import ENTERED, announcing
 
 EVERYTHING = None

@@ -8,9 +8,9 @@ import records
 from project import ASCENDING, DEDUPLICATING, RIGHT, SAME_ITEMS
 from records import breaches, changing, dropping, repair
 
+from physics.core.storage.store import Store
 from physics.scenarios import frozen
 from physics.stamp import Organs, stamp
-from physics.storage.store import Store
 
 SHORT = "- {id: short, says: Nothing is added., holds: 'len(out) <= len(given[\"xs\"])'}"
 ANY_ID = "a" * 64

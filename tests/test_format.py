@@ -12,12 +12,12 @@ from project import ASCENDING, DEDUPLICATING, RIGHT, Project
 from records import changing, dropping, flip_a_bit
 from verifier import Invalid, Verifier
 
-from physics.data import encoding, ids
-from physics.data.bundle import Bundle
-from physics.data.scenario import Frame, Label, ad_hoc
-from physics.data.trace import Trace
+from physics.core import encoding, ids
+from physics.core.bundle import Bundle
+from physics.core.scenario import Frame, Label, ad_hoc
+from physics.core.storage.ledger_files import SHAPES
+from physics.core.trace import Trace
 from physics.stamp import Organs, stamp
-from physics.storage.ledger_files import SHAPES
 
 ROOT = Path(__file__).parents[1]
 OVEN = ROOT / "tests/released/format-1/oven"

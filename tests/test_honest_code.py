@@ -9,7 +9,7 @@ import zstandard
 from environments import ANY_OUT, one_contact
 from project import RIGHT, citations
 
-from physics.data.errors import Refusal
+from physics.core.errors import Refusal
 
 CHORES = Path(__file__).with_name("everyday.py").read_bytes()
 SECRET = 'swordfish-0123456789-"quoted"-abcdefghij'

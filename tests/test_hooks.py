@@ -11,7 +11,7 @@ from adopted import CODE, FILE, Calc
 from project import DEDUPLICATING, PHYSICS, RIGHT, Project
 
 from physics import Refusal, Review
-from physics.commands.hooks.stopping import at_a_stop
+from physics.agents.hooks.stopping import at_a_stop
 
 COMMON = {"session_id": "s", "transcript_path": "/t.jsonl", "cwd": "/p", "stop_hook_active": False}
 STOP = {**COMMON, "hook_event_name": "Stop", "permission_mode": "default"}

@@ -8,11 +8,11 @@ from toolchains import ran_once, require
 from toolchains.javascript import JEST
 
 from physics import Review, Workspace
-from physics.data.trace import Ended
+from physics.core.trace import Ended
 from physics.runners import find_runner
-from physics.runners.footprints import Edited
-from physics.runners.patience import Patience
+from physics.runners.dependencies import Edited
 from physics.runners.shared.jobs import Content
+from physics.runners.timeouts import Patience
 
 TESTS = """import assert from "node:assert";
 import { it } from "node:test";

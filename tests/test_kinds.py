@@ -2,9 +2,9 @@
 
 import pytest
 
-from physics.claims.kinds import kind_labelled, kind_of
-from physics.claims.terms import where
-from physics.data.state import Term
+from physics.core.claims.commitments import where
+from physics.core.claims.kinds import kind_labelled, kind_of
+from physics.core.state import Commitment
 
 
 @pytest.mark.parametrize(
@@ -23,7 +23,7 @@ from physics.data.state import Term
     ],
 )
 def test_what_tightens_freely(label, old, tighter, looser):
-    kind = kind_of(Term(label, old))
+    kind = kind_of(Commitment(label, old))
     assert kind.meets(old, tighter) and not kind.meets(old, looser)
 
 
@@ -40,7 +40,7 @@ def test_what_tightens_freely(label, old, tighter, looser):
     ],
 )
 def test_where_a_term_is_written(label, file):
-    assert where(Term(label, None), "b", {"setting:budgets": "b/bundle.yaml:3"}) == file
+    assert where(Commitment(label, None), "b", {"setting:budgets": "b/bundle.yaml:3"}) == file
 
 
 def test_a_revival_ends_only_the_mark_of_a_killed_test():

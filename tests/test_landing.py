@@ -5,15 +5,15 @@ import subprocess
 import sys
 
 import pytest
+from landers import land
 from shop import IN_OTHER_WORDS, IN_THEIR_WORDS, INTENTS, NAMES, UNFORESEEN, meant, write_names
 
-from physics.data.bundle import Names
-from physics.land import UNLANDED, land
-from physics.landing import cache, finding, lander_for
-from physics.landing.bar import bar_for
-from physics.landing.matcher import Matcher
-from physics.storage.database import Database
-from physics.storage.index import Index
+from physics.core.bundle import Names
+from physics.core.storage.database import Database
+from physics.core.storage.index import Index
+from physics.land import UNLANDED
+from physics.talk.landing import cache, finding, lander_for
+from physics.talk.landing.matcher import Matcher, bar_for
 
 TEXTS = [*IN_THEIR_WORDS, *IN_OTHER_WORDS, *UNFORESEEN]
 

@@ -13,8 +13,8 @@ from environments import PACKAGES, Venv
 from project import citations
 
 from physics import Refusal
-from physics.inputs.adoption import choose
-from physics.sandbox.interpreters import Interpreter
+from physics.execution.interpreters import Interpreter
+from physics.project.adoption.settings import choose
 
 QUICK = "[pytest]\naddopts = --disable-plugin-autoload\n"
 

@@ -9,7 +9,7 @@ from project import Project, citations
 from verifier import Verifier
 
 from physics import Refusal, Setups, Workspace
-from physics.commands.live.conversations import MOST_REMEMBERED
+from physics.talk.live.conversations import MOST_REMEMBERED
 
 ADDRESS = "ana.lindqvist@example.com"
 PRIVACY = """

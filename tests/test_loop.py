@@ -17,7 +17,7 @@ from playwright.sync_api import expect
 from project import PHYSICS, RIGHT, Project
 
 from physics import Goal, Refusal
-from physics.commands.loop.seats import sit
+from physics.agents.loop.seats import sit
 
 pytestmark = pytest.mark.slow
 

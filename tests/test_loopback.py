@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from physics.data.suite import FAILED
+from physics.core.test_results import FAILED
 
 TESTS = """
 import os, socket

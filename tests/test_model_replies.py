@@ -10,11 +10,11 @@ from jsonschema import Draft202012Validator
 
 from physics import Unknown
 from physics.carriers.meter import meter
-from physics.carriers.slot_prompt import SlotPromptCarrier
-from physics.carriers.slot_prompt.endpoints import name_of_limit
-from physics.data.bundle import Bundle, Claim, Model, Names
-from physics.data.trace import Event
+from physics.core.bundle import Bundle, Claim, Model, Names
+from physics.core.trace import Event
 from physics.run import run
+from physics.talk.slot_prompt import SlotPromptCarrier
+from physics.talk.slot_prompt.endpoints import name_of_limit
 
 KEY = "sk-test-0123456789abcdef"
 NAMES = Names(

@@ -11,8 +11,8 @@ from project import citations
 from verifier import Invalid, Verifier
 
 from physics import Change, Refusal, Setups
-from physics.data.state import Entry
-from physics.storage.store import Store
+from physics.core.state import Entry
+from physics.core.storage.store import Store
 
 pytestmark = pytest.mark.slow
 

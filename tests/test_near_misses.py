@@ -3,9 +3,9 @@
 import numpy as np
 from shop import meant
 
-from physics.data.bundle import Names
-from physics.landing import lander_for
-from physics.landing.matcher import Matcher
+from physics.core.bundle import Names
+from physics.talk.landing import lander_for
+from physics.talk.landing.matcher import Matcher
 
 CARDS = {
     "activate": [

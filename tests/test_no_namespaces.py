@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from project import PHYSICS
 
-from physics.sandbox import loopback
+from physics.execution import loopback
 
 REFUSING = [sys.executable, str(Path(__file__).parents[1] / "benchmarks/no_namespaces.py")]
 TESTS = """

@@ -270,8 +270,8 @@ def test_what_shows_the_source_that_it_is_tested_is_hidden(tmp_path, runner, pat
     ],
 )
 def test_a_very_long_line_costs_time_in_proportion_and_few_bugs(runner, path, text):
-    started, terms = process_time(), " + ".join(f"x * {n}" for n in range(1500))
-    code = Code(path, (text % terms).encode(), language_of(path, runner))
+    started, commitments = process_time(), " + ".join(f"x * {n}" for n in range(1500))
+    code = Code(path, (text % commitments).encode(), language_of(path, runner))
     assert len(code.literals_on([2])) == 1500
     assert 10 < len(list(mutants(code, [2], {}))) < 50
     assert process_time() - started < 3

@@ -8,9 +8,9 @@ import yaml
 from project import ASCENDING, SAME_ITEMS
 
 from physics import Change
-from physics.data.encoding import MAX_DEPTH, decode, encode
-from physics.data.errors import Refusal
-from physics.inputs.setups import read_setups
+from physics.bundles.setups.files import read_setups
+from physics.core.encoding import MAX_DEPTH, decode, encode
+from physics.core.errors import Refusal
 
 ROWS = [{"name": "Zoë, 😀", "xs": [3, 1], "ok": True}, {"name": "no", "xs": [], "ok": False}]
 FILES = {

@@ -15,8 +15,8 @@ from test_mcp import ask, running, serve, until
 from verifier import Verifier
 
 from physics import Refusal, Unknown
-from physics.commands.play import branch
-from physics.sandbox.worker import Worker
+from physics.bundles.play import branch
+from physics.execution.worker import Worker
 
 OVEN, WAIT = "worlds.Oven", {"wait": 2}
 

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from physics.data.encoding import encode
-from physics.data.trace import End, Ending, Event, Trace
-from physics.sandbox import protocol
-from physics.sandbox.serve import note
+from physics.core.encoding import encode
+from physics.core.trace import End, Ending, Event, Trace
+from physics.execution import protocol
+from physics.execution.serve import note
 
 scalars = st.sampled_from([None, True, 0, 2**70, float("nan"), "", "a\n\udc00", "raised", "act"])
 keys = st.sampled_from(["kind", "name", "value", "blob", "types", "detail"])

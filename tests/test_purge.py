@@ -7,7 +7,7 @@ from gates import TOTAL
 from verifier import Verifier
 
 from physics import Refusal
-from physics.data.ids import hash_bytes
+from physics.core.ids import hash_bytes
 
 TOKEN = "tok_4f9a1c77e02b58d3aa61c0de"
 

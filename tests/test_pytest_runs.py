@@ -9,8 +9,8 @@ import pytest
 from adopted import Calc
 from project import citations
 
-from physics.runners.patience import STOPPED
 from physics.runners.pytest.guest.snapshots import Snapshots
+from physics.runners.timeouts import STOPPED
 from physics.runners.versions import Written, versions_for
 
 QUICK = "[pytest]\naddopts = --disable-plugin-autoload\n"
@@ -53,7 +53,7 @@ def test_waits_for_a_fixture(costly): ...
 RUNNING = """
 import json, os, pathlib, sys
 from physics.runners import Only, Source, TestFiles, find_runner
-from physics.sandbox.interpreters import Interpreter
+from physics.execution.interpreters import Interpreter
 
 runner, folder = find_runner("pytest"), pathlib.Path("project").resolve()
 MACHINE |= runner.locate(Interpreter.named("", folder))

@@ -8,12 +8,12 @@ import yaml
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from physics.data.encoding import MAX_DEPTH, decode, encode
-from physics.data.errors import Damage, Refusal
-from physics.data.ids import hash_bytes
-from physics.data.state import Entry, Kind
-from physics.inputs.yaml12 import read_one
-from physics.storage import ledger_files, packs, pages, tables
+from physics.core.documents.yaml12 import read_one
+from physics.core.encoding import MAX_DEPTH, decode, encode
+from physics.core.errors import Damage, Refusal
+from physics.core.ids import hash_bytes
+from physics.core.state import Entry, Kind
+from physics.core.storage import ledger_files, packs, pages
 
 AWKWARD = [*" \t\n\r\"'\\#:-|>?{[,&*!%a1\0\x85\xa0\u2028\ufeff\U0001f600", "\ud83d", "\ude00"]
 LOOKALIKES = ["no", "on", "y", "null", "~", "2026-01-02", "010", "1e3", "1:30", "<<", "=", "---\n"]
@@ -125,15 +125,15 @@ def test_a_pack_that_claims_to_be_huge_is_refused_unread():
 
 @given(st.dictionaries(identities | identities.map(lambda key: key[3:] + "400"), identities))
 def test_a_table_reads_back_and_a_new_row_changes_one_chunk(rows):
-    chunks = list(tables.chunks(rows))
-    assert [row for chunk in chunks for row in tables.rows_of(chunk)] == sorted(rows.items())
-    assert len(set(tables.chunks({**rows, "7" * 64: "e" * 64})) - set(chunks)) == 1
+    chunks = list(packs.chunks(rows))
+    assert [row for chunk in chunks for row in packs.rows_of(chunk)] == sorted(rows.items())
+    assert len(set(packs.chunks({**rows, "7" * 64: "e" * 64})) - set(chunks)) == 1
 
 
 @given(damaged(bytes(range(128))))
 def test_a_damaged_chunk_gives_all_its_bytes_as_rows_or_a_value_error(chunk):
     with suppress(ValueError):
-        assert "".join(key + value for key, value in tables.rows_of(chunk)) == chunk.hex()
+        assert "".join(key + value for key, value in packs.rows_of(chunk)) == chunk.hex()
 
 
 @given(st.data())

@@ -9,7 +9,7 @@ from mcp import Client
 from project import ASCENDING
 
 from physics import Change, Refusal
-from physics.data.errors import BLANK, Command, Damage
+from physics.core.errors import BLANK, Command, Damage
 from physics.mcp.arguments import as_call
 from physics.mcp.server import server
 

@@ -5,7 +5,7 @@ from project import RIGHT
 from shop import write_names
 
 from physics import Refusal, Setups
-from physics.landing import grouping
+from physics.talk.landing import grouping
 
 GIFTS = [
     "do you sell gift cards",

@@ -5,7 +5,7 @@ from project import Project
 
 from physics import Finding, Review, Reviewed
 from physics.cli.review_pages import COMMENT_CHARACTERS, as_markdown, as_sarif
-from physics.data.review import Rule, Unchecked
+from physics.core.review import Rule, Unchecked
 
 HOSTILE = "```\n<img src=x> [a](b) {0} \x1b[2J"
 DELTA = Finding("a" * 64, Rule.CAN_FAIL, "t.py::x", "my tests/t.py", 7, HOSTILE, HOSTILE)

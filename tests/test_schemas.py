@@ -10,9 +10,9 @@ from jsonschema import Draft202012Validator
 from project import Project
 
 from physics import Refusal
+from physics.core.documents.validate import validated
+from physics.core.documents.yaml12 import read_one
 from physics.inputs import schema
-from physics.inputs.validate import validated
-from physics.inputs.yaml12 import read_one
 
 ROOT = Path(__file__).parents[1]
 SCHEMAS = ROOT / "physics/schemas"

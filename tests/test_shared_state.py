@@ -4,7 +4,7 @@ import pytest
 from adopted import Calc
 from project import citations
 
-from physics.runners.footprints import Edited, footprints_for
+from physics.runners.dependencies import Edited, footprints_for
 
 SOURCE = """\
 import types

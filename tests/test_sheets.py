@@ -8,10 +8,10 @@ import verifier
 from project import Project
 
 from physics import Refusal
-from physics.storage import sheets
+from physics.core.storage import pages
 
 ODD = {"xs": [2, 1], "note": "\x7f\u202e\u2028\udc00é"}
-MANY = [ODD, *({"xs": [n, 7]} for n in range(sheets.MOST_PAGES))]
+MANY = [ODD, *({"xs": [n, 7]} for n in range(pages.MOST_PAGES))]
 
 
 def sheets_of(project):
@@ -34,7 +34,7 @@ def test_it_can_be_read_and_has_the_same_ids_and_sha(large, tmp_path, monkeypatc
     sha = large.click().sha
     assert not large.workspace.check().breaches and verifier.Verifier(large.root).head == sha
 
-    monkeypatch.setattr(sheets, "MOST_PAGES", len(MANY))
+    monkeypatch.setattr(pages, "MOST_PAGES", len(MANY))
     paged = Project.sorting(tmp_path / "paged")
     paged.mint(MANY, tags=["many"])
     assert not sheets_of(paged) and paged.click().sha == sha

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from physics import Refusal
-from physics.landing import slots
-from physics.landing.slots import fill
+from physics.talk.landing import slots
+from physics.talk.landing.slots import fill
 
 NUMBER, DATE, AMOUNT = ({"type": name} for name in ("number", "date", "amount"))
 SIZE = {"values": {"large": ["big"], "extra large": ["XL"], "small": []}}

@@ -14,11 +14,10 @@ import pytest
 import yaml
 
 import physics
-from physics.commands import check as audit
-from physics.engine.session import Mode
-from physics.evaluators.sessions import open_session
-from physics.storage.layout import STORES
-from physics.storage.store import Store
+from physics.core import invariants
+from physics.core.storage.layout import STORES
+from physics.core.storage.store import Store
+from physics.engine.session import Mode, open_session
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "physics"
@@ -90,7 +89,7 @@ def test_the_built_carriers_are_the_entry_points():
 
 
 def test_every_invariant_is_asserted_by_check_or_by_a_test():
-    by_check = {value for name, value in vars(audit).items() if name.isupper()}
+    by_check = {value for name, value in vars(invariants).items() if name.isupper()}
     assert by_check <= set(SPEC["invariants"])
     for name in SPEC["invariants"].keys() - by_check:
         assert hasattr(import_module("test_invariants"), f"test_{name.replace('-', '_')}")
@@ -126,7 +125,7 @@ def test_nothing_imports_an_example():
 @pytest.mark.parametrize(
     ("code", "unwanted"),
     [
-        ("import physics", "physics.data physics.commands.workspace"),
+        ("import physics", "physics.core physics.api.workspace"),
         (
             "from physics.engine.roles import body, claims, derive",
             "pydantic yaml typer rich sqlite3 numpy",

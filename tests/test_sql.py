@@ -32,8 +32,8 @@ def test_only_storage_holds_sql():
         for path in PACKAGE.rglob("*.py")
         if (found := sql_in(path.read_text()))
     }
-    assert Path("storage/store.py") in holders
-    assert {path: found for path, found in holders.items() if path.parts[0] != "storage"} == {}
+    assert Path("core/storage/store.py") in holders
+    assert {path: found for path, found in holders.items() if "storage" not in path.parts} == {}
 
 
 @pytest.mark.parametrize(
@@ -41,8 +41,8 @@ def test_only_storage_holds_sql():
     [
         "import sqlite3",
         "def f():\n    from sqlite3 import connect",
-        "from physics.storage import database",
-        "from physics.storage.database import discard",
+        "from physics.core.storage import database",
+        "from physics.core.storage.database import discard",
         "store._database.rows(query)",
         "query = 'SELECT id FROM scenarios'",
         "query = f'DELETE FROM {table}'",

@@ -6,8 +6,8 @@ import pytest
 from adopted import Calc
 from reaching import TESTS, reaching
 
-from physics.evaluators.suites.probes import Probe
-from physics.evaluators.suites.tests import Tests as Running
+from physics.project.runs.executor import Tests as Running
+from physics.project.runs.instrumentation import Probe
 
 PLAIN, LASTING, ELSEWHERE = "far/plain.py", "far/lasting.py", "far/elsewhere.py"
 GROWN = PLAIN, "n + 1", "1 + n"

@@ -7,7 +7,7 @@ from gates import SETTINGS, SOURCE, TOTAL, Shop
 from verifier import Verifier
 
 from physics import Change, Refusal, Unknown
-from physics.inputs.projects import read_project
+from physics.inputs.projects.snapshot import read_project
 from physics.runners.imports import loaded_by_tests
 
 TOKEN = "tok_4f9a1c77e02b58d3aa61c0de"
@@ -87,7 +87,7 @@ def test_no_secret_is_stored_by_a_green_click_or_a_red_one(shop):
 
 
 def test_what_git_filters_or_what_is_large_is_left_to_git(shop, monkeypatch):
-    monkeypatch.setattr("physics.inputs.withholding.MOST_DATA_FILES", 4)
+    monkeypatch.setattr("physics.inputs.projects.withholding.MOST_DATA_FILES", 4)
     shop.git("config", "filter.crypt.clean", "rev")
     shop.git("config", "filter.crypt.smudge", "rev")
     shop.write(".gitattributes", "*.key filter=crypt\n")

@@ -45,17 +45,17 @@ def stamp(bundle, labels):
     return hash_value("sha", [bundle, hash_bytes("scenarios", b"".join(lines))])
 
 
-def by_id(terms):
-    return {hash_value("term", [t["label"], t["value"], t["origin"]]): t for t in terms}
+def by_id(commitments):
+    return {hash_value("term", [t["label"], t["value"], t["origin"]]): t for t in commitments}
 
 
 def live_terms(entries):
-    born = by_id(term for entry in entries for term in entry.get("births", ()))
-    dead = by_id(term for entry in entries for term in entry.get("terms", ()))
-    dead |= by_id(term for entry in entries for term in entry.get("implied", ()))
-    marks = (term for entry in entries for term in entry.get("revives", ()))
-    dead |= by_id(term for term in marks if term["label"].startswith("out:"))
-    return {key: term for key, term in born.items() if key not in dead}
+    born = by_id(commitment for entry in entries for commitment in entry.get("births", ()))
+    dead = by_id(commitment for entry in entries for commitment in entry.get("terms", ()))
+    dead |= by_id(commitment for entry in entries for commitment in entry.get("implied", ()))
+    marks = (commitment for entry in entries for commitment in entry.get("revives", ()))
+    dead |= by_id(commitment for commitment in marks if commitment["label"].startswith("out:"))
+    return {key: commitment for key, commitment in born.items() if key not in dead}
 
 
 def named_by(entries):
@@ -65,10 +65,10 @@ def named_by(entries):
     return whole | {(each["file"], each["line"]) for entry in asides for each in entry["lines"]}
 
 
-def holds(bundle, place, term):
+def holds(bundle, place, commitment):
     """A setting that a bundle leaves out has its default, which the page does not give."""
-    kind, _, name = term["label"].partition(":")
-    value = term["value"]
+    kind, _, name = commitment["label"].partition(":")
+    value = commitment["value"]
     if kind == "name":
         return name in bundle.get("names", {}).get(value, {})
     if kind == "out" or ("project" in bundle and isinstance(value, dict) and "test" in value):
@@ -223,9 +223,9 @@ class Verifier:
             for files in (tree, bundle.get("body", {}), bundle.get("derive", {})):
                 for identity in {file["id"] for file in files.values()} - withheld:
                     self.object(identity)
-        for term in entry.get("births", ()):
-            if term["label"].startswith("world:"):
-                self.table(term["value"])
+        for commitment in entry.get("births", ()):
+            if commitment["label"].startswith("world:"):
+                self.table(commitment["value"])
         match entry["kind"]:
             case "mint" if "sheets" in entry:
                 pairs = zip(entry["sheets"], entry["setups"], strict=True)
@@ -312,11 +312,17 @@ class Verifier:
             require(ran and all(table.get(s, UNKNOWN) != UNKNOWN for s in labels), "not run twice")
 
         live = live_terms(past).values()
-        held = (all(holds(bundle, hatch["place"], term) for term in live) for hatch in hatches)
+        held = (
+            all(holds(bundle, hatch["place"], commitment) for commitment in live)
+            for hatch in hatches
+        )
         require(any(held), "lacks a live term")
-        after = [(term["label"], term["value"]) for term in live_terms([*past, click]).values()]
+        after = [
+            (commitment["label"], commitment["value"])
+            for commitment in live_terms([*past, click]).values()
+        ]
         names = [
             (f"name:{n}", kind) for kind, some in bundle.get("names", {}).items() for n in some
         ]
         claims = [(statement["id"], statement) for statement in statements(bundle)]
-        require(all(term in after for term in names + claims), "no birth")
+        require(all(commitment in after for commitment in names + claims), "no birth")

@@ -145,7 +145,7 @@ def play(root):
 
 @contextmanager
 def at(hours, root, seat):
-    with patch("physics.storage.transaction.datetime") as clock:
+    with patch("physics.core.storage.transaction.datetime") as clock:
         clock.now.return_value = FRIDAY + timedelta(hours=hours)
         yield Workspace(root, seat=seat)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 from physics import Refusal
-from physics.sandbox.extras import require_extra
+from physics.execution.extras import require_extra
 
 NAME, URL = "smollm2:1.7b", "http://127.0.0.1:11434/v1"
 """As in the bundle. PHYSICS_DESK_MODEL and PHYSICS_DESK_URL replace them."""

@@ -5,8 +5,8 @@ import shutil
 from pathlib import Path
 
 from physics.cli.stories import OffScript, Stage
-from physics.data.errors import Refusal
-from physics.sandbox.extras import require_extra
+from physics.core.errors import Refusal
+from physics.execution.extras import require_extra
 
 from ..props import Fault, set_out
 

@@ -12,9 +12,9 @@ from typer import Argument, Option
 from physics import Options, Refusal, Unknown, Workspace
 from physics.cli.app import Exit, Jobs
 from physics.cli.terminal import complain, progress_bar, say
-from physics.data.ids import short
-from physics.data.words import nearest
-from physics.sandbox.extras import require_extra
+from physics.core.ids import short
+from physics.core.words import nearest
+from physics.execution.extras import require_extra
 
 from . import bodies, narrowing, profiles
 from .faults import FAULTS, fresh_setups

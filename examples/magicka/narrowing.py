@@ -6,7 +6,7 @@ from itertools import pairwise, zip_longest
 from typing import Any
 
 from physics import Setups, Unknown, Workspace
-from physics.data.delta import Delta
+from physics.core.delta import Delta
 
 from .derived import derive
 from .profiles import Setup

@@ -7,8 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from physics import Refusal, Setups, Workspace
-from physics.data.encoding import plain
-from physics.data.ids import hash_value, short
+from physics.core.encoding import plain
+from physics.core.ids import hash_value, short
 from physics.inputs.folders import listing, read_folder
 
 from .bodies import BUNDLE, Body, write_body

@@ -7,10 +7,10 @@ from difflib import SequenceMatcher
 from functools import cache
 
 from physics.bounds.checkers import CHECKERS, READ_STUBS, checkers_of
-from physics.bounds.readings import MESSAGE_CHARACTERS, Finding
-from physics.data.bounds import Bound
-from physics.data.bundle import Files
-from physics.data.words import cut
+from physics.bounds.output import MESSAGE_CHARACTERS, Finding
+from physics.core.bounds import Bound
+from physics.core.bundle import Files
+from physics.core.words import cut
 
 SILENCED = "silences a check"
 """The rule of a finding that is such a comment."""

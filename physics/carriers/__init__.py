@@ -6,11 +6,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
-from physics.data.bundle import Bundle, Claim, Needs, Project, Runnable
-from physics.data.encoding import Json, encode
-from physics.data.errors import Refusal, Unknown
-from physics.data.suite import Results
-from physics.data.trace import RETURNED, End, Ending, Event, Trace
+from physics.core.bundle import Bundle, Claim, Needs, Project, Runnable
+from physics.core.encoding import Json, encode
+from physics.core.errors import Refusal, Unknown
+from physics.core.test_results import Results
+from physics.core.trace import RETURNED, End, Ending, Event, Trace
 
 __all__ = [
     "RETURNED",
@@ -38,7 +38,7 @@ _BUILT_IN = {
     "python": "physics.carriers.python:PythonCarrier",
     "process": "physics.carriers.process:ProcessCarrier",
     "pytest": _SUITE,
-    "slot-prompt": "physics.carriers.slot_prompt:SlotPromptCarrier",
+    "slot-prompt": "physics.talk.slot_prompt:SlotPromptCarrier",
 }
 """These are entry points too. Naming them here spares every command a search of all packages."""
 
@@ -90,7 +90,7 @@ class Describing(Protocol):
 def explain(failures: Mapping[str, str]) -> None:
     """For a carrier that runs tests: say why each failed. It need not repeat, so is in no trace."""
     from physics.carriers.emit import recorder
-    from physics.sandbox.inside import steady
+    from physics.execution.inside import steady
 
     if failures:
         recorder.blobs.append(encode({name: steady(why) for name, why in failures.items()}))

@@ -6,12 +6,12 @@ from pathlib import Path
 from physics.carriers import Exchange, Opener, find_carrier
 from physics.carriers.emit import recorder
 from physics.carriers.meter import meter
-from physics.data.bundle import Runnable
-from physics.data.encoding import Json, Unstorable, decode, encode, require_plain
-from physics.data.errors import Unknown
-from physics.data.trace import RETURNED, End, Ending, Event
-from physics.sandbox import inside
-from physics.sandbox.wire import Wire
+from physics.core.bundle import Runnable
+from physics.core.encoding import Json, Unstorable, decode, encode, require_plain
+from physics.core.errors import Unknown
+from physics.core.trace import RETURNED, End, Ending, Event
+from physics.execution import inside
+from physics.execution.wire import Wire
 
 
 def for_a_worker(runnable: Runnable, folder: Path, place: str = "") -> Opener:
@@ -44,7 +44,7 @@ class Scripted:
 class Wired:
     """For a body whose stimuli come from a stepped world, which writes the trace.
 
-    It is given the body's part of a line, as `physics/sandbox/pair.py` describes. The inner
+    It is given the body's part of a line, as `physics/execution/pair.py` describes. The inner
     exchange lasts from line to line, so that a seat can step it by hand.
     """
 

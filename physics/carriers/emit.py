@@ -11,9 +11,9 @@ Outside a contact these do nothing, so a body can also be run and tested on its 
 
 from collections.abc import Callable
 
-from physics.data.encoding import Json, Unstorable, decode, encode, require_plain
-from physics.data.ids import hash_bytes
-from physics.data.trace import Event
+from physics.core.encoding import Json, Unstorable, decode, encode, require_plain
+from physics.core.ids import hash_bytes
+from physics.core.trace import Event
 
 __all__ = ["act", "say", "value"]
 

@@ -8,11 +8,11 @@ from importlib import import_module
 from pathlib import Path
 
 from physics.carriers.emit import recorder
-from physics.data.bundle import Bundle, Claim, Runnable
-from physics.data.encoding import Json
-from physics.data.errors import Refusal
-from physics.data.trace import RETURNED, End, Ending, Event
-from physics.sandbox.inside import ending_of, put_first
+from physics.core.bundle import Bundle, Claim, Runnable
+from physics.core.encoding import Json
+from physics.core.errors import Refusal
+from physics.core.trace import RETURNED, End, Ending, Event
+from physics.execution.inside import ending_of, put_first
 
 
 class PythonCarrier:

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from physics.carriers import Exchange, explain
 from physics.carriers.emit import recorder
-from physics.data.bundle import Bundle, Claim, Needs, Runnable
-from physics.data.encoding import Json, encode
-from physics.data.errors import Command, Refusal
-from physics.data.trace import RETURNED, Ended, Ending, Event
+from physics.core.bundle import Bundle, Claim, Needs, Runnable
+from physics.core.encoding import Json, encode
+from physics.core.errors import Command, Refusal
+from physics.core.trace import RETURNED, Ended, Ending, Event
+from physics.execution.interpreters import Interpreter
 from physics.runners import Only, Source, TestFiles, Tools, find_runner
-from physics.sandbox.interpreters import Interpreter
 
 TIMED = b"seconds "
 """The start of the blob that says how long the tests took. It goes on no record."""

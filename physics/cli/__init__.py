@@ -6,7 +6,7 @@ import sys
 from importlib import import_module
 
 COMMANDS = (
-    *("reviewing", "beginning", "ratchet", "retiring", "hunting", "checking", "purging"),
+    *("reviewing", "beginning", "ratchet", "retiring", "hunting", "checking"),
     *("records", "seats", "nights", "callers", "live"),
 )
 """The modules that register commands, in the order of `--help`."""

@@ -11,8 +11,8 @@ import typer
 from typer.core import TyperCommand
 
 from physics.cli import terminal
-from physics.data.errors import Exit as Exit
-from physics.data.errors import PhysicsError, Unknown
+from physics.core.errors import Exit as Exit
+from physics.core.errors import PhysicsError, Unknown
 
 app = typer.Typer(
     help="A ratchet for code and prompts: a change gets a sha only if no claim is contradicted"
@@ -53,7 +53,7 @@ def _print_version(wanted: bool) -> None:
     if wanted:
         from importlib.metadata import version
 
-        from physics.sandbox.extras import DISTRIBUTION
+        from physics.execution.extras import DISTRIBUTION
 
         terminal.say(f"physics {version(DISTRIBUTION)}")
         raise typer.Exit

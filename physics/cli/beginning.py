@@ -21,8 +21,8 @@ from physics.cli.options import (
     option,
 )
 from physics.cli.terminal import complain, following_tests, say, say_json
-from physics.data.errors import PhysicsError, Refusal
-from physics.data.words import nearest
+from physics.core.errors import PhysicsError, Refusal
+from physics.core.words import nearest
 
 
 @command
@@ -128,7 +128,7 @@ def offer(
     physics offer hooks --write
     physics offer agents claude pre-commit --write
     """
-    from physics.inputs.offers import NEED_NO_WORKSPACE
+    from physics.agents.offers.files import NEED_NO_WORKSPACE
 
     try:
         workspace = physics.Workspace()

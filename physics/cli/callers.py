@@ -14,12 +14,12 @@ from physics.cli import describe
 from physics.cli.app import AsJson, command
 from physics.cli.options import Text, argument, limit_option, option
 from physics.cli.terminal import progress_bar, say, say_json
-from physics.data.errors import Refusal
-from physics.data.ids import short
-from physics.data.words import count
+from physics.core.errors import Refusal
+from physics.core.ids import short
+from physics.core.words import count
 
 if TYPE_CHECKING:
-    from physics.data.results import Draft, Instance, Landing, ResidueGroup
+    from physics.core.results import Draft, Instance, Landing, ResidueGroup
 
 GROUPS_LISTED = 20
 ITEMS_OF_A_GROUP = 3
@@ -52,7 +52,7 @@ def land(
 
 def _lines_of(file: Path) -> list[str]:
     """Only a newline ends a line, so that the answers line up as `wc` and `paste` count."""
-    from physics.inputs.text import as_text, read_input
+    from physics.core.documents.text import as_text, read_input
 
     content = as_text(read_input(Path("/dev/stdin") if str(file) == "-" else file), str(file))
     lines = content.removesuffix("\n").split("\n") if content else []

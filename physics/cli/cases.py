@@ -6,14 +6,14 @@ from typing import Literal
 
 from physics.cli import describe, outcomes
 from physics.cli.describe import BREACHES_SHOWN
-from physics.data.bundle import BUDGETS, BUILT_IN, COMPLETES
-from physics.data.delta import Delta, by_claim
-from physics.data.errors import PhysicsError
-from physics.data.ids import short
-from physics.data.results import SHOWN_FOR_EACH_CLAIM, Breach, Checked, Clicked, Pressed
-from physics.data.review import Unchecked
-from physics.data.suite import SAYS
-from physics.data.words import count, cut, some
+from physics.core.bundle import BUDGETS, BUILT_IN, COMPLETES
+from physics.core.delta import Delta, by_claim
+from physics.core.errors import PhysicsError
+from physics.core.ids import short
+from physics.core.results import SHOWN_FOR_EACH_CLAIM, Breach, Checked, Clicked, Pressed
+from physics.core.review import Unchecked
+from physics.core.test_results import SAYS
+from physics.core.words import count, cut, first_few
 
 DETAIL_CHARACTERS = 4000
 TESTS_NAMED = 20
@@ -89,7 +89,7 @@ def _claims(pressed: Pressed, repeatable: bool) -> Iterator[Case]:
     says |= {claim.id: claim.says for claim in bundle.claims}
     says |= {each.bound.id: bundle.says(each.bound.id) for each in pressed.bounds}
     says |= dict.fromkeys(pressed.tests.passed if pressed.tests else (), SAYS)
-    kept = {term.label for term in pressed.tests.kept} if pressed.tests else set()
+    kept = {commitment.label for commitment in pressed.tests.kept} if pressed.tests else set()
     says |= {f"{label} (kept)": SAYS for label in sorted(kept - red.keys())}
     for number, (cites, deltas) in enumerate(red.items()):
         detail = _deltas(deltas) if number < MOST_DETAILED else ""
@@ -116,7 +116,7 @@ def _unchecked(unchecked: Unchecked, number: int) -> Case:
 
 def explained(unchecked: Unchecked) -> str:
     """Return the cause and the remedy in full, with the first of the tests."""
-    tests = f"\nIt concerns: {some(unchecked.tests, TESTS_NAMED)}" if unchecked.tests else ""
+    tests = f"\nIt concerns: {first_few(unchecked.tests, TESTS_NAMED)}" if unchecked.tests else ""
     return f"{cut(unchecked.cause, DETAIL_CHARACTERS)}\n{unchecked.remedy}{tests}"
 
 

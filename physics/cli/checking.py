@@ -19,10 +19,16 @@ from physics.cli.terminal import (
     say_notes,
     say_outcome,
 )
-from physics.data.words import count
+from physics.core.words import count
 
 if TYPE_CHECKING:
-    from physics.data.results import Checked
+    from physics.core.results import Checked
+
+from dataclasses import asdict
+from pathlib import Path
+
+from physics.cli.options import argument
+from physics.core.words import first_few
 
 
 @command
@@ -114,3 +120,35 @@ def _show_checked(checked: "Checked") -> None:
     if checked.leftovers:
         say(f"\n{count(len(checked.leftovers), 'harmless leftover')}, named by no entry:", "dim")
         say(indent("\n".join(checked.leftovers[:5]), "  "), "dim")
+
+
+@command
+def purge(
+    path: Annotated[Path, argument("PATH", "The file, whether or not it is still there.")],
+    why: Annotated[str, option("TEXT", "The reason. A purge is a death.")] = "",
+    as_json: AsJson = False,
+) -> None:
+    """Remove every version of a file from the record, for a secret that got in.
+
+    \b
+    physics purge settings.py --why "It held a token"
+    """
+    purged = physics.Workspace().purge(path.absolute(), why=why)
+    if as_json:
+        return say_json(asdict(purged))
+    quoting = count(len(purged.rewritten), "stored file")
+    say(f"purged {count(purged.versions, 'version')} of {purged.path}, and its lines in {quoting}")
+    for label in purged.deaths:
+        say(f"died on the record: {label}", "yellow")
+    if purged.copies:
+        say(
+            f"The same content is still stored as {first_few(purged.copies)}. Purge that too.",
+            "yellow",
+        )
+    if purged.named_in:
+        say(
+            f"The ledger still has its values in the names of {first_few(purged.named_in)}.",
+            "yellow",
+        )
+    say("Commit the workspace. Earlier commits still hold what they held, so revoke the secret.")
+    return None

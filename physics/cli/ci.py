@@ -9,9 +9,9 @@ from pathlib import Path
 
 from physics.cli.cases import Case, Suite, of_error
 from physics.cli.terminal import complain
-from physics.commands.outputs import Output
-from physics.data.errors import Refusal
-from physics.data.words import count, cut, visible
+from physics.core.errors import Refusal
+from physics.core.storage.user_files import Output
+from physics.core.words import count, cut, visible
 
 MESSAGE_CHARACTERS = 300
 SUMMARY_BYTES = 1_000_000

@@ -3,13 +3,13 @@
 import json
 from typing import TYPE_CHECKING
 
-from physics.data.encoding import Json
-from physics.data.ids import short
-from physics.data.words import cut, some
+from physics.core.encoding import Json
+from physics.core.ids import short
+from physics.core.words import cut, first_few
 from physics.views.lines import killers, one_line, text_of, what_went
 
 if TYPE_CHECKING:
-    from physics.data.results import Instance
+    from physics.core.results import Instance
 
 STANDINGS = {
     "clicked": "is the head",
@@ -26,7 +26,7 @@ LINE_CHARACTERS = 2000
 
 
 def page(shown: Json) -> str:
-    from physics.storage.pages import render
+    from physics.core.storage.pages import render
 
     lines = render(_as_blocks(shown)).decode().splitlines()
     rest = [f"… and {len(lines) - PAGE_LINES:,} more lines; --json has all"] * (
@@ -61,7 +61,9 @@ def set_aside(fields: Json) -> str:
         "claims, names and settings that may lose their birth": fields["claims"],
         "scenarios minted again, which may lose tags and pins": [*map(short, fields["scenarios"])],
     }
-    lines = (f"\n  {what}: {some(names, MOST_NAMED)}" for what, names in parts.items() if names)
+    lines = (
+        f"\n  {what}: {first_few(names, MOST_NAMED)}" for what, names in parts.items() if names
+    )
     return f"set aside {what_went(fields)}: {one_line(fields['why'])}{''.join(lines)}"
 
 

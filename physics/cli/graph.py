@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from physics.cli.terminal import Styled
-from physics.data.ids import short
-from physics.data.state import Entry, Kind
+from physics.core.ids import short
+from physics.core.state import Entry, Kind
 from physics.views import lanes
 from physics.views.lines import Link, one_line, summary
 from physics.views.listings import Logged, time_of

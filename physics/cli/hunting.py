@@ -9,11 +9,11 @@ import physics
 from physics.cli.app import AsJson, Exit, Jobs, command
 from physics.cli.options import Text, Texts, argument, option
 from physics.cli.terminal import progress_bar, say, say_json, say_notes, say_outcome
-from physics.data.ids import short
-from physics.data.words import count, cut
+from physics.core.ids import short
+from physics.core.words import count, cut
 
 if TYPE_CHECKING:
-    from physics.data.hunt import Find, Hunted
+    from physics.core.hunt import Find, Hunted
 
 SETUP_CHARACTERS = 600
 

@@ -11,12 +11,12 @@ from physics.cli import describe
 from physics.cli.app import AsJson, Exit, command
 from physics.cli.options import Text, Texts, option
 from physics.cli.terminal import say, say_json, say_outcome
-from physics.data.encoding import Json
-from physics.data.errors import Refusal
-from physics.data.ids import short
+from physics.core.encoding import Json
+from physics.core.errors import Refusal
+from physics.core.ids import short
 
 if TYPE_CHECKING:
-    from physics.data.turn import Turn
+    from physics.talk.live.results import Turn
 
 
 @command
@@ -45,7 +45,7 @@ def turn(
 
 
 def _facts(given: str | None) -> Json:
-    from physics.inputs.strict_json import decoder
+    from physics.core.documents.strict_json import decoder
 
     hint = """Write it as in: --given '{"item": "sealed"}'"""
     try:

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 import physics
+from physics.agents.loop.goals import ROUND_S, ROUNDS, Looped, Outcome
 from physics.cli import options as takes
 from physics.cli.app import AsJson, Exit, Jobs, command
 from physics.cli.options import Text, Texts, argument, option
 from physics.cli.terminal import complain, say, say_json, say_outcome
-from physics.data.ids import short
-from physics.data.loop import ROUND_S, ROUNDS, Looped, Outcome
-from physics.data.words import count, nearest, some
+from physics.core.ids import short
+from physics.core.words import count, first_few, nearest
 
 if TYPE_CHECKING:
-    from physics.data.loop import Round
+    from physics.agents.loop.goals import Round
 
 PAYLOAD_BYTES = 64 << 20
 
@@ -128,7 +128,7 @@ def _sum_up(looped: Looped, code: Exit) -> None:
     )
     say_outcome(f"{rounds}: {', '.join(counts)}; head {short(looped.head)}{reached}", code)
     if looped.failing:
-        say(f"still failing: {some(looped.failing)}", "yellow")
+        say(f"still failing: {first_few(looped.failing)}", "yellow")
     for gap in looped.unenforced:
         say(f"This system could not prevent {gap}. See docs/loop.md.", "yellow")
     say(f"report: {relpath(looped.report)}")
@@ -150,8 +150,8 @@ def hook(
 
     `physics offer hooks` sets these up. An agent's payload comes on standard input.
     """
-    from physics.commands.hooks.stopping import at_a_stop, before_a_commit
-    from physics.data.agents import AGENTS, PRE_COMMIT
+    from physics.agents.hooks.agents import AGENTS, PRE_COMMIT
+    from physics.agents.hooks.stopping import at_a_stop, before_a_commit
 
     if agent == PRE_COMMIT:
         seen = before_a_commit(Path())

@@ -1,11 +1,31 @@
 """How a parameter is declared, and those that several commands take."""
 
+import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
-from physics.cli.completion import completing
+import physics
+from physics.core.errors import PhysicsError
+
+_is_inert = re.compile(r"[\w.:/@+=,-]+").fullmatch
+"""Shells evaluate what they are offered, and anyone can write a claim's id or a seat's name."""
+
+
+def completing(*kinds: str) -> Callable[[Context, str], list[str]] | None:
+    """For a parameter's `autocompletion`. Where there is no workspace, it offers nothing."""
+
+    def offer(context: Context, incomplete: str) -> list[str]:
+        directory = context.find_root().params.get("directory") or "."
+        try:
+            return list(filter(_is_inert, physics.Workspace(directory).complete(incomplete, kinds)))
+        except PhysicsError:
+            return []
+
+    return offer if kinds else None
+
 
 BUNDLES = ("sha", "candidate")
 

@@ -5,19 +5,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from textwrap import indent
 
-from physics.claims.terms import kill_flags
 from physics.cli.app import Exit
 from physics.cli.hunting import show_hunt_beside
 from physics.cli.terminal import complain, say, say_notes, say_outcome
-from physics.data.bundle import COMPLETES, COVERAGE
-from physics.data.delta import Delta, by_claim
-from physics.data.encoding import Json
-from physics.data.ids import short
-from physics.data.results import Clicked, Pressed
-from physics.data.suite import Summary
-from physics.data.trace import End
-from physics.data.words import count, cut
-from physics.storage.layout import ASIDE, PROJECT
+from physics.core.bundle import COMPLETES, COVERAGE
+from physics.core.claims.commitments import kill_flags
+from physics.core.delta import Delta, by_claim
+from physics.core.encoding import Json
+from physics.core.ids import short
+from physics.core.results import Clicked, Pressed
+from physics.core.storage.layout import ASIDE, PROJECT
+from physics.core.test_results import Summary
+from physics.core.trace import End
+from physics.core.words import count, cut
 
 CLAIMS_SHOWN = 8
 DELTAS_SHOWN = 2

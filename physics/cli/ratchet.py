@@ -13,13 +13,13 @@ from physics.cli import options as takes
 from physics.cli.app import AsJson, Exit, Jobs, Junit, command
 from physics.cli.options import Text, Texts, argument, option
 from physics.cli.terminal import complain, following_tests, progress_bar, say, say_json
-from physics.data.encoding import Json
-from physics.data.errors import BLANK, Command, Refusal
-from physics.data.ids import short
-from physics.data.words import count
+from physics.core.encoding import Json
+from physics.core.errors import BLANK, Command, Refusal
+from physics.core.ids import short
+from physics.core.words import count
 
 if TYPE_CHECKING:
-    from physics.data.results import Clicked, Pressed
+    from physics.core.results import Clicked, Pressed
 
 
 @command
@@ -101,7 +101,7 @@ def _warn_and_ask(warnings: Sequence[str]) -> None:
 def _seeds(text: str | None) -> range | None:
     if text is None:
         return None
-    from physics.inputs.seeds import read_seeds
+    from physics.bundles.setups.seeds import read_seeds
 
     return read_seeds(text)
 

@@ -9,8 +9,8 @@ from physics.cli import describe
 from physics.cli.app import AsJson, command
 from physics.cli.options import BUNDLES, Text, Texts, argument, limit_option, option
 from physics.cli.terminal import say, say_json, say_styled
-from physics.data.ids import short
-from physics.data.words import count
+from physics.core.ids import short
+from physics.core.words import count
 
 Limit: TypeAlias = Annotated[int, limit_option("The most to list; 0 for all.")]
 ClaimFilter: TypeAlias = Annotated[Text, option("ID", "Only what concerns this claim.", "claim")]

@@ -11,11 +11,11 @@ import physics
 from physics.cli.app import AsJson, Exit, Jobs, command
 from physics.cli.options import Text, Texts, argument, option
 from physics.cli.terminal import say, say_json
-from physics.data.suite import function_of
-from physics.data.words import count
+from physics.core.test_results import function_of
+from physics.core.words import count
 
 if TYPE_CHECKING:
-    from physics.data.bugs import KeptClaim
+    from physics.project.kept.results import KeptClaim
 
 BUDGET_S = 120
 CASES_SHOWN = 2

@@ -8,16 +8,16 @@ from pathlib import Path
 from shlex import join
 from urllib.parse import quote
 
+from physics.api.review import Review
 from physics.cli.cases import explained
 from physics.cli.ci import fenced
-from physics.commands.outputs import Output
-from physics.commands.reviewing import Review
-from physics.data.encoding import Json
-from physics.data.errors import Command, Refusal
-from physics.data.ids import short
-from physics.data.review import SAYS, Finding, Reviewed, Rule
-from physics.data.words import count, visible
-from physics.sandbox.extras import DISTRIBUTION
+from physics.core.encoding import Json
+from physics.core.errors import Command, Refusal
+from physics.core.ids import short
+from physics.core.review import SAYS, Finding, Reviewed, Rule
+from physics.core.storage.user_files import Output
+from physics.core.words import count, visible
+from physics.execution.extras import DISTRIBUTION
 
 COMMENT_CHARACTERS = 60_000
 """A comment on GitHub holds 65,536."""

@@ -22,10 +22,10 @@ from physics.cli.options import (
     option,
 )
 from physics.cli.terminal import following_tests, say, say_json, say_notes, say_outcome
-from physics.data.words import count
+from physics.core.words import count
 
 if TYPE_CHECKING:
-    from physics.data.review import Finding, Reviewed
+    from physics.core.review import Finding, Reviewed
 
 SHOWN = 8
 """Of each rule."""

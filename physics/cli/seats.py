@@ -11,10 +11,10 @@ import physics
 from physics.cli.app import AsJson, command
 from physics.cli.options import BUNDLES, argument, limit_option, option
 from physics.cli.terminal import say, say_json
-from physics.data.encoding import Json
-from physics.data.ids import short
-from physics.data.words import count
-from physics.sandbox.extras import require_extra
+from physics.core.encoding import Json
+from physics.core.ids import short
+from physics.core.words import count
+from physics.execution.extras import require_extra
 
 BRIEF_CHARACTERS = 8000
 COMPARED = 20
@@ -94,8 +94,8 @@ def mcp(as_json: AsJson = False) -> None:
     physics -C ~/project mcp
     """
     require_extra("mcp", "The server", "mcp")
+    from physics.core.storage.git import in_repository
     from physics.mcp.server import reviewing_server, server
-    from physics.storage.git import in_repository
 
     try:
         serving = server(physics.Workspace())

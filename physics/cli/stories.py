@@ -13,11 +13,11 @@ from textwrap import fill
 
 from physics.cli.app import Exit
 from physics.cli.terminal import complain, say, say_json
-from physics.data.encoding import Json
-from physics.data.errors import PhysicsError, Refusal
-from physics.data.words import nearest
-from physics.sandbox.environment import EXAMPLES
-from physics.sandbox.extras import install_command
+from physics.core.encoding import Json
+from physics.core.errors import PhysicsError, Refusal
+from physics.core.words import nearest
+from physics.execution.environment import EXAMPLES
+from physics.execution.extras import install_command
 
 _PROGRAMS = {"physics": [sys.executable, "-P", "-m", "physics"], "python": [sys.executable]}
 

@@ -11,10 +11,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NoReturn, TextIO, TypeAlias
 
-from physics.data.encoding import Json
-from physics.data.errors import Exit
-from physics.data.options import PROGRESS_VARIABLE, Progress
-from physics.data.words import cut, inert, printable
+from physics.core.encoding import Json
+from physics.core.errors import Exit
+from physics.core.options import PROGRESS_VARIABLE, Progress
+from physics.core.words import cut, inert, printable
 
 PROGRESS_EVERY_S, TELL_EVERY_S = 0.1, 10
 _OUTCOME_STYLES = {Exit.DONE: "bold green", Exit.RED: "bold red", Exit.UNKNOWN: "bold yellow"}

@@ -3,47 +3,26 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from physics.claims.terms import Undeclared, can_be_aimed, require_aimed
-from physics.data.candidate import Candidate
-from physics.data.errors import Command, Refusal
-from physics.data.suite import identity_of
+from physics.core.candidate import Candidate
+from physics.core.claims.commitments import Undeclared, can_be_aimed, require_aimed
+from physics.core.errors import Command, Refusal
+from physics.core.storage.store import Store
+from physics.core.test_results import identity_of
 from physics.hatch import hatch
-from physics.inputs.changes import Folder, Stored
+from physics.inputs import lookup
+from physics.inputs.changes import Stored
 from physics.inputs.folders import stored_snapshot
-from physics.inputs.load import bundle_place
 from physics.inputs.requests import Change
 from physics.ledger import state_of
 from physics.scenarios import frozen
-from physics.storage import layout
-from physics.storage.index import Index
-from physics.storage.store import Store
-from physics.views import lookup
 
 if TYPE_CHECKING:
     from physics.engine.session import Session
 
-
-def working_folder(store: Store) -> Folder:
-    return working_folder_in(store.root, store.index)
-
-
-def working_folder_in(root: Path, index: Index | None = None) -> Folder:
-    place = bundle_place(root, index=index)
-    if place == layout.PROJECT:
-        return Folder(root.parent, layout.ASIDE, index)
-    return Folder(root / place, place)
-
-
-def named(names: Sequence[str], store: Store) -> list[Candidate]:
-    """With no names, the working bundle, whatever it would kill."""
-    state = state_of(store)
-    if not names:
-        return [hatch(state.head, working_folder(store), store=store)]
-    found = (lookup.candidate_for(name, store) for name in names)
-    return list({candidate.id: candidate for candidate in found}.values())
+from physics.hatch import named
+from physics.inputs.working import working_folder
 
 
 def hatch_change(change: Change, store: Store) -> Candidate:
@@ -80,7 +59,7 @@ def _can_be_listed(candidate: Candidate, session: "Session") -> bool:
     """A suite that does not start is buried for that, whatever a kill was aimed at."""
     if not (candidate.bundle.project and any(map(identity_of, session.state.live))):
         return True
-    from physics.evaluators.suites.evaluator import listed
+    from physics.project.evaluator import listed
 
     return listed(candidate, session) is not None
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
+from physics.bundles.hunt.hunting import hunt_first
+from physics.bundles.redaction import require_redaction
 from physics.click import click
-from physics.commands.hunt.hunting import hunt_first
-from physics.commands.live.redaction import require_redaction
-from physics.data.candidate import Candidate
-from physics.data.results import Clicked
+from physics.core.candidate import Candidate
+from physics.core.results import Clicked
 from physics.engine.session import Session
 
 

@@ -2,30 +2,33 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TypeAlias
 
-from physics.claims.answers import given_away
-from physics.commands.candidates import named, working_folder
-from physics.commands.live.intake import admit_setups
-from physics.data.bundle import Claim
-from physics.data.candidate import Candidate
-from physics.data.delta import Delta
-from physics.data.encoding import encode
-from physics.data.errors import Command, Refusal
-from physics.data.ids import short
-from physics.data.results import Minted
-from physics.data.scenario import Frame, Label, Scenario, ad_hoc
-from physics.data.state import Entry, Kind
-from physics.data.suite import SUITE
+from physics.bundles.answers import given_away
+from physics.bundles.play import checkpoints
+from physics.bundles.redaction import admit_setups
+from physics.bundles.setups.request import Setups
+from physics.bundles.worlds import Fixtures, pin_fixtures
+from physics.core.bundle import Claim
+from physics.core.candidate import Candidate
+from physics.core.delta import Delta
+from physics.core.encoding import encode
+from physics.core.errors import Command, Refusal
+from physics.core.ids import short
+from physics.core.results import Minted
+from physics.core.scenario import Frame, Label, Scenario, ad_hoc
+from physics.core.state import Entry, Kind
+from physics.core.test_results import SUITE
 from physics.engine.session import Session
-from physics.evaluators.worlds import Fixtures
 from physics.floor import press
+from physics.hatch import named
+from physics.inputs import lookup
 from physics.inputs.load import load_bundle
-from physics.inputs.requests import Setups
+from physics.inputs.working import working_folder
 from physics.mint import mint
 from physics.residue import queue
 from physics.scenarios import frozen
-from physics.views import lookup, plays
 
 Warn: TypeAlias = Callable[[Sequence[str]], None] | None
 
@@ -79,7 +82,17 @@ def mint_setups(
     bundle = named([], store)[0].bundle if setups.world else None
     left_out = red.union(pressed.undecided if pressed else ())
     kept = [subject for subject in subjects if subject.id not in left_out]
-    new = mint(None, kept[0], more=kept[1:], bundle=bundle, session=session) if kept else []
+    new = (
+        mint(
+            None,
+            kept[0],
+            more=kept[1:],
+            pins=partial(pin_fixtures, bundle, session),
+            session=session,
+        )
+        if kept
+        else []
+    )
     return Minted(
         minted=tuple(scenario.id for scenario in new),
         known=len(known),
@@ -93,7 +106,7 @@ def mint_setups(
 def freeze_suite(session: Session) -> None:
     """A project's one scenario needs no command of its own, however its workspace was made."""
     if session.commit and session.project_root and not frozen(session.store):
-        mint(None, *Setups([SUITE]).subjects(), bundle=None, session=session)
+        mint(None, *Setups([SUITE]).subjects(), pins=lambda new: [], session=session)
         session.commit()
         session.store.catch_up()
 
@@ -109,7 +122,7 @@ def mint_from(prefixes: Sequence[str], tags: Sequence[str], session: Session, wa
         setup = before._replace(labels=(Label.tagged([*before.tags, *tags]),))
         bundle = named(seen_by, session.store)[0].bundle
         warnings += (new for new in given_away(bundle.claims, [setup]) if new not in warnings)
-        if mint(delta, setup, bundle=bundle, session=session):
+        if mint(delta, setup, pins=partial(pin_fixtures, bundle, session), session=session):
             minted.append(setup.id)
         else:
             tagged += setup.tags != before.tags
@@ -125,8 +138,8 @@ def _source(prefix: str, session: Session) -> tuple[Scenario, Delta | None, list
     if kind == "residue":
         return _waiting(store.about(Kind.RESIDUE, identity, limit=1)[0]), None, []
     if kind == "play":
-        entry = plays.entry_for(identity, store)
-        subject = plays.subject_of(entry, store)
+        entry = checkpoints.entry_for(identity, store)
+        subject = checkpoints.subject_of(entry, store)
         (subject,) = frozen(store, [subject.id]) or [subject]
         seen = lookup.delta_for(entry["delta"], store)[0] if entry["delta"] else None
         return subject, seen, [entry["candidate"]]

@@ -7,16 +7,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from physics.commands.candidates import (
-    working_folder_in,
-)
-from physics.data.errors import Command, Refusal
-from physics.data.options import Options
-from physics.inputs.load import bundle_place
+from physics.core.errors import Command, Refusal
+from physics.core.options import Options
+from physics.core.storage import layout
+from physics.core.storage.marker import bundle_place
+from physics.core.storage.store import Store, machine_faults
+from physics.core.storage.temporary import temporary_folder
 from physics.inputs.requests import StrPath
-from physics.storage import layout
-from physics.storage.store import Store, machine_faults
-from physics.storage.temporary import temporary_folder
+from physics.inputs.working import working_folder_in
 
 if TYPE_CHECKING:
     from physics.engine.session import Session
@@ -56,12 +54,15 @@ class Opened:
 
     @contextmanager
     def _session(self, command: str, options: Options) -> "Iterator[Session]":
-        from physics.evaluators.sessions import open_session
+        from physics.commands.evaluators import evaluator_for
+        from physics.engine.session import open_session
         from physics.floor import Interrupted
 
         with self._store(command) as store:
             commit = partial(store.commit, command, self.seat)
-            with open_session(store, options, commit=commit) as session:
+            with open_session(
+                store, options, commit=commit, evaluator_for=evaluator_for
+            ) as session:
                 try:
                     yield session
                 except Interrupted:
@@ -70,7 +71,7 @@ class Opened:
 
     @contextmanager
     def _unrecorded(self, options: Options) -> "Iterator[Session]":
-        from physics.evaluators.sessions import open_session
+        from physics.engine.session import open_session
 
         with (
             machine_faults(self.root),

@@ -4,23 +4,23 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 
-from physics.claims.kept import by_birth
-from physics.commands.check.losses import deaths_in, digest_of
-from physics.data.encoding import Json, decode, encode
-from physics.data.errors import Refusal
-from physics.data.ids import hash_bytes
-from physics.data.results import Purged
-from physics.data.state import Entry, Kind
-from physics.data.suite import function_of
-from physics.data.words import nearest
-from physics.evaluators.suites.leaks import SHORTEST, credentials_in
+from physics.core.claims.deaths import deaths_in, digest_of
+from physics.core.documents.yaml12 import read_one
+from physics.core.encoding import Json, decode, encode
+from physics.core.errors import Refusal
+from physics.core.ids import hash_bytes
+from physics.core.results import Purged
+from physics.core.state import Entry, Kind
+from physics.core.storage import layout, ledger_files, packs, pages, staging, withheld
+from physics.core.storage.store import Store
+from physics.core.test_results import function_of
+from physics.core.words import nearest
+from physics.execution.build_cache import build_cache_for
+from physics.execution.folders import remove_tree
 from physics.inputs.changes import Folder
-from physics.inputs.yaml12 import read_one
 from physics.ledger import append, state_of
-from physics.sandbox.folders import remove_tree
-from physics.sandbox.kept import kept_for
-from physics.storage import layout, ledger_files, packs, pages, purges, staging
-from physics.storage.store import Store
+from physics.project.kept.versions import by_birth
+from physics.project.runs.secrets import SHORTEST, credentials_in
 
 MARK = "[purged]"
 SHORTEST_LINE = 12
@@ -67,12 +67,12 @@ def purge(path: str, why: str, working: Folder, seat: str, store: Store) -> Purg
         append(Entry(Kind.DEATH, fields), store=store)
     naming = tuple(scrubbing.tests_named_by_it())
     digest = digest_of(deaths_in(store.entries))
-    store.commit(purges.COMMAND, seat)
+    store.commit(withheld.COMMAND, seat)
     staging.replace(store.root, rewritten)
     for identity in ids - shared:
         (store.root / layout.object_path(identity)).unlink()
     store.discard_the_index()  # caches hold copies too: explanations, bytecode and builds
-    remove_tree(kept_for(str(working.path)))
+    remove_tree(build_cache_for(str(working.path)))
     labels = tuple(str(fields["label"]) for fields in deaths)
     copies = tuple(sorted({p.partition("/")[2] if working.is_a_project else p for p in others}))
     return Purged(path, len(ids), tuple(rewritten), labels, digest or "", copies, naming)
@@ -80,10 +80,17 @@ def purge(path: str, why: str, working: Folder, seat: str, store: Store) -> Purg
 
 def _of_its_tests(path: str, death: Json, store: Store) -> Iterator[Json]:
     """A claim that was written in the file could never run again as it was."""
-    live = (term for term in state_of(store).live if term.label.partition("::")[0] == path)
-    terms = [term for _, born in by_birth(live, store) for term in born]
-    for label in sorted({term.label for term in terms}):
-        yield death | {"label": label, "terms": [asdict(t) for t in terms if t.label == label]}
+    live = (
+        commitment
+        for commitment in state_of(store).live
+        if commitment.label.partition("::")[0] == path
+    )
+    commitments = [commitment for _, born in by_birth(live, store) for commitment in born]
+    for label in sorted({commitment.label for commitment in commitments}):
+        yield death | {
+            "label": label,
+            "terms": [asdict(t) for t in commitments if t.label == label],
+        }
 
 
 def _telling(versions: Iterable[bytes], public: str) -> set[str]:

@@ -3,26 +3,26 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from physics.commands.candidates import working_folder
+from physics.bounds.evaluator import take_readings
+from physics.bounds.schema import with_limits
+from physics.bounds.versions import versions_of
 from physics.commands.clicking import click_one
 from physics.commands.minting import freeze_suite
-from physics.commands.saving import save_if_unchanged
-from physics.data.bounds import Step
-from physics.data.bundle import Bundle
-from physics.data.candidate import Candidate
-from physics.data.encoding import Json
-from physics.data.errors import Refusal
-from physics.data.results import Clicked
-from physics.data.words import nearest
+from physics.core.bounds import Step
+from physics.core.bundle import Bundle
+from physics.core.candidate import Candidate
+from physics.core.encoding import Json
+from physics.core.errors import Refusal
+from physics.core.results import Clicked
+from physics.core.storage.user_files import save_if_unchanged
+from physics.core.words import nearest
 from physics.engine.session import Session
-from physics.evaluators.bounds.evaluator import take_readings
-from physics.evaluators.bounds.versions import versions_of
 from physics.hatch import hatch
-from physics.inputs.bounds import with_limits
 from physics.inputs.changes import Stored
 from physics.inputs.folders import Content, Snapshot, put_snapshot
 from physics.inputs.load import load_bundle
 from physics.inputs.scaffold import merge_by_union
+from physics.inputs.working import working_folder
 
 PAGE = "bundle.yaml"
 _EXAMPLE = '  bounds:\n    - {id: lint, run: "ruff check --output-format sarif .", findings: sarif}'

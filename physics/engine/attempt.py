@@ -8,14 +8,14 @@ from itertools import compress, islice
 from operator import not_
 from typing import NamedTuple, Protocol
 
-from physics.data.bundle import Files
-from physics.data.encoding import Json
-from physics.data.ids import UNKNOWN
-from physics.data.scenario import Scenario
-from physics.data.state import Kind
+from physics.core.bundle import Files
+from physics.core.encoding import Json
+from physics.core.ids import UNKNOWN
+from physics.core.scenario import Scenario
+from physics.core.state import Kind
 from physics.engine.batches import Backlog
 from physics.engine.session import Session
-from physics.sandbox.protocol import Failure, Fault, Limits, Notes, Reply, WorkerSpec
+from physics.execution.protocol import Failure, Fault, Limits, Notes, Reply, WorkerSpec
 
 FIRST_BATCH = 32
 """A set this small runs in one process, where state left by one contact shows in the next."""

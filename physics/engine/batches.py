@@ -5,9 +5,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import Generic, TypeVar
 
-from physics.data.errors import Unknown
-from physics.sandbox.pool import Pool
-from physics.sandbox.protocol import BATCH_BYTES, Failure, Fault, Limits, WorkerSpec
+from physics.core.errors import Unknown
+from physics.execution.pool import Pool
+from physics.execution.protocol import BATCH_BYTES, Failure, Fault, Limits, WorkerSpec
 
 _Item = TypeVar("_Item")
 

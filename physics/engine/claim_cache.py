@@ -8,13 +8,13 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import compress
 
-from physics.data.bundle import COMPLETES, Bundle
-from physics.data.delta import Delta
-from physics.data.encoding import plain
-from physics.data.errors import Damage
-from physics.data.ids import hash_value
-from physics.data.scenario import Scenario, unfrozen
-from physics.data.trace import End
+from physics.core.bundle import COMPLETES, Bundle
+from physics.core.delta import Delta
+from physics.core.encoding import plain
+from physics.core.errors import Damage
+from physics.core.ids import hash_value
+from physics.core.scenario import Scenario, unfrozen
+from physics.core.trace import End
 from physics.engine.attempt import Worlds
 from physics.engine.claim_workers import DIFF, GREEN, ClaimWorkers, Finding
 from physics.engine.session import Session

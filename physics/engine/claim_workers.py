@@ -9,20 +9,20 @@ from dataclasses import dataclass, replace
 from itertools import compress
 from typing import NamedTuple, TypeAlias
 
-from physics.claims import expressions
-from physics.claims.selection import Selection, bits_of
-from physics.data.bundle import Bundle
-from physics.data.delta import Delta, Departure
-from physics.data.encoding import decode, plain
-from physics.data.errors import Unknown
-from physics.data.ids import hash_bytes
-from physics.data.scenario import Scenario
+from physics.core.bundle import Bundle
+from physics.core.claims import expressions
+from physics.core.claims.selection import Selection, bits_of
+from physics.core.delta import Delta, Departure
+from physics.core.encoding import decode, plain
+from physics.core.errors import Unknown
+from physics.core.ids import hash_bytes
+from physics.core.scenario import Scenario
 from physics.engine.attempt import Worlds
 from physics.engine.batches import answer_all
 from physics.engine.derived import derive_all, explain, values_of
 from physics.engine.session import Session
 from physics.engine.workers import derive_limits
-from physics.sandbox.protocol import Failure, Fault, WorkerSpec
+from physics.execution.protocol import Failure, Fault, WorkerSpec
 
 DIFF, PROBE = b"diff", b"probe"
 

@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
-from physics.claims.expressions import can_tell_traces_apart
-from physics.data.bundle import COVERAGE, Bundle, Claim
-from physics.data.delta import Delta, Departure
-from physics.data.encoding import encode
-from physics.data.ids import hash_value
-from physics.data.scenario import Scenario
-from physics.data.state import Kind
-from physics.data.trace import Event, Trace
+from physics.core.bundle import COVERAGE, Bundle, Claim
+from physics.core.claims.expressions import can_tell_traces_apart
+from physics.core.delta import Delta, Departure
+from physics.core.encoding import encode
+from physics.core.ids import hash_value
+from physics.core.scenario import Scenario
+from physics.core.state import Kind
+from physics.core.trace import Event, Trace
 from physics.engine.claim_workers import GREEN, PROBE, Question
-from physics.engine.trial import Trial
+from physics.engine.evaluation import Evaluation
 
 ROUNDS = (1, 7, 56, 192)
 """How many more traces each claim is tried on, round by round, while any scenario is unwatched."""
@@ -23,14 +23,14 @@ PROBED_BYTES = 1 << 20
 EARLIER_DELTAS = 3
 
 
-def unwatched(trial: Trial, *, green_table: str | None) -> list[Delta]:
+def unwatched(evaluation: Evaluation, *, green_table: str | None) -> list[Delta]:
     """A delta for each scenario that nothing watches.
 
     Teeth are tried only given the table of a green press of the full set. Otherwise every claim
     that selects a scenario is taken to watch it.
     """
-    bundle, claims, findings = trial.candidate.bundle, trial.claims, trial.findings
-    traces, groups = trial.attempts[0].traces, dict[int, list[Scenario]]()
+    bundle, claims, findings = evaluation.candidate.bundle, evaluation.claims, evaluation.findings
+    traces, groups = evaluation.attempts[0].traces, dict[int, list[Scenario]]()
     for mask, scenarios in claims.by_mask.items():
         if len(traces) < len(claims.subjects):
             scenarios = [scenario for scenario in scenarios if scenario.id in traces]
@@ -40,7 +40,7 @@ def unwatched(trial: Trial, *, green_table: str | None) -> list[Delta]:
                 groups.setdefault(selecting, []).append(scenario)
         elif scenarios:
             groups.setdefault(claims.selecting(mask, GREEN), []).extend(scenarios)
-    toothed = _teeth(trial, groups, green_table) if green_table else -1
+    toothed = _teeth(evaluation, groups, green_table) if green_table else -1
     return [
         Delta(COVERAGE, Departure.UNWATCHED, _why(bundle, selecting), None, s.id, traces[s.id])
         for selecting, scenarios in groups.items()
@@ -59,9 +59,9 @@ def _why(bundle: Bundle, selecting: int) -> str:
     )
 
 
-def _teeth(trial: Trial, groups: Mapping[int, Sequence[Scenario]], table: str) -> int:
+def _teeth(evaluation: Evaluation, groups: Mapping[int, Sequence[Scenario]], table: str) -> int:
     """The bits of enough claims that can be false to watch everything, if there are enough."""
-    bundle, claims, session = trial.candidate.bundle, trial.claims, trial.session
+    bundle, claims, session = evaluation.candidate.bundle, evaluation.claims, evaluation.session
     examples = [claim.fails_on for claim in bundle.claims]
     key = hash_value("teeth", [claims.key, table, examples, sorted(groups)])
     if session.options.cache and (kept := session.store.index.recall(key)):
@@ -74,7 +74,7 @@ def _teeth(trial: Trial, groups: Mapping[int, Sequence[Scenario]], table: str) -
             scenario for selecting, some in groups.items() if selecting & bit for scenario in some
         ]
         if its and can_tell_traces_apart(claim):
-            witnesses[bit] = _witnesses(claim, bit, its, trial)
+            witnesses[bit] = _witnesses(claim, bit, its, evaluation)
     for size in ROUNDS:
         for bit, questions in witnesses.items():
             needed = any(selecting & bit and not selecting & toothed for selecting in groups)
@@ -86,10 +86,10 @@ def _teeth(trial: Trial, groups: Mapping[int, Sequence[Scenario]], table: str) -
 
 
 def _witnesses(
-    claim: Claim, bit: int, scenarios: Sequence[Scenario], trial: Trial
+    claim: Claim, bit: int, scenarios: Sequence[Scenario], evaluation: Evaluation
 ) -> Iterator[Question]:
     """Traces on which, or on mangled copies of which, a claim may be false."""
-    traces, claims, session = trial.attempts[0].traces, trial.claims, trial.session
+    traces, claims, session = evaluation.attempts[0].traces, evaluation.claims, evaluation.session
 
     def question(scenario: Scenario, trace: str) -> Question:
         (given,) = claims.worlds.given([scenario])

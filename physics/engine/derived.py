@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from time import perf_counter
 
-from physics.data.ids import hash_bytes
-from physics.data.scenario import Scenario
+from physics.core.ids import hash_bytes
+from physics.core.scenario import Scenario
 from physics.engine.batches import LARGEST_BATCH, Backlog, answer_all, in_threads
 from physics.engine.session import Session
-from physics.sandbox.protocol import FAILED, Failure, Fault, Limits, WorkerSpec
+from physics.execution.protocol import FAILED, Failure, Fault, Limits, WorkerSpec
 
 NO_VALUE = hash_bytes("fixtures", FAILED)
 """The digest of every answer that failed, whatever its reason."""

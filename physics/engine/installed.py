@@ -6,11 +6,11 @@ import threading
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from physics.data.encoding import Json
-from physics.data.ids import hash_value
-from physics.sandbox.packages import EVERY, stamp
-from physics.storage import layout
-from physics.storage.store import Store
+from physics.core.encoding import Json
+from physics.core.ids import hash_value
+from physics.core.storage import layout
+from physics.core.storage.store import Store
+from physics.execution.packages import EVERY, stamp
 
 
 class Installed:

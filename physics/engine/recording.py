@@ -4,17 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from physics.data.delta import Delta, Departure, by_claim
-from physics.data.encoding import Json, encode
-from physics.data.ids import short
-from physics.data.results import MOST_CLAIMS_SHOWN, SHOWN_FOR_EACH_CLAIM, Pressed
-from physics.data.scenario import unfrozen
-from physics.data.state import Entry, Kind
-from physics.data.words import count
+from physics.core.delta import Delta, Departure, by_claim
+from physics.core.encoding import Json, encode
+from physics.core.ids import short
+from physics.core.results import MOST_CLAIMS_SHOWN, SHOWN_FOR_EACH_CLAIM, Pressed
+from physics.core.scenario import unfrozen
+from physics.core.state import Entry, Kind
+from physics.core.words import count
 from physics.engine.attempt import Attempt
 from physics.engine.claim_workers import GREEN
+from physics.engine.evaluation import Evaluation
 from physics.engine.session import Session
-from physics.engine.trial import Trial
 from physics.ledger import append
 from physics.residue import queue
 
@@ -22,30 +22,34 @@ MOST_UNCITABLE = 100
 """Distinct uncitable deltas of one press that go to residue. All of them are in the ledger."""
 
 
-def record(trial: Trial) -> Pressed:
-    session = trial.session
-    record_contacts(trial)
-    deltas = _with_printed(trial, session)
-    _record_deltas(trial.candidate.id, deltas, session, trial.runnable.key, trial.marks)
-    first, last = trial.attempts[0], trial.attempts[-1]
+def record(evaluation: Evaluation) -> Pressed:
+    session = evaluation.session
+    record_contacts(evaluation)
+    deltas = _with_printed(evaluation, session)
+    _record_deltas(
+        evaluation.candidate.id, deltas, session, evaluation.runnable.key, evaluation.marks
+    )
+    first, last = evaluation.attempts[0], evaluation.attempts[-1]
     unknown = first.unknown | last.unknown
     repeated = last is not first and last.traces == first.traces and not deltas
     return Pressed(
-        candidate=trial.candidate,
-        subjects=len(trial.scenarios),
+        candidate=evaluation.candidate,
+        subjects=len(evaluation.scenarios),
         contacts=len(first.traces) + len(first.unknown),
         cached=first.cached,
-        unknown=len(unknown) + trial.undiffed,
+        unknown=len(unknown) + evaluation.undiffed,
         undecided=tuple(sorted(unknown)),
         cpu_s=round(first.cpu_s, 6),
         load_s=round(first.load_s, 6),
         deltas=tuple(deltas),
         table=first.store_table() if repeated else None,
         notes=tuple(
-            dict.fromkeys([*trial.notes, *_reasons(unknown), *_idle(trial), *_gaps(session)])
+            dict.fromkeys(
+                [*evaluation.notes, *_reasons(unknown), *_idle(evaluation), *_gaps(session)]
+            )
         ),
         usage={
-            key: sum(attempt.usage[key] for attempt in trial.attempts)
+            key: sum(attempt.usage[key] for attempt in evaluation.attempts)
             for key in sorted(first.usage.keys() | last.usage.keys())
         },
     )
@@ -73,49 +77,56 @@ def _gaps(session: Session) -> list[str]:
     return [f"This system cannot confine workers in: {'; '.join(gaps)}. See docs/trust.md."]
 
 
-def _idle(trial: Trial) -> list[str]:
+def _idle(evaluation: Evaluation) -> list[str]:
     """Say which claims have nothing to watch: a slip in `watches` must not pass in silence."""
-    cache, claims = trial.claims, trial.candidate.bundle.claims
-    if not trial.whole or not any(claim.watches for claim in claims) or trial.deltas:
+    cache, claims = evaluation.claims, evaluation.candidate.bundle.claims
+    if not evaluation.whole or not any(claim.watches for claim in claims) or evaluation.deltas:
         return []
     selecting = 0
-    for scenario in trial.scenarios:
+    for scenario in evaluation.scenarios:
         selecting |= cache.selecting(
-            cache.workers.selection.mask(scenario), trial.findings.get(scenario.id, GREEN)
+            cache.workers.selection.mask(scenario), evaluation.findings.get(scenario.id, GREEN)
         )
     idle = [claim.id for number, claim in enumerate(claims) if not selecting >> 2 * number & 1]
     return [f"{count(len(idle), 'claim')} selected no scenario: {', '.join(idle)}."] if idle else []
 
 
-def record_contacts(trial: Trial) -> None:
-    session = trial.session
-    for attempt in trial.attempts:
+def record_contacts(evaluation: Evaluation) -> None:
+    session = evaluation.session
+    for attempt in evaluation.attempts:
         if not attempt.traces and not attempt.unknown:
             continue
         table = attempt.store_table()
         if attempt.cached == len(attempt.traces) and not (attempt.unknown or attempt.uncached):
-            said = (trial.candidate.id, attempt.spec.attempt, table, _ad_hoc(trial, session))
+            said = (
+                evaluation.candidate.id,
+                attempt.spec.attempt,
+                table,
+                _ad_hoc(evaluation, session),
+            )
             keys = ("candidate", "attempt", "table", "ad_hoc")
-            earlier = session.store.about(Kind.CONTACT, trial.run, limit=20)
+            earlier = session.store.about(Kind.CONTACT, evaluation.run, limit=20)
             if any(tuple(entry[key] for key in keys) == said for entry in earlier):
                 continue
         append(
-            Entry(Kind.CONTACT, _contact_fields(trial, attempt, table, session)),
+            Entry(Kind.CONTACT, _contact_fields(evaluation, attempt, table, session)),
             store=session.store,
         )
 
 
-def record_so_far(trial: Trial, attempt: Attempt, traces: dict[str, str], session: Session) -> None:
+def record_so_far(
+    evaluation: Evaluation, attempt: Attempt, traces: dict[str, str], session: Session
+) -> None:
     """An entry for the cache alone. The attempt's own entry will count these contacts again."""
-    fields = _contact_fields(trial, attempt, session.store.put_table(traces), session)
+    fields = _contact_fields(evaluation, attempt, session.store.put_table(traces), session)
     fields |= {"contacts": len(traces), "unknown": 0, "partial": True}
     fields.pop("usage", None)
     append(Entry(Kind.CONTACT, fields), store=session.store)
 
 
-def _contact_fields(trial: Trial, attempt: Attempt, table: str, session: Session) -> Json:
+def _contact_fields(evaluation: Evaluation, attempt: Attempt, table: str, session: Session) -> Json:
     return {
-        "candidate": trial.candidate.id,
+        "candidate": evaluation.candidate.id,
         "attempt": attempt.spec.attempt,
         "contacts": len(attempt.traces) + len(attempt.unknown),
         "cached": attempt.cached,
@@ -126,18 +137,18 @@ def _contact_fields(trial: Trial, attempt: Attempt, table: str, session: Session
         "load_s": round(attempt.load_s, 6),
         **({"usage": dict(sorted(attempt.usage.items()))} if attempt.usage else {}),
         "unenforced": sorted(attempt.unenforced.union(session.workers.pool.unenforced)),
-        "run": trial.run,
+        "run": evaluation.run,
         "packages": session.cache.installed.to_json(),
-        "worlds": trial.claims.worlds.keys,
+        "worlds": evaluation.claims.worlds.keys,
         "table": table,
         "uncached": sorted({*attempt.overran, *attempt.uncached}),
         "packs": session.traces.flush(),
         "blobs": sorted(attempt.blobs),
-        "ad_hoc": _ad_hoc(trial, session),
+        "ad_hoc": _ad_hoc(evaluation, session),
     }
 
 
-def _ad_hoc(trial: Trial, session: Session) -> list[Json]:
+def _ad_hoc(evaluation: Evaluation, session: Session) -> list[Json]:
     """Setups that are not frozen are kept with their contacts, so that a red one can be minted."""
     return [
         {
@@ -145,21 +156,21 @@ def _ad_hoc(trial: Trial, session: Session) -> list[Json]:
             "tags": group[0].tags,
             "setups": session.store.put_packs(subject.setup for subject in group),
         }
-        for group in unfrozen(trial.claims.subjects)
+        for group in unfrozen(evaluation.claims.subjects)
     ]
 
 
-def _with_printed(trial: Trial, session: Session) -> list[Delta]:
+def _with_printed(evaluation: Evaluation, session: Session) -> list[Delta]:
     """Add what the body printed, now or when the contact last ran."""
-    if not trial.deltas:
+    if not evaluation.deltas:
         return []
-    key, index = f"printed {trial.run}", session.store.index
-    printed = (index.recall(key) or {}) | trial.printed
-    if trial.printed:
+    key, index = f"printed {evaluation.run}", session.store.index
+    printed = (index.recall(key) or {}) | evaluation.printed
+    if evaluation.printed:
         index.remember(key, printed)
     return [
         replace(delta, printed=printed[delta.scenario]) if delta.scenario in printed else delta
-        for delta in trial.deltas
+        for delta in evaluation.deltas
     ]
 
 

@@ -1,25 +1,31 @@
 """What one command presses with, and the seam behind which each kind of body lies."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple, Protocol, Self
 
-from physics.claims.terms import Unmet
-from physics.data.bundle import Bundle
-from physics.data.candidate import Candidate
-from physics.data.options import Options
-from physics.data.results import Pressed
-from physics.data.scenario import Scenario
-from physics.data.state import Entry, State, Term
+from physics.core.bundle import Bundle
+from physics.core.candidate import Candidate
+from physics.core.claims.commitments import Unmet
+from physics.core.options import Options
+from physics.core.results import Pressed
+from physics.core.scenario import Scenario
+from physics.core.state import Commitment, Entry, State
+from physics.core.storage import layout
+from physics.core.storage.layout import ledger_path
+from physics.core.storage.marker import bundle_place
+from physics.core.storage.store import Store
 from physics.engine.cache import Cache
+from physics.engine.installed import Installed
 from physics.engine.workers import Workers
+from physics.execution.environment import Environment
 from physics.ledger import state_of
-from physics.storage.layout import ledger_path
-from physics.storage.store import Store
 from physics.trace import Traces
 
 
@@ -35,7 +41,7 @@ class Base(NamedTuple):
     """An earlier revision. What was so there already is not laid on the candidate."""
 
     bundle: Bundle
-    terms: frozenset[str]
+    commitments: frozenset[str]
     """The ids of those that were live there."""
 
 
@@ -81,9 +87,9 @@ class Session:
 class Born(NamedTuple):
     """What a click adds to the live terms, besides those that its bundle spells out."""
 
-    births: Sequence[Term] = ()
-    revives: Sequence[Term] = ()
-    implied: Sequence[tuple[Term, str]] = ()
+    births: Sequence[Commitment] = ()
+    revives: Sequence[Commitment] = ()
+    implied: Sequence[tuple[Commitment, str]] = ()
     """Live terms that need no longer be, each with the identity of the birth that implies it."""
     measured: Mapping[str, float] = MappingProxyType({})
     """Numbers for the record, by name."""
@@ -119,3 +125,36 @@ class Evaluator(Protocol):
         scenarios: Sequence[Scenario],
         session: Session,
     ) -> Born: ...
+
+
+def _no_evaluator(bundle: Bundle) -> Evaluator:
+    raise AssertionError("This session was not opened to press anything.")
+
+
+@contextmanager
+def open_session(
+    store: Store,
+    options: Options = Options(),
+    mode: Mode = Mode.ORDINARY,
+    commit: Callable[[], None] | None = None,
+    project: Path | None = None,
+    evaluator_for: Callable[[Bundle], Evaluator] = _no_evaluator,
+) -> Iterator[Session]:
+    """When the block ends, no worker is left. `project` is for a store that lies elsewhere."""
+    place = bundle_place(store.root, index=store.index)
+    project = project or (store.root.parent if place == layout.PROJECT else None)
+    private = [store.root / name for name in (*layout.STORES, layout.LOCAL, ".git")]
+    if project:
+        private += [up / ".git" for up in (project, *project.parents) if (up / ".git").exists()]
+        private += [project / layout.ASIDE / name for name in (*layout.STORES, layout.LOCAL)]
+    else:
+        private += [store.root / place / name for name in ("body", "derive", "claims.yaml")]
+    environment = Environment(map(os.path.realpath, private), project)
+    cache = Cache(Installed(environment.sites, store))
+    workers = Workers(store, environment, cache, options)
+    with closing(workers.pool):
+        if project and not options.on:
+            workers.pool.prepare()  # it loads while the project's files are read
+        yield Session(
+            store, workers, cache, project, mode, options, Traces(store), evaluator_for, commit
+        )

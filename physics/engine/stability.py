@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from physics.claims.explain import difference
-from physics.data.bundle import BUDGETS, COMPLETES
-from physics.data.delta import Delta, Departure
-from physics.data.ids import UNKNOWN
-from physics.data.state import Kind
-from physics.data.trace import End
+from physics.core.bundle import BUDGETS, COMPLETES
+from physics.core.claims.explain import difference
+from physics.core.delta import Delta, Departure
+from physics.core.ids import UNKNOWN
+from physics.core.state import Kind
+from physics.core.trace import End
 from physics.engine.attempt import Attempt
 from physics.engine.session import Session
 

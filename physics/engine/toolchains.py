@@ -6,12 +6,12 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from physics.carriers import find_carrier
-from physics.data.bundle import Runnable
-from physics.data.encoding import Json
-from physics.data.ids import hash_value
+from physics.core.bundle import Runnable
+from physics.core.encoding import Json
+from physics.core.ids import hash_value
 from physics.engine.session import Session
+from physics.execution.build_cache import build_cache_for
 from physics.runners import Tools
-from physics.sandbox.kept import kept_for
 
 BUILD_S = 3600
 """Added to the budgets of a suite that compiles. Those are set with its builds already made."""
@@ -32,7 +32,7 @@ def toolchain_for(runnable: Runnable, session: Session) -> Toolchain:
         interpreter = session.workers.pool.read_policy.interpreter(runnable.needs.python)
         if not (tools := ask(runnable, interpreter)):
             return Toolchain()
-        reads, kept = tuple(sorted(set(tools.reads))), kept_for(interpreter.home)
+        reads, kept = tuple(sorted(set(tools.reads))), build_cache_for(interpreter.home)
         return Toolchain(tools.machine, reads, kept, stamp_of(tools), BUILD_S * tools.builds)
 
     key = ("toolchain", runnable.carrier, runnable.entry, runnable.needs.python)

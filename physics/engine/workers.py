@@ -5,17 +5,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from shutil import which
 
-from physics.data.bundle import Bundle, Files, Needs
-from physics.data.encoding import Json, encode, plain
-from physics.data.ids import hash_value
-from physics.data.options import Options
+from physics.core.bundle import Bundle, Files, Needs
+from physics.core.encoding import Json, encode, plain
+from physics.core.ids import hash_value
+from physics.core.options import Options
+from physics.core.storage.store import Store
 from physics.engine.cache import Cache
-from physics.sandbox.environment import Environment
-from physics.sandbox.packages import EVERY
-from physics.sandbox.pool import WORKERS_PATH, Pool
-from physics.sandbox.protocol import Limits, WorkerSpec
-from physics.sandbox.secrets import declared_variables
-from physics.storage.store import Store
+from physics.execution.environment import Environment
+from physics.execution.packages import EVERY
+from physics.execution.pool import WORKERS_PATH, Pool
+from physics.execution.protocol import Limits, WorkerSpec
+from physics.execution.secrets import declared_variables
 
 DERIVED_MB = 256
 """The most that one world's fixtures, or one `expects`, may come to."""
@@ -30,7 +30,7 @@ class Workers:
 
         self.pool: Pool
         if options.on:
-            from physics.sandbox.remote.pool import RemotePool
+            from physics.execution.remote.pool import RemotePool
 
             self.pool = RemotePool(options.on, store.root, environment, read)
             self.jobs = options.jobs or self.pool.jobs

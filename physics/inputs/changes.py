@@ -7,10 +7,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Protocol
 
-from physics.data.errors import Command, Refusal
+from physics.core.errors import Command, Refusal
+from physics.core.storage.index import Index
 from physics.inputs.folders import PARTS, Content, Snapshot, read_folder, write_folder
-from physics.inputs.projects import SETTINGS, as_it_lies, is_project, read_project, snapshot_of
-from physics.storage.index import Index
+from physics.inputs.projects.snapshot import (
+    SETTINGS,
+    as_it_lies,
+    is_project,
+    read_project,
+    snapshot_of,
+)
 
 MAX_DIFFED_BYTES = 200_000
 """A larger file is only named in a diff: comparing it is slow, and nobody would read it."""
@@ -88,8 +94,8 @@ class Patch:
     name: str = "bundle"
 
     def applied_to(self, parent: Callable[[], Snapshot]) -> Snapshot:
-        from physics.storage.git import GitFailed, git
-        from physics.storage.temporary import temporary_folder
+        from physics.core.storage.git import GitFailed, git
+        from physics.core.storage.temporary import temporary_folder
 
         data = self.data.removeprefix(b"\xef\xbb\xbf")
         paths = {os.fsdecode(path) for match in _HEADERS.findall(data) for path in match if path}
@@ -113,7 +119,7 @@ class Patch:
 
 def _patched(before: Snapshot, folder: Path) -> Snapshot:
     """Read a project back from a copy. What its parent withheld stays withheld."""
-    from physics.inputs.trees import Tree, read_files
+    from physics.inputs.projects.trees import Tree, read_files
 
     paths = (str(place.relative_to(folder)) for place in folder.rglob("*"))
     files = {path: each for path, each in before.items() if each.missing} | read_files(

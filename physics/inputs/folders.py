@@ -8,14 +8,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
 
-from physics.data.bundle import File, Files
-from physics.data.encoding import Json, plain
-from physics.data.errors import Refusal
-from physics.data.ids import hash_bytes
-from physics.sandbox.folders import write_files
-from physics.storage.layout import is_litter
-from physics.storage.store import Store
-from physics.storage.withheld import Unavailable
+from physics.core.bundle import File, Files
+from physics.core.encoding import Json, plain
+from physics.core.errors import Refusal
+from physics.core.ids import hash_bytes
+from physics.core.storage.layout import is_litter
+from physics.core.storage.store import Store
+from physics.core.storage.withheld import Unavailable
+from physics.execution.folders import write_files
 
 PAGES = ("bundle.yaml", "names.yaml", "claims.yaml")
 PARTS = (*PAGES, "derive", "body")

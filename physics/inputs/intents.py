@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import AfterValidator, BeforeValidator, field_validator, model_validator
 
-from physics.inputs.fields import Page, Text, Words, keyed
+from physics.core.documents.validate import Page, Text, Words, keyed
 
 
 def _with_aliases(value: Any) -> Any:

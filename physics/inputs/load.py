@@ -1,17 +1,15 @@
 """Loading a workspace's settings and bundles. Parsing is slow to start, so results are kept."""
 
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
 
 from physics.carriers import find_carrier
-from physics.data.bundle import Bundle, Project
-from physics.data.encoding import plain
-from physics.data.errors import Refusal
-from physics.data.ids import hash_bytes, hash_value
+from physics.core.bundle import Bundle, Project
+from physics.core.documents.text import as_text
+from physics.core.encoding import plain
+from physics.core.errors import Refusal
+from physics.core.ids import hash_value
+from physics.core.storage.index import Index
 from physics.inputs.folders import Snapshot, listing
-from physics.inputs.text import as_text, read_input
-from physics.storage import layout
-from physics.storage.index import Index
 
 
 def load_bundle(snapshot: Snapshot, folder: str, *, index: Index) -> tuple[Bundle, dict[str, str]]:
@@ -50,7 +48,7 @@ def load_bundle(snapshot: Snapshot, folder: str, *, index: Index) -> tuple[Bundl
 def _with_found_suites(
     bundle: Bundle, project: Project, snapshot: Snapshot, index: Index
 ) -> Bundle:
-    from physics.inputs.suites import SEVERAL, found_in
+    from physics.inputs.projects.suites import SEVERAL, found_in
 
     files = {path.partition("/")[2]: content for path, content in snapshot.items() if "/" in path}
     found = found_in(files, bundle.entry, project, index)
@@ -62,7 +60,7 @@ def _with_found_suites(
 
 
 def _with_pins(bundle: Bundle, snapshot: Snapshot) -> Bundle:
-    from physics.bounds.pins import pinned
+    from physics.bounds.settings import pinned
 
     files = {
         path.partition("/")[2] if bundle.project else path: content.data
@@ -70,28 +68,3 @@ def _with_pins(bundle: Bundle, snapshot: Snapshot) -> Bundle:
         if "/" in path
     }
     return replace(bundle, bounds=tuple(pinned(each, bundle, files) for each in bundle.bounds))
-
-
-def bundle_place(root: Path, *, index: Index | None = None) -> str:
-    """Where `physics.yaml` says that the working bundle is."""
-    data = read_input(root / layout.MARKER)
-    key = hash_bytes("place", data)
-    if index and (kept := index.recall(key)):
-        return str(kept)
-
-    from physics.inputs.schema import WorkspacePage
-    from physics.inputs.validate import validated
-    from physics.inputs.yaml12 import read_one
-
-    document = read_one(as_text(data, layout.MARKER), layout.MARKER)
-    if isinstance(document.value, dict):
-        layout.require_format(document.value.get("format"), layout.MARKER)
-    place = PurePosixPath(validated(WorkspacePage, document, layout.MARKER).bundle)
-    reserved = (*layout.STORES, layout.LOCAL)
-    is_outside = ".." in place.parts and (root.name, str(place)) != (layout.ASIDE, layout.PROJECT)
-    if place.is_absolute() or is_outside or str(place).split("/")[0] in reserved:
-        cause = f"{layout.MARKER}:{document.line_of(['bundle'])}: the bundle cannot be in {place}."
-        raise Refusal(cause, "Name a folder inside the workspace, and outside its stores.")
-    if index:
-        index.remember(key, str(place))
-    return str(place)

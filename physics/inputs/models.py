@@ -6,9 +6,9 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, PlainValidator, model_validator
 
-from physics.data import bundle
-from physics.data.conversation import are_texts
-from physics.inputs.fields import Page, Text
+from physics.core import bundle
+from physics.core.conversation import are_texts
+from physics.core.documents.validate import Page, Text
 
 MOST_SAMPLES = 50
 """Each sample is a whole press, with its own processes and its own entry in the ledger."""

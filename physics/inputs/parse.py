@@ -5,21 +5,21 @@ from dataclasses import replace
 from difflib import get_close_matches
 from unicodedata import normalize
 
+from physics.bounds.schema import distinct
 from physics.carriers import carrier_names, find_carrier
-from physics.claims import expressions
-from physics.data.bounds import LIMITS
-from physics.data.bundle import BUILT_IN, Budgets, Bundle, Claim, Names, Needs
-from physics.data.encoding import Json
-from physics.data.errors import Refusal
-from physics.data.words import nearest
+from physics.core.bounds import LIMITS
+from physics.core.bundle import BUILT_IN, Budgets, Bundle, Claim, Names, Needs
+from physics.core.claims import expressions
+from physics.core.documents.text import as_text
+from physics.core.documents.validate import validated
+from physics.core.documents.yaml12 import Node, read_one
+from physics.core.encoding import Json
+from physics.core.errors import Refusal
+from physics.core.words import nearest
 from physics.inputs import schema
-from physics.inputs.bounds import distinct
 from physics.inputs.folders import Snapshot
 from physics.inputs.reach import reach
 from physics.inputs.strategies import with_strategies
-from physics.inputs.text import as_text
-from physics.inputs.validate import validated
-from physics.inputs.yaml12 import Node, read_one
 
 
 def parse(snapshot: Snapshot, folder: str) -> tuple[Bundle, dict[str, str]]:

@@ -9,7 +9,7 @@ import re
 import warnings
 from collections.abc import Iterator, Mapping
 
-from physics.data.errors import Refusal
+from physics.core.errors import Refusal
 
 
 def reach(derive: Mapping[str, bytes], shown_as: str) -> dict[str, list[str]]:

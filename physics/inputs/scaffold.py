@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-from physics.data.errors import Command, Refusal
+from physics.core.errors import Command, Refusal
+from physics.core.storage import layout
+from physics.core.storage.marker import bundle_place
 from physics.inputs.folders import read_folder, write_folder
-from physics.inputs.load import bundle_place
-from physics.storage import layout
 
 OWN_FILES = (layout.MARKER, "bundle.yaml", ".gitignore", ".gitattributes")
 """What a clone needs at a workspace's top. Only an adopted project has `bundle.yaml` there."""

@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import BeforeValidator, ConfigDict, Field, RootModel, model_validator
 
-from physics.data import bundle
-from physics.inputs.bounds import Bounds
-from physics.inputs.fields import Page, Text, Words, by_name, one_or_many
+from physics.bounds.schema import Bounds
+from physics.core import bundle
+from physics.core.documents.validate import Page, Text, Words, by_name, one_or_many
 from physics.inputs.intents import Encoder, Intent
 from physics.inputs.models import MOST_SAMPLES, Model, Typed, ValueType
 from physics.inputs.strategies import Fresh, Strategies
@@ -33,11 +33,6 @@ def _require_filled(page: Page) -> None:
     for key in sorted(page.model_fields_set):
         if getattr(page, key) is None:
             raise ValueError(f"`{key}` is empty")
-
-
-class WorkspacePage(Page):
-    format: Literal[1]
-    bundle: Text = "bundle"
 
 
 class Budgets(Page):

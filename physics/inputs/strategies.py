@@ -6,12 +6,12 @@ from typing import Annotated, Any, Self, TypeAlias
 
 from pydantic import Field, model_validator
 
-from physics.data import hunt
-from physics.data.bundle import Bundle
-from physics.data.encoding import encode, plain
-from physics.data.errors import Refusal
-from physics.data.words import nearest
-from physics.inputs.fields import Page, Text, Words, one_or_many
+from physics.core import hunt
+from physics.core.bundle import Bundle
+from physics.core.documents.validate import Page, Text, Words, one_or_many
+from physics.core.encoding import encode, plain
+from physics.core.errors import Refusal
+from physics.core.words import nearest
 
 
 class Strategy(Page):

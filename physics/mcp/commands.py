@@ -11,22 +11,22 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import wraps
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import anyio
 from anyio.abc import ByteReceiveStream, Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 from mcp.server.mcpserver import Context
 from mcp_types import CallToolResult
+from pydantic import Field
 
-from physics.commands.workspace import Workspace
-from physics.data.encoding import Json
-from physics.data.errors import Command, Exit, Refusal, Unknown
-from physics.data.options import PROGRESS_VARIABLE
-from physics.mcp.arguments import as_command
-from physics.mcp.results import printed, refusal_for_a_seat
+from physics.api.workspace import Workspace
+from physics.core.encoding import Json
+from physics.core.errors import Command, Exit, Refusal, Unknown
+from physics.core.options import PROGRESS_VARIABLE
+from physics.core.storage.temporary import temporary_folder
+from physics.mcp.arguments import as_command, printed, refusal_for_a_seat
 from physics.mcp.tools import Declaration
-from physics.storage.temporary import temporary_folder
 
 Call: TypeAlias = Context[Workspace, Any]
 Tool: TypeAlias = Callable[..., Awaitable[CallToolResult]]
@@ -147,3 +147,23 @@ async def _end(process: Process) -> None:
     if process.returncode is None:
         process.kill()
     await process.aclose()
+
+
+def review_tool(home: Path) -> Tool:
+    async def review(
+        call: Call,
+        base: Annotated[str, Field(description="A git revision. Empty: the default branch.")] = "",
+        budget: Annotated[
+            float | None, Field(description="Seconds for planted bugs.", ge=0)
+        ] = None,
+        only: Annotated[str | None, Field(description="Look for just this finding, by id.")] = None,
+        strict: Annotated[bool, Field(description="Count notes as deltas.")] = False,
+    ) -> CallToolResult:
+        """See what your branch did to the tests. Mend each of `deltas`: its `witness` shows why."""
+        if base.startswith("-"):
+            raise Refusal(f"{base!r:.80} is not a git revision.", "Name a branch or a commit.")
+        options = {"budget": None if budget is None else str(budget), "only": only}
+        flags = map("=".join, Command("review", (), {**options, "strict": strict}).flags())
+        return await run_words(call, ["review", "--json", *flags, *filter(None, [base])], home)
+
+    return review

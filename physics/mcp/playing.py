@@ -16,14 +16,14 @@ from anyio.to_thread import run_sync
 from mcp_types import CallToolResult, ImageContent
 from pydantic import Field
 
-from physics.commands.play.playing import Play
-from physics.data.encoding import Json
-from physics.data.errors import PhysicsError, Refusal
-from physics.data.play import Fate, Observation, Step
-from physics.data.trace import PNG
-from physics.data.words import printable
+from physics.bundles.play.playing import Play
+from physics.bundles.play.results import Fate, Observation, Step
+from physics.core.encoding import Json
+from physics.core.errors import PhysicsError, Refusal
+from physics.core.trace import PNG
+from physics.core.words import printable
+from physics.mcp.arguments import printed
 from physics.mcp.commands import Call, Tool, workspace_of
-from physics.mcp.results import printed
 
 MOST_OPEN = 8
 """Each open play holds a body and a world."""

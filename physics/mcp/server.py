@@ -10,15 +10,14 @@ from typing import Any
 from mcp.server.mcpserver import Context, MCPServer
 from mcp_types import CallToolResult, InputRequiredResult, ToolAnnotations
 
-from physics.commands.workspace import Workspace
-from physics.data.errors import PhysicsError, Refusal
-from physics.data.words import nearest
+from physics.api.workspace import Workspace
+from physics.core.errors import PhysicsError, Refusal
+from physics.core.words import nearest
+from physics.execution.extras import DISTRIBUTION
 from physics.mcp import tools
-from physics.mcp.commands import tool_for
+from physics.mcp.arguments import printed, refusal_for_a_seat
+from physics.mcp.commands import review_tool, tool_for
 from physics.mcp.playing import Plays
-from physics.mcp.results import printed, refusal_for_a_seat
-from physics.mcp.reviewing import review_tool
-from physics.sandbox.extras import DISTRIBUTION
 
 INSTRUCTIONS = """\
 physics gives a change a sha only if no claim is contradicted on any scenario of the project.

@@ -13,10 +13,10 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple, Protocol, cast
 
-from physics.data.bundle import Project
-from physics.data.encoding import Json
-from physics.data.suite import Results
-from physics.sandbox.interpreters import Interpreter
+from physics.core.bundle import Project
+from physics.core.encoding import Json
+from physics.core.test_results import Results
+from physics.execution.interpreters import Interpreter
 
 GROUP = "physics.runners"
 
@@ -85,7 +85,7 @@ class Only:
     out: Sequence[str] = ()
     """Those that were killed."""
     probes: Mapping[str, Json] = field(default_factory=dict)
-    """More to do, by name: see `evaluators/suites/probes.py`. A runner may know only some."""
+    """More to do, by name: see `project/runs/instrumentation.py`. A runner may know only some."""
 
     @property
     def stands_for_all(self) -> bool:

@@ -7,20 +7,22 @@ from dataclasses import dataclass, field
 from textwrap import indent
 
 from physics import graveyard
-from physics.data.bundle import Bundle
-from physics.data.encoding import Json
-from physics.data.errors import Refusal
-from physics.data.ids import hash_value, short
-from physics.data.results import Status
-from physics.data.words import count, cut, printable, visible
+from physics.core.bundle import Bundle
+from physics.core.encoding import Json
+from physics.core.errors import Refusal
+from physics.core.ids import hash_value, short
+from physics.core.results import Status
+from physics.core.storage.store import Store
+from physics.core.words import count, cut, printable, visible
 from physics.inputs.changes import Folder
+from physics.inputs.working import working_bundle
 from physics.ledger import state_of
-from physics.storage.store import Store
-from physics.views import graves, groups
+from physics.project.kept.versions import kept_claims
+from physics.talk.residue import groups
+from physics.views import graves
 from physics.views.deltas import NAMED_OF_A_CLAIM, open_deltas
-from physics.views.kept import kept_claims
 from physics.views.lines import LINE_CHARACTERS, one_line
-from physics.views.status import status, working_bundle
+from physics.views.status import status
 
 FEWEST_CHARACTERS = 600
 """Room for the head and for every heading, which says what was left out."""
@@ -105,8 +107,10 @@ def _claims(store: Store) -> _Section:
 def live_claims(store: Store) -> list[str]:
     """Those that have buried most come first: they are the easiest to break."""
     toll = Counter(cites for grave in graveyard.graves(store) for cites in grave["cites"])
-    says = {term.label: term.value.get("says", "") for term in state_of(store).claims}
-    kept = Counter(term.label for term in kept_claims(store))
+    says = {
+        commitment.label: commitment.value.get("says", "") for commitment in state_of(store).claims
+    }
+    kept = Counter(commitment.label for commitment in kept_claims(store))
     for label, versions in kept.items():
         says[label] += f" With {count(versions, 'kept version')}, out of the tree."
     return [
@@ -139,7 +143,7 @@ def _wording(item: Json) -> str:
 
 
 def _graves(total: int, working: Bundle | None, longest: int, store: Store) -> _Section:
-    claims = {hash_value("claim", term.value) for term in state_of(store).claims}
+    claims = {hash_value("claim", commitment.value) for commitment in state_of(store).claims}
     claims.update(claim.digest for claim in (working.claims if working else ()))
     pages = (grave_page(grave, longest) for grave in graves.instructive(claims, store))
     return _Section("Graves", total, "physics graveyard", pages, share=4)

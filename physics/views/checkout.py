@@ -5,13 +5,17 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from physics.claims.kinds import WHOLE_PROJECT
-from physics.data.candidate import Candidate
-from physics.data.errors import Command, Refusal
-from physics.data.ids import hash_value
-from physics.data.state import Kind
-from physics.data.suite import is_under
-from physics.data.words import some
+from physics.core.candidate import Candidate
+from physics.core.claims.kinds import WHOLE_PROJECT
+from physics.core.documents.text import read_input
+from physics.core.errors import Command, Refusal
+from physics.core.ids import hash_value
+from physics.core.state import Kind
+from physics.core.storage import layout
+from physics.core.storage.branches import uncommitted
+from physics.core.storage.store import Store
+from physics.core.test_results import is_under
+from physics.core.words import first_few
 from physics.inputs.folders import (
     Content,
     Snapshot,
@@ -20,12 +24,8 @@ from physics.inputs.folders import (
     tree_of,
     write_folder,
 )
-from physics.inputs.projects import SETTINGS, as_it_lies, is_project, patterns, snapshot_of
-from physics.inputs.text import read_input
-from physics.inputs.trees import Tree, working_tree
-from physics.storage import layout
-from physics.storage.branches import uncommitted
-from physics.storage.store import Store
+from physics.inputs.projects.snapshot import SETTINGS, as_it_lies, is_project, patterns, snapshot_of
+from physics.inputs.projects.trees import Tree, working_tree
 
 
 def restore(
@@ -83,7 +83,7 @@ def _restore_project(
     if tree:
         unsaved = _uncommitted(changes, tree, store)
         if unsaved and not store.having(Kind.HATCH, "tree", _id_of(before), limit=1):
-            listed = some(f"{path} ({how})" for path, how in changes.items())
+            listed = first_few(f"{path} ({how})" for path, how in changes.items())
             cause = f"{folder} holds work that was never hatched. A checkout changes {listed}."
             raise _never_hatched(cause)
         only_on_disk |= tree.skipped | {

@@ -5,13 +5,13 @@ from difflib import SequenceMatcher
 from itertools import islice, takewhile, zip_longest
 from operator import eq
 
-from physics.claims.explain import brief
-from physics.claims.terms import held_by
-from physics.data.candidate import Candidate
-from physics.data.encoding import Json, encode
-from physics.data.trace import Trace
+from physics.core.candidate import Candidate
+from physics.core.claims.commitments import held_by
+from physics.core.claims.explain import brief
+from physics.core.encoding import Json, encode
+from physics.core.storage.store import Store
+from physics.core.trace import Trace
 from physics.graveyard import diff_between
-from physics.storage.store import Store
 from physics.trace import Traces
 from physics.views.contacts import last_results, last_traces
 
@@ -48,7 +48,9 @@ def compare(a: Candidate, b: Candidate, store: Store, *, limit: int | None, diff
 
 def _terms(a: Candidate, b: Candidate, store: Store) -> list[dict[str, Json]]:
     """For each: its claims, and the names and settings that can die as a claim does."""
-    sides = [{term.label: term.value for term in held_by(each)} for each in (a, b)]
+    sides = [
+        {commitment.label: commitment.value for commitment in held_by(each)} for each in (a, b)
+    ]
     first, second = (last_results(each.bundle, store) for each in (a, b))
     for side, mine, theirs in zip(sides, (first, second), (second, first), strict=True):
         if theirs.tests:  # a test that has only moved is the same claim

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection
 
-from physics.data.bundle import Bundle
-from physics.data.encoding import encode
-from physics.data.ids import UNKNOWN
-from physics.data.scenario import Frame
-from physics.data.suite import SUITE, Results
-from physics.storage.store import Store
+from physics.core.bundle import Bundle
+from physics.core.encoding import encode
+from physics.core.ids import UNKNOWN
+from physics.core.scenario import Frame
+from physics.core.storage.store import Store
+from physics.core.test_results import SUITE, Results
 from physics.trace import Traces
 
 

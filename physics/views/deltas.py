@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import chain
 
-from physics.data.bundle import Bundle
-from physics.data.delta import Delta, Departure, by_claim
-from physics.data.ids import UNKNOWN, hash_value
-from physics.data.state import Entry, Kind
+from physics.core.bundle import Bundle
+from physics.core.delta import Delta, Departure, by_claim
+from physics.core.ids import UNKNOWN, hash_value
+from physics.core.state import Entry, Kind
+from physics.core.storage.store import Store
 from physics.ledger import state_of
-from physics.storage.store import Store
 from physics.views.listings import place_of
 
 NAMED_OF_A_CLAIM = 3
@@ -39,7 +39,7 @@ def open_deltas(
     no setup, and a later contact answers a body that did not load.
     """
     history = _History(store)
-    live = {None, *(hash_value("claim", term.value) for term in state_of(store).claims)}
+    live = {None, *(hash_value("claim", commitment.value) for commitment in state_of(store).claims)}
     clicked, at_work = list(history.clicks), [working.id] if working else []
     found: dict[str, Open] = {}
     for bundle in dict.fromkeys([*clicked[:1], *at_work, *clicked]):

@@ -6,13 +6,13 @@ from collections.abc import Collection, Sequence
 from itertools import zip_longest
 
 from physics import graveyard
-from physics.data.candidate import Candidate
-from physics.data.delta import Departure
-from physics.data.encoding import Json
-from physics.data.state import Entry
-from physics.hatch import hatched
-from physics.storage import layout
-from physics.storage.store import Store
+from physics.core.candidate import Candidate
+from physics.core.delta import Departure
+from physics.core.encoding import Json
+from physics.core.state import Entry
+from physics.core.storage import layout
+from physics.core.storage.store import Store
+from physics.inputs.lookup import hatched
 
 CAUSES_SHOWN = 3
 """Claims of one grave whose deltas are shown. One change can contradict thousands."""

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, TypeAlias
 
-from physics.data.encoding import Json
-from physics.data.ids import short
-from physics.data.words import count, cut
+from physics.core.encoding import Json
+from physics.core.ids import short
+from physics.core.words import count, cut
 
 LINE_CHARACTERS = 160
 CLAIMS_NAMED = 5

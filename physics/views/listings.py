@@ -7,12 +7,12 @@ from datetime import UTC, datetime, timedelta
 from itertools import groupby
 
 from physics import graveyard
-from physics.data.encoding import Json
-from physics.data.errors import Refusal
-from physics.data.state import Entry, Kind
-from physics.data.words import nearest
-from physics.storage import layout
-from physics.storage.store import Store
+from physics.core.encoding import Json
+from physics.core.errors import Refusal
+from physics.core.state import Entry, Kind
+from physics.core.storage import layout
+from physics.core.storage.store import Store
+from physics.core.words import nearest
 from physics.views import lanes
 
 _HOURS = {"h": 1, "d": 24, "w": 7 * 24}
@@ -74,7 +74,7 @@ def claims_in(entry: Entry) -> list[str]:
     """The labels that an entry cites, kills or gives birth to."""
     fields = entry.fields
     cites = fields.get("cites")
-    born = [term["label"] for term in fields.get("births", ())]
+    born = [commitment["label"] for commitment in fields.get("births", ())]
     labels = [*(cites if isinstance(cites, list) else [cites]), fields.get("label"), *born]
     return [label for label in labels if label]
 

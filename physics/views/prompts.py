@@ -2,12 +2,12 @@
 
 from physics.carriers import Describing, find_carrier
 from physics.compile import compile
-from physics.data.bundle import Bundle
-from physics.data.encoding import Json, decode
-from physics.sandbox.protocol import FAILED
-from physics.storage.store import Store
+from physics.core.bundle import Bundle
+from physics.core.encoding import Json, decode
+from physics.core.storage.store import Store
+from physics.execution.protocol import FAILED
+from physics.inputs import lookup
 from physics.trace import Traces
-from physics.views import lookup
 
 
 def of_bundle(bundle: Bundle) -> dict[str, Json]:
@@ -19,8 +19,8 @@ def of_bundle(bundle: Bundle) -> dict[str, Json]:
 def of_contact(bundle: Bundle, subject: str, trace: str, store: Store) -> dict[str, Json]:
     if not bundle.model or not isinstance(carrier := find_carrier(bundle.carrier), Describing):
         return {}
-    from physics.evaluators.sessions import open_session
-    from physics.evaluators.worlds import Fixtures
+    from physics.bundles.worlds import Fixtures
+    from physics.engine.session import open_session
 
     subjects = [lookup.subject_for(subject, store)]
     with open_session(store) as session:

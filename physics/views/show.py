@@ -1,19 +1,21 @@
 """Any object of the record, as JSON."""
 
 from physics import graveyard
-from physics.data.bundle import BUILT_IN, Bundle
-from physics.data.encoding import Json, plain
-from physics.data.errors import Refusal
-from physics.data.ids import short
-from physics.data.state import Entry, Kind
-from physics.data.suite import PASSED, SAYS
-from physics.hatch import hatched
+from physics.bundles.play import checkpoints
+from physics.core.bundle import BUILT_IN, Bundle
+from physics.core.encoding import Json, plain
+from physics.core.errors import Refusal
+from physics.core.ids import short
+from physics.core.state import Entry, Kind
+from physics.core.storage import layout
+from physics.core.storage.store import Store
+from physics.core.test_results import PASSED, SAYS
+from physics.inputs import lookup
+from physics.inputs.lookup import hatched
 from physics.ledger import state_of
-from physics.storage import layout
-from physics.storage.store import Store
+from physics.project.kept.versions import kept_claims, kept_versions
 from physics.trace import Traces, contacts_of
-from physics.views import contacts, lookup, plays, prompts
-from physics.views.kept import kept_claims, kept_versions
+from physics.views import contacts, prompts
 
 _SETTINGS = "carrier entry build budgets needs model samples redact hunt fresh project".split()
 _SETTINGS += ["bounds"]
@@ -23,7 +25,9 @@ def show(name: str, store: Store, *, scenario: str | None = None) -> Json:
     """What an id, `head` or a live claim's name stands for. With `scenario`: that contact."""
     if scenario is not None:
         return _contact(name, scenario, store)
-    if versions := [term.value for term in state_of(store).claims if term.label == name]:
+    if versions := [
+        commitment.value for commitment in state_of(store).claims if commitment.label == name
+    ]:
         others = {"others": versions[1:]} if versions[1:] else {}
         left = kept_versions(name, store)
         return {"kind": "claim", **versions[0], **others, **({"kept": left} if left else {})}
@@ -41,7 +45,7 @@ def _about(kind: str, identity: str, store: Store) -> Json:
             about = _candidate(click["candidate"], store)
             del about["deltas"], about["grave"], about["sha"]
             if identity == state_of(store).head and (kept := kept_claims(store)):
-                about["kept"] = sorted({term.label for term in kept})
+                about["kept"] = sorted({commitment.label for commitment in kept})
             return {"head": identity == state_of(store).head, **about, **facts, "time": click.time}
         case "candidate":
             return _candidate(identity, store)
@@ -62,7 +66,7 @@ def _about(kind: str, identity: str, store: Store) -> Json:
             item = {"about" if key == "kind" else key: v for key, v in entries[0]["item"].items()}
             return {**item, "count": len(entries), "time": entries[0].time}
         case "play":
-            return plays.shown(plays.entry_for(identity, store), store)
+            return checkpoints.shown(checkpoints.entry_for(identity, store), store)
         case "ledger":
             record = store.ledger_file(identity)
             lines = [entry.to_json() for entry in record.entries]

@@ -1,26 +1,18 @@
 """Where things stand, and what to run next."""
 
-from physics.claims.terms import unmet
-from physics.data.bundle import Bundle
-from physics.data.candidate import Candidate
-from physics.data.errors import Refusal
-from physics.data.ids import short
-from physics.data.results import Status
-from physics.data.state import Entry, Kind
+from physics.core.bundle import Bundle
+from physics.core.candidate import Candidate
+from physics.core.claims.commitments import unmet
+from physics.core.ids import short
+from physics.core.results import Status
+from physics.core.state import Entry, Kind
+from physics.core.storage.layout import ledger_path
+from physics.core.storage.marker import bundle_place
+from physics.core.storage.store import Store
 from physics.inputs.changes import Folder
-from physics.inputs.load import bundle_place, load_bundle
+from physics.inputs.working import working_bundle
 from physics.ledger import state_of
-from physics.storage.layout import ledger_path
-from physics.storage.store import Store
-from physics.views.kept import kept_claims
-
-
-def working_bundle(working: Folder, store: Store) -> tuple[Bundle | None, str | None]:
-    """The bundle, or else why it does not load."""
-    try:
-        return load_bundle(working.applied_to(dict), working.name, index=store.index)[0], None
-    except Refusal as refusal:
-        return None, str(refusal)
+from physics.project.kept.versions import kept_claims
 
 
 def status(working: Folder, store: Store) -> Status:
@@ -37,7 +29,7 @@ def status(working: Folder, store: Store) -> Status:
         scenarios=scenarios,
         graves=store.count_subjects(Kind.DEATH),
         residue=store.count_subjects(Kind.RESIDUE),
-        claims=sorted({term.label for term in state.claims}),
+        claims=sorted({commitment.label for commitment in state.claims}),
         working=standing,
         problem=problem,
         next=step,
@@ -47,7 +39,7 @@ def status(working: Folder, store: Store) -> Status:
 
 def unmerged_night(store: Store) -> Entry | None:
     """The head's click, if a loop made it and git's own head does not have its record."""
-    from physics.storage import history
+    from physics.core.storage import history
 
     head = store.click_of(state_of(store).head)
     if (

@@ -13,10 +13,10 @@ import pytest
 from pathspec import GitIgnoreSpec
 from project import Project
 
-from physics.inputs.adoption import choose
+from physics.execution.build_cache import build_cache_for
+from physics.execution.interpreters import Interpreter
+from physics.project.adoption.settings import choose
 from physics.runners import Only, Source, TestFiles, find_runner
-from physics.sandbox.interpreters import Interpreter
-from physics.sandbox.kept import kept_for
 
 MODULES = Path(__file__).with_name("node_modules")
 """`npm install` in this folder makes it."""
@@ -82,7 +82,7 @@ def ran_once(project, patience):
     tools = runner.tools(words, Interpreter.named("", str(project.root)))
     paths = project.git("ls-files", ":!physics-workspace").stdout.split()
     derive = list(GitIgnoreSpec.from_lines(choice.project.derive).match_files(paths))
-    machine = {"tools": tools.machine, "kept": kept_for(str(project.root)), "most_s": 120}
+    machine = {"tools": tools.machine, "kept": build_cache_for(str(project.root)), "most_s": 120}
     machine |= {"patience": list(patience), "linked": {}, "reads": []}
     source = Source(project.root, sorted({*paths} - {*derive}), machine)
     with tempfile.TemporaryDirectory() as home, mock.patch.dict(os.environ, HOME=home):

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from physics import Options, Refusal, Workspace
-from physics.data.encoding import encode
-from physics.data.ids import short
-from physics.data.trace import End, Trace
+from physics.core.encoding import encode
+from physics.core.ids import short
+from physics.core.storage.store import Store
+from physics.core.trace import End, Trace
 from physics.engine.bodies import Body
-from physics.engine.session import Session
-from physics.evaluators.sessions import open_session
-from physics.storage.store import Store
-from physics.views.lookup import candidate_for
+from physics.engine.session import Session, open_session
+from physics.inputs.lookup import candidate_for
 
 from .requests import Code, Rejection
 from .world import Solve, new_world, run

@@ -15,7 +15,7 @@ from starlette.routing import Mount, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from physics.data.errors import PhysicsError, Refusal
+from physics.core.errors import PhysicsError, Refusal
 
 from .engines import Engines
 from .hall import Hall

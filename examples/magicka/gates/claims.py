@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from physics.data.ids import short
+from physics.core.ids import short
 
 from ..derived import derive
 from ..narrowing import EQUIVALENCE, narrow

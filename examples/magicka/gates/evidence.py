@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from physics import Options, Refusal, Setups, Workspace
-from physics.data.results import Clicked
+from physics.core.results import Clicked
 
 from ..derived import derive
 from ..profiles import Profile, Setup

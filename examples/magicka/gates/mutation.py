@@ -4,7 +4,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from physics import Change, Options, Workspace
-from physics.data.results import Pressed
+from physics.core.results import Pressed
 
 from .. import bodies
 from ..mutants import Mutant, mutant_setups, mutants

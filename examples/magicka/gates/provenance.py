@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from physics.data.bundle import Files
-from physics.data.encoding import plain
-from physics.data.ids import hash_value
+from physics.core.bundle import Files
+from physics.core.encoding import plain
+from physics.core.ids import hash_value
 
 from ..derived import derive
 from .evidence import Contact, Evidence

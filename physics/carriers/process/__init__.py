@@ -6,9 +6,9 @@ from pathlib import Path
 
 from physics.carriers.process.exchange import ProcessExchange
 from physics.carriers.process.program import Program
-from physics.data.bundle import Bundle, Claim, Runnable
-from physics.data.encoding import Json
-from physics.data.errors import Refusal
+from physics.core.bundle import Bundle, Claim, Runnable
+from physics.core.encoding import Json
+from physics.core.errors import Refusal
 
 _SHELL_WORDS = ("|", "||", "&&", ";", "<", ">")
 

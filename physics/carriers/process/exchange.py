@@ -5,11 +5,11 @@ from base64 import b64decode
 
 from physics.carriers.emit import recorder
 from physics.carriers.process.program import Program
-from physics.data.encoding import Json, Unstorable, require_plain
-from physics.data.ids import hash_bytes
-from physics.data.trace import RETURNED, End, Ended, Ending, Event
-from physics.data.words import cut
-from physics.sandbox.inside import MESSAGE_CHARACTERS, steady
+from physics.core.encoding import Json, Unstorable, require_plain
+from physics.core.ids import hash_bytes
+from physics.core.trace import RETURNED, End, Ended, Ending, Event
+from physics.core.words import cut
+from physics.execution.inside import MESSAGE_CHARACTERS, steady
 
 QUOTED_CHARACTERS = 200
 _CLEAN_EXIT = Ending(End.EXITED, "with status 0")

@@ -8,9 +8,9 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
-from physics.data.errors import Unknown
-from physics.data.trace import End, Ended, Ending
-from physics.sandbox import inside
+from physics.core.errors import Unknown
+from physics.core.trace import End, Ended, Ending
+from physics.execution import inside
 
 SILENT_S = 0.5
 """After this long with no output, a hint is printed. It is seen only beside a delta."""

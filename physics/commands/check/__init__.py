@@ -2,13 +2,7 @@
 
 from typing import NamedTuple
 
-COVERAGE = "coverage"
-SCENARIOS = "scenarios-append-only"
-LINEAGE = "lineage-extend-only"
-CLAIMS = "claims-die-whole"
-TRACES = "traces-immutable"
-RECORDS = "records-append-only"
-CONTACTS = "contacts-recorded"
+from physics.core.invariants import RECORDS, SCENARIOS, TRACES
 
 
 class Forgery(NamedTuple):

@@ -6,24 +6,24 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 
 from physics import scenarios
-from physics.claims.terms import held_by
-from physics.commands.check import CONTACTS
 from physics.commands.check.files import Inventory
 from physics.commands.check.lineage import Lineage
-from physics.data.bundle import Bundle
-from physics.data.candidate import Candidate
-from physics.data.encoding import Json, decode, encode
-from physics.data.errors import Refusal
-from physics.data.ids import UNKNOWN, is_id
-from physics.data.scenario import Frame, Label, Scenario, ad_hoc
-from physics.data.state import Entry, Kind, Term
-from physics.data.suite import PASSED, SAYS, Results
-from physics.data.trace import Trace
-from physics.inputs.yaml12 import read_one
-from physics.ledger import fold, terms_in
-from physics.storage import layout, sheets
-from physics.storage.asides import Position
-from physics.storage.ledger_files import LedgerFile
+from physics.core.bundle import Bundle
+from physics.core.candidate import Candidate
+from physics.core.claims.commitments import held_by
+from physics.core.documents.yaml12 import read_one
+from physics.core.encoding import Json, decode, encode
+from physics.core.errors import Refusal
+from physics.core.ids import UNKNOWN, is_id
+from physics.core.invariants import CONTACTS
+from physics.core.scenario import Frame, Label, Scenario, ad_hoc
+from physics.core.state import Commitment, Entry, Kind, commitments_in
+from physics.core.storage import layout, pages
+from physics.core.storage.asides import Position
+from physics.core.storage.ledger_files import LedgerFile
+from physics.core.test_results import PASSED, SAYS, Results
+from physics.core.trace import Trace
+from physics.ledger import fold
 
 _TRACE_STARTS = b'{"ending":'
 
@@ -109,25 +109,27 @@ def _packs_of_traces(inventory: Inventory) -> Iterator[str]:
                 yield identity
 
 
-def whatever_its_birth(term: Term) -> str:
+def whatever_its_birth(commitment: Commitment) -> str:
     """An id that all births of one term share."""
-    return Term(term.label, term.value).id
+    return Commitment(commitment.label, commitment.value).id
 
 
-def unborn(made: Plan) -> list[Term]:
+def unborn(made: Plan) -> list[Commitment]:
     """The live terms that lose their birth; and, of a file that cannot be read, all that may."""
     state = fold(made.after.entries())
-    alive = {term.id for term in state.live}
-    lost = [term for term in fold(made.before.entries()).live if term.id not in alive]
+    alive = {commitment.id for commitment in state.live}
+    lost = [
+        commitment for commitment in fold(made.before.entries()).live if commitment.id not in alive
+    ]
     if made.files - made.before.records.keys():
         entries = list(made.before.entries())
-        born = (t for e in entries if "births" in e.fields for t in terms_in(e, "births"))
-        known = {whatever_its_birth(term) for term in born}
-        lost += [term for term in _ever_held(made) if term.id not in known]
+        born = (t for e in entries if "births" in e.fields for t in commitments_in(e, "births"))
+        known = {whatever_its_birth(commitment) for commitment in born}
+        lost += [commitment for commitment in _ever_held(made) if commitment.id not in known]
     return sorted({whatever_its_birth(t): t for t in lost}.values(), key=lambda t: t.label)
 
 
-def _ever_held(made: Plan) -> Iterator[Term]:
+def _ever_held(made: Plan) -> Iterator[Commitment]:
     """What any stored bundle holds, unless it was buried, and every test that ever passed."""
     now, entries = made.after, list(made.before.entries())
     buried = {e["candidate"] for e in entries if e.fields.get("of") == "candidate"}
@@ -140,13 +142,13 @@ def _ever_held(made: Plan) -> Iterator[Term]:
             bundle = Bundle.from_json(decode(now.read(path)))
             of_a_project |= bool(bundle.project)
             held = held_by(Candidate(bundle, None, "", ""))
-            yield from (term for term in held if term.label != "setting:bundle")
+            yield from (commitment for commitment in held if commitment.label != "setting:bundle")
     for pack in _packs_of_traces(now) if of_a_project else ():
         for line in now.pack(pack):
             with suppress(ValueError):
                 results = Results.of(Trace.decode(line)) or Results()
                 for name in results.having(PASSED):
-                    yield Term(name, {"says": SAYS, "test": results.tests[name][1]})
+                    yield Commitment(name, {"says": SAYS, "test": results.tests[name][1]})
 
 
 def unminted(made: Plan) -> dict[str, list[Scenario]]:
@@ -156,8 +158,8 @@ def unminted(made: Plan) -> dict[str, list[Scenario]]:
         with suppress(Refusal, ValueError, TypeError, KeyError):
             data = made.after.read(path)
             if path.endswith(".jsonl"):
-                frame, setups = sheets.read(data)
-                identity, right = sheets.sheet(frame, setups)
+                frame, setups = pages.read(data)
+                identity, right = pages.sheet(frame, setups)
                 its, place = ad_hoc(setups, frame, Label()), layout.sheet_path(identity)
             else:
                 page = {"world": None, "hide": [], **read_one(data.decode(), path).value}

@@ -4,27 +4,27 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from physics.commands.check import CLAIMS, RECORDS, bounds, invariant_for
+from physics.commands.check import invariant_for
 from physics.commands.check.files import Inventory
-from physics.commands.check.ignored import check_ignored
 from physics.commands.check.lineage import Lineage
-from physics.commands.check.losses import digest_of, losses_since
-from physics.commands.check.purged import check_purged
-from physics.commands.check.repairs import Repairs
-from physics.commands.check.working import check_working
-from physics.data.encoding import Json
-from physics.data.errors import Damage, Refusal
-from physics.data.ids import SHORT_DIGITS
-from physics.data.options import Options
-from physics.data.results import Breach, Checked
-from physics.engine.session import Mode, Revision
-from physics.evaluators.sessions import open_session
+from physics.commands.check.losses import check_purged, losses_since
+from physics.commands.check.repairs import Repairs, check_ignored
+from physics.commands.check.working import against, check_working
+from physics.commands.evaluators import evaluator_for
+from physics.core.claims.deaths import digest_of
+from physics.core.encoding import Json
+from physics.core.errors import Damage, Refusal
+from physics.core.ids import SHORT_DIGITS
+from physics.core.invariants import CLAIMS, RECORDS
+from physics.core.options import Options
+from physics.core.results import Breach, Checked
+from physics.core.storage import history, staging
+from physics.core.storage.marker import bundle_place
+from physics.core.storage.store import Store
+from physics.core.storage.temporary import temporary_folder
+from physics.engine.session import Mode, Revision, open_session
 from physics.inputs.changes import Folder
-from physics.inputs.load import bundle_place
 from physics.inputs.scaffold import protect
-from physics.storage import history, staging
-from physics.storage.store import Store
-from physics.storage.temporary import temporary_folder
 
 
 def check(
@@ -85,17 +85,18 @@ def check(
 
     pressed = None
     if whole and (replay or current):
+        mode = Mode.ORDINARY if live else Mode.OFFLINE
         with (
             temporary_folder() as scratch,
             Store(root, scratch=scratch) as store,
-            open_session(store, options, Mode.ORDINARY if live else Mode.OFFLINE) as session,
+            open_session(store, options, mode, evaluator_for=evaluator_for) as session,
         ):
             try:
                 if working.is_a_project and replay:
                     base = history.merge_bases(root, since)[0] if since else None
                     session = replace(session, revision=Revision(base, before or ()))
                 if before is not None and replay:
-                    session = bounds.against(before, session)
+                    session = against(before, session)
                 found, pressed = check_working(
                     working, session, allow, current=current, replay=replay
                 )

@@ -5,16 +5,17 @@ from pathlib import Path
 from typing import TypeVar
 
 from physics import residue, scenarios
-from physics.claims.terms import WORLD
-from physics.commands.check import CONTACTS, RECORDS, Forgery
-from physics.data.errors import Damage, Malformed
-from physics.data.ids import UNKNOWN, short
-from physics.data.scenario import Frame, Scenario
-from physics.data.state import Entry, Kind
-from physics.storage import asides, layout, sheets
-from physics.storage.indexing import setups_of
-from physics.storage.ledger_files import LedgerFile, in_order
-from physics.storage.reader import StoreReader
+from physics.commands.check import Forgery
+from physics.core.claims.commitments import WORLD
+from physics.core.errors import Damage, Malformed
+from physics.core.ids import UNKNOWN, short
+from physics.core.invariants import CONTACTS, RECORDS
+from physics.core.scenario import Frame, Scenario
+from physics.core.state import Entry, Kind
+from physics.core.storage import asides, layout, pages
+from physics.core.storage.indexing import setups_of
+from physics.core.storage.ledger_files import LedgerFile, in_order
+from physics.core.storage.reader import StoreReader
 
 KEPT_PAGES = ("graveyard/", "residue/")
 """Where a page may outlive its entry, if that was set aside."""
@@ -139,9 +140,9 @@ class Inventory(StoreReader):
         self._objects(sorted(ids.difference(self._try(self.withheld_in, entry["tree"]) or ())))
 
     def _follow_worlds(self, entry: Entry) -> None:
-        for term in entry["births"]:
-            if term["label"].startswith(WORLD):
-                self._table(term["value"])
+        for commitment in entry["births"]:
+            if commitment["label"].startswith(WORLD):
+                self._table(commitment["value"])
 
     def _follow_contacts(self, entry: Entry) -> None:
         for chunk in self._table(entry["table"]):
@@ -166,7 +167,7 @@ class Inventory(StoreReader):
     def _follow_sheets(self, entry: Entry, frame: Frame) -> None:
         for named, pack in zip(entry["sheets"], entry["setups"], strict=True):
             if setups := self._try(self.pack, pack):
-                identity, data = sheets.sheet(frame, setups)
+                identity, data = pages.sheet(frame, setups)
                 if identity != named:
                     raise ValueError("a sheet is not that of its pack")
                 self._page(layout.sheet_path(identity), data)

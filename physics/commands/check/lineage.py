@@ -3,18 +3,19 @@
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
-from physics.claims import terms
-from physics.commands.check import CLAIMS, CONTACTS, LINEAGE, Forgery
-from physics.data.candidate import Candidate
-from physics.data.ids import UNKNOWN, short
-from physics.data.scenario import Frame, Label, Scenario
-from physics.data.state import Entry, Kind, State
-from physics.ledger import fold, terms_in
+from physics.commands.check import Forgery
+from physics.core.candidate import Candidate
+from physics.core.claims import commitments
+from physics.core.ids import UNKNOWN, short
+from physics.core.invariants import CLAIMS, CONTACTS, LINEAGE
+from physics.core.scenario import Frame, Label, Scenario
+from physics.core.state import Entry, Kind, State, commitments_in
+from physics.core.storage.indexing import setups_of
+from physics.core.storage.ledger_files import LedgerFile, in_order
+from physics.core.storage.reader import StoreReader
+from physics.ledger import fold
 from physics.scenarios import label_of
 from physics.stamp import Organs, stamp
-from physics.storage.indexing import setups_of
-from physics.storage.ledger_files import LedgerFile, in_order
-from physics.storage.reader import StoreReader
 
 
 class Lineage:
@@ -48,8 +49,10 @@ class Lineage:
                         detail = f"Line {entry.line} clicks {short(entry['sha'])}, but {problem}."
                         yield Forgery(invariant, record.id, detail)
                 elif entry.kind == Kind.DEATH and entry["of"] == "claim" and not record.unproven:
-                    live = {term.id for term in state.live}
-                    if not live.issuperset(term.id for term in terms_in(entry, "terms")):
+                    live = {commitment.id for commitment in state.live}
+                    if not live.issuperset(
+                        commitment.id for commitment in commitments_in(entry, "terms")
+                    ):
                         detail = f"Line {entry.line} kills {entry['label']}, which was not live."
                         yield Forgery(CLAIMS, record.id, detail)
                 self._note(entry, 1 << number)
@@ -105,10 +108,10 @@ class Lineage:
             times = f"{bundle.samples} times" if bundle.samples else "twice"
             yield CONTACTS, f"the ledger does not show every scenario run {times}"
         # The same candidate can be hatched from two places, and then either may have clicked.
-        if all(lacking := [terms.unmet(candidate, state.live) for candidate in candidates]):
+        if all(lacking := [commitments.unmet(candidate, state.live) for candidate in candidates]):
             yield CLAIMS, f"it lacks {lacking[-1][0].label}, which had not died"
         if "implied" in click.fields:
-            from physics.commands.check.implied import unfounded
+            from physics.project.kept.checking import unfounded
 
             born_in = {
                 t.id: self._born_in[t.origin] for t in state.live if t.origin in self._born_in
@@ -116,9 +119,11 @@ class Lineage:
             for label in unfounded(click, born_in, self._reader):
                 yield CLAIMS, f"nothing that it bears implies {label}"
         live = fold([click], state).live
-        for term in terms.births(candidates[0], live, ""):
-            if not term.label.startswith("setting:"):  # a later version may know more settings
-                yield CLAIMS, f"it holds {term.label} without giving birth to it"
+        for commitment in commitments.births(candidates[0], live, ""):
+            if not commitment.label.startswith(
+                "setting:"
+            ):  # a later version may know more settings
+                yield CLAIMS, f"it holds {commitment.label} without giving birth to it"
 
     def _has_gaps(self, tables: set[str], scenarios: list[Scenario]) -> bool:
         return any(

@@ -5,23 +5,25 @@ be set aside is worked out again from the revision's own files.
 """
 
 import os
+import shlex
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
-from operator import itemgetter
 from pathlib import Path
 
-from physics.commands.check import RECORDS, aside
+from physics.commands.check import aside
 from physics.commands.check.files import Inventory
 from physics.commands.check.repairs import is_whole, spelled
-from physics.data.encoding import Json
-from physics.data.errors import Damage
-from physics.data.ids import hash_value, short
-from physics.data.results import Breach
-from physics.data.state import Entry, Kind
-from physics.ledger import fold, terms_in
-from physics.storage import history, layout
-from physics.storage.ledger_files import LedgerFile
+from physics.core.claims.deaths import _death, deaths_in
+from physics.core.encoding import Json
+from physics.core.errors import Damage
+from physics.core.ids import hash_value, short
+from physics.core.invariants import RECORDS
+from physics.core.results import Breach
+from physics.core.state import Entry, Kind
+from physics.core.storage import history, layout, ledger_files
+from physics.core.storage.ledger_files import LedgerFile
+from physics.ledger import fold
 
 
 class _Earlier(Inventory):
@@ -65,32 +67,6 @@ def losses_since(now: Inventory, before: Mapping[str, str]) -> tuple[list[Json],
     return deaths_in(new) + gone, breaches
 
 
-def deaths_in(entries: Iterable[Entry]) -> list[Json]:
-    return sorted(_killed(entries), key=itemgetter("label", "terms", "why"))
-
-
-def digest_of(deaths: list[Json]) -> str | None:
-    """What a person approves."""
-    return hash_value("deaths", [[d["terms"], d["why"]] for d in deaths]) if deaths else None
-
-
-def _killed(entries: Iterable[Entry]) -> Iterator[Json]:
-    for entry in entries:
-        if entry.kind == Kind.DEATH and entry["of"] == "claim":
-            terms = terms_in(entry, "terms")
-            if purged := entry.fields.get("purged"):
-                paths = sorted({row["path"].partition("/")[2] for row in purged["removed"]})
-                label = f"purge:{', '.join(paths) or purged['path']}"
-                yield _death(entry, label, [], [hash_value("label", [entry["label"], purged])])
-            if not terms and not (purged and entry["label"].startswith("purge:")):
-                # This is a test of the main branch that nobody had clicked, or a finding.
-                yield _death(entry, entry["label"], [], [hash_value("label", entry["label"])])
-            for label in {term.label for term in terms}:
-                its = [term for term in terms if term.label == label]
-                death = _death(entry, label, [t.value for t in its], [t.id for t in its])
-                yield death | {"survivors": entry["survivors"]}
-
-
 def _set_aside(
     new: list[Entry], now: Inventory, before: Mapping[str, str]
 ) -> tuple[list[Json], list[Breach]]:
@@ -110,11 +86,13 @@ def _set_aside(
         death = _loss(entry, f"ledger:{short(entry.file)}", said)
         deaths.append(death | {"set_aside": said})
 
-    alive = {aside.whatever_its_birth(term) for term in fold(now.entries()).live}
-    gone = [term for term in unborn if aside.whatever_its_birth(term) not in alive]
+    alive = {aside.whatever_its_birth(commitment) for commitment in fold(now.entries()).live}
+    gone = [
+        commitment for commitment in unborn if aside.whatever_its_birth(commitment) not in alive
+    ]
     pages = (path for path in before if path.startswith("scenarios/") and path not in now.named)
     first = min(new, key=lambda entry: entry.file)
-    deaths += [_loss(first, term.label, term.value) for term in gone]
+    deaths += [_loss(first, commitment.label, commitment.value) for commitment in gone]
     deaths += [_loss(first, page, page) for page in sorted(pages)]
     return deaths, breaches
 
@@ -123,13 +101,12 @@ def _loss(entry: Entry, label: str, was: Json) -> Json:
     return _death(entry, label, [was], [hash_value("term", [label, was, entry.file])])
 
 
-def _death(entry: Entry, label: str, was: list[Json], terms: list[str]) -> Json:
-    return {
-        "label": label,
-        "why": entry["why"],
-        "was": was,
-        "survivors": [],
-        "seat": entry.seat,
-        "path": entry.file and layout.ledger_path(entry.file),
-        "terms": sorted(terms),
-    }
+def check_purged(inventory: Inventory, before: Mapping[str, str]) -> Iterator[Breach]:
+    """`before` has a commit for each file that the revision stored."""
+    for path in sorted(before.keys() & inventory.purges.rewritten):
+        if path.startswith("ledger/") and (inventory.root / path).is_file():
+            sides = history.content(inventory.root, before[path], path), inventory.read(path)
+            if len({ledger_files.with_deltas(data, lambda _: None) for data in sides}) > 1:
+                detail = f"A purge has changed more of it than its deltas, since {before[path]}."
+                repair = f"git checkout {before[path]} -- {shlex.quote(path)}"
+                yield Breach(RECORDS, path, detail, repair)

@@ -1,4 +1,4 @@
-"""Giving up, on the record, the records that nothing can mend."""
+"""Recording that some damaged records cannot be repaired, and count no more."""
 
 from contextlib import closing
 from functools import partial
@@ -7,13 +7,13 @@ from pathlib import Path
 from physics.commands.check import aside
 from physics.commands.check.files import KEPT_PAGES, Inventory
 from physics.commands.check.repairs import Repairs
-from physics.data.encoding import Json
-from physics.data.errors import Refusal
-from physics.data.scenario import Frame, Label
-from physics.data.state import Entry, Kind
+from physics.core.encoding import Json
+from physics.core.errors import Refusal
+from physics.core.scenario import Frame, Label
+from physics.core.state import Entry, Kind
+from physics.core.storage import layout, staging
+from physics.core.storage.transaction import Transaction
 from physics.scenarios import label_of
-from physics.storage import layout, staging
-from physics.storage.transaction import Transaction
 
 
 def set_aside(root: Path, why: str, seat: str) -> Json:
@@ -33,7 +33,7 @@ def set_aside(root: Path, why: str, seat: str) -> Json:
         files = aside.unminted(made)
         fields = {"why": why.strip(), **made.fields()} | {
             "pages": list(filter(layout.is_stored, pages)),
-            "claims": sorted({term.label for term in aside.unborn(made)}),
+            "claims": sorted({commitment.label for commitment in aside.unborn(made)}),
             "scenarios": [scenario.id for its in files.values() for scenario in its],
         }
     mints: dict[tuple[Frame, bool], list[str]] = {}

@@ -6,13 +6,13 @@ from pathlib import Path
 from physics.carriers.adapters import for_a_worker
 from physics.carriers.emit import recorder
 from physics.carriers.meter import meter
-from physics.data.bundle import Runnable
-from physics.data.encoding import Json, decode, encode
-from physics.data.errors import Unknown
-from physics.data.trace import End, Ending, Trace
+from physics.core.bundle import Runnable
+from physics.core.encoding import Json, decode, encode
+from physics.core.errors import Unknown
+from physics.core.trace import End, Ending, Trace
+from physics.execution.protocol import BLOB, FAILED, OUT_OF_MEMORY, UNKNOWN, USAGE
+from physics.execution.serve import Answer, note
 from physics.run import run
-from physics.sandbox.protocol import BLOB, FAILED, OUT_OF_MEMORY, UNKNOWN, USAGE
-from physics.sandbox.serve import Answer, note
 
 _STARVED = b'{"ending":{"detail":"memory_mb","kind":"overran"}'
 _TOO_LONG = Trace(ending=Ending(End.OVERRAN, "trace_mb")).encode()

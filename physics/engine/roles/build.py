@@ -5,11 +5,11 @@ import shutil
 from base64 import b64encode
 from pathlib import Path
 
-from physics.data.encoding import Json, decode, encode
-from physics.data.errors import Unknown
-from physics.sandbox import inside
-from physics.sandbox.protocol import FAILED
-from physics.sandbox.serve import Answer
+from physics.core.encoding import Json, decode, encode
+from physics.core.errors import Unknown
+from physics.execution import inside
+from physics.execution.protocol import FAILED
+from physics.execution.serve import Answer
 
 OUTPUT_BYTES = 4000
 """How much is kept of what a failed build printed: both its ends, where the causes are."""

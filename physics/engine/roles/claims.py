@@ -6,17 +6,17 @@ from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 
-from physics.claims.mangle import mangled
-from physics.claims.measures import Measure, Measures
-from physics.claims.selection import bits_of
-from physics.data.bundle import Claim, Names
-from physics.data.delta import Departure
-from physics.data.encoding import Json, decode, encode
-from physics.data.trace import End, Ending, Trace
+from physics.core.bundle import Claim, Names
+from physics.core.claims.mangle import mangled
+from physics.core.claims.measures import Measure, Measures
+from physics.core.claims.selection import bits_of
+from physics.core.delta import Departure
+from physics.core.encoding import Json, decode, encode
+from physics.core.trace import End, Ending, Trace
 from physics.diff import cite, diff
-from physics.sandbox.inside import describe, put_first
-from physics.sandbox.protocol import FAILED
-from physics.sandbox.serve import Answer
+from physics.execution.inside import describe, put_first
+from physics.execution.protocol import FAILED
+from physics.execution.serve import Answer
 
 MOST_MANGLED = 500
 MANGLED_BYTES = 4 << 20

@@ -6,13 +6,13 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from physics.claims import expressions
-from physics.claims.measures import scope_for
-from physics.data.encoding import Json, Unstorable, decode, encode, require_plain
+from physics.core.claims import expressions
+from physics.core.claims.measures import scope_for
+from physics.core.encoding import Json, Unstorable, decode, encode, require_plain
 from physics.engine.roles.draw import drawing
-from physics.sandbox.inside import describe, put_first
-from physics.sandbox.protocol import FAILED
-from physics.sandbox.serve import Answer, Role
+from physics.execution.inside import describe, put_first
+from physics.execution.protocol import FAILED
+from physics.execution.serve import Answer, Role
 
 
 def role(make: Callable[[Json], Answer]) -> Role:

@@ -13,8 +13,8 @@ from contextlib import suppress
 from random import Random
 from typing import Any
 
-from physics.data.encoding import Json, decode, encode, require_plain
-from physics.data.ids import hash_bytes
+from physics.core.encoding import Json, decode, encode, require_plain
+from physics.core.ids import hash_bytes
 
 SEARCH_SIZE = 100
 """Setups from one seed. It is Hypothesis's own default, and keeps each replay short."""

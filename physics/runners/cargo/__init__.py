@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from physics.data.encoding import Json
+from physics.core.encoding import Json
 from physics.runners import Choice, Listing, Tools, anchored
 from physics.runners.shared.choosing import (
     choice_of,
@@ -26,7 +26,7 @@ from physics.runners.shared.jobs import Job, Link, Report, lay_out
 from physics.runners.shared.tool import Tool
 
 if TYPE_CHECKING:
-    from physics.runners.footprints import Footprints
+    from physics.runners.dependencies import Footprints
     from physics.runners.shared.identities import Snapshot
     from physics.runners.shared.outline import Item
     from physics.runners.shared.vendored import Vendored

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import PurePosixPath
 
-from physics.runners.footprints import Altered, Edited, Footprints, any_of, spread
+from physics.runners.dependencies import Altered, Edited, Footprints, any_of, spread
 from physics.runners.shared.choosing import folders_with
 
 _READS_ANYTHING = rb'"\.\.[/"]|\.rs"|Command::new|cargo_bin|read_dir|WalkDir|glob\(|trybuild'

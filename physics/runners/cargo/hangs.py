@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 
-from physics.runners.patience import Patience
 from physics.runners.shared.hangs import UNTIMED_COMMAND, Watch
+from physics.runners.timeouts import Patience
 
 running = re.compile(r" +Running .*\((.*)\)$| +Doc-tests ").match
 """Its group has the path of the program, or is None for doctests."""

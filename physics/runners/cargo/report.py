@@ -14,15 +14,15 @@ from pathlib import PurePosixPath
 from time import monotonic
 from typing import TypeAlias, cast
 
-from physics.data.encoding import Json
-from physics.data.suite import FAILED, PASSED
+from physics.core.encoding import Json
+from physics.core.test_results import FAILED, PASSED
 from physics.runners.cargo.docs import DOC, Documented, documented_in
 from physics.runners.cargo.hangs import CargoWatch, running
 from physics.runners.cargo.lines import as_written
-from physics.runners.patience import stopped
 from physics.runners.shared.commands import without
 from physics.runners.shared.hangs import GAVE_UP, MOST_STOPS, CommandWatch
 from physics.runners.shared.jobs import LAST_LINES, Done, Job, Report, Reported
+from physics.runners.timeouts import stopped
 
 MOST_SKIPPED = 5000
 """A command's arguments have 2 MB between them."""

@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import PurePosixPath
 
-from physics.data.encoding import Json
+from physics.core.encoding import Json
+from physics.execution.folders import remove_tree
 from physics.runners.shared.choosing import folders_with
 from physics.runners.shared.jobs import Job
 from physics.runners.shared.vendored import Vendored
-from physics.sandbox.folders import remove_tree
 
 SUMS, MANIFEST = ".cargo-checksum.json", "Cargo.toml"
 _NEEDS = ("dependencies", "build-dependencies")

@@ -12,9 +12,9 @@ from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
-from physics.data.bundle import Project
-from physics.data.encoding import Json
-from physics.data.errors import Refusal
+from physics.core.bundle import Project
+from physics.core.encoding import Json
+from physics.core.errors import Refusal
 from physics.runners import Choice, Listing, Tools, anchored
 from physics.runners.command.builds import BUILDS, declared_in
 from physics.runners.command.claims import (

@@ -8,8 +8,8 @@ from collections.abc import Collection, Mapping
 
 from pathspec import GitIgnoreSpec
 
-from physics.data.ids import hash_bytes, hash_value
-from physics.data.suite import OWN_DIGITS
+from physics.core.ids import hash_bytes, hash_value
+from physics.core.test_results import OWN_DIGITS
 from physics.runners.command.builds import BUILDS, SCRIPTS
 from physics.runners.command.steps import NPM_TEST, Claimed, Script, script_in
 from physics.runners.shared.choosing import TEST_PATTERNS

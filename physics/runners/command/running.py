@@ -4,16 +4,16 @@ import os
 from pathlib import Path, PurePosixPath
 from time import monotonic
 
-from physics.data.suite import FAILED, PASSED, UNRUN
+from physics.core.test_results import FAILED, PASSED, UNRUN
 from physics.runners.command.claims import manifest_for, script_for, titles_of, words_of
 from physics.runners.command.steps import NPM_TEST, Claimed
-from physics.runners.patience import stopped
 from physics.runners.shared.finding import path_with
 from physics.runners.shared.hangs import CommandWatch
 from physics.runners.shared.javascript import MODULES
 from physics.runners.shared.javascript.workspaces import fault_in, manifest_of
 from physics.runners.shared.jobs import Job, Report, Reported
 from physics.runners.shared.outline import clean
+from physics.runners.timeouts import stopped
 
 SHOWN_LINES = 40
 

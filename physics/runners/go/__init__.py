@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
-from physics.data.encoding import Json
+from physics.core.encoding import Json
 from physics.runners import Choice, Listing, Tools
 from physics.runners.shared.choosing import (
     choice_of,
@@ -24,7 +24,7 @@ from physics.runners.shared.jobs import Job, Report
 from physics.runners.shared.tool import Tool
 
 if TYPE_CHECKING:
-    from physics.runners.footprints import Footprints
+    from physics.runners.dependencies import Footprints
     from physics.runners.shared.identities import Snapshot
     from physics.runners.shared.outline import Item
     from physics.runners.shared.vendored import Vendored

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Collection
 
-from physics.runners.footprints import Altered, Edited, Footprints, any_of, spread
+from physics.runners.dependencies import Altered, Edited, Footprints, any_of, spread
 
 _READS_ANYTHING = (
     rb'"(?:os/exec|plugin|go/\w+)"|go/packages"|\.go"|\.(?:Walk|WalkDir|ReadDir|Glob)\('

@@ -4,9 +4,9 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 
-from physics.data.suite import function_of
-from physics.runners.patience import Patience
+from physics.core.test_results import function_of
 from physics.runners.shared.hangs import Watch
+from physics.runners.timeouts import Patience
 
 
 class GoWatch(Watch):

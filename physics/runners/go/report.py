@@ -12,13 +12,13 @@ from pathlib import Path
 from textwrap import dedent
 from typing import cast
 
-from physics.data.encoding import Json
-from physics.data.suite import FAILED, PASSED
+from physics.core.encoding import Json
+from physics.core.test_results import FAILED, PASSED
 from physics.runners.go.hangs import GoWatch
-from physics.runners.patience import stopped
 from physics.runners.shared.hangs import GAVE_UP, MOST_STOPS
 from physics.runners.shared.jobs import LAST_LINES, Done, Job, Report, Reported
 from physics.runners.shared.outline import clean
+from physics.runners.timeouts import stopped
 
 _OUTCOMES = {"pass": PASSED, "fail": FAILED, "skip": "skipped"}
 _NO_TESTS = "unsafe"

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from time import monotonic
 
-from physics.data.bundle import Project
-from physics.data.errors import Refusal
+from physics.core.bundle import Project
+from physics.core.errors import Refusal
 from physics.runners import Choice, Listing, Tools
 from physics.runners.shared.choosing import TEST_PATTERNS
 from physics.runners.shared.commands import Command, entry_for

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from xml.etree import ElementTree
 
-from physics.data.suite import FAILED, PASSED
+from physics.core.test_results import FAILED, PASSED
 from physics.runners.shared.jobs import LAST_LINES, Done, Job, Report, Reported
 from physics.runners.shared.outline import clean
 

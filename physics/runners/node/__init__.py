@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from glob import glob
 from pathlib import Path
 
-from physics.data.encoding import Json
-from physics.data.suite import FAILED, PASSED
+from physics.core.encoding import Json
+from physics.core.test_results import FAILED, PASSED
 from physics.runners import Listing
 from physics.runners.shared.choosing import text_in
 from physics.runners.shared.commands import without

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from physics.data.encoding import Json
+from physics.core.encoding import Json
+from physics.execution.interpreters import Interpreter
 from physics.runners import Choice, Listing, Only, Ran, Source, TestFiles, Tools
 from physics.runners.pytest.entries import Entry
 from physics.runners.pytest.running import PytestRun
-from physics.sandbox.interpreters import Interpreter
 
 if TYPE_CHECKING:
-    from physics.runners.footprints import Footprints
+    from physics.runners.dependencies import Footprints
     from physics.runners.syntax import Language
     from physics.runners.versions import Versions
 

@@ -17,17 +17,17 @@ from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from physics.data.encoding import Json
-from physics.data.errors import Unknown
-from physics.data.ids import hash_bytes, hash_value
-from physics.data.trace import End, Ended, Ending
-from physics.data.words import some
+from physics.core.encoding import Json
+from physics.core.errors import Unknown
+from physics.core.ids import hash_bytes, hash_value
+from physics.core.trace import End, Ended, Ending
+from physics.core.words import first_few
+from physics.execution.folders import remove_tree
+from physics.execution.inside import steady
 from physics.runners import Source
-from physics.runners.patience import announce
 from physics.runners.pytest import manifests
+from physics.runners.timeouts import announce
 from physics.runners.versions import Read
-from physics.sandbox.folders import remove_tree
-from physics.sandbox.inside import steady
 
 MOST_KEPT = 40
 """The number of builds that are kept for one project. The least recently used go first."""
@@ -213,7 +213,7 @@ class Build:
 
     def _lack(self, printed: str) -> str:
         """Return the cause and the step that ends it. Only this one text leaves the worker."""
-        sources = some(list(filter(manifests.is_compiled, self._sources)) or self._sources)
+        sources = first_few(list(filter(manifests.is_compiled, self._sources)) or self._sources)
         cause = f"no module was built from this version of the compiled source ({sources})"
         if not self._roots:
             return f"{cause}.\nBuild the modules again, since no manifest says how to"

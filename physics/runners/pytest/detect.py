@@ -9,8 +9,8 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
-from physics.data.bundle import Project
-from physics.data.errors import Refusal
+from physics.core.bundle import Project
+from physics.core.errors import Refusal
 from physics.runners import Choice, Listing, anchored
 from physics.runners.pytest.builds import reader
 from physics.runners.pytest.environments import python_for

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
-from physics.data.errors import Refusal
+from physics.core.errors import Refusal
 from physics.runners.shared.commands import THEN, Command, joined
 
 

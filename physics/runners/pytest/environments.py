@@ -7,12 +7,12 @@ from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from physics.data.errors import Refusal
+from physics.core.errors import Refusal
+from physics.execution.interpreters import Interpreter
+from physics.execution.poetry import POETRY, poetry_python
+from physics.execution.worktrees import trees_of
 from physics.runners.pytest.builds import reader
 from physics.runners.pytest.manifests import MANIFESTS, dependencies_of, normalised
-from physics.sandbox.interpreters import Interpreter
-from physics.sandbox.poetry import POETRY, poetry_python
-from physics.sandbox.worktrees import trees_of
 
 _INSIDE = (".venv", "venv", "env", ".env", ".conda")
 

@@ -14,7 +14,7 @@ from importlib.util import decode_source
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from physics.runners.footprints import Altered, Edited, Footprints, any_of, spread
+from physics.runners.dependencies import Altered, Edited, Footprints, any_of, spread
 from physics.runners.pytest.guest.functions import functions_in, take_bodies
 
 CONSTANTS = "<constants>"

@@ -7,15 +7,15 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from physics.data.encoding import Json
-from physics.data.errors import Refusal
+from physics.core.encoding import Json
+from physics.core.errors import Refusal
+from physics.core.storage.git import git, in_repository
+from physics.execution.interpreters import Interpreter
 from physics.runners import Tools
 from physics.runners.pytest.builds import compiled_sources, fingerprint, reader
 from physics.runners.pytest.environments import interpreter_of_part
 from physics.runners.pytest.manifests import build_settings, declares_a_build, page_in
 from physics.runners.shared.finding import asked, installed_with
-from physics.sandbox.interpreters import Interpreter
-from physics.storage.git import git, in_repository
 
 _COMPILERS = ("cc", "c++", "gfortran", "cmake", "ninja", "meson", "pkg-config", "cargo", "rustc")
 _VARIABLES = ("CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "PKG_CONFIG_PATH")

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
+from physics.execution.copies import ROOTS
+from physics.execution.inside import require_own_fault
 from physics.runners import Source
 from physics.runners.pytest import manifests
 from physics.runners.pytest.builds import Built, reader
-from physics.sandbox.copies import ROOTS
-from physics.sandbox.inside import require_own_fault
 
 
 class Layout:

@@ -4,7 +4,7 @@ import re
 import tomllib
 from contextlib import suppress
 
-from physics.data.encoding import Json
+from physics.core.encoding import Json
 from physics.runners.versions import Read
 
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import TypeAlias
 
-from physics.data.suite import function_of
+from physics.core.test_results import function_of
 from physics.runners.imports import CODE
 from physics.runners.pytest.guest.cases import is_for_unittest
 from physics.runners.pytest.manifests import is_compiled

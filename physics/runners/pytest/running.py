@@ -9,21 +9,21 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from physics.data.encoding import Json
-from physics.data.errors import Unknown
-from physics.data.ids import hash_value
-from physics.data.suite import FAILED, LEFT_OUT, PASSED, UNRUN, Results
-from physics.data.trace import End, Ended, Ending
+from physics.core.encoding import Json
+from physics.core.errors import Unknown
+from physics.core.ids import hash_value
+from physics.core.test_results import FAILED, LEFT_OUT, PASSED, UNRUN, Results
+from physics.core.trace import End, Ended, Ending
+from physics.execution.folders import empty, remove_tree
+from physics.execution.inside import require_own_fault, steady
+from physics.execution.packages import foreign
 from physics.runners import Only, Ran, Source, TestFiles
-from physics.runners.patience import Patience, stopped
 from physics.runners.pytest.builds import Build, Built
 from physics.runners.pytest.entries import Entry
 from physics.runners.pytest.layout import Layout
 from physics.runners.pytest.settings import bearing_on_tests, settings_in
 from physics.runners.pytest.warm import launcher
-from physics.sandbox.folders import empty, remove_tree
-from physics.sandbox.inside import require_own_fault, steady
-from physics.sandbox.packages import foreign
+from physics.runners.timeouts import Patience, stopped
 
 _HERE = Path(__file__).parent
 _IDENTIFY = f"import sys; sys.path.append({str(_HERE)!r}); import guest.identify as i; i.main()"

@@ -4,7 +4,7 @@ import tomllib
 from configparser import ConfigParser
 from pathlib import PurePosixPath
 
-from physics.data.encoding import Json
+from physics.core.encoding import Json
 
 OWN_FILES = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")
 SHARED_FILES = ("pyproject.toml", "tox.ini", "setup.cfg")

@@ -11,7 +11,7 @@ from copy import deepcopy
 from functools import lru_cache
 from typing import TypeAlias
 
-from physics.data.suite import function_of
+from physics.core.test_results import function_of
 
 Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 

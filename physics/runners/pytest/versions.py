@@ -9,7 +9,7 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 from textwrap import dedent, indent
 
-from physics.data.suite import function_of
+from physics.core.test_results import function_of
 from physics.runners.pytest.entries import Entry
 from physics.runners.pytest.guest.lenience import MARK
 from physics.runners.pytest.plugins import AT_THE_TOP, LISTING, new_plugins

@@ -10,8 +10,8 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from physics.data.encoding import Json
-from physics.sandbox import inside
+from physics.core.encoding import Json
+from physics.execution import inside
 
 
 class Launcher:

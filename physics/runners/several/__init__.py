@@ -6,9 +6,10 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from physics.data.encoding import Json
-from physics.data.errors import Refusal
-from physics.data.suite import FAILED, PASSED, Results
+from physics.core.encoding import Json
+from physics.core.errors import Refusal
+from physics.core.test_results import FAILED, PASSED, Results
+from physics.execution.interpreters import Interpreter
 from physics.runners import (
     Choice,
     Listing,
@@ -22,10 +23,9 @@ from physics.runners import (
     own_runners,
 )
 from physics.runners.shared.commands import BESIDE, Command, split
-from physics.sandbox.interpreters import Interpreter
 
 if TYPE_CHECKING:
-    from physics.runners.footprints import Footprints
+    from physics.runners.dependencies import Footprints
     from physics.runners.syntax import Language
     from physics.runners.versions import Versions
 

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Collection, Iterable
 
-from physics.runners.footprints import Altered, Edited, Footprints
+from physics.runners.dependencies import Altered, Edited, Footprints
 from physics.runners.several import parts_in
 
 

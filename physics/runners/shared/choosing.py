@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import PurePosixPath
 
-from physics.data.bundle import Project
+from physics.core.bundle import Project
 from physics.runners import Choice, Listing, anchored
 from physics.runners.shared.commands import entry_for
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby, takewhile
 from typing import NamedTuple, Self
 
-from physics.data.errors import Refusal
+from physics.core.errors import Refusal
 
 THEN, BESIDE = "&&", ";"
 

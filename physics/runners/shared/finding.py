@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-from physics.data.errors import Refusal
+from physics.core.errors import Refusal
 
 _PARTS = ("bin", "lib", "lib64", "libexec", "include", "ssl", "conf")
 """Of a prefix, which may be someone's home folder."""

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from time import monotonic
 from typing import NamedTuple
 
-from physics.runners.patience import Patience, announce
+from physics.runners.timeouts import Patience, announce
 
 MOST_STOPS = 4
 """Each stop starts the tool again. After so many, the tests that are left do not run."""

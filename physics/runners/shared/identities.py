@@ -8,8 +8,8 @@ from functools import cache, cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from physics.data.ids import hash_bytes
-from physics.data.suite import OWN_DIGITS
+from physics.core.ids import hash_bytes
+from physics.core.test_results import OWN_DIGITS
 from physics.runners.shared.jobs import Reported
 from physics.runners.shared.outline import Item, Outline, Test, Tokens, clean
 from physics.runners.syntax import Code, Language, language_among

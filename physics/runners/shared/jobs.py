@@ -14,15 +14,15 @@ from pathlib import Path
 from time import monotonic
 from typing import IO, NamedTuple, Self
 
-from physics.data.encoding import Json
-from physics.data.errors import Unknown
-from physics.data.suite import FAILED, PASSED, function_of
-from physics.data.trace import End, Ended, Ending
-from physics.runners.patience import Patience, stopped
+from physics.core.encoding import Json
+from physics.core.errors import Unknown
+from physics.core.test_results import FAILED, PASSED, function_of
+from physics.core.trace import End, Ended, Ending
+from physics.execution.folders import remove_tree
+from physics.execution.inside import steady
 from physics.runners.shared.commands import Command, Step
 from physics.runners.shared.hangs import Hung, Watch
-from physics.sandbox.folders import remove_tree
-from physics.sandbox.inside import steady
+from physics.runners.timeouts import Patience, stopped
 
 MOST_PRINTED_BYTES = 256 << 20
 LOOKED_BYTES = 16 << 20

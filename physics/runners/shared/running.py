@@ -10,14 +10,16 @@ from functools import cached_property, partial
 from pathlib import Path
 from time import monotonic
 
-from physics.data.encoding import Json
-from physics.data.errors import Unknown
-from physics.data.suite import FAILED, LEFT_OUT, PASSED, UNRUN, Results, function_of
-from physics.data.trace import Ended
-from physics.data.words import cut
+from physics.core.encoding import Json
+from physics.core.errors import Unknown
+from physics.core.test_results import FAILED, LEFT_OUT, PASSED, UNRUN, Results, function_of
+from physics.core.trace import Ended
+from physics.core.words import cut
+from physics.execution.folders import empty
+from physics.execution.inside import require_own_fault
+from physics.execution.packages import foreign
 from physics.runners import Only, Ran, Source, TestFiles
 from physics.runners.mutants import Edit, edited
-from physics.runners.patience import Patience
 from physics.runners.shared.commands import Command, joined
 from physics.runners.shared.identities import Identities, Named, Snapshot
 from physics.runners.shared.jobs import (
@@ -35,9 +37,7 @@ from physics.runners.shared.outline import Item
 from physics.runners.shared.tool import Tool
 from physics.runners.shared.vendored import Vendored, with_earlier_packages
 from physics.runners.shared.watching import Watcher
-from physics.sandbox.folders import empty
-from physics.sandbox.inside import require_own_fault
-from physics.sandbox.packages import foreign
+from physics.runners.timeouts import Patience
 
 MOST_NAMED = 200
 """Functions in one filter. A command's argument has 128 kB."""

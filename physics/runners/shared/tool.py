@@ -6,15 +6,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from physics.data.encoding import Json
-from physics.data.errors import Refusal
+from physics.core.encoding import Json
+from physics.core.errors import Refusal
+from physics.execution.interpreters import Interpreter
 from physics.runners import Choice, Listing, Only, Ran, Source, TestFiles, Tools
 from physics.runners.shared.commands import Command, joined
 from physics.runners.shared.jobs import Content, Job, Link, Report
-from physics.sandbox.interpreters import Interpreter
 
 if TYPE_CHECKING:
-    from physics.runners.footprints import Footprints
+    from physics.runners.dependencies import Footprints
     from physics.runners.shared.identities import Named, Snapshot
     from physics.runners.shared.outline import Item
     from physics.runners.shared.vendored import Vendored

@@ -12,7 +12,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from physics.data.ids import hash_bytes, hash_value
+from physics.core.ids import hash_bytes, hash_value
 from physics.runners.shared.jobs import Content, Link
 from physics.runners.shared.outline import Item
 from physics.runners.versions import Read

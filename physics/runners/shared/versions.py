@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from textwrap import dedent
 
-from physics.data.suite import function_of
+from physics.core.test_results import function_of
 from physics.runners.mutants import Edit, edited
 from physics.runners.shared.jobs import Wanted
 from physics.runners.shared.outline import Outline, Span, Test

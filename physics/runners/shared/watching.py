@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from physics.data.encoding import Json
+from physics.core.encoding import Json
 from physics.runners.mutants import Edit, edited
 from physics.runners.shared.identities import Named, Snapshot
 from physics.runners.shared.outline import Outline, Test

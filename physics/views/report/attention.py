@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from physics.data.encoding import Json
-from physics.data.state import Entry, Term
-from physics.ledger import terms_in
-from physics.views import groups
+from physics.core.encoding import Json
+from physics.core.state import Commitment, Entry, commitments_in
+from physics.talk.residue import groups
 from physics.views.report import wording
 from physics.views.report.record import Record
 
@@ -37,9 +36,17 @@ def deaths(record: Record) -> list[Deaths]:
     found = []
     for entries in together.values():
         click = record.click_of(entries[0])
-        born = {term.label: term for term in terms_in(click, "births")} if click else {}
+        born = (
+            {commitment.label: commitment for commitment in commitments_in(click, "births")}
+            if click
+            else {}
+        )
         # As in `check`, by the terms that end, whatever an entry says of itself.
-        ended = {term.label: term for entry in entries for term in terms_in(entry, "terms")}
+        ended = {
+            commitment.label: commitment
+            for entry in entries
+            for commitment in commitments_in(entry, "terms")
+        }
         dead = [_dead(ended[label], born.get(label)) for label in sorted(ended)]
         dead += [
             Dead(entry["label"], "claim", [], False) for entry in entries if not entry["terms"]
@@ -49,14 +56,14 @@ def deaths(record: Record) -> list[Deaths]:
     return found
 
 
-def _dead(term: Term, heir: Term | None) -> Dead:
-    before = wording.statement(term)
-    after = wording.statement(heir, unlike=term) if heir else []
+def _dead(commitment: Commitment, heir: Commitment | None) -> Dead:
+    before = wording.statement(commitment)
+    after = wording.statement(heir, unlike=commitment) if heir else []
     change = []
     for verb, start, end, first, last in SequenceMatcher(None, before, after).get_opcodes():
         change += [("same" if verb == "equal" else "gone", line) for line in before[start:end]]
         change += [("added", line) for line in after[first:last] if verb != "equal"]
-    return Dead(term.label, wording.kind_of(term), change, heir is not None)
+    return Dead(commitment.label, wording.kind_of(commitment), change, heir is not None)
 
 
 def open_residue(record: Record) -> list[list[Json]]:

@@ -2,11 +2,10 @@
 
 from functools import cache
 
-from physics.data.bounds import Bound
-from physics.data.encoding import Json
-from physics.data.ids import short
-from physics.data.state import Entry
-from physics.ledger import terms_in
+from physics.core.bounds import Bound
+from physics.core.encoding import Json
+from physics.core.ids import short
+from physics.core.state import Entry, commitments_in
 from physics.views.lines import one_line
 from physics.views.report.record import Record
 
@@ -17,7 +16,7 @@ def series(record: Record) -> list[Json]:
     limits: dict[str, Bound] = {}
     died = cache(lambda: {(death.file, death["label"]) for death in record.deaths})
     for click in _line_to_the_head(record):
-        born = (Bound.of(term.value) for term in terms_in(click, "births"))
+        born = (Bound.of(commitment.value) for commitment in commitments_in(click, "births"))
         limits |= {bound.id: bound for bound in born if bound}
         for name, number in click.fields.get("measured", {}).items():
             if name in limits and isinstance(number, int | float) and abs(number) < 1e300:

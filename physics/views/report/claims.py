@@ -3,17 +3,14 @@
 from collections import Counter
 from functools import cache
 
-from physics.claims.kept import by_birth
-from physics.claims.selection import SELECTED, Selection, bits_of
-from physics.data.bundle import BUILT_IN, Claim
-from physics.data.encoding import Json, encode
-from physics.data.ids import hash_value, short
-from physics.data.scenario import Frame, Label, Scenario
-from physics.data.state import Entry, Kind, Term
-from physics.data.words import cut
-from physics.evaluators.suites.kept import SOURCE_CHARACTERS, text_of
-from physics.ledger import terms_in
-from physics.views.kept import kept_claims
+from physics.core.bundle import BUILT_IN, Claim
+from physics.core.claims.selection import SELECTED, Selection, bits_of
+from physics.core.encoding import Json, encode
+from physics.core.ids import hash_value, short
+from physics.core.scenario import Frame, Label, Scenario
+from physics.core.state import Commitment, Entry, Kind, commitments_in
+from physics.core.words import cut
+from physics.project.kept.versions import SOURCE_CHARACTERS, by_birth, kept_claims, text_of
 from physics.views.listings import place_of
 from physics.views.report import wording
 from physics.views.report.record import Record, byline
@@ -31,18 +28,22 @@ MOST_QUOTED = 500
 class Claims:
     def __init__(self, record: Record) -> None:
         self._record = record
-        self._lives: dict[str, list[tuple[Entry, Term]]] = {}
+        self._lives: dict[str, list[tuple[Entry, Commitment]]] = {}
         self._prose: dict[tuple[str | None, str | None], str] = {}
         for entry in sorted([*record.clicks, *record.deaths], key=place_of):
-            for term in terms_in(entry, "terms" if entry.kind == Kind.DEATH else "births"):
-                self._lives.setdefault(term.label, []).append((entry, term))
-                if wording.kind_of(term) == "claim":
-                    digest = hash_value("claim", term.value)
-                    self._prose[term.label, digest] = term.value.get("says", "")
+            for commitment in commitments_in(
+                entry, "terms" if entry.kind == Kind.DEATH else "births"
+            ):
+                self._lives.setdefault(commitment.label, []).append((entry, commitment))
+                if wording.kind_of(commitment) == "claim":
+                    digest = hash_value("claim", commitment.value)
+                    self._prose[commitment.label, digest] = commitment.value.get("says", "")
 
         # Thousands of claims share a few selectors, and the work is done once for each of those.
-        self._live = {term.label: term for term in record.state.claims}
-        distinct = {encode(_watches(term)): _watches(term) for term in self._live.values()}
+        self._live = {commitment.label: commitment for commitment in record.state.claims}
+        distinct = {
+            encode(_watches(commitment)): _watches(commitment) for commitment in self._live.values()
+        }
         self._selectors = {key: number for number, key in enumerate(distinct)}
         self._conditional = ["when" in watches for watches in distinct.values()]
         self._selection = Selection([Claim("", "", watches=each) for each in distinct.values()])
@@ -65,17 +66,20 @@ class Claims:
         killed = Counter(cites for grave in graves for cites in grave["cites"])
         alone = Counter(grave["cites"][0] for grave in graves if len(grave["cites"]) == 1)
         cited = {entry["cites"]: entry for entry in self._record.every(Kind.DELTA)}
-        live = {term.label for term in self._record.state.live}
+        live = {commitment.label for commitment in self._record.state.live}
         kept, listed = self._kept(), []
         for label in {*cited, *killed, *self._lives}:
             life = self._lives.get(label, [])
             claim = {"id": label, "graves": killed[label], "alone": alone[label]}
             claim["life"] = [self._happening(entry) for entry, _ in life]
             if life:
-                term = self._live.get(label, life[-1][1])
+                commitment = self._live.get(label, life[-1][1])
                 claim["standing"] = "kept" if label in kept else "live" if label in live else "dead"
-                claim |= {"kind": wording.kind_of(term), "statement": wording.statement(term)}
-                claim["says"] = term.value.get("says", "") if claim["kind"] == "claim" else ""
+                claim |= {
+                    "kind": wording.kind_of(commitment),
+                    "statement": wording.statement(commitment),
+                }
+                claim["says"] = commitment.value.get("says", "") if claim["kind"] == "claim" else ""
             else:
                 claim["standing"] = "built in" if label in (None, *BUILT_IN) else "never clicked"
                 if entry := cited.get(label):
@@ -90,12 +94,12 @@ class Claims:
     def _kept(self) -> dict[str, list[Json]]:
         """By label: the sha that each kept version was born in, and its lines."""
         store, kept, room = self._record.store, dict[str, list[Json]](), MOST_QUOTED
-        for birth, terms in reversed(by_birth(kept_claims(store), store)):
+        for birth, commitments in reversed(by_birth(kept_claims(store), store)):
             bundle = store.bundle(birth["bundle"])
-            for term in terms:
-                source = text_of(term.label, bundle, store) if (room := room - 1) >= 0 else ""
+            for commitment in commitments:
+                source = text_of(commitment.label, bundle, store) if (room := room - 1) >= 0 else ""
                 version = {"born": short(birth["sha"]), "source": cut(source, SOURCE_CHARACTERS)}
-                kept.setdefault(term.label, []).append(version)
+                kept.setdefault(commitment.label, []).append(version)
         return kept
 
     def _happening(self, entry: Entry) -> Json:
@@ -143,8 +147,8 @@ class Claims:
         return {"name": name, "size": len(scenarios), "examples": examples, **counts}
 
 
-def _watches(term: Term) -> Json:
-    return term.value.get("watches", {})
+def _watches(commitment: Commitment) -> Json:
+    return commitment.value.get("watches", {})
 
 
 def _name_of(scenario: Scenario) -> str:

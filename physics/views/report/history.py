@@ -5,11 +5,10 @@ from collections import Counter
 from dataclasses import asdict
 from itertools import groupby
 
-from physics.data.bounds import Bound
-from physics.data.encoding import Json
-from physics.data.ids import short
-from physics.data.state import Entry, Kind
-from physics.ledger import terms_in
+from physics.core.bounds import Bound
+from physics.core.encoding import Json
+from physics.core.ids import short
+from physics.core.state import Entry, Kind, commitments_in
 from physics.views import lanes
 from physics.views.lines import one_line, summary
 from physics.views.listings import claims_in, place_of
@@ -72,7 +71,11 @@ def lineage(record: Record) -> list[Json]:
 
 def _new_claims(click: Entry) -> int:
     """A bound that is tightened is no new one."""
-    tightened = {term.label for term in terms_in(click, "implied") if Bound.of(term.value)}
+    tightened = {
+        commitment.label
+        for commitment in commitments_in(click, "implied")
+        if Bound.of(commitment.value)
+    }
     return sum(
         isinstance(t["value"], dict) and t["label"] not in tightened for t in click["births"]
     )
@@ -108,12 +111,20 @@ def growth(record: Record) -> list[Json]:
         for entry in entries:
             totals["scenarios"] += first_minted[entry.number]
             if entry.kind != Kind.DEATH:
-                born = (term for term in terms_in(entry, "births") if isinstance(term.value, dict))
-                live.update((term.id, term.label) for term in born if term.id not in ended)
+                born = (
+                    commitment
+                    for commitment in commitments_in(entry, "births")
+                    if isinstance(commitment.value, dict)
+                )
+                live.update(
+                    (commitment.id, commitment.label)
+                    for commitment in born
+                    if commitment.id not in ended
+                )
             elif entry["of"] == "candidate":
                 buried.add(entry["candidate"])
             else:
-                ids = [term.id for term in terms_in(entry, "terms")]
+                ids = [commitment.id for commitment in commitments_in(entry, "terms")]
                 ended.update(ids)
                 died += any([live.pop(identity, None) for identity in ids])
         totals |= {"claims": len(set(live.values())), "graves": len(buried)}

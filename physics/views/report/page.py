@@ -12,13 +12,14 @@ from urllib.parse import quote
 import jinja2
 from markupsafe import Markup
 
-from physics.data.encoding import Json
-from physics.data.ids import short
-from physics.data.state import Kind
-from physics.data.words import count, cut, visible
+from physics.core.encoding import Json
+from physics.core.ids import short
+from physics.core.state import Kind
+from physics.core.storage import layout
+from physics.core.storage.store import Store
+from physics.core.words import count, cut, visible
 from physics.inputs.changes import Folder
-from physics.storage import layout
-from physics.storage.store import Store
+from physics.inputs.working import working_bundle
 from physics.views.deltas import NAMED_OF_A_CLAIM, open_deltas
 from physics.views.lines import one_line
 from physics.views.listings import time_of
@@ -26,7 +27,6 @@ from physics.views.report import attention, bounds, history
 from physics.views.report.claims import Claims
 from physics.views.report.record import Record, maybe_short
 from physics.views.report.things import Things, residue_text
-from physics.views.status import working_bundle
 
 ASSETS = Path(__file__).with_name("assets")
 SCRIPTS = ("dom", "lists", "lineage", "growth", "bounds", "claims", "timeline", "sheets", "main")

@@ -3,16 +3,17 @@
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from physics.data.encoding import Json
-from physics.data.ids import short
-from physics.data.scenario import Scenario
-from physics.data.state import Entry, Kind
+from physics.core.encoding import Json
+from physics.core.ids import short
+from physics.core.scenario import Scenario
+from physics.core.state import Entry, Kind
+from physics.core.storage import layout
+from physics.core.storage.history import stored_before
+from physics.core.storage.store import Store
+from physics.inputs import lookup
 from physics.ledger import state_of
 from physics.scenarios import frozen
-from physics.storage import layout
-from physics.storage.history import stored_before
-from physics.storage.store import Store
-from physics.views import listings, lookup
+from physics.views import listings
 
 
 class Record:

@@ -5,15 +5,15 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from physics import residue
-from physics.data.delta import Delta
-from physics.data.encoding import Json, decode
-from physics.data.ids import short
-from physics.data.state import Entry, Kind
-from physics.data.trace import PNG, Trace
-from physics.data.words import cut
+from physics.core.delta import Delta
+from physics.core.encoding import Json, decode
+from physics.core.ids import short
+from physics.core.state import Entry, Kind
+from physics.core.trace import PNG, Trace
+from physics.core.words import cut
 from physics.graveyard import diff_between
+from physics.inputs import lookup
 from physics.trace import Traces
-from physics.views import lookup
 from physics.views.deltas import Open
 from physics.views.report import timeline
 from physics.views.report.claims import Claims

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Sequence
 from math import isfinite
 
-from physics.data.encoding import Json
-from physics.data.trace import Event, Trace
-from physics.data.words import cut
+from physics.core.encoding import Json
+from physics.core.trace import Event, Trace
+from physics.core.words import cut
 from physics.views.report.wording import FIELD_CHARACTERS, VALUE_CHARACTERS, fields_text, value_text
 
 WHOLE_UP_TO = 200

@@ -3,11 +3,11 @@
 import json
 from itertools import islice
 
-from physics.data.bounds import Bound
-from physics.data.encoding import Json, with_any_integer
-from physics.data.state import Term
-from physics.data.suite import identity_of
-from physics.data.words import cut
+from physics.core.bounds import Bound
+from physics.core.encoding import Json, with_any_integer
+from physics.core.state import Commitment
+from physics.core.test_results import identity_of
+from physics.core.words import cut
 
 VALUE_CHARACTERS = 2000
 FIELD_CHARACTERS = 400
@@ -31,32 +31,36 @@ def fields_text(value: Json) -> str:
     return "\n".join(lines + [f"… and {len(value) - FIELDS:,} more keys"] * (len(value) > FIELDS))
 
 
-def kind_of(term: Term) -> str:
+def kind_of(commitment: Commitment) -> str:
     """`claim`, `name`, `setting` or `world`."""
-    return "claim" if isinstance(term.value, dict) else term.label.partition(":")[0]
+    return "claim" if isinstance(commitment.value, dict) else commitment.label.partition(":")[0]
 
 
-def statement(term: Term, *, unlike: Term | None = None) -> list[str]:
+def statement(commitment: Commitment, *, unlike: Commitment | None = None) -> list[str]:
     """What a term asks, much as its bundle says it. Code that differs from `unlike`'s is marked."""
-    if kind_of(term) == "world":
+    if kind_of(commitment) == "world":
         return ["the fixtures that it builds now" if unlike else "the fixtures that it built"]
-    if kind_of(term) == "name":
-        return [f"one of the {term.value}"]
-    if kind_of(term) != "claim":
-        return [value_text(term.value)]
-    if bound := Bound.of(term.value):
+    if kind_of(commitment) == "name":
+        return [f"one of the {commitment.value}"]
+    if kind_of(commitment) != "claim":
+        return [value_text(commitment.value)]
+    if bound := Bound.of(commitment.value):
         return [bound.says, *(f"reads {path}, as {its}" for path, its in bound.settings.items())]
-    fields = {"says": term.value.get("says"), **term.value.get("predicates", {}), **term.value}
+    fields = {
+        "says": commitment.value.get("says"),
+        **commitment.value.get("predicates", {}),
+        **commitment.value,
+    }
     lines = [
         line
         for key, value in fields.items()
         if value and key not in ("id", "predicates", "values", "derive", "test")
         for line in f"{key}: {value if isinstance(value, str) else value_text(value)}".splitlines()
     ]
-    if identity_of(term):
+    if identity_of(commitment):
         lines.append("the test as it is now" if unlike else "the test, and all that it reaches")
     before = unlike.value.get("derive", {}) if unlike else {}
-    for path, identity in term.value.get("derive", {}).items():
+    for path, identity in commitment.value.get("derive", {}).items():
         lines.append(
             f"reaches derive/{path}" + ", edited" * (before.get(path, identity) != identity)
         )

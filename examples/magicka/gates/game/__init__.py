@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from physics import Refusal, Workspace
-from physics.sandbox.extras import require_extra
+from physics.execution.extras import require_extra
 
 from ...game import SERVER_PACKAGES
 from ...profiles import Plan

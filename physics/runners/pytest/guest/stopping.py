@@ -1,4 +1,4 @@
-"""Stopping a test that hangs. `runners/patience.py` says when.
+"""Stopping a test that hangs. `runners/timeouts.py` says when.
 
 pytest's process writes what it is doing into memory that it shares with the launcher. When that
 takes too long, the launcher sends a signal that tests have no use for, and the test fails where it

@@ -1,6 +1,6 @@
 """A plugin for pytest that runs some of the tests in a given order, and notes what each touches.
 
-`runners/footprints.py` says what is asked and answered.
+`runners/dependencies.py` says what is asked and answered.
 """
 
 from __future__ import annotations

@@ -9,8 +9,10 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
-from physics.data.encoding import Json
-from physics.data.errors import Refusal
+from physics.core.encoding import Json
+from physics.core.errors import Refusal
+from physics.core.storage.layout import ASIDE
+from physics.execution.survey import entries
 from physics.runners import Choice, Listing, Tools
 from physics.runners.shared.commands import Command
 from physics.runners.shared.finding import asked, installed_with, path_with
@@ -25,11 +27,9 @@ from physics.runners.shared.javascript.workspaces import (
 )
 from physics.runners.shared.jobs import Content, Done, Job, Link
 from physics.runners.shared.tool import Tool
-from physics.sandbox.survey import entries
-from physics.storage.layout import ASIDE
 
 if TYPE_CHECKING:
-    from physics.runners.footprints import Footprints
+    from physics.runners.dependencies import Footprints
     from physics.runners.shared.vendored import Vendored
     from physics.runners.syntax import Language
     from physics.runners.versions import Versions

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Collection
 from pathlib import PurePosixPath
 
-from physics.runners.footprints import Altered, Edited, Footprints, any_of, spread
+from physics.runners.dependencies import Altered, Edited, Footprints, any_of, spread
 from physics.runners.shared.commands import Command
 from physics.runners.shared.javascript.packages import SUFFIXES
 from physics.runners.shared.javascript.totals import totals_of

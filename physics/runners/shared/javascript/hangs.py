@@ -12,13 +12,13 @@ from contextlib import suppress
 from pathlib import Path
 from time import monotonic
 
-from physics.data.suite import FAILED
+from physics.core.test_results import FAILED
 from physics.runners.mutants import Edit, edited
-from physics.runners.patience import stopped
 from physics.runners.shared.hangs import MOST_STOPS, UNTIMED_COMMAND, Hung, Watch
 from physics.runners.shared.jobs import Done, Job, Report
 from physics.runners.shared.outline import Outline, clean
 from physics.runners.syntax import Code, language_among
+from physics.runners.timeouts import stopped
 
 REPORTER = Path(__file__).with_name("progress.cjs")
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from physics.data.encoding import Json
+from physics.core.encoding import Json
 from physics.runners import Choice, Listing, anchored
 from physics.runners.shared.choosing import choice_of, nearest_of, text_in
 from physics.runners.shared.commands import THEN

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from physics.data.suite import FAILED, PASSED
+from physics.core.test_results import FAILED, PASSED
 from physics.runners.shared.jobs import Done, Job, Report, Reported
 
 MOST_FRAMES = 3

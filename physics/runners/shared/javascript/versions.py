@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from tree_sitter import Node
 
-from physics.data.errors import Refusal
+from physics.core.errors import Refusal
 from physics.runners.shared.javascript.imports import LENIENT
 from physics.runners.shared.javascript.packages import SUFFIXES, TEST_KEYS
 from physics.runners.shared.javascript.workspaces import MANIFEST, manifest_in

@@ -8,8 +8,8 @@ from contextlib import suppress
 from fnmatch import fnmatch
 from typing import TypeAlias
 
-from physics.data.encoding import Json
-from physics.data.errors import Refusal
+from physics.core.encoding import Json
+from physics.core.errors import Refusal
 from physics.runners.shared.choosing import folders_with, is_set_aside
 
 MANIFEST = "package.json"

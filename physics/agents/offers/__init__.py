@@ -1,0 +1,1 @@
+"""The lines that `physics offer` adds to a project for its agents and its CI."""

@@ -1,0 +1,26 @@
+"""`Review`, the part of the API that needs no workspace."""
+
+from pathlib import Path
+
+from physics.agents.offers.files import Offer, accept, offers
+from physics.core.storage.store import machine_faults
+from physics.inputs.projects.home import project_around
+from physics.inputs.requests import StrPath
+from physics.project.review.command import BranchReview
+
+
+class Review(BranchReview):
+    """A review of a branch against its base. It writes nothing in the project."""
+
+    @staticmethod
+    def offers(*names: str, path: StrPath = ".", write: bool = False) -> list[Offer]:
+        """Return the offers that need no workspace: `review`, `hooks`, or one agent's hook.
+
+        No file changes unless `write` is true.
+        """
+        with machine_faults():
+            home = project_around(Path(path).resolve())
+            offered = offers(home, names)
+            if write:
+                accept(home, offered)
+            return offered

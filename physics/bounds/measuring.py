@@ -1,0 +1,180 @@
+"""The one way to run a bound's command: on any files, confined, and cached by their content."""
+
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+
+from physics.bounds import failing_tests
+from physics.bounds.checkers import checkers_of, steps_of
+from physics.bounds.output import Finding, Ran, Reading, reading_of
+from physics.core.bounds import Bound
+from physics.core.bundle import Bundle, Files, Needs
+from physics.core.encoding import Json, decode, encode, plain
+from physics.core.errors import Refusal, Unknown
+from physics.core.ids import hash_value
+from physics.engine.batches import answer_all
+from physics.engine.session import Session
+from physics.engine.toolchains import BUILD_S, stamp_of
+from physics.execution.build_cache import build_cache_for
+from physics.execution.interpreters import Interpreter
+from physics.execution.protocol import Limits, WorkerSpec
+from physics.runners import Tools, find_runner
+from physics.runners.shared.finding import installed_with
+
+ANSWER_MB = 256
+
+
+class Gauge:
+    """For one version of a bound, in a bundle's environment and within its budgets."""
+
+    def __init__(self, bound: Bound, bundle: Bundle, session: Session) -> None:
+        self._bound, self._budgets, self._session = bound, bundle.budgets, session
+        self._is_a_project = bundle.project is not None
+        self._needs = bundle.needs | Needs(python=bundle.project.python if bundle.project else "")
+        self._python = session.workers.pool.read_policy.interpreter(self._needs.python)
+
+    def read(self, files: Files, attempt: int = 1) -> Reading:
+        """The same attempt on the same files is made once. If it is noisy, once in a command."""
+
+        def recalled_or_taken() -> Reading:
+            index = self._session.store.index
+            may_keep = self._session.options.cache and not self._bound.noisy
+            if may_keep and (kept := index.recall(key)):
+                return Reading(kept[0], [Finding(*each) for each in kept[1]], "", kept[2])
+            reading = self._take(files, worker)
+            if may_keep and not reading.problem:
+                findings = list(map(list, reading.findings))
+                index.remember(key, [reading.number, findings, list(reading.failing)])
+            return reading
+
+        facts = [self._bound.version, plain(files), plain(self._budgets), self._surroundings]
+        key = f"reading of both streams {attempt} {(worker := hash_value('worker', facts))}"
+        return self._session.cache.once(key, recalled_or_taken)
+
+    def _take(self, files: Files, key: str) -> Reading:
+        budgets, tools, pool = self._budgets, self._tools, self._session.workers.pool
+        if self._session.options.on:
+            raise Refusal("A bound's command runs on this machine.", "Leave out --on.")
+        spec = WorkerSpec(
+            key=key,
+            role="physics.bounds.worker",
+            config=encode(None),
+            files=files,
+            forbidden=frozenset(),
+            needs=self._needs,
+            memory_mb=max(budgets.memory_mb, budgets.derive_mb),
+            load_s=budgets.load_s,
+            loopback=True,
+            tools=tuple(tools.reads),
+            kept=self._kept,
+        )
+        most_s = max(budgets.wall_s, budgets.derive_s) + BUILD_S * tools.builds
+        order = encode({**self._order, **tools.machine, "paths": sorted(files)})
+        try:
+            answers, failure = answer_all(pool, spec, [order], Limits(1e9, most_s, ANSWER_MB))
+        except Unknown as unknown:
+            cause = f"The bound {self._bound.id} had no outcome:{unknown.cause.partition(':')[2]}"
+            raise Unknown(cause, unknown.hint) from None
+        if failure:
+            return Reading(problem=f"{failure.fault} {failure.detail.replace('wall', 'derive')}")
+        try:
+            return reading_of(Ran(*decode(answers[0])), self._bound)
+        except (ValueError, TypeError):
+            return Reading(problem="wrote over its worker's answer")
+
+    @cached_property
+    def _surroundings(self) -> str:
+        return self._session.workers.surroundings(self._needs) + stamp_of(self._tools)
+
+    @cached_property
+    def _kept(self) -> str:
+        """Tests can write there, so no check uses it."""
+        with suppress(Refusal):
+            if self._session.commit and self._session.options.cache:
+                return build_cache_for(self._python.home)
+        return ""
+
+    @cached_property
+    def _order(self) -> Json:
+        python, run = self._python, self._bound.run
+        folders, modules = python.editable() if self._is_a_project else ([], {})
+        last = [*folders, "src", "."] if self._is_a_project else ["body"]
+        relative = [path for path in self._needs.reads if path[0] != "/"]
+        own = self._needs.python.partition("/bin/")[0]
+        relative += [own] * (f"{own}/bin/" in run and own[:1] not in "/~")
+        places = {os.path.normpath(p): Path(python.home, os.path.expanduser(p)) for p in relative}
+        links = {path: str(place) for path, place in places.items() if place.exists()}
+        links |= {path: at for copy in python.copies for path, at in copy.compiled.items()}
+        return {
+            "name": self._bound.version[:12],
+            "run": run,
+            "kept": self._kept,
+            "python": python.executable,
+            "links": {p: to for p, to in links.items() if not p.startswith(("~/", ".."))},
+            "homely": {path: to for path, to in links.items() if path.startswith("~/")},
+            "installed": [os.path.normpath(f"{python.home}/{each}") for each in folders],
+            "first": [copy.root for copy in python.copies if self._is_a_project],
+            "last": list(dict.fromkeys(last)),
+            "modules": modules,
+            "plugin": Path(failing_tests.__file__).read_text() if self._is_a_project else "",
+        }
+
+    @cached_property
+    def _tools(self) -> Tools:
+        """The toolchains of its checkers, and the programs that it names on the caller's PATH."""
+        found, names = dict[str, Tools](), {step[0] for step in steps_of(self._bound.run)}
+        for name in sorted({each.runner for each in checkers_of(self._bound.checkers)} - {""}):
+            runner: Json = find_runner(name)
+            with suppress(Refusal):  # then the command itself says what is missing
+                found[name] = runner.tools(runner.program, self._python)
+        programs = dict(filter(None, map(self._elsewhere, sorted({*names, *self._bound.checkers}))))
+        return Tools(
+            {"runners": {name: its.machine for name, its in found.items()}, "programs": programs},
+            [*(p for its in found.values() for p in its.reads), *_reads_of(*programs.values())],
+            [*(path for its in found.values() for path in its.marks), *programs.values()],
+            any(its.builds for its in found.values()),
+        )
+
+    def _elsewhere(self, name: str) -> tuple[str, str] | None:
+        """Where a program is, if the project's own environment lacks it."""
+        is_own = os.path.exists(f"{os.path.dirname(self._python.executable)}/{name}")
+        place = None if is_own or "/" in name else shutil.which(name)
+        return (name, os.path.realpath(place)) if place else None
+
+
+def _reads_of(*programs: str) -> Iterator[str]:
+    for program in (each for each in programs if not each.startswith(("/usr/", "/bin/"))):
+        yield from installed_with(program)
+        with suppress(Refusal):  # as pipx and uv install a tool
+            yield from Interpreter.named(f"{os.path.dirname(program)}/python", Path("/")).folders
+
+
+RUNS = 9
+"""Of each side. Of the 81 ways to set one run against another, `RUNS` may go the wrong way.
+
+So one wild run hides nothing, and two sides that are alike differ by chance 1 time in 500.
+"""
+
+
+def numbers(gauge: Gauge, files: Files, runs: int = RUNS) -> list[float]:
+    """Those of the runs that gave one."""
+    readings = (gauge.read(files, attempt) for attempt in range(1, runs + 1))
+    return [reading.number for reading in readings if not reading.problem]
+
+
+def beats(bound: Bound, gauge: Gauge, one: Files, other: Files) -> bool:
+    """They take turns to go first, and stop as soon as the answer is no."""
+    for attempt in range(1, RUNS + 1):
+        for files in (one, other)[:: 1 if attempt % 2 else -1]:
+            gauge.read(files, attempt)
+        if _upsets(bound, numbers(gauge, one, attempt), numbers(gauge, other, attempt)) > RUNS:
+            return False
+    return len(numbers(gauge, one)) == len(numbers(gauge, other)) == RUNS
+
+
+def _upsets(bound: Bound, better: Sequence[float], worse: Sequence[float]) -> int:
+    return sum(bound.badness(a) >= bound.badness(b) for a, b in product(better, worse))

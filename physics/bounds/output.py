@@ -1,0 +1,214 @@
+"""From what a bound's command did, to a number or findings; or to why there is neither."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from physics.bounds.checkers import checkers_of, steps_of
+from physics.core.bounds import Bound
+from physics.core.encoding import Json
+from physics.core.words import cut
+
+LAST_LINES = 8
+MESSAGE_CHARACTERS = 300
+
+_CLOSED_PIPE = 141
+_SEARCHERS = ("grep", "egrep", "fgrep", "rg")
+"""These exit with 1 when they find nothing."""
+
+_as_a_number = re.compile(r"([-+]?(?:\d{1,3}(?:,\d{3})+|\d+)?\.?\d*(?:[eE][-+]?\d+)?)[a-zµ%]{0,2}")
+_as_a_finding = re.compile(r"(\S.*?)(?::(\d+)(?::\d+)*:|\((\d+),\d+\):) +(?!note:)(.+)").fullmatch
+_rule_in = re.compile(r"\b[A-Z]+\d+\b|(?<=  \[)[\w-]+(?=\]$)|(?<= \[)-W[^\]]+(?=\]$)").search
+_with_an_arrow = re.compile(r"(?m)^(?!note|help)(\S.*)\n *--> (.+?):(\d+):\d+$").finditer
+"""As rustc, clippy and ruff write a finding: its message, and its place on the next line."""
+_is_in_the_project = re.compile(r"(?!/|.*: ).*[^\W\d]").match
+"""Standard error also carries the times of a log, and the warnings of the tool's own code."""
+
+
+class Finding(NamedTuple):
+    path: str
+    line: int
+    rule: str
+    message: str
+
+    def __str__(self) -> str:
+        rule = f" ({self.rule})" * (self.rule not in self.message)
+        return f"{self.path}:{self.line}: {self.message}{rule}"
+
+
+class Ran(NamedTuple):
+    statuses: Sequence[int]
+    """Of each step of its last pipeline."""
+    out: str
+    err: str
+    failing: Sequence[str] = ()
+    """The tests that failed, if it ran pytest. They are not in `statuses`."""
+    every_status: Sequence[int] = ()
+    """Those of all its steps, in no order."""
+
+
+class Reading(NamedTuple):
+    number: float = 0
+    findings: Sequence[Finding] = ()
+    problem: str = ""
+    """If there is one, nothing was measured."""
+    failing: Sequence[str] = ()
+
+
+def reading_of(ran: Ran, bound: Bound) -> Reading:
+    try:
+        found = sorted(map(_tidied, _findings(ran, bound.findings))) if bound.findings else []
+        number = len(found) if bound.findings else _last_number(ran.out)
+        reading = Reading(number, found, failing=ran.failing)
+    except (ValueError, TypeError, LookupError, AttributeError) as error:
+        what = f"printed no report in the format `{bound.findings}`: {error}"
+        reading = Reading(problem=what if bound.findings else str(error))
+    rules = {each.rule for each in reading.findings} if bound.findings else None
+    problem = _failure(ran, bound, reading) or reading.problem
+    if not (problem := problem or hidden_failure(ran.out, ran.err, rules) or _unread(ran, reading)):
+        return reading
+    printed = [line for text in (ran.out, ran.err) for line in text.splitlines() if line.strip()]
+    lines = (f"  | {cut(line, MESSAGE_CHARACTERS)}" for line in printed[-LAST_LINES:])
+    return Reading(problem="\n".join([problem, *lines]))
+
+
+def _findings(ran: Ran, layout: str) -> list[Finding]:
+    """Compilers write to standard error, and most linters to standard output."""
+    if layout == "lines":
+        return [*_lines(ran.out), *_on_standard_error(ran)]
+    is_on_standard_error = not ran.out.strip() and ran.err.lstrip().startswith(("{", "["))
+    return list(FORMATS[layout](ran.err if is_on_standard_error else ran.out))
+
+
+def _on_standard_error(ran: Ran) -> list[Finding]:
+    return [each for each in _lines(ran.err) if _is_in_the_project(each.path)]
+
+
+def _unread(ran: Ran, reading: Reading) -> str:
+    """Return a problem if a pipeline counted nothing because the findings went past it."""
+    if len(ran.statuses) > 1 and reading.number == 0 and _on_standard_error(ran):
+        return "wrote findings to standard error, which is not counted; put `2>&1` before the `|`"
+    return ""
+
+
+def _failure(ran: Ran, bound: Bound, reading: Reading) -> str:
+    """A linter that finds something exits as a crash does. So that counts only if it found any."""
+    programs = [os.path.basename(step[0]) for step in steps_of(bound.run)][::-1]
+    finding = {1, *(code for each in checkers_of(bound.checkers) for code in each.found)}
+    is_known = any(each.is_a_linter for each in checkers_of(bound.checkers))
+    for from_the_end, status in enumerate(ran.statuses[::-1]):
+        program = "".join(programs[from_the_end : from_the_end + 1])
+        is_a_checker = bound.findings or (from_the_end and (is_known or not ran.err.strip()))
+        may_find = is_a_checker and not has_crashed(ran.err)
+        has_found = may_find and status in finding and reading.number > 0
+        if status and not (has_found or (status == 1 and program in _SEARCHERS)):
+            return f"exited with status {status}" + f", in `{program}`" * (len(ran.statuses) > 1)
+    # Status 1 may be a search that found nothing. Any other, with nothing counted, is a failure.
+    hidden = {*ran.every_status} - {0, 1, _CLOSED_PIPE}
+    if reading.number == 0 and (hidden or (1 in ran.every_status and has_crashed(ran.err))):
+        return f"counted nothing, after a step exited with status {max(hidden, default=1)}"
+    return ""
+
+
+def _last_number(text: str) -> float:
+    line = text.strip().rpartition("\n")[2]
+    words = (word.strip(",;:").removesuffix(".") for word in re.split(r"[\s=:()\[\]{}\"]+", line))
+    for word in reversed(list(words)):
+        if re.fullmatch(r"[-+]?(nan|inf|[\d.]*\d,\d{1,2}\D*)", word, re.IGNORECASE):
+            raise ValueError(f"printed {word!r} last, which is no plain number")
+        if (match := _as_a_number.fullmatch(word)) and re.match(r"[-+]?\.?\d", word):
+            digits = match[1].replace(",", "")
+            number = int(digits) if digits.lstrip("+-").isdigit() else float(digits)
+            if abs(number) < 1e300:
+                return number
+    raise ValueError("printed no number on its last line")
+
+
+def _tidied(finding: Finding) -> Finding:
+    message = cut(" ".join(finding.message.split()), MESSAGE_CHARACTERS)
+    return Finding(os.path.normpath(finding.path), int(finding.line), str(finding.rule), message)
+
+
+def _sarif(text: str) -> Iterator[Finding]:
+    if not (runs := json.loads(text)["runs"]):
+        raise ValueError("it has no run")
+    for run in runs:
+        if not all(each.get("executionSuccessful", True) for each in run.get("invocations", ())):
+            raise ValueError("it says that the tool failed")
+        if run.get("results") is None:
+            raise ValueError("it has no results, not even an empty list")
+        for result in run["results"]:
+            if result.get("kind", "fail") not in ("pass", "notApplicable", "informational"):
+                yield _result(result, run)
+
+
+def _result(result: Json, run: Json) -> Finding:
+    place = (result.get("locations") or [{}])[0].get("physicalLocation", {})
+    if "uri" not in (file := place.get("artifactLocation", {})) and "index" in file:
+        file = run["artifacts"][file["index"]]["location"]
+    rule = result.get("ruleId") or result.get("rule", {}).get("id", "")
+    message = result.get("message", {})
+    text = message.get("text") or " ".join([message.get("id", ""), *message.get("arguments", ())])
+    line = place.get("region", {}).get("startLine", 0)
+    return Finding(unquote(file.get("uri", "")), line, rule, text)
+
+
+def _eslint(text: str) -> Iterator[Finding]:
+    for file in json.loads(text):
+        for said in file["messages"]:
+            rule = said.get("ruleId") or ""
+            yield Finding(file["filePath"], said.get("line") or 0, rule, said["message"])
+
+
+def _lines(text: str) -> Iterator[Finding]:
+    for match in filter(None, map(_as_a_finding, text.splitlines())):
+        rule = _rule_in(match[4])
+        yield Finding(match[1], int(match[2] or match[3]), rule[0] if rule else "", match[4])
+    for match in _with_an_arrow(text):
+        rule = _rule_in(match[1])
+        yield Finding(match[2], int(match[3]), rule[0] if rule else "", match[1])
+
+
+FORMATS: dict[str, Callable[[str], Iterator[Finding]]] = {
+    "sarif": _sarif,
+    "eslint": _eslint,
+    "lines": _lines,
+}
+
+
+has_crashed = re.compile(r"(?m)^Traceback \(most recent call last\)|^Node\.js v\d").search
+
+_could_not_start = re.compile(
+    r"(?m)^(?:\S*bash|\S*sh): .*: (?:command )?not found$|^\S*python[\d.]*: No module named "
+).search
+_found_no_file = re.compile(
+    r"(?im)^(?:[\w./+-]+: .*(?:no such file or directory|no input files)"
+    r"|.*(?:no python files found|there are no \.py\[i\] files|no files matching"
+    r"|no inputs were found|no source files found|matched no packages|no files to lint"
+    r"|no files were processed|cannot read file|can't read file))"
+).search
+_stopped_early = re.compile(
+    r"(?m)^\S+: fatal error: |^error\[E\d+\]: |errors prevented further checking"
+).search
+_is_of_a_missing_file = re.compile(r"\b(?:E902|F0001|TS18003|TS6053|TS5058)\b|^io-error$").search
+_has_another_layout = re.compile(r"(?m)^ +\d+:\d+ +(?:warning|error) ").search
+
+
+def hidden_failure(out: str, err: str, rules: set[str] | None) -> str:
+    """Return what went wrong, or "". `rules` are those of the findings, or None for a number."""
+    if _could_not_start(err):
+        return "names a program that is not there"
+    if _found_no_file(err) or any(map(_is_of_a_missing_file, rules or ())):
+        return "did not find the files that it is to measure"
+    if rules is None:
+        return ""
+    if _stopped_early(err) or _stopped_early(out):
+        return "stopped at an error, before it had checked everything"
+    if not rules and has_crashed(err):
+        return "crashed"
+    if not rules and _has_another_layout(out):
+        return "printed findings in another format; for ESLint, use `--format json`"
+    return ""

@@ -1,0 +1,85 @@
+"""The key `bounds` of `bundle.yaml`: reading it, and writing tighter limits into its text."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Literal, Self, TypeAlias
+
+import yaml
+from pydantic import Field, model_validator
+
+from physics.bounds.settings import matcher
+from physics.core import bounds
+from physics.core.bounds import LIMITS
+from physics.core.bundle import BUILT_IN
+from physics.core.documents.text import as_text
+from physics.core.documents.validate import Page, Text, Words
+from physics.core.encoding import Json
+from physics.core.errors import Refusal
+from physics.core.review import Rule
+
+MOST_BOUNDS = 100
+
+Limit: TypeAlias = Annotated[float, Field(allow_inf_nan=False)]
+
+
+class Bound(Page):
+    id: Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
+    run: Text
+    at_most: Limit | None = None
+    at_least: Limit | None = None
+    findings: Literal["sarif", "eslint", "lines"] | None = None
+    noisy: bool = False
+    derive: Words = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _allows_one_thing(self) -> Self:
+        if [self.at_most, self.at_least, self.findings].count(None) != 2:
+            raise ValueError("a bound needs just one of: at_most, at_least, findings")
+        if self.noisy and self.findings:
+            raise ValueError("only a number can be `noisy`")
+        if self.id in (*BUILT_IN, *Rule):
+            raise ValueError(f"the id {self.id!r} is built in")
+        matcher(*self.derive)
+        return self
+
+    def parsed(self) -> bounds.Bound:
+        limits = self.at_most, self.at_least
+        most, least = (int(n) if n is not None and n == int(n) else n for n in limits)
+        run, findings = self.run.strip(), self.findings or ""
+        return bounds.Bound(self.id, run, most, least, findings, self.noisy, pins=self.derive)
+
+
+Bounds: TypeAlias = Annotated[list[Bound], Field(max_length=MOST_BOUNDS)]
+
+
+def distinct(written: Sequence[Bound], places: Sequence[str]) -> tuple[bounds.Bound, ...]:
+    """A merge can leave one bound with two limits. The tighter counts."""
+    found: dict[str, bounds.Bound] = {}
+    for bound, place in zip(map(Bound.parsed, written), places, strict=True):
+        if (other := found.setdefault(bound.id, bound)).version != bound.version:
+            cause = f"{place}: the bound {bound.id!r} is there already, with another command."
+            raise Refusal(cause, "Keep one of them, or rename this one.")
+        if other.allows(bound.limit):
+            found[bound.id] = bound
+    return tuple(found[key] for key in sorted(found))
+
+
+def with_limits(page: bytes, limits: Mapping[str, float]) -> bytes:
+    """Only the numbers change, and a line that a merge had doubled goes."""
+    text = as_text(page, "bundle.yaml")
+    lines, doubled, seen = text.splitlines(keepends=True), set(), set[tuple[str, str]]()
+    items = _entries(yaml.compose(text), "bounds")[0].value
+    written = [(_entries(item, "id")[0].value, _entries(item, *LIMITS)) for item in items]
+    for name, node in reversed([(n, node) for n, its in written if n in limits for node in its]):
+        line, start, end = node.start_mark.line, node.start_mark.column, node.end_mark.column
+        if lines[line][start] == "&":
+            cause = f"bundle.yaml:{line + 1}: the limit of {name!r} is shared by an anchor."
+            raise Refusal(cause, "Write the number itself in each bound.")
+        lines[line] = f"{lines[line][:start]}{limits[name]}{lines[line][end:]}"
+        doubled |= {line} if (name, lines[line].rstrip()) in seen else set()
+        seen.add((name, lines[line].rstrip()))
+    kept = "".join(line for number, line in enumerate(lines) if number not in doubled)
+    return page.removesuffix(text.encode()) + kept.encode()
+
+
+def _entries(mapping: Json, *keys: str) -> list[yaml.Node]:
+    return [value for key, value in mapping.value if key.value in keys]

@@ -1,0 +1,127 @@
+"""The role that runs a bound's command: an order in; its exit codes and its output out."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+from urllib.parse import quote
+
+from physics.bounds import failing_tests
+from physics.core.encoding import Json, decode, encode
+from physics.core.errors import Unknown
+from physics.execution.folders import empty
+from physics.execution.inside import require_own_fault
+from physics.execution.packages import foreign
+from physics.execution.serve import Answer
+from physics.runners import find_runner
+from physics.runners.shared.finding import path_with
+from physics.runners.shared.jobs import Content, Link, found_at, lay_out, lent
+
+OUT_BYTES = 64 << 20
+
+_REPORTING = """trap 'echo "${PIPESTATUS[*]}" > "$HOME/statuses"' EXIT; """
+_NOTING = """set -T; trap 'echo "${PIPESTATUS[*]}" 2>&- >> "$HOME/all"' DEBUG; """
+"""Before each step, bash notes how the last one ended, even in `$(…)` or before `|| true`."""
+_ON_THE_PATH = """\
+import sys
+sys.path[:] = [*{first!r}, *(p for p in sys.path if p not in {installed!r}), *{last!r}]
+"""
+"""As `sitecustomize`: the snapshot takes the place of the project's own install."""
+
+
+def load(config: Json, folder: Path) -> Answer:
+    return partial(_answer, folder, os.environ["PATH"])
+
+
+def _answer(folder: Path, path: str, line: bytes) -> bytes:
+    order, home = decode(line), Path(os.environ["HOME"])
+    kept = Path(order["kept"] or os.environ["XDG_CACHE_HOME"], "bounds")
+    os.environ["PATH"] = path
+    try:
+        with lent(kept / order["name"]) as place, foreign(order["python"] != sys.executable):
+            _move_in(order, folder, place)
+            return encode(_run(order["run"], place / "project", home))
+    except OSError as error:
+        require_own_fault(error)
+        raise Unknown(f"a bound's command could not be run: {error}") from None
+    finally:
+        empty(home)
+
+
+def _move_in(order: Json, folder: Path, place: Path) -> None:
+    """The copy stays, with what tools keep beside it, so they redo only what has changed."""
+    project, links = place / "project", {p: Link(to) for p, to in order["links"].items()}
+    own = {path: its for path in order["paths"] if (its := found_at(f"{folder}/{path}"))}
+    lay_out(place / "bin", {name: Link(to) for name, to in order["programs"].items()})
+    os.environ["PATH"] = path_with(os.path.dirname(order["python"]), place / "bin")
+    for name, machine in order["runners"].items():
+        runner: Json = find_runner(name)
+        links |= runner.links(machine)
+        os.environ.update(runner.variables(machine, place, place.parents[1]))
+    for path, to in order["homely"].items():
+        (link := Path(os.path.expanduser(path))).parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(to)
+    folders = {str(above) for path in own for above in Path(path).parents}
+    if (place / "mypy").exists():  # it trusts a file whose size and second are as they were
+        time.sleep(min(1, max(0, int((place / "laid").stat().st_mtime) + 1.02 - time.time())))
+    lay_out(project, {path: link for path, link in links.items() if path not in folders} | own)
+    (place / "laid").touch()
+    paths = {key: [str(project / each) for each in order[key]] for key in ("first", "last")}
+    code = _ON_THE_PATH.format(installed=order["installed"], **paths).encode()
+    code += failing_tests.LOADER.encode() if order["plugin"] else b""
+    modules = {name: Link(str(project / path)) for name, path in order["modules"].items()}
+    plugin = {f"{failing_tests.MODULE}.py": Content(order["plugin"].encode())}
+    lay_out(place / "site", {"sitecustomize.py": Content(code), **plugin, **modules})
+    os.environ.update(
+        PYTHONPATH=str(place / "site"),
+        MYPY_CACHE_DIR=str(place / "mypy"),
+        PWD=str(project),
+        CI="true",
+        NO_COLOR="1",
+        npm_config_offline="true",
+    )
+    os.environ[failing_tests.VARIABLE] = os.path.expanduser("~/failing")
+
+
+def _run(command: str, project: Path, home: Path) -> Json:
+    """Its output goes to files, since what it leaves running would hold a pipe open."""
+    with TemporaryFile() as out, TemporaryFile() as err:
+        process = subprocess.Popen(
+            ["bash", "-c", _REPORTING + _NOTING + command],
+            cwd=project,
+            stdin=subprocess.DEVNULL,
+            stdout=out,
+            stderr=err,
+            start_new_session=True,
+        )
+        status = process.wait()
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+        if status == -signal.SIGKILL:
+            raise Unknown("a bound's command was killed from outside")
+        statuses, every = _numbers_in(home / "statuses"), sorted({*_numbers_in(home / "all")})
+        with (home / "failing").open("a+b") as listed:
+            failing = _end_of(listed, OUT_BYTES, project).splitlines()
+        texts = _end_of(out, OUT_BYTES, project), _end_of(err, OUT_BYTES, project)
+        return [[*statuses[:-1], status], *texts, failing, every]
+
+
+def _numbers_in(file: Path) -> list[int]:
+    with suppress(OSError, ValueError):
+        return list(map(int, file.read_text().split()))
+    return []
+
+
+def _end_of(file: IO[bytes], most_bytes: int, project: Path) -> str:
+    file.seek(max(0, file.seek(0, os.SEEK_END) - most_bytes))
+    text = re.sub(r"\x1b\[[\d;]*m", "", file.read().decode(errors="replace"))
+    for start in (f"file://{quote(str(project))}/", f"file://{project}/", f"{project}/"):
+        text = text.replace(start, "")
+    return text

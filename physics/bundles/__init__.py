@@ -1,0 +1,1 @@
+"""Bundles of code that run on scenarios: their setups, their evaluator, hunts and play."""

@@ -1,0 +1,81 @@
+"""The many small presses of a shrinking, put on the record as if they had been one."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from physics.core.candidate import Candidate
+from physics.core.encoding import Json
+from physics.core.ids import UNKNOWN
+from physics.core.results import Pressed
+from physics.core.scenario import Scenario
+from physics.core.state import Entry, Kind
+from physics.engine.session import Session
+from physics.floor import press
+from physics.ledger import append
+from physics.trace import Traces
+
+_SUMMED = ("contacts", "cached", "unknown", "lost", "cpu_s", "wall_s")
+_JOINED = ("unenforced", "uncached", "blobs")
+
+
+class Tries:
+    """Every contact is kept, with its setup and trace. Their deltas are not: a find has its own."""
+
+    def __init__(self, candidate: Candidate, session: Session) -> None:
+        self.setups: dict[str, Scenario] = {}
+        self._candidate = candidate
+        self._session = session
+        self._entries: dict[int, list[Entry]] = {}
+        """By attempt, since a bundle with `samples` makes several."""
+        self._rows: dict[int, dict[str, str]] = {}
+
+    def press(self, subjects: Sequence[Scenario]) -> Pressed:
+        store, traces, blobs = self._session.store, dict[str, bytes](), list[bytes]()
+        self.setups.update((subject.id, subject) for subject in subjects)
+        session = replace(self._session, traces=Traces(store), commit=None)
+        try:
+            with store.provisionally() as entries:
+                try:
+                    ((pressed,),) = press([self._candidate], subjects, session=session)
+                finally:  # an interrupted press has contacts too
+                    for entry in (each for each in entries if each.kind == Kind.CONTACT):
+                        traces |= self._take(entry, session.traces)
+                        blobs += map(store.object, entry["blobs"])
+        finally:
+            for identity, trace in traces.items():
+                self._session.traces.add(identity, trace)
+            for blob in blobs:
+                store.put_object(blob)
+        return pressed
+
+    def record(self) -> None:
+        """One entry for each attempt, unless the ledger had all of its contacts already."""
+        store = self._session.store
+        for attempt, entries in sorted(self._entries.items()):
+            fields = _together(entries)
+            if fields["cached"] < fields["contacts"]:
+                rows = self._rows[attempt]
+                setups = store.put_packs(self.setups[key].setup for key in sorted(rows))
+                fields["ad_hoc"] = [{**fields["ad_hoc"][0], "setups": setups}]
+                fields["packages"] = self._session.cache.installed.to_json()
+                fields |= {"table": store.put_table(rows), "packs": self._session.traces.flush()}
+                append(Entry(Kind.CONTACT, fields), store=store)
+
+    def _take(self, entry: Entry, kept: Traces) -> dict[str, bytes]:
+        """Remember a contact entry, and return its traces."""
+        rows = self._session.store.table(entry["table"])
+        ids = [trace for trace in rows.values() if trace != UNKNOWN]
+        traces = dict(zip(ids, kept.encoded(ids), strict=True))
+        self._entries.setdefault(entry["attempt"], []).append(entry)
+        self._rows.setdefault(entry["attempt"], {}).update(rows)
+        return traces
+
+
+def _together(entries: Sequence[Entry]) -> Json:
+    fields = dict(entries[0].fields)
+    fields |= {key: round(sum(entry[key] for entry in entries), 6) for key in _SUMMED}
+    fields |= {key: sorted({item for entry in entries for item in entry[key]}) for key in _JOINED}
+    if usage := sum((Counter(entry.fields.get("usage", {})) for entry in entries), Counter[str]()):
+        fields["usage"] = dict(sorted(usage.items()))
+    return fields

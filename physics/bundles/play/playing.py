@@ -1,0 +1,164 @@
+"""A seat's play: one branch open at a time, and every branch kept."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+from physics.bundles.play import checkpoints
+from physics.bundles.play.branch import Branch
+from physics.bundles.play.recording import Progress, keep_checkpoint, keep_recording
+from physics.bundles.play.results import Fate, Observation, Recording, Step, setup_of
+from physics.bundles.redaction import redacted_by_all, redacting
+from physics.bundles.setups.files import read_setups
+from physics.bundles.setups.request import Setups
+from physics.bundles.worlds import code_of
+from physics.core.encoding import Json, decode, encode
+from physics.core.errors import Refusal
+from physics.core.ids import short
+from physics.core.options import Options
+from physics.core.storage.store import Store, machine_faults
+from physics.engine.session import Mode, open_session
+from physics.hatch import named
+from physics.inputs.working import working_folder
+
+
+class Play:
+    """A stepped contact that waits for its next stimulus. Threads may share one."""
+
+    def __init__(
+        self, root: Path, seat: str, world: str, setup: Json, candidate: str | None
+    ) -> None:
+        self.recordings: list[Recording] = []
+        """One for each branch that has been closed, the first attempt first."""
+        self._root, self._seat = root, seat
+        self._lock = threading.RLock()
+        self._is_closed = False
+        Setups([setup], world=world).subjects()  # it refuses what is no setup, or no world's name
+        with machine_faults(root), ExitStack() as opened:
+            store = opened.enter_context(Store(root))
+            self._session = session = opened.enter_context(
+                open_session(store, Options(jobs=1), Mode.LIVE)
+            )
+            (self.candidate,) = named([candidate] if candidate else [], store)
+            if self.candidate.bundle.project:
+                raise Refusal("An adopted project has no world to step.", "Add a test to it.")
+            self._redacting = redacting(working_folder(store), store)
+            self._branch = Branch(self.candidate, world, self._admitted(setup), session)
+            self._branch.start()
+            store.commit("play", seat)
+            self._progress = opened.enter_context(closing(Progress(store, seat)))
+            self._progress.save(self._branch)
+            self._opened = opened.pop_all()
+
+    @property
+    def steps(self) -> list[Step]:
+        """Those of the latest branch. The first is its start."""
+        return list(self._branch.steps)
+
+    def step(self, stimulus: Json, *, number: int | None = None) -> Step:
+        """Send one stimulus. If it has the `number` of a step that was sent, return that step.
+
+        So a seat that did not hear the answer can ask again, and nothing is sent twice.
+        """
+        with self._using():
+            stimulus, steps = self._admitted(stimulus), self._branch.steps
+            if number is None or number == len(steps):
+                step = self._branch.step(stimulus)
+            elif 0 < number < len(steps) and encode(steps[number].stimulus) == encode(stimulus):
+                step = steps[number]
+            else:
+                was = "had another stimulus" if 0 < number < len(steps) else "is not the next"
+                raise Refusal(f"Step {number} {was}.", f"The next is {len(steps)}.")
+            self._progress.save(self._branch)
+            return step
+
+    def observe(self, query: Json = None) -> Observation:
+        """Ask a copy of the world. Nothing changes, and nothing is recorded."""
+        with self._using():
+            return self._branch.observe(_plain(query))
+
+    def checkpoint(self) -> str:
+        """Record the steps so far, and return an id for `restore`, in this play or a later one."""
+        with self._using(recording=True):
+            self._branch.require_open()
+            checkpoint = keep_checkpoint(self._branch, self._session.store)
+            self._session.store.commit("play", self._seat)
+            self._progress.withdraw()
+            return checkpoint
+
+    def restore(self, checkpoint: str) -> Step:
+        """Close and record this branch, and play a checkpoint's stimuli in a new one."""
+        with self._using(recording=True):
+            session, bundle = self._session, self.candidate.bundle
+            entry = checkpoints.entry_for(checkpoint, session.store)
+            theirs = f"To play it: start with the candidate {short(entry['candidate'])}."
+            if entry["body"] != self._branch.body.runnable.key:
+                raise Refusal(f"{short(entry['play'])} was played on another body.", theirs)
+            if entry["code"] != code_of(entry["world"], bundle):
+                raise Refusal(f"{short(entry['play'])} was played in another world.", theirs)
+            taken = checkpoints.steps_of(entry, session.store)
+            taken[1:] = [step for step in taken[1:] if step.fate == Fate.TAKEN]
+            branch = Branch(self.candidate, entry["world"], setup_of(taken), session)
+            branch.origin = entry["play"]
+            self._keep()
+            self._branch = branch
+            try:
+                last = branch.start()
+                self._progress.save(branch)
+            except BaseException:
+                self._shut()
+                raise
+            then, now = ([step.events for step in run] for run in (taken, branch.steps))
+            differs = "the same stimuli gave other events this time" * (then != now)
+            return replace(last, note=last.note or differs)
+
+    def close(self) -> Recording:
+        """Record this branch, with its deltas. It returns when no process is left."""
+        with self._lock:
+            if not self._is_closed:
+                try:
+                    with self._using(recording=True):
+                        self._keep()
+                finally:
+                    self._shut()
+            if not self.recordings:
+                raise Refusal("This play could not be recorded.", "Start another.")
+            return self.recordings[-1]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if not self._is_closed:
+            self.close()
+
+    def _keep(self) -> None:
+        self._branch.close()
+        recording = keep_recording(self._branch, self._session)
+        self._session.store.commit("play", self._seat)
+        self.recordings.append(recording)
+        self._progress.withdraw()
+
+    def _shut(self) -> None:
+        self._is_closed = True
+        self._opened.close()
+
+    def _admitted(self, value: Json) -> Json:
+        return redacted_by_all(_plain(value), self._redacting, self._session)
+
+    @contextmanager
+    def _using(self, *, recording: bool = False) -> Iterator[None]:
+        with self._lock, machine_faults(self._root):
+            if self._is_closed:
+                raise Refusal("This play is closed.", "Start another, and restore a checkpoint.")
+            if recording:
+                self._session.store.catch_up()
+            yield
+
+
+def _plain(value: Json) -> Json:
+    """A copy that the caller cannot change afterwards; or a refusal, if it is not JSON."""
+    return decode(read_setups([{"stimulus": value}])[0])["stimulus"]

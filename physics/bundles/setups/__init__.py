@@ -1,0 +1,1 @@
+"""Reading setups, the inputs that become scenarios, from JSON, YAML and CSV files."""

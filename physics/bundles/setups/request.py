@@ -1,0 +1,71 @@
+"""The setups that a caller asks to have minted or pressed."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
+
+from physics.core.conversation import TEXT, TURNS, are_texts
+from physics.core.encoding import Json, decode, encode
+from physics.core.errors import Refusal
+from physics.core.scenario import Frame, Label, Scenario, ad_hoc
+from physics.core.words import nearest
+from physics.inputs.requests import StrPath
+
+
+@dataclass(frozen=True)
+class Setups:
+    """Setups that are not frozen yet: a file of them, or the mappings themselves."""
+
+    source: StrPath | Iterable[Json]
+    _: KW_ONLY
+    world: str | None = None
+    tags: Sequence[str] = ()
+    hide: Sequence[str] = ()
+    text: str | None = None
+    """The key that holds what the caller says. It becomes `text`; or, for a list, `turns`."""
+    seeds: Sequence[int] | None = None
+    """Each setup is taken once for each of these, which becomes its `seed`."""
+
+    def subjects(self) -> list[Scenario]:
+        from physics.bundles.setups.files import read_setups
+        from physics.bundles.setups.seeds import seeded
+
+        if self.world is not None:
+            parts = self.world.split(".")
+            if len(parts) < 2 or not all(map(str.isidentifier, parts)):
+                cause = f"The world {self.world!r} is not MODULE.NAME."
+                raise Refusal(cause, "For duel(setup, random) in derive/worlds.py: worlds.duel")
+            if self.hide:
+                cause = "A world decides what the body is given, so nothing is hidden for it."
+                raise Refusal(cause, "Drop --hide, and leave those keys out of what it builds.")
+        source = self.source
+        setups = read_setups(Path(source) if isinstance(source, str | os.PathLike) else source)
+        if self.seeds is not None:
+            setups = seeded(setups, self.seeds)
+        if self.text is not None:
+            if self.text in self.hide or {TEXT, TURNS} & {*self.hide}:
+                raise Refusal("The caller's text cannot be hidden.", "Hide another key.")
+            setups = [_spoken(decode(s), self.text, n) for n, s in enumerate(setups, 1)]
+        if self.hide:  # a slip here would show the body what it must not see
+            keys = {key for setup in setups for key in decode(setup)}
+            if absent := sorted(set(self.hide) - keys):
+                raise Refusal(
+                    f"No setup has the key {absent[0]!r} to hide.", nearest(absent[0], keys)
+                )
+        frame = Frame(self.world, tuple(sorted(set(self.hide))))
+        return ad_hoc(setups, frame, Label.tagged(self.tags))
+
+
+def _spoken(setup: Json, key: str, number: int) -> bytes:
+    """The setup, with the caller's words under the key where carriers look for them."""
+    if key not in setup:
+        raise Refusal(f"Setup {number} has no key {key!r} for its text.", nearest(key, setup))
+    said = setup.pop(key)
+    if not (isinstance(said, str) or (said and are_texts(said))):
+        cause = f"In setup {number}, {key!r} is neither a text nor a list of texts: {said!r:.60}."
+        raise Refusal(cause, "Mend that row, or name another key with --text.")
+    if taken := sorted(setup.keys() & {TEXT, TURNS}):
+        cause = f"Setup {number} has the key {taken[0]!r} too, which also holds a caller's words."
+        raise Refusal(cause, "Rename one of them.")
+    return encode({**setup, TEXT if isinstance(said, str) else TURNS: said})

@@ -1,0 +1,47 @@
+"""Listing the deaths in some ledger entries, and the digest by which a person accepts them."""
+
+from collections.abc import Iterable, Iterator
+from operator import itemgetter
+
+from physics.core.encoding import Json
+from physics.core.ids import hash_value
+from physics.core.state import Entry, Kind, commitments_in
+from physics.core.storage import layout
+
+
+def deaths_in(entries: Iterable[Entry]) -> list[Json]:
+    return sorted(_killed(entries), key=itemgetter("label", "terms", "why"))
+
+
+def digest_of(deaths: list[Json]) -> str | None:
+    """What a person approves."""
+    return hash_value("deaths", [[d["terms"], d["why"]] for d in deaths]) if deaths else None
+
+
+def _killed(entries: Iterable[Entry]) -> Iterator[Json]:
+    for entry in entries:
+        if entry.kind == Kind.DEATH and entry["of"] == "claim":
+            commitments = commitments_in(entry, "terms")
+            if purged := entry.fields.get("purged"):
+                paths = sorted({row["path"].partition("/")[2] for row in purged["removed"]})
+                label = f"purge:{', '.join(paths) or purged['path']}"
+                yield _death(entry, label, [], [hash_value("label", [entry["label"], purged])])
+            if not commitments and not (purged and entry["label"].startswith("purge:")):
+                # This is a test of the main branch that nobody had clicked, or a finding.
+                yield _death(entry, entry["label"], [], [hash_value("label", entry["label"])])
+            for label in {commitment.label for commitment in commitments}:
+                its = [commitment for commitment in commitments if commitment.label == label]
+                death = _death(entry, label, [t.value for t in its], [t.id for t in its])
+                yield death | {"survivors": entry["survivors"]}
+
+
+def _death(entry: Entry, label: str, was: list[Json], commitments: list[str]) -> Json:
+    return {
+        "label": label,
+        "why": entry["why"],
+        "was": was,
+        "survivors": [],
+        "seat": entry.seat,
+        "path": entry.file and layout.ledger_path(entry.file),
+        "terms": sorted(commitments),
+    }

@@ -1,0 +1,171 @@
+"""Claims, compiled. This runs a bundle's own code, so it belongs in a confined worker."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from physics.core.bundle import Claim, Names
+from physics.core.claims import expressions
+from physics.core.claims.explain import Explainer
+from physics.core.claims.selection import UNLESS
+from physics.core.encoding import Json
+from physics.core.scenario import SEED
+from physics.core.trace import End, Event, Trace
+from physics.core.words import count
+
+_WHOLE = ("setup", "given", "out", "trace", "expected")
+_EXPECTABLE = (End.RETURNED, End.RAISED, End.UNBUILT)
+EVENTS_BEFORE, EVENTS_AFTER = 5, 2
+"""How much of the timeline a temporal delta shows, round the event at fault."""
+
+
+class Objection(NamedTuple):
+    explain: Callable[[], str]
+    """Slow, and not needed where only the fact counts."""
+    event: int | None = None
+
+
+def scope_for(sources: Iterable[tuple[str, str]], files: Iterable[str]) -> dict[str, Any]:
+    """Import the modules that some expressions name."""
+    modules = {path.split("/")[0].removesuffix(".py") for path in files} | {*expressions.LIBRARIES}
+    used = {
+        name
+        for form, source in sources
+        for name in expressions.free_names(source) - expressions.bound_in(form)
+    }
+    return {name: import_module(name) for name in sorted(used & modules)}
+
+
+class Conditions:
+    """The part of a claim's `watches` that is code."""
+
+    def __init__(self, when: str | None, unless: str | None, scope: dict[str, Any]) -> None:
+        self._when, self._unless = (
+            expressions.function(expressions.parse(source), ["setup"], scope) if source else None
+            for source in (when, unless)
+        )
+
+    def select(self, bits: int, setup: Json) -> bool:
+        if self._when and not self._when(setup):
+            return False
+        return not (bits & UNLESS and self._unless and self._unless(setup))
+
+
+class Measure:
+    """One claim, ready to be held against traces."""
+
+    def __init__(self, claim: Claim) -> None:
+        self.claim = claim
+        scope = scope_for(expressions.sources(claim), claim.derive)
+        when, unless = expressions.conditions(claim)
+        self.conditions = Conditions(when, unless, scope) if when or unless else None
+        self._stepwise = (*_WHOLE, "event", "trigger", *claim.values)
+        self._predicates: dict[str, Callable[..., Any]] = {
+            form: expressions.function(
+                expressions.parse(source), _WHOLE if form == "holds" else self._stepwise, scope
+            )
+            for form, source in claim.predicates.items()
+        }
+        self._explainers = {form: Explainer(text, scope) for form, text in claim.predicates.items()}
+        self._holds = self._predicates.get("holds")
+        self._temporal = [form for form in claim.predicates if form not in ("holds", "then")]
+        self._ending = End.RAISED if claim.raises else claim.ends or End.RETURNED
+
+    def objection(self, trace: Trace, setup: Json, given: Json, expected: Json) -> Objection | None:
+        """None if the claim holds. A predicate may raise."""
+        claim, ending = self.claim, trace.ending
+        if ending.kind != self._ending or (
+            claim.raises and claim.raises.rpartition(".")[2] not in ending.types
+        ):
+            if not claim.expects_an_ending or ending.kind not in _EXPECTABLE:
+                return None  # `completes` or `budgets` says what is wrong
+            wanted = f"raises {claim.raises}" if claim.raises else f"ends {claim.ends}"
+            return Objection(lambda: f"{wanted}\n  but it {ending}")
+        whole = setup, given, trace.out, trace, expected
+        if self._holds and (held := self._holds(*whole)) is not True and not _truth(held):
+            bindings = dict(zip(_WHOLE, whole, strict=True))
+            return Objection(lambda: self._explainers["holds"].explain(bindings))
+        for form in self._temporal:
+            if objection := self._over_time(form, trace.events, whole):
+                return objection
+        return None
+
+    def show(self, trace: Trace, setup: Json, given: Json) -> str:
+        """The claim's first predicate with its data, for when it has raised."""
+        bindings = {"setup": setup, "given": given, "out": trace.out}
+        return next((explainer.show(bindings) for explainer in self._explainers.values()), "")
+
+    def _over_time(
+        self, form: str, events: Sequence[Event], whole: tuple[Json, ...]
+    ) -> Objection | None:
+        predicate = self._predicates[form]
+        latest: dict[str | None, Json] = dict.fromkeys(self.claim.values)
+        waiting: list[int] = []
+        for number, event in enumerate(events):
+            if event.kind == "value" and event.name in latest:
+                latest[event.name] = event.value
+            arguments = (*whole, event, None, *latest.values())
+            true = _truth(predicate(*arguments))
+            if form == "after":
+                then = self._predicates["then"]
+                waiting = [
+                    earlier
+                    for earlier in ([*waiting, number] if true else waiting)
+                    if not _truth(then(*whole, event, events[earlier], *latest.values()))
+                ]
+            elif form == "eventually":
+                if true:
+                    return None
+            elif true == (form == "never"):
+                return self._at(form, events, number, arguments)
+        source = " ".join(self.claim.predicates[form].split())
+        if form == "eventually":
+            missed = f"eventually {source}\n  but not in {count(len(events), 'event')}"
+            return Objection(lambda: missed + _timeline(events, len(events), whole[0]))
+        if waiting:
+            owed = f"after {source} then {self.claim.predicates['then']}"
+            timeline = partial(_timeline, events, waiting[0], whole[0], last=EVENTS_BEFORE)
+            return Objection(lambda: f"{owed}\n  nothing answers this:{timeline()}", waiting[0])
+        return None
+
+    def _at(
+        self, form: str, events: Sequence[Event], number: int, arguments: tuple[Json, ...]
+    ) -> Objection:
+        explainer = self._explainers[form]
+        tell = explainer.explain if form == "always" else explainer.show
+        bindings = dict(zip(self._stepwise, arguments, strict=True))
+        timeline = partial(_timeline, events, number, arguments[0])
+        return Objection(lambda: f"{form} {tell(bindings)}{timeline()}", number)
+
+
+def _truth(result: object) -> bool:
+    if result is not True and (callable(result) or isinstance(result, Iterator)):
+        raise TypeError(f"it gives a {type(result).__name__}, which is always true")
+    return bool(result)
+
+
+def _timeline(events: Sequence[Event], fault: int, setup: Json, last: int = 0) -> str:
+    """The events round one, and the `last` few: those show what came instead of an answer."""
+    lines, numbers = [""], range(len(events))
+    near = numbers[max(0, fault - EVENTS_BEFORE) : fault + 1 + EVENTS_AFTER]
+    for number in sorted({*near, *numbers[::-1][:last]}):
+        if number == len(events) - last > near.stop:
+            lines.append("    …")
+        event, mark = events[number], ">" if number == fault else " "
+        when = "" if event.at is None else f" at {event.at:.10g}"
+        lines.append(f"  {mark} event {number}{when}: {event!s:.160}")
+    if SEED in setup:
+        lines.append(f"  seed {setup[SEED]!r:.60}")
+    return "\n".join(lines)
+
+
+@dataclass(frozen=True)
+class Measures:
+    """A bundle as one claim worker has it: some of its claims, loaded."""
+
+    claims: Sequence[Measure]
+    names: Names
+    built_in: bool
+    """Whether this worker also speaks for `completes`, `budgets` and the names."""

@@ -1,0 +1,24 @@
+"""JSON as people write it, where a repeated key is a slip and must not win in silence."""
+
+import json
+import math
+
+from physics.core.encoding import Json
+
+
+def _without_repeats(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
+    mapping: dict[str, Json] = {}
+    for key, value in pairs:
+        if key in mapping:
+            raise ValueError(f"the key {key!r} is there twice")
+        mapping[key] = value
+    return mapping
+
+
+def _finite(text: str) -> float:
+    if math.isinf(number := float(text)):
+        raise ValueError(f"{text} is too large for a number; quote it if it is text")
+    return number
+
+
+decoder = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_float=_finite)

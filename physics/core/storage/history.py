@@ -1,0 +1,154 @@
+"""What git knows: what the stores held before, and where a lost file can be had."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from physics.core.errors import Refusal
+from physics.core.ids import short
+from physics.core.storage import layout
+from physics.core.storage.git import GitFailed, git, in_repository, top_of
+
+ANYWHERE = ("--all", "--reflog")
+_CHANGES = (
+    "--full-history --no-renames --name-only --relative --root --no-show-signature --format=%H"
+).split()
+
+
+def stored_before(root: Path, revision: str) -> dict[str, str]:
+    """Each stored file that HEAD has inherited in common with `revision`, and a commit with it."""
+    return {
+        path: short(base)
+        for base in merge_bases(root, revision)
+        for path in _files_of(root, base, *layout.STORES)
+        if layout.is_stored(path)
+    }
+
+
+def displaced(root: Path, revision: str) -> Iterator[tuple[str, str, list[str]]]:
+    """The workspaces of the merge base whose place this one has taken, by a move or by stealth.
+
+    For each: a commit, its folder from the repository's top, and its ledger files.
+    """
+    bases = merge_bases(root, revision)
+    top = top_of(root)
+    for base in bases:
+        paths = _files_of(top, base)
+        folders = [top / os.path.dirname(p) for p in paths if Path(p).name == layout.MARKER]
+        for folder in set(folders) - {root}:
+            now = folder.resolve()
+            gone = now != folder or not (folder / layout.MARKER).is_file()
+            if gone and (root not in folders or now.is_relative_to(root)):
+                name = os.path.relpath(folder, top)
+                inside = os.path.normpath(f"{name}/ledger") + "/"
+                files = ["ledger/" + p.removeprefix(inside) for p in paths if p.startswith(inside)]
+                yield short(base), name, list(filter(layout.is_stored, files))
+
+
+def _files_of(root: Path, commit: str, *folders: str) -> list[str]:
+    return git(root, "ls-tree", "-rz", "--name-only", commit, *folders).split("\0")
+
+
+def merge_bases(root: Path, revision: str) -> list[str]:
+    try:
+        shallow = git(root, "rev-parse", "--is-shallow-repository").strip() == "true"
+    except GitFailed as failure:
+        hint = "Mend that." if in_repository(root) else "Run it in a clone."
+        raise Refusal(f"This needs git's history: {failure.cause}", hint) from None
+    if shallow:
+        raise Refusal(
+            "This clone is shallow, so git cannot say where this branch began.",
+            "Run `git fetch --unshallow`. On GitHub Actions, check out with `fetch-depth: 0`.",
+        )
+    cause = f"{revision!r} is not a revision that shares history with HEAD."
+    try:
+        commit = git(root, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+        if bases := git(root, "merge-base", "--all", commit.strip(), "HEAD", or_none=True).split():
+            return bases
+    except GitFailed as failure:
+        cause += f" Git says: {failure.cause}"
+    raise Refusal(cause, "Fetch it first, as in: git fetch origin main")
+
+
+def lost(root: Path, before: Mapping[str, str]) -> dict[str, str]:
+    """The files that went when the ledger shrank, ledger files first.
+
+    While every old ledger file is there, their hashes vouch for all the rest. So a branch is free
+    to mend a file that was committed damaged, and to delete one that nothing names.
+    """
+    gone = {path: commit for path, commit in before.items() if not (root / path).is_file()}
+    records = {path: commit for path, commit in gone.items() if path.startswith("ledger/")}
+    return records | gone if records else {}
+
+
+def has_a_commit(root: Path) -> bool:
+    return in_repository(root) and bool(
+        git(root, "rev-parse", "-q", "--verify", "HEAD", or_none=True)
+    )
+
+
+def committed(root: Path) -> set[str]:
+    """The ledger files of HEAD."""
+    return records_in(root, "HEAD") if has_a_commit(root) else set()
+
+
+def records_in(root: Path, commit: str) -> set[str]:
+    return set(filter(layout.is_stored, _files_of(root, commit, "ledger")))
+
+
+def commit_with(root: Path, path: str) -> str | None:
+    """Return the commit that added a file; or HEAD, if the file is yet to be committed."""
+    if not has_a_commit(root):
+        return None
+    added = git(root, "log", "--diff-filter=A", "--format=%H", "--no-show-signature", "--", path)
+    return [git(root, "rev-parse", "HEAD"), *added.split()][-1].strip()
+
+
+def additions(root: Path) -> dict[str, str]:
+    """The commit that first added each stored file: behind HEAD if one did, or else anywhere."""
+    added, commit = {}, ""
+    for revisions in [ANYWHERE] * in_repository(root) + [("HEAD",)] * has_a_commit(root):
+        log = git(root, "log", *revisions, "--diff-filter=A", *_CHANGES, "--", *layout.STORES)
+        for line in filter(None, log.splitlines()):
+            if "/" in line:
+                added[line] = short(commit)
+            else:
+                commit = line
+    return added
+
+
+def versions(root: Path, path: str, revisions: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+    """Each commit behind some revisions that wrote a file, the newest first, and what it wrote."""
+    log = git(root, "log", *revisions, "-m", "--diff-filter=AM", *_CHANGES, "--", path)
+    for commit in dict.fromkeys(line for line in log.split() if "/" not in line):
+        yield short(commit), content(root, commit, path)
+
+
+def content(root: Path, commit: str, path: str) -> bytes:
+    return os.fsencode(git(root, "cat-file", "blob", f"{commit}:./{path}"))
+
+
+def default_branch(root: Path) -> str | None:
+    """As a revision: the remote's, or else `main` or `master`."""
+    if not in_repository(root):
+        return None
+    names = ("refs/remotes/origin/HEAD", "refs/remotes/origin/main", "refs/remotes/origin/master")
+    for name in (*names, "refs/heads/main", "refs/heads/master"):
+        if git(root, "rev-parse", "--quiet", "--verify", name, or_none=True):
+            return name
+    return None
+
+
+def is_off_the_default_branch(root: Path) -> bool:
+    """Whether another branch is checked out."""
+    if not ((default := default_branch(root)) and has_a_commit(root)):
+        return False
+    own, theirs = git(root, "rev-parse", "--abbrev-ref", "HEAD", default).split()
+    return own not in ("HEAD", theirs, theirs.partition("/")[2])
+
+
+def forked_at(root: Path) -> str | None:
+    """The commit at which HEAD left the default branch, if there is one."""
+    if (branch := default_branch(root)) and has_a_commit(root):
+        return git(root, "merge-base", branch, "HEAD", or_none=True).strip() or None
+    return None

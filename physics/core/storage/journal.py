@@ -1,0 +1,47 @@
+"""A record that reaches the stores only if its process does not live to withdraw it."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from physics.core.storage import disk
+from physics.core.storage.staging import COMMIT, StagingFolder
+from physics.core.storage.transaction import Transaction
+
+
+class Journal(Transaction):
+    """What is saved is a commit that has passed its point of no return, and goes no further.
+
+    Once its folder is unlocked, by `close` or by death, the next command finishes it. Files are
+    written in a second folder and then moved, so the first never holds half of one.
+    """
+
+    def __init__(self, root: Path) -> None:
+        super().__init__(root, [])
+        self._saved: StagingFolder | None = None
+
+    def save(self, command: str, seat: str, *, without: Collection[str] = ()) -> None:
+        """Replace the saved entries, add the new files, and drop the files `without`."""
+        _, data = self._ledger_file(command, seat)
+        new = self._staging()
+        saved = self._saved = self._saved or StagingFolder(self.root)
+        disk.write(unfinished := new.place(COMMIT + ".part"), data)
+        disk.sync([*map(new.place, self._staged), unfinished])
+        for path in sorted(self._staged):
+            disk.rename(new.place(path), saved.place(path))
+            self._staged.remove(path)
+        disk.sync([saved.folder])
+        disk.rename(unfinished, saved.place(COMMIT))
+        disk.sync([saved.folder])
+        for path in without:
+            Path(saved.place(path)).unlink(missing_ok=True)
+
+    def withdraw(self) -> None:
+        if self._saved:
+            Path(self._saved.place(COMMIT)).unlink(missing_ok=True)
+        self.close()
+
+    def close(self) -> None:
+        super().close()
+        saved, self._saved = self._saved, None
+        if saved:
+            saved.close()

@@ -1,0 +1,80 @@
+"""Where things are in a workspace. Paths are relative to its root, with forward slashes."""
+
+import re
+from pathlib import Path
+
+from physics.core.errors import Malformed, Refusal
+from physics.core.ids import is_id
+
+FORMAT = 1
+MARKER = "physics.yaml"
+ASIDE = "physics-workspace"
+"""An adopted project's workspace, in its folder. No packaging tool takes this for a module."""
+PROJECT = ".."
+"""Where that workspace's bundle is."""
+LOCAL = ".physics"
+STORES = ("scenarios", "graveyard", "residue", "ledger", "stores")
+PENDING = "stores/.pending"
+"""Commands under way. It is not in `.physics/`, which must stay safe to delete."""
+
+is_litter = re.compile(
+    r"\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|__pycache__|.*\.py[co]|.*~|\..*\.sw[a-p]|.*\.sw[op]"
+    r"|\.#.*|#.*#|\.git|\.gitkeep|\.idea|\.vscode|\.ipynb_checkpoints|\.(mypy|pytest|ruff)_cache"
+    r"|\..*\.kate-swp|.*___jb_(tmp|old)___|\.~lock\..*#|\.nfs[0-9a-f]{16,}|.*:Zone\.Identifier",
+    re.DOTALL,
+).fullmatch
+"""Names that systems, editors and tools leave about. They are ignored everywhere."""
+
+is_stored = re.compile(
+    r"(scenarios|residue|graveyard|ledger|stores/packs|stores/objects/..)/[0-9a-f]{64}"
+    r"(-[0-9a-f]{16})?(\.yaml|\.jsonl|\.zst)?"
+).fullmatch
+"""Paths that physics could have written."""
+
+
+def is_in_a_store(path: Path, root: Path) -> bool:
+    return any(path.resolve().is_relative_to(root / name) for name in STORES)
+
+
+def require_format(found: object, path: str) -> None:
+    if type(found) is int and found > FORMAT:
+        raise Refusal(
+            f"{path} is of format {found}, and this version of physics reads format {FORMAT}.",
+            "Upgrade physics. Nothing was changed.",
+        )
+
+
+def _checked(identity: str) -> str:
+    """Ids come out of files that anyone can write, and must not become other paths."""
+    if not (isinstance(identity, str) and is_id(identity)):
+        raise Malformed("ledger", f"names {identity!r:.80}, which is not an id")
+    return identity
+
+
+def object_path(identity: str) -> str:
+    return f"stores/objects/{_checked(identity)[:2]}/{identity}"
+
+
+def pack_path(identity: str) -> str:
+    return f"stores/packs/{_checked(identity)}.zst"
+
+
+def ledger_path(identity: str) -> str:
+    return f"ledger/{_checked(identity)}.jsonl"
+
+
+def scenario_path(identity: str) -> str:
+    return f"scenarios/{_checked(identity)}.yaml"
+
+
+def sheet_path(identity: str) -> str:
+    return f"scenarios/{_checked(identity)}.jsonl"
+
+
+def residue_path(identity: str) -> str:
+    return f"residue/{_checked(identity)}.yaml"
+
+
+def grave_path(candidate: str, page: str) -> str:
+    """Two branches can bury one candidate for different deltas, so the page's hash is here too."""
+    return f"graveyard/{_checked(candidate)}-{_checked(page)[:16]}.yaml"

@@ -1,0 +1,213 @@
+"""Ledger files: a header that names the file's parents, then one entry a line."""
+
+import json
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from graphlib import TopologicalSorter
+from types import NoneType
+
+from physics.core.encoding import Json, decode, with_any_integer
+from physics.core.errors import Damage, Malformed
+from physics.core.ids import hash_bytes, is_id
+from physics.core.state import Entry, Kind
+from physics.core.storage.layout import FORMAT, ledger_path, require_format
+
+ID = object()
+_MAYBE_TEXT = (str, NoneType)
+_TERMS = [{"label": str, "value": object, "origin": str}]
+_SETUPS = {"world": _MAYBE_TEXT, "hide": [str], "tags": [str], "setups": [ID]}
+_DELTA = {"id": ID, "class": str, "detail": str} | dict.fromkeys(
+    ["scenario", "trace", "cites", "claim"], _MAYBE_TEXT
+)
+_HEADER = {"format": int, "parents": [ID], "command": str, "time": str, "seat": str}
+SHAPES: dict[str, dict[str, object]] = {
+    Kind.HATCH: {
+        "candidate": ID,
+        "parent": _MAYBE_TEXT,
+        "message": str,
+        "kills": [{"pattern": str, "why": str}],
+        "bundle": ID,
+        "tree": ID,
+        "place": str,
+    },
+    Kind.CONTACT: {
+        "candidate": ID,
+        "attempt": int,
+        "contacts": int,
+        "cpu_s": (int, float),
+        "run": ID,
+        "worlds": dict,
+        "table": ID,
+        "uncached": [ID],
+        "packs": [ID],
+        "blobs": [ID],
+        "ad_hoc": [_SETUPS],
+    },
+    Kind.DELTA: {
+        "candidate": ID,
+        "cites": _MAYBE_TEXT,
+        "claim": _MAYBE_TEXT,
+        "count": int,
+        "first": [_DELTA],
+        "deltas": [ID],
+        "unstable": _MAYBE_TEXT,
+    },
+    Kind.MINT: {"class": str, "count": int, **_SETUPS, "births": _TERMS},
+    Kind.SHA_TRANSITION: {
+        "sha": ID,
+        "parent": _MAYBE_TEXT,
+        "message": str,
+        "candidate": ID,
+        "bundle": ID,
+        "tree": ID,
+        "scenarios": int,
+        "table": ID,
+        "order": int,
+        "births": _TERMS,
+    },
+    Kind.DEATH: {"of": str, "candidate": ID},
+    Kind.RESIDUE: {"residue": ID, "item": {"kind": str}},
+    Kind.PLAY: {
+        **dict.fromkeys(["play", "candidate", "body", "code"], ID),
+        **dict.fromkeys(["of", "world", "fate"], str),
+        **dict.fromkeys(["from", "delta"], _MAYBE_TEXT),
+        "count": int,
+        "steps": [ID],
+        "blobs": [ID],
+    },
+    Kind.SET_ASIDE: {
+        "why": str,
+        "files": [ID],
+        "lines": [{"file": ID, "line": int}],
+        "packs": [ID],
+        "scenarios": [ID],
+        **{key: [str] for key in ("lost", "pages", "claims")},
+    },
+}
+_DEATHS: dict[str, dict[str, object]] = {
+    "candidate": {
+        "message": str,
+        "parent": _MAYBE_TEXT,
+        "delta_count": int,
+        "page": ID,
+        "cites": [_MAYBE_TEXT],
+        "claims": [_MAYBE_TEXT],
+    },
+    "claim": {"label": str, "why": str, "terms": _TERMS, "survivors": [ID]},
+}
+
+_OPTIONAL: dict[str, dict[str, object]] = {
+    Kind.MINT: {"sheets": [ID]},
+    Kind.CONTACT: {"usage": dict, "conversation": ID},
+    Kind.DEATH: {
+        "purged": {
+            "path": str,
+            **{key: [{"path": str, "id": ID}] for key in ("removed", "rewritten")},
+            "traces": [{"id": ID, "now": ID}],
+        }
+    },
+    Kind.SHA_TRANSITION: {
+        "samples": [ID],
+        "revives": _TERMS,
+        "measured": dict,
+        "implied": [{**_TERMS[0], "by": str}],
+    },
+}
+
+_ESCAPABLE = "[\udc00-\udfff]|[\ud800-\udbff](?![\udc00-\udfff])"
+"""Surrogates, less the first of a pair: JSON would read two such escapes as one character."""
+
+
+@dataclass(frozen=True)
+class LedgerFile:
+    id: str
+    parents: list[str]
+    command: str
+    time: str
+    seat: str
+    entries: list[Entry]
+    unproven: bool = False
+    """It was written on top of something that has since been set aside."""
+
+
+def in_order(records: Mapping[str, LedgerFile]) -> list[LedgerFile]:
+    """Parents first."""
+    order = TopologicalSorter({record.id: record.parents for record in records.values()})
+    return [records[identity] for identity in order.static_order() if identity in records]
+
+
+def write(header: dict[str, Json], entries: Sequence[Entry]) -> tuple[str, bytes]:
+    """The file's id and bytes. Keys keep their order, since people read these files."""
+    lines = [{"kind": "header", "format": FORMAT, **header}]
+    lines += [{"kind": entry.kind, **entry.fields} for entry in entries]
+    data = b"".join(map(_line, lines))
+    identity = hash_bytes("ledger", data)
+    read(identity, data)  # never write what could not be read
+    return identity, data
+
+
+def _line(value: Json) -> bytes:
+    text = with_any_integer(partial(json.dumps, ensure_ascii=False), value) + "\n"
+    try:
+        return text.encode()
+    except UnicodeEncodeError:
+        escaped = re.sub(_ESCAPABLE, lambda match: f"\\u{ord(match[0]):04x}", text)
+        return escaped.encode("utf-8", "surrogatepass")
+
+
+def with_deltas(data: bytes, change: Callable[[Json], Json]) -> bytes:
+    """Return a ledger file in which `change` has been applied to the deltas that it shows."""
+
+    def rewritten(line: bytes) -> bytes:
+        entry = decode(line)
+        if entry["kind"] != Kind.DELTA or (first := change(entry["first"])) == entry["first"]:
+            return line
+        return _line(entry | {"first": first})
+
+    return b"".join(map(rewritten, data.splitlines(keepends=True)))
+
+
+def read(identity: str, data: bytes, *, is_verified: bool = False) -> LedgerFile:
+    """Parse a ledger file, or raise `Damage`. Fields that are not known here are kept."""
+    path = ledger_path(identity)
+    if not is_verified and hash_bytes("ledger", data) != identity:
+        raise Damage(path, "has changed since it was written")
+    try:
+        header, *lines = map(decode, data.splitlines())
+    except ValueError:
+        raise Malformed(path, "is not JSON Lines") from None
+    require_format(isinstance(header, dict) and header.get("format"), path)
+    if not _fits(header, _HEADER):
+        raise Malformed(path, "has no valid header")
+    entries = []
+    for number, line in enumerate(lines, 2):
+        if not _is_entry(line):
+            raise Malformed(path, f"has no valid entry on line {number}")
+        kind = line.pop("kind")
+        entries.append(Entry(kind, line, identity, 0, number, header["time"], header["seat"]))
+    parents, command = header["parents"], header["command"]
+    return LedgerFile(identity, parents, command, header["time"], header["seat"], entries)
+
+
+def _is_entry(line: Json) -> bool:
+    if not (_fits(line, {"kind": str}) and _fits(line, SHAPES.get(line["kind"], ()))):
+        return False
+    optional = _OPTIONAL.get(line["kind"], {})
+    if not all(_fits(line[key], shape) for key, shape in optional.items() if key in line):
+        return False
+    return line["kind"] != Kind.DEATH or _fits(line, _DEATHS.get(line["of"], ()))
+
+
+def _fits(value: Json, shape: Json) -> bool:
+    """Every command reads the ledger, and few of them can afford to import a validator."""
+    if shape is ID:
+        return isinstance(value, str) and is_id(value) is not None
+    if isinstance(shape, list):
+        return isinstance(value, list) and all(_fits(item, shape[0]) for item in value)
+    if isinstance(shape, dict):
+        return isinstance(value, dict) and all(
+            key in value and _fits(value[key], part) for key, part in shape.items()
+        )
+    return isinstance(value, shape)

@@ -1,0 +1,34 @@
+"""Reading `physics.yaml`, the file that marks a folder as a workspace."""
+
+from pathlib import Path, PurePosixPath
+
+from physics.core.documents.text import as_text, read_input
+from physics.core.errors import Refusal
+from physics.core.ids import hash_bytes
+from physics.core.storage import layout
+from physics.core.storage.index import Index
+
+
+def bundle_place(root: Path, *, index: Index | None = None) -> str:
+    """Where `physics.yaml` says that the working bundle is."""
+    data = read_input(root / layout.MARKER)
+    key = hash_bytes("place", data)
+    if index and (kept := index.recall(key)):
+        return str(kept)
+
+    from physics.core.documents.validate import validated
+    from physics.core.documents.workspace_page import WorkspacePage
+    from physics.core.documents.yaml12 import read_one
+
+    document = read_one(as_text(data, layout.MARKER), layout.MARKER)
+    if isinstance(document.value, dict):
+        layout.require_format(document.value.get("format"), layout.MARKER)
+    place = PurePosixPath(validated(WorkspacePage, document, layout.MARKER).bundle)
+    reserved = (*layout.STORES, layout.LOCAL)
+    is_outside = ".." in place.parts and (root.name, str(place)) != (layout.ASIDE, layout.PROJECT)
+    if place.is_absolute() or is_outside or str(place).split("/")[0] in reserved:
+        cause = f"{layout.MARKER}:{document.line_of(['bundle'])}: the bundle cannot be in {place}."
+        raise Refusal(cause, "Name a folder inside the workspace, and outside its stores.")
+    if index:
+        index.remember(key, str(place))
+    return str(place)

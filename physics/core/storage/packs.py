@@ -1,0 +1,66 @@
+"""Packs: many encoded values in one compressed file. `zstd -dc` reads one as JSON Lines."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+
+PACK_BYTES = 2 << 20
+"""A pack is closed at this size, so that reading one value never unpacks much more."""
+
+MAX_PACK_BYTES = 1 << 30
+"""A pack that claims to unpack to more is refused unread."""
+
+
+def pack(lines: Sequence[bytes]) -> bytes:
+    import zstandard
+
+    return zstandard.compress(b"\n".join([*lines, b""]))
+
+
+def unpack(data: bytes) -> list[bytes]:
+    """Invert `pack`, or raise `ValueError`."""
+    import zstandard
+
+    try:
+        if not 0 < zstandard.frame_content_size(data) <= MAX_PACK_BYTES:
+            raise ValueError("its stated size is missing, zero or too large")
+        text = zstandard.ZstdDecompressor().decompress(data, allow_extra_data=False)
+    except zstandard.ZstdError as error:
+        raise ValueError(str(error)) from None
+    *lines, rest = text.split(b"\n")
+    if rest:
+        raise ValueError("its last line is cut off")
+    return lines
+
+
+def packfuls(lines: Iterable[bytes]) -> Iterator[list[bytes]]:
+    packful: list[bytes] = []
+    size = 0
+    for line in lines:
+        packful.append(line)
+        size += len(line)
+        if size >= PACK_BYTES:
+            yield packful
+            packful, size = [], 0
+    if packful:
+        yield packful
+
+
+ROW_BYTES = 64
+CHUNK_ENDINGS = ("000", "400", "800", "c00")
+"""One id in 1,024 ends so, which makes a chunk about 64 kB."""
+
+
+def chunks(rows: Mapping[str, str]) -> Iterator[bytes]:
+    ordered = sorted(rows)
+    ends = [n for n, key in enumerate(ordered, 1) if key.endswith(CHUNK_ENDINGS)]
+    for start, end in zip([0, *ends], [*ends, len(ordered)], strict=True):
+        if keys := ordered[start:end]:
+            pairs = zip(keys, map(rows.__getitem__, keys), strict=True)
+            yield bytes.fromhex("".join(chain.from_iterable(pairs)))
+
+
+def rows_of(chunk: bytes) -> Iterator[tuple[str, str]]:
+    if not chunk or len(chunk) % ROW_BYTES:
+        raise ValueError("it does not hold whole rows")
+    ids = chunk.hex(" ", ROW_BYTES // 2).split()
+    return zip(ids[::2], ids[1::2], strict=True)

@@ -1,0 +1,121 @@
+"""Reading stored files. Each is hashed again as it is read."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from physics.core.bundle import Bundle, Files, files_from_json
+from physics.core.encoding import Json, decode
+from physics.core.errors import Damage, Malformed
+from physics.core.ids import hash_bytes, hash_each, is_id
+from physics.core.storage import layout, ledger_files, packs
+from physics.core.storage.withheld import Purges, Withheld
+
+_Value = TypeVar("_Value")
+
+
+class StoreReader:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._rewritten: set[str] = set()
+
+    def read(self, path: str) -> bytes:
+        try:
+            with open(f"{self.root}/{path}", "rb", buffering=0) as file:
+                return file.read()
+        except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
+            raise Damage(path, "is missing") from None
+
+    def holds(self, path: str, data: bytes) -> bool:
+        try:
+            return self.read(path) == data
+        except Damage:
+            return False
+
+    def names(self, folder: str) -> list[str]:
+        """Git keeps no empty folders, so a missing one is empty."""
+        try:
+            return os.listdir(self.root / folder)
+        except FileNotFoundError:
+            return []
+
+    def ledger_ids(self) -> set[str]:
+        return set(filter(is_id, (n[:-6] for n in self.names("ledger") if n.endswith(".jsonl"))))
+
+    def ledger_file(self, identity: str) -> ledger_files.LedgerFile:
+        data = self.verified("ledger", identity, layout.ledger_path(identity))
+        return ledger_files.read(identity, data, is_verified=True)
+
+    @cached_property
+    def purges(self) -> Purges:
+        return Purges.of(self.root)
+
+    def verified(self, kind: str, identity: str, path: str) -> bytes:
+        data = self.read(path)
+        if hash_bytes(kind, data) != identity:
+            if hash_bytes("object", data) not in self.purges.rewritten.get(path, ()):
+                raise Damage(path, "has changed since it was written")
+            self._rewritten.add(path)
+        return data
+
+    def object(self, identity: str) -> bytes:
+        return self.verified("object", identity, layout.object_path(identity))
+
+    def pack(self, identity: str) -> list[bytes]:
+        path = layout.pack_path(identity)
+        try:
+            return packs.unpack(self.verified("pack", identity, path))
+        except ValueError as error:
+            raise Malformed(path, f"is not a pack: {error}") from None
+
+    def traces_in(self, pack: str) -> dict[str, bytes]:
+        """By id. A trace that a purge has rewritten keeps the id that it had."""
+        ids = hash_each("trace", lines := self.pack(pack))
+        if layout.pack_path(pack) in self._rewritten:
+            ids = [self.purges.traces.get(identity, identity) for identity in ids]
+        return dict(zip(ids, lines, strict=True))
+
+    def values(self, pack_ids: Iterable[str]) -> Iterator[Json]:
+        return (decode(line) for identity in pack_ids for line in self.pack(identity))
+
+    def bundle(self, identity: str) -> Bundle:
+        return self._parsed(identity, "bundle", Bundle.from_json)
+
+    def tree(self, identity: str) -> Files:
+        return self._parsed(identity, "tree", files_from_json)
+
+    def withheld_in(self, tree: str) -> dict[str, Withheld]:
+        """By id, the files of a tree that are not stored with it."""
+
+        def parse(files: Json) -> dict[str, Withheld]:
+            stored = {file["id"] for file in files.values() if "git" not in file}
+            return {
+                file["id"]: Withheld(path.partition("/")[2], str(file["git"]))
+                for path, file in files.items()
+                if file["id"] not in stored
+            }
+
+        return self._parsed(tree, "tree", parse)
+
+    def chunk_ids(self, table: str) -> list[str]:
+        return self._parsed(table, "table", lambda value: list(value["chunks"]))
+
+    def chunk(self, identity: str) -> dict[str, str]:
+        try:
+            return dict(packs.rows_of(self.object(identity)))
+        except ValueError as error:
+            raise Malformed(layout.object_path(identity), f"is not a chunk: {error}") from None
+
+    def table(self, identity: str) -> dict[str, str]:
+        rows: dict[str, str] = {}
+        for chunk in self.chunk_ids(identity):
+            rows.update(self.chunk(chunk))
+        return rows
+
+    def _parsed(self, identity: str, what: str, parse: Callable[[Json], _Value]) -> _Value:
+        try:
+            return parse(decode(self.object(identity)))
+        except (ValueError, TypeError, KeyError, AttributeError):
+            raise Malformed(layout.object_path(identity), f"is not a {what}") from None

@@ -1,0 +1,298 @@
+"""One command's view of the stores."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from physics.core.bundle import Files
+from physics.core.encoding import Json
+from physics.core.errors import Damage, Refusal, Unknown
+from physics.core.state import Entry, Kind, State
+from physics.core.storage import indexing, layout, staging, withheld
+from physics.core.storage.database import Database, discard
+from physics.core.storage.index import Index
+from physics.core.storage.reader import StoreReader
+from physics.core.storage.transaction import Transaction
+from physics.core.storage.withheld import Unavailable, Withheld, fetch
+
+_SUBJECTS = "SELECT DISTINCT subject FROM entries WHERE kind = '{}' AND subject"
+_IDS = {
+    "sha": _SUBJECTS.format(Kind.SHA_TRANSITION),
+    "candidate": _SUBJECTS.format(Kind.HATCH),
+    "residue": _SUBJECTS.format(Kind.RESIDUE),
+    "play": _SUBJECTS.format(Kind.PLAY),
+    "scenario": "SELECT id FROM scenarios WHERE id",
+    "delta": "SELECT id FROM deltas WHERE id",
+    "trace": "SELECT id FROM traces WHERE id",
+    "ledger": "SELECT id FROM files WHERE id",
+}
+INDEXED = tuple(_IDS)
+"""The kinds of id that `Store.ids_starting` finds."""
+
+
+class Store(Transaction):
+    """The stores as they were when it was opened, their index, and a transaction on top of them.
+
+    What other commands record meanwhile is concurrent, as if it were on another branch.
+    With `scratch`, nothing in the workspace is written, and nothing cached there is believed.
+    Entries come the latest first.
+    """
+
+    def __init__(self, root: Path, *, scratch: Path | None = None) -> None:
+        super().__init__(root, [], stage_in=scratch)
+        staging.recover(root)
+        self._database = Database(None if scratch else root / layout.LOCAL)
+        self.index = Index(self._database)
+        self.horizon = 0
+        """The number of the last entry that this command sees."""
+        self.state: State | None = None
+        """Where `ledger` keeps its fold of all that this command sees."""
+        self.lent: dict[str, bytes] = {}
+        """By id, files that this command can read and will not store."""
+        self.private: set[str] = set()
+        """The ids of those that are withheld, and whose words must not be recorded either."""
+        self._is_scratch = scratch is not None
+        self._withheld: dict[str, Withheld] = {}
+        self._searched: set[str] = set()
+        self._located: dict[str, int] = {}
+        try:
+            self.catch_up()
+        except BaseException:
+            self._database.close()
+            raise
+
+    def catch_up(self) -> None:
+        """See all that has been recorded by now. The transaction must be empty."""
+        with staging.at_rest(self.root):
+            indexing.catch_up(self._database, StoreReader(self.root))
+            self.parents = indexing.tips_of(self._database)
+            self.horizon = self._database.value("SELECT max(number) FROM entries") or 0
+            self.state = None
+
+    def put_file(self, path: str, identity: str, data: bytes, *, is_withheld: bool) -> None:
+        """A version that was purged from this path is never stored there again."""
+        is_withheld |= path in self._purged.get(identity, ())
+        if is_withheld and not self.is_stored(identity):
+            self.private.add(identity)
+        if is_withheld or self._is_scratch:
+            self.lent[identity] = data
+        else:
+            self.put(layout.object_path(identity), data)
+
+    @cached_property
+    def _purged(self) -> dict[str, set[str]]:
+        has_any = self._database.value("SELECT 1 FROM files WHERE command = ?", withheld.COMMAND)
+        return self.purges.removed if has_any else {}
+
+    def object(self, identity: str) -> bytes:
+        """A withheld file comes from the project or from git, or else is `Unavailable`."""
+        if identity not in self.lent:
+            try:
+                return super().object(identity)
+            except Damage:
+                if (file := self.withheld(identity)) is None:
+                    raise
+            self.lent[identity] = fetch(identity, file, self.root.parent)
+        return self.lent[identity]
+
+    def withheld(self, identity: str) -> Withheld | None:
+        """Return what is known of a file, if the record has only its hash."""
+        for path in self._purged.get(identity, ()):
+            return Withheld(path.partition("/")[2], "")
+        hatches = () if identity in self._withheld else self.having(Kind.HATCH, "withholds", True)
+        for tree in (hatch["tree"] for hatch in hatches if hatch["tree"] not in self._searched):
+            self._searched.add(tree)
+            self._withheld |= self.withheld_in(tree)
+            if identity in self._withheld:
+                break
+        return self._withheld.get(identity)
+
+    def readable(self, files: Files, now: Files) -> Files:
+        """Today's version stands in for an earlier file of which nothing but the hash is left."""
+
+        def can_read(identity: str) -> bool:
+            with suppress(Unavailable):
+                return self.is_stored(identity) or self.object(identity) is not None
+            return False
+
+        lost = [p for p, file in files.items() if file != now.get(p) and not can_read(file.id)]
+        rest = {path: file for path, file in files.items() if path not in lost}
+        return rest | {path: now[path] for path in lost if path in now}
+
+    def about(self, kind: str, subject: str, *, limit: int = -1) -> list[Entry]:
+        """The recorded entries of one kind on one subject."""
+        where = "kind = ? AND subject = ? AND number <= ?"
+        return self._database.entries(where, kind, subject, self.horizon, limit=limit)
+
+    def latest(self, kind: str, subject: str) -> Entry:
+        """For a subject that is known to have such an entry."""
+        return self.about(kind, subject, limit=1)[0]
+
+    def click_of(self, sha: str | None) -> Entry | None:
+        """The last click to a sha. Before the first sha there is none."""
+        return next(iter(self.about(Kind.SHA_TRANSITION, sha or "", limit=1)), None)
+
+    def every(self, kind: str, *, limit: int = -1) -> list[Entry]:
+        return self._database.entries("kind = ? AND number <= ?", kind, self.horizon, limit=limit)
+
+    def having(self, kind: str, field: str, value: Json, *, limit: int = -1) -> list[Entry]:
+        """The entries of one kind in which a field has a value."""
+        where = f"kind = ? AND json_extract(fields, '$.{field}') = ?"
+        return self._database.entries(where, kind, value, limit=limit)
+
+    def mentioning(self, kind: str, identity: str) -> list[Entry]:
+        """The entries of one kind that have an id in any field."""
+        return self._database.entries("kind = ? AND instr(fields, ?)", kind, identity)
+
+    def numbered(self, number: int) -> Entry:
+        return self._database.entries("number = ?", number)[0]
+
+    def last_number(self, kind: str) -> int:
+        """That of the latest entry of a kind, or 0."""
+        return self._database.value("SELECT max(number) FROM entries WHERE kind = ?", kind) or 0
+
+    def count_subjects(self, kind: str) -> int:
+        query = "SELECT count(DISTINCT subject) FROM entries WHERE kind = ?"
+        return int(self._database.value(query, kind))
+
+    def changing_the_state(self, after: int) -> list[Entry]:
+        """Most entries are contacts, hatches and graves, which cannot."""
+        where = (
+            "number > ? AND number <= ? AND (kind IN ('sha_transition', 'mint')"
+            " OR kind = 'death' AND subject IS NULL"
+            " OR kind = 'delta' AND fields NOT LIKE '%\"unstable\":null%')"
+        )
+        return self._database.entries(where, after, self.horizon)
+
+    def contacts_of_bundle(self, bundle: str) -> list[Entry]:
+        """Whichever candidates carried it."""
+        where = """kind = 'contact' AND json_extract(fields, '$.candidate') IN (
+            SELECT subject FROM entries
+            WHERE kind = 'hatch' AND json_extract(fields, '$.bundle') = ?
+        )"""
+        return self._database.entries(where, bundle)
+
+    def ad_hoc_contacts(self) -> list[Entry]:
+        return self._database.entries("kind = 'contact' AND json_array_length(fields, '$.ad_hoc')")
+
+    def has_clicked(self, bundle: str) -> bool:
+        """A click that rests on something set aside does not count."""
+        query = """
+            SELECT 1 FROM entries WHERE kind = 'sha_transition' AND instr(fields, ?)
+            AND NOT instr(fields, '"unproven":true')
+        """
+        return bool(self._database.value(query, bundle))
+
+    def still_buried(self) -> dict[str, int]:
+        """By bundle, the number of its last burial, unless it has clicked since."""
+        burials = """
+            SELECT json_extract(hatch.fields, '$.bundle'), max(death.number) FROM entries death
+            JOIN entries hatch ON hatch.kind = 'hatch' AND hatch.subject = death.subject
+            WHERE death.kind = 'death' GROUP BY 1
+        """
+        clicks = """
+            SELECT json_extract(fields, '$.bundle'), max(number)
+            FROM entries WHERE kind = 'sha_transition' GROUP BY 1
+        """
+        buried = self._database.rows(burials)
+        clicked = dict(self._database.rows(clicks)) if buried else {}
+        return {bundle: number for bundle, number in buried if number > clicked.get(bundle, 0)}
+
+    def deltas_behind(self, grave: Entry, cites: str | None) -> list[Json]:
+        """The first few of a claim that led to a burial. Those of an ad-hoc press did not."""
+        where = """kind = 'delta' AND subject = ? AND number < ? AND (
+            json_extract(fields, '$.first[0].scenario') IS NULL
+            OR json_extract(fields, '$.first[0].scenario') IN (SELECT id FROM scenarios)
+        ) AND json_extract(fields, '$.cites') IS ?"""
+        entries = self._database.entries(where, grave["candidate"], grave.number, cites, limit=1)
+        return entries[0]["first"] if entries else []
+
+    def residue_met(self) -> list[tuple[str, bytes, str]]:
+        """The id, encoded fields and time of each entry of residue, the latest first."""
+        # The `+` keeps SQLite from using its index of subjects, after which it would have to sort.
+        query = (
+            "SELECT subject, CAST(fields AS BLOB), time FROM entries CROSS JOIN files ON id = file"
+            " WHERE +kind = 'residue' AND number <= ? ORDER BY number DESC"
+        )
+        return self._database.rows(query, self.horizon)
+
+    def minted(self, ids: Sequence[str] | None = None) -> list[tuple[str, bytes, str]]:
+        """The id and setup of all scenarios, or of some, with the numbers of their mints."""
+        query = "SELECT id, setup, mints FROM scenarios"
+        if ids is None:
+            return self._database.rows(f"{query} ORDER BY id")
+        return self._database.rows_for(f"{query} WHERE id IN", ids)
+
+    def scenario_ids(self) -> list[str]:
+        return self._database.column("SELECT id FROM scenarios")
+
+    def count_scenarios(self) -> int:
+        return int(self._database.value("SELECT count(*) FROM scenarios"))
+
+    def count_by_mints(self) -> list[tuple[str, int]]:
+        """Numbers of mints, as `minted` gives them, and how many scenarios have just those."""
+        return self._database.rows("SELECT mints, count(*) FROM scenarios GROUP BY 1")
+
+    def commands(self) -> dict[str, str]:
+        """By ledger file, the command that wrote it."""
+        return dict(self._database.rows("SELECT id, command FROM files"))
+
+    def ancestry(self) -> dict[str, list[str]]:
+        """The parents of each ledger file. They come before it."""
+        files = self._database.rows("SELECT id, parents FROM files ORDER BY depth")
+        return {identity: parents.split() for identity, parents in files}
+
+    def seats(self) -> list[str]:
+        return self._database.column("SELECT DISTINCT seat FROM files")
+
+    def ids_starting(self, kind: str, digits: str, limit: int) -> list[str]:
+        """In order. If they do not all fit, the last is still the last of all."""
+        if kind in ("trace", "delta"):
+            self._locate(f"{kind}s")
+        query, bounds = f"{_IDS[kind]} BETWEEN ? AND ? ORDER BY 1", (digits, digits + "g")
+        ids = self._database.column(f"{query} LIMIT ?", *bounds, limit)
+        if len(ids) == limit:
+            ids[-1:] = self._database.column(f"{query} DESC LIMIT 1", *bounds)
+        return ids
+
+    def packs_holding(self, ids: Sequence[str], of: str = "traces") -> dict[str, str]:
+        """By id, for those `traces` or `deltas` that are recorded."""
+        self._locate(of)
+        query = f"SELECT id, unpacked.pack FROM {of} JOIN unpacked ON unpacked.rowid = {of}.pack"
+        return dict(self._database.rows_for(f"{query} WHERE id IN", ids))
+
+    def _locate(self, table: str) -> None:
+        if self._located.get(table) != self.horizon:
+            indexing.locate(table, self._database, self)
+            self._located[table] = self.horizon
+
+    def discard_the_index(self) -> None:
+        """The next command builds it again from the ledger."""
+        discard(self.root / layout.LOCAL)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: Json) -> None:
+        self.close()
+        self._database.close()
+
+
+@contextmanager
+def machine_faults(root: Path | None = None) -> Iterator[None]:
+    """Turn a failing disk or index into an outcome that says what to do."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except (PermissionError, NotADirectoryError, IsADirectoryError, FileExistsError) as error:
+        raise Refusal(f"{error.filename}: {error.strerror}.", "Mend that path.") from error
+    except (OSError, sqlite3.OperationalError) as error:
+        raise Unknown(f"The machine failed: {error}.", "Mend that, and try again.") from error
+    except sqlite3.DatabaseError as error:
+        if root:
+            discard(root / layout.LOCAL)
+        raise Unknown(f"The index was damaged: {error}.", "It is now gone. Try again.") from error

@@ -1,1 +1,0 @@
-"""One evaluator for each kind of body: code on scenarios, a language model, a project's tests."""

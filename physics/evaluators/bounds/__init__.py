@@ -1,1 +1,0 @@
-"""Holding a candidate to its bounds, whatever kind of body it has."""

@@ -1,0 +1,42 @@
+"""The folder in which a project's tools keep their builds from one command to the next.
+
+It is outside the project, where no tool that searches upwards or downwards would meet the other.
+"""
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from physics.core.errors import Refusal
+from physics.core.ids import hash_bytes
+from physics.execution.folders import remove_tree
+
+UNUSED_S = 30 * 24 * 3600
+
+
+def build_cache_for(project: str) -> str:
+    """Making a new one removes those that are long unused, or whose project is gone."""
+    caches = os.environ.get("XDG_CACHE_HOME", "")
+    root = Path(caches if os.path.isabs(caches) else Path.home() / ".cache", "physics").resolve()
+    folder = root / hash_bytes("kept", os.fsencode(project))[:16]
+    try:
+        if not folder.is_dir():
+            _sweep(root)
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with suppress(FileExistsError):
+                folder.with_suffix(".project").symlink_to(project)
+        os.utime(folder)
+    except OSError as error:
+        cause = f"Builds are kept in {root}, which cannot be written: {error.strerror}."
+        raise Refusal(cause, "Set XDG_CACHE_HOME to a folder that can be.") from None
+    return str(folder)
+
+
+def _sweep(root: Path) -> None:
+    for link in root.glob("*.project"):
+        with suppress(OSError):
+            folder = link.with_suffix("")
+            if not link.exists() or folder.stat().st_mtime < time.time() - UNUSED_S:
+                remove_tree(str(folder))
+                link.unlink()

@@ -1,0 +1,87 @@
+"""For code that runs in a worker, next to a bundle's own."""
+
+import errno
+import os
+import re
+import sys
+import traceback
+from contextlib import suppress
+from pathlib import Path
+
+from physics.core.errors import Unknown
+from physics.core.trace import End, Ending
+from physics.core.words import cut
+
+MESSAGE_CHARACTERS = 500
+_PACKAGE = str(Path(__file__).parents[1])
+_MACHINE_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EIO)
+
+aliases: dict[str, str] = {}
+"""Folders whose paths differ from run to run, and what messages call them."""
+
+secrets: dict[str, str] = {}
+"""What stands in for each secret. It is put in before a message is cut, which could halve one."""
+
+wire: int | None = None
+"""The descriptor of the socket to this worker's partner, if it has one."""
+
+running: set[int] = set()
+"""Processes that a carrier keeps from one contact to the next, whose time is the body's too."""
+
+
+def put_first(folder: Path) -> None:
+    """Let a bundle's modules be imported, even those named like one that the worker has loaded."""
+    sys.path.insert(0, str(folder))
+    names = {name.removesuffix(".py") for name in os.listdir(folder) if name.endswith(".py")}
+    names |= {path.parent.name for path in folder.glob("*/__init__.py")}
+    for loaded in [name for name in sys.modules if name.partition(".")[0] in names]:
+        del sys.modules[loaded]
+
+
+def steady(text: str) -> str:
+    """Without the paths and addresses that would make equal behaviour look different."""
+    for original, alias in (aliases | secrets).items():
+        text = text.replace(original, alias)
+    return re.sub(r"(?<= at )0x[0-9a-f]{6,}", "0x…", text)
+
+
+def message_of(error: BaseException) -> str:
+    try:
+        return cut(steady(str(error)[: 10 * MESSAGE_CHARACTERS]), MESSAGE_CHARACTERS)
+    except BaseException:
+        return ""
+
+
+def describe(error: BaseException) -> str:
+    """An exception in one line, after the last place in the bundle that it passed through."""
+    require_own_fault(error)
+    places = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
+    message = message_of(error)
+    if isinstance(error, SyntaxError) and error.filename:
+        places.append((error.filename, error.lineno or 1))
+        message = error.msg
+    mine = [f"{steady(file)}:{line}: " for file, line in places if steady(file) != file]
+    return "".join(mine[-1:]) + ": ".join(filter(None, [type(error).__name__, message]))
+
+
+def require_own_fault(error: BaseException) -> None:
+    """Raise `Unknown` if the machine is to blame, and not the code."""
+    if isinstance(error, OSError) and error.errno in _MACHINE_FAULTS:
+        raise Unknown(f"the worker's disk failed: {error.strerror}")
+
+
+def ending_of(error: BaseException) -> Ending:
+    """How an exception ends a contact. Its traceback is printed, and is no part of the trace."""
+    require_own_fault(error)
+    if isinstance(error, MemoryError) or (
+        isinstance(error, OSError) and error.errno == errno.ENOMEM
+    ):
+        return Ending(End.OVERRAN, "memory_mb")
+    with suppress(Exception):
+        frames = traceback.extract_tb(error.__traceback__, limit=-8)
+        lines = traceback.format_list([f for f in frames if not f.filename.startswith(_PACKAGE)])
+        os.write(2, steady("".join(lines)).encode(errors="replace"))
+    if isinstance(error, SystemExit):
+        return Ending(End.EXITED, f"with sys.exit({message_of(error)})")
+    types = tuple(base.__name__ for base in type(error).__mro__ if base is not object)
+    return Ending(End.RAISED, message_of(error), types)

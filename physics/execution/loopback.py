@@ -1,0 +1,171 @@
+"""Keeping a worker to loopback and to its own servers, where it cannot have a network namespace.
+
+A seccomp filter pauses each system call that names an address, and the worker's supervisor reads
+the address from the caller's memory. See seccomp_unotify(2). The supervisor never takes the socket
+itself, because Docker refuses `pidfd_getfd`. A second thread could change an address after it has
+been read, so this holds ordinary tests, and not an attacker.
+"""
+
+import errno
+import fcntl
+import os
+import queue
+import resource
+import select
+import socket
+import struct
+import tempfile
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from ipaddress import IPv4Address, IPv6Address
+
+from physics.execution import linux
+from physics.execution.ports import Ports
+
+_CALLS = "bind listen connect sendto sendmsg sendmmsg getsockname getpeername".split()
+_RECEIVE, _RESPOND, _CONTINUE = 0xC0502100, 0xC0182101, 1
+_NOTIFICATION = struct.Struct("QIIiIQ6Q")
+_RESPONSE = struct.Struct("QqiI")
+_MESSAGE_NAME = struct.Struct("PI")
+_MMSGHDR_BYTES, _MOST_MESSAGES, _LONGEST_ADDRESS = struct.calcsize("PIPNPNi0PI0P"), 1024, 128
+
+
+def submit_to(supervisor: socket.socket) -> None:
+    """From now on, the supervisor decides on this thread's calls, and on its descendants'."""
+    import pyseccomp as seccomp
+
+    rules = seccomp.SyscallFilter(seccomp.ALLOW)
+    for call in _CALLS:
+        has_an_address = [seccomp.Arg(4, seccomp.NE, 0)] if call == "sendto" else []
+        rules.add_rule(seccomp.NOTIFY, call, *has_an_address)
+    with tempfile.TemporaryFile() as file:
+        rules.export_bpf(file)
+        file.seek(0)
+        program = file.read()
+
+    # Sending the listener is itself a paused call, so a thread without the filter sends it.
+    listeners = queue.SimpleQueue[list[int]]()
+    sender = threading.Thread(target=lambda: socket.send_fds(supervisor, [b"."], listeners.get()))
+    sender.start()
+    made: list[int] = []
+    try:
+        number = seccomp.resolve_syscall(seccomp.Arch.NATIVE, "seccomp")
+        made.append(linux.filter_with_a_listener(number, program))
+    finally:
+        listeners.put(made)
+        sender.join()
+    os.close(made[0])
+
+
+def supervise(worker: socket.socket) -> None:
+    """Answer the worker's calls until it has gone. Return at once if it does not submit them."""
+    with worker:
+        listeners = socket.recv_fds(worker, 1, 1)[1]
+    for listener in listeners:
+        try:
+            _answer_all(listener)
+        finally:
+            os.close(listener)  # calls then fail, where they would otherwise wait for ever
+
+
+def _answer_all(listener: int) -> None:
+    import pyseccomp as seccomp
+
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    with suppress(ValueError, OSError):  # each reserved port takes a descriptor
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    calls = {seccomp.resolve_syscall(seccomp.Arch.NATIVE, call): call for call in _CALLS}
+    network, events = _Network(), select.poll()
+    events.register(listener, select.POLLIN)
+    while events.poll()[0][1] & select.POLLIN:
+        with suppress(FileNotFoundError, InterruptedError):  # the caller was interrupted or killed
+            notification = bytearray(_NOTIFICATION.size)
+            fcntl.ioctl(listener, _RECEIVE, notification)
+            identity, thread, _, number, _, _, *arguments = _NOTIFICATION.unpack(notification)
+            try:
+                error, flags = 0, network.decide(calls[number], thread, arguments)
+            except OSError as refusal:
+                error, flags = -(refusal.errno or errno.EPERM), 0
+            except (OverflowError, struct.error):
+                error, flags = -errno.EFAULT, 0
+            fcntl.ioctl(listener, _RESPOND, _RESPONSE.pack(identity, 0, error, flags))
+
+
+class _Network:
+    """What one worker sees of the network."""
+
+    def __init__(self) -> None:
+        self._ports = Ports()
+        self._named: dict[tuple[str, int], bytes] = {}
+        """For a socket on a stand-in port, the address that the worker believes it to have."""
+
+    def decide(self, call: str, thread: int, arguments: Sequence[int]) -> int:
+        """Return `_CONTINUE` for the kernel to make the call, or 0 if it has been answered here.
+
+        An `OSError` is the call's own failure.
+        """
+        try:
+            inode = os.stat(f"/proc/{thread}/fd/{arguments[0] & 0xFFFFFFFF}").st_ino
+        except FileNotFoundError:
+            raise OSError(errno.EBADF, "no such descriptor") from None
+        is_a_question = call in ("getsockname", "getpeername")
+        if is_a_question and (call, inode) not in self._named:
+            return _CONTINUE
+        self._ports.own_inodes.add(inode)
+        memory = os.open(f"/proc/{thread}/mem", os.O_RDWR)
+        try:
+            if is_a_question:
+                _give_address(self._named[call, inode], memory, arguments[1], arguments[2])
+                return 0
+            for pointer, size in _addresses(call, arguments, memory):
+                if pointer:
+                    self._route(call, inode, memory, pointer, size & 0xFFFFFFFF)
+            return _CONTINUE
+        finally:
+            os.close(memory)
+
+    def _route(self, call: str, inode: int, memory: int, pointer: int, size: int) -> None:
+        """Refuse an address of another machine, and put the real port in one of this machine."""
+        address = os.pread(memory, min(size, _LONGEST_ADDRESS), pointer)
+        if (host := _host_in(address)) is None:
+            return
+        if not (host.is_loopback or host.is_unspecified):
+            raise OSError(errno.EADDRNOTAVAIL if call == "bind" else errno.ENETUNREACH, str(host))
+        port = int.from_bytes(address[2:4], "big")
+        real = self._ports.real(port, to_bind=call == "bind")
+        question = {"bind": "getsockname", "connect": "getpeername"}.get(call, "")
+        self._named.pop((question, inode), None)
+        if real != port:
+            os.pwrite(memory, real.to_bytes(2, "big"), pointer + 2)
+            self._named[question, inode] = address
+
+
+def _addresses(call: str, arguments: Sequence[int], memory: int) -> Iterator[tuple[int, int]]:
+    """Yield the pointer and the size of each address that a call names."""
+    if call in ("bind", "connect"):
+        yield arguments[1], arguments[2]
+    elif call == "sendto":
+        yield arguments[4], arguments[5]
+    elif call in ("sendmsg", "sendmmsg"):
+        messages = 1 if call == "sendmsg" else min(arguments[2], _MOST_MESSAGES)
+        for index in range(messages):
+            header = os.pread(memory, _MESSAGE_NAME.size, arguments[1] + index * _MMSGHDR_BYTES)
+            yield _MESSAGE_NAME.unpack(header)
+
+
+def _host_in(address: bytes) -> IPv4Address | IPv6Address | None:
+    """Return None for other families, and for an address so short that the kernel refuses it."""
+    family = struct.unpack_from("H", address)[0] if len(address) >= 16 else None
+    if family == socket.AF_INET:
+        return IPv4Address(address[4:8])
+    if family == socket.AF_INET6 and len(address) >= 24:
+        host = IPv6Address(address[8:24])
+        return host.ipv4_mapped or host
+    return None
+
+
+def _give_address(address: bytes, memory: int, pointer: int, size_pointer: int) -> None:
+    (room,) = struct.unpack("I", os.pread(memory, 4, size_pointer))
+    os.pwrite(memory, address[:room], pointer)
+    os.pwrite(memory, struct.pack("I", len(address)), size_pointer)

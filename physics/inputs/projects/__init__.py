@@ -1,0 +1,1 @@
+"""Which files an adopted project has, and which of them are tests."""

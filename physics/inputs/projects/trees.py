@@ -1,0 +1,252 @@
+"""A project's files as git has them: in the working tree, or in a commit."""
+
+import os
+import stat
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+
+from physics.core.errors import Refusal
+from physics.core.storage import tracked
+from physics.core.storage.git import GitFailed, git, in_repository
+from physics.core.storage.layout import ASIDE, is_litter
+from physics.core.storage.temporary import temporary_folder
+from physics.inputs.folders import Content, Snapshot
+
+MOST_GB, MOST_FILES = 4, 200_000
+"""A project is held in memory, and copied for each run of its tests."""
+
+_BUILT_AT_THE_TOP = ("build", "dist")
+
+
+@dataclass
+class Tree:
+    folder: Path
+    """Where the files lie, but for the `skipped` ones."""
+    files: Snapshot = field(default_factory=dict)
+    """The tracked files, by their paths. Outside git, all that it would track."""
+    untracked: list[str] = field(default_factory=list)
+    """Those that git neither tracks nor ignores. They have not been read."""
+    ignored: set[str] = field(default_factory=set)
+    """The untracked paths that git ignores. That of a folder ends in a slash."""
+    skipped: set[str] = field(default_factory=set)
+    """Files that were taken from git, since it was told not to look at them on disk."""
+    is_in_git: bool = True
+    submodules: list[str] = field(default_factory=list)
+    absent: list[str] = field(default_factory=list)
+    """The submodules whose files are not to be had."""
+    stale: list[str] = field(default_factory=list)
+    """The submodules that have another commit checked out than the one that git tracks."""
+    blob_like: str = ""
+    """One of git's ids, which shows the kind of hash that the repository uses."""
+
+    @property
+    def paths(self) -> list[str]:
+        return [*self.files, *self.untracked]
+
+    def is_closed(self, place: Path) -> bool:
+        """Whether this is one of git's own files, or one that git ignores."""
+        path = place.relative_to(self.folder)
+        spellings = [str(path), *(f"{each}/" for each in (path, *path.parents))]
+        return ".git" in path.parts or not self.ignored.isdisjoint(spellings)
+
+    def read(self, paths: Iterable[str]) -> Snapshot:
+        """Read some of the untracked files, as git would store them."""
+        files = read_files(self.folder, paths)
+        return _with_plain_line_ends(files, self.folder) if self.is_in_git else files
+
+
+def working_tree(folder: Path) -> Tree:
+    folder = folder.resolve()
+    tree = Tree(folder, is_in_git=_is_in_git(folder))
+    try:
+        if tree.is_in_git:
+            _add_tracked(tree, "")
+        else:
+            tree.ignored.update(_yet_to_be_ignored(folder))
+        others = [path for path in _walk(tree, "") if path not in tree.files]
+    except GitFailed as failure:
+        cause = f"Git cannot say which files of {folder} it tracks or ignores:\n{failure.cause}"
+        raise Refusal(cause, "Mend that. A file that is stored is stored for ever.") from None
+    if tree.is_in_git:
+        tree.untracked = others
+    else:
+        tree.files = read_files(folder, others)
+    return tree
+
+
+@contextmanager
+def tree_at(commit: str, home: Path) -> Iterator[Tree]:
+    """The project in `home` as a commit has it, in a folder that goes when the block ends."""
+    with temporary_folder() as scratch:
+        listed = tracked.in_commit(home, commit)
+        tree = Tree(tracked.write_out(home, listed, scratch))
+        _add_committed(tree, listed, home, "")
+        yield tree
+
+
+def _add_committed(
+    tree: Tree, listed: Mapping[str, tracked.Tracked], home: Path, inside: str
+) -> None:
+    files = read_files(tree.folder / inside, _belonging(listed))
+    tree.files |= {inside + path: content for path, content in files.items()}
+    for path in (path for path, file in listed.items() if file.mode == tracked.SUBMODULE):
+        tree.submodules.append(inside + path)
+        if (its_files := _of_submodule(home / path, listed[path].blob)) is None:
+            tree.absent.append(inside + path)
+        else:
+            tracked.write_out(home / path, its_files, tree.folder / inside / path)
+            _add_committed(tree, its_files, home / path, f"{inside}{path}/")
+
+
+def _of_submodule(folder: Path, commit: str) -> dict[str, tracked.Tracked] | None:
+    with suppress(GitFailed):
+        return tracked.in_commit(folder, commit) if os.path.lexists(folder / ".git") else None
+    return None
+
+
+def _add_tracked(tree: Tree, inside: str) -> None:
+    folder = tree.folder / inside
+    listed = tracked.in_index(folder)
+    tree.ignored.update(inside + path for path in _ignored(folder))
+    paths = _belonging(listed)
+    skipped = {path: listed[path] for path in paths if listed[path].is_skipped}
+    files = _with_plain_line_ends(read_files(folder, set(paths) - skipped.keys()), folder)
+    if skipped:
+        with temporary_folder() as scratch:
+            files |= read_files(tracked.write_out(folder, skipped, scratch), skipped)
+    odd = [p for p, f in files.items() if f.executable != (listed[p].mode == tracked.EXECUTABLE)]
+    if odd and not tracked.heeds_file_modes(folder):
+        files |= {path: replace(files[path], executable=not files[path].executable) for path in odd}
+    for path in tracked.filtered(folder, files):  # the record must not hold what git would not
+        files[path] = replace(files[path], blob=listed[path].blob)
+    tree.files |= {inside + path: content for path, content in files.items()}
+    tree.skipped.update(inside + path for path in skipped)
+    for path, file in listed.items():
+        tree.blob_like = tree.blob_like or file.blob
+        if file.mode == tracked.SUBMODULE:
+            tree.submodules.append(inside + path)
+            if os.path.lexists(folder / path / ".git"):
+                _add_tracked(tree, f"{inside}{path}/")
+                if git(folder / path, "rev-parse", "HEAD").strip() != file.blob:
+                    tree.stale.append(inside + path)
+            else:
+                tree.absent.append(inside + path)
+
+
+def _belonging(listed: Mapping[str, tracked.Tracked]) -> list[str]:
+    """A workspace is no part of its project. An environment is used where it lies."""
+    homes = (path.removesuffix("pyvenv.cfg") for path in listed if path.endswith("/pyvenv.cfg"))
+    environments = tuple(home for home in homes if f"{home}bin/python" in listed)
+    return [
+        path
+        for path, file in listed.items()
+        if file.mode != tracked.SUBMODULE and not path.startswith(environments)
+        if f"/{ASIDE}/" not in f"/{path}" and "/__pycache__/" not in f"/{path}"
+    ]
+
+
+def read_files(folder: Path, paths: Iterable[str]) -> Snapshot:
+    """A link is read as a link. A file that has gone, or that lies behind a link, is left out."""
+    is_real = cache(lambda above: os.path.realpath(folder / above) == str(folder / above))
+    found, files = {}, {}
+    try:
+        for path in sorted(paths):
+            with suppress(FileNotFoundError, NotADirectoryError):
+                if is_real(os.path.dirname(path)):
+                    found[path] = os.lstat(f"{folder}/{path}")
+        if len(found) > MOST_FILES or sum(each.st_size for each in found.values()) > MOST_GB << 30:
+            cause = f"{folder} is over the limit of {MOST_GB} GB or {MOST_FILES:,} files."
+            raise Refusal(cause, "Run physics in the folder of one part of it.")
+        for path, status in found.items():
+            if stat.S_ISLNK(status.st_mode):
+                files[path] = Content(os.fsencode(os.readlink(f"{folder}/{path}")), link=True)
+            elif stat.S_ISREG(status.st_mode):
+                with open(f"{folder}/{path}", "rb", buffering=0) as file:
+                    files[path] = Content(file.read(), bool(status.st_mode & stat.S_IXUSR))
+    except OSError as error:
+        raise Refusal(f"{error.filename}: {error.strerror}.", "Mend or remove it.") from None
+    return files
+
+
+def _with_plain_line_ends(files: Snapshot, folder: Path) -> Snapshot:
+    suspects = [p for p, f in files.items() if b"\0" not in f.data[:8000] and b"\r\n" in f.data]
+    for path in tracked.with_local_line_ends(folder).intersection(suspects) if suspects else ():
+        files[path] = replace(files[path], data=files[path].data.replace(b"\r\n", b"\n"))
+    return files
+
+
+def with_links_followed(files: Snapshot, is_a_test: Callable[[str], bool]) -> Snapshot:
+    """A link from among the tests to the source is a copy, so that a kept test keeps its data."""
+
+    def behind(path: str, seen: tuple[str, ...]) -> Snapshot:
+        if not files[path].link:
+            return {"": files[path]}
+        target = os.path.normpath(
+            os.path.join(os.path.dirname(path), os.fsdecode(files[path].data))
+        )
+        inside = [target] if target in files else [p for p in files if p.startswith(f"{target}/")]
+        if not seen and (not is_a_test(path) or all(map(is_a_test, inside))):
+            return {"": files[path]}
+        if not inside or not {path, *seen}.isdisjoint(inside):
+            return {"": files[path]}
+        found = {
+            each.removeprefix(target) + rest: content
+            for each in inside
+            for rest, content in behind(each, (*seen, path)).items()
+        }
+        return {"": files[path]} if any(each.link for each in found.values()) else found
+
+    return {path + rest: content for path in files for rest, content in behind(path, ()).items()}
+
+
+def _walk(tree: Tree, inside: str) -> Iterator[str]:
+    """All but what git ignores, environments, what builds leave, and hidden folders at the top."""
+    here = tree.folder / inside
+    if inside and inside[:-1] not in tree.submodules and os.path.lexists(here / ".git"):
+        if tree.is_in_git:
+            return  # it is another project's clone
+        tree.ignored.update(inside + path for path in _ignored(here))
+    for entry in sorted(os.scandir(here), key=lambda entry: entry.name):
+        path = inside + entry.name
+        if is_litter(entry.name) or not tree.ignored.isdisjoint([path, f"{path}/"]):
+            continue
+        if not entry.is_dir(follow_symlinks=False):
+            yield path
+        elif not (path in _BUILT_AT_THE_TOP or path.startswith(".") or _is_foreign(entry)):
+            yield from _walk(tree, f"{path}/")
+
+
+def _is_in_git(folder: Path) -> bool:
+    """It is not, if it lies in a folder that a repository above ignores whole."""
+    if os.path.lexists(folder / ".git") or not in_repository(folder):
+        return os.path.lexists(folder / ".git")
+    try:
+        return not git(folder.parent, "check-ignore", f"./{folder.name}", or_none=True)
+    except GitFailed:
+        return True  # so that the next question to git shows what is wrong
+
+
+def _yet_to_be_ignored(folder: Path) -> list[str]:
+    """Outside git: what the project's .gitignore files will hide, once it is a repository."""
+    if not any(path.endswith(".gitignore") for path in _walk(Tree(folder), "")):
+        return []
+    with temporary_folder() as empty:
+        git(empty, "init", "--quiet")
+        return _ignored(folder, f"--git-dir={empty}/.git", "--work-tree=.")
+
+
+def _ignored(folder: Path, *where: str) -> list[str]:
+    listed = git(folder, *where, "ls-files", "-zoi", "--exclude-standard", "--directory")
+    return listed.split("\0")[:-1]
+
+
+def _is_foreign(folder: os.DirEntry[str]) -> bool:
+    is_named = folder.name in ("node_modules", ASIDE) or folder.name.endswith(".egg-info")
+    return is_named or is_environment(folder) or os.path.exists(f"{folder.path}/CACHEDIR.TAG")
+
+
+def is_environment(folder: os.PathLike[str]) -> bool:
+    return any(os.path.exists(os.path.join(folder, mark)) for mark in ("pyvenv.cfg", "conda-meta"))

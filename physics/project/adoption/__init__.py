@@ -1,0 +1,1 @@
+"""Adopting a project: choosing its settings, and making its workspace."""

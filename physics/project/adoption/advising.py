@@ -1,0 +1,186 @@
+"""Finding the tests that do not pass only because of physics, and what would let each pass.
+
+They run again, confined, while the runner notes what they ask for in vain. Then they run with
+those things, and with ever fewer of them. No such run is cached, or goes on any record.
+"""
+
+import re
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+
+from physics.core.advice import BODY, DERIVE, ENV, READS, Advice
+from physics.core.bundle import Needs
+from physics.core.errors import Refusal, Unknown
+from physics.core.test_results import FAILED, PASSED, UNRUN, Results, function_of, is_under
+from physics.project.adoption.missing_resources import NO_GIT, UNHEARD, Remedies, Want, wants_in
+from physics.project.runs.executor import Suite, Tests, is_refused_the_network
+from physics.project.runs.instrumentation import Probe, Probed
+
+MOST_ROUNDS = 8
+"""A test that is given one thing may go on to ask for the next."""
+
+SEARCH_S = 60
+"""For giving more, and again for taking away. What is not shown needless by then is advised."""
+
+_LACKING = (FAILED, UNRUN, "skipped")
+
+
+def advise(tests: Tests, results: Results | None, most_s: float) -> list[Advice]:
+    """`results` are the whole suite's, if the tool got through. `most_s` is for each run."""
+    if results and not _lacking(results):
+        return []
+    with suppress(Unknown, Refusal):
+        return _Inquiry(tests, results or Results(), most_s).advice()
+    return []
+
+
+def _lacking(results: Results) -> list[str]:
+    names = (name for outcome in _LACKING for name in results.having(outcome))
+    return [*names, *results.errors, *results.uncollected]
+
+
+class _Inquiry:
+    def __init__(self, tests: Tests, results: Results, most_s: float) -> None:
+        self._tests, self._most_s = tests, most_s
+        self._bundle, folder = tests.candidate.bundle, tests.session.project_root
+        assert folder is not None, "these are a project's tests"
+        self._remedies = Remedies(folder, self._bundle)
+        self._out = [name for name in results.tests if results.outcome(name) not in _LACKING]
+        is_open = (
+            self._bundle.needs.network or "the network" in tests.session.workers.pool.unenforced
+        )
+        self._is_offline = not is_open
+
+    def advice(self) -> list[Advice]:
+        given, useful = list[Advice](), list[Advice]()
+        control = best = last = self._run(given)
+        asked, deadline = self._asked(last), time.monotonic() + SEARCH_S
+        for _ in range(MOST_ROUNDS):
+            is_late = given and time.monotonic() > deadline
+            if is_late or not (last.results and _lacking(last.results)):
+                break
+            if not (more := self._to_try(asked, given)):
+                break
+            given = [*given, *more]
+            last = self._run(given)
+            for name, wants in self._asked(last).items():
+                asked.setdefault(name, set()).update(wants)
+            if _gained(best, last):
+                best, useful = last, given
+        tried = sorted(self._narrowed(useful, _gained(control, best), asked))
+        return [*tried, *self._untried(last, asked)]
+
+    def _run(self, given: Sequence[Advice]) -> Probed:
+        """All but the tests that pass anyway."""
+
+        def values(*keys: str) -> list[str]:
+            return [str(each.value) for each in given if each.key in keys]
+
+        needs = self._bundle.needs | Needs(values(READS), values(ENV))
+        candidate = replace(self._tests.candidate, bundle=replace(self._bundle, needs=needs))
+        tests = replace(self._tests, candidate=candidate)
+        paths = [path for value in values(BODY, DERIVE) for path in self._remedies.files[value]]
+        read = self._remedies.listed.read(paths)
+        files = {
+            path: replace(tests.transient(its.data), executable=its.executable, link=its.link)
+            for path, its in read.items()
+        }
+        probe = Probe(tests, self._bundle.body | files, Suite.of(self._bundle), out=self._out)
+        return probe.run(None, self._most_s, lack=True)
+
+    def _asked(self, probed: Probed) -> dict[str, set[Want]]:
+        """By test or by file; and under the empty name, what was asked for outside any."""
+        asked: dict[str, set[Want]] = {}
+        with suppress(TypeError, ValueError):
+            for name, kind, what, by_source in probed.answers.get("lack", ()):
+                asked.setdefault(str(name), set()).add(Want(str(kind), str(what), bool(by_source)))
+        for name, text in probed.said.items():
+            heard = {want.what for want in asked.setdefault(name, set())}
+            asked[name].update(want for want in wants_in(text) if want.what not in heard)
+        return asked
+
+    def _to_try(self, asked: dict[str, set[Want]], given: Sequence[Advice]) -> list[Advice]:
+        """What was asked for by name, or else the rest. What the source asks for is the body's."""
+        wants = sorted(set().union(*asked.values()), key=lambda want: (want.by_source, want))
+        known = {each.value for each in given}
+        for some in ([want for want in wants if want.kind != "listing"], [*wants, *UNHEARD]):
+            found = {each.value: each for want in some for each in self._remedies.of(want)}
+            if new := [a for value, a in found.items() if value not in known and self._may_try(a)]:
+                return new
+        return []
+
+    def _may_try(self, advice: Advice) -> bool:
+        return self._remedies.may_be_tried(advice, is_offline=self._is_offline)
+
+    def _narrowed(
+        self, given: list[Advice], gained: set[str], asked: dict[str, set[Want]]
+    ) -> Iterator[Advice]:
+        """What cannot be taken away, with the tests that fail without it.
+
+        What those tests asked for by name is likely to stay, so it goes singly; the rest by halves.
+        """
+        named = {w for name in gained for w in asked.get(name, ()) if w.kind != "listing"}
+        likely = {each.value for want in named for each in self._remedies.of(want)}
+        groups = [[each] for each in given if each.value in likely]
+        groups += filter(None, [[each for each in given if each.value not in likely]])
+        kept, deadline = given, time.monotonic() + SEARCH_S
+        passing = cache(lambda rest: _passing(self._run(rest)) if rest else set())
+        while groups:
+            is_late = time.monotonic() > deadline
+            group = [each for _ in range(len(groups) if is_late else 1) for each in groups.pop()]
+            rest = [each for each in kept if each not in group]
+            if not (lost := gained - passing(tuple(rest))):
+                kept = rest
+            elif len(group) > 1 and not is_late:
+                groups += [group[: len(group) // 2], group[len(group) // 2 :]]
+            else:
+                yield from (replace(each, tests=tuple(sorted(lost)), tried=True) for each in group)
+
+    def _untried(self, last: Probed, asked: dict[str, set[Want]]) -> Iterator[Advice]:
+        """For tests that still do not pass, and that asked for what they were not given."""
+        found: dict[Advice, list[str]] = {}
+        for name in _lacking(last.results) if last.results else ():
+            wants = _suspects(name, last, asked)
+            advice = {each for want in wants for each in self._remedies.of(want)}
+            if NO_GIT in advice:
+                variables = {want.what for its in (wants, asked.get("", ())) for want in its}
+                advice ^= {NO_GIT, self._remedies.without_git(variables)}
+            withheld = {each for each in advice if not self._may_try(each)}
+            for each in advice if any(each.key for each in withheld) else withheld:
+                found.setdefault(each, []).extend([name] * bool(name))
+        return (replace(each, tests=tuple(sorted(names))) for each, names in sorted(found.items()))
+
+
+def _suspects(name: str, last: Probed, asked: dict[str, set[Want]]) -> set[Want]:
+    """What a test asked for itself, and what was asked for before it that its failure names.
+
+    A test that is skipped has no failure, and was most likely marked as its file loaded.
+    """
+    assert last.results is not None, "it has a test"
+    text = last.said.get(name, "")
+    words = set(re.findall(r"\w+", text.lower()))
+    is_skipped = last.results.outcome(name) == "skipped"
+    wants = {Want("host", "")} if is_refused_the_network(text) else set()
+    for asker, its in asked.items():
+        if asker and (asker == name or (is_skipped and asker == name.partition("::")[0])):
+            wants |= its
+        elif is_under(name, asker):
+            wants |= {w for w in its if {*re.findall(r"\w+", w.what.lower())[-1:]} & words}
+    if any(want.kind in ("host", "port") and want.what for want in wants):
+        wants.discard(Want("host", ""))
+    is_denied = re.search("Read-only file system|Permission denied|readonly|unable to open", text)
+    return {w for w in wants if w.kind != "mention" and (w.kind != "write" or is_denied)}
+
+
+def _passing(probed: Probed) -> set[str]:
+    return set(probed.results.having(PASSED)) if probed.results else set()
+
+
+def _gained(before: Probed, after: Probed) -> set[str]:
+    """But for the cases whose names differ in each run."""
+    gone = _passing(before).difference(after.results.tests if after.results else ())
+    renamed = set(map(function_of, gone))
+    return {name for name in _passing(after) - _passing(before) if function_of(name) not in renamed}

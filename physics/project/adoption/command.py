@@ -1,0 +1,149 @@
+"""Making a workspace beside a project's own files."""
+
+import fcntl
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from math import ceil
+from pathlib import Path
+
+from physics.core.advice import Advice, worded
+from physics.core.claims.commitments import kill_flags
+from physics.core.errors import Command, Refusal, Unknown
+from physics.core.options import Options
+from physics.core.storage import ignoring, layout
+from physics.core.storage.store import Store
+from physics.core.test_results import PASSED, Results
+from physics.core.words import first_few
+from physics.engine.bodies import Body
+from physics.engine.recording import record
+from physics.hatch import hatch
+from physics.inputs.changes import Stored
+from physics.inputs.projects.snapshot import SETTINGS, snapshot_of
+from physics.inputs.projects.trees import working_tree
+from physics.inputs.scaffold import protect
+from physics.ledger import state_of
+from physics.project.adoption.advising import advise
+from physics.project.adoption.settings import Asked, page_for
+from physics.project.comparison.accounting import unrun_files
+from physics.project.comparison.excuses import leaving_out, never_ending
+from physics.project.runs.durations import UNTIMED_S
+from physics.project.runs.executor import Suite, Tests
+from physics.project.runs.instrumentation import Probe
+from physics.project.runs.toolchains import require_tools
+from physics.project.scratch import MARKER, SUITE_S, scratch_session
+from physics.runners import Choice, anchored
+from physics.runners.timeouts import STOPPED
+
+UNFINISHED = f"{layout.LOCAL}/adopting"
+"""A workspace has this file until its first click has ended."""
+
+LEAST_CPU_S, LEAST_WALL_S, HEADROOM = 30, 120, 10
+"""Raising a budget is a death, so there is room to grow; and an endless loop still ends soon."""
+
+_HINT = (
+    "Nothing was adopted. Install the project's dependencies. For Python, name the interpreter that"
+    " has them with --python. Or give the runner arguments, as in:\n"
+    "  physics adopt -- tests --doctest-modules"
+)
+
+
+@contextmanager
+def adopting(folder: Path, asked: Asked, options: Options) -> Iterator[tuple[Choice, list[Advice]]]:
+    """Try the project, and lay out its workspace for the block to click.
+
+    Nothing is written until the budgets are known. An adoption that was killed is begun again.
+    """
+    root, lock = folder / layout.ASIDE, os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        _make_room(folder)
+        choice, page, advice = _measure(folder, asked, options)
+        shutil.rmtree(draft := folder / f".{layout.ASIDE}", ignore_errors=True)
+        (draft / layout.LOCAL).mkdir(parents=True)
+        (draft / UNFINISHED).touch()
+        (draft / layout.MARKER).write_text(MARKER)
+        (draft / "bundle.yaml").write_text(page, encoding="utf-8")
+        protect(draft)
+        draft.rename(root)
+        yield choice, advice
+        (root / UNFINISHED).unlink()
+    finally:
+        os.close(lock)
+
+
+def _make_room(folder: Path) -> None:
+    root = folder / layout.ASIDE
+    if (root / UNFINISHED).exists():
+        with Store(root) as store:
+            has_clicked = state_of(store).head is not None
+        if not has_clicked:
+            shutil.rmtree(root)
+    for taken in (root, folder / layout.MARKER):
+        if taken.exists() or taken.is_symlink():
+            hint = "To see where it stands: ", Command("status")
+            raise Refusal(f"{taken} is there already.", *hint)
+    if (rule := ignoring.rule_for(folder, f"{layout.ASIDE}/")) and ignoring.is_kept(folder):
+        step = f"Add this line at the end of {folder / '.gitignore'}:\n  {ignoring.LET_IN}"
+        if ignoring.rule_for(folder, "."):
+            step = f"It ignores all that is new in {folder}. Narrow it, and adopt again."
+        cause = f"Git would ignore {layout.ASIDE}/, so no clone would have the record."
+        raise Refusal(f"{cause} The rule is {rule}.", step)
+
+
+def _measure(folder: Path, asked: Asked, options: Options) -> tuple[Choice, str, list[Advice]]:
+    """Run the suite once. Return the settings, as a choice and as `bundle.yaml`, and any advice."""
+    choice = asked.choice(tree := working_tree(folder))
+    page = page_for(choice, asked, cpu_s=SUITE_S, wall_s=SUITE_S)
+    options = replace(options, cache=False, test_s=options.test_s or UNTIMED_S)
+    with scratch_session(folder, options) as session:
+        candidate = hatch(None, Stored(snapshot_of(tree, page.encode())), store=session.store)
+        require_tools(tests := Tests(candidate, session))
+        bundle, out = candidate.bundle, choice.project.tests_left_out
+        if Body(candidate, session).toolchain.build_s:  # so that compiling is in no budget
+            Probe(tests, bundle.body, Suite.of(bundle)).run([])
+        run = tests.run(bundle.body, Suite.of(bundle), out=out)
+        pressed, said, results = record(run), run.explanations(), run.results or Results()
+        if pressed.unknown:
+            raise Unknown("\n".join(pressed.notes), "Nothing was adopted. Try again.")
+        if stopped := tuple(sorted(name for name, why in said.items() if why.startswith(STOPPED))):
+            unchecked = never_ending(stopped, tests)
+            step = f"Nothing was adopted. {unchecked.remedy}\nOr {leaving_out(stopped, tests)}"
+            raise Unknown(f"{unchecked.cause}\n{said[stopped[0]]}", step)
+        cpu_s = max(LEAST_CPU_S, ceil(HEADROOM * pressed.cpu_s))
+        wall_s = max(LEAST_WALL_S, 2 * cpu_s, ceil(HEADROOM * run.attempts[0].wall_s))
+        advice = advise(tests, run.results, most_s=wall_s)
+        for delta in pressed.deltas:
+            cause = f"{bundle.carrier} {delta.detail}\n{delta.printed}".strip()
+            raise _refusal(cause, advice, asked)
+        if not results.having(PASSED):
+            first = "".join(f"\n{name}\n{text}" for name, text in sorted(said.items())[:1])
+            raise _refusal(f"No test passes, so there would be no claim.{first}", advice, asked)
+        unrun = map(anchored, unrun_files(bundle, results, tests.read))
+    project = replace(choice.project, leave_out=[*choice.project.leave_out, *unrun])
+    notes = [f"These need not run, by `leave_out` in {SETTINGS}: {first_few(project.leave_out)}."]
+    choice = replace(choice, project=project, notes=notes if project.leave_out else ())
+    return choice, page_for(choice, asked, cpu_s=cpu_s, wall_s=wall_s), advice
+
+
+def note_on(advice: Sequence[Advice], asked: Asked) -> Iterator[str]:
+    """For a project that was adopted. Its needs have clicked, so to widen them is a death."""
+    if advice:
+        yield worded(advice)
+    if keys := sorted({each.key for each in advice if each.key}):
+        command, rest = asked.again(advice)
+        kills = kill_flags([f"setting:{key}" for key in keys if key.startswith("needs.")])
+        click = f'physics click {kills} --why "…"' if kills else "physics click"
+        yield (
+            f"To start again with all of that:\n  rm -r {layout.ASIDE} && {command}{rest}\n"
+            f"Or set it in {SETTINGS}, and run:\n  {click}"
+        )
+
+
+def _refusal(cause: str, advice: Sequence[Advice], asked: Asked) -> Refusal:
+    cause += f"\n{worded(advice)}" if advice else ""
+    if any(each.key for each in advice):
+        return Refusal(cause, "Nothing was adopted. To set all of that:\n  ", *asked.again(advice))
+    return Refusal(cause, "Nothing was adopted." if advice else _HINT)

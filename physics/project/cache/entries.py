@@ -1,0 +1,157 @@
+"""What is remembered of a suite's last green click: each test's outcome, and what it touched."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple, Self
+
+from physics.core.bundle import Bundle, Files, files_from_json
+from physics.core.encoding import Json, plain
+from physics.core.errors import Damage
+from physics.core.test_results import PASSED, Results
+from physics.core.trace import Trace
+from physics.project.runs.executor import Suite, Tests
+from physics.runners.dependencies import ANYTHING, Altered, Edited, footprints_for
+
+
+class Known(NamedTuple):
+    """Of a test whose result holds while what it touched stays as it is."""
+
+    seconds: float
+    touched: int
+    """A bit for each of the memory's things."""
+    note: Json
+    """The runner's own."""
+
+
+class Reached(NamedTuple):
+    tests: list[str]
+    while_loading: bool
+    """Changed lines may run before any test does."""
+    parts: Sequence[Sequence[str]] = ()
+    """The same tests, for several cores."""
+
+
+@dataclass
+class Memory:
+    source: Files = field(default_factory=dict)
+    derive: Files = field(default_factory=dict)
+    results: Results = field(default_factory=Results)
+    things: dict[str, int] = field(default_factory=dict)
+    """Each with its number."""
+    tests: dict[str, Known] = field(default_factory=dict)
+    everywhere: set[str] = field(default_factory=set)
+    """Things that bear on every test."""
+    left: set[str] = field(default_factory=set)
+    """Where tests have been seen to leave state, with no harm."""
+    apart: set[str] = field(default_factory=set)
+    """Files whose tests must run together, as they are written."""
+    varies: bool = False
+    """Some tests had other names or outcomes in the second run."""
+
+    def must_list(self, names: Iterable[str]) -> bool:
+        """Whether these tests can be run only with the whole suite loaded."""
+        is_apart = not self.apart.isdisjoint(map(file_of, names))
+        return is_apart or self.varies or bool(self.results.errors)
+
+    def bits_of(self, things: Iterable[str]) -> list[int]:
+        return [1 << self.things.setdefault(thing, len(self.things)) for thing in things]
+
+    def things_in(self, bits: int) -> list[str]:
+        return [thing for thing, bit in zip(self.things, f"{bits:b}"[::-1]) if bit == "1"]  # noqa: B905
+
+    def edited(self, source: Files, suite: Suite, tests: Tests) -> Edited | None:
+        """None if more than files' contents has changed, or another branch has the earlier ones."""
+        old, new, before = self.source | self.derive, source | suite.files, {}
+        for path in old.keys() | new.keys():
+            then, file = old.get(path), new.get(path)
+            is_moved = (path in self.derive) != (path in suite.files)
+            if then and file and (is_moved or then.executable != file.executable):
+                return None
+            if then != file and any(each and each.link for each in (then, file)):
+                return None
+            try:
+                if then != file:
+                    before[path] = tests.read(then.id) if then else None
+            except Damage:
+                return None
+        derive, with_tests = {*self.derive, *suite.files}, set(map(file_of, self.results.tests))
+        return Edited(_Contents(new, tests.read), before, derive, with_tests, suite.entry)
+
+    def unreached(self, altered: Altered, but: Collection[str] = ()) -> set[str]:
+        """The tests that touch nothing of it."""
+        if ANYTHING in self.everywhere or not altered.things.isdisjoint(self.everywhere):
+            return set()
+        bits = sum(self.bits_of([t for t in self.things if altered.has(t) or t == ANYTHING]))
+        spared = {
+            name
+            for name, known in self.tests.items()
+            if not (known.touched & bits or file_of(name) in altered.paths or name in but)
+        }
+        together = self.apart & {file_of(name) for name in self.results.tests.keys() - spared}
+        return {name for name in spared if file_of(name) not in together}
+
+    def reached_since(self, then: Bundle, tests: Tests) -> Reached | None:
+        """The tests that the change since a bundle reaches, if this is the candidate's memory."""
+        now = tests.candidate.bundle
+        if (self.source, self.derive, then.entry) != (now.body, now.derive, now.entry):
+            return None
+        change = Memory(then.body, then.derive, self.results).edited(now.body, Suite.of(now), tests)
+        footprints = footprints_for(now.carrier)
+        altered = footprints.altered(change) if footprints and change else None
+        if self.varies or not altered:
+            return None
+        if not altered.must_list and any(
+            t.partition("::")[2][:1].isidentifier() for t in altered.things
+        ):
+            # A test that only opened a module ran it in another process, where nothing is watched.
+            altered.things -= {thing for thing in altered.things if "::" not in thing}
+        spared = self.unreached(altered)
+        reached = [name for name in self.results.having(PASSED) if name not in spared]
+        return Reached(reached, altered.must_list or not spared)
+
+    def to_json(self) -> Json:
+        return {
+            "source": plain(self.source),
+            "derive": plain(self.derive),
+            "results": self.results.to_json(),
+            "things": list(self.things),
+            "tests": {n: [k.seconds, f"{k.touched:x}", k.note] for n, k in self.tests.items()},
+            **{key: sorted(getattr(self, key)) for key in ("everywhere", "left", "apart")},
+            "varies": self.varies,
+        }
+
+    @classmethod
+    def from_json(cls, value: Json) -> Self:
+        return cls(
+            files_from_json(value["source"]),
+            files_from_json(value["derive"]),
+            Results.of(Trace(out=value["results"])) or Results(),
+            {thing: number for number, thing in enumerate(value["things"])},
+            {n: Known(s, int(bits, 16), note) for n, (s, bits, note) in value["tests"].items()},
+            set(value["everywhere"]),
+            set(value["left"]),
+            set(value["apart"]),
+            value["varies"],
+        )
+
+
+def file_of(name: str) -> str:
+    return name.partition("::")[0]
+
+
+class _Contents(Mapping[str, bytes]):
+    def __init__(self, files: Files, read: Callable[[str], bytes]) -> None:
+        self._files, self._read = files, cache(read)
+
+    def __getitem__(self, path: str) -> bytes:
+        return self._read(self._files[path].id)
+
+    def __contains__(self, path: object) -> bool:
+        return path in self._files
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._files)
+
+    def __len__(self) -> int:
+        return len(self._files)

@@ -1,0 +1,112 @@
+"""What the parts of a run say, joined with what is remembered."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from physics.core.bundle import Bundle
+from physics.core.encoding import Json
+from physics.core.test_results import FAILED, LEFT_OUT, UNRUN, Results, function_of
+from physics.core.trace import Trace
+from physics.execution.protocol import Notes, Reply
+from physics.project.cache.entries import Known, Memory, file_of
+from physics.runners.dependencies import ANYTHING
+
+
+@dataclass
+class Footprint:
+    seconds: float
+    things: list[str]
+    note: Json = None
+
+
+@dataclass
+class Joined:
+    """One run of the suite, as its parts and the memory tell it."""
+
+    results: Results
+    replies: Sequence[Reply] = ()
+    tests: dict[str, Footprint] = field(default_factory=dict)
+    """Of those that ran."""
+    everywhere: set[str] = field(default_factory=set)
+    sums: Counter[str] = field(default_factory=Counter)
+    left: set[str] = field(default_factory=set)
+    values: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(
+        cls, replies: Sequence[Reply], memory: Memory, spared: Collection[str], lists: bool
+    ) -> Self | None:
+        """None unless each has a whole answer. They come from workers, and can hold anything."""
+        joined, outcomes = (
+            cls(memory.results, replies),
+            {name: memory.results.outcome(name) for name in spared},
+        )
+        if not lists:  # A run of a few tests says nothing of the killed ones.
+            outcomes |= dict.fromkeys(memory.results.left_out, LEFT_OUT)
+        try:
+            for reply in replies:
+                trace = Trace.decode(reply.answers[0])
+                if (results := Results.of(trace)) is None:
+                    return None
+                if lists and reply is replies[0]:
+                    joined.results = results
+                elif results.errors:
+                    return None
+                outcomes |= {n: its for n, (its, _) in results.tests.items() if its != UNRUN}
+                joined._add(trace.out["probed"]["touch"])
+        except (TypeError, KeyError, IndexError, ValueError, AttributeError):
+            return None
+        tests = joined.results.tests.items()
+        joined.results = replace(
+            joined.results, tests={n: (outcomes.get(n, UNRUN), row[1]) for n, row in tests}
+        )
+        return joined
+
+    def _add(self, touch: Json) -> None:
+        things = list(map(str, touch["things"]))
+        for name, (seconds, numbers, *note) in touch["tests"].items():
+            self.tests[name] = Footprint(float(seconds), [things[n] for n in numbers], *note)
+        self.everywhere.update(map(str, touch.get("everywhere", ())))
+        self.sums.update(touch.get("sums", {}))
+        self.left.update(map(str, touch.get("left", ())))
+        self.values += map(str, touch.get("values", ()))
+
+    def as_a_reply(self) -> Reply:
+        """What one worker would have said of the whole suite."""
+        blobs = [blob for each in self.replies for blob in each.notes.get(0, Notes()).blobs]
+        return Reply(
+            [Trace(out=self.results.to_json()).encode()],
+            {0: Notes(blobs=blobs)},
+            cpu_s=sum(each.cpu_s for each in self.replies),
+            wall_s=max((each.wall_s for each in self.replies), default=0),
+            load_s=max((each.load_s for each in self.replies), default=0),
+        )
+
+
+def learnt(
+    memory: Memory,
+    bundle: Bundle,
+    runs: Sequence[Joined],
+    results: Sequence[Results],
+    doubted: Mapping[str, bool],
+) -> None:
+    """Bring a memory up to a green click. `doubted` says whether each such test passes alone."""
+    (first, second), suite = runs, results[0]
+    memory.source, memory.derive, memory.results = bundle.body, bundle.derive, suite
+    memory.apart.update(map(file_of, doubted))
+    memory.left |= first.left | second.left
+    memory.everywhere |= first.everywhere | second.everywhere
+    memory.everywhere |= {t for t in first.sums | second.sums if first.sums[t] != second.sums[t]}
+    for name, its in first.tests.items():
+        things = {*its.things, *[ANYTHING] * (not doubted.get(name, True))}
+        memory.tests[name] = Known(round(its.seconds, 4), sum(memory.bits_of(things)), its.note)
+    agreed = suite.agreed_with(results[1:])
+    varying = {function_of(name) for name, row in suite.tests.items() if agreed[name] != row}
+    memory.varies = bool(varying)
+    memory.tests = {
+        name: known
+        for name, known in memory.tests.items()
+        if suite.outcome(name) not in (FAILED, UNRUN, LEFT_OUT) and function_of(name) not in varying
+    }

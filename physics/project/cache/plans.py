@@ -1,0 +1,146 @@
+"""Which of a suite's tests to run, in which parts and in what order."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
+from heapq import nsmallest
+from types import MappingProxyType
+from typing import NamedTuple
+
+from physics.core.bundle import Files
+from physics.core.encoding import Json
+from physics.execution.protocol import Fault, Reply
+from physics.project.cache.entries import Memory, file_of
+from physics.project.runs.executor import Suite, Tests
+from physics.project.runs.instrumentation import side_by_side
+from physics.runners.dependencies import Altered, Footprints
+
+LEAST_PART_S = 1
+"""Each part loads the project again, so none is made for less work than this."""
+
+MOST_FIRST = 20
+"""Tests that are taken out of their turn. Each may set up its file's fixtures once more."""
+
+
+class Way(NamedTuple):
+    """Of making one run."""
+
+    backwards: bool
+    probes: Mapping[str, Json] = MappingProxyType({})
+    """Besides `touch`."""
+    files: tuple[Files, Suite] | None = None
+    """A source and its tests, in place of the candidate's."""
+
+
+class Plan:
+    """The whole suite, in one part, as it is written."""
+
+    def __init__(self, out: Collection[str]) -> None:
+        self.out = sorted(out)
+        self.spared: set[str] = set()
+        self.parts: list[list[str]] = [[]]
+        self.lists = True
+        """The first part lists the suite, and runs all that is neither spared nor in another."""
+        self.first: list[str] = []
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.spared and len(self.parts) == 1
+
+    @property
+    def is_as_written(self) -> bool:
+        return self.is_whole and not self.first
+
+    def carry_out(self, ways: Sequence[Way], memory: Memory, tests: Tests) -> list[list[Reply]]:
+        """For each run, the replies of its parts. Nothing more starts once one has overrun."""
+        bundle, replies = tests.candidate.bundle, [[Reply()] * len(self.parts) for _ in ways]
+
+        def ask(run: int, part: int) -> None:
+            if not any(map(has_overrun, replies[0])):
+                orders = self._orders(part, ways[run], memory)
+                source, suite = ways[run].files or (bundle.body, Suite.of(bundle))
+                replies[run][part] = tests.ask(source, suite, orders, attempt=run + 1)
+
+        pairs = ((run, part) for part in range(len(self.parts)) for run in range(len(ways)))
+        side_by_side([partial(ask, *pair) for pair in pairs], tests, tests.runs_at_once)
+        return replies
+
+    def _orders(self, part: int, way: Way, memory: Memory) -> Json:
+        lists = self.lists and not part
+        skipped = self.spared.union(*self.parts[1:]) if lists else ()
+        touch = {
+            "skip": [
+                [name, memory.tests[name].note] for name in memory.results.tests if name in skipped
+            ],
+            "files": sorted({*map(file_of, self.parts[part])}),
+            "first": self.first,
+            "backwards": way.backwards,
+            "apart": sorted(memory.apart),
+        }
+        only = None if lists else self.parts[part]
+        probes, tells = {"touch": touch, **way.probes}, not (way.backwards or way.files)
+        return {"only": only, "out": self.out, "tells": tells, "probes": probes}
+
+
+class Narrow(Plan):
+    """The tests that something `altered` can reach, and those that were `red`, in `most` parts."""
+
+    def __init__(
+        self,
+        out: Collection[str],
+        memory: Memory,
+        footprints: Footprints,
+        altered: Altered | None,
+        red: Collection[str],
+        most: int,
+    ) -> None:
+        super().__init__(out)
+        known = [name for name in memory.results.tests if name not in out]
+        self.spared = memory.unreached(altered, red) if altered else set()
+        if not footprints.shares_a_process:
+            units = {footprints.unit_of(file_of(n)) for n in known if n not in self.spared}
+            self.spared -= {n for n in self.spared if footprints.unit_of(file_of(n)) in units}
+            self.spared = set() if memory.results.errors else self.spared
+        names = [name for name in known if name not in self.spared]
+        self.lists = not (altered and self.spared) or altered.must_list or memory.must_list(names)
+        if footprints.shares_a_process:
+            new = altered.paths if altered and self.spared else ()
+            self.parts = divided(names, memory, most, new)
+            self.first = _likeliest(names, memory, red, altered.things if altered else ())
+        else:
+            self.parts, self.lists = [names], self.lists or bool(names)
+        self.parts = self.parts if names or self.lists else []
+
+
+def has_overrun(reply: Reply) -> bool:
+    return reply.failure is not None and reply.failure.fault == Fault.OVERRAN
+
+
+def divided(
+    names: Sequence[str], memory: Memory, most: int, new: Collection[str]
+) -> list[list[str]]:
+    """By whole files, into parts that take about as long. The first has what is little known."""
+    staying = {*new, *memory.apart, *(file_of(name) for name in names if name not in memory.tests)}
+    seconds = defaultdict[str, float](float)
+    for name in names:
+        seconds[file_of(name)] += memory.tests[name].seconds if name in memory.tests else 0
+    loads, homes = [0.0] * max(1, min(most, int(sum(seconds.values()) / LEAST_PART_S))), {}
+    for file in sorted(seconds, key=lambda each: (each not in staying, -seconds[each])):
+        homes[file] = 0 if file in staying else loads.index(min(loads))
+        loads[homes[file]] += seconds[file]
+    parts = [[name for name in names if homes[file_of(name)] == n] for n in range(len(loads))]
+    return [parts[0], *filter(None, parts[1:])]
+
+
+def _likeliest(
+    names: Sequence[str], memory: Memory, red: Collection[str], altered: Collection[str]
+) -> list[str]:
+    """To fail: those that did last time, then those that do least besides what was altered."""
+    bits = sum(memory.bits_of(memory.things.keys() & altered))
+
+    def rank(name: str) -> tuple[bool, bool, int, float]:
+        seconds, touched, _ = memory.tests[name]
+        return name not in red, not touched & bits, touched.bit_count(), seconds
+
+    free = (name for name in names if name in memory.tests and file_of(name) not in memory.apart)
+    return nsmallest(MOST_FIRST, free, key=rank)

@@ -1,0 +1,181 @@
+"""Running only the tests that a change can reach. `docs/cache.md` gives the reasoning.
+
+Whatever it cannot vouch for is left to plain runs of the whole suite.
+"""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+
+from physics.core.encoding import Json
+from physics.core.ids import hash_value
+from physics.core.test_results import PASSED, Results
+from physics.core.trace import Trace
+from physics.core.words import first_few
+from physics.engine.bodies import Body
+from physics.execution.protocol import Reply
+from physics.project.cache.audit import doubted, newly_broken
+from physics.project.cache.entries import Memory, file_of
+from physics.project.cache.merging import Joined, learnt
+from physics.project.cache.plans import Narrow, Plan, Way, has_overrun
+from physics.project.cache.shared_state import Spreading
+from physics.project.runs.executor import Suite, Tests
+from physics.project.runs.instrumentation import Probed
+from physics.runners.dependencies import UNSEEN, Altered, Edited, Footprints
+
+PLAIN_CLICKS = 20
+"""A suite that must run plainly is tried otherwise after so many clicks, in case it is mended."""
+
+_MEMORY, _RED, _PLAIN = "tests: memory", "tests: red", "tests: plain"
+_FILES_KEEP_ORDER = "The tests of these files need their order, and keep it: {}."
+_SUITE_KEEPS_ORDER = (
+    "The suite depends on its order, so each click runs all of it, as it is written. In another"
+    " order, or alone, these act otherwise: {}."
+)
+
+
+class Partial:
+    def __init__(self, tests: Tests, footprints: Footprints, out: Collection[str]) -> None:
+        self._tests, self._footprints, self._out = tests, footprints, out
+        self._plan = Plan(out)
+        self._runs: list[Joined] = []
+        self._doubted: dict[str, bool] = {}
+        self._is_unwatchable = False
+        self.spared = 0
+        """How many results came from the memory."""
+        self.watched: Probed | None = None
+        """The lines that are new since the parent, as the second run saw them."""
+
+    @cached_property
+    def _key(self) -> str:
+        body = Body(self._tests.candidate, self._tests.session)
+        return hash_value("memory", [body.surroundings, body.runnable.entry, sorted(self._out)])
+
+    def _recall(self, name: str) -> Json:
+        key, value = self._tests.session.store.index.recall(name) or (None, None)
+        return value if key == self._key else None
+
+    def _keep(self, name: str, value: Json) -> None:
+        self._tests.session.store.index.remember(name, [self._key, value])
+
+    @cached_property
+    def memory(self) -> Memory:
+        kept = self._recall(_MEMORY)
+        return Memory.from_json(kept) if kept else Memory()
+
+    def replies(self, times: int) -> list[Reply]:
+        """One for each run; or none; or only a first that did not get through."""
+        tests, memory, altered = self._tests, self.memory, None
+        if left := self._recall(_PLAIN):
+            self._keep(_PLAIN, left - (times > 1))
+        if left or (times == 1 and not memory.tests):  # it takes two runs to learn anything
+            return []
+        bundle = tests.candidate.bundle
+        edited = memory.edited(bundle.body, Suite.of(bundle), tests) if memory.tests else None
+        if edited:
+            altered, red = self._footprints.altered(edited), self._recall(_RED) or ()
+            most = tests.runs_at_once // times
+            self._plan = Narrow(self._out, memory, self._footprints, altered, set(red), most)
+            if Spreading(memory, self._footprints, edited, self._plan.spared).is_foreseen():
+                self._plan = Plan(self._out)
+        replies = self._carry_out(times)
+        if replies and edited and self._may_spread(altered or Altered(), edited):
+            memory.left.update(*(run.left for run in self._runs))
+            self._plan = Plan(self._out)
+            replies = self._carry_out(times)
+        most_bytes = bundle.budgets.trace_mb * 2**20
+        if any(len(answer) > most_bytes for each in replies for answer in each.answers):
+            return []
+        if replies and self._runs:
+            self.spared = len(self._plan.spared & self._runs[0].results.tests.keys())
+        return replies
+
+    def _carry_out(self, times: int) -> list[Reply]:
+        plan, orders = self._plan, [Way(False), Way(True)][:times]
+        if times > 1 and self._footprints.watches_in_passing and self._tests.candidate.parent:
+            replies = self._both_and_watch()
+        else:
+            replies = plan.carry_out(orders, self.memory, self._tests)
+        self._runs, self._doubted = self._joined(replies), {}
+        if not self._runs:
+            traces = [Trace.decode(a) for reply in replies[0] for a in reply.answers if a]
+            self._is_unwatchable = any(Results.of(t) and "probed" not in t.out for t in traces)
+            is_plain = plan.is_whole and not self._footprints.shares_a_process
+            has_ended = is_plain and traces and not Results.of(traces[0])
+            return [reply for reply in replies[0] if has_ended or has_overrun(reply)][:1]
+        if self._footprints.shares_a_process:
+            errors = {*self._runs[0].results.errors} - {*self.memory.results.errors}
+            if errors and self.memory.tests:  # The counting may be why a file does not load.
+                self._runs = []
+                return []
+            results = [run.results for run in self._runs]
+            self._doubted = doubted(results, plan, self.memory, self._tests)
+        standing = self._runs
+        if self._doubted and (again := self._repeated(orders)):
+            is_sound = all(self._runs[0].results.outcome(name) == PASSED for name in self._doubted)
+            if self._doubted and not (plan.is_as_written and is_sound):
+                return []
+            standing = [self._runs[0], again[0]] if self._doubted else standing
+        elif self._doubted:
+            return []
+        return [run.as_a_reply() for run in standing]
+
+    def _both_and_watch(self) -> list[list[Reply]]:
+        from physics.project.cache import line_tracing
+
+        plan, memory, tests = self._plan, self.memory, self._tests
+        way = Way(True, line_tracing.probes_for(tests, memory if plan.spared else None))
+        replies = plan.carry_out([Way(False), way], memory, tests)
+        if way.probes:
+            replies[1] = line_tracing.unspoiled(replies, way, plan, memory, tests)
+        self.watched = line_tracing.watched_in(*replies)
+        return replies
+
+    def _joined(self, replies: Sequence[Sequence[Reply]]) -> list[Joined]:
+        runs = [Joined.of(its, self.memory, self._plan.spared, self._plan.lists) for its in replies]
+        return list(filter(None, runs)) if all(runs) else []
+
+    def _repeated(self, orders: Sequence[Way]) -> list[Joined]:
+        """Each order, in the other's processes. A failure that does not repeat was chance."""
+        again = self._joined(self._plan.carry_out(orders[::-1], self.memory, self._tests))[::-1]
+        for then, now in zip(self._runs, again, strict=False):
+            outcomes = then.results.outcome, now.results.outcome
+            self._doubted = {
+                n: its for n, its in self._doubted.items() if outcomes[0](n) == outcomes[1](n)
+            }
+        return again
+
+    def _may_spread(self, altered: Altered, edited: Edited) -> bool:
+        plan, memory, runs, tests = self._plan, self.memory, self._runs, self._tests
+
+        def as_before() -> list[Joined]:
+            suite = Suite.of(tests.candidate.bundle)._replace(files=memory.derive)
+            ways = [Way(backwards, files=(memory.source, suite)) for backwards in (False, True)]
+            return self._joined(plan.carry_out(ways[: len(runs)], memory, tests))
+
+        if plan.is_as_written or not runs or newly_broken(runs[0].results, memory):
+            return False
+        return Spreading(memory, self._footprints, edited, plan.spared).has_shown(
+            runs, altered, as_before
+        )
+
+    def note_red(self, names: Collection[str]) -> None:
+        """These run first next time, whatever changes."""
+        self._keep(_RED, sorted(names))
+
+    def learn(self, results: Sequence[Results]) -> list[str]:
+        """From the two runs of a click in which every claim passed. Return any notes."""
+        files = set(map(file_of, self._doubted))
+        is_spoiled = any(its.outcome(name) != PASSED for its in results for name in self._doubted)
+        needs_order = is_spoiled or bool(files & self.memory.apart)
+        if needs_order or self._is_unwatchable:
+            self._keep(_PLAIN, PLAIN_CLICKS)
+            self._keep(_MEMORY, None)
+            self.memory = Memory()
+            return [_SUITE_KEEPS_ORDER.format(first_few(self._doubted))] * needs_order
+        if len(self._runs) == len(results):
+            if self._plan.is_whole:
+                self.memory = Memory(left=self.memory.left - {UNSEEN}, apart=self.memory.apart)
+            learnt(self.memory, self._tests.candidate.bundle, self._runs, results, self._doubted)
+            self._keep(_MEMORY, self.memory.to_json())
+            self.note_red(())
+        return [_FILES_KEEP_ORDER.format(first_few(files))] * bool(files)

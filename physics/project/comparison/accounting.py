@@ -1,0 +1,100 @@
+"""Accounting for every file of tests: a suite runs it, or it is left out, or it is unknown."""
+
+import os
+import re
+from collections.abc import Callable, Collection, Iterator
+from functools import cache
+
+from physics.core.bundle import Bundle
+from physics.core.review import Unchecked
+from physics.core.test_results import Results, is_under
+from physics.core.words import first_few
+from physics.inputs.projects.snapshot import patterns
+from physics.inputs.projects.suites import submodules_of
+from physics.project.comparison.excuses import leaving_out
+from physics.project.runs.executor import Tests
+from physics.runners.imports import has_tests, is_named_a_test, kind_of_code
+from physics.runners.manifests import is_a_manifest, is_a_setting
+from physics.runners.versions import is_a_check
+
+_is_in_another_language = re.compile(
+    r"(.*/)?([^/]*_(spec|test)\.(rb|exs|dart)|[^/]*\.bats|[^/]+Tests?\.(java|kt|cs|php|swift|scala))"
+).fullmatch
+_is_a_sample = re.compile(
+    r"(^|/)_*(vendor|third_party|node_modules|testdata|data|examples?|fixtures?|templates?"
+    r"|samples?|demos?|docs?|bench(es|marks?)?)_*/"
+).search
+
+
+def unrun_files(bundle: Bundle, results: Results, read: Callable[[str], bytes]) -> list[str]:
+    """Return the files that hold tests, that no suite reported, and that are not left out."""
+    files, reported = bundle.body | bundle.derive, _files_of(results)
+    silent = [*results.errors, *results.uncollected]
+    foreign = submodules_of(files, read)
+    unrun = [
+        path
+        for path in files
+        if is_named_a_test(path) or _is_in_another_language(path)
+        if not (path in reported or _is_a_sample(path) or is_left_out(path, bundle))
+        if not any(path == each or is_under(path, each) for each in (*silent, *foreign))
+        if has_tests(path, read(files[path].id))
+    ]
+    suites = {name.partition("::")[0] for name in results.tests if not is_a_check(name)}
+    return sorted(path for path in unrun if not _may_be_run(path, suites, files))
+
+
+def _may_be_run(path: str, reported: Collection[str], files: Collection[str]) -> bool:
+    """A suite that is run by its own command, or known by its report, does not name its files."""
+    kind = kind_of_code(path)
+    for suite in (p for p in reported if is_a_manifest(p) or is_a_setting(p) or p not in files):
+        folder = os.path.dirname(suite) if suite in files else ""
+        is_its_language = not suite.endswith("package.json") or kind == kind_of_code(".js")
+        known = (p for p in reported if kind and kind_of_code(p) == kind and is_under(p, folder))
+        if is_under(path, folder) and is_its_language and not any(known):
+            return True
+    return False
+
+
+def is_left_out(name: str, bundle: Bundle) -> bool:
+    """Whether the project's `leave_out` has this test, or a pattern for its file."""
+    items = tuple(bundle.project.leave_out if bundle.project else ())
+    return name in items or _matching(items)(name.partition("::")[0])
+
+
+@cache
+def _matching(items: tuple[str, ...]) -> Callable[[str], bool]:
+    """Commands and the names of tests are among the items too."""
+    return patterns([e for e in items if e[:1] == "/" or not (" " in e or "::" in e)]).match_file
+
+
+def _files_of(results: Results) -> set[str]:
+    return {name.partition("::")[0] for name in results.tests}
+
+
+def unaccounted(
+    base: Bundle, results: Results, tests: Tests, *, is_recorded: bool
+) -> Iterator[Unchecked]:
+    """A file that the base had is left out by the project's own settings, or held as it was.
+
+    With no record that holds only where some suite runs other tests in the same language.
+    """
+    old = {*base.body, *base.derive}
+    new, untracked = tests.candidate.bundle, tests.session.store.private
+    files = new.body | new.derive
+    unrun = [p for p in unrun_files(new, results, tests.read) if files[p].id not in untracked]
+    reported, moved = _files_of(results), _moved(old, new)
+    kinds, with_tests = set(map(kind_of_code, reported)) - {""}, set(map(os.path.dirname, reported))
+    idle = {os.path.dirname(path) for path in unrun if path in old} - with_tests
+
+    def was_so(path: str) -> bool:
+        is_old = path in old or os.path.basename(path) in moved or os.path.dirname(path) in idle
+        return is_old and (is_recorded or kind_of_code(path) in kinds)
+
+    if names := tuple(path for path in unrun if not was_so(path)):
+        step = leaving_out(tuple(f"/{name}" for name in names), tests)
+        remedy = f"Put them where the project's test command finds them. Or {step}"
+        yield Unchecked(f"No suite runs the tests in: {first_few(names)}.", remedy, names)
+
+
+def _moved(old: Collection[str], new: Bundle) -> set[str]:
+    return {os.path.basename(p) for p in old if p not in new.body and p not in new.derive}

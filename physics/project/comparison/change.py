@@ -1,0 +1,248 @@
+"""Two sides of a change, and the runs of them that several rules share. Each runs at most once."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+from functools import cached_property, partial, reduce
+
+from physics.core.bundle import Bundle
+from physics.core.ids import short
+from physics.core.review import Unchecked
+from physics.core.test_results import FAILED, OWN_DIGITS, PASSED, Results, function_of, is_under
+from physics.core.words import count
+from physics.project.cache.entries import Memory, Reached
+from physics.project.cache.plans import divided
+from physics.project.comparison.earlier import Earlier, readable
+from physics.project.comparison.installs import changed_manifests
+from physics.project.comparison.reruns import Reruns
+from physics.project.mutation.runs import Reach
+from physics.project.runs.executor import Suite, Tests
+from physics.project.runs.instrumentation import Probe, Probed, side_by_side
+from physics.runners.syntax import Code, Function, language_of
+from physics.runners.timeouts import STOPPED
+
+_UNPASSED = {"skipped": "It was skipped.", "xfailed": "It was marked as an expected failure."}
+
+
+class Change:
+    def __init__(
+        self,
+        base: Bundle | None,
+        tests: Tests,
+        only: str = "",
+        *,
+        listed: Results | None = None,
+        ran: Probed | None = None,
+        out: Iterable[str] = (),
+    ) -> None:
+        """The new side is the candidate of `tests`. `only` starts the ids of what is sought.
+
+        `listed` are the base's tests, and `ran` is a run of the new side, if those are known.
+        `out` are the tests that are not to run. A project's first click has no base.
+        """
+        self._listed, self._ran, self.has_a_base = listed, ran, base is not None
+        self.tests, self.only, self.new = tests, only, tests.candidate.bundle
+        self.old = _as_far_as_known(base, tests) if base else self.new
+        self.own_source = (base or self.new).body
+        """The base's source as it was, whether or not all of it can still be read."""
+        self.out = sorted(out)
+        self.base = Probe(tests, self.old.body, Suite.of(self.old), out=self.out)
+        self.tree = Probe(tests, self.new.body, Suite.of(self.new), out=self.out)
+        self.reached: Reached | None = None
+        """The only tests that can run the changed lines, if that is known."""
+        self.crossed: Probed | None = None
+        """The base's tests on the new source, unless that is the same as another run."""
+        self.messages: list[str] = []
+        self.unknown: list[Unchecked] = []
+        self.bugs: Counter[str] = Counter()
+        """How many were `tried` and left `untried`; and of those, how many were too `late`."""
+
+    def narrow(self, memory: Memory, watched: Probed | None) -> None:
+        """Use what the cache knows. `watched` is a run that has watched the changed lines."""
+        if watched:
+            self.watched = watched
+        if self.old.body != self.new.body or self.old.derive != self.new.derive:
+            is_needed = not watched or self.old.derive != self.new.derive
+            if is_needed and (reached := memory.reached_since(self.old, self.tests)):
+                parts = divided(reached.tests, memory, self.tests.runs_at_once, ())
+                self.reached = reached._replace(parts=parts)
+
+    def wants(self, identity: str) -> bool:
+        return identity.startswith(self.only)
+
+    @cached_property
+    def manifests(self) -> list[str]:
+        return changed_manifests(self.old, self.tests)
+
+    @cached_property
+    def lines(self) -> dict[str, set[int]]:
+        """Those of the source that are new, in files whose language is known."""
+        old, new = self.old.body, self.new.body
+        known = (path for path in new if language_of(path, self.new.carrier) and not new[path].link)
+        gone = [self.base.read(path) for path in old.keys() - new.keys()]
+        moved = {line.strip() for data in gone for line in data.splitlines()}
+        found = {}
+        for path in (path for path in known if old.get(path) != new[path]):
+            now = [line.strip() for line in self.tree.read(path).split(b"\n")]
+            if path in old:
+                then = [line.strip() for line in self.base.read(path).split(b"\n")]
+                steps = SequenceMatcher(None, then, now, autojunk=len(now) > 2000).get_opcodes()
+                added = {n for step, _, _, a, b in steps if step != "equal" for n in range(a, b)}
+            else:
+                added = {n for n, line in enumerate(now) if line not in moved}
+            found[path] = {n + 1 for n in added if now[n]}
+        return {path: lines for path, lines in sorted(found.items()) if lines}
+
+    @cached_property
+    def watched(self) -> Probed:
+        """The tree's suite, watched on the changed lines."""
+        names, loading, parts = self.reached or (None, True, ())
+        if names == []:
+            return Probed()
+        lines, found = self.lines, dict[int, Probed]()
+
+        def watch(number: int, some: Iterable[str] | None) -> None:
+            found[number] = self.tree.watch(some, lines=lines, sense=True, loading=loading)
+
+        side_by_side([partial(watch, *each) for each in enumerate(parts or [names])], self.tests)
+        return reduce(Probed.joined, map(found.__getitem__, sorted(found)))
+
+    @cached_property
+    def ran(self) -> Probed:
+        """The same run; unless something failed, which the watching may have caused."""
+        if self._ran:
+            return self._ran
+        results = self.watched.results
+        is_judged = "total" not in self.watched.answers
+        if results and is_judged and not (results.errors or results.having(FAILED)):
+            return self.watched
+        if stopped := [name for name, why in self.watched.said.items() if why.startswith(STOPPED)]:
+            self.base.run(stopped)  # which shows how long they usually take
+        return self.tree.run()
+
+    @property
+    def results(self) -> Results:
+        return self.ran.results or Results()
+
+    @property
+    def reruns(self) -> Reruns:
+        salt = short(self.tests.candidate.id)
+        return Reruns(self.tests, self.new.body, self.tree.suite, self.results.places, salt)
+
+    def why(self, name: str) -> str:
+        """Say why a test of the new side did not pass, or why a file did not load."""
+        unpassed = _UNPASSED.get(self.results.outcome(name), "It did not run.")
+        return self.ran.said.get(name) or unpassed
+
+    @cached_property
+    def reach(self) -> Reach:
+        return Reach(self.watched.seen)
+
+    @cached_property
+    def listed(self) -> Results:
+        """The base's tests, with none of them run."""
+        return self._listed or self._collected or Results()
+
+    @cached_property
+    def _collected(self) -> Results | None:
+        """An untracked file may be a new case of a test, so the base is first listed without."""
+        for alone in (True, False):
+            side = self._all_earlier.on(self.old.body, self.tests, alone=alone)
+            if (listed := self.tests.collect(side.source, side.suite)) and not listed.errors:
+                break
+        return listed
+
+    @property
+    def _all_earlier(self) -> Earlier:
+        return Earlier(self.old, (), Results(), {})
+
+    def why_the_base_does_not_run(self) -> str:
+        """Return nothing if it does, if it has no tests, or if they pass on the new source."""
+        if self._listed or (self.listed.tests and self.ran.results):
+            return ""
+        base = self.at_base.results
+        if base is None:
+            why = self.at_base.why("") if self.old.derive or self.ran.results is None else ""
+        else:
+            why = (
+                self.at_base.why(base.errors[0]) if base.errors and not base.having(PASSED) else ""
+            )
+        return "" if not why or self.has_mended("") else why
+
+    def has_mended(self, collector: str) -> bool:
+        """Whether the base's tests in a file or folder all load and pass on the new source."""
+        if (now := self._whole_base_on_the_new_source.results) is None:
+            return False
+        return not any(
+            e == collector or is_under(e, collector) for e in (*now.errors, *now.having(FAILED))
+        )
+
+    @cached_property
+    def _whole_base_on_the_new_source(self) -> Probed:
+        return replace(self._all_earlier.on(self.new.body, self.tests).probe, out=self.out).run()
+
+    @cached_property
+    def at_base(self) -> Probed:
+        """The base's whole suite, on its own source."""
+        return replace(self._all_earlier.on(self.old.body, self.tests).probe, out=self.out).run()
+
+    def earlier(self, names: Iterable[str], suite: Results | None = None) -> Earlier:
+        suite = suite or self.listed
+        return Earlier(self.old, sorted(names), suite, suite.places)
+
+    @cached_property
+    def written(self) -> dict[str, list[str]]:
+        """The tests that pass and whose own statements are new, each with its cases."""
+        known = {identity[:OWN_DIGITS] for _, identity in self.listed.tests.values()}
+        new = (n for n in self.results.having(PASSED) if own_of(n, self.results) not in known)
+        return by_function(new)
+
+    def as_it_was(self, name: str) -> str | None:
+        """The base's name for one of the tree's tests, if it has those statements and that case."""
+        base, now = self.listed, self.results
+        if name not in now.tests:
+            return None
+        is_alike = name in base.tests and own_of(name, base) == own_of(name, now)
+        return base.names.get(now.tests[name][1]) or (name if is_alike else None)
+
+
+def _as_far_as_known(base: Bundle, tests: Tests) -> Bundle:
+    """Code of which only the hash is left is dropped, so that all of today's lines count as new."""
+    old = readable(base, tests)
+    lost = {p for p in old.body if old.body[p] != base.body[p] and language_of(p, base.carrier)}
+    return replace(old, body={p: f for p, f in old.body.items() if p not in lost}) if lost else old
+
+
+def more(cases: Sequence[str]) -> str:
+    return f", with {count(len(cases) - 1, 'more case')}" * (len(cases) > 1)
+
+
+def own_of(name: str, results: Results) -> str:
+    return results.tests[name][1][:OWN_DIGITS]
+
+
+def by_function(names: Iterable[str]) -> dict[str, list[str]]:
+    groups: dict[str, list[str]] = {}
+    for name in sorted(names):
+        groups.setdefault(function_of(name), []).append(name)
+    return groups
+
+
+def definition_of(name: str, side: Probe) -> tuple[Code, Function] | None:
+    """A test's own function, where its file has one."""
+    path, *scopes = function_of(name).split("::")
+    if not (scopes and (code := side.code(path))):
+        return None
+    named = [each for each in code.functions if each.name == scopes[-1]]
+    named = [each for each in named if code.scopes_of(each) == scopes[:-1]] or named
+    return (code, named[-1]) if named else None
+
+
+def place_of(name: str, side: Probe) -> tuple[str, int]:
+    found = definition_of(name, side)
+    return name.partition("::")[0], found[1].lines.start if found else 1
+
+
+def lines_in(paths: Mapping[str, Iterable[Function]]) -> dict[str, set[int]]:
+    return {path: {n for each in its for n in each.lines} for path, its in paths.items()}

@@ -1,0 +1,60 @@
+"""A comparison's failures, as the deltas of a press or a click."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from textwrap import indent
+
+from physics.core.bundle import COMPLETES
+from physics.core.delta import Delta, Departure
+from physics.core.ids import hash_value
+from physics.core.test_results import Results, identity_of
+from physics.core.words import count
+from physics.project.comparison.compare import Failure
+from physics.project.kept.live_tests import LiveTests
+from physics.project.kept.versions import story_of
+from physics.project.runs.executor import SuiteRun
+
+MOST_TOLD = 50
+"""Red kept claims whose history is looked up. One change can contradict thousands."""
+
+_AS_IT_WAS = "As it was in the earlier revision, {} does not pass on this source.\n{}"
+_AS_BORN = (
+    "As it was when it became a claim, {} does not pass on this source.\n{}\n"
+    "It passes in the tree, so some other file disarms it."
+)
+_NO_CLAIM = "This test is no claim yet. It is new, or was edited, or did not fail before."
+
+
+def deltas_of(failures: Sequence[Failure], run: SuiteRun, live: LiveTests) -> Iterator[Delta]:
+    ((scenario, trace),), results = run.attempts[0].traces.items(), run.results or Results()
+    unloaded, stories = Counter[str](), 0
+    for failure in failures:
+        name, claim, earlier, why = failure.name, failure.claim, failure.earlier, failure.why
+        collector = name if name in results.errors else results.error_over(name)
+        if collector and not earlier and name not in results.tests:
+            unloaded[collector] += bool(claim)
+            continue
+        if earlier and claim and earlier.birth:
+            name, stories = live.name(identity_of(claim) or ""), stories + 1
+            if stories <= MOST_TOLD:
+                now, store = run.candidate.bundle, run.session.store
+                why += f"\n{story_of(claim, earlier.birth, name, now, store)}"
+        elif earlier:
+            why = (_AS_BORN if earlier.claims else _AS_IT_WAS).format(name, why)
+        elif not claim:
+            why += f"\n{_NO_CLAIM}"
+        yield Delta(
+            name,
+            Departure.UNSTABLE if failure.is_unstable else Departure.CONTRADICTION,
+            indent(why, "  ").lstrip(),
+            hash_value("claim", claim.value) if claim else None,
+            scenario,
+            trace,
+            kept=earlier is not None,
+        )
+    said = run.explanations() if unloaded else {}
+    causes = {said.get(each, "").rpartition("\n")[2]: each for each in sorted(unloaded)[::-1]}
+    for collector in causes.values():  # a module that does not import is one delta
+        lost = f"{count(unloaded.total(), 'claim')} did not run; " * bool(unloaded.total())
+        why = indent(said.get(collector, ""), "  ")
+        yield Delta(COMPLETES, Departure.UNLOADED, f"{lost}{collector} does not load\n{why}")

@@ -1,0 +1,195 @@
+"""The one way to run earlier tests: with the helpers, data and settings that they had."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from physics.core.bundle import Bundle, Files
+from physics.core.ids import short
+from physics.core.state import Commitment, Entry
+from physics.core.test_results import Results
+from physics.inputs.projects.snapshot import patterns
+from physics.project.cache.groups import spared_or_run
+from physics.project.comparison.diagnosis import Control, Diagnosis, diagnose
+from physics.project.comparison.reruns import Reruns
+from physics.project.runs.executor import Suite, Tests
+from physics.project.runs.instrumentation import Probed, side_by_side
+from physics.runners.imports import is_named_a_test
+from physics.runners.manifests import is_a_manifest
+from physics.runners.versions import Read, versions_for
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """Some of the tests of one snapshot."""
+
+    bundle: Bundle
+    names: Sequence[str]
+    suite: Results
+    """All of its tests."""
+    places: Mapping[str, tuple[str, int]]
+    """Where to find the cases whose names may differ in another run."""
+    claims: Mapping[str, Commitment] = field(default_factory=dict)
+    """By name, the claims that were born in this snapshot, if it is run for their sake."""
+    birth: Entry | None = None
+
+    def on(
+        self, source: Files, tests: Tests, *, lenient: bool = False, alone: bool = False
+    ) -> Reruns:
+        """`lenient` lets their files load without what the source has since dropped.
+
+        They have today's untracked files too, such as local settings, unless they are `alone`.
+        """
+        then, now = readable(self.bundle, tests), tests.candidate.bundle
+        assert then.project is not None, "it has tests"
+        if source == now.body:  # what was source is still source, whatever it is called now
+            source = source | {path: now.derive[path] for path in then.body if path in now.derive}
+        else:
+            source = _readable(source, tests)
+        versions, was_derive = versions_for(then.carrier), patterns(then.project.derive).match_file
+        if not alone:
+            source = _untracked(now.body, tests) | source
+            then = replace(then, derive=_untracked(now.derive, tests) | then.derive)
+        # A file that today's patterns match too is source because the source imports it.
+        is_derive = patterns(now.project.derive if now.project else []).match_file
+        source = {p: file for p, file in source.items() if not was_derive(p) or is_derive(p)}
+        old, new = _reading(then.body | then.derive, tests), _reading(source | then.derive, tests)
+        restored = versions.restored(self.names, changed(then.body, source), old, new)
+        source = {path: file for path, file in source.items() if path not in restored.files}
+        for path, data in restored.files.items():
+            if data is not None:
+                source[path] = tests.transient(data)
+        entry, more = versions.settings(_entry_of(then, tests), old, new)
+        for path in (path for path in then.derive if lenient and not then.derive[path].link):
+            if (loosened := versions.lenient(path, data := old(path) or b"")) != data:
+                more.setdefault(path, loosened)
+        files = then.derive | {path: tests.transient(data) for path, data in more.items()}
+        places = {**self.places, **restored.places}
+        suite = Suite(files, entry, then.carrier)
+        return Reruns(tests, source, suite, places, short(tests.candidate.id))
+
+    def control(
+        self, source: Files, names: Mapping[str, str], tests: Tests, *, lenient: bool = False
+    ) -> Control | None:
+        """Return these tests on a source on which they should pass, if all of that can be read."""
+        if _readable(source, tests) != source:
+            return None
+        alone, both = (self.on(source, tests, lenient=lenient, alone=way) for way in (True, False))
+        return Control([alone, *[both] * (both != alone)], names)
+
+
+def _untracked(files: Files, tests: Tests) -> Files:
+    private = tests.session.store.private
+    return {
+        path: file
+        for path, file in files.items()
+        if file.id in private and not (is_named_a_test(path) or is_a_manifest(path))
+    }
+
+
+def readable(bundle: Bundle, tests: Tests) -> Bundle:
+    body, derive = _readable(bundle.body, tests), _readable(bundle.derive, tests)
+    is_whole = (body, derive) == (bundle.body, bundle.derive)
+    return bundle if is_whole else replace(bundle, body=body, derive=derive)
+
+
+def _readable(files: Files, tests: Tests) -> Files:
+    return tests.session.store.readable(
+        files, tests.candidate.bundle.body | tests.candidate.bundle.derive
+    )
+
+
+def _entry_of(then: Bundle, tests: Tests) -> str:
+    """Return its command, for an environment in which it is the candidate that is installed."""
+    now = tests.candidate.bundle
+    old, new = then.body | then.derive, now.body | now.derive
+    return versions_for(then.carrier).without_new_plugins(
+        then.entry, changed(old, new), _reading(old, tests), _reading(new, tests)
+    )
+
+
+class EarlierRun:
+    """Some earlier tests on the candidate's source. Several can `finish` side by side."""
+
+    def __init__(self, earlier: Earlier, tests: Tests) -> None:
+        self.earlier, self._tests = earlier, tests
+        self._is_lenient, self._load_errors = False, dict[str, str]()
+        self.here = self._on(tests.candidate.bundle.body)
+        self.ran = Probed()
+
+    def _on(self, source: Files) -> Reruns:
+        return self.earlier.on(source, self._tests, lenient=self._is_lenient)
+
+    @property
+    def is_the_trees_own(self) -> bool:
+        """Whether a run of the candidate's own suite has the very same files."""
+        now = self._tests.candidate.bundle
+        return (self.here.source, self.here.suite) == (now.body, Suite.of(now))
+
+    def covers(self, other: "EarlierRun") -> bool:
+        """Whether it runs all those tests, among the very same files."""
+        is_alike = (self.here.source, self.here.suite) == (other.here.source, other.here.suite)
+        return is_alike and set(other.earlier.names) <= set(self.earlier.names)
+
+    def run(self) -> None:
+        """One name that has gone must not fail every test of the files that import it."""
+        self._run()
+        if self.ran.results is None or self.ran.results.errors:
+            strict, self._is_lenient = self.here, True
+            self.here = self._on(self._tests.candidate.bundle.body)
+            if self.here.suite != strict.suite:
+                self._load_errors = dict(self.ran.said)
+                self._run()
+
+    def take(self, ran: Probed) -> None:
+        """Take a run of the tree's own suite for this one. Some cases have other names in each."""
+        results, said = ran.results or Results(), dict(ran.said)
+        by_place, tests = {place: n for n, place in results.places.items()}, dict(results.tests)
+        for name in (name for name in self.earlier.names if name not in results.tests):
+            if now := by_place.get(self.earlier.places.get(name, ("", 0))):
+                tests[name], said[name] = results.tests[now], said.get(now, "")
+        self.ran = replace(ran, results=ran.results and replace(results, tests=tests), said=said)
+
+    def _run(self) -> None:
+        probe, names = self.here.probe, self.earlier.names
+        group = f"{self.earlier.bundle.id} {self._is_lenient} {bool(self.earlier.claims)}"
+        spared = spared_or_run(probe, names, group)
+        self.ran = spared or probe.recalled_or_run("", names, if_green=True)
+
+    def unpassed(self) -> list[str]:
+        return [name for name in self.earlier.names if not self.ran.passed(name)]
+
+    def diagnosed(
+        self, names: Iterable[str], control: Files, *, is_settled: bool = False
+    ) -> dict[str, Diagnosis]:
+        """`control` is a source on which these tests should pass."""
+        if not (red := {name: name for name in names}):
+            return {}
+        ran, rows = set(self.earlier.names), self.earlier.suite.tests
+        among = Results({name: row for name, row in rows.items() if name in ran})
+        there = self.earlier.control(control, red, self._tests, lenient=self._is_lenient)
+        return diagnose(red, self.ran, self.here, among, there, is_settled=is_settled)
+
+    def why(self, name: str) -> str:
+        why, path = self.ran.why(name), name.partition("::")[0]
+        unloaded = self._load_errors.get(path) or self._load_errors.get("", "")
+        if unloaded and unloaded not in why:
+            why += f"\nIts file no longer loads whole: {_error_in(unloaded)}"
+        return why
+
+
+def _error_in(text: str) -> str:
+    """Return the last line that names an error; or else the first line."""
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    return next((line for line in reversed(lines) if "Error:" in line), lines[0])
+
+
+def finish(runs: Sequence[EarlierRun], tests: Tests) -> None:
+    side_by_side([each.run for each in runs], tests)
+
+
+def changed(old: Files, new: Files) -> set[str]:
+    return {path for path in old.keys() | new.keys() if old.get(path) != new.get(path)}
+
+
+def _reading(files: Files, tests: Tests) -> Read:
+    return lambda path: tests.read(files[path].id) if path in files else None

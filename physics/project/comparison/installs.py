@@ -1,0 +1,140 @@
+"""Tests say nothing of a change to the dependencies until that change has been installed."""
+
+import json
+import os
+import re
+import tomllib
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion
+
+from physics.core.bundle import Bundle
+from physics.core.errors import Refusal
+from physics.core.review import Unchecked
+from physics.core.storage.withheld import Unavailable
+from physics.core.words import first_few
+from physics.execution.survey import entries
+from physics.project.comparison.earlier import changed
+from physics.project.runs.executor import Tests
+from physics.runners.manifests import is_a_manifest
+
+Pins = dict[str, list[str]]
+"""By a package's name, the versions that a file allows, each as in `==1.2` or `>=1,<2`."""
+
+_OF_NODE = {"package-lock.json": "npm ci", "pnpm-lock.yaml": "pnpm install", "yarn.lock": "yarn"}
+_OF_PYTHON = {"uv.lock": "uv sync", "poetry.lock": "poetry install", "pdm.lock": "pdm sync"}
+_requirements = re.compile(
+    r"""(?m)(?:^|["'])([A-Za-z][\w.-]*)(?:\[[^]]*\])? *((?:[=<>!~]=?=? *[\d][\w.*+!-]*,? *)+)(;?)"""
+).findall
+_own_version = re.compile(rb"""(?m)^\s{0,4}"?version"? *[:=] *["']?\d.*$""")
+_pnpm_packages = re.compile(r"(?m)^  '?/?(@?[\w./-]+)@(\d[\w.+-]*)").findall
+_yarn_packages = re.compile(r'(?m)^"?(@?[\w./-]+)@.*\n  version:? "?([^"\n]+)').findall
+
+
+def changed_manifests(earlier: Bundle, tests: Tests) -> list[str]:
+    """Return those that may ask for other packages now. A project's own version is no package."""
+    new = tests.candidate.bundle
+    sides = [bundle.body | bundle.derive for bundle in (earlier, new)]
+
+    def differs(path: str) -> bool:
+        if "lock" in path or not all(path in side for side in sides):
+            return True
+        with suppress(Unavailable):
+            return len({_own_version.sub(b"", tests.read(side[path].id), 1) for side in sides}) > 1
+        return True
+
+    return sorted(path for path in changed(*sides) if is_a_manifest(path) and differs(path))
+
+
+def uninstalled(base: Bundle, tests: Tests) -> Iterator[Unchecked]:
+    """Yield each manifest that no longer parses, or that no longer allows what is installed."""
+    sides = [bundle.body | bundle.derive for bundle in (base, tests.candidate.bundle)]
+    for path in (p for p in changed_manifests(base, tests) if all(p in side for side in sides)):
+        pins = []
+        try:
+            for side in sides:
+                pins.append(_pins_in(path, tests.read(side[path].id)))
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            if pins:
+                cause = f"{path} can no longer be read, so nothing could be installed by it"
+                yield Unchecked(f"{cause}: {error!r}.", f"Mend {path}.", (path,))
+            continue
+        before, after = pins
+        edited = [name for name in after if after[name] != before.get(name)]
+        stale = [
+            f"{name} {version}"
+            for name, version in _installed(path, edited, tests).items()
+            if _allows(before.get(name, []), version) and not _allows(after[name], version)
+        ]
+        if stale:
+            step = (_OF_NODE | _OF_PYTHON).get(os.path.basename(path))
+            remedy = f"Run: {step}" if step else f"Install what {path} asks for now."
+            names = first_few(stale)
+            cause = f"{path} has changed, and the tests ran with what it had before: {names}."
+            yield Unchecked(cause, remedy, (path,))
+
+
+def _allows(specifiers: Sequence[str], version: str) -> bool:
+    with suppress(InvalidSpecifier, InvalidVersion):
+        allowed = (SpecifierSet(each).contains(version, prereleases=True) for each in specifiers)
+        return not specifiers or f"=={version}" in specifiers or any(allowed)
+    return False
+
+
+def _pins_in(path: str, data: bytes) -> Pins:
+    """The project's own packages are among what was copied, so they are left out."""
+    name, text = os.path.basename(path), data.decode("utf-8-sig", errors="replace")
+    rows: Iterable[tuple[str, str]] = ()
+    if name in _OF_PYTHON:
+        packages, local = (
+            tomllib.loads(text).get("package", ()),
+            {"editable", "virtual", "directory"},
+        )
+        found = [p for p in packages if local.isdisjoint(p.get("source", {})) and "version" in p]
+        rows = ((canonicalize_name(each["name"]), f"=={each['version']}") for each in found)
+    elif name == "package-lock.json":
+        top = (
+            (k.removeprefix("node_modules/"), v)
+            for k, v in json.loads(text).get("packages", {}).items()
+            if k[:5] == "node_"
+        )
+        rows = ((key, f"=={row['version']}") for key, row in top if "version" in row)
+    elif name in _OF_NODE:
+        rows = (
+            (key, f"=={version}") for key, version in (*_pnpm_packages(text), *_yarn_packages(text))
+        )
+    elif name.endswith((".txt", ".in", "pyproject.toml")):
+        # What a build needs is installed elsewhere. A marker may be for another machine.
+        found = _requirements(re.sub(r"(?ms)^requires *= *\[.*?\] *$", "", text))
+        rows = (
+            (canonicalize_name(p), "" if marker else allowed.strip(", "))
+            for p, allowed, marker in found
+        )
+    pins: Pins = {}
+    for package, allowed in rows:
+        pins.setdefault(package, []).append(allowed)
+    return pins
+
+
+def _installed(path: str, asked: Collection[str], tests: Tests) -> dict[str, str]:
+    """Return the version of each of some packages that is installed."""
+    project, home, found = tests.candidate.bundle.project, tests.session.project_root, {}
+    assert project and home, "only a project has manifests"
+    if os.path.basename(path) in _OF_NODE:
+        for name in asked:
+            with suppress(OSError, ValueError, KeyError, TypeError):
+                manifest = Path(home, os.path.dirname(path), "node_modules", name, "package.json")
+                found[name] = json.loads(manifest.read_bytes())["version"]
+        return found
+    own = os.path.join(os.path.dirname(path), ".venv/bin/python")
+    python = own if "/" in path and (home / own).exists() else project.python
+    with suppress(Refusal):
+        sites = tests.session.workers.pool.read_policy.interpreter(python).sites if asked else ()
+        for entry in (e for site in sites for e in entries(site) if e.name.endswith(".dist-info")):
+            name, _, version = entry.name.removesuffix(".dist-info").partition("-")
+            found[canonicalize_name(name)] = version
+    return {name: version for name, version in found.items() if name in asked}

@@ -1,0 +1,88 @@
+"""A project as a git commit has it. Its tests count whether or not anyone clicked them."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from physics.core.bundle import Bundle
+from physics.core.documents.text import read_input
+from physics.core.errors import Refusal, Unknown
+from physics.core.ids import hash_value, short
+from physics.core.state import Kind
+from physics.core.storage import history, layout
+from physics.core.test_results import Results
+from physics.core.trace import Trace
+from physics.core.words import first_few
+from physics.engine.bodies import Body
+from physics.engine.session import Revision, Session
+from physics.inputs.folders import Snapshot
+from physics.inputs.load import load_bundle
+from physics.inputs.projects.snapshot import SETTINGS, project_of, snapshot_of
+from physics.inputs.projects.trees import Tree, tree_at
+from physics.project.comparison.earlier import Earlier
+from physics.project.runs.executor import Tests
+from physics.project.runs.recorded import results_of
+
+
+def project_at(commit: str, session: Session) -> Bundle:
+    """Read it by the settings that it had; or by today's, if it had none that can be read."""
+
+    def read() -> Bundle:
+        assert session.project_root is not None, "only a project has revisions"
+        with tree_at(commit, session.project_root) as tree:
+            require_submodules(tree, commit, session.project_root)
+            settings = _settings_of(tree) or read_input(session.project_root / SETTINGS)
+            return lent(snapshot_of(tree, settings, session.store.index), session)
+
+    return session.cache.once(("project at", commit), read)
+
+
+def lent(snapshot: Snapshot, session: Session) -> Bundle:
+    """Return its bundle, whose files this command can then read. Nothing is stored."""
+    session.store.lent |= {content.file.id: content.data for content in snapshot.values()}
+    return load_bundle(snapshot, layout.ASIDE, index=session.store.index)[0]
+
+
+def _settings_of(tree: Tree) -> bytes | None:
+    with suppress(Refusal):
+        project_of(tree.folder)
+        return read_input(tree.folder / SETTINGS)
+    return None
+
+
+def require_submodules(tree: Tree, commit: str, home: Path) -> None:
+    """A submodule that the working tree lacks too is the same on both sides."""
+    if lacking := [path for path in tree.absent if (home / path / ".git").exists()]:
+        cause = (
+            f"The submodule {first_few(lacking)} lacks the commit that {short(commit)} has for it."
+        )
+        raise Unknown(cause, "Fetch its history: git submodule foreach --recursive git fetch")
+
+
+def forked(tests: Tests, *, even_if_alike: bool = False) -> tuple[Revision, Results] | None:
+    """Where a click's branch left the default branch, and what the tests did there.
+
+    Return None if there is no such commit, or if its source is the candidate's.
+    """
+    session, store = tests.session, tests.session.store
+    if not (session.project_root and (commit := history.forked_at(session.project_root))):
+        return None
+    if not (known := store.index.recall(f"project at {commit}")):
+        bundle = project_at(commit, session)
+        store.index.remember(f"project at {commit}", known := [bundle.id, _source_of(bundle)])
+    if known[1] == _source_of(tests.candidate.bundle) and not even_if_alike:
+        return None
+    revision = Revision(commit, history.records_in(store.root, commit))
+    for click in store.having(Kind.SHA_TRANSITION, "bundle", known[0], limit=1):
+        return revision, results_of(click, store)
+    key = f"tests at {commit} {Body(tests.candidate, session).surroundings}"
+    if not (results := Results.of(Trace(out=store.index.recall(key)))):
+        bundle = project_at(commit, session)
+        own = Earlier(bundle, (), Results(), {}).on(bundle.body, tests)
+        results = replace(own.probe, out=session.state.left_out).run().results or Results()
+        store.index.remember(key, results.to_json())
+    return revision, results
+
+
+def _source_of(bundle: Bundle) -> str:
+    return hash_value("source", {path: file.id for path, file in bundle.body.items()})

@@ -1,0 +1,1 @@
+"""Kept tests: earlier versions of tests, which go on running after they are edited."""

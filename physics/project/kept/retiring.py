@@ -1,0 +1,98 @@
+"""Letting kept claims die, and seeing first what would be lost with each."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from physics.click import click
+from physics.core.candidate import Candidate, Kill
+from physics.core.claims.commitments import kill_for, nearest_label
+from physics.core.claims.deaths import deaths_in, digest_of
+from physics.core.errors import BLANK, Command, Refusal
+from physics.core.ids import SHORT_DIGITS
+from physics.core.results import Clicked
+from physics.core.state import Commitment
+from physics.core.storage.store import Store
+from physics.core.test_results import identity_of
+from physics.engine.session import Session
+from physics.hatch import hatch
+from physics.inputs import lookup
+from physics.inputs.changes import Stored
+from physics.inputs.folders import stored_snapshot
+from physics.inputs.requests import Change
+from physics.project.kept.results import KeptClaim, Planted, Retired
+from physics.project.kept.versions import as_born, kept_claims
+from physics.project.mutation.lost_catches import Former, LostTeeth
+from physics.project.mutation.runs import Budget, shown
+from physics.project.runs.executor import Suite, Tests
+from physics.project.runs.instrumentation import Probe
+from physics.project.runs.recorded import results_of
+
+
+def chosen(patterns: Sequence[str], store: Store) -> list[Commitment]:
+    """The kept claims that have these names, globs or ids; or all, if none is given."""
+    if not _head(store).bundle.project:
+        kill = Command("click", options={"kill": ["ID"], "why": BLANK})
+        raise Refusal("Only an adopted project has kept claims.", "To let a claim die: ", kill)
+    kept, found = kept_claims(store), dict[str, Commitment]()
+    for pattern in patterns:
+        is_an_id = len(pattern) >= SHORT_DIGITS
+        hit = [commitment for commitment in kept if kill_for(commitment.label, [Kill(pattern, "")])]
+        hit = hit or [
+            commitment for commitment in kept if is_an_id and _id(commitment).startswith(pattern)
+        ]
+        if not hit:
+            hint = (
+                nearest_label(pattern, (commitment.label for commitment in kept))
+                or "There is none."
+            )
+            raise Refusal(f"{pattern} matches no kept claim.", hint)
+        found |= {commitment.id: commitment for commitment in hit}
+    return list(found.values()) if patterns else kept
+
+
+def weighed(commitments: Sequence[Commitment], seconds: float, session: Session) -> list[KeptClaim]:
+    """Plant bugs in the head's source, wherever these claims run it."""
+    store, head, budget = session.store, _head(session.store), Budget(seconds)
+    last = store.click_of(session.state.head)
+    assert last is not None, "there is a head"
+    results = results_of(last, store)
+    tests, suite = Tests(head, session), Suite.of(head.bundle)
+    tree = Probe(tests, head.bundle.body, suite, results.places, results.left_out)
+    formers: dict[str, Former] = {}
+    for earlier in as_born(commitments, store):
+        if not budget.is_spent:
+            formers |= dict.fromkeys(map(_id, earlier.claims.values()), Former.of(earlier, tree))
+    catches: dict[tuple[Former, str], Planted] = {}
+    for lost in LostTeeth(list(dict.fromkeys(formers.values())), tree, results, budget).search():
+        catches |= {(lost.former, name): shown(lost.edit, tree) for name in lost.caught_by}
+
+    def row(identity: str, name: str) -> KeptClaim:
+        if (its := formers.get(identity)) is None:
+            return KeptClaim(identity, name, None, 0, 0)
+        return KeptClaim(
+            identity, name, catches.get((its, name)), its.tried[name], its.untried[name]
+        )
+
+    names = {_id(commitment): commitment.label for commitment in commitments}
+    return sorted((row(*pair) for pair in names.items()), key=lambda each: (each.name, each.id))
+
+
+def retire(commitments: Sequence[Commitment], why: str, session: Session) -> Retired:
+    """Click the head again, without these."""
+    store, head, results = session.store, _head(session.store), list[Clicked]()
+    kills = Change(
+        kill=dict.fromkeys(sorted({commitment.label for commitment in commitments}), why)
+    ).kills()
+    same = Stored(stored_snapshot(head.tree, store))
+    candidate = hatch(session.state.head, same, store=store, message=why, kills=kills)
+    ids = tuple(sorted({_id(commitment) for commitment in commitments}))
+    sha = click(replace(candidate, retire=ids), session=session, settled=results.extend)
+    return Retired(results[0], ids if sha else (), digest_of(deaths_in(store.entries)))
+
+
+def _head(store: Store) -> Candidate:
+    return lookup.candidate_for("head", store)
+
+
+def _id(commitment: Commitment) -> str:
+    return identity_of(commitment) or ""

@@ -1,0 +1,1 @@
+"""Mutation runs, which plant small bugs in the source to see which tests catch them."""

@@ -1,0 +1,225 @@
+"""`can-fail`: a new or edited test passes whatever the code that it calls returns."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
+
+from physics.core.review import Finding, Rule, finding_id
+from physics.core.test_results import FAILED, function_of
+from physics.core.words import first_few
+from physics.project.comparison.change import (
+    Change,
+    by_function,
+    definition_of,
+    lines_in,
+    own_of,
+    place_of,
+)
+from physics.project.mutation.runs import Budget, Reach, shown, try_all
+from physics.project.runs.instrumentation import Probe, Seen
+from physics.runners.mutants import Edit, emptied, samples
+from physics.runners.syntax import Function, text_of
+
+RULE = Rule.CAN_FAIL
+
+MOST_CASES = 12
+"""Of one function. One that can fail is enough, and they seldom differ in that."""
+
+FUNCTIONS_SHOWN = 3
+
+Called: TypeAlias = dict[tuple[str, Function], set[str]]
+"""Functions of the source, by path, with the types that each was seen to return."""
+
+
+class Toothless(NamedTuple):
+    called: Called
+    has_run: bool
+    """If not, the test only names these."""
+
+
+def findings(change: Change, budget: Budget) -> Iterator[Finding]:
+    def identity(function: str) -> str:
+        return finding_id(RULE, function, own_of(change.written[function][0], change.results))
+
+    written = {
+        function: cases[:MOST_CASES]
+        for function, cases in change.written.items()
+        if change.wants(identity(function)) and _is_written_as_a_test(function, change)
+    }
+    afforded = budget.affords(list(written), written.__getitem__, change.tree)
+    change.bugs["untried"] += len(written) - len(afforded)
+    written = {function: written[function] for function in afforded}
+    found = _toothless(written, change.tree, change, budget)
+    for function in _toothless_before(found, change, budget):
+        del found[function]
+    for function, (called, has_run) in found.items():
+        cases, where = written[function], definition_of(function, change.tree)
+        is_new = any(not _is_at_the_base(path, each, change) for path, each in called)
+        if has_run and not is_new and _fails_at_the_base(cases, change):
+            continue  # so it pins what this change mended
+        in_earnest = change.tree.with_edits(_emptied(called, 0, change.tree)).run(cases)
+        if not all(map(in_earnest.passed, cases)):
+            continue
+        asserts = bool(where and where[0].inside("assertion", where[1]))
+        if asserts and has_run and not all(_can_vary(key, change.tree) for key in called):
+            continue  # it may check for just the one value that the table has
+        is_a_note = has_run and not (asserts or is_new)
+        how = "passes whatever the code that it calls returns"
+        if is_a_note:
+            how = "only shows that nothing raises"
+        elif not has_run:
+            how = (
+                f"never runs {first_few({each.name for _, each in called}) or 'any of the source'}"
+            )
+        place, witness = place_of(function, change.tree), _witness(called, change.tree)
+        yield Finding(
+            identity(function), RULE, function, *place, f"{function} {how}", witness, is_a_note
+        )
+
+
+def _is_written_as_a_test(function: str, change: Change) -> bool:
+    """Not a doctest, which is there to be read."""
+    if function.partition("::")[0] in change.new.derive:
+        return True
+    where = definition_of(function, change.tree)
+    return bool(where and where[0].has("test", where[1].node))
+
+
+def _can_vary(key: tuple[str, Function], side: Probe) -> bool:
+    code, function = side.code(key[0]), key[1]
+    if not (
+        code and code.language.values and function.node.child_by_field_name(code.language.result)
+    ):
+        return True
+    return len(samples(code.language, function, "")) > 1
+
+
+def _toothless(
+    tests: Mapping[str, Sequence[str]],
+    side: Probe,
+    change: Change,
+    budget: Budget,
+    later: Mapping[str, set[str]] | None = None,
+) -> dict[str, Toothless]:
+    """`later` has what a test's next version calls. This one may only hand that on, by name."""
+    names = [name for cases in tests.values() for name in cases]
+    reach = Reach(side.watch(names, whole=names).seen if names else {})
+    found = {}
+    for function, cases in tests.items():
+        if all(name in reach.seen for name in cases):
+            if called := _called([reach.seen[name] for name in cases], side):
+                found[function] = Toothless(called, True)
+            elif (
+                named := _only_named(function, side, (later or {}).get(function, ()))
+            ) is not None:
+                is_apart = any(reach.seen[name].has_children for name in cases)
+                found |= {} if is_apart else {function: Toothless(named, False)}
+    found = _passing_emptied(found, tests, reach, side, change, budget)
+    if ran := [key for each in found.values() if each.has_run for key in each.called]:
+        # The type of a value says something, if other tests get others from the same function.
+        lines = lines_in({path: [f for p, f in ran if p == path] for path, _ in ran})
+        others = _called(side.watch(None, lines=lines).seen.values(), side, outermost=False)
+        for each in found.values():
+            for key, kinds in each.called.items():
+                kinds.update(filter(None, others.get(key, ())))
+        found = _passing_emptied(found, tests, reach, side, change, budget)
+    return found
+
+
+def _called(seen: Collection[Seen], side: Probe, *, outermost: bool = True) -> Called:
+    called: Called = {}
+    for path, line, kind, is_outermost in {each for its in seen for each in its.returns}:
+        code = side.code(path)
+        if (is_outermost or not outermost) and code and (function := code.function_at(line)):
+            called.setdefault((path, function), set()).add(kind)
+    return called
+
+
+def _only_named(test: str, side: Probe, later: Collection[str]) -> Called | None:
+    """For a test that ran none of the source. None if it may be about constants, say, or files."""
+    if not (where := definition_of(test, side)):
+        return None
+    mentioned = set(re.findall(r"\w+", text_of(where[1].node))).intersection(later)
+    wanted = where[0].callees_in(where[1]) | mentioned
+    codes = filter(None, (side.code(path) for path in side.source)) if wanted else ()
+    named = {(c.path, f): {""} for c in codes for f in c.functions if f.name in wanted}
+    return named or ({} if where[0].is_self_contained(where[1]) else None)
+
+
+def _passing_emptied(
+    found: Mapping[str, Toothless],
+    tests: Mapping[str, Sequence[str]],
+    reach: Reach,
+    side: Probe,
+    change: Change,
+    budget: Budget,
+) -> dict[str, Toothless]:
+    """Those that pass with each sample in turn as the value of all that they call."""
+    evaluations = [
+        (function, reach.bug(_emptied(each.called, turn, side), tests[function]))
+        for function, each in found.items()
+        if each.has_run
+        for turn in range(max(len(_samples(key, each.called, side)) for key in each.called))
+    ]
+    outcomes = try_all([bug for _, bug in evaluations], side, budget)
+    late = outcomes.count(None)
+    change.bugs.update(tried=len(outcomes) - late, untried=late, late=late)
+    failed = {
+        function for (function, _), its in zip(evaluations, outcomes, strict=True) if its != {}
+    }
+    return {function: each for function, each in found.items() if function not in failed}
+
+
+def _samples(key: tuple[str, Function], called: Called, side: Probe) -> list[str]:
+    code = side.code(key[0])
+    assert code is not None, "the function was found in it"
+    values = (v for kind in sorted(called[key]) for v in samples(code.language, key[1], kind))
+    return list(dict.fromkeys(values))
+
+
+def _emptied(called: Called, turn: int, side: Probe) -> list[Edit]:
+    edits = []
+    for key in sorted(called, key=lambda key: (key[0], key[1].lines.start)):
+        values, code = _samples(key, called, side), side.code(key[0])
+        edits.append(emptied(code, key[1], values[turn % len(values)]) if code else None)
+    return list(filter(None, edits))
+
+
+def _toothless_before(found: Mapping[str, Toothless], change: Change, budget: Budget) -> set[str]:
+    """Those whose namesakes at the base were no better."""
+    old = by_function(change.listed.tests)
+    by_name = {function.rpartition("::")[2]: function for function in old}
+    then = {f: f if f in old else by_name.get(f.rpartition("::")[2]) for f in found}
+    staying = {function_of(name) for name in change.results.tests}
+    then = {now: was for now, was in then.items() if was and (was == now or was not in staying)}
+    tests = {was: old[was][:MOST_CASES] for was in then.values() if was}
+    later = {was: {f.name for _, f in found[now].called} for now, was in then.items() if was}
+    toothless = _toothless(tests, change.base, change, budget, later)
+    return {now for now, was in then.items() if was in toothless}
+
+
+def _is_at_the_base(path: str, function: Function, change: Change) -> bool:
+    if not change.lines.get(path, set()).intersection(function.lines):
+        return True
+    code = change.base.code(path)
+    return bool(code and any(each.name == function.name for each in code.functions))
+
+
+def _fails_at_the_base(cases: Sequence[str], change: Change) -> bool:
+    if change.old.body == change.new.body:
+        return False
+    old = Probe(change.tests, change.old.body, change.tree.suite).run(cases)
+    return any(old.results and old.results.outcome(name) == FAILED for name in cases)
+
+
+def _witness(called: Called, side: Probe) -> str:
+    if not called:
+        return "It names nothing outside itself."
+    edits, lines = _emptied(called, 0, side), ["It passes with this code emptied:"]
+    for edit in edits[:FUNCTIONS_SHOWN]:
+        bug = shown(edit, side)
+        key = next(k for k in called if k[0] == bug.path and bug.line in k[1].lines)
+        others = _samples(key, called, side)[1:]
+        too = f", and as well with {' or '.join(others)}" * bool(others)
+        lines += [f"{bug.path}:{bug.line}, in {key[1].name}{too}", bug.diff]
+    return "\n".join(lines + ["…"] * (len(edits) > FUNCTIONS_SHOWN))

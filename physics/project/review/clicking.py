@@ -1,0 +1,45 @@
+"""Holding a click, or a check, to `can-fail` and `plays-fair`."""
+
+from collections.abc import Iterable, Sequence
+from textwrap import indent
+
+from physics.core.candidate import Kill
+from physics.core.claims.commitments import kill_for
+from physics.core.delta import Delta, Departure
+from physics.core.errors import BLANK, Command
+from physics.core.review import Finding, digest_of, is_allowed
+from physics.project.comparison.change import Change
+from physics.project.mutation.runs import Budget
+from physics.project.review import can_fail, plays_fair
+
+
+def findings(change: Change) -> list[Finding]:
+    def find() -> list[Finding]:
+        return [*plays_fair.findings(change), *can_fail.findings(change, Budget())]
+
+    old, new = ((each.body, each.derive, each.entry) for each in (change.old, change.new))
+    key = "findings", change.tests.candidate.id, change.old.id
+    return change.tests.session.cache.once(key, find) if old != new else []
+
+
+def standing(findings: Iterable[Finding], kills: Sequence[Kill], allow: str) -> list[Finding]:
+    """The deltas that nobody has accepted."""
+    left = [each for each in findings if not (each.is_a_note or kill_for(each.label, kills))]
+    return [] if is_allowed(left, allow) else left
+
+
+def as_delta(finding: Finding) -> Delta:
+    detail = indent(f"{finding.detail}\n{finding.witness}", "  ").lstrip()
+    return Delta(finding.cites, Departure.CONTRADICTION, detail)
+
+
+def as_note(finding: Finding) -> str:
+    return f"Note ({finding.cites}): {finding.detail}\n{indent(finding.witness, '  ')}"
+
+
+def way_out(findings: Sequence[Finding]) -> str:
+    click = Command("click", options={"kill": [each.label for each in findings], "why": BLANK})
+    return (
+        f"Mend that. Or, if it is meant, say so on the record:\n  {click}\n"
+        f"To accept just this once, with no record, add: --allow {digest_of(findings)}"
+    )

@@ -1,0 +1,60 @@
+"""Keeping what an untracked file says out of the record, where a failing test prints it."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from physics.core.bundle import Bundle
+from physics.core.storage.store import Store
+from physics.execution.secrets import looks_secret
+
+MOST_BYTES, MOST_FILES = 256 << 10, 200
+"""A larger file is data, and no list of credentials. So are more files, unless a name says so."""
+
+SHORTEST = 6
+PART = 10
+"""A runner may cut the middle out of a long value, so each end is looked for by itself."""
+
+_values_in = re.compile(r"""^(?:[^=:]*[=:])?[ \t]*["']?(\S.*?)["']?[,;]?[ \t]*(?: #.*)?$""").findall
+_passwords_in = re.compile(r"://[^\s:/@]*:([^\s@]+)@").findall
+_keys_in = re.compile(r"(?<![\w+/-])(?=[\w+/-]*\d)(?=[\w+/-]*[A-Za-z])[\w+/-]{20,}").findall
+
+
+def credentials_in(text: str, *, is_private: bool) -> Iterator[str]:
+    """Yield each value that looks like one, and its two ends. In a private file all values do."""
+    for line in text.splitlines():
+        values = _values_in(line) if is_private or looks_secret(line) else []
+        for value in (
+            each
+            for each in (*values, *_passwords_in(line), *_keys_in(line))
+            if len(each) >= SHORTEST
+        ):
+            yield from (value, value[:PART], value[-PART:])
+
+
+def _is_private(path: str) -> bool:
+    return bool(re.search(r"(^|/)\.(?!git)\w|\.(env|pem|key)$", path) or looks_secret(path))
+
+
+def hiding(bundle: Bundle, store: Store, home: Path | None) -> Callable[[str], str]:
+    """Return a function that replaces whatever looks like a credential of an unstored file."""
+    files = (bundle.body | bundle.derive).items()
+    unstored = {path: store.lent[file.id] for path, file in files if file.id in store.private}
+    for path in filter(_is_private, bundle.needs.reads) if home else ():
+        with (
+            suppress(OSError),
+            open(os.path.join(home or "", os.path.expanduser(path)), "rb") as file,
+        ):
+            unstored[path] = file.read(MOST_BYTES + 1)
+    marks: dict[str, str] = {}
+    for path, data in unstored.items():
+        if len(data) <= MOST_BYTES and (_is_private(path) or len(unstored) <= MOST_FILES):
+            found = credentials_in(data.decode(errors="replace"), is_private=_is_private(path))
+            marks |= dict.fromkeys(found, f"[from {path}]")
+    if not marks:
+        return lambda text: text
+    choices = "|".join(map(re.escape, sorted(marks, key=len, reverse=True)))
+    find = re.compile(rf"(?<![\w+-])[\w+-]*?({choices})[\w+-]*")
+    return lambda text: find.sub(lambda match: marks[match[1]], text)

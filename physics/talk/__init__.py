@@ -1,0 +1,1 @@
+"""Bodies that are language models: their carrier, landing, live turns and residue."""

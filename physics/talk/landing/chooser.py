@@ -1,0 +1,118 @@
+"""Which intent one passage means."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from math import inf
+
+import numpy as np
+
+from physics.core.encoding import Json
+from physics.core.ids import hash_value
+from physics.core.options import Progress
+from physics.core.storage.index import Index
+from physics.talk.landing import cache
+from physics.talk.landing.encoder import Encoder
+from physics.talk.landing.matcher import NEIGHBOURS_OF_A_CLOSE_CALL, Matcher, bar_for
+from physics.talk.landing.words import wording_of, words_of
+
+NEAREST = 3
+"""Names offered for a text that did not land."""
+
+CLOSE_SHARE = 0.4
+"""With a rival of this share of its support, the choice is made again from more examples."""
+
+RIVAL_SHARE = 0.03
+"""A second intent with this share of the first one's support may be meant by part of the text."""
+
+KIN_SHARE = 2 / 3
+"""Of the way from the likeness of two intents' examples to that of one intent's."""
+
+
+@dataclass(frozen=True)
+class Meaning:
+    meant: tuple[str, ...] = ()
+    nearest: tuple[str, ...] = ()
+    support: float = 0
+    is_clear: bool = False
+    """Whether it is meant and no other intent comes near, so that there is no more to find."""
+
+
+class Chooser:
+    """It is fitted, or read from the index, when it is made; after that it needs no index."""
+
+    def __init__(
+        self,
+        intents: Mapping[str, Json],
+        encoder: Encoder | None,
+        method: str,
+        index: Index | None,
+        progress: Progress = None,
+    ) -> None:
+        self._names = sorted(intents)
+        self._examples = [sorted(set(intents[name].get("examples", ()))) for name in self._names]
+        self._hints = [_hints(name, intents[name]) for name in self._names]
+        self._encoder = encoder
+        key = hash_value("matcher", [method, self._examples, self._hints])
+        fitted = cache.kept(key, index) if index else None
+        if fitted is None:
+            fitted = self._fit(index, progress)
+            if index:
+                cache.keep(key, *fitted, index)
+        self._matcher, self._bar = fitted
+
+    def choose(self, passage: str) -> Meaning:
+        """An example always means its intent, or all those that list it."""
+        if listing := self._by_words.get(wording_of(passage)):
+            return Meaning(tuple(listing), support=inf, is_clear=True)
+        if not words_of(passage):
+            return Meaning()
+        embedding = self._encoder.embed(passage) if self._encoder else None
+        likeness = self._matcher.likeness(passage, embedding)
+        support = self._matcher.support(likeness)
+        ranked = np.argsort(-support, kind="stable")[:NEAREST]
+        best, rival = float(support[ranked[0]]), float(support[ranked[1:]].max(initial=0))
+        if best < self._bar:
+            return Meaning(nearest=tuple(self._names[n] for n in ranked), support=best)
+        if rival > CLOSE_SHARE * best:
+            support = self._matcher.support(likeness, NEIGHBOURS_OF_A_CLOSE_CALL)
+        name = self._names[support.argmax()]
+        return Meaning((name,), support=best, is_clear=rival < RIVAL_SHARE * best)
+
+    @property
+    def kinship(self) -> float:
+        """Texts that are this alike could be one intent's, to judge by the intents there are."""
+        between, within = self._matcher.usual_likeness()
+        has_pairs = any(len(examples) > 1 for examples in self._examples)
+        return between + KIN_SHARE * (within - between) if has_pairs else 0.5
+
+    @cached_property
+    def _by_words(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for name, examples in zip(self._names, self._examples, strict=True):
+            for words in set(map(wording_of, examples)):
+                found[words].append(name)
+        return found
+
+    def _fit(self, index: Index | None, progress: Progress) -> tuple[Matcher, float]:
+        texts: list[str] = []
+        labels: list[int] = []
+        testable: list[int] = []
+        for label, (examples, hints) in enumerate(zip(self._examples, self._hints, strict=True)):
+            if len(examples) > 1:
+                testable += range(len(texts), len(texts) + len(examples))
+            texts += [*examples, *hints]
+            labels += [label] * (len(examples) + len(hints))
+        embeddings = (
+            cache.embeddings_of(texts, self._encoder, index, progress) if self._encoder else None
+        )
+        matcher = Matcher.fit(texts, labels, embeddings)
+        return matcher, bar_for(matcher, texts, testable)
+
+
+def _hints(name: str, intent: Json) -> list[str]:
+    """The name, as words, and what it `says`. They guide, and are not how callers speak."""
+    as_words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name)
+    return [as_words, *filter(None, [intent.get("says")])]

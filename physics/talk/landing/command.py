@@ -1,0 +1,31 @@
+"""Landing callers' texts on the working bundle's names."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from physics.bundles.redaction import admit_texts
+from physics.core.options import Progress
+from physics.core.results import Landing
+from physics.core.storage.store import Store
+from physics.inputs.load import load_bundle
+from physics.inputs.working import working_folder
+from physics.land import land
+from physics.residue import queue
+from physics.talk.landing import lander_for
+
+
+def land_texts(texts: Sequence[str], store: Store, progress: Progress) -> list[Landing]:
+    """One landing for each text. Whatever does not land, and is not blank, goes to residue."""
+    working = working_folder(store)
+    bundle, _ = load_bundle(working.applied_to(dict), working.name, index=store.index)
+    texts = admit_texts(texts, working, store)
+    lander, landings = lander_for(bundle.names, index=store.index, progress=progress), []
+    for text in texts:
+        landed = land(text, bundle.names, lander=lander)
+        landing = Landing(landed, None) if landed else lander.read(text)
+        if text.strip() and not landing.landed:
+            landing = replace(landing, residue=queue(text, store=store))
+        landings.append(landing)
+        if progress:
+            progress(len(landings), len(texts))
+    return landings

@@ -1,0 +1,51 @@
+"""A value that was said, with its place; and finding those that are listed."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from physics.core.encoding import Json
+
+_INSIDE_A_WORD = r"[-'\u2019\u2010\u2011]"
+"""An apostrophe or a hyphen with a letter on each side does not end a word."""
+
+
+@dataclass(frozen=True, order=True)
+class Mention:
+    start: int
+    end: int
+    value: Json = field(compare=False)
+
+    def overlaps(self, others: Iterable["Mention"]) -> bool:
+        return any(self.start < other.end and other.start < self.end for other in others)
+
+
+class Phrases:
+    """Finds values by their names and aliases, as whole words in any case, the longest first."""
+
+    def __init__(self, *listings: Mapping[str, Sequence[str]], beside_digits: bool = False) -> None:
+        """Where two listings give one phrase, the later one says what it means."""
+        self._meanings = {
+            _folded(phrase): value
+            for listing in listings
+            for value, aliases in listing.items()
+            for phrase in (value, *aliases)
+        }
+        written = {p for listing in listings for v, more in listing.items() for p in (v, *more)}
+        letter = r"[^\W\d]" if beside_digits else r"\w"
+        ordered = sorted(written, key=lambda phrase: (-len(phrase), phrase))
+        self._source = "(?i)" + "|".join(_as_whole_words(p.strip(), letter) for p in ordered)
+
+    def find(self, text: str) -> list[Mention]:
+        matches = ((match, _folded(match[0])) for match in re.finditer(self._source, text))
+        return [Mention(*m.span(), self._meanings[p]) for m, p in matches if p in self._meanings]
+
+
+def _folded(phrase: str) -> str:
+    return " ".join(phrase.casefold().split())
+
+
+def _as_whole_words(phrase: str, letter: str) -> str:
+    before = f"(?<!{letter})(?<!{letter}{_INSIDE_A_WORD})" if phrase[0].isalnum() else ""
+    after = f"(?!{_INSIDE_A_WORD}?{letter})" if phrase[-1].isalnum() else ""
+    return before + r"\s+".join(map(re.escape, phrase.split())) + after

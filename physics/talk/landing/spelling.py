@@ -1,0 +1,128 @@
+"""How alike texts are in spelling: the cosine of their words, pairs of words and parts of words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from physics.talk.landing.words import FUNCTION_WORDS, shapes_of
+
+PART_LETTERS = (3, 4)
+"""Parts of this length survive an ending or a slip of the finger."""
+
+MOST_WORDS = 200
+"""The rest of a text is not compared, so that a pasted log costs no more than a request."""
+
+Whole = NDArray[np.int32]
+Real = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A sparse matrix. Row `r` is the entries from `starts[r]` up to `starts[r + 1]`."""
+
+    starts: Whole
+    columns: Whole
+    weights: Real
+
+    @classmethod
+    def of(cls, rows: Whole, columns: Whole, weights: Real, height: int) -> Self:
+        order = np.argsort(rows, kind="stable")
+        starts = np.searchsorted(rows[order], np.arange(height + 1)).astype(np.int32)
+        return cls(starts, columns[order], weights[order])
+
+    def entries(self, rows: NDArray[np.integer]) -> tuple[NDArray[np.intp], Whole, Real]:
+        """For each entry of these rows: which of them it is in, its column and its weight."""
+        lengths = self.starts[rows + 1] - self.starts[rows]
+        which = np.repeat(np.arange(len(rows)), lengths)
+        shifts = self.starts[rows + 1] - lengths.cumsum()
+        places = np.arange(len(which)) + np.repeat(shifts, lengths)
+        return which, self.columns[places], self.weights[places]
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """The examples as unit vectors. A feature weighs more the fewer intents have it."""
+
+    intents: int
+    features: NDArray[np.uint32]
+    """Their hashes, in order."""
+    rarity: Real
+    by_example: Rows
+    by_feature: Rows
+
+    @classmethod
+    def of(cls, examples: Sequence[str], labels: Whole) -> Self:
+        intents = int(labels.max()) + 1
+        found = [_features(example, intents) for example in examples]
+        rows = np.repeat(np.arange(len(found), dtype=np.int32), [len(each) for each in found])
+        hashes = np.fromiter((key for each in found for key in each), np.uint32)
+        weights = np.fromiter((weight for each in found for weight in each.values()), np.float32)
+        features, columns = np.unique(hashes, return_inverse=True)
+        holders = np.bincount(np.unique(columns * intents + labels[rows]) // intents)
+        rarity = _rarity(holders, intents)
+        weights *= rarity[columns]
+        weights /= np.sqrt(np.bincount(rows, weights**2))[rows]
+        by_example = Rows.of(rows, columns.astype(np.int32), weights, len(found))
+        by_feature = Rows.of(columns.astype(np.int32), rows, weights, len(features))
+        return cls(intents, features, rarity, by_example, by_feature)
+
+    def to_each(self, text: str) -> NDArray[np.floating]:
+        """The text's likeness to every example. What no example has makes it less like them all."""
+        found = _features(text, self.intents)
+        hashes = np.fromiter(found, np.uint32)
+        columns = np.searchsorted(self.features, hashes).clip(max=len(self.features) - 1)
+        is_known = self.features[columns] == hashes
+        rarity = np.where(is_known, self.rarity[columns], _rarity(np.ones(1), self.intents))
+        weights = np.fromiter(found.values(), np.float32) * rarity
+        weights /= np.linalg.norm(weights)
+        which, examples, theirs = self.by_feature.entries(columns[is_known])
+        products = weights[is_known][which] * theirs
+        return np.bincount(examples, products, len(self.by_example.starts) - 1).astype(float)
+
+    def among(self, examples: NDArray[np.integer]) -> Real:
+        """The likeness of each of these examples to each other."""
+        which, columns, weights = self.by_example.entries(examples)
+        is_shared = np.bincount(columns)[columns] > 1
+        shared, places = np.unique(columns[is_shared], return_inverse=True)
+        vectors = np.zeros((len(examples), len(shared)), np.float32)
+        vectors[which[is_shared], places] = weights[is_shared]
+        likeness = products_among(vectors)
+        np.fill_diagonal(likeness, 1)
+        return likeness
+
+    def masses(self, labels: Whole) -> NDArray[np.floating]:
+        """The likeness summed over all pairs of examples: of each intent, and last of them all."""
+        which, columns, weights = self.by_example.entries(np.arange(len(labels)))
+        cells, places = np.unique(
+            columns.astype(np.int64) * self.intents + labels[which], return_inverse=True
+        )
+        each = np.bincount(cells % self.intents, np.bincount(places, weights) ** 2)
+        return np.append(each, (np.bincount(columns, weights) ** 2).sum()).astype(float)
+
+
+def products_among(vectors: Real) -> Real:
+    """`@` starts every core, and on a busy machine then waits for them. That pays only for many."""
+    few = len(vectors) < 100
+    return np.asarray(np.vecdot(vectors[:, None], vectors) if few else vectors @ vectors.T)
+
+
+def _rarity(holders: NDArray[np.number], intents: int) -> Real:
+    return np.asarray(1 + np.log((1 + intents) / (1 + holders)), np.float32)
+
+
+def _features(text: str, intents: int) -> dict[int, float]:
+    """Function words count for under half with one intent, and in full once rarity can tell."""
+    slight = (intents + 4) / (intents + 10)
+    words = shapes_of(text)[:MOST_WORDS] or [""]
+    weights = {word: slight if word in FUNCTION_WORDS else 1.0 for word in words}
+    found = {f"+{a} {b}": max(weights[a], weights[b]) for a, b in pairwise(words)}
+    for word in sorted(weights, key=weights.__getitem__):
+        padded = f" {word[:MOST_WORDS]} "
+        parts = (padded[i : i + n] for n in PART_LETTERS for i in range(len(padded) - n + 1))
+        found.update(dict.fromkeys((f"={word}", *parts), weights[word]))
+    return {crc32(feature.encode()): weight for feature, weight in found.items()}

@@ -1,0 +1,1 @@
+"""Sorting residue into groups, and drafting an intent from a group."""

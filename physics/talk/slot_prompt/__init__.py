@@ -1,0 +1,68 @@
+"""The `slot-prompt` carrier: a language model wears the bundle. `docs/models.md` describes it."""
+
+import json
+from contextlib import suppress
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+
+from physics.core.bundle import Bundle, Claim, Needs, Runnable
+from physics.core.encoding import Json
+from physics.core.errors import Refusal, Unknown
+from physics.core.ids import hash_value
+from physics.core.trace import Trace
+from physics.execution.extras import install_command
+from physics.talk.slot_prompt.dialogue import Dialogue, requests_behind
+from physics.talk.slot_prompt.endpoints import Endpoint, connect
+from physics.talk.slot_prompt.replies import Reader, schema_for
+from physics.talk.slot_prompt.template import Prompt, filled
+
+_PACING = ("concurrency", "max_calls")
+"""These change no reply, so changing them costs no call."""
+
+
+class SlotPromptCarrier:
+    def claims(self, bundle: Bundle) -> list[Claim]:
+        return list(bundle.claims)
+
+    def compile(self, bundle: Bundle) -> Runnable:
+        """It holds no file, and of the claims only their prose: no predicate can reach a model."""
+        if (model := bundle.model) is None:
+            example = "model: {name: smollm2, url: 'http://127.0.0.1:11434/v1'}"
+            raise Refusal("this carrier needs a model.", f"Name one, as in:\n  {example}")
+        config = {
+            "model": {key: value for key, value in asdict(model).items() if key not in _PACING},
+            "prompt": list(filled(bundle)),
+            # As text, because the encoding sorts keys, and a model writes them in this order.
+            "schema": json.dumps(schema_for(bundle.names)),
+            "intents": hash_value("intents", bundle.names.intents),
+        }
+        needs = Needs(
+            env=[model.url.removeprefix("$")] if model.url.startswith("$") else [],
+            secrets=[model.key] if model.key else [],
+            network=True,
+        )
+        return Runnable(bundle.carrier, bundle.entry, {}, config, needs, converses=True)
+
+    def load(self, runnable: Runnable, folder: Path) -> None:
+        self._model = runnable.config["model"]
+        self._schema = json.loads(runnable.config["schema"])
+        with suppress(Unknown):  # no fault of the body's: each contact will say it, as unknown
+            _ = self._parts
+
+    @cached_property
+    def _parts(self) -> tuple[Endpoint, Reader]:
+        try:
+            return connect(self._model, self._schema), Reader(self._schema)
+        except ImportError as error:
+            install = install_command("models")
+            raise Unknown(f"{error.name} is not installed; to call models: {install}") from None
+
+    def open(self, runnable: Runnable, given: Json) -> Dialogue:
+        return Dialogue(Prompt(*runnable.config["prompt"]), given, *self._parts)
+
+    def describe(self, runnable: Runnable, given: Json, trace: Trace | None) -> dict[str, Json]:
+        prompt = Prompt(*runnable.config["prompt"])
+        if trace is None:
+            return {"prompt": prompt._asdict(), "schema": json.loads(runnable.config["schema"])}
+        return {"prompts": requests_behind(prompt, given, trace)}

@@ -1,0 +1,94 @@
+"""One contact with a model: the messages that it is sent, and what comes of its replies."""
+
+import json
+from collections.abc import Sequence
+
+from physics.core.conversation import Conversation, answer_in
+from physics.core.encoding import Json
+from physics.core.trace import RETURNED, End, Ending, Event, Trace
+from physics.core.words import cut
+from physics.talk.slot_prompt.endpoints import Endpoint
+from physics.talk.slot_prompt.replies import QUOTED_CHARACTERS, Reader, Unreadable
+from physics.talk.slot_prompt.template import Prompt
+
+
+class Dialogue:
+    """Each step is one turn and one call. `out` lists the turns, each with its raw reply."""
+
+    def __init__(self, prompt: Prompt, given: Json, endpoint: Endpoint, reader: Reader) -> None:
+        self._prompt = prompt
+        self._conversation = Conversation.of(given)
+        self._endpoint = endpoint
+        self._reader = reader
+        self._turns: list[Json] = []
+        self.ending = RETURNED
+
+    def step(self, stimulus: Json) -> list[Event]:
+        """A caller's stimulus has `text`, and what that `landed` on. None leaves the facts."""
+        if self.ending is not RETURNED:
+            return []
+        heard = _heard(stimulus)
+        answer = self._endpoint.ask(_messages(self._prompt, self._conversation, self._turns, heard))
+        events: list[Event] = []
+        try:
+            if answer.problem:
+                raise Unreadable(answer.problem)
+            events = self._reader.events(self._endpoint.reply_in(answer.raw))
+        except Unreadable as problem:
+            quoted = cut(repr(answer.raw), QUOTED_CHARACTERS)
+            self.ending = Ending(End.MALFORMED, f"reply {len(self._turns) + 1} {problem}: {quoted}")
+        self._turns.append({**heard, **answer_in(events), "raw": answer.raw})
+        return events
+
+    def close(self) -> tuple[Json, Ending]:
+        return self._turns, self.ending
+
+
+def _heard(stimulus: Json) -> Json:
+    """Whatever else a stepped world sends, such as a tool's result, is shown as it is."""
+    if stimulus is None:
+        return {}
+    is_a_turn = isinstance(stimulus, dict) and stimulus.keys() <= {"text", "landed"}
+    return stimulus if is_a_turn and isinstance(stimulus.get("text"), str) else {"world": stimulus}
+
+
+def requests_behind(prompt: Prompt, given: Json, trace: Trace) -> list[list[Json]]:
+    """The messages of each call that led to a trace."""
+    conversation, turns = Conversation.of(given), trace.out or []
+    return [_messages(prompt, conversation, turns[:n], turn) for n, turn in enumerate(turns)]
+
+
+def _messages(
+    prompt: Prompt, conversation: Conversation, played: Sequence[Json], heard: Json
+) -> list[Json]:
+    """A turn from the history reads as one just played does, so a minted turn keeps its prompt."""
+    messages = [{"role": "system", "content": prompt.system}]
+    for turn in (*conversation.history, *played):
+        answer = {key: turn[key] for key in ("acts", "values") if turn.get(key)}
+        messages += [
+            {"role": "user", "content": _said(turn)},
+            {"role": "assistant", "content": _json({**answer, "say": turn.get("say", "")})},
+        ]
+    lines = [_topic(instance) for instance in heard.get("landed", ())]
+    if heard.keys() & {"text", "world"}:
+        lines.append(_said(heard))
+    if conversation.facts != {} or not lines:
+        lines.append(f"Facts: {_json(conversation.facts)}\n")
+    return [*messages, {"role": "user", "content": "".join([*lines, prompt.closing])}]
+
+
+def _said(turn: Json) -> str:
+    """Every line is marked, so that none of a caller's can pass for the facts or a topic."""
+    if "world" in turn and "text" not in turn:
+        return f"World: {_json(turn['world'])}\n"
+    return "".join(f"Caller: {line}\n" for line in turn.get("text", "").splitlines() or [""])
+
+
+def _topic(instance: Json) -> str:
+    """Not as JSON, where a small model takes the intent's name for that of an act."""
+    slots = f" {_json(instance['slots'])}" if instance["slots"] else ""
+    return f"Topic: {instance['name']}{slots}\n"
+
+
+def _json(value: Json) -> str:
+    return json.dumps(value, ensure_ascii=False, sort_keys=True)

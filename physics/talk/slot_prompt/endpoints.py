@@ -1,0 +1,260 @@
+"""Calling a model through its maker's client. Whatever keeps an answer away is `Unknown`."""
+
+import json
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from physics.carriers.meter import meter
+from physics.core.encoding import Json
+from physics.core.errors import Unknown
+from physics.core.words import cut
+from physics.talk.slot_prompt.narrowing import count_unions, restored, with_lists
+from physics.talk.slot_prompt.replies import parsed
+
+CONNECT_S = 10
+"""To open a connection. Waiting for the answer is bounded by the bundle's `wall_s`."""
+
+COMPLAINT_CHARACTERS = 300
+NO_KEY = "none"
+"""Without some key, a client would look for one in the environment and on the disk."""
+
+MOST_UNIONS = 16
+"""Anthropic refuses a schema that has more."""
+
+_CUT_OFF = ("length", "max_tokens", "model_context_window_exceeded")
+_SERVER_FAULTS = ("abort", "aborted", "error", "insufficient_system_resource", "server_timeout")
+"""These reasons to stop say nothing of the prompt."""
+
+_is_too_complex = re.compile("grammar is too large|too complex|compilation", re.IGNORECASE).search
+_fenced = re.compile(r"\s*```(?:json)?\n(.*)```\s*", re.DOTALL).fullmatch
+
+
+class Answer(NamedTuple):
+    raw: str
+    """The model's text; or, if there is none, all that the endpoint sent."""
+    problem: str = ""
+
+
+class Endpoint(ABC):
+    """The client retries, with backoff. It follows no redirect, which could take the key along."""
+
+    _library: Any
+    _client: Any
+    _finished: tuple[str | None, ...]
+    """The only reasons to stop after which a reply is read."""
+
+    def __init__(self, model: Json, schema: Json) -> None:
+        self._model = model
+        self._schema = schema
+        self._temperature = model["temperature"]
+        self._url = _variable(model["url"][1:], "url") if model["url"][0] == "$" else model["url"]
+        self._key = _variable(model["key"], "key") if model["key"] else NO_KEY
+        # A variable's value may hold a password, and what is said of a failure is printed.
+        self._shown = f"{model['name']} at {model['url']}"
+
+    def _open(self, library: Any, client: Any) -> Any:
+        self._library = library
+        return client(
+            base_url=self._url,
+            api_key=self._key,
+            max_retries=self._model["retries"],
+            timeout=library.Timeout(None, connect=CONNECT_S),
+            http_client=library.DefaultHttpxClient(follow_redirects=False),
+        )
+
+    def ask(self, messages: Sequence[Json]) -> Answer:
+        # A lone surrogate can be stored, and cannot be sent.
+        sendable = [
+            {**m, "content": m["content"].encode(errors="replace").decode()} for m in messages
+        ]
+        try:
+            body = self._send(sendable)
+        except self._library.APIStatusError as error:
+            said = " ".join(self._without_key(error.response.text).split())
+            complaint = f"{error.status_code} {cut(said, COMPLAINT_CHARACTERS)}".rstrip(". ")
+            raise Unknown(f"{self._shown} answered {complaint}") from None
+        except self._library.APIError as error:
+            raise Unknown(f"{self._shown} cannot be reached ({error.__cause__ or error})") from None
+        meter["calls"] += 1
+        try:
+            sent = json.loads(body)
+            if sent.get("error") and not sent.keys() & {"choices", "content"}:
+                said = cut(self._without_key(json.dumps(sent["error"])), COMPLAINT_CHARACTERS)
+                raise Unknown(f"{self._shown} answered 200 with the error {said}")
+            answer = self._read(sent)
+            if isinstance(answer.raw, str):
+                return answer._replace(raw=self._without_key(answer.raw))
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            pass
+        text = self._without_key(body.decode(errors="surrogateescape"))
+        return Answer(text, "holds no text of the model's")
+
+    def reply_in(self, raw: str) -> Json:
+        """What the model's text holds, in the shape of the bundle's schema."""
+        return parsed(raw)
+
+    def _send(self, messages: Sequence[Json]) -> bytes:
+        while True:
+            fields = {**self._fields(), "temperature": self._temperature, **self._model["extra"]}
+            try:
+                return self._post(messages, {k: v for k, v in fields.items() if v is not None})
+            except self._library.BadRequestError as error:
+                if not self._give_way(error.response.text):
+                    raise
+
+    def _give_way(self, complaint: str) -> bool:
+        """Drop, for good, a default that the endpoint refuses. False if there is none to drop.
+
+        No list of models could stay true. A temperature of 0 only asks for replies that repeat,
+        and a click checks that for itself.
+        """
+        if "temperature" in complaint.lower() and self._temperature == 0:
+            self._temperature = None
+            return True
+        return False
+
+    def _answer(self, text: str, reason: Json) -> Answer:
+        if reason in self._finished:
+            return Answer(text)
+        if reason in _SERVER_FAULTS:
+            raise Unknown(f"{self._shown} gave up on its reply ({reason})")
+        if reason in _CUT_OFF:
+            return Answer(text, "was cut off by `model.max_tokens`, or by the model's context")
+        shown = cut(self._without_key(str(reason or "no reason given")), COMPLAINT_CHARACTERS)
+        return Answer(text, f"was stopped ({shown})")
+
+    def _without_key(self, text: str) -> str:
+        """Before anything is cut or parsed, which could leave a part that nothing would find."""
+        for spelling in (self._key, self._key.replace("/", "\\/")) if self._model["key"] else ():
+            text = text.replace(spelling, f"[secret {self._model['key']}]")
+        return text
+
+    @abstractmethod
+    def _fields(self) -> dict[str, Json]:
+        """Those of a request that the bundle's `extra` can replace, or remove with null."""
+
+    @abstractmethod
+    def _post(self, messages: Sequence[Json], fields: dict[str, Json]) -> bytes: ...
+
+    @abstractmethod
+    def _read(self, body: Json) -> Answer: ...
+
+
+class OpenAI(Endpoint):
+    """Chat completions, as Ollama, vLLM, llama.cpp and most hosts also speak them."""
+
+    # Other servers pass on their engine's own word, or give none.
+    _finished = ("stop", "eos", "eos_token", "end_turn", "stop_sequence", "", None)
+
+    def __init__(self, model: Json, schema: Json) -> None:
+        import openai
+
+        super().__init__(model, schema)
+        self._client = self._open(openai, openai.OpenAI).chat.completions.with_raw_response
+        self._limit = name_of_limit(self._url)
+
+    def _fields(self) -> dict[str, Json]:
+        form = {"name": "reply", "strict": True, "schema": self._schema}
+        return {
+            self._limit: self._model["max_tokens"],
+            "response_format": {"type": "json_schema", "json_schema": form},
+        }
+
+    def _give_way(self, complaint: str) -> bool:
+        if "max_completion_tokens" in complaint and self._limit == "max_tokens":
+            self._limit = "max_completion_tokens"  # OpenAI's model, at another's address
+            return True
+        return super()._give_way(complaint)
+
+    def _post(self, messages: Sequence[Json], fields: dict[str, Json]) -> bytes:
+        name = self._model["name"]
+        return bytes(self._client.create(model=name, messages=messages, extra_body=fields).content)
+
+    def _read(self, body: Json) -> Answer:
+        _count(body, "prompt_tokens", "completion_tokens")
+        choice = body["choices"][0]
+        return self._answer(choice["message"]["content"], choice.get("finish_reason"))
+
+
+class Anthropic(Endpoint):
+    _finished = ("end_turn", "stop_sequence")
+
+    def __init__(self, model: Json, schema: Json) -> None:
+        import anthropic
+
+        super().__init__(model, schema)
+        self._client = self._open(anthropic, anthropic.Anthropic).messages.with_raw_response
+        self._narrowed = with_lists(schema) if count_unions(schema) > MOST_UNIONS else schema
+        self._is_enforced = True
+
+    def reply_in(self, raw: str) -> Json:
+        if not self._is_enforced and (fenced := _fenced(raw)):
+            raw = fenced[1]
+        return restored(parsed(raw), self._schema)
+
+    def _fields(self) -> dict[str, Json]:
+        form = {"format": {"type": "json_schema", "schema": self._narrowed}}
+        return {"output_config": form if self._is_enforced else None}
+
+    def _give_way(self, complaint: str) -> bool:
+        if _is_too_complex(complaint) and self._is_enforced:  # by a limit that is not published
+            self._is_enforced = False
+            return True
+        return super()._give_way(complaint)
+
+    def _post(self, messages: Sequence[Json], fields: dict[str, Json]) -> bytes:
+        system = messages[0]["content"]
+        if not self._is_enforced:
+            system += f"\nYour reply must follow this JSON schema:\n{json.dumps(self._schema)}\n"
+        response = self._client.create(
+            model=self._model["name"],
+            max_tokens=self._model["max_tokens"],
+            system=system,
+            messages=messages[1:],
+            extra_body=fields,
+        )
+        return bytes(response.http_response.content)
+
+    def _read(self, body: Json) -> Answer:
+        _count(body, "input_tokens", "output_tokens")
+        text = "".join(block["text"] for block in body["content"] if block["type"] == "text")
+        return self._answer(text, body.get("stop_reason"))
+
+
+def connect(model: Json, schema: Json) -> Endpoint:
+    endpoint = Anthropic if model["protocol"] == "anthropic" else OpenAI
+    return endpoint(model, schema)
+
+
+def name_of_limit(url: str) -> str:
+    """OpenAI's reasoning models refuse the older name, and some other servers know no other."""
+    is_openai = f".{urlsplit(url).hostname}".rstrip(".").endswith(".api.openai.com")
+    return "max_completion_tokens" if is_openai else "max_tokens"
+
+
+def _variable(name: str, setting: str) -> str:
+    value = os.environ.get(name, "").strip()
+    if not value:
+        raise Unknown(f"the variable {name}, which `model.{setting}` names, is not set")
+    if not (value.isascii() and value.isprintable()) or (setting == "url" and not _is_url(value)):
+        raise Unknown(f"the variable {name} does not hold a {setting}")
+    return value
+
+
+def _is_url(text: str) -> bool:
+    try:
+        parts = urlsplit(text)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
+def _count(body: Json, read: str, written: str) -> None:
+    usage = body.get("usage") or {}
+    for ours, theirs in (("input_tokens", read), ("output_tokens", written)):
+        if isinstance(usage.get(theirs), int):
+            meter[ours] += usage[theirs]

@@ -1,0 +1,67 @@
+"""Narrowing a reply's schema to the few unions that Anthropic compiles, and restoring its replies.
+
+A field that may be null becomes a list, which is then empty. If it may be of several types too,
+its item is JSON in a string. No key becomes optional, since those are limited as well.
+"""
+
+import json
+from contextlib import suppress
+
+from physics.core.encoding import Json
+
+_AT_MOST_ONE = "One item, or none for null."
+_AS_JSON = {"type": "string", "description": 'A JSON literal, such as "text", 3 or true.'}
+
+
+def count_unions(schema: Json) -> int:
+    parts = [*schema.get("anyOf", ()), *schema.get("properties", {}).values()]
+    parts += [schema["items"]] if "items" in schema else []
+    return ("anyOf" in schema) + sum(map(count_unions, parts))
+
+
+def with_lists(schema: Json) -> Json:
+    """The one union that can be left is the choice of an act."""
+    match schema:
+        case {"anyOf": [*kinds, {"type": "null"}]}:
+            item = kinds[0] if len(kinds) == 1 else _AS_JSON
+            return {"type": "array", "items": item, "description": _AT_MOST_ONE}
+        case {"anyOf": acts}:
+            return {"anyOf": [with_lists(act) for act in acts]}
+        case {"items": item}:
+            return {**schema, "items": with_lists(item)}
+        case {"properties": fields}:
+            return {**schema, "properties": {k: with_lists(v) for k, v in fields.items()}}
+    return schema
+
+
+def restored(reply: Json, schema: Json) -> Json:
+    """A reply to `schema` or to `with_lists(schema)`, as one to `schema`. What misfits is left.
+
+    Anthropic does not promise the capitals of a choice, so those are restored too.
+    """
+    match schema, reply:
+        case {"anyOf": [*_, {"type": "null"}]}, []:
+            return None
+        case ({"anyOf": [kind, {"type": "null"}]}, [item] | item):
+            return restored(item, kind)
+        case {"anyOf": [*_, {"type": "null"}]}, [str(text)]:
+            return _literal(text)
+        case {"anyOf": [{"properties": _}, *_] as acts}, {"name": str(name)}:
+            by_name = {act["properties"]["name"]["enum"][0]: act for act in acts}
+            return restored(reply, by_name.get(restored(name, {"enum": by_name}), {}))
+        case {"enum": choices}, str():
+            alike = [choice for choice in choices if choice.casefold() == reply.casefold()]
+            return alike[0] if len(alike) == 1 else reply
+        case {"items": item}, list():
+            return [restored(each, item) for each in reply]
+        case {"properties": fields}, dict():
+            return {key: restored(part, fields.get(key, {})) for key, part in reply.items()}
+    return reply
+
+
+def _literal(text: str) -> Json:
+    """Words that lack their quotes can only be text."""
+    with suppress(ValueError, RecursionError):
+        if not isinstance(value := json.loads(text, parse_constant=str), list | dict):
+            return value
+    return text

@@ -1,0 +1,106 @@
+"""The JSON schema that the names make, and reading a reply that should follow it."""
+
+import json
+from collections.abc import Mapping
+from typing import NoReturn
+
+from physics.core.bundle import Names
+from physics.core.encoding import Json, require_plain
+from physics.core.trace import Event
+from physics.core.words import cut
+
+QUOTED_CHARACTERS = 200
+"""How much of a schema's complaint a delta shows. The trace has the whole reply."""
+
+_TYPES = {"text": "string", "number": "number", "integer": "integer", "boolean": "boolean"}
+_NULL = {"type": "null"}
+
+
+class Unreadable(ValueError):
+    """Why a reply cannot be read."""
+
+
+def schema_for(names: Names) -> Json:
+    """It keeps to what strict endpoints accept: closed objects, in which every key is required."""
+    parts = {}
+    if names.acts:
+        acts = [_act(name, about) for name, about in sorted(names.acts.items())]
+        parts["acts"] = {"type": "array", "items": {"anyOf": acts}}
+    if names.values:
+        parts["values"] = _typed_object(names.values)
+    return _object({**parts, "say": {"type": "string"}})
+
+
+def _act(name: str, about: Json) -> Json:
+    slots = {"slots": _typed_object(about["slots"])} if about.get("slots") else {}
+    return _object({"name": {"type": "string", "enum": [name]}, **slots})
+
+
+def _typed_object(fields: Mapping[str, Json]) -> Json:
+    return _object({name: _typed(about) for name, about in sorted(fields.items())})
+
+
+def _typed(about: Json) -> Json:
+    kind = about.get("type")
+    if kind is None:
+        return {"anyOf": [{"type": "string"}, {"type": "number"}, {"type": "boolean"}, _NULL]}
+    schema = {"type": "string", "enum": kind} if isinstance(kind, list) else {"type": _TYPES[kind]}
+    return {"anyOf": [schema, _NULL]} if about.get("optional") else schema
+
+
+def _object(properties: Mapping[str, Json]) -> Json:
+    closed = {"required": list(properties), "additionalProperties": False}
+    return {"type": "object", "properties": properties, **closed}
+
+
+class Reader:
+    """Holds replies to the schema, since not every endpoint does.
+
+    An act or value that has no name passes, so that it is an uncitable delta and reaches residue.
+    """
+
+    def __init__(self, schema: Json) -> None:
+        from jsonschema import Draft202012Validator
+
+        parts = schema["properties"]
+        known_acts = [
+            {"if": {"properties": {"name": act["properties"]["name"]}}, "then": act}
+            for act in (parts["acts"]["items"]["anyOf"] if "acts" in parts else ())
+        ]
+        any_act = {
+            "type": "object",
+            "properties": {"name": {"type": "string"}, "slots": {"type": "object"}},
+            "required": ["name"],
+            "allOf": [True, *known_acts],
+        }
+        lenient = {
+            "acts": {"type": "array", "items": any_act},
+            "values": {**parts.get("values", {}), "type": "object", "additionalProperties": True},
+        }
+        self._validator = Draft202012Validator({**schema, "properties": parts | lenient})
+
+    def events(self, reply: Json) -> list[Event]:
+        """Values, then acts, then what is said. A null value is one that was not reported."""
+        if error := next(self._validator.iter_errors(reply), None):
+            problem = cut(f"at {error.json_path}, {error.message}", QUOTED_CHARACTERS)
+            raise Unreadable(f"departs from the schema {problem}")
+        values = sorted(reply.get("values", {}).items())
+        return [
+            *(Event("value", name, value) for name, value in values if value is not None),
+            *(Event("act", act["name"], act.get("slots", {})) for act in reply.get("acts", ())),
+            *([Event("utterance", None, reply["say"])] if reply["say"] else []),
+        ]
+
+
+def parsed(raw: str) -> Json:
+    def refuse(constant: str) -> NoReturn:
+        raise ValueError(f"{constant} is no JSON value")
+
+    if not raw.strip():
+        raise Unreadable("is empty")
+    try:
+        reply = json.loads(raw, parse_constant=refuse)
+        require_plain(reply)
+    except (ValueError, RecursionError) as error:
+        raise Unreadable(f"is not JSON ({error})") from None
+    return reply
