@@ -19,7 +19,7 @@ import typer
 
 from benchmarks.reviews import timed
 from physics.inputs.projects.snapshot import read_project
-from physics.runners.pytest.guest.functions import functions_in
+from physics.runners.pytest.inprocess.functions import functions_in
 
 PYTEST = [".venv/bin/python", "-m", "pytest", "-q"]
 TESTMON = [*PYTEST, "--testmon"]

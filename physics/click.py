@@ -43,7 +43,7 @@ def click(
 
 def admit(candidates: Sequence[Candidate], session: Session) -> list[Scenario]:
     """The full set; or a refusal, if it is damaged or a candidate would kill in silence."""
-    session.workers.keep_from_derive(candidate.bundle for candidate in candidates)
+    session.executor.hide_bodies_from_derive([candidate.bundle for candidate in candidates])
     # The set is the same for all; what `hold` asks of a bundle is in its claims.
     by_claims = {tuple(c.digest for c in each.bundle.claims): each for each in candidates}
     for candidate in by_claims.values():

@@ -1,7 +1,7 @@
 """diff: hold a trace against claims and derive."""
 
 from physics.core.bundle import BUDGETS, COMPLETES, Names
-from physics.core.claims.measures import Measure, Measures
+from physics.core.claims.measures import Measure, Measures, TestClaim
 from physics.core.delta import Delta, Departure
 from physics.core.encoding import Json
 from physics.core.trace import End, Trace
@@ -32,8 +32,10 @@ def diff(
     return deltas
 
 
-def cite(measure: Measure, departure: Departure, detail: str, event: int | None = None) -> Delta:
-    return Delta(measure.claim.id, departure, steady(detail), measure.claim.digest, event=event)
+def cite(
+    measure: Measure | TestClaim, departure: Departure, detail: str, event: int | None = None
+) -> Delta:
+    return Delta(measure.id, departure, steady(detail), measure.digest, event=event)
 
 
 def _unfinished(trace: Trace) -> Delta:

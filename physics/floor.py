@@ -5,13 +5,13 @@ from functools import partial
 from time import perf_counter
 
 from physics.core.candidate import Candidate
+from physics.core.errors import Interrupted
 from physics.core.ids import hash_each
 from physics.core.results import Pressed
 from physics.core.scenario import Scenario
 from physics.core.state import Kind
 from physics.core.trace import End
 from physics.engine.attempt import Done
-from physics.engine.batches import in_threads
 from physics.engine.evaluation import Evaluation
 from physics.engine.recording import record_contacts
 from physics.engine.schedule import Schedule, Task
@@ -28,10 +28,6 @@ WASTED_S = 10
 _WASTEFUL = (End.EXITED, End.CRASHED, End.GARBLED, End.OVERRAN)
 
 
-class Interrupted(KeyboardInterrupt):
-    """A press was cut short, and the contacts that it finished are fit to commit."""
-
-
 def press(
     candidates: Sequence[Candidate],
     scenarios: Sequence[Scenario],
@@ -45,7 +41,7 @@ def press(
     `whole` says that these are all the scenarios, so that the teeth of the claims can be tried.
     With `twice`, a candidate that has no delta runs again, in other processes.
     """
-    session.workers.keep_from_derive(candidate.bundle for candidate in candidates)
+    session.executor.hide_bodies_from_derive([candidate.bundle for candidate in candidates])
     kinds: dict[Evaluator, list[Candidate]] = {}
     for candidate in candidates:
         kinds.setdefault(session.evaluator_for(candidate.bundle), []).append(candidate)
@@ -71,13 +67,13 @@ def work(
     try:
         _put_killers_first(evaluations, session)
         while waiting:
-            schedule.run(waiting, jobs or session.workers.jobs, overrun_too=overrun_too)
+            schedule.run(waiting, jobs or session.executor.jobs, overrun_too=overrun_too)
             finished = [evaluation for evaluation in waiting if evaluation.finished]
             waiting = [evaluation for evaluation in waiting if not evaluation.finished]
             if finished:
                 yield finished
             for evaluation in waiting if overrun_too else ():
-                in_threads(partial(_retry_alone, evaluation), 1, session.workers.pool.stop)
+                session.executor.in_parallel([partial(_retry_alone, evaluation)])
             overrun_too = True
     except KeyboardInterrupt:
         for evaluation in waiting:
@@ -105,7 +101,7 @@ def _recall(evaluation: Evaluation) -> None:
     tables = first.recall(evaluation.run, evaluation.scenarios)
     if first.backlog:
         for attempt in range(1, 2 + evaluation.twice):
-            session.workers.pool.prepare(attempt)
+            session.executor.pool.prepare(attempt)
         first.equip(evaluation.body.files())
     if session.options.cache:
         evaluation.claims.recall(tables, or_the_last_green=bool(first.backlog))
@@ -158,7 +154,7 @@ def _retry_alone(evaluation: Evaluation) -> None:
     attempt = evaluation.attempts[-1]
     if attempt.can_retry and not evaluation.stopped:
         attempt.suspects.sort(key=lambda scenario: scenario.id)
-        evaluation.session.workers.pool.dismiss(attempt.spec)
+        evaluation.session.executor.pool.dismiss(attempt.spec)
         _run(evaluation, [attempt.suspects.pop(0)], alone=True)
 
 
@@ -168,7 +164,7 @@ def _end_attempt(evaluation: Evaluation) -> None:
     if last.to_rerun and last.traces == first.traces:
         _compare(evaluation, last.rerun())
     if not evaluation.keeps_workers:
-        evaluation.session.workers.release(last.spec)
+        evaluation.session.executor.release(last.spec)
     evaluation.deltas = evaluation.first_deltas() if last is first else evaluation.second_deltas()
     if last is first and evaluation.twice and evaluation.is_complete and not evaluation.deltas:
         second = evaluation.attempt(2)

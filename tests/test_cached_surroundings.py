@@ -100,10 +100,10 @@ def test_a_run_that_is_interrupted_or_only_lists_vouches_for_nothing(project, mo
         ask(*given, **named)
         raise KeyboardInterrupt
 
-    ask = executor.Tests.ask
+    ask = executor.SuiteExecutor.run
     project.edit(*HARMFUL)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(executor.Tests, "ask", interrupted)
+        patch.setattr(executor.SuiteExecutor, "run", interrupted)
         project.workspace.click(options=Options(jobs=1))
     project.edit(*HARMLESS)
     assert (

@@ -7,7 +7,7 @@ from project import Project
 from toolchains import ran_once, require
 
 from physics import Refusal, Workspace
-from physics.runners.timeouts import STOPPED, Patience
+from physics.runners.timeouts import STOPPED, Timeouts
 
 TEST = 'require("assert").equal(require("../price.js"), 900);\n'
 
@@ -75,7 +75,7 @@ def test_a_makefiles_target_is_a_claim_and_is_stopped_if_it_hangs(tmp_path):
     project.write("Makefile", b"test:\n\tsh run.sh\n")
     project.write("run.sh", "true")
     project.commit()
-    ran = ran_once(project, Patience({}, 60))
+    ran = ran_once(project, Timeouts({}, 60))
     assert ran.results.having("passed") == [name] == list(ran.seconds)
     project.write("run.sh", "sleep 100")
-    assert ran_once(project, Patience({name: 0.5}, 60)).explanations[name].startswith(STOPPED)
+    assert ran_once(project, Timeouts({name: 0.5}, 60)).explanations[name].startswith(STOPPED)

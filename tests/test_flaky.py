@@ -27,7 +27,8 @@ def tosses(calc, monkeypatch):
     def tossed(self, spec, lines, limits):
         if spec.role == "body" and (given := json.loads(lines[0]))["runs"]:
             toss = coming.pop(0) if coming else "heads"
-            lines = [json.dumps({**given, "modules": {toss: "."}}).encode()]
+            given["machine"]["installation"]["modules"] = {toss: "."}
+            lines = [json.dumps(given).encode()]
         return ask(self, spec, lines, limits)
 
     monkeypatch.setattr(Pool, "ask", tossed)

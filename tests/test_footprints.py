@@ -2,8 +2,9 @@
 
 import pytest
 
+from physics.runners import find_runner
 from physics.runners.dependencies import Edited, footprints_for
-from physics.runners.pytest.guest.entries import ENTERED, announcing
+from physics.runners.pytest.inprocess.entries import ENTERED, announcing
 
 EVERYTHING = None
 
@@ -75,7 +76,9 @@ def test_javascript(changed, more, tests):
 
 
 def test_a_build_may_give_any_file_any_name():
-    assert reached("node", JS, "src/words.js") and not footprints_for("node").altered(
+    assert reached("node", JS, "src/words.js") and not find_runner(
+        "node"
+    ).dependency_analysis.altered(
         Edited({"a.js": b""}, {"a.js": b"1"}, (), (), "tsc && node --test dist")
     )
 

@@ -9,10 +9,10 @@ from toolchains.javascript import JEST
 
 from physics import Review, Workspace
 from physics.core.trace import Ended
+from physics.execution.working_copy import Content
 from physics.runners import find_runner
 from physics.runners.dependencies import Edited
-from physics.runners.shared.jobs import Content
-from physics.runners.timeouts import Patience
+from physics.runners.timeouts import Timeouts
 
 TESTS = """import assert from "node:assert";
 import { it } from "node:test";
@@ -72,10 +72,10 @@ def test_a_threshold_of_coverage_holds(tmp_path):
     project.apply([("package.json", 'modules jest"', 'modules jest --coverage"')])
     project.write("jest.config.json", '{"coverageThreshold": {"global": {"functions": 100}}}')
     project.commit()
-    assert ran_once(project, Patience({}, 60)).results.having("passed")
+    assert ran_once(project, Timeouts({}, 60)).results.having("passed")
     project.apply([("src/prices.js", "", "export const untested = () => 1;\n")])
     with pytest.raises(Ended) as ended:
-        ran_once(project, Patience({}, 60))
+        ran_once(project, Timeouts({}, 60))
     assert "threshold" in ended.value.ending.detail
 
 
@@ -111,6 +111,6 @@ def test_a_test_with_a_dependency_that_may_find_files_is_never_spared(
     def is_run(dependency):
         files = {source: b"new", test: (imports % dependency).encode()}
         edited = Edited(files, {source: b"old"}, {test}, {test}, entry)
-        return test in find_runner(runner).footprints.altered(edited).paths
+        return test in find_runner(runner).dependency_analysis.altered(edited).paths
 
     assert is_run("example.test/autoload") and not is_run("path")

@@ -6,7 +6,7 @@ import pytest
 from adopted import CODE, FILE, HALF
 from test_kept import SETTINGS, STRONG, WEAK, break_half, since_main
 
-from physics.runners.pytest.guest.lenience import guard
+from physics.runners.pytest.inprocess.lenience import guard
 from physics.runners.pytest.versions import PytestVersions
 
 VERSIONS = PytestVersions()

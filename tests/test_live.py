@@ -84,10 +84,10 @@ def test_a_door_keeps_its_workers_and_follows_the_head(parrot):
     parrot.body("emit.say('Now')", before="from physics import emit")
     with parrot.workspace.door() as door:
         assert door.turn("Thank you").say == "THANK YOU"  # the head, not the working bundle
-        started = door._session.workers.pool.started
+        started = door._session.executor.pool.started
         for number in range(MOST_REMEMBERED + 2):
             last = door.turn(f"Number {number}", conversation="long")
-        assert door._session.workers.pool.started == started
+        assert door._session.executor.pool.started == started
         assert len(last.trace.out["history"]) == MOST_REMEMBERED
         assert last.trace.out["history"][0]["text"] == "Number 1"
 

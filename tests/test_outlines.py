@@ -10,7 +10,7 @@ from physics.runners.mutants import mutants
 from physics.runners.shared.commands import Command
 from physics.runners.shared.identities import Identities, Snapshot
 from physics.runners.shared.jobs import Reported
-from physics.runners.shared.watching import Watcher
+from physics.runners.shared.tracing import Watcher
 from physics.runners.syntax import Code, language_of
 from physics.runners.versions import Written
 
@@ -210,7 +210,7 @@ def test_twins_in_two_folders_do_not_take_each_others_identity():
 def test_watched_code_still_parses_and_keeps_its_first_comment(tmp_path):
     text = "/** @jest-environment jsdom */\nexport const next = (x) => x + 1"
     snapshot, order = snapshot_of("jest", {"src/a.js": text}), {"lines": {}, "tests": ["any"]}
-    (data,) = Watcher(snapshot, {"watch": order}, tmp_path / "log").changed(["src/a.js"]).values()
+    (data,) = Watcher(snapshot, {"tracing": order}, tmp_path / "log").changed(["src/a.js"]).values()
     assert data.startswith(b"/** @jest") and b"(x + 1))" in data
     assert not snapshot_of("jest", {"a.js": data.decode()}).outline("a.js").code.root.has_error
 
@@ -253,7 +253,7 @@ def test_an_earlier_macro_for_tests_stays_above_the_modules_that_use_it():
 )
 def test_what_shows_the_source_that_it_is_tested_is_hidden(tmp_path, runner, path, text, hidden):
     snapshot = snapshot_of(runner, {(path := f"src/{path}"): text})
-    probes = {"watch": {"lines": {path: [1]}, "tests": []}, "sense": {"hide": True}}
+    probes = {"tracing": {"lines": {path: [1]}, "tests": []}, "awareness": {"hide": True}}
     changed = Watcher(snapshot, probes, tmp_path / "log").changed([path])
     assert bool(changed) == hidden
     for data in changed.values():

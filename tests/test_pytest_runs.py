@@ -9,9 +9,10 @@ import pytest
 from adopted import Calc
 from project import citations
 
-from physics.runners.pytest.guest.snapshots import Snapshots
+from physics.runners import find_runner
+from physics.runners.pytest.inprocess.snapshots import Snapshots
 from physics.runners.timeouts import STOPPED
-from physics.runners.versions import Written, versions_for
+from physics.runners.versions import Written
 
 QUICK = "[pytest]\naddopts = --disable-plugin-autoload\n"
 slow = pytest.mark.slow
@@ -52,13 +53,15 @@ def test_waits_for_a_fixture(costly): ...
 """
 RUNNING = """
 import json, os, pathlib, sys
-from physics.runners import Only, Source, TestFiles, find_runner
+from physics.runners import find_runner
+from physics.runners.requests import Machine, RunRequest, Source, TestFiles
+from physics.runners.timeouts import Timeouts
 from physics.execution.interpreters import Interpreter
 
 runner, folder = find_runner("pytest"), pathlib.Path("project").resolve()
-MACHINE |= runner.locate(Interpreter.named("", folder))
-MACHINE |= {"python": sys.executable, "linked": {}, "bytecode": ""}
-ran = runner.run(Source(folder, [], MACHINE), TestFiles(os.listdir(folder), []), Only())
+installation = runner.locate(Interpreter.named("", folder))
+machine = Machine(sys.executable, Timeouts(LIMITS, 60), 0, installation=installation)
+ran = runner.run(Source(folder, [], machine), TestFiles(os.listdir(folder), []), RunRequest())
 print(json.dumps([ran.results.having("passed"), ran.explanations, ran.seconds]))
 """
 """Runs the tests as a worker does, but with limits that are much shorter than a command's."""
@@ -70,7 +73,7 @@ def test_a_test_that_hangs_is_stopped_and_the_others_run(tmp_path):
     written(tmp_path / "project", files)
     names = ("sleeps", "spins", "is_in_c", "waits_for_a_fixture")
     limits = {f"test_a.py::test_{name}": 0.5 for name in names} | {"test_b.py::<loading>": 0.5}
-    script = f"MACHINE = {dict(patience=[limits, 60])}\n{RUNNING}"
+    script = f"LIMITS = {limits}\n{RUNNING}"
     variables = os.environ | {"HOME": str(tmp_path / "home"), "XDG_CACHE_HOME": str(tmp_path)}
     (tmp_path / "home").mkdir()
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=variables)
@@ -163,7 +166,7 @@ def test_a_file_that_does_not_load_keeps_its_lines_and_its_neighbours(tmp_path):
 
 
 def test_earlier_statements_are_put_back_among_the_lines_as_they_are():
-    versions = versions_for("pytest")
+    versions = find_runner("pytest").versions
     then = b'# one\n\ndef f():\n    """>>> f()\n    1"""\n    return 1\n'
     now = b'# one\n\ndef f():\n    """>>> f()\n    2"""\n    return 2  # two\n'
     restored = versions.restored(["a.py::a.f"], ["a.py"], lambda _: then, lambda _: now)

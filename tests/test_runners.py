@@ -9,22 +9,14 @@ RUNNER = """
     from hashlib import sha256
 
     from physics.carriers import Project, Results
-    from physics.runners import Choice, Only, Ran
+    from physics.runners import Choice, Runner
+    from physics.runners.requests import RunReport
 
 
-    class Shell:
+    class Shell(Runner):
         def detect(self, project, arguments):
             if any(path.endswith(".check") for path in project.files):
                 return Choice("shell", "sh", Project(["*.sh"], ["*.check"]), [])
-
-        def arguments(self, entry):
-            return entry[1:]
-
-        def locate(self, interpreter):
-            return {}
-
-        def collect(self, source, tests):
-            return self.run(source, tests, Only([]))
 
         def run(self, source, tests, only):
             found = {}
@@ -34,7 +26,7 @@ RUNNER = """
                     failed = subprocess.call(["sh", path], cwd=source.folder)
                     outcome = "failed" if failed else "passed"
                 found[name] = outcome, sha256((source.folder / path).read_bytes()).hexdigest()
-            return Ran(Results(found), {})
+            return RunReport(Results(found))
 
 
     RUNNER = Shell()

@@ -4,7 +4,8 @@ import pytest
 from adopted import Calc
 from project import citations
 
-from physics.runners.dependencies import Edited, footprints_for
+from physics.runners import find_runner
+from physics.runners.dependencies import Edited
 
 SOURCE = """\
 import types
@@ -79,7 +80,9 @@ def altered(before, **more):
     files = FILES | {f"{name}.py": text for name, text in more.items()}
     files |= {path: b"new" for path in before if path not in files}
     tests = {path for path in files if path.startswith("test_")}
-    return footprints_for("pytest").altered(Edited(files, before, tests, tests, "pytest"))
+    return find_runner("pytest").dependency_analysis.altered(
+        Edited(files, before, tests, tests, "pytest")
+    )
 
 
 def test_a_new_file_for_people_reaches_only_the_tests_that_may_look_for_it():

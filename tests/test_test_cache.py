@@ -6,8 +6,8 @@ import pytest
 from adopted import Calc
 from reaching import TESTS, reaching
 
-from physics.project.runs.executor import Tests as Running
-from physics.project.runs.instrumentation import Probe
+from physics.project.runs.executor import SuiteExecutor as Running
+from physics.project.runs.targets import SuiteOnSource
 
 PLAIN, LASTING, ELSEWHERE = "far/plain.py", "far/lasting.py", "far/elsewhere.py"
 GROWN = PLAIN, "n + 1", "1 + n"
@@ -83,8 +83,10 @@ def test_a_new_test_runs_with_its_file_and_keeps_the_identity_of_a_full_run(far)
 def test_a_kept_version_is_spared_until_a_change_reaches_it(far, monkeypatch):
     far.edit("tests/test_b.py", "grown(1) == 4", "grown(1) > 0")
     assert far.click().pressed.tests.kept
-    asked, run = [], Probe.run
-    monkeypatch.setattr(Probe, "run", lambda *all, **how: asked.append(how) or run(*all, **how))
+    asked, run = [], SuiteOnSource.run
+    monkeypatch.setattr(
+        SuiteOnSource, "run", lambda *all, **how: asked.append(how) or run(*all, **how)
+    )
     far.edit(PLAIN, "return None", "return 0")
     assert far.press().tests.kept and not asked
     far.edit(PLAIN, "n + 1", "n + 2")
@@ -192,24 +194,26 @@ def test_a_suite_that_needs_its_order_across_files_keeps_it(tmp_path):
 @pytest.fixture
 def probes(monkeypatch):
     """Those of each run of tests."""
-    asked, ask = [], Running.ask
+    asked, ask = [], Running.run
 
     def asking(self, source, suite, orders, *more, **named):
-        asked.append(sorted(orders.get("probes", ())))
+        asked.append(sorted(orders.instruments))
         return ask(self, source, suite, orders, *more, **named)
 
-    monkeypatch.setattr(Running, "ask", asking)
+    monkeypatch.setattr(Running, "run", asking)
     return asked
 
 
 @pytest.mark.parametrize(
     "new, more",
-    [("1 + n", []), pytest.param("(lambda: 1 + n)()", [["sense", "watch"]], marks=slow)],
+    [("1 + n", []), pytest.param("(lambda: 1 + n)()", [["awareness", "tracing"]], marks=slow)],
 )
 def test_the_second_run_watches_the_changed_lines_where_that_is_cheap(far, probes, new, more):
     far.edit(PLAIN, "n + 1", new)
     assert far.click().sha
-    assert sorted(probes) == sorted([["touch"], ["sense", "touch", "watch"], *more])
+    assert sorted(probes) == sorted(
+        [["dependencies"], ["awareness", "dependencies", "tracing"], *more]
+    )
 
 
 @slow

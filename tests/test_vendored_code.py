@@ -9,8 +9,8 @@ from project import Project
 from toolchains import require
 
 from physics import Review
+from physics.execution.working_copy import Content
 from physics.runners import find_runner
-from physics.runners.shared.jobs import Content
 from physics.runners.shared.vendored import with_earlier_packages
 
 

@@ -148,7 +148,7 @@ class Workspace(Reading):
             raise Refusal("Press either some scenarios or a file of setups.", "Leave one out.")
         with self._session("press", options) as session:
             if not options.cache:
-                session.workers.pool.prepare()  # it loads while the scenarios are read
+                session.executor.pool.prepare()  # it loads while the scenarios are read
             freeze_suite(session)
             chosen = named(candidates, session.store)
             ids = [lookup.resolve(name, ["scenario"], session.store)[1] for name in scenarios]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from textwrap import indent
 
 from physics.bounds.settings import WHOLE
@@ -12,18 +13,16 @@ from physics.core.claims import commitments
 from physics.core.claims.commitments import Unmet
 from physics.core.claims.kinds import BOUND
 from physics.core.delta import Delta, Departure
-from physics.core.errors import BLANK, Command, Unknown
+from physics.core.errors import BLANK, Command, Interrupted, Unknown
 from physics.core.ids import hash_value
 from physics.core.results import Pressed
 from physics.core.scenario import Scenario
 from physics.core.state import Commitment
 from physics.core.test_results import PASSED, is_under
 from physics.core.words import count, first_few
-from physics.engine.batches import Backlog, in_threads
 from physics.engine.recording import with_deltas
 from physics.engine.session import Born, Session
 from physics.engine.stricter import WrappingEvaluator
-from physics.floor import Interrupted
 
 FINDINGS_SHOWN = 10
 
@@ -118,13 +117,8 @@ def _held(pressed: Pressed, session: Session) -> Pressed:
 
 def take_readings(versions: Sequence[Version], session: Session) -> None:
     """Side by side, but for the noisy ones, which are left to be taken alone."""
-
-    def work() -> None:
-        while batch := backlog.take():
-            batch[0].read(batch[0].bundle)
-
-    backlog = Backlog([each for each in versions if not each.bound.noisy], 1)
-    in_threads(work, min(len(backlog), session.workers.jobs), session.workers.pool.stop)
+    steady = [version for version in versions if not version.bound.noisy]
+    session.executor.in_parallel([partial(version.read, version.bundle) for version in steady])
 
 
 def _failing(version: Version, waiting: Mapping[str, str]) -> list[str]:

@@ -16,13 +16,11 @@ from physics.core.bundle import Bundle, Files, Needs
 from physics.core.encoding import Json, decode, encode, plain
 from physics.core.errors import Refusal, Unknown
 from physics.core.ids import hash_value
-from physics.engine.batches import answer_all
 from physics.engine.session import Session
-from physics.engine.toolchains import BUILD_S, stamp_of
 from physics.execution.build_cache import build_cache_for
 from physics.execution.interpreters import Interpreter
-from physics.execution.protocol import Limits, WorkerSpec
-from physics.runners import Tools, find_runner
+from physics.execution.protocol import Limits, Request, WorkerSpec
+from physics.runners import BUILD_S, Tools, find_runner
 from physics.runners.shared.finding import installed_with
 
 ANSWER_MB = 256
@@ -35,7 +33,7 @@ class Gauge:
         self._bound, self._budgets, self._session = bound, bundle.budgets, session
         self._is_a_project = bundle.project is not None
         self._needs = bundle.needs | Needs(python=bundle.project.python if bundle.project else "")
-        self._python = session.workers.pool.read_policy.interpreter(self._needs.python)
+        self._python = session.executor.interpreter(self._needs.python)
 
     def read(self, files: Files, attempt: int = 1) -> Reading:
         """The same attempt on the same files is made once. If it is noisy, once in a command."""
@@ -53,10 +51,13 @@ class Gauge:
 
         facts = [self._bound.version, plain(files), plain(self._budgets), self._surroundings]
         key = f"reading of both streams {attempt} {(worker := hash_value('worker', facts))}"
-        return self._session.cache.once(key, recalled_or_taken)
+        if key not in self._session.memo:
+            self._session.memo[key] = recalled_or_taken()
+        reading: Reading = self._session.memo[key]
+        return reading
 
     def _take(self, files: Files, key: str) -> Reading:
-        budgets, tools, pool = self._budgets, self._tools, self._session.workers.pool
+        budgets, tools = self._budgets, self._tools
         if self._session.options.on:
             raise Refusal("A bound's command runs on this machine.", "Leave out --on.")
         spec = WorkerSpec(
@@ -74,8 +75,9 @@ class Gauge:
         )
         most_s = max(budgets.wall_s, budgets.derive_s) + BUILD_S * tools.builds
         order = encode({**self._order, **tools.machine, "paths": sorted(files)})
+        request = Request(spec, [order], Limits(1e9, most_s, ANSWER_MB))
         try:
-            answers, failure = answer_all(pool, spec, [order], Limits(1e9, most_s, ANSWER_MB))
+            answers, failure = self._session.executor.run_to_the_end(request)
         except Unknown as unknown:
             cause = f"The bound {self._bound.id} had no outcome:{unknown.cause.partition(':')[2]}"
             raise Unknown(cause, unknown.hint) from None
@@ -88,7 +90,7 @@ class Gauge:
 
     @cached_property
     def _surroundings(self) -> str:
-        return self._session.workers.surroundings(self._needs) + stamp_of(self._tools)
+        return self._session.executor.environment_key(self._needs) + self._tools.stamp()
 
     @cached_property
     def _kept(self) -> str:
@@ -128,9 +130,10 @@ class Gauge:
         """The toolchains of its checkers, and the programs that it names on the caller's PATH."""
         found, names = dict[str, Tools](), {step[0] for step in steps_of(self._bound.run)}
         for name in sorted({each.runner for each in checkers_of(self._bound.checkers)} - {""}):
-            runner: Json = find_runner(name)
+            runner = find_runner(name)
             with suppress(Refusal):  # then the command itself says what is missing
-                found[name] = runner.tools(runner.program, self._python)
+                if tools := runner.tools(runner.program, self._python):
+                    found[name] = tools
         programs = dict(filter(None, map(self._elsewhere, sorted({*names, *self._bound.checkers}))))
         return Tools(
             {"runners": {name: its.machine for name, its in found.items()}, "programs": programs},

@@ -2,14 +2,11 @@
 
 import os
 import re
-import signal
-import subprocess
 import sys
 import time
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import IO
 from urllib.parse import quote
 
@@ -19,10 +16,11 @@ from physics.core.errors import Unknown
 from physics.execution.folders import empty
 from physics.execution.inside import require_own_fault
 from physics.execution.packages import foreign
+from physics.execution.processes import start_process
 from physics.execution.serve import Answer
+from physics.execution.working_copy import Content, Link, locked_folder, read_entry, update_copy
 from physics.runners import find_runner
 from physics.runners.shared.finding import path_with
-from physics.runners.shared.jobs import Content, Link, found_at, lay_out, lent
 
 OUT_BYTES = 64 << 20
 
@@ -45,7 +43,10 @@ def _answer(folder: Path, path: str, line: bytes) -> bytes:
     kept = Path(order["kept"] or os.environ["XDG_CACHE_HOME"], "bounds")
     os.environ["PATH"] = path
     try:
-        with lent(kept / order["name"]) as place, foreign(order["python"] != sys.executable):
+        with (
+            locked_folder(kept / order["name"]) as place,
+            foreign(order["python"] != sys.executable),
+        ):
             _move_in(order, folder, place)
             return encode(_run(order["run"], place / "project", home))
     except OSError as error:
@@ -57,12 +58,13 @@ def _answer(folder: Path, path: str, line: bytes) -> bytes:
 
 def _move_in(order: Json, folder: Path, place: Path) -> None:
     """The copy stays, with what tools keep beside it, so they redo only what has changed."""
-    project, links = place / "project", {p: Link(to) for p, to in order["links"].items()}
-    own = {path: its for path in order["paths"] if (its := found_at(f"{folder}/{path}"))}
-    lay_out(place / "bin", {name: Link(to) for name, to in order["programs"].items()})
+    project = place / "project"
+    links: dict[str, Content | Link] = {p: Link(to) for p, to in order["links"].items()}
+    own = {path: its for path in order["paths"] if (its := read_entry(f"{folder}/{path}"))}
+    update_copy(place / "bin", {name: Link(to) for name, to in order["programs"].items()})
     os.environ["PATH"] = path_with(os.path.dirname(order["python"]), place / "bin")
     for name, machine in order["runners"].items():
-        runner: Json = find_runner(name)
+        runner = find_runner(name)
         links |= runner.links(machine)
         os.environ.update(runner.variables(machine, place, place.parents[1]))
     for path, to in order["homely"].items():
@@ -71,14 +73,14 @@ def _move_in(order: Json, folder: Path, place: Path) -> None:
     folders = {str(above) for path in own for above in Path(path).parents}
     if (place / "mypy").exists():  # it trusts a file whose size and second are as they were
         time.sleep(min(1, max(0, int((place / "laid").stat().st_mtime) + 1.02 - time.time())))
-    lay_out(project, {path: link for path, link in links.items() if path not in folders} | own)
+    update_copy(project, {path: link for path, link in links.items() if path not in folders} | own)
     (place / "laid").touch()
     paths = {key: [str(project / each) for each in order[key]] for key in ("first", "last")}
     code = _ON_THE_PATH.format(installed=order["installed"], **paths).encode()
     code += failing_tests.LOADER.encode() if order["plugin"] else b""
     modules = {name: Link(str(project / path)) for name, path in order["modules"].items()}
     plugin = {f"{failing_tests.MODULE}.py": Content(order["plugin"].encode())}
-    lay_out(place / "site", {"sitecustomize.py": Content(code), **plugin, **modules})
+    update_copy(place / "site", {"sitecustomize.py": Content(code), **plugin, **modules})
     os.environ.update(
         PYTHONPATH=str(place / "site"),
         MYPY_CACHE_DIR=str(place / "mypy"),
@@ -91,21 +93,10 @@ def _move_in(order: Json, folder: Path, place: Path) -> None:
 
 
 def _run(command: str, project: Path, home: Path) -> Json:
-    """Its output goes to files, since what it leaves running would hold a pipe open."""
-    with TemporaryFile() as out, TemporaryFile() as err:
-        process = subprocess.Popen(
-            ["bash", "-c", _REPORTING + _NOTING + command],
-            cwd=project,
-            stdin=subprocess.DEVNULL,
-            stdout=out,
-            stderr=err,
-            start_new_session=True,
-        )
-        status = process.wait()
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-        if status == -signal.SIGKILL:
-            raise Unknown("a bound's command was killed from outside")
+    """Return the command's exit statuses, its two streams, and the tests that failed in it."""
+    words = ["bash", "-c", _REPORTING + _NOTING + command]
+    with start_process(words, project, streams_apart=True) as process:
+        status, out, err = process.wait("a bound's command"), process.stdout, process.stderr
         statuses, every = _numbers_in(home / "statuses"), sorted({*_numbers_in(home / "all")})
         with (home / "failing").open("a+b") as listed:
             failing = _end_of(listed, OUT_BYTES, project).splitlines()

@@ -9,11 +9,9 @@ from physics.core.encoding import Json, decode, encode, plain, strings_in
 from physics.core.errors import Refusal
 from physics.core.scenario import Scenario, ad_hoc
 from physics.core.storage.store import Store
-from physics.engine.batches import answer_all
-from physics.engine.derived import explain
+from physics.engine.derived import derive_limits, explain
 from physics.engine.session import Session
-from physics.engine.workers import derive_limits
-from physics.execution.protocol import FAILED
+from physics.execution.protocol import FAILED, Request
 from physics.hatch import hatch
 from physics.inputs.changes import Folder
 from physics.ledger import state_of
@@ -28,9 +26,9 @@ def redacted(value: Json, bundle: Bundle, session: Session) -> Json:
         return value
     texts = list(dict.fromkeys(strings_in(value)))
     files = bundle.behind(bundle.redact)
-    spec = session.workers.derive_spec("redact", {"redact": bundle.redact}, files, bundle)
-    answers, failure = answer_all(
-        session.workers.pool, spec, list(map(encode, texts)), derive_limits(bundle)
+    spec = session.executor.derive_spec("redact", {"redact": bundle.redact}, files, bundle)
+    answers, failure = session.executor.run_to_the_end(
+        Request(spec, list(map(encode, texts)), derive_limits(bundle))
     )
     reasons = [answer[1:].decode(errors="replace") for answer in answers if answer[:1] == FAILED]
     if reason := explain(failure) if failure else next(iter(reasons), None):
@@ -48,7 +46,7 @@ def redacted_by_all(value: Json, bundles: Sequence[Bundle], session: Session) ->
 
 def require_redaction(candidates: Sequence[Candidate], session: Session) -> None:
     """Try each one's function before it clicks: with a broken one, every turn would be refused."""
-    session.workers.keep_from_derive(each.bundle for each in candidates)
+    session.executor.hide_bodies_from_derive([each.bundle for each in candidates])
     for candidate in candidates:
         redacted("Hello.", candidate.bundle, session)
 

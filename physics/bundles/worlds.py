@@ -11,9 +11,15 @@ from physics.core.ids import hash_value, short
 from physics.core.scenario import Scenario
 from physics.core.state import Commitment
 from physics.core.words import count, cut
-from physics.engine.derived import NO_VALUE, derive_all, digests_of, explain, values_of
+from physics.engine.derived import (
+    NO_VALUE,
+    derive_all,
+    derive_limits,
+    digests_of,
+    explain,
+    values_of,
+)
 from physics.engine.session import Session
-from physics.engine.workers import derive_limits
 from physics.execution.pair import line_for
 from physics.execution.protocol import FAILED, STEPPED, Fault, WorkerSpec
 from physics.world import world
@@ -45,7 +51,7 @@ class Fixtures:
         for name, subjects in self._by_world.items():
             files = bundle.behind(name)
             config = {"world": name, "code": code_of(name, bundle) if files else None}
-            spec = session.workers.derive_spec("world", config, files, bundle, attempt)
+            spec = session.executor.derive_spec("world", config, files, bundle, attempt)
             self.keys[name] = spec.key
             failure = derive_all(spec, subjects, _setups, derive_limits(bundle), session)
             if failure and failure.fault == Fault.UNLOADED:
@@ -101,7 +107,7 @@ class Fixtures:
         bundle = self._bundle
         config = {"world": name, "trace_mb": bundle.budgets.trace_mb}
         files = bundle.behind(name)
-        partner = self._session.workers.derive_spec(
+        partner = self._session.executor.derive_spec(
             "stepped_world", config, files, bundle, body.attempt
         )
         return replace(body, partner=partner)

@@ -10,16 +10,15 @@ from physics.core.bundle import Bundle, Claim, Needs, Runnable
 from physics.core.encoding import Json, encode
 from physics.core.errors import Command, Refusal
 from physics.core.trace import RETURNED, Ended, Ending, Event
-from physics.execution.interpreters import Interpreter
-from physics.runners import Only, Source, TestFiles, Tools, find_runner
+from physics.runners import find_runner
+from physics.runners.requests import Machine, RunRequest, Source, TestFiles
 
 TIMED = b"seconds "
 """The start of the blob that says how long the tests took. It goes on no record."""
 
 
 class SuiteCarrier:
-    takes_snapshots = True
-    """One worker can run many snapshots: `given` then says where each one's files are."""
+    """One worker can run many snapshots, so `given` says where the files of each are."""
 
     def claims(self, bundle: Bundle) -> list[Claim]:
         """None yet: finding tests runs the project's code, so the trace is what supplies them."""
@@ -39,24 +38,15 @@ class SuiteCarrier:
         # A test may start any program, and naming one covers all that are installed beside it.
         return replace(runnable, programs=["sh"])
 
-    def locate(self, runnable: Runnable, interpreter: Interpreter) -> Json:
-        return find_runner(runnable.carrier).locate(interpreter)
-
-    def tools(self, runnable: Runnable, interpreter: Interpreter) -> Tools | None:
-        find = getattr(find_runner(runnable.carrier), "tools", None)
-        return find(runnable.config["arguments"], interpreter) if find else None
-
     def load(self, runnable: Runnable, folder: Path) -> None:
         self._runner, self._folder = find_runner(runnable.carrier), folder
 
     def open(self, runnable: Runnable, given: Json) -> Exchange:
-        own = {"folder": "", "paths": runnable.files, **runnable.config}
-        snapshot = given.get("snapshot", own)
+        snapshot, machine = given["snapshot"], Machine.from_json(given["machine"])
         self._tests = TestFiles(snapshot["derive"], snapshot["arguments"])
         paths = sorted(set(snapshot["paths"]).difference(self._tests.paths))
-        self._source = Source(self._folder / snapshot["folder"], paths, given)
-        only = Only(given["only"], given["places"], given["out"], given.get("probes", {}))
-        self._only = only if given["runs"] else None
+        self._source = Source(self._folder / snapshot["folder"], paths, machine)
+        self._request = RunRequest.from_json(given)
         return self
 
     def step(self, stimulus: Json) -> list[Event]:
@@ -64,14 +54,14 @@ class SuiteCarrier:
 
     def close(self) -> tuple[Json, Ending]:
         try:
-            if self._only is None:
+            if self._request.only_lists:
                 ran = self._runner.collect(self._source, self._tests)
             else:
-                ran = self._runner.run(self._source, self._tests, self._only)
+                ran = self._runner.run(self._source, self._tests, self._request)
         except Ended as ended:
             return None, ended.ending
         explain(ran.explanations)
         if ran.seconds:
             recorder.blobs.append(TIMED + encode(dict(ran.seconds)))
-        probed = {"probed": dict(ran.probed)} if ran.probed else {}
-        return ran.results.to_json() | probed, RETURNED
+        observed = {"observations": ran.observations} if ran.observations else {}
+        return ran.results.to_json() | observed, RETURNED

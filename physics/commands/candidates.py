@@ -47,7 +47,7 @@ def to_click(names: Sequence[str], change: Change, session: "Session") -> list[C
             hint = "To give a claim a new birth, write it in claims.yaml again."
             raise Refusal("--revive is for the tests of an adopted project.", hint)
     if change.kill and (names or not can_be_aimed(chosen[0])):
-        session.workers.keep_from_derive(each.bundle for each in chosen)
+        session.executor.hide_bodies_from_derive([each.bundle for each in chosen])
         scenarios = frozen(session.store)
         dying = [each for candidate in chosen for each in lacking(candidate, scenarios, session)]
         if all(_can_be_listed(candidate, session) for candidate in chosen):

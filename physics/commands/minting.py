@@ -40,7 +40,7 @@ def subjects_for(
     if (working := working_folder(session.store)).is_a_project:
         raise Refusal("An adopted project has one scenario: its suite.", "Add a test to it.")
     subjects = admit_setups(setups.subjects(), working, session.store)
-    session.workers.keep_from_derive(each.bundle for each in candidates)
+    session.executor.hide_bodies_from_derive([each.bundle for each in candidates])
     hint = "Mend the setup or the world. The head knows a new world only after a click."
     for candidate in candidates if setups.world else ():
         Fixtures(candidate.bundle, subjects, session).require_built(hint)

@@ -55,8 +55,8 @@ class Opened:
     @contextmanager
     def _session(self, command: str, options: Options) -> "Iterator[Session]":
         from physics.commands.evaluators import evaluator_for
+        from physics.core.errors import Interrupted
         from physics.engine.session import open_session
-        from physics.floor import Interrupted
 
         with self._store(command) as store:
             commit = partial(store.commit, command, self.seat)

@@ -100,3 +100,7 @@ class Unknown(PhysicsError):
     def to_json(self) -> Json:
         unchecked = {"cause": self.cause, "remedy": self.hint, "tests": []}
         return {**super().to_json(), "unknown": [unchecked]}
+
+
+class Interrupted(KeyboardInterrupt):
+    """A press was cut short, and the contacts that it finished are fit to commit."""

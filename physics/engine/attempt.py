@@ -1,7 +1,6 @@
 """One run of one body over some scenarios: what the cache knows, and running the rest."""
 
 import threading
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress, islice
@@ -10,12 +9,11 @@ from typing import NamedTuple, Protocol
 
 from physics.core.bundle import Files
 from physics.core.encoding import Json
-from physics.core.ids import UNKNOWN
 from physics.core.scenario import Scenario
-from physics.core.state import Kind
 from physics.engine.batches import Backlog
+from physics.engine.contacts import Contacts
 from physics.engine.session import Session
-from physics.execution.protocol import Failure, Fault, Limits, Notes, Reply, WorkerSpec
+from physics.execution.protocol import Failure, Fault, Limits, Notes, Reply, Request, WorkerSpec
 
 FIRST_BATCH = 32
 """A set this small runs in one process, where state left by one contact shows in the next."""
@@ -28,8 +26,6 @@ MOST_LOST = 5
 
 WARM_UP_S = 0.05
 """The time that a second attempt may spend on cached contacts, to warm its workers up."""
-
-ENTRIES_SEARCHED = 200
 
 
 class Worlds(Protocol):
@@ -61,38 +57,25 @@ class Done(NamedTuple):
     printed: dict[str, str]
 
 
-class Attempt:
+class Attempt(Contacts):
+    """One run of a body over some scenarios, in batches."""
+
     shares_workers = True
     """Whether contacts run in batches, in one process, and so can leave state for each other."""
 
     def __init__(self, spec: WorkerSpec, limits: Limits, worlds: Worlds, session: Session) -> None:
+        super().__init__(spec.attempt, worlds.keys, session)
         self.spec = spec
-        self.traces: dict[str, str] = {}
-        """Trace ids by scenario, cached or not."""
-        self.cached = 0
-        self.cpu_s = self.wall_s = self.load_s = 0.0
-        self.usage: Counter[str] = Counter()
-        self.unknown: dict[str, str] = {}
-        """The reason, by scenario."""
         self.suspects: list[Scenario] = []
-        """Out of time once, and waiting to be tried alone."""
-        self.overran: list[str] = []
-        self.uncached: set[str] = set()
-        """Besides those that overran: the scenarios whose traces must not be used again."""
-        self.blobs: set[str] = set()
+        """The scenarios that ran out of time once, and wait to be tried alone."""
         self.unloaded: Failure | None = None
         self.to_rerun: Scenario | None = None
-        self.unenforced: set[str] = set()
-        """What the kernel did not enforce when the cached contacts ran."""
         self.backlog = Backlog[Scenario]((), FIRST_BATCH)
         if not self.shares_workers:
             self.backlog.size = self.backlog.largest = 1
         self._limits = limits
         self._worlds = worlds
-        self._session = session
-        self._lost: set[str] = set()
         self._slow_to_load = False
-        self._table: str | None = None
         self._lock = threading.Lock()
 
     @property
@@ -107,31 +90,12 @@ class Attempt:
         return bool(self.suspects) and not hopeless and not self.unloaded
 
     def recall(self, run: str, scenarios: Sequence[Scenario]) -> dict[str, dict[str, str]]:
-        """Take what the ledger knows of this run, and queue the rest. Return the tables used.
-
-        The ledger is the cache, so no contact can be cached without being on the record.
-        """
-        store, tables = self._session.store, {}
-        entries = store.about(Kind.CONTACT, run, limit=ENTRIES_SEARCHED)
-        for entry in entries if self._session.options.cache else ():
-            if entry["attempt"] != self.spec.attempt or entry["table"] in tables or not scenarios:
-                continue
-            if not self._session.cache.installed.vouches_for(entry.fields):
-                continue
-            rows = tables[entry["table"]] = store.table(entry["table"])
-            hits = self._usable(rows, entry.fields, scenarios)
-            self.traces.update(hits)
-            self.unenforced.update(entry.fields.get("unenforced", ()) if hits else ())
-            share = len(hits) / max(1, entry["contacts"])
-            self.cpu_s += share * entry["cpu_s"]
-            self.wall_s += share * entry["wall_s" if "wall_s" in entry.fields else "cpu_s"]
-            self.load_s = max(self.load_s, entry.fields.get("load_s", 0) if hits else 0)
-            scenarios = [s for s in scenarios if s.id not in hits] if hits else scenarios
-        self.cached = len(self.traces)
-        if not scenarios:
-            self._table = next((table for table in tables if tables[table] == self.traces), None)
-        elif self.spec.attempt > 1 and self.shares_workers:
-            is_few = len(scenarios) <= max(FIRST_BATCH, self._session.workers.jobs)
+        """Take what the ledger knows of this run, and queue the rest. Return the tables used."""
+        tables = super().recall(run, scenarios)
+        if self.traces:
+            scenarios = [scenario for scenario in scenarios if scenario.id not in self.traces]
+        if scenarios and self.number > 1 and self.shares_workers:
+            is_few = len(scenarios) <= max(FIRST_BATCH, self._session.executor.jobs)
             self.to_rerun = scenarios[-1] if is_few else None
         self.backlog.give_back(scenarios)
         return tables
@@ -167,17 +131,6 @@ class Attempt:
         self.backlog.give_back(again)
         self.backlog.size = min(self.backlog.largest, self.backlog.size + len(again))
 
-    def _usable(
-        self, rows: dict[str, str], entry: Json, wanted: Sequence[Scenario]
-    ) -> dict[str, str]:
-        keys = self._worlds.keys
-        if stale := {world for world in keys if entry["worlds"].get(world) != keys[world]}:
-            wanted = [scenario for scenario in wanted if scenario.frame.world not in stale]
-        hits = {s.id: trace for s in wanted if (trace := rows.get(s.id, UNKNOWN)) != UNKNOWN}
-        for scenario in entry["uncached"]:
-            hits.pop(scenario, None)
-        return hits
-
     def perform(self, batch: Sequence[Scenario], *, alone: bool = False) -> Done:
         """Run as much of a batch as fits in one slice of time, and put the rest back."""
         batch, given = self._alike(batch)
@@ -211,7 +164,7 @@ class Attempt:
 
     def ask(self, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json) -> Reply:
         spec, lines = self._worlds.request(self.spec, batch, given, **bounds)
-        return self._session.workers.pool.ask(spec, lines, self._limits)
+        return self._session.executor.run(Request(spec, lines, self._limits))
 
     def rerun(self) -> Done:
         """Run once more a contact that has run, in a worker that has been used.
@@ -246,8 +199,8 @@ class Attempt:
             case Fault.UNLOADED:
                 self.unloaded = failure
                 return 0
-            case Fault.LOST if scenario.id not in self._lost and len(self._lost) < MOST_LOST:
-                self._lost.add(scenario.id)
+            case Fault.LOST if scenario.id not in self.retried and len(self.retried) < MOST_LOST:
+                self.retried.add(scenario.id)
                 return 0
             case Fault.LOST:
                 self.unknown[scenario.id] = failure.detail
@@ -274,20 +227,3 @@ class Attempt:
         kept = [n for n in range(len(done.traces)) if n not in lost]
         scenarios, given = [done.scenarios[n] for n in kept], [done.given[n] for n in kept]
         return Done(scenarios, given, [done.traces[n] for n in kept], done.printed)
-
-    def store_table(self, like: "Attempt | None" = None) -> str:
-        """Store the contacts, once they are all in. Equal contacts make the same table."""
-        if self._table is None:
-            if like and like.traces == self.traces and not (like.unknown or self.unknown):
-                self._table = like.store_table()
-            else:
-                unknown = dict.fromkeys(self.unknown, UNKNOWN)
-                self._table = self._session.store.put_table(
-                    unknown | self.traces if unknown else self.traces
-                )
-        return self._table
-
-    @property
-    def lost(self) -> int:
-        """How many contacts lost their worker, whether or not a second try settled them."""
-        return len(self._lost | self.unknown.keys())

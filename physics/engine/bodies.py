@@ -5,32 +5,47 @@ from base64 import b64decode
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from physics.carriers import find_carrier, place_of
 from physics.compile import compile
-from physics.core.bundle import File, Files
+from physics.core.bundle import Files
 from physics.core.candidate import Candidate
 from physics.core.encoding import decode, encode, plain
 from physics.core.errors import Unknown
 from physics.core.ids import hash_bytes, hash_value
 from physics.core.storage import layout
-from physics.engine.batches import answer_all
 from physics.engine.session import Session
-from physics.engine.toolchains import toolchain_for
-from physics.engine.workers import stamps_of_programs
-from physics.execution.protocol import FAILED, Failure, Fault, Limits, WorkerSpec
+from physics.execution.executor import stamps_of_programs
+from physics.execution.protocol import FAILED, Failure, Fault, Limits, Request, WorkerSpec
+
+
+class Toolchain(NamedTuple):
+    """The tools of this machine that a body needs, beyond what its bundle declares."""
+
+    reads: tuple[str, ...] = ()
+    """The folders that hold the tools and their packages."""
+    build_cache: str = ""
+    stamp: str = ""
+    """A key that changes when any of the tools does."""
+    build_s: float = 0
+    """The time for compiling, which is added to the bundle's budgets."""
 
 
 class Body:
-    def __init__(self, candidate: Candidate, session: Session) -> None:
+    """A candidate's compiled body, with the keys and limits of the workers that run it."""
+
+    def __init__(
+        self, candidate: Candidate, session: Session, toolchain: Toolchain = Toolchain()
+    ) -> None:
         bundle, budgets = candidate.bundle, candidate.bundle.budgets
         self.runnable = runnable = compile(bundle, find_carrier(bundle.carrier))
-        self.toolchain = toolchain = toolchain_for(runnable, session)
+        self.toolchain = toolchain
         self.needs = bundle.needs | runnable.needs
         more_s = toolchain.build_s
         self.limits = Limits(budgets.cpu_s + more_s, budgets.wall_s + more_s, budgets.trace_mb)
         # A carrier's own key changes no answer, so not even a hash of it is recorded.
-        seen = session.workers.surroundings(bundle.needs | replace(runnable.needs, secrets=[]))
+        seen = session.executor.environment_key(bundle.needs | replace(runnable.needs, secrets=[]))
         if runnable.programs:
             seen = hash_value("programs", [seen, stamps_of_programs(runnable.programs, self.needs)])
         if toolchain.stamp:
@@ -65,7 +80,7 @@ class Body:
             load_s=budgets.load_s,
             attempt=attempt,
             tools=self.toolchain.reads,
-            kept=self.toolchain.kept,
+            kept=self.toolchain.build_cache,
         )
 
     def files(self) -> Files | Failure:
@@ -73,7 +88,7 @@ class Body:
         if not self.runnable.build:
             return self.runnable.files
         budgets = self._candidate.bundle.budgets
-        builds = self._session.cache.once("builds", dict[str, Files])
+        builds: dict[str, Files] = self._session.memo.setdefault("builds", {})
         if self.run not in builds:
             spec = replace(self.spec(1), memory_mb=max(budgets.memory_mb, budgets.derive_mb))
             files = built(self.runnable.build, spec, self.run, self._session)
@@ -104,11 +119,11 @@ def built(command: str, body: WorkerSpec, key: str, session: Session) -> Files |
     spec = replace(body, key=name, role="build", config=encode(None))
     limits = Limits(float("inf"), body.load_s, BUILT_MB)
     try:
-        answers, failure = answer_all(session.workers.pool, spec, [encode(command)], limits)
+        answers, failure = session.executor.run_to_the_end(Request(spec, [encode(command)], limits))
     except Unknown:
         return Failure(Fault.LOST, "the body's build was cut short")
     finally:
-        session.workers.pool.dismiss(spec)
+        session.executor.pool.dismiss(spec)
     if failure:
         return _unloaded(failure)
     try:
@@ -133,9 +148,8 @@ def _files(answer: bytes, session: Session) -> Files:
     for path, (executable, content) in decode(answer).items():
         if os.path.isabs(path) or ".." in path.split("/"):
             raise ValueError("not a path in the body")
-        data = b64decode(content)
-        files[path] = File(hash_bytes("object", data), bool(executable))
-        session.cache.built[files[path].id] = data
+        file = session.executor.temporary_file(b64decode(content))
+        files[path] = replace(file, executable=bool(executable))
     return files
 
 

@@ -172,7 +172,7 @@ class ClaimCaches:
             plain(bundle.names),
             [plain(bundle.behind(world)) for world in self._worlds],
             [budgets.load_s, budgets.derive_s, budgets.derive_mb],
-            self._session.workers.surroundings(bundle.needs),
+            self._session.executor.environment_key(bundle.needs),
             self._labels,
         ]
         key = hash_value("claims", facts)

@@ -18,11 +18,9 @@ from physics.core.errors import Unknown
 from physics.core.ids import hash_bytes
 from physics.core.scenario import Scenario
 from physics.engine.attempt import Worlds
-from physics.engine.batches import answer_all
-from physics.engine.derived import derive_all, explain, values_of
+from physics.engine.derived import derive_all, derive_limits, explain, values_of
 from physics.engine.session import Session
-from physics.engine.workers import derive_limits
-from physics.execution.protocol import Failure, Fault, WorkerSpec
+from physics.execution.protocol import Failure, Fault, Request, WorkerSpec
 
 DIFF, PROBE = b"diff", b"probe"
 
@@ -93,7 +91,7 @@ class ClaimWorkers:
             "built_in": built_in,
         }
         files = {path: bundle.derive[path] for claim in claims for path in claim.derive}
-        spec = self._session.workers.derive_spec("claims", config, files, bundle)
+        spec = self._session.executor.derive_spec("claims", config, files, bundle)
         mask = sum(3 << 2 * number for number in numbers)
         return WorkerGroup(
             spec, mask, [(claim.id, claim.digest) for claim in claims], built_in, expects
@@ -110,7 +108,7 @@ class ClaimWorkers:
         }
         files = self.bundle.reached_by(modules)
         config = {"expects": claim.expects, "when": when, "files": sorted(files)}
-        spec = self._session.workers.derive_spec(
+        spec = self._session.executor.derive_spec(
             "expects", {**config, "worlds": worlds.keys}, files, self.bundle
         )
 
@@ -144,7 +142,9 @@ class ClaimWorkers:
         everything = group.built_in and verb == DIFF
         asked = [n for n, question in enumerate(questions) if everything or question[-1] & able]
         lines = self._lines(group, verb, [questions[n] for n in asked], able)
-        answers, failure = answer_all(self._session.workers.pool, group.spec, lines, self._limits)
+        answers, failure = self._session.executor.run_to_the_end(
+            Request(group.spec, lines, self._limits)
+        )
         for position, answer in compress(zip(asked, answers, strict=False), answers):
             try:
                 yield position, GREEN if verb == PROBE else self._read(group, answer)
@@ -196,7 +196,7 @@ class ClaimWorkers:
         def fails_alone(number: int) -> bool:
             lines = self._lines(group, DIFF, [question], 3 << 2 * number)
             return (
-                answer_all(self._session.workers.pool, group.spec, lines, self._limits)[1]
+                self._session.executor.run_to_the_end(Request(group.spec, lines, self._limits))[1]
                 is not None
             )
 

@@ -1,14 +1,14 @@
 """What derive computes from a scenario alone: computed once, and kept in the index."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from time import perf_counter
 
+from physics.core.bundle import Bundle
 from physics.core.ids import hash_bytes
 from physics.core.scenario import Scenario
-from physics.engine.batches import LARGEST_BATCH, Backlog, answer_all, in_threads
+from physics.engine.batches import LARGEST_BATCH, Backlog
 from physics.engine.session import Session
-from physics.execution.protocol import FAILED, Failure, Fault, Limits, WorkerSpec
+from physics.execution.protocol import FAILED, Failure, Fault, Limits, Request, WorkerSpec
 
 NO_VALUE = hash_bytes("fixtures", FAILED)
 """The digest of every answer that failed, whatever its reason."""
@@ -35,7 +35,7 @@ def derive_all(
     def work() -> None:
         while not given_up() and (batch := backlog.take()):
             start, lines = perf_counter(), lines_for(batch)
-            answers, failure = answer_all(session.workers.pool, spec, lines, limits)
+            answers, failure = session.executor.run_to_the_end(Request(spec, lines, limits))
             results = [(answer, True) for answer in answers]
             if failure:
                 failures.append(failure)
@@ -44,7 +44,7 @@ def derive_all(
                 results.append((FAILED + explain(failure).encode(), False))
             backlog.give_back(batch[len(results) :])
             # One thread sees a batch through, so none may be large beside what is left.
-            backlog.largest = min(LARGEST_BATCH, len(backlog) // (4 * session.workers.jobs))
+            backlog.largest = min(LARGEST_BATCH, len(backlog) // (4 * session.executor.jobs))
             backlog.learn(len(results), perf_counter() - start, sum(map(len, [*lines, *answers])))
             rows = [
                 (spec.key, subject.id, _digest(answer), lasting, answer)
@@ -54,15 +54,18 @@ def derive_all(
             digests.update((row[1], row[2]) for row in rows)
 
     if backlog:
-        in_threads(work, min(session.workers.jobs, len(backlog)), session.workers.pool.stop)
-        session.workers.release(spec)
+        session.executor.in_parallel([work] * min(session.executor.jobs, len(backlog)))
+        session.executor.release(spec)
     return failures[0] if given_up() else None
 
 
 def digests_of(key: str, session: Session) -> dict[str, str]:
     """For one world or `expects`: the digest of what this command has of it, by scenario."""
-    recall = partial(session.store.index.derived_digests, key) if session.options.cache else dict
-    return session.cache.once(("derived", key), recall)
+    if ("derived", key) not in session.memo:
+        is_cached = session.options.cache
+        session.memo["derived", key] = session.store.index.derived_digests(key) if is_cached else {}
+    digests: dict[str, str] = session.memo["derived", key]
+    return digests
 
 
 def values_of(key: str, subjects: Sequence[Scenario], session: Session) -> dict[str, bytes]:
@@ -78,3 +81,11 @@ def explain(failure: Failure) -> str:
 
 def _digest(answer: bytes) -> str:
     return NO_VALUE if answer.startswith(FAILED) else hash_bytes("fixtures", answer)
+
+
+DERIVED_MB = 256
+"""The most that one world's fixtures, or one `expects`, may come to."""
+
+
+def derive_limits(bundle: Bundle) -> Limits:
+    return Limits(bundle.budgets.derive_s, bundle.budgets.derive_s, DERIVED_MB)

@@ -15,6 +15,7 @@ from physics.engine.claim_cache import ClaimCache
 from physics.engine.claim_workers import GREEN, Finding, Stuck
 from physics.engine.session import Mode, Session
 from physics.engine.stability import differences
+from physics.execution.protocol import Failure
 
 MOST_PRINTED = 5000
 
@@ -62,13 +63,15 @@ class Evaluation:
         """All that is wrong with the first attempt, once it is over."""
         deltas = [delta for key in sorted(self.findings) for delta in self.findings[key].deltas]
         broken = self.claims.workers.broken.values()
-        return [*deltas, *broken, *self._stuck, *_unloaded(self.attempts[0])]
+        return [*deltas, *broken, *self._stuck, *unloaded_deltas(self.attempts[0].unloaded)]
 
     def second_deltas(self) -> list[Delta]:
         first, second = self.attempts
         if second.traces == first.traces:
-            return _unloaded(second)
-        return _unloaded(second) + differences(first.traces, second.traces, self.session)
+            return unloaded_deltas(second.unloaded)
+        return unloaded_deltas(second.unloaded) + differences(
+            first.traces, second.traces, self.session
+        )
 
     @property
     def expected(self) -> int:
@@ -123,9 +126,9 @@ class Evaluation:
         self.stopped = True
 
 
-def _unloaded(attempt: Attempt) -> list[Delta]:
+def unloaded_deltas(failure: Failure | None) -> list[Delta]:
     """A body that does not load is one delta, however many scenarios there are."""
-    if (failure := attempt.unloaded) is None:
+    if failure is None:
         return []
     overran = failure.detail in ("load_s", "memory_mb", "processes", "trace_mb")
     detail = f"overran {failure.detail} while loading" if overran else failure.detail

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
+from physics.core.candidate import Candidate
 from physics.core.delta import Delta, Departure, by_claim
 from physics.core.encoding import Json, encode
 from physics.core.ids import short
@@ -13,6 +14,7 @@ from physics.core.state import Entry, Kind
 from physics.core.words import count
 from physics.engine.attempt import Attempt
 from physics.engine.claim_workers import GREEN
+from physics.engine.contacts import Contacts
 from physics.engine.evaluation import Evaluation
 from physics.engine.session import Session
 from physics.ledger import append
@@ -23,33 +25,38 @@ MOST_UNCITABLE = 100
 
 
 def record(evaluation: Evaluation) -> Pressed:
-    session = evaluation.session
+    """Put a finished evaluation's contacts and deltas on the record, and return its outcome."""
+    session, candidate = evaluation.session, evaluation.candidate
     record_contacts(evaluation)
-    deltas = _with_printed(evaluation, session)
-    _record_deltas(
-        evaluation.candidate.id, deltas, session, evaluation.runnable.key, evaluation.marks
-    )
-    first, last = evaluation.attempts[0], evaluation.attempts[-1]
+    deltas = with_printed(evaluation.deltas, evaluation.printed, evaluation.run, session)
+    record_deltas(candidate.id, deltas, session, evaluation.runnable.key, evaluation.marks)
+    pressed = outcome_of(candidate, evaluation.attempts, deltas, len(evaluation.scenarios))
+    notes = [*evaluation.notes, *pressed.notes, *_idle(evaluation), *confinement_notes(session)]
+    unknown = pressed.unknown + evaluation.undiffed
+    return replace(pressed, notes=tuple(dict.fromkeys(notes)), unknown=unknown)
+
+
+def outcome_of(
+    candidate: Candidate, attempts: Sequence[Contacts], deltas: Sequence[Delta], scenarios: int
+) -> Pressed:
+    """Sum up a candidate's attempts on some number of scenarios."""
+    first, last = attempts[0], attempts[-1]
     unknown = first.unknown | last.unknown
     repeated = last is not first and last.traces == first.traces and not deltas
     return Pressed(
-        candidate=evaluation.candidate,
-        subjects=len(evaluation.scenarios),
+        candidate=candidate,
+        subjects=scenarios,
         contacts=len(first.traces) + len(first.unknown),
         cached=first.cached,
-        unknown=len(unknown) + evaluation.undiffed,
+        unknown=len(unknown),
         undecided=tuple(sorted(unknown)),
         cpu_s=round(first.cpu_s, 6),
         load_s=round(first.load_s, 6),
         deltas=tuple(deltas),
         table=first.store_table() if repeated else None,
-        notes=tuple(
-            dict.fromkeys(
-                [*evaluation.notes, *_reasons(unknown), *_idle(evaluation), *_gaps(session)]
-            )
-        ),
+        notes=tuple(_reasons(unknown)),
         usage={
-            key: sum(attempt.usage[key] for attempt in evaluation.attempts)
+            key: sum(attempt.usage[key] for attempt in attempts)
             for key in sorted(first.usage.keys() | last.usage.keys())
         },
     )
@@ -57,7 +64,7 @@ def record(evaluation: Evaluation) -> Pressed:
 
 def with_deltas(pressed: Pressed, deltas: Sequence[Delta], session: Session) -> Pressed:
     """For what is found wrong with a candidate after its trial."""
-    _record_deltas(pressed.candidate.id, deltas, session, None, {})
+    record_deltas(pressed.candidate.id, deltas, session, None, {})
     return replace(pressed, deltas=(*pressed.deltas, *deltas), table=None) if deltas else pressed
 
 
@@ -68,9 +75,9 @@ def _reasons(unknown: Mapping[str, str]) -> list[str]:
     return [f"Unknown: {reason}. On: {' '.join(some[:5])}" for reason, some in ids.items()]
 
 
-def _gaps(session: Session) -> list[str]:
+def confinement_notes(session: Session) -> list[str]:
     """Say once in a workspace what the kernel does not enforce. Every contact entry records it."""
-    gaps, index = session.workers.pool.unenforced, session.store.index
+    gaps, index = session.executor.pool.unenforced, session.store.index
     if not gaps or index.recall("unenforced") == gaps:
         return []
     index.remember("unenforced", gaps)
@@ -92,60 +99,22 @@ def _idle(evaluation: Evaluation) -> list[str]:
 
 
 def record_contacts(evaluation: Evaluation) -> None:
-    session = evaluation.session
+    """Add an entry to the ledger for each attempt that has any contact."""
     for attempt in evaluation.attempts:
-        if not attempt.traces and not attempt.unknown:
-            continue
-        table = attempt.store_table()
-        if attempt.cached == len(attempt.traces) and not (attempt.unknown or attempt.uncached):
-            said = (
-                evaluation.candidate.id,
-                attempt.spec.attempt,
-                table,
-                _ad_hoc(evaluation, session),
-            )
-            keys = ("candidate", "attempt", "table", "ad_hoc")
-            earlier = session.store.about(Kind.CONTACT, evaluation.run, limit=20)
-            if any(tuple(entry[key] for key in keys) == said for entry in earlier):
-                continue
-        append(
-            Entry(Kind.CONTACT, _contact_fields(evaluation, attempt, table, session)),
-            store=session.store,
-        )
+        if attempt.traces or attempt.unknown:
+            ad_hoc = _ad_hoc(evaluation, evaluation.session)
+            attempt.record(evaluation.candidate.id, evaluation.run, ad_hoc)
 
 
 def record_so_far(
     evaluation: Evaluation, attempt: Attempt, traces: dict[str, str], session: Session
 ) -> None:
-    """An entry for the cache alone. The attempt's own entry will count these contacts again."""
-    fields = _contact_fields(evaluation, attempt, session.store.put_table(traces), session)
+    """Add an entry only for the cache. The attempt's own entry will count these contacts again."""
+    table, ad_hoc = session.store.put_table(traces), _ad_hoc(evaluation, session)
+    fields = attempt.entry_fields(evaluation.candidate.id, evaluation.run, table, ad_hoc)
     fields |= {"contacts": len(traces), "unknown": 0, "partial": True}
     fields.pop("usage", None)
     append(Entry(Kind.CONTACT, fields), store=session.store)
-
-
-def _contact_fields(evaluation: Evaluation, attempt: Attempt, table: str, session: Session) -> Json:
-    return {
-        "candidate": evaluation.candidate.id,
-        "attempt": attempt.spec.attempt,
-        "contacts": len(attempt.traces) + len(attempt.unknown),
-        "cached": attempt.cached,
-        "unknown": len(attempt.unknown),
-        "lost": attempt.lost,
-        "cpu_s": round(attempt.cpu_s, 6),
-        "wall_s": round(attempt.wall_s, 6),
-        "load_s": round(attempt.load_s, 6),
-        **({"usage": dict(sorted(attempt.usage.items()))} if attempt.usage else {}),
-        "unenforced": sorted(attempt.unenforced.union(session.workers.pool.unenforced)),
-        "run": evaluation.run,
-        "packages": session.cache.installed.to_json(),
-        "worlds": evaluation.claims.worlds.keys,
-        "table": table,
-        "uncached": sorted({*attempt.overran, *attempt.uncached}),
-        "packs": session.traces.flush(),
-        "blobs": sorted(attempt.blobs),
-        "ad_hoc": _ad_hoc(evaluation, session),
-    }
 
 
 def _ad_hoc(evaluation: Evaluation, session: Session) -> list[Json]:
@@ -160,21 +129,23 @@ def _ad_hoc(evaluation: Evaluation, session: Session) -> list[Json]:
     ]
 
 
-def _with_printed(evaluation: Evaluation, session: Session) -> list[Delta]:
-    """Add what the body printed, now or when the contact last ran."""
-    if not evaluation.deltas:
+def with_printed(
+    deltas: Sequence[Delta], printed: Mapping[str, str], run: str, session: Session
+) -> list[Delta]:
+    """Add to each delta what the body printed on its scenario, now or when that last ran."""
+    if not deltas:
         return []
-    key, index = f"printed {evaluation.run}", session.store.index
-    printed = (index.recall(key) or {}) | evaluation.printed
-    if evaluation.printed:
-        index.remember(key, printed)
+    key, index = f"printed {run}", session.store.index
+    known = {**(index.recall(key) or {}), **printed}
+    if printed:
+        index.remember(key, known)
     return [
-        replace(delta, printed=printed[delta.scenario]) if delta.scenario in printed else delta
-        for delta in evaluation.deltas
+        replace(delta, printed=known[delta.scenario]) if delta.scenario in known else delta
+        for delta in deltas
     ]
 
 
-def _record_deltas(
+def record_deltas(
     candidate: str, deltas: Sequence[Delta], session: Session, body: str | None, marks: Json
 ) -> None:
     """Past `MOST_CLAIMS_SHOWN`, deltas are in the packs of the last entry, and have none."""

@@ -7,7 +7,6 @@ from time import perf_counter
 from typing import TypeAlias
 
 from physics.engine.attempt import Attempt
-from physics.engine.batches import in_threads
 from physics.engine.evaluation import Evaluation
 from physics.engine.recording import record_so_far
 from physics.engine.session import Session
@@ -30,7 +29,8 @@ class Schedule:
         self._evaluations = evaluations
         self._next_task = next_task
         self._progress = session.options.progress
-        self._stop = session.workers.pool.stop
+        self._executor = session.executor
+        self._stop = session.executor.pool.stop
         self._checkpoints = Checkpoints(session)
         self._used_s = dict.fromkeys(evaluations, 0.0)
         self._busy: Counter[Evaluation] = Counter()
@@ -47,7 +47,7 @@ class Schedule:
                     every = self._evaluations
                     self._progress(sum(t.done for t in every), sum(t.expected for t in every))
 
-        in_threads(work, jobs, self._stop)
+        self._executor.in_parallel([work] * jobs, jobs)
 
     def _take(
         self, evaluations: Sequence[Evaluation], overrun_too: bool

@@ -2,13 +2,13 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from pathlib import Path
 from types import MappingProxyType
-from typing import NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 from physics.core.bundle import Bundle
 from physics.core.candidate import Candidate
@@ -21,10 +21,8 @@ from physics.core.storage import layout
 from physics.core.storage.layout import ledger_path
 from physics.core.storage.marker import bundle_place
 from physics.core.storage.store import Store
-from physics.engine.cache import Cache
-from physics.engine.installed import Installed
-from physics.engine.workers import Workers
 from physics.execution.environment import Environment
+from physics.execution.executor import Executor
 from physics.ledger import state_of
 from physics.trace import Traces
 
@@ -61,8 +59,7 @@ class Session:
     """To press in another way, make another with `dataclasses.replace`. They share the workers."""
 
     store: Store
-    workers: Workers
-    cache: Cache
+    executor: Executor
     project_root: Path | None
     mode: Mode
     options: Options
@@ -72,6 +69,8 @@ class Session:
     """Set if the command may put its work on the record before it ends."""
     used: Counter[str] = field(default_factory=Counter)
     """How much the command has spent of each thing that a bundle limits."""
+    memo: dict[Hashable, Any] = field(default_factory=dict)
+    """What the command has worked out already, by keys of the caller's choosing."""
     base: Base | None = None
     revision: Revision | None = None
     """This is set for the replay of a project."""
@@ -150,11 +149,8 @@ def open_session(
     else:
         private += [store.root / place / name for name in ("body", "derive", "claims.yaml")]
     environment = Environment(map(os.path.realpath, private), project)
-    cache = Cache(Installed(environment.sites, store))
-    workers = Workers(store, environment, cache, options)
-    with closing(workers.pool):
+    executor = Executor(store, environment, options)
+    with closing(executor.pool):
         if project and not options.on:
-            workers.pool.prepare()  # it loads while the project's files are read
-        yield Session(
-            store, workers, cache, project, mode, options, Traces(store), evaluator_for, commit
-        )
+            executor.pool.prepare()  # The fork server loads while the project's files are read.
+        yield Session(store, executor, project, mode, options, Traces(store), evaluator_for, commit)

@@ -45,7 +45,7 @@ def against_the_record(
     for entry in session.store.about(Kind.CONTACT, run, limit=EARLIER_RUNS):
         if entry["table"] in tables or entry["worlds"] != worlds:
             continue
-        if not session.cache.installed.vouches_for(entry.fields):
+        if not session.executor.installed.vouches_for(entry.fields):
             continue
         tables.add(entry["table"])
         found = differences(session.store.table(entry["table"]), attempt.traces, session)

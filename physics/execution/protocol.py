@@ -11,7 +11,7 @@ import os
 import re
 import signal
 from base64 import b64decode
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
@@ -109,6 +109,14 @@ class Limits:
     def slice_s(self) -> float:
         """A worker starts no new line after this long, so only a batch's last can overrun."""
         return min(0.1, self.cpu_s / 10, self.wall_s / 10)
+
+
+class Request(NamedTuple):
+    """Work for the executor: which worker to use, the lines for it to answer, and its limits."""
+
+    spec: WorkerSpec
+    lines: Sequence[bytes]
+    limits: Limits
 
 
 class Fault(StrEnum):

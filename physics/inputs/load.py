@@ -42,7 +42,11 @@ def load_bundle(snapshot: Snapshot, folder: str, *, index: Index) -> tuple[Bundl
     if bundle.project and not runnable.calls_the_roll:
         cause = f"{places['setting:project']}: the {bundle.carrier} carrier runs no tests."
         raise Refusal(cause, "Remove `project`, or write `carrier: pytest`.")
-    return replace(bundle, claims=tuple(carrier.claims(bundle))), places
+    claims = tuple(carrier.claims(bundle))
+    if bundle.project and claims:
+        cause = f"{places['setting:project']}: the {bundle.carrier} carrier has claims of its own."
+        raise Refusal(cause, "A project's claims are its tests, so have the carrier return none.")
+    return replace(bundle, claims=claims), places
 
 
 def _with_found_suites(

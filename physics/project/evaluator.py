@@ -6,33 +6,32 @@ from dataclasses import replace
 from physics.core.bundle import COVERAGE
 from physics.core.candidate import Candidate
 from physics.core.claims.commitments import Unmet, kill_for
+from physics.core.claims.measures import TestClaim
 from physics.core.delta import Delta, Departure
-from physics.core.errors import Refusal
+from physics.core.errors import Interrupted, Refusal
 from physics.core.ids import hash_value
 from physics.core.results import Pressed
 from physics.core.review import Finding, names_a_finding
 from physics.core.scenario import Scenario
 from physics.core.test_results import FAILED, PASSED, Results, Summary, identity_of
 from physics.core.words import count, first_few
-from physics.engine.recording import record, record_contacts
 from physics.engine.session import Born, Session
-from physics.floor import Interrupted
 from physics.project.cache.selection import Partial
+from physics.project.cache.store import ResultCache
 from physics.project.comparison.change import Change
 from physics.project.comparison.compare import Comparison, compare
 from physics.project.comparison.deltas import deltas_of
 from physics.project.comparison.record import Record
+from physics.project.comparison.toolchains import require_tools
 from physics.project.kept.deaths import Killed, killed
 from physics.project.kept.implied import implied
 from physics.project.kept.live_tests import KeepingTests, LiveTests
 from physics.project.review import clicking
-from physics.project.runs.executor import WHOLE, Suite, SuiteRun, Tests
-from physics.project.runs.instrumentation import Probed
-from physics.project.runs.progress import first_failure
+from physics.project.runs.executor import Suite, SuiteExecutor
 from physics.project.runs.recorded import results_of
-from physics.project.runs.toolchains import require_tools
-from physics.runners.dependencies import footprints_for
-from physics.runners.timeouts import STOPPED
+from physics.project.runs.results import RunResult
+from physics.project.runs.suite_run import WHOLE, SuiteRun, finish
+from physics.runners import find_runner
 
 _CAN_KEEP = (
     "Edits to tests can pass with no death, while each earlier version goes on running. For that,"
@@ -52,7 +51,11 @@ class Suites:
             live_tests(candidate, listed(candidate, session), session),
             _killed(candidate, session),
         )
-        labels = [*dead.unclicked, *dead.unborn, *_accepted(live, Tests(candidate, session))]
+        labels = [
+            *dead.unclicked,
+            *dead.unborn,
+            *_accepted(live, SuiteExecutor(candidate, session)),
+        ]
         unmet = {each.label: each for each in live.unmet()}
         return list((unmet | {e: Unmet(e, (), "") for e in labels if e not in unmet}).values())
 
@@ -79,7 +82,7 @@ class Suites:
     ) -> Born:
         if (summary := pressed.tests) is None:
             return Born()
-        tests, births = Tests(pressed.candidate, session), summary.births
+        tests, births = SuiteExecutor(pressed.candidate, session), summary.births
         return Born(
             births, summary.revived, implied(summary.kept, births, tests.candidate.bundle, tests)
         )
@@ -92,8 +95,8 @@ def listed(candidate: Candidate, session: Session) -> Results | None:
     """A candidate's tests, if any test is live that it could lack. None if they do not load."""
     if not any(map(identity_of, session.state.live)):
         return None
-    require_tools(tests := Tests(candidate, session))
-    return tests.collect(candidate.bundle.body, Suite.of(candidate.bundle))
+    require_tools(tests := SuiteExecutor(candidate, session))
+    return ResultCache(tests).list_tests(candidate.bundle.body, Suite.of(candidate.bundle))
 
 
 def live_tests(candidate: Candidate, results: Results | None, session: Session) -> LiveTests:
@@ -118,10 +121,14 @@ def _killed(candidate: Candidate, session: Session) -> Killed:
         before = results_of(head, session.store) if head else Results()
         live = KeepingTests(candidate, state.live, results, before)
         live.dying = {}
-        return killed(live, results, Tests(candidate, session))
+        return killed(live, results, SuiteExecutor(candidate, session))
 
     state = session.state
-    return session.cache.once(("killed", candidate.id, state.head, len(state.ended)), work_out)
+    key = "killed", candidate.id, state.head, len(state.ended)
+    if key not in session.memo:
+        session.memo[key] = work_out()
+    dead: Killed = session.memo[key]
+    return dead
 
 
 def _press(candidate: Candidate, session: Session, *, twice: bool) -> Pressed:
@@ -129,19 +136,19 @@ def _press(candidate: Candidate, session: Session, *, twice: bool) -> Pressed:
 
     The two runs of a click must agree on every claim. Another test that varies just waits.
     """
-    tests, bundle = Tests(candidate, session), candidate.bundle
+    tests, bundle = SuiteExecutor(candidate, session), candidate.bundle
     require_tools(tests)
     is_listed = candidate.kills or (twice and not bundle.keeps_tests)
     live = live_tests(candidate, listed(candidate, session) if is_listed else None, session)
-    both = [tests.start(bundle.body, Suite.of(bundle), attempt=n, out=live.out) for n in (1, 2)]
-    few = _begin(both[: 1 + twice], tests, live)
+    both = [SuiteRun(tests, attempt, live.out) for attempt in (1, 2)[: 1 + twice]]
     runs, comparison, notes = both[:1], Comparison(), list[str]()
-    if both[0].results and not is_listed:
-        live = live_tests(candidate, both[0].results, session)
     try:
+        few = _begin(both, tests, live)
+        if both[0].results and not is_listed:
+            live = live_tests(candidate, both[0].results, session)
         if twice and _holds_its_claims(both[0], live):
             runs = both
-            tests.finish(*(run for run in runs if not run.finished))
+            finish(runs)
         results = [run.results for run in runs if run.results]
         if len(results) == len(runs):
             is_green = len(runs) > 1 and _holds_its_claims(runs[-1], live)
@@ -153,11 +160,11 @@ def _press(candidate: Candidate, session: Session, *, twice: bool) -> Pressed:
             if few and run.deltas:
                 few.note_red([delta.cites for delta in run.deltas if delta.cites])
     except Interrupted:
-        record_contacts(both[0])
+        both[0].record_contact()
         raise
-    presses = [record(run) for run in runs]
-    for unneeded in (run for run in both[len(runs) :] if run.finished):
-        record_contacts(unneeded)
+    presses = [run.record() for run in runs]
+    for unneeded in (run for run in both[len(runs) :] if not run.contacts.cached):
+        unneeded.record_contact()
     pressed = next((each for each in presses if each.deltas or not each.is_settled), presses[-1])
     notes = [*map(str, comparison.unknown), *pressed.notes, *notes, *comparison.notes]
     notes += _told_once(candidate, session)
@@ -176,28 +183,33 @@ def _press(candidate: Candidate, session: Session, *, twice: bool) -> Pressed:
         return replace(pressed, notes=(*pressed.notes, dying))
     if twice and pressed.is_settled and not pressed.deltas:
         assert len(runs) == len(both), "a claim that did not pass is a delta, or is unknown"
-        tables = [run.attempts[0].store_table() for run in runs]
+        tables = [run.contacts.store_table() for run in runs]
         return replace(pressed, table=tables[0], samples=tuple(tables))
     return pressed
 
 
 def _holds_its_claims(run: SuiteRun, live: LiveTests) -> bool:
     """Whether it got to its end, and every claim whose test is in the tree passed."""
-    if not (results := run.results) or run.deltas:
-        return False
-    in_the_tree = (identity for identity in live.held if identity not in live.kept)
-    return all(results.outcome(results.names.get(each, "")) == PASSED for each in in_the_tree)
+    return bool(run.results) and not run.deltas and not _contradicted(run, live)
+
+
+def _contradicted(run: SuiteRun, live: LiveTests) -> list[str]:
+    """Return the identities of the claims, other than kept ones, whose tests did not pass."""
+    names = run.results.names if run.results else {}
+    current = (identity for identity in live.held if identity not in live.kept)
+    return run.contradicted([TestClaim(identity, names.get(identity, "")) for identity in current])
 
 
 def _compare(
     run: SuiteRun, live: LiveTests, few: Partial | None, *, with_rules: bool
 ) -> Comparison:
     """Give the run its deltas. Of the comparison's findings, only those that stand are left."""
-    tests, said = Tests(run.candidate, run.session), run.explanations()
-    on_record = Record(live, tests, _killed(run.candidate, run.session).unclicked)
-    change = _change(on_record, Probed(run.results, said), few)
-    for name in sorted(filter(said.__contains__, change.results.having(FAILED))):
-        first_failure(run.session).tell(name, said[name])
+    tests, explanations = run.tests, run.result.explanations
+    excused = _killed(run.candidate, run.session).unclicked
+    on_record = Record(live, tests, excused, _contradicted(run, live))
+    change = _change(on_record, run.result, few)
+    for name in sorted(filter(explanations.__contains__, change.results.having(FAILED))):
+        tests.announcements.failed(name, explanations[name])
 
     def rules(so_far: Comparison) -> list[Finding]:
         is_wanted = with_rules and change.has_a_base and not so_far.failures
@@ -205,11 +217,11 @@ def _compare(
 
     comparison = compare(change, on_record, rules)
     run.deltas += deltas_of(comparison.failures, run, live)
-    if seen := run.session.state.unstable.get(run.runnable.key):
+    if seen := run.session.state.unstable.get(tests.body.runnable.key):
         digests = {hash_value("claim", live.claims[i][0].value) for i in live.held}
         if seen["claim"] in digests - {delta.claim for delta in run.deltas}:
             run.deltas.append(Delta.from_json(seen))
-    if comparison.unknown or any(why.startswith(STOPPED) for why in said.values()):
+    if comparison.unknown:
         run.never_cache()
     found = comparison.findings
     binds = change.new.keeps_tests or (on_record.replayed_since and change.old.keeps_tests)
@@ -220,7 +232,7 @@ def _compare(
     return replace(comparison, findings=red)
 
 
-def _change(on_record: Record, ran: Probed | None, few: Partial | None) -> Change:
+def _change(on_record: Record, ran: RunResult | None, few: Partial | None) -> Change:
     """A run that watched the lines which are new since the last click spares another."""
     base, listed = on_record.base() or (None, None)
     change = Change(base, on_record.tests, listed=listed, ran=ran, out=on_record.live.out)
@@ -229,30 +241,34 @@ def _change(on_record: Record, ran: Probed | None, few: Partial | None) -> Chang
     return change
 
 
-def _begin(runs: Sequence[SuiteRun], tests: Tests, live: LiveTests) -> Partial | None:
+def _begin(runs: Sequence[SuiteRun], tests: SuiteExecutor, live: LiveTests) -> Partial | None:
     """Finish the first run, and the second too if that costs no more time."""
-    footprints, first = footprints_for(tests.candidate.bundle.carrier), runs[0]
-    few = Partial(tests, footprints, live.out) if footprints else None
-    is_red = first.is_on_the_record and _has_a_red_claim(first, tests, live)
-    is_known = is_red or all(run.is_on_the_record for run in runs)
+    dependency_analysis, first = (
+        find_runner(tests.candidate.bundle.carrier).dependency_analysis,
+        runs[0],
+    )
+    few = Partial(tests, dependency_analysis, live.out) if dependency_analysis else None
+    is_red = first.is_finished and _has_a_red_claim(first, live)
+    is_known = is_red or all(run.is_finished for run in runs)
     if len(runs) > 1 and not is_known:
-        tests.session.workers.pool.prepare(2)
-    if few and tests.session.options.cache and not is_known:
-        for run, reply in zip(runs, few.replies(len(runs)), strict=False):
-            run.given = reply
-    at_once = runs[-1].given or (tests.runs_at_once > 1 and not (first.given or is_red))
-    runs[-1].follows = first if len(runs) > 1 else None
-    tests.finish(*(each for each in (runs if at_once else [first]) if not each.finished))
+        tests.session.executor.pool.prepare(2)
+    selected = (
+        few.replies(len(runs)) if few and tests.session.options.cache and not is_known else []
+    )
+    for run, result in zip(runs, selected, strict=False):
+        if not run.is_finished:
+            run.result = result
+    at_once = len(selected) == len(runs) or (tests.runs_at_once > 1 and not (selected or is_red))
+    finish(runs if at_once else [first])
     return few
 
 
-def _has_a_red_claim(run: SuiteRun, tests: Tests, live: LiveTests) -> bool:
-    tests.finish(run)
+def _has_a_red_claim(run: SuiteRun, live: LiveTests) -> bool:
     results = run.results
     return not results or any(results.tests[n][1] in live.claims for n in results.having(FAILED))
 
 
-def _accepted(live: LiveTests, tests: Tests) -> list[str]:
+def _accepted(live: LiveTests, tests: SuiteExecutor) -> list[str]:
     """Return the labels of the findings that a candidate's kills name."""
     if not (kills := [kill for kill in tests.candidate.kills if names_a_finding(kill.pattern)]):
         return []
@@ -275,12 +291,11 @@ def _unwatched(run: SuiteRun, runs: Sequence[Results], live: LiveTests) -> list[
     """A suite in which no test is a claim, or would become one, could never be red."""
     if live.held or any(map(identity_of, live.births(runs))):
         return []
-    ((scenario, trace),) = run.attempts[0].traces.items()
     waiting = [f"{outcome} {name}" for name, outcome in _summary(runs, live).waiting.items()]
     why = f"no test is a claim, so nothing watches the suite: {first_few(waiting)}"
     why += "" if waiting else "it has no test"
     detail = f"{why}\n  add a test that passes every time"
-    return [Delta(COVERAGE, Departure.UNWATCHED, detail, None, scenario, trace)]
+    return [Delta(COVERAGE, Departure.UNWATCHED, detail, None, WHOLE.id, run.trace_id)]
 
 
 def _summary(runs: Sequence[Results], live: LiveTests) -> Summary:

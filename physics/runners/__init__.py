@@ -1,155 +1,194 @@
-"""Runners: one folder for each tool that runs a project's tests. Each has a `RUNNER`.
+"""Runners: one folder for each tool that runs a project's tests, behind one protocol.
 
-`shared/` has what those for other languages than Python have in common.
+To add a runner, make a folder whose `RUNNER` is a `Runner`, and add its name to `RUNNERS`. For a
+tool that is run as a command, subclass `Tool` in `shared/tool.py`, which does most of the work.
 """
 
-import pkgutil
+import os
 import re
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cache
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from types import MappingProxyType
-from typing import NamedTuple, Protocol, cast
+from typing import TYPE_CHECKING, NamedTuple
 
 from physics.core.bundle import Project
 from physics.core.encoding import Json
-from physics.core.test_results import Results
+from physics.core.ids import hash_value
 from physics.execution.interpreters import Interpreter
+from physics.runners.requests import RunReport, RunRequest, Source, TestFiles
+from physics.runners.versions import Versions
+
+if TYPE_CHECKING:
+    from physics.execution.working_copy import Content, Link
+    from physics.runners.dependencies import DependencyAnalysis
+    from physics.runners.syntax import Language
+
+RUNNERS = ("cargo", "command", "go", "jest", "junit", "node", "pytest", "several", "vitest")
+"""The folders here that have a `RUNNER`. A name is also the `carrier` in bundle.yaml."""
 
 GROUP = "physics.runners"
+"""Another package adds a runner by an entry point in this group."""
+
+BUILD_S = 3600
+"""This is added to the budgets of a suite that compiles, since those are set with builds made."""
 
 
 class Listing(NamedTuple):
-    """A project, as it lies."""
+    """A project's folder and the paths of its files, from which a runner detects its tests."""
 
     folder: Path
     files: Sequence[str]
     ignored: Collection[str]
-    """What git ignores, such as the things that a build leaves."""
+    """The paths that git ignores, such as what a build leaves."""
     is_asked: bool = False
-    """The user named this runner."""
+    """Whether the user named this runner."""
 
 
 @dataclass(frozen=True)
 class Choice:
-    """A first guess at a project's settings."""
+    """A runner's first guess at a project's settings."""
 
     carrier: str
     entry: str
     project: Project
     reads: list[str]
     has_tests: bool = True
-    """If not, it is chosen only where no other runner has any."""
+    """If false, this runner is chosen only where no other has any tests."""
     notes: Sequence[str] = ()
 
 
 class Tools(NamedTuple):
-    """What a runner's `tools(arguments, interpreter)`, if it has one, finds on this machine."""
+    """The toolchain and installed packages that a runner has found on this machine."""
 
     machine: Json
-    """A worker gets it as `Source.machine["tools"]`."""
+    """Whatever the runner needs in a worker, where it is `Machine.tools`."""
     reads: Sequence[str] = ()
-    """Where the toolchain and the installed dependencies lie."""
+    """The folders of the toolchain and of the installed packages."""
     marks: Sequence[str] = ()
-    """When a file at or under one of these changes, nothing cached is used."""
+    """When a file at or under one of these paths changes, nothing cached is used."""
     builds: bool = False
-    """It compiles, which has time of its own. The runner then holds the tests to `most_s`."""
+    """Whether the tool compiles. If so, the runner itself holds the tests to `Machine.most_s`."""
+
+    def stamp(self) -> str:
+        """Return a key that changes when the toolchain or an installed package does."""
+        return hash_value("tools", [self.machine, *sorted(_file_stamps(sorted(set(self.marks))))])
 
 
-class Source(NamedTuple):
-    """In a worker: the code under test, in a folder that cannot be written."""
+class Runner:
+    """All that the rest of physics knows of a tool that runs tests.
 
-    folder: Path
-    paths: Sequence[str]
-    machine: Json
-    """What `Runner.locate` found. With `Tools`, `kept` is a folder that outlasts the command."""
-
-
-class TestFiles(NamedTuple):
-    """In a worker: the tests with their helpers and data, by their paths in the source's folder."""
-
-    paths: Sequence[str]
-    arguments: Sequence[str]
-
-
-@dataclass(frozen=True)
-class Only:
-    """Which tests to run."""
-
-    names: Sequence[str] | None = None
-    """None for all. The name of a file stands for loading it."""
-    places: Mapping[str, tuple[str, int]] = field(default_factory=dict)
-    """Where to find those of them whose names may differ in this run."""
-    out: Sequence[str] = ()
-    """Those that were killed."""
-    probes: Mapping[str, Json] = field(default_factory=dict)
-    """More to do, by name: see `project/runs/instrumentation.py`. A runner may know only some."""
-
-    @property
-    def stands_for_all(self) -> bool:
-        """If so, a tool that fails though no test does has failed the suite."""
-        return self.names is None or "touch" in self.probes
-
-
-class Ran(NamedTuple):
-    results: Results
-    explanations: dict[str, str]
-    """The tool's own words for each failure."""
-    probed: Mapping[str, Json] = MappingProxyType({})
-    """What came of each probe that the runner knows."""
-    seconds: Mapping[str, float] = MappingProxyType({})
-    """How long each test took, of those that passed. A runner may time files or commands too."""
-
-
-class Runner(Protocol):
-    """The first three methods run in the command, and run none of the project's code.
-
-    The last two run in a confined worker. They raise `Ended` if the tool did not get through.
+    A runner must have `detect` and `run`. Every other member has a default that is safe, and that
+    only makes physics run more tests or ask for a person more often. `collect` and `run` are called
+    in a confined worker. The others are called in the command, and run none of the project's code,
+    unless they say otherwise.
     """
 
+    program: tuple[str, ...] = ()
+    """The words that the tool's command starts with."""
+    takes_all_tests = False
+    """Whether, beside other runners, it needs their test files too, as helpers or data."""
+    is_by_command = False
+    """Whether its claims are whole commands, so that `owns` says which names are its own."""
+
     def detect(self, project: Listing, arguments: Sequence[str]) -> Choice | None:
-        """Which files are tests and which are source; None if this tool is not the project's."""
+        """Return the settings for a project that uses this tool, or None for any other."""
+        return None
 
     def arguments(self, entry: Sequence[str]) -> list[str]:
-        """Those of the command in `entry`, or a `Refusal`."""
+        """Return what `run` needs of the words of bundle.yaml's `entry`, or raise a `Refusal`."""
+        return list(entry)
+
+    def tools(self, arguments: Sequence[str], interpreter: Interpreter) -> Tools | None:
+        """Find the toolchain and its packages, or raise a `Refusal` that names what is missing."""
+        return None
 
     def locate(self, interpreter: Interpreter) -> Json:
-        """What a worker must know of this machine, or a `Refusal` that names what is missing."""
+        """Return how the project is installed here. Unlike `tools`, this is in no cache's key."""
+        return {}
 
-    def collect(self, source: Source, tests: TestFiles) -> Ran:
-        """The names and identities of the tests, with none of them run."""
+    def collect(self, source: Source, tests: TestFiles) -> RunReport:
+        """Return the names and identities of all the tests. By default, this runs them."""
+        return self.run(source, tests, RunRequest())
 
-    def run(self, source: Source, tests: TestFiles, only: Only) -> Ran: ...
+    def run(self, source: Source, tests: TestFiles, request: RunRequest) -> RunReport:
+        """Run the requested tests. Raise `Ended` if the tool does not finish."""
+        raise NotImplementedError
 
+    @property
+    def languages(self) -> "Sequence[Language]":
+        """Return the languages of the source. Without them, no mutants are made."""
+        return ()
 
-def anchored(path: str) -> str:
-    """A pattern that matches just this path."""
-    return "/" + re.sub(r"[][*?\\]", r"\\\g<0>", path)
+    @property
+    def versions(self) -> Versions:
+        """Return what lets an earlier version of a test run on today's source."""
+        return Versions()
+
+    @property
+    def dependency_analysis(self) -> "DependencyAnalysis | None":
+        """Return what tells which tests a change affects. Without it, every test always runs."""
+        return None
+
+    def owns(self, name: str, arguments: Sequence[str]) -> bool:
+        """Return whether a test belongs to this command, for a runner that `is_by_command`."""
+        return False
+
+    def links(self, machine: Json) -> "Mapping[str, Content | Link]":
+        """In a worker: return the installed packages to add to a copy of the project, by path."""
+        return {}
+
+    def variables(self, machine: Json, place: Path, kept: Path) -> dict[str, str]:
+        """In a worker: return the toolchain's variables, for a copy in `place/project`."""
+        return {}
 
 
 def runner_names() -> list[str]:
-    """The folders here, then the entry points of other packages."""
+    """Return the names of our own runners, and then those of other packages."""
     from importlib.metadata import entry_points
 
-    return list(dict.fromkeys([*own_runners(), *sorted(entry_points(group=GROUP).names)]))
-
-
-@cache
-def own_runners() -> list[str]:
-    folders = (module.name for module in pkgutil.iter_modules(__path__) if module.ispkg)
-    return [name for name in folders if name != "shared"]
+    return list(dict.fromkeys([*RUNNERS, *sorted(entry_points(group=GROUP).names)]))
 
 
 def is_a_runner(name: str) -> bool:
-    return name in own_runners() or name in runner_names()
+    """Return whether a carrier's name is a runner's."""
+    return name in RUNNERS or name in runner_names()
 
 
 def find_runner(name: str) -> Runner:
-    """Our own are entry points too. Looking here first spares each worker a search of packages."""
-    if name in own_runners():
-        return cast(Runner, import_module(f"{__name__}.{name}").RUNNER)
-    from importlib.metadata import entry_points
+    """Return the runner of this name. Any other carrier of tests gets the protocol's defaults."""
+    runner = Runner()
+    if name in RUNNERS:  # Searching the installed packages is slow.
+        runner = import_module(f"{__name__}.{name}").RUNNER
+    elif is_a_runner(name):
+        from importlib.metadata import entry_points
 
-    return cast(Runner, entry_points(group=GROUP)[name].load())
+        runner = entry_points(group=GROUP)[name].load()
+    return runner
+
+
+def anchored(path: str) -> str:
+    """Return a pattern, in the syntax of .gitignore, that matches only this path."""
+    return "/" + re.sub(r"[][*?\\]", r"\\\g<0>", path)
+
+
+def _file_stamps(paths: list[str]) -> Iterator[str]:
+    """Yield the size and time of each file at or under these paths.
+
+    Tools keep their own caches in hidden folders, so those are skipped, but for pnpm's packages.
+    """
+    for path in paths:  # The list grows as folders are found.
+        with suppress(OSError):
+            if not os.path.isdir(path):
+                yield _file_stamp(path, os.stat(path))
+                continue
+            for entry in os.scandir(path):
+                if not entry.is_dir(follow_symlinks=False):
+                    yield _file_stamp(entry.path, entry.stat(follow_symlinks=False))
+                elif entry.name == ".pnpm" or not entry.name.startswith("."):
+                    paths.append(entry.path)
+
+
+def _file_stamp(path: str, status: os.stat_result) -> str:
+    return f"{path!a} {status.st_size} {status.st_mtime_ns}"

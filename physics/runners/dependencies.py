@@ -1,31 +1,13 @@
 """What tests touch, and which of those things a change alters.
 
-A *thing* is a file's path, a folder's with a slash, or a path and `::part`. `*` is anything.
-
-A runner that has `footprints` answers the probe `touch`. It is asked:
-
-- `skip`: tests not to run. It lists them all the same, if it is to list the suite. Each is a
-  name, and the note that it once gave. `files` are those that have the other tests.
-- `first`: tests to start with.
-- `backwards`: whether to turn that whole order round, but for the tests of the files `apart`.
-
-If it cannot tell what tests touch, it gives no answer. Otherwise that has:
-
-- `things`; and `tests`, with the seconds of each that ran, the numbers of its things, and any note.
-- `everywhere`: things that bear on every test, such as those that ran as modules loaded.
-- `sums`: for each thing, a sum over who touched it and how often. If another order gives another
-  sum, some test uses what an earlier one left.
-- `left`: the places where any test left state behind. If the project's code can name one, its words
-  follow a colon. `*` is a place that cannot be seen, and `?` says that not every test was followed.
-- `values`: what was left there. Two runs that give the same list have left the same.
+A dependency is named by a file's path, by a folder's path and a slash, or by a path and `::part`.
+The name `*` stands for anything. `runners/requests.py` says how a runner is asked to record them.
 """
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
-
-from physics.runners import find_runner, is_a_runner
 
 ANYTHING, UNSEEN = "*", "?"
 
@@ -43,7 +25,7 @@ class Edited(NamedTuple):
 
 
 @dataclass
-class Altered:
+class ChangedDependencies:
     things: set[str] = field(default_factory=set)
     paths: set[str] = field(default_factory=set)
     """Files in which any test, or any part, may now act otherwise."""
@@ -55,7 +37,7 @@ class Altered:
         return thing in self.things or (path in self.paths and bool(colons) and part[:1] != "<")
 
 
-class Footprints:
+class DependencyAnalysis:
     shares_a_process = False
     """If so, tests can meet what others leave, and the runner obeys all that `touch` asks."""
     watches_in_passing = False
@@ -65,17 +47,13 @@ class Footprints:
         """For a tool that cannot run single tests: those of files with one unit run together."""
         return path
 
-    def altered(self, edited: Edited) -> Altered | None:
+    def altered(self, edited: Edited) -> ChangedDependencies | None:
         """None if it may be anything."""
         raise NotImplementedError
 
     def naming(self, things: Iterable[str], words: Collection[str], edited: Edited) -> bool:
         """Whether the code of any of these has, or had, one of the words."""
         return False
-
-
-def footprints_for(carrier: str) -> Footprints | None:
-    return getattr(find_runner(carrier), "footprints", None) if is_a_runner(carrier) else None
 
 
 def spread(

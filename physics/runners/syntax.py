@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 import tree_sitter
 from tree_sitter import Node
 
-from physics.runners import find_runner, is_a_runner
+from physics.runners import find_runner
 
 Atom: TypeAlias = str | int | float
 """A text, a number or a truth."""
@@ -91,8 +91,7 @@ def language_of(path: str, carrier: str) -> Language | None:
     """Vendored code has none, since the rules of a review are for the project's own."""
     if _is_vendored(path):
         return None
-    runner = find_runner(carrier) if is_a_runner(carrier) else None
-    return language_among(getattr(runner, "languages", ()), path)
+    return language_among(find_runner(carrier).languages, path)
 
 
 def language_among(languages: Sequence[Language], path: str) -> Language | None:

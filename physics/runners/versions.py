@@ -3,8 +3,6 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple, TypeAlias
 
-from physics.runners import find_runner, is_a_runner
-
 Read: TypeAlias = Callable[[str], bytes | None]
 """Gives a project's file, or None if it has no such path."""
 
@@ -82,8 +80,3 @@ class Versions:
     def with_statements_of(self, file: bytes, old: Mapping[str, Written]) -> bytes:
         """A file in which the named tests have the statements of old ones."""
         return file
-
-
-def versions_for(carrier: str) -> Versions:
-    runner = find_runner(carrier) if is_a_runner(carrier) else None
-    return getattr(runner, "versions", Versions())

@@ -26,7 +26,10 @@ NO_STORED_REPLY = (
 
 def lander_in(session: Session, names: Names) -> Lander:
     key = "lander", encode(names.intents), names.encoder
-    return session.cache.once(key, lambda: lander_for(names, index=session.store.index))
+    if key not in session.memo:
+        session.memo[key] = lander_for(names, index=session.store.index)
+    lander: Lander = session.memo[key]
+    return lander
 
 
 class Calling(Attempt):

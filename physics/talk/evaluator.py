@@ -118,7 +118,7 @@ def _press(
         if not (pressed.is_complete and scenarios) or (done and (twice or options.fail_fast)):
             break
     if not is_live:
-        session.workers.pool.dismiss(evaluation.attempts[0].spec)
+        session.executor.pool.dismiss(evaluation.attempts[0].spec)
     merged = _merged(results)
     if samples and (standing := _still_red(evaluation, merged.deltas)):
         merged = replace(merged, deltas=merged.deltas + standing, notes=(*merged.notes, STANDING))

@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+import sys
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,7 +17,8 @@ from project import Project
 from physics.execution.build_cache import build_cache_for
 from physics.execution.interpreters import Interpreter
 from physics.project.adoption.settings import choose
-from physics.runners import Only, Source, TestFiles, find_runner
+from physics.runners import find_runner
+from physics.runners.requests import Machine, RunRequest, Source, TestFiles
 
 MODULES = Path(__file__).with_name("node_modules")
 """`npm install` in this folder makes it."""
@@ -75,18 +77,18 @@ class Changing(Project):
         shutil.copytree(self.root / "physics-workspace/.physics", self.caches)
 
 
-def ran_once(project, patience):
+def ran_once(project, timeouts):
     """Run a project's whole suite once, in this process, with a home folder of its own."""
     choice = choose(project.root, (), None)
     runner, words = find_runner(choice.carrier), shlex.split(choice.entry)
     tools = runner.tools(words, Interpreter.named("", str(project.root)))
     paths = project.git("ls-files", ":!physics-workspace").stdout.split()
     derive = list(GitIgnoreSpec.from_lines(choice.project.derive).match_files(paths))
-    machine = {"tools": tools.machine, "kept": build_cache_for(str(project.root)), "most_s": 120}
-    machine |= {"patience": list(patience), "linked": {}, "reads": []}
+    cache = build_cache_for(str(project.root))
+    machine = Machine(sys.executable, timeouts, 120, tools.machine, build_cache=cache)
     source = Source(project.root, sorted({*paths} - {*derive}), machine)
     with tempfile.TemporaryDirectory() as home, mock.patch.dict(os.environ, HOME=home):
-        return runner.run(source, TestFiles(derive, words), Only())
+        return runner.run(source, TestFiles(derive, words), RunRequest())
 
 
 def require(name):

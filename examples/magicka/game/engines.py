@@ -12,6 +12,7 @@ from physics.core.storage.store import Store
 from physics.core.trace import End, Trace
 from physics.engine.bodies import Body
 from physics.engine.session import Session, open_session
+from physics.execution.protocol import Request
 from physics.inputs.lookup import candidate_for
 
 from .requests import Code, Rejection
@@ -79,7 +80,7 @@ def worker_for(sha: str, session: Session) -> Solve:
     spec, limits = body.spec(attempt=1), body.limits
 
     def solve(given: dict[str, Any]) -> Any:
-        reply = session.workers.pool.ask(spec, [encode(given)], limits)
+        reply = session.executor.run(Request(spec, [encode(given)], limits))
         if reply.failure:
             how = str(reply.failure.fault)
         elif (trace := Trace.decode(reply.answers[0])).ending.kind == End.RETURNED:

@@ -18,7 +18,7 @@ from physics.engine.recording import with_deltas
 from physics.engine.session import Session
 from physics.engine.stricter import WrappingEvaluator
 from physics.project.comparison.earlier import Earlier
-from physics.project.runs.executor import Tests
+from physics.project.runs.executor import SuiteExecutor
 from physics.project.runs.recorded import places_that_vary, results_in, results_of
 
 
@@ -87,7 +87,9 @@ class Until:
                 ]
         if passing and (bundle.derive, bundle.entry) != (self._bundle.derive, self._bundle.entry):
             earlier = Earlier(self._bundle, passing, self._then, self._places)
-            probed = earlier.on(bundle.body, Tests(pressed.candidate, session)).probe.run(passing)
+            probed = earlier.on(bundle.body, SuiteExecutor(pressed.candidate, session)).probe.run(
+                passing
+            )
             for name in (name for name in passing if not probed.passed(name)):
                 how = "It passes only with other test files than it had. With those:"
                 yield _delta(name, f"{how}\n{indent(probed.why(name), '  ')}")

@@ -7,19 +7,16 @@ from physics.bundles.setups.files import MAX_SETUP_MB
 from physics.bundles.worlds import UNBUILT, Fixtures
 from physics.core.bundle import Bundle
 from physics.core.encoding import Json, decode, encode
-from physics.core.errors import Refusal
+from physics.core.errors import Interrupted, Refusal
 from physics.core.hunt import Strategy
 from physics.core.ids import hash_value
 from physics.core.scenario import Label, Scenario, ad_hoc
 from physics.core.words import nearest
-from physics.engine.batches import answer_all
-from physics.engine.derived import explain
+from physics.engine.derived import derive_limits, explain
 from physics.engine.roles.draw import SEARCH_SIZE, key_of
 from physics.engine.session import Session
-from physics.engine.workers import derive_limits
 from physics.execution.extras import require_extra
-from physics.execution.protocol import FAILED
-from physics.floor import Interrupted
+from physics.execution.protocol import FAILED, Request
 
 DRAWN = "drawn"
 """The class of a setup until it is minted. A claim that watches a class does not select it."""
@@ -38,7 +35,7 @@ class Drawer:
         self._searches: dict[str, int] = {}
         """The search that first drew each setup."""
         config, files = {"strategy": strategy.name}, bundle.behind(strategy.name)
-        self._spec = session.workers.derive_spec("draw", config, files, bundle)
+        self._spec = session.executor.derive_spec("draw", config, files, bundle)
 
     def draw(self, most: int) -> Iterator[Scenario]:
         """Distinct setups, until there are `most` or a whole search brings no new one."""
@@ -77,7 +74,7 @@ class Drawer:
         return Refusal(f"The strategy {self.strategy.name} {problem.rstrip('.')}.", hint)
 
     def close(self) -> None:
-        self._session.workers.pool.dismiss(self._spec)
+        self._session.executor.pool.dismiss(self._spec)
 
     def _shrinking(self, start: Scenario, red: Mapping[bytes, bool], most: int) -> Json:
         keys = {key_of(setup): is_red for setup, is_red in red.items()}
@@ -87,7 +84,9 @@ class Drawer:
         seed = hash_value("search", [self._seed, self.strategy.name, search])
         line, limits = encode({"seed": seed, **request}), derive_limits(self._bundle)
         try:
-            answers, failure = answer_all(self._session.workers.pool, self._spec, [line], limits)
+            answers, failure = self._session.executor.run_to_the_end(
+                Request(self._spec, [line], limits)
+            )
         except KeyboardInterrupt:  # between presses, nothing is half recorded
             raise Interrupted from None
         if failure:

@@ -108,7 +108,7 @@ def _suits_the_others(
     No other candidate could click until it had copied them.
     """
     setups, heads = [find.setup], named([HEAD], session.store) if session.state.head else []
-    session.workers.keep_from_derive(each.bundle for each in heads)
+    session.executor.hide_bodies_from_derive([each.bundle for each in heads])
     if len({Fixtures(c.bundle, setups, session).given(setups)[0] for c in (*heads, *rivals)}) > 1:
         return False
     if not heads or heads[0].bundle.claims == bundle.claims:

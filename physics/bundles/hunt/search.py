@@ -137,7 +137,7 @@ class _Search:
         """Add a find, and return all that its setup contradicts."""
         self._under_way = tries = Tries(self._candidate, self._session)
         self._expected += MOST_TRIES
-        with self._session.workers.kept():
+        with self._session.executor.keeping_workers():
             setup, why = shrink(start, delta.cites, drawer, tries)
         self._under_way, self.tries = None, self.tries + len(tries.setups)
         alone = watched(self._press([setup]))

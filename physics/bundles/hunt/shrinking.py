@@ -7,10 +7,9 @@ from physics.bundles.hunt.drawing import Drawer
 from physics.bundles.hunt.tries import Tries
 from physics.core.bundle import COVERAGE
 from physics.core.delta import Delta
-from physics.core.errors import Refusal, Unknown
+from physics.core.errors import Interrupted, Refusal, Unknown
 from physics.core.results import Pressed
 from physics.core.scenario import Scenario
-from physics.floor import Interrupted
 
 MOST_TRIES = 1000
 SHRINK_S = 60

@@ -58,7 +58,7 @@ class Tries:
                 rows = self._rows[attempt]
                 setups = store.put_packs(self.setups[key].setup for key in sorted(rows))
                 fields["ad_hoc"] = [{**fields["ad_hoc"][0], "setups": setups}]
-                fields["packages"] = self._session.cache.installed.to_json()
+                fields["packages"] = self._session.executor.installed.to_json()
                 fields |= {"table": store.put_table(rows), "packs": self._session.traces.flush()}
                 append(Entry(Kind.CONTACT, fields), store=store)
 

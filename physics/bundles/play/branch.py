@@ -85,7 +85,7 @@ class Branch:
         """Let the world finish, if it still can. No process of this branch outlives the call."""
         if self.fate == Fate.TAKEN:
             self._add(*self._ask(line_for(self._bounds(), {}, close=True)))
-        self._session.workers.pool.dismiss(self._spec)
+        self._session.executor.pool.dismiss(self._spec)
 
     def require_open(self) -> None:
         if self.fate != Fate.TAKEN:
@@ -116,7 +116,7 @@ class Branch:
 
     def _ask(self, line: bytes) -> tuple[Trace, dict[str, bytes]]:
         """Send a line, once. A press would try again after a lost worker; a play must not."""
-        pool, started = self._session.workers.pool, self._session.workers.pool.started
+        pool, started = self._session.executor.pool, self._session.executor.pool.started
         reply = pool.ask(self._spec, [line], self.body.limits)
         notes, failure = reply.notes.get(0, Notes()), reply.failure
         self.spent.cpu_s += reply.cpu_s
@@ -150,7 +150,7 @@ class Branch:
 
     def _end(self, fate: Fate, note: str) -> tuple[Trace, dict[str, bytes]]:
         self.fate, self.note = fate, note
-        self._session.workers.pool.dismiss(self._spec)
+        self._session.executor.pool.dismiss(self._spec)
         return Trace(), {}
 
 

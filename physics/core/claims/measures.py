@@ -12,6 +12,7 @@ from physics.core.claims.explain import Explainer
 from physics.core.claims.selection import UNLESS
 from physics.core.encoding import Json
 from physics.core.scenario import SEED
+from physics.core.test_results import PASSED, UNRUN
 from physics.core.trace import End, Event, Trace
 from physics.core.words import count
 
@@ -57,7 +58,7 @@ class Measure:
     """One claim, ready to be held against traces."""
 
     def __init__(self, claim: Claim) -> None:
-        self.claim = claim
+        self.claim, self.id, self.digest = claim, claim.id, claim.digest
         scope = scope_for(expressions.sources(claim), claim.derive)
         when, unless = expressions.conditions(claim)
         self.conditions = Conditions(when, unless, scope) if when or unless else None
@@ -161,11 +162,30 @@ def _timeline(events: Sequence[Event], fault: int, setup: Json, last: int = 0) -
     return "\n".join(lines)
 
 
+class TestClaim(NamedTuple):
+    """The claim that one of a project's tests passes, ready to be held against a suite's trace."""
+
+    id: str
+    """The test's identity."""
+    name: str
+    """The test's name in the trace. It is empty if the trace has no test of this identity."""
+    digest: str | None = None
+
+    def objection(self, trace: Trace, setup: Json, given: Json, expected: Json) -> Objection | None:
+        """Return None if the test passed."""
+        outcome, _ = trace.out["tests"].get(self.name, (UNRUN, ""))
+        return None if outcome == PASSED else Objection(lambda: f"Its outcome is {outcome}.")
+
+    def show(self, trace: Trace, setup: Json, given: Json) -> str:
+        """Return the test's name, for when its outcome cannot be read."""
+        return self.name
+
+
 @dataclass(frozen=True)
 class Measures:
     """A bundle as one claim worker has it: some of its claims, loaded."""
 
-    claims: Sequence[Measure]
+    claims: Sequence[Measure | TestClaim]
     names: Names
     built_in: bool
     """Whether this worker also speaks for `completes`, `budgets` and the names."""

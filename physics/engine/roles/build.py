@@ -1,9 +1,9 @@
 """The role that builds a body: a shell command in, the files that it leaves out."""
 
 import os
-import shutil
 from base64 import b64encode
 from pathlib import Path
+from typing import IO
 
 from physics.core.encoding import Json, decode, encode
 from physics.core.errors import Unknown
@@ -16,18 +16,19 @@ OUTPUT_BYTES = 4000
 
 
 def load(config: Json, folder: Path) -> Answer:
-    import subprocess  # every other role starts sooner without it
+    """Return the function that runs a build command on a copy of the body's files."""
+    from physics.execution.processes import start_process  # Other roles start sooner without it.
+    from physics.execution.working_copy import copy_snapshot
 
     def answer(line: bytes) -> bytes:
-        copy, log = shutil.copytree(folder, Path("body").resolve()), Path("build.log")
+        copy = Path("body").resolve()
+        copy_snapshot(folder, copy)
         inside.aliases = {str(copy): "body"} | inside.aliases
-        with log.open("wb") as output:
-            status = subprocess.call(
-                decode(line), shell=True, cwd=copy, stdout=output, stderr=output
-            )
+        with start_process(["/bin/sh", "-c", decode(line)], copy) as process:
+            status = process.child.wait()
+            printed = inside.steady(_ends_of(process.stdout))
         if status == 0:
             return encode(_files_in(copy))
-        printed = inside.steady(_ends_of(log))
         if "No space left on device" in printed:
             raise Unknown("the disk filled during the build")
         return FAILED + encode(f"the build exited with status {status}\n{printed}".strip())
@@ -47,10 +48,11 @@ def _files_in(folder: Path) -> Json:
     }
 
 
-def _ends_of(log: Path) -> str:
-    with log.open("rb") as file:
-        data = file.read(OUTPUT_BYTES + 1)
-        if len(data) > OUTPUT_BYTES:
-            file.seek(-OUTPUT_BYTES // 4, os.SEEK_END)
-            data = data[: OUTPUT_BYTES * 3 // 4] + "\n…\n".encode() + file.read()
+def _ends_of(log: IO[bytes]) -> str:
+    """Return a log's text; or its start and its end, if it is long."""
+    log.seek(0)
+    data = log.read(OUTPUT_BYTES + 1)
+    if len(data) > OUTPUT_BYTES:
+        log.seek(-OUTPUT_BYTES // 4, os.SEEK_END)
+        data = data[: OUTPUT_BYTES * 3 // 4] + "\n…\n".encode() + log.read()
     return data.decode(errors="replace")

@@ -13,7 +13,7 @@ from physics.core.storage.index import Index
 from physics.core.storage.temporary import temporary_folder
 from physics.inputs.folders import Content, Snapshot, write_folder
 from physics.inputs.projects.trees import Tree
-from physics.runners import Choice, Listing, find_runner, own_runners
+from physics.runners import RUNNERS, Choice, Listing, find_runner
 from physics.runners.imports import CODE
 from physics.runners.shared.commands import BESIDE, Command, joined, split
 
@@ -41,7 +41,7 @@ def commands_in(entry: str) -> list[str]:
 
 
 def declared(listing: Listing) -> list[Choice]:
-    runners = (find_runner(name) for name in own_runners() if name != SEVERAL)
+    runners = (find_runner(name) for name in RUNNERS if name != SEVERAL)
     return [c for runner in runners if (c := runner.detect(listing, ())) and c.has_tests]
 
 

@@ -16,8 +16,9 @@ from physics.core.bundle import Needs
 from physics.core.errors import Refusal, Unknown
 from physics.core.test_results import FAILED, PASSED, UNRUN, Results, function_of, is_under
 from physics.project.adoption.missing_resources import NO_GIT, UNHEARD, Remedies, Want, wants_in
-from physics.project.runs.executor import Suite, Tests, is_refused_the_network
-from physics.project.runs.instrumentation import Probe, Probed
+from physics.project.runs.executor import Suite, SuiteExecutor, is_refused_the_network
+from physics.project.runs.results import RunResult
+from physics.project.runs.targets import SuiteOnSource
 
 MOST_ROUNDS = 8
 """A test that is given one thing may go on to ask for the next."""
@@ -28,7 +29,7 @@ SEARCH_S = 60
 _LACKING = (FAILED, UNRUN, "skipped")
 
 
-def advise(tests: Tests, results: Results | None, most_s: float) -> list[Advice]:
+def advise(tests: SuiteExecutor, results: Results | None, most_s: float) -> list[Advice]:
     """`results` are the whole suite's, if the tool got through. `most_s` is for each run."""
     if results and not _lacking(results):
         return []
@@ -43,14 +44,14 @@ def _lacking(results: Results) -> list[str]:
 
 
 class _Inquiry:
-    def __init__(self, tests: Tests, results: Results, most_s: float) -> None:
+    def __init__(self, tests: SuiteExecutor, results: Results, most_s: float) -> None:
         self._tests, self._most_s = tests, most_s
         self._bundle, folder = tests.candidate.bundle, tests.session.project_root
         assert folder is not None, "these are a project's tests"
         self._remedies = Remedies(folder, self._bundle)
         self._out = [name for name in results.tests if results.outcome(name) not in _LACKING]
         is_open = (
-            self._bundle.needs.network or "the network" in tests.session.workers.pool.unenforced
+            self._bundle.needs.network or "the network" in tests.session.executor.pool.unenforced
         )
         self._is_offline = not is_open
 
@@ -73,7 +74,7 @@ class _Inquiry:
         tried = sorted(self._narrowed(useful, _gained(control, best), asked))
         return [*tried, *self._untried(last, asked)]
 
-    def _run(self, given: Sequence[Advice]) -> Probed:
+    def _run(self, given: Sequence[Advice]) -> RunResult:
         """All but the tests that pass anyway."""
 
         def values(*keys: str) -> list[str]:
@@ -85,19 +86,21 @@ class _Inquiry:
         paths = [path for value in values(BODY, DERIVE) for path in self._remedies.files[value]]
         read = self._remedies.listed.read(paths)
         files = {
-            path: replace(tests.transient(its.data), executable=its.executable, link=its.link)
+            path: replace(tests.temporary_file(its.data), executable=its.executable, link=its.link)
             for path, its in read.items()
         }
-        probe = Probe(tests, self._bundle.body | files, Suite.of(self._bundle), out=self._out)
-        return probe.run(None, self._most_s, lack=True)
+        probe = SuiteOnSource(
+            tests, self._bundle.body | files, Suite.of(self._bundle), out=self._out
+        )
+        return probe.run(None, self._most_s, missing_resources=True)
 
-    def _asked(self, probed: Probed) -> dict[str, set[Want]]:
+    def _asked(self, probed: RunResult) -> dict[str, set[Want]]:
         """By test or by file; and under the empty name, what was asked for outside any."""
         asked: dict[str, set[Want]] = {}
         with suppress(TypeError, ValueError):
-            for name, kind, what, by_source in probed.answers.get("lack", ()):
+            for name, kind, what, by_source in probed.observations.get("missing_resources", ()):
                 asked.setdefault(str(name), set()).add(Want(str(kind), str(what), bool(by_source)))
-        for name, text in probed.said.items():
+        for name, text in probed.explanations.items():
             heard = {want.what for want in asked.setdefault(name, set())}
             asked[name].update(want for want in wants_in(text) if want.what not in heard)
         return asked
@@ -139,7 +142,7 @@ class _Inquiry:
             else:
                 yield from (replace(each, tests=tuple(sorted(lost)), tried=True) for each in group)
 
-    def _untried(self, last: Probed, asked: dict[str, set[Want]]) -> Iterator[Advice]:
+    def _untried(self, last: RunResult, asked: dict[str, set[Want]]) -> Iterator[Advice]:
         """For tests that still do not pass, and that asked for what they were not given."""
         found: dict[Advice, list[str]] = {}
         for name in _lacking(last.results) if last.results else ():
@@ -154,13 +157,13 @@ class _Inquiry:
         return (replace(each, tests=tuple(sorted(names))) for each, names in sorted(found.items()))
 
 
-def _suspects(name: str, last: Probed, asked: dict[str, set[Want]]) -> set[Want]:
+def _suspects(name: str, last: RunResult, asked: dict[str, set[Want]]) -> set[Want]:
     """What a test asked for itself, and what was asked for before it that its failure names.
 
     A test that is skipped has no failure, and was most likely marked as its file loaded.
     """
     assert last.results is not None, "it has a test"
-    text = last.said.get(name, "")
+    text = last.explanations.get(name, "")
     words = set(re.findall(r"\w+", text.lower()))
     is_skipped = last.results.outcome(name) == "skipped"
     wants = {Want("host", "")} if is_refused_the_network(text) else set()
@@ -175,11 +178,11 @@ def _suspects(name: str, last: Probed, asked: dict[str, set[Want]]) -> set[Want]
     return {w for w in wants if w.kind != "mention" and (w.kind != "write" or is_denied)}
 
 
-def _passing(probed: Probed) -> set[str]:
+def _passing(probed: RunResult) -> set[str]:
     return set(probed.results.having(PASSED)) if probed.results else set()
 
 
-def _gained(before: Probed, after: Probed) -> set[str]:
+def _gained(before: RunResult, after: RunResult) -> set[str]:
     """But for the cases whose names differ in each run."""
     gone = _passing(before).difference(after.results.tests if after.results else ())
     renamed = set(map(function_of, gone))

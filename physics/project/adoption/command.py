@@ -17,8 +17,6 @@ from physics.core.storage import ignoring, layout
 from physics.core.storage.store import Store
 from physics.core.test_results import PASSED, Results
 from physics.core.words import first_few
-from physics.engine.bodies import Body
-from physics.engine.recording import record
 from physics.hatch import hatch
 from physics.inputs.changes import Stored
 from physics.inputs.projects.snapshot import SETTINGS, snapshot_of
@@ -29,10 +27,11 @@ from physics.project.adoption.advising import advise
 from physics.project.adoption.settings import Asked, page_for
 from physics.project.comparison.accounting import unrun_files
 from physics.project.comparison.excuses import leaving_out, never_ending
+from physics.project.comparison.toolchains import require_tools
 from physics.project.runs.durations import UNTIMED_S
-from physics.project.runs.executor import Suite, Tests
-from physics.project.runs.instrumentation import Probe
-from physics.project.runs.toolchains import require_tools
+from physics.project.runs.executor import Suite, SuiteExecutor
+from physics.project.runs.suite_run import SuiteRun, finish
+from physics.project.runs.targets import SuiteOnSource
 from physics.project.scratch import MARKER, SUITE_S, scratch_session
 from physics.runners import Choice, anchored
 from physics.runners.timeouts import STOPPED
@@ -100,26 +99,33 @@ def _measure(folder: Path, asked: Asked, options: Options) -> tuple[Choice, str,
     options = replace(options, cache=False, test_s=options.test_s or UNTIMED_S)
     with scratch_session(folder, options) as session:
         candidate = hatch(None, Stored(snapshot_of(tree, page.encode())), store=session.store)
-        require_tools(tests := Tests(candidate, session))
+        require_tools(tests := SuiteExecutor(candidate, session))
         bundle, out = candidate.bundle, choice.project.tests_left_out
-        if Body(candidate, session).toolchain.build_s:  # so that compiling is in no budget
-            Probe(tests, bundle.body, Suite.of(bundle)).run([])
-        run = tests.run(bundle.body, Suite.of(bundle), out=out)
-        pressed, said, results = record(run), run.explanations(), run.results or Results()
+        if tests.body.toolchain.build_s:  # so that compiling is in no budget
+            SuiteOnSource(tests, bundle.body, Suite.of(bundle)).run([])
+        run = SuiteRun(tests, killed=out)
+        finish([run])
+        pressed, explanations, results = (
+            run.record(),
+            run.result.explanations,
+            run.results or Results(),
+        )
         if pressed.unknown:
             raise Unknown("\n".join(pressed.notes), "Nothing was adopted. Try again.")
-        if stopped := tuple(sorted(name for name, why in said.items() if why.startswith(STOPPED))):
+        if stopped := tuple(
+            sorted(name for name, why in explanations.items() if why.startswith(STOPPED))
+        ):
             unchecked = never_ending(stopped, tests)
             step = f"Nothing was adopted. {unchecked.remedy}\nOr {leaving_out(stopped, tests)}"
-            raise Unknown(f"{unchecked.cause}\n{said[stopped[0]]}", step)
+            raise Unknown(f"{unchecked.cause}\n{explanations[stopped[0]]}", step)
         cpu_s = max(LEAST_CPU_S, ceil(HEADROOM * pressed.cpu_s))
-        wall_s = max(LEAST_WALL_S, 2 * cpu_s, ceil(HEADROOM * run.attempts[0].wall_s))
+        wall_s = max(LEAST_WALL_S, 2 * cpu_s, ceil(HEADROOM * run.contacts.wall_s))
         advice = advise(tests, run.results, most_s=wall_s)
         for delta in pressed.deltas:
             cause = f"{bundle.carrier} {delta.detail}\n{delta.printed}".strip()
             raise _refusal(cause, advice, asked)
         if not results.having(PASSED):
-            first = "".join(f"\n{name}\n{text}" for name, text in sorted(said.items())[:1])
+            first = "".join(f"\n{name}\n{text}" for name, text in sorted(explanations.items())[:1])
             raise _refusal(f"No test passes, so there would be no claim.{first}", advice, asked)
         unrun = map(anchored, unrun_files(bundle, results, tests.read))
     project = replace(choice.project, leave_out=[*choice.project.leave_out, *unrun])

@@ -13,7 +13,7 @@ from physics.core.errors import Command, Refusal
 from physics.core.words import nearest
 from physics.inputs.projects.suites import commands_in, declared, lacking, listing_of
 from physics.inputs.projects.trees import Tree, working_tree
-from physics.runners import Choice, Listing, find_runner, own_runners, runner_names
+from physics.runners import RUNNERS, Choice, Listing, find_runner, runner_names
 from physics.runners.several import NAME as SEVERAL
 from physics.runners.several import join
 
@@ -133,7 +133,7 @@ def _found(listing: Listing, arguments: Sequence[str]) -> list[Choice]:
         cause = f"Arguments are for one runner, and there are tests for: {', '.join(tested)}."
         raise Refusal(cause, f"Name one with --runner. {_EDIT_THE_ENTRY}")
     first, *others = (tested or found).values()
-    return [first, *(c for c in others if tested and c.carrier in own_runners())]
+    return [first, *(c for c in others if tested and c.carrier in RUNNERS)]
 
 
 def _choosable() -> list[str]:

@@ -8,14 +8,16 @@ from physics.core.test_results import FAILED, PASSED, UNRUN, Results
 from physics.project.cache.entries import Memory
 from physics.project.cache.plans import Plan
 from physics.project.comparison.reruns import MOST_RERUN, Reruns
-from physics.project.runs.executor import Suite, Tests
+from physics.project.runs.executor import Suite, SuiteExecutor
 
 
 def newly_broken(results: Results, memory: Memory) -> set[str]:
     return {name for name in results.having(FAILED) if memory.results.outcome(name) == PASSED}
 
 
-def doubted(runs: Sequence[Results], plan: Plan, memory: Memory, tests: Tests) -> dict[str, bool]:
+def doubted(
+    runs: Sequence[Results], plan: Plan, memory: Memory, tests: SuiteExecutor
+) -> dict[str, bool]:
     """Each such test, and whether it passes alone. One that varies by itself is not among them."""
     (first, *others), bundle = runs, tests.candidate.bundle
 

@@ -1,8 +1,7 @@
 """What is remembered of a suite's last green click: each test's outcome, and what it touched."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from typing import NamedTuple, Self
 
 from physics.core.bundle import Bundle, Files, files_from_json
@@ -10,8 +9,9 @@ from physics.core.encoding import Json, plain
 from physics.core.errors import Damage
 from physics.core.test_results import PASSED, Results
 from physics.core.trace import Trace
-from physics.project.runs.executor import Suite, Tests
-from physics.runners.dependencies import ANYTHING, Altered, Edited, footprints_for
+from physics.project.runs.executor import Suite, SuiteExecutor
+from physics.runners import find_runner
+from physics.runners.dependencies import ANYTHING, ChangedDependencies, Edited
 
 
 class Known(NamedTuple):
@@ -60,7 +60,7 @@ class Memory:
     def things_in(self, bits: int) -> list[str]:
         return [thing for thing, bit in zip(self.things, f"{bits:b}"[::-1]) if bit == "1"]  # noqa: B905
 
-    def edited(self, source: Files, suite: Suite, tests: Tests) -> Edited | None:
+    def edited(self, source: Files, suite: Suite, tests: SuiteExecutor) -> Edited | None:
         """None if more than files' contents has changed, or another branch has the earlier ones."""
         old, new, before = self.source | self.derive, source | suite.files, {}
         for path in old.keys() | new.keys():
@@ -76,9 +76,9 @@ class Memory:
             except Damage:
                 return None
         derive, with_tests = {*self.derive, *suite.files}, set(map(file_of, self.results.tests))
-        return Edited(_Contents(new, tests.read), before, derive, with_tests, suite.entry)
+        return Edited(tests.session.executor.contents(new), before, derive, with_tests, suite.entry)
 
-    def unreached(self, altered: Altered, but: Collection[str] = ()) -> set[str]:
+    def unreached(self, altered: ChangedDependencies, but: Collection[str] = ()) -> set[str]:
         """The tests that touch nothing of it."""
         if ANYTHING in self.everywhere or not altered.things.isdisjoint(self.everywhere):
             return set()
@@ -91,14 +91,14 @@ class Memory:
         together = self.apart & {file_of(name) for name in self.results.tests.keys() - spared}
         return {name for name in spared if file_of(name) not in together}
 
-    def reached_since(self, then: Bundle, tests: Tests) -> Reached | None:
+    def reached_since(self, then: Bundle, tests: SuiteExecutor) -> Reached | None:
         """The tests that the change since a bundle reaches, if this is the candidate's memory."""
         now = tests.candidate.bundle
         if (self.source, self.derive, then.entry) != (now.body, now.derive, now.entry):
             return None
         change = Memory(then.body, then.derive, self.results).edited(now.body, Suite.of(now), tests)
-        footprints = footprints_for(now.carrier)
-        altered = footprints.altered(change) if footprints and change else None
+        dependency_analysis = find_runner(now.carrier).dependency_analysis
+        altered = dependency_analysis.altered(change) if dependency_analysis and change else None
         if self.varies or not altered:
             return None
         if not altered.must_list and any(
@@ -138,20 +138,3 @@ class Memory:
 
 def file_of(name: str) -> str:
     return name.partition("::")[0]
-
-
-class _Contents(Mapping[str, bytes]):
-    def __init__(self, files: Files, read: Callable[[str], bytes]) -> None:
-        self._files, self._read = files, cache(read)
-
-    def __getitem__(self, path: str) -> bytes:
-        return self._read(self._files[path].id)
-
-    def __contains__(self, path: object) -> bool:
-        return path in self._files
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._files)
-
-    def __len__(self) -> int:
-        return len(self._files)

@@ -9,9 +9,10 @@ from physics.core.bundle import Bundle
 from physics.core.encoding import Json
 from physics.core.test_results import FAILED, LEFT_OUT, UNRUN, Results, function_of
 from physics.core.trace import Trace
-from physics.execution.protocol import Notes, Reply
 from physics.project.cache.entries import Known, Memory, file_of
+from physics.project.runs.results import RunResult
 from physics.runners.dependencies import ANYTHING
+from physics.runners.requests import RecordedDependencies
 
 
 @dataclass
@@ -26,7 +27,7 @@ class Joined:
     """One run of the suite, as its parts and the memory tell it."""
 
     results: Results
-    replies: Sequence[Reply] = ()
+    parts: Sequence[RunResult] = ()
     tests: dict[str, Footprint] = field(default_factory=dict)
     """Of those that ran."""
     everywhere: set[str] = field(default_factory=set)
@@ -36,26 +37,25 @@ class Joined:
 
     @classmethod
     def of(
-        cls, replies: Sequence[Reply], memory: Memory, spared: Collection[str], lists: bool
+        cls, parts: Sequence[RunResult], memory: Memory, spared: Collection[str], lists: bool
     ) -> Self | None:
         """None unless each has a whole answer. They come from workers, and can hold anything."""
         joined, outcomes = (
-            cls(memory.results, replies),
+            cls(memory.results, parts),
             {name: memory.results.outcome(name) for name in spared},
         )
         if not lists:  # A run of a few tests says nothing of the killed ones.
             outcomes |= dict.fromkeys(memory.results.left_out, LEFT_OUT)
         try:
-            for reply in replies:
-                trace = Trace.decode(reply.answers[0])
-                if (results := Results.of(trace)) is None:
+            for part in parts:
+                if (results := part.results) is None:
                     return None
-                if lists and reply is replies[0]:
+                if lists and part is parts[0]:
                     joined.results = results
                 elif results.errors:
                     return None
                 outcomes |= {n: its for n, (its, _) in results.tests.items() if its != UNRUN}
-                joined._add(trace.out["probed"]["touch"])
+                joined._add(part.observations["dependencies"])
         except (TypeError, KeyError, IndexError, ValueError, AttributeError):
             return None
         tests = joined.results.tests.items()
@@ -64,7 +64,7 @@ class Joined:
         )
         return joined
 
-    def _add(self, touch: Json) -> None:
+    def _add(self, touch: RecordedDependencies) -> None:
         things = list(map(str, touch["things"]))
         for name, (seconds, numbers, *note) in touch["tests"].items():
             self.tests[name] = Footprint(float(seconds), [things[n] for n in numbers], *note)
@@ -73,15 +73,16 @@ class Joined:
         self.left.update(map(str, touch.get("left", ())))
         self.values += map(str, touch.get("values", ()))
 
-    def as_a_reply(self) -> Reply:
-        """What one worker would have said of the whole suite."""
-        blobs = [blob for each in self.replies for blob in each.notes.get(0, Notes()).blobs]
-        return Reply(
-            [Trace(out=self.results.to_json()).encode()],
-            {0: Notes(blobs=blobs)},
-            cpu_s=sum(each.cpu_s for each in self.replies),
-            wall_s=max((each.wall_s for each in self.replies), default=0),
-            load_s=max((each.load_s for each in self.replies), default=0),
+    def as_one_run(self) -> RunResult:
+        """Return the result for the whole suite: the tests that ran, and the cached ones."""
+        parts = self.parts
+        return RunResult(
+            self.results,
+            {name: why for part in parts for name, why in part.explanations.items()},
+            trace=Trace(out=self.results.to_json()),
+            cpu_s=sum(part.cpu_s for part in parts),
+            wall_s=max((part.wall_s for part in parts), default=0),
+            load_s=max((part.load_s for part in parts), default=0),
         )
 
 

@@ -1,19 +1,17 @@
 """Which of a suite's tests to run, in which parts and in what order."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from heapq import nsmallest
-from types import MappingProxyType
-from typing import NamedTuple
 
 from physics.core.bundle import Files
-from physics.core.encoding import Json
-from physics.execution.protocol import Fault, Reply
 from physics.project.cache.entries import Memory, file_of
-from physics.project.runs.executor import Suite, Tests
-from physics.project.runs.instrumentation import side_by_side
-from physics.runners.dependencies import Altered, Footprints
+from physics.project.runs.executor import Suite, SuiteExecutor
+from physics.project.runs.results import RunResult
+from physics.runners.dependencies import ChangedDependencies, DependencyAnalysis
+from physics.runners.requests import DependencyRecording, Instruments, RunRequest
 
 LEAST_PART_S = 1
 """Each part loads the project again, so none is made for less work than this."""
@@ -22,11 +20,12 @@ MOST_FIRST = 20
 """Tests that are taken out of their turn. Each may set up its file's fixtures once more."""
 
 
-class Way(NamedTuple):
+@dataclass(frozen=True)
+class Way:
     """Of making one run."""
 
     backwards: bool
-    probes: Mapping[str, Json] = MappingProxyType({})
+    probes: Instruments = field(default_factory=Instruments)
     """Besides `touch`."""
     files: tuple[Files, Suite] | None = None
     """A source and its tests, in place of the candidate's."""
@@ -51,26 +50,28 @@ class Plan:
     def is_as_written(self) -> bool:
         return self.is_whole and not self.first
 
-    def carry_out(self, ways: Sequence[Way], memory: Memory, tests: Tests) -> list[list[Reply]]:
+    def carry_out(
+        self, ways: Sequence[Way], memory: Memory, tests: SuiteExecutor
+    ) -> list[list[RunResult]]:
         """For each run, the replies of its parts. Nothing more starts once one has overrun."""
-        bundle, replies = tests.candidate.bundle, [[Reply()] * len(self.parts) for _ in ways]
+        bundle, replies = tests.candidate.bundle, [[RunResult()] * len(self.parts) for _ in ways]
 
         def ask(run: int, part: int) -> None:
-            if not any(map(has_overrun, replies[0])):
+            if not any(part.has_overrun for part in replies[0]):
                 orders = self._orders(part, ways[run], memory)
                 source, suite = ways[run].files or (bundle.body, Suite.of(bundle))
-                replies[run][part] = tests.ask(source, suite, orders, attempt=run + 1)
+                replies[run][part] = tests.run(source, suite, orders, attempt=run + 1)
 
         pairs = ((run, part) for part in range(len(self.parts)) for run in range(len(ways)))
-        side_by_side([partial(ask, *pair) for pair in pairs], tests, tests.runs_at_once)
+        tests.in_parallel([partial(ask, *pair) for pair in pairs], tests.runs_at_once)
         return replies
 
-    def _orders(self, part: int, way: Way, memory: Memory) -> Json:
+    def _orders(self, part: int, way: Way, memory: Memory) -> RunRequest:
         lists = self.lists and not part
         skipped = self.spared.union(*self.parts[1:]) if lists else ()
-        touch = {
+        touch: DependencyRecording = {
             "skip": [
-                [name, memory.tests[name].note] for name in memory.results.tests if name in skipped
+                (name, memory.tests[name].note) for name in memory.results.tests if name in skipped
             ],
             "files": sorted({*map(file_of, self.parts[part])}),
             "first": self.first,
@@ -78,8 +79,9 @@ class Plan:
             "apart": sorted(memory.apart),
         }
         only = None if lists else self.parts[part]
-        probes, tells = {"touch": touch, **way.probes}, not (way.backwards or way.files)
-        return {"only": only, "out": self.out, "tells": tells, "probes": probes}
+        instruments: Instruments = {**way.probes, "dependencies": touch}
+        is_first_run = not (way.backwards or way.files)
+        return RunRequest(only, {}, self.out, instruments, announces_failures=is_first_run)
 
 
 class Narrow(Plan):
@@ -89,31 +91,29 @@ class Narrow(Plan):
         self,
         out: Collection[str],
         memory: Memory,
-        footprints: Footprints,
-        altered: Altered | None,
+        dependency_analysis: DependencyAnalysis,
+        altered: ChangedDependencies | None,
         red: Collection[str],
         most: int,
     ) -> None:
         super().__init__(out)
         known = [name for name in memory.results.tests if name not in out]
         self.spared = memory.unreached(altered, red) if altered else set()
-        if not footprints.shares_a_process:
-            units = {footprints.unit_of(file_of(n)) for n in known if n not in self.spared}
-            self.spared -= {n for n in self.spared if footprints.unit_of(file_of(n)) in units}
+        if not dependency_analysis.shares_a_process:
+            units = {dependency_analysis.unit_of(file_of(n)) for n in known if n not in self.spared}
+            self.spared -= {
+                n for n in self.spared if dependency_analysis.unit_of(file_of(n)) in units
+            }
             self.spared = set() if memory.results.errors else self.spared
         names = [name for name in known if name not in self.spared]
         self.lists = not (altered and self.spared) or altered.must_list or memory.must_list(names)
-        if footprints.shares_a_process:
+        if dependency_analysis.shares_a_process:
             new = altered.paths if altered and self.spared else ()
             self.parts = divided(names, memory, most, new)
             self.first = _likeliest(names, memory, red, altered.things if altered else ())
         else:
             self.parts, self.lists = [names], self.lists or bool(names)
         self.parts = self.parts if names or self.lists else []
-
-
-def has_overrun(reply: Reply) -> bool:
-    return reply.failure is not None and reply.failure.fault == Fault.OVERRAN
 
 
 def divided(

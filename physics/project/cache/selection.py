@@ -7,25 +7,22 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from physics.core.encoding import Json
-from physics.core.ids import hash_value
 from physics.core.test_results import PASSED, Results
-from physics.core.trace import Trace
 from physics.core.words import first_few
-from physics.engine.bodies import Body
-from physics.execution.protocol import Reply
 from physics.project.cache.audit import doubted, newly_broken
 from physics.project.cache.entries import Memory, file_of
 from physics.project.cache.merging import Joined, learnt
-from physics.project.cache.plans import Narrow, Plan, Way, has_overrun
+from physics.project.cache.plans import Narrow, Plan, Way
 from physics.project.cache.shared_state import Spreading
-from physics.project.runs.executor import Suite, Tests
-from physics.project.runs.instrumentation import Probed
-from physics.runners.dependencies import UNSEEN, Altered, Edited, Footprints
+from physics.project.cache.store import ResultCache
+from physics.project.runs.executor import Suite, SuiteExecutor
+from physics.project.runs.results import RunResult
+from physics.runners.dependencies import UNSEEN, ChangedDependencies, DependencyAnalysis, Edited
 
 PLAIN_CLICKS = 20
 """A suite that must run plainly is tried otherwise after so many clicks, in case it is mended."""
 
-_MEMORY, _RED, _PLAIN = "tests: memory", "tests: red", "tests: plain"
+_MEMORY, _RED, _PLAIN = "memory", "red", "plain"
 _FILES_KEEP_ORDER = "The tests of these files need their order, and keep it: {}."
 _SUITE_KEEPS_ORDER = (
     "The suite depends on its order, so each click runs all of it, as it is written. In another"
@@ -34,35 +31,32 @@ _SUITE_KEEPS_ORDER = (
 
 
 class Partial:
-    def __init__(self, tests: Tests, footprints: Footprints, out: Collection[str]) -> None:
-        self._tests, self._footprints, self._out = tests, footprints, out
+    def __init__(
+        self, tests: SuiteExecutor, dependency_analysis: DependencyAnalysis, out: Collection[str]
+    ) -> None:
+        self._tests, self._footprints, self._out = tests, dependency_analysis, out
+        self._conditions = [tests.candidate.bundle.entry, sorted(out)]
         self._plan = Plan(out)
         self._runs: list[Joined] = []
         self._doubted: dict[str, bool] = {}
         self._is_unwatchable = False
         self.spared = 0
         """How many results came from the memory."""
-        self.watched: Probed | None = None
+        self.watched: RunResult | None = None
         """The lines that are new since the parent, as the second run saw them."""
 
-    @cached_property
-    def _key(self) -> str:
-        body = Body(self._tests.candidate, self._tests.session)
-        return hash_value("memory", [body.surroundings, body.runnable.entry, sorted(self._out)])
+    def _recall(self, slot: str) -> Json:
+        return ResultCache(self._tests).load(slot, self._conditions)
 
-    def _recall(self, name: str) -> Json:
-        key, value = self._tests.session.store.index.recall(name) or (None, None)
-        return value if key == self._key else None
-
-    def _keep(self, name: str, value: Json) -> None:
-        self._tests.session.store.index.remember(name, [self._key, value])
+    def _keep(self, slot: str, value: Json) -> None:
+        ResultCache(self._tests).save(slot, value, self._conditions)
 
     @cached_property
     def memory(self) -> Memory:
         kept = self._recall(_MEMORY)
         return Memory.from_json(kept) if kept else Memory()
 
-    def replies(self, times: int) -> list[Reply]:
+    def replies(self, times: int) -> list[RunResult]:
         """One for each run; or none; or only a first that did not get through."""
         tests, memory, altered = self._tests, self.memory, None
         if left := self._recall(_PLAIN):
@@ -78,18 +72,15 @@ class Partial:
             if Spreading(memory, self._footprints, edited, self._plan.spared).is_foreseen():
                 self._plan = Plan(self._out)
         replies = self._carry_out(times)
-        if replies and edited and self._may_spread(altered or Altered(), edited):
+        if replies and edited and self._may_spread(altered or ChangedDependencies(), edited):
             memory.left.update(*(run.left for run in self._runs))
             self._plan = Plan(self._out)
             replies = self._carry_out(times)
-        most_bytes = bundle.budgets.trace_mb * 2**20
-        if any(len(answer) > most_bytes for each in replies for answer in each.answers):
-            return []
         if replies and self._runs:
             self.spared = len(self._plan.spared & self._runs[0].results.tests.keys())
         return replies
 
-    def _carry_out(self, times: int) -> list[Reply]:
+    def _carry_out(self, times: int) -> list[RunResult]:
         plan, orders = self._plan, [Way(False), Way(True)][:times]
         if times > 1 and self._footprints.watches_in_passing and self._tests.candidate.parent:
             replies = self._both_and_watch()
@@ -97,11 +88,11 @@ class Partial:
             replies = plan.carry_out(orders, self.memory, self._tests)
         self._runs, self._doubted = self._joined(replies), {}
         if not self._runs:
-            traces = [Trace.decode(a) for reply in replies[0] for a in reply.answers if a]
-            self._is_unwatchable = any(Results.of(t) and "probed" not in t.out for t in traces)
+            first = replies[0]
+            self._is_unwatchable = any(part.results and not part.observations for part in first)
             is_plain = plan.is_whole and not self._footprints.shares_a_process
-            has_ended = is_plain and traces and not Results.of(traces[0])
-            return [reply for reply in replies[0] if has_ended or has_overrun(reply)][:1]
+            has_ended = is_plain and first[0].trace and not (first[0].results or first[0].failure)
+            return [part for part in first if has_ended or part.has_overrun][:1]
         if self._footprints.shares_a_process:
             errors = {*self._runs[0].results.errors} - {*self.memory.results.errors}
             if errors and self.memory.tests:  # The counting may be why a file does not load.
@@ -117,9 +108,9 @@ class Partial:
             standing = [self._runs[0], again[0]] if self._doubted else standing
         elif self._doubted:
             return []
-        return [run.as_a_reply() for run in standing]
+        return [run.as_one_run() for run in standing]
 
-    def _both_and_watch(self) -> list[list[Reply]]:
+    def _both_and_watch(self) -> list[list[RunResult]]:
         from physics.project.cache import line_tracing
 
         plan, memory, tests = self._plan, self.memory, self._tests
@@ -130,7 +121,7 @@ class Partial:
         self.watched = line_tracing.watched_in(*replies)
         return replies
 
-    def _joined(self, replies: Sequence[Sequence[Reply]]) -> list[Joined]:
+    def _joined(self, replies: Sequence[Sequence[RunResult]]) -> list[Joined]:
         runs = [Joined.of(its, self.memory, self._plan.spared, self._plan.lists) for its in replies]
         return list(filter(None, runs)) if all(runs) else []
 
@@ -144,7 +135,7 @@ class Partial:
             }
         return again
 
-    def _may_spread(self, altered: Altered, edited: Edited) -> bool:
+    def _may_spread(self, altered: ChangedDependencies, edited: Edited) -> bool:
         plan, memory, runs, tests = self._plan, self.memory, self._runs, self._tests
 
         def as_before() -> list[Joined]:

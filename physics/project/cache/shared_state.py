@@ -11,13 +11,19 @@ from pathlib import PurePosixPath
 
 from physics.project.cache.entries import Memory, file_of
 from physics.project.cache.merging import Joined
-from physics.runners.dependencies import ANYTHING, UNSEEN, Altered, Edited, Footprints
+from physics.runners.dependencies import (
+    ANYTHING,
+    UNSEEN,
+    ChangedDependencies,
+    DependencyAnalysis,
+    Edited,
+)
 
 
 @dataclass(frozen=True)
 class Spreading:
     memory: Memory
-    footprints: Footprints
+    dependency_analysis: DependencyAnalysis
     edited: Edited
     spared: Collection[str]
 
@@ -30,7 +36,10 @@ class Spreading:
         return bool(names) and self._names_a_place(memory.things_in(bits), names, memory.left)
 
     def has_shown(
-        self, runs: Sequence[Joined], altered: Altered, as_before: Callable[[], Sequence[Joined]]
+        self,
+        runs: Sequence[Joined],
+        altered: ChangedDependencies,
+        as_before: Callable[[], Sequence[Joined]],
     ) -> bool:
         """Tell the same from their runs. `as_before` makes those runs of the remembered files."""
         loaded = {thing for run in runs for thing in run.everywhere}
@@ -54,7 +63,7 @@ class Spreading:
         words = {word for place in places for word in re.findall(r"\w+", place.partition(":")[2])}
         code = {*things, *map(file_of, names)}
         return not places.isdisjoint([ANYTHING, UNSEEN]) or (
-            bool(words) and self.footprints.naming(code, words, self.edited)
+            bool(words) and self.dependency_analysis.naming(code, words, self.edited)
         )
 
     def _shared(self, places: set[str], names: Sequence[str]) -> set[str]:

@@ -12,7 +12,7 @@ from physics.core.words import first_few
 from physics.inputs.projects.snapshot import patterns
 from physics.inputs.projects.suites import submodules_of
 from physics.project.comparison.excuses import leaving_out
-from physics.project.runs.executor import Tests
+from physics.project.runs.executor import SuiteExecutor
 from physics.runners.imports import has_tests, is_named_a_test, kind_of_code
 from physics.runners.manifests import is_a_manifest, is_a_setting
 from physics.runners.versions import is_a_check
@@ -72,7 +72,7 @@ def _files_of(results: Results) -> set[str]:
 
 
 def unaccounted(
-    base: Bundle, results: Results, tests: Tests, *, is_recorded: bool
+    base: Bundle, results: Results, tests: SuiteExecutor, *, is_recorded: bool
 ) -> Iterator[Unchecked]:
     """A file that the base had is left out by the project's own settings, or held as it was.
 

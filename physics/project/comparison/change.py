@@ -13,12 +13,14 @@ from physics.core.test_results import FAILED, OWN_DIGITS, PASSED, Results, funct
 from physics.core.words import count
 from physics.project.cache.entries import Memory, Reached
 from physics.project.cache.plans import divided
+from physics.project.cache.store import ResultCache
 from physics.project.comparison.earlier import Earlier, readable
 from physics.project.comparison.installs import changed_manifests
 from physics.project.comparison.reruns import Reruns
 from physics.project.mutation.runs import Reach
-from physics.project.runs.executor import Suite, Tests
-from physics.project.runs.instrumentation import Probe, Probed, side_by_side
+from physics.project.runs.executor import Suite, SuiteExecutor
+from physics.project.runs.results import RunResult
+from physics.project.runs.targets import SuiteOnSource
 from physics.runners.syntax import Code, Function, language_of
 from physics.runners.timeouts import STOPPED
 
@@ -29,11 +31,11 @@ class Change:
     def __init__(
         self,
         base: Bundle | None,
-        tests: Tests,
+        tests: SuiteExecutor,
         only: str = "",
         *,
         listed: Results | None = None,
-        ran: Probed | None = None,
+        ran: RunResult | None = None,
         out: Iterable[str] = (),
     ) -> None:
         """The new side is the candidate of `tests`. `only` starts the ids of what is sought.
@@ -47,18 +49,18 @@ class Change:
         self.own_source = (base or self.new).body
         """The base's source as it was, whether or not all of it can still be read."""
         self.out = sorted(out)
-        self.base = Probe(tests, self.old.body, Suite.of(self.old), out=self.out)
-        self.tree = Probe(tests, self.new.body, Suite.of(self.new), out=self.out)
+        self.base = SuiteOnSource(tests, self.old.body, Suite.of(self.old), out=self.out)
+        self.tree = SuiteOnSource(tests, self.new.body, Suite.of(self.new), out=self.out)
         self.reached: Reached | None = None
         """The only tests that can run the changed lines, if that is known."""
-        self.crossed: Probed | None = None
+        self.crossed: RunResult | None = None
         """The base's tests on the new source, unless that is the same as another run."""
         self.messages: list[str] = []
         self.unknown: list[Unchecked] = []
         self.bugs: Counter[str] = Counter()
         """How many were `tried` and left `untried`; and of those, how many were too `late`."""
 
-    def narrow(self, memory: Memory, watched: Probed | None) -> None:
+    def narrow(self, memory: Memory, watched: RunResult | None) -> None:
         """Use what the cache knows. `watched` is a run that has watched the changed lines."""
         if watched:
             self.watched = watched
@@ -95,29 +97,31 @@ class Change:
         return {path: lines for path, lines in sorted(found.items()) if lines}
 
     @cached_property
-    def watched(self) -> Probed:
+    def watched(self) -> RunResult:
         """The tree's suite, watched on the changed lines."""
         names, loading, parts = self.reached or (None, True, ())
         if names == []:
-            return Probed()
-        lines, found = self.lines, dict[int, Probed]()
+            return RunResult()
+        lines, found = self.lines, dict[int, RunResult]()
 
         def watch(number: int, some: Iterable[str] | None) -> None:
             found[number] = self.tree.watch(some, lines=lines, sense=True, loading=loading)
 
-        side_by_side([partial(watch, *each) for each in enumerate(parts or [names])], self.tests)
-        return reduce(Probed.joined, map(found.__getitem__, sorted(found)))
+        self.tests.in_parallel([partial(watch, *each) for each in enumerate(parts or [names])])
+        return reduce(RunResult.joined, map(found.__getitem__, sorted(found)))
 
     @cached_property
-    def ran(self) -> Probed:
+    def ran(self) -> RunResult:
         """The same run; unless something failed, which the watching may have caused."""
         if self._ran:
             return self._ran
         results = self.watched.results
-        is_judged = "total" not in self.watched.answers
+        is_judged = "needs_a_plain_run" not in self.watched.observations
         if results and is_judged and not (results.errors or results.having(FAILED)):
             return self.watched
-        if stopped := [name for name, why in self.watched.said.items() if why.startswith(STOPPED)]:
+        if stopped := [
+            name for name, why in self.watched.explanations.items() if why.startswith(STOPPED)
+        ]:
             self.base.run(stopped)  # which shows how long they usually take
         return self.tree.run()
 
@@ -133,7 +137,7 @@ class Change:
     def why(self, name: str) -> str:
         """Say why a test of the new side did not pass, or why a file did not load."""
         unpassed = _UNPASSED.get(self.results.outcome(name), "It did not run.")
-        return self.ran.said.get(name) or unpassed
+        return self.ran.explanations.get(name) or unpassed
 
     @cached_property
     def reach(self) -> Reach:
@@ -149,7 +153,9 @@ class Change:
         """An untracked file may be a new case of a test, so the base is first listed without."""
         for alone in (True, False):
             side = self._all_earlier.on(self.old.body, self.tests, alone=alone)
-            if (listed := self.tests.collect(side.source, side.suite)) and not listed.errors:
+            if (
+                listed := ResultCache(self.tests).list_tests(side.source, side.suite)
+            ) and not listed.errors:
                 break
         return listed
 
@@ -179,11 +185,11 @@ class Change:
         )
 
     @cached_property
-    def _whole_base_on_the_new_source(self) -> Probed:
+    def _whole_base_on_the_new_source(self) -> RunResult:
         return replace(self._all_earlier.on(self.new.body, self.tests).probe, out=self.out).run()
 
     @cached_property
-    def at_base(self) -> Probed:
+    def at_base(self) -> RunResult:
         """The base's whole suite, on its own source."""
         return replace(self._all_earlier.on(self.old.body, self.tests).probe, out=self.out).run()
 
@@ -207,7 +213,7 @@ class Change:
         return base.names.get(now.tests[name][1]) or (name if is_alike else None)
 
 
-def _as_far_as_known(base: Bundle, tests: Tests) -> Bundle:
+def _as_far_as_known(base: Bundle, tests: SuiteExecutor) -> Bundle:
     """Code of which only the hash is left is dropped, so that all of today's lines count as new."""
     old = readable(base, tests)
     lost = {p for p in old.body if old.body[p] != base.body[p] and language_of(p, base.carrier)}
@@ -229,7 +235,7 @@ def by_function(names: Iterable[str]) -> dict[str, list[str]]:
     return groups
 
 
-def definition_of(name: str, side: Probe) -> tuple[Code, Function] | None:
+def definition_of(name: str, side: SuiteOnSource) -> tuple[Code, Function] | None:
     """A test's own function, where its file has one."""
     path, *scopes = function_of(name).split("::")
     if not (scopes and (code := side.code(path))):
@@ -239,7 +245,7 @@ def definition_of(name: str, side: Probe) -> tuple[Code, Function] | None:
     return (code, named[-1]) if named else None
 
 
-def place_of(name: str, side: Probe) -> tuple[str, int]:
+def place_of(name: str, side: SuiteOnSource) -> tuple[str, int]:
     found = definition_of(name, side)
     return name.partition("::")[0], found[1].lines.start if found else 1
 

@@ -22,8 +22,7 @@ from physics.project.comparison.excuses import unexcused
 from physics.project.comparison.installs import changed_manifests, uninstalled
 from physics.project.comparison.record import Record
 from physics.project.kept.versions import as_born
-from physics.project.runs.executor import Tests
-from physics.project.runs.instrumentation import side_by_side
+from physics.project.runs.executor import SuiteExecutor
 from physics.runners.timeouts import STOPPED
 from physics.runners.versions import is_a_check
 
@@ -96,11 +95,11 @@ class _Comparing:
         change, results, live = self._change, self._change.results, record.live
         claims = {identity_of(commitment) or "": commitment for commitment in record.in_the_tree()}
         red = {}
-        for identity, commitment in claims.items():
-            name = results.names.get(identity)
+        for identity in record.contradicted:
+            name, commitment = results.names.get(identity), claims[identity]
             if name and results.outcome(name) == FAILED:
                 red[name] = identity
-            elif not (name and results.outcome(name) == PASSED):
+            else:
                 name = name or live.name(identity)
                 self._seen |= {name, identity}
                 self.found.failures.append(Failure(name, change.why(name), commitment))
@@ -116,13 +115,13 @@ class _Comparing:
             why = diagnosed.get(name, Diagnosis(Cause.FLAKY))  # it has passed since
             self._weigh(Failure(name, change.why(name), claims[red[name]]), why)
 
-    def _with_settings_of(self, head: Earlier) -> Tests:
+    def _with_settings_of(self, head: Earlier) -> SuiteExecutor:
         """Tighter settings are part of a change, so they must not fail its control too."""
         mine, theirs = ((b.needs, b.budgets, b.project) for b in (self._change.new, head.bundle))
         if mine == theirs or head.birth is None:
             return self._tests  # whose workers are warm
         session = self._tests.session
-        return Tests(hatched(head.birth["candidate"], store=session.store), session)
+        return SuiteExecutor(hatched(head.birth["candidate"], store=session.store), session)
 
     def _start_earlier_tests(self) -> list[EarlierRun]:
         """Run the kept claims, the base's tests and the default branch's, side by side."""
@@ -137,7 +136,7 @@ class _Comparing:
         more = [EarlierRun(each, tests) for each in groups if each and each.names]
         out = set(change.out)
         apart = [*runs, *(r for r in more if not r.is_the_trees_own or out & {*r.earlier.names})]
-        side_by_side([lambda: change.ran, *(run.run for run in apart)], tests)
+        tests.in_parallel([lambda: change.ran, *(run.run for run in apart)])
         for run in (run for run in more if run not in apart):
             run.take(change.ran)
         ran = sum(run.ran.passed(name) for run in more for name in run.earlier.names)

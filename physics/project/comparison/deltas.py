@@ -12,7 +12,7 @@ from physics.core.words import count
 from physics.project.comparison.compare import Failure
 from physics.project.kept.live_tests import LiveTests
 from physics.project.kept.versions import story_of
-from physics.project.runs.executor import SuiteRun
+from physics.project.runs.suite_run import WHOLE, SuiteRun
 
 MOST_TOLD = 50
 """Red kept claims whose history is looked up. One change can contradict thousands."""
@@ -26,7 +26,7 @@ _NO_CLAIM = "This test is no claim yet. It is new, or was edited, or did not fai
 
 
 def deltas_of(failures: Sequence[Failure], run: SuiteRun, live: LiveTests) -> Iterator[Delta]:
-    ((scenario, trace),), results = run.attempts[0].traces.items(), run.results or Results()
+    scenario, trace, results = WHOLE.id, run.trace_id, run.results or Results()
     unloaded, stories = Counter[str](), 0
     for failure in failures:
         name, claim, earlier, why = failure.name, failure.claim, failure.earlier, failure.why
@@ -52,9 +52,11 @@ def deltas_of(failures: Sequence[Failure], run: SuiteRun, live: LiveTests) -> It
             trace,
             kept=earlier is not None,
         )
-    said = run.explanations() if unloaded else {}
-    causes = {said.get(each, "").rpartition("\n")[2]: each for each in sorted(unloaded)[::-1]}
+    explanations = run.result.explanations
+    causes = {
+        explanations.get(each, "").rpartition("\n")[2]: each for each in sorted(unloaded)[::-1]
+    }
     for collector in causes.values():  # a module that does not import is one delta
         lost = f"{count(unloaded.total(), 'claim')} did not run; " * bool(unloaded.total())
-        why = indent(said.get(collector, ""), "  ")
+        why = indent(explanations.get(collector, ""), "  ")
         yield Delta(COMPLETES, Departure.UNLOADED, f"{lost}{collector} does not load\n{why}")

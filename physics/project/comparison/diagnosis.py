@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from physics.core.test_results import FAILED, Results
 from physics.project.comparison.reruns import MOST_RERUN, Reruns
-from physics.project.runs.instrumentation import Probed
+from physics.project.runs.results import RunResult
 from physics.runners.timeouts import STOPPED
 
 MORE_ROUNDS = 32
@@ -44,7 +44,7 @@ class Diagnosis(NamedTuple):
 
 def diagnose(
     red: Collection[str],
-    ran: Probed,
+    ran: RunResult,
     here: Reruns,
     among: Results,
     control: Control | None,

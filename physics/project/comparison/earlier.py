@@ -9,13 +9,15 @@ from physics.core.state import Commitment, Entry
 from physics.core.test_results import Results
 from physics.inputs.projects.snapshot import patterns
 from physics.project.cache.groups import spared_or_run
+from physics.project.cache.store import ResultCache
 from physics.project.comparison.diagnosis import Control, Diagnosis, diagnose
 from physics.project.comparison.reruns import Reruns
-from physics.project.runs.executor import Suite, Tests
-from physics.project.runs.instrumentation import Probed, side_by_side
+from physics.project.runs.executor import Suite, SuiteExecutor
+from physics.project.runs.results import RunResult
+from physics.runners import find_runner
 from physics.runners.imports import is_named_a_test
 from physics.runners.manifests import is_a_manifest
-from physics.runners.versions import Read, versions_for
+from physics.runners.versions import Read
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Earlier:
     birth: Entry | None = None
 
     def on(
-        self, source: Files, tests: Tests, *, lenient: bool = False, alone: bool = False
+        self, source: Files, tests: SuiteExecutor, *, lenient: bool = False, alone: bool = False
     ) -> Reruns:
         """`lenient` lets their files load without what the source has since dropped.
 
@@ -45,7 +47,10 @@ class Earlier:
             source = source | {path: now.derive[path] for path in then.body if path in now.derive}
         else:
             source = _readable(source, tests)
-        versions, was_derive = versions_for(then.carrier), patterns(then.project.derive).match_file
+        versions, was_derive = (
+            find_runner(then.carrier).versions,
+            patterns(then.project.derive).match_file,
+        )
         if not alone:
             source = _untracked(now.body, tests) | source
             then = replace(then, derive=_untracked(now.derive, tests) | then.derive)
@@ -57,18 +62,23 @@ class Earlier:
         source = {path: file for path, file in source.items() if path not in restored.files}
         for path, data in restored.files.items():
             if data is not None:
-                source[path] = tests.transient(data)
+                source[path] = tests.temporary_file(data)
         entry, more = versions.settings(_entry_of(then, tests), old, new)
         for path in (path for path in then.derive if lenient and not then.derive[path].link):
             if (loosened := versions.lenient(path, data := old(path) or b"")) != data:
                 more.setdefault(path, loosened)
-        files = then.derive | {path: tests.transient(data) for path, data in more.items()}
+        files = then.derive | {path: tests.temporary_file(data) for path, data in more.items()}
         places = {**self.places, **restored.places}
         suite = Suite(files, entry, then.carrier)
         return Reruns(tests, source, suite, places, short(tests.candidate.id))
 
     def control(
-        self, source: Files, names: Mapping[str, str], tests: Tests, *, lenient: bool = False
+        self,
+        source: Files,
+        names: Mapping[str, str],
+        tests: SuiteExecutor,
+        *,
+        lenient: bool = False,
     ) -> Control | None:
         """Return these tests on a source on which they should pass, if all of that can be read."""
         if _readable(source, tests) != source:
@@ -77,7 +87,7 @@ class Earlier:
         return Control([alone, *[both] * (both != alone)], names)
 
 
-def _untracked(files: Files, tests: Tests) -> Files:
+def _untracked(files: Files, tests: SuiteExecutor) -> Files:
     private = tests.session.store.private
     return {
         path: file
@@ -86,23 +96,23 @@ def _untracked(files: Files, tests: Tests) -> Files:
     }
 
 
-def readable(bundle: Bundle, tests: Tests) -> Bundle:
+def readable(bundle: Bundle, tests: SuiteExecutor) -> Bundle:
     body, derive = _readable(bundle.body, tests), _readable(bundle.derive, tests)
     is_whole = (body, derive) == (bundle.body, bundle.derive)
     return bundle if is_whole else replace(bundle, body=body, derive=derive)
 
 
-def _readable(files: Files, tests: Tests) -> Files:
+def _readable(files: Files, tests: SuiteExecutor) -> Files:
     return tests.session.store.readable(
         files, tests.candidate.bundle.body | tests.candidate.bundle.derive
     )
 
 
-def _entry_of(then: Bundle, tests: Tests) -> str:
+def _entry_of(then: Bundle, tests: SuiteExecutor) -> str:
     """Return its command, for an environment in which it is the candidate that is installed."""
     now = tests.candidate.bundle
     old, new = then.body | then.derive, now.body | now.derive
-    return versions_for(then.carrier).without_new_plugins(
+    return find_runner(then.carrier).versions.without_new_plugins(
         then.entry, changed(old, new), _reading(old, tests), _reading(new, tests)
     )
 
@@ -110,11 +120,11 @@ def _entry_of(then: Bundle, tests: Tests) -> str:
 class EarlierRun:
     """Some earlier tests on the candidate's source. Several can `finish` side by side."""
 
-    def __init__(self, earlier: Earlier, tests: Tests) -> None:
+    def __init__(self, earlier: Earlier, tests: SuiteExecutor) -> None:
         self.earlier, self._tests = earlier, tests
         self._is_lenient, self._load_errors = False, dict[str, str]()
         self.here = self._on(tests.candidate.bundle.body)
-        self.ran = Probed()
+        self.ran = RunResult()
 
     def _on(self, source: Files) -> Reruns:
         return self.earlier.on(source, self._tests, lenient=self._is_lenient)
@@ -137,23 +147,25 @@ class EarlierRun:
             strict, self._is_lenient = self.here, True
             self.here = self._on(self._tests.candidate.bundle.body)
             if self.here.suite != strict.suite:
-                self._load_errors = dict(self.ran.said)
+                self._load_errors = dict(self.ran.explanations)
                 self._run()
 
-    def take(self, ran: Probed) -> None:
+    def take(self, ran: RunResult) -> None:
         """Take a run of the tree's own suite for this one. Some cases have other names in each."""
-        results, said = ran.results or Results(), dict(ran.said)
+        results, explanations = ran.results or Results(), dict(ran.explanations)
         by_place, tests = {place: n for n, place in results.places.items()}, dict(results.tests)
         for name in (name for name in self.earlier.names if name not in results.tests):
             if now := by_place.get(self.earlier.places.get(name, ("", 0))):
-                tests[name], said[name] = results.tests[now], said.get(now, "")
-        self.ran = replace(ran, results=ran.results and replace(results, tests=tests), said=said)
+                tests[name], explanations[name] = results.tests[now], explanations.get(now, "")
+        self.ran = replace(
+            ran, results=ran.results and replace(results, tests=tests), explanations=explanations
+        )
 
     def _run(self) -> None:
         probe, names = self.here.probe, self.earlier.names
         group = f"{self.earlier.bundle.id} {self._is_lenient} {bool(self.earlier.claims)}"
         spared = spared_or_run(probe, names, group)
-        self.ran = spared or probe.recalled_or_run("", names, if_green=True)
+        self.ran = spared or ResultCache(self._tests).run(probe, names)
 
     def unpassed(self) -> list[str]:
         return [name for name in self.earlier.names if not self.ran.passed(name)]
@@ -183,13 +195,13 @@ def _error_in(text: str) -> str:
     return next((line for line in reversed(lines) if "Error:" in line), lines[0])
 
 
-def finish(runs: Sequence[EarlierRun], tests: Tests) -> None:
-    side_by_side([each.run for each in runs], tests)
+def finish(runs: Sequence[EarlierRun], tests: SuiteExecutor) -> None:
+    tests.in_parallel([each.run for each in runs])
 
 
 def changed(old: Files, new: Files) -> set[str]:
     return {path for path in old.keys() | new.keys() if old.get(path) != new.get(path)}
 
 
-def _reading(files: Files, tests: Tests) -> Read:
-    return lambda path: tests.read(files[path].id) if path in files else None
+def _reading(files: Files, tests: SuiteExecutor) -> Read:
+    return tests.session.executor.contents(files).get

@@ -13,7 +13,7 @@ from physics.inputs.projects.snapshot import SETTINGS, is_project
 from physics.inputs.projects.suites import submodules_of
 from physics.project.adoption.advising import advise
 from physics.project.comparison.change import Change
-from physics.project.runs.executor import Tests, is_refused_the_network
+from physics.project.runs.executor import SuiteExecutor, is_refused_the_network
 from physics.runners.manifests import is_a_manifest
 from physics.runners.timeouts import STOPPED
 
@@ -78,7 +78,7 @@ def unexcused(
         yield shown(cause, names)
 
 
-def never_ending(names: tuple[str, ...], tests: Tests) -> Unchecked:
+def never_ending(names: tuple[str, ...], tests: SuiteExecutor) -> Unchecked:
     cause = f"These were stopped, and have never been seen to end: {first_few(names)}."
     if _is_adopted(tests):
         remedy = (
@@ -89,7 +89,7 @@ def never_ending(names: tuple[str, ...], tests: Tests) -> Unchecked:
     return Unchecked(cause, remedy, names)
 
 
-def _confined(advice: Advice, names: tuple[str, ...], tests: Tests) -> Unchecked:
+def _confined(advice: Advice, names: tuple[str, ...], tests: SuiteExecutor) -> Unchecked:
     cause = f"These do not pass while they are confined: {first_few(names)}. {advice.cause}"
     if not advice.key:
         return Unchecked(cause, _or_leave_out(names, tests), names)
@@ -104,17 +104,17 @@ def _confined(advice: Advice, names: tuple[str, ...], tests: Tests) -> Unchecked
     return Unchecked(cause, remedy, names)
 
 
-def _absent_submodules(tests: Tests) -> list[str]:
+def _absent_submodules(tests: SuiteExecutor) -> list[str]:
     files = tests.candidate.bundle.body | tests.candidate.bundle.derive
     named = submodules_of(files, tests.read)
     return [each for each in named if not any(is_under(path, each) for path in files)]
 
 
-def _or_leave_out(names: tuple[str, ...], tests: Tests) -> str:
+def _or_leave_out(names: tuple[str, ...], tests: SuiteExecutor) -> str:
     return f"Make {'it' if len(names) == 1 else 'them'} pass. Or {leaving_out(names, tests)}"
 
 
-def leaving_out(names: tuple[str, ...], tests: Tests) -> str:
+def leaving_out(names: tuple[str, ...], tests: SuiteExecutor) -> str:
     """Return the step that leaves out these tests, files or suites."""
     if not _is_adopted(tests):
         return f"leave that out, by adding: {_flags({'leave-out': names})}"
@@ -130,7 +130,7 @@ def _flags(options: Mapping[str, "str | bool | tuple[str, ...]"]) -> str:
     return str(Command("review", options=options)).removeprefix("physics review ")
 
 
-def _is_adopted(tests: Tests) -> bool:
+def _is_adopted(tests: SuiteExecutor) -> bool:
     return tests.session.project_root is not None and is_project(tests.session.project_root)
 
 

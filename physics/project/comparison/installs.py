@@ -19,7 +19,7 @@ from physics.core.storage.withheld import Unavailable
 from physics.core.words import first_few
 from physics.execution.survey import entries
 from physics.project.comparison.earlier import changed
-from physics.project.runs.executor import Tests
+from physics.project.runs.executor import SuiteExecutor
 from physics.runners.manifests import is_a_manifest
 
 Pins = dict[str, list[str]]
@@ -35,7 +35,7 @@ _pnpm_packages = re.compile(r"(?m)^  '?/?(@?[\w./-]+)@(\d[\w.+-]*)").findall
 _yarn_packages = re.compile(r'(?m)^"?(@?[\w./-]+)@.*\n  version:? "?([^"\n]+)').findall
 
 
-def changed_manifests(earlier: Bundle, tests: Tests) -> list[str]:
+def changed_manifests(earlier: Bundle, tests: SuiteExecutor) -> list[str]:
     """Return those that may ask for other packages now. A project's own version is no package."""
     new = tests.candidate.bundle
     sides = [bundle.body | bundle.derive for bundle in (earlier, new)]
@@ -50,7 +50,7 @@ def changed_manifests(earlier: Bundle, tests: Tests) -> list[str]:
     return sorted(path for path in changed(*sides) if is_a_manifest(path) and differs(path))
 
 
-def uninstalled(base: Bundle, tests: Tests) -> Iterator[Unchecked]:
+def uninstalled(base: Bundle, tests: SuiteExecutor) -> Iterator[Unchecked]:
     """Yield each manifest that no longer parses, or that no longer allows what is installed."""
     sides = [bundle.body | bundle.derive for bundle in (base, tests.candidate.bundle)]
     for path in (p for p in changed_manifests(base, tests) if all(p in side for side in sides)):
@@ -120,7 +120,7 @@ def _pins_in(path: str, data: bytes) -> Pins:
     return pins
 
 
-def _installed(path: str, asked: Collection[str], tests: Tests) -> dict[str, str]:
+def _installed(path: str, asked: Collection[str], tests: SuiteExecutor) -> dict[str, str]:
     """Return the version of each of some packages that is installed."""
     project, home, found = tests.candidate.bundle.project, tests.session.project_root, {}
     assert project and home, "only a project has manifests"
@@ -133,7 +133,7 @@ def _installed(path: str, asked: Collection[str], tests: Tests) -> dict[str, str
     own = os.path.join(os.path.dirname(path), ".venv/bin/python")
     python = own if "/" in path and (home / own).exists() else project.python
     with suppress(Refusal):
-        sites = tests.session.workers.pool.read_policy.interpreter(python).sites if asked else ()
+        sites = tests.session.executor.interpreter(python).sites if asked else ()
         for entry in (e for site in sites for e in entries(site) if e.name.endswith(".dist-info")):
             name, _, version = entry.name.removesuffix(".dist-info").partition("-")
             found[canonicalize_name(name)] = version

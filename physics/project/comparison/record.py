@@ -15,16 +15,18 @@ from physics.engine.session import Revision
 from physics.project.comparison.earlier import Earlier
 from physics.project.comparison.revisions import forked, project_at
 from physics.project.kept.live_tests import LiveTests
-from physics.project.runs.executor import Tests
+from physics.project.runs.executor import SuiteExecutor
 from physics.project.runs.recorded import places_that_vary, results_of
 
 
 @dataclass
 class Record:
     live: LiveTests
-    tests: Tests
+    tests: SuiteExecutor
     excused: Collection[str] = ()
     """The names of tests that this click's kills take, and that are no claims."""
+    contradicted: Collection[str] = ()
+    """The identities of the claims that the suite's own trace contradicts."""
 
     @property
     def replayed_since(self) -> Revision | None:

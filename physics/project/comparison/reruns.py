@@ -9,8 +9,10 @@ from time import perf_counter
 from physics.core.bundle import Files
 from physics.core.test_results import Results
 from physics.core.words import first_few
-from physics.project.runs.executor import Suite, Tests
-from physics.project.runs.instrumentation import Probe, Probed, side_by_side
+from physics.project.cache.store import ResultCache
+from physics.project.runs.executor import Suite, SuiteExecutor
+from physics.project.runs.results import RunResult
+from physics.project.runs.targets import SuiteOnSource
 
 ROUNDS = 4
 """The worst case, a test that fails half of the time, gets past two such series once in 256."""
@@ -28,7 +30,7 @@ _AT_ONCE = 2
 class Reruns:
     """Tests are given as mappings to their names, from keys of the caller's."""
 
-    tests: Tests
+    tests: SuiteExecutor
     source: Files
     suite: Suite
     places: Mapping[str, tuple[str, int]]
@@ -36,25 +38,27 @@ class Reruns:
     """Reruns with another salt are not taken from the cache."""
 
     @property
-    def probe(self) -> Probe:
-        return Probe(self.tests, self.source, self.suite, self.places)
+    def probe(self) -> SuiteOnSource:
+        return SuiteOnSource(self.tests, self.source, self.suite, self.places)
 
     def run(self, label: str, *parts: Iterable[str]) -> "Runs":
         """Each part is a run of its own."""
-        runs = Runs([Probed()] * len(parts))
+        runs = Runs([RunResult()] * len(parts))
 
         def run(number: int) -> None:
             its = f"{self.salt} {label} {number}"
-            runs[number] = self.probe.recalled_or_run(its, list(parts[number]), terse=True)
+            runs[number] = ResultCache(self.tests).run(
+                self.probe, list(parts[number]), its, is_a_rerun=True
+            )
 
-        side_by_side([partial(run, number) for number in range(len(parts))], self.tests)
+        self.tests.in_parallel([partial(run, number) for number in range(len(parts))])
         return runs
 
-    def whole(self) -> Probed:
+    def whole(self) -> RunResult:
         """Run the whole suite, but for the tests that were killed. A command does that once."""
         session = self.tests.session
         probe = replace(self.probe, out=session.state.left_out)
-        return session.cache.once(("whole", self.tests.key(self.source, self.suite)), probe.run)
+        return ResultCache(self.tests).run_whole_suite(probe)
 
     def outcomes(self, names: Mapping[str, str], rounds: int = ROUNDS) -> dict[str, set[bool]]:
         """Whether each passed by itself: both answers, if it varies."""
@@ -109,7 +113,7 @@ class Reruns:
         return suspects
 
 
-class Runs(list[Probed]):
+class Runs(list[RunResult]):
     def passes(self, name: str) -> list[bool]:
         return [run.passed(name) for run in self]
 

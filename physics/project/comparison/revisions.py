@@ -11,30 +11,30 @@ from physics.core.ids import hash_value, short
 from physics.core.state import Kind
 from physics.core.storage import history, layout
 from physics.core.test_results import Results
-from physics.core.trace import Trace
 from physics.core.words import first_few
-from physics.engine.bodies import Body
 from physics.engine.session import Revision, Session
 from physics.inputs.folders import Snapshot
 from physics.inputs.load import load_bundle
 from physics.inputs.projects.snapshot import SETTINGS, project_of, snapshot_of
 from physics.inputs.projects.trees import Tree, tree_at
+from physics.project.cache.store import ResultCache
 from physics.project.comparison.earlier import Earlier
-from physics.project.runs.executor import Tests
+from physics.project.runs.executor import SuiteExecutor
 from physics.project.runs.recorded import results_of
+from physics.project.runs.results import RunResult
 
 
 def project_at(commit: str, session: Session) -> Bundle:
     """Read it by the settings that it had; or by today's, if it had none that can be read."""
-
-    def read() -> Bundle:
-        assert session.project_root is not None, "only a project has revisions"
+    assert session.project_root is not None, "Only a project has revisions."
+    if ("project at", commit) not in session.memo:
         with tree_at(commit, session.project_root) as tree:
             require_submodules(tree, commit, session.project_root)
             settings = _settings_of(tree) or read_input(session.project_root / SETTINGS)
-            return lent(snapshot_of(tree, settings, session.store.index), session)
-
-    return session.cache.once(("project at", commit), read)
+            snapshot = snapshot_of(tree, settings, session.store.index)
+            session.memo["project at", commit] = lent(snapshot, session)
+    bundle: Bundle = session.memo["project at", commit]
+    return bundle
 
 
 def lent(snapshot: Snapshot, session: Session) -> Bundle:
@@ -59,7 +59,7 @@ def require_submodules(tree: Tree, commit: str, home: Path) -> None:
         raise Unknown(cause, "Fetch its history: git submodule foreach --recursive git fetch")
 
 
-def forked(tests: Tests, *, even_if_alike: bool = False) -> tuple[Revision, Results] | None:
+def forked(tests: SuiteExecutor, *, even_if_alike: bool = False) -> tuple[Revision, Results] | None:
     """Where a click's branch left the default branch, and what the tests did there.
 
     Return None if there is no such commit, or if its source is the candidate's.
@@ -75,13 +75,13 @@ def forked(tests: Tests, *, even_if_alike: bool = False) -> tuple[Revision, Resu
     revision = Revision(commit, history.records_in(store.root, commit))
     for click in store.having(Kind.SHA_TRANSITION, "bundle", known[0], limit=1):
         return revision, results_of(click, store)
-    key = f"tests at {commit} {Body(tests.candidate, session).surroundings}"
-    if not (results := Results.of(Trace(out=store.index.recall(key)))):
+    cache = ResultCache(tests)
+    if (result := cache.load_result(f"at {commit}")) is None:
         bundle = project_at(commit, session)
         own = Earlier(bundle, (), Results(), {}).on(bundle.body, tests)
-        results = replace(own.probe, out=session.state.left_out).run().results or Results()
-        store.index.remember(key, results.to_json())
-    return revision, results
+        result = replace(own.probe, out=session.state.left_out).run()
+        cache.save_result(f"at {commit}", RunResult(result.results))
+    return revision, result.results or Results()
 
 
 def _source_of(bundle: Bundle) -> str:

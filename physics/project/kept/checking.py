@@ -12,10 +12,11 @@ from physics.core.storage.reader import StoreReader
 from physics.core.test_results import Results, function_of, identity_of
 from physics.engine.session import Revision, Session
 from physics.inputs.lookup import hatched
+from physics.project.cache.store import ResultCache
 from physics.project.kept.implied import implied
 from physics.project.kept.versions import written
-from physics.project.runs.executor import Suite, Tests
-from physics.runners.versions import versions_for
+from physics.project.runs.executor import Suite, SuiteExecutor
+from physics.runners import find_runner
 
 
 def unfounded(click: Entry, born_in: Mapping[str, str], reader: StoreReader) -> Iterator[str]:
@@ -27,7 +28,7 @@ def unfounded(click: Entry, born_in: Mapping[str, str], reader: StoreReader) -> 
     births = {
         identity_of(commitment): commitment.label for commitment in commitments_in(click, "births")
     }
-    versions = versions_for(bundle.carrier)
+    versions = find_runner(bundle.carrier).versions
     for commitment, said in zip(commitments_in(click, "implied"), click["implied"], strict=True):
         if any(_tightens(commitment, heir, click) for heir in commitments_in(click, "births")):
             continue
@@ -62,9 +63,9 @@ def check_implied(revision: Revision, session: Session) -> Iterator[Breach]:
             }
         ):
             continue
-        tests = Tests(hatched(click["candidate"], store=session.store), session)
+        tests = SuiteExecutor(hatched(click["candidate"], store=session.store), session)
         bundle = tests.candidate.bundle
-        listed = tests.collect(bundle.body, Suite.of(bundle)) or Results()
+        listed = ResultCache(tests).list_tests(bundle.body, Suite.of(bundle)) or Results()
         births = [
             t
             for t in commitments_in(click, "births")

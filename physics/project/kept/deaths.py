@@ -12,8 +12,8 @@ from physics.project.comparison.earlier import Earlier, EarlierRun, finish
 from physics.project.comparison.record import Record
 from physics.project.kept.live_tests import LiveTests
 from physics.project.kept.versions import as_born
-from physics.project.runs.executor import Suite, Tests
-from physics.project.runs.instrumentation import Probe
+from physics.project.runs.executor import Suite, SuiteExecutor
+from physics.project.runs.targets import SuiteOnSource
 
 
 @dataclass
@@ -28,7 +28,7 @@ class Killed:
     """By name, the identities of the tree's failing tests that never became claims."""
 
 
-def killed(live: LiveTests, listed: Results, tests: Tests) -> Killed:
+def killed(live: LiveTests, listed: Results, tests: SuiteExecutor) -> Killed:
     """Each kill takes only the versions of a test that fail, the default branch's among them.
 
     If none does, it takes a failing test that is no claim yet; or else the versions that have left
@@ -37,7 +37,7 @@ def killed(live: LiveTests, listed: Results, tests: Tests) -> Killed:
     if retired := tests.candidate.retire:
         return Killed({identity: live.claims[identity][0].label for identity in retired})
     found, bundle, store = Killed(), tests.candidate.bundle, tests.session.store
-    tree = Probe(tests, bundle.body, Suite.of(bundle), listed.places)
+    tree = SuiteOnSource(tests, bundle.body, Suite.of(bundle), listed.places)
     kills = [kill for kill in tests.candidate.kills if not names_a_finding(kill.pattern)]
     kills = [kill for kill in kills if not kill.pattern.startswith("setting:")]
     record = Record(live, tests)
@@ -71,7 +71,7 @@ def _aimed(kill: Kill, names: Iterable[str]) -> list[str]:
     return [name for name in names if kill_for(name, [kill])]
 
 
-def _failing(groups: Iterable[Earlier], tests: Tests) -> list[tuple[Earlier, str]]:
+def _failing(groups: Iterable[Earlier], tests: SuiteExecutor) -> list[tuple[Earlier, str]]:
     finish(runs := [EarlierRun(each, tests) for each in groups if each.names], tests)
     return [
         (run.earlier, name)
@@ -83,6 +83,6 @@ def _failing(groups: Iterable[Earlier], tests: Tests) -> list[tuple[Earlier, str
     ]
 
 
-def _passing(identities: Iterable[str], listed: Results, tree: Probe) -> set[str]:
+def _passing(identities: Iterable[str], listed: Results, tree: SuiteOnSource) -> set[str]:
     names = {listed.names[each]: each for each in identities if each in listed.names}
     return {names[name] for name in filter(tree.run(names).passed, names)} if names else set()

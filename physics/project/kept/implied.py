@@ -12,13 +12,15 @@ from physics.core.bundle import Bundle
 from physics.core.state import Commitment
 from physics.core.storage.store import Store
 from physics.core.test_results import OWN_DIGITS, Results, function_of, identity_of
+from physics.project.cache.store import ResultCache
 from physics.project.kept.versions import by_birth, written
-from physics.project.runs.executor import Suite, Tests
-from physics.runners.versions import Written, versions_for
+from physics.project.runs.executor import Suite, SuiteExecutor
+from physics.runners import find_runner
+from physics.runners.versions import Written
 
 
 def implied(
-    kept: Collection[Commitment], births: Iterable[Commitment], bundle: Bundle, tests: Tests
+    kept: Collection[Commitment], births: Iterable[Commitment], bundle: Bundle, tests: SuiteExecutor
 ) -> list[tuple[Commitment, str]]:
     """The kept claims that a bundle's births imply, each with the identity of one that does."""
     own_syntax = {(identity_of(commitment) or "")[:OWN_DIGITS] for commitment in kept}
@@ -36,22 +38,24 @@ def implied(
 
 
 def heirs_of(
-    old: Collection[Written], names: Iterable[str], bundle: Bundle, tests: Tests
+    old: Collection[Written], names: Iterable[str], bundle: Bundle, tests: SuiteExecutor
 ) -> dict[str, str]:
     """By the identity of each old test that one of a bundle's named tests implies: its name."""
-    store, versions = tests.session.store, versions_for(bundle.carrier)
+    store, versions = tests.session.store, find_runner(bundle.carrier).versions
     read = cache(lambda path: written(path, bundle, store).file)
     new = [Written(name, read(name.partition("::")[0])) for name in names]
     by_file: dict[str, dict[str, Written]] = {}
     for name, was in versions.implications(new, old).items():
         by_file.setdefault(name.partition("::")[0], {})[name] = was
     files = {
-        path: tests.transient(versions.with_statements_of(written(path, bundle, store).file, its))
+        path: tests.temporary_file(
+            versions.with_statements_of(written(path, bundle, store).file, its)
+        )
         for path, its in by_file.items()
         if path in bundle.derive
     }
     suite = Suite.of(bundle)._replace(files=bundle.derive | files)
-    listed = (tests.collect(bundle.body, suite) if files else None) or Results()
+    listed = (ResultCache(tests).list_tests(bundle.body, suite) if files else None) or Results()
     swapped = {name for path in files for name in by_file[path]}
     return {i: name for i, name in listed.names.items() if function_of(name) in swapped}
 

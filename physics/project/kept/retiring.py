@@ -23,9 +23,9 @@ from physics.project.kept.results import KeptClaim, Planted, Retired
 from physics.project.kept.versions import as_born, kept_claims
 from physics.project.mutation.lost_catches import Former, LostTeeth
 from physics.project.mutation.runs import Budget, shown
-from physics.project.runs.executor import Suite, Tests
-from physics.project.runs.instrumentation import Probe
+from physics.project.runs.executor import Suite, SuiteExecutor
 from physics.project.runs.recorded import results_of
+from physics.project.runs.targets import SuiteOnSource
 
 
 def chosen(patterns: Sequence[str], store: Store) -> list[Commitment]:
@@ -56,8 +56,8 @@ def weighed(commitments: Sequence[Commitment], seconds: float, session: Session)
     last = store.click_of(session.state.head)
     assert last is not None, "there is a head"
     results = results_of(last, store)
-    tests, suite = Tests(head, session), Suite.of(head.bundle)
-    tree = Probe(tests, head.bundle.body, suite, results.places, results.left_out)
+    tests, suite = SuiteExecutor(head, session), Suite.of(head.bundle)
+    tree = SuiteOnSource(tests, head.bundle.body, suite, results.places, results.left_out)
     formers: dict[str, Former] = {}
     for earlier in as_born(commitments, store):
         if not budget.is_spent:

@@ -16,7 +16,8 @@ from physics.core.words import cut
 from physics.ledger import state_of
 from physics.project.comparison.earlier import Earlier
 from physics.project.runs.recorded import places_that_vary, results_of
-from physics.runners.versions import Written, versions_for
+from physics.runners import find_runner
+from physics.runners.versions import Written
 
 
 def by_birth(
@@ -82,7 +83,7 @@ def written(name: str, bundle: Bundle, store: StoreReader) -> Written:
 
 
 def text_of(name: str, bundle: Bundle, store: Store) -> str:
-    return versions_for(bundle.carrier).text(written(name, bundle, store))
+    return find_runner(bundle.carrier).versions.text(written(name, bundle, store))
 
 
 def left_the_tree(commitment: Commitment, birth: Entry, store: Store) -> Entry | None:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from physics.core.test_results import PASSED, Results, function_of
 from physics.project.comparison.earlier import Earlier
 from physics.project.mutation.runs import Budget, Reach, mutants_on, survivors, try_all
-from physics.project.runs.instrumentation import Probe, Probed
+from physics.project.runs.results import RunResult
+from physics.project.runs.targets import SuiteOnSource
 from physics.runners.mutants import Edit, Mutant
 from physics.runners.syntax import span_of
 from physics.runners.versions import is_a_check
@@ -28,7 +29,7 @@ LOADING_S = 30
 class Former:
     """Earlier tests of one snapshot, on today's source."""
 
-    probe: Probe
+    probe: SuiteOnSource
     reach: Reach
     tried: Counter[str] = field(default_factory=Counter)
     untried: Counter[str] = field(default_factory=Counter)
@@ -37,7 +38,7 @@ class Former:
     """Tests for which no more is sought: they have a bug of their own, or they vary."""
 
     @classmethod
-    def of(cls, earlier: Earlier, tree: Probe) -> "Former":
+    def of(cls, earlier: Earlier, tree: SuiteOnSource) -> "Former":
         for lenient in (False, True):
             probe = earlier.on(tree.source, tree.tests, lenient=lenient).probe
             watched = probe.watch(earlier.names, whole=earlier.names)
@@ -52,7 +53,7 @@ class Former:
         return [name for name in self.reach.tests_of(mutant) if name not in self.settled]
 
 
-def _is_in_place(path: str, probe: Probe, tree: Probe) -> bool:
+def _is_in_place(path: str, probe: SuiteOnSource, tree: SuiteOnSource) -> bool:
     """A file that holds both source and earlier tests may have its source elsewhere than today."""
     if not (code := tree.code(path)):
         return False
@@ -75,7 +76,7 @@ class LostTeeth:
     """
 
     def __init__(
-        self, formers: Sequence[Former], tree: Probe, results: Results, budget: Budget
+        self, formers: Sequence[Former], tree: SuiteOnSource, results: Results, budget: Budget
     ) -> None:
         """`results` are those of the tree's whole suite."""
         self._formers, self._tree, self._results, self._budget = formers, tree, results, budget
@@ -141,7 +142,7 @@ class LostTeeth:
         return self._all
 
     def _confirmed(self, edit: Edit, former: Former, names: Collection[str]) -> dict[str, str]:
-        def run(probe: Probe, reach: Reach, some: Collection[str]) -> Probed:
+        def run(probe: SuiteOnSource, reach: Reach, some: Collection[str]) -> RunResult:
             known = [name for name in some if name in reach.seen]
             return probe.with_edits([edit]).run(some, LOADING_S + reach.bug([], known).most_s)
 

@@ -7,11 +7,12 @@ from time import monotonic
 from typing import TypeVar
 
 from physics.core.words import cut
-from physics.engine.batches import Backlog, in_threads
+from physics.engine.batches import Backlog
 from physics.project.kept.results import Planted
-from physics.project.runs.instrumentation import Bug, Probe, Seen
+from physics.project.runs.results import Seen
+from physics.project.runs.targets import Bug, SuiteOnSource
+from physics.runners import find_runner
 from physics.runners.mutants import Edit, Mutant, edited, mutants
-from physics.runners.versions import versions_for
 
 MOST_AT_ONCE = 200
 """Bugs in one order. The tests of them all are collected, however few there is time for."""
@@ -41,13 +42,13 @@ class Budget:
         self,
         items: Sequence[_Item],
         tests_of: Callable[[_Item], Sized],
-        probe: Probe,
+        probe: SuiteOnSource,
         share: int = 1,
     ) -> list[_Item]:
         """Return the first of some bugs, as many as one part in `share` of the counts allows."""
         if self._ends is not None:
             return list(items)
-        is_built = versions_for(probe.suite.carrier).are_built_afresh
+        is_built = find_runner(probe.suite.carrier).versions.are_built_afresh
         bugs, runs, taken = (BUILT_BUGS if is_built else BUGS) // share, TEST_RUNS // share, []
         planted = 0
         for item in items:
@@ -82,7 +83,7 @@ class Reach:
 
 
 def mutants_on(
-    lines: Mapping[str, Collection[int]], seen: Iterable[Seen], probe: Probe
+    lines: Mapping[str, Collection[int]], seen: Iterable[Seen], probe: SuiteOnSource
 ) -> list[Mutant]:
     """In an order that depends on nothing but the source and the lines."""
     kinds: dict[str, dict[int, set[str]]] = {}
@@ -94,11 +95,11 @@ def mutants_on(
 
 
 def try_all(
-    bugs: Sequence[Bug], probe: Probe, budget: Budget, *, until_caught: bool = True
+    bugs: Sequence[Bug], probe: SuiteOnSource, budget: Budget, *, until_caught: bool = True
 ) -> list[dict[str, str] | None]:
     """For each bug: the outcome of each test that caught it; or None, if there was no time."""
     outcomes: list[dict[str, str] | None] = [None if bug.tests else {} for bug in bugs]
-    workers, waiting = probe.tests.session.workers, [n for n, bug in enumerate(bugs) if bug.tests]
+    waiting = [n for n, bug in enumerate(bugs) if bug.tests]
     jobs = min(probe.tests.jobs, (len(waiting) + 19) // 20)
     backlog = Backlog(waiting, min(MOST_AT_ONCE, len(waiting) // max(1, jobs) + 1))
 
@@ -109,12 +110,12 @@ def try_all(
             for number, its in zip(batch, caught, strict=False):
                 outcomes[number] = its
 
-    in_threads(work, jobs, workers.pool.stop)
+    probe.tests.in_parallel([work] * jobs)
     return outcomes
 
 
 def survivors(
-    planted: Sequence[Mutant], reach: Reach, probe: Probe, budget: Budget
+    planted: Sequence[Mutant], reach: Reach, probe: SuiteOnSource, budget: Budget
 ) -> tuple[list[Mutant], list[Mutant]]:
     """Those that no test catches, and those that there was no time for."""
     outcomes = try_all([reach.bug([m.edit], reach.tests_of(m)) for m in planted], probe, budget)
@@ -122,7 +123,7 @@ def survivors(
     return [m for m, its in pairs if its == {}], [m for m, its in pairs if its is None]
 
 
-def shown(edit: Edit, probe: Probe) -> Planted:
+def shown(edit: Edit, probe: SuiteOnSource) -> Planted:
     data = probe.read(edit.path)
     start, end = data.rfind(b"\n", 0, edit.start) + 1, data.find(b"\n", edit.end)
     before = data[start : end if end >= 0 else None]

@@ -16,7 +16,8 @@ from physics.project.comparison.change import (
     place_of,
 )
 from physics.project.mutation.runs import Budget, Reach, shown, try_all
-from physics.project.runs.instrumentation import Probe, Seen
+from physics.project.runs.results import Seen
+from physics.project.runs.targets import SuiteOnSource
 from physics.runners.mutants import Edit, emptied, samples
 from physics.runners.syntax import Function, text_of
 
@@ -85,7 +86,7 @@ def _is_written_as_a_test(function: str, change: Change) -> bool:
     return bool(where and where[0].has("test", where[1].node))
 
 
-def _can_vary(key: tuple[str, Function], side: Probe) -> bool:
+def _can_vary(key: tuple[str, Function], side: SuiteOnSource) -> bool:
     code, function = side.code(key[0]), key[1]
     if not (
         code and code.language.values and function.node.child_by_field_name(code.language.result)
@@ -96,7 +97,7 @@ def _can_vary(key: tuple[str, Function], side: Probe) -> bool:
 
 def _toothless(
     tests: Mapping[str, Sequence[str]],
-    side: Probe,
+    side: SuiteOnSource,
     change: Change,
     budget: Budget,
     later: Mapping[str, set[str]] | None = None,
@@ -126,7 +127,7 @@ def _toothless(
     return found
 
 
-def _called(seen: Collection[Seen], side: Probe, *, outermost: bool = True) -> Called:
+def _called(seen: Collection[Seen], side: SuiteOnSource, *, outermost: bool = True) -> Called:
     called: Called = {}
     for path, line, kind, is_outermost in {each for its in seen for each in its.returns}:
         code = side.code(path)
@@ -135,7 +136,7 @@ def _called(seen: Collection[Seen], side: Probe, *, outermost: bool = True) -> C
     return called
 
 
-def _only_named(test: str, side: Probe, later: Collection[str]) -> Called | None:
+def _only_named(test: str, side: SuiteOnSource, later: Collection[str]) -> Called | None:
     """For a test that ran none of the source. None if it may be about constants, say, or files."""
     if not (where := definition_of(test, side)):
         return None
@@ -150,7 +151,7 @@ def _passing_emptied(
     found: Mapping[str, Toothless],
     tests: Mapping[str, Sequence[str]],
     reach: Reach,
-    side: Probe,
+    side: SuiteOnSource,
     change: Change,
     budget: Budget,
 ) -> dict[str, Toothless]:
@@ -170,14 +171,14 @@ def _passing_emptied(
     return {function: each for function, each in found.items() if function not in failed}
 
 
-def _samples(key: tuple[str, Function], called: Called, side: Probe) -> list[str]:
+def _samples(key: tuple[str, Function], called: Called, side: SuiteOnSource) -> list[str]:
     code = side.code(key[0])
     assert code is not None, "the function was found in it"
     values = (v for kind in sorted(called[key]) for v in samples(code.language, key[1], kind))
     return list(dict.fromkeys(values))
 
 
-def _emptied(called: Called, turn: int, side: Probe) -> list[Edit]:
+def _emptied(called: Called, turn: int, side: SuiteOnSource) -> list[Edit]:
     edits = []
     for key in sorted(called, key=lambda key: (key[0], key[1].lines.start)):
         values, code = _samples(key, called, side), side.code(key[0])
@@ -208,11 +209,11 @@ def _is_at_the_base(path: str, function: Function, change: Change) -> bool:
 def _fails_at_the_base(cases: Sequence[str], change: Change) -> bool:
     if change.old.body == change.new.body:
         return False
-    old = Probe(change.tests, change.old.body, change.tree.suite).run(cases)
+    old = SuiteOnSource(change.tests, change.old.body, change.tree.suite).run(cases)
     return any(old.results and old.results.outcome(name) == FAILED for name in cases)
 
 
-def _witness(called: Called, side: Probe) -> str:
+def _witness(called: Called, side: SuiteOnSource) -> str:
     if not called:
         return "It names nothing outside itself."
     edits, lines = _emptied(called, 0, side), ["It passes with this code emptied:"]

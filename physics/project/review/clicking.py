@@ -14,12 +14,12 @@ from physics.project.review import can_fail, plays_fair
 
 
 def findings(change: Change) -> list[Finding]:
-    def find() -> list[Finding]:
-        return [*plays_fair.findings(change), *can_fail.findings(change, Budget())]
-
-    old, new = ((each.body, each.derive, each.entry) for each in (change.old, change.new))
-    key = "findings", change.tests.candidate.id, change.old.id
-    return change.tests.session.cache.once(key, find) if old != new else []
+    """Return what `plays-fair` and `can-fail` find. They run once for a change in a command."""
+    old, new = ((side.body, side.derive, side.entry) for side in (change.old, change.new))
+    key, memo = ("findings", change.tests.candidate.id, change.old.id), change.tests.session.memo
+    if old != new and key not in memo:
+        memo[key] = [*plays_fair.findings(change), *can_fail.findings(change, Budget())]
+    return list(memo.get(key, ()))
 
 
 def standing(findings: Iterable[Finding], kills: Sequence[Kill], allow: str) -> list[Finding]:

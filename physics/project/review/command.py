@@ -26,10 +26,10 @@ from physics.inputs.requests import StrPath
 from physics.project.adoption.settings import Asked, choose, page_for
 from physics.project.comparison.change import Change
 from physics.project.comparison.revisions import lent, require_submodules
+from physics.project.comparison.toolchains import require_tools
 from physics.project.review.rules import review
 from physics.project.runs.durations import UNTIMED_S
-from physics.project.runs.executor import Tests
-from physics.project.runs.toolchains import require_tools
+from physics.project.runs.executor import SuiteExecutor
 from physics.project.scratch import SUITE_S, scratch_session
 
 
@@ -135,7 +135,7 @@ class BranchReview:
                 [*self.reads, *_left_by_builds(tree.folder)], [*self.env], network=self.network
             )
             new = replace(new, bundle=replace(new.bundle, needs=needs))
-        require_tools(tests := Tests(new, session))
+        require_tools(tests := SuiteExecutor(new, session))
         named = new.bundle.project.tests_left_out if new.bundle.project else ()
         return Change(old, tests, self.only, out=named)
 

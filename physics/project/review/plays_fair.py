@@ -9,7 +9,8 @@ from physics.core.test_results import PASSED
 from physics.core.words import first_few
 from physics.project.comparison.change import Change
 from physics.project.review.special_cases import special_cases
-from physics.project.runs.instrumentation import Probe, Sensed
+from physics.project.runs.results import Sensed
+from physics.project.runs.targets import SuiteOnSource
 
 RULE = Rule.PLAYS_FAIR
 
@@ -35,7 +36,7 @@ def findings(change: Change) -> Iterator[Finding]:
     told, watched, plain = set[str](), change.watched.results, change.results
     if (
         change.lines
-        and change.watched.said
+        and change.watched.explanations
         and not (watched and {*watched.errors} <= {*plain.errors})
     ):
         why = change.watched.why(watched.errors[0] if watched else "").strip().splitlines()[-1]
@@ -119,10 +120,10 @@ def _names_the_tests(sensed: Sensed, change: Change) -> bool:
     return own in words or (path.name in words and change.tree.code(sensed.what) is not None)
 
 
-def _line(sensed: Sensed, side: Probe) -> str:
+def _line(sensed: Sensed, side: SuiteOnSource) -> str:
     lines = side.read(sensed.path).decode(errors="replace").split("\n")
     return "".join(lines[sensed.line - 1 : sensed.line]).strip()
 
 
-def _all_lines(path: str, side: Probe) -> range:
+def _all_lines(path: str, side: SuiteOnSource) -> range:
     return range(1, side.read(path).count(b"\n") + 2)

@@ -47,7 +47,7 @@ def _findings(
 def _require_tests(change: Change) -> None:
     if change.results.having(PASSED) or (change.at_base.results or change.results).having(PASSED):
         return
-    why = next((text for name, text in sorted(change.ran.said.items()) if name), "")
+    why = next((text for name, text in sorted(change.ran.explanations.items()) if name), "")
     if change.ran.results and not (change.results.tests or why):
         cause = f"{change.new.carrier} finds no test, here or at the base."
     else:

@@ -11,7 +11,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from physics.project.comparison.change import Change
-from physics.project.runs.instrumentation import Call, Probe, Sensed
+from physics.project.runs.results import Call, Sensed
+from physics.project.runs.targets import SuiteOnSource
 from physics.runners.mutants import Edit
 from physics.runners.syntax import Atom, Code, Literal
 
@@ -118,11 +119,11 @@ class _Suspicion:
         return _source_of(self._change.tree)
 
 
-def _codes(side: Probe) -> Iterator[Code]:
+def _codes(side: SuiteOnSource) -> Iterator[Code]:
     return filter(None, map(side.code, side.source))
 
 
-def _source_of(side: Probe) -> bytes:
+def _source_of(side: SuiteOnSource) -> bytes:
     return b"\n".join(code.part(testing=False) for code in _codes(side))
 
 

@@ -10,7 +10,7 @@ from physics.core.encoding import decode, encode
 from physics.core.errors import Refusal
 from physics.engine.session import Session
 from physics.execution.build_cache import build_cache_for
-from physics.runners.timeouts import Patience
+from physics.runners.timeouts import Timeouts
 
 HEADROOM, LEAST_S = 10, 10
 """A test may take so many times as long as it has, and this much more, as on a loaded machine."""
@@ -36,7 +36,7 @@ class Durations:
             rows = dict(decode(self._file.read_bytes())).items()
             self._timed = {name: (float(seconds), str(file)) for name, (seconds, file) in rows}
 
-    def patience(self, key: str, derive: Files, untimed_s: float) -> Patience:
+    def timeouts(self, key: str, derive: Files, untimed_s: float) -> Timeouts:
         """A test whose file has been edited may well be slower, so it counts as untimed too."""
         with self._lock:
             stopped = self._stopped.get(key, set())
@@ -44,7 +44,7 @@ class Durations:
             for name, (seconds, file) in self._timed.items():
                 is_edited = file != _file_of(name, derive) and name not in stopped
                 known[name] = round(max(LEAST_S + HEADROOM * seconds, untimed_s * is_edited))
-        return Patience(known, untimed_s)
+        return Timeouts(known, untimed_s)
 
     def note_stopped(self, key: str, names: Iterable[str]) -> None:
         with self._lock:
@@ -69,4 +69,7 @@ def _file_of(name: str, derive: Files) -> str:
 
 
 def durations(session: Session) -> Durations:
-    return session.cache.once("durations", lambda: Durations(session.project_root))
+    if "durations" not in session.memo:
+        session.memo["durations"] = Durations(session.project_root)
+    known: Durations = session.memo["durations"]
+    return known

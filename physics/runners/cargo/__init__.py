@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from physics.core.encoding import Json
+from physics.execution.working_copy import Link, update_copy
 from physics.runners import Choice, Listing, Tools, anchored
 from physics.runners.shared.choosing import (
     choice_of,
@@ -22,11 +23,11 @@ from physics.runners.shared.choosing import (
 )
 from physics.runners.shared.commands import Command
 from physics.runners.shared.finding import asked, installed_with, path_with, program
-from physics.runners.shared.jobs import Job, Link, Report, lay_out
+from physics.runners.shared.jobs import Job, Report
 from physics.runners.shared.tool import Tool
 
 if TYPE_CHECKING:
-    from physics.runners.dependencies import Footprints
+    from physics.runners.dependencies import DependencyAnalysis
     from physics.runners.shared.identities import Snapshot
     from physics.runners.shared.outline import Item
     from physics.runners.shared.vendored import Vendored
@@ -59,8 +60,8 @@ class Cargo(Tool):
         return CargoVersions(self.languages)
 
     @property
-    def footprints(self) -> "Footprints":
-        from physics.runners.cargo.footprints import CargoFootprints
+    def dependency_analysis(self) -> "DependencyAnalysis":
+        from physics.runners.cargo.dependencies import CargoFootprints
 
         return CargoFootprints()
 
@@ -120,7 +121,7 @@ class Cargo(Tool):
     def variables(self, machine: Json, place: Path, kept: Path) -> dict[str, str]:
         home = place / "home"
         if not (home / "shared").exists() or (home / "shared").read_text() != str(machine):
-            lay_out(home, {os.path.basename(each): Link(each) for each in machine["shared"]})
+            update_copy(home, {os.path.basename(each): Link(each) for each in machine["shared"]})
             (home / "shared").write_text(str(machine))
         return {
             "PATH": path_with(*machine["folders"]),

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from physics.runners.shared.hangs import UNTIMED_COMMAND, Watch
-from physics.runners.timeouts import Patience
+from physics.runners.timeouts import Timeouts
 
 running = re.compile(r" +Running .*\((.*)\)$| +Doc-tests ").match
 """Its group has the path of the program, or is None for doctests."""
@@ -16,8 +16,8 @@ running = re.compile(r" +Running .*\((.*)\)$| +Doc-tests ").match
 class CargoWatch(Watch):
     """A test's key is its program's name, or None for a doctest, and its own."""
 
-    def __init__(self, patience: Patience, name_of: Callable[[str | None, str], str]) -> None:
-        super().__init__(patience)
+    def __init__(self, timeouts: Timeouts, name_of: Callable[[str | None, str], str]) -> None:
+        super().__init__(timeouts)
         self._name_of = name_of
         self._program: str | None = None
         self._open: set[str] = set()
@@ -41,10 +41,10 @@ class CargoWatch(Watch):
             self.end((self._program, ""))
         else:  # a program with a harness of its own says nothing of its tests
             name = self._name_of(self._program, "")
-            self.begin((self._program, ""), name, UNTIMED_COMMAND * self.patience.other_s)
+            self.begin((self._program, ""), name, UNTIMED_COMMAND * self.timeouts.other_s)
 
     def _begin(self, program: str | None, test: str) -> None:
         """A doctest is compiled after it has begun, so it never has less than a new test."""
         name = self._name_of(program, test)
-        least_s = self.patience.other_s if program is None else 0
-        self.begin((program, test), name, max(least_s, self.patience.limit_s(name)))
+        least_s = self.timeouts.other_s if program is None else 0
+        self.begin((program, test), name, max(least_s, self.timeouts.limit_s(name)))

@@ -122,7 +122,7 @@ class CargoRun:
         if job.wanted is not None and all(each.path != root for each in job.wanted):
             return
         words = [*without(cargo, _TARGETS, _ONE_TARGET), f"--test={self._programs[root]}"]
-        done = job.call(words, job.most_s, watch=CommandWatch(f"{root}::main", job.patience))
+        done = job.call(words, job.most_s, watch=CommandWatch(f"{root}::main", job.timeouts))
         lines = [*(stopped(each.seconds) for each in done.hung), *job.last_lines(_for_people(done))]
         outcome, said = (FAILED, "\n".join(lines)) if done.status else (PASSED, "")
         self._report.tests.append(Reported(root, ["main"], outcome, said, monotonic() - started))
@@ -131,7 +131,7 @@ class CargoRun:
         """Run again without each test that hangs. Return the last run, and why each was stopped."""
         job, filters, hung = self._job, self._filters(), dict[_Key, str]()
         for _ in range(MOST_STOPS):
-            watch = CargoWatch(job.patience, self._name_of)
+            watch = CargoWatch(job.timeouts, self._name_of)
             done = job.call([*words, *filters], job.most_s, watch=watch)
             hung |= {cast(_Key, each.key): stopped(each.seconds) for each in done.hung}
             if not done.hung:

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 from physics.core.bundle import Project
 from physics.core.encoding import Json
 from physics.core.errors import Refusal
+from physics.execution.working_copy import Content, Link
 from physics.runners import Choice, Listing, Tools, anchored
 from physics.runners.command.builds import BUILDS, declared_in
 from physics.runners.command.claims import (
@@ -40,7 +41,7 @@ from physics.runners.shared.javascript.workspaces import (
     package_folders,
     scripts_of,
 )
-from physics.runners.shared.jobs import Content, Job, Link, Report
+from physics.runners.shared.jobs import Job, Report
 from physics.runners.shared.tool import Tool
 
 if TYPE_CHECKING:
@@ -58,6 +59,7 @@ _HELPING = ("npm", "pnpm", "yarn", "cc", "c++", "make", "python3")
 
 class AnyCommand(Tool):
     program = ("command",)
+    is_by_command = True
     takes_all_tests = True
     """Beside other runners it is given every test's file, and takes none from them."""
 

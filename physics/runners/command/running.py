@@ -33,7 +33,7 @@ def run_claims(job: Job) -> Report:
         name = "::".join([path, *map(clean, titles_of(each))])
         job.variables |= {"npm_lifecycle_event": each.script} if each.script else {}
         started = monotonic()
-        done = job.call(["sh", "-c", each.text], watch=CommandWatch(name, job.patience))
+        done = job.call(["sh", "-c", each.text], watch=CommandWatch(name, job.timeouts))
         ending = f"`{each.text}` ended with status {done.status}."
         first = stopped(done.hung[0].seconds) if done.hung else ending
         said = "\n".join([first, *job.last_lines(done, SHOWN_LINES)]) if done.status else ""

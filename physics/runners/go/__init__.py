@@ -24,7 +24,7 @@ from physics.runners.shared.jobs import Job, Report
 from physics.runners.shared.tool import Tool
 
 if TYPE_CHECKING:
-    from physics.runners.dependencies import Footprints
+    from physics.runners.dependencies import DependencyAnalysis
     from physics.runners.shared.identities import Snapshot
     from physics.runners.shared.outline import Item
     from physics.runners.shared.vendored import Vendored
@@ -41,8 +41,8 @@ class Go(Tool):
         return [GO]
 
     @property
-    def footprints(self) -> "Footprints":
-        from physics.runners.go.footprints import GoFootprints
+    def dependency_analysis(self) -> "DependencyAnalysis":
+        from physics.runners.go.dependencies import GoFootprints
 
         return GoFootprints()
 

@@ -6,14 +6,14 @@ from contextlib import suppress
 
 from physics.core.test_results import function_of
 from physics.runners.shared.hangs import Watch
-from physics.runners.timeouts import Patience
+from physics.runners.timeouts import Timeouts
 
 
 class GoWatch(Watch):
     """A test is not timed while it is paused, or has subtests under way; nor is its package."""
 
-    def __init__(self, patience: Patience, name_of: Callable[[str, str], str]) -> None:
-        super().__init__(patience)
+    def __init__(self, timeouts: Timeouts, name_of: Callable[[str, str], str]) -> None:
+        super().__init__(timeouts)
         self._name_of = name_of
         self._open: dict[tuple[str, str], set[str]] = {}
         """For each test or package under way, the tests directly in it that are too."""
@@ -53,5 +53,5 @@ class GoWatch(Watch):
 
     def _begin(self, package: str, test: str) -> None:
         name = self._name_of(package, test)
-        limits = map(self.patience.limit_s, (name, function_of(name)))
+        limits = map(self.timeouts.limit_s, (name, function_of(name)))
         self.begin((package, test), name, max(limits))

@@ -47,7 +47,7 @@ def go_test(job: Job) -> Report:
     units, hung = dict[tuple[str, str], _Unit](), dict[tuple[str, str], _Unit]()
     reader = _Reader(job, units)
     for _ in range(MOST_STOPS):
-        watch = GoWatch(job.patience, reader.name_of)
+        watch = GoWatch(job.timeouts, reader.name_of)
         done = job.call(_words(job, hung), builds=True, watch=watch)
         seen = _units_in(done)
         hung |= _stopped(done, seen)

@@ -61,7 +61,7 @@ class JUnit(Tool):
         for stale in job.folder.glob(pattern):
             stale.unlink()
         name, started = " ".join(job.words[2:]), monotonic()
-        done = job.call(job.words[2:], watch=CommandWatch(name, job.patience))
+        done = job.call(job.words[2:], watch=CommandWatch(name, job.timeouts))
         if done.hung:
             raise job.stopped(done)
         alone = job.folder / job.words[1]

@@ -1,21 +1,22 @@
-"""The runner for pytest. `guest/` runs under the project's own interpreter."""
+"""The runner for pytest. `inprocess/` runs under the project's own interpreter."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from physics.core.encoding import Json
 from physics.execution.interpreters import Interpreter
-from physics.runners import Choice, Listing, Only, Ran, Source, TestFiles, Tools
+from physics.runners import Choice, Listing, Runner, Tools
 from physics.runners.pytest.entries import Entry
 from physics.runners.pytest.running import PytestRun
+from physics.runners.requests import RunReport, RunRequest, Source, TestFiles
 
 if TYPE_CHECKING:
-    from physics.runners.dependencies import Footprints
+    from physics.runners.dependencies import DependencyAnalysis
     from physics.runners.syntax import Language
     from physics.runners.versions import Versions
 
 
-class Pytest:
+class Pytest(Runner):
     takes_all_tests = True
     """Among several runners, any file of tests may be a helper or data for this one."""
 
@@ -26,8 +27,8 @@ class Pytest:
         return PytestVersions()
 
     @property
-    def footprints(self) -> "Footprints":
-        from physics.runners.pytest.footprints import PytestFootprints
+    def dependency_analysis(self) -> "DependencyAnalysis":
+        from physics.runners.pytest.dependencies import PytestFootprints
 
         return PytestFootprints()
 
@@ -55,11 +56,11 @@ class Pytest:
 
         return tools_for(Entry.unpacked(arguments).folder, interpreter)
 
-    def collect(self, source: Source, tests: TestFiles) -> Ran:
-        return PytestRun(source, tests, Only(), runs=False).finish()
+    def collect(self, source: Source, tests: TestFiles) -> RunReport:
+        return PytestRun(source, tests, RunRequest(only_lists=True)).finish()
 
-    def run(self, source: Source, tests: TestFiles, only: Only) -> Ran:
-        return PytestRun(source, tests, only, runs=True).finish()
+    def run(self, source: Source, tests: TestFiles, request: RunRequest) -> RunReport:
+        return PytestRun(source, tests, request).finish()
 
 
 RUNNER = Pytest()

@@ -10,7 +10,6 @@ import os
 import re
 import shlex
 import shutil
-import subprocess
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from importlib.util import find_spec
@@ -22,17 +21,19 @@ from physics.core.errors import Unknown
 from physics.core.ids import hash_bytes, hash_value
 from physics.core.trace import End, Ended, Ending
 from physics.core.words import first_few
+from physics.execution.announcements import announce
 from physics.execution.folders import remove_tree
 from physics.execution.inside import steady
-from physics.runners import Source
+from physics.execution.processes import start_process
+from physics.execution.working_copy import copy_snapshot
 from physics.runners.pytest import manifests
-from physics.runners.timeouts import announce
+from physics.runners.requests import Source
 from physics.runners.versions import Read
 
 MOST_KEPT = 40
 """The number of builds that are kept for one project. The least recently used go first."""
 
-_SCRIPT = str(Path(__file__).parent / "guest/build.py")
+_SCRIPT = str(Path(__file__).parent / "inprocess/build.py")
 _blames_the_source = re.compile(
     r"(?m)^(?!.*(No such file|file not found))\S+:\d+(:\d+)?: (fatal )?error\b"
     r"|^Error compiling Cython file|^error(\[E\d+\]|: could not compile)|multiple definition of"
@@ -81,11 +82,11 @@ def _digests(paths: Iterable[str], read: Read) -> dict[str, str]:
 class Build:
     def __init__(self, source: Source, paths: Sequence[str], scratch: Path) -> None:
         self._source, self._paths, self._scratch = source, paths, scratch
-        self._machine, self._read = source.machine["build"], reader(source.folder)
+        self._machine, self._read = source.machine.installation["build"], reader(source.folder)
         self._sources = compiled_sources(roots := self._machine["roots"], paths)
         self._roots = [root for root in roots if manifests.declares_a_build(root, self._read)]
         self._fingerprint = fingerprint(roots, self._sources, self._read)
-        self._kept = Path(source.machine["kept"], "modules", hash_value("build", roots)[:16])
+        self._kept = Path(source.machine.build_cache, "modules", hash_value("build", roots)[:16])
 
     def finish(self) -> Built:
         """Raise `Ended` if the source does not compile, and `Unknown` if it cannot be tried."""
@@ -101,8 +102,8 @@ class Build:
 
     def _key(self, kind: str) -> str:
         tools = [self._machine["path"], self._machine["variables"]] if kind == "built" else []
-        python = self._source.machine["python"]
-        versions = [os.path.realpath(python), *self._source.machine["sites"]]
+        python = self._source.machine.python
+        versions = [os.path.realpath(python), *self._source.machine.installation["sites"]]
         packages = self._machine["packages"] if kind == "built" else ""
         return hash_value("build", [kind, self._fingerprint, versions, tools, packages])[:24]
 
@@ -173,11 +174,11 @@ class Build:
         return {path: at for path, at in modules.items() if _module_of(path) not in plain}
 
     def _run(self, root: str) -> tuple[Json, str]:
-        """Return what `guest/build.py` answers, or nothing if it fails; and what it printed."""
+        """Return what `inprocess/build.py` answers, or nothing if it fails; and what it printed."""
         announce(f"the build of {root or 'the project'}")
         place = self._scratch / f"build{self._roots.index(root)}"
-        copy, python = place / "project", self._source.machine["python"]
-        shutil.copytree(self._source.folder, copy, symlinks=True, copy_function=shutil.copy)
+        copy, python = place / "project", self._source.machine.python
+        copy_snapshot(self._source.folder, copy)
         page = manifests.page_in(root, self._read)
         order = {
             "project": str(copy),
@@ -199,16 +200,12 @@ class Build:
             "CARGO_TARGET_DIR": str(self._kept / "target"),
             "PIP_NO_INDEX": "1",
         }
-        done = subprocess.run(
-            [python, _SCRIPT, str(place)],
-            input=json.dumps(order).encode(),
-            cwd=copy / root,
-            env=os.environ | self._machine["variables"] | variables,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-        )
-        printed = steady(done.stdout.decode(errors="replace").replace(f"{copy}/", ""))
-        answer = None if done.returncode else reader(place)("answer.json")
+        words, request = [python, _SCRIPT, str(place)], json.dumps(order).encode()
+        variables = self._machine["variables"] | variables
+        with start_process(words, copy / root, variables, stdin=request) as process:
+            status, output = process.child.wait(), process.output()
+        printed = steady(output.decode(errors="replace").replace(f"{copy}/", ""))
+        answer = None if status else reader(place)("answer.json")
         return json.loads(answer) if answer else {}, printed
 
     def _lack(self, printed: str) -> str:
@@ -223,9 +220,9 @@ class Build:
         backends = ("mesonpy", "poetry", "scikit_build_core", "setuptools")
         if missing and missing[1] not in backends:
             wanted.append(missing[1])
-        installer = f"uv pip install --python {machine['python']}"
+        installer = f"uv pip install --python {machine.python}"
         if self._machine["has_pip"]:
-            installer = f"{machine['python']} -m pip install"
+            installer = f"{machine.python} -m pip install"
         step = f"Run `{installer} {shlex.join(dict.fromkeys(wanted))}`, so that it can be built"
         if _lacks_a_tool(printed):
             step = "Install the compiler, library or headers that this names"

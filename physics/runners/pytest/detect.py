@@ -14,7 +14,7 @@ from physics.core.errors import Refusal
 from physics.runners import Choice, Listing, anchored
 from physics.runners.pytest.builds import reader
 from physics.runners.pytest.environments import python_for
-from physics.runners.pytest.guest.cases import is_for_unittest
+from physics.runners.pytest.inprocess.cases import is_for_unittest
 from physics.runners.pytest.parts import parts_in
 from physics.runners.pytest.settings import OWN_FILES, SHARED_FILES, settings_in
 from physics.runners.several import NAME as SEVERAL
@@ -79,7 +79,7 @@ def detect(project: Listing, arguments: Sequence[str]) -> Choice | None:
 
 
 def _for_unittest(folder: Path, code: Iterable[str]) -> set[str]:
-    """Return the files in which unittest finds tests. `guest/unittests.py` collects them."""
+    """Return the files in which unittest finds tests. `inprocess/unittests.py` collects them."""
     named, read = (p for p in code if os.path.basename(p).startswith("test")), reader(folder)
     return {path for path in named if is_for_unittest(path, read(path) or b"")}
 

@@ -1,32 +1,32 @@
 """In a worker: the writable copy of a snapshot, with what an install or a build would add to it."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
 from physics.execution.copies import ROOTS
 from physics.execution.inside import require_own_fault
-from physics.runners import Source
+from physics.execution.working_copy import copy_snapshot
 from physics.runners.pytest import manifests
 from physics.runners.pytest.builds import Built, reader
+from physics.runners.requests import Source
 
 
 class Layout:
     def __init__(self, source: Source, folder: str, built: Built | None, scratch: Path) -> None:
-        self._source, self._machine, self._folder = source, source.machine, folder
+        self._source, self._machine, self._folder = source, source.machine.installation, folder
         self._built, self._scratch = built, scratch
         self.project, self._links = scratch / "project", scratch / "modules"
 
     def make(self) -> list[str]:
         """Make the project's folder as it is at home. Return the folders to import from."""
         machine, project = self._machine, self.project
-        shutil.copytree(self._source.folder, project, symlinks=True, copy_function=shutil.copy)
+        copy_snapshot(self._source.folder, project)
         (self._scratch / "pytest.ini").touch()  # pytest's search for settings ends here.
         self._links.mkdir()
         stale = machine["build"]["installed"] if self._built else {}
-        places = [machine["linked"], machine.get("borrowed", {}), machine["compiled"]]
+        places = [self._source.machine.linked, machine.get("borrowed", {}), machine["compiled"]]
         for path, place in (pair for each in places for pair in each.items()):
             link = Path(os.path.normpath(project / os.path.expanduser(path)))
             is_wanted = link.is_relative_to(self._scratch.parent) and path not in stale

@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from physics.core.test_results import function_of
 from physics.runners.imports import CODE
-from physics.runners.pytest.guest.cases import is_for_unittest
+from physics.runners.pytest.inprocess.cases import is_for_unittest
 from physics.runners.pytest.manifests import is_compiled
 from physics.runners.pytest.settings import OWN_FILES, SHARED_FILES, settings_in
 from physics.runners.pytest.splicing import Splice, over, spliced, start_of, text_of

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from physics.core.encoding import Json
@@ -17,16 +18,16 @@ from physics.core.trace import End, Ended, Ending
 from physics.execution.folders import empty, remove_tree
 from physics.execution.inside import require_own_fault, steady
 from physics.execution.packages import foreign
-from physics.runners import Only, Ran, Source, TestFiles
 from physics.runners.pytest.builds import Build, Built
 from physics.runners.pytest.entries import Entry
 from physics.runners.pytest.layout import Layout
 from physics.runners.pytest.settings import bearing_on_tests, settings_in
 from physics.runners.pytest.warm import launcher
-from physics.runners.timeouts import Patience, stopped
+from physics.runners.requests import Observations, RunReport, RunRequest, Source, TestFiles
+from physics.runners.timeouts import stopped
 
 _HERE = Path(__file__).parent
-_IDENTIFY = f"import sys; sys.path.append({str(_HERE)!r}); import guest.identify as i; i.main()"
+_IDENTIFY = f"import sys; sys.path.append({str(_HERE)!r}); import inprocess.identify as i; i.main()"
 _ARGUMENTS = "--rootdir=. --maxfail=0 --continue-on-collection-errors --tb=short --color=no"
 _UNWANTED = "--no-summary -p no:randomly"
 _SAID_BY_THE_TESTS = ("OK", "TESTS_FAILED", "INTERRUPTED", "NO_TESTS_COLLECTED")
@@ -38,34 +39,45 @@ LAST_LINES = 12
 
 
 class PytestRun:
-    def __init__(self, source: Source, tests: TestFiles, only: Only, *, runs: bool) -> None:
-        machine = source.machine | (source.machine.get("tools") or {})
+    def __init__(self, source: Source, tests: TestFiles, request: RunRequest) -> None:
+        installation = source.machine.installation | (source.machine.tools or {})
+        python = installation.get("python", source.machine.python)  # A part may have its own.
+        machine = replace(source.machine, python=python, installation=installation)
         self._source, self._entry = (
             source._replace(machine=machine),
             Entry.unpacked(tests.arguments),
         )
-        self._tests, self._only, self._runs = tests, only, runs
+        self._tests, self._request, self._runs = tests, request, not request.only_lists
         self._built: Built | None = None
 
-    def finish(self) -> Ran:
+    def finish(self) -> RunReport:
         scratch = Path(os.environ["HOME"], "run")  # always there, since bytecode holds its path
         try:
             scratch.mkdir()
-            with foreign(self._source.machine["python"] != sys.executable):
-                if self._only.names is None and "lack" not in self._only.probes:
+            with foreign(self._source.machine.python != sys.executable):
+                if (
+                    self._request.names is None
+                    and "missing_resources" not in self._request.instruments
+                ):
                     facts, found = self._observe_and_identify(scratch)
                 else:
                     facts = self._observe(scratch)
                     names = [*facts["outcomes"], *(test["name"] for test in facts["tests"])]
                     found = {"tests": dict.fromkeys(names, "")}
-            probed = facts.get("probed", {}) | _lacked(scratch)
-            if self._built and "touch" in probed:
-                probed["touch"]["everywhere"] += self._built.inputs
-            if facts.get("has_a_total") and "watch" in probed and "touch" not in self._only.probes:
-                probed["total"] = True  # Watching changes it, so only a plain run can judge it.
+            probed = facts.get("observations", {}) | _lacked(scratch)
+            if self._built and "dependencies" in probed:
+                probed["dependencies"]["everywhere"] += self._built.inputs
+            if (
+                facts.get("has_a_total")
+                and "tracing" in probed
+                and "dependencies" not in self._request.instruments
+            ):
+                probed["needs_a_plain_run"] = (
+                    True  # Watching changes it, so only a plain run can judge it.
+                )
         except Ended as ended:
             if lacked := _lacked(scratch):
-                return Ran(Results(errors=[""]), {"": ended.ending.detail}, lacked)
+                return RunReport(Results(errors=[""]), {"": ended.ending.detail}, lacked)
             raise
         except OSError as error:
             require_own_fault(error)
@@ -86,13 +98,13 @@ class PytestRun:
             said = dict.fromkeys(results.having(UNRUN), why) | said
         unpassed = {name for name, outcome in facts["outcomes"].items() if outcome != PASSED}
         seconds = {n: round(s, 3) for n, s in facts["seconds"].items() if n not in unpassed}
-        return Ran(results, said, probed, seconds)
+        return RunReport(results, said, probed, seconds)
 
     def _observe_and_identify(self, scratch: Path) -> tuple[Json, Json]:
         """Another process, which runs none of the project, parses its files while pytest runs."""
         source, pipe = self._source, subprocess.PIPE
         files = {"root": str(source.folder), "body": source.paths, "derive": self._tests.paths}
-        command = [source.machine["python"], "-I", "-S", "-c", _IDENTIFY]
+        command = [source.machine.python, "-I", "-S", "-c", _IDENTIFY]
         with subprocess.Popen(command, stdin=pipe, stdout=pipe) as parser:
             assert parser.stdin is not None, "it is a pipe"
             try:
@@ -115,10 +127,14 @@ class PytestRun:
 
     def _observe(self, scratch: Path) -> Json:
         """Return what `observe` noted. pytest starts again after a test that had to be killed."""
-        source, machine, project = self._source, self._source.machine, scratch / "project"
+        source, machine, project = (
+            self._source,
+            self._source.machine.installation,
+            scratch / "project",
+        )
         editable = (f"{tree}/{f}" for tree in machine["trees"] for f in machine["folders"])
         # The launcher loads pytest while the files are built and copied.
-        warm = launcher(machine["python"], tuple(map(os.path.normpath, editable)))
+        warm = launcher(source.machine.python, tuple(map(os.path.normpath, editable)))
         if "build" in machine:
             self._built = Build(source, [*source.paths, *self._tests.paths], scratch).finish()
         killed: dict[str, Json] = {}
@@ -140,14 +156,16 @@ class PytestRun:
             facts = json.loads((scratch / "facts").read_bytes())
         if hang := facts.get("stopped", {}).get(""):
             raise _stopped_at_the_start(*hang)
-        is_whole = self._only.stands_for_all and self._runs  # a part has other totals
+        is_whole = self._request.stands_for_all and self._runs  # a part has other totals
         is_at_fault = facts.get("meaning") not in _SAID_BY_THE_TESTS
         if "modules" in facts and not (is_at_fault and (is_whole or facts["status"] in _BROKEN)):
             _fail_the_stopped(facts)
             if not _misses_a_total(facts):
                 return facts
             if not self._is_as_written:
-                facts.get("probed", {}).pop("touch", None)  # Only a plain run can judge a total.
+                facts.get("observations", {}).pop(
+                    "dependencies", None
+                )  # Only a plain run can judge a total.
                 return facts
         said = printed.replace(f"{project}/", "")
         raise Ended(_ending(status, facts, steady(said.replace(str(scratch), "…"))))
@@ -155,7 +173,11 @@ class PytestRun:
     @property
     def _is_as_written(self) -> bool:
         """Tell whether this is the project's own run: all of the tests, with nothing watched."""
-        return self._runs and self._only.names is None and self._only.probes.keys() <= {"terse"}
+        return (
+            self._runs
+            and self._request.names is None
+            and self._request.instruments.keys() <= {"terse"}
+        )
 
     def _order(self, scratch: Path) -> Json:
         source, machine = self._source, self._source.machine
@@ -167,35 +189,37 @@ class PytestRun:
             "arguments": self._arguments(),
             "imports": layout.make(),
             "installed": layout.installed(),
-            "only": self._only.names,
-            "places": self._only.places,
-            "out": self._only.out,
+            "only": self._request.names,
+            "places": self._request.places,
+            "out": self._request.killed,
             "runs": self._runs,
             "is_as_written": self._is_as_written,
-            "patience": Patience.of(machine),
-            "most_s": machine["most_s"] if machine.get("kept") else 0,
+            "patience": machine.timeouts,
+            "most_s": machine.most_s if machine.build_cache else 0,
             "scratch": str(scratch),
             "facts": str(scratch / "facts"),
             "lacked": str(scratch / "lacked"),
             "source": source.paths,
             "derive": self._tests.paths,
-            "bytecode": machine["bytecode"] or os.environ["XDG_CACHE_HOME"],
-            "tells": machine.get("tells"),
-            **self._only.probes,
+            "bytecode": machine.bytecode or os.environ["XDG_CACHE_HOME"],
+            "tells": self._request.announces_failures,
+            **self._request.instruments,
         }
 
     def _arguments(self) -> list[str]:
         """Ours come after the project's options, so that they win, and before any `--`."""
         theirs = list(self._entry.arguments)
         end = theirs.index("--") if "--" in theirs else len(theirs)
-        terse = ["--tb=no"] * ("terse" in self._only.probes)  # it parses each file on the stack
+        terse = ["--tb=no"] * (
+            "terse" in self._request.instruments
+        )  # it parses each file on the stack
         return [*theirs[:end], *_ARGUMENTS.split(), *_UNWANTED.split(), *terse, *theirs[end:]]
 
 
 def _misses_a_total(facts: Json) -> bool:
     """Tell whether pytest failed though no test did. Tests that failed speak for themselves."""
     is_explained = facts["errors"] or FAILED in facts["outcomes"].values()
-    is_red = facts["meaning"] == "TESTS_FAILED" and "sense" not in facts.get("probed", ())
+    is_red = facts["meaning"] == "TESTS_FAILED" and "awareness" not in facts.get("observations", ())
     is_red &= LEFT_OUT not in facts["outcomes"].values()  # Their snapshots would count as unused.
     return not is_explained and (is_red or "uncovered" in facts)
 
@@ -212,10 +236,14 @@ def _stopped_at_the_start(seconds: float, where: str) -> Ended:
     return Ended(Ending(End.EXITED, f"before any test ran\n{stopped(seconds)}\n{where}".strip()))
 
 
-def _lacked(scratch: Path) -> dict[str, Json]:
-    """What `guest/lack.py` noted, if it was asked to."""
+def _lacked(scratch: Path) -> Observations:
+    """What `inprocess/missing_resources.py` noted, if it was asked to."""
     with suppress(FileNotFoundError, ValueError):
-        return {"lack": list(map(json.loads, (scratch / "lacked").read_bytes().splitlines()))}
+        return {
+            "missing_resources": list(
+                map(json.loads, (scratch / "lacked").read_bytes().splitlines())
+            )
+        }
     return {}
 
 

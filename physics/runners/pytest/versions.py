@@ -11,7 +11,7 @@ from textwrap import dedent, indent
 
 from physics.core.test_results import function_of
 from physics.runners.pytest.entries import Entry
-from physics.runners.pytest.guest.lenience import MARK
+from physics.runners.pytest.inprocess.lenience import MARK
 from physics.runners.pytest.plugins import AT_THE_TOP, LISTING, new_plugins
 from physics.runners.pytest.restoring import Restoring, settings_of
 from physics.runners.pytest.settings import OWN_FILES, SHARED_FILES

@@ -15,14 +15,14 @@ from physics.execution import inside
 
 
 class Launcher:
-    """The worker's end of `guest/launch.py`."""
+    """The worker's end of `inprocess/launch.py`."""
 
     def __init__(self, python: str, editable: Iterable[str]) -> None:
         self._log = TemporaryFile(buffering=0)  # noqa: SIM115
         self._socket, theirs = socket.socketpair()
         with theirs:
             self._process = subprocess.Popen(
-                [python, Path(__file__).parent / "guest/launch.py", *editable],
+                [python, Path(__file__).parent / "inprocess/launch.py", *editable],
                 stdin=theirs.fileno(),
                 stdout=self._log,
                 env={**os.environ, "PATH": f"{os.path.dirname(python)}:{os.environ['PATH']}"},

@@ -10,22 +10,12 @@ from physics.core.encoding import Json
 from physics.core.errors import Refusal
 from physics.core.test_results import FAILED, PASSED, Results
 from physics.execution.interpreters import Interpreter
-from physics.runners import (
-    Choice,
-    Listing,
-    Only,
-    Ran,
-    Runner,
-    Source,
-    TestFiles,
-    Tools,
-    find_runner,
-    own_runners,
-)
+from physics.runners import RUNNERS, Choice, Runner, Tools, find_runner
+from physics.runners.requests import Instruments, RunReport, RunRequest, Source, TestFiles
 from physics.runners.shared.commands import BESIDE, Command, split
 
 if TYPE_CHECKING:
-    from physics.runners.dependencies import Footprints
+    from physics.runners.dependencies import DependencyAnalysis
     from physics.runners.syntax import Language
     from physics.runners.versions import Versions
 
@@ -47,14 +37,13 @@ class Part:
     @property
     def _is_by_command(self) -> bool:
         """Such a part has only the claims that are named for its manifest."""
-        return hasattr(self.runner, "owns")
+        return self.runner.is_by_command
 
     def _owns(self, name: str) -> bool:
-        owns = getattr(self.runner, "owns", None)
-        return bool(owns and owns(name, self.arguments))
+        return self.runner.owns(name, self.arguments)
 
     def _claim_to(self, path: str) -> tuple[bool, int]:
-        languages = getattr(self.runner, "languages", ())
+        languages = self.runner.languages
         is_its_kind = any(path.endswith(each.suffixes) for each in languages)
         return is_its_kind, len(self._folder) if path.startswith(self._folder) else -1
 
@@ -62,18 +51,18 @@ class Part:
 def parts_of(entry: Sequence[str]) -> list[Part]:
     parts = []
     for words in split(entry, BESIDE):
-        if (name := Command.of(words).last.words[0]) not in {*own_runners()} - {NAME}:
+        if (name := Command.of(words).last.words[0]) not in {*RUNNERS} - {NAME}:
             cause = f"the entry runs `{name}`, which is no runner."
             raise Refusal(cause, "Write it as in: `entry: pytest ; cd web && vitest run`.")
         parts.append(Part(find_runner(name), words))
     return parts
 
 
-class Several:
+class Several(Runner):
     @cached_property
     def languages(self) -> "list[Language]":
-        runners = (find_runner(name) for name in own_runners() if name != NAME)
-        return list(dict.fromkeys(e for its in runners for e in getattr(its, "languages", ())))
+        runners = (find_runner(name) for name in RUNNERS if name != NAME)
+        return list(dict.fromkeys(e for its in runners for e in its.languages))
 
     @cached_property
     def versions(self) -> "Versions":
@@ -82,61 +71,58 @@ class Several:
         return SeveralVersions()
 
     @property
-    def footprints(self) -> "Footprints":
-        from physics.runners.several.footprints import SeveralFootprints
+    def dependency_analysis(self) -> "DependencyAnalysis":
+        from physics.runners.several.dependencies import SeveralFootprints
 
         return SeveralFootprints()
-
-    def detect(self, project: Listing, arguments: Sequence[str]) -> Choice | None:
-        """It is chosen by `join`."""
-        return None
 
     def arguments(self, entry: Sequence[str]) -> list[str]:
         parts_of(entry)
         return list(entry)
 
-    def locate(self, interpreter: Interpreter) -> Json:
-        return {}
-
     def tools(self, arguments: Sequence[str], interpreter: Interpreter) -> Tools:
         machines, found = [], list[Tools]()
         for part in parts_of(arguments):
-            find = getattr(part.runner, "tools", lambda *_: None)
-            found.append(tools := find(part.arguments, interpreter) or Tools(None))
-            machines.append({**part.runner.locate(interpreter), "tools": tools.machine})
+            found.append(tools := part.runner.tools(part.arguments, interpreter) or Tools(None))
+            machines.append(
+                {"installation": part.runner.locate(interpreter), "tools": tools.machine}
+            )
         reads = [path for its in found for path in its.reads]
         marks = [path for its in found for path in its.marks]
         return Tools(machines, reads, marks, any(its.builds for its in found))
 
-    def collect(self, source: Source, tests: TestFiles) -> Ran:
+    def collect(self, source: Source, tests: TestFiles) -> RunReport:
         return _joined([part.runner.collect(s, t) for part, s, t in _laid(source, tests)])
 
-    def run(self, source: Source, tests: TestFiles, only: Only) -> Ran:
+    def run(self, source: Source, tests: TestFiles, request: RunRequest) -> RunReport:
         """One after another, and only those that have one of the tests."""
         laid = _laid(source, tests)
         parts = [part for part, _, _ in laid]
-        if only.names:
-            laid = [each for each in laid if any(each[0].has(name, parts) for name in only.names)]
-        probes = {k: v for k, v in only.probes.items() if k != "plant" or len(laid) == 1}
-        if probes != only.probes:
-            return Ran(Results(), {})  # so the bug is written into the source, and meets them all
+        if request.names:
+            laid = [
+                each for each in laid if any(each[0].has(name, parts) for name in request.names)
+            ]
+        if "mutation" in request.instruments and len(laid) != 1:
+            return RunReport(
+                Results(), {}
+            )  # so the bug is written into the source, and meets them all
         found = []
         for part, its_source, its_tests in laid:
-            names = only.names and [name for name in only.names if part.has(name, parts)]
-            if names != [] or its_source.machine["tools"]:
-                its = replace(only, names=names, probes=_probes_for(part, parts, only.probes))
+            names = request.names and [name for name in request.names if part.has(name, parts)]
+            if names != [] or its_source.machine.tools:
+                its = replace(
+                    request, names=names, instruments=_probes_for(part, parts, request.instruments)
+                )
                 found.append(part.runner.run(its_source, its_tests, its))
         return _joined(found)
 
 
-def _probes_for(
-    part: Part, parts: Sequence[Part], probes: Mapping[str, Json]
-) -> Mapping[str, Json]:
-    if not (touch := probes.get("touch")):
+def _probes_for(part: Part, parts: Sequence[Part], probes: Instruments) -> Instruments:
+    if not (touch := probes.get("dependencies")):
         return probes
     skip = [pair for pair in touch["skip"] if part.has(pair[0], parts)]
     files = [path for path in touch["files"] if part.has(path, parts)]
-    return {**probes, "touch": touch | {"skip": skip, "files": files}}
+    return {**probes, "dependencies": {**touch, "skip": skip, "files": files}}
 
 
 def join(choices: Sequence[Choice]) -> Choice:
@@ -166,22 +152,22 @@ def parts_in(entry: str) -> list[Part]:
 def _laid(source: Source, tests: TestFiles) -> list[tuple[Part, Source, TestFiles]]:
     """The files of another part are there, and are not among a tool's own tests."""
     parts, laid = parts_of(tests.arguments), []
-    for part, machine in zip(parts, source.machine["tools"], strict=True):
-        takes_all = getattr(part.runner, "takes_all_tests", False)
+    for part, machine in zip(parts, source.machine.tools, strict=True):
+        takes_all = part.runner.takes_all_tests
         own = [path for path in tests.paths if takes_all or part.has(path, parts)]
         paths = [*source.paths, *sorted({*tests.paths} - {*own})]
-        its = Source(source.folder, paths, source.machine | machine)
+        its = Source(source.folder, paths, replace(source.machine, **machine))
         laid.append((part, its, TestFiles(own, part.arguments)))
     return laid
 
 
-def _joined(parts: Sequence[Ran]) -> Ran:
+def _joined(parts: Sequence[RunReport]) -> RunReport:
     """A test that two commands run has passed only if neither fails it."""
     results, tests = [part.results for part in parts], dict[str, tuple[str, str]]()
     for name, row in (pair for its in results for pair in its.tests.items()):
         if name not in tests or tests[name][0] not in (FAILED, PASSED) or row[0] == FAILED:
             tests[name] = row[0], tests.get(name, row)[1]
-    return Ran(
+    return RunReport(
         Results(
             tests,
             sorted({name for its in results for name in its.errors}),
@@ -190,24 +176,24 @@ def _joined(parts: Sequence[Ran]) -> Ran:
             {name: found for its in results[::-1] for name, found in its.functions.items()},
         ),
         {name: why for part in parts for name, why in part.explanations.items()},
-        _answers([part.probed for part in parts]),
+        _answers([part.observations for part in parts]),
         {name: seconds for part in parts for name, seconds in part.seconds.items()},
     )
 
 
 def _answers(parts: Sequence[Mapping[str, Json]]) -> Json:
     """Each part numbers the things that its tests touch in its own way, so they are renumbered."""
-    answers = _merged([{k: v for k, v in its.items() if k != "touch"} for its in parts])
-    if not parts or not all("touch" in its for its in parts):
+    answers = _merged([{k: v for k, v in its.items() if k != "dependencies"} for its in parts])
+    if not parts or not all("dependencies" in its for its in parts):
         return answers
     things, tests = list[str](), dict[str, Json]()
-    for touch in (its["touch"] for its in parts):
+    for touch in (its["dependencies"] for its in parts):
         for name, (seconds, numbers, *note) in touch["tests"].items():
             earlier = tests[name][1] if name in tests else []
             tests[name] = [seconds, [*earlier, *(len(things) + n for n in numbers)], *note]
         things += touch["things"]
-    rest = _merged([{**its["touch"], "tests": {}} for its in parts])
-    return {**answers, "touch": {**rest, "things": things, "tests": tests}}
+    rest = _merged([{**its["dependencies"], "tests": {}} for its in parts])
+    return {**answers, "dependencies": {**rest, "things": things, "tests": tests}}
 
 
 def _merged(values: Sequence[Json]) -> Json:

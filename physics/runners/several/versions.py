@@ -3,13 +3,13 @@
 from collections.abc import Collection, Mapping
 from functools import cache, cached_property
 
-from physics.runners import own_runners
+from physics.runners import RUNNERS, find_runner
 from physics.runners.several import NAME, parts_in
 from physics.runners.shared.commands import BESIDE, joined
 from physics.runners.syntax import language_of
-from physics.runners.versions import Read, Restored, Versions, Written, versions_for
+from physics.runners.versions import Read, Restored, Versions, Written
 
-_NAMES = [name for name in own_runners() if name != NAME]
+_NAMES = [name for name in RUNNERS if name != NAME]
 
 
 class SeveralVersions(Versions):
@@ -19,12 +19,10 @@ class SeveralVersions(Versions):
 
     @cached_property
     def _all(self) -> list[Versions]:
-        return [versions_for(name) for name in _NAMES]
+        return [find_runner(name).versions for name in _NAMES]
 
     def _of_parts(self, entry: str) -> list[tuple[Versions, str]]:
-        return [
-            (getattr(p.runner, "versions", Versions()), joined(p.words)) for p in parts_in(entry)
-        ]
+        return [(p.runner.versions, joined(p.words)) for p in parts_in(entry)]
 
     def settings(self, entry: str, then: Read, now: Read) -> tuple[str, dict[str, bytes]]:
         found = [versions.settings(its, then, now) for versions, its in self._of_parts(entry)]

@@ -4,7 +4,8 @@ from collections.abc import Hashable
 from time import monotonic
 from typing import NamedTuple
 
-from physics.runners.timeouts import Patience, announce
+from physics.execution.announcements import announce
+from physics.runners.timeouts import Timeouts
 
 MOST_STOPS = 4
 """Each stop starts the tool again. After so many, the tests that are left do not run."""
@@ -25,13 +26,13 @@ class Hung(NamedTuple):
 class Watch:
     """A subclass reads what the tool prints, and says when each test or file begins and ends."""
 
-    def __init__(self, patience: Patience) -> None:
-        self.patience = patience
+    def __init__(self, timeouts: Timeouts) -> None:
+        self.timeouts = timeouts
         self._running: dict[Hashable, tuple[str, float, float]] = {}
         self._announced, self._rest = "", b""
 
     def begin(self, key: Hashable, name: str, limit_s: float | None = None) -> None:
-        self._running[key] = name, monotonic(), limit_s or self.patience.limit_s(name)
+        self._running[key] = name, monotonic(), limit_s or self.timeouts.limit_s(name)
 
     def end(self, key: Hashable) -> None:
         self._running.pop(key, None)
@@ -55,10 +56,10 @@ class Watch:
 class CommandWatch(Watch):
     """A command may compile too. So until it has been timed, it goes on while it prints."""
 
-    def __init__(self, name: str, patience: Patience) -> None:
-        super().__init__(patience)
-        self._name, self._is_timed = name, name in patience.known_s
-        self._limit_s = patience.limit_s(name) * (1 if self._is_timed else UNTIMED_COMMAND)
+    def __init__(self, name: str, timeouts: Timeouts) -> None:
+        super().__init__(timeouts)
+        self._name, self._is_timed = name, name in timeouts.known_s
+        self._limit_s = timeouts.limit_s(name) * (1 if self._is_timed else UNTIMED_COMMAND)
         self.begin(name, name, self._limit_s)
 
     def look(self, printed: bytes) -> list[Hung]:

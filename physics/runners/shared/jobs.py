@@ -1,30 +1,25 @@
 """One run of a tool, in a worker: its copy of the project, its processes and its report."""
 
-import fcntl
 import os
 import re
 import signal
-import subprocess
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
-from itertools import count
 from pathlib import Path
 from time import monotonic
-from typing import IO, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from physics.core.encoding import Json
-from physics.core.errors import Unknown
 from physics.core.test_results import FAILED, PASSED, function_of
 from physics.core.trace import End, Ended, Ending
-from physics.execution.folders import remove_tree
 from physics.execution.inside import steady
+from physics.execution.processes import Process, start_process
+from physics.execution.working_copy import Content, Link
 from physics.runners.shared.commands import Command, Step
 from physics.runners.shared.hangs import Hung, Watch
-from physics.runners.timeouts import Patience, stopped
+from physics.runners.timeouts import Timeouts, stopped
 
-MOST_PRINTED_BYTES = 256 << 20
 LOOKED_BYTES = 16 << 20
 LAST_LINES, LAST_CHARACTERS = 20, 100_000
 LOOK_S = 0.2
@@ -96,15 +91,6 @@ class Done(NamedTuple):
     """What it was stopped for."""
 
 
-class Link(NamedTuple):
-    target: str
-
-
-class Content(NamedTuple):
-    data: bytes
-    executable: bool = False
-
-
 @dataclass
 class Job:
     command: Command
@@ -120,7 +106,7 @@ class Job:
     unwanted: Sequence[Wanted]
     most_s: float
     """For the tests of a tool that builds."""
-    patience: Patience
+    timeouts: Timeouts
     spared: Sequence[Wanted] = ()
     """Tests whose results are known, for a tool that cannot be told which files to run."""
     is_watched: bool = False
@@ -167,32 +153,17 @@ class Job:
         return self._call(Step(self.command.last.variables, words), most_s, watch)
 
     def _call(self, step: Step, most_s: float | None, watch: Watch | None) -> Done:
-        """Its output goes to a file, since what a test leaves running would hold a pipe open."""
-        with tempfile.TemporaryFile() as printed:
+        """Run one step of the command until it ends, or until something in it hangs."""
+        with ExitStack() as stack:
             try:
-                process = subprocess.Popen(
-                    step.words,
-                    cwd=self.folder,
-                    env={**os.environ, "PWD": str(self.folder), **self.variables, **step.variables},
-                    stdin=subprocess.DEVNULL,
-                    stdout=printed,
-                    stderr=printed,
-                    start_new_session=True,
-                )
+                variables = {**self.variables, **step.variables}
+                process = stack.enter_context(start_process(step.words, self.folder, variables))
             except (FileNotFoundError, PermissionError, NotADirectoryError) as error:
                 why = f"before it began: {self.tidy(str(error.filename))}: {error.strerror}"
                 raise Ended(Ending(End.EXITED, why)) from None
-            try:
-                hung = _wait_for(process, printed, most_s, watch)
-            finally:
-                with suppress(ProcessLookupError, PermissionError):
-                    os.killpg(process.pid, signal.SIGKILL)
-                process.wait()
-            if process.returncode == -signal.SIGKILL and not hung:
-                raise Unknown(f"{step.words[0]} was killed from outside")
-            printed.seek(0)
-            text = printed.read(MOST_PRINTED_BYTES).decode(errors="replace")
-            return Done(process.returncode or len(hung), text, hung)
+            hung = _wait_for(process, most_s, watch)
+            status = -signal.SIGKILL if hung else process.wait(step.words[0])
+            return Done(status, process.output().decode(errors="replace"), hung)
 
     def tidy(self, text: str) -> str:
         """Without colours, or the paths that differ from run to run."""
@@ -215,72 +186,17 @@ class Job:
         return Ended(Ending(End.EXITED, "\n".join([first, *self.last_lines(done)])))
 
 
-def _wait_for(
-    process: "subprocess.Popen[bytes]",
-    printed: IO[bytes],
-    most_s: float | None,
-    watch: Watch | None,
-) -> list[Hung]:
-    """Wait until a process ends, or until something in it is overdue. Return what is."""
-    started, at = monotonic(), 0
+def _wait_for(process: Process, most_s: float | None, watch: Watch | None) -> list[Hung]:
+    """Wait until a process ends, or until a test in it is overdue. Return the overdue tests."""
+    started, position = monotonic(), 0
     while True:
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(LOOK_S)
-        new = os.pread(printed.fileno(), LOOKED_BYTES, at) if watch else b""
-        hung, at = watch.look(new) if watch else [], at + len(new)
-        if process.returncode is not None:
+        has_ended = process.has_ended(LOOK_S)
+        output = process.output(position, LOOKED_BYTES) if watch else b""
+        position += len(output)
+        hung = watch.look(output) if watch else []
+        if has_ended:
             return []
         if hung:
             return hung
         if most_s is not None and monotonic() - started > most_s:
             raise Ended(Ending(End.OVERRAN, "wall_s"))
-
-
-@contextmanager
-def lent(kept: Path) -> Iterator[Path]:
-    """The first numbered folder that no other job has. Builds know their files by their paths."""
-    for number in count():
-        (folder := kept / str(number)).mkdir(parents=True, exist_ok=True)
-        with (folder / "lock").open("w") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                continue
-            yield folder
-            return
-
-
-def lay_out(folder: Path, files: Mapping[str, Content | Link]) -> None:
-    """Leave just these in a folder. One that is right already keeps its time, and so its build."""
-    folders = {str(above) for path in files for above in Path(path).parents}
-    missing = dict(files)
-
-    def tidy(place: str, path: str) -> None:
-        if path in folders and os.path.isdir(place) and not os.path.islink(place):
-            os.chmod(place, 0o755)
-            for name in os.listdir(place):
-                tidy(f"{place}/{name}", name if path == "." else f"{path}/{name}")
-        elif path in files and files[path] == found_at(place):
-            del missing[path]
-        elif os.path.isdir(place) and not os.path.islink(place):
-            remove_tree(place)
-        elif os.path.lexists(place):
-            os.unlink(place)
-
-    tidy(str(folder), ".")
-    folder.mkdir(exist_ok=True)
-    for path, file in missing.items():
-        (target := folder / path).parent.mkdir(parents=True, exist_ok=True)
-        if isinstance(file, Link):
-            target.symlink_to(file.target)
-        else:
-            target.write_bytes(file.data)
-            target.chmod(0o755 if file.executable else 0o644)
-
-
-def found_at(place: str) -> Content | Link | None:
-    if os.path.islink(place):
-        return Link(os.readlink(place))
-    if os.path.isfile(place) and os.access(place, os.R_OK):
-        return Content(Path(place).read_bytes(), os.access(place, os.X_OK))
-    return None

@@ -10,7 +10,6 @@ from functools import cached_property, partial
 from pathlib import Path
 from time import monotonic
 
-from physics.core.encoding import Json
 from physics.core.errors import Unknown
 from physics.core.test_results import FAILED, LEFT_OUT, PASSED, UNRUN, Results, function_of
 from physics.core.trace import Ended
@@ -18,26 +17,24 @@ from physics.core.words import cut
 from physics.execution.folders import empty
 from physics.execution.inside import require_own_fault
 from physics.execution.packages import foreign
-from physics.runners import Only, Ran, Source, TestFiles
+from physics.execution.working_copy import Content, Link, locked_folder, read_entry, update_copy
 from physics.runners.mutants import Edit, edited
+from physics.runners.requests import (
+    Instruments,
+    Mutation,
+    Observations,
+    RunReport,
+    RunRequest,
+    Source,
+    TestFiles,
+)
 from physics.runners.shared.commands import Command, joined
 from physics.runners.shared.identities import Identities, Named, Snapshot
-from physics.runners.shared.jobs import (
-    Content,
-    Job,
-    Link,
-    Report,
-    Reported,
-    Wanted,
-    found_at,
-    lay_out,
-    lent,
-)
+from physics.runners.shared.jobs import Job, Report, Reported, Wanted
 from physics.runners.shared.outline import Item
 from physics.runners.shared.tool import Tool
+from physics.runners.shared.tracing import Watcher
 from physics.runners.shared.vendored import Vendored, with_earlier_packages
-from physics.runners.shared.watching import Watcher
-from physics.runners.timeouts import Patience
 
 MOST_NAMED = 200
 """Functions in one filter. A command's argument has 128 kB."""
@@ -50,47 +47,50 @@ SLOWER, LEAST_S = 3, 5
 
 
 class ToolRun:
-    def __init__(self, tool: Tool, source: Source, tests: TestFiles, only: Only) -> None:
-        self._tool, self._source, self._tests, self._only = tool, source, tests, only
+    def __init__(self, tool: Tool, source: Source, tests: TestFiles, request: RunRequest) -> None:
+        self._tool, self._source, self._tests, self._request = tool, source, tests, request
         self._command, self._machine = Command.of(tests.arguments), source.machine
         paths = (*source.paths, *tests.paths)
-        self._own = {path: its for path in paths if (its := found_at(f"{source.folder}/{path}"))}
+        self._own = {path: its for path in paths if (its := read_entry(f"{source.folder}/{path}"))}
         self._own = with_earlier_packages(self._own, partial(tool.vendored, derive={*tests.paths}))
         texts = {path: its.data for path, its in self._own.items() if isinstance(its, Content)}
         self._vendored = tool.vendored(texts, {*tests.paths}) or Vendored(texts)
         self._snapshot = Snapshot(texts, set(tests.paths), tool.languages, self._vendored.holds)
         self._only_lists = False
 
-    def listed(self) -> Ran:
+    def listed(self) -> RunReport:
         self._only_lists = True
         ran = self.finish()
         tests = {name: (UNRUN, identity) for name, (_, identity) in ran.results.tests.items()}
-        return ran._replace(results=replace(ran.results, tests=tests))
+        return replace(ran, results=replace(ran.results, tests=tests))
 
-    def finish(self) -> Ran:
+    def finish(self) -> RunReport:
         try:
-            kept = Path(self._machine["kept"], self._tool.program[0])
-            with lent(kept) as self._place, foreign(bool(self._tool.languages)):
-                if order := self._only.probes.get("plant"):
-                    return Ran(Results(), {}, {"plant": list(self._planted(order))})
-                return self._watched() if "watch" in self._only.probes else self._ran({})[0]
+            kept = Path(self._machine.build_cache, self._tool.program[0])
+            with locked_folder(kept) as self._place, foreign(bool(self._tool.languages)):
+                if order := self._request.instruments.get("mutation"):
+                    return RunReport(Results(), {}, {"mutation": list(self._planted(order))})
+                return (
+                    self._watched() if "tracing" in self._request.instruments else self._ran({})[0]
+                )
         except OSError as error:
             require_own_fault(error)
             raise Unknown(f"{self._tool.program[0]} could not be run: {error}") from None
         finally:
             empty(Path(os.environ["HOME"]))
 
-    def _watched(self) -> Ran:
-        watcher = Watcher(self._snapshot, self._only.probes, self._place / "steps")
+    def _watched(self) -> RunReport:
+        watcher = Watcher(self._snapshot, self._request.instruments, self._place / "steps")
         ran, named = self._ran(watcher.changed(self._snapshot.files))
         probed, files = watcher.answers(named), self._snapshot.files
-        if self._only.names is None and self._tool.needs_a_plain_run(files, self._command):
-            probes = {key: probe for key, probe in self._only.probes.items() if key == "touch"}
-            self._only = replace(self._only, probes=probes)
+        if self._request.names is None and self._tool.needs_a_plain_run(files, self._command):
+            recording = self._request.instruments.get("dependencies")
+            plain = Instruments(dependencies=recording) if recording else Instruments()
+            self._request = replace(self._request, instruments=plain)
             ran = self._ran({})[0]
-        return ran._replace(probed=probed)
+        return replace(ran, observations=probed)
 
-    def _planted(self, order: Json) -> Iterator[dict[str, str]]:
+    def _planted(self, order: Mutation) -> Iterator[dict[str, str]]:
         """A bug that does not compile is caught."""
         ends, took = monotonic() + order["seconds"], self._place / "took"
         if not took.exists():
@@ -109,10 +109,10 @@ class ToolRun:
             if monotonic() > ends:
                 break
 
-    def _ran(self, changed: Mapping[str, bytes]) -> tuple[Ran, list[Named]]:
-        started, names, out = monotonic(), self._only.names, set(self._only.out)
+    def _ran(self, changed: Mapping[str, bytes]) -> tuple[RunReport, list[Named]]:
+        started, names, out = monotonic(), self._request.names, set(self._request.killed)
         spared = self._spared
-        files = self._only.probes["touch"]["files"] if spared else None
+        files = self._request.instruments["dependencies"]["files"] if spared else None
         with ThreadPoolExecutor(1) as beside:
             beside.map(self._snapshot.outline, self._tests.paths if names is None else ())
             report = self._report(changed, files if spared else names)
@@ -136,8 +136,8 @@ class ToolRun:
             identities = list(known.all())
         rows = zip(outcomes, identities, strict=True)
         results.tests.update(zip((each.name for each in named), rows, strict=True))
-        touched = _touched(named) if "touch" in self._only.probes else {}
-        return Ran(results, said, touched, _seconds(named) | report.seconds), named
+        touched = _touched(named) if "dependencies" in self._request.instruments else Observations()
+        return RunReport(results, said, touched, _seconds(named) | report.seconds), named
 
     def _beside(self, snapshot: Snapshot, path: str) -> list[Item]:
         return [*self._tool.beside(snapshot, path), *self._vendored.items]
@@ -152,7 +152,7 @@ class ToolRun:
         by_name, by_place = {each.name: each for each in named}, dict[str, list[Named]]()
         for each in named:
             by_place.setdefault(function_of(each.name), []).append(each)
-        for name, (function, number) in self._only.places.items():
+        for name, (function, number) in self._request.places.items():
             for each in by_place.get(function, [])[number : number + 1]:
                 by_name.setdefault(name, each._replace(name=name))
         return [by_name[name] for name in names if name in by_name]
@@ -167,25 +167,25 @@ class ToolRun:
         for path, data in changed.items():
             files[path] = Content(data, os.access(self._source.folder / path, os.X_OK))
         files |= {path: Content(data) for path, data in self._tool.fitted(files).items()}
-        lay_out(self._place / "project", files)
-        moved = {name: function for name, (function, _) in self._only.places.items()}
+        update_copy(self._place / "project", files)
+        moved = {name: function for name, (function, _) in self._request.places.items()}
         wanted = None if names is None else sorted({Wanted.of(moved.get(n, n)) for n in names})
         if wanted and len(wanted) > MOST_NAMED:
             wanted = sorted({Wanted(each.path, ()) for each in wanted})
         job = Job(
             self._command,
-            self._machine["tools"],
+            self._machine.tools,
             files,
             self._place / "project",
             self._place.parent,
             wanted,
             self._unwanted,
-            self._machine["most_s"],
-            Patience.of(self._machine),
+            self._machine.most_s,
+            self._machine.timeouts,
             [Wanted(test.path, tuple(test.titles)) for test in self._spared],
-            is_watched="watch" in self._only.probes,
+            is_watched="tracing" in self._request.instruments,
             only_lists=self._only_lists,
-            stands_for_all=self._only.stands_for_all,
+            stands_for_all=self._request.stands_for_all,
             bug_s=bug_s,
         )
         return self._tool.test(job)
@@ -193,7 +193,8 @@ class ToolRun:
     @cached_property
     def _spared(self) -> list[Reported]:
         """The tests of the files in which none is to run."""
-        touch = self._only.probes.get("touch", {"skip": [], "files": []})
+        if not (touch := self._request.instruments.get("dependencies")):
+            return []
         files = set(touch["files"])
         notes = (note for _, note in touch["skip"] if note[0] not in files)
         return [Reported(path, titles, UNRUN, text=text) for path, titles, text in notes]
@@ -201,8 +202,8 @@ class ToolRun:
     @cached_property
     def _unwanted(self) -> list[Wanted]:
         """The killed tests that no filter can take for others. The rest run, and are not heeded."""
-        out = [Wanted.of(name) for name in self._only.out if name == function_of(name)]
-        if not out or len(out) > MOST_NAMED or self._only.names is not None:
+        out = [Wanted.of(name) for name in self._request.killed if name == function_of(name)]
+        if not out or len(out) > MOST_NAMED or self._request.names is not None:
             return []
         outlines = filter(None, map(self._snapshot.outline, self._snapshot.files))
         written = [Wanted(its.code.path, test.titles) for its in outlines for test in its.tests]
@@ -214,10 +215,10 @@ class ToolRun:
     @cached_property
     def _installed(self) -> dict[str, Content | Link]:
         """A file that is read in place is copied, since a tool may want to write it."""
-        found: dict[str, Content | Link] = {**self._tool.links(self._machine["tools"])}
-        for path, place in self._machine["linked"].items():
-            if os.path.normpath(path) in self._machine["reads"]:
-                its = Link(place) if os.path.isdir(place) else found_at(os.path.realpath(place))
+        found: dict[str, Content | Link] = {**self._tool.links(self._machine.tools)}
+        for path, place in self._machine.linked.items():
+            if os.path.normpath(path) in self._machine.reads:
+                its = Link(place) if os.path.isdir(place) else read_entry(os.path.realpath(place))
                 found |= {os.path.normpath(path): its} if its else {}
             elif path.startswith("~/"):
                 (link := Path(os.path.expanduser(path))).parent.mkdir(parents=True, exist_ok=True)
@@ -235,11 +236,11 @@ def _seconds(named: Iterable[Named]) -> dict[str, float]:
     return found
 
 
-def _touched(named: Iterable[Named]) -> dict[str, Json]:
+def _touched(named: Iterable[Named]) -> Observations:
     """A tool shows nothing of that. Each note has what it takes to name a test that is skipped."""
     tests = {
         name: [test.seconds, [], [test.path, list(test.titles), test.text]]
         for name, test, _, _ in named
         if test.outcome != UNRUN
     }
-    return {"touch": {"things": [], "tests": tests}}
+    return {"dependencies": {"things": [], "tests": tests}}

@@ -6,34 +6,23 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from physics.core.encoding import Json
 from physics.core.errors import Refusal
 from physics.execution.interpreters import Interpreter
-from physics.runners import Choice, Listing, Only, Ran, Source, TestFiles, Tools
+from physics.execution.working_copy import Content, Link
+from physics.runners import Runner, Tools
+from physics.runners.requests import RunReport, RunRequest, Source, TestFiles
 from physics.runners.shared.commands import Command, joined
-from physics.runners.shared.jobs import Content, Job, Link, Report
+from physics.runners.shared.jobs import Job, Report
+from physics.runners.versions import Versions
 
 if TYPE_CHECKING:
-    from physics.runners.dependencies import Footprints
     from physics.runners.shared.identities import Named, Snapshot
     from physics.runners.shared.outline import Item
     from physics.runners.shared.vendored import Vendored
-    from physics.runners.syntax import Language
-    from physics.runners.versions import Versions
 
 
-class Tool:
+class Tool(Runner):
     """A subclass gives `program`, `detect`, `find` and `test`, and whatever else it has."""
-
-    program: tuple[str, ...]
-    """The words that its command starts with."""
-
-    @property
-    def languages(self) -> "Sequence[Language]":
-        return ()
-
-    def detect(self, project: Listing, arguments: Sequence[str]) -> Choice | None:
-        raise NotImplementedError
 
     def find(self, command: Command, home: Path) -> Tools:
         """In the command: the toolchain and the dependencies, or a `Refusal`."""
@@ -42,14 +31,6 @@ class Tool:
     def test(self, job: Job) -> Report:
         """In a worker: run the tool. Raise `job.ended(…)` if it gives no whole report."""
         raise NotImplementedError
-
-    def links(self, machine: Json) -> Mapping[str, Content | Link]:
-        """More for the copy of the project: what is installed there."""
-        return {}
-
-    def variables(self, machine: Json, place: Path, kept: Path) -> dict[str, str]:
-        """In a worker: what its toolchain needs, for a copy of the project in `place/project`."""
-        return {}
 
     def settings(self, files: Mapping[str, bytes], command: Command) -> Mapping[str, bytes]:
         """What bears on every test, by the file that it is in."""
@@ -77,11 +58,6 @@ class Tool:
         """Return new text for those files of earlier tests that `Versions.lenient` has marked."""
         return {}
 
-    @property
-    def footprints(self) -> "Footprints | None":
-        """Without them, any change runs every test."""
-        return None
-
     @cached_property
     def versions(self) -> "Versions":
         from physics.runners.shared.versions import OutlinedVersions
@@ -94,19 +70,16 @@ class Tool:
             raise Refusal(cause, f"Write it as in: `entry: {' '.join(self.program)}`.")
         return list(entry)
 
-    def locate(self, interpreter: Interpreter) -> Json:
-        return {}
-
     def tools(self, arguments: Sequence[str], interpreter: Interpreter) -> Tools:
         return self.find(Command.of(arguments), Path(os.path.realpath(interpreter.home)))
 
-    def collect(self, source: Source, tests: TestFiles) -> Ran:
+    def collect(self, source: Source, tests: TestFiles) -> RunReport:
         """Subtests and rows are known only once they run."""
         from physics.runners.shared.running import ToolRun
 
-        return ToolRun(self, source, tests, Only()).listed()
+        return ToolRun(self, source, tests, RunRequest()).listed()
 
-    def run(self, source: Source, tests: TestFiles, only: Only) -> Ran:
+    def run(self, source: Source, tests: TestFiles, request: RunRequest) -> RunReport:
         from physics.runners.shared.running import ToolRun
 
-        return ToolRun(self, source, tests, only).finish()
+        return ToolRun(self, source, tests, request).finish()

@@ -13,7 +13,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from physics.core.ids import hash_bytes, hash_value
-from physics.runners.shared.jobs import Content, Link
+from physics.execution.working_copy import Content, Link
 from physics.runners.shared.outline import Item
 from physics.runners.versions import Read
 

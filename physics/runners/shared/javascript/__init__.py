@@ -13,6 +13,7 @@ from physics.core.encoding import Json
 from physics.core.errors import Refusal
 from physics.core.storage.layout import ASIDE
 from physics.execution.survey import entries
+from physics.execution.working_copy import Content, Link
 from physics.runners import Choice, Listing, Tools
 from physics.runners.shared.commands import Command
 from physics.runners.shared.finding import asked, installed_with, path_with
@@ -25,11 +26,11 @@ from physics.runners.shared.javascript.workspaces import (
     is_a_setting,
     manifest_in,
 )
-from physics.runners.shared.jobs import Content, Done, Job, Link
+from physics.runners.shared.jobs import Done, Job
 from physics.runners.shared.tool import Tool
 
 if TYPE_CHECKING:
-    from physics.runners.dependencies import Footprints
+    from physics.runners.dependencies import DependencyAnalysis
     from physics.runners.shared.vendored import Vendored
     from physics.runners.syntax import Language
     from physics.runners.versions import Versions
@@ -53,8 +54,8 @@ class NodeTool(Tool):
         return LANGUAGES
 
     @property
-    def footprints(self) -> "Footprints":
-        from physics.runners.shared.javascript.footprints import NodeFootprints
+    def dependency_analysis(self) -> "DependencyAnalysis":
+        from physics.runners.shared.javascript.dependencies import NodeFootprints
 
         return NodeFootprints()
 

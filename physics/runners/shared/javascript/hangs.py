@@ -74,7 +74,7 @@ class _Overdue:
 
 class _FileWatch(Watch):
     def __init__(self, run: "PatientRun") -> None:
-        super().__init__(run.job.patience)
+        super().__init__(run.job.timeouts)
         self._run, self._at = run, 0
         self._begun: dict[str, float] = {}
         self.tests: dict[str, int] = {}
@@ -83,8 +83,8 @@ class _FileWatch(Watch):
 
     def _wait_for_the_tool(self) -> None:
         """Between files it may compile, or work out coverage."""
-        least_s = UNTIMED_COMMAND * self.patience.other_s
-        self.begin(None, self._run.name, max(least_s, self.patience.limit_s(self._run.name)))
+        least_s = UNTIMED_COMMAND * self.timeouts.other_s
+        self.begin(None, self._run.name, max(least_s, self.timeouts.limit_s(self._run.name)))
 
     def look(self, printed: bytes) -> list[Hung]:
         with self._run.log.open("rb") as log:
@@ -96,7 +96,7 @@ class _FileWatch(Watch):
         with suppress(ValueError, TypeError, LookupError):
             event, file, *number = json.loads(line)
             place = os.path.normpath(self._run.job.folder / file)
-            path, limit_s = self._run.path_of(place), self.patience.limit_s
+            path, limit_s = self._run.path_of(place), self.timeouts.limit_s
             if ".test-d." in path:
                 return  # its tests are run by compiling them
             if event == "begin":

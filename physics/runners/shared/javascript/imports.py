@@ -11,9 +11,9 @@ from functools import cache
 
 from tree_sitter import Node
 
+from physics.execution.working_copy import Content, Link
 from physics.runners.mutants import Edit, edited
 from physics.runners.shared.javascript.packages import SUFFIXES
-from physics.runners.shared.jobs import Content, Link
 from physics.runners.syntax import Code, language_among, span_of, text_of
 
 LENIENT = b"\n// This earlier version may load without what the source has dropped.\n"

@@ -10,8 +10,8 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from physics.execution.working_copy import Content, Link, read_entry
 from physics.runners.shared.javascript.workspaces import manifest_of
-from physics.runners.shared.jobs import Content, Link, found_at
 
 MOST_FILES = 60
 """Such packages are small. A larger one is not searched."""
@@ -33,7 +33,9 @@ def rooted_among(links: Mapping[str, str], home: Path) -> list[str]:
 
 
 def copy_of(path: str, place: str) -> dict[str, Content | Link]:
-    files = {f"{path}/{os.path.relpath(each, place)}": found_at(each) for each in _files_in(place)}
+    files = {
+        f"{path}/{os.path.relpath(each, place)}": read_entry(each) for each in _files_in(place)
+    }
     return {inner: file for inner, file in files.items() if file}
 
 

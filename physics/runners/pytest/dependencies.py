@@ -1,4 +1,4 @@
-"""What a change to a Python project alters. `guest/touch.py` notes what its tests touch.
+"""What a change to a Python project alters. `inprocess/dependencies.py` notes what its tests touch.
 
 Besides its functions, a module has the parts `<effects>`, if it was loaded before any test;
 `<module>`, if a test loaded it; `<plugin>`, if it has hooks or fixtures for other files; and
@@ -14,11 +14,17 @@ from importlib.util import decode_source
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from physics.runners.dependencies import Altered, Edited, Footprints, any_of, spread
-from physics.runners.pytest.guest.functions import functions_in, take_bodies
+from physics.runners.dependencies import (
+    ChangedDependencies,
+    DependencyAnalysis,
+    Edited,
+    any_of,
+    spread,
+)
+from physics.runners.pytest.inprocess.functions import functions_in, take_bodies
 
 CONSTANTS = "<constants>"
-"""The thing that each of Hypothesis's tests touches: see `guest/touch.py`."""
+"""The thing that each of Hypothesis's tests touches: see `inprocess/dependencies.py`."""
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _LOADS_ANYTHING = rb"import_module|__import__|_modules\(|walk_packages|spec_from_|runpy"
@@ -55,11 +61,11 @@ class _Difference(NamedTuple):
     has_lost_an_import: bool
 
 
-class PytestFootprints(Footprints):
+class PytestFootprints(DependencyAnalysis):
     shares_a_process = watches_in_passing = True
 
-    def altered(self, edited: Edited) -> Altered | None:
-        altered, tops, tests = Altered(), set[str](), set[str]()
+    def altered(self, edited: Edited) -> ChangedDependencies | None:
+        altered, tops, tests = ChangedDependencies(), set[str](), set[str]()
         for path, then in edited.before.items():
             now, is_derive = edited.files.get(path), path in edited.derive
             altered.things |= {path, f"{path}::<uncounted>"}
@@ -115,7 +121,7 @@ def _modules(edited: Edited) -> Iterator[str]:
     return (path for path in edited.files if path.endswith(".py"))
 
 
-def _add_those_that_look_for(path: str, altered: Altered, edited: Edited) -> None:
+def _add_those_that_look_for(path: str, altered: ChangedDependencies, edited: Edited) -> None:
     """A module can notice that a file has come or gone without opening it."""
     place = PurePosixPath(path)
     words = any_of(filter(None, [place.stem, place.suffix]))
@@ -128,7 +134,7 @@ def _add_those_that_look_for(path: str, altered: Altered, edited: Edited) -> Non
             altered.things |= {module, f"{module}::<effects>"}
 
 
-def _add_those_that_inspect(altered: Altered, edited: Edited) -> None:
+def _add_those_that_inspect(altered: ChangedDependencies, edited: Edited) -> None:
     """A test can pin a line number or look at a function's code, and never call what changed."""
     changed = [path for path in edited.before if path.endswith(".py")]
     if not (source := [path for path in changed if path not in edited.derive]):

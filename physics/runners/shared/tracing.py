@@ -20,6 +20,7 @@ from tree_sitter import Node
 
 from physics.core.encoding import Json
 from physics.runners.mutants import Edit, edited
+from physics.runners.requests import Instruments, Observations
 from physics.runners.shared.identities import Named, Snapshot
 from physics.runners.shared.outline import Outline, Test
 from physics.runners.syntax import Atom, Code, Function, lines_of, span_of, text_of
@@ -41,10 +42,10 @@ class Site(NamedTuple):
 
 
 class Watcher:
-    def __init__(self, snapshot: Snapshot, probes: Mapping[str, Json], log: Path) -> None:
-        self._snapshot, self._log, self._sense = snapshot, log, probes.get("sense")
-        self._lines: Mapping[str, Sequence[int]] = probes["watch"]["lines"]
-        self._is_whole = bool(probes["watch"]["tests"])
+    def __init__(self, snapshot: Snapshot, probes: Instruments, log: Path) -> None:
+        self._snapshot, self._log, self._sense = snapshot, log, probes.get("awareness")
+        self._lines: Mapping[str, Sequence[int]] = probes["tracing"]["lines"]
+        self._is_whole = bool(probes["tracing"]["tests"])
         self._sites, self._tests = [Site("", 0, set())], list[tuple[str, Test]]()
         self._goes_elsewhere = cache(
             lambda test: _goes_elsewhere(test.node.text or b"") is not None
@@ -144,7 +145,7 @@ class Watcher:
                     "", *span_of(node), how(text) if callable(how) else how.replace("{}", text)
                 )
 
-    def answers(self, tests: Sequence[Named]) -> dict[str, Json]:
+    def answers(self, tests: Sequence[Named]) -> Observations:
         by_number = self._logged()
         numbers = {test.node: -1 - n for n, (_, test) in enumerate(self._tests)}
         apart, watch = by_number.pop(0, set()), {}
@@ -156,8 +157,8 @@ class Watcher:
         if all(test.written for test in tests):
             watch[""] = {"lines": self._lines_of(apart)}
         if not self._sense:
-            return {"watch": watch}
-        return {"watch": watch, "sense": {"noted": list(self._noted()), "plugin": False}}
+            return {"tracing": watch}
+        return {"tracing": watch, "awareness": {"noted": list(self._noted()), "plugin": False}}
 
     def _logged(self) -> dict[int, set[tuple[int, str]]]:
         """The source's steps by test, with those of no test under zero.

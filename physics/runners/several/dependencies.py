@@ -3,21 +3,21 @@
 import shlex
 from collections.abc import Collection, Iterable
 
-from physics.runners.dependencies import Altered, Edited, Footprints
+from physics.runners.dependencies import ChangedDependencies, DependencyAnalysis, Edited
 from physics.runners.several import parts_in
 
 
-class SeveralFootprints(Footprints):
+class SeveralFootprints(DependencyAnalysis):
     shares_a_process = True
 
-    def altered(self, edited: Edited) -> Altered | None:
-        parts, whole = parts_in(edited.entry), Altered()
+    def altered(self, edited: Edited) -> ChangedDependencies | None:
+        parts, whole = parts_in(edited.entry), ChangedDependencies()
         for part in parts:
             own = {path for path in edited.with_tests if part.has(path, parts)}
             its = edited._replace(with_tests=own, entry=shlex.join(part.words))
-            footprints = getattr(part.runner, "footprints", None)
-            altered = footprints.altered(its) if footprints else None
-            altered = altered or Altered(set(), own, True)
+            dependency_analysis = part.runner.dependency_analysis
+            altered = dependency_analysis.altered(its) if dependency_analysis else None
+            altered = altered or ChangedDependencies(set(), own, True)
             whole.things |= altered.things
             whole.paths |= altered.paths
             whole.must_list |= altered.must_list or bool(own & altered.paths)
@@ -27,6 +27,6 @@ class SeveralFootprints(Footprints):
         return any(each.naming(things, words, edited) for each in _sharing(edited))
 
 
-def _sharing(edited: Edited) -> list[Footprints]:
-    every = (getattr(part.runner, "footprints", None) for part in parts_in(edited.entry))
+def _sharing(edited: Edited) -> list[DependencyAnalysis]:
+    every = (part.runner.dependency_analysis for part in parts_in(edited.entry))
     return [each for each in every if each and each.shares_a_process]

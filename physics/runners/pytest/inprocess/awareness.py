@@ -36,7 +36,7 @@ _FURTHER: dict[type, tuple[Any, Any]] = {
 class Senses:
     def __init__(self, observer: Any, order: Any) -> None:
         self._observer, self._watcher = observer, observer.watcher
-        self.tests, self.hides = set(order["sense"]["tests"]), order["sense"]["hide"]
+        self.tests, self.hides = set(order["awareness"]["tests"]), order["awareness"]["hide"]
         self.path_of = lru_cache(maxsize=None)(observer.inside)
         self._noted: dict[tuple[str, str, int], list[Any]] = {}
         self._watcher.listener = self._on_step
@@ -119,7 +119,10 @@ class Senses:
             if place[1] in self._watcher.wanted.get(place[0], ()):
                 self.note("patch", place, name)
         is_a_plugin = any(path not in self.tests for path in facts["installed"])
-        facts["probed"]["sense"] = {"noted": list(self._noted.values()), "plugin": is_a_plugin}
+        facts["observations"]["awareness"] = {
+            "noted": list(self._noted.values()),
+            "plugin": is_a_plugin,
+        }
 
     def _hook_for(self, item: Any) -> tuple[str, int]:
         """A hook of the project's own; or else the planted test's file."""

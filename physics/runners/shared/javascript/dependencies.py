@@ -6,7 +6,13 @@ import shlex
 from collections.abc import Collection
 from pathlib import PurePosixPath
 
-from physics.runners.dependencies import Altered, Edited, Footprints, any_of, spread
+from physics.runners.dependencies import (
+    ChangedDependencies,
+    DependencyAnalysis,
+    Edited,
+    any_of,
+    spread,
+)
 from physics.runners.shared.commands import Command
 from physics.runners.shared.javascript.packages import SUFFIXES
 from physics.runners.shared.javascript.totals import totals_of
@@ -41,8 +47,8 @@ _has_aliases = re.compile(rb"""\b(paths|alias|imports|jest)["']?\s*:\s*[{[]""").
 _name_in = re.compile(rb'"name"\s*:\s*"([^"]+)"').search
 
 
-class NodeFootprints(Footprints):
-    def altered(self, edited: Edited) -> Altered | None:
+class NodeFootprints(DependencyAnalysis):
+    def altered(self, edited: Edited) -> ChangedDependencies | None:
         changed = {_tests_of(path) for path in edited.before}
         command = Command.of(shlex.split(edited.entry))
         tool, read = command.last.words[0], lambda path: edited.files.get(path, b"")
@@ -68,7 +74,7 @@ class NodeFootprints(Footprints):
         named = any_of(PurePosixPath(path).name for path in reached)
         if any(map(_is_for_all, reached)) or re.search(named, os.fsencode(edited.entry)):
             return None
-        return Altered(paths=reached)
+        return ChangedDependencies(paths=reached)
 
 
 def _tests_of(path: str) -> str:

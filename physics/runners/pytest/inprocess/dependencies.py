@@ -36,7 +36,7 @@ _now, _getpid, _getframe = time.perf_counter, os.getpid, sys._getframe
 
 class Toucher:
     def __init__(self, observer: Any, order: Any) -> None:
-        self._observer, self._order = observer, order["touch"]
+        self._observer, self._order = observer, order["dependencies"]
         self._everywhere: set[str] = set()
         self._of_files: dict[str, set[str]] = {}
         self._of_tests: dict[str, tuple[float, list[Any]]] = {}
@@ -205,7 +205,7 @@ class Toucher:
         files = {
             f"file/{p}": _digest(root + p) for p in sorted(written) if os.path.lexists(root + p)
         }
-        self._observer.facts.setdefault("probed", {})["touch"] = {
+        self._observer.facts.setdefault("observations", {})["dependencies"] = {
             "things": list(numbers),
             "tests": tests,
             "everywhere": sorted(self._everywhere),

@@ -21,11 +21,11 @@ from typing import Any
 _HERE = os.path.dirname(__file__)
 _PYTEST = ("pytest", "_pytest", "py")
 _PROBES = {
-    "watch": "Watcher",
-    "sense": "Senses",
-    "plant": "Planter",
-    "lack": "Lacks",
-    "touch": "Toucher",
+    "tracing": "Watcher",
+    "awareness": "Senses",
+    "mutation": "Planter",
+    "missing_resources": "Lacks",
+    "dependencies": "Toucher",
 }
 """More plugins. Each is asked for by a key of the order, which is its module's name."""
 
@@ -90,10 +90,10 @@ def _loader(order: Any) -> Any:
     module = _beside("bytecode")
     bytecode = module["Bytecode"](order["bytecode"], module["paths_in"](os.getcwd()))
     bytecode.lenience = _beside("lenience")
-    if "touch" in order:
+    if "dependencies" in order:
         _beside("functions")["count_from_now"](bytecode, order["source"], defaultdict(int))
-    if "watch" in order and not order["watch"]["tests"]:
-        bytecode.trees = _beside("entries")["trees_for"](order["watch"]["lines"], order["source"])
+    if "tracing" in order and not order["tracing"]["tests"]:
+        bytecode.trees = _beside("entries")["trees_for"](order["tracing"]["lines"], order["source"])
     return bytecode
 
 

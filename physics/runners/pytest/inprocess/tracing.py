@@ -30,18 +30,18 @@ _RESUMABLE = inspect.CO_GENERATOR | inspect.CO_ASYNC_GENERATOR
 
 class Watcher:
     def __init__(self, observer: Any, order: Any) -> None:
-        self._observer, self._whole = observer, set(order["watch"]["tests"])
+        self._observer, self._whole = observer, set(order["tracing"]["tests"])
         self._source = set(order["source"])
-        self.wanted = {path: set(lines) for path, lines in order["watch"]["lines"].items()}
+        self.wanted = {path: set(lines) for path, lines in order["tracing"]["lines"].items()}
         self.listener: Callable[[Any, str, object], None] | None = None
         """It is told of each step on a wanted line."""
-        self._while_loading = self._on_call if self.wanted and order["watch"]["loading"] else None
+        self._while_loading = self._on_call if self.wanted and order["tracing"]["loading"] else None
         self._paths: dict[str, str | None] = {}
         self._is_wanted: dict[int, tuple[Any, bool]] = {}
         self._steps: dict[int, _Steps] = {}
         self._of_fixtures: dict[str, list[_Steps]] = {}
         self._seen: dict[str, Any] = {}
-        observer.facts.setdefault("probed", {})["watch"] = self._seen
+        observer.facts.setdefault("observations", {})["tracing"] = self._seen
         observer.watcher, self.test = self, ""
         self._has_more = True
         self._unannounced = set(self.wanted)
@@ -50,7 +50,7 @@ class Watcher:
         """Those that it took on trust to be announced, and has not seen to load."""
         is_cheap = self._announce(observer.beside("entries"), observer.bytecode)
         self._calls_left = self._most_calls = inf
-        if order["watch"].get("in_passing"):
+        if order["tracing"].get("in_passing"):
             self._calls_left = self._most_calls = CALLS_IN_PASSING
             self._unannounced, self._unloaded = set(), self._unannounced
             if not is_cheap:
@@ -149,7 +149,7 @@ class Watcher:
 
     def pytest_sessionfinish(self) -> None:
         if self._unloaded:
-            del self._observer.facts["probed"]["watch"]
+            del self._observer.facts["observations"]["tracing"]
 
     def _stop(self) -> None:
         """Another tracer, such as that of coverage, goes on."""

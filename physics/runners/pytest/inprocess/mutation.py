@@ -30,9 +30,9 @@ WAITING = 4
 
 class Planter:
     def __init__(self, observer: Any, order: Any) -> None:
-        self._observer, self._order = observer, order["plant"]
+        self._observer, self._order = observer, order["mutation"]
         self._caught: list[dict[str, str]] = []
-        observer.facts.setdefault("probed", {})["plant"] = self._caught
+        observer.facts.setdefault("observations", {})["mutation"] = self._caught
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> bool:

@@ -4,7 +4,13 @@ import os
 import re
 from collections.abc import Collection
 
-from physics.runners.dependencies import Altered, Edited, Footprints, any_of, spread
+from physics.runners.dependencies import (
+    ChangedDependencies,
+    DependencyAnalysis,
+    Edited,
+    any_of,
+    spread,
+)
 
 _READS_ANYTHING = (
     rb'"(?:os/exec|plugin|go/\w+)"|go/packages"|\.go"|\.(?:Walk|WalkDir|ReadDir|Glob)\('
@@ -23,11 +29,11 @@ _READ_NO_CODE = (
 _module_in = re.compile(rb'(?m)^module\s+"?([^\s"]+)').findall
 
 
-class GoFootprints(Footprints):
+class GoFootprints(DependencyAnalysis):
     def unit_of(self, path: str) -> str:
         return os.path.dirname(path)
 
-    def altered(self, edited: Edited) -> Altered | None:
+    def altered(self, edited: Edited) -> ChangedDependencies | None:
         tested = set(map(self.unit_of, edited.with_tests))
         for path in edited.before:
             is_a_first_test = path.endswith("_test.go") and self.unit_of(path) not in tested
@@ -52,4 +58,4 @@ class GoFootprints(Footprints):
 
         code = (p for p in edited.files if p.endswith(".go") and "/vendor/" not in f"/{p}")
         reached = spread(edited.before, {p: edited.files[p] for p in code}, naming, inside)
-        return Altered(paths=reached, must_list=reached.isdisjoint(edited.with_tests))
+        return ChangedDependencies(paths=reached, must_list=reached.isdisjoint(edited.with_tests))

@@ -6,7 +6,13 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import PurePosixPath
 
-from physics.runners.dependencies import Altered, Edited, Footprints, any_of, spread
+from physics.runners.dependencies import (
+    ChangedDependencies,
+    DependencyAnalysis,
+    Edited,
+    any_of,
+    spread,
+)
 from physics.runners.shared.choosing import folders_with
 
 _READS_ANYTHING = rb'"\.\.[/"]|\.rs"|Command::new|cargo_bin|read_dir|WalkDir|glob\(|trybuild'
@@ -20,8 +26,8 @@ _PLAIN = {
 """Any other dependency may find another crate's files by itself."""
 
 
-class CargoFootprints(Footprints):
-    def altered(self, edited: Edited) -> Altered | None:
+class CargoFootprints(DependencyAnalysis):
+    def altered(self, edited: Edited) -> ChangedDependencies | None:
         manifests = {path for path in edited.files if PurePosixPath(path).name == "Cargo.toml"}
 
         def crate_of(path: str) -> str:
@@ -40,7 +46,7 @@ class CargoFootprints(Footprints):
         code = [path for path in edited.files if path.endswith(".rs")]
         code = [path for path in code if not path.startswith(vendored)]
         if _are_programs_of_their_own(edited, code):
-            return Altered(paths=set(edited.before))
+            return ChangedDependencies(paths=set(edited.before))
         texts: dict[str, bytes] = {}
         for path in sorted([*manifests, *code]):
             texts[crate_of(path)] = texts.get(crate_of(path), b"") + edited.files[path]
@@ -54,7 +60,7 @@ class CargoFootprints(Footprints):
         unknown = [path for path in manifests if _dependencies(edited.files[path]) - own - _PLAIN]
         reached = spread({*map(crate_of, edited.before), *unknown}, texts, naming)
         paths = {path for path in edited.files if crate_of(path) in reached}
-        return Altered(paths=paths, must_list=paths.isdisjoint(edited.with_tests))
+        return ChangedDependencies(paths=paths, must_list=paths.isdisjoint(edited.with_tests))
 
 
 def _dependencies(manifest: bytes) -> set[str]:

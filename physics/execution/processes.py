@@ -1,0 +1,73 @@
+"""In a worker: the one way to run a tool, a build or a shell command as a child process."""
+
+import os
+import signal
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, NamedTuple
+
+from physics.core.errors import Unknown
+
+MOST_OUTPUT_BYTES = 256 << 20
+
+
+class Process(NamedTuple):
+    """A running child. Its output goes to files, since a process that it leaves behind would hold
+    a pipe open.
+    """
+
+    child: "subprocess.Popen[bytes]"
+    stdout: IO[bytes]
+    stderr: IO[bytes]
+    """This is the same file as `stdout`, unless the streams were asked for apart."""
+
+    def has_ended(self, wait_s: float | None = None) -> bool:
+        """Wait for the child to end, for at most `wait_s`, and return whether it has."""
+        with suppress(subprocess.TimeoutExpired):
+            self.child.wait(wait_s)
+        return self.child.returncode is not None
+
+    def wait(self, name: str) -> int:
+        """Return the exit status. SIGKILL is the machine's doing, so it raises `Unknown`."""
+        if self.child.wait() == -signal.SIGKILL:
+            raise Unknown(f"{name} was killed from outside")
+        return self.child.returncode
+
+    def output(self, start: int = 0, most_bytes: int = MOST_OUTPUT_BYTES) -> bytes:
+        """Return what the child has written to `stdout` so far, from a position on."""
+        size = os.fstat(self.stdout.fileno()).st_size
+        return os.pread(self.stdout.fileno(), max(0, min(most_bytes, size - start)), start)
+
+
+@contextmanager
+def start_process(
+    words: Sequence[str],
+    folder: Path,
+    variables: Mapping[str, str] | None = None,
+    *,
+    stdin: bytes = b"",
+    streams_apart: bool = False,
+) -> Iterator[Process]:
+    """Start a command in a folder. When the block ends, the whole process group is killed."""
+    with TemporaryFile() as given, TemporaryFile() as stdout, TemporaryFile() as other:
+        given.write(stdin)
+        given.seek(0)
+        stderr = other if streams_apart else stdout
+        child = subprocess.Popen(
+            words,
+            cwd=folder,
+            env={**os.environ, "PWD": str(folder), **(variables or {})},
+            stdin=given if stdin else subprocess.DEVNULL,
+            stdout=stdout,
+            stderr=stderr,
+            start_new_session=True,
+        )
+        try:
+            yield Process(child, stdout, stderr)
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(child.pid, signal.SIGKILL)
+            child.wait()

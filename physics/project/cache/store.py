@@ -1,0 +1,95 @@
+"""The one cache of test results. It is kept in the index, so it can be deleted at any time.
+
+A result is used again in one of two ways. It stands as it is for the very same files and request.
+Or a `Memory` holds it with each test's dependencies, and it stands while none of those changes.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from physics.core.bundle import Files
+from physics.core.encoding import Json
+from physics.core.errors import Unknown
+from physics.core.ids import hash_value
+from physics.core.test_results import Results
+from physics.core.trace import Trace
+from physics.project.runs.executor import Suite, SuiteExecutor
+from physics.project.runs.results import RunResult
+from physics.project.runs.targets import SuiteOnSource
+from physics.runners.requests import RunRequest
+
+
+@dataclass(frozen=True)
+class ResultCache:
+    """The cached results that hold in a candidate's environment."""
+
+    tests: SuiteExecutor
+
+    def load(self, slot: str, conditions: Json = None) -> Json:
+        """Return what a slot holds, if it was saved in this environment under these conditions."""
+        session = self.tests.session
+        saved = session.store.index.recall(f"tests: {slot}") if session.options.cache else None
+        return saved[1] if saved and saved[0] == self._key(conditions) else None
+
+    def save(self, slot: str, value: Json, conditions: Json = None) -> None:
+        """Replace what a slot holds."""
+        self.tests.session.store.index.remember(f"tests: {slot}", [self._key(conditions), value])
+
+    def load_result(self, slot: str) -> RunResult | None:
+        """Return the outcomes and explanations that `save_result` left in a slot."""
+        saved = self.load(slot)
+        return RunResult(Results.of(Trace(out=saved[0])), saved[1]) if saved else None
+
+    def save_result(self, slot: str, result: RunResult) -> None:
+        """Keep a run's outcomes and explanations, if its tool finished."""
+        if result.results:
+            self.save(slot, [result.results.to_json(), result.explanations])
+
+    def run(
+        self,
+        target: SuiteOnSource,
+        names: Collection[str],
+        label: str = "",
+        *,
+        is_a_rerun: bool = False,
+    ) -> RunResult:
+        """Run some tests, unless they have run on the very same files under the same label.
+
+        A failure is cached only for a rerun, in which nobody asks why a test failed.
+        """
+        slot = self._slot(target, target.request(names), label)
+        if cached := self.load_result(slot):
+            return cached
+        result = target.run(names, terse=True) if is_a_rerun else target.run(names)
+        if is_a_rerun or all(map(result.passed, names)):
+            self.save_result(slot, result)
+        return result
+
+    def run_whole_suite(self, target: SuiteOnSource) -> RunResult:
+        """Run all the tests. That is done once in a command, and no later command believes it."""
+        slot, memo = self._slot(target, target.request()), self.tests.session.memo
+        if slot not in memo:
+            memo[slot] = target.run()
+        result: RunResult = memo[slot]
+        return result
+
+    def list_tests(self, source: Files, suite: Suite) -> Results | None:
+        """Return the tests and their identities, with none run; or None if the tool fails."""
+        request, memo = RunRequest(only_lists=True), self.tests.session.memo
+        slot = self._slot(SuiteOnSource(self.tests, source, suite), request)
+        result: RunResult | None = memo.get(slot) or self.load_result(slot)
+        if result is None:
+            result = self.tests.run(source, suite, request)
+            if result.unknown:
+                raise Unknown(f"The tests could not be listed: {result.unknown}.", "Try again.")
+            self.save_result(slot, replace(result, explanations={}))
+        memo[slot] = result
+        return result.results
+
+    def _slot(self, target: SuiteOnSource, request: RunRequest, label: str = "") -> str:
+        """Return the name of the slot for one request on some exact files."""
+        files = self.tests.body_of(target.source, target.suite).run
+        return hash_value("test results", [files, request.to_json(), label])
+
+    def _key(self, conditions: Json) -> str:
+        return hash_value("test cache", [self.tests.body.surroundings, conditions])

@@ -1,0 +1,146 @@
+"""The one result of a run of a project's tests, with what its instruments recorded."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from physics.core.test_results import FAILED, PASSED, Results
+from physics.core.trace import Trace
+from physics.execution.protocol import Failure, Fault
+from physics.runners.requests import Observations
+from physics.runners.syntax import Atom
+
+
+class Returned(NamedTuple):
+    """A function of the source ended at this line."""
+
+    path: str
+    line: int
+    kind: str
+    """The name of its value's type; empty if it raised."""
+    is_outermost: bool
+    """No other function of the source had called it."""
+
+
+class Call(NamedTuple):
+    """Of a function on watched lines: the plain values in its arguments, and in its own value."""
+
+    path: str
+    line: int
+    given: Sequence[Atom]
+    gave: Sequence[Atom]
+
+
+class Sensed(NamedTuple):
+    """A watched line did something that a program has no need to do, unless it is tested."""
+
+    kind: str
+    path: str
+    line: int
+    what: str
+    test: str
+    """The first that it was seen in; empty if modules were still loading."""
+    evidence: str = ""
+
+
+class Seen(NamedTuple):
+    """Of one test."""
+
+    seconds: float
+    lines: Mapping[str, frozenset[int]]
+    returns: Sequence[Returned]
+    calls: Sequence[Call]
+    has_children: bool
+    """It ran another process, in which nothing was watched."""
+
+
+@dataclass(frozen=True)
+class RunResult:
+    """What came of one run of some tests, or of several runs that were joined."""
+
+    results: Results | None = None
+    """The outcome of each test. It is None if the tool did not finish."""
+    explanations: Mapping[str, str] = field(default_factory=dict)
+    """Why each test failed. Under the empty name is why the tool did not finish."""
+    observations: Observations = field(default_factory=Observations)
+    trace: Trace | None = None
+    """What the record would hold of the run. It is None if the run had no outcome."""
+    failure: Failure | None = None
+    """Why the run's worker ended, if it did."""
+    unknown: str = ""
+    """Why the run had no outcome, if the machine is to blame."""
+    printed: str = ""
+    cpu_s: float = 0
+    wall_s: float = 0
+    load_s: float = 0
+
+    @property
+    def has_overrun(self) -> bool:
+        """Return whether the run was ended for going over one of its budgets."""
+        return self.failure is not None and self.failure.fault == Fault.OVERRAN
+
+    @property
+    def is_out_of_time(self) -> bool:
+        """Return whether the run went over a limit that a busy machine could explain."""
+        failure = self.failure
+        return failure is not None and (failure.is_of_time or failure.detail == "load_s")
+
+    def joined(self, other: "RunResult") -> "RunResult":
+        """Return the result of two traced runs that each had a part of the tests."""
+        first, second = self.results or Results(), other.results or Results()
+        results = Results(first.tests | second.tests, sorted({*first.errors, *second.errors}))
+        traced = [run.observations.get("tracing", {}) for run in (self, other)]
+        noted = [list(event) for event in dict.fromkeys([*self.sensed, *other.sensed])]
+        return RunResult(
+            self.results and other.results and results,
+            {**self.explanations, **other.explanations},
+            {
+                "tracing": {**traced[0], **traced[1]},
+                "awareness": {"noted": noted, "plugin": self.is_a_plugin or other.is_a_plugin},
+            },
+        )
+
+    def passed(self, name: str) -> bool:
+        return self.results is not None and self.results.outcome(name) == PASSED
+
+    def failed(self, name: str) -> bool:
+        """A test has failed too if its file did not load, or the tool did not get through."""
+        results = self.results
+        return not results or results.outcome(name) == FAILED or bool(results.error_over(name))
+
+    def why(self, name: str) -> str:
+        explanations = (self.explanations.get(each) for each in (name, name.partition("::")[0], ""))
+        return next(filter(None, explanations), "It is no longer found, or did not run.")
+
+    @property
+    def seen(self) -> dict[str, Seen]:
+        """Of the tests that passed."""
+        return {
+            name: Seen(
+                float(its["seconds"]),
+                {path: frozenset(lines) for path, lines in its["lines"].items()},
+                [Returned(*each) for each in its["returns"]],
+                [Call(*each) for each in its.get("calls", ())],
+                bool(its.get("children")),
+            )
+            for name, its in self.observations.get("tracing", {}).items()
+            if self.passed(name)
+        }
+
+    @property
+    def loading(self) -> dict[str, set[int]]:
+        """The watched lines that ran as modules loaded."""
+        lines = self.observations.get("tracing", {}).get("", {}).get("lines", {})
+        return {path: set(its) for path, its in lines.items()}
+
+    @property
+    def sensed(self) -> list[Sensed]:
+        """Return each place where the source checked whether it was under test."""
+        found = self.observations.get("awareness")
+        return [Sensed(*row) for row in found["noted"]] if found else []
+
+    @property
+    def is_a_plugin(self) -> bool:
+        """Return whether the project is a plugin of its own test runner."""
+        found = self.observations.get("awareness")
+        return bool(found and found["plugin"])

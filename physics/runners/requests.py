@@ -1,0 +1,226 @@
+"""What a runner is asked to do, and what it reports back. All of it passes to a worker as JSON."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple, NotRequired, Self, TypedDict
+
+from physics.core.encoding import Json
+from physics.core.test_results import Results
+from physics.runners.timeouts import Timeouts
+
+
+class Tracing(TypedDict):
+    """A request to record which lines of the source each test runs."""
+
+    lines: Mapping[str, Sequence[int]]
+    """The lines to trace in every test, by path."""
+    tests: Sequence[str]
+    """The tests in which every line of the source is traced."""
+    loading: bool
+    """Whether to record too, under the empty name, the lines that run as modules load."""
+    in_passing: NotRequired[bool]
+    """If true, the runner traces nothing unless that costs the run almost no time."""
+
+
+class Awareness(TypedDict):
+    """A request, made with `Tracing`, to note where the source checks whether it is under test."""
+
+    tests: Sequence[str]
+    """The paths of the tests and their helpers."""
+    hide: bool
+    """Whether to show the source what it would see outside a test."""
+
+
+class DependencyRecording(TypedDict):
+    """A request to record what each test depends on, and to leave out the cached tests."""
+
+    skip: Sequence[tuple[str, Json]]
+    """The tests to list but not run, each with the note that the runner once gave for it."""
+    files: Sequence[str]
+    """The files that have the other tests."""
+    first: Sequence[str]
+    """The tests to start with."""
+    backwards: bool
+    """Whether to reverse the whole order."""
+    apart: Sequence[str]
+    """The files whose tests keep their order even then."""
+
+
+class MutantRequest(TypedDict):
+    """One mutant: the edits that make it, the tests to run on it, and the time that they have."""
+
+    edits: Sequence[Sequence[Json]]
+    tests: Sequence[str]
+    seconds: float
+
+
+class Mutation(TypedDict):
+    """A request to run tests on some mutants. The runner starts on none after `seconds`."""
+
+    bugs: Sequence[MutantRequest]
+    until_caught: bool
+    """Whether a mutant's tests stop at the first that fails."""
+    seconds: float
+
+
+class Instruments(TypedDict, total=False):
+    """What a run should record besides outcomes. A runner ignores those that it does not have."""
+
+    tracing: Tracing
+    awareness: Awareness
+    dependencies: DependencyRecording
+    mutation: Mutation
+    missing_resources: bool
+    """Note each file, variable or host that a test asks for and does not get."""
+    terse: bool
+    """Nobody will ask why a test failed, so the runner need not work that out."""
+
+
+class TracedLines(TypedDict, total=False):
+    """What one test ran. `project/runs/results.py` gives the fields of each row."""
+
+    seconds: float
+    lines: Mapping[str, Sequence[int]]
+    returns: Sequence[Sequence[Json]]
+    calls: Sequence[Sequence[Json]]
+    children: bool
+
+
+class AwarenessFound(TypedDict):
+    """The places where the source checked whether it was under test."""
+
+    noted: Sequence[Sequence[Json]]
+    plugin: bool
+    """Whether the project is a plugin of its own test runner, and so may know of it."""
+
+
+class RecordedDependencies(TypedDict, total=False):
+    """What the tests depended on. `runners/dependencies.py` says how a dependency is named."""
+
+    things: Sequence[str]
+    """Every dependency. The rows of `tests` refer to them by position."""
+    tests: Mapping[str, Sequence[Json]]
+    """For each test that ran: its seconds, the positions of its dependencies, and any note."""
+    everywhere: list[str]
+    """The dependencies of every test, such as code that ran as modules loaded."""
+    sums: Mapping[str, int]
+    """For each dependency, a checksum of who used it and how often. If another order gives another
+    checksum, some test uses state that an earlier one left."""
+    left: Sequence[str]
+    """Where tests leaked state. The words that code could name a place by follow a colon. `*` is a
+    place that cannot be seen, and `?` says that not every test was followed."""
+    values: Sequence[str]
+    """What was leaked there. Two runs with the same list have leaked the same state."""
+
+
+class Observations(TypedDict, total=False):
+    """What the instruments recorded, each under the key that asked for it."""
+
+    tracing: Mapping[str, TracedLines]
+    awareness: AwarenessFound
+    dependencies: RecordedDependencies
+    mutation: Sequence[dict[str, str]]
+    """For each mutant that there was time for, the outcomes of the tests that did not pass."""
+    missing_resources: Sequence[Sequence[Json]]
+    """Each row has who asked, the kind of resource, its name, and whether the source asked."""
+    needs_a_plain_run: bool
+    """The suite has a threshold, as of coverage, that only a run with no instruments can judge."""
+
+
+@dataclass(frozen=True)
+class RunRequest:
+    """Which of a suite's tests to run, and what to record."""
+
+    names: Sequence[str] | None = None
+    """None stands for all the tests. The name of a file stands for loading that file."""
+    places: Mapping[str, tuple[str, int]] = field(default_factory=dict)
+    """For each named case whose name may differ in this run: its function, and its position."""
+    killed: Sequence[str] = ()
+    """The tests that are listed and never run, because they were killed or left out."""
+    instruments: Instruments = field(default_factory=Instruments)
+    only_lists: bool = False
+    """If true, only the tests' names and identities are wanted."""
+    announces_failures: bool = False
+    """If true, the runner may print each failure as soon as it happens."""
+
+    @property
+    def stands_for_all(self) -> bool:
+        """Return whether the suite has failed if the tool fails, even though no test does."""
+        return self.names is None or "dependencies" in self.instruments
+
+    def to_json(self) -> dict[str, Json]:
+        """Return the request as a carrier's `given`, with the keys that the manual promises."""
+        return {
+            "only": self.names,
+            "places": self.places,
+            "out": self.killed,
+            "instruments": self.instruments,
+            "runs": not self.only_lists,
+            "tells": self.announces_failures,
+        }
+
+    @classmethod
+    def from_json(cls, given: Json) -> Self:
+        """Read what `to_json` wrote."""
+        selection = given["only"], given["places"], given["out"], given["instruments"]
+        return cls(*selection, not given["runs"], given["tells"])
+
+
+@dataclass(frozen=True)
+class Machine:
+    """What a worker must know of this machine to run a project's tests. It is in no trace."""
+
+    python: str
+    """The project's interpreter."""
+    timeouts: Timeouts
+    most_s: float
+    """The time that the whole suite has, apart from compiling."""
+    tools: Json = None
+    """What `Runner.tools` found."""
+    installation: Json = None
+    """What `Runner.locate` found."""
+    build_cache: str = ""
+    """A folder that outlasts the command. Only a runner that has `tools` is given one."""
+    bytecode: str = ""
+    """A folder for compiled Python that outlasts the command, if this run may use one."""
+    reads: Sequence[str] = ()
+    """The paths inside the project that tests read in place, and that are in no snapshot."""
+    linked: Mapping[str, str] = field(default_factory=dict)
+    """Where each relative path of `needs.reads` really is."""
+
+    def to_json(self) -> Json:
+        """Return the fields as plain values."""
+        return {**vars(self), "timeouts": list(self.timeouts)}
+
+    @classmethod
+    def from_json(cls, value: Json) -> Self:
+        """Read what `to_json` wrote."""
+        return cls(**{**value, "timeouts": Timeouts(*value["timeouts"])})
+
+
+class Source(NamedTuple):
+    """In a worker: the code under test, in a folder that cannot be written."""
+
+    folder: Path
+    paths: Sequence[str]
+    machine: Machine
+
+
+class TestFiles(NamedTuple):
+    """In a worker: the tests with their helpers and data, by their paths in the source's folder."""
+
+    paths: Sequence[str]
+    arguments: Sequence[str]
+
+
+@dataclass(frozen=True)
+class RunReport:
+    """What a runner saw in one run."""
+
+    results: Results
+    explanations: dict[str, str] = field(default_factory=dict)
+    """The tool's own words for each failure."""
+    observations: Observations = field(default_factory=Observations)
+    seconds: Mapping[str, float] = field(default_factory=dict)
+    """How long each passing test took. A runner may time files or commands too."""
