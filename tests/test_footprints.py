@@ -3,7 +3,7 @@
 import pytest
 
 from physics.runners import find_runner
-from physics.runners.dependencies import Edited, footprints_for
+from physics.runners.dependencies import Edited
 from physics.runners.pytest.inprocess.entries import ENTERED, announcing
 
 EVERYTHING = None
