@@ -1,4 +1,4 @@
-"""The carriers that docs/carriers.md shows can be found, and make the traces that they should."""
+"""The carriers in docs/reference/carriers.md can be found, and make the right traces."""
 
 import re
 from pathlib import Path
@@ -12,7 +12,7 @@ from physics.compile import compile
 from physics.data.bundle import Bundle
 from physics.run import run
 
-PAGE = (Path(__file__).parents[1] / "docs/carriers.md").read_text()
+PAGE = (Path(__file__).parents[1] / "docs/reference/carriers.md").read_text()
 
 
 def written(path):

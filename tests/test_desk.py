@@ -56,6 +56,6 @@ def test_with_no_model_it_says_what_it_needs(tmp_path):
     assert not any(tmp_path.iterdir())
 
 
-@pytest.mark.skipif(not os.environ.get("PHYSICS_REAL_MODEL"), reason="see docs/models.md")
+@pytest.mark.skipif(not os.environ.get("PHYSICS_REAL_MODEL"), reason="see docs/examples/desk.md")
 def test_the_story_holds_on_a_real_model(tmp_path):
     assert_the_whole_way(tmp_path, play(tmp_path))

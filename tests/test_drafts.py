@@ -106,7 +106,7 @@ def test_a_group_becomes_an_intent_a_scenario_and_a_sha(waiting):
 
 @pytest.mark.slow
 def test_the_documented_claim_stops_an_intent_that_takes_a_drafted_scenario(tmp_path):
-    manual = (Path(__file__).parents[1] / "docs/residue.md").read_text()
+    manual = (Path(__file__).parents[1] / "docs/guides/residue.md").read_text()
     with Server() as server:
         shop = Shop(tmp_path, server.url).open()
         shop.claims(RULES, re.search(r"(?s)```yaml\n(.*?)```", manual)[1])

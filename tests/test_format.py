@@ -1,4 +1,4 @@
-"""docs/format.md is true: its vectors hold, and a verifier written from it agrees with physics."""
+"""The vectors in docs/reference/format.md hold, and a verifier written from that page agrees."""
 
 import json
 import re
@@ -21,7 +21,7 @@ from physics.storage.ledger_files import SHAPES
 
 ROOT = Path(__file__).parents[1]
 OVEN = ROOT / "tests/released/format-1/oven"
-PAGE = (ROOT / "docs/format.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/reference/format.md").read_text(encoding="utf-8")
 VECTORS = re.findall(r"^\| `(\w+)` \| `(.+)` \| `(\w+)` \| `(\w{64})` \|$", PAGE, re.MULTILINE)
 
 

@@ -6,7 +6,7 @@ import pytest
 from adopted import Calc
 from project import Project
 from records import breaches, flip_a_bit, repair
-from surface import RELEASED
+from stored_workspaces import RELEASED
 
 from physics import Refusal, Workspace
 

@@ -88,7 +88,7 @@ def test_a_shell_is_offered_commands_and_names(lift, typed, offered):
 
 
 def test_the_pages_queries(lift):
-    page = (Path(__file__).parents[1] / "docs/record.md").read_text()
+    page = (Path(__file__).parents[1] / "docs/guides/record.md").read_text()
     lift.workspace.status()
     with closing(sqlite3.connect(lift.root / ".physics/index.sqlite")) as index:
         queries = re.findall(r"```sql\n(.*?)```", page, re.DOTALL)

@@ -1,4 +1,7 @@
-"""The README's commands run, and print what it shows. `test_install.py` has those that install."""
+"""The commands in the README and in two of the guides run, and print what the pages show.
+
+`test_install.py` runs the commands that install.
+"""
 
 import os
 import re
@@ -6,11 +9,12 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from manual import ROOT, code_blocks, page
 from project import PHYSICS, Project
 
-README = (Path(__file__).parents[1] / "README.md").read_text()
-BLOCKS = re.findall(r"```(\w+)\n(.*?)```", README, re.DOTALL)
-INSTALLING, LOOSENING, REVIEWING, ADOPTING, BEGINNING, CLAIM, MINTING = (t for _, t in BLOCKS)
+README = (ROOT / "README.md").read_text()
+LOOSENING, INSTALLING, REVIEWING, ADOPTING = code_blocks(README)
+BEGINNING, CLAIM, MINTING, KILLING, _ = code_blocks(page("guides/bundles.md"))
 
 PRICES = "def total(cents, percent_off):\n    return cents - cents * percent_off // 100\n"
 TEST = """\
@@ -75,6 +79,20 @@ def test_an_empty_folder_leads_to_a_sha_a_grave_and_a_report(tmp_path):
     inline = re.findall("`(physics [^`]+)`", README)
     assert len(inline) >= 3
     assert_runs("\n".join(command for command in inline if command != "physics demo"), tmp_path)
+    claims = tmp_path / "bundle/claims.yaml"
+    claims.write_text(claims.read_text().replace("[^a-z0-9]", "[^0-9a-z]"))
+    assert "keeps-letters" in assert_runs(KILLING, tmp_path)
+
+
+@pytest.mark.slow
+def test_the_oven_in_the_guide_to_worlds_clicks_and_can_be_played(tmp_path):
+    guide, project = page("guides/worlds.md"), Project(tmp_path)
+    for code in code_blocks(guide, "python", "yaml"):
+        if named := re.match(r"# (\S+)\n", code):
+            project.write(named[1] if named[1] == "setups.yaml" else f"bundle/{named[1]}", code)
+    assert "\nsha " in assert_runs(code_blocks(guide, "sh")[0], tmp_path)
+    project.write("play.py", code_blocks(guide, "python")[-1])
+    assert_runs("python play.py", tmp_path)
 
 
 def test_other_output_would_be_noticed(tmp_path):

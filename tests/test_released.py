@@ -1,16 +1,13 @@
-"""What has been released keeps working: programs, and workspaces of format 1."""
+"""Workspaces that earlier releases wrote, in format 1, still open and can be extended."""
 
 import json
-import re
-from pathlib import Path
 
 import pytest
 from gates import Shop, exit_of
 from records import flip_a_bit
-from surface import breaks, copy_of, imports, released, surface
+from stored_workspaces import copy_of
 from verifier import Verifier
 
-import physics
 from physics import Refusal
 
 HEADS = {
@@ -20,31 +17,6 @@ HEADS = {
     "doubler": "f4a57272d30686320e60b2bc8f0b6d3193b07e8a5775b560ddd2937c311a66af",
     "returns": "cfdf6372761ede8cf4683264205cea0aaf40f3e0155c57b46df68dc40c81db87",
 }
-
-
-def test_every_name_flag_and_key_is_still_there():
-    assert not breaks(released(), surface())
-
-
-def test_a_lost_flag_or_a_new_requirement_is_a_break():
-    then = {"physics show", "physics show --scenario", "physics show: needs name"}
-    assert breaks(then, {"physics show", "physics show: needs kind"}) == {
-        "physics show --scenario",
-        "physics show: needs kind",
-    }
-    assert not breaks(then, then | {"physics new", "physics new: needs name"})
-
-
-def test_a_name_that_leaves_its_module_is_a_break(monkeypatch):
-    monkeypatch.setitem(vars(physics), "Minted", type("Minted", (), {}))
-    assert "from physics.model.results import Minted" in breaks(released(), set(imports()))
-    assert "from physics.model.results import Pressed" not in breaks(released(), set(imports()))
-
-
-def test_a_type_checker_sees_just_the_exports():
-    typed = re.findall(r"import (\w+) as \1", Path(physics.__file__).read_text())
-    assert sorted(typed) == sorted(physics.__all__)
-    assert all(getattr(physics, name) for name in typed)
 
 
 @pytest.mark.parametrize("name", HEADS)

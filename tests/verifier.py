@@ -1,4 +1,4 @@
-"""A second verifier, written from docs/format.md. It imports nothing from `physics`."""
+"""A second verifier, written from docs/reference/format.md. It imports nothing from `physics`."""
 
 import json
 from graphlib import TopologicalSorter

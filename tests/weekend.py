@@ -1,6 +1,6 @@
 """What two seats did to a lift's controller over a weekend: a record with some of everything.
 
-`python tests/weekend.py docs/report.png` takes the README's picture of its report.
+`python tests/weekend.py docs/guides/report.png` takes the manual's picture of its report.
 """
 
 import sys

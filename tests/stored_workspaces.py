@@ -1,0 +1,12 @@
+"""The workspaces that earlier releases wrote. Tests use copies, and never edit the originals."""
+
+import shutil
+from pathlib import Path
+
+from project import Project
+
+RELEASED = Path(__file__).with_name("released")
+
+
+def copy_of(name, folder):
+    return Project(shutil.copytree(RELEASED / "format-1" / name, Path(folder, name)))
