@@ -168,7 +168,8 @@ def test_a_program_with_a_harness_of_its_own_is_one_claim(project):
 
 @every_tool
 def test_a_test_that_hangs_is_stopped_and_named_and_the_rest_run(project):
-    results, said, *_ = ran_once(project.apply("hanging"), Timeouts({}, 3))
+    report = ran_once(project.apply("hanging"), Timeouts({}, 3))
+    results, said = report.results, report.explanations
     assert results.having("failed") == project.sample.passing[:1]
     assert said[project.sample.passing[0]].startswith(STOPPED)
     assert results.having("passed") == sorted(project.sample.passing[1:])

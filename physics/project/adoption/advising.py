@@ -26,6 +26,10 @@ MOST_ROUNDS = 8
 SEARCH_S = 60
 """For giving more, and again for taking away. What is not shown needless by then is advised."""
 
+REPEATS, BEYOND_CHANCE = 5, 8
+"""Advice that helps fewer than `BEYOND_CHANCE` tests is tried so many more times, with and
+without what it gives. A test that passes half of the time survives that once in a thousand."""
+
 _LACKING = (FAILED, UNRUN, "skipped")
 
 
@@ -72,7 +76,20 @@ class _Inquiry:
             if _gained(best, last):
                 best, useful = last, given
         tried = sorted(self._narrowed(useful, _gained(control, best), asked))
-        return [*tried, *self._untried(last, asked)]
+        return [*self._without_flaky_tests(tried), *self._untried(last, asked)]
+
+    def _without_flaky_tests(self, tried: Sequence[Advice]) -> list[Advice]:
+        """Return the advice, less the tests that passed with it only by chance."""
+        suspects = {name for one in tried if len(one.tests) < BEYOND_CHANCE for name in one.tests}
+        steady = set(suspects)
+        for _ in range(REPEATS):
+            if steady:
+                steady -= _passing(self._run(()))
+            if steady:
+                steady &= _passing(self._run(tried))
+        flaky = suspects - steady
+        kept = (replace(one, tests=tuple(sorted({*one.tests} - flaky))) for one in tried)
+        return [advice for advice in kept if advice.tests]
 
     def _run(self, given: Sequence[Advice]) -> RunResult:
         """All but the tests that pass anyway."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from physics.core.review import Finding, Rule, finding_id
-from physics.core.test_results import PASSED, function_of
+from physics.core.test_results import FAILED, PASSED, function_of
 from physics.project.comparison.change import Change, by_function, own_of, place_of
 from physics.project.kept.implied import heirs_of
 from physics.project.kept.versions import written
@@ -21,7 +21,9 @@ def findings(change: Change, budget: Budget) -> Iterator[Finding]:
         return finding_id(RULE, function_of(name), own_of(name, base))
 
     here, passing = change.crossed, now.having(PASSED)
-    staying = {each for name in passing for each in now.identities(name)}
+    # A test that is unchanged and fails is the comparison's to explain: it may only be flaky.
+    still_run = [*passing, *now.having(FAILED)]
+    staying = {identity for name in still_run for identity in now.identities(name)}
     left = [name for name in base.tests if staying.isdisjoint(base.identities(name))]
     left = [n for n in left if change.wants(identity(n)) and (not here or here.passed(n))]
     if change.base.suite == change.tree.suite and not here:
