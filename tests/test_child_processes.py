@@ -78,11 +78,11 @@ TESTS = r"""
 PARTING = """
     import os
 
-    class Guest:
+    class Parting:
         def __del__(self, write=os.write):
             write(1, b"bye")
 
-    GUEST = Guest()
+    PARTING = Parting()
 """
 FORKING = """
     import os
@@ -106,6 +106,7 @@ FORKING = """
 
 @pytest.fixture(scope="module")
 def _adopted(tmp_path_factory):
+    """Return the folder of an adopted project whose tests start processes in several ways."""
     project = Calc(tmp_path_factory.mktemp("children"))
     project.write("pytest.ini", "[pytest]\naddopts = --disable-plugin-autoload\n")
     project.write("words.py", "".join(f"def {name}():\n    return '{name}'\n" for name in NAMES))
@@ -121,6 +122,7 @@ def _adopted(tmp_path_factory):
 
 @pytest.fixture
 def project(_adopted, tmp_path):
+    """Return a fresh copy of the adopted project."""
     return Calc(shutil.copytree(_adopted, tmp_path / "children"))
 
 

@@ -35,6 +35,7 @@ FAST = "test_answers.py::test_fast"
 
 
 def installed(root):
+    """Return a project with a C extension that has been built in place."""
     project = Calc(root)
     project.write("pytest.ini", "[pytest]\naddopts = --disable-plugin-autoload\n")
     project.write(".gitignore", "*.so\nbuild/\n")
@@ -46,6 +47,7 @@ def installed(root):
 
 
 def adopt(project):
+    """Commit and adopt the project, and check that both of its tests are claims."""
     project.commit()
     assert len(project.adopt(body=["*.c"]).clicked.pressed.tests.joined) == 2
     project.commit()

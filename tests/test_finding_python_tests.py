@@ -26,7 +26,8 @@ CASES = """
 ONE = "def one():\n    return 1\n"
 
 
-def written(root, files):
+def project_with(root, files):
+    """Return a project with these files."""
     project = Calc(root)
     for path, text in files.items():
         project.write(path, text)
@@ -37,7 +38,7 @@ def written(root, files):
 def test_what_only_unittest_finds_is_a_claim_and_is_kept(tmp_path):
     files = {"pytest.ini": QUICK, "app/__init__.py": ONE, "test_a.py": "def test_a(): ...\n"}
     files |= {"tests/tests.py": CASES, "app/testing.py": "def test_odd(value): ...\n"}
-    project = written(tmp_path, files)
+    project = project_with(tmp_path, files)
     project.write("old/tests.py", CASES.replace("self.expected()", "one()"))
     (tmp_path / "old/again").symlink_to(".")
     joined = project.adopt().clicked.pressed.tests.joined
@@ -58,7 +59,9 @@ def test_what_only_unittest_finds_is_a_claim_and_is_kept(tmp_path):
 @pytest.mark.slow
 def test_the_projects_own_patterns_decide_what_is_a_test(tmp_path):
     files = {"pytest.ini": f"{QUICK}python_files = test_*.py *_test.py\n", "app.py": ONE}
-    project = written(tmp_path, files | {"test_a.py": "def test_a(): ...\n", "tests.py": CASES})
+    project = project_with(
+        tmp_path, files | {"test_a.py": "def test_a(): ...\n", "tests.py": CASES}
+    )
     assert project.adopt().clicked.pressed.tests.joined == ["test_a.py::test_a"]
 
 
@@ -78,27 +81,27 @@ def test_the_projects_own_patterns_decide_what_is_a_test(tmp_path):
 )
 def test_each_part_that_the_top_does_not_run_has_its_own_command(tmp_path, more, entry):
     files = {"api/pyproject.toml": "", "api/tests/test_a.py": "", **more}
-    written(tmp_path, files)
+    project_with(tmp_path, files)
     assert find_runner("pytest").detect(Listing(tmp_path, sorted(files), ()), []).entry == entry
 
 
 def test_a_part_with_no_environment_is_refused_with_the_step_that_makes_one(tmp_path):
-    written(tmp_path, {"api/requirements.txt": "pytest\n"})
-    runner, ours = find_runner("pytest"), Interpreter.named("", tmp_path)
+    project_with(tmp_path, {"api/requirements.txt": "pytest\n"})
+    runner, interpreter = find_runner("pytest"), Interpreter.named("", tmp_path)
     arguments = runner.arguments(["cd", "api", "&&", "pytest"])
-    assert runner.tools(arguments, ours) is None
-    written(tmp_path, {"api/requirements.txt": "only-for-api>=1\n"})
+    assert runner.tools(arguments, interpreter) is None
+    project_with(tmp_path, {"api/requirements.txt": "only-for-api>=1\n"})
     with pytest.raises(Refusal, match=r"(?s)lacks only_for_api.*venv.*-r requirements\.txt"):
-        runner.tools(arguments, ours)
+        runner.tools(arguments, interpreter)
 
 
 @pytest.mark.slow
 def test_each_part_has_its_own_environment_also_in_a_new_worktree(tmp_path):
-    project = written(tmp_path / "main", {".gitignore": ".venv\n"})
+    project = project_with(tmp_path / "main", {".gitignore": ".venv\n"})
     for part in ("api", "jobs"):
         test = f"import app, only_{part}\n\ndef test_one():\n    assert app.one() == 1\n"
         files = {"pytest.ini": QUICK, "lib/app.py": ONE, "tests/test_one.py": test}
-        written(project.root / part, files)
+        project_with(project.root / part, files)
         venv = Venv(project.root / part / ".venv")
         (venv.site / "pytest.pth").write_text(str(PACKAGES))
         (venv.site / f"only_{part}.py").touch()
@@ -120,10 +123,10 @@ def test_each_part_has_its_own_environment_also_in_a_new_worktree(tmp_path):
 def test_the_projects_own_package_is_tested_and_not_one_from_an_index(tmp_path):
     files = {"pytest.ini": QUICK, "pyproject.toml": '[project]\nname = "My-App"\n'}
     test = "import app\n\ndef test_one():\n    assert app.one() == 1\n"
-    project = written(tmp_path, files | {"lib/app.py": ONE, "tests/test_one.py": test})
+    project = project_with(tmp_path, files | {"lib/app.py": ONE, "tests/test_one.py": test})
     venv = Venv(tmp_path / ".venv")
     (venv.site / "pytest.pth").write_text(str(PACKAGES))
-    written(venv.site, {"app.py": ONE, "my_app-1.dist-info/RECORD": "app.py,,\n"})
+    project_with(venv.site, {"app.py": ONE, "my_app-1.dist-info/RECORD": "app.py,,\n"})
     project.adopt()
     project.edit("lib/app.py", "return 1", "return 2")
     assert citations(project.click()) == [("tests/test_one.py::test_one", "contradiction")]

@@ -1,4 +1,4 @@
-"""A kept claim goes with no death only if a new test provably says all that it does."""
+"""A kept test is dropped with no death only if a new test provably checks all that it does."""
 
 import ast
 from textwrap import indent
@@ -16,6 +16,7 @@ CHECK = "    assert close(half(eight), 4)\n"
 
 
 def function(code):
+    """Return the syntax tree of a test function with this body."""
     return ast.parse(f"def test(given):\n{indent(code, '    ')}").body[0]
 
 
@@ -59,13 +60,13 @@ def test_an_appended_assertion_leaves_no_kept_claim(keeping):
 
 
 def forge_an_implication(project):
-    """Say, in the newest click, that the new `test_half` implies the old."""
+    """Rewrite the newest click to claim that the new `test_half` implies the old."""
     workspace = Project(project.workspace.root)
     entries = [entry for file in records.ledger(workspace).values() for entry in file]
     births = [birth for entry in entries for birth in entry.get("births", ())]
     old, new = (birth for birth in births if birth["label"] == HALF)
-    said = [{**old, "by": new["value"]["test"]}]
-    records.rewrite_newest(workspace, records.changing("sha_transition", implied=said))
+    implied = [{**old, "by": new["value"]["test"]}]
+    records.rewrite_newest(workspace, records.changing("sha_transition", implied=implied))
 
 
 @pytest.mark.slow

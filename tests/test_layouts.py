@@ -1,4 +1,4 @@
-"""Projects as their tools lay them out, and advice on tests that fail only in physics."""
+"""Projects as their tools install them, and advice on tests that fail only in physics."""
 
 import json
 import os
@@ -19,7 +19,8 @@ from physics.project.adoption.settings import choose
 QUICK = "[pytest]\naddopts = --disable-plugin-autoload\n"
 
 
-def laid_out(root, files):
+def project_with(root, files):
+    """Return a project with these files, whose pytest loads no plugins."""
     project = Calc(root)
     for path, text in {"pytest.ini": QUICK, **files}.items():
         project.write(path, text)
@@ -27,13 +28,14 @@ def laid_out(root, files):
 
 
 def environment(root):
+    """Return a new virtual environment in which pytest can be imported."""
     venv = Venv(root)
     (venv.site / "pytest.pth").write_text(str(PACKAGES))
     return venv
 
 
 def install(venv, origin, files):
-    """As an installer records a package that it built from a folder."""
+    """Add files to an environment, with the records of an install from the folder `origin`."""
     info, project = venv.site / f"{origin.name}-1.dist-info", Calc(venv.site)
     project.write(info / "direct_url.json", json.dumps({"url": origin.as_uri(), "dir_info": {}}))
     project.write(info / "RECORD", "".join(f"{path},,\n" for path in files))
@@ -61,7 +63,7 @@ def test_poetrys_environment_is_found_by_the_projects_place(tmp_path, monkeypatc
 
 
 def test_the_interpreter_is_named_as_it_is_in_any_clone(tmp_path):
-    member = laid_out(tmp_path / "libs/a", {"test_a.py": ""}).root
+    member = project_with(tmp_path / "libs/a", {"test_a.py": ""}).root
     Venv(tmp_path / ".venv")
     assert choose(member, [], None).project.python != "../../.venv/bin/python"
     (tmp_path / "uv.lock").touch()
@@ -79,7 +81,7 @@ def test_snapshots_are_tests_and_what_a_build_leaves_is_read_in_place(tmp_path, 
     ]
     files += ["pkg/templates/a.html", "pkg/key.pem", "lib/b.py", *built]
     ignored = {".gitignore": "*.so\n*.mo\n*.pem\n_version.py\n"}
-    laid_out(tmp_path, dict.fromkeys(files, "") | ignored).commit()
+    project_with(tmp_path, dict.fromkeys(files, "") | ignored).commit()
     monkeypatch.setenv("PYTHONPATH", f"{tmp_path}/lib:/elsewhere")
     choice = choose(tmp_path, [], None)
     assert choice.project.derive[4:] == ["/pkg/__snapshots__/", "/pkg/test_a/", "/pytest.ini"]
@@ -114,7 +116,7 @@ def test_the_snapshot_is_imported_however_its_packages_were_installed(tmp_path):
         "    assert pathlib.Path(copied.__file__).with_name('fast.so').read_text() == 'built'\n"
     )
     sources = dict.fromkeys(PACKAGES_OF_ONE_PROJECT.values(), "ONE = 1")
-    project = laid_out(tmp_path, {**sources, "tests/test_all.py": tests})
+    project = project_with(tmp_path, {**sources, "tests/test_all.py": tests})
     venv = environment(tmp_path / ".venv")
     install(
         venv, tmp_path / "libs/copied", {"copied/__init__.py": "ONE = 1", "copied/fast.so": "built"}
@@ -135,7 +137,7 @@ def test_the_snapshot_is_imported_however_its_packages_were_installed(tmp_path):
 def test_a_module_that_no_manifest_builds_serves_only_the_source_that_it_was_made_from(tmp_path):
     test = "def test_fast():\n    assert open('pkg/fast.so').read() == 'right'\n"
     files = {"pkg/__init__.py": "", "pkg/fast.c": "right", "pkg/fast.so": "right"}
-    project = laid_out(tmp_path, {**files, "test_fast.py": test, ".gitignore": "*.so\n"})
+    project = project_with(tmp_path, {**files, "test_fast.py": test, ".gitignore": "*.so\n"})
     project.commit()
     project.adopt()
     project.commit()
@@ -149,7 +151,7 @@ def test_a_module_that_no_manifest_builds_serves_only_the_source_that_it_was_mad
     assert "test_fast" in breach.detail
 
 
-LACKING = """
+NEEDING_RESOURCES = """
 import os, pathlib, socket, subprocess, pytest
 
 def read(*parts):
@@ -186,19 +188,19 @@ def test_each_cause_is_named_and_the_advice_makes_its_tests_pass(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as server:
         files = ["samples/a.txt", "NOTES", "tests/data/a.txt", "tests/data/b.log", "local.py"]
         files = dict.fromkeys(files, "'text'") | {".gitignore": "*.log\nlocal.py\n"}
-        files["tests/test_a.py"] = LACKING.format(
+        files["tests/test_a.py"] = NEEDING_RESOURCES.format(
             port=server.getsockname()[1], outside=str(tmp_path)
         )
         files["tests/test_b.py"] = "import local\ndef test_unloaded(): ...\n"
-        project = laid_out(tmp_path / "shop", files)
+        project = project_with(tmp_path / "shop", files)
         project.commit()
         adopted = json.loads(project.run("adopt", "--json", env=variables).stdout)
-        said = {
-            (name.partition("::test_")[2], each["key"], each["value"], each["tried"])
-            for each in adopted["advice"]
-            for name in each["tests"]
+        advised = {
+            (name.partition("::test_")[2], advice["key"], advice["value"], advice["tried"])
+            for advice in adopted["advice"]
+            for name in advice["tests"]
         }
-        assert said == {
+        assert advised == {
             ("listed", "needs.reads", "tests/data/b.log", True),
             ("unloaded", "needs.reads", "local.py", True),
             ("beside", "needs.reads", "../beside.txt", True),
@@ -223,7 +225,7 @@ def test_each_cause_is_named_and_the_advice_makes_its_tests_pass(tmp_path):
 def test_a_suite_that_does_not_start_gets_advice_only_if_that_helps(tmp_path, monkeypatch):
     monkeypatch.setenv("SHOP_MODE", "on")
     settings = "import os\nassert os.environ.get('SHOP_MODE') == 'on'\n"
-    project = laid_out(tmp_path, {"conftest.py": settings, "test_a.py": "def test_a(): ...\n"})
+    project = project_with(tmp_path, {"conftest.py": settings, "test_a.py": "def test_a(): ...\n"})
     with pytest.raises(Refusal, match=r'test_a\s+set    needs.env: add "SHOP_MODE"') as refused:
         project.adopt(arguments=["-k", "a or b"])
     assert refused.value.hint.endswith("physics adopt --env SHOP_MODE -- -k 'a or b'")

@@ -18,7 +18,8 @@ QUICK = "[pytest]\naddopts = --disable-plugin-autoload\n"
 slow = pytest.mark.slow
 
 
-def written(root, files):
+def project_with(root, files):
+    """Return a project with these files, whose pytest loads no plugins."""
     project = Calc(root)
     for path, text in {"pytest.ini": QUICK, **files}.items():
         project.write(path, text)
@@ -64,24 +65,24 @@ machine = Machine(sys.executable, Timeouts(LIMITS, 60), 0, installation=installa
 ran = runner.run(Source(folder, [], machine), TestFiles(os.listdir(folder), []), RunRequest())
 print(json.dumps([ran.results.having("passed"), ran.explanations, ran.seconds]))
 """
-"""Runs the tests as a worker does, but with limits that are much shorter than a command's."""
+"""This script runs the tests as a worker does, but with much shorter time limits."""
 
 
 @slow
 def test_a_test_that_hangs_is_stopped_and_the_others_run(tmp_path):
     files = {"test_a.py": HANGING, "test_b.py": "import time\ntime.sleep(600)\n"}
-    written(tmp_path / "project", files)
+    project_with(tmp_path / "project", files)
     names = ("sleeps", "spins", "is_in_c", "waits_for_a_fixture")
     limits = {f"test_a.py::test_{name}": 0.5 for name in names} | {"test_b.py::<loading>": 0.5}
     script = f"LIMITS = {limits}\n{RUNNING}"
     variables = os.environ | {"HOME": str(tmp_path / "home"), "XDG_CACHE_HOME": str(tmp_path)}
     (tmp_path / "home").mkdir()
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=variables)
-    passed, said, timed = json.loads(printed)
+    passed, explanations, timed = json.loads(printed)
     assert passed == ["test_a.py::test_has_an_alarm", "test_a.py::test_waits_for_a_fixture"]
-    assert {*passed} <= {*timed} and timed.keys().isdisjoint(said)
-    assert all(why.startswith(STOPPED) for why in said.values())
-    assert sorted(why.splitlines()[-1] for why in said.values()) == [
+    assert {*passed} <= {*timed} and timed.keys().isdisjoint(explanations)
+    assert all(why.startswith(STOPPED) for why in explanations.values())
+    assert sorted(why.splitlines()[-1] for why in explanations.values()) == [
         "test_a.py:11: in test_is_in_c",
         "test_a.py:4: in test_sleeps",
         "test_a.py:8: in test_spins",
@@ -100,9 +101,9 @@ def test_a_total_fails_only_a_whole_run(tmp_path):
     """
     getter = "def get_{0}():\n    called.add('get_{0}')\n    return 1\n"
     test = "def test_{0}():\n    assert calc.get_{0}() == 1\n"
-    source, tests = ("".join(map(each.format, "ab")) for each in (getter, test))
+    source, tests = ("".join(map(template.format, "ab")) for template in (getter, test))
     files = {"calc.py": f"called = set()\n{source}", "test_calc.py": f"import calc\n{tests}"}
-    project = written(tmp_path, files | {"conftest.py": conftest})
+    project = project_with(tmp_path, files | {"conftest.py": conftest})
     project.adopt()
     project.edit("test_calc.py", "get_a() == 1", "get_a() > 0")
     assert project.click().pressed.tests.kept
@@ -143,7 +144,7 @@ def test_a_snapshot_that_is_rewritten_with_the_source_is_a_delta(tmp_path):
     """
     files = {f"tests/test_page[{name}].html": name for name in ("home", "about")}
     files |= {"tests/test_pages.py": test, "pages.py": "def page(name):\n    return name\n"}
-    project = written(tmp_path, files)
+    project = project_with(tmp_path, files)
     project.adopt()
     project.edit("pages.py", "return name", "return name.replace('m', 'p')")
     project.write("tests/test_page[home].html", "hope")
@@ -156,7 +157,7 @@ def test_a_file_that_does_not_load_keeps_its_lines_and_its_neighbours(tmp_path):
     test = f"from calc import (\n    gone,\n    one,\n)\n\n\n{gone}\n\n"
     test += "def test_one():\n    assert one()\n"
     files = {"calc.py": "def one(): return 1\ndef gone(): return 1\n", "test_calc.py": test}
-    project = written(tmp_path, files | {"test_leaves.py": "raise SystemExit(0)\n"})
+    project = project_with(tmp_path, files | {"test_leaves.py": "raise SystemExit(0)\n"})
     assert project.adopt().clicked.pressed.tests.waiting == {"test_leaves.py": "failed"}
     project.edit("calc.py", "def gone(): return 1\n", "")
     project.edit("test_calc.py", gone, "")
@@ -180,7 +181,7 @@ def test_earlier_statements_are_put_back_among_the_lines_as_they_are():
 def test_a_very_long_sum_loads_while_calls_are_counted(tmp_path):
     test = "import calc\n\ndef test_total():\n    assert calc.total(1) == 1500\n"
     files = {"calc.py": "def total(n):\n    return n * 1500\n", "test_calc.py": test}
-    project = written(tmp_path, files)
+    project = project_with(tmp_path, files)
     project.adopt()
     project.edit("calc.py", "n * 1500", " + ".join(["n"] * 1500))
     assert project.click().sha

@@ -1,4 +1,4 @@
-"""The cache of test results spares no test that a change can reach in a roundabout way."""
+"""The test cache skips no test that a change can affect indirectly."""
 
 import pytest
 from adopted import Calc
@@ -51,7 +51,7 @@ def test_resets_again():
 
 
 @pytest.mark.slow
-def test_a_value_that_one_test_leaves_for_another_is_followed(tmp_path):
+def test_a_value_that_one_test_leaks_to_another_is_followed(tmp_path):
     project = Calc(tmp_path)
     project.write("pytest.ini", "[pytest]\naddopts = --disable-plugin-autoload\n")
     project.write("levels.py", SOURCE)
@@ -76,7 +76,8 @@ FILES = {
 }
 
 
-def altered(before, **more):
+def changes_since(before, **more):
+    """Return what changed since `before`, in a small project with these extra modules."""
     files = FILES | {f"{name}.py": text for name, text in more.items()}
     files |= {path: b"new" for path in before if path not in files}
     tests = {path for path in files if path.startswith("test_")}
@@ -85,16 +86,16 @@ def altered(before, **more):
     )
 
 
-def test_a_new_file_for_people_reaches_only_the_tests_that_may_look_for_it():
-    assert altered({"docs/logo.png": None}).paths == {"docs/logo.png"}
-    assert "test_other.py" in altered({"docs/logo.png": None}, test_other=b"'.png'").paths
-    assert altered({"rates.csv": None}) is None
+def test_a_new_documentation_file_affects_only_the_tests_that_may_look_for_it():
+    assert changes_since({"docs/logo.png": None}).paths == {"docs/logo.png"}
+    assert "test_other.py" in changes_since({"docs/logo.png": None}, test_other=b"'.png'").paths
+    assert changes_since({"rates.csv": None}) is None
 
 
-def test_what_a_function_bears_on_though_it_is_not_called():
+def test_a_change_can_affect_a_test_that_does_not_call_the_function():
     before = {"shop.py": FILES["shop.py"].replace(b"return 1", b"return 0 + 1")}
-    assert not altered(before).paths and "<constants>" in altered(before).things
-    assert altered(before, test_other=b"f.__code__.co_firstlineno").paths == {"test_other.py"}
-    assert "shop.py::<effects>" not in altered(before).things
+    assert not changes_since(before).paths and "<constants>" in changes_since(before).things
+    assert changes_since(before, test_other=b"f.__code__.co_firstlineno").paths == {"test_other.py"}
+    assert "shop.py::<effects>" not in changes_since(before).things
     before = {"shop.py": FILES["shop.py"].replace(b"LIMIT = 1", b"LIMIT = 2")}
-    assert "shop.py::<effects>" in altered(before).things
+    assert "shop.py::<effects>" in changes_since(before).things

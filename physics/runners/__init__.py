@@ -26,13 +26,13 @@ if TYPE_CHECKING:
     from physics.runners.syntax import Language
 
 RUNNERS = ("cargo", "command", "go", "jest", "junit", "node", "pytest", "several", "vitest")
-"""The folders here that have a `RUNNER`. A name is also the `carrier` in bundle.yaml."""
+"""These folders each have a `RUNNER`. A name is also the `carrier` in bundle.yaml."""
 
 GROUP = "physics.runners"
 """Another package adds a runner by an entry point in this group."""
 
 BUILD_S = 3600
-"""This is added to the budgets of a suite that compiles, since those are set with builds made."""
+"""A suite that compiles gets this many more seconds, since budgets are measured after a build."""
 
 
 class Listing(NamedTuple):
@@ -41,9 +41,9 @@ class Listing(NamedTuple):
     folder: Path
     files: Sequence[str]
     ignored: Collection[str]
-    """The paths that git ignores, such as what a build leaves."""
+    """These are the paths that git ignores, such as the output of a build."""
     is_asked: bool = False
-    """Whether the user named this runner."""
+    """This is true if the user named this runner."""
 
 
 @dataclass(frozen=True)
@@ -63,13 +63,13 @@ class Tools(NamedTuple):
     """The toolchain and installed packages that a runner has found on this machine."""
 
     machine: Json
-    """Whatever the runner needs in a worker, where it is `Machine.tools`."""
+    """This holds whatever the runner needs in a worker, where it is `Machine.tools`."""
     reads: Sequence[str] = ()
-    """The folders of the toolchain and of the installed packages."""
+    """Tests may read these folders of the toolchain and of the installed packages."""
     marks: Sequence[str] = ()
     """When a file at or under one of these paths changes, nothing cached is used."""
     builds: bool = False
-    """Whether the tool compiles. If so, the runner itself holds the tests to `Machine.most_s`."""
+    """This is true if the tool compiles. The runner itself then enforces `Machine.most_s`."""
 
     def stamp(self) -> str:
         """Return a key that changes when the toolchain or an installed package does."""
@@ -77,27 +77,30 @@ class Tools(NamedTuple):
 
 
 class Runner:
-    """All that the rest of physics knows of a tool that runs tests.
+    """The interface between physics and a tool that runs tests.
 
-    A runner must have `detect` and `run`. Every other member has a default that is safe, and that
-    only makes physics run more tests or ask for a person more often. `collect` and `run` are called
-    in a confined worker. The others are called in the command, and run none of the project's code,
-    unless they say otherwise.
+    A runner must have `detect` and `run`. Every other member has a safe default, which only makes
+    physics run more tests or ask for a person more often. `collect` and `run` are called in a
+    confined worker. The others are called in the command's own process, and run none of the
+    project's code, unless they say otherwise.
     """
 
     program: tuple[str, ...] = ()
-    """The words that the tool's command starts with."""
+    """The tool's command starts with these words."""
     takes_all_tests = False
-    """Whether, beside other runners, it needs their test files too, as helpers or data."""
+    """This is true if it needs the test files of other runners too, as helpers or data."""
     is_by_command = False
-    """Whether its claims are whole commands, so that `owns` says which names are its own."""
+    """This is true if each test is a whole command. `owns` then says which names belong to it."""
 
     def detect(self, project: Listing, arguments: Sequence[str]) -> Choice | None:
         """Return the settings for a project that uses this tool, or None for any other."""
         return None
 
     def arguments(self, entry: Sequence[str]) -> list[str]:
-        """Return what `run` needs of the words of bundle.yaml's `entry`, or raise a `Refusal`."""
+        """Return the arguments for `run`, given the words of `entry` in bundle.yaml.
+
+        Raise a `Refusal` if the entry is not a command of this tool.
+        """
         return list(entry)
 
     def tools(self, arguments: Sequence[str], interpreter: Interpreter) -> Tools | None:
@@ -123,12 +126,12 @@ class Runner:
 
     @property
     def versions(self) -> Versions:
-        """Return what lets an earlier version of a test run on today's source."""
+        """Return the object that runs an earlier version of a test on the current source."""
         return Versions()
 
     @property
     def dependency_analysis(self) -> "DependencyAnalysis | None":
-        """Return what tells which tests a change affects. Without it, every test always runs."""
+        """Return the analysis of which tests a change affects. Without one, every test runs."""
         return None
 
     def owns(self, name: str, arguments: Sequence[str]) -> bool:
@@ -136,11 +139,11 @@ class Runner:
         return False
 
     def links(self, machine: Json) -> "Mapping[str, Content | Link]":
-        """In a worker: return the installed packages to add to a copy of the project, by path."""
+        """Return the installed packages that a worker adds to its copy of the project, by path."""
         return {}
 
     def variables(self, machine: Json, place: Path, kept: Path) -> dict[str, str]:
-        """In a worker: return the toolchain's variables, for a copy in `place/project`."""
+        """Return the toolchain's environment variables, for a worker's copy in `place/project`."""
         return {}
 
 

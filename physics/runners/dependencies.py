@@ -1,4 +1,4 @@
-"""What tests touch, and which of those things a change alters.
+"""The interface by which a runner says which test dependencies a change affects.
 
 A dependency is named by a file's path, by a folder's path and a slash, or by a path and `::part`.
 The name `*` stands for anything. `runners/requests.py` says how a runner is asked to record them.
@@ -9,73 +9,95 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-ANYTHING, UNSEEN = "*", "?"
+ANYTHING = "*"
+"""A test with this dependency may depend on any file."""
+
+UNSEEN = "?"
+"""Among the places of leaked state, this says that some test was not checked for leaks."""
 
 
 class Edited(NamedTuple):
-    """A project, and how it was."""
+    """A project's current files, with the earlier contents of those that have changed."""
 
     files: Mapping[str, bytes]
-    """As they are. Each is read when it is first asked for."""
+    """These are the current contents. Each file is read when it is first asked for."""
     before: Mapping[str, bytes | None]
-    """Those that have changed; None for one that is new."""
+    """These are the earlier contents of the changed files. A new file has None."""
     derive: Collection[str]
+    """These are the paths of the tests, their helpers and their data."""
     with_tests: Collection[str]
+    """These are the paths of the files in which tests were found."""
     entry: str
+    """This is the command that runs the tests."""
 
 
 @dataclass
 class ChangedDependencies:
-    things: set[str] = field(default_factory=set)
-    paths: set[str] = field(default_factory=set)
-    """Files in which any test, or any part, may now act otherwise."""
-    must_list: bool = False
-    """The suite may have other tests, or other identities."""
+    """The test dependencies that a change to the project may have affected."""
 
-    def has(self, thing: str) -> bool:
-        path, colons, part = thing.partition("::")
-        return thing in self.things or (path in self.paths and bool(colons) and part[:1] != "<")
+    things: set[str] = field(default_factory=set)
+    """These are the names of the changed dependencies."""
+    paths: set[str] = field(default_factory=set)
+    """Any test or any function in these files may now behave differently."""
+    must_list: bool = False
+    """If true, the tests must be listed again, since their names or identities may differ."""
+
+    def has(self, dependency: str) -> bool:
+        """Return whether a dependency has changed, itself or as a function of a changed file."""
+        path, colons, part = dependency.partition("::")
+        return dependency in self.things or (
+            path in self.paths and bool(colons) and part[:1] != "<"
+        )
 
 
 class DependencyAnalysis:
+    """A runner's way to work out which test dependencies a change affects."""
+
     shares_a_process = False
-    """If so, tests can meet what others leave, and the runner obeys all that `touch` asks."""
+    """If true, a test can see state that another leaked, and the runner obeys every field of a
+    `DependencyRecording` request."""
     watches_in_passing = False
-    """If so, it takes the probes `watch` and `sense` together with `touch`."""
+    """If true, one run can trace lines and detect test awareness while it records dependencies."""
 
     def unit_of(self, path: str) -> str:
-        """For a tool that cannot run single tests: those of files with one unit run together."""
+        """Return the group of a test file, for a tool that can only run whole groups of files."""
         return path
 
     def altered(self, edited: Edited) -> ChangedDependencies | None:
-        """None if it may be anything."""
+        """Return the dependencies that an edit has changed, or None if it may affect any test."""
         raise NotImplementedError
 
-    def naming(self, things: Iterable[str], words: Collection[str], edited: Edited) -> bool:
-        """Whether the code of any of these has, or had, one of the words."""
+    def naming(self, dependencies: Iterable[str], words: Collection[str], edited: Edited) -> bool:
+        """Return whether the old or new code of any of these dependencies has one of the words."""
         return False
 
 
 def spread(
     paths: Iterable[str],
     files: Mapping[str, bytes],
-    naming: Callable[[Collection[str]], re.Pattern[bytes]],
-    inside: Callable[[str, str], bool] = lambda path, other: False,
+    loader_pattern: Callable[[Collection[str]], re.Pattern[bytes]],
+    loads_implicitly: Callable[[str, str], bool] = lambda path, other: False,
 ) -> set[str]:
-    """Some files, those that name one, those that name one of those, and so on.
+    """Return these paths and every file that may load one of them, directly or through others.
 
-    `naming` gives a pattern for the text of a file that may load any of some files. `inside` says
-    whether one file loads another with no word of it.
+    `loader_pattern` takes some paths, and returns a pattern for the text of a file that may load
+    one. `loads_implicitly` says whether one file loads another without naming it.
     """
-    reached = new = set(paths)
-    while new:
-        names = naming(new).search
-        rest = (path for path in files if path not in reached)
-        new = {p for p in rest if any(inside(p, other) for other in new) or names(files[p])}
-        reached = reached | new
-    return reached
+    found = newest = set(paths)
+    while newest:
+        mentions_one = loader_pattern(newest).search
+        newest = {
+            path
+            for path in files
+            if path not in found
+            and (
+                any(loads_implicitly(path, other) for other in newest) or mentions_one(files[path])
+            )
+        }
+        found = found | newest
+    return found
 
 
 def any_of(words: Iterable[str]) -> bytes:
-    """A pattern."""
+    """Return a regular expression that matches any one of these words literally."""
     return b"|".join(re.escape(word.encode(errors="replace")) for word in sorted(set(words)))

@@ -18,4 +18,4 @@ is_a_setting = re.compile(
     r"(.*/)?(\.?pytest\.(ini|toml)|tox\.ini|\.coveragerc|(GNU)?[Mm]akefile|CMakeLists\.txt"
     r"|[tj]sconfig[^/]*\.json|[^/]*\.config\.\w+|\.(babel|swc|mocha)rc[^/]*)"
 ).fullmatch
-"""A test tool reads these for where they lie, though no file names them."""
+"""A test tool finds these settings files by their location, though no other file names them."""

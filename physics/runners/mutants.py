@@ -1,4 +1,4 @@
-"""Planting bugs in a file's functions, by its language's table."""
+"""Makes mutants: small deliberate bugs in a file's functions, from its `Language`'s tables."""
 
 from collections.abc import Collection, Iterator, Mapping
 from enum import IntEnum
@@ -9,12 +9,13 @@ from tree_sitter import Node
 
 from physics.runners.syntax import Code, Function, Language, lines_of, span_of, text_of
 
-MOST_ON_A_LINE = 12
-"""Of one kind of bug. A generated line can have thousands of places, and each bug costs a run."""
+MOST_SITES_PER_LINE = 12
+"""A line gets at most this many mutation sites of one kind. A generated line can have thousands,
+and each mutant costs a run."""
 
 
 class Edit(NamedTuple):
-    """New text for some of a file's bytes."""
+    """A replacement for the bytes of a file from `start` up to `end`."""
 
     path: str
     start: int
@@ -23,85 +24,109 @@ class Edit(NamedTuple):
 
 
 class Size(IntEnum):
-    """The order in which bugs are tried. The largest are the cheapest to catch, and say most."""
+    """How much a mutant changes, in the order in which mutants are tried.
+
+    The largest changes come first, since they are the cheapest to catch and say the most.
+    """
 
     EMPTIED = 0
+    """The function returns at once, without running its body."""
     SLIPPED = 1
+    """The function returns a slightly wrong value."""
     MISTAKEN = 2
+    """One operator, number, condition or statement is wrong."""
 
 
 class Mutant(NamedTuple):
+    """One deliberate bug, as an edit to the source."""
+
     size: Size
     edit: Edit
     lines: range
-    """A test meets the bug only if it runs one of these."""
+    """A test can catch the mutant only if it runs one of these lines."""
 
 
 def edited(data: bytes, edits: Collection[Edit]) -> bytes:
-    pieces, at = [], 0
+    """Return a file's contents with the edits applied."""
+    pieces = []
+    position = 0
     for _, start, end, text in sorted(edits):
-        pieces += [data[at:start], text.encode()]
-        at = max(at, end)
-    return b"".join([*pieces, data[at:]])
+        pieces += [data[position:start], text.encode()]
+        position = max(position, end)
+    return b"".join([*pieces, data[position:]])
 
 
 def emptied(code: Code, function: Function, value: str) -> Edit | None:
-    """The body stays, unreached, so that all that it names is still in use."""
+    """Return an edit that makes a function return `value` at once, or None if that is no change.
+
+    The old body stays as unreachable code, so that no import or variable becomes unused.
+    """
     body = function.node.child_by_field_name("body")
     if body and code.has("expression", body):
         start = body.start_byte
         return Edit(code.path, start, start, code.language.giving.replace("{}", value))
     statements = [node for node in body.named_children if not node.is_extra] if body else []
-    first = next((node for node in statements if not code.has("prose", node)), None)
+    first_statement = next((node for node in statements if not code.has("prose", node)), None)
     statement = code.language.returning.replace("{}", value)
-    if first is None or text_of(first) == statement:
+    if first_statement is None or text_of(first_statement) == statement:
         return None
-    before = code.data[first.start_byte - first.start_point.column : first.start_byte]
+    before = code.data[
+        first_statement.start_byte - first_statement.start_point.column : first_statement.start_byte
+    ]
     newline = "\r\n" if b"\r\n" in code.data else "\n"
-    joint = "; " if before.strip() else newline + before.decode()
-    return Edit(code.path, first.start_byte, first.start_byte, statement + joint)
+    separator = "; " if before.strip() else newline + before.decode()
+    return Edit(
+        code.path, first_statement.start_byte, first_statement.start_byte, statement + separator
+    )
 
 
 def samples(language: Language, function: Function, kind: str) -> list[str]:
-    """Values for a function that was seen to return this type."""
+    """Return source text for some values of the type `kind`, which a function could return."""
     if language.values:
         return list(language.values(function.node.child_by_field_name(language.result)))
-    table, kind = language.samples, "" if function.name in language.constructors else kind
-    return [each.replace("{}", kind) for each in table.get(kind) or table.get("*", table[""])]
+    if function.name in language.constructors:
+        kind = ""
+    table = language.samples
+    templates = table.get(kind) or table.get("*", table[""])
+    return [template.replace("{}", kind) for template in templates]
 
 
 def mutants(
     code: Code, lines: Collection[int], kinds: Mapping[int, Collection[str]]
 ) -> Iterator[Mutant]:
-    """In functions, on these lines. `kinds` has the types that each line was seen to return."""
+    """Yield the mutants for these lines of a file. Code outside functions is never mutated.
+
+    `kinds` has the names of the types that each line was seen to return.
+    """
     for function in filter(None, set(map(code.function_at, lines))):
         is_source = not any(code.around("testing", function.node))
         if is_source and (edit := emptied(code, function, samples(code.language, function, "")[0])):
             first = code.data.count(b"\n", 0, edit.start) + 1
             yield Mutant(Size.EMPTIED, edit, range(first, function.lines.stop))
     for key in ("token", "number", "returned", *code.language.rewrites):
-        for node in _places(code, key, lines):
-            its = lines_of(node)
-            seen = {kind for line in its for kind in kinds.get(line, ())}
+        for node in _mutation_sites(code, key, lines):
+            node_lines = lines_of(node)
+            returned_types = {kind for line in node_lines for kind in kinds.get(line, ())}
             size = Size.SLIPPED if key == "returned" else Size.MISTAKEN
             statement = lines_of(next(code.around("statement", node), node))
-            for text in _mistakes(code.language, key, text_of(node), seen):
+            for text in _replacements(code.language, key, text_of(node), returned_types):
                 yield Mutant(size, Edit(code.path, *span_of(node), text), statement)
 
 
-def _places(code: Code, key: str, lines: Collection[int]) -> Iterator[Node]:
-    """Yield the captures on some lines, spread evenly over any line that has too many."""
+def _mutation_sites(code: Code, key: str, lines: Collection[int]) -> Iterator[Node]:
+    """Yield the nodes captured as `key` on these lines, thinned evenly on a line with too many."""
     by_line: dict[int, list[Node]] = {}
     for node in code.found.get(key, ()):
-        own = lines_of(node)
-        is_wanted = any(line in lines for line in own) and code.function_at(own.start)
+        node_lines = lines_of(node)
+        is_wanted = any(line in lines for line in node_lines) and code.function_at(node_lines.start)
         if is_wanted and not code.is_left_alone(node):
-            by_line.setdefault(own.start, []).append(node)
+            by_line.setdefault(node_lines.start, []).append(node)
     for nodes in by_line.values():
-        yield from nodes[:: ceil(len(nodes) / MOST_ON_A_LINE)]
+        yield from nodes[:: ceil(len(nodes) / MOST_SITES_PER_LINE)]
 
 
-def _mistakes(language: Language, key: str, text: str, kinds: Collection[str]) -> list[str]:
+def _replacements(language: Language, key: str, text: str, kinds: Collection[str]) -> list[str]:
+    """Return the wrong texts that may replace `text`, which was captured as `key`."""
     if key == "token":
         return [language.tokens[text]] if text in language.tokens else []
     if key == "number":

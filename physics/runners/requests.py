@@ -14,11 +14,11 @@ class Tracing(TypedDict):
     """A request to record which lines of the source each test runs."""
 
     lines: Mapping[str, Sequence[int]]
-    """The lines to trace in every test, by path."""
+    """These lines are traced in every test. The keys are paths."""
     tests: Sequence[str]
-    """The tests in which every line of the source is traced."""
+    """In these tests, every line of the source is traced."""
     loading: bool
-    """Whether to record too, under the empty name, the lines that run as modules load."""
+    """If true, the lines that run as modules load are recorded too, under the empty name."""
     in_passing: NotRequired[bool]
     """If true, the runner traces nothing unless that costs the run almost no time."""
 
@@ -27,24 +27,24 @@ class Awareness(TypedDict):
     """A request, made with `Tracing`, to note where the source checks whether it is under test."""
 
     tests: Sequence[str]
-    """The paths of the tests and their helpers."""
+    """These are the paths of the tests and their helpers."""
     hide: bool
-    """Whether to show the source what it would see outside a test."""
+    """If true, the source is shown what it would see outside a test."""
 
 
 class DependencyRecording(TypedDict):
     """A request to record what each test depends on, and to leave out the cached tests."""
 
     skip: Sequence[tuple[str, Json]]
-    """The tests to list but not run, each with the note that the runner once gave for it."""
+    """These tests are listed but not run. Each has the note that the runner once gave for it."""
     files: Sequence[str]
-    """The files that have the other tests."""
+    """These files have the tests that are not skipped."""
     first: Sequence[str]
-    """The tests to start with."""
+    """These tests run first."""
     backwards: bool
-    """Whether to reverse the whole order."""
+    """If true, the whole order is reversed."""
     apart: Sequence[str]
-    """The files whose tests keep their order even then."""
+    """The tests of these files keep their order even then."""
 
 
 class MutantRequest(TypedDict):
@@ -60,7 +60,7 @@ class Mutation(TypedDict):
 
     bugs: Sequence[MutantRequest]
     until_caught: bool
-    """Whether a mutant's tests stop at the first that fails."""
+    """If true, a mutant's tests stop at the first that fails."""
     seconds: float
 
 
@@ -72,9 +72,9 @@ class Instruments(TypedDict, total=False):
     dependencies: DependencyRecording
     mutation: Mutation
     missing_resources: bool
-    """Note each file, variable or host that a test asks for and does not get."""
+    """If true, each file, variable or host that a test asks for and does not get is recorded."""
     terse: bool
-    """Nobody will ask why a test failed, so the runner need not work that out."""
+    """If true, nobody will ask why a test failed, so the runner need not work that out."""
 
 
 class TracedLines(TypedDict, total=False):
@@ -92,26 +92,27 @@ class AwarenessFound(TypedDict):
 
     noted: Sequence[Sequence[Json]]
     plugin: bool
-    """Whether the project is a plugin of its own test runner, and so may know of it."""
+    """This is true if the project is a plugin of its own test runner, and so may know of it."""
 
 
 class RecordedDependencies(TypedDict, total=False):
     """What the tests depended on. `runners/dependencies.py` says how a dependency is named."""
 
     things: Sequence[str]
-    """Every dependency. The rows of `tests` refer to them by position."""
+    """This lists every dependency. The rows of `tests` refer to them by position."""
     tests: Mapping[str, Sequence[Json]]
-    """For each test that ran: its seconds, the positions of its dependencies, and any note."""
+    """Each test that ran has a row: its seconds, the positions of its dependencies, and any
+    note."""
     everywhere: list[str]
-    """The dependencies of every test, such as code that ran as modules loaded."""
+    """Every test has these dependencies, such as code that ran as modules loaded."""
     sums: Mapping[str, int]
-    """For each dependency, a checksum of who used it and how often. If another order gives another
-    checksum, some test uses state that an earlier one left."""
+    """Each dependency has a checksum of which tests used it and how often. If another order gives
+    another checksum, some test uses state that an earlier one leaked."""
     left: Sequence[str]
-    """Where tests leaked state. The words that code could name a place by follow a colon. `*` is a
-    place that cannot be seen, and `?` says that not every test was followed."""
+    """Tests leaked state in these places. The words that code could name a place by follow a colon.
+    `*` is a place that cannot be seen, and `?` says that not every test was checked."""
     values: Sequence[str]
-    """What was leaked there. Two runs with the same list have leaked the same state."""
+    """These are digests of the leaked values. Two runs with the same list leaked the same state."""
 
 
 class Observations(TypedDict, total=False):
@@ -121,7 +122,7 @@ class Observations(TypedDict, total=False):
     awareness: AwarenessFound
     dependencies: RecordedDependencies
     mutation: Sequence[dict[str, str]]
-    """For each mutant that there was time for, the outcomes of the tests that did not pass."""
+    """Each mutant that there was time for has the outcomes of the tests that did not pass."""
     missing_resources: Sequence[Sequence[Json]]
     """Each row has who asked, the kind of resource, its name, and whether the source asked."""
     needs_a_plain_run: bool
@@ -135,9 +136,9 @@ class RunRequest:
     names: Sequence[str] | None = None
     """None stands for all the tests. The name of a file stands for loading that file."""
     places: Mapping[str, tuple[str, int]] = field(default_factory=dict)
-    """For each named case whose name may differ in this run: its function, and its position."""
+    """A named case whose name may differ in this run is found here by its function and position."""
     killed: Sequence[str] = ()
-    """The tests that are listed and never run, because they were killed or left out."""
+    """These tests are listed and never run, because they were killed or left out."""
     instruments: Instruments = field(default_factory=Instruments)
     only_lists: bool = False
     """If true, only the tests' names and identities are wanted."""
@@ -172,22 +173,22 @@ class Machine:
     """What a worker must know of this machine to run a project's tests. It is in no trace."""
 
     python: str
-    """The project's interpreter."""
+    """This is the path of the project's interpreter."""
     timeouts: Timeouts
     most_s: float
-    """The time that the whole suite has, apart from compiling."""
+    """The whole suite has this many seconds, apart from compiling."""
     tools: Json = None
-    """What `Runner.tools` found."""
+    """This is what `Runner.tools` found."""
     installation: Json = None
-    """What `Runner.locate` found."""
+    """This is what `Runner.locate` found."""
     build_cache: str = ""
-    """A folder that outlasts the command. Only a runner that has `tools` is given one."""
+    """This folder outlasts the command. Only a runner that has `tools` is given one."""
     bytecode: str = ""
-    """A folder for compiled Python that outlasts the command, if this run may use one."""
+    """This folder for compiled Python outlasts the command. It is empty if the run may use none."""
     reads: Sequence[str] = ()
-    """The paths inside the project that tests read in place, and that are in no snapshot."""
+    """Tests read these paths of the project in place, and no snapshot has them."""
     linked: Mapping[str, str] = field(default_factory=dict)
-    """Where each relative path of `needs.reads` really is."""
+    """This maps each relative path of `needs.reads` to its real location."""
 
     def to_json(self) -> Json:
         """Return the fields as plain values."""
@@ -200,7 +201,7 @@ class Machine:
 
 
 class Source(NamedTuple):
-    """In a worker: the code under test, in a folder that cannot be written."""
+    """The code under test as a worker gets it, in a folder that cannot be written."""
 
     folder: Path
     paths: Sequence[str]
@@ -208,7 +209,7 @@ class Source(NamedTuple):
 
 
 class TestFiles(NamedTuple):
-    """In a worker: the tests with their helpers and data, by their paths in the source's folder."""
+    """The paths of the tests, helpers and data in the source's folder, and the tool's arguments."""
 
     paths: Sequence[str]
     arguments: Sequence[str]
@@ -220,7 +221,7 @@ class RunReport:
 
     results: Results
     explanations: dict[str, str] = field(default_factory=dict)
-    """The tool's own words for each failure."""
+    """This has the tool's own message for each failure."""
     observations: Observations = field(default_factory=Observations)
     seconds: Mapping[str, float] = field(default_factory=dict)
-    """How long each passing test took. A runner may time files or commands too."""
+    """This says how long each passing test took. A runner may time files or commands too."""

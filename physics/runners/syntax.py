@@ -1,4 +1,4 @@
-"""Reading code through tree-sitter. What is particular to a language is a table from its runner."""
+"""Parses source with tree-sitter. Each runner describes its own languages in a `Language`."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -13,31 +13,35 @@ from tree_sitter import Node
 from physics.runners import find_runner
 
 Atom: TypeAlias = str | int | float
-"""A text, a number or a truth."""
+"""This is the value of a literal: a string, a number or a boolean."""
 
 _is_vendored = re.compile(r"(^|/)(node_modules/|(?<!src/)vendor/.+/.*\.(go|rs)$)").search
 
 
 class Stepping(NamedTuple):
-    """Code that logs each statement that runs. `shared/watching.py` says how it is filled in."""
+    """Templates for code that logs each statement as it runs. `shared/tracing.py` fills them in."""
 
     head: str
-    """It goes after the file's `top`, or else before its first code."""
+    """This goes after the file's `top` capture, or else before its first code."""
     tail: str
-    """It goes at the end of the file, and of each `module` in it."""
+    """This goes at the end of the file, and of each `module` capture in it."""
     step: str
+    """This logs that one statement has started."""
     value: str = ""
-    """For a language with no declared types. It logs the type of what is `returned`."""
+    """This logs the type of a `returned` value, in a language with no declared types."""
 
 
 @dataclass(frozen=True, eq=False)
 class Language:
-    """In a template, `{}` stands for what was there."""
+    """The grammar of one language, with the tables that say how to mutate and trace it.
+
+    In a template, `{}` stands for the original text.
+    """
 
     suffixes: tuple[str, ...]
     grammar: Callable[[], object]
     query: str
-    """For tree-sitter. It captures:
+    """This tree-sitter query captures:
 
     - `function` and `scope` (a class), which have the fields `name` and `body`; and `statement`;
     - what to change: `token`, `number`, `returned`, and the keys of `rewrites`;
@@ -45,140 +49,158 @@ class Language:
     - in tests: `assertion`, `callee`, each `name` that is used, and each that is `bound`;
     - `literal`; `key`, for a table or a test of equality; and `unit`, for a branch or a table;
     - a function's body that is one `expression`; and in source, the code that is only `testing`;
-    - what `shared/outline.py` and `shared/watching.py` name, if its runner uses those.
+    - what `shared/outline.py` and `shared/tracing.py` name, if its runner uses those.
     """
     value_of: Callable[[str], Atom | None]
-    """Of a literal."""
+    """This returns the value of a literal, given its text."""
     tokens: Mapping[str, str]
-    """What each operator, or other word, is mistaken for."""
+    """This maps each operator or keyword to the one that replaces it in a mutant."""
     rewrites: Mapping[str, str]
-    """A template for each of some more captures."""
+    """This maps the names of further captures to the templates that mutate them."""
     returning: str
-    """A statement that returns a value. It goes first in a function's `body`, to empty it."""
+    """This template is a return statement. It goes first in a function's `body`, to empty it."""
     samples: Mapping[str, Sequence[str]]
-    """Values that differ, by a type's name. `""` has one for no type, and `"*"` for any other."""
+    """These are distinct values, by the name of a type. `""` is for no type, `"*"` for any
+    other."""
     slips: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """Ways to get a value slightly wrong, by the name of its type."""
+    """These templates make a value slightly wrong. The keys are the names of types."""
     constructors: Collection[str] = ()
-    """The names of functions that must return nothing."""
+    """Functions with these names must return nothing."""
     common: Collection[str] = ()
-    """Names that the language has itself, and that say nothing of a project."""
+    """These names are built into the language, and so say nothing about a project."""
     more: Callable[[Mapping[str, Collection[Node]]], Mapping[str, Collection[Node]]] | None = None
-    """From the query's captures, those that no query can describe."""
+    """Given the query's captures, this returns further ones that no query can describe."""
     name_of: Callable[[Node], str] = lambda node: text_of(node.child_by_field_name("name"))
-    """Of a function, a scope or a test."""
+    """This returns the name of a function, a scope or a test."""
     result: str = ""
-    """The field in which a function declares the type of its value."""
+    """A function declares its return type in this field."""
     values: Callable[[Node | None], Sequence[str]] | None = None
-    """From that field, in place of `samples`."""
+    """Given that field, this returns values of the type. It takes the place of `samples`."""
     giving: str = ""
-    """What goes before an `expression`, to empty it."""
+    """This template goes before a body that is one `expression`, to empty the function."""
     raising: str = ""
-    """The word that starts a statement which raises an error."""
+    """This keyword starts a statement that raises an error."""
     stepping: Stepping | None = None
     hides: Mapping[str, str | Callable[[str], str]] = field(default_factory=dict)
-    """For each capture that can sense a test: a template that gives what a program would see."""
+    """Each capture that can detect a test has a template here, for what an ordinary program
+    sees."""
     labels: Callable[[Node], Collection[str]] = lambda node: ()
-    """Of such a capture. All that share a label with it are hidden together, in any file."""
+    """This returns the labels of such a capture. All that share a label are hidden together, in any
+    file."""
 
     @cached_property
-    def parsing(self) -> tuple[tree_sitter.Language, tree_sitter.Query]:
+    def compiled(self) -> tuple[tree_sitter.Language, tree_sitter.Query]:
+        """Return the loaded grammar and the compiled query."""
         grammar = tree_sitter.Language(self.grammar())
         return grammar, tree_sitter.Query(grammar, self.query)
 
 
 def language_of(path: str, carrier: str) -> Language | None:
-    """Vendored code has none, since the rules of a review are for the project's own."""
+    """Return the language of a file among those of a runner, or None if it has none.
+
+    Vendored code has none, since the rules of a review are for the project's own code.
+    """
     if _is_vendored(path):
         return None
     return language_among(find_runner(carrier).languages, path)
 
 
 def language_among(languages: Sequence[Language], path: str) -> Language | None:
-    return next((each for each in languages if path.endswith(each.suffixes)), None)
+    """Return the first of these languages that has the path's suffix, or None."""
+    return next((language for language in languages if path.endswith(language.suffixes)), None)
 
 
 class Function(NamedTuple):
+    """A function or method in a parsed file."""
+
     name: str
     lines: range
-    """They count from 1, here and everywhere."""
+    """Line numbers count from 1, here and everywhere."""
     node: Node
 
 
 class Literal(NamedTuple):
+    """A string, number or boolean that is written out in the source, and where it stands."""
+
     value: Atom
     line: int
     start: int
     end: int
     is_a_key: bool
-    """It is compared for equality, or stands in a table."""
+    """This is true if the literal is compared for equality, or stands in a table."""
     unit: range
-    """The lines of the branch or table that it is in."""
+    """These are the lines of the branch or table that holds the literal."""
     is_at_the_top: bool
-    """It is in no function."""
+    """This is true if the literal is outside every function."""
 
 
-class _Nest:
-    """Some nodes, by which lies in which. Asking a node for its parent costs the tree's depth."""
+class _NestingIndex:
+    """An index of which nodes enclose which. It is faster than asking a node for its parents."""
 
     def __init__(self, nodes: Collection[Node]) -> None:
         self._nodes = sorted(nodes, key=_outer_first)
         self._keys = list(map(_outer_first, self._nodes))
-        self._above: list[int] = []
+        self._parents: list[int] = []
         for number, node in enumerate(self._nodes):
-            self._above.append(self._holding(node, number - 1))
+            self._parents.append(self._innermost_around(node, number - 1))
 
-    def _holding(self, node: Node, number: int) -> int:
+    def _innermost_around(self, node: Node, number: int) -> int:
+        """Return the position of the innermost node around `node`, from `number` out, or -1."""
         while number >= 0 and self._nodes[number].end_byte < node.end_byte:
-            number = self._above[number]
+            number = self._parents[number]
         return number
 
     def around(self, node: Node) -> Iterator[Node]:
-        number = self._holding(node, bisect_right(self._keys, _outer_first(node)) - 1)
+        """Yield the indexed nodes that enclose or equal a node, from the inside out."""
+        number = self._innermost_around(node, bisect_right(self._keys, _outer_first(node)) - 1)
         while number >= 0:
             yield self._nodes[number]
-            number = self._above[number]
+            number = self._parents[number]
 
 
 def _outer_first(node: Node) -> tuple[int, int, int]:
+    """Return a sort key that puts each node before the nodes inside it."""
     return node.start_byte, -node.end_byte, -node.descendant_count
 
 
 class Code:
-    """One file, parsed."""
+    """One parsed source file, with the nodes that its language's query captures."""
 
     def __init__(self, path: str, data: bytes, language: Language) -> None:
         self.path, self.data, self.language = path, data, language
-        grammar, query = language.parsing
+        grammar, query = language.compiled
         self.root = tree_sitter.Parser(grammar).parse(data).root_node
         captures: dict[str, Collection[Node]] = {
             **tree_sitter.QueryCursor(query).captures(self.root)
         }
         captures.update(language.more(captures) if language.more else {})
-        self.found = {key: sorted(set(its), key=span_of) for key, its in captures.items()}
-        self._sets = {key: set(its) for key, its in captures.items()}
-        self._nests: dict[str, _Nest] = {}
+        self.found = {key: sorted(set(nodes), key=span_of) for key, nodes in captures.items()}
+        self._sets = {key: set(nodes) for key, nodes in captures.items()}
+        self._indexes: dict[str, _NestingIndex] = {}
 
     def has(self, key: str, node: Node) -> bool:
+        """Return whether the query captured this node under `key`."""
         return node in self._sets.get(key, ())
 
     def around(self, key: str, node: Node) -> Iterator[Node]:
-        """The captured nodes that a node is, or is in, from the inside out."""
-        if key not in self._nests:
-            self._nests[key] = _Nest(self.found.get(key, ()))
-        return self._nests[key].around(node)
+        """Yield the nodes captured as `key` that enclose or equal a node, innermost first."""
+        if key not in self._indexes:
+            self._indexes[key] = _NestingIndex(self.found.get(key, ()))
+        return self._indexes[key].around(node)
 
     def is_left_alone(self, node: Node) -> bool:
+        """Return whether a node is in code that is never mutated, such as a message or a test."""
         return any(self.around("alone", node)) or any(self.around("testing", node))
 
     def inside(self, key: str, function: Function) -> list[Node]:
+        """Return the nodes captured under `key` that start within a function."""
         nodes, span = self.found.get(key, []), span_of(function.node)
         first, last = (bisect_left(nodes, at, key=lambda node: node.start_byte) for at in span)
         return nodes[first:last]
 
     @cached_property
     def functions(self) -> list[Function]:
-        """Each before those inside it."""
+        """Return all the file's functions, each before those nested in it."""
         name_of = self.language.name_of
         return [Function(name_of(n), lines_of(n), n) for n in self.found.get("function", ())]
 
@@ -187,40 +209,45 @@ class Code:
         return {line: function for function in self.functions for line in function.lines}
 
     def function_at(self, line: int) -> Function | None:
+        """Return the innermost function that has this line, or None."""
         return self._by_line.get(line)
 
     def scopes_of(self, function: Function) -> list[str]:
-        """The names of the classes that it is in, from the outside in."""
+        """Return the names of the classes that enclose a function, from the outside in."""
         return [self.language.name_of(node) for node in self.around("scope", function.node)][::-1]
 
     def part(self, *, testing: bool) -> bytes:
-        """The code that is only for tests, or else the rest."""
-        data, spans = bytearray(self.data), list(map(span_of, self.found.get("testing", ())))
+        """Return the file's test-only code if `testing`, or else the file with that blanked."""
+        spans = [span_of(node) for node in self.found.get("testing", ())]
+        if testing:
+            return b"\n".join(self.data[start:end] for start, end in spans)
+        data = bytearray(self.data)
         for start, end in spans:
             data[start:end] = b" " * (end - start)
-        return b"\n".join(self.data[a:b] for a, b in spans) if testing else bytes(data)
+        return bytes(data)
 
     def callees_in(self, function: Function) -> set[str]:
+        """Return the names that a function calls, except those built into the language."""
         return set(map(text_of, self.inside("callee", function))).difference(self.language.common)
 
     def is_self_contained(self, function: Function) -> bool:
-        """Whether it uses no name but those that it binds, and those of the language."""
+        """Return whether a function uses only names that it binds itself, and built-in names."""
         used = set(map(text_of, self.inside("name", function))).difference(self.language.common)
         return used <= set(map(text_of, self.inside("bound", function)))
 
     def literals_on(self, lines: Collection[int]) -> list[Literal]:
-        return [each for each in self._literals if each.line in lines]
+        """Return the literals on these lines, except those in code that is never mutated."""
+        return [literal for literal in self._literals if literal.line in lines]
 
     @cached_property
     def _literals(self) -> list[Literal]:
+        """Return all the file's literals, except those in code that is never mutated."""
         found = []
         for node in self.found.get("literal", ()):
             value, line = self.language.value_of(text_of(node)), lines_of(node).start
             if value is not None and not self.is_left_alone(node):
-                is_a_key, unit = (
-                    any(self.around("key", node)),
-                    next(self.around("unit", node), node),
-                )
+                is_a_key = any(self.around("key", node))
+                unit = next(self.around("unit", node), node)
                 is_at_the_top = self.function_at(line) is None
                 found.append(
                     Literal(value, line, *span_of(node), is_a_key, lines_of(unit), is_at_the_top)
@@ -229,12 +256,15 @@ class Code:
 
 
 def span_of(node: Node) -> tuple[int, int]:
+    """Return the byte offsets at which a node starts and ends."""
     return node.start_byte, node.end_byte
 
 
 def lines_of(node: Node) -> range:
+    """Return the numbers of the lines that a node covers, counted from 1."""
     return range(node.start_point.row + 1, node.end_point.row + 2)
 
 
 def text_of(node: Node | None) -> str:
+    """Return a node's source text, or an empty string for None."""
     return (node.text or b"").decode(errors="replace") if node else ""

@@ -1,4 +1,4 @@
-"""How long a test may run before a runner stops it, and how a runner says what it is running.
+"""Time limits for single tests, and the wording for a test that exceeds its limit.
 
 A test that is stopped has failed. Its explanation starts with `STOPPED`, and the run goes on with
 the other tests. The command works out each limit from the `seconds` of earlier runs.
@@ -14,11 +14,12 @@ class Timeouts(NamedTuple):
     """How long each test may run."""
 
     known_s: Mapping[str, float]
-    """The limit for each name that `Ran.seconds` has had."""
+    """These are the limits for the names that earlier runs have timed in `RunReport.seconds`."""
     other_s: float
-    """The limit for a test that has never been timed."""
+    """This is the limit for a test that has never been timed."""
 
     def limit_s(self, name: str) -> float:
+        """Return how many seconds the test of this name may run."""
         return self.known_s.get(name, self.other_s)
 
 

@@ -1,82 +1,87 @@
-"""What a runner knows of the syntax of tests, so that an earlier version can still be used."""
+"""The interface by which a runner makes an earlier version of a test run on the current source."""
 
 from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple, TypeAlias
 
 Read: TypeAlias = Callable[[str], bytes | None]
-"""Gives a project's file, or None if it has no such path."""
+"""Such a function returns the contents of a project's file, or None if there is no such file."""
 
 CHECK = "check"
 
 
 def is_a_check(name: str) -> bool:
-    """Whether a claim is a step of a test script that judges the tree's style, types or coverage.
+    """Return whether a test's name is that of a style, type or coverage step in a test script.
 
-    Earlier tests on today's source are no tree of the project's, so its result there says nothing.
+    Such a step judges the whole tree. Earlier tests mixed with the current source are a tree that
+    the project never had, so the step's result there means nothing.
     """
     return f"/package.json::{CHECK}::" in f"/{name}"
 
 
 class Written(NamedTuple):
-    """A test, and the file that it is in."""
+    """One version of a test: its name, and the contents of the file that defines it."""
 
     name: str
     file: bytes
 
 
 class Restored(NamedTuple):
-    """What makes today's source fit for earlier tests."""
+    """The changes to the current source that let earlier tests run on it."""
 
     files: dict[str, bytes | None]
-    """None for one that must be absent."""
+    """These files replace the current ones. None stands for a file that must be absent."""
     places: dict[str, tuple[str, int]]
-    """Where to find each test that has moved with its code."""
+    """Each test that has moved with its code is found here by its new function and position."""
 
 
 class Versions:
-    """These defaults are safe for any tool. They only ask for a person more often."""
+    """A runner's knowledge of how to run and compare earlier versions of tests.
+
+    The defaults are safe for any tool, and only make physics ask for a person more often. In every
+    method, `then` reads the project as it was, and `now` reads it as it is.
+    """
 
     are_built_afresh = False
-    """Each planted bug costs a build and a start of the tool, so fewer are planted."""
+    """If true, each mutant costs a build and a start of the tool, so fewer mutants are made."""
 
     def settings(self, entry: str, then: Read, now: Read) -> tuple[str, dict[str, bytes]]:
-        """The command, and any more files, that give tests the settings which they had then."""
+        """Return the command and any extra files that give earlier tests their earlier settings."""
         return entry, {}
 
     def restored(
         self, names: Collection[str], changed: Collection[str], then: Read, now: Read
     ) -> Restored:
-        """Of the source's `changed` files: those that hold these tests, or steer the tool."""
+        """Return the earlier form of the changed files that hold or configure these tests."""
         return Restored({}, {})
 
     def without_new_plugins(
         self, entry: str, changed: Collection[str], then: Read, now: Read
     ) -> str:
-        """The command, less the plugins that installing the project has brought since."""
+        """Return the command with options that turn off the plugins which the project has added."""
         return entry
 
     def is_code(self, path: str) -> bool:
-        """Whether a file can change what is imported or installed, by lying where it does."""
+        """Return whether a file can change what is imported or installed, just by its location."""
         return False
 
     def missing_packages(self, explanation: str) -> set[str]:
-        """Those for want of which a test failed."""
+        """Return the names of the packages that a failure message says are not installed."""
         return set()
 
     def lenient(self, path: str, file: bytes) -> bytes:
-        """A file of tests that loads without what the source has since dropped."""
+        """Return a test file in a form that still loads if the source has dropped some names."""
         return file
 
     def text(self, test: Written) -> str:
-        """For people to read."""
+        """Return the source of a test for people to read, or nothing if it cannot be found."""
         return ""
 
     def implications(
         self, new: Collection[Written], old: Collection[Written]
     ) -> dict[str, Written]:
-        """By name, each new test whose own statements say all that those of an old one do."""
+        """Map the name of each new test to an old test whose every statement it still has."""
         return {}
 
     def with_statements_of(self, file: bytes, old: Mapping[str, Written]) -> bytes:
-        """A file in which the named tests have the statements of old ones."""
+        """Return a test file in which each named test has the body of the given old test."""
         return file

@@ -1,12 +1,18 @@
-"""The runner for pytest. `inprocess/` runs under the project's own interpreter."""
+"""The runner for pytest.
+
+`detect.py` guesses a project's settings, and `installs.py` finds how it is installed. In a worker,
+`running.py` copies the project and has `launcher.py` start pytest, whose own process runs the
+plugins in `inprocess/`. `messages.py` gives the shapes of what passes between them. Modules that a
+worker does not need are imported only when they are used.
+"""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from physics.core.encoding import Json
 from physics.execution.interpreters import Interpreter
 from physics.runners import Choice, Listing, Runner, Tools
 from physics.runners.pytest.entries import Entry
+from physics.runners.pytest.messages import Installation
 from physics.runners.pytest.running import PytestRun
 from physics.runners.requests import RunReport, RunRequest, Source, TestFiles
 
@@ -17,49 +23,60 @@ if TYPE_CHECKING:
 
 
 class Pytest(Runner):
+    """Runs a Python project's tests with the pytest of the project's own environment."""
+
     takes_all_tests = True
-    """Among several runners, any file of tests may be a helper or data for this one."""
+    """Any test file of another runner may be a helper or data for a Python test."""
 
     @property
     def versions(self) -> "Versions":
+        """Return the object that runs earlier versions of pytest's tests."""
         from physics.runners.pytest.versions import PytestVersions
 
         return PytestVersions()
 
     @property
     def dependency_analysis(self) -> "DependencyAnalysis":
-        from physics.runners.pytest.dependencies import PytestFootprints
+        """Return the analysis of which functions and files a change to Python code affects."""
+        from physics.runners.pytest.dependencies import PytestDependencies
 
-        return PytestFootprints()
+        return PytestDependencies()
 
     @property
     def languages(self) -> "list[Language]":
+        """Return the description of Python, the only language that this runner mutates."""
         from physics.runners.pytest.language import PYTHON
 
         return [PYTHON]
 
     def detect(self, project: Listing, arguments: Sequence[str]) -> Choice | None:
+        """Return a first guess at the settings of a Python project, or None for any other."""
         from physics.runners.pytest.detect import detect
 
         return detect(project, arguments)
 
     def arguments(self, entry: Sequence[str]) -> list[str]:
-        return Entry.of(entry).packed()
+        """Return the folder and arguments of a pytest command, or raise a `Refusal`."""
+        return Entry.parse(entry).to_arguments()
 
-    def locate(self, interpreter: Interpreter) -> Json:
-        from physics.runners.pytest.installs import located
+    def locate(self, interpreter: Interpreter) -> Installation:
+        """Return how the project is installed in the interpreter's environment."""
+        from physics.runners.pytest.installs import installation_of
 
-        return located(interpreter)
+        return installation_of(interpreter)
 
     def tools(self, arguments: Sequence[str], interpreter: Interpreter) -> Tools | None:
-        from physics.runners.pytest.installs import tools_for
+        """Find a sub-project's own environment and a build's compilers, if either is needed."""
+        from physics.runners.pytest.installs import find_tools
 
-        return tools_for(Entry.unpacked(arguments).folder, interpreter)
+        return find_tools(Entry.from_arguments(arguments).folder, interpreter)
 
     def collect(self, source: Source, tests: TestFiles) -> RunReport:
+        """Return the names and identities of all the tests, without running them."""
         return PytestRun(source, tests, RunRequest(only_lists=True)).finish()
 
     def run(self, source: Source, tests: TestFiles, request: RunRequest) -> RunReport:
+        """Run the requested tests on a writable copy of the source."""
         return PytestRun(source, tests, request).finish()
 
 

@@ -1,8 +1,8 @@
-"""What a change to a Python project alters. `inprocess/dependencies.py` notes what its tests touch.
+"""Works out which test dependencies a change to a Python project affects.
 
-Besides its functions, a module has the parts `<effects>`, if it was loaded before any test;
-`<module>`, if a test loaded it; `<plugin>`, if it has hooks or fixtures for other files; and
-`<uncounted>`, if its functions could not be told apart.
+`inprocess/dependencies.py` records the dependencies. Besides its functions, a module has the parts
+`<effects>`, if it was loaded before any test; `<module>`, if a test loaded it; `<plugin>`, if it
+has hooks or fixtures for other files; and `<uncounted>`, if its functions could not be told apart.
 """
 
 import ast
@@ -24,7 +24,8 @@ from physics.runners.dependencies import (
 from physics.runners.pytest.inprocess.functions import functions_in, take_bodies
 
 CONSTANTS = "<constants>"
-"""The thing that each of Hypothesis's tests touches: see `inprocess/dependencies.py`."""
+"""Every Hypothesis test has this dependency, since its examples come partly from the constants in
+the project's modules."""
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _LOADS_ANYTHING = rb"import_module|__import__|_modules\(|walk_packages|spec_from_|runpy"
@@ -36,10 +37,10 @@ _is_harmless = re.compile(
     r"|property|staticmethod|classmethod|abstractmethod|overload|cache|lru_cache|cached_property"
     r"|contextmanager|skip\w*)(\..*)?|\w+\.setter"
 ).fullmatch
-"""Calls and decorators that change nothing but what they are part of."""
+"""This matches the calls and decorators that have no effect outside their own statement."""
 
-_is_pytests = re.compile(rb"pytest|fixture").search
-_is_for_people = re.compile(
+_mentions_pytest = re.compile(rb"pytest|fixture").search
+_is_documentation = re.compile(
     r"(?i).*\.(md|markdown|rst|adoc|png|jpe?g|gif|svg|webp|pdf)"
     r"|(.*/)?(readme|licen[cs]e|copying|notice|authors|changes|changelog|news)(\.txt)?"
 ).fullmatch
@@ -52,90 +53,108 @@ _inspects_code = re.compile(
 
 
 class _Difference(NamedTuple):
+    """What differs between two versions of a module."""
+
     functions: set[str]
+    """These functions have other bodies."""
     at_the_top: Sequence[ast.stmt]
-    """Old and new statements, less the bodies of their functions."""
+    """These old and new top-level statements differ, apart from the bodies of their functions."""
     new: Sequence[ast.stmt]
-    """All the statements at the top of the module as it is now, in the same form."""
+    """These are all the current top-level statements, also without their functions' bodies."""
     has_other_constants: bool
     has_lost_an_import: bool
 
 
-class PytestFootprints(DependencyAnalysis):
-    shares_a_process = watches_in_passing = True
+class PytestDependencies(DependencyAnalysis):
+    """Compares Python modules function by function, so that a change reruns few tests."""
+
+    shares_a_process = True
+    watches_in_passing = True
 
     def altered(self, edited: Edited) -> ChangedDependencies | None:
-        altered, tops, tests = ChangedDependencies(), set[str](), set[str]()
+        """Return the dependencies that an edit has changed, or None if it may affect any test."""
+        changes = ChangedDependencies()
+        # The importers of the modules in these two sets are affected too.
+        modules: set[str] = set()
+        test_modules: set[str] = set()
         for path, then in edited.before.items():
-            now, is_derive = edited.files.get(path), path in edited.derive
-            altered.things |= {path, f"{path}::<uncounted>"}
-            altered.must_list |= is_derive or path in edited.with_tests
+            now = edited.files.get(path)
+            is_for_tests = path in edited.derive
+            changes.things |= {path, f"{path}::<uncounted>"}
+            changes.must_list |= is_for_tests or path in edited.with_tests
             if then is None or now is None:
-                if not (_is_named_a_test(path) or (_is_for_people(path) and not is_derive)):
+                if not (_is_named_a_test(path) or (_is_documentation(path) and not is_for_tests)):
                     return None
-                altered.things.update(f"{folder}/" for folder in PurePosixPath(path).parents)
-                altered.must_list = True
+                changes.things.update(f"{folder}/" for folder in PurePosixPath(path).parents)
+                changes.must_list = True
             if not path.endswith(".py"):
-                altered.paths.add(path)
+                changes.paths.add(path)
                 if then is None or now is None:
-                    _add_those_that_look_for(path, altered, edited)
-                elif len(then) != len(now):  # which shows without opening it
-                    tops.update(p for p in _modules(edited) if _asks_for_a_size(edited.files[p]))
+                    _add_modules_that_look_for(path, changes, edited)
+                elif len(then) != len(now):  # Code can see a file's size without opening it.
+                    modules.update(p for p in _modules(edited) if _asks_for_a_size(edited.files[p]))
                 continue
-            if (difference := _difference(then or b"", now or b"")) is None:
+            if (difference := _compare_modules(then or b"", now or b"")) is None:
                 return None
-            altered.things.update(f"{path}::{name}" for name in difference.functions)
-            altered.things.update([CONSTANTS] * (difference.has_other_constants and not is_derive))
-            altered.must_list |= bool(_is_pytests(now or b""))
-            is_a_test = is_derive and bool(_is_named_a_test(path))
+            changes.things.update(f"{path}::{name}" for name in difference.functions)
+            if difference.has_other_constants and not is_for_tests:
+                changes.things.add(CONSTANTS)
+            changes.must_list |= bool(_mentions_pytest(now or b""))
+            is_a_test = is_for_tests and bool(_is_named_a_test(path))
             if not (_is_local(difference) if is_a_test else _only_adds_functions(difference)):
-                altered.things.add(f"{path}::<effects>")
+                changes.things.add(f"{path}::<effects>")
                 if then is None:
                     return None
-            if difference.at_the_top or is_derive:
-                (tests if is_a_test else tops).add(path)
-        altered.paths |= _importing(tops, edited, _LOADS_ANYTHING) | _importing(tests, edited)
-        altered.things.update(
-            f"{p}::<{part}>" for p in altered.paths for part in ("module", "plugin")
-        )
-        altered.must_list |= bool(altered.paths)
-        _add_those_that_inspect(altered, edited)
-        return altered
+            if is_a_test:
+                test_modules.add(path)
+            elif difference.at_the_top or is_for_tests:
+                modules.add(path)
+        changes.paths |= _with_importers(modules, edited, _LOADS_ANYTHING)
+        changes.paths |= _with_importers(test_modules, edited)
+        for path in changes.paths:
+            changes.things |= {f"{path}::<module>", f"{path}::<plugin>"}
+        changes.must_list |= bool(changes.paths)
+        _add_tests_that_inspect_code(changes, edited)
+        return changes
 
-    def naming(self, things: Iterable[str], words: Collection[str], edited: Edited) -> bool:
-        has_one = re.compile(rb"\b(?:%b)\b" % any_of(words)).search
-        names: dict[str, set[str]] = {}
-        for path, _, name in (thing.partition("::") for thing in things):
+    def naming(self, dependencies: Iterable[str], words: Collection[str], edited: Edited) -> bool:
+        """Return whether the old or new code of any of these dependencies has one of the words."""
+        has_a_word = re.compile(rb"\b(?:%b)\b" % any_of(words)).search
+        functions: dict[str, set[str]] = {}  # An empty name stands for the whole file.
+        for dependency in dependencies:
+            path, _, name = dependency.partition("::")
             if path.endswith(".py") and name[:1] != "<" and (name or path in edited.derive):
-                names.setdefault(path, set()).add(name)
-        return any(
-            has_one(code)
-            for path, its in names.items()
-            for text in {edited.files.get(path), edited.before.get(path)}
-            if text and has_one(text)
-            for code in ([text] if "" in its else _texts_of(its, text))
-        )
+                functions.setdefault(path, set()).add(name)
+        for path, names in functions.items():
+            for text in {edited.files.get(path), edited.before.get(path)}:
+                if not (text and has_a_word(text)):
+                    continue
+                if "" in names or any(map(has_a_word, _function_sources(names, text))):
+                    return True
+        return False
 
 
 def _modules(edited: Edited) -> Iterator[str]:
     return (path for path in edited.files if path.endswith(".py"))
 
 
-def _add_those_that_look_for(path: str, altered: ChangedDependencies, edited: Edited) -> None:
-    """A module can notice that a file has come or gone without opening it."""
+def _add_modules_that_look_for(path: str, changes: ChangedDependencies, edited: Edited) -> None:
+    """Add the modules that may notice, without opening it, that a file has come or gone."""
     place = PurePosixPath(path)
     words = any_of(filter(None, [place.stem, place.suffix]))
     may_notice = re.compile(rb"(%b)\b|%b" % (words, _LISTS_A_FOLDER)).search
-    for module in (each for each in _modules(edited) if may_notice(edited.files[each])):
+    for module in (
+        candidate for candidate in _modules(edited) if may_notice(edited.files[candidate])
+    ):
         if module in edited.derive and _is_named_a_test(module):
-            altered.paths |= _importing({module}, edited)
+            changes.paths |= _with_importers({module}, edited)
         else:
-            altered.paths.add(module)
-            altered.things |= {module, f"{module}::<effects>"}
+            changes.paths.add(module)
+            changes.things |= {module, f"{module}::<effects>"}
 
 
-def _add_those_that_inspect(altered: ChangedDependencies, edited: Edited) -> None:
-    """A test can pin a line number or look at a function's code, and never call what changed."""
+def _add_tests_that_inspect_code(changes: ChangedDependencies, edited: Edited) -> None:
+    """Add the tests that pin line numbers or inspect code, and so need not call what changed."""
     changed = [path for path in edited.before if path.endswith(".py")]
     if not (source := [path for path in changed if path not in edited.derive]):
         return
@@ -143,102 +162,123 @@ def _add_those_that_inspect(altered: ChangedDependencies, edited: Edited) -> Non
     has_a_line = re.compile(rb"(%b)\W{1,4}(line )?\d" % names).search
     for path in (path for path in edited.derive if path in edited.files):
         if _may_be_output(path):
-            altered.things.update([path] * bool(has_a_line(edited.files[path])))
+            if has_a_line(edited.files[path]):
+                changes.things.add(path)
         elif path.endswith(".py") and _inspects_code(edited.files[path]):
             is_a_helper = path not in edited.with_tests
-            altered.paths |= _importing({path}, edited) if is_a_helper else {path}
-            altered.things.add(f"{path}::<plugin>")
+            changes.paths |= _with_importers({path}, edited) if is_a_helper else {path}
+            changes.things.add(f"{path}::<plugin>")
 
 
 def _only_adds_functions(difference: _Difference) -> bool:
-    """Any other statement may act on another module as this one loads, or feed one that does."""
+    """Return whether the only change at a module's top level is new, undecorated functions.
+
+    Any other statement may act on another module as this one loads, or feed one that does.
+    """
     names = [getattr(node, "name", None) for node in difference.new]
     return all(
         isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
         and node in difference.new
         and names.count(node.name) == 1
         and not node.decorator_list
-        and _is_inert(node)
+        and _has_no_side_effects(node)
         for node in difference.at_the_top
     )
 
 
 def _is_local(difference: _Difference) -> bool:
-    """Tell whether a change to the top of a file of tests can bear on no other file's tests."""
+    """Return whether a change to a test file's top level cannot affect tests in other files."""
     changed = difference.at_the_top
-    if difference.has_lost_an_import or not all(map(_is_inert, changed)):
+    if difference.has_lost_an_import or not all(map(_has_no_side_effects, changed)):
         return False
     only_defines = all(isinstance(node, _DEFINITIONS) for node in changed)
-    return only_defines or all(map(_is_inert, difference.new))
+    return only_defines or all(map(_has_no_side_effects, difference.new))
 
 
-def _importing(paths: set[str], edited: Edited, *more: bytes) -> set[str]:
-    """A file with doctests can import too."""
+def _with_importers(paths: set[str], edited: Edited, *extra_patterns: bytes) -> set[str]:
+    """Return these paths and the modules and doctest files that may import them.
 
-    def naming(some: Collection[str]) -> re.Pattern[bytes]:
-        files = map(PurePosixPath, some)
-        names = any_of(each.parent.name if each.stem == "__init__" else each.stem for each in files)
-        return re.compile(b"|".join([rb"\b(?:%b)\b" % names, *more]))
+    A file that matches one of `extra_patterns` is assumed to import any module.
+    """
 
-    def inside(path: str, other: str) -> bool:
+    def importer_pattern(modules: Collection[str]) -> re.Pattern[bytes]:
+        """Return a pattern for the text of a file that may import one of these modules."""
+        files = map(PurePosixPath, modules)
+        names = any_of(file.parent.name if file.stem == "__init__" else file.stem for file in files)
+        return re.compile(b"|".join([rb"\b(?:%b)\b" % names, *extra_patterns]))
+
+    def is_in_package(path: str, other: str) -> bool:
+        """Return whether a file is in the package of `other`, and so loads it without naming it."""
         return other.endswith("__init__.py") and path.startswith(other[: -len("__init__.py")])
 
     code = {*_modules(edited), *edited.with_tests} & edited.files.keys() if paths else ()
-    return spread(paths, {path: edited.files[path] for path in code}, naming, inside)
+    return spread(
+        paths, {path: edited.files[path] for path in code}, importer_pattern, is_in_package
+    )
 
 
 def _statements(text: bytes) -> list[tuple[str, ast.stmt]]:
-    """Each with the text of its lines."""
+    """Return each top-level statement of a module, as the text of its lines and as a node."""
     with warnings.catch_warnings(action="ignore"):
-        body, lines = ast.parse(text).body, decode_source(text).split("\n")
+        body = ast.parse(text).body
+        lines = decode_source(text).split("\n")
     return [("\n".join(lines[_first_line(node) - 1 : node.end_lineno]), node) for node in body]
 
 
 def _first_line(node: ast.stmt) -> int:
-    return min(each.lineno for each in [node, *getattr(node, "decorator_list", ())])
+    return min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])
 
 
-def _difference(then: bytes, now: bytes) -> _Difference | None:
-    """None if either does not compile here. A large module has few statements that differ."""
+def _compare_modules(then: bytes, now: bytes) -> _Difference | None:
+    """Compare two versions of a module. Return None if either does not compile here.
+
+    Only the statements whose text differs are examined, since a large module has few of those.
+    """
     try:
-        sides = _statements(then), _statements(now)
-        same = {text for text, _ in sides[0]} & {text for text, _ in sides[1]}
-        changed = [[node for text, node in side if text not in same] for side in sides]
+        old, new = _statements(then), _statements(now)
+        unchanged = {text for text, _ in old} & {text for text, _ in new}
+        removed = [node for text, node in old if text not in unchanged]
+        added = [node for text, node in new if text not in unchanged]
         with warnings.catch_warnings(action="ignore"):
-            compile(ast.Module(changed[1], []), "", "exec", dont_inherit=True)
-        constants = [_constants_in(its) for its in changed]
-        old, new = map(take_bodies, changed)
-        tops = [[(t if t in same else ast.dump(node), node) for t, node in its] for its in sides]
+            compile(ast.Module(added, []), "", "exec", dont_inherit=True)
+        has_other_constants = _constants_in(removed) != _constants_in(added)
+        old_bodies, new_bodies = take_bodies(removed), take_bodies(added)
+        # With the bodies taken out, a dump differs only if the top level does.
+        old = [(text if text in unchanged else ast.dump(node), node) for text, node in old]
+        new = [(text if text in unchanged else ast.dump(node), node) for text, node in new]
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
-    functions = {name for name in {*old, *new} if old.get(name) != new.get(name)}
-    first, second = ([key for key, _ in its] for its in tops)
-    both = {*first} & {*second}
-    if [key for key in first if key in both] != [key for key in second if key in both]:
-        both = set()  # some have changed places
-    at_the_top = [node for its in tops for key, node in its if key not in both]
-    imported = [_imported_by(node for _, node in its) for its in tops]
-    has_other_constants, statements = constants[0] != constants[1], [node for _, node in tops[1]]
+    common = {key for key, _ in old} & {key for key, _ in new}
+    if [key for key, _ in old if key in common] != [key for key, _ in new if key in common]:
+        common = set()  # Some statements have changed places.
+    names = {*old_bodies, *new_bodies}
+    statements = [node for _, node in new]
     return _Difference(
-        functions, at_the_top, statements, has_other_constants, bool(imported[0] - imported[1])
+        functions={name for name in names if old_bodies.get(name) != new_bodies.get(name)},
+        at_the_top=[node for key, node in [*old, *new] if key not in common],
+        new=statements,
+        has_other_constants=has_other_constants,
+        has_lost_an_import=bool(_imported_by(node for _, node in old) - _imported_by(statements)),
     )
 
 
 def _constants_in(statements: Iterable[ast.stmt]) -> set[object]:
+    """Return the type and value of every constant in these statements."""
     nodes = (node for statement in statements for node in ast.walk(statement))
     return {(type(node.value), node.value) for node in nodes if isinstance(node, ast.Constant)}
 
 
 def _imported_by(statements: Iterable[ast.stmt]) -> set[tuple[str | None, str]]:
+    """Return what these statements import, each as the module after any `from`, and a name."""
     imports = (node for node in statements if isinstance(node, ast.Import | ast.ImportFrom))
-    return {(getattr(node, "module", None), each.name) for node in imports for each in node.names}
+    return {(getattr(node, "module", None), alias.name) for node in imports for alias in node.names}
 
 
-def _is_inert(statement: ast.stmt) -> bool:
-    """Whether it only binds a name of its own module."""
+def _has_no_side_effects(statement: ast.stmt) -> bool:
+    """Return whether running a statement can do nothing but bind names in its own module."""
     for node in ast.walk(statement):
         called = [node.func] if isinstance(node, ast.Call) else getattr(node, "decorator_list", ())
-        if not all(_is_harmless(ast.unparse(each).partition("(")[0]) for each in called):
+        if not all(_is_harmless(ast.unparse(callee).partition("(")[0]) for callee in called):
             return False
         is_a_part = isinstance(node, ast.Attribute | ast.Subscript)
         if isinstance(node, ast.AugAssign) or (is_a_part and not isinstance(node.ctx, ast.Load)):  # type: ignore[attr-defined]
@@ -253,12 +293,13 @@ def _is_inert(statement: ast.stmt) -> bool:
 
 
 def _may_be_registered(node: ast.ClassDef) -> bool:
-    """A base class may keep a list of its subclasses, as Django's models do."""
+    """Return whether a class has a base that may record its subclasses, as Django's models do."""
     is_a_test = any("Test" in name for name in (node.name, *map(ast.unparse, node.bases)))
     return bool(node.bases or node.keywords) and not is_a_test
 
 
-def _texts_of(functions: Collection[str], text: bytes) -> Iterator[bytes]:
+def _function_sources(functions: Collection[str], text: bytes) -> Iterator[bytes]:
+    """Yield the source of each of the named functions, or the whole text if it does not parse."""
     try:
         found = functions_in(node for _, node in _statements(text))
     except (SyntaxError, ValueError):

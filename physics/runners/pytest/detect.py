@@ -1,4 +1,4 @@
-"""A first guess at which of a project's files are its body and which are its tests."""
+"""A first guess at a Python project's settings: its source, its tests and the command for them."""
 
 import os
 import re
@@ -14,15 +14,15 @@ from physics.core.errors import Refusal
 from physics.runners import Choice, Listing, anchored
 from physics.runners.pytest.builds import reader
 from physics.runners.pytest.environments import python_for
-from physics.runners.pytest.inprocess.cases import is_for_unittest
-from physics.runners.pytest.parts import parts_in
+from physics.runners.pytest.inprocess.unittest_files import is_for_unittest
 from physics.runners.pytest.settings import OWN_FILES, SHARED_FILES, settings_in
+from physics.runners.pytest.subprojects import find_subprojects
 from physics.runners.several import NAME as SEVERAL
 from physics.runners.shared.commands import entry_for
 
 _TEST_FILES = ["test_*.py", "*_test.py"]
 _SNAPSHOTS = ("__snapshots__", "__inline_snapshot__", "snapshots", "cassettes")
-_BUILT = (".py", ".so", ".mo")
+_GENERATED_SUFFIXES = (".py", ".so", ".mo")
 _DOCUMENTATION = ("doc", "docs")
 _is_for_tests = re.compile(r"(.*[_-])?(unit)?(tests?|specs?|testing)([_-].*)?", re.I).fullmatch
 _is_prose = re.compile(r"docs?|(readme|change|history|news|licen[cs]e).*", re.I).fullmatch
@@ -32,75 +32,117 @@ _words_in_strings = re.compile(rb"""(?<=["'/])[\w-][\w.-]*(?=["'/])""").findall
 
 
 def detect(project: Listing, arguments: Sequence[str]) -> Choice | None:
-    folder, files, settings = project.folder, project.files, _settings(project.folder)
-    if not (settings or project.is_asked or any(path.endswith(".py") for path in files)):
+    """Return the settings that run a project's tests with pytest, or None if it has no Python."""
+    folder, files = project.folder, project.files
+    settings = _settings(folder)
+    code = [path for path in files if path.endswith(".py")]
+    if not (settings or project.is_asked or code):
         return None
     patterns = [*settings.get("python_files", _TEST_FILES), "conftest.py"]
-    code = [path for path in files if path.endswith(".py")]
-    tests = {p for p in code if any(fnmatchcase(os.path.basename(p), each) for each in patterns)}
-    others = set() if "python_files" in settings else _for_unittest(folder, {*code} - tests)
+    tests = _matching(code, patterns)
+    others = set() if "python_files" in settings else _unittest_files(folder, {*code} - tests)
     candidates = set(filter(_may_hold_tests, code))
-    parts = [] if arguments else parts_in(project, tests | others | candidates, settings)
-    for part in parts:
-        named = _settings(folder / part).get("python_files", ())
-        inside = (path for path in code if path.startswith(part))
-        others.update(p for p in inside for its in named if fnmatchcase(os.path.basename(p), its))
+    subprojects = (
+        [] if arguments else find_subprojects(project, tests | others | candidates, settings)
+    )
+    for subproject in subprojects:
+        inside = (path for path in code if path.startswith(subproject))
+        others |= _matching(inside, _settings(folder / subproject).get("python_files", ()))
     tests |= others
-    parts = [part for part in parts if any(path.startswith(part) for path in tests)]
-    at_the_top = [path for path in tests if not path.startswith(tuple(parts))]
-    folders = _folders_of(tests, code, parts)
-    folders += _snapshots_beside(tests, folders, files)
+    subprojects = [
+        subproject
+        for subproject in subprojects
+        if any(path.startswith(subproject) for path in tests)
+    ]
+
+    runs = [(subproject, ["pytest"]) for subproject in subprojects]
+    if not subprojects or any(not path.startswith(tuple(subprojects)) for path in tests):
+        ignored = [f"--ignore={subproject.rstrip('/')}" for subproject in subprojects]
+        runs.insert(
+            0, ("", ["pytest", *_pythonpath_options(folder, settings), *ignored, *arguments])
+        )
+
+    folders = _test_folders(tests, code, subprojects)
+    folders += _snapshot_folders(tests, folders, files)
     loose = sorted(path for path in others if not path.startswith(tuple(folders)))
     tests.update(path for path in code if path.startswith(tuple(folders)))
     source = [p for p in code if p not in tests and p.split("/")[0] not in _DOCUMENTATION]
     helpers = [path for path in source if _is_a_helper(folder / path)]
-    packages = sorted({path.split("/")[0] + "/" for path in source if "/" in path})
+    packages = sorted({_top_of(path) for path in source if "/" in path})
 
-    tops = {path.split("/")[0] + "/" * ("/" in path) for path in files if not path.endswith(".py")}
+    # Any other file or folder at the top belongs to whichever side names it.
+    tops = {_top_of(path) for path in files if not path.endswith(".py")}
     tops -= {*folders, *packages, *OWN_FILES, *SHARED_FILES}
-    words = [*arguments, *(word for some in settings.values() for word in some)]
-    by_tests, by_source = _named(folder, [*tests, *helpers], tops), _named(folder, source, tops)
-    by_source |= {top for top in tops if any(_means(word, top) for word in words)}
+    words = [*arguments, *(word for value in settings.values() for word in value)]
+    by_tests = _named_by(folder, [*tests, *helpers], tops)
+    by_source = _named_by(folder, source, tops)
+    by_source |= {top for top in tops if any(_refers_to(word, top) for word in words)}
     data = {top for top in by_tests - by_source if not _is_prose(top.rstrip("/"))}
 
-    own = [part + name for part in ["", *parts] for name in OWN_FILES if part + name in files]
+    own_settings_files = [
+        subproject + name
+        for subproject in ["", *subprojects]
+        for name in OWN_FILES
+        if subproject + name in files
+    ]
     folders = [path for path in folders if not f"/{path}".endswith("/tests/")]
-    places = [*folders, *loose, *helpers, *sorted(data), *own]
+    places = [*folders, *loose, *helpers, *sorted(data), *own_settings_files]
     derive = ["tests/", *patterns, *map(anchored, places)]
     shared = [name for name in SHARED_FILES if name in files]
     body = ["*.py", *map(anchored, [*packages, *shared, *sorted((by_tests | by_source) - data)])]
-    ignored = [f"--ignore={part.rstrip('/')}" for part in parts]
-    runs = [("", ["pytest", *_search_path(folder, settings), *ignored, *arguments])]
-    runs = runs * bool(at_the_top or not parts) + [(part, ["pytest"]) for part in parts]
-    reads = _built(folder, packages, project.ignored)
-    has_tests = bool(tests or settings)
-    carrier, chosen = SEVERAL if runs[1:] else "pytest", Project(body, derive, python_for(folder))
-    return Choice(carrier, entry_for(runs), chosen, reads, has_tests)
+    return Choice(
+        carrier=SEVERAL if len(runs) > 1 else "pytest",
+        entry=entry_for(runs),
+        project=Project(body, derive, python_for(folder)),
+        reads=_generated_files(folder, packages, project.ignored),
+        has_tests=bool(tests or settings),
+    )
 
 
-def _for_unittest(folder: Path, code: Iterable[str]) -> set[str]:
+def _matching(paths: Iterable[str], patterns: Sequence[str]) -> set[str]:
+    """Return the paths whose file names match one of these shell patterns."""
+    return {
+        path
+        for path in paths
+        if any(fnmatchcase(os.path.basename(path), pattern) for pattern in patterns)
+    }
+
+
+def _top_of(path: str) -> str:
+    """Return the first part of a path, with a slash after it if it is a folder."""
+    top, slash, _ = path.partition("/")
+    return top + slash
+
+
+def _unittest_files(folder: Path, code: Iterable[str]) -> set[str]:
     """Return the files in which unittest finds tests. `inprocess/unittests.py` collects them."""
-    named, read = (p for p in code if os.path.basename(p).startswith("test")), reader(folder)
+    named = (path for path in code if os.path.basename(path).startswith("test"))
+    read = reader(folder)
     return {path for path in named if is_for_unittest(path, read(path) or b"")}
 
 
 def _settings(folder: Path) -> dict[str, list[str]]:
+    """Return pytest's settings for a folder. Raise a `Refusal` if their file cannot be parsed."""
     for name in (*OWN_FILES, *SHARED_FILES):
         try:
             with suppress(FileNotFoundError):
                 if found := settings_in(name, (folder / name).read_bytes()):
                     return found
         except (ValueError, BadIni) as error:
-            raise Refusal(f"{name} cannot be read: {error}.", "Mend it.") from None
+            raise Refusal(
+                f"{name} cannot be read: {error}.", "Fix its syntax, and try again."
+            ) from None
     return {}
 
 
-def _folders_of(tests: set[str], code: Sequence[str], parts: Sequence[str]) -> list[str]:
-    """The outermost folders that are named for the tests in them, or that hold no other code."""
+def _test_folders(tests: set[str], code: Sequence[str], subprojects: Sequence[str]) -> list[str]:
+    """Return the outermost folders that are named for the tests in them, or hold only tests."""
     others = [PurePosixPath(p) for p in code if p not in tests]
     mixed = {above for path in others if path.name != "__init__.py" for above in path.parents}
     packages = {above for path in others for above in path.parents}
-    packages.update(above for part in parts for above in PurePosixPath(part, "_").parents)
+    packages.update(
+        above for subproject in subprojects for above in PurePosixPath(subproject, "_").parents
+    )
     found = set()
     for test in map(PurePosixPath, tests):
         for above in test.parents[-2::-1] if test.parent.name else ():
@@ -112,8 +154,8 @@ def _folders_of(tests: set[str], code: Sequence[str], parts: Sequence[str]) -> l
     return sorted(found)
 
 
-def _snapshots_beside(tests: set[str], folders: Sequence[str], files: Sequence[str]) -> list[str]:
-    """Where plugins keep what tests expect, for the tests that lie among the source."""
+def _snapshot_folders(tests: set[str], folders: Sequence[str], files: Sequence[str]) -> list[str]:
+    """Return the folders of expected output that belong to test files among the source."""
     loose = [PurePosixPath(path) for path in tests if not path.startswith(tuple(folders))]
     places = {test.parent / name for test in loose for name in (*_SNAPSHOTS, test.stem)}
     packages = {PurePosixPath(path).parent for path in files if path.endswith("/__init__.py")}
@@ -122,36 +164,46 @@ def _snapshots_beside(tests: set[str], folders: Sequence[str], files: Sequence[s
 
 
 def _is_a_helper(path: Path) -> bool:
-    """A module that is in no package, and that uses pytest."""
+    """Return whether a module is a test helper: it imports pytest, and is in no package."""
     is_loose = path.is_file() and not path.with_name("__init__.py").exists()
     return is_loose and bool(_imports_pytest(path.read_bytes()))
 
 
-def _named(folder: Path, code: Iterable[str], tops: set[str]) -> set[str]:
-    """Those of some files and folders that the code has a string for. None is hidden."""
+def _named_by(folder: Path, code: Iterable[str], tops: set[str]) -> set[str]:
+    """Return those of the top-level files and folders that a string in the code names.
+
+    A hidden file or folder is never among them.
+    """
     paths = (folder / path for path in code if path != "setup.py")
     words = {w for path in paths if path.is_file() for w in _words_in_strings(path.read_bytes())}
     return {top for top in tops if os.fsencode(top.rstrip("/")) in words}
 
 
-def _means(word: str, top: str) -> bool:
-    """Whether an argument or a setting names it, as `--doctest-glob=*.md` names README.md."""
+def _refers_to(word: str, top: str) -> bool:
+    """Return whether an argument or setting refers to a top-level file or folder.
+
+    For example, `--doctest-glob=*.md` refers to README.md.
+    """
     pattern = word.rpartition("=")[2].strip("'\"").removeprefix("./").split("/")[0]
     return top == pattern if top.startswith(".") else fnmatchcase(top.rstrip("/"), pattern)
 
 
-def _built(folder: Path, packages: Sequence[str], ignored: Iterable[str]) -> list[str]:
-    """What an install leaves in the project, and differs from one machine to the next."""
+def _generated_files(folder: Path, packages: Sequence[str], ignored: Iterable[str]) -> list[str]:
+    """Return the files that an install generates in the project, which differ between machines."""
     metadata = (p for pattern in ("*.egg-info", "*/*.egg-info") for p in folder.glob(pattern))
     inside = tuple(packages)
-    modules = (p for p in ignored if p.endswith(_BUILT if p.startswith(inside) else ".so"))
+    modules = [
+        path
+        for path in ignored
+        if path.endswith(".so") or (path.startswith(inside) and path.endswith(_GENERATED_SUFFIXES))
+    ]
     return sorted([*modules, *(str(path.relative_to(folder)) for path in metadata)])
 
 
-def _search_path(folder: Path, settings: dict[str, list[str]]) -> list[str]:
-    """Arguments that do what the caller's `PYTHONPATH` does for the project's own folders."""
-    places = (Path(each).resolve() for each in os.environ.get("PYTHONPATH", "").split(os.pathsep))
-    ours = [str(each.relative_to(folder)) for each in places if each.is_relative_to(folder)]
+def _pythonpath_options(folder: Path, settings: dict[str, list[str]]) -> list[str]:
+    """Return the options that put the project's folders in `PYTHONPATH` on pytest's own path."""
+    places = (Path(path).resolve() for path in os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    ours = [str(path.relative_to(folder)) for path in places if path.is_relative_to(folder)]
     known = settings.get("pythonpath", [])
-    more = [each for each in ours if each not in (".", "src", *known) and (folder / each).is_dir()]
+    more = [path for path in ours if path not in (".", "src", *known) and (folder / path).is_dir()]
     return ["-o", f"pythonpath={shlex.join([*known, *more])}"] if more else []

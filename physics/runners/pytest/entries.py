@@ -8,25 +8,40 @@ from physics.runners.shared.commands import THEN, Command, joined
 
 
 class Entry(NamedTuple):
+    """A pytest command: the folder that it runs in, and the arguments after `pytest`."""
+
     folder: str
-    """The path from the project's top, with a slash at its end. It is empty for the top itself."""
+    """The path is from the project's top and ends with a slash. It is empty for the top itself."""
     arguments: Sequence[str]
 
     @classmethod
-    def of(cls, words: Sequence[str]) -> Self:
-        has_a_folder = [*words[:1], *words[2:3]] == ["cd", THEN]
-        program, *arguments = words[3 * has_a_folder :] or [""]
-        if program != "pytest":
+    def parse(cls, words: Sequence[str]) -> Self:
+        """Read the words of `entry` in bundle.yaml. Raise a `Refusal` unless they run pytest."""
+        command = words[3:] if _starts_with_cd(words) else words
+        if not command or command[0] != "pytest":
             cause = f"the entry {joined(words)!r} does not start with `pytest`."
             forms = "`entry: pytest --doctest-modules`, or `entry: cd api && pytest`"
             raise Refusal(cause, f"Write it as in: {forms}.")
-        return cls(Command.of(words[:4]).folder if has_a_folder else "", arguments)
+        folder = Command.of(words[:4]).folder if _starts_with_cd(words) else ""
+        return cls(folder, list(command[1:]))
 
-    def packed(self) -> list[str]:
+    def to_arguments(self) -> list[str]:
         """Return the words that a worker gets as `TestFiles.arguments`."""
-        return [*["cd", self.folder, THEN] * bool(self.folder), *self.arguments]
+        if self.folder:
+            return ["cd", self.folder, THEN, *self.arguments]
+        return list(self.arguments)
 
     @classmethod
-    def unpacked(cls, words: Sequence[str]) -> Self:
-        has_a_folder = [*words[:1], *words[2:3]] == ["cd", THEN]
-        return cls(words[1], words[3:]) if has_a_folder else cls("", words)
+    def from_arguments(cls, words: Sequence[str]) -> Self:
+        """Read what `to_arguments` wrote."""
+        return cls(words[1], words[3:]) if _starts_with_cd(words) else cls("", words)
+
+
+def with_options(words: Sequence[str], options: Sequence[str]) -> list[str]:
+    """Return a command's words with more options after its own, and before any `--`."""
+    end = words.index("--") if "--" in words else len(words)
+    return [*words[:end], *options, *words[end:]]
+
+
+def _starts_with_cd(words: Sequence[str]) -> bool:
+    return len(words) >= 3 and words[0] == "cd" and words[2] == THEN

@@ -1,4 +1,7 @@
-"""In the command: how the project is installed on this machine, and what that has compiled."""
+"""Finds how the project is installed on this machine, and what that install has compiled.
+
+This runs in the command's own process, since a worker cannot see the user's working tree.
+"""
 
 import os
 import re
@@ -7,78 +10,94 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from physics.core.encoding import Json
 from physics.core.errors import Refusal
 from physics.core.storage.git import git, in_repository
 from physics.execution.interpreters import Interpreter
 from physics.runners import Tools
 from physics.runners.pytest.builds import compiled_sources, fingerprint, reader
-from physics.runners.pytest.environments import interpreter_of_part
-from physics.runners.pytest.manifests import build_settings, declares_a_build, page_in
+from physics.runners.pytest.environments import subproject_interpreter
+from physics.runners.pytest.manifests import build_settings, declares_a_build, pyproject_in
+from physics.runners.pytest.messages import BuildSettings, Installation
 from physics.runners.shared.finding import asked, installed_with
 
 _COMPILERS = ("cc", "c++", "gfortran", "cmake", "ninja", "meson", "pkg-config", "cargo", "rustc")
 _VARIABLES = ("CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "PKG_CONFIG_PATH")
-_is_left = re.compile(
+_is_generated = re.compile(
     r"(?!(.*/)?(\.[^/]*|build|target|node_modules|site-packages)/).*(\.so|version\.py|\.egg-info/)"
 ).fullmatch
 
 
-def located(interpreter: Interpreter) -> Json:
+def installation_of(interpreter: Interpreter) -> Installation:
     """Return what a worker must know to import the snapshot in place of the install."""
     folders, modules = interpreter.editable()
     return {
         "folders": folders,
         "modules": modules,
-        "compiled": {path: at for copy in interpreter.copies for path, at in copy.compiled.items()},
+        "compiled": {
+            path: location
+            for copy in interpreter.copies
+            for path, location in copy.compiled.items()
+        },
         "trees": interpreter.trees,
         "sites": interpreter.sites,
     }
 
 
-def tools_for(folder: str, given: Interpreter) -> Tools | None:
-    """Return None for pure Python in the project's own environment, which needs nothing more."""
-    interpreter = interpreter_of_part(folder, given) if folder else given
+def find_tools(folder: str, given: Interpreter) -> Tools | None:
+    """Find what pytest needs to run in `folder`: its own environment, generated files, compilers.
+
+    Return None for pure Python in the project's own environment, which needs none of those.
+    """
+    interpreter = subproject_interpreter(folder, given) if folder else given
     interpreter.require_fit("pytest")
-    machine, reads, marks = {}, list[str](), list[str]()
+    installation: Installation = {}
+    reads: list[str] = []
+    marks: list[str] = []
     if interpreter != given:
-        machine = {**located(interpreter), "python": interpreter.executable}
+        installation = {**installation_of(interpreter), "python": interpreter.executable}
         reads = [*interpreter.folders, *interpreter.sources]
         marks = [interpreter.executable, *interpreter.sites, *interpreter.sources]
-    left = {tree: _left_by_the_install(Path(tree), folder) for tree in interpreter.trees}
-    tree = next((tree for tree in left if left[tree]), interpreter.home)
-    if tree != interpreter.home and left[tree]:
-        machine["borrowed"] = {path: f"{tree}/{path}" for path in left[tree]}
-        reads += machine["borrowed"].values()
-    modules = {path: f"{tree}/{path}" for path in left[tree] if path.endswith(".so")}
-    modules |= {path: at for copy in interpreter.copies for path, at in copy.compiled.items()}
+    generated = {tree: _generated_files(Path(tree), folder) for tree in interpreter.trees}
+    tree = next((tree for tree in generated if generated[tree]), interpreter.home)
+    if tree != interpreter.home and generated[tree]:
+        installation["borrowed"] = {path: f"{tree}/{path}" for path in generated[tree]}
+        reads += installation["borrowed"].values()
+    modules = {path: f"{tree}/{path}" for path in generated[tree] if path.endswith(".so")}
+    modules |= {
+        path: location for copy in interpreter.copies for path, location in copy.compiled.items()
+    }
     read = reader(Path(interpreter.home))
     roots = [folder, *(copy.project for copy in interpreter.copies)]
     builds = any(declares_a_build(root, read) for root in roots)
     if builds or modules:
-        compilers = _compilers(Path(interpreter.home))
-        machine["build"] = {
-            **compilers.machine,
+        compilers = _find_compilers(Path(interpreter.home))
+        build: BuildSettings = {
+            "path": compilers.machine["path"],
+            "variables": compilers.machine["variables"],
+            "crates": compilers.machine["crates"],
             "roots": sorted(set(roots)),
             "declared": builds,
             "packages": interpreter.distributions,
             "has_pip": interpreter.has("pip"),
             "installed": modules,
-            "made_from": _made_from(Path(tree), roots, modules.values()),
+            "made_from": _source_fingerprints(Path(tree), roots, modules.values()),
         }
+        installation["build"] = build
         reads += [*compilers.reads, *modules.values()]
         marks += [*compilers.marks, *modules.values()]
-    return Tools(machine, reads, marks, builds) if machine else None
+    return Tools(installation, reads, marks, builds) if installation else None
 
 
-def _listed(tree: Path, *options: str) -> list[str] | None:
+def _git_files(tree: Path, *options: str) -> list[str] | None:
+    """Return what `git ls-files` lists with these options, or None outside a repository."""
     with suppress(Refusal):
         if in_repository(tree):
             return git(tree, "ls-files", "-z", "--exclude-standard", *options).split("\0")[:-1]
     return None
 
 
-def _walked(tree: Path) -> Iterator[str]:
+def _files_on_disk(tree: Path) -> Iterator[str]:
+    """Yield the paths of a tree's files, outside hidden folders, environments and build output."""
     for place, folders, names in os.walk(tree):
         if "pyvenv.cfg" in names or "conda-meta" in folders:
             folders.clear()
@@ -88,39 +107,51 @@ def _walked(tree: Path) -> Iterator[str]:
         yield from (os.path.relpath(f"{place}/{name}", tree) for name in names)
 
 
-def _left_by_the_install(tree: Path, folder: str) -> list[str]:
+def _generated_files(tree: Path, folder: str) -> list[str]:
     """Return the compiled modules, version files and metadata that lie among the source."""
-    if (paths := _listed(tree, "-oi", "--directory")) is None:
-        paths = list(_walked(tree))
-    return [path.rstrip("/") for path in paths if path.startswith(folder) and _is_left(path)]
+    if (paths := _git_files(tree, "-oi", "--directory")) is None:
+        paths = list(_files_on_disk(tree))
+    return [path.rstrip("/") for path in paths if path.startswith(folder) and _is_generated(path)]
 
 
-def _made_from(tree: Path, roots: list[str], modules: Collection[str]) -> list[str]:
-    """Return the fingerprint of the compiled source, unless some is newer than the modules.
+def _source_fingerprints(tree: Path, roots: list[str], modules: Collection[str]) -> list[str]:
+    """Return fingerprints of the source that the installed modules were compiled from.
 
-    A snapshot may lack the untracked files, so there is also a fingerprint without those.
+    Return none if some source is newer than the modules. A snapshot may not have the untracked
+    files, so there is one fingerprint without those and one with them.
     """
-    tracked = _listed(tree, "-c", "--recurse-submodules") or list(_walked(tree))
-    listings, read = [tracked, [*tracked, *(_listed(tree, "-o") or ())]], reader(tree)
-    both = [[p for p in compiled_sources(roots, its) if (tree / p).is_file()] for its in listings]
-    pages = [f"{root}pyproject.toml" for root in roots if any(build_settings(page_in(root, read)))]
+    tracked = _git_files(tree, "-c", "--recurse-submodules") or list(_files_on_disk(tree))
+    listings = [tracked, [*tracked, *(_git_files(tree, "-o") or ())]]
+    without_untracked, with_untracked = (
+        [path for path in compiled_sources(roots, listing) if (tree / path).is_file()]
+        for listing in listings
+    )
+    read = reader(tree)
+    pyprojects = [
+        f"{root}pyproject.toml" for root in roots if any(build_settings(pyproject_in(root, read)))
+    ]
     with suppress(OSError):
-        built = max(map(_time_of_building, modules), default=float("inf"))
-        if all(os.path.getmtime(tree / path) <= built for path in [*both[1], *pages]):
-            return [fingerprint(roots, sources, read) for sources in both]
+        built = max(map(_build_time, modules), default=float("inf"))
+        if all(os.path.getmtime(tree / path) <= built for path in [*with_untracked, *pyprojects]):
+            return [
+                fingerprint(roots, sources, read) for sources in (without_untracked, with_untracked)
+            ]
     return []
 
 
-def _time_of_building(module: str) -> float:
-    """setuptools rounds a module's time down to a whole second as it copies the module."""
+def _build_time(module: str) -> float:
+    """Return the latest time at which a module may have been compiled.
+
+    setuptools rounds a module's time down to a whole second as it copies the module.
+    """
     status = os.stat(module)
-    return (
-        min(status.st_mtime + 1, status.st_ctime) if status.st_mtime % 1 == 0 else status.st_mtime
-    )
+    if status.st_mtime % 1 == 0:
+        return min(status.st_mtime + 1, status.st_ctime)
+    return status.st_mtime
 
 
-def _compilers(home: Path) -> Tools:
-    """Find the programs that a build may call. A build that lacks one says so itself."""
+def _find_compilers(home: Path) -> Tools:
+    """Find the compilers that a build may call. A missing one is left for the build to report."""
     found = list(filter(None, map(shutil.which, _COMPILERS)))
     variables = {name: os.environ[name] for name in _VARIABLES if name in os.environ}
     crates = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo").resolve() / "registry"

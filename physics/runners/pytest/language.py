@@ -1,4 +1,4 @@
-"""How Python is read, and how bugs are planted in it."""
+"""The tree-sitter query and the mutation tables for Python."""
 
 import ast
 import builtins
@@ -33,7 +33,7 @@ _QUERY = r"""
   (#match? @_name "^_?(assert|check|verify|expect)|^(raises|warns|fail|deprecated_call)$")
 ) @assertion
 
-; What people read, and what never runs.
+; These are never mutated, since they are only for people to read or never run.
 [(type) (decorator) (parameters) (comment) (assert_statement)] @alone
 (expression_statement . [(string) (concatenated_string) (ellipsis)] .) @alone @prose
 (pass_statement) @prose
@@ -61,15 +61,16 @@ _QUERY = r"""
 (expression_statement (assignment left: [(attribute) (subscript)])) @effect
 """
 
-_PAIRS = (
+_SWAPS = (
     *(("+", "-"), ("+=", "-="), ("*", "/"), ("*=", "/="), ("<<", ">>"), ("&", "|")),
     *(("<", "<="), (">", ">="), ("==", "!="), ("is", "is not"), ("in", "not in")),
     *(("and", "or"), ("True", "False"), ("break", "continue")),
 )
-_SEQUENCE = ("({})[::-1]", "({})[:-1]")
+_WRONG_SEQUENCES = ("({})[::-1]", "({})[:-1]")
 
 
 def _value_of(literal: str) -> Atom | None:
+    """Return the value of a string, number or boolean literal, or None for any other text."""
     with suppress(ValueError, SyntaxError), warnings.catch_warnings(action="ignore"):
         value = ast.literal_eval(literal)
         value = value.decode("latin-1") if isinstance(value, bytes) else value
@@ -82,7 +83,7 @@ PYTHON = Language(
     grammar=tree_sitter_python.language,
     query=_QUERY,
     value_of=_value_of,
-    tokens={"//": "/", "**": "*", "^": "|", **dict(_PAIRS), **{b: a for a, b in _PAIRS}},
+    tokens={"//": "/", "**": "*", "^": "|", **dict(_SWAPS), **{b: a for a, b in _SWAPS}},
     rewrites={"text": "X{}", "condition": "not ({})", "effect": "pass"},
     raising="raise",
     returning="return {}",
@@ -105,8 +106,8 @@ PYTHON = Language(
         "float": ["({}) * 1.0001", "({}) * 1.01"],
         "str": ['({}) + " "', "({}).swapcase()"],
         "bytes": ['({}) + b" "'],
-        "list": _SEQUENCE,
-        "tuple": _SEQUENCE,
+        "list": _WRONG_SEQUENCES,
+        "tuple": _WRONG_SEQUENCES,
         "dict": ["dict(list(({}).items())[:-1])"],
     },
     constructors=("__init__",),

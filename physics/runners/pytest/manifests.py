@@ -14,17 +14,17 @@ is_compiled = re.compile(
     r".*\.(c|h|cc|hh|cpp|hpp|cxx|hxx|inc|inl|tpp|cu|cuh|m|mm|S|pyx|pxd|pxi|rs|f|F|f90|F90)"
     r"(\.(in|tp|src))?"
 ).fullmatch
-"""Tells whether a path is that of source for a compiler."""
+"""This matches the paths of source files for a compiler."""
 
-steers_a_build = re.compile(
+configures_a_build = re.compile(
     r"(.*/)?(setup\.py|meson\.build|meson\.options|CMakeLists\.txt|.*\.cmake|Cargo\.(toml|lock))"
 ).fullmatch
 
-is_aside = re.compile(
+is_auxiliary = re.compile(
     r"(.*/)?(docs?|examples?|samples?|demos?|benchmarks?|templates?|fixtures?|test_?data"
     r"|_?vendor(ed)?|third_?party|node_modules|\..*|.*\{\{.*)/.*"
 ).fullmatch
-"""Tells whether a path lies where a manifest is not that of a part of the project."""
+"""This matches paths in folders, such as examples, where a manifest marks no sub-project."""
 
 _declares_a_build = re.compile(
     rb"\bext[_-]modules\b|cffi_modules|rust_extensions|\b(Rust)?Extension\(|\bcythonize\b"
@@ -32,54 +32,67 @@ _declares_a_build = re.compile(
     rb"|hooks\.(cython|scikit-build)|from skbuild\b"
 ).search
 _name_in = re.compile(rb"""(?m)(?:^\s*|setup\(\s*)name\s*=\s*["']?([\w.-]+)""").search
-_unconditional = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:[\[(<>=!~#][^;]*)?").fullmatch
+_unconditional_requirement = re.compile(
+    r"\s*([A-Za-z0-9][\w.-]*)\s*(?:[\[(<>=!~#][^;]*)?"
+).fullmatch
 
 
 def declares_a_build(folder: str, read: Read) -> bool:
+    """Return whether a manifest in this folder declares extension modules."""
     return any(_declares_a_build(read(folder + name) or b"") for name in MANIFESTS)
 
 
-def page_in(folder: str, read: Read) -> Json:
+def pyproject_in(folder: str, read: Read) -> Json:
     """Return the folder's pyproject.toml, or an empty table if it cannot be read."""
     with suppress(ValueError):
         return tomllib.loads((read(f"{folder}pyproject.toml") or b"").decode("utf-8-sig"))
     return {}
 
 
-def backend_of(page: Json) -> str:
-    return str(page.get("build-system", {}).get("build-backend", SETUPTOOLS))
+def backend_of(pyproject: Json) -> str:
+    """Return the build backend that a pyproject.toml names, or else that of setuptools."""
+    return str(pyproject.get("build-system", {}).get("build-backend", SETUPTOOLS))
 
 
-def needed_to_build(page: Json) -> list[str]:
-    return list(map(str, page.get("build-system", {}).get("requires", ["setuptools"])))
+def build_requirements(pyproject: Json) -> list[str]:
+    """Return the packages that a pyproject.toml needs for a build."""
+    return list(map(str, pyproject.get("build-system", {}).get("requires", ["setuptools"])))
 
 
-def build_settings(page: Json) -> Json:
+def build_settings(pyproject: Json) -> Json:
     """Return the tables of a pyproject.toml that say how modules are compiled."""
-    tools = page.get("tool", {})
+    tools = pyproject.get("tool", {})
     names = ("maturin", "meson-python", "scikit-build", "setuptools-rust")
     return [tools.get("setuptools", {}).get("ext-modules"), *map(tools.get, names)]
 
 
-def name_of(folder: str, read: Read) -> str:
-    page = page_in(folder, read)
-    name = page.get("project", {}).get("name") or page.get("tool", {}).get("poetry", {}).get("name")
-    found = filter(None, (_name_in(read(folder + each) or b"") for each in MANIFESTS[1:]))
+def package_name(folder: str, read: Read) -> str:
+    """Return the normalised name of the package in a folder, or an empty string if it has none."""
+    pyproject = pyproject_in(folder, read)
+    name = pyproject.get("project", {}).get("name") or pyproject.get("tool", {}).get(
+        "poetry", {}
+    ).get("name")
+    found = filter(None, (_name_in(read(folder + manifest) or b"") for manifest in MANIFESTS[1:]))
     return normalised(str(name or next((match[1].decode() for match in found), "")))
 
 
 def dependencies_of(folder: str, read: Read) -> set[str]:
     """Return the names of the packages that the project needs on every platform."""
-    page = page_in(folder, read)
-    poetry = page.get("tool", {}).get("poetry", {}).get("dependencies", {})
+    pyproject = pyproject_in(folder, read)
+    poetry = pyproject.get("tool", {}).get("poetry", {}).get("dependencies", {})
     lines = [
-        *page.get("project", {}).get("dependencies", ()),
+        *pyproject.get("project", {}).get("dependencies", ()),
         *(name for name, version in poetry.items() if isinstance(version, str)),
         *(read(f"{folder}requirements.txt") or b"").decode(errors="replace").splitlines(),
     ]
-    found = filter(None, (_unconditional(str(line)) for line in lines))
+    found = filter(None, (_unconditional_requirement(str(line)) for line in lines))
     return {normalised(match[1]) for match in found} - {"python"}
 
 
 def normalised(name: str) -> str:
+    """Return a package's name as it is spelt in the name of its `.dist-info` folder.
+
+    `packaging.utils.canonicalize_name` differs only in using hyphens, but it is too slow to import
+    in every worker.
+    """
     return re.sub(r"[-_.]+", "_", name).lower()

@@ -2,261 +2,225 @@
 
 import json
 import os
-import re
-import signal
 import subprocess
 import sys
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from physics.core.encoding import Json
 from physics.core.errors import Unknown
 from physics.core.ids import hash_value
-from physics.core.test_results import FAILED, LEFT_OUT, PASSED, UNRUN, Results
+from physics.core.test_results import Results
 from physics.core.trace import End, Ended, Ending
 from physics.execution.folders import empty, remove_tree
 from physics.execution.inside import require_own_fault, steady
 from physics.execution.packages import foreign
-from physics.runners.pytest.builds import Build, Built
-from physics.runners.pytest.entries import Entry
-from physics.runners.pytest.layout import Layout
-from physics.runners.pytest.settings import bearing_on_tests, settings_in
-from physics.runners.pytest.warm import launcher
+from physics.runners.pytest.builds import Build, CompiledModules
+from physics.runners.pytest.entries import Entry, with_options
+from physics.runners.pytest.facts import (
+    ending_of,
+    fail_stopped_tests,
+    has_finished,
+    hung_at_start,
+    misses_a_threshold,
+    report_of,
+)
+from physics.runners.pytest.launcher import shared_launcher
+from physics.runners.pytest.messages import Facts, Identified, Installation, LaunchRequest
+from physics.runners.pytest.project_copy import ProjectCopy
+from physics.runners.pytest.settings import settings_in, significant_settings
 from physics.runners.requests import Observations, RunReport, RunRequest, Source, TestFiles
-from physics.runners.timeouts import stopped
 
 _HERE = Path(__file__).parent
 _IDENTIFY = f"import sys; sys.path.append({str(_HERE)!r}); import inprocess.identify as i; i.main()"
-_ARGUMENTS = "--rootdir=. --maxfail=0 --continue-on-collection-errors --tb=short --color=no"
-_UNWANTED = "--no-summary -p no:randomly"
-_SAID_BY_THE_TESTS = ("OK", "TESTS_FAILED", "INTERRUPTED", "NO_TESTS_COLLECTED")
-"""Members of `pytest.ExitCode`. Any other, or any code of a plugin's, is about the whole suite."""
-
-_BROKEN = (3, 4)
-"""Internal and usage errors, after which not even a list of tests is to be believed."""
-LAST_LINES = 12
+_OPTIONS = (
+    "--rootdir=. --maxfail=0 --continue-on-collection-errors --tb=short --color=no"
+    " --no-summary -p no:randomly"
+).split()
 
 
 class PytestRun:
+    """One request to run or list a project's tests with pytest. `finish` carries it out."""
+
     def __init__(self, source: Source, tests: TestFiles, request: RunRequest) -> None:
-        installation = source.machine.installation | (source.machine.tools or {})
-        python = installation.get("python", source.machine.python)  # A part may have its own.
+        installation: Installation = source.machine.installation | (source.machine.tools or {})
+        # A sub-project may have its own interpreter.
+        python = installation.get("python", source.machine.python)
         machine = replace(source.machine, python=python, installation=installation)
-        self._source, self._entry = (
-            source._replace(machine=machine),
-            Entry.unpacked(tests.arguments),
-        )
-        self._tests, self._request, self._runs = tests, request, not request.only_lists
-        self._built: Built | None = None
+        self._source = source._replace(machine=machine)
+        self._installation = installation
+        self._entry = Entry.from_arguments(tests.arguments)
+        self._tests = tests
+        self._request = request
+        self._compiled: CompiledModules | None = None
+        # The path is the same in every run, since cached bytecode contains it.
+        self._scratch = Path(os.environ["HOME"], "run")
 
     def finish(self) -> RunReport:
-        scratch = Path(os.environ["HOME"], "run")  # always there, since bytecode holds its path
+        """Run pytest and return its report. Raise `Ended` if pytest does not finish."""
+        request = self._request
         try:
-            scratch.mkdir()
+            self._scratch.mkdir()
             with foreign(self._source.machine.python != sys.executable):
-                if (
-                    self._request.names is None
-                    and "missing_resources" not in self._request.instruments
-                ):
-                    facts, found = self._observe_and_identify(scratch)
+                if request.names is None and "missing_resources" not in request.instruments:
+                    facts, identities = self._run_and_identify()
                 else:
-                    facts = self._observe(scratch)
+                    facts = self._run()
                     names = [*facts["outcomes"], *(test["name"] for test in facts["tests"])]
-                    found = {"tests": dict.fromkeys(names, "")}
-            probed = facts.get("observations", {}) | _lacked(scratch)
-            if self._built and "dependencies" in probed:
-                probed["dependencies"]["everywhere"] += self._built.inputs
-            if (
-                facts.get("has_a_total")
-                and "tracing" in probed
-                and "dependencies" not in self._request.instruments
-            ):
-                probed["needs_a_plain_run"] = (
-                    True  # Watching changes it, so only a plain run can judge it.
-                )
+                    identities = {"tests": dict.fromkeys(names, "")}
+            observations = self._observations(facts)
         except Ended as ended:
-            if lacked := _lacked(scratch):
-                return RunReport(Results(errors=[""]), {"": ended.ending.detail}, lacked)
+            if missing := self._missing_resources():
+                return RunReport(Results(errors=[""]), {"": ended.ending.detail}, missing)
             raise
         except OSError as error:
             require_own_fault(error)
             raise Unknown(f"pytest could not be run: {error}") from None
         finally:
-            empty(scratch.parent)
-        order = [test["name"] for test in facts["tests"]] or found["tests"]
-        results = Results(
-            {name: (facts["outcomes"].get(name, UNRUN), found["tests"][name]) for name in order},
-            sorted(facts["errors"]),
-            sorted(facts.get("uncollected", ())),
-            found.get("shared", {}),
-            found.get("functions", {}),
-        )
-        said = facts["explanations"]
-        if "interrupted" in facts and self._runs:
-            why = f"It did not run: pytest was interrupted by {facts['interrupted']}"
-            said = dict.fromkeys(results.having(UNRUN), why) | said
-        unpassed = {name for name, outcome in facts["outcomes"].items() if outcome != PASSED}
-        seconds = {n: round(s, 3) for n, s in facts["seconds"].items() if n not in unpassed}
-        return RunReport(results, said, probed, seconds)
+            empty(self._scratch.parent)
+        return report_of(facts, identities, observations, only_lists=request.only_lists)
 
-    def _observe_and_identify(self, scratch: Path) -> tuple[Json, Json]:
-        """Another process, which runs none of the project, parses its files while pytest runs."""
-        source, pipe = self._source, subprocess.PIPE
-        files = {"root": str(source.folder), "body": source.paths, "derive": self._tests.paths}
+    def _observations(self, facts: Facts) -> Observations:
+        """Return what the instruments recorded, with the build's inputs among the dependencies."""
+        observations = facts.get("observations", {}) | self._missing_resources()
+        if self._compiled and "dependencies" in observations:
+            observations["dependencies"]["everywhere"] += self._compiled.inputs
+        only_traces = "tracing" in observations and "dependencies" not in self._request.instruments
+        if only_traces and facts.get("has_coverage_floor"):
+            # Tracing changes the coverage, so only a plain run can judge it.
+            observations["needs_a_plain_run"] = True
+        return observations
+
+    def _missing_resources(self) -> Observations:
+        """Return what `inprocess/missing_resources.py` recorded, or nothing if it was not used."""
+        with suppress(FileNotFoundError, ValueError):
+            lines = (self._scratch / "missing").read_bytes().splitlines()
+            return {"missing_resources": [json.loads(line) for line in lines]}
+        return {}
+
+    def _run_and_identify(self) -> tuple[Facts, Identified]:
+        """Run pytest, and return its facts with the identities of the tests.
+
+        A second process, which runs none of the project's code, parses the files while pytest runs.
+        """
+        source = self._source
+        files = {
+            "root": str(source.folder),
+            "source_paths": source.paths,
+            "test_paths": self._tests.paths,
+        }
         command = [source.machine.python, "-I", "-S", "-c", _IDENTIFY]
-        with subprocess.Popen(command, stdin=pipe, stdout=pipe) as parser:
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parser:
             assert parser.stdin is not None, "it is a pipe"
             try:
                 parser.stdin.write(json.dumps(files).encode() + b"\n")
                 parser.stdin.flush()
-                facts = self._observe(scratch)
-                notes = {**facts, "settings": self._settings(facts["settings"])}
-                answer, _ = parser.communicate(json.dumps(notes).encode() + b"\n")
+                facts = self._run()
+                settings = self._settings_digests(facts["settings_file"])
+                answer, _ = parser.communicate(json.dumps([facts, settings]).encode() + b"\n")
                 if parser.returncode:
                     raise Unknown("the tests ran, but their identities could not be worked out")
             finally:
                 parser.kill()
         return facts, json.loads(answer)
 
-    def _settings(self, path: str | None) -> dict[str, str]:
+    def _settings_digests(self, path: str | None) -> dict[str, str]:
+        """Map pytest's settings file to a digest of the settings that affect tests, if any do."""
         if path is None or path not in (*self._source.paths, *self._tests.paths):
             return {}
-        settings = bearing_on_tests(settings_in(path, (self._source.folder / path).read_bytes()))
+        data = (self._source.folder / path).read_bytes()
+        settings = significant_settings(settings_in(path, data))
         return {path: hash_value("settings", settings)[:16]} if settings else {}
 
-    def _observe(self, scratch: Path) -> Json:
-        """Return what `observe` noted. pytest starts again after a test that had to be killed."""
-        source, machine, project = (
-            self._source,
-            self._source.machine.installation,
-            scratch / "project",
-        )
-        editable = (f"{tree}/{f}" for tree in machine["trees"] for f in machine["folders"])
-        # The launcher loads pytest while the files are built and copied.
-        warm = launcher(source.machine.python, tuple(map(os.path.normpath, editable)))
-        if "build" in machine:
-            self._built = Build(source, [*source.paths, *self._tests.paths], scratch).finish()
-        killed: dict[str, Json] = {}
-        while True:
-            status, printed, verdict = warm.run({**self._order(scratch), "stopped": killed})
-            if not verdict:
-                break
-            if "overran" in verdict:
-                raise Ended(Ending(End.OVERRAN, "wall_s"))
-            is_lost = not verdict["name"] or verdict["name"] in killed
-            killed[verdict["name"]] = verdict["seconds"], verdict["where"]
-            if is_lost:
-                raise _stopped_at_the_start(*killed[verdict["name"]])
-            for name in ("project", "modules", "children"):
-                if (scratch / name).exists():
-                    remove_tree(str(scratch / name))
-        facts = {}
+    def _run(self) -> Facts:
+        """Run pytest and return its facts. Raise `Ended` if the suite fails as a whole."""
+        status, output = self._launch()
+        facts: Facts = {}
         with suppress(FileNotFoundError, ValueError):
-            facts = json.loads((scratch / "facts").read_bytes())
+            facts = json.loads((self._scratch / "facts").read_bytes())
         if hang := facts.get("stopped", {}).get(""):
-            raise _stopped_at_the_start(*hang)
-        is_whole = self._request.stands_for_all and self._runs  # a part has other totals
-        is_at_fault = facts.get("meaning") not in _SAID_BY_THE_TESTS
-        if "modules" in facts and not (is_at_fault and (is_whole or facts["status"] in _BROKEN)):
-            _fail_the_stopped(facts)
-            if not _misses_a_total(facts):
+            raise hung_at_start(*hang)
+        is_whole_suite = self._request.stands_for_all and not self._request.only_lists
+        if has_finished(facts, is_whole_suite=is_whole_suite):
+            fail_stopped_tests(facts)
+            if not misses_a_threshold(facts):
                 return facts
-            if not self._is_as_written:
-                facts.get("observations", {}).pop(
-                    "dependencies", None
-                )  # Only a plain run can judge a total.
+            if not self._is_plain_run:
+                # Only a plain run can judge a threshold, so these results must not be cached.
+                facts.get("observations", {}).pop("dependencies", None)
                 return facts
-        said = printed.replace(f"{project}/", "")
-        raise Ended(_ending(status, facts, steady(said.replace(str(scratch), "…"))))
+        output = output.replace(f"{self._scratch}/project/", "").replace(str(self._scratch), "…")
+        raise Ended(ending_of(status, facts, steady(output)))
+
+    def _launch(self) -> tuple[int, str]:
+        """Build the project and start pytest on it. Return pytest's exit status and output.
+
+        If pytest must be killed to stop a test, it is started again without that test.
+        """
+        source, installation = self._source, self._installation
+        editable_folders = tuple(
+            os.path.normpath(f"{tree}/{folder}")
+            for tree in installation["trees"]
+            for folder in installation["folders"]
+        )
+        # The launcher loads pytest while the files are built and copied.
+        launcher = shared_launcher(source.machine.python, editable_folders)
+        if "build" in installation:
+            paths = [*source.paths, *self._tests.paths]
+            self._compiled = Build(source, paths, self._scratch).finish()
+        stopped: dict[str, tuple[float, str]] = {}
+        while True:
+            status, output, kill = launcher.run(self._prepare_launch(stopped))
+            if not kill:
+                return status, output
+            if "overran" in kill:
+                raise Ended(Ending(End.OVERRAN, "wall_s"))
+            if not kill["name"] or kill["name"] in stopped:
+                raise hung_at_start(kill["seconds"], kill["where"])
+            stopped[kill["name"]] = kill["seconds"], kill["where"]
+            for name in ("project", "modules", "children"):
+                if (self._scratch / name).exists():
+                    remove_tree(str(self._scratch / name))
 
     @property
-    def _is_as_written(self) -> bool:
-        """Tell whether this is the project's own run: all of the tests, with nothing watched."""
-        return (
-            self._runs
-            and self._request.names is None
-            and self._request.instruments.keys() <= {"terse"}
-        )
+    def _is_plain_run(self) -> bool:
+        """Return whether all the tests run with no instruments, as in the project's own command."""
+        request = self._request
+        runs_all = request.names is None and not request.only_lists
+        return runs_all and request.instruments.keys() <= {"terse"}
 
-    def _order(self, scratch: Path) -> Json:
-        source, machine = self._source, self._source.machine
-        layout = Layout(source, self._entry.folder, self._built, scratch)
+    def _prepare_launch(self, stopped: dict[str, tuple[float, str]]) -> LaunchRequest:
+        """Make a fresh copy of the project, and return the request that runs pytest in it."""
+        source, machine, request = self._source, self._source.machine, self._request
+        copy = ProjectCopy(source, self._entry.folder, self._compiled, self._scratch)
         return {
-            "project": str(layout.project),
+            "project": str(copy.project),
             "folder": self._entry.folder,
             "snapshot": str(source.folder),
             "arguments": self._arguments(),
-            "imports": layout.make(),
-            "installed": layout.installed(),
-            "only": self._request.names,
-            "places": self._request.places,
-            "out": self._request.killed,
-            "runs": self._runs,
-            "is_as_written": self._is_as_written,
-            "patience": machine.timeouts,
+            "import_folders": copy.make(),
+            "installed_folders": copy.installed_folders(),
+            "names": request.names,
+            "places": request.places,
+            "killed": request.killed,
+            "only_lists": request.only_lists,
+            "is_plain_run": self._is_plain_run,
+            "timeouts": machine.timeouts,
             "most_s": machine.most_s if machine.build_cache else 0,
-            "scratch": str(scratch),
-            "facts": str(scratch / "facts"),
-            "lacked": str(scratch / "lacked"),
-            "source": source.paths,
-            "derive": self._tests.paths,
+            "stopped": stopped,
+            "scratch": str(self._scratch),
+            "facts_file": str(self._scratch / "facts"),
+            "missing_resources_file": str(self._scratch / "missing"),
+            "source_paths": source.paths,
+            "test_paths": self._tests.paths,
             "bytecode": machine.bytecode or os.environ["XDG_CACHE_HOME"],
-            "tells": self._request.announces_failures,
-            **self._request.instruments,
+            "announces_failures": request.announces_failures,
+            **request.instruments,
         }
 
     def _arguments(self) -> list[str]:
-        """Ours come after the project's options, so that they win, and before any `--`."""
-        theirs = list(self._entry.arguments)
-        end = theirs.index("--") if "--" in theirs else len(theirs)
-        terse = ["--tb=no"] * (
-            "terse" in self._request.instruments
-        )  # it parses each file on the stack
-        return [*theirs[:end], *_ARGUMENTS.split(), *_UNWANTED.split(), *terse, *theirs[end:]]
-
-
-def _misses_a_total(facts: Json) -> bool:
-    """Tell whether pytest failed though no test did. Tests that failed speak for themselves."""
-    is_explained = facts["errors"] or FAILED in facts["outcomes"].values()
-    is_red = facts["meaning"] == "TESTS_FAILED" and "awareness" not in facts.get("observations", ())
-    is_red &= LEFT_OUT not in facts["outcomes"].values()  # Their snapshots would count as unused.
-    return not is_explained and (is_red or "uncovered" in facts)
-
-
-def _fail_the_stopped(facts: Json) -> None:
-    """A test that was stopped has failed, even if it caught the exception or was expected to."""
-    for name, (seconds, where) in facts["stopped"].items():
-        facts["explanations"][name] = f"{stopped(seconds)}\n{where}".strip()
-        if name not in facts["errors"] and facts["outcomes"].get(name) != LEFT_OUT:
-            facts["outcomes"][name] = FAILED
-
-
-def _stopped_at_the_start(seconds: float, where: str) -> Ended:
-    return Ended(Ending(End.EXITED, f"before any test ran\n{stopped(seconds)}\n{where}".strip()))
-
-
-def _lacked(scratch: Path) -> Observations:
-    """What `inprocess/missing_resources.py` noted, if it was asked to."""
-    with suppress(FileNotFoundError, ValueError):
-        return {
-            "missing_resources": list(
-                map(json.loads, (scratch / "lacked").read_bytes().splitlines())
-            )
-        }
-    return {}
-
-
-def _ending(status: int, facts: Json, printed: str) -> Ending:
-    if -status in (signal.SIGKILL, signal.SIGTERM):
-        raise Unknown("pytest was killed from outside")
-    if status < 0:
-        return Ending(End.CRASHED, f"on signal {-status} ({signal.strsignal(-status)})")
-    lines = re.sub(r" in \d+\.\d+s.*", "", printed).strip().splitlines()[-LAST_LINES:]
-    if "uncovered" in facts:
-        return Ending(End.EXITED, f"with too little coverage: {facts['uncovered']}")
-    how = f"with status {status}, before pytest had finished"
-    if facts:
-        meaning = facts["meaning"].lower().replace("_", " ") or "set by a plugin or a test"
-        how = f"with pytest's code {facts['status']} ({meaning})"
-    return Ending(End.EXITED, "\n".join([how, *filter(None, lines)]))
+        """Return pytest's arguments. Our options follow the project's, so that they win."""
+        options = list(_OPTIONS)
+        if "terse" in self._request.instruments:
+            options.append("--tb=no")  # A traceback is slow, as it parses each file on the stack.
+        return with_options(self._entry.arguments, options)

@@ -1,6 +1,7 @@
-"""When the statements of one test say all that those of another do.
+"""Decides whether a new version of a test checks all that an old version did.
 
-They must be the same but for local names and failure messages, and may go on for longer.
+The statements must be the same but for local names and failure messages. The new version may have
+more statements at its end.
 """
 
 import ast
@@ -15,15 +16,18 @@ from physics.core.test_results import function_of
 
 Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 
-_LOOPS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
-_SEEING_NAMES = {"locals", "vars", "dir", "eval", "exec"}
+_INTROSPECTING = {"locals", "vars", "dir", "eval", "exec"}
 _CATCHING = (ast.Try, ast.TryStar, ast.With, ast.AsyncWith, *_SCOPES)
 
 
 @lru_cache(64)
 def parsed(file: bytes) -> ast.Module | None:
-    """It is shared, so copy it to change it."""
+    """Return a file's syntax tree, or None if it does not parse.
+
+    The tree is cached and shared, so copy it before changing it.
+    """
     with (
         suppress(SyntaxError, ValueError, RecursionError),
         warnings.catch_warnings(action="ignore"),
@@ -33,13 +37,17 @@ def parsed(file: bytes) -> ast.Module | None:
 
 
 def function_in(tree: ast.Module | None, name: str) -> Function | None:
-    """A test's definition; or that of a method which it inherits, if only one has its name."""
+    """Return the definition of the test with this name in a module, or None.
+
+    An inherited method is found too, if the module has only one function of that name.
+    """
     *classes, last = function_of(name).split("::")[1:] or [""]
     body = tree.body if tree else []
-    for each in classes:
-        body = next(
-            (n.body for n in body[::-1] if isinstance(n, ast.ClassDef) and n.name == each), []
+    for class_name in classes:
+        definitions = (
+            n for n in body[::-1] if isinstance(n, ast.ClassDef) and n.name == class_name
         )
+        body = next((definition.body for definition in definitions), [])
     own = [node for node in body if isinstance(node, Function) and node.name == last]
     if not own and tree:
         own = [node for node in ast.walk(tree) if isinstance(node, Function) and node.name == last]
@@ -48,34 +56,49 @@ def function_in(tree: ast.Module | None, name: str) -> Function | None:
 
 
 def implies(new: Function, old: Function) -> bool:
-    mine, theirs = statements_of(new), statements_of(old)
-    if mine[: len(theirs)] != theirs or ast.dump(new.args) != ast.dump(old.args):
+    """Return whether the new test has the old one's parameters, and starts with its statements."""
+    new_statements, old_statements = statements_of(new), statements_of(old)
+    if new_statements[: len(old_statements)] != old_statements or ast.dump(new.args) != ast.dump(
+        old.args
+    ):
         return False
     # A later `yield` would make the whole a generator, and none of it would run.
-    appended = (node for each in _code(new)[len(theirs) :] for node in _own_nodes(each))
+    appended = (
+        node for statement in _body_of(new)[len(old_statements) :] for node in _own_nodes(statement)
+    )
     return not any(isinstance(node, ast.Yield | ast.YieldFrom) for node in appended)
 
 
 @lru_cache(4096)
 def statements_of(function: Function) -> list[str]:
-    """Each as text, with its local names numbered and its failure messages left out.
+    """Return a test's statements as text, with local names numbered and no failure messages.
 
     A name that a later statement binds is local in the earlier ones too, and so shows there.
     """
-    code = deepcopy(_code(function))
+    code = deepcopy(_body_of(function))
     nodes = [node for statement in code for node in ast.walk(statement)]
-    bound = {name for statement in code for node in _own_nodes(statement) for name in _binds(node)}
+    bound = {
+        name
+        for statement in code
+        for node in _own_nodes(statement)
+        for name in _names_bound_by(node)
+    }
     stored = {n.id for n in nodes if isinstance(n, ast.Name) and not isinstance(n.ctx, ast.Load)}
     # A name is numbered only if each of its bindings is a plain assignment, in this scope.
-    fixed = {each.arg for each in ast.walk(function.args) if isinstance(each, ast.arg)}
-    fixed.update(name for n in nodes if not isinstance(n, ast.Name) for name in _binds(n))
+    fixed = {part.arg for part in ast.walk(function.args) if isinstance(part, ast.arg)}
+    fixed.update(name for n in nodes if not isinstance(n, ast.Name) for name in _names_bound_by(n))
     inner = (node for scope in nodes if isinstance(scope, _SCOPES) for node in ast.walk(scope))
-    fixed.update(name for node in inner for name in _binds(node))
-    if any(isinstance(node, ast.Name) and node.id in _SEEING_NAMES for node in nodes):
+    fixed.update(name for node in inner for name in _names_bound_by(node))
+    if any(isinstance(node, ast.Name) and node.id in _INTROSPECTING for node in nodes):
         fixed |= stored
     numbers: dict[object, str] = {}
 
     def visit(node: ast.AST, loops: dict[str, object], is_caught: bool) -> None:
+        """Number the local names and drop the failure messages under a node, in place.
+
+        `loops` has the variables of the enclosing comprehensions. `is_caught` says that the test
+        may catch a failure here, and so may read its message.
+        """
         if isinstance(node, ast.Name):
             if node.id not in fixed and (node.id in loops or node.id in bound):
                 key = loops.get(node.id, node.id)
@@ -83,14 +106,15 @@ def statements_of(function: Function) -> list[str]:
             elif node.id in bound:
                 node.id = f"local {node.id}"
         elif isinstance(node, ast.Assert) and not is_caught:
-            node.msg = None  # it is evaluated only on the way to a failure
+            node.msg = None  # It is evaluated only on the way to a failure.
         elif isinstance(node, ast.Call) and getattr(node.func, "attr", "").startswith("assert"):
-            node.keywords = [each for each in node.keywords if not _is_a_message(node, each)]
-        elif isinstance(node, _LOOPS):
-            visit(node.generators[0].iter, loops, is_caught)  # the one part that is outside
-            targets = (each for loop in node.generators for each in ast.walk(loop.target))
+            node.keywords = [part for part in node.keywords if not _is_a_message(node, part)]
+        elif isinstance(node, _COMPREHENSIONS):
+            # Only this part is in the outer scope.
+            visit(node.generators[0].iter, loops, is_caught)
+            targets = (part for loop in node.generators for part in ast.walk(loop.target))
             loops = loops | {t.id: (node, t.id) for t in targets if isinstance(t, ast.Name)}
-            for child in _inside(node):
+            for child in _inner_parts(node):
                 visit(child, loops, is_caught)
             return
         for child in ast.iter_child_nodes(node):
@@ -101,23 +125,28 @@ def statements_of(function: Function) -> list[str]:
     return list(map(ast.dump, code))
 
 
-def _code(function: Function) -> list[ast.stmt]:
-    return function.body[ast.get_docstring(function) is not None :]
+def _body_of(function: Function) -> list[ast.stmt]:
+    """Return a function's statements without its docstring."""
+    return function.body if ast.get_docstring(function) is None else function.body[1:]
 
 
 def _is_a_message(call: ast.Call, keyword: ast.keyword) -> bool:
+    """Return whether a keyword is a constant `msg=` in a call of one of unittest's assertions."""
     is_unittests = getattr(getattr(call.func, "value", None), "id", None) == "self"
     return is_unittests and keyword.arg == "msg" and isinstance(keyword.value, ast.Constant)
 
 
-def _inside(loop: ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp) -> list[ast.AST]:
+def _inner_parts(
+    loop: ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp,
+) -> list[ast.AST]:
+    """Return the parts of a comprehension that are evaluated in its own scope."""
     first, *rest = loop.generators
     results = [loop.key, loop.value] if isinstance(loop, ast.DictComp) else [loop.elt]
     return [first.target, *first.ifs, *rest, *results]
 
 
 def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
-    """Those in the function's own scope. A comprehension's targets are not."""
+    """Yield a node and its descendants in the same scope, without a comprehension's targets."""
     yield node
     if not isinstance(node, _SCOPES):
         for child in ast.iter_child_nodes(node):
@@ -125,7 +154,8 @@ def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
                 yield from _own_nodes(child)
 
 
-def _binds(node: ast.AST) -> list[str]:
+def _names_bound_by(node: ast.AST) -> list[str]:
+    """Return the names that this one node binds, deletes or declares."""
     match node:
         case ast.Name(name, ast.Store() | ast.Del()) | ast.arg(name):
             return [name]
@@ -133,4 +163,5 @@ def _binds(node: ast.AST) -> list[str]:
             return names
         case ast.alias(name, other):
             return [other or name.partition(".")[0]]
-    return [each for key in ("name", "rest") if isinstance(each := getattr(node, key, None), str)]
+    names_or_nodes = (getattr(node, field, None) for field in ("name", "rest"))
+    return [name for name in names_or_nodes if isinstance(name, str)]

@@ -10,36 +10,46 @@ from pathlib import PurePosixPath
 from textwrap import dedent, indent
 
 from physics.core.test_results import function_of
-from physics.runners.pytest.entries import Entry
-from physics.runners.pytest.inprocess.lenience import MARK
-from physics.runners.pytest.plugins import AT_THE_TOP, LISTING, new_plugins
-from physics.runners.pytest.restoring import Restoring, settings_of
-from physics.runners.pytest.settings import OWN_FILES, SHARED_FILES
-from physics.runners.pytest.splicing import Splice, over, spliced, text_of
+from physics.runners.pytest.entries import Entry, with_options
+from physics.runners.pytest.inprocess.lenient_loading import MARK
+from physics.runners.pytest.manifests import MANIFESTS
+from physics.runners.pytest.plugins import ENTRY_POINTS_FILE, new_plugins
+from physics.runners.pytest.restoring import Restorer
+from physics.runners.pytest.settings import OWN_FILES, SHARED_FILES, settings_of
+from physics.runners.pytest.splicing import Splice, apply_splices, replacement, text_of
 from physics.runners.pytest.statements import Function, function_in, implies, parsed, statements_of
 from physics.runners.shared.commands import joined
 from physics.runners.versions import Read, Restored, Versions, Written
 
 EARLIER = ".physics-earlier"
-"""The name, less its ending, of a copy of the settings that some tests had."""
+"""A copy of the earlier settings file gets this name, with the original's suffix."""
 
 _modules_not_found = re.compile(r"No module named '(\w+)").findall
 
 
 class PytestVersions(Versions):
+    """Runs and compares earlier versions of pytest's tests."""
+
     def settings(self, entry: str, then: Read, now: Read) -> tuple[str, dict[str, bytes]]:
-        """The old file goes beside today's, since a test may read that for, say, the version."""
-        then, now = _inside(entry, then), _inside(entry, now)
+        """Return the command and any extra file that give earlier tests their earlier settings.
+
+        The earlier file is added beside the current one, since a test may read that one for
+        something else, such as the project's version.
+        """
+        then, now = _reader_in_folder(entry, then), _reader_in_folder(entry, now)
         words = [part for word in shlex.split(entry) for part in word.split("=", 1)]
         named = [after for word, after in pairwise(words) if word in ("-c", "--config-file")]
         paths = named[-1:] or [*OWN_FILES, *SHARED_FILES]
-        path = next((p for p in paths if settings_of(p, then) or _is_own(p, then)), None)
+        path = next(
+            (p for p in paths if settings_of(p, then) or _is_pytests_own_file(p, then)), None
+        )
         # Even an empty section hides the settings of the files that pytest tries later.
         is_hidden = path and any(then(p) != now(p) for p in paths[: paths.index(path)])
         if not is_hidden and all(settings_of(p, then) == settings_of(p, now) for p in paths):
             return entry, {}
         copied = PurePosixPath(path or "empty.ini")
-        if not copied.name.lstrip(".").startswith("pytest.toml"):  # only its name makes it pytest's
+        # pytest knows a pytest.toml only by its name.
+        if not copied.name.lstrip(".").startswith("pytest.toml"):
             copied = copied.with_stem(EARLIER)
         files = {_folder_of(entry) + str(copied): (path and then(path)) or b"[pytest]\n"}
         return _with_options(entry, ["-c", str(copied)]), files
@@ -47,92 +57,115 @@ class PytestVersions(Versions):
     def restored(
         self, names: Collection[str], changed: Collection[str], then: Read, now: Read
     ) -> Restored:
-        return Restoring(changed, then, now).for_tests(names)
+        """Return the earlier form of the changed files that hold or configure these tests."""
+        return Restorer(changed, then, now).restore(names)
 
     def without_new_plugins(
         self, entry: str, changed: Collection[str], then: Read, now: Read
     ) -> str:
+        """Return the command with `-p no:NAME` for each plugin that the project has added."""
         changed = [path.removeprefix(_folder_of(entry)) for path in changed]
-        plugins = new_plugins(changed, _inside(entry, then), _inside(entry, now))
+        plugins = new_plugins(
+            changed, _reader_in_folder(entry, then), _reader_in_folder(entry, now)
+        )
         options = [word for name in plugins for word in ("-p", f"no:{name}")]
         return _with_options(entry, options) if options else entry
 
     def is_code(self, path: str) -> bool:
+        """Return whether a path is a module or a manifest of the project, and not of a package."""
         is_installed = "/site-packages/" in path
-        return not is_installed and (path.endswith((".py", LISTING)) or path in AT_THE_TOP)
+        return not is_installed and (path.endswith((".py", ENTRY_POINTS_FILE)) or path in MANIFESTS)
 
     def missing_packages(self, explanation: str) -> set[str]:
+        """Return the top-level modules that a failure message says could not be imported."""
         return set(_modules_not_found(explanation))
 
     def lenient(self, path: str, file: bytes) -> bytes:
-        """The file is only marked, so that its lines keep their numbers."""
+        """Return a module with a mark at its end, which makes it load without failing statements.
+
+        The rest of the file is unchanged, so that its lines keep their numbers.
+        """
         return file + MARK if path.endswith(".py") and not file.endswith(MARK) else file
 
     def text(self, test: Written) -> str:
+        """Return the dedented source of a test's function with its decorators, or nothing."""
         if (node := function_in(parsed(test.file), test.name)) is None:
             return ""
-        first = min(each.lineno for each in (node, *node.decorator_list))
+        first = min(part.lineno for part in (node, *node.decorator_list))
         lines = test.file.decode(errors="replace").splitlines()[first - 1 : node.end_lineno]
         return dedent("\n".join(lines))
 
     def implications(
         self, new: Collection[Written], old: Collection[Written]
     ) -> dict[str, Written]:
+        """Map the name of each new test to an old test whose statements it starts with.
+
+        Of several old tests, the one with the same name is chosen, or else the longest.
+        """
         by_first_statement: dict[str, list[tuple[Written, Function]]] = {}
         for test, node in _functions(old):
             by_first_statement.setdefault(statements_of(node)[0], []).append((test, node))
         found = {}
         for test, node in _functions(new):
             alike = by_first_statement.get(statements_of(node)[0], [])
-            if implied := [(each, its) for each, its in alike if implies(node, its)]:
-                ranks = [(each.name == test.name, len(its.body)) for each, its in implied]
-                found[test.name] = implied[ranks.index(max(ranks))][0]
+            implied = [
+                (old_test, old_node) for old_test, old_node in alike if implies(node, old_node)
+            ]
+            if implied:
+                best = max(implied, key=lambda pair: (pair[0].name == test.name, len(pair[1].body)))
+                found[test.name] = best[0]
         return found
 
     def with_statements_of(self, file: bytes, old: Mapping[str, Written]) -> bytes:
+        """Return a test file in which each named test has the body of the given old test."""
         splices = {}
         for name, test in old.items():
-            mine, theirs = (
-                function_in(parsed(file), name),
-                function_in(parsed(test.file), test.name),
-            )
-            if mine and theirs:
-                splices[mine] = _with_body_of(mine, theirs, test.file)
-        return spliced(file, splices.values()) if splices else file
+            target = function_in(parsed(file), name)
+            original = function_in(parsed(test.file), test.name)
+            if target and original:
+                splices[target] = _body_splice(target, original, test.file)
+        return apply_splices(file, splices.values()) if splices else file
 
 
 def _functions(tests: Collection[Written]) -> Iterator[tuple[Written, Function]]:
-    """Each function once, however many cases it has."""
-    for test in dict.fromkeys(each._replace(name=function_of(each.name)) for each in tests):
+    """Yield each test with its definition, once for a function however many cases it has."""
+    for test in dict.fromkeys(case._replace(name=function_of(case.name)) for case in tests):
         if (node := function_in(parsed(test.file), test.name)) and statements_of(node):
             yield test, node
 
 
-def _is_own(path: str, read: Read) -> bool:
+def _is_pytests_own_file(path: str, read: Read) -> bool:
+    """Return whether a settings file exists and is pytest's alone, so that it counts if empty."""
     return path in OWN_FILES and read(path) is not None
 
 
 def _with_options(entry: str, options: list[str]) -> str:
-    words = shlex.split(entry)
-    end = words.index("--") if "--" in words else len(words)
-    return joined([*words[:end], *options, *words[end:]])
+    """Return an entry with more options after its own."""
+    return joined(with_options(shlex.split(entry), options))
 
 
-def _inside(entry: str, read: Read) -> Read:
+def _reader_in_folder(entry: str, read: Read) -> Read:
     """Return a reader for paths from the folder that pytest runs in."""
     folder = _folder_of(entry)
     return lambda path: read(os.path.normpath(folder + path))
 
 
 def _folder_of(entry: str) -> str:
-    return Entry.of(shlex.split(entry)).folder
+    """Return the folder that an entry runs pytest in."""
+    return Entry.parse(shlex.split(entry)).folder
 
 
-def _with_body_of(mine: Function, theirs: Function, file: bytes) -> Splice:
-    """The statements are copied as they are, unless they need another indentation."""
-    column, start = mine.body[0].col_offset, theirs.body[0]
-    is_on_its_own_line = mine.body[0].lineno > mine.lineno and start.lineno > theirs.lineno
-    if is_on_its_own_line and column == start.col_offset:
-        return over(mine.body, text_of(theirs.body, file))
-    text = indent("\n".join(map(ast.unparse, theirs.body)), " " * column)
-    return over(mine.body, text.lstrip() if mine.body[0].lineno > mine.lineno else f"\n{text}")
+def _body_splice(target: Function, original: Function, file: bytes) -> Splice:
+    """Return a splice that gives `target` the body of `original`, which is defined in `file`.
+
+    The statements are copied as they are, unless they need another indentation.
+    """
+    column = target.body[0].col_offset
+    start = original.body[0]
+    start_on_new_lines = target.body[0].lineno > target.lineno and start.lineno > original.lineno
+    if start_on_new_lines and column == start.col_offset:
+        return replacement(target.body, text_of(original.body, file))
+    text = indent("\n".join(map(ast.unparse, original.body)), " " * column)
+    return replacement(
+        target.body, text.lstrip() if target.body[0].lineno > target.lineno else f"\n{text}"
+    )

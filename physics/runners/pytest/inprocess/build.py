@@ -1,6 +1,7 @@
-"""A script that compiles the modules of a copy of the project, with the project's own backend.
+"""A script that compiles the extension modules of a project's copy, with the project's backend.
 
-It reads its order from standard input, and writes `answer.json` in the folder that it is given.
+It reads a `BuildRequest` from standard input, and writes `answer.json` in the folder that it is
+given. The answer has the `modules` that were made, and the files that the build `opened`.
 """
 
 from __future__ import annotations
@@ -17,7 +18,10 @@ from functools import reduce
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from physics.runners.pytest.messages import BuildRequest
 
 _is_a_module = re.compile(r".*\.(so(\.\d+)*|dylib)").fullmatch
 _LICENCE = re.compile(rb"""(?m)^license(-files)?\s*=\s*(".*"|'.*'|\[[^]]*\])""")
@@ -25,21 +29,22 @@ _ROOTS = ("src", "lib", "python", ".")
 
 
 def _borrow_setuptools(place: Path, parts: list[str]) -> None:
+    """Make the given copy of setuptools importable, if the environment has none of its own."""
     if parts and not find_spec("setuptools"):
-        (place / "spare").mkdir()
+        (place / "fallback").mkdir()
         for part in parts:
-            (place / "spare" / os.path.basename(part)).symlink_to(part)
-        sys.path.append(str(place / "spare"))
+            (place / "fallback" / os.path.basename(part)).symlink_to(part)
+        sys.path.append(str(place / "fallback"))
 
 
-def _drop_the_licence(page: Path) -> None:
-    """An older setuptools refuses the newer way to name a licence, which no compiler needs."""
-    if page.is_file():
-        page.write_bytes(_LICENCE.sub(b"", page.read_bytes()))
+def _drop_the_licence(pyproject: Path) -> None:
+    """Remove the licence from a pyproject.toml, since older setuptools rejects its newer form."""
+    if pyproject.is_file():
+        pyproject.write_bytes(_LICENCE.sub(b"", pyproject.read_bytes()))
 
 
-def _in_place(project: Path) -> dict[str, str]:
-    """Build with setuptools, which can compile the modules alone and put each where it belongs."""
+def _build_in_place(project: Path) -> dict[str, str]:
+    """Compile only the extension modules with setuptools. Return their locations by path."""
     started = {path: path.stat().st_mtime_ns for path in project.rglob("*") if path.is_file()}
     setuptools = import_module("setuptools")
     sys.path.insert(0, os.getcwd())
@@ -51,49 +56,57 @@ def _in_place(project: Path) -> dict[str, str]:
     made = (p for p in project.rglob("*") if p.is_file() and p.stat().st_mtime_ns != started.get(p))
     found = {str(path.relative_to(project)): str(path) for path in made}
     return {
-        p: at for p, at in found.items() if _is_a_module(p) and "build" not in p.split("/")[:-1]
+        p: location
+        for p, location in found.items()
+        if _is_a_module(p) and "build" not in p.split("/")[:-1]
     }
 
 
-def _from_a_wheel(project: Path, order: Any) -> dict[str, str]:
-    sys.path[:0] = map(os.path.abspath, order["backend_path"])
-    module, _, inside = order["backend"].partition(":")
-    backend: Any = reduce(getattr, filter(None, inside.split(".")), import_module(module))
+def _build_wheel(project: Path, request: BuildRequest) -> dict[str, str]:
+    """Build a wheel with another backend. Return the locations of its compiled modules by path."""
+    sys.path[:0] = map(os.path.abspath, request["backend_path"])
+    module, _, attributes = request["backend"].partition(":")
+    backend: Any = reduce(getattr, filter(None, attributes.split(".")), import_module(module))
     (out := project.parent / "out").mkdir()
     found = {}
     with zipfile.ZipFile(out / backend.build_wheel(str(out))) as wheel:
         for name in filter(_is_a_module, wheel.namelist()):
             top = name.partition("/")[0]
-            root = next((each for each in _ROOTS if Path(each, top).is_dir()), ".")
-            found[os.path.normpath(f"{order['root']}{root}/{name}")] = wheel.extract(name, out)
+            root = next((folder for folder in _ROOTS if Path(folder, top).is_dir()), ".")
+            found[os.path.normpath(f"{request['root']}{root}/{name}")] = wheel.extract(name, out)
     return found
 
 
 def _imported(project: Path) -> set[str]:
-    files = (Path(getattr(each, "__file__", None) or "/") for each in list(sys.modules.values()))
+    """Return the paths of the project's modules that this process has imported."""
+    files = (
+        Path(getattr(module, "__file__", None) or "/") for module in list(sys.modules.values())
+    )
     return {str(file.relative_to(project)) for file in files if file.is_relative_to(project)}
 
 
 def main(place: Path) -> None:
-    order, here = json.load(sys.stdin), sys.path.pop(0)
-    project, paths = Path(order["project"]), set(order["paths"])
-    for path in order["sources"]:
-        if path.endswith(".pyx") and path.startswith(order["root"]):
+    """Build as standard input requests, and write the answer in the folder `place`."""
+    request: BuildRequest = json.load(sys.stdin)
+    here = sys.path.pop(0)
+    project = Path(request["project"])
+    paths = set(request["paths"])
+    for path in request["sources"]:
+        if path.endswith(".pyx") and path.startswith(request["root"]):
             if not re.search(r"(^|/)(docs?|examples?|benchmarks?)/", path):
-                import_module(
-                    "Cython"
-                )  # Without it, setuptools takes C that was generated earlier.
+                # Fail if Cython is missing, or setuptools would use C that was generated earlier.
+                import_module("Cython")
             os.utime(project / path, (time.time() + 2,) * 2)
-    _borrow_setuptools(place, order["spare"])
+    _borrow_setuptools(place, request["fallback_setuptools"])
     _drop_the_licence(Path("pyproject.toml"))
-    watch = None
+    events = None
     with suppress(OSError, AttributeError):
-        watch = runpy.run_path(f"{here}/opened.py")["Opened"](str(project), paths)
-    if order["backend"].startswith("setuptools.build_meta"):
-        modules = _in_place(project)
+        events = runpy.run_path(f"{here}/file_events.py")["FileEvents"](str(project), paths)
+    if request["backend"].startswith("setuptools.build_meta"):
+        modules = _build_in_place(project)
     else:
-        modules = _from_a_wheel(project, order)
-    opened = set(watch.take()) if watch else {"*"}
+        modules = _build_wheel(project, request)
+    opened = set(events.take()) if events else {"*"}
     opened = paths if "*" in opened else opened & paths
     # A build copies all of the Python, so only the modules that it runs are among its inputs.
     opened = {path for path in opened if not path.endswith(".py")} | (_imported(project) & paths)

@@ -1,4 +1,7 @@
-"""Compiled modules, kept by their content. Each run has a new copy of the project, with none."""
+"""A cache of the project's compiled modules, keyed by their content.
+
+Each run has a new copy of the project, so Python's own `__pycache__` would never help.
+"""
 
 from __future__ import annotations
 
@@ -16,104 +19,127 @@ from types import CodeType
 from typing import Any
 
 VERSIONS = 4
-"""Of one module, at most so many are kept."""
+"""At most this many versions of one module are cached."""
 
 
-class Bytecode:
-    """From now on, it loads the modules of the project."""
+class BytecodeCache:
+    """Loads the project's modules through the cache, from the moment that it is made."""
 
-    def __init__(self, folder: str, inside: Callable[[object], str | None]) -> None:
+    def __init__(self, folder: str, project_path: Callable[[object], str | None]) -> None:
         self.transform: Callable[[str, Any], Any] = lambda path, module: module
-        """Given a module's path, and its text or tree, it gives what is to be compiled."""
+        """This takes a module's path and its text or tree, and returns what to compile."""
         self.transformed: set[str] = set()
+        """Only the modules at these paths are transformed."""
         self.trees: dict[str, Callable[[], Any]] = {}
-        """What these give stands for a module's text, and is never kept."""
-        self.lenience: Any = None
-        """The contents of `lenience.py`, in a process that may load earlier tests."""
+        """These functions give trees to compile in place of some modules, which are not cached."""
+        self.lenient_loading: Any = None
+        """This holds the globals of `lenient_loading.py`, if earlier tests may be loaded."""
         self._listeners: list[Callable[[str, bool], None]] = []
-        self.reading: Callable[[str], None] = lambda path: None
+        self.before_reading: Callable[[str], None] = lambda path: None
+        """This is called just before the loader opens a module, which is then no dependency."""
         self.read: Callable[[str, str], bytes] = self._read
         self._loaded: list[str] = []
-        self._folder, self.inside = folder, inside
-        self._awaited: dict[object, tuple[str, bytes]] = {}
+        self._folder = folder
+        self.project_path = project_path
+        self._pending_keys: dict[object, tuple[str, bytes]] = {}
         self._get_code = SourceFileLoader.get_code
         with suppress(OSError):
             os.makedirs(folder, exist_ok=True)
-        SourceFileLoader.get_code = lambda loader, name: self._plain(loader, name)  # type: ignore[assignment,method-assign]
+        SourceFileLoader.get_code = lambda loader, name: self._get_plain_code(loader, name)  # type: ignore[assignment,method-assign]
 
-    def serve_pytest(self) -> None:
-        """Also those whose assertions it rewrites."""
+    def patch_pytest(self) -> None:
+        """Use the cache also for the modules whose assertions pytest rewrites."""
         from _pytest import __version__
         from _pytest.assertion import rewrite
 
         self._version = __version__
         self._read_pyc, self._write_pyc = rewrite._read_pyc, rewrite._write_pyc
-        vars(rewrite).update(_read_pyc=self._rewritten, _write_pyc=self._keep_rewritten)
+        vars(rewrite).update(
+            _read_pyc=self._get_rewritten_code, _write_pyc=self._store_rewritten_code
+        )
         rewrite_asserts = rewrite.rewrite_asserts
 
-        def rewriting(tree: Any, text: bytes, *more: Any, **named: Any) -> None:
+        def rewrite_and_guard(tree: Any, text: bytes, *more: Any, **named: Any) -> None:
+            """Rewrite a module's assertions, and then make it lenient if it is marked so."""
             rewrite_asserts(tree, text, *more, **named)
             if self._is_lenient(text):
-                self.lenience["guard"](tree)
+                self.lenient_loading["guard"](tree)
 
-        vars(rewrite).update(rewrite_asserts=rewriting)
+        vars(rewrite).update(rewrite_asserts=rewrite_and_guard)
 
     def _is_lenient(self, text: bytes) -> bool:
-        return bool(self.lenience) and text.endswith(self.lenience["MARK"])
+        return bool(self.lenient_loading) and text.endswith(self.lenient_loading["MARK"])
 
     def listen(self, listener: Callable[[str, bool], None]) -> None:
-        """It is told of each module, past or to come, and whether pytest compiles it."""
+        """Call `listener` for each module that has loaded or will load.
+
+        It gets the module's path, and whether pytest compiles the module itself.
+        """
         self._listeners.append(listener)
         for path in self._loaded:
             listener(path, False)
 
     def _read(self, path: str, file: str) -> bytes:
-        self.reading(path)
+        """Return a module's text, after announcing that its file is about to be opened."""
+        self.before_reading(path)
         with _open(file, "rb") as module:
             return module.read()
 
-    def _plain(self, loader: Any, name: str) -> CodeType | None:
-        if type(loader) is not SourceFileLoader or not (path := self.inside(loader.path)):
+    def _get_plain_code(self, loader: Any, name: str) -> CodeType | None:
+        """Return the code of a module that Python imports. The project's modules are cached."""
+        if type(loader) is not SourceFileLoader or not (path := self.project_path(loader.path)):
             return self._get_code(loader, name)
         self._loaded.append(path)
         for listener in self._listeners:
             listener(path, False)
-        is_transformed, text = path in self.transformed, self.read(path, loader.path)
+        is_transformed = path in self.transformed
+        text = self.read(path, loader.path)
 
-        def compiled(module: Any) -> CodeType:
+        def compile_module(module: Any) -> CodeType:
+            """Compile a module's text or tree, with any guards and instrumentation added."""
             if self._is_lenient(text):
-                module = self.lenience["guard"](self.lenience["ast"].parse(module, loader.path))
+                module = self.lenient_loading["guard"](
+                    self.lenient_loading["ast"].parse(module, loader.path)
+                )
             module = self.transform(path, module) if is_transformed else module
             with _room_for_a_tree(isinstance(module, bytes)):
                 return loader.source_to_code(module, loader.path)
 
         if path in self.trees:
-            return compiled(self.trees[path]())
+            return compile_module(self.trees[path]())
         form = "counting" if is_transformed else "plain"
-        key = self._key(path, text, form + " and lenient" * self._is_lenient(text))
-        if not (code := _recalled(*key, loader.path)):
-            _keep(*key, code := compiled(text))
+        if self._is_lenient(text):
+            form += " and lenient"
+        key = self._key(path, text, form)
+        code = _load_code(*key, loader.path)
+        if not code:
+            code = compile_module(text)
+            _store_code(*key, code)
         return code
 
-    def _rewritten(self, source: Any, pyc: Any, *more: Any) -> CodeType | None:
-        """If there is none, pytest reads the module again, and rewrites its assertions."""
-        if not (path := self.inside(source)):
+    def _get_rewritten_code(self, source: Any, pyc: Any, *more: Any) -> CodeType | None:
+        """Return the cached code of a module whose assertions pytest has rewritten.
+
+        If this returns None, pytest reads the module again and rewrites it.
+        """
+        if not (path := self.project_path(source)):
             return self._read_pyc(source, pyc, *more)
         for listener in self._listeners:
             listener(path, True)
-        key = self._awaited[pyc] = self._key(path, self.read(path, source), self._version)
-        if not (code := _recalled(*key, str(source))):
-            self.reading(path)
+        key = self._pending_keys[pyc] = self._key(path, self.read(path, source), self._version)
+        if not (code := _load_code(*key, str(source))):
+            self.before_reading(path)
         return code
 
-    def _keep_rewritten(self, state: Any, code: CodeType, stamp: Any, pyc: Any) -> bool:
-        if pyc not in self._awaited:
+    def _store_rewritten_code(self, state: Any, code: CodeType, stamp: Any, pyc: Any) -> bool:
+        """Store code that pytest has rewritten in the cache, in place of pytest's `.pyc`."""
+        if pyc not in self._pending_keys:
             return self._write_pyc(state, code, stamp, pyc)
-        _keep(*self._awaited.pop(pyc), code)
+        _store_code(*self._pending_keys.pop(pyc), code)
         return True
 
     def _key(self, path: str, text: bytes, form: str) -> tuple[str, bytes]:
-        """Where it is kept, and what that file then starts with."""
+        """Return the cache file for one form of a module, and the digest of its text."""
         name = ascii([path, form, MAGIC_NUMBER, sys.flags.optimize]).encode()
         content = blake2b(text, digest_size=16).digest()
         stem = blake2b(name, digest_size=12).hexdigest()
@@ -122,7 +148,10 @@ class Bytecode:
 
 @contextmanager
 def _room_for_a_tree(is_text: bool) -> Iterator[None]:
-    """Python takes deeper nesting in text than in a tree, and a long sum is nested deeply."""
+    """Raise the recursion limit while a tree is compiled.
+
+    Python accepts deeper nesting in text than in a tree, and a long sum is nested deeply.
+    """
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(limit if is_text else limit + 10_000)
     try:
@@ -131,34 +160,38 @@ def _room_for_a_tree(is_text: bool) -> Iterator[None]:
         sys.setrecursionlimit(limit)
 
 
-def paths_in(root: str) -> Callable[[object], str | None]:
-    """What gives a file's path in a folder, or None if it is outside."""
-    real, start = cache(_real), f"{root}/"
+def path_finder(root: str) -> Callable[[object], str | None]:
+    """Return a function that gives a file's path from `root`, or None for a file outside it."""
+    real = cache(_real)
+    start = f"{root}/"
 
-    def inside(path: object) -> str | None:
+    def project_path(path: object) -> str | None:
+        """Return a file's path from the root, with links resolved, or None if it is outside."""
         folder, name = os.path.split(str(path))
         full = os.path.join(real(folder) if folder[:1] == "/" else _real(folder), name)
         full = _real(full) if name in ("", ".", "..") or os.path.islink(full) else full
         return full.removeprefix(start) if full.startswith(start) else None
 
-    return inside
+    return project_path
 
 
-def _recalled(place: str, content: bytes, file: str) -> CodeType | None:
-    with suppress(OSError, ValueError, EOFError, TypeError), _open(place, "rb") as kept:
-        if kept.read(len(content)) == content:
-            code: CodeType = marshal.loads(kept.read())
+def _load_code(place: str, content: bytes, file: str) -> CodeType | None:
+    """Return the code in a cache file, or None unless it was compiled from this content."""
+    with suppress(OSError, ValueError, EOFError, TypeError), _open(place, "rb") as cache_file:
+        if cache_file.read(len(content)) == content:
+            code: CodeType = marshal.loads(cache_file.read())
             _imp._fix_co_filename(code, file)  # type: ignore[attr-defined]
             return code
     return None
 
 
-def _keep(place: str, content: bytes, code: CodeType) -> None:
+def _store_code(place: str, content: bytes, code: CodeType) -> None:
+    """Write code to a cache file atomically. A failure to write is ignored."""
     with suppress(OSError):
-        with _open(partial := f"{place}.{_random(8).hex()}", "wb") as kept:
-            kept.write(content + marshal.dumps(code))
+        with _open(partial := f"{place}.{_random(8).hex()}", "wb") as cache_file:
+            cache_file.write(content + marshal.dumps(code))
         _replace(partial, place)
 
 
 _open, _random, _replace, _real = open, os.urandom, os.replace, os.path.realpath
-"""A test may import a module while it has these patched."""
+"""These are saved now, since a test may import a module while it has them patched."""

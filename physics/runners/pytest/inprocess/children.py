@@ -1,7 +1,7 @@
-"""Which functions of the source run in the processes that tests start.
+"""Records which functions of the source run in the processes that tests start.
 
-A child that takes no part in this, such as one started with `-I`, opens the modules that it loads.
-It then counts as having used all that is in them.
+A child that does not report, such as one started with `-I`, is still seen to open the modules that
+it loads. It then counts as having used everything in them.
 """
 
 from __future__ import annotations
@@ -10,7 +10,10 @@ import builtins
 import os
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from physics.runners.pytest.messages import LaunchRequest
 
 _SITECUSTOMIZE = """\
 import sys
@@ -20,114 +23,134 @@ if sys.version == {version!r}:
     before = set(sys.modules)
     from importlib.machinery import SourceFileLoader
 
-    def beside(module):
+    def load_sibling(module):
         space = {{"__name__": module}}
-        path = {guest!r} + "/" + module + ".py"
+        path = {inprocess!r} + "/" + module + ".py"
         exec(SourceFileLoader(module, path).get_code(module), space)
         return space
 
-    beside("children")["take_part"](beside, **{settings!r})
+    load_sibling("children")["start_reporting"](load_sibling, **{settings!r})
     for name in set(sys.modules) - before:
         del sys.modules[name]
-mine = sys.modules.pop("sitecustomize")
+this_module = sys.modules.pop("sitecustomize")
 try:
     import sitecustomize
 except ImportError:
-    sys.modules["sitecustomize"] = mine
+    sys.modules["sitecustomize"] = this_module
 """
-"""Python runs this as it starts. It hides itself, and then gives way to any other of its name."""
+"""A child runs this as it starts. It hides itself, and then imports any other `sitecustomize`."""
 
 _open, _write, _close, _getpid, _kill = os.open, os.write, os.close, os.getpid, os.kill
-"""A test may have these patched."""
+"""These are saved now, since a test may patch them."""
 
 
-class Children:
-    """The end that is in pytest's process."""
+class ChildLog:
+    """The log in which child processes report their dependencies, as pytest's process reads it."""
 
-    def __init__(self, order: Any, counts: str) -> None:
-        """`counts` is the built-in name under which functions count their calls."""
-        self.folder = f"{order['scratch']}/children"
-        """It belongs at the end of `PYTHONPATH`."""
+    def __init__(self, request: LaunchRequest, counts: str) -> None:
+        """Make the log. `counts` is the built-in name under which functions count their calls."""
+        self.folder = f"{request['scratch']}/children"
+        """This folder has the `sitecustomize.py`, and belongs at the end of `PYTHONPATH`."""
         os.mkdir(self.folder)
-        self._log = open(log := f"{self.folder}/log", "x+b", buffering=0)  # noqa: SIM115
+        log = f"{self.folder}/log"
+        self._log = open(log, "x+b", buffering=0)  # noqa: SIM115
         self._unread = b""
-        self._living: dict[int, set[str]] = {}
-        settings = {key: order[key] for key in ("project", "snapshot", "bytecode")}
-        settings.update(log=log, started=os.stat(log).st_ctime_ns)
-        settings["source"] = "\0".join(path for path in order["source"] if path.endswith(".py"))
+        self._by_child: dict[int, set[str]] = {}
+        settings = {
+            "project": request["project"],
+            "snapshot": request["snapshot"],
+            "bytecode": request["bytecode"],
+            "log": log,
+            "started": os.stat(log).st_ctime_ns,
+            "source": "\0".join(path for path in request["source_paths"] if path.endswith(".py")),
+        }
         text = _SITECUSTOMIZE.format(
             folder=self.folder,
             version=sys.version,
-            guest=os.path.dirname(__file__),
+            inprocess=os.path.dirname(__file__),
             settings=settings,
         )
         with open(f"{self.folder}/sitecustomize.py", "w", encoding="utf-8") as file:
             file.write(text)
-        os.register_at_fork(after_in_child=lambda: setattr(builtins, counts, _Calls(log)))
+        os.register_at_fork(after_in_child=lambda: setattr(builtins, counts, _LoggedCalls(log)))
 
     def take(self) -> set[str]:
-        """What a child has touched for its first time, since the last take."""
+        """Return the dependencies that children have reported since the last call."""
         *rows, self._unread = (self._unread + self._log.read()).split(b"\0")
         found = set()
-        for child, _, thing in (os.fsdecode(row).partition(" ") for row in rows):
-            self._living.setdefault(int(child), set()).add(thing)
-            found.add(thing)
+        for child, _, dependency in (os.fsdecode(row).partition(" ") for row in rows):
+            self._by_child.setdefault(int(child), set()).add(dependency)
+            found.add(dependency)
         return found
 
-    def of_the_living(self) -> list[set[str]]:
-        """All that each has touched. It does not say so again, whichever test it works for."""
-        self._living = {child: its for child, its in self._living.items() if _is_alive(child)}
-        return list(self._living.values())
+    def of_running_children(self) -> list[set[str]]:
+        """Return all the dependencies of each child that is still running.
+
+        A child reports a dependency only once, however many tests it serves.
+        """
+        self._by_child = {
+            child: dependencies
+            for child, dependencies in self._by_child.items()
+            if _is_alive(child)
+        }
+        return list(self._by_child.values())
 
 
-class _Calls(dict[str, int]):
-    """A child may be killed at any time, so it tells of each thing at once."""
+class _LoggedCalls(dict[str, int]):
+    """A child's call counts, which log each new dependency at once, since it may be killed."""
 
     def __init__(self, log: str) -> None:
         self._log = log
 
-    def __missing__(self, thing: str) -> int:
-        log = _open(self._log, os.O_WRONLY | os.O_APPEND)  # a daemon closes what it holds
+    def __missing__(self, dependency: str) -> int:
+        # The log is opened each time, since a daemon closes its descriptors.
+        log = _open(self._log, os.O_WRONLY | os.O_APPEND)
         try:
-            _write(log, b"%d %b\0" % (_getpid(), os.fsencode(thing)))
+            _write(log, b"%d %b\0" % (_getpid(), os.fsencode(dependency)))
         finally:
             _close(log)
         return 0
 
 
-def take_part(beside: Callable[[str], Any], **settings: Any) -> None:
-    """The end that is in a new interpreter."""
-    root, source = settings["project"] + "/", set(settings["source"].split("\0"))
-    functions = beside("functions")
+def start_reporting(load_sibling: Callable[[str], Any], **settings: Any) -> None:
+    """Make this new interpreter report to the log which of the source's functions it runs."""
+    root = settings["project"] + "/"
+    source = set(settings["source"].split("\0"))
+    functions = load_sibling("functions")
 
     def begin() -> None:
-        setattr(builtins, functions["COUNTS"], _Calls(settings["log"]))
+        """Start afresh in a fork, which reports under its own process id."""
+        setattr(builtins, functions["COUNTS"], _LoggedCalls(settings["log"]))
 
-    def inside(file: Any) -> str | None:
-        """Python keeps a module that a test has changed; and one that may run as it shuts down,
-        when the counts are gone.
+    def countable_path(file: Any) -> str | None:
+        """Return the path of a source file whose calls can be counted, or else None.
+
+        Python's own loader handles a module that a test has changed. It also handles one that has a
+        `__del__`, which may run at shutdown, when the counts are gone.
         """
         path = os.path.realpath(file).removeprefix(root)
-        is_as_it_was = path in source and os.stat(file).st_ctime_ns <= settings["started"]
-        return path if is_as_it_was and b"__del__" not in original(path) else None
+        is_unchanged = path in source and os.stat(file).st_ctime_ns <= settings["started"]
+        return path if is_unchanged and b"__del__" not in original(path) else None
 
     def original(path: str) -> bytes:
-        """From the snapshot, where opening it is not seen."""
+        """Return a file's contents from the snapshot, where opening it is not recorded."""
         with open(f"{settings['snapshot']}/{path}", "rb") as file:
             return file.read()
 
     def read(path: str, file: str) -> bytes:
+        """Report that a module is loading, and return its text."""
         getattr(builtins, functions["COUNTS"])[f"{path}::<module>"] += 1
         return original(path)
 
     if all(map(os.path.exists, (settings["log"], settings["snapshot"]))):
         os.register_at_fork(after_in_child=begin)
-        bytecode = beside("bytecode")["Bytecode"](settings["bytecode"], inside)
-        functions["count_from_now"](bytecode, source, _Calls(settings["log"]))
+        bytecode = load_sibling("bytecode")["BytecodeCache"](settings["bytecode"], countable_path)
+        functions["start_counting"](bytecode, source, _LoggedCalls(settings["log"]))
         bytecode.read = read
 
 
 def _is_alive(process: int) -> bool:
+    """Return whether a process with this id exists."""
     try:
         _kill(process, 0)
     except OSError as error:

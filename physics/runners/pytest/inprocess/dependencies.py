@@ -1,6 +1,7 @@
-"""A plugin for pytest that runs some of the tests in a given order, and notes what each touches.
+"""A pytest plugin that runs tests in a given order, and records the dependencies of each.
 
-`runners/dependencies.py` says what is asked and answered.
+`DependencyRecording` and `RecordedDependencies` in `runners/requests.py` give the request and the
+answer.
 """
 
 from __future__ import annotations
@@ -15,192 +16,242 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import compress
-from operator import not_
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from zlib import crc32
 
 import pytest
 
-FIRST_LOOKS_S, LOOKING_SHARE = 1.0, 0.1
-"""Looking for what tests leave may take so long, and this share of the tests' own time."""
+if TYPE_CHECKING:
+    from physics.runners.pytest.messages import LaunchRequest
+
+    from .children import ChildLog
+    from .file_events import FileEvents
+    from .leaked_state import LeakDetector
+    from .observer import Observer
+
+FIRST_CHECKS_S, CHECKING_SHARE = 1.0, 0.1
+"""Checks for leaked state may take this many seconds, plus this share of the tests' own time."""
 
 CONSTANTS = "<constants>"
-"""Hypothesis draws some of its examples from the constants of every module of the project."""
+"""Every Hypothesis test has this dependency, since its examples come partly from the constants in
+the project's modules."""
 
-_is_the_runners = re.compile(
+_is_written_by_pytest = re.compile(
     r"(.*/)?(__pycache__|\.hypothesis|\.coverage.*|.*pytest.cache.*)"
 ).fullmatch
 _now, _getpid, _getframe = time.perf_counter, os.getpid, sys._getframe
 
 
-class Toucher:
-    def __init__(self, observer: Any, order: Any) -> None:
-        self._observer, self._order = observer, order["dependencies"]
+class DependencyRecorder:
+    """The plugin that records which functions and files each test uses, and what state it leaks."""
+
+    def __init__(self, observer: Observer, request: LaunchRequest) -> None:
+        self._observer = observer
+        self._request = request["dependencies"]
         self._everywhere: set[str] = set()
         self._of_files: dict[str, set[str]] = {}
         self._of_tests: dict[str, tuple[float, list[Any]]] = {}
         self._fixtures: list[set[str]] = []
-        """What each fixture of many tests touched, while that fixture lives."""
-        self._sums: Counter[str] = Counter()
-        self._mine: Counter[str] = Counter()
+        """This has the dependencies of each shared fixture that is alive."""
+        self._checksums: Counter[str] = Counter()
+        self._of_this_test: Counter[str] = Counter()
         self._process = _getpid()
-        self._is_planted = False
-        """The tests that `sense.py` adds come last, and count for nothing."""
-        self._source, self._is_loading, self._opened = set(order["source"]), True, None
-        paths = {*order["source"], *order["derive"]}
+        self._is_in_canaries = False
+        """This is true once the tests that `awareness.py` adds have begun. They are not
+        recorded."""
+        self._source = set(request["source_paths"])
+        self._is_loading = True
+        self._file_events: FileEvents | None = None
+        paths = {*request["source_paths"], *request["test_paths"]}
         with suppress(OSError, AttributeError):
-            self._opened = observer.beside("opened")["Opened"](order["project"], paths)
-        name, bytecode = observer.beside("functions")["COUNTS"], observer.bytecode
+            self._file_events = observer.load_sibling("file_events")["FileEvents"](
+                request["project"], paths
+            )
+        name = observer.load_sibling("functions")["COUNTS"]
+        bytecode = observer.bytecode
         self._counts: dict[str, int] = getattr(builtins, name)
-        self._children = observer.beside("children")["Children"](order, name)
-        if opened := self._opened:
-            observer.for_children.append(self._children.folder)
+        self._children: ChildLog = observer.load_sibling("children")["ChildLog"](request, name)
+        if events := self._file_events:
+            observer.child_path.append(self._children.folder)
             observer.uncounted = partial(_uncounted, name)
-            bytecode.listen(self._loading)
-            bytecode.reading = lambda path: opened.expected.update([path])
+            bytecode.listen(self._on_load)
+            bytecode.before_reading = lambda path: events.expected.update([path])
 
-    def _loading(self, path: str, is_rewritten: bool) -> None:
+    def _on_load(self, path: str, is_rewritten: bool) -> None:
+        """Record that a module is loading. One that pytest compiles cannot count its calls."""
         self._counts[f"{path}::<effects>" if self._is_loading else f"{path}::<module>"] += 1
         if path in self._source and is_rewritten:
             self._everywhere.add(f"{path}::<uncounted>")
 
     def _take(self, *, modules: bool = True) -> Counter[str]:
-        if _getpid() != self._process:  # a forked test must leave all of it for its parent
+        """Return the dependencies that were used since the last call, with their counts.
+
+        If `modules` is false, Python files that were merely opened are left out.
+        """
+        if _getpid() != self._process:  # A forked test must leave the events for its parent.
             return Counter()
         taken = Counter(self._counts)
         self._counts.clear()
         taken.update(self._children.take())
-        opened = self._opened.take() if self._opened else {}
-        taken.update({p: n for p, n in opened.items() if modules or not p.endswith(".py")})
+        events = self._file_events.take() if self._file_events else {}
+        taken.update({p: n for p, n in events.items() if modules or not p.endswith(".py")})
         return taken
 
     def _take_for_all(self, but: str | None = None) -> None:
-        """Pytest lists every folder, and a new file is not left to be found by that."""
+        """Make what was used since the last take a dependency of every test.
+
+        The file `but` counts only for its own tests. Folders are left out, since pytest lists them
+        all.
+        """
         taken = self._take()
         if but and taken.pop(but, 0):
             self._of_files[but] = {but}
-        self._everywhere.update(thing for thing in taken if not thing.endswith("/"))
+        self._everywhere.update(dependency for dependency in taken if not dependency.endswith("/"))
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: Any) -> Iterator[None]:
-        """Reading a file to find its tests, as for doctests, concerns those tests alone."""
+        """Record what collection uses. A file that is read for its doctests concerns only those."""
         self._take_for_all()
         yield
-        self._take_for_all(but=self._observer.inside(collector.path))
+        self._take_for_all(but=self._observer.project_path(collector.path))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> Iterator[None]:
+        """Put the tests in the requested order, and check for leaked state around the whole run."""
         session.items[:] = self._ordered(session.items)
-        leftovers = self._observer.beside("leftovers")["Leftovers"](self._observer.inside)
-        self._leftovers, self._time_to_look_s = leftovers, FIRST_LOOKS_S
-        hook = self._observer.beside("functions")["LOADED"]
-        setattr(builtins, hook, lambda: leftovers.loaded(_getframe(1).f_globals))
+        detector_class = self._observer.load_sibling("leaked_state")["LeakDetector"]
+        leaks: LeakDetector = detector_class(self._observer.project_path)
+        self._leaks = leaks
+        self._check_budget_s = FIRST_CHECKS_S
+        hook = self._observer.load_sibling("functions")["LOADED"]
+        setattr(builtins, hook, lambda: leaks.add_module(_getframe(1).f_globals))
         self._take_for_all()
         self._is_loading = False
         yield
-        leftovers.look()
-        self._left = sorted(leftovers.places)
+        leaks.check()
+        self._leaked_places = sorted(leaks.places)
 
     def _ordered(self, items: list[Any]) -> list[Any]:
-        def name_of(item: Any) -> str:
-            return str(self._observer.names[item.nodeid])
-
-        order = self._order
-        skip, apart = {name for name, _ in order["skip"]}, set(order["apart"])
-        rank = {name: number for number, name in enumerate(order["first"])}
-        items = [item for item in items if name_of(item) not in skip]
-        items.sort(key=lambda item: rank.get(name_of(item), len(rank)))
-        if not order["backwards"]:
+        """Return the tests that are not skipped as cached, in the order that was requested."""
+        names = self._observer.names
+        skipped = {name for name, _ in self._request["skip"]}
+        rank = {name: number for number, name in enumerate(self._request["first"])}
+        items = [item for item in items if names[item.nodeid] not in skipped]
+        items.sort(key=lambda item: rank.get(names[item.nodeid], len(rank)))
+        if not self._request["backwards"]:
             return items
-        is_apart = [name_of(item).partition("::")[0] in apart for item in items]
-        return [*compress(items, is_apart), *[*compress(items, map(not_, is_apart))][::-1]]
+        apart = set(self._request["apart"])
+        forwards, backwards = [], []
+        for item in items:
+            if names[item.nodeid].partition("::")[0] in apart:
+                forwards.append(item)
+            else:
+                backwards.append(item)
+        return forwards + backwards[::-1]
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
-        root, name = self._observer.root, self._observer.names.get(item.nodeid)
+        """Record the time and the dependencies of one test, and check what state it leaked."""
+        root = self._observer.root
+        name = self._observer.names.get(item.nodeid)
         if name is None:
-            self._is_planted = True
+            self._is_in_canaries = True
             yield
             self._take()
             return
         for file in [file for file in linecache.cache if str(file).startswith(root)]:
             if len(linecache.cache[file]) > 1 and linecache.cache[file][1] is not None:  # type: ignore[misc]
-                del linecache.cache[file]  # so that each test which reads a module opens it
-        self._mine, started = Counter(), _now()
+                del linecache.cache[file]  # Each test that reads a module must open it again.
+        self._of_this_test = Counter()
+        started = _now()
         self._shared = [*self._fixtures, self._of_files.get(name.partition("::")[0], set())]
-        self._shared += self._children.of_the_living()
+        self._shared += self._children.of_running_children()
         yield
         # Hypothesis reads every module once, for constants to try.
-        self._mine += self._take(modules=not _is_drawn(item))
-        self._add_to_sums(name, self._mine)
-        self._of_tests[name] = _now() - started, [self._mine, *self._shared]
-        if _is_drawn(item):
-            self._mine[CONSTANTS] = 1
-        self._look_for_leftovers(_now() - started)
+        self._of_this_test += self._take(modules=not _uses_hypothesis(item))
+        self._add_to_checksums(name, self._of_this_test)
+        self._of_tests[name] = _now() - started, [self._of_this_test, *self._shared]
+        if _uses_hypothesis(item):
+            self._of_this_test[CONSTANTS] = 1
+        self._check_for_leaks(_now() - started)
 
-    def _look_for_leftovers(self, seconds: float) -> None:
-        """A later test may put back what this one left, so each is followed, while time allows."""
+    def _check_for_leaks(self, seconds: float) -> None:
+        """Check for leaked state after a test that took `seconds`, if the time for checks allows.
+
+        Every test needs its own check, since a later test may undo what this one leaked.
+        """
         started = _now()
-        self._time_to_look_s += LOOKING_SHARE * seconds
-        if self._time_to_look_s > 0:
-            self._leftovers.look()
+        self._check_budget_s += CHECKING_SHARE * seconds
+        if self._check_budget_s > 0:
+            self._leaks.check()
         else:
-            self._leftovers.places.add("?")
-        self._time_to_look_s -= _now() - started
+            self._leaks.places.add("?")
+        self._check_budget_s -= _now() - started
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Iterator[None]:
-        """Such a fixture counts for every test that runs while it lives, since any may meet what it
-        leaves. Finalizers run from the last to the first, so these two stand round its own.
+        """Record the dependencies of a shared fixture's setup and teardown.
+
+        They count for every test that runs while the fixture is alive, since any of those may meet
+        its effects. Finalizers run from last to first, so the two added here surround the fixture's
+        own.
         """
-        if fixturedef.scope == "function" or self._is_planted:
+        if fixturedef.scope == "function" or self._is_in_canaries:
             yield
             return
-        touched, name = set[str](), f"{request.node.nodeid} {fixturedef.argname}"
+        used: set[str] = set()
+        name = f"{request.node.nodeid} {fixturedef.argname}"
 
         def begin() -> None:
-            self._mine += self._take()
+            """Give what was used so far to the test, before the fixture's code runs."""
+            self._of_this_test += self._take()
 
         def end() -> None:
-            new = self._take().keys() - touched
-            touched.update(new)
-            self._add_to_sums(name, dict.fromkeys(new, 1))
+            """Give what was used since `begin` to the fixture."""
+            new = self._take().keys() - used
+            used.update(new)
+            self._add_to_checksums(name, dict.fromkeys(new, 1))
 
         def leave() -> None:
+            """Record the teardown, and stop counting the fixture for later tests."""
             end()
-            self._fixtures[:] = [each for each in self._fixtures if each is not touched]
+            self._fixtures[:] = [other for other in self._fixtures if other is not used]
 
         begin()
         fixturedef.addfinalizer(leave)
         yield
         end()
         fixturedef.addfinalizer(begin)
-        self._fixtures.append(touched)
-        self._shared.append(touched)
+        self._fixtures.append(used)
+        self._shared.append(used)
 
-    def _add_to_sums(self, name: str, counts: Any) -> None:
+    def _add_to_checksums(self, name: str, counts: Any) -> None:
+        """Add the use counts of a test or fixture to each dependency's checksum."""
         weight = crc32(name.encode(errors="replace"))
-        for thing, count in counts.items():
-            self._sums[thing] += count * weight
+        for dependency, count in counts.items():
+            self._checksums[dependency] += count * weight
 
     @pytest.hookimpl(trylast=True)
     def pytest_unconfigure(self, config: Any) -> None:
-        if not (self._opened and hasattr(self, "_left")) or _has_totals(config):
+        """Add the records to the facts, unless they are incomplete or there is a threshold.
+
+        A threshold is judged on the whole suite, so no test of such a suite may be skipped as
+        cached.
+        """
+        if not (self._file_events and hasattr(self, "_leaked_places")) or _limits_warnings(config):
             return
         if self._observer.coverage_floor(config):
             return
-        plugins = (*self._observer.facts["plugins"], *self._observer.facts["installed"])
+        plugins = (*self._observer.facts["plugins"], *self._observer.facts["installed_plugins"])
         self._everywhere.update(self._counts, (f"{path}::<plugin>" for path in plugins))
         numbers: dict[str, int] = {}
-        tests = {
-            name: [
-                seconds,
-                [numbers.setdefault(thing, len(numbers)) for thing in set().union(*its)],
+        tests = {}
+        for name, (seconds, groups) in self._of_tests.items():
+            positions = [
+                numbers.setdefault(dependency, len(numbers)) for dependency in set().union(*groups)
             ]
-            for name, (seconds, its) in self._of_tests.items()
-        }
-        written = (path for path in self._opened.written if not _is_the_runners(path))
+            tests[name] = [seconds, positions]
+        written = (path for path in self._file_events.written if not _is_written_by_pytest(path))
         root = self._observer.root
         files = {
             f"file/{p}": _digest(root + p) for p in sorted(written) if os.path.lexists(root + p)
@@ -209,14 +260,15 @@ class Toucher:
             "things": list(numbers),
             "tests": tests,
             "everywhere": sorted(self._everywhere),
-            "sums": self._sums,
-            "left": [*self._left, *files],
-            "values": [*self._leftovers.values, *map(str, files.items())],
+            "sums": self._checksums,
+            "left": [*self._leaked_places, *files],
+            "values": [*self._leaks.values, *map(str, files.items())],
         }
 
 
 @contextmanager
 def _uncounted(name: str) -> Iterator[None]:
+    """Keep the calls that are made in this block out of the counts with this built-in name."""
     counts = getattr(builtins, name)
     setattr(builtins, name, Counter())
     try:
@@ -226,19 +278,21 @@ def _uncounted(name: str) -> Iterator[None]:
 
 
 def _digest(path: str) -> int:
+    """Return a checksum of a file's contents, or 0 if it cannot be read."""
     with suppress(OSError), open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
         return crc32(file.read() or b"")
     return 0
 
 
-def _is_drawn(item: Any) -> bool:
+def _uses_hypothesis(item: Any) -> bool:
+    """Return whether a test gets its examples from Hypothesis."""
     marks = ("hypothesis", "is_hypothesis_test")
     return isinstance(item, pytest.Function) and any(hasattr(item.function, m) for m in marks)
 
 
-def _has_totals(config: Any) -> bool:
-    """Whether the suite can fail by a sum over all of its tests."""
+def _limits_warnings(config: Any) -> bool:
+    """Return whether the suite can fail for the total number of its warnings."""
     limits = [config.getoption("max_warnings", None)]
     with suppress(ValueError):
         limits.append(config.getini("max_warnings") or None)
-    return any(each is not None for each in limits)
+    return any(limit is not None for limit in limits)

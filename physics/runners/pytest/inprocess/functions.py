@@ -1,24 +1,30 @@
-"""A module as its top level and its functions' bodies: marking each, and telling which differ."""
+"""Splits a module into its top level and its functions' bodies, to count calls and compare them."""
 
 from __future__ import annotations
 
 import ast
 import builtins
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .bytecode import BytecodeCache
 
 COUNTS = "__physics_ran__"
-"""The built-in name of the mapping in which each function counts its calls."""
+"""Each function counts its calls in the mapping that has this built-in name."""
 
 LOADED = "__physics_loaded__"
-"""The built-in name of a function that each module calls when it has loaded, if there is one."""
+"""Each module calls the built-in of this name, if there is one, when it has loaded."""
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 
 
 def functions_in(block: Iterable[Any], scope: str = "") -> Iterator[tuple[str, Any]]:
-    """The inner before the outer. Several can have one name, as a property's two halves do."""
+    """Yield the dotted name and node of each function in a block, inner before outer.
+
+    Several functions can have one name, as a property's getter and setter do.
+    """
     for node in block:
         is_named = isinstance(node, (*_FUNCTIONS, ast.ClassDef))
         name = f"{scope}.{node.name}".lstrip(".") if is_named else scope
@@ -28,23 +34,25 @@ def functions_in(block: Iterable[Any], scope: str = "") -> Iterator[tuple[str, A
             yield name, node
 
 
-def count_from_now(bytecode: Any, paths: Iterable[str], counts: dict[str, int]) -> None:
+def start_counting(bytecode: BytecodeCache, paths: Iterable[str], counts: dict[str, int]) -> None:
+    """Make the modules at these paths count their calls in `counts`, once they are loaded."""
     setattr(builtins, COUNTS, counts)
-    bytecode.transform, bytecode.transformed = counting, set(paths)
+    bytecode.transform = with_call_counters
+    bytecode.transformed = set(paths)
 
 
-def counting(path: str, module: Any) -> Any:
-    """A module's text or tree, with a count as each function's first statement.
+def with_call_counters(path: str, module: Any) -> Any:
+    """Return a module's tree with a call counter as the first statement of each function.
 
     Unlike tracing, that leaves the interpreter at its full speed. A function that is sent to
-    another process finds no mapping there, and goes on.
+    another process finds no counts there, and goes on.
     """
     try:
         tree = ast.parse(module)
     except (SyntaxError, ValueError):
-        return module  # compiling it will say so, with the file's name
+        return module  # Compiling it will report the error, with the file's name.
     for name, function in functions_in(tree.body):
-        start = _start_of(function)
+        start = _index_after_docstring(function)
         counter = ast.Subscript(
             ast.Name(COUNTS, ast.Load()), ast.Constant(f"{path}::{name}"), ast.Store()
         )
@@ -64,21 +72,25 @@ def counting(path: str, module: Any) -> Any:
 
 
 def take_bodies(block: Iterable[Any]) -> dict[str, list[str]]:
-    """The text of each function's own statements. It is left with what shows without a call."""
+    """Remove the body of each function in a block, and return dumps of the bodies by name.
+
+    A function keeps what can be seen without calling it: its docstring, and being a generator.
+    """
     bodies: dict[str, list[str]] = {}
     for name, function in functions_in(block):
-        start = _start_of(function)
+        start = _index_after_docstring(function)
         bodies.setdefault(name, []).append("\n".join(map(ast.dump, function.body[start:])))
         is_a_generator = any(map(_yields, function.body))
         function.body[start:] = [ast.Expr(ast.Yield(None)) if is_a_generator else ast.Pass()]
     return bodies
 
 
-def _start_of(function: Any) -> int:
+def _index_after_docstring(function: Any) -> int:
     return int(ast.get_docstring(function, clean=False) is not None)
 
 
 def _yields(node: Any) -> bool:
+    """Return whether a node has a `yield` of its own, outside any nested function."""
     if isinstance(node, (*_FUNCTIONS, ast.Lambda)):
         return False
     return isinstance(node, (ast.Yield, ast.YieldFrom)) or any(

@@ -1,4 +1,4 @@
-"""A script: load pytest once, and for each order fork a process that runs it on a snapshot."""
+"""A script that loads pytest once, and forks a process to run it for each request."""
 
 from __future__ import annotations
 
@@ -16,41 +16,48 @@ from contextlib import suppress
 from functools import wraps
 from importlib import import_module
 from importlib.machinery import SourceFileLoader
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from physics.runners.pytest.messages import LaunchRequest
+
+    from .bytecode import BytecodeCache
+    from .hangs import Watchdog
+    from .observer import Observer
 
 _HERE = os.path.dirname(__file__)
 _PYTEST = ("pytest", "_pytest", "py")
-_PROBES = {
-    "tracing": "Watcher",
-    "awareness": "Senses",
-    "mutation": "Planter",
-    "missing_resources": "Lacks",
-    "dependencies": "Toucher",
+_INSTRUMENTS = {
+    "tracing": "LineTracer",
+    "awareness": "AwarenessDetector",
+    "mutation": "MutantRunner",
+    "missing_resources": "MissingResources",
+    "dependencies": "DependencyRecorder",
 }
-"""More plugins. Each is asked for by a key of the order, which is its module's name."""
+"""This has the class of each optional plugin, by its module, which is also its key in a request."""
 
 
-def _beside(module: str) -> dict[str, Any]:
-    """Loaded by its path, so that no test can import it."""
-    space: dict[str, Any] = {"__name__": module, "__file__": f"{_HERE}/{module}.py"}
-    exec(SourceFileLoader(module, space["__file__"]).get_code(module) or "", space)
-    return space
+def load_sibling(module: str) -> dict[str, Any]:
+    """Run a module of this folder and return its globals. No test can then import or patch it."""
+    namespace: dict[str, Any] = {"__name__": module, "__file__": f"{_HERE}/{module}.py"}
+    exec(SourceFileLoader(module, namespace["__file__"]).get_code(module) or "", namespace)
+    return namespace
 
 
 def _load_pytest() -> None:
-    """With no snapshot on the path, so that none of its files can stand in for one of pytest's."""
+    """Import pytest while no snapshot is on the path, so that the project cannot shadow it."""
     before = set(sys.modules)
     try:
         for name in import_module("_pytest.config").default_plugins:
             import_module(f"_pytest.{name}")
         import_module("pytest")
-    except Exception:  # the project is the only copy of something that pytest imports
+    except Exception:  # Only the project has some module that pytest imports.
         for name in set(sys.modules) - before:
             del sys.modules[name]
 
 
 def _put_first(folders: list[str]) -> None:
-    """Let the snapshot be what is imported."""
+    """Put the snapshot's folders first on the import path, ahead of any installed copy."""
     sys.path[:] = folders + [folder for folder in sys.path if folder not in folders]
     # An editable install's hook leads to the working tree, so the path is searched before it.
     sys.meta_path.sort(key=lambda finder: "editable" in getattr(finder, "__module__", ""))
@@ -58,15 +65,19 @@ def _put_first(folders: list[str]) -> None:
     for name, module in list(sys.modules.items()):
         top, file = name.partition(".")[0], getattr(module, "__file__", None) or ""
         if top in ours and top not in _PYTEST and "-packages/" in file:
-            del sys.modules[name]  # the project is a package that pytest itself uses
+            del sys.modules[name]  # The project is a package that pytest itself uses.
 
 
-def _keep_installed(folders: list[str]) -> None:
-    """A test may give a child its own `PYTHONPATH`, or none, and count on the project's install."""
+def _add_to_child_paths(folders: list[str]) -> None:
+    """Add these folders to `PYTHONPATH` in each Python process that a test starts.
+
+    A test may give a child its own `PYTHONPATH`, or none, and rely on the project being installed.
+    """
     start = subprocess.Popen.__init__
 
     @wraps(start)
-    def starting(self: Any, args: Any, *more: Any, **options: Any) -> None:
+    def start_with_path(self: Any, args: Any, *more: Any, **options: Any) -> None:
+        """Start a process as `Popen` does, with the folders added to an explicit environment."""
         given = options.get("env")
         is_ours = f"{os.path.dirname(sys.executable)}/" in str(args)
         if given is not None and ("PYTHONPATH" in given or is_ours):
@@ -74,96 +85,117 @@ def _keep_installed(folders: list[str]) -> None:
             options["env"] = {**given, "PYTHONPATH": os.pathsep.join(dict.fromkeys(path))}
         start(self, args, *more, **options)
 
-    if folders:
-        subprocess.Popen.__init__ = starting  # type: ignore[method-assign]
+    subprocess.Popen.__init__ = start_with_path  # type: ignore[method-assign]
 
 
 def _padding() -> list[object]:
-    """Forks would give objects the same addresses, and so hide a test that depends on them."""
+    """Allocate a random amount of memory, so that objects get other addresses in each run.
+
+    Forks would otherwise repeat the same addresses, and so hide a test that depends on them.
+    """
     counts = {size: random.randrange(1, 128) for size in range(2, 480, 16)}
     small = [object() for _ in range(random.randrange(1024))]
     return [small, *(bytes(size) for size, count in counts.items() for _ in range(count))]
 
 
-def _loader(order: Any) -> Any:
-    """It comes before pytest, which may itself import the project."""
-    module = _beside("bytecode")
-    bytecode = module["Bytecode"](order["bytecode"], module["paths_in"](os.getcwd()))
-    bytecode.lenience = _beside("lenience")
-    if "dependencies" in order:
-        _beside("functions")["count_from_now"](bytecode, order["source"], defaultdict(int))
-    if "tracing" in order and not order["tracing"]["tests"]:
-        bytecode.trees = _beside("entries")["trees_for"](order["tracing"]["lines"], order["source"])
+def _install_bytecode_cache(request: LaunchRequest) -> BytecodeCache:
+    """Install and return the bytecode cache, with the instrumentation that the request needs.
+
+    This must happen before pytest starts, since pytest may itself import the project.
+    """
+    module = load_sibling("bytecode")
+    bytecode: BytecodeCache = module["BytecodeCache"](
+        request["bytecode"], module["path_finder"](os.getcwd())
+    )
+    bytecode.lenient_loading = load_sibling("lenient_loading")
+    if "dependencies" in request:
+        load_sibling("functions")["start_counting"](
+            bytecode, request["source_paths"], defaultdict(int)
+        )
+    if "tracing" in request and not request["tracing"]["tests"]:
+        bytecode.trees = load_sibling("entry_hooks")["hooked_trees"](
+            request["tracing"]["lines"], request["source_paths"]
+        )
     return bytecode
 
 
-def _run(order: Any, stopping: Any, watch: Any) -> None:
+def _run(request: LaunchRequest, hangs: dict[str, Any], watchdog: Watchdog) -> None:
+    """Run pytest in this forked process as the request says, and write its facts to a file."""
     os.setpgid(0, 0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.chdir(order["project"])
-    sys.path += order["imports"]
-    bytecode = _loader(order)
+    os.chdir(request["project"])
+    sys.path += request["import_folders"]
+    bytecode = _install_bytecode_cache(request)
     import pytest
 
-    bytecode.serve_pytest()
-    observer = _beside("observe")["Observer"](os.getcwd(), order, bytecode)
-    observer.beside = _beside
-    probes = [_beside(key)[name](observer, order) for key, name in _PROBES.items() if key in order]
-    probes += [_beside("unittests")["Unittests"](observer), stopping["plugin"](observer, watch)]
-    os.chdir(order["folder"] or ".")
-    os.environ["PWD"] = os.path.normpath(f"{order['project']}/{order['folder']}")
+    bytecode.patch_pytest()
+    observer: Observer = load_sibling("observer")["Observer"](request, bytecode, load_sibling)
+    plugins = [observer]
+    for module, name in _INSTRUMENTS.items():
+        if module in request:
+            plugins.append(load_sibling(module)[name](observer, request))
+    plugins.append(load_sibling("unittests")["UnittestCollector"](observer))
+    plugins.append(hangs["timeout_plugin"](observer, watchdog))
+    os.chdir(request["folder"] or ".")
+    os.environ["PWD"] = os.path.normpath(f"{request['project']}/{request['folder']}")
     observer.padding = _padding()
     os.dup2(1, 2)
-    _put_first(order["imports"])
-    os.environ["PYTHONPATH"] = os.pathsep.join(order["imports"] + observer.for_children)
-    _keep_installed(order["installed"] + observer.for_children * bool(order["installed"]))
-    sys.argv[:] = ["pytest", *order["arguments"]]
+    _put_first(request["import_folders"])
+    os.environ["PYTHONPATH"] = os.pathsep.join(request["import_folders"] + observer.child_path)
+    if request["installed_folders"]:
+        _add_to_child_paths(request["installed_folders"] + observer.child_path)
+    sys.argv[:] = ["pytest", *request["arguments"]]
     try:
-        status = int(pytest.main(order["arguments"], plugins=[observer, *probes]))
+        status = int(pytest.main(request["arguments"], plugins=list(plugins)))
     except BaseException:
         if not observer.facts["stopped"]:
             raise
         status = 1
-    meaning = next((code.name for code in pytest.ExitCode if code == status), "")
-    with open(order["facts"], "w") as file:
-        json.dump({**observer.facts, "status": status, "meaning": meaning}, file)
+    status_name = next((code.name for code in pytest.ExitCode if code == status), "")
+    with open(request["facts_file"], "w") as file:
+        json.dump({**observer.facts, "status": status, "status_name": status_name}, file)
 
 
-def _run_and_exit(order: Any, stopping: Any, watch: Any) -> None:
+def _run_and_exit(request: LaunchRequest, hangs: dict[str, Any], watchdog: Watchdog) -> None:
+    """Run pytest, and end this forked process whatever happens."""
     status = 1
     try:
-        _run(order, stopping, watch)
+        _run(request, hangs, watchdog)
         status = 0
-    except SystemExit as leaving:
-        if leaving.code is None or isinstance(leaving.code, int):
-            status = leaving.code or 0
+    except SystemExit as exit_request:
+        if exit_request.code is None or isinstance(exit_request.code, int):
+            status = exit_request.code or 0
         else:
-            print(leaving.code, file=sys.stderr)
+            print(exit_request.code, file=sys.stderr)
     except BaseException:
         traceback.print_exc()
     finally:
         with suppress(OSError, ValueError):
             sys.stdout.flush()
-        os._exit(status)  # a thread that a test left running must not hold the suite open
+        os._exit(status)  # A thread that a test left running must not keep the process alive.
 
 
-def main(editable: list[str]) -> None:
-    """Standard input is a socket. Each line on it is an order, answered with an exit status."""
-    sys.path[:] = [folder for folder in sys.path[1:] if folder not in editable]
+def main(editable_folders: list[str]) -> None:
+    """Serve the worker on standard input, which is a socket.
+
+    Each line is a `LaunchRequest`. Its answer is the exit status, and a `Kill` or null.
+    """
+    sys.path[:] = [folder for folder in sys.path[1:] if folder not in editable_folders]
     _load_pytest()
-    stopping = _beside("stopping")
+    hangs = load_sibling("hangs")
     gc.freeze()
-    with socket.socket(fileno=os.dup(0)) as worker, worker.makefile("rb") as orders:
-        for line in orders:
-            watch = stopping["Watch"](order := json.loads(line))
+    with socket.socket(fileno=os.dup(0)) as worker, worker.makefile("rb") as requests:
+        for line in requests:
+            request: LaunchRequest = json.loads(line)
+            watchdog: Watchdog = hangs["Watchdog"](request)
             if not (child := os.fork()):
-                orders.close()
+                requests.close()
                 worker.close()
-                _run_and_exit(order, stopping, watch)
-            status = watch.wait(child)
+                _run_and_exit(request, hangs, watchdog)
+            status = watchdog.wait(child)
             with suppress(OSError):
                 os.killpg(child, signal.SIGKILL)
-            worker.sendall(json.dumps([status, watch.verdict]).encode() + b"\n")
+            worker.sendall(json.dumps([status, watchdog.kill]).encode() + b"\n")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
-"""A plugin for pytest that notes what tests ask for and do not get.
+"""A pytest plugin that records the files, variables and hosts that tests may be missing.
 
-Each want is a line in a file, written at once, since pytest may never get as far as a test.
+Each is written to a file at once, as one line, since pytest may never get as far as a test.
 """
 
 from __future__ import annotations
@@ -17,9 +17,14 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import wraps
 from ipaddress import ip_address
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
+
+if TYPE_CHECKING:
+    from physics.runners.pytest.messages import LaunchRequest
+
+    from .observer import Observer
 
 _WRITING = os.O_WRONLY | os.O_RDWR
 _LIBRARY = sysconfig.get_path("stdlib")
@@ -27,51 +32,66 @@ _is_machinery = re.compile(r"/(_pytest|pluggy)/|importlib[./_](_bootstrap|metada
 _stat, _open, _write, _close = os.stat, os.open, os.write, os.close
 
 
-class Lacks:
-    def __init__(self, observer: Any, order: Any) -> None:
-        self._observer, self._source = observer, set(order["source"])
-        self._root, self._home = observer.root, os.environ["HOME"] + "/"
-        self._own = (self._home, os.environ["XDG_CACHE_HOME"], "/dev/", "/proc/")
-        self._file = _open(order["lacked"], os.O_WRONLY | os.O_CREAT | os.O_APPEND)
-        self._asker, self._noted, self._busy = "", set[str](), threading.local()
+class MissingResources:
+    """The plugin that listens to Python's audit events for resources that a test cannot get."""
+
+    def __init__(self, observer: Observer, request: LaunchRequest) -> None:
+        self._observer = observer
+        self._source = set(request["source_paths"])
+        self._root = observer.root
+        self._home = os.environ["HOME"] + "/"
+        self._writable = (self._home, os.environ["XDG_CACHE_HOME"], "/dev/", "/proc/")
+        self._file = _open(
+            request["missing_resources_file"], os.O_WRONLY | os.O_CREAT | os.O_APPEND
+        )
+        self._asker = ""
+        """This is the name of the test or file that is running."""
+        self._recorded: set[str] = set()
+        self._busy = threading.local()
         self._handlers: dict[str, Callable[..., None]] = {
-            "open": lambda path, mode, flags: self._opened(path, flags & _WRITING),
-            "os.mkdir": lambda path, *_: self._opened(path, not os.path.isdir(path)),
-            "sqlite3.connect": self._opened,
-            "ctypes.dlopen": self._opened,
-            "os.listdir": self._listed,
-            "os.scandir": self._listed,
-            "subprocess.Popen": self._started,
-            "os.system": lambda command: self._started("sh", ["sh", command], None),
-            "socket.connect": lambda _, address: self._called(*address[:2]),
-            "socket.sendto": lambda _, address: self._called(*address[:2]),
-            "socket.getaddrinfo": self._resolved,
-            "socket.gethostbyname": self._resolved,
+            "open": lambda path, mode, flags: self._on_open(path, flags & _WRITING),
+            "os.mkdir": lambda path, *_: self._on_open(path, not os.path.isdir(path)),
+            "sqlite3.connect": self._on_open,
+            "ctypes.dlopen": self._on_open,
+            "os.listdir": self._on_listing,
+            "os.scandir": self._on_listing,
+            "subprocess.Popen": self._on_spawn,
+            "os.system": lambda command: self._on_spawn("sh", ["sh", command], None),
+            "socket.connect": lambda _, address: self._on_connect(*address[:2]),
+            "socket.sendto": lambda _, address: self._on_connect(*address[:2]),
+            "socket.getaddrinfo": self._on_resolve,
+            "socket.gethostbyname": self._on_resolve,
         }
         self._listen()
 
     def _listen(self) -> None:
-        """Python audits neither looking for a file nor reading a variable, so those are wrapped."""
+        """Install the audit hook, and wrap `os.stat` and `os.environ`, which are not audited."""
 
-        def telling(function: Any, handle: Callable[..., None]) -> Any:
+        def reporting(function: Any, handle: Callable[..., None]) -> Any:
+            """Return a wrapper for a function that first passes its arguments to `handle`."""
+
             @wraps(function)
-            def told(*arguments: Any, **more: Any) -> Any:
-                self._hear(handle, arguments)
+            def wrapper(*arguments: Any, **more: Any) -> Any:
+                """Report the call, and then make it."""
+                self._dispatch(handle, arguments)
                 return function(*arguments, **more)
 
-            for able in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
-                able.update([told] * (function in able))
-            return told
+            for supported in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
+                if function in supported:
+                    supported.add(wrapper)
+            return wrapper
 
         for name in ("stat", "lstat", "access"):
-            setattr(os, name, telling(getattr(os, name), self._sought))
+            setattr(os, name, reporting(getattr(os, name), self._on_lookup))
         variables: Any = type(os.environ)
-        variables.__getitem__ = telling(variables.__getitem__, self._read_variable)
+        variables.__getitem__ = reporting(variables.__getitem__, self._on_getenv)
         sys.meta_path.append(self)
-        sys.addaudithook(lambda event, arguments: self._hear(self._handlers.get(event), arguments))
+        sys.addaudithook(
+            lambda event, arguments: self._dispatch(self._handlers.get(event), arguments)
+        )
 
-    def _hear(self, handle: Callable[..., None] | None, arguments: tuple[Any, ...]) -> None:
-        """Whatever the arguments are, the test must go on as it would have."""
+    def _dispatch(self, handle: Callable[..., None] | None, arguments: tuple[Any, ...]) -> None:
+        """Call an event's handler, unless one is running. No error in it may disturb the test."""
         if handle and not getattr(self._busy, "now", False):
             self._busy.now = True
             with suppress(Exception):
@@ -80,99 +100,123 @@ class Lacks:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: Any) -> Iterator[None]:
+        """Attribute what is missing during collection to the file or class that is collected."""
         self._asker = self._observer.name_of(collector.nodeid)
         yield
         self._asker = ""
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
+        """Attribute what is missing during a test to that test."""
         self._asker = self._observer.names[item.nodeid]
         yield
         self._asker = ""
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> None:
-        """As the last finder, it hears of each module that no other has."""
-        self._hear(self._imported, (name, path))
+        """Record a failed import. As the last finder, this is asked only when all others fail."""
+        self._dispatch(self._on_import, (name, path))
 
-    def _imported(self, name: str, folders: Any) -> None:
-        self._note("module", name)
-        for folder in (each for each in folders or sys.path if each.startswith(self._home)):
+    def _on_import(self, name: str, folders: Any) -> None:
+        """Record a missing module, and the places in the project where it was looked for."""
+        self._record("module", name)
+        for folder in (place for place in folders or sys.path if place.startswith(self._home)):
             for ending in ("", ".py"):
-                self._sought(f"{folder}/{name.rpartition('.')[2]}{ending}")
+                self._on_lookup(f"{folder}/{name.rpartition('.')[2]}{ending}")
 
-    def _read_variable(self, variables: Any, name: Any) -> None:
+    def _on_getenv(self, variables: Any, name: Any) -> None:
+        """Record an environment variable that is read and is not set."""
         if name not in list(variables):
-            self._note("variable", os.fsdecode(name))
+            self._record("variable", os.fsdecode(name))
 
-    def _sought(self, path: Any, *_: Any) -> None:
-        full = _full(path)
+    def _on_lookup(self, path: Any, *_: Any) -> None:
+        """Record a path that does not exist, as a program if it is in a folder of `PATH`."""
+        full = _absolute(path)
         if not os.path.exists(full):
             folder, name = os.path.split(full)
-            self._note("program", name) if folder in os.get_exec_path() else self._place(full)
+            if folder in os.get_exec_path():
+                self._record("program", name)
+            else:
+                self._record_path(full)
 
-    def _opened(self, path: Any, to_write: object = False) -> None:
-        full = _full(path)
+    def _on_open(self, path: Any, to_write: object = False) -> None:
+        """Record a path that is missing, unreadable, or written outside the test's own folders."""
+        full = _absolute(path)
         if to_write:
             real = os.path.realpath(full)
-            if not f"{real}/".startswith(self._own) and "__pycache__" not in real:
-                self._note("write", real if os.path.isdir(real) else os.path.dirname(real))
+            if not f"{real}/".startswith(self._writable) and "__pycache__" not in real:
+                self._record("write", real if os.path.isdir(real) else os.path.dirname(real))
         elif _is_denied(full):
-            self._place(full)
-        self._sought(full)
+            self._record_path(full)
+        self._on_lookup(full)
 
-    def _listed(self, path: Any) -> None:
-        full = _full(path or ".")
-        self._opened(full)
+    def _on_listing(self, path: Any) -> None:
+        """Record a folder that is listed, since files that git ignores may be missing from it."""
+        full = _absolute(path or ".")
+        self._on_open(full)
         if f"{full}/".startswith(self._root):
-            self._note("listing", os.path.relpath(full, self._root))
+            self._record("listing", os.path.relpath(full, self._root))
 
-    def _started(self, program: Any, arguments: Any, folder: Any, *_: Any) -> None:
-        """What another process opens is not heard, so each word of its command may be a path."""
-        words = [word for each in [program, *arguments] for word in os.fsdecode(each).split()]
-        folder = _full(folder or ".")
+    def _on_spawn(self, program: Any, arguments: Any, folder: Any, *_: Any) -> None:
+        """Record a program that is started, and whatever its command may name.
+
+        What another process opens cannot be heard, so each word of the command is treated as a
+        path.
+        """
+        words = [word for part in [program, *arguments] for word in os.fsdecode(part).split()]
+        folder = _absolute(folder or ".")
         for word in words:
-            self._opened(os.path.join(folder, word.rpartition("=")[2]))
-        self._note("program", words[0])
+            self._on_open(os.path.join(folder, word.rpartition("=")[2]))
+        self._record("program", words[0])
         if "git" in map(os.path.basename, words):
             folder = os.path.join(folder, words[words.index("-C") + 1] if "-C" in words else "")
             if f"{os.path.abspath(folder)}/".startswith(self._root):
-                self._note("path", ".git")
+                self._record("path", ".git")
 
-    def _called(self, host: str, port: int) -> None:
-        if isinstance(port, int):  # or the address is a Unix socket's
-            is_here = host == "localhost" or (_is_a_number(host) and ip_address(host).is_loopback)
-            self._note("port", str(port)) if is_here else self._note("host", host)
+    def _on_connect(self, host: str, port: int) -> None:
+        """Record a connection: its port if the host is this machine, or else the host."""
+        if isinstance(port, int):  # Otherwise the address is that of a Unix socket.
+            is_here = host == "localhost" or (_is_an_address(host) and ip_address(host).is_loopback)
+            if is_here:
+                self._record("port", str(port))
+            else:
+                self._record("host", host)
 
-    def _resolved(self, host: Any, *_: Any) -> None:
+    def _on_resolve(self, host: Any, *_: Any) -> None:
+        """Record a lookup of another machine's name."""
         host = os.fsdecode(host)
-        if host not in ("", "localhost", socket.gethostname()) and not _is_a_number(host):
-            self._note("host", host)
+        if host not in ("", "localhost", socket.gethostname()) and not _is_an_address(host):
+            self._record("host", host)
 
-    def _place(self, full: str) -> None:
-        """The project's copy lies in the home folder, so a path there has two readings."""
+    def _record_path(self, full: str) -> None:
+        """Record a missing path in the form that `needs.reads` would give it.
+
+        The project's copy lies in the home folder, so a path there may be meant from either.
+        """
         if not full.startswith(self._home):
-            self._note("path", full)
+            self._record("path", full)
         elif "/pytest-of-" not in full:
-            self._note("path", os.path.relpath(full, self._root))
+            self._record("path", os.path.relpath(full, self._root))
             if not full.startswith(self._root):
-                self._note("path", "~/" + full.removeprefix(self._home))
+                self._record("path", "~/" + full.removeprefix(self._home))
 
-    def _note(self, kind: str, what: str) -> None:
+    def _record(self, kind: str, name: str) -> None:
+        """Write one missing resource to the file, unless it is a repeat or pytest's own routine."""
         callers = _callers()
         is_routine = not callers or _is_machinery(callers[0])
-        if is_routine and kind in ("variable", "listing") and not what.startswith("PYTEST_"):
+        if is_routine and kind in ("variable", "listing") and not name.startswith("PYTEST_"):
             return
         ours = (file.removeprefix(self._root) for file in callers if file.startswith(self._root))
         by_source = next(ours, "") in self._source
-        line = json.dumps([self._asker, kind, what, by_source]) + "\n"
-        if line not in self._noted:
-            self._noted.add(line)
+        line = json.dumps([self._asker, kind, name, by_source]) + "\n"
+        if line not in self._recorded:
+            self._recorded.add(line)
             _write(self._file, line.encode())
 
 
 def _callers() -> list[str]:
-    """The files of the stack, innermost first, less this one and most of Python's own."""
-    files, frame = list[str](), sys._getframe()
+    """Return the files of the stack, innermost first, without this one and most of Python's own."""
+    files: list[str] = []
+    frame = sys._getframe()
     while frame.f_back:
         frame = frame.f_back
         file = frame.f_code.co_filename
@@ -185,11 +229,12 @@ def _callers() -> list[str]:
 _HERE = _callers.__code__.co_filename
 
 
-def _full(path: Any) -> str:
+def _absolute(path: Any) -> str:
     return os.path.abspath(os.fsdecode(path))
 
 
 def _is_denied(path: str) -> bool:
+    """Return whether permission to read a file or folder is denied."""
     try:
         if stat.S_IFMT(_stat(path).st_mode) in (stat.S_IFREG, stat.S_IFDIR):
             _close(_open(path, os.O_RDONLY))
@@ -198,7 +243,8 @@ def _is_denied(path: str) -> bool:
     return False
 
 
-def _is_a_number(host: str) -> bool:
+def _is_an_address(host: str) -> bool:
+    """Return whether a host is given as an IP address."""
     with suppress(ValueError):
         return bool(ip_address(host))
     return False

@@ -1,4 +1,4 @@
-"""The project's Python files, as names bound to statements; and which file an import means."""
+"""A static model of the project's modules: what each name is bound to, and what imports mean."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from .syntax import (
     DEFINITIONS,
     IMPORTS,
-    Piece,
+    Fragment,
     chain_of,
     first_line,
     is_prose,
@@ -19,18 +19,22 @@ from .syntax import (
     targets_of,
 )
 
-piece_of = cache(Piece)
+fragment_of = cache(Fragment)
 
 
 class Imported(NamedTuple):
+    """One name that an import statement binds."""
+
     level: int
-    """How many dots it starts with."""
+    """This is the number of dots that a relative import starts with."""
     path: tuple[str, ...]
-    """What the bound name stands for: a module, and perhaps a name in it."""
+    """The bound name stands for this dotted path: a module, and perhaps a name in it."""
     loads: tuple[str, ...]
+    """The statement loads this dotted path, which is longer than `path` in `import a.b`."""
 
 
 def imported_by(node: Any) -> Iterator[tuple[str, Imported]]:
+    """Yield each name that an import statement binds, with what it stands for."""
     for alias in node.names:
         parts = tuple(alias.name.split("."))
         if isinstance(node, ast.Import):
@@ -42,7 +46,7 @@ def imported_by(node: Any) -> Iterator[tuple[str, Imported]]:
 
 
 class Block:
-    """The body of a module or a class. A statement binds or alters names, or else is an effect."""
+    """The body of a module or a class, sorted into bindings of names, imports and side effects."""
 
     def __init__(self, body: Sequence[Any]) -> None:
         self.body = [node for node in body if not is_prose(node) and not _is_for_scripts(node)]
@@ -50,14 +54,21 @@ class Block:
         self.imports: dict[str, list[Imported]] = {}
         self.effects: list[Any] = []
         for node in self.body:
-            names = {name for each in simple_statements([node]) for name in self._concerns(each)}
+            names = {
+                name
+                for statement in simple_statements([node])
+                for name in self._names_affected(statement)
+            }
             if "" in names:
                 self.effects.append(node)
             for name in names - {""}:
                 self.bindings.setdefault(name, []).append(node)
 
-    def _concerns(self, node: Any) -> Iterator[str]:
-        """The names of this block that a statement binds or alters; and "" for anything else."""
+    def _names_affected(self, node: Any) -> Iterator[str]:
+        """Yield the block's names that a statement binds or alters, and `""` for any other effect.
+
+        An import yields nothing, and is added to `imports`.
+        """
         if isinstance(node, DEFINITIONS):
             yield node.name
         elif isinstance(node, IMPORTS):
@@ -73,15 +84,17 @@ class Block:
                 yield name if is_bound or (is_altered and not _is_test(name)) else ""
 
     def at(self, line: int) -> Any:
+        """Return the block's statement that covers a line, or None."""
         return next((n for n in self.body if first_line(n) <= line <= n.end_lineno), None)
 
 
 def _is_test(name: str) -> bool:
-    """A statement that alters a test class must not pass for a part of that class's name."""
+    """Return whether a name looks like a test's. Altering a test counts as a side effect."""
     return "test" in name.lower() and not name.isupper()
 
 
 def _is_for_scripts(node: Any) -> bool:
+    """Return whether a statement is `if __name__ == "__main__":` with no `else`."""
     if not isinstance(node, ast.If) or node.orelse:
         return False
     return ast.unparse(node.test) == "__name__ == '__main__'"
@@ -91,6 +104,8 @@ block_of = cache(lambda node: Block(node.body))
 
 
 class Module(Block):
+    """One parsed Python file of the project. It is empty if the file cannot be parsed."""
+
     def __init__(self, root: str, path: str) -> None:
         self.path = path
         self.folder = os.path.dirname(path)
@@ -98,22 +113,21 @@ class Module(Block):
             with open(f"{root}/{path}", "rb") as file:
                 body = ast.parse(file.read()).body
         except (OSError, SyntaxError, ValueError):
-            body = []  # pytest reports it, if it matters
+            body = []  # pytest reports the error, if it matters.
         super().__init__(body)
 
     @cached_property
     def mentioned(self) -> set[str]:
-        """The names that its definitions use."""
+        """Return the names that the module's functions and classes use, also through variables."""
         nodes = (node for node in self.body if isinstance(node, DEFINITIONS))
-        used = {name[0] for node in nodes for name in piece_of(node).names}
+        used = {name[0] for node in nodes for name in fragment_of(node).names}
         for node in self.body[::-1]:
-            if any(
-                chain_of(target)[:1] in {(name,) for name in used} for target in targets_of(node)
-            ):
-                used.update(name[0] for name in piece_of(node).names)
+            if any(chain_of(target)[:1] in {(n,) for n in used} for target in targets_of(node)):
+                used.update(name[0] for name in fragment_of(node).names)
         return used
 
     def find_class(self, qualified_name: str) -> Any:
+        """Return the last definition of the class with this dotted name, or None."""
         block: Block = self
         for name in qualified_name.split("."):
             nodes = simple_statements(block.bindings.get(name, ()))
@@ -125,21 +139,23 @@ class Module(Block):
 
 
 class Sources:
-    def __init__(self, root: str, body: Sequence[str], derive: Sequence[str]) -> None:
+    """The project's files, which are parsed on demand, and the way that imports find them."""
+
+    def __init__(self, root: str, source_paths: Sequence[str], test_paths: Sequence[str]) -> None:
         self.root = root
-        self.derive = set(derive)
-        self.files = {*body, *derive}
+        self.test_paths = set(test_paths)
+        self.files = {*source_paths, *test_paths}
         self.module = cache(lambda path: Module(root, path))
         self.loaded: dict[str, str] = {}
-        """The file of each module that collection imported."""
+        """This has the path of each module that was imported during collection, by name."""
         self.path: list[str] = []
         self.locate = cache(self._locate)
 
     def _locate(self, folder: str, level: int, path: tuple[str, ...]) -> tuple[str | None, int]:
-        """The file of the longest part of a dotted path that is a module here, and that length."""
-        bases = (
-            [os.path.normpath(os.path.join(folder, *[".."] * (level - 1)))] if level else self.path
-        )
+        """Return the file and length of the longest prefix of a dotted path that is a module."""
+        bases = self.path
+        if level:
+            bases = [os.path.normpath(os.path.join(folder, *[".."] * (level - 1)))]
         for length in range(len(path), -1 if level else 0, -1):
             if not level and (file := self.loaded.get(".".join(path[:length]))) in self.files:
                 return file, length
@@ -150,7 +166,7 @@ class Sources:
         return None, 0
 
     def absolute(self, folder: str, imported: Imported) -> tuple[str, ...]:
-        """A relative import as an absolute one would be written."""
+        """Return the dotted path of an import in a folder, as an absolute import would write it."""
         if not imported.level:
             return imported.path
         package = folder.split("/")[: len(folder.split("/")) + 1 - imported.level]

@@ -1,7 +1,8 @@
-"""A plugin for pytest that tries many planted bugs, each in a fork of one collected suite.
+"""A pytest plugin that runs tests on many mutants, each in a fork of one collected suite.
 
-A bug is put into the functions that are loaded already, and into their file. So it is not in what
-those functions did while modules loaded, and what survives here has yet to meet an ordinary run.
+A mutant is put into the functions that are already loaded, and into their file. It therefore does
+not affect what those functions did while modules loaded, so a mutant that survives here must still
+meet an ordinary run.
 """
 
 from __future__ import annotations
@@ -17,91 +18,118 @@ from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryFile
 from types import CodeType, FunctionType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
+if TYPE_CHECKING:
+    from physics.runners.pytest.messages import LaunchRequest
+    from physics.runners.requests import MutantRequest
+
+    from .observer import Observer
+
 MORE_MEMORY = 1 << 30
-"""What a bug may take, beyond what the collected suite has."""
+"""A mutant may use this many bytes more than the collected suite does."""
 
-WAITING = 4
-"""A bug that sleeps or deadlocks is ended after this many times its seconds."""
+WALL_TIME_FACTOR = 4
+"""A mutant that sleeps or deadlocks is ended after this many times its CPU limit."""
 
 
-class Planter:
-    def __init__(self, observer: Any, order: Any) -> None:
-        self._observer, self._order = observer, order["mutation"]
-        self._caught: list[dict[str, str]] = []
-        observer.facts.setdefault("observations", {})["mutation"] = self._caught
+class MutantRunner:
+    """The plugin that runs each mutant's tests, in place of pytest's own loop."""
+
+    def __init__(self, observer: Observer, request: LaunchRequest) -> None:
+        self._observer = observer
+        self._request = request["mutation"]
+        self._results: list[dict[str, str]] = []
+        observer.facts.setdefault("observations", {})["mutation"] = self._results
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> bool:
+        """Try the mutants in order until time runs out. The first is always tried."""
         items = {self._observer.names[item.nodeid]: item for item in session.items}
-        session.config.option.tbstyle = "native"  # the quickest, and nobody reads it
-        self._loaded: dict[str, list[FunctionType]] = {}
-        path_of = lru_cache(maxsize=None)(self._observer.inside)
-        for each in gc.get_objects():
-            if type(each) is FunctionType:
-                self._loaded.setdefault(path_of(each.__code__.co_filename), []).append(each)
+        session.config.option.tbstyle = "native"  # This is the quickest, and nobody reads it.
+        self._loaded: dict[str | None, list[FunctionType]] = {}
+        path_of = lru_cache(maxsize=None)(self._observer.project_path)
+        for value in gc.get_objects():
+            if type(value) is FunctionType:
+                self._loaded.setdefault(path_of(value.__code__.co_filename), []).append(value)
         gc.freeze()
-        deadline = time.monotonic() + self._order["seconds"]
-        for number, bug in enumerate(self._order["bugs"]):
+        deadline = time.monotonic() + self._request["seconds"]
+        for number, mutant in enumerate(self._request["bugs"]):
             if number and time.monotonic() > deadline:
                 break
-            self._caught.append(self._try(number, bug, items))
+            self._results.append(self._run_mutant(number, mutant, items))
         return True
 
-    def _try(self, number: int, bug: Any, items: dict[str, Any]) -> dict[str, str]:
-        """The outcome of each test that did not pass. One that never ended is `unrun`."""
-        before = {path: Path(self._observer.root, path).read_bytes() for path, *_ in bug["edits"]}
+    def _run_mutant(
+        self, number: int, mutant: MutantRequest, items: dict[str, Any]
+    ) -> dict[str, str]:
+        """Run tests on one mutant in a fork, and return the outcomes of those that did not pass.
+
+        A test that started and never ended is `unrun`.
+        """
+        before = {
+            path: Path(self._observer.root, path).read_bytes() for path, *_ in mutant["edits"]
+        }
         after = dict(before)
-        for path, start, end, text in sorted(bug["edits"], reverse=True):
+        for path, start, end, text in sorted(map(tuple, mutant["edits"]), reverse=True):
             after[path] = after[path][:start] + text.encode() + after[path][end:]
         self._write(after, 2 * number + 1)
-        names = [name for name in bug["tests"] if name in items]
+        names = [name for name in mutant["tests"] if name in items]
         loaded = {path: self._loaded[path] for path in before if path in self._loaded}
-        originals = {path: _compiled(before[path], its[0]) for path, its in loaded.items()}
+        originals = {path: _compiled(before[path], loaded[path][0]) for path in loaded}
         with TemporaryFile(buffering=0) as report:
             if not (child := os.fork()):
                 try:
                     os.setpgid(0, 0)
                     for path, functions in loaded.items():
-                        _swap(functions, originals[path], _compiled(after[path], functions[0]))
-                    _limit(bug["seconds"])
-                    self._run([items[name] for name in names], report.fileno())
+                        _swap_code(functions, originals[path], _compiled(after[path], functions[0]))
+                    _limit_resources(mutant["seconds"])
+                    self._run_tests([items[name] for name in names], report.fileno())
                 finally:
                     os._exit(0)
             os.waitpid(child, 0)
             with suppress(OSError):
                 os.killpg(child, signal.SIGKILL)
             report.seek(0)
-            said = report.read().decode().split("\n")[1:]
+            outcomes = report.read().decode().split("\n")[1:]
         self._write(before, 0)
-        return {name: how or "unrun" for name, how in zip(names, said) if how != "passed"}
+        return {
+            name: outcome or "unrun"
+            for name, outcome in zip(names, outcomes)
+            if outcome != "passed"
+        }
 
     def _write(self, files: dict[str, bytes], second: int) -> None:
-        """Bytecode knows its source by time and size, so each bug is written at another second."""
+        """Write files with the given time of modification.
+
+        Python knows a module's bytecode by its source's time and size, so each mutant needs another
+        time.
+        """
         for path, data in files.items():
             Path(self._observer.root, path).write_bytes(data)
             os.utime(Path(self._observer.root, path), (second, second))
 
-    def _run(self, items: list[Any], report: int) -> None:
+    def _run_tests(self, items: list[Any], report: int) -> None:
+        """Run tests in the fork, and write a line with each outcome to the descriptor `report`."""
         for item, following in zip(items, [*items[1:], None]):
             os.write(report, b"\n")
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
             outcome = self._observer.facts["outcomes"].get(self._observer.names[item.nodeid], "")
             os.write(report, outcome.encode())
-            if outcome != "passed" and self._order["until_caught"]:
+            if outcome != "passed" and self._request["until_caught"]:
                 break
 
 
-def _limit(seconds: float) -> None:
-    for timer, sign, most in (
+def _limit_resources(seconds: float) -> None:
+    """Limit this process's CPU time, wall time and memory. It dies if it runs out of time."""
+    for timer, signal_number, limit_s in (
         (signal.ITIMER_PROF, signal.SIGPROF, seconds),
-        (signal.ITIMER_REAL, signal.SIGALRM, seconds * WAITING),
+        (signal.ITIMER_REAL, signal.SIGALRM, seconds * WALL_TIME_FACTOR),
     ):
-        signal.signal(sign, signal.SIG_DFL)
-        signal.setitimer(timer, most)
+        signal.signal(signal_number, signal.SIG_DFL)
+        signal.setitimer(timer, limit_s)
     with suppress(OSError, ValueError):
         size = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
         resource.setrlimit(resource.RLIMIT_AS, (size + MORE_MEMORY,) * 2)
@@ -109,24 +137,26 @@ def _limit(seconds: float) -> None:
 
 @lru_cache(maxsize=8)
 def _compiled(text: bytes, like: FunctionType) -> dict[str, CodeType]:
-    return dict(_inside(compile(text, like.__code__.co_filename, "exec", dont_inherit=True)))
+    """Compile the text of the module that defines `like`, and return its code objects by name."""
+    return dict(_nested_code(compile(text, like.__code__.co_filename, "exec", dont_inherit=True)))
 
 
-def _swap(
+def _swap_code(
     functions: list[FunctionType], old: dict[str, CodeType], new: dict[str, CodeType]
 ) -> None:
+    """Replace the `old` code of these live functions with the `new` code of the same name."""
     changed = {(c.co_firstlineno, c.co_name): new.get(place, c) for place, c in old.items()}
     for function in functions:
         code = function.__code__
-        with suppress(KeyError, ValueError):  # it closes over other names now
+        with suppress(KeyError, ValueError):  # The new code may close over other names.
             function.__code__ = changed[code.co_firstlineno, code.co_name]
 
 
-def _inside(code: CodeType, place: str = "") -> Iterator[tuple[str, CodeType]]:
-    """Each function and class, under a name that does not depend on its line."""
+def _nested_code(code: CodeType, place: str = "") -> Iterator[tuple[str, CodeType]]:
+    """Yield the code of each nested function and class, by a name that has no line number."""
     names: list[str] = []
-    for inner in (each for each in code.co_consts if isinstance(each, CodeType)):
+    for inner in (constant for constant in code.co_consts if isinstance(constant, CodeType)):
         names.append(inner.co_name)
-        its = f"{place}/{inner.co_name} {names.count(inner.co_name)}"
-        yield its, inner
-        yield from _inside(inner, its)
+        name = f"{place}/{inner.co_name} {names.count(inner.co_name)}"
+        yield name, inner
+        yield from _nested_code(inner, name)

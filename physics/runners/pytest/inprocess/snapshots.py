@@ -1,15 +1,18 @@
-"""Which test each file belongs to, of those that a snapshot plugin names after a test or a case."""
+"""Matches snapshot files to tests, where a plugin names the files after a test or a case."""
 
 from __future__ import annotations
 
 import os
 import re
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from physics.runners.pytest.messages import CollectedTest
 
 
 def _plain(name: str) -> str:
-    """Plugins replace the signs of a name in several ways, so only its words are compared."""
+    """Return the words of a name joined by underscores, since plugins replace punctuation."""
     return "_".join(re.findall(r"[^\W_]+", name))
 
 
@@ -18,18 +21,21 @@ def _stem(path: str) -> str:
 
 
 class Snapshots:
-    """A file for one case is that case's alone, so that adding a case changes no other."""
+    """An index of snapshot files by the module, function and case that own them.
 
-    def __init__(self, paths: Collection[str], tests: Sequence[Any]) -> None:
+    A file for one case belongs to that case alone, so that adding a case changes no other.
+    """
+
+    def __init__(self, paths: Collection[str], tests: Sequence[CollectedTest]) -> None:
         self._files: dict[tuple[str, str, str], list[str]] = {}
-        self._homes: dict[str, dict[str, set[str]]] = {}
-        """For each function's plain name: the files that define it, with their plain cases."""
+        self._definitions: dict[str, dict[str, set[str]]] = {}
+        """This maps each function's plain name to the files that define it, and their cases."""
         for test in tests:
             if test.get("function") and test["file"]:
-                homes = self._homes.setdefault(_plain(test["function"]), {})
-                homes.setdefault(test["file"], set()).add(_plain(test.get("case", "")))
+                definitions = self._definitions.setdefault(_plain(test["function"]), {})
+                definitions.setdefault(test["file"], set()).add(_plain(test.get("case", "")))
         # A doctest or a test among the source has no snapshots that are named for its module.
-        files = {file for homes in self._homes.values() for file in homes}
+        files = {file for definitions in self._definitions.values() for file in definitions}
         self._modules = {file for file in files if "test" in _stem(file).lower()}
         self._stems = set(map(_stem, self._modules))
         for path in paths:
@@ -37,11 +43,13 @@ class Snapshots:
                 for owner in self._owners(path):
                     self._files.setdefault(owner, []).append(path)
 
-    def of(self, test: Any, *, by_place: bool) -> list[str]:
-        file, function = test["file"] or "", _plain(test.get("function") or "")
+    def of(self, test: CollectedTest, *, by_place: bool) -> list[str]:
+        """Return the paths of a test's snapshots, or with `by_place` those of all its cases."""
+        file = test["file"] or ""
+        function = _plain(test.get("function") or "")
         cases = [_plain(test.get("case", ""))]
         if by_place:
-            cases = list(self._homes.get(function, {}).get(file, ()))
+            cases = list(self._definitions.get(function, {}).get(file, ()))
         keys = [(file, "", ""), *((file, function, case) for case in ["", *cases])]
         return [path for key in keys for path in self._files.get(key, ())] if function else []
 
@@ -51,12 +59,17 @@ class Snapshots:
         parts = list(re.finditer(r"[^/.]+", bare))
         stems = self._stems.intersection(part[0] for part in parts)
         for part in parts[::-1]:
+            if part[0] in stems:
+                continue
             words = _plain(part[0]).split("_")
-            for length in range(len(words), 0, -1) if part[0] not in stems else ():
-                homes = self._homes.get(function := "_".join(words[:length]), {})
+            for length in range(len(words), 0, -1):
+                function = "_".join(words[:length])
+                definitions = self._definitions.get(function, {})
                 case = _plain(bare[part.start() :])[len(function) + 1 :]
-                if files := [file for file in homes if not stems or _stem(file) in stems]:
-                    return [(file, function, _case_among(case, homes[file])) for file in files]
+                if files := [file for file in definitions if not stems or _stem(file) in stems]:
+                    return [
+                        (file, function, _case_among(case, definitions[file])) for file in files
+                    ]
         names = stems.intersection([*path.split("/")[:-1], _stem(path)])
         beside = (file for file in self._modules if _stem(file) in names) if names else ()
         return [(file, "", "") for file in beside if path.startswith(os.path.dirname(file))]

@@ -1,4 +1,7 @@
-"""Normalised syntax: what code says, less its layout, comments, docstrings and Python version."""
+"""Digests of what code says, whatever its layout, comments, docstrings and Python version.
+
+The identities of tests depend on these digests, so nothing that is hashed here may change.
+"""
 
 from __future__ import annotations
 
@@ -11,22 +14,23 @@ FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
 ANY_MEMBER = "*"
-"""Among the attributes of code that computes the name of one of its own."""
+"""This is among the attributes of code that computes the name of one of its own members."""
 _SCOPES = (*FUNCTIONS, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _INSIDE = ("body", "elt", "key", "value", "generators")
 _LAYOUT = ("ctx", "kind", "type_comment")
 
 
 def digest(*parts: object) -> str:
+    """Return the SHA-256 of some plain values, as hexadecimal digits."""
     return sha256(ascii(parts).encode()).hexdigest()
 
 
-class Piece:
-    """Some syntax: its digest, and all that it mentions."""
+class Fragment:
+    """A fragment of syntax, with its digest and the names, strings and imports that it mentions."""
 
     def __init__(self, *nodes: Any) -> None:
         self.names: set[tuple[str, ...]] = set()
-        """Those that it does not bind, each with the attributes that are taken from it."""
+        """These are the names that it uses and does not bind, each with its chain of attributes."""
         self.attributes: set[str] = set()
         self.strings: set[str] = set()
         self.imports: list[Any] = []
@@ -37,20 +41,22 @@ class Piece:
         self.digest = digest(" ".join(self._words))
 
     def _read(self, node: Any) -> None:
-        say, kind = self._words.append, type(node)
+        """Add a node, a list of nodes or a plain value to the words of the digest."""
+        add_word = self._words.append
+        kind = type(node)
         if kind is ast.Constant:
             value = node.value
-            say(hex(value) if type(value) is int else ascii(value))
+            add_word(hex(value) if type(value) is int else ascii(value))
             if type(value) is str:
                 self.strings.add(value)
         elif kind is ast.Name or kind is ast.Attribute:
             self._read_name(node)
         elif kind is list:
-            say("[")
+            add_word("[")
             for item in node:
                 if not is_prose(item):
                     self._read(item)
-            say("]")
+            add_word("]")
         elif kind in _SCOPES:
             self._read_scope(node)
         elif issubclass(kind, ast.AST):
@@ -64,10 +70,13 @@ class Piece:
                 self._bound.add(node.arg)
             self._read_fields(node)
         else:
-            say(ascii(node))
+            add_word(ascii(node))
 
     def _read_fields(self, node: Any, later: Sequence[str] = ()) -> None:
-        """Empty fields are left out, since each version of Python adds some."""
+        """Add a node's type and its fields, except those in `later`.
+
+        Empty fields are left out, since each version of Python adds some.
+        """
         self._words.append(type(node).__name__)
         for field in node._fields:
             value: Any = getattr(node, field, None)
@@ -79,6 +88,7 @@ class Piece:
         self._words.append(")")
 
     def _read_name(self, node: Any) -> None:
+        """Add a name or a chain of attributes, and record what it mentions or binds."""
         chain: list[str] = []
         while type(node) is ast.Attribute:
             chain.insert(0, node.attr)
@@ -94,11 +104,17 @@ class Piece:
         self._words += [f".{attribute}" for attribute in chain]
 
     def _read_scope(self, node: Any) -> None:
-        """What a scope binds hides names only inside it: not in decorators, defaults or sources."""
-        outer, self._bound = self._bound, set()
+        """Add a function, lambda or comprehension.
+
+        Its local names hide outer ones only inside it, and not in its decorators, its defaults or
+        its first iterable.
+        """
+        outer = self._bound
+        self._bound = set()
         self._read_fields(node, later=_INSIDE)
         self._read([loop.iter for loop in getattr(node, "generators", ())[:1]])
-        around, self.names = self.names, set()
+        around = self.names
+        self.names = set()
         self._read([getattr(node, field, None) for field in _INSIDE])
         if isinstance(node, FUNCTIONS):
             self._bound -= {n for s in node.body if isinstance(s, ast.Global) for n in s.names}
@@ -107,6 +123,7 @@ class Piece:
 
 
 def _picks_a_member(call: ast.Call) -> bool:
+    """Return whether a call is `getattr` on `self` or `cls` with a computed name."""
     if getattr(call.func, "id", None) != "getattr" or len(call.args) < 2:
         return False
     return (
@@ -115,11 +132,12 @@ def _picks_a_member(call: ast.Call) -> bool:
 
 
 def is_prose(node: Any) -> bool:
+    """Return whether a statement is a bare constant, such as a docstring."""
     return type(node) is ast.Expr and type(node.value) is ast.Constant
 
 
 def chain_of(node: Any) -> tuple[str, ...]:
-    """The names in `a.b[0].c(…)`: a, b and c."""
+    """Return the names in an expression: `a`, `b` and `c` for `a.b[0].c(…)`."""
     if isinstance(node, ast.Name):
         return (node.id,)
     if isinstance(node, ast.Attribute):
@@ -130,7 +148,7 @@ def chain_of(node: Any) -> tuple[str, ...]:
 
 
 def simple_statements(body: Sequence[Any]) -> Iterator[Any]:
-    """Those that run when a block does, at any depth of `if`, `try`, `for` and `with`."""
+    """Yield the statements that run with a block, at any depth of `if`, `try`, `for` and `with`."""
     for node in body:
         blocks = [getattr(node, key, None) for key in ("body", "handlers", "orelse", "finalbody")]
         if isinstance(node, DEFINITIONS) or not any(blocks):
@@ -140,7 +158,7 @@ def simple_statements(body: Sequence[Any]) -> Iterator[Any]:
 
 
 def targets_of(node: Any) -> Iterator[Any]:
-    """What a simple statement assigns to or deletes."""
+    """Yield each expression that a simple statement assigns to or deletes."""
     waiting = list(getattr(node, "targets", None) or [getattr(node, "target", None)])
     while waiting:
         target = waiting.pop()
@@ -151,4 +169,5 @@ def targets_of(node: Any) -> Iterator[Any]:
 
 
 def first_line(node: Any) -> int:
-    return int(min(each.lineno for each in [node, *getattr(node, "decorator_list", ())]))
+    """Return the line on which a statement starts, counting its decorators."""
+    return int(min(part.lineno for part in [node, *getattr(node, "decorator_list", ())]))

@@ -1,4 +1,4 @@
-"""A plugin for pytest that also collects what unittest and Django find: TestCases in `test*.py`."""
+"""A pytest plugin that also collects what unittest and Django would: TestCases in `test*.py`."""
 
 from __future__ import annotations
 
@@ -10,10 +10,13 @@ from fnmatch import fnmatchcase
 from importlib import import_module
 from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from unittest import TestCase
 
 import pytest
+
+if TYPE_CHECKING:
+    from .observer import Observer
 
 _names_the_settings = re.compile(
     r"""(?:DJANGO_SETTINGS_MODULE["'\]]*\s*[,=:]\s*["']?|--settings[= ])([\w.]+)"""
@@ -24,31 +27,37 @@ _VARIABLE = "DJANGO_SETTINGS_MODULE"
 
 
 class CasesOnly(pytest.Module):
-    """As unittest does, it takes the TestCase classes of a module and none of its functions."""
+    """A module from which only the `TestCase` classes are collected, as unittest would."""
 
     def _getobj(self) -> Any:
-        """Outside a package, pytest would give every `tests.py` the one name `tests`."""
+        """Import the module under its full path, since pytest calls every `tests.py` `tests`."""
         folder, root = self.path.parent, self.config.rootpath
         if (folder / "__init__.py").exists() or root not in folder.parents:
             return super()._getobj()  # type: ignore[no-untyped-call]
         name = ".".join(self.path.relative_to(root).with_suffix("").parts)
         if name not in sys.modules:
-            sys.path += [str(folder)] * (str(folder) not in sys.path)
+            if str(folder) not in sys.path:
+                sys.path.append(str(folder))
             spec: Any = spec_from_file_location(name, self.path)
             module = sys.modules[name] = module_from_spec(spec)
             spec.loader.exec_module(module)
         return sys.modules[name]
 
     def collect(self) -> Any:
-        classes = (each for each in super().collect() if isinstance(each, pytest.Class))
-        return [each for each in classes if issubclass(each.obj, TestCase)]
+        """Return the module's `TestCase` classes."""
+        classes = (node for node in super().collect() if isinstance(node, pytest.Class))
+        return [node for node in classes if issubclass(node.obj, TestCase)]
 
 
-class Unittests:
-    def __init__(self, observer: Any) -> None:
-        self._observer, self._is_django = observer, False
+class UnittestCollector:
+    """The plugin that collects unittest's files, and sets up Django for their tests."""
+
+    def __init__(self, observer: Observer) -> None:
+        self._observer = observer
+        self._sets_up_django = False
+        """This is true if Django must be set up here, because pytest-django is not there to do it."""
         self._failure: BaseException | None = None
-        self._has_cases = observer.beside("cases")["has_cases"]
+        self._has_cases = observer.load_sibling("unittest_files")["has_cases"]
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(self, early_config: Any, args: list[str]) -> Iterator[None]:
@@ -56,48 +65,57 @@ class Unittests:
         has_the_plugin = early_config.pluginmanager.has_plugin("django")
         options = early_config.known_args_namespace
         is_named = has_the_plugin and (options.ds or early_config.getini(_VARIABLE))
-        if not is_named and (name := self._settings()):
-            os.environ[_VARIABLE], self._is_django = name, not has_the_plugin
+        if not is_named and (name := self._settings_module()):
+            os.environ[_VARIABLE] = name
+            self._sets_up_django = not has_the_plugin
         yield
 
-    def _settings(self) -> str:
-        """Return nothing if the tests set Django up themselves, since pytest then runs as it is."""
-        snapshot, folder = Path(self._observer.order["snapshot"]), self._observer.folder
+    def _settings_module(self) -> str:
+        """Return the name of Django's settings module, if the project's own files give one.
+
+        Return an empty string if the tests set up Django themselves, since pytest then needs no
+        help.
+        """
+        snapshot = Path(self._observer.request["snapshot"])
+        folder = self._observer.folder
 
         def text_of(path: str) -> str:
+            """Return the text of a file in the snapshot, or an empty string."""
             place = snapshot / path
             return place.read_text(errors="replace") if place.is_file() else ""
 
         def sets_up(path: str) -> bool:
+            """Return whether a test file or helper configures Django itself."""
             is_named = path.endswith("conftest.py") and _VARIABLE in text_of(path)
             return is_named or bool(path.endswith(".py") and _sets_django_up(text_of(path)))
 
         found = filter(None, (_names_the_settings(text_of(folder + p)) for p in _NAMING_SETTINGS))
         name = os.environ.get(_VARIABLE) or next((match[1] for match in found), "")
-        is_ours = (
-            name and find_spec("django") and not any(map(sets_up, self._observer.order["derive"]))
-        )
-        return name if is_ours else ""
+        if not name or not find_spec("django"):
+            return ""
+        return "" if any(map(sets_up, self._observer.request["test_paths"])) else name
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionstart(self) -> None:
-        if self._is_django:
+        """Set up Django if that is left to this plugin, and remember any failure."""
+        if self._sets_up_django:
             try:
                 import_module("django").setup()
             except Exception as error:  # The tests that do not need Django still run.
-                self._is_django, self._failure = False, error
+                self._sets_up_django = False
+                self._failure = error
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtestloop(self, session: Any) -> Iterator[None]:
-        """Without pytest-django, make the test databases as Django's own runner does."""
+        """Make the test databases as Django's own runner does, if pytest-django is not there."""
         databases = None
-        if self._is_django and any(map(_needs_a_database, session.items)):
+        if self._sets_up_django and any(map(_needs_a_database, session.items)):
             utilities = import_module("django.test.utils")
             try:
                 databases = utilities.setup_databases(verbosity=0, interactive=False)
             except (Exception, SystemExit) as error:
                 self._failure = error
-        if self._is_django:
+        if self._sets_up_django:
             import_module("django.test.utils").setup_test_environment(debug=False)
         yield
         if databases:
@@ -105,23 +123,25 @@ class Unittests:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: Any) -> None:
-        """A test must never be given the real database for want of its own."""
+        """Fail a test whose test database could not be made, so that it never uses the real one."""
         if self._failure and _needs_a_database(item):
             pytest.fail(f"Django could not be set up: {self._failure!r}", pytrace=False)
 
     def pytest_collect_file(self, file_path: Path, parent: Any) -> Any:
+        """Collect a `test*.py` that has test cases, if pytest's default patterns miss it."""
         if not fnmatchcase(file_path.name, "test*.py") or file_path.name.startswith("test_"):
             return None
         is_taken = file_path.name.endswith("_test.py") or parent.session.isinitpath(file_path)
-        path = self._observer.inside(file_path)
+        path = self._observer.project_path(file_path)
         if is_taken or not path or _has_own_patterns(parent.config):
             return None
         if str(file_path) != self._observer.root + path:  # A link leads to a file a second time.
             return None
-        original = Path(self._observer.order["snapshot"], path)  # Opening this is not noted.
+        # Opening this is not recorded as a dependency.
+        original = Path(self._observer.request["snapshot"], path)
         if not (original.is_file() and self._has_cases(original.read_bytes())):
             return None
-        self._observer.facts.setdefault("unittests", []).append(path)
+        self._observer.facts.setdefault("unittest_files", []).append(path)
         return CasesOnly.from_parent(parent, path=file_path)
 
 
@@ -130,6 +150,7 @@ def _needs_a_database(item: Any) -> bool:
 
 
 def _has_own_patterns(config: Any) -> bool:
+    """Return whether the project sets `python_files`, and so decides which files are tests."""
     settings = vars(config).get("_inicfg") or vars(config).get("inicfg") or ()
     is_changed = config.getini("python_files") != ["test_*.py", "*_test.py"]
     return is_changed or "python_files" in settings

@@ -1,4 +1,4 @@
-"""Earlier tests run as they did, whatever the project has since put round them."""
+"""Earlier tests run as they did, whatever settings and plugins the project has added since."""
 
 import ast
 
@@ -6,7 +6,7 @@ import pytest
 from adopted import CODE, FILE, HALF
 from test_kept import SETTINGS, STRONG, WEAK, break_half, since_main
 
-from physics.runners.pytest.inprocess.lenience import guard
+from physics.runners.pytest.inprocess.lenient_loading import guard
 from physics.runners.pytest.versions import PytestVersions
 
 VERSIONS = PytestVersions()
@@ -14,8 +14,9 @@ PATCH = "import calc\ncalc.half = lambda n: n // 2\n"
 DOCUMENTED = 'def f():\n    """\n    >>> f()\n    1\n    """\n    return 1\n'
 
 
-def sides(then, now):
-    then, now = ({path: text.encode() for path, text in each.items()} for each in (then, now))
+def two_versions(then, now):
+    """Return the changed paths of two versions of a project, and a reader for each version."""
+    then, now = ({path: text.encode() for path, text in files.items()} for files in (then, now))
     return {p for p in {*then, *now} if then.get(p) != now.get(p)}, then.get, now.get
 
 
@@ -32,8 +33,8 @@ def sides(then, now):
         ("pkg/plugin.py", False),
     ],
 )
-def test_a_new_file_that_is_loaded_unasked_is_left_out(path, is_left_out):
-    restored = VERSIONS.restored(["pkg/tests/test_a.py::test_a"], *sides({}, {path: ""}))
+def test_a_new_file_that_is_loaded_implicitly_is_left_out(path, is_left_out):
+    restored = VERSIONS.restored(["pkg/tests/test_a.py::test_a"], *two_versions({}, {path: ""}))
     assert restored.files == ({path: None} if is_left_out else {})
 
 
@@ -49,7 +50,10 @@ def test_a_new_file_that_is_loaded_unasked_is_left_out(path, is_left_out):
 )
 def test_a_plugin_that_the_project_declared_later_is_not_loaded(path, text):
     def entry(before):
-        return VERSIONS.without_new_plugins("pytest -- a", *sides({path: before}, {path: text}))
+        """Return the command for earlier tests, whose manifest had the text `before`."""
+        return VERSIONS.without_new_plugins(
+            "pytest -- a", *two_versions({path: before}, {path: text})
+        )
 
     assert entry("") == "pytest -p no:Ours -- a"
     for before in (text, text.replace("Ours", "old"), text.replace("a.b", "a.old")):
@@ -62,9 +66,9 @@ def test_a_plugin_that_the_project_declared_later_is_not_loaded(path, text):
 )
 def test_an_empty_file_of_settings_does_not_hide_the_earlier_ones(new, is_hidden):
     then = {"tox.ini": "[pytest]\nfilterwarnings = error"}
-    _, *readers = sides(then, then | {new: ""})
+    _, *readers = two_versions(then, then | {new: ""})
     _, files = VERSIONS.settings("pytest", *readers)
-    assert list(files.values()) == [then["tox.ini"].encode()] * is_hidden
+    assert list(files.values()) == ([then["tox.ini"].encode()] if is_hidden else [])
 
 
 @pytest.mark.parametrize(
@@ -72,27 +76,30 @@ def test_an_empty_file_of_settings_does_not_hide_the_earlier_ones(new, is_hidden
     [("src/a/c.py", "a.c"), ("src/a/b/__init__.py", "a.b"), ("lib/a/b.py", "a.b")],
 )
 def test_a_doctest_follows_its_function(path, module):
-    moved = sides({"src/a/b.py": DOCUMENTED}, {path: "def f(): return 2"})
+    moved = two_versions({"src/a/b.py": DOCUMENTED}, {path: "def f(): return 2"})
     files, places = VERSIONS.restored(["src/a/b.py::a.b.f"], *moved)
     assert places == {"src/a/b.py::a.b.f": (f"{path}::{module}.f", 0)}
     assert b">>> f()" in files[path] and b"return 2" in files[path]
-    gone = sides({"src/a/b.py": DOCUMENTED}, {path: "def g(): ..."})
+    gone = two_versions({"src/a/b.py": DOCUMENTED}, {path: "def g(): ..."})
     assert VERSIONS.restored(["src/a/b.py::a.b.f"], *gone) == ({}, {})
 
 
 def test_a_test_among_the_source_is_put_back_and_the_code_beside_it_is_not():
     old, new = (f"def f(): return {n}\ndef test_f(): assert f() == {n}" for n in (1, 2))
-    files, _ = VERSIONS.restored(["a.py::test_f"], *sides({"a.py": old}, {"a.py": new}))
+    files, _ = VERSIONS.restored(["a.py::test_f"], *two_versions({"a.py": old}, {"a.py": new}))
     exec(files["a.py"], module := {})
     with pytest.raises(AssertionError):
         module["test_f"]()
     for name in ("test_a.py::test_f", "README.md::README.md"):
         path = name.partition("::")[0]
-        assert VERSIONS.restored([name], *sides({path: old}, {})).files == {path: old.encode()}
+        assert VERSIONS.restored([name], *two_versions({path: old}, {})).files == {
+            path: old.encode()
+        }
 
 
 def test_an_old_call_at_the_top_of_a_file_fails_only_the_tests_that_use_it():
     def lenient(text):
+        """Compile a module so that its failing statements are skipped."""
         return compile(guard(ast.parse(text)), "test_a.py", "exec")
 
     exec(lenient("a = len(1, 2)\nb = 1"), module := {})

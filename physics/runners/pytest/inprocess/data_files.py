@@ -1,4 +1,4 @@
-"""Which of derive's files a test reads, going by the strings that it reaches."""
+"""Guesses which data files a test reads, from the strings in the code that it reaches."""
 
 from __future__ import annotations
 
@@ -9,25 +9,26 @@ from functools import cache
 from hashlib import sha256
 
 from .modules import Sources
-from .reach import Reach
+from .reachable import ReachableCode
 
 _LISTING = {"glob", "iglob", "rglob", "iterdir", "listdir", "scandir", "walk", "copytree"}
 LONGEST_PATH = 300
 
 
-class Data:
-    """A file counts if it and its folder are named. A folder that is named alone counts whole.
+class DataFiles:
+    """An index of the tests' data files, by the words that a test could name them with.
 
-    So a file that is added for a new test changes no test that names its own.
+    A file counts if it and its folder are both named. A folder that is named alone counts whole. A
+    file that is added for a new test therefore changes no test that names its own files.
     """
 
     def __init__(self, sources: Sources, code: set[str]) -> None:
-        """`code` is the files that hold tests or hooks."""
+        """Index the test files, except those in `code`, which hold tests or hooks."""
         self._sources = sources
         self._by_word: dict[str, list[str]] = {}
         self._by_folder: dict[str, dict[str, list[str]]] = {}
         self._with_tests = {os.path.dirname(path) for path in code}
-        for path in sources.derive - code:
+        for path in sources.test_paths - code:
             *folders, name = path.split("/")
             is_module = name.endswith(".py")
             for word in {name} if is_module else {name, name.partition(".")[0] or name}:
@@ -39,21 +40,25 @@ class Data:
         self._fact = cache(self._fact_about)
 
     def facts(
-        self, reach: Reach, own_names: set[str], snapshots: Iterable[str] = ()
+        self, reached: ReachableCode, own_names: set[str], snapshots: Iterable[str] = ()
     ) -> set[tuple[object, ...]]:
-        """Snapshot plugins name their files after the test or its module: `own_names`."""
+        """Return the name and digest of each data file that the reached code may read.
+
+        Files named after `own_names` count too, since snapshot plugins name their files after the
+        test or its module.
+        """
         if not self._by_word:
             return set(map(self._fact, snapshots))
-        words = {word for text in reach.strings for word in _words(text)}
+        words = {word for text in reached.strings for word in _words(text)}
         folders = {f: files for word in words for f, files in self._by_folder.get(word, {}).items()}
         near = tuple(f"{folder}/" for folder in folders)
         paths = {
             path
             for word in words
             for path in self._by_word.get(word, ())
-            if path.startswith(near) or os.path.dirname(path) in reach.folders
+            if path.startswith(near) or os.path.dirname(path) in reached.folders
         }
-        is_listed = not _LISTING.isdisjoint(reach.attributes | reach.names)
+        is_listed = not _LISTING.isdisjoint(reached.attributes | reached.names)
         for folder, files in sorted(folders.items(), reverse=True):
             if is_listed or (paths.isdisjoint(files) and folder not in self._with_tests):
                 paths.update(files)
@@ -61,13 +66,16 @@ class Data:
         return set(map(self._fact, paths.union(snapshots)))
 
     def _fact_about(self, path: str) -> tuple[object, ...]:
+        """Return a file's name with the digest of its contents, or a link's with its target."""
         if os.path.islink(place := f"{self._sources.root}/{path}"):
             return os.path.basename(path), "link", os.readlink(place)
         with open(place, "rb") as file:
-            content = file.read().replace(b"\r\n", b"\n")  # as git may have checked it out
+            # git may have converted the line endings.
+            content = file.read().replace(b"\r\n", b"\n")
         return os.path.basename(path), sha256(content).hexdigest()
 
     def of_file(self, path: str) -> tuple[object, ...]:
+        """Return the digest of a file's contents, or a link's target, without the file's name."""
         return self._fact(path)[1:]
 
 
@@ -77,6 +85,6 @@ def _words(text: str) -> list[str]:
 
 
 def _parts(text: str) -> Iterator[str]:
-    """With its stem, since `case.in` often leads to `case.out`."""
+    """Yield each part of a path, and also its stem, since `case.in` often leads to `case.out`."""
     for part in re.split(r"[/\\]", text):
         yield from {part, part.partition(".")[0]}

@@ -1,4 +1,4 @@
-"""Loading a module without the statements that fail, with every line where it was written."""
+"""Loads a module without the statements that fail, and with its line numbers unchanged."""
 
 from __future__ import annotations
 
@@ -26,8 +26,8 @@ def guard(tree: Any) -> Any:
                 part.names = [alias]
         for part in parts:
             (attempt,) = ast.parse(_GUARD).body
-            for each in ast.walk(attempt):
-                ast.copy_location(each, part)
+            for guard_node in ast.walk(attempt):
+                ast.copy_location(guard_node, part)
             vars(attempt)["body"] = [part]
             guarded.append(attempt)
     tree.body = guarded

@@ -1,4 +1,4 @@
-"""Which of the project's files are opened. The kernel tells, so children and C code count too."""
+"""Learns from inotify which of the project's files are opened, also by children and by C code."""
 
 from __future__ import annotations
 
@@ -10,38 +10,46 @@ from collections.abc import Collection, Iterator
 from pathlib import PurePosixPath
 
 LOST = "*"
-"""Stands for any file, when events were missed."""
+"""This stands for any file, when the kernel has dropped some events."""
 
 _OPEN, _CLOSE, _OVERFLOW, _IS_A_FOLDER = 0x20, 0x10, 0x4000, 0x40000000
 _WRITE = 0x8 | 0x40 | 0x80 | 0x100 | 0x200
-"""Closed after writing, moved from, moved to, created, deleted: see inotify(7)."""
+"""These bits mean closed after writing, moved from, moved to, created and deleted."""
 
 _EVENT = struct.Struct("iIII")
 _CACHE = "__pycache__"
 _read = os.read
 
 
-class Opened:
+class FileEvents:
+    """A listener for the opening and writing of files in the project's folders."""
+
     def __init__(self, root: str, paths: Collection[str]) -> None:
-        """Raises `OSError`, or `AttributeError` on a system with no inotify."""
+        """Start listening. Raise `OSError`, or `AttributeError` on a system with no inotify."""
         self.written: set[str] = set()
         self.expected: Counter[str] = Counter()
-        """Openings that are to be passed over."""
-        self._paths, library = paths, ctypes.CDLL(None, use_errno=True)
+        """This counts the coming openings of each path that are to be ignored."""
+        self._paths = paths
+        library = ctypes.CDLL(None, use_errno=True)
         folders = {str(above) for path in paths for above in PurePosixPath(path).parents}
         caches = {str(PurePosixPath(p).parent / _CACHE) for p in paths if p.endswith(".py")}
-        for cache in caches:  # another process may open only what an earlier one left there
+        # A child may open only the bytecode that an earlier one left there.
+        for cache in caches:
             os.makedirs(f"{root}/{cache}", exist_ok=True)
         self._events = _checked(library.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC))
         self._folders = {}
         for folder in folders | caches:
             # Closings are asked for since the kernel joins two equal events in a row.
-            place, mask = os.fsencode(f"{root}/{folder}"), _OPEN | _CLOSE | _WRITE
+            place = os.fsencode(f"{root}/{folder}")
+            mask = _OPEN | _CLOSE | _WRITE
             watch = _checked(library.inotify_add_watch(self._events, place, mask))
             self._folders[watch] = f"{folder}/".removeprefix("./")
 
     def take(self) -> Counter[str]:
-        """Since the last time. A folder's path ends in a slash. A module counts once at most."""
+        """Return how often each path was opened since the last call.
+
+        A folder's path ends in a slash. A module counts once at most.
+        """
         found: Counter[str] = Counter()
         for folder, name, mask in self._new_events():
             path = folder + name
@@ -62,21 +70,23 @@ class Opened:
         return found
 
     def _new_events(self) -> Iterator[tuple[str, str, int]]:
+        """Yield the folder, file name and mask of each event that is waiting."""
         while True:
             try:
-                data, at = _read(self._events, 1 << 16), 0
+                data, offset = _read(self._events, 1 << 16), 0
             except OSError as error:
                 if not isinstance(error, BlockingIOError):
                     yield "", "", _OVERFLOW
                 return
-            while at < len(data):
-                watch, mask, _, length = _EVENT.unpack_from(data, at)
-                at += _EVENT.size + length
-                name = os.fsdecode(data[at - length : at].rstrip(b"\0"))
+            while offset < len(data):
+                watch, mask, _, length = _EVENT.unpack_from(data, offset)
+                offset += _EVENT.size + length
+                name = os.fsdecode(data[offset - length : offset].rstrip(b"\0"))
                 yield self._folders.get(watch, ""), name, mask
 
 
 def _checked(result: int) -> int:
+    """Return the result of an inotify call, or raise `OSError` if it failed."""
     if result < 0:
         raise OSError(ctypes.get_errno(), "inotify")
     return result

@@ -1,10 +1,10 @@
-"""Which files of tests a change reaches, where a tool cannot say what they touch."""
+"""Which test files a change affects where a tool records no dependencies, and Python's hooks."""
 
 import pytest
 
 from physics.runners import find_runner
 from physics.runners.dependencies import Edited
-from physics.runners.pytest.inprocess.entries import ENTERED, announcing
+from physics.runners.pytest.inprocess.entry_hooks import ENTERED, with_entry_hooks
 
 EVERYTHING = None
 
@@ -43,15 +43,17 @@ RUST = {
 }
 
 
-def reached(entry, files, changed):
+def affected_tests(entry, files, changed):
+    """Return the test files that a change to one file affects, or None if it may affect all."""
     tests = {
         p for p, text in files.items() if p.endswith((".test.js", "_test.go")) or "#[test" in text
     }
     contents = {path: text.encode() for path, text in files.items()}
     derive = {path for path in files if "test" in path}
     edited = Edited(contents, {changed: b"// as it was"}, derive, tests, entry)
-    altered = footprints_for(entry.split()[0] if ";" not in entry else "several").altered(edited)
-    return altered and " ".join(sorted(altered.paths & tests))
+    runner = find_runner("several" if ";" in entry else entry.split()[0])
+    changes = runner.dependency_analysis.altered(edited)
+    return changes and " ".join(sorted(changes.paths & tests))
 
 
 @pytest.mark.parametrize(
@@ -70,17 +72,15 @@ def reached(entry, files, changed):
         ("src/rates.json", {}, EVERYTHING),
     ],
 )
-def test_javascript(changed, more, tests):
+def test_a_javascript_change_affects_the_tests_that_may_import_it(changed, more, tests):
     names = tests and " ".join(f"test/{name}.test.js" for name in tests.split())
-    assert reached("vitest run", JS | more, changed) == names
+    assert affected_tests("vitest run", JS | more, changed) == names
 
 
 def test_a_build_may_give_any_file_any_name():
-    assert reached("node", JS, "src/words.js") and not find_runner(
-        "node"
-    ).dependency_analysis.altered(
-        Edited({"a.js": b""}, {"a.js": b"1"}, (), (), "tsc && node --test dist")
-    )
+    assert affected_tests("node", JS, "src/words.js")
+    built = Edited({"a.js": b""}, {"a.js": b"1"}, (), (), "tsc && node --test dist")
+    assert not find_runner("node").dependency_analysis.altered(built)
 
 
 @pytest.mark.parametrize(
@@ -94,8 +94,8 @@ def test_a_build_may_give_any_file_any_name():
         ("go.mod", {}, EVERYTHING),
     ],
 )
-def test_go(changed, more, tests):
-    assert reached("go test ./...", GO | more, changed) == tests
+def test_a_go_change_affects_the_packages_that_import_it(changed, more, tests):
+    assert affected_tests("go test ./...", GO | more, changed) == tests
 
 
 @pytest.mark.parametrize(
@@ -112,18 +112,19 @@ def test_go(changed, more, tests):
         ("shop/Cargo.toml", {}, EVERYTHING),
     ],
 )
-def test_rust(changed, more, tests):
-    assert reached("cargo test", RUST | more, changed) == tests
+def test_a_rust_change_affects_the_crates_that_depend_on_it(changed, more, tests):
+    assert affected_tests("cargo test", RUST | more, changed) == tests
 
 
-def test_several_runners_spare_each_others_tests():
+def test_a_change_for_one_runner_affects_no_test_of_another():
     files = JS | {"rates.py": "RATE = 1"}
     assert (
-        reached("go test ./... ; vitest run", files | GO, "words/words.go") == "words/words_test.go"
+        affected_tests("go test ./... ; vitest run", files | GO, "words/words.go")
+        == "words/words_test.go"
     )
 
 
-WATCHED = b"""\
+TRACED = b"""\
 LIMIT = 3
 def plain(n):
     "It says."
@@ -146,22 +147,22 @@ def resumed(n):
 
 @pytest.mark.parametrize("line", [1, 2, 9, 10, 13, 15])
 def test_a_line_that_can_run_with_no_entry_needs_the_whole_tracer(line):
-    assert announcing(WATCHED, {5, line}) is None
+    assert with_entry_hooks(TRACED, {5, line}) is None
 
 
-def test_only_the_function_with_a_watched_line_announces_itself():
+def test_only_the_function_with_a_traced_line_calls_the_hook():
     entries = []
-    space = {ENTERED: lambda: entries.append(1)}
-    exec(compile(announcing(WATCHED, {4, 5}), "", "exec"), space)
-    assert (space["plain"](1), space["short"](2)) == ([1, 1, 1], 2)
-    assert entries == [1, 1] and space["plain"].__doc__ == "It says."
+    namespace = {ENTERED: lambda: entries.append(1)}
+    exec(compile(with_entry_hooks(TRACED, {4, 5}), "", "exec"), namespace)
+    assert (namespace["plain"](1), namespace["short"](2)) == ([1, 1, 1], 2)
+    assert entries == [1, 1] and namespace["plain"].__doc__ == "It says."
 
 
-def test_a_generator_announces_itself_again_before_a_watched_statement():
+def test_a_generator_calls_the_hook_again_before_a_traced_statement():
     entries = []
-    space = {ENTERED: lambda: entries.append(1)}
-    exec(compile(announcing(WATCHED, {17}), "", "exec"), space)
-    steps = space["resumed"](1)
+    namespace = {ENTERED: lambda: entries.append(1)}
+    exec(compile(with_entry_hooks(TRACED, {17}), "", "exec"), namespace)
+    steps = namespace["resumed"](1)
     assert [(next(steps), len(entries)) for _ in range(3)] == [
         (1, 1),
         ([None, 2], 1),

@@ -1,0 +1,50 @@
+"""The process that a worker keeps between runs of pytest, so that pytest is loaded only once."""
+
+import json
+import os
+import socket
+import subprocess
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from physics.execution import inside
+from physics.runners.pytest.messages import Kill, LaunchRequest
+
+
+class Launcher:
+    """The worker's handle on `inprocess/launch.py`, which forks a process for each run."""
+
+    def __init__(self, python: str, editable_folders: Iterable[str]) -> None:
+        """Start the launcher under `python`, with the editable install's folders off its path."""
+        self._log = TemporaryFile(buffering=0)  # noqa: SIM115
+        self._socket, launcher_end = socket.socketpair()
+        with launcher_end:
+            self._process = subprocess.Popen(
+                [python, Path(__file__).parent / "inprocess/launch.py", *editable_folders],
+                stdin=launcher_end.fileno(),
+                stdout=self._log,
+                env={**os.environ, "PATH": f"{os.path.dirname(python)}:{os.environ['PATH']}"},
+            )
+        inside.running.add(self._process.pid)
+
+    def run(self, request: LaunchRequest) -> tuple[int, str, Kill | None]:
+        """Run pytest once. Return its exit status, its output, and why it was killed if it was."""
+        self._log.seek(0)
+        self._log.truncate()
+        answer = b""
+        with suppress(OSError), self._socket.makefile("rb") as answers:
+            self._socket.sendall(json.dumps(request).encode() + b"\n")
+            answer = answers.readline()
+        if not answer:  # The launcher has died, so the next run needs a new one.
+            shared_launcher.cache_clear()
+            inside.running.discard(self._process.pid)
+        status, kill = json.loads(answer) if answer else (self._process.wait(), None)
+        self._log.seek(0)
+        return status, self._log.read().decode(errors="replace"), kill
+
+
+shared_launcher = cache(Launcher)
+"""Calls with the same arguments share one launcher for the life of the worker."""
