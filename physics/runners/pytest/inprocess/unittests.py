@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 _names_the_settings = re.compile(
     r"""(?:DJANGO_SETTINGS_MODULE["'\]]*\s*[,=:]\s*["']?|--settings[= ])([\w.]+)"""
 ).search
-_sets_django_up = re.compile(r"settings\.configure\(|django\.setup\(|setup_test_environment").search
+_has_django_setup_code = re.compile(
+    r"settings\.configure\(|django\.setup\(|setup_test_environment"
+).search
 _NAMING_SETTINGS = ("manage.py", "runtests.py", "tests/manage.py", "tox.ini", "Makefile")
 _VARIABLE = "DJANGO_SETTINGS_MODULE"
 
@@ -55,7 +57,7 @@ class UnittestCollector:
     def __init__(self, observer: Observer) -> None:
         self._observer = observer
         self._sets_up_django = False
-        """This is true if Django must be set up here, because pytest-django is not there to do it."""
+        """This is true if Django must be set up here, because pytest-django is absent."""
         self._failure: BaseException | None = None
         self._has_cases = observer.load_sibling("unittest_files")["has_cases"]
 
@@ -87,7 +89,7 @@ class UnittestCollector:
         def sets_up(path: str) -> bool:
             """Return whether a test file or helper configures Django itself."""
             is_named = path.endswith("conftest.py") and _VARIABLE in text_of(path)
-            return is_named or bool(path.endswith(".py") and _sets_django_up(text_of(path)))
+            return is_named or bool(path.endswith(".py") and _has_django_setup_code(text_of(path)))
 
         found = filter(None, (_names_the_settings(text_of(folder + p)) for p in _NAMING_SETTINGS))
         name = os.environ.get(_VARIABLE) or next((match[1] for match in found), "")
