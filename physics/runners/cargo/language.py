@@ -1,4 +1,4 @@
-"""How Rust is read, and how bugs are planted in it."""
+"""The description of Rust's syntax: its tests, its mutants and the code that traces its lines."""
 
 import json
 import re
@@ -9,13 +9,13 @@ import tree_sitter_rust
 from tree_sitter import Node
 
 from physics.runners.cargo.conditions import (
+    annotated_item,
     is_on_for_tests,
-    item_after,
     labels_of,
-    sensing_words,
     stand_ins,
+    test_conditions,
 )
-from physics.runners.shared.tables import OPERATORS, number_in
+from physics.runners.shared.c_family import OPERATORS, parse_number
 from physics.runners.syntax import Atom, Language, Stepping, text_of
 
 _QUERY = r"""
@@ -101,9 +101,9 @@ fn physics_step<file>(n: isize) {
     step="physics_step<file>(<n>); ",
 )
 
-_WHOLE = "i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize".split()
+_INTEGER_TYPES = "i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize".split()
 _VALUES = {
-    **{name: ["0", "79"] for name in _WHOLE},
+    **{name: ["0", "79"] for name in _INTEGER_TYPES},
     **{name: ["0.0", "7919.5"] for name in ("f32", "f64")},
     "": ["()"],
     "()": ["()"],
@@ -118,29 +118,30 @@ _is_for_tests = re.compile(r"#\[\s*cfg\(\s*(all\(\s*)?test\s*[,)]").match
 
 
 def _values_of(kind: str) -> Sequence[str]:
-    """One that does not compile counts as caught."""
-    if found := re.fullmatch(r"(?:\w+::)*(Option|Result|Vec)<\s*([^,]+).*>", kind, re.S):
-        inner = _values_of(found[2].strip())
-        if found[1] == "Result":
-            return [f"Ok({each})" for each in inner]
-        return (
-            ["None", f"Some({inner[-1]})"]
-            if found[1] == "Option"
-            else ["Vec::new()", f"vec![{inner[-1]}]"]
-        )
-    return _VALUES.get(re.sub(r"'\w+\s+", "", kind)) or ["Default::default()"]
+    """Return different values of a type, as code. A guess that does not compile is "caught"."""
+    generic = re.fullmatch(r"(?:\w+::)*(Option|Result|Vec)<\s*([^,]+).*>", kind, re.S)
+    if not generic:
+        return _VALUES.get(re.sub(r"'\w+\s+", "", kind)) or ["Default::default()"]
+    inner = _values_of(generic[2].strip())
+    if generic[1] == "Result":
+        return [f"Ok({value})" for value in inner]
+    if generic[1] == "Option":
+        return ["None", f"Some({inner[-1]})"]
+    return ["Vec::new()", f"vec![{inner[-1]}]"]
 
 
-def _value_of(literal: str) -> Atom | None:
+def _parse_literal(literal: str) -> Atom | None:
+    """Return the value of a Rust literal, or None if it cannot be read."""
     with suppress(ValueError):
-        return json.loads(literal) if literal[:1] in '"tf' else number_in(literal)
+        return json.loads(literal) if literal[:1] in '"tf' else parse_number(literal)
     return None
 
 
-def _more(found: Mapping[str, Collection[Node]]) -> dict[str, list[Node]]:
+def _refine_captures(found: Mapping[str, Collection[Node]]) -> dict[str, list[Node]]:
+    """Return the captures that depend on attributes: tests, test-only items and conditions."""
     tests, testing, optional = set(), set(), set()
     for attribute in found.get("attribute", ()):
-        if not (item := item_after(attribute)):
+        if not (item := annotated_item(attribute)):
             continue
         is_an_item = (item.parent or item).type in ("source_file", "declaration_list")
         if _is_a_test(text_of(attribute)):
@@ -156,13 +157,14 @@ def _more(found: Mapping[str, Collection[Node]]) -> dict[str, list[Node]]:
         "test": list(tests),
         "testing": list(tests | testing),
         "stand_in": list(standing_in),
-        "configured": sensing_words(found.get("configured", ()), helpers),
+        "configured": test_conditions(found.get("configured", ()), helpers),
         "step": [node for node in steps if node.type != "label"],
         "assertion": [*found.get("assertion", ()), *(t for t in tests if _should_panic(t))],
     }
 
 
 def _should_panic(test: Node) -> bool:
+    """Return whether one of the two attributes before a test is `should_panic`."""
     before = test.prev_named_sibling
     return any("should_panic" in text_of(n) for n in (before, before and before.prev_named_sibling))
 
@@ -171,18 +173,18 @@ RUST = Language(
     suffixes=(".rs",),
     grammar=tree_sitter_rust.language,
     query=_QUERY,
-    value_of=_value_of,
+    value_of=_parse_literal,
     tokens=OPERATORS,
     rewrites={"text": "X{}", "condition": "!({})", "effect": "if false { {}; }"},
     returning="if true { return {}; }",
     samples={},
     slips={
-        **{name: ["({}) + 1"] for name in _WHOLE},
+        **{name: ["({}) + 1"] for name in _INTEGER_TYPES},
         "f64": ["({}) * 1.0001", "({}) * 1.01"],
         "String": ['({}) + " "'],
     },
     common=set("assert assert_eq assert_ne vec Some None Ok Err String Vec from len new".split()),
-    more=_more,
+    more=_refine_captures,
     result="return_type",
     values=lambda result: _values_of(text_of(result)),
     stepping=_STEPPING,

@@ -1,4 +1,4 @@
-"""Telling of an earlier test by the lines that it had, wherever in today's file it was put."""
+"""Reporting an earlier test at the lines that it had, wherever it was put in today's file."""
 
 import re
 from collections.abc import Callable
@@ -8,25 +8,27 @@ _places = re.compile(r"([\w./-]+\.rs):(\d+)|^( *\d+)(?= [|+~-])| ?/\*physics:lin
 
 
 def mark(line: int) -> str:
-    """Return a comment which says that its own line, and those after it, count from this one."""
+    """Return a comment which says that the line that it is on was once this line."""
     return f"/*physics:line {line}*/"
 
 
 def as_written(text: str, read: Callable[[str], bytes]) -> str:
-    """Correct the numbers of lines in what a test or the compiler has said."""
+    """Return a test's or the compiler's message with the original line numbers, and no marks."""
     data = b""
 
     def corrected(place: re.Match[str]) -> str:
+        """Return a `file:line` or an excerpt's line number corrected, or "" for a mark."""
         nonlocal data
         if place[1]:
             data = read(place[1])
-            return f"{place[1]}:{_line_of(int(place[2]), data)}"
-        return str(_line_of(int(place[3]), data)).rjust(len(place[3])) if place[3] else ""
+            return f"{place[1]}:{_original_line(int(place[2]), data)}"
+        return str(_original_line(int(place[3]), data)).rjust(len(place[3])) if place[3] else ""
 
     return _places.sub(corrected, text)
 
 
-def _line_of(line: int, data: bytes) -> int:
+def _original_line(line: int, data: bytes) -> int:
+    """Return the number that a line had, by the last mark at or before it."""
     marks = [(data.count(b"\n", 0, found.start()) + 1, int(found[1])) for found in _marks_in(data)]
-    at, written = max((each for each in marks if each[0] <= line), default=(0, 0))
+    at, written = max((pair for pair in marks if pair[0] <= line), default=(0, 0))
     return written + line - at

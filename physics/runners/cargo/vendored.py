@@ -9,72 +9,90 @@ from pathlib import PurePosixPath
 
 from physics.core.encoding import Json
 from physics.execution.folders import remove_tree
-from physics.runners.shared.choosing import folders_with
+from physics.runners.shared.detection import folders_with
 from physics.runners.shared.jobs import Job
 from physics.runners.shared.vendored import Vendored
 
-SUMS, MANIFEST = ".cargo-checksum.json", "Cargo.toml"
-_NEEDS = ("dependencies", "build-dependencies")
+CHECKSUMS, MANIFEST = ".cargo-checksum.json", "Cargo.toml"
+_DEPENDENCY_TABLES = ("dependencies", "build-dependencies")
 
 
 class CargoVendor(Vendored):
+    """A project's vendored crates, each of which is a folder with a `.cargo-checksum.json`."""
+
     def __init__(self, files: Mapping[str, bytes]) -> None:
         super().__init__(files)
-        self._crates = {folder.rstrip("/") for folder in folders_with(files, SUMS)}
+        self._crates = {folder.rstrip("/") for folder in folders_with(files, CHECKSUMS)}
         self._by_name: dict[str, list[str]] = {}
         for crate in self._crates:
             self._by_name.setdefault(self.name_of(crate), []).append(crate)
 
     def package_of(self, path: str) -> str | None:
+        """Return the folder of the vendored crate that holds a file, or None."""
         above = map(str, PurePosixPath(path).parents) if self._crates else ()
         return next((folder for folder in above if folder in self._crates), None)
 
     def name_of(self, crate: str) -> str:
+        """Return the package name in a vendored crate's manifest."""
         return str(_manifest(self, f"{crate}/").get("package", {}).get("name", crate))
 
     def word_for(self, package: str) -> str:
+        """Return the identifier by which Rust code refers to a crate."""
         return self.name_of(package).replace("-", "_")
 
     def needed_by(self, package: str) -> Iterator[str]:
-        return self._named_in(_manifest(self, f"{package}/"), {})
+        """Yield the vendored crates that a crate's manifest depends on."""
+        return self._dependencies_in(_manifest(self, f"{package}/"), {})
 
     def used_by_source(self) -> Iterator[str]:
+        """Yield the vendored crates that the project depends on, other than for development."""
         folders = (f for f in folders_with(self.files, MANIFEST) if not self.holds(f + MANIFEST))
         own = [_manifest(self, folder) for folder in folders]
-        tables = [each.get("workspace", {}).get("dependencies", {}) for each in own]
+        tables = [manifest.get("workspace", {}).get("dependencies", {}) for manifest in own]
         shared = {name: value for table in tables for name, value in table.items()}
-        return (crate for manifest in own for crate in self._named_in(manifest, shared))
+        return (crate for manifest in own for crate in self._dependencies_in(manifest, shared))
 
-    def _named_in(self, manifest: Json, shared: Json) -> Iterator[str]:
+    def _dependencies_in(self, manifest: Json, shared: Json) -> Iterator[str]:
+        """Yield a manifest's vendored dependencies. `shared` is the workspace's table of them."""
         for table in (manifest, *manifest.get("target", {}).values()):
-            for name, value in (pair for key in _NEEDS for pair in table.get(key, {}).items()):
-                renames = (each for each in (value, shared.get(name)) if isinstance(each, dict))
-                real = next((each["package"] for each in renames if "package" in each), name)
+            for name, value in (
+                pair for key in _DEPENDENCY_TABLES for pair in table.get(key, {}).items()
+            ):
+                renames = (spec for spec in (value, shared.get(name)) if isinstance(spec, dict))
+                real = next((spec["package"] for spec in renames if "package" in spec), name)
                 yield from self._by_name.get(real, ())
 
     def earlier(self, then: Vendored, changed: Collection[str]) -> dict[str, bytes | None]:
-        """The lock file stays today's, so each crate keeps the manifest that agrees with it.
+        """Return the earlier files of test-only crates, with their checksums turned off.
 
-        Crates that were upgraded go back only if none of them has other dependencies or features.
+        The lock file stays today's, so an upgraded crate keeps today's manifest. Upgraded crates go
+        back only if none of them has changed its dependencies or features.
         """
         found = super().earlier(then, changed)
         crates = {crate for path in found if (crate := then.package_of(path)) in self._crates}
-        pairs = {c: (_manifest(then, f"{c}/"), _manifest(self, f"{c}/")) for c in crates if c}
-        upgraded = {c for c, (old, new) in pairs.items() if _version(old) != _version(new)}
-        if any(_build_of(pairs[c][0]) != _build_of(pairs[c][1]) for c in upgraded):
+        pairs = {
+            crate: (_manifest(then, f"{crate}/"), _manifest(self, f"{crate}/"))
+            for crate in crates
+            if crate
+        }
+        upgraded = {crate for crate, (old, new) in pairs.items() if _version(old) != _version(new)}
+        if any(
+            _build_settings(pairs[crate][0]) != _build_settings(pairs[crate][1])
+            for crate in upgraded
+        ):
             crates -= upgraded
         found = {path: data for path, data in found.items() if then.package_of(path) in crates}
         for crate in crates:
             if crate in upgraded:
                 found.pop(f"{crate}/{MANIFEST}", None)
             with suppress(ValueError, TypeError):
-                sums = json.loads(self.files[f"{crate}/{SUMS}"]) | {"files": {}}
-                found[f"{crate}/{SUMS}"] = json.dumps(sums).encode()
+                sums = json.loads(self.files[f"{crate}/{CHECKSUMS}"]) | {"files": {}}
+                found[f"{crate}/{CHECKSUMS}"] = json.dumps(sums).encode()
         return found
 
 
 def _manifest(vendored: Vendored, folder: str) -> Json:
-    """Cargo itself reports a manifest that cannot be read."""
+    """Return a folder's parsed manifest, or an empty one if it is invalid. Cargo reports that."""
     with suppress(ValueError):
         return tomllib.loads(vendored.files.get(folder + MANIFEST, b"").decode())
     return {}
@@ -84,16 +102,18 @@ def _version(manifest: Json) -> object:
     return manifest.get("package", {}).get("version")
 
 
-def _build_of(manifest: Json) -> list[object]:
+def _build_settings(manifest: Json) -> list[object]:
+    """Return the parts of a manifest that decide how its crate is built."""
     package = manifest.get("package", {})
-    tables = [manifest.get(key) for key in (*_NEEDS, "target", "features", "lib")]
+    tables = [manifest.get(key) for key in (*_DEPENDENCY_TABLES, "target", "features", "lib")]
     return [*tables, package.get("edition"), package.get("build")]
 
 
 def forget_changed_crates(job: Job) -> None:
     """Remove the build of each vendored crate that has changed. Cargo would not notice."""
     vendored = CargoVendor({path: job.read(path) for path in job.files})
-    place, known = job.project.parent / "vendored.json", {}
+    place = job.project.parent / "vendored.json"
+    known = {}
     digests = {crate: vendored.digest_of(crate) for crate in vendored.packages}
     with suppress(OSError, ValueError):
         known = json.loads(place.read_bytes())

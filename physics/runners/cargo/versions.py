@@ -1,4 +1,4 @@
-"""Earlier tests of Rust, most of which lie in the source: they are put back into today's."""
+"""Running earlier Rust tests. Most lie in the source, so they are put back into today's."""
 
 import os
 import re
@@ -10,10 +10,10 @@ from pathlib import PurePosixPath
 from tree_sitter import Node
 
 from physics.runners.cargo.conditions import names_of
-from physics.runners.cargo.docs import DOC, Documented, documented_in
+from physics.runners.cargo.docs import DOC, DocComment, doc_comments
 from physics.runners.cargo.lines import mark
 from physics.runners.mutants import Edit, edited
-from physics.runners.shared.jobs import Wanted
+from physics.runners.shared.jobs import Selector
 from physics.runners.shared.outline import Outline, Tokens
 from physics.runners.shared.vendored import was_vendored
 from physics.runners.shared.versions import OutlinedVersions
@@ -21,90 +21,109 @@ from physics.runners.versions import Read, Restored, Written
 
 
 class CargoVersions(OutlinedVersions):
+    """Restores earlier `#[cfg(test)]` items and doctests into today's source files."""
+
     def text(self, test: Written) -> str:
-        path, titles = Wanted.of(test.name)
-        docs = documented_in(path, test.file) if test.name.count(DOC) else ()
+        """Return a test's source text, or the whole comment for a doctest."""
+        path, titles = Selector.of(test.name)
+        docs = doc_comments(path, test.file) if test.name.count(DOC) else ()
         return next((doc.text for doc in docs if (doc.title,) == titles), super().text(test))
 
     def restored(
         self, names: Collection[str], changed: Collection[str], then: Read, now: Read
     ) -> Restored:
-        """Today's tests are blanked, and the old ones go last, so that no source changes place."""
+        """Return today's source with the earlier tests in it, and the new names of moved tests.
+
+        Today's tests are blanked out and the old ones are appended, so that no line of the source
+        moves.
+        """
         found = super().restored(names, changed, then, now)
         changed = [path for path in changed if not was_vendored(path, then)]
-        sides = {
+        outlines = {
             path: (old, new)
             for path in sorted(changed)
             if (old := self.outline(path, then(path) or b""))
             if (new := self.outline(path, now(path) or b""))
         }
-        moved = _moved(sides)
+        moved = _moved_tests(outlines)
         found.places.update({name: (moved[name], 0) for name in names if name in moved})
-        homes = {name.partition("::")[0] for name in moved.values()}
-        for path, (old, new) in sides.items():
-            if now(path) is not None and path not in homes and _tokens(old) != _tokens(new):
+        destinations = {name.partition("::")[0] for name in moved.values()}
+        for path, (old, new) in outlines.items():
+            if (
+                now(path) is not None
+                and path not in destinations
+                and _test_tokens(old) != _test_tokens(new)
+            ):
                 found.files[path] = _with_tests_of(old, new, moved)
-        for path, titles in sorted(set(map(Wanted.of, names))):
+        for path, titles in sorted(set(map(Selector.of, names))):
             if path in changed and titles and titles[-1].endswith(DOC):
-                _put_doctest(path, titles[-1], found, then, now)
+                _restore_doctest(path, titles[-1], found, then, now)
         for path in (path for path in changed if os.path.basename(path) == "Cargo.toml"):
-            found.files.update(dict.fromkeys(_declared_and_absent(path, now), b"fn main() {}\n"))
+            found.files.update(dict.fromkeys(_missing_test_programs(path, now), b"fn main() {}\n"))
         return found
 
 
-def _items(outline: Outline) -> list[Node]:
-    """The outermost of those in modules that are only for tests."""
+def _test_items(outline: Outline) -> list[Node]:
+    """Return a file's outermost test-only items."""
     code = outline.code
     outermost = (n for n in code.found.get("testing", ()) if [*code.around("testing", n)] == [n])
     return [node for node in outermost if node.parent and code.has("block", node.parent)]
 
 
-def _tokens(outline: Outline) -> list[Tokens]:
-    return [outline.tokens(outline.span(node)) for node in _items(outline)]
+def _test_tokens(outline: Outline) -> list[Tokens]:
+    """Return the tokens of each of a file's outermost test-only items."""
+    return [outline.tokens(outline.span(node)) for node in _test_items(outline)]
 
 
-def _moved(sides: dict[str, tuple[Outline, Outline]]) -> dict[str, str]:
-    """The new name of each test that went, as it was, to a file that had none."""
+def _moved_tests(outlines: dict[str, tuple[Outline, Outline]]) -> dict[str, str]:
+    """Map the old name to the new for each test that moved, unedited, to a file with none."""
     arrived = {
         new.tokens(new.span(test.node)): "::".join([path, *test.titles])
-        for path, (old, new) in sides.items()
-        if not _items(old)
+        for path, (old, new) in outlines.items()
+        if not _test_items(old)
         for test in new.tests
     }
     return {
         "::".join([path, *test.titles]): name
-        for path, (old, new) in sides.items()
+        for path, (old, new) in outlines.items()
         for test in old.tests
-        if not new.written_as(test.titles)
+        if not new.tests_titled(test.titles)
         and (name := arrived.get(old.tokens(old.span(test.node))))
     }
 
 
 def _with_tests_of(old: Outline, new: Outline, moved: Collection[str]) -> bytes:
-    """An item that is as it was stays where it is. A macro must come before its first use."""
+    """Return today's file with its test-only items replaced by the old file's.
+
+    An unchanged item stays where it is, and a test that has moved is not put back. A macro goes
+    before its first use.
+    """
     gone = [t.node for t in old.tests if "::".join([old.code.path, *t.titles]) in moved]
-    olds = _items(old) if len(gone) < len(old.tests) or not gone else []
-    staying = {_key(old, n) for n in olds} & {_key(new, n) for n in _items(new)}
-    replaced = {name for node in olds for name in names_of(node)}
+    old_items = _test_items(old) if len(gone) < len(old.tests) or not gone else []
+    staying = {_key(old, n) for n in old_items} & {_key(new, n) for n in _test_items(new)}
+    replaced = {name for node in old_items for name in names_of(node)}
     leaving = [
         node
-        for node in _items(new)
+        for node in _test_items(new)
         if _key(new, node) not in staying
         if not new.code.has("stand_in", node) or replaced & names_of(node)
     ]
-    was, data = _blanked(old, gone), _blanked(new, leaving)
+    old_data = _blanked(old, gone)
+    data = _blanked(new, leaving)
     blocks = {_module_of(new, n): n for n in (new.code.root, *new.code.found.get("module", ()))}
     added: dict[int, str] = {}
-    for node in (node for node in olds if _key(old, node) not in staying):
+    for node in (node for node in old_items if _key(old, node) not in staying):
         if (block := blocks.get(_module_of(old, node))) is None:
             continue
         start, end = old.span(node)
-        text = mark(was.count(b"\n", 0, start) + 1) + was[start:end].decode(errors="replace")
+        text = mark(old_data.count(b"\n", 0, start) + 1) + old_data[start:end].decode(
+            errors="replace"
+        )
         if node.parent and (above := node.parent.parent) and above.type == "impl_item":
-            header = was[above.start_byte : node.parent.start_byte].decode(errors="replace")
+            header = old_data[above.start_byte : node.parent.start_byte].decode(errors="replace")
             text = f"{header}{{\n{text}\n}}"
         at = block.end_byte - 1 if block.parent else len(data)
-        if node.type == "macro_definition" or b"macro_use" in was[start : node.start_byte]:
+        if node.type == "macro_definition" or b"macro_use" in old_data[start : node.start_byte]:
             at = _place_for_macros(new, block, leaving, at)
         added[at] = f"{added.get(at, '')}\n{text}\n"
     edits = [
@@ -114,15 +133,18 @@ def _with_tests_of(old: Outline, new: Outline, moved: Collection[str]) -> bytes:
 
 
 def _key(outline: Outline, node: Node) -> tuple[tuple[str, ...], Tokens]:
+    """Return an item's module and tokens, which are equal for an item that has not changed."""
     return _module_of(outline, node), outline.tokens(outline.span(node))
 
 
 def _module_of(outline: Outline, node: Node) -> tuple[str, ...]:
-    scopes = outline.scopes_round(node.parent or node)
+    """Return the names of the modules that contain a node, the innermost first."""
+    scopes = outline.enclosing_scopes(node.parent or node)
     return tuple(map(outline.code.language.name_of, scopes))
 
 
 def _blanked(outline: Outline, nodes: Collection[Node]) -> bytes:
+    """Return a file with these nodes overwritten by spaces, so that nothing else moves."""
     data = bytearray(outline.code.data)
     for start, end in map(outline.span, nodes):
         data[start:end] = re.sub(rb"[^\n]", b" ", data[start:end])
@@ -138,33 +160,40 @@ def _place_for_macros(outline: Outline, block: Node, leaving: Collection[Node], 
             earlier = node.prev_named_sibling
             while earlier and (earlier.is_extra or earlier.type == "attribute_item"):
                 is_inner = earlier.is_extra and (earlier.text or b"")[2:3] == b"!"
-                node, earlier = (node, None) if is_inner else (earlier, earlier.prev_named_sibling)
+                if is_inner:  # A `//!` comment must stay first in its module.
+                    break
+                node, earlier = earlier, earlier.prev_named_sibling
             before = min(before, node.start_byte)
     return before
 
 
-def _put_doctest(path: str, title: str, found: Restored, then: Read, now: Read) -> None:
+def _restore_doctest(path: str, title: str, found: Restored, then: Read, now: Read) -> None:
+    """Add an earlier doctest to `found.files`, in its own file or else in its crate's root."""
     if not path.endswith(".rs"):
         found.files[path] = then(path)
         return
     old, new = _comments(path, title, then), _comments(path, title, now)
     roots = (str(folder / "lib.rs") for folder in PurePosixPath(path).parents)
-    home = next((each for each in (path, *roots) if now(each) is not None), None)
+    home = next((file for file in (path, *roots) if now(file) is not None), None)
     if home and [doc.text for doc in old] != [doc.text for doc in new]:
-        text = old[0]._replace(text="\n".join(doc.text for doc in old)).as_earlier() if old else ""
+        text = old[0]._replace(text="\n".join(doc.text for doc in old)).as_item() if old else ""
         found.files[home] = (found.files.get(home) or now(home) or b"") + text.encode()
 
 
-def _comments(path: str, title: str, read: Read) -> list[Documented]:
-    return [doc for doc in documented_in(path, read(path) or b"") if doc.title == title]
+def _comments(path: str, title: str, read: Read) -> list[DocComment]:
+    """Return the documentation comments with this title in one version of a file."""
+    return [doc for doc in doc_comments(path, read(path) or b"") if doc.title == title]
 
 
-def _declared_and_absent(manifest: str, now: Read) -> Iterator[str]:
-    """Test programs that came later. Cargo refuses a manifest whose files are not there."""
+def _missing_test_programs(manifest: str, now: Read) -> Iterator[str]:
+    """Yield the test files that a manifest declares but the earlier tests do not have.
+
+    Cargo refuses such a manifest, so each needs a placeholder.
+    """
     with suppress(ValueError, TypeError, KeyError, AttributeError):
         for test in tomllib.loads((now(manifest) or b"").decode()).get("test", ()):
             own, folder = f"tests/{test['name']}", os.path.dirname(manifest)
             places = [test["path"]] if "path" in test else [f"{own}.rs", f"{own}/main.rs"]
-            paths = [os.path.normpath(os.path.join(folder, each)) for each in places]
+            paths = [os.path.normpath(os.path.join(folder, place)) for place in places]
             if all(now(path) is None for path in paths) and not paths[0].startswith(("/", "..")):
                 yield paths[0]

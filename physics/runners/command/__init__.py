@@ -1,4 +1,4 @@
-"""The runner for a suite that no other runner knows. The exit code of its command is the claim.
+"""The runner for a suite that no other runner knows. The claim is that its command exits with 0.
 
 Its entry is `command WORDS…`. With `command npm test`, each step of the package's script that no
 other runner takes is a claim of its own.
@@ -10,33 +10,34 @@ import shutil
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypedDict
 
 from physics.core.bundle import Project
-from physics.core.encoding import Json
 from physics.core.errors import Refusal
 from physics.execution.working_copy import Content, Link
 from physics.runners import Choice, Listing, Tools, anchored
 from physics.runners.command.builds import BUILDS, declared_in
 from physics.runners.command.claims import (
     DERIVE,
-    OF_TYPES,
+    NPM_TEST,
+    TYPE_TESTS,
     CommandIdentities,
     files_named,
     manifest_for,
+    script_in,
     titles_of,
     words_of,
 )
-from physics.runners.command.steps import NPM_TEST, script_in
-from physics.runners.shared.choosing import text_in
 from physics.runners.shared.commands import Command, entry_for
-from physics.runners.shared.finding import installed_with, program
-from physics.runners.shared.javascript import MODULES, NodeTool
-from physics.runners.shared.javascript.packages import NO_SCRIPT, built_first
-from physics.runners.shared.javascript.scripts import ScriptStep, launched
+from physics.runners.shared.detection import read_file
+from physics.runners.shared.finding import find_program, installed_with
+from physics.runners.shared.javascript import NodeTool
+from physics.runners.shared.javascript.installed import MODULES, NodeInstallation
+from physics.runners.shared.javascript.packages import NO_SCRIPT, dependency_builds
+from physics.runners.shared.javascript.scripts import ScriptStep, strip_launcher
 from physics.runners.shared.javascript.workspaces import (
     MANIFEST,
-    fault_in,
+    manifest_error,
     manifest_of,
     package_folders,
     scripts_of,
@@ -45,84 +46,115 @@ from physics.runners.shared.jobs import Job, Report
 from physics.runners.shared.tool import Tool
 
 if TYPE_CHECKING:
-    from physics.runners.shared.identities import Named, Snapshot
+    from physics.runners.shared.identities import NamedTest, Snapshot
     from physics.runners.shared.vendored import Vendored
     from physics.runners.versions import Versions
 
-_OF_THE_SHELL = {
+_SHELL_BUILTINS = {
     *"cd exit export set unset if then else elif fi for while do done case esac".split(),
     *"test [ ! { } . : source true false echo exec eval trap command read wait".split(),
 }
-_HELPING = ("npm", "pnpm", "yarn", "cc", "c++", "make", "python3")
+_HELPER_PROGRAMS = ("npm", "pnpm", "yarn", "cc", "c++", "make", "python3")
 """A command may start these without naming them."""
 
 
+class CommandTools(TypedDict):
+    """What a worker needs to run the command."""
+
+    folders: list[str]
+    """These folders hold the programs that the command starts."""
+    stores: dict[str, str]
+    """This maps each of the build's `stores` to where it really is."""
+    node: NodeInstallation | None
+    """Only a package's script is given Node.js and the installed packages."""
+
+
 class AnyCommand(Tool):
+    """Runs any test command whole, and judges it by its exit status."""
+
     program = ("command",)
     is_by_command = True
     takes_all_tests = True
-    """Beside other runners it is given every test's file, and takes none from them."""
+    """Beside other runners, it is given all test files, and the others still get theirs."""
 
     @cached_property
     def versions(self) -> "Versions":
+        """Return what restores the earlier `test` script of a package."""
         from physics.runners.shared.javascript.versions import NodeVersions
 
         return NodeVersions(())
 
     def detect(self, project: Listing, arguments: Sequence[str]) -> Choice | None:
-        paths, read = set(project.files), partial(text_in, project)
-        parts, named, scripted = list[tuple[str, Sequence[str]]](), list[str](), list[str]()
+        """Return settings for the test scripts and builds that no other runner covers, or None.
+
+        If the user named this runner and gave arguments, those are the command.
+        """
+        paths = set(project.files)
+        read = partial(read_file, project)
+        parts: list[tuple[str, Sequence[str]]] = []
+        named: list[str] = []
+        scripted: list[str] = []
         for folder in package_folders(paths, read):
             claimed = script_in(folder, paths, read).claimed
-            if claimed or fault_in(MANIFEST, read(folder + MANIFEST)):
+            if claimed or manifest_error(MANIFEST, read(folder + MANIFEST)):
                 parts.append((folder, NPM_TEST))
             if NO_SCRIPT not in str(scripts_of(manifest_of(folder, read)).get("test", NO_SCRIPT)):
                 scripted.append(folder)
-            tests = (each.text for each in claimed if not each.is_a_check)
+            tests = (step.text for step in claimed if not step.is_a_check)
             named += files_named(" ".join(tests), folder, paths)
         parts += [(folder, build.words) for folder, build in declared_in(project, scripted)]
         if arguments and project.is_asked:
-            parts, named = [("", arguments)], files_named(" ".join(arguments), "", paths)
+            parts = [("", arguments)]
+            named = files_named(" ".join(arguments), "", paths)
         if not parts:
             return None
-        holding = [folder for folder, words in parts if _holds_tests(folder, words, project)]
-        typed = [
+        with_tests = [folder for folder, words in parts if _holds_tests(folder, words, project)]
+        with_type_tests = [
             folder for folder, _ in parts if re.search(b"tsd|tstyche", read(folder + MANIFEST))
         ]
-        derive = [_under(folder, pattern) for folder in holding for pattern in DERIVE]
-        derive += [_under(f, pattern) for f in typed if f not in holding for pattern in OF_TYPES]
-        derive += [*map(anchored, named), *[f"!**/{MODULES}/**"] * bool(derive)]
+        derive = [_under(folder, pattern) for folder in with_tests for pattern in DERIVE]
+        only_types = [folder for folder in with_type_tests if folder not in with_tests]
+        derive += [_under(folder, pattern) for folder in only_types for pattern in TYPE_TESTS]
+        derive += map(anchored, named)
+        if derive:
+            derive.append(f"!**/{MODULES}/**")
         body = [*(f"{anchored(folder)}**" for folder, _ in parts), "!.env*"]
         manifests = {folder: manifest_of(folder, read) for folder in package_folders(paths, read)}
-        builds = {f: built_first(f, manifests) for f, words in parts if words == NPM_TEST}
+        builds = {f: dependency_builds(f, manifests) for f, words in parts if words == NPM_TEST}
         entry = entry_for((f, [*builds.get(f, ()), *self.program, *words]) for f, words in parts)
         carrier = "command" if len(parts) == 1 else "several"
-        are_anothers = bool(arguments) and not project.is_asked
-        return Choice(carrier, entry, Project(body, derive), [], has_tests=not are_anothers)
+        has_foreign_arguments = bool(arguments) and not project.is_asked
+        return Choice(
+            carrier, entry, Project(body, derive), [], has_tests=not has_foreign_arguments
+        )
 
     def arguments(self, entry: Sequence[str]) -> list[str]:
+        """Return the entry's words, or raise a `Refusal` if no command follows `command`."""
         if not words_of(Command.of(super().arguments(entry))):
             hint = "Write it as in: `entry: command make test`."
             raise Refusal("The runner command needs a command to run.", hint)
         return list(entry)
 
     def owns(self, name: str, arguments: Sequence[str]) -> bool:
-        """Whether a test, or the file that its name starts with, is this command's."""
+        """Return whether a test's name starts with this command's manifest."""
         path = name.partition("::")[0]
         return path == manifest_for(Command.of(arguments), [path])
 
     def find(self, command: Command, home: Path) -> Tools:
-        words, node = words_of(command), Tools({"links": {}})
-        build = next((each for each in BUILDS if each.words == words), None)
+        """Locate the programs that the command starts, and the dependencies it has downloaded."""
+        words = words_of(command)
+        build = next((build for build in BUILDS if build.words == words), None)
         needed = [*(build.programs if build else words[:1])]
+        node = Tools(None)
         if words == NPM_TEST:
-            if not (needed := _programs_of_script(command.folder, home)):
-                return Tools({**node.machine, "folders": [], "stores": {}})
+            needed = _programs_of_script(command.folder, home)
+            if not needed:
+                return Tools(CommandTools(folders=[], stores={}, node=None))
             node = NodeTool().find(command, home)
             needed = _not_installed(needed, command.folder, home)
         needed += [step.words[0] for step in command.before]
-        found = [program(name) for name in needed if "/" not in name]
-        found += filter(None, map(shutil.which, _HELPING))
+        found = [find_program(name) for name in needed if "/" not in name]
+        found += filter(None, map(shutil.which, _HELPER_PROGRAMS))
         places = {name: Path.home() / name for name in (build.stores if build else ())}
         stores = {name: str(place.resolve()) for name, place in places.items() if place.exists()}
         if places and not stores:
@@ -130,43 +162,49 @@ class AnyCommand(Tool):
             online = " ".join(word for word in words if word != "--offline")
             raise Refusal(cause, f"Run this there once: {online}")
         folders = list(dict.fromkeys(map(os.path.dirname, found)))
-        reads = [path for each in found for path in (each, *installed_with(each))]
-        machine = {**node.machine, "folders": folders, "stores": stores}
+        reads = [path for program in found for path in (program, *installed_with(program))]
         reads += [*node.reads, *stores.values()]
+        machine = CommandTools(folders=folders, stores=stores, node=node.machine)
         return Tools(machine, reads, [*node.marks, *found], builds=words != NPM_TEST)
 
-    def links(self, machine: Json) -> Mapping[str, Content | Link]:
-        return NodeTool().links(machine)
+    def links(self, machine: CommandTools) -> Mapping[str, Content | Link]:
+        """Return the installed npm packages, if the command is a package's script."""
+        return NodeTool().links(machine["node"]) if machine["node"] else {}
 
     def vendored(self, files: Mapping[str, bytes], derive: Collection[str]) -> "Vendored":
+        """Return the packages in any `node_modules` that git tracks."""
         return NodeTool().vendored(files, derive)
 
     def test(self, job: Job) -> Report:
+        """Run the command, or each step of the script, and report each as one test."""
         from physics.runners.command.running import run_claims
 
         return run_claims(job)
 
     def identities(
-        self, snapshot: "Snapshot", tests: "Sequence[Named]", command: Command
+        self, snapshot: "Snapshot", tests: "Sequence[NamedTest]", command: Command
     ) -> list[str]:
+        """Return each claim's identity. A repeated step's ends in a count, so that it differs."""
         known = CommandIdentities(command, snapshot.files, snapshot.derive)
-        by_titles = {tuple(titles_of(each)): known.of(each) for each in known.script.claimed}
+        by_titles = {tuple(titles_of(step)): known.of(step) for step in known.script.claimed}
         found = [by_titles.get(tuple(test.reported.titles), "0" * 40) for test in tests]
-        return [
-            f"{each[:-2]}{found[:n].count(each):02x}" if each in found[:n] else each
-            for n, each in enumerate(found)
-        ]
+        identities = []
+        for position, identity in enumerate(found):
+            repeats = found[:position].count(identity)
+            identities.append(f"{identity[:-2]}{repeats:02x}" if repeats else identity)
+        return identities
 
 
 def _holds_tests(folder: str, words: Sequence[str], project: Listing) -> bool:
-    """A script that only checks, or whose tests another runner has, says nothing of their place."""
+    """Return whether a folder's command runs tests of its own, not just checks or another tool."""
     if tuple(words) != NPM_TEST:
         return True
-    script = script_in(folder, set(project.files), partial(text_in, project))
-    return not script.has_a_runner and not all(each.is_a_check for each in script.claimed)
+    script = script_in(folder, set(project.files), partial(read_file, project))
+    return not script.has_a_runner and not all(step.is_a_check for step in script.claimed)
 
 
 def _under(folder: str, pattern: str) -> str:
+    """Return a .gitignore pattern that matches as this one does, but only inside a folder."""
     if pattern.startswith("/"):
         return anchored(folder) + pattern[1:]
     return f"{anchored(folder)}**/{pattern}" if folder else pattern
@@ -175,19 +213,23 @@ def _under(folder: str, pattern: str) -> str:
 def _programs_of_script(folder: str, home: Path) -> list[str]:
     """Return the programs that the claimed steps start. A script with any step needs Node.js."""
     project = Listing(home, [], ())
-    read = partial(text_in, project)
+    read = partial(read_file, project)
     inner = [str(path.relative_to(home)) for path in (home / folder).glob(f"*/{MANIFEST}")]
     inner += [str(path.relative_to(home)) for path in (home / folder).glob(f"*/*/{MANIFEST}")]
     claimed = script_in(folder, {folder + MANIFEST, *inner}, read).claimed
-    plain = (re.split(r"[(`]", each.text)[0] for each in claimed)  # the rest may be arguments
+    plain = (re.split(r"[(`]", step.text)[0] for step in claimed)  # The rest may be arguments.
     commands = [words for text in plain for words in ScriptStep("", text).commands]
     names = [name for words in commands for name in _started_by(words)]
-    return [*(name for name in names if name not in _OF_THE_SHELL), *["node"] * bool(claimed)]
+    programs = [name for name in names if name not in _SHELL_BUILTINS]
+    return [*programs, "node"] if claimed else programs
 
 
 def _started_by(words: Sequence[str]) -> list[str]:
+    """Return the program that a command starts, and the next if that is a launcher such as npx."""
     first = next((word for word in words if "=" not in word), "")
-    started = [first, *launched(words)[1][:1]] if first in ("npx", "cross-env", "env") else [first]
+    started = (
+        [first, *strip_launcher(words)[1][:1]] if first in ("npx", "cross-env", "env") else [first]
+    )
     return [name for name in started if name[:1].isalpha() and "$" not in name]
 
 
@@ -195,7 +237,7 @@ def _not_installed(names: Sequence[str], folder: str, home: Path) -> list[str]:
     """Return the programs that no package provides, or refuse if the packages are missing."""
     places = [home / above / MODULES for above in PurePosixPath(folder, "_").parents]
     others = [name for name in names if not any((p / ".bin" / name).exists() for p in places)]
-    manifest = manifest_of(folder, partial(text_in, Listing(home, [], ())))
+    manifest = manifest_of(folder, partial(read_file, Listing(home, [], ())))
     has_dependencies = manifest.get("dependencies") or manifest.get("devDependencies")
     missing = [name for name in others if "/" not in name and not shutil.which(name)]
     if has_dependencies and (missing or not any(place.exists() for place in places)):

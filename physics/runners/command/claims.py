@@ -1,43 +1,178 @@
-"""A command's claims: their names, and the files that are in their identities."""
+"""A command's claims: which steps it has, their names, and their identities."""
 
 import json
 import os
 import re
 import shlex
 from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
 from physics.core.ids import hash_bytes, hash_value
 from physics.core.test_results import OWN_DIGITS
+from physics.runners import find_runner
 from physics.runners.command.builds import BUILDS, SCRIPTS
-from physics.runners.command.steps import NPM_TEST, Claimed, Script, script_in
-from physics.runners.shared.choosing import TEST_PATTERNS
 from physics.runners.shared.commands import Command
-from physics.runners.shared.javascript.packages import SUFFIXES, TEST_KEYS
+from physics.runners.shared.detection import TEST_PATTERNS
+from physics.runners.shared.javascript import NodeTool
+from physics.runners.shared.javascript.packages import NO_SCRIPT, SUFFIXES, TEST_KEYS
+from physics.runners.shared.javascript.scripts import (
+    ScriptStep,
+    is_a_build,
+    steps_of,
+    strip_launcher,
+)
 from physics.runners.shared.javascript.workspaces import (
     MANIFEST,
     ReadFile,
     manifest_of,
     package_folders,
+    scripts_of,
 )
 from physics.runners.versions import CHECK
 
 OTHER_DIGITS = 32
 
-OF_TYPES = ["*.test-d.*", "test-d/", "*.tst.*"]
-"""Tests of types, which tools such as tsd run."""
+NPM_TEST = ("npm", "test")
+
+_NODE_RUNNERS = ("vitest", "jest", "node")
+_NO_OPS = ("echo", "true", ":", "printf")
+_WORKSPACE_TOOLS = ("npm", "pnpm", "yarn", "bun", "lerna", "turbo", "nx", "wsrun")
+_CHECKERS = {
+    *"tsc tsgo vue-tsc svelte-check flow eslint oxlint biome xo standard semistandard".split(),
+    *"ts-standard prettier oxfmt dprint tslint jshint jscs stylelint markdownlint cspell".split(),
+    *"knip publint attw size-limit remark rimraf rm mkdir del cp".split(),
+}
+_is_a_checking_script = re.compile(
+    r"(^|:)(pre|post)?(lint|format|fmt|prettier|style|build|compile|clean|type-?check)"
+).search
+_needs_the_network = re.compile(
+    r"((npm|pnpm|yarn) (i|install|ci|audit)|lerna bootstrap|codecov|coveralls)( [^|;&]*)?|yarn"
+).fullmatch
+"""Such a step installs or uploads, and tests nothing."""
+
+_may_run_tests = re.compile(r"\b(mocha|ava|tape?|uvu|jasmine|karma)\b|\bnode\s.*(test|spec)").search
+_goes_to_packages = re.compile(
+    r"-(ws?|r|F|C)$|--(workspace|recursive|filter|prefix|cwd|dir)|workspaces?$|recursive$"
+).match
+_checks_coverage = re.compile(r"check-?[cC]overage|--100\b|--test-coverage-(lines|bra|fun)").search
+_COVERAGE_SETTINGS = (MANIFEST, ".c8rc", ".c8rc.json", ".nycrc", ".nycrc.json")
+
+TYPE_TESTS = ["*.test-d.*", "test-d/", "*.tst.*"]
+"""These patterns match tests of types, which tools such as tsd run."""
 
 DERIVE = [
     *TEST_PATTERNS,
-    *("/test.*", "/tests.*", "/test-*", "*-test.*", *OF_TYPES, "__snapshots__/"),
+    *("/test.*", "/tests.*", "/test-*", "*-test.*", *TYPE_TESTS, "__snapshots__/"),
     *(".mocharc*", "ava.config.*", ".taprc", "karma.conf.*"),
 ]
+"""These patterns match the tests of an unknown tool, and the settings of some such tools."""
 
 _is_named_a_test = re.compile(r"test|check|spec|verif|smoke|assert").search
 
 
+class ShellClaim(NamedTuple):
+    """A shell command whose exit status is one claim."""
+
+    title: str
+    text: str
+    """A shell runs this text."""
+    is_a_check: bool = False
+    """If true, it judges the style, types or coverage of the whole tree, and runs no test."""
+    script: str = ""
+    """This is the name of the package's script that it is written in, if any."""
+
+
+class Script(NamedTuple):
+    """The claims of one test command."""
+
+    claimed: list[ShellClaim]
+    has_a_runner: bool
+    """If true, another runner takes one of the script's steps."""
+
+
+def script_in(folder: str, paths: Collection[str], read: ReadFile) -> Script:
+    """Return the steps of a package's `test` script that no other runner takes, as claims."""
+    scripts = scripts_of(manifest_of(folder, read))
+    if NO_SCRIPT in str(scripts.get("test", NO_SCRIPT)):
+        return Script([], False)
+    steps = [step for step in steps_of(scripts, "test") if not _tests_nothing(step)]
+    claimed = []
+    has_a_runner = False
+    for step in steps:
+        is_known = any(_has_a_runner(strip_launcher(words)[1]) for words in step.commands)
+        has_a_runner |= is_known
+        if is_known and _is_covered_by_runner(step, folder, read):
+            continue
+        if not _only_runs_other_packages(step, folder, paths, read):
+            title = " ".join(NPM_TEST) if len(steps) == 1 else step.whole
+            claimed.append(
+                ShellClaim(title, step.whole, is_known or _is_a_check(step), step.script)
+            )
+    return Script(claimed, has_a_runner)
+
+
+def _tests_nothing(step: ScriptStep) -> bool:
+    """Return whether a step only prints, installs, uploads or runs `npm test` again."""
+    does_nothing = all(words[0] in _NO_OPS or words == ["exit", "0"] for words in step.commands)
+    if _needs_the_network(step.text):
+        return True
+    if step.commands == [[*NPM_TEST]] and not step.context:
+        return True  # A script that runs itself would never end.
+    return bool(step.commands) and does_nothing and not re.search(r"[>`]|\$\(", step.text)
+
+
+def _has_a_runner(words: list[str]) -> bool:
+    """Return whether a command runs Vitest, Jest or `node --test`."""
+    tools = (find_runner(name) for name in _NODE_RUNNERS)
+    return any(isinstance(tool, NodeTool) and tool.command_in(words) for tool in tools)
+
+
+def _is_covered_by_runner(step: ScriptStep, folder: str, read: ReadFile) -> bool:
+    """Return whether a step can fail only as its runner does, and not by a wrapper like c8."""
+    commands = [strip_launcher(words)[1] for words in step.commands]
+    if not all(_has_a_runner(words) or {*words[:1]} <= {"cd", *_NO_OPS} for words in commands):
+        return False
+    is_measured = any({"c8", "nyc"} & {*words} for words in commands)
+    settings = b"".join(read(folder + name) for name in _COVERAGE_SETTINGS if is_measured)
+    return not _checks_coverage(step.text + settings.decode(errors="replace"))
+
+
+def _only_runs_other_packages(
+    step: ScriptStep, folder: str, paths: Collection[str], read: ReadFile
+) -> bool:
+    """Return whether a step only runs other packages' `test` scripts, which are found anyway."""
+    words = [word for word in step.commands[0] if word != "npx"] if len(step.commands) == 1 else []
+    if not words or words[0] not in _WORKSPACE_TOOLS:
+        return False
+    if not any(re.fullmatch(r"(--targets?=)?test", word) for word in words):
+        return False
+    if (here := step.folder_from(folder)) != folder:
+        return here in package_folders(paths, read)
+    if {"lerna", "turbo", "nx", "wsrun"} & {*words}:
+        others = {"build", "lint", "typecheck", "check"} & {*words}
+        inner = (package for package in package_folders(paths, read) if package != folder)
+        return not others and any(
+            "test" in scripts_of(manifest_of(package, read)) for package in inner
+        )
+    named = [f"{folder}{word.rpartition('=')[2].removeprefix('./').rstrip('/')}/" for word in words]
+    packages = [package for package in named if package + MANIFEST in paths]
+    is_found = {*packages} <= {*package_folders(paths, read)}
+    return is_found and any(map(_goes_to_packages, words))
+
+
+def _is_a_check(step: ScriptStep) -> bool:
+    """Return whether a step only lints, formats, builds or checks types."""
+    commands = [strip_launcher(words)[1] for words in step.commands]
+    is_named_so = _is_a_checking_script(step.script) and not _may_run_tests(step.text)
+    return bool(is_named_so) or all(
+        words and (words[0] in _CHECKERS or is_a_build(" ".join(words))) for words in commands
+    )
+
+
 def words_of(command: Command) -> tuple[str, ...]:
+    """Return the command that follows the word `command` in an entry."""
     return tuple(command.last.words[1:])
 
 
@@ -46,18 +181,19 @@ def manifest_for(command: Command, paths: Collection[str]) -> str:
     words = words_of(command)
     names = next((build.manifests for build in BUILDS if build.words == words), ())
     places = [command.folder + name for name in ((MANIFEST,) if words == NPM_TEST else names)]
-    return next(
-        (path for path in places if path in paths), [*places, f"{command.folder}command"][0]
-    )
+    existing = [path for path in places if path in paths]
+    return [*existing, *places, f"{command.folder}command"][0]
 
 
 def script_for(command: Command, paths: Collection[str], read: ReadFile) -> Script:
+    """Return a command's claims: the steps of a package's script, or else the command itself."""
     if (words := words_of(command)) == NPM_TEST:
         return script_in(command.folder, paths, read)
-    return Script([Claimed(" ".join(words), SCRIPTS.get(words) or shlex.join(words))], False)
+    return Script([ShellClaim(" ".join(words), SCRIPTS.get(words) or shlex.join(words))], False)
 
 
-def titles_of(claimed: Claimed) -> list[str]:
+def titles_of(claimed: ShellClaim) -> list[str]:
+    """Return the parts of a claim's name that follow its path."""
     return [CHECK, claimed.title] if claimed.is_a_check else [claimed.title]
 
 
@@ -68,6 +204,8 @@ def files_named(text: str, folder: str, paths: Collection[str]) -> list[str]:
 
 
 class CommandIdentities:
+    """Works out the identities of one command's claims."""
+
     def __init__(
         self, command: Command, files: Mapping[str, bytes], derive: Collection[str]
     ) -> None:
@@ -77,9 +215,13 @@ class CommandIdentities:
     def _read(self, path: str) -> bytes:
         return self._files.get(path, b"")
 
-    def of(self, claimed: Claimed) -> str:
-        """A check holds no test, so an edited test leaves no earlier version of it."""
-        folder, own = self._command.folder, hash_value("command", claimed.text)
+    def of(self, claimed: ShellClaim) -> str:
+        """Return a hash of a claim's text, its command's settings and the nearby test files.
+
+        A check's identity has no test files, so editing a test leaves no earlier version of it.
+        """
+        folder = self._command.folder
+        own = hash_value("command", claimed.text)
         paths = [] if claimed.is_a_check else self._tests_near(claimed)
         tests = {path: hash_bytes("object", self._files[path]) for path in paths}
         manifest = {} if claimed.is_a_check else manifest_of(folder, self._read)
@@ -88,11 +230,14 @@ class CommandIdentities:
         facts = [own, folder, tests, settings, before, dict(self._command.last.variables)]
         return own[:OWN_DIGITS] + hash_value("identity", facts)[:OTHER_DIGITS]
 
-    def _tests_near(self, claimed: Claimed) -> list[str]:
-        """Those of inner packages are left out, and so are those that another runner claims."""
+    def _tests_near(self, claimed: ShellClaim) -> list[str]:
+        """Return the test files in the command's folder, and those that the claim names.
+
+        The files of inner packages are left out, and so are those that another runner has.
+        """
         folder, files = self._command.folder, self._files
         packages = package_folders(files, self._read) if words_of(self._command) == NPM_TEST else []
-        inner = tuple(each for each in packages if each != folder and each.startswith(folder))
+        inner = tuple(other for other in packages if other != folder and other.startswith(folder))
         is_a_test = GitIgnoreSpec.from_lines(DERIVE).match_file
         near = {
             path
@@ -103,6 +248,6 @@ class CommandIdentities:
         }
         if self.script.has_a_runner:
             taken = (*SUFFIXES, ".snap")
-            is_of_types = GitIgnoreSpec.from_lines(OF_TYPES).match_file
+            is_of_types = GitIgnoreSpec.from_lines(TYPE_TESTS).match_file
             near = {path for path in near if not path.endswith(taken) or is_of_types(path)}
         return sorted(near.union(files_named(claimed.text, folder, files)))

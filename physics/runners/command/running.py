@@ -5,69 +5,87 @@ from pathlib import Path, PurePosixPath
 from time import monotonic
 
 from physics.core.test_results import FAILED, PASSED, UNRUN
-from physics.runners.command.claims import manifest_for, script_for, titles_of, words_of
-from physics.runners.command.steps import NPM_TEST, Claimed
+from physics.runners.command import CommandTools
+from physics.runners.command.claims import (
+    NPM_TEST,
+    ShellClaim,
+    manifest_for,
+    script_for,
+    titles_of,
+    words_of,
+)
 from physics.runners.shared.finding import path_with
-from physics.runners.shared.hangs import CommandWatch
-from physics.runners.shared.javascript import MODULES
-from physics.runners.shared.javascript.workspaces import fault_in, manifest_of
+from physics.runners.shared.hangs import CommandMonitor
+from physics.runners.shared.javascript.installed import MODULES
+from physics.runners.shared.javascript.workspaces import manifest_error, manifest_of
 from physics.runners.shared.jobs import Job, Report, Reported
-from physics.runners.shared.outline import clean
+from physics.runners.shared.outline import clean_title
 from physics.runners.timeouts import stopped
 
 SHOWN_LINES = 40
 
 
 def run_claims(job: Job) -> Report:
-    """A step may use what an earlier one made, so all run up to the last that is wanted."""
-    path, report = manifest_for(job.command, job.files), Report()
+    """Run the command's claims in order, and report each as one test.
+
+    A step may use what an earlier one made, so every step runs up to the last that is selected.
+    """
+    path = manifest_for(job.command, job.files)
     is_a_package = words_of(job.command) == NPM_TEST and path in job.files
-    if is_a_package and (fault := fault_in(path, job.read(path))):
-        return Report([Reported(path, [" ".join(NPM_TEST)], FAILED, fault)])
+    if is_a_package and (error := manifest_error(path, job.read(path))):
+        return Report([Reported(path, [" ".join(NPM_TEST)], FAILED, error)])
     claimed = script_for(job.command, job.files, job.read).claimed
-    wanted = [number for number, each in enumerate(claimed) if _is_wanted(each, path, job)]
-    if job.only_lists or not wanted:
-        return Report([Reported(path, titles_of(each), UNRUN) for each in claimed])
+    selected = [number for number, claim in enumerate(claimed) if _is_selected(claim, path, job)]
+    if job.only_lists or not selected:
+        return Report([Reported(path, titles_of(claim), UNRUN) for claim in claimed])
     _set_up(job)
-    for each in claimed[: wanted[-1] + 1]:
-        name = "::".join([path, *map(clean, titles_of(each))])
-        job.variables |= {"npm_lifecycle_event": each.script} if each.script else {}
+    report = Report()
+    for claim in claimed[: selected[-1] + 1]:
+        name = "::".join([path, *map(clean_title, titles_of(claim))])
+        if claim.script:
+            job.variables["npm_lifecycle_event"] = claim.script
         started = monotonic()
-        done = job.call(["sh", "-c", each.text], watch=CommandWatch(name, job.timeouts))
-        ending = f"`{each.text}` ended with status {done.status}."
-        first = stopped(done.hung[0].seconds) if done.hung else ending
-        said = "\n".join([first, *job.last_lines(done, SHOWN_LINES)]) if done.status else ""
-        outcome = FAILED if done.status else PASSED
-        report.tests.append(Reported(path, titles_of(each), outcome, said, monotonic() - started))
+        completed = job.call(["sh", "-c", claim.text], monitor=CommandMonitor(name, job.timeouts))
+        ending = f"`{claim.text}` ended with status {completed.status}."
+        first = stopped(completed.hung[0].seconds) if completed.hung else ending
+        explanation = (
+            "\n".join([first, *job.last_lines(completed, SHOWN_LINES)]) if completed.status else ""
+        )
+        outcome = FAILED if completed.status else PASSED
+        report.tests.append(
+            Reported(path, titles_of(claim), outcome, explanation, monotonic() - started)
+        )
     return report
 
 
-def _is_wanted(claimed: Claimed, path: str, job: Job) -> bool:
-    names = {(path, ()), (path, tuple(map(clean, titles_of(claimed))))}
-    return job.wanted is None or not names.isdisjoint(job.wanted)
+def _is_selected(claimed: ShellClaim, path: str, job: Job) -> bool:
+    """Return whether the job selects a claim, by its name or by its manifest."""
+    names = {(path, ()), (path, tuple(map(clean_title, titles_of(claimed))))}
+    return job.selected is None or not names.isdisjoint(job.selected)
 
 
 def _set_up(job: Job) -> None:
-    """Give the commands what npm would, and the dependencies that their tool has downloaded."""
+    """Set the variables that npm, Maven or Gradle need, and run the entry's earlier steps."""
+    tools: CommandTools = job.machine
     above = PurePosixPath(job.command.folder, "_").parents
     programs = [job.project / folder / MODULES / ".bin" for folder in above]
-    node = [os.path.dirname(job.machine["node"])] if "node" in job.machine else []
+    node = [os.path.dirname(tools["node"]["executable"])] if tools["node"] else []
     manifest = manifest_of(job.command.folder, job.read)
     config = manifest["config"] if isinstance(manifest.get("config"), dict) else {}
     fields = {key: manifest[key] for key in ("name", "version") if key in manifest}
     fields |= {f"config_{key}": value for key, value in config.items()}
     job.variables |= {f"npm_package_{key}": str(value) for key, value in fields.items()}
     job.variables |= {
-        "PATH": path_with(*programs, *node, *job.machine["folders"]),
+        "PATH": path_with(*programs, *node, *tools["folders"]),
         "CI": "true",
         "NO_COLOR": "1",
         "INIT_CWD": str(job.folder),
         "npm_config_update_notifier": "false",
     }
-    stores = job.machine["stores"]
+    stores = tools["stores"]
     if repository := stores.get(".m2/repository"):
         job.variables["MAVEN_OPTS"] = f"-Dmaven.repo.local={repository}"
     if caches := stores.get(".gradle/caches"):
         own = str(Path.home() / ".gradle")
         job.variables |= {"GRADLE_RO_DEP_CACHE": caches, "GRADLE_USER_HOME": own}
-    job.prepare()
+    job.run_earlier_steps()

@@ -1,4 +1,4 @@
-"""How Go is read, and how bugs are planted in it."""
+"""The description of Go's syntax: its tests, its mutants and the code that traces its lines."""
 
 import json
 import re
@@ -9,7 +9,7 @@ from itertools import zip_longest
 import tree_sitter_go
 from tree_sitter import Node
 
-from physics.runners.shared.tables import OPERATORS, number_in
+from physics.runners.shared.c_family import OPERATORS, parse_number
 from physics.runners.syntax import Atom, Language, Stepping, text_of
 
 _QUERY = r"""
@@ -107,10 +107,11 @@ func physicsArguments<file>() []string {
     step="physicsStep<file>(<n>); ",
 )
 
-_tags_of_tests = re.compile(r"\w*(?:test|mock|fake|stub|unit)\w*")
+_test_tags = re.compile(r"\w*(?:test|mock|fake|stub|unit)\w*")
 
 _NUMBERS = "int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 byte rune float32 float64"
 _AN_ERROR = "func() (e error) { defer func() { e = recover().(error) }(); panic(*(*int)(nil)) }()"
+"""This expression gives an error that is not nil, and needs no import."""
 _VALUES = {
     "bool": ["false", "true"],
     "string": ['""', '"?"'],
@@ -119,57 +120,65 @@ _VALUES = {
 }
 
 
-def _values(result: Node | None) -> Sequence[str]:
-    def of(kind: str) -> Sequence[str]:
-        if kind.startswith("[]"):
-            return ["nil", f"make({kind}, 1)"]
-        return _VALUES.get(kind) or ["nil" if kind.startswith(("*", "map[")) else f"*new({kind})"]
-
-    if result is None or result.type != "parameter_list":
-        return of(text_of(result)) if result else [""]
-    each = [
-        of(text_of(kind))
+def _return_values(result: Node | None) -> Sequence[str]:
+    """Return different values, as code, for a function that declares this result."""
+    if result is None:
+        return [""]
+    if result.type != "parameter_list":
+        return _values_of(text_of(result))
+    columns = [
+        _values_of(text_of(kind))
         for node in result.named_children
         if (kind := node.child_by_field_name("type"))
         for _ in node.children_by_field_name("name") or [node]
     ]
-    turns = zip_longest(*each) if all(len(its) > 1 for its in each) else [[v[0] for v in each]]
-    return [", ".join(turn) for turn in turns]
+    if all(len(values) > 1 for values in columns):
+        return [", ".join(row) for row in zip_longest(*columns)]
+    return [", ".join(values[0] for values in columns)]
 
 
-def _value_of(literal: str) -> Atom | None:
+def _values_of(kind: str) -> Sequence[str]:
+    """Return a type's zero value as code, and a second value if one is known."""
+    if kind.startswith("[]"):
+        return ["nil", f"make({kind}, 1)"]
+    return _VALUES.get(kind) or ["nil" if kind.startswith(("*", "map[")) else f"*new({kind})"]
+
+
+def _parse_literal(literal: str) -> Atom | None:
+    """Return the value of a Go literal, or None if it cannot be read."""
     if literal.startswith("`"):
         return literal[1:-1]
     with suppress(ValueError):
-        return json.loads(literal) if re.match('["tf]', literal) else number_in(literal)
+        return json.loads(literal) if re.match('["tf]', literal) else parse_number(literal)
     return None
 
 
-def _without_tags_of_tests(constraint: str) -> str:
-    return _tags_of_tests.sub("physics_never", constraint)
+def _disable_test_tags(constraint: str) -> str:
+    """Return a build constraint with each tag for tests replaced by one that is never set."""
+    return _test_tags.sub("physics_never", constraint)
 
 
-def _is_of_testing(selector: Node) -> bool:
-    """The package may have been imported under another name."""
+def _is_from_testing(selector: Node) -> bool:
+    """Return whether a selector is from the package `testing`, under any import name."""
     root, name = selector, text_of(selector).partition(".")[0]
     while root.parent:
         root = root.parent
     return name == "testing" or bool(re.search(rf'\b{name}\s+"testing"', text_of(root)))
 
 
-def _more(found: Mapping[str, Collection[Node]]) -> dict[str, list[Node]]:
-    """An example's comments say what it must print."""
-    examples = [each for each in found.get("test", ()) if text_of(each).startswith("func Example")]
-    printed = [
+def _refine_captures(found: Mapping[str, Collection[Node]]) -> dict[str, list[Node]]:
+    """Correct the query's captures. A comment in an example counts, as its expected output."""
+    examples = [test for test in found.get("test", ()) if text_of(test).startswith("func Example")]
+    expected = [
         node
         for node in found.get("comment", ())
-        if any(each.start_byte < node.start_byte < each.end_byte for each in examples)
+        if any(test.start_byte < node.start_byte < test.end_byte for test in examples)
     ]
     return {
-        "comment": list(set(found.get("comment", ())).difference(printed)),
-        "testing_is": [n for n in found.get("testing_is", ()) if _is_of_testing(n)],
-        "string": [*found.get("string", ()), *printed],
-        "assertion": [*found.get("assertion", ()), *printed],
+        "comment": list(set(found.get("comment", ())).difference(expected)),
+        "testing_is": [n for n in found.get("testing_is", ()) if _is_from_testing(n)],
+        "string": [*found.get("string", ()), *expected],
+        "assertion": [*found.get("assertion", ()), *expected],
         "step": [node for node in found.get("step", ()) if not node.is_extra],
         "row": [node for node in found.get("row", ()) if not node.is_extra],
     }
@@ -179,7 +188,7 @@ GO = Language(
     suffixes=(".go",),
     grammar=tree_sitter_go.language,
     query=_QUERY,
-    value_of=_value_of,
+    value_of=_parse_literal,
     tokens=OPERATORS,
     rewrites={"text": "X{}", "condition": "!({})", "effect": "if false { {} }"},
     returning="return {}",
@@ -195,14 +204,14 @@ GO = Language(
         *"bool string error len cap make new append copy delete panic min max print".split(),
         *"T Run Error Errorf Fatal Fatalf Fail FailNow Log Logf Skip Helper Parallel".split(),
     },
-    more=_more,
+    more=_refine_captures,
     result="result",
-    values=_values,
+    values=_return_values,
     stepping=_STEPPING,
-    labels=lambda node: _tags_of_tests.findall(text_of(node)) if node.is_extra else (),
+    labels=lambda node: _test_tags.findall(text_of(node)) if node.is_extra else (),
     hides={
         "testing_is": "func() bool { _ = {}; return false }",
-        "constraint": _without_tags_of_tests,
+        "constraint": _disable_test_tags,
         "flag": "map[bool]*flag.Flag{false: {}}[true]",
         "arguments": "func() []string { _ = {}; return physicsArguments<file>() }()",
         "caller": 'func() (uintptr, string, int, bool) { {}; return 0, "main.go", 1, true }()',

@@ -1,147 +1,241 @@
-"""Running `go test -json`, and reading its events."""
+"""Running `go test -json`, following its events for hangs, and reading them into a report."""
 
 import json
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from math import ceil
 from pathlib import Path
 from textwrap import dedent
-from typing import cast
+from typing import TypeAlias, cast
 
 from physics.core.encoding import Json
-from physics.core.test_results import FAILED, PASSED
-from physics.runners.go.hangs import GoWatch
-from physics.runners.shared.hangs import GAVE_UP, MOST_STOPS
-from physics.runners.shared.jobs import LAST_LINES, Done, Job, Report, Reported
-from physics.runners.shared.outline import clean
-from physics.runners.timeouts import stopped
+from physics.core.test_results import FAILED, PASSED, function_of
+from physics.runners.shared.hangs import GAVE_UP, MOST_STOPS, HangMonitor
+from physics.runners.shared.jobs import LAST_LINES, Completed, Job, Report, Reported
+from physics.runners.shared.outline import clean_title
+from physics.runners.timeouts import Timeouts, stopped
 
 _OUTCOMES = {"pass": PASSED, "fail": FAILED, "skip": "skipped"}
 _NO_TESTS = "unsafe"
-"""A package to name when none is left to run."""
+"""This standard package has no tests. It is named when no other package is left to run."""
 
 _is_framing = re.compile(r"\s*(=== [A-Z]+|--- [A-Z]+:) |(PASS|FAIL|ok|exit status \d+)\s").match
-_is_a_death = re.compile(r"panic: |fatal error: ").match
+_is_a_crash = re.compile(r"panic: |fatal error: ").match
 _tests_in = re.compile(rb"(?m)^func\s+((?:Test|Example|Fuzz)[^\s(]*)\s*\(").findall
 _module_in = re.compile(rb'(?m)^module\s+"?([^\s"]+)').search
 _addresses = re.compile(r" \+0x\w+|0x\w{6,}\??|(?<=goroutine )\d+")
 
 
+_Key: TypeAlias = tuple[str, str]
+"""This is a package's import path and a test's name, which is empty for the package itself."""
+
+
 @dataclass
-class _Unit:
-    """A package, or a test."""
+class _Result:
+    """What Go's events say of one test or package. It has no outcome if it never ended."""
 
     outcome: str = ""
     seconds: float = 0
     lines: list[str] = field(default_factory=list)
 
 
-def go_test(job: Job) -> Report:
+def run_go_test(job: Job) -> Report:
+    """Run `go test` and return its report. After each hang, run it again without that test."""
     if not any(os.path.basename(path) == "go.work" for path in job.files):
         job.variables["GOWORK"] = "off"
-    job.prepare()
-    units, hung = dict[tuple[str, str], _Unit](), dict[tuple[str, str], _Unit]()
-    reader = _Reader(job, units)
+    job.run_earlier_steps()
+    results: dict[_Key, _Result] = {}
+    hung: dict[_Key, _Result] = {}
+    builder = _ReportBuilder(job, results)
     for _ in range(MOST_STOPS):
-        watch = GoWatch(job.timeouts, reader.name_of)
-        done = job.call(_words(job, hung), builds=True, watch=watch)
-        seen = _units_in(done)
-        hung |= _stopped(done, seen)
-        if not done.hung:
+        monitor = GoMonitor(job.timeouts, builder.name_of)
+        completed = job.call(_command_line(job, hung), builds=True, monitor=monitor)
+        latest = _parse_results(completed)
+        hung |= _hung_results(completed, latest)
+        if not completed.hung:
             break
-    cut_short = {package for package, name in seen if not (name or seen[package, name].outcome)}
-    units |= {key: unit for key, unit in seen.items() if unit.outcome or not done.hung} | hung
-    report = reader.report()
-    for package in cut_short if done.hung else ():
-        report.errors |= dict.fromkeys(reader.files_left(package, report), GAVE_UP)
-    if done.hung and report.is_green:
-        raise job.stopped(done)
-    if done.status and report.is_green and (job.stands_for_all or not units):
-        failed = [line for unit in units.values() if unit.outcome == FAILED for line in unit.lines]
-        raise job.ended(
-            done._replace(printed="".join(failed) or done.printed), "though no test failed"
+    cut_short = {package for package, name in latest if not (name or latest[package, name].outcome)}
+    for key, result in latest.items():
+        if result.outcome or not completed.hung:  # A test that we cut short has no result.
+            results[key] = result
+    results |= hung
+    report = builder.report()
+    if completed.hung:
+        for package in cut_short:
+            report.errors |= dict.fromkeys(builder.unfinished_files(package, report), GAVE_UP)
+        if report.is_green:
+            raise job.hang_error(completed)
+    if completed.status and report.is_green and (job.stands_for_all or not results):
+        failed = [
+            line for result in results.values() if result.outcome == FAILED for line in result.lines
+        ]
+        raise job.exit_error(
+            completed._replace(output="".join(failed) or completed.output), "though no test failed"
         )
     return report
 
 
-def _units_in(done: Done) -> dict[tuple[str, str], _Unit]:
-    units, built = dict[tuple[str, str], _Unit](), dict[str, list[str]]()
-    for event in _events(done.printed):
+def _parse_results(completed: Completed) -> dict[_Key, _Result]:
+    """Return the outcome, time and output of each test and package in one run."""
+    results: dict[_Key, _Result] = {}
+    build_output: dict[str, list[str]] = {}
+    for event in _events(completed.output):
         if event["Action"] == "build-output":
-            built.setdefault(event["ImportPath"], []).append(event["Output"])
+            build_output.setdefault(event["ImportPath"], []).append(event["Output"])
         elif "Package" in event:
-            unit = units.setdefault((event["Package"], event.get("Test", "")), _Unit())
-            unit.lines += [*built.get(event.get("FailedBuild"), []), event.get("Output", "")]
-            if event["Action"] in _OUTCOMES and unit.outcome != FAILED:
-                unit.outcome, unit.seconds = _OUTCOMES[event["Action"]], event.get("Elapsed", 0)
-    return units
+            result = results.setdefault((event["Package"], event.get("Test", "")), _Result())
+            result.lines += [
+                *build_output.get(event.get("FailedBuild"), []),
+                event.get("Output", ""),
+            ]
+            if event["Action"] in _OUTCOMES and result.outcome != FAILED:
+                result.outcome, result.seconds = _OUTCOMES[event["Action"]], event.get("Elapsed", 0)
+    return results
 
 
-def _stopped(done: Done, seen: dict[tuple[str, str], _Unit]) -> dict[tuple[str, str], _Unit]:
-    """Return the units of each function or package that hung. It will not run again."""
-    found: dict[tuple[str, str], _Unit] = {}
-    for hung in done.hung:
-        package, test = cast(tuple[str, str], hung.key)
-        for (other, name), unit in seen.items():
+def _hung_results(completed: Completed, seen: dict[_Key, _Result]) -> dict[_Key, _Result]:
+    """Return final results for each function or package that hung, since it will not run again.
+
+    The hung test and its parents fail. The function's finished subtests keep their results.
+    """
+    found: dict[_Key, _Result] = {}
+    for hung in completed.hung:
+        package, test = cast(_Key, hung.key)
+        for (other, name), result in seen.items():
             if other == package and name.partition("/")[0] == test.partition("/")[0]:
-                is_over_it = f"{test}/".startswith(f"{name}/")
-                failed = _Unit(FAILED, lines=[f"{stopped(hung.seconds)}\n"])
-                found |= {(package, name): failed if is_over_it else unit}
-    return {key: unit for key, unit in found.items() if unit.outcome}
+                has_hung = f"{test}/".startswith(f"{name}/")
+                failed = _Result(FAILED, lines=[f"{stopped(hung.seconds)}\n"])
+                found |= {(package, name): failed if has_hung else result}
+    return {key: result for key, result in found.items() if result.outcome}
 
 
-def _words(job: Job, hung: Collection[tuple[str, str]]) -> list[str]:
-    """Ours come after the project's flags, so that they win, and before any `-args`."""
-    theirs = list(job.words)
-    ours = ["-json", "-count=1", "-failfast=false", *["-parallel=1"] * job.is_watched]
-    if not any(word.lstrip("-").startswith("timeout") for word in theirs):
-        ours.append(f"-timeout={ceil(job.bug_s or job.most_s)}s")
-    if job.wanted is not None and all(each.titles for each in job.wanted):
-        ours.append(f"-run=^({'|'.join(each.titles[0] for each in job.wanted)})$")
-    has_own = any(word.lstrip("-").startswith("skip") for word in theirs)
-    skipped = {each.titles[0] for each in job.unwanted if not has_own}
-    if skipped := skipped | {name.partition("/")[0] for _, name in hung if name}:
-        ours.append(f"-skip=^({'|'.join(sorted(skipped))})$")
-    if "./..." in theirs and (
-        packages := _packages(job, {each for each, name in hung if not name})
-    ):
-        theirs[theirs.index("./...") : theirs.index("./...") + 1] = packages
-    end = theirs.index("-args") if "-args" in theirs else len(theirs)
-    return [*theirs[:end], *ours, *theirs[end:]]
+def _command_line(job: Job, hung: Collection[_Key]) -> list[str]:
+    """Return the `go test` command for the job's tests, without those that have hung.
+
+    The added flags come after the project's, so that they win, and before any `-args`.
+    """
+    words = list(job.words)
+    flags = ["-json", "-count=1", "-failfast=false"]
+    if job.is_traced:
+        flags.append("-parallel=1")
+    if not _has_flag(words, "timeout"):
+        flags.append(f"-timeout={ceil(job.mutant_s or job.most_s)}s")
+    if job.selected is not None and all(test.titles for test in job.selected):
+        flags.append(f"-run=^({'|'.join(test.titles[0] for test in job.selected)})$")
+    skipped = {name.partition("/")[0] for _, name in hung if name}
+    if not _has_flag(words, "skip"):
+        skipped.update(test.titles[0] for test in job.killed)
+    if skipped:
+        flags.append(f"-skip=^({'|'.join(sorted(skipped))})$")
+    if "./..." in words:
+        packages = _packages(job, {package for package, name in hung if not name})
+        position = words.index("./...")
+        words[position : position + 1] = packages or ["./..."]
+    end = words.index("-args") if "-args" in words else len(words)
+    return [*words[:end], *flags, *words[end:]]
+
+
+def _has_flag(words: list[str], name: str) -> bool:
+    return any(word.lstrip("-").startswith(name) for word in words)
 
 
 def _packages(job: Job, hung: Collection[str]) -> list[str]:
-    """Return those to run in place of all. A run that stands for all builds the untested too."""
-    folders = {job.project / os.path.dirname(each.path) for each in job.wanted or ()}
-    wanted = [f"./{os.path.relpath(each, job.folder)}" for each in sorted(folders) if each.is_dir()]
-    if not hung and not (wanted and job.stands_for_all):
-        return wanted
+    """Return the packages to run in place of `./...`, or none if all should run.
+
+    Packages that have hung are left out. A run that stands for the whole suite also builds the
+    packages that have no tests.
+    """
+    folders = {job.project / os.path.dirname(test.path) for test in job.selected or ()}
+    selected = [
+        f"./{os.path.relpath(path, job.folder)}" for path in sorted(folders) if path.is_dir()
+    ]
+    if not hung and not (selected and job.stands_for_all):
+        return selected
     tags = re.findall(r"(?:^| )--?tags[ =](\S+)", " ".join(job.words))
     row = "{{.ImportPath}} {{len .TestGoFiles}}{{len .XTestGoFiles}} {{.Dir}}"
     listed = job.call(
-        ["go", "list", "-e", *(f"-tags={each}" for each in tags), "-f", row, "./..."], builds=True
+        ["go", "list", "-e", *(f"-tags={tag}" for tag in tags), "-f", row, "./..."], builds=True
     )
-    return [
+    packages = [
         package
-        for package, tests, place in re.findall(r"(?m)^(\S+) (\d+) (/.*)$", listed.printed)
-        if package not in hung and (not wanted or tests == "00" or Path(place) in folders)
-    ] or [_NO_TESTS] * bool(hung)
+        for package, tests, place in re.findall(r"(?m)^(\S+) (\d+) (/.*)$", listed.output)
+        if package not in hung and (not selected or tests == "00" or Path(place) in folders)
+    ]
+    return [_NO_TESTS] if hung and not packages else packages
 
 
-def _events(printed: str) -> Iterator[Json]:
-    for line in printed.split("\n"):
+class GoMonitor(HangMonitor):
+    """Times Go's tests and packages.
+
+    A test's clock stops while it is paused or its subtests run, and so does a package's while its
+    tests run.
+    """
+
+    def __init__(self, timeouts: Timeouts, name_of: Callable[[str, str], str]) -> None:
+        super().__init__(timeouts)
+        self._name_of = name_of
+        self._open: dict[_Key, set[str]] = {}
+        """Each running test or package has the set of tests that are running directly in it."""
+
+    def read_line(self, line: str) -> None:
+        """Start or stop clocks for one event of `go test -json`."""
+        if '"Action":"output"' in line[:80]:
+            return
+        with suppress(ValueError, TypeError, KeyError):
+            event = json.loads(line)
+            action, package, test = event["Action"], event["Package"], event.get("Test", "")
+            parent = self._parent_of(package, test)
+            if action in ("start", "run", "cont"):
+                self._open.setdefault((package, test), set())
+                self._begin(package, test)
+                if test:
+                    self._open.setdefault(parent, set()).add(test)
+                    self.end(parent)
+            elif action in ("pause", "pass", "fail", "skip"):
+                self.end((package, test))
+                if action != "pause":
+                    self._open.pop((package, test), None)
+                if test:
+                    self._open[parent].discard(test)
+                    if not self._open[parent]:
+                        self._begin(*parent)
+                else:  # A test program that dies does not report the tests that were running.
+                    for key in [key for key in self._open if key[0] == package]:
+                        self.end(key)
+
+    def _parent_of(self, package: str, test: str) -> _Key:
+        """Return the key of a test's running parent. A subtest's own title may hold a slash."""
+        while test:
+            test = test.rpartition("/")[0]
+            if (package, test) in self._open:
+                break
+        return package, test
+
+    def _begin(self, package: str, test: str) -> None:
+        """Start a test's clock, with the longer of its own limit and its function's."""
+        name = self._name_of(package, test)
+        limits = map(self.timeouts.limit_s, (name, function_of(name)))
+        self.begin((package, test), name, max(limits))
+
+
+def _events(output: str) -> Iterator[Json]:
+    """Yield the JSON events in Go's output, and skip every other line."""
+    for line in output.split("\n"):
         with suppress(ValueError):
             if isinstance(event := json.loads(line), dict) and "Action" in event:
                 yield event
 
 
-class _Reader:
-    def __init__(self, job: Job, units: dict[tuple[str, str], _Unit]) -> None:
-        self._job, self._units, self._tests_of = job, units, cache(self._files_by_test)
+class _ReportBuilder:
+    """Turns the results of Go's packages and tests into a report, which goes by file."""
+
+    def __init__(self, job: Job, results: dict[_Key, _Result]) -> None:
+        self._job, self._results = job, results
+        self._tests_of = cache(self._files_by_test)
         self._modules = {
             found[1].decode(errors="replace"): os.path.dirname(path)
             for path in job.files
@@ -150,65 +244,81 @@ class _Reader:
         }
 
     def name_of(self, package: str, test: str) -> str:
-        """Return the name that a test, or with none its package, is timed by."""
+        """Return the name under which a test is timed, or the package's if `test` is empty."""
         function, _, case = test.partition("/")
-        if not (path := self._tests_of(package).get(function)):
+        path = self._tests_of(package).get(function)
+        if not path:
             return f"{package} {test}".strip()
-        return f"{path}::{function}" + f"[{clean(case)}]" * bool(case)
+        return f"{path}::{function}[{clean_title(case)}]" if case else f"{path}::{function}"
 
-    def files_left(self, package: str, report: Report) -> set[str]:
-        """Return the files of a package with a test that the report says nothing of."""
+    def unfinished_files(self, package: str, report: Report) -> set[str]:
+        """Return the files of a package that have a test which is not in the report."""
         ran = {(test.path, test.titles[0]) for test in report.tests}
         return {path for name, path in self._tests_of(package).items() if (path, name) not in ran}
 
     def report(self) -> Report:
-        report, failing, dead = Report(), set[str](), dict[str, list[str]]()
-        for (package, name), unit in self._units.items():
+        """Return the report. A package that fails though none of its tests does fails each file."""
+        report = Report()
+        failing: set[str] = set()
+        crashed: dict[str, list[str]] = {}
+        for (package, name), result in self._results.items():
             files = self._tests_of(package)
-            if not unit.outcome or any(map(_is_a_death, unit.lines)):
-                dead[package] = unit.lines
+            if not result.outcome or any(map(_is_a_crash, result.lines)):
+                crashed[package] = result.lines
             if name and (path := files.get(name.partition("/")[0])):
-                outcome = unit.outcome or FAILED
-                said = self._said(self._lines_under(package, name)) if outcome == FAILED else ""
-                failing.update([package] * (outcome == FAILED))
-                report.tests.append(Reported(path, name.split("/"), outcome, said, unit.seconds))
+                outcome = result.outcome or FAILED
+                explanation = ""
+                if outcome == FAILED:
+                    explanation = self._explain(self._failure_lines(package, name))
+                    failing.add(package)
+                report.tests.append(
+                    Reported(path, name.split("/"), outcome, explanation, result.seconds)
+                )
         ran = {(test.path, test.titles[0]) for test in report.tests}
-        for (package, name), unit in self._units.items():
-            if not name and unit.outcome == PASSED:
-                report.seconds[package] = unit.seconds
-            if name or unit.outcome in (PASSED, "skipped"):
+        for (package, name), result in self._results.items():
+            if not name and result.outcome == PASSED:
+                report.seconds[package] = result.seconds
+            if name or result.outcome in (PASSED, "skipped"):
                 continue
             for test, path in self._tests_of(package).items():
                 if package not in failing:
-                    report.fail(path, self._said(dead.get(package, unit.lines)))
-                elif package in dead and (path, test) not in ran:
-                    report.errors[path] = self._said(dead[package])
+                    report.fail(path, self._explain(crashed.get(package, result.lines)))
+                elif package in crashed and (path, test) not in ran:
+                    report.errors[path] = self._explain(crashed[package])
         return report
 
-    def _lines_under(self, package: str, name: str) -> list[str]:
-        """A test that only has failing subtests says nothing itself."""
-        own = self._units[package, name].lines
+    def _failure_lines(self, package: str, name: str) -> list[str]:
+        """Return a failed test's output; if it has none, its failing subtests or the package's."""
+        own = self._results[package, name].lines
         if any(line and not _is_framing(line) for line in own):
             return own
-        whole = self._units.get((package, ""), _Unit())
-        return self._failing_under.get((package, name)) or whole.lines
+        whole = self._results.get((package, ""), _Result())
+        return self._failing_subtests.get((package, name)) or whole.lines
 
     @cached_property
-    def _failing_under(self) -> dict[tuple[str, str], list[str]]:
-        found: dict[tuple[str, str], list[str]] = {}
-        for package, name in (key for key, unit in self._units.items() if unit.outcome == FAILED):
-            for end in (at for at, letter in enumerate(name) if letter == "/"):
-                found.setdefault((package, name[:end]), []).append(f"{name} fails.\n")
+    def _failing_subtests(self) -> dict[_Key, list[str]]:
+        """Return, for each test, one line for each of its subtests that failed."""
+        found: dict[_Key, list[str]] = {}
+        for (package, name), result in self._results.items():
+            if result.outcome != FAILED:
+                continue
+            for end, letter in enumerate(name):
+                if letter == "/":
+                    found.setdefault((package, name[:end]), []).append(f"{name} fails.\n")
         return found
 
-    def _said(self, lines: list[str]) -> str:
+    def _explain(self, lines: list[str]) -> str:
+        """Return a failure's output without Go's status lines, addresses or local paths."""
         lines = [line for line in lines if line and not _is_framing(line)]
         text = _addresses.sub("", "".join(lines[: 3 * LAST_LINES]))
         return self._job.tidy(dedent(text)).replace(self._job.machine["GOROOT"], "go")
 
     def _files_by_test(self, package: str) -> dict[str, str]:
-        """Where two files define one name under different tags, the first stands for both."""
-        modules = (each for each in self._modules if f"{package}/".startswith(f"{each}/"))
+        """Return the file that defines each test function of a package.
+
+        If two files define one name under different build tags, the first stands for both.
+        """
+        modules = (name for name in self._modules if f"{package}/".startswith(f"{name}/"))
         if not (module := max(modules, key=len, default="")):
             return {}
         folder = os.path.normpath(f"./{self._modules[module]}/{package.removeprefix(module)}")

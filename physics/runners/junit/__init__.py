@@ -6,14 +6,15 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from time import monotonic
+from typing import TypedDict
 
 from physics.core.bundle import Project
 from physics.core.errors import Refusal
 from physics.runners import Choice, Listing, Tools
-from physics.runners.shared.choosing import TEST_PATTERNS
 from physics.runners.shared.commands import Command, entry_for
-from physics.runners.shared.finding import installed_with, path_with, program
-from physics.runners.shared.hangs import CommandWatch
+from physics.runners.shared.detection import TEST_PATTERNS
+from physics.runners.shared.finding import find_program, installed_with, path_with
+from physics.runners.shared.hangs import CommandMonitor
 from physics.runners.shared.jobs import Job, Report
 from physics.runners.shared.tool import Tool
 
@@ -21,52 +22,68 @@ _HINT = "Give the report's path, and then the command, as in:\n  physics adopt -
 _EXAMPLE = "target/surefire-reports mvn --offline test"
 
 
+class Programs(TypedDict):
+    """What a worker needs to run the command."""
+
+    folders: list[str]
+    """These folders hold the programs that the entry names."""
+
+
 class JUnit(Tool):
+    """Runs a command of the user's, and reads the results from the JUnit XML that it writes."""
+
     program = ("junit",)
 
     def detect(self, project: Listing, arguments: Sequence[str]) -> Choice | None:
+        """Return settings for the user's report and command. This runner is never guessed."""
         if not project.is_asked:
             return None
-        report = self.arguments(words := [*self.program, *arguments])[1]
-        body = ["*", "!.env*", f"!/{report.rstrip('/')}", f"!/{report.rstrip('/')}/**"]
-        return Choice(
-            "junit", entry_for([("", words)]), Project(body, [*TEST_PATTERNS, *body[2:]]), []
-        )
+        words = [*self.program, *arguments]
+        report = self.arguments(words)[1].rstrip("/")
+        not_the_report = [f"!/{report}", f"!/{report}/**"]
+        patterns = Project(["*", "!.env*", *not_the_report], [*TEST_PATTERNS, *not_the_report])
+        return Choice("junit", entry_for([("", words)]), patterns, [])
 
     def arguments(self, entry: Sequence[str]) -> list[str]:
+        """Return the entry, or refuse it unless it has a report in its folder and a command."""
         words = Command.of(super().arguments(entry)).last.words
         if len(words) < 3 or shutil.which(words[1]) or words[1].startswith("-"):
             raise Refusal("The runner junit needs a report and a command.", _HINT.format(_EXAMPLE))
-        if (
-            os.path.isabs(words[1])
-            or ".." in words[1].split("/")
-            or os.path.normpath(words[1]) == "."
-        ):
-            cause = f"The report, {words[1]}, is not inside the folder that the command runs in."
-            raise Refusal(cause, "Have it written there, and give its path from there.")
+        report = words[1]
+        if os.path.isabs(report) or ".." in report.split("/") or os.path.normpath(report) == ".":
+            cause = f"The report, {report}, is not inside the folder that the command runs in."
+            raise Refusal(cause, "Write the report inside that folder, and give its relative path.")
         return list(entry)
 
     def find(self, command: Command, home: Path) -> Tools:
+        """Locate the program of each of the entry's steps on the PATH."""
         steps = [*command.before, command.last._replace(words=command.last.words[2:])]
-        found = [program(step.words[0]) for step in steps if "/" not in step.words[0]]
-        reads = [path for each in found for path in (each, *installed_with(each))]
-        return Tools([os.path.dirname(each) for each in found], reads, found)
+        found = [find_program(step.words[0]) for step in steps if "/" not in step.words[0]]
+        reads = [path for program in found for path in (program, *installed_with(program))]
+        return Tools(
+            Programs(folders=[os.path.dirname(program) for program in found]), reads, found
+        )
 
     def test(self, job: Job) -> Report:
+        """Remove any stale reports, run the whole command, and read the reports that it wrote."""
         from physics.runners.junit.report import read_reports
 
-        job.variables["PATH"] = path_with(*job.machine)
-        job.prepare()
-        pattern = job.words[1] + "/**/*.xml" * (not re.search(r"\.xml$|\*", job.words[1]))
+        programs: Programs = job.machine
+        job.variables["PATH"] = path_with(*programs["folders"])
+        job.run_earlier_steps()
+        _, report_path, *words = job.words
+        is_a_folder = not re.search(r"\.xml$|\*", report_path)
+        pattern = f"{report_path}/**/*.xml" if is_a_folder else report_path
         for stale in job.folder.glob(pattern):
             stale.unlink()
-        name, started = " ".join(job.words[2:]), monotonic()
-        done = job.call(job.words[2:], watch=CommandWatch(name, job.timeouts))
-        if done.hung:
-            raise job.stopped(done)
-        alone = job.folder / job.words[1]
-        files = [alone] if alone.is_file() else sorted(job.folder.glob(pattern))
-        report = read_reports(job, done, files)
+        name = " ".join(words)
+        started = monotonic()
+        completed = job.call(words, monitor=CommandMonitor(name, job.timeouts))
+        if completed.hung:
+            raise job.hang_error(completed)
+        single_file = job.folder / report_path
+        files = [single_file] if single_file.is_file() else sorted(job.folder.glob(pattern))
+        report = read_reports(job, completed, files)
         report.seconds[name] = monotonic() - started
         return report
 

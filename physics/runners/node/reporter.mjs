@@ -1,18 +1,21 @@
-// A reporter for `node --test`: one line of JSON for each event, and a last one to show that it is whole.
+// A reporter for `node --test`. It writes one line of JSON for each event, and a last line that
+// shows that the report is complete.
 import { appendFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { inspect } from "node:util";
 
 const KINDS = ["test:start", "test:pass", "test:fail", "test:stderr"];
 
+// Return the text that says why a test failed.
 function explain(error) {
   const cause = error?.cause ?? error;
   return typeof cause === "string" ? cause : (cause?.stack ?? inspect(cause));
 }
 
-// A file is reported as if it were a test. Only these events come as they happen.
+// Node.js reports a file as if it were a test. Only these events arrive as they happen.
 const PROGRESS = { "test:dequeue": "begin", "test:complete": "end", "test:pass": "end", "test:fail": "end" };
 
+// Log that a file has begun or ended, so that one which hangs can be named.
 function logProgress(type, { name, nesting, file }) {
   if (type in PROGRESS && nesting === 0 && resolve(name) === (file ?? name)) {
     appendFileSync(process.env.PHYSICS_PROGRESS, JSON.stringify([PROGRESS[type], name]) + "\n");
@@ -34,7 +37,7 @@ export default async function* report(events) {
       kind: details?.type,
       ms: details?.duration_ms,
       failure: details?.error?.failureType,
-      said: details?.error && explain(details.error),
+      explanation: details?.error && explain(details.error),
     }) + "\n";
   }
   yield '{"type":"end"}\n';

@@ -1,17 +1,27 @@
-"""The runner for a project that has several: its entry is their commands, between semicolons."""
+"""The runner for a project with several suites. Its entry is their commands, joined by `;`."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
 from physics.core.encoding import Json
 from physics.core.errors import Refusal
 from physics.core.test_results import FAILED, PASSED, Results
 from physics.execution.interpreters import Interpreter
 from physics.runners import RUNNERS, Choice, Runner, Tools, find_runner
-from physics.runners.requests import Instruments, RunReport, RunRequest, Source, TestFiles
+from physics.runners.requests import (
+    AwarenessFound,
+    Instruments,
+    Observations,
+    RecordedDependencies,
+    RunReport,
+    RunRequest,
+    Source,
+    TestFiles,
+    TracedLines,
+)
 from physics.runners.shared.commands import BESIDE, Command, split
 
 if TYPE_CHECKING:
@@ -22,188 +32,274 @@ if TYPE_CHECKING:
 NAME = "several"
 
 
+class PartMachine(TypedDict):
+    """The fields of `Machine` that each command has for itself. `Tools.machine` lists them."""
+
+    installation: Json
+    tools: Json
+
+
 class Part:
+    """One command of the entry, with the runner that runs it."""
+
     def __init__(self, runner: Runner, words: list[str]) -> None:
-        self.runner, self.words, self.arguments = runner, words, runner.arguments(words)
+        self.runner, self.words = runner, words
+        self.arguments = runner.arguments(words)
         self._folder = Command.of(words).folder
 
     def has(self, name: str, among: Sequence["Part"]) -> bool:
-        """A file or a test is that of the nearest part in its language, or else of any nearest."""
+        """Return whether a test or file belongs to this part, among all of the entry's parts.
+
+        A part that names its claims for its command has just those. Any other test goes to the
+        nearest parts in its language, or else to the nearest parts of any language.
+        """
         if self._is_by_command or any(part._owns(name) for part in among):
             return self._owns(name)
-        path, rivals = name.partition("::")[0], [p for p in among if not p._is_by_command]
-        return self._claim_to(path) == max(part._claim_to(path) for part in rivals)
+        path = name.partition("::")[0]
+        rivals = [part for part in among if not part._is_by_command]
+        return self._closeness(path) == max(part._closeness(path) for part in rivals)
 
     @property
     def _is_by_command(self) -> bool:
-        """Such a part has only the claims that are named for its manifest."""
+        """Return whether this part's claims are whole commands, named for its manifest."""
         return self.runner.is_by_command
 
     def _owns(self, name: str) -> bool:
         return self.runner.owns(name, self.arguments)
 
-    def _claim_to(self, path: str) -> tuple[bool, int]:
+    def _closeness(self, path: str) -> tuple[bool, int]:
+        """Rank this part for a file: by its language first, and then by the depth of its folder."""
         languages = self.runner.languages
-        is_its_kind = any(path.endswith(each.suffixes) for each in languages)
-        return is_its_kind, len(self._folder) if path.startswith(self._folder) else -1
+        knows_language = any(path.endswith(language.suffixes) for language in languages)
+        return knows_language, len(self._folder) if path.startswith(self._folder) else -1
+
+
+class _PartInputs(NamedTuple):
+    """A part, with the source and the tests as its runner is given them."""
+
+    part: Part
+    source: Source
+    tests: TestFiles
 
 
 def parts_of(entry: Sequence[str]) -> list[Part]:
+    """Split an entry's words into parts. Raise a `Refusal` if a command names no runner."""
     parts = []
     for words in split(entry, BESIDE):
-        if (name := Command.of(words).last.words[0]) not in {*RUNNERS} - {NAME}:
-            cause = f"the entry runs `{name}`, which is no runner."
+        name = Command.of(words).last.words[0]
+        if name == NAME or name not in RUNNERS:
+            cause = f"the entry runs `{name}`, which is not the name of a runner."
             raise Refusal(cause, "Write it as in: `entry: pytest ; cd web && vitest run`.")
         parts.append(Part(find_runner(name), words))
     return parts
 
 
 class Several(Runner):
+    """Runs each command of the entry with its own runner, and joins their reports."""
+
     @cached_property
     def languages(self) -> "list[Language]":
+        """Return the languages of all the other built-in runners."""
         runners = (find_runner(name) for name in RUNNERS if name != NAME)
-        return list(dict.fromkeys(e for its in runners for e in its.languages))
+        return list(dict.fromkeys(language for runner in runners for language in runner.languages))
 
     @cached_property
     def versions(self) -> "Versions":
+        """Return the support for earlier tests that asks every other runner's."""
         from physics.runners.several.versions import SeveralVersions
 
         return SeveralVersions()
 
     @property
     def dependency_analysis(self) -> "DependencyAnalysis":
-        from physics.runners.several.dependencies import SeveralFootprints
+        """Return the analysis that joins those of the entry's runners."""
+        from physics.runners.several.dependencies import SeveralDependencies
 
-        return SeveralFootprints()
+        return SeveralDependencies()
 
     def arguments(self, entry: Sequence[str]) -> list[str]:
+        """Return the entry's words, or raise a `Refusal` if any of its commands is not valid."""
         parts_of(entry)
         return list(entry)
 
     def tools(self, arguments: Sequence[str], interpreter: Interpreter) -> Tools:
-        machines, found = [], list[Tools]()
+        """Find the toolchain of every command. The result's `machine` has one item for each."""
+        machines: list[PartMachine] = []
+        found: list[Tools] = []
         for part in parts_of(arguments):
-            found.append(tools := part.runner.tools(part.arguments, interpreter) or Tools(None))
+            tools = part.runner.tools(part.arguments, interpreter) or Tools(None)
+            found.append(tools)
             machines.append(
                 {"installation": part.runner.locate(interpreter), "tools": tools.machine}
             )
-        reads = [path for its in found for path in its.reads]
-        marks = [path for its in found for path in its.marks]
-        return Tools(machines, reads, marks, any(its.builds for its in found))
+        reads = [path for tools in found for path in tools.reads]
+        marks = [path for tools in found for path in tools.marks]
+        return Tools(machines, reads, marks, any(tools.builds for tools in found))
 
     def collect(self, source: Source, tests: TestFiles) -> RunReport:
-        return _joined([part.runner.collect(s, t) for part, s, t in _laid(source, tests)])
+        """Return the names and identities of the tests of every command."""
+        inputs = _inputs_by_part(source, tests)
+        return join_reports([i.part.runner.collect(i.source, i.tests) for i in inputs])
 
     def run(self, source: Source, tests: TestFiles, request: RunRequest) -> RunReport:
-        """One after another, and only those that have one of the tests."""
-        laid = _laid(source, tests)
-        parts = [part for part, _, _ in laid]
+        """Run, one after another, the commands that have any of the requested tests."""
+        inputs = _inputs_by_part(source, tests)
+        parts = [part for part, _, _ in inputs]
         if request.names:
-            laid = [
-                each for each in laid if any(each[0].has(name, parts) for name in request.names)
-            ]
-        if "mutation" in request.instruments and len(laid) != 1:
-            return RunReport(
-                Results(), {}
-            )  # so the bug is written into the source, and meets them all
-        found = []
-        for part, its_source, its_tests in laid:
+            inputs = [i for i in inputs if any(i.part.has(name, parts) for name in request.names)]
+        if "mutation" in request.instruments and len(inputs) != 1:
+            # With no answer, the caller writes the mutant into the source, for every command.
+            return RunReport(Results(), {})
+        reports = []
+        for part, part_source, part_tests in inputs:
             names = request.names and [name for name in request.names if part.has(name, parts)]
-            if names != [] or its_source.machine.tools:
-                its = replace(
-                    request, names=names, instruments=_probes_for(part, parts, request.instruments)
-                )
-                found.append(part.runner.run(its_source, its_tests, its))
-        return _joined(found)
+            if names != [] or part_source.machine.tools:
+                instruments = _instruments_for(part, parts, request.instruments)
+                part_request = replace(request, names=names, instruments=instruments)
+                reports.append(part.runner.run(part_source, part_tests, part_request))
+        return join_reports(reports)
 
 
-def _probes_for(part: Part, parts: Sequence[Part], probes: Instruments) -> Instruments:
-    if not (touch := probes.get("dependencies")):
-        return probes
-    skip = [pair for pair in touch["skip"] if part.has(pair[0], parts)]
-    files = [path for path in touch["files"] if part.has(path, parts)]
-    return {**probes, "dependencies": {**touch, "skip": skip, "files": files}}
+def _instruments_for(part: Part, parts: Sequence[Part], instruments: Instruments) -> Instruments:
+    """Return the instruments with the cached tests and files narrowed to one part's."""
+    if not (recording := instruments.get("dependencies")):
+        return instruments
+    skip = [pair for pair in recording["skip"] if part.has(pair[0], parts)]
+    files = [path for path in recording["files"] if part.has(path, parts)]
+    return {**instruments, "dependencies": {**recording, "skip": skip, "files": files}}
 
 
 def join(choices: Sequence[Choice]) -> Choice:
-    """One for them all."""
-    first, projects = choices[0], [choice.project for choice in choices]
+    """Return the settings that run the commands of all these choices."""
+    first = choices[0]
+    projects = [choice.project for choice in choices]
     if len(choices) == 1:
         return first
 
     def merged(lists: list[list[str]]) -> list[str]:
-        patterns = dict.fromkeys(pattern for its in lists for pattern in its)
+        """Join lists of patterns without repeats. Exclusions go last, so that they win."""
+        patterns = dict.fromkeys(pattern for part in lists for pattern in part)
         return sorted(patterns, key=lambda pattern: pattern.startswith("!"))
 
     project = replace(
         first.project,
-        body=merged([each.body for each in projects]),
-        derive=merged([each.derive for each in projects]),
-        python=max(each.python for each in projects),
+        body=merged([project.body for project in projects]),
+        derive=merged([project.derive for project in projects]),
+        python=max(project.python for project in projects),
     )
     entry = f" {BESIDE} ".join(choice.entry for choice in choices)
     return Choice(NAME, entry, project, merged([choice.reads for choice in choices]))
 
 
 def parts_in(entry: str) -> list[Part]:
+    """Split an entry's text into parts."""
     return parts_of(shlex.split(entry))
 
 
-def _laid(source: Source, tests: TestFiles) -> list[tuple[Part, Source, TestFiles]]:
-    """The files of another part are there, and are not among a tool's own tests."""
-    parts, laid = parts_of(tests.arguments), []
-    for part, machine in zip(parts, source.machine.tools, strict=True):
+def _inputs_by_part(source: Source, tests: TestFiles) -> list[_PartInputs]:
+    """Divide the test files among the parts. Each is given the others' test files as source."""
+    parts = parts_of(tests.arguments)
+    machines: list[PartMachine] = source.machine.tools
+    inputs = []
+    for part, machine in zip(parts, machines, strict=True):
         takes_all = part.runner.takes_all_tests
         own = [path for path in tests.paths if takes_all or part.has(path, parts)]
         paths = [*source.paths, *sorted({*tests.paths} - {*own})]
-        its = Source(source.folder, paths, replace(source.machine, **machine))
-        laid.append((part, its, TestFiles(own, part.arguments)))
-    return laid
+        part_source = Source(source.folder, paths, replace(source.machine, **machine))
+        inputs.append(_PartInputs(part, part_source, TestFiles(own, part.arguments)))
+    return inputs
 
 
-def _joined(parts: Sequence[RunReport]) -> RunReport:
-    """A test that two commands run has passed only if neither fails it."""
-    results, tests = [part.results for part in parts], dict[str, tuple[str, str]]()
-    for name, row in (pair for its in results for pair in its.tests.items()):
-        if name not in tests or tests[name][0] not in (FAILED, PASSED) or row[0] == FAILED:
-            tests[name] = row[0], tests.get(name, row)[1]
+def join_reports(reports: Sequence[RunReport]) -> RunReport:
+    """Return one report for several commands.
+
+    A test that two commands report has failed if either fails it, and else has passed if either
+    passes it. It keeps the identity that the first gave it.
+    """
+    results = [report.results for report in reports]
+    tests: dict[str, tuple[str, str]] = {}
+    for part in results:
+        for name, (outcome, identity) in part.tests.items():
+            earlier_outcome, first_identity = tests.get(name, (None, identity))
+            if outcome == FAILED or earlier_outcome not in (FAILED, PASSED):
+                tests[name] = outcome, first_identity
     return RunReport(
         Results(
             tests,
-            sorted({name for its in results for name in its.errors}),
-            sorted({name for its in results for name in its.uncollected}),
-            {path: digest for its in results for path, digest in its.shared.items()},
-            {name: found for its in results[::-1] for name, found in its.functions.items()},
+            sorted({name for part in results for name in part.errors}),
+            sorted({name for part in results for name in part.uncollected}),
+            {path: digest for part in results for path, digest in part.shared.items()},
+            {name: found for part in results[::-1] for name, found in part.functions.items()},
         ),
-        {name: why for part in parts for name, why in part.explanations.items()},
-        _answers([part.observations for part in parts]),
-        {name: seconds for part in parts for name, seconds in part.seconds.items()},
+        {name: why for report in reports for name, why in report.explanations.items()},
+        _join_observations([report.observations for report in reports]),
+        {name: seconds for report in reports for name, seconds in report.seconds.items()},
     )
 
 
-def _answers(parts: Sequence[Mapping[str, Json]]) -> Json:
-    """Each part numbers the things that its tests touch in its own way, so they are renumbered."""
-    answers = _merged([{k: v for k, v in its.items() if k != "dependencies"} for its in parts])
-    if not parts or not all("dependencies" in its for its in parts):
-        return answers
-    things, tests = list[str](), dict[str, Json]()
-    for touch in (its["dependencies"] for its in parts):
-        for name, (seconds, numbers, *note) in touch["tests"].items():
-            earlier = tests[name][1] if name in tests else []
-            tests[name] = [seconds, [*earlier, *(len(things) + n for n in numbers)], *note]
-        things += touch["things"]
-    rest = _merged([{**its["dependencies"], "tests": {}} for its in parts])
-    return {**answers, "dependencies": {**rest, "things": things, "tests": tests}}
+def _join_observations(parts: Sequence[Observations]) -> Observations:
+    """Join what the commands' instruments recorded. Dependencies count only if all have them."""
+    joined = Observations()
+    if traces := [part["tracing"] for part in parts if "tracing" in part]:
+        tracing: dict[str, TracedLines] = {}
+        for trace in traces:
+            for name, lines in trace.items():
+                tracing[name] = _join_lines(tracing[name], lines) if name in tracing else lines
+        joined["tracing"] = tracing
+    if checks := [part["awareness"] for part in parts if "awareness" in part]:
+        joined["awareness"] = AwarenessFound(
+            noted=[row for found in checks for row in found["noted"]],
+            plugin=any(found["plugin"] for found in checks),
+        )
+    if parts and all("dependencies" in part for part in parts):
+        joined["dependencies"] = _join_dependencies([part["dependencies"] for part in parts])
+    for part in parts:
+        if "mutation" in part:
+            joined["mutation"] = [*joined.get("mutation", ()), *part["mutation"]]
+        if "missing_resources" in part:
+            earlier = joined.get("missing_resources", ())
+            joined["missing_resources"] = [*earlier, *part["missing_resources"]]
+        if "needs_a_plain_run" in part:
+            is_needed = joined.get("needs_a_plain_run", False)
+            joined["needs_a_plain_run"] = is_needed or part["needs_a_plain_run"]
+    return joined
 
 
-def _merged(values: Sequence[Json]) -> Json:
-    """Answers to the same probes."""
-    if len(values) == 1 or not all(isinstance(each, Mapping | list) for each in values):
-        return max(values) if len(values) > 1 else values[0]
-    if values and isinstance(values[0], list):
-        return [item for each in values for item in each]
-    keys = dict.fromkeys(key for each in values for key in each)
-    return {key: _merged([each[key] for each in values if key in each]) for key in keys}
+def _join_lines(first: TracedLines, second: TracedLines) -> TracedLines:
+    """Join two traces of one test, or of loading: all that either ran, and the longer time."""
+    lines = dict(first.get("lines", {}))
+    for path, numbers in second.get("lines", {}).items():
+        lines[path] = [*lines.get(path, ()), *numbers]
+    return {
+        "seconds": max(first.get("seconds", 0), second.get("seconds", 0)),
+        "lines": lines,
+        "returns": [*first.get("returns", ()), *second.get("returns", ())],
+        "calls": [*first.get("calls", ()), *second.get("calls", ())],
+        "children": first.get("children", False) or second.get("children", False),
+    }
+
+
+def _join_dependencies(parts: Sequence[RecordedDependencies]) -> RecordedDependencies:
+    """Join recorded dependencies. Each command numbers its own from zero, so they are shifted."""
+    names: list[str] = []
+    tests: dict[str, Sequence[Json]] = {}
+    sums: dict[str, int] = {}
+    for part in parts:
+        for test, (seconds, positions, *note) in part["tests"].items():
+            earlier = tests[test][1] if test in tests else []
+            shifted = [len(names) + position for position in positions]
+            tests[test] = [seconds, [*earlier, *shifted], *note]
+        names += part["things"]
+        for name, checksum in part.get("sums", {}).items():
+            sums[name] = max(checksum, sums.get(name, checksum))
+    return {
+        "things": names,
+        "tests": tests,
+        "sums": sums,
+        "everywhere": [name for part in parts for name in part.get("everywhere", ())],
+        "left": [place for part in parts for place in part.get("left", ())],
+        "values": [value for part in parts for value in part.get("values", ())],
+    }
 
 
 RUNNER = Several()

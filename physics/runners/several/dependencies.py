@@ -1,4 +1,4 @@
-"""What a change alters for several runners: all that it does for any of them."""
+"""Which tests a change affects in a project with several runners."""
 
 import shlex
 from collections.abc import Collection, Iterable
@@ -7,26 +7,37 @@ from physics.runners.dependencies import ChangedDependencies, DependencyAnalysis
 from physics.runners.several import parts_in
 
 
-class SeveralFootprints(DependencyAnalysis):
+class SeveralDependencies(DependencyAnalysis):
+    """Asks the analysis of each command's runner, and joins their answers."""
+
     shares_a_process = True
 
     def altered(self, edited: Edited) -> ChangedDependencies | None:
-        parts, whole = parts_in(edited.entry), ChangedDependencies()
+        """Return all that a change affects for any command.
+
+        If a runner cannot tell, all the test files of its command are affected.
+        """
+        parts = parts_in(edited.entry)
+        whole = ChangedDependencies()
         for part in parts:
             own = {path for path in edited.with_tests if part.has(path, parts)}
-            its = edited._replace(with_tests=own, entry=shlex.join(part.words))
-            dependency_analysis = part.runner.dependency_analysis
-            altered = dependency_analysis.altered(its) if dependency_analysis else None
-            altered = altered or ChangedDependencies(set(), own, True)
-            whole.things |= altered.things
-            whole.paths |= altered.paths
-            whole.must_list |= altered.must_list or bool(own & altered.paths)
+            part_edited = edited._replace(with_tests=own, entry=shlex.join(part.words))
+            analysis = part.runner.dependency_analysis
+            changed = analysis.altered(part_edited) if analysis else None
+            changed = changed or ChangedDependencies(paths=own, must_list=True)
+            whole.things |= changed.things
+            whole.paths |= changed.paths
+            whole.must_list |= changed.must_list or bool(own & changed.paths)
         return whole
 
     def naming(self, things: Iterable[str], words: Collection[str], edited: Edited) -> bool:
-        return any(each.naming(things, words, edited) for each in _sharing(edited))
+        """Return whether any runner finds one of the words in the code of these dependencies."""
+        return any(
+            analysis.naming(things, words, edited) for analysis in _in_process_analyses(edited)
+        )
 
 
-def _sharing(edited: Edited) -> list[DependencyAnalysis]:
-    every = (part.runner.dependency_analysis for part in parts_in(edited.entry))
-    return [each for each in every if each and each.shares_a_process]
+def _in_process_analyses(edited: Edited) -> list[DependencyAnalysis]:
+    """Return the analyses of the entry's runners whose tests share a process."""
+    analyses = (part.runner.dependency_analysis for part in parts_in(edited.entry))
+    return [analysis for analysis in analyses if analysis and analysis.shares_a_process]

@@ -1,6 +1,7 @@
-"""What the runners of outside tools have in common.
+"""The code that all runners of command-line test tools share.
 
-Such a runner is a `Tool`. It finds the project, finds the toolchain, and runs one `Job`, whose
-report it reads. Its `Language` is a table. From those come the names of tests (`outline`), their
-identities (`identities`), the lines that each runs (`watching`) and their earlier versions.
+Start at `tool.py`. Such a runner is a `Tool`: it detects a project, finds the toolchain, runs one
+`Job` and reads the tool's output into a `Report`. If it also describes its `Language`, the modules
+here work out where each test is written (`outline`), its identity (`identities`), the lines that it
+runs (`tracing`) and how to run its earlier versions (`versions`).
 """

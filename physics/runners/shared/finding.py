@@ -8,11 +8,13 @@ from pathlib import Path
 
 from physics.core.errors import Refusal
 
-_PARTS = ("bin", "lib", "lib64", "libexec", "include", "ssl", "conf")
-"""Of a prefix, which may be someone's home folder."""
+_PREFIX_FOLDERS = ("bin", "lib", "lib64", "libexec", "include", "ssl", "conf")
+"""Only these folders of an installation's prefix are read, since it may be someone's home
+folder."""
 
 
-def program(name: str) -> str:
+def find_program(name: str) -> str:
+    """Return the absolute path of a program on the PATH, or raise a `Refusal` if it is missing."""
     if found := shutil.which(name):
         return os.path.abspath(found)
     cause = f"This project's tests need `{name}`, which is not on the PATH."
@@ -20,9 +22,12 @@ def program(name: str) -> str:
 
 
 def asked(words: list[str], folder: Path, variables: Mapping[str, str] | None = None) -> str:
-    """What a toolchain says of itself. A version manager picks it by the project's folder."""
-    done = subprocess.run(
-        [program(words[0]), *words[1:]],
+    """Run a toolchain's command and return what it prints, or raise a `Refusal` if it fails.
+
+    The command runs in the project's folder, because a version manager picks the toolchain by that.
+    """
+    completed = subprocess.run(
+        [find_program(words[0]), *words[1:]],
         cwd=folder if folder.is_dir() else "/",
         env={**os.environ, **(variables or {})},
         stdin=subprocess.DEVNULL,
@@ -30,22 +35,22 @@ def asked(words: list[str], folder: Path, variables: Mapping[str, str] | None = 
         text=True,
         errors="replace",
     )
-    if done.returncode:
-        cause = f"`{' '.join(words)}` fails:\n{done.stderr.strip()}"
-        raise Refusal(cause, "Mend that toolchain.")
-    return done.stdout.strip()
+    if completed.returncode:
+        cause = f"`{' '.join(words)}` fails:\n{completed.stderr.strip()}"
+        raise Refusal(cause, "Repair or reinstall the toolchain, so that this command works.")
+    return completed.stdout.strip()
 
 
 def installed_with(executable: str) -> list[str]:
-    """All that must be read to run it."""
+    """Return the paths that must be readable for an installed program to run."""
     real = Path(executable).resolve()
     if real.parent.name != "bin":
         return [str(real)]
     prefix = real.parents[1]
     sysroots = prefix.glob("*-conda-linux-gnu")
-    return [*(str(prefix / part) for part in _PARTS), *map(str, sysroots)]
+    return [*(str(prefix / part) for part in _PREFIX_FOLDERS), *map(str, sysroots)]
 
 
 def path_with(*folders: object) -> str:
-    """In a worker."""
+    """Return the worker's PATH with these folders put first."""
     return os.pathsep.join([*map(str, folders), os.environ["PATH"]])

@@ -17,128 +17,167 @@ from physics.execution.inside import steady
 from physics.execution.processes import Process, start_process
 from physics.execution.working_copy import Content, Link
 from physics.runners.shared.commands import Command, Step
-from physics.runners.shared.hangs import Hung, Watch
+from physics.runners.shared.hangs import HangMonitor, Overdue
 from physics.runners.timeouts import Timeouts, stopped
 
-LOOKED_BYTES = 16 << 20
+POLL_BYTES = 16 << 20
+"""At most this much of a running tool's output is read at a time."""
 LAST_LINES, LAST_CHARACTERS = 20, 100_000
-LOOK_S = 0.2
-"""How often a tool that is running is looked at."""
+"""An explanation shows at most this much of the end of a tool's output."""
+POLL_S = 0.2
+"""A running tool is checked for hangs this often."""
 
 PLACEHOLDERS = r"(?:%[a-zA-Z#$]|\$\{.*?\}|\$[\w.]+)+"
-"""What stands for any text in the title of a test."""
+"""In a test's title, a placeholder such as `%s` or `${name}` stands for any text."""
 
 _colours = re.compile(r"\x1b\[[\d;]*m")
 _durations = re.compile(r"[ \t]*\(?\b\d+(\.\d+)? ?m?s\b\)?$", re.M)
 
 
 class Reported(NamedTuple):
-    """What a tool says of one test."""
+    """The result of one test, as its tool reported it."""
 
     path: str
+    """This is the test's file, relative to the project. `Job.project_path` gives that form."""
     titles: Sequence[str]
-    """Those of its scopes, its own, and those of the subtests that it is."""
+    """These are the titles of the enclosing suites, of the test, and of any subtest, in that order.
+    With the path they make up the test's name, as in `path::suite::test`."""
     outcome: str
-    said: str = ""
+    """The outcome is `PASSED`, `FAILED` or `"skipped"`; or `UNRUN` for a test that is only
+    listed."""
+    explanation: str = ""
+    """If the test failed, this says why. Pass the tool's text through `Job.tidy` first."""
     seconds: float = 0
+    """The test's time sets its limit in later runs."""
     text: str = ""
-    """Its own statements, if it is no function: a doctest's, say."""
+    """This is the code of a test that is not a function, such as a doctest."""
 
 
 @dataclass
 class Report:
+    """What `Tool.test` returns: the results of one run of the tool.
+
+    A test that is not in the report has not passed, so a tool that stops early cannot look green.
+    """
+
     tests: list[Reported] = field(default_factory=list)
     errors: dict[str, str] = field(default_factory=dict)
-    """Why each file did not load, or did not get to its end."""
+    """For each file that did not load or did not finish, this says why."""
     seconds: dict[str, float] = field(default_factory=dict)
-    """How long each file, package or command took, by the name that its limit goes by."""
+    """These are the times of whole files, packages or commands, each under the name that its
+    `HangMonitor` uses. They set the limits of later runs."""
 
     def fail(self, path: str, why: str) -> None:
-        """A file failed, and none of its tests says so. Those that passed do not count."""
+        """Record that a whole file failed, and mark its passing tests as failed too."""
         self.errors[path] = why
         for number, test in enumerate(self.tests):
             if (test.path, test.outcome) == (path, PASSED):
-                self.tests[number] = test._replace(outcome=FAILED, said=why)
+                self.tests[number] = test._replace(outcome=FAILED, explanation=why)
 
     @property
     def is_green(self) -> bool:
+        """Return whether no test and no file has failed."""
         return not (self.errors or any(test.outcome == FAILED for test in self.tests))
 
 
-class Wanted(NamedTuple):
-    """A test's function, as its name has it. With no titles, a whole file."""
+class Selector(NamedTuple):
+    """Selects a test function, with all its cases. If it has no titles, it selects a whole file."""
 
     path: str
     titles: tuple[str, ...]
 
     @classmethod
     def of(cls, name: str) -> Self:
+        """Return the selector for a test's name or a file's path."""
         path, *titles = function_of(name).split("::")
         return cls(path, tuple(titles))
 
     @property
     def pattern(self) -> str:
-        """For any tool's filter: all that its own title can become, and a little more."""
+        """Return a regular expression for a tool's filter that matches the test's own title.
+
+        It matches whatever the title's placeholders become, and so may match other titles too.
+        """
         parts = re.split(PLACEHOLDERS, self.titles[-1] if self.titles else "${}")
         return r"[\s\S]*".join(re.sub(r"\W+", r"\\W*", part, flags=re.ASCII) for part in parts)
 
 
-class Done(NamedTuple):
+class Completed(NamedTuple):
+    """A process that has ended, or that was stopped because something in it hung."""
+
     status: int
-    printed: str
-    """On both streams."""
-    hung: Sequence[Hung] = ()
-    """What it was stopped for."""
+    output: str
+    """This holds both standard output and standard error."""
+    hung: Sequence[Overdue] = ()
+    """If the process was stopped, these were overdue."""
 
 
 @dataclass
 class Job:
+    """What `Tool.test` is given: a copy of the project, the tests to run, and a way to run them.
+
+    A simple runner calls `run_earlier_steps()`, then `call(job.words)`, and parses the output. It
+    may ignore every field from `selected` on: results that were not asked for are discarded, so
+    those fields only save time and catch more faults.
+    """
+
     command: Command
+    """This is the parsed `entry` of bundle.yaml."""
     machine: Json
-    """What the tool's `find` gave."""
+    """This is the `Tools.machine` that the tool's `find` returned."""
     files: Mapping[str, Content | Link]
+    """These are the files of the copy, by their paths in the project."""
     project: Path
-    """The copy. What lies beside it is this job's alone while it runs, and is kept."""
-    kept: Path
-    """Shared with the jobs that run beside it."""
-    wanted: Sequence[Wanted] | None
-    """None for all. A tool may run more than these. With none, it only builds."""
-    unwanted: Sequence[Wanted]
+    """This is the writable copy of the project. No other job uses its parent folder meanwhile, and
+    that folder outlasts the run, so a tool can keep its builds there."""
+    shared_cache: Path
+    """This folder outlasts the run too, but is shared with the jobs that run at the same time."""
+    selected: Sequence[Selector] | None
+    """These tests must run, and others may. None means all, and an empty list means only build."""
+    killed: Sequence[Selector]
+    """These tests were killed or left out, so the tool should skip them if it can."""
     most_s: float
-    """For the tests of a tool that builds."""
+    """A tool that compiles passes this limit to the `call` that runs its tests."""
     timeouts: Timeouts
-    spared: Sequence[Wanted] = ()
-    """Tests whose results are known, for a tool that cannot be told which files to run."""
-    is_watched: bool = False
+    """These are the limits of single tests, for a `HangMonitor`."""
+    cached: Sequence[Selector] = ()
+    """These tests have cached results. A tool that cannot select files may skip them by name."""
+    is_traced: bool = False
+    """If true, the code logs the lines that it runs, so a process must run one test at a time."""
     only_lists: bool = False
-    """No outcome is wanted, so a tool that can name its tests without running them may do so."""
+    """If true, no outcome is needed, so the tool may name its tests without running them."""
     stands_for_all: bool = False
-    """If so, a tool that fails though no test does has failed the suite."""
-    bug_s: float | None = None
-    """For the tests, if a bug is planted."""
+    """If true, raise `exit_error` when the tool fails although none of its tests does."""
+    mutant_s: float | None = None
+    """If the source is a mutant, its tests have this many seconds."""
     variables: dict[str, str] = field(default_factory=dict)
+    """These environment variables are set for every process that the job starts."""
 
     @property
     def folder(self) -> Path:
+        """Return the folder of the copy in which the command runs."""
         return self.project / self.command.folder
 
     @property
     def words(self) -> Sequence[str]:
+        """Return the test tool's command line, as the entry gives it."""
         return self.command.last.words
 
     def read(self, path: str) -> bytes:
+        """Return the contents of a project's file, or no bytes if it is absent or a link."""
         file = self.files.get(path)
         return file.data if isinstance(file, Content) else b""
 
-    def inside(self, place: str) -> str:
-        """From the project's folder, given a path that is absolute or from the command's."""
+    def project_path(self, place: str) -> str:
+        """Return a path relative to the project, given one that is absolute or from `folder`."""
         return os.path.relpath(self.folder / place, self.project)
 
-    def prepare(self) -> None:
-        """Run the steps that come before the tool."""
+    def run_earlier_steps(self) -> None:
+        """Run the entry's steps that come before the test tool. Raise `Ended` if one fails."""
         for step in self.command.before:
-            if (done := self._call(step, None, None)).status:
-                raise self.ended(done, f"in {step.words[0]}")
+            completed = self._call(step, None, None)
+            if completed.status:
+                raise self.exit_error(completed, f"in {step.words[0]}")
 
     def call(
         self,
@@ -146,13 +185,18 @@ class Job:
         most_s: float | None = None,
         *,
         builds: bool = False,
-        watch: Watch | None = None,
-    ) -> Done:
-        """One that `builds` has no limit here: slow compiling must not pass for a bug's hang."""
-        most_s = None if builds else self.bug_s or most_s
-        return self._call(Step(self.command.last.variables, words), most_s, watch)
+        monitor: HangMonitor | None = None,
+    ) -> Completed:
+        """Run a program in the command's folder, and return its status and output.
 
-    def _call(self, step: Step, most_s: float | None, watch: Watch | None) -> Done:
+        It is stopped as soon as `monitor` finds a hang. `Ended` is raised if it cannot start, or
+        runs for longer than `most_s` (`mutant_s`, for a mutant). A call that `builds` has no such
+        limit, because slow compiling must not be taken for a mutant that hangs.
+        """
+        most_s = None if builds else self.mutant_s or most_s
+        return self._call(Step(self.command.last.variables, words), most_s, monitor)
+
+    def _call(self, step: Step, most_s: float | None, monitor: HangMonitor | None) -> Completed:
         """Run one step of the command until it ends, or until something in it hangs."""
         with ExitStack() as stack:
             try:
@@ -161,39 +205,44 @@ class Job:
             except (FileNotFoundError, PermissionError, NotADirectoryError) as error:
                 why = f"before it began: {self.tidy(str(error.filename))}: {error.strerror}"
                 raise Ended(Ending(End.EXITED, why)) from None
-            hung = _wait_for(process, most_s, watch)
+            hung = _wait_for(process, most_s, monitor)
             status = -signal.SIGKILL if hung else process.wait(step.words[0])
-            return Done(status, process.output().decode(errors="replace"), hung)
+            return Completed(status, process.output().decode(errors="replace"), hung)
 
     def tidy(self, text: str) -> str:
-        """Without colours, or the paths that differ from run to run."""
+        """Return a tool's text without colours, or the paths that differ from run to run."""
         text = _colours.sub("", text).replace(f"file://{self.project}/", "")
         text = text.replace(f"{self.project}/", "").replace(str(self.project), ".")
         return steady(text.replace(str(self.project.parent), "…")).strip("\n").rstrip()
 
-    def last_lines(self, done: Done, most: int = LAST_LINES) -> list[str]:
-        lines = _durations.sub("", self.tidy(done.printed[-LAST_CHARACTERS:])).splitlines()
+    def last_lines(self, completed: Completed, most: int = LAST_LINES) -> list[str]:
+        """Return the last lines of a process's output, tidied and without durations."""
+        lines = _durations.sub("", self.tidy(completed.output[-LAST_CHARACTERS:])).splitlines()
         return list(filter(str.strip, lines))[-most:]
 
-    def ended(self, done: Done, how: str) -> Ended:
-        """For a tool that did not get through."""
-        detail = [f"with status {done.status}, {how}", *self.last_lines(done)]
+    def exit_error(self, completed: Completed, circumstance: str) -> Ended:
+        """Return the error to raise when the tool exits without a usable report.
+
+        Its text is "with status N, ", then `circumstance`, and then the end of the tool's output.
+        """
+        detail = [f"with status {completed.status}, {circumstance}", *self.last_lines(completed)]
         return Ended(Ending(End.EXITED, "\n".join(detail)))
 
-    def stopped(self, done: Done) -> Ended:
-        """For a tool that hung outside any test or file that it can name."""
-        first = f"in `{done.hung[0].name}`. {stopped(done.hung[0].seconds)}"
-        return Ended(Ending(End.EXITED, "\n".join([first, *self.last_lines(done)])))
+    def hang_error(self, completed: Completed) -> Ended:
+        """Return the error to raise when the tool hangs outside any test or file that it names."""
+        first = f"in `{completed.hung[0].name}`. {stopped(completed.hung[0].seconds)}"
+        return Ended(Ending(End.EXITED, "\n".join([first, *self.last_lines(completed)])))
 
 
-def _wait_for(process: Process, most_s: float | None, watch: Watch | None) -> list[Hung]:
+def _wait_for(process: Process, most_s: float | None, monitor: HangMonitor | None) -> list[Overdue]:
     """Wait until a process ends, or until a test in it is overdue. Return the overdue tests."""
-    started, position = monotonic(), 0
+    started = monotonic()
+    position = 0
     while True:
-        has_ended = process.has_ended(LOOK_S)
-        output = process.output(position, LOOKED_BYTES) if watch else b""
+        has_ended = process.has_ended(POLL_S)
+        output = process.output(position, POLL_BYTES) if monitor else b""
         position += len(output)
-        hung = watch.look(output) if watch else []
+        hung = monitor.poll(output) if monitor else []
         if has_ended:
             return []
         if hung:

@@ -1,4 +1,4 @@
-"""In a worker: from what is asked of a suite, to a tool's jobs, to results."""
+"""In a worker: turning a `RunRequest` into a tool's jobs, and their reports into results."""
 
 import os
 import re
@@ -29,215 +29,289 @@ from physics.runners.requests import (
     TestFiles,
 )
 from physics.runners.shared.commands import Command, joined
-from physics.runners.shared.identities import Identities, Named, Snapshot
-from physics.runners.shared.jobs import Job, Report, Reported, Wanted
+from physics.runners.shared.identities import Identities, NamedTest, Snapshot
+from physics.runners.shared.jobs import Job, Report, Reported, Selector
 from physics.runners.shared.outline import Item
 from physics.runners.shared.tool import Tool
 from physics.runners.shared.tracing import Watcher
 from physics.runners.shared.vendored import Vendored, with_earlier_packages
 
-MOST_NAMED = 200
-"""Functions in one filter. A command's argument has 128 kB."""
+MOST_SELECTED = 200
+"""A filter names at most this many functions, since a command's argument is limited to 128 kB."""
 
-SAID_CHARACTERS = 4000
-_SILENT = "It failed, and the report does not say why."
+EXPLANATION_CHARACTERS = 4000
+_NO_EXPLANATION = "It failed, and the report does not say why."
 
-SLOWER, LEAST_S = 3, 5
-"""With a bug in it, a run may take so many times what the last without one took, and this more."""
+MUTANT_FACTOR, MUTANT_EXTRA_S = 3, 5
+"""A mutant's run may take this many times as long as the last plain run, plus these seconds."""
 
 
 class ToolRun:
+    """Carries out one request with a `Tool`: copies the project, runs jobs and names the tests."""
+
     def __init__(self, tool: Tool, source: Source, tests: TestFiles, request: RunRequest) -> None:
         self._tool, self._source, self._tests, self._request = tool, source, tests, request
-        self._command, self._machine = Command.of(tests.arguments), source.machine
+        self._command = Command.of(tests.arguments)
+        self._machine = source.machine
         paths = (*source.paths, *tests.paths)
-        self._own = {path: its for path in paths if (its := read_entry(f"{source.folder}/{path}"))}
-        self._own = with_earlier_packages(self._own, partial(tool.vendored, derive={*tests.paths}))
-        texts = {path: its.data for path, its in self._own.items() if isinstance(its, Content)}
+        files = {path: file for path in paths if (file := read_entry(f"{source.folder}/{path}"))}
+        self._project_files = with_earlier_packages(
+            files, partial(tool.vendored, derive={*tests.paths})
+        )
+        texts = {
+            path: file.data
+            for path, file in self._project_files.items()
+            if isinstance(file, Content)
+        }
         self._vendored = tool.vendored(texts, {*tests.paths}) or Vendored(texts)
         self._snapshot = Snapshot(texts, set(tests.paths), tool.languages, self._vendored.holds)
         self._only_lists = False
 
-    def listed(self) -> RunReport:
+    def list_tests(self) -> RunReport:
+        """Return the names and identities of all the tests, each with the outcome `UNRUN`."""
         self._only_lists = True
-        ran = self.finish()
-        tests = {name: (UNRUN, identity) for name, (_, identity) in ran.results.tests.items()}
-        return replace(ran, results=replace(ran.results, tests=tests))
+        report = self.execute()
+        tests = {name: (UNRUN, identity) for name, (_, identity) in report.results.tests.items()}
+        return replace(report, results=replace(report.results, tests=tests))
 
-    def finish(self) -> RunReport:
+    def execute(self) -> RunReport:
+        """Carry out the request in a locked folder of the build cache, and return its report."""
         try:
-            kept = Path(self._machine.build_cache, self._tool.program[0])
-            with locked_folder(kept) as self._place, foreign(bool(self._tool.languages)):
-                if order := self._request.instruments.get("mutation"):
-                    return RunReport(Results(), {}, {"mutation": list(self._planted(order))})
-                return (
-                    self._watched() if "tracing" in self._request.instruments else self._ran({})[0]
-                )
+            cache_folder = Path(self._machine.build_cache, self._tool.program[0])
+            with (
+                locked_folder(cache_folder) as self._job_folder,
+                foreign(bool(self._tool.languages)),
+            ):
+                if mutation := self._request.instruments.get("mutation"):
+                    return RunReport(Results(), {}, {"mutation": list(self._run_mutants(mutation))})
+                if "tracing" in self._request.instruments:
+                    return self._run_traced()
+                return self._run_tests({})[0]
         except OSError as error:
             require_own_fault(error)
             raise Unknown(f"{self._tool.program[0]} could not be run: {error}") from None
         finally:
             empty(Path(os.environ["HOME"]))
 
-    def _watched(self) -> RunReport:
-        watcher = Watcher(self._snapshot, self._request.instruments, self._place / "steps")
-        ran, named = self._ran(watcher.changed(self._snapshot.files))
-        probed, files = watcher.answers(named), self._snapshot.files
+    def _run_traced(self) -> RunReport:
+        """Run the tests on code that logs its lines, and again on plain code if that is needed."""
+        files = self._snapshot.files
+        tracer = Watcher(self._snapshot, self._request.instruments, self._job_folder / "steps")
+        report, tests = self._run_tests(tracer.changed(files))
+        observations = tracer.observations(tests)
         if self._request.names is None and self._tool.needs_a_plain_run(files, self._command):
             recording = self._request.instruments.get("dependencies")
             plain = Instruments(dependencies=recording) if recording else Instruments()
             self._request = replace(self._request, instruments=plain)
-            ran = self._ran({})[0]
-        return replace(ran, observations=probed)
+            report, _ = self._run_tests({})
+        return replace(report, observations=observations)
 
-    def _planted(self, order: Mutation) -> Iterator[dict[str, str]]:
-        """A bug that does not compile is caught."""
-        ends, took = monotonic() + order["seconds"], self._place / "took"
+    def _run_mutants(self, mutation: Mutation) -> Iterator[dict[str, str]]:
+        """Run each mutant's tests, and yield the outcomes of those that did not pass.
+
+        If a mutant does not compile, none of its tests passes, so it counts as caught.
+        """
+        deadline = monotonic() + mutation["seconds"]
+        # This file holds the seconds of the last run that had no mutant.
+        took = self._job_folder / "took"
         if not took.exists():
-            self._ran({})
-        for bug in order["bugs"]:
-            edits, outcomes = [Edit(*each) for each in bug["edits"]], {}
+            self._run_tests({})
+        for mutant in mutation["bugs"]:
+            edits = [Edit(*fields) for fields in mutant["edits"]]
+            outcomes = {}
             changed = {
                 path: edited(self._snapshot.files[path], [e for e in edits if e.path == path])
                 for path in {edit.path for edit in edits}
             }
-            most_s = LEAST_S + SLOWER * float(took.read_text()) + bug["seconds"]
+            most_s = MUTANT_EXTRA_S + MUTANT_FACTOR * float(took.read_text()) + mutant["seconds"]
             with suppress(Ended):
-                named = self._named(self._report(changed, bug["tests"], most_s), bug["tests"])
-                outcomes = {each.name: each.reported.outcome for each in named}
-            yield {n: outcomes.get(n, UNRUN) for n in bug["tests"] if outcomes.get(n) != PASSED}
-            if monotonic() > ends:
+                report = self._run_job(changed, mutant["tests"], most_s)
+                named = self._name_tests(report, mutant["tests"])
+                outcomes = {test.name: test.reported.outcome for test in named}
+            yield {
+                name: outcomes.get(name, UNRUN)
+                for name in mutant["tests"]
+                if outcomes.get(name) != PASSED
+            }
+            if monotonic() > deadline:
                 break
 
-    def _ran(self, changed: Mapping[str, bytes]) -> tuple[RunReport, list[Named]]:
-        started, names, out = monotonic(), self._request.names, set(self._request.killed)
-        spared = self._spared
-        files = self._request.instruments["dependencies"]["files"] if spared else None
-        with ThreadPoolExecutor(1) as beside:
-            beside.map(self._snapshot.outline, self._tests.paths if names is None else ())
-            report = self._report(changed, files if spared else names)
-        if not spared:
-            (self._place / "took").write_text(str(monotonic() - started))
-        paths = {test.path for test in spared}
-        report.tests = [*(test for test in report.tests if test.path not in paths), *spared]
-        named = self._named(report, names)
-        outcomes = [LEFT_OUT if each.name in out else each.reported.outcome for each in named]
-        said = {e.name: e.reported.said or _SILENT for e in named if e.reported.outcome == FAILED}
-        said = {name: cut(text, SAID_CHARACTERS) for name, text in (said | report.errors).items()}
-        results, identities = Results(errors=sorted(report.errors)), [""] * len(named)
-        if names is None and (own := self._tool.identities(self._snapshot, named, self._command)):
-            identities = own
-        elif names is None:
+    def _run_tests(self, changed: Mapping[str, bytes]) -> tuple[RunReport, list[NamedTest]]:
+        """Run the requested tests with new text in some files. Return the report and the tests."""
+        started = monotonic()
+        names, cached = self._request.names, self._cached_tests
+        selection = self._request.instruments["dependencies"]["files"] if cached else names
+        with ThreadPoolExecutor(1) as parser:  # The tests' files are parsed while the tool runs.
+            parser.map(self._snapshot.outline, self._tests.paths if names is None else ())
+            report = self._run_job(changed, selection)
+        if not cached:
+            (self._job_folder / "took").write_text(str(monotonic() - started))
+        cached_files = {test.path for test in cached}
+        report.tests = [test for test in report.tests if test.path not in cached_files] + cached
+        named = self._name_tests(report, names)
+        explanations = {
+            test.name: test.reported.explanation or _NO_EXPLANATION
+            for test in named
+            if test.reported.outcome == FAILED
+        }
+        explanations |= report.errors
+        is_recording = "dependencies" in self._request.instruments
+        return RunReport(
+            self._results(named, sorted(report.errors)),
+            {name: cut(text, EXPLANATION_CHARACTERS) for name, text in explanations.items()},
+            _recorded_dependencies(named) if is_recording else Observations(),
+            _seconds(named) | report.seconds,
+        ), named
+
+    def _results(self, tests: list[NamedTest], errors: list[str]) -> Results:
+        """Return the tests' outcomes, with their identities if the whole suite was asked for."""
+        results = Results(errors=errors)
+        if self._request.names is not None:
+            identities = [""] * len(tests)
+        elif from_tool := self._tool.identities(self._snapshot, tests, self._command):
+            identities = from_tool
+        else:
             settings = self._tool.settings(self._snapshot.files, self._command)
             settings = {"the entry": joined(self._tests.arguments).encode(), **settings}
-            known = Identities(self._snapshot, named, settings, self._beside)
-            functions = {function_of(e.name): known.of(e, "") for e in named if e.case}
+            known = Identities(self._snapshot, tests, settings, self._outside_items)
+            functions = {function_of(test.name): known.of(test, "") for test in tests if test.case}
             results = replace(results, shared=known.shared, functions=functions)
             identities = list(known.all())
-        rows = zip(outcomes, identities, strict=True)
-        results.tests.update(zip((each.name for each in named), rows, strict=True))
-        touched = _touched(named) if "dependencies" in self._request.instruments else Observations()
-        return RunReport(results, said, touched, _seconds(named) | report.seconds), named
+        killed = set(self._request.killed)
+        for test, identity in zip(tests, identities, strict=True):
+            outcome = LEFT_OUT if test.name in killed else test.reported.outcome
+            results.tests[test.name] = outcome, identity
+        return results
 
-    def _beside(self, snapshot: Snapshot, path: str) -> list[Item]:
+    def _outside_items(self, snapshot: Snapshot, path: str) -> list[Item]:
+        """Return the definitions outside a file that its tests can use, vendored packages too."""
         return [*self._tool.beside(snapshot, path), *self._vendored.items]
 
-    def _named(self, report: Report, names: Collection[str] | None) -> list[Named]:
-        """Those that were asked for, by the names that they were asked for by."""
-        told = {(test.path, tuple(test.titles)) for test in report.tests}
-        left_out = [Reported(*each, LEFT_OUT) for each in self._unwanted if each not in told]
+    def _name_tests(self, report: Report, names: Collection[str] | None) -> list[NamedTest]:
+        """Name the reported tests, and keep the requested ones. None keeps them all.
+
+        A case whose title differs in this run is found by its position, and keeps its old name.
+        """
+        reported = {(test.path, tuple(test.titles)) for test in report.tests}
+        left_out = [
+            Reported(*test, LEFT_OUT) for test in self._killed_tests if test not in reported
+        ]
         named = self._snapshot.named([*report.tests, *left_out])
         if names is None:
             return named
-        by_name, by_place = {each.name: each for each in named}, dict[str, list[Named]]()
-        for each in named:
-            by_place.setdefault(function_of(each.name), []).append(each)
+        by_name = {test.name: test for test in named}
+        by_function: dict[str, list[NamedTest]] = {}
+        for test in named:
+            by_function.setdefault(function_of(test.name), []).append(test)
         for name, (function, number) in self._request.places.items():
-            for each in by_place.get(function, [])[number : number + 1]:
-                by_name.setdefault(name, each._replace(name=name))
+            for test in by_function.get(function, [])[number : number + 1]:
+                by_name.setdefault(name, test._replace(name=name))
         return [by_name[name] for name in names if name in by_name]
 
-    def _report(
+    def _run_job(
         self,
         changed: Mapping[str, bytes],
         names: Collection[str] | None,
-        bug_s: float | None = None,
+        mutant_s: float | None = None,
     ) -> Report:
-        files = self._installed | self._own
+        """Update the copy of the project, with `changed` in it, and run the tool once there."""
+        files = self._installed_files | self._project_files
         for path, data in changed.items():
             files[path] = Content(data, os.access(self._source.folder / path, os.X_OK))
-        files |= {path: Content(data) for path, data in self._tool.fitted(files).items()}
-        update_copy(self._place / "project", files)
+        files |= {
+            path: Content(data) for path, data in self._tool.rewrite_lenient_files(files).items()
+        }
+        update_copy(self._job_folder / "project", files)
         moved = {name: function for name, (function, _) in self._request.places.items()}
-        wanted = None if names is None else sorted({Wanted.of(moved.get(n, n)) for n in names})
-        if wanted and len(wanted) > MOST_NAMED:
-            wanted = sorted({Wanted(each.path, ()) for each in wanted})
+        selected = None if names is None else sorted({Selector.of(moved.get(n, n)) for n in names})
+        if selected and len(selected) > MOST_SELECTED:
+            selected = sorted({Selector(test.path, ()) for test in selected})
         job = Job(
             self._command,
             self._machine.tools,
             files,
-            self._place / "project",
-            self._place.parent,
-            wanted,
-            self._unwanted,
+            self._job_folder / "project",
+            self._job_folder.parent,
+            selected,
+            self._killed_tests,
             self._machine.most_s,
             self._machine.timeouts,
-            [Wanted(test.path, tuple(test.titles)) for test in self._spared],
-            is_watched="tracing" in self._request.instruments,
+            [Selector(test.path, tuple(test.titles)) for test in self._cached_tests],
+            is_traced="tracing" in self._request.instruments,
             only_lists=self._only_lists,
             stands_for_all=self._request.stands_for_all,
-            bug_s=bug_s,
+            mutant_s=mutant_s,
         )
         return self._tool.test(job)
 
     @cached_property
-    def _spared(self) -> list[Reported]:
-        """The tests of the files in which none is to run."""
-        if not (touch := self._request.instruments.get("dependencies")):
+    def _cached_tests(self) -> list[Reported]:
+        """Return the cached tests of the files in which no test has to run."""
+        recording = self._request.instruments.get("dependencies")
+        if not recording:
             return []
-        files = set(touch["files"])
-        notes = (note for _, note in touch["skip"] if note[0] not in files)
+        files = set(recording["files"])
+        notes = (note for _, note in recording["skip"] if note[0] not in files)
         return [Reported(path, titles, UNRUN, text=text) for path, titles, text in notes]
 
     @cached_property
-    def _unwanted(self) -> list[Wanted]:
-        """The killed tests that no filter can take for others. The rest run, and are not heeded."""
-        out = [Wanted.of(name) for name in self._request.killed if name == function_of(name)]
-        if not out or len(out) > MOST_NAMED or self._request.names is not None:
+    def _killed_tests(self) -> list[Selector]:
+        """Return the killed tests that a filter can skip without also skipping another test.
+
+        The other killed tests do run, and their outcomes are ignored.
+        """
+        killed = [Selector.of(name) for name in self._request.killed if name == function_of(name)]
+        if not killed or len(killed) > MOST_SELECTED or self._request.names is not None:
             return []
         outlines = filter(None, map(self._snapshot.outline, self._snapshot.files))
-        written = [Wanted(its.code.path, test.titles) for its in outlines for test in its.tests]
-        titles = "\n".join(" ".join(each.titles) for each in written)
+        written = [
+            Selector(outline.code.path, test.titles)
+            for outline in outlines
+            for test in outline.tests
+        ]
+        titles = "\n".join(" ".join(test.titles) for test in written)
         return [
-            each for each in out if each in written and len(re.findall(each.pattern, titles)) == 1
+            test
+            for test in killed
+            if test in written and len(re.findall(test.pattern, titles)) == 1
         ]
 
     @cached_property
-    def _installed(self) -> dict[str, Content | Link]:
-        """A file that is read in place is copied, since a tool may want to write it."""
+    def _installed_files(self) -> dict[str, Content | Link]:
+        """Return the installed packages and `needs.reads` paths to add to the copy.
+
+        A folder is linked, but a file is copied, since a tool may want to write to it. A path under
+        `~/` is linked into the worker's home folder instead.
+        """
         found: dict[str, Content | Link] = {**self._tool.links(self._machine.tools)}
         for path, place in self._machine.linked.items():
             if os.path.normpath(path) in self._machine.reads:
-                its = Link(place) if os.path.isdir(place) else read_entry(os.path.realpath(place))
-                found |= {os.path.normpath(path): its} if its else {}
+                file = Link(place) if os.path.isdir(place) else read_entry(os.path.realpath(place))
+                if file:
+                    found[os.path.normpath(path)] = file
             elif path.startswith("~/"):
-                (link := Path(os.path.expanduser(path))).parent.mkdir(parents=True, exist_ok=True)
+                link = Path(os.path.expanduser(path))
+                link.parent.mkdir(parents=True, exist_ok=True)
                 link.symlink_to(place)
-        folders = {str(above) for path in self._own for above in Path(path).parents}
-        return {path: its for path, its in found.items() if path not in folders}
+        folders = {str(above) for path in self._project_files for above in Path(path).parents}
+        return {path: file for path, file in found.items() if path not in folders}
 
 
-def _seconds(named: Iterable[Named]) -> dict[str, float]:
+def _seconds(named: Iterable[NamedTest]) -> dict[str, float]:
     """Return the time of each test that passed. A function has that of its slowest case."""
     found: dict[str, float] = {}
-    for test in (each for each in named if each.reported.outcome == PASSED):
-        for name in (test.name, function_of(test.name)):
-            found[name] = max(found.get(name, 0), test.reported.seconds)
+    for test in named:
+        if test.reported.outcome == PASSED:
+            for name in (test.name, function_of(test.name)):
+                found[name] = max(found.get(name, 0), test.reported.seconds)
     return found
 
 
-def _touched(named: Iterable[Named]) -> Observations:
-    """A tool shows nothing of that. Each note has what it takes to name a test that is skipped."""
+def _recorded_dependencies(named: Iterable[NamedTest]) -> Observations:
+    """Return a recording with no dependencies, since a tool cannot observe them.
+
+    Each test gets its time, and a note from which it can be named when it is skipped as cached.
+    """
     tests = {
         name: [test.seconds, [], [test.path, list(test.titles), test.text]]
         for name, test, _, _ in named

@@ -1,4 +1,4 @@
-"""A runner for an outside tool, less the few things that are the tool's own."""
+"""The base class of a runner whose tests are run by a command-line tool."""
 
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -16,70 +16,122 @@ from physics.runners.shared.jobs import Job, Report
 from physics.runners.versions import Versions
 
 if TYPE_CHECKING:
-    from physics.runners.shared.identities import Named, Snapshot
+    from physics.runners.shared.identities import NamedTest, Snapshot
     from physics.runners.shared.outline import Item
     from physics.runners.shared.vendored import Vendored
 
 
 class Tool(Runner):
-    """A subclass gives `program`, `detect`, `find` and `test`, and whatever else it has."""
+    """A runner that starts a test tool as a command, and reads the results from its output.
+
+    To add one, make a folder `physics/runners/NAME/`, put an instance of your subclass in its
+    `__init__.py` as `RUNNER`, and add NAME to `RUNNERS` in `physics/runners/__init__.py`. NAME must
+    also be the first word of `program`, since that is how an entry with several commands finds
+    the runner of each. A subclass needs four members. Here they are for a tool that prints a line
+    such as `ok sums.toy adds` for each test:
+
+        class Toy(Tool):
+            program = ("toy", "test")
+
+            def detect(self, project, arguments):
+                if "toy.cfg" not in project.files:
+                    return None
+                entry = entry_for([("", [*self.program, *arguments])])
+                return Choice("toy", entry, Project(body=["*"], derive=["*.toy"]), reads=[])
+
+            def find(self, command, home):
+                toy = find_program("toy")
+                return Tools({"folder": os.path.dirname(toy)}, installed_with(toy), [toy])
+
+            def test(self, job):
+                job.variables["PATH"] = path_with(job.machine["folder"])
+                job.run_earlier_steps()
+                completed = job.call(job.words)
+                report = Report()
+                for word, path, title in re.findall("(?m)^(ok|FAIL) (.+?) (.+)", completed.output):
+                    outcome = PASSED if word == "ok" else FAILED
+                    report.tests.append(Reported(path, [title], outcome))
+                if completed.status and report.is_green:
+                    raise job.exit_error(completed, "though no test failed")
+                return report
+
+    `body` and `derive` are the patterns of the source and of the tests. The helpers come from
+    `commands.py`, `toolchains.py` and `jobs.py` here. `junit/` is a short, real runner.
+
+    The other members are optional. Without `languages`, a test's identity is its whole file, and
+    no mutants are made. Without `dependency_analysis`, every test runs after any change.
+    """
 
     def find(self, command: Command, home: Path) -> Tools:
-        """In the command: the toolchain and the dependencies, or a `Refusal`."""
+        """Locate the toolchain and installed packages, or raise a `Refusal` that says what is
+        missing.
+
+        `home` is the project's real folder. This is called in the `physics` command, before any
+        worker starts. The tests are confined, so every path that the tool needs must be in
+        `Tools.reads`. `Tools.machine` may be any JSON, and reaches `test` as `job.machine`.
+        """
         raise NotImplementedError
 
     def test(self, job: Job) -> Report:
-        """In a worker: run the tool. Raise `job.ended(…)` if it gives no whole report."""
+        """Run the tool on the job's copy of the project, and return each test's result.
+
+        This is called in a confined worker. Raise `job.exit_error(…)` if the tool gives no complete
+        report.
+        """
         raise NotImplementedError
 
     def settings(self, files: Mapping[str, bytes], command: Command) -> Mapping[str, bytes]:
-        """What bears on every test, by the file that it is in."""
+        """Return the tool's settings, by file. They become part of every test's identity."""
         return {}
 
     def beside(self, snapshot: "Snapshot", path: str) -> "Iterable[Item]":
-        """What a file's tests can name in other files, with no import."""
+        """Return the definitions in other files that this file's tests can use with no import."""
         return ()
 
     def identities(
-        self, snapshot: "Snapshot", tests: "Sequence[Named]", command: Command
+        self, snapshot: "Snapshot", tests: "Sequence[NamedTest]", command: Command
     ) -> list[str] | None:
         """Return the tests' identities, or None if they follow from the tests' syntax."""
         return None
 
     def vendored(self, files: Mapping[str, bytes], derive: Collection[str]) -> "Vendored | None":
-        """Return the packages of other people that lie among the project's files."""
+        """Return the third-party packages that are checked in to the project, or None."""
         return None
 
     def needs_a_plain_run(self, files: Mapping[str, bytes], command: Command) -> bool:
-        """Whether the suite can fail in a way that a watched run of it would not show."""
+        """Return whether the suite can fail in a way that a run with line tracing would miss."""
         return False
 
-    def fitted(self, files: Mapping[str, Content | Link]) -> Mapping[str, bytes]:
-        """Return new text for those files of earlier tests that `Versions.lenient` has marked."""
+    def rewrite_lenient_files(self, files: Mapping[str, Content | Link]) -> Mapping[str, bytes]:
+        """Return new text for each file of earlier tests that `Versions.lenient` has marked."""
         return {}
 
     @cached_property
     def versions(self) -> "Versions":
+        """Return the support for earlier versions of tests that follows from `languages`."""
         from physics.runners.shared.versions import OutlinedVersions
 
         return OutlinedVersions(self.languages)
 
     def arguments(self, entry: Sequence[str]) -> list[str]:
+        """Return the entry's words, or raise a `Refusal` if they do not run `program`."""
         if tuple(Command.of(entry).last.words[: len(self.program)]) != self.program:
             cause = f"the entry {joined(entry)!r} does not run `{' '.join(self.program)}`."
             raise Refusal(cause, f"Write it as in: `entry: {' '.join(self.program)}`.")
         return list(entry)
 
     def tools(self, arguments: Sequence[str], interpreter: Interpreter) -> Tools:
+        """Return what `find` locates for the entry's command."""
         return self.find(Command.of(arguments), Path(os.path.realpath(interpreter.home)))
 
     def collect(self, source: Source, tests: TestFiles) -> RunReport:
-        """Subtests and rows are known only once they run."""
+        """Return the tests' names and identities. This runs them, to discover their subtests."""
         from physics.runners.shared.running import ToolRun
 
-        return ToolRun(self, source, tests, RunRequest()).listed()
+        return ToolRun(self, source, tests, RunRequest()).list_tests()
 
     def run(self, source: Source, tests: TestFiles, request: RunRequest) -> RunReport:
+        """Run the requested tests on a copy of the project, by one or more calls of `test`."""
         from physics.runners.shared.running import ToolRun
 
-        return ToolRun(self, source, tests, request).finish()
+        return ToolRun(self, source, tests, request).execute()

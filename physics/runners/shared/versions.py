@@ -6,7 +6,7 @@ from textwrap import dedent
 
 from physics.core.test_results import function_of
 from physics.runners.mutants import Edit, edited
-from physics.runners.shared.jobs import Wanted
+from physics.runners.shared.jobs import Selector
 from physics.runners.shared.outline import Outline, Span, Test
 from physics.runners.shared.vendored import earlier_packages
 from physics.runners.syntax import Code, Language, language_among, span_of
@@ -14,7 +14,11 @@ from physics.runners.versions import Read, Restored, Versions, Written
 
 
 class OutlinedVersions(Versions):
-    """A query captures each `row` of a table of cases, and each `shadowing` statement."""
+    """Compares and restores earlier versions of tests by their syntax.
+
+    The language's query captures each `row` of a table of cases, and each `shadowing` statement,
+    which can change what the statements before it do.
+    """
 
     are_built_afresh = True
 
@@ -24,67 +28,82 @@ class OutlinedVersions(Versions):
         self._text_of = lru_cache(256)(self._text)
 
     def _outline(self, path: str, file: bytes) -> Outline | None:
+        """Parse a file of tests, or return None if it is in no known language."""
         language = language_among(self._languages, path)
         return Outline(Code(path, file, language), is_source=False) if language else None
 
     def _find(self, test: Written) -> tuple[Outline, Test] | None:
-        path, titles = Wanted.of(test.name)
+        """Return a test's outline and definition, if exactly one in its file has that name."""
+        path, titles = Selector.of(test.name)
         outline = self.outline(path, test.file)
-        found = outline.written_as(titles) if outline else []
+        found = outline.tests_titled(titles) if outline else []
         return (outline, found[0]) if outline and len(found) == 1 else None
 
     def restored(
         self, names: Collection[str], changed: Collection[str], then: Read, now: Read
     ) -> Restored:
+        """Return the files that send earlier versions of vendored packages to a run."""
         return Restored({**earlier_packages(changed, then)}, {})
 
     def text(self, test: Written) -> str:
-        """The cases of a function share one text, however many they are."""
+        """Return a test's source text. All cases of a function share one cached text."""
         return self._text_of(test._replace(name=function_of(test.name)))
 
     def _text(self, test: Written) -> str:
+        """Return a test function's text without its indentation, or "" if it is not found."""
         found = self._find(test)
         return dedent(found[0].text(found[1])) if found else ""
 
     def implications(
         self, new: Collection[Written], old: Collection[Written]
     ) -> dict[str, Written]:
-        """A test implies its namesake if it has only more rows, or more statements at its end."""
+        """Map the name of each new test to an old test of that name which it only extends."""
         namesakes: dict[str, list[Written]] = {}
-        for test in dict.fromkeys(each._replace(name=function_of(each.name)) for each in old):
+        for test in _functions(old):
             namesakes.setdefault(test.name, []).append(test)
         found = {}
-        for test in dict.fromkeys(each._replace(name=function_of(each.name)) for each in new):
-            for was in namesakes.get(test.name, ()):
-                if (mine := self._find(test)) and (its := self._find(was)) and _extends(mine, its):
-                    found[test.name] = was
+        for test in _functions(new):
+            for earlier in namesakes.get(test.name, ()):
+                now, then = self._find(test), self._find(earlier)
+                if now and then and _extends(now, then):
+                    found[test.name] = earlier
         return found
 
     def with_statements_of(self, file: bytes, old: Mapping[str, Written]) -> bytes:
+        """Return the file with each of the named tests replaced by its old version."""
         edits = []
-        for name, was in old.items():
-            if (mine := self._find(Written(name, file))) and (its := self._find(was)):
-                text = was.file[slice(*its[0].span(its[1].node))].decode(errors="replace")
-                edits.append(Edit("", *mine[0].span(mine[1].node), text))
+        for name, earlier in old.items():
+            now, then = self._find(Written(name, file)), self._find(earlier)
+            if now and then:
+                (outline, test), (old_outline, old_test) = now, then
+                start, end = old_outline.span(old_test.node)
+                text = earlier.file[start:end].decode(errors="replace")
+                edits.append(Edit("", *outline.span(test.node), text))
         return edited(file, edits)
 
 
+def _functions(tests: Collection[Written]) -> list[Written]:
+    """Return the functions of some tests, each once however many cases it has."""
+    return list(dict.fromkeys(test._replace(name=function_of(test.name)) for test in tests))
+
+
 def _extends(new: tuple[Outline, Test], old: tuple[Outline, Test]) -> bool:
-    (mine, test), (theirs, was) = new, old
-    rows = {theirs.tokens(span_of(row)) for row in theirs.within("row", was.node)}
-    holes = [
-        span_of(r) for r in mine.within("row", test.node) if mine.tokens(span_of(r)) not in rows
-    ]
-    appended = _statements(mine, test)[len(_statements(theirs, was)) :]
-    if any(n.start_byte >= a for a, _ in appended for n in mine.within("shadowing", test.node)):
+    """Return whether a new test is the old one, with only more rows or statements at its end."""
+    outline, test = new
+    old_outline, old_test = old
+    old_rows = {old_outline.tokens(span_of(n)) for n in old_outline.within("row", old_test.node)}
+    rows = map(span_of, outline.within("row", test.node))
+    added_rows = [row for row in rows if outline.tokens(row) not in old_rows]
+    appended = _statements(outline, test)[len(_statements(old_outline, old_test)) :]
+    shadowing = outline.within("shadowing", test.node)
+    if any(node.start_byte >= start for start, _ in appended for node in shadowing):
         return False
-    return mine.tokens(mine.span(test.node), [*holes, *appended]) == theirs.tokens(
-        theirs.span(was.node)
-    )
+    remaining = outline.tokens(outline.span(test.node), [*added_rows, *appended])
+    return remaining == old_outline.tokens(old_outline.span(old_test.node))
 
 
 def _statements(outline: Outline, test: Test) -> list[Span]:
-    """Those of its own body, which has its last step's outermost one."""
+    """Return the byte ranges of the test's top-level statements."""
     steps = outline.within("step", test.node)
     last = max(steps, key=lambda step: (step.end_byte, -step.start_byte), default=None)
     return [span_of(step) for step in steps if last and step.parent == last.parent]

@@ -1,9 +1,8 @@
-"""What the runners of JavaScript and TypeScript have in common: Node.js, packages and syntax."""
+"""The base class of the JavaScript and TypeScript runners. This package has what they share."""
 
 import json
 import os
-import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -11,22 +10,26 @@ from typing import TYPE_CHECKING
 
 from physics.core.encoding import Json
 from physics.core.errors import Refusal
-from physics.core.storage.layout import ASIDE
-from physics.execution.survey import entries
 from physics.execution.working_copy import Content, Link
 from physics.runners import Choice, Listing, Tools
 from physics.runners.shared.commands import Command
 from physics.runners.shared.finding import asked, installed_with, path_with
-from physics.runners.shared.javascript.packages import packages_choice
-from physics.runners.shared.javascript.rooted import copy_of, rooted_among
-from physics.runners.shared.javascript.totals import Totals, totals_of
+from physics.runners.shared.javascript.installed import (
+    MODULES,
+    NodeInstallation,
+    copy_of,
+    modules_folders,
+    package_links,
+    packages_to_copy,
+)
+from physics.runners.shared.javascript.packages import SuiteChecks, packages_choice, suite_checks_of
 from physics.runners.shared.javascript.workspaces import (
     MANIFEST,
-    fault_in,
     is_a_setting,
-    manifest_in,
+    manifest_error,
+    parse_manifest,
 )
-from physics.runners.shared.jobs import Done, Job
+from physics.runners.shared.jobs import Completed, Job
 from physics.runners.shared.tool import Tool
 
 if TYPE_CHECKING:
@@ -35,157 +38,147 @@ if TYPE_CHECKING:
     from physics.runners.syntax import Language
     from physics.runners.versions import Versions
 
-MODULES = "node_modules"
-
-DEEPEST = 4
-"""So many folders down, a package of a workspace can have dependencies of its own."""
-
-_has_no_package = re.compile(rf"\..*|{MODULES}|{ASIDE}|target|venv").fullmatch
-
 
 class NodeTool(Tool):
+    """A test tool that runs on Node.js. A subclass gives `program`, `package` and `test`."""
+
     package = ""
-    """The one that must be installed."""
+    """This npm package must be installed, unless the name is empty."""
 
     @property
     def languages(self) -> "Sequence[Language]":
+        """Return the descriptions of JavaScript, TypeScript and TSX."""
         from physics.runners.shared.javascript.language import LANGUAGES
 
         return LANGUAGES
 
     @property
     def dependency_analysis(self) -> "DependencyAnalysis":
-        from physics.runners.shared.javascript.dependencies import NodeFootprints
+        """Return the analysis that follows a change through the files' imports."""
+        from physics.runners.shared.javascript.dependencies import NodeDependencies
 
-        return NodeFootprints()
+        return NodeDependencies()
 
     @cached_property
     def versions(self) -> "Versions":
+        """Return what restores earlier tests, with their settings in `package.json`."""
         from physics.runners.shared.javascript.versions import NodeVersions
 
         return NodeVersions(self.languages)
 
-    def in_script(self, words: Sequence[str]) -> list[str] | None:
-        """Its command, if these words of a package's script run it."""
+    def command_in(self, words: Sequence[str]) -> list[str] | None:
+        """Return this tool's command if the words of a script run it, or else None.
+
+        Options that the script gives to `node` itself are kept, as `NODE_OPTIONS`.
+        """
         name = self.program[0]
         for at, word in enumerate(words):
             if word == name or (f"{MODULES}/" in word and Path(word).stem == name):
                 options = [w for w in words[:at] if w.startswith("--") and words[0] == "node"]
-                variables = [f"NODE_OPTIONS={' '.join(options)}"] * bool(options)
+                variables = [f"NODE_OPTIONS={' '.join(options)}"] if options else []
                 return [*variables, name, *words[at + 1 :]]
         return None
 
     def is_used_by(self, project: Listing, folder: str, manifest: Json) -> bool:
-        """For a package with no script that runs it."""
-        kinds = (manifest.get(kind) for kind in ("devDependencies", "dependencies"))
-        return any(isinstance(its, dict) and self.package in its for its in kinds)
+        """Return whether a package whose scripts do not run this tool still uses it."""
+        tables = (manifest.get(kind) for kind in ("devDependencies", "dependencies"))
+        return any(isinstance(table, dict) and self.package in table for table in tables)
 
     def detect(self, project: Listing, arguments: Sequence[str]) -> Choice | None:
+        """Return the settings for a project in which a package uses this tool, or else None."""
         return packages_choice(self, project, arguments)
 
     def find(self, command: Command, home: Path) -> Tools:
+        """Locate Node.js and the installed packages, or refuse if the tool is not among them."""
         question = ["node", "-p", "process.versions.node + ' ' + process.execPath"]
         version, _, node = asked(question, home / command.folder).partition(" ")
-        installed = dict(_installed(home))
+        installed = dict(modules_folders(home))
         above = PurePosixPath(command.folder, "_").parents
         places = (home / folder / MODULES / self.package for folder in above)
         if self.package and not any(place.exists() for place in places):
             cause = f"{self.package} is not installed for {home / command.folder}."
             raise Refusal(cause, "Install the project's packages, as with: npm install")
-        links = {
-            f"{path}/{name}": _target(entry, f"{path}/{name}", home)
-            for path, place in installed.items()
-            for name, entry in _packages_in(place)
-        }
+        links = package_links(installed, home)
         manifests = [str(home / os.path.dirname(path) / "package.json") for path in installed]
-        reads = [*installed_with(node), *installed.values(), *filter(_is_plain, manifests)]
-        machine = {"node": node, "major": int(version.partition(".")[0]), "links": links}
-        machine["copied"] = rooted_among(links, home)
+        reads = [*installed_with(node), *installed.values(), *filter(_has_no_symlink, manifests)]
+        machine = NodeInstallation(
+            executable=node,
+            major=int(version.partition(".")[0]),
+            links=links,
+            copied=packages_to_copy(links, home),
+        )
         return Tools(machine, reads, [node, *installed.values()])
 
-    def links(self, machine: Json) -> Mapping[str, Content | Link]:
+    def links(self, machine: NodeInstallation) -> Mapping[str, Content | Link]:
+        """Return each installed package as a link, or as files if it has to be copied."""
         found: dict[str, Content | Link] = {}
         for path, target in machine["links"].items():
-            is_copied = path in machine.get("copied", ())
+            is_copied = path in machine["copied"]
             found |= copy_of(path, target) if is_copied else {path: Link(target)}
         return found
 
     def settings(self, files: Mapping[str, bytes], command: Command) -> Mapping[str, bytes]:
+        """Return the tools' configuration files, and the `jest` key of each `package.json`."""
         own = [path for path in files if f"{MODULES}/" not in path]
         found = {path: files[path] for path in own if is_a_setting(path)}
         for path in (path for path in own if os.path.basename(path) == "package.json"):
             with suppress(Refusal, KeyError):
-                found[path] = json.dumps(manifest_in(path, files[path])["jest"]).encode()
+                found[path] = json.dumps(parse_manifest(path, files[path])["jest"]).encode()
         return found
 
     def vendored(self, files: Mapping[str, bytes], derive: Collection[str]) -> "Vendored":
+        """Return the packages in any `node_modules` that git tracks."""
         from physics.runners.shared.javascript.vendored import TrackedModules
 
         return TrackedModules(files, derive)
 
-    def fitted(self, files: Mapping[str, Content | Link]) -> Mapping[str, bytes]:
+    def rewrite_lenient_files(self, files: Mapping[str, Content | Link]) -> Mapping[str, bytes]:
+        """Return each marked file of earlier tests without the imports that no longer resolve."""
         from physics.runners.shared.javascript.imports import without_lost_imports
 
         return without_lost_imports(files)
 
-    def totals(self, job: Job) -> Totals:
-        """Only a run of all the tests, on source that logs nothing, can be held to a threshold."""
-        totals = totals_of(self.program[0], job.command.folder, job.files, job.read)
-        has_types = job.wanted is None or any("test-d" in each.path for each in job.wanted)
-        has_coverage = job.wanted is None and not job.only_lists
-        if job.is_watched or not has_types:
-            totals = totals._replace(types=False, types_flag=False)
-        if job.is_watched or not has_coverage:
-            totals = totals._replace(coverage=False, coverage_flag=False)
-        return totals
+    def suite_checks(self, job: Job) -> SuiteChecks:
+        """Return the checks of coverage and types that apply to a job.
+
+        Neither applies to traced code, and a coverage threshold applies only to a run of all tests.
+        """
+        suite_checks = suite_checks_of(self.program[0], job.command.folder, job.files, job.read)
+        has_types = job.selected is None or any("test-d" in test.path for test in job.selected)
+        has_coverage = job.selected is None and not job.only_lists
+        if job.is_traced or not has_types:
+            suite_checks = suite_checks._replace(types=False, types_flag=False)
+        if job.is_traced or not has_coverage:
+            suite_checks = suite_checks._replace(coverage=False, coverage_flag=False)
+        return suite_checks
 
     def needs_a_plain_run(self, files: Mapping[str, bytes], command: Command) -> bool:
-        """Code that logs its steps has other coverage, and its types are not checked."""
-        totals = totals_of(self.program[0], command.folder, files, lambda p: files.get(p, b""))
+        """Return whether the suite checks coverage or types, which traced code would not show."""
+        suite_checks = suite_checks_of(
+            self.program[0], command.folder, files, lambda p: files.get(p, b"")
+        )
         checks_types = any(b"ts-jest" in data for data in self.settings(files, command).values())
-        return totals.coverage or totals.types or checks_types
+        return suite_checks.coverage or suite_checks.types or checks_types
 
-    def variables(self, machine: Json, place: Path, kept: Path) -> dict[str, str]:
+    def variables(self, machine: NodeInstallation, place: Path, kept: Path) -> dict[str, str]:
+        """Return a PATH that has Node.js and the programs of the installed packages."""
         programs = place / "project" / MODULES / ".bin"
-        return {"PATH": path_with(programs, os.path.dirname(machine["node"]))}
+        return {"PATH": path_with(programs, os.path.dirname(machine["executable"]))}
 
     def set_up(self, job: Job) -> None:
-        """With `CI` set, no tool writes a snapshot that is missing, or waits for changes."""
-        folders = (job.project / each for each in PurePosixPath(job.command.folder, "_").parents)
+        """Check the manifest, set the job's variables and run the entry's earlier steps.
+
+        `CI` is set, so that no tool writes a missing snapshot or waits for changes.
+        """
+        folders = (job.project / above for above in PurePosixPath(job.command.folder, "_").parents)
         programs = [folder / MODULES / ".bin" for folder in folders]
-        path = path_with(*programs, os.path.dirname(job.machine["node"]))
+        path = path_with(*programs, os.path.dirname(job.machine["executable"]))
         manifest = job.command.folder + MANIFEST
-        if manifest in job.files and (fault := fault_in(manifest, job.read(manifest))):
-            raise job.ended(Done(1, fault), "before it began")
+        if manifest in job.files and (error := manifest_error(manifest, job.read(manifest))):
+            raise job.exit_error(Completed(1, error), "before it began")
         job.variables |= {"PATH": path, "CI": "true", "NO_COLOR": "1"}
-        job.prepare()
+        job.run_earlier_steps()
 
 
-def _installed(home: Path) -> Iterator[tuple[str, str]]:
-    """Each folder of packages in a project: its path there, and where it really is."""
-    for here, inside, _ in os.walk(home):
-        place = os.path.realpath(f"{here}/{MODULES}") if MODULES in inside else ""
-        if os.path.basename(place) == MODULES:  # so that a link opens nothing else
-            yield os.path.relpath(f"{here}/{MODULES}", home), place
-        is_deep = len(Path(here).relative_to(home).parts) >= DEEPEST
-        inside[:] = [name for name in inside if not (is_deep or _has_no_package(name))]
-
-
-def _packages_in(place: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    for entry in entries(place):
-        if entry.name.startswith("@"):
-            yield from ((f"{entry.name}/{each.name}", each) for each in entries(entry.path))
-        elif entry.name in (".bin", ".pnpm", ".prisma") or not entry.name.startswith("."):
-            yield entry.name, entry
-
-
-def _target(entry: os.DirEntry[str], path: str, home: Path) -> str:
-    """A package of the project's own is the snapshot's."""
-    real = Path(os.path.realpath(entry) if entry.is_symlink() else entry)
-    if real.is_relative_to(home) and MODULES not in real.relative_to(home).parts:
-        return os.path.relpath(real, (home / path).parent)
-    return str(real)
-
-
-def _is_plain(path: str) -> bool:
+def _has_no_symlink(path: str) -> bool:
     return os.path.realpath(path) == path

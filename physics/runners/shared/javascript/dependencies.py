@@ -1,4 +1,4 @@
-"""Which files of tests a change can reach, by the paths that files name in their strings."""
+"""Which JavaScript tests a change affects, judged by the paths in the files' strings."""
 
 import os
 import re
@@ -14,8 +14,7 @@ from physics.runners.dependencies import (
     spread,
 )
 from physics.runners.shared.commands import Command
-from physics.runners.shared.javascript.packages import SUFFIXES
-from physics.runners.shared.javascript.totals import totals_of
+from physics.runners.shared.javascript.packages import SUFFIXES, suite_checks_of
 from physics.runners.shared.javascript.workspaces import is_a_setting
 
 _NEVER_IMPORTED = (".py", ".go", ".rs")
@@ -26,18 +25,20 @@ _NAMES_ANYTHING = (
     rb"""\b(?:import|require)\s*\(\s*(?!["'][^"'\n]*["']\s*[,)])""",
     rb"import\.meta\.glob|require\.context",
 )
-"""A folder by its dots; or what reads files, starts programs or works a path out."""
+"""Such code may load any file: it imports a folder by dots, reads files, starts programs or
+computes a path."""
 
 _FOREIGN_IMPORT = (
     rb"""(?:\bfrom|\bimport|\brequire)\s*\(?\s*["']"""
     rb"""(?!node:|(?:%b)["'/])(?:@[\w-]+/)?\w[\w./-]*["']"""
 )
-"""A dependency may find any file by itself, unless it is known not to."""
+"""This matches an import of a third-party package, which may load any of the project's files."""
 
 _FIND_NO_FILES = [
     *"vitest @jest/globals jest chai sinon fast-check @testing-library react react-dom vue".split(),
     *"lodash zod date-fns assert buffer crypto events os path process stream url util".split(),
 ]
+"""These packages are known not to load the project's files."""
 _is_found_by_a_tool = re.compile(r"(^|/)(node_modules/|\.[^/]+$|[^/]+\.config\.\w+$)").search
 _is_a_manifest = re.compile(r"(?!.*node_modules/)(.*/)?package\.json").fullmatch
 _is_for_a_compiler = re.compile(
@@ -47,64 +48,81 @@ _has_aliases = re.compile(rb"""\b(paths|alias|imports|jest)["']?\s*:\s*[{[]""").
 _name_in = re.compile(rb'"name"\s*:\s*"([^"]+)"').search
 
 
-class NodeFootprints(DependencyAnalysis):
+class NodeDependencies(DependencyAnalysis):
+    """Finds the affected test files from the text of imports, without resolving them."""
+
     def altered(self, edited: Edited) -> ChangedDependencies | None:
-        changed = {_tests_of(path) for path in edited.before}
+        """Return the files that a change may affect, or None if it may affect any."""
+        changed = {_owner_of_snapshot(path) for path in edited.before}
         command = Command.of(shlex.split(edited.entry))
-        tool, read = command.last.words[0], lambda path: edited.files.get(path, b"")
-        totals = totals_of(tool, command.folder, edited.files, read)
-        if totals.coverage or totals.types or any(map(_is_found_by_a_tool, changed)):
+        tool = command.last.words[0]
+        suite_checks = suite_checks_of(
+            tool, command.folder, edited.files, lambda p: edited.files.get(p, b"")
+        )
+        if suite_checks.coverage or suite_checks.types or any(map(_is_found_by_a_tool, changed)):
             return None
         if command.before or None in edited.before.values():
-            return None  # a build may call its output anything, and a new file may shadow another
+            return None  # A build's output may have any name, and a new file may shadow another.
         if not all(path.endswith((*SUFFIXES, *_NEVER_IMPORTED)) for path in changed):
             return None
         if not edited.before.keys() <= edited.files.keys():
             return None
         helpers = (path for path in changed if path.endswith(SUFFIXES) and path in edited.derive)
         if not all(path in edited.with_tests for path in helpers):
-            return None  # it may have tests now
+            return None  # A changed helper may now have tests of its own.
         files = {path: edited.files[path] for path in edited.files if _can_load(path, edited)}
         manifests = (edited.files[p] for p in edited.files if _is_a_manifest(p))
         own = [os.fsdecode(found[1]) for found in map(_name_in, manifests) if found]
-        imports_a_stranger = re.compile(_FOREIGN_IMPORT % any_of([*own, *_FIND_NO_FILES])).search
-        is_of_code = any(path.endswith(SUFFIXES) for path in changed)
-        finding = [path for path in files if is_of_code and imports_a_stranger(files[path])]
-        reached = spread({*changed, *finding}, files, lambda paths: _naming(paths, edited))
-        named = any_of(PurePosixPath(path).name for path in reached)
-        if any(map(_is_for_all, reached)) or re.search(named, os.fsencode(edited.entry)):
+        imports_unknown_package = re.compile(
+            _FOREIGN_IMPORT % any_of([*own, *_FIND_NO_FILES])
+        ).search
+        changes_code = any(path.endswith(SUFFIXES) for path in changed)
+        may_load_any = [
+            path for path in files if changes_code and imports_unknown_package(files[path])
+        ]
+        affected = spread(
+            {*changed, *may_load_any}, files, lambda paths: _pattern_for(paths, edited)
+        )
+        named = any_of(PurePosixPath(path).name for path in affected)
+        if any(map(_affects_all_tests, affected)) or re.search(named, os.fsencode(edited.entry)):
             return None
-        return ChangedDependencies(paths=reached)
+        return ChangedDependencies(paths=affected)
 
 
-def _tests_of(path: str) -> str:
-    """For a file of snapshots. Any other stands for itself."""
+def _owner_of_snapshot(path: str) -> str:
+    """Return the test file that a snapshot file belongs to. Any other path is returned as it is."""
     return re.sub(r"__snapshots__/(.*)\.snap$|(?<=\w)\.snapshot$", lambda m: m[1] or "", path)
 
 
-def _is_for_all(path: str) -> bool:
+def _affects_all_tests(path: str) -> bool:
+    """Return whether a file is a manifest, or configures the test tool or a compiler."""
     return bool(is_a_setting(path) or _is_for_a_compiler(path) or path.endswith("package.json"))
 
 
 def _can_load(path: str, edited: Edited) -> bool:
+    """Return whether a file of the project can import another, or define an alias for one."""
     if "node_modules/" in path:
         return False
     if _is_for_a_compiler(path) or path.endswith("package.json"):
         return bool(_has_aliases(edited.files[path]))
-    return path.endswith((*SUFFIXES, ".vue", ".svelte", ".astro", ".mdx")) or _is_for_all(path)
+    return path.endswith((*SUFFIXES, ".vue", ".svelte", ".astro", ".mdx")) or _affects_all_tests(
+        path
+    )
 
 
-def _naming(paths: Collection[str], edited: Edited) -> re.Pattern[bytes]:
-    """A string that ends in the name of a file or of a folder round it, or has its package's."""
-    names, packages = set[str](), set[str]()
-    names.update(PurePosixPath(path).stem for path in paths if path in edited.with_tests)
+def _pattern_for(paths: Collection[str], edited: Edited) -> re.Pattern[bytes]:
+    """Return a pattern for code that may load these files, by their name, folder or package."""
+    names = {PurePosixPath(path).stem for path in paths if path in edited.with_tests}
+    packages: set[str] = set()
     others = (p for p in paths if p not in edited.with_tests and not p.endswith(_NEVER_IMPORTED))
     for path in map(PurePosixPath, others):
         names.update([path.name.partition(".")[0] or path.name, *path.parent.parts])
         manifests = (edited.files.get(str(above / "package.json"), b"") for above in path.parents)
         packages.update(os.fsdecode(found[1]) for found in map(_name_in, manifests) if found)
-    patterns = [rb"""["'`/](?:%b)(?:\.[\w.]+|/)?(?:\?\w+)?["'`]""" % any_of(names)] * bool(names)
-    patterns += [
-        rb"""(?:from|import|require\w*|[mM]ock)\s*\(?\s*["'](?:%b)["'/]""" % any_of(packages)
-    ] * bool(packages)
+    patterns = []
+    if names:
+        patterns.append(rb"""["'`/](?:%b)(?:\.[\w.]+|/)?(?:\?\w+)?["'`]""" % any_of(names))
+    if packages:
+        loads = rb"""(?:from|import|require\w*|[mM]ock)\s*\(?\s*["'](?:%b)["'/]"""
+        patterns.append(loads % any_of(packages))
     return re.compile(b"|".join([*patterns, *_NAMES_ANYTHING]))

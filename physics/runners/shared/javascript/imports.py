@@ -1,7 +1,7 @@
-"""Letting a file of earlier tests load, though the source has lost something that it imports.
+"""Letting a file of earlier tests load, although the source has dropped something that it imports.
 
-Only the imports that lead nowhere are taken out, and their names are left undefined. So the tests
-that use those names fail, and the others run as they did. Every test stays on its line.
+Only the imports that no longer resolve are removed, and their names are left undefined. So the
+tests that use those names fail, and the others run as they did. Every test stays on its line.
 """
 
 import os
@@ -17,10 +17,11 @@ from physics.runners.shared.javascript.packages import SUFFIXES
 from physics.runners.syntax import Code, language_among, span_of, text_of
 
 LENIENT = b"\n// This earlier version may load without what the source has dropped.\n"
+"""A file that ends with this comment is one whose broken imports are to be removed."""
 
 _TYPED = (".ts", ".mts", ".cts", ".tsx")
-_PROSE = ("comment", "hash_bang_line")
-_calls_in = re.compile(
+_COMMENTS = ("comment", "hash_bang_line")
+_loading_calls = re.compile(
     rb"""\b(?:require|await\s+import|(?P<mock>(?:jest|vi)\.mock))"""
     rb"""\s*\(\s*["'](?P<to>\.[^"'\n]*)["']\s*\)"""
 ).finditer
@@ -31,20 +32,25 @@ def without_lost_imports(files: Mapping[str, Content | Link]) -> dict[str, bytes
     """Return new text for each file that is marked as `LENIENT`."""
     texts = {path: file.data for path, file in files.items() if isinstance(file, Content)}
     modules = _Modules(texts, files)
-    return {path: modules.fitted(path) for path in texts if texts[path].endswith(LENIENT)}
+    return {path: modules.rewrite(path) for path in texts if texts[path].endswith(LENIENT)}
 
 
 class _Modules:
-    def __init__(self, texts: Mapping[str, bytes], files: Mapping[str, Content | Link]) -> None:
-        self._texts, self._files, self._code = texts, files, cache(self._parsed)
+    """A project's modules, with a rough idea of what an import resolves to and what it exports."""
 
-    def _parsed(self, path: str) -> Code | None:
+    def __init__(self, texts: Mapping[str, bytes], files: Mapping[str, Content | Link]) -> None:
+        self._texts, self._files = texts, files
+        self._code = cache(self._parse)
+
+    def _parse(self, path: str) -> Code | None:
+        """Parse a file, or return None if it is not JavaScript or TypeScript."""
         from physics.runners.shared.javascript.language import LANGUAGES
 
         language = language_among(LANGUAGES, path)
         return Code(path, self._texts[path], language) if language else None
 
-    def fitted(self, path: str) -> bytes:
+    def rewrite(self, path: str) -> bytes:
+        """Return a marked file without its mark, or the imports and mocks that do not resolve."""
         data = self._texts[path].removesuffix(LENIENT)
         if not (code := self._code(path)):
             return data
@@ -52,14 +58,15 @@ class _Modules:
         edits = [edit for node in imports for edit in self._edits_of(node, path)]
         edits += [
             Edit("", *call.span(), "void 0" if call["mock"] else "Object()" + _breaks_in(call[0]))
-            for call in _calls_in(data)
+            for call in _loading_calls(data)
             if self._targets(os.fsdecode(call["to"]), path) == []
         ]
         if path.endswith(_TYPED) and imports:
-            edits += _unchecked(code, imports[0])
+            edits += _disable_type_check(code, imports[0])
         return edited(data, edits)
 
     def _edits_of(self, statement: Node, path: str) -> Iterator[Edit]:
+        """Yield an edit that turns an import's missing names into undefined variables, if any."""
         source = statement.child_by_field_name("source")
         clause = next((n for n in statement.named_children if n.type == "import_clause"), None)
         if not (source and clause) or text_of(statement).startswith("import type "):
@@ -71,31 +78,34 @@ class _Modules:
         if not lost:
             return
         kept = [pair for pair in names if pair not in lost]
-        whole = [f"import * as {own} from {text_of(source)};" for name, own in kept if name == "*"]
-        parts = ", ".join(f"{name} as {own}" for name, own in kept if name != "*")
-        imports = [f"import {{ {parts} }} from {text_of(source)};"] if targets else []
-        declared = [f"var {own}{' = {}' * (name == '*')};" for name, own in lost]
+        module = text_of(source)
+        whole = [f"import * as {local} from {module};" for name, local in kept if name == "*"]
+        parts = ", ".join(f"{name} as {local}" for name, local in kept if name != "*")
+        imports = [f"import {{ {parts} }} from {module};"] if targets else []
+        declared = [
+            f"var {local} = {{}};" if name == "*" else f"var {local};" for name, local in lost
+        ]
         text = " ".join([*whole, *imports, *declared]) + _breaks_in(statement.text or b"")
         yield Edit("", *span_of(statement), text)
 
     def _targets(self, specifier: str, path: str) -> list[str] | None:
         """Return the files that an import may lead to, or None if it leads out of the project."""
         if not specifier.startswith("."):
-            return self._behind_an_alias(specifier)
+            return self._targets_of_bare_name(specifier)
         place = os.path.normpath(os.path.join(os.path.dirname(path), specifier.partition("?")[0]))
         stem = os.path.splitext(place)[0] if place.endswith(SUFFIXES) else place
         endings = (*SUFFIXES, ".json", ".d.ts", ".vue", ".svelte")
         starts = (stem, os.path.normpath(f"{place}/index"))
         places = [place, *(start + ending for start in starts for ending in endings)]
-        found = [each for each in places if each in self._texts]
-        is_made = re.match(r"(.*/)?(dist|build|out|node_modules)(/|$)", place)
+        found = [file for file in places if file in self._texts]
+        is_built = re.match(r"(.*/)?(dist|build|out|node_modules)(/|$)", place)
         is_a_package = os.path.normpath(f"{place}/package.json") in self._texts
-        if not found and (is_made or is_a_package or place in self._files):
+        if not found and (is_built or is_a_package or place in self._files):
             return self._source
         return found[:1] if place in found else found
 
-    def _behind_an_alias(self, specifier: str) -> list[str] | None:
-        """An alias, or the name of one of the project's own packages, may lead to any source."""
+    def _targets_of_bare_name(self, specifier: str) -> list[str] | None:
+        """Return all source files for an alias or a package of the project's, or else None."""
         package = (_package_in(specifier) or [""])[0]
         named = re.compile(rb'"name"\s*:\s*"%b"' % re.escape(os.fsencode(package))).search
         manifests = (p for p in self._texts if p.endswith("package.json") and "node_mod" not in p)
@@ -104,11 +114,12 @@ class _Modules:
 
     @property
     def _source(self) -> list[str]:
+        """Return the project's own files of code, except the marked tests."""
         code = (path for path in self._texts if path.endswith(SUFFIXES) and "node_mod" not in path)
         return [path for path in code if not self._texts[path].endswith(LENIENT)]
 
     def _exports(self, path: str, name: str, seen: frozenset[str] = frozenset()) -> bool:
-        """Whether a file may export a name. In doubt it does."""
+        """Return whether a file may export a name. If that cannot be told, return true."""
         if name == "*" or not path.endswith(SUFFIXES):
             return True
         data = self._texts[path]
@@ -127,7 +138,7 @@ class _Modules:
             source = statement.child_by_field_name("source")
             if source and any(child.type == "*" for child in statement.children):
                 targets = self._targets(text_of(source)[1:-1], path)
-                unseen = (each for each in targets or () if each not in seen)
+                unseen = (target for target in targets or () if target not in seen)
                 if targets is None or any(self._exports(t, name, seen | {path}) for t in unseen):
                     return True
         return False
@@ -140,13 +151,17 @@ def _names_in(clause: Node) -> Iterator[tuple[str, str]]:
             yield "default", text_of(node)
         elif node.type == "namespace_import":
             yield "*", text_of(node.named_children[-1])
-        for each in node.named_children if node.type == "named_imports" else ():
-            name, alias = each.child_by_field_name("name"), each.child_by_field_name("alias")
-            if name and each.children[0].type != "type":
+        for specifier in node.named_children if node.type == "named_imports" else ():
+            name, alias = (
+                specifier.child_by_field_name("name"),
+                specifier.child_by_field_name("alias"),
+            )
+            if name and specifier.children[0].type != "type":
                 yield text_of(name), text_of(alias or name)
 
 
 def _exported_by(statement: Node) -> list[str]:
+    """Return the names that an `export` statement exports, except by `export *`."""
     if any(child.type == "default" for child in statement.children):
         return ["default"]
     if declared := statement.child_by_field_name("declaration"):
@@ -157,9 +172,9 @@ def _exported_by(statement: Node) -> list[str]:
     return [text_of([part, *part.named_children][-1]) for part in parts]
 
 
-def _unchecked(code: Code, first_import: Node) -> list[Edit]:
-    """Turn off the check of types. The comment's line is won back after the first import."""
-    start = next(node for node in code.root.named_children if node.type not in _PROSE).start_byte
+def _disable_type_check(code: Code, first_import: Node) -> list[Edit]:
+    """Return edits that add `@ts-nocheck`, and join two lines so that the tests do not move."""
+    start = next(node for node in code.root.named_children if node.type not in _COMMENTS).start_byte
     rest = re.compile(rb"[ \t]*(//[^\n]*)?\r?\n").match(code.data, first_import.end_byte)
     joined = [Edit("", *rest.span(), ";")] if rest else []
     return [Edit("", start, start, "// @ts-nocheck\n"), *joined]

@@ -1,4 +1,4 @@
-"""How JavaScript and TypeScript are read, and how bugs are planted in them."""
+"""The description of JavaScript and TypeScript: their tests, mutants and tracing code."""
 
 import json
 import re
@@ -9,9 +9,9 @@ import tree_sitter_javascript
 import tree_sitter_typescript
 from tree_sitter import Node
 
-from physics.runners.shared.javascript.sensing import HIDES, sensing_in
-from physics.runners.shared.outline import clean
-from physics.runners.shared.tables import OPERATORS, number_in
+from physics.runners.shared.c_family import OPERATORS, parse_number
+from physics.runners.shared.javascript.awareness import HIDES, awareness_captures
+from physics.runners.shared.outline import clean_title
 from physics.runners.syntax import Atom, Language, Stepping, text_of
 
 _QUERY = r"""
@@ -138,24 +138,27 @@ function mockPhysicsEnv<file>(all, isBuilt) {
 )
 
 
-def _value_of(literal: str) -> Atom | None:
+def _parse_literal(literal: str) -> Atom | None:
+    """Return the value of a JavaScript literal, or None if it cannot be read."""
     with suppress(ValueError):
         if literal[:1] == "'":
             return literal[1:-1] if "\\" not in literal else None
-        return json.loads(literal) if literal[:1] in '"tf' else number_in(literal)
+        return json.loads(literal) if literal[:1] in '"tf' else parse_number(literal)
     return None
 
 
 def _name_of(node: Node) -> str:
-    """A test, its suite and its function go by its title."""
+    """Return the title of a test or suite, or a function's name. A callback takes its call's."""
     above = node.parent
     if above and above.type == "arguments" and above.parent and node.type != "call_expression":
         first = above.named_children[0]
         return _name_of(above.parent) if first != node else "a callback"
     if arguments := node.child_by_field_name("arguments"):
-        title = next((each for each in arguments.named_children if not each.is_extra), None)
+        title = next((child for child in arguments.named_children if not child.is_extra), None)
         is_text = title and title.type in ("string", "template_string")
-        return clean(_unescaped(text_of(title)[1:-1]) if is_text else "${" + text_of(title) + "}")
+        return clean_title(
+            _unescaped(text_of(title)[1:-1]) if is_text else "${" + text_of(title) + "}"
+        )
     names = (n.child_by_field_name(f) for n in (node, above) if n for f in ("name", "key", "left"))
     return text_of(next(filter(None, names), None)) or "a function"
 
@@ -164,19 +167,22 @@ def _unescaped(text: str) -> str:
     return re.sub(r"\\(.)", lambda m: " " if m[1] in "nrt" else m[1], text)
 
 
-def _more(found: Mapping[str, Collection[Node]]) -> dict[str, list[Node]]:
+def _refine_captures(found: Mapping[str, Collection[Node]]) -> dict[str, list[Node]]:
+    """Correct the query's captures, and add those for code that detects the test runner."""
+
     def is_called(node: Node) -> bool:
-        """As `test.each(rows)` is, to make the test."""
+        """Return whether a call's result is called in turn, as that of `test.each(rows)` is."""
         return bool(node.parent and node.parent.child_by_field_name("function") == node)
 
-    def does_something(node: Node) -> bool:
-        """A value that is made by a call may patch what every test uses."""
+    def may_have_effects(node: Node) -> bool:
+        """Return whether a variable's value comes from a call, which may affect every test."""
         value = node.named_children[0].child_by_field_name("value")
         return bool(value and value.type in ("call_expression", "await_expression"))
 
-    tests, end = [], 0
+    tests = []
+    end = 0
     for node in sorted(found.get("test", ()), key=lambda node: node.start_byte):
-        if not is_called(node) and node.start_byte >= end:  # one inside another is a subtest
+        if not is_called(node) and node.start_byte >= end:  # A nested test is a subtest.
             tests.append(node)
             end = node.end_byte
     definitions = found.get("definition", ())
@@ -184,21 +190,24 @@ def _more(found: Mapping[str, Collection[Node]]) -> dict[str, list[Node]]:
         "test": tests,
         "step": [node for node in found.get("step", ()) if not node.is_extra],
         "row": [node for node in found.get("row", ()) if not node.is_extra],
-        **sensing_in(found, tests),
+        **awareness_captures(found, tests),
         "definition": [
             node
             for node in definitions
-            if node.type != "lexical_declaration" or not does_something(node)
+            if node.type != "lexical_declaration" or not may_have_effects(node)
         ],
     }
 
 
-def _language(suffixes: tuple[str, ...], grammar: Callable[[], object], more: str = "") -> Language:
+def _language(
+    suffixes: tuple[str, ...], grammar: Callable[[], object], extra_query: str = ""
+) -> Language:
+    """Return the description of one dialect. `extra_query` is added to the shared query."""
     return Language(
         suffixes=suffixes,
         grammar=grammar,
-        query=_QUERY + more,
-        value_of=_value_of,
+        query=_QUERY + extra_query,
+        value_of=_parse_literal,
         tokens={**OPERATORS, "??": "&&"},
         rewrites={"text": "X{}", "condition": "(!({}))", "effect": ";"},
         returning="return {};",
@@ -224,7 +233,7 @@ def _language(suffixes: tuple[str, ...], grammar: Callable[[], object], more: st
             "expect assert test it describe toBe toEqual equal strictEqual ok undefined Math JSON"
             " Object Array String Number Promise Error map filter push get set has".split()
         ),
-        more=_more,
+        more=_refine_captures,
         name_of=_name_of,
         stepping=_STEPPING,
         hides=HIDES,

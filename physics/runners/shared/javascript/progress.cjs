@@ -8,7 +8,7 @@ function log(event, file) {
 module.exports = class Progress {
   files = new Map();
 
-  // Jest.
+  // Jest calls these.
   onTestStart(test) {
     log("begin", test.path);
   }
@@ -16,7 +16,7 @@ module.exports = class Progress {
     log("end", test.path);
   }
 
-  // Vitest 3 and later.
+  // Vitest 3 and later call these.
   onTestModuleQueued(module) {
     log("begin", module.moduleId);
   }
@@ -24,7 +24,7 @@ module.exports = class Progress {
     log("end", module.moduleId);
   }
 
-  // Earlier versions of Vitest.
+  // These serve earlier versions of Vitest.
   onInit(vitest) {
     this.isEarly = !(parseInt(vitest.version) >= 3);
   }

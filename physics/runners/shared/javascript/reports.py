@@ -1,4 +1,4 @@
-"""Reading the JSON report of Jest, which Vitest writes too."""
+"""Reading Jest's JSON report, whose format Vitest writes too, and filtering their tests by name."""
 
 import json
 import re
@@ -6,55 +6,67 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from physics.core.test_results import FAILED, PASSED
-from physics.runners.shared.jobs import Done, Job, Report, Reported
+from physics.runners.shared.jobs import Completed, Job, Report, Reported
 
 MOST_FRAMES = 3
 
-_of_this_run = re.compile(
+_varying_lines = re.compile(
     r"(?m)^(Test results|JSON report) written to.*|^(Time:|\s+Start at|\s+Duration) .*"
 )
 _is_a_frame = re.compile(r"\s+at .*").fullmatch
-_is_the_tools = re.compile(r"node_modules|node:|<anonymous>\)|\(index \d").search
+_is_a_tool_frame = re.compile(r"node_modules|node:|<anonymous>\)|\(index \d").search
 
 
-def read_report(job: Job, done: Done, place: Path) -> Report:
-    report, name = Report(), job.words[0]
-    done = done._replace(printed=_of_this_run.sub("", done.printed))
+def read_report(job: Job, completed: Completed, place: Path) -> Report:
+    """Return the results in the JSON report at `place`.
+
+    Raise `Ended` if the report is missing or cut off, or if a run of the whole suite failed
+    although no test did.
+    """
+    report = Report()
+    completed = completed._replace(output=_varying_lines.sub("", completed.output))
     try:
         for file in json.loads(place.read_bytes())["testResults"]:
-            path, tests = job.inside(file["name"]), file["assertionResults"]
+            path = job.project_path(file["name"])
+            tests = file["assertionResults"]
             for test in tests:
                 outcome = test["status"] if test["status"] in (PASSED, FAILED) else "skipped"
                 titles = [*filter(None, test["ancestorTitles"]), test["title"]]
-                said = explained(job, test.get("failureMessages") or ())
+                explanation = explain_failure(job, test.get("failureMessages") or ())
                 seconds = (test.get("duration") or 0) / 1000
-                report.tests.append(Reported(path, titles, outcome, said, seconds))
+                report.tests.append(Reported(path, titles, outcome, explanation, seconds))
             if file["status"] == FAILED and not any(test["status"] == FAILED for test in tests):
-                why = explained(job, [file["message"]]) or job.ended(done, "in all").ending.detail
+                why = (
+                    explain_failure(job, [file["message"]])
+                    or job.exit_error(completed, "in all").ending.detail
+                )
                 report.fail(path, why)
     except (FileNotFoundError, ValueError, KeyError, TypeError):
-        raise job.ended(done, f"before {name} had written its report") from None
-    if done.status and report.is_green and job.stands_for_all:
-        raise job.ended(done, "though no test failed")
+        raise job.exit_error(completed, f"before {job.words[0]} had written its report") from None
+    if completed.status and report.is_green and job.stands_for_all:
+        raise job.exit_error(completed, "though no test failed")
     return report
 
 
-def explained(job: Job, messages: Iterable[str]) -> str:
-    """With only the first frames that are the project's own."""
-    lines, frames = [], 0
+def explain_failure(job: Job, messages: Iterable[str]) -> str:
+    """Return failure messages tidied, with only the first stack frames in the project's code."""
     text = job.tidy("\n".join(messages)).replace("● Test suite failed to run", "")
-    for line in text.splitlines():
-        frames += bool(_is_a_frame(line) and not _is_the_tools(line))
-        if not _is_a_frame(line) or (frames <= MOST_FRAMES and not _is_the_tools(line)):
+    lines = []
+    frames = 0
+    for line in filter(str.strip, text.splitlines()):
+        if not _is_a_frame(line):
             lines.append(line)
-    return "\n".join(filter(str.strip, lines))
+        elif not _is_a_tool_frame(line) and frames < MOST_FRAMES:
+            lines.append(line)
+            frames += 1
+    return "\n".join(lines)
 
 
-def filter_for(job: Job) -> list[str]:
-    """As an option of either tool, which holds it against the titles of a test and its suites."""
-    if job.wanted and all(each.titles for each in job.wanted):
-        return [f"--testNamePattern={'|'.join(each.pattern for each in job.wanted)}"]
-    if job.unwanted and not any(re.match("-t|--testNamePattern", word) for word in job.words):
-        unwanted = "|".join(each.pattern for each in job.unwanted)
-        return [rf"--testNamePattern=^(?![\s\S]*(?:{unwanted})$)"]
+def name_filter_for(job: Job) -> list[str]:
+    """Return the `--testNamePattern` that selects the job's tests or skips killed ones, if any."""
+    if job.selected and all(test.titles for test in job.selected):
+        return [f"--testNamePattern={'|'.join(test.pattern for test in job.selected)}"]
+    if job.killed and not any(re.match("-t|--testNamePattern", word) for word in job.words):
+        killed = "|".join(test.pattern for test in job.killed)
+        return [rf"--testNamePattern=^(?![\s\S]*(?:{killed})$)"]
     return []

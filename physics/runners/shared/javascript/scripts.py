@@ -11,22 +11,26 @@ from typing import NamedTuple
 from physics.runners.shared.commands import THEN, is_a_variable
 
 MOST_NESTED = 5
+"""Scripts that run other scripts are followed to this depth."""
 
 _MANAGERS = ("npm", "pnpm", "yarn", "bun")
-_OF_MANY = ("run-s", "run-p", "npm-run-all", "npm-run-all2")
+_SCRIPT_RUNNERS = ("run-s", "run-p", "npm-run-all", "npm-run-all2")
 _PLAIN_WORDS = ("run", "run-script", "-s", "--silent", "--if-present")
 is_a_build = re.compile(r"(?!.*--noEmit)(tsc|tsup|babel|rollup|esbuild|swc|\S+ build)\b").match
 _is_a_launcher = re.compile(r"(cross-)?env|npx|pnpm|yarn|exec|[A-Za-z_]\w*=.*").fullmatch
-_needs_a_person = re.compile(r"watch|debug|inspect|browser|e2e|ui$").search
+_is_interactive = re.compile(r"watch|debug|inspect|browser|e2e|ui$").search
 _pieces_of = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|`[^`]*`|&&|\|\||.""", re.S).findall
-_sets_the_scene = re.compile(r"(cd|export|set|unset|source|\.)\s|\w+=\S*$").match
+_sets_context = re.compile(r"(cd|export|set|unset|source|\.)\s|\w+=\S*$").match
 _names_other_packages = re.compile(r"-(ws?|r|F|C)$|--(workspace|recursive|filter|prefix|cwd)").match
 
 
-class Scripted(NamedTuple):
+class ScriptCommand(NamedTuple):
+    """A test tool's command, as found in a package's script."""
+
     folder: str
     builds: list[str]
-    """The steps that come before it, each with its `&&`. Checks of style or types are left out."""
+    """These build steps come before it, each with its `&&`. Checks of style or types are not among
+    them."""
     words: list[str]
 
 
@@ -34,40 +38,51 @@ class ScriptStep(NamedTuple):
     """A part of a script that must succeed for the script to go on."""
 
     script: str
-    """The name of the script that it is written in."""
+    """This is the name of the script that the step is written in."""
     text: str
-    scene: tuple[str, ...] = ()
-    """The earlier parts that set its folder and its variables."""
+    context: tuple[str, ...] = ()
+    """These earlier parts of the script set the step's folder and variables."""
 
     @property
     def whole(self) -> str:
-        return " && ".join([*self.scene, self.text])
+        """Return shell text that runs the step by itself, in its folder and with its variables."""
+        return " && ".join([*self.context, self.text])
 
     @property
     def commands(self) -> list[list[str]]:
+        """Return the words of each simple command in the step."""
         return _commands(self.text)
 
     def folder_from(self, folder: str) -> str:
         """Return the folder that it runs in, given that of its package."""
-        for words in (words for text in self.scene for words in _commands(text)):
-            folder = _entered(folder, words) if words[0] == "cd" else folder
+        for words in (words for text in self.context for words in _commands(text)):
+            folder = _folder_after_cd(folder, words) if words[0] == "cd" else folder
         return folder
 
 
 def commands_in(
-    scripts: Mapping[str, object], folder: str, ours: Callable[[list[str]], list[str] | None]
-) -> list[Scripted]:
-    """Return the tool's commands in `test`, or else in the first script that is named like it."""
+    scripts: Mapping[str, object], folder: str, recognise: Callable[[list[str]], list[str] | None]
+) -> list[ScriptCommand]:
+    """Return a tool's commands in `test`, or else in the first `test…` script that has any.
+
+    `recognise` returns the tool's command for words that run it, and None for any others.
+    """
     for name in sorted(name for name in scripts if name.startswith("test")):
-        found, builds, last = [], list[str](), folder
-        for step in [] if _needs_a_person(name) else steps_of(scripts, name):
+        if _is_interactive(name):
+            continue
+        found = []
+        builds: list[str] = []
+        previous_folder = folder
+        for step in steps_of(scripts, name):
             here = step.folder_from(folder)
-            for variables, rest in map(launched, step.commands):
-                builds, last = builds if here == last else [], here
+            for variables, rest in map(strip_launcher, step.commands):
+                if here != previous_folder:
+                    builds = []
+                previous_folder = here
                 if rest[:1] == ["cd"]:
-                    here = _entered(here, rest)
-                elif command := ours(rest):
-                    found.append(Scripted(here, builds, [*variables, *command]))
+                    here = _folder_after_cd(here, rest)
+                elif command := recognise(rest):
+                    found.append(ScriptCommand(here, builds, [*variables, *command]))
                 elif is_a_build(" ".join(rest)):
                     builds = [*builds, *variables, *rest, THEN]
         if found:
@@ -75,53 +90,58 @@ def commands_in(
     return []
 
 
-def launched(words: Sequence[str]) -> tuple[list[str], list[str]]:
+def strip_launcher(words: Sequence[str]) -> tuple[list[str], list[str]]:
     """Return a command's variables, and its words without a launcher such as `npx`."""
     at = next((n for n, word in enumerate(words) if not _is_a_launcher(word)), len(words))
     return list(filter(is_a_variable, words[:at])), list(words[at:])
 
 
 def steps_of(
-    scripts: Mapping[str, object], name: str, scene: tuple[str, ...] = (), depth: int = 0
+    scripts: Mapping[str, object], name: str, context: tuple[str, ...] = (), depth: int = 0
 ) -> Iterator[ScriptStep]:
-    """Yield a script's steps. The steps of the scripts that it runs stand in their place."""
+    """Yield the steps of a script and its pre and post scripts, with called scripts inlined."""
     for script in (f"pre{name}", name, f"post{name}"):
-        here = scene
+        current = context
         for text in _parts(str(scripts.get(script, ""))):
-            step = ScriptStep(script, text, here)
-            if _sets_the_scene(text) and len(step.commands) == 1:
-                here = (*here, text)
-            elif depth < MOST_NESTED and (inner := _called_by(step, scripts, depth)) is not None:
+            step = ScriptStep(script, text, current)
+            if _sets_context(text) and len(step.commands) == 1:
+                current = (*current, text)
+            elif (
+                depth < MOST_NESTED and (inner := _inlined_steps(step, scripts, depth)) is not None
+            ):
                 yield from inner
             else:
                 yield step
 
 
-def _called_by(
+def _inlined_steps(
     step: ScriptStep, scripts: Mapping[str, object], depth: int
 ) -> list[ScriptStep] | None:
     """Return the steps of the package's own scripts that a step runs, or None if it runs none."""
     if len(step.commands) != 1 or step.folder_from("package/") != "package/":
         return None
     words = step.commands[0]
-    at = next((n for n, word in enumerate(words) if word in (*_MANAGERS, *_OF_MANY)), None)
-    if at is None or launched(words[:at])[1]:
+    at = next((n for n, word in enumerate(words) if word in (*_MANAGERS, *_SCRIPT_RUNNERS)), None)
+    if at is None or strip_launcher(words[:at])[1]:
         return None
-    variables = [word.partition("=") for word in launched(words[:at])[0]]
-    scene = (*step.scene, *(f"export {name}={shlex.quote(value)}" for name, _, value in variables))
+    variables = [word.partition("=") for word in strip_launcher(words[:at])[0]]
+    context = (
+        *step.context,
+        *(f"export {name}={shlex.quote(value)}" for name, _, value in variables),
+    )
     named = [word for word in words[at + 1 :] if word not in _PLAIN_WORDS]
-    if words[at] in _OF_MANY:
+    if words[at] in _SCRIPT_RUNNERS:
         patterns = (word.partition(" ")[0] for word in named)
-        names = (each for pattern in patterns for each in fnmatch.filter(scripts, pattern))
-        wanted = [each for each in names if not _needs_a_person(each)]
-        return [each for name in wanted for each in steps_of(scripts, name, scene, depth + 1)]
+        names = (name for pattern in patterns for name in fnmatch.filter(scripts, pattern))
+        called = [name for name in names if not _is_interactive(name)]
+        return [inner for name in called for inner in steps_of(scripts, name, context, depth + 1)]
     options = named[: named.index("--")] if "--" in named else named
     if not named or named[0] not in scripts or any(map(_names_other_packages, options)):
         return None
     if words[at : at + 2] == ["bun", "test"]:
-        return None  # that is Bun's own runner
-    inner = list(steps_of(scripts, named[0], scene, depth + 1))
-    own = [n for n, each in enumerate(inner) if each.script != f"post{named[0]}"]
+        return None  # This starts Bun's own test runner, and not the script.
+    inner = list(steps_of(scripts, named[0], context, depth + 1))
+    own = [n for n, inlined in enumerate(inner) if inlined.script != f"post{named[0]}"]
     if own and (more := [word for word in named[1:] if word != "--"]):
         inner[own[-1]] = inner[own[-1]]._replace(text=f"{inner[own[-1]].text} {shlex.join(more)}")
     return inner
@@ -129,9 +149,13 @@ def _called_by(
 
 def _parts(text: str) -> list[str]:
     """Split a script at each outer `&&`. It stays whole if `||` or `;` changes what that means."""
-    parts, depth = [""], 0
+    parts = [""]
+    depth = 0
     for piece in _pieces_of(text):
-        depth += (piece in ("(", "{")) - (piece in (")", "}"))
+        if piece in ("(", "{"):
+            depth += 1
+        elif piece in (")", "}"):
+            depth -= 1
         if piece in ("||", ";", "\n") and not depth:
             return [text.strip()]
         if piece == "&&" and not depth:
@@ -141,20 +165,26 @@ def _parts(text: str) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
-def _entered(folder: str, words: Sequence[str]) -> str:
+def _folder_after_cd(folder: str, words: Sequence[str]) -> str:
     return f"{os.path.normpath(folder + ''.join(words[1:2]))}/".removeprefix("./")
 
 
 def _commands(text: str) -> list[list[str]]:
-    lexer, found = shlex.shlex(text, posix=True, punctuation_chars=True), [list[str]()]
-    lexer.whitespace_split, is_a_target = True, False
+    """Split shell text into the words of its simple commands, without their redirections."""
+    lexer = shlex.shlex(text, posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    commands: list[list[str]] = [[]]
+    follows_a_redirection = False
     with suppress(ValueError):
         for word in lexer:
-            if not word or word.strip("&|;<>()"):
-                found[-1] += [] if is_a_target else [word]
-                is_a_target = False
-            elif is_a_target := bool({"<", ">"} & {*word}):
-                found[-1] = found[-1][:-1] if found[-1][-1:] in (["1"], ["2"]) else found[-1]
-            else:
-                found.append([])
-    return list(filter(None, found))
+            is_an_operator = bool(word) and not word.strip("&|;<>()")
+            is_a_redirection = is_an_operator and ("<" in word or ">" in word)
+            if is_a_redirection:
+                if commands[-1][-1:] in (["1"], ["2"]):  # The number belongs to `2>`.
+                    commands[-1].pop()
+            elif is_an_operator:
+                commands.append([])
+            elif not follows_a_redirection:
+                commands[-1].append(word)
+            follows_a_redirection = is_a_redirection
+    return list(filter(None, commands))

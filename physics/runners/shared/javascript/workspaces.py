@@ -1,4 +1,4 @@
-"""A project's packages: where they lie, and whose tests an outer package's tool runs too."""
+"""A project's npm packages: their manifests, their folders, and whose tests an outer one runs."""
 
 import json
 import os
@@ -10,12 +10,12 @@ from typing import TypeAlias
 
 from physics.core.encoding import Json
 from physics.core.errors import Refusal
-from physics.runners.shared.choosing import folders_with, is_set_aside
+from physics.runners.shared.detection import folders_with, is_auxiliary
 
 MANIFEST = "package.json"
 
 ReadFile: TypeAlias = Callable[[str], bytes]
-"""It gives a project's file, or nothing if there is no such file."""
+"""Such a function returns a project's file, or no bytes if there is no such file."""
 
 is_a_setting = re.compile(
     r"(.*/)?((vitest|vite|jest)\.(config|workspace|projects)\b[^/]*|node\.config\.json)"
@@ -29,15 +29,16 @@ _chooses_files = re.compile(
 ).search
 
 
-def manifest_in(path: str, data: bytes) -> Json:
+def parse_manifest(path: str, data: bytes) -> Json:
+    """Parse a `package.json`, or raise a `Refusal` if it is not valid JSON."""
     try:
         found = json.loads(data or "{}")
     except ValueError as error:
-        raise Refusal(f"{path} cannot be read: {error}.", "Mend it.") from None
+        raise Refusal(f"{path} cannot be read: {error}.", "Correct its JSON.") from None
     return found if isinstance(found, dict) else {}
 
 
-def fault_in(path: str, data: bytes) -> str:
+def manifest_error(path: str, data: bytes) -> str:
     """Return why npm cannot read a manifest that exists, or nothing if it can."""
     try:
         is_an_object = isinstance(json.loads(data), dict)
@@ -47,25 +48,27 @@ def fault_in(path: str, data: bytes) -> str:
 
 
 def manifest_of(folder: str, read: ReadFile) -> Json:
-    """One that cannot be read is taken to be empty. The runner `command` reports it."""
+    """Return a folder's manifest, or an empty one if it is invalid. `command` reports that."""
     with suppress(Refusal):
-        return manifest_in(folder + MANIFEST, read(folder + MANIFEST))
+        return parse_manifest(folder + MANIFEST, read(folder + MANIFEST))
     return {}
 
 
 def scripts_of(manifest: Json) -> Json:
+    """Return a manifest's `scripts`, or none if they are not an object."""
     return manifest["scripts"] if isinstance(manifest.get("scripts"), dict) else {}
 
 
 def package_folders(paths: Collection[str], read: ReadFile) -> list[str]:
-    """A package among samples or tests counts only if a workspace lists it."""
-    every = [each for each in folders_with(paths, MANIFEST) if "node_modules/" not in each]
-    own = [folder for folder in every if not is_set_aside(folder)]
-    members = [folder + each for folder in own for each in _members_of(folder, read)]
-    return [folder for folder in every if folder in own or _is_listed(folder, members)]
+    """Return the folders of the project's packages. An example counts if a workspace lists it."""
+    folders = [name for name in folders_with(paths, MANIFEST) if "node_modules/" not in name]
+    own = [folder for folder in folders if not is_auxiliary(folder)]
+    members = [folder + name for folder in own for name in _members_of(folder, read)]
+    return [folder for folder in folders if folder in own or _is_listed(folder, members)]
 
 
 def _members_of(folder: str, read: ReadFile) -> list[str]:
+    """Return the patterns by which a folder's npm, Yarn or pnpm workspace lists its packages."""
     listed = manifest_of(folder, read).get("workspaces")
     listed = listed.get("packages") if isinstance(listed, dict) else listed
     of_pnpm = _items_of_a_list(read(f"{folder}pnpm-workspace.yaml").decode(errors="replace"))
@@ -73,10 +76,10 @@ def _members_of(folder: str, read: ReadFile) -> list[str]:
 
 
 def _is_listed(folder: str, patterns: Collection[str]) -> bool:
-    """A pattern with `**` reaches fixtures too, so only one that names each level counts."""
+    """Return whether a pattern lists a folder. One with `**` reaches fixtures, so is ignored."""
     path = folder.rstrip("/")
-    plain = (os.path.normpath(each) for each in patterns if "**" not in each)
-    return any(fnmatch(path, each) and each.count("/") == path.count("/") for each in plain)
+    globs = (os.path.normpath(pattern) for pattern in patterns if "**" not in pattern)
+    return any(fnmatch(path, glob) and glob.count("/") == path.count("/") for glob in globs)
 
 
 def settings_in(folder: str, paths: Collection[str], read: ReadFile) -> str:
@@ -93,14 +96,17 @@ def runs_inner(
     paths: Collection[str],
     read: ReadFile,
 ) -> bool:
-    """Whether a command surely runs the tests of one in a folder below. Each has its folder."""
+    """Return whether the outer command surely runs the inner's tests too.
+
+    Each command is given as its folder and its words.
+    """
     (top, words), (folder, inner_words) = outer, inner
     if top == folder or not folder.startswith(top) or _has_arguments(words):
         return False
     settings = settings_in(top, paths, read)
-    lists = _projects_in(settings) or [settings] * any(
-        path.startswith(f"{top}vitest.workspace") for path in paths
-    )
+    lists = _projects_in(settings)
+    if not lists and any(path.startswith(f"{top}vitest.workspace") for path in paths):
+        lists = [settings]
     projects = [top + name.removeprefix("<rootDir>/") for name in _strings_in("".join(lists))]
     if _has_arguments(inner_words):
         return False
