@@ -28,7 +28,7 @@ from physics.runners.command.claims import (
     titles_of,
     words_of,
 )
-from physics.runners.shared.commands import Command, entry_for
+from physics.runners.shared.commands import Command, entry_for, folder_and_parents
 from physics.runners.shared.detection import read_file
 from physics.runners.shared.finding import find_program, installed_with
 from physics.runners.shared.javascript import NodeTool
@@ -235,7 +235,7 @@ def _started_by(words: Sequence[str]) -> list[str]:
 
 def _not_installed(names: Sequence[str], folder: str, home: Path) -> list[str]:
     """Return the programs that no package provides, or refuse if the packages are missing."""
-    places = [home / above / MODULES for above in PurePosixPath(folder, "_").parents]
+    places = [home / above / MODULES for above in folder_and_parents(folder)]
     others = [name for name in names if not any((p / ".bin" / name).exists() for p in places)]
     manifest = manifest_of(folder, partial(read_file, Listing(home, [], ())))
     has_dependencies = manifest.get("dependencies") or manifest.get("devDependencies")

@@ -1,7 +1,7 @@
 """In a worker: running each claimed command in one copy of the project, in order."""
 
 import os
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from time import monotonic
 
 from physics.core.test_results import FAILED, PASSED, UNRUN
@@ -14,6 +14,7 @@ from physics.runners.command.claims import (
     titles_of,
     words_of,
 )
+from physics.runners.shared.commands import folder_and_parents
 from physics.runners.shared.finding import path_with
 from physics.runners.shared.hangs import CommandMonitor
 from physics.runners.shared.javascript.installed import MODULES
@@ -67,7 +68,7 @@ def _is_selected(claimed: ShellClaim, path: str, job: Job) -> bool:
 def _set_up(job: Job) -> None:
     """Set the variables that npm, Maven or Gradle need, and run the entry's earlier steps."""
     tools: CommandTools = job.machine
-    above = PurePosixPath(job.command.folder, "_").parents
+    above = folder_and_parents(job.command.folder)
     programs = [job.project / folder / MODULES / ".bin" for folder in above]
     node = [os.path.dirname(tools["node"]["executable"])] if tools["node"] else []
     manifest = manifest_of(job.command.folder, job.read)

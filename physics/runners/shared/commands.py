@@ -8,6 +8,7 @@ import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby, takewhile
+from pathlib import PurePosixPath
 from typing import NamedTuple, Self
 
 from physics.core.errors import Refusal
@@ -57,6 +58,11 @@ class Command(NamedTuple):
             cause = f"the entry {joined(words)!r} lacks a command."
             raise Refusal(cause, "Write it as in: `entry: cd web && vitest run`.")
         return cls("" if folder == "." else f"{folder}/", steps[:-1], steps[-1])
+
+
+def folder_and_parents(folder: str) -> Sequence[PurePosixPath]:
+    """Return a project's folder and each folder above it, ending with the project's top."""
+    return PurePosixPath(folder, "any-file").parents
 
 
 def split(words: Iterable[str], separator: str) -> list[list[str]]:

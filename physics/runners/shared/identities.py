@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from physics.core.ids import hash_bytes
 from physics.core.test_results import OWN_DIGITS
+from physics.runners.shared.commands import folder_and_parents
 from physics.runners.shared.jobs import Reported
 from physics.runners.shared.outline import Item, Outline, Test, Tokens, clean_title
 from physics.runners.syntax import Code, Language, language_among
@@ -147,7 +148,7 @@ class Identities:
 
         A test may find a file without naming it, as by listing a folder, so those files count too.
         """
-        above = {*PurePosixPath(folder, "_").parents}
+        above = {*folder_and_parents(folder)}
         near = (path for path, home in self._unnamed_files.items() if home in above)
         return _digest([*sorted(self.shared.values()), *sorted(self._of_file(p)[0] for p in near)])
 

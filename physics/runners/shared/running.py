@@ -218,9 +218,7 @@ class ToolRun:
         files = self._installed_files | self._project_files
         for path, data in changed.items():
             files[path] = Content(data, os.access(self._source.folder / path, os.X_OK))
-        files |= {
-            path: Content(data) for path, data in self._tool.rewrite_lenient_files(files).items()
-        }
+        files |= {path: Content(data) for path, data in self._tool.fitted(files).items()}
         update_copy(self._job_folder / "project", files)
         moved = {name: function for name, (function, _) in self._request.places.items()}
         selected = None if names is None else sorted({Selector.of(moved.get(n, n)) for n in names})

@@ -102,7 +102,7 @@ class Tool(Runner):
         """Return whether the suite can fail in a way that a run with line tracing would miss."""
         return False
 
-    def rewrite_lenient_files(self, files: Mapping[str, Content | Link]) -> Mapping[str, bytes]:
+    def fitted(self, files: Mapping[str, Content | Link]) -> Mapping[str, bytes]:
         """Return new text for each file of earlier tests that `Versions.lenient` has marked."""
         return {}
 

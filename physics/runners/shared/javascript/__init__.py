@@ -12,7 +12,7 @@ from physics.core.encoding import Json
 from physics.core.errors import Refusal
 from physics.execution.working_copy import Content, Link
 from physics.runners import Choice, Listing, Tools
-from physics.runners.shared.commands import Command
+from physics.runners.shared.commands import Command, folder_and_parents
 from physics.runners.shared.finding import asked, installed_with, path_with
 from physics.runners.shared.javascript.installed import (
     MODULES,
@@ -93,7 +93,7 @@ class NodeTool(Tool):
         question = ["node", "-p", "process.versions.node + ' ' + process.execPath"]
         version, _, node = asked(question, home / command.folder).partition(" ")
         installed = dict(modules_folders(home))
-        above = PurePosixPath(command.folder, "_").parents
+        above = folder_and_parents(command.folder)
         places = (home / folder / MODULES / self.package for folder in above)
         if self.package and not any(place.exists() for place in places):
             cause = f"{self.package} is not installed for {home / command.folder}."
@@ -132,7 +132,7 @@ class NodeTool(Tool):
 
         return TrackedModules(files, derive)
 
-    def rewrite_lenient_files(self, files: Mapping[str, Content | Link]) -> Mapping[str, bytes]:
+    def fitted(self, files: Mapping[str, Content | Link]) -> Mapping[str, bytes]:
         """Return each marked file of earlier tests without the imports that no longer resolve."""
         from physics.runners.shared.javascript.imports import without_lost_imports
 
@@ -143,22 +143,22 @@ class NodeTool(Tool):
 
         Neither applies to traced code, and a coverage threshold applies only to a run of all tests.
         """
-        suite_checks = suite_checks_of(self.program[0], job.command.folder, job.files, job.read)
+        checks = suite_checks_of(self.program[0], job.command.folder, job.files, job.read)
         has_types = job.selected is None or any("test-d" in test.path for test in job.selected)
         has_coverage = job.selected is None and not job.only_lists
         if job.is_traced or not has_types:
-            suite_checks = suite_checks._replace(types=False, types_flag=False)
+            checks = checks._replace(types=False, types_flag=False)
         if job.is_traced or not has_coverage:
-            suite_checks = suite_checks._replace(coverage=False, coverage_flag=False)
-        return suite_checks
+            checks = checks._replace(coverage=False, coverage_flag=False)
+        return checks
 
     def needs_a_plain_run(self, files: Mapping[str, bytes], command: Command) -> bool:
         """Return whether the suite checks coverage or types, which traced code would not show."""
-        suite_checks = suite_checks_of(
+        checks = suite_checks_of(
             self.program[0], command.folder, files, lambda p: files.get(p, b"")
         )
-        checks_types = any(b"ts-jest" in data for data in self.settings(files, command).values())
-        return suite_checks.coverage or suite_checks.types or checks_types
+        uses_ts_jest = any(b"ts-jest" in data for data in self.settings(files, command).values())
+        return checks.coverage or checks.types or uses_ts_jest
 
     def variables(self, machine: NodeInstallation, place: Path, kept: Path) -> dict[str, str]:
         """Return a PATH that has Node.js and the programs of the installed packages."""
@@ -170,7 +170,7 @@ class NodeTool(Tool):
 
         `CI` is set, so that no tool writes a missing snapshot or waits for changes.
         """
-        folders = (job.project / above for above in PurePosixPath(job.command.folder, "_").parents)
+        folders = (job.project / above for above in folder_and_parents(job.command.folder))
         programs = [folder / MODULES / ".bin" for folder in folders]
         path = path_with(*programs, os.path.dirname(job.machine["executable"]))
         manifest = job.command.folder + MANIFEST

@@ -48,7 +48,8 @@ class _OverdueFile:
     def stop(self, number: int | None, seconds: float) -> None:
         """Record that a test hung. If none had begun, or it was already stopped, blame the file."""
         if number is None or number in self.stopped:
-            self.error, self.stopped = stopped(seconds), {}
+            self.error = stopped(seconds)
+            self.stopped = {}
         else:
             self.stopped[number] = stopped(seconds)
 

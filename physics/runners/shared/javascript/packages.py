@@ -221,6 +221,7 @@ def suite_checks_of(tool: str, folder: str, paths: Collection[str], read: ReadFi
     is_asked = bool(_asks_for_coverage(flags))
     types_flag = bool(_asks_for_types(flags))
     is_on = is_asked or bool(_turns_coverage_on(settings))
+    # Settings that import others, or use a preset, may get their thresholds from there.
     may_be_shared = bool(re.search(r"""(from|require\()\s*["']\.|\bpreset\b""", settings))
     coverage = is_on and bool(_has_thresholds(flags + settings) or may_be_shared)
     types = tool == "vitest" and (types_flag or "typecheck" in settings)
