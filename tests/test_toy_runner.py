@@ -10,14 +10,15 @@ from physics import runners
 from physics.core import bundle, test_results
 from physics.execution.interpreters import Interpreter
 from physics.runners import Listing, requests
-from physics.runners.shared import commands, finding, jobs, tool
+from physics.runners.shared import commands, jobs, tool
+from physics.runners.shared.finding import find_program, installed_with, path_with
 from physics.runners.timeouts import Timeouts
 
 
 def documented_runner():
     """Return an instance of the docstring's class, given the names that it would import."""
-    names = {"re": re}
-    for module in (bundle, test_results, runners, commands, finding, jobs, tool):
+    names = {helper.__name__: helper for helper in (re, find_program, installed_with, path_with)}
+    for module in (bundle, test_results, runners, commands, jobs, tool):
         names |= vars(module)
     exec(dedent(re.search(r"(?ms)^ +class Toy.*?return report$", tool.Tool.__doc__)[0]), names)
     return names["Toy"]()

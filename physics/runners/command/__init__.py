@@ -9,7 +9,7 @@ import re
 import shutil
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property, partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
 
 from physics.core.bundle import Project
