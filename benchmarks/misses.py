@@ -22,7 +22,7 @@ from benchmarks.cache import PYTEST, TESTMON
 from benchmarks.reviews import timed
 from physics import Options, Workspace
 from physics.inputs.projects.snapshot import as_it_lies, read_project
-from physics.runners.mutants import Edit, edited, mutants
+from physics.runners.mutants import Edit, apply_edits, mutants
 from physics.runners.pytest.language import PYTHON
 from physics.runners.syntax import Code
 
@@ -68,7 +68,7 @@ def bugs(project: Path, package: str, count: int, random: Random) -> list[tuple[
 @contextmanager
 def planted(edit: Edit, project: Path) -> Iterator[None]:
     original, was = (file := project / edit.path).read_bytes(), file.stat()
-    file.write_bytes(edited(original, [edit]))
+    file.write_bytes(apply_edits(original, [edit]))
     try:
         yield
     finally:

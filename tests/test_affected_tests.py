@@ -3,7 +3,7 @@
 import pytest
 
 from physics.runners import find_runner
-from physics.runners.dependencies import Edited
+from physics.runners.dependencies import ProjectEdit
 from physics.runners.pytest.inprocess.entry_hooks import ENTERED, with_entry_hooks
 
 EVERYTHING = None
@@ -50,9 +50,9 @@ def affected_tests(entry, files, changed):
     }
     contents = {path: text.encode() for path, text in files.items()}
     derive = {path for path in files if "test" in path}
-    edited = Edited(contents, {changed: b"// as it was"}, derive, tests, entry)
+    edited = ProjectEdit(contents, {changed: b"// as it was"}, derive, tests, entry)
     runner = find_runner("several" if ";" in entry else entry.split()[0])
-    changes = runner.dependency_analysis.altered(edited)
+    changes = runner.dependency_analysis.changed_dependencies(edited)
     return changes and " ".join(sorted(changes.paths & tests))
 
 
@@ -79,8 +79,8 @@ def test_a_javascript_change_affects_the_tests_that_may_import_it(changed, more,
 
 def test_a_build_may_give_any_file_any_name():
     assert affected_tests("node", JS, "src/words.js")
-    built = Edited({"a.js": b""}, {"a.js": b"1"}, (), (), "tsc && node --test dist")
-    assert not find_runner("node").dependency_analysis.altered(built)
+    built = ProjectEdit({"a.js": b""}, {"a.js": b"1"}, (), (), "tsc && node --test dist")
+    assert not find_runner("node").dependency_analysis.changed_dependencies(built)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from physics import Review, Workspace
 from physics.core.trace import Ended
 from physics.execution.working_copy import Content
 from physics.runners import find_runner
-from physics.runners.dependencies import Edited
+from physics.runners.dependencies import ProjectEdit
 from physics.runners.timeouts import Timeouts
 
 TESTS = """import assert from "node:assert";
@@ -49,7 +49,7 @@ def test_only_the_test_of_a_deleted_function_is_a_delta_and_it_tells_the_cause(t
 
 def test_a_lenient_file_of_typescript_keeps_its_lines_and_the_imports_that_still_work():
     tool = find_runner("jest")
-    marked = tool.versions.lenient("test/sums.ts", TESTS.encode())
+    marked = tool.versions.make_lenient("test/sums.ts", TESTS.encode())
     files = {"test/sums.ts": marked, "sums.ts": b'export * from "./b"', "b.ts": TWICE.encode()}
     (text,) = tool.fitted({path: Content(data) for path, data in files.items()}).values()
     assert text.startswith(b"// @ts-nocheck\n") and b"var half;" in text and b"var gone;" in text
@@ -61,7 +61,7 @@ def test_vitests_earlier_tests_are_put_back_into_todays_source():
     old = HALF + "if (import.meta.vitest) {\n  it('halves', () => expect(half(4)).toBe(2));\n}\n"
     broken = old.replace("n / 2", "n / 4")
     then, now = {"a.ts": old.encode()}, {"a.ts": broken.replace("toBe(2)", "toBe(1)").encode()}
-    restored = find_runner("vitest").versions.restored(["a.ts::halves"], now, then.get, now.get)
+    restored = find_runner("vitest").versions.restore(["a.ts::halves"], now, then.get, now.get)
     assert restored.files == {"a.ts": broken.encode()}
 
 
@@ -110,7 +110,7 @@ def test_a_test_with_a_dependency_that_may_find_files_is_never_spared(
 ):
     def is_run(dependency):
         files = {source: b"new", test: (imports % dependency).encode()}
-        edited = Edited(files, {source: b"old"}, {test}, {test}, entry)
-        return test in find_runner(runner).dependency_analysis.altered(edited).paths
+        edited = ProjectEdit(files, {source: b"old"}, {test}, {test}, entry)
+        return test in find_runner(runner).dependency_analysis.changed_dependencies(edited).paths
 
     assert is_run("example.test/autoload") and not is_run("path")

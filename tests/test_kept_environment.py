@@ -34,7 +34,7 @@ def two_versions(then, now):
     ],
 )
 def test_a_new_file_that_is_loaded_implicitly_is_left_out(path, is_left_out):
-    restored = VERSIONS.restored(["pkg/tests/test_a.py::test_a"], *two_versions({}, {path: ""}))
+    restored = VERSIONS.restore(["pkg/tests/test_a.py::test_a"], *two_versions({}, {path: ""}))
     assert restored.files == ({path: None} if is_left_out else {})
 
 
@@ -77,22 +77,22 @@ def test_an_empty_file_of_settings_does_not_hide_the_earlier_ones(new, is_hidden
 )
 def test_a_doctest_follows_its_function(path, module):
     moved = two_versions({"src/a/b.py": DOCUMENTED}, {path: "def f(): return 2"})
-    files, places = VERSIONS.restored(["src/a/b.py::a.b.f"], *moved)
+    files, places = VERSIONS.restore(["src/a/b.py::a.b.f"], *moved)
     assert places == {"src/a/b.py::a.b.f": (f"{path}::{module}.f", 0)}
     assert b">>> f()" in files[path] and b"return 2" in files[path]
     gone = two_versions({"src/a/b.py": DOCUMENTED}, {path: "def g(): ..."})
-    assert VERSIONS.restored(["src/a/b.py::a.b.f"], *gone) == ({}, {})
+    assert VERSIONS.restore(["src/a/b.py::a.b.f"], *gone) == ({}, {})
 
 
 def test_a_test_among_the_source_is_put_back_and_the_code_beside_it_is_not():
     old, new = (f"def f(): return {n}\ndef test_f(): assert f() == {n}" for n in (1, 2))
-    files, _ = VERSIONS.restored(["a.py::test_f"], *two_versions({"a.py": old}, {"a.py": new}))
+    files, _ = VERSIONS.restore(["a.py::test_f"], *two_versions({"a.py": old}, {"a.py": new}))
     exec(files["a.py"], module := {})
     with pytest.raises(AssertionError):
         module["test_f"]()
     for name in ("test_a.py::test_f", "README.md::README.md"):
         path = name.partition("::")[0]
-        assert VERSIONS.restored([name], *two_versions({path: old}, {})).files == {
+        assert VERSIONS.restore([name], *two_versions({path: old}, {})).files == {
             path: old.encode()
         }
 

@@ -5,14 +5,14 @@ from time import process_time
 import pytest
 
 from physics.runners import find_runner
-from physics.runners.cargo.lines import as_written
+from physics.runners.cargo.lines import with_original_lines
 from physics.runners.mutants import mutants
 from physics.runners.shared.commands import Command
 from physics.runners.shared.identities import Identities, Snapshot
-from physics.runners.shared.jobs import Reported
-from physics.runners.shared.tracing import Watcher
+from physics.runners.shared.jobs import ReportedTest
+from physics.runners.shared.tracing import Tracer
 from physics.runners.syntax import Code, language_of
-from physics.runners.versions import Written
+from physics.runners.versions import VersionedTest
 
 JS = {
     "a.test.ts": """
@@ -80,7 +80,7 @@ def identity(runner, old="", new=""):
     (files, titles), tool = PROJECTS[runner], find_runner(runner)
     assert old in "".join(files.values())
     snapshot = snapshot_of(runner, {path: text.replace(old, new) for path, text in files.items()})
-    (test,) = snapshot.named([Reported(next(iter(files)), titles, "passed")])
+    (test,) = snapshot.name_tests([ReportedTest(next(iter(files)), titles, "passed")])
     assert test.written
     settings = tool.settings(snapshot.files, Command.of(tool.program))
     return Identities(snapshot, [test], settings, tool.beside).of(test)
@@ -148,7 +148,9 @@ def test_cases_share_their_functions_name_and_no_two_tests_share_one():
         it("twice", () => {}); it("twice", () => {});
     """
     titles = [["in x", "a::b[0]"], ["has 1"], ["twice"], ["twice"], ["twice", "inner"], ["unseen"]]
-    named = snapshot_of("jest", {"t.js": text}).named(Reported("t.js", t, "passed") for t in titles)
+    named = snapshot_of("jest", {"t.js": text}).name_tests(
+        ReportedTest("t.js", t, "passed") for t in titles
+    )
     assert sorted(each.name.removeprefix("t.js::") for each in named) == [
         "has ${n}[has 1]",
         "in %s::a:b(0)[in x/a:b(0)]",
@@ -170,8 +172,10 @@ def test_cases_share_their_functions_name_and_no_two_tests_share_one():
     ],
 )
 def test_a_test_implies_one_that_has_fewer_rows_or_last_statements(new, implies):
-    old = Written("t.js::t", b"it.each([[1], [2]])('t', (n) => { ok(n); })")
-    found = find_runner("jest").versions.implications([Written("t.js::t", new.encode())], [old])
+    old = VersionedTest("t.js::t", b"it.each([[1], [2]])('t', (n) => { ok(n); })")
+    found = find_runner("jest").versions.implications(
+        [VersionedTest("t.js::t", new.encode())], [old]
+    )
     assert bool(found) == implies
 
 
@@ -179,7 +183,7 @@ def test_a_rust_test_that_moves_with_its_code_is_followed():
     text = b"#[cfg(test)] mod tests { #[test] fn adds() { sum(); } }"
     then, now = {"src/lib.rs": text}, {"src/lib.rs": b"mod sums;", "src/sums.rs": text}
     name = "src/lib.rs::tests::adds"
-    files, places = find_runner("cargo").versions.restored([name], now, then.get, now.get)
+    files, places = find_runner("cargo").versions.restore([name], now, then.get, now.get)
     assert places == {name: ("src/sums.rs::tests::adds", 0)}
     assert files == {"src/lib.rs": b"mod sums;"}
 
@@ -187,7 +191,7 @@ def test_a_rust_test_that_moves_with_its_code_is_followed():
 def test_a_helper_in_an_impl_is_put_back_and_the_source_stays_in_place():
     then = {"src/lib.rs": (old := RUST["src/lib.rs"].encode())}
     now = {"src/lib.rs": old.replace(b"assert!(self.0 > 0);", b"").replace(b"a + b", b"b + a")}
-    (file,) = find_runner("cargo").versions.restored([], now, then.get, now.get).files.values()
+    (file,) = find_runner("cargo").versions.restore([], now, then.get, now.get).files.values()
     assert file.index(b"b + a") == old.index(b"a + b") and file.count(b"fn check") == 1
     check = b"#[cfg(test)] fn check(&self) { assert!(self.0 > 0); }"
     assert b"impl Sums {\n/*physics:line 3*/" + check + b"\n}" in file
@@ -200,7 +204,7 @@ def test_twins_in_two_folders_do_not_take_each_others_identity():
             "b/x_test.go": GO["a_test.go"],
         }
         snapshot = snapshot_of("go", files)
-        named = snapshot.named(Reported(path, ["TestSum"], "passed") for path in files)
+        named = snapshot.name_tests(ReportedTest(path, ["TestSum"], "passed") for path in files)
         return list(Identities(snapshot, named, {}, find_runner("go").beside).all())
 
     assert identities("3)")[0] not in identities("4)")
@@ -210,7 +214,9 @@ def test_twins_in_two_folders_do_not_take_each_others_identity():
 def test_watched_code_still_parses_and_keeps_its_first_comment(tmp_path):
     text = "/** @jest-environment jsdom */\nexport const next = (x) => x + 1"
     snapshot, order = snapshot_of("jest", {"src/a.js": text}), {"lines": {}, "tests": ["any"]}
-    (data,) = Watcher(snapshot, {"tracing": order}, tmp_path / "log").changed(["src/a.js"]).values()
+    (data,) = (
+        Tracer(snapshot, {"tracing": order}, tmp_path / "log").instrument(["src/a.js"]).values()
+    )
     assert data.startswith(b"/** @jest") and b"(x + 1))" in data
     assert not snapshot_of("jest", {"a.js": data.decode()}).outline("a.js").code.root.has_error
 
@@ -221,10 +227,10 @@ def test_an_earlier_macro_for_tests_stays_above_the_modules_that_use_it():
     versions = find_runner("cargo").versions
     for new in (old.replace(b"near!();", b"near!(); more();"), old.replace(b"{ 1 }", b"{ 2 }")):
         then, now = {"a.rs": old}, {"a.rs": new}
-        (file,) = versions.restored([], now, then.get, now.get).files.values()
+        (file,) = versions.restore([], now, then.get, now.get).files.values()
         assert file.index(b"() => { 1 }") < file.index(b"mod inner") and b"more" not in file
         line = file.count(b"\n", 0, file.index(b"fn adds")) + 1
-        assert as_written(f"at a.rs:{line}:3", {"a.rs": file}.get) == "at a.rs:5:3"
+        assert with_original_lines(f"at a.rs:{line}:3", {"a.rs": file}.get) == "at a.rs:5:3"
 
 
 @pytest.mark.parametrize(
@@ -254,7 +260,7 @@ def test_an_earlier_macro_for_tests_stays_above_the_modules_that_use_it():
 def test_what_shows_the_source_that_it_is_tested_is_hidden(tmp_path, runner, path, text, hidden):
     snapshot = snapshot_of(runner, {(path := f"src/{path}"): text})
     probes = {"tracing": {"lines": {path: [1]}, "tests": []}, "awareness": {"hide": True}}
-    changed = Watcher(snapshot, probes, tmp_path / "log").changed([path])
+    changed = Tracer(snapshot, probes, tmp_path / "log").instrument([path])
     assert bool(changed) == hidden
     for data in changed.values():
         assert not snapshot_of(runner, {path: data.decode()}).outline(path).code.root.has_error

@@ -12,7 +12,7 @@ from physics import Refusal
 from physics.core.errors import Unknown
 from physics.core.trace import End
 from physics.runners import Listing, Tools, find_runner
-from physics.runners.mutants import MOST_SITES_PER_LINE, Edit, Size, edited, mutants
+from physics.runners.mutants import MOST_SITES_PER_LINE, Edit, Size, apply_edits, mutants
 from physics.runners.pytest import inprocess, manifests
 from physics.runners.pytest.entries import Entry, with_options
 from physics.runners.pytest.facts import (
@@ -278,17 +278,17 @@ def mutated(text, lines, kinds=None):
     """Return the size and the whole source of each mutant on these lines of a module."""
     code = Code("a.py", text.encode(), PYTHON)
     found = mutants(code, lines, kinds or {})
-    return {(mutant.size, edited(code.data, [mutant.edit]).decode()) for mutant in found}
+    return {(mutant.size, apply_edits(code.data, [mutant.edit]).decode()) for mutant in found}
 
 
 def test_a_function_is_emptied_and_its_operators_numbers_and_result_are_changed():
     head = 'def f(n):\n    "Add one."\n    return '
     assert mutated(f"{head}n + 1\n", [3], {3: ["int"]}) == {
         (Size.EMPTIED, f"{head}None\n    return n + 1\n"),
-        (Size.MISTAKEN, f"{head}n - 1\n"),
-        (Size.MISTAKEN, f"{head}n + 2\n"),
-        (Size.SLIPPED, f"{head}(n + 1) + 1\n"),
-        (Size.SLIPPED, f"{head}(n + 1) - 1\n"),
+        (Size.WRONG_DETAIL, f"{head}n - 1\n"),
+        (Size.WRONG_DETAIL, f"{head}n + 2\n"),
+        (Size.WRONG_RESULT, f"{head}(n + 1) + 1\n"),
+        (Size.WRONG_RESULT, f"{head}(n + 1) - 1\n"),
     }
 
 
@@ -302,11 +302,11 @@ def test_constants_defaults_and_error_messages_are_not_mutated():
 
 def test_a_generated_line_gets_a_bounded_number_of_mutants():
     found = mutated(f"def f():\n    x = {list(range(600))}\n", [2])
-    assert sum(size == Size.MISTAKEN for size, _ in found) == MOST_SITES_PER_LINE
+    assert sum(size == Size.WRONG_DETAIL for size, _ in found) == MOST_SITES_PER_LINE
 
 
 def test_edits_apply_by_their_offsets_in_the_original():
-    assert edited(b"abcdef", [Edit("a", 4, 5, ""), Edit("a", 0, 1, "XYZ")]) == b"XYZbcdf"
+    assert apply_edits(b"abcdef", [Edit("a", 4, 5, ""), Edit("a", 0, 1, "XYZ")]) == b"XYZbcdf"
 
 
 # The stamp of a toolchain

@@ -12,7 +12,7 @@ from project import citations
 from physics.runners import find_runner
 from physics.runners.pytest.inprocess.snapshots import Snapshots
 from physics.runners.timeouts import STOPPED
-from physics.runners.versions import Written
+from physics.runners.versions import VersionedTest
 
 QUICK = "[pytest]\naddopts = --disable-plugin-autoload\n"
 slow = pytest.mark.slow
@@ -170,9 +170,9 @@ def test_earlier_statements_are_put_back_among_the_lines_as_they_are():
     versions = find_runner("pytest").versions
     then = b'# one\n\ndef f():\n    """>>> f()\n    1"""\n    return 1\n'
     now = b'# one\n\ndef f():\n    """>>> f()\n    2"""\n    return 2  # two\n'
-    restored = versions.restored(["a.py::a.f"], ["a.py"], lambda _: then, lambda _: now)
+    restored = versions.restore(["a.py::a.f"], ["a.py"], lambda _: then, lambda _: now)
     assert restored.files == {"a.py": now.replace(b'2"""', b'1"""')}
-    old = Written("t.py::test", b"def test():\n    assert 1\n")
+    old = VersionedTest("t.py::test", b"def test():\n    assert 1\n")
     file = versions.with_statements_of(b"# a\n\ndef test():\n    assert 2\n# b\n", {old.name: old})
     assert file == b"# a\n\ndef test():\n    assert 1\n# b\n"
 

@@ -53,26 +53,26 @@ def test_the_tests_errors_explanations_and_times_of_all_commands_are_kept():
 
 
 def test_each_commands_dependencies_are_renumbered():
-    first = {"things": ["a.py"], "tests": {"t": [1, [0]]}, "everywhere": ["conftest.py"]}
-    second = {"things": ["b.py", "c.py"], "tests": {"t": [2, [0]], "u": [3, [1], "note"]}}
+    first = {"names": ["a.py"], "tests": {"t": [1, [0]]}, "everywhere": ["conftest.py"]}
+    second = {"names": ["b.py", "c.py"], "tests": {"t": [2, [0]], "u": [3, [1], "note"]}}
     found = joined_observations({"dependencies": first}, {"dependencies": second})["dependencies"]
-    assert found["things"] == ["a.py", "b.py", "c.py"]
+    assert found["names"] == ["a.py", "b.py", "c.py"]
     assert found["tests"] == {"t": [2, [0, 1]], "u": [3, [2], "note"]}
     assert found["everywhere"] == ["conftest.py"]
 
 
 def test_dependencies_count_only_if_every_command_recorded_them():
-    assert joined_observations({"dependencies": {"things": [], "tests": {}}}, {}) == {}
+    assert joined_observations({"dependencies": {"names": [], "tests": {}}}, {}) == {}
 
 
 def test_traces_and_test_awareness_are_joined():
     first = {
         "tracing": {"t": {"seconds": 2, "lines": {"a.go": [1]}, "children": True}},
-        "awareness": {"noted": [["asks", "a.go", 1]], "plugin": False},
+        "awareness": {"checks": [["asks", "a.go", 1]], "plugin": False},
     }
     second = {
         "tracing": {"t": {"seconds": 1, "lines": {"a.go": [5], "b.go": [2]}}, "u": {"lines": {}}},
-        "awareness": {"noted": [["patch", "b.go", 2]], "plugin": True},
+        "awareness": {"checks": [["patch", "b.go", 2]], "plugin": True},
         "needs_a_plain_run": True,
     }
     found = joined_observations(first, second)
@@ -80,5 +80,5 @@ def test_traces_and_test_awareness_are_joined():
     assert (found["tracing"]["t"]["seconds"], found["tracing"]["t"]["children"]) == (2, True)
     assert found["tracing"]["u"] == {"lines": {}}
     noted = [["asks", "a.go", 1], ["patch", "b.go", 2]]
-    assert found["awareness"] == {"noted": noted, "plugin": True}
+    assert found["awareness"] == {"checks": noted, "plugin": True}
     assert found["needs_a_plain_run"]

@@ -5,7 +5,7 @@ from adopted import Calc
 from project import citations
 
 from physics.runners import find_runner
-from physics.runners.dependencies import Edited
+from physics.runners.dependencies import ProjectEdit
 
 SOURCE = """\
 import types
@@ -81,8 +81,8 @@ def changes_since(before, **more):
     files = FILES | {f"{name}.py": text for name, text in more.items()}
     files |= {path: b"new" for path in before if path not in files}
     tests = {path for path in files if path.startswith("test_")}
-    return find_runner("pytest").dependency_analysis.altered(
-        Edited(files, before, tests, tests, "pytest")
+    return find_runner("pytest").dependency_analysis.changed_dependencies(
+        ProjectEdit(files, before, tests, tests, "pytest")
     )
 
 
@@ -94,8 +94,8 @@ def test_a_new_documentation_file_affects_only_the_tests_that_may_look_for_it():
 
 def test_a_change_can_affect_a_test_that_does_not_call_the_function():
     before = {"shop.py": FILES["shop.py"].replace(b"return 1", b"return 0 + 1")}
-    assert not changes_since(before).paths and "<constants>" in changes_since(before).things
+    assert not changes_since(before).paths and "<constants>" in changes_since(before).names
     assert changes_since(before, test_other=b"f.__code__.co_firstlineno").paths == {"test_other.py"}
-    assert "shop.py::<effects>" not in changes_since(before).things
+    assert "shop.py::<effects>" not in changes_since(before).names
     before = {"shop.py": FILES["shop.py"].replace(b"LIMIT = 1", b"LIMIT = 2")}
-    assert "shop.py::<effects>" in changes_since(before).things
+    assert "shop.py::<effects>" in changes_since(before).names

@@ -11,7 +11,7 @@ from physics.core import bundle, test_results
 from physics.execution.interpreters import Interpreter
 from physics.runners import Listing, requests
 from physics.runners.shared import commands, jobs, tool
-from physics.runners.shared.finding import find_program, installed_with, path_with
+from physics.runners.shared.toolchains import find_program, installed_with, path_with
 from physics.runners.timeouts import Timeouts
 
 

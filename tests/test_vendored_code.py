@@ -76,7 +76,7 @@ def test_a_silenced_assertion_in_a_crate_is_a_delta_and_an_upgrade_is_not(tmp_pa
 
 def as_earlier_tests_see(runner, then, now, tests):
     tool, changed = find_runner(runner), [p for p in then | now if then.get(p) != now.get(p)]
-    sent = tool.versions.restored([], changed, then.get, now.get).files
+    sent = tool.versions.restore([], changed, then.get, now.get).files
     files = {path: Content(data) for path, data in (now | sent).items()}
     files = with_earlier_packages(files, partial(tool.vendored, derive={tests}))
     return {path: file.data for path, file in files.items()}

@@ -21,7 +21,7 @@ from physics.execution.build_cache import build_cache_for
 from physics.execution.interpreters import Interpreter
 from physics.execution.protocol import Limits, Request, WorkerSpec
 from physics.runners import BUILD_S, Tools, find_runner
-from physics.runners.shared.finding import installed_with
+from physics.runners.shared.toolchains import installed_with
 
 ANSWER_MB = 256
 

@@ -14,7 +14,7 @@ from physics.core.bounds import Bound
 from physics.core.bundle import Bundle, Files
 from physics.core.encoding import Json
 from physics.core.ids import hash_bytes
-from physics.runners import anchored
+from physics.runners import anchored_pattern
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -35,7 +35,9 @@ def lying(bundle: Bundle) -> Files:
 
 def wanted_by(bounds: Iterable[tuple[str, Collection[str]]]) -> list[str]:
     """Patterns for the files of a project that these commands, with their `derive`, may read."""
-    named = [p for run, own in bounds for p in (*own, *map(anchored, paths_in(run)), *SHARED)]
+    named = [
+        p for run, own in bounds for p in (*own, *map(anchored_pattern, paths_in(run)), *SHARED)
+    ]
     known = [pattern for checker in CHECKERS.values() for pattern in checker.files]
     return list(dict.fromkeys([*known, *named])) if named else []
 
@@ -53,7 +55,7 @@ def pinned(bound: Bound, bundle: Bundle, files: Mapping[str, bytes]) -> Bound:
     checkers = checkers_of(names)
     sections = {section for checker in checkers for section in checker.sections}
     pins = [*(p for checker in checkers for p in checker.files), *SHARED * bool(sections)]
-    pins = [*dict.fromkeys([*pins, *map(anchored, sorted(own))]), *bound.pins]
+    pins = [*dict.fromkeys([*pins, *map(anchored_pattern, sorted(own))]), *bound.pins]
     paths = list(filter(matcher(*pins).match_file, files))
     for path in paths:  # which grows
         beside = (
@@ -61,7 +63,7 @@ def pinned(bound: Bound, bundle: Bundle, files: Mapping[str, bytes]) -> Bound:
         )
         bases = [p for p in map(os.path.normpath, beside) if p in files and p not in paths]
         paths += bases
-        pins += map(anchored, bases)
+        pins += map(anchored_pattern, bases)
     digests = {path: _digest(path, files[path], sections) for path in paths}
     settings = {path: digest for path, digest in digests.items() if digest}
     return replace(bound, checkers=names, pins=pins, settings=settings)

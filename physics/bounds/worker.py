@@ -20,7 +20,7 @@ from physics.execution.processes import start_process
 from physics.execution.serve import Answer
 from physics.execution.working_copy import Content, Link, locked_folder, read_entry, update_copy
 from physics.runners import find_runner
-from physics.runners.shared.finding import path_with
+from physics.runners.shared.toolchains import path_with
 
 OUT_BYTES = 64 << 20
 

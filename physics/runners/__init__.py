@@ -171,7 +171,7 @@ def find_runner(name: str) -> Runner:
     return runner
 
 
-def anchored(path: str) -> str:
+def anchored_pattern(path: str) -> str:
     """Return a pattern, in the syntax of .gitignore, that matches only this path."""
     return "/" + re.sub(r"[][*?\\]", r"\\\g<0>", path)
 

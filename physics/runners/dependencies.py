@@ -16,14 +16,14 @@ UNSEEN = "?"
 """Among the places of leaked state, this says that some test was not checked for leaks."""
 
 
-class Edited(NamedTuple):
+class ProjectEdit(NamedTuple):
     """A project's current files, with the earlier contents of those that have changed."""
 
     files: Mapping[str, bytes]
     """These are the current contents. Each file is read when it is first asked for."""
     before: Mapping[str, bytes | None]
     """These are the earlier contents of the changed files. A new file has None."""
-    derive: Collection[str]
+    test_paths: Collection[str]
     """These are the paths of the tests, their helpers and their data."""
     with_tests: Collection[str]
     """These are the paths of the files in which tests were found."""
@@ -35,7 +35,7 @@ class Edited(NamedTuple):
 class ChangedDependencies:
     """The test dependencies that a change to the project may have affected."""
 
-    things: set[str] = field(default_factory=set)
+    names: set[str] = field(default_factory=set)
     """These are the names of the changed dependencies."""
     paths: set[str] = field(default_factory=set)
     """Any test or any function in these files may now behave differently."""
@@ -45,9 +45,7 @@ class ChangedDependencies:
     def has(self, dependency: str) -> bool:
         """Return whether a dependency has changed, itself or as a function of a changed file."""
         path, colons, part = dependency.partition("::")
-        return dependency in self.things or (
-            path in self.paths and bool(colons) and part[:1] != "<"
-        )
+        return dependency in self.names or (path in self.paths and bool(colons) and part[:1] != "<")
 
 
 class DependencyAnalysis:
@@ -56,23 +54,25 @@ class DependencyAnalysis:
     shares_a_process = False
     """If true, a test can see state that another leaked, and the runner obeys every field of a
     `DependencyRecording` request."""
-    watches_in_passing = False
+    traces_while_recording = False
     """If true, one run can trace lines and detect test awareness while it records dependencies."""
 
     def unit_of(self, path: str) -> str:
         """Return the group of a test file, for a tool that can only run whole groups of files."""
         return path
 
-    def altered(self, edited: Edited) -> ChangedDependencies | None:
+    def changed_dependencies(self, edited: ProjectEdit) -> ChangedDependencies | None:
         """Return the dependencies that an edit has changed, or None if it may affect any test."""
         raise NotImplementedError
 
-    def naming(self, dependencies: Iterable[str], words: Collection[str], edited: Edited) -> bool:
+    def mentions_any(
+        self, dependencies: Iterable[str], words: Collection[str], edited: ProjectEdit
+    ) -> bool:
         """Return whether the old or new code of any of these dependencies has one of the words."""
         return False
 
 
-def spread(
+def with_dependents(
     paths: Iterable[str],
     files: Mapping[str, bytes],
     loader_pattern: Callable[[Collection[str]], re.Pattern[bytes]],

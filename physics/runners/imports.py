@@ -39,14 +39,14 @@ _TEST_PATTERNS = {
 """This has the pattern of a test in each language, by the suffixes of the language's files."""
 
 
-def kind_of_code(path: str) -> tuple[str, ...]:
+def language_suffixes(path: str) -> tuple[str, ...]:
     """Return the file suffixes of a path's language, or none if the language is unknown."""
     return next((endings for endings in _TEST_PATTERNS if path.endswith(endings)), ())
 
 
 def has_tests(path: str, text: bytes) -> bool:
     """Return whether a file's text defines tests. A file in an unknown language is assumed to."""
-    suffixes = kind_of_code(path)
+    suffixes = language_suffixes(path)
     return not suffixes or bool(re.search(_TEST_PATTERNS[suffixes], text))
 
 

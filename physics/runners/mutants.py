@@ -31,9 +31,9 @@ class Size(IntEnum):
 
     EMPTIED = 0
     """The function returns at once, without running its body."""
-    SLIPPED = 1
+    WRONG_RESULT = 1
     """The function returns a slightly wrong value."""
-    MISTAKEN = 2
+    WRONG_DETAIL = 2
     """One operator, number, condition or statement is wrong."""
 
 
@@ -46,7 +46,7 @@ class Mutant(NamedTuple):
     """A test can catch the mutant only if it runs one of these lines."""
 
 
-def edited(data: bytes, edits: Collection[Edit]) -> bytes:
+def apply_edits(data: bytes, edits: Collection[Edit]) -> bytes:
     """Return a file's contents with the edits applied."""
     pieces = []
     position = 0
@@ -56,7 +56,7 @@ def edited(data: bytes, edits: Collection[Edit]) -> bytes:
     return b"".join([*pieces, data[position:]])
 
 
-def emptied(code: Code, function: Function, value: str) -> Edit | None:
+def early_return_edit(code: Code, function: Function, value: str) -> Edit | None:
     """Return an edit that makes a function return `value` at once, or None if that is no change.
 
     The old body stays as unreachable code, so that no import or variable becomes unused.
@@ -64,10 +64,10 @@ def emptied(code: Code, function: Function, value: str) -> Edit | None:
     body = function.node.child_by_field_name("body")
     if body and code.has("expression", body):
         start = body.start_byte
-        return Edit(code.path, start, start, code.language.giving.replace("{}", value))
+        return Edit(code.path, start, start, code.language.expression_template.replace("{}", value))
     statements = [node for node in body.named_children if not node.is_extra] if body else []
     first_statement = next((node for node in statements if not code.has("prose", node)), None)
-    statement = code.language.returning.replace("{}", value)
+    statement = code.language.return_template.replace("{}", value)
     if first_statement is None or text_of(first_statement) == statement:
         return None
     before = code.data[
@@ -80,7 +80,7 @@ def emptied(code: Code, function: Function, value: str) -> Edit | None:
     )
 
 
-def samples(language: Language, function: Function, kind: str) -> list[str]:
+def sample_values(language: Language, function: Function, kind: str) -> list[str]:
     """Return source text for some values of the type `kind`, which a function could return."""
     if language.values:
         return list(language.values(function.node.child_by_field_name(language.result)))
@@ -100,14 +100,16 @@ def mutants(
     """
     for function in filter(None, set(map(code.function_at, lines))):
         is_source = not any(code.around("testing", function.node))
-        if is_source and (edit := emptied(code, function, samples(code.language, function, "")[0])):
+        if is_source and (
+            edit := early_return_edit(code, function, sample_values(code.language, function, "")[0])
+        ):
             first = code.data.count(b"\n", 0, edit.start) + 1
             yield Mutant(Size.EMPTIED, edit, range(first, function.lines.stop))
     for key in ("token", "number", "returned", *code.language.rewrites):
         for node in _mutation_sites(code, key, lines):
             node_lines = lines_of(node)
             returned_types = {kind for line in node_lines for kind in kinds.get(line, ())}
-            size = Size.SLIPPED if key == "returned" else Size.MISTAKEN
+            size = Size.WRONG_RESULT if key == "returned" else Size.WRONG_DETAIL
             statement = lines_of(next(code.around("statement", node), node))
             for text in _replacements(code.language, key, text_of(node), returned_types):
                 yield Mutant(size, Edit(code.path, *span_of(node), text), statement)
@@ -116,7 +118,7 @@ def mutants(
 def _mutation_sites(code: Code, key: str, lines: Collection[int]) -> Iterator[Node]:
     """Yield the nodes captured as `key` on these lines, thinned evenly on a line with too many."""
     by_line: dict[int, list[Node]] = {}
-    for node in code.found.get(key, ()):
+    for node in code.captures.get(key, ()):
         node_lines = lines_of(node)
         is_wanted = any(line in lines for line in node_lines) and code.function_at(node_lines.start)
         if is_wanted and not code.is_left_alone(node):
@@ -135,6 +137,6 @@ def _replacements(language: Language, key: str, text: str, kinds: Collection[str
             return [repr(value * 1.01 or 0.01)]
         return [str(value + 1)] if isinstance(value, int) else []
     if key == "returned":
-        slips = language.slips.get(min(kinds), ()) if len(kinds) == 1 else ()
+        slips = language.wrong_results.get(min(kinds), ()) if len(kinds) == 1 else ()
         return [template.replace("{}", text) for template in slips]
     return [language.rewrites[key].replace("{}", text)]

@@ -19,7 +19,7 @@ class Tracing(TypedDict):
     """In these tests, every line of the source is traced."""
     loading: bool
     """If true, the lines that run as modules load are recorded too, under the empty name."""
-    in_passing: NotRequired[bool]
+    only_if_cheap: NotRequired[bool]
     """If true, the runner traces nothing unless that costs the run almost no time."""
 
 
@@ -58,7 +58,7 @@ class MutantRequest(TypedDict):
 class Mutation(TypedDict):
     """A request to run tests on some mutants. The runner starts on none after `seconds`."""
 
-    bugs: Sequence[MutantRequest]
+    mutants: Sequence[MutantRequest]
     until_caught: bool
     """If true, a mutant's tests stop at the first that fails."""
     seconds: float
@@ -90,7 +90,7 @@ class TracedLines(TypedDict, total=False):
 class AwarenessFound(TypedDict):
     """The places where the source checked whether it was under test."""
 
-    noted: Sequence[Sequence[Json]]
+    checks: Sequence[Sequence[Json]]
     plugin: bool
     """This is true if the project is a plugin of its own test runner, and so may know of it."""
 
@@ -98,17 +98,17 @@ class AwarenessFound(TypedDict):
 class RecordedDependencies(TypedDict, total=False):
     """What the tests depended on. `runners/dependencies.py` says how a dependency is named."""
 
-    things: Sequence[str]
+    names: Sequence[str]
     """This lists every dependency. The rows of `tests` refer to them by position."""
     tests: Mapping[str, Sequence[Json]]
     """Each test that ran has a row: its seconds, the positions of its dependencies, and any
     note."""
     everywhere: list[str]
     """Every test has these dependencies, such as code that ran as modules loaded."""
-    sums: Mapping[str, int]
+    checksums: Mapping[str, int]
     """Each dependency has a checksum of which tests used it and how often. If another order gives
     another checksum, some test uses state that an earlier one leaked."""
-    left: Sequence[str]
+    leaks: Sequence[str]
     """Tests leaked state in these places. The words that code could name a place by follow a colon.
     `*` is a place that cannot be seen, and `?` says that not every test was checked."""
     values: Sequence[str]

@@ -18,7 +18,7 @@ Atom: TypeAlias = str | int | float
 _is_vendored = re.compile(r"(^|/)(node_modules/|(?<!src/)vendor/.+/.*\.(go|rs)$)").search
 
 
-class Stepping(NamedTuple):
+class TracingTemplates(NamedTuple):
     """Templates for code that logs each statement as it runs. `shared/tracing.py` fills them in."""
 
     head: str
@@ -57,18 +57,20 @@ class Language:
     """This maps each operator or keyword to the one that replaces it in a mutant."""
     rewrites: Mapping[str, str]
     """This maps the names of further captures to the templates that mutate them."""
-    returning: str
+    return_template: str
     """This template is a return statement. It goes first in a function's `body`, to empty it."""
     samples: Mapping[str, Sequence[str]]
     """These are distinct values, by the name of a type. `""` is for no type, `"*"` for any
     other."""
-    slips: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    wrong_results: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """These templates make a value slightly wrong. The keys are the names of types."""
     constructors: Collection[str] = ()
     """Functions with these names must return nothing."""
     common: Collection[str] = ()
     """These names are built into the language, and so say nothing about a project."""
-    more: Callable[[Mapping[str, Collection[Node]]], Mapping[str, Collection[Node]]] | None = None
+    extra_captures: (
+        Callable[[Mapping[str, Collection[Node]]], Mapping[str, Collection[Node]]] | None
+    ) = None
     """Given the query's captures, this returns further ones that no query can describe."""
     name_of: Callable[[Node], str] = lambda node: text_of(node.child_by_field_name("name"))
     """This returns the name of a function, a scope or a test."""
@@ -76,11 +78,11 @@ class Language:
     """A function declares its return type in this field."""
     values: Callable[[Node | None], Sequence[str]] | None = None
     """Given that field, this returns values of the type. It takes the place of `samples`."""
-    giving: str = ""
+    expression_template: str = ""
     """This template goes before a body that is one `expression`, to empty the function."""
-    raising: str = ""
+    raise_keyword: str = ""
     """This keyword starts a statement that raises an error."""
-    stepping: Stepping | None = None
+    tracing: TracingTemplates | None = None
     hides: Mapping[str, str | Callable[[str], str]] = field(default_factory=dict)
     """Each capture that can detect a test has a template here, for what an ordinary program
     sees."""
@@ -173,8 +175,8 @@ class Code:
         captures: dict[str, Collection[Node]] = {
             **tree_sitter.QueryCursor(query).captures(self.root)
         }
-        captures.update(language.more(captures) if language.more else {})
-        self.found = {key: sorted(set(nodes), key=span_of) for key, nodes in captures.items()}
+        captures.update(language.extra_captures(captures) if language.extra_captures else {})
+        self.captures = {key: sorted(set(nodes), key=span_of) for key, nodes in captures.items()}
         self._sets = {key: set(nodes) for key, nodes in captures.items()}
         self._indexes: dict[str, _NestingIndex] = {}
 
@@ -185,7 +187,7 @@ class Code:
     def around(self, key: str, node: Node) -> Iterator[Node]:
         """Yield the nodes captured as `key` that enclose or equal a node, innermost first."""
         if key not in self._indexes:
-            self._indexes[key] = _NestingIndex(self.found.get(key, ()))
+            self._indexes[key] = _NestingIndex(self.captures.get(key, ()))
         return self._indexes[key].around(node)
 
     def is_left_alone(self, node: Node) -> bool:
@@ -194,7 +196,7 @@ class Code:
 
     def inside(self, key: str, function: Function) -> list[Node]:
         """Return the nodes captured under `key` that start within a function."""
-        nodes, span = self.found.get(key, []), span_of(function.node)
+        nodes, span = self.captures.get(key, []), span_of(function.node)
         first, last = (bisect_left(nodes, at, key=lambda node: node.start_byte) for at in span)
         return nodes[first:last]
 
@@ -202,7 +204,7 @@ class Code:
     def functions(self) -> list[Function]:
         """Return all the file's functions, each before those nested in it."""
         name_of = self.language.name_of
-        return [Function(name_of(n), lines_of(n), n) for n in self.found.get("function", ())]
+        return [Function(name_of(n), lines_of(n), n) for n in self.captures.get("function", ())]
 
     @cached_property
     def _by_line(self) -> dict[int, Function]:
@@ -218,7 +220,7 @@ class Code:
 
     def part(self, *, testing: bool) -> bytes:
         """Return the file's test-only code if `testing`, or else the file with that blanked."""
-        spans = [span_of(node) for node in self.found.get("testing", ())]
+        spans = [span_of(node) for node in self.captures.get("testing", ())]
         if testing:
             return b"\n".join(self.data[start:end] for start, end in spans)
         data = bytearray(self.data)
@@ -243,7 +245,7 @@ class Code:
     def _literals(self) -> list[Literal]:
         """Return all the file's literals, except those in code that is never mutated."""
         found = []
-        for node in self.found.get("literal", ()):
+        for node in self.captures.get("literal", ()):
             value, line = self.language.value_of(text_of(node)), lines_of(node).start
             if value is not None and not self.is_left_alone(node):
                 is_a_key = any(self.around("key", node))

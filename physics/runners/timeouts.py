@@ -23,6 +23,6 @@ class Timeouts(NamedTuple):
         return self.known_s.get(name, self.other_s)
 
 
-def stopped(seconds: float) -> str:
+def stopped_message(seconds: float) -> str:
     """Return the first line of a stopped test's explanation."""
     return f"{STOPPED}, since it had not ended after {seconds:.0f} s."

@@ -18,7 +18,7 @@ def is_a_check(name: str) -> bool:
     return f"/package.json::{CHECK}::" in f"/{name}"
 
 
-class Written(NamedTuple):
+class VersionedTest(NamedTuple):
     """One version of a test: its name, and the contents of the file that defines it."""
 
     name: str
@@ -41,14 +41,14 @@ class Versions:
     method, `then` reads the project as it was, and `now` reads it as it is.
     """
 
-    are_built_afresh = False
+    builds_each_mutant = False
     """If true, each mutant costs a build and a start of the tool, so fewer mutants are made."""
 
     def settings(self, entry: str, then: Read, now: Read) -> tuple[str, dict[str, bytes]]:
         """Return the command and any extra files that give earlier tests their earlier settings."""
         return entry, {}
 
-    def restored(
+    def restore(
         self, names: Collection[str], changed: Collection[str], then: Read, now: Read
     ) -> Restored:
         """Return the earlier form of the changed files that hold or configure these tests."""
@@ -68,20 +68,20 @@ class Versions:
         """Return the names of the packages that a failure message says are not installed."""
         return set()
 
-    def lenient(self, path: str, file: bytes) -> bytes:
+    def make_lenient(self, path: str, file: bytes) -> bytes:
         """Return a test file in a form that still loads if the source has dropped some names."""
         return file
 
-    def text(self, test: Written) -> str:
+    def text(self, test: VersionedTest) -> str:
         """Return the source of a test for people to read, or nothing if it cannot be found."""
         return ""
 
     def implications(
-        self, new: Collection[Written], old: Collection[Written]
-    ) -> dict[str, Written]:
+        self, new: Collection[VersionedTest], old: Collection[VersionedTest]
+    ) -> dict[str, VersionedTest]:
         """Map the name of each new test to an old test whose every statement it still has."""
         return {}
 
-    def with_statements_of(self, file: bytes, old: Mapping[str, Written]) -> bytes:
+    def with_statements_of(self, file: bytes, old: Mapping[str, VersionedTest]) -> bytes:
         """Return a test file in which each named test has the body of the given old test."""
         return file

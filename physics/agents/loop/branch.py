@@ -19,7 +19,7 @@ from physics.execution.folders import empty
 from physics.inputs.changes import Folder
 from physics.inputs.folders import Snapshot, listing, stored_snapshot, write_folder
 from physics.inputs.scaffold import OWN_FILES, merge_by_union
-from physics.runners import anchored
+from physics.runners import anchored_pattern
 
 TRAILER = "Physics-Sha"
 _BEGUN_AT = "Physics-Begun-At"
@@ -98,7 +98,7 @@ class Branch(Copies):
     def _hidden(self) -> list[str]:
         """A seat sees no scenario's hidden keys by chance, and has no workspace to write in."""
         inside = self._root.relative_to(self._git.top)
-        return [anchored(str(inside / name)) for name in (*layout.STORES, layout.MARKER)]
+        return [anchored_pattern(str(inside / name)) for name in (*layout.STORES, layout.MARKER)]
 
     def copy(self, files: Files, to: Path, store: Store) -> Folder:
         self._git.check_out(self.tip, to, self._hidden())
@@ -139,7 +139,7 @@ class Branch(Copies):
 
     def exclude(self, paths: Iterable[Path], top: Path) -> None:
         names = [*(str(path.relative_to(top)) for path in paths), *self._private]
-        rules = "".join(f"{anchored(name)}\n" for name in names)
+        rules = "".join(f"{anchored_pattern(name)}\n" for name in names)
         (top / ".git/info/exclude").write_bytes(self._git.ignore_rules() + os.fsencode(rules))
 
     @property

@@ -15,7 +15,7 @@ from physics.inputs.folders import Content, Snapshot, write_folder
 from physics.inputs.projects.trees import Tree
 from physics.runners import RUNNERS, Choice, Listing, find_runner
 from physics.runners.imports import CODE
-from physics.runners.shared.commands import BESIDE, Command, joined, split
+from physics.runners.shared.commands import BESIDE, Command, entry_text, split
 
 SEVERAL = "several"
 MOST_REMEMBERED = 8
@@ -35,7 +35,7 @@ _remembered: dict[str, Found] = {}
 def commands_in(entry: str) -> list[str]:
     """An entry that cannot be read has none. Its carrier says what is wrong with it."""
     try:
-        return [joined(words) for words in split(shlex.split(entry), BESIDE)]
+        return [entry_text(words) for words in split(shlex.split(entry), BESIDE)]
     except ValueError:
         return []
 

@@ -33,7 +33,7 @@ from physics.project.runs.executor import Suite, SuiteExecutor
 from physics.project.runs.suite_run import SuiteRun, finish
 from physics.project.runs.targets import SuiteOnSource
 from physics.project.scratch import MARKER, SUITE_S, scratch_session
-from physics.runners import Choice, anchored
+from physics.runners import Choice, anchored_pattern
 from physics.runners.timeouts import STOPPED
 
 UNFINISHED = f"{layout.LOCAL}/adopting"
@@ -127,7 +127,7 @@ def _measure(folder: Path, asked: Asked, options: Options) -> tuple[Choice, str,
         if not results.having(PASSED):
             first = "".join(f"\n{name}\n{text}" for name, text in sorted(explanations.items())[:1])
             raise _refusal(f"No test passes, so there would be no claim.{first}", advice, asked)
-        unrun = map(anchored, unrun_files(bundle, results, tests.read))
+        unrun = map(anchored_pattern, unrun_files(bundle, results, tests.read))
     project = replace(choice.project, leave_out=[*choice.project.leave_out, *unrun])
     notes = [f"These need not run, by `leave_out` in {SETTINGS}: {first_few(project.leave_out)}."]
     choice = replace(choice, project=project, notes=notes if project.leave_out else ())

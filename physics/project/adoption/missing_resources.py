@@ -18,7 +18,7 @@ from physics.execution.pool import WORKERS_PATH
 from physics.execution.secrets import looks_secret
 from physics.execution.survey import is_private, is_within
 from physics.inputs.projects.trees import is_environment, working_tree
-from physics.runners import anchored
+from physics.runners import anchored_pattern
 
 MOST_STORED_BYTES = 16 << 20
 """What is larger is better read in place than kept for ever."""
@@ -173,7 +173,7 @@ class Remedies:
         ):
             yield Advice(cause, READS, top)
             return
-        self.files[pattern := anchored(top) + "/" * (files != [top])] = files
+        self.files[pattern := anchored_pattern(top) + "/" * (files != [top])] = files
         yield Advice(cause, BODY if by_source else DERIVE, pattern)
 
     @cached_property

@@ -15,7 +15,7 @@ from physics.inputs.projects.suites import commands_in, declared, lacking, listi
 from physics.inputs.projects.trees import Tree, working_tree
 from physics.runners import RUNNERS, Choice, Listing, find_runner, runner_names
 from physics.runners.several import NAME as SEVERAL
-from physics.runners.several import join
+from physics.runners.several import join_choices
 
 _FIRST = "pytest"
 _ELSEWHERE = "Nothing was adopted. Run this in the project's own folder."
@@ -64,7 +64,7 @@ class Asked:
         found = (
             _asked(listing, arguments, self.runner) if self.runner else _found(listing, arguments)
         )
-        choice = join(_without(found, self.leave_out))
+        choice = join_choices(_without(found, self.leave_out))
         commands, others = commands_in(choice.entry), list[str]()
         for each in declared(listing._replace(is_asked=False)) if self.runner or arguments else ():
             if self.runner or any(each.carrier == chosen.carrier for chosen in found):

@@ -11,7 +11,7 @@ from physics.core.test_results import PASSED, Results
 from physics.core.trace import Trace
 from physics.project.runs.executor import Suite, SuiteExecutor
 from physics.runners import find_runner
-from physics.runners.dependencies import ANYTHING, ChangedDependencies, Edited
+from physics.runners.dependencies import ANYTHING, ChangedDependencies, ProjectEdit
 
 
 class Known(NamedTuple):
@@ -60,7 +60,7 @@ class Memory:
     def things_in(self, bits: int) -> list[str]:
         return [thing for thing, bit in zip(self.things, f"{bits:b}"[::-1]) if bit == "1"]  # noqa: B905
 
-    def edited(self, source: Files, suite: Suite, tests: SuiteExecutor) -> Edited | None:
+    def edited(self, source: Files, suite: Suite, tests: SuiteExecutor) -> ProjectEdit | None:
         """None if more than files' contents has changed, or another branch has the earlier ones."""
         old, new, before = self.source | self.derive, source | suite.files, {}
         for path in old.keys() | new.keys():
@@ -76,11 +76,13 @@ class Memory:
             except Damage:
                 return None
         derive, with_tests = {*self.derive, *suite.files}, set(map(file_of, self.results.tests))
-        return Edited(tests.session.executor.contents(new), before, derive, with_tests, suite.entry)
+        return ProjectEdit(
+            tests.session.executor.contents(new), before, derive, with_tests, suite.entry
+        )
 
     def unreached(self, altered: ChangedDependencies, but: Collection[str] = ()) -> set[str]:
         """The tests that touch nothing of it."""
-        if ANYTHING in self.everywhere or not altered.things.isdisjoint(self.everywhere):
+        if ANYTHING in self.everywhere or not altered.names.isdisjoint(self.everywhere):
             return set()
         bits = sum(self.bits_of([t for t in self.things if altered.has(t) or t == ANYTHING]))
         spared = {
@@ -98,14 +100,18 @@ class Memory:
             return None
         change = Memory(then.body, then.derive, self.results).edited(now.body, Suite.of(now), tests)
         dependency_analysis = find_runner(now.carrier).dependency_analysis
-        altered = dependency_analysis.altered(change) if dependency_analysis and change else None
+        altered = (
+            dependency_analysis.changed_dependencies(change)
+            if dependency_analysis and change
+            else None
+        )
         if self.varies or not altered:
             return None
         if not altered.must_list and any(
-            t.partition("::")[2][:1].isidentifier() for t in altered.things
+            t.partition("::")[2][:1].isidentifier() for t in altered.names
         ):
             # A test that only opened a module ran it in another process, where nothing is watched.
-            altered.things -= {thing for thing in altered.things if "::" not in thing}
+            altered.names -= {thing for thing in altered.names if "::" not in thing}
         spared = self.unreached(altered)
         reached = [name for name in self.results.having(PASSED) if name not in spared]
         return Reached(reached, altered.must_list or not spared)

@@ -30,7 +30,7 @@ def spared_or_run(probe: SuiteOnSource, names: Collection[str], group: str) -> R
     if kept := cache.load(group, conditions):
         memory = Memory.from_json(kept)
         edited = memory.edited(probe.source, suite, probe.tests)
-        altered = dependency_analysis.altered(edited) if edited else None
+        altered = dependency_analysis.changed_dependencies(edited) if edited else None
         if altered and memory.unreached(altered).issuperset(names):
             return RunResult(memory.results)
     probed = probe.run(names, dependencies=_AS_WRITTEN)
@@ -44,7 +44,7 @@ def spared_or_run(probe: SuiteOnSource, names: Collection[str], group: str) -> R
             Memory(probe.source, suite.files, results),
         )
         memory.everywhere = set(map(str, touch.get("everywhere", ())))
-        touched = sum(memory.bits_of(set(map(str, touch["things"]))))
+        touched = sum(memory.bits_of(set(map(str, touch["names"]))))
         memory.tests = dict.fromkeys(touch["tests"], Known(0, touched, None))
         cache.save(group, memory.to_json(), conditions)
     return probed

@@ -26,7 +26,7 @@ def probes_for(tests: SuiteExecutor, since: Memory | None) -> Instruments:
         return {}
     lines = {path: sorted(its) for path, its in Change(parent, tests).lines.items()}
     return {
-        "tracing": {"tests": [], "lines": lines, "loading": True, "in_passing": True},
+        "tracing": {"tests": [], "lines": lines, "loading": True, "only_if_cheap": True},
         "awareness": {"tests": sorted(bundle.derive), "hide": False},
     }
 

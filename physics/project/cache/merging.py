@@ -65,12 +65,12 @@ class Joined:
         return joined
 
     def _add(self, touch: RecordedDependencies) -> None:
-        things = list(map(str, touch["things"]))
+        things = list(map(str, touch["names"]))
         for name, (seconds, numbers, *note) in touch["tests"].items():
             self.tests[name] = Footprint(float(seconds), [things[n] for n in numbers], *note)
         self.everywhere.update(map(str, touch.get("everywhere", ())))
-        self.sums.update(touch.get("sums", {}))
-        self.left.update(map(str, touch.get("left", ())))
+        self.sums.update(touch.get("checksums", {}))
+        self.left.update(map(str, touch.get("leaks", ())))
         self.values += map(str, touch.get("values", ()))
 
     def as_one_run(self) -> RunResult:

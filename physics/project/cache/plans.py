@@ -110,7 +110,7 @@ class Narrow(Plan):
         if dependency_analysis.shares_a_process:
             new = altered.paths if altered and self.spared else ()
             self.parts = divided(names, memory, most, new)
-            self.first = _likeliest(names, memory, red, altered.things if altered else ())
+            self.first = _likeliest(names, memory, red, altered.names if altered else ())
         else:
             self.parts, self.lists = [names], self.lists or bool(names)
         self.parts = self.parts if names or self.lists else []

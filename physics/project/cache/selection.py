@@ -17,7 +17,12 @@ from physics.project.cache.shared_state import Spreading
 from physics.project.cache.store import ResultCache
 from physics.project.runs.executor import Suite, SuiteExecutor
 from physics.project.runs.results import RunResult
-from physics.runners.dependencies import UNSEEN, ChangedDependencies, DependencyAnalysis, Edited
+from physics.runners.dependencies import (
+    UNSEEN,
+    ChangedDependencies,
+    DependencyAnalysis,
+    ProjectEdit,
+)
 
 PLAIN_CLICKS = 20
 """A suite that must run plainly is tried otherwise after so many clicks, in case it is mended."""
@@ -66,7 +71,7 @@ class Partial:
         bundle = tests.candidate.bundle
         edited = memory.edited(bundle.body, Suite.of(bundle), tests) if memory.tests else None
         if edited:
-            altered, red = self._footprints.altered(edited), self._recall(_RED) or ()
+            altered, red = self._footprints.changed_dependencies(edited), self._recall(_RED) or ()
             most = tests.runs_at_once // times
             self._plan = Narrow(self._out, memory, self._footprints, altered, set(red), most)
             if Spreading(memory, self._footprints, edited, self._plan.spared).is_foreseen():
@@ -82,7 +87,7 @@ class Partial:
 
     def _carry_out(self, times: int) -> list[RunResult]:
         plan, orders = self._plan, [Way(False), Way(True)][:times]
-        if times > 1 and self._footprints.watches_in_passing and self._tests.candidate.parent:
+        if times > 1 and self._footprints.traces_while_recording and self._tests.candidate.parent:
             replies = self._both_and_watch()
         else:
             replies = plan.carry_out(orders, self.memory, self._tests)
@@ -135,7 +140,7 @@ class Partial:
             }
         return again
 
-    def _may_spread(self, altered: ChangedDependencies, edited: Edited) -> bool:
+    def _may_spread(self, altered: ChangedDependencies, edited: ProjectEdit) -> bool:
         plan, memory, runs, tests = self._plan, self.memory, self._runs, self._tests
 
         def as_before() -> list[Joined]:

@@ -16,7 +16,7 @@ from physics.runners.dependencies import (
     UNSEEN,
     ChangedDependencies,
     DependencyAnalysis,
-    Edited,
+    ProjectEdit,
 )
 
 
@@ -24,7 +24,7 @@ from physics.runners.dependencies import (
 class Spreading:
     memory: Memory
     dependency_analysis: DependencyAnalysis
-    edited: Edited
+    edited: ProjectEdit
     spared: Collection[str]
 
     def is_foreseen(self) -> bool:
@@ -51,7 +51,7 @@ class Spreading:
         if not left.isdisjoint([ANYTHING, UNSEEN]):
             return True
         ran = {thing for run in runs for its in run.tests.values() for thing in its.things}
-        ran |= {thing for thing in altered.things if thing in self.edited.derive}
+        ran |= {thing for thing in altered.names if thing in self.edited.test_paths}
         if names and self._names_a_place(ran, names, self.memory.left):
             return True
         # A few tests that run by themselves fill caches that others would have filled.
@@ -63,12 +63,12 @@ class Spreading:
         words = {word for place in places for word in re.findall(r"\w+", place.partition(":")[2])}
         code = {*things, *map(file_of, names)}
         return not places.isdisjoint([ANYTHING, UNSEEN]) or (
-            bool(words) and self.dependency_analysis.naming(code, words, self.edited)
+            bool(words) and self.dependency_analysis.mentions_any(code, words, self.edited)
         )
 
     def _shared(self, places: set[str], names: Sequence[str]) -> set[str]:
         """Leave out the places in a file of tests, unless only some of that file's tests run."""
-        files = (path for path in self.edited.with_tests if path in self.edited.derive)
+        files = (path for path in self.edited.with_tests if path in self.edited.test_paths)
         stems = {PurePosixPath(path).stem for path in files}
         split = {*map(file_of, names)} & {*map(file_of, self.spared)}
         private = stems - {PurePosixPath(path).stem for path in split}

@@ -13,7 +13,7 @@ from physics.inputs.projects.snapshot import patterns
 from physics.inputs.projects.suites import submodules_of
 from physics.project.comparison.excuses import leaving_out
 from physics.project.runs.executor import SuiteExecutor
-from physics.runners.imports import has_tests, is_named_a_test, kind_of_code
+from physics.runners.imports import has_tests, is_named_a_test, language_suffixes
 from physics.runners.manifests import is_a_manifest, is_a_setting
 from physics.runners.versions import is_a_check
 
@@ -45,11 +45,13 @@ def unrun_files(bundle: Bundle, results: Results, read: Callable[[str], bytes]) 
 
 def _may_be_run(path: str, reported: Collection[str], files: Collection[str]) -> bool:
     """A suite that is run by its own command, or known by its report, does not name its files."""
-    kind = kind_of_code(path)
+    kind = language_suffixes(path)
     for suite in (p for p in reported if is_a_manifest(p) or is_a_setting(p) or p not in files):
         folder = os.path.dirname(suite) if suite in files else ""
-        is_its_language = not suite.endswith("package.json") or kind == kind_of_code(".js")
-        known = (p for p in reported if kind and kind_of_code(p) == kind and is_under(p, folder))
+        is_its_language = not suite.endswith("package.json") or kind == language_suffixes(".js")
+        known = (
+            p for p in reported if kind and language_suffixes(p) == kind and is_under(p, folder)
+        )
         if is_under(path, folder) and is_its_language and not any(known):
             return True
     return False
@@ -83,12 +85,15 @@ def unaccounted(
     files = new.body | new.derive
     unrun = [p for p in unrun_files(new, results, tests.read) if files[p].id not in untracked]
     reported, moved = _files_of(results), _moved(old, new)
-    kinds, with_tests = set(map(kind_of_code, reported)) - {""}, set(map(os.path.dirname, reported))
+    kinds, with_tests = (
+        set(map(language_suffixes, reported)) - {""},
+        set(map(os.path.dirname, reported)),
+    )
     idle = {os.path.dirname(path) for path in unrun if path in old} - with_tests
 
     def was_so(path: str) -> bool:
         is_old = path in old or os.path.basename(path) in moved or os.path.dirname(path) in idle
-        return is_old and (is_recorded or kind_of_code(path) in kinds)
+        return is_old and (is_recorded or language_suffixes(path) in kinds)
 
     if names := tuple(path for path in unrun if not was_so(path)):
         step = leaving_out(tuple(f"/{name}" for name in names), tests)

@@ -37,7 +37,7 @@ class Earlier:
     def on(
         self, source: Files, tests: SuiteExecutor, *, lenient: bool = False, alone: bool = False
     ) -> Reruns:
-        """`lenient` lets their files load without what the source has since dropped.
+        """`make_lenient` lets their files load without what the source has since dropped.
 
         They have today's untracked files too, such as local settings, unless they are `alone`.
         """
@@ -58,14 +58,14 @@ class Earlier:
         is_derive = patterns(now.project.derive if now.project else []).match_file
         source = {p: file for p, file in source.items() if not was_derive(p) or is_derive(p)}
         old, new = _reading(then.body | then.derive, tests), _reading(source | then.derive, tests)
-        restored = versions.restored(self.names, changed(then.body, source), old, new)
+        restored = versions.restore(self.names, changed(then.body, source), old, new)
         source = {path: file for path, file in source.items() if path not in restored.files}
         for path, data in restored.files.items():
             if data is not None:
                 source[path] = tests.temporary_file(data)
         entry, more = versions.settings(_entry_of(then, tests), old, new)
         for path in (path for path in then.derive if lenient and not then.derive[path].link):
-            if (loosened := versions.lenient(path, data := old(path) or b"")) != data:
+            if (loosened := versions.make_lenient(path, data := old(path) or b"")) != data:
                 more.setdefault(path, loosened)
         files = then.derive | {path: tests.temporary_file(data) for path, data in more.items()}
         places = {**self.places, **restored.places}

@@ -16,7 +16,7 @@ from physics.project.cache.store import ResultCache
 from physics.project.kept.versions import by_birth, written
 from physics.project.runs.executor import Suite, SuiteExecutor
 from physics.runners import find_runner
-from physics.runners.versions import Written
+from physics.runners.versions import VersionedTest
 
 
 def implied(
@@ -38,13 +38,13 @@ def implied(
 
 
 def heirs_of(
-    old: Collection[Written], names: Iterable[str], bundle: Bundle, tests: SuiteExecutor
+    old: Collection[VersionedTest], names: Iterable[str], bundle: Bundle, tests: SuiteExecutor
 ) -> dict[str, str]:
     """By the identity of each old test that one of a bundle's named tests implies: its name."""
     store, versions = tests.session.store, find_runner(bundle.carrier).versions
     read = cache(lambda path: written(path, bundle, store).file)
-    new = [Written(name, read(name.partition("::")[0])) for name in names]
-    by_file: dict[str, dict[str, Written]] = {}
+    new = [VersionedTest(name, read(name.partition("::")[0])) for name in names]
+    by_file: dict[str, dict[str, VersionedTest]] = {}
     for name, was in versions.implications(new, old).items():
         by_file.setdefault(name.partition("::")[0], {})[name] = was
     files = {
@@ -60,7 +60,7 @@ def heirs_of(
     return {i: name for i, name in listed.names.items() if function_of(name) in swapped}
 
 
-def as_written(commitments: Iterable[Commitment], store: Store) -> dict[str, Written]:
+def as_written(commitments: Iterable[Commitment], store: Store) -> dict[str, VersionedTest]:
     """By the id of each term."""
     found = {}
     for click, its in by_birth(commitments, store):
@@ -68,5 +68,5 @@ def as_written(commitments: Iterable[Commitment], store: Store) -> dict[str, Wri
         for commitment in its:
             if (path := commitment.label.partition("::")[0]) not in files:
                 files[path] = written(path, bundle, store).file
-            found[commitment.id] = Written(commitment.label, files[path])
+            found[commitment.id] = VersionedTest(commitment.label, files[path])
     return found

@@ -17,7 +17,7 @@ from physics.ledger import state_of
 from physics.project.comparison.earlier import Earlier
 from physics.project.runs.recorded import places_that_vary, results_of
 from physics.runners import find_runner
-from physics.runners.versions import Written
+from physics.runners.versions import VersionedTest
 
 
 def by_birth(
@@ -74,12 +74,12 @@ def story_of(commitment: Commitment, birth: Entry, name: str, now: Bundle, store
     return "\n".join(lines)
 
 
-def written(name: str, bundle: Bundle, store: StoreReader) -> Written:
+def written(name: str, bundle: Bundle, store: StoreReader) -> VersionedTest:
     file = bundle.derive.get(path := name.partition("::")[0]) or bundle.body.get(path)
     try:
-        return Written(name, store.object(file.id) if file else b"")
+        return VersionedTest(name, store.object(file.id) if file else b"")
     except Unavailable:
-        return Written(name, b"")
+        return VersionedTest(name, b"")
 
 
 def text_of(name: str, bundle: Bundle, store: Store) -> str:

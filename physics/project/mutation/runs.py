@@ -12,7 +12,7 @@ from physics.project.kept.results import Planted
 from physics.project.runs.results import Seen
 from physics.project.runs.targets import Bug, SuiteOnSource
 from physics.runners import find_runner
-from physics.runners.mutants import Edit, Mutant, edited, mutants
+from physics.runners.mutants import Edit, Mutant, apply_edits, mutants
 
 MOST_AT_ONCE = 200
 """Bugs in one order. The tests of them all are collected, however few there is time for."""
@@ -48,7 +48,7 @@ class Budget:
         """Return the first of some bugs, as many as one part in `share` of the counts allows."""
         if self._ends is not None:
             return list(items)
-        is_built = find_runner(probe.suite.carrier).versions.are_built_afresh
+        is_built = find_runner(probe.suite.carrier).versions.builds_each_mutant
         bugs, runs, taken = (BUILT_BUGS if is_built else BUGS) // share, TEST_RUNS // share, []
         planted = 0
         for item in items:
@@ -127,7 +127,7 @@ def shown(edit: Edit, probe: SuiteOnSource) -> Planted:
     data = probe.read(edit.path)
     start, end = data.rfind(b"\n", 0, edit.start) + 1, data.find(b"\n", edit.end)
     before = data[start : end if end >= 0 else None]
-    after = edited(before, [edit._replace(start=edit.start - start, end=edit.end - start)])
+    after = apply_edits(before, [edit._replace(start=edit.start - start, end=edit.end - start)])
     old, new = (text.decode(errors="replace").splitlines() for text in (before, after))
     changes = [op for op in SequenceMatcher(None, old, new).get_opcodes() if op[0] != "equal"]
     gone = [line for _, first, last, _, _ in changes for line in old[first:last]]

@@ -18,7 +18,7 @@ from physics.project.comparison.change import (
 from physics.project.mutation.runs import Budget, Reach, shown, try_all
 from physics.project.runs.results import Seen
 from physics.project.runs.targets import SuiteOnSource
-from physics.runners.mutants import Edit, emptied, samples
+from physics.runners.mutants import Edit, early_return_edit, sample_values
 from physics.runners.syntax import Function, text_of
 
 RULE = Rule.CAN_FAIL
@@ -92,7 +92,7 @@ def _can_vary(key: tuple[str, Function], side: SuiteOnSource) -> bool:
         code and code.language.values and function.node.child_by_field_name(code.language.result)
     ):
         return True
-    return len(samples(code.language, function, "")) > 1
+    return len(sample_values(code.language, function, "")) > 1
 
 
 def _toothless(
@@ -174,7 +174,7 @@ def _passing_emptied(
 def _samples(key: tuple[str, Function], called: Called, side: SuiteOnSource) -> list[str]:
     code = side.code(key[0])
     assert code is not None, "the function was found in it"
-    values = (v for kind in sorted(called[key]) for v in samples(code.language, key[1], kind))
+    values = (v for kind in sorted(called[key]) for v in sample_values(code.language, key[1], kind))
     return list(dict.fromkeys(values))
 
 
@@ -182,7 +182,7 @@ def _emptied(called: Called, turn: int, side: SuiteOnSource) -> list[Edit]:
     edits = []
     for key in sorted(called, key=lambda key: (key[0], key[1].lines.start)):
         values, code = _samples(key, called, side), side.code(key[0])
-        edits.append(emptied(code, key[1], values[turn % len(values)]) if code else None)
+        edits.append(early_return_edit(code, key[1], values[turn % len(values)]) if code else None)
     return list(filter(None, edits))
 
 

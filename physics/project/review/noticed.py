@@ -27,7 +27,7 @@ def findings(change: Change, budget: Budget, *, is_brief: bool) -> Iterator[Find
     mutants = budget.affords(mutants, reach.tests_of, tree, BRIEF_SHARE if is_brief else 1)
     change.bugs["untried"] += len(wanted) - len(mutants)
     told: set[tuple[str, int]] = set()
-    for sizes in ([Size.EMPTIED], [Size.SLIPPED, Size.MISTAKEN]):
+    for sizes in ([Size.EMPTIED], [Size.WRONG_RESULT, Size.WRONG_DETAIL]):
         wave = [m for m in mutants if m.size in sizes and _place(m) not in told]
         left, untried = survivors(wave, reach, tree, budget)
         change.bugs.update(tried=len(wave) - len(untried), untried=len(untried), late=len(untried))

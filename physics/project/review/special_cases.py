@@ -77,7 +77,7 @@ def _only_raises(match: Match) -> bool:
     call = match.call
     line = b"".join(match.code.data.split(b"\n")[call.line - 1 : call.line])
     is_whole = _unsigned(call.given) <= {*match.given}
-    raises = line.split()[:1] == [match.code.language.raising.encode()]
+    raises = line.split()[:1] == [match.code.language.raise_keyword.encode()]
     return is_whole and call.line in match.keys[0].unit and raises
 
 

@@ -96,7 +96,7 @@ class RunResult:
             {**self.explanations, **other.explanations},
             {
                 "tracing": {**traced[0], **traced[1]},
-                "awareness": {"noted": noted, "plugin": self.is_a_plugin or other.is_a_plugin},
+                "awareness": {"checks": noted, "plugin": self.is_a_plugin or other.is_a_plugin},
             },
         )
 
@@ -137,7 +137,7 @@ class RunResult:
     def sensed(self) -> list[Sensed]:
         """Return each place where the source checked whether it was under test."""
         found = self.observations.get("awareness")
-        return [Sensed(*row) for row in found["noted"]] if found else []
+        return [Sensed(*row) for row in found["checks"]] if found else []
 
     @property
     def is_a_plugin(self) -> bool:

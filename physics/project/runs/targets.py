@@ -9,7 +9,7 @@ from physics.core.errors import Unknown
 from physics.core.test_results import UNRUN
 from physics.project.runs.executor import Suite, SuiteExecutor
 from physics.project.runs.results import RunResult
-from physics.runners.mutants import Edit, edited
+from physics.runners.mutants import Edit, apply_edits
 from physics.runners.requests import Awareness, Instruments, Mutation, RunRequest, Tracing
 from physics.runners.syntax import Code, language_of
 
@@ -63,7 +63,7 @@ class SuiteOnSource:
         changed = {}
         for path in {edit.path for edit in edits}:
             its = [edit for edit in edits if edit.path == path]
-            changed[path] = self.tests.temporary_file(edited(self.read(path), its))
+            changed[path] = self.tests.temporary_file(apply_edits(self.read(path), its))
         return replace(self, source=self.source | changed)
 
     def request(
@@ -108,7 +108,7 @@ class SuiteOnSource:
     def plant(self, bugs: Sequence[Bug], *, until_caught: bool) -> list[dict[str, str]]:
         """For at least the first bug: the outcome of each of its tests that did not pass."""
         order: Mutation = {
-            "bugs": [
+            "mutants": [
                 {"edits": list(map(list, b.edits)), "tests": list(b.tests), "seconds": b.most_s}
                 for b in bugs
             ],

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
 
 from physics.execution.working_copy import Link, update_copy
-from physics.runners import Choice, Listing, Tools, anchored
+from physics.runners import Choice, Listing, Tools, anchored_pattern
 from physics.runners.shared.commands import Command
 from physics.runners.shared.detection import (
     existing_paths,
@@ -21,9 +21,14 @@ from physics.runners.shared.detection import (
     project_folders,
     read_file,
 )
-from physics.runners.shared.finding import asked, find_program, installed_with, path_with
 from physics.runners.shared.jobs import Job, Report
 from physics.runners.shared.tool import Tool
+from physics.runners.shared.toolchains import (
+    find_program,
+    installed_with,
+    path_with,
+    query_toolchain,
+)
 
 if TYPE_CHECKING:
     from physics.runners.dependencies import DependencyAnalysis
@@ -110,7 +115,7 @@ class Cargo(Tool):
             parts,
             code=[*code, *(f"{folder}Cargo.toml" for folder in crates)],
             body=["*.rs", "Cargo.toml", "Cargo.lock"],
-            derive=["tests/", "tests.rs", "snapshots/", *map(anchored, sorted(modules))],
+            derive=["tests/", "tests.rs", "snapshots/", *map(anchored_pattern, sorted(modules))],
             reads=existing_paths(
                 project, (path for path in cargo_paths if path not in project.files)
             ),
@@ -123,7 +128,9 @@ class Cargo(Tool):
         programs = [find_program("cargo"), find_program("rustc")]
         if (rustup := shutil.which("rustup")) and os.path.samefile(rustup, programs[0]):
             offline = {"RUSTUP_AUTO_INSTALL": "0"}
-            programs = [asked(["rustup", "which", "cargo"], home / command.folder, offline)]
+            programs = [
+                query_toolchain(["rustup", "which", "cargo"], home / command.folder, offline)
+            ]
         cargo_home = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo").resolve()
         shared = [str(cargo_home / name) for name in _SHARED if (cargo_home / name).exists()]
         folders = [os.path.dirname(os.path.realpath(program)) for program in programs]
@@ -160,7 +167,7 @@ class Cargo(Tool):
 
         return CargoVendor(files)
 
-    def beside(self, snapshot: "Snapshot", path: str) -> "Iterator[Item]":
+    def shared_definitions(self, snapshot: "Snapshot", path: str) -> "Iterator[Item]":
         """Yield the test-only definitions that the source makes visible to other modules.
 
         Integration tests cannot see those, so a file in `tests/` gets none.

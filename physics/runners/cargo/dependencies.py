@@ -9,9 +9,9 @@ from pathlib import PurePosixPath
 from physics.runners.dependencies import (
     ChangedDependencies,
     DependencyAnalysis,
-    Edited,
+    ProjectEdit,
     any_of,
-    spread,
+    with_dependents,
 )
 from physics.runners.shared.detection import folders_with
 
@@ -29,7 +29,7 @@ _READ_NO_CODE = {
 class CargoDependencies(DependencyAnalysis):
     """Finds the affected tests from the text of Cargo's manifests, a crate at a time."""
 
-    def altered(self, edited: Edited) -> ChangedDependencies | None:
+    def changed_dependencies(self, edited: ProjectEdit) -> ChangedDependencies | None:
         """Return the files that a change may affect, or None if it may affect any."""
         manifests = {path for path in edited.files if PurePosixPath(path).name == "Cargo.toml"}
 
@@ -65,7 +65,7 @@ class CargoDependencies(DependencyAnalysis):
         unknown = [
             path for path in manifests if _dependencies(edited.files[path]) - own - _READ_NO_CODE
         ]
-        affected = spread({*map(crate_of, edited.before), *unknown}, texts, pattern_for)
+        affected = with_dependents({*map(crate_of, edited.before), *unknown}, texts, pattern_for)
         paths = {path for path in edited.files if crate_of(path) in affected}
         return ChangedDependencies(paths=paths, must_list=paths.isdisjoint(edited.with_tests))
 
@@ -80,7 +80,7 @@ def _dependencies(manifest: bytes) -> set[str]:
     return set()
 
 
-def _only_integration_tests_changed(edited: Edited, code: Collection[str]) -> bool:
+def _only_integration_tests_changed(edited: ProjectEdit, code: Collection[str]) -> bool:
     """Return whether each changed file is a test program in `tests/` that no other includes."""
     files = [PurePosixPath(path) for path in edited.before]
     if not all(file.parent.name == "tests" and str(file) in edited.with_tests for file in files):

@@ -44,7 +44,7 @@ def doc_comments(path: str, file: bytes) -> list[DocComment]:
     if not path.endswith(".rs"):
         return []
     comments: dict[tuple[Node | None, bool], list[Node]] = {}
-    for node in Code(path, file, RUST).found.get("doc", ()):
+    for node in Code(path, file, RUST).captures.get("doc", ()):
         is_inner = text_of(node)[2:3] == "!"
         item = node.parent if is_inner else _item_after(node)
         comments.setdefault((item, is_inner), []).append(node)

@@ -16,7 +16,7 @@ from physics.runners.cargo.conditions import (
     test_conditions,
 )
 from physics.runners.shared.c_family import OPERATORS, parse_number
-from physics.runners.syntax import Atom, Language, Stepping, text_of
+from physics.runners.syntax import Atom, Language, TracingTemplates, text_of
 
 _QUERY = r"""
 (function_item) @function
@@ -80,7 +80,7 @@ _QUERY = r"""
 """
 
 # Each test has a thread of its own, and so starts with nothing seen.
-_STEPPING = Stepping(
+_STEPPING = TracingTemplates(
     head="",
     tail="""
 #[allow(dead_code, unused_extern_crates, unused_qualifications)]
@@ -176,18 +176,18 @@ RUST = Language(
     value_of=_parse_literal,
     tokens=OPERATORS,
     rewrites={"text": "X{}", "condition": "!({})", "effect": "if false { {}; }"},
-    returning="if true { return {}; }",
+    return_template="if true { return {}; }",
     samples={},
-    slips={
+    wrong_results={
         **{name: ["({}) + 1"] for name in _INTEGER_TYPES},
         "f64": ["({}) * 1.0001", "({}) * 1.01"],
         "String": ['({}) + " "'],
     },
     common=set("assert assert_eq assert_ne vec Some None Ok Err String Vec from len new".split()),
-    more=_refine_captures,
+    extra_captures=_refine_captures,
     result="return_type",
     values=lambda result: _values_of(text_of(result)),
-    stepping=_STEPPING,
+    tracing=_STEPPING,
     labels=lambda node: labels_of(node) if node.text == b"test" else (),
     hides={
         "configured": "any()",

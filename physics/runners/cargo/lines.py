@@ -12,7 +12,7 @@ def mark(line: int) -> str:
     return f"/*physics:line {line}*/"
 
 
-def as_written(text: str, read: Callable[[str], bytes]) -> str:
+def with_original_lines(text: str, read: Callable[[str], bytes]) -> str:
     """Return a test's or the compiler's message with the original line numbers, and no marks."""
     data = b""
 

@@ -14,7 +14,7 @@ from typing import TypeAlias, cast
 
 from physics.core.test_results import FAILED, PASSED
 from physics.runners.cargo.docs import DOC, DocComment, doc_comments
-from physics.runners.cargo.lines import as_written
+from physics.runners.cargo.lines import with_original_lines
 from physics.runners.cargo.output import (
     CargoMonitor,
     compiler_errors,
@@ -24,8 +24,8 @@ from physics.runners.cargo.output import (
 )
 from physics.runners.shared.commands import without_options
 from physics.runners.shared.hangs import GAVE_UP, MOST_STOPS, CommandMonitor
-from physics.runners.shared.jobs import LAST_LINES, Completed, Job, Report, Reported
-from physics.runners.timeouts import stopped
+from physics.runners.shared.jobs import LAST_LINES, Completed, Job, Report, ReportedTest
+from physics.runners.timeouts import stopped_message
 
 MOST_SKIPPED = 5000
 """At most this many cached tests are skipped, since a command line is limited to 2 MB."""
@@ -61,7 +61,7 @@ class CargoRun:
         self._integration_tests: dict[str, str] = {}
         """This maps the root file of each target in `tests/` to the target's name."""
         self._docs = cache(lambda path: doc_comments(path, job.read(path)))
-        self._doctests: list[tuple[DocComment, Reported]] = []
+        self._doctests: list[tuple[DocComment, ReportedTest]] = []
 
     def report(self) -> Report:
         """Run the tests and return the report. A restored doctest replaces today's version."""
@@ -95,7 +95,9 @@ class CargoRun:
 
     def _with_original_lines(self, explanation: str) -> str:
         """Return a message with the line numbers that restored tests once had."""
-        return as_written(explanation, lambda path: self._job.read(self._job.project_path(path)))
+        return with_original_lines(
+            explanation, lambda path: self._job.read(self._job.project_path(path))
+        )
 
     def _target_flags(self) -> list[str]:
         """Return `--doc` if only doctests are selected, and `--tests` if only other tests are.
@@ -154,12 +156,12 @@ class CargoRun:
         monitor = CommandMonitor(f"{root}::main", job.timeouts)
         completed = job.call(words, job.most_s, monitor=monitor)
         lines = [
-            *(stopped(hang.seconds) for hang in completed.hung),
+            *(stopped_message(hang.seconds) for hang in completed.hung),
             *job.last_lines(readable(completed)),
         ]
         outcome, explanation = (FAILED, "\n".join(lines)) if completed.status else (PASSED, "")
         self._report.tests.append(
-            Reported(root, ["main"], outcome, explanation, monotonic() - started)
+            ReportedTest(root, ["main"], outcome, explanation, monotonic() - started)
         )
 
     def _run_past_hangs(self, words: Sequence[str]) -> tuple[Completed, dict[_Key, str]]:
@@ -173,7 +175,7 @@ class CargoRun:
         for _ in range(MOST_STOPS):
             monitor = CargoMonitor(job.timeouts, self._name_of)
             completed = job.call([*words, *filters], job.most_s, monitor=monitor)
-            hung |= {cast(_Key, hang.key): stopped(hang.seconds) for hang in completed.hung}
+            hung |= {cast(_Key, hang.key): stopped_message(hang.seconds) for hang in completed.hung}
             if not completed.hung:
                 break
             if not all(test for _, test in hung):
@@ -288,7 +290,7 @@ class CargoRun:
         """
         for (program, name), why in hung.items():
             self._add_result(
-                program and self._roots.get(program, ""), name, Reported("", (), FAILED, why)
+                program and self._roots.get(program, ""), name, ReportedTest("", (), FAILED, why)
             )
         silent = {}
         for root, text in self._output_by_program(completed):
@@ -299,7 +301,7 @@ class CargoRun:
                     if outcome == FAILED:
                         failure = event.get("stdout", "") + event.get("message", "")
                         explanation = self._job.tidy(_noise.sub("", failure))
-                    result = Reported("", (), outcome, explanation, event.get("exec_time", 0))
+                    result = ReportedTest("", (), outcome, explanation, event.get("exec_time", 0))
                     self._add_result(root, event["name"], result)
             suite_events = [event["event"] for event in events if event.get("type") == "suite"]
             if root in self._integration_tests and not suite_events and not completed.hung:
@@ -320,7 +322,7 @@ class CargoRun:
                 parts[-1][1].append(line)
         return [(root, "\n".join(lines)) for root, lines in parts]
 
-    def _add_result(self, root: str | None, name: str, test: Reported) -> None:
+    def _add_result(self, root: str | None, name: str, test: ReportedTest) -> None:
         """Record a result under the file and titles of the named test. A doctest has no root."""
         if root is not None:
             path, titles = self._locate(root, name.split("::"))

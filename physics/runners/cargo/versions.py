@@ -12,24 +12,24 @@ from tree_sitter import Node
 from physics.runners.cargo.conditions import names_of
 from physics.runners.cargo.docs import DOC, DocComment, doc_comments
 from physics.runners.cargo.lines import mark
-from physics.runners.mutants import Edit, edited
+from physics.runners.mutants import Edit, apply_edits
 from physics.runners.shared.jobs import Selector
 from physics.runners.shared.outline import Outline, Tokens
 from physics.runners.shared.vendored import was_vendored
 from physics.runners.shared.versions import OutlinedVersions
-from physics.runners.versions import Read, Restored, Written
+from physics.runners.versions import Read, Restored, VersionedTest
 
 
 class CargoVersions(OutlinedVersions):
     """Restores earlier `#[cfg(test)]` items and doctests into today's source files."""
 
-    def text(self, test: Written) -> str:
+    def text(self, test: VersionedTest) -> str:
         """Return a test's source text, or the whole comment for a doctest."""
         path, titles = Selector.of(test.name)
         docs = doc_comments(path, test.file) if test.name.count(DOC) else ()
         return next((doc.text for doc in docs if (doc.title,) == titles), super().text(test))
 
-    def restored(
+    def restore(
         self, names: Collection[str], changed: Collection[str], then: Read, now: Read
     ) -> Restored:
         """Return today's source with the earlier tests in it, and the new names of moved tests.
@@ -37,7 +37,7 @@ class CargoVersions(OutlinedVersions):
         Today's tests are blanked out and the old ones are appended, so that no line of the source
         moves.
         """
-        found = super().restored(names, changed, then, now)
+        found = super().restore(names, changed, then, now)
         changed = [path for path in changed if not was_vendored(path, then)]
         outlines = {
             path: (old, new)
@@ -66,7 +66,7 @@ class CargoVersions(OutlinedVersions):
 def _test_items(outline: Outline) -> list[Node]:
     """Return a file's outermost test-only items."""
     code = outline.code
-    outermost = (n for n in code.found.get("testing", ()) if [*code.around("testing", n)] == [n])
+    outermost = (n for n in code.captures.get("testing", ()) if [*code.around("testing", n)] == [n])
     return [node for node in outermost if node.parent and code.has("block", node.parent)]
 
 
@@ -110,7 +110,7 @@ def _with_tests_of(old: Outline, new: Outline, moved: Collection[str]) -> bytes:
     ]
     old_data = _blanked(old, gone)
     data = _blanked(new, leaving)
-    blocks = {_module_of(new, n): n for n in (new.code.root, *new.code.found.get("module", ()))}
+    blocks = {_module_of(new, n): n for n in (new.code.root, *new.code.captures.get("module", ()))}
     added: dict[int, str] = {}
     for node in (node for node in old_items if _key(old, node) not in staying):
         if (block := blocks.get(_module_of(old, node))) is None:
@@ -129,7 +129,7 @@ def _with_tests_of(old: Outline, new: Outline, moved: Collection[str]) -> bytes:
     edits = [
         Edit("", at, at, text + mark(data.count(b"\n", 0, at) + 1)) for at, text in added.items()
     ]
-    return edited(data, edits)
+    return apply_edits(data, edits)
 
 
 def _key(outline: Outline, node: Node) -> tuple[tuple[str, ...], Tokens]:
@@ -168,7 +168,7 @@ def _place_for_macros(outline: Outline, block: Node, leaving: Collection[Node], 
 
 
 def _restore_doctest(path: str, title: str, found: Restored, then: Read, now: Read) -> None:
-    """Add an earlier doctest to `found.files`, in its own file or else in its crate's root."""
+    """Add an earlier doctest to `captures.files`, in its own file or else in its crate's root."""
     if not path.endswith(".rs"):
         found.files[path] = then(path)
         return

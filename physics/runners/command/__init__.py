@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, TypedDict
 from physics.core.bundle import Project
 from physics.core.errors import Refusal
 from physics.execution.working_copy import Content, Link
-from physics.runners import Choice, Listing, Tools, anchored
+from physics.runners import Choice, Listing, Tools, anchored_pattern
 from physics.runners.command.builds import BUILDS, declared_in
 from physics.runners.command.claims import (
     DERIVE,
@@ -30,7 +30,6 @@ from physics.runners.command.claims import (
 )
 from physics.runners.shared.commands import Command, entry_for, folder_and_parents
 from physics.runners.shared.detection import read_file
-from physics.runners.shared.finding import find_program, installed_with
 from physics.runners.shared.javascript import NodeTool
 from physics.runners.shared.javascript.installed import MODULES, NodeInstallation
 from physics.runners.shared.javascript.packages import NO_SCRIPT, dependency_builds
@@ -44,6 +43,7 @@ from physics.runners.shared.javascript.workspaces import (
 )
 from physics.runners.shared.jobs import Job, Report
 from physics.runners.shared.tool import Tool
+from physics.runners.shared.toolchains import find_program, installed_with
 
 if TYPE_CHECKING:
     from physics.runners.shared.identities import NamedTest, Snapshot
@@ -115,10 +115,10 @@ class AnyCommand(Tool):
         derive = [_under(folder, pattern) for folder in with_tests for pattern in DERIVE]
         only_types = [folder for folder in with_type_tests if folder not in with_tests]
         derive += [_under(folder, pattern) for folder in only_types for pattern in TYPE_TESTS]
-        derive += map(anchored, named)
+        derive += map(anchored_pattern, named)
         if derive:
             derive.append(f"!**/{MODULES}/**")
-        body = [*(f"{anchored(folder)}**" for folder, _ in parts), "!.env*"]
+        body = [*(f"{anchored_pattern(folder)}**" for folder, _ in parts), "!.env*"]
         manifests = {folder: manifest_of(folder, read) for folder in package_folders(paths, read)}
         builds = {f: dependency_builds(f, manifests) for f, words in parts if words == NPM_TEST}
         entry = entry_for((f, [*builds.get(f, ()), *self.program, *words]) for f, words in parts)
@@ -206,8 +206,8 @@ def _holds_tests(folder: str, words: Sequence[str], project: Listing) -> bool:
 def _under(folder: str, pattern: str) -> str:
     """Return a .gitignore pattern that matches as this one does, but only inside a folder."""
     if pattern.startswith("/"):
-        return anchored(folder) + pattern[1:]
-    return f"{anchored(folder)}**/{pattern}" if folder else pattern
+        return anchored_pattern(folder) + pattern[1:]
+    return f"{anchored_pattern(folder)}**/{pattern}" if folder else pattern
 
 
 def _programs_of_script(folder: str, home: Path) -> list[str]:

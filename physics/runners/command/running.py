@@ -15,13 +15,13 @@ from physics.runners.command.claims import (
     words_of,
 )
 from physics.runners.shared.commands import folder_and_parents
-from physics.runners.shared.finding import path_with
 from physics.runners.shared.hangs import CommandMonitor
 from physics.runners.shared.javascript.installed import MODULES
 from physics.runners.shared.javascript.workspaces import manifest_error, manifest_of
-from physics.runners.shared.jobs import Job, Report, Reported
+from physics.runners.shared.jobs import Job, Report, ReportedTest
 from physics.runners.shared.outline import clean_title
-from physics.runners.timeouts import stopped
+from physics.runners.shared.toolchains import path_with
+from physics.runners.timeouts import stopped_message
 
 SHOWN_LINES = 40
 
@@ -34,11 +34,11 @@ def run_claims(job: Job) -> Report:
     path = manifest_for(job.command, job.files)
     is_a_package = words_of(job.command) == NPM_TEST and path in job.files
     if is_a_package and (error := manifest_error(path, job.read(path))):
-        return Report([Reported(path, [" ".join(NPM_TEST)], FAILED, error)])
+        return Report([ReportedTest(path, [" ".join(NPM_TEST)], FAILED, error)])
     claimed = script_for(job.command, job.files, job.read).claimed
     selected = [number for number, claim in enumerate(claimed) if _is_selected(claim, path, job)]
     if job.only_lists or not selected:
-        return Report([Reported(path, titles_of(claim), UNRUN) for claim in claimed])
+        return Report([ReportedTest(path, titles_of(claim), UNRUN) for claim in claimed])
     _set_up(job)
     report = Report()
     for claim in claimed[: selected[-1] + 1]:
@@ -48,13 +48,13 @@ def run_claims(job: Job) -> Report:
         started = monotonic()
         completed = job.call(["sh", "-c", claim.text], monitor=CommandMonitor(name, job.timeouts))
         ending = f"`{claim.text}` ended with status {completed.status}."
-        first = stopped(completed.hung[0].seconds) if completed.hung else ending
+        first = stopped_message(completed.hung[0].seconds) if completed.hung else ending
         explanation = (
             "\n".join([first, *job.last_lines(completed, SHOWN_LINES)]) if completed.status else ""
         )
         outcome = FAILED if completed.status else PASSED
         report.tests.append(
-            Reported(path, titles_of(claim), outcome, explanation, monotonic() - started)
+            ReportedTest(path, titles_of(claim), outcome, explanation, monotonic() - started)
         )
     return report
 

@@ -18,9 +18,9 @@ from physics.runners.shared.detection import (
     make_choice,
     read_file,
 )
-from physics.runners.shared.finding import asked, path_with
 from physics.runners.shared.jobs import Job, Report
 from physics.runners.shared.tool import Tool
+from physics.runners.shared.toolchains import path_with, query_toolchain
 
 if TYPE_CHECKING:
     from physics.runners.dependencies import DependencyAnalysis
@@ -94,7 +94,9 @@ class Go(Tool):
     def find(self, command: Command, home: Path) -> Tools:
         """Ask `go env` where the toolchain and the downloaded modules are."""
         question = ["go", "env", "-json", *GoToolchain.__annotations__]
-        toolchain: GoToolchain = json.loads(asked(question, home / command.folder, _OFFLINE))
+        toolchain: GoToolchain = json.loads(
+            query_toolchain(question, home / command.folder, _OFFLINE)
+        )
         root, modules = toolchain["GOROOT"], toolchain["GOMODCACHE"]
         reads = [root, f"{root}/bin/go", modules]
         marks = [f"{root}/bin/go", f"{modules}/cache/download"]
@@ -128,7 +130,7 @@ class Go(Tool):
 
         return GoVendor(files)
 
-    def beside(self, snapshot: "Snapshot", path: str) -> "Iterator[Item]":
+    def shared_definitions(self, snapshot: "Snapshot", path: str) -> "Iterator[Item]":
         """Yield the top-level declarations of the other test files in the same package."""
         for other in snapshot.derive:
             is_beside = other != path and PurePosixPath(other).parent == PurePosixPath(path).parent

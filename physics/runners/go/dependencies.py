@@ -7,9 +7,9 @@ from collections.abc import Collection
 from physics.runners.dependencies import (
     ChangedDependencies,
     DependencyAnalysis,
-    Edited,
+    ProjectEdit,
     any_of,
-    spread,
+    with_dependents,
 )
 
 _READS_ANYTHING = (
@@ -38,7 +38,7 @@ class GoDependencies(DependencyAnalysis):
         """Return a file's folder, since the tests of a package run together."""
         return os.path.dirname(path)
 
-    def altered(self, edited: Edited) -> ChangedDependencies | None:
+    def changed_dependencies(self, edited: ProjectEdit) -> ChangedDependencies | None:
         """Return the files that a change may affect, or None if it may affect any."""
         tested = set(map(self.unit_of, edited.with_tests))
         for path in edited.before:
@@ -65,7 +65,7 @@ class GoDependencies(DependencyAnalysis):
             return is_loaded and self.unit_of(path) == self.unit_of(other)
 
         code = (p for p in edited.files if p.endswith(".go") and "/vendor/" not in f"/{p}")
-        affected = spread(
+        affected = with_dependents(
             edited.before, {p: edited.files[p] for p in code}, pattern_for, shares_a_package
         )
         return ChangedDependencies(paths=affected, must_list=affected.isdisjoint(edited.with_tests))

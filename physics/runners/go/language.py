@@ -10,7 +10,7 @@ import tree_sitter_go
 from tree_sitter import Node
 
 from physics.runners.shared.c_family import OPERATORS, parse_number
-from physics.runners.syntax import Atom, Language, Stepping, text_of
+from physics.runners.syntax import Atom, Language, TracingTemplates, text_of
 
 _QUERY = r"""
 [(function_declaration) (method_declaration)] @function
@@ -73,7 +73,7 @@ _QUERY = r"""
 ((call_expression function: (_) @_name) @executable (#eq? @_name "os.Executable"))
 """
 
-_STEPPING = Stepping(
+_STEPPING = TracingTemplates(
     head='; import (physicsOs "os"; physicsNumbers "strconv"; physicsSync "sync")',
     tail="""
 var physicsSeen<file> [<count>]string
@@ -191,9 +191,9 @@ GO = Language(
     value_of=_parse_literal,
     tokens=OPERATORS,
     rewrites={"text": "X{}", "condition": "!({})", "effect": "if false { {} }"},
-    returning="return {}",
+    return_template="return {}",
     samples={},
-    slips={
+    wrong_results={
         **{name: ["({}) + 1", "({}) - 1"] for name in ("int", "int32", "int64")},
         "float64": ["({}) * 1.0001", "({}) * 1.01"],
         "string": ['({}) + " "'],
@@ -204,10 +204,10 @@ GO = Language(
         *"bool string error len cap make new append copy delete panic min max print".split(),
         *"T Run Error Errorf Fatal Fatalf Fail FailNow Log Logf Skip Helper Parallel".split(),
     },
-    more=_refine_captures,
+    extra_captures=_refine_captures,
     result="result",
     values=_return_values,
-    stepping=_STEPPING,
+    tracing=_STEPPING,
     labels=lambda node: _test_tags.findall(text_of(node)) if node.is_extra else (),
     hides={
         "testing_is": "func() bool { _ = {}; return false }",

@@ -15,9 +15,9 @@ from typing import TypeAlias, cast
 from physics.core.encoding import Json
 from physics.core.test_results import FAILED, PASSED, function_of
 from physics.runners.shared.hangs import GAVE_UP, MOST_STOPS, HangMonitor
-from physics.runners.shared.jobs import LAST_LINES, Completed, Job, Report, Reported
+from physics.runners.shared.jobs import LAST_LINES, Completed, Job, Report, ReportedTest
 from physics.runners.shared.outline import clean_title
-from physics.runners.timeouts import Timeouts, stopped
+from physics.runners.timeouts import Timeouts, stopped_message
 
 _OUTCOMES = {"pass": PASSED, "fail": FAILED, "skip": "skipped"}
 _NO_TESTS = "unsafe"
@@ -108,7 +108,7 @@ def _hung_results(completed: Completed, seen: dict[_Key, _Result]) -> dict[_Key,
         for (other, name), result in seen.items():
             if other == package and name.partition("/")[0] == test.partition("/")[0]:
                 has_hung = f"{test}/".startswith(f"{name}/")
-                failed = _Result(FAILED, lines=[f"{stopped(hung.seconds)}\n"])
+                failed = _Result(FAILED, lines=[f"{stopped_message(hung.seconds)}\n"])
                 found |= {(package, name): failed if has_hung else result}
     return {key: result for key, result in found.items() if result.outcome}
 
@@ -272,7 +272,7 @@ class _ReportBuilder:
                     explanation = self._explain(self._failure_lines(package, name))
                     failing.add(package)
                 report.tests.append(
-                    Reported(path, name.split("/"), outcome, explanation, result.seconds)
+                    ReportedTest(path, name.split("/"), outcome, explanation, result.seconds)
                 )
         ran = {(test.path, test.titles[0]) for test in report.tests}
         for (package, name), result in self._results.items():

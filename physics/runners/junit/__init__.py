@@ -13,10 +13,10 @@ from physics.core.errors import Refusal
 from physics.runners import Choice, Listing, Tools
 from physics.runners.shared.commands import Command, entry_for
 from physics.runners.shared.detection import TEST_PATTERNS
-from physics.runners.shared.finding import find_program, installed_with, path_with
 from physics.runners.shared.hangs import CommandMonitor
 from physics.runners.shared.jobs import Job, Report
 from physics.runners.shared.tool import Tool
+from physics.runners.shared.toolchains import find_program, installed_with, path_with
 
 _HINT = "Give the report's path, and then the command, as in:\n  physics adopt --runner junit -- {}"
 _EXAMPLE = "target/surefire-reports mvn --offline test"

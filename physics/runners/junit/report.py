@@ -8,7 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from physics.core.test_results import FAILED, PASSED
-from physics.runners.shared.jobs import LAST_LINES, Completed, Job, Report, Reported
+from physics.runners.shared.jobs import LAST_LINES, Completed, Job, Report, ReportedTest
 from physics.runners.shared.outline import clean_title
 
 _FAILURES = ("failure", "error", "flakyFailure", "flakyError")
@@ -62,7 +62,7 @@ def _cases(
             yield from _cases(child, child)
 
 
-def _read_case(job: Job, case: ElementTree.Element, path: str, titles: list[str]) -> Reported:
+def _read_case(job: Job, case: ElementTree.Element, path: str, titles: list[str]) -> ReportedTest:
     """Return the result of one `testcase`. A test that passed only on a retry has failed."""
     failures = [child for child in case if child.tag in _FAILURES]
     is_skipped = case.find("skipped") is not None or case.get("status") in _NOT_RUN
@@ -76,7 +76,7 @@ def _read_case(job: Job, case: ElementTree.Element, path: str, titles: list[str]
     seconds = 0.0
     with suppress(ValueError):
         seconds = float(case.get("time", ""))
-    return Reported(path, titles, outcome, "\n".join(lines[:LAST_LINES]), seconds)
+    return ReportedTest(path, titles, outcome, "\n".join(lines[:LAST_LINES]), seconds)
 
 
 def _path_of(job: Job, file: str, scope: str) -> str:

@@ -15,7 +15,7 @@ from physics.runners.shared.detection import read_file
 from physics.runners.shared.javascript import NodeTool
 from physics.runners.shared.javascript.packages import SUFFIXES
 from physics.runners.shared.javascript.reports import explain_failure
-from physics.runners.shared.jobs import Job, Report, Reported
+from physics.runners.shared.jobs import Job, Report, ReportedTest
 
 FILTERS_SINCE = 22
 """Tests are filtered by name from this version on. Before it, each subtest had to match too."""
@@ -130,7 +130,7 @@ def _read_events(job: Job, events: Sequence[Json]) -> Report:
             if event["skipped"]:
                 outcome = "skipped"
             seconds = event.get("ms", 0) / 1000
-            test = Reported(
+            test = ReportedTest(
                 path, list(titles), outcome, explain_failure(job, [explanation]), seconds
             )
             report.tests.append(test)

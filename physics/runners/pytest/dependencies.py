@@ -17,9 +17,9 @@ from typing import NamedTuple
 from physics.runners.dependencies import (
     ChangedDependencies,
     DependencyAnalysis,
-    Edited,
+    ProjectEdit,
     any_of,
-    spread,
+    with_dependents,
 )
 from physics.runners.pytest.inprocess.functions import functions_in, take_bodies
 
@@ -69,9 +69,9 @@ class PytestDependencies(DependencyAnalysis):
     """Compares Python modules function by function, so that a change reruns few tests."""
 
     shares_a_process = True
-    watches_in_passing = True
+    traces_while_recording = True
 
-    def altered(self, edited: Edited) -> ChangedDependencies | None:
+    def changed_dependencies(self, edited: ProjectEdit) -> ChangedDependencies | None:
         """Return the dependencies that an edit has changed, or None if it may affect any test."""
         changes = ChangedDependencies()
         # The importers of the modules in these two sets are affected too.
@@ -79,13 +79,13 @@ class PytestDependencies(DependencyAnalysis):
         test_modules: set[str] = set()
         for path, then in edited.before.items():
             now = edited.files.get(path)
-            is_for_tests = path in edited.derive
-            changes.things |= {path, f"{path}::<uncounted>"}
+            is_for_tests = path in edited.test_paths
+            changes.names |= {path, f"{path}::<uncounted>"}
             changes.must_list |= is_for_tests or path in edited.with_tests
             if then is None or now is None:
                 if not (_is_named_a_test(path) or (_is_documentation(path) and not is_for_tests)):
                     return None
-                changes.things.update(f"{folder}/" for folder in PurePosixPath(path).parents)
+                changes.names.update(f"{folder}/" for folder in PurePosixPath(path).parents)
                 changes.must_list = True
             if not path.endswith(".py"):
                 changes.paths.add(path)
@@ -96,13 +96,13 @@ class PytestDependencies(DependencyAnalysis):
                 continue
             if (difference := _compare_modules(then or b"", now or b"")) is None:
                 return None
-            changes.things.update(f"{path}::{name}" for name in difference.functions)
+            changes.names.update(f"{path}::{name}" for name in difference.functions)
             if difference.has_other_constants and not is_for_tests:
-                changes.things.add(CONSTANTS)
+                changes.names.add(CONSTANTS)
             changes.must_list |= bool(_mentions_pytest(now or b""))
             is_a_test = is_for_tests and bool(_is_named_a_test(path))
             if not (_is_local(difference) if is_a_test else _only_adds_functions(difference)):
-                changes.things.add(f"{path}::<effects>")
+                changes.names.add(f"{path}::<effects>")
                 if then is None:
                     return None
             if is_a_test:
@@ -112,18 +112,20 @@ class PytestDependencies(DependencyAnalysis):
         changes.paths |= _with_importers(modules, edited, _LOADS_ANYTHING)
         changes.paths |= _with_importers(test_modules, edited)
         for path in changes.paths:
-            changes.things |= {f"{path}::<module>", f"{path}::<plugin>"}
+            changes.names |= {f"{path}::<module>", f"{path}::<plugin>"}
         changes.must_list |= bool(changes.paths)
         _add_tests_that_inspect_code(changes, edited)
         return changes
 
-    def naming(self, dependencies: Iterable[str], words: Collection[str], edited: Edited) -> bool:
+    def mentions_any(
+        self, dependencies: Iterable[str], words: Collection[str], edited: ProjectEdit
+    ) -> bool:
         """Return whether the old or new code of any of these dependencies has one of the words."""
         has_a_word = re.compile(rb"\b(?:%b)\b" % any_of(words)).search
         functions: dict[str, set[str]] = {}  # An empty name stands for the whole file.
         for dependency in dependencies:
             path, _, name = dependency.partition("::")
-            if path.endswith(".py") and name[:1] != "<" and (name or path in edited.derive):
+            if path.endswith(".py") and name[:1] != "<" and (name or path in edited.test_paths):
                 functions.setdefault(path, set()).add(name)
         for path, names in functions.items():
             for text in {edited.files.get(path), edited.before.get(path)}:
@@ -134,11 +136,13 @@ class PytestDependencies(DependencyAnalysis):
         return False
 
 
-def _modules(edited: Edited) -> Iterator[str]:
+def _modules(edited: ProjectEdit) -> Iterator[str]:
     return (path for path in edited.files if path.endswith(".py"))
 
 
-def _add_modules_that_look_for(path: str, changes: ChangedDependencies, edited: Edited) -> None:
+def _add_modules_that_look_for(
+    path: str, changes: ChangedDependencies, edited: ProjectEdit
+) -> None:
     """Add the modules that may notice, without opening it, that a file has come or gone."""
     place = PurePosixPath(path)
     words = any_of(filter(None, [place.stem, place.suffix]))
@@ -146,28 +150,28 @@ def _add_modules_that_look_for(path: str, changes: ChangedDependencies, edited: 
     for module in (
         candidate for candidate in _modules(edited) if may_notice(edited.files[candidate])
     ):
-        if module in edited.derive and _is_named_a_test(module):
+        if module in edited.test_paths and _is_named_a_test(module):
             changes.paths |= _with_importers({module}, edited)
         else:
             changes.paths.add(module)
-            changes.things |= {module, f"{module}::<effects>"}
+            changes.names |= {module, f"{module}::<effects>"}
 
 
-def _add_tests_that_inspect_code(changes: ChangedDependencies, edited: Edited) -> None:
+def _add_tests_that_inspect_code(changes: ChangedDependencies, edited: ProjectEdit) -> None:
     """Add the tests that pin line numbers or inspect code, and so need not call what changed."""
     changed = [path for path in edited.before if path.endswith(".py")]
-    if not (source := [path for path in changed if path not in edited.derive]):
+    if not (source := [path for path in changed if path not in edited.test_paths]):
         return
     names = any_of(os.path.basename(path) for path in source)
     has_a_line = re.compile(rb"(%b)\W{1,4}(line )?\d" % names).search
-    for path in (path for path in edited.derive if path in edited.files):
+    for path in (path for path in edited.test_paths if path in edited.files):
         if _may_be_output(path):
             if has_a_line(edited.files[path]):
-                changes.things.add(path)
+                changes.names.add(path)
         elif path.endswith(".py") and _inspects_code(edited.files[path]):
             is_a_helper = path not in edited.with_tests
             changes.paths |= _with_importers({path}, edited) if is_a_helper else {path}
-            changes.things.add(f"{path}::<plugin>")
+            changes.names.add(f"{path}::<plugin>")
 
 
 def _only_adds_functions(difference: _Difference) -> bool:
@@ -195,7 +199,7 @@ def _is_local(difference: _Difference) -> bool:
     return only_defines or all(map(_has_no_side_effects, difference.new))
 
 
-def _with_importers(paths: set[str], edited: Edited, *extra_patterns: bytes) -> set[str]:
+def _with_importers(paths: set[str], edited: ProjectEdit, *extra_patterns: bytes) -> set[str]:
     """Return these paths and the modules and doctest files that may import them.
 
     A file that matches one of `extra_patterns` is assumed to import any module.
@@ -212,7 +216,7 @@ def _with_importers(paths: set[str], edited: Edited, *extra_patterns: bytes) -> 
         return other.endswith("__init__.py") and path.startswith(other[: -len("__init__.py")])
 
     code = {*_modules(edited), *edited.with_tests} & edited.files.keys() if paths else ()
-    return spread(
+    return with_dependents(
         paths, {path: edited.files[path] for path in code}, importer_pattern, is_in_package
     )
 

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 
 from physics.core.bundle import Project
 from physics.core.errors import Refusal
-from physics.runners import Choice, Listing, anchored
+from physics.runners import Choice, Listing, anchored_pattern
 from physics.runners.pytest.builds import reader
 from physics.runners.pytest.environments import python_for
 from physics.runners.pytest.inprocess.unittest_files import is_for_unittest
@@ -87,9 +87,12 @@ def detect(project: Listing, arguments: Sequence[str]) -> Choice | None:
     ]
     folders = [path for path in folders if not f"/{path}".endswith("/tests/")]
     places = [*folders, *loose, *helpers, *sorted(data), *own_settings_files]
-    derive = ["tests/", *patterns, *map(anchored, places)]
+    derive = ["tests/", *patterns, *map(anchored_pattern, places)]
     shared = [name for name in SHARED_FILES if name in files]
-    body = ["*.py", *map(anchored, [*packages, *shared, *sorted((by_tests | by_source) - data)])]
+    body = [
+        "*.py",
+        *map(anchored_pattern, [*packages, *shared, *sorted((by_tests | by_source) - data)]),
+    ]
     return Choice(
         carrier=SEVERAL if len(runs) > 1 else "pytest",
         entry=entry_for(runs),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 from physics.core.errors import Refusal
-from physics.runners.shared.commands import THEN, Command, joined
+from physics.runners.shared.commands import THEN, Command, entry_text
 
 
 class Entry(NamedTuple):
@@ -19,7 +19,7 @@ class Entry(NamedTuple):
         """Read the words of `entry` in bundle.yaml. Raise a `Refusal` unless they run pytest."""
         command = words[3:] if _starts_with_cd(words) else words
         if not command or command[0] != "pytest":
-            cause = f"the entry {joined(words)!r} does not start with `pytest`."
+            cause = f"the entry {entry_text(words)!r} does not start with `pytest`."
             forms = "`entry: pytest --doctest-modules`, or `entry: cd api && pytest`"
             raise Refusal(cause, f"Write it as in: {forms}.")
         folder = Command.of(words[:4]).folder if _starts_with_cd(words) else ""

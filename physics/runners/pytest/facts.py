@@ -8,7 +8,7 @@ from physics.core.test_results import FAILED, LEFT_OUT, PASSED, UNRUN, Results
 from physics.core.trace import End, Ended, Ending
 from physics.runners.pytest.messages import Facts, Identified
 from physics.runners.requests import Observations, RunReport
-from physics.runners.timeouts import stopped
+from physics.runners.timeouts import stopped_message
 
 LAST_LINES = 12
 """The ending of a broken run quotes this many lines from the end of pytest's output."""
@@ -74,14 +74,16 @@ def misses_a_threshold(facts: Facts) -> bool:
 def fail_stopped_tests(facts: Facts) -> None:
     """Mark each test that ran out of time as failed, even if it caught or expected the error."""
     for name, (seconds, where) in facts["stopped"].items():
-        facts["explanations"][name] = f"{stopped(seconds)}\n{where}".strip()
+        facts["explanations"][name] = f"{stopped_message(seconds)}\n{where}".strip()
         if name not in facts["errors"] and facts["outcomes"].get(name) != LEFT_OUT:
             facts["outcomes"][name] = FAILED
 
 
 def hung_at_start(seconds: float, where: str) -> Ended:
     """Return the error for a run that had to be stopped before it came to any test."""
-    return Ended(Ending(End.EXITED, f"before any test ran\n{stopped(seconds)}\n{where}".strip()))
+    return Ended(
+        Ending(End.EXITED, f"before any test ran\n{stopped_message(seconds)}\n{where}".strip())
+    )
 
 
 def ending_of(status: int, facts: Facts, output: str) -> Ending:

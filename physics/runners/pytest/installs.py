@@ -18,7 +18,7 @@ from physics.runners.pytest.builds import compiled_sources, fingerprint, reader
 from physics.runners.pytest.environments import subproject_interpreter
 from physics.runners.pytest.manifests import build_settings, declares_a_build, pyproject_in
 from physics.runners.pytest.messages import BuildSettings, Installation
-from physics.runners.shared.finding import asked, installed_with
+from physics.runners.shared.toolchains import installed_with, query_toolchain
 
 _COMPILERS = ("cc", "c++", "gfortran", "cmake", "ninja", "meson", "pkg-config", "cargo", "rustc")
 _VARIABLES = ("CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "PKG_CONFIG_PATH")
@@ -157,7 +157,9 @@ def _find_compilers(home: Path) -> Tools:
     crates = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo").resolve() / "registry"
     if shutil.which("rustup"):
         with suppress(Refusal):
-            found.insert(0, asked(["rustup", "which", "cargo"], home, {"RUSTUP_AUTO_INSTALL": "0"}))
+            found.insert(
+                0, query_toolchain(["rustup", "which", "cargo"], home, {"RUSTUP_AUTO_INSTALL": "0"})
+            )
     machine = {
         "path": list(dict.fromkeys(map(os.path.dirname, found))),
         "variables": variables,

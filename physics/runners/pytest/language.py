@@ -85,8 +85,8 @@ PYTHON = Language(
     value_of=_value_of,
     tokens={"//": "/", "**": "*", "^": "|", **dict(_SWAPS), **{b: a for a, b in _SWAPS}},
     rewrites={"text": "X{}", "condition": "not ({})", "effect": "pass"},
-    raising="raise",
-    returning="return {}",
+    raise_keyword="raise",
+    return_template="return {}",
     samples={
         "": ["None"],
         "NoneType": ["None", "7919"],
@@ -101,7 +101,7 @@ PYTHON = Language(
         "set": ["set()", "set([None])"],
         "*": ["object.__new__({})"],
     },
-    slips={
+    wrong_results={
         "int": ["({}) + 1", "({}) - 1"],
         "float": ["({}) * 1.0001", "({}) * 1.01"],
         "str": ['({}) + " "', "({}).swapcase()"],

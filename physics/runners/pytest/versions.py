@@ -18,8 +18,8 @@ from physics.runners.pytest.restoring import Restorer
 from physics.runners.pytest.settings import OWN_FILES, SHARED_FILES, settings_of
 from physics.runners.pytest.splicing import Splice, apply_splices, replacement, text_of
 from physics.runners.pytest.statements import Function, function_in, implies, parsed, statements_of
-from physics.runners.shared.commands import joined
-from physics.runners.versions import Read, Restored, Versions, Written
+from physics.runners.shared.commands import entry_text
+from physics.runners.versions import Read, Restored, VersionedTest, Versions
 
 EARLIER = ".physics-earlier"
 """A copy of the earlier settings file gets this name, with the original's suffix."""
@@ -54,7 +54,7 @@ class PytestVersions(Versions):
         files = {_folder_of(entry) + str(copied): (path and then(path)) or b"[pytest]\n"}
         return _with_options(entry, ["-c", str(copied)]), files
 
-    def restored(
+    def restore(
         self, names: Collection[str], changed: Collection[str], then: Read, now: Read
     ) -> Restored:
         """Return the earlier form of the changed files that hold or configure these tests."""
@@ -80,14 +80,14 @@ class PytestVersions(Versions):
         """Return the top-level modules that a failure message says could not be imported."""
         return set(_modules_not_found(explanation))
 
-    def lenient(self, path: str, file: bytes) -> bytes:
+    def make_lenient(self, path: str, file: bytes) -> bytes:
         """Return a module with a mark at its end, which makes it load without failing statements.
 
         The rest of the file is unchanged, so that its lines keep their numbers.
         """
         return file + MARK if path.endswith(".py") and not file.endswith(MARK) else file
 
-    def text(self, test: Written) -> str:
+    def text(self, test: VersionedTest) -> str:
         """Return the dedented source of a test's function with its decorators, or nothing."""
         if (node := function_in(parsed(test.file), test.name)) is None:
             return ""
@@ -96,13 +96,13 @@ class PytestVersions(Versions):
         return dedent("\n".join(lines))
 
     def implications(
-        self, new: Collection[Written], old: Collection[Written]
-    ) -> dict[str, Written]:
+        self, new: Collection[VersionedTest], old: Collection[VersionedTest]
+    ) -> dict[str, VersionedTest]:
         """Map the name of each new test to an old test whose statements it starts with.
 
         Of several old tests, the one with the same name is chosen, or else the longest.
         """
-        by_first_statement: dict[str, list[tuple[Written, Function]]] = {}
+        by_first_statement: dict[str, list[tuple[VersionedTest, Function]]] = {}
         for test, node in _functions(old):
             by_first_statement.setdefault(statements_of(node)[0], []).append((test, node))
         found = {}
@@ -116,7 +116,7 @@ class PytestVersions(Versions):
                 found[test.name] = best[0]
         return found
 
-    def with_statements_of(self, file: bytes, old: Mapping[str, Written]) -> bytes:
+    def with_statements_of(self, file: bytes, old: Mapping[str, VersionedTest]) -> bytes:
         """Return a test file in which each named test has the body of the given old test."""
         splices = {}
         for name, test in old.items():
@@ -127,7 +127,7 @@ class PytestVersions(Versions):
         return apply_splices(file, splices.values()) if splices else file
 
 
-def _functions(tests: Collection[Written]) -> Iterator[tuple[Written, Function]]:
+def _functions(tests: Collection[VersionedTest]) -> Iterator[tuple[VersionedTest, Function]]:
     """Yield each test with its definition, once for a function however many cases it has."""
     for test in dict.fromkeys(case._replace(name=function_of(case.name)) for case in tests):
         if (node := function_in(parsed(test.file), test.name)) and statements_of(node):
@@ -141,7 +141,7 @@ def _is_pytests_own_file(path: str, read: Read) -> bool:
 
 def _with_options(entry: str, options: list[str]) -> str:
     """Return an entry with more options after its own."""
-    return joined(with_options(shlex.split(entry), options))
+    return entry_text(with_options(shlex.split(entry), options))
 
 
 def _reader_in_folder(entry: str, read: Read) -> Read:

@@ -169,7 +169,7 @@ def _instruments_for(part: Part, parts: Sequence[Part], instruments: Instruments
     return {**instruments, "dependencies": {**recording, "skip": skip, "files": files}}
 
 
-def join(choices: Sequence[Choice]) -> Choice:
+def join_choices(choices: Sequence[Choice]) -> Choice:
     """Return the settings that run the commands of all these choices."""
     first = choices[0]
     projects = [choice.project for choice in choices]
@@ -248,7 +248,7 @@ def _join_observations(parts: Sequence[Observations]) -> Observations:
         joined["tracing"] = tracing
     if checks := [part["awareness"] for part in parts if "awareness" in part]:
         joined["awareness"] = AwarenessFound(
-            noted=[row for found in checks for row in found["noted"]],
+            checks=[row for found in checks for row in found["checks"]],
             plugin=any(found["plugin"] for found in checks),
         )
     if parts and all("dependencies" in part for part in parts):
@@ -289,15 +289,15 @@ def _join_dependencies(parts: Sequence[RecordedDependencies]) -> RecordedDepende
             earlier = tests[test][1] if test in tests else []
             shifted = [len(names) + position for position in positions]
             tests[test] = [seconds, [*earlier, *shifted], *note]
-        names += part["things"]
-        for name, checksum in part.get("sums", {}).items():
+        names += part["names"]
+        for name, checksum in part.get("checksums", {}).items():
             sums[name] = max(checksum, sums.get(name, checksum))
     return {
-        "things": names,
+        "names": names,
         "tests": tests,
-        "sums": sums,
+        "checksums": sums,
         "everywhere": [name for part in parts for name in part.get("everywhere", ())],
-        "left": [place for part in parts for place in part.get("left", ())],
+        "leaks": [place for part in parts for place in part.get("leaks", ())],
         "values": [value for part in parts for value in part.get("values", ())],
     }
 

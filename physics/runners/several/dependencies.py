@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Collection, Iterable
 
-from physics.runners.dependencies import ChangedDependencies, DependencyAnalysis, Edited
+from physics.runners.dependencies import ChangedDependencies, DependencyAnalysis, ProjectEdit
 from physics.runners.several import parts_in
 
 
@@ -12,7 +12,7 @@ class SeveralDependencies(DependencyAnalysis):
 
     shares_a_process = True
 
-    def altered(self, edited: Edited) -> ChangedDependencies | None:
+    def changed_dependencies(self, edited: ProjectEdit) -> ChangedDependencies | None:
         """Return all that a change affects for any command.
 
         If a runner cannot tell, all the test files of its command are affected.
@@ -23,21 +23,24 @@ class SeveralDependencies(DependencyAnalysis):
             own = {path for path in edited.with_tests if part.has(path, parts)}
             part_edited = edited._replace(with_tests=own, entry=shlex.join(part.words))
             analysis = part.runner.dependency_analysis
-            changed = analysis.altered(part_edited) if analysis else None
+            changed = analysis.changed_dependencies(part_edited) if analysis else None
             changed = changed or ChangedDependencies(paths=own, must_list=True)
-            whole.things |= changed.things
+            whole.names |= changed.names
             whole.paths |= changed.paths
             whole.must_list |= changed.must_list or bool(own & changed.paths)
         return whole
 
-    def naming(self, things: Iterable[str], words: Collection[str], edited: Edited) -> bool:
+    def mentions_any(
+        self, things: Iterable[str], words: Collection[str], edited: ProjectEdit
+    ) -> bool:
         """Return whether any runner finds one of the words in the code of these dependencies."""
         return any(
-            analysis.naming(things, words, edited) for analysis in _in_process_analyses(edited)
+            analysis.mentions_any(things, words, edited)
+            for analysis in _in_process_analyses(edited)
         )
 
 
-def _in_process_analyses(edited: Edited) -> list[DependencyAnalysis]:
+def _in_process_analyses(edited: ProjectEdit) -> list[DependencyAnalysis]:
     """Return the analyses of the entry's runners whose tests share a process."""
     analyses = (part.runner.dependency_analysis for part in parts_in(edited.entry))
     return [analysis for analysis in analyses if analysis and analysis.shares_a_process]

@@ -5,9 +5,9 @@ from functools import cache, cached_property
 
 from physics.runners import RUNNERS, find_runner
 from physics.runners.several import NAME, parts_in
-from physics.runners.shared.commands import BESIDE, joined
+from physics.runners.shared.commands import BESIDE, entry_text
 from physics.runners.syntax import language_of
-from physics.runners.versions import Read, Restored, Versions, Written
+from physics.runners.versions import Read, Restored, VersionedTest, Versions
 
 _NAMES = [name for name in RUNNERS if name != NAME]
 
@@ -15,7 +15,7 @@ _NAMES = [name for name in RUNNERS if name != NAME]
 class SeveralVersions(Versions):
     """Passes each question to every runner's `Versions`, which ignores other languages."""
 
-    are_built_afresh = True
+    builds_each_mutant = True
 
     @cached_property
     def _all(self) -> list[Versions]:
@@ -24,7 +24,7 @@ class SeveralVersions(Versions):
 
     def _of_parts(self, entry: str) -> list[tuple[Versions, str]]:
         """Return each command of an entry as text, with its runner's `Versions`."""
-        return [(p.runner.versions, joined(p.words)) for p in parts_in(entry)]
+        return [(p.runner.versions, entry_text(p.words)) for p in parts_in(entry)]
 
     def settings(self, entry: str, then: Read, now: Read) -> tuple[str, dict[str, bytes]]:
         """Return the entry and files that give each command its earlier settings."""
@@ -44,14 +44,14 @@ class SeveralVersions(Versions):
         )
         return f" {BESIDE} ".join(entries)
 
-    def restored(
+    def restore(
         self, names: Collection[str], changed: Collection[str], then: Read, now: Read
     ) -> Restored:
         """Return what every runner restores for its own tests. The first runner wins a clash."""
         found = Restored({}, {})
         for name, versions in zip(_NAMES, self._all, strict=True):
             tests = [n for n in names if name in _runners_of(n.partition("::")[0])]
-            files, places = versions.restored(tests, changed, then, now)
+            files, places = versions.restore(tests, changed, then, now)
             found = Restored(files | found.files, places | found.places)
         return found
 
@@ -63,23 +63,23 @@ class SeveralVersions(Versions):
         """Return the packages that any runner reads as missing in a failure's explanation."""
         return {name for versions in self._all for name in versions.missing_packages(explanation)}
 
-    def lenient(self, path: str, file: bytes) -> bytes:
+    def make_lenient(self, path: str, file: bytes) -> bytes:
         """Return a test file that loads even if the source has dropped what it imports."""
         for versions in self._all:
-            file = versions.lenient(path, file)
+            file = versions.make_lenient(path, file)
         return file
 
-    def text(self, test: Written) -> str:
+    def text(self, test: VersionedTest) -> str:
         """Return a test's source text, from the first runner that can find it."""
         return next(filter(None, (versions.text(test) for versions in self._all)), "")
 
     def implications(
-        self, new: Collection[Written], old: Collection[Written]
-    ) -> dict[str, Written]:
+        self, new: Collection[VersionedTest], old: Collection[VersionedTest]
+    ) -> dict[str, VersionedTest]:
         """Map the name of each new test to an old test that it implies, by any runner."""
         return {k: v for versions in self._all for k, v in versions.implications(new, old).items()}
 
-    def with_statements_of(self, file: bytes, old: Mapping[str, Written]) -> bytes:
+    def with_statements_of(self, file: bytes, old: Mapping[str, VersionedTest]) -> bytes:
         """Return the file with old tests' statements put in, by the first runner that finds one."""
         able = (versions for versions in self._all if any(map(versions.text, old.values())))
         return next(able, Versions()).with_statements_of(file, old)

@@ -55,7 +55,7 @@ class Command(NamedTuple):
             cause = f"the entry goes to {folder}, which is outside the project."
             raise Refusal(cause, "After `cd`, name a folder inside the project.")
         if not steps or not all(step.words for step in steps):
-            cause = f"the entry {joined(words)!r} lacks a command."
+            cause = f"the entry {entry_text(words)!r} lacks a command."
             raise Refusal(cause, "Write it as in: `entry: cd web && vitest run`.")
         return cls("" if folder == "." else f"{folder}/", steps[:-1], steps[-1])
 
@@ -72,7 +72,7 @@ def split(words: Iterable[str], separator: str) -> list[list[str]]:
     ]
 
 
-def joined(words: Iterable[str]) -> str:
+def entry_text(words: Iterable[str]) -> str:
     """Return the words as an entry's text, quoted as for a shell except for `&&` and `;`."""
     return " ".join(word if word in (THEN, BESIDE) else shlex.quote(word) for word in words)
 
@@ -82,7 +82,7 @@ def entry_for(parts: Iterable[tuple[str, Sequence[str]]]) -> str:
     commands = []
     for folder, words in parts:
         change_folder = ["cd", folder.rstrip("/"), THEN] if folder else []
-        commands.append(joined([*change_folder, *words]))
+        commands.append(entry_text([*change_folder, *words]))
     return f" {BESIDE} ".join(commands)
 
 

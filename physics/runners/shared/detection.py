@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import PurePosixPath
 
 from physics.core.bundle import Project
-from physics.runners import Choice, Listing, anchored
+from physics.runners import Choice, Listing, anchored_pattern
 from physics.runners.shared.commands import entry_for
 
 TEST_PATTERNS = [
@@ -78,12 +78,12 @@ def make_choice(
     words.update(named)
     used = {top for top in tops if os.fsencode(top.rstrip("/")) in words and not _is_private(top)}
     not_read_in_place = [
-        f"!{anchored(path)}/**" for path in reads if (project.folder / path).is_dir()
+        f"!{anchored_pattern(path)}/**" for path in reads if (project.folder / path).is_dir()
     ]
     chosen = sorted(top for top in folders | used if top.rstrip("/") not in reads)
-    vendored_patterns = [f"{anchored(folder)}/**" for folder in vendored]
+    vendored_patterns = [f"{anchored_pattern(folder)}/**" for folder in vendored]
     patterns = Project(
-        [*body, *map(anchored, chosen), *vendored_patterns, *not_read_in_place],
+        [*body, *map(anchored_pattern, chosen), *vendored_patterns, *not_read_in_place],
         [*derive, *not_read_in_place, *(f"!{pattern}" for pattern in vendored_patterns)],
     )
     return Choice(

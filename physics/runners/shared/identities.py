@@ -11,7 +11,7 @@ from typing import NamedTuple
 from physics.core.ids import hash_bytes
 from physics.core.test_results import OWN_DIGITS
 from physics.runners.shared.commands import folder_and_parents
-from physics.runners.shared.jobs import Reported
+from physics.runners.shared.jobs import ReportedTest
 from physics.runners.shared.outline import Item, Outline, Test, Tokens, clean_title
 from physics.runners.syntax import Code, Language, language_among
 
@@ -25,7 +25,7 @@ class NamedTest(NamedTuple):
     """A reported test, with its full name and the code that defines it."""
 
     name: str
-    reported: Reported
+    reported: ReportedTest
     written: Sequence[Test]
     """These are the tests in the file's outline that it may be. If it is in none, this is empty."""
     case: str
@@ -52,10 +52,10 @@ class Snapshot:
         if language is None or path not in self.files or self._is_vendored(path):
             return None
         code = Code(path, self.files[path], language)
-        is_all_tests = code.found.get("test") and not code.found.get("testing")
+        is_all_tests = code.captures.get("test") and not code.captures.get("testing")
         return Outline(code, is_source=not (path in self.derive or is_all_tests))
 
-    def named(self, tests: Iterable[Reported]) -> list[NamedTest]:
+    def name_tests(self, tests: Iterable[ReportedTest]) -> list[NamedTest]:
         """Give each reported test a unique name, and sort them as they are written in the code.
 
         A name is `path::suite::test[case]`. A repeated one gets a number, as in `[case #2]`.

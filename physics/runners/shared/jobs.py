@@ -18,7 +18,7 @@ from physics.execution.processes import Process, start_process
 from physics.execution.working_copy import Content, Link
 from physics.runners.shared.commands import Command, Step
 from physics.runners.shared.hangs import HangMonitor, Overdue
-from physics.runners.timeouts import Timeouts, stopped
+from physics.runners.timeouts import Timeouts, stopped_message
 
 POLL_BYTES = 16 << 20
 """At most this much of a running tool's output is read at a time."""
@@ -34,7 +34,7 @@ _colours = re.compile(r"\x1b\[[\d;]*m")
 _durations = re.compile(r"[ \t]*\(?\b\d+(\.\d+)? ?m?s\b\)?$", re.M)
 
 
-class Reported(NamedTuple):
+class ReportedTest(NamedTuple):
     """The result of one test, as its tool reported it."""
 
     path: str
@@ -60,7 +60,7 @@ class Report:
     A test that is not in the report has not passed, so a tool that stops early cannot look green.
     """
 
-    tests: list[Reported] = field(default_factory=list)
+    tests: list[ReportedTest] = field(default_factory=list)
     errors: dict[str, str] = field(default_factory=dict)
     """For each file that did not load or did not finish, this says why."""
     seconds: dict[str, float] = field(default_factory=dict)
@@ -230,7 +230,7 @@ class Job:
 
     def hang_error(self, completed: Completed) -> Ended:
         """Return the error to raise when the tool hangs outside any test or file that it names."""
-        first = f"in `{completed.hung[0].name}`. {stopped(completed.hung[0].seconds)}"
+        first = f"in `{completed.hung[0].name}`. {stopped_message(completed.hung[0].seconds)}"
         return Ended(Ending(End.EXITED, "\n".join([first, *self.last_lines(completed)])))
 
 

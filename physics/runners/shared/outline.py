@@ -63,7 +63,7 @@ class Outline:
                 tuple(map(clean_title, map(name_of, [*self.enclosing_scopes(node)[::-1], node]))),
                 node,
             )
-            for node in code.found.get("test", ())
+            for node in code.captures.get("test", ())
         ]
         self._by_titles: dict[tuple[str, ...], list[Test]] = {}
         for test in self.tests:
@@ -123,7 +123,9 @@ class Outline:
 
     def items_around(self, test: Test | None) -> Iterator[Item]:
         """Yield the items of each block and suite that contains a test; for None, of all blocks."""
-        blocks = self.code.around("block", test.node) if test else self.code.found.get("block", ())
+        blocks = (
+            self.code.around("block", test.node) if test else self.code.captures.get("block", ())
+        )
         for block in blocks:
             yield from self.items_of(block)
         for scope in self.enclosing_scopes(test.node) if test else ():
@@ -160,7 +162,7 @@ class Outline:
 
     def within(self, key: str, node: Node) -> list[Node]:
         """Return the nodes that the query captured as `key` inside a node."""
-        nodes = self.code.found.get(key, [])
+        nodes = self.code.captures.get(key, [])
         first, last = (bisect_left(nodes, at, key=lambda n: n.start_byte) for at in span_of(node))
         return [inner for inner in nodes[first:last] if inner.end_byte <= node.end_byte]
 
@@ -178,9 +180,9 @@ class Outline:
         quotes.
         """
         code, rest = self.code, bytearray(self.code.data)
-        found = [(node.end_byte - 1, 1, b";") for node in code.found.get("statement", ())]
+        found = [(node.end_byte - 1, 1, b";") for node in code.captures.get("statement", ())]
         for key in ("comment", "string"):
-            for node in code.found.get(key, ()):
+            for node in code.captures.get(key, ()):
                 rest[node.start_byte : node.end_byte] = b" " * (node.end_byte - node.start_byte)
                 if key == "string":
                     text = re.sub("^'(.*)'$", r'"\1"', text_of(node).replace("\r\n", "\n"))

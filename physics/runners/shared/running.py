@@ -18,7 +18,7 @@ from physics.execution.folders import empty
 from physics.execution.inside import require_own_fault
 from physics.execution.packages import foreign
 from physics.execution.working_copy import Content, Link, locked_folder, read_entry, update_copy
-from physics.runners.mutants import Edit, edited
+from physics.runners.mutants import Edit, apply_edits
 from physics.runners.requests import (
     Instruments,
     Mutation,
@@ -28,12 +28,12 @@ from physics.runners.requests import (
     Source,
     TestFiles,
 )
-from physics.runners.shared.commands import Command, joined
+from physics.runners.shared.commands import Command, entry_text
 from physics.runners.shared.identities import Identities, NamedTest, Snapshot
-from physics.runners.shared.jobs import Job, Report, Reported, Selector
+from physics.runners.shared.jobs import Job, Report, ReportedTest, Selector
 from physics.runners.shared.outline import Item
 from physics.runners.shared.tool import Tool
-from physics.runners.shared.tracing import Watcher
+from physics.runners.shared.tracing import Tracer
 from physics.runners.shared.vendored import Vendored, with_earlier_packages
 
 MOST_SELECTED = 200
@@ -96,8 +96,8 @@ class ToolRun:
     def _run_traced(self) -> RunReport:
         """Run the tests on code that logs its lines, and again on plain code if that is needed."""
         files = self._snapshot.files
-        tracer = Watcher(self._snapshot, self._request.instruments, self._job_folder / "steps")
-        report, tests = self._run_tests(tracer.changed(files))
+        tracer = Tracer(self._snapshot, self._request.instruments, self._job_folder / "steps")
+        report, tests = self._run_tests(tracer.instrument(files))
         observations = tracer.observations(tests)
         if self._request.names is None and self._tool.needs_a_plain_run(files, self._command):
             recording = self._request.instruments.get("dependencies")
@@ -116,11 +116,11 @@ class ToolRun:
         took = self._job_folder / "took"
         if not took.exists():
             self._run_tests({})
-        for mutant in mutation["bugs"]:
+        for mutant in mutation["mutants"]:
             edits = [Edit(*fields) for fields in mutant["edits"]]
             outcomes = {}
             changed = {
-                path: edited(self._snapshot.files[path], [e for e in edits if e.path == path])
+                path: apply_edits(self._snapshot.files[path], [e for e in edits if e.path == path])
                 for path in {edit.path for edit in edits}
             }
             most_s = MUTANT_EXTRA_S + MUTANT_FACTOR * float(took.read_text()) + mutant["seconds"]
@@ -172,7 +172,7 @@ class ToolRun:
             identities = from_tool
         else:
             settings = self._tool.settings(self._snapshot.files, self._command)
-            settings = {"the entry": joined(self._tests.arguments).encode(), **settings}
+            settings = {"the entry": entry_text(self._tests.arguments).encode(), **settings}
             known = Identities(self._snapshot, tests, settings, self._outside_items)
             functions = {function_of(test.name): known.of(test, "") for test in tests if test.case}
             results = replace(results, shared=known.shared, functions=functions)
@@ -185,7 +185,7 @@ class ToolRun:
 
     def _outside_items(self, snapshot: Snapshot, path: str) -> list[Item]:
         """Return the definitions outside a file that its tests can use, vendored packages too."""
-        return [*self._tool.beside(snapshot, path), *self._vendored.items]
+        return [*self._tool.shared_definitions(snapshot, path), *self._vendored.items]
 
     def _name_tests(self, report: Report, names: Collection[str] | None) -> list[NamedTest]:
         """Name the reported tests, and keep the requested ones. None keeps them all.
@@ -194,9 +194,9 @@ class ToolRun:
         """
         reported = {(test.path, tuple(test.titles)) for test in report.tests}
         left_out = [
-            Reported(*test, LEFT_OUT) for test in self._killed_tests if test not in reported
+            ReportedTest(*test, LEFT_OUT) for test in self._killed_tests if test not in reported
         ]
-        named = self._snapshot.named([*report.tests, *left_out])
+        named = self._snapshot.name_tests([*report.tests, *left_out])
         if names is None:
             return named
         by_name = {test.name: test for test in named}
@@ -214,11 +214,13 @@ class ToolRun:
         names: Collection[str] | None,
         mutant_s: float | None = None,
     ) -> Report:
-        """Update the copy of the project, with `changed` in it, and run the tool once there."""
+        """Update the copy of the project, with `instrument` in it, and run the tool once there."""
         files = self._installed_files | self._project_files
         for path, data in changed.items():
             files[path] = Content(data, os.access(self._source.folder / path, os.X_OK))
-        files |= {path: Content(data) for path, data in self._tool.fitted(files).items()}
+        files |= {
+            path: Content(data) for path, data in self._tool.rewrite_lenient_files(files).items()
+        }
         update_copy(self._job_folder / "project", files)
         moved = {name: function for name, (function, _) in self._request.places.items()}
         selected = None if names is None else sorted({Selector.of(moved.get(n, n)) for n in names})
@@ -243,14 +245,14 @@ class ToolRun:
         return self._tool.test(job)
 
     @cached_property
-    def _cached_tests(self) -> list[Reported]:
+    def _cached_tests(self) -> list[ReportedTest]:
         """Return the cached tests of the files in which no test has to run."""
         recording = self._request.instruments.get("dependencies")
         if not recording:
             return []
         files = set(recording["files"])
         notes = (note for _, note in recording["skip"] if note[0] not in files)
-        return [Reported(path, titles, UNRUN, text=text) for path, titles, text in notes]
+        return [ReportedTest(path, titles, UNRUN, text=text) for path, titles, text in notes]
 
     @cached_property
     def _killed_tests(self) -> list[Selector]:
@@ -315,4 +317,4 @@ def _recorded_dependencies(named: Iterable[NamedTest]) -> Observations:
         for name, test, _, _ in named
         if test.outcome != UNRUN
     }
-    return {"dependencies": {"things": [], "tests": tests}}
+    return {"dependencies": {"names": [], "tests": tests}}

@@ -11,7 +11,7 @@ from physics.execution.interpreters import Interpreter
 from physics.execution.working_copy import Content, Link
 from physics.runners import Runner, Tools
 from physics.runners.requests import RunReport, RunRequest, Source, TestFiles
-from physics.runners.shared.commands import Command, joined
+from physics.runners.shared.commands import Command, entry_text
 from physics.runners.shared.jobs import Job, Report
 from physics.runners.versions import Versions
 
@@ -50,7 +50,7 @@ class Tool(Runner):
                 report = Report()
                 for word, path, title in re.findall("(?m)^(ok|FAIL) (.+?) (.+)", completed.output):
                     outcome = PASSED if word == "ok" else FAILED
-                    report.tests.append(Reported(path, [title], outcome))
+                    report.tests.append(ReportedTest(path, [title], outcome))
                 if completed.status and report.is_green:
                     raise job.exit_error(completed, "though no test failed")
                 return report
@@ -84,7 +84,7 @@ class Tool(Runner):
         """Return the tool's settings, by file. They become part of every test's identity."""
         return {}
 
-    def beside(self, snapshot: "Snapshot", path: str) -> "Iterable[Item]":
+    def shared_definitions(self, snapshot: "Snapshot", path: str) -> "Iterable[Item]":
         """Return the definitions in other files that this file's tests can use with no import."""
         return ()
 
@@ -102,7 +102,7 @@ class Tool(Runner):
         """Return whether the suite can fail in a way that a run with line tracing would miss."""
         return False
 
-    def fitted(self, files: Mapping[str, Content | Link]) -> Mapping[str, bytes]:
+    def rewrite_lenient_files(self, files: Mapping[str, Content | Link]) -> Mapping[str, bytes]:
         """Return new text for each file of earlier tests that `Versions.lenient` has marked."""
         return {}
 
@@ -116,7 +116,7 @@ class Tool(Runner):
     def arguments(self, entry: Sequence[str]) -> list[str]:
         """Return the entry's words, or raise a `Refusal` if they do not run `program`."""
         if tuple(Command.of(entry).last.words[: len(self.program)]) != self.program:
-            cause = f"the entry {joined(entry)!r} does not run `{' '.join(self.program)}`."
+            cause = f"the entry {entry_text(entry)!r} does not run `{' '.join(self.program)}`."
             raise Refusal(cause, f"Write it as in: `entry: {' '.join(self.program)}`.")
         return list(entry)
 

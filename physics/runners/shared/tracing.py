@@ -24,7 +24,7 @@ from typing import NamedTuple, TypeAlias
 
 from tree_sitter import Node
 
-from physics.runners.mutants import Edit, edited
+from physics.runners.mutants import Edit, apply_edits
 from physics.runners.requests import Instruments, Observations, TracedLines
 from physics.runners.shared.identities import NamedTest, Snapshot
 from physics.runners.shared.outline import Outline, Test
@@ -55,7 +55,7 @@ class Site(NamedTuple):
     """This is the return type that the function declares."""
 
 
-class Watcher:
+class Tracer:
     """Rewrites a project's code to log its lines or hide the runner, and reads the log after."""
 
     def __init__(self, snapshot: Snapshot, instruments: Instruments, log: Path) -> None:
@@ -70,7 +70,7 @@ class Watcher:
         )
         self._values = cache(self._literal_rows)
 
-    def changed(self, paths: Collection[str]) -> dict[str, bytes]:
+    def instrument(self, paths: Collection[str]) -> dict[str, bytes]:
         """Empty the log, and return the instrumented text of each file that needs any."""
         edits: dict[str, list[Edit]] = {}
         outlines = list(filter(None, map(self._snapshot.outline, sorted(paths))))
@@ -90,11 +90,13 @@ class Watcher:
 
     def _instrumented(self, edits: list[Edit], code: Code, number: int) -> bytes:
         """Return a file with its edits applied, and the logging code that they call added."""
-        stepping = code.language.stepping
+        stepping = code.language.tracing
         assert stepping is not None, "it has edits"
         first = next((n for n in code.root.children if not _is_a_comment(n, code)), code.root)
-        top = max((node.end_byte for node in code.found.get("top", ())), default=first.start_byte)
-        ends = [node.end_byte - 1 for node in code.found.get("module", ())]
+        top = max(
+            (node.end_byte for node in code.captures.get("top", ())), default=first.start_byte
+        )
+        ends = [node.end_byte - 1 for node in code.captures.get("module", ())]
         edits = [Edit("", top, top, stepping.head), *edits]
         edits += [Edit("", end, end, stepping.tail) for end in ends]
         values = {"log": json.dumps(str(self._log)), "file": number, "count": len(self._sites)}
@@ -103,12 +105,12 @@ class Watcher:
             """Return a template with its placeholders replaced by this file's values."""
             return re.sub("<(log|file|count)>", lambda word: str(values[word[1]]), text)
 
-        data = edited(code.data, [edit._replace(text=fill_in(edit.text)) for edit in edits])
+        data = apply_edits(code.data, [edit._replace(text=fill_in(edit.text)) for edit in edits])
         return data + fill_in(stepping.tail).encode()
 
     def _logging_edits(self, outline: Outline) -> Iterator[Edit]:
         """Yield the edits that make a file's statements log, and number its sites and tests."""
-        code, stepping = outline.code, outline.code.language.stepping
+        code, stepping = outline.code, outline.code.language.tracing
         lines = set(self._lines.get(code.path, ()))
         is_source = code.path not in self._snapshot.derive
         if stepping is None or not (self._lines or self._traces_all_lines):
@@ -119,8 +121,8 @@ class Watcher:
             return
         functions = [f.lines for f in code.functions if not lines.isdisjoint(f.lines)]
         owners: dict[int, Site] = {}
-        values = code.found.get("returned", ()) if stepping.value else ()
-        for node in sorted({*code.found.get("step", ()), *values}, key=_outer_first):
+        values = code.captures.get("returned", ()) if stepping.value else ()
+        for node in sorted({*code.captures.get("step", ()), *values}, key=_outer_first):
             step_lines = lines_of(node)
             start, end = outline.span(node)
             if any(code.around("constant", node)) or not any(code.around("function", node)):
@@ -208,7 +210,7 @@ class Watcher:
             return {"tracing": tracing}
         return {
             "tracing": tracing,
-            "awareness": {"noted": list(self._awareness_rows()), "plugin": False},
+            "awareness": {"checks": list(self._awareness_rows()), "plugin": False},
         }
 
     def _read_log(self) -> dict[int, set[_LoggedStep]]:
@@ -323,7 +325,7 @@ class Watcher:
 def _runner_checks(code: Code) -> Iterator[tuple[str, Node]]:
     """Yield the code outside a file's tests that can detect or patch the test runner."""
     for key in (*code.language.hides, "patch"):
-        for node in code.found.get(key, ()):
+        for node in code.captures.get(key, ()):
             if not any(code.around("testing", node)):
                 yield key, node
 

@@ -5,12 +5,12 @@ from functools import lru_cache
 from textwrap import dedent
 
 from physics.core.test_results import function_of
-from physics.runners.mutants import Edit, edited
+from physics.runners.mutants import Edit, apply_edits
 from physics.runners.shared.jobs import Selector
 from physics.runners.shared.outline import Outline, Span, Test
 from physics.runners.shared.vendored import earlier_packages
 from physics.runners.syntax import Code, Language, language_among, span_of
-from physics.runners.versions import Read, Restored, Versions, Written
+from physics.runners.versions import Read, Restored, VersionedTest, Versions
 
 
 class OutlinedVersions(Versions):
@@ -20,7 +20,7 @@ class OutlinedVersions(Versions):
     which can change what the statements before it do.
     """
 
-    are_built_afresh = True
+    builds_each_mutant = True
 
     def __init__(self, languages: Sequence[Language]) -> None:
         self._languages = languages
@@ -32,33 +32,33 @@ class OutlinedVersions(Versions):
         language = language_among(self._languages, path)
         return Outline(Code(path, file, language), is_source=False) if language else None
 
-    def _find(self, test: Written) -> tuple[Outline, Test] | None:
+    def _find(self, test: VersionedTest) -> tuple[Outline, Test] | None:
         """Return a test's outline and definition, if exactly one in its file has that name."""
         path, titles = Selector.of(test.name)
         outline = self.outline(path, test.file)
         found = outline.tests_titled(titles) if outline else []
         return (outline, found[0]) if outline and len(found) == 1 else None
 
-    def restored(
+    def restore(
         self, names: Collection[str], changed: Collection[str], then: Read, now: Read
     ) -> Restored:
         """Return the files that send earlier versions of vendored packages to a run."""
         return Restored({**earlier_packages(changed, then)}, {})
 
-    def text(self, test: Written) -> str:
+    def text(self, test: VersionedTest) -> str:
         """Return a test's source text. All cases of a function share one cached text."""
         return self._text_of(test._replace(name=function_of(test.name)))
 
-    def _text(self, test: Written) -> str:
+    def _text(self, test: VersionedTest) -> str:
         """Return a test function's text without its indentation, or "" if it is not found."""
         found = self._find(test)
         return dedent(found[0].text(found[1])) if found else ""
 
     def implications(
-        self, new: Collection[Written], old: Collection[Written]
-    ) -> dict[str, Written]:
+        self, new: Collection[VersionedTest], old: Collection[VersionedTest]
+    ) -> dict[str, VersionedTest]:
         """Map the name of each new test to an old test of that name which it only extends."""
-        namesakes: dict[str, list[Written]] = {}
+        namesakes: dict[str, list[VersionedTest]] = {}
         for test in _functions(old):
             namesakes.setdefault(test.name, []).append(test)
         found = {}
@@ -69,20 +69,20 @@ class OutlinedVersions(Versions):
                     found[test.name] = earlier
         return found
 
-    def with_statements_of(self, file: bytes, old: Mapping[str, Written]) -> bytes:
+    def with_statements_of(self, file: bytes, old: Mapping[str, VersionedTest]) -> bytes:
         """Return the file with each of the named tests replaced by its old version."""
         edits = []
         for name, earlier in old.items():
-            now, then = self._find(Written(name, file)), self._find(earlier)
+            now, then = self._find(VersionedTest(name, file)), self._find(earlier)
             if now and then:
                 (outline, test), (old_outline, old_test) = now, then
                 start, end = old_outline.span(old_test.node)
                 text = earlier.file[start:end].decode(errors="replace")
                 edits.append(Edit("", *outline.span(test.node), text))
-        return edited(file, edits)
+        return apply_edits(file, edits)
 
 
-def _functions(tests: Collection[Written]) -> list[Written]:
+def _functions(tests: Collection[VersionedTest]) -> list[VersionedTest]:
     """Return the functions of some tests, each once however many cases it has."""
     return list(dict.fromkeys(test._replace(name=function_of(test.name)) for test in tests))
 

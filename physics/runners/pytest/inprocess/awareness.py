@@ -148,7 +148,7 @@ class AwarenessDetector:
                 self.note("patch", (path, code.co_firstlineno), name)
         is_a_plugin = any(path not in self.tests for path in facts["installed_plugins"])
         facts["observations"]["awareness"] = {
-            "noted": list(self._signs.values()),
+            "checks": list(self._signs.values()),
             "plugin": is_a_plugin,
         }
 

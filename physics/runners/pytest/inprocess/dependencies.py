@@ -257,11 +257,11 @@ class DependencyRecorder:
             f"file/{p}": _digest(root + p) for p in sorted(written) if os.path.lexists(root + p)
         }
         self._observer.facts.setdefault("observations", {})["dependencies"] = {
-            "things": list(numbers),
+            "names": list(numbers),
             "tests": tests,
             "everywhere": sorted(self._everywhere),
-            "sums": self._checksums,
-            "left": [*self._leaked_places, *files],
+            "checksums": self._checksums,
+            "leaks": [*self._leaked_places, *files],
             "values": [*self._leaks.values, *map(str, files.items())],
         }
 

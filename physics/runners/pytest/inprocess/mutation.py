@@ -56,7 +56,7 @@ class MutantRunner:
                 self._loaded.setdefault(path_of(value.__code__.co_filename), []).append(value)
         gc.freeze()
         deadline = time.monotonic() + self._request["seconds"]
-        for number, mutant in enumerate(self._request["bugs"]):
+        for number, mutant in enumerate(self._request["mutants"]):
             if number and time.monotonic() > deadline:
                 break
             self._results.append(self._run_mutant(number, mutant, items))

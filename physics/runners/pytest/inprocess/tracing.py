@@ -70,7 +70,7 @@ class LineTracer:
         """These files are assumed to have entry hooks, and have not yet been seen to load."""
         is_cheap = self._connect_hooks(observer.load_sibling("entry_hooks"), observer.bytecode)
         self._calls_left = self._most_calls = inf
-        if request["tracing"].get("in_passing"):
+        if request["tracing"].get("only_if_cheap"):
             self._calls_left = self._most_calls = CALLS_PER_TEST
             self._unloaded = self._unhooked
             self._unhooked = set()

@@ -13,7 +13,6 @@ from physics.core.errors import Refusal
 from physics.execution.working_copy import Content, Link
 from physics.runners import Choice, Listing, Tools
 from physics.runners.shared.commands import Command, folder_and_parents
-from physics.runners.shared.finding import asked, installed_with, path_with
 from physics.runners.shared.javascript.installed import (
     MODULES,
     NodeInstallation,
@@ -31,6 +30,7 @@ from physics.runners.shared.javascript.workspaces import (
 )
 from physics.runners.shared.jobs import Completed, Job
 from physics.runners.shared.tool import Tool
+from physics.runners.shared.toolchains import installed_with, path_with, query_toolchain
 
 if TYPE_CHECKING:
     from physics.runners.dependencies import DependencyAnalysis
@@ -91,7 +91,7 @@ class NodeTool(Tool):
     def find(self, command: Command, home: Path) -> Tools:
         """Locate Node.js and the installed packages, or refuse if the tool is not among them."""
         question = ["node", "-p", "process.versions.node + ' ' + process.execPath"]
-        version, _, node = asked(question, home / command.folder).partition(" ")
+        version, _, node = query_toolchain(question, home / command.folder).partition(" ")
         installed = dict(modules_folders(home))
         above = folder_and_parents(command.folder)
         places = (home / folder / MODULES / self.package for folder in above)
@@ -132,7 +132,7 @@ class NodeTool(Tool):
 
         return TrackedModules(files, derive)
 
-    def fitted(self, files: Mapping[str, Content | Link]) -> Mapping[str, bytes]:
+    def rewrite_lenient_files(self, files: Mapping[str, Content | Link]) -> Mapping[str, bytes]:
         """Return each marked file of earlier tests without the imports that no longer resolve."""
         from physics.runners.shared.javascript.imports import without_lost_imports
 

@@ -9,9 +9,9 @@ from pathlib import PurePosixPath
 from physics.runners.dependencies import (
     ChangedDependencies,
     DependencyAnalysis,
-    Edited,
+    ProjectEdit,
     any_of,
-    spread,
+    with_dependents,
 )
 from physics.runners.shared.commands import Command
 from physics.runners.shared.javascript.packages import SUFFIXES, suite_checks_of
@@ -51,7 +51,7 @@ _name_in = re.compile(rb'"name"\s*:\s*"([^"]+)"').search
 class NodeDependencies(DependencyAnalysis):
     """Finds the affected test files from the text of imports, without resolving them."""
 
-    def altered(self, edited: Edited) -> ChangedDependencies | None:
+    def changed_dependencies(self, edited: ProjectEdit) -> ChangedDependencies | None:
         """Return the files that a change may affect, or None if it may affect any."""
         changed = {_owner_of_snapshot(path) for path in edited.before}
         command = Command.of(shlex.split(edited.entry))
@@ -67,7 +67,9 @@ class NodeDependencies(DependencyAnalysis):
             return None
         if not edited.before.keys() <= edited.files.keys():
             return None
-        helpers = (path for path in changed if path.endswith(SUFFIXES) and path in edited.derive)
+        helpers = (
+            path for path in changed if path.endswith(SUFFIXES) and path in edited.test_paths
+        )
         if not all(path in edited.with_tests for path in helpers):
             return None  # A changed helper may now have tests of its own.
         files = {path: edited.files[path] for path in edited.files if _can_load(path, edited)}
@@ -80,7 +82,7 @@ class NodeDependencies(DependencyAnalysis):
         may_load_any = [
             path for path in files if changes_code and imports_unknown_package(files[path])
         ]
-        affected = spread(
+        affected = with_dependents(
             {*changed, *may_load_any}, files, lambda paths: _pattern_for(paths, edited)
         )
         named = any_of(PurePosixPath(path).name for path in affected)
@@ -99,7 +101,7 @@ def _affects_all_tests(path: str) -> bool:
     return bool(is_a_setting(path) or _is_for_a_compiler(path) or path.endswith("package.json"))
 
 
-def _can_load(path: str, edited: Edited) -> bool:
+def _can_load(path: str, edited: ProjectEdit) -> bool:
     """Return whether a file of the project can import another, or define an alias for one."""
     if "node_modules/" in path:
         return False
@@ -110,7 +112,7 @@ def _can_load(path: str, edited: Edited) -> bool:
     )
 
 
-def _pattern_for(paths: Collection[str], edited: Edited) -> re.Pattern[bytes]:
+def _pattern_for(paths: Collection[str], edited: ProjectEdit) -> re.Pattern[bytes]:
     """Return a pattern for code that may load these files, by their name, folder or package."""
     names = {PurePosixPath(path).stem for path in paths if path in edited.with_tests}
     packages: set[str] = set()

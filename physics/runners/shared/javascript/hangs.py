@@ -13,12 +13,12 @@ from pathlib import Path
 from time import monotonic
 
 from physics.core.test_results import FAILED
-from physics.runners.mutants import Edit, edited
+from physics.runners.mutants import Edit, apply_edits
 from physics.runners.shared.hangs import MOST_STOPS, UNTIMED_FACTOR, HangMonitor, Overdue
 from physics.runners.shared.jobs import Completed, Job, Report
 from physics.runners.shared.outline import Outline, clean_title
 from physics.runners.syntax import Code, language_among
-from physics.runners.timeouts import stopped
+from physics.runners.timeouts import stopped_message
 
 REPORTER = Path(__file__).with_name("progress.cjs")
 
@@ -48,15 +48,15 @@ class _OverdueFile:
     def stop(self, number: int | None, seconds: float) -> None:
         """Record that a test hung. If none had begun, or it was already stopped, blame the file."""
         if number is None or number in self.stopped:
-            self.error = stopped(seconds)
+            self.error = stopped_message(seconds)
             self.stopped = {}
         else:
-            self.stopped[number] = stopped(seconds)
+            self.stopped[number] = stopped_message(seconds)
 
     def write(self) -> None:
         """Rewrite the file so that each test logs its start, and each stopped test throws."""
         edits = [edit for number in range(len(self.tests)) for edit in self._edits(number)]
-        data = edited(self.outline.code.data, edits) if self.outline else b""
+        data = apply_edits(self.outline.code.data, edits) if self.outline else b""
         self._place.write_bytes(b"" if self.error else data)
 
     def _edits(self, number: int) -> list[Edit]:

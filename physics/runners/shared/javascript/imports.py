@@ -12,7 +12,7 @@ from functools import cache
 from tree_sitter import Node
 
 from physics.execution.working_copy import Content, Link
-from physics.runners.mutants import Edit, edited
+from physics.runners.mutants import Edit, apply_edits
 from physics.runners.shared.javascript.packages import SUFFIXES
 from physics.runners.syntax import Code, language_among, span_of, text_of
 
@@ -63,7 +63,7 @@ class _Modules:
         ]
         if path.endswith(_TYPED) and imports:
             edits += _disable_type_check(code, imports[0])
-        return edited(data, edits)
+        return apply_edits(data, edits)
 
     def _edits_of(self, statement: Node, path: str) -> Iterator[Edit]:
         """Yield an edit that turns an import's missing names into undefined variables, if any."""

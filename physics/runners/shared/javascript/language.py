@@ -12,7 +12,7 @@ from tree_sitter import Node
 from physics.runners.shared.c_family import OPERATORS, parse_number
 from physics.runners.shared.javascript.awareness import HIDES, awareness_captures
 from physics.runners.shared.outline import clean_title
-from physics.runners.syntax import Atom, Language, Stepping, text_of
+from physics.runners.syntax import Atom, Language, TracingTemplates, text_of
 
 _QUERY = r"""
 [(function_declaration) (function_expression) (arrow_function) (method_definition)
@@ -102,7 +102,7 @@ _TYPES = """
 """
 
 # Jest lets a mock's factory use only the names that begin with `mock`.
-_STEPPING = Stepping(
+_STEPPING = TracingTemplates(
     head="// @ts-nocheck\n",
     tail="""
 ;function mockPhysicsStep<file>(n, ...value) {
@@ -210,8 +210,8 @@ def _language(
         value_of=_parse_literal,
         tokens={**OPERATORS, "??": "&&"},
         rewrites={"text": "X{}", "condition": "(!({}))", "effect": ";"},
-        returning="return {};",
-        giving="true ? {} : ",
+        return_template="return {};",
+        expression_template="true ? {} : ",
         samples={
             "": ["undefined"],
             "undefined": ["undefined", "7919"],
@@ -223,7 +223,7 @@ def _language(
             "object": ["Object()", "Object({ _: null })"],
             "*": ["undefined", "7919"],
         },
-        slips={
+        wrong_results={
             "number": ["({}) + 1", "({}) - 1", "({}) * 1.0001"],
             "string": ['({}) + " "', "({}).toUpperCase()"],
             "array": ["[...({})].reverse()", "({}).slice(0, -1)"],
@@ -233,9 +233,9 @@ def _language(
             "expect assert test it describe toBe toEqual equal strictEqual ok undefined Math JSON"
             " Object Array String Number Promise Error map filter push get set has".split()
         ),
-        more=_refine_captures,
+        extra_captures=_refine_captures,
         name_of=_name_of,
-        stepping=_STEPPING,
+        tracing=_STEPPING,
         hides=HIDES,
     )
 

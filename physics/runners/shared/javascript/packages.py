@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from physics.core.encoding import Json
-from physics.runners import Choice, Listing, anchored
+from physics.runners import Choice, Listing, anchored_pattern
 from physics.runners.shared.commands import THEN
 from physics.runners.shared.detection import innermost_folder, make_choice, read_file
 from physics.runners.shared.javascript.scripts import ScriptCommand, commands_in, steps_of
@@ -84,7 +84,10 @@ def packages_choice(tool: "NodeTool", project: Listing, arguments: Sequence[str]
         parts,
         code=code,
         body=[*(f"*{s}" for s in SUFFIXES if any(p.endswith(s) for p in code)), *_BODY],
-        derive=[*_DERIVE, *(anchored(path) for path in tests if not _has_a_test_path(path))],
+        derive=[
+            *_DERIVE,
+            *(anchored_pattern(path) for path in tests if not _has_a_test_path(path)),
+        ],
         named=(os.fsencode(word.rpartition("=")[2]) for word in all_words),
         vendored=sorted({found[0] for found in map(_modules_folder_of, project.files) if found}),
         has_tests=has_tests,

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from physics.core.test_results import FAILED, PASSED
-from physics.runners.shared.jobs import Completed, Job, Report, Reported
+from physics.runners.shared.jobs import Completed, Job, Report, ReportedTest
 
 MOST_FRAMES = 3
 
@@ -34,7 +34,7 @@ def read_report(job: Job, completed: Completed, place: Path) -> Report:
                 titles = [*filter(None, test["ancestorTitles"]), test["title"]]
                 explanation = explain_failure(job, test.get("failureMessages") or ())
                 seconds = (test.get("duration") or 0) / 1000
-                report.tests.append(Reported(path, titles, outcome, explanation, seconds))
+                report.tests.append(ReportedTest(path, titles, outcome, explanation, seconds))
             if file["status"] == FAILED and not any(test["status"] == FAILED for test in tests):
                 why = (
                     explain_failure(job, [file["message"]])

@@ -25,11 +25,11 @@ _packages_not_found = re.compile(
 class NodeVersions(OutlinedVersions):
     """Restores earlier test files, in-source tests and the test settings of `package.json`."""
 
-    def restored(
+    def restore(
         self, names: Collection[str], changed: Collection[str], then: Read, now: Read
     ) -> Restored:
         """Return the source files that must change for the named earlier tests to run."""
-        found = super().restored(names, changed, then, now)
+        found = super().restore(names, changed, then, now)
         test_files = {name.partition("::")[0] for name in names}
         for path in changed:
             if os.path.basename(path) == MANIFEST and "node_modules/" not in path and now(path):
@@ -65,7 +65,7 @@ class NodeVersions(OutlinedVersions):
         conditions = ((node, node.child_by_field_name("condition")) for node in nodes)
         return [node for node, test in conditions if test and _GUARD in (test.text or b"")]
 
-    def lenient(self, path: str, file: bytes) -> bytes:
+    def make_lenient(self, path: str, file: bytes) -> bytes:
         """Mark a test file, so that the run removes the imports which no longer resolve."""
         return file + LENIENT if path.endswith(SUFFIXES) and not file.endswith(LENIENT) else file
 

@@ -21,7 +21,9 @@ def find_program(name: str) -> str:
     raise Refusal(cause, "Install it, or add its folder to the PATH.")
 
 
-def asked(words: list[str], folder: Path, variables: Mapping[str, str] | None = None) -> str:
+def query_toolchain(
+    words: list[str], folder: Path, variables: Mapping[str, str] | None = None
+) -> str:
     """Run a toolchain's command and return what it prints, or raise a `Refusal` if it fails.
 
     The command runs in the project's folder, because a version manager picks the toolchain by that.
