@@ -83,7 +83,7 @@ def identity(runner, old="", new=""):
     (test,) = snapshot.name_tests([ReportedTest(next(iter(files)), titles, "passed")])
     assert test.written
     settings = tool.settings(snapshot.files, Command.of(tool.program))
-    return Identities(snapshot, [test], settings, tool.beside).of(test)
+    return Identities(snapshot, [test], settings, tool.shared_definitions).of(test)
 
 
 @pytest.mark.parametrize(
@@ -205,7 +205,7 @@ def test_twins_in_two_folders_do_not_take_each_others_identity():
         }
         snapshot = snapshot_of("go", files)
         named = snapshot.name_tests(ReportedTest(path, ["TestSum"], "passed") for path in files)
-        return list(Identities(snapshot, named, {}, find_runner("go").beside).all())
+        return list(Identities(snapshot, named, {}, find_runner("go").shared_definitions).all())
 
     assert identities("3)")[0] not in identities("4)")
     assert identities("3)")[1] == identities("4)")[1]
