@@ -24,7 +24,7 @@ and `head` names the head sha. The ledger records `PHYSICS_SEAT`, or else `USER`
 | 1 | Deltas or breaches |
 | 2 | Refused. Nothing was recorded |
 | 3 | Unknown: [a test did not run](comparison.md), or a worker, a disk or a model failed |
-| 130 | Interrupted. The contacts that finished are kept |
+| 130 | Interrupted. The results that had finished are kept |
 
 ## JSON
 
@@ -73,6 +73,7 @@ give the keys of `land`, `residue` and `turn`.
 
 
 def section(name: str, command: Any) -> str:
+    """Return the Markdown for one command: its help, its examples and a table of its parameters."""
     about, _, examples = cleandoc(command.help).partition("\b")
     lines = [f"## {name}", "", about.strip(), ""]
     if examples:
@@ -82,6 +83,7 @@ def section(name: str, command: Any) -> str:
 
 
 def row(parameter: Any) -> str:
+    """Return the table's row for one parameter. Every parameter must have help."""
     flags = ", ".join(flag for flag in parameter.opts if flag.startswith("-"))
     takes = f"{flags} {parameter.metavar or ''}".strip() or parameter.name.upper()
     assert parameter.help, f"{takes} is not documented"
@@ -89,6 +91,7 @@ def row(parameter: Any) -> str:
 
 
 def main() -> None:
+    """Import every command, and print the whole page."""
     for module in iter_modules(physics.cli.__path__):
         import_module(f"physics.cli.{module.name}")
     commands = get_command(app).commands  # type: ignore[attr-defined]

@@ -8,7 +8,7 @@ from junitparser import JUnitXml
 from markdown_it import MarkdownIt
 from project import ASCENDING, DEDUPLICATING, RIGHT, SAME_ITEMS
 
-from physics.cli import cases, ci
+from physics.cli import ci
 from physics.core.bundle import Claim
 from physics.core.delta import Delta
 
@@ -91,7 +91,7 @@ def test_no_fence_is_longer_than_github_can_count(sorting):
 
 
 def test_an_unknown_outcome_is_an_error(sorting):
-    suite = cases.of_pressed(replace(sorting.press(), unknown=1))
+    suite = ci.suite_for_pressed(replace(sorting.press(), unknown=1))
     assert {case.outcome for case in suite.cases} == {"error", "skipped"}
 
 
@@ -103,13 +103,13 @@ def test_reports_are_bounded(sorting, claims, scenarios, most_kb):
     candidate = replace(pressed.candidate, bundle=replace(pressed.candidate.bundle, claims=held))
     detail = ODD * 200
     deltas = [Delta(c.id, "x", detail, "", f"{n:064}", "t") for c in held for n in range(scenarios)]
-    suite = cases.of_pressed(replace(pressed, candidate=candidate, deltas=tuple(deltas)))
+    suite = ci.suite_for_pressed(replace(pressed, candidate=candidate, deltas=tuple(deltas)))
     xml = ci.as_xml([suite])
     assert len(xml) < most_kb * 1000 and JUnitXml.fromstring(xml).failures == claims
     assert len(ci.as_markdown("press", [suite], ci.SUMMARY_BYTES)) < 200_000
 
 
 def test_a_list_of_deaths_that_is_cut_says_so_and_gives_no_digest():
-    suite = cases.Suite("check", "", [], deaths=["é" * 99] * 9000, deaths_digest="d1ge57")
+    suite = ci.Suite("check", "", [], deaths=["é" * 99] * 9000, deaths_digest="d1ge57")
     summary = ci.as_markdown("check", [suite], ci.SUMMARY_BYTES)
     assert len(summary) < 1 << 20 and b"cut short" in summary and b"d1ge57" not in summary

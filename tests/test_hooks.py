@@ -11,7 +11,7 @@ from adopted import CODE, FILE, Calc
 from project import DEDUPLICATING, PHYSICS, RIGHT, Project
 
 from physics import Refusal, Review
-from physics.agents.hooks.stopping import at_a_stop
+from physics.agents.hooks.stopping import answer_stop_hook
 
 COMMON = {"session_id": "s", "transcript_path": "/t.jsonl", "cwd": "/p", "stop_hook_active": False}
 STOP = {**COMMON, "hook_event_name": "Stop", "permission_mode": "default"}
@@ -38,7 +38,7 @@ SETTINGS = {
 
 def stop(project, agent="claude", times=0, **more):
     again = {"loop_count": times} if agent == "cursor" else {"stop_hook_active": times > 0}
-    return at_a_stop(agent, PAYLOADS[agent] | again | more, project.root)
+    return answer_stop_hook(agent, PAYLOADS[agent] | again | more, project.root)
 
 
 def shell(command, folder, given=""):

@@ -17,12 +17,12 @@ from playwright.sync_api import expect
 from project import PHYSICS, RIGHT, Project
 
 from physics import Goal, Refusal
-from physics.agents.loop.seats import sit
+from physics.agents.loop.seats import run_seat
 
 pytestmark = pytest.mark.slow
 
 BODY = "body/sorter.py"
-MEND = f"sed -i '0,/# TODO/{{//d}}' {BODY}"
+FIX = f"sed -i '0,/# TODO/{{//d}}' {BODY}"
 BREAK = f"sed -i 's/sorted/list/' {BODY}"
 COMMIT = "git -c user.name=seat -c user.email=seat@example.invalid commit -qam"
 WHO = {f"GIT_{r}_{k}": "test" for r in ("AUTHOR", "COMMITTER") for k in ("NAME", "EMAIL")}
@@ -66,8 +66,8 @@ def test_each_way_to_fail_costs_one_round_and_the_rest_is_a_branch(todos, tmp_pa
         "echo Theirs > ../README.md",
         "sed -i /same-items/,+2d claims.yaml",
         "sed -i s/TODO/DONE/ bundle.yaml",
-        f"cat > {tmp_path}/brief; {MEND}; {COMMIT} 'Do one'",
-        f"{MEND}; {MEND}",
+        f"cat > {tmp_path}/brief; {FIX}; {COMMIT} 'Do one'",
+        f"{FIX}; {FIX}",
     )
     goal = Goal("Tidy up", [seat], lower=["todos"], round_s=2)
     looped = todos.workspace.loop(goal)
@@ -108,7 +108,7 @@ def test_each_way_to_fail_costs_one_round_and_the_rest_is_a_branch(todos, tmp_pa
 
 def test_seats_at_once_are_merged_unless_their_lines_meet(todos, tmp_path):
     together = f"touch {tmp_path}/$PHYSICS_ROUND; until [ -e {tmp_path}/3 ]; do sleep .05; done"
-    edits = by_round(MEND, *(f"echo '# {word}' >> {BODY}" for word in ("one", "other")))
+    edits = by_round(FIX, *(f"echo '# {word}' >> {BODY}" for word in ("one", "other")))
     looped = todos.workspace.loop(Goal("Tidy", [f"{together}; {edits}"], seats=3, rounds=3))
     assert sorted(outcomes(looped)) == ["conflict", "sha", "sha"] and looped.reached is None
     text = todos.git("show", f"{looped.branch}:bundle/{BODY}").stdout
@@ -117,8 +117,8 @@ def test_seats_at_once_are_merged_unless_their_lines_meet(todos, tmp_path):
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_the_same_command_goes_on_after_a_kill(todos, tmp_path, ending):
-    hang = f"[ -e {tmp_path}/pid ] || {{ sleep 600 & echo $! > {tmp_path}/pid; wait; }}; {MEND}"
-    words = ["loop", "--seat", by_round(MEND, hang, BREAK), "--goal", "Tidy", "--rounds", "3"]
+    hang = f"[ -e {tmp_path}/pid ] || {{ sleep 600 & echo $! > {tmp_path}/pid; wait; }}; {FIX}"
+    words = ["loop", "--seat", by_round(FIX, hang, BREAK), "--goal", "Tidy", "--rounds", "3"]
     with subprocess.Popen([PHYSICS, *words], cwd=todos.root, stdout=subprocess.DEVNULL) as first:
         while not ((tmp_path / "pid").exists() and (pid := (tmp_path / "pid").read_text())):
             assert first.poll() is None
@@ -145,7 +145,7 @@ def test_a_click_from_outside_changes_no_round(todos):
 
 def test_a_night_that_is_not_merged_is_neither_undone_nor_brought_back(todos, monkeypatch):
     def night(goal):
-        return todos.workspace.loop(Goal(goal, [MEND], lower=["todos"], rounds=1))
+        return todos.workspace.loop(Goal(goal, [FIX], lower=["todos"], rounds=1))
 
     monkeypatch.chdir(todos.root)
     todos.write("bundle/body/uncommitted", "1")
@@ -163,7 +163,7 @@ def test_a_night_that_is_not_merged_is_neither_undone_nor_brought_back(todos, mo
 
 
 def test_no_night_is_built_on_a_branch_whose_record_was_thrown_away(todos):
-    goal = Goal("One", [MEND], lower=["todos"], rounds=1)
+    goal = Goal("One", [FIX], lower=["todos"], rounds=1)
     todos.workspace.loop(goal)
     todos.git("clean", "-fd")
     with pytest.raises(Refusal, match="loop/one is an earlier loop's"):
@@ -182,7 +182,7 @@ def test_a_seat_sets_no_bound_and_leaves_no_process(todos, tmp_path):
 
 def test_a_seat_that_hangs_takes_with_it_a_tool_with_no_variables(tmp_path):
     seat = "env -i setsid sleep 600 & echo $! > pid; wait"
-    assert sit(seat, "", tmp_path, {}, 1, threading.Event()).ending == "was stopped after 1 s"
+    assert run_seat(seat, "", tmp_path, {}, 1, threading.Event()).ending == "was stopped after 1 s"
     await_the_end_of(int((tmp_path / "pid").read_text()))
 
 
@@ -208,7 +208,7 @@ def test_outside_git_there_are_shas_and_no_branch(sorting, monkeypatch):
 def test_a_loop_that_cannot_be_is_refused(todos, asked, said):
     todos.git("branch", "theirs")
     with pytest.raises(Refusal, match=said):
-        todos.workspace.loop(Goal("Tidy", [MEND], **asked))
+        todos.workspace.loop(Goal("Tidy", [FIX], **asked))
 
 
 def test_a_failing_test_passes_only_by_the_source(keeping, tmp_path):

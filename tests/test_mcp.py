@@ -15,7 +15,7 @@ from mcp import Client, StdioServerParameters, stdio_client
 from mcp_types import Implementation
 from project import ASCENDING, DEDUPLICATING, PHYSICS, RIGHT
 
-import physics.cli.seats
+import physics.cli.mcp
 from physics import Refusal
 
 WAIT_S = 60
@@ -203,7 +203,7 @@ def test_a_call_that_is_cut_short_leaves_no_process(sorting, ending):
 def test_without_the_extra_the_refusal_names_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp", None)
     with pytest.raises(Refusal, match=r"pip install .*\[mcp\]"):
-        physics.cli.seats.mcp()
+        physics.cli.mcp.mcp()
 
 
 @pytest.mark.slow

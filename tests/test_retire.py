@@ -4,7 +4,7 @@ import pytest
 from adopted import CODE, FILE, HALF
 
 from physics import KeptClaim, Refusal
-from physics.cli.retiring import _list
+from physics.cli.retire import _show_kept
 
 ONE = f"{FILE}::TestOne::test_one"
 
@@ -48,7 +48,7 @@ def test_one_version_retires_by_its_id_and_no_time_covers_nothing(keeping):
 
 def test_the_cases_of_one_function_share_a_row(capsys):
     cases = [KeptClaim(str(n) * 40, f"t.py::test_rows[{n}]", None, 5, 0) for n in range(3)]
-    _list([*cases, KeptClaim("a" * 40, "t.py::test_slow", None, 2, 7)])
+    _show_kept([*cases, KeptClaim("a" * 40, "t.py::test_slow", None, 2, 7)])
     unknown, covered = (row.split() for row in capsys.readouterr().out.split("\n") if "::" in row)
     assert unknown == ["a" * 14, "t.py::test_slow", "7", "bugs", "untried"]
     assert covered == ["3", "cases", "t.py::test_rows", "5", "bugs", "tried"]

@@ -142,7 +142,7 @@ def test_a_shortcut_that_was_sent_back_is_seen_again_after_another_change(far):
 def test_the_first_failure_is_printed_before_the_outcome(far):
     far.edit(PLAIN, "n + 1", "n + 2")
     done = far.run("click")
-    assert done.stderr.startswith("failing, while the rest goes on: tests/test_b.py::test_grown\n")
+    assert done.stderr.startswith("tests/test_b.py::test_grown has failed. The other tests are still running.\n")
     assert "assert 6 == 4" in done.stderr
 
 

@@ -1,10 +1,10 @@
-"""The half of `Workspace` that only reads the record."""
+"""The methods of `Workspace` that only read the record."""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from physics.commands.opened import Opened
+from physics.commands.opened import OpenWorkspace
 from physics.core.candidate import Candidate
 from physics.core.encoding import Json
 from physics.core.options import Progress
@@ -13,87 +13,112 @@ from physics.core.state import Entry
 from physics.inputs import lookup
 from physics.inputs.requests import StrPath
 from physics.inputs.working import working_folder
-from physics.views.graves import burials
+from physics.views.graves import existing_graves
 
 if TYPE_CHECKING:
-    from physics.views.listings import Logged
+    from physics.views.listings import LoggedFile
 
 
-class Reading(Opened):
+class ReadOnlyWorkspace:
+    """The read-only half of `Workspace`. It is not exported on its own."""
+
+    def __init__(self, path: StrPath = ".", *, seat: str | None = None) -> None:
+        """Open the workspace that `path` is in. The ledger names `seat` as the author."""
+        self._opened = OpenWorkspace(path, seat=seat)
+        self.root = self._opened.root
+        self.seat = self._opened.seat
+
+    @property
+    def bundle_folder(self) -> Path:
+        """Return the folder that holds the working bundle."""
+        return self._opened.bundle_folder
+
+    @property
+    def home(self) -> Path:
+        """Return the folder of an adopted project, or the root of any other workspace."""
+        return self._opened.home
+
     def status(self) -> Status:
+        """Return the head, the record's size, the working bundle's standing and the next step."""
         from physics.views.status import status
 
-        with self._store() as store:
+        with self._opened.store() as store:
             return status(working_folder(store), store)
 
     def brief(self, characters: int) -> str:
-        """What a new seat needs to know, in at most so many characters."""
+        """Return what an agent should know before it starts, in at most this many characters."""
         from physics.views.brief import brief
 
-        with self._store() as store:
+        with self._opened.store() as store:
             return brief(characters, working_folder(store), store)
 
     def compare(self, a: str, b: str, *, limit: int | None = None, diff: bool = False) -> Json:
-        """The files, claims and recorded traces that differ between two shas or candidates."""
+        """Return the files, claims and traces that differ between two shas or candidates."""
         from physics.views.compare import compare
 
-        with self._store() as store:
+        with self._opened.store() as store:
             first, second = (lookup.candidate_for(n, store) for n in (a, b))
             return compare(first, second, store, limit=limit, diff=diff)
 
     def show(self, name: str, *, scenario: str | None = None) -> Json:
-        """Any object by its id, `head`, or a live claim. With `scenario`: that contact's trace."""
+        """Return the stored object that an id, `head` or a live claim's name stands for.
+
+        With `scenario`, return the trace of that sha or candidate on the scenario.
+        """
         from physics.views.show import show
 
-        with self._store() as store:
+        with self._opened.store() as store:
             return show(name, store, scenario=scenario)
 
     def log(
         self, *, kinds: Sequence[str] = (), limit: int | None = None, **only: str | None
     ) -> list[Entry]:
-        """The ledger's entries, the newest first; `only` by `claim`, `seat`, `after`, `before`."""
+        """Return the ledger's entries, newest first.
+
+        The other keywords are filters: `claim`, `seat`, `after` and `before`.
+        """
         from physics.views.listings import log
 
-        with self._store() as store:
+        with self._opened.store() as store:
             return log(store, kinds, **only)[:limit]
 
-    def log_graph(self, *, kinds: Sequence[str] = (), **only: str | None) -> "list[Logged]":
-        """The same entries by ledger file, each file with its nearest listed ancestors."""
-        from physics.views.listings import by_file, log
+    def log_graph(self, *, kinds: Sequence[str] = (), **only: str | None) -> "list[LoggedFile]":
+        """Return the entries of `log` by ledger file, each with its nearest listed ancestors."""
+        from physics.views.listings import group_by_file, log
 
-        with self._store() as store:
-            return by_file(log(store, kinds, **only), store)
+        with self._opened.store() as store:
+            return group_by_file(log(store, kinds, **only), store)
 
     def report(self, out: StrPath, *, since: str | None = None) -> str:
-        """Write the record, or what is new since a git revision, as a page. Return its headline."""
+        """Write the record, or what is new since a git revision, as HTML. Return the headline."""
         from physics.core.storage.user_files import Output
-        from physics.views.report.page import page_of
+        from physics.views.report.page import render_report
 
         Output.REPORT.require_free(Path(out))
-        with self._store() as store:
-            page, headline = page_of(working_folder(store), store, since)
+        with self._opened.store() as store:
+            page, headline = render_report(working_folder(store), store, since)
         Output.REPORT.write(Path(out), page)
         return headline
 
     def complete(self, prefix: str, kinds: Sequence[str]) -> list[str]:
-        """The ids, claims or seats that start so, for a shell."""
-        with self._store() as store:
+        """Return the ids, claims or seats that start with a prefix, for a shell's completion."""
+        with self._opened.store() as store:
             return lookup.completions(prefix, kinds, store)
 
     def graveyard(self, *, claim: str | None = None, limit: int | None = None) -> list[Json]:
-        """The dead candidates, the newest first."""
+        """Return the buried candidates, newest first."""
         from physics.views.listings import graves
 
-        with self._store() as store:
+        with self._opened.store() as store:
             return graves(store, claim=claim, limit=limit)
 
     def burial(self, candidate: Candidate) -> Json:
-        """The grave that holds this candidate's bundle already, with the cause; or None."""
-        with self._store() as store:
-            return burials([candidate], store).get(candidate.id)
+        """Return the grave that already holds this candidate's bundle, with its cause, or None."""
+        with self._opened.store() as store:
+            return existing_graves([candidate], store).get(candidate.id)
 
     def residue(self, *, kind: str | None = None, limit: int | None = None) -> list[Json]:
-        """What nobody foresaw, item by item, in the order of `residue_groups`."""
+        """Return the items of residue as one list, in the order of `residue_groups`."""
         return self.residue_groups(kind=kind, most_groups=limit, most_items=limit).items[:limit]
 
     def residue_groups(
@@ -106,9 +131,9 @@ class Reading(Opened):
         most_items: int | None = None,
         progress: Progress = None,
     ) -> ResidueListing:
-        """Similar items together, the largest group first. `like` picks the group of one item."""
+        """Return residue in groups of similar items, largest first. `like` picks one group."""
         from physics.talk.residue.groups import listing
 
-        with self._store() as store:
-            chosen = kind, like, only_open, most_groups, most_items
-            return listing(store, *chosen, working=working_folder(store), progress=progress)
+        with self._opened.store() as store:
+            filters = kind, like, only_open, most_groups, most_items
+            return listing(store, *filters, working=working_folder(store), progress=progress)

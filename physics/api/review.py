@@ -1,4 +1,4 @@
-"""`Review`, the part of the API that needs no workspace."""
+"""`Review` is the part of the API that needs no workspace."""
 
 from pathlib import Path
 

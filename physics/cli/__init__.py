@@ -1,37 +1,53 @@
-"""The command line. It parses, calls `Workspace`, and prints."""
+"""The command line. Each command parses its arguments, calls `Workspace`, and prints."""
 
 import gc
 import signal
 import sys
 from importlib import import_module
 
-COMMANDS = (
-    *("reviewing", "beginning", "ratchet", "retiring", "hunting", "checking"),
-    *("records", "seats", "nights", "callers", "live"),
-)
-"""The modules that register commands, in the order of `--help`."""
+COMMANDS = {
+    "review": ("review",),
+    "adopt": ("init", "adopt", "offer", "schema"),
+    "click": ("hatch", "press", "click"),
+    "status": ("status", "brief"),
+    "retire": ("retire",),
+    "check": ("check", "purge"),
+    "show": ("show", "compare", "checkout"),
+    "log": ("log", "graveyard", "report"),
+    "loop": ("tighten", "loop"),
+    "hook": ("hook",),
+    "mcp": ("mcp",),
+    "mint": ("mint",),
+    "hunt": ("hunt",),
+    "land": ("land", "residue", "draft"),
+    "turn": ("turn",),
+    "demo": ("demo",),
+}
+"""This lists each module of commands with the commands in it, in the order of `--help`."""
 
 
 def main() -> None:
+    """Run the command that the arguments name, loading no other, so that it starts quickly."""
     # A command is short and makes few cycles; looking for them costs a tenth of a large press.
     gc.disable()
     sys.set_int_max_str_digits(0)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
     from physics.cli.app import app
-    from physics.cli.terminal import end_unread, guard_stderr
+    from physics.cli.terminal import exit_for_broken_pipe, guard_stderr
 
     guard_stderr()
-    asked = next(iter(sys.argv[3:] if sys.argv[1:2] == ["-C"] else sys.argv[1:]), None)
-    for module in COMMANDS:
+    words = sys.argv[3:] if sys.argv[1:2] == ["-C"] else sys.argv[1:]
+    name = words[0] if words else None
+    modules = [module for module, names in COMMANDS.items() if name in names]
+    for module in modules or COMMANDS:
         import_module(f"physics.cli.{module}")
-        if found := [each for each in app.registered_commands if each.name == asked]:
-            app.registered_commands = found  # building the others would slow every start
-            break
+    if modules:
+        app.registered_commands = [info for info in app.registered_commands if info.name == name]
 
     try:
         app(prog_name="physics")
     except BrokenPipeError:
-        end_unread(sys.stdout)
+        exit_for_broken_pipe(sys.stdout)
     finally:
-        gc.freeze()  # or Python would look for cycles as it exits
+        gc.freeze()  # Otherwise Python would look for cycles as it exits.

@@ -1,4 +1,4 @@
-"""The application, and what all of its commands share."""
+"""The Typer application, and the handling of errors and exit codes that all commands share."""
 
 import os
 import traceback
@@ -15,8 +15,9 @@ from physics.core.errors import Exit as Exit
 from physics.core.errors import PhysicsError, Unknown
 
 app = typer.Typer(
-    help="A ratchet for code and prompts: a change gets a sha only if no claim is contradicted"
-    " on any scenario that the project has ever collected.",
+    help="A ratchet for code and prompts: a change is accepted, and gets an id called a sha, only"
+    " if it passes every test and claim that the project has ever collected. In a project with"
+    " tests, start with `review` or `adopt`.",
     epilog="Exit codes: 0 done; 1 deltas or breaches; 2 refused, nothing recorded; 3 unknown;"
     " 130 interrupted.",
     no_args_is_help=True,
@@ -34,7 +35,7 @@ Jobs: TypeAlias = Annotated[
         min=1,
         max=1024,
         metavar="N",
-        help="Contacts at once; the default is all cores.",
+        help="Run this many workers at once. The default is one for each core.",
     ),
 ]
 Junit: TypeAlias = Annotated[
@@ -43,13 +44,14 @@ Junit: TypeAlias = Annotated[
 ]
 
 AFTER_DASHES = "physics.after-dashes"
-"""A key of the context's `meta`."""
+"""Under this key, a context's `meta` holds the words that came after `--`."""
 
-_KEPT = "The contacts that finished are kept."
+_KEPT = "The results that had finished are kept."
 _FAULT = "That is a fault of physics, and says nothing of your change. Please report it."
 
 
 def _print_version(wanted: bool) -> None:
+    """Print the version and exit, if `--version` was given."""
     if wanted:
         from importlib.metadata import version
 
@@ -60,7 +62,7 @@ def _print_version(wanted: bool) -> None:
 
 
 @app.callback()
-def common(
+def global_options(
     directory: Annotated[
         Path | None, typer.Option("-C", metavar="DIR", help="Run as if started in DIR.")
     ] = None,
@@ -71,6 +73,7 @@ def common(
         ),
     ] = False,
 ) -> None:
+    """Apply the options that come before a command's name."""
     if directory is not None:
         try:
             os.chdir(directory)
@@ -80,8 +83,10 @@ def common(
 
 
 class _Command(TyperCommand):
+    """A command that remembers which of its words came after `--`."""
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """The parser drops `--`, so the words after it are noted here."""
+        """Note the words after `--`, which the parser drops, and then parse as usual."""
         ctx.meta[AFTER_DASHES] = args[args.index("--") + 1 :] if "--" in args else []
         return super().parse_args(ctx, args)
 
@@ -91,15 +96,16 @@ def command(function: Callable[..., Exit | None]) -> Callable[..., Exit | None]:
 
     @wraps(function)
     def guarded(**arguments: Any) -> None:
+        """Run the command, print any error, and exit with the right code."""
         error = None
         try:
             code = function(**arguments) or Exit.DONE
-        except PhysicsError as said:
-            error = said
+        except PhysicsError as raised:
+            error = raised
         except KeyboardInterrupt:
             error = PhysicsError("Interrupted.", _KEPT)
             error.exit = Exit.INTERRUPTED
-        except Exception as fault:  # Python would exit with 1, which means deltas
+        except Exception as fault:  # Python would exit with 1, which means deltas.
             terminal.complain(traceback.format_exc().rstrip())
             error = Unknown(f"physics itself failed: {fault!r}.", _FAULT)
         if error:

@@ -1,6 +1,6 @@
-"""The command line for a server's child: it is interrupted when its standard input closes.
+"""Run a command for the MCP server, and interrupt it when its standard input closes.
 
-So it does not outlive the server, however that ends.
+So a command never outlives the server, however the server ends.
 """
 
 import os
@@ -10,12 +10,13 @@ import threading
 from physics.cli import main
 
 
-def _interrupt_when_dropped(command: int) -> None:
+def _interrupt_when_stdin_closes(thread: int) -> None:
+    """Wait until standard input closes, and then interrupt the command's thread."""
     os.read(0, 1)
-    signal.pthread_kill(command, signal.SIGTERM)
+    signal.pthread_kill(thread, signal.SIGTERM)
 
 
 if __name__ == "__main__":
     command = threading.get_ident()
-    threading.Thread(target=_interrupt_when_dropped, args=[command], daemon=True).start()
+    threading.Thread(target=_interrupt_when_stdin_closes, args=[command], daemon=True).start()
     main()

@@ -1,23 +1,33 @@
-"""Records in a line or a page, for people."""
+"""Describe stored objects for people, in a line or on a page."""
 
 import json
 from typing import TYPE_CHECKING
 
 from physics.core.encoding import Json
 from physics.core.ids import short
+from physics.core.test_results import SAYS
 from physics.core.words import cut, first_few
-from physics.views.lines import killers, one_line, text_of, what_went
+from physics.views.lines import (
+    as_requirement,
+    cited_claims,
+    one_line,
+    set_aside_counts,
+    text_of,
+    with_project_paths,
+)
 
 if TYPE_CHECKING:
+    from physics.api.workspace import Workspace
     from physics.core.results import Instance
 
-STANDINGS = {
-    "clicked": "is the head",
-    "behind": "is the head's, and the record has moved on since it clicked",
-    "older": "is an older sha's; a click would revert the head to it",
-    "changed": "has not clicked",
-    "buried": "is in the graveyard",
-    "invalid": "cannot be hatched:",
+_BUNDLE_ONLY_KEYS = ("carrier", "scenario", "scenarios", "setup", "trace")
+_PROJECT_WORDS = {
+    "body": "source",
+    "derive": "tests",
+    "cpu_s": "CPU seconds",
+    "wall_s": "seconds",
+    "memory_mb": "MB of memory",
+    "trace_mb": "MB of results",
 }
 BREACHES_SHOWN = 20
 MOST_NAMED = 20
@@ -25,18 +35,42 @@ PAGE_LINES = 200
 LINE_CHARACTERS = 2000
 
 
+def is_project(workspace: "Workspace") -> bool:
+    """Return whether a workspace belongs to an adopted project."""
+    return workspace.home != workspace.root
+
+
 def page(shown: Json) -> str:
+    """Write an object of the record as YAML, cut to a length that a terminal can show."""
     from physics.core.storage.pages import render
 
     lines = render(_as_blocks(shown)).decode().splitlines()
-    rest = [f"… and {len(lines) - PAGE_LINES:,} more lines; --json has all"] * (
-        len(lines) > PAGE_LINES
-    )
-    return "\n".join([*(cut(line, LINE_CHARACTERS) for line in lines[:PAGE_LINES]), *rest])
+    kept = [cut(line, LINE_CHARACTERS) for line in lines[:PAGE_LINES]]
+    if len(lines) > PAGE_LINES:
+        kept.append(f"… and {len(lines) - PAGE_LINES:,} more lines; --json has all")
+    return "\n".join(kept)
+
+
+def in_project_words(shown: Json) -> Json:
+    """Reword an object from `show` for an adopted project, without the fields of bundles."""
+    reworded = {}
+    for key, value in shown.items():
+        if key in _BUNDLE_ONLY_KEYS or (key == "says" and value == SAYS):
+            continue
+        if key in ("project", "budgets"):
+            value = {_PROJECT_WORDS.get(name, name): setting for name, setting in value.items()}
+        elif key in ("deltas", "others"):
+            value = list(map(in_project_words, value))
+        elif key == "diff":
+            value = with_project_paths(value)
+        elif key == "claims":
+            key, value = "passing tests", list(value)
+        reworded[key] = value
+    return reworded
 
 
 def _as_blocks(shown: Json) -> Json:
-    """A detail of several lines reads best as a literal block, which must end in a newline."""
+    """End each detail with a newline, so that YAML shows it as a literal block."""
     blocks = {key: shown[key].strip() + "\n" for key in ("detail", "printed") if key in shown}
     if "deltas" in shown:
         blocks["deltas"] = [_as_blocks(delta) for delta in shown["deltas"]]
@@ -44,17 +78,22 @@ def _as_blocks(shown: Json) -> Json:
 
 
 def grave(fields: Json) -> str:
+    """Describe a grave in one line: its id, the claims that buried it, and its message."""
     message = one_line(fields["message"])
-    return text_of([short(fields["candidate"]), "  ", *killers(fields["cites"]), "  ", message])
+    return text_of(
+        [short(fields["candidate"]), "  ", *cited_claims(fields["cites"]), "  ", message]
+    )
 
 
-def item(fields: Json) -> str:
+def residue_item(fields: Json) -> str:
+    """Describe an item of residue in one line."""
     what = fields["text"] if "text" in fields else json.dumps(fields["setup"], ensure_ascii=False)
     return f"{short(fields['id'])}  {fields['kind']:9}  {fields['count']:>3}x  {one_line(what)}"
 
 
 def set_aside(fields: Json) -> str:
-    files = {*fields["files"], *(each["file"] for each in fields["lines"])}
+    """Describe what a `set_aside` entry gave up, and why."""
+    files = {*fields["files"], *(line["file"] for line in fields["lines"])}
     parts = {
         "in ledger/": list(map(short, files)),
         "missing or damaged": fields["lost"],
@@ -64,19 +103,23 @@ def set_aside(fields: Json) -> str:
     lines = (
         f"\n  {what}: {first_few(names, MOST_NAMED)}" for what, names in parts.items() if names
     )
-    return f"set aside {what_went(fields)}: {one_line(fields['why'])}{''.join(lines)}"
+    return f"set aside {set_aside_counts(fields)}: {one_line(fields['why'])}{''.join(lines)}"
 
 
 def death(fields: Json) -> str:
+    """Describe a death: its reason, what the claim said, and the graves that it frees."""
     if "set_aside" in fields:
         return set_aside(fields["set_aside"])
     was = fields["was"][-1] if fields["was"] else None
-    said = f"\n  it said: {one_line(was.get('says', ''))}" if isinstance(was, dict) else ""
+    statement = ""
+    if isinstance(was, dict):
+        statement = f"\n  it said: {one_line(as_requirement(was.get('says', '')))}"
     freed = ", ".join(map(short, fields["survivors"][:5]))
     survivors = f"\n  graves that would now survive: {freed}" if freed else ""
-    return f"{fields['label']}: {one_line(fields['why'])}{said}{survivors}"
+    return f"{fields['label']}: {one_line(fields['why'])}{statement}{survivors}"
 
 
-def english_only(instance: "Instance") -> str:
+def english_only_note(instance: "Instance") -> str:
+    """Name any slots that were read by English rules in a text that may not be English."""
     slots = ", ".join(instance.english_only)
     return f"  (read only as English, which this may not be: {slots})" if slots else ""

@@ -1,4 +1,4 @@
-"""The ledger as `git log --graph` would draw it: a node for each command, over its entries."""
+"""Draw the ledger as `git log --graph` would, with a node for each command above its entries."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,15 +7,15 @@ from physics.core.ids import short
 from physics.core.state import Entry, Kind
 from physics.views import lanes
 from physics.views.lines import Link, one_line, summary
-from physics.views.listings import Logged, time_of
+from physics.views.listings import LoggedFile, time_of
 
 _KIND_STYLES = {"sha_transition": "green", "death": "red", "delta": "red", "contact": "dim"}
 _NAME_STYLES = {"id": "yellow", "claim": "bold"}
 _KIND_WIDTH = max(map(len, Kind))
 
 
-def draw(files: Sequence[Logged], limit: int) -> Iterator[Styled]:
-    """The lines for the first `limit` entries."""
+def draw(files: Sequence[LoggedFile], limit: int, *, is_project: bool) -> Iterator[Styled]:
+    """Yield the lines of the graph, for the first `limit` entries."""
     for file, row in zip(files, lanes.lay_out((f.id, f.parents) for f in files), strict=True):
         if limit <= 0:
             return
@@ -24,29 +24,32 @@ def draw(files: Sequence[Logged], limit: int) -> Iterator[Styled]:
         node = [*marks[: row.lane], "*", *marks[row.lane + 1 :]]
         yield [(" ".join(node) + " ", ""), *_heading(file)]
         for entry in file.entries[:limit]:
-            yield [(" ".join(marks) + "   ", ""), *_entry(entry)]
+            yield [(" ".join(marks) + "   ", ""), *_entry(entry, is_project)]
         for line in _bends(row.edges):
             yield [(line, "")]
         limit -= len(file.entries)
 
 
-def _heading(file: Logged) -> Styled:
+def _heading(file: LoggedFile) -> Styled:
+    """Return the line for a ledger file: its id, its command, its seat and its time."""
     entry = file.entries[0]
     seat = f" by {one_line(entry.seat)}" if entry.seat else ""
     when = f"  {time_of(entry).astimezone():%Y-%m-%d %H:%M:%S %Z}"
     return [(short(file.id), "yellow"), (f" {one_line(file.command)}{seat}", "bold"), (when, "dim")]
 
 
-def _entry(entry: Entry) -> Styled:
+def _entry(entry: Entry, is_project: bool) -> Styled:
+    """Return the line for one entry: its kind, and then its summary."""
+    kind = "tests" if is_project and entry.kind == Kind.CONTACT else entry.kind
     parts = (
         (one_line(part.text), _NAME_STYLES[part.of]) if isinstance(part, Link) else (part, "")
-        for part in summary(entry.kind, entry.fields)
+        for part in summary(entry.kind, entry.fields, is_project=is_project)
     )
-    return [(f"{entry.kind:{_KIND_WIDTH}}  ", _KIND_STYLES.get(entry.kind, "")), *parts]
+    return [(f"{kind:{_KIND_WIDTH}}  ", _KIND_STYLES.get(entry.kind, "")), *parts]
 
 
 def _bends(edges: list[tuple[int, int]]) -> Iterator[str]:
-    """Each line moves by one lane a row, until all are where they are going."""
+    """Yield rows in which each edge moves by one lane, until all have reached their lanes."""
     while any(lane != goal for lane, goal in edges):
         steps = [(lane, (goal > lane) - (goal < lane), goal) for lane, goal in edges]
         marks: dict[int, str] = {}

@@ -1,4 +1,4 @@
-"""The results of presses and clicks, for people."""
+"""Print the results of presses, clicks and hunts for people."""
 
 import json
 from collections.abc import Sequence
@@ -6,18 +6,24 @@ from dataclasses import replace
 from textwrap import indent
 
 from physics.cli.app import Exit
-from physics.cli.hunting import show_hunt_beside
-from physics.cli.terminal import complain, say, say_notes, say_outcome
+from physics.cli.terminal import (
+    complain,
+    say,
+    say_notes,
+    say_outcome,
+)
 from physics.core.bundle import COMPLETES, COVERAGE
 from physics.core.claims.commitments import kill_flags
 from physics.core.delta import Delta, by_claim
 from physics.core.encoding import Json
+from physics.core.hunt import Find, Hunted
 from physics.core.ids import short
 from physics.core.results import Clicked, Pressed
 from physics.core.storage.layout import ASIDE, PROJECT
-from physics.core.test_results import Summary
+from physics.core.test_results import LEFT_OUT, Summary
 from physics.core.trace import End
 from physics.core.words import count, cut
+from physics.views.lines import failure_title
 
 CLAIMS_SHOWN = 8
 DELTAS_SHOWN = 2
@@ -25,49 +31,56 @@ NAMES_SHOWN = 20
 PRINTED_LINES = 6
 FIRST_FAILURE_LINES = 10
 SUSPECT_SETUPS = 3
+SETUP_CHARACTERS = 600
 _EXPECTABLE = (End.RAISED, End.UNBUILT)
 
 
 def exit_code(results: Sequence[Pressed | Clicked]) -> Exit:
-    """Red if any is red: a delta stands, whatever else is unknown."""
-    presses = [each.pressed if isinstance(each, Clicked) else each for each in results]
-    refused = any(isinstance(each, Clicked) and each.refused for each in results)
+    """Return the exit code for some results. Any delta makes it red, whatever else is unknown."""
+    presses = [result.pressed if isinstance(result, Clicked) else result for result in results]
+    refused = any(isinstance(result, Clicked) and result.refused for result in results)
     if refused or any(pressed.deltas for pressed in presses):
         return Exit.RED
     return Exit.UNKNOWN if any(p.unknown or p.unpressed for p in presses) else Exit.DONE
 
 
 def pressed_headline(pressed: Pressed, *, frozen: bool) -> str:
+    """Return the first line of a press's result. `frozen` says that it ran on scenarios."""
     noun = "scenario" if frozen else "setup"
     who = f"candidate {short(pressed.candidate.id)}"
     if pressed.deltas:
-        return f"{_summary(pressed, noun)}; {who}"
+        return f"{_delta_count(pressed, noun)}; {who}"
     if pressed.unknown or pressed.unpressed:
-        return f"unknown: {_undecided(pressed)}; {who}"
+        return f"unknown: {_why_unknown(pressed)}; {who}"
     return f"no delta in {_extent(pressed, noun)}; {who}"
 
 
 def clicked_headline(clicked: Clicked) -> str:
+    """Return the first line of a click's result: its sha, or why it has none."""
     pressed = clicked.pressed
     who = f"candidate {short(pressed.candidate.id)}"
     if clicked.sha:
         return f"sha {short(clicked.sha)}: no delta in {_extent(pressed, 'scenario')}"
     if clicked.grave:
-        aside = f"{ASIDE}/" * (pressed.candidate.place == PROJECT)
+        aside = f"{ASIDE}/" if pressed.candidate.place == PROJECT else ""
         grave = f"{aside}graveyard/{short(pressed.candidate.id)}….yaml"
-        return f"no sha: {_summary(pressed, 'scenario')}; {who} is in {grave}"
+        return f"no sha: {_delta_count(pressed, 'scenario')}; {who} is in {grave}"
     if clicked.refused:
-        return f"no sha: {who} lacks what an earlier one brought"
-    return f"no sha: {_undecided(pressed)}; {who} is not buried"
+        return f"no sha: {who} lacks a claim that an earlier candidate added"
+    return f"no sha: {_why_unknown(pressed)}; {who} is not buried"
 
 
-def _undecided(pressed: Pressed) -> str:
+def _why_unknown(pressed: Pressed) -> str:
+    """Say why a result is neither red nor green."""
     if pressed.unknowns:
         return "not everything could be checked"
+    if pressed.candidate.bundle.project:
+        return "the test suite gave no result"
     return f"{count(pressed.unknown, 'contact')} had no outcome"
 
 
 def show_pressed(pressed: Pressed, *, frozen: bool = True) -> None:
+    """Print the result of a press."""
     say_outcome(pressed_headline(pressed, frozen=frozen), exit_code([pressed]))
     say(_cost(pressed), "dim")
     if pressed.tests and not pressed.deltas:
@@ -77,14 +90,16 @@ def show_pressed(pressed: Pressed, *, frozen: bool = True) -> None:
 
 
 def show_clicked(clicked: Clicked) -> None:
+    """Print the result of a click."""
     pressed = clicked.pressed
     say_outcome(clicked_headline(clicked), exit_code([clicked]))
     if clicked.sha:
         say(_cost(pressed), "dim")
-        for label in _first(clicked.deaths):
+        for label in _first_names(clicked.deaths):
             say(f"died on the record: {label}", "yellow")
         if clicked.implied:
-            say(f"{count(len(clicked.implied), 'earlier version')} went, implied by the new", "dim")
+            versions = count(len(clicked.implied), "earlier version")
+            say(f"There is no need to keep {versions}: the new ones check as much.", "dim")
         if pressed.tests:
             _show_tests(pressed.tests, is_clicked=True)
         _show_bounds(pressed)
@@ -94,103 +109,133 @@ def show_clicked(clicked: Clicked) -> None:
         say(f"again: physics click {short(pressed.candidate.id)}")
     show_details(pressed, frozen=True)
     if pressed.hunt:
-        show_hunt_beside(pressed.hunt)
+        show_hunt_of_click(pressed.hunt)
 
 
-def show_first_failure(name: str, why: str) -> None:
-    """On the error stream, since the outcome is yet to come."""
-    lines = why.rstrip().splitlines()[-FIRST_FAILURE_LINES:]
-    complain(
-        "\n".join([f"failing, while the rest goes on: {name}", *(f"  {e}" for e in lines), ""])
-    )
+def show_first_failure(name: str, message: str) -> None:
+    """Report a failing test at once, on standard error, while the others are still running."""
+    lines = [f"  {line}" for line in message.rstrip().splitlines()[-FIRST_FAILURE_LINES:]]
+    complain("\n".join([f"{name} has failed. The other tests are still running.", *lines, ""]))
 
 
-def already_buried(grave: Json) -> str:
+def already_buried(grave: Json, *, is_project: bool) -> str:
+    """Say that the same files have failed before, and show the deltas that buried them."""
     message = f" ({cut(' '.join(grave['message'].split()), 80)})" if grave["message"] else ""
-    summary = count(grave["delta_count"], "delta")
+    subject = "This change" if is_project else "This bundle"
+    deltas = count(grave["delta_count"], "delta")
     lines = [
-        f"this bundle is already buried, as {short(grave['candidate'])}{message}, with {summary}"
+        f"{subject} is already buried, as {short(grave['candidate'])}{message}, with {deltas}:"
     ]
     for delta in grave["deltas"]:
-        where = f", scenario {short(delta['scenario'])}" if delta["scenario"] else ""
-        lines.append(indent(f"{delta['cites'] or 'uncitable'}{where}   {delta['detail']}", "  "))
+        cites = delta["cites"] or "uncitable"
+        if is_project:
+            lines += [f"  {cites}", indent(delta["detail"], "    ")]
+        else:
+            where = f", scenario {short(delta['scenario'])}" if delta["scenario"] else ""
+            lines.append(indent(f"{cites}{where}   {delta['detail']}", "  "))
     return "\n".join(lines)
 
 
-def again(pressed: Pressed, delta: Delta) -> str:
-    """The command that repeats a delta. Teeth are tried only on the full set."""
-    alone = f" --scenario {short(delta.scenario)}" if delta.scenario else ""
-    return f"physics press {short(pressed.candidate.id)}{alone * (delta.cites != COVERAGE)}"
+def repeat_command(pressed: Pressed, delta: Delta) -> str:
+    """Return the command that repeats a delta. Coverage is checked only on the full set."""
+    command = f"physics press {short(pressed.candidate.id)}"
+    if delta.scenario and delta.cites != COVERAGE and not pressed.candidate.bundle.project:
+        command += f" --scenario {short(delta.scenario)}"
+    return command
 
 
-def _summary(pressed: Pressed, noun: str) -> str:
+def _delta_count(pressed: Pressed, noun: str) -> str:
+    """Say how many deltas a press found, and in how much."""
     left = f", {pressed.unpressed:,} left unpressed" if pressed.unpressed else ""
     return f"{count(len(pressed.deltas), 'delta')} in {_extent(pressed, noun)}{left}"
 
 
 def _extent(pressed: Pressed, noun: str) -> str:
+    """Say what a press ran on: the suite, or a number of scenarios or setups."""
     return "the suite" if pressed.candidate.bundle.project else count(pressed.contacts, noun)
 
 
-def _first(names: Sequence[str]) -> list[str]:
-    rest = len(names) - NAMES_SHOWN
-    return [*names[:NAMES_SHOWN], *[f"… and {rest:,} more; --json lists all"] * (rest > 0)]
+def _first_names(names: Sequence[str]) -> list[str]:
+    """Return the first few names, and a line that counts the rest."""
+    shown = list(names[:NAMES_SHOWN])
+    if len(names) > NAMES_SHOWN:
+        shown.append(f"… and {len(names) - NAMES_SHOWN:,} more; --json lists all")
+    return shown
 
 
 def _show_tests(tests: Summary, *, is_clicked: bool) -> None:
-    new = f"; {len(tests.joined):,} joined the claims" if is_clicked and tests.joined else ""
-    kept = f", and {count(len(tests.kept), 'kept version')}" if tests.kept else ""
-    say(f"{count(len(tests.passed), 'test')} passed{kept}{new}")
+    """Say how many of a project's tests passed, and list those that do not count yet."""
+    kept = f", and so did {count(len(tests.kept), 'earlier version')}" if tests.kept else ""
+    new = ""
+    if is_clicked and tests.joined:
+        new = f" From now on, {count(len(tests.joined), 'new test')} must keep passing."
+    say(f"{count(len(tests.passed), 'test')} passed{kept}.{new}")
     if tests.waiting:
-        say("not claims until they pass; or, if they are out, until `--revive`:", "yellow")
+        advice = "These tests do not count until they pass."
+        if LEFT_OUT in tests.waiting.values():
+            advice += f" Those marked `{LEFT_OUT}` also need `physics click --revive TEST`."
+        say(advice, "yellow")
         lines = sorted(f"{outcome:8} {name}" for name, outcome in tests.waiting.items())
-        say(indent("\n".join(_first(lines)), "  "))
+        say(indent("\n".join(_first_names(lines)), "  "))
 
 
 def _show_bounds(pressed: Pressed) -> None:
-    for each in pressed.bounds if not pressed.deltas else ():
-        bound, name = each.bound, each.bound.id + " (kept)" * each.kept
+    """Print what each bound measured, if the result is green."""
+    if pressed.deltas:
+        return
+    for measured in pressed.bounds:
+        bound = measured.bound
+        name = f"{bound.id} (kept)" if measured.kept else bound.id
         if bound.findings:
-            say(f"{name}: {count(int(each.number), 'finding')}, and no new one")
+            say(f"{name}: {count(int(measured.number), 'finding')}, and no new one")
         else:
-            say(f"{name}: {each.number:,}, {bound.key.replace('_', ' ')} {bound.limit:,}")
+            say(f"{name}: {measured.number:,}, {bound.key.replace('_', ' ')} {bound.limit:,}")
 
 
 def _cost(pressed: Pressed) -> str:
-    times = f"cpu_s {pressed.cpu_s:.3f}, load_s {pressed.load_s:.3f}"
-    used = "".join(f", {key} {number:,}" for key, number in pressed.usage.items())
+    """Say how much of a press came from the cache, and what the rest cost."""
     if pressed.tests_run is not None:
-        return f"  {count(pressed.tests_run, 'test')} run, {pressed.tests_cached:,} cached; {times}"
+        ran = f"Ran {count(pressed.tests_run, 'test')}"
+        return f"  {ran}, and took {pressed.tests_cached:,} from the cache."
+    times = f"{pressed.cpu_s:.3f} s of CPU time, {pressed.load_s:.3f} s to load"
+    used = "".join(f", {key} {number:,}" for key, number in pressed.usage.items())
     return f"  {pressed.cached:,} cached; {times}{used}"
 
 
 def show_details(pressed: Pressed, *, frozen: bool) -> None:
-    groups, bundle = by_claim(pressed.deltas), pressed.candidate.bundle
+    """Print the first deltas of each claim, what to do about them, and any notes."""
+    groups = by_claim(pressed.deltas)
+    bundle = pressed.candidate.bundle
     for cites, deltas in list(groups.items())[:CLAIMS_SHOWN]:
         say("")
-        say(f"{cites or 'uncitable'} ({len(deltas):,})  {bundle.says(cites)}", "bold")
+        if bundle.project:
+            say(failure_title(cites, deltas, bundle), "bold")
+        else:
+            say(f"{cites or 'uncitable'} ({len(deltas):,})  {bundle.says(cites)}", "bold")
         alike = deltas[0].detail == deltas[-1].detail
         for delta in deltas[: 1 if alike else DELTAS_SHOWN]:
             show_delta(replace(delta, scenario=None) if bundle.project else delta, frozen=frozen)
             if delta.scenario and not frozen:
                 say(f"  freeze: physics mint {short(delta.id)}", "cyan")
         if frozen and not bundle.project:
-            say(f"  again: {again(pressed, deltas[0])}", "cyan")
+            say(f"  again: {repeat_command(pressed, deltas[0])}", "cyan")
     if len(groups) > CLAIMS_SHOWN:
-        rest = count(len(groups) - CLAIMS_SHOWN, "more claim")
+        rest = count(len(groups) - CLAIMS_SHOWN, "more failure" if bundle.project else "more claim")
         say(f"\n… and {rest}: physics show {short(pressed.candidate.id)}")
-    if frozen and (advice := _if_the_setup_is_wrong(pressed)):
+    if frozen and (advice := _advice_for_a_bad_setup(pressed)):
         say(advice, "dim")
     if kept := sorted({delta.cites for delta in pressed.deltas if delta.kept and delta.cites}):
-        say("\nMend the source. Or, if this behaviour is meant to change, say so on the record:")
+        say("\nFix the source. Or, if this behaviour is meant to change, say so on the record:")
         say(f'  physics click {kill_flags(kept)} --why "…"', "cyan")
     say_notes(pressed.notes)
 
 
-def _if_the_setup_is_wrong(pressed: Pressed) -> str:
-    """A body that raises on a scenario or two may be right to: the setup may be the mistake."""
+def _advice_for_a_bad_setup(pressed: Pressed) -> str:
+    """Return advice for when a body raises on only a few scenarios, which may be mistakes."""
     raised = [d for d in pressed.deltas if d.cites == COMPLETES and d.cls in _EXPECTABLE]
-    if not 0 < len(raised) <= min(SUSPECT_SETUPS, pressed.contacts / 2):
+    if pressed.candidate.bundle.project or not 0 < len(raised) <= min(
+        SUSPECT_SETUPS, pressed.contacts / 2
+    ):
         return ""
     these = f"scenario: {json.dumps([short(delta.scenario or '') for delta in raised])}"
     kind, _, rest = raised[0].detail.partition(" ")
@@ -203,13 +248,49 @@ def _if_the_setup_is_wrong(pressed: Pressed) -> str:
 
 
 def show_delta(delta: Delta, *, frozen: bool) -> None:
-    where = (
-        f"{'scenario' if frozen else 'setup'} {short(delta.scenario)}   " if delta.scenario else ""
-    )
+    """Print one delta, with its trace's id and the end of what the body printed."""
+    noun = "scenario" if frozen else "setup"
+    where = f"{noun} {short(delta.scenario)}   " if delta.scenario else ""
     say(indent(where + delta.detail, "  "))
     if delta.event is not None and delta.trace:
         say(f"  trace: physics show {short(delta.trace)}", "cyan")
     if delta.printed:
-        say(
-            indent("\n".join(delta.printed.rstrip().splitlines()[-PRINTED_LINES:]), "    | "), "dim"
-        )
+        last_lines = delta.printed.rstrip().splitlines()[-PRINTED_LINES:]
+        say(indent("\n".join(last_lines), "    | "), "dim")
+
+
+def show_warnings(warnings: Sequence[str]) -> None:
+    """Print warnings to standard error."""
+    for warning in warnings:
+        complain(f"warning: {warning}")
+
+
+def show_hunt_of_click(hunted: Hunted) -> None:
+    """Print the hunt that went with a click, whose deltas have been shown already."""
+    say(f"hunt: {hunt_summary(hunted)}", "" if hunted.found else "dim")
+    for find in hunted.found:
+        say(indent(describe_find(find, hunted), "  "))
+    say_notes(hunted.notes)
+
+
+def show_hunt_of_replay(hunted: Hunted) -> None:
+    """Print the hunt that went with a replay, and the command that repeats it."""
+    say(f"hunt: {hunt_summary(hunted)}\nagain: physics hunt --dry-run {hunted.again}", "dim")
+    say_notes(hunted.notes)
+
+
+def hunt_summary(hunted: Hunted) -> str:
+    """Sum up a hunt in one line."""
+    deltas = count(len(hunted.deltas), "delta") if hunted.deltas else "no delta"
+    unknown = f", {hunted.unknown:,} with no outcome" if hunted.unknown else ""
+    tries = f", shrunk in {count(hunted.tries, 'try', 'tries')}" if hunted.tries else ""
+    return (
+        f"{deltas} in {count(hunted.contacts, 'fresh setup')}{unknown}{tries}; seed {hunted.seed}"
+    )
+
+
+def describe_find(find: Find, hunted: Hunted) -> str:
+    """Describe a failing setup that a hunt found, and say whether it was minted."""
+    setup = cut(find.setup.setup.decode(errors="replace"), SETUP_CHARACTERS)
+    fate = "minted" if find.setup.id in hunted.minted else "found"
+    return f"{fate} {short(find.setup.id)}, from {find.strategy}: {setup}"

@@ -1,4 +1,4 @@
-"""A review as Markdown for a pull request, and as SARIF for code scanning."""
+"""Write a review as Markdown for a pull request, and as SARIF for code scanning."""
 
 import json
 import os
@@ -9,8 +9,7 @@ from shlex import join
 from urllib.parse import quote
 
 from physics.api.review import Review
-from physics.cli.cases import explained
-from physics.cli.ci import fenced
+from physics.cli.ci import describe_unchecked, fenced
 from physics.core.encoding import Json
 from physics.core.errors import Command, Refusal
 from physics.core.ids import short
@@ -20,40 +19,48 @@ from physics.core.words import count, visible
 from physics.execution.extras import DISTRIBUTION
 
 COMMENT_CHARACTERS = 60_000
-"""A comment on GitHub holds 65,536."""
+"""This is a little less than the 65,536 characters that a comment on GitHub holds."""
 
 
-def again(finding: Finding, asked: Review) -> str:
+def repeat_command(finding: Finding, request: Review) -> str:
+    """Return the command that looks for just this finding again."""
     options: dict[str, Json] = {
         "only": short(finding.id),
-        "python": asked.python,
-        "network": asked.network,
+        "python": request.python,
+        "network": request.network,
     }
-    options["runner"] = list(asked.runner)
-    arguments = f" -- {join(asked.arguments)}" * bool(asked.arguments)
-    return f"{Command('review', [asked.base] if asked.base else [], options)}{arguments}"
+    options["runner"] = list(request.runner)
+    arguments = f" -- {join(request.arguments)}" if request.arguments else ""
+    return f"{Command('review', [request.base] if request.base else [], options)}{arguments}"
 
 
 def headline(reviewed: Reviewed) -> str:
+    """Sum up a review in one line."""
     deltas = count(len(reviewed.deltas), "delta") if reviewed.deltas else "no delta"
-    notes = f", {count(len(reviewed.notes), 'note')}" * bool(reviewed.notes)
-    unknown = "unknown: " * (reviewed.is_unknown and not reviewed.deltas)
-    return (
-        f"{unknown}{deltas}{notes} since {short(reviewed.commit)}"
-        + "; allowed" * reviewed.is_allowed
-    )
+    notes = f", {count(len(reviewed.notes), 'note')}" if reviewed.notes else ""
+    unknown = "unknown: " if reviewed.is_unknown and not reviewed.deltas else ""
+    allowed = "; allowed" if reviewed.is_allowed else ""
+    return f"{unknown}{deltas}{notes} since {short(reviewed.commit)}{allowed}"
 
 
 def extent(reviewed: Reviewed) -> str:
-    left = f", and {reviewed.untried:,} left untried (see --budget)" * bool(reviewed.untried)
-    return f"{count(reviewed.tests, 'test')} passed; {count(reviewed.tried, 'bug')} planted{left}"
+    """Say how many tests passed in a review, and how many mutants were tried."""
+    bugs = count(reviewed.tried, "planted bug")
+    text = f"{count(reviewed.tests, 'test')} passed, and physics tried {bugs}."
+    if reviewed.untried:
+        text += f" It had no time for {reviewed.untried:,} more (see --budget)."
+    return text
 
 
 class Pages:
-    """The files are emptied first: a bad path is refused before any work, and no old page stays."""
+    """The files that a review is written to.
+
+    They are emptied on creation, so a bad path is refused before any work, and no old page stays.
+    """
 
     def __init__(self, markdown: Path | None, sarif: Path | None) -> None:
-        self._markdown, self._sarif = markdown, sarif
+        self._markdown = markdown
+        self._sarif = sarif
         named = {Output.MARKDOWN: markdown, Output.SARIF: sarif}
         paths = {output: path for output, path in named.items() if path}
         for output, path in paths.items():
@@ -63,75 +70,96 @@ class Pages:
         for output, path in paths.items():
             output.write(path, b"")
 
-    def write(self, reviewed: Reviewed, asked: Review) -> None:
-        page = as_markdown(reviewed, asked).encode()
+    def write(self, reviewed: Reviewed, request: Review) -> None:
+        """Write a review to each file that was asked for, and to GitHub's step summary."""
+        page = as_markdown(reviewed, request).encode()
         if self._markdown:
             Output.MARKDOWN.write(self._markdown, page)
         if self._sarif:
-            sarif = json.dumps(as_sarif(reviewed, asked), indent=2) + "\n"
+            sarif = json.dumps(as_sarif(reviewed, request), indent=2) + "\n"
             Output.SARIF.write(self._sarif, sarif.encode())
         if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
             with open(summary, "ab") as file:
                 file.write(page)
 
 
-def as_markdown(reviewed: Reviewed, asked: Review) -> str:
-    """All that the branch wrote is inside fences. The digest is given only for a whole list."""
+def as_markdown(reviewed: Reviewed, request: Review) -> str:
+    """Return a review as Markdown that fits in a comment.
+
+    All that the branch wrote is inside fences, and the digest is given only for a whole list.
+    """
     text = ""
-    for block in _blocks(reviewed, asked):
+    for block in _markdown_blocks(reviewed, request):
         if len(text) + len(block) > COMMENT_CHARACTERS:
             return f"{text}\n**This page is cut short.** `physics review --json` has the rest.\n"
         text += block
     return text
 
 
-def _blocks(reviewed: Reviewed, asked: Review) -> Iterator[str]:
-    def told(finding: Finding) -> str:
-        return fenced(f"{finding.detail}\n\n{finding.witness}\n\nagain: {again(finding, asked)}")
+def _markdown_blocks(reviewed: Reviewed, request: Review) -> Iterator[str]:
+    """Yield a review's Markdown: the headline, what is unknown, the deltas by rule, and notes."""
+
+    def describe(finding: Finding) -> str:
+        """Return one finding in a fence, with the command that repeats it."""
+        return fenced(
+            f"{finding.detail}\n\n{finding.witness}\n\nagain: {repeat_command(finding, request)}"
+        )
 
     yield f"### physics review: {headline(reviewed)}\n\n{extent(reviewed)}\n"
     if reviewed.unknown:
         yield f"\n#### Could not be checked ({len(reviewed.unknown)})\n"
-        yield from (fenced(explained(each)) for each in reviewed.unknown)
+        yield from (fenced(describe_unchecked(item)) for item in reviewed.unknown)
     yield from map(fenced, reviewed.messages)
     for rule in Rule:
-        if its := [each for each in reviewed.counted if each.cites == rule]:
-            yield f"\n#### `{rule}` ({len(its)})\n\nThe rule: {SAYS[rule]}\n"
-            yield from map(told, its)
+        if findings := [item for item in reviewed.counted if item.cites == rule]:
+            yield f"\n#### `{rule}` ({len(findings)})\n\nThe rule: {SAYS[rule]}\n"
+            yield from map(describe, findings)
     if reviewed.digest:
         yield f"\nTheir digest: `{reviewed.digest}`\n"
     if reviewed.notes and not reviewed.strict:
         yield f"\n<details><summary>{count(len(reviewed.notes), 'note')}</summary>\n"
-        yield from map(told, reviewed.notes)
+        yield from map(describe, reviewed.notes)
         yield "\n</details>\n"
 
 
-def _message(text: str) -> Json:
-    for mark in "\\[]":  # a message can hold links, and these take it for plain text
+def _sarif_message(text: str) -> Json:
+    """Return a text as a SARIF message, with links and placeholders escaped."""
+    for mark in "\\[]":  # A message can hold links, and escaping these makes it plain text.
         text = text.replace(mark, "\\" + mark)
     return {"text": visible(text).replace("{", "{{").replace("}", "}}")}
 
 
-def as_sarif(reviewed: Reviewed, asked: Review) -> Json:
+def as_sarif(reviewed: Reviewed, request: Review) -> Json:
+    """Return a review as a SARIF 2.1.0 log."""
+
     def result(finding: Finding) -> Json:
-        text = f"{finding.detail}\n{finding.witness}\nagain: {again(finding, asked)}"
+        """Return one finding as a SARIF result."""
+        text = f"{finding.detail}\n{finding.witness}\nagain: {repeat_command(finding, request)}"
         uri = quote(os.fsencode(reviewed.folder + finding.path))
         place = {"artifactLocation": {"uri": uri}, "region": {"startLine": finding.line}}
         return {
             "ruleId": finding.cites,
             "level": "error" if finding in reviewed.counted else "note",
-            "message": _message(text),
+            "message": _sarif_message(text),
             "locations": [{"physicalLocation": place}],
             "partialFingerprints": {"physics/v1": finding.id},
         }
 
     rules = [{"id": rule, "shortDescription": {"text": SAYS[rule]}} for rule in Rule]
-    said = [{"message": _message(explained(each)), "level": "error"} for each in reviewed.unknown]
-    said += [{"message": _message(text), "level": "note"} for text in reviewed.messages]
+    notifications = [
+        {"message": _sarif_message(describe_unchecked(unchecked)), "level": "error"}
+        for unchecked in reviewed.unknown
+    ]
+    notifications += [
+        {"message": _sarif_message(text), "level": "note"} for text in reviewed.messages
+    ]
     run = {
         "tool": {"driver": {"name": "physics", "version": version(DISTRIBUTION), "rules": rules}},
         "invocations": [
-            {"executionSuccessful": not reviewed.is_unknown, "toolExecutionNotifications": said}
+            {
+                "executionSuccessful": not reviewed.is_unknown,
+                "toolExecutionNotifications": notifications,
+            }
         ],
         "results": list(map(result, (*reviewed.deltas, *reviewed.notes))),
     }

@@ -1,33 +1,24 @@
-"""Playing an example's story. An example has one if it has `story.py`, with `tell(stage)` in it."""
+"""The stage on which an example's story is played. Its `story.py` defines `tell(stage)`."""
 
 import shlex
 import subprocess
 import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from importlib import import_module
-from importlib.resources import files
 from pathlib import Path
 from textwrap import fill
 
-from physics.cli.app import Exit
-from physics.cli.terminal import complain, say, say_json
+from physics.cli.terminal import say
 from physics.core.encoding import Json
-from physics.core.errors import PhysicsError, Refusal
-from physics.core.words import nearest
-from physics.execution.environment import EXAMPLES
 from physics.execution.extras import install_command
 
 _PROGRAMS = {"physics": [sys.executable, "-P", "-m", "physics"], "python": [sys.executable]}
 
 
 class OffScript(Exception):
-    """A command did not end as the story says."""
+    """Raised when a command does not end as the story says it will."""
 
 
 class Stage:
-    """A story prints only comments, commands that a reader can type, and their real output."""
+    """Prints a story as comments, commands that a reader can type, and their real output."""
 
     def __init__(self, folder: Path, *, quiet: bool) -> None:
         self.folder = folder
@@ -36,6 +27,7 @@ class Stage:
         self._has_begun = False
 
     def narrate(self, text: str) -> None:
+        """Print a paragraph as a shell comment."""
         self._say("\n" + fill(text, 98, initial_indent="# ", subsequent_indent="# "), "dim")
 
     def suggest(self, text: str, extra: str) -> None:
@@ -63,51 +55,10 @@ class Stage:
         return result.stdout
 
     def _say(self, text: str, style: str) -> None:
+        """Print a text unless the stage is quiet. Before the first, show the `cd` to the folder."""
         if self._quiet:
             return
         if not self._has_begun:
             self._has_begun = True
             say(f"$ cd {shlex.quote(str(self.folder))}", "bold cyan")
         say(text, style)
-
-
-def play(name: str, directory: Path | None, *, as_json: bool) -> Exit:
-    names = [item.name for item in files(EXAMPLES).iterdir() if item.joinpath("story.py").is_file()]
-    if name == "list":
-        about = {each: import_module(f"{EXAMPLES}.{each}").__doc__ for each in sorted(names)}
-        lines = (f"{each:10}{says}" for each, says in about.items())
-        say_json({"examples": about}) if as_json else say("\n".join(lines))
-        return Exit.DONE
-    name = name or import_module(EXAMPLES).FIRST
-    if name not in names:
-        raise Refusal(f"There is no example {name!r}.", nearest(name, names))
-    with _empty_folder(name, directory) as folder:
-        stage, code = Stage(folder, quiet=as_json), Exit.DONE
-        try:
-            import_module(f"{EXAMPLES}.{name}.story").tell(stage)
-        except OffScript as error:
-            complain(str(error))
-            code = Exit.RED
-    if as_json:
-        say_json({"workspace": str(folder), "steps": stage.steps})
-    return code
-
-
-@contextmanager
-def _empty_folder(name: str, directory: Path | None) -> Iterator[Path]:
-    """A story that refuses to begin leaves none of the folders that were made for it."""
-    folder = (directory or Path(tempfile.mkdtemp(prefix=f"{name}-"))).resolve()
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise Refusal(f"{folder} is not an empty folder.", "Name a new one with --dir.")
-    made = [p for p in (folder, *folder.parents) if not p.exists()] if directory else [folder]
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise Refusal(f"{folder}: {error.strerror}.", "Name another with --dir.") from None
-    try:
-        yield folder
-    except PhysicsError:
-        with suppress(OSError):
-            for each in made:
-                each.rmdir()
-        raise

@@ -1,4 +1,4 @@
-"""All output passes through here, so that text from a bundle or a trace stays text."""
+"""Write to the terminal. All output passes through here, so that a project's text stays inert."""
 
 import io
 import json
@@ -16,68 +16,82 @@ from physics.core.errors import Exit
 from physics.core.options import PROGRESS_VARIABLE, Progress
 from physics.core.words import cut, inert, printable
 
-PROGRESS_EVERY_S, TELL_EVERY_S = 0.1, 10
+PROGRESS_EVERY_S = 0.1
+TELL_EVERY_S = 10
 _OUTCOME_STYLES = {Exit.DONE: "bold green", Exit.RED: "bold red", Exit.UNKNOWN: "bold yellow"}
 
 Styled: TypeAlias = list[tuple[str, str]]
-"""A line, as pieces of text with the style of each."""
+"""A styled line is a list of pieces of text, each with its style."""
 
 
 def say(text: str, style: str = "") -> None:
-    _write(_painted(printable(text), style), sys.stdout)
+    """Print a text to standard output, with control characters escaped."""
+    _write(_styled(printable(text), style), sys.stdout)
 
 
 def say_notes(notes: Iterable[str]) -> None:
+    """Print each note in the colour for warnings."""
     for note in notes:
         say(note, "yellow")
 
 
 def say_outcome(headline: str, code: Exit) -> None:
+    """Print a command's headline in the colour of its exit code."""
     say(headline, _OUTCOME_STYLES[code])
 
 
 def say_styled(lines: Iterable[Styled]) -> None:
-    _write("\n".join(_joined(line).rstrip() for line in lines), sys.stdout)
+    """Print lines that are made of styled pieces."""
+    _write("\n".join(_render_line(line).rstrip() for line in lines), sys.stdout)
 
 
-def _joined(line: Styled) -> str:
-    """Harmless pieces can add up to a command. A line that needs any escape loses its styles."""
+def _render_line(line: Styled) -> str:
+    """Join a line's pieces. If it needs any escape, drop its styles.
+
+    Pieces that are harmless alone can add up to a command that a terminal or CI would obey.
+    """
     whole = "".join(text for text, _ in line)
     if (escaped := printable(whole)) != whole:
         return escaped
-    return "".join(_painted(*piece) for piece in line)
+    return "".join(_styled(*piece) for piece in line)
 
 
 def complain(text: str) -> None:
+    """Print a text to standard error, with control characters escaped."""
     _write(printable(text), sys.stderr)
 
 
 def say_json(value: Json) -> None:
+    """Print a value as one line of JSON, in which CI can find no command to obey."""
     _write(inert(json.dumps(value), "\\u{:04x}"), sys.stdout)
 
 
-class _Inert(io.TextIOWrapper):
+class _InertStream(io.TextIOWrapper):
+    """A text stream that escapes whatever a CI system would obey."""
+
     def write(self, text: str, /) -> int:
+        """Write the text with CI's commands escaped."""
         super().write(inert(text))
         return len(text)
 
 
 def guard_stderr() -> None:
-    """Libraries write there too: a usage error, a warning, or the traceback of a thread."""
+    """Escape what libraries write to standard error, such as warnings and usage errors."""
     if isinstance(old := sys.stderr, io.TextIOWrapper):
-        sys.stderr = _Inert(old.buffer, old.encoding, old.errors, line_buffering=True)
+        sys.stderr = _InertStream(old.buffer, old.encoding, old.errors, line_buffering=True)
 
 
-def _painted(text: str, style: str) -> str:
-    if not (style and _wants_colour()):
+def _styled(text: str, style: str) -> str:
+    """Return the text in a style, if the output takes colour."""
+    if not (style and _should_use_colour()):
         return text
     from rich.style import Style
 
     return Style.parse(style).render(text)
 
 
-def _wants_colour() -> bool:
-    """On a terminal that has it, or with FORCE_COLOR, as for `less -R`. NO_COLOR overrules both."""
+def _should_use_colour() -> bool:
+    """Return whether to use colour: on a capable terminal or with FORCE_COLOR, unless NO_COLOR."""
     if os.environ.get("NO_COLOR"):
         return False
     capable = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
@@ -85,22 +99,23 @@ def _wants_colour() -> bool:
 
 
 def _write(text: str, stream: TextIO) -> None:
+    """Print a line at once, escaping what the stream cannot encode."""
     encoding = stream.encoding or "utf-8"
     try:
         print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
     except BrokenPipeError:
-        end_unread(stream)
+        exit_for_broken_pipe(stream)
 
 
-def end_unread(stream: TextIO) -> NoReturn:
-    """The reader has gone, so end as SIGPIPE would. Typer would exit with 1, which means deltas."""
+def exit_for_broken_pipe(stream: TextIO) -> NoReturn:
+    """Exit as SIGPIPE would, since the reader has gone. Typer would exit with 1, meaning deltas."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     sys.exit(128 + signal.SIGPIPE)
 
 
 @contextmanager
 def progress_bar(verb: str) -> Iterator[Progress]:
-    """On a terminal, a bar that appears with the first contact and leaves no trace."""
+    """Yield a callback that shows progress: as a passing bar on a terminal, or as JSON if asked."""
     if os.environ.get(PROGRESS_VARIABLE) == "json":
         yield _progress_lines()
         return
@@ -122,6 +137,7 @@ def progress_bar(verb: str) -> Iterator[Progress]:
     lock = threading.Lock()
 
     def advance(done: int, expected: int) -> None:
+        """Move the bar, and remove it once all is done."""
         with lock:
             bar.update(task, completed=done, total=expected)
             if done < expected:
@@ -136,23 +152,27 @@ def progress_bar(verb: str) -> Iterator[Progress]:
 
 
 @contextmanager
-def following_tests() -> Iterator[Callable[[str], None]]:
-    """Say now and then which test has been running longest, and say it again on Ctrl-C."""
+def slow_test_notices() -> Iterator[Callable[[str], None]]:
+    """Yield a callback that tracks running tests, to name the oldest at times, and on Ctrl-C."""
     running: dict[int, tuple[float, str]] = {}
-    ended, started = threading.Event(), time.monotonic()
+    ended = threading.Event()
+    started = time.monotonic()
 
     def note(name: str) -> None:
+        """Note which test the calling thread is running. An empty name means none."""
         if not running and os.environ.get(PROGRESS_VARIABLE) != "json":
             threading.Thread(target=tell, daemon=True).start()
         running[threading.get_ident()] = time.monotonic(), name
 
     def longest() -> str:
-        since, name = min((each for each in [*running.values()] if each[1]), default=(0, ""))
+        """Say which test has been running longest, and for how long."""
+        since, name = min((test for test in [*running.values()] if test[1]), default=(0, ""))
         return f"{cut(name, 200)} has run for {time.monotonic() - since:.0f} s" if name else ""
 
     def tell() -> None:
+        """Print a notice at intervals, until the command ends."""
         while not ended.wait(TELL_EVERY_S):
-            complain(f"still working after {time.monotonic() - started:.0f} s. {longest()}".strip())
+            complain(f"Still working after {time.monotonic() - started:.0f} s. {longest()}".strip())
 
     try:
         yield note
@@ -165,9 +185,11 @@ def following_tests() -> Iterator[Callable[[str], None]]:
 
 
 def _progress_lines() -> Callable[[int, int], None]:
+    """Return a callback that writes progress to standard error as lines of JSON."""
     due = 0.0
 
     def advance(done: int, expected: int) -> None:
+        """Write a line if one is due, or if all is done."""
         nonlocal due
         if done == expected or time.monotonic() >= due:
             due = time.monotonic() + PROGRESS_EVERY_S

@@ -1,1 +1,1 @@
-"""The commands that take more than one organ. `Workspace` opens the stores, and calls these."""
+"""The logic of the commands that use several organs. The API and the agents call these."""

@@ -1,4 +1,4 @@
-"""From what a caller names or asks for, to candidates."""
+"""Turn the ids or the change that a caller gives into candidates."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,53 +10,69 @@ from physics.core.claims.commitments import Undeclared, can_be_aimed, require_ai
 from physics.core.errors import Command, Refusal
 from physics.core.storage.store import Store
 from physics.core.test_results import identity_of
-from physics.hatch import hatch
+from physics.hatch import hatch, named
 from physics.inputs import lookup
 from physics.inputs.changes import Stored
 from physics.inputs.folders import stored_snapshot
 from physics.inputs.requests import Change
+from physics.inputs.working import working_folder
 from physics.ledger import state_of
 from physics.scenarios import frozen
 
 if TYPE_CHECKING:
     from physics.engine.session import Session
 
-from physics.hatch import named
-from physics.inputs.working import working_folder
-
 
 def hatch_change(change: Change, store: Store) -> Candidate:
+    """Hatch a candidate from a change, which by default is the working bundle on the head."""
     state = state_of(store)
     parent = state.head
     if change.parent is not None:
         parent = lookup.resolve(change.parent, ["sha"], store)[1]
     working = working_folder(store)
     bundle_diff = change.bundle_diff(parent, working.is_a_project) or working
-    message, kills = change.message, change.kills()
-    return hatch(parent, bundle_diff, store=store, live=state.live, message=message, kills=kills)
+    return hatch(
+        parent,
+        bundle_diff,
+        store=store,
+        live=state.live,
+        message=change.message,
+        kills=change.kills(),
+    )
 
 
-def to_click(names: Sequence[str], change: Change, session: "Session") -> list[Candidate]:
-    """What a click is asked to press. A death or a revival that hits nothing is refused."""
+def candidates_to_click(
+    names: Sequence[str], change: Change, session: "Session"
+) -> list[Candidate]:
+    """Return the named candidates, or one hatched from `change`, ready for a click.
+
+    Refuse a `--kill` that matches nothing, and a `--revive` outside an adopted project.
+    """
     from physics.click import lacking
 
-    hatched = _hatched(names, change, session.store)
-    chosen = [replace(c, revive=tuple(change.revive), allow=change.allow) for c in hatched]
-    for candidate in chosen:
-        if change.revive and not candidate.bundle.project:
-            hint = "To give a claim a new birth, write it in claims.yaml again."
-            raise Refusal("--revive is for the tests of an adopted project.", hint)
-    if change.kill and (names or not can_be_aimed(chosen[0])):
-        session.executor.hide_bodies_from_derive([each.bundle for each in chosen])
+    candidates = [
+        replace(candidate, revive=tuple(change.revive), allow=change.allow)
+        for candidate in _hatch_or_look_up(names, change, session.store)
+    ]
+    if change.revive and not all(candidate.bundle.project for candidate in candidates):
+        hint = "To give a claim a new birth, write it in claims.yaml again."
+        raise Refusal("--revive is for the tests of an adopted project.", hint)
+    if change.kill and (names or not can_be_aimed(candidates[0])):
+        session.executor.hide_bodies_from_derive([candidate.bundle for candidate in candidates])
         scenarios = frozen(session.store)
-        dying = [each for candidate in chosen for each in lacking(candidate, scenarios, session)]
-        if all(_can_be_listed(candidate, session) for candidate in chosen):
-            require_aimed(chosen[0], dying, session.state.live)
-    return chosen
+        dying = [
+            unmet for candidate in candidates for unmet in lacking(candidate, scenarios, session)
+        ]
+        if all(_tests_can_be_listed(candidate, session) for candidate in candidates):
+            require_aimed(candidates[0], dying, session.state.live)
+    return candidates
 
 
-def _can_be_listed(candidate: Candidate, session: "Session") -> bool:
-    """A suite that does not start is buried for that, whatever a kill was aimed at."""
+def _tests_can_be_listed(candidate: Candidate, session: "Session") -> bool:
+    """Return False for a project whose test runner does not start.
+
+    Such a candidate is buried for that, whatever its kills match.
+    """
     if not (candidate.bundle.project and any(map(identity_of, session.state.live))):
         return True
     from physics.project.evaluator import listed
@@ -64,14 +80,17 @@ def _can_be_listed(candidate: Candidate, session: "Session") -> bool:
     return listed(candidate, session) is not None
 
 
-def _hatched(names: Sequence[str], change: Change, store: Store) -> list[Candidate]:
-    """Named candidates are hatched again if there are deaths to declare."""
+def _hatch_or_look_up(names: Sequence[str], change: Change, store: Store) -> list[Candidate]:
+    """Return the named candidates, hatched again if they must declare deaths, or hatch `change`."""
     if not names:
         return [hatch_change(change, store)]
     if change != Change(kill=change.kill, revive=change.revive, allow=change.allow):
         cause = "A candidate that is hatched already can take only --kill and --why."
         raise Refusal(cause, "Leave out its id, or restore it first: ", Command("checkout", ["ID"]))
-    candidates, kills = named(names, store), change.kills()
+    candidates = named(names, store)
+    kills = change.kills()
+    if not kills:
+        return list(candidates)
     return [
         hatch(
             old.parent,
@@ -80,15 +99,16 @@ def _hatched(names: Sequence[str], change: Change, store: Store) -> list[Candida
             message=old.message,
             kills=kills,
         )
-        if kills
-        else old
         for old in candidates
     ]
 
 
 @contextmanager
-def repeating(names: Sequence[str], change: Change) -> Iterator[None]:
-    """Let the command that declares the deaths be the one that was refused, and not another."""
+def repeat_command_in_refusal(names: Sequence[str], change: Change) -> Iterator[None]:
+    """Put the caller's own arguments into the command that a refusal of undeclared deaths suggests.
+
+    The suggested command then clicks the change that was refused, and not some other one.
+    """
     try:
         yield
     except Undeclared as refusal:

@@ -1,23 +1,71 @@
-"""All that any door does to click candidates that it has hatched."""
+"""The click command, which the API, the hooks, the loop and `tighten` all go through."""
 
 from collections.abc import Callable, Sequence
 
-from physics.bundles.hunt.hunting import hunt_first
-from physics.bundles.redaction import require_redaction
 from physics.click import click
+from physics.commands.candidates import candidates_to_click, repeat_command_in_refusal
 from physics.core.candidate import Candidate
+from physics.core.encoding import Json, encode
 from physics.core.results import Clicked
+from physics.core.scenario import Frame, Label, ad_hoc
+from physics.core.test_results import SUITE
+from physics.engine.committed import CommittedResults
 from physics.engine.session import Session
+from physics.inputs.requests import Change
+from physics.mint import mint
+from physics.scenarios import frozen
+from physics.views.graves import existing_graves
 
 
-def click_all(
-    chosen: Sequence[Candidate], session: Session, settled: Callable[[list[Clicked]], None]
-) -> None:
-    require_redaction(chosen, session)
-    hunts = hunt_first(chosen, session)
-    click(chosen[0], rivals=chosen[1:], hunts=hunts, settled=settled, session=session)
+def click_change(
+    names: Sequence[str],
+    change: Change,
+    session: Session,
+    on_result: Callable[[Clicked], None] | None = None,
+    on_buried: Callable[[dict[str, Json]], None] | None = None,
+) -> list[Clicked]:
+    """Click the named candidates, or hatch `change` and click that. Commit each result in turn.
+
+    Before anything runs, `on_buried` receives the graves that already hold their bundles.
+    """
+    with repeat_command_in_refusal(names, change):
+        freeze_suite(session)
+        candidates = candidates_to_click(names, change, session)
+        if on_buried:
+            on_buried(existing_graves(candidates, session.store))
+        committed = CommittedResults(session, on_result)
+        _click_all(candidates, session, committed.add)
+        return committed.results
 
 
 def click_one(candidate: Candidate, session: Session) -> Clicked:
-    click_all([candidate], session, (results := list[Clicked]()).extend)
+    """Click one candidate that is already hatched, and leave the commit to the caller."""
+    results: list[Clicked] = []
+    _click_all([candidate], session, results.extend)
     return results[0]
+
+
+def _click_all(
+    candidates: Sequence[Candidate], session: Session, settled: Callable[[list[Clicked]], None]
+) -> None:
+    """Click the candidates together, after any redaction check or hunt that they ask for."""
+    hunts = {}
+    if any(candidate.bundle.redact or candidate.bundle.fresh for candidate in candidates):
+        from physics.bundles.hunt.hunting import hunt_first
+        from physics.bundles.redaction import require_redaction
+
+        require_redaction(candidates, session)
+        hunts = hunt_first(candidates, session)
+    click(candidates[0], rivals=candidates[1:], hunts=hunts, settled=settled, session=session)
+
+
+def freeze_suite(session: Session) -> None:
+    """Mint an adopted project's one scenario, its test suite, if the record does not have it.
+
+    So a project never needs `physics mint`, however its workspace was made.
+    """
+    if session.commit and session.project_root and not frozen(session.store):
+        (suite,) = ad_hoc([encode(SUITE)], Frame(), Label())
+        mint(None, suite, pins=lambda scenarios: [], session=session)
+        session.commit()
+        session.store.catch_up()

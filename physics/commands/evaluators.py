@@ -1,25 +1,10 @@
-"""The one place that chooses an evaluator for a bundle."""
+"""The one table that says which evaluator presses each kind of bundle."""
 
-from physics.bundles.evaluator import SCENARIOS
-from physics.core.bundle import Bundle
-from physics.engine.session import Evaluator
+from physics.engine.evaluator_table import EvaluatorTable
 
-
-def evaluator_for(bundle: Bundle) -> Evaluator:
-    if bundle.bounds:
-        from physics.bounds.evaluator import Bounded
-
-        return Bounded(_for_its_body(bundle))
-    return _for_its_body(bundle)
-
-
-def _for_its_body(bundle: Bundle) -> Evaluator:
-    if bundle.model:
-        from physics.talk.evaluator import MODELS
-
-        return MODELS
-    if bundle.project:
-        from physics.project.evaluator import SUITES
-
-        return SUITES
-    return SCENARIOS
+evaluator_for = EvaluatorTable(
+    plain="physics.bundles.evaluator:SCENARIOS",
+    model="physics.talk.evaluator:MODELS",
+    project="physics.project.evaluator:SUITES",
+    bounds="physics.bounds.evaluator:Bounded",
+)

@@ -1,4 +1,4 @@
-"""The two ways to mint: from setups, and from what the record has seen."""
+"""The mint command: freeze setups that a caller gives, or setups that the record has seen."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -19,7 +19,6 @@ from physics.core.ids import short
 from physics.core.results import Minted
 from physics.core.scenario import Frame, Label, Scenario, ad_hoc
 from physics.core.state import Entry, Kind
-from physics.core.test_results import SUITE
 from physics.engine.session import Session
 from physics.floor import press
 from physics.hatch import named
@@ -31,33 +30,38 @@ from physics.residue import queue
 from physics.scenarios import frozen
 
 Warn: TypeAlias = Callable[[Sequence[str]], None] | None
+"""A callback that receives warnings before anything is frozen. It can raise to prevent that."""
 
 
-def subjects_for(
+def checked_setups(
     setups: Setups, candidates: Sequence[Candidate], session: Session
 ) -> list[Scenario]:
-    """Setups that are fit to store, and whose world each of the candidates builds."""
+    """Read and redact the setups, and refuse them unless every candidate can build their world."""
     if (working := working_folder(session.store)).is_a_project:
-        raise Refusal("An adopted project has one scenario: its suite.", "Add a test to it.")
+        raise Refusal("An adopted project runs only its own test suite.", "Add a test to it.")
     subjects = admit_setups(setups.subjects(), working, session.store)
-    session.executor.hide_bodies_from_derive([each.bundle for each in candidates])
-    hint = "Mend the setup or the world. The head knows a new world only after a click."
-    for candidate in candidates if setups.world else ():
-        Fixtures(candidate.bundle, subjects, session).require_built(hint)
+    session.executor.hide_bodies_from_derive([candidate.bundle for candidate in candidates])
+    hint = "Fix the setup or the world. The head knows a new world only after a click."
+    if setups.world:
+        for candidate in candidates:
+            Fixtures(candidate.bundle, subjects, session).require_built(hint)
     return subjects
 
 
-def warned(claims: Sequence[Claim], subjects: Sequence[Scenario], warn: Warn) -> tuple[str, ...]:
+def warn_of_visible_answers(
+    claims: Sequence[Claim], subjects: Sequence[Scenario], warn: Warn
+) -> tuple[str, ...]:
+    """Return warnings about setups that show the body its answer, after passing them to `warn`."""
     if (warnings := given_away(claims, subjects)) and warn:
         warn(warnings)
     return warnings
 
 
-def _claims_to_come(session: Session) -> list[Claim]:
-    """The head's and the working bundle's. A mint needs neither, and hatches nothing for them."""
-    claims = (
-        list(named([lookup.HEAD], session.store)[0].bundle.claims) if session.state.head else []
-    )
+def _head_and_working_claims(session: Session) -> list[Claim]:
+    """Return the claims of the head and of the working bundle, if they exist. Hatch nothing."""
+    claims: list[Claim] = []
+    if session.state.head:
+        claims += named([lookup.HEAD], session.store)[0].bundle.claims
     working = working_folder(session.store)
     with suppress(Refusal, OSError):
         bundle, _ = load_bundle(working.applied_to(dict), working.name, index=session.store.index)
@@ -68,31 +72,32 @@ def _claims_to_come(session: Session) -> list[Claim]:
 def mint_setups(
     setups: Setups, session: Session, *, dry_run: bool, passing: bool, warn: Warn
 ) -> Minted:
-    store, pressed = session.store, None
-    asked = named([lookup.HEAD] if session.state.head else [], store) if dry_run or passing else []
-    subjects = subjects_for(setups, asked, session)
-    warnings = warned(_claims_to_come(session), subjects, warn)
+    """Freeze setups as founding scenarios.
+
+    With `dry_run` or `passing`, first press the head on them, or the working bundle if there is no
+    sha yet. `dry_run` stops there. `passing` freezes the green ones, and queues the red in residue.
+    """
+    store = session.store
+    candidates = []
+    if dry_run or passing:
+        candidates = named([lookup.HEAD] if session.state.head else [], store)
+    subjects = checked_setups(setups, candidates, session)
+    warnings = warn_of_visible_answers(_head_and_working_claims(session), subjects, warn)
     known = {scenario.id: scenario for scenario in frozen(store, [s.id for s in subjects])}
-    if asked:
-        ((pressed,),) = press(asked, subjects, session=session)
+    pressed = None
+    if candidates:
+        ((pressed,),) = press(candidates, subjects, session=session)
         if dry_run or not pressed.is_complete:
             return Minted(known=len(known), pressed=pressed, warnings=warnings)
     red = {delta.scenario for delta in pressed.deltas} - known.keys() if pressed else set()
     # Hatching puts the code that built the pinned fixtures on the record too.
     bundle = named([], store)[0].bundle if setups.world else None
     left_out = red.union(pressed.undecided if pressed else ())
-    kept = [subject for subject in subjects if subject.id not in left_out]
-    new = (
-        mint(
-            None,
-            kept[0],
-            more=kept[1:],
-            pins=partial(pin_fixtures, bundle, session),
-            session=session,
-        )
-        if kept
-        else []
-    )
+    to_freeze = [subject for subject in subjects if subject.id not in left_out]
+    new = []
+    if to_freeze:
+        pins = partial(pin_fixtures, bundle, session)
+        new = mint(None, to_freeze[0], more=to_freeze[1:], pins=pins, session=session)
     return Minted(
         minted=tuple(scenario.id for scenario in new),
         known=len(known),
@@ -103,19 +108,14 @@ def mint_setups(
     )
 
 
-def freeze_suite(session: Session) -> None:
-    """A project's one scenario needs no command of its own, however its workspace was made."""
-    if session.commit and session.project_root and not frozen(session.store):
-        mint(None, *Setups([SUITE]).subjects(), pins=lambda new: [], session=session)
-        session.commit()
-        session.store.catch_up()
-
-
 def mint_from(prefixes: Sequence[str], tags: Sequence[str], session: Session, warn: Warn) -> Minted:
-    seen, minted, tagged = set[str](), list[str](), 0
-    warnings = list[str]()
+    """Freeze the setups behind some deltas, recordings or items of residue, given their ids."""
+    seen: set[str] = set()
+    minted: list[str] = []
+    warnings: list[str] = []
+    tagged = 0
     for prefix in prefixes:
-        before, delta, seen_by = _source(prefix, session)
+        before, delta, seen_by = _setup_behind(prefix, session)
         if before.id in seen:
             continue
         seen.add(before.id)
@@ -124,19 +124,19 @@ def mint_from(prefixes: Sequence[str], tags: Sequence[str], session: Session, wa
         warnings += (new for new in given_away(bundle.claims, [setup]) if new not in warnings)
         if mint(delta, setup, pins=partial(pin_fixtures, bundle, session), session=session):
             minted.append(setup.id)
-        else:
-            tagged += setup.tags != before.tags
+        elif setup.tags != before.tags:
+            tagged += 1
     if warnings and warn:
-        warn(warnings)  # in time: nothing is on the record until the command ends
+        warn(warnings)  # This is in time, since nothing is recorded until the command ends.
     return Minted(tuple(minted), len(seen) - len(minted), tagged, warnings=tuple(warnings))
 
 
-def _source(prefix: str, session: Session) -> tuple[Scenario, Delta | None, list[str]]:
-    """The setup that an id stands for, the delta seen on it, and the candidate that saw it."""
+def _setup_behind(prefix: str, session: Session) -> tuple[Scenario, Delta | None, list[str]]:
+    """Return the setup that an id stands for, any delta on it, and the candidate that ran it."""
     store = session.store
     kind, identity = lookup.resolve(prefix, ["delta", "play", "residue"], store)
     if kind == "residue":
-        return _waiting(store.about(Kind.RESIDUE, identity, limit=1)[0]), None, []
+        return _setup_in_residue(store.about(Kind.RESIDUE, identity, limit=1)[0]), None, []
     if kind == "play":
         entry = checkpoints.entry_for(identity, store)
         subject = checkpoints.subject_of(entry, store)
@@ -146,11 +146,12 @@ def _source(prefix: str, session: Session) -> tuple[Scenario, Delta | None, list
     delta, candidates = lookup.delta_for(identity, store)
     if delta.scenario is None:
         cause = f"Delta {prefix} is about the whole bundle, and has no setup to freeze."
-        raise Refusal(cause, "Mend its cause: ", Command("show", [prefix]))
+        raise Refusal(cause, "Fix its cause: ", Command("show", [prefix]))
     return lookup.subject_for(delta.scenario, store), delta, candidates[:1]
 
 
-def _waiting(residue: Entry) -> Scenario:
+def _setup_in_residue(residue: Entry) -> Scenario:
+    """Return the setup that an item of residue holds, or refuse if it holds none."""
     if "setup" not in (item := residue["item"]):
         cause = (
             f"Residue {short(residue['residue'])} is {item['kind']}, and has no setup to freeze."

@@ -1,4 +1,4 @@
-"""Finding a workspace, and opening its store for one command."""
+"""Find a workspace on disk, and open its store or a session for one command."""
 
 import os
 from collections.abc import Iterator
@@ -20,12 +20,17 @@ if TYPE_CHECKING:
     from physics.engine.session import Session
 
 
-class Opened:
+class OpenWorkspace:
+    """A workspace that has been found on disk, and the seat that acts in it.
+
+    This is internal. `Workspace`, the hooks and the loop each hold one to reach the record.
+    """
+
     def __init__(self, path: StrPath = ".", *, seat: str | None = None) -> None:
-        """Open the workspace that `path` is in. `seat` is who the ledger says did each thing."""
+        """Find the workspace that `path` is in. The ledger names `seat` as the author."""
         start = Path(path).resolve()
-        near = (each for up in (start, *start.parents) for each in (up, up / layout.ASIDE))
-        roots = [folder for folder in near if os.path.isfile(folder / layout.MARKER)]
+        nearby = (root for up in (start, *start.parents) for root in (up, up / layout.ASIDE))
+        roots = [folder for folder in nearby if os.path.isfile(folder / layout.MARKER)]
         if not roots or not start.is_dir():
             init = "To make one: ", Command("init")
             adopt = "\nFor a project with tests: ", Command("adopt")
@@ -35,30 +40,35 @@ class Opened:
 
     @property
     def bundle_folder(self) -> Path:
-        """Where the working bundle is."""
+        """Return the folder that holds the working bundle."""
         return working_folder_in(self.root).path
 
     @property
     def home(self) -> Path:
-        """The folder of an adopted project; otherwise the root."""
+        """Return the folder of an adopted project, or the root of any other workspace."""
         working = working_folder_in(self.root)
         return working.path if working.is_a_project else self.root
 
     @contextmanager
-    def _store(self, command: str | None = None) -> Iterator[Store]:
+    def store(self, command: str | None = None) -> Iterator[Store]:
+        """Open the store. Given a `command`, commit under that name if the block succeeds."""
         with machine_faults(self.root), Store(self.root) as store:
-            bundle_place(self.root, index=store.index)  # a newer format is refused here
+            bundle_place(self.root, index=store.index)  # This refuses a newer format.
             yield store
             if command:
                 store.commit(command, self.seat)
 
     @contextmanager
-    def _session(self, command: str, options: Options) -> "Iterator[Session]":
+    def session(self, command: str, options: Options) -> "Iterator[Session]":
+        """Open a session that can run code, and commit its work under the name `command`.
+
+        If a press is interrupted, the contacts that had finished are still committed.
+        """
         from physics.commands.evaluators import evaluator_for
         from physics.core.errors import Interrupted
         from physics.engine.session import open_session
 
-        with self._store(command) as store:
+        with self.store(command) as store:
             commit = partial(store.commit, command, self.seat)
             with open_session(
                 store, options, commit=commit, evaluator_for=evaluator_for
@@ -70,7 +80,8 @@ class Opened:
                     raise
 
     @contextmanager
-    def _unrecorded(self, options: Options) -> "Iterator[Session]":
+    def scratch_session(self, options: Options) -> "Iterator[Session]":
+        """Open a session that reads the record, and whose writes are thrown away."""
         from physics.engine.session import open_session
 
         with (

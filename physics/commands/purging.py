@@ -1,8 +1,10 @@
-"""Removing a file's content from the record, and whatever quotes it, for a secret that got in."""
+"""The purge command: remove a file that held a secret, and quotations of it, from the record."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
+from pathlib import Path
 
 from physics.core.claims.deaths import deaths_in, digest_of
 from physics.core.documents.yaml12 import read_one
@@ -26,60 +28,73 @@ MARK = "[purged]"
 SHORTEST_LINE = 12
 """A shorter line, such as `import os`, is in many files and tells nothing of this one."""
 
+_TEXT_KEYS = ("detail", "printed", "diff")
 _strings_in = re.compile(r"""(["'`])([^"'`\n]+)\1""").findall
 
 
-def purge(path: str, why: str, working: Folder, seat: str, store: Store) -> Purged:
-    """The ledger says what goes before anything does. If that is cut short, run it again."""
+def purge(file: Path, why: str, working: Folder, seat: str, store: Store) -> Purged:
+    """Delete every stored version of a file, and blank its lines wherever the record quotes them.
+
+    The ledger says what will go before anything does. A purge that is cut short can be run again.
+    """
     if not why.strip():
         raise Refusal("A purge is a death, and needs a reason.", 'Add --why "…".')
+
+    path = os.path.relpath(file.parent.resolve() / file.name, working.path)
+
+    def on_disk(stored_path: str) -> str:
+        """Return the path that the user knows, given a path in a stored tree."""
+        return stored_path.partition("/")[2] if working.is_a_project else stored_path
+
     hatches = store.every(Kind.HATCH)
     trees = [store.tree(tree) for tree in dict.fromkeys(hatch["tree"] for hatch in hatches)]
     spellings = (f"body/{path}", f"derive/{path}") if working.is_a_project else (path,)
     versions = {(p, tree[p].id) for tree in trees for p in spellings if p in tree and "/" in p}
     ids = {identity for _, identity in versions if store.is_stored(identity)}
-    texts = [store.object(identity) for identity in ids]
-    texts += [place.read_bytes()] if (place := working.path / path).is_file() else []
-    if not texts:
-        known = {p.partition("/")[2] if working.is_a_project else p for tree in trees for p in tree}
-        hint = (
-            "Put the file back, so that its lines can be looked for."
-            if versions
-            else nearest(path, known)
-        )
+    contents = [store.object(identity) for identity in ids]
+    if (working.path / path).is_file():
+        contents.append((working.path / path).read_bytes())
+    if not contents:
+        hint = "Put the file back, so that its lines can be looked for."
+        if not versions:
+            hint = nearest(path, {on_disk(p) for tree in trees for p in tree})
         raise Refusal(f"The record holds no version of {path}.", hint)
-    others = {p for tree in trees for p, f in tree.items() if f.id in ids and p not in spellings}
-    shared = {tree[p].id for tree in trees for p in others if p in tree}
+
+    copies = {p for tree in trees for p, f in tree.items() if f.id in ids and p not in spellings}
+    shared = {tree[p].id for tree in trees for p in copies if p in tree}
     elsewhere = (f.id for p, f in trees[0].items() if p not in spellings and f.id not in ids)
     public = b"\n".join(map(store.object, filter(store.is_stored, elsewhere)))
-    scrubbing = _Scrubbing(spellings, _telling(texts, public.decode(errors="replace")), store)
-    rewritten = dict(scrubbing.files())
+    scrubber = _Scrubber(
+        spellings, _distinctive_texts(contents, public.decode(errors="replace")), store
+    )
+    rewritten = dict(scrubber.rewritten_files())
     purged = {
         "path": path,
         "removed": [{"path": p, "id": identity} for p, identity in sorted(versions)],
         "rewritten": [{"path": p, "id": hash_bytes("object", d)} for p, d in rewritten.items()],
-        "traces": [{"id": old, "now": new} for old, new in scrubbing.traces.items()],
+        "traces": [{"id": old, "now": new} for old, new in scrubber.traces.items()],
     }
     death = {"of": "claim", "why": why.strip(), "candidate": hatches[0]["candidate"]}
     death |= {"label": f"purge:{path}", "terms": [], "survivors": []}
-    deaths = [death | {"purged": purged}, *_of_its_tests(path, death, store)]
+    deaths = [death | {"purged": purged}, *_deaths_of_tests_in(path, death, store)]
     for fields in deaths:
         append(Entry(Kind.DEATH, fields), store=store)
-    naming = tuple(scrubbing.tests_named_by_it())
+    named_in = tuple(scrubber.tests_named_after_values())
     digest = digest_of(deaths_in(store.entries))
     store.commit(withheld.COMMAND, seat)
+
     staging.replace(store.root, rewritten)
     for identity in ids - shared:
         (store.root / layout.object_path(identity)).unlink()
-    store.discard_the_index()  # caches hold copies too: explanations, bytecode and builds
+    store.discard_the_index()  # Caches hold copies too: failure messages, bytecode and builds.
     remove_tree(build_cache_for(str(working.path)))
     labels = tuple(str(fields["label"]) for fields in deaths)
-    copies = tuple(sorted({p.partition("/")[2] if working.is_a_project else p for p in others}))
-    return Purged(path, len(ids), tuple(rewritten), labels, digest or "", copies, naming)
+    other_paths = tuple(sorted(set(map(on_disk, copies))))
+    return Purged(path, len(ids), tuple(rewritten), labels, digest or "", other_paths, named_in)
 
 
-def _of_its_tests(path: str, death: Json, store: Store) -> Iterator[Json]:
-    """A claim that was written in the file could never run again as it was."""
+def _deaths_of_tests_in(path: str, death: Json, store: Store) -> Iterator[Json]:
+    """Yield a death for each live test in the purged file, since none can run again as it was."""
     live = (
         commitment
         for commitment in state_of(store).live
@@ -93,81 +108,92 @@ def _of_its_tests(path: str, death: Json, store: Store) -> Iterator[Json]:
         }
 
 
-def _telling(versions: Iterable[bytes], public: str) -> set[str]:
+def _distinctive_texts(versions: Iterable[bytes], public: str) -> set[str]:
     """Return the lines and values of a file, less those that the project's other files have too."""
-    words: set[str] = set()
+    texts: set[str] = set()
     for text in (data.decode(errors="replace") for data in versions):
-        words.update(
+        texts.update(
             line.strip() for line in text.splitlines() if len(line.strip()) >= SHORTEST_LINE
         )
-        words.update(credentials_in(text, is_private=not _strings_in(text)))
-        words.update(string for _, string in _strings_in(text) if len(string) >= SHORTEST)
-    return {word for word in words if word not in public}
+        texts.update(credentials_in(text, is_private=not _strings_in(text)))
+        texts.update(string for _, string in _strings_in(text) if len(string) >= SHORTEST)
+    return {word for word in texts if word not in public}
 
 
-class _Scrubbing:
-    """Graves, deltas and explanations quote the lines of files."""
+class _Scrubber:
+    """Replaces a file's quoted lines and diffs with a mark, in graves, deltas and traces."""
 
     def __init__(self, paths: Iterable[str], words: Iterable[str], store: Store) -> None:
-        self._store, self._words = store, list(words)
+        self._store = store
         named = "|".join(map(re.escape, paths))
         diff = rf"^--- (a/({named})|/dev/null(?=\n\+\+\+ b/({named})\n))\n(?:(?!--- [a/]).*\n?)*"
-        quotes = map(re.escape, sorted(self._words, key=len, reverse=True))
+        quotes = map(re.escape, sorted(words, key=len, reverse=True))
         self._quoted = re.compile("|".join([diff, *quotes]), re.MULTILINE)
         self.traces: dict[str, str] = {}
+        """This maps the old id of each rewritten trace to its new one."""
 
-    def _without(self, value: Json) -> Json:
+    def _scrub(self, value: Json) -> Json:
+        """Return a JSON value with the quotations in its text fields replaced."""
         if isinstance(value, dict):
-            is_text = ("detail", "printed", "diff").__contains__
-            return {k: self._text(v) if is_text(k) else self._without(v) for k, v in value.items()}
-        return list(map(self._without, value)) if isinstance(value, list) else value
+            return {
+                key: self._scrub_text(item) if key in _TEXT_KEYS else self._scrub(item)
+                for key, item in value.items()
+            }
+        return list(map(self._scrub, value)) if isinstance(value, list) else value
 
-    def _text(self, text: Json) -> Json:
+    def _scrub_text(self, text: Json) -> Json:
+        """Return a text with each quotation replaced by the mark. Leave any other value alone."""
         if not isinstance(text, str):
             return text
-        return self._quoted.sub(lambda found: MARK + "\n" * found[0].endswith("\n"), text)
+        return self._quoted.sub(
+            lambda found: f"{MARK}\n" if found[0].endswith("\n") else MARK, text
+        )
 
-    def files(self) -> Iterator[tuple[str, bytes]]:
+    def rewritten_files(self) -> Iterator[tuple[str, bytes]]:
         """Yield each stored file that has a quotation, with what it is to hold instead."""
         store = self._store
-        for grave in (each for each in store.every(Kind.DEATH) if each["of"] == "candidate"):
+        for grave in (death for death in store.every(Kind.DEATH) if death["of"] == "candidate"):
             path = layout.grave_path(grave["candidate"], grave["page"])
             page = read_one(store.read(path).decode(), path).value
-            if (scrubbed := self._without(page)) != page:
+            if (scrubbed := self._scrub(page)) != page:
                 yield path, pages.render(scrubbed)
         deltas, contacts = store.every(Kind.DELTA), store.every(Kind.CONTACT)
         for path in {layout.ledger_path(entry.file) for entry in deltas}:
             data = store.read(path)
-            if (lines := ledger_files.with_deltas(data, self._without)) != data:
+            if (lines := ledger_files.with_deltas(data, self._scrub)) != data:
                 yield path, lines
         for pack in {pack for entry in deltas for pack in entry["deltas"]}:
             values = list(store.values([pack]))
-            if (scrubbed := self._without(values)) != values:
+            if (scrubbed := self._scrub(values)) != values:
                 yield layout.pack_path(pack), packs.pack(list(map(encode, scrubbed)))
         for pack in {pack for entry in contacts for pack in entry["packs"]}:
-            yield from self._of_traces(pack)
+            yield from self._scrub_traces(pack)
         for blob in {blob for entry in contacts for blob in entry["blobs"]}:
-            if (data := store.object(blob)).startswith(b"{") and (new := self._said(data)) != data:
+            data = store.object(blob)
+            if data.startswith(b"{") and (new := self._scrub_messages(data)) != data:
                 yield layout.object_path(blob), new
 
-    def tests_named_by_it(self) -> list[str]:
-        """Return the functions whose cases have one of its values in their names, which stay."""
+    def tests_named_after_values(self) -> list[str]:
+        """Return the test functions whose case names hold one of the file's values. Names stay."""
         births = (t for click in self._store.every(Kind.SHA_TRANSITION) for t in click["births"])
         cases = ((function_of(t["label"]), t["label"].partition("[")[2]) for t in births)
-        return sorted({function for function, case in cases if case and self._text(case) != case})
+        return sorted(
+            {function for function, case in cases if case and self._scrub_text(case) != case}
+        )
 
-    def _said(self, data: bytes) -> bytes:
-        """A runner's explanations are a mapping to texts. Any other blob is left as it is."""
+    def _scrub_messages(self, data: bytes) -> bytes:
+        """Scrub a blob that maps tests to failure messages. Return any other blob as it is."""
         try:
-            said = decode(data)
+            messages = decode(data)
         except ValueError:
             return data
-        scrubbed = {name: self._text(why) for name, why in said.items()}
-        return data if scrubbed == said else encode(scrubbed)
+        scrubbed = {name: self._scrub_text(why) for name, why in messages.items()}
+        return data if scrubbed == messages else encode(scrubbed)
 
-    def _of_traces(self, pack: str) -> Iterator[tuple[str, bytes]]:
+    def _scrub_traces(self, pack: str) -> Iterator[tuple[str, bytes]]:
+        """Yield the path and new bytes of a pack of traces, if any of them has a quotation."""
         before = self._store.traces_in(pack)
-        after = {identity: encode(self._without(decode(line))) for identity, line in before.items()}
+        after = {identity: encode(self._scrub(decode(line))) for identity, line in before.items()}
         if changed := [identity for identity in before if after[identity] != before[identity]]:
             self.traces |= {identity: hash_bytes("trace", after[identity]) for identity in changed}
             yield layout.pack_path(pack), packs.pack(list(after.values()))

@@ -1,4 +1,4 @@
-"""Setting bounds to what is measured now."""
+"""The tighten command: set the limits of bounds to what they measure now."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from physics.bounds.evaluator import take_readings
 from physics.bounds.schema import with_limits
 from physics.bounds.versions import versions_of
-from physics.commands.clicking import click_one
-from physics.commands.minting import freeze_suite
+from physics.commands.clicking import click_one, freeze_suite
 from physics.core.bounds import Step
 from physics.core.bundle import Bundle
 from physics.core.candidate import Candidate
@@ -30,41 +29,44 @@ _EXAMPLE = '  bounds:\n    - {id: lint, run: "ruff check --output-format sarif .
 
 @dataclass(frozen=True)
 class Tightened:
+    """The result of `tighten`: its click, and the step that each bound took."""
+
     clicked: Clicked
     """Nothing is tightened unless this has a sha."""
     steps: tuple[Step, ...]
 
     def to_json(self) -> Json:
+        """Return the click's JSON, with the bounds that moved under `tightened`."""
         moved = [step for step in self.steps if self.clicked.sha and not step.why_not]
         rows = [{"id": step.id, "from": step.before, "to": step.after} for step in moved]
         return {**self.clicked.to_json(), "tightened": rows}
 
 
 def tighten(ids: Sequence[str], message: str, session: Session) -> Tightened:
-    """Click the working bundle with tighter limits, and then write those to it."""
+    """Click the working bundle with tighter limits, and on a sha write them to bundle.yaml."""
     store, working = session.store, working_folder(session.store)
     freeze_suite(session)
     change = Stored(working.applied_to(dict), working.name)
     bundle, _ = load_bundle(change.snapshot, change.name, index=store.index)
-    candidate, steps = hatch_tighter(
-        session.state.head, change, chosen(ids, bundle), message, session
-    )
+    bounds = select_bounds(ids, bundle)
+    candidate, steps = hatch_tighter(session.state.head, change, bounds, message, session)
     clicked = click_one(candidate, session)
-    before, after = change.snapshot[PAGE].data, store.object(store.tree(candidate.tree)[PAGE].id)
+    before = change.snapshot[PAGE].data
+    after = store.object(store.tree(candidate.tree)[PAGE].id)
     page = (store.root if working.is_a_project else working.path) / PAGE
     if clicked.sha and after != before:
         merge_by_union(store.root, page)
-        # If it was edited meanwhile it is left, and the next click will say so.
+        # A file that was edited meanwhile is left alone, and the next click will say so.
         save_if_unchanged(page, before, after)
     return Tightened(clicked, tuple(steps))
 
 
-def chosen(ids: Sequence[str], bundle: Bundle) -> Sequence[str]:
-    """With no ids, all."""
+def select_bounds(ids: Sequence[str], bundle: Bundle) -> Sequence[str]:
+    """Return the given ids of bounds, or all if none is given. Refuse unknown ids."""
     known = [bound.id for bound in bundle.bounds]
     if not known:
         raise Refusal("There is no bound.", f"Add one to {PAGE}, such as:\n{_EXAMPLE}")
-    if unknown := [each for each in ids if each not in known]:
+    if unknown := [name for name in ids if name not in known]:
         raise Refusal(f"There is no bound {unknown[0]!r}.", nearest(unknown[0], known))
     return ids or known
 
@@ -72,25 +74,28 @@ def chosen(ids: Sequence[str], bundle: Bundle) -> Sequence[str]:
 def hatch_tighter(
     parent: str | None, change: Stored, ids: Collection[str], message: str, session: Session
 ) -> tuple[Candidate, list[Step]]:
-    """A candidate with the limits that these files can keep."""
+    """Hatch `change` with each named bound set to its measurement. Return the steps too."""
     store, state = session.store, session.state
-    steps = _steps(parent, change, ids, session) if ids else []
+    steps = _measure_steps(parent, change, ids, session) if ids else []
     snapshot: Snapshot = dict(change.snapshot)
     if limits := {step.id: step.after for step in steps if step.after != step.before}:
         snapshot[PAGE] = Content(with_limits(snapshot[PAGE].data, limits))
     moved = [f"{step.id} to {step.after:,}" for step in steps if not step.why_not]
-    message = message or f"Tighten {', '.join(moved)}" * bool(moved)
+    if moved and not message:
+        message = f"Tighten {', '.join(moved)}"
     tighter = replace(change, snapshot=snapshot)
     candidate = hatch(parent, tighter, store=store, live=state.live, message=message)
     return replace(candidate, tighten=tuple(ids)), steps
 
 
-def _steps(
+def _measure_steps(
     parent: str | None, change: Stored, ids: Collection[str], session: Session
 ) -> list[Step]:
+    """Measure the named bounds on these files, and return how far each limit can move."""
     store, state = session.store, session.state
     bundle, _ = load_bundle(change.snapshot, change.name, index=store.index)
     put_snapshot(change.snapshot, store)
     versions = versions_of(bundle, parent, state.live, session)
-    take_readings(versions := [e for e in versions if e.bound.id in ids and not e.is_kept], session)
+    versions = [version for version in versions if version.bound.id in ids and not version.is_kept]
+    take_readings(versions, session)
     return [version.step() for version in versions]

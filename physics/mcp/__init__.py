@@ -1,1 +1,1 @@
-"""The front end for seats that speak the Model Context Protocol. It needs the `mcp` extra."""
+"""The front end for agents that speak the Model Context Protocol. It needs the `mcp` extra."""

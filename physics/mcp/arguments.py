@@ -1,4 +1,4 @@
-"""A tool's arguments as those of its command, and a command as a call of its tool."""
+"""Convert between tool calls and commands, and turn a command's output into a tool's result."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -21,7 +21,7 @@ _OPTIONS = {
     "strategies": "strategy",
     "tags": "tag",
 }
-"""Any other argument is the option of its own name."""
+"""This maps a tool's argument to its command's option. Any other has the same name in both."""
 
 
 def _option(argument: str) -> str:
@@ -29,10 +29,11 @@ def _option(argument: str) -> str:
 
 
 def as_command(tool: str, arguments: Mapping[str, Json]) -> Command:
+    """Return the command that a call of a tool stands for."""
     ids: list[str] = []
     for given in map(arguments.get, _IDS):
         ids += [given] if isinstance(given, str) else given or ()
-    if arguments.get("candidate") == "":  # as if it were left out
+    if arguments.get("candidate") == "":  # An empty id counts as left out.
         ids = []
     options = {_option(name): value for name, value in arguments.items() if name not in _IDS}
     if kill := options.get("kill"):
@@ -41,7 +42,10 @@ def as_command(tool: str, arguments: Mapping[str, Json]) -> Command:
 
 
 def as_call(command: Command) -> str:
-    """As in `show({"id": "41c9e0"})`. If no tool takes all of the command, it is for a shell."""
+    """Write a command as a tool call, as in `show({"id": "41c9e0"})`.
+
+    If no tool takes all of its arguments, write it for a shell instead.
+    """
     if command.name not in _TOOLS:
         return str(command)
     ids, options = list(command.ids), dict[str, Json](command.options)
@@ -59,24 +63,29 @@ def as_call(command: Command) -> str:
     return f"{command.name}({json.dumps(arguments, ensure_ascii=False)})"
 
 
-def printed(lines: Sequence[str], *, is_error: bool) -> CallToolResult:
-    """A text for each object. A lone object is also structured content, if that keeps it exact."""
+def tool_result(lines: Sequence[str], *, is_error: bool) -> CallToolResult:
+    """Return lines of JSON as a tool's result. A single line is also structured content."""
     return CallToolResult(
         content=[TextContent(type="text", text=line) for line in lines],
-        structured_content=_exactly(lines[0]) if len(lines) == 1 else None,
+        structured_content=_structured_content(lines[0]) if len(lines) == 1 else None,
         is_error=is_error,
     )
 
 
-def refusal_for_a_seat(error: Json) -> str:
-    """An error's JSON, with each command in its hint worded as the call of a tool, if one fits."""
-    way_out = error["way_out"]
-    hint = "".join(each if isinstance(each, str) else as_call(Command(**each)) for each in way_out)
+def error_for_agent(error: Json) -> str:
+    """Return an error's JSON, with each command in its hint written as a tool call if one fits."""
+    pieces = error["way_out"]
+    hint = "".join(
+        piece if isinstance(piece, str) else as_call(Command(**piece)) for piece in pieces
+    )
     return json.dumps({**error, "hint": hint})
 
 
-def _exactly(line: str) -> Json:
-    """The protocol turns NaN into null, and cannot carry a lone surrogate or great depth."""
+def _structured_content(line: str) -> Json:
+    """Parse a line of JSON, or return None if the protocol could not carry its value exactly.
+
+    The protocol turns NaN into null, and cannot carry a lone surrogate or very deep nesting.
+    """
     with suppress(ValueError):
         value = json.loads(line)
         message = {"result": {"structuredContent": value}}

@@ -1,1 +1,1 @@
-"""Reading the record: finding things by id, showing them, and restoring bundles."""
+"""Views of the record: status, listings, single objects, the brief, the report and checkouts."""

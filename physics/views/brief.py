@@ -1,4 +1,4 @@
-"""What a new seat needs to know, in a stated number of characters."""
+"""Write what an agent should know before it starts, within a given number of characters."""
 
 import json
 from collections import Counter
@@ -13,19 +13,20 @@ from physics.core.errors import Refusal
 from physics.core.ids import hash_value, short
 from physics.core.results import Status
 from physics.core.storage.store import Store
+from physics.core.test_results import SAYS
 from physics.core.words import count, cut, printable, visible
 from physics.inputs.changes import Folder
 from physics.inputs.working import working_bundle
 from physics.ledger import state_of
 from physics.project.kept.versions import kept_claims
-from physics.talk.residue import groups
+from physics.talk.residue import groups as residue_groups
 from physics.views import graves
-from physics.views.deltas import NAMED_OF_A_CLAIM, open_deltas
-from physics.views.lines import LINE_CHARACTERS, one_line
-from physics.views.status import status
+from physics.views.deltas import NAMED_OF_A_CLAIM, OpenDelta, open_deltas
+from physics.views.lines import LINE_CHARACTERS, one_line, with_project_paths
+from physics.views.status import STANDINGS_IN_A_PROJECT, status
 
 FEWEST_CHARACTERS = 600
-"""Room for the head and for every heading, which says what was left out."""
+"""This leaves room for the head and for every heading, which says what was left out."""
 
 DETAIL_CHARACTERS = 400
 DIFFS_IN_A_BRIEF = 6
@@ -36,143 +37,183 @@ RULES = """\
 `physics click -m "why"` gives a change a sha, or buries it with its deltas.
 Add claims and scenarios freely. Ending a claim is a death, for a person to accept.
 """
+PROJECT_RULES = """\
+`physics click -m "why"` gives a change a sha if the tests below pass, and otherwise buries it.
+Add and edit tests freely. Their earlier versions still run, unless a person accepts their end.
+"""
 
 
 @dataclass
 class _Section:
+    """One titled part of the brief, with the items that it shows and those that are waiting."""
+
     title: str
     total: int
     more: str
-    """The command that lists what is left out."""
+    """This command lists what is left out."""
     waiting: Iterator[str]
     share: int = 1
     shown: list[str] = field(default_factory=list)
     used: int = 0
 
     def heading(self, shown: int) -> str:
+        """Return the heading, which says how many items are left out and how to list them."""
         part = f"{shown:,} of {self.total:,}; {self.more}" if shown < self.total else f"{shown:,}"
         return f"\n## {self.title} ({part})\n"
 
 
 def brief(characters: int, working: Folder, store: Store) -> str:
-    """Whole lines, at most `characters` long in all. A heading counts what did not fit."""
+    """Return the brief as whole lines, at most `characters` long. Headings count the rest."""
     if characters < FEWEST_CHARACTERS:
         cause = f"A brief does not fit in {count(characters, 'character')}."
         raise Refusal(cause, f"Give it at least {FEWEST_CHARACTERS}.")
     now = status(working, store)
     bundle = None if now.problem else working_bundle(working, store)[0]
     sections = [
-        _claims(store),
-        _deltas(bundle, store),
-        _residue(store),
-        _graves(now.graves, bundle, characters // DIFFS_IN_A_BRIEF, store),
+        _claims_section(store),
+        _deltas_section(bundle, working.is_a_project, store),
+        _residue_section(store),
+        _graves_section(
+            now.graves, bundle, characters // DIFFS_IN_A_BRIEF, working.is_a_project, store
+        ),
     ]
     sections = [section for section in sections if section.total]
     head = printable(_head(now, working, store))
     room = characters - len(head) - sum(len(s.heading(s.total - 1)) for s in sections)
-    if room > 2 * len(RULES):
-        head, room = head + RULES, room - len(RULES)
+    rules = PROJECT_RULES if working.is_a_project else RULES
+    if room > 2 * len(rules):
+        head += rules
+        room -= len(rules)
     _fill(sections, room)
     return head + "".join(s.heading(len(s.shown)) + "".join(s.shown) for s in sections)
 
 
 def _fill(sections: Iterable[_Section], room: int) -> None:
-    """The section that has had least goes next, so a thousand claims leave room for a grave."""
-    hungry = list(sections)
-    while hungry:
-        section = min(hungry, key=lambda each: each.used / each.share)
+    """Fill the sections with items until `room` runs out.
+
+    The section that has had least goes next, so a thousand claims still leave room for a grave.
+    """
+    unfinished = list(sections)
+    while unfinished:
+        section = min(unfinished, key=lambda candidate: candidate.used / candidate.share)
         item = printable(next(section.waiting, ""))
         if 0 < len(item) <= room:
             section.shown.append(item)
             section.used += len(item)
             room -= len(item)
         else:
-            hungry.remove(section)
+            unfinished.remove(section)
 
 
 def _head(now: Status, working: Folder, store: Store) -> str:
+    """Return the opening lines: the head, how the working bundle stands, and the next step."""
     head = "No sha yet"
     if click := store.click_of(now.head):
         head = f"Head {short(click['sha'])}  {_line(click.fields.get('message', ''), 80)}".rstrip()
-    place = "the project" if working.is_a_project else f"{_line(working.name, 30)}/"
-    stands = f"{count(now.scenarios, 'scenario')}. The working bundle, {place}, is {now.working}."
-    return f"# {head}\n{stands}\nNext: {_line(now.next, 70)}\n"
+    if working.is_a_project:
+        standing = STANDINGS_IN_A_PROJECT[now.working]
+    else:
+        place = f"{_line(working.name, 30)}/"
+        standing = (
+            f"{count(now.scenarios, 'scenario')}. The working bundle, {place}, is {now.working}."
+        )
+    return f"# {head}\n{standing}\nNext: {_line(now.next, 70)}\n"
 
 
-def _claims(store: Store) -> _Section:
+def _claims_section(store: Store) -> _Section:
+    """Return the section of live claims."""
     lines = live_claims(store)
     return _Section("Live claims", len(lines), "physics show head", iter(lines), share=2)
 
 
 def live_claims(store: Store) -> list[str]:
-    """Those that have buried most come first: they are the easiest to break."""
-    toll = Counter(cites for grave in graveyard.graves(store) for cites in grave["cites"])
-    says = {
-        commitment.label: commitment.value.get("says", "") for commitment in state_of(store).claims
-    }
-    kept = Counter(commitment.label for commitment in kept_claims(store))
-    for label, versions in kept.items():
-        says[label] += f" With {count(versions, 'kept version')}, out of the tree."
-    return [
-        f"- {_line(label)}{f' (buried {toll[label]:,})' * (label in toll)}: {_line(says[label])}\n"
-        for label in sorted(says, key=lambda label: (-toll[label], label not in kept))
-    ]
+    """Return a line for each live claim. Those that were broken most often are first."""
+    burials = Counter(cites for grave in graveyard.graves(store) for cites in grave["cites"])
+    says = {claim.label: claim.value.get("says", "") for claim in state_of(store).claims}
+    kept = Counter(claim.label for claim in kept_claims(store))
+    lines = []
+    for label in sorted(says, key=lambda label: (-burials[label], label not in kept)):
+        line = f"- {_line(label)}"
+        if label in burials:
+            line += f" (buried {burials[label]:,})"
+        if says[label] != SAYS:  # A test's name says all that its claim does.
+            line += f": {_line(says[label])}"
+        if label in kept:
+            line += f", with {count(kept[label], 'earlier version')} kept"
+        lines.append(line + "\n")
+    return lines
 
 
-def _deltas(working: Bundle | None, store: Store) -> _Section:
-    """Every claim has one before any has two."""
-    by_claim = open_deltas(working, store).values()
-    fairly = (group[n] for n in range(NAMED_OF_A_CLAIM) for group in by_claim if n < len(group))
-    lines = (_delta(o.delta.to_json(), f"- {short(o.delta.id)} in {o.where}, ") for o in fairly)
-    total = sum(map(len, by_claim))
-    return _Section("Open deltas", total, "physics log --kind delta", lines, share=2)
+def _deltas_section(working: Bundle | None, is_project: bool, store: Store) -> _Section:
+    """Return the section of open deltas, in which every claim has one before any has two."""
+    groups = open_deltas(working, store).values()
+    in_turn = (group[n] for n in range(NAMED_OF_A_CLAIM) for group in groups if n < len(group))
+
+    def line(found: OpenDelta) -> str:
+        """Describe one open delta."""
+        where = (
+            found.where.replace("working bundle", "current files") if is_project else found.where
+        )
+        return _delta(found.delta.to_json(), f"- {short(found.delta.id)} in {where}, ", is_project)
+
+    total = sum(map(len, groups))
+    return _Section("Open deltas", total, "physics log --kind delta", map(line, in_turn), share=2)
 
 
-def _residue(store: Store) -> _Section:
-    listing = groups.listing(store, only_open=True, most_groups=MOST_GROUPS, most_items=1)
+def _residue_section(store: Store) -> _Section:
+    """Return the section of open residue, with one item for each group."""
+    listing = residue_groups.listing(store, only_open=True, most_groups=MOST_GROUPS, most_items=1)
     lines = (
-        f"- {short(item['id'])} {item['kind']}, met {group.count:,}x: {_line(_wording(item))}\n"
+        f"- {short(item['id'])} {item['kind']}, met {group.count:,}x: {_line(_item_text(item))}\n"
         for group in listing.groups
         for item in group.items
     )
     return _Section("Residue, by group", listing.group_count, "physics residue --open", lines)
 
 
-def _wording(item: Json) -> str:
+def _item_text(item: Json) -> str:
     return item["text"] if "text" in item else json.dumps(item["setup"], ensure_ascii=False)
 
 
-def _graves(total: int, working: Bundle | None, longest: int, store: Store) -> _Section:
+def _graves_section(
+    total: int, working: Bundle | None, longest: int, is_project: bool, store: Store
+) -> _Section:
+    """Return the section of graves, with the most instructive first."""
     claims = {hash_value("claim", commitment.value) for commitment in state_of(store).claims}
     claims.update(claim.digest for claim in (working.claims if working else ()))
-    pages = (grave_page(grave, longest) for grave in graves.instructive(claims, store))
+    pages = (
+        grave_page(grave, longest, is_project) for grave in graves.most_instructive(claims, store)
+    )
     return _Section("Graves", total, "physics graveyard", pages, share=4)
 
 
-def grave_page(grave: Json, longest: int) -> str:
-    name, summary = short(grave["candidate"]), count(grave["delta_count"], "delta")
-    title = f"### {name}, {summary}  {_line(grave['message'])}".rstrip()
-    causes = "".join(_delta(delta, "- ") for delta in grave["deltas"][:1])
-    diff = _block(_without_sources(grave["diff"].split("\n")), longest)
-    return f"{title}\n{causes}{diff}"
+def grave_page(grave: Json, longest: int, is_project: bool) -> str:
+    """Describe a grave by its message, its first delta, and `longest` characters of its diff."""
+    deltas = count(grave["delta_count"], "delta")
+    title = f"### {short(grave['candidate'])}, {deltas}  {_line(grave['message'])}".rstrip()
+    cause = "".join(_delta(delta, "- ", is_project) for delta in grave["deltas"][:1])
+    diff = with_project_paths(grave["diff"]) if is_project else grave["diff"]
+    return f"{title}\n{cause}" + _block(_without_old_names(diff.split("\n")), longest)
 
 
-def _without_sources(lines: Sequence[str]) -> str:
-    """A diff names each file twice, and once is enough."""
+def _without_old_names(lines: Sequence[str]) -> str:
+    """Join a diff's lines without its `---` headers, since it names each file twice."""
     pairs = zip(lines, [*lines[1:], ""], strict=True)
     return "\n".join(a for a, b in pairs if not (a.startswith("--- ") and b.startswith("+++ b/")))
 
 
-def _delta(delta: Json, start: str) -> str:
-    where = f" on {short(delta['scenario'])}" if delta["scenario"] else ""
+def _delta(delta: Json, start: str, is_project: bool) -> str:
+    """Describe a delta by what it cites and its detail, on a line that begins with `start`."""
+    where = f" on {short(delta['scenario'])}" if delta["scenario"] and not is_project else ""
     cites = _line(delta["cites"] or "no claim")
     return f"{start}citing {cites}{where}:\n{_block(delta['detail'], DETAIL_CHARACTERS)}"
 
 
 def _block(text: str, limit: int) -> str:
-    """Indented, so that no line of a body's can pass for a line of the brief."""
+    """Cut and indent a text, so that none of its lines can pass for a line of the brief."""
     return indent(cut(visible(text.rstrip()), limit) + "\n", "    ") if text.strip() else ""
 
 
 def _line(text: str, limit: int = LINE_CHARACTERS) -> str:
+    """Return a text as one short, printable line."""
     return cut(visible(one_line(text)), limit)

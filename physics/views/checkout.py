@@ -1,4 +1,4 @@
-"""Restoring a bundle to a folder."""
+"""Restore a stored bundle to a folder, without losing any work that is there."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -31,7 +31,10 @@ from physics.inputs.projects.trees import Tree, working_tree
 def restore(
     candidate: Candidate, folder: Path, store: Store, changing: Callable[[dict[str, str]], None]
 ) -> None:
-    """Make the bundle in `folder` this candidate's, unless that would lose anything."""
+    """Make the bundle in `folder` that of a candidate. Refuse if that would lose anything.
+
+    Before a project's files change, `changing` is told what will happen to each.
+    """
     if layout.is_in_a_store(folder, store.root):
         raise Refusal(f"{folder} is inside a store.", "Name another folder.")
     if folder.exists() and not folder.is_dir():
@@ -40,7 +43,7 @@ def restore(
     if candidate.bundle.project:
         return _restore_project(candidate, wanted, folder, store, changing)
     present = read_folder(folder, str(folder)) if folder.exists() else {}
-    _require_kept(present, wanted, folder, store)
+    _require_recorded(present, wanted, folder, store)
     places = {
         folder / place for path in present for place in (Path(path), *Path(path).parents[:-1])
     }
@@ -62,16 +65,16 @@ def _restore_project(
     store: Store,
     changing: Callable[[dict[str, str]], None],
 ) -> None:
-    """Only the files that differ are touched, and only if the record or a commit has them."""
+    """Restore a project, changing only files that differ and that the record or a commit holds."""
     tree = working_tree(folder) if is_project(folder) else None
     before = snapshot_of(tree, read_input(folder / SETTINGS)) if tree else {}
     present, wanted = as_it_lies(before), as_it_lies(snapshot)
-    written = {p: each for p, each in wanted.items() if present.get(p) != each and not each.missing}
-    if tree:  # a copy that stands for a link changes when the link's target does
+    written = {p: file for p, file in wanted.items() if present.get(p) != file and not file.missing}
+    if tree:  # A copy that stands for a link changes when the link's target does.
         links = [
             path
-            for path, each in tree.files.items()
-            if each.link and not present.get(path, Content(b"")).link
+            for path, file in tree.files.items()
+            if file.link and not present.get(path, Content(b"")).link
         ]
         written = {p: e for p, e in written.items() if not any(is_under(f"{p}/", k) for k in links)}
         present = {p: e for p, e in present.items() if not any(is_under(f"{p}/", k) for k in links)}
@@ -82,8 +85,8 @@ def _restore_project(
     only_on_disk = {p for p in changes if p not in present and os.path.lexists(folder / p)}
     if tree:
         unsaved = _uncommitted(changes, tree, store)
-        if unsaved and not store.having(Kind.HATCH, "tree", _id_of(before), limit=1):
-            listed = first_few(f"{path} ({how})" for path, how in changes.items())
+        if unsaved and not store.having(Kind.HATCH, "tree", _tree_id(before), limit=1):
+            listed = first_few(f"{path} ({change})" for path, change in changes.items())
             cause = f"{folder} holds work that was never hatched. A checkout changes {listed}."
             raise _never_hatched(cause)
         only_on_disk |= tree.skipped | {
@@ -101,33 +104,41 @@ def _restore_project(
 
 
 def _uncommitted(paths: Iterable[str], tree: Tree, store: Store) -> set[str]:
+    """Return those of the paths that differ from git's HEAD. Outside git, that is all of them."""
     if not tree.is_in_git:
         return set(paths)
     differing = {str(p.relative_to(tree.folder)) for p in uncommitted(tree.folder, store.root)}
-    return {p for p in paths if p in differing or any(is_under(p, each) for each in differing)}
+    return {
+        p for p in paths if p in differing or any(is_under(p, changed) for changed in differing)
+    }
 
 
 def _could_hold(candidate: Candidate, store: Store) -> Callable[[str], bool]:
-    """A snapshot from before every tracked file belonged says nothing of the other files."""
+    """Return a test of whether a candidate's snapshot would have included a path, had it existed.
+
+    A snapshot from before every tracked file was included says nothing of the other files.
+    """
     project, clicks = candidate.bundle.project, store.every(Kind.SHA_TRANSITION)
     widened = [c.depth for c in clicks if any(t["label"] == WHOLE_PROJECT for t in c["births"])]
     depth = store.about(Kind.HATCH, candidate.id)[-1].depth
-    if project is None or any(depth >= each for each in widened):
+    if project is None or any(depth >= widened_at for widened_at in widened):
         return lambda path: True
     return patterns([*project.body, *project.derive]).match_file
 
 
-def _id_of(snapshot: Snapshot) -> str:
+def _tree_id(snapshot: Snapshot) -> str:
     return hash_value("object", tree_of(snapshot))
 
 
-def _require_kept(present: Snapshot, wanted: Snapshot, folder: Path, store: Store) -> None:
+def _require_recorded(present: Snapshot, wanted: Snapshot, folder: Path, store: Store) -> None:
+    """Refuse if a checkout would overwrite files that were never hatched."""
     at_risk = any(wanted.get(path) != content for path, content in present.items())
-    if at_risk and not store.having(Kind.HATCH, "tree", _id_of(present), limit=1):
+    if at_risk and not store.having(Kind.HATCH, "tree", _tree_id(present), limit=1):
         cause = f"{folder} holds work that was never hatched, and a checkout would overwrite it."
         raise _never_hatched(cause)
 
 
 def _never_hatched(cause: str) -> Refusal:
+    """Return the refusal to overwrite work, with the ways to save it first."""
     keep = "Keep it first with `", Command("hatch"), "` or `", Command("press")
     return Refusal(cause, *keep, "`, or check out with --to DIR.")

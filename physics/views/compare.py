@@ -1,4 +1,4 @@
-"""Two shas or candidates side by side. It reads the record, and runs nothing."""
+"""Compare two shas or candidates. This reads the record, and runs nothing."""
 
 from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
@@ -23,11 +23,11 @@ _ABSENT: Json = object()
 
 
 def compare(a: Candidate, b: Candidate, store: Store, *, limit: int | None, diff: bool) -> Json:
-    """What differs in their files, their claims and their traces. Each list stops at `limit`."""
+    """Return the differences in two candidates' files, claims and traces, up to `limit` of each."""
     trees = store.tree(a.tree), store.tree(b.tree)
-    files, claims = _changes(*trees), _changes(*_terms(a, b, store))
+    files, claims = _changes(*trees), _changes(*_commitments(a, b, store))
     scenarios = store.scenario_ids()
-    first, second = (last_traces(each.bundle.id, scenarios, store) for each in (a, b))
+    first, second = (last_traces(side.bundle.id, scenarios, store) for side in (a, b))
     both = first.keys() & second.keys()
     changed = sorted(scenario for scenario in both if first[scenario] != second[scenario])
     traces = Traces(store)
@@ -38,7 +38,7 @@ def compare(a: Candidate, b: Candidate, store: Store, *, limit: int | None, diff
         "file_count": len(files),
         "claims": [{"id": label, "change": change} for label, change in claims[:limit]],
         "claim_count": len(claims),
-        "traces": [_traces(s, first[s], second[s], traces, limit) for s in changed[:limit]],
+        "traces": [_compare_traces(s, first[s], second[s], traces, limit) for s in changed[:limit]],
         "trace_count": len(changed),
         "compared": len(both),
         "unpressed": {"a": len(scenarios) - len(first), "b": len(scenarios) - len(second)},
@@ -46,20 +46,24 @@ def compare(a: Candidate, b: Candidate, store: Store, *, limit: int | None, diff
     }
 
 
-def _terms(a: Candidate, b: Candidate, store: Store) -> list[dict[str, Json]]:
-    """For each: its claims, and the names and settings that can die as a claim does."""
+def _commitments(a: Candidate, b: Candidate, store: Store) -> list[dict[str, Json]]:
+    """Return, for each of two candidates, its claims, names and settings by label."""
     sides = [
-        {commitment.label: commitment.value for commitment in held_by(each)} for each in (a, b)
+        {commitment.label: commitment.value for commitment in held_by(candidate)}
+        for candidate in (a, b)
     ]
-    first, second = (last_results(each.bundle, store) for each in (a, b))
-    for side, mine, theirs in zip(sides, (first, second), (second, first), strict=True):
-        if theirs.tests:  # a test that has only moved is the same claim
-            side |= {name: i for name, (_, i) in mine.tests.items() if i not in theirs.names}
+    first, second = (last_results(candidate.bundle, store) for candidate in (a, b))
+    for side, results, other in zip(sides, (first, second), (second, first), strict=True):
+        if other.tests:  # A test that has only moved is the same claim.
+            side |= {name: i for name, (_, i) in results.tests.items() if i not in other.names}
     return sides
 
 
 def _changes(before: Mapping[str, object], after: Mapping[str, object]) -> list[tuple[str, str]]:
-    """What was lost comes first, so that a long list of additions cannot hide it."""
+    """Return each key that was removed, changed or added.
+
+    Removals come first, so that a long list of additions cannot hide them.
+    """
     kept = before.keys() & after.keys()
     groups = {
         "removed": before.keys() - kept,
@@ -69,7 +73,8 @@ def _changes(before: Mapping[str, object], after: Mapping[str, object]) -> list[
     return [(key, change) for change, keys in groups.items() for key in sorted(keys)]
 
 
-def _traces(scenario: str, a: str, b: str, traces: Traces, limit: int | None) -> Json:
+def _compare_traces(scenario: str, a: str, b: str, traces: Traces, limit: int | None) -> Json:
+    """Return the differences between two traces of one scenario."""
     found = _differences(_parts(traces.find(a)), _parts(traces.find(b)), "")
     shown = [{"at": at, "a": _shown(x), "b": _shown(y)} for at, x, y in islice(found, limit)]
     total = len(shown) + sum(1 for _ in found)
@@ -81,22 +86,25 @@ def _parts(trace: Trace) -> Json:
 
 
 def _differences(a: Json, b: Json, at: str) -> Iterator[tuple[str, Json, Json]]:
-    """The smallest parts that differ. Values are equal if their bytes are: 1.0 is not 1."""
+    """Yield the path and both values of each smallest part in which two JSON values differ.
+
+    Values are equal only if their bytes are, so 1.0 is not 1.
+    """
     if a is _ABSENT or b is _ABSENT:
         yield at, a, b
     elif encode(a) == encode(b):
         return
     elif isinstance(a, dict) and isinstance(b, dict):
-        # What both have comes first: a changed outcome matters more than a new one.
+        # Keys that both have come first, since a changed outcome matters more than a new one.
         for key in sorted(a.keys() | b.keys(), key=lambda key: (key not in a, key)):
             inside = f"{at}[{brief(key)}]" if at else key
             yield from _differences(a.get(key, _ABSENT), b.get(key, _ABSENT), inside)
     elif isinstance(a, list) and isinstance(b, list):
-        for mine, theirs in _unlike(a, b):
-            sides = _ABSENT if mine is None else a[mine], _ABSENT if theirs is None else b[theirs]
+        for in_a, in_b in _aligned_positions(a, b):
+            sides = _ABSENT if in_a is None else a[in_a], _ABSENT if in_b is None else b[in_b]
             named = isinstance(sides[0], dict) and isinstance(sides[0].get("name"), str)
             name = f" {brief(sides[0]['name'])}" if named and at == "events" else ""
-            yield from _differences(*sides, f"{at}[{theirs if mine is None else mine}{name}]")
+            yield from _differences(*sides, f"{at}[{in_b if in_a is None else in_a}{name}]")
     elif isinstance(a, str) and isinstance(b, str):
         alike = sum(takewhile(bool, map(eq, a, b)))
         start = max(0, alike - CONTEXT_CHARACTERS)
@@ -105,8 +113,8 @@ def _differences(a: Json, b: Json, at: str) -> Iterator[tuple[str, Json, Json]]:
         yield at, a, b
 
 
-def _unlike(a: list[Json], b: list[Json]) -> Iterator[tuple[int | None, int | None]]:
-    """Pairs of positions to compare, aligned so that one insertion is one difference."""
+def _aligned_positions(a: list[Json], b: list[Json]) -> Iterator[tuple[int | None, int | None]]:
+    """Yield pairs of positions to compare, aligned so that one insertion is one difference."""
     spans = [(0, len(a), 0, len(b))]
     if len(a) != len(b) and max(len(a), len(b)) <= MOST_ALIGNED:
         matcher = SequenceMatcher(None, list(map(encode, a)), list(map(encode, b)))

@@ -1,4 +1,4 @@
-"""What the ledger knows of a bundle, whichever candidates carried it."""
+"""Look up what a bundle last did when it ran, whichever candidates carried it."""
 
 from collections.abc import Collection
 
@@ -12,7 +12,7 @@ from physics.trace import Traces
 
 
 def last_traces(bundle: str, subjects: Collection[str], store: Store) -> dict[str, str]:
-    """The trace that a bundle last gave on each of some subjects, where it has met them."""
+    """Return the trace that a bundle last gave on each of the subjects that it has run on."""
     traces: dict[str, str] = {}
     for table in dict.fromkeys(entry["table"] for entry in store.contacts_of_bundle(bundle)):
         if len(traces) == len(subjects):
@@ -23,7 +23,7 @@ def last_traces(bundle: str, subjects: Collection[str], store: Store) -> dict[st
 
 
 def last_results(bundle: Bundle, store: Store) -> Results:
-    """What an adopted project's suite last did. It is empty for any other bundle."""
+    """Return the last results of an adopted project's tests. They are empty for other bundles."""
     suite = Frame().ids([encode(SUITE)]) if bundle.project else []
     traces = map(Traces(store).find, last_traces(bundle.id, suite, store).values())
     return next(filter(None, map(Results.of, traces)), Results())

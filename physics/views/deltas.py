@@ -1,4 +1,4 @@
-"""Which deltas are open. The brief and the report both ask here."""
+"""Decide which deltas are still open, for the brief and the report."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -12,36 +12,41 @@ from physics.core.ids import UNKNOWN, hash_value
 from physics.core.state import Entry, Kind
 from physics.core.storage.store import Store
 from physics.ledger import state_of
-from physics.views.listings import place_of
+from physics.views.listings import ledger_position
 
 NAMED_OF_A_CLAIM = 3
-"""How many of one claim's open deltas are named. The rest are counted."""
+"""This many of one claim's open deltas are named. The rest are counted."""
 
 
 @dataclass(frozen=True)
-class Open:
+class OpenDelta:
+    """A delta that nothing has answered yet, and where it was seen."""
+
     delta: Delta
     candidate: str
-    """One that showed it."""
+    """This is one of the candidates that showed the delta."""
     where: str
-    """`the head`, `the working bundle` or `an older sha`."""
+    """This is `the head`, `the working bundle` or `an older sha`."""
 
 
 def open_deltas(
     working: Bundle | None, store: Store, among: Callable[[Entry], bool] = lambda _: True
-) -> dict[str | None, list[Open]]:
-    """By claim, the shortest first. `working` is None if that bundle does not load.
+) -> dict[str | None, list[OpenDelta]]:
+    """Return the open deltas by claim, shortest first. `working` is None if it does not load.
 
-    A delta is open if the working bundle showed it, or a bundle that has clicked showed it and its
-    claim is live, until it is answered. Its own bundle answers it by passing its setup in a later
-    click, or by giving another trace there. A bundle that clicked later than its own answers it by
-    meeting its setup, unless its own is the working bundle. Any such click answers a delta that has
-    no setup, and a later contact answers a body that did not load.
+    A delta is open if the working bundle showed it, or if a bundle that has clicked showed it and
+    its claim is live. It stays open until it is answered in one of these ways:
+
+    - Its own bundle passes its setup in a later click, or gives another trace there.
+    - A bundle that clicked later runs its setup, unless its own is the working bundle.
+    - It has no setup, and there is any such later click.
+    - Its body did not load, and has run since.
     """
     history = _History(store)
     live = {None, *(hash_value("claim", commitment.value) for commitment in state_of(store).claims)}
-    clicked, at_work = list(history.clicks), [working.id] if working else []
-    found: dict[str, Open] = {}
+    clicked = list(history.clicks)
+    at_work = [working.id] if working else []
+    found: dict[str, OpenDelta] = {}
     for bundle in dict.fromkeys([*clicked[:1], *at_work, *clicked]):
         where = "the working bundle" if bundle in at_work else "an older sha"
         where = "the head" if bundle in clicked[:1] else where
@@ -50,14 +55,19 @@ def open_deltas(
                 identity, delta = value["id"], Delta.from_json(value)
                 if identity in found or history.has_answered(bundle, entry, delta):
                     continue
-                if bundle in at_work or (delta.claim in live and history.stands(bundle, delta)):
-                    found[identity] = Open(delta, entry["candidate"], where)
-    opened = {each.delta: each for each in found.values()}
+                if bundle in at_work or (
+                    delta.claim in live and history.is_latest_to_run(bundle, delta)
+                ):
+                    found[identity] = OpenDelta(delta, entry["candidate"], where)
+    opened = {open_delta.delta: open_delta for open_delta in found.values()}
     return {cites: [opened[d] for d in group] for cites, group in by_claim(opened).items()}
 
 
 class _History:
-    """Order is the ledger's own, so every clone agrees. Tables are read only when needed."""
+    """The clicks and contacts of every bundle, in the ledger's order, so that all clones agree.
+
+    Tables are read only when they are needed.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -66,7 +76,7 @@ class _History:
         for candidate, bundle in self._bundles.items():
             self._candidates[bundle].append(candidate)
         self.clicks: dict[str, Entry] = {}
-        """The last of each bundle, the head's first."""
+        """This holds the last click of each bundle, the head's first."""
         for click in sorted(store.every(Kind.SHA_TRANSITION), key=_rank, reverse=True):
             self.clicks.setdefault(click["bundle"], click)
         self._places = {bundle: place for place, bundle in enumerate(self.clicks)}
@@ -74,34 +84,41 @@ class _History:
         self._last_traces = cache(self._read_last_traces)
 
     def deltas_of(self, bundle: str) -> list[Entry]:
-        """The latest first. Most candidates are buried, and their deltas are never read."""
-        its = (self._store.about(Kind.DELTA, each) for each in self._candidates[bundle])
-        return sorted(chain.from_iterable(its), key=place_of, reverse=True)
+        """Return the `delta` entries of a bundle's candidates, latest first.
+
+        They are read on demand, since most candidates are buried and never asked about.
+        """
+        entries = (
+            self._store.about(Kind.DELTA, candidate) for candidate in self._candidates[bundle]
+        )
+        return sorted(chain.from_iterable(entries), key=ledger_position, reverse=True)
 
     def has_answered(self, bundle: str, shown: Entry, delta: Delta) -> bool:
-        """Whether a bundle has itself done better since an entry."""
-        click, then = self.clicks.get(bundle), place_of(shown)
-        since = click["table"] if click and place_of(click) > then else None
+        """Return whether a bundle has itself answered a delta since the entry that showed it."""
+        click = self.clicks.get(bundle)
+        then = ledger_position(shown)
+        since = click["table"] if click and ledger_position(click) > then else None
         if since and (delta.scenario is None or delta.scenario in self._table(since)):
             return True
         if delta.scenario is None:
-            ran = any(place_of(contact) > then for contact in self._contacts[bundle][:1])
+            ran = any(ledger_position(contact) > then for contact in self._contacts[bundle][:1])
             return ran and delta.cls == Departure.UNLOADED
-        if delta.trace is None or delta.cls == Departure.UNSTABLE:  # another trace is its fault
+        # For an unstable body, another trace is the fault itself.
+        if delta.trace is None or delta.cls == Departure.UNSTABLE:
             return False
         trace, contact = self._last_traces(bundle).get(delta.scenario, (delta.trace, shown))
-        return trace != delta.trace and place_of(contact) > then
+        return trace != delta.trace and ledger_position(contact) > then
 
-    def stands(self, bundle: str, delta: Delta) -> bool:
-        """Whether no bundle that clicked later has taken it over."""
+    def is_latest_to_run(self, bundle: str, delta: Delta) -> bool:
+        """Return whether no bundle that clicked after this one has run the delta's setup."""
         place = self._places[bundle]
         if place == 0 or delta.scenario is None:
             return place == 0
-        return self._newest_to_meet.get(delta.scenario, place) >= place
+        return self._newest_to_run.get(delta.scenario, place) >= place
 
     @cached_property
-    def _newest_to_meet(self) -> dict[str, int]:
-        """For each setup, the place of the last bundle to click that has met it."""
+    def _newest_to_run(self) -> dict[str, int]:
+        """Map each setup to the rank of the most recently clicked bundle that has run it."""
         newest: dict[str, int] = {}
         read: set[str] = set()
         for bundle, place in self._places.items():
@@ -110,13 +127,14 @@ class _History:
         return newest
 
     def _read_last_traces(self, bundle: str) -> dict[str, tuple[str, Entry]]:
+        """Map each subject to a bundle's last trace on it, and the entry that recorded that."""
         last: dict[str, tuple[str, Entry]] = {}
         for subject, trace, contact in self._rows(self._contacts[bundle], set()):
             last.setdefault(subject, (trace, contact))
         return last
 
     def _rows(self, contacts: Iterable[Entry], read: set[str]) -> Iterator[tuple[str, str, Entry]]:
-        """The known outcomes, less those in the chunks that have been `read`."""
+        """Yield the known outcomes of contacts, except in chunks that were `read`. Add to that."""
         for contact in contacts:
             for chunk in set(self._store.chunk_ids(contact["table"])) - read:
                 read.add(chunk)
@@ -125,9 +143,9 @@ class _History:
 
     @cached_property
     def _contacts(self) -> dict[str | None, list[Entry]]:
-        """Those of each bundle, the latest first."""
+        """Map each bundle to its `contact` entries, latest first."""
         entries: dict[str | None, list[Entry]] = defaultdict(list)
-        for entry in sorted(self._store.every(Kind.CONTACT), key=place_of, reverse=True):
+        for entry in sorted(self._store.every(Kind.CONTACT), key=ledger_position, reverse=True):
             entries[self._bundles.get(entry["candidate"])].append(entry)
         return entries
 

@@ -1,4 +1,4 @@
-"""What the graveyard has to teach: whether a bundle is in it, and which graves to read first."""
+"""Search the graveyard: for a bundle that is already in it, and for the graves worth reading."""
 
 import re
 from collections import Counter
@@ -15,57 +15,63 @@ from physics.core.storage.store import Store
 from physics.inputs.lookup import hatched
 
 CAUSES_SHOWN = 3
-"""Claims of one grave whose deltas are shown. One change can contradict thousands."""
+"""A grave shows the deltas of this many claims, since one change can contradict thousands."""
 
 GRAVES_OF_A_CAUSE = 3
 MOST_CAUSES = 20
 """Ranking a grave takes its diff, so only the latest few of the commonest causes are ranked."""
 
-MOST_READ, PAGE_BYTES = 300, 20_000
-"""Of the latest graves, for the words that they share with a goal."""
+MOST_READ = 300
+PAGE_BYTES = 20_000
+"""A search by words reads this much of each of the latest `MOST_READ` graves."""
 
-_IN_ANY_GRAVE = {*"the and for that with all not are from this make test tests pass".split()}
+_STOP_WORDS = {*"the and for that with all not are from this make test tests pass".split()}
 
 
-def burials(candidates: Sequence[Candidate], store: Store) -> dict[str, Json]:
-    """By candidate, the grave that holds its bundle already, under any parent and any message."""
+def existing_graves(candidates: Sequence[Candidate], store: Store) -> dict[str, Json]:
+    """Map each candidate whose bundle is already buried, under any parent, to that grave."""
     buried = store.still_buried()
     return {
-        candidate.id: _cause(store.numbered(buried[candidate.bundle.id]), store)
+        candidate.id: _summary(store.numbered(buried[candidate.bundle.id]), store)
         for candidate in candidates
         if candidate.bundle.id in buried
     }
 
 
-def instructive(claims: Collection[str], store: Store) -> list[Json]:
-    """Graves with their diffs, the one that teaches most first. `claims` are digests.
+def most_instructive(claims: Collection[str], store: Store) -> list[Json]:
+    """Return graves with their diffs, the most instructive first. `claims` are digests.
 
-    Every cause has one grave before any has two, and the claim that has buried most leads. Of one
-    cause, the smallest diff shows the fault best. A body that never loaded teaches least, and a
-    grave that none of `claims` objected to teaches nothing.
+    Every cause has one grave before any has two, and the claim that has buried most leads. Within a
+    cause, the smallest diff comes first, since it shows the fault best. A body that never loaded
+    comes last, and a grave that none of `claims` objected to is left out.
     """
-    buried, standing = set(store.still_buried().values()), {None, *claims}
+    buried = set(store.still_buried().values())
+    standing = {None, *claims}
     graves = [
         grave
         for grave in graveyard.graves(store)
         if grave.number in buried and not standing.isdisjoint(grave["claims"])
     ]
-    toll = Counter(cites for grave in graves for cites in grave["cites"])
+    existing_graves = Counter(cites for grave in graves for cites in grave["cites"])
     by_cause: dict[str | None, list[Entry]] = {}
     for grave in graves:
-        by_cause.setdefault(max(grave["cites"], key=toll.__getitem__), []).append(grave)
+        by_cause.setdefault(max(grave["cites"], key=existing_graves.__getitem__), []).append(grave)
     commonest = sorted(by_cause.values(), key=len, reverse=True)[:MOST_CAUSES]
     lessons = [
-        sorted((_lesson(grave, store) for grave in alike[:GRAVES_OF_A_CAUSE]), key=_obscurity)
+        sorted(
+            (_summary_with_diff(grave, store) for grave in alike[:GRAVES_OF_A_CAUSE]),
+            key=_reading_order,
+        )
         for alike in commonest
     ]
     mixed = (lesson for row in zip_longest(*lessons) for lesson in row if lesson)
     return sorted(mixed, key=_never_loaded)
 
 
-def bearing_on(text: str, most: int, store: Store) -> list[Json]:
-    """Graves with their diffs: those that share most words with a text, and each cause in turn."""
-    wanted, buried = _words_in(text), set(store.still_buried().values())
+def related_to(text: str, most: int, store: Store) -> list[Json]:
+    """Return the graves that share most words with a text, with diffs, taking causes in turn."""
+    wanted = _words_in(text)
+    buried = set(store.still_buried().values())
     latest = [grave for grave in graveyard.graves(store) if grave.number in buried][:MOST_READ]
     pages = (store.read(layout.grave_path(grave["candidate"], grave["page"])) for grave in latest)
     texts = (page[:PAGE_BYTES].decode(errors="replace").lower() for page in pages)
@@ -75,14 +81,15 @@ def bearing_on(text: str, most: int, store: Store) -> list[Json]:
         if words:
             by_cause.setdefault(tuple(grave["cites"]), []).append(grave)
     mixed = [grave for row in zip_longest(*by_cause.values()) for grave in row if grave]
-    return [_lesson(grave, store) for grave in mixed[:most]]
+    return [_summary_with_diff(grave, store) for grave in mixed[:most]]
 
 
 def _words_in(text: str) -> set[str]:
-    return set(re.findall(r"[^\W_]{3,}", text.lower())) - _IN_ANY_GRAVE
+    return set(re.findall(r"[^\W_]{3,}", text.lower())) - _STOP_WORDS
 
 
-def _cause(grave: Entry, store: Store) -> Json:
+def _summary(grave: Entry, store: Store) -> Json:
+    """Return a grave's message and path, with one delta for each of its first few claims."""
     return {
         "candidate": grave["candidate"],
         "path": layout.grave_path(grave["candidate"], grave["page"]),
@@ -96,14 +103,15 @@ def _cause(grave: Entry, store: Store) -> Json:
     }
 
 
-def _lesson(grave: Entry, store: Store) -> Json:
+def _summary_with_diff(grave: Entry, store: Store) -> Json:
+    """Return a grave's summary, with the diff from its parent."""
     diff = graveyard.diff_from_parent(hatched(grave["candidate"], store=store), store=store)
-    return {**_cause(grave, store), "diff": diff}
+    return {**_summary(grave, store), "diff": diff}
 
 
 def _never_loaded(lesson: Json) -> bool:
     return any(delta["class"] == Departure.UNLOADED for delta in lesson["deltas"])
 
 
-def _obscurity(lesson: Json) -> tuple[bool, int]:
+def _reading_order(lesson: Json) -> tuple[bool, int]:
     return _never_loaded(lesson), len(lesson["diff"])

@@ -1,4 +1,4 @@
-"""Laying out a graph in lanes, one node a row, as `git log --graph` does."""
+"""Lay out a graph in lanes, with one node in each row, as `git log --graph` does."""
 
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,16 +9,18 @@ _Node = TypeVar("_Node", bound=Hashable)
 
 @dataclass(frozen=True)
 class Row:
+    """One row of a graph: the lane of its node, and the lines that pass through it."""
+
     lane: int
-    """The one that the node is in."""
+    """This is the lane that the node is in."""
     continues: bool
-    """Whether a line comes into the node from above."""
+    """This says whether a line comes into the node from above."""
     edges: list[tuple[int, int]]
-    """Each line that leaves the row: its lane here, and its lane in the next."""
+    """For each line that leaves the row, this gives its lane here and in the next row."""
 
 
 def lay_out(nodes: Iterable[tuple[_Node, Sequence[_Node]]]) -> Iterator[Row]:
-    """A row for each node, given with its parents. A node must come before its parents."""
+    """Yield a row for each node, given with its parents. A node must come before its parents."""
     awaited: list[_Node] = []
     for node, parents in nodes:
         continues = node in awaited
@@ -33,18 +35,20 @@ def lay_out(nodes: Iterable[tuple[_Node, Sequence[_Node]]]) -> Iterator[Row]:
         yield Row(lanes.index(node), continues, edges)
 
 
-def among(shown: Collection[str], parents: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
-    """For each shown node, its nearest shown ancestors. `parents` lists parents first."""
+def nearest_shown_ancestors(
+    shown: Collection[str], parents: Mapping[str, Sequence[str]]
+) -> dict[str, list[str]]:
+    """Map each shown node to its nearest shown ancestors. `parents` must list parents first."""
     nearest: dict[str, list[str]] = {}
     places: dict[str, int] = {}
-    ancestors: dict[str, int] = {}  # a bit for each shown one, at its place
-    for node, its in parents.items():
-        found = dict.fromkeys(n for p in its for n in ([p] if p in shown else nearest[p]))
+    ancestors: dict[str, int] = {}  # Each is a mask, with a bit for each shown node.
+    for node, node_parents in parents.items():
+        found = dict.fromkeys(n for p in node_parents for n in ([p] if p in shown else nearest[p]))
         behind = 0
-        for each in found:
-            behind |= ancestors[each]
-        nearest[node] = [each for each in found if not behind >> places[each] & 1]
+        for ancestor in found:
+            behind |= ancestors[ancestor]
+        nearest[node] = [ancestor for ancestor in found if not behind >> places[ancestor] & 1]
         if node in shown:
             places[node] = len(places)
-            ancestors[node] = behind | sum(1 << places[each] for each in nearest[node])
+            ancestors[node] = behind | sum(1 << places[ancestor] for ancestor in nearest[node])
     return {node: nearest[node] for node in shown}

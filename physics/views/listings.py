@@ -1,4 +1,4 @@
-"""The ledger and the graveyard, filtered."""
+"""List the ledger and the graveyard, with filters."""
 
 import re
 from collections.abc import Sequence
@@ -20,13 +20,13 @@ _ago = re.compile(r"(\d{1,4})[ .]?(h|hours?|d|days?|w|weeks?)([ .]ago)?").fullma
 
 
 @dataclass(frozen=True)
-class Logged:
-    """One ledger file, as far as a filter lets it through."""
+class LoggedFile:
+    """One ledger file, with those of its entries that pass a filter."""
 
     id: str
     command: str
     parents: list[str]
-    """Its nearest ancestors that the filter lets through."""
+    """These are its nearest ancestors that pass the filter."""
     entries: list[Entry]
 
 
@@ -38,11 +38,11 @@ def log(
     after: str | None = None,
     before: str | None = None,
 ) -> list[Entry]:
-    """Entries, the newest first: each comes before all its ancestors."""
+    """Return the entries that pass the filters, newest first, each before all of its ancestors."""
     for kind in kinds:
         if kind not in tuple(Kind):
             raise Refusal(f"There is no kind of entry {kind!r}.", nearest(kind, map(str, Kind)))
-    start, end = (None if date is None else _moment(date) for date in (after, before))
+    start, end = (None if date is None else _parse_date(date) for date in (after, before))
     entries = [
         entry
         for kind in set(kinds or Kind)
@@ -52,26 +52,26 @@ def log(
         and (start is None or time_of(entry) >= start)
         and (end is None or time_of(entry) < end)
     ]
-    return sorted(entries, key=place_of, reverse=True)
+    return sorted(entries, key=ledger_position, reverse=True)
 
 
-def place_of(entry: Entry) -> tuple[int, str, str, int]:
-    """It grows from an entry to each of its descendants."""
+def ledger_position(entry: Entry) -> tuple[int, str, str, int]:
+    """Return a sort key under which an entry comes after all of its ancestors."""
     return entry.depth, entry.time, entry.file, entry.line
 
 
-def by_file(entries: Sequence[Entry], store: Store) -> list[Logged]:
-    """What `log` gave, as a graph."""
+def group_by_file(entries: Sequence[Entry], store: Store) -> list[LoggedFile]:
+    """Group the entries from `log` by ledger file, and link each file to its listed ancestors."""
     commands = store.commands()
-    parents = lanes.among({entry.file for entry in entries}, store.ancestry())
+    parents = lanes.nearest_shown_ancestors({entry.file for entry in entries}, store.ancestry())
     return [
-        Logged(identity, commands[identity], parents[identity], list(its))
-        for identity, its in groupby(entries, lambda entry: entry.file)
+        LoggedFile(identity, commands[identity], parents[identity], list(group))
+        for identity, group in groupby(entries, lambda entry: entry.file)
     ]
 
 
 def claims_in(entry: Entry) -> list[str]:
-    """The labels that an entry cites, kills or gives birth to."""
+    """Return the labels that an entry cites, kills or gives birth to."""
     fields = entry.fields
     cites = fields.get("cites")
     born = [commitment["label"] for commitment in fields.get("births", ())]
@@ -80,15 +80,15 @@ def claims_in(entry: Entry) -> list[str]:
 
 
 def time_of(entry: Entry) -> datetime:
-    """The format lets a header's time be any text. One that is no time stands at the epoch."""
+    """Return when an entry was written, or the epoch if its header holds no valid time."""
     try:
         return datetime.fromisoformat(entry.time).astimezone(UTC)
     except (ValueError, OverflowError):
         return datetime.fromtimestamp(0, UTC)
 
 
-def _moment(date: str) -> datetime:
-    """A date with no zone is local, and one with no time starts at midnight."""
+def _parse_date(date: str) -> datetime:
+    """Parse a date or an age such as `3d`. The default zone is local, and the time midnight."""
     if ago := _ago(date.strip().lower()):
         return datetime.now(UTC) - timedelta(hours=int(ago[1]) * _HOURS[ago[2][0]])
     try:
@@ -99,13 +99,12 @@ def _moment(date: str) -> datetime:
 
 
 def graves(store: Store, *, claim: str | None, limit: int | None) -> list[Json]:
+    """Return the buried candidates, newest first, or only those that one claim buried."""
     entries = sorted(graveyard.graves(store), key=lambda e: (e.depth, e.time), reverse=True)
+    keys = ("candidate", "message", "parent", "delta_count", "cites")
     return [
         {
-            **{
-                key: entry[key]
-                for key in ("candidate", "message", "parent", "delta_count", "cites")
-            },
+            **{key: entry[key] for key in keys},
             "path": layout.grave_path(entry["candidate"], entry["page"]),
             "time": entry.time,
             "seat": entry.seat,

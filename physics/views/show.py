@@ -1,43 +1,46 @@
-"""Any object of the record, as JSON."""
+"""Describe any object of the record as JSON."""
 
 from physics import graveyard
 from physics.bundles.play import checkpoints
+from physics.carriers import Describing, find_carrier
+from physics.compile import compile
 from physics.core.bundle import BUILT_IN, Bundle
-from physics.core.encoding import Json, plain
+from physics.core.encoding import Json, decode, plain
 from physics.core.errors import Refusal
 from physics.core.ids import short
 from physics.core.state import Entry, Kind
 from physics.core.storage import layout
 from physics.core.storage.store import Store
 from physics.core.test_results import PASSED, SAYS
+from physics.execution.protocol import FAILED
 from physics.inputs import lookup
 from physics.inputs.lookup import hatched
 from physics.ledger import state_of
 from physics.project.kept.versions import kept_claims, kept_versions
 from physics.trace import Traces, contacts_of
-from physics.views import contacts, prompts
+from physics.views import contacts
 
 _SETTINGS = "carrier entry build budgets needs model samples redact hunt fresh project".split()
-_SETTINGS += ["bounds"]
+_SETTINGS.append("bounds")
 
 
 def show(name: str, store: Store, *, scenario: str | None = None) -> Json:
-    """What an id, `head` or a live claim's name stands for. With `scenario`: that contact."""
+    """Describe what an id, `head` or a live claim's name stands for, or its trace on `scenario`."""
     if scenario is not None:
         return _contact(name, scenario, store)
-    if versions := [
-        commitment.value for commitment in state_of(store).claims if commitment.label == name
-    ]:
+    versions = [claim.value for claim in state_of(store).claims if claim.label == name]
+    if versions:
         others = {"others": versions[1:]} if versions[1:] else {}
-        left = kept_versions(name, store)
-        return {"kind": "claim", **versions[0], **others, **({"kept": left} if left else {})}
+        kept = kept_versions(name, store)
+        return {"kind": "claim", **versions[0], **others, **({"kept": kept} if kept else {})}
     if name in BUILT_IN:
         return {"kind": "claim", "id": name, "says": BUILT_IN[name], "built_in": True}
     kind, identity = lookup.resolve(name, lookup.KINDS, store)
-    return {"kind": kind, "id": identity, **_about(kind, identity, store)}
+    return {"kind": kind, "id": identity, **_describe(kind, identity, store)}
 
 
-def _about(kind: str, identity: str, store: Store) -> Json:
+def _describe(kind: str, identity: str, store: Store) -> Json:
+    """Return the fields of a stored object, given its kind and its full id."""
     match kind:
         case "sha":
             click = store.latest(Kind.SHA_TRANSITION, identity)
@@ -57,7 +60,7 @@ def _about(kind: str, identity: str, store: Store) -> Json:
             shown = {"setup": subject and subject["setup"], "candidates": candidates}
             if delta.scenario and delta.trace:
                 bundle = hatched(candidates[0], store=store).bundle
-                shown |= prompts.of_contact(bundle, delta.scenario, delta.trace, store)
+                shown |= _prompt_of_contact(bundle, delta.scenario, delta.trace, store)
             return {**delta.to_json(), **shown}
         case "trace":
             return Traces(store).find(identity).to_json()
@@ -77,6 +80,7 @@ def _about(kind: str, identity: str, store: Store) -> Json:
 
 
 def _candidate(identity: str, store: Store) -> Json:
+    """Describe a candidate: its origin, its outcome, its settings, its deltas and its diff."""
     candidate = hatched(identity, store=store)
     hatch = store.latest(Kind.HATCH, identity)
     clicks = store.having(Kind.SHA_TRANSITION, "candidate", identity, limit=1)
@@ -99,19 +103,44 @@ def _candidate(identity: str, store: Store) -> Json:
 
 
 def _bundle(bundle: Bundle, store: Store) -> Json:
+    """Return a bundle's settings and claims. A project's claims are the tests that last passed."""
     settings = {key: value for key, value in plain(bundle).items() if key in _SETTINGS}
     claims = {claim.id: claim.says for claim in bundle.claims}
     claims |= dict.fromkeys(contacts.last_results(bundle, store).having(PASSED), SAYS)
-    return {**settings, "claims": claims, **prompts.of_bundle(bundle)}
+    return {**settings, "claims": claims, **_prompt_of_bundle(bundle)}
 
 
 def _contact(name: str, scenario: str, store: Store) -> Json:
+    """Describe the trace that a sha or a candidate gave on a scenario."""
     candidate = lookup.candidate_for(name, store)
     _, subject = lookup.resolve(scenario, ["scenario", "setup"], store)
-    if not (met := contacts_of([candidate.id], subject, store=store)):
+    if not (recorded := contacts_of([candidate.id], subject, store=store)):
         again = f"physics press {short(candidate.id)} --scenario {short(subject)}"
         raise Refusal(f"{name} has not met {short(subject)}.", f"To press it: {again}")
-    trace = met[0].trace
+    trace = recorded[0].trace
     where = {"kind": "trace", "id": trace, "candidate": candidate.id, "scenario": subject}
-    asked = prompts.of_contact(candidate.bundle, subject, trace, store)
-    return {**where, **Traces(store).find(trace).to_json(), **asked}
+    prompt = _prompt_of_contact(candidate.bundle, subject, trace, store)
+    return {**where, **Traces(store).find(trace).to_json(), **prompt}
+
+
+def _prompt_of_bundle(bundle: Bundle) -> dict[str, Json]:
+    """Return what a model's carrier can say of a bundle, such as its prompt."""
+    if not bundle.model or not isinstance(carrier := find_carrier(bundle.carrier), Describing):
+        return {}
+    return carrier.describe(compile(bundle, carrier), None, None)
+
+
+def _prompt_of_contact(bundle: Bundle, subject: str, trace: str, store: Store) -> dict[str, Json]:
+    """Return what a model's carrier can say of one contact, such as the exact prompt sent."""
+    if not bundle.model or not isinstance(carrier := find_carrier(bundle.carrier), Describing):
+        return {}
+    from physics.bundles.worlds import Fixtures
+    from physics.engine.session import open_session
+
+    subjects = [lookup.subject_for(subject, store)]
+    with open_session(store) as session:
+        fixtures = Fixtures(bundle, subjects, session)
+        (given,) = fixtures.given(subjects)
+    if given == FAILED or fixtures.stepped:  # A stepped world's trace does not say what was sent.
+        return {}
+    return carrier.describe(compile(bundle, carrier), decode(given), Traces(store).find(trace))

@@ -1,4 +1,4 @@
-"""Where things stand, and what to run next."""
+"""Work out how the working bundle stands to the record, and what to run next."""
 
 from physics.core.bundle import Bundle
 from physics.core.candidate import Candidate
@@ -14,11 +14,22 @@ from physics.inputs.working import working_bundle
 from physics.ledger import state_of
 from physics.project.kept.versions import kept_claims
 
+STANDINGS_IN_A_PROJECT = {
+    "clicked": "The current files are those of the head.",
+    "behind": "The current files are those of the head, but the record has changed since.",
+    "older": "The current files are those of an older sha, so a click would go back to it.",
+    "changed": "The current files have changes that have not clicked yet.",
+    "buried": "The current files failed a click, and are in the graveyard.",
+    "invalid": "The current files cannot be clicked.",
+}
+"""This words each standing of the working bundle for someone who has adopted a project."""
+
 
 def status(working: Folder, store: Store) -> Status:
+    """Return the head, the record's size, the working bundle's standing and the next step."""
     state, scenarios = state_of(store), store.count_scenarios()
     bundle, problem = working_bundle(working, store)
-    standing, step = "invalid", "mend the bundle, then: physics click"
+    standing, step = "invalid", "fix the problem, then: physics click"
     if bundle:
         standing, step = _standing(bundle, working.name, scenarios, store)
     if bundle and not scenarios:
@@ -37,25 +48,24 @@ def status(working: Folder, store: Store) -> Status:
     )
 
 
-def unmerged_night(store: Store) -> Entry | None:
-    """The head's click, if a loop made it and git's own head does not have its record."""
+def unmerged_loop_head(store: Store) -> Entry | None:
+    """Return the head's click if a loop made it and its branch is not merged into git's HEAD."""
     from physics.core.storage import history
 
     head = store.click_of(state_of(store).head)
-    if (
-        head is None
-        or store.commands()[head.file] != "loop"
-        or not history.has_a_commit(store.root)
-    ):
+    if head is None or store.commands()[head.file] != "loop":
+        return None
+    if not history.has_a_commit(store.root):
         return None
     return None if ledger_path(head.file) in history.committed(store.root) else head
 
 
 def _standing(bundle: Bundle, folder: str, scenarios: int, store: Store) -> tuple[str, str]:
-    """How the working bundle stands to the record, and the next step."""
+    """Return the word for how the working bundle stands to the record, and the next step."""
     state = state_of(store)
     candidate = Candidate(bundle, state.head, "", bundle_place(store.root, index=store.index))
-    head, last_mint = store.click_of(state.head), store.last_number(Kind.MINT)
+    head = store.click_of(state.head)
+    last_mint = store.last_number(Kind.MINT)
     is_head = head is not None and head["bundle"] == bundle.id
     is_current = head and head["scenarios"] == scenarios and head.number > last_mint
     if is_head and is_current and not unmet(candidate, state.live):

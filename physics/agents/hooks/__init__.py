@@ -1,1 +1,1 @@
-"""Sending an agent back when it tries to finish with a delta."""
+"""Hooks that send an agent back to work when it tries to finish with a delta."""

@@ -1,13 +1,14 @@
-"""Whether an agent that has ended its turn goes on. It never goes on for ever."""
+"""Decide whether an agent that has ended its turn is sent back to work, a few times at most."""
 
 import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from physics.agents.hooks.agents import AGENTS, turn_of
-from physics.agents.hooks.looking import Seen, looker_for
+from physics.agents.hooks.agents import AGENTS, parse_turn
+from physics.agents.hooks.checks import Verdict, check_for
 from physics.agents.loop.goals import ROUND_VARIABLE
 from physics.core.encoding import Json, decode, encode
 from physics.core.errors import PhysicsError
@@ -15,13 +16,24 @@ from physics.core.words import printable
 from physics.execution.build_cache import build_cache_for
 
 MOST_TIMES = 3
-"""In a row, and each only if the agent has changed something since the last."""
+"""An agent is sent back at most this many times in a row, each time only if it changed a file."""
 
 MOST_REMEMBERED = 50
+"""The hooks remember this many conversations."""
 
 
-def at_a_stop(agent: str, payload: dict[str, Json], start: Path) -> Json:
-    """The answer, in the agent's own terms."""
+@dataclass
+class _HookState:
+    """What the hooks of one project remember between calls."""
+
+    green: str = ""
+    """This is the fingerprint of the files that last passed."""
+    conversations: dict[str, tuple[str, int]] = field(default_factory=dict)
+    """For each, this holds the last fingerprint, and how often in a row the agent was sent back."""
+
+
+def answer_stop_hook(agent: str, payload: dict[str, Json], start: Path) -> Json:
+    """Check the files around `start`, and return the answer in the form that the agent reads."""
     try:
         reason, notice = _decide(agent, payload, start)
     except PhysicsError as error:
@@ -30,50 +42,62 @@ def at_a_stop(agent: str, payload: dict[str, Json], start: Path) -> Json:
 
 
 def _decide(agent: str, payload: dict[str, Json], start: Path) -> tuple[str, str]:
-    turn = turn_of(payload)
-    if not turn.may_go_on or ROUND_VARIABLE in os.environ:  # a loop clicks for its seats
+    """Return a reason that sends the agent back, and a notice for its user. Either may be empty."""
+    turn = parse_turn(payload)
+    if not turn.may_go_on or ROUND_VARIABLE in os.environ:  # A loop does its own clicking.
         return "", ""
-    looker, who = looker_for(start, agent), f"{agent} {turn.conversation}"
-    with _memory(looker.home) as memory:
-        state, told = looker.state(), memory["told"]
-        last, times = told.pop(who, ("", 0))
-        if state in ("", memory["green"]):
+    check = check_for(start, agent)
+    conversation = f"{agent} {turn.conversation}"
+    is_new_prompt = turn.was_sent_back is False
+    with _locked_state(check.home) as state:
+        files = check.fingerprint()
+        last_files, times = state.conversations.pop(conversation, ("", 0))
+        if files in ("", state.green):
             return "", ""
-        if state == last and (turn.was_sent_back is not False or not times):
-            told[who] = state, 0
-            return "", "physics: the agent has stopped, and its deltas stand." * bool(times)
-        seen = looker.look(f"At the end of a turn of {agent}")
-        if not seen.deltas:
-            memory["green"], told[who] = "" if seen.doubt else state, (state, 0)
-            return "", f"physics could not tell: {seen.doubt}" * bool(seen.doubt)
-        times *= turn.was_sent_back is not False
-        is_spent = times >= MOST_TIMES or (turn.was_sent_back and not times)
-        told[who] = state, 0 if is_spent else times + 1
-        return ("", seen.deltas) if is_spent else (seen.deltas, "")
+        state.conversations[conversation] = files, 0
+        if files == last_files and not times:
+            return "", ""
+        if files == last_files and not is_new_prompt:
+            return "", "physics: the agent has stopped without fixing its deltas."
+        verdict = check.run(f"At the end of a turn of {agent}")
+        if not verdict.deltas:
+            state.green = "" if verdict.unknown else files
+            return "", f"physics could not tell: {verdict.unknown}" if verdict.unknown else ""
+        if is_new_prompt:
+            times = 0
+        # An agent that was sent back with no count on record could be sent back for ever.
+        if times >= MOST_TIMES or (turn.was_sent_back and not times):
+            return "", verdict.deltas
+        state.conversations[conversation] = files, times + 1
+        return verdict.deltas, ""
 
 
-def before_a_commit(start: Path) -> Seen:
+def check_before_commit(start: Path) -> Verdict:
+    """Check the files around `start` for pre-commit, unless they have passed already."""
     if ROUND_VARIABLE in os.environ:
-        return Seen()
-    looker = looker_for(start, os.environ.get("USER", ""))
-    with _memory(looker.home) as memory:
-        if (state := looker.state()) in ("", memory["green"]):
-            return Seen()
-        if not any(seen := looker.look("Before a commit")):
-            memory["green"] = state
-        return seen
+        return Verdict()
+    check = check_for(start, os.environ.get("USER", ""))
+    with _locked_state(check.home) as state:
+        files = check.fingerprint()
+        if files in ("", state.green):
+            return Verdict()
+        verdict = check.run("Before a commit")
+        if not (verdict.deltas or verdict.unknown):
+            state.green = files
+        return verdict
 
 
 @contextmanager
-def _memory(home: Path) -> Iterator[Json]:
-    """The last files that were green, and what each conversation was told. One hook at a time."""
+def _locked_state(home: Path) -> Iterator[_HookState]:
+    """Load a project's hook state, and save it after the block. Only one hook runs at a time."""
     with open(f"{build_cache_for(str(home))}/hooks.json", "a+b") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         file.seek(0)
-        memory: Json = {"green": "", "told": {}}
+        state = _HookState()
         with suppress(ValueError, TypeError, KeyError):
-            kept = decode(file.read())
-            memory = {"green": kept["green"], "told": dict(kept["told"])}
-        yield memory
+            saved = decode(file.read())
+            state = _HookState(saved["green"], dict(saved["told"]))
+        yield state
+        recent = list(state.conversations.items())[-MOST_REMEMBERED:]
         file.truncate(0)
-        file.write(encode(memory | {"told": list(memory["told"].items())[-MOST_REMEMBERED:]}))
+        file.write(encode({"green": state.green, "told": recent}))

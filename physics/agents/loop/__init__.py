@@ -1,1 +1,1 @@
-"""A door for a night's work: it gives the head to seats, and clicks whatever they leave."""
+"""The loop: give copies of the head to agents, round after round, and click what they change."""

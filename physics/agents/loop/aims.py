@@ -1,16 +1,15 @@
-"""Where a loop begins, and how far its head is from the goal."""
+"""Find the sha at which a loop begins, and track how far its head is from the goal."""
 
 from dataclasses import replace
 
 from physics.agents.loop import briefs
 from physics.agents.loop.copies import Copies
 from physics.agents.loop.goals import Goal
-from physics.agents.loop.until import Until, awaited_by
+from physics.agents.loop.until import UntilTests, awaited_patterns
 from physics.bounds.versions import versions_of
 from physics.commands.candidates import hatch_change
-from physics.commands.clicking import click_one
-from physics.commands.minting import freeze_suite
-from physics.commands.tightening import chosen
+from physics.commands.clicking import click_one, freeze_suite
+from physics.commands.tightening import select_bounds
 from physics.core.errors import Command, Refusal
 from physics.core.ids import short
 from physics.core.state import Entry
@@ -20,84 +19,96 @@ from physics.engine.session import Session
 from physics.inputs.changes import Folder
 from physics.inputs.requests import Change
 from physics.inputs.working import working_bundle
-from physics.views.status import status, unmerged_night
+from physics.views.status import status, unmerged_loop_head
 
 
-def start_of(goal: Goal, working: Folder, copies: Copies, session: Session) -> Entry:
-    """The head, once the working bundle has clicked: it may hold the new tests, or a new bound."""
+def starting_click(goal: Goal, working: Folder, copies: Copies, session: Session) -> Entry:
+    """Return the click at which a loop begins, after clicking the working bundle if it changed.
+
+    The working bundle may hold the new tests or the new bound that the goal is about.
+    """
     store = session.store
     freeze_suite(session)
     standing = status(working, store).working
-    if standing != "clicked" and (night := unmerged_night(store)):
+    if standing != "clicked" and (unmerged := unmerged_loop_head(store)):
         bundle, _ = working_bundle(working, store)
-        if not (bundle and store.has_clicked(bundle.id) and copies.go_on_from(night["sha"])):
+        if not (bundle and store.has_clicked(bundle.id) and copies.resume_from(unmerged["sha"])):
             cause = (
-                f"The head, {short(night['sha'])}, is an earlier loop's, and is not merged here."
+                f"The head, {short(unmerged['sha'])}, is an earlier loop's, and is not merged here."
             )
             raise Refusal(cause, "Merge its branch, or reject it: docs/loop.md#in-the-morning")
     elif standing not in ("clicked", "older"):
         candidate = hatch_change(Change("Begin a loop"), store)
-        clicked = click_one(replace(candidate, awaited=awaited_by(goal.until)), session)
+        clicked = click_one(replace(candidate, awaited=awaited_patterns(goal.until)), session)
         assert session.commit is not None, "a workspace's sessions can commit"
         session.commit()
         store.catch_up()
         if not clicked.sha:
             cites = first_few({delta.cites or "no claim" for delta in clicked.pressed.deltas})
-            why = f"it contradicts {cites}" if cites else "its outcome is unknown"
-            cause = f"A loop begins at a sha, and the working bundle gets none: {why}."
+            why = f"the click contradicts {cites}" if cites else "the outcome is unknown"
+            cause = f"A loop begins at a sha, and the current files get none: {why}."
             show = Command("show", [short(clicked.pressed.candidate.id)])
-            raise Refusal(cause, "Mend that, or name a failing test with --until. For more: ", show)
+            raise Refusal(cause, "Fix that, or name a failing test with --until. For more: ", show)
     head = store.click_of(session.state.head)
     assert head is not None, "the working bundle has clicked"
     return head
 
 
 class Aims:
+    """The tests and bounds that a loop works on, and how they stand at its head."""
+
     def __init__(self, goal: Goal, start: Entry, store: Store) -> None:
-        self._goal, self.start, self.until = goal, start, Until(goal.until, start, store)
+        """Resolve the goal's tests and bounds at the click `start`. Refuse any that do not fit."""
+        self._goal = goal
+        self.start = start
+        self.head = start
+        self.until = UntilTests(goal.until, start, store)
         bundle = store.bundle(start["bundle"])
-        self.bounds = [*goal.lower, *goal.higher] and chosen([*goal.lower, *goal.higher], bundle)
+        named = [*goal.lower, *goal.higher]
+        self.bounds = select_bounds(named, bundle) if named else []
         for bound in bundle.bounds:
-            right, wrong = (
-                ("raise", goal.lower) if bound.key == "at_least" else ("lower", goal.higher)
-            )
-            if bound.id in wrong:
-                raise Refusal(
-                    f"The bound {bound.id} has `{bound.key}`.", f"Use: --{right} {bound.id}"
-                )
-        self.head, self.told, self.words = start, "", ""
+            is_a_minimum = bound.key == "at_least"
+            if bound.id in (goal.lower if is_a_minimum else goal.higher):
+                flag = "--raise" if is_a_minimum else "--lower"
+                raise Refusal(f"The bound {bound.id} has `{bound.key}`.", f"Use: {flag} {bound.id}")
         self.failing: tuple[str, ...] = ()
+        self.goal_brief = ""
+        """This is the part of an agent's brief that changes only with the head."""
+        self.keywords = ""
+        """These words are used to find the graves that relate to the goal."""
         self._are_at_zero = False
 
-    def look(self, head: Entry, session: Session) -> None:
-        """At the loop's own latest sha, whatever else has clicked. Its readings are cached."""
-        store, state, goal = session.store, session.state, self._goal
-        bundle, said = store.bundle(head["bundle"]), self.until.explanations(head, store)
-        self.head, self.failing = head, tuple(self.until.failing(head, store))
-        failing = {name: said.get(name, "") for name in self.failing}
-        versions = versions_of(bundle, head["parent"], state.live, session)
-        numbers = head.fields.get("measured", {})
-        bounds = [
-            (
-                each.bound,
-                numbers.get(each.bound.id, 0),
-                each.reading.findings if each.bound.findings else (),
-            )
-            for each in versions
-            if each.bound.id in self.bounds and not each.is_kept
-        ]
-        self._are_at_zero = not goal.higher and all(number == 0 for _, number, _ in bounds)
-        claims = briefs.claims_part(store, bundle.project is not None)
-        self.told = briefs.goal_part(goal, failing, bounds, claims)
-        self.words = " ".join([goal.text, *self.failing, *self.bounds])
+    def update(self, head: Entry, session: Session) -> None:
+        """Work out what is left to do at `head`, the loop's own latest click.
+
+        Other clicks in the workspace are ignored. The head's measurements are cached already.
+        """
+        store, goal = session.store, self._goal
+        bundle = store.bundle(head["bundle"])
+        messages = self.until.failure_messages(head, store)
+        self.head = head
+        self.failing = tuple(self.until.failing(head, store))
+        failing = {name: messages.get(name, "") for name in self.failing}
+        measured = head.fields.get("measured", {})
+        bounds = []
+        for version in versions_of(bundle, head["parent"], session.state.live, session):
+            bound = version.bound
+            if bound.id in self.bounds and not version.is_kept:
+                findings = version.reading.findings if bound.findings else ()
+                bounds.append(briefs.BoundToMove(bound, measured.get(bound.id, 0), findings))
+        self._are_at_zero = not goal.higher and all(bound.number == 0 for bound in bounds)
+        claims = briefs.claim_lines(store, bundle.project is not None)
+        self.goal_brief = briefs.goal_brief(goal, failing, bounds, claims)
+        self.keywords = " ".join([goal.text, *self.failing, *self.bounds])
 
     @property
     def reached(self) -> bool | None:
+        """Return whether the goal is reached, or None for a goal that has no end."""
         if self.until.names:
             return not self.failing
         return self._are_at_zero if self._goal.lower and not self._goal.higher else None
 
     @property
     def is_met(self) -> bool:
-        """Whether there is nothing left to ask for."""
+        """Return whether there is nothing left to ask an agent for."""
         return bool(self.reached) and self._are_at_zero

@@ -1,7 +1,8 @@
-"""What a seat is told at the start of a round."""
+"""Write what an agent is told at the start of a round."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from textwrap import indent
+from typing import NamedTuple
 
 from physics.agents.loop.goals import Goal, Outcome, Round
 from physics.core.bounds import Bound
@@ -10,7 +11,11 @@ from physics.core.words import count, cut, printable
 from physics.views import graves
 from physics.views.brief import grave_page, live_claims
 
-TESTS_SHOWN, FINDINGS_SHOWN, GRAVES_SHOWN, ROUNDS_SHOWN, CLAIMS_SHOWN = 5, 30, 6, 4, 20
+TESTS_SHOWN = 5
+FINDINGS_SHOWN = 30
+GRAVES_SHOWN = 6
+ROUNDS_SHOWN = 4
+CLAIMS_SHOWN = 20
 DETAIL_CHARACTERS = 1000
 
 _RULES = """\
@@ -22,52 +27,58 @@ To name your change, commit it.
 """
 
 
-def goal_part(
-    goal: Goal,
-    failing: Mapping[str, str],
-    bounds: Sequence[tuple[Bound, float, Sequence[object]]],
-    claims: Sequence[str],
+class BoundToMove(NamedTuple):
+    """A bound of the goal, with its measurement and any findings at the head."""
+
+    bound: Bound
+    number: float
+    findings: Sequence[object]
+
+
+def goal_brief(
+    goal: Goal, failing: Mapping[str, str], bounds: Sequence[BoundToMove], claims: Sequence[str]
 ) -> str:
-    """All that changes only with the head. Each bound comes with its number and its findings."""
+    """Return the goal, the rules, and the failing tests, bounds and claims at the head."""
     parts = [f"# Goal\n{goal.text}\n\n{_RULES}"]
     if failing:
         shown = list(failing.items())[:TESTS_SHOWN]
-        lines = (f"- {name}\n{_block(why)}" for name, why in shown)
-        parts.append(
-            f"## Tests to make pass, which you cannot edit ({len(failing)})\n{''.join(lines)}"
-        )
+        tests = "".join(f"- {name}\n{_block(message)}" for name, message in shown)
+        parts.append(f"## Tests to make pass, which you cannot edit ({len(failing)})\n{tests}")
     for bound, number, findings in bounds:
-        way, now = "Raise" if bound.at_least is not None else "Lower", f"{number:,}"
-        now = count(int(number), "finding") if bound.findings else now
-        lines = (f"- {each}\n" for each in findings[:FINDINGS_SHOWN])
-        parts.append(f"## {way} {bound.id}, now {now}\nIt runs: {bound.run}\n{''.join(lines)}")
-    return "\n".join([*parts, *[f"## Claims that must hold\n{''.join(claims)}"] * bool(claims)])
+        verb = "Lower" if bound.at_least is None else "Raise"
+        now = count(int(number), "finding") if bound.findings else f"{number:,}"
+        listed = "".join(f"- {finding}\n" for finding in findings[:FINDINGS_SHOWN])
+        parts.append(f"## {verb} {bound.id}, now {now}\nIt runs: {bound.run}\n{listed}")
+    if claims:
+        parts.append(f"## Claims that must hold\n{''.join(claims)}")
+    return "\n".join(parts)
 
 
-def claims_part(store: Store, is_a_project: bool) -> list[str]:
-    """A project's tests are in its folder, to be read there."""
+def claim_lines(store: Store, is_a_project: bool) -> list[str]:
+    """Return a line for each of the first live claims. A project's tests are read in its folder."""
     return [] if is_a_project else [*live_claims(store)][:CLAIMS_SHOWN]
 
 
-def brief(about_the_goal: str, words: str, rounds: Sequence[Round], store: Store) -> str:
-    """`words` say what the goal is about."""
-    pages = [
-        grave_page(each, DETAIL_CHARACTERS)
-        for each in graves.bearing_on(words, GRAVES_SHOWN, store)
-    ]
+def round_brief(
+    about_the_goal: str, keywords: str, rounds: Sequence[Round], is_project: bool, store: Store
+) -> str:
+    """Return a round's whole brief: the goal, the graves that match `keywords`, and refusals."""
     parts = [about_the_goal]
-    parts += [f"## Tried already, and buried\n{''.join(pages)}"] * bool(pages)
-    lost = list(_lost(rounds[-3 * ROUNDS_SHOWN :]))[-ROUNDS_SHOWN:]
-    parts += [f"## Recent rounds that were refused\n{''.join(lost)}"] * bool(lost)
+    related = graves.related_to(keywords, GRAVES_SHOWN, store)
+    if pages := [grave_page(grave, DETAIL_CHARACTERS, is_project) for grave in related]:
+        parts.append(f"## Tried already, and buried\n{''.join(pages)}")
+    if refused := list(_refused_rounds(rounds[-3 * ROUNDS_SHOWN :]))[-ROUNDS_SHOWN:]:
+        parts.append(f"## Recent rounds that were refused\n{''.join(refused)}")
     return printable("\n".join(parts))
 
 
-def _lost(rounds: Sequence[Round]) -> Iterator[str]:
-    """Those that left no grave to read."""
-    for each in rounds:
-        if each.outcome in (Outcome.REFUSED, Outcome.REPEAT, Outcome.UNKNOWN):
-            yield f"- Round {each.number}:\n{_block(each.detail)}"
+def _refused_rounds(rounds: Sequence[Round]) -> Iterator[str]:
+    """Yield the reason for each round that failed without leaving a new grave to read."""
+    for done in rounds:
+        if done.outcome in (Outcome.REFUSED, Outcome.REPEAT, Outcome.UNKNOWN):
+            yield f"- Round {done.number}:\n{_block(done.detail)}"
 
 
 def _block(text: str) -> str:
+    """Cut and indent a text, or return nothing for a blank one."""
     return indent(cut(text.rstrip(), DETAIL_CHARACTERS), "    ") + "\n" if text.strip() else ""

@@ -1,4 +1,4 @@
-"""What a loop has done so far, so that the same command goes on from there."""
+"""Record what a loop has done so far, so that the same command can resume it."""
 
 import fcntl
 import os
@@ -18,39 +18,51 @@ from physics.core.storage.store import Store
 
 
 class Journal:
-    """Lines of JSON in `.physics/`. The ledger has every sha and grave, so losing it loses none."""
+    """A loop's progress, as lines of JSON in `.physics/`.
+
+    The ledger has every sha and grave, so losing the journal loses none of them.
+    """
 
     def __init__(self, descriptor: int, folder: Path) -> None:
-        self._descriptor, self.folder, self._since = descriptor, folder, time.monotonic()
+        self._descriptor = descriptor
+        self.folder = folder
+        self._since = time.monotonic()
         self.begun: str | None = None
-        """The sha that it began at."""
+        """This is the sha at which the loop began."""
         self.rounds: list[Round] = []
         self._clicking: Json = None
         self._earlier_s = 0.0
         for line in os.pread(descriptor, os.fstat(descriptor).st_size, 0).splitlines():
-            with suppress(ValueError, TypeError, KeyError):  # it was cut short
-                self._take(entry := decode(line))
+            with suppress(ValueError, TypeError, KeyError):  # A line may have been cut short.
+                entry = decode(line)
+                self._apply(entry)
                 self._earlier_s = entry["seconds"]
 
-    def _take(self, entry: Json) -> None:
+    def _apply(self, entry: Json) -> None:
+        """Update the state in memory from one line of the journal."""
         self.begun = entry.get("begun", self.begun)
         self._clicking = entry.get("clicking")
-        self.rounds += [Round(**entry["round"])] if "round" in entry else []
+        if "round" in entry:
+            self.rounds.append(Round(**entry["round"]))
 
     def _write(self, **entry: Json) -> None:
+        """Append a line to the journal, and apply it."""
         os.write(self._descriptor, b"\n" + encode({**entry, "seconds": self.seconds}))
-        self._take(entry)
+        self._apply(entry)
 
     @property
     def seconds(self) -> float:
+        """Return how long the loop has run, including before it was resumed."""
         return self._earlier_s + time.monotonic() - self._since
 
     def begin(self, sha: str) -> None:
+        """Start a new loop at this sha, forgetting any earlier rounds."""
         self.end()
         self.rounds, self._earlier_s = [], 0
         self._write(begun=sha)
 
-    def clicking(self, number: int, candidate: str) -> None:
+    def note_click(self, number: int, candidate: str) -> None:
+        """Note that a round's candidate is about to be clicked."""
         self._write(clicking=[number, candidate])
 
     def keep_patch(self, number: int, patch: bytes) -> None:
@@ -58,14 +70,18 @@ class Journal:
         (self.folder / f"{number}.patch").write_bytes(patch)
 
     def patch(self, number: int) -> bytes:
+        """Return the patch that was saved for a round, or no bytes."""
         file = self.folder / f"{number}.patch"
         return file.read_bytes() if file.exists() else b""
 
     def add(self, done: Round) -> None:
+        """Record a finished round."""
         self._write(round=asdict(done))
 
-    def catch_up(self, store: Store) -> None:
-        """A loop can be killed between a click's record and its own."""
+    def recover(self, store: Store) -> None:
+        """Record the round of a loop that was killed after its click, but before it could note
+        that.
+        """
         number, candidate = self._clicking or (0, "")
         if clicks := store.having(Kind.SHA_TRANSITION, "candidate", candidate, limit=1):
             self.add(Round(number, Outcome.SHA, clicks[0]["sha"]))
@@ -73,12 +89,13 @@ class Journal:
             self.add(Round(number, Outcome.GRAVE, candidate))
 
     def end(self) -> None:
+        """Empty the journal, so that the same command starts a new loop."""
         os.ftruncate(self._descriptor, 0)
 
 
 @contextmanager
 def journal_for(goal: Goal, root: Path) -> Iterator[Journal]:
-    """The limits may differ from one command to the next."""
+    """Open and lock the journal of a goal. A goal with other limits has the same journal."""
     same = replace(goal, rounds=None, hours=None, seats=None, round_s=0)
     folder = root / layout.LOCAL / "loops" / short(hash_value("loop", plain(same)))
     folder.mkdir(parents=True, exist_ok=True)

@@ -1,9 +1,9 @@
-"""From what a seat left, to a sha, a grave or a round that is lost."""
+"""Turn the files that an agent changed into a round's outcome: a sha, a grave or neither."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple
 
 from physics.agents.loop.goals import Outcome
 from physics.commands.clicking import click_one
@@ -20,102 +20,117 @@ from physics.engine.session import Session
 from physics.graveyard import snapshot_of
 from physics.inputs.changes import Stored
 from physics.inputs.folders import Content, Snapshot, listing
-from physics.views.graves import burials
+from physics.views.graves import existing_graves
 
 DETAIL_CHARACTERS = 600
 
-Ending: TypeAlias = tuple[Outcome, str | None, str]
-"""Of a round: its outcome, an id, and a few words."""
+
+class Ending(NamedTuple):
+    """How a round ended, with the id of any sha or grave, and a short explanation."""
+
+    outcome: Outcome
+    id: str | None
+    detail: str
 
 
-class Lost(Exception):
-    """A round ends with no click."""
+class NoClick(Exception):
+    """Raised when a round ends before its change is clicked."""
 
     def __init__(self, outcome: Outcome, detail: str = "", identity: str | None = None) -> None:
-        self.ending: Ending = outcome, identity, cut(detail, DETAIL_CHARACTERS)
+        self.ending = Ending(outcome, identity, cut(detail, DETAIL_CHARACTERS))
 
 
-def on_the_head(
-    left: Snapshot, given: Files, head: str | None, store: Store, scratch: Path
+def merge_onto_head(
+    changed_to: Snapshot, given: Files, head: str | None, store: Store, scratch: Path
 ) -> Snapshot:
-    """The seat's change, with those that have clicked since it began."""
-    files = listing(left)
-    if not (changed := {p for p in {*files, *given} if files.get(p) != given.get(p)}):
-        raise Lost(Outcome.UNCHANGED)
-    before = snapshot_of(head, store)
-    snapshot, conflicts = dict(before), []
+    """Merge an agent's change, from `given` to `changed_to`, with what has clicked since.
+
+    Raise `NoClick` if the change conflicts with the head, or adds nothing to it.
+    """
+    files = listing(changed_to)
+    changed = {path for path in {*files, *given} if files.get(path) != given.get(path)}
+    if not changed:
+        raise NoClick(Outcome.UNCHANGED)
+    at_head = snapshot_of(head, store)
+    snapshot = dict(at_head)
+    conflicts = []
     for path in sorted(changed):
-        ours, theirs, base = before.get(path), left.get(path), given.get(path)
-        if ours != theirs and (ours and ours.file) != base:
-            texts = ours and theirs and base and (store.object(base.id), ours.data, theirs.data)
-            if theirs and texts and (both := merged(*texts, scratch)) is not None:
-                theirs = Content(both, theirs.executable, theirs.link)
+        current, new, base = at_head.get(path), changed_to.get(path), given.get(path)
+        if current != new and (current and current.file) != base:  # Both sides changed this file.
+            text = None
+            if current and new and base:
+                text = merged(store.object(base.id), current.data, new.data, scratch)
+            if new and text is not None:
+                new = Content(text, new.executable, new.link)
             else:
                 conflicts.append(path.partition("/")[2] or path)
         snapshot.pop(path, None)
-        snapshot |= {path: theirs} if theirs else {}
+        if new:
+            snapshot[path] = new
     if conflicts:
-        raise Lost(
-            Outcome.CONFLICT, f"Another round has changed the same lines of {first_few(conflicts)}."
-        )
-    if snapshot == before:
-        raise Lost(Outcome.UNCHANGED, "Another round has made the same change.")
+        detail = f"Another round has changed the same lines of {first_few(conflicts)}."
+        raise NoClick(Outcome.CONFLICT, detail)
+    if snapshot == at_head:
+        raise NoClick(Outcome.UNCHANGED, "Another round has made the same change.")
     return snapshot
 
 
-def clicked(
+def click_round(
     head: Entry,
     change: Stored,
     message: str,
     bounds: Collection[str],
     awaited: tuple[str, ...],
     session: Session,
-    hatched: Callable[[str], None],
+    on_hatched: Callable[[str], None],
 ) -> Ending:
-    """No kill is declared, so nothing can die. `bounds` are tightened; `awaited` tests may fail."""
+    """Click an agent's change on the head, and return how the round ended.
+
+    No death is declared, so nothing can die. `bounds` are tightened, and `awaited` tests may still
+    fail. `on_hatched` receives the candidate's id just before the click.
+    """
     try:
         before = session.store.bundle(head["bundle"])
         candidate, steps = hatch_tighter(head["sha"], change, bounds, message, session)
-        _require_the_same(before.bounds, candidate.bundle.bounds, bounds)
-        if grave := burials([candidate], session.store).get(candidate.id):
+        _require_same_bounds(before.bounds, candidate.bundle.bounds, bounds)
+        if grave := existing_graves([candidate], session.store).get(candidate.id):
             cites = first_few(delta["cites"] or "no claim" for delta in grave["deltas"])
             detail = f"It repeats {short(grave['candidate'])}, which is buried, citing {cites}."
-            raise Lost(Outcome.REPEAT, detail, grave["candidate"])
+            raise NoClick(Outcome.REPEAT, detail, grave["candidate"])
         if candidate.bundle.id == before.id:
-            raise Lost(Outcome.UNCHANGED)
-        hatched(candidate.id)
+            raise NoClick(Outcome.UNCHANGED)
+        on_hatched(candidate.id)
         result = click_one(replace(candidate, awaited=awaited), session)
     except Damage:
         raise
     except (Refusal, Unknown) as error:
-        raise Lost(
-            Outcome.REFUSED if isinstance(error, Refusal) else Outcome.UNKNOWN, error.cause
-        ) from None
+        outcome = Outcome.REFUSED if isinstance(error, Refusal) else Outcome.UNKNOWN
+        raise NoClick(outcome, error.cause) from None
     pressed = result.pressed
     if result.sha:
-        gains = [
-            f"{each.id} {each.before:,} to {each.after:,}" for each in steps if not each.why_not
-        ]
-        joined = pressed.tests.joined if pressed.tests else []
-        return (
-            Outcome.SHA,
-            result.sha,
-            "; ".join([*[f"passes {first_few(joined, 2)}"] * bool(joined), *gains]),
-        )
+        moved = [step for step in steps if not step.why_not]
+        gains = [f"{step.id} {step.before:,} to {step.after:,}" for step in moved]
+        if pressed.tests and pressed.tests.joined:
+            gains.insert(0, f"passes {first_few(pressed.tests.joined, 2)}")
+        return Ending(Outcome.SHA, result.sha, "; ".join(gains))
     if result.grave:
-        return (
-            Outcome.GRAVE,
-            candidate.id,
-            first_few({each.cites or "uncitable" for each in pressed.deltas}, 3),
-        )
-    return Outcome.UNKNOWN, None, cut("\n".join(pressed.notes), DETAIL_CHARACTERS)
+        cited = {delta.cites or "uncitable" for delta in pressed.deltas}
+        return Ending(Outcome.GRAVE, candidate.id, first_few(cited, 3))
+    return Ending(Outcome.UNKNOWN, None, cut("\n".join(pressed.notes), DETAIL_CHARACTERS))
 
 
-def _require_the_same(before: Sequence[Bound], now: Sequence[Bound], goal: Collection[str]) -> None:
-    """A seat may not move its own goal, nor bind all the later rounds by a limit of its own."""
+def _require_same_bounds(
+    before: Sequence[Bound], now: Sequence[Bound], goal: Collection[str]
+) -> None:
+    """End the round if the agent changed how the goal is measured, or set any other bound.
+
+    A limit of its own would bind all the later rounds.
+    """
     known = {bound.id: bound for bound in before}
     for bound in now:
         if bound.id in goal and bound.version != known[bound.id].version:
-            raise Lost(Outcome.REFUSED, f"It changes how the goal is measured: {bound.id}.")
+            raise NoClick(Outcome.REFUSED, f"It changes how the goal is measured: {bound.id}.")
         if bound.id not in goal and (bound.id not in known or bound.limit != known[bound.id].limit):
-            raise Lost(Outcome.REFUSED, f"It sets the bound {bound.id}, which only a person may.")
+            raise NoClick(
+                Outcome.REFUSED, f"It sets the bound {bound.id}, which only a person may."
+            )

@@ -1,4 +1,4 @@
-"""Running a seat's command. It has the user's own rights, within its walls."""
+"""Run an agent's command with the user's own rights, but with the working tree read-only."""
 
 import os
 import select
@@ -21,22 +21,24 @@ from physics.execution.confine import probe
 from physics.execution.folders import remove_tree
 
 KEPT_BYTES = 64 << 10
-"""Of what a seat prints: the end."""
+"""This much of the end of an agent's output is kept."""
 
-LOOK_EVERY_S = 0.05
+POLL_EVERY_S = 0.05
 _MARK = "PHYSICS_SCRATCH"
 _GUARD = 'read -r _; kill -s KILL -- "-$0" 2>/dev/null'
-"""It ends a group of processes when a pipe closes, which the loop's own death does too."""
+"""This script kills a process group when a pipe closes, which also happens if the loop dies."""
 
 
-class Sat(NamedTuple):
+class SeatRun(NamedTuple):
+    """How an agent's command ended, what it printed last, and how long it took."""
+
     ending: str
-    """Empty if it exited with 0."""
+    """This says how the command ended. It is empty if it exited with 0."""
     printed: bytes
     seconds: float
 
 
-def sit(
+def run_seat(
     command: str,
     brief: str,
     folder: Path,
@@ -44,44 +46,58 @@ def sit(
     most_s: float,
     stop: threading.Event,
     prefix: Sequence[str] = (),
-) -> Sat:
-    """Run the command after `prefix`. When this returns, nothing that it started is left."""
-    started, ours = time.monotonic(), {k: v for k, v in os.environ.items() if k not in SET_BY_HOOKS}
-    with TemporaryFile() as given:
-        given.write(brief.encode(errors="replace"))
-        given.seek(0)
+) -> SeatRun:
+    """Run a shell command in `folder` with the brief as its input, until it ends or must stop.
+
+    `prefix` confines it. When this returns, no process that it started is left.
+    """
+    started = time.monotonic()
+    inherited = {name: value for name, value in os.environ.items() if name not in SET_BY_HOOKS}
+    with TemporaryFile() as stdin:
+        stdin.write(brief.encode(errors="replace"))
+        stdin.seek(0)
         seat = subprocess.Popen(
             [*prefix, "/bin/sh", "-c", command],
             cwd=folder,
-            env={**ours, **variables, "PWD": str(folder), _MARK: str(folder)},
-            stdin=given,
+            env={**inherited, **variables, "PWD": str(folder), _MARK: str(folder)},
+            stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             start_new_session=True,
         )
     guard = ["/bin/sh", "-c", _GUARD, str(seat.pid)]
     with seat, subprocess.Popen(guard, stdin=subprocess.PIPE, cwd="/", start_new_session=True):
-        printed = _listen(seat, started + most_s, stop)
+        printed = _read_output(seat, started + most_s, stop)
         status = seat.poll()
-        _end_all_of(seat.pid if status is None else None, str(folder))
+        _kill_descendants(seat.pid if status is None else None, str(folder))
     endings = {None: f"was stopped after {most_s:,.0f} s", 0: ""}
-    return Sat(endings.get(status, f"exited with {status}"), printed, time.monotonic() - started)
+    return SeatRun(
+        endings.get(status, f"exited with {status}"), printed, time.monotonic() - started
+    )
 
 
-def _listen(seat: "subprocess.Popen[bytes]", deadline: float, stop: threading.Event) -> bytes:
+def _read_output(seat: "subprocess.Popen[bytes]", deadline: float, stop: threading.Event) -> bytes:
+    """Return the end of a process's output, once it exits, the deadline passes or `stop` is set."""
     assert seat.stdout is not None, "it is a pipe"
-    printed, pipe, has_ended = b"", seat.stdout.fileno(), False
+    pipe = seat.stdout.fileno()
+    printed = b""
+    has_ended = False
     while not (has_ended or stop.is_set() or time.monotonic() > deadline):
         has_ended = seat.poll() is not None
-        if select.select([pipe], [], [], 0 if has_ended else LOOK_EVERY_S)[0]:
-            printed = (printed + (more := os.read(pipe, 1 << 20)))[-KEPT_BYTES:]
+        if select.select([pipe], [], [], 0 if has_ended else POLL_EVERY_S)[0]:
+            more = os.read(pipe, 1 << 20)
+            printed = (printed + more)[-KEPT_BYTES:]
             with suppress(subprocess.TimeoutExpired):
-                seat.wait(0 if more else LOOK_EVERY_S)
+                seat.wait(0 if more else POLL_EVERY_S)
     return printed
 
 
-def _end_all_of(running: int | None, mark: str) -> None:
-    """Agents start tools in groups of their own. An orphan is known by the seat's variables."""
+def _kill_descendants(running: int | None, mark: str) -> None:
+    """Kill an agent and all that it started.
+
+    Agents start tools in process groups of their own, so an orphan is found by a variable that it
+    inherited.
+    """
     children = []
     if running:
         children = psutil.Process(running).children(recursive=True)
@@ -92,39 +108,43 @@ def _end_all_of(running: int | None, mark: str) -> None:
                 process.kill()
 
 
-class Walls:
-    def __init__(self, closed: Iterable[Path], scratch: Path) -> None:
-        self._closed = sorted({str(folder.resolve()) for folder in closed})
-        self._scratch, self._powers = scratch.resolve(), probe()
+class Confinement:
+    """Keeps agents from writing to some folders, by whatever means this system has."""
+
+    def __init__(self, read_only_folders: Iterable[Path], scratch: Path) -> None:
+        self._closed = sorted({str(folder.resolve()) for folder in read_only_folders})
+        self._scratch = scratch.resolve()
+        self._powers = probe()
 
     @property
-    def stand(self) -> bool:
-        """Whether this system can confine a seat at all."""
+    def is_enforced(self) -> bool:
+        """Return whether this system can confine an agent at all."""
         return bool(self._powers.mounts or self._powers.landlock)
 
     @contextmanager
-    def around(self, number: int) -> Iterator[tuple[list[str], dict[str, str]]]:
+    def for_round(self, number: int) -> Iterator[tuple[list[str], dict[str, str]]]:
         """Yield the words to put before a round's command, and the variables that it needs."""
         prefix = read_only.prefix(self._closed, str(self._scratch), self._powers)
-        if self._powers.mounts or not self.stand:
+        if self._powers.mounts or not self.is_enforced:
             yield prefix, {}
             return
         # Landlock lets nothing new be made in a folder above a closed one, so those get stand-ins.
-        spare, home = self._scratch / f"{number}.spare", Path.home().resolve()
-        (spare / "tmp").mkdir(parents=True)
-        variables = {"TMPDIR": str(spare / "tmp")}
+        stand_ins = self._scratch / f"{number}.spare"
+        home = Path.home().resolve()
+        (stand_ins / "tmp").mkdir(parents=True)
+        variables = {"TMPDIR": str(stand_ins / "tmp")}
         try:
             if any(home in Path(folder).parents for folder in self._closed):
-                with _standing_in(home, spare / "home"):
-                    yield prefix, variables | {"HOME": str(spare / "home")}
+                with _stand_in_home(home, stand_ins / "home"):
+                    yield prefix, variables | {"HOME": str(stand_ins / "home")}
             else:
                 yield prefix, variables
         finally:
-            remove_tree(str(spare))
+            remove_tree(str(stand_ins))
 
 
 @contextmanager
-def _standing_in(home: Path, stand_in: Path) -> Iterator[None]:
+def _stand_in_home(home: Path, stand_in: Path) -> Iterator[None]:
     """Fill a folder with links to all that the home holds, and afterwards bring back what is new.
 
     Agents save their settings by renaming a new file over the old one, which replaces the link.
@@ -134,15 +154,16 @@ def _standing_in(home: Path, stand_in: Path) -> Iterator[None]:
     for name in before:
         (stand_in / name).symlink_to(home / name)
     yield
-    for made in (each for each in stand_in.iterdir() if not each.is_symlink()):
-        place = home / made.name
-        if _changed_at(place) == before.get(made.name) and not place.is_dir():
+    for added in (entry for entry in stand_in.iterdir() if not entry.is_symlink()):
+        place = home / added.name
+        if _changed_at(place) == before.get(added.name) and not place.is_dir():
             with suppress(OSError):
-                if made.is_dir():
-                    shutil.copytree(made, place, symlinks=True)
+                if added.is_dir():
+                    shutil.copytree(added, place, symlinks=True)
                 elif not place.is_symlink():
-                    shutil.copy2(made, place)
+                    shutil.copy2(added, place)
 
 
 def _changed_at(path: Path) -> int | None:
+    """Return when a path was last modified, or None if it does not exist."""
     return path.lstat().st_mtime_ns if os.path.lexists(path) else None

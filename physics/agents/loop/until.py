@@ -1,4 +1,4 @@
-"""The failing tests that a loop is to mend. They must pass as they were when it began."""
+"""Track the failing tests that a loop must fix, which must pass as they were when it began."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -22,109 +22,134 @@ from physics.project.runs.executor import SuiteExecutor
 from physics.project.runs.recorded import places_that_vary, results_in, results_of
 
 
-def awaited_by(patterns: Sequence[str]) -> tuple[str, ...]:
+def awaited_patterns(patterns: Sequence[str]) -> tuple[str, ...]:
     """Return patterns for the tests that may fail in a loop: those named, and all within them."""
     plain = (pattern.removeprefix("./").rstrip("/") for pattern in patterns)
     return tuple(pattern + rest for pattern in plain for rest in ("", "::*", "/*"))
 
 
-class Until:
-    """Each of `names` is a test, or a file of tests that did not load."""
+class UntilTests:
+    """The tests that `--until` names. Each of `names` is a test, or a file that did not load."""
 
     def __init__(self, patterns: Sequence[str], start: Entry, store: Store) -> None:
         self._bundle = store.bundle(start["bundle"])
         if patterns and not self._bundle.project:
             hint = "In a bundle, a failing scenario leaves no head to start from. Leave it out."
             raise Refusal("--until is for the tests of an adopted project.", hint)
-        self._then = results_of(start, store) if patterns else Results()
+        self._at_start = results_of(start, store) if patterns else Results()
         self._places = places_that_vary(start, store) if patterns else {}
-        self.names = sorted({name for each in patterns for name in self._named(each)})
+        self.names = sorted(
+            {name for pattern in patterns for name in self._matching_tests(pattern)}
+        )
 
-    def _named(self, pattern: str) -> list[str]:
-        then, kills = self._then, [Kill(pattern := pattern.removeprefix("./").rstrip("/"), "")]
-        known = [*then.tests, *then.errors]
+    def _matching_tests(self, pattern: str) -> list[str]:
+        """Return the tests that a pattern names. Refuse if none of them passed or failed."""
+        at_start = self._at_start
+        pattern = pattern.removeprefix("./").rstrip("/")
+        kills = [Kill(pattern, "")]  # A pattern matches tests in the way that `--kill` does.
+        known = [*at_start.tests, *at_start.errors]
         found = [name for name in known if kill_for(name, kills) or is_under(name, pattern)]
-        if not (found := found or [*filter(None, [then.error_over(pattern)])]):
+        if not found and (unloaded := at_start.error_over(pattern)):
+            found = [unloaded]
+        if not found:
             raise Refusal(f"--until {pattern} matches no test.", nearest_label(pattern, known))
-        wanted = [n for n in found if n in then.errors or then.outcome(n) in (FAILED, PASSED)]
+        wanted = [
+            n for n in found if n in at_start.errors or at_start.outcome(n) in (FAILED, PASSED)
+        ]
         if not wanted:
             cause = f"--until {pattern} matches only tests that do not count: {found[0]} is"
-            raise Refusal(f"{cause} {then.outcome(found[0])}.", "Let it run and fail, then loop.")
+            raise Refusal(
+                f"{cause} {at_start.outcome(found[0])}.", "Let it run and fail, then loop."
+            )
         return wanted
 
     def failing(self, click: Entry, store: Store) -> list[str]:
-        """Those that did not pass in both runs of a click."""
+        """Return the names that did not pass in both runs of a click."""
         runs = [results_of(click, store, run) for run in (0, -1)] if self.names else []
-        return [name for name in self.names if not all(self._passes(name, its) for its in runs)]
+        return [
+            name for name in self.names if not all(self._passes(name, results) for results in runs)
+        ]
 
-    def _tests_of(self, name: str, results: Results) -> list[str]:
-        if name in self._then.tests:
-            return [
-                results.names.get(i, "") for i in self._then.identities(name) if i in results.names
-            ][:1]
+    def _current_names(self, name: str, results: Results) -> list[str]:
+        """Return what one of the goal's tests is now called, or the tests in one of its files."""
+        if name in self._at_start.tests:
+            identities = self._at_start.identities(name)
+            return [results.names[i] for i in identities if i in results.names][:1]
         return [test for test in results.tests if is_under(test, name)]
 
     def _passes(self, name: str, results: Results) -> bool:
-        outcomes = {results.outcome(test) for test in self._tests_of(name, results)}
+        """Return whether a test of the goal passed, or a file has a passing test and no failing
+        one.
+        """
+        outcomes = {results.outcome(test) for test in self._current_names(name, results)}
         return PASSED in outcomes and FAILED not in outcomes
 
     def deltas(self, pressed: Pressed, session: Session) -> Iterator[Delta]:
-        """For a candidate that is otherwise green."""
+        """Yield a delta for each goal test that was edited, or passes only with edited helpers.
+
+        The candidate must be otherwise green.
+        """
         assert pressed.table is not None, "it is green"
         store, bundle = session.store, pressed.candidate.bundle
-        results, passing = results_in(pressed.table, store, session.traces), []
+        results = results_in(pressed.table, store, session.traces)
+        passing = []
         parent = store.click_of(pressed.candidate.parent)
         for name in self.failing(parent, store) if parent else ():
             if self._is_edited(name, bundle, results):
                 yield _delta(
                     name, "It is a goal of this loop, and it or what it reaches was edited."
                 )
-            elif name in self._then.tests:
-                passing += [name] * self._passes(name, results)
+            elif name in self._at_start.tests:
+                if self._passes(name, results):
+                    passing.append(name)
             else:
                 passing += [
-                    t for t in self._tests_of(name, results) if results.outcome(t) == PASSED
+                    t for t in self._current_names(name, results) if results.outcome(t) == PASSED
                 ]
         if passing and (bundle.derive, bundle.entry) != (self._bundle.derive, self._bundle.entry):
-            earlier = Earlier(self._bundle, passing, self._then, self._places)
-            probed = earlier.on(bundle.body, SuiteExecutor(pressed.candidate, session)).probe.run(
-                passing
-            )
-            for name in (name for name in passing if not probed.passed(name)):
-                how = "It passes only with other test files than it had. With those:"
-                yield _delta(name, f"{how}\n{indent(probed.why(name), '  ')}")
+            earlier = Earlier(self._bundle, passing, self._at_start, self._places)
+            executor = SuiteExecutor(pressed.candidate, session)
+            run = earlier.on(bundle.body, executor).probe.run(passing)
+            for name in (name for name in passing if not run.passed(name)):
+                cause = "It passes only with other test files than it had. With those:"
+                yield _delta(name, f"{cause}\n{indent(run.why(name), '  ')}")
 
     def _is_edited(self, name: str, bundle: Bundle, results: Results) -> bool:
-        if name in self._then.tests:
-            return not self._tests_of(name, results) and not results.error_over(name)
+        """Return whether a test or a file of the goal has changed since the loop began."""
+        if name in self._at_start.tests:
+            return not self._current_names(name, results) and not results.error_over(name)
         then, now = (
             {p: f for p, f in b.derive.items() if is_under(p, name) or p == name}
             for b in (self._bundle, bundle)
         )
-        return then != now or self._then.shared != results.shared
+        return then != now or self._at_start.shared != results.shared
 
-    def explanations(self, click: Entry, store: Store) -> dict[str, str]:
-        """The runner's words for each failure, as a contact of this click recorded them."""
+    def failure_messages(self, click: Entry, store: Store) -> dict[str, str]:
+        """Return the runner's message for each test that failed in a click."""
         contacts = store.having(Kind.CONTACT, "table", click["table"]) if self.names else []
         blobs = next(filter(None, (contact["blobs"] for contact in contacts)), ())
         return {name: why for blob in blobs for name, why in decode(store.object(blob)).items()}
 
 
 @dataclass(frozen=True)
-class Guarded(WrappingEvaluator):
-    """An evaluator that also objects to any shortcut to those tests."""
+class GuardedEvaluator(WrappingEvaluator):
+    """An evaluator that also objects when a goal's tests are edited instead of fixed."""
 
-    until: Until
+    until: UntilTests
 
     def held(self, pressed: Pressed, session: Session, *, whole: bool) -> Pressed:
+        """Add the deltas of the goal's tests to a green result."""
         found = list(self.until.deltas(pressed, session)) if pressed.table else []
         return with_deltas(pressed, found, session)
 
 
-def guarding(until: Until, session: Session) -> Session:
+def guarded_session(until: UntilTests, session: Session) -> Session:
+    """Return a session whose clicks also guard the goal's tests."""
     if not until.names:
         return session
-    return replace(session, evaluator_for=lambda its: Guarded(session.evaluator_for(its), until))
+    return replace(
+        session, evaluator_for=lambda bundle: GuardedEvaluator(session.evaluator_for(bundle), until)
+    )
 
 
 def _delta(name: str, detail: str) -> Delta:

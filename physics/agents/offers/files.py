@@ -1,4 +1,4 @@
-"""The few lines that seat an agent and guard a branch. They are added only when asked for."""
+"""Build the lines that set up agents and CI for a project, and add them to its files on request."""
 
 import json
 import os
@@ -10,14 +10,15 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from physics.agents.hooks.agents import AGENTS, PRE_COMMIT
-from physics.agents.hooks.settings import (
+from physics.agents.hooks.agents import (
+    AGENTS,
     HOOKS,
+    PRE_COMMIT,
     PRE_COMMIT_FILE,
-    command_for,
+    add_pre_commit_repo,
+    hook_command,
+    hook_settings,
     pre_commit_page,
-    settings_for,
-    with_our_repo,
 )
 from physics.core.documents.text import as_text, read_input
 from physics.core.encoding import Json
@@ -43,32 +44,36 @@ _INSTALLS = {
 
 @dataclass(frozen=True)
 class Offer:
+    """Some lines that physics proposes for one of a project's files."""
+
     name: str
     path: str
-    """From the workspace's root, or an adopted project's."""
+    """This is relative to the folder of an adopted project, or else the workspace's root."""
     text: str
     todo: str
-    """What is left for a person to do, once it is added."""
+    """This says what a person must still do once the lines are added."""
     present: bool
-    """Whether the file has these lines, or its owner's version of them."""
+    """This says whether the file has these lines already, or its owner's version of them."""
 
 
 def offers(root: Path, names: Sequence[str] = ()) -> list[Offer]:
-    """Those that are named; or all that are for a workspace."""
+    """Return the named offers, or by default those for AGENTS.md, MCP and the GitHub workflow."""
     for name in names:
         if name not in (known := [*_OFFERS, "hooks"]):
             raise Refusal(f"There is no offer {name!r}.", nearest(name, known))
-    wanted = {*names, *HOOKS * ("hooks" in names)} or _OFFERS.keys() - NEED_NO_WORKSPACE
+    wanted = set(names) or _OFFERS.keys() - NEED_NO_WORKSPACE
+    if "hooks" in names:
+        wanted.update(HOOKS)
     return [make(root) for name, make in _OFFERS.items() if name in wanted]
 
 
 def accept(root: Path, wanted: Sequence[Offer]) -> None:
-    """Add each to its file, keeping all that the file holds. If one cannot be, none is."""
+    """Add each offer to its file, keeping what the file holds. If one cannot be added, none is."""
     contents = {}
     for offer in wanted:
         if not offer.present:
             path = root / offer.path
-            join = {".json": _merged, ".yaml": _among_the_repos}.get(path.suffix, _appended)
+            join = {".json": _merge_json, ".yaml": _add_to_repos}.get(path.suffix, _append_text)
             contents[path] = join(read_input(path) if path.exists() else b"", offer)
     for path in contents:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -76,96 +81,116 @@ def accept(root: Path, wanted: Sequence[Offer]) -> None:
         path.write_bytes(data)
 
 
-def _agents(root: Path) -> Offer:
+def _agents_offer(root: Path) -> Offer:
+    """Return the instructions for AGENTS.md."""
     text = (_TEXTS / "agents.md").read_text(encoding="utf-8")
-    present = _holds(root / "AGENTS.md", b"physics brief")
+    present = _file_contains(root / "AGENTS.md", b"physics brief")
     return Offer("agents", "AGENTS.md", text, "", present)
 
 
-def _appended(old: bytes, offer: Offer) -> bytes:
+def _append_text(old: bytes, offer: Offer) -> bytes:
+    """Return a text file with an offer at its end, in the file's own line endings."""
     as_text(old, offer.path)
     newline = b"\r\n" if b"\r\n" in old else b"\n"
-    gap = "\n" if old.endswith(b"\n") else "\n\n" if old else ""
+    gap = ""
+    if old:
+        gap = "\n" if old.endswith(b"\n") else "\n\n"
     return old + (gap + offer.text).encode().replace(b"\n", newline)
 
 
-def _mcp(root: Path) -> Offer:
-    """A client activates no virtual environment, so one inside the project is named by its path."""
+def _mcp_offer(root: Path) -> Offer:
+    """Return the settings that start the MCP server.
+
+    A client activates no virtual environment, so a program inside the project is named by its path.
+    """
     script = Path(sys.prefix).resolve() / "bin/physics"
     command = str(script.relative_to(root)) if script.is_relative_to(root) else "physics"
     text = json.dumps({_SERVERS: {"physics": {"command": command, "args": ["mcp"]}}}, indent=2)
-    present = _holds(root / ".mcp.json", b'"physics"')
+    present = _file_contains(root / ".mcp.json", b'"physics"')
     todo = f"The server is an extra: {install_command('mcp')}"
     return Offer("mcp", ".mcp.json", text + "\n", todo, present)
 
 
-def _hook(name: str, root: Path) -> Offer:
+def _hook_offer(name: str, root: Path) -> Offer:
+    """Return the settings for one agent's stop hook, or for pre-commit."""
     top = Path(_ask_git(root, "rev-parse", "--show-toplevel") or root).resolve()
-    command = command_for(name, root, top)
+    command = hook_command(name, root, top)
     if name == PRE_COMMIT:
         file, text, todo = PRE_COMMIT_FILE, pre_commit_page(command), "Run: pre-commit install"
     else:
         file, todo = AGENTS[name].file, AGENTS[name].todo
-        text = json.dumps(settings_for(name, command), indent=2) + "\n"
-    present = _holds(top / file, json.dumps(command.partition("physics")[2].strip())[1:-1].encode())
+        text = json.dumps(hook_settings(name, command), indent=2) + "\n"
+    present = _file_contains(
+        top / file, json.dumps(command.partition("physics")[2].strip())[1:-1].encode()
+    )
     return Offer(name, os.path.relpath(top / file, root), text, todo, present)
 
 
-def _by_hand(offer: Offer) -> tuple[str, Command]:
-    return "Mend it, or add the lines yourself: ", Command("offer", [offer.name])
+def _by_hand_hint(offer: Offer) -> tuple[str, Command]:
+    """Return the hint for a file that an offer cannot be added to."""
+    return "Fix it, or add the lines yourself: ", Command("offer", [offer.name])
 
 
-def _merged(old: bytes, offer: Offer) -> bytes:
-    def add(theirs: Json, ours: Json, key: str) -> None:
-        if not isinstance(theirs, type(ours)):
-            kind = "list" if isinstance(ours, list) else "mapping"
-            raise Refusal(f"{offer.path} has no {kind} of {key} to add to.", *_by_hand(offer))
-        if isinstance(ours, list):
-            theirs += ours
-        for name, value in ours.items() if isinstance(ours, dict) else ():
-            if theirs.setdefault(name, value) is not value and isinstance(value, dict | list):
-                add(theirs[name], value, name)
+def _merge_json(old: bytes, offer: Offer) -> bytes:
+    """Return a JSON file with an offer's settings merged in, keeping its indentation."""
 
-    text, lines = as_text(old, offer.path), json.loads(offer.text)
+    def add(existing: Json, offered: Json, key: str) -> None:
+        """Merge offered values into existing ones, in place. No existing value is replaced."""
+        if not isinstance(existing, type(offered)):
+            kind = "list" if isinstance(offered, list) else "mapping"
+            raise Refusal(f"{offer.path} has no {kind} of {key} to add to.", *_by_hand_hint(offer))
+        if isinstance(offered, list):
+            existing += offered
+        for name, value in offered.items() if isinstance(offered, dict) else ():
+            if existing.setdefault(name, value) is not value and isinstance(value, dict | list):
+                add(existing[name], value, name)
+
+    text = as_text(old, offer.path)
+    lines = json.loads(offer.text)
     try:
         settings = json.loads(text.strip() or "{}")
     except json.JSONDecodeError as error:
-        raise Refusal(f"{offer.path}:{error.lineno}: {error.msg}.", *_by_hand(offer)) from None
+        raise Refusal(f"{offer.path}:{error.lineno}: {error.msg}.", *_by_hand_hint(offer)) from None
     add(settings, lines, list(lines)[-1])
     indent = re.search(r'(?m)^([ \t]+)"', text)
     text = json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
-    return _with_its_newlines(text, old)
+    return _encode_like(text, old)
 
 
-def _among_the_repos(old: bytes, offer: Offer) -> bytes:
+def _add_to_repos(old: bytes, offer: Offer) -> bytes:
+    """Return a pre-commit configuration with the offer as its last repo."""
     from yaml import YAMLError
 
     try:
-        text = with_our_repo(as_text(old, offer.path).replace("\r\n", "\n"), offer.text)
+        text = add_pre_commit_repo(as_text(old, offer.path).replace("\r\n", "\n"), offer.text)
     except YAMLError as error:
-        raise Refusal(f"{offer.path} cannot be read: {error}.", *_by_hand(offer)) from None
+        raise Refusal(f"{offer.path} cannot be read: {error}.", *_by_hand_hint(offer)) from None
     if text is None:
-        raise Refusal(f"{offer.path} has no list of repos with a line each.", *_by_hand(offer))
-    return _with_its_newlines(text, old)
+        raise Refusal(f"{offer.path} has no list of repos with a line each.", *_by_hand_hint(offer))
+    return _encode_like(text, old)
 
 
-def _with_its_newlines(text: str, old: bytes) -> bytes:
+def _encode_like(text: str, old: bytes) -> bytes:
+    """Encode a text with the line endings of the file that it replaces."""
     return text.replace("\n", "\r\n" if b"\r\n" in old else "\n").encode(errors="backslashreplace")
 
 
-def _github(root: Path) -> Offer:
+def _github_offer(root: Path) -> Offer:
+    """Return the GitHub workflow that replays each change and guards deaths."""
     todo = "Set PHYSICS and MAINTAINERS in it, then protect the branch as docs/ci.md says."
     return _workflow(
         "github", "workflow.yml", "physics.yml", todo, root, has_tests=is_project(root)
     )
 
 
-def _review(root: Path) -> Offer:
+def _review_offer(root: Path) -> Offer:
+    """Return the GitHub workflow that reviews each pull request."""
     todo = "Set PHYSICS in it."
     return _workflow("review", "review.yml", "physics-review.yml", todo, root, has_tests=True)
 
 
 def _workflow(name: str, page: str, file: str, todo: str, root: Path, *, has_tests: bool) -> Offer:
+    """Fill in a workflow's template with the project's folder, branch and install steps."""
     top = Path(_ask_git(root, "rev-parse", "--show-toplevel") or root).resolve()
     path = top / ".github/workflows" / file
     text = (_TEXTS / page).read_text(encoding="utf-8")
@@ -173,14 +198,14 @@ def _workflow(name: str, page: str, file: str, todo: str, root: Path, *, has_tes
     branch = json.dumps(_default_branch(root), ensure_ascii=False)
     text = text.replace('WORKSPACE: "."', f"WORKSPACE: {folder}").replace('["main"]', f"[{branch}]")
     if has_tests:
-        steps = ("\n" + " " * 10).join(_installing(root))
+        steps = ("\n" + " " * 10).join(_install_commands(root))
         text = text.replace(_REQUIREMENTS, steps)
         todo += " See that it installs all that the tests import."
     return Offer(name, os.path.relpath(path, root), text, todo, os.path.lexists(path))
 
 
-def _installing(root: Path) -> Iterator[str]:
-    """Commands that make the environment which an adopted project's settings name."""
+def _install_commands(root: Path) -> Iterator[str]:
+    """Yield the shell commands that install what a project's tests need."""
     yield 'cd "$WORKSPACE"'
     others = [command for name, command in _INSTALLS.items() if (root / name).exists()]
     yield from others
@@ -195,10 +220,11 @@ def _installing(root: Path) -> Iterator[str]:
         yield f"python -m venv {environment} && . {environment}/bin/activate"
     yield _REQUIREMENTS
     is_a_package = any((root / name).exists() for name in ("pyproject.toml", "setup.py"))
-    yield "pip install pytest" + " -e ." * is_a_package
+    yield "pip install pytest" + (" -e ." if is_a_package else "")
 
 
 def _default_branch(root: Path) -> str:
+    """Return the name of the repository's default branch, or else `main`."""
     remote = _ask_git(
         root, "symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD", or_none=True
     )
@@ -207,23 +233,26 @@ def _default_branch(root: Path) -> str:
 
 
 def _ask_git(root: Path, *arguments: str, or_none: bool = False) -> str:
-    """Outside a repository there is no answer. Inside one, a guess could guard the wrong branch."""
+    """Return git's output, or an empty string outside a repository.
+
+    Refuse if git fails inside one, since a guess could guard the wrong branch.
+    """
     try:
         return git(root, *arguments, or_none=or_none).strip() if in_repository(root) else ""
     except GitFailed as failure:
         cause = f"The workflow needs the repository's top and its branch: {failure.cause}"
-        raise Refusal(cause, "Mend that, then run: ", Command("offer", ["github"])) from None
+        raise Refusal(cause, "Fix that, then run: ", Command("offer", ["github"])) from None
 
 
-def _holds(path: Path, words: bytes) -> bool:
+def _file_contains(path: Path, words: bytes) -> bool:
     return path.is_file() and words in read_input(path)
 
 
 _OFFERS: dict[str, Callable[[Path], Offer]] = {
-    "agents": _agents,
-    "mcp": _mcp,
-    "github": _github,
-    "review": _review,
+    "agents": _agents_offer,
+    "mcp": _mcp_offer,
+    "github": _github_offer,
+    "review": _review_offer,
 }
-_OFFERS |= {name: partial(_hook, name) for name in HOOKS}
+_OFFERS |= {name: partial(_hook_offer, name) for name in HOOKS}
 NEED_NO_WORKSPACE = {"review", "hooks", *HOOKS}

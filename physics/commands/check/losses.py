@@ -1,7 +1,7 @@
-"""What has been lost since a revision: claims that died, and records that were set aside.
+"""Find what has been lost since a revision: claims that died, and records that were set aside.
 
-An entry can say anything of itself. So a death is listed by the terms that it ends, and what had to
-be set aside is worked out again from the revision's own files.
+An entry's account of itself cannot be trusted. So a death is listed by the commitments that it
+ends, and what had to be set aside is worked out again from the revision's own files.
 """
 
 import os
@@ -11,9 +11,9 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from physics.commands.check import aside
-from physics.commands.check.files import Inventory
-from physics.commands.check.repairs import is_whole, spelled
+from physics.commands.check.inventory import Inventory
+from physics.commands.check.repairs import matches_its_name, shell_paths
+from physics.commands.check.set_aside import commitments_losing_birth, id_without_origin, make_plan
 from physics.core.claims.deaths import _death, deaths_in
 from physics.core.encoding import Json
 from physics.core.errors import Damage
@@ -26,8 +26,8 @@ from physics.core.storage.ledger_files import LedgerFile
 from physics.ledger import fold
 
 
-class _Earlier(Inventory):
-    """The stores of the revision, with whatever has been mended since, or that git could mend."""
+class _EarlierInventory(Inventory):
+    """The stores as they were at the revision, with every repair that was or could be made."""
 
     def __init__(
         self,
@@ -36,73 +36,81 @@ class _Earlier(Inventory):
         lost: Collection[str],
         proposed: Iterable[LedgerFile],
     ) -> None:
-        self._before, self._lost, self._folders = before, lost, dict[str, list[str]]()
+        self._before = before
+        self._lost = lost
+        self._folders: dict[str, list[str]] = {}
         for path in before:
             folder, name = os.path.split(path)
             self._folders.setdefault(folder, []).append(name)
         super().__init__(root, proposed)
 
     def names(self, folder: str) -> list[str]:
-        if folder == "stores":  # as one flat list, since its folders may have gone
+        """Return the names that the revision had in a folder."""
+        if folder == "stores":  # This is one flat list, since its subfolders may be gone.
             return [path.partition("/")[2] for path in self._before if path.startswith("stores/")]
         return self._folders.get(folder, [])
 
     def _bytes_of(self, path: str) -> bytes:
+        """Return an intact copy of a file, from the disk or else from git's history."""
         with suppress(Damage):
             data = super()._bytes_of(path)
             is_a_page = path.startswith(("scenarios/", "residue/"))
-            if path not in self._lost and (is_a_page or is_whole(path, data)):
+            if path not in self._lost and (is_a_page or matches_its_name(path, data)):
                 return data
         for _, data in history.versions(self.root, path, set(self._before.values())):
-            if is_whole(path, data):
+            if matches_its_name(path, data):
                 return data
         raise Damage(path, "is missing")
 
 
 def losses_since(now: Inventory, before: Mapping[str, str]) -> tuple[list[Json], list[Breach]]:
-    """The deaths to list, and a breach for each entry that sets aside what was sound."""
+    """Return the deaths since the revision, and a breach wherever a sound record was set aside."""
     new = [entry for entry in now.entries() if layout.ledger_path(entry.file) not in before]
     asides = [entry for entry in new if entry.kind == Kind.SET_ASIDE]
-    gone, breaches = _set_aside(asides, now, before) if asides else ([], [])
+    gone, breaches = _audit_set_asides(asides, now, before) if asides else ([], [])
     return deaths_in(new) + gone, breaches
 
 
-def _set_aside(
+def _audit_set_asides(
     new: list[Entry], now: Inventory, before: Mapping[str, str]
 ) -> tuple[list[Json], list[Breach]]:
+    """Compare new `set_aside` entries with what was needed. Return their losses and breaches."""
     lost = {path for entry in new for path in entry["lost"]}
-    due = aside.plan(partial(_Earlier, now.root, before, lost))
-    unborn, deaths, breaches = aside.unborn(due), [], []
+    needed = make_plan(partial(_EarlierInventory, now.root, before, lost))
+    unborn = commitments_losing_birth(needed)
+    deaths, breaches = [], []
     for entry in sorted(new, key=lambda entry: entry.file):
         path = layout.ledger_path(entry.file)
-        lines = {(each["file"], each["line"]) for each in entry["lines"]} - due.lines
-        sound = {*entry["files"], *(file for file, _ in lines)} - due.files
+        lines = {(position["file"], position["line"]) for position in entry["lines"]} - needed.lines
+        sound = {*entry["files"], *(file for file, _ in lines)} - needed.files
         if paths := sorted(before.keys() & map(layout.ledger_path, sound)):
             detail = f"It sets aside {paths[0]}, which is sound in {before[paths[0]]} or before."
-            removal = f"rm -f {spelled(now.root, [path])}"
-            repair = f"Remove it, and mend what `check` then shows:\n  {removal}"
+            removal = f"rm -f {shell_paths(now.root, [path])}"
+            repair = f"Remove it, and repair what `check` then shows:\n  {removal}"
             breaches.append(Breach(RECORDS, path, detail, repair))
-        said = entry.fields | {"claims": sorted({*entry["claims"], *(t.label for t in unborn)})}
-        death = _loss(entry, f"ledger:{short(entry.file)}", said)
-        deaths.append(death | {"set_aside": said})
+        fields = entry.fields | {"claims": sorted({*entry["claims"], *(t.label for t in unborn)})}
+        death = _as_death(entry, f"ledger:{short(entry.file)}", fields)
+        deaths.append(death | {"set_aside": fields})
 
-    alive = {aside.whatever_its_birth(commitment) for commitment in fold(now.entries()).live}
-    gone = [
-        commitment for commitment in unborn if aside.whatever_its_birth(commitment) not in alive
-    ]
+    alive = {id_without_origin(commitment) for commitment in fold(now.entries()).live}
+    gone = [commitment for commitment in unborn if id_without_origin(commitment) not in alive]
     pages = (path for path in before if path.startswith("scenarios/") and path not in now.named)
     first = min(new, key=lambda entry: entry.file)
-    deaths += [_loss(first, commitment.label, commitment.value) for commitment in gone]
-    deaths += [_loss(first, page, page) for page in sorted(pages)]
+    deaths += [_as_death(first, commitment.label, commitment.value) for commitment in gone]
+    deaths += [_as_death(first, page, page) for page in sorted(pages)]
     return deaths, breaches
 
 
-def _loss(entry: Entry, label: str, was: Json) -> Json:
+def _as_death(entry: Entry, label: str, was: Json) -> Json:
+    """Return something that a `set_aside` entry lost, in the form of a death."""
     return _death(entry, label, [was], [hash_value("term", [label, was, entry.file])])
 
 
 def check_purged(inventory: Inventory, before: Mapping[str, str]) -> Iterator[Breach]:
-    """`before` has a commit for each file that the revision stored."""
+    """Yield a breach for each ledger file in which a purge changed more than the deltas.
+
+    `before` maps each file that the revision stored to a commit that has it.
+    """
     for path in sorted(before.keys() & inventory.purges.rewritten):
         if path.startswith("ledger/") and (inventory.root / path).is_file():
             sides = history.content(inventory.root, before[path], path), inventory.read(path)

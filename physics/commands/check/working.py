@@ -1,4 +1,4 @@
-"""Holding the working bundle against the record: cheaply, or by pressing it afresh."""
+"""Check the working bundle against the record, either cheaply or by pressing it afresh."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -29,47 +29,55 @@ from physics.project.review.clicking import way_out
 from physics.project.runs.recorded import results_of
 from physics.scenarios import frozen
 from physics.stamp import Organs, stamp
+from physics.views.lines import failure_title
+
+SETUP_CHARACTERS = 300
+NOT_HUNTED = "No fresh setup was drawn, as none has a stored reply. To hunt: physics check --live"
 
 
 def check_working(
     working: Folder, session: Session, allow: str, *, current: bool, replay: bool
 ) -> tuple[list[Breach], Pressed | None]:
-    """The store is a scratch one: nothing here is recorded, and nothing cached is used."""
+    """Return the working bundle's breaches, and the result of pressing it if `replay` is set.
+
+    The session has a scratch store, so nothing is recorded and no cached result is used.
+    """
     # A branch's own clicks are not believed, so a project is given no parent.
-    candidate = hatch(
-        None if working.is_a_project else session.state.head, working, store=session.store
-    )
+    parent = None if working.is_a_project else session.state.head
+    candidate = hatch(parent, working, store=session.store)
     scenarios = frozen(session.store)
     if not scenarios:
         repair = "physics mint --setups setups.jsonl"
-        return [
-            Breach(SCENARIOS, "scenarios", "There are no scenarios to hold it to.", repair)
-        ], None
-    short_of = (
-        lacking(candidate, scenarios, session)
-        if replay
-        else commitments.unmet(candidate, session.state.live)
-    )
+        detail = "There are no scenarios to hold it to."
+        return [Breach(SCENARIOS, "scenarios", detail, repair)], None
+    if replay:
+        unmet = lacking(candidate, scenarios, session)
+    else:
+        unmet = commitments.unmet(candidate, session.state.live)
     sha = stamp(Organs(candidate.bundle, scenarios))
     clicked = session.store.click_of(sha)
     if candidate.bundle.project and clicked and not replay:
-        short_of += live_tests(candidate, results_of(clicked, session.store), session).unmet()
-    breaches = list(_undeclared(candidate, short_of))
+        unmet += live_tests(candidate, results_of(clicked, session.store), session).unmet()
+    breaches = list(_undeclared_deaths(candidate, unmet))
     if current and not clicked:
-        detail = f"With all scenarios it stamps to {short(sha)}, which has never clicked."
+        if working.is_a_project:
+            detail = f"The current files would have the sha {short(sha)}, which has never clicked."
+        else:
+            detail = f"With all scenarios it stamps to {short(sha)}, which has never clicked."
         breaches.append(Breach(LINEAGE, working.name, detail, "physics click"))
     if not replay:
         return breaches, None
     candidate = replace(candidate, allow=allow)
     ((pressed,),) = press([candidate], scenarios, session=session, whole=True, twice=True)
-    breaches += _contradicted(pressed, working.name)
+    breaches += _breaches_of_replay(pressed, working.name)
     if session.revision and session.revision.commit and not breaches:
         breaches += check_implied(session.revision, session)
     found, pressed = check_fresh(pressed, session)
     return breaches + found, pressed
 
 
-def _contradicted(pressed: Pressed, name: str) -> Iterator[Breach]:
+def _breaches_of_replay(pressed: Pressed, name: str) -> Iterator[Breach]:
+    """Yield a breach for each finding of a replay, and for each claim that it contradicts."""
     for finding in pressed.findings:
         detail = f"{finding.detail} ({finding.cites})\n{finding.witness}"
         yield Breach(CLAIMS, finding.path, detail, way_out(pressed.findings))
@@ -80,30 +88,39 @@ def _contradicted(pressed: Pressed, name: str) -> Iterator[Breach]:
         where = f" On scenario {short(first.scenario)}:" if first.scenario else ""
         what = f"{count(len(deltas), 'delta')} citing {cites or 'no claim'}"
         detail = f"Pressed afresh, it yields {what}.{where} {first.detail}"
-        invariant, path = COVERAGE if cites == COVERAGE_CLAIM else LINEAGE, name
-        repair = "Mend the bundle until this shows no delta:\n  physics press --no-cache"
+        invariant = COVERAGE if cites == COVERAGE_CLAIM else LINEAGE
+        path = name
+        subject = "bundle"
+        if pressed.candidate.bundle.project:
+            title = failure_title(cites, deltas, pressed.candidate.bundle)
+            detail = f"{title}\n{first.detail}"
+            subject = "source"
+        repair = f"Fix the {subject} until this shows no delta:\n  physics press --no-cache"
         if cites and first.kept:
             command = f'physics click {commitments.kill_flags([cites])} --why "…"'
-            repair = f"Mend the source, or let the test die on the record:\n  {command}"
+            repair = f"Fix the source, or let the test die on the record:\n  {command}"
         if cites and first.kept and not first.claim:
             invariant, path, detail = CLAIMS, cites.partition("::")[0], first.detail
         yield Breach(invariant, path, detail, repair)
 
 
-def _undeclared(candidate: Candidate, unmet: Sequence[commitments.Unmet]) -> Iterator[Breach]:
-    kills = commitments.kill_flags([each.label for each in unmet])
+def _undeclared_deaths(
+    candidate: Candidate, unmet: Sequence[commitments.Unmet]
+) -> Iterator[Breach]:
+    """Yield a breach for each live commitment that the working bundle no longer holds."""
+    kills = commitments.kill_flags([missing.label for missing in unmet])
     repair = f'Undo that, or let it die on the record:\n  physics click {kills} --why "…"'
-    for each in unmet:
-        path = commitments.where(each.commitments[0], candidate.place, {})
-        yield Breach(CLAIMS, path, f"In the working bundle, {each.how}.", repair)
-
-
-SETUP_CHARACTERS = 300
-NOT_HUNTED = "No fresh setup was drawn, as none has a stored reply. To hunt: physics check --live"
+    for missing in unmet:
+        path = commitments.where(missing.commitments[0], candidate.place, {})
+        place = "current files" if candidate.bundle.project else "working bundle"
+        yield Breach(CLAIMS, path, f"In the {place}, {missing.how}.", repair)
 
 
 def check_fresh(replayed: Pressed, session: Session) -> tuple[list[Breach], Pressed]:
-    """The breaches that fresh setups show, and the replay with its hunt. Nothing is minted."""
+    """Hunt on fresh setups after a green replay. Return any breaches, and the updated replay.
+
+    Nothing is minted.
+    """
     candidate, bundle = replayed.candidate, replayed.candidate.bundle
     if not bundle.fresh or replayed.deltas:
         return [], replayed
@@ -111,7 +128,7 @@ def check_fresh(replayed: Pressed, session: Session) -> tuple[list[Breach], Pres
         return [], replace(replayed, notes=(*replayed.notes, NOT_HUNTED))
     hunted = hunt(candidate, bundle.hunt, new_seed(), bundle.fresh, session)
     setups = {find.setup.id: find.setup.setup.decode(errors="replace") for find in hunted.found}
-    repair = f"Freeze what was found, then mend the bundle:\n  physics hunt {hunted.again}"
+    repair = f"Freeze what was found, then fix the bundle:\n  physics hunt {hunted.again}"
     breaches = []
     for delta in hunted.deltas:
         setup = cut(setups.get(delta.scenario or "", "any setup"), SETUP_CHARACTERS)
@@ -120,8 +137,11 @@ def check_fresh(replayed: Pressed, session: Session) -> tuple[list[Breach], Pres
     return breaches, replayed.after(hunted)
 
 
-def against(stored: Collection[str], session: Session) -> Session:
-    """A session in which the bounds that were live then still are, unless a death names them."""
+def session_with_earlier_bounds(stored: Collection[str], session: Session) -> Session:
+    """Return a session in which a revision's bounds are still live, unless a death names them.
+
+    `stored` holds the paths of the revision's ledger files.
+    """
     store, state = session.store, session.state
     if not any(Bound.of(commitment.value) for commitment in state.live):
         return session
@@ -129,7 +149,8 @@ def against(stored: Collection[str], session: Session) -> Session:
     old = [entry for entry in entries if layout.ledger_path(entry.file) in stored]
     new = [entry for entry in entries if layout.ledger_path(entry.file) not in stored]
     dead = {entry["label"] for entry in new if entry.fields.get("of") == "claim"}
-    then, now = fold(old), {commitment.id for commitment in state.live}
+    then = fold(old)
+    now = {commitment.id for commitment in state.live}
     bounds = [commitment for commitment in then.live if Bound.of(commitment.value)]
     ended = [
         commitment

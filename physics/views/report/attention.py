@@ -1,4 +1,4 @@
-"""What needs a person: deaths and open residue."""
+"""Gather what needs a person's attention: deaths and open residue."""
 
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -12,16 +12,18 @@ from physics.views.report.record import Record
 
 @dataclass(frozen=True)
 class Dead:
+    """One commitment that died, and how it differs from any that replaced it."""
+
     label: str
     kind: str
     change: list[tuple[str, str]]
-    """The lines of its statement and its successor's, each marked `same`, `gone` or `added`."""
+    """These are the lines of it and its successor, each marked `same`, `gone` or `added`."""
     replaced: bool
 
 
 @dataclass(frozen=True)
 class Deaths:
-    """All that one click killed for one reason, which a glob can make thousands."""
+    """The commitments that one click killed for one reason. A glob can make them thousands."""
 
     entry: Entry
     click: Entry | None
@@ -30,6 +32,7 @@ class Deaths:
 
 
 def deaths(record: Record) -> list[Deaths]:
+    """Return the report's deaths, newest first, grouped by click and reason."""
     together: dict[tuple[str, str, str], list[Entry]] = {}
     for death in record.newest(record.deaths):
         together.setdefault((death.file, death["candidate"], death["why"]), []).append(death)
@@ -41,7 +44,7 @@ def deaths(record: Record) -> list[Deaths]:
             if click
             else {}
         )
-        # As in `check`, by the terms that end, whatever an entry says of itself.
+        # As in `check`, a death is listed by the commitments that it ends, not by its label.
         ended = {
             commitment.label: commitment
             for entry in entries
@@ -56,20 +59,23 @@ def deaths(record: Record) -> list[Deaths]:
     return found
 
 
-def _dead(commitment: Commitment, heir: Commitment | None) -> Dead:
+def _dead(commitment: Commitment, successor: Commitment | None) -> Dead:
+    """Describe a dead commitment as a diff against its successor, if it has one."""
     before = wording.statement(commitment)
-    after = wording.statement(heir, unlike=commitment) if heir else []
+    after = wording.statement(successor, unlike=commitment) if successor else []
     change = []
     for verb, start, end, first, last in SequenceMatcher(None, before, after).get_opcodes():
         change += [("same" if verb == "equal" else "gone", line) for line in before[start:end]]
         change += [("added", line) for line in after[first:last] if verb != "equal"]
-    return Dead(commitment.label, wording.kind_of(commitment), change, heir is not None)
+    return Dead(commitment.label, wording.kind_of(commitment), change, successor is not None)
 
 
 def open_residue(record: Record) -> list[list[Json]]:
-    """In groups of items that share words."""
-    if not (met := record.residue):
+    """Return the report's unresolved residue, in groups of similar items."""
+    if not (reported := record.residue):
         return []
     listing = groups.listing(record.store, only_open=True)
-    narrowed = ([item for item in group.items if item["id"] in met] for group in listing.groups)
+    narrowed = (
+        [item for item in group.items if item["id"] in reported] for group in listing.groups
+    )
     return list(filter(None, narrowed))

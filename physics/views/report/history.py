@@ -1,8 +1,9 @@
-"""What happened, in order: the lineage, the graves, the growth of the record and the ledger."""
+"""Gather the report's history: the lineage, the graves, the growth, the bounds and the ledger."""
 
 from bisect import bisect_left
 from collections import Counter
 from dataclasses import asdict
+from functools import cache
 from itertools import groupby
 
 from physics.core.bounds import Bound
@@ -11,41 +12,52 @@ from physics.core.ids import short
 from physics.core.state import Entry, Kind, commitments_in
 from physics.views import lanes
 from physics.views.lines import one_line, summary
-from physics.views.listings import claims_in, place_of
+from physics.views.listings import claims_in, ledger_position
 from physics.views.report.record import Record, byline, maybe_short, moment_ms
 
 _BEGINNING = -1
-"""Stands for the click before the first, from which a candidate with no parent hangs."""
+"""This stands for the click before the first, from which a candidate with no parent hangs."""
 
 
 def graves(record: Record) -> list[Json]:
+    """Return the report's graves, newest first."""
     return [
-        {**_try(grave), "parent": maybe_short(grave["parent"]), "cites": grave["cites"]}
+        {**_change_summary(grave), "parent": maybe_short(grave["parent"]), "cites": grave["cites"]}
         for grave in record.newest(record.graves.values())
     ]
 
 
-def _try(entry: Entry) -> Json:
+def _change_summary(entry: Entry) -> Json:
+    """Return the id, message, seat and time of the candidate that an entry is about."""
     return {"id": short(entry["candidate"]), "message": one_line(entry["message"]), **byline(entry)}
 
 
 def lineage(record: Record) -> list[Json]:
-    """A row for each click, the newest first. A revert has its own, so there is no cycle."""
-    clicks, numbers = record.clicks, dict[str, list[int]]()
+    """Return a row for each click, newest first, with the graves and undecided changes under it.
+
+    A revert has a row of its own, so the graph has no cycle.
+    """
+    clicks = record.clicks
+    numbers: dict[str, list[int]] = {}
     for number, click in enumerate(clicks):
         numbers.setdefault(click["sha"], []).append(number)
 
     def parent_of(entry: Entry) -> int:
-        its = numbers.get(entry["parent"], [])
-        earlier = bisect_left(its, place_of(entry), key=lambda number: place_of(clicks[number]))
-        return its[earlier - 1] if earlier else _BEGINNING
+        """Return the number of the last click of an entry's parent before the entry itself."""
+        same_sha = numbers.get(entry["parent"], [])
+        earlier = bisect_left(
+            same_sha, ledger_position(entry), key=lambda number: ledger_position(clicks[number])
+        )
+        return same_sha[earlier - 1] if earlier else _BEGINNING
 
     parents = {n: parent_of(click) for n, click in enumerate(clicks) if record.is_new(click)}
     hanging: dict[int, Json] = {n: {} for n in {*parents, *parents.values()} - {_BEGINNING}}
     for position, grave in enumerate(record.newest(record.graves.values())):
         hanging.setdefault(parent_of(grave), {}).setdefault("graves", []).append(position)
     for hatch in undecided(record):
-        hanging.setdefault(parent_of(hatch), {}).setdefault("undecided", []).append(_try(hatch))
+        hanging.setdefault(parent_of(hatch), {}).setdefault("undecided", []).append(
+            _change_summary(hatch)
+        )
 
     order = sorted(hanging, reverse=True)
     rows = lanes.lay_out((n, [parents[n]] if parents.get(n) in hanging else []) for n in order)
@@ -56,7 +68,7 @@ def lineage(record: Record) -> list[Json]:
         node = {"graves": [], "undecided": [], **hanging[number], **asdict(row)}
         if number != _BEGINNING:
             click = clicks[number]
-            node |= _try(click) | {
+            node |= _change_summary(click) | {
                 "id": short(click["sha"]),
                 "scenarios": click["scenarios"],
                 "born": _new_claims(click),
@@ -70,7 +82,7 @@ def lineage(record: Record) -> list[Json]:
 
 
 def _new_claims(click: Entry) -> int:
-    """A bound that is tightened is no new one."""
+    """Count the claims that a click gave birth to. A tightened bound is not a new one."""
     tightened = {
         commitment.label
         for commitment in commitments_in(click, "implied")
@@ -82,7 +94,7 @@ def _new_claims(click: Entry) -> int:
 
 
 def undecided(record: Record) -> list[Entry]:
-    """The changes that were hatched, and neither clicked nor buried."""
+    """Return the changes that were hatched, and neither clicked nor buried."""
     clicked = {click["bundle"] for click in record.clicks}
     return [
         hatch
@@ -92,10 +104,10 @@ def undecided(record: Record) -> list[Entry]:
 
 
 def growth(record: Record) -> list[Json]:
-    """The totals where the report starts, and after each command that changed one."""
+    """Return the totals at the report's start, and after each command that changed one."""
     ordered = sorted(
         (e for e in record.entries if e.kind in (Kind.MINT, Kind.SHA_TRANSITION, Kind.DEATH)),
-        key=lambda entry: (record.is_new(entry), moment_ms(entry), place_of(entry)),
+        key=lambda entry: (record.is_new(entry), moment_ms(entry), ledger_position(entry)),
     )
     positions = {entry.number: position for position, entry in enumerate(ordered)}
     first_minted = Counter[int]()
@@ -105,28 +117,27 @@ def growth(record: Record) -> list[Json]:
 
     totals = {"scenarios": 0, "claims": 0, "graves": 0}
     points: list[Json] = [totals]
-    live, ended, buried = dict[str, str](), set[str](), set[str]()
+    live: dict[str, str] = {}
+    ended: set[str] = set()
+    buried: set[str] = set()
     for _, group in groupby(ordered, lambda entry: entry.file):
-        entries, totals, died = list(group), dict(totals), 0
+        entries = list(group)
+        totals = dict(totals)
+        died = 0
         for entry in entries:
             totals["scenarios"] += first_minted[entry.number]
             if entry.kind != Kind.DEATH:
-                born = (
-                    commitment
-                    for commitment in commitments_in(entry, "births")
-                    if isinstance(commitment.value, dict)
-                )
-                live.update(
-                    (commitment.id, commitment.label)
-                    for commitment in born
-                    if commitment.id not in ended
-                )
+                for born in commitments_in(entry, "births"):
+                    if isinstance(born.value, dict) and born.id not in ended:
+                        live[born.id] = born.label
             elif entry["of"] == "candidate":
                 buried.add(entry["candidate"])
             else:
                 ids = [commitment.id for commitment in commitments_in(entry, "terms")]
                 ended.update(ids)
-                died += any([live.pop(identity, None) for identity in ids])
+                labels = [live.pop(identity, None) for identity in ids]
+                if any(labels):
+                    died += 1
         totals |= {"claims": len(set(live.values())), "graves": len(buried)}
         if record.is_new(entries[0]):
             points.append({**totals, "died": died, "time": moment_ms(entries[0])})
@@ -136,7 +147,7 @@ def growth(record: Record) -> list[Json]:
 
 
 def ledger(record: Record) -> list[Json]:
-    """Each command with its entries, the newest first."""
+    """Return each of the report's commands with its entries, newest first."""
     commands = record.store.commands()
     files = []
     for identity, group in groupby(reversed(record.new), lambda entry: entry.file):
@@ -145,3 +156,38 @@ def ledger(record: Record) -> list[Json]:
         header = {"id": short(identity), "command": commands[identity], **byline(entries[0])}
         files.append({**header, "entries": lines})
     return files
+
+
+def bound_series(record: Record) -> list[Json]:
+    """Return each bound's measurement and limit at each sha that leads to the head.
+
+    A series starts at the last click before the period that the report covers.
+    """
+    found: dict[str, Json] = {}
+    limits: dict[str, Bound] = {}
+    died = cache(lambda: {(death.file, death["label"]) for death in record.deaths})
+    for click in _clicks_to_head(record):
+        born = (Bound.of(commitment.value) for commitment in commitments_in(click, "births"))
+        limits |= {bound.id: bound for bound in born if bound}
+        for name, number in click.fields.get("measured", {}).items():
+            if name in limits and isinstance(number, int | float) and abs(number) < 1e300:
+                point: Json = {"sha": short(click["sha"]), "message": one_line(click["message"])}
+                point |= {"number": number, "limit": limits[name].limit}
+                earlier = found.get(name, {}).get("points", []) if record.is_new(click) else []
+                earlier.append(point | {"died": (click.file, name) in died()})
+                found[name] = {"id": name, "says": limits[name].says, "points": earlier}
+    return [found[name] for name in sorted(found)]
+
+
+def _clicks_to_head(record: Record) -> list[Entry]:
+    """Return the head's click and its ancestors, oldest first.
+
+    Each parent is looked for before its child, so a revert makes no cycle.
+    """
+    line = []
+    wanted = record.state.head
+    for click in reversed(record.clicks):
+        if click["sha"] == wanted:
+            line.append(click)
+            wanted = click["parent"]
+    return line[::-1]

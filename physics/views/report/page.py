@@ -1,4 +1,4 @@
-"""One file that holds the record, and the styles and scripts that show it."""
+"""Assemble the report: one HTML file that holds the data, the styles and the scripts."""
 
 import gzip
 import json
@@ -23,49 +23,54 @@ from physics.inputs.working import working_bundle
 from physics.views.deltas import NAMED_OF_A_CLAIM, open_deltas
 from physics.views.lines import one_line
 from physics.views.listings import time_of
-from physics.views.report import attention, bounds, history
+from physics.views.report import attention, history
 from physics.views.report.claims import Claims
+from physics.views.report.details import Details, residue_text
 from physics.views.report.record import Record, maybe_short
-from physics.views.report.things import Things, residue_text
 
 ASSETS = Path(__file__).with_name("assets")
 SCRIPTS = ("dom", "lists", "lineage", "growth", "bounds", "claims", "timeline", "sheets", "main")
 
 SURVIVORS = 8
-"""How many of the graves that one death frees are named."""
+"""This many of the graves that one death frees are named."""
 
 
-def page_of(working: Folder, store: Store, since: str | None) -> tuple[bytes, str]:
-    """Return the page and its headline. The same workspace gives the same bytes."""
+def render_report(working: Folder, store: Store, since: str | None) -> tuple[bytes, str]:
+    """Return the report's page and its headline. The same workspace gives the same bytes."""
     content = _content(Record(store, since), working)
     return _render(content).encode(), str(content["headline"])
 
 
 def _content(record: Record, working: Folder) -> Json:
-    claims, root = Claims(record), record.store.root
+    """Gather every value that the page's template needs."""
+    claims = Claims(record)
+    root = record.store.root
     deaths = attention.deaths(record)
     bundle, _ = working_bundle(working, record.store)
     deltas = open_deltas(bundle, record.store, record.is_new)
     residue = attention.open_residue(record)
-    watching, growth, graves = claims.watching(), history.growth(record), history.graves(record)
-    things = Things(record, claims)
-    things.gather(
+    watching = claims.scenario_groups()
+    growth = history.growth(record)
+    graves = history.graves(record)
+    details = Details(record, claims)
+    details.gather(
         [delta for group in deltas.values() for delta in group[:NAMED_OF_A_CLAIM]],
         [example for group in watching for example in group["examples"]],
-        [grave for each in deaths for grave in each.survivors[:SURVIVORS]],
+        [grave for death in deaths for grave in death.survivors[:SURVIVORS]],
     )
     overview = {
         "head": maybe_short(record.state.head),
         "graves": graves,
         "lineage": history.lineage(record),
         "growth": growth,
-        "bounds": bounds.series(record),
+        "bounds": history.bound_series(record),
         "claims": claims.listing(),
         "watching": [{**g, "examples": list(map(short, g["examples"]))} for g in watching],
     }
     blocks: Json = {"overview": overview, "ledger": history.ledger(record)}
-    for identity, thing in things.by_id.items():  # so that a link unpacks a sixteenth of them
-        blocks.setdefault(f"ids-{identity[0]}", {})[identity] = thing
+    # The details go in sixteen blocks, so that a link unpacks only one.
+    for identity, detail in details.by_id.items():
+        blocks.setdefault(f"ids-{identity[0]}", {})[identity] = detail
     return {
         "name": next(up.name for up in (root, root.parent) if up.name != layout.ASIDE),
         "record": record,
@@ -84,29 +89,35 @@ def _content(record: Record, working: Folder) -> Json:
         "deltas": deltas,
         "says": claims.says,
         "residue": residue,
-        "is_full": things.is_full,
+        "is_full": details.is_full,
         "blocks": {name: _packed(block) for name, block in blocks.items()},
     }
 
 
 def _headline(deaths: Sequence[attention.Deaths], deltas: int, residue: int) -> str:
-    kinds = Counter(dead.kind for each in deaths for dead in each.dead)
+    """Say how many deaths, open deltas and items of residue need a person."""
+    kinds = Counter(dead.kind for group in deaths for dead in group.dead)
     dead = [count(kinds[kind], kind) for kind in sorted(kinds)]
-    sentences = [
-        dead and " and ".join(filter(None, [", ".join(dead[:-1]), dead[-1]])) + " died.",
-        deltas and count(deltas, "delta is", "deltas are") + " open.",
-        residue and count(residue, "item waits", "items wait") + " in residue.",
-    ]
-    return " ".join(map(str, filter(None, sentences))) or "Nothing needs a person."
+    sentences = []
+    if len(dead) > 1:
+        sentences.append(f"{', '.join(dead[:-1])} and {dead[-1]} died.")
+    elif dead:
+        sentences.append(f"{dead[0]} died.")
+    if deltas:
+        sentences.append(f"{count(deltas, 'delta is', 'deltas are')} open.")
+    if residue:
+        sentences.append(f"{count(residue, 'item waits', 'items wait')} in residue.")
+    return " ".join(sentences) or "Nothing needs a person."
 
 
 def _packed(value: Json) -> Markup:
-    """Base64 has no character that could end a script element."""
+    """Compress a value into Base64, which has no character that could end a script element."""
     data = json.dumps(value, separators=(",", ":"), allow_nan=False).encode()
     return Markup(b64encode(gzip.compress(data, 6, mtime=0)).decode())
 
 
 def _render(content: Mapping[str, Json]) -> str:
+    """Fill in the template, under a policy that allows only the page's own scripts and styles."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(ASSETS),
         autoescape=True,
@@ -127,8 +138,8 @@ def _render(content: Mapping[str, Json]) -> str:
     style = _asset("report.css")
     scripts = [_asset(f"{name}.js") for name in SCRIPTS]
     policy = (
-        f"default-src 'none'; style-src {_source(style)}; img-src data:;"
-        f" script-src {' '.join(map(_source, scripts))}; base-uri 'none'; form-action 'none';"
+        f"default-src 'none'; style-src {_policy_hash(style)}; img-src data:;"
+        f" script-src {' '.join(map(_policy_hash, scripts))}; base-uri 'none'; form-action 'none';"
         " require-trusted-types-for 'script'"
     )
     limits = {"open_of_a_claim": NAMED_OF_A_CLAIM, "survivors_named": SURVIVORS}
@@ -141,6 +152,6 @@ def _asset(name: str) -> Markup:
     return Markup((ASSETS / name).read_text(encoding="utf-8"))
 
 
-def _source(asset: str) -> str:
-    """How a Content-Security-Policy names one inline script or style."""
+def _policy_hash(asset: str) -> str:
+    """Return the hash by which a Content-Security-Policy names an inline script or style."""
     return f"'sha256-{b64encode(sha256(asset.encode()).digest()).decode()}'"

@@ -1,4 +1,4 @@
-"""The ledger, read once and arranged for the report's questions."""
+"""Read the ledger once, and arrange it for the report."""
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -17,7 +17,7 @@ from physics.views import listings
 
 
 class Record:
-    """Lists run from old to new. Where a mapping has one entry for a key, it is the latest."""
+    """The ledger's entries by kind. Lists run from old to new, and mappings keep the latest."""
 
     def __init__(self, store: Store, since: str | None) -> None:
         self.store, self.state, self.since = store, state_of(store), since
@@ -34,24 +34,28 @@ class Record:
         self._clicks_in = {(click.file, click["candidate"]): click for click in self.clicks}
 
     def every(self, kind: str) -> Iterator[Entry]:
+        """Yield the entries of one kind, oldest first."""
         return (entry for entry in self.entries if entry.kind == kind)
 
     def is_new(self, entry: Entry) -> bool:
-        """Whether the report is about it. The rest is only background."""
+        """Return whether an entry is in the period that the report covers."""
         return entry.file not in self._old
 
     def newest(self, entries: Iterable[Entry]) -> list[Entry]:
-        """Those that the report is about, the newest first."""
-        return sorted(filter(self.is_new, entries), key=listings.place_of, reverse=True)
+        """Return those of the entries that the report covers, newest first."""
+        return sorted(filter(self.is_new, entries), key=listings.ledger_position, reverse=True)
 
     def click_of(self, death: Entry) -> Entry | None:
+        """Return the click in which a claim died, if it died in one."""
         return self._clicks_in.get((death.file, death["candidate"]))
 
     @cached_property
     def scenarios(self) -> dict[str, Scenario]:
+        """Map the id of each frozen scenario to the scenario."""
         return {scenario.id: scenario for scenario in frozen(self.store)}
 
     def subject(self, identity: str) -> Scenario | None:
+        """Return the scenario or the ad-hoc setup with this id."""
         return self.scenarios.get(identity) or self._ad_hoc.get(identity)
 
     @cached_property
@@ -60,12 +64,15 @@ class Record:
 
 
 def byline(entry: Entry) -> Json:
+    """Return who wrote an entry, and when."""
     return {"seat": entry.seat, "time": moment_ms(entry)}
 
 
 def moment_ms(entry: Entry) -> int:
+    """Return an entry's time in milliseconds since the epoch."""
     return round(listings.time_of(entry).timestamp() * 1000)
 
 
 def maybe_short(identity: str | None) -> str | None:
+    """Shorten an id that may be None."""
     return identity and short(identity)

@@ -1,4 +1,4 @@
-"""A trace, cut down to the events that a reader will want."""
+"""Cut a trace down to the events that a reader of the report needs."""
 
 from collections.abc import Collection, Sequence
 from math import isfinite
@@ -10,23 +10,25 @@ from physics.views.report.wording import FIELD_CHARACTERS, VALUE_CHARACTERS, fie
 
 WHOLE_UP_TO = 200
 AROUND = 30
-"""Of a longer trace, this many events stay at each end and on each side of a fault."""
+"""A longer trace keeps this many events at each end, and on each side of a fault."""
 
 BLOBS = 12
-"""So do this many events with a blob, evenly spread, and the last one up to each fault."""
+"""It also keeps this many events with a blob, evenly spread, and the last one before each fault."""
 
 
 def excerpt(trace: Trace, faults: Collection[int]) -> Json:
+    """Return a trace's ending, its output and its chosen events. `faults` are numbers of events."""
     events = trace.events
     return {
         "length": len(events),
-        "events": [_event(number, events[number]) for number in _chosen(events, faults)],
+        "events": [_event(number, events[number]) for number in _events_to_show(events, faults)],
         "ending": cut(str(trace.ending), VALUE_CHARACTERS),
         "out": None if trace.out is None else fields_text(trace.out),
     }
 
 
-def _chosen(events: Sequence[Event], faults: Collection[int]) -> Sequence[int]:
+def _events_to_show(events: Sequence[Event], faults: Collection[int]) -> Sequence[int]:
+    """Return the numbers of the events to show, in order."""
     numbers = range(len(events))
     if len(events) <= WHOLE_UP_TO:
         return numbers
@@ -44,6 +46,7 @@ def _chosen(events: Sequence[Event], faults: Collection[int]) -> Sequence[int]:
 
 
 def _event(number: int, event: Event) -> Json:
+    """Describe one event, with its long values cut short."""
     shown: Json = {"number": number, "kind": event.kind}
     if event.name is not None:
         shown["name"] = cut(event.name, FIELD_CHARACTERS)

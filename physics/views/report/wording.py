@@ -1,4 +1,4 @@
-"""Values and claims as text. A browser's JSON would round big integers and refuse NaN."""
+"""Write values and claims as text, since a browser's JSON rounds big integers and refuses NaN."""
 
 import json
 from itertools import islice
@@ -17,27 +17,30 @@ _write = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def value_text(value: Json, limit: int = VALUE_CHARACTERS) -> str:
+    """Return a value as JSON, cut to `limit` characters."""
     return cut(with_any_integer(_write, value), limit)
 
 
 def fields_text(value: Json) -> str:
-    """A mapping with a line for each key, so that one long value hides no other."""
+    """Write a mapping with a line for each key, so that one long value hides no other."""
     if not (value and isinstance(value, dict)):
         return value_text(value)
     lines = [
         f"{cut(key, FIELD_CHARACTERS)}: {value_text(item, FIELD_CHARACTERS)}"
         for key, item in islice(value.items(), FIELDS)
     ]
-    return "\n".join(lines + [f"… and {len(value) - FIELDS:,} more keys"] * (len(value) > FIELDS))
+    if len(value) > FIELDS:
+        lines.append(f"… and {len(value) - FIELDS:,} more keys")
+    return "\n".join(lines)
 
 
 def kind_of(commitment: Commitment) -> str:
-    """`claim`, `name`, `setting` or `world`."""
+    """Return whether a commitment is a `claim`, a `name`, a `setting` or a `world`."""
     return "claim" if isinstance(commitment.value, dict) else commitment.label.partition(":")[0]
 
 
 def statement(commitment: Commitment, *, unlike: Commitment | None = None) -> list[str]:
-    """What a term asks, much as its bundle says it. Code that differs from `unlike`'s is marked."""
+    """Return lines that say what a commitment requires, marking code that differs from `unlike`."""
     if kind_of(commitment) == "world":
         return ["the fixtures that it builds now" if unlike else "the fixtures that it built"]
     if kind_of(commitment) == "name":
@@ -45,7 +48,10 @@ def statement(commitment: Commitment, *, unlike: Commitment | None = None) -> li
     if kind_of(commitment) != "claim":
         return [value_text(commitment.value)]
     if bound := Bound.of(commitment.value):
-        return [bound.says, *(f"reads {path}, as {its}" for path, its in bound.settings.items())]
+        return [
+            bound.says,
+            *(f"reads {path}, as {digest}" for path, digest in bound.settings.items()),
+        ]
     fields = {
         "says": commitment.value.get("says"),
         **commitment.value.get("predicates", {}),
@@ -61,7 +67,6 @@ def statement(commitment: Commitment, *, unlike: Commitment | None = None) -> li
         lines.append("the test as it is now" if unlike else "the test, and all that it reaches")
     before = unlike.value.get("derive", {}) if unlike else {}
     for path, identity in commitment.value.get("derive", {}).items():
-        lines.append(
-            f"reaches derive/{path}" + ", edited" * (before.get(path, identity) != identity)
-        )
+        edited = ", edited" if before.get(path, identity) != identity else ""
+        lines.append(f"reaches derive/{path}{edited}")
     return lines

@@ -3,7 +3,7 @@
 
 const STEERING = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]/gu;
 
-/** With an escape for each character that is invisible or would reorder its neighbours. */
+/** Return the text with an escape for each character that is invisible or would reorder its neighbours. */
 function visible(text) {
   return String(text).replace(STEERING, (character) => {
     const code = character.charCodeAt(0).toString(16);
@@ -36,13 +36,13 @@ function builder(create) {
   };
 }
 
-/** As in `html("a.id", {href}, "text")`. The attributes are optional. */
+/** Make an element, as in `html("a.id", {href}, "text")`. The attributes are optional. */
 const html = builder((tag) => document.createElement(tag));
 const svg = builder((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
 
 const unpacked = new Map();
 
-/** One of the page's blocks of data, or null. Each is unpacked when it is first wanted. */
+/** Return one of the page's blocks of data, or null. Each is unpacked on first use. */
 function block(name) {
   if (!unpacked.has(name)) {
     const packed = document.getElementById(`data-${name}`)?.textContent;
@@ -57,13 +57,13 @@ function unpack(binary) {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
-/** What an id leads to, if the page holds it. */
-async function thing(id) {
-  const things = id && (await block(`ids-${id[0]}`));
-  return things && Object.hasOwn(things, id) ? things[id] : null;
+/** Return the details that an id leads to, or null if the page does not hold them. */
+async function detailsOf(id) {
+  const details = id && (await block(`ids-${id[0]}`));
+  return details && Object.hasOwn(details, id) ? details[id] : null;
 }
 
-/** The block that every section draws on, with `claimsById` added. `main` loads it. */
+/** This is the block that every section draws on, with `claimsById` added. `main` loads it. */
 let overview;
 
 const numbers = new Intl.NumberFormat("en");
@@ -100,7 +100,7 @@ function killers(cites) {
   return html("span.killers", cites.slice(0, CLAIMS_NAMED).map(claimLink), rest > 0 && quiet(`+${numbers.format(rest)}`));
 }
 
-/** A long list, a page at a time. `draw` also gets the item before, and `into` takes the rows. */
+/** Show a long list in pages. `draw` also gets the previous item, and `into` takes the rows. */
 function paged(items, size, draw, { into = html("div"), around = into, empty = "" } = {}) {
   let shown = 0;
   const button = html("button.more", { type: "button", onclick: () => more(5 * size, true) });

@@ -38,7 +38,7 @@ function chart([before, ...points], key, noun) {
     html("div.axis", quiet(tick.format(start)), quiet(tick.format(end))));
 }
 
-/** A plot whose points lie at these shares of its width. `show` marks one, and returns its words. */
+/** Make a plot with points at these shares of its width. `show` marks one and returns its text. */
 function sliding(label, shares, show, ...drawn) {
   let place;
   function point(to) {

@@ -41,7 +41,7 @@ function rails(node, x) {
   ];
 }
 
-/** A stone is for the pointer. From the keyboard, the link beside it leads to the same place. */
+/** Draw a grave as a mark for the pointer. The link beside it serves the keyboard. */
 function stone({ id, message, cites }) {
   const title = `${id} ${message}`;
   const look = cites ? colourOf(cites[0]) : "undecided";

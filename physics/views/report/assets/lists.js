@@ -1,7 +1,7 @@
 // The graveyard and the ledger: long lists under a form of filters.
 "use strict";
 
-/** Every word must be there. A whole id finds its short form. */
+/** Return a test for rows that have every word of a query. A whole id matches its short form. */
 function matcher(query) {
   const words = query.toLowerCase().replace(/\b([0-9a-f]{12})[0-9a-f]+/g, "$1").match(/\S+/g) ?? [];
   return (text) => words.every((word) => text.includes(word));
@@ -40,7 +40,7 @@ function filtering(section, rows, textOf, show) {
   update();
 }
 
-/** The graves that the graveyard's filters let through, which j and k step along. */
+/** These graves pass the graveyard's filters, and the keys j and k step through them. */
 let listedGraves = [];
 
 function graveRow(grave) {

@@ -43,7 +43,7 @@ function showSheet(id, kind, title, body) {
   content.focus();
 }
 
-/** The address forgets the sheet, and the page stays where it is. */
+/** Remove the sheet from the address, without scrolling the page. */
 function closeSheet() {
   dialog.close();
   history.pushState(null, "", location.href.split("#")[0]);

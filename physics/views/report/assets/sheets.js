@@ -1,4 +1,4 @@
-// What a link opens: a sheet for each kind of thing. Each gives its kind, title and body.
+// What a link opens: a sheet for each kind of id. Each gives its kind, title and body.
 "use strict";
 
 const command = (text) => html("p.run", html("code", `physics ${text}`));
@@ -40,9 +40,9 @@ function diffView(id, diff) {
 }
 
 async function deltaView(id) {
-  const delta = await thing(id);
+  const delta = await detailsOf(id);
   if (!delta) return leftOut(id);
-  const subject = await thing(delta.scenario);
+  const subject = await detailsOf(delta.scenario);
   return [
     html("pre.detail", delta.detail),
     delta.scenario && [html("h4", subject?.kind ?? "scenario", " ", idLink(delta.scenario)), subject && html("pre", subject.setup)],
@@ -51,7 +51,7 @@ async function deltaView(id) {
   ];
 }
 
-/** The deltas that cite one claim. Each is drawn when it is opened. */
+/** List the deltas that cite one claim. Each is drawn when it is opened. */
 function objection({ cites, says, count: total, first }, previous) {
   function fold(id, place) {
     const body = html("div");
@@ -97,7 +97,7 @@ const SHEETS = {
     copyOut(id),
   ]],
   async sha(id, sha) {
-    const candidate = await thing(sha.candidate);
+    const candidate = await detailsOf(sha.candidate);
     const about = { clicked: byline(sha), passed: count(sha.scenarios, "scenario"), candidate: idLink(sha.candidate) };
     return [id === overview.head ? "head sha" : "sha", candidate?.message || "No message",
       [candidate ? candidateParts(id, candidate, about) : facts(about), copyOut(id)]];
@@ -117,7 +117,7 @@ const SHEETS = {
 };
 
 async function sheetOfId(id) {
-  const found = await thing(id);
+  const found = await detailsOf(id);
   return found ? SHEETS[found.kind](id, found) : ["id", "Not in this page", leftOut(id)];
 }
 
@@ -144,7 +144,7 @@ function sheetOfClaim(label) {
 }
 
 async function sheetOfGroup({ name, size, examples }) {
-  const example = async (id) => [html("h4", idLink(id)), html("pre", (await thing(id))?.setup)];
+  const example = async (id) => [html("h4", idLink(id)), html("pre", (await detailsOf(id))?.setup)];
   return [count(size, "scenario"), name, [
     await Promise.all(examples.map(example)),
     size > examples.length && html("p.quiet", `and ${numbers.format(size - examples.length)} more in scenarios/`),

@@ -10,12 +10,12 @@ function picture(id, blob) {
   return blob?.png && html("img", { src: `data:image/png;base64,${blob.png}`, alt: `Image ${id}` });
 }
 
-/** `fault` is the number of the offending event, or null. */
+/** Draw a trace. `fault` is the number of the offending event, or null. */
 async function timeline(id, fault) {
-  const trace = await thing(id);
+  const trace = await detailsOf(id);
   if (!trace) return leftOut(id);
   const { events } = trace;
-  const blobs = new Map(await Promise.all(events.map(async ({ blob }) => [blob, await thing(blob)])));
+  const blobs = new Map(await Promise.all(events.map(async ({ blob }) => [blob, await detailsOf(blob)])));
   const timed = events.some((event) => "at" in event);
   const row = ({ number, at, kind, name, text, blob }) =>
     html(`li.event.${kind}.${number === fault ? "fault" : ""}`,
@@ -37,7 +37,7 @@ async function timeline(id, fault) {
       html("li.ending", html("b", trace.ending), trace.out !== null && html("pre", trace.out))));
 }
 
-/** Rows for the events from number `start` up to `end`, with a button for each run of hidden ones. */
+/** Return rows for the events from `start` up to `end`, with a button for each hidden run. */
 function folded(events, start, end, isShown, row) {
   const rows = [];
   let next = start;
@@ -60,7 +60,7 @@ function folded(events, start, end, isShown, row) {
   return next < end ? [...rows, gap(end)] : rows;
 }
 
-/** A lane for each kind of event, along the world's own time if every event has one. */
+/** Draw a lane for each kind of event, along the world's own time if every event has one. */
 function strip({ events }, fault) {
   const timed = events.every((event) => "at" in event) && events.some(({ at }) => at !== events[0].at);
   const place = (event) => (timed ? event.at : event.number);

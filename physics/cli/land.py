@@ -1,4 +1,4 @@
-"""The commands about what callers say: land, residue and draft."""
+"""The commands about what callers say: `land`, `residue` and `draft`."""
 
 import json
 import os
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 import physics
+from physics.api import help_texts
 from physics.cli import describe
 from physics.cli.app import AsJson, command
 from physics.cli.options import Text, argument, limit_option, option
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 GROUPS_LISTED = 20
 ITEMS_OF_A_GROUP = 3
-"""Enough to see what a group is about. An agent pays for every line that it reads."""
+"""This many items show what a group is about. An agent pays for every line that it reads."""
 
 
 @command
@@ -47,11 +48,14 @@ def land(
     with progress_bar("landing") as progress:
         landings = workspace.land_all(texts, progress=progress)
     for landing in landings:
-        say_json(landing.to_json()) if as_json else say(_landing(landing))
+        if as_json:
+            say_json(landing.to_json())
+        else:
+            say(_describe_landing(landing))
 
 
 def _lines_of(file: Path) -> list[str]:
-    """Only a newline ends a line, so that the answers line up as `wc` and `paste` count."""
+    """Read a file's lines. Only a newline ends one, so the answers line up as `wc` counts."""
     from physics.core.documents.text import as_text, read_input
 
     content = as_text(read_input(Path("/dev/stdin") if str(file) == "-" else file), str(file))
@@ -59,28 +63,30 @@ def _lines_of(file: Path) -> list[str]:
     return [line.removesuffix("\r") for line in lines]
 
 
-def _landing(landing: "Landing") -> str:
+def _describe_landing(landing: "Landing") -> str:
+    """Say which intents a text landed on, or which came nearest."""
     if landing.landed:
-        return "; ".join(map(_instance, landing.landed))
+        return "; ".join(map(_describe_instance, landing.landed))
     nearest = f"; nearest: {', '.join(landing.nearest)}" if landing.nearest else ""
     queued = f"; it is in residue as {short(landing.residue)}" if landing.residue else ""
     return f"UNLANDED{nearest}{queued}"
 
 
-def _instance(instance: "Instance") -> str:
+def _describe_instance(instance: "Instance") -> str:
+    """Describe a landed intent with its slots, and where in the text each was said."""
     slots = (
         "{}={} [{}:{}]".format(name, json.dumps(value, ensure_ascii=False), *instance.spans[name])
         for name, value in instance.slots.items()
     )
     where = "{} [{}:{}]".format(instance.name, *instance.span)
-    return "  ".join([where, *slots]) + describe.english_only(instance)
+    return "  ".join([where, *slots]) + describe.english_only_note(instance)
 
 
 @command
 def residue(
-    kind: Annotated[Text, option("K", "unlanded, uncitable or failing.")] = None,
-    like: Annotated[Text, option("ID", "List the whole group that this item is in.")] = None,
-    only_open: Annotated[bool, Option("--open", help="Leave out what is resolved.")] = False,
+    kind: Annotated[Text, option("K", help_texts.RESIDUE_KIND)] = None,
+    like: Annotated[Text, option("ID", help_texts.RESIDUE_LIKE)] = None,
+    only_open: Annotated[bool, Option("--open", help=help_texts.RESIDUE_OPEN)] = False,
     limit: Annotated[int, limit_option("The most groups; 0 for every item.")] = GROUPS_LISTED,
     as_json: AsJson = False,
 ) -> None:
@@ -99,22 +105,28 @@ def residue(
         )
     if as_json:
         return say_json(listing.to_json())
-    lines = [line for group in listing.groups for line in _group(group, only_open)]
+    lines = [line for group in listing.groups for line in _group_lines(group, only_open)]
     if unlisted := listing.group_count - len(listing.groups):
         lines.append(f"… and {count(unlisted, 'more group')}; -n 0 lists all")
     say("\n".join(lines) or "no residue")
     members = listing.groups[0].items if like and listing.groups else []
     if waiting := [item for item in members if item["kind"] == "unlanded" and not item["resolved"]]:
-        say(f"next: physics draft {short(waiting[0]['id'])}{' --open' * only_open}", "cyan")
+        flag = " --open" if only_open else ""
+        say(f"next: physics draft {short(waiting[0]['id'])}{flag}", "cyan")
     return None
 
 
-def _group(group: "ResidueGroup", only_open: bool) -> list[str]:
-    lines = [describe.item(item) + "  (resolved)" * item["resolved"] for item in group.items]
+def _group_lines(group: "ResidueGroup", only_open: bool) -> list[str]:
+    """Return the lines that list one group of residue."""
+    lines = [
+        describe.residue_item(item) + ("  (resolved)" if item["resolved"] else "")
+        for item in group.items
+    ]
     if group.size == 1:
         return lines
     if unlisted := group.size - len(lines):
-        again = f"physics residue{' --open' * only_open} --like {short(group.items[0]['id'])}"
+        flag = " --open" if only_open else ""
+        again = f"physics residue{flag} --like {short(group.items[0]['id'])}"
         lines.append(f"… and {unlisted:,} more: {again}")
     heading = f"{group.size:,} similar items, met {group.count:,} times"
     return [heading, *(f"  {line}" for line in lines)]
@@ -122,12 +134,10 @@ def _group(group: "ResidueGroup", only_open: bool) -> list[str]:
 
 @command
 def draft(
-    item: Annotated[str, argument("ID", "Any text of the group, as `physics residue` lists it.")],
-    name: Annotated[Text, argument("NAME", "The default is made of its commonest words.")] = None,
-    only_open: Annotated[
-        bool, Option("--open", help="Take the group as `residue --open` lists it.")
-    ] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Show the draft; write nothing.")] = False,
+    item: Annotated[str, argument("ID", help_texts.DRAFT_ITEM)],
+    name: Annotated[Text, argument("NAME", help_texts.DRAFT_NAME)] = None,
+    only_open: Annotated[bool, Option("--open", help=help_texts.DRAFT_OPEN)] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help=help_texts.DRAFT_DRY_RUN)] = False,
     as_json: AsJson = False,
 ) -> None:
     """Turn a group of residue into a draft intent, with examples and a file of scenarios.
@@ -139,26 +149,29 @@ def draft(
     """
     workspace = physics.Workspace()
     with progress_bar("drafting") as progress:
-        made = workspace.draft(item, name, only_open=only_open, dry_run=dry_run, progress=progress)
+        drafted = workspace.draft(
+            item, name, only_open=only_open, dry_run=dry_run, progress=progress
+        )
     if as_json:
-        return say_json(made.to_json())
-    say("\n".join(_draft(made, dry_run)))
+        return say_json(drafted.to_json())
+    say("\n".join(_draft_lines(drafted, dry_run)))
     if not dry_run:
-        setups = shlex.quote(os.path.relpath(workspace.root / made.setups_file))
-        mint = f"physics mint --setups {setups} --hide intent --tag {shlex.quote(made.name)}"
+        setups = shlex.quote(os.path.relpath(workspace.root / drafted.setups_file))
+        mint = f"physics mint --setups {setups} --hide intent --tag {shlex.quote(drafted.name)}"
         say(f"next: read both files; then {mint}", "cyan")
     return None
 
 
-def _draft(made: "Draft", dry_run: bool) -> Iterator[str]:
-    yield f"{'would draft' if dry_run else 'drafted'} {made.name}"
-    yield f"  {count(len(made.examples), 'example')} in {made.names_file}"
-    yield from _some(made.examples)
-    yield f"  {count(len(made.scenarios), 'scenario')} in {made.setups_file}"
-    if made.astray:
-        yield f"  not landing on it yet: {len(made.astray)} of those"
-        yield from _some(made.astray)
+def _draft_lines(drafted: "Draft", dry_run: bool) -> Iterator[str]:
+    """Yield the lines that describe a draft intent."""
+    yield f"{'would draft' if dry_run else 'drafted'} {drafted.name}"
+    yield f"  {count(len(drafted.examples), 'example')} in {drafted.names_file}"
+    yield from _first_texts(drafted.examples)
+    yield f"  {count(len(drafted.scenarios), 'scenario')} in {drafted.setups_file}"
+    if drafted.astray:
+        yield f"  not landing on it yet: {len(drafted.astray)} of those"
+        yield from _first_texts(drafted.astray)
 
 
-def _some(texts: Sequence[str]) -> Iterator[str]:
+def _first_texts(texts: Sequence[str]) -> Iterator[str]:
     return (f"    {text!r:.100}" for text in texts[:ITEMS_OF_A_GROUP])

@@ -1,15 +1,14 @@
-"""The whole check, in the order in which its parts depend on each other."""
+"""The check command: run the parts of the check, each after those that it depends on."""
 
 import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from physics.commands.check import invariant_for
-from physics.commands.check.files import Inventory
+from physics.commands.check.inventory import Inventory, invariant_for
 from physics.commands.check.lineage import Lineage
 from physics.commands.check.losses import check_purged, losses_since
 from physics.commands.check.repairs import Repairs, check_ignored
-from physics.commands.check.working import against, check_working
+from physics.commands.check.working import check_working, session_with_earlier_bounds
 from physics.commands.evaluators import evaluator_for
 from physics.core.claims.deaths import digest_of
 from physics.core.encoding import Json
@@ -40,6 +39,12 @@ def check(
     allow: str,
     rewrite: bool,
 ) -> Checked:
+    """Return every breach of the invariants in a workspace. This records nothing.
+
+    The stores and the lineage are always checked. `since` adds a comparison with a git revision,
+    and `current` and `replay` add checks of the working bundle. `rewrite` first restores the files
+    that follow from the ledger.
+    """
     if allow_deaths and since is None:
         raise Refusal("--allow-deaths covers the deaths since a revision.", "Add --since REV.")
     before = None if since is None else history.stored_before(root, since)
@@ -52,9 +57,10 @@ def check(
         protect(root, bundle_place(root), anew=True)
     repairs = Repairs(inventory, before)
     breaches = list(repairs.breaches())
-    if whole := not breaches:  # nothing else can be checked on damaged stores
-        unfair = Lineage(inventory.records, inventory).forgeries()
-        breaches += map(repairs.for_forgery, unfair)
+    are_stores_intact = not breaches
+    if are_stores_intact:  # Nothing else can be checked on damaged stores.
+        forgeries = Lineage(inventory.records, inventory).forgeries()
+        breaches += map(repairs.for_forgery, forgeries)
     breaches += check_ignored(inventory, home)
 
     deaths: list[Json] = []
@@ -62,7 +68,7 @@ def check(
     if since is not None and before is not None:
         for commit, folder, records in history.displaced(root, since):
             if all((root / path).is_file() for path in records):
-                before |= dict.fromkeys(records, commit)  # it was moved here, whole
+                before |= dict.fromkeys(records, commit)  # That ledger was moved here whole.
             else:
                 detail = f"It was a workspace's ledger in {commit}, and this one does not hold it."
                 repair = f"git checkout {commit} -- {shlex.quote(f':/{folder}')}"
@@ -73,7 +79,7 @@ def check(
                 invariant_for(path),
                 path,
                 f"It was in {commit}, and is missing.",
-                repairs.restoring_all(commit),
+                repairs.restore_all_command(commit),
             )
             for path, commit in history.lost(root, kept).items()
         }
@@ -81,10 +87,10 @@ def check(
         deaths, unfounded = losses_since(inventory, before)
         breaches += [*unfounded, *check_purged(inventory, before)]
         digest = digest_of(deaths)
-        breaches += _unapproved(deaths, digest or "", allow_deaths or "")
+        breaches += _unapproved_deaths(deaths, digest or "", allow_deaths or "")
 
     pressed = None
-    if whole and (replay or current):
+    if are_stores_intact and (replay or current):
         mode = Mode.ORDINARY if live else Mode.OFFLINE
         with (
             temporary_folder() as scratch,
@@ -96,7 +102,7 @@ def check(
                     base = history.merge_bases(root, since)[0] if since else None
                     session = replace(session, revision=Revision(base, before or ()))
                 if before is not None and replay:
-                    session = against(before, session)
+                    session = session_with_earlier_bounds(before, session)
                 found, pressed = check_working(
                     working, session, allow, current=current, replay=replay
                 )
@@ -109,13 +115,17 @@ def check(
 
 
 def _take_inventory(root: Path) -> Inventory:
+    """Finish any interrupted write, and then read the stores while no command changes them."""
     staging.recover(root)
     with staging.at_rest(root):
         return Inventory(root)
 
 
-def _unapproved(deaths: list[Json], digest: str, allowed: str) -> list[Breach]:
-    """A short prefix could be met by chance, or by trying reasons until one fits."""
+def _unapproved_deaths(deaths: list[Json], digest: str, allowed: str) -> list[Breach]:
+    """Return a breach for each death, unless `allowed` is a long enough prefix of their digest.
+
+    A short prefix could match by chance, or by trying reasons until one fits.
+    """
     if len(allowed) >= 2 * SHORT_DIGITS and digest.startswith(allowed):
         return []
     repair = f"If a person accepts every death listed, add: --allow-deaths {digest}"

@@ -1,4 +1,4 @@
-"""The commands that set a project up: init, adopt, offer, schema and demo."""
+"""The commands that set a project up: `init`, `adopt`, `offer` and `schema`."""
 
 import json
 from dataclasses import asdict
@@ -12,44 +12,46 @@ from physics.cli.app import AsJson, Exit, command
 from physics.cli.options import (
     Env,
     LeaveOut,
+    Network,
+    Python,
     Reads,
     Runners,
     TestSeconds,
-    Text,
     Texts,
     argument,
     option,
 )
-from physics.cli.terminal import complain, following_tests, say, say_json
+from physics.cli.terminal import complain, say, say_json, slow_test_notices
 from physics.core.errors import PhysicsError, Refusal
 from physics.core.words import nearest
 
 
 @command
 def init(
-    directory: Annotated[Path, argument("[DIR]", "The default is here.")] = Path(),
+    directory: Annotated[Path, argument("[DIR]", "The default is the current folder.")] = Path(),
     as_json: AsJson = False,
 ) -> None:
     """Make a workspace, with a small working bundle unless one is there."""
     workspace = physics.Workspace.init(directory)
-    step, offered = workspace.status().next, unwritten(workspace)
+    step = workspace.status().next
+    offered = _unwritten_offers(workspace)
     if as_json:
         say_json({"workspace": str(workspace.root), "next": step, "offers": list(offered)})
     else:
         say(f"workspace in {workspace.root}")
-        show_unwritten(offered)
+        _show_unwritten_offers(offered)
         say(f"next: {step}")
 
 
 @command
 def adopt(
     arguments: Annotated[Texts, argument("[-- ARGUMENT...]", "Arguments for the runner.")] = None,
-    python: Annotated[
-        Text, option("PATH", "An interpreter or its environment. The default is the project's own.")
+    python: Python = None,
+    network: Network = False,
+    body: Annotated[Texts, option("PATTERN", "Count these files as source too.")] = None,
+    derive: Annotated[
+        Texts, option("PATTERN", "Count these as tests, helpers or test data too.")
     ] = None,
-    network: Annotated[bool, Option("--network", help="Let the tests open sockets.")] = False,
-    body: Annotated[Texts, option("PATTERN", "More files of the source.")] = None,
-    derive: Annotated[Texts, option("PATTERN", "More tests, helpers or data.")] = None,
     reads: Reads = None,
     env: Env = None,
     runner: Runners = None,
@@ -57,7 +59,7 @@ def adopt(
     test_seconds: TestSeconds = None,
     as_json: AsJson = False,
 ) -> Exit:
-    """Ratchet the project in this folder: its passing tests become the claims.
+    """Adopt the project in this folder: each test that passes now must keep passing.
 
     \b
     physics adopt
@@ -67,7 +69,7 @@ def adopt(
     """
     from physics.cli.outcomes import exit_code, show_clicked
 
-    with following_tests() as running:
+    with slow_test_notices() as running:
         adopted = physics.Workspace.adopt(
             arguments=arguments or (),
             python=python,
@@ -80,34 +82,37 @@ def adopt(
             leave_out=leave_out or (),
             options=physics.Options(running=running, test_s=test_seconds),
         )
-    offered, project = unwritten(physics.Workspace()), adopted.project
+    offered = _unwritten_offers(physics.Workspace())
+    project = adopted.project
     if as_json:
         say_json({**adopted.to_json(), "offers": list(offered)})
     else:
-        say(f"workspace in {adopted.root.name}/; its bundle.yaml says what is what:")
-        say(f"  derive  {' '.join(project.derive)}\n  body    every other file that git tracks")
-        say(f"  entry   {adopted.entry}")
+        say(f"The record is in {adopted.root.name}/. Its bundle.yaml holds these settings:")
+        say(f"  tests    {' '.join(project.derive)}")
+        say("  source   every other file that git tracks")
+        say(f"  command  {adopted.entry}")
         if "pytest" in adopted.entry.split():
-            say(f"  python  {project.python or 'the one that runs physics'}")
+            say(f"  python   {project.python or 'the one that runs physics'}")
         show_clicked(adopted.clicked)
-        show_unwritten(offered)
+        _show_unwritten_offers(offered)
         say(f"next: commit {adopted.root.name}/, and after each change run: physics click")
     return exit_code([adopted.clicked])
 
 
-def unwritten(workspace: "physics.Workspace") -> dict[str, str]:
-    """The path of each offer that is not in its file yet, by name. The command's work stands."""
+def _unwritten_offers(workspace: "physics.Workspace") -> dict[str, str]:
+    """Map each offer that is not in its file yet to that file. A failure here is only a warning."""
     try:
-        return {each.name: each.path for each in workspace.offer() if not each.present}
+        return {offer.name: offer.path for offer in workspace.offer() if not offer.present}
     except PhysicsError as error:
         complain(f"The lines for agents and CI are not offered. {error}")
         return {}
 
 
-def show_unwritten(offered: dict[str, str]) -> None:
+def _show_unwritten_offers(offered: dict[str, str]) -> None:
+    """Tell the user which files physics has lines for, and how to add them."""
     if offered:
-        say(f"for agents and CI, there are a few lines for {', '.join(offered.values())}")
-        say("  to read them: physics offer\n  to add them:  physics offer --write", "cyan")
+        say(f"To set up agents and CI, physics can add lines to {', '.join(offered.values())}.")
+        say("  To read them: physics offer\n  To add them:  physics offer --write", "cyan")
 
 
 @command
@@ -141,16 +146,17 @@ def offer(
     else:
         offers = physics.Review.offers(*names or (), write=write)
     if as_json:
-        rows = [{**asdict(each), "written": write and not each.present} for each in offers]
+        rows = [{**asdict(offered), "written": write and not offered.present} for offered in offers]
         return say_json({"offers": rows})
-    for each in offers:
-        if not write:
-            heading = f"==> {each.path}: physics offer {each.name} --write\n" * (len(offers) > 1)
-            say(heading + each.text if heading else each.text.rstrip())
-        elif each.present:
-            say(f"{each.path} has its lines already, and is left as it is")
+    for offered in offers:
+        if not write and len(offers) > 1:
+            say(f"==> {offered.path}: physics offer {offered.name} --write\n{offered.text}")
+        elif not write:
+            say(offered.text.rstrip())
+        elif offered.present:
+            say(f"{offered.path} has its lines already, and is left as it is")
         else:
-            say(f"added to {each.path}" + (f"\n  {each.todo}" if each.todo else ""))
+            say(f"added to {offered.path}" + (f"\n  {offered.todo}" if offered.todo else ""))
     return None
 
 
@@ -167,19 +173,7 @@ def schema(
     schemas = {path.stem: path for path in Path(physics.__file__).parent.glob("schemas/*.json")}
     if (path := schemas.get(name.removesuffix(".yaml"))) is None:
         raise Refusal(f"There is no schema {name!r}.", nearest(name, schemas))
-    say_json(json.loads(path.read_bytes())) if as_json else say(path.read_text("utf-8").rstrip())
-
-
-@command
-def demo(
-    name: Annotated[str, argument("[NAME]", "An example; `list` names them.")] = "",
-    directory: Annotated[
-        Path | None,
-        Option("--dir", metavar="DIR", help="An empty folder; the default is a new one."),
-    ] = None,
-    as_json: AsJson = False,
-) -> Exit:
-    """Copy an example into a new workspace and play its story."""
-    from physics.cli.stories import play
-
-    return play(name, directory, as_json=as_json)
+    if as_json:
+        say_json(json.loads(path.read_bytes()))
+    else:
+        say(path.read_text("utf-8").rstrip())

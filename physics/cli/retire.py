@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 BUDGET_S = 120
 CASES_SHOWN = 2
 ID_DIGITS = 14
-"""The first eight are the same in versions that differ only in their helpers."""
+"""An id needs this many digits, since versions that differ only in helpers share the first 8."""
 
 
 @command
@@ -30,68 +30,81 @@ def retire(
     ] = None,
     why: Annotated[Text, option("TEXT", "Let them die, for this reason.")] = None,
     covered: Annotated[
-        bool, Option("--covered", help="Only those that catch no bug that the tree's tests miss.")
+        bool, Option("--covered", help="Only those that catch no bug that the current tests miss.")
     ] = False,
     budget: Annotated[
-        float, Option(metavar="SECONDS", min=0, help="Start on no more bugs after this long.")
+        float, Option(metavar="SECONDS", min=0, help="Plant no more bugs after this long.")
     ] = BUDGET_S,
     jobs: Jobs = None,
     as_json: AsJson = False,
 ) -> Exit:
-    """List kept claims, each with a bug that it alone catches; or let some die.
+    """List the earlier versions of tests that still run, and what they catch; or retire some.
 
     \b
     physics retire
-    physics retire --covered --why "The tree's tests catch all that these do"
+    physics retire --covered --why "The current tests catch all that these do"
     physics retire 'tests/test_export.py::*' --why "Rewritten"
     """
     from physics.cli.outcomes import exit_code, show_clicked
 
-    workspace, options, names = physics.Workspace(), physics.Options(jobs=jobs), tests or []
+    workspace = physics.Workspace()
+    options = physics.Options(jobs=jobs)
+    names = tests or []
     if why is None or covered:
         kept = workspace.kept(*names, seconds=budget, options=options)
         kept = [claim for claim in kept if claim.is_covered or not covered]
         names = [claim.id for claim in kept]
         if why is None or not kept:
-            say_json({"kept": [claim.to_json() for claim in kept]}) if as_json else _list(kept)
+            if as_json:
+                say_json({"kept": [claim.to_json() for claim in kept]})
+            else:
+                _show_kept(kept)
             return Exit.DONE
     retired = workspace.retire(*names, why=why, options=options)
-    say_json(retired.to_json()) if as_json else show_clicked(retired.clicked)
+    if as_json:
+        say_json(retired.to_json())
+    else:
+        show_clicked(retired.clicked)
     if retired.digest and not as_json:
-        say(f"\n{count(len(retired.ids), 'kept claim')} retired, digest {retired.digest}", "bold")
+        versions = count(len(retired.ids), "kept version")
+        say(f"\n{versions} retired, digest {retired.digest}", "bold")
         say("If the branch has no other death, that is the digest for a person to approve.")
     return exit_code([retired.clicked])
 
 
-def _list(kept: Sequence["KeptClaim"]) -> None:
+def _show_kept(kept: Sequence["KeptClaim"]) -> None:
+    """Print kept versions in three groups: still useful, not judged, and redundant."""
     covered = [claim for claim in kept if claim.is_covered]
-    biting = [claim for claim in kept if claim.catches]
+    catching = [claim for claim in kept if claim.catches]
     unknown = [claim for claim in kept if not (claim.is_covered or claim.catches)]
-    say(count(len(kept), "kept claim"), "bold")
+    say(count(len(kept), "kept version of a test", "kept versions of tests"), "bold")
     for title, claims in (
-        ("catch a bug that no test in the tree does", biting),
-        ("are unknown", unknown),
-        ("catch no planted bug that the tree's tests miss", covered),
+        ("catch a bug that no current test does", catching),
+        ("could not be judged", unknown),
+        ("catch no planted bug that the current tests miss", covered),
     ):
         if claims:
             say(f"\nThese {title}:", "bold")
         for _, alike in groupby(claims, lambda claim: (function_of(claim.name), claim.catches)):
             say(_row(list(alike)))
     if any(claim.untried for claim in unknown):
-        say("\nFor more of them: physics retire --budget SECONDS", "cyan")
+        say("\nTo try more bugs: physics retire --budget SECONDS", "cyan")
     if covered:
-        say('\nTo let the last group die: physics retire --covered --why "…"', "cyan")
+        say('\nTo retire the last group: physics retire --covered --why "…"', "cyan")
 
 
 def _row(claims: Sequence["KeptClaim"]) -> str:
-    """Many cases of one function share a row, since one name retires them all."""
+    """Describe the kept versions of one function. Many cases share a row and a name."""
     if len({claim.name for claim in claims}) > CASES_SHOWN:
         what = f"{count(len(claims), 'case'):{ID_DIGITS}}  {function_of(claims[0].name)}"
         return f"  {what}   {_evidence(max(claims, key=lambda claim: claim.untried))}"
-    return "\n".join(f"  {c.id[:ID_DIGITS]}  {c.name}   {_evidence(c)}" for c in claims)
+    return "\n".join(
+        f"  {claim.id[:ID_DIGITS]}  {claim.name}   {_evidence(claim)}" for claim in claims
+    )
 
 
 def _evidence(claim: "KeptClaim") -> str:
+    """Return the mutant that only this version catches, or say how many were tried."""
     if bug := claim.catches:
         return f"{bug.path}:{bug.line}\n{indent(bug.diff, ' ' * 6)}"
     if claim.untried:

@@ -1,44 +1,40 @@
-"""The command `check`."""
+"""The commands that audit and repair the record: `check` and `purge`."""
 
+from dataclasses import asdict
+from pathlib import Path
 from textwrap import indent
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 import physics
+from physics.api import help_texts
 from physics.cli import describe
 from physics.cli.app import AsJson, Exit, Jobs, Junit, command
 from physics.cli.describe import BREACHES_SHOWN
-from physics.cli.hunting import show_hunt_of_replay
-from physics.cli.options import Allow, Text, option
+from physics.cli.options import Allow, Text, argument, option
 from physics.cli.terminal import (
-    following_tests,
     progress_bar,
     say,
     say_json,
     say_notes,
     say_outcome,
+    slow_test_notices,
 )
-from physics.core.words import count
+from physics.core.words import count, first_few
 
 if TYPE_CHECKING:
     from physics.core.results import Checked
 
-from dataclasses import asdict
-from pathlib import Path
-
-from physics.cli.options import argument
-from physics.core.words import first_few
-
 
 @command
 def check(
-    since: Annotated[Text, option("REV", "The stores only grew since this git revision.")] = None,
-    replay: Annotated[bool, Option("--replay", help="Press the working bundle afresh.")] = False,
+    since: Annotated[Text, option("REV", help_texts.CHECK_SINCE)] = None,
+    replay: Annotated[bool, Option("--replay", help=help_texts.CHECK_REPLAY)] = False,
     live: Annotated[
         bool, Option("--live", help="Replay, and call even a model that does not repeat itself.")
     ] = False,
-    current: Annotated[bool, Option("--current", help="The working bundle has clicked.")] = False,
+    current: Annotated[bool, Option("--current", help=help_texts.CHECK_CURRENT)] = False,
     allow_deaths: Annotated[Text, option("DIGEST", "Accept exactly these deaths.")] = None,
     allow: Allow = "",
     rewrite: Annotated[
@@ -48,25 +44,25 @@ def check(
         ),
     ] = False,
     set_aside: Annotated[
-        bool, Option("--set-aside", help="First give up, on the record, what nothing can mend.")
+        bool, Option("--set-aside", help="First give up, on the record, what cannot be repaired.")
     ] = False,
     why: Annotated[Text, option("TEXT", "The reason for --set-aside.")] = None,
     jobs: Jobs = None,
     junit: Junit = None,
     as_json: AsJson = False,
 ) -> Exit:
-    """Assert the invariants, and say how to repair each breach.
+    """Verify that the record is intact and valid, and say how to repair each breach.
 
     \b
     physics check --current
     physics check --since origin/main --replay
     """
-    from physics.cli import cases, ci
+    from physics.cli import ci
 
     with (
         ci.reporting("check", junit) as suites,
         progress_bar("replaying") as progress,
-        following_tests() as running,
+        slow_test_notices() as running,
     ):
         if why is not None and not set_aside:
             raise physics.Refusal("--why is the reason for --set-aside.", "Give both, or neither.")
@@ -87,21 +83,32 @@ def check(
             rewrite=rewrite,
             options=physics.Options(jobs=jobs, progress=progress, running=running),
         )
-        suites += cases.of_checked(checked)
-    say_json(checked.to_json() | aside) if as_json else _show_checked(checked)
-    if checked.breaches and not as_json and workspace.home != workspace.root:
-        say(f"\nRun any repair of the stores in {workspace.root}.", "dim")
-    return Exit.RED if checked.breaches else Exit.UNKNOWN if checked.is_unknown else Exit.DONE
+        suites += ci.suites_for_checked(checked)
+    if as_json:
+        say_json(checked.to_json() | aside)
+    else:
+        is_project = describe.is_project(workspace)
+        _show_checked(checked, is_project)
+        if checked.breaches and is_project:
+            say(f"\nRun any repair of the record's own files in {workspace.root}.", "dim")
+    if checked.breaches:
+        return Exit.RED
+    return Exit.UNKNOWN if checked.is_unknown else Exit.DONE
 
 
-def _show_checked(checked: "Checked") -> None:
+def _show_checked(checked: "Checked", is_project: bool) -> None:
+    """Print a check's headline, its breaches with their repairs, its deaths and any leftovers."""
+    from physics.cli.outcomes import show_hunt_of_replay
+
     replay = checked.replay
     if checked.breaches:
         say_outcome(count(len(checked.breaches), "breach", "breaches"), Exit.RED)
     elif checked.is_unknown:
         say_outcome(
-            "unknown: the stores are whole, but not everything could be checked", Exit.UNKNOWN
+            "unknown: the record is intact, but not everything could be checked", Exit.UNKNOWN
         )
+    elif replay and is_project:
+        say_outcome("no breach; the tests pass when run afresh", Exit.DONE)
     else:
         replayed = f"; {count(replay.contacts, 'scenario')} replayed" if replay else ""
         say_outcome(f"no breach{replayed}", Exit.DONE)

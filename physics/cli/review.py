@@ -9,10 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Context, Option
 
 import physics
+from physics.api import help_texts
 from physics.cli.app import AFTER_DASHES, AsJson, Exit, Jobs, command
 from physics.cli.options import (
     Env,
     LeaveOut,
+    Network,
+    Python,
     Reads,
     Runners,
     TestSeconds,
@@ -21,14 +24,14 @@ from physics.cli.options import (
     argument,
     option,
 )
-from physics.cli.terminal import following_tests, say, say_json, say_notes, say_outcome
+from physics.cli.terminal import say, say_json, say_notes, say_outcome, slow_test_notices
 from physics.core.words import count
 
 if TYPE_CHECKING:
     from physics.core.review import Finding, Reviewed
 
 SHOWN = 8
-"""Of each rule."""
+"""This many findings of each rule are printed."""
 
 
 @command
@@ -36,17 +39,19 @@ def review(
     context: Context,
     words: Annotated[
         Texts,
-        argument("[BASE] [-- ARGUMENT...]", "A git revision; and after `--`, the runner's own."),
+        argument(
+            "[BASE] [-- ARGUMENT...]", "A git revision; after `--`, arguments for the runner."
+        ),
     ] = None,
     budget: Annotated[
         float | None,
-        Option(metavar="SECONDS", min=0, help="Plant bugs for this long, however many."),
+        Option(metavar="SECONDS", min=0, help=help_texts.REVIEW_BUDGET),
     ] = None,
-    strict: Annotated[bool, Option("--strict", help="Count notes as deltas.")] = False,
+    strict: Annotated[bool, Option("--strict", help=help_texts.REVIEW_STRICT)] = False,
     allow: Annotated[Text, option("DIGEST", "Accept exactly these deltas.")] = None,
-    only: Annotated[Text, option("ID", "Look for just this finding.")] = None,
-    python: Annotated[Text, option("PATH", "The interpreter that has its packages.")] = None,
-    network: Annotated[bool, Option("--network", help="Let the tests reach it.")] = False,
+    only: Annotated[Text, option("ID", help_texts.REVIEW_ONLY)] = None,
+    python: Python = None,
+    network: Network = False,
     markdown: Annotated[Path | None, option("FILE", "Write a page for a pull request.")] = None,
     sarif: Annotated[Path | None, option("FILE", "Write SARIF, for code scanning.")] = None,
     runner: Runners = None,
@@ -64,39 +69,44 @@ def review(
     physics review origin/main --sarif review.sarif
     physics review main -- tests --doctest-modules
     """
-    from physics.cli.review_pages import Pages, again
+    from physics.cli.review_pages import Pages, repeat_command
 
-    base, arguments = _split(words or [], context.meta[AFTER_DASHES])
-    asked = physics.Review(
+    base, arguments = _base_and_arguments(words or [], context.meta[AFTER_DASHES])
+    request = physics.Review(
         base, arguments, python, network, budget, only or "", strict, allow, jobs, runner or ()
     )
-    asked = replace(
-        asked, reads=reads or (), env=env or (), leave_out=leave_out or (), test_s=test_seconds
+    request = replace(
+        request, reads=reads or (), env=env or (), leave_out=leave_out or (), test_s=test_seconds
     )
-    pages, shown = Pages(markdown, sarif), Counter[str]()
+    pages = Pages(markdown, sarif)
+    shown = Counter[str]()
 
     def show(finding: "Finding") -> None:
+        """Print a finding as soon as it is made, unless enough of its rule have been."""
         shown[finding.cites] += 1
         if shown[finding.cites] <= SHOWN and not as_json:
-            note = "note: " * finding.is_a_note
+            note = "note: " if finding.is_a_note else ""
             say(f"{note}{finding.detail} ({finding.cites})", "yellow" if note else "bold")
             say(indent(finding.witness, "  "))
-            say(f"  again: {again(finding, asked)}\n", "cyan")
+            say(f"  again: {repeat_command(finding, request)}\n", "cyan")
 
-    with following_tests() as running:
-        reviewed = asked.run(each=show, running=running)
-    pages.write(reviewed, asked)
+    with slow_test_notices() as running:
+        reviewed = request.run(each=show, running=running)
+    pages.write(reviewed, request)
     if as_json:
-        said = reviewed.to_json()
+        output = reviewed.to_json()
         for key, findings in (("deltas", reviewed.deltas), ("notes", reviewed.notes)):
-            said[key] = [each.to_json() | {"again": again(each, asked)} for each in findings]
-        say_json(said)
+            output[key] = [
+                found.to_json() | {"again": repeat_command(found, request)} for found in findings
+            ]
+        say_json(output)
     else:
-        _sum_up(reviewed, sum(max(0, number - SHOWN) for number in shown.values()))
+        _show_summary(reviewed, sum(max(0, number - SHOWN) for number in shown.values()))
     return reviewed.exit
 
 
-def _split(words: list[str], after: list[str]) -> tuple[str | None, list[str]]:
+def _base_and_arguments(words: list[str], after: list[str]) -> tuple[str | None, list[str]]:
+    """Separate the base revision from the runner's arguments, which came after `--`."""
     before = words[: len(words) - len(after)]
     if len(before) > 1:
         hint = "Put the runner's arguments after `--`, as in: physics review main -- tests"
@@ -104,15 +114,17 @@ def _split(words: list[str], after: list[str]) -> tuple[str | None, list[str]]:
     return (before[0] if before else None), after
 
 
-def _sum_up(reviewed: "Reviewed", unshown: int) -> None:
+def _show_summary(reviewed: "Reviewed", unshown: int) -> None:
+    """Print a review's notes and its headline, and how to accept its deltas."""
     from physics.cli.review_pages import extent, headline
 
-    say_notes([f"… and {count(unshown, 'more finding')}; --json lists all"] * bool(unshown))
+    if unshown:
+        say(f"… and {count(unshown, 'more finding')}; --json lists all", "yellow")
     say_notes([*reviewed.messages, *map(str, reviewed.unknown)])
     say_outcome(headline(reviewed), reviewed.exit)
     if reviewed.tests:
         say(f"  {extent(reviewed)}", "dim")
     if reviewed.allow and reviewed.counted and not reviewed.is_allowed:
-        say("--allow has another digest than these deltas do.", "yellow")
+        say("The digest given to --allow is not that of these deltas.", "yellow")
     if reviewed.exit == Exit.RED:
         say(f"If a person accepts them all, add: --allow {reviewed.digest}", "cyan")

@@ -29,7 +29,7 @@ def turn(
     tag: Annotated[Texts, option("T", "A tag for claims to watch, besides `live`.")] = None,
     as_json: AsJson = False,
 ) -> Exit:
-    """Run a live turn on the head: land, run, diff, ledger.
+    """Answer a caller with the head, check the answer against the claims, and record the turn.
 
     \b
     physics turn "I want my money back" --given '{"item": "sealed"}'
@@ -38,13 +38,17 @@ def turn(
     from physics.cli.outcomes import exit_code
 
     result = physics.Workspace().turn(
-        text, conversation=conversation, given=_facts(given), tags=tag or ()
+        text, conversation=conversation, given=_parse_given(given), tags=tag or ()
     )
-    say_json(result.to_json()) if as_json else _show(result)
+    if as_json:
+        say_json(result.to_json())
+    else:
+        _show_turn(result)
     return exit_code([result.pressed])
 
 
-def _facts(given: str | None) -> Json:
+def _parse_given(given: str | None) -> Json:
+    """Parse the JSON object of `--given`."""
     from physics.core.documents.strict_json import decoder
 
     hint = """Write it as in: --given '{"item": "sealed"}'"""
@@ -57,7 +61,8 @@ def _facts(given: str | None) -> Json:
     return facts
 
 
-def _show(result: "Turn") -> None:
+def _show_turn(result: "Turn") -> None:
+    """Print a turn's reply, its events, where it landed, and any deltas."""
     from physics.cli.outcomes import show_details
 
     trace = result.trace
@@ -73,7 +78,7 @@ def _show(result: "Turn") -> None:
     if result.residue:
         say(f"  UNLANDED; it is in residue as {short(result.residue)}", "dim")
     else:
-        names = (instance.name + describe.english_only(instance) for instance in result.landed)
+        names = (instance.name + describe.english_only_note(instance) for instance in result.landed)
         say(f"  landed on {', '.join(names)}", "dim")
     show_details(result.pressed, frozen=False)
     say(f'next: physics turn "…" --conversation {shlex.quote(result.conversation)}', "cyan")

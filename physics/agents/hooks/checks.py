@@ -1,0 +1,160 @@
+"""Find what is wrong with the current files, by a click or else a review, and say it briefly."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from textwrap import indent
+from typing import NamedTuple
+
+from physics.commands.opened import OpenWorkspace
+from physics.core.claims.commitments import Undeclared
+from physics.core.delta import by_claim
+from physics.core.errors import PhysicsError, Refusal
+from physics.core.ids import hash_value, short
+from physics.core.options import Options
+from physics.core.storage import history, layout
+from physics.core.storage.branches import uncommitted
+from physics.core.storage.git import git
+from physics.core.words import count, cut
+from physics.inputs.projects.home import project_around
+from physics.inputs.requests import Change
+from physics.inputs.working import working_bundle, working_folder
+from physics.views.status import status, unmerged_loop_head
+
+DELTAS_SHOWN = 3
+LINES_SHOWN = 6
+LINE_CHARACTERS = 200
+
+_ADVICE = (
+    "Fix the source, and weaken no test. If the behaviour is meant to change, stop and say so."
+)
+
+
+class Verdict(NamedTuple):
+    """What a hook found. Both texts are empty if the files are green."""
+
+    deltas: str = ""
+    """This tells the agent what is wrong."""
+    unknown: str = ""
+    """This says why the files could not be checked."""
+
+
+class ClickCheck:
+    """Checks the files of a workspace by clicking them."""
+
+    def __init__(self, workspace: OpenWorkspace) -> None:
+        self._workspace = workspace
+        self.home = workspace.home
+
+    def fingerprint(self) -> str:
+        """Return a key for the current files, or an empty string if they need no check."""
+        with self._workspace.store() as store:
+            working = working_folder(store)
+            now = status(working, store)
+            is_stale = now.working == "older" and not uncommitted(working.path, store.root)
+            if now.working == "clicked" or is_stale or not now.scenarios:
+                return ""
+            bundle, problem = working_bundle(working, store)
+            return hash_value("hook", [bundle and bundle.id, problem, now.head, now.scenarios])
+
+    def run(self, message: str) -> Verdict:
+        """Click the current files with this message, and return what is wrong with them."""
+        from physics.commands.clicking import click_change
+
+        try:
+            with self._workspace.session("click", Options()) as session:
+                (clicked,) = click_change((), Change(message), session)
+        except PhysicsError as error:
+            if isinstance(error, Undeclared) or self._is_invalid():
+                problems = [("", error.cause)]
+                return Verdict(_message("This change is refused", problems, "physics click"))
+            return Verdict(unknown=str(error))  # The machine lacks something that no edit can fix.
+        pressed = clicked.pressed
+        if not pressed.deltas:
+            return Verdict() if clicked.sha else Verdict(unknown=_join_reasons(pressed.notes))
+        groups = by_claim(pressed.deltas)
+        problems = [(cites or "", deltas[0].detail) for cites, deltas in groups.items()]
+        headline = f"This change has {count(len(pressed.deltas), 'delta')}"
+        return Verdict(_message(headline, problems, f"physics show {short(pressed.candidate.id)}"))
+
+    def _is_invalid(self) -> bool:
+        """Return whether the working bundle cannot be loaded."""
+        with self._workspace.store() as store:
+            return bool(status(working_folder(store), store).problem)
+
+
+class ReviewCheck:
+    """Checks a branch by reviewing it against the default branch. It needs no workspace."""
+
+    def __init__(self, start: Path) -> None:
+        self.home = project_around(start.resolve())
+        self._base = history.default_branch(self.home) or "HEAD"
+
+    def fingerprint(self) -> str:
+        """Return a key for the current files, or an empty string if they are those of the base."""
+        commits = git(self.home, "rev-parse", "HEAD", self._base).split()
+        edits = list(map(_file_state, uncommitted(self.home, self.home / layout.ASIDE)))
+        return hash_value("hook", [commits, edits]) if edits or len(set(commits)) > 1 else ""
+
+    def run(self, message: str) -> Verdict:
+        """Review the branch, and return what is wrong with it. A review records no message."""
+        from physics.project.review.command import BranchReview
+
+        try:
+            reviewed = BranchReview(self._base).run(self.home)
+        except PhysicsError as error:
+            return Verdict(unknown=error.cause)
+        if not reviewed.deltas:
+            return Verdict(unknown=_join_reasons(reviewed.unknown))
+        problems = [(f"{delta.detail} ({delta.cites})", delta.witness) for delta in reviewed.deltas]
+        headline = f"This branch has {count(len(problems), 'delta')}"
+        return Verdict(_message(headline, problems, "physics review"))
+
+
+def check_for(start: Path, seat: str) -> ClickCheck | ReviewCheck:
+    """Choose a click if `start` is in a workspace, and otherwise a review.
+
+    A review is also used while a loop's branch is unmerged, since a click would hold these files
+    to the claims of that branch.
+    """
+    try:
+        workspace = OpenWorkspace(start, seat=os.environ.get("PHYSICS_SEAT") or seat)
+    except Refusal:
+        return ReviewCheck(start)
+    with suppress(Refusal), workspace.store() as store:
+        if unmerged_loop_head(store):
+            return ReviewCheck(start)
+    return ClickCheck(workspace)
+
+
+def _join_reasons(reasons: Sequence[object]) -> str:
+    """Put each reason for an unknown outcome on a line of its own."""
+    return "\n".join(str(reason).removeprefix("unknown: ") for reason in reasons)
+
+
+def _file_state(path: Path) -> list[object]:
+    """Return a file's path, size, time and mode, or only its path if it is gone."""
+    with suppress(OSError):
+        stat = path.lstat()
+        return [str(path), stat.st_size, stat.st_mtime_ns, stat.st_mode]
+    return [str(path)]
+
+
+def _message(headline: str, problems: Sequence[tuple[str, str]], command: str) -> str:
+    """Tell an agent the first few problems, each a title and a detail, and what to do."""
+    lines = [f"physics: {headline}. For all of it, run: {command}"]
+    for title, detail in problems[:DELTAS_SHOWN]:
+        if title:
+            lines.append(title)
+        lines.append(indent(_key_lines(detail), "  "))
+    return "\n".join([*lines, _ADVICE])
+
+
+def _key_lines(detail: str) -> str:
+    """Cut a failure down to its first two lines and its error lines, which pytest marks `E`."""
+    lines = [line.strip() for line in detail.splitlines() if line.strip()]
+    if len(lines) > LINES_SHOWN:
+        errors = [line for line in lines[2:] if line.startswith("E ")]
+        lines = [*lines[:2], *(errors or lines[2:])][:LINES_SHOWN]
+    return "\n".join(cut(line, LINE_CHARACTERS) for line in lines)
