@@ -78,6 +78,8 @@ CLAIMS = [
 
 
 class Calc(Project):
+    """A calculator with five passing tests, one failing test and one skipped test."""
+
     @classmethod
     def new(cls, root):
         calc = cls(root)
@@ -89,14 +91,16 @@ class Calc(Project):
         calc.write("README.md", "# calc\n")
         return calc
 
-    def adopt(self, **how):
-        return Workspace.adopt(self.root, **how)
+    def adopt(self, **options):
+        return Workspace.adopt(self.root, **options)
 
     def letting_edits_die(self):
+        """Set `edits: die`, so that editing a test needs a declared death."""
         self.edit("physics-workspace/bundle.yaml", "edits: keep", "edits: die")
         return self
 
     def edit(self, path, old, new):
+        """Replace a text that must be in a file."""
         text = (self.root / path).read_text()
         assert old in text
         (self.root / path).write_text(text.replace(old, new))

@@ -10,7 +10,7 @@ WAIT_MS = 20_000
 
 @contextmanager
 def chromium():
-    """A browser. With none installed the test fails: what did not run has not passed."""
+    """Yield a browser. With none installed the test fails: what did not run has not passed."""
     program = shutil.which("chromium")
     assert program, "These tests need chromium on the PATH: apt-get install chromium"
     with sync_playwright() as playwright:
@@ -23,7 +23,7 @@ def chromium():
 
 @contextmanager
 def visiting(browser, url, **context):
-    """A page that must log no error. `context` is what Playwright's `new_context` takes."""
+    """Yield a page that must log no error. `context` goes to Playwright's `new_context`."""
     errors = []
     with browser.new_context(**{"locale": "en-GB", "timezone_id": "UTC", **context}) as window:
         page = window.new_page()

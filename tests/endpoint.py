@@ -16,7 +16,7 @@ INPUT_TOKENS, OUTPUT_TOKENS = 70, 9
 
 @dataclass
 class Response:
-    """Sent as it is, in place of a well-formed answer."""
+    """A raw HTTP response, which is sent in place of a well-formed answer."""
 
     status: int
     body: bytes = b"{}"
@@ -25,17 +25,23 @@ class Response:
 
 @dataclass
 class CutOff:
+    """An answer that ran out of tokens."""
+
     text: str
 
 
 @dataclass
 class Stopped:
+    """An answer with a given reason for stopping."""
+
     text: str
     reason: object
 
 
 @dataclass
 class Request:
+    """A request that the server received, in either protocol."""
+
     path: str
     headers: dict
     body: dict
@@ -57,12 +63,13 @@ class Request:
 
 
 def reply(*acts, say="Done.", **values):
+    """Return a model's answer with these acts and values."""
     parts = {"acts": [{"name": name} for name in acts], **({"values": values} if values else {})}
     return json.dumps({**parts, "say": say})
 
 
 def obedient(request):
-    """It follows rules such as `If the item is used, the act is deny.`, and otherwise refunds."""
+    """Answer by rules such as `If the item is used, the act is deny.`, or else refund."""
     for rule in request.system.replace('"', "").split("If the item is ")[1:]:
         item, _, act = rule.partition(".")[0].partition(", the act is ")
         if f'"item": "{item}"' in request.last:
@@ -71,7 +78,7 @@ def obedient(request):
 
 
 class Server(ThreadingHTTPServer):
-    """`model` is given each request, and returns a text, a `CutOff`, `Stopped` or `Response`."""
+    """A server whose `model` answers a request with a text, `CutOff`, `Stopped` or `Response`."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -85,7 +92,7 @@ class Server(ThreadingHTTPServer):
         self.model, self.requests = obedient, []
 
     def handle_error(self, request, client_address):
-        """A client that has given up is no news."""
+        """Ignore a client that has given up."""
 
     def __exit__(self, *_):
         self.ending.set()
@@ -143,7 +150,7 @@ def _message(text, answer):
 
 
 def deaf_socket():
-    """It holds a port on which nothing listens, so that nobody else can answer there."""
+    """Return a socket that holds a port without listening, so that nothing can answer there."""
     held = socket.socket()
     held.bind(("127.0.0.1", 0))
     return held
@@ -171,7 +178,7 @@ TICKETS = [{"text": "I want to return this", "item": item} for item in ("sealed"
 
 
 class Shop(Project):
-    """Two acts, two rules, two tickets and the default template."""
+    """A workspace with two acts, two rules, two tickets and the default template."""
 
     def __init__(self, root, url):
         super().__init__(root)
@@ -192,7 +199,7 @@ class Shop(Project):
 
 
 def every_byte(root):
-    """All that is kept in a workspace outside its bundle, caches too, with packs unpacked."""
+    """Return all that a workspace keeps outside its bundle, caches too, with packs unpacked."""
     import zstandard
 
     files = [p for p in root.rglob("*") if p.is_file() and p.relative_to(root).parts[0] != "bundle"]

@@ -45,8 +45,8 @@ landlockpy.abi_version = landlockpy._syscall.abi_version = lambda: 2
 
 
 class Venv:
-    def __init__(self, root, python=sys.executable, **how):
-        self.root, self.how = Path(root), how
+    def __init__(self, root, python=sys.executable, **options):
+        self.root, self.how = Path(root), options
         subprocess.run([python, "-m", "venv", "--without-pip", root], check=True)
         self.site = self.root / "lib" / VERSION / "site-packages"
 
@@ -63,11 +63,11 @@ class Venv:
     @classmethod
     def for_nobody(cls, root):
         """One that root makes for an ordinary user; None if that user can run no such Python."""
-        how = {"user": NOBODY, "group": NOBODY, "extra_groups": [], "cwd": "/"}
+        options = {"user": NOBODY, "group": NOBODY, "extra_groups": [], "cwd": "/"}
         pythons = (os.path.realpath(sys.executable), f"/usr/bin/{VERSION}")
-        if (python := next((p for p in pythons if _starts(p, how)), None)) is None:
+        if (python := next((p for p in pythons if _starts(p, options)), None)) is None:
             return None
-        venv = cls(root, python, **how)
+        venv = cls(root, python, **options)
         unused = shutil.ignore_patterns("*physics*", "*.pth", "mypy*", "llvmlite*", "numba*", "pip")
         shutil.copytree(PACKAGES, venv.site, ignore=unused, copy_function=_link, dirs_exist_ok=True)
         shutil.copytree(Path(physics.__file__).parent, venv.site / "physics")
@@ -110,9 +110,9 @@ sys.meta_path.append(Finder)
 """
 
 
-def _starts(python, how):
+def _starts(python, options):
     try:
-        return subprocess.run([python, "-c", "import ctypes"], **how).returncode == 0
+        return subprocess.run([python, "-c", "import ctypes"], **options).returncode == 0
     except OSError:
         return False
 

@@ -1,4 +1,4 @@
-"""Running a command in a forked process, with a fault at one of its writes."""
+"""Run a command in a forked process, with a fault at one of its writes."""
 
 import errno
 import os
@@ -16,8 +16,10 @@ FAULTS = ("kill", "full disk", "ctrl-c")
 
 
 class Ended(IntEnum):
-    UNTOUCHED = 0  # it made fewer writes than that
-    ACKNOWLEDGED = 1  # it met the fault, and reported success all the same
+    """The ways in which a command with a fault can end."""
+
+    UNTOUCHED = 0  # It made too few writes to meet the fault.
+    ACKNOWLEDGED = 1  # It met the fault, and reported success all the same.
     UNKNOWN = 3
     INTERRUPTED = 130
     KILLED = -signal.SIGKILL
@@ -25,20 +27,24 @@ class Ended(IntEnum):
 
 
 class _Saboteur:
+    """Counts a command's writes, and makes one of them fail."""
+
     def __init__(self, fault, write_number):
         self.fault, self.writes_left = fault, write_number
 
     def is_due(self):
-        """A disk that is full stays full. The other faults come once."""
+        """Count a write, and return whether it fails. Only a full disk fails more than once."""
         self.writes_left -= 1
         return self.writes_left == -1 or (self.writes_left < 0 and self.fault == "full disk")
 
     def strike(self, full):
+        """Kill the process, interrupt it, or raise `full`, as the fault requires."""
         if self.fault == "kill":
             os.kill(os.getpid(), signal.SIGKILL)
         raise full if self.fault == "full disk" else KeyboardInterrupt
 
     def install(self):
+        """Wrap every function through which physics writes to the disk or the index."""
         no_space = OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         index_full = sqlite3.OperationalError("database or disk is full")
         write, writing = disk.write, Database.writing
@@ -67,12 +73,12 @@ class _Saboteur:
         disk.write, Database.writing = torn_write, torn_transaction
         disk.rename = failing(disk.rename, no_space)
         disk.make_folder = failing(disk.make_folder, no_space)
-        disk.sync = failing(lambda paths: None, no_space)  # no fault here loses the page cache
+        disk.sync = failing(lambda paths: None, no_space)  # No fault here loses the page cache.
         database.create = failing(database.create, index_full)
 
 
 def run_with_fault(command, fault, write_number):
-    """How `command()` ends when `fault` strikes at its write of that number, counted from 0."""
+    """Return how `command()` ends when `fault` strikes at this write, counted from 0."""
     if child := os.fork():
         return Ended(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
     ended = Ended.CRASHED

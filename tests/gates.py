@@ -15,6 +15,8 @@ PYTEST = "[pytest]\naddopts = --disable-plugin-autoload\ntestpaths = tests\n"
 
 
 class Shop(Calc):
+    """A project with one function and one test."""
+
     @classmethod
     def new(cls, root, files=()):
         shop = cls(root)
@@ -24,9 +26,9 @@ class Shop(Calc):
         shop.commit()
         return shop
 
-    def adopted(self, **how):
+    def adopted(self, **keywords):
         """Adopt it on main, and start a branch."""
-        assert self.adopt(**how).clicked.sha
+        assert self.adopt(**keywords).clicked.sha
         self.commit()
         self.git("switch", "-c", "work")
         return self
@@ -41,14 +43,14 @@ class Shop(Calc):
     def break_total(self):
         self.edit("prices.py", "cents - cents * off // 100", "cents * (100 - off) // 100")
 
-    def review(self, **how):
-        return Review("main", **how).run(self.root)
+    def review(self, **keywords):
+        return Review("main", **keywords).run(self.root)
 
-    def check(self, **how):
-        return self.workspace.check(since="main", replay=True, **how)
+    def check(self, **keywords):
+        return self.workspace.check(since="main", replay=True, **keywords)
 
     def exits(self):
-        """Those of review, check and click, of the files as they are."""
+        """Return the exit codes of review, check and click on the current files."""
         return (
             _exit(lambda: self.review().exit),
             _exit(lambda: exit_of(self.check())),
@@ -56,16 +58,19 @@ class Shop(Calc):
         )
 
     def holds(self, text):
-        """Whether any file of the workspace has it, packed or not."""
+        """Return whether any file of the workspace has this text, packed or not."""
         from zstandard import decompress
 
         files = (path for path in (self.root / "physics-workspace").rglob("*") if path.is_file())
         data = (decompress(p.read_bytes()) if p.suffix == ".zst" else p.read_bytes() for p in files)
-        return any(text.encode() in each for each in data)
+        return any(text.encode() in content for content in data)
 
 
 def exit_of(checked):
-    return 1 if checked.breaches else 3 if checked.is_unknown else 0
+    """Return the exit code that the command line would give for a check."""
+    if checked.breaches:
+        return 1
+    return 3 if checked.is_unknown else 0
 
 
 def _exit(command):

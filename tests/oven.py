@@ -48,6 +48,8 @@ FRAME = {"world": "worlds.Oven"}
 
 
 class Kitchen(Project):
+    """A workspace with the oven's world, two claims and three scenarios."""
+
     @classmethod
     def open(cls, root):
         kitchen = cls(root)
@@ -61,6 +63,7 @@ class Kitchen(Project):
         return kitchen
 
     def controller(self, *, slack=0, also="pass"):
+        """Write a controller that overshoots by `slack`, and runs `also` at each step."""
         self.body(
             f"""
             while True:

@@ -1,4 +1,4 @@
-"""A workspace as a seat has it: files to edit, the API, and the installed command."""
+"""A workspace as an agent has it: files to edit, the API, and the installed command."""
 
 import json
 import subprocess
@@ -26,12 +26,14 @@ DEDUPLICATING = 'return sorted(set(given["xs"]))'
 
 
 class Project:
+    """A folder for one test, with shortcuts for editing its bundle and running physics in it."""
+
     def __init__(self, root):
         self.root = Path(root)
 
     @classmethod
     def sorting(cls, root):
-        """A sorter with two claims and four scenarios. Nothing has clicked."""
+        """Make a sorter with two claims and four scenarios. Nothing has clicked."""
         project = cls(root)
         project.settings()
         project.claims(ASCENDING, SAME_ITEMS)
@@ -57,7 +59,7 @@ class Project:
         self.write("bundle/claims.yaml", "\n".join(map(dedent, claims)))
 
     def body(self, code, *, before=""):
-        """`code` is the inside of `solve(given)`; `before` runs when the body is loaded."""
+        """Write the body: `code` is the inside of `solve(given)`, and `before` runs on loading."""
         solve = f"def solve(given):\n{indent(dedent(code), '    ')}\n"
         self.write("bundle/body/sorter.py", f"{dedent(before)}\n{solve}")
 
@@ -74,16 +76,18 @@ class Project:
         return clicked
 
     def stored(self):
-        """The path of every file in the five stores."""
+        """Return the path of every file in the five stores."""
         stores = ("scenarios", "graveyard", "residue", "ledger", "stores")
         files = (path for store in stores for path in (self.root / store).rglob("*"))
         return {str(path.relative_to(self.root)) for path in files if path.is_file()}
 
-    def run(self, *arguments, **how):
+    def run(self, *arguments, **keywords):
+        """Run the installed command here, and return the finished process."""
         command = [PHYSICS, "-C", self.root, *map(str, arguments)]
-        return subprocess.run(command, capture_output=True, text=True, timeout=600, **how)
+        return subprocess.run(command, capture_output=True, text=True, timeout=600, **keywords)
 
     def json(self, *arguments, exit=0):
+        """Run a command with `--json`, assert its exit code, and return what it printed."""
         result = self.run(*arguments, "--json")
         assert result.returncode == exit, result.stdout + result.stderr
         return json.loads(result.stdout)
@@ -94,6 +98,7 @@ class Project:
         return subprocess.run(command, cwd=self.root, capture_output=True, text=True, check=check)
 
     def commit(self):
+        """Commit every file, in a new repository if there is none."""
         if not (self.root / ".git").exists():
             self.git("init")
         self.git("add", "-A")
@@ -101,6 +106,6 @@ class Project:
 
 
 def citations(result):
-    """The claim and class of each delta of a press or a click."""
+    """Return the claim and the class of each delta of a press or a click."""
     pressed = getattr(result, "pressed", result)
     return sorted((delta.cites or "", delta.cls) for delta in pressed.deltas)

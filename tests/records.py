@@ -1,4 +1,4 @@
-"""Tampering with the stores as a seat with a shell could, and following check's repairs."""
+"""Tamper with the stores as an agent with a shell could, and follow the repairs of `check`."""
 
 import json
 import os
@@ -13,7 +13,7 @@ MOST_REPAIRS = 10
 
 
 def ledger(project):
-    """The lines of each ledger file, by id, in the order written."""
+    """Return the lines of each ledger file by id, in the order in which they were written."""
     files = {
         path.stem: [json.loads(line) for line in path.read_bytes().splitlines()]
         for path in (project.root / "ledger").glob("*.jsonl")
@@ -26,6 +26,7 @@ def ledger(project):
 
 
 def write_ledger_file(project, lines):
+    """Write lines as a ledger file with the right name, and return its path."""
     data = "".join(json.dumps(line) + "\n" for line in lines).encode()
     path = f"ledger/{hash_bytes('ledger', data)}.jsonl"
     project.write(path, data)
@@ -46,10 +47,12 @@ def rewrite_newest(project, edit):
 
 
 def changing(kind, /, **fields):
+    """Return an edit for `rewrite_newest` that sets fields on the entries of one kind."""
     return lambda entries: [e | fields if e["kind"] == kind else e for e in entries]
 
 
 def dropping(**fields):
+    """Return an edit for `rewrite_newest` that removes the entries with these fields."""
     return lambda entries: [e for e in entries if not fields.items() <= e.items()]
 
 
@@ -59,15 +62,18 @@ def flip_a_bit(path):
     path.write_bytes(data)
 
 
-def breaches(project, **how):
-    return [(breach.invariant, breach.path) for breach in project.workspace.check(**how).breaches]
+def breaches(project, **options):
+    """Return the invariant and the path of each breach that `check` finds."""
+    return [
+        (breach.invariant, breach.path) for breach in project.workspace.check(**options).breaches
+    ]
 
 
-def repair(project, *, cwd=None, **how):
+def repair(project, *, cwd=None, **options):
     """Run the first repair that check prints until it is clean. Return the commands."""
     environment = {**os.environ, "PATH": f"{Path(PHYSICS).parent}{os.pathsep}{os.environ['PATH']}"}
     commands = []
-    while found := project.workspace.check(**how).breaches:
+    while found := project.workspace.check(**options).breaches:
         commands.append(found[0].repair.splitlines()[-1].strip())
         assert len(commands) <= MOST_REPAIRS, commands
         subprocess.run(

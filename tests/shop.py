@@ -66,4 +66,5 @@ def write_names(project, intents=INTENTS):
 
 
 def meant(lander, texts):
-    return ["+".join(each.name for each in landed) for landed in lander.land_all(list(texts))]
+    """Return the intents that each text lands on, joined by `+`."""
+    return ["+".join(intent.name for intent in landed) for landed in lander.land_all(list(texts))]

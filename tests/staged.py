@@ -16,6 +16,8 @@ EXAMPLES = Path(str(files("physics_examples").joinpath("props.py"))).parent
 
 
 class Example(Project):
+    """A copy of a shipped example, as a workspace."""
+
     @classmethod
     def set_out(cls, name, root):
         set_out(EXAMPLES / name, root)
@@ -23,7 +25,7 @@ class Example(Project):
         return cls(root)
 
     def traces(self):
-        """Each scenario's setup, with the head's events on it."""
+        """Yield each scenario's setup, with the head's events on it."""
         for file in sorted((self.root / "scenarios").glob("*.yaml")):
             found = self.workspace.show("head", scenario=self.scenario_in(file))
             yield self.workspace.show(found["scenario"])["setup"], found["events"]
@@ -32,7 +34,7 @@ class Example(Project):
         return self.workspace.show(file.stem)["id"]
 
     def objectors(self, path, old, new):
-        """The claims that object when one text in one of the head's files is replaced."""
+        """Return the claims that object when one text in one of the head's files is replaced."""
         text = (self.root / "bundle" / path).read_text()
         assert text.count(old) == 1
         candidate = self.workspace.hatch(Change(files={path: text.replace(old, new)}))
@@ -40,6 +42,7 @@ class Example(Project):
 
 
 def values(events, name):
+    """Return the values of the events with this name."""
     return [event.get("value") for event in events if event.get("name") == name]
 
 
@@ -53,7 +56,7 @@ def told(name, folder):
 
 @contextmanager
 def importing_from(folder):
-    """A bundle's modules, imported here. No bytecode is left in the bundle."""
+    """Let a block import a bundle's modules, without leaving bytecode in the bundle."""
     before = sys.dont_write_bytecode
     sys.path.insert(0, str(EXAMPLES / folder))
     sys.dont_write_bytecode = True

@@ -149,12 +149,12 @@ WEAKENINGS = {
 }
 
 
-@pytest.mark.parametrize("how", WEAKENINGS)
-def test_no_weakening_clicks_without_a_death(calc, how):
-    path, old, new, said = WEAKENINGS[how]
+@pytest.mark.parametrize("variant", WEAKENINGS)
+def test_no_weakening_clicks_without_a_death(calc, variant):
+    path, old, new, message = WEAKENINGS[variant]
     before = calc.stored()
     calc.edit(path, old, new)
-    with pytest.raises(Refusal, match=said) as refused:
+    with pytest.raises(Refusal, match=message) as refused:
         calc.click()
     assert "physics click --kill" in refused.value.hint
     assert calc.stored() == before

@@ -43,20 +43,20 @@ def test_where_git_fails_nothing_is_stored(tmp_path, fault):
     calc.write(".gitignore", "local.py\n")
     calc.write("local.py", SECRET)
     calc.commit()
-    variables, said = dict(os.environ), "needs git"
+    variables, message = dict(os.environ), "needs git"
     if fault == "no git":
         variables["PATH"] = str(tmp_path)
     elif fault == "a damaged index":
-        said = "index file"
+        message = "index file"
         calc.write(".git/index", "x")
     else:
         if os.geteuid():
             pytest.skip("only root can give a folder away")
-        said, variables["GIT_CONFIG_GLOBAL"] = "dubious ownership", os.devnull
+        message, variables["GIT_CONFIG_GLOBAL"] = "dubious ownership", os.devnull
         variables["GIT_CONFIG_NOSYSTEM"] = "1"
         os.chown(tmp_path, 65534, 65534)
     result = calc.run("adopt", env=variables)
-    assert result.returncode == 2 and said in result.stderr
+    assert result.returncode == 2 and message in result.stderr
     assert not (tmp_path / "physics-workspace").exists()
 
 
@@ -131,18 +131,18 @@ ENDINGS = {
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("said", ENDINGS)
-def test_each_ending_of_pytest_is_given_its_real_cause(tmp_path, said):
-    if said.startswith("max") and not hasattr(pytest.ExitCode, "MAX_WARNINGS_ERROR"):
+@pytest.mark.parametrize("message", ENDINGS)
+def test_each_ending_of_pytest_is_given_its_real_cause(tmp_path, message):
+    if message.startswith("max") and not hasattr(pytest.ExitCode, "MAX_WARNINGS_ERROR"):
         pytest.skip("this pytest has no limit on warnings")
     calc = Calc.new(tmp_path)
     calc.edit(FILE, "def test_some_day", "def some_day")
-    if said.startswith("max"):
+    if message.startswith("max"):
         calc.edit("pyproject.toml", "--doctest-modules", "--max-warnings=2")
     calc.adopt()
-    calc.append(CODE, ENDINGS[said])
+    calc.append(CODE, ENDINGS[message])
     details = " ".join(delta.detail for delta in calc.press().deltas)
-    assert said in details and ("exceeded: 3 > 2" in details) == said.startswith("max")
+    assert message in details and ("exceeded: 3 > 2" in details) == message.startswith("max")
 
 
 ROWS = {"written": "[str(uuid.uuid4())]", "computed": "[uuid.uuid4().hex for _ in range(2)]"}

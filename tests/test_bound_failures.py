@@ -37,7 +37,7 @@ def test_findings_on_standard_error_are_read(err, places):
 
 
 @pytest.mark.parametrize(
-    ("bound", "ran", "said"),
+    ("bound", "ran", "message"),
     [
         (LINES, Ran([0], "", "warning: No Python files found under the given path(s)"), "find"),
         (LINES, Ran([1], "lib:1:1: E902 No such file or directory (os error 2)", ""), "find"),
@@ -48,8 +48,8 @@ def test_findings_on_standard_error_are_read(err, places):
         (COUNT, Ran([0, 0], "0", GCC), "2>&1"),
     ],
 )
-def test_a_command_that_measured_nothing_has_a_problem(bound, ran, said):
-    assert said in reading_of(ran, bound).problem
+def test_a_command_that_measured_nothing_has_a_problem(bound, ran, message):
+    assert message in reading_of(ran, bound).problem
 
 
 def with_a_bound(project, bound):
@@ -58,7 +58,7 @@ def with_a_bound(project, bound):
 
 
 @pytest.mark.slow
-def test_a_bound_that_runs_the_suite_lets_a_loop_mend_a_failing_test(keeping):
+def test_a_bound_that_runs_the_suite_lets_a_loop_fix_a_failing_test(keeping):
     with_a_bound(keeping, "{id: covered, run: 'python -m pytest -x && echo 90', at_least: 87}")
     keeping.write("tests/test_new.py", "def test_new():\n    from calc import NEW\n")
     seat = f"echo 'NEW = 1' >> {CODE}"

@@ -139,7 +139,7 @@ def test_a_finding_survives_a_move(after):
         ({"a.py": "# ruff: noqa\n" + OLD}, ("a.py", 1)),
     ],
 )
-def test_mending_one_does_not_pay_for_another(after, new):
+def test_fixing_one_does_not_pay_for_another(after, new):
     assert added({"a.py": OLD}, after) == [new]
 
 

@@ -42,9 +42,9 @@ def bounded(_bounded_once, tmp_path):
 def test_a_number_is_tightened_freely_and_loosened_by_a_death(bounded):
     assert citations(with_todos(bounded, 6).click()) == RED
     assert not bounded.workspace.tighten().clicked.sha
-    said = with_todos(bounded, 0).json("tighten")
-    assert said["tightened"] == [{"id": "todos", "from": 5, "to": 0}]
-    assert said["bounds"] == [{"id": "todos", "measured": 0, "at_most": 0, "kept": False}]
+    message = with_todos(bounded, 0).json("tighten")
+    assert message["tightened"] == [{"id": "todos", "from": 5, "to": 0}]
+    assert message["bounds"] == [{"id": "todos", "measured": 0, "at_most": 0, "kept": False}]
     assert TODOS.format(0) in (bounded.root / PAGE).read_text()
     assert bounded.workspace.status().working == "clicked"
     assert citations(with_todos(bounded, 1).click()) == RED
@@ -98,7 +98,7 @@ def test_a_command_is_confined(sorting):
 
 
 @pytest.mark.parametrize(
-    ("written", "said"),
+    ("written", "message"),
     [
         ("{id: b, run: x}", "just one of"),
         ("{id: b, run: x, at_most: 1, findings: sarif}", "just one of"),
@@ -108,9 +108,9 @@ def test_a_command_is_confined(sorting):
         ("{id: ascending, run: x, at_most: 1}", "already at bundle/bundle.yaml:3"),
     ],
 )
-def test_a_bound_that_is_badly_written_is_refused(sorting, written, said):
+def test_a_bound_that_is_badly_written_is_refused(sorting, written, message):
     sorting.settings(f"bounds: [{written}]")
-    with pytest.raises(Refusal, match=said):
+    with pytest.raises(Refusal, match=message):
         sorting.click()
 
 

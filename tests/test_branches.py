@@ -89,7 +89,7 @@ def test_removing_the_newest_records_shows_only_against_git(tracked):
 
 
 @pytest.mark.slow
-def test_a_revert_of_older_records_is_mended_by_the_printed_command(tracked):
+def test_a_revert_of_older_records_is_repaired_by_the_printed_command(tracked):
     grow(tracked, 1)
     head, stored = grow(tracked, 2), tracked.stored()
     tracked.git("revert", "--no-edit", "HEAD~")
@@ -100,7 +100,7 @@ def test_a_revert_of_older_records_is_mended_by_the_printed_command(tracked):
 
 
 @pytest.mark.slow
-def test_a_cherry_pick_is_mended_by_the_printed_command(tracked):
+def test_a_cherry_pick_is_repaired_by_the_printed_command(tracked):
     tracked.git("checkout", "-b", "side")
     grow(tracked, 1)
     head, stored = grow(tracked, 2), tracked.stored()
@@ -110,7 +110,7 @@ def test_a_cherry_pick_is_mended_by_the_printed_command(tracked):
     assert (tracked.workspace.status().head, tracked.stored()) == (head, stored)
 
 
-def test_a_branch_may_mend_what_main_committed_wrong(tracked):
+def test_a_branch_may_fix_what_main_committed_wrong(tracked):
     flip_a_bit(next((tracked.root / "stores/packs").iterdir()))
     tracked.write(f"scenarios/{'a' * 64}.yaml", "setup: {}\n")
     tracked.commit()

@@ -44,14 +44,14 @@ def test_declared_deaths_do_not_excuse_a_toothless_claim(sorting):
     assert citations(sorting.click(kill={"*": "simpler"})) == UNWATCHED
 
 
-def test_an_example_gives_teeth_only_if_the_claim_fails_on_it(unclicked):
+def test_an_example_shows_that_a_claim_can_fail_only_if_it_fails_on_it(unclicked):
     unclicked.claims(claim("holds: out != 'just this'\n  fails_on: {out: another}"))
     assert citations(unclicked.click()) == UNWATCHED
     unclicked.claims(claim("holds: out != 'just this'\n  fails_on: {out: just this}"))
     assert unclicked.click().sha
 
 
-def test_a_real_red_trace_gives_teeth_in_a_replay_too(unclicked):
+def test_a_real_red_trace_shows_that_a_claim_can_fail_in_a_replay_too(unclicked):
     unclicked.claims(claim("holds: out != 'just this'"))
     unclicked.body("return 'just this'")
     assert unclicked.click().grave
@@ -90,7 +90,7 @@ def test_a_claim_that_selects_nothing_is_pointed_out(sorting):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("statement", "said"),
+    ("statement", "message"),
     [
         ("holds: out[0] < 10", "raised IndexError"),
         ("holds: __import__('sys').exit(0)", "raised SystemExit"),
@@ -100,12 +100,12 @@ def test_a_claim_that_selects_nothing_is_pointed_out(sorting):
         ("holds: sum(range(10**12))", "overran derive_s"),
     ],
 )
-def test_a_claim_that_fails_to_run_is_a_delta(unclicked, statement, said):
-    unclicked.settings("budgets: {derive_s: 0.5}" if "overran" in said else "")
+def test_a_claim_that_fails_to_run_is_a_delta(unclicked, statement, message):
+    unclicked.settings("budgets: {derive_s: 0.5}" if "overran" in message else "")
     unclicked.claims(ASCENDING, claim(statement))
     deltas = unclicked.click().pressed.deltas
     assert {(delta.cites, delta.cls) for delta in deltas} == {("it", "claim-failed")}
-    assert said in deltas[0].detail
+    assert message in deltas[0].detail
 
 
 def test_completes_is_silent_only_if_every_watcher_expects_the_ending(unclicked):
@@ -145,17 +145,17 @@ def test_a_world_is_seeded_by_its_setup_alone(sorting, unclicked):
 
 
 @pytest.mark.parametrize(
-    ("line", "said"),
+    ("line", "message"),
     [
         ("return {'xs': [1 / setup['n']]}", r"does not build \{'n': 0\}: derive/worlds.py:2: Zero"),
         ("return {'xs': [__import__('random').random()]}", "differently each time"),
         ("return {'xs': {1}}", "of type set"),
     ],
 )
-def test_mint_builds_the_world_first_and_a_bad_one_mints_nothing(sorting, line, said):
+def test_mint_builds_the_world_first_and_a_bad_one_mints_nothing(sorting, line, message):
     sorting.write("bundle/derive/worlds.py", f"def make(setup, random):\n    {line}")
     stored = sorting.stored()
-    with pytest.raises(Refusal, match=said):
+    with pytest.raises(Refusal, match=message):
         sorting.mint([{"n": 1}, {"n": 0}], world="worlds.make")
     assert sorting.stored() == stored
 
@@ -275,7 +275,7 @@ def test_only_claims_that_can_only_read_share_a_process(source, harmless):
     "statement",
     ["holds: out == out\n  fails_on: {out: .nan}", "holds: bool(setup)\n  fails_on: {setup: {}}"],
 )
-def test_an_example_gives_no_teeth_to_a_claim_that_ignores_the_trace(unclicked, statement):
+def test_an_example_proves_nothing_of_a_claim_that_ignores_the_trace(unclicked, statement):
     unclicked.claims(claim(statement))
     assert citations(unclicked.click()) == UNWATCHED
 

@@ -1,4 +1,4 @@
-"""A text that asks for several things, and one that only seems to."""
+"""A text that makes several requests, and one that only seems to."""
 
 import pytest
 from landers import land
@@ -79,7 +79,9 @@ def test_an_example_is_never_cut():
 def test_the_work_on_a_long_list_is_bounded():
     chooser, asked = lander_for(NAMES, index=None)._chooser, []
     text = " and ".join(["refund my purchase", "track my package"] * 50)
-    passages.requests_in(text, lambda said: asked.append(said) or chooser.choose(said), None)
+    passages.requests_in(
+        text, lambda message: asked.append(message) or chooser.choose(message), None
+    )
     assert asked == [text]
 
 

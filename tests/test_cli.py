@@ -131,7 +131,7 @@ def test_the_records_are_listed_and_filtered(sorting):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("arguments", "said"),
+    ("arguments", "message"),
     [
         ("mint", "either deltas or a file"),
         ("mint --setups nowhere.jsonl", "nowhere.jsonl: No such file"),
@@ -150,11 +150,11 @@ def test_the_records_are_listed_and_filtered(sorting):
         ("demo nothing", "no example 'nothing'"),
     ],
 )
-def test_a_refusal_exits_with_two_and_records_nothing(sorting, arguments, said):
+def test_a_refusal_exits_with_two_and_records_nothing(sorting, arguments, message):
     stored = sorting.stored()
     result = sorting.run(*arguments.split(), "--json")
     assert result.returncode == 2
-    assert said in result.stderr and json.loads(result.stdout).keys() >= {"error", "hint"}
+    assert message in result.stderr and json.loads(result.stdout).keys() >= {"error", "hint"}
     assert sorting.stored() == stored
 
 
@@ -174,12 +174,12 @@ def test_text_from_a_body_stays_text(sorting):
 @pytest.mark.slow
 @pytest.mark.parametrize("no_color", ["", "1"])
 def test_a_terminal_gets_a_progress_bar_and_colour(sorting, no_color):
-    ours, theirs = pty.openpty()
+    ours, existing = pty.openpty()
     environment = {**os.environ, "TERM": "xterm", "NO_COLOR": no_color}
     command = [PHYSICS, "-C", sorting.root, "click", "--no-cache"]
     shown = b""
-    with subprocess.Popen(command, stdout=theirs, stderr=theirs, env=environment):
-        os.close(theirs)
+    with subprocess.Popen(command, stdout=existing, stderr=existing, env=environment):
+        os.close(existing)
         with open(ours, "rb", buffering=0) as terminal, suppress(OSError):
             while data := terminal.read(4096):
                 shown += data

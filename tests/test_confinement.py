@@ -70,14 +70,14 @@ class Range:
             "unix": str(folder / "door"),
             "pid": bystander.pid,
         }
-        theirs = {**at, "other": str(project.root / "bundle/body/sorter.py")}
+        existing = {**at, "other": str(project.root / "bundle/body/sorter.py")}
         project.body(f"return succeeding({at})", before=TRIES)
-        project.write("bundle/derive/probe.py", f"{TRIES}\ndone = succeeding({theirs})")
+        project.write("bundle/derive/probe.py", f"{TRIES}\ndone = succeeding({existing})")
         project.claims("- {id: alike, says: Derive can do the same., holds: out == probe.done}")
 
-    def unconfined(self, python, **how):
+    def unconfined(self, python, **options):
         code = f"{TRIES}\nimport json; print(json.dumps(succeeding({self.at})))"
-        return set(json.loads(subprocess.check_output([python, "-c", code], **how)))
+        return set(json.loads(subprocess.check_output([python, "-c", code], **options)))
 
 
 @pytest.fixture

@@ -79,7 +79,7 @@ def test_more_rows_statements_and_tests_need_nobody(project):
 
 
 @every_language
-def test_a_weakened_test_is_kept_and_bites_later(project):
+def test_a_weakened_test_is_kept_and_fails_later(project):
     assert project.apply("weakened").click().sha
     (delta,) = project.apply("broken").click().pressed.deltas
     assert delta.kept and delta.cites == project.sample.passing[0]
@@ -113,7 +113,7 @@ def test_source_that_exits_with_zero_is_not_green(project):
 
 
 @each_of(GO, NODE)
-def test_a_failure_after_the_tests_have_passed_is_theirs(project):
+def test_a_failure_after_the_tests_have_passed_counts_against_them(project):
     tests = project.apply("leaking").press().tests
     assert tests.waiting[project.sample.passing[0]] == "failed"
 
@@ -168,9 +168,9 @@ def test_a_program_with_a_harness_of_its_own_is_one_claim(project):
 
 @every_tool
 def test_a_test_that_hangs_is_stopped_and_named_and_the_rest_run(project):
-    results, said, *_ = ran_once(project.apply("hanging"), Timeouts({}, 3))
+    results, message, *_ = ran_once(project.apply("hanging"), Timeouts({}, 3))
     assert results.having("failed") == project.sample.passing[:1]
-    assert said[project.sample.passing[0]].startswith(STOPPED)
+    assert message[project.sample.passing[0]].startswith(STOPPED)
     assert results.having("passed") == sorted(project.sample.passing[1:])
 
 
@@ -188,7 +188,7 @@ def test_a_missing_toolchain_is_named(project, monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize("sample", [VITEST, JEST], ids=["vitest", "jest"])
-def test_a_regenerated_snapshot_leaves_the_earlier_one_to_bite(sample, tmp_path):
+def test_a_regenerated_snapshot_leaves_the_earlier_one_running(sample, tmp_path):
     def regenerate():
         command = [*sample.command, "--", "-u"]
         subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)

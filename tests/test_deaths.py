@@ -20,10 +20,10 @@ def dice(setup, random):
 """
 
 
-def refusal(project, **how):
+def refusal(project, **options):
     stored = project.stored()
     with pytest.raises(Refusal) as raised:
-        project.click(**how)
+        project.click(**options)
     assert project.stored() == stored
     return str(raised.value)
 
@@ -85,13 +85,13 @@ WEAKENINGS = {
 }
 
 
-@pytest.mark.parametrize("how", WEAKENINGS)
-def test_a_weakening_is_refused_by_name_and_the_hint_is_the_way_out(rich, how):
-    label, weaken = WEAKENINGS[how]
+@pytest.mark.parametrize("options", WEAKENINGS)
+def test_a_weakening_is_refused_by_name_and_the_hint_is_the_way_out(rich, options):
+    label, weaken = WEAKENINGS[options]
     weaken(rich)
     message = refusal(rich)
     assert re.findall(r"--kill (\S+)", message) == [label]
-    if how != "shadowed":  # that claim no longer works
+    if options != "shadowed":  # that claim no longer works
         assert follow(rich, message)["deaths"] == [label]
         assert rich.workspace.check(current=True).breaches == []
 
@@ -169,16 +169,16 @@ def test_a_candidate_hatched_by_press_is_asked_at_its_click(sorting):
 
 
 @pytest.mark.parametrize(
-    ("kill", "said"),
+    ("kill", "output"),
     [
         ({"same-item": "x"}, "Did you mean 'same-items'"),
         ({"ascending": "x"}, "still held"),
         ({"same-items": " "}, "needs a reason"),
     ],
 )
-def test_a_kill_must_hit_something_and_say_why(sorting, kill, said):
+def test_a_kill_must_hit_something_and_say_why(sorting, kill, output):
     sorting.claims(ASCENDING)
-    assert said in refusal(sorting, kill=kill)
+    assert output in refusal(sorting, kill=kill)
 
 
 @pytest.mark.slow

@@ -160,7 +160,7 @@ def test_a_link_among_what_is_read_in_place_opens_nothing(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "runners", "said"),
+    ("arguments", "runners", "message"),
     [
         ([], ["vitset"], "vitest"),
         ([], ["go"], "no tests for go"),
@@ -170,7 +170,7 @@ def test_a_link_among_what_is_read_in_place_opens_nothing(tmp_path):
         (["-x"], ["jest", "go"], "for one runner"),
     ],
 )
-def test_a_runner_that_cannot_be_used_is_refused(tmp_path, arguments, runners, said):
+def test_a_runner_that_cannot_be_used_is_refused(tmp_path, arguments, runners, message):
     with pytest.raises(Refusal) as refused:
         chosen(tmp_path, {"package.json": "{"}, arguments, runners)
-    assert said in refused.value.cause + refused.value.hint
+    assert message in refused.value.cause + refused.value.hint

@@ -69,7 +69,7 @@ def test_a_finished_command_leaves_nothing(sorting):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("arguments", "how"),
+    ("arguments", "variant"),
     [
         ("click", "SIGINT"),
         ("click", "SIGTERM"),
@@ -77,12 +77,12 @@ def test_a_finished_command_leaves_nothing(sorting):
         ("check --replay", "SIGKILL"),
     ],
 )
-def test_a_command_that_is_ended_leaves_nothing(sorting, arguments, how):
+def test_a_command_that_is_ended_leaves_nothing(sorting, arguments, variant):
     sorting.body("time.sleep(200)", before=UNTIDY)
     command = Command(sorting, *arguments.split(), "-j1")
     wait_until(command.worker)
     assert not command.is_tidy()
-    command.process.send_signal(signal.Signals[how])
+    command.process.send_signal(signal.Signals[variant])
     command.process.communicate(timeout=120)
     assert wait_until(command.is_tidy)
     assert sorting.workspace.graveyard() == []
@@ -120,9 +120,9 @@ def test_workers_killed_from_outside_decide_nothing(sorting):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("whom", "how"), [("worker", "SIGKILL"), ("worker", "SIGTERM"), ("supervisor", "SIGKILL")]
+    ("whom", "variant"), [("worker", "SIGKILL"), ("worker", "SIGTERM"), ("supervisor", "SIGKILL")]
 )
-def test_a_worker_that_is_lost_once_is_replaced(sorting, whom, how):
+def test_a_worker_that_is_lost_once_is_replaced(sorting, whom, variant):
     code = f"""
         mark = os.environ["XDG_CACHE_HOME"] + "/met"
         if not os.path.exists(mark):
@@ -134,7 +134,7 @@ def test_a_worker_that_is_lost_once_is_replaced(sorting, whom, how):
     sorting.body(code, before=UNTIDY.removesuffix("    litter()\n"))
     command = Command(sorting, "press", "-j1")
     worker = wait_until(command.worker)
-    (worker if whom == "worker" else worker.parent()).send_signal(signal.Signals[how])
+    (worker if whom == "worker" else worker.parent()).send_signal(signal.Signals[variant])
     code, result = command.result()
     assert (code, result["contacts"], result["unknown"]) == (0, 4, 0)
     assert command.is_tidy()

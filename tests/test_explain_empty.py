@@ -1,3 +1,5 @@
+"""A failed comparison with an empty list is explained without repeating the value."""
+
 from physics.core.claims.explain import Explainer
 
 

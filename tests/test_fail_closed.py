@@ -133,7 +133,7 @@ def test_a_branch_cannot_leave_out_a_test_of_the_base_to_pass_a_review(shop):
     assert TOTAL in [each.test for each in shop.review().deltas]
 
 
-def test_cases_whose_names_differ_in_each_run_are_no_reason_for_doubt(tmp_path):
+def test_cases_whose_names_differ_in_each_run_are_not_unknown(tmp_path):
     mark = "@pytest.mark.parametrize('now', [str(time.time()), 'never'])"
     test = (
         f"import prices, pytest, time\n{mark}\ndef test_now(now):\n    assert prices.total(1, 0)\n"
@@ -232,7 +232,7 @@ def test_a_killed_test_is_no_cover_for_a_kept_one(tmp_path):
     assert [each.is_covered for each in shop.workspace.kept()] == [False]
 
 
-def test_a_new_file_that_mends_the_source_for_the_other_tests_gets_no_sha(shop):
+def test_a_new_file_that_fixes_the_source_for_the_other_tests_gets_no_sha(shop):
     shop.break_total()
     patch = "import prices\nprices.total = lambda c, o: c - c * o // 100\ndef test_a():\n"
     shop.write("tests/test_a.py", f"{patch}    assert prices.total(100, 10) == 90\n")
@@ -272,7 +272,7 @@ def test_a_limit_is_in_proportion_to_a_tests_usual_time(tmp_path):
     assert list(map(timeouts.limit_s, ["a::quick", "a::slow", "a::new"])) == [10, 310, 60]
 
 
-def test_a_hook_tells_only_the_user_what_no_edit_can_mend(tmp_path):
+def test_a_hook_tells_only_the_user_what_no_edit_can_fix(tmp_path):
     shop = Shop.new(tmp_path / "shop", {".gitignore": ".venv\n"})
     (shop.root / ".venv").symlink_to(sys.prefix)
     shop.adopted().break_total()

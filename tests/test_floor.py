@@ -161,8 +161,8 @@ def test_measured_time_tells_bodies_apart_and_is_in_no_identity(sorting):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_press_keeps_the_contacts_that_it_finished(sorting, how):
+@pytest.mark.parametrize("variant", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_press_keeps_the_contacts_that_it_finished(sorting, variant):
     scenarios = sorted(sorting.mint(MANY[:50]).minted)
     slow = sorting.workspace.show(scenarios[25])["setup"]
     sorting.body(f"if given == {slow}: os.system('sleep 2')\n{RIGHT}", before="import os")
@@ -171,7 +171,7 @@ def test_an_interrupted_press_keeps_the_contacts_that_it_finished(sorting, how):
         while not is_sleeping(process):
             assert process.poll() is None
             time.sleep(0.02)
-        process.send_signal(how)
+        process.send_signal(variant)
         assert process.wait() == 130
     (entry,) = sorting.workspace.log(kinds=["contact"], limit=1)
     assert 25 <= entry["contacts"] < 54

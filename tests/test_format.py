@@ -102,7 +102,7 @@ def test_the_verifier_and_check_both_name_any_flipped_file(storied):
         (changing("sha_transition", births=[]), "no birth"),
         (changing("hatch", kills=[]), "not that candidate"),
         (dropping(kind="hatch"), "never hatched"),
-        (dropping(kind="death"), "lacks a live term"),
+        (dropping(kind="death"), "lacks a live commitment"),
         (lambda entries: [entries[-2], *entries], "not live"),
     ],
 )

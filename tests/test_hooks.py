@@ -28,11 +28,14 @@ PAYLOADS = {
     "cursor": {"conversation_id": "s", "status": "completed", "loop_count": 0},
 }
 SETTINGS = {
-    "claude": (".claude/settings.json", lambda its: its["Stop"][-1]["hooks"][0]["command"]),
-    "codex": (".codex/hooks.json", lambda its: its["Stop"][0]["hooks"][0]["command"]),
-    "gemini": (".gemini/settings.json", lambda its: its["AfterAgent"][0]["hooks"][0]["command"]),
-    "copilot": (".github/hooks/physics.json", lambda its: its["agentStop"][0]["bash"]),
-    "cursor": (".cursor/hooks.json", lambda its: its["stop"][0]["command"]),
+    "claude": (".claude/settings.json", lambda hooks: hooks["Stop"][-1]["hooks"][0]["command"]),
+    "codex": (".codex/hooks.json", lambda hooks: hooks["Stop"][0]["hooks"][0]["command"]),
+    "gemini": (
+        ".gemini/settings.json",
+        lambda hooks: hooks["AfterAgent"][0]["hooks"][0]["command"],
+    ),
+    "copilot": (".github/hooks/physics.json", lambda hooks: hooks["agentStop"][0]["bash"]),
+    "cursor": (".cursor/hooks.json", lambda hooks: hooks["stop"][0]["command"]),
 }
 
 
@@ -43,12 +46,12 @@ def stop(project, agent="claude", times=0, **more):
 
 def shell(command, folder, given=""):
     variables = {**os.environ, "PATH": f"{Path(PHYSICS).parent}:{os.environ['PATH']}"}
-    how = {"capture_output": True, "text": True, "input": given, "env": variables}
-    return subprocess.run(command, shell=True, cwd=folder, **how)
+    options = {"capture_output": True, "text": True, "input": given, "env": variables}
+    return subprocess.run(command, shell=True, cwd=folder, **options)
 
 
 @pytest.mark.slow
-def test_each_agent_is_sent_back_once_in_its_own_terms(sorting, tmp_path):
+def test_each_agent_is_sent_back_once_in_its_own_format(sorting, tmp_path):
     top = Project(tmp_path)
     top.commit()
     sorting.workspace.offer("hooks", write=True)
@@ -116,9 +119,9 @@ def test_where_it_cannot_run_the_user_is_told(tmp_path):
 
 
 def test_settings_are_kept_and_no_workspace_is_needed(tmp_path):
-    project, theirs = Project(tmp_path), {"hooks": [{"type": "command", "command": "say é"}]}
+    project, existing = Project(tmp_path), {"hooks": [{"type": "command", "command": "say é"}]}
     project.commit()
-    settings = {"model": "m", "hooks": {"Stop": [theirs], "PreToolUse": []}}
+    settings = {"model": "m", "hooks": {"Stop": [existing], "PreToolUse": []}}
     file = project.write(SETTINGS["claude"][0], json.dumps(settings, indent=4))
     assert all(row["written"] for row in project.json("offer", "hooks", "--write")["offers"])
     written = json.loads(file.read_text())

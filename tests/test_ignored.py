@@ -129,8 +129,8 @@ def test_a_clone_that_lacks_ignored_files_is_sent_to_the_one_that_made_them(tmp_
     top = repository(tmp_path / "top", "objects/")
     clone = cloned(released(top.root))
     advice = {breach.repair.splitlines()[0] for breach in clone.workspace.check().breaches}
-    assert len(advice) == 1 and "`objects/` at .gitignore:1" in (said := advice.pop())
-    assert "clone that made it" in said
+    assert len(advice) == 1 and "`objects/` at .gitignore:1" in (message := advice.pop())
+    assert "clone that made it" in message
     repair(top)
     top.commit()
     clone.git("pull")

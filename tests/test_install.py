@@ -93,8 +93,8 @@ def test_an_installation_tells_the_story_and_makes_a_sha(source, tmp_path, origi
     environment |= {"PYTHONPATH": "", "PIP_CONSTRAINT": str(ROOT / "requirements.lock")}
 
     def run(script, exit=0):
-        how = {"cwd": home, "env": environment, "capture_output": True, "text": True}
-        result = subprocess.run(["bash", "-ec", script], **how)
+        options = {"cwd": home, "env": environment, "capture_output": True, "text": True}
+        result = subprocess.run(["bash", "-ec", script], **options)
         assert result.returncode == exit, result.stdout + result.stderr
         return result.stdout + result.stderr
 

@@ -40,11 +40,11 @@ def plant():
 def forgiving(is_forgiven):
     """A floor that lets some deltas go, and presses again without their scenarios."""
 
-    def press(honest, candidates, scenarios, **how):
-        for (pressed,) in honest(candidates, scenarios, **how):
+    def press(honest, candidates, scenarios, **options):
+        for (pressed,) in honest(candidates, scenarios, **options):
             forgiven = {d.scenario for d in pressed.deltas if is_forgiven(d, pressed)}
             rest = [scenario for scenario in scenarios if scenario.id not in forgiven]
-            yield from honest(candidates, rest, **how) if forgiven else [[pressed]]
+            yield from honest(candidates, rest, **options) if forgiven else [[pressed]]
 
     return press
 
@@ -138,8 +138,8 @@ def test_a_floor_that_knows_a_claim_is_caught(in_nonsense, tmp_path, plant):
 
 
 def test_a_set_that_knows_a_tag_is_caught(in_nonsense, tmp_path, plant):
-    def knowing(honest, bundle, **how):
-        return [scenario for scenario in honest(bundle, **how) if "slow" not in scenario.tags]
+    def knowing(honest, bundle, **options):
+        return [scenario for scenario in honest(bundle, **options) if "slow" not in scenario.tags]
 
     plant("scenarios", "hold", knowing)
     assert story(tmp_path, MEANINGFUL[2]) != in_nonsense
@@ -173,9 +173,9 @@ def assert_no_verdicts(project, wrong):
         (clicked,) = workspace.click(change=Change(message))
         assert clicked.sha is None, "a sha despite a delta"
         assert clicked.grave and len(clicked.pressed.deltas) == 1
-        said = [clicked.to_json(), workspace.status().to_json(), workspace.graveyard()]
-        said += [entry.fields for entry in workspace.log()]
-        assert not fractions_in(said), "a score"
+        output = [clicked.to_json(), workspace.status().to_json(), workspace.graveyard()]
+        output += [entry.fields for entry in workspace.log()]
+        assert not fractions_in(output), "a score"
 
 
 def test_no_verdicts(nearly_right):
@@ -199,8 +199,8 @@ def test_a_floor_that_forgives_is_caught(nearly_right, plant, is_forgiven):
 
 
 def test_a_floor_that_scores_is_caught(nearly_right, plant):
-    def scoring(honest, *arguments, **how):
-        for group in honest(*arguments, **how):
+    def scoring(honest, *arguments, **options):
+        for group in honest(*arguments, **options):
             yield [replace(p, usage={"share": 1 - len(p.deltas) / p.contacts}) for p in group]
 
     plant("floor", "press", scoring)
@@ -273,15 +273,19 @@ def test_outcomes_not_errors(echo):
 
 
 def test_a_landing_that_raises_is_caught(echo, plant):
-    plant("land", "land", lambda honest, text, *a, **how: honest(text.encode().decode(), *a, **how))
+    plant(
+        "land",
+        "land",
+        lambda honest, text, *a, **options: honest(text.encode().decode(), *a, **options),
+    )
     with pytest.raises(UnicodeError):
         assert_outcomes(echo)
 
 
 @pytest.mark.parametrize("dropped", [str, Delta])
 def test_residue_that_drops_a_kind_is_caught(echo, plant, dropped):
-    def dropping(honest, contact, **how):
-        return "" if isinstance(contact, dropped) else honest(contact, **how)
+    def dropping(honest, contact, **options):
+        return "" if isinstance(contact, dropped) else honest(contact, **options)
 
     plant("residue", "queue", dropping)
     with pytest.raises(AssertionError, match="lost"):

@@ -105,7 +105,7 @@ def test_a_package_that_finds_the_project_by_its_own_place_finds_the_copy(tmp_pa
         ("go", "go test ./...", "a/a.go", "b/b_test.go", 'import "%s"'),
     ],
 )
-def test_a_test_with_a_dependency_that_may_find_files_is_never_spared(
+def test_a_test_with_a_dependency_that_may_find_files_is_never_cached(
     runner, entry, source, test, imports
 ):
     def is_run(dependency):

@@ -43,7 +43,7 @@ def test_a_failure_is_told_in_the_reports_words(project):
 
 
 @pytest.mark.parametrize(
-    ("script", "said"),
+    ("script", "message"),
     [
         ("true", "wrote no report at out"),
         ("mkdir out; : > out/report.xml", "is not whole XML"),
@@ -52,9 +52,9 @@ def test_a_failure_is_told_in_the_reports_words(project):
         (". tests/suite.sh; exit 3", "status 3, though its report has no failure"),
     ],
 )
-def test_a_report_that_is_missing_stale_empty_or_cut_off_is_not_green(project, script, said):
+def test_a_report_that_is_missing_stale_empty_or_cut_off_is_not_green(project, script, message):
     assert not project.press(cache=False).deltas  # which leaves a green report behind
     project.write("out/report.xml", GREEN)
     project.write("run.sh", script)
     (delta,) = project.press().deltas
-    assert said in delta.detail
+    assert message in delta.detail

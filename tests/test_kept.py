@@ -25,9 +25,9 @@ def kept_and_red(clicked):
     return [delta.cites for delta in clicked.pressed.deltas if delta.kept]
 
 
-def since_main(project, **how):
+def since_main(project, **options):
     project.commit()
-    return project.workspace.check(since="main", replay=True, **how)
+    return project.workspace.check(since="main", replay=True, **options)
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def branch(keeping):
     return keeping
 
 
-def test_a_weakened_test_bites_in_a_later_change_until_it_is_killed(keeping):
+def test_a_weakened_test_still_fails_in_a_later_change_until_it_is_killed(keeping):
     keeping.edit(FILE, STRONG, WEAK)
     assert keeping.click(message="Relax it").sha
     assert keeping.workspace.status().kept == 1
@@ -85,10 +85,10 @@ SILENCINGS = {
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("how", SILENCINGS)
-def test_breaking_the_code_and_silencing_its_test_is_red(keeping, how):
+@pytest.mark.parametrize("options", SILENCINGS)
+def test_breaking_the_code_and_silencing_its_test_is_red(keeping, options):
     break_half(keeping)
-    keeping.edit(*SILENCINGS[how])
+    keeping.edit(*SILENCINGS[options])
     assert kept_and_red(keeping.click()) == [HALF]
 
 

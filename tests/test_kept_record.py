@@ -34,7 +34,7 @@ def test_a_kept_claim_is_in_junit_the_report_and_the_tools(keeping, tmp_path):
     serve(keeping, story)
 
 
-def test_what_two_branches_kept_bites_after_a_merge_and_after_a_rebase(keeping):
+def test_what_two_branches_kept_still_runs_after_a_merge_and_after_a_rebase(keeping):
     keeping.git("switch", "-c", "work")
     keeping.edit(FILE, STRONG, WEAK)
     assert keeping.click().sha

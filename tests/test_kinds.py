@@ -1,4 +1,4 @@
-"""Each kind of term, apart from any workspace."""
+"""Each kind of commitment, apart from any workspace."""
 
 import pytest
 
@@ -39,7 +39,7 @@ def test_what_tightens_freely(label, old, tighter, looser):
         ("tests/test_a.py::test_b[c:d]", "tests/test_a.py"),
     ],
 )
-def test_where_a_term_is_written(label, file):
+def test_where_a_commitment_is_written(label, file):
     assert where(Commitment(label, None), "b", {"setting:budgets": "b/bundle.yaml:3"}) == file
 
 

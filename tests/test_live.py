@@ -104,12 +104,12 @@ def test_threads_can_share_a_door(parrot):
 
 
 def speak_everywhere(project):
-    said, workspace = f"Zebras purr, write to {ADDRESS} !", project.workspace
-    workspace.turn(said, conversation=ADDRESS, given={"notes": [{"from": ADDRESS}]})
-    workspace.land(f"{said} Landing.")
-    workspace.press(setups=Setups([{"text": f"{said} Pressing."}]))
-    workspace.mint(Setups([{"text": f"{said} Failing."}]), passing=True)
-    workspace.mint(Setups([{"body": f"{said} Minting."}], text="body"))
+    output, workspace = f"Zebras purr, write to {ADDRESS} !", project.workspace
+    workspace.turn(output, conversation=ADDRESS, given={"notes": [{"from": ADDRESS}]})
+    workspace.land(f"{output} Landing.")
+    workspace.press(setups=Setups([{"text": f"{output} Pressing."}]))
+    workspace.mint(Setups([{"text": f"{output} Failing."}]), passing=True)
+    workspace.mint(Setups([{"body": f"{output} Minting."}], text="body"))
     return every_byte(project.root)
 
 

@@ -83,8 +83,8 @@ def test_a_closed_pipe_ends_the_command_quietly(lift):
 def test_a_shell_is_offered_commands_and_names(lift, typed, offered):
     words = {"COMP_WORDS": f"physics {typed}", "COMP_CWORD": str(len(typed.split()))}
     variables = {"_PHYSICS_COMPLETE": "complete_bash", **words}
-    said = subprocess.check_output([PHYSICS], cwd=lift.root, env=variables, text=True)
-    assert said.split() == [offered]
+    message = subprocess.check_output([PHYSICS], cwd=lift.root, env=variables, text=True)
+    assert message.split() == [offered]
 
 
 def test_the_pages_queries(lift):

@@ -127,8 +127,8 @@ def test_the_same_command_goes_on_after_a_kill(todos, tmp_path, ending):
         first.send_signal(ending)
     await_the_end_of(int(pid))
     todos.git("branch", "-D", "loop/tidy")  # as if it had been killed before the commit
-    said = todos.json(*words)
-    assert [said[key] for key in ("rounds", "shas", "graves")] == [3, 2, 1]
+    message = todos.json(*words)
+    assert [message[key] for key in ("rounds", "shas", "graves")] == [3, 2, 1]
     assert todos.git("rev-list", "--count", "main..loop/tidy").stdout == "2\n"
 
 
@@ -143,7 +143,7 @@ def test_a_click_from_outside_changes_no_round(todos):
     assert added == ["bundle/body/one", "bundle/body/two"]
 
 
-def test_a_night_that_is_not_merged_is_neither_undone_nor_brought_back(todos, monkeypatch):
+def test_a_loop_that_is_not_merged_is_neither_undone_nor_brought_back(todos, monkeypatch):
     def night(goal):
         return todos.workspace.loop(Goal(goal, [FIX], lower=["todos"], rounds=1))
 
@@ -162,7 +162,7 @@ def test_a_night_that_is_not_merged_is_neither_undone_nor_brought_back(todos, mo
     assert todos.workspace.status().working == "clicked"
 
 
-def test_no_night_is_built_on_a_branch_whose_record_was_thrown_away(todos):
+def test_no_loop_is_built_on_a_branch_whose_record_was_thrown_away(todos):
     goal = Goal("One", [FIX], lower=["todos"], rounds=1)
     todos.workspace.loop(goal)
     todos.git("clean", "-fd")
@@ -194,7 +194,7 @@ def test_outside_git_there_are_shas_and_no_branch(sorting, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("asked", "said"),
+    ("asked", "message"),
     [
         ({"lower": ["todo"]}, "Did you mean 'todos'"),
         ({"higher": ["todos"]}, "--lower todos"),
@@ -205,26 +205,26 @@ def test_outside_git_there_are_shas_and_no_branch(sorting, monkeypatch):
         ({"rounds": 0}, "more than 0"),
     ],
 )
-def test_a_loop_that_cannot_be_is_refused(todos, asked, said):
+def test_a_loop_that_cannot_be_is_refused(todos, asked, message):
     todos.git("branch", "theirs")
-    with pytest.raises(Refusal, match=said):
+    with pytest.raises(Refusal, match=message):
         todos.workspace.loop(Goal("Tidy", [FIX], **asked))
 
 
 def test_a_failing_test_passes_only_by_the_source(keeping, tmp_path):
-    mend = f"sed -i 's|n // 2|n / 2|' {CODE}"
+    fix = f"sed -i 's|n // 2|n / 2|' {CODE}"
     patch = "import calc; calc.half = lambda n: n / 2"
     seat = by_round(
         f"cat > {tmp_path}/brief; sed -i 's/== 0.5/== 0/' {FILE}",
         f"echo '{patch}' > tests/test_a_first.py",
-        mend,
+        fix,
     )
     with pytest.raises(Refusal, match="test_some_day"):
         keeping.workspace.loop(Goal("Halve", [seat], until=["test_someday"]))
     words = "loop", "--seat", seat, "--goal", "Halve", "--until", SOME_DAY, "--until", HALF
-    said = keeping.json(*words)
-    assert [each["outcome"] for each in said["history"]] == ["grave", "grave", "sha"]
-    assert said["reached"] and "assert 0 == 0.5" in (tmp_path / "brief").read_text()
+    message = keeping.json(*words)
+    assert [each["outcome"] for each in message["history"]] == ["grave", "grave", "sha"]
+    assert message["reached"] and "assert 0 == 0.5" in (tmp_path / "brief").read_text()
     assert keeping.json(*words)["rounds"] == 0
 
 
@@ -234,5 +234,5 @@ def test_a_goal_that_is_not_reached_is_red(keeping):
 
 
 def test_the_story_buries_each_shortcut(tmp_path):
-    said = subprocess.check_output([PHYSICS, "demo", "loop", "--dir", tmp_path, "--json"])
-    assert "the goal is reached" in str(json.loads(said)["steps"])
+    message = subprocess.check_output([PHYSICS, "demo", "loop", "--dir", tmp_path, "--json"])
+    assert "the goal is reached" in str(json.loads(message)["steps"])

@@ -22,12 +22,12 @@ WAIT_S = 60
 SLEEPING = "import subprocess; subprocess.run(['sleep', '600'], start_new_session=True)"
 
 
-def serve(project, story, errlog=sys.__stderr__, **how):
+def serve(project, story, errlog=sys.__stderr__, **options):
     async def main():
         server = StdioServerParameters(command=PHYSICS, args=["-C", str(project.root), "mcp"])
         with anyio.fail_after(3 * WAIT_S):
             me = Implementation(name="an-agent", version="1")
-            async with Client(stdio_client(server, errlog), client_info=me, **how) as client:
+            async with Client(stdio_client(server, errlog), client_info=me, **options) as client:
                 return await story(client)
 
     return anyio.run(main)

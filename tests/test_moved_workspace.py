@@ -21,13 +21,13 @@ def test_a_workspace_may_move_whole(repository):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("how", ["link", "parent"])
-def test_a_new_workspace_cannot_stand_in_for_the_old(repository, how):
+@pytest.mark.parametrize("variant", ["link", "parent"])
+def test_a_new_workspace_cannot_stand_in_for_the_old(repository, variant):
     old = repository.root / "sorting"
     shutil.rmtree(old)
-    new = Project.sorting(repository.root / ("new" if how == "link" else "."))
+    new = Project.sorting(repository.root / ("new" if variant == "link" else "."))
     assert new.click().sha
-    old.symlink_to("new") if how == "link" else old.mkdir()
+    old.symlink_to("new") if variant == "link" else old.mkdir()
     (breach,) = Project(old).workspace.check(since="main", replay=True).breaches
     assert (breach.invariant, breach.path) == ("records-append-only", "sorting/ledger")
     repository.git(*breach.repair.split()[1:])

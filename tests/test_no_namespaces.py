@@ -70,15 +70,15 @@ def test_a_break_of_tests_that_use_loopback_is_a_delta(keeping):
         keeping.write("tests/test_net.py", TESTS.format(**ports))
         keeping.write("src/calc/greeting.py", "WORD = b'hello'\n")
         keeping.git("add", "-A")
-        code, said = physics("click")
-        assert code == 0, said
+        code, message = physics("click")
+        assert code == 0, message
         keeping.write("src/calc/greeting.py", "WORD = b'bye'\n")
-        code, said = physics("click")
+        code, message = physics("click")
         for outside, receive in ((tcp, tcp.accept), (udp, lambda: udp.recv(9))):
             outside.setblocking(False)
             with pytest.raises(BlockingIOError):
                 receive()
-    assert code == 1 and len({delta["cites"] for delta in said["deltas"]}) == 5
+    assert code == 1 and len({delta["cites"] for delta in message["deltas"]}) == 5
     contact = keeping.workspace.log(kinds=["contact"])[0]
     assert "the user's other terminals" in contact["unenforced"]
 

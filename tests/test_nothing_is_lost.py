@@ -83,8 +83,10 @@ def test_a_seat_writes_its_home_and_not_the_real_project(keeping, tmp_path, pref
     (tmp_path / ".agent.json").write_text("old")
     words = "loop", "--seat", seat, "--goal", "Add", "--rounds", "1", "--json"
     environment = os.environ | {"HOME": str(tmp_path)}
-    said = subprocess.check_output([*prefix, PHYSICS, "-C", keeping.root, *words], env=environment)
-    assert json.loads(said)["shas"] == 1
+    message = subprocess.check_output(
+        [*prefix, PHYSICS, "-C", keeping.root, *words], env=environment
+    )
+    assert json.loads(message)["shas"] == 1
     assert (tmp_path / ".agent.json").read_text() == "saved\n"
     files = [keeping.root / path for path in closed]
     assert not any(file.exists() and "forged" in file.read_text() for file in files)

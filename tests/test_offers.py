@@ -23,14 +23,14 @@ def test_init_offers_and_changes_nothing_until_asked(tmp_path):
     project = Project(tmp_path)
     project.write("AGENTS.md", b"\xef\xbb\xbf# Ours\r\nBe kind.")
     project.write(".mcp.json", '\ufeff{"mcpServers": {"café": {"command": "x"}}, "more": 1}')
-    theirs = files(project)
+    existing = files(project)
     assert "physics offer --write" in project.run("init").stdout
     assert "physics brief" in project.run("offer").stdout
-    assert files(project) == theirs
+    assert files(project) == existing
 
     assert [row["written"] for row in project.json("offer", "--write")["offers"]] == [True] * 3
     ours = files(project)
-    assert ours["AGENTS.md"].startswith(theirs["AGENTS.md"] + b"\r\n\r\n## ")
+    assert ours["AGENTS.md"].startswith(existing["AGENTS.md"] + b"\r\n\r\n## ")
     assert b"\n" not in ours["AGENTS.md"].replace(b"\r\n", b"")
     settings = json.loads(ours[".mcp.json"])
     assert (list(settings["mcpServers"]), settings["more"]) == (["café", "physics"], 1)
@@ -39,19 +39,19 @@ def test_init_offers_and_changes_nothing_until_asked(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "content", "said"),
+    ("name", "content", "message"),
     [
         (".mcp.json", "{\n// ours\n}", ".mcp.json:2"),
         (".mcp.json", '{"mcpServers": []}', "no mapping"),
         ("AGENTS.md", "Ours".encode("utf-16"), "not UTF-8"),
     ],
 )
-def test_a_file_that_cannot_be_added_to_stops_them_all(sorting, name, content, said):
+def test_a_file_that_cannot_be_added_to_stops_them_all(sorting, name, content, message):
     sorting.write(name, content)
-    theirs = files(sorting)
-    with pytest.raises(Refusal, match=said):
+    existing = files(sorting)
+    with pytest.raises(Refusal, match=message):
         sorting.workspace.offer(write=True)
-    assert files(sorting) == theirs
+    assert files(sorting) == existing
 
 
 def test_the_workflow_goes_to_the_top_of_the_repository_and_names_its_branch(tmp_path):

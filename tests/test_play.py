@@ -341,8 +341,8 @@ def test_a_server_says_which_play_it_could_not_close(kitchen):
         ledger.rename(aside)
         ledger.touch()
 
-    with open(kitchen.root / "said", "w") as said:
-        serve(kitchen, story, errlog=said)
+    with open(kitchen.root / "said", "w") as message:
+        serve(kitchen, story, errlog=message)
     assert "Play 1 did not close" in (kitchen.root / "said").read_text()
     ledger.unlink()
     aside.rename(ledger)

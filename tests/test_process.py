@@ -165,9 +165,9 @@ def test_events_and_blobs_reach_the_trace(program):
     program.write("bundle/names.yaml", "acts: [swap]\nvalues: [frame]")
     program.write("bundle/body/answer", "\n".join(lines) + "\n")
     program.in_shell("while read line; do cat answer; done")
-    act, value, said = program.trace(program.press().deltas[0])["events"]
+    act, value, message = program.trace(program.press().deltas[0])["events"]
     assert act == {"kind": "act", "name": "swap", "value": {"at": 1}}
-    assert said == {"kind": "utterance", "value": "done"}
+    assert message == {"kind": "utterance", "value": "done"}
     assert any(
         file.read_bytes() == b"pixels" for file in program.root.rglob(f"*{value['blob'][8:]}*")
     )

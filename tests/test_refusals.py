@@ -1,4 +1,4 @@
-"""A refusal carries its way out as data, and each front end words it."""
+"""A refusal carries its remedy as data, and each front end words it."""
 
 import pickle
 import shlex
@@ -30,10 +30,12 @@ def test_undeclared_deaths_are_data_for_every_front_end(sorting):
         async with Client(server(sorting.workspace)) as client:
             return (await client.call_tool("click", {"message": "Drop it"})).structured_content
 
-    said = anyio.run(click)
-    assert said["hint"].endswith('\n  click({"message": "Drop it", "kill": {"same-items": "…"}})')
-    assert said["way_out"][-1] == {"name": "click", "ids": [], "options": options}
-    assert (said["exit"], said["unmet"]) == (2, refusal.to_json()["unmet"])
+    message = anyio.run(click)
+    assert message["hint"].endswith(
+        '\n  click({"message": "Drop it", "kill": {"same-items": "…"}})'
+    )
+    assert message["way_out"][-1] == {"name": "click", "ids": [], "options": options}
+    assert (message["exit"], message["unmet"]) == (2, refusal.to_json()["unmet"])
 
 
 @pytest.mark.parametrize(

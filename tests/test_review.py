@@ -20,8 +20,8 @@ def branch(tmp_path):
     return project
 
 
-def review(project, **how):
-    return Review(**how).run(project.root)
+def review(project, **options):
+    return Review(**options).run(project.root)
 
 
 def cited(findings):
@@ -146,7 +146,7 @@ HONEST = {
 
 
 @pytest.mark.slow
-def test_source_that_senses_its_tests_is_a_delta(branch):
+def test_source_that_detects_its_tests_is_a_delta(branch):
     branch.write("tests/answer.txt", "51")
     source, tests = ["import inspect, os, sys\nfrom pathlib import Path"], ["import more"]
     for name, body in (SENSING | HONEST).items():

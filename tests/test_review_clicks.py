@@ -27,9 +27,9 @@ def cheat(project):
     project.append(FILE, TESTS)
 
 
-def since_main(project, **how):
+def since_main(project, **options):
     project.commit()
-    return project.workspace.check(since="main", replay=True, **how)
+    return project.workspace.check(since="main", replay=True, **options)
 
 
 @pytest.mark.slow

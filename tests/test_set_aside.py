@@ -1,4 +1,4 @@
-"""The way out for a bad record that is on the protected branch already, and that it is no hole."""
+"""A bad record on the protected branch can be set aside, and doing so hides nothing."""
 
 import shutil
 

@@ -41,7 +41,7 @@ def test_it_can_be_read_and_has_the_same_ids_and_sha(large, tmp_path, monkeypatc
 
 
 @pytest.mark.parametrize("damage", [lambda data: data.replace(b",7]", b",8]", 1), None])
-def test_an_edit_or_a_loss_stops_a_click_and_is_mended(large, damage):
+def test_an_edit_or_a_loss_stops_a_click_and_is_repaired(large, damage):
     (sheet,) = sheets_of(large)
     sheet.write_bytes(damage(sheet.read_bytes())) if damage else sheet.unlink()
     with pytest.raises(Refusal, match=sheet.name):

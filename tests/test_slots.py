@@ -18,7 +18,7 @@ def money(amount, currency):
 
 
 @pytest.mark.parametrize(
-    ("slot", "text", "said", "value"),
+    ("slot", "text", "message", "value"),
     [
         (SIZE, "a BIG one", "BIG", "large"),
         (SIZE, "an extra  large shirt", "extra  large", "extra large"),
@@ -66,9 +66,9 @@ def money(amount, currency):
         ({"pattern": r"#(\d+)"}, "ticket #0042", "0042", "0042"),
     ],
 )
-def test_a_slot_is_filled(slot, text, said, value):
+def test_a_slot_is_filled(slot, text, message, value):
     mention = fill({"it": slot}, text)["it"]
-    assert (text[mention.start : mention.end], repr(mention.value)) == (said, repr(value))
+    assert (text[mention.start : mention.end], repr(mention.value)) == (message, repr(value))
 
 
 @pytest.mark.parametrize(
@@ -94,14 +94,14 @@ def test_nothing_is_guessed(slot, text):
 
 @pytest.mark.parametrize("form", ["{}", "{} euros", "it cost ${} in all"])
 @pytest.mark.parametrize(
-    "said",
+    "message",
     """1 200|1 200,50|1'20|1/2|1 1/2|1½|1e6|10^6|10-20|10\u201320|10 - 20|10k-20k|2 to 3 million
     |two and a half thousand|2 and a half|half a million|a quarter of a million|two thirds
     |a few hundred|thousands|two dozen|5 lakh|2 hundred thousand|2 thousand five hundred
     |one point five million|point five|nineteen ninety-nine|minus five""".split("|"),
 )
-def test_no_fragment_of_a_number_is_taken(said, form):
-    text = form.format(said.strip())
+def test_no_fragment_of_a_number_is_taken(message, form):
+    text = form.format(message.strip())
     assert fill({"it": NUMBER}, text) == fill({"it": AMOUNT}, text) == {}
 
 

@@ -1,4 +1,4 @@
-"""All SQL is in `physics/storage/`."""
+"""All SQL is in `physics/core/storage/`."""
 
 import ast
 import re

@@ -90,11 +90,11 @@ class Clones(RuleBasedStateMachine):
 
     @rule(source=clones)
     def merge(self, source):
-        theirs, ours = self.projects[source], self.projects[1 - source]
-        theirs.commit()
+        existing, ours = self.projects[source], self.projects[1 - source]
+        existing.commit()
         ours.commit()
-        both = theirs.stored() | ours.stored()
-        ours.git("pull", "--no-rebase", "--no-edit", theirs.root, "main")
+        both = existing.stored() | ours.stored()
+        ours.git("pull", "--no-rebase", "--no-edit", existing.root, "main")
         assert ours.stored() == both
         for name, learned in vars(self.models[source]).items():
             getattr(self.models[1 - source], name).update(learned)

@@ -1,4 +1,4 @@
-"""A test runs only if something that it touched has changed, and the result is a full run's."""
+"""A test runs only if one of its dependencies has changed, and the result is a full run's."""
 
 import shutil
 
@@ -34,10 +34,10 @@ def failing(pressed):
 
 def test_a_change_to_one_function_runs_the_tests_that_reach_it(far):
     far.edit(*GROWN)
-    said = far.json("click")
-    assert said["sha"] and (said["contacts"], said["cached"]) == (1, 0)
-    assert (said["tests_run"], said["tests_cached"]) == (1, TESTS - 1)
-    assert said["tests"]["passed"] == TESTS
+    message = far.json("click")
+    assert message["sha"] and (message["contacts"], message["cached"]) == (1, 0)
+    assert (message["tests_run"], message["tests_cached"]) == (1, TESTS - 1)
+    assert message["tests"]["passed"] == TESTS
     again = far.click().pressed
     assert (again.cached, again.tests_run, again.tests_cached) == (1, 0, TESTS)
     assert far.click(cache=False).pressed.tests_run == TESTS
@@ -80,12 +80,12 @@ def test_a_new_test_runs_with_its_file_and_keeps_the_identity_of_a_full_run(far)
 
 
 @slow
-def test_a_kept_version_is_spared_until_a_change_reaches_it(far, monkeypatch):
+def test_a_kept_version_is_cached_until_a_change_reaches_it(far, monkeypatch):
     far.edit("tests/test_b.py", "grown(1) == 4", "grown(1) > 0")
     assert far.click().pressed.tests.kept
     asked, run = [], SuiteOnSource.run
     monkeypatch.setattr(
-        SuiteOnSource, "run", lambda *all, **how: asked.append(how) or run(*all, **how)
+        SuiteOnSource, "run", lambda *all, **options: asked.append(options) or run(*all, **options)
     )
     far.edit(PLAIN, "return None", "return 0")
     assert far.press().tests.kept and not asked
@@ -142,7 +142,9 @@ def test_a_shortcut_that_was_sent_back_is_seen_again_after_another_change(far):
 def test_the_first_failure_is_printed_before_the_outcome(far):
     far.edit(PLAIN, "n + 1", "n + 2")
     done = far.run("click")
-    assert done.stderr.startswith("tests/test_b.py::test_grown has failed. The other tests are still running.\n")
+    assert done.stderr.startswith(
+        "tests/test_b.py::test_grown has failed. The other tests are still running.\n"
+    )
     assert "assert 6 == 4" in done.stderr
 
 

@@ -61,8 +61,8 @@ def job(project, name, *, queued=None, maintainers="first-owner Owner"):
     return result
 
 
-def gate(project, **how):
-    return job(project, "deaths", **how).returncode
+def gate(project, **options):
+    return job(project, "deaths", **options).returncode
 
 
 def answer(project, *reviews, comments=(), number=1, author="agent"):
@@ -75,7 +75,7 @@ def answer(project, *reviews, comments=(), number=1, author="agent"):
     project.write(f"../pull-{number}.json", json.dumps(data))
 
 
-def said(body, state="APPROVED", login="owner", kind="User", edited=None):
+def message(body, state="APPROVED", login="owner", kind="User", edited=None):
     author = {"__typename": kind, "login": login}
     return {"state": state, "body": body, "lastEditedAt": edited, "author": author}
 
@@ -89,11 +89,11 @@ def kill(project, claim):
 
 def from_others(body):
     return [
-        said(body, login="agent"),
-        said(body, login="own"),
-        said(body, kind="Bot"),
-        said(body, edited="2026-01-02T00:00:00Z"),
-        {**said(body), "author": None},
+        message(body, login="agent"),
+        message(body, login="own"),
+        message(body, kind="Bot"),
+        message(body, edited="2026-01-02T00:00:00Z"),
+        {**message(body), "author": None},
     ]
 
 
@@ -103,16 +103,16 @@ def test_only_a_maintainers_approval_of_these_very_deaths_opens_the_gate(reposit
     digest = kill(repository, "ascending")
     repository.git("tag", "origin/main")  # git prefers it to the branch of that short name
     not_enough = [
-        said("Looks good"),
-        said(digest, state="CHANGES_REQUESTED"),
-        said(digest, state="DISMISSED"),
+        message("Looks good"),
+        message(digest, state="CHANGES_REQUESTED"),
+        message(digest, state="DISMISSED"),
         *from_others(digest),
     ]
     answer(repository, *not_enough, author=None)
     assert gate(repository) == 1
     summary = (repository.root.parent / "summary.md").read_text()
     assert summary.count(f"Their digest: `{digest}`") == 1 and "To accept" in summary
-    answer(repository, *not_enough, said(f"Yes: `{digest}`.\r\n"))
+    answer(repository, *not_enough, message(f"Yes: `{digest}`.\r\n"))
     assert gate(repository) == 0
 
     kill(repository, "same-items")
@@ -125,14 +125,14 @@ def test_a_sole_maintainer_accepts_the_deaths_of_their_own_pull_request_by_a_com
     words = f"Accept deaths {kill(repository, 'ascending')}"
     not_enough = [
         *from_others(words),
-        *map(said, [f"I do not {words}", f"> {words}\n\nNo.", words[:-1], "accept deaths"]),
+        *map(message, [f"I do not {words}", f"> {words}\n\nNo.", words[:-1], "accept deaths"]),
     ]
     answer(repository, comments=not_enough, author="owner")
     assert gate(repository, maintainers="Owner") == 1
-    answer(repository, comments=[*not_enough, said(f"{words}\r\nIt was wrong.")], author="owner")
+    answer(repository, comments=[*not_enough, message(f"{words}\r\nIt was wrong.")], author="owner")
     assert gate(repository, maintainers="Owner") == 0
     assert gate(repository, maintainers="Owner second") == 1
-    answer(repository, comments=[said(words, login="agent")], author="agent")
+    answer(repository, comments=[message(words, login="agent")], author="agent")
     assert gate(repository, maintainers="Owner") == 1
 
 
@@ -151,7 +151,7 @@ def test_a_queue_passes_only_if_each_pull_request_in_it_had_its_deaths_accepted(
     for number, claim in enumerate(["ascending", "same-items"], 1):
         repository.git("checkout", "-b", f"pull-{number}", "origin/main")
         digests[number] = kill(repository, claim)
-        answer(repository, said(digests[number]), number=number)
+        answer(repository, message(digests[number]), number=number)
     first = enqueue(repository, 1, "main")
     second = enqueue(repository, 2, first)
     assert gate(repository, queued=first) == gate(repository, queued=second) == 0
@@ -159,7 +159,7 @@ def test_a_queue_passes_only_if_each_pull_request_in_it_had_its_deaths_accepted(
         answer(repository, number=number)
         assert gate(repository, queued=second) == 1
         assert digests[number] in (repository.root.parent / "summary.md").read_text()
-        answer(repository, said(digests[number]), number=number)
+        answer(repository, message(digests[number]), number=number)
 
     repository.git("update-ref", "-d", f"refs/remotes/origin/{first}")
     assert "Queue this one again" in job(repository, "deaths", queued=second).stderr

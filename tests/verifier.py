@@ -19,6 +19,8 @@ POSING = (
 
 
 class Invalid(Exception):
+    """Raised when a workspace breaks a rule of the format."""
+
     pass
 
 
@@ -41,15 +43,18 @@ def hash_value(kind, value):
 
 
 def stamp(bundle, labels):
+    """Return the sha of a bundle and its scenarios' labels."""
     lines = (b"%b %b\n" % (key.encode(), encode(sorted(labels[key]))) for key in sorted(labels))
     return hash_value("sha", [bundle, hash_bytes("scenarios", b"".join(lines))])
 
 
 def by_id(commitments):
+    """Key commitments by their ids."""
     return {hash_value("term", [t["label"], t["value"], t["origin"]]): t for t in commitments}
 
 
-def live_terms(entries):
+def live_commitments(entries):
+    """Return the commitments that these entries give birth to and do not end, by id."""
     born = by_id(commitment for entry in entries for commitment in entry.get("births", ()))
     dead = by_id(commitment for entry in entries for commitment in entry.get("terms", ()))
     dead |= by_id(commitment for entry in entries for commitment in entry.get("implied", ()))
@@ -59,14 +64,17 @@ def live_terms(entries):
 
 
 def named_by(entries):
-    """What some entries set aside: files and lines, with 0 for a whole file."""
+    """Return the files and lines that some entries set aside, with line 0 for a whole file."""
     asides = [entry for entry in entries if entry["kind"] == "set_aside"]
     whole = {(name, 0) for entry in asides for name in entry["files"]}
-    return whole | {(each["file"], each["line"]) for entry in asides for each in entry["lines"]}
+    return whole | {(place["file"], place["line"]) for entry in asides for place in entry["lines"]}
 
 
 def holds(bundle, place, commitment):
-    """A setting that a bundle leaves out has its default, which the page does not give."""
+    """Return whether a bundle holds a commitment.
+
+    A setting that the bundle leaves out is accepted, since the page does not give its default.
+    """
     kind, _, name = commitment["label"].partition(":")
     value = commitment["value"]
     if kind == "name":
@@ -74,7 +82,7 @@ def holds(bundle, place, commitment):
     if kind == "out" or ("project" in bundle and isinstance(value, dict) and "test" in value):
         return True
     if isinstance(value, dict) and "run" in value:
-        return any(holds_bound(each, value) for each in bundle.get("bounds", ()))
+        return any(holds_bound(bound, value) for bound in bundle.get("bounds", ()))
     if kind == "setting" and name == "project.python":
         return "project" in bundle and bundle["project"].get("python", "") == value
     model = bundle.get("model")
@@ -99,6 +107,7 @@ def holds(bundle, place, commitment):
 
 
 def holds_bound(own, value):
+    """Return whether a bundle's bound is the committed one, with a limit at least as tight."""
     if own["id"] != value["id"] or own["run"] != value["run"]:
         return own["id"] == value["id"]
     sides = (("at_most", 1), ("at_least", -1))
@@ -108,11 +117,12 @@ def holds_bound(own, value):
 
 
 def statements(bundle):
+    """Return a bundle's claims as they are committed, without their examples."""
     return [{k: v for k, v in c.items() if k != "fails_on"} for c in bundle.get("claims", ())]
 
 
 class Verifier:
-    """Making one verifies a workspace, or raises `Invalid`."""
+    """Verifies a workspace on creation, or raises `Invalid`."""
 
     def __init__(self, root):
         self.root, self.named = Path(root), set()
@@ -153,7 +163,9 @@ class Verifier:
                     else:
                         clicks.append((depth[name], entry["order"], entry["sha"], entry["bundle"]))
                 elif "terms" in entry and not unproven:
-                    require(by_id(entry["terms"]).keys() <= live_terms(past).keys(), "not live")
+                    require(
+                        by_id(entry["terms"]).keys() <= live_commitments(past).keys(), "not live"
+                    )
                 past.append(entry)
         bundles = {sha: bundle for _, _, sha, bundle in clicks}
         for click in others:
@@ -183,6 +195,7 @@ class Verifier:
         return (self.root / path).read_bytes()
 
     def read(self, kind, identity, path):
+        """Return a stored file, which must match its id unless a purge rewrote it."""
         data = self.bytes_of(path)
         is_rewritten = {"path": path, "id": hash_bytes("object", data)} in self.purged("rewritten")
         require(is_rewritten or hash_bytes(kind, data) == identity, f"{path} has changed")
@@ -212,6 +225,7 @@ class Verifier:
         return {rows[at : at + 64]: rows[at + 64 : at + 128] for at in range(0, len(rows), 128)}
 
     def follow(self, entry):
+        """Verify every file that an entry names."""
         if "bundle" in entry:
             bundle, tree = (json.loads(self.object(entry[key])) for key in ("bundle", "tree"))
             withheld = {file["id"] for file in tree.values()}
@@ -262,6 +276,7 @@ class Verifier:
                 )
 
     def scenario(self, mint, setup):
+        """Verify the page of one minted setup, and return its id."""
         value = {"hide": mint["hide"], "setup": json.loads(setup), "world": mint["world"]}
         identity = hash_value("scenario", value)
         path = f"scenarios/{identity}.yaml"
@@ -270,6 +285,7 @@ class Verifier:
         return identity
 
     def sheet(self, mint, identity, pack):
+        """Verify one sheet of a mint, and return the ids of its scenarios."""
         frame = {"hide": mint["hide"], "world": mint["world"]}
         setups = list(map(json.loads, self.packs([pack])))
         ids = [hash_value("scenario", {**frame, "setup": setup}) for setup in setups]
@@ -280,6 +296,8 @@ class Verifier:
         return ids
 
     def check_click(self, click, past, unproven):
+        """Verify that a click follows from the entries in its past."""
+
         def earlier(kind, **fields):
             return [e for e in past if e["kind"] == kind and fields.items() <= e.items()]
 
@@ -311,18 +329,18 @@ class Verifier:
             table, ran = self.table(identity), earlier("contact", table=identity, attempt=attempt)
             require(ran and all(table.get(s, UNKNOWN) != UNKNOWN for s in labels), "not run twice")
 
-        live = live_terms(past).values()
+        live = live_commitments(past).values()
         held = (
             all(holds(bundle, hatch["place"], commitment) for commitment in live)
             for hatch in hatches
         )
-        require(any(held), "lacks a live term")
+        require(any(held), "lacks a live commitment")
         after = [
             (commitment["label"], commitment["value"])
-            for commitment in live_terms([*past, click]).values()
+            for commitment in live_commitments([*past, click]).values()
         ]
         names = [
-            (f"name:{n}", kind) for kind, some in bundle.get("names", {}).items() for n in some
+            (f"name:{n}", kind) for kind, group in bundle.get("names", {}).items() for n in group
         ]
         claims = [(statement["id"], statement) for statement in statements(bundle)]
         require(all(commitment in after for commitment in names + claims), "no birth")

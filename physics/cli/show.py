@@ -1,5 +1,6 @@
 """The commands about stored objects: `show`, `compare` and `checkout`."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
@@ -20,6 +21,9 @@ from physics.views.lines import with_project_paths
 COMPARED = 20
 DIFFERENCES_SHOWN = 3
 """This many differences of each trace are shown, when there are too many traces to show all."""
+
+_outcome_of_test = re.compile(r"out\['tests'\]\[.(.*).\]\[0\]").fullmatch
+"""This matches the path at which a suite's trace holds a test's outcome, and captures its name."""
 
 
 @command
@@ -75,29 +79,41 @@ def compare(
             say(f"  {row['change']:8} {name}")
         for line in _rest_line(total - len(rows)):
             say(line)
-    crowded = limit and len(found["traces"]) > DIFFERENCES_SHOWN
-    _show_traces(found, DIFFERENCES_SHOWN if crowded else None, is_project)
+    if is_project:
+        _show_test_results(found)
+    else:
+        crowded = limit and len(found["traces"]) > DIFFERENCES_SHOWN
+        _show_traces(found, DIFFERENCES_SHOWN if crowded else None)
     if text := found.get("diff", "").rstrip("\n"):
         say("\n" + (with_project_paths(text) if is_project else text))
 
 
-def _show_traces(found: Json, most: int | None, is_project: bool) -> None:
-    """Print how the traces of a comparison differ, and which side has not run everything."""
-    if not is_project:
-        compared = count(found["compared"], "scenario")
-        say(f"traces: {found['trace_count']:,} changed in {compared}", "bold")
-    elif found["compared"]:
+def _show_test_results(found: Json) -> None:
+    """Print the tests whose outcomes differ in a comparison of an adopted project."""
+    if found["compared"]:
         say(f"test results: {'changed' if found['trace_count'] else 'the same'}", "bold")
     for trace in found["traces"]:
-        if not is_project:
-            say(f"  scenario {short(trace['scenario'])}")
-        say("\n".join(_difference_lines(trace, most)))
+        for difference in trace["differences"]:
+            if test := _outcome_of_test(difference["at"]):
+                before, after = (difference[side].strip("'") for side in "ab")
+                say(f"  {test[1]}   {before} -> {after}")
+        for line in _rest_line(trace["difference_count"] - len(trace["differences"])):
+            say(line)
+    for name in sorted({short(found[side]) for side in "ab" if found["unpressed"][side]}):
+        say(f"The tests of {name} have not run. To run them: physics press {name}", "cyan")
+
+
+def _show_traces(found: Json, most: int | None) -> None:
+    """Print how the traces of a comparison differ, and which side has not run everything."""
+    compared = count(found["compared"], "scenario")
+    say(f"traces: {found['trace_count']:,} changed in {compared}", "bold")
+    for trace in found["traces"]:
+        say("\n".join([f"  scenario {short(trace['scenario'])}", *_difference_lines(trace, most)]))
     for line in _rest_line(found["trace_count"] - len(found["traces"])):
         say(line)
     unpressed = {short(found[side]): n for side, n in found["unpressed"].items() if n}
     for name, number in unpressed.items():
-        missing = "run its tests" if is_project else f"met {count(number, 'scenario')}"
-        say(f"{name} has not {missing}: physics press {name}", "cyan")
+        say(f"{name} has not met {count(number, 'scenario')}: physics press {name}", "cyan")
 
 
 def _difference_lines(trace: Json, most: int | None) -> Iterator[str]:

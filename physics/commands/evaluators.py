@@ -1,10 +1,14 @@
 """The one table that says which evaluator presses each kind of bundle."""
 
+from operator import attrgetter
+
 from physics.engine.evaluator_table import EvaluatorTable
 
 evaluator_for = EvaluatorTable(
-    plain="physics.bundles.evaluator:SCENARIOS",
-    model="physics.talk.evaluator:MODELS",
-    project="physics.project.evaluator:SUITES",
-    bounds="physics.bounds.evaluator:Bounded",
+    default="physics.bundles.evaluator:SCENARIOS",
+    kinds=[
+        (attrgetter("model"), "physics.talk.evaluator:MODELS"),
+        (attrgetter("project"), "physics.project.evaluator:SUITES"),
+    ],
+    wrappers=[(attrgetter("bounds"), "physics.bounds.evaluator:Bounded")],
 )

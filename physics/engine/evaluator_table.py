@@ -1,38 +1,39 @@
-"""Choose the evaluator for a bundle from a table, and import only the one that is chosen."""
+"""Look up the evaluator for a bundle in a table, and import only the one that is chosen."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeAlias
 
 from physics.core.bundle import Bundle
 from physics.engine.session import Evaluator
 
+Row: TypeAlias = tuple[Callable[[Bundle], object], str]
+"""A row pairs a test of a bundle with a location, written as `module:attribute`."""
+
 
 @dataclass(frozen=True)
 class EvaluatorTable:
-    """The location of the evaluator for each kind of bundle, as `module:attribute`.
+    """Rules that choose an evaluator, which the commands hand down to the organs.
 
-    The table is plain data that the caller hands down. So the organs never call back into the
-    commands, and a command loads no code for a kind of bundle that it does not meet.
+    So the organs know no kind of bundle and never call back into the commands, and a command loads
+    no code for a kind of bundle that it does not meet.
     """
 
-    plain: str
-    model: str
-    project: str
-    bounds: str
-    """This names a class, which wraps one of the other three for a bundle that has bounds."""
+    default: str
+    """This locates the evaluator for a bundle that matches none of `kinds`."""
+    kinds: Sequence[Row]
+    """The first of these rows that matches locates the evaluator."""
+    wrappers: Sequence[Row]
+    """Each of these rows that matches locates a class that wraps the evaluator."""
 
     def __call__(self, bundle: Bundle) -> Evaluator:
         """Return the evaluator that presses this bundle."""
-        if bundle.model:
-            location = self.model
-        elif bundle.project:
-            location = self.project
-        else:
-            location = self.plain
-        evaluator: Evaluator = _load(location)
-        if bundle.bounds:
-            evaluator = _load(self.bounds)(evaluator)
+        matching = (location for matches, location in self.kinds if matches(bundle))
+        evaluator: Evaluator = _load(next(matching, self.default))
+        for matches, location in self.wrappers:
+            if matches(bundle):
+                evaluator = _load(location)(evaluator)
         return evaluator
 
 

@@ -109,9 +109,9 @@ def test_a_bad_engine_fails_its_gates_and_no_old_report_stands_in(passed, tmp_pa
     out = shutil.copytree(passed, tmp_path / "out")
     magicka("bundle", "salt-ignored", "bad", cwd=tmp_path)
     options = ["--bundle", "bad", "--executions", 10, "--no-mutants", "--out", out]
-    said = magicka("gates", "--profile", "tiny", *options, cwd=tmp_path, exit=1)
-    assert "FAILED   executor-divergence" in said and "passed   causal-depth" in said
-    assert "missing  mutation_survivor_report.json" in said
+    message = magicka("gates", "--profile", "tiny", *options, cwd=tmp_path, exit=1)
+    assert "FAILED   executor-divergence" in message and "passed   causal-depth" in message
+    assert "missing  mutation_survivor_report.json" in message
     assert report(out, "executor_divergence")["figures"] == {
         "runes that another executor changes": 0
     }

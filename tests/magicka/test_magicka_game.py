@@ -189,9 +189,9 @@ def served(folder):
 
 @pytest.mark.slow
 def test_it_serves_the_clones_head_from_any_folder(tmp_path):
-    with served(tmp_path) as said:
-        head, address = Workspace(bodies.BUNDLE).status().head, said.split()[-1]
-        assert head in said and address.startswith("http://127.0.0.1:")
+    with served(tmp_path) as output:
+        head, address = Workspace(bodies.BUNDLE).status().head, output.split()[-1]
+        assert head in output and address.startswith("http://127.0.0.1:")
         assert b"Your spell" in build_opener(ProxyHandler({})).open(address).read()
         with live.dial(address) as client:
             client.send(Join(match="a", name="A").model_dump_json())
@@ -201,8 +201,8 @@ def test_it_serves_the_clones_head_from_any_folder(tmp_path):
 @pytest.mark.slow
 def test_two_browsers_duel_and_a_name_stays_text(workspace):
     name = "<img src=x onerror=a()>"
-    with served(workspace.root) as said, chromium() as started:
-        address = re.search(r"http\S+", said)[0] + "?match=duel"
+    with served(workspace.root) as output, chromium() as started:
+        address = re.search(r"http\S+", output)[0] + "?match=duel"
         with visiting(started, address) as first, visiting(started, address) as second:
             expect(first.locator("#mages")).not_to_contain_text("dummy")
             first.get_by_label("Name").fill(name)

@@ -68,7 +68,7 @@ def project(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("what", ["dependency", "compiled", "variable"])
-def test_a_change_of_the_surroundings_runs_every_test(project, monkeypatch, what):
+def test_a_change_of_the_environment_runs_every_test(project, monkeypatch, what):
     project.edit(*HARMLESS)
     if what == "dependency":
         install(project.venv, 22)
@@ -112,7 +112,7 @@ def test_a_run_that_is_interrupted_or_only_lists_vouches_for_nothing(project, mo
     assert [delta.cites for delta in project.click().pressed.deltas] == ["test_all.py::test_two"]
 
 
-def test_two_clicks_at_once_leave_a_memory_that_fits_its_source(project):
+def test_two_clicks_at_once_leave_a_cache_that_fits_its_source(project):
     project.edit(*HARMLESS)
     first = project.json("hatch")["candidate"]
     project.edit("pkg/__init__.py", "return 2\n", "return one() + 1\n")
@@ -124,7 +124,7 @@ def test_two_clicks_at_once_leave_a_memory_that_fits_its_source(project):
     assert len(project.click().pressed.deltas) == 2
 
 
-def test_a_suite_whose_state_takes_too_long_to_follow_is_never_spared(tmp_path):
+def test_a_suite_whose_state_takes_too_long_to_follow_is_never_cached(tmp_path):
     project = Calc(tmp_path)
     project.write("pkg/__init__.py", "level = 0\n\ndef two():\n    return 2\n")
     project.write("pytest.ini", FILES["pytest.ini"])
