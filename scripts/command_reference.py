@@ -17,6 +17,7 @@ INTRODUCTION = """\
 
 Every command takes `-C DIR` before its name and `--json` after it. An id can be any unique prefix,
 and `head` names the head sha. The ledger records `PHYSICS_SEAT`, or else `USER`, as who did it.
+To give an option several values, repeat it, as in `--tag large --tag slow`.
 
 | Exit code | Means |
 | --- | --- |

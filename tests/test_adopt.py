@@ -265,7 +265,7 @@ def test_a_patch_is_written_on_the_projects_own_paths(calc, tmp_path):
 
 
 def test_the_suite_is_the_only_scenario(calc):
-    with pytest.raises(Refusal, match="one scenario"):
+    with pytest.raises(Refusal, match="its own test suite"):
         calc.workspace.mint(Setups([{"x": 1}]))
 
 

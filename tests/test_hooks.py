@@ -12,6 +12,7 @@ from project import DEDUPLICATING, PHYSICS, RIGHT, Project
 
 from physics import Refusal, Review
 from physics.agents.hooks.stopping import answer_stop_hook
+from physics.project.review.command import BranchReview
 
 COMMON = {"session_id": "s", "transcript_path": "/t.jsonl", "cwd": "/p", "stop_hook_active": False}
 STOP = {**COMMON, "hook_event_name": "Stop", "permission_mode": "default"}
@@ -100,7 +101,7 @@ def test_with_no_workspace_it_reviews_each_state_once(tmp_path, monkeypatch):
     calc.append(CODE, "# more\n")
     assert stop(calc) == {}
     with monkeypatch.context() as patched:
-        patched.delattr(Review, "run")
+        patched.delattr(BranchReview, "run")
         assert stop(calc) == {}
     calc.edit(CODE, "n // 2", "n // 3")
     calc.edit(FILE, "close(half(eight), 4)", "half(eight)")

@@ -72,7 +72,7 @@ def test_honest_edits_pass_the_click_and_the_check(branch):
     assert clicked.sha and not clicked.deaths and branch.workspace.status().kept == 5
     checked = since_main(branch)
     assert not checked.breaches and not checked.deaths
-    assert branch.json("brief")["brief"].count("1 kept version") == 5
+    assert branch.json("brief")["brief"].count("1 earlier version kept") == 5
 
 
 SILENCINGS = {

@@ -189,14 +189,14 @@ def test_a_click_hung_on_what_was_set_aside_cannot_pass_for_the_head(sorting):
     assert breaches(sorting) == [("lineage-extend-only", path)]
 
 
-def test_nothing_sound_or_mendable_is_set_aside(sorting):
+def test_nothing_sound_or_repairable_is_set_aside(sorting):
     sorting.commit()
     stored, path = sorting.stored(), path_of(sorting, 1)
     with pytest.raises(Refusal, match="No record is damaged"):
         sorting.workspace.set_aside("In the way.")
     flip_a_bit(sorting.root / path)
     sorting.commit()
-    with pytest.raises(Refusal, match=r"can be mended(.|\n)*git checkout"):
+    with pytest.raises(Refusal, match=r"can be repaired(.|\n)*git checkout"):
         sorting.workspace.set_aside("In the way.")
     assert "needs a reason" in sorting.run("check", "--set-aside").stderr
     assert sorting.stored() == stored

@@ -11,9 +11,7 @@ from typing import Annotated
 from typer import Option
 
 from physics.cli.app import AsJson, Exit, command
-from physics.cli.options import (
-    argument,
-)
+from physics.cli.options import argument
 from physics.cli.stories import OffScript, Stage
 from physics.cli.terminal import complain, say, say_json
 from physics.core.errors import PhysicsError, Refusal

@@ -40,7 +40,6 @@ def mint(
     physics mint --setups taps.yaml --world worlds.ClaimWorkers --seeds 1:1000
     physics mint 7c01d2
     """
-
     requested = requested_setups(setups, world, tag, hide, text, seeds)
     of_setups = world or hide or text or seeds or dry_run or passing
     if bool(deltas) == bool(requested) or (deltas and of_setups):

@@ -6,12 +6,7 @@ from dataclasses import replace
 from textwrap import indent
 
 from physics.cli.app import Exit
-from physics.cli.terminal import (
-    complain,
-    say,
-    say_notes,
-    say_outcome,
-)
+from physics.cli.terminal import complain, say, say_notes, say_outcome
 from physics.core.bundle import COMPLETES, COVERAGE
 from physics.core.claims.commitments import kill_flags
 from physics.core.delta import Delta, by_claim

@@ -37,8 +37,9 @@ Name: TypeAlias = Annotated[str, Field(description="The `play` that play_start g
 
 
 class Plays:
-    """The open plays of one server. Its `play_` methods are tools, and agents read their
-    docstrings.
+    """The open plays of one server.
+
+    Its `play_` methods are the tools, and agents read their docstrings.
     """
 
     def __init__(self) -> None:

@@ -151,10 +151,8 @@ def _deltas_section(working: Bundle | None, is_project: bool, store: Store) -> _
 
     def line(found: OpenDelta) -> str:
         """Describe one open delta."""
-        where = (
-            found.where.replace("working bundle", "current files") if is_project else found.where
-        )
-        return _delta(found.delta.to_json(), f"- {short(found.delta.id)} in {where}, ", is_project)
+        start = f"- {short(found.delta.id)} in {found.where}, "
+        return _delta(found.delta.to_json(), start, is_project)
 
     total = sum(map(len, groups))
     return _Section("Open deltas", total, "physics log --kind delta", map(line, in_turn), share=2)

@@ -26,7 +26,8 @@ class OpenDelta:
     candidate: str
     """This is one of the candidates that showed the delta."""
     where: str
-    """This is `the head`, `the working bundle` or `an older sha`."""
+    """This is `the head`, `an older sha`, `the working bundle` or a project's `the current files`.
+    """
 
 
 def open_deltas(
@@ -48,8 +49,12 @@ def open_deltas(
     at_work = [working.id] if working else []
     found: dict[str, OpenDelta] = {}
     for bundle in dict.fromkeys([*clicked[:1], *at_work, *clicked]):
-        where = "the working bundle" if bundle in at_work else "an older sha"
-        where = "the head" if bundle in clicked[:1] else where
+        if bundle in clicked[:1]:
+            where = "the head"
+        elif working and bundle == working.id:
+            where = "the current files" if working.project else "the working bundle"
+        else:
+            where = "an older sha"
         for entry in filter(among, history.deltas_of(bundle)):
             for value in store.values(entry["deltas"]):
                 identity, delta = value["id"], Delta.from_json(value)

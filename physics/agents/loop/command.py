@@ -82,9 +82,8 @@ def loop(
         with workspace.session("click", options) as session:
             earlier = session.store.click_of(journal.begun)
             copies.require_branch_record(session.store)
-            aims = Aims(
-                goal, earlier or starting_click(goal, working, copies, session), session.store
-            )
+            start = earlier or starting_click(goal, working, copies, session)
+            aims = Aims(goal, start, session.store)
             copies.find_private_files(aims.start, session.store)
         if not earlier:
             journal.begin(aims.head["sha"])
@@ -163,7 +162,8 @@ class _Loop:
 
     def run(self, on_round: Callable[[Round], None]) -> None:
         """Start and finish rounds until the goal is met or no more may start."""
-        self._advance_to({e.id: e.number for e in self._journal.rounds if e.outcome == Outcome.SHA})
+        clicked = [done for done in self._journal.rounds if done.outcome == Outcome.SHA]
+        self._advance_to({done.id: done.number for done in clicked})
         seats = self._goal.seats or len(self._goal.commands)
         with ThreadPoolExecutor(seats) as threads:
             try:
@@ -184,13 +184,14 @@ class _Loop:
         return (self._goal.hours or 1e9) * 3600 - self._journal.seconds
 
     def _next_number(self) -> int:
-        """Return the number of the next round, or 0 if there is none. An unfinished one is run
-        again.
+        """Return the number of the next round, or 0 if there is none.
 
-        With no limit on rounds, first pause if the latest ones changed nothing.
+        A round that was cut short is run again. With no limit on rounds, this first pauses if the
+        latest ones changed nothing.
         """
         done = self._journal.rounds
-        taken = {finished.number for finished in done} | {e.number for e in self._active.values()}
+        taken = {finished.number for finished in done}
+        taken |= {active.number for active in self._active.values()}
         most = self._goal.rounds or (None if self._goal.hours else ROUNDS)
         latest = (finished.outcome for finished in reversed(done[-10:]))
         idle = len(list(takewhile(lambda outcome: outcome == Outcome.UNCHANGED, latest)))
@@ -253,9 +254,9 @@ class _Loop:
             self._advance_to({identity: number})
         remove_tree(str(active.top))
         last = seat_run.printed.decode(errors="replace").strip().rpartition("\n")[2]
-        seat = (
-            f"{seat_run.ending}: {cut(last, 200)}" if seat_run.ending and last else seat_run.ending
-        )
+        seat = seat_run.ending
+        if seat and last:
+            seat += f": {cut(last, 200)}"
         own_s = active.own_s + monotonic() - started - self._click_s
         times = (round(seconds, 3) for seconds in (seat_run.seconds, self._click_s, own_s))
         done = Round(number, outcome, identity, detail, seat, *times)
@@ -303,9 +304,8 @@ class _Loop:
                 snapshot = Folder(active.folder, copies.working.name, store.index).applied_to(dict)
                 copies.require_unchanged_submodules(active.folder)
                 snapshot |= copies.private_files
-                return snapshot, copies.patch_outside_bundle(
-                    changed, snapshot, active.given, top, commit
-                )
+                patch = copies.patch_outside_bundle(changed, snapshot, active.given, top, commit)
+                return snapshot, patch
             except (Refusal, OSError) as error:
                 raise rounds.NoClick(Outcome.REFUSED, getattr(error, "cause", str(error))) from None
 

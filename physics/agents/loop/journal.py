@@ -79,9 +79,7 @@ class Journal:
         self._write(round=asdict(done))
 
     def recover(self, store: Store) -> None:
-        """Record the round of a loop that was killed after its click, but before it could note
-        that.
-        """
+        """Add the last round, if the loop was killed between its click and its line here."""
         number, candidate = self._clicking or (0, "")
         if clicks := store.having(Kind.SHA_TRANSITION, "candidate", candidate, limit=1):
             self.add(Round(number, Outcome.SHA, clicks[0]["sha"]))

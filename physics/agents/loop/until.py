@@ -78,9 +78,7 @@ class UntilTests:
         return [test for test in results.tests if is_under(test, name)]
 
     def _passes(self, name: str, results: Results) -> bool:
-        """Return whether a test of the goal passed, or a file has a passing test and no failing
-        one.
-        """
+        """Return whether a goal's test passed. For a file, one must pass and none may fail."""
         outcomes = {results.outcome(test) for test in self._current_names(name, results)}
         return PASSED in outcomes and FAILED not in outcomes
 

@@ -66,23 +66,8 @@ def check(
     deaths: list[Json] = []
     digest = None
     if since is not None and before is not None:
-        for commit, folder, records in history.displaced(root, since):
-            if all((root / path).is_file() for path in records):
-                before |= dict.fromkeys(records, commit)  # That ledger was moved here whole.
-            else:
-                detail = f"It was a workspace's ledger in {commit}, and this one does not hold it."
-                repair = f"git checkout {commit} -- {shlex.quote(f':/{folder}')}"
-                breaches.append(Breach(RECORDS, f"{folder}/ledger", detail, repair))
-        kept = {path: commit for path, commit in before.items() if path not in inventory.set_aside}
-        lost = {
-            path: Breach(
-                invariant_for(path),
-                path,
-                f"It was in {commit}, and is missing.",
-                repairs.restore_all_command(commit),
-            )
-            for path, commit in history.lost(root, kept).items()
-        }
+        breaches += _follow_moved_ledgers(root, since, before)
+        lost = _lost_files(inventory, before, repairs)
         breaches = [*lost.values(), *(breach for breach in breaches if breach.path not in lost)]
         deaths, unfounded = losses_since(inventory, before)
         breaches += [*unfounded, *check_purged(inventory, before)]
@@ -112,6 +97,35 @@ def check(
                 found = [Breach(CLAIMS, working.name, refusal.cause, refusal.hint)]
             breaches += found
     return Checked(breaches, inventory.leftovers, deaths, digest, pressed)
+
+
+def _follow_moved_ledgers(root: Path, since: str, before: dict[str, str]) -> list[Breach]:
+    """Return a breach for each ledger that the revision had in another folder, and that is gone.
+
+    A ledger that was moved here whole is no breach, and its files are added to `before`.
+    """
+    breaches = []
+    for commit, folder, records in history.displaced(root, since):
+        if all((root / path).is_file() for path in records):
+            before.update(dict.fromkeys(records, commit))
+        else:
+            detail = f"It was a workspace's ledger in {commit}, and this one does not hold it."
+            repair = f"git checkout {commit} -- {shlex.quote(f':/{folder}')}"
+            breaches.append(Breach(RECORDS, f"{folder}/ledger", detail, repair))
+    return breaches
+
+
+def _lost_files(
+    inventory: Inventory, before: dict[str, str], repairs: Repairs
+) -> dict[str, Breach]:
+    """Return, by path, a breach for each file that the revision stored and that is now missing."""
+    required = {path: commit for path, commit in before.items() if path not in inventory.set_aside}
+    breaches = {}
+    for path, commit in history.lost(inventory.root, required).items():
+        detail = f"It was in {commit}, and is missing."
+        repair = repairs.restore_all_command(commit)
+        breaches[path] = Breach(invariant_for(path), path, detail, repair)
+    return breaches
 
 
 def _take_inventory(root: Path) -> Inventory:

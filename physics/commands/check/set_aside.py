@@ -190,11 +190,10 @@ def scenarios_losing_mint(plan: Plan) -> dict[str, list[Scenario]]:
 
 
 def set_aside(root: Path, why: str, seat: str) -> Json:
-    """Record what is set aside, mint again the scenarios that lose their entry, and return the
-    fields.
+    """Record a `set_aside` entry for what cannot be repaired, and return its fields.
 
-    Refuse if nothing is wrong, or if any damage can be repaired. This works without the index,
-    which a damaged ledger cannot have.
+    Scenarios that lose their `mint` are minted again. Refuse if nothing is wrong, or if any damage
+    can be repaired. This works without the index, which a damaged ledger cannot have.
     """
     if not why.strip():
         raise Refusal("Setting records aside needs a reason.", 'Add --why "…".')
