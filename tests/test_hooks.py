@@ -11,7 +11,8 @@ from adopted import CODE, FILE, Calc
 from project import DEDUPLICATING, PHYSICS, RIGHT, Project
 
 from physics import Refusal, Review
-from physics.agents.hooks.stopping import at_a_stop
+from physics.agents.hooks.stopping import answer_stop_hook
+from physics.project.review.command import BranchReview
 
 COMMON = {"session_id": "s", "transcript_path": "/t.jsonl", "cwd": "/p", "stop_hook_active": False}
 STOP = {**COMMON, "hook_event_name": "Stop", "permission_mode": "default"}
@@ -28,27 +29,30 @@ PAYLOADS = {
     "cursor": {"conversation_id": "s", "status": "completed", "loop_count": 0},
 }
 SETTINGS = {
-    "claude": (".claude/settings.json", lambda its: its["Stop"][-1]["hooks"][0]["command"]),
-    "codex": (".codex/hooks.json", lambda its: its["Stop"][0]["hooks"][0]["command"]),
-    "gemini": (".gemini/settings.json", lambda its: its["AfterAgent"][0]["hooks"][0]["command"]),
-    "copilot": (".github/hooks/physics.json", lambda its: its["agentStop"][0]["bash"]),
-    "cursor": (".cursor/hooks.json", lambda its: its["stop"][0]["command"]),
+    "claude": (".claude/settings.json", lambda hooks: hooks["Stop"][-1]["hooks"][0]["command"]),
+    "codex": (".codex/hooks.json", lambda hooks: hooks["Stop"][0]["hooks"][0]["command"]),
+    "gemini": (
+        ".gemini/settings.json",
+        lambda hooks: hooks["AfterAgent"][0]["hooks"][0]["command"],
+    ),
+    "copilot": (".github/hooks/physics.json", lambda hooks: hooks["agentStop"][0]["bash"]),
+    "cursor": (".cursor/hooks.json", lambda hooks: hooks["stop"][0]["command"]),
 }
 
 
 def stop(project, agent="claude", times=0, **more):
     again = {"loop_count": times} if agent == "cursor" else {"stop_hook_active": times > 0}
-    return at_a_stop(agent, PAYLOADS[agent] | again | more, project.root)
+    return answer_stop_hook(agent, PAYLOADS[agent] | again | more, project.root)
 
 
 def shell(command, folder, given=""):
     variables = {**os.environ, "PATH": f"{Path(PHYSICS).parent}:{os.environ['PATH']}"}
-    how = {"capture_output": True, "text": True, "input": given, "env": variables}
-    return subprocess.run(command, shell=True, cwd=folder, **how)
+    options = {"capture_output": True, "text": True, "input": given, "env": variables}
+    return subprocess.run(command, shell=True, cwd=folder, **options)
 
 
 @pytest.mark.slow
-def test_each_agent_is_sent_back_once_in_its_own_terms(sorting, tmp_path):
+def test_each_agent_is_sent_back_once_in_its_own_format(sorting, tmp_path):
     top = Project(tmp_path)
     top.commit()
     sorting.workspace.offer("hooks", write=True)
@@ -97,7 +101,7 @@ def test_with_no_workspace_it_reviews_each_state_once(tmp_path, monkeypatch):
     calc.append(CODE, "# more\n")
     assert stop(calc) == {}
     with monkeypatch.context() as patched:
-        patched.delattr(Review, "run")
+        patched.delattr(BranchReview, "run")
         assert stop(calc) == {}
     calc.edit(CODE, "n // 2", "n // 3")
     calc.edit(FILE, "close(half(eight), 4)", "half(eight)")
@@ -116,9 +120,9 @@ def test_where_it_cannot_run_the_user_is_told(tmp_path):
 
 
 def test_settings_are_kept_and_no_workspace_is_needed(tmp_path):
-    project, theirs = Project(tmp_path), {"hooks": [{"type": "command", "command": "say é"}]}
+    project, existing = Project(tmp_path), {"hooks": [{"type": "command", "command": "say é"}]}
     project.commit()
-    settings = {"model": "m", "hooks": {"Stop": [theirs], "PreToolUse": []}}
+    settings = {"model": "m", "hooks": {"Stop": [existing], "PreToolUse": []}}
     file = project.write(SETTINGS["claude"][0], json.dumps(settings, indent=4))
     assert all(row["written"] for row in project.json("offer", "hooks", "--write")["offers"])
     written = json.loads(file.read_text())

@@ -75,7 +75,7 @@ def test_check_sees_that_other_statements_imply_nothing(keeping):
     assert keeping.click().sha
     forge_an_implication(keeping)
     (breach,) = keeping.workspace.check().breaches
-    assert f"nothing that it bears implies {HALF}" in breach.detail
+    assert f"none of its new claims implies {HALF}" in breach.detail
 
 
 @pytest.mark.slow

@@ -17,12 +17,12 @@ from playwright.sync_api import expect
 from project import PHYSICS, RIGHT, Project
 
 from physics import Goal, Refusal
-from physics.agents.loop.seats import sit
+from physics.agents.loop.seats import run_seat
 
 pytestmark = pytest.mark.slow
 
 BODY = "body/sorter.py"
-MEND = f"sed -i '0,/# TODO/{{//d}}' {BODY}"
+FIX = f"sed -i '0,/# TODO/{{//d}}' {BODY}"
 BREAK = f"sed -i 's/sorted/list/' {BODY}"
 COMMIT = "git -c user.name=seat -c user.email=seat@example.invalid commit -qam"
 WHO = {f"GIT_{r}_{k}": "test" for r in ("AUTHOR", "COMMITTER") for k in ("NAME", "EMAIL")}
@@ -66,8 +66,8 @@ def test_each_way_to_fail_costs_one_round_and_the_rest_is_a_branch(todos, tmp_pa
         "echo Theirs > ../README.md",
         "sed -i /same-items/,+2d claims.yaml",
         "sed -i s/TODO/DONE/ bundle.yaml",
-        f"cat > {tmp_path}/brief; {MEND}; {COMMIT} 'Do one'",
-        f"{MEND}; {MEND}",
+        f"cat > {tmp_path}/brief; {FIX}; {COMMIT} 'Do one'",
+        f"{FIX}; {FIX}",
     )
     goal = Goal("Tidy up", [seat], lower=["todos"], round_s=2)
     looped = todos.workspace.loop(goal)
@@ -108,7 +108,7 @@ def test_each_way_to_fail_costs_one_round_and_the_rest_is_a_branch(todos, tmp_pa
 
 def test_seats_at_once_are_merged_unless_their_lines_meet(todos, tmp_path):
     together = f"touch {tmp_path}/$PHYSICS_ROUND; until [ -e {tmp_path}/3 ]; do sleep .05; done"
-    edits = by_round(MEND, *(f"echo '# {word}' >> {BODY}" for word in ("one", "other")))
+    edits = by_round(FIX, *(f"echo '# {word}' >> {BODY}" for word in ("one", "other")))
     looped = todos.workspace.loop(Goal("Tidy", [f"{together}; {edits}"], seats=3, rounds=3))
     assert sorted(outcomes(looped)) == ["conflict", "sha", "sha"] and looped.reached is None
     text = todos.git("show", f"{looped.branch}:bundle/{BODY}").stdout
@@ -117,8 +117,8 @@ def test_seats_at_once_are_merged_unless_their_lines_meet(todos, tmp_path):
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_the_same_command_goes_on_after_a_kill(todos, tmp_path, ending):
-    hang = f"[ -e {tmp_path}/pid ] || {{ sleep 600 & echo $! > {tmp_path}/pid; wait; }}; {MEND}"
-    words = ["loop", "--seat", by_round(MEND, hang, BREAK), "--goal", "Tidy", "--rounds", "3"]
+    hang = f"[ -e {tmp_path}/pid ] || {{ sleep 600 & echo $! > {tmp_path}/pid; wait; }}; {FIX}"
+    words = ["loop", "--seat", by_round(FIX, hang, BREAK), "--goal", "Tidy", "--rounds", "3"]
     with subprocess.Popen([PHYSICS, *words], cwd=todos.root, stdout=subprocess.DEVNULL) as first:
         while not ((tmp_path / "pid").exists() and (pid := (tmp_path / "pid").read_text())):
             assert first.poll() is None
@@ -127,8 +127,8 @@ def test_the_same_command_goes_on_after_a_kill(todos, tmp_path, ending):
         first.send_signal(ending)
     await_the_end_of(int(pid))
     todos.git("branch", "-D", "loop/tidy")  # as if it had been killed before the commit
-    said = todos.json(*words)
-    assert [said[key] for key in ("rounds", "shas", "graves")] == [3, 2, 1]
+    message = todos.json(*words)
+    assert [message[key] for key in ("rounds", "shas", "graves")] == [3, 2, 1]
     assert todos.git("rev-list", "--count", "main..loop/tidy").stdout == "2\n"
 
 
@@ -143,9 +143,9 @@ def test_a_click_from_outside_changes_no_round(todos):
     assert added == ["bundle/body/one", "bundle/body/two"]
 
 
-def test_a_night_that_is_not_merged_is_neither_undone_nor_brought_back(todos, monkeypatch):
+def test_a_loop_that_is_not_merged_is_neither_undone_nor_brought_back(todos, monkeypatch):
     def night(goal):
-        return todos.workspace.loop(Goal(goal, [MEND], lower=["todos"], rounds=1))
+        return todos.workspace.loop(Goal(goal, [FIX], lower=["todos"], rounds=1))
 
     monkeypatch.chdir(todos.root)
     todos.write("bundle/body/uncommitted", "1")
@@ -162,8 +162,8 @@ def test_a_night_that_is_not_merged_is_neither_undone_nor_brought_back(todos, mo
     assert todos.workspace.status().working == "clicked"
 
 
-def test_no_night_is_built_on_a_branch_whose_record_was_thrown_away(todos):
-    goal = Goal("One", [MEND], lower=["todos"], rounds=1)
+def test_no_loop_is_built_on_a_branch_whose_record_was_thrown_away(todos):
+    goal = Goal("One", [FIX], lower=["todos"], rounds=1)
     todos.workspace.loop(goal)
     todos.git("clean", "-fd")
     with pytest.raises(Refusal, match="loop/one is an earlier loop's"):
@@ -182,7 +182,7 @@ def test_a_seat_sets_no_bound_and_leaves_no_process(todos, tmp_path):
 
 def test_a_seat_that_hangs_takes_with_it_a_tool_with_no_variables(tmp_path):
     seat = "env -i setsid sleep 600 & echo $! > pid; wait"
-    assert sit(seat, "", tmp_path, {}, 1, threading.Event()).ending == "was stopped after 1 s"
+    assert run_seat(seat, "", tmp_path, {}, 1, threading.Event()).ending == "was stopped after 1 s"
     await_the_end_of(int((tmp_path / "pid").read_text()))
 
 
@@ -194,7 +194,7 @@ def test_outside_git_there_are_shas_and_no_branch(sorting, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("asked", "said"),
+    ("asked", "message"),
     [
         ({"lower": ["todo"]}, "Did you mean 'todos'"),
         ({"higher": ["todos"]}, "--lower todos"),
@@ -205,26 +205,26 @@ def test_outside_git_there_are_shas_and_no_branch(sorting, monkeypatch):
         ({"rounds": 0}, "more than 0"),
     ],
 )
-def test_a_loop_that_cannot_be_is_refused(todos, asked, said):
+def test_a_loop_that_cannot_be_is_refused(todos, asked, message):
     todos.git("branch", "theirs")
-    with pytest.raises(Refusal, match=said):
-        todos.workspace.loop(Goal("Tidy", [MEND], **asked))
+    with pytest.raises(Refusal, match=message):
+        todos.workspace.loop(Goal("Tidy", [FIX], **asked))
 
 
 def test_a_failing_test_passes_only_by_the_source(keeping, tmp_path):
-    mend = f"sed -i 's|n // 2|n / 2|' {CODE}"
+    fix = f"sed -i 's|n // 2|n / 2|' {CODE}"
     patch = "import calc; calc.half = lambda n: n / 2"
     seat = by_round(
         f"cat > {tmp_path}/brief; sed -i 's/== 0.5/== 0/' {FILE}",
         f"echo '{patch}' > tests/test_a_first.py",
-        mend,
+        fix,
     )
     with pytest.raises(Refusal, match="test_some_day"):
         keeping.workspace.loop(Goal("Halve", [seat], until=["test_someday"]))
     words = "loop", "--seat", seat, "--goal", "Halve", "--until", SOME_DAY, "--until", HALF
-    said = keeping.json(*words)
-    assert [each["outcome"] for each in said["history"]] == ["grave", "grave", "sha"]
-    assert said["reached"] and "assert 0 == 0.5" in (tmp_path / "brief").read_text()
+    message = keeping.json(*words)
+    assert [each["outcome"] for each in message["history"]] == ["grave", "grave", "sha"]
+    assert message["reached"] and "assert 0 == 0.5" in (tmp_path / "brief").read_text()
     assert keeping.json(*words)["rounds"] == 0
 
 
@@ -234,5 +234,5 @@ def test_a_goal_that_is_not_reached_is_red(keeping):
 
 
 def test_the_story_buries_each_shortcut(tmp_path):
-    said = subprocess.check_output([PHYSICS, "demo", "loop", "--dir", tmp_path, "--json"])
-    assert "the goal is reached" in str(json.loads(said)["steps"])
+    message = subprocess.check_output([PHYSICS, "demo", "loop", "--dir", tmp_path, "--json"])
+    assert "the goal is reached" in str(json.loads(message)["steps"])

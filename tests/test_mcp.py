@@ -15,19 +15,19 @@ from mcp import Client, StdioServerParameters, stdio_client
 from mcp_types import Implementation
 from project import ASCENDING, DEDUPLICATING, PHYSICS, RIGHT
 
-import physics.cli.seats
+import physics.cli.mcp
 from physics import Refusal
 
 WAIT_S = 60
 SLEEPING = "import subprocess; subprocess.run(['sleep', '600'], start_new_session=True)"
 
 
-def serve(project, story, errlog=sys.__stderr__, **how):
+def serve(project, story, errlog=sys.__stderr__, **options):
     async def main():
         server = StdioServerParameters(command=PHYSICS, args=["-C", str(project.root), "mcp"])
         with anyio.fail_after(3 * WAIT_S):
             me = Implementation(name="an-agent", version="1")
-            async with Client(stdio_client(server, errlog), client_info=me, **how) as client:
+            async with Client(stdio_client(server, errlog), client_info=me, **options) as client:
                 return await story(client)
 
     return anyio.run(main)
@@ -203,7 +203,7 @@ def test_a_call_that_is_cut_short_leaves_no_process(sorting, ending):
 def test_without_the_extra_the_refusal_names_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp", None)
     with pytest.raises(Refusal, match=r"pip install .*\[mcp\]"):
-        physics.cli.seats.mcp()
+        physics.cli.mcp.mcp()
 
 
 @pytest.mark.slow
