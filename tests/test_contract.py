@@ -168,9 +168,10 @@ def test_a_program_with_a_harness_of_its_own_is_one_claim(project):
 
 @every_tool
 def test_a_test_that_hangs_is_stopped_and_named_and_the_rest_run(project):
-    results, message, *_ = ran_once(project.apply("hanging"), Timeouts({}, 3))
+    report = ran_once(project.apply("hanging"), Timeouts({}, 3))
+    results = report.results
     assert results.having("failed") == project.sample.passing[:1]
-    assert message[project.sample.passing[0]].startswith(STOPPED)
+    assert report.explanations[project.sample.passing[0]].startswith(STOPPED)
     assert results.having("passed") == sorted(project.sample.passing[1:])
 
 

@@ -51,7 +51,9 @@ def test_a_lenient_file_of_typescript_keeps_its_lines_and_the_imports_that_still
     tool = find_runner("jest")
     marked = tool.versions.make_lenient("test/sums.ts", TESTS.encode())
     files = {"test/sums.ts": marked, "sums.ts": b'export * from "./b"', "b.ts": TWICE.encode()}
-    (text,) = tool.rewrite_lenient_files({path: Content(data) for path, data in files.items()}).values()
+    (text,) = tool.rewrite_lenient_files(
+        {path: Content(data) for path, data in files.items()}
+    ).values()
     assert text.startswith(b"// @ts-nocheck\n") and b"var half;" in text and b"var gone;" in text
     assert b'import { twice as twice } from "../sums.js"' in text
     assert text.decode().splitlines()[8:] == TESTS.splitlines()[8:]
