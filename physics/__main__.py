@@ -1,3 +1,5 @@
+"""Run the command line, for `python -m physics`."""
+
 from physics.cli import main
 
 main()

@@ -1,10 +1,11 @@
-"""click: a sha if and only if the full set yields no delta."""
+"""click: give a candidate a sha if and only if the full set of scenarios yields no delta."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 
 from physics.core.candidate import Candidate
 from physics.core.claims import commitments
+from physics.core.encoding import Json
 from physics.core.errors import Refusal
 from physics.core.hunt import Hunted
 from physics.core.ids import hash_value
@@ -27,25 +28,36 @@ def click(
     hunts: Mapping[str, Hunted] | None = None,
     settled: Callable[[list[Clicked]], None] = lambda group: None,
 ) -> str | None:
-    """The candidate's sha; or None, if it is buried or its outcome is unknown.
+    """Press a candidate on every scenario, record the outcome, and return its sha.
 
-    Its `rivals` are pressed beside it, and each is settled as it finishes. Any refusal comes before
-    any contact. One that was hunted first needs a green hunt too, even if nothing was minted.
+    Return None if it has deltas and is buried, or if its outcome is unknown. The `rivals` are
+    pressed beside it, and `settled` is called with each group of results as it is recorded. A
+    candidate that has an entry in `hunts` also needs that hunt to be green, even if the hunt minted
+    nothing. Any refusal is raised before the first contact.
     """
-    candidates, shas = [candidate, *rivals], dict[str, str | None]()
+    candidates = [candidate, *rivals]
+    hunts = hunts or {}
+    shas: dict[str, str | None] = {}
     scenarios = admit(candidates, session)
     for group in press(candidates, scenarios, session=session, whole=True, twice=True):
-        hunted = (pressed.after((hunts or {}).get(pressed.candidate.id)) for pressed in group)
-        settled(results := [_settle(pressed, scenarios, session) for pressed in hunted])
+        hunted = (pressed.after(hunts.get(pressed.candidate.id)) for pressed in group)
+        results = [_settle(pressed, scenarios, session) for pressed in hunted]
+        settled(results)
         shas |= {clicked.pressed.candidate.id: clicked.sha for clicked in results}
     return shas[candidate.id]
 
 
 def admit(candidates: Sequence[Candidate], session: Session) -> list[Scenario]:
-    """The full set; or a refusal, if it is damaged or a candidate would kill in silence."""
+    """Return the full set of scenarios, having checked that these candidates may be clicked.
+
+    Refuse if the set is damaged, or if a candidate would kill a commitment without declaring it.
+    """
     session.executor.hide_bodies_from_derive([candidate.bundle for candidate in candidates])
-    # The set is the same for all; what `hold` asks of a bundle is in its claims.
-    by_claims = {tuple(c.digest for c in each.bundle.claims): each for each in candidates}
+    # `hold` looks only at a bundle's claims, so one call serves all candidates with equal claims.
+    by_claims = {
+        tuple(claim.digest for claim in candidate.bundle.claims): candidate
+        for candidate in candidates
+    }
     for candidate in by_claims.values():
         scenarios = hold(candidate.bundle, store=session.store)
     for candidate in candidates:
@@ -56,19 +68,28 @@ def admit(candidates: Sequence[Candidate], session: Session) -> list[Scenario]:
 def lacking(
     candidate: Candidate, scenarios: Sequence[Scenario], session: Session
 ) -> list[commitments.Unmet]:
-    """The live terms that this candidate does not hold."""
-    by_running = session.evaluator_for(candidate.bundle).lacking(candidate, scenarios, session)
-    return commitments.unmet(candidate, session.state.live) + by_running
+    """Return the live commitments that the candidate does not meet.
+
+    Some show in its files. Others, such as its tests and worlds, take a worker to find.
+    """
+    found_by_workers = session.evaluator_for(candidate.bundle).lacking(
+        candidate, scenarios, session
+    )
+    return commitments.unmet(candidate, session.state.live) + found_by_workers
 
 
 def _settle(pressed: Pressed, scenarios: Sequence[Scenario], session: Session) -> Clicked:
+    """Record the outcome of a press: a grave if it has deltas, or a sha if it is green.
+
+    Nothing is recorded if the outcome is unknown, or if the click would change nothing.
+    """
     candidate, store = pressed.candidate, session.store
     if pressed.deltas:
         return Clicked(pressed, grave=bury(candidate, pressed.deltas, store=store))
     if pressed.table is None:
         return Clicked(pressed)
     dying = lacking(candidate, scenarios, session)
-    try:  # an earlier candidate of this command may have borne claims
+    try:  # An earlier candidate of this command may have added claims.
         commitments.require_declared(candidate, dying, {})
     except Refusal as refusal:
         return Clicked(pressed, refused=str(refusal))
@@ -77,12 +98,12 @@ def _settle(pressed: Pressed, scenarios: Sequence[Scenario], session: Session) -
     deaths = list(_deaths(dying, candidate, session)) if dying else []
     order = sum(entry.kind == Kind.SHA_TRANSITION for entry in store.entries)
     origin = hash_value("origin", [store.parents, order, candidate.id])
-    born = session.evaluator_for(candidate.bundle).born(pressed, dying, scenarios, session)
+    changes = session.evaluator_for(candidate.bundle).born(pressed, dying, scenarios, session)
     births = commitments.births(candidate, fold(deaths, session.state).live, origin)
-    births += [replace(commitment, origin=origin) for commitment in born.births]
-    if sha == session.state.head and not (dying or births or born.revives):
+    births += [replace(commitment, origin=origin) for commitment in changes.births]
+    if sha == session.state.head and not (dying or births or changes.revives):
         return Clicked(pressed, sha)
-    fields = {
+    fields: dict[str, Json] = {
         "sha": sha,
         "parent": candidate.parent,
         "message": candidate.message,
@@ -94,40 +115,47 @@ def _settle(pressed: Pressed, scenarios: Sequence[Scenario], session: Session) -
         **({"samples": list(pressed.samples)} if pressed.samples else {}),
         "order": order,
         "births": list(map(asdict, births)),
-        **({"revives": list(map(asdict, born.revives))} if born.revives else {}),
-        **({"implied": [asdict(t) | {"by": by} for t, by in born.implied]} if born.implied else {}),
-        **({"measured": dict(born.measured)} if born.measured else {}),
     }
+    if changes.revives:
+        fields["revives"] = list(map(asdict, changes.revives))
+    if changes.implied:
+        fields["implied"] = [asdict(commitment) | {"by": by} for commitment, by in changes.implied]
+    if changes.measured:
+        fields["measured"] = dict(changes.measured)
     for entry in (*deaths, Entry(Kind.SHA_TRANSITION, fields)):
         append(entry, store=store)
-    died, implied = (
-        (unmet.label for unmet in dying),
-        (commitment.label for commitment, _ in born.implied),
-    )
-    return Clicked(pressed, sha, deaths=tuple(died), implied=tuple(implied))
+    died = tuple(unmet.label for unmet in dying)
+    implied = tuple(commitment.label for commitment, _ in changes.implied)
+    return Clicked(pressed, sha, deaths=died, implied=implied)
 
 
 def _deaths(
     dying: Sequence[commitments.Unmet], candidate: Candidate, session: Session
 ) -> Iterator[Entry]:
-    """A death is recorded with the whole of what died, and with what it had been holding back."""
+    """Yield a ledger entry for each label that dies.
 
-    def digests(of: Sequence[Commitment]) -> set[str]:
-        return {hash_value("claim", commitment.value) for commitment in of}
-
-    staying = digests(session.state.claims).difference(
-        *(digests(each.commitments) for each in dying)
-    )
+    The entry holds the whole of what died. Its `survivors` are the buried candidates that the dead
+    claim objected to, and that no remaining claim did.
+    """
+    staying = _claim_digests(session.state.claims)
+    for unmet in dying:
+        staying -= _claim_digests(unmet.commitments)
     graves = freed(staying, store=session.store)
     for unmet in dying:
         kill = commitments.kill_for(unmet.label, candidate.kills)
-        assert kill is not None, "every death was declared"
+        assert kill is not None, "Every death was declared."
+        digests = _claim_digests(unmet.commitments)
         fields = {
             "of": "claim",
             "label": unmet.label,
             "why": kill.why,
             "candidate": candidate.id,
             "terms": list(map(asdict, unmet.commitments)),
-            "survivors": sorted({g for d in digests(unmet.commitments) for g in graves.get(d, ())}),
+            "survivors": sorted({grave for digest in digests for grave in graves.get(digest, ())}),
         }
         yield Entry(Kind.DEATH, fields)
+
+
+def _claim_digests(claims: Sequence[Commitment]) -> set[str]:
+    """Return the digests by which deltas and graves refer to these claims."""
+    return {hash_value("claim", claim.value) for claim in claims}

@@ -6,10 +6,10 @@ from physics.core.encoding import plain, require_plain
 
 
 def compile(bundle: Bundle, carrier: Carrier) -> Runnable:
-    """Plain data that any worker can run, with a key that covers all of it.
+    """Return the bundle's body as plain data that any worker can run.
 
-    None of the body runs here. Whatever the carrier leaves out, such as the claims of a bundle
-    of code, can change without costing a single contact.
+    The runnable's key covers all of that data. None of the body runs here. Whatever the carrier
+    leaves out, such as the claims of a bundle of code, can change without costing a single contact.
     """
     runnable = carrier.compile(bundle)
     require_plain(plain(runnable))

@@ -1,4 +1,4 @@
-"""diff: hold a trace against claims and derive."""
+"""diff: compare a trace with the claims, and list every way in which it departs from them."""
 
 from physics.core.bundle import BUDGETS, COMPLETES, Names
 from physics.core.claims.measures import Measure, Measures, TestClaim
@@ -11,9 +11,9 @@ from physics.execution.inside import describe, steady
 def diff(
     trace: Trace, bundle: Measures, *, setup: Json, given: Json, expected: Json = None
 ) -> list[Delta]:
-    """Every way in which the trace departs from the claims that are held against it.
+    """Return a delta for every way in which the trace departs from the bundle's claims.
 
-    Each claim is asked, whatever the others say. One that raises has not held.
+    Every claim is evaluated, whatever the others find. A claim that raises counts as not holding.
     """
     deltas = []
     for measure in bundle.claims:
@@ -26,25 +26,30 @@ def diff(
             deltas.append(cite(measure, Departure.CLAIM_FAILED, detail))
     if bundle.built_in:
         if trace.ending.kind != End.RETURNED:
-            deltas.append(_unfinished(trace))
+            deltas.append(_ending_delta(trace))
         if trace.events:
-            deltas += _uncitable(trace, bundle.names)
+            deltas += _uncitable_deltas(trace, bundle.names)
     return deltas
 
 
 def cite(
     measure: Measure | TestClaim, departure: Departure, detail: str, event: int | None = None
 ) -> Delta:
+    """Return a delta that cites a claim, with what varies between runs removed from `detail`."""
     return Delta(measure.id, departure, steady(detail), measure.digest, event=event)
 
 
-def _unfinished(trace: Trace) -> Delta:
+def _ending_delta(trace: Trace) -> Delta:
+    """Return the delta for a contact that did not return, citing `budgets` or `completes`."""
     ending = trace.ending
     return Delta(BUDGETS if ending.kind == End.OVERRAN else COMPLETES, ending.kind, str(ending))
 
 
-def _uncitable(trace: Trace, names: Names) -> list[Delta]:
-    """No claim can speak of what has no name, so this delta cites none."""
+def _uncitable_deltas(trace: Trace, names: Names) -> list[Delta]:
+    """Return one delta if the trace has acts or values that `names.yaml` does not list.
+
+    No claim can speak of what has no name, so this delta cites none.
+    """
     known = {"act": names.acts, "value": names.values}
     unnamed = {
         f"{event.kind} {event.name!r:.80}"

@@ -20,10 +20,10 @@ from physics.execution.protocol import BATCH_BYTES
 from physics.trace import store
 
 RECENT_DELTAS = 100
-"""How many of the ledger's latest delta entries say which scenarios should run first."""
+"""This many of the ledger's latest delta entries decide which scenarios run first."""
 
 WASTED_S = 10
-"""After this long in contacts that crash or run out of memory, the rest are left unpressed."""
+"""A candidate is stopped after this many seconds in contacts that crash or overrun a budget."""
 
 _WASTEFUL = (End.EXITED, End.CRASHED, End.GARBLED, End.OVERRAN)
 
@@ -36,34 +36,31 @@ def press(
     whole: bool = False,
     twice: bool = False,
 ) -> Iterator[list[Pressed]]:
-    """Every candidate's deltas, in groups as they finish, with its contacts added to the ledger.
+    """Run the candidates on the scenarios, record the contacts, and yield results in groups.
 
-    `whole` says that these are all the scenarios, so that the teeth of the claims can be tried.
+    With `whole`, these are all the scenarios, so the press can also check that each claim can fail.
     With `twice`, a candidate that has no delta runs again, in other processes.
     """
     session.executor.hide_bodies_from_derive([candidate.bundle for candidate in candidates])
-    kinds: dict[Evaluator, list[Candidate]] = {}
+    by_evaluator: dict[Evaluator, list[Candidate]] = {}
     for candidate in candidates:
-        kinds.setdefault(session.evaluator_for(candidate.bundle), []).append(candidate)
-    for evaluator in sorted(kinds, key=lambda each: each.order):
-        yield from evaluator.evaluate(
-            kinds[evaluator], scenarios, session, whole=whole, twice=twice
-        )
+        by_evaluator.setdefault(session.evaluator_for(candidate.bundle), []).append(candidate)
+    for evaluator in sorted(by_evaluator, key=lambda evaluator: evaluator.order):
+        group = by_evaluator[evaluator]
+        yield from evaluator.evaluate(group, scenarios, session, whole=whole, twice=twice)
 
 
 def work(
     evaluations: Sequence[Evaluation], session: Session, jobs: int = 0
 ) -> Iterator[list[Evaluation]]:
-    """The loop that every evaluator's trials go through. They come back in groups.
+    """Run the evaluations to their end, and yield them in groups as they finish.
 
-    One that has overrun a budget waits until the others are given back, so it delays them by one
-    budget at most. Its overruns are then tried again while nothing else runs.
+    An evaluation that has overrun a budget waits until the others are yielded, so it delays them by
+    one budget at most. Its overruns are then tried again while nothing else runs.
     """
-    schedule, waiting, overrun_too = (
-        Schedule(evaluations, _next_task, session),
-        list(evaluations),
-        False,
-    )
+    schedule = Schedule(evaluations, _next_task, session)
+    waiting = list(evaluations)
+    overrun_too = False
     try:
         _put_killers_first(evaluations, session)
         while waiting:
@@ -72,8 +69,9 @@ def work(
             waiting = [evaluation for evaluation in waiting if not evaluation.finished]
             if finished:
                 yield finished
-            for evaluation in waiting if overrun_too else ():
-                session.executor.in_parallel([partial(_retry_alone, evaluation)])
+            if overrun_too:
+                for evaluation in waiting:
+                    session.executor.in_parallel([partial(_retry_alone, evaluation)])
             overrun_too = True
     except KeyboardInterrupt:
         for evaluation in waiting:
@@ -82,9 +80,12 @@ def work(
 
 
 def _next_task(evaluation: Evaluation, is_idle: bool) -> Task | None:
-    """Recall what is known; diff it; run the rest; and when all is still, end the attempt."""
+    """Return an evaluation's next task, or None if it must wait.
+
+    It loads cached results, diffs them, runs the rest, and ends the attempt once it is idle.
+    """
     if not evaluation.attempts:
-        return partial(_recall, evaluation) if is_idle else None
+        return partial(_start_from_cache, evaluation) if is_idle else None
     attempt = evaluation.attempts[-1]
     if not evaluation.stopped:
         if batch := evaluation.cached.take():
@@ -96,12 +97,14 @@ def _next_task(evaluation: Evaluation, is_idle: bool) -> Task | None:
     return partial(_end_attempt, evaluation) if is_idle else None
 
 
-def _recall(evaluation: Evaluation) -> None:
+def _start_from_cache(evaluation: Evaluation) -> None:
+    """Start the first attempt from the cache, and queue what is left to run or to diff."""
     first, session = evaluation.attempt(1), evaluation.session
     tables = first.recall(evaluation.run, evaluation.scenarios)
     if first.backlog:
-        for attempt in range(1, 2 + evaluation.twice):
-            session.executor.pool.prepare(attempt)
+        session.executor.pool.prepare(1)
+        if evaluation.twice:
+            session.executor.pool.prepare(2)
         first.equip(evaluation.body.files())
     if session.options.cache:
         evaluation.claims.recall(tables, or_the_last_green=bool(first.backlog))
@@ -109,28 +112,28 @@ def _recall(evaluation: Evaluation) -> None:
     evaluation.note(list(first.traces), found)
     if None in found:
         new = {key for key, finding in zip(first.traces, found, strict=True) if finding is None}
-        evaluation.cached.give_back(
-            [scenario for scenario in evaluation.scenarios if scenario.id in new]
-        )
+        undiffed = [scenario for scenario in evaluation.scenarios if scenario.id in new]
+        evaluation.cached.give_back(undiffed)
     evaluation.attempts.append(first)
 
 
 def _diff_cached(evaluation: Evaluation, batch: Sequence[Scenario]) -> None:
-    start, ids = perf_counter(), [evaluation.attempts[0].traces[scenario.id] for scenario in batch]
+    """Diff the stored traces of a batch, and queue again those that exceed `BATCH_BYTES`."""
+    start = perf_counter()
+    ids = [evaluation.attempts[0].traces[scenario.id] for scenario in batch]
     traces = evaluation.session.traces.encoded(ids, most_bytes=BATCH_BYTES)
     evaluation.cached.give_back(batch[len(traces) :])
-    batch = batch[: len(traces)]
-    evaluation.diff(
-        Done(batch, evaluation.claims.worlds.given(batch), traces, {}), ids[: len(traces)]
-    )
+    batch, ids = batch[: len(traces)], ids[: len(traces)]
+    evaluation.diff(Done(batch, evaluation.claims.worlds.given(batch), traces, {}), ids)
     evaluation.cached.learn(len(batch), perf_counter() - start, sum(map(len, traces)))
 
 
 def _run(evaluation: Evaluation, batch: Sequence[Scenario], *, alone: bool = False) -> None:
+    """Run a batch, and diff its traces or, in a second attempt, compare them with the first."""
     start, attempt = perf_counter(), evaluation.attempts[-1]
     done = attempt.perform(batch, alone=alone)
     if attempt is not evaluation.attempts[0]:
-        return _compare(evaluation, done)
+        return _compare_with_first(evaluation, done)
     ids = [store(trace, traces=evaluation.session.traces) for trace in done.traces]
     attempt.traces.update(zip([scenario.id for scenario in done.scenarios], ids, strict=True))
     if any(delta.cls in _WASTEFUL for delta in evaluation.diff(done, ids)):
@@ -138,19 +141,20 @@ def _run(evaluation: Evaluation, batch: Sequence[Scenario], *, alone: bool = Fal
         evaluation.stopped |= evaluation.wasted_s > WASTED_S and not alone
 
 
-def _compare(evaluation: Evaluation, done: Done) -> None:
-    """Same bytes twice: a second attempt stops at the first trace that is not the first's."""
-    (first, second), keys = evaluation.attempts, [scenario.id for scenario in done.scenarios]
+def _compare_with_first(evaluation: Evaluation, done: Done) -> None:
+    """Record a second attempt's traces, and stop it if any differs from the first attempt's."""
+    first, second = evaluation.attempts
     ids = hash_each("trace", done.traces)
-    for key, identity, trace in zip(keys, ids, done.traces, strict=True):
-        if identity == (same := first.traces[key]):
-            second.traces[key] = same
+    for scenario, identity, trace in zip(done.scenarios, ids, done.traces, strict=True):
+        if identity == (first_id := first.traces[scenario.id]):
+            second.traces[scenario.id] = first_id
         else:
-            second.traces[key] = store(trace, traces=evaluation.session.traces)
+            second.traces[scenario.id] = store(trace, traces=evaluation.session.traces)
             evaluation.stopped = True
 
 
 def _retry_alone(evaluation: Evaluation) -> None:
+    """Run one scenario that overran a budget again, in a fresh worker."""
     attempt = evaluation.attempts[-1]
     if attempt.can_retry and not evaluation.stopped:
         attempt.suspects.sort(key=lambda scenario: scenario.id)
@@ -159,10 +163,10 @@ def _retry_alone(evaluation: Evaluation) -> None:
 
 
 def _end_attempt(evaluation: Evaluation) -> None:
-    """A green first attempt is followed by a second, if one is asked for, in the opposite order."""
+    """Finish the evaluation or, if it is green and runs twice, start again in reverse order."""
     first, last = evaluation.attempts[0], evaluation.attempts[-1]
     if last.to_rerun and last.traces == first.traces:
-        _compare(evaluation, last.rerun())
+        _compare_with_first(evaluation, last.rerun())
     if not evaluation.keeps_workers:
         evaluation.session.executor.release(last.spec)
     evaluation.deltas = evaluation.first_deltas() if last is first else evaluation.second_deltas()
@@ -179,13 +183,13 @@ def _end_attempt(evaluation: Evaluation) -> None:
 
 
 def _put_killers_first(evaluations: Sequence[Evaluation], session: Session) -> None:
-    """What killed one candidate is likely to kill the next."""
+    """Move scenarios with recent deltas to the front, since they are likely to fail again."""
     rank: dict[str, int] = {}
     for entry in session.store.every(Kind.DELTA, limit=RECENT_DELTAS):
         for delta in entry["first"]:
             rank.setdefault(delta["scenario"], len(rank))
-    for evaluation in evaluations if rank else ():
-        killers = sorted(
-            (s for s in evaluation.scenarios if s.id in rank), key=lambda s: rank[s.id]
-        )
-        evaluation.scenarios = [*killers, *(s for s in evaluation.scenarios if s.id not in rank)]
+    if rank:
+        for evaluation in evaluations:
+            evaluation.scenarios = sorted(
+                evaluation.scenarios, key=lambda scenario: rank.get(scenario.id, len(rank))
+            )

@@ -1,4 +1,4 @@
-"""graveyard: archive a failed candidate, complete, beside its deltas."""
+"""graveyard: keep a failed candidate whole, beside the deltas that killed it."""
 
 from collections.abc import Collection, Sequence
 
@@ -17,7 +17,9 @@ from physics.ledger import append
 
 SHOWN_FOR_EACH_CLAIM = 10
 DIFF_CHARACTERS = 100_000
-"""A grave is for reading. The stores hold the candidate and its deltas in full."""
+"""A grave is cut to a length that people can read. The stores hold the candidate and its deltas in
+full.
+"""
 
 
 def bury(candidate: Candidate, deltas: Sequence[Delta], *, store: Store) -> str:
@@ -38,7 +40,7 @@ def bury(candidate: Candidate, deltas: Sequence[Delta], *, store: Store) -> str:
                     "cites": cites,
                     "says": candidate.bundle.says(cites),
                     "count": len(group),
-                    "first": [_shown(delta) for delta in group[:SHOWN_FOR_EACH_CLAIM]],
+                    "first": [_delta_summary(delta) for delta in group[:SHOWN_FOR_EACH_CLAIM]],
                 }
                 for cites, group in list(groups.items())[:MOST_CLAIMS_SHOWN]
             ],
@@ -62,39 +64,46 @@ def bury(candidate: Candidate, deltas: Sequence[Delta], *, store: Store) -> str:
     return path
 
 
-def _shown(delta: Delta) -> Json:
-    shown = {"id": delta.id, "class": delta.cls, "scenario": delta.scenario, "trace": delta.trace}
+def _delta_summary(delta: Delta) -> Json:
+    """Return the fields of a delta that a grave shows."""
+    ids = {"id": delta.id, "class": delta.cls, "scenario": delta.scenario, "trace": delta.trace}
     texts = {"detail": delta.detail, "printed": delta.printed}
-    return shown | {key: text.strip() + "\n" for key, text in texts.items() if text}
+    return ids | {key: text.strip() + "\n" for key, text in texts.items() if text}
 
 
 def diff_from_parent(candidate: Candidate, *, store: Store) -> str:
+    """Return a unified diff from the candidate's parent to the candidate."""
     parent = store.click_of(candidate.parent)
     before = store.tree(parent["tree"]) if parent else {}
     return diff_between(before, store.tree(candidate.tree), store=store)
 
 
 def diff_between(before: Files, after: Files, *, store: Store) -> str:
-    """A unified diff. Only the files that differ are read, and a withheld one is only named."""
+    """Return a unified diff of two sets of stored files.
 
-    def shown(identity: str) -> Content:
+    Only the files that differ are read. A withheld file is named, and its content is not shown.
+    """
+
+    def content_of(identity: str) -> Content:
+        """Return a file's content, or a binary placeholder if the file is withheld."""
         is_stored = store.is_stored(identity)
         return Content(store.object(identity) if is_stored else f"\0{identity}".encode())
 
-    def apart(mine: Files, theirs: Files) -> Snapshot:
-        return {p: shown(f.id) for p, f in mine.items() if f != theirs.get(p)}
+    def differing(side: Files, other: Files) -> Snapshot:
+        """Return the files of one side that the other side does not have unchanged."""
+        return {path: content_of(file.id) for path, file in side.items() if file != other.get(path)}
 
-    return unified_diff(apart(before, after), apart(after, before))
+    return unified_diff(differing(before, after), differing(after, before))
 
 
 def snapshot_of(sha: str | None, store: Store) -> Snapshot:
-    """A sha's files. Before the first sha there are none."""
+    """Return the files of a sha. There are none if `sha` is None, as before the first click."""
     click = store.click_of(sha)
     return stored_snapshot(click["tree"], store) if click else {}
 
 
 def graves(store: Store) -> list[Entry]:
-    """The last burial of each candidate, the latest first."""
+    """Return the last burial of each candidate, the latest first."""
     latest: dict[str, Entry] = {}
     for entry in store.every(Kind.DEATH):
         if entry["of"] == "candidate":
@@ -103,10 +112,14 @@ def graves(store: Store) -> list[Entry]:
 
 
 def freed(staying: Collection[str], *, store: Store) -> dict[str, list[str]]:
-    """The graves that no claim which stays objected to, under each that did. Claims are digests."""
-    standing = {None, *staying}  # None is a built-in claim, which never dies
-    by_claim: dict[str, list[str]] = {}
+    """Return the buried candidates that none of the `staying` claims objected to.
+
+    They are listed under each claim that did object. All claims are given by their digests.
+    """
+    standing = {None, *staying}  # None stands for a built-in claim, which never dies.
+    candidates_by_claim: dict[str, list[str]] = {}
     for grave in graves(store):
-        for claim in grave["claims"] if standing.isdisjoint(grave["claims"]) else ():
-            by_claim.setdefault(claim, []).append(grave["candidate"])
-    return by_claim
+        if standing.isdisjoint(grave["claims"]):
+            for claim in grave["claims"]:
+                candidates_by_claim.setdefault(claim, []).append(grave["candidate"])
+    return candidates_by_claim

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING
 
 from physics.core.candidate import Candidate, Kill
 from physics.core.claims import commitments
-from physics.core.encoding import plain
+from physics.core.encoding import Json, plain
 from physics.core.ids import hash_value
 from physics.core.state import Commitment, Entry, Kind
 from physics.core.storage.marker import bundle_place
@@ -16,12 +15,8 @@ from physics.inputs import lookup
 from physics.inputs.changes import BundleDiff
 from physics.inputs.folders import put_snapshot, tree_of
 from physics.inputs.load import load_bundle
-from physics.ledger import append, state_of
-
-if TYPE_CHECKING:
-    pass
-
 from physics.inputs.working import working_folder
+from physics.ledger import append, state_of
 
 
 def hatch(
@@ -33,10 +28,10 @@ def hatch(
     message: str = "",
     kills: Sequence[Kill] = (),
 ) -> Candidate:
-    """Snapshot the parent with the diff applied.
+    """Apply a diff to the parent's files, store the result, and return it as a candidate.
 
-    Given the `live` terms, refuse a candidate that would kill any of them in silence. A press
-    gives none, because it is only advice; a click asks again, whoever hatched.
+    Given the `live` commitments, refuse a candidate that would kill any without declaring it. A
+    press passes none, because it is only advice. A click checks again, whoever hatched.
     """
     snapshot = bundle_diff.applied_to(lambda: snapshot_of(parent_sha, store))
     bundle, places = load_bundle(snapshot, bundle_diff.name, index=store.index)
@@ -44,17 +39,17 @@ def hatch(
     place = bundle_place(store.root, index=store.index)
     candidate = Candidate(bundle, parent_sha, tree, place, message, tuple(kills))
     if live is not None:
-        lacking = commitments.unmet(candidate, live)
-        if commitments.can_be_aimed(candidate):  # otherwise a click asks
-            commitments.require_aimed(candidate, lacking, live)
-        commitments.require_declared(candidate, lacking, places)
+        unmet = commitments.unmet(candidate, live)
+        if commitments.can_be_aimed(candidate):  # Otherwise the click checks the kills.
+            commitments.require_aimed(candidate, unmet, live)
+        commitments.require_declared(candidate, unmet, places)
 
     put_snapshot(snapshot, store)
     store.put_value(plain(bundle))
     earlier = store.about(Kind.HATCH, candidate.id, limit=1)
     if earlier and not message:
         candidate = replace(candidate, message=earlier[0]["message"])
-    fields = {
+    fields: dict[str, Json] = {
         "candidate": candidate.id,
         "parent": parent_sha,
         "message": candidate.message,
@@ -62,15 +57,19 @@ def hatch(
         "bundle": bundle.id,
         "tree": tree,
         "place": place,
-        **({"withholds": True} if any(each.blob for each in snapshot.values()) else {}),
     }
+    if any(content.blob for content in snapshot.values()):
+        fields["withholds"] = True
     if not earlier or earlier[0].fields != fields:
         append(Entry(Kind.HATCH, fields), store=store)
     return candidate
 
 
 def named(names: Sequence[str], store: Store) -> list[Candidate]:
-    """With no names, the working bundle, whatever it would kill."""
+    """Return the distinct candidates that these ids or shas name.
+
+    With no names, hatch and return the working bundle, whatever it would kill.
+    """
     state = state_of(store)
     if not names:
         return [hatch(state.head, working_folder(store), store=store)]

@@ -1,4 +1,4 @@
-"""land: map a caller's text onto the vocabulary."""
+"""land: say which intents a caller's text means, or that it means none."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -7,7 +7,7 @@ from physics.core.bundle import Names
 from physics.core.results import Instance
 
 UNLANDED: tuple[Instance, ...] = ()
-"""An outcome, not an error: the text means nothing that has a name yet."""
+"""The text means nothing that has a name yet. This is an outcome, and not an error."""
 
 
 class Lander(Protocol):

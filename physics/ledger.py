@@ -1,6 +1,6 @@
 """ledger: record what happened, and fold it into one immutable state."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from physics.core.claims.kinds import kind_of
@@ -11,23 +11,24 @@ from physics.core.storage.store import Store
 
 
 def append(entry: Entry, *, store: Store, once: bool = False) -> None:
-    """Add an entry to the command's ledger file. With `once`, not if the ledger says so already."""
+    """Add an entry to the command's ledger file. With `once`, skip it if an equal one exists."""
     if once:
         earlier = [*store.entries, *store.about(entry.kind, subject_of(entry) or "")]
         fields = decode(encode(entry.fields))
         if any(other.kind == entry.kind and other.fields == fields for other in earlier):
             return
     store.entries.append(entry)
-    if entry.kind == Kind.SHA_TRANSITION:  # the command's next candidate meets this state
-        deaths = [each for each in store.entries if each.kind == Kind.DEATH]
+    if entry.kind == Kind.SHA_TRANSITION:  # The command's next candidate must meet the new state.
+        deaths = [pending for pending in store.entries if pending.kind == Kind.DEATH]
         store.state = replace(fold([*deaths, entry], state_of(store)), head=entry["sha"])
 
 
 def fold(entries: Iterable[Entry], state: State | None = None) -> State:
-    """The state after some more entries.
+    """Return the state that results from applying entries to `state`, or to an empty state.
 
-    Their order does not matter, which is why two branches merge: a death names the births that it
-    ends, and the head is the greatest click by depth, then by order in its file, then by sha.
+    The order of the entries does not matter, which is why two branches can merge. A death names the
+    births that it ends. The head is the click that ranks highest by depth, then by order in its
+    file, then by sha.
     """
     state = state or State()
     head, rank = state.head, state.head_rank
@@ -35,37 +36,43 @@ def fold(entries: Iterable[Entry], state: State | None = None) -> State:
     ended, unstable = set(state.ended), dict(state.unstable)
     for entry in entries:
         if entry.kind in (Kind.SHA_TRANSITION, Kind.MINT):
-            live.update(
-                (commitment.id, commitment) for commitment in commitments_in(entry, "births")
-            )
-        may_lead = entry.kind == Kind.SHA_TRANSITION and "unproven" not in entry.fields
-        if may_lead and [entry.depth, entry["order"], entry["sha"]] > rank:
-            head, rank = entry["sha"], [entry.depth, entry["order"], entry["sha"]]
+            live.update((birth.id, birth) for birth in commitments_in(entry, "births"))
         if entry.kind == Kind.SHA_TRANSITION:
-            ended.update(
-                t.id for t in commitments_in(entry, "revives") if kind_of(t).ends_by_revival
-            )
-            ended.update(
-                t.id for t in commitments_in(entry, "implied") if kind_of(t).can_be_implied
-            )
+            click_rank = [entry.depth, entry["order"], entry["sha"]]
+            if "unproven" not in entry.fields and click_rank > rank:
+                head, rank = entry["sha"], click_rank
+            ended.update(_ended_without_a_death(entry))
         elif entry.kind == Kind.DEATH and entry["of"] == "claim":
             ended.update(commitment.id for commitment in commitments_in(entry, "terms"))
         elif entry.kind == Kind.DELTA and entry["unstable"] and entry["first"]:
             unstable[entry["unstable"]] = entry["first"][0]
-    survivors = sorted(
-        (t for t in live.values() if t.id not in ended), key=lambda t: (t.label, t.id)
-    )
+    survivors = [commitment for commitment in live.values() if commitment.id not in ended]
+    survivors.sort(key=lambda commitment: (commitment.label, commitment.id))
     return State(head, rank, tuple(survivors), sorted(ended), unstable)
 
 
+def _ended_without_a_death(click: Entry) -> Iterator[str]:
+    """Yield the ids of the commitments that a click ends by reviving a test or by implying them."""
+    for commitment in commitments_in(click, "revives"):
+        if kind_of(commitment).ends_by_revival:
+            yield commitment.id
+    for commitment in commitments_in(click, "implied"):
+        if kind_of(commitment).can_be_implied:
+            yield commitment.id
+
+
 def state_of(store: Store) -> State:
-    """The state that this command sees. The index keeps the last one, so few entries are read."""
+    """Return the state that this command sees.
+
+    The index caches the last state, so only the entries recorded since then are read.
+    """
     if store.state is None:
-        kept, done, state = store.index.recall("state"), 0, State()
-        if kept and kept["horizon"] <= store.horizon:
-            done, state = kept["horizon"], State.from_json(kept["state"])
-        if done < store.horizon:
-            state = fold(store.changing_the_state(after=done), state)
+        folded_up_to, state = 0, State()
+        cached = store.index.recall("state")
+        if cached and cached["horizon"] <= store.horizon:
+            folded_up_to, state = cached["horizon"], State.from_json(cached["state"])
+        if folded_up_to < store.horizon:
+            state = fold(store.changing_the_state(after=folded_up_to), state)
             store.index.remember("state", {"horizon": store.horizon, "state": state.to_json()})
         store.state = state
     return store.state

@@ -1,4 +1,4 @@
-"""mint: the only way into the frozen set."""
+"""mint: freeze a setup as a scenario. Nothing else can add to the frozen set."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
@@ -19,15 +19,17 @@ def mint(
     session: Session,
     more: Sequence[Scenario] = (),
 ) -> list[Scenario]:
-    """Freeze a setup, and `more` of the same frame and label, all or none. Return the new ones.
+    """Freeze a setup, with `more` of the same frame and label, and return the new scenarios.
 
-    With no delta, they are founding. One that is frozen already gains any tags that it lacks.
-    `pins` returns the commitments that hold the new scenarios' fixtures as they are now.
+    Either all are frozen or none is. With no delta, their class is `founding`. A setup that is
+    frozen already only gains the tags that it does not have. `pins` returns the commitments that
+    hold the new scenarios' fixtures as they are now.
     """
     setups, tags = [setup, *more], setup.tags
-    known = {scenario.id: scenario for scenario in frozen(session.store, [s.id for s in setups])}
+    ids = [scenario.id for scenario in setups]
+    known = {scenario.id: scenario for scenario in frozen(session.store, ids)}
     label = Label(delta.cls if delta else FOUNDING, tuple(tags))
-    new = [each._replace(labels=(label,)) for each in setups if each.id not in known]
+    new = [scenario._replace(labels=(label,)) for scenario in setups if scenario.id not in known]
     if new:
         _record(new, label, delta, pins(new), session)
 
@@ -48,6 +50,7 @@ def _record(
     births: list[Commitment],
     session: Session,
 ) -> None:
+    """Write the scenarios' files, and append the ledger entry that mints them under one label."""
     fields = {
         "count": len(scenarios),
         "class": label.cls,

@@ -1,4 +1,4 @@
-"""run: perform one contact."""
+"""run: let a body meet one set of fixtures, and record all that it does."""
 
 from physics.carriers import Opener
 from physics.core.bundle import Runnable
@@ -7,9 +7,10 @@ from physics.core.trace import End, Ending, Trace
 
 
 def run(runnable: Runnable, fixtures: Json, *, carrier: Opener) -> Trace:
-    """Everything that the body did with these fixtures. The carrier has loaded the runnable.
+    """Run a body on its fixtures, and return the trace. The carrier must have loaded the runnable.
 
-    Whatever the body does is a trace, and holds only values that can be stored exactly.
+    A body's faults are not raised: they become the trace's ending. The trace holds only values that
+    can be stored exactly.
     """
     exchange = carrier.open(runnable, fixtures)
     events = tuple(exchange.step(None))

@@ -18,12 +18,16 @@ from physics.core.words import nearest
 
 
 def hold(bundle: Bundle, *, store: Store) -> list[Scenario]:
-    """The full set, by id, which this bundle must meet. The files must show just that set."""
+    """Return the full set of scenarios that the bundle must meet, sorted by id.
+
+    Refuse if the files in `scenarios/` do not show exactly that set, if the set is empty, or if a
+    claim excepts a scenario by an ambiguous prefix.
+    """
     scenarios = frozen(store)
-    if damage := _damage_since_last_look(scenarios, store):
+    if damage := _find_damage(scenarios, store):
         repair = "Scenarios come only through `physics mint`, and never change or go."
         raise Refusal(damage.cause, f"{repair} ", *damage.way_out)
-    _require_some(scenarios)
+    _require_nonempty(scenarios)
     for claim in bundle.claims:
         for prefix in claim.watches.get("except", {}).get("scenario", ()):
             if sum(scenario.id.startswith(prefix) for scenario in scenarios) > 1:
@@ -33,50 +37,69 @@ def hold(bundle: Bundle, *, store: Store) -> list[Scenario]:
 
 
 def select(store: Store, *, tags: Sequence[str] = (), ids: Sequence[str] = ()) -> list[Scenario]:
-    """The frozen scenarios that have one of the tags and one of the ids, where any are given."""
+    """Return the frozen scenarios that have one of the tags and one of the ids.
+
+    An empty list of tags or of ids selects all. A tag that none of them has is refused.
+    """
     scenarios = frozen(store, sorted(set(ids)) or None)
-    _require_some(scenarios)
+    _require_nonempty(scenarios)
     if tags:
-        known = {tag for labels in {s.labels for s in scenarios} for x in labels for tag in x.tags}
+        distinct_labels = {scenario.labels for scenario in scenarios}
+        known = {tag for labels in distinct_labels for label in labels for tag in label.tags}
         if absent := sorted(set(tags) - known):
             cause = f"None of these scenarios has the tag {absent[0]!r}."
             if hint := nearest(absent[0], known):
                 raise Refusal(cause, hint)
             mint = Command("mint", options={"setups": "FILE", "tag": "TAG"})
             raise Refusal(cause, "Tag some with: ", mint)
-        scenarios = [s for s in scenarios if not set(tags).isdisjoint(s.tags)]
+        scenarios = [scenario for scenario in scenarios if not set(tags).isdisjoint(scenario.tags)]
     return scenarios
 
 
-def _require_some(scenarios: Sequence[Scenario]) -> None:
+def _require_nonempty(scenarios: Sequence[Scenario]) -> None:
+    """Refuse an empty set of scenarios."""
     if not scenarios:
         cause = "There are no scenarios, so nothing could contradict a claim."
-        raise Refusal(
-            cause, "Freeze some:\n  ", Command("mint", options={"setups": "setups.jsonl"})
-        )
+        mint = Command("mint", options={"setups": "setups.jsonl"})
+        raise Refusal(cause, "Freeze some:\n  ", mint)
 
 
 def frozen(store: Store, ids: Sequence[str] | None = None) -> list[Scenario]:
-    """What the ledger says is frozen, or those of `ids` that are. No scenario file is read."""
+    """Return the scenarios that the ledger has minted: all of them, or those among `ids`.
+
+    No file in `scenarios/` is read.
+    """
     mints = {entry.number: entry for entry in store.every(Kind.MINT)}
 
     @cache
-    def minting(numbers: str) -> tuple[Frame, tuple[Label, ...], int] | None:
+    def mint_fields(numbers: str) -> tuple[Frame, tuple[Label, ...], int] | None:
+        """Return the frame, labels and latest mint for a space-separated list of mint numbers.
+
+        Return None if this command sees none of those mints.
+        """
         seen = [mints[number] for number in map(int, numbers.split()) if number in mints]
         if not seen:
             return None
         return Frame.from_json(seen[0].fields), tuple(map(label_of, seen)), seen[-1].number
 
-    make, rows = partial(tuple.__new__, Scenario), store.minted(ids)  # `_make` costs a call more
-    return [make((key, setup, *how)) for key, setup, numbers in rows if (how := minting(numbers))]
+    make = partial(tuple.__new__, Scenario)  # `Scenario._make` would cost one more call for each.
+    return [
+        make((identity, setup, *fields))
+        for identity, setup, numbers in store.minted(ids)
+        if (fields := mint_fields(numbers))
+    ]
 
 
 def label_of(mint: Entry) -> Label:
+    """Return the class and tags that a mint entry gives its scenarios."""
     return Label(mint["class"], tuple(mint["tags"]))
 
 
 def page(scenario: Scenario) -> bytes:
-    """A scenario's file. It holds only its identity, so every branch writes the same bytes."""
+    """Return the bytes of a scenario's file.
+
+    The file holds only what identifies the scenario, so every branch writes the same bytes.
+    """
     frame = {key: value for key, value in scenario.frame.to_json().items() if value}
     return pages.render({**frame, "setup": decode(scenario.setup)})
 
@@ -97,18 +120,20 @@ def put(scenarios: Sequence[Scenario], store: Transaction) -> Json:
     return fields
 
 
-def _files(
+def _expected_files(
     scenarios: Sequence[Scenario], store: Store
 ) -> Iterator[tuple[str, Callable[[], bytes]]]:
-    """The path of each file that shows them, and what gives its right bytes."""
+    """Yield the path of each file that shows the scenarios, and a function for its right bytes."""
     mints = store.every(Kind.MINT)
     if large := [entry for entry in mints if "sheets" in entry.fields]:
         small = (entry.fields for entry in mints if "sheets" not in entry.fields)
-        scenarios = frozen(store, sorted({key for its in small for key in setups_of(its, store)}))
+        ids = {identity for fields in small for identity in setups_of(fields, store)}
+        scenarios = frozen(store, sorted(ids))
     for scenario in scenarios:
         yield f"scenarios/{scenario.id}.yaml", partial(page, scenario)
 
     def sheet(entry: Entry, pack: str) -> bytes:
+        """Return the bytes of the file that lists one pack of a large mint."""
         return pages.sheet(Frame.from_json(entry.fields), store.pack(pack))[1]
 
     for entry in large:
@@ -116,26 +141,30 @@ def _files(
             yield layout.sheet_path(identity), partial(sheet, entry, pack)
 
 
-def _damage_since_last_look(scenarios: Sequence[Scenario], store: Store) -> Damage | None:
-    """Read only the files whose inode has changed since they were last found whole."""
+def _find_damage(scenarios: Sequence[Scenario], store: Store) -> Damage | None:
+    """Return the first missing, changed or stray file in `scenarios/`, or None.
+
+    Only the files whose inode has changed since they were last found intact are read.
+    """
     folder = store.root / "scenarios"
     with staging.at_rest(store.root):
-        now, inode = _file_system_time(store), folder.is_dir() and folder.stat().st_ino
+        now = _file_system_time(store)
+        inode = folder.is_dir() and folder.stat().st_ino
         last = store.index.recall("scenarios seen") or {}
         since = last["time"] if last.get("folder") == inode else 0
         changed = {
             f"scenarios/{entry.name}": entry.stat(follow_symlinks=False).st_ctime_ns >= since
             for entry in (os.scandir(folder) if inode else ())
         }
-        suspect = [pair for pair in _files(scenarios, store) if changed.pop(pair[0], True)]
-        for path, right in suspect:
+        suspect = [pair for pair in _expected_files(scenarios, store) if changed.pop(pair[0], True)]
+        for path, expected_bytes in suspect:
             if not (store.root / path).is_file():
                 return Damage(path, "is missing")
-            if store.read(path) != right():
+            if store.read(path) != expected_bytes():
                 return Damage(path, "has changed since it was minted")
     if strays := {path for path in changed if not layout.is_litter(os.path.basename(path))}:
-        with Store(store.root) as later:  # another command may just have minted them
-            strays.difference_update(path for path, _ in _files(frozen(later), later))
+        with Store(store.root) as later:  # Another command may just have minted them.
+            strays.difference_update(path for path, _ in _expected_files(frozen(later), later))
         return Damage(min(strays), "was never minted") if strays else None
     if suspect:
         store.index.remember("scenarios seen", {"time": now, "folder": inode})
@@ -143,7 +172,10 @@ def _damage_since_last_look(scenarios: Sequence[Scenario], store: Store) -> Dama
 
 
 def _file_system_time(store: Store) -> int:
-    """Now, by the clock that stamps files, which need not be this process's."""
+    """Return the time by the file system's clock, which may differ from this process's.
+
+    Return 0 if no file can be written, so that every file counts as changed.
+    """
     try:
         with tempfile.TemporaryFile(dir=store.root / layout.LOCAL) as file:
             return os.fstat(file.fileno()).st_ctime_ns

@@ -1,4 +1,4 @@
-"""trace: keep traces, each once, and find them again."""
+"""trace: store each distinct trace once, and find it again by id or by contact."""
 
 import threading
 from collections import deque
@@ -15,12 +15,15 @@ from physics.core.storage.store import Store
 from physics.core.trace import Trace
 
 OPEN_PACKS = 16
+"""This many packs stay unpacked in memory after they are read."""
 LOOKUPS_WORTH_A_TABLE = 2000
-"""Most traces are the last click's. Past this many, reading its table beats asking the index."""
+"""Past this many lookups, reading the last click's table is faster than asking the index, because
+most traces are that click's.
+"""
 
 
 def store(trace: Trace | bytes, *, traces: "Traces") -> str:
-    """Keep a trace, or its encoding. Its id depends on nothing but what the body did."""
+    """Store a trace or its encoding, and return its id, which depends only on what the body did."""
     data = trace if isinstance(trace, bytes) else trace.encode()
     return traces.add(hash_bytes("trace", data), data)
 
@@ -28,65 +31,75 @@ def store(trace: Trace | bytes, *, traces: "Traces") -> str:
 class Traces:
     """The stored traces, and those that this command adds. Any thread may use it.
 
-    Memory holds at most two packs of them.
+    At most two packs' worth of new traces are held in memory.
     """
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self._lock = threading.RLock()
-        self._arrived: deque[tuple[str, bytes]] = deque()
-        self._arrived_bytes = self._looked_up = 0
+        self._queue: deque[tuple[str, bytes]] = deque()
+        self._queued_bytes = self._looked_up = 0
         self._known: dict[str, str] = {}
-        self._loose: dict[str, bytes] = {}
-        self._loose_bytes = 0
-        self._packed: dict[str, str] = {}
-        self._unnamed: list[str] = []
-        self._open = lru_cache(OPEN_PACKS)(store.traces_in)
+        self._unpacked: dict[str, bytes] = {}
+        self._unpacked_bytes = 0
+        self._pack_of: dict[str, str] = {}
+        self._unflushed_packs: list[str] = []
+        self._read_pack = lru_cache(OPEN_PACKS)(store.traces_in)
 
     def add(self, identity: str, data: bytes) -> str:
-        """Return the one copy of the id that all share, since a press can hold millions.
+        """Queue an encoded trace for storing, and return its id.
 
-        Traces wait until there are enough to look up together, so this seldom takes the lock.
+        Equal ids share one string, since a press can hold millions. Traces wait until there are
+        enough to look up together, so this seldom takes the lock.
         """
         if (known := self._known.get(identity)) is None:
-            self._arrived.append((identity, data))
-            self._arrived_bytes += len(data)
-            if self._arrived_bytes >= PACK_BYTES or len(self._arrived) >= LOOKUPS_WORTH_A_TABLE:
-                self._sort_out()
+            self._queue.append((identity, data))
+            self._queued_bytes += len(data)
+            if self._queued_bytes >= PACK_BYTES or len(self._queue) >= LOOKUPS_WORTH_A_TABLE:
+                self._drain_queue()
         return known or identity
 
     def flush(self) -> list[str]:
-        """The packs made since the last flush. The caller names them in a ledger entry."""
+        """Pack every new trace, and return the ids of the packs made since the last flush.
+
+        The caller must name those packs in a ledger entry.
+        """
         with self._lock:
-            self._sort_out()
+            self._drain_queue()
             self._close_pack()
-            packs, self._unnamed = self._unnamed, []
+            packs, self._unflushed_packs = self._unflushed_packs, []
         return packs
 
     def encoded(self, ids: Sequence[str], *, most_bytes: float = inf) -> list[bytes]:
-        """It ends with the first that takes the sum past `most_bytes`."""
-        self._sort_out()
-        holders, found = self._store.packs_holding(ids), []
+        """Return the encoded traces with these ids, or raise `Damage` if one is missing.
+
+        The list ends early, with the first trace that takes its total size past `most_bytes`.
+        """
+        self._drain_queue()
+        holders = self._store.packs_holding(ids)
+        found = []
         for identity in ids:
             with self._lock:
-                data = self._loose.get(identity)
-                if data is None and (pack := self._packed.get(identity) or holders.get(identity)):
-                    data = self._open(pack).get(identity)
+                data = self._unpacked.get(identity)
+                if data is None and (pack := self._pack_of.get(identity) or holders.get(identity)):
+                    data = self._read_pack(pack).get(identity)
             if data is None:
                 raise Damage("stores/packs", f"holds no trace {short(identity)}")
             found.append(data)
-            if (most_bytes := most_bytes - len(data)) < 0:
+            most_bytes -= len(data)
+            if most_bytes < 0:
                 break
         return found
 
     def find(self, identity: str) -> Trace:
+        """Return the decoded trace with this id, or raise `Damage` if it is missing."""
         return Trace.decode(self.encoded([identity])[0])
 
-    def _sort_out(self) -> None:
-        """Of those that have arrived, put the ones that no pack holds in the next."""
+    def _drain_queue(self) -> None:
+        """Move the queued traces that no pack holds yet into the pack that is being filled."""
         with self._lock:
-            self._arrived_bytes = 0
-            traces = dict(self._arrived.popleft() for _ in range(len(self._arrived)))
+            self._queued_bytes = 0
+            traces = dict(self._queue.popleft() for _ in range(len(self._queue)))
             if self._looked_up < LOOKUPS_WORTH_A_TABLE <= self._looked_up + len(traces):
                 for click in self._store.every(Kind.SHA_TRANSITION, limit=1):
                     for chunk in self._store.chunk_ids(click["table"]):
@@ -96,21 +109,22 @@ class Traces:
             self._known.update(zip(new, new, strict=True))
             held = self._store.packs_holding(new) if new else {}
             for identity in (key for key in new if key not in held):
-                self._loose[identity] = traces[identity]
-                self._loose_bytes += len(traces[identity])
-                if self._loose_bytes >= PACK_BYTES:
+                self._unpacked[identity] = traces[identity]
+                self._unpacked_bytes += len(traces[identity])
+                if self._unpacked_bytes >= PACK_BYTES:
                     self._close_pack()
 
     def _close_pack(self) -> None:
-        if self._loose:
-            pack = self._store.put_pack(list(self._loose.values()))
-            self._packed.update(dict.fromkeys(self._loose, pack))
-            self._unnamed.append(pack)
-            self._loose, self._loose_bytes = {}, 0
+        """Write the pack that is being filled, if it holds anything, and start a new one."""
+        if self._unpacked:
+            pack = self._store.put_pack(list(self._unpacked.values()))
+            self._pack_of.update(dict.fromkeys(self._unpacked, pack))
+            self._unflushed_packs.append(pack)
+            self._unpacked, self._unpacked_bytes = {}, 0
 
 
 def contacts_of(candidates: Iterable[str], subject: str, *, store: Store) -> list[Contact]:
-    """The recorded contacts of some candidates with one scenario or setup, the latest first."""
+    """Return the candidates' recorded contacts with one scenario or setup, the latest first."""
     return [
         Contact(subject, entry["attempt"], trace)
         for candidate in candidates

@@ -15,23 +15,26 @@ class World:
     """
 
     given: Json = None
-    """What the body starts with."""
+    """The body starts with these fixtures."""
     now: float = 0
-    """Virtual time, in any unit. Each event is marked with it."""
+    """This is the virtual time, in any unit. Each event is marked with it."""
     send: Callable[[Json], list[Event]]
     """Send the body a stimulus, and return the events with which it answers."""
 
     def __init__(self, setup: Json, random: Random) -> None:
-        """Neither argument depends on the setup's `stimuli`. The body is not there yet."""
+        """Build the world. Neither argument depends on the setup's `stimuli`.
+
+        The body is not running yet, so `send` cannot be used here.
+        """
 
     def start(self) -> None:
-        """What happens before anything comes from outside."""
+        """Do whatever happens before the first stimulus comes from outside."""
 
     def admit(self, stimulus: Json) -> None:
-        """Raise if this is nothing that `step` could take. It must change nothing."""
+        """Raise if `step` could not take this stimulus. This method must change nothing."""
 
     def step(self, stimulus: Json) -> None:
-        """Take one thing from outside: an item of the setup's `stimuli`, or a seat's move."""
+        """Take one stimulus from outside: an item of the setup's `stimuli`, or a seat's move."""
         raise NotImplementedError(f"{type(self).__name__} takes no stimuli")
 
     def observe(self, query: Json) -> Json:
@@ -39,16 +42,16 @@ class World:
         raise NotImplementedError(f"{type(self).__name__} has no `observe`")
 
     def close(self) -> Json:
-        """What happens after the last stimulus. It returns the trace's `out`."""
+        """Do whatever happens after the last stimulus, and return the trace's `out`."""
 
 
 def world(
     setup: Json, *, build: Callable[[Json, Random], Json] | None = None, hide: Collection[str] = ()
 ) -> Json:
-    """The fixtures: all that the body is given.
+    """Return the fixtures for a setup, which are all that the body is given.
 
-    With no `build` they are the setup, less its hidden keys. With one, they are what it makes of
-    the setup and of a generator that the setup alone has seeded.
+    With no `build`, they are the setup without its hidden keys. Otherwise they are what `build`
+    makes of the setup and of a random generator that the setup alone has seeded.
     """
     if build is None:
         return {key: value for key, value in setup.items() if key not in hide}
@@ -58,5 +61,5 @@ def world(
 
 
 def generator(setup: Json) -> Random:
-    """All the chance that a world may use."""
+    """Return the random generator that a setup seeds. It is a world's only source of chance."""
     return Random(int(hash_value("seed", setup), 16))
