@@ -1,1 +1,1 @@
-"""Frozen data, the one encoding, and ids. Nothing here touches a file or a process."""
+"""The values that every part shares, their encoding and ids, and the storage that keeps them."""

@@ -1,4 +1,4 @@
-"""Why some tests do not pass at adoption, where the cause is physics's own; and what to set."""
+"""Advice at adoption: which tests fail only because physics confines them, and what to set."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -9,36 +9,41 @@ from physics.core.words import count, first_few
 
 BODY, DERIVE = "project.body", "project.derive"
 READS, ENV, NETWORK = "needs.reads", "needs.env", "needs.network"
-"""The keys of `bundle.yaml` that advice names. The last word of each is a flag of `adopt`."""
+"""Advice names these keys of `bundle.yaml`. The last word of each is a flag of `adopt`."""
 
 TESTS_SHOWN = 3
 
 
 @dataclass(frozen=True, order=True)
 class Advice:
+    """One cause of failing tests, with the setting that would remove it."""
+
     cause: str
     key: str = ""
-    """Empty if no setting helps."""
+    """This is the setting to change. It is empty if no setting helps."""
     value: str | bool = ""
-    """What to add to the key's list; or its new value."""
+    """This is the item to add to the setting's list, or the setting's new value."""
     tests: tuple[str, ...] = ()
-    """The names of tests, and of files that do not load. Empty if the tool does not even start."""
+    """These tests fail, or these files do not load. It is empty if the tool does not start."""
     tried: bool = False
-    """Whether they were seen to pass with it, and with the other advice that names them."""
+    """This is true if the tests were seen to pass with all the advice that names them."""
 
     def to_json(self) -> Json:
+        """Return the advice as `adopt --json` prints it."""
         return {**asdict(self), "tests": list(self.tests)}
 
 
 def worded(advice: Sequence[Advice]) -> str:
-    return "\n".join(["Some tests lack what physics keeps from them.", *_lines(advice)])
+    """Return the advice as text for a terminal, under a heading."""
+    return "\n".join(["Some tests need what physics keeps from them.", *_lines(advice)])
 
 
 def _lines(advice: Sequence[Advice]) -> Iterator[str]:
-    for each in advice:
-        yield f"  {each.cause}"
-        yield f"    which  {first_few(each.tests, TESTS_SHOWN) or 'the whole suite'}"
-        if each.key:
-            change = "true" if each.value is True else f"add {json.dumps(each.value)}"
-            passing = f"run again with it, still confined: {count(len(each.tests), 'test')} passed"
-            yield f"    set    {each.key}: {change}   ({passing if each.tried else 'not tried'})"
+    """Yield the cause, the affected tests and the setting of each piece of advice, a line each."""
+    for item in advice:
+        yield f"  {item.cause}"
+        yield f"    which  {first_few(item.tests, TESTS_SHOWN) or 'the whole suite'}"
+        if item.key:
+            change = "true" if item.value is True else f"add {json.dumps(item.value)}"
+            passing = f"run again with it, still confined: {count(len(item.tests), 'test')} passed"
+            yield f"    set    {item.key}: {change}   ({passing if item.tried else 'not tried'})"

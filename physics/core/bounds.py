@@ -8,58 +8,70 @@ from physics.core.encoding import Json, plain
 from physics.core.ids import hash_value
 
 LIMITS = {"at_most": min, "at_least": max}
-"""The keys that hold a limit, each with what picks the tightest."""
+"""This maps each key that holds a limit to the function that picks the tightest of several."""
 
 
 @dataclass(frozen=True)
 class Bound:
+    """A command, with a limit on the number that it prints or on the findings that it reports."""
+
     id: str
     run: str
     at_most: float | None = None
     at_least: float | None = None
     findings: str = ""
-    """The format of its report. In place of a limit, it allows the findings that it began with."""
+    """This is the format of the command's report. Such a bound has no limit, and allows only the
+    findings that it began with.
+    """
     noisy: bool = False
     checkers: list[str] = field(default_factory=list)
-    """The known tools that its command runs."""
+    """The command runs these known tools."""
     pins: list[str] = field(default_factory=list)
-    """Patterns for the files that say how to measure, as against those that are measured."""
+    """These patterns match the files that configure the measurement, not those measured."""
     settings: dict[str, str] = field(default_factory=dict)
-    """A digest of each of those files, by path."""
+    """This holds a digest of each file that `pins` matches, by path."""
 
     @classmethod
     def of(cls, value: Json) -> Self | None:
-        """The one that a term's value states, if it states one."""
+        """Return the bound that a commitment's value states, or None if it is no bound."""
         if not (isinstance(value, dict) and "run" in value):
             return None
-        return cls(**{each.name: value[each.name] for each in fields(cls) if each.name in value})
+        return cls(**{key.name: value[key.name] for key in fields(cls) if key.name in value})
 
     @property
     def key(self) -> str:
-        """Which of the three says what it allows."""
-        return "findings" if self.findings else "at_least" if self.at_most is None else "at_most"
+        """Return the field that says what is allowed: `findings`, `at_least` or `at_most`."""
+        if self.findings:
+            return "findings"
+        return "at_least" if self.at_most is None else "at_most"
 
     @property
     def limit(self) -> float | None:
+        """Return the numeric limit, or None for a bound on findings."""
         return self.at_least if self.at_most is None else self.at_most
 
     def limited_to(self, limit: float | None) -> Self:
-        return replace(self, **{self.key: limit}) if not self.findings else self  # type: ignore[arg-type]
+        """Return a copy with another limit. A bound on findings is returned unchanged."""
+        if self.findings:
+            return self
+        return replace(self, **{self.key: limit})  # type: ignore[arg-type]
 
     def badness(self, number: float | None) -> float:
-        """Less is better, whichever way the bound points."""
+        """Return a measurement with its sign set so that less is better for this bound."""
         return -(number or 0) if self.key == "at_least" else number or 0
 
     def allows(self, number: float | None) -> bool:
+        """Return whether a measurement is within the limit."""
         return self.badness(number) <= self.badness(self.limit)
 
     @cached_property
     def version(self) -> str:
-        """A digest of all but its limit."""
+        """Return a digest of everything about the bound except its limit."""
         return hash_value("bound", plain(self.limited_to(0)))
 
     @property
     def says(self) -> str:
+        """Return the bound as a sentence, like the `says` of a claim."""
         if self.findings:
             return f"`{self.run}` reports no new finding."
         return f"`{self.run}` prints {self.key.replace('_', ' ')} {self.limit:,}."
@@ -67,22 +79,25 @@ class Bound:
 
 @dataclass(frozen=True)
 class Measured:
+    """A bound, with the measurement that was taken for it."""
+
     bound: Bound
     number: float
-    """What it printed, or how many findings it reported."""
+    """The command printed this number, or reported this many findings."""
     kept: bool = False
 
     def to_json(self) -> Json:
+        """Return the measurement beside what the bound allows, as `--json` prints it."""
         allowed = {self.bound.key: getattr(self.bound, self.bound.key)}
         return {"id": self.bound.id, "measured": self.number, **allowed, "kept": self.kept}
 
 
 @dataclass(frozen=True)
 class Step:
-    """How one bound is tightened: its limits, or its counts of findings."""
+    """The tightening of one bound: its limit, or its count of findings, before and after."""
 
     id: str
     before: float
     after: float
     why_not: str = ""
-    """If it stays as it is."""
+    """If the bound stays as it is, this says why."""

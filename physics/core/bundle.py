@@ -18,25 +18,28 @@ BUILT_IN = {
     BUDGETS: "Every contact stays within its budgets.",
     COVERAGE: "Every scenario is watched by a claim that can fail.",
 }
-"""What a delta can cite besides the bundle's own claims."""
+"""A delta can cite these claims as well as the bundle's own."""
 
 DEFAULT_TEMPLATE = "prompt.md"
-"""The entry of a bundle that has a model and names no other."""
+"""This is the entry of a bundle that has a model and names no other entry."""
 
 
 @dataclass(frozen=True, slots=True)
 class File:
+    """One file of a bundle: the id of its content, and its mode."""
+
     id: str
     executable: bool = False
     link: bool = False
-    """It is a symbolic link, and its content is the path that it leads to."""
+    """If this is true, the file is a symbolic link, and its content is the target's path."""
 
 
 Files: TypeAlias = dict[str, File]
-"""Stored objects, by their paths in a bundle."""
+"""This maps each path in a bundle to its file."""
 
 
 def files_from_json(value: Json) -> Files:
+    """Return the files of a stored mapping from paths to ids and modes."""
     return {
         path: File(file["id"], file.get("executable", False), file.get("link", False))
         for path, file in value.items()
@@ -45,36 +48,42 @@ def files_from_json(value: Json) -> Files:
 
 @dataclass(frozen=True)
 class Budgets:
+    """The limits on time and memory for a contact, and for the code that measures it."""
+
     cpu_s: float = 10
     wall_s: float = 60
     memory_mb: float = 2048
     trace_mb: float = 16
     load_s: float = 120
-    """To import or build a body, or the modules of derive."""
+    """This limits importing or building a body, or importing the modules of derive."""
     derive_s: float = 120
-    """For one world to be built, or one claim to be evaluated on one trace."""
+    """This limits building one world, or evaluating one claim on one trace."""
     derive_mb: float = 4096
 
 
 @dataclass(frozen=True)
 class Needs:
-    """What confinement lets through, beyond the defaults."""
+    """The access that a confined body is granted beyond the defaults."""
 
     reads: list[str] = field(default_factory=list)
     env: list[str] = field(default_factory=list)
     secrets: list[str] = field(default_factory=list)
     network: bool = False
     for_claims: bool = False
-    """Whether claims get all this too. What they read that way is in no claim's identity."""
+    """If this is true, claims get the same access. What they read is in no claim's identity."""
     python: str = ""
-    """Another interpreter to run, with its packages. Only a carrier asks for this."""
+    """This is another interpreter to run, with its packages. Only a carrier sets it."""
 
     def __or__(self, other: "Needs") -> "Needs":
         if other == Needs():
             return self
-        lists = ((self.reads, other.reads), (self.env, other.env), (self.secrets, other.secrets))
-        reads, env, secrets = (sorted({*mine, *theirs}) for mine, theirs in lists)
-        return Needs(reads, env, secrets, self.network or other.network, python=other.python)
+        return Needs(
+            reads=sorted({*self.reads, *other.reads}),
+            env=sorted({*self.env, *other.env}),
+            secrets=sorted({*self.secrets, *other.secrets}),
+            network=self.network or other.network,
+            python=other.python,
+        )
 
 
 @dataclass(frozen=True)
@@ -85,14 +94,14 @@ class Model:
     url: str
     protocol: str = "openai"
     key: str | None = None
-    """The name of the variable that holds the key."""
+    """This names the environment variable that holds the API key."""
     temperature: float | None = None
     max_tokens: int = 1024
     extra: dict[str, Json] = field(default_factory=dict)
     retries: int = 3
     concurrency: int = 4
     max_calls: int = 5000
-    """For one command, so that a slip costs a known sum."""
+    """This limits the calls of one command, so that a mistake costs a known sum."""
 
 
 @dataclass(frozen=True)
@@ -102,59 +111,70 @@ class Project:
     body: list[str] = field(default_factory=list)
     derive: list[str] = field(default_factory=list)
     python: str = ""
-    """The interpreter of its environment, unless that is the one that runs physics."""
+    """This is the project's interpreter. It is empty if that is the one that runs physics."""
     edits: str = "die"
-    """`keep` if a claim whose test leaves the tree goes on running from the store."""
+    """With `keep`, a test that is edited or removed goes on running from the store."""
     leave_out: list[str] = field(default_factory=list)
-    """Commands of suites, patterns of test files and names of tests that need not run."""
+    """These suite commands, patterns of test files and test names need not run."""
 
     @property
     def tests_left_out(self) -> list[str]:
-        """The items of `leave_out` that name a test."""
+        """Return the items of `leave_out` that name a test."""
         return [name for name in self.leave_out if "::" in name]
 
 
 @dataclass(frozen=True)
 class Names:
+    """The vocabulary of `names.yaml`: what callers can mean, and what a body can emit."""
+
     intents: dict[str, Json] = field(default_factory=dict)
     acts: dict[str, Json] = field(default_factory=dict)
     values: dict[str, Json] = field(default_factory=dict)
     encoder: str = ""
-    """What texts land by. Unless it is named here, that is left to the machine."""
+    """This names the text encoder for landing. If it is empty, the machine chooses one."""
 
 
 @dataclass(frozen=True)
 class Claim:
+    """A statement that must hold for the trace of every scenario that it watches."""
+
     id: str
     says: str
     predicates: dict[str, str] = field(default_factory=dict)
-    """Expressions by form: `holds`, `always`, `never`, `eventually`, `after` and `then`."""
+    """This maps a form, such as `holds`, `always` or `after`, to its Python expression."""
     raises: str | None = None
     ends: str | None = None
     expects: str | None = None
     watches: dict[str, Json] = field(default_factory=dict)
     values: list[str] = field(default_factory=list)
-    """The named values that its predicates read."""
+    """The predicates read these named values."""
     derive: dict[str, str] = field(default_factory=dict)
-    """The id of every file of `derive/` that it reaches, by path."""
+    """This holds the id of every file of `derive/` that the claim reaches, by path."""
     fails_on: dict[str, Json] | None = None
 
     @property
     def statement(self) -> Json:
-        """All that the claim means. An example of failure only shows that it has teeth."""
+        """Return every field that gives the claim its meaning.
+
+        That leaves out `fails_on`, which only shows that the claim can fail.
+        """
         return {key: value for key, value in plain(self).items() if key != "fails_on"}
 
     @cached_property
     def digest(self) -> str:
+        """Return the hash of the claim's statement, which tells its versions apart."""
         return hash_value("claim", self.statement)
 
     @property
     def expects_an_ending(self) -> bool:
+        """Return whether the claim expects the contact to raise, or its world not to build."""
         return self.raises is not None or self.ends is not None
 
 
 @dataclass(frozen=True)
 class Bundle:
+    """A body with its claims, names, derive code and settings. Files are held by their ids."""
+
     carrier: str
     entry: str
     budgets: Budgets = Budgets()
@@ -164,59 +184,66 @@ class Bundle:
     body: Files = field(default_factory=dict)
     derive: Files = field(default_factory=dict)
     reach: dict[str, list[str]] = field(default_factory=dict)
-    """For each top-level module of derive, the paths that importing it can reach."""
+    """This lists, for each top-level module of derive, the files that importing it can reach."""
     model: Model | None = None
     template: str | None = None
-    """With a model: the text of the entry, if that is a file of the body."""
+    """This is the entry's text, if there is a model and the entry is a file of the body."""
     samples: int = 0
-    """If the model does not repeat its bytes: how many times each scenario runs."""
+    """Each scenario runs this many times, for a model whose replies do not repeat exactly."""
     redact: str = ""
-    """A function of derive through which callers' text passes before it is stored."""
+    """Callers' text passes through this function of derive before it is stored."""
     build: str = ""
-    """A shell command that is run in a copy of the body, before any contact."""
+    """This shell command is run in a copy of the body, before any contact."""
     hunt: tuple[Strategy, ...] = ()
     fresh: int = 0
-    """How many setups of each strategy a click draws first."""
+    """A click first draws this many setups from each strategy."""
     project: Project | None = None
-    """With one, the claims are the tests that its trace shows to pass."""
+    """If this is set, the claims are the tests that the trace shows to pass."""
     bounds: tuple[Bound, ...] = ()
     written: dict[str, str] = field(default_factory=dict)
-    """`carrier` and `entry` as the settings have them, if a project has more suites than that."""
+    """This holds `carrier` and `entry` as they were written, if more suites were found."""
 
     @cached_property
     def id(self) -> str:
-        """Also the id of the stored object that holds the bundle."""
+        """Return the bundle's hash, which is also the id of the stored object that holds it."""
         return hash_value("object", plain(self))
 
     @property
     def keeps_tests(self) -> bool:
+        """Return whether edited and removed tests go on running from the store."""
         return self.project is not None and self.project.edits == "keep"
 
     @property
     def private_body(self) -> Files:
-        """The files that derive must never see. A project's tests share a process with its own."""
+        """Return the files that derive must never see.
+
+        A project has none, because its tests share a process with its source.
+        """
         return {} if self.project else self.body
 
     def reached_by(self, modules: Iterable[str]) -> Files:
+        """Return the files of derive that importing these top-level modules can reach."""
         paths = {path for module in modules for path in self.reach.get(module, ())}
         return {path: self.derive[path] for path in sorted(paths)}
 
     def behind(self, name: str) -> Files:
-        """The files that something of derive needs, by its MODULE.NAME."""
+        """Return the files of derive that a definition needs, given its MODULE.NAME."""
         return self.reached_by([name.partition(".")[0]])
 
     def says(self, cites: str | None) -> str:
-        """The prose of whatever a delta cites."""
+        """Return the sentence that states the claim, bound or rule that a delta cites."""
         if cites is None:
             return "Every act and value is in the names."
-        if bound := next((each for each in self.bounds if each.id == cites), None):
-            return bound.says
+        for bound in self.bounds:
+            if bound.id == cites:
+                return bound.says
         if self.project:
             return BUILT_IN.get(cites) or RULES.get(cites, SAYS)
         return BUILT_IN.get(cites) or next(claim.says for claim in self.claims if claim.id == cites)
 
     @classmethod
     def from_json(cls, value: Json) -> Self:
+        """Return the bundle that `plain` encoded, with defaults for the missing fields."""
         return cls(
             carrier=value["carrier"],
             entry=value["entry"],
@@ -248,23 +275,27 @@ class Runnable:
     entry: str
     files: Files
     config: dict[str, Json] = field(default_factory=dict)
-    """Whatever else the carrier compiled, such as a prompt."""
+    """This holds whatever else the carrier compiled, such as a prompt."""
     needs: Needs = field(default_factory=Needs)
-    """What the carrier needs beyond the bundle's own `needs`. Derive gets none of it."""
+    """The carrier needs this access beyond the bundle's own. Derive gets none of it."""
     converses: bool = False
-    """It takes one step for each turn of a conversation, and meters what it uses."""
+    """If this is true, the body takes a step for each turn of a conversation, and meters what it
+    uses.
+    """
     build: str = ""
-    """A shell command. Workers get `files` as it leaves them."""
+    """This shell command builds the body. Workers get `files` as it leaves them."""
     programs: list[str] = field(default_factory=list)
-    """The system's programs that it may run. When one changes, nothing cached is used."""
+    """The body may run these system programs. When one changes, nothing cached is used."""
     calls_the_roll: bool = False
-    """It runs a project's tests, and its `out` is a `Results`."""
+    """If this is true, the body runs a project's tests, and its `out` is a `Results`."""
 
     @cached_property
     def key(self) -> str:
+        """Return a hash of every field, by which the cache and the ledger know the runnable."""
         return hash_value("runnable", plain(self))
 
     @classmethod
     def from_json(cls, value: Json) -> Self:
+        """Return the runnable that `plain` encoded."""
         parts = {"files": files_from_json(value["files"]), "needs": Needs(**value.get("needs", {}))}
         return cls(**{**value, **parts})

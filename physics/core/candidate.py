@@ -1,4 +1,4 @@
-"""A bundle that has a parent sha and no sha of its own."""
+"""Candidates: bundles that have a parent sha, and no sha of their own yet."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,31 +19,35 @@ class Kill:
 
 @dataclass(frozen=True)
 class Candidate:
+    """A proposed bundle, with its parent and the deaths that it declares."""
+
     bundle: Bundle
     parent: str | None
     tree: str
-    """The stored object that lists the bundle's files as they were written, comments and all."""
+    """This stored object lists the bundle's files as they were written, comments and all."""
     place: str
-    """Where `physics.yaml` said that the working bundle is."""
+    """This is the working bundle's folder, as `physics.yaml` gave it."""
     message: str = ""
     kills: tuple[Kill, ...] = ()
     revive: tuple[str, ...] = ()
-    """Killed tests for a click to let in again. That weakens nothing, so it is in no id."""
+    """A click lets these killed tests in again. That weakens nothing, so it is in no id."""
     retire: tuple[str, ...] = ()
-    """If any: the only versions of tests, by identity, that the kills of a click may hit."""
+    """If this is not empty, a click's kills hit only the test versions with these identities."""
     allow: str = ""
-    """The digest of findings that a click accepts. No record has it, so `check` asks again."""
+    """A click accepts the findings with this digest. It is not recorded, so `check` asks again."""
     tighten: tuple[str, ...] = ()
-    """Bounds that, after its click, no longer allow the findings that it has mended."""
+    """After the click, these bounds no longer allow the findings that it has fixed."""
     awaited: tuple[str, ...] = ()
-    """Patterns for the failing tests that a loop is to make pass. They may fail meanwhile."""
+    """These patterns match the tests that a loop is to make pass. They may fail meanwhile."""
 
     @cached_property
     def id(self) -> str:
+        """Return a hash of the bundle, the parent and the kills. The message is not part of it."""
         kills = sorted([kill.pattern, kill.why] for kill in self.kills)
         return hash_value("candidate", [self.bundle.id, self.parent, kills])
 
     @classmethod
     def from_entry(cls, hatch: Json, bundle: Bundle) -> Self:
+        """Return the candidate that a hatch entry of the ledger records."""
         kills = tuple(Kill(kill["pattern"], kill["why"]) for kill in hatch["kills"])
         return cls(bundle, hatch["parent"], hatch["tree"], hatch["place"], hatch["message"], kills)

@@ -10,16 +10,17 @@ TEXT, TURNS, HISTORY = "text", "turns", "history"
 
 
 class Conversation(NamedTuple):
-    """Fixtures, taken apart. A key that does not have its shape is a fact like any other."""
+    """A setup's fixtures, split into earlier turns, new turns and all other facts."""
 
     facts: Json
     history: list[Json]
-    """Turns that are over: each has the caller's `text`, and the `acts`, `values` and `say`."""
+    """These turns are over. Each has the caller's `text`, and `acts`, `values` and `say`."""
     texts: list[str]
-    """What the caller says now, one turn after another."""
+    """The caller says these texts now, one in each turn."""
 
     @classmethod
     def of(cls, given: Json) -> Self:
+        """Split fixtures into a conversation. A key with the wrong shape stays among the facts."""
         if not isinstance(given, dict):
             return cls(given, [], [])
         facts = dict(given)
@@ -30,23 +31,25 @@ class Conversation(NamedTuple):
 
 
 def are_texts(value: Json) -> bool:
+    """Return whether a value is a list of strings."""
     return isinstance(value, list) and all(isinstance(item, str) for item in value)
 
 
 def _is_history(value: Json) -> bool:
+    """Return whether a value is a list of turns that each have the caller's text."""
     return isinstance(value, list) and all(
         isinstance(turn, dict) and isinstance(turn.get(TEXT), str) for turn in value
     )
 
 
 def answer_in(events: Iterable[Event]) -> Json:
-    """What a body did in one turn, as a history keeps it."""
-    acts, values, said = [], {}, []
+    """Return the acts, values and speech of one turn, in the form that a history keeps."""
+    acts, values, utterances = [], {}, []
     for event in events:
         if event.kind == "act":
             acts.append({"name": event.name, **({"slots": event.value} if event.value else {})})
         elif event.kind == "value":
             values[event.name] = event.value
         else:
-            said.append(str(event.value))
-    return {"acts": acts, "values": values, "say": "\n".join(said)}
+            utterances.append(str(event.value))
+    return {"acts": acts, "values": values, "say": "\n".join(utterances)}

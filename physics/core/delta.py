@@ -1,4 +1,4 @@
-"""One way in which a trace departs from the bundle."""
+"""Deltas: the ways in which a trace departs from the claims."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ class Departure(StrEnum):
     """The classes of delta, besides the endings that `completes` and `budgets` object to."""
 
     CONTRADICTION = "contradiction"
-    CLAIM_FAILED = "claim-failed"  # the claim raised, crashed or ran out of its own budget
+    CLAIM_FAILED = "claim-failed"  # The claim raised, crashed or ran out of its own budget.
     UNLOADED = "unloaded"
     UNSTABLE = "unstable"
     UNCITABLE = "uncitable"
@@ -22,27 +22,30 @@ class Departure(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Delta:
+    """One departure from a claim: the claim that it cites, its class, and the evidence."""
+
     cites: str | None
     cls: str
     detail: str
     claim: str | None = None
-    """The digest of the cited claim, which tells its versions apart."""
+    """This is the digest of the cited claim, which tells its versions apart."""
     scenario: str | None = None
     trace: str | None = None
     printed: str = ""
     event: int | None = None
-    """For a claim about events: the number of the one at fault."""
+    """For a claim about events, this is the position of the event at fault."""
     kept: bool = False
-    """Its claim is a version of a test that has left the tree."""
+    """This is true if the claim is a kept test: a version that the project no longer has."""
 
     @property
     def id(self) -> str:
-        """Equal for any two candidates that depart in the same way."""
+        """Return a hash that is equal for any two candidates that depart in the same way."""
         where = [self.scenario, self.trace] if self.scenario else self.detail
         return hash_value("delta", [self.cites, self.claim, self.cls, where])
 
     def to_json(self) -> Json:
-        return {
+        """Return the delta as it is stored, and as `--json` prints it."""
+        fields: dict[str, Json] = {
             "id": self.id,
             "scenario": self.scenario,
             "cites": self.cites,
@@ -50,20 +53,25 @@ class Delta:
             "trace": self.trace,
             "detail": self.detail,
             "claim": self.claim,
-            **({"printed": self.printed} if self.printed else {}),
-            **({} if self.event is None else {"event": self.event}),
-            **({"kept": True} if self.kept else {}),
         }
+        if self.printed:
+            fields["printed"] = self.printed
+        if self.event is not None:
+            fields["event"] = self.event
+        if self.kept:
+            fields["kept"] = True
+        return fields
 
     @classmethod
     def from_json(cls, value: Json) -> Self:
+        """Return the delta that `to_json` encoded."""
         keys = ("cites", "class", "detail", "claim", "scenario", "trace")
         optional = {key: value[key] for key in ("printed", "event", "kept") if key in value}
         return cls(*(value[key] for key in keys), **optional)
 
 
 def by_claim(deltas: Iterable[Delta]) -> dict[str | None, list[Delta]]:
-    """Grouped by citation, with the shortest explanation first in each group."""
+    """Group deltas by the claim that they cite, with the shortest detail first in each group."""
     groups: dict[str | None, list[Delta]] = {}
     for delta in deltas:
         groups.setdefault(delta.cites, []).append(delta)

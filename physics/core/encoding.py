@@ -17,7 +17,7 @@ Json: TypeAlias = Any
 _Result = TypeVar("_Result")
 
 MAX_DEPTH = 200
-"""Levels of nesting in one value: far more than data has, and far less than Python's stack."""
+"""A value may nest this deeply: far more than data does, and far less than Python's stack."""
 
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 _TEXT = frozenset({str})
@@ -25,11 +25,11 @@ _write = json.JSONEncoder(
     sort_keys=True, separators=(",", ":"), ensure_ascii=False, check_circular=False
 ).encode
 _decoder = json.JSONDecoder()
-_lifting_the_limit = allocate_lock()
+_digit_limit_lock = allocate_lock()
 
 
 class Unstorable(ValueError):
-    """A value that the encoding would change or cannot hold."""
+    """A value that the encoding would change or cannot hold. `place` is the path to it."""
 
     def __init__(self, what: str) -> None:
         super().__init__(what)
@@ -38,7 +38,10 @@ class Unstorable(ValueError):
 
 
 def encode(value: Json) -> bytes:
-    """The one byte string, with no tab or newline, for a value that passes `require_plain`."""
+    """Return the canonical bytes of a value that passes `require_plain`.
+
+    They contain no tab or newline.
+    """
     try:
         text = _write(value)
     except ValueError:
@@ -51,7 +54,7 @@ def decode(data: bytes) -> Json:
     text = data.decode("utf-8", "surrogatepass")
     try:
         try:
-            value, end = _decoder.raw_decode(text)  # a third faster, as it looks for no spaces
+            value, end = _decoder.raw_decode(text)  # This is a third faster than `decode`.
             return value if end == len(text) else _decoder.decode(text)
         except ValueError:
             return with_any_integer(_decoder.decode, text)
@@ -60,8 +63,8 @@ def decode(data: bytes) -> Json:
 
 
 def with_any_integer(convert: Callable[[Any], _Result], argument: object) -> _Result:
-    """Python refuses to convert integers of over 4,300 digits unless it is told to."""
-    with _lifting_the_limit:  # all threads share it
+    """Call `convert` on `argument` with Python's limit of 4,300 digits for integers lifted."""
+    with _digit_limit_lock:  # All threads share the limit.
         limit = sys.get_int_max_str_digits()
         sys.set_int_max_str_digits(0)
         try:
@@ -87,8 +90,8 @@ def require_plain(value: object, depth: int = 0) -> None:
         items: Any = enumerate(container)
     elif kind is dict:
         if not _TEXT.issuperset(map(type, container)):
-            odd = next(key for key in container if type(key) is not str)
-            raise Unstorable(f"a key of type {type(odd).__name__}")
+            bad_key = next(key for key in container if type(key) is not str)
+            raise Unstorable(f"a key of type {type(bad_key).__name__}")
         items = container.items()
     else:
         raise Unstorable(f"a value of type {kind.__name__}")
@@ -102,7 +105,7 @@ def require_plain(value: object, depth: int = 0) -> None:
 
 
 def strings_in(value: Json) -> Iterator[str]:
-    """Every string in a value, keys apart."""
+    """Yield every string in a JSON value, except the keys of its mappings."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):
@@ -112,14 +115,18 @@ def strings_in(value: Json) -> Iterator[str]:
 
 @cache
 def _defaults_of(kind: Any) -> list[tuple[str, object]]:
+    """Return the name and default value of each field of a dataclass."""
     return [
-        (each.name, each.default if each.default_factory is MISSING else each.default_factory())
-        for each in fields(kind)
+        (field.name, field.default if field.default_factory is MISSING else field.default_factory())
+        for field in fields(kind)
     ]
 
 
 def plain(value: object) -> Json:
-    """A dataclass as JSON. Defaults are left out, so that a new field changes no old id."""
+    """Return a value with its dataclasses converted to JSON.
+
+    Fields that have their default are left out, so that adding a field changes no existing id.
+    """
     kind: Any = type(value)
     if kind in _SCALARS:
         return value

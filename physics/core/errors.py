@@ -1,4 +1,4 @@
-"""The two ways in which a command ends without a result, and the way out of each."""
+"""The errors with which a command ends without a result. Each has a cause and a remedy."""
 
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,13 +9,17 @@ from typing import TypeAlias
 from physics.core.encoding import Json
 
 Value: TypeAlias = str | int | Sequence[str] | None
-"""Of an option. True is the bare flag, a list repeats it, and False or None leaves it out."""
+"""This is an option's value. True is the bare flag, a list repeats the flag, and False or None
+leaves it out.
+"""
 
 BLANK = "…"
-"""A value that only the reader can give, such as the reason for a death."""
+"""This stands for a value that only the reader can give, such as the reason for a death."""
 
 
 class Exit(IntEnum):
+    """The exit codes of the command line."""
+
     DONE = 0
     RED = 1
     REFUSED = 2
@@ -25,21 +29,25 @@ class Exit(IntEnum):
 
 @dataclass(frozen=True)
 class Command:
-    """A command of physics, for a front end to word. `str` words it for a shell."""
+    """A physics command that an error suggests.
+
+    Each front end formats it in its own way, and `str` formats it for a shell.
+    """
 
     name: str
     ids: Sequence[str] = ()
     options: Mapping[str, Value] = field(default_factory=dict)
-    """By their long names, with no leading dashes."""
+    """The keys are the options' long names, with no leading dashes."""
 
     def flags(self) -> Iterator[tuple[str, ...]]:
-        """Each flag, with its value if it takes one."""
+        """Yield each flag, together with its value if it takes one."""
         for name, value in self.options.items():
             if isinstance(value, bool):
-                yield from [(f"--{name}",)] * value
+                if value:
+                    yield (f"--{name}",)
             else:
                 values = [value] if isinstance(value, str | int) else value or ()
-                yield from ((f"--{name}", str(each)) for each in values)
+                yield from ((f"--{name}", str(item)) for item in values)
 
     def __str__(self) -> str:
         words = ["physics", self.name, *map(_quoted, self.ids)]
@@ -49,14 +57,20 @@ class Command:
 
 
 def _quoted(word: str) -> str:
-    """A blank stands in quotes, ready for prose; and `DELTA…` is as plain to a shell as `DELTA`."""
+    """Quote a word for a shell.
+
+    `BLANK` gets double quotes, ready for prose. A placeholder such as `DELTA…` needs none.
+    """
     if word == BLANK:
         return f'"{BLANK}"'
     return word if word.endswith(BLANK) and word[:-1].isalpha() else shlex.quote(word)
 
 
 class PhysicsError(Exception):
-    """A cause, and the way out: pieces of text and commands, which `hint` words for a shell."""
+    """An error with a cause and a remedy.
+
+    `way_out` holds the remedy as pieces of text and commands. `hint` joins them for a shell.
+    """
 
     def __init__(self, cause: str, hint: str | Command = "", *more: str | Command) -> None:
         self.cause = cause
@@ -67,10 +81,12 @@ class PhysicsError(Exception):
 
     @property
     def commands(self) -> list[Command]:
+        """Return the commands that the remedy suggests."""
         return [piece for piece in self.way_out if isinstance(piece, Command)]
 
     def to_json(self) -> Json:
-        way_out = [asdict(each) if isinstance(each, Command) else each for each in self.way_out]
+        """Return the cause, the remedy and the exit code, as `--json` prints them."""
+        way_out = [asdict(part) if isinstance(part, Command) else part for part in self.way_out]
         return {"error": self.cause, "hint": self.hint, "exit": int(self.exit), "way_out": way_out}
 
     def __str__(self) -> str:
@@ -91,16 +107,17 @@ class Damage(Refusal):
 
 
 class Malformed(Damage):
-    """A stored file is what its name promises, and physics would never have written it."""
+    """A stored file matches its hash, but holds what physics would never have written."""
 
 
 class Unknown(PhysicsError):
     """Something outside the bundle failed, so the outcome is neither red nor green."""
 
     def to_json(self) -> Json:
+        """Return the error with an `unknown` list, like that of any result that is not known."""
         unchecked = {"cause": self.cause, "remedy": self.hint, "tests": []}
         return {**super().to_json(), "unknown": [unchecked]}
 
 
 class Interrupted(KeyboardInterrupt):
-    """A press was cut short, and the contacts that it finished are fit to commit."""
+    """A press was interrupted. The contacts that it finished can still be committed."""

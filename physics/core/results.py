@@ -1,4 +1,4 @@
-"""What commands return. `to_json` is what `--json` prints."""
+"""The results that commands return. Each one's `to_json` is what `--json` prints."""
 
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -14,119 +14,140 @@ from physics.core.review import Finding, Unchecked
 from physics.core.test_results import Summary
 
 SHOWN_FOR_EACH_CLAIM = 5
-"""Deltas of one claim in JSON and in the ledger. An agent pays for every line that it reads."""
+"""JSON and the ledger show this many deltas of a claim, as an agent pays for every line."""
 
 MOST_CLAIMS_SHOWN = 50
-"""In JSON, the ledger and a grave. One change to a project can fail thousands of its tests."""
+"""JSON, the ledger and a grave show this many claims. One change can fail thousands of tests."""
 
 
 @dataclass(frozen=True)
 class Contact:
+    """One recorded run of a body on one scenario or setup."""
+
     subject: str
-    """The id of a scenario or of an ad-hoc setup."""
+    """This is the id of a scenario or of an ad-hoc setup."""
     attempt: int
     trace: str
-    """A trace's id, or `UNKNOWN`."""
+    """This is a trace's id, or `UNKNOWN`."""
 
 
 @dataclass(frozen=True)
 class Pressed:
+    """The result of pressing one candidate: its deltas, and how much was run to find them.
+
+    A subject is a scenario or an ad-hoc setup that the candidate was pressed on.
+    """
+
     candidate: Candidate
     subjects: int
     contacts: int
-    """How many subjects have a result, cached or not. Running one twice does not count twice."""
+    """This many subjects have a result, cached or not. One that ran twice counts once."""
     cached: int
     unknown: int
     cpu_s: float
     load_s: float
     deltas: tuple[Delta, ...]
     table: str | None = None
-    """The stored table of its contacts, if every one ran twice and gave the same trace."""
+    """This is the stored table of the contacts, if every one ran twice with the same trace."""
     notes: tuple[str, ...] = ()
     undecided: tuple[str, ...] = ()
-    """The subjects whose contact had no outcome."""
+    """The contacts with these subjects had no outcome."""
     samples: tuple[str, ...] = ()
-    """Where runs may differ, as samples and suites do: the table of each. `table` is the first."""
+    """Where runs may differ, as samples and suites do, this has each run's table, `table` first."""
     usage: dict[str, int] = field(default_factory=dict)
-    """What its carrier metered, such as calls and tokens. A cached contact uses nothing."""
+    """The carrier metered these amounts, such as calls and tokens. A cached contact uses none."""
     hunt: Hunted | None = None
-    """The hunt that went with it, for a bundle with `fresh`."""
+    """This hunt went with the press, for a bundle with `fresh`."""
     tests: Summary | None = None
     tests_run: int | None = None
-    """Of a project's own tests. One that ran twice counts once."""
+    """This many of a project's own tests ran. One that ran twice counts once."""
     tests_cached: int | None = None
     bounds: tuple[Measured, ...] = ()
     unknowns: tuple[Unchecked, ...] = ()
-    """What of a project should have run and did not."""
+    """These parts of a project should have run, and did not."""
     findings: tuple[Finding, ...] = ()
-    """Those behind its deltas that cite a rule of a review."""
+    """These are the findings behind the deltas that cite a rule of a review."""
 
     def after(self, hunt: Hunted | None) -> "Pressed":
-        """With a hunt's outcome: it is green only if both are."""
+        """Return this result combined with a hunt's. It is green only if both are."""
         if hunt is None:
             return self
-        deltas, unknown = self.deltas or hunt.deltas, self.unknown + hunt.unknown
+        deltas = self.deltas or hunt.deltas
+        unknown = self.unknown + hunt.unknown
         table = None if deltas or unknown else self.table
         return replace(self, deltas=deltas, unknown=unknown, table=table, hunt=hunt)
 
     @property
     def unpressed(self) -> int:
+        """Return the number of subjects that have no result."""
         return self.subjects - self.contacts
 
     @property
     def is_complete(self) -> bool:
-        """Whether every subject is known to be red, green, or among the `undecided`."""
-        everywhere = any(not delta.trace for delta in self.deltas)
-        return not (self.unpressed or everywhere or self.unknown > len(self.undecided))
+        """Return whether every subject is known to be red, green or among the `undecided`."""
+        fails_as_a_whole = any(not delta.trace for delta in self.deltas)
+        return not (self.unpressed or fails_as_a_whole or self.unknown > len(self.undecided))
 
     @property
     def is_settled(self) -> bool:
+        """Return whether every subject is known to be red or green."""
         return self.is_complete and not self.unknown
 
     def to_json(self) -> Json:
+        """Return the counts, and the first few deltas of each claim."""
         groups = list(by_claim(self.deltas).values())[:MOST_CLAIMS_SHOWN]
-        spent = {"tests_run": self.tests_run, "tests_cached": self.tests_cached}
+        shown = [delta for group in groups for delta in group[:SHOWN_FOR_EACH_CLAIM]]
+        test_counts = {"tests_run": self.tests_run, "tests_cached": self.tests_cached}
         return {
             "candidate": self.candidate.id,
             "contacts": self.contacts,
             "cached": self.cached,
             "unknown": self.unknown,
-            **({"unknowns": [each.to_json() for each in self.unknowns]} if self.tests else {}),
+            **({"unknowns": [gap.to_json() for gap in self.unknowns]} if self.tests else {}),
             "unpressed": self.unpressed,
             "cpu_s": self.cpu_s,
             "load_s": self.load_s,
             "delta_count": len(self.deltas),
-            "deltas": [d.to_json() for group in groups for d in group[:SHOWN_FOR_EACH_CLAIM]],
+            "deltas": [delta.to_json() for delta in shown],
             "notes": list(self.notes),
             **({"usage": self.usage} if self.usage else {}),
             **({"hunt": self.hunt.to_json()} if self.hunt else {}),
             **({"tests": self.tests.to_json()} if self.tests else {}),
-            **({"bounds": [each.to_json() for each in self.bounds]} if self.bounds else {}),
-            **(spent if self.tests_run is not None else {}),
+            **({"bounds": [bound.to_json() for bound in self.bounds]} if self.bounds else {}),
+            **(test_counts if self.tests_run is not None else {}),
         }
 
 
 @dataclass(frozen=True)
 class Clicked:
+    """The result of a click: the press, and the sha or the grave that it led to."""
+
     pressed: Pressed
     sha: str | None = None
     grave: str | None = None
-    """The path of the candidate's grave, if it was buried."""
+    """This is the path of the candidate's grave, if it was buried."""
     deaths: tuple[str, ...] = ()
     refused: str | None = None
-    """Why a green candidate has no sha: an earlier one in the same command bore what it lacks."""
+    """This says why a green candidate has no sha: an earlier candidate of the same command added a
+    commitment that it does not meet.
+    """
     implied: tuple[str, ...] = ()
-    """The kept claims that went with no death, since a new test says all that they did."""
+    """These kept claims ended with no death, since a new test checks all that they did."""
 
     def to_json(self) -> Json:
-        refused = {"refused": self.refused} if self.refused else {}
-        mine = {"sha": self.sha, "grave": self.grave, "deaths": list(self.deaths), **refused}
-        mine |= {"implied": list(self.implied)} if self.implied else {}
-        return {**self.pressed.to_json(), **mine}
+        """Return the fields of the press, with the sha, the grave and the deaths."""
+        fields = {"sha": self.sha, "grave": self.grave, "deaths": list(self.deaths)}
+        if self.refused:
+            fields["refused"] = self.refused
+        if self.implied:
+            fields["implied"] = list(self.implied)
+        return {**self.pressed.to_json(), **fields}
 
 
 @dataclass(frozen=True)
 class Adopted:
+    """The result of adopting a project: its workspace, its settings and its first click."""
+
     root: Path
     project: Project
     clicked: Clicked
@@ -134,45 +155,51 @@ class Adopted:
     entry: str = ""
 
     def to_json(self) -> Json:
-        mine = {"workspace": str(self.root), "advice": [each.to_json() for each in self.advice]}
-        return {**mine, "entry": self.entry, **asdict(self.project), **self.clicked.to_json()}
+        """Return the workspace, the advice, the settings and the click in one mapping."""
+        fields = {"workspace": str(self.root), "advice": [item.to_json() for item in self.advice]}
+        return {**fields, "entry": self.entry, **asdict(self.project), **self.clicked.to_json()}
 
 
 @dataclass(frozen=True)
 class Purged:
+    """The result of removing every stored version of one file from the record."""
+
     path: str
     versions: int
     rewritten: tuple[str, ...]
-    """The stored files that quoted it."""
+    """These stored files quoted the purged file."""
     deaths: tuple[str, ...]
     deaths_digest: str
     copies: tuple[str, ...]
-    """Other paths under which the same content is still stored."""
+    """The same content is still stored under these other paths."""
     named_in: tuple[str, ...]
-    """Tests whose cases are named after one of its values. The ledger keeps those names."""
+    """These tests have cases named after one of its values. The ledger keeps those names."""
 
 
 @dataclass(frozen=True)
 class Minted:
+    """The result of a mint: the new scenarios, and what became of the other setups."""
+
     minted: tuple[str, ...] = ()
     known: int = 0
-    """How many of the setups were frozen already."""
+    """This many of the setups were frozen already."""
     tagged: int = 0
-    """How many of those gained a tag."""
+    """This many of the known setups gained a tag."""
     residue: tuple[str, ...] = ()
     pressed: Pressed | None = None
     warnings: tuple[str, ...] = ()
-    """Of each key that the claims take for the answer, and that the body is given."""
+    """Each warns of a key that the claims take for the answer, and that the body is given."""
 
     def to_json(self) -> Json:
-        mine = {
+        """Return the fields of the mint, with those of its press if there was one."""
+        fields = {
             "minted": list(self.minted),
             "known": self.known,
             "tagged": self.tagged,
             "residue": list(self.residue),
             "warnings": list(self.warnings),
         }
-        return {**(self.pressed.to_json() if self.pressed else {}), **mine}
+        return {**(self.pressed.to_json() if self.pressed else {}), **fields}
 
 
 @dataclass(frozen=True)
@@ -182,65 +209,79 @@ class Instance:
     name: str
     slots: dict[str, Json] = field(default_factory=dict)
     span: tuple[int, int] = (0, 0)
-    """The part of the text that means it, as a slice in code points."""
+    """This slice of the text, in code points, means the intent."""
     spans: dict[str, tuple[int, int]] = field(default_factory=dict)
-    """Where in the text each filled slot was said."""
+    """This gives the slice of the text that filled each slot."""
     english_only: tuple[str, ...] = ()
-    """If the text may not be English, the slots that are read by English rules all the same."""
+    """These slots were read by English rules, although the text may not be English."""
 
     def to_json(self) -> Json:
+        """Return the fields, leaving out `english_only` if it is empty."""
         return {key: value for key, value in asdict(self).items() if value != ()}
 
 
 @dataclass(frozen=True)
 class Landing:
+    """The result of landing a text: the intents that it means, or its id in residue."""
+
     landed: tuple[Instance, ...]
     residue: str | None
     nearest: tuple[str, ...] = ()
-    """For a text that did not land, the intents that came closest."""
+    """These intents came closest, if the text did not land."""
 
     def to_json(self) -> Json:
-        return {**asdict(self), "landed": tuple(each.to_json() for each in self.landed)}
+        """Return the landing as `--json` prints it."""
+        return {**asdict(self), "landed": tuple(instance.to_json() for instance in self.landed)}
 
 
 @dataclass(frozen=True)
 class Draft:
-    """An intent that was made of a group of residue."""
+    """A new intent that was drafted from a group of residue, and the files that hold it."""
 
     name: str
     names_file: str
     examples: tuple[str, ...]
     setups_file: str
     scenarios: tuple[str, ...]
-    """The group's other texts; or, if it has no others, the examples."""
+    """These are the group's other texts or, if it has no others, the examples."""
     astray: tuple[str, ...]
-    """Those of the scenarios that do not land on the draft."""
+    """These scenarios do not land on the draft."""
 
     def to_json(self) -> Json:
+        """Return the draft as `--json` prints it."""
         return asdict(self)
 
 
 @dataclass(frozen=True)
 class ResidueGroup:
+    """A group of similar residue items."""
+
     items: list[Json]
-    """Those that are listed, the most often met first."""
+    """These items of the group are listed, the most frequent first."""
     size: int
     count: int
-    """How often its items were met, in all."""
+    """The group's items were met this many times in all."""
 
 
 @dataclass(frozen=True)
 class ResidueListing:
+    """The groups of residue that are listed, and the totals of groups and items."""
+
     groups: list[ResidueGroup]
     group_count: int
     item_count: int
 
     @property
     def items(self) -> list[Json]:
-        """Each says the position of its group."""
-        return [{**i, "group": n} for n, group in enumerate(self.groups) for i in group.items]
+        """Return every listed item, with the position of its group under the key `group`."""
+        return [
+            {**item, "group": number}
+            for number, group in enumerate(self.groups)
+            for item in group.items
+        ]
 
     def to_json(self) -> Json:
+        """Return the items as one list, beside the size of each group."""
         return {
             "residue": self.items,
             "count": self.item_count,
@@ -251,24 +292,29 @@ class ResidueListing:
 
 @dataclass(frozen=True)
 class Status:
+    """A summary of a workspace, with the command that is the likely next step."""
+
     head: str | None
     scenarios: int
     graves: int
     residue: int
     claims: list[str]
     working: str
-    """Its bundle is `clicked`, `behind`, `older`, `changed`, `buried` or `invalid`."""
+    """The working bundle is `clicked`, `behind`, `older`, `changed`, `buried` or `invalid`."""
     problem: str | None
     next: str
     kept: int = 0
-    """How many versions of tests had left the tree at the head, and run from the store."""
+    """At the head, this many versions of tests run from the store and not from the project."""
 
     def to_json(self) -> Json:
+        """Return the status as `--json` prints it."""
         return asdict(self)
 
 
 @dataclass(frozen=True)
 class Breach:
+    """A violation of one of the spec's invariants, with the file at fault and its repair."""
+
     invariant: str
     path: str
     detail: str
@@ -277,28 +323,33 @@ class Breach:
 
 @dataclass(frozen=True)
 class Checked:
+    """The result of verifying a workspace's record."""
+
     breaches: list[Breach]
     leftovers: list[str]
-    """Files that nothing names. They do no harm, and can be deleted."""
+    """Nothing in the record names these files. They do no harm, and can be deleted."""
     deaths: list[Json]
     deaths_digest: str | None
     replay: Pressed | None = None
 
     @property
     def is_unknown(self) -> bool:
+        """Return whether a replay was run, and came out neither red nor green."""
         return self.replay is not None and not self.replay.deltas and self.replay.table is None
 
     @property
     def unknown(self) -> list[Unchecked]:
+        """Return what the replay should have run and did not, each with a remedy."""
         if self.replay and self.is_unknown and not self.replay.unknowns:
             cause = " ".join(["The replay did not finish.", *self.replay.notes])
             return [Unchecked(cause, "Try again.")]
         return list(self.replay.unknowns) if self.replay else []
 
     def to_json(self) -> Json:
+        """Return the check as `--json` prints it."""
         return {
             "breaches": [asdict(breach) for breach in self.breaches],
-            "unknown": [each.to_json() for each in self.unknown],
+            "unknown": [gap.to_json() for gap in self.unknown],
             "leftovers": self.leftovers,
             "deaths": self.deaths,
             "deaths_digest": self.deaths_digest,

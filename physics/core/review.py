@@ -1,4 +1,4 @@
-"""What a review saw: deltas and notes, each with a witness."""
+"""The result of a review: its findings, each with a witness, and the rules that they cite."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
@@ -10,7 +10,7 @@ from physics.core.ids import SHORT_DIGITS, hash_value
 
 
 class Rule(StrEnum):
-    """What a finding cites, in the order in which they are looked for."""
+    """The rules that a finding can cite, in the order in which they are checked."""
 
     EARLIER_TESTS = "earlier-tests"
     TESTS_PASS = "tests-pass"
@@ -31,47 +31,54 @@ SAYS: dict[str, str] = {
 
 
 def names_a_finding(pattern: str) -> bool:
-    """Whether a kill is aimed at what a click holds a change to, and so at no test."""
+    """Return whether a kill's pattern is for a `can-fail` or `plays-fair` finding, not a test."""
     return pattern.startswith((f"{Rule.CAN_FAIL}:", f"{Rule.PLAYS_FAIR}:"))
 
 
 def finding_id(rule: Rule, *subject: str) -> str:
-    """Known before the evidence is, and the same whichever witness is found."""
+    """Return the id of a finding from its rule and subject.
+
+    The id is known before any evidence is, and is the same whichever witness is found.
+    """
     return hash_value("finding", [str(rule), *subject])
 
 
 @dataclass(frozen=True)
 class Finding:
+    """One place where a change breaks a rule of a review, with a witness that shows it."""
+
     id: str
     cites: Rule
     test: str | None
     path: str
     line: int
     detail: str
-    """One sentence."""
+    """This says what is wrong, in one sentence."""
     witness: str
     is_a_note: bool = False
 
     @property
     def label(self) -> str:
-        """What a death calls it."""
+        """Return the label by which a kill or a death refers to the finding."""
         return f"{self.cites}:{self.id[: 2 * SHORT_DIGITS]}"
 
     def to_json(self) -> Json:
+        """Return the finding as `--json` prints it, in a list of either deltas or notes."""
         return {key: value for key, value in asdict(self).items() if key != "is_a_note"}
 
 
 @dataclass(frozen=True)
 class Unchecked:
-    """Something that should have run and did not. It makes the outcome unknown."""
+    """A check that should have run and did not, which makes the outcome unknown."""
 
     cause: str
     remedy: str
-    """The one step that ends it."""
+    """This is the one step that lets the check run."""
     tests: tuple[str, ...] = ()
-    """The tests or files that it concerns."""
+    """These tests or files are affected."""
 
     def to_json(self) -> Json:
+        """Return the cause, the remedy and the tests, as `--json` prints them."""
         return {"cause": self.cause, "remedy": self.remedy, "tests": list(self.tests)}
 
     def __str__(self) -> str:
@@ -79,71 +86,83 @@ class Unchecked:
 
 
 def digest_of(findings: Iterable[Finding]) -> str | None:
+    """Return the digest with which a person accepts these findings, or None if there are none."""
     ids = sorted({finding.id for finding in findings})
     return hash_value("findings", ids) if ids else None
 
 
 def is_allowed(findings: Iterable[Finding], given: str | None) -> bool:
-    """A short prefix could be met by chance."""
+    """Return whether `given` is the findings' digest, or a long enough prefix of it.
+
+    A short prefix is not accepted, because it could match by chance.
+    """
     digest = digest_of(findings) or ""
     return bool(given and len(given) >= 2 * SHORT_DIGITS and digest.startswith(given))
 
 
 @dataclass(frozen=True)
 class Reviewed:
+    """The result of reviewing a project's changes since a base revision."""
+
     base: str
-    """As it was named."""
+    """This is the base revision, as the caller named it."""
     commit: str
-    """The merge base."""
+    """This is the merge base."""
     folder: str
-    """Where the project is in its repository: empty, or a path that ends in a slash."""
+    """This is the project's path in its repository. It is empty, or ends in a slash."""
     deltas: Sequence[Finding] = ()
     notes: Sequence[Finding] = ()
     messages: Sequence[str] = ()
-    """What a reader should know of the run itself."""
+    """These tell the reader about the run itself."""
     tests: int = 0
-    """How many passed."""
+    """This many tests passed."""
     tried: int = 0
+    """This many mutants were run."""
     untried: int = 0
-    """Planted bugs."""
+    """This many mutants were not run."""
     unknown: Sequence[Unchecked] = ()
     strict: bool = False
     allow: str | None = None
 
     @property
     def is_unknown(self) -> bool:
+        """Return whether anything that should have run did not."""
         return bool(self.unknown)
 
     @property
     def counted(self) -> list[Finding]:
-        """Those that the exit code and the digest are about."""
+        """Return the findings that decide the exit code: the deltas, and the notes if `strict`."""
         return [*self.deltas, *(self.notes if self.strict else ())]
 
     @property
     def digest(self) -> str | None:
+        """Return the digest that `--allow` takes to accept the counted findings, if any."""
         return digest_of(self.counted)
 
     @property
     def is_allowed(self) -> bool:
+        """Return whether `allow` accepts exactly the counted findings."""
         return is_allowed(self.counted, self.allow)
 
     @property
     def exit(self) -> Exit:
+        """Return the exit code. A finding that is not allowed outranks an unknown outcome."""
         if self.counted and not self.is_allowed:
             return Exit.RED
         return Exit.UNKNOWN if self.is_unknown else Exit.DONE
 
     def to_json(self) -> Json:
+        """Return the review as `--json` prints it."""
         return {
             "base": self.base,
             "commit": self.commit,
-            "deltas": [each.to_json() for each in self.deltas],
-            "notes": [each.to_json() for each in self.notes],
+            "deltas": [delta.to_json() for delta in self.deltas],
+            "notes": [note.to_json() for note in self.notes],
             "messages": list(self.messages),
             "tests": self.tests,
             "tried": self.tried,
             "untried": self.untried,
-            "unknown": [each.to_json() for each in self.unknown],
+            "unknown": [gap.to_json() for gap in self.unknown],
             "digest": self.digest,
             "allowed": self.is_allowed,
         }

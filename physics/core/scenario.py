@@ -1,4 +1,4 @@
-"""Setups, and what freezing adds to them."""
+"""Scenarios: setups, with the frame and the labels that they are frozen under."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,44 +11,51 @@ from physics.core.errors import Refusal
 from physics.core.ids import hash_each
 
 FOUNDING = "founding"
-"""The class of a scenario that came from no delta."""
+"""This is the class of a scenario that came from no delta."""
 
 SEED, STIMULI = "seed", "stimuli"
-"""The keys of a setup that `--seeds` sets, and that list what a stepped world is put through."""
+"""`--seeds` sets the first of these keys of a setup. The second lists a stepped world's stimuli."""
 
 
 @dataclass(frozen=True, slots=True)
 class Frame:
-    """How a setup becomes `given`. It is part of a scenario's identity."""
+    """The world and the hidden keys that turn a setup into `given`.
+
+    A frame is part of a scenario's identity.
+    """
 
     world: str | None = None
     hide: tuple[str, ...] = ()
 
     def to_json(self) -> Json:
+        """Return the `world` and `hide` fields that the ledger and scenario files hold."""
         return {"world": self.world, "hide": list(self.hide)}
 
     @classmethod
     def from_json(cls, value: Json) -> Self:
+        """Return the frame of any mapping that has `world` and `hide`."""
         return cls(value["world"], tuple(value["hide"]))
 
     def ids(self, setups: Sequence[bytes]) -> list[str]:
-        """The id of each encoded setup: that of `{"hide": …, "setup": …, "world": …}`."""
-        start, end = (
-            b'{"hide":%b,"setup":' % encode(self.hide),
-            b',"world":%b}' % encode(self.world),
-        )
+        """Return the scenario id of each encoded setup under this frame.
+
+        That is the hash of `{"hide": …, "setup": …, "world": …}`.
+        """
+        start = b'{"hide":%b,"setup":' % encode(self.hide)
+        end = b',"world":%b}' % encode(self.world)
         return hash_each("scenario", (start + setup + end for setup in setups))
 
 
 @dataclass(frozen=True, slots=True)
 class Label:
-    """What one minting says of a scenario. It is no part of its identity."""
+    """The class and tags that one mint gives a scenario. They are no part of its identity."""
 
     cls: str = FOUNDING
     tags: tuple[str, ...] = ()
 
     @classmethod
     def tagged(cls, tags: Sequence[str]) -> Self:
+        """Return a founding label with a user's tags. Refuse a blank tag or a bare string."""
         if isinstance(tags, str):
             raise Refusal("Tags are a list, and this is one text.", f"Write [{tags!r}].")
         if not all(tag.strip() for tag in tags):
@@ -57,21 +64,23 @@ class Label:
 
 
 class Scenario(NamedTuple):
-    """A setup to press. A tuple, because a press makes hundreds of thousands of them."""
+    """A setup to press. It is a tuple because a press makes hundreds of thousands of them."""
 
     id: str
     setup: bytes
-    """Encoded, as it is hashed and sent."""
+    """The setup is kept encoded, as it is hashed and sent to workers."""
     frame: Frame
     labels: tuple[Label, ...]
     minted: int = 0
-    """The place in the local index of its latest minting; 0 if it is not frozen."""
+    """This is the number in the local index of its latest mint, or 0 if it is not frozen."""
 
     @property
     def tags(self) -> list[str]:
+        """Return the tags of all of the scenario's labels, sorted."""
         return sorted({tag for label in self.labels for tag in label.tags})
 
     def to_json(self) -> Json:
+        """Return the scenario as `--json` prints it."""
         return {
             "id": self.id,
             "setup": decode(self.setup),
@@ -82,14 +91,17 @@ class Scenario(NamedTuple):
 
 
 def ad_hoc(setups: Sequence[bytes], frame: Frame, label: Label) -> list[Scenario]:
-    """Encoded setups as distinct subjects for a press or a mint, in the order given."""
+    """Return encoded setups as unfrozen scenarios, in the order given and without duplicates."""
     labels = (label,)
     by_id = dict(zip(frame.ids(setups), setups, strict=True))
     return [Scenario(identity, setup, frame, labels) for identity, setup in by_id.items()]
 
 
 def unfrozen(subjects: Sequence[Scenario]) -> list[list[Scenario]]:
-    """The subjects of a press that are not scenarios, by frame and labels: all of them, or none."""
+    """Group a press's ad-hoc setups by frame and labels. Return no groups for frozen scenarios.
+
+    The subjects of one press are either all frozen or all ad hoc.
+    """
     groups: dict[tuple[Frame, tuple[Label, ...]], list[Scenario]] = {}
     if subjects and not subjects[0].minted:
         for key, run in groupby(subjects, attrgetter("frame", "labels")):

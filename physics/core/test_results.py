@@ -22,42 +22,44 @@ VARIES = "varies"
 SAYS = "The test passes."
 
 OWN_DIGITS = 8
-"""So much of an identity depends on nothing but the test's own syntax."""
+"""This many leading digits of a test's identity depend only on the test's own syntax."""
 
 
 def identity_of(commitment: Commitment) -> str | None:
-    """Of the test that a term stands for, if it is a test's claim."""
+    """Return the identity of the test that a commitment stands for, or None if it is no test."""
     is_a_test = isinstance(commitment.value, dict) and "test" in commitment.value
     return str(commitment.value["test"]) if is_a_test else None
 
 
 def is_under(name: str, collector: str) -> bool:
-    """Whether a test is in a folder, file or class."""
+    """Return whether the named test is inside a folder, file or class."""
     return collector in ("", ".") or name.startswith((f"{collector}::", f"{collector}/"))
 
 
 def function_of(name: str) -> str:
-    """A test's name, less that of its case."""
+    """Return a test's name without the bracketed name of its case."""
     file, colons, rest = name.partition("::")
     return file + colons + rest.partition("[")[0]
 
 
 @dataclass(frozen=True)
 class Results:
+    """The outcome and identity of every test in one run of a suite."""
+
     tests: dict[str, tuple[str, str]] = field(default_factory=dict)
-    """The outcome and the identity of each, by name, in the order in which they run."""
+    """This maps each test's name to its outcome and identity, in the order of the run."""
     errors: list[str] = field(default_factory=list)
-    """The files and classes that could not be collected."""
+    """These files and classes could not be collected."""
     uncollected: list[str] = field(default_factory=list)
-    """Those that skipped themselves whole."""
+    """These files and classes skipped themselves as a whole."""
     shared: dict[str, str] = field(default_factory=dict)
-    """A digest of the hooks or settings in each file that has any. They are in every identity."""
+    """This holds a digest of each file's hooks or settings. They are part of every identity."""
     functions: dict[str, str] = field(default_factory=dict)
-    """For each function that has cases: an identity that covers none of their values."""
+    """This holds, for each function with cases, an identity that covers none of their values."""
 
     @cached_property
     def places(self) -> dict[str, tuple[str, int]]:
-        """For each case: its function, and its number among that function's cases."""
+        """Return, for each case of a test, its function and its position among the cases."""
         places, counts = {}, Counter[str]()
         for name in self.tests:
             if (function := function_of(name)) in self.functions:
@@ -66,7 +68,10 @@ class Results:
         return places
 
     def identities(self, name: str) -> list[str]:
-        """A test's own. A case has a second, by its place, for when its values never repeat."""
+        """Return the identities by which a test can be recognised.
+
+        A case has a second one, by its position, for when its values differ from run to run.
+        """
         found = [self.tests[name][1]]
         if name in self.places:
             function, number = self.places[name]
@@ -76,11 +81,14 @@ class Results:
 
     @cached_property
     def names(self) -> dict[str, str]:
-        """By either identity."""
+        """Return the name of each test, under every identity that it has."""
         return {identity: name for name in self.tests for identity in self.identities(name)}
 
     def agreed_with(self, others: Sequence["Results"]) -> dict[str, tuple[str, str]]:
-        """`tests`, with what several runs have in common: `VARIES`, where they disagree."""
+        """Return each test's outcome and identity as several runs agree on them.
+
+        The outcome is `VARIES` where they disagree. Cases whose values vary go by their position.
+        """
         varying = {
             function_of(name)
             for name, (_, identity) in self.tests.items()
@@ -89,33 +97,42 @@ class Results:
         agreed = {}
         for name, (outcome, _) in self.tests.items():
             identity = self.identities(name)[-1 if function_of(name) in varying else 0]
-            theirs = {other.outcome(other.names.get(identity, "")) for other in others}
-            agreed[name] = outcome if theirs <= {outcome} else VARIES, identity
+            other_outcomes = {other.outcome(other.names.get(identity, "")) for other in others}
+            agreed[name] = outcome if other_outcomes <= {outcome} else VARIES, identity
         return agreed
 
     def outcome(self, name: str) -> str:
+        """Return a test's outcome, or `UNRUN` if the run has no such test."""
         return self.tests.get(name, (UNRUN,))[0]
 
     def having(self, outcome: str) -> list[str]:
-        return sorted(name for name, (its, _) in self.tests.items() if its == outcome)
+        """Return the sorted names of the tests with this outcome."""
+        return sorted(name for name, (actual, _) in self.tests.items() if actual == outcome)
 
     @property
     def left_out(self) -> list[str]:
+        """Return the sorted names of the tests that were left out of the run."""
         return self.having(LEFT_OUT)
 
     def error_over(self, name: str) -> str | None:
-        """The folder, file or class round a test that could not be collected, if there is one."""
-        return next((each or "." for each in self.errors if is_under(name, each)), None)
+        """Return the folder, file or class around a test that failed to be collected, if any."""
+        return next((place or "." for place in self.errors if is_under(name, place)), None)
 
     def to_json(self) -> Json:
-        """The encoding sorts `tests`, so `order` gives the place of each in the run."""
+        """Return the results as a trace's `out`.
+
+        The encoding sorts `tests` by name, so `order` gives the position of each in the run.
+        """
         position = {name: number for number, name in enumerate(self.tests)}
         order = [position[name] for name in sorted(self.tests)]
-        return {**{each.name: getattr(self, each.name) for each in fields(self)}, "order": order}
+        return {key.name: getattr(self, key.name) for key in fields(self)} | {"order": order}
 
     @classmethod
     def of(cls, trace: Trace) -> Self | None:
-        """None if the trace holds no results: it came from a worker, and can hold anything."""
+        """Return the results in a trace, or None if it holds none.
+
+        The trace came from a worker, so its `out` can be anything.
+        """
         try:
             out: Json = trace.out if trace.ending.kind == End.RETURNED else None
             order = out.get("order") or range(len(out["tests"]))
@@ -133,22 +150,24 @@ class Results:
 
 @dataclass(frozen=True)
 class Summary:
-    """What a press of a suite shows, besides its deltas."""
+    """What a press of a suite shows besides its deltas."""
 
     passed: tuple[str, ...]
     waiting: dict[str, str]
-    """The outcome of each test that is no claim, by name."""
+    """This holds the outcome of each test that is not a claim, by name."""
     births: tuple[Commitment, ...]
-    """What a click would add to the live terms. They have no origin yet."""
+    """A click would add these to the live commitments. They have no origin yet."""
     revived: tuple[Commitment, ...]
     kept: tuple[Commitment, ...] = ()
-    """The claims that passed from the store, since the tree no longer has their tests."""
+    """These claims passed from the store, since the project no longer has their tests."""
 
     @property
     def joined(self) -> list[str]:
+        """Return the names of the tests that a click would make claims."""
         return [commitment.label for commitment in self.births if identity_of(commitment)]
 
     def to_json(self) -> Json:
+        """Return the counts of tests, and the outcome of each test that is not a claim."""
         counts = {"passed": len(self.passed), "joined": len(self.joined)}
         return {
             **counts,

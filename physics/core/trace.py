@@ -1,4 +1,4 @@
-"""What one contact did, and how it ended."""
+"""Traces: the record of what one contact did, and of how it ended."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -8,24 +8,28 @@ from physics.core.encoding import Json, decode, encode, plain
 
 
 class End(StrEnum):
+    """The ways in which a contact can end."""
+
     RETURNED = "returned"
     RAISED = "raised"
-    UNBUILT = "unbuilt"  # the scenario's world did not build, so the body never ran
+    UNBUILT = "unbuilt"  # The scenario's world did not build, so the body never ran.
     EXITED = "exited"
     CRASHED = "crashed"
     UNSTORABLE = "unstorable"
     OVERRAN = "overran"
-    GARBLED = "garbled"  # the body wrote over its worker's answer
-    MALFORMED = "malformed"  # the body answered, and not in the form that its carrier asks for
-    WORLD_FAILED = "world-failed"  # a stepped world raised or crashed on the way
+    GARBLED = "garbled"  # The body wrote over its worker's answer.
+    MALFORMED = "malformed"  # The body's answer is not in the form that its carrier asks for.
+    WORLD_FAILED = "world-failed"  # A stepped world raised or crashed during the contact.
 
 
 @dataclass(frozen=True, slots=True)
 class Ending:
+    """How one contact ended: a kind of `End`, with its details."""
+
     kind: str
     detail: str = ""
     types: tuple[str, ...] = ()
-    """For an exception: the name of its class, then those of its bases."""
+    """For an exception, this holds the name of its class and then those of its bases."""
 
     def __str__(self) -> str:
         what = ": ".join(filter(None, [*self.types[:1], self.detail]))
@@ -33,7 +37,7 @@ class Ending:
 
 
 class Ended(Exception):
-    """Takes an ending from deep in a carrier to its `close`."""
+    """An exception that carries an ending from deep inside a carrier up to its `close`."""
 
     def __init__(self, ending: Ending) -> None:
         self.ending = ending
@@ -43,23 +47,26 @@ RETURNED = Ending(End.RETURNED)
 EVENT_KINDS = ("act", "value", "utterance")
 
 PNG = b"\x89PNG\r\n\x1a\n"
-"""How a blob begins that can be shown as an image."""
+"""A blob that starts with these bytes can be shown as an image."""
 
 
 @dataclass(frozen=True, slots=True)
 class Event:
+    """An act, a value or an utterance that was emitted during a contact."""
+
     kind: str
     name: str | None = None
     value: Json = None
     blob: str | None = None
-    """The id of a stored object, such as an image, that goes with the event."""
+    """This is the id of a stored object, such as an image, that goes with the event."""
     at: float | None = None
-    """In a stepped contact: the world's own time."""
+    """In a stepped contact, this is the world's own time."""
 
     def __getitem__(self, key: str) -> Json:
         return getattr(self, key)
 
     def to_json(self) -> Json:
+        """Return the event's fields, leaving out those that are None."""
         keys = ("kind", "name", "value", "blob", "at")
         return {key: value for key in keys if (value := getattr(self, key)) is not None}
 
@@ -69,44 +76,53 @@ class Event:
 
 
 PLAIN_ENDING = b'{"ending":{"kind":"returned"},'
-"""How the encoding of every trace that returned begins."""
+"""The encoding of every trace that returned starts with these bytes."""
 _PLAIN_START = PLAIN_ENDING + b'"events":[],"out":'
 
 
 @dataclass(frozen=True, slots=True)
 class Trace:
+    """The events, the output and the ending of one contact."""
+
     events: tuple[Event, ...] = ()
     out: Json = None
     ending: Ending = RETURNED
 
     @property
     def acts(self) -> list[Event]:
+        """Return the events that are acts, in order."""
         return [event for event in self.events if event.kind == "act"]
 
     @property
     def utterances(self) -> list[str]:
+        """Return the texts that the body said, in order."""
         return [event.value for event in self.events if event.kind == "utterance"]
 
     @property
     def values(self) -> dict[str | None, Json]:
-        """The last that was reported of each value."""
+        """Return the last content that was emitted for each named value."""
         return {event.name: event.value for event in self.events if event.kind == "value"}
 
     def __getitem__(self, key: str) -> Json:
         return getattr(self, key)
 
     def to_json(self) -> Json:
+        """Return the trace as the JSON value that is stored."""
         events = [event.to_json() for event in self.events]
         return {"events": events, "out": self.out, "ending": plain(self.ending)}
 
     def encode(self) -> bytes:
+        """Return the trace's canonical bytes, whose hash is its id."""
         if self.ending is RETURNED and not self.events:
             return b"%b%b}" % (_PLAIN_START, encode(self.out))
         return encode(self.to_json())
 
     @classmethod
     def decode(cls, data: bytes) -> Self:
-        """Never raises: these bytes came from a body's process, and nonsense is an ending."""
+        """Return the trace that these bytes encode, and never raise.
+
+        The bytes came from a body's process, so nonsense becomes a trace that ends as `garbled`.
+        """
         try:
             if data.startswith(_PLAIN_START) and data.endswith(b"}"):
                 return cls((), decode(data[len(_PLAIN_START) : -1]))
@@ -116,8 +132,11 @@ class Trace:
 
     @classmethod
     def from_json(cls, value: Json) -> Self:
+        """Return the trace that `to_json` encoded. Raise if the value has another shape."""
         events = tuple(Event(**event) for event in value["events"])
-        if not all(e.kind in EVENT_KINDS and isinstance(e.name, str | None) for e in events):
+        if not all(
+            event.kind in EVENT_KINDS and isinstance(event.name, str | None) for event in events
+        ):
             raise ValueError("an event is an act, a value or an utterance, named by text")
         if not all(isinstance(event.at, int | float | None) for event in events):
             raise ValueError("an event's time is a number")

@@ -10,44 +10,49 @@ _log_command = re.compile(
     r"#[^\x00-\x7f]*+#(?:\w|[^\x00-\x7f])*+\[|^[^\n\x1b!-~]*+:(?=[^\x00-\x7f]*+:.*:)",
     re.MULTILINE,
 )
-"""`##[x]`, `##vso[x]` or `##teamcity[x]` anywhere, and `::x::` after a line's indentation.
+"""This matches `##[x]`, `##vso[x]` or `##teamcity[x]` anywhere, and `::x::` at a line's start.
 
-GitHub's runner looks for these by a culture's rules, which pass over such characters as a joiner
-of no width. So nothing outside ASCII is trusted to break one up.
+GitHub's runner compares text by a locale's rules, which skip characters such as a zero-width
+joiner. So no character outside ASCII is trusted to break up a command.
 """
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    """Return a number with its noun in the singular or the plural, as in `1,200 tests`."""
+    if number == 1:
+        return f"{number:,} {noun}"
+    return f"{number:,} {plural or noun + 's'}"
 
 
 def cut(text: str, limit: int) -> str:
+    """Return the text shortened to at most `limit` characters, with `…` where it was cut."""
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def first_few(names: Iterable[str], most: int = 5) -> str:
-    """The first few, and how many more there are."""
+    """Return the first names in sorted order and a count of the rest, as in `a, b and 3 more`."""
     names = sorted(names)
-    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
+    listed = ", ".join(names[:most])
+    return f"{listed} and {len(names) - most:,} more" if len(names) > most else listed
 
 
 def visible(text: str) -> str:
-    """The text, with whatever a terminal would obey, or XML refuse, spelled as an escape."""
+    """Escape the characters that a terminal would obey, or that XML would refuse."""
     return _unsafe.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def inert(text: str, escape: str = "\\x{:02x}") -> str:
-    """The text, with one character spelled as an escape in whatever a CI system would obey."""
+    """Escape one character of each log command in the text, so that no CI system obeys it."""
     return _log_command.sub(lambda match: match[0][:-1] + escape.format(ord(match[0][-1])), text)
 
 
 def printable(text: str) -> str:
-    """Whole lines that are only text, to a terminal and in a log."""
+    """Escape whole lines of text so that they are safe both in a terminal and in a CI log."""
     return inert(visible(text))
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:
-    """A sentence that points from a wrong word to the right one, or to the choices."""
+    """Return a sentence that suggests the choice closest to a wrong word, or lists the choices."""
     from difflib import get_close_matches
 
     choices = sorted(choices)

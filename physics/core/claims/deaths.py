@@ -10,15 +10,18 @@ from physics.core.storage import layout
 
 
 def deaths_in(entries: Iterable[Entry]) -> list[Json]:
-    return sorted(_killed(entries), key=itemgetter("label", "terms", "why"))
+    """Return the deaths of commitments and the purges that the entries record, sorted by label."""
+    return sorted(_deaths(entries), key=itemgetter("label", "terms", "why"))
 
 
 def digest_of(deaths: list[Json]) -> str | None:
-    """What a person approves."""
-    return hash_value("deaths", [[d["terms"], d["why"]] for d in deaths]) if deaths else None
+    """Return the digest with which a person accepts these deaths, or None if there are none."""
+    accepted = [[death["terms"], death["why"]] for death in deaths]
+    return hash_value("deaths", accepted) if deaths else None
 
 
-def _killed(entries: Iterable[Entry]) -> Iterator[Json]:
+def _deaths(entries: Iterable[Entry]) -> Iterator[Json]:
+    """Yield one description for each label that dies in the entries, and one for each purge."""
     for entry in entries:
         if entry.kind == Kind.DEATH and entry["of"] == "claim":
             commitments = commitments_in(entry, "terms")
@@ -30,12 +33,14 @@ def _killed(entries: Iterable[Entry]) -> Iterator[Json]:
                 # This is a test of the main branch that nobody had clicked, or a finding.
                 yield _death(entry, entry["label"], [], [hash_value("label", entry["label"])])
             for label in {commitment.label for commitment in commitments}:
-                its = [commitment for commitment in commitments if commitment.label == label]
-                death = _death(entry, label, [t.value for t in its], [t.id for t in its])
+                births = [commitment for commitment in commitments if commitment.label == label]
+                values = [birth.value for birth in births]
+                death = _death(entry, label, values, [birth.id for birth in births])
                 yield death | {"survivors": entry["survivors"]}
 
 
 def _death(entry: Entry, label: str, was: list[Json], commitments: list[str]) -> Json:
+    """Describe one death: its label, its reason, the values that died and who recorded it."""
     return {
         "label": label,
         "why": entry["why"],

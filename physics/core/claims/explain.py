@@ -3,6 +3,7 @@
 import ast
 import reprlib
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import Any
 
 from physics.core.claims.expressions import free_names, function, parse
@@ -12,20 +13,21 @@ VALUE_CHARACTERS = 200
 DIFFERENCE_CHARACTERS = 400
 MOST_NAMES = 4
 
-_brief = reprlib.Repr()
-_brief.maxlist = _brief.maxtuple = _brief.maxset = 40
-_brief.maxdict = 12
-_brief.maxlevel = 4
-_brief.maxstring = _brief.maxother = _brief.maxlong = DIFFERENCE_CHARACTERS
+_shortener = reprlib.Repr()
+_shortener.maxlist = _shortener.maxtuple = _shortener.maxset = 40
+_shortener.maxdict = 12
+_shortener.maxlevel = 4
+_shortener.maxstring = _shortener.maxother = _shortener.maxlong = DIFFERENCE_CHARACTERS
 _MISSING = type("Missing", (), {"__repr__": lambda self: "nothing"})()
 
 
 def brief(value: object, limit: int = VALUE_CHARACTERS) -> str:
-    return cut(_brief.repr(value), limit)
+    """Return a value's `repr`, shortened to at most `limit` characters."""
+    return cut(_shortener.repr(value), limit)
 
 
 class Explainer:
-    """Evaluates the parts of one predicate again. It runs only after the whole was false."""
+    """The explanation of one predicate, made by evaluating its parts again after it was false."""
 
     def __init__(self, source: str, scope: dict[str, Any]) -> None:
         self._source = source
@@ -35,42 +37,47 @@ class Explainer:
         self._names: dict[ast.AST, set[str]] = {}
 
     def explain(self, bindings: dict[str, Any]) -> str:
+        """Return the predicate's source, followed by the values that made it false."""
         try:
-            lines = list(self._why(self._tree, bindings))
-        except Exception:  # a part need not be able to stand alone
-            lines = list(self._values(self._tree, bindings))
-        return self._under_source(lines)
+            lines = list(self._explain_part(self._tree, bindings))
+        except Exception:  # A part may raise when it is evaluated on its own.
+            lines = list(self._name_values(self._tree, bindings))
+        return self._with_source(lines)
 
     def show(self, bindings: dict[str, Any]) -> str:
-        """The predicate and the values of its names, without evaluating anything."""
-        return self._under_source(list(self._values(self._tree, bindings)))
+        """Return the predicate's source and the values of its names, without evaluating it."""
+        return self._with_source(list(self._name_values(self._tree, bindings)))
 
-    def _under_source(self, lines: list[str]) -> str:
+    def _with_source(self, lines: list[str]) -> str:
+        """Return the predicate's source on one line, with these lines indented below it."""
         source = cut(" ".join(self._source.split()), 300)
         return "\n".join([source, *(f"  {line}" for line in lines)])
 
     def _evaluate(self, node: ast.expr, bindings: dict[str, Any]) -> Any:
+        """Evaluate one part of the predicate, compiling it only the first time."""
         key = node, tuple(bindings)
         if key not in self._compiled:
             self._compiled[key] = function(node, key[1], self._scope)
         return self._compiled[key](*bindings.values())
 
-    def _why(self, node: ast.expr, bindings: dict[str, Any]) -> Iterator[str]:
+    def _explain_part(self, node: ast.expr, bindings: dict[str, Any]) -> Iterator[str]:
+        """Yield lines that say why a part is false, looking into `and`, comparisons and `all`."""
         match node:
             case ast.BoolOp(ast.And(), parts):
                 false = next(part for part in parts if not self._evaluate(part, bindings))
                 yield f"fails at {ast.unparse(false)}"
-                yield from self._why(false, bindings)
+                yield from self._explain_part(false, bindings)
             case ast.Compare(first, operators, others):
                 yield from self._comparison([first, *others], operators, bindings)
             case ast.Call(ast.Name("all"), [ast.GeneratorExp() | ast.ListComp() as loop], []):
                 yield from self._counterexample(loop, bindings)
             case _:
-                yield from self._values(node, bindings)
+                yield from self._name_values(node, bindings)
 
     def _comparison(
         self, sides: list[ast.expr], operators: list[ast.cmpop], bindings: dict[str, Any]
     ) -> Iterator[str]:
+        """Yield each side of a comparison and, for `==`, where the two first differ."""
         values = [self._evaluate(side, bindings) for side in sides]
         if len(sides) > 2:
             for side, value in zip(sides, values, strict=True):
@@ -89,6 +96,7 @@ class Explainer:
     def _counterexample(
         self, loop: ast.GeneratorExp | ast.ListComp, bindings: dict[str, Any]
     ) -> Iterator[str]:
+        """Yield the first item for which an `all(…)` is false, followed by the reason."""
         targets = [part for clause in loop.generators for part in ast.walk(clause.target)]
         names = [part.id for part in targets if isinstance(part, ast.Name)]
         key = loop, tuple(bindings)
@@ -98,14 +106,16 @@ class Explainer:
             self._compiled[key] = function(rows, key[1], self._scope)
         values = next(rest for held, *rest in self._compiled[key](*bindings.values()) if not held)
         found = dict(zip(names, values, strict=True))
-        yield "fails for " + ", ".join(f"{name} = {brief(v, 80)}" for name, v in found.items())
+        shown = (f"{name} = {brief(value, 80)}" for name, value in found.items())
+        yield "fails for " + ", ".join(shown)
         sides = [loop.elt.left, *loop.elt.comparators] if isinstance(loop.elt, ast.Compare) else []
         if not all(isinstance(side, ast.Name | ast.Constant) for side in sides):
-            yield from self._why(loop.elt, {**bindings, **found})
+            yield from self._explain_part(loop.elt, {**bindings, **found})
         else:
-            yield from self._values(loop, bindings)
+            yield from self._name_values(loop, bindings)
 
-    def _values(self, node: ast.expr, bindings: dict[str, Any]) -> Iterator[str]:
+    def _name_values(self, node: ast.expr, bindings: dict[str, Any]) -> Iterator[str]:
+        """Yield `name = value` for the first few bound names that an expression uses."""
         if node not in self._names:
             self._names[node] = free_names(ast.unparse(node))
         for name in [name for name in bindings if name in self._names[node]][:MOST_NAMES]:
@@ -113,7 +123,7 @@ class Explainer:
 
 
 def difference(left: Any, right: Any, names: tuple[str, str]) -> list[str]:
-    """Two lines that show where two values first differ."""
+    """Return two lines, labelled with `names`, that show where two values first differ."""
     place, *parts = _first_difference(left, right)
     width = max(map(len, names))
     return [
@@ -123,21 +133,19 @@ def difference(left: Any, right: Any, names: tuple[str, str]) -> list[str]:
 
 
 def _first_difference(left: Any, right: Any) -> tuple[str, Any, Any]:
-    """The path to the first part in which two values differ, and that part of each."""
+    """Return the path to the first part in which two values differ, and that part of each."""
     if isinstance(left, dict) and isinstance(right, dict):
         keys = [*left, *(key for key in right if key not in left)]
         pairs: Any = ((key, left.get(key, _MISSING), right.get(key, _MISSING)) for key in keys)
     elif isinstance(left, list | tuple | str) and type(left) is type(right):
-        pairs = (
-            (n, left[n] if n < len(left) else _MISSING, right[n] if n < len(right) else _MISSING)
-            for n in range(max(len(left), len(right)))
-        )
+        items = enumerate(zip_longest(left, right, fillvalue=_MISSING))
+        pairs = ((position, *pair) for position, pair in items)
     else:
         return "", left, right
-    for key, mine, theirs in pairs:
-        if mine != theirs:
+    for key, left_part, right_part in pairs:
+        if left_part != right_part:
             if isinstance(left, str):
                 return f"[{key}:]", left[key:], right[key:]
-            place, mine, theirs = _first_difference(mine, theirs)
-            return f"[{key!r}]{place}", mine, theirs
+            place, left_part, right_part = _first_difference(left_part, right_part)
+            return f"[{key!r}]{place}", left_part, right_part
     return "", left, right

@@ -12,7 +12,7 @@ TEMPORAL = ("always", "never", "eventually", "after", "then")
 FORMS = ("holds", *TEMPORAL)
 
 LIBRARIES = ("collections", "itertools", "json", "math", "re", "statistics")
-"""Standard modules that an expression can use by name."""
+"""An expression can use these standard modules by name."""
 
 AMBIENT = frozenset(LIBRARIES) | vars(builtins).keys() - {"exit", "quit", "help", "_"}
 
@@ -28,17 +28,26 @@ _HARMLESS_ATTRIBUTES = frozenset(
 
 
 def bound_in(form: str, *, expects: bool = True) -> set[str]:
-    """The names that are bound for an expression, besides named values and modules."""
+    """Return the names that an expression of this form can use, besides values and modules."""
     if form == "when":
         return {"setup"}
     if form == "expects":
         return {"setup", "given"}
-    names = {"setup", "given", "out", "trace", *["expected"] * expects}
-    return names | {*["event"] * (form in TEMPORAL), *["trigger"] * (form == "then")}
+    names = {"setup", "given", "out", "trace"}
+    if expects:
+        names.add("expected")
+    if form in TEMPORAL:
+        names.add("event")
+    if form == "then":
+        names.add("trigger")
+    return names
 
 
 def parse(source: str) -> ast.expr:
-    """An expression may span lines and end in a comment, as it could inside brackets."""
+    """Parse an expression, or raise `SyntaxError`.
+
+    It may span lines and end in a comment, as it could inside brackets.
+    """
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(f"({source.strip()}\n)", mode="eval")
@@ -49,14 +58,16 @@ def parse(source: str) -> ast.expr:
 
 
 def is_always_true(source: str) -> bool:
-    """The slips that make a container or a function where a truth was meant."""
+    """Return whether an expression is a tuple, generator or lambda, where a test was meant."""
     return isinstance(parse(source), ast.Tuple | ast.GeneratorExp | ast.Lambda)
 
 
 def free_names(source: str) -> set[str]:
+    """Return the names that an expression uses and does not bind itself."""
     import symtable
 
     def names_in(table: symtable.SymbolTable) -> Iterator[str]:
+        """Yield the global names of a scope, and of every scope inside it."""
         yield from (symbol.get_name() for symbol in table.get_symbols() if symbol.is_global())
         for child in table.get_children():
             yield from names_in(child)
@@ -79,37 +90,38 @@ def function(
 
 
 def conditions(claim: Claim) -> tuple[str | None, str | None]:
-    """The `when` of its `watches`, and that of their `except`."""
+    """Return the `when` of a claim's `watches`, and that of its `except`. Either may be None."""
     return claim.watches.get("when"), claim.watches.get("except", {}).get("when")
 
 
 def sources(claim: Claim) -> Iterator[tuple[str, str]]:
-    """The form and text of each expression that is evaluated beside a trace."""
+    """Yield the form and the text of each of a claim's predicates and `when` conditions."""
     yield from claim.predicates.items()
     yield from (("when", source) for source in conditions(claim) if source)
 
 
 def is_harmless(claim: Claim) -> bool:
-    """Whether a claim can only read its data, and so may share a process with others like it."""
+    """Return whether a claim can only read its data, and so may share a process with others."""
     for form, source in sources(claim):
-        values = claim.values if form in TEMPORAL else ()  # elsewhere such a name is a built-in
+        values = claim.values if form in TEMPORAL else ()  # Other forms do not bind these names.
         if not free_names(source) <= {*_HARMLESS_NAMES, *bound_in(form), *values}:
             return False
         for node in ast.walk(parse(source)):
             if isinstance(node, ast.Attribute) and node.attr not in _HARMLESS_ATTRIBUTES:
                 return False
             if isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Store):
-                return False  # as in `[0 for out[0] in [1]]`
+                return False  # A comprehension can assign, as in `[0 for out[0] in [1]]`.
     return not claim.derive
 
 
 def can_tell_traces_apart(claim: Claim) -> bool:
-    """Whether a claim looks at the trace at all. Comparing a thing with itself does not."""
+    """Return whether a claim looks at the trace at all."""
 
-    def looks(source: str) -> bool:
+    def reads_the_trace(source: str) -> bool:
+        """Return whether an expression reads the trace, unless it compares a value with itself."""
         match parse(source):
             case ast.Compare(left, _, [right]) if ast.dump(left) == ast.dump(right):
                 return False
         return not free_names(source).isdisjoint({"out", "trace", "event", *claim.values})
 
-    return claim.expects_an_ending or any(map(looks, claim.predicates.values()))
+    return claim.expects_an_ending or any(map(reads_the_trace, claim.predicates.values()))

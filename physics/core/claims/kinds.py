@@ -1,6 +1,6 @@
-"""The kinds of term: where each is written, what tightens it freely, and how its death is told.
+"""The kinds of commitment: where each is written, what meets it, and how its death is explained.
 
-A new kind is a subclass of `CommitmentKind` and a row of `KINDS`.
+To add a kind, write a subclass of `CommitmentKind` and list it in `KINDS`.
 """
 
 from collections.abc import Callable, Mapping
@@ -20,58 +20,67 @@ WHOLE_PROJECT = "setting:project.leave_out"
 
 
 class CommitmentKind:
+    """The rules for one kind of commitment. A subclass overrides those that differ."""
+
     stem = ""
-    """Its labels are this, or start with this and a dot; or, if it ends in a colon, with this."""
+    """A label of this kind is the stem, or starts with the stem and a dot. If the stem ends in a
+    colon, no dot follows it.
+    """
     file = "claims.yaml"
-    """In the bundle's folder."""
+    """Commitments of this kind are written in this file of the bundle."""
     is_always_a_target = False
-    """Whether a kill may name one that is not yet known to be unmet."""
+    """If this is true, a kill may name a commitment that is not yet known to be unmet."""
     ends_by_revival = False
-    """Then `--revive` ends one, and `--kill` does not."""
+    """If this is true, `--revive` ends the commitment, and `--kill` does not."""
     can_be_implied = False
-    """Then one can end with no death, for another that says at least as much."""
+    """If this is true, the commitment ends with no death when another says at least as much."""
 
     def held(self, candidate: Candidate) -> list[Commitment]:
-        """Those that a candidate's files state."""
+        """Return the commitments of this kind that a candidate's files state."""
         return []
 
     def bears(self, candidate: Candidate) -> list[Commitment]:
-        """Those that any click of it brings to life. Its evaluator may add more."""
+        """Return the commitments that any click of a candidate adds. Its evaluator may add more."""
         return self.held(candidate)
 
     def needs_a_worker(self, bundle: Bundle) -> bool:
-        """Whether it takes more than `held` to tell if a bundle holds one."""
+        """Return whether code must run to tell if a bundle meets a commitment of this kind."""
         return False
 
     def is_named_by_a_worker(self, bundle: Bundle) -> bool:
-        """Whether even the labels that a kill could hit are unknown until a click."""
+        """Return whether even the labels that a kill could hit are unknown until a click."""
         return False
 
     def meets(self, old: Json, new: Json) -> bool:
-        """Whether a term with the old value lives on under the new."""
+        """Return whether the new value meets a commitment that has the old value."""
         return bool(new == old)
 
     def how(self, commitment: Commitment, now: Json) -> str:
-        """Why it is unmet. `now` is the candidate's value, if it has one."""
-        raise NotImplementedError("the worker that finds it unmet says why")
+        """Return why a commitment is unmet. `now` is the candidate's value, or None."""
+        raise NotImplementedError("The worker that finds it unmet says why.")
 
     def to_keep(self, bundle: Bundle) -> str:
-        """A way to keep one alive, if there is a better than to undo the change."""
+        """Return advice on keeping the commitment, or "" if the only way is to undo the change."""
         return ""
 
     def where(self, label: str, folder: str, places: Mapping[str, str]) -> str:
+        """Return the place in which a label is written: its line if known, or else its file."""
         return places.get(label) or f"{folder}/{self.file}"
 
     def spellings(self, label: str) -> list[str]:
-        """All that a kill may call it."""
+        """Return every name by which a kill may refer to a label."""
         return [label]
 
 
 class ClaimKind(CommitmentKind):
+    """A claim of `claims.yaml`. Any change to its statement kills it."""
+
     def held(self, candidate: Candidate) -> list[Commitment]:
+        """Return one commitment for each of the bundle's claims."""
         return [Commitment(claim.id, claim.statement) for claim in candidate.bundle.claims]
 
     def how(self, commitment: Commitment, now: Json) -> str:
+        """Say whether the claim is gone, is edited, or reaches a file of derive that changed."""
         claim = f"claim {commitment.label!r}"
         if now is None or not isinstance(commitment.value, dict):
             return f"{claim} is gone, so it would die"
@@ -82,6 +91,7 @@ class ClaimKind(CommitmentKind):
         return f"{claim} reaches derive/{changed}, which changed, so the old claim would die"
 
     def to_keep(self, bundle: Bundle) -> str:
+        """Advise adding a new claim or test in place of editing the old one."""
         if bundle.project:
             return "undo that, and add a new test"
         return "add your change as a new claim"
@@ -93,21 +103,25 @@ class TestKind(CommitmentKind):
     can_be_implied = True
 
     def needs_a_worker(self, bundle: Bundle) -> bool:
+        """Return true for a project, whose tests must run. Any other bundle has no tests."""
         return bundle.project is not None
 
     is_named_by_a_worker = needs_a_worker
 
     def how(self, commitment: Commitment, now: Json) -> str:
+        """Say that the test would die because the bundle is no longer a project."""
         return f"test {commitment.label} is gone with its project, so its claim would die"
 
     def to_keep(self, bundle: Bundle) -> str:
+        """Give the same advice as for a claim."""
         return _CLAIM.to_keep(bundle)
 
     def where(self, label: str, folder: str, places: Mapping[str, str]) -> str:
+        """Return the test's file."""
         return label.partition("::")[0]
 
     def spellings(self, label: str) -> list[str]:
-        """Its file, its class and its bare name too, with or without its parameters."""
+        """Return the test's file, its class and its name, with and without its parameters."""
         whole, bracket, case = label.partition("[")
         parts = whole.split("::")
         around = ("::".join(parts[:end]) for end in range(1, len(parts) + 1))
@@ -115,41 +129,55 @@ class TestKind(CommitmentKind):
 
 
 class MarkKind(TestKind):
-    """What keeps a killed test out."""
+    """The mark that keeps a killed test from running, until the test is revived."""
 
-    stem, ends_by_revival, can_be_implied = OUT, True, False
+    stem = OUT
+    ends_by_revival = True
+    can_be_implied = False
 
     def needs_a_worker(self, bundle: Bundle) -> bool:
+        """Return true, since a bundle's files never state a mark."""
         return True
 
 
 class BoundKind(CommitmentKind):
-    """One version of a bound, at one limit. Under another version of its name, it is kept."""
+    """One version of a bound, at one limit. It is kept when its name gets another version."""
 
-    file, can_be_implied = "bundle.yaml", True
+    file = "bundle.yaml"
+    can_be_implied = True
 
     def held(self, candidate: Candidate) -> list[Commitment]:
+        """Return one commitment for each bound, with the patterns of the project's files."""
         project, bounds = candidate.bundle.project, candidate.bundle.bounds
         files = {"files": [project.body, project.derive]} if project else {}
-        return [Commitment(each.id, {**plain(each), "says": each.says, **files}) for each in bounds]
+        return [
+            Commitment(bound.id, {**plain(bound), "says": bound.says, **files}) for bound in bounds
+        ]
 
     def bears(self, candidate: Candidate) -> list[Commitment]:
+        """Return nothing, since the evaluator adds a bound once it has been measured."""
         return []
 
     def is_named_by_a_worker(self, bundle: Bundle) -> bool:
+        """Return whether the bundle has any bounds."""
         return bool(bundle.bounds)
 
     def meets(self, old: Json, new: Json) -> bool:
+        """Return whether the new bound sees the same files and does not loosen the old limit.
+
+        A bound with another command or kind of limit passes, because the old version is kept.
+        """
         then, now = Bound.of(old), Bound.of(new)
-        if not (then and now) or _sees_less(old, new):
+        if not (then and now) or _may_hide_files(old, new):
             return False
         return (then.run, then.key) != (now.run, now.key) or then.allows(now.limit)
 
     def how(self, commitment: Commitment, now: Json) -> str:
+        """Say whether the bound is gone, may see fewer files, or has a looser limit."""
         then, new = Bound.of(commitment.value), Bound.of(now)
         if not (then and new):
             return f"the bound {commitment.label!r} is gone, so it would die"
-        if _sees_less(commitment.value, now):
+        if _may_hide_files(commitment.value, now):
             return (
                 f"`project` may now hide files from the bound {commitment.label!r}, so it would die"
             )
@@ -157,111 +185,142 @@ class BoundKind(CommitmentKind):
         return f"the bound {commitment.label!r} is loosened, {change}, so the old one would die"
 
 
-def _sees_less(old: Json, new: Json) -> bool:
-    """Whether any pattern of a project's files has gone or moved, or an exception has come."""
-    return any(
-        [each for each in now if each in then or each.startswith("!")]
-        != [each for each in then if each in now or not each.startswith("!")]
-        for then, now in zip(old.get("files", ()), new.get("files", ([], [])), strict=False)
-    )
+def _may_hide_files(old: Json, new: Json) -> bool:
+    """Return whether a pattern of a project's files has gone or moved, or an exception is new."""
+    for before, after in zip(old.get("files", ()), new.get("files", ([], [])), strict=False):
+        # Adding a pattern and dropping an exception are harmless, so neither is compared.
+        without_additions = [line for line in after if line in before or line.startswith("!")]
+        without_drops = [line for line in before if line in after or not line.startswith("!")]
+        if without_additions != without_drops:
+            return True
+    return False
 
 
 class WorldKind(CommitmentKind):
     """A world's fixtures, which are known only once they are built."""
 
-    stem, file, is_always_a_target = WORLD, "derive", True
+    stem = WORLD
+    file = "derive"
+    is_always_a_target = True
 
     def needs_a_worker(self, bundle: Bundle) -> bool:
+        """Return true, since the world must be built."""
         return True
 
 
 class NameKind(CommitmentKind):
-    stem, file = "name:", "names.yaml"
+    """An intent, act or value of `names.yaml`. It dies if it leaves its section."""
+
+    stem = "name:"
+    file = "names.yaml"
 
     def held(self, candidate: Candidate) -> list[Commitment]:
-        sorts = asdict(candidate.bundle.names)
-        del sorts["encoder"]  # which no claim can name
+        """Return one commitment for each name, whose value is the name's section."""
+        sections = asdict(candidate.bundle.names)
+        del sections["encoder"]  # No claim can name the encoder.
         return [
-            Commitment(self.stem + name, sort) for sort, names in sorts.items() for name in names
+            Commitment(self.stem + name, section)
+            for section, names in sections.items()
+            for name in names
         ]
 
     def how(self, commitment: Commitment, now: Json) -> str:
+        """Say which section the name has left."""
         name = commitment.label.removeprefix(self.stem)
         return f"{name!r} is gone from the {commitment.value}, so the name would die"
 
 
 class SettingKind(CommitmentKind):
-    """A setting that any change kills. `read` gives its value, None, or a mapping of several."""
+    """A setting that any change kills.
+
+    `read` returns its value from a bundle: None if it is not set, or a mapping if it has parts.
+    """
 
     file = "bundle.yaml"
 
     def __init__(self, key: str, read: Callable[[Bundle], Json] = lambda _: None) -> None:
-        self.stem, self._read = SETTING + key, read
+        self.stem = SETTING + key
+        self._read = read
 
     def held(self, candidate: Candidate) -> list[Commitment]:
+        """Return a commitment for the setting, or one for each of its parts."""
         value = self._read(candidate.bundle)
         if isinstance(value, dict):
             return [Commitment(f"{self.stem}.{key}", part) for key, part in value.items()]
         return [] if value is None else [Commitment(self.stem, value)]
 
     def how(self, commitment: Commitment, now: Json) -> str:
+        """Say what the setting was, and what it is now."""
         name = commitment.label.removeprefix(SETTING)
         return f"{name} went from {commitment.value} to {now}, so the old setting would die"
 
     def where(self, label: str, folder: str, places: Mapping[str, str]) -> str:
+        """Return the place of the setting's top-level key."""
         return super().where(label.partition(".")[0], folder, places)
 
     def spellings(self, label: str) -> list[str]:
-        """`setting:budgets.cpu_s` also answers to `setting:budgets` and `setting:cpu_s`."""
+        """Return the label and each of its parts as a setting.
+
+        So `setting:budgets.cpu_s` also answers to `setting:budgets` and `setting:cpu_s`.
+        """
         return [label, *(SETTING + part for part in label.removeprefix(SETTING).split("."))]
 
 
 class AtMost(SettingKind):
-    """A limit, a permission or a list of them. Less is tighter."""
+    """A limit, a permission or a list of permissions, which may shrink freely."""
 
     def meets(self, old: Json, new: Json) -> bool:
+        """Return whether the new value is no greater, or the new list has no new item."""
         if isinstance(new, list):
             return isinstance(old, list) and all(item in old for item in new)
         return isinstance(old, int | float) and bool(new <= old)
 
 
 class AtLeast(SettingKind):
+    """A count that may grow freely."""
+
     def meets(self, old: Json, new: Json) -> bool:
+        """Return whether the new count is no smaller."""
         return isinstance(old, int) and bool(new >= old)
 
 
 class SamplesKind(AtLeast):
-    """More is tighter, and none is tightest: then the bytes must repeat."""
+    """The number of samples. It may grow, except from 0, which demands that replies repeat."""
 
     def meets(self, old: Json, new: Json) -> bool:
+        """Return whether the count is no smaller or, if it was 0, still is."""
         return super().meets(old, new) if old else bool(new == old)
 
 
 class PlaceKind(SettingKind):
-    """Where the working bundle is."""
+    """The setting in `physics.yaml` that says where the working bundle is."""
 
     def held(self, candidate: Candidate) -> list[Commitment]:
+        """Return a commitment to the candidate's folder."""
         return [Commitment(self.stem, candidate.place)]
 
     def where(self, label: str, folder: str, places: Mapping[str, str]) -> str:
+        """Return `physics.yaml`, since this setting is outside the bundle."""
         return "physics.yaml"
 
 
 class StrategyKind(SettingKind):
-    """A strategy, while a click draws from it."""
+    """A strategy from which each click draws fresh setups."""
 
     def held(self, candidate: Candidate) -> list[Commitment]:
+        """Return one commitment for each strategy, or none if the bundle has no `fresh`."""
         drawn = candidate.bundle.hunt if candidate.bundle.fresh else ()
-        return [Commitment(f"{self.stem}.{each.name}", each.digest) for each in drawn]
+        return [Commitment(f"{self.stem}.{strategy.name}", strategy.digest) for strategy in drawn]
 
     def how(self, commitment: Commitment, now: Json) -> str:
+        """Say whether the strategy changed, or is no longer drawn from."""
         name = commitment.label.removeprefix(f"{self.stem}.")
-        how = "or what it reaches in derive/ changed" if now else "is no longer drawn at a click"
-        return f"the strategy {name} {how}, so the old one would die"
+        change = "or what it reaches in derive/ changed" if now else "is no longer drawn at a click"
+        return f"the strategy {name} {change}, so the old one would die"
 
 
 def _needs(bundle: Bundle) -> Json:
-    """Less `python`, which is a carrier's: no bundle can write it."""
+    """Return the bundle's `needs` without `python`, which only a carrier can set."""
     return {key: value for key, value in asdict(bundle.needs).items() if key != "python"}
 
 
@@ -283,25 +342,29 @@ KINDS: tuple[CommitmentKind, ...] = (
     SamplesKind("samples", lambda bundle: bundle.model and bundle.samples),
     SettingKind("redact", lambda bundle: bundle.redact or None),
     AtLeast("fresh", lambda bundle: bundle.fresh or None),
-    SettingKind(""),  # any that another version wrote
+    SettingKind(""),  # This takes any setting that another version of physics recorded.
     BOUND,
     WorldKind(),
     _TEST,
     MarkKind(),
 )
-"""In the order in which a click records their births."""
+"""A click records the births of the kinds in this order."""
 
 _BY_STEM = {kind.stem: kind for kind in KINDS if kind.stem}
 
 
 def kind_of(commitment: Commitment) -> CommitmentKind:
-    """A test and a bound are known by their values, as their names can be anything."""
+    """Return the kind of a commitment.
+
+    A test and a bound are recognised by their values, since their labels can be anything.
+    """
     if Bound.of(commitment.value):
         return BOUND
     return _TEST if identity_of(commitment) else kind_labelled(commitment.label)
 
 
 def kind_labelled(label: str) -> CommitmentKind:
+    """Return the kind that a label suggests. One with no known stem is a test or a claim."""
     for stem in (label, label.partition(".")[0], label[: label.find(":") + 1]):
         if stem in _BY_STEM:
             return _BY_STEM[stem]

@@ -9,51 +9,59 @@ from physics.core.bundle import Names
 from physics.core.encoding import Json
 from physics.core.trace import RETURNED, End, Ending, Event, Trace
 
-_STRANGERS: tuple[Json, ...] = (None, 0, -1, 10**9, "", "?", True, False, [], [1, 0, 0], {})
+_ODD_VALUES: tuple[Json, ...] = (None, 0, -1, 10**9, "", "?", True, False, [], [1, 0, 0], {})
 
 
 def mangled(trace: Trace, names: Names) -> Iterator[Trace]:
-    """Always the same copies in the same order, the coarsest first. None holds a new NaN."""
+    """Yield damaged copies of a trace, the coarsest first and always in the same order.
+
+    No copy holds a NaN that the trace did not have.
+    """
     if trace.ending.kind != End.RETURNED:
         yield replace(trace, ending=RETURNED)
         ending = trace.ending
         yield replace(trace, ending=Ending(ending.kind, "?", ending.types))
     outs = (replace(trace, out=out) for out in _variants(trace.out))
-    events = (replace(trace, events=tuple(e)) for e in _event_variants(list(trace.events), names))
+    variants = _event_variants(list(trace.events), names)
+    events = (replace(trace, events=tuple(variant)) for variant in variants)
     for pair in zip_longest(outs, events):
         yield from filter(None, pair)
 
 
 def _event_variants(events: list[Event], names: Names) -> Iterator[list[Event]]:
+    """Yield the events rearranged, then with one event added, then with one value changed."""
     if events:
         yield from _rearranged(events)
     extras = [Event("act", name, {}) for name in names.acts]
-    extras += [Event("value", name, value) for name in names.values for value in _STRANGERS]
+    extras += [Event("value", name, value) for name in names.values for value in _ODD_VALUES]
     for extra in [*extras, Event("utterance", None, "?"), Event("utterance", None, "")]:
         yield [*events, extra]
         yield [extra, *events]
-    for number in _some(len(events)):
+    for number in _sample_positions(len(events)):
         for value in _variants(events[number].value):
             yield [*events[:number], replace(events[number], value=value), *events[number + 1 :]]
 
 
 def _variants(value: Json) -> Iterator[Json]:
-    """Copies of a value with one part changed, breadth first."""
+    """Yield copies of a value with one part changed, breadth first."""
     queue: deque[tuple[list[Json], Json]] = deque([([], value)])
     visited = []
     while queue:
         path, part = queue.popleft()
         visited.append(path)
-        yield from (_with(value, path, change) for change in _changes(part))
+        yield from (_replace_at(value, path, change) for change in _changes(part))
         if not path:
-            yield from _STRANGERS
-        keys = part if isinstance(part, dict) else _some(len(part)) if type(part) is list else ()
-        queue.extend(([*path, key], part[key]) for key in keys)
+            yield from _ODD_VALUES
+        if isinstance(part, dict):
+            queue.extend(([*path, key], item) for key, item in part.items())
+        elif type(part) is list:
+            queue.extend(([*path, number], part[number]) for number in _sample_positions(len(part)))
     for path in visited[1:]:
-        yield from (_with(value, path, stranger) for stranger in _STRANGERS)
+        yield from (_replace_at(value, path, odd_value) for odd_value in _ODD_VALUES)
 
 
 def _changes(part: Json) -> Iterator[Json]:
+    """Yield altered versions of one value, of the same type."""
     if isinstance(part, bool):
         yield not part
     elif isinstance(part, int | float):
@@ -65,20 +73,24 @@ def _changes(part: Json) -> Iterator[Json]:
         yield [*part, 0]
     elif isinstance(part, dict):
         yield {**part, "?": 0}
-        yield from ({k: v for k, v in part.items() if k != key} for key in list(part)[:8])
+        for dropped in list(part)[:8]:
+            yield {key: item for key, item in part.items() if key != dropped}
 
 
 def _rearranged(items: list[Json]) -> Iterator[list[Json]]:
+    """Yield a list emptied, reversed, cut at each end, doubled, and filled with its first item."""
     yield from ([], items[::-1], items[1:], items[:-1], items * 2, items[:1] * len(items))
 
 
-def _some(length: int) -> list[int]:
+def _sample_positions(length: int) -> list[int]:
+    """Return the first, middle and last positions of a list of this length."""
     return sorted({0, length // 2, length - 1}) if length else []
 
 
-def _with(value: Json, path: list[Json], part: Json) -> Json:
+def _replace_at(value: Json, path: list[Json], part: Json) -> Json:
+    """Return a copy of a value in which the part at `path` is replaced."""
     if not path:
         return part
     copy = value.copy()
-    copy[path[0]] = _with(value[path[0]], path[1:], part)
+    copy[path[0]] = _replace_at(value[path[0]], path[1:], part)
     return copy

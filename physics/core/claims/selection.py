@@ -7,41 +7,51 @@ from physics.core.encoding import Json
 from physics.core.scenario import Frame, Label, Scenario
 
 SELECTED, UNLESS = 1, 2
-"""Two bits for each claim. UNLESS: it is excepted here if the `when` of its `except` is true."""
+"""A mask has these two bits for each claim. UNLESS means that the scenario is excepted if the
+`when` of the claim's `except` is true.
+"""
 
 
 def bits_of(mask: int, number: int) -> int:
+    """Return the two bits that a scenario's mask holds for the claim at this position."""
     return mask >> 2 * number & 3
 
 
 class Selection:
-    """A claim selects a scenario if it does so under any one of its mintings.
+    """The claims that select each scenario by its tags, world, class and id.
 
-    So a later minting with another tag can add to a scenario's watchers, and never remove one.
+    A claim selects a scenario if it does so under any one of its labels. So minting a scenario
+    again with another tag can add to the claims that watch it, and never removes one.
     """
 
     def __init__(self, claims: Sequence[Claim]) -> None:
         self._watches = [claim.watches for claim in claims]
-        selectors = [s for watches in self._watches for s in (watches, watches.get("except", {}))]
-        self._named = tuple(prefix for s in selectors for prefix in s.get("scenario", ()))
-        self._the_same_for_all = all(s.keys() <= {"when", "except"} for s in selectors)
+        selectors = [*self._watches, *(watches.get("except", {}) for watches in self._watches)]
+        self._named = tuple(
+            prefix for selector in selectors for prefix in selector.get("scenario", ())
+        )
+        self._is_uniform = all(selector.keys() <= {"when", "except"} for selector in selectors)
         self._masks: dict[tuple[int, int], tuple[int, Scenario]] = {}
 
     def mask(self, scenario: Scenario) -> int:
+        """Return an integer that holds the selection bits of every claim for one scenario."""
         if self._named and scenario.id.startswith(self._named):
             return self._compute(scenario)
-        # Scenarios of one minting share these two objects. Keeping one keeps their ids unique.
+        # The scenarios of one mint share these two objects. The cache keeps one such scenario
+        # alive, so that Python cannot reuse the objects' ids.
         key = id(scenario.frame), id(scenario.labels)
         if key not in self._masks:
             self._masks[key] = self._compute(scenario), scenario
         return self._masks[key][0]
 
     def masks(self, scenarios: Sequence[Scenario]) -> list[int]:
-        if self._the_same_for_all:
+        """Return the mask of each scenario, in order."""
+        if self._is_uniform:
             return [self.mask(scenarios[0])] * len(scenarios) if scenarios else []
         return list(map(self.mask, scenarios))
 
     def _compute(self, scenario: Scenario) -> int:
+        """Compute a scenario's mask, without using the cache."""
         mask = 0
         for number, watches in enumerate(self._watches):
             options = {_bits(watches, scenario, label) for label in scenario.labels}
@@ -50,6 +60,7 @@ class Selection:
 
 
 def _bits(watches: Json, scenario: Scenario, label: Label) -> int:
+    """Return the selection bits of one claim for a scenario under one of its labels."""
     if not _matches(watches, scenario.id, scenario.frame, label):
         return 0
     exception = watches.get("except")
@@ -59,7 +70,7 @@ def _bits(watches: Json, scenario: Scenario, label: Label) -> int:
 
 
 def _matches(selector: Json, identity: str, frame: Frame, label: Label) -> bool:
-    """Every key must match, and a list matches by any of its items."""
+    """Return whether a scenario matches every key of a selector. A list matches by any item."""
     return (
         ("tag" not in selector or not set(label.tags).isdisjoint(selector["tag"]))
         and ("world" not in selector or frame.world in selector["world"])

@@ -10,6 +10,7 @@ MAX_INPUT_MB = 512
 
 
 def read_input(path: Path) -> bytes:
+    """Return the bytes of a file or pipe. Refuse one that is unreadable or over `MAX_INPUT_MB`."""
     limit = MAX_INPUT_MB << 20
     try:
         with path.open("rb") as file:
@@ -22,13 +23,14 @@ def read_input(path: Path) -> bytes:
 
 
 def require_unfenced(text: str, name: str) -> None:
-    """Data that was copied from a chat or a page often comes with its Markdown fence."""
+    """Refuse text that starts with a Markdown fence, as data copied from a chat often does."""
     if fence := re.match(r"\s*```", text):
         cause = f"{name}:{fence[0].count(chr(10)) + 1}: this line is a Markdown fence."
         raise Refusal(cause, "Remove it, and the one at the end.")
 
 
 def as_text(data: bytes, name: str) -> str:
+    """Decode UTF-8, dropping any byte order mark. Refuse other bytes, and name the line."""
     try:
         text = data.decode("utf-8-sig")
         where = text.find("\0")

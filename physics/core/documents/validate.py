@@ -1,4 +1,7 @@
-"""Holding a YAML file against its schema, and saying where and how it departs."""
+"""The parts from which the schemas of YAML files are built, and validation against them.
+
+A file that departs from its schema is refused with its line, the cause and a fix.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, TypeAlias, TypeVar, get_args
@@ -13,7 +16,45 @@ from physics.core.words import nearest
 _Schema = TypeVar("_Schema", bound=BaseModel)
 
 
+def one_or_many(item: Any) -> BeforeValidator:
+    """Return a validator that lets a single item stand for a list of one."""
+
+    def listed(value: Any) -> Any:
+        """Wrap a value in a list, unless it is one."""
+        return value if isinstance(value, list) else [value]
+
+    return BeforeValidator(listed, json_schema_input_type=item | list[item])
+
+
+def by_name(about: Any) -> BeforeValidator:
+    """Return a validator for a mapping from names to `about`, which may be written as a list."""
+    return BeforeValidator(keyed, json_schema_input_type=dict[str, about | None] | list[str] | None)
+
+
+def keyed(value: Any) -> Any:
+    """Expand `[a, b]` and `{a: , b: }` to `{a: {}, b: {}}`, and None to an empty mapping."""
+    if are_texts(value):
+        value = dict.fromkeys(value)
+    if isinstance(value, dict):
+        return {name: {} if about is None else about for name, about in value.items()}
+    return {} if value is None else value
+
+
+Text: TypeAlias = Annotated[str, Field(pattern=r"\S")]
+Words: TypeAlias = Annotated[list[Text], one_or_many(Text)]
+
+
+class Page(BaseModel):
+    """The base of every schema. It refuses unknown keys, and converts no types."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
+
+
 def validated(schema: type[_Schema], document: Node, name: str) -> _Schema:
+    """Return a document as an instance of its schema, or refuse it at its first error.
+
+    `name` is what the refusal calls the file. An empty file counts as an empty mapping or list.
+    """
     empty: object = [] if issubclass(schema, RootModel) else {}
     try:
         return schema.model_validate(empty if document.value is None else document.value)
@@ -23,7 +64,7 @@ def validated(schema: type[_Schema], document: Node, name: str) -> _Schema:
     path = error["loc"]
     where = f"{name}:{document.line_of(path)}"
     key = next((part for part in reversed(path) if isinstance(part, str)), None)
-    hint = "Mend that line."
+    hint = "Fix that line."
     match error["type"]:
         case "extra_forbidden":
             cause, hint = f"unknown key {key!r}", nearest(str(key), _keys(schema, path[:-1]))
@@ -47,7 +88,7 @@ def validated(schema: type[_Schema], document: Node, name: str) -> _Schema:
 
 
 def _keys(schema: type[BaseModel], path: Sequence[str | int]) -> list[str]:
-    """The keys that are valid at a place in a file."""
+    """Return the keys that a schema allows at a path in its file."""
     fields = {field.alias or name: field for name, field in schema.model_fields.items()}
     if issubclass(schema, RootModel):
         path = ["root", *path]
@@ -55,41 +96,13 @@ def _keys(schema: type[BaseModel], path: Sequence[str | int]) -> list[str]:
         return list(fields)
     annotation = fields[str(path[0])].annotation
     in_collection = getattr(annotation, "__origin__", None) in (list, dict)
-    return _keys(next(_schemas_in(annotation)), path[1 + in_collection :])
+    rest = path[2:] if in_collection else path[1:]  # A collection's index or key is skipped too.
+    return _keys(next(_schemas_in(annotation)), rest)
 
 
 def _schemas_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    """Yield the models that a type annotation mentions, at any depth."""
     for argument in get_args(annotation):
         yield from _schemas_in(argument)
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         yield annotation
-
-
-def one_or_many(item: Any) -> BeforeValidator:
-    """`a` stands for `[a]`."""
-
-    def listed(value: Any) -> Any:
-        return value if isinstance(value, list) else [value]
-
-    return BeforeValidator(listed, json_schema_input_type=item | list[item])
-
-
-def by_name(about: Any) -> BeforeValidator:
-    return BeforeValidator(keyed, json_schema_input_type=dict[str, about | None] | list[str] | None)
-
-
-def keyed(value: Any) -> Any:
-    """`[a, b]` and `{a: , b: }` both stand for `{a: {}, b: {}}`."""
-    if are_texts(value):
-        value = dict.fromkeys(value)
-    if isinstance(value, dict):
-        return {name: {} if about is None else about for name, about in value.items()}
-    return {} if value is None else value
-
-
-Text: TypeAlias = Annotated[str, Field(pattern=r"\S")]
-Words: TypeAlias = Annotated[list[Text], one_or_many(Text)]
-
-
-class Page(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)

@@ -1,4 +1,8 @@
-"""What may be written in `physics.yaml`."""
+"""The schema of `physics.yaml`.
+
+It is apart from its reader, `storage/marker.py`, so that pydantic is imported only when the file
+has changed.
+"""
 
 from typing import Literal
 
@@ -6,5 +10,7 @@ from physics.core.documents.validate import Page, Text
 
 
 class WorkspacePage(Page):
+    """The file that marks a workspace: its format's version, and its bundle's folder."""
+
     format: Literal[1]
     bundle: Text = "bundle"

@@ -16,9 +16,11 @@ from physics.core.encoding import MAX_DEPTH, Json, decode
 from physics.core.errors import Refusal
 
 MAX_ALIASED = 10_000_000
-"""Characters that a file's aliases may stand for in all. A bomb passes this within a few lines."""
+"""A file's aliases may expand to this many characters in all. An alias bomb passes it within a few
+lines.
+"""
 
-_WORDS: dict[str, Json] = {
+_KEYWORDS: dict[str, Json] = {
     **dict.fromkeys(["", "~", "null", "Null", "NULL"]),
     **dict.fromkeys(["true", "True", "TRUE"], True),
     **dict.fromkeys(["false", "False", "FALSE"], False),
@@ -34,44 +36,54 @@ _ODD_SPACE = re.compile(r"(?m)^ *(- )?(-|[\w-]+:)?\u00a0")
 _TOO_DEEP = f"nesting passes the limit of {MAX_DEPTH} levels."
 _TEXT_TAG = "tag:yaml.org,2002:str"
 
-Either: TypeAlias = Mapping[str, Callable[..., Json]]
-_NONE: Either = {}
+RepeatableKeys: TypeAlias = Mapping[str, Callable[..., Json]]
+"""This maps each key that may be repeated to the function that picks one of its numbers."""
+_NO_REPEATS: RepeatableKeys = {}
 
 
 @dataclass(slots=True)
 class Node:
+    """A YAML value with its line, and a node for each of its parts."""
+
     value: Json
     line: int
     size: int = 1
+    """The value has about this many characters once its aliases are expanded."""
     height: int = 0
+    """The value has this many levels of nesting."""
     parts: dict[str | int, "Node"] = field(default_factory=dict)
 
     def line_of(self, path: Sequence[str | int]) -> int:
-        """The line of the deepest part of `path` that exists."""
+        """Return the line of the deepest part of `path` that exists."""
         if path and path[0] in self.parts:
             return self.parts[path[0]].line_of(path[1:])
         return self.line
 
 
-def read_one(text: str, name: str, either: Either = _NONE) -> Node:
-    """`either` has the keys that may come twice, each with what picks one of their numbers."""
+def read_one(text: str, name: str, repeatable: RepeatableKeys = _NO_REPEATS) -> Node:
+    """Parse a file that holds one YAML document. An empty file gives a node of None.
+
+    Refusals call the file `name`. A repeated key is refused unless it is in `repeatable` and both
+    of its values are numbers. Its function there then picks one.
+    """
     require_unfenced(text, name)
-    documents = read_all(text, name, either)
+    documents = read_all(text, name, repeatable)
     if len(documents) > 1:
         raise Refusal(f"{name}:{documents[1].line}: a second document starts.", "Remove the `---`.")
     return documents[0] if documents else Node(None, 1)
 
 
-def read_all(text: str, name: str, either: Either = _NONE) -> list[Node]:
+def read_all(text: str, name: str, repeatable: RepeatableKeys = _NO_REPEATS) -> list[Node]:
+    """Parse every document of a YAML file that is not empty, or refuse with the line at fault."""
     # libyaml is ten times as fast, and cannot read an escaped surrogate.
     fast = yaml.__with_libyaml__ and not _SURROGATE_ESCAPE.search(text)
     try:
         events = yaml.parse(text, yaml.CSafeLoader) if fast else _with_pairs_joined(text)
-        reader = _Reader(events, name, either)
+        reader = _Reader(events, name, repeatable)
         return [node for node in reader.documents() if node.value is not None]
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        if "nesting depth" in str(error.problem):  # libyaml looks ahead, and met its own limit
+        if "nesting depth" in str(error.problem):  # libyaml looks ahead, and met its own limit.
             raise Refusal(f"{name}:{line}: {_TOO_DEEP}", "Flatten it.") from None
         if space := _ODD_SPACE.search(text):
             cause = f"{name}:{text.count(chr(10), 0, space.end()) + 1}: YAML needs a plain space"
@@ -88,45 +100,51 @@ def read_all(text: str, name: str, either: Either = _NONE) -> list[Node]:
 
 
 def _with_pairs_joined(text: str) -> Iterator[Any]:
-    """In YAML 1.2, as in JSON, `"\\ud83d\\ude00"` is one character. PyYAML makes it two."""
+    """Yield PyYAML's events, with each escaped surrogate pair joined into one character.
+
+    YAML 1.2 reads such a pair as one character, as JSON does. PyYAML makes it two.
+    """
     events: Iterator[Any] = yaml.parse(text, yaml.SafeLoader)
     for event in events:
         if getattr(event, "style", None) == '"':
-            for pair in set(
-                _ESCAPED_PAIR.findall(text, event.start_mark.index, event.end_mark.index)
-            ):
+            pairs = _ESCAPED_PAIR.findall(text, event.start_mark.index, event.end_mark.index)
+            for pair in set(pairs):
                 halves = chr(int(pair[2:6], 16)) + chr(int(pair[8:], 16))
                 event.value = event.value.replace(halves, decode(f'"{pair}"'.encode()))
         yield event
 
 
 class _Reader:
-    def __init__(self, events: Iterator[Any], name: str, either: Either) -> None:
+    """A builder of nodes from PyYAML's events, which limits nesting and the size of aliases."""
+
+    def __init__(self, events: Iterator[Any], name: str, repeatable: RepeatableKeys) -> None:
         self.events = events
-        self.either = either
+        self.repeatable = repeatable
         self.name = name
         self.anchors: dict[str, Node] = {}
         self.aliased = 0
 
     def documents(self) -> Iterator[Node]:
+        """Yield the root node of each document."""
         for event in self.events:
             if isinstance(event, yaml.DocumentStartEvent):
                 yield self.node(next(self.events), 0)
 
-    def refuse(self, event: Any, cause: str, hint: str) -> Refusal:
+    def refusal(self, event: Any, cause: str, hint: str) -> Refusal:
+        """Return a refusal that names the file and the event's line."""
         return Refusal(f"{self.name}:{event.start_mark.line + 1}: {cause}", hint)
 
     def node(self, event: Any, depth: int) -> Node:
+        """Build the node that starts with this event, consuming the events of its parts."""
         line = event.start_mark.line + 1
         if isinstance(event, yaml.AliasEvent):
             return self.alias(event, depth)
         if event.tag not in (None, _TEXT_TAG):
-            raise self.refuse(event, f"the tag {event.tag} is not supported.", "Quote the value.")
+            raise self.refusal(event, f"the tag {event.tag} is not supported.", "Quote the value.")
         if isinstance(event, yaml.ScalarEvent):
             quoted = event.style or event.tag
-            node = Node(
-                event.value if quoted else _resolve(event.value), line, len(event.value) + 1
-            )
+            value = event.value if quoted else _resolve(event.value)
+            node = Node(value, line, size=len(event.value) + 1)
         else:
             self.require_depth(event, depth + 1)
             if isinstance(event, yaml.SequenceStartEvent):
@@ -142,51 +160,57 @@ class _Reader:
         return node
 
     def until(self, end: type) -> Iterator[Any]:
+        """Yield events up to the next one of type `end`, which is consumed."""
         while not isinstance(event := next(self.events), end):
             yield event
 
     def mapping(self, depth: int) -> dict[str | int, Node]:
+        """Read a mapping's nodes by key, applying `<<` merges and refusing repeated keys."""
         parts: dict[str | int, Node] = {}
         merged: dict[str | int, Node] = {}
         for event in self.until(yaml.MappingEndEvent):
             key, part = self.node(event, depth), self.node(next(self.events), depth)
             if not isinstance(key.value, str):
-                raise self.refuse(event, f"the key {key.value!r:.40} is not text.", "Quote it.")
+                raise self.refusal(event, f"the key {key.value!r:.40} is not text.", "Quote it.")
             both = (parts[key.value].value, part.value) if key.value in parts else ()
-            if both and key.value in self.either and {*map(type, both)} <= {int, float}:
-                parts[key.value].value = self.either[key.value](both)
+            if both and key.value in self.repeatable and {*map(type, both)} <= {int, float}:
+                parts[key.value].value = self.repeatable[key.value](both)
                 continue
             if both:
                 cause = f"the key {key.value!r} is already on line {parts[key.value].line}."
-                raise self.refuse(event, cause, "Keep one of them.")
+                raise self.refusal(event, cause, "Keep one of them.")
             if key.value == "<<" and not getattr(event, "style", True):
                 for source in part.parts.values() if isinstance(part.value, list) else [part]:
                     if not isinstance(source.value, dict):
-                        raise self.refuse(event, "only mappings can be merged.", "Quote the `<<`.")
+                        raise self.refusal(event, "only mappings can be merged.", "Quote the `<<`.")
                     merged = {**source.parts, **merged}
             else:
                 parts[key.value] = Node(part.value, key.line, part.size, part.height, part.parts)
         return {**merged, **parts}
 
     def alias(self, event: Any, depth: int) -> Node:
+        """Return the node that an alias names, and count its size against `MAX_ALIASED`."""
         if (node := self.anchors.get(event.anchor)) is None:
-            raise self.refuse(event, f"*{event.anchor} names no finished anchor.", "Quote it.")
+            raise self.refusal(event, f"*{event.anchor} names no finished anchor.", "Quote it.")
         self.aliased += node.size
         if self.aliased > MAX_ALIASED:
             cause = f"aliases expand past the limit of {MAX_ALIASED:,} characters."
-            raise self.refuse(event, cause, "Write the data out, or build it in a world.")
+            raise self.refusal(event, cause, "Write the data out, or build it in a world.")
         self.require_depth(event, depth + node.height)
         return node
 
     def require_depth(self, event: Any, depth: int) -> None:
-        if depth > MAX_DEPTH + 1:  # one more for the list or the page that holds a setup
-            raise self.refuse(event, _TOO_DEEP, "Flatten it.")
+        """Refuse a value that is nested more deeply than the stores can hold."""
+        if depth > MAX_DEPTH + 1:  # The list or page that holds a setup adds one level.
+            raise self.refusal(event, _TOO_DEEP, "Flatten it.")
 
 
 def _resolve(text: str) -> Json:
-    if text in _WORDS:
-        return _WORDS[text]
-    match (number := _NUMBER.fullmatch(text)) and number.lastgroup:
+    """Return the null, boolean, number or string that an unquoted scalar means in YAML 1.2."""
+    if text in _KEYWORDS:
+        return _KEYWORDS[text]
+    number = _NUMBER.fullmatch(text)
+    match number and number.lastgroup:
         case "integer":
             magnitude = decode((text.lstrip("+-0") or "0").encode())
             return -magnitude if text[0] == "-" else magnitude

@@ -1,6 +1,7 @@
-"""The SQLite file of the index, which can be deleted at any time.
+"""The SQLite file of the index: its tables, and the connection to it.
 
-Only this package queries it. The rest asks `Store` about the ledger, and `Index` about the caches.
+The file can be deleted at any time, and is then built again. Only this package queries it. Other
+code asks `Store` about the ledger, and `Index` about the caches.
 """
 
 import fcntl
@@ -13,20 +14,22 @@ from typing import Any
 
 from physics.core.encoding import decode
 from physics.core.state import Entry
-from physics.core.storage import database
 from physics.core.storage.staging import locked
 
+VERSION = 4
+"""This numbers the layout of the tables. An index of any other version is built again."""
+
 BUSY_S = 120
-"""How long to wait for another command's write, which may be the indexing of a whole clone."""
+"""A command waits this long for another's write, which may be the indexing of a whole clone."""
 
 _IDS_IN_A_QUERY = 900
 
 
 class Database:
-    """One connection, which any thread may use."""
+    """One connection to the index, which any thread may use."""
 
     def __init__(self, folder: Path | None) -> None:
-        """With no folder, or one that cannot be written, the index is private and temporary."""
+        """Open the index in a folder. With no writable folder, make a private, temporary one."""
         self._lock = threading.RLock()
         try:
             self._connection = _open(folder) if folder else _create("")
@@ -34,40 +37,46 @@ class Database:
             self._connection = _create("")
 
     def close(self) -> None:
+        """Close the connection. A temporary index is deleted with it."""
         self._connection.close()
 
     def rows(self, query: str, *parameters: object) -> list[Any]:
+        """Run a query, and return all of its rows."""
         with self._lock:
             return self._connection.execute(query, parameters).fetchall()
 
     def rows_for(self, query: str, ids: Sequence[str], *parameters: object) -> list[Any]:
-        """Run a query that ends in `IN`, over any number of ids."""
+        """Run a query that ends in `IN` over any number of ids, and return all of its rows."""
         found = []
         for start in range(0, len(ids), _IDS_IN_A_QUERY):
-            some = ids[start : start + _IDS_IN_A_QUERY]
-            found += self.rows(f"{query} ({','.join('?' * len(some))})", *parameters, *some)
+            batch = ids[start : start + _IDS_IN_A_QUERY]
+            found += self.rows(f"{query} ({','.join('?' * len(batch))})", *parameters, *batch)
         return found
 
     def column(self, query: str, *parameters: object) -> list[Any]:
+        """Run a query that selects one column, and return its values."""
         return [value for (value,) in self.rows(query, *parameters)]
 
     def value(self, query: str, *parameters: object) -> Any:
+        """Return the first value of a query's first row, or None if it has no rows."""
         rows = self.rows(query, *parameters)
         return rows[0][0] if rows else None
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
+        """Hold a write transaction, which commits at the block's end or rolls back on error."""
         with self._lock:
             self._connection.execute("BEGIN IMMEDIATE")
             with self._connection:
                 yield self._connection
 
     def insert(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
+        """Run a statement once for each row, in one transaction."""
         with self.writing() as connection:
             connection.executemany(statement, rows)
 
     def entries(self, where: str, *parameters: object, limit: int = -1) -> list[Entry]:
-        """The entries that meet a condition, the last to be indexed first."""
+        """Return the ledger entries that meet an SQL condition, the last to be indexed first."""
         rows = self.rows(
             "SELECT kind, CAST(fields AS BLOB), file, depth, line, time, seat, number FROM entries"
             f" CROSS JOIN files ON files.id = file WHERE {where} ORDER BY number DESC LIMIT ?",
@@ -78,6 +87,7 @@ class Database:
 
 
 def _connect(path: str | Path) -> sqlite3.Connection:
+    """Open an SQLite file in autocommit mode, for use from any thread."""
     connection = sqlite3.connect(
         path, timeout=BUSY_S, isolation_level=None, check_same_thread=False
     )
@@ -87,37 +97,38 @@ def _connect(path: str | Path) -> sqlite3.Connection:
 
 
 def _create(path: str | Path) -> sqlite3.Connection:
+    """Make a new index with empty tables. The path "" makes a temporary one."""
     connection = _connect(path)
     connection.execute("PRAGMA journal_mode = WAL")
-    database.create(connection)
+    create(connection)
     return connection
 
 
 def _open(folder: Path) -> sqlite3.Connection:
+    """Open a folder's index, and replace it if it is missing, damaged or of another version."""
     folder.mkdir(exist_ok=True)
     with locked(folder, fcntl.LOCK_EX):
         try:
             connection = _connect(folder / "index.sqlite")
-            if connection.execute("PRAGMA user_version").fetchone()[0] == database.VERSION:
+            if connection.execute("PRAGMA user_version").fetchone()[0] == VERSION:
                 return connection
             connection.close()
         except sqlite3.DatabaseError:
-            pass  # not a database: make a new one
+            pass  # The file is not a database, so it is replaced below.
         discard(folder)
         (folder / ".gitignore").write_text("*\n")
         return _create(folder / "index.sqlite")
 
 
 def discard(folder: Path) -> None:
+    """Delete the index's files from a folder."""
     for path in folder.glob("index.sqlite*"):
         path.unlink(missing_ok=True)
 
 
-VERSION = 4
-
-
 def create(connection: sqlite3.Connection) -> None:
-    from sqlite_utils import Database  # slow to import, and needed once in a workspace's life
+    """Create the index's tables, and mark the file with `VERSION`."""
+    from sqlite_utils import Database  # This is slow to import, and seldom needed.
 
     database = Database(connection)
     entries = {"number": int, "file": str, "line": int, "kind": str, "subject": str, "fields": str}

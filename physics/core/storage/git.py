@@ -9,16 +9,19 @@ from physics.core.errors import Refusal
 
 SET_BY_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 """In a git hook these would make git take any folder that it runs in for the repository's top."""
-_left_unread = re.compile("warning: unable to access '[^/]").search
-"""Git says this of a repository's file of rules, and then answers as if that were empty."""
+_skipped_a_rules_file = re.compile("warning: unable to access '[^/]").search
+"""Git warns so when it cannot read a file of rules, and then answers as if it were empty."""
 
 
 class GitFailed(Refusal):
-    """Git ran, and said no."""
+    """Git ran and reported an error."""
 
 
 def in_repository(folder: Path) -> bool:
-    """Whether git should know this folder. Git is not asked: it says no to a damaged one too."""
+    """Return whether a folder, or any folder above it, has a `.git`.
+
+    Git itself is not asked, because it also says no in a damaged repository.
+    """
     folder = folder.resolve()
     return any(os.path.lexists(above / ".git") for above in (folder, *folder.parents))
 
@@ -31,10 +34,11 @@ def git(
     or_none: bool = False,
     index: Path | None = None,
 ) -> str:
-    """Git's output. With `alone`, git sees no repository around `folder`, and no settings.
+    """Run git in a folder and return its output, or raise `GitFailed`.
 
-    `or_none` is for commands such as `check-ignore`, which exit with 1 when they find nothing.
-    `index` is a file to use in place of the repository's own index.
+    With `alone`, git sees no repository around `folder`, and none of the user's settings. `or_none`
+    is for commands such as `check-ignore`, which exit with 1 when they find nothing. `index` is a
+    file to use in place of the repository's own index.
     """
     environment = {key: value for key, value in os.environ.items() if key not in SET_BY_HOOKS}
     if alone:
@@ -49,12 +53,13 @@ def git(
         )
     except FileNotFoundError:
         raise Refusal("This needs git, which is not on the PATH.", "Install git.") from None
-    said = os.fsdecode(result.stderr).strip()
-    if result.returncode not in (0, int(or_none)) or _left_unread(said):
-        raise GitFailed(said or f"git {arguments[0]} exited with {result.returncode}")
+    stderr = os.fsdecode(result.stderr).strip()
+    accepted = (0, 1) if or_none else (0,)
+    if result.returncode not in accepted or _skipped_a_rules_file(stderr):
+        raise GitFailed(stderr or f"git {arguments[0]} exited with {result.returncode}")
     return os.fsdecode(result.stdout)
 
 
 def top_of(folder: Path) -> Path:
-    """The top of the working tree that it is in."""
+    """Return the top of the git working tree that a folder is in."""
     return Path(git(folder, "rev-parse", "--show-toplevel").removesuffix("\n")).resolve()

@@ -1,4 +1,4 @@
-"""What git knows: what the stores held before, and where a lost file can be had."""
+"""Questions to git's history: what the stores held before, and where a lost file can be found."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -16,7 +16,7 @@ _CHANGES = (
 
 
 def stored_before(root: Path, revision: str) -> dict[str, str]:
-    """Each stored file that HEAD has inherited in common with `revision`, and a commit with it."""
+    """Return the stored files of HEAD's merge bases with `revision`, each with its commit."""
     return {
         path: short(base)
         for base in merge_bases(root, revision)
@@ -26,34 +26,40 @@ def stored_before(root: Path, revision: str) -> dict[str, str]:
 
 
 def displaced(root: Path, revision: str) -> Iterator[tuple[str, str, list[str]]]:
-    """The workspaces of the merge base whose place this one has taken, by a move or by stealth.
+    """Yield the workspaces of the merge base that this one has replaced, by a move or by stealth.
 
-    For each: a commit, its folder from the repository's top, and its ledger files.
+    Each is a commit, the workspace's folder from the repository's top, and its ledger files.
     """
     bases = merge_bases(root, revision)
     top = top_of(root)
     for base in bases:
         paths = _files_of(top, base)
-        folders = [top / os.path.dirname(p) for p in paths if Path(p).name == layout.MARKER]
+        folders = [top / Path(path).parent for path in paths if Path(path).name == layout.MARKER]
         for folder in set(folders) - {root}:
             now = folder.resolve()
             gone = now != folder or not (folder / layout.MARKER).is_file()
             if gone and (root not in folders or now.is_relative_to(root)):
                 name = os.path.relpath(folder, top)
                 inside = os.path.normpath(f"{name}/ledger") + "/"
-                files = ["ledger/" + p.removeprefix(inside) for p in paths if p.startswith(inside)]
+                files = [
+                    "ledger/" + path.removeprefix(inside)
+                    for path in paths
+                    if path.startswith(inside)
+                ]
                 yield short(base), name, list(filter(layout.is_stored, files))
 
 
 def _files_of(root: Path, commit: str, *folders: str) -> list[str]:
+    """Return the paths that a commit has under `root`, or only under these folders of it."""
     return git(root, "ls-tree", "-rz", "--name-only", commit, *folders).split("\0")
 
 
 def merge_bases(root: Path, revision: str) -> list[str]:
+    """Return the merge bases of HEAD and a revision. Refuse if git cannot name any."""
     try:
         shallow = git(root, "rev-parse", "--is-shallow-repository").strip() == "true"
     except GitFailed as failure:
-        hint = "Mend that." if in_repository(root) else "Run it in a clone."
+        hint = "Fix that." if in_repository(root) else "Run it in a clone."
         raise Refusal(f"This needs git's history: {failure.cause}", hint) from None
     if shallow:
         raise Refusal(
@@ -71,10 +77,10 @@ def merge_bases(root: Path, revision: str) -> list[str]:
 
 
 def lost(root: Path, before: Mapping[str, str]) -> dict[str, str]:
-    """The files that went when the ledger shrank, ledger files first.
+    """Return the files of `before` that are gone, ledger files first, if any ledger file is gone.
 
     While every old ledger file is there, their hashes vouch for all the rest. So a branch is free
-    to mend a file that was committed damaged, and to delete one that nothing names.
+    to repair a file that was committed damaged, and to delete one that nothing names.
     """
     gone = {path: commit for path, commit in before.items() if not (root / path).is_file()}
     records = {path: commit for path, commit in gone.items() if path.startswith("ledger/")}
@@ -82,17 +88,19 @@ def lost(root: Path, before: Mapping[str, str]) -> dict[str, str]:
 
 
 def has_a_commit(root: Path) -> bool:
+    """Return whether a folder is in a repository whose HEAD is a commit."""
     return in_repository(root) and bool(
         git(root, "rev-parse", "-q", "--verify", "HEAD", or_none=True)
     )
 
 
 def committed(root: Path) -> set[str]:
-    """The ledger files of HEAD."""
+    """Return the paths of the ledger files that HEAD has."""
     return records_in(root, "HEAD") if has_a_commit(root) else set()
 
 
 def records_in(root: Path, commit: str) -> set[str]:
+    """Return the paths of the ledger files that a commit has."""
     return set(filter(layout.is_stored, _files_of(root, commit, "ledger")))
 
 
@@ -101,13 +109,16 @@ def commit_with(root: Path, path: str) -> str | None:
     if not has_a_commit(root):
         return None
     added = git(root, "log", "--diff-filter=A", "--format=%H", "--no-show-signature", "--", path)
-    return [git(root, "rev-parse", "HEAD"), *added.split()][-1].strip()
+    return added.split()[-1] if added.strip() else git(root, "rev-parse", "HEAD").strip()
 
 
 def additions(root: Path) -> dict[str, str]:
-    """The commit that first added each stored file: behind HEAD if one did, or else anywhere."""
+    """Return the commit that first added each stored file, preferring one in HEAD's history."""
     added, commit = {}, ""
-    for revisions in [ANYWHERE] * in_repository(root) + [("HEAD",)] * has_a_commit(root):
+    searches: list[tuple[str, ...]] = [ANYWHERE] if in_repository(root) else []
+    if has_a_commit(root):
+        searches.append(("HEAD",))  # This comes last, so that its answers win.
+    for revisions in searches:
         log = git(root, "log", *revisions, "--diff-filter=A", *_CHANGES, "--", *layout.STORES)
         for line in filter(None, log.splitlines()):
             if "/" in line:
@@ -118,18 +129,19 @@ def additions(root: Path) -> dict[str, str]:
 
 
 def versions(root: Path, path: str, revisions: Iterable[str]) -> Iterator[tuple[str, bytes]]:
-    """Each commit behind some revisions that wrote a file, the newest first, and what it wrote."""
+    """Yield each commit that wrote a file, the newest first, with the bytes that it wrote."""
     log = git(root, "log", *revisions, "-m", "--diff-filter=AM", *_CHANGES, "--", path)
     for commit in dict.fromkeys(line for line in log.split() if "/" not in line):
         yield short(commit), content(root, commit, path)
 
 
 def content(root: Path, commit: str, path: str) -> bytes:
+    """Return the bytes of a file as a commit has it."""
     return os.fsencode(git(root, "cat-file", "blob", f"{commit}:./{path}"))
 
 
 def default_branch(root: Path) -> str | None:
-    """As a revision: the remote's, or else `main` or `master`."""
+    """Return the ref of the default branch: the remote's, or else a local `main` or `master`."""
     if not in_repository(root):
         return None
     names = ("refs/remotes/origin/HEAD", "refs/remotes/origin/main", "refs/remotes/origin/master")
@@ -140,15 +152,16 @@ def default_branch(root: Path) -> str | None:
 
 
 def is_off_the_default_branch(root: Path) -> bool:
-    """Whether another branch is checked out."""
-    if not ((default := default_branch(root)) and has_a_commit(root)):
+    """Return whether a branch other than the default is checked out. A detached HEAD is not."""
+    default = default_branch(root)
+    if not (default and has_a_commit(root)):
         return False
-    own, theirs = git(root, "rev-parse", "--abbrev-ref", "HEAD", default).split()
-    return own not in ("HEAD", theirs, theirs.partition("/")[2])
+    current, default_name = git(root, "rev-parse", "--abbrev-ref", "HEAD", default).split()
+    return current not in ("HEAD", default_name, default_name.partition("/")[2])
 
 
 def forked_at(root: Path) -> str | None:
-    """The commit at which HEAD left the default branch, if there is one."""
+    """Return the commit at which HEAD left the default branch, or None."""
     if (branch := default_branch(root)) and has_a_commit(root):
         return git(root, "merge-base", branch, "HEAD", or_none=True).strip() or None
     return None

@@ -8,12 +8,14 @@ from physics.core.storage import layout
 from physics.core.storage.git import git, in_repository
 
 LET_IN = f"!/{layout.ASIDE}/"
-"""In a project's own `.gitignore`, this outranks every rule that ignores its workspace's folder."""
+"""In a project's own `.gitignore`, this line outranks every rule that ignores its workspace."""
 
 
 class Rule(NamedTuple):
+    """One line of a git ignore file."""
+
     file: str
-    """From the repository's top."""
+    """This path is relative to the repository's top."""
     line: str
     pattern: str
 
@@ -22,22 +24,22 @@ class Rule(NamedTuple):
 
 
 def rule_for(folder: Path, path: str) -> Rule | None:
-    """The rule by which git ignores a path, or a folder above it. The path need not exist."""
+    """Return the rule by which git ignores a path or a folder above it. The path need not exist."""
     if not in_repository(folder) or (folder / path / ".git").exists():
         return None
-    asked = f"{path}\0".encode()
-    said = git(folder, "check-ignore", "-vz", "--no-index", "--stdin", stdin=asked, or_none=True)
-    rule = Rule(*said.split("\0")[:3]) if said else None
+    query = f"{path}\0".encode()
+    output = git(folder, "check-ignore", "-vz", "--no-index", "--stdin", stdin=query, or_none=True)
+    rule = Rule(*output.split("\0")[:3]) if output else None
     return None if rule is None or rule.pattern.startswith("!") else rule
 
 
 def is_kept(folder: Path) -> bool:
-    """Whether git has, or would add, any file in a folder. If not, no clone will look for it."""
+    """Return whether git has, or would add, any file in a folder. If not, no clone will have it."""
     return in_repository(folder) and bool(git(folder, "ls-files", "-co", "--exclude-standard"))
 
 
 def ignored(folder: Path, places: Iterable[str]) -> list[str]:
-    """The files in these places that git neither has nor would add."""
+    """Return the files under these paths that git neither tracks nor would add."""
     if not in_repository(folder):
         return []
     return git(folder, "ls-files", "-zoi", "--exclude-standard", "--", *places).split("\0")[:-1]

@@ -22,9 +22,15 @@ _SUBJECTS = {
 }
 _PACKED: dict[str, tuple[list[Kind], str, Callable[[StoreReader, str], Iterable[str]]]] = {
     "traces": ([Kind.CONTACT, Kind.SET_ASIDE], "packs", StoreReader.traces_in),
-    "deltas": ([Kind.DELTA], "deltas", lambda r, pack: (each["id"] for each in r.values([pack]))),
+    "deltas": (
+        [Kind.DELTA],
+        "deltas",
+        lambda reader, pack: (delta["id"] for delta in reader.values([pack])),
+    ),
 }
-"""The entries that name such packs, the field in which they do, and the ids of a pack's lines."""
+"""For each table, this gives the kinds of entry that name its packs, the field in which they do,
+and a function for the ids in a pack.
+"""
 
 
 def catch_up(database: Database, reader: StoreReader) -> None:
@@ -34,20 +40,23 @@ def catch_up(database: Database, reader: StoreReader) -> None:
         return
     with database.writing() as connection:
         indexed = _indexed(database)
-        new, damage = _read(present - indexed, reader)
-        if not indexed <= present or damage or _bears_on_an_aside(new, database):
+        new, damage = _read_files(present - indexed, reader)
+        if not indexed <= present or damage or _involves_set_aside(new, database):
             for table in _FROM_THE_LEDGER:
                 connection.execute(f"DELETE FROM {table}")
-            old, more = _read(present & indexed, reader)
-            damage |= more
+            old, old_damage = _read_files(present & indexed, reader)
+            damage |= old_damage
             new = asides.counted(old | new, damage)
-            for identity in sorted(damage.keys() - new.keys()):
-                raise damage[identity]
+            if still_damaged := damage.keys() - new.keys():
+                raise damage[min(still_damaged)]
         for record in in_order(new):
-            _add(connection, reader, record)
+            _add_file(connection, reader, record)
 
 
-def _read(ids: set[str], reader: StoreReader) -> tuple[dict[str, LedgerFile], dict[str, Damage]]:
+def _read_files(
+    ids: set[str], reader: StoreReader
+) -> tuple[dict[str, LedgerFile], dict[str, Damage]]:
+    """Read ledger files, and return the intact ones and the damage to the others, both by id."""
     records, damage = {}, {}
     for identity in sorted(ids):
         try:
@@ -57,26 +66,31 @@ def _read(ids: set[str], reader: StoreReader) -> tuple[dict[str, LedgerFile], di
     return records, damage
 
 
-def _bears_on_an_aside(new: Mapping[str, LedgerFile], database: Database) -> bool:
-    """Whether these set something aside, or may have been written unaware that something was."""
+def _involves_set_aside(new: Mapping[str, LedgerFile], database: Database) -> bool:
+    """Return whether new files set something aside, or may not know that something was."""
     if any(entry.kind == Kind.SET_ASIDE for record in new.values() for entry in record.entries):
         return True
     if not database.entries("kind = ?", Kind.SET_ASIDE, limit=1):
         return False
     tips = set(tips_of(database))
-    return any(new.keys().isdisjoint(r.parents) and not tips <= {*r.parents} for r in new.values())
+    return any(
+        new.keys().isdisjoint(record.parents) and not tips <= set(record.parents)
+        for record in new.values()
+    )
 
 
 def tips_of(database: Database) -> list[str]:
-    """The ledger files that are no other's parent."""
+    """Return the ids of the ledger files that are no other file's parent."""
     return database.column("SELECT id FROM files WHERE tip = 1 ORDER BY id")
 
 
 def _indexed(database: Database) -> set[str]:
+    """Return the ids of the ledger files that the index holds."""
     return set((database.value("SELECT group_concat(id, ' ') FROM files") or "").split())
 
 
-def _add(connection: sqlite3.Connection, reader: StoreReader, record: LedgerFile) -> None:
+def _add_file(connection: sqlite3.Connection, reader: StoreReader, record: LedgerFile) -> None:
+    """Index a ledger file's entries and minted scenarios. Its parents must be indexed already."""
     depth = 0
     for parent in record.parents:
         row = connection.execute("SELECT depth FROM files WHERE id = ?", [parent]).fetchone()
@@ -84,7 +98,7 @@ def _add(connection: sqlite3.Connection, reader: StoreReader, record: LedgerFile
             raise Damage(layout.ledger_path(parent), "is missing")
         depth = max(depth, row[0] + 1)
         connection.execute("UPDATE files SET tip = 0 WHERE id = ?", [parent])
-    header = map(_text, [record.command, record.time, record.seat, " ".join(record.parents)])
+    header = map(_valid_utf8, [record.command, record.time, record.seat, " ".join(record.parents)])
     values = [record.id, depth, *header]
     connection.execute("INSERT INTO files VALUES (?, ?, 1, ?, ?, ?, ?)", values)
     for entry in record.entries:
@@ -100,12 +114,16 @@ def _add(connection: sqlite3.Connection, reader: StoreReader, record: LedgerFile
             )
 
 
-def _text(text: str) -> str:
+def _valid_utf8(text: str) -> str:
+    """Replace lone surrogates, which SQLite cannot store."""
     return text.encode("utf-8", "replace").decode()
 
 
 def subject_of(entry: Entry) -> str | None:
-    """What an entry is looked up by. A claim's death has none, so that graves can be counted."""
+    """Return the id by which an entry is looked up, or None if it has none.
+
+    The death of a claim has none, so that graves can be counted by their subjects.
+    """
     is_of_a_claim = entry.kind == Kind.DEATH and entry["of"] != "candidate"
     if is_of_a_claim or entry.kind in (Kind.MINT, Kind.SET_ASIDE):
         return None
@@ -113,14 +131,18 @@ def subject_of(entry: Entry) -> str | None:
 
 
 def setups_of(fields: Mapping[str, list[str]], reader: StoreReader) -> dict[str, bytes]:
-    """The encoded setups that a mint or an ad-hoc press names, by id."""
+    """Return the encoded setups that a mint or an ad-hoc press names, by id."""
     setups = [setup for pack in fields["setups"] for setup in reader.pack(pack)]
     return dict(zip(Frame.from_json(fields).ids(setups), setups, strict=True))
 
 
 def locate(table: str, database: Database, reader: StoreReader) -> None:
-    """Note which pack holds each of the `traces` or `deltas`. Few commands need to know."""
-    index, (kinds, field, ids_of) = Index(database), _PACKED[table]
+    """Index which pack holds each of the `traces` or `deltas`.
+
+    This is done on demand, since few commands need to know.
+    """
+    index = Index(database)
+    kinds, field, ids_of = _PACKED[table]
     for kind in kinds:
         done = index.recall(f"located {kind}") or 0
         entries = database.entries("number > ? AND kind = ?", done, kind)

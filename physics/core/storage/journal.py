@@ -9,10 +9,11 @@ from physics.core.storage.transaction import Transaction
 
 
 class Journal(Transaction):
-    """What is saved is a commit that has passed its point of no return, and goes no further.
+    """A transaction that is saved as it goes, so that a crash does not lose it.
 
-    Once its folder is unlocked, by `close` or by death, the next command finishes it. Files are
-    written in a second folder and then moved, so the first never holds half of one.
+    What is saved is a commit that has passed its point of no return, and goes no further. Once its
+    folder is unlocked, by `close` or by the process's death, the next command finishes it. Files
+    are written in a second folder and then moved, so the first never holds half of one.
     """
 
     def __init__(self, root: Path) -> None:
@@ -20,11 +21,12 @@ class Journal(Transaction):
         self._saved: StagingFolder | None = None
 
     def save(self, command: str, seat: str, *, without: Collection[str] = ()) -> None:
-        """Replace the saved entries, add the new files, and drop the files `without`."""
+        """Replace the saved entries, add the new files, and drop the files named in `without`."""
         _, data = self._ledger_file(command, seat)
         new = self._staging()
         saved = self._saved = self._saved or StagingFolder(self.root)
-        disk.write(unfinished := new.place(COMMIT + ".part"), data)
+        unfinished = new.place(COMMIT + ".part")
+        disk.write(unfinished, data)
         disk.sync([*map(new.place, self._staged), unfinished])
         for path in sorted(self._staged):
             disk.rename(new.place(path), saved.place(path))
@@ -36,11 +38,13 @@ class Journal(Transaction):
             Path(saved.place(path)).unlink(missing_ok=True)
 
     def withdraw(self) -> None:
+        """Discard all that was saved, so that none of it reaches the stores."""
         if self._saved:
             Path(self._saved.place(COMMIT)).unlink(missing_ok=True)
         self.close()
 
     def close(self) -> None:
+        """Unlock what was saved, so that the next command moves it into the stores."""
         super().close()
         saved, self._saved = self._saved, None
         if saved:

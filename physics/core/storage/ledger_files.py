@@ -15,8 +15,9 @@ from physics.core.state import Entry, Kind
 from physics.core.storage.layout import FORMAT, ledger_path, require_format
 
 ID = object()
+"""In a shape, this stands for an id of 64 hexadecimal digits."""
 _MAYBE_TEXT = (str, NoneType)
-_TERMS = [{"label": str, "value": object, "origin": str}]
+_COMMITMENTS = [{"label": str, "value": object, "origin": str}]
 _SETUPS = {"world": _MAYBE_TEXT, "hide": [str], "tags": [str], "setups": [ID]}
 _DELTA = {"id": ID, "class": str, "detail": str} | dict.fromkeys(
     ["scenario", "trace", "cites", "claim"], _MAYBE_TEXT
@@ -54,7 +55,7 @@ SHAPES: dict[str, dict[str, object]] = {
         "deltas": [ID],
         "unstable": _MAYBE_TEXT,
     },
-    Kind.MINT: {"class": str, "count": int, **_SETUPS, "births": _TERMS},
+    Kind.MINT: {"class": str, "count": int, **_SETUPS, "births": _COMMITMENTS},
     Kind.SHA_TRANSITION: {
         "sha": ID,
         "parent": _MAYBE_TEXT,
@@ -65,7 +66,7 @@ SHAPES: dict[str, dict[str, object]] = {
         "scenarios": int,
         "table": ID,
         "order": int,
-        "births": _TERMS,
+        "births": _COMMITMENTS,
     },
     Kind.DEATH: {"of": str, "candidate": ID},
     Kind.RESIDUE: {"residue": ID, "item": {"kind": str}},
@@ -86,6 +87,7 @@ SHAPES: dict[str, dict[str, object]] = {
         **{key: [str] for key in ("lost", "pages", "claims")},
     },
 }
+"""Each kind of entry must have these fields, in the notation that `_fits` reads."""
 _DEATHS: dict[str, dict[str, object]] = {
     "candidate": {
         "message": str,
@@ -95,7 +97,7 @@ _DEATHS: dict[str, dict[str, object]] = {
         "cites": [_MAYBE_TEXT],
         "claims": [_MAYBE_TEXT],
     },
-    "claim": {"label": str, "why": str, "terms": _TERMS, "survivors": [ID]},
+    "claim": {"label": str, "why": str, "terms": _COMMITMENTS, "survivors": [ID]},
 }
 
 _OPTIONAL: dict[str, dict[str, object]] = {
@@ -110,18 +112,22 @@ _OPTIONAL: dict[str, dict[str, object]] = {
     },
     Kind.SHA_TRANSITION: {
         "samples": [ID],
-        "revives": _TERMS,
+        "revives": _COMMITMENTS,
         "measured": dict,
-        "implied": [{**_TERMS[0], "by": str}],
+        "implied": [{**_COMMITMENTS[0], "by": str}],
     },
 }
 
 _ESCAPABLE = "[\udc00-\udfff]|[\ud800-\udbff](?![\udc00-\udfff])"
-"""Surrogates, less the first of a pair: JSON would read two such escapes as one character."""
+"""This matches surrogates, except the first of a pair: JSON would read two such escapes as one
+character.
+"""
 
 
 @dataclass(frozen=True)
 class LedgerFile:
+    """The entries that one command recorded, with the files that came just before it."""
+
     id: str
     parents: list[str]
     command: str
@@ -129,26 +135,30 @@ class LedgerFile:
     seat: str
     entries: list[Entry]
     unproven: bool = False
-    """It was written on top of something that has since been set aside."""
+    """This is true if the file was written on top of something that is now set aside."""
 
 
 def in_order(records: Mapping[str, LedgerFile]) -> list[LedgerFile]:
-    """Parents first."""
+    """Return ledger files ordered so that each comes after its parents."""
     order = TopologicalSorter({record.id: record.parents for record in records.values()})
     return [records[identity] for identity in order.static_order() if identity in records]
 
 
 def write(header: dict[str, Json], entries: Sequence[Entry]) -> tuple[str, bytes]:
-    """The file's id and bytes. Keys keep their order, since people read these files."""
+    """Return the id and the bytes of a ledger file with this header and these entries.
+
+    Keys keep their order, since people read these files.
+    """
     lines = [{"kind": "header", "format": FORMAT, **header}]
     lines += [{"kind": entry.kind, **entry.fields} for entry in entries]
     data = b"".join(map(_line, lines))
     identity = hash_bytes("ledger", data)
-    read(identity, data)  # never write what could not be read
+    read(identity, data)  # This raises, so nothing unreadable is ever written.
     return identity, data
 
 
 def _line(value: Json) -> bytes:
+    """Encode one line of a ledger file, escaping any lone surrogates."""
     text = with_any_integer(partial(json.dumps, ensure_ascii=False), value) + "\n"
     try:
         return text.encode()
@@ -161,10 +171,12 @@ def with_deltas(data: bytes, change: Callable[[Json], Json]) -> bytes:
     """Return a ledger file in which `change` has been applied to the deltas that it shows."""
 
     def rewritten(line: bytes) -> bytes:
+        """Apply `change` to one line, and keep its bytes if that changes nothing."""
         entry = decode(line)
-        if entry["kind"] != Kind.DELTA or (first := change(entry["first"])) == entry["first"]:
+        if entry["kind"] != Kind.DELTA:
             return line
-        return _line(entry | {"first": first})
+        first = change(entry["first"])
+        return line if first == entry["first"] else _line(entry | {"first": first})
 
     return b"".join(map(rewritten, data.splitlines(keepends=True)))
 
@@ -192,6 +204,7 @@ def read(identity: str, data: bytes, *, is_verified: bool = False) -> LedgerFile
 
 
 def _is_entry(line: Json) -> bool:
+    """Return whether a line has the fields of its kind, each of the right type."""
     if not (_fits(line, {"kind": str}) and _fits(line, SHAPES.get(line["kind"], ()))):
         return False
     optional = _OPTIONAL.get(line["kind"], {})
@@ -201,7 +214,11 @@ def _is_entry(line: Json) -> bool:
 
 
 def _fits(value: Json, shape: Json) -> bool:
-    """Every command reads the ledger, and few of them can afford to import a validator."""
+    """Return whether a value has a shape: a type, `ID`, a list of one shape, or a dict of shapes.
+
+    This is written by hand because every command reads the ledger, and few of them can afford to
+    import a validator.
+    """
     if shape is ID:
         return isinstance(value, str) and is_id(value) is not None
     if isinstance(shape, list):

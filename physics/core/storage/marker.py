@@ -10,11 +10,15 @@ from physics.core.storage.index import Index
 
 
 def bundle_place(root: Path, *, index: Index | None = None) -> str:
-    """Where `physics.yaml` says that the working bundle is."""
+    """Return the working bundle's folder, as `physics.yaml` gives it.
+
+    Refuse a folder that is outside the workspace or among its stores. The answer is cached in
+    `index`, because the parser is slow to import.
+    """
     data = read_input(root / layout.MARKER)
     key = hash_bytes("place", data)
-    if index and (kept := index.recall(key)):
-        return str(kept)
+    if index and (cached := index.recall(key)):
+        return str(cached)
 
     from physics.core.documents.validate import validated
     from physics.core.documents.workspace_page import WorkspacePage

@@ -1,4 +1,9 @@
-"""Packs: many encoded values in one compressed file. `zstd -dc` reads one as JSON Lines."""
+"""The two containers for many small values: packs, and the chunks of tables.
+
+A pack holds encoded values in one compressed file, which `zstd -dc` reads as JSON Lines. A table
+maps ids to ids. It is split into chunks at points that its keys decide, so that two similar tables
+share most of their chunks.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
@@ -9,8 +14,15 @@ PACK_BYTES = 2 << 20
 MAX_PACK_BYTES = 1 << 30
 """A pack that claims to unpack to more is refused unread."""
 
+ROW_BYTES = 64
+"""A row of a table is two ids of 32 bytes each."""
+
+CHUNK_ENDINGS = ("000", "400", "800", "c00")
+"""A chunk ends after a key that ends like this. One id in 1,024 does, so a chunk is about 64 kB."""
+
 
 def pack(lines: Sequence[bytes]) -> bytes:
+    """Return encoded values as one compressed file, with a line for each."""
     import zstandard
 
     return zstandard.compress(b"\n".join([*lines, b""]))
@@ -33,6 +45,7 @@ def unpack(data: bytes) -> list[bytes]:
 
 
 def packfuls(lines: Iterable[bytes]) -> Iterator[list[bytes]]:
+    """Yield the lines in groups of about `PACK_BYTES`, one group for each pack."""
     packful: list[bytes] = []
     size = 0
     for line in lines:
@@ -45,14 +58,10 @@ def packfuls(lines: Iterable[bytes]) -> Iterator[list[bytes]]:
         yield packful
 
 
-ROW_BYTES = 64
-CHUNK_ENDINGS = ("000", "400", "800", "c00")
-"""One id in 1,024 ends so, which makes a chunk about 64 kB."""
-
-
 def chunks(rows: Mapping[str, str]) -> Iterator[bytes]:
+    """Yield the binary chunks of a table, with its rows sorted by key."""
     ordered = sorted(rows)
-    ends = [n for n, key in enumerate(ordered, 1) if key.endswith(CHUNK_ENDINGS)]
+    ends = [end for end, key in enumerate(ordered, 1) if key.endswith(CHUNK_ENDINGS)]
     for start, end in zip([0, *ends], [*ends, len(ordered)], strict=True):
         if keys := ordered[start:end]:
             pairs = zip(keys, map(rows.__getitem__, keys), strict=True)
@@ -60,6 +69,7 @@ def chunks(rows: Mapping[str, str]) -> Iterator[bytes]:
 
 
 def rows_of(chunk: bytes) -> Iterator[tuple[str, str]]:
+    """Return the key and value of each row in a chunk, or raise `ValueError`."""
     if not chunk or len(chunk) % ROW_BYTES:
         raise ValueError("it does not hold whole rows")
     ids = chunk.hex(" ", ROW_BYTES // 2).split()

@@ -1,8 +1,11 @@
-"""Pages: the YAML files that people read, in `scenarios/`, `graveyard/` and `residue/`.
+"""The files that people read in `scenarios/`, `graveyard/` and `residue/`: pages and sheets.
 
-A YAML library may lay a value out differently in its next version, and then two branches that
-mint one setup would conflict. So the layout is pinned here. It uses only forms that YAML 1.1 and
-1.2 read alike: every string is quoted or a literal block, and every float has a point.
+A page is a YAML file that shows one item. A sheet is a JSON Lines file that lists the scenarios of
+a large mint.
+
+A YAML library may format a value differently in its next version, and then two branches that mint
+one setup would conflict. So the layout is pinned here. It uses only forms that YAML 1.1 and 1.2
+read alike: every string is quoted or a literal block, and every float has a point.
 """
 
 import re
@@ -11,6 +14,9 @@ from collections.abc import Sequence
 from physics.core.encoding import Json, decode, encode
 from physics.core.ids import hash_bytes, short
 from physics.core.scenario import Frame
+
+MOST_PAGES = 1000
+"""A mint of more setups than this writes a sheet for each of its packs, in place of pages."""
 
 WIDTH = 100
 """A collection that fits in this many characters stays on one line."""
@@ -26,11 +32,12 @@ _FLOATS = {"nan": ".nan", "inf": ".inf", "-inf": "-.inf"}
 
 
 def render(page: dict[str, Json]) -> bytes:
-    """The page's keys in the order given, as a block mapping."""
+    """Return a page as a YAML block mapping, with its keys in the order given."""
     return "".join(_block(page, "")).encode()
 
 
 def _block(value: Json, indent: str) -> list[str]:
+    """Return the lines of a mapping or list in YAML's block style. Short parts stay on one line."""
     if isinstance(value, dict):
         heads = [f"{_key(key, chr(10) + indent)}:" for key in value]
         items = list(value.values())
@@ -52,21 +59,27 @@ def _block(value: Json, indent: str) -> list[str]:
 
 
 def _has_parts(value: Json) -> bool:
-    """A list of numbers reads better on one long line than on a thousand short ones."""
+    """Return whether a value is worth splitting over several lines.
+
+    A list of numbers reads better on one long line than on a thousand short ones.
+    """
     if isinstance(value, list):
         return any(isinstance(item, dict | list | str) for item in value)
     return isinstance(value, dict)
 
 
 def _flow(value: Json) -> str:
+    """Return a value on one line, in YAML's flow style."""
     if isinstance(value, str):
         return '"' + _escape(_escaped, value) + '"'
     if isinstance(value, list):
-        if _INTEGERS.issuperset(map(type, value)):  # common, and a click may check every page
+        # Lists of integers are common and a click may check every page, so they have a fast path.
+        if _INTEGERS.issuperset(map(type, value)):
             return encode(value).decode().replace(",", ", ")
         return "[" + ", ".join(map(_flow, value)) + "]"
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{_key(k, ' ')}: {_flow(v)}" for k, v in value.items()) + "}"
+        pairs = (f"{_key(key, ' ')}: {_flow(item)}" for key, item in value.items())
+        return "{" + ", ".join(pairs) + "}"
     if isinstance(value, float):
         text = repr(value)
         return _FLOATS.get(text) or (text if "." in text else text.replace("e", ".0e"))
@@ -76,23 +89,24 @@ def _flow(value: Json) -> str:
 
 
 def _escaped(match: re.Match[str]) -> str:
+    """Return the YAML escape for a matched character or pair of surrogates."""
     text = match[0]
-    if len(text) == 2:  # two surrogates, whose short escapes would stand for one character
+    if len(text) == 2:  # Short escapes for two surrogates would be read as one character.
         return "".join(f"\\U{ord(half):08x}" for half in text)
     return _ESCAPES.get(text) or f"\\u{ord(text):04x}"
 
 
 def _key(key: str, gap: str) -> str:
+    """Return a mapping's key, quoted unless it is a plain word.
+
+    A key that is too long for YAML's simple form gets the explicit `?` form, followed by `gap`.
+    """
     text = key if _is_word(key) else _flow(key)
     return text if len(text.encode()) <= _LONGEST_SIMPLE_KEY else f"? {text}{gap}"
 
 
-MOST_PAGES = 1000
-"""A mint of more setups than this writes a sheet for each of its packs."""
-
-
 def sheet(frame: Frame, setups: Sequence[bytes]) -> tuple[str, bytes]:
-    """Its id and its bytes, which follow from the setups alone."""
+    """Return the id and the bytes of a sheet, which depend only on the frame and the setups."""
     ids = frame.ids(setups)
     rows = zip(map(str.encode, map(short, ids)), setups, strict=True)
     lines = [encode(frame.to_json()), *(b'{"id":"%b","setup":%b}' % row for row in rows), b""]
@@ -104,6 +118,6 @@ def sheet(frame: Frame, setups: Sequence[bytes]) -> tuple[str, bytes]:
 
 
 def read(data: bytes) -> tuple[Frame, list[bytes]]:
-    """Invert `sheet`, or raise `ValueError`, `TypeError` or `KeyError`."""
+    """Return a sheet's frame and setups, or raise `ValueError`, `TypeError` or `KeyError`."""
     frame, *rows = map(decode, data.splitlines())
     return Frame.from_json(frame), [encode(row["setup"]) for row in rows]

@@ -18,12 +18,15 @@ from physics.core.storage import disk, layout, ledger_files
 
 COMMIT = "COMMIT"
 _SLASH = "+"
-"""A staged file is named after its destination, with this for each slash."""
+"""A staged file is named after its destination, with this character for each slash."""
 
 
 @contextmanager
 def locked(root: Path, mode: int) -> Iterator[None]:
-    """Moving files into a workspace excludes its readers, so that none sees half a command."""
+    """Hold a `flock` of this mode on a folder while the block runs.
+
+    Moving files into a workspace locks out its readers, so that none sees half of a command.
+    """
     descriptor = os.open(root, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, mode)
@@ -33,12 +36,15 @@ def locked(root: Path, mode: int) -> Iterator[None]:
 
 
 def at_rest(root: Path) -> AbstractContextManager[None]:
-    """Within the block, no command moves files into the stores."""
+    """Return a shared lock, under which no command moves files into the stores."""
     return locked(root, fcntl.LOCK_SH)
 
 
 class StagingFolder:
-    """One command's folder. It is locked while the command lives, which is how others know."""
+    """The folder in which one command stages its files.
+
+    It is locked while the command lives, which is how other commands know to leave it alone.
+    """
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -49,10 +55,15 @@ class StagingFolder:
             fcntl.flock(self._lock, fcntl.LOCK_EX)
 
     def place(self, path: str) -> str:
+        """Return where a file with this path in the workspace is staged."""
         return f"{self.folder}/{path.replace('/', _SLASH)}"
 
     def commit(self, paths: Iterable[str], ledger_file: bytes) -> None:
-        """Move these files into the stores. Any other here is a write that was cut short."""
+        """Move these staged files into the stores, followed by the ledger file.
+
+        Any other file in the folder is a write that was cut short, and is deleted. Raise `Unknown`
+        if the commit is written but must be finished by the next command.
+        """
         whole = {self.place(path) for path in paths}
         for torn in {entry.path for entry in os.scandir(self.folder)} - whole:
             os.unlink(torn)
@@ -67,7 +78,7 @@ class StagingFolder:
             except OSError as error:
                 raise Unknown(
                     f"The record is written but not yet in place: {error.strerror}.",
-                    "Mend that, and the next command will finish this one.",
+                    "Fix that, and the next command will finish this one.",
                 ) from error
         if not finished:
             raise Unknown(
@@ -76,13 +87,14 @@ class StagingFolder:
             )
 
     def close(self) -> None:
+        """Unlock the folder, and delete it unless it holds an unfinished commit."""
         if not (self.folder / COMMIT).exists():
             shutil.rmtree(self.folder, ignore_errors=True)
         os.close(self._lock)
 
 
 def replace(root: Path, files: Mapping[str, bytes]) -> None:
-    """Put back files that the ledger already names, each in one step."""
+    """Put back files that the ledger already names, each in one atomic step."""
     with closing(StagingFolder(root)) as stage:
         for path, data in files.items():
             disk.write(stage.place(path), data)
@@ -93,7 +105,7 @@ def replace(root: Path, files: Mapping[str, bytes]) -> None:
 
 
 def recover(root: Path) -> None:
-    """Finish or discard what dead commands left."""
+    """Finish the commits of commands that died, and delete what they staged without committing."""
     pending = root / layout.PENDING
     if not (pending.is_dir() and os.listdir(pending) and os.access(pending, os.W_OK)):
         return
@@ -106,8 +118,8 @@ def recover(root: Path) -> None:
                     else:
                         shutil.rmtree(folder, ignore_errors=True)
             except (BlockingIOError, FileNotFoundError):
-                continue  # its command is alive, or has just ended
-            except Damage:  # nobody was told that it was recorded, and it never can be
+                continue  # The folder's command is alive, or has just ended.
+            except Damage:  # This commit can never finish, and nobody was told that it had.
                 shutil.rmtree(folder, ignore_errors=True)
 
 
@@ -118,12 +130,12 @@ def _finish(root: Path, folder: Path) -> bool:
     if not all((root / layout.ledger_path(parent)).exists() for parent in record.parents):
         return False
     moves = {name: name.replace(_SLASH, "/") for name in os.listdir(folder) if name != COMMIT}
-    homes = {root / os.path.dirname(path) for path in moves.values()}
-    for home in [*homes, root / "ledger"]:
-        disk.make_folder(home)
+    destinations = {root / os.path.dirname(path) for path in moves.values()}
+    for destination in [*destinations, root / "ledger"]:
+        disk.make_folder(destination)
     for name, path in moves.items():
         disk.rename(f"{folder}/{name}", f"{root}/{path}")
-    disk.sync({*homes, *(home.parent for home in homes), root})
+    disk.sync({*destinations, *(destination.parent for destination in destinations), root})
     disk.rename(folder / COMMIT, root / layout.ledger_path(record.id))
     disk.sync([root / "ledger"])
     folder.rmdir()

@@ -30,15 +30,15 @@ _IDS = {
     "ledger": "SELECT id FROM files WHERE id",
 }
 INDEXED = tuple(_IDS)
-"""The kinds of id that `Store.ids_starting` finds."""
+"""`Store.ids_starting` finds these kinds of id."""
 
 
 class Store(Transaction):
     """The stores as they were when it was opened, their index, and a transaction on top of them.
 
-    What other commands record meanwhile is concurrent, as if it were on another branch.
-    With `scratch`, nothing in the workspace is written, and nothing cached there is believed.
-    Entries come the latest first.
+    What other commands record meanwhile is concurrent, as if it were on another branch. With
+    `scratch`, nothing in the workspace is written, and nothing cached there is trusted. Every
+    method that returns entries gives the latest first.
     """
 
     def __init__(self, root: Path, *, scratch: Path | None = None) -> None:
@@ -47,13 +47,13 @@ class Store(Transaction):
         self._database = Database(None if scratch else root / layout.LOCAL)
         self.index = Index(self._database)
         self.horizon = 0
-        """The number of the last entry that this command sees."""
+        """This is the number of the last entry that the command sees."""
         self.state: State | None = None
-        """Where `ledger` keeps its fold of all that this command sees."""
+        """The `ledger` organ caches here its fold of every entry that the command sees."""
         self.lent: dict[str, bytes] = {}
-        """By id, files that this command can read and will not store."""
+        """The command can read these files, by id, and will not store them."""
         self.private: set[str] = set()
-        """The ids of those that are withheld, and whose words must not be recorded either."""
+        """These files are withheld, so text that quotes them must not be recorded either."""
         self._is_scratch = scratch is not None
         self._withheld: dict[str, Withheld] = {}
         self._searched: set[str] = set()
@@ -65,7 +65,7 @@ class Store(Transaction):
             raise
 
     def catch_up(self) -> None:
-        """See all that has been recorded by now. The transaction must be empty."""
+        """Bring this view up to date with all that is recorded. The transaction must be empty."""
         with staging.at_rest(self.root):
             indexing.catch_up(self._database, StoreReader(self.root))
             self.parents = indexing.tips_of(self._database)
@@ -73,7 +73,10 @@ class Store(Transaction):
             self.state = None
 
     def put_file(self, path: str, identity: str, data: bytes, *, is_withheld: bool) -> None:
-        """A version that was purged from this path is never stored there again."""
+        """Add one file of a bundle, or only hold it in memory if it is withheld.
+
+        A version that was purged from this path is never stored there again.
+        """
         is_withheld |= path in self._purged.get(identity, ())
         if is_withheld and not self.is_stored(identity):
             self.private.add(identity)
@@ -84,11 +87,15 @@ class Store(Transaction):
 
     @cached_property
     def _purged(self) -> dict[str, set[str]]:
+        """Return the paths from which each purged version was removed, by the version's id."""
         has_any = self._database.value("SELECT 1 FROM files WHERE command = ?", withheld.COMMAND)
         return self.purges.removed if has_any else {}
 
     def object(self, identity: str) -> bytes:
-        """A withheld file comes from the project or from git, or else is `Unavailable`."""
+        """Return an object's bytes.
+
+        A withheld file comes from the project or from git. If neither has it, raise `Unavailable`.
+        """
         if identity not in self.lent:
             try:
                 return super().object(identity)
@@ -99,67 +106,81 @@ class Store(Transaction):
         return self.lent[identity]
 
     def withheld(self, identity: str) -> Withheld | None:
-        """Return what is known of a file, if the record has only its hash."""
+        """Return where to find a file of which the record has only the hash, or else None."""
         for path in self._purged.get(identity, ()):
             return Withheld(path.partition("/")[2], "")
-        hatches = () if identity in self._withheld else self.having(Kind.HATCH, "withholds", True)
-        for tree in (hatch["tree"] for hatch in hatches if hatch["tree"] not in self._searched):
-            self._searched.add(tree)
-            self._withheld |= self.withheld_in(tree)
-            if identity in self._withheld:
-                break
+        if identity in self._withheld:
+            return self._withheld[identity]
+        for hatch in self.having(Kind.HATCH, "withholds", True):
+            if hatch["tree"] not in self._searched:
+                self._searched.add(hatch["tree"])
+                self._withheld |= self.withheld_in(hatch["tree"])
+                if identity in self._withheld:
+                    break
         return self._withheld.get(identity)
 
     def readable(self, files: Files, now: Files) -> Files:
-        """Today's version stands in for an earlier file of which nothing but the hash is left."""
+        """Return `files`, with each one whose content is lost replaced by its version in `now`.
+
+        A lost file that `now` does not have is left out.
+        """
 
         def can_read(identity: str) -> bool:
+            """Return whether a file's content is stored, or can be had from the project or git."""
             with suppress(Unavailable):
                 return self.is_stored(identity) or self.object(identity) is not None
             return False
 
-        lost = [p for p, file in files.items() if file != now.get(p) and not can_read(file.id)]
+        lost = [
+            path for path, file in files.items() if file != now.get(path) and not can_read(file.id)
+        ]
         rest = {path: file for path, file in files.items() if path not in lost}
         return rest | {path: now[path] for path in lost if path in now}
 
     def about(self, kind: str, subject: str, *, limit: int = -1) -> list[Entry]:
-        """The recorded entries of one kind on one subject."""
+        """Return the recorded entries of one kind whose subject is this id."""
         where = "kind = ? AND subject = ? AND number <= ?"
         return self._database.entries(where, kind, subject, self.horizon, limit=limit)
 
     def latest(self, kind: str, subject: str) -> Entry:
-        """For a subject that is known to have such an entry."""
+        """Return the latest entry of one kind about a subject. There must be one."""
         return self.about(kind, subject, limit=1)[0]
 
     def click_of(self, sha: str | None) -> Entry | None:
-        """The last click to a sha. Before the first sha there is none."""
+        """Return the entry of the last click to a sha, or None if there is none."""
         return next(iter(self.about(Kind.SHA_TRANSITION, sha or "", limit=1)), None)
 
     def every(self, kind: str, *, limit: int = -1) -> list[Entry]:
+        """Return the recorded entries of one kind."""
         return self._database.entries("kind = ? AND number <= ?", kind, self.horizon, limit=limit)
 
     def having(self, kind: str, field: str, value: Json, *, limit: int = -1) -> list[Entry]:
-        """The entries of one kind in which a field has a value."""
+        """Return the entries of one kind in which a field has this value."""
         where = f"kind = ? AND json_extract(fields, '$.{field}') = ?"
         return self._database.entries(where, kind, value, limit=limit)
 
     def mentioning(self, kind: str, identity: str) -> list[Entry]:
-        """The entries of one kind that have an id in any field."""
+        """Return the entries of one kind that have this id in any field."""
         return self._database.entries("kind = ? AND instr(fields, ?)", kind, identity)
 
     def numbered(self, number: int) -> Entry:
+        """Return the entry with this number in the index."""
         return self._database.entries("number = ?", number)[0]
 
     def last_number(self, kind: str) -> int:
-        """That of the latest entry of a kind, or 0."""
+        """Return the number of the latest entry of a kind, or 0 if there is none."""
         return self._database.value("SELECT max(number) FROM entries WHERE kind = ?", kind) or 0
 
     def count_subjects(self, kind: str) -> int:
+        """Return how many distinct subjects the entries of one kind have."""
         query = "SELECT count(DISTINCT subject) FROM entries WHERE kind = ?"
         return int(self._database.value(query, kind))
 
     def changing_the_state(self, after: int) -> list[Entry]:
-        """Most entries are contacts, hatches and graves, which cannot."""
+        """Return the entries after a given number that can change the state.
+
+        Most entries are contacts, hatches and graves, which cannot.
+        """
         where = (
             "number > ? AND number <= ? AND (kind IN ('sha_transition', 'mint')"
             " OR kind = 'death' AND subject IS NULL"
@@ -168,7 +189,7 @@ class Store(Transaction):
         return self._database.entries(where, after, self.horizon)
 
     def contacts_of_bundle(self, bundle: str) -> list[Entry]:
-        """Whichever candidates carried it."""
+        """Return the contact entries of every candidate that has this bundle."""
         where = """kind = 'contact' AND json_extract(fields, '$.candidate') IN (
             SELECT subject FROM entries
             WHERE kind = 'hatch' AND json_extract(fields, '$.bundle') = ?
@@ -176,10 +197,11 @@ class Store(Transaction):
         return self._database.entries(where, bundle)
 
     def ad_hoc_contacts(self) -> list[Entry]:
+        """Return the contact entries of presses on setups that were not frozen."""
         return self._database.entries("kind = 'contact' AND json_array_length(fields, '$.ad_hoc')")
 
     def has_clicked(self, bundle: str) -> bool:
-        """A click that rests on something set aside does not count."""
+        """Return whether a bundle has clicked, ignoring clicks that rest on anything set aside."""
         query = """
             SELECT 1 FROM entries WHERE kind = 'sha_transition' AND instr(fields, ?)
             AND NOT instr(fields, '"unproven":true')
@@ -187,7 +209,7 @@ class Store(Transaction):
         return bool(self._database.value(query, bundle))
 
     def still_buried(self) -> dict[str, int]:
-        """By bundle, the number of its last burial, unless it has clicked since."""
+        """Return the number of each bundle's last burial, unless the bundle has clicked since."""
         burials = """
             SELECT json_extract(hatch.fields, '$.bundle'), max(death.number) FROM entries death
             JOIN entries hatch ON hatch.kind = 'hatch' AND hatch.subject = death.subject
@@ -202,7 +224,10 @@ class Store(Transaction):
         return {bundle: number for bundle, number in buried if number > clicked.get(bundle, 0)}
 
     def deltas_behind(self, grave: Entry, cites: str | None) -> list[Json]:
-        """The first few of a claim that led to a burial. Those of an ad-hoc press did not."""
+        """Return the first few deltas of one claim that led to a burial.
+
+        Deltas of an ad-hoc press are skipped, since they bury nothing.
+        """
         where = """kind = 'delta' AND subject = ? AND number < ? AND (
             json_extract(fields, '$.first[0].scenario') IS NULL
             OR json_extract(fields, '$.first[0].scenario') IN (SELECT id FROM scenarios)
@@ -211,7 +236,7 @@ class Store(Transaction):
         return entries[0]["first"] if entries else []
 
     def residue_met(self) -> list[tuple[str, bytes, str]]:
-        """The id, encoded fields and time of each entry of residue, the latest first."""
+        """Return the id, encoded fields and time of each residue entry, the latest first."""
         # The `+` keeps SQLite from using its index of subjects, after which it would have to sort.
         query = (
             "SELECT subject, CAST(fields AS BLOB), time FROM entries CROSS JOIN files ON id = file"
@@ -220,57 +245,65 @@ class Store(Transaction):
         return self._database.rows(query, self.horizon)
 
     def minted(self, ids: Sequence[str] | None = None) -> list[tuple[str, bytes, str]]:
-        """The id and setup of all scenarios, or of some, with the numbers of their mints."""
+        """Return the id, setup and mint numbers of every scenario, or of those among `ids`."""
         query = "SELECT id, setup, mints FROM scenarios"
         if ids is None:
             return self._database.rows(f"{query} ORDER BY id")
         return self._database.rows_for(f"{query} WHERE id IN", ids)
 
     def scenario_ids(self) -> list[str]:
+        """Return the id of every frozen scenario."""
         return self._database.column("SELECT id FROM scenarios")
 
     def count_scenarios(self) -> int:
+        """Return the number of frozen scenarios."""
         return int(self._database.value("SELECT count(*) FROM scenarios"))
 
     def count_by_mints(self) -> list[tuple[str, int]]:
-        """Numbers of mints, as `minted` gives them, and how many scenarios have just those."""
+        """Return each list of mint numbers, as `minted` gives it, with its scenario count."""
         return self._database.rows("SELECT mints, count(*) FROM scenarios GROUP BY 1")
 
     def commands(self) -> dict[str, str]:
-        """By ledger file, the command that wrote it."""
+        """Return the command that wrote each ledger file, by the file's id."""
         return dict(self._database.rows("SELECT id, command FROM files"))
 
     def ancestry(self) -> dict[str, list[str]]:
-        """The parents of each ledger file. They come before it."""
+        """Return the parents of each ledger file, ordered so that parents come first."""
         files = self._database.rows("SELECT id, parents FROM files ORDER BY depth")
         return {identity: parents.split() for identity, parents in files}
 
     def seats(self) -> list[str]:
+        """Return the distinct seats that have written to the ledger."""
         return self._database.column("SELECT DISTINCT seat FROM files")
 
     def ids_starting(self, kind: str, digits: str, limit: int) -> list[str]:
-        """In order. If they do not all fit, the last is still the last of all."""
+        """Return up to `limit` ids of one kind that start with these digits, in order.
+
+        If more match, the last one returned is still the last of all the matches.
+        """
         if kind in ("trace", "delta"):
             self._locate(f"{kind}s")
-        query, bounds = f"{_IDS[kind]} BETWEEN ? AND ? ORDER BY 1", (digits, digits + "g")
+        query = f"{_IDS[kind]} BETWEEN ? AND ? ORDER BY 1"
+        bounds = digits, digits + "g"  # "g" sorts after every hexadecimal digit.
         ids = self._database.column(f"{query} LIMIT ?", *bounds, limit)
         if len(ids) == limit:
             ids[-1:] = self._database.column(f"{query} DESC LIMIT 1", *bounds)
         return ids
 
     def packs_holding(self, ids: Sequence[str], of: str = "traces") -> dict[str, str]:
-        """By id, for those `traces` or `deltas` that are recorded."""
+        """Return the pack that holds each of these `traces` or `deltas`, for those recorded."""
         self._locate(of)
         query = f"SELECT id, unpacked.pack FROM {of} JOIN unpacked ON unpacked.rowid = {of}.pack"
         return dict(self._database.rows_for(f"{query} WHERE id IN", ids))
 
     def _locate(self, table: str) -> None:
+        """Bring the index of which pack holds each trace or delta up to the horizon."""
         if self._located.get(table) != self.horizon:
             indexing.locate(table, self._database, self)
             self._located[table] = self.horizon
 
     def discard_the_index(self) -> None:
-        """The next command builds it again from the ledger."""
+        """Delete the index, so that the next command builds it again from the ledger."""
         discard(self.root / layout.LOCAL)
 
     def __enter__(self) -> Self:
@@ -283,15 +316,18 @@ class Store(Transaction):
 
 @contextmanager
 def machine_faults(root: Path | None = None) -> Iterator[None]:
-    """Turn a failing disk or index into an outcome that says what to do."""
+    """Turn a failure of the disk or the index into a `Refusal` or `Unknown` with a remedy.
+
+    A damaged index under `root` is deleted.
+    """
     try:
         yield
     except BrokenPipeError:
         raise
     except (PermissionError, NotADirectoryError, IsADirectoryError, FileExistsError) as error:
-        raise Refusal(f"{error.filename}: {error.strerror}.", "Mend that path.") from error
+        raise Refusal(f"{error.filename}: {error.strerror}.", "Fix that path.") from error
     except (OSError, sqlite3.OperationalError) as error:
-        raise Unknown(f"The machine failed: {error}.", "Mend that, and try again.") from error
+        raise Unknown(f"The machine failed: {error}.", "Fix that, and try again.") from error
     except sqlite3.DatabaseError as error:
         if root:
             discard(root / layout.LOCAL)

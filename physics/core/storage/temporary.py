@@ -1,4 +1,4 @@
-"""Temporary folders that go even if the command is killed."""
+"""Temporary folders that are removed even if the command is killed."""
 
 import os
 import subprocess
@@ -10,7 +10,10 @@ from pathlib import Path
 
 @contextmanager
 def temporary_folder() -> Iterator[Path]:
-    """A shell removes the folder when this process closes a pipe, as dying does."""
+    """Yield a private folder that is removed when the block ends or this process dies.
+
+    A shell waits on a pipe from this process, and removes the folder when the pipe closes.
+    """
     folder = Path(tempfile.gettempdir(), f"physics-{os.urandom(8).hex()}").resolve()
     command = ["/bin/sh", "-c", 'read -r _; command -p rm -rf -- "$0"', str(folder)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, cwd="/", start_new_session=True):

@@ -17,16 +17,22 @@ _AS_COMMITTED = (
 )
 """These make every clone write the same bytes, whatever its own settings are."""
 
+_CONVERTING = ("true", "input")
+"""With these values of `core.autocrlf`, git stores CRLF as LF."""
+
 
 class Tracked(NamedTuple):
+    """Git's record of one file or submodule."""
+
     mode: str
     blob: str
-    """Git's id of the content; or of the commit, for a submodule."""
+    """This is git's id of the content or, for a submodule, of the commit."""
     is_skipped: bool = False
-    """Git was told not to look at the file on disk, as it is outside a sparse checkout."""
+    """This is true if git was told not to look at the file on disk, as in a sparse checkout."""
 
 
 def in_index(folder: Path) -> dict[str, Tracked]:
+    """Return the files that git's index has under a folder, apart from the workspace."""
     found = {}
     for row in _rows(folder, "ls-files", "-zsv", "--", ".", f":!{layout.ASIDE}"):
         facts, _, path = row.partition("\t")
@@ -36,8 +42,12 @@ def in_index(folder: Path) -> dict[str, Tracked]:
 
 
 def in_commit(folder: Path, commit: str) -> dict[str, Tracked]:
-    """The stores of a workspace are left out, and its settings are not."""
-    found, stores = {}, tuple(f"{layout.ASIDE}/{name}/" for name in layout.STORES)
+    """Return the files that a commit has under a folder.
+
+    The stores of a workspace are left out, and its settings are not.
+    """
+    found = {}
+    stores = tuple(f"{layout.ASIDE}/{name}/" for name in layout.STORES)
     for row in _rows(folder, "ls-tree", "-rz", commit):
         facts, _, path = row.partition("\t")
         if not path.startswith(stores):
@@ -47,7 +57,7 @@ def in_commit(folder: Path, commit: str) -> dict[str, Tracked]:
 
 
 def write_out(folder: Path, files: Mapping[str, Tracked], to: Path) -> Path:
-    """Write git's own version of some files under `to`. Return where `folder` is there."""
+    """Write git's own version of some files under `to`, and return where `folder` is there."""
     prefix = git(folder, "rev-parse", "--show-prefix").removesuffix("\n")
     rows = "".join(f"{file.mode} {file.blob}\t{prefix}{path}\0" for path, file in files.items())
     with temporary_folder() as scratch:
@@ -59,10 +69,10 @@ def write_out(folder: Path, files: Mapping[str, Tracked], to: Path) -> Path:
 
 
 def filtered(folder: Path, paths: Collection[str]) -> set[str]:
-    """Return those that git changes before it stores them, as Git LFS and git-crypt do."""
-    asked = os.fsencode("".join(f"{path}\0" for path in paths))
-    said = git(folder, "check-attr", "-z", "--stdin", "filter", stdin=asked).split("\0")
-    pairs = zip(said[0::3], said[2::3], strict=False)
+    """Return the paths that git changes before it stores them, as Git LFS and git-crypt do."""
+    query = os.fsencode("".join(f"{path}\0" for path in paths))
+    output = git(folder, "check-attr", "-z", "--stdin", "filter", stdin=query).split("\0")
+    pairs = zip(output[0::3], output[2::3], strict=False)
     return {path for path, value in pairs if value not in ("unspecified", "unset")}
 
 
@@ -82,11 +92,11 @@ def with_local_line_ends(folder: Path) -> set[str]:
     return found
 
 
-_CONVERTING = ("true", "input")
-
-
 def heeds_file_modes(folder: Path) -> bool:
-    """Some file systems call every file executable, and git then believes only its index."""
+    """Return whether git trusts the executable bits on disk.
+
+    Some file systems call every file executable, and git then believes only its index.
+    """
     return git(folder, "config", "--type=bool", "core.fileMode", or_none=True).strip() != "false"
 
 
@@ -98,4 +108,5 @@ def blob_id(data: bytes, like: str = "") -> str:
 
 
 def _rows(folder: Path, *arguments: str) -> list[str]:
+    """Run git, and split its output at NUL characters."""
     return git(folder, *arguments).split("\0")[:-1]

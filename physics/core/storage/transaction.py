@@ -1,4 +1,4 @@
-"""What one command is about to record."""
+"""The files and ledger entries that one command is about to record."""
 
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -30,45 +30,52 @@ class Transaction(StoreReader):
         self._lock = threading.RLock()
 
     def read(self, path: str) -> bytes:
+        """Return the bytes of a file, whether it is staged or already in the stores."""
         with self._lock:
             if self._stage and path in self._staged:
                 return Path(self._stage.place(path)).read_bytes()
         return super().read(path)
 
     def put(self, path: str, data: bytes) -> None:
-        """Add a file, unless it is there and whole. Its name says what is in it."""
+        """Stage a file, unless it is staged already or the stores hold it intact."""
         with self._lock:
             if path not in self._staged and not self.holds(path, data):
                 disk.write(self._staging().place(path), data)
                 self._staged.add(path)
 
     def is_stored(self, identity: str) -> bool:
+        """Return whether an object is staged or in the stores, without reading it."""
         path = layout.object_path(identity)
         return path in self._staged or (self.root / path).is_file()
 
     def put_object(self, data: bytes) -> str:
+        """Stage bytes as an object, and return its id."""
         identity = hash_bytes("object", data)
         self.put(layout.object_path(identity), data)
         return identity
 
     def put_value(self, value: Json) -> str:
+        """Stage the encoding of a JSON value as an object, and return its id."""
         return self.put_object(encode(value))
 
     def put_table(self, rows: Mapping[str, str]) -> str:
-        return self.put_value({"chunks": [self.put_object(c) for c in packs.chunks(rows)]})
+        """Stage a mapping from ids to ids as a table of chunks, and return the table's id."""
+        return self.put_value({"chunks": [self.put_object(chunk) for chunk in packs.chunks(rows)]})
 
     def put_pack(self, lines: Sequence[bytes]) -> str:
+        """Stage encoded values as one pack, and return its id."""
         data = packs.pack(lines)
         identity = hash_bytes("pack", data)
         self.put(layout.pack_path(identity), data)
         return identity
 
     def put_packs(self, lines: Iterable[bytes]) -> list[str]:
+        """Stage encoded values in as many packs as they need, and return the packs' ids."""
         return [self.put_pack(packful) for packful in packs.packfuls(lines)]
 
     @contextmanager
     def provisionally(self) -> Iterator[list[Entry]]:
-        """Give the entries that the block adds. They and its files are dropped when it ends."""
+        """Yield the entries that the block adds, and drop them and its files at its end."""
         before = self.entries, set(self._staged)
         self.entries = []
         try:
@@ -77,7 +84,10 @@ class Transaction(StoreReader):
             self.entries, self._staged = before
 
     def commit(self, command: str, seat: str) -> None:
-        """Write one ledger file, with all that was added. With no entries, write nothing."""
+        """Move the staged files into the stores, with one ledger file that holds the entries.
+
+        With no entries, nothing is written.
+        """
         if not self.entries:
             return
         identity, data = self._ledger_file(command, seat)
@@ -87,10 +97,12 @@ class Transaction(StoreReader):
         self.parents, self.entries = [identity], []
 
     def _staging(self) -> StagingFolder:
+        """Return the staging folder, which is made on first use."""
         self._stage = self._stage or StagingFolder(self._stage_in)
         return self._stage
 
     def _ledger_file(self, command: str, seat: str) -> tuple[str, bytes]:
+        """Return the id and the bytes of a ledger file for the entries, dated now."""
         time = datetime.now(UTC).isoformat(timespec="milliseconds")
         header = {"command": command, "time": time, "seat": seat, "parents": self.parents}
         return ledger_files.write(header, self.entries)

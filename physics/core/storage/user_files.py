@@ -1,4 +1,8 @@
-"""The files that options such as `--out` and `--junit` name. Nobody's work is overwritten."""
+"""Writing files outside the stores without overwriting anybody's work.
+
+`Output` is for the reports that options such as `--out` and `--junit` name. `save_if_unchanged` is
+for editing a file that a person also edits.
+"""
 
 import fcntl
 import os
@@ -31,15 +35,16 @@ class Output(Enum):
         self.option, self._beginning = option, beginning
 
     def require_free(self, path: Path) -> None:
-        """Refuse a path unless it leads to nothing, an empty file, a stream or such an output."""
+        """Refuse a path unless it is unused, an empty file, a stream or an output of this kind."""
         try:
             problem = self._problem_with(path)
-        except (OSError, RuntimeError) as error:  # a loop of links is a RuntimeError
+        except (OSError, RuntimeError) as error:  # A loop of links raises RuntimeError.
             problem = f"cannot be used: {getattr(error, 'strerror', error)}"
         if problem:
             raise Refusal(f"{self.option} {path} {problem}.", "Name another file.")
 
     def _problem_with(self, path: Path) -> str:
+        """Return why this kind of output must not be written to a path, or "" if it may be."""
         real = path.resolve()
         roots = (above for above in real.parents if (above / layout.MARKER).exists())
         if any(layout.is_in_a_store(real, root) for root in roots):
@@ -58,7 +63,10 @@ class Output(Enum):
         return ""
 
     def write(self, path: Path, content: bytes) -> None:
-        """Check the path again, since a file may have come there while the command worked."""
+        """Write the output, making its folder if needed.
+
+        The path is checked again first, since a file may have appeared while the command worked.
+        """
         self.require_free(path)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -71,9 +79,13 @@ class Output(Enum):
 
 
 def save_if_unchanged(page: Path, before: bytes, after: bytes) -> bool:
-    """All of it or none, through any link and with the same mode. A missing file holds nothing."""
+    """Replace a file's bytes with `after` if they are still `before`, and return whether it did.
+
+    The write is atomic, follows any link, and keeps the mode. A missing file counts as empty.
+    """
     page = page.resolve()
-    unfinished = page.with_name(f".#{page.name}.{os.urandom(4).hex()}")  # no bundle includes `.#*`
+    # A name that starts with `.#` counts as litter, so no bundle includes this file.
+    unfinished = page.with_name(f".#{page.name}.{os.urandom(4).hex()}")
     with locked(page.parent, fcntl.LOCK_EX):
         if (page.read_bytes() if page.exists() else b"") != before:
             return False

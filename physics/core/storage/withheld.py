@@ -1,4 +1,8 @@
-"""Files of which the record holds only the hash. Git, or the working tree, has their content."""
+"""Files of which the record holds only the hash: those that were withheld, and those purged.
+
+A withheld file was never stored. Git, or the working tree, has its content. A purged file was
+stored and then removed, and the stored files that quoted it were rewritten.
+"""
 
 import os
 import re
@@ -13,16 +17,23 @@ from physics.core.ids import hash_bytes
 from physics.core.storage import ledger_files
 from physics.core.storage.git import git, in_repository
 
+COMMAND = "purge"
+"""The header of a ledger file that records a purge names this command."""
+
+_HEADER_BYTES = 200
+
 
 class Withheld(NamedTuple):
+    """Where to look for a file whose content is not in the stores."""
+
     path: str
-    """Its path in the project."""
+    """This is the file's path in the project."""
     blob: str
-    """The id that git has for it, or will have once it is committed. It is empty if purged."""
+    """Git has this id for the file, or will once it is committed. It is empty if purged."""
 
 
 class Unavailable(Damage):
-    """The file is missing as the record says that it may be, so `check` has no repair for it."""
+    """A withheld file cannot be found. The record allows that, so `check` has no repair for it."""
 
     def __init__(self, path: str) -> None:
         cause = f"The record has only the hash of that version of {path}, and git lacks it too."
@@ -31,6 +42,7 @@ class Unavailable(Damage):
 
 
 def fetch(identity: str, file: Withheld, project: Path) -> bytes:
+    """Return a withheld file's bytes from the project or from git, or raise `Unavailable`."""
     for data in _versions(file, project):
         if hash_bytes("object", data) == identity:
             return data
@@ -38,7 +50,10 @@ def fetch(identity: str, file: Withheld, project: Path) -> bytes:
 
 
 def _versions(file: Withheld, project: Path) -> Iterator[bytes]:
-    """The path and the id come from files that anyone can write."""
+    """Yield what the file may hold: its bytes on disk, then git's blob, raw and filtered.
+
+    The path and the id are checked first, since they come from files that anyone can write.
+    """
     place = (project / file.path).resolve()
     if not place.is_relative_to(project):
         return
@@ -46,28 +61,32 @@ def _versions(file: Withheld, project: Path) -> Iterator[bytes]:
         yield place.read_bytes()
     if not re.fullmatch("[0-9a-f]{40,64}", file.blob):
         return
-    nearest = next(folder for folder in place.parents if folder.is_dir())  # it may be a submodule
-    for how in (["blob"], ["--filters", f"--path={file.path}"]) if in_repository(nearest) else ():
+    # Git is asked in the nearest folder, because the file may be in a submodule.
+    nearest = next(folder for folder in place.parents if folder.is_dir())
+    if not in_repository(nearest):
+        return
+    for options in (["blob"], ["--filters", f"--path={file.path}"]):
         with suppress(Refusal):
-            yield os.fsencode(git(nearest, "cat-file", *how, file.blob))
-
-
-COMMAND = "purge"
-_HEADER_BYTES = 200
+            yield os.fsencode(git(nearest, "cat-file", *options, file.blob))
 
 
 @dataclass
 class Purges:
+    """What all the purges in a ledger have removed and rewritten."""
+
     removed: dict[str, set[str]] = field(default_factory=dict)
-    """By the id of each version that is gone, the paths in a tree that it was purged from."""
+    """This maps the id of each removed version to the paths that it was purged from."""
     rewritten: dict[str, set[str]] = field(default_factory=dict)
-    """By the path of each stored file that quoted one, the ids of what it may hold instead."""
+    """This maps each stored file that quoted such a version to the ids of its rewritten bytes."""
     traces: dict[str, str] = field(default_factory=dict)
-    """By the id that a rewritten trace would now have, the id that it goes by."""
+    """This maps the hash of each rewritten trace to the id that it still goes by."""
 
     @classmethod
     def of(cls, root: Path) -> Self:
-        """These are read before the rest of the ledger, which may not be whole without them."""
+        """Read the purges from a workspace's ledger files.
+
+        They are read before the rest of the ledger, which may not verify without them.
+        """
         purges = cls()
         for path in sorted(root.glob("ledger/*.jsonl")):
             with suppress(OSError, Damage), path.open("rb") as file:
@@ -78,6 +97,7 @@ class Purges:
         return purges
 
     def _add(self, purged: object) -> None:
+        """Add the `purged` field of one entry, if it has one."""
         if isinstance(purged, dict):
             for row in purged["removed"]:
                 self.removed.setdefault(row["id"], set()).add(row["path"])
