@@ -1,4 +1,4 @@
-"""Carriers: the ways in which a body can be worn. `docs/carriers.md` says how to add one."""
+"""Carriers: the ways in which a body can be run. `docs/carriers.md` says how to add one."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -30,7 +30,7 @@ __all__ = [
     "Unknown",
     "explain",
 ]
-"""What a carrier in another package needs."""
+"""A carrier in another package can import all that it needs from here."""
 
 GROUP = "physics.carriers"
 _SUITE = "physics.carriers.suite:SuiteCarrier"
@@ -40,7 +40,7 @@ _BUILT_IN = {
     "pytest": _SUITE,
     "slot-prompt": "physics.talk.slot_prompt:SlotPromptCarrier",
 }
-"""These are entry points too. Naming them here spares every command a search of all packages."""
+"""These are entry points too. Listing them here saves every command a search of all packages."""
 
 
 class Exchange(Protocol):
@@ -50,45 +50,52 @@ class Exchange(Protocol):
     """
 
     def step(self, stimulus: Json) -> list[Event]:
-        """Let the body answer a stimulus. That of a one-step contact is None."""
+        """Send the body a stimulus, and return its events. A one-step contact sends None."""
 
     def close(self) -> tuple[Json, Ending]:
-        """`out`, and how the contact ended."""
+        """End the contact, and return the body's `out` and how it ended."""
 
 
 class Opener(Protocol):
-    """All of a carrier that a contact needs, once the body is loaded."""
+    """The part of a carrier that a contact needs, once the body is loaded."""
 
-    def open(self, runnable: Runnable, given: Json) -> Exchange: ...
+    def open(self, runnable: Runnable, given: Json) -> Exchange:
+        """Start a contact in which the body receives `given`."""
 
 
 class Carrier(Protocol):
-    """The first two methods run in the command; the last two in a confined worker.
+    """A way to run a body, such as calling a function or starting a program.
 
-    One that passes `build` on to its runnable says so with the attribute `builds = True`.
+    `claims` and `compile` run in the command. `load` and `open` run in a confined worker. A carrier
+    that passes `build` on to its runnable says so with the attribute `builds = True`.
     """
 
-    def claims(self, bundle: Bundle) -> list[Claim]: ...
+    def claims(self, bundle: Bundle) -> list[Claim]:
+        """Return the claims that the bundle's traces are compared with."""
 
     def compile(self, bundle: Bundle) -> Runnable:
-        """Everything that the body's behaviour depends on. It must run none of the body."""
+        """Return all that the body's behaviour depends on, without running any of the body."""
 
     def load(self, runnable: Runnable, folder: Path) -> None:
         """Import or build the body, whose files are in `folder`. It has a budget of its own."""
 
-    def open(self, runnable: Runnable, given: Json) -> Exchange: ...
+    def open(self, runnable: Runnable, given: Json) -> Exchange:
+        """Start a contact in which the loaded body receives `given`."""
 
 
 @runtime_checkable
 class Describing(Protocol):
-    """A carrier may also have this. It runs in the command."""
+    """A carrier that has more for `physics show` to print. Its method runs in the command."""
 
     def describe(self, runnable: Runnable, given: Json, trace: Trace | None) -> dict[str, Json]:
-        """More for `physics show` to print: of one contact; or, with no trace, of the body."""
+        """Return extra fields to show for one contact or, with no trace, for the body."""
 
 
 def explain(failures: Mapping[str, str]) -> None:
-    """For a carrier that runs tests: say why each failed. It need not repeat, so is in no trace."""
+    """Record why each test failed, for a carrier that runs tests.
+
+    The messages are stored beside the trace and not in it, so they may differ between runs.
+    """
     from physics.carriers.emit import recorder
     from physics.execution.inside import steady
 
@@ -97,7 +104,10 @@ def explain(failures: Mapping[str, str]) -> None:
 
 
 def carrier_names(wanted: str) -> dict[str, str]:
-    """Where each carrier is, by name. Other packages are searched only if `wanted` needs that."""
+    """Return the `module:class` of each carrier, by name.
+
+    Installed packages are searched only if `wanted` is not a built-in carrier.
+    """
     if wanted in _BUILT_IN:
         return _BUILT_IN
     from importlib.metadata import entry_points
@@ -110,13 +120,17 @@ def carrier_names(wanted: str) -> dict[str, str]:
 
 @cache
 def place_of(name: str) -> str:
+    """Return the `module:class` of a carrier, or refuse if it is not installed."""
     if (place := carrier_names(name).get(name)) is None:
         raise Refusal(f"The carrier {name!r} is not installed.", "Install the package that has it.")
     return place
 
 
 def find_carrier(name: str, place: str = "") -> Carrier:
-    """A worker is told its `place`, since searching the packages is slow."""
+    """Return a new instance of the named carrier.
+
+    A worker passes the `module:class` as `place`, since searching the installed packages is slow.
+    """
     module, _, attribute = (place or place_of(name)).partition(":")
     carrier: Carrier = getattr(import_module(module), attribute)()
     return carrier

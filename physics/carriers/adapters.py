@@ -15,7 +15,7 @@ from physics.execution.wire import Wire
 
 
 def for_a_worker(runnable: Runnable, folder: Path, place: str = "") -> Opener:
-    """The runnable's carrier, loaded, and wrapped for the way in which its stimuli come."""
+    """Load the runnable's carrier, and wrap it if its stimuli come from a world or a script."""
     carrier = find_carrier(runnable.carrier, place)
     carrier.load(runnable, folder)
     if inside.wire is not None:
@@ -24,27 +24,30 @@ def for_a_worker(runnable: Runnable, folder: Path, place: str = "") -> Opener:
 
 
 class Scripted:
-    """For a body that converses. It is given its fixtures, and a stimulus for each turn."""
+    """An adapter that plays a fixed list of stimuli to a conversing body, one for each turn."""
 
     def __init__(self, carrier: Opener) -> None:
         self._carrier = carrier
 
     def open(self, runnable: Runnable, given: Json) -> Exchange:
+        """Start a contact from the fixtures in `given["given"]`, and keep `given["stimuli"]`."""
         self._exchange = self._carrier.open(runnable, given["given"])
         self._stimuli = given["stimuli"]
         return self
 
     def step(self, stimulus: Json) -> list[Event]:
-        return [event for each in self._stimuli for event in self._exchange.step(each)]
+        """Send the body every scripted stimulus, and return all of its events."""
+        return [event for turn in self._stimuli for event in self._exchange.step(turn)]
 
     def close(self) -> tuple[Json, Ending]:
+        """End the wrapped contact, and return its `out` and its ending."""
         return self._exchange.close()
 
 
 class Wired:
-    """For a body whose stimuli come from a stepped world, which writes the trace.
+    """An adapter for a body whose stimuli come from a stepped world, which writes the trace.
 
-    It is given the body's part of a line, as `physics/execution/pair.py` describes. The inner
+    Its `given` is the body's part of a line, as `physics/execution/pair.py` describes. The inner
     exchange lasts from line to line, so that a seat can step it by hand.
     """
 
@@ -54,20 +57,22 @@ class Wired:
         self._exchange: Exchange | None = None
 
     def open(self, runnable: Runnable, given: Json) -> Exchange:
-        self._runnable, self._asked = runnable, given
+        """Take the next request. It starts a new contact only if it has fixtures."""
+        self._runnable, self._request = runnable, given
         if "given" in given:
             self._given, self._exchange = given["given"], None
         if runnable.converses:
-            meter["calls"] += 0  # so that calls which were set aside and not made are given back
+            meter["calls"] += 0  # Reporting a count releases reserved calls that were never made.
         return self
 
     def step(self, stimulus: Json) -> list[Event]:
-        """Answer the world until it has no more to say."""
+        """Answer the world's stimuli until it sends no more. Return no events of its own."""
         unknown, steps = None, 0
         while line := self._wire.receive():
             try:
-                if (steps := steps + 1) > self._asked.get("most_steps", steps):
-                    raise Unknown(self._asked["or_else"])
+                steps += 1
+                if steps > self._request.get("most_steps", steps):
+                    raise Unknown(self._request["or_else"])
                 self._wire.send(self._answer(decode(line)))
             except Unknown as error:
                 unknown = error
@@ -77,20 +82,24 @@ class Wired:
         return []
 
     def _answer(self, stimulus: Json) -> bytes:
+        """Return the body's encoded events for one stimulus, or an encoded None if it failed."""
         self._exchange = self._exchange or self._carrier.open(self._runnable, self._given)
         events = self._exchange.step(stimulus)
-        recorder.blobs.clear()  # only the world's reach the trace
-        return encode(None if self._has_failed else [(e.kind, e.name, e.value) for e in events])
+        recorder.blobs.clear()  # Only the world's blobs go into the trace.
+        if self._has_failed:
+            return encode(None)
+        return encode([(event.kind, event.name, event.value) for event in events])
 
     @property
     def _has_failed(self) -> bool:
         return getattr(self._exchange, "ending", RETURNED).kind != End.RETURNED
 
     def close(self) -> tuple[Json, Ending]:
-        """Only whether the body has failed. Its `out` is kept beside a failure, to explain it."""
-        if not (self._exchange and (self._asked.get("close") or self._has_failed)):
+        """Return how the body ended. Its `out` is returned only with a failure, to explain it."""
+        if not (self._exchange and (self._request.get("close") or self._has_failed)):
             return None, RETURNED
-        (out, ending), self._exchange = self._exchange.close(), None
+        out, ending = self._exchange.close()
+        self._exchange = None
         if ending.kind == End.RETURNED:
             return None, RETURNED
         with suppress(Unstorable):

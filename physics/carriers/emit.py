@@ -19,7 +19,7 @@ __all__ = ["act", "say", "value"]
 
 
 class Recorder:
-    """What the contact under way has emitted."""
+    """The events and blobs that the running contact has emitted."""
 
     def __init__(self) -> None:
         self.events: list[Event] | None = None
@@ -28,6 +28,7 @@ class Recorder:
         self.clock: Callable[[], float | None] = lambda: None
 
     def add(self, kind: str, name: str | None, content: Json, blob: bytes | None = None) -> None:
+        """Record an event at the current virtual time. Outside a contact, do nothing."""
         if self.events is None:
             return
         if type(at := self.clock()) not in (int, float, type(None)):
@@ -35,14 +36,14 @@ class Recorder:
         try:
             require_plain(content)
         except Unstorable as error:
-            # Kept, not raised, so that a body's own `except` cannot hide it.
+            # The error is kept and not raised, so that a body's own `except` cannot hide it.
             place = f"events[{len(self.events)}].value{error.place}"
             self.unstorable = self.unstorable or f"{place} holds {error.what}"
             return
         if blob is not None:
             self.blobs.append(bytes(blob))
         identity = None if blob is None else hash_bytes("object", self.blobs[-1])
-        # A copy, so that the event is what was true when it happened.
+        # The content is copied, so that changing it later does not change the event.
         self.events.append(Event(kind, name, decode(encode(content)), identity, at))
 
 
@@ -50,14 +51,18 @@ recorder = Recorder()
 
 
 def act(name: str, /, **slots: Json) -> None:
-    """Do something. `name` is one of the `acts` in `names.yaml`."""
+    """Emit an act with its slots. `name` is one of the `acts` in `names.yaml`."""
     recorder.add("act", str(name), slots)
 
 
 def value(name: str, content: Json = None, *, blob: bytes | None = None) -> None:
-    """Report something. `name` is one of the `values`; a blob is stored beside the trace."""
+    """Emit a value. `name` is one of the `values` in `names.yaml`.
+
+    A blob, such as an image, is stored beside the trace.
+    """
     recorder.add("value", str(name), content, blob)
 
 
 def say(text: str) -> None:
+    """Emit an utterance: text that the body says to its caller."""
     recorder.add("utterance", None, text)

@@ -1,7 +1,7 @@
-"""What the contact under way has used, such as calls and tokens.
+"""A counter of what the running contact has used, such as calls and tokens.
 
-A carrier adds to it. It goes to the ledger and not into the trace, so that equal behaviour has
-one id whatever it cost.
+A carrier adds to it. The counts go to the ledger and not into the trace, so that equal behaviour
+has one id whatever it cost.
 """
 
 from collections import Counter

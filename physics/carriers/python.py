@@ -16,20 +16,25 @@ from physics.execution.inside import ending_of, put_first
 
 
 class PythonCarrier:
+    """The carrier for a body that is a Python function."""
+
     def claims(self, bundle: Bundle) -> list[Claim]:
+        """Return the claims of `claims.yaml`, unchanged."""
         return list(bundle.claims)
 
     def compile(self, bundle: Bundle) -> Runnable:
+        """Return the runnable, or refuse an entry that names no module of the body."""
         if not re.fullmatch(r"\w+(\.\w+)*:\w+(\.\w+)*", bundle.entry):
             cause = f"the entry {bundle.entry!r} is not MODULE:FUNCTION."
             raise Refusal(cause, "For solve() in body/sorter.py, write `entry: sorter:solve`.")
         module = bundle.entry.partition(":")[0].replace(".", "/")
         if not {f"{module}.py", f"{module}/__init__.py"} & bundle.body.keys():
             cause = f"the entry names body/{module}.py, which is not there."
-            raise Refusal(cause, "Add that file, or mend `entry`.")
+            raise Refusal(cause, "Add that file, or correct `entry`.")
         return Runnable(bundle.carrier, bundle.entry, bundle.body)
 
     def load(self, runnable: Runnable, folder: Path) -> None:
+        """Import the entry's module from the body's folder, and look up its function."""
         module, _, function = runnable.entry.partition(":")
         put_first(folder)
         self._solve: Callable[[Json], Json] = reduce(  # type: ignore[assignment]
@@ -37,11 +42,15 @@ class PythonCarrier:
         )
 
     def open(self, runnable: Runnable, given: Json) -> "Call":
+        """Start a contact that will call the function with `given`."""
         return Call(self._solve, given)
 
 
 class Call:
-    """A contact of one step is one call. In a stepped one, each `yield` waits for a stimulus."""
+    """One contact with a Python function.
+
+    A one-step contact is one call. In a stepped contact, each `yield` waits for a stimulus.
+    """
 
     __slots__ = ("_given", "_out", "_solve", "_steps", "ending")
 
@@ -53,6 +62,7 @@ class Call:
         self.ending = RETURNED
 
     def step(self, stimulus: Json) -> list[Event]:
+        """Call or resume the function, and return what it emits. An exception ends the contact."""
         events = recorder.events = []
         try:
             if stimulus is None:
@@ -69,7 +79,10 @@ class Call:
         return events
 
     def _resume(self, stimulus: Json) -> None:
-        """A body that has returned is like a program that has halted: it answers with nothing."""
+        """Send a stimulus to the body's generator, which is started on the first step.
+
+        A generator that has returned answers with nothing, like a program that has halted.
+        """
         starts = self._steps is None
         steps = self._steps = self._steps or self._solve(self._given)
         if not isinstance(steps, Generator):
@@ -81,4 +94,5 @@ class Call:
             steps.send(stimulus)
 
     def close(self) -> tuple[Json, Ending]:
+        """Return the function's result, and how the contact ended."""
         return self._out, self.ending

@@ -27,16 +27,19 @@ _HEADERS = re.compile(
 
 
 class BundleDiff(Protocol):
+    """A change that turns a parent's files into a candidate's."""
+
     @property
     def name(self) -> str:
-        """What messages call the resulting bundle's folder."""
+        """Return what messages call the resulting bundle's folder."""
 
-    def applied_to(self, parent: Callable[[], Snapshot]) -> Snapshot: ...
+    def applied_to(self, parent: Callable[[], Snapshot]) -> Snapshot:
+        """Return the candidate's files. `parent` loads the parent's, if they are needed."""
 
 
 @dataclass(frozen=True)
 class Folder:
-    """A whole bundle, which replaces the parent's."""
+    """A whole bundle in a folder, which replaces the parent's files."""
 
     path: Path
     name: str
@@ -44,9 +47,11 @@ class Folder:
 
     @property
     def is_a_project(self) -> bool:
+        """Return whether the folder is an adopted project."""
         return is_project(self.path)
 
     def applied_to(self, parent: Callable[[], Snapshot]) -> Snapshot:
+        """Read the bundle or project from the folder, whatever the parent holds."""
         if self.is_a_project:
             return read_project(self.path, index=self.index)
         if not (self.path / "bundle.yaml").exists() and not (self.path / "bundle.yml").exists():
@@ -56,12 +61,13 @@ class Folder:
 
 @dataclass(frozen=True)
 class Stored:
-    """The same, from the stores."""
+    """A whole bundle from the stores, which replaces the parent's files."""
 
     snapshot: Snapshot
     name: str = "bundle"
 
     def applied_to(self, parent: Callable[[], Snapshot]) -> Snapshot:
+        """Return the stored files, whatever the parent holds."""
         return self.snapshot
 
 
@@ -73,6 +79,7 @@ class Edits:
     name: str = "bundle"
 
     def applied_to(self, parent: Callable[[], Snapshot]) -> Snapshot:
+        """Return the parent's files with the edits made. Refuse a path outside the bundle."""
         snapshot = parent()
         for path, text in self.files.items():
             if _levels_above_bundle(path):
@@ -90,23 +97,25 @@ class Patch:
 
     data: bytes
     of_a_project: bool = False
-    """Then its paths may also be the project's own, after `a/` and `b/`."""
+    """If this is true, the paths may also be the project's own, after `a/` and `b/`."""
     name: str = "bundle"
 
     def applied_to(self, parent: Callable[[], Snapshot]) -> Snapshot:
+        """Apply the patch to a temporary copy of the parent with git, and return the result."""
         from physics.core.storage.git import GitFailed, git
         from physics.core.storage.temporary import temporary_folder
 
         data = self.data.removeprefix(b"\xef\xbb\xbf")
         paths = {os.fsdecode(path) for match in _HEADERS.findall(data) for path in match if path}
         paths.discard("/dev/null")
-        is_own = self.of_a_project and not all({*p.split("/")[:2]} & {*PARTS} for p in paths)
-        levels = {1} if is_own else set(map(_levels_above_bundle, paths))
+        are_bundle_paths = all(set(path.split("/")[:2]) & set(PARTS) for path in paths)
+        has_project_paths = self.of_a_project and not are_bundle_paths
+        levels = {1} if has_project_paths else set(map(_levels_above_bundle, paths))
         if len(levels) != 1:
             cause = "The patch is not a unified diff of one bundle."
             raise Refusal(cause, "Make it with `git diff` or `diff -ru`, on the bundle alone.")
         with temporary_folder() as folder:
-            before = as_it_lies(parent()) if is_own else parent()
+            before = as_it_lies(parent()) if has_project_paths else parent()
             write_folder(folder, before)
             try:
                 git(folder, "apply", f"-p{levels.pop()}", "-", stdin=data + b"\n", alone=True)
@@ -114,34 +123,40 @@ class Patch:
                 cause = f"The patch does not apply to the parent.\n{error.cause}"
                 checkout = Command("checkout", ["SHA"])
                 raise Refusal(cause, "Make it against the parent: ", checkout) from None
-            return _patched(before, folder) if is_own else read_folder(folder, self.name)
+            return (
+                _read_patched_project(before, folder)
+                if has_project_paths
+                else read_folder(folder, self.name)
+            )
 
 
-def _patched(before: Snapshot, folder: Path) -> Snapshot:
-    """Read a project back from a copy. What its parent withheld stays withheld."""
+def _read_patched_project(before: Snapshot, folder: Path) -> Snapshot:
+    """Read a project back from a patched copy. What its parent withheld stays withheld."""
     from physics.inputs.projects.trees import Tree, read_files
 
     paths = (str(place.relative_to(folder)) for place in folder.rglob("*"))
-    files = {path: each for path, each in before.items() if each.missing} | read_files(
-        folder, paths
-    )
-    for path in (path for path in files.keys() & before if before[path].blob):
-        files[path] = replace(files[path], blob=before[path].blob)
+    files = {path: content for path, content in before.items() if content.missing}
+    files |= read_files(folder, paths)
+    for path in files.keys() & before:
+        if before[path].blob:
+            files[path] = replace(files[path], blob=before[path].blob)
     settings = files.pop(SETTINGS, before[SETTINGS]).data
     return snapshot_of(Tree(folder, files), settings)
 
 
 def _levels_above_bundle(path: str) -> int:
+    """Return how many leading parts of a path are above the bundle, as for `git apply -p`."""
     parts = PurePosixPath(path).parts
     if path.startswith("/") or ".." in parts:
         raise Refusal(f"The path {path} leads out of the bundle.", "Use paths such as body/x.py.")
     for level, part in enumerate(parts):
         if part in PARTS:
-            return level + path.startswith("./")
+            return level + 1 if path.startswith("./") else level
     raise Refusal(f"{path} is no part of a bundle.", f"A bundle holds: {', '.join(PARTS)}.")
 
 
 def unified_diff(before: Snapshot, after: Snapshot) -> str:
+    """Return a unified diff of two snapshots. Binary and very large files are only named."""
     from difflib import unified_diff
 
     lines: list[str] = []

@@ -19,38 +19,43 @@ from physics.execution.folders import write_files
 
 PAGES = ("bundle.yaml", "names.yaml", "claims.yaml")
 PARTS = (*PAGES, "derive", "body")
-"""All that belongs to a bundle. Anything else in its folder is left alone."""
+"""Only these belong to a bundle. Anything else in its folder is left alone."""
 
 MAX_FILE_MB = 64
 MAX_BUNDLE_MB = 256
 MAX_FILES = 20_000
-"""Every version of a bundle is kept for ever, in git."""
+"""A bundle's size is limited because git keeps every version of it for ever."""
 
 
 @dataclass(frozen=True)
 class Content:
+    """The bytes and the mode of one file of a bundle."""
+
     data: bytes
     executable: bool = False
     link: bool = False
     blob: str = field(default="", compare=False)
-    """Git's id for it, if the record is to hold only its hash."""
+    """This is git's id for the file, if the record is to hold only its hash."""
     missing: str = ""
-    """Its own id, if that hash is all that is left of it. Then `data` is empty."""
+    """This is the file's own id, if only that hash is left of it. Then `data` is empty."""
 
     @cached_property
     def file(self) -> File:
+        """Return the file's id and mode, as a bundle lists it."""
         return File(self.missing or hash_bytes("object", self.data), self.executable, self.link)
 
 
 Snapshot: TypeAlias = dict[str, Content]
+"""A snapshot holds the content of each file of a bundle, by path."""
 
 
 def listing(snapshot: Snapshot) -> Files:
+    """Return the id and mode of each file in a snapshot."""
     return {path: content.file for path, content in snapshot.items()}
 
 
 def put_snapshot(snapshot: Snapshot, store: Store) -> str:
-    """Store a snapshot's files, but for those that are withheld. Return the id of its tree."""
+    """Store a snapshot's files, except those that are withheld, and return the id of its tree."""
     for path, content in snapshot.items():
         if not content.missing:
             store.put_file(path, content.file.id, content.data, is_withheld=bool(content.blob))
@@ -58,6 +63,7 @@ def put_snapshot(snapshot: Snapshot, store: Store) -> str:
 
 
 def tree_of(snapshot: Snapshot) -> Json:
+    """Return the tree that is stored for a snapshot: each file's id and mode, and any git id."""
     return {
         path: plain(content.file) | ({"git": content.blob} if content.blob else {})
         for path, content in snapshot.items()
@@ -65,11 +71,16 @@ def tree_of(snapshot: Snapshot) -> Json:
 
 
 def read_folder(folder: Path, shown_as: str) -> Snapshot:
-    """A link inside the bundle is read as a copy of its target; any other link is refused."""
+    """Read a bundle's files from a folder, which messages call `shown_as`.
+
+    A link within the bundle is read as a copy of its target. Any other link is refused, and so is a
+    bundle over the limits on size.
+    """
     root = folder.resolve()
     _refuse_near_misses(root, shown_as)
     snapshot: Snapshot = {}
-    size, parts = 0, [part for part in PARTS if os.path.lexists(root / part)]
+    size = 0
+    parts = [part for part in PARTS if os.path.lexists(root / part)]
     try:
         for path, status in _walk(root, parts, shown_as):
             size += status.st_size
@@ -84,11 +95,12 @@ def read_folder(folder: Path, shown_as: str) -> Snapshot:
             executable = bool(status.st_mode & stat.S_IXUSR)
             snapshot[path] = Content((root / path).read_bytes(), executable)
     except OSError as error:
-        raise Refusal(f"{error.filename}: {error.strerror}.", "Mend or remove it.") from None
+        raise Refusal(f"{error.filename}: {error.strerror}.", "Fix or remove it.") from None
     return snapshot
 
 
 def _refuse_near_misses(root: Path, shown_as: str) -> None:
+    """Refuse a file such as `claims.yml`, which is named almost like a part of a bundle."""
     for name in os.listdir(root):
         for part in PARTS:
             stem = part.removesuffix(".yaml")
@@ -100,6 +112,7 @@ def _refuse_near_misses(root: Path, shown_as: str) -> None:
 def _walk(
     root: Path, paths: list[str], shown_as: str, above: tuple[Path, ...] = ()
 ) -> Iterator[tuple[str, os.stat_result]]:
+    """Yield the path and status of each file under `paths`, following links within the bundle."""
     for path in sorted(paths):
         place = root / path
         status = place.lstat()
@@ -119,23 +132,30 @@ def _walk(
 
 
 def write_folder(folder: Path, snapshot: Snapshot) -> None:
-    files = ((path, each) for path, each in snapshot.items() if not each.missing)
-    write_files(folder, ((path, each.data, each.executable, each.link) for path, each in files))
+    """Write a snapshot's files into a folder, except those whose content is missing."""
+    files = (
+        (path, content.data, content.executable, content.link)
+        for path, content in snapshot.items()
+        if not content.missing
+    )
+    write_files(folder, files)
 
 
 def stored_snapshot(tree: str, store: Store) -> Snapshot:
-    """What the tree withholds stays withheld, if the snapshot is hatched again."""
-    snapshot, withheld = snapshot_from(store.tree(tree), store), store.withheld_in(tree)
-    return {
-        path: replace(content, blob=withheld[content.file.id].blob)
-        if content.file.id in withheld
-        else content
-        for path, content in snapshot.items()
-    }
+    """Return the files of a stored tree. Those that it withholds stay withheld if hatched again."""
+    snapshot = snapshot_from(store.tree(tree), store)
+    withheld = store.withheld_in(tree)
+    for path, content in snapshot.items():
+        if content.file.id in withheld:
+            snapshot[path] = replace(content, blob=withheld[content.file.id].blob)
+    return snapshot
 
 
 def snapshot_from(files: Files, store: Store) -> Snapshot:
+    """Load these files from the store. One that is unavailable is marked `missing`."""
+
     def content(file: File) -> Content:
+        """Load one file, or return a placeholder with its id if it is unavailable."""
         try:
             return Content(store.object(file.id), file.executable, file.link)
         except Unavailable:

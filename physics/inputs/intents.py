@@ -1,4 +1,4 @@
-"""What may be written under `intents` and `encoder` in `names.yaml`."""
+"""The schema of `intents` and `encoder` in `names.yaml`."""
 
 import re
 from collections import Counter
@@ -10,9 +10,9 @@ from physics.core.documents.validate import Page, Text, Words, keyed
 
 
 def _with_aliases(value: Any) -> Any:
-    """`[a, b]` and `{a: , b: }` both stand for `{a: [], b: []}`."""
+    """Expand `[a, b]` and `{a: , b: }` to `{a: [], b: []}`: values that have no aliases."""
     if isinstance(value, list) and not all(isinstance(name, str) for name in value):
-        raise ValueError("each listed value must be text; put numbers and truths in quotes")
+        raise ValueError("each listed value must be text; put numbers and booleans in quotes")
     value = keyed(value)
     if isinstance(value, dict):
         return {name: [] if aliases == {} else aliases for name, aliases in value.items()}
@@ -28,7 +28,10 @@ Aliased: TypeAlias = Annotated[
 
 
 def _pinned(encoder: str) -> str:
-    """A name alone could stand for other bytes tomorrow, under the same sha."""
+    """Require an encoder to be pinned to a version.
+
+    A name alone could stand for other bytes tomorrow, under the same sha.
+    """
     if not re.fullmatch(r"none|\w[\w.-]*/[\w.-]+@[0-9a-f]{40}(\+8bit)?|local@[0-9a-f]*", encoder):
         raise ValueError(
             "`encoder` is OWNER/NAME@COMMIT, with all 40 digits of a commit on Hugging Face; or"
@@ -42,6 +45,8 @@ _TYPES_WITH_OPTION = {"order": ["date"], "decimal": ["number", "amount"], "curre
 
 
 class Slot(Page):
+    """A detail that is read from a caller's text, by its type, a list of values or a pattern."""
+
     says: Text | None = None
     type: Literal["number", "date", "amount"] | None = None
     values: Aliased = {}
@@ -54,7 +59,7 @@ class Slot(Page):
     @model_validator(mode="before")
     @classmethod
     def _from_shorthand(cls, value: Any) -> Any:
-        """`number` stands for `{type: number}`, and `[a, b]` for `{values: [a, b]}`."""
+        """Expand `number` to `{type: number}`, and `[a, b]` to `{values: [a, b]}`."""
         if isinstance(value, str):
             return {"type": value}
         return {"values": value} if isinstance(value, list) else value
@@ -62,6 +67,7 @@ class Slot(Page):
     @field_validator("pattern")
     @classmethod
     def _compiles(cls, pattern: str | None) -> str | None:
+        """Require `pattern` to be a valid regular expression."""
         try:
             re.compile(pattern or "")
         except (re.error, OverflowError, RecursionError) as error:
@@ -71,6 +77,7 @@ class Slot(Page):
     @field_validator("values", "currencies")
     @classmethod
     def _aliases_are_distinct(cls, listed: dict[str, list[str]]) -> dict[str, list[str]]:
+        """Require each alias to mean only one value, ignoring case and spacing."""
         meanings: dict[str, str] = {}
         for value, aliases in listed.items():
             for alias in (value, *aliases):
@@ -81,6 +88,7 @@ class Slot(Page):
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
+        """Require exactly one of `type`, `values` and `pattern`, and only options that fit it."""
         if sum(map(bool, (self.type, self.values, self.pattern))) != 1:
             raise ValueError("a slot needs exactly one of: type, values, pattern")
         for option, types in _TYPES_WITH_OPTION.items():
@@ -90,6 +98,8 @@ class Slot(Page):
 
 
 class Intent(Page):
+    """Something that a caller can mean, with examples of how it is said and its slots."""
+
     says: Text | None = None
     examples: Words = []
     slots: dict[Text, Slot] = {}
@@ -97,7 +107,10 @@ class Intent(Page):
     @field_validator("slots")
     @classmethod
     def _can_be_told_apart(cls, slots: dict[str, Slot]) -> dict[str, Slot]:
-        """The order in which slots are written is layout, so it cannot say which comes first."""
+        """Require that no two slots would take the same words.
+
+        The order in which slots are written is only layout, so it cannot say which comes first.
+        """
         uncued = {
             name: slot.type or slot.pattern or tuple(sorted(slot.values))
             for name, slot in slots.items()

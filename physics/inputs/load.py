@@ -1,4 +1,4 @@
-"""Loading a workspace's settings and bundles. Parsing is slow to start, so results are kept."""
+"""Loading a bundle from its files. The parser is slow to import, so its results are cached."""
 
 from dataclasses import replace
 
@@ -13,20 +13,27 @@ from physics.inputs.folders import Snapshot, listing
 
 
 def load_bundle(snapshot: Snapshot, folder: str, *, index: Index) -> tuple[Bundle, dict[str, str]]:
-    """The bundle, and where each claim and setting is written."""
+    """Return the bundle in a snapshot, and the file and line of each claim and setting.
+
+    Refuse a bundle that does not parse or that its carrier cannot run. `folder` is the name that
+    messages use for the bundle's folder.
+    """
     files = listing(snapshot)
-    body = {path[5:]: files.pop(path) for path in snapshot if path.startswith("body/")}
+    body = {
+        path.removeprefix("body/"): files.pop(path) for path in snapshot if path.startswith("body/")
+    }
     key = hash_value("parsed", [plain(files), folder])
-    if kept := index.recall(key):
-        bundle, places = Bundle.from_json(kept[0]), kept[1]
+    if cached := index.recall(key):
+        bundle, places = Bundle.from_json(cached[0]), cached[1]
     else:
         from physics.inputs.parse import parse
 
         bundle, places = parse(snapshot, folder)
         index.remember(key, [plain(bundle), places])
     bundle = replace(bundle, body=body)
-    if bundle.model and (entry := snapshot.get(path := f"body/{bundle.entry}")):
-        bundle = replace(bundle, template=as_text(entry.data, f"{folder}/{path}"))
+    entry = f"body/{bundle.entry}"
+    if bundle.model and entry in snapshot:
+        bundle = replace(bundle, template=as_text(snapshot[entry].data, f"{folder}/{entry}"))
     if bundle.project:
         bundle = _with_found_suites(bundle, bundle.project, snapshot, index)
     if bundle.bounds:
@@ -52,6 +59,7 @@ def load_bundle(snapshot: Snapshot, folder: str, *, index: Index) -> tuple[Bundl
 def _with_found_suites(
     bundle: Bundle, project: Project, snapshot: Snapshot, index: Index
 ) -> Bundle:
+    """Add to the entry any suites that the project declares and its settings do not mention."""
     from physics.inputs.projects.suites import SEVERAL, found_in
 
     files = {path.partition("/")[2]: content for path, content in snapshot.items() if "/" in path}
@@ -64,6 +72,7 @@ def _with_found_suites(
 
 
 def _with_pins(bundle: Bundle, snapshot: Snapshot) -> Bundle:
+    """Give each bound the digests of the files that configure its measurement."""
     from physics.bounds.settings import pinned
 
     files = {
@@ -71,4 +80,4 @@ def _with_pins(bundle: Bundle, snapshot: Snapshot) -> Bundle:
         for path, content in snapshot.items()
         if "/" in path
     }
-    return replace(bundle, bounds=tuple(pinned(each, bundle, files) for each in bundle.bounds))
+    return replace(bundle, bounds=tuple(pinned(bound, bundle, files) for bound in bundle.bounds))

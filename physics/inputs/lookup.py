@@ -1,4 +1,4 @@
-"""From any unique prefix of an id to the thing that it names."""
+"""Finding a stored candidate, delta, scenario or other item from any unique prefix of its id."""
 
 import re
 from collections.abc import Sequence
@@ -18,7 +18,9 @@ from physics.scenarios import frozen
 
 HEAD = "head"
 MOST_OFFERED = 50
-"""Ids of one kind that a shell is offered. The last of all is one, or it would complete too far."""
+"""A shell is offered this many ids of a kind. The last match is always among them, or the shell
+would complete too far.
+"""
 
 _STORED_PATH = re.compile(r"(?:.*/)?([0-9a-f]{6,64})(?:-[0-9a-f]+|…)?\.(?:yaml|jsonl)").fullmatch
 KINDS = (*INDEXED, "object", "setup")
@@ -30,12 +32,15 @@ _WHERE_LISTED: dict[str, str | Command] = {
 
 
 def resolve(prefix: str, kinds: Sequence[str], store: Store) -> tuple[str, str]:
-    """The kind and the whole id. `head` names the head sha."""
+    """Return the kind and the whole id that a prefix names, among these kinds.
+
+    `head` names the head sha, and the path of a stored file names its id. Refuse a prefix that
+    matches no id, or several.
+    """
     if prefix.lower() == HEAD and "sha" in kinds:
         if (head := state_of(store).head) is None:
-            raise Refusal(
-                "Nothing has clicked yet, so there is no head.", "Run: ", Command("click")
-            )
+            cause = "Nothing has clicked yet, so there is no head."
+            raise Refusal(cause, "Run: ", Command("click"))
         return "sha", head
     named = _STORED_PATH(prefix)
     digits = (named[1] if named else prefix).lower().rstrip("….")
@@ -44,7 +49,7 @@ def resolve(prefix: str, kinds: Sequence[str], store: Store) -> tuple[str, str]:
         found = [
             (kind, key) for kind in kinds if kind != "setup" for key in _ids(kind, digits, store)
         ]
-        if not found and "setup" in kinds:  # slow, and seldom wanted
+        if not found and "setup" in kinds:  # This search is slow, so it comes last.
             found = [("setup", key) for key in ad_hoc_setups(store) if key.startswith(digits)]
     if len(found) == 1:
         return found[0]
@@ -60,8 +65,12 @@ def resolve(prefix: str, kinds: Sequence[str], store: Store) -> tuple[str, str]:
 
 
 def completions(prefix: str, kinds: Sequence[str], store: Store) -> list[str]:
-    """Words that start so. A kind is one of `KINDS`, `id` for any, `claim`, `seat` or `kind`."""
-    state, words = state_of(store), list[str]()
+    """Return the words that a shell may offer for a prefix.
+
+    Each of `kinds` is one of `KINDS`, `id` for any indexed id, `claim`, `seat` or `kind`.
+    """
+    state = state_of(store)
+    words: list[str] = []
     for kind in {*kinds, *(INDEXED if "id" in kinds else ())} - {"id"}:
         if kind == "claim":
             words += [*(commitment.label for commitment in state.claims), *BUILT_IN]
@@ -77,6 +86,7 @@ def completions(prefix: str, kinds: Sequence[str], store: Store) -> list[str]:
 
 
 def _ids(kind: str, digits: str, store: Store, limit: int = 8) -> list[str]:
+    """Return ids of one kind that start with these digits. `limit` does not apply to objects."""
     if kind == "object":
         folders = [name for name in store.names("stores/objects") if name.startswith(digits[:2])]
         names = (name for folder in folders for name in store.names(f"stores/objects/{folder}"))
@@ -85,7 +95,7 @@ def _ids(kind: str, digits: str, store: Store, limit: int = 8) -> list[str]:
 
 
 def candidate_for(prefix: str, store: Store) -> Candidate:
-    """A candidate; or, for a sha, the candidate that last clicked to it."""
+    """Return the candidate that a prefix names or, for a sha, the one that last clicked to it."""
     kind, identity = resolve(prefix, ["candidate", "sha"], store)
     if kind == "sha":
         identity = store.latest(Kind.SHA_TRANSITION, identity)["candidate"]
@@ -93,15 +103,16 @@ def candidate_for(prefix: str, store: Store) -> Candidate:
 
 
 def delta_for(identity: str, store: Store) -> tuple[Delta, list[str]]:
-    """A delta, and the candidates that it was seen on, the latest first."""
+    """Return a recorded delta, and the candidates that it was seen on, the latest first."""
     pack = store.packs_holding([identity], "deltas")[identity]
-    delta = next(Delta.from_json(decode(x)) for x in store.pack(pack) if identity.encode() in x)
+    line = next(line for line in store.pack(pack) if identity.encode() in line)
+    delta = Delta.from_json(decode(line))
     entries = store.mentioning(Kind.DELTA, pack)
     return delta, list(dict.fromkeys(entry["candidate"] for entry in entries))
 
 
 def subject_for(identity: str, store: Store) -> Scenario:
-    """A scenario, or a setup that was pressed without being frozen."""
+    """Return the scenario with this id, or the setup that was pressed without being frozen."""
     if scenarios := frozen(store, [identity]):
         return scenarios[0]
     if subject := ad_hoc_setups(store, until=identity).get(identity):
@@ -110,7 +121,10 @@ def subject_for(identity: str, store: Store) -> Scenario:
 
 
 def ad_hoc_setups(store: Store, *, until: str = "") -> dict[str, Scenario]:
-    """The setups that were pressed from files, each with the tags of its latest press."""
+    """Return the setups that were pressed unfrozen, by id, with the tags of their latest press.
+
+    The search stops early once it has found the id `until`.
+    """
     found: dict[str, Scenario] = {}
     for entry in store.ad_hoc_contacts():
         for group in entry["ad_hoc"]:
@@ -123,6 +137,6 @@ def ad_hoc_setups(store: Store, *, until: str = "") -> dict[str, Scenario]:
 
 
 def hatched(identity: str, *, store: Store) -> Candidate:
-    """A recorded candidate, as it was last hatched."""
+    """Return a recorded candidate, as it was last hatched."""
     entry = store.about(Kind.HATCH, identity, limit=1)[0]
     return Candidate.from_entry(entry.fields, store.bundle(entry["bundle"]))

@@ -1,4 +1,4 @@
-"""What may be written of a model, and of the types in its replies."""
+"""The schema of `model` in `bundle.yaml`, and of the types in a model's replies."""
 
 import re
 from typing import Annotated, Any, Literal, TypeAlias, get_args
@@ -11,19 +11,20 @@ from physics.core.conversation import are_texts
 from physics.core.documents.validate import Page, Text
 
 MOST_SAMPLES = 50
-"""Each sample is a whole press, with its own processes and its own entry in the ledger."""
+"""Samples are limited because each is a whole press, with its own processes and ledger entry."""
 
 MOST_CONCURRENCY = 64
-"""Each call under way has a process of its own, with a client loaded."""
+"""Concurrency is limited because each running call has its own process and client."""
 
 _Named: TypeAlias = Literal["text", "number", "integer", "boolean"]
 TYPES = get_args(_Named)
-_OURS = ("model", "messages", "system", "stream")
+_RESERVED_FIELDS = ("model", "messages", "system", "stream")
 _DEFAULT = bundle.Model("", "")
 _is_variable = re.compile("[A-Z_][A-Z0-9_]*").fullmatch
 
 
-def _url(url: str) -> str:
+def _check_url(url: str) -> str:
+    """Require an http(s) address with no credentials or query, or a `$VARIABLE` that holds one."""
     if url.startswith("$") and _is_variable(url[1:]):
         return url
     parts = urlsplit(url)
@@ -35,19 +36,22 @@ def _url(url: str) -> str:
     return url
 
 
-def _key(name: str) -> str:
+def _check_key(name: str) -> str:
+    """Require the name of an environment variable, so that the key itself is never stored."""
     if not _is_variable(name):
         raise ValueError("`key` is the name of a variable, such as OPENAI_API_KEY, never the key")
     return name
 
 
-def _extra(fields: dict[str, Any]) -> dict[str, Any]:
-    if taken := [name for name in _OURS if name in fields]:
+def _check_extra(fields: dict[str, Any]) -> dict[str, Any]:
+    """Refuse extra request fields that physics sets itself."""
+    if taken := [name for name in _RESERVED_FIELDS if name in fields]:
         raise ValueError(f"`extra` cannot set `{taken[0]}`")
     return fields
 
 
-def _type(written: Any) -> Any:
+def _check_type(written: Any) -> Any:
+    """Require the name of a type, or a list of texts to choose from."""
     is_choice = are_texts(written) and written
     if not is_choice and written not in TYPES:
         raise ValueError(f"`type` is one of {', '.join(TYPES)}, or a list of texts to choose from")
@@ -55,12 +59,12 @@ def _type(written: Any) -> Any:
 
 
 ValueType: TypeAlias = Annotated[
-    Any, PlainValidator(_type, json_schema_input_type=_Named | list[str])
+    Any, PlainValidator(_check_type, json_schema_input_type=_Named | list[str])
 ]
 
 
 class Typed(Page):
-    """A slot of an act."""
+    """The type of an act's slot, and whether the slot may be left out."""
 
     type: ValueType
     optional: bool = False
@@ -68,24 +72,29 @@ class Typed(Page):
     @model_validator(mode="before")
     @classmethod
     def _from_shorthand(cls, written: Any) -> Any:
-        """`amount: number` stands for `amount: {type: number}`."""
+        """Expand `amount: number` to `amount: {type: number}`."""
         return written if isinstance(written, dict) else {"type": written}
 
 
 class Model(Page):
+    """The language model that the body calls, and how to reach it."""
+
     name: Text
-    url: Annotated[str, AfterValidator(_url)]
+    url: Annotated[str, AfterValidator(_check_url)]
     protocol: Literal["openai", "anthropic"] = "openai"
-    key: Annotated[str, AfterValidator(_key)] | None = None
+    key: Annotated[str, AfterValidator(_check_key)] | None = None
     temperature: Annotated[float, Field(ge=0, le=2)] | None = None
     max_tokens: Annotated[int, Field(ge=1)] = _DEFAULT.max_tokens
-    extra: Annotated[dict[str, Any], AfterValidator(_extra)] = Field(default_factory=dict)
+    extra: Annotated[dict[str, Any], AfterValidator(_check_extra)] = Field(default_factory=dict)
     retries: Annotated[int, Field(ge=0, le=10)] = _DEFAULT.retries
     concurrency: Annotated[int, Field(ge=1, le=MOST_CONCURRENCY)] = _DEFAULT.concurrency
     max_calls: Annotated[int, Field(ge=1)] = _DEFAULT.max_calls
 
     def parsed(self, *, sampled: bool) -> bundle.Model:
-        """A model that is to repeat its bytes runs at temperature 0, unless another is written."""
+        """Return the settings as a bundle holds them.
+
+        A model that is not sampled must repeat its bytes, so its temperature defaults to 0.
+        """
         fields = self.model_dump()
         if not sampled and "temperature" not in self.model_fields_set:
             fields["temperature"] = 0.0

@@ -1,4 +1,4 @@
-"""From a bundle's files to a `Bundle`, less its body. Comments and layout leave no mark on it."""
+"""Parsing a bundle's files, apart from its body. Comments and layout do not affect the result."""
 
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
@@ -23,12 +23,14 @@ from physics.inputs.strategies import with_strategies
 
 
 def parse(snapshot: Snapshot, folder: str) -> tuple[Bundle, dict[str, str]]:
-    """The bundle, and where each claim and setting is written, for messages."""
+    """Return a bundle without its body, and the file and line of each claim and setting."""
 
     def page(name: str) -> tuple[Node, str]:
+        """Parse one of the bundle's YAML files, and return it with its path. It may be missing."""
         data = snapshot[name].data if name in snapshot else b""
-        path, either = f"{folder}/{name}", LIMITS if name == "bundle.yaml" else {}
-        return read_one(as_text(data, path), path, either), path
+        path = f"{folder}/{name}"
+        repeatable = LIMITS if name == "bundle.yaml" else {}
+        return read_one(as_text(data, path), path, repeatable), path
 
     document, name = page("bundle.yaml")
     settings = validated(schema.BundlePage, document, name)
@@ -38,16 +40,22 @@ def parse(snapshot: Snapshot, folder: str) -> tuple[Bundle, dict[str, str]]:
         cause = f"{places['setting:carrier']}: unknown carrier {settings.carrier!r}."
         raise Refusal(cause, nearest(settings.carrier, known))
     bounds = settings.bounds
-    lines = [f"{name}:{document.line_of(['bounds', n])}" for n in range(len(bounds))]
+    lines = [f"{name}:{document.line_of(['bounds', number])}" for number in range(len(bounds))]
     places |= {bound.id: line for bound, line in zip(bounds, lines, strict=True)}
-    derive = {p[7:]: content for p, content in snapshot.items() if p.startswith("derive/")}
+    derive = {
+        path.removeprefix("derive/"): content
+        for path, content in snapshot.items()
+        if path.startswith("derive/")
+    }
     project = settings.project.parsed() if settings.project else None
     modules = {} if project else {path: content.data for path, content in derive.items()}
+    # A whole number is hashed as an integer, however it was written.
+    budgets = {key: int(limit) if limit == int(limit) else limit for key, limit in settings.budgets}
     bundle = Bundle(
         settings.carrier,
         settings.entry,
-        Budgets(**{key: int(n) if n == int(n) else n for key, n in settings.budgets}),
-        Needs(**_normal(settings.needs.model_dump())),
+        Budgets(**budgets),
+        Needs(**_normalized(settings.needs.model_dump())),
         Names(**validated(schema.NamesPage, *page("names.yaml")).model_dump(exclude_defaults=True)),
         derive={path: content.file for path, content in derive.items()},
         reach=reach(modules, f"{folder}/derive"),
@@ -67,15 +75,15 @@ def parse(snapshot: Snapshot, folder: str) -> tuple[Bundle, dict[str, str]]:
         node = document.parts[number]
         if written.id in places or written.id in BUILT_IN:
             taken = f"already at {places[written.id]}" if written.id in places else "built in"
-            raise Refusal(
-                f"{name}:{node.line}: claim {written.id!r} is {taken}.", "Rename this one."
-            )
-        claims[written.id] = _claim(written, bundle, node, name)
+            cause = f"{name}:{node.line}: claim {written.id!r} is {taken}."
+            raise Refusal(cause, "Rename this one.")
+        claims[written.id] = _parse_claim(written, bundle, node, name)
         places[written.id] = f"{name}:{node.line}"
     return replace(bundle, claims=tuple(claims[key] for key in sorted(claims))), places
 
 
 def _require_usable(bundle: Bundle, places: dict[str, str]) -> None:
+    """Refuse a `build`, `samples` or `redact` that cannot work with the rest of the bundle."""
     if bundle.build and not getattr(find_carrier(bundle.carrier), "builds", False):
         cause = f"{places['setting:build']}: the {bundle.carrier} carrier builds nothing."
         raise Refusal(cause, "Remove `build`, or write `carrier: process`.")
@@ -88,30 +96,29 @@ def _require_usable(bundle: Bundle, places: dict[str, str]) -> None:
         raise Refusal(cause, "For redact(text) in derive/privacy.py: `redact: privacy.redact`.")
 
 
-def _claim(written: schema.Claim, bundle: Bundle, node: Node, file: str) -> Claim:
+def _parse_claim(written: schema.Claim, bundle: Bundle, node: Node, file: str) -> Claim:
+    """Check a claim's expressions, and return it with the values and the files that it uses."""
     fields = written.model_dump(by_alias=True, exclude_none=True)
     modules: set[str] = set()
     values: set[str] = set()
     for path, source in _sources(fields):
         form = str(path[-1])
+        place = f"{file}:{node.line_of(path)}"
         bound = expressions.bound_in(form, expects=written.expects is not None)
         named = bundle.names.values.keys() if form in expressions.TEMPORAL else set[str]()
         try:
             used = expressions.free_names(source) - bound
         except SyntaxError as error:
-            cause = (
-                f"{file}:{node.line_of(path)}: `{form}` is not a Python expression: {error.msg}."
-            )
-            raise Refusal(
-                cause, "Mend it. In YAML, ` #` starts a comment outside quotes."
-            ) from None
+            cause = f"{place}: `{form}` is not a Python expression: {error.msg}."
+            hint = "Fix it. In YAML, ` #` starts a comment outside quotes."
+            raise Refusal(cause, hint) from None
         if form != "expects" and expressions.is_always_true(source):
-            cause = f"{file}:{node.line_of(path)}: `{form}` is a tuple, generator or function."
+            cause = f"{place}: `{form}` is a tuple, generator or function."
             raise Refusal(cause, "That is always true. Use all(…) or `and`; prose goes in `says`.")
         valid = bound | named | bundle.reach.keys() | expressions.AMBIENT
         if unknown := sorted(used - valid):
-            cause = f"{file}:{node.line_of(path)}: unknown name {unknown[0]!r} in `{form}`."
-            raise Refusal(cause, _for_unknown(unknown[0], valid))
+            cause = f"{place}: unknown name {unknown[0]!r} in `{form}`."
+            raise Refusal(cause, _hint_for_unknown_name(unknown[0], valid))
         values |= used & named
         modules |= (used - named) & bundle.reach.keys()
     return Claim(
@@ -121,22 +128,26 @@ def _claim(written: schema.Claim, bundle: Bundle, node: Node, file: str) -> Clai
         raises=written.raises,
         ends=written.ends,
         expects=written.expects and written.expects.strip(),
-        watches=_normal(fields["watches"]),
+        watches=_normalized(fields["watches"]),
         values=sorted(values),
         derive={path: file.id for path, file in bundle.reached_by(modules).items()},
         fails_on=written.fails_on.model_dump(exclude_unset=True) if written.fails_on else None,
     )
 
 
-def _for_unknown(name: str, valid: Set[str]) -> str:
-    """Python's own names are too many to list."""
-    if get_close_matches(name, valid, cutoff=0.75):  # the usual 0.6 takes `title` for `iter`
+def _hint_for_unknown_name(name: str, valid: Set[str]) -> str:
+    """Return a hint for an unknown name: a close match, or the names that a claim can use.
+
+    Python's own names are left out, since they are too many to list.
+    """
+    if get_close_matches(name, valid, cutoff=0.75):  # The usual 0.6 takes `title` for `iter`.
         return nearest(name, valid)
     listed = ", ".join(sorted(valid - expressions.AMBIENT))
     return f'Here a claim sees {listed}. For a key of the input, write given["{name}"].'
 
 
 def _sources(fields: Json, path: Sequence[str] = ()) -> Iterator[tuple[Sequence[str], str]]:
+    """Yield each expression of a claim, with the keys that lead to it."""
     for key, value in fields.items():
         if key in (*expressions.FORMS, "expects", "when"):
             yield [*path, key], value
@@ -144,10 +155,13 @@ def _sources(fields: Json, path: Sequence[str] = ()) -> Iterator[tuple[Sequence[
             yield from _sources(value, [*path, key])
 
 
-def _normal(value: Json) -> Json:
-    """Without the order of lists, or the space round text, neither of which means anything."""
+def _normalized(value: Json) -> Json:
+    """Return a value with its lists sorted and its text stripped, and no empty mappings.
+
+    None of those differences means anything, so none may change an id.
+    """
     if isinstance(value, dict):
-        return {key: _normal(part) for key, part in value.items() if part != {}}
+        return {key: _normalized(part) for key, part in value.items() if part != {}}
     if isinstance(value, list):
         return sorted(set(value))
     return value.strip() if isinstance(value, str) else value

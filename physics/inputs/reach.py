@@ -13,21 +13,22 @@ from physics.core.errors import Refusal
 
 
 def reach(derive: Mapping[str, bytes], shown_as: str) -> dict[str, list[str]]:
-    """A module reaches the modules that it imports, and the data that its strings name.
+    """Return the files of derive that each of its top-level modules can reach.
 
-    Both are taken whole, by their top-level name.
+    A module reaches the modules that it imports, and the data that its strings name. Both are taken
+    whole, by their top-level name.
     """
     paths: dict[str, list[str]] = {}
     for path in sorted(derive):
         paths.setdefault(path.split("/")[0].removesuffix(".py"), []).append(path)
-    modules = {name for name, its in paths.items() if any(p.endswith(".py") for p in its)}
+    modules = {name for name in paths if any(path.endswith(".py") for path in paths[name])}
     uses: dict[str, set[str]] = {name: set() for name in paths}
     for name in modules:
         for path in paths[name]:
             if path.endswith(".py"):
                 tree = _parse(derive[path], f"{shown_as}/{path}")
                 uses[name] |= modules.intersection(_imports(tree))
-                uses[name] |= (paths.keys() - modules).intersection(_words(tree))
+                uses[name] |= (paths.keys() - modules).intersection(_path_parts(tree))
     return {
         name: sorted(path for reached in _closure(name, uses) for path in paths[reached])
         for name in sorted(modules)
@@ -35,15 +36,17 @@ def reach(derive: Mapping[str, bytes], shown_as: str) -> dict[str, list[str]]:
 
 
 def _parse(source: bytes, name: str) -> ast.Module:
+    """Parse a module of derive, or refuse it with the line of its syntax error."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         line, problem = getattr(error, "lineno", 1), getattr(error, "msg", "it cannot be parsed")
-        raise Refusal(f"{name}:{line}: {problem}.", "Mend it: derive must be Python.") from None
+        raise Refusal(f"{name}:{line}: {problem}.", "Fix it: derive must be Python.") from None
 
 
 def _imports(tree: ast.Module) -> Iterator[str]:
+    """Yield the top-level name of each module that a module imports absolutely."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name.partition(".")[0] for alias in node.names)
@@ -51,13 +54,15 @@ def _imports(tree: ast.Module) -> Iterator[str]:
             yield node.module.partition(".")[0]
 
 
-def _words(tree: ast.Module) -> Iterator[str]:
+def _path_parts(tree: ast.Module) -> Iterator[str]:
+    """Yield the parts of each string literal in a module, split as if it were a path."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
             yield from re.split(r"[/\\]", node.value)
 
 
 def _closure(start: str, uses: Mapping[str, set[str]]) -> set[str]:
+    """Return `start` and every name that it uses, directly or through others."""
     reached, frontier = {start}, [start]
     while frontier:
         new = uses[frontier.pop()] - reached

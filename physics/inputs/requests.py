@@ -21,26 +21,28 @@ class Change:
     message: str = ""
     _: KW_ONLY
     parent: str | None = None
-    """The default is the head."""
+    """The change is made to this sha. The default is the head."""
     folder: StrPath | None = None
     patch: StrPath | None = None
-    """A file that holds a unified diff on the parent."""
+    """This file holds a unified diff against the parent."""
     files: Mapping[str, str | bytes | None] | None = None
-    """New text for some of the parent's files, by path; None removes one."""
+    """This gives new text for some of the parent's files, by path. None removes a file."""
     kill: Mapping[str, str] | None = None
-    """The reason why each of some labels, or globs, may die."""
+    """This maps each label or glob that may die to the reason why."""
     revive: Sequence[str] = ()
-    """For a click: killed tests of an adopted project, or globs, to let in again."""
+    """A click lets these killed tests of an adopted project in again. Globs are allowed."""
     allow: str = ""
-    """For a click: the digest of the deltas of `can-fail` and `plays-fair` that it accepts."""
+    """A click accepts the `can-fail` and `plays-fair` deltas that have this digest."""
 
     def kills(self) -> list[Kill]:
+        """Return the declared deaths, and refuse one that has no reason."""
         kills = [Kill(pattern, why.strip()) for pattern, why in (self.kill or {}).items()]
         if silent := next((kill for kill in kills if not kill.why), None):
             raise Refusal(f"The death of {silent.pattern} needs a reason.", 'Add --why "…".')
         return kills
 
     def bundle_diff(self, parent: str | None, of_a_project: bool) -> BundleDiff | None:
+        """Return the diff from `folder`, `patch` or `files`, or None for the working bundle."""
         given = [way for way in (self.folder, self.patch, self.files) if way is not None]
         if len(given) > 1:
             raise Refusal("A candidate comes from one folder or one patch.", "Leave one out.")

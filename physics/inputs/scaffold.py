@@ -9,30 +9,29 @@ from physics.core.storage.marker import bundle_place
 from physics.inputs.folders import read_folder, write_folder
 
 OWN_FILES = (layout.MARKER, "bundle.yaml", ".gitignore", ".gitattributes")
-"""What a clone needs at a workspace's top. Only an adopted project has `bundle.yaml` there."""
+"""A clone needs these at a workspace's top. Only an adopted project has `bundle.yaml` there."""
 
 _STARTER = Path(__file__).with_name("starter")
-_AS_THEY_ARE = "-text -filter -ident !working-tree-encoding"
+_NO_CONVERSION = "-text -filter -ident !working-tree-encoding"
 
 
 def scaffold(root: Path) -> None:
+    """Make a folder a workspace, with a starter bundle if it has none, and with rules for git."""
     if root.exists() and not root.is_dir():
         raise Refusal(f"{root} is a file.", "Name a folder.")
     if (root / "bundle.yaml").exists() and not (root / layout.MARKER).exists():
-        cause = f"{root} is a bundle, and a workspace is the folder round one."
-        raise Refusal(
-            cause, "Put it in a folder as bundle/, and run `", Command("init"), "` there."
-        )
+        cause = f"{root} is a bundle, and a workspace is the folder around one."
+        remedy = "Put it in a folder as bundle/, and run `", Command("init"), "` there."
+        raise Refusal(cause, *remedy)
     if (root / layout.ASIDE / layout.MARKER).exists() or root.resolve().name == layout.ASIDE:
         raise Refusal(f"{layout.ASIDE} is for an adopted project.", "Name another folder.")
     root.mkdir(parents=True, exist_ok=True)
     if not (root / layout.MARKER).exists():
         (root / layout.MARKER).write_text(f"format: {layout.FORMAT}\nbundle: bundle\n")
     place = bundle_place(root)
-    if not (root / place).is_dir() or all(
-        layout.is_litter(p.name) for p in (root / place).iterdir()
-    ):
-        write_folder(root / place, read_folder(_STARTER / "bundle", "starter"))
+    folder = root / place
+    if not folder.is_dir() or all(layout.is_litter(path.name) for path in folder.iterdir()):
+        write_folder(folder, read_folder(_STARTER / "bundle", "starter"))
         if not (root / "setups.jsonl").exists():
             (root / "setups.jsonl").write_bytes((_STARTER / "setups.jsonl").read_bytes())
     protect(root, place)
@@ -43,14 +42,14 @@ def protect(root: Path, bundle: str = layout.PROJECT, *, anew: bool = False) -> 
 
     The last rule that matches wins, so `anew` repeats the rules after any that were added since.
     """
-    inside = (
-        "" if bundle in (".", layout.PROJECT) else "/" + re.sub(r"[][*?\\]", r"\\\g<0>", bundle)
-    )
-    folders = [f"/{store}" for store in layout.STORES] + [inside] * (bundle != layout.PROJECT)
+    inside = "" if bundle in (".", layout.PROJECT) else "/" + _escape_glob(bundle)
+    folders = [f"/{store}" for store in layout.STORES]
+    if bundle != layout.PROJECT:
+        folders.append(inside)
     _add_lines(
         root / ".gitattributes",
         "# physics hashes these files, so git must keep their bytes.",
-        *(f"{folder.replace(' ', '[[:space:]]')}/** {_AS_THEY_ARE}" for folder in folders),
+        *(f"{folder.replace(' ', '[[:space:]]')}/** {_NO_CONVERSION}" for folder in folders),
     )
     parts = inside.split("/")
     written = [f"{'/'.join(parts[:end])}/" for end in range(2, len(parts) + 1)]
@@ -77,7 +76,7 @@ def protect(root: Path, bundle: str = layout.PROJECT, *, anew: bool = False) -> 
 
 def merge_by_union(root: Path, page: Path) -> None:
     """Have git keep both sides' lines, so that two branches can tighten one bound."""
-    pattern = re.sub(r"[][*?\\]", r"\\\g<0>", str(page.relative_to(root)))
+    pattern = _escape_glob(str(page.relative_to(root)))
     _add_lines(
         root / ".gitattributes",
         "# Of two limits that a merge leaves on one bound, physics takes the tighter.",
@@ -85,9 +84,18 @@ def merge_by_union(root: Path, page: Path) -> None:
     )
 
 
+def _escape_glob(path: str) -> str:
+    """Escape the characters of a path that are special in git's patterns."""
+    return re.sub(r"[][*?\\]", r"\\\g<0>", path)
+
+
 def _add_lines(path: Path, *lines: str, anew: bool = False) -> None:
-    """All of them if any is lacking, since their order matters."""
-    old, new = path.read_bytes() if path.exists() else b"", [line.encode() for line in lines]
+    """Append all the lines to a file if any of them is missing, since their order matters.
+
+    With `anew`, append them unless they are already the file's last lines.
+    """
+    old = path.read_bytes() if path.exists() else b""
+    new = [line.encode() for line in lines]
     if old.splitlines()[-len(new) :] != new and (anew or not set(new) <= set(old.splitlines())):
         with path.open("ab") as file:
             file.write((b"\n" if old else b"") + b"\n".join(new) + b"\n")

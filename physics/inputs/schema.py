@@ -1,4 +1,4 @@
-"""What may be written in `physics.yaml` and a bundle's three YAML files."""
+"""The schemas of a bundle's three YAML files. `physics/schemas/` is generated from them."""
 
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
@@ -13,7 +13,7 @@ from physics.inputs.strategies import Fresh, Strategies
 
 
 def _source(value: Any) -> Any:
-    """YAML reads the expression `True` as a truth."""
+    """Turn a boolean back into source text, since YAML reads the expression `True` as one."""
     return str(value) if isinstance(value, bool) else value
 
 
@@ -29,13 +29,15 @@ _DEFAULT = bundle.Budgets()
 
 
 def _require_filled(page: Page) -> None:
-    """A key with no value is a slip, and must not pass for one that was left out."""
+    """Refuse a key with no value, which is a mistake and must not pass for a key left out."""
     for key in sorted(page.model_fields_set):
         if getattr(page, key) is None:
             raise ValueError(f"`{key}` is empty")
 
 
 class Budgets(Page):
+    """Limits on time, in seconds, and on size, in megabytes."""
+
     cpu_s: Budget = _DEFAULT.cpu_s
     wall_s: Budget = _DEFAULT.wall_s
     memory_mb: Budget = _DEFAULT.memory_mb
@@ -46,6 +48,8 @@ class Budgets(Page):
 
 
 class Needs(Page):
+    """The files, variables and network access that the confined body is granted."""
+
     reads: Words = []
     env: Variables = []
     secrets: Variables = []
@@ -54,6 +58,8 @@ class Needs(Page):
 
 
 class Project(Page):
+    """Which files of an adopted project are source and which are tests, and how tests are kept."""
+
     python: Text | None = None
     body: Words
     derive: Words
@@ -61,10 +67,13 @@ class Project(Page):
     leave_out: Words = []
 
     def parsed(self) -> bundle.Project:
+        """Return the settings as a bundle holds them."""
         return bundle.Project(self.body, self.derive, self.python or "", self.edits, self.leave_out)
 
 
 class BundlePage(Page):
+    """The settings in `bundle.yaml`: how the body is run, and within what limits."""
+
     carrier: Text
     entry: Text
     build: Text | None = None
@@ -81,29 +90,39 @@ class BundlePage(Page):
     @model_validator(mode="before")
     @classmethod
     def _default_entry(cls, page: Any) -> Any:
+        """Use the default template as the entry of a bundle that has a model and names none."""
         has_model = isinstance(page, dict) and "model" in page
         return {"entry": bundle.DEFAULT_TEMPLATE, **page} if has_model else page
 
     @model_validator(mode="after")
     def _is_filled(self) -> Self:
+        """Refuse a setting that is written with no value."""
         _require_filled(self)
         return self
 
 
 class Name(Page):
+    """An entry of `names.yaml`, with an optional sentence that explains it."""
+
     says: Text | None = None
 
 
 class Act(Name):
+    """An action that the body can emit, with the types of its slots."""
+
     slots: dict[str, Typed] = {}
 
 
 class Value(Name):
+    """A named value that the body can emit, with its type."""
+
     type: ValueType = None
     optional: bool = False
 
 
 class NamesPage(Page):
+    """The vocabulary in `names.yaml`: what callers can mean, and what the body can emit."""
+
     encoder: Encoder = ""
     intents: Annotated[dict[str, Intent], by_name(Intent)] = {}
     acts: Annotated[dict[str, Act], by_name(Act)] = {}
@@ -111,6 +130,8 @@ class NamesPage(Page):
 
 
 class Selector(Page):
+    """A set of scenarios. Every key must match, and a list matches by any of its items."""
+
     tag: Words | None = None
     world: Words | None = None
     cls: Words | None = Field(default=None, alias="class")
@@ -119,16 +140,22 @@ class Selector(Page):
 
 
 class Watches(Selector):
+    """The scenarios that a claim applies to. With no keys, it applies to all of them."""
+
     but: Selector | None = Field(default=None, alias="except")
 
 
 class Event(Page):
+    """An act, a value or an utterance in an example of a trace."""
+
     kind: Literal["act", "value", "utterance"]
     name: str | None = None
     value: Any = None
 
 
 class Example(Page):
+    """An example of a contact for which the claim is false, which shows that it can fail."""
+
     setup: dict[str, Any] | None = None
     given: Any = None
     out: Any = None
@@ -136,6 +163,8 @@ class Example(Page):
 
 
 class Claim(Page):
+    """A statement that must hold for the trace of every scenario that it watches."""
+
     id: Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
     says: Text
     watches: Watches = Field(default_factory=Watches)
@@ -152,6 +181,7 @@ class Claim(Page):
 
     @model_validator(mode="after")
     def _states_something(self) -> Self:
+        """Require at least one predicate or expected ending, in a combination that makes sense."""
         _require_filled(self)
         if (self.after is None) != (self.then is None):
             raise ValueError("`after` and `then` go together")
@@ -164,4 +194,6 @@ class Claim(Page):
 
 
 class ClaimsPage(RootModel[list[Claim]]):
+    """The list of claims in `claims.yaml`."""
+
     model_config = ConfigDict(strict=True, defer_build=True)

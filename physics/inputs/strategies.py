@@ -15,6 +15,8 @@ from physics.core.words import nearest
 
 
 class Strategy(Page):
+    """A source of fresh setups in derive, with the world, hidden keys and tags that they get."""
+
     strategy: Text
     world: Text | None = None
     hide: Words = Field(default_factory=list)
@@ -23,10 +25,12 @@ class Strategy(Page):
     @model_validator(mode="before")
     @classmethod
     def _just_a_name(cls, written: Any) -> Any:
+        """Expand a bare `MODULE.NAME` to `{strategy: MODULE.NAME}`."""
         return {"strategy": written} if isinstance(written, str) else written
 
     @model_validator(mode="after")
     def _hides_or_builds(self) -> Self:
+        """Refuse `hide` together with `world`."""
         if self.world and self.hide:
             raise ValueError("a world decides what the body is given, so `hide` has no use with it")
         return self
@@ -39,16 +43,17 @@ Fresh: TypeAlias = Annotated[int, Field(ge=0, le=hunt.MOST_FRESH)]
 def with_strategies(
     bundle: Bundle, written: Sequence[Strategy], fresh: int, places: Mapping[str, str]
 ) -> Bundle:
-    """The order in which they are written leaves no mark."""
+    """Return the bundle with `hunt` and `fresh` set. Strategies are sorted, with no duplicates."""
     if fresh and not written:
         cause = f"{places['setting:fresh']}: `fresh` needs a strategy to draw setups with."
         raise Refusal(cause, "For `setups` in derive/draws.py, add: `hunt: draws.setups`.")
-    parsed = (_parsed(each, bundle, places["setting:hunt"]) for each in written)
-    distinct = {(each.name, encode(plain(each))): each for each in parsed}
+    parsed = (_parse_strategy(strategy, bundle, places["setting:hunt"]) for strategy in written)
+    distinct = {(strategy.name, encode(plain(strategy))): strategy for strategy in parsed}
     return replace(bundle, hunt=tuple(distinct[key] for key in sorted(distinct)), fresh=fresh)
 
 
-def _parsed(written: Strategy, bundle: Bundle, place: str) -> hunt.Strategy:
+def _parse_strategy(written: Strategy, bundle: Bundle, place: str) -> hunt.Strategy:
+    """Check that a strategy and its world name modules of derive, and add the files they reach."""
     modules = []
     for name in filter(None, [written.strategy, written.world]):
         module, *rest = name.split(".")

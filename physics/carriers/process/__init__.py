@@ -14,12 +14,16 @@ _SHELL_WORDS = ("|", "||", "&&", ";", "<", ">")
 
 
 class ProcessCarrier:
+    """The carrier for a program in any language, which is spoken to over pipes."""
+
     builds = True
 
     def claims(self, bundle: Bundle) -> list[Claim]:
+        """Return the claims of `claims.yaml`, unchanged."""
         return list(bundle.claims)
 
     def compile(self, bundle: Bundle) -> Runnable:
+        """Split the entry into a command, and refuse one that would need a shell."""
         try:
             command = shlex.split(bundle.entry)
         except ValueError as error:
@@ -31,15 +35,17 @@ class ProcessCarrier:
         if command[0] in bundle.body and "/" not in command[0]:
             command[0] = f"./{command[0]}"
         config = {"command": command, "trace_mb": bundle.budgets.trace_mb}
-        # Any word may name a program. One that does not changes nothing.
+        # Any word of `build` may name a program, and listing one that does not is harmless.
         words = sorted({command[0], *re.findall(r"[\w+./-]+", bundle.build)})
         return Runnable(
             bundle.carrier, bundle.entry, bundle.body, config, build=bundle.build, programs=words
         )
 
     def load(self, runnable: Runnable, folder: Path) -> None:
+        """Start the program in the body's folder."""
         config = runnable.config
         self._program = Program(config["command"], folder, int(config["trace_mb"] * 2**20))
 
     def open(self, runnable: Runnable, given: Json) -> ProcessExchange:
+        """Start a contact with the running program."""
         return ProcessExchange(self._program, given)

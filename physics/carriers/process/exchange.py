@@ -21,10 +21,12 @@ _SHAPES: dict[str, dict[str, type]] = {
     "raised": {"raised": str, "message": str},
     "wait": {"wait": bool},
 }
-"""Each kind of line, by its first key. The other keys are optional."""
+"""This gives the keys and types of each kind of line. Only a kind's first key is required."""
 
 
 class ProcessExchange:
+    """One contact with a program, in which its lines become events and an ending."""
+
     def __init__(self, program: Program, given: Json) -> None:
         self.ending = RETURNED
         self._program = program
@@ -33,70 +35,90 @@ class ProcessExchange:
         self._is_over = False
 
     def step(self, stimulus: Json) -> list[Event]:
+        """Send the program a stimulus, and return the events that it prints in answer.
+
+        A program that breaks the protocol is killed, and the fault becomes the contact's ending.
+        """
         events: list[Event] = []
         if self._is_over:
             return events
-        asked = self._opening | ({} if stimulus is None else {"stimulus": stimulus})
+        request = self._opening | ({} if stimulus is None else {"stimulus": stimulus})
         try:
-            line = self._first_line(_written(asked))
-            while event := _event_in(message := _message_in(line)):
+            line = self._first_line(_encode_line(request))
+            message = _parse_message(line)
+            while event := _event_from(message):
                 events.append(event)
                 line = self._program.receive()
+                message = _parse_message(line)
             if "wait" in message and stimulus is None:
                 raise _malformed("waits for a stimulus, in a contact of one step", line)
             if surplus := self._program.surplus:
                 raise _malformed("comes after the end of its answer", surplus)
-            self._settle(message)
+            self._end_answer(message)
         except Ended as ended:
             self._program.end()
             self.ending, self._is_over = ended.ending, True
         return events
 
-    def _first_line(self, asked: bytes) -> bytes:
-        """A program may answer once and exit. Then the next contact is for a new process."""
-        program, opens = self._program, bool(self._opening)
+    def _first_line(self, request: bytes) -> bytes:
+        """Send a request, and return the first line of the answer.
+
+        A program may answer one contact and exit. If it has, the request goes to a new process.
+        """
+        program = self._program
+        is_first_step = bool(self._opening)
         self._opening = {}
-        program.send(asked)
+        program.send(request)
         was_used, program.is_used = program.is_used, True
         try:
             return program.receive()
         except Ended as ended:
-            if not (opens and was_used and ended.ending == _CLEAN_EXIT) or program.has_spoken:
+            if (
+                not (is_first_step and was_used and ended.ending == _CLEAN_EXIT)
+                or program.has_spoken
+            ):
                 raise
-        return self._first_line(asked)
+        return self._first_line(request)
 
-    def _settle(self, message: Json) -> None:
-        self._is_over, self._out = "wait" not in message, message.get("out")
+    def _end_answer(self, message: Json) -> None:
+        """Apply the line that ends an answer: `out`, `raised` or `wait`."""
+        self._is_over = "wait" not in message
+        self._out = message.get("out")
         if "raised" in message:
             detail = cut(steady(message.get("message", "")), MESSAGE_CHARACTERS)
             self.ending = Ending(End.RAISED, detail, (message["raised"],))
 
     def close(self) -> tuple[Json, Ending]:
+        """Return the program's `out`, and how the contact ended."""
         return self._out, self.ending
 
 
-def _written(value: Json) -> bytes:
-    """As the stores encode it, but for a lone surrogate, which is escaped to keep UTF-8 valid."""
+def _encode_line(value: Json) -> bytes:
+    """Encode a value as the stores do, but escape lone surrogates so that it is valid UTF-8."""
     text = json.dumps(value, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
     return text.encode(errors="backslashreplace")
 
 
-def _message_in(line: bytes) -> Json:
+def _parse_message(line: bytes) -> Json:
+    """Parse a line of the program's output, or raise `Ended` if it is not a valid message."""
     try:
-        require_plain(message := json.loads(line.decode()))
+        message = json.loads(line.decode())
+        require_plain(message)
     except (Unstorable, RecursionError):
         raise Ended(Ending(End.UNSTORABLE, "a line is nested too deeply")) from None
     except ValueError:
         raise _malformed("is not JSON; other output goes to standard error", line) from None
-    if not isinstance(message, dict) or not any(
-        kind in message and all(isinstance(v, shape.get(key, ())) for key, v in message.items())
-        for kind, shape in _SHAPES.items()
-    ):
-        raise _malformed('is no message, such as {"out": …}', line)
-    return message
+    if isinstance(message, dict):
+        for kind, shape in _SHAPES.items():
+            if kind in message and all(
+                isinstance(value, shape.get(key, ())) for key, value in message.items()
+            ):
+                return message
+    raise _malformed('is no message, such as {"out": …}', line)
 
 
-def _event_in(message: Json) -> Event | None:
+def _event_from(message: Json) -> Event | None:
+    """Return the event that a message reports, or None if the message ends an answer."""
     if "act" in message:
         return Event("act", message["act"], message.get("slots", {}))
     if "say" in message:
@@ -108,11 +130,12 @@ def _event_in(message: Json) -> Event | None:
         try:
             recorder.blobs.append(b64decode(message["blob"], validate=True))
         except ValueError:
-            raise _malformed("has a blob that is not base64", _written(message)) from None
+            raise _malformed("has a blob that is not base64", _encode_line(message)) from None
         blob = hash_bytes("object", recorder.blobs[-1])
     return Event("value", message["value"], message.get("content"), blob)
 
 
 def _malformed(problem: str, line: bytes) -> Ended:
+    """Return the exception that ends a contact as malformed, quoting the line at fault."""
     text = steady(line[: 4 * QUOTED_CHARACTERS].decode(errors="replace")).strip()
     return Ended(Ending(End.MALFORMED, f"the line {cut(repr(text), QUOTED_CHARACTERS)} {problem}"))

@@ -13,14 +13,14 @@ from physics.core.trace import End, Ended, Ending
 from physics.execution import inside
 
 SILENT_S = 0.5
-"""After this long with no output, a hint is printed. It is seen only beside a delta."""
+"""A hint is printed after this many seconds with no output. Users see it only beside a delta."""
 
 _HINT = b"(no answer yet: a body must answer each line as it comes, and flush its output)\n"
 _CHUNK = 1 << 16
 
 
 class Program:
-    """One process serves contact after contact. If it exits between two, another is started."""
+    """A body's process, which serves many contacts. If it exits between two, another starts."""
 
     def __init__(self, command: list[str], folder: Path, most_bytes: int) -> None:
         self._command = command
@@ -28,24 +28,27 @@ class Program:
         self._most_bytes = most_bytes
         self._process: subprocess.Popen[bytes] | None = None
         self._unsent = self._unread = b""
-        self._taken = 0
+        self._received_bytes = 0
         self._start()
 
     def _start(self) -> "subprocess.Popen[bytes]":
-        pipe, name = subprocess.PIPE, self._command[0]
+        """Start the process with pipes for its input and output, or raise `OSError` with advice."""
+        pipe = subprocess.PIPE
+        name = self._command[0]
         try:
             process = subprocess.Popen(self._command, 0, cwd=self._folder, stdin=pipe, stdout=pipe)
         except OSError as error:
             inside.require_own_fault(error)
             raise type(error)(f"{name}: {error.strerror}. {self._advice(name)}") from None
         assert process.stdin and process.stdout, "both are pipes"
-        self._to, self._from = process.stdin.fileno(), process.stdout.fileno()
-        os.set_blocking(self._to, False)
+        self._stdin, self._stdout = process.stdin.fileno(), process.stdout.fileno()
+        os.set_blocking(self._stdin, False)
         inside.running.add(process.pid)
         self._process, self.is_used = process, False
         return process
 
     def _advice(self, name: str) -> str:
+        """Return what to do about a program of this name that could not be started."""
         if "/" in name and not os.path.isabs(name):
             return "It must be an executable file in body/, or one that `build` leaves there"
         if (self._folder / name).is_file() and not shutil.which(name):
@@ -53,16 +56,20 @@ class Program:
         return "For a program outside the system's folders, see `needs` in docs/carriers.md"
 
     def send(self, line: bytes) -> None:
-        """It is written while the answer is awaited, so neither pipe can fill for good."""
+        """Queue a line for the program, and start its process if none is running.
+
+        The line is written while the answer is awaited, so a full pipe cannot cause a deadlock.
+        """
         if self._process is None:
             try:
                 self._start()
             except OSError as error:
                 raise Ended(inside.ending_of(error)) from None
-        self._unsent, self._taken = self._unsent + line + b"\n", 0
+        self._unsent += line + b"\n"
+        self._received_bytes = 0
 
     def receive(self) -> bytes:
-        """The next line that is not blank; or `Ended`, if there will be none."""
+        """Return the program's next line that is not blank, or raise `Ended` if it has exited."""
         while True:
             parts = [self._unread]
             while b"\n" not in parts[-1] and (chunk := self._read()):
@@ -75,40 +82,46 @@ class Program:
 
     @property
     def has_spoken(self) -> bool:
-        """Whether it has written anything since the last line was sent."""
-        return self._taken > 0
+        """Return whether the program has written anything since the last line was sent."""
+        return self._received_bytes > 0
 
     @property
     def surplus(self) -> bytes:
+        """Return the output that has been read from the pipe but not yet returned by `receive`."""
         return self._unread.strip()
 
     def _read(self) -> bytes:
+        """Wait for the next chunk of output, and write queued input meanwhile.
+
+        Raise `Ended` once the answer is larger than the budget for a trace.
+        """
         wait: float | None = SILENT_S
         while True:
             self._write()
-            readable, writable, _ = select.select(
-                [self._from], [self._to][: len(self._unsent)], [], wait
-            )
+            to_write = [self._stdin] if self._unsent else []
+            readable, writable, _ = select.select([self._stdout], to_write, [], wait)
             if readable:
                 break
             if not writable:
                 wait = None
                 os.write(2, _HINT)
-        chunk = os.read(self._from, _CHUNK)
-        self._taken += len(chunk)
-        if self._taken > self._most_bytes:
+        chunk = os.read(self._stdout, _CHUNK)
+        self._received_bytes += len(chunk)
+        if self._received_bytes > self._most_bytes:
             raise Ended(Ending(End.OVERRAN, "trace_mb"))
         return chunk
 
     def _write(self) -> None:
+        """Write as much of the queued input as the pipe takes without blocking."""
         try:
             with suppress(BlockingIOError):
                 if self._unsent:
-                    self._unsent = self._unsent[os.write(self._to, self._unsent) :]
+                    self._unsent = self._unsent[os.write(self._stdin, self._unsent) :]
         except BrokenPipeError:
             self._unsent = b""
 
     def _reap(self) -> Ending:
+        """Wait for the process to exit, and return the ending that its status stands for."""
         assert self._process is not None, "a line was sent"
         status = self._process.wait()
         self.end()
@@ -119,7 +132,7 @@ class Program:
         return Ending(End.CRASHED, f"on signal {-status} ({signal.strsignal(-status)})")
 
     def end(self) -> None:
-        """After a fault, nothing that this process still says can be trusted to be in step."""
+        """Kill the process and drop its buffers, which may be out of step after a fault."""
         if process := self._process:
             with process:
                 process.kill()

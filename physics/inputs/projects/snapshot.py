@@ -1,4 +1,4 @@
-"""An adopted project's files as a bundle: read where they lie, and written back there."""
+"""Turning an adopted project's files into a bundle's snapshot, and back."""
 
 import os
 from collections.abc import Sequence
@@ -26,22 +26,27 @@ SETTINGS = f"{ASIDE}/bundle.yaml"
 
 
 class _Settings(NamedTuple):
+    """The parts of a project's `bundle.yaml` that decide which files belong to it."""
+
     project: Project
     entry: str
     reads: list[str]
     bounded: list[str]
-    """Patterns for the files that its bounds may read."""
+    """These patterns match the files that the project's bounds may read."""
 
 
 def is_project(folder: Path) -> bool:
+    """Return whether a folder has been adopted."""
     return (folder / SETTINGS).is_file()
 
 
 def project_of(folder: Path, settings: bytes | None = None) -> Project:
-    return _parsed(settings or read_input(folder / SETTINGS)).project
+    """Return an adopted folder's `project` settings, read from `settings` if those are given."""
+    return _parse_settings(settings or read_input(folder / SETTINGS)).project
 
 
-def _parsed(settings: bytes) -> _Settings:
+def _parse_settings(settings: bytes) -> _Settings:
+    """Parse a project's `bundle.yaml`, and refuse one that has no `project`."""
     from physics.bounds.settings import wanted_by
     from physics.core.documents.validate import validated
     from physics.core.documents.yaml12 import read_one
@@ -50,16 +55,16 @@ def _parsed(settings: bytes) -> _Settings:
     page = validated(BundlePage, read_one(as_text(settings, SETTINGS), SETTINGS, LIMITS), SETTINGS)
     if page.project is None:
         raise Refusal(f"{SETTINGS} has no `project`.", f"Restore it: git checkout -- {SETTINGS}")
-    bounded = wanted_by((each.run, each.derive) for each in page.bounds)
+    bounded = wanted_by((bound.run, bound.derive) for bound in page.bounds)
     return _Settings(page.project.parsed(), page.entry, page.needs.reads, bounded)
 
 
-def _recalled(settings: bytes, index: Index | None) -> _Settings:
-    """Parsing is slow to start."""
+def _cached_settings(settings: bytes, index: Index | None) -> _Settings:
+    """Return the parsed settings, cached if possible, since the parser is slow to import."""
     key = hash_bytes("project's settings", settings)
-    if index and (kept := index.recall(key)):
-        return _Settings(Project(**kept[0]), *kept[1:])
-    parsed = _parsed(settings)
+    if index and (cached := index.recall(key)):
+        return _Settings(Project(**cached[0]), *cached[1:])
+    parsed = _parse_settings(settings)
     if index:
         index.remember(key, [asdict(parsed.project), *parsed[1:]])
     return parsed
@@ -68,34 +73,41 @@ def _recalled(settings: bytes, index: Index | None) -> _Settings:
 def read_project(
     folder: Path, settings: bytes | None = None, index: Index | None = None
 ) -> Snapshot:
+    """Return the snapshot of a project's working tree, under its own settings or those given."""
     from physics.inputs.projects.trees import working_tree
 
     return snapshot_of(working_tree(folder), settings or read_input(folder / SETTINGS), index)
 
 
 def snapshot_of(tree: "Tree", settings: bytes, index: Index | None = None) -> Snapshot:
-    """Tests and their helpers are under `derive/`, and every other file is under `body/`."""
+    """Return a project as a bundle: tests and their helpers in `derive/`, the rest in `body/`.
+
+    Raise `Unknown` if a submodule is not at the commit that the project names.
+    """
     from physics.inputs.projects.suites import found_in
     from physics.inputs.projects.trees import with_links_followed
     from physics.inputs.projects.withholding import with_large_files_withheld
 
-    parsed = _recalled(settings, index)
+    parsed = _cached_settings(settings, index)
     if tree.stale:
-        cause = (
-            f"The submodule {first_few(tree.stale)} is not at the commit that this project names."
-        )
+        names = first_few(tree.stale)
+        cause = f"The submodule {names} is not at the commit that this project names."
         step = (
             f"Run: git submodule update --recursive\nOr, to name its own: git add {tree.stale[0]}"
         )
         raise Unknown(cause, step)
-    files = with_links_followed(
-        _belonging(tree, parsed), patterns(parsed.project.derive).match_file
-    )
-    files = with_large_files_withheld(files, tree) if tree.is_in_git else files
+    files = _project_files(tree, parsed)
+    files = with_links_followed(files, patterns(parsed.project.derive).match_file)
+    if tree.is_in_git:
+        files = with_large_files_withheld(files, tree)
     found = found_in(files, parsed.entry, parsed.project, index, tree)
     tests = set(filter(patterns([*found.derive, *parsed.project.derive]).match_file, files))
     # Django keeps an application's tests in this file, and one can be added at any time.
-    tests |= {p for p in files if f"/{p}".endswith("/tests.py") and has_tests(p, files[p].data)}
+    tests |= {
+        path
+        for path, content in files.items()
+        if f"/{path}".endswith("/tests.py") and has_tests(path, content.data)
+    }
     tests -= _source_among(tests, files)
     return {"bundle.yaml": Content(settings)} | {
         f"{'derive' if path in tests else 'body'}/{path}": content
@@ -104,47 +116,62 @@ def snapshot_of(tree: "Tree", settings: bytes, index: Index | None = None) -> Sn
 
 
 def _source_among(tests: set[str], files: Snapshot) -> set[str]:
-    """A module such as `ab_test.py` is source if it has no test, and the source imports it."""
-    with_source = {os.path.dirname(path) for path in files.keys() - tests if path.endswith(".py")}
-    named = (p for p in tests if p.endswith(".py") and os.path.dirname(p) in with_source)
-    if not (idle := {p for p in named if is_named_a_test(p) and not has_tests(p, files[p].data)}):
-        return set()
+    """Return the modules that are only named like tests.
+
+    A module such as `ab_test.py` is source if it has no test, and the source imports it.
+    """
     source = files.keys() - tests
-    return idle & loaded_by(source, source | idle, lambda path: files[path].data)
+    source_folders = {os.path.dirname(path) for path in source if path.endswith(".py")}
+    without_tests = {
+        path
+        for path in tests
+        if path.endswith(".py") and os.path.dirname(path) in source_folders
+        if is_named_a_test(path) and not has_tests(path, files[path].data)
+    }
+    if not without_tests:
+        return set()
+    return without_tests & loaded_by(source, source | without_tests, lambda path: files[path].data)
 
 
-def _belonging(tree: "Tree", settings: _Settings) -> Snapshot:
-    """What is read in place, or is an exception in the patterns, counts only if it is tracked."""
+def _project_files(tree: "Tree", settings: _Settings) -> Snapshot:
+    """Return the files of a tree that belong to the project, with some marked as withheld.
+
+    Every tracked file belongs. A file under `needs.reads`, or one that the patterns except, belongs
+    only if it is tracked.
+    """
     from physics.core.storage.tracked import blob_id
     from physics.inputs.projects.withholding import untracked_files
 
-    project, in_place = settings.project, tuple(f"{path.rstrip('/')}/" for path in settings.reads)
+    project = settings.project
+    in_place = tuple(f"{path.rstrip('/')}/" for path in settings.reads)
     derive, body = patterns(project.derive), patterns([*settings.bounded, *project.body])
 
-    def counts(path: str) -> bool:
+    def may_belong(path: str) -> bool:
+        """Return whether an untracked file may belong: it is neither excepted nor read in place."""
         is_an_exception = body.check_file(path).include is False and not derive.match_file(path)
         return not (is_an_exception or f"{path}/".startswith(in_place))
 
     if not tree.is_in_git:
-        files = {path: content for path, content in tree.files.items() if counts(path)}
-        others = (p for p in files if not (derive.match_file(p) or body.match_file(p)))
+        files = {path: content for path, content in tree.files.items() if may_belong(path)}
+        others = (path for path in files if not (derive.match_file(path) or body.match_file(path)))
         private = (path for path in files if "/.env" in f"/{path}")
         return files | {
             path: replace(files[path], blob=blob_id(files[path].data))
             for path in (*others, *private)
         }
-    if not (untracked := list(filter(counts, tree.untracked))):
+    if not (untracked := list(filter(may_belong, tree.untracked))):
         return tree.files
-    if not tree.files:  # so that the first commit changes nothing
+    if not tree.files:  # Nothing is tracked yet, and the first commit must change nothing.
         return untracked_files(tree, untracked, lambda path: True)
     # A pattern such as `*.py` says which language the project is in, and not that a file is used.
-    named = patterns([each for each in (*settings.bounded, *project.body) if each[:2] != "*."])
+    named = patterns([line for line in (*settings.bounded, *project.body) if line[:2] != "*."])
     return tree.files | untracked_files(
         tree, untracked, lambda path: derive.match_file(path) or named.match_file(path)
     )
 
 
 def patterns(lines: Sequence[str]) -> "GitIgnoreSpec":
+    """Compile lines in the syntax of `.gitignore` to a matcher, and refuse an invalid one."""
     from pathspec import GitIgnoreSpec
 
     try:
@@ -154,5 +181,5 @@ def patterns(lines: Sequence[str]) -> "GitIgnoreSpec":
 
 
 def as_it_lies(snapshot: Snapshot) -> Snapshot:
-    """The same files, by their paths in the project."""
+    """Return a project's snapshot keyed by the paths that its files have in the project."""
     return {path.partition("/")[2] or SETTINGS: content for path, content in snapshot.items()}

@@ -6,7 +6,6 @@ from contextlib import ExitStack
 from typing import NamedTuple
 
 from physics.core.bundle import Files, Project
-from physics.core.encoding import Json
 from physics.core.errors import Refusal
 from physics.core.ids import hash_value
 from physics.core.storage.index import Index
@@ -18,7 +17,7 @@ from physics.runners.imports import CODE
 from physics.runners.shared.commands import BESIDE, Command, entry_text, split
 
 SEVERAL = "several"
-MOST_REMEMBERED = 8
+MOST_CACHED = 8
 
 
 class Found(NamedTuple):
@@ -26,14 +25,17 @@ class Found(NamedTuple):
 
     commands: Sequence[str] = ()
     derive: Sequence[str] = ()
-    """Patterns for their tests and helpers."""
+    """These patterns match the suites' tests and helpers."""
 
 
-_remembered: dict[str, Found] = {}
+_cache: dict[str, Found] = {}
 
 
 def commands_in(entry: str) -> list[str]:
-    """An entry that cannot be read has none. Its carrier says what is wrong with it."""
+    """Return the separate commands of an entry.
+
+    An entry that cannot be parsed has none. Its carrier says what is wrong with it.
+    """
     try:
         return [entry_text(words) for words in split(shlex.split(entry), BESIDE)]
     except ValueError:
@@ -41,12 +43,17 @@ def commands_in(entry: str) -> list[str]:
 
 
 def declared(listing: Listing) -> list[Choice]:
+    """Return the suite that each runner detects in a project, if that suite has tests."""
     runners = (find_runner(name) for name in RUNNERS if name != SEVERAL)
-    return [c for runner in runners if (c := runner.detect(listing, ())) and c.has_tests]
+    choices = (runner.detect(listing, ()) for runner in runners)
+    return [choice for choice in choices if choice and choice.has_tests]
 
 
 def listing_of(tree: Tree, paths: Iterable[str], *, is_asked: bool = False) -> Listing:
-    """A submodule's tests are its own project's."""
+    """Return these paths of a tree as a listing for runners to inspect.
+
+    Files in submodules are left out, since their tests belong to another project.
+    """
     foreign = tuple(f"{path}/" for path in tree.submodules)
     files = sorted(path for path in paths if not path.startswith(foreign))
     return Listing(tree.folder, files, sorted(tree.ignored), is_asked)
@@ -55,24 +62,32 @@ def listing_of(tree: Tree, paths: Iterable[str], *, is_asked: bool = False) -> L
 def found_in(
     files: Snapshot, entry: str, project: Project, index: Index | None, tree: Tree | None = None
 ) -> Found:
-    """`files` are the project's, by their own paths. `tree` has them on disk, if anything does."""
+    """Return the suites that a project declares, and that its settings neither run nor leave out.
+
+    `files` are keyed by their paths in the project. `tree` has them on disk, if anything does.
+    """
     # An edit of plain source declares no suite, and is by far the commonest change.
-    plain = [p for p in files if p.endswith(CODE) and not p.endswith(".rs") and "test" not in p]
-    told = {path: content.file.id for path, content in files.items()} | dict.fromkeys(plain, "")
-    key = hash_value("suites", [told, entry, project.leave_out])
+    plain = [
+        path
+        for path in files
+        if path.endswith(CODE) and not path.endswith(".rs") and "test" not in path
+    ]
+    file_ids = {path: content.file.id for path, content in files.items()} | dict.fromkeys(plain, "")
+    key = hash_value("suites", [file_ids, entry, project.leave_out])
     if index and index.recall(key):
         return Found()
-    whole = hash_value("suites", [key, [files[path].file.id for path in sorted(plain)]])
-    if (found := _remembered.get(whole)) is None:
-        if len(_remembered) >= MOST_REMEMBERED:
-            _remembered.clear()
-        found = _remembered[whole] = _look_for(files, entry, project, tree)
+    exact_key = hash_value("suites", [key, [files[path].file.id for path in sorted(plain)]])
+    if (found := _cache.get(exact_key)) is None:
+        if len(_cache) >= MOST_CACHED:
+            _cache.clear()
+        found = _cache[exact_key] = _detect_new_suites(files, entry, project, tree)
     if index and not found.commands:
         index.remember(key, True)
     return found
 
 
-def _look_for(files: Snapshot, entry: str, project: Project, tree: Tree | None) -> Found:
+def _detect_new_suites(files: Snapshot, entry: str, project: Project, tree: Tree | None) -> Found:
+    """Ask every runner for new suites, with no cache. Write the files to disk first if needed."""
     with ExitStack() as stack:
         if tree is None or tree.skipped:
             tree = Tree(
@@ -81,7 +96,8 @@ def _look_for(files: Snapshot, entry: str, project: Project, tree: Tree | None) 
             )
             write_folder(tree.folder, files)
         choices = declared(listing_of(tree, files))
-    commands, derive = list[str](), list[str]()
+    commands: list[str] = []
+    derive: list[str] = []
     for choice in choices:
         if new := lacking(commands_in(choice.entry), [*commands_in(entry), *project.leave_out]):
             commands += new
@@ -90,34 +106,54 @@ def _look_for(files: Snapshot, entry: str, project: Project, tree: Tree | None) 
 
 
 def submodules_of(files: Files, read: Callable[[str], bytes]) -> list[str]:
+    """Return the paths of a stored project's submodules. `read` loads a file by its id."""
     return submodules_in(read(files[".gitmodules"].id)) if ".gitmodules" in files else []
 
 
 def submodules_in(gitmodules: bytes) -> list[str]:
+    """Return the paths that a `.gitmodules` file lists."""
     pairs = (line.partition("=") for line in gitmodules.decode(errors="replace").splitlines())
     return [value.strip() for key, _, value in pairs if key.strip() == "path"]
 
 
 def lacking(commands: Iterable[str], known: Sequence[str]) -> list[str]:
-    """Return the commands that none of the known ones stands for, with or without more words."""
-    others = list(filter(None, map(_essence, known)))
+    """Return the commands that no known command covers, with or without more words."""
+    others = list(filter(None, map(_suite_of, known)))
     # A command that writes JUnit XML stands for the one that its folder declares.
     reported = {(folder, "command") for folder, tool, _ in others if tool == "junit"}
-    return [
-        command
-        for command in commands
-        if (its := _essence(command)) and its[:2] not in reported
-        if not any(its[:2] == other[:2] and its[2] <= other[2] for other in others)
-    ]
+    uncovered = []
+    for command in commands:
+        suite = _suite_of(command)
+        if suite is None or (suite.folder, suite.tool) in reported:
+            continue
+        if not any(other.covers(suite) for other in others):
+            uncovered.append(command)
+    return uncovered
 
 
-def _essence(command: str) -> Json:
-    """Its folder, its tool and its words, less those for PYTHONPATH and for other parts."""
+class _Suite(NamedTuple):
+    """The parts of a test command that decide which suite it runs."""
+
+    folder: str
+    tool: str
+    words: set[str]
+
+    def covers(self, other: "_Suite") -> bool:
+        """Return whether this runs the same tool in the same folder, with all the other's words."""
+        return (self.folder, self.tool) == (other.folder, other.tool) and other.words <= self.words
+
+
+def _suite_of(command: str) -> _Suite | None:
+    """Return a command's folder, tool and words, or None if it cannot be parsed.
+
+    Words that only set PYTHONPATH, or ignore other parts of the project, are left out.
+    """
     try:
-        parsed = Command.of(words := shlex.split(command))
+        words = shlex.split(command)
+        parsed = Command.of(words)
     except (Refusal, ValueError):
         return None
     own = {
         word for word in words if word != "-o" and not word.startswith(("pythonpath=", "--ignore="))
     }
-    return parsed.folder, parsed.last.words[0], own
+    return _Suite(parsed.folder, parsed.last.words[0], own)

@@ -16,49 +16,56 @@ from physics.core.storage.temporary import temporary_folder
 from physics.inputs.folders import Content, Snapshot
 
 MOST_GB, MOST_FILES = 4, 200_000
-"""A project is held in memory, and copied for each run of its tests."""
+"""A project's size is limited because it is held in memory, and copied for each test run."""
 
 _BUILT_AT_THE_TOP = ("build", "dist")
 
 
 @dataclass
 class Tree:
+    """The files of a project, with what git knows about each."""
+
     folder: Path
-    """Where the files lie, but for the `skipped` ones."""
+    """The files are in this folder, except the `skipped` ones."""
     files: Snapshot = field(default_factory=dict)
-    """The tracked files, by their paths. Outside git, all that it would track."""
+    """These are the tracked files, by path. Outside git, they are all that it would track."""
     untracked: list[str] = field(default_factory=list)
-    """Those that git neither tracks nor ignores. They have not been read."""
+    """Git neither tracks nor ignores these files. They have not been read."""
     ignored: set[str] = field(default_factory=set)
-    """The untracked paths that git ignores. That of a folder ends in a slash."""
+    """Git ignores these untracked paths. A folder's path ends in a slash."""
     skipped: set[str] = field(default_factory=set)
-    """Files that were taken from git, since it was told not to look at them on disk."""
+    """These files were taken from git, since it was told not to look at them on disk."""
     is_in_git: bool = True
     submodules: list[str] = field(default_factory=list)
     absent: list[str] = field(default_factory=list)
-    """The submodules whose files are not to be had."""
+    """The files of these submodules are not available."""
     stale: list[str] = field(default_factory=list)
-    """The submodules that have another commit checked out than the one that git tracks."""
+    """These submodules have another commit checked out than the one that git tracks."""
     blob_like: str = ""
-    """One of git's ids, which shows the kind of hash that the repository uses."""
+    """This is any one of git's ids. It shows which kind of hash the repository uses."""
 
     @property
     def paths(self) -> list[str]:
+        """Return the paths of the tracked files, and of the untracked ones that are not ignored."""
         return [*self.files, *self.untracked]
 
     def is_closed(self, place: Path) -> bool:
-        """Whether this is one of git's own files, or one that git ignores."""
+        """Return whether a path is one of git's own files, or one that git ignores."""
         path = place.relative_to(self.folder)
-        spellings = [str(path), *(f"{each}/" for each in (path, *path.parents))]
+        spellings = [str(path), *(f"{folder}/" for folder in (path, *path.parents))]
         return ".git" in path.parts or not self.ignored.isdisjoint(spellings)
 
     def read(self, paths: Iterable[str]) -> Snapshot:
         """Read some of the untracked files, as git would store them."""
         files = read_files(self.folder, paths)
-        return _with_plain_line_ends(files, self.folder) if self.is_in_git else files
+        return _with_lf_line_ends(files, self.folder) if self.is_in_git else files
 
 
 def working_tree(folder: Path) -> Tree:
+    """Read a project's tracked files from disk, and list the untracked ones.
+
+    Outside git, read every file that git would track.
+    """
     folder = folder.resolve()
     tree = Tree(folder, is_in_git=_is_in_git(folder))
     try:
@@ -69,7 +76,7 @@ def working_tree(folder: Path) -> Tree:
         others = [path for path in _walk(tree, "") if path not in tree.files]
     except GitFailed as failure:
         cause = f"Git cannot say which files of {folder} it tracks or ignores:\n{failure.cause}"
-        raise Refusal(cause, "Mend that. A file that is stored is stored for ever.") from None
+        raise Refusal(cause, "Fix that. A file that is stored is stored for ever.") from None
     if tree.is_in_git:
         tree.untracked = others
     else:
@@ -79,7 +86,7 @@ def working_tree(folder: Path) -> Tree:
 
 @contextmanager
 def tree_at(commit: str, home: Path) -> Iterator[Tree]:
-    """The project in `home` as a commit has it, in a folder that goes when the block ends."""
+    """Yield the project in `home` as a commit has it, in a folder that lasts for the block."""
     with temporary_folder() as scratch:
         listed = tracked.in_commit(home, commit)
         tree = Tree(tracked.write_out(home, listed, scratch))
@@ -90,37 +97,45 @@ def tree_at(commit: str, home: Path) -> Iterator[Tree]:
 def _add_committed(
     tree: Tree, listed: Mapping[str, tracked.Tracked], home: Path, inside: str
 ) -> None:
-    files = read_files(tree.folder / inside, _belonging(listed))
+    """Add a commit's files under the prefix `inside` to a tree, with those of its submodules."""
+    files = read_files(tree.folder / inside, _project_paths(listed))
     tree.files |= {inside + path: content for path, content in files.items()}
     for path in (path for path, file in listed.items() if file.mode == tracked.SUBMODULE):
         tree.submodules.append(inside + path)
-        if (its_files := _of_submodule(home / path, listed[path].blob)) is None:
+        if (submodule_files := _submodule_files(home / path, listed[path].blob)) is None:
             tree.absent.append(inside + path)
         else:
-            tracked.write_out(home / path, its_files, tree.folder / inside / path)
-            _add_committed(tree, its_files, home / path, f"{inside}{path}/")
+            tracked.write_out(home / path, submodule_files, tree.folder / inside / path)
+            _add_committed(tree, submodule_files, home / path, f"{inside}{path}/")
 
 
-def _of_submodule(folder: Path, commit: str) -> dict[str, tracked.Tracked] | None:
+def _submodule_files(folder: Path, commit: str) -> dict[str, tracked.Tracked] | None:
+    """Return the files of a submodule's commit, or None if no clone here has that commit."""
     with suppress(GitFailed):
         return tracked.in_commit(folder, commit) if os.path.lexists(folder / ".git") else None
     return None
 
 
 def _add_tracked(tree: Tree, inside: str) -> None:
+    """Add the tracked files under the prefix `inside` to a tree, with those of its submodules."""
     folder = tree.folder / inside
     listed = tracked.in_index(folder)
     tree.ignored.update(inside + path for path in _ignored(folder))
-    paths = _belonging(listed)
+    paths = _project_paths(listed)
     skipped = {path: listed[path] for path in paths if listed[path].is_skipped}
-    files = _with_plain_line_ends(read_files(folder, set(paths) - skipped.keys()), folder)
+    files = _with_lf_line_ends(read_files(folder, set(paths) - skipped.keys()), folder)
     if skipped:
         with temporary_folder() as scratch:
             files |= read_files(tracked.write_out(folder, skipped, scratch), skipped)
-    odd = [p for p, f in files.items() if f.executable != (listed[p].mode == tracked.EXECUTABLE)]
-    if odd and not tracked.heeds_file_modes(folder):
-        files |= {path: replace(files[path], executable=not files[path].executable) for path in odd}
-    for path in tracked.filtered(folder, files):  # the record must not hold what git would not
+    mode_differs = [
+        path
+        for path, content in files.items()
+        if content.executable != (listed[path].mode == tracked.EXECUTABLE)
+    ]
+    if mode_differs and not tracked.heeds_file_modes(folder):
+        for path in mode_differs:
+            files[path] = replace(files[path], executable=not files[path].executable)
+    for path in tracked.filtered(folder, files):  # The record must not hold what git would not.
         files[path] = replace(files[path], blob=listed[path].blob)
     tree.files |= {inside + path: content for path, content in files.items()}
     tree.skipped.update(inside + path for path in skipped)
@@ -136,8 +151,12 @@ def _add_tracked(tree: Tree, inside: str) -> None:
                 tree.absent.append(inside + path)
 
 
-def _belonging(listed: Mapping[str, tracked.Tracked]) -> list[str]:
-    """A workspace is no part of its project. An environment is used where it lies."""
+def _project_paths(listed: Mapping[str, tracked.Tracked]) -> list[str]:
+    """Return the tracked files that are part of the project.
+
+    That leaves out submodules, bytecode, workspaces, and virtual environments, which are used in
+    place.
+    """
     homes = (path.removesuffix("pyvenv.cfg") for path in listed if path.endswith("/pyvenv.cfg"))
     environments = tuple(home for home in homes if f"{home}bin/python" in listed)
     return [
@@ -149,7 +168,10 @@ def _belonging(listed: Mapping[str, tracked.Tracked]) -> list[str]:
 
 
 def read_files(folder: Path, paths: Iterable[str]) -> Snapshot:
-    """A link is read as a link. A file that has gone, or that lies behind a link, is left out."""
+    """Read these files of a folder, and refuse a project that is over the limits on size.
+
+    A link is read as a link. A file that has gone, or that is behind a link, is left out.
+    """
     is_real = cache(lambda above: os.path.realpath(folder / above) == str(folder / above))
     found, files = {}, {}
     try:
@@ -157,7 +179,8 @@ def read_files(folder: Path, paths: Iterable[str]) -> Snapshot:
             with suppress(FileNotFoundError, NotADirectoryError):
                 if is_real(os.path.dirname(path)):
                     found[path] = os.lstat(f"{folder}/{path}")
-        if len(found) > MOST_FILES or sum(each.st_size for each in found.values()) > MOST_GB << 30:
+        size = sum(status.st_size for status in found.values())
+        if len(found) > MOST_FILES or size > MOST_GB << 30:
             cause = f"{folder} is over the limit of {MOST_GB} GB or {MOST_FILES:,} files."
             raise Refusal(cause, "Run physics in the folder of one part of it.")
         for path, status in found.items():
@@ -167,47 +190,66 @@ def read_files(folder: Path, paths: Iterable[str]) -> Snapshot:
                 with open(f"{folder}/{path}", "rb", buffering=0) as file:
                     files[path] = Content(file.read(), bool(status.st_mode & stat.S_IXUSR))
     except OSError as error:
-        raise Refusal(f"{error.filename}: {error.strerror}.", "Mend or remove it.") from None
+        raise Refusal(f"{error.filename}: {error.strerror}.", "Fix or remove it.") from None
     return files
 
 
-def _with_plain_line_ends(files: Snapshot, folder: Path) -> Snapshot:
-    suspects = [p for p, f in files.items() if b"\0" not in f.data[:8000] and b"\r\n" in f.data]
-    for path in tracked.with_local_line_ends(folder).intersection(suspects) if suspects else ():
+def _with_lf_line_ends(files: Snapshot, folder: Path) -> Snapshot:
+    """Turn CRLF into LF in the files in which git would, so that every clone reads the same."""
+    suspects = [
+        path
+        for path, content in files.items()
+        if b"\0" not in content.data[:8000] and b"\r\n" in content.data
+    ]
+    if not suspects:
+        return files
+    for path in tracked.with_local_line_ends(folder).intersection(suspects):
         files[path] = replace(files[path], data=files[path].data.replace(b"\r\n", b"\n"))
     return files
 
 
 def with_links_followed(files: Snapshot, is_a_test: Callable[[str], bool]) -> Snapshot:
-    """A link from among the tests to the source is a copy, so that a kept test keeps its data."""
+    """Replace each link from the tests to the source with a copy of its target.
 
-    def behind(path: str, seen: tuple[str, ...]) -> Snapshot:
+    A kept test then keeps its data when the source changes.
+    """
+
+    def expand(path: str, seen: tuple[str, ...]) -> Snapshot:
+        """Return the files that a path stands for, keyed by what follows it in their paths.
+
+        A file, or a link that is not followed, stands for itself under the key "".
+        """
         if not files[path].link:
             return {"": files[path]}
-        target = os.path.normpath(
-            os.path.join(os.path.dirname(path), os.fsdecode(files[path].data))
-        )
-        inside = [target] if target in files else [p for p in files if p.startswith(f"{target}/")]
+        link = os.fsdecode(files[path].data)
+        target = os.path.normpath(os.path.join(os.path.dirname(path), link))
+        if target in files:
+            inside = [target]
+        else:
+            inside = [file for file in files if file.startswith(f"{target}/")]
         if not seen and (not is_a_test(path) or all(map(is_a_test, inside))):
             return {"": files[path]}
         if not inside or not {path, *seen}.isdisjoint(inside):
             return {"": files[path]}
         found = {
-            each.removeprefix(target) + rest: content
-            for each in inside
-            for rest, content in behind(each, (*seen, path)).items()
+            file.removeprefix(target) + rest: content
+            for file in inside
+            for rest, content in expand(file, (*seen, path)).items()
         }
-        return {"": files[path]} if any(each.link for each in found.values()) else found
+        return {"": files[path]} if any(content.link for content in found.values()) else found
 
-    return {path + rest: content for path in files for rest, content in behind(path, ()).items()}
+    return {path + rest: content for path in files for rest, content in expand(path, ()).items()}
 
 
 def _walk(tree: Tree, inside: str) -> Iterator[str]:
-    """All but what git ignores, environments, what builds leave, and hidden folders at the top."""
+    """Yield the files on disk under the prefix `inside` that could belong to the project.
+
+    That leaves out what git ignores, environments, build output, and hidden folders at the top.
+    """
     here = tree.folder / inside
     if inside and inside[:-1] not in tree.submodules and os.path.lexists(here / ".git"):
         if tree.is_in_git:
-            return  # it is another project's clone
+            return  # This folder is a clone of another project.
         tree.ignored.update(inside + path for path in _ignored(here))
     for entry in sorted(os.scandir(here), key=lambda entry: entry.name):
         path = inside + entry.name
@@ -220,17 +262,19 @@ def _walk(tree: Tree, inside: str) -> Iterator[str]:
 
 
 def _is_in_git(folder: Path) -> bool:
-    """It is not, if it lies in a folder that a repository above ignores whole."""
-    if os.path.lexists(folder / ".git") or not in_repository(folder):
-        return os.path.lexists(folder / ".git")
+    """Return whether a folder is in a repository that does not ignore it as a whole."""
+    if os.path.lexists(folder / ".git"):
+        return True
+    if not in_repository(folder):
+        return False
     try:
         return not git(folder.parent, "check-ignore", f"./{folder.name}", or_none=True)
     except GitFailed:
-        return True  # so that the next question to git shows what is wrong
+        return True  # The next git command then reports what is wrong.
 
 
 def _yet_to_be_ignored(folder: Path) -> list[str]:
-    """Outside git: what the project's .gitignore files will hide, once it is a repository."""
+    """Return the paths that a folder's `.gitignore` files will hide once it is a repository."""
     if not any(path.endswith(".gitignore") for path in _walk(Tree(folder), "")):
         return []
     with temporary_folder() as empty:
@@ -239,14 +283,17 @@ def _yet_to_be_ignored(folder: Path) -> list[str]:
 
 
 def _ignored(folder: Path, *where: str) -> list[str]:
+    """Return the untracked paths in a folder that git ignores. `where` holds options for git."""
     listed = git(folder, *where, "ls-files", "-zoi", "--exclude-standard", "--directory")
     return listed.split("\0")[:-1]
 
 
 def _is_foreign(folder: os.DirEntry[str]) -> bool:
+    """Return whether a folder holds dependencies, a cache or a workspace, and not project files."""
     is_named = folder.name in ("node_modules", ASIDE) or folder.name.endswith(".egg-info")
     return is_named or is_environment(folder) or os.path.exists(f"{folder.path}/CACHEDIR.TAG")
 
 
 def is_environment(folder: os.PathLike[str]) -> bool:
+    """Return whether a folder is a virtual environment or a conda environment."""
     return any(os.path.exists(os.path.join(folder, mark)) for mark in ("pyvenv.cfg", "conda-meta"))

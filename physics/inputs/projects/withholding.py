@@ -17,45 +17,56 @@ MOST_DATA_BYTES, MOST_DATA_FILES = 16 << 20, 5000
 """Of the files that are not code, the smallest are stored until one of these is reached."""
 
 MOST_UNNAMED_BYTES = 64 << 20
-"""A larger untracked file counts only if some file names it."""
+"""A larger untracked file belongs to the project only if some file names it."""
 
 
 def untracked_files(tree: Tree, paths: Sequence[str], is_wanted: Callable[[str], bool]) -> Snapshot:
-    """Those of some untracked files that a test or a build may touch.
+    """Read those of the untracked files that a test or a build may use.
 
-    All but the code that the tests load are withheld. `is_wanted` says which the settings name.
+    All are withheld, except the code that the tests load. `is_wanted` says whether the settings
+    name a path.
     """
     code = tree.read(path for path in paths if path.endswith(CODE))
     both = tree.files | code
-    loaded = (
-        loaded_by_tests(both, lambda path: both[path].data, code) & code.keys() if code else set()
-    )
+    loaded: set[str] = set()
+    if code:
+        loaded = loaded_by_tests(both, lambda path: both[path].data, code) & code.keys()
     stored = {path: code[path] for path in loaded if not code[path].link}
-    may_be_touched = _touching(tree.files | stored, paths, is_wanted)
+    may_be_used = _usage_filter(tree.files | stored, paths, is_wanted)
     others = [
         path
         for path in paths
-        if path not in stored and may_be_touched(path, os.lstat(tree.folder / path).st_size)
+        if path not in stored and may_be_used(path, os.lstat(tree.folder / path).st_size)
     ]
-    return stored | {path: _withheld(each, tree) for path, each in tree.read(others).items()}
+    return stored | {path: _withheld(content, tree) for path, content in tree.read(others).items()}
 
 
-def _touching(
+def _usage_filter(
     known: Snapshot, untracked: Sequence[str], is_wanted: Callable[[str], bool]
 ) -> Callable[[str, int], bool]:
-    """Return a test that errs towards yes: a file that is left out could hide a failure."""
-    telling = (p for p in known if p.endswith(CODE) or is_a_manifest(p) or is_a_setting(p))
-    text = b"\n".join(known[path].data for path in telling)
-    with_code = {p.partition("/")[0] for p in known if "/" in p and p.endswith(CODE)}
-    with_code |= {p.partition("/")[0] for p in untracked if "/" in p and is_a_manifest(p)}
+    """Return a function that says, from its path and size, whether an untracked file may be used.
+
+    It errs towards yes, because leaving a file out could hide a failure.
+    """
+    text = b"\n".join(
+        content.data
+        for path, content in known.items()
+        if path.endswith(CODE) or is_a_manifest(path) or is_a_setting(path)
+    )
+    code = [path for path in known if path.endswith(CODE)]
+    manifests = [path for path in untracked if is_a_manifest(path)]
+    with_code = {path.partition("/")[0] for path in (*code, *manifests) if "/" in path}
 
     @cache
     def is_named(name: str) -> bool:
+        """Return whether any known code, manifest or setting has this name as a whole word."""
         word = os.fsencode(name)
         return word in text and bool(re.search(rb"(?<![\w-])%b(?![\w-])" % re.escape(word), text))
 
-    def may_be_touched(path: str, size: int) -> bool:
-        name, (top, is_inside, _) = os.path.basename(path), path.partition("/")
+    def may_be_used(path: str, size: int) -> bool:
+        """Return whether a test or a build may use the untracked file with this path and size."""
+        name = os.path.basename(path)
+        top, is_inside, _ = path.partition("/")
         stem, ending = os.path.splitext(name)
         if size > MOST_UNNAMED_BYTES:
             return is_named(name)
@@ -66,12 +77,16 @@ def _touching(
         is_compiled = ending in (".go", ".c", ".h", ".s") and "go.mod" in known
         return is_compiled or is_named(stem if ending in CODE else name) or is_named(f"*{ending}")
 
-    return may_be_touched
+    return may_be_used
 
 
 def with_large_files_withheld(files: Snapshot, tree: Tree) -> Snapshot:
-    """Git holds these already, and a second copy in the working tree would only be in the way."""
-    large, total = [], 0
+    """Mark as withheld each very large file, and the data files beyond the limits on their total.
+
+    Git holds these already, and a second copy in the working tree would only be in the way.
+    """
+    large = []
+    total = 0
     data = (path for path in files if not path.endswith(CODE))
     for number, path in enumerate(sorted(data, key=lambda path: (len(files[path].data), path))):
         total += len(files[path].data)
@@ -82,4 +97,5 @@ def with_large_files_withheld(files: Snapshot, tree: Tree) -> Snapshot:
 
 
 def _withheld(content: Content, tree: Tree) -> Content:
+    """Return the content with git's id for it, so that only its hash is stored."""
     return replace(content, blob=content.blob or blob_id(content.data, tree.blob_like))
