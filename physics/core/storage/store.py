@@ -260,7 +260,7 @@ class Store(Transaction):
         return int(self._database.value("SELECT count(*) FROM scenarios"))
 
     def count_by_mints(self) -> list[tuple[str, int]]:
-        """Return each list of mint numbers, as `minted` gives it, with its scenario count."""
+        """Return each distinct list of mint numbers, with how many scenarios have it."""
         return self._database.rows("SELECT mints, count(*) FROM scenarios GROUP BY 1")
 
     def commands(self) -> dict[str, str]:
