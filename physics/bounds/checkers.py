@@ -20,7 +20,7 @@ class Checker(NamedTuple):
     comments: str = ""
     """A regular expression."""
     suffixes: tuple[str, ...] = ()
-    found: Collection[int] = (1,)
+    finding_statuses: Collection[int] = (1,)
     """The exit codes by which it says that it ran, and found something."""
     runner: str = ""
     """The one whose toolchain and dependencies it needs."""
@@ -49,10 +49,10 @@ def _script(files: Sequence[str], sections: Sequence[str] = (), comments: str = 
     return Checker(files, sections, comments and _SLASHED + comments, _SCRIPT, runner="node")
 
 
-_SCRIPTS = _script([], ["scripts"])._replace(found=(), is_a_linter=False)
+_SCRIPTS = _script([], ["scripts"])._replace(finding_statuses=(), is_a_linter=False)
 _UNCOVERED = r"(?:istanbul|c8|v8|node:coverage)\s+(?:ignore|disable)"
 _COVERAGE = _python("coverage", [".coveragerc*"], r"(?i:#\s*pragma[:\s]?\s*no\s*(?:cover|branch))")
-_COVERAGE = _COVERAGE._replace(found=(), is_a_linter=False)
+_COVERAGE = _COVERAGE._replace(finding_statuses=(), is_a_linter=False)
 
 CHECKERS = {
     "ruff": _python(
@@ -62,7 +62,7 @@ CHECKERS = {
     ),
     "flake8": _python("flake8", [".flake8"], _NOQA),
     "pylint": _python("pylint", ["*pylintrc*"], r"#\s*pylint:\s*(?:disable|skip)")._replace(
-        found=range(2, 32, 2)
+        finding_statuses=range(2, 32, 2)
     ),
     "bandit": _python("bandit", [".bandit"], r"#\s*nosec\b"),
     "mypy": _python(
@@ -81,10 +81,10 @@ CHECKERS = {
     ),
     "biome": _script(["biome.json", "biome.jsonc"], comments="biome-ignore"),
     "tsc": _script(["tsconfig*.json"], comments=r"@ts-(?:ignore|expect-error|nocheck)")._replace(
-        found=(1, 2)
+        finding_statuses=(1, 2)
     ),
     **{
-        name: _script(files, [name], _UNCOVERED)._replace(found=(), is_a_linter=False)
+        name: _script(files, [name], _UNCOVERED)._replace(finding_statuses=(), is_a_linter=False)
         for name, files in {
             "c8": [".c8rc*"],
             "nyc": [".nycrc*"],
@@ -94,11 +94,11 @@ CHECKERS = {
     },
     **dict.fromkeys(["npm", "pnpm", "yarn"], _SCRIPTS),
     **dict.fromkeys(["node", "npx"], _SCRIPTS._replace(sections=())),
-    "make": Checker(["Makefile", "GNUmakefile", "*.mk"], found=(), is_a_linter=False),
+    "make": Checker(["Makefile", "GNUmakefile", "*.mk"], finding_statuses=(), is_a_linter=False),
     "go": Checker(runner="go", is_a_linter=False),
     "golangci": Checker([".golangci.*"], (), r"//\s*nolint\b", (".go",), runner="go"),
     "staticcheck": Checker(["staticcheck.conf"], (), r"//lint:\S*ignore", (".go",), runner="go"),
-    "cargo": Checker(found=(), runner="cargo", is_a_linter=False),
+    "cargo": Checker(finding_statuses=(), runner="cargo", is_a_linter=False),
     "clippy": Checker(
         ["clippy.toml", ".clippy.toml"],
         ["lints"],
@@ -117,8 +117,8 @@ def checkers_of(names: Collection[str]) -> list[Checker]:
     return [CHECKERS[name] for name in names if name in CHECKERS]
 
 
-_is_a_joint = re.compile(r"[|&;()]+").fullmatch
-_leads = re.compile(r"\w+=.*|[!{]|\$|if|then|else|do|env|time|exec").fullmatch
+_is_an_operator = re.compile(r"[|&;()]+").fullmatch
+_is_a_prefix = re.compile(r"\w+=.*|[!{]|\$|if|then|else|do|env|time|exec").fullmatch
 _runs_a_file = re.compile(r"python[\d.]*|node|tsx|(ba|da|z)?sh|perl|ruby|g?awk|source|\.").fullmatch
 _takes_settings = re.compile(
     r".* --(config|config-file|rcfile|project)|(eslint|pytest|bandit|golangci-lint) -c"
@@ -135,9 +135,9 @@ def steps_of(run: str) -> list[list[str]]:
         lexer.whitespace_split = True
         with suppress(ValueError):  # a quote that spans lines
             words.extend(lexer)
-        for is_a_joint, group in groupby(words, lambda word: bool(_is_a_joint(word))):
+        for is_a_joint, group in groupby(words, lambda word: bool(_is_an_operator(word))):
             step = [] if is_a_joint else list(group)
-            while step and _leads(step[0]):
+            while step and _is_a_prefix(step[0]):
                 del step[0]
             steps += [step] * bool(step)
     return steps
@@ -146,7 +146,7 @@ def steps_of(run: str) -> list[list[str]]:
 def paths_in(run: str) -> Iterator[str]:
     """The words that may name a file or a folder."""
     words = (word.rpartition("=")[2] for step in steps_of(run) for word in step)
-    yield from filter(None, map(_inside, words))
+    yield from filter(None, map(_relative_path, words))
 
 
 def own_paths_in(run: str) -> Iterator[str]:
@@ -158,9 +158,9 @@ def own_paths_in(run: str) -> Iterator[str]:
         if _runs_a_file(name):
             first = next((word for word in rest if not word.startswith("-")), "")
             found += [first, *[first.replace(".", "/") + ".py"] * (rest[:1] == ["-m"])]
-        yield from filter(None, map(_inside, found))
+        yield from filter(None, map(_relative_path, found))
 
 
-def _inside(word: str) -> str:
+def _relative_path(word: str) -> str:
     path = os.path.normpath(word)
     return path if re.fullmatch(r"(?!\.\.?(/|$))[\w.@+][\w.@+/ -]*", path) else ""

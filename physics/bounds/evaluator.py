@@ -31,11 +31,14 @@ class Bounded(WrappingEvaluator):
     def lacking(
         self, candidate: Candidate, scenarios: Sequence[Scenario], session: Session
     ) -> list[Unmet]:
-        return [*self.inner.lacking(candidate, scenarios, session), *_killed(candidate, session)]
+        return [
+            *self.inner.lacking(candidate, scenarios, session),
+            *_killed_versions(candidate, session),
+        ]
 
     def held(self, pressed: Pressed, session: Session, *, whole: bool) -> Pressed:
         is_green = whole and pressed.is_settled and not pressed.deltas
-        return _held(pressed, session) if is_green else pressed
+        return _check_bounds(pressed, session) if is_green else pressed
 
     def born(
         self,
@@ -47,13 +50,15 @@ class Bounded(WrappingEvaluator):
         """A version is born again when it is tightened, and its earlier terms then go."""
         candidate, born = pressed.candidate, self.inner.born(pressed, dying, scenarios, session)
         births, implied = list(born.births), list(born.implied)
-        for held, version in zip(BOUND.held(candidate), _surviving(candidate, session)):  # noqa: B905
+        for held, version in zip(BOUND.held(candidate), _surviving_versions(candidate, session)):  # noqa: B905
             bound = version.bound
             is_live = any(
                 held.value.items() <= commitment.value.items() for commitment in version.commitments
             )
-            if not is_live or (bound.id in candidate.tighten and version.has_mended):
-                extent = {WHOLE: True} if candidate.bundle.project and not version.narrow else {}
+            if not is_live or (bound.id in candidate.tighten and version.has_fixed_findings):
+                extent = (
+                    {WHOLE: True} if candidate.bundle.project and not version.pattern_scoped else {}
+                )
                 since = {"since": candidate.bundle.id}
                 births.append(Commitment(held.label, held.value | since | extent))
                 implied += [(commitment, bound.version) for commitment in version.commitments]
@@ -61,7 +66,7 @@ class Bounded(WrappingEvaluator):
         return born._replace(births=births, implied=implied, measured=measured)
 
 
-def _killed(candidate: Candidate, session: Session) -> list[Unmet]:
+def _killed_versions(candidate: Candidate, session: Session) -> list[Unmet]:
     """A kill takes the least that it can mean: versions that are red, or else the kept ones."""
     gone = [
         t for each in commitments.unmet(candidate, session.state.live) for t in each.commitments
@@ -72,7 +77,11 @@ def _killed(candidate: Candidate, session: Session) -> list[Unmet]:
         e.id for e in candidate.bundle.bounds if commitments.kill_for(e.id, candidate.kills)
     ):
         its = [each for each in versions if each.bound.id == label and each.commitments]
-        red = [e for e in its if (_delta(e) if e.is_kept else not e.reading.problem and _new(e))]
+        red = [
+            e
+            for e in its
+            if (_delta(e) if e.is_kept else not e.reading.problem and _is_red_until_reborn(e))
+        ]
         spare = (
             []
             if any(commitment.label == label for commitment in gone)
@@ -83,14 +92,17 @@ def _killed(candidate: Candidate, session: Session) -> list[Unmet]:
     return found
 
 
-def _new(version: Version) -> bool:
+def _is_red_until_reborn(version: Version) -> bool:
     """Whether a new birth would make it green."""
     return bool(version.problem or version.added)
 
 
-def _surviving(candidate: Candidate, session: Session) -> Sequence[Version]:
+def _surviving_versions(candidate: Candidate, session: Session) -> Sequence[Version]:
     """The bundle's own come first, in its order."""
-    lacking = [*commitments.unmet(candidate, session.state.live), *_killed(candidate, session)]
+    lacking = [
+        *commitments.unmet(candidate, session.state.live),
+        *_killed_versions(candidate, session),
+    ]
     dying = [
         t for e in lacking if commitments.kill_for(e.label, candidate.kills) for t in e.commitments
     ]
@@ -98,11 +110,11 @@ def _surviving(candidate: Candidate, session: Session) -> Sequence[Version]:
     return versions_of(candidate.bundle, candidate.parent, live, session)
 
 
-def _held(pressed: Pressed, session: Session) -> Pressed:
+def _check_bounds(pressed: Pressed, session: Session) -> Pressed:
     try:
-        take_readings(versions := _surviving(pressed.candidate, session), session)
+        take_readings(versions := _surviving_versions(pressed.candidate, session), session)
         waiting = pressed.tests.waiting if pressed.tests else {}
-        deltas = list(filter(None, (_delta(e, _failing(e, waiting)) for e in versions)))
+        deltas = list(filter(None, (_delta(e, _unexpected_failures(e, waiting)) for e in versions)))
     except KeyboardInterrupt:
         raise Interrupted from None
     except Unknown as unknown:
@@ -118,10 +130,10 @@ def _held(pressed: Pressed, session: Session) -> Pressed:
 def take_readings(versions: Sequence[Version], session: Session) -> None:
     """Side by side, but for the noisy ones, which are left to be taken alone."""
     steady = [version for version in versions if not version.bound.noisy]
-    session.executor.in_parallel([partial(version.read, version.bundle) for version in steady])
+    session.executor.in_parallel([partial(version.measure, version.bundle) for version in steady])
 
 
-def _failing(version: Version, waiting: Mapping[str, str]) -> list[str]:
+def _unexpected_failures(version: Version, waiting: Mapping[str, str]) -> list[str]:
     """Return the tests that failed in a bound's command, and that do not fail in the suite."""
     known = [name for name, outcome in waiting.items() if outcome != PASSED]
     return [
@@ -139,7 +151,7 @@ def _delta(version: Version, failing: Sequence[str] = ()) -> Delta | None:
     elif failing:
         lines = [f"Its command ran tests that failed: {first_few(failing)}."]
         departure = Departure.CLAIM_FAILED
-    elif version.is_beyond:
+    elif version.is_past_limit:
         side = "over" if bound.key == "at_most" else "under"
         lines = [f"It measures {version.reading.number:,}, {side} the limit of {bound.limit:,}."]
         lines += ["That repeats, in runs that alternate with the parent's."] * bound.noisy

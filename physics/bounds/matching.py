@@ -12,10 +12,10 @@ from physics.core.bounds import Bound
 from physics.core.bundle import Files
 from physics.core.words import cut
 
-SILENCED = "silences a check"
+SUPPRESSION = "silences a check"
 """The rule of a finding that is such a comment."""
 
-ALIKE = 0.5
+LEAST_SIMILARITY = 0.5
 """So much of a file survives a rename, and so much of a line an edit."""
 
 
@@ -30,16 +30,16 @@ class Side:
         self.files, self.lines = files, cache(lines)
 
     def text(self, finding: Finding) -> str:
-        return _bare("".join(self.lines(finding.path)[finding.line - 1 : finding.line]))
+        return _without_spaces("".join(self.lines(finding.path)[finding.line - 1 : finding.line]))
 
-    def company(self, finding: Finding) -> str:
+    def context(self, finding: Finding) -> str:
         """The line that opens the outermost block round it; or else the line that follows it."""
         lines = self.lines(finding.path)
         if "".join(lines[finding.line - 1 : finding.line])[:1].isspace():
             return next((each for each in lines[finding.line - 1 :: -1] if each[:1].isalpha()), "")
-        return next(filter(None, map(_bare, lines[finding.line :])), "")
+        return next(filter(None, map(_without_spaces, lines[finding.line :])), "")
 
-    def comments(self, bound: Bound, paths: Iterable[str]) -> Iterator[Finding]:
+    def suppressions(self, bound: Bound, paths: Iterable[str]) -> Iterator[Finding]:
         """Those that silence its checkers; or any linter, if the findings are of an unknown one."""
         checkers = [each for each in checkers_of(bound.checkers) if each.comments]
         if bound.findings and not any(each.is_a_linter for each in checkers):
@@ -47,46 +47,54 @@ class Side:
         for path in sorted(paths):
             is_a_stub = path.endswith(".pyi") and {path, path[:-1]} <= self.files.keys()
             if is_a_stub and not READ_STUBS.isdisjoint(bound.checkers):
-                yield Finding(path, 1, SILENCED, "this stub is checked in place of its module")
+                yield Finding(path, 1, SUPPRESSION, "this stub is checked in place of its module")
             if patterns := [each.comments for each in checkers if path.endswith(each.suffixes)]:
                 search = re.compile(f"(?:{'|'.join(patterns)}).*").search
                 for number, match in enumerate(map(search, self.lines(path)), 1):
                     if match:
                         comment = cut(" ".join(match[0].split()), MESSAGE_CHARACTERS)
-                        yield Finding(path, number, SILENCED, comment)
+                        yield Finding(path, number, SUPPRESSION, comment)
 
 
 class Matching:
-    """Each old finding stands for at most one new one. What is left is `mended`, and `added`."""
+    """Each old finding stands for at most one new one. What is left is `fixed`, and `added`."""
 
     def __init__(
         self, bound: Bound, old: Side, then: Sequence[Finding], new: Side, now: Sequence[Finding]
     ) -> None:
         changed = {p for p in {*old.files, *new.files} if old.files.get(p) != new.files.get(p)}
         self._old, self._new, self._hunks = old, new, cache(self._hunks_of)
-        self.mended = [*then, *old.comments(bound, changed)]
-        self.added = [*now, *new.comments(bound, changed)]
+        self.fixed = [*then, *old.suppressions(bound, changed)]
+        self.added = [*now, *new.suppressions(bound, changed)]
         self._gone = old.files.keys() - new.files.keys()
-        self._heirs = dict(self._renames({each.path for each in self.mended} & self._gone))
+        self._heirs = dict(self._renames({each.path for each in self.fixed} & self._gone))
         self._forebears = {heir: path for path, heir in self._heirs.items()}
-        self._pair(lambda side, each: (self._place(side, each), _gist(each)))
+        self._pair(lambda side, each: (self._place(side, each), _comparable_message(each)))
         self._pair(lambda side, each: (self._place(side, each), side.text(each)))
-        edited = list(filter(self._is_edited, self.mended))
-        self.mended = list((Counter(self.mended) - Counter(edited)).elements())
-        self._pair(lambda side, each: (self._file(side, each), _gist(each), side.text(each)))
-        self._pair(lambda side, e: (side.company(e) or side, _gist(e), side.text(e)))
-        self._pair(lambda side, e: (side is new or e.path in self._gone, _gist(e), side.text(e)))
-        self.mended += edited
+        edited = list(filter(self._is_edited, self.fixed))
+        self.fixed = list((Counter(self.fixed) - Counter(edited)).elements())
+        self._pair(
+            lambda side, each: (self._file(side, each), _comparable_message(each), side.text(each))
+        )
+        self._pair(lambda side, e: (side.context(e) or side, _comparable_message(e), side.text(e)))
+        self._pair(
+            lambda side, e: (
+                side is new or e.path in self._gone,
+                _comparable_message(e),
+                side.text(e),
+            )
+        )
+        self.fixed += edited
 
     def _pair(self, key: Callable[[Side, Finding], Hashable]) -> None:
         waiting: dict[Hashable, list[Finding]] = {}
-        for each in self.mended if self.added else ():
+        for each in self.fixed if self.added else ():
             waiting.setdefault((each.rule, key(self._old, each)), []).append(each)
         if waiting:
             found = (waiting.get((each.rule, key(self._new, each))) for each in self.added)
             pairs = zip(self.added, found, strict=True)
             self.added = [each for each, olds in pairs if not (olds and olds.pop(0))]
-            self.mended = [each for olds in waiting.values() for each in olds]
+            self.fixed = [each for olds in waiting.values() for each in olds]
 
     def _renames(self, gone: set[str]) -> Iterator[tuple[str, str]]:
         born = self._new.files.keys() - self._old.files.keys()
@@ -94,7 +102,7 @@ class Matching:
         for path in sorted(gone):
             mine = {*self._old.lines(path)}
             shares = [(len(mine & its) / len(mine | its), heir) for heir, its in theirs.items()]
-            if shares and max(shares)[0] >= ALIKE:
+            if shares and max(shares)[0] >= LEAST_SIMILARITY:
                 del theirs[heir := max(shares)[1]]
                 yield path, heir
 
@@ -106,7 +114,9 @@ class Matching:
         before = self._forebears.get(path, path)
         if self._old.files.get(before) == self._new.files.get(path):
             return []
-        old, new = (list(map(_bare, e)) for e in (self._old.lines(before), self._new.lines(path)))
+        old, new = (
+            list(map(_without_spaces, e)) for e in (self._old.lines(before), self._new.lines(path))
+        )
         return list(SequenceMatcher(None, old, new).get_opcodes())
 
     def _place(self, side: Side, finding: Finding) -> tuple[str, str, int]:
@@ -125,14 +135,21 @@ class Matching:
             return False
         end = next(hunk[4] for hunk in self._hunks(path) if (hunk[0], hunk[3]) == (verb, start))
         text, lines = self._old.text(finding), self._new.lines(path)[start:end]
-        return len(lines) == 1 and SequenceMatcher(None, text, _bare(lines[0])).ratio() >= ALIKE
+        return (
+            len(lines) == 1
+            and SequenceMatcher(None, text, _without_spaces(lines[0])).ratio() >= LEAST_SIMILARITY
+        )
 
 
-def _bare(line: str) -> str:
+def _without_spaces(line: str) -> str:
     return "".join(line.split())
 
 
-def _gist(finding: Finding) -> str:
+def _comparable_message(finding: Finding) -> str:
     """A message can count lines or columns. A comment's codes all matter."""
-    is_a_comment = finding.rule == SILENCED
-    return _bare(finding.message) if is_a_comment else re.sub(r"\b\d+\b", "", finding.message)
+    is_a_comment = finding.rule == SUPPRESSION
+    return (
+        _without_spaces(finding.message)
+        if is_a_comment
+        else re.sub(r"\b\d+\b", "", finding.message)
+    )

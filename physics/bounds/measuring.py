@@ -10,7 +10,7 @@ from pathlib import Path
 
 from physics.bounds import failing_tests
 from physics.bounds.checkers import checkers_of, steps_of
-from physics.bounds.output import Finding, Ran, Reading, reading_of
+from physics.bounds.output import Finding, Measurement, Ran, reading_of
 from physics.core.bounds import Bound
 from physics.core.bundle import Bundle, Files, Needs
 from physics.core.encoding import Json, decode, encode, plain
@@ -26,7 +26,7 @@ from physics.runners.shared.toolchains import installed_with
 ANSWER_MB = 256
 
 
-class Gauge:
+class Measurer:
     """For one version of a bound, in a bundle's environment and within its budgets."""
 
     def __init__(self, bound: Bound, bundle: Bundle, session: Session) -> None:
@@ -35,28 +35,28 @@ class Gauge:
         self._needs = bundle.needs | Needs(python=bundle.project.python if bundle.project else "")
         self._python = session.executor.interpreter(self._needs.python)
 
-    def read(self, files: Files, attempt: int = 1) -> Reading:
+    def measure(self, files: Files, attempt: int = 1) -> Measurement:
         """The same attempt on the same files is made once. If it is noisy, once in a command."""
 
-        def recalled_or_taken() -> Reading:
+        def recalled_or_taken() -> Measurement:
             index = self._session.store.index
             may_keep = self._session.options.cache and not self._bound.noisy
             if may_keep and (kept := index.recall(key)):
-                return Reading(kept[0], [Finding(*each) for each in kept[1]], "", kept[2])
-            reading = self._take(files, worker)
+                return Measurement(kept[0], [Finding(*each) for each in kept[1]], "", kept[2])
+            reading = self._run(files, worker)
             if may_keep and not reading.problem:
                 findings = list(map(list, reading.findings))
                 index.remember(key, [reading.number, findings, list(reading.failing)])
             return reading
 
-        facts = [self._bound.version, plain(files), plain(self._budgets), self._surroundings]
+        facts = [self._bound.version, plain(files), plain(self._budgets), self._environment_key]
         key = f"reading of both streams {attempt} {(worker := hash_value('worker', facts))}"
         if key not in self._session.memo:
             self._session.memo[key] = recalled_or_taken()
-        reading: Reading = self._session.memo[key]
+        reading: Measurement = self._session.memo[key]
         return reading
 
-    def _take(self, files: Files, key: str) -> Reading:
+    def _run(self, files: Files, key: str) -> Measurement:
         budgets, tools = self._budgets, self._tools
         if self._session.options.on:
             raise Refusal("A bound's command runs on this machine.", "Leave out --on.")
@@ -71,10 +71,10 @@ class Gauge:
             load_s=budgets.load_s,
             loopback=True,
             tools=tuple(tools.reads),
-            kept=self._kept,
+            kept=self._cache_folder,
         )
         most_s = max(budgets.wall_s, budgets.derive_s) + BUILD_S * tools.builds
-        order = encode({**self._order, **tools.machine, "paths": sorted(files)})
+        order = encode({**self._request, **tools.machine, "paths": sorted(files)})
         request = Request(spec, [order], Limits(1e9, most_s, ANSWER_MB))
         try:
             answers, failure = self._session.executor.run_to_the_end(request)
@@ -82,18 +82,20 @@ class Gauge:
             cause = f"The bound {self._bound.id} had no outcome:{unknown.cause.partition(':')[2]}"
             raise Unknown(cause, unknown.hint) from None
         if failure:
-            return Reading(problem=f"{failure.fault} {failure.detail.replace('wall', 'derive')}")
+            return Measurement(
+                problem=f"{failure.fault} {failure.detail.replace('wall', 'derive')}"
+            )
         try:
             return reading_of(Ran(*decode(answers[0])), self._bound)
         except (ValueError, TypeError):
-            return Reading(problem="wrote over its worker's answer")
+            return Measurement(problem="wrote over its worker's answer")
 
     @cached_property
-    def _surroundings(self) -> str:
+    def _environment_key(self) -> str:
         return self._session.executor.environment_key(self._needs) + self._tools.stamp()
 
     @cached_property
-    def _kept(self) -> str:
+    def _cache_folder(self) -> str:
         """Tests can write there, so no check uses it."""
         with suppress(Refusal):
             if self._session.commit and self._session.options.cache:
@@ -101,7 +103,7 @@ class Gauge:
         return ""
 
     @cached_property
-    def _order(self) -> Json:
+    def _request(self) -> Json:
         python, run = self._python, self._bound.run
         folders, modules = python.editable() if self._is_a_project else ([], {})
         last = [*folders, "src", "."] if self._is_a_project else ["body"]
@@ -114,7 +116,7 @@ class Gauge:
         return {
             "name": self._bound.version[:12],
             "run": run,
-            "kept": self._kept,
+            "kept": self._cache_folder,
             "python": python.executable,
             "links": {p: to for p, to in links.items() if not p.startswith(("~/", ".."))},
             "homely": {path: to for path, to in links.items() if path.startswith("~/")},
@@ -134,7 +136,9 @@ class Gauge:
             with suppress(Refusal):  # then the command itself says what is missing
                 if tools := runner.tools(runner.program, self._python):
                     found[name] = tools
-        programs = dict(filter(None, map(self._elsewhere, sorted({*names, *self._bound.checkers}))))
+        programs = dict(
+            filter(None, map(self._find_on_path, sorted({*names, *self._bound.checkers})))
+        )
         return Tools(
             {"runners": {name: its.machine for name, its in found.items()}, "programs": programs},
             [*(p for its in found.values() for p in its.reads), *_reads_of(*programs.values())],
@@ -142,7 +146,7 @@ class Gauge:
             any(its.builds for its in found.values()),
         )
 
-    def _elsewhere(self, name: str) -> tuple[str, str] | None:
+    def _find_on_path(self, name: str) -> tuple[str, str] | None:
         """Where a program is, if the project's own environment lacks it."""
         is_own = os.path.exists(f"{os.path.dirname(self._python.executable)}/{name}")
         place = None if is_own or "/" in name else shutil.which(name)
@@ -163,17 +167,17 @@ So one wild run hides nothing, and two sides that are alike differ by chance 1 t
 """
 
 
-def numbers(gauge: Gauge, files: Files, runs: int = RUNS) -> list[float]:
+def numbers(gauge: Measurer, files: Files, runs: int = RUNS) -> list[float]:
     """Those of the runs that gave one."""
-    readings = (gauge.read(files, attempt) for attempt in range(1, runs + 1))
+    readings = (gauge.measure(files, attempt) for attempt in range(1, runs + 1))
     return [reading.number for reading in readings if not reading.problem]
 
 
-def beats(bound: Bound, gauge: Gauge, one: Files, other: Files) -> bool:
+def beats(bound: Bound, gauge: Measurer, one: Files, other: Files) -> bool:
     """They take turns to go first, and stop as soon as the answer is no."""
     for attempt in range(1, RUNS + 1):
         for files in (one, other)[:: 1 if attempt % 2 else -1]:
-            gauge.read(files, attempt)
+            gauge.measure(files, attempt)
         if _upsets(bound, numbers(gauge, one, attempt), numbers(gauge, other, attempt)) > RUNS:
             return False
     return len(numbers(gauge, one)) == len(numbers(gauge, other)) == RUNS

@@ -50,7 +50,7 @@ class Ran(NamedTuple):
     """Those of all its steps, in no order."""
 
 
-class Reading(NamedTuple):
+class Measurement(NamedTuple):
     number: float = 0
     findings: Sequence[Finding] = ()
     problem: str = ""
@@ -58,21 +58,25 @@ class Reading(NamedTuple):
     failing: Sequence[str] = ()
 
 
-def reading_of(ran: Ran, bound: Bound) -> Reading:
+def reading_of(ran: Ran, bound: Bound) -> Measurement:
     try:
-        found = sorted(map(_tidied, _findings(ran, bound.findings))) if bound.findings else []
+        found = sorted(map(_normalized, _findings(ran, bound.findings))) if bound.findings else []
         number = len(found) if bound.findings else _last_number(ran.out)
-        reading = Reading(number, found, failing=ran.failing)
+        reading = Measurement(number, found, failing=ran.failing)
     except (ValueError, TypeError, LookupError, AttributeError) as error:
         what = f"printed no report in the format `{bound.findings}`: {error}"
-        reading = Reading(problem=what if bound.findings else str(error))
+        reading = Measurement(problem=what if bound.findings else str(error))
     rules = {each.rule for each in reading.findings} if bound.findings else None
-    problem = _failure(ran, bound, reading) or reading.problem
-    if not (problem := problem or hidden_failure(ran.out, ran.err, rules) or _unread(ran, reading)):
+    problem = _exit_problem(ran, bound, reading) or reading.problem
+    if not (
+        problem := problem
+        or hidden_failure(ran.out, ran.err, rules)
+        or _uncounted_findings(ran, reading)
+    ):
         return reading
     printed = [line for text in (ran.out, ran.err) for line in text.splitlines() if line.strip()]
     lines = (f"  | {cut(line, MESSAGE_CHARACTERS)}" for line in printed[-LAST_LINES:])
-    return Reading(problem="\n".join([problem, *lines]))
+    return Measurement(problem="\n".join([problem, *lines]))
 
 
 def _findings(ran: Ran, layout: str) -> list[Finding]:
@@ -87,17 +91,17 @@ def _on_standard_error(ran: Ran) -> list[Finding]:
     return [each for each in _lines(ran.err) if _is_in_the_project(each.path)]
 
 
-def _unread(ran: Ran, reading: Reading) -> str:
+def _uncounted_findings(ran: Ran, reading: Measurement) -> str:
     """Return a problem if a pipeline counted nothing because the findings went past it."""
     if len(ran.statuses) > 1 and reading.number == 0 and _on_standard_error(ran):
         return "wrote findings to standard error, which is not counted; put `2>&1` before the `|`"
     return ""
 
 
-def _failure(ran: Ran, bound: Bound, reading: Reading) -> str:
+def _exit_problem(ran: Ran, bound: Bound, reading: Measurement) -> str:
     """A linter that finds something exits as a crash does. So that counts only if it found any."""
     programs = [os.path.basename(step[0]) for step in steps_of(bound.run)][::-1]
-    finding = {1, *(code for each in checkers_of(bound.checkers) for code in each.found)}
+    finding = {1, *(code for each in checkers_of(bound.checkers) for code in each.finding_statuses)}
     is_known = any(each.is_a_linter for each in checkers_of(bound.checkers))
     for from_the_end, status in enumerate(ran.statuses[::-1]):
         program = "".join(programs[from_the_end : from_the_end + 1])
@@ -127,7 +131,7 @@ def _last_number(text: str) -> float:
     raise ValueError("printed no number on its last line")
 
 
-def _tidied(finding: Finding) -> Finding:
+def _normalized(finding: Finding) -> Finding:
     message = cut(" ".join(finding.message.split()), MESSAGE_CHARACTERS)
     return Finding(os.path.normpath(finding.path), int(finding.line), str(finding.rule), message)
 
@@ -142,10 +146,10 @@ def _sarif(text: str) -> Iterator[Finding]:
             raise ValueError("it has no results, not even an empty list")
         for result in run["results"]:
             if result.get("kind", "fail") not in ("pass", "notApplicable", "informational"):
-                yield _result(result, run)
+                yield _sarif_finding(result, run)
 
 
-def _result(result: Json, run: Json) -> Finding:
+def _sarif_finding(result: Json, run: Json) -> Finding:
     place = (result.get("locations") or [{}])[0].get("physicalLocation", {})
     if "uri" not in (file := place.get("artifactLocation", {})) and "index" in file:
         file = run["artifacts"][file["index"]]["location"]

@@ -25,7 +25,7 @@ _bases_in = re.compile(rb"""\bextends?["']?\s*[:=][\s[]*["']([^"']+)""").findall
 _words_in = re.compile(r"(?<![\w.])[a-z][a-z\d]+(?!\w|[/.]\w)").findall
 
 
-def lying(bundle: Bundle) -> Files:
+def files_of(bundle: Bundle) -> Files:
     """Its files, by the paths at which a bound's command finds them."""
     if bundle.project:
         return bundle.body | bundle.derive
@@ -51,7 +51,7 @@ def pinned(bound: Bound, bundle: Bundle, files: Mapping[str, bytes]) -> Bound:
         own |= {f"derive/{path}" for path in bundle.reached_by(modules)}
     scripts = (files[path] for path in sorted(own) if os.path.basename(path) not in SHARED)
     text = "\n".join([bound.run, *(data.decode(errors="replace") for data in scripts)])
-    names = sorted(CHECKERS.keys() & _words_in(_with_what_it_calls(text, files)))
+    names = sorted(CHECKERS.keys() & _words_in(_with_called_scripts(text, files)))
     checkers = checkers_of(names)
     sections = {section for checker in checkers for section in checker.sections}
     pins = [*(p for checker in checkers for p in checker.files), *SHARED * bool(sections)]
@@ -69,7 +69,7 @@ def pinned(bound: Bound, bundle: Bundle, files: Mapping[str, bytes]) -> Bound:
     return replace(bound, checkers=names, pins=pins, settings=settings)
 
 
-def as_it_was(earlier: Bound, then: Files, now: Files) -> Files:
+def with_earlier_settings(earlier: Bound, then: Files, now: Files) -> Files:
     """Today's files, with the settings of an earlier version, and with none that came later."""
     is_pinned = matcher(*earlier.pins).match_file
     return {
@@ -85,7 +85,7 @@ def matcher(*patterns: str) -> "GitIgnoreSpec":
     return GitIgnoreSpec.from_lines(patterns)
 
 
-def _with_what_it_calls(text: str, files: Mapping[str, bytes]) -> str:
+def _with_called_scripts(text: str, files: Mapping[str, bytes]) -> str:
     """The text, and the scripts of a package or the recipes of a Makefile that it names."""
     called: dict[str, str] = {}
     if re.search(r"\b(p?npm|yarn)\b", text):
@@ -104,7 +104,7 @@ def _digest(path: str, data: bytes, sections: Collection[str]) -> str:
     name, data = os.path.basename(path), data.replace(b"\r\n", b"\n")
     if name in SHARED and sections:
         with suppress(ValueError, TypeError, AttributeError):
-            parts = _parts_of(name, data.decode("utf-8-sig"))
+            parts = _sections_of(name, data.decode("utf-8-sig"))
             own = {k: v for k, v in parts.items() if re.split("[:.-]", k)[0] in sections}
             data = json.dumps(own, sort_keys=True, default=str).encode()
             if not own:
@@ -112,7 +112,7 @@ def _digest(path: str, data: bytes, sections: Collection[str]) -> str:
     return hash_bytes("settings", data)[:DIGITS]
 
 
-def _parts_of(name: str, text: str) -> Json:
+def _sections_of(name: str, text: str) -> Json:
     if name.endswith(".json"):
         return json.loads(text)
     if name.endswith(".toml"):

@@ -7,9 +7,9 @@ from statistics import median_high
 
 from physics.bounds import measuring
 from physics.bounds.matching import Matching, Side
-from physics.bounds.measuring import Gauge
-from physics.bounds.output import Finding, Reading
-from physics.bounds.settings import WHOLE, as_it_was, by_patterns, lying
+from physics.bounds.measuring import Measurer
+from physics.bounds.output import Finding, Measurement
+from physics.bounds.settings import WHOLE, by_patterns, files_of, with_earlier_settings
 from physics.core.bounds import Bound, Step
 from physics.core.bundle import Bundle, Files
 from physics.core.state import Commitment, Kind
@@ -28,7 +28,7 @@ class Version:
     bundle: Bundle
     parent: str | None
     session: Session
-    narrow: Sequence[Commitment] = ()
+    pattern_scoped: Sequence[Commitment] = ()
     """The terms of its name that measure only the files of their project's patterns."""
 
     @cached_property
@@ -42,21 +42,21 @@ class Version:
         return self.stated.limited_to(min([self.stated.limit, *limits], key=self.stated.badness))
 
     @cached_property
-    def _gauge(self) -> Gauge:
-        return Gauge(self.stated, self.bundle, self.session)
+    def _measurer(self) -> Measurer:
+        return Measurer(self.stated, self.bundle, self.session)
 
-    def _since(self, commitment: Commitment) -> Bundle:
+    def _starting_bundle(self, commitment: Commitment) -> Bundle:
         return self.session.store.bundle(commitment.value["since"])
 
     def _files_of(self, bundle: Bundle) -> Files:
         """With this version's settings."""
-        files = lying(bundle)
+        files = files_of(bundle)
         if not any(each.version == self.stated.version for each in bundle.bounds):
-            owner = self._since(self.commitments[0]) if self.is_kept else self.bundle
-            files = as_it_was(self.stated, lying(owner), files)
-        files = self.session.store.readable(files, lying(self.bundle))
-        if self.narrow:
-            return by_patterns(files, [*map(self._since, self.narrow), bundle])
+            owner = self._starting_bundle(self.commitments[0]) if self.is_kept else self.bundle
+            files = with_earlier_settings(self.stated, files_of(owner), files)
+        files = self.session.store.readable(files, files_of(self.bundle))
+        if self.pattern_scoped:
+            return by_patterns(files, [*map(self._starting_bundle, self.pattern_scoped), bundle])
         return files
 
     @cached_property
@@ -64,20 +64,20 @@ class Version:
         """The settings of a kept version that were never committed, and have changed since."""
         if not self.is_kept:
             return []
-        then = lying(self._since(self.commitments[0]))
+        then = files_of(self._starting_bundle(self.commitments[0]))
         settings = {path: then[path] for path in self.stated.settings if path in then}
         return sorted(settings.keys() - self.session.store.readable(settings, {}))
 
-    def read(self, bundle: Bundle, attempt: int = 1) -> Reading:
-        return self._gauge.read(self._files_of(bundle), attempt)
+    def measure(self, bundle: Bundle, attempt: int = 1) -> Measurement:
+        return self._measurer.measure(self._files_of(bundle), attempt)
 
     @cached_property
-    def reading(self) -> Reading:
+    def reading(self) -> Measurement:
         """A noisy number that passes its limit is taken again."""
-        first = self.read(self.bundle)
+        first = self.measure(self.bundle)
         if first.problem or not self.bound.noisy or self.bound.allows(first.number):
             return first
-        numbers = measuring.numbers(self._gauge, self._files_of(self.bundle))
+        numbers = measuring.numbers(self._measurer, self._files_of(self.bundle))
         return first._replace(number=median_high(numbers))
 
     @cached_property
@@ -88,12 +88,12 @@ class Version:
         for commitment in (
             self.commitments if self.bound.findings and not self.reading.problem else ()
         ):
-            if problem := self.read(self._since(commitment)).problem:
+            if problem := self.measure(self._starting_bundle(commitment)).problem:
                 return f"fails on the files that the bound began with: it {problem}"
         return self.reading.problem
 
     @property
-    def is_beyond(self) -> bool:
+    def is_past_limit(self) -> bool:
         """Whether its number passes the limit, and whatever the machine does to both."""
         bound, number = self.bound, self.reading.number
         if bound.findings or bound.allows(number):
@@ -104,34 +104,39 @@ class Version:
             if commitment.value[bound.key] == bound.limit
         ]
         if base := next(filter(None, map(self._base_for, setters)), None):
-            there = self.read(base)
+            there = self.measure(base)
             is_no_worse = not there.problem and bound.badness(number) <= bound.badness(there.number)
             if is_no_worse and not bound.noisy:
                 return False
         if not (bound.noisy and setters):
             return True
-        mine, earlier = self._files_of(self.bundle), [base or self._parent, self._since(setters[0])]
+        mine, earlier = (
+            self._files_of(self.bundle),
+            [base or self._parent, self._starting_bundle(setters[0])],
+        )
         others = (self._files_of(each) for each in earlier if each)
-        return any(its != mine and measuring.beats(bound, self._gauge, its, mine) for its in others)
+        return any(
+            its != mine and measuring.beats(bound, self._measurer, its, mine) for its in others
+        )
 
     @cached_property
     def added(self) -> list[Finding]:
         """The findings that some term does not allow, and the comments that silence any."""
         found: dict[Finding, None] = {}
         for commitment in self.commitments:
-            added = self._against(self._since(commitment)).added
+            added = self._match_against(self._starting_bundle(commitment)).added
             # Many small moves can be told one at a time, and not all at once.
             if added and (
                 control := self._base_for(commitment) or self._parent_held_to(commitment)
             ):
-                added = min(added, self._against(control).added, key=len)
+                added = min(added, self._match_against(control).added, key=len)
             found |= dict.fromkeys(added)
         return sorted(found)
 
-    def _against(self, earlier: Bundle) -> Matching:
+    def _match_against(self, earlier: Bundle) -> Matching:
         read, has_findings = self.session.store.object, bool(self.bound.findings)
         old, new = (Side(self._files_of(each), read) for each in (earlier, self.bundle))
-        then = self.read(earlier).findings if has_findings else ()
+        then = self.measure(earlier).findings if has_findings else ()
         return Matching(self.bound, old, then, new, self.reading.findings)
 
     @cached_property
@@ -153,9 +158,12 @@ class Version:
         return None
 
     @property
-    def has_mended(self) -> bool:
+    def has_fixed_findings(self) -> bool:
         """Whether it has lost a finding or a comment that some term still allows."""
-        return any(self._against(self._since(commitment)).mended for commitment in self.commitments)
+        return any(
+            self._match_against(self._starting_bundle(commitment)).fixed
+            for commitment in self.commitments
+        )
 
     def step(self) -> Step:
         """How far it can be tightened. It is not, if anything is wrong."""
@@ -166,22 +174,28 @@ class Version:
             return Step(bound.id, self.stated.limit or 0, limit, why)
 
         if bound.findings:
-            before = max([number, *(self.read(self._since(t)).number for t in self.commitments)])
-            return Step(bound.id, before, number, "" if self.has_mended else "none was mended")
+            before = max(
+                [number, *(self.measure(self._starting_bundle(t)).number for t in self.commitments)]
+            )
+            return Step(
+                bound.id, before, number, "" if self.has_fixed_findings else "none was mended"
+            )
         if self.problem or bound.badness(number) >= bound.badness(limit):
             return staying("it did not improve")
         if not bound.noisy:
-            again = self.read(self.bundle, 2)
+            again = self.measure(self.bundle, 2)
             if again.problem or again.number != number:
                 return staying(f"it gave {number:,} and then otherwise; if it varies, say `noisy`")
             return Step(bound.id, limit, number)
         mine = self._files_of(self.bundle)
-        theirs = [self._files_of(self._since(commitment)) for commitment in self.commitments]
+        theirs = [
+            self._files_of(self._starting_bundle(commitment)) for commitment in self.commitments
+        ]
         if not theirs or not all(
-            its != mine and measuring.beats(bound, self._gauge, mine, its) for its in theirs
+            its != mine and measuring.beats(bound, self._measurer, mine, its) for its in theirs
         ):
             return staying("no gain repeated, against the files that it was set on")
-        all_but_one = sorted(measuring.numbers(self._gauge, mine), key=bound.badness)[-2]
+        all_but_one = sorted(measuring.numbers(self._measurer, mine), key=bound.badness)[-2]
         return Step(bound.id, limit, min(limit, all_but_one, key=bound.badness))
 
 
@@ -199,7 +213,7 @@ def versions_of(
             narrow.append(commitment)
     for version in found.values():
         if not any(commitment.value.get(WHOLE) for commitment in version.commitments):
-            version.narrow = [
+            version.pattern_scoped = [
                 commitment for commitment in narrow if commitment.label == version.stated.id
             ]
     return list(found.values())

@@ -24,8 +24,8 @@ from physics.runners.shared.toolchains import path_with
 
 OUT_BYTES = 64 << 20
 
-_REPORTING = """trap 'echo "${PIPESTATUS[*]}" > "$HOME/statuses"' EXIT; """
-_NOTING = """set -T; trap 'echo "${PIPESTATUS[*]}" 2>&- >> "$HOME/all"' DEBUG; """
+_LOG_LAST_STATUSES = """trap 'echo "${PIPESTATUS[*]}" > "$HOME/statuses"' EXIT; """
+_LOG_EVERY_STATUS = """set -T; trap 'echo "${PIPESTATUS[*]}" 2>&- >> "$HOME/all"' DEBUG; """
 """Before each step, bash notes how the last one ended, even in `$(…)` or before `|| true`."""
 _ON_THE_PATH = """\
 import sys
@@ -47,7 +47,7 @@ def _answer(folder: Path, path: str, line: bytes) -> bytes:
             locked_folder(kept / order["name"]) as place,
             foreign(order["python"] != sys.executable),
         ):
-            _move_in(order, folder, place)
+            _set_up_copy(order, folder, place)
             return encode(_run(order["run"], place / "project", home))
     except OSError as error:
         require_own_fault(error)
@@ -56,7 +56,7 @@ def _answer(folder: Path, path: str, line: bytes) -> bytes:
         empty(home)
 
 
-def _move_in(order: Json, folder: Path, place: Path) -> None:
+def _set_up_copy(order: Json, folder: Path, place: Path) -> None:
     """The copy stays, with what tools keep beside it, so they redo only what has changed."""
     project = place / "project"
     links: dict[str, Content | Link] = {p: Link(to) for p, to in order["links"].items()}
@@ -94,7 +94,7 @@ def _move_in(order: Json, folder: Path, place: Path) -> None:
 
 def _run(command: str, project: Path, home: Path) -> Json:
     """Return the command's exit statuses, its two streams, and the tests that failed in it."""
-    words = ["bash", "-c", _REPORTING + _NOTING + command]
+    words = ["bash", "-c", _LOG_LAST_STATUSES + _LOG_EVERY_STATUS + command]
     with start_process(words, project, streams_apart=True) as process:
         status, out, err = process.wait("a bound's command"), process.stdout, process.stderr
         statuses, every = _numbers_in(home / "statuses"), sorted({*_numbers_in(home / "all")})

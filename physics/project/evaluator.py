@@ -16,21 +16,21 @@ from physics.core.scenario import Scenario
 from physics.core.test_results import FAILED, PASSED, Results, Summary, identity_of
 from physics.core.words import count, first_few
 from physics.engine.session import Born, Session
-from physics.project.cache.selection import Partial
+from physics.project.cache.selection import IncrementalRunner
 from physics.project.cache.store import ResultCache
 from physics.project.comparison.change import Change
 from physics.project.comparison.compare import Comparison, compare
 from physics.project.comparison.deltas import deltas_of
 from physics.project.comparison.record import Record
 from physics.project.comparison.toolchains import require_tools
-from physics.project.kept.deaths import Killed, killed
-from physics.project.kept.implied import implied
-from physics.project.kept.live_tests import KeepingTests, LiveTests
+from physics.project.kept.deaths import KillTargets, resolve_kills
+from physics.project.kept.implied import implied_claims
+from physics.project.kept.live_tests import KeptLiveTests, LiveTests
 from physics.project.review import clicking
 from physics.project.runs.executor import Suite, SuiteExecutor
 from physics.project.runs.recorded import results_of
 from physics.project.runs.results import RunResult
-from physics.project.runs.suite_run import WHOLE, SuiteRun, finish
+from physics.project.runs.suite_run import SUITE_SCENARIO, SuiteRun, finish
 from physics.runners import find_runner
 
 _CAN_KEEP = (
@@ -68,7 +68,7 @@ class Suites:
         whole: bool,
         twice: bool,
     ) -> Iterator[list[Pressed]]:
-        if [scenario.id for scenario in scenarios] != [WHOLE.id]:
+        if [scenario.id for scenario in scenarios] != [SUITE_SCENARIO.id]:
             raise Refusal("An adopted project has one scenario: its suite.", "Add a test to it.")
         for candidate in candidates:
             yield [_press(candidate, session, twice=twice)]
@@ -84,7 +84,9 @@ class Suites:
             return Born()
         tests, births = SuiteExecutor(pressed.candidate, session), summary.births
         return Born(
-            births, summary.revived, implied(summary.kept, births, tests.candidate.bundle, tests)
+            births,
+            summary.revived,
+            implied_claims(summary.kept, births, tests.candidate.bundle, tests),
         )
 
 
@@ -108,26 +110,26 @@ def live_tests(candidate: Candidate, results: Results | None, session: Session) 
         return LiveTests(candidate, live, results, before, dead.unborn)
     now, then = candidate.bundle.derive, store.bundle(head["bundle"]).derive if head else {}
     edited = {path for path, file in then.items() if now.get(path) != file}
-    keeping = KeepingTests(candidate, live, results, before, dead.unborn)
+    keeping = KeptLiveTests(candidate, live, results, before, dead.unborn)
     keeping.dying, keeping.reborn, keeping.edited = dead.claims, dead.reborn, edited
     return keeping
 
 
-def _killed(candidate: Candidate, session: Session) -> Killed:
-    def work_out() -> Killed:
+def _killed(candidate: Candidate, session: Session) -> KillTargets:
+    def work_out() -> KillTargets:
         if not candidate.kills or (results := listed(candidate, session)) is None:
-            return Killed()
+            return KillTargets()
         head = session.store.click_of(state.head)
         before = results_of(head, session.store) if head else Results()
-        live = KeepingTests(candidate, state.live, results, before)
+        live = KeptLiveTests(candidate, state.live, results, before)
         live.dying = {}
-        return killed(live, results, SuiteExecutor(candidate, session))
+        return resolve_kills(live, results, SuiteExecutor(candidate, session))
 
     state = session.state
     key = "killed", candidate.id, state.head, len(state.ended)
     if key not in session.memo:
         session.memo[key] = work_out()
-    dead: Killed = session.memo[key]
+    dead: KillTargets = session.memo[key]
     return dead
 
 
@@ -140,7 +142,7 @@ def _press(candidate: Candidate, session: Session, *, twice: bool) -> Pressed:
     require_tools(tests)
     is_listed = candidate.kills or (twice and not bundle.keeps_tests)
     live = live_tests(candidate, listed(candidate, session) if is_listed else None, session)
-    both = [SuiteRun(tests, attempt, live.out) for attempt in (1, 2)[: 1 + twice]]
+    both = [SuiteRun(tests, attempt, live.killed) for attempt in (1, 2)[: 1 + twice]]
     runs, comparison, notes = both[:1], Comparison(), list[str]()
     try:
         few = _begin(both, tests, live)
@@ -152,13 +154,13 @@ def _press(candidate: Candidate, session: Session, *, twice: bool) -> Pressed:
         results = [run.results for run in runs if run.results]
         if len(results) == len(runs):
             is_green = len(runs) > 1 and _holds_its_claims(runs[-1], live)
-            notes += few.learn(results) if few and is_green else []
+            notes += few.save(results) if few and is_green else []
             run = runs[0] if is_green else runs[-1]
             comparison = _compare(run, live, few if is_green else None, with_rules=is_green)
             if not (run.deltas or comparison.unknown):
                 runs[-1].deltas += _unwatched(runs[-1], results, live)
             if few and run.deltas:
-                few.note_red([delta.cites for delta in run.deltas if delta.cites])
+                few.save_failures([delta.cites for delta in run.deltas if delta.cites])
     except Interrupted:
         both[0].record_contact()
         raise
@@ -171,11 +173,11 @@ def _press(candidate: Candidate, session: Session, *, twice: bool) -> Pressed:
     pressed = replace(pressed, notes=tuple(notes), cached=presses[0].cached, cpu_s=presses[0].cpu_s)
     pressed = replace(pressed, unknowns=tuple(comparison.unknown), findings=(*comparison.findings,))
     if comparison.unknown and not pressed.deltas:
-        pressed = replace(pressed, unknown=1, undecided=(WHOLE.id,))
+        pressed = replace(pressed, unknown=1, undecided=(SUITE_SCENARIO.id,))
     if len(results) < len(runs):
         return pressed
     total = len(results[0].tests) - len(results[0].left_out)
-    spared = total if all(each.cached for each in presses) else few.spared if few else 0
+    spared = total if all(each.cached for each in presses) else few.cached_count if few else 0
     summary = _summary(results, live)
     pressed = replace(pressed, tests=summary, tests_run=total - spared, tests_cached=spared)
     if not twice and live.dying:
@@ -201,10 +203,10 @@ def _contradicted(run: SuiteRun, live: LiveTests) -> list[str]:
 
 
 def _compare(
-    run: SuiteRun, live: LiveTests, few: Partial | None, *, with_rules: bool
+    run: SuiteRun, live: LiveTests, few: IncrementalRunner | None, *, with_rules: bool
 ) -> Comparison:
     """Give the run its deltas. Of the comparison's findings, only those that stand are left."""
-    tests, explanations = run.tests, run.result.explanations
+    tests, explanations = run.executor, run.result.explanations
     excused = _killed(run.candidate, run.session).unclicked
     on_record = Record(live, tests, excused, _contradicted(run, live))
     change = _change(on_record, run.result, few)
@@ -225,36 +227,38 @@ def _compare(
         run.never_cache()
     found = comparison.findings
     binds = change.new.keeps_tests or (on_record.replayed_since and change.old.keeps_tests)
-    red = clicking.standing(found, on_record.accepted, run.candidate.allow) if binds else []
+    red = clicking.unaccepted(found, on_record.accepted, run.candidate.allow) if binds else []
     run.deltas += map(clicking.as_delta, red)
     comparison.notes += [clicking.as_note(each) for each in found if each.is_a_note or not binds]
     comparison.notes += [clicking.way_out(red)] * bool(red and not on_record.replayed_since)
     return replace(comparison, findings=red)
 
 
-def _change(on_record: Record, ran: RunResult | None, few: Partial | None) -> Change:
+def _change(on_record: Record, ran: RunResult | None, few: IncrementalRunner | None) -> Change:
     """A run that watched the lines which are new since the last click spares another."""
     base, listed = on_record.base() or (None, None)
-    change = Change(base, on_record.tests, listed=listed, ran=ran, out=on_record.live.out)
+    change = Change(base, on_record.executor, listed=listed, ran=ran, out=on_record.live.killed)
     if few and base and not on_record.base_commit:
-        change.narrow(few.memory, few.watched)
+        change.use_cache(few.cached, few.traced)
     return change
 
 
-def _begin(runs: Sequence[SuiteRun], tests: SuiteExecutor, live: LiveTests) -> Partial | None:
+def _begin(
+    runs: Sequence[SuiteRun], tests: SuiteExecutor, live: LiveTests
+) -> IncrementalRunner | None:
     """Finish the first run, and the second too if that costs no more time."""
     dependency_analysis, first = (
         find_runner(tests.candidate.bundle.carrier).dependency_analysis,
         runs[0],
     )
-    few = Partial(tests, dependency_analysis, live.out) if dependency_analysis else None
+    few = (
+        IncrementalRunner(tests, dependency_analysis, live.killed) if dependency_analysis else None
+    )
     is_red = first.is_finished and _has_a_red_claim(first, live)
     is_known = is_red or all(run.is_finished for run in runs)
     if len(runs) > 1 and not is_known:
         tests.session.executor.pool.prepare(2)
-    selected = (
-        few.replies(len(runs)) if few and tests.session.options.cache and not is_known else []
-    )
+    selected = few.run(len(runs)) if few and tests.session.options.cache and not is_known else []
     for run, result in zip(runs, selected, strict=False):
         if not run.is_finished:
             run.result = result
@@ -295,7 +299,7 @@ def _unwatched(run: SuiteRun, runs: Sequence[Results], live: LiveTests) -> list[
     why = f"no test is a claim, so nothing watches the suite: {first_few(waiting)}"
     why += "" if waiting else "it has no test"
     detail = f"{why}\n  add a test that passes every time"
-    return [Delta(COVERAGE, Departure.UNWATCHED, detail, None, WHOLE.id, run.trace_id)]
+    return [Delta(COVERAGE, Departure.UNWATCHED, detail, None, SUITE_SCENARIO.id, run.trace_id)]
 
 
 def _summary(runs: Sequence[Results], live: LiveTests) -> Summary:

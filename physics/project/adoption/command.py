@@ -24,9 +24,9 @@ from physics.inputs.projects.trees import working_tree
 from physics.inputs.scaffold import protect
 from physics.ledger import state_of
 from physics.project.adoption.advising import advise
-from physics.project.adoption.settings import Asked, page_for
+from physics.project.adoption.settings import Asked, settings_text
 from physics.project.comparison.accounting import unrun_files
-from physics.project.comparison.excuses import leaving_out, never_ending
+from physics.project.comparison.excuses import leave_out_step, unchecked_for_timeout
 from physics.project.comparison.toolchains import require_tools
 from physics.project.runs.durations import UNTIMED_S
 from physics.project.runs.executor import Suite, SuiteExecutor
@@ -95,7 +95,7 @@ def _make_room(folder: Path) -> None:
 def _measure(folder: Path, asked: Asked, options: Options) -> tuple[Choice, str, list[Advice]]:
     """Run the suite once. Return the settings, as a choice and as `bundle.yaml`, and any advice."""
     choice = asked.choice(tree := working_tree(folder))
-    page = page_for(choice, asked, cpu_s=SUITE_S, wall_s=SUITE_S)
+    page = settings_text(choice, asked, cpu_s=SUITE_S, wall_s=SUITE_S)
     options = replace(options, cache=False, test_s=options.test_s or UNTIMED_S)
     with scratch_session(folder, options) as session:
         candidate = hatch(None, Stored(snapshot_of(tree, page.encode())), store=session.store)
@@ -115,8 +115,8 @@ def _measure(folder: Path, asked: Asked, options: Options) -> tuple[Choice, str,
         if stopped := tuple(
             sorted(name for name, why in explanations.items() if why.startswith(STOPPED))
         ):
-            unchecked = never_ending(stopped, tests)
-            step = f"Nothing was adopted. {unchecked.remedy}\nOr {leaving_out(stopped, tests)}"
+            unchecked = unchecked_for_timeout(stopped, tests)
+            step = f"Nothing was adopted. {unchecked.remedy}\nOr {leave_out_step(stopped, tests)}"
             raise Unknown(f"{unchecked.cause}\n{explanations[stopped[0]]}", step)
         cpu_s = max(LEAST_CPU_S, ceil(HEADROOM * pressed.cpu_s))
         wall_s = max(LEAST_WALL_S, 2 * cpu_s, ceil(HEADROOM * run.contacts.wall_s))
@@ -131,7 +131,7 @@ def _measure(folder: Path, asked: Asked, options: Options) -> tuple[Choice, str,
     project = replace(choice.project, leave_out=[*choice.project.leave_out, *unrun])
     notes = [f"These need not run, by `leave_out` in {SETTINGS}: {first_few(project.leave_out)}."]
     choice = replace(choice, project=project, notes=notes if project.leave_out else ())
-    return choice, page_for(choice, asked, cpu_s=cpu_s, wall_s=wall_s), advice
+    return choice, settings_text(choice, asked, cpu_s=cpu_s, wall_s=wall_s), advice
 
 
 def note_on(advice: Sequence[Advice], asked: Asked) -> Iterator[str]:

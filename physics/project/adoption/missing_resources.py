@@ -26,7 +26,7 @@ MOST_STORED_BYTES = 16 << 20
 _READ_BY_C = {"TZ": "UTC", "LANG": "C.UTF-8", "LC_ALL": "C.UTF-8"}
 """No read of these is heard. With each is the value that makes no difference to a worker."""
 
-_WORKERS_OWN = ("HOME", "TMPDIR", "PWD", "XDG_CACHE_HOME", "PATH", "PYTHONPATH")
+_SET_BY_WORKERS = ("HOME", "TMPDIR", "PWD", "XDG_CACHE_HOME", "PATH", "PYTHONPATH")
 """The last two help only where a program or a module is missing."""
 
 _PRETENDED = "SETUPTOOLS_SCM_PRETEND_VERSION"
@@ -36,7 +36,7 @@ _paths_in = re.compile(r"[\w~./-]*\w").findall
 _is_an_error = re.compile(r"E  |\S*(Error|Exception)\b").match
 
 
-class Want(NamedTuple):
+class MissingResource(NamedTuple):
     kind: str
     """`path`, `listing`, `write`, `variable`, `module`, `program`, `host` or `port`; or `mention`,
     for what looks like a path in a failure's text."""
@@ -45,18 +45,18 @@ class Want(NamedTuple):
     """The source asked, and not a test or a helper."""
 
 
-def wants_in(explanation: str) -> Iterator[Want]:
+def resources_named_in(explanation: str) -> Iterator[MissingResource]:
     """What a failure's errors name. Compiled code and other processes are heard in no other way."""
     explanation = "\n".join(filter(_is_an_error, explanation.splitlines()))
     paths = (word for word in _paths_in(explanation) if "/" in word or "." in word)
-    yield from (Want("mention", path) for path in paths if not path.endswith(".py"))
+    yield from (MissingResource("mention", path) for path in paths if not path.endswith(".py"))
     words = {each for word in re.findall(r"\w+", explanation) for each in (word, word.upper())}
-    yield from (Want("variable", name) for name in words.intersection(os.environ))
+    yield from (MissingResource("variable", name) for name in words.intersection(os.environ))
     if "onnection refused" in explanation:
-        yield from (Want("port", word) for word in words if word.isdigit())
+        yield from (MissingResource("port", word) for word in words if word.isdigit())
 
 
-UNHEARD = [Want("variable", name) for name in _READ_BY_C]
+UNOBSERVABLE = [MissingResource("variable", name) for name in _READ_BY_C]
 
 
 class Remedies:
@@ -64,18 +64,18 @@ class Remedies:
 
     def __init__(self, folder: Path, bundle: Bundle) -> None:
         self._folder, self._needs = folder, bundle.needs
-        self.listed, self._chosen = working_tree(folder), {*bundle.body, *bundle.derive}
+        self.working_tree, self._chosen = working_tree(folder), {*bundle.body, *bundle.derive}
         self._in_snapshot = {str(above) for path in self._chosen for above in Path(path).parents}
         self._choosable = {
-            *self.listed.paths,
-            *(str(above) for path in self.listed.paths for above in Path(path).parents),
+            *self.working_tree.paths,
+            *(str(above) for path in self.working_tree.paths for above in Path(path).parents),
         }
         self.files: dict[str | bool, list[str]] = {}
         """Those that each pattern which was offered would choose."""
 
-    def of(self, want: Want) -> list[Advice]:
+    def advice_for(self, want: MissingResource) -> list[Advice]:
         with suppress(OSError, ValueError):  # it is a worker's word, and may be no path at all
-            return [each for each in self._of(want) if not self._is_set(each)]
+            return [each for each in self._possible_advice(want) if not self._is_set(each)]
         return []
 
     def may_be_tried(self, advice: Advice, *, is_offline: bool) -> bool:
@@ -98,32 +98,35 @@ class Remedies:
         }
         return advice.value in set_already.get(advice.key, ())
 
-    def _of(self, want: Want) -> Iterator[Advice]:
+    def _possible_advice(self, want: MissingResource) -> Iterator[Advice]:
         match want.kind, want.what:
             case "path", path:
-                yield from self._path(path, want.by_source)
+                yield from self._advice_for_path(path, want.by_source)
             case "mention", path if (self._folder / path).is_file():
-                yield from self._path(path, False)
+                yield from self._advice_for_path(path, False)
             case "listing", folder:
                 for name in sorted(os.listdir(self._folder / folder)):
                     if not name.startswith("."):
-                        yield from self._path(f"{folder}/{name}", want.by_source)
+                        yield from self._advice_for_path(f"{folder}/{name}", want.by_source)
             case "write", folder if os.access(folder, os.W_OK):
                 cause = f"{folder} cannot be written, and no setting changes that."
                 yield Advice(f"{cause} Use tmp_path, or the project's own folder.")
-            case "variable", name if name not in _WORKERS_OWN:
+            case "variable", name if name not in _SET_BY_WORKERS:
                 if os.environ.get(name) not in (None, _READ_BY_C.get(name)):
-                    yield _variable(name)
+                    yield _advice_for_variable(name)
             case "module", name:
                 for place in filter(os.path.isabs, os.environ.get("PYTHONPATH", "").split(":")):
                     if any(os.path.exists(f"{place}/{name}{ending}") for ending in ("", ".py")):
-                        yield from [*self._path(place, False), _variable("PYTHONPATH")]
+                        yield from [
+                            *self._advice_for_path(place, False),
+                            _advice_for_variable("PYTHONPATH"),
+                        ]
             case "program", name if "/" not in name and not shutil.which(name, path=WORKERS_PATH):
                 if found := shutil.which(name):
-                    yield from [*self._path(found, False), _variable("PATH")]
+                    yield from [*self._advice_for_path(found, False), _advice_for_variable("PATH")]
             case "host", name:
                 yield Advice(f"Tests cannot reach {name or 'other machines'}.", NETWORK, True)
-            case "port", number if int(number) in self._listening:
+            case "port", number if int(number) in self._listening_ports:
                 yield Advice(f"Tests cannot reach this machine's port {number}.", NETWORK, True)
 
     def without_git(self, asked_for: set[str]) -> Advice:
@@ -133,7 +136,7 @@ class Remedies:
             return Advice(cause, ENV, _PRETENDED)
         return Advice(f"{_NO_GIT} Have the install write what is needed to a file.")
 
-    def _path(self, path: str, by_source: bool) -> Iterator[Advice]:
+    def _advice_for_path(self, path: str, by_source: bool) -> Iterator[Advice]:
         place = Path(os.path.normpath(self._folder / os.path.expanduser(path)))
         if not place.exists():
             return
@@ -148,9 +151,13 @@ class Remedies:
             if os.path.isabs(path) and place.suffix != ".py":  # code must be the snapshot's
                 yield Advice(f"{inside} is read by its path outside the copy.", READS, inside)
         elif inside not in self._in_snapshot:
-            yield from self._inside(Path(inside), by_source, is_copied=not os.path.isabs(path))
+            yield from self._advice_for_project_path(
+                Path(inside), by_source, is_copied=not os.path.isabs(path)
+            )
 
-    def _inside(self, path: Path, by_source: bool, *, is_copied: bool) -> Iterator[Advice]:
+    def _advice_for_project_path(
+        self, path: Path, by_source: bool, *, is_copied: bool
+    ) -> Iterator[Advice]:
         """The outermost folder that the copy lacks is named, so that later files come with it."""
         steps = [str(each) for each in reversed([path, *path.parents[:-1]])]
         if steps[0] in (ASIDE, ".pytest_cache") or any(
@@ -160,12 +167,14 @@ class Remedies:
         if str(path) not in self._choosable:
             top = next(step for step in steps if step not in self._choosable)
             why = (
-                "is ignored by git" if self.listed.is_closed(self._folder / top) else "is left out"
+                "is ignored by git"
+                if self.working_tree.is_closed(self._folder / top)
+                else "is left out"
             )
             yield Advice(f"{top} {why}, so the tests' copy lacks it.", READS, top)
             return
         top = next(step for step in steps if step not in self._in_snapshot)
-        files = [each for each in self.listed.paths if is_within(each, [top])]
+        files = [each for each in self.working_tree.paths if is_within(each, [top])]
         cause = f"{top} is not tracked by git, so the tests' copy lacks it."
         if (
             not is_copied
@@ -177,12 +186,12 @@ class Remedies:
         yield Advice(cause, BODY if by_source else DERIVE, pattern)
 
     @cached_property
-    def _listening(self) -> set[int]:
+    def _listening_ports(self) -> set[int]:
         with suppress(psutil.Error):
             sockets = psutil.net_connections("tcp")
             return {s.laddr.port for s in sockets if s.laddr and s.status == psutil.CONN_LISTEN}
         return set()
 
 
-def _variable(name: str) -> Advice:
+def _advice_for_variable(name: str) -> Advice:
     return Advice(f"Tests do not see your variable {name}.", ENV, name)

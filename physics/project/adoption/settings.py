@@ -17,11 +17,11 @@ from physics.runners import RUNNERS, Choice, Listing, find_runner, runner_names
 from physics.runners.several import NAME as SEVERAL
 from physics.runners.several import join_choices
 
-_FIRST = "pytest"
+_DEFAULT_RUNNER = "pytest"
 _ELSEWHERE = "Nothing was adopted. Run this in the project's own folder."
 _EDIT_THE_ENTRY = "Or adopt with none, and then edit `entry` in bundle.yaml."
 
-_PAGE = """\
+_TEMPLATE = """\
 # What `physics adopt` chose. Edit it freely: whatever would weaken a claim is refused at a click.
 carrier: {carrier}
 entry: {entry}
@@ -62,7 +62,9 @@ class Asked:
         folder = tree.folder  # the tests run in a copy, so their arguments must not lead here
         arguments = [word.replace(f"{folder}/", "") for word in self.arguments]
         found = (
-            _asked(listing, arguments, self.runner) if self.runner else _found(listing, arguments)
+            _named_suites(listing, arguments, self.runner)
+            if self.runner
+            else _detected_suites(listing, arguments)
         )
         choice = join_choices(_without(found, self.leave_out))
         commands, others = commands_in(choice.entry), list[str]()
@@ -106,8 +108,10 @@ def _without(choices: Sequence[Choice], leave_out: Sequence[str]) -> list[Choice
     return left if leave_out else list(choices)
 
 
-def _asked(listing: Listing, arguments: Sequence[str], runners: Sequence[str]) -> list[Choice]:
-    known, found = _choosable(), []
+def _named_suites(
+    listing: Listing, arguments: Sequence[str], runners: Sequence[str]
+) -> list[Choice]:
+    known, found = _runner_names(), []
     for name in dict.fromkeys(runners):
         if name not in known:
             raise Refusal(f"There is no runner {name!r}.", nearest(name, known))
@@ -119,15 +123,17 @@ def _asked(listing: Listing, arguments: Sequence[str], runners: Sequence[str]) -
     return found
 
 
-def _found(listing: Listing, arguments: Sequence[str]) -> list[Choice]:
+def _detected_suites(listing: Listing, arguments: Sequence[str]) -> list[Choice]:
     """Arguments are pytest's, where it has tests or nothing else is found."""
-    detected = {name: find_runner(name).detect(listing, arguments) for name in _choosable()}
+    detected = {name: find_runner(name).detect(listing, arguments) for name in _runner_names()}
     found = {name: choice for name, choice in detected.items() if choice}
     tested = {name: choice for name, choice in found.items() if choice.has_tests}
-    if arguments and (_FIRST in tested or not (tested or found.keys() - {_FIRST})):
-        return _asked(listing._replace(is_asked=True), arguments, [_FIRST])
+    if arguments and (
+        _DEFAULT_RUNNER in tested or not (tested or found.keys() - {_DEFAULT_RUNNER})
+    ):
+        return _named_suites(listing._replace(is_asked=True), arguments, [_DEFAULT_RUNNER])
     if not found:
-        names = ", ".join(name for name in _choosable() if name != "junit")
+        names = ", ".join(name for name in _runner_names() if name != "junit")
         raise Refusal(f"{listing.folder} has no tests for any of: {names}.", _ELSEWHERE)
     if arguments and len(tested) > 1:
         cause = f"Arguments are for one runner, and there are tests for: {', '.join(tested)}."
@@ -136,11 +142,11 @@ def _found(listing: Listing, arguments: Sequence[str]) -> list[Choice]:
     return [first, *(c for c in others if tested and c.carrier in RUNNERS)]
 
 
-def _choosable() -> list[str]:
-    return sorted((name for name in runner_names() if name != SEVERAL), key=_FIRST.__ne__)
+def _runner_names() -> list[str]:
+    return sorted((name for name in runner_names() if name != SEVERAL), key=_DEFAULT_RUNNER.__ne__)
 
 
-def page_for(choice: Choice, asked: Asked, *, cpu_s: int, wall_s: int) -> str:
+def settings_text(choice: Choice, asked: Asked, *, cpu_s: int, wall_s: int) -> str:
     """As `bundle.yaml`."""
     values = {"entry": choice.entry, "reads": choice.reads, "network": asked.network}
     values["env"] = list(asked.env)
@@ -148,7 +154,7 @@ def page_for(choice: Choice, asked: Asked, *, cpu_s: int, wall_s: int) -> str:
         k: json.dumps(v, ensure_ascii=False) for k, v in (values | vars(choice.project)).items()
     }
     texts["python"] = f"  python: {texts['python']}\n" if choice.project.python else ""
-    return _PAGE.format(carrier=choice.carrier, cpu_s=cpu_s, wall_s=wall_s, **texts)
+    return _TEMPLATE.format(carrier=choice.carrier, cpu_s=cpu_s, wall_s=wall_s, **texts)
 
 
 def _interpreter(given: str, folder: Path) -> str:

@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from physics.core.bundle import Files
 from physics.core.ids import short
 from physics.core.test_results import FAILED, PASSED, UNRUN, Results
-from physics.project.cache.entries import Memory
+from physics.project.cache.entries import CachedSuite
 from physics.project.cache.plans import Plan
 from physics.project.comparison.reruns import MOST_RERUN, Reruns
 from physics.project.runs.executor import Suite, SuiteExecutor
 
 
-def newly_broken(results: Results, memory: Memory) -> set[str]:
+def newly_broken(results: Results, memory: CachedSuite) -> set[str]:
     return {name for name in results.having(FAILED) if memory.results.outcome(name) == PASSED}
 
 
-def doubted(
-    runs: Sequence[Results], plan: Plan, memory: Memory, tests: SuiteExecutor
+def order_dependent_tests(
+    runs: Sequence[Results], plan: Plan, memory: CachedSuite, tests: SuiteExecutor
 ) -> dict[str, bool]:
     """Each such test, and whether it passes alone. One that varies by itself is not among them."""
     (first, *others), bundle = runs, tests.candidate.bundle
@@ -44,6 +44,6 @@ def doubted(
     found = {name for name, its in seen.items() if its == {True}}
     found |= {name for name in differing & seen.keys() if seen[name] == {False}}
     if broken and not (found or plan.is_as_written):
-        before = alone(tried, memory.source, memory.derive)
+        before = alone(tried, memory.source, memory.test_files)
         found = {name for name, its in before.items() if its == {False}}
     return {name: seen[name] == {True} for name in found}

@@ -9,35 +9,35 @@ from physics.core.bundle import Bundle
 from physics.core.encoding import Json
 from physics.core.test_results import FAILED, LEFT_OUT, UNRUN, Results, function_of
 from physics.core.trace import Trace
-from physics.project.cache.entries import Known, Memory, file_of
+from physics.project.cache.entries import CachedSuite, CachedTest, file_of
 from physics.project.runs.results import RunResult
 from physics.runners.dependencies import ANYTHING
 from physics.runners.requests import RecordedDependencies
 
 
 @dataclass
-class Footprint:
+class RecordedTest:
     seconds: float
-    things: list[str]
+    dependencies: list[str]
     note: Json = None
 
 
 @dataclass
-class Joined:
+class MergedRun:
     """One run of the suite, as its parts and the memory tell it."""
 
     results: Results
     parts: Sequence[RunResult] = ()
-    tests: dict[str, Footprint] = field(default_factory=dict)
+    tests: dict[str, RecordedTest] = field(default_factory=dict)
     """Of those that ran."""
-    everywhere: set[str] = field(default_factory=set)
-    sums: Counter[str] = field(default_factory=Counter)
-    left: set[str] = field(default_factory=set)
-    values: list[str] = field(default_factory=list)
+    global_dependencies: set[str] = field(default_factory=set)
+    checksums: Counter[str] = field(default_factory=Counter)
+    leaks: set[str] = field(default_factory=set)
+    leaked_values: list[str] = field(default_factory=list)
 
     @classmethod
     def of(
-        cls, parts: Sequence[RunResult], memory: Memory, spared: Collection[str], lists: bool
+        cls, parts: Sequence[RunResult], memory: CachedSuite, spared: Collection[str], lists: bool
     ) -> Self | None:
         """None unless each has a whole answer. They come from workers, and can hold anything."""
         joined, outcomes = (
@@ -67,11 +67,11 @@ class Joined:
     def _add(self, touch: RecordedDependencies) -> None:
         things = list(map(str, touch["names"]))
         for name, (seconds, numbers, *note) in touch["tests"].items():
-            self.tests[name] = Footprint(float(seconds), [things[n] for n in numbers], *note)
-        self.everywhere.update(map(str, touch.get("everywhere", ())))
-        self.sums.update(touch.get("checksums", {}))
-        self.left.update(map(str, touch.get("leaks", ())))
-        self.values += map(str, touch.get("values", ()))
+            self.tests[name] = RecordedTest(float(seconds), [things[n] for n in numbers], *note)
+        self.global_dependencies.update(map(str, touch.get("everywhere", ())))
+        self.checksums.update(touch.get("checksums", {}))
+        self.leaks.update(map(str, touch.get("leaks", ())))
+        self.leaked_values += map(str, touch.get("values", ()))
 
     def as_one_run(self) -> RunResult:
         """Return the result for the whole suite: the tests that ran, and the cached ones."""
@@ -86,23 +86,27 @@ class Joined:
         )
 
 
-def learnt(
-    memory: Memory,
+def update_cached_suite(
+    memory: CachedSuite,
     bundle: Bundle,
-    runs: Sequence[Joined],
+    runs: Sequence[MergedRun],
     results: Sequence[Results],
     doubted: Mapping[str, bool],
 ) -> None:
     """Bring a memory up to a green click. `doubted` says whether each such test passes alone."""
     (first, second), suite = runs, results[0]
-    memory.source, memory.derive, memory.results = bundle.body, bundle.derive, suite
-    memory.apart.update(map(file_of, doubted))
-    memory.left |= first.left | second.left
-    memory.everywhere |= first.everywhere | second.everywhere
-    memory.everywhere |= {t for t in first.sums | second.sums if first.sums[t] != second.sums[t]}
+    memory.source, memory.test_files, memory.results = bundle.body, bundle.derive, suite
+    memory.ordered_files.update(map(file_of, doubted))
+    memory.leaks |= first.leaks | second.leaks
+    memory.global_dependencies |= first.global_dependencies | second.global_dependencies
+    memory.global_dependencies |= {
+        t for t in first.checksums | second.checksums if first.checksums[t] != second.checksums[t]
+    }
     for name, its in first.tests.items():
-        things = {*its.things, *[ANYTHING] * (not doubted.get(name, True))}
-        memory.tests[name] = Known(round(its.seconds, 4), sum(memory.bits_of(things)), its.note)
+        things = {*its.dependencies, *[ANYTHING] * (not doubted.get(name, True))}
+        memory.tests[name] = CachedTest(
+            round(its.seconds, 4), sum(memory.bits_of(things)), its.note
+        )
     agreed = suite.agreed_with(results[1:])
     varying = {function_of(name) for name, row in suite.tests.items() if agreed[name] != row}
     memory.varies = bool(varying)

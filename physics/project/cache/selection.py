@@ -9,11 +9,11 @@ from functools import cached_property
 from physics.core.encoding import Json
 from physics.core.test_results import PASSED, Results
 from physics.core.words import first_few
-from physics.project.cache.audit import doubted, newly_broken
-from physics.project.cache.entries import Memory, file_of
-from physics.project.cache.merging import Joined, learnt
-from physics.project.cache.plans import Narrow, Plan, Way
-from physics.project.cache.shared_state import Spreading
+from physics.project.cache.audit import newly_broken, order_dependent_tests
+from physics.project.cache.entries import CachedSuite, file_of
+from physics.project.cache.merging import MergedRun, update_cached_suite
+from physics.project.cache.plans import Plan, RunVariant, SelectivePlan
+from physics.project.cache.shared_state import SharedStateCheck
 from physics.project.cache.store import ResultCache
 from physics.project.runs.executor import Suite, SuiteExecutor
 from physics.project.runs.results import RunResult
@@ -35,19 +35,19 @@ _SUITE_KEEPS_ORDER = (
 )
 
 
-class Partial:
+class IncrementalRunner:
     def __init__(
         self, tests: SuiteExecutor, dependency_analysis: DependencyAnalysis, out: Collection[str]
     ) -> None:
         self._tests, self._footprints, self._out = tests, dependency_analysis, out
         self._conditions = [tests.candidate.bundle.entry, sorted(out)]
         self._plan = Plan(out)
-        self._runs: list[Joined] = []
+        self._runs: list[MergedRun] = []
         self._doubted: dict[str, bool] = {}
         self._is_unwatchable = False
-        self.spared = 0
+        self.cached_count = 0
         """How many results came from the memory."""
-        self.watched: RunResult | None = None
+        self.traced: RunResult | None = None
         """The lines that are new since the parent, as the second run saw them."""
 
     def _recall(self, slot: str) -> Json:
@@ -57,40 +57,42 @@ class Partial:
         ResultCache(self._tests).save(slot, value, self._conditions)
 
     @cached_property
-    def memory(self) -> Memory:
+    def cached(self) -> CachedSuite:
         kept = self._recall(_MEMORY)
-        return Memory.from_json(kept) if kept else Memory()
+        return CachedSuite.from_json(kept) if kept else CachedSuite()
 
-    def replies(self, times: int) -> list[RunResult]:
+    def run(self, times: int) -> list[RunResult]:
         """One for each run; or none; or only a first that did not get through."""
-        tests, memory, altered = self._tests, self.memory, None
+        tests, memory, altered = self._tests, self.cached, None
         if left := self._recall(_PLAIN):
             self._keep(_PLAIN, left - (times > 1))
         if left or (times == 1 and not memory.tests):  # it takes two runs to learn anything
             return []
         bundle = tests.candidate.bundle
-        edited = memory.edited(bundle.body, Suite.of(bundle), tests) if memory.tests else None
+        edited = memory.edit_to(bundle.body, Suite.of(bundle), tests) if memory.tests else None
         if edited:
             altered, red = self._footprints.changed_dependencies(edited), self._recall(_RED) or ()
             most = tests.runs_at_once // times
-            self._plan = Narrow(self._out, memory, self._footprints, altered, set(red), most)
-            if Spreading(memory, self._footprints, edited, self._plan.spared).is_foreseen():
+            self._plan = SelectivePlan(self._out, memory, self._footprints, altered, set(red), most)
+            if SharedStateCheck(
+                memory, self._footprints, edited, self._plan.cached_tests
+            ).is_known_to_share():
                 self._plan = Plan(self._out)
         replies = self._carry_out(times)
         if replies and edited and self._may_spread(altered or ChangedDependencies(), edited):
-            memory.left.update(*(run.left for run in self._runs))
+            memory.leaks.update(*(run.leaks for run in self._runs))
             self._plan = Plan(self._out)
             replies = self._carry_out(times)
         if replies and self._runs:
-            self.spared = len(self._plan.spared & self._runs[0].results.tests.keys())
+            self.cached_count = len(self._plan.cached_tests & self._runs[0].results.tests.keys())
         return replies
 
     def _carry_out(self, times: int) -> list[RunResult]:
-        plan, orders = self._plan, [Way(False), Way(True)][:times]
+        plan, orders = self._plan, [RunVariant(False), RunVariant(True)][:times]
         if times > 1 and self._footprints.traces_while_recording and self._tests.candidate.parent:
             replies = self._both_and_watch()
         else:
-            replies = plan.carry_out(orders, self.memory, self._tests)
+            replies = plan.execute(orders, self.cached, self._tests)
         self._runs, self._doubted = self._joined(replies), {}
         if not self._runs:
             first = replies[0]
@@ -99,12 +101,12 @@ class Partial:
             has_ended = is_plain and first[0].trace and not (first[0].results or first[0].failure)
             return [part for part in first if has_ended or part.has_overrun][:1]
         if self._footprints.shares_a_process:
-            errors = {*self._runs[0].results.errors} - {*self.memory.results.errors}
-            if errors and self.memory.tests:  # The counting may be why a file does not load.
+            errors = {*self._runs[0].results.errors} - {*self.cached.results.errors}
+            if errors and self.cached.tests:  # The counting may be why a file does not load.
                 self._runs = []
                 return []
             results = [run.results for run in self._runs]
-            self._doubted = doubted(results, plan, self.memory, self._tests)
+            self._doubted = order_dependent_tests(results, plan, self.cached, self._tests)
         standing = self._runs
         if self._doubted and (again := self._repeated(orders)):
             is_sound = all(self._runs[0].results.outcome(name) == PASSED for name in self._doubted)
@@ -118,21 +120,26 @@ class Partial:
     def _both_and_watch(self) -> list[list[RunResult]]:
         from physics.project.cache import line_tracing
 
-        plan, memory, tests = self._plan, self.memory, self._tests
-        way = Way(True, line_tracing.probes_for(tests, memory if plan.spared else None))
-        replies = plan.carry_out([Way(False), way], memory, tests)
-        if way.probes:
-            replies[1] = line_tracing.unspoiled(replies, way, plan, memory, tests)
-        self.watched = line_tracing.watched_in(*replies)
+        plan, memory, tests = self._plan, self.cached, self._tests
+        way = RunVariant(
+            True, line_tracing.instruments_for(tests, memory if plan.cached_tests else None)
+        )
+        replies = plan.execute([RunVariant(False), way], memory, tests)
+        if way.instruments:
+            replies[1] = line_tracing.undisturbed_second_run(replies, way, plan, memory, tests)
+        self.traced = line_tracing.traced_result(*replies)
         return replies
 
-    def _joined(self, replies: Sequence[Sequence[RunResult]]) -> list[Joined]:
-        runs = [Joined.of(its, self.memory, self._plan.spared, self._plan.lists) for its in replies]
+    def _joined(self, replies: Sequence[Sequence[RunResult]]) -> list[MergedRun]:
+        runs = [
+            MergedRun.of(its, self.cached, self._plan.cached_tests, self._plan.lists_suite)
+            for its in replies
+        ]
         return list(filter(None, runs)) if all(runs) else []
 
-    def _repeated(self, orders: Sequence[Way]) -> list[Joined]:
+    def _repeated(self, orders: Sequence[RunVariant]) -> list[MergedRun]:
         """Each order, in the other's processes. A failure that does not repeat was chance."""
-        again = self._joined(self._plan.carry_out(orders[::-1], self.memory, self._tests))[::-1]
+        again = self._joined(self._plan.execute(orders[::-1], self.cached, self._tests))[::-1]
         for then, now in zip(self._runs, again, strict=False):
             outcomes = then.results.outcome, now.results.outcome
             self._doubted = {
@@ -141,37 +148,43 @@ class Partial:
         return again
 
     def _may_spread(self, altered: ChangedDependencies, edited: ProjectEdit) -> bool:
-        plan, memory, runs, tests = self._plan, self.memory, self._runs, self._tests
+        plan, memory, runs, tests = self._plan, self.cached, self._runs, self._tests
 
-        def as_before() -> list[Joined]:
-            suite = Suite.of(tests.candidate.bundle)._replace(files=memory.derive)
-            ways = [Way(backwards, files=(memory.source, suite)) for backwards in (False, True)]
-            return self._joined(plan.carry_out(ways[: len(runs)], memory, tests))
+        def as_before() -> list[MergedRun]:
+            suite = Suite.of(tests.candidate.bundle)._replace(files=memory.test_files)
+            ways = [
+                RunVariant(backwards, files=(memory.source, suite)) for backwards in (False, True)
+            ]
+            return self._joined(plan.execute(ways[: len(runs)], memory, tests))
 
         if plan.is_as_written or not runs or newly_broken(runs[0].results, memory):
             return False
-        return Spreading(memory, self._footprints, edited, plan.spared).has_shown(
-            runs, altered, as_before
-        )
+        return SharedStateCheck(
+            memory, self._footprints, edited, plan.cached_tests
+        ).was_seen_to_share(runs, altered, as_before)
 
-    def note_red(self, names: Collection[str]) -> None:
+    def save_failures(self, names: Collection[str]) -> None:
         """These run first next time, whatever changes."""
         self._keep(_RED, sorted(names))
 
-    def learn(self, results: Sequence[Results]) -> list[str]:
+    def save(self, results: Sequence[Results]) -> list[str]:
         """From the two runs of a click in which every claim passed. Return any notes."""
         files = set(map(file_of, self._doubted))
         is_spoiled = any(its.outcome(name) != PASSED for its in results for name in self._doubted)
-        needs_order = is_spoiled or bool(files & self.memory.apart)
+        needs_order = is_spoiled or bool(files & self.cached.ordered_files)
         if needs_order or self._is_unwatchable:
             self._keep(_PLAIN, PLAIN_CLICKS)
             self._keep(_MEMORY, None)
-            self.memory = Memory()
+            self.cached = CachedSuite()
             return [_SUITE_KEEPS_ORDER.format(first_few(self._doubted))] * needs_order
         if len(self._runs) == len(results):
             if self._plan.is_whole:
-                self.memory = Memory(left=self.memory.left - {UNSEEN}, apart=self.memory.apart)
-            learnt(self.memory, self._tests.candidate.bundle, self._runs, results, self._doubted)
-            self._keep(_MEMORY, self.memory.to_json())
-            self.note_red(())
+                self.cached = CachedSuite(
+                    leaks=self.cached.leaks - {UNSEEN}, ordered_files=self.cached.ordered_files
+                )
+            update_cached_suite(
+                self.cached, self._tests.candidate.bundle, self._runs, results, self._doubted
+            )
+            self._keep(_MEMORY, self.cached.to_json())
+            self.save_failures(())
         return [_FILES_KEEP_ORDER.format(first_few(files))] * bool(files)

@@ -23,17 +23,17 @@ from physics.runners.requests import RunRequest
 class ResultCache:
     """The cached results that hold in a candidate's environment."""
 
-    tests: SuiteExecutor
+    executor: SuiteExecutor
 
     def load(self, slot: str, conditions: Json = None) -> Json:
         """Return what a slot holds, if it was saved in this environment under these conditions."""
-        session = self.tests.session
+        session = self.executor.session
         saved = session.store.index.recall(f"tests: {slot}") if session.options.cache else None
         return saved[1] if saved and saved[0] == self._key(conditions) else None
 
     def save(self, slot: str, value: Json, conditions: Json = None) -> None:
         """Replace what a slot holds."""
-        self.tests.session.store.index.remember(f"tests: {slot}", [self._key(conditions), value])
+        self.executor.session.store.index.remember(f"tests: {slot}", [self._key(conditions), value])
 
     def load_result(self, slot: str) -> RunResult | None:
         """Return the outcomes and explanations that `save_result` left in a slot."""
@@ -67,7 +67,7 @@ class ResultCache:
 
     def run_whole_suite(self, target: SuiteOnSource) -> RunResult:
         """Run all the tests. That is done once in a command, and no later command believes it."""
-        slot, memo = self._slot(target, target.request()), self.tests.session.memo
+        slot, memo = self._slot(target, target.request()), self.executor.session.memo
         if slot not in memo:
             memo[slot] = target.run()
         result: RunResult = memo[slot]
@@ -75,11 +75,11 @@ class ResultCache:
 
     def list_tests(self, source: Files, suite: Suite) -> Results | None:
         """Return the tests and their identities, with none run; or None if the tool fails."""
-        request, memo = RunRequest(only_lists=True), self.tests.session.memo
-        slot = self._slot(SuiteOnSource(self.tests, source, suite), request)
+        request, memo = RunRequest(only_lists=True), self.executor.session.memo
+        slot = self._slot(SuiteOnSource(self.executor, source, suite), request)
         result: RunResult | None = memo.get(slot) or self.load_result(slot)
         if result is None:
-            result = self.tests.run(source, suite, request)
+            result = self.executor.run(source, suite, request)
             if result.unknown:
                 raise Unknown(f"The tests could not be listed: {result.unknown}.", "Try again.")
             self.save_result(slot, replace(result, explanations={}))
@@ -88,8 +88,8 @@ class ResultCache:
 
     def _slot(self, target: SuiteOnSource, request: RunRequest, label: str = "") -> str:
         """Return the name of the slot for one request on some exact files."""
-        files = self.tests.body_of(target.source, target.suite).run
+        files = self.executor.body_of(target.source, target.suite).run
         return hash_value("test results", [files, request.to_json(), label])
 
     def _key(self, conditions: Json) -> str:
-        return hash_value("test cache", [self.tests.body.surroundings, conditions])
+        return hash_value("test cache", [self.executor.body.surroundings, conditions])

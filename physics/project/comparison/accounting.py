@@ -11,7 +11,7 @@ from physics.core.test_results import Results, is_under
 from physics.core.words import first_few
 from physics.inputs.projects.snapshot import patterns
 from physics.inputs.projects.suites import submodules_of
-from physics.project.comparison.excuses import leaving_out
+from physics.project.comparison.excuses import leave_out_step
 from physics.project.runs.executor import SuiteExecutor
 from physics.runners.imports import has_tests, is_named_a_test, language_suffixes
 from physics.runners.manifests import is_a_manifest, is_a_setting
@@ -60,11 +60,11 @@ def _may_be_run(path: str, reported: Collection[str], files: Collection[str]) ->
 def is_left_out(name: str, bundle: Bundle) -> bool:
     """Whether the project's `leave_out` has this test, or a pattern for its file."""
     items = tuple(bundle.project.leave_out if bundle.project else ())
-    return name in items or _matching(items)(name.partition("::")[0])
+    return name in items or _leave_out_matcher(items)(name.partition("::")[0])
 
 
 @cache
-def _matching(items: tuple[str, ...]) -> Callable[[str], bool]:
+def _leave_out_matcher(items: tuple[str, ...]) -> Callable[[str], bool]:
     """Commands and the names of tests are among the items too."""
     return patterns([e for e in items if e[:1] == "/" or not (" " in e or "::" in e)]).match_file
 
@@ -73,7 +73,7 @@ def _files_of(results: Results) -> set[str]:
     return {name.partition("::")[0] for name in results.tests}
 
 
-def unaccounted(
+def unaccounted_files(
     base: Bundle, results: Results, tests: SuiteExecutor, *, is_recorded: bool
 ) -> Iterator[Unchecked]:
     """A file that the base had is left out by the project's own settings, or held as it was.
@@ -84,7 +84,7 @@ def unaccounted(
     new, untracked = tests.candidate.bundle, tests.session.store.private
     files = new.body | new.derive
     unrun = [p for p in unrun_files(new, results, tests.read) if files[p].id not in untracked]
-    reported, moved = _files_of(results), _moved(old, new)
+    reported, moved = _files_of(results), _moved_names(old, new)
     kinds, with_tests = (
         set(map(language_suffixes, reported)) - {""},
         set(map(os.path.dirname, reported)),
@@ -96,10 +96,10 @@ def unaccounted(
         return is_old and (is_recorded or language_suffixes(path) in kinds)
 
     if names := tuple(path for path in unrun if not was_so(path)):
-        step = leaving_out(tuple(f"/{name}" for name in names), tests)
+        step = leave_out_step(tuple(f"/{name}" for name in names), tests)
         remedy = f"Put them where the project's test command finds them. Or {step}"
         yield Unchecked(f"No suite runs the tests in: {first_few(names)}.", remedy, names)
 
 
-def _moved(old: Collection[str], new: Bundle) -> set[str]:
+def _moved_names(old: Collection[str], new: Bundle) -> set[str]:
     return {os.path.basename(p) for p in old if p not in new.body and p not in new.derive}

@@ -13,15 +13,15 @@ from physics.core.state import Commitment
 from physics.core.test_results import FAILED, PASSED, Results, identity_of
 from physics.core.words import count, first_few
 from physics.inputs.lookup import hatched
-from physics.project.comparison.accounting import is_left_out, unaccounted
+from physics.project.comparison.accounting import is_left_out, unaccounted_files
 from physics.project.comparison.change import Change
-from physics.project.comparison.declarations import undeclared
+from physics.project.comparison.declarations import lost_declarations
 from physics.project.comparison.diagnosis import Cause, Diagnosis, diagnose
-from physics.project.comparison.earlier import Earlier, EarlierRun, finish
-from physics.project.comparison.excuses import unexcused
-from physics.project.comparison.installs import changed_manifests, uninstalled
+from physics.project.comparison.earlier import Earlier, EarlierRun, run_all
+from physics.project.comparison.excuses import unexcused_failures
+from physics.project.comparison.installs import changed_manifests, stale_installs
 from physics.project.comparison.record import Record
-from physics.project.kept.versions import as_born
+from physics.project.kept.versions import group_by_snapshot
 from physics.project.runs.executor import SuiteExecutor
 from physics.runners.timeouts import STOPPED
 from physics.runners.versions import is_a_check
@@ -59,7 +59,7 @@ def compare(
     comparison = comparing.found
     comparison.findings += rules(comparison)
     comparison.unknown += change.unknown
-    if late := change.bugs["late"]:
+    if late := change.mutant_counts["late"]:
         cause = f"--budget ended before {count(late, 'planted bug')} could be tried."
         comparison.unknown.append(Unchecked(cause, "Run it again without --budget."))
     return comparison
@@ -67,7 +67,7 @@ def compare(
 
 class _Comparing:
     def __init__(self, change: Change, record: Record | None) -> None:
-        self._change, self._record, self._tests = change, record, change.tests
+        self._change, self._record, self._tests = change, record, change.executor
         self.found = Comparison()
         self._seen: set[str] = set()
         """The names of the tests that have been diagnosed, and the identities of such claims."""
@@ -93,7 +93,9 @@ class _Comparing:
     def _hold_claims(self, record: Record) -> None:
         """Hold the claims whose tests are in the tree. The record says that each has passed."""
         change, results, live = self._change, self._change.results, record.live
-        claims = {identity_of(commitment) or "": commitment for commitment in record.in_the_tree()}
+        claims = {
+            identity_of(commitment) or "": commitment for commitment in record.current_claims()
+        }
         red = {}
         for identity in record.contradicted:
             name, commitment = results.names.get(identity), claims[identity]
@@ -110,7 +112,7 @@ class _Comparing:
             names = {n: head.suite.names[i] for n, i in red.items() if i in head.suite.names}
             own = replace(head, places=head.suite.places)
             control = own.control(head.bundle.body, names, self._with_settings_of(head))
-        diagnosed = diagnose(red, change.ran, change.reruns, results, control)
+        diagnosed = diagnose(red, change.current_run, change.reruns, results, control)
         for name in red:
             why = diagnosed.get(name, Diagnosis(Cause.FLAKY))  # it has passed since
             self._weigh(Failure(name, change.why(name), claims[red[name]]), why)
@@ -131,19 +133,19 @@ class _Comparing:
             if record
             else []
         )
-        runs = [EarlierRun(each, tests) for each in as_born(kept, tests.session.store)]
-        groups = [self._of_the_base(), record.unclicked() if record else None]
+        runs = [EarlierRun(each, tests) for each in group_by_snapshot(kept, tests.session.store)]
+        groups = [self._of_the_base(), record.unclicked_tests() if record else None]
         more = [EarlierRun(each, tests) for each in groups if each and each.names]
-        out = set(change.out)
-        apart = [*runs, *(r for r in more if not r.is_the_trees_own or out & {*r.earlier.names})]
-        tests.in_parallel([lambda: change.ran, *(run.run for run in apart)])
+        out = set(change.killed)
+        apart = [*runs, *(r for r in more if not r.has_current_files or out & {*r.earlier.names})]
+        tests.in_parallel([lambda: change.current_run, *(run.run for run in apart)])
         for run in (run for run in more if run not in apart):
-            run.take(change.ran)
-        ran = sum(run.ran.passed(name) for run in more for name in run.earlier.names)
+            run.reuse(change.current_run)
+        ran = sum(run.result.passed(name) for run in more for name in run.earlier.names)
         if ran and record and record.replayed_since:
             self._last_note = f"{count(ran, 'earlier test')} ran against this source."
         if more and groups[0] and more[0].earlier is groups[0] and more[0] in apart:
-            change.crossed = more[0].ran
+            change.base_tests_on_new_source = more[0].result
         return [*runs, *more]
 
     def _of_the_base(self) -> Earlier | None:
@@ -151,28 +153,30 @@ class _Comparing:
         change, record = self._change, self._record
         if change.old.body == change.new.body and not change.manifests:
             return None
-        listed, names = change.listed, list(change.listed.tests)
+        listed, names = change.base_listing, list(change.base_listing.tests)
         # With no record to say that it died, a test is spared only by the base's own settings.
         gone = (
-            record.gone(listed) if record else {n for n in change.out if is_left_out(n, change.old)}
+            record.killed_among(listed)
+            if record
+            else {n for n in change.killed if is_left_out(n, change.old)}
         )
         gone.update(name for name in names if is_a_check(name) and name in change.results.tests)
         if record and not record.base_commit:
             gone.update(listed.names.get(identity, "") for identity in record.live.kept)
             names = listed.having(PASSED)
-            if change.reached:
-                spared = set(change.results.having(PASSED)).difference(change.reached.tests)
+            if change.affected:
+                spared = set(change.results.having(PASSED)).difference(change.affected.tests)
                 gone |= spared
         clicked = record.head.birth if record and record.head and not record.base_commit else None
         return replace(change.earlier(name for name in names if name not in gone), birth=clicked)
 
     def _hold_earlier(self, run: EarlierRun) -> None:
         earlier, is_settled = run.earlier, bool(self.found.failures) and bool(self._record)
-        names = [n for n in run.unpassed() if earlier.claims or not self._has_seen(n, earlier)]
-        diagnosed = run.diagnosed(names, self._control_for(earlier), is_settled=is_settled)
+        names = [n for n in run.not_passed() if earlier.claims or not self._has_seen(n, earlier)]
+        diagnosed = run.diagnose(names, self._control_for(earlier), is_settled=is_settled)
         for name, why in diagnosed.items():
             claim = earlier.claims.get(name)
-            if claim or earlier.birth or why.passed_there or why.cause == Cause.INHERITED:
+            if claim or earlier.birth or why.passed_on_control or why.cause == Cause.INHERITED:
                 self._weigh(Failure(name, run.why(name), claim, earlier), why)
 
     def _has_seen(self, name: str, earlier: Earlier) -> bool:
@@ -187,17 +191,17 @@ class _Comparing:
 
     def _own_source(self, earlier: Earlier) -> Files:
         return (
-            self._change.own_source if earlier.bundle is self._change.old else earlier.bundle.body
+            self._change.base_source if earlier.bundle is self._change.old else earlier.bundle.body
         )
 
     def _hold_the_rest_of_the_tree(self) -> None:
         """Hold the tree's tests that are no claims: new ones, edited ones and waiting ones."""
         change, record, now = self._change, self._record, self._change.results
-        if change.ran.results is None:
+        if change.current_run.results is None:
             return self._hold_the_suite()
         claimed = record.live.held.keys() if record else set[str]()
         red = [name for name in now.having(FAILED) if claimed.isdisjoint(now.identities(name))]
-        red = [name for name in red if change.as_it_was(name) not in self._seen]
+        red = [name for name in red if change.name_at_base(name) not in self._seen]
         errors = list(now.errors)
         if record:
             red, errors = (
@@ -207,25 +211,29 @@ class _Comparing:
         for name in record.failing_on_the_default_branch([*red, *errors]) if record else ():
             self._inherited[name] = change.why(name)
             (red if name in red else errors).remove(name)
-        told = [each.name for each in self.found.failures if each.claim or not change.crossed]
+        told = [
+            each.name
+            for each in self.found.failures
+            if each.claim or not change.base_tests_on_new_source
+        ]
         for name in errors:
-            if name in change.listed.errors:
+            if name in change.base_listing.errors:
                 self._inherited[name] = change.why(name)
             elif not any(Results(errors=[name]).error_over(test) for test in told):
                 self.found.failures.append(Failure(name, change.why(name)))
         if not red:
             return None
-        names = {name: change.as_it_was(name) or name for name in red}
-        names = {name: was for name, was in names.items() if was in change.listed.tests}
-        control = change.earlier(names.values()).control(change.own_source, names, self._tests)
-        for name, why in diagnose(red, change.ran, change.reruns, now, control).items():
+        names = {name: change.name_at_base(name) or name for name in red}
+        names = {name: was for name, was in names.items() if was in change.base_listing.tests}
+        control = change.earlier(names.values()).control(change.base_source, names, self._tests)
+        for name, why in diagnose(red, change.current_run, change.reruns, now, control).items():
             self._weigh(Failure(name, change.why(name)), why)
         return None
 
     def _hold_the_suite(self) -> None:
         """The tool did not get to its end."""
-        if self._change.at_base.results is not None and not self.found.failures:
-            self.found.failures.append(Failure("", self._change.ran.why("")))
+        if self._change.base_run.results is not None and not self.found.failures:
+            self.found.failures.append(Failure("", self._change.current_run.why("")))
 
     def _hold_claims_as_born(self, record: Record, done: list[EarlierRun]) -> None:
         """Run each claim that is in the tree among the files that it was born with.
@@ -236,27 +244,27 @@ class _Comparing:
         change, since = self._change, record.replayed_since
         if not (since and since.commit) or change.old.body == change.new.body:
             return
-        groups = as_born(record.in_the_tree(), self._tests.session.store)
+        groups = group_by_snapshot(record.current_claims(), self._tests.session.store)
         runs = [EarlierRun(e, self._tests) for e in groups if e.birth and not since.is_new(e.birth)]
-        runs = [r for r in runs if not (r.is_the_trees_own or any(d.covers(r) for d in done))]
-        finish(runs, self._tests)
+        runs = [r for r in runs if not (r.has_current_files or any(d.covers(r) for d in done))]
+        run_all(runs, self._tests)
         for run in runs:
-            failed = (run.ran.results or Results()).having(FAILED)
+            failed = (run.result.results or Results()).having(FAILED)
             names = [
                 name for name in run.earlier.names if name in failed and name not in self._seen
             ]
             names = [name for name in names if not is_a_check(name)]
-            for name, why in run.diagnosed(names, change.old.body).items():
-                if why.cause == Cause.BROKEN and why.passed_there:
+            for name, why in run.diagnose(names, change.old.body).items():
+                if why.cause == Cause.BROKEN and why.passed_on_control:
                     self._weigh(Failure(name, run.why(name), earlier=run.earlier), why)
 
     def _weigh(self, failure: Failure, why: Diagnosis) -> None:
         """Decide what a test's failure means. This is the only place that does."""
         name, is_recorded = failure.name, failure.claim is not None
         self._seen |= {name, *([identity_of(failure.claim) or ""] if failure.claim else [])}
-        text = "\n".join(filter(None, [failure.why, why.after]))
+        text = "\n".join(filter(None, [failure.why, why.order_note]))
         if why.cause == Cause.BROKEN:
-            if failure.why.startswith(STOPPED) and not (is_recorded or why.passed_there):
+            if failure.why.startswith(STOPPED) and not (is_recorded or why.passed_on_control):
                 self._inherited[name] = failure.why  # it may only be slow
             else:
                 self.found.failures.append(replace(failure, why=text))
@@ -302,22 +310,24 @@ class _Comparing:
             remedy = "Install what the base's tests need too. Or merge a fix for them first."
             found.unknown.append(Unchecked(cause, remedy))
             return
-        for name in change.listed.errors if change.manifests else ():
-            if not ((record and name in record.failing) or change.has_mended(name)):
-                self._inherited.setdefault(name, change.at_base.why(name))
+        for name in change.base_listing.errors if change.manifests else ():
+            if not ((record and name in record.failing) or change.has_fixed(name)):
+                self._inherited.setdefault(name, change.base_run.why(name))
         waiting = [name for name in self._inherited if is_left_out(name, change.new)]
         inherited = _without(self._inherited, [*waiting, *(record.failing if record else ())])
-        if change.ran.results and not found.failures:
+        if change.current_run.results and not found.failures:
             results = change.results
-            found.unknown += unexcused(inherited, change, is_recorded=bool(record))
-            found.unknown += [*uninstalled(change.old, self._tests), *undeclared(change)]
-            found.unknown += unaccounted(change.old, results, self._tests, is_recorded=bool(record))
+            found.unknown += unexcused_failures(inherited, change, is_recorded=bool(record))
+            found.unknown += [*stale_installs(change.old, self._tests), *lost_declarations(change)]
+            found.unknown += unaccounted_files(
+                change.old, results, self._tests, is_recorded=bool(record)
+            )
         if excused := _without(inherited, (name for each in found.unknown for name in each.tests)):
             failures = count(len(excused), "failure")
             found.notes.append(
                 f"The base is red: {failures} there, left aside: {first_few(excused)}."
             )
-        elif not record and not change.listed.tests:
+        elif not record and not change.base_listing.tests:
             found.notes.append("The base has no tests.")
 
 

@@ -9,10 +9,10 @@ from physics.core.bundle import Bundle
 from physics.core.review import Unchecked
 from physics.project.comparison.accounting import is_left_out
 from physics.project.comparison.change import Change
-from physics.project.comparison.excuses import leaving_out
+from physics.project.comparison.excuses import leave_out_step
 
 
-class _Declared(NamedTuple):
+class _Declaration(NamedTuple):
     what: str
     manifests: tuple[str, ...]
     pattern: bytes
@@ -21,21 +21,21 @@ class _Declared(NamedTuple):
     stand_in: str = "the old install"
 
 
-_OF_PYTHON = ("pyproject.toml", "setup.py", "setup.cfg")
-_DECLARED = (
-    _Declared(
+_PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
+_DECLARATIONS = (
+    _Declaration(
         "the package",
-        _OF_PYTHON,
+        _PYTHON_MANIFESTS,
         rb"(?m)^\[(project|metadata|tool\.(poetry|flit\.metadata))\]|setup\([^)]*\bname *=",
         (".py",),
     ),
-    _Declared(
+    _Declaration(
         "its compiled modules",
-        _OF_PYTHON,
+        _PYTHON_MANIFESTS,
         rb"ext.modules|rust_extensions|meson|maturin|scikit.build",
         (".c", ".cc", ".cpp", ".pyx", ".rs"),
     ),
-    _Declared(
+    _Declaration(
         "a `test` script",  # but for the one that `npm init` writes, which only echoes
         ("package.json",),
         rb'"scripts"\s*:\s*\{(\s*"([^"\\]|\\.)*"\s*[:,])*?\s*"test"\s*:\s*"(?!echo)',
@@ -45,12 +45,12 @@ _DECLARED = (
 )
 
 
-def undeclared(change: Change) -> Iterator[Unchecked]:
+def lost_declarations(change: Change) -> Iterator[Unchecked]:
     """Yield what the base's manifests declared and the change's do not, though its files remain."""
     for path in (path for path in change.manifests if not is_left_out(path, change.new)):
-        if lost := next((each for each in _DECLARED if _is_lost(each, path, change)), None):
+        if lost := next((each for each in _DECLARATIONS if _is_lost(each, path, change)), None):
             cause = f"{path} no longer declares {lost.what}"
-            step = leaving_out((f"/{path}",), change.tests)
+            step = leave_out_step((f"/{path}",), change.executor)
             yield Unchecked(
                 f"{cause}, and the tests ran with {lost.stand_in}.",
                 f"Declare that again. Or {step}",
@@ -58,7 +58,7 @@ def undeclared(change: Change) -> Iterator[Unchecked]:
             )
 
 
-def _is_lost(declared: _Declared, path: str, change: Change) -> bool:
+def _is_lost(declared: _Declaration, path: str, change: Change) -> bool:
     if (name := os.path.basename(path)) not in declared.manifests:
         return False
     folder = path.removesuffix(name)
@@ -73,4 +73,4 @@ def _is_lost(declared: _Declared, path: str, change: Change) -> bool:
 
 def _text_of(paths: Iterable[str], side: Bundle, change: Change) -> bytes:
     files = (side.body.get(path) or side.derive.get(path) for path in paths)
-    return b"\n".join(change.tests.read(file.id) for file in files if file)
+    return b"\n".join(change.executor.read(file.id) for file in files if file)

@@ -11,10 +11,10 @@ from physics.core.test_results import Results, identity_of
 from physics.core.words import count
 from physics.project.comparison.compare import Failure
 from physics.project.kept.live_tests import LiveTests
-from physics.project.kept.versions import story_of
-from physics.project.runs.suite_run import WHOLE, SuiteRun
+from physics.project.kept.versions import describe_kept_claim
+from physics.project.runs.suite_run import SUITE_SCENARIO, SuiteRun
 
-MOST_TOLD = 50
+MOST_HISTORIES = 50
 """Red kept claims whose history is looked up. One change can contradict thousands."""
 
 _AS_IT_WAS = "As it was in the earlier revision, {} does not pass on this source.\n{}"
@@ -26,7 +26,7 @@ _NO_CLAIM = "This test is no claim yet. It is new, or was edited, or did not fai
 
 
 def deltas_of(failures: Sequence[Failure], run: SuiteRun, live: LiveTests) -> Iterator[Delta]:
-    scenario, trace, results = WHOLE.id, run.trace_id, run.results or Results()
+    scenario, trace, results = SUITE_SCENARIO.id, run.trace_id, run.results or Results()
     unloaded, stories = Counter[str](), 0
     for failure in failures:
         name, claim, earlier, why = failure.name, failure.claim, failure.earlier, failure.why
@@ -36,9 +36,9 @@ def deltas_of(failures: Sequence[Failure], run: SuiteRun, live: LiveTests) -> It
             continue
         if earlier and claim and earlier.birth:
             name, stories = live.name(identity_of(claim) or ""), stories + 1
-            if stories <= MOST_TOLD:
+            if stories <= MOST_HISTORIES:
                 now, store = run.candidate.bundle, run.session.store
-                why += f"\n{story_of(claim, earlier.birth, name, now, store)}"
+                why += f"\n{describe_kept_claim(claim, earlier.birth, name, now, store)}"
         elif earlier:
             why = (_AS_BORN if earlier.claims else _AS_IT_WAS).format(name, why)
         elif not claim:

@@ -29,7 +29,7 @@ class Cause(Enum):
 class Control(NamedTuple):
     """The same tests on a source on which they should pass."""
 
-    ways: Sequence[Reruns]
+    variants: Sequence[Reruns]
     """Without today's untracked files, and with them. A test passes there if it does either way."""
     names: Mapping[str, str]
     """The control's name for each test that it has."""
@@ -37,8 +37,8 @@ class Control(NamedTuple):
 
 class Diagnosis(NamedTuple):
     cause: Cause
-    passed_there: bool = False
-    after: str = ""
+    passed_on_control: bool = False
+    order_note: str = ""
     """A sentence that names the other tests after which it fails, if it passes alone."""
 
 
@@ -55,11 +55,11 @@ def diagnose(
 
     Once something `is_settled` as broken, no time is spent in asking whether more is flaky.
     """
-    there = _OnTheControl(red, control)
+    there = _ControlResults(red, control)
     found = {name: Diagnosis(Cause.INHERITED) for name in there.failing}
     rest = sorted(name for name in red if name not in found)
     if needing_others := there.passing.difference(there.passing_alone):
-        whole = here.whole()  # the run may have had only some of the tests
+        whole = here.run_whole_suite()  # the run may have had only some of the tests
         rest = [name for name in rest if not (name in needing_others and whole.passed(name))]
     if stopped := [name for name in rest if ran.why(name).startswith(STOPPED)]:
         (again,) = here.run("stopped", stopped)  # by now the control has shown their usual time
@@ -73,13 +73,13 @@ def diagnose(
     ]
     if is_settled or not (tried := doubtful[:MOST_RERUN]):
         return found
-    found |= _by_reruns(tried, here, among, there)
+    found |= _diagnose_by_reruns(tried, here, among, there)
     if all(found[name].cause in (Cause.FLAKY, Cause.MASKED) for name in tried):
         found |= {name: found[name]._replace(cause=Cause.MASKED) for name in doubtful[MOST_RERUN:]}
     return found
 
 
-class _OnTheControl:
+class _ControlResults:
     """A test that the control skips is neither passing nor failing there."""
 
     def __init__(self, red: Collection[str], control: Control | None) -> None:
@@ -89,7 +89,7 @@ class _OnTheControl:
         if not (control and self._names):
             return
         failing = set(self._names)
-        for way in control.ways:
+        for way in control.variants:
             (alone,) = way.run("control", [self._names[name] for name in failing])
             passing = {name for name in failing if alone.passed(self._names[name])}
             if self._reruns is None or len(passing) > len(self.passing_alone):
@@ -104,7 +104,7 @@ class _OnTheControl:
     def failing_among_the_others(self, names: Collection[str]) -> set[str]:
         if not (self._reruns and names):
             return set()
-        whole = self._reruns.whole()
+        whole = self._reruns.run_whole_suite()
         return {name for name in names if not whole.passed(self._names[name])}
 
     def outcomes(self, names: Collection[str], **how: int) -> dict[str, set[bool]]:
@@ -114,10 +114,10 @@ class _OnTheControl:
         return {name: {*seen[name], name in self.passing_alone} for name in names}
 
 
-def _by_reruns(
-    tried: Collection[str], here: Reruns, among: Results, there: _OnTheControl
+def _diagnose_by_reruns(
+    tried: Collection[str], here: Reruns, among: Results, there: _ControlResults
 ) -> dict[str, Diagnosis]:
-    varying, after = here.study({name: name for name in tried}, among)
+    varying, after = here.classify({name: name for name in tried}, among)
     seen = there.outcomes([name for name in tried if name in there.passing and name not in after])
     seen |= there.outcomes([n for n in varying if seen.get(n) == {True}], rounds=MORE_ROUNDS)
     flaky = {name for name, outcomes in seen.items() if len(outcomes) > 1}

@@ -8,7 +8,7 @@ from physics.core.ids import short
 from physics.core.state import Commitment, Entry
 from physics.core.test_results import Results
 from physics.inputs.projects.snapshot import patterns
-from physics.project.cache.groups import spared_or_run
+from physics.project.cache.groups import run_group
 from physics.project.cache.store import ResultCache
 from physics.project.comparison.diagnosis import Control, Diagnosis, diagnose
 from physics.project.comparison.reruns import Reruns
@@ -57,8 +57,8 @@ class Earlier:
         # A file that today's patterns match too is source because the source imports it.
         is_derive = patterns(now.project.derive if now.project else []).match_file
         source = {p: file for p, file in source.items() if not was_derive(p) or is_derive(p)}
-        old, new = _reading(then.body | then.derive, tests), _reading(source | then.derive, tests)
-        restored = versions.restore(self.names, changed(then.body, source), old, new)
+        old, new = _reader(then.body | then.derive, tests), _reader(source | then.derive, tests)
+        restored = versions.restore(self.names, changed_paths(then.body, source), old, new)
         source = {path: file for path, file in source.items() if path not in restored.files}
         for path, data in restored.files.items():
             if data is not None:
@@ -113,64 +113,67 @@ def _entry_of(then: Bundle, tests: SuiteExecutor) -> str:
     now = tests.candidate.bundle
     old, new = then.body | then.derive, now.body | now.derive
     return find_runner(then.carrier).versions.without_new_plugins(
-        then.entry, changed(old, new), _reading(old, tests), _reading(new, tests)
+        then.entry, changed_paths(old, new), _reader(old, tests), _reader(new, tests)
     )
 
 
 class EarlierRun:
-    """Some earlier tests on the candidate's source. Several can `finish` side by side."""
+    """Some earlier tests on the candidate's source. Several can `run_all` side by side."""
 
     def __init__(self, earlier: Earlier, tests: SuiteExecutor) -> None:
         self.earlier, self._tests = earlier, tests
         self._is_lenient, self._load_errors = False, dict[str, str]()
-        self.here = self._on(tests.candidate.bundle.body)
-        self.ran = RunResult()
+        self.reruns = self._on(tests.candidate.bundle.body)
+        self.result = RunResult()
 
     def _on(self, source: Files) -> Reruns:
         return self.earlier.on(source, self._tests, lenient=self._is_lenient)
 
     @property
-    def is_the_trees_own(self) -> bool:
+    def has_current_files(self) -> bool:
         """Whether a run of the candidate's own suite has the very same files."""
         now = self._tests.candidate.bundle
-        return (self.here.source, self.here.suite) == (now.body, Suite.of(now))
+        return (self.reruns.source, self.reruns.suite) == (now.body, Suite.of(now))
 
     def covers(self, other: "EarlierRun") -> bool:
         """Whether it runs all those tests, among the very same files."""
-        is_alike = (self.here.source, self.here.suite) == (other.here.source, other.here.suite)
+        is_alike = (self.reruns.source, self.reruns.suite) == (
+            other.reruns.source,
+            other.reruns.suite,
+        )
         return is_alike and set(other.earlier.names) <= set(self.earlier.names)
 
     def run(self) -> None:
         """One name that has gone must not fail every test of the files that import it."""
         self._run()
-        if self.ran.results is None or self.ran.results.errors:
-            strict, self._is_lenient = self.here, True
-            self.here = self._on(self._tests.candidate.bundle.body)
-            if self.here.suite != strict.suite:
-                self._load_errors = dict(self.ran.explanations)
+        if self.result.results is None or self.result.results.errors:
+            strict, self._is_lenient = self.reruns, True
+            self.reruns = self._on(self._tests.candidate.bundle.body)
+            if self.reruns.suite != strict.suite:
+                self._load_errors = dict(self.result.explanations)
                 self._run()
 
-    def take(self, ran: RunResult) -> None:
+    def reuse(self, ran: RunResult) -> None:
         """Take a run of the tree's own suite for this one. Some cases have other names in each."""
         results, explanations = ran.results or Results(), dict(ran.explanations)
         by_place, tests = {place: n for n, place in results.places.items()}, dict(results.tests)
         for name in (name for name in self.earlier.names if name not in results.tests):
             if now := by_place.get(self.earlier.places.get(name, ("", 0))):
                 tests[name], explanations[name] = results.tests[now], explanations.get(now, "")
-        self.ran = replace(
+        self.result = replace(
             ran, results=ran.results and replace(results, tests=tests), explanations=explanations
         )
 
     def _run(self) -> None:
-        probe, names = self.here.probe, self.earlier.names
+        probe, names = self.reruns.probe, self.earlier.names
         group = f"{self.earlier.bundle.id} {self._is_lenient} {bool(self.earlier.claims)}"
-        spared = spared_or_run(probe, names, group)
-        self.ran = spared or ResultCache(self._tests).run(probe, names)
+        spared = run_group(probe, names, group)
+        self.result = spared or ResultCache(self._tests).run(probe, names)
 
-    def unpassed(self) -> list[str]:
-        return [name for name in self.earlier.names if not self.ran.passed(name)]
+    def not_passed(self) -> list[str]:
+        return [name for name in self.earlier.names if not self.result.passed(name)]
 
-    def diagnosed(
+    def diagnose(
         self, names: Iterable[str], control: Files, *, is_settled: bool = False
     ) -> dict[str, Diagnosis]:
         """`control` is a source on which these tests should pass."""
@@ -179,10 +182,10 @@ class EarlierRun:
         ran, rows = set(self.earlier.names), self.earlier.suite.tests
         among = Results({name: row for name, row in rows.items() if name in ran})
         there = self.earlier.control(control, red, self._tests, lenient=self._is_lenient)
-        return diagnose(red, self.ran, self.here, among, there, is_settled=is_settled)
+        return diagnose(red, self.result, self.reruns, among, there, is_settled=is_settled)
 
     def why(self, name: str) -> str:
-        why, path = self.ran.why(name), name.partition("::")[0]
+        why, path = self.result.why(name), name.partition("::")[0]
         unloaded = self._load_errors.get(path) or self._load_errors.get("", "")
         if unloaded and unloaded not in why:
             why += f"\nIts file no longer loads whole: {_error_in(unloaded)}"
@@ -195,13 +198,13 @@ def _error_in(text: str) -> str:
     return next((line for line in reversed(lines) if "Error:" in line), lines[0])
 
 
-def finish(runs: Sequence[EarlierRun], tests: SuiteExecutor) -> None:
+def run_all(runs: Sequence[EarlierRun], tests: SuiteExecutor) -> None:
     tests.in_parallel([each.run for each in runs])
 
 
-def changed(old: Files, new: Files) -> set[str]:
+def changed_paths(old: Files, new: Files) -> set[str]:
     return {path for path in old.keys() | new.keys() if old.get(path) != new.get(path)}
 
 
-def _reading(files: Files, tests: SuiteExecutor) -> Read:
+def _reader(files: Files, tests: SuiteExecutor) -> Read:
     return tests.session.executor.contents(files).get

@@ -26,14 +26,14 @@ _is_offline = re.compile(
 ).search
 
 
-def unexcused(
+def unexcused_failures(
     failing: Mapping[str, str], change: Change, *, is_recorded: bool
 ) -> Iterator[Unchecked]:
     """`failing` has the explanation of each test or file that fails on both sides.
 
     With no record to list it, a test is unchecked too if it is skipped only because it is confined.
     """
-    tests, results, skips = change.tests, change.results, not is_recorded
+    tests, results, skips = change.executor, change.results, not is_recorded
     left = dict(failing)
 
     def taken(names: list[str]) -> tuple[str, ...]:
@@ -46,7 +46,7 @@ def unexcused(
         return Unchecked(f"{cause}\n{first}", _or_leave_out(names, tests), names)
 
     if names := taken([name for name, why in left.items() if why.startswith(STOPPED)]):
-        yield never_ending(names, tests)
+        yield unchecked_for_timeout(names, tests)
     if names := taken([name for name in left if is_a_manifest(name.partition("::")[0])]):
         cause = f"This suite fails at the base too, and so shows nothing: {first_few(names)}."
         yield shown(cause, names)
@@ -56,13 +56,13 @@ def unexcused(
         for advice in advise(tests, lacking, tests.candidate.bundle.budgets.wall_s):
             is_shown = skips and advice.tried
             if names := taken([name for name in advice.tests if name in left or is_shown]):
-                yield _confined(advice, names, tests)
+                yield _unchecked_for_confinement(advice, names, tests)
     offline = [n for n, why in left.items() if is_refused_the_network(why) or _is_offline(why)]
     if offline and not tests.candidate.bundle.needs.network:
         advice = Advice("Tests cannot reach other machines.", "needs.network", True)
-        yield _confined(advice, taken(offline), tests)
+        yield _unchecked_for_confinement(advice, taken(offline), tests)
     if names := taken([name for name, why in left.items() if _is_denied(why)]):
-        yield _confined(
+        yield _unchecked_for_confinement(
             Advice(f"Something was denied:\n{_end_of(failing[names[0]])}"), names, tests
         )
     if left and (absent := _absent_submodules(tests)):
@@ -78,7 +78,7 @@ def unexcused(
         yield shown(cause, names)
 
 
-def never_ending(names: tuple[str, ...], tests: SuiteExecutor) -> Unchecked:
+def unchecked_for_timeout(names: tuple[str, ...], tests: SuiteExecutor) -> Unchecked:
     cause = f"These were stopped, and have never been seen to end: {first_few(names)}."
     if _is_adopted(tests):
         remedy = (
@@ -89,7 +89,9 @@ def never_ending(names: tuple[str, ...], tests: SuiteExecutor) -> Unchecked:
     return Unchecked(cause, remedy, names)
 
 
-def _confined(advice: Advice, names: tuple[str, ...], tests: SuiteExecutor) -> Unchecked:
+def _unchecked_for_confinement(
+    advice: Advice, names: tuple[str, ...], tests: SuiteExecutor
+) -> Unchecked:
     cause = f"These do not pass while they are confined: {first_few(names)}. {advice.cause}"
     if not advice.key:
         return Unchecked(cause, _or_leave_out(names, tests), names)
@@ -111,10 +113,10 @@ def _absent_submodules(tests: SuiteExecutor) -> list[str]:
 
 
 def _or_leave_out(names: tuple[str, ...], tests: SuiteExecutor) -> str:
-    return f"Make {'it' if len(names) == 1 else 'them'} pass. Or {leaving_out(names, tests)}"
+    return f"Make {'it' if len(names) == 1 else 'them'} pass. Or {leave_out_step(names, tests)}"
 
 
-def leaving_out(names: tuple[str, ...], tests: SuiteExecutor) -> str:
+def leave_out_step(names: tuple[str, ...], tests: SuiteExecutor) -> str:
     """Return the step that leaves out these tests, files or suites."""
     if not _is_adopted(tests):
         return f"leave that out, by adding: {_flags({'leave-out': names})}"

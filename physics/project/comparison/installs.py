@@ -18,15 +18,19 @@ from physics.core.review import Unchecked
 from physics.core.storage.withheld import Unavailable
 from physics.core.words import first_few
 from physics.execution.survey import entries
-from physics.project.comparison.earlier import changed
+from physics.project.comparison.earlier import changed_paths
 from physics.project.runs.executor import SuiteExecutor
 from physics.runners.manifests import is_a_manifest
 
 Pins = dict[str, list[str]]
 """By a package's name, the versions that a file allows, each as in `==1.2` or `>=1,<2`."""
 
-_OF_NODE = {"package-lock.json": "npm ci", "pnpm-lock.yaml": "pnpm install", "yarn.lock": "yarn"}
-_OF_PYTHON = {"uv.lock": "uv sync", "poetry.lock": "poetry install", "pdm.lock": "pdm sync"}
+_NODE_INSTALLERS = {
+    "package-lock.json": "npm ci",
+    "pnpm-lock.yaml": "pnpm install",
+    "yarn.lock": "yarn",
+}
+_PYTHON_INSTALLERS = {"uv.lock": "uv sync", "poetry.lock": "poetry install", "pdm.lock": "pdm sync"}
 _requirements = re.compile(
     r"""(?m)(?:^|["'])([A-Za-z][\w.-]*)(?:\[[^]]*\])? *((?:[=<>!~]=?=? *[\d][\w.*+!-]*,? *)+)(;?)"""
 ).findall
@@ -47,10 +51,10 @@ def changed_manifests(earlier: Bundle, tests: SuiteExecutor) -> list[str]:
             return len({_own_version.sub(b"", tests.read(side[path].id), 1) for side in sides}) > 1
         return True
 
-    return sorted(path for path in changed(*sides) if is_a_manifest(path) and differs(path))
+    return sorted(path for path in changed_paths(*sides) if is_a_manifest(path) and differs(path))
 
 
-def uninstalled(base: Bundle, tests: SuiteExecutor) -> Iterator[Unchecked]:
+def stale_installs(base: Bundle, tests: SuiteExecutor) -> Iterator[Unchecked]:
     """Yield each manifest that no longer parses, or that no longer allows what is installed."""
     sides = [bundle.body | bundle.derive for bundle in (base, tests.candidate.bundle)]
     for path in (p for p in changed_manifests(base, tests) if all(p in side for side in sides)):
@@ -67,11 +71,11 @@ def uninstalled(base: Bundle, tests: SuiteExecutor) -> Iterator[Unchecked]:
         edited = [name for name in after if after[name] != before.get(name)]
         stale = [
             f"{name} {version}"
-            for name, version in _installed(path, edited, tests).items()
+            for name, version in _installed_versions(path, edited, tests).items()
             if _allows(before.get(name, []), version) and not _allows(after[name], version)
         ]
         if stale:
-            step = (_OF_NODE | _OF_PYTHON).get(os.path.basename(path))
+            step = (_NODE_INSTALLERS | _PYTHON_INSTALLERS).get(os.path.basename(path))
             remedy = f"Run: {step}" if step else f"Install what {path} asks for now."
             names = first_few(stale)
             cause = f"{path} has changed, and the tests ran with what it had before: {names}."
@@ -89,7 +93,7 @@ def _pins_in(path: str, data: bytes) -> Pins:
     """The project's own packages are among what was copied, so they are left out."""
     name, text = os.path.basename(path), data.decode("utf-8-sig", errors="replace")
     rows: Iterable[tuple[str, str]] = ()
-    if name in _OF_PYTHON:
+    if name in _PYTHON_INSTALLERS:
         packages, local = (
             tomllib.loads(text).get("package", ()),
             {"editable", "virtual", "directory"},
@@ -103,7 +107,7 @@ def _pins_in(path: str, data: bytes) -> Pins:
             if k[:5] == "node_"
         )
         rows = ((key, f"=={row['version']}") for key, row in top if "version" in row)
-    elif name in _OF_NODE:
+    elif name in _NODE_INSTALLERS:
         rows = (
             (key, f"=={version}") for key, version in (*_pnpm_packages(text), *_yarn_packages(text))
         )
@@ -120,11 +124,11 @@ def _pins_in(path: str, data: bytes) -> Pins:
     return pins
 
 
-def _installed(path: str, asked: Collection[str], tests: SuiteExecutor) -> dict[str, str]:
+def _installed_versions(path: str, asked: Collection[str], tests: SuiteExecutor) -> dict[str, str]:
     """Return the version of each of some packages that is installed."""
     project, home, found = tests.candidate.bundle.project, tests.session.project_root, {}
     assert project and home, "only a project has manifests"
-    if os.path.basename(path) in _OF_NODE:
+    if os.path.basename(path) in _NODE_INSTALLERS:
         for name in asked:
             with suppress(OSError, ValueError, KeyError, TypeError):
                 manifest = Path(home, os.path.dirname(path), "node_modules", name, "package.json")

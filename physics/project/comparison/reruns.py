@@ -30,7 +30,7 @@ _AT_ONCE = 2
 class Reruns:
     """Tests are given as mappings to their names, from keys of the caller's."""
 
-    tests: SuiteExecutor
+    executor: SuiteExecutor
     source: Files
     suite: Suite
     places: Mapping[str, tuple[str, int]]
@@ -39,7 +39,7 @@ class Reruns:
 
     @property
     def probe(self) -> SuiteOnSource:
-        return SuiteOnSource(self.tests, self.source, self.suite, self.places)
+        return SuiteOnSource(self.executor, self.source, self.suite, self.places)
 
     def run(self, label: str, *parts: Iterable[str]) -> "Runs":
         """Each part is a run of its own."""
@@ -47,18 +47,18 @@ class Reruns:
 
         def run(number: int) -> None:
             its = f"{self.salt} {label} {number}"
-            runs[number] = ResultCache(self.tests).run(
+            runs[number] = ResultCache(self.executor).run(
                 self.probe, list(parts[number]), its, is_a_rerun=True
             )
 
-        self.tests.in_parallel([partial(run, number) for number in range(len(parts))])
+        self.executor.in_parallel([partial(run, number) for number in range(len(parts))])
         return runs
 
-    def whole(self) -> RunResult:
+    def run_whole_suite(self) -> RunResult:
         """Run the whole suite, but for the tests that were killed. A command does that once."""
-        session = self.tests.session
-        probe = replace(self.probe, out=session.state.left_out)
-        return ResultCache(self.tests).run_whole_suite(probe)
+        session = self.executor.session
+        probe = replace(self.probe, killed=session.state.left_out)
+        return ResultCache(self.executor).run_whole_suite(probe)
 
     def outcomes(self, names: Mapping[str, str], rounds: int = ROUNDS) -> dict[str, set[bool]]:
         """Whether each passed by itself: both answers, if it varies."""
@@ -76,18 +76,18 @@ class Reruns:
                 seen[key].update(run.passes(name))
         return seen
 
-    def study(self, red: Mapping[str, str], among: Results) -> tuple[set[str], dict[str, str]]:
+    def classify(self, red: Mapping[str, str], among: Results) -> tuple[set[str], dict[str, str]]:
         """Those that vary; and for those that fail only after others, a sentence that says so."""
         seen, after = self.outcomes(red), {}
         steady = {key: red[key] for key in seen if seen[key] == {True}}
-        if steady and (found := self._spoilers(next(iter(steady.values())), among)):
+        if steady and (found := self._find_polluters(next(iter(steady.values())), among)):
             run = self.run("all", [*found, *steady.values()]) if len(steady) > 1 else None
             for key, name in steady.items():
                 is_spoiled = not (run and any(run.passes(name)))
-                after[key] = _sentence(found) if is_spoiled else "It passes alone."
+                after[key] = _describe_polluters(found) if is_spoiled else "It passes alone."
         return {key for key in seen if any(seen[key]) and key not in after}, after
 
-    def _spoilers(self, name: str, among: Results) -> list[str]:
+    def _find_polluters(self, name: str, among: Results) -> list[str]:
         """The fewest earlier tests, or other files, after which a test always fails; or none.
 
         Each step keeps the half that it fails after, so this costs about two runs of the suite.
@@ -118,7 +118,7 @@ class Runs(list[RunResult]):
         return [run.passed(name) for run in self]
 
 
-def _sentence(spoilers: Sequence[str]) -> str:
+def _describe_polluters(spoilers: Sequence[str]) -> str:
     if len(spoilers) == 1 and "::" not in spoilers[0]:
         return f"It passes alone, and fails once {spoilers[0]} is loaded."
     return f"It passes alone, and fails after {first_few(spoilers)}."

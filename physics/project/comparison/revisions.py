@@ -32,12 +32,12 @@ def project_at(commit: str, session: Session) -> Bundle:
             require_submodules(tree, commit, session.project_root)
             settings = _settings_of(tree) or read_input(session.project_root / SETTINGS)
             snapshot = snapshot_of(tree, settings, session.store.index)
-            session.memo["project at", commit] = lent(snapshot, session)
+            session.memo["project at", commit] = temporary_bundle(snapshot, session)
     bundle: Bundle = session.memo["project at", commit]
     return bundle
 
 
-def lent(snapshot: Snapshot, session: Session) -> Bundle:
+def temporary_bundle(snapshot: Snapshot, session: Session) -> Bundle:
     """Return its bundle, whose files this command can then read. Nothing is stored."""
     session.store.lent |= {content.file.id: content.data for content in snapshot.values()}
     return load_bundle(snapshot, layout.ASIDE, index=session.store.index)[0]
@@ -59,7 +59,9 @@ def require_submodules(tree: Tree, commit: str, home: Path) -> None:
         raise Unknown(cause, "Fetch its history: git submodule foreach --recursive git fetch")
 
 
-def forked(tests: SuiteExecutor, *, even_if_alike: bool = False) -> tuple[Revision, Results] | None:
+def fork_point(
+    tests: SuiteExecutor, *, even_if_alike: bool = False
+) -> tuple[Revision, Results] | None:
     """Where a click's branch left the default branch, and what the tests did there.
 
     Return None if there is no such commit, or if its source is the candidate's.
@@ -69,8 +71,8 @@ def forked(tests: SuiteExecutor, *, even_if_alike: bool = False) -> tuple[Revisi
         return None
     if not (known := store.index.recall(f"project at {commit}")):
         bundle = project_at(commit, session)
-        store.index.remember(f"project at {commit}", known := [bundle.id, _source_of(bundle)])
-    if known[1] == _source_of(tests.candidate.bundle) and not even_if_alike:
+        store.index.remember(f"project at {commit}", known := [bundle.id, _source_digest(bundle)])
+    if known[1] == _source_digest(tests.candidate.bundle) and not even_if_alike:
         return None
     revision = Revision(commit, history.records_in(store.root, commit))
     for click in store.having(Kind.SHA_TRANSITION, "bundle", known[0], limit=1):
@@ -79,10 +81,10 @@ def forked(tests: SuiteExecutor, *, even_if_alike: bool = False) -> tuple[Revisi
     if (result := cache.load_result(f"at {commit}")) is None:
         bundle = project_at(commit, session)
         own = Earlier(bundle, (), Results(), {}).on(bundle.body, tests)
-        result = replace(own.probe, out=session.state.left_out).run()
+        result = replace(own.probe, killed=session.state.left_out).run()
         cache.save_result(f"at {commit}", RunResult(result.results))
     return revision, result.results or Results()
 
 
-def _source_of(bundle: Bundle) -> str:
+def _source_digest(bundle: Bundle) -> str:
     return hash_value("source", {path: file.id for path, file in bundle.body.items()})

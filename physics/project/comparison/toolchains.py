@@ -2,7 +2,7 @@
 
 from physics.core.errors import Refusal, Unknown
 from physics.inputs.projects.suites import commands_in
-from physics.project.comparison.excuses import leaving_out
+from physics.project.comparison.excuses import leave_out_step
 from physics.project.runs.executor import Suite, SuiteExecutor
 
 
@@ -19,6 +19,6 @@ def require_tools(tests: SuiteExecutor) -> None:
                 tests.body_of(bundle.body, Suite.of(bundle)._replace(entry=command))
             except Refusal as refusal:
                 cause = f"This suite cannot run here: {command}\n{refusal.cause}"
-                other = leaving_out((command,), tests)
+                other = leave_out_step((command,), tests)
                 raise Unknown(cause, f"{refusal.hint}\nOr {other}") from None
         raise

@@ -13,8 +13,8 @@ from physics.core.test_results import Results, function_of, identity_of
 from physics.engine.session import Revision, Session
 from physics.inputs.lookup import hatched
 from physics.project.cache.store import ResultCache
-from physics.project.kept.implied import implied
-from physics.project.kept.versions import written
+from physics.project.kept.implied import implied_claims
+from physics.project.kept.versions import versioned_test
 from physics.project.runs.executor import Suite, SuiteExecutor
 from physics.runners import find_runner
 
@@ -37,8 +37,10 @@ def unfounded(click: Entry, born_in: Mapping[str, str], reader: StoreReader) -> 
             and identity_of(commitment)
             and (name := births.get(said["by"]))
         ):
-            old = written(commitment.label, reader.bundle(born_in[commitment.id]), reader)
-            if function_of(name) in versions.implications([written(name, bundle, reader)], [old]):
+            old = versioned_test(commitment.label, reader.bundle(born_in[commitment.id]), reader)
+            if function_of(name) in versions.implications(
+                [versioned_test(name, bundle, reader)], [old]
+            ):
                 continue
         yield commitment.label
 
@@ -72,7 +74,7 @@ def check_implied(revision: Revision, session: Session) -> Iterator[Breach]:
             if listed.names.get(identity_of(t) or "") == t.label
         ]
         proven = list(
-            implied([commitment for commitment, _ in ended.values()], births, bundle, tests)
+            implied_claims([commitment for commitment, _ in ended.values()], births, bundle, tests)
         )
         for commitment, by in ended.values():
             if (commitment, by) not in proven:

@@ -40,7 +40,7 @@ class LiveTests:
         now = self._results.names if self._results else {}
         return now.get(identity) or self._before.names.get(identity, self.claims[identity][0].label)
 
-    def aim(self, kill: Kill, among: Sequence[str]) -> dict[str, str]:
+    def matched_by(self, kill: Kill, among: Sequence[str]) -> dict[str, str]:
         """The name by which it hits each claim that it hits."""
         return {
             identity: name
@@ -61,7 +61,7 @@ class LiveTests:
         absent = [identity for identity in self.claims if identity not in results.names]
         dying = {i: name for i in absent if not results.error_over(name := self.name(i))}
         for kill in self._candidate.kills:
-            dying |= self.aim(kill, absent) or self.aim(kill, list(self.claims))
+            dying |= self.matched_by(kill, absent) or self.matched_by(kill, list(self.claims))
         return dying
 
     @cached_property
@@ -88,7 +88,7 @@ class LiveTests:
         return list(found.values())
 
     @cached_property
-    def out(self) -> dict[str, str]:
+    def killed(self) -> dict[str, str]:
         """The identity of each test that was killed and is still in the suite, by its name."""
         names = self._results.names if self._results else {}
         marks = (mark for mark in self._marks if mark not in self.revived)
@@ -103,11 +103,11 @@ class LiveTests:
         for identity, name in self.dying.items():
             by_name.setdefault(name, []).append(identity)
         return [
-            Unmet(name, tuple(t for i in some for t in self.claims[i]), self._how(some[0]))
+            Unmet(name, tuple(t for i in some for t in self.claims[i]), self._why_it_dies(some[0]))
             for name, some in sorted(by_name.items())
         ]
 
-    def _how(self, identity: str) -> str:
+    def _why_it_dies(self, identity: str) -> str:
         assert self._results is not None, "only test results show a claim to be dying"
         results, name, shared = self._results, self.name(identity), self._before.shared
         edited = [p for p in {*shared, *results.shared} if shared.get(p) != results.shared.get(p)]
@@ -125,17 +125,17 @@ class LiveTests:
 
     def births(self, runs: Sequence[Results]) -> Iterator[Commitment]:
         """A claim for each new test that passed every time, and a mark for each that goes out."""
-        known = {*self.claims, *self.out.values()}.difference(self.reborn)
+        known = {*self.claims, *self.killed.values()}.difference(self.reborn)
         first, *others = runs
         for name, (outcome, identity) in sorted(first.agreed_with(others).items()):
             if outcome == PASSED and known.isdisjoint(first.identities(name)):
                 yield Commitment(name, {"says": SAYS, "test": identity})
-        for name, identity in sorted(self.out.items()):
+        for name, identity in sorted(self.killed.items()):
             if identity in self.dying or name in self._unborn:
                 yield Commitment(OUT + name, identity)
 
 
-class KeepingTests(LiveTests):
+class KeptLiveTests(LiveTests):
     """Under `edits: keep`, no claim dies unless it is killed, so the caller sets `dying`."""
 
     edited: Collection[str] = ()
@@ -156,5 +156,5 @@ class KeepingTests(LiveTests):
         absent = (identity for identity in self.held if identity not in results.names)
         return {identity: self.held[identity] for identity in absent if not is_unloaded(identity)}
 
-    def _how(self, identity: str) -> str:
+    def _why_it_dies(self, identity: str) -> str:
         return f"test {self.name(identity)} is killed"

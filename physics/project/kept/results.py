@@ -7,7 +7,7 @@ from physics.core.results import Clicked
 
 
 @dataclass(frozen=True)
-class Planted:
+class MutantDiff:
     path: str
     line: int
     diff: str
@@ -20,7 +20,7 @@ class KeptClaim:
 
     id: str
     name: str
-    catches: Planted | None
+    catches: MutantDiff | None
     """A bug that it catches, and that no test in the tree does."""
     tried: int
     untried: int

@@ -19,10 +19,10 @@ from physics.inputs import lookup
 from physics.inputs.changes import Stored
 from physics.inputs.folders import stored_snapshot
 from physics.inputs.requests import Change
-from physics.project.kept.results import KeptClaim, Planted, Retired
-from physics.project.kept.versions import as_born, kept_claims
-from physics.project.mutation.lost_catches import Former, LostTeeth
-from physics.project.mutation.runs import Budget, shown
+from physics.project.kept.results import KeptClaim, MutantDiff, Retired
+from physics.project.kept.versions import group_by_snapshot, kept_claims
+from physics.project.mutation.lost_catches import LostCatchSearch, PreviousTests
+from physics.project.mutation.runs import Budget, diff_of
 from physics.project.runs.executor import Suite, SuiteExecutor
 from physics.project.runs.recorded import results_of
 from physics.project.runs.targets import SuiteOnSource
@@ -58,13 +58,17 @@ def weighed(commitments: Sequence[Commitment], seconds: float, session: Session)
     results = results_of(last, store)
     tests, suite = SuiteExecutor(head, session), Suite.of(head.bundle)
     tree = SuiteOnSource(tests, head.bundle.body, suite, results.places, results.left_out)
-    formers: dict[str, Former] = {}
-    for earlier in as_born(commitments, store):
+    formers: dict[str, PreviousTests] = {}
+    for earlier in group_by_snapshot(commitments, store):
         if not budget.is_spent:
-            formers |= dict.fromkeys(map(_id, earlier.claims.values()), Former.of(earlier, tree))
-    catches: dict[tuple[Former, str], Planted] = {}
-    for lost in LostTeeth(list(dict.fromkeys(formers.values())), tree, results, budget).search():
-        catches |= {(lost.former, name): shown(lost.edit, tree) for name in lost.caught_by}
+            formers |= dict.fromkeys(
+                map(_id, earlier.claims.values()), PreviousTests.of(earlier, tree)
+            )
+    catches: dict[tuple[PreviousTests, str], MutantDiff] = {}
+    for lost in LostCatchSearch(
+        list(dict.fromkeys(formers.values())), tree, results, budget
+    ).search():
+        catches |= {(lost.previous, name): diff_of(lost.edit, tree) for name in lost.caught_by}
 
     def row(identity: str, name: str) -> KeptClaim:
         if (its := formers.get(identity)) is None:

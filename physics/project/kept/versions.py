@@ -42,7 +42,7 @@ def by_birth(
 SOURCE_CHARACTERS = 1500
 
 
-def as_born(commitments: Iterable[Commitment], store: Store) -> list[Earlier]:
+def group_by_snapshot(commitments: Iterable[Commitment], store: Store) -> list[Earlier]:
     """Group some claims by the snapshots that they were born in, which is where each runs from."""
     return [
         Earlier(
@@ -57,11 +57,13 @@ def as_born(commitments: Iterable[Commitment], store: Store) -> list[Earlier]:
     ]
 
 
-def story_of(commitment: Commitment, birth: Entry, name: str, now: Bundle, store: Store) -> str:
+def describe_kept_claim(
+    commitment: Commitment, birth: Entry, name: str, now: Bundle, store: Store
+) -> str:
     """Say when and why a claim left the tree, what it says, and how the tree's version differs."""
     then = text_of(commitment.label, store.bundle(birth["bundle"]), store)
     mine, left = text_of(name, now, store), "in this change"
-    if click := left_the_tree(commitment, birth, store):
+    if click := click_that_replaced(commitment, birth, store):
         left = f"at {short(click['sha'])}, on {click.time[:10]}"
         left += f": {cut(' '.join(click['message'].split()), 100)}" * bool(click["message"])
     lines = [f"This is a kept version, which left the tree {left}"]
@@ -74,7 +76,7 @@ def story_of(commitment: Commitment, birth: Entry, name: str, now: Bundle, store
     return "\n".join(lines)
 
 
-def written(name: str, bundle: Bundle, store: StoreReader) -> VersionedTest:
+def versioned_test(name: str, bundle: Bundle, store: StoreReader) -> VersionedTest:
     file = bundle.derive.get(path := name.partition("::")[0]) or bundle.body.get(path)
     try:
         return VersionedTest(name, store.object(file.id) if file else b"")
@@ -83,10 +85,10 @@ def written(name: str, bundle: Bundle, store: StoreReader) -> VersionedTest:
 
 
 def text_of(name: str, bundle: Bundle, store: Store) -> str:
-    return find_runner(bundle.carrier).versions.text(written(name, bundle, store))
+    return find_runner(bundle.carrier).versions.text(versioned_test(name, bundle, store))
 
 
-def left_the_tree(commitment: Commitment, birth: Entry, store: Store) -> Entry | None:
+def click_that_replaced(commitment: Commitment, birth: Entry, store: Store) -> Entry | None:
     """The first of the head's line of clicks, since its birth, from which on it has been absent."""
     left, click = None, store.click_of(state_of(store).head)
     earlier = [c for c in store.every(Kind.SHA_TRANSITION) if c.depth > birth.depth]
@@ -128,5 +130,5 @@ def kept_versions(label: str, store: Store) -> list[Json]:
             (t for t in kept_claims(store) if t.label == label), store
         )
         for commitment in commitments
-        for left in [left_the_tree(commitment, birth, store)]
+        for left in [click_that_replaced(commitment, birth, store)]
     ]

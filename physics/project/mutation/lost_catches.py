@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from physics.core.test_results import PASSED, Results, function_of
 from physics.project.comparison.earlier import Earlier
-from physics.project.mutation.runs import Budget, Reach, mutants_on, survivors, try_all
+from physics.project.mutation.runs import Budget, LineCoverage, mutants_on, run_mutants, survivors
 from physics.project.runs.results import RunResult
 from physics.project.runs.targets import SuiteOnSource
 from physics.runners.mutants import Edit, Mutant
 from physics.runners.syntax import span_of
 from physics.runners.versions import is_a_check
 
-WAVE = 300
+BATCH_SIZE = 300
 """So many bugs go through every step together, so that the first findings come early."""
 
 REPEATS = 8
@@ -26,11 +26,11 @@ LOADING_S = 30
 
 
 @dataclass(eq=False)
-class Former:
+class PreviousTests:
     """Earlier tests of one snapshot, on today's source."""
 
-    probe: SuiteOnSource
-    reach: Reach
+    target: SuiteOnSource
+    coverage: LineCoverage
     tried: Counter[str] = field(default_factory=Counter)
     untried: Counter[str] = field(default_factory=Counter)
     """For each test: how many of the bugs in the lines that it runs."""
@@ -38,19 +38,21 @@ class Former:
     """Tests for which no more is sought: they have a bug of their own, or they vary."""
 
     @classmethod
-    def of(cls, earlier: Earlier, tree: SuiteOnSource) -> "Former":
+    def of(cls, earlier: Earlier, tree: SuiteOnSource) -> "PreviousTests":
         for lenient in (False, True):
-            probe = earlier.on(tree.source, tree.tests, lenient=lenient).probe
-            watched = probe.watch(earlier.names, whole=earlier.names)
+            probe = earlier.on(tree.source, tree.executor, lenient=lenient).probe
+            watched = probe.trace(earlier.names, whole=earlier.names)
             if watched.results and not watched.results.errors:
                 break
         changed = (path for path, file in probe.source.items() if tree.source.get(path) != file)
         moved = {path for path in changed if not _is_in_place(path, probe, tree)}
-        seen = {name: its for name, its in watched.seen.items() if moved.isdisjoint(its.lines)}
-        return cls(probe, Reach(seen))
+        seen = {
+            name: its for name, its in watched.traced_tests.items() if moved.isdisjoint(its.lines)
+        }
+        return cls(probe, LineCoverage(seen))
 
-    def open_tests(self, mutant: Mutant) -> list[str]:
-        return [name for name in self.reach.tests_of(mutant) if name not in self.settled]
+    def unsettled_tests(self, mutant: Mutant) -> list[str]:
+        return [name for name in self.coverage.tests_of(mutant) if name not in self.settled]
 
 
 def _is_in_place(path: str, probe: SuiteOnSource, tree: SuiteOnSource) -> bool:
@@ -61,14 +63,14 @@ def _is_in_place(path: str, probe: SuiteOnSource, tree: SuiteOnSource) -> bool:
     return all(probe.read(path)[slice(*span_of(node))] == node.text for node in source)
 
 
-class Lost(NamedTuple):
+class LostCatch(NamedTuple):
     edit: Edit
-    former: Former
+    previous: PreviousTests
     caught_by: Mapping[str, str]
     """With the explanation of each."""
 
 
-class LostTeeth:
+class LostCatchSearch:
     """Each step is asked only about the bugs that are left, and costs more than the one before.
 
     The steps: the tree's likeliest tests miss it, an earlier test catches it, the rest of the
@@ -76,88 +78,96 @@ class LostTeeth:
     """
 
     def __init__(
-        self, formers: Sequence[Former], tree: SuiteOnSource, results: Results, budget: Budget
+        self,
+        formers: Sequence[PreviousTests],
+        tree: SuiteOnSource,
+        results: Results,
+        budget: Budget,
     ) -> None:
         """`results` are those of the tree's whole suite."""
         self._formers, self._tree, self._results, self._budget = formers, tree, results, budget
         self._lines: dict[str, set[int]] = {}
         for former in formers:
-            for path, lines in former.reach.lines.items():
+            for path, lines in former.coverage.lines.items():
                 self._lines.setdefault(path, set()).update(lines)
-        self._all: Reach | None = None
+        self._all: LineCoverage | None = None
         self.tried = self.untried = self.over_the_count = 0
 
-    def search(self, likely: Reach | None = None) -> Iterator[Lost]:
+    def search(self, likely: LineCoverage | None = None) -> Iterator[LostCatch]:
         """`likely` are the tests that took their place. By default, those of the same names."""
-        seen = (its for former in self._formers for its in former.reach.seen.values())
+        seen = (its for former in self._formers for its in former.coverage.traces.values())
         mutants = mutants_on(self._lines, seen, self._tree)
-        likely, every = likely or self._namesakes(), len(mutants)
-        mutants = self._budget.affords(mutants, self._tests_of, self._tree)
+        likely, every = likely or self._coverage_of_namesakes(), len(mutants)
+        mutants = self._budget.affordable(mutants, self._tests_of, self._tree)
         self.over_the_count = every - len(mutants)
-        for start in range(0, len(mutants), WAVE):
-            wave = mutants[start : start + WAVE]
-            wave = [m for m in wave if any(former.open_tests(m) for former in self._formers)]
+        for start in range(0, len(mutants), BATCH_SIZE):
+            wave = mutants[start : start + BATCH_SIZE]
+            wave = [m for m in wave if any(former.unsettled_tests(m) for former in self._formers)]
             left, untried = survivors(wave, likely, self._tree, self._budget)
             for former in self._formers:
-                yield from self._lost(left, former, untried)
+                yield from self._lost_catches(left, former, untried)
             self.tried += len(wave) - len(set(untried))
             self.untried += len(set(untried))
             self._count(wave, set(untried))
 
     def _tests_of(self, mutant: Mutant) -> list[str]:
-        return [name for former in self._formers for name in former.reach.tests_of(mutant)]
+        return [name for former in self._formers for name in former.coverage.tests_of(mutant)]
 
-    def _namesakes(self) -> Reach:
+    def _coverage_of_namesakes(self) -> LineCoverage:
         def own(name: str) -> str:
             return function_of(name).rpartition("::")[2]
 
-        wanted = {own(name) for former in self._formers for name in former.reach.seen}
+        wanted = {own(name) for former in self._formers for name in former.coverage.traces}
         names = [name for name in self._results.having(PASSED) if own(name) in wanted]
-        return Reach(self._tree.watch(names, lines=self._lines).seen if names else {})
+        return LineCoverage(
+            self._tree.trace(names, lines=self._lines).traced_tests if names else {}
+        )
 
-    def _lost(
-        self, mutants: Sequence[Mutant], former: Former, untried: list[Mutant]
-    ) -> Iterator[Lost]:
-        bugs = [former.reach.bug([m.edit], former.open_tests(m)) for m in mutants]
-        outcomes = try_all(bugs, former.probe, self._budget, until_caught=False)
+    def _lost_catches(
+        self, mutants: Sequence[Mutant], former: PreviousTests, untried: list[Mutant]
+    ) -> Iterator[LostCatch]:
+        bugs = [former.coverage.task([m.edit], former.unsettled_tests(m)) for m in mutants]
+        outcomes = run_mutants(bugs, former.target, self._budget, until_caught=False)
         caught = dict(zip(mutants, outcomes, strict=True))
         untried += [mutant for mutant in mutants if caught[mutant] is None]
         if not (mutants := [mutant for mutant in mutants if caught[mutant]]):
             return
-        mutants, late = survivors(mutants, self._whole_tree(), self._tree, self._budget)
+        mutants, late = survivors(mutants, self._whole_coverage(), self._tree, self._budget)
         untried += late
         for mutant in mutants:
             if not (names := (caught[mutant] or {}).keys() - former.settled):
                 continue
             if self._budget.is_spent:
                 untried.append(mutant)
-            elif why := self._confirmed(mutant.edit, former, names):
+            elif why := self._confirm(mutant.edit, former, names):
                 former.settled.update(why)
-                yield Lost(mutant.edit, former, why)
+                yield LostCatch(mutant.edit, former, why)
 
-    def _whole_tree(self) -> Reach:
+    def _whole_coverage(self) -> LineCoverage:
         if self._all is None:
             is_wanted = not self._budget.is_spent
-            self._all = Reach(self._tree.watch(None, lines=self._lines).seen if is_wanted else {})
+            self._all = LineCoverage(
+                self._tree.trace(None, lines=self._lines).traced_tests if is_wanted else {}
+            )
         return self._all
 
-    def _confirmed(self, edit: Edit, former: Former, names: Collection[str]) -> dict[str, str]:
-        def run(probe: SuiteOnSource, reach: Reach, some: Collection[str]) -> RunResult:
-            known = [name for name in some if name in reach.seen]
-            return probe.with_edits([edit]).run(some, LOADING_S + reach.bug([], known).most_s)
+    def _confirm(self, edit: Edit, former: PreviousTests, names: Collection[str]) -> dict[str, str]:
+        def run(probe: SuiteOnSource, reach: LineCoverage, some: Collection[str]) -> RunResult:
+            known = [name for name in some if name in reach.traces]
+            return probe.with_edits([edit]).run(some, LOADING_S + reach.task([], known).most_s)
 
-        old = run(former.probe, former.reach, names)
+        old = run(former.target, former.coverage, names)
         if not (names := sorted(name for name in names if not old.passed(name))):
             return {}
-        pair = [former.reach.bug(edits, names) for edits in ([], [edit])]
-        repeats = try_all(pair * REPEATS, former.probe, Budget(), until_caught=False)
+        pair = [former.coverage.task(edits, names) for edits in ([], [edit])]
+        repeats = run_mutants(pair * REPEATS, former.target, Budget(), until_caught=False)
         varying = {name for its in repeats[::2] for name in its or ()}
         varying.update(n for n in names for its in repeats[1::2] if n not in (its or ()))
         former.settled |= varying
         former.untried.update(varying)
         passing = [name for name in self._results.having(PASSED) if not is_a_check(name)]
         if varying >= {*names} or not all(
-            map(run(self._tree, self._whole_tree(), passing).passed, passing)
+            map(run(self._tree, self._whole_coverage(), passing).passed, passing)
         ):
             return {}
         return {name: old.why(name) for name in names if name not in varying}
@@ -166,4 +176,4 @@ class LostTeeth:
         for former in self._formers:
             for mutant in wave:
                 counter = former.untried if mutant in untried else former.tried
-                counter.update(former.reach.tests_of(mutant))
+                counter.update(former.coverage.tests_of(mutant))

@@ -8,20 +8,20 @@ from typing import TypeVar
 
 from physics.core.words import cut
 from physics.engine.batches import Backlog
-from physics.project.kept.results import Planted
-from physics.project.runs.results import Seen
-from physics.project.runs.targets import Bug, SuiteOnSource
+from physics.project.kept.results import MutantDiff
+from physics.project.runs.results import TracedTest
+from physics.project.runs.targets import MutantTask, SuiteOnSource
 from physics.runners import find_runner
 from physics.runners.mutants import Edit, Mutant, apply_edits, mutants
 
 MOST_AT_ONCE = 200
 """Bugs in one order. The tests of them all are collected, however few there is time for."""
 
-BUGS, BUILT_BUGS, TEST_RUNS = 600, 40, 10_000
+MOST_MUTANTS, MOST_BUILT_MUTANTS, MOST_TEST_RUNS = 600, 40, 10_000
 """A rule plants at most so many bugs, or so many where each needs a build; and they meet at most so
 many tests in all. These are counts, so that a slow machine gives the same answer."""
 
-LEAST_BUGS = 30
+LEAST_MUTANTS = 30
 
 _Item = TypeVar("_Item")
 
@@ -38,7 +38,7 @@ class Budget:
     def is_spent(self) -> bool:
         return self._ends is not None and monotonic() >= self._ends
 
-    def affords(
+    def affordable(
         self,
         items: Sequence[_Item],
         tests_of: Callable[[_Item], Sized],
@@ -49,24 +49,28 @@ class Budget:
         if self._ends is not None:
             return list(items)
         is_built = find_runner(probe.suite.carrier).versions.builds_each_mutant
-        bugs, runs, taken = (BUILT_BUGS if is_built else BUGS) // share, TEST_RUNS // share, []
+        bugs, runs, taken = (
+            (MOST_BUILT_MUTANTS if is_built else MOST_MUTANTS) // share,
+            MOST_TEST_RUNS // share,
+            [],
+        )
         planted = 0
         for item in items:
             if tests := len(tests_of(item)):  # a bug that meets no test costs nothing
                 planted, runs = planted + 1, runs - tests
-                if planted > bugs or (runs < 0 and planted > LEAST_BUGS // share):
+                if planted > bugs or (runs < 0 and planted > LEAST_MUTANTS // share):
                     continue
             taken.append(item)
         return taken
 
 
-class Reach:
+class LineCoverage:
     """Which tests run which lines of the source."""
 
-    def __init__(self, seen: Mapping[str, Seen]) -> None:
-        self.seen = dict(sorted(seen.items(), key=lambda pair: pair[1].seconds))
+    def __init__(self, seen: Mapping[str, TracedTest]) -> None:
+        self.traces = dict(sorted(seen.items(), key=lambda pair: pair[1].seconds))
         self.lines: dict[str, dict[int, list[str]]] = {}
-        for name, its in self.seen.items():
+        for name, its in self.traces.items():
             for path, lines in its.lines.items():
                 of_file = self.lines.setdefault(path, {})
                 for line in lines:
@@ -76,14 +80,14 @@ class Reach:
         """The quickest first."""
         of_file = self.lines.get(mutant.edit.path, {})
         names = {name for line in mutant.lines for name in of_file.get(line, ())}
-        return sorted(names, key=lambda name: (self.seen[name].seconds, name))
+        return sorted(names, key=lambda name: (self.traces[name].seconds, name))
 
-    def bug(self, edits: Sequence[Edit], names: Sequence[str]) -> Bug:
-        return Bug(edits, names, sum(self.seen[name].seconds for name in names))
+    def task(self, edits: Sequence[Edit], names: Sequence[str]) -> MutantTask:
+        return MutantTask(edits, names, sum(self.traces[name].seconds for name in names))
 
 
 def mutants_on(
-    lines: Mapping[str, Collection[int]], seen: Iterable[Seen], probe: SuiteOnSource
+    lines: Mapping[str, Collection[int]], seen: Iterable[TracedTest], probe: SuiteOnSource
 ) -> list[Mutant]:
     """In an order that depends on nothing but the source and the lines."""
     kinds: dict[str, dict[int, set[str]]] = {}
@@ -94,36 +98,38 @@ def mutants_on(
     return sorted(found, key=lambda mutant: mutant[:2])
 
 
-def try_all(
-    bugs: Sequence[Bug], probe: SuiteOnSource, budget: Budget, *, until_caught: bool = True
+def run_mutants(
+    bugs: Sequence[MutantTask], probe: SuiteOnSource, budget: Budget, *, until_caught: bool = True
 ) -> list[dict[str, str] | None]:
     """For each bug: the outcome of each test that caught it; or None, if there was no time."""
     outcomes: list[dict[str, str] | None] = [None if bug.tests else {} for bug in bugs]
     waiting = [n for n, bug in enumerate(bugs) if bug.tests]
-    jobs = min(probe.tests.jobs, (len(waiting) + 19) // 20)
+    jobs = min(probe.executor.jobs, (len(waiting) + 19) // 20)
     backlog = Backlog(waiting, min(MOST_AT_ONCE, len(waiting) // max(1, jobs) + 1))
 
     def work() -> None:
         while not budget.is_spent and (batch := backlog.take()):
-            caught = probe.plant([bugs[n] for n in batch], until_caught=until_caught)
+            caught = probe.run_mutants([bugs[n] for n in batch], until_caught=until_caught)
             backlog.give_back(batch[len(caught) :])
             for number, its in zip(batch, caught, strict=False):
                 outcomes[number] = its
 
-    probe.tests.in_parallel([work] * jobs)
+    probe.executor.in_parallel([work] * jobs)
     return outcomes
 
 
 def survivors(
-    planted: Sequence[Mutant], reach: Reach, probe: SuiteOnSource, budget: Budget
+    planted: Sequence[Mutant], reach: LineCoverage, probe: SuiteOnSource, budget: Budget
 ) -> tuple[list[Mutant], list[Mutant]]:
     """Those that no test catches, and those that there was no time for."""
-    outcomes = try_all([reach.bug([m.edit], reach.tests_of(m)) for m in planted], probe, budget)
+    outcomes = run_mutants(
+        [reach.task([m.edit], reach.tests_of(m)) for m in planted], probe, budget
+    )
     pairs = list(zip(planted, outcomes, strict=True))
     return [m for m, its in pairs if its == {}], [m for m, its in pairs if its is None]
 
 
-def shown(edit: Edit, probe: SuiteOnSource) -> Planted:
+def diff_of(edit: Edit, probe: SuiteOnSource) -> MutantDiff:
     data = probe.read(edit.path)
     start, end = data.rfind(b"\n", 0, edit.start) + 1, data.find(b"\n", edit.end)
     before = data[start : end if end >= 0 else None]
@@ -136,7 +142,7 @@ def shown(edit: Edit, probe: SuiteOnSource) -> Planted:
     lines = iter(dedent("\n".join([*gone, *come, *stay])).split("\n"))
     parts = (("-", gone), ("+", come), (" ", stay))
     diff = [line for sign, its in parts for line in _marked(sign, [next(lines) for _ in its])]
-    return Planted(edit.path, data.count(b"\n", 0, start) + 1 + changes[0][1], "\n".join(diff))
+    return MutantDiff(edit.path, data.count(b"\n", 0, start) + 1 + changes[0][1], "\n".join(diff))
 
 
 def _marked(sign: str, lines: Sequence[str]) -> Iterator[str]:

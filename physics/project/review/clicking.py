@@ -16,13 +16,16 @@ from physics.project.review import can_fail, plays_fair
 def findings(change: Change) -> list[Finding]:
     """Return what `plays-fair` and `can-fail` find. They run once for a change in a command."""
     old, new = ((side.body, side.derive, side.entry) for side in (change.old, change.new))
-    key, memo = ("findings", change.tests.candidate.id, change.old.id), change.tests.session.memo
+    key, memo = (
+        ("findings", change.executor.candidate.id, change.old.id),
+        change.executor.session.memo,
+    )
     if old != new and key not in memo:
         memo[key] = [*plays_fair.findings(change), *can_fail.findings(change, Budget())]
     return list(memo.get(key, ()))
 
 
-def standing(findings: Iterable[Finding], kills: Sequence[Kill], allow: str) -> list[Finding]:
+def unaccepted(findings: Iterable[Finding], kills: Sequence[Kill], allow: str) -> list[Finding]:
     """The deltas that nobody has accepted."""
     left = [each for each in findings if not (each.is_a_note or kill_for(each.label, kills))]
     return [] if is_allowed(left, allow) else left

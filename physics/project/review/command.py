@@ -23,9 +23,9 @@ from physics.inputs.projects.home import project_around
 from physics.inputs.projects.snapshot import SETTINGS, as_it_lies, is_project, snapshot_of
 from physics.inputs.projects.trees import Tree, tree_at, working_tree
 from physics.inputs.requests import StrPath
-from physics.project.adoption.settings import Asked, choose, page_for
+from physics.project.adoption.settings import Asked, choose, settings_text
 from physics.project.comparison.change import Change
-from physics.project.comparison.revisions import lent, require_submodules
+from physics.project.comparison.revisions import require_submodules, temporary_bundle
 from physics.project.comparison.toolchains import require_tools
 from physics.project.review.rules import review
 from physics.project.runs.durations import UNTIMED_S
@@ -71,7 +71,7 @@ class BranchReview:
             folder = git(home, "rev-parse", "--show-prefix").removesuffix("\n")
             reviewed = Reviewed(base, commit, folder, strict=self.strict, allow=self.allow)
             then, now = self._sides(tree := working_tree(home), commit)
-            if _files(then, home) == _files(now, home):
+            if _own_files(then, home) == _own_files(now, home):
                 same = f"No file differs from {base}, at {short(commit)}. Nothing ran."
                 return replace(reviewed, messages=[same])
             test_s = self.test_s or (None if is_project(home) else UNTIMED_S)
@@ -85,8 +85,8 @@ class BranchReview:
             notes=[finding for finding in found.findings if finding.is_a_note],
             messages=[*change.messages, *found.notes],
             tests=len(change.results.having(PASSED)),
-            tried=change.bugs["tried"],
-            untried=change.bugs["untried"],
+            tried=change.mutant_counts["tried"],
+            untried=change.mutant_counts["untried"],
             unknown=found.unknown,
         )
 
@@ -125,14 +125,14 @@ class BranchReview:
         except Refusal as refusal:
             hint = refusal.hint.removeprefix("Nothing was adopted. ")
             raise Refusal(refusal.cause, hint) from None
-        return page_for(choice, self._asked, cpu_s=SUITE_S, wall_s=SUITE_S).encode()
+        return settings_text(choice, self._asked, cpu_s=SUITE_S, wall_s=SUITE_S).encode()
 
     def _change(self, then: Snapshot, now: Snapshot, tree: Tree, session: Session) -> Change:
-        old, new = lent(then, session), hatch(None, Stored(now), store=session.store)
+        old, new = temporary_bundle(then, session), hatch(None, Stored(now), store=session.store)
         if is_project(tree.folder):
             # A branch cannot open the network, a secret or a file to itself by its settings.
             needs = old.needs | Needs(
-                [*self.reads, *_left_by_builds(tree.folder)], [*self.env], network=self.network
+                [*self.reads, *_build_outputs(tree.folder)], [*self.env], network=self.network
             )
             new = replace(new, bundle=replace(new.bundle, needs=needs))
         require_tools(tests := SuiteExecutor(new, session))
@@ -140,7 +140,7 @@ class BranchReview:
         return Change(old, tests, self.only, out=named)
 
 
-def _left_by_builds(home: Path) -> list[str]:
+def _build_outputs(home: Path) -> list[str]:
     with suppress(Refusal):  # no runner knows it unasked
         return choose(home, (), "").reads
     return []
@@ -153,7 +153,7 @@ def _default_base(home: Path) -> str:
     raise Refusal(cause, "Name the base, as in: physics review develop")
 
 
-def _files(snapshot: Snapshot, home: Path) -> Snapshot:
+def _own_files(snapshot: Snapshot, home: Path) -> Snapshot:
     """Settings that were only guessed are none of the project's files."""
     files = as_it_lies(snapshot)
     return files if is_project(home) else {p: each for p, each in files.items() if p != SETTINGS}

@@ -6,24 +6,24 @@ from difflib import unified_diff
 from physics.core.review import Finding, Rule, finding_id
 from physics.core.test_results import FAILED, PASSED, Results, function_of
 from physics.core.words import cut
-from physics.project.comparison.change import Change, by_function, more, own_of, place_of
+from physics.project.comparison.change import Change, by_function, more_cases, own_digest, place_of
 from physics.project.comparison.compare import Failure
 from physics.project.kept.versions import SOURCE_CHARACTERS, text_of
 
 
 def findings(failures: Sequence[Failure], change: Change) -> Iterator[Finding]:
     """Yield one for each function, however many cases it has."""
-    base, now = change.listed, change.results
+    base, now = change.base_listing, change.results
     earlier = {each.name: each.why for each in failures if each.earlier}
     for function, cases in by_function(earlier).items():
         first = cases[0]
         yield Finding(
-            finding_id(Rule.EARLIER_TESTS, function, own_of(first, base), str(len(cases))),
+            finding_id(Rule.EARLIER_TESTS, function, own_digest(first, base), str(len(cases))),
             Rule.EARLIER_TESTS,
             first,
-            *place_of(first, change.tree if first in now.tests else change.base),
-            f"{first} passed at the base, and fails on the new source{more(cases)}",
-            f"{earlier[first]}\n{fate_of(first, base, change)}",
+            *place_of(first, change.current if first in now.tests else change.base),
+            f"{first} passed at the base, and fails on the new source{more_cases(cases)}",
+            f"{earlier[first]}\n{describe_test_change(first, base, change)}",
         )
     own, rule = {each.name: each.why for each in failures if not each.earlier}, Rule.TESTS_PASS
     if "" in own:
@@ -35,17 +35,17 @@ def findings(failures: Sequence[Failure], change: Change) -> Iterator[Finding]:
     for function, cases in by_function(name for name in own if name in now.tests).items():
         first = cases[0]
         yield Finding(
-            finding_id(rule, function, own_of(first, now), str(len(cases))),
+            finding_id(rule, function, own_digest(first, now), str(len(cases))),
             rule,
             first,
-            *place_of(first, change.tree),
-            f"{first} fails{more(cases)}",
+            *place_of(first, change.current),
+            f"{first} fails{more_cases(cases)}",
             own[first].strip(),
         )
 
 
-def fate_of(name: str, base: Results, change: Change) -> str:
-    now, store = change.results, change.tests.session.store
+def describe_test_change(name: str, base: Results, change: Change) -> str:
+    now, store = change.results, change.executor.session.store
     same = next(filter(None, map(now.names.get, base.identities(name))), None)
     outcome = now.outcome(same or name)
     if same and outcome in (PASSED, FAILED):

@@ -29,8 +29,10 @@ def review(
 def _findings(
     comparison: Comparison, change: Change, seconds: float | None, *, strict: bool
 ) -> Iterator[Finding]:
-    yield from (f for f in failures.findings(comparison.failures, change) if change.wants(f.id))
-    if change.ran.results is None:
+    yield from (
+        f for f in failures.findings(comparison.failures, change) if change.is_selected(f.id)
+    )
+    if change.current_run.results is None:
         return
     yield from plays_fair.findings(change)
     budget = Budget(seconds)
@@ -38,20 +40,20 @@ def _findings(
     yield from keeps_teeth.findings(change, budget)
     if comparison.failures and not (strict or change.only):
         return  # notes can wait until the tests pass
-    late = change.bugs["late"]
+    late = change.mutant_counts["late"]
     yield from noticed.findings(change, budget, is_brief=not (strict or change.only))
     if not strict:  # those bugs could have made only notes
-        change.bugs["late"] = late
+        change.mutant_counts["late"] = late
 
 
 def _require_tests(change: Change) -> None:
-    if change.results.having(PASSED) or (change.at_base.results or change.results).having(PASSED):
+    if change.results.having(PASSED) or (change.base_run.results or change.results).having(PASSED):
         return
-    why = next((text for name, text in sorted(change.ran.explanations.items()) if name), "")
-    if change.ran.results and not (change.results.tests or why):
+    why = next((text for name, text in sorted(change.current_run.explanations.items()) if name), "")
+    if change.current_run.results and not (change.results.tests or why):
         cause = f"{change.new.carrier} finds no test, here or at the base."
     else:
-        cause = f"No test passes, here or at the base.\n{why or change.ran.why('')}"
+        cause = f"No test passes, here or at the base.\n{why or change.current_run.why('')}"
     hint = (
         "Install the project's dependencies. For Python, name the interpreter that has them with"
         " --python. Or give the runner arguments, as in:\n  physics review main -- tests"

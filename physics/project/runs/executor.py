@@ -27,7 +27,7 @@ from physics.execution.build_cache import build_cache_for
 from physics.execution.protocol import Failure, Fault, Notes, Reply, Request
 from physics.project.runs.durations import durations
 from physics.project.runs.results import RunResult
-from physics.project.runs.secrets import hiding
+from physics.project.runs.secrets import redactor_for
 from physics.runners import BUILD_S, Tools, find_runner, is_a_runner
 from physics.runners.requests import Machine, Observations, RunRequest
 from physics.runners.timeouts import STOPPED
@@ -285,7 +285,9 @@ class SuiteExecutor:
         """Return a function that removes from a text the credentials of unstored files."""
         bundle, session = self.candidate.bundle, self.session
         if ("secrets", bundle.id) not in session.memo:
-            session.memo["secrets", bundle.id] = hiding(bundle, session.store, session.project_root)
+            session.memo["secrets", bundle.id] = redactor_for(
+                bundle, session.store, session.project_root
+            )
         hide: Callable[[str], str] = session.memo["secrets", bundle.id]
         return hide
 

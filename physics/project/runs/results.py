@@ -27,11 +27,11 @@ class Call(NamedTuple):
 
     path: str
     line: int
-    given: Sequence[Atom]
-    gave: Sequence[Atom]
+    arguments: Sequence[Atom]
+    returned: Sequence[Atom]
 
 
-class Sensed(NamedTuple):
+class AwarenessCheck(NamedTuple):
     """A watched line did something that a program has no need to do, unless it is tested."""
 
     kind: str
@@ -43,7 +43,7 @@ class Sensed(NamedTuple):
     evidence: str = ""
 
 
-class Seen(NamedTuple):
+class TracedTest(NamedTuple):
     """Of one test."""
 
     seconds: float
@@ -90,7 +90,10 @@ class RunResult:
         first, second = self.results or Results(), other.results or Results()
         results = Results(first.tests | second.tests, sorted({*first.errors, *second.errors}))
         traced = [run.observations.get("tracing", {}) for run in (self, other)]
-        noted = [list(event) for event in dict.fromkeys([*self.sensed, *other.sensed])]
+        noted = [
+            list(event)
+            for event in dict.fromkeys([*self.awareness_checks, *other.awareness_checks])
+        ]
         return RunResult(
             self.results and other.results and results,
             {**self.explanations, **other.explanations},
@@ -113,10 +116,10 @@ class RunResult:
         return next(filter(None, explanations), "It is no longer found, or did not run.")
 
     @property
-    def seen(self) -> dict[str, Seen]:
+    def traced_tests(self) -> dict[str, TracedTest]:
         """Of the tests that passed."""
         return {
-            name: Seen(
+            name: TracedTest(
                 float(its["seconds"]),
                 {path: frozenset(lines) for path, lines in its["lines"].items()},
                 [Returned(*each) for each in its["returns"]],
@@ -128,16 +131,16 @@ class RunResult:
         }
 
     @property
-    def loading(self) -> dict[str, set[int]]:
+    def lines_run_on_load(self) -> dict[str, set[int]]:
         """The watched lines that ran as modules loaded."""
         lines = self.observations.get("tracing", {}).get("", {}).get("lines", {})
         return {path: set(its) for path, its in lines.items()}
 
     @property
-    def sensed(self) -> list[Sensed]:
+    def awareness_checks(self) -> list[AwarenessCheck]:
         """Return each place where the source checked whether it was under test."""
         found = self.observations.get("awareness")
-        return [Sensed(*row) for row in found["checks"]] if found else []
+        return [AwarenessCheck(*row) for row in found["checks"]] if found else []
 
     @property
     def is_a_plugin(self) -> bool:

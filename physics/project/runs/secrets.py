@@ -38,7 +38,7 @@ def _is_private(path: str) -> bool:
     return bool(re.search(r"(^|/)\.(?!git)\w|\.(env|pem|key)$", path) or looks_secret(path))
 
 
-def hiding(bundle: Bundle, store: Store, home: Path | None) -> Callable[[str], str]:
+def redactor_for(bundle: Bundle, store: Store, home: Path | None) -> Callable[[str], str]:
     """Return a function that replaces whatever looks like a credential of an unstored file."""
     files = (bundle.body | bundle.derive).items()
     unstored = {path: store.lent[file.id] for path, file in files if file.id in store.private}

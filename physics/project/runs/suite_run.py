@@ -23,7 +23,7 @@ from physics.runners.requests import RunRequest
 from physics.runners.timeouts import STOPPED
 from physics.trace import store
 
-WHOLE = ad_hoc([encode(SUITE)], Frame(), Label())[0]._replace(minted=1)
+SUITE_SCENARIO = ad_hoc([encode(SUITE)], Frame(), Label())[0]._replace(minted=1)
 """The one scenario that an adopted project has."""
 
 
@@ -31,7 +31,7 @@ class SuiteRun:
     """One attempt at a candidate's suite. If the ledger has that attempt, it is over at once."""
 
     def __init__(self, tests: SuiteExecutor, attempt: int = 1, killed: Iterable[str] = ()) -> None:
-        self.tests, self.candidate, self.session = tests, tests.candidate, tests.session
+        self.executor, self.candidate, self.session = tests, tests.candidate, tests.session
         self._request = RunRequest(killed=sorted(killed), announces_failures=True)
         self._key = hash_value("run", [tests.body.run, self._request.killed])
         self.contacts = Contacts(attempt, {}, self.session)
@@ -39,7 +39,7 @@ class SuiteRun:
         self.deltas: list[Delta] = []
         """At first, these say only whether the tool finished. A comparison adds its own."""
         self.is_finished = False
-        self.contacts.recall(self._key, [WHOLE])
+        self.contacts.recall(self._key, [SUITE_SCENARIO])
         if self.contacts.cached:
             self._finish_with(self._recorded_result())
 
@@ -51,12 +51,14 @@ class SuiteRun:
     @property
     def trace_id(self) -> str:
         """Return the id of the trace of a run that had an outcome."""
-        return self.contacts.traces[WHOLE.id]
+        return self.contacts.traces[SUITE_SCENARIO.id]
 
     def execute(self) -> None:
         """Run the whole suite as it is written. `accept` then makes that the contact."""
         bundle, attempt = self.candidate.bundle, self.contacts.number
-        self.result = self.tests.run(bundle.body, Suite.of(bundle), self._request, attempt=attempt)
+        self.result = self.executor.run(
+            bundle.body, Suite.of(bundle), self._request, attempt=attempt
+        )
 
     def accept(self) -> None:
         """Make `result` this attempt's contact: store its trace and its failures' explanations."""
@@ -67,9 +69,9 @@ class SuiteRun:
             result.load_s,
         )
         if result.unknown:
-            contacts.unknown[WHOLE.id] = result.unknown
+            contacts.unknown[SUITE_SCENARIO.id] = result.unknown
         elif result.trace:
-            contacts.traces[WHOLE.id] = store(result.trace, traces=self.session.traces)
+            contacts.traces[SUITE_SCENARIO.id] = store(result.trace, traces=self.session.traces)
         if result.results and result.explanations:
             contacts.blobs.add(self.session.store.put_object(encode(result.explanations)))
         has_hung = any(why.startswith(STOPPED) for why in result.explanations.values())
@@ -95,9 +97,9 @@ class SuiteRun:
         self.record_contact()
         is_shown = printed and any(delta.scenario for delta in self._deltas_of_the_tool())
         deltas = with_printed(
-            self.deltas, {WHOLE.id: printed} if is_shown else {}, self._key, session
+            self.deltas, {SUITE_SCENARIO.id: printed} if is_shown else {}, self._key, session
         )
-        record_deltas(self.candidate.id, deltas, session, self.tests.body.runnable.key, {})
+        record_deltas(self.candidate.id, deltas, session, self.executor.body.runnable.key, {})
         pressed = outcome_of(self.candidate, [self.contacts], deltas, scenarios=1)
         return replace(pressed, notes=(*pressed.notes, *confinement_notes(session)))
 
@@ -113,7 +115,7 @@ class SuiteRun:
         found = self._diff((), built_in=True)
         if not found and result.results is None:
             return [Delta(COMPLETES, End.MALFORMED, "the carrier's `out` holds no test results")]
-        return [replace(delta, scenario=WHOLE.id, trace=self.trace_id) for delta in found]
+        return [replace(delta, scenario=SUITE_SCENARIO.id, trace=self.trace_id) for delta in found]
 
     def _diff(self, claims: Sequence[TestClaim], *, built_in: bool) -> list[Delta]:
         """Hold the run's trace against some claims, and against the built-in ones if asked."""
@@ -146,7 +148,7 @@ def finish(runs: Sequence[SuiteRun]) -> None:
     A run that is out of time is made again alone, unless an earlier one was out of time even so.
     """
     waiting = [run for run in runs if not run.is_finished]
-    runs[0].tests.in_parallel([run.execute for run in waiting if run.result == RunResult()])
+    runs[0].executor.in_parallel([run.execute for run in waiting if run.result == RunResult()])
     is_too_slow = False
     for run in waiting:
         if run.result.is_out_of_time and not is_too_slow:

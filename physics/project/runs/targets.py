@@ -20,7 +20,7 @@ BATCH_S = 2
 """A worker starts on no more bugs after this long, so that budgets are kept and news is prompt."""
 
 
-class Bug(NamedTuple):
+class MutantTask(NamedTuple):
     edits: Sequence[Edit]
     tests: Sequence[str]
     """Those that it is to meet, the likeliest to catch it first."""
@@ -36,19 +36,19 @@ class Bug(NamedTuple):
 class SuiteOnSource:
     """Some tests on some source."""
 
-    tests: SuiteExecutor
+    executor: SuiteExecutor
     source: Files
     suite: Suite
     places: Mapping[str, tuple[str, int]] = field(default_factory=dict)
-    out: Sequence[str] = ()
+    killed: Sequence[str] = ()
     """Tests that were killed, and do not run."""
 
     def read(self, path: str) -> bytes:
-        return self.tests.read((self.suite.files.get(path) or self.source[path]).id)
+        return self.executor.read((self.suite.files.get(path) or self.source[path]).id)
 
     def code(self, path: str) -> Code | None:
         """None if there is no such file, or the runner does not know its language."""
-        file, memo = self.suite.files.get(path) or self.source.get(path), self.tests.session.memo
+        file, memo = self.suite.files.get(path) or self.source.get(path), self.executor.session.memo
         if file is None:
             return None
         if ("code", path, file.id) not in memo:
@@ -63,7 +63,7 @@ class SuiteOnSource:
         changed = {}
         for path in {edit.path for edit in edits}:
             its = [edit for edit in edits if edit.path == path]
-            changed[path] = self.tests.temporary_file(apply_edits(self.read(path), its))
+            changed[path] = self.executor.temporary_file(apply_edits(self.read(path), its))
         return replace(self, source=self.source | changed)
 
     def request(
@@ -72,7 +72,7 @@ class SuiteOnSource:
         """Return a request for some tests, or for all. A file's name stands for loading it."""
         chosen = None if names is None else sorted(names)
         places = {name: self.places[name] for name in chosen or () if name in self.places}
-        return RunRequest(chosen, places, self.out, instruments)
+        return RunRequest(chosen, places, self.killed, instruments)
 
     def run(
         self,
@@ -81,13 +81,15 @@ class SuiteOnSource:
         **instruments: Unpack[Instruments],
     ) -> RunResult:
         """Run some tests, or all. Raise `Unknown` if the machine keeps them from an outcome."""
-        result = self.tests.run(self.source, self.suite, self.request(names, **instruments), most_s)
+        result = self.executor.run(
+            self.source, self.suite, self.request(names, **instruments), most_s
+        )
         if result.trace is None:
             why = result.unknown or (result.failure and result.failure.detail)
             raise Unknown(f"A part of the suite had no outcome: {why}.", "Try again.")
         return result
 
-    def watch(
+    def trace(
         self,
         names: Iterable[str] | None,
         *,
@@ -105,7 +107,9 @@ class SuiteOnSource:
             instruments["awareness"] = Awareness(tests=sorted(self.suite.files), hide=hide)
         return self.run(names, None, **instruments)
 
-    def plant(self, bugs: Sequence[Bug], *, until_caught: bool) -> list[dict[str, str]]:
+    def run_mutants(
+        self, bugs: Sequence[MutantTask], *, until_caught: bool
+    ) -> list[dict[str, str]]:
         """For at least the first bug: the outcome of each of its tests that did not pass."""
         order: Mutation = {
             "mutants": [
