@@ -1,1 +1,1 @@
-"""What bounds know of linters and their output. Nothing here runs a command."""
+"""Bounds: limits on what a command such as a linter or a benchmark may report."""

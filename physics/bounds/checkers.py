@@ -13,22 +13,24 @@ from typing import NamedTuple
 
 
 class Checker(NamedTuple):
+    """What is known of one tool that a bound's command may run."""
+
     files: Sequence[str] = ()
-    """Patterns as in .gitignore."""
+    """These patterns, as in .gitignore, match the tool's settings files."""
     sections: Sequence[str] = ()
-    """Its own parts of the `SHARED` files."""
+    """These sections of the `SHARED` files are the tool's own."""
     comments: str = ""
-    """A regular expression."""
+    """This regular expression matches a comment that silences the tool."""
     suffixes: tuple[str, ...] = ()
     finding_statuses: Collection[int] = (1,)
-    """The exit codes by which it says that it ran, and found something."""
+    """With these exit statuses the tool says that it ran, and found something."""
     runner: str = ""
-    """The one whose toolchain and dependencies it needs."""
+    """The tool needs the toolchain and dependencies of this test runner."""
     is_a_linter: bool = True
 
 
 SHARED = ("pyproject.toml", "setup.cfg", "tox.ini", "package.json", "Cargo.toml")
-"""Of these files, only a tool's own sections bear on it."""
+"""Several tools share these files, and only a tool's own sections count as its settings."""
 
 _PYTHON = (".py", ".pyi", ".pyx", ".ipynb")
 _SCRIPT = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".vue", ".svelte")
@@ -40,12 +42,16 @@ _SLASHED = r"(?://|/\*|^\s*\*)[/*\s]*"
 
 
 def _python(name: str, files: Sequence[str], comments: str) -> Checker:
-    """`python -m NAME` would take a module of the project's for the tool."""
+    """Return the row of a Python tool.
+
+    A project's module of the same name counts as a setting, since `python -m NAME` would run it.
+    """
     shadows = [f"/{name}.py", f"/{name}/__main__.py"]
     return Checker([*files, *shadows], [name], comments, _PYTHON)
 
 
 def _script(files: Sequence[str], sections: Sequence[str] = (), comments: str = "") -> Checker:
+    """Return the row of a JavaScript tool, whose `comments` follow `//` or `/*`."""
     return Checker(files, sections, comments and _SLASHED + comments, _SCRIPT, runner="node")
 
 
@@ -73,7 +79,7 @@ CHECKERS = {
     "pyright": _python("pyright", ["pyrightconfig.json"], rf"{_TYPE_IGNORE}|#\s*pyright:"),
     "ty": _python("ty", ["ty.toml"], rf"{_TYPE_IGNORE}|#\s*ty:\s*ignore"),
     "coverage": _COVERAGE,
-    "cov": _COVERAGE,  # as in `pytest --cov`
+    "cov": _COVERAGE,  # This is the name in `pytest --cov`.
     "eslint": _script(
         ["eslint.config.*", ".eslintrc*", ".eslintignore", "eslint-suppressions.json", *_STYLE],
         ["eslintConfig", "eslintIgnore", "prettier"],
@@ -113,7 +119,7 @@ READ_STUBS = {"mypy", "pyright", "ty"}
 
 
 def checkers_of(names: Collection[str]) -> list[Checker]:
-    """A later version may have known others."""
+    """Return the rows for some tools, skipping names that only another version of physics knows."""
     return [CHECKERS[name] for name in names if name in CHECKERS]
 
 
@@ -124,43 +130,51 @@ _takes_settings = re.compile(
     r".* --(config|config-file|rcfile|project)|(eslint|pytest|bandit|golangci-lint) -c"
     r"|(tsc|pyright) -p|(g?awk|[ef]?grep|sed|jq|make) -f"
 ).fullmatch
-"""A program and its flag."""
+"""This matches a program with a flag whose value is a settings file."""
 
 
 def steps_of(run: str) -> list[list[str]]:
-    """The words of each simple command, from its program on."""
+    """Split a shell command into simple commands, each as its words from the program on."""
     steps = []
     for line in run.replace("\\\n", " ").splitlines():
-        lexer, words = shlex.shlex(line, posix=True, punctuation_chars=True), list[str]()
+        lexer = shlex.shlex(line, posix=True, punctuation_chars=True)
+        words: list[str] = []
         lexer.whitespace_split = True
-        with suppress(ValueError):  # a quote that spans lines
+        with suppress(ValueError):  # A quote may span lines.
             words.extend(lexer)
-        for is_a_joint, group in groupby(words, lambda word: bool(_is_an_operator(word))):
-            step = [] if is_a_joint else list(group)
+        for is_an_operator, group in groupby(words, lambda word: bool(_is_an_operator(word))):
+            step = [] if is_an_operator else list(group)
             while step and _is_a_prefix(step[0]):
                 del step[0]
-            steps += [step] * bool(step)
+            if step:
+                steps.append(step)
     return steps
 
 
 def paths_in(run: str) -> Iterator[str]:
-    """The words that may name a file or a folder."""
+    """Yield the words of a shell command that may name a file or folder of the project."""
     words = (word.rpartition("=")[2] for step in steps_of(run) for word in step)
     yield from filter(None, map(_relative_path, words))
 
 
 def own_paths_in(run: str) -> Iterator[str]:
-    """Those that may name its program or its settings."""
+    """Yield the words of a shell command that may name its own scripts or settings files."""
     for program, *rest in steps_of(run):
         words = [part for word in rest for part in word.split("=", 1)]
         name = os.path.basename(program)
-        found = [program, *(v for flag, v in pairwise(words) if _takes_settings(f"{name} {flag}"))]
+        found = [
+            program,
+            *(value for flag, value in pairwise(words) if _takes_settings(f"{name} {flag}")),
+        ]
         if _runs_a_file(name):
             first = next((word for word in rest if not word.startswith("-")), "")
-            found += [first, *[first.replace(".", "/") + ".py"] * (rest[:1] == ["-m"])]
+            found.append(first)
+            if rest[:1] == ["-m"]:
+                found.append(first.replace(".", "/") + ".py")
         yield from filter(None, map(_relative_path, found))
 
 
 def _relative_path(word: str) -> str:
+    """Return a word as a normalized path inside the project, or "" if it cannot be one."""
     path = os.path.normpath(word)
     return path if re.fullmatch(r"(?!\.\.?(/|$))[\w.@+][\w.@+/ -]*", path) else ""

@@ -1,4 +1,4 @@
-"""The evaluator of a bundle that has bounds: its own, and then each bound's command."""
+"""The evaluator that adds a bundle's bounds to whatever else evaluates it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -28,15 +28,19 @@ FINDINGS_SHOWN = 10
 
 
 class Bounded(WrappingEvaluator):
+    """Wraps an evaluator, and runs each bound's command once all else has passed."""
+
     def lacking(
         self, candidate: Candidate, scenarios: Sequence[Scenario], session: Session
     ) -> list[Unmet]:
+        """Return the commitments that would die, with the versions of bounds that are killed."""
         return [
             *self.inner.lacking(candidate, scenarios, session),
             *_killed_versions(candidate, session),
         ]
 
     def held(self, pressed: Pressed, session: Session, *, whole: bool) -> Pressed:
+        """Return a press's outcome with its bounds checked, if it was complete and green so far."""
         is_green = whole and pressed.is_settled and not pressed.deltas
         return _check_bounds(pressed, session) if is_green else pressed
 
@@ -47,88 +51,112 @@ class Bounded(WrappingEvaluator):
         scenarios: Sequence[Scenario],
         session: Session,
     ) -> Born:
-        """A version is born again when it is tightened, and its earlier terms then go."""
+        """Return what a click adds, with a commitment for each bound that is new or tightened.
+
+        The earlier commitments of a tightened version are implied by the new one, and end.
+        """
         candidate, born = pressed.candidate, self.inner.born(pressed, dying, scenarios, session)
         births, implied = list(born.births), list(born.implied)
-        for held, version in zip(BOUND.held(candidate), _surviving_versions(candidate, session)):  # noqa: B905
+        for stated, version in zip(BOUND.held(candidate), _surviving_versions(candidate, session)):  # noqa: B905
             bound = version.bound
             is_live = any(
-                held.value.items() <= commitment.value.items() for commitment in version.commitments
+                stated.value.items() <= commitment.value.items()
+                for commitment in version.commitments
             )
             if not is_live or (bound.id in candidate.tighten and version.has_fixed_findings):
-                extent = (
+                scope = (
                     {WHOLE: True} if candidate.bundle.project and not version.pattern_scoped else {}
                 )
                 since = {"since": candidate.bundle.id}
-                births.append(Commitment(held.label, held.value | since | extent))
+                births.append(Commitment(stated.label, stated.value | since | scope))
                 implied += [(commitment, bound.version) for commitment in version.commitments]
-        measured = {each.bound.id: each.number for each in pressed.bounds if not each.kept}
+        measured = {result.bound.id: result.number for result in pressed.bounds if not result.kept}
         return born._replace(births=births, implied=implied, measured=measured)
 
 
 def _killed_versions(candidate: Candidate, session: Session) -> list[Unmet]:
-    """A kill takes the least that it can mean: versions that are red, or else the kept ones."""
-    gone = [
-        t for each in commitments.unmet(candidate, session.state.live) for t in each.commitments
-    ]
-    live, found = [commitment for commitment in session.state.live if commitment not in gone], []
+    """Return the commitments of bounds that a candidate's kills apply to.
+
+    A kill takes only the failing versions of its bound. If none fails, it takes the kept versions,
+    unless it is needed for a limit that was loosened.
+    """
+    unmet = commitments.unmet(candidate, session.state.live)
+    dying_anyway = [commitment for entry in unmet for commitment in entry.commitments]
+    live = [commitment for commitment in session.state.live if commitment not in dying_anyway]
     versions = versions_of(candidate.bundle, candidate.parent, live, session)
-    for label in (
-        e.id for e in candidate.bundle.bounds if commitments.kill_for(e.id, candidate.kills)
-    ):
-        its = [each for each in versions if each.bound.id == label and each.commitments]
-        red = [
-            e
-            for e in its
-            if (_delta(e) if e.is_kept else not e.reading.problem and _is_red_until_reborn(e))
-        ]
-        spare = (
-            []
-            if any(commitment.label == label for commitment in gone)
-            else [e for e in its if e.is_kept]
-        )
-        if dying := tuple(commitment for each in red or spare for commitment in each.commitments):
-            found.append(Unmet(label, dying, f"the bound {label} is killed"))
-    return found
+    killed = []
+    for label in (bound.id for bound in candidate.bundle.bounds):
+        if not commitments.kill_for(label, candidate.kills):
+            continue
+        named = [one for one in versions if one.bound.id == label and one.commitments]
+        targets = list(filter(_needs_a_kill, named))
+        if not targets and all(commitment.label != label for commitment in dying_anyway):
+            targets = [version for version in named if version.is_kept]
+        if targets:
+            dying = tuple(commitment for version in targets for commitment in version.commitments)
+            killed.append(Unmet(label, dying, f"the bound {label} is killed"))
+    return killed
 
 
-def _is_red_until_reborn(version: Version) -> bool:
-    """Whether a new birth would make it green."""
-    return bool(version.problem or version.added)
+def _needs_a_kill(version: Version) -> bool:
+    """Return whether a version fails in a way that killing its commitments would cure."""
+    if version.is_kept:
+        return _delta(version) is not None
+    return not version.reading.problem and bool(version.problem or version.added)
 
 
 def _surviving_versions(candidate: Candidate, session: Session) -> Sequence[Version]:
-    """The bundle's own come first, in its order."""
-    lacking = [
+    """Return the versions of a candidate's bounds after its kills, the stated ones first and in
+    order.
+    """
+    unmet = [
         *commitments.unmet(candidate, session.state.live),
         *_killed_versions(candidate, session),
     ]
     dying = [
-        t for e in lacking if commitments.kill_for(e.label, candidate.kills) for t in e.commitments
+        commitment
+        for entry in unmet
+        if commitments.kill_for(entry.label, candidate.kills)
+        for commitment in entry.commitments
     ]
     live = (commitment for commitment in session.state.live if commitment not in dying)
     return versions_of(candidate.bundle, candidate.parent, live, session)
 
 
 def _check_bounds(pressed: Pressed, session: Session) -> Pressed:
+    """Measure each version of each bound, and return the outcome with their numbers and deltas."""
     try:
-        take_readings(versions := _surviving_versions(pressed.candidate, session), session)
+        versions = _surviving_versions(pressed.candidate, session)
+        take_readings(versions, session)
         waiting = pressed.tests.waiting if pressed.tests else {}
-        deltas = list(filter(None, (_delta(e, _unexpected_failures(e, waiting)) for e in versions)))
+        deltas = list(
+            filter(
+                None,
+                (_delta(version, _unexpected_failures(version, waiting)) for version in versions),
+            )
+        )
     except KeyboardInterrupt:
         raise Interrupted from None
     except Unknown as unknown:
         return replace(pressed, table=None, unknown=1, notes=(*pressed.notes, unknown.cause))
-    read = [each for each in versions if not each.reading.problem]
-    measured = tuple(Measured(each.bound, each.reading.number, each.is_kept) for each in read)
-    excused = [e.bound.id for e in read if not (e.bound.findings or e.bound.allows(e.reading[0]))]
-    note = f"Past its limit here, but no worse than the files before it: {first_few(excused)}."
-    notes = (*pressed.notes, *[note] * bool(excused and not deltas))
-    return with_deltas(replace(pressed, bounds=measured, notes=notes), deltas, session)
+    measurable = [version for version in versions if not version.reading.problem]
+    measured = tuple(
+        Measured(version.bound, version.reading.number, version.is_kept) for version in measurable
+    )
+    excused = [
+        version.bound.id
+        for version in measurable
+        if not (version.bound.findings or version.bound.allows(version.reading.number))
+    ]
+    notes = list(pressed.notes)
+    if excused and not deltas:
+        names = first_few(excused)
+        notes.append(f"Past its limit here, but no worse than the files before it: {names}.")
+    return with_deltas(replace(pressed, bounds=measured, notes=tuple(notes)), deltas, session)
 
 
 def take_readings(versions: Sequence[Version], session: Session) -> None:
-    """Side by side, but for the noisy ones, which are left to be taken alone."""
+    """Measure some versions side by side. Noisy ones are left out, to be measured alone later."""
     steady = [version for version in versions if not version.bound.noisy]
     session.executor.in_parallel([partial(version.measure, version.bundle) for version in steady])
 
@@ -144,25 +172,33 @@ def _unexpected_failures(version: Version, waiting: Mapping[str, str]) -> list[s
 
 
 def _delta(version: Version, failing: Sequence[str] = ()) -> Delta | None:
+    """Return the delta of a version that cannot be measured or is exceeded, or else None.
+
+    `failing` are the tests that failed unexpectedly in its command.
+    """
     bound, departure = version.bound, Departure.CONTRADICTION
     kill = Command("click", options={"kill": [bound.id], "why": BLANK})
     if version.problem:
-        lines, departure = [f"Its command {version.problem}"], Departure.CLAIM_FAILED
+        lines = [f"Its command {version.problem}"]
+        departure = Departure.CLAIM_FAILED
     elif failing:
         lines = [f"Its command ran tests that failed: {first_few(failing)}."]
         departure = Departure.CLAIM_FAILED
     elif version.is_past_limit:
         side = "over" if bound.key == "at_most" else "under"
         lines = [f"It measures {version.reading.number:,}, {side} the limit of {bound.limit:,}."]
-        lines += ["That repeats, in runs that alternate with the parent's."] * bound.noisy
-        lines += [f"If that is meant, loosen it in bundle.yaml: {kill}"] * (not version.is_kept)
+        if bound.noisy:
+            lines.append("That repeats, in runs that alternate with the parent's.")
+        if not version.is_kept:
+            lines.append(f"If that is meant, loosen it in bundle.yaml: {kill}")
     elif added := version.added:
         lines = [f"{count(len(added), 'new finding')}:", *map(str, added[:FINDINGS_SHOWN])]
-        lines += [f"If they are meant: {kill}"] * (not version.is_kept)
+        if not version.is_kept:
+            lines.append(f"If they are meant: {kill}")
     else:
         return None
     if version.is_kept:
-        settings = f", with {first_few(bound.settings)} as before" * bool(bound.settings)
+        settings = f", with {first_few(bound.settings)} as before" if bound.settings else ""
         lines.append(f"This is a kept version, which runs `{bound.run}`{settings}.")
     digest = hash_value(
         "claim", version.commitments[0].value if version.commitments else bound.version

@@ -11,7 +11,7 @@ from typing import Any
 
 MODULE = "physics_failing_tests"
 VARIABLE = "PHYSICS_FAILING_TESTS"
-"""It holds the path of the list."""
+"""This environment variable holds the path of the list."""
 
 LOADER = f"""\
 import os, sys
@@ -20,14 +20,19 @@ if {VARIABLE!r} in os.environ and "pytest" in " ".join(getattr(sys, "orig_argv",
         os.environ["PYTEST_PLUGINS"] = {MODULE!r}
         os.unsetenv("PYTEST_PLUGINS")
 """
-"""For `sitecustomize`. Child processes do not inherit the name, as they may have another path."""
+"""This goes in `sitecustomize`. Child processes do not inherit the plugin, as they may have another
+path.
+"""
 
 
 class _Lister:
+    """Writes the name of each failing test to a file, and then lets pytest exit with 0."""
+
     def __init__(self, root: str, file: str) -> None:
         self._root, self._file, self._reports = root, file, 0
 
     def pytest_runtest_logreport(self, report: Any) -> None:
+        """Append a failed test, or a file that did not load, to the list."""
         if report.failed:
             path, colons, rest = report.nodeid.partition("::")
             self._reports += 1
@@ -37,13 +42,17 @@ class _Lister:
     pytest_collectreport = pytest_runtest_logreport
 
     def pytest_sessionfinish(self, session: Any) -> None:
-        """Plugins add to `testsfailed` for reasons of their own, such as too little coverage."""
+        """Turn the exit status to 0 if the listed failures are its only cause.
+
+        Plugins add to `testsfailed` for reasons of their own, such as too little coverage.
+        """
         if session.exitstatus == 1 and 0 < self._reports == session.testsfailed:
             session.exitstatus = 0
 
 
 def pytest_configure(config: Any) -> None:
-    if file := os.environ.pop(VARIABLE, ""):  # a pytest that the tests start is left alone
+    """Register the plugin, and have pytest run every test whatever fails."""
+    if file := os.environ.pop(VARIABLE, ""):  # A pytest that the tests start is left alone.
         if os.environ.get("PYTEST_PLUGINS") == MODULE:
             del os.environ["PYTEST_PLUGINS"]
         config.option.continue_on_collection_errors, config.option.maxfail = True, 0

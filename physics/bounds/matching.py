@@ -13,42 +13,50 @@ from physics.core.bundle import Files
 from physics.core.words import cut
 
 SUPPRESSION = "silences a check"
-"""The rule of a finding that is such a comment."""
+"""A comment that silences a tool counts as a finding of this rule."""
 
 LEAST_SIMILARITY = 0.5
-"""So much of a file survives a rename, and so much of a line an edit."""
+"""A file counts as renamed, and a line as edited, if at least so much of it is the same."""
 
 
 class Side:
-    """One snapshot's files."""
+    """The files of one snapshot, in which findings can be looked up."""
 
     def __init__(self, files: Files, read: Callable[[str], bytes]) -> None:
         def lines(path: str) -> list[str]:
+            """Return a file's lines. A file that is absent reads as empty."""
             data = read(files[path].id) if path in files else b""
             return data.decode(errors="replace").split("\n")
 
         self.files, self.lines = files, cache(lines)
 
     def text(self, finding: Finding) -> str:
+        """Return the line that a finding is on, without any whitespace."""
         return _without_spaces("".join(self.lines(finding.path)[finding.line - 1 : finding.line]))
 
     def context(self, finding: Finding) -> str:
-        """The line that opens the outermost block round it; or else the line that follows it."""
+        """Return the line that opens the outermost block around a finding, or the next line."""
         lines = self.lines(finding.path)
         if "".join(lines[finding.line - 1 : finding.line])[:1].isspace():
-            return next((each for each in lines[finding.line - 1 :: -1] if each[:1].isalpha()), "")
+            return next((line for line in lines[finding.line - 1 :: -1] if line[:1].isalpha()), "")
         return next(filter(None, map(_without_spaces, lines[finding.line :])), "")
 
     def suppressions(self, bound: Bound, paths: Iterable[str]) -> Iterator[Finding]:
-        """Those that silence its checkers; or any linter, if the findings are of an unknown one."""
-        checkers = [each for each in checkers_of(bound.checkers) if each.comments]
-        if bound.findings and not any(each.is_a_linter for each in checkers):
-            checkers += [each for each in CHECKERS.values() if each.is_a_linter]
+        """Yield the comments and stubs in some files that silence a bound's tools.
+
+        If its findings come from a linter that is not known, the comments of any known linter
+        count.
+        """
+        checkers = [checker for checker in checkers_of(bound.checkers) if checker.comments]
+        if bound.findings and not any(checker.is_a_linter for checker in checkers):
+            checkers += [checker for checker in CHECKERS.values() if checker.is_a_linter]
         for path in sorted(paths):
             is_a_stub = path.endswith(".pyi") and {path, path[:-1]} <= self.files.keys()
             if is_a_stub and not READ_STUBS.isdisjoint(bound.checkers):
                 yield Finding(path, 1, SUPPRESSION, "this stub is checked in place of its module")
-            if patterns := [each.comments for each in checkers if path.endswith(each.suffixes)]:
+            if patterns := [
+                checker.comments for checker in checkers if path.endswith(checker.suffixes)
+            ]:
                 search = re.compile(f"(?:{'|'.join(patterns)}).*").search
                 for number, match in enumerate(map(search, self.lines(path)), 1):
                     if match:
@@ -57,79 +65,110 @@ class Side:
 
 
 class Matching:
-    """Each old finding stands for at most one new one. What is left is `fixed`, and `added`."""
+    """Pairs old findings with new ones, one to one. The unpaired are `fixed` and `added`."""
 
     def __init__(
-        self, bound: Bound, old: Side, then: Sequence[Finding], new: Side, now: Sequence[Finding]
+        self,
+        bound: Bound,
+        old: Side,
+        old_findings: Sequence[Finding],
+        new: Side,
+        new_findings: Sequence[Finding],
     ) -> None:
-        changed = {p for p in {*old.files, *new.files} if old.files.get(p) != new.files.get(p)}
-        self._old, self._new, self._hunks = old, new, cache(self._hunks_of)
-        self.fixed = [*then, *old.suppressions(bound, changed)]
-        self.added = [*now, *new.suppressions(bound, changed)]
+        changed = {
+            path for path in {*old.files, *new.files} if old.files.get(path) != new.files.get(path)
+        }
+        self._old, self._new = old, new
+        self._hunks = cache(self._hunks_of)
+        self.fixed = [*old_findings, *old.suppressions(bound, changed)]
+        self.added = [*new_findings, *new.suppressions(bound, changed)]
         self._gone = old.files.keys() - new.files.keys()
-        self._heirs = dict(self._renames({each.path for each in self.fixed} & self._gone))
-        self._forebears = {heir: path for path, heir in self._heirs.items()}
-        self._pair(lambda side, each: (self._place(side, each), _comparable_message(each)))
-        self._pair(lambda side, each: (self._place(side, each), side.text(each)))
+        self._new_paths = dict(self._renames({finding.path for finding in self.fixed} & self._gone))
+        self._old_paths = {new_path: path for path, new_path in self._new_paths.items()}
+        # The surest pairs come first: findings in the same place, by message and then by code.
+        self._pair(lambda side, finding: (self._place(side, finding), _comparable_message(finding)))
+        self._pair(lambda side, finding: (self._place(side, finding), side.text(finding)))
+        # A finding that was fixed in place must not excuse a copy of its line elsewhere.
         edited = list(filter(self._is_edited, self.fixed))
         self.fixed = list((Counter(self.fixed) - Counter(edited)).elements())
+        # The rest may have moved: within a file, with its block, or out of a deleted file.
         self._pair(
-            lambda side, each: (self._file(side, each), _comparable_message(each), side.text(each))
+            lambda side, finding: (
+                self._file(side, finding),
+                _comparable_message(finding),
+                side.text(finding),
+            )
         )
-        self._pair(lambda side, e: (side.context(e) or side, _comparable_message(e), side.text(e)))
         self._pair(
-            lambda side, e: (
-                side is new or e.path in self._gone,
-                _comparable_message(e),
-                side.text(e),
+            lambda side, finding: (
+                side.context(finding) or side,
+                _comparable_message(finding),
+                side.text(finding),
+            )
+        )
+        self._pair(
+            lambda side, finding: (
+                side is new or finding.path in self._gone,
+                _comparable_message(finding),
+                side.text(finding),
             )
         )
         self.fixed += edited
 
     def _pair(self, key: Callable[[Side, Finding], Hashable]) -> None:
+        """Remove the old and new findings that have the same rule and key, in pairs."""
         waiting: dict[Hashable, list[Finding]] = {}
-        for each in self.fixed if self.added else ():
-            waiting.setdefault((each.rule, key(self._old, each)), []).append(each)
+        for finding in self.fixed if self.added else ():
+            waiting.setdefault((finding.rule, key(self._old, finding)), []).append(finding)
         if waiting:
-            found = (waiting.get((each.rule, key(self._new, each))) for each in self.added)
+            found = (waiting.get((finding.rule, key(self._new, finding))) for finding in self.added)
             pairs = zip(self.added, found, strict=True)
-            self.added = [each for each, olds in pairs if not (olds and olds.pop(0))]
-            self.fixed = [each for olds in waiting.values() for each in olds]
+            self.added = [finding for finding, olds in pairs if not (olds and olds.pop(0))]
+            self.fixed = [finding for olds in waiting.values() for finding in olds]
 
     def _renames(self, gone: set[str]) -> Iterator[tuple[str, str]]:
-        born = self._new.files.keys() - self._old.files.keys()
-        theirs = {path: {*self._new.lines(path)} for path in born} if gone else {}
+        """Yield each deleted file with the new file that is most like it, if one is like enough."""
+        created = self._new.files.keys() - self._old.files.keys()
+        candidates = {path: {*self._new.lines(path)} for path in created} if gone else {}
         for path in sorted(gone):
-            mine = {*self._old.lines(path)}
-            shares = [(len(mine & its) / len(mine | its), heir) for heir, its in theirs.items()]
+            old_lines = {*self._old.lines(path)}
+            shares = [
+                (len(old_lines & lines) / len(old_lines | lines), new_path)
+                for new_path, lines in candidates.items()
+            ]
             if shares and max(shares)[0] >= LEAST_SIMILARITY:
-                del theirs[heir := max(shares)[1]]
-                yield path, heir
+                del candidates[new_path := max(shares)[1]]
+                yield path, new_path
 
     def _file(self, side: Side, finding: Finding) -> str:
-        return self._heirs.get(finding.path, finding.path) if side is self._old else finding.path
+        """Return the present path of a finding's file, following any rename."""
+        return (
+            self._new_paths.get(finding.path, finding.path) if side is self._old else finding.path
+        )
 
     def _hunks_of(self, path: str) -> list[tuple[str, int, int, int, int]]:
-        """For a path as it is now. There are none if it has not changed."""
-        before = self._forebears.get(path, path)
+        """Return the diff's opcodes for the file now at `path`. An unchanged file has none."""
+        before = self._old_paths.get(path, path)
         if self._old.files.get(before) == self._new.files.get(path):
             return []
         old, new = (
-            list(map(_without_spaces, e)) for e in (self._old.lines(before), self._new.lines(path))
+            list(map(_without_spaces, lines))
+            for lines in (self._old.lines(before), self._new.lines(path))
         )
         return list(SequenceMatcher(None, old, new).get_opcodes())
 
     def _place(self, side: Side, finding: Finding) -> tuple[str, str, int]:
-        """Equal for a line that stayed, and for all the lines of one edit."""
-        path, at = self._file(side, finding), finding.line - 1
+        """Return a key that is equal for a line that stayed, and for all the lines of one edit."""
+        path, index = self._file(side, finding), finding.line - 1
         for verb, old_start, old_end, start, end in self._hunks(path):
             first, last = (old_start, old_end) if side is self._old else (start, end)
-            if first <= at < last:
-                return path, verb, start + (at - first) * (verb == "equal")
-        return path, "equal", at
+            if first <= index < last:
+                offset = index - first if verb == "equal" else 0
+                return path, verb, start + offset
+        return path, "equal", index
 
     def _is_edited(self, finding: Finding) -> bool:
-        """Whether its line was mended where it stood, and so has not moved."""
+        """Return whether an old finding's line was edited where it stood, and so has not moved."""
         path, verb, start = self._place(self._old, finding)
         if verb != "replace":
             return False
@@ -146,7 +185,10 @@ def _without_spaces(line: str) -> str:
 
 
 def _comparable_message(finding: Finding) -> str:
-    """A message can count lines or columns. A comment's codes all matter."""
+    """Return a finding's message without its numbers, which may only count lines or columns.
+
+    A silencing comment keeps its numbers, since those are the codes that it silences.
+    """
     is_a_comment = finding.rule == SUPPRESSION
     return (
         _without_spaces(finding.message)

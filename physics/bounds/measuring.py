@@ -2,10 +2,9 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import product
 from pathlib import Path
 
 from physics.bounds import failing_tests
@@ -27,36 +26,44 @@ ANSWER_MB = 256
 
 
 class Measurer:
-    """For one version of a bound, in a bundle's environment and within its budgets."""
+    """Runs one version of a bound, in a bundle's environment and within its budgets."""
 
     def __init__(self, bound: Bound, bundle: Bundle, session: Session) -> None:
-        self._bound, self._budgets, self._session = bound, bundle.budgets, session
+        self._bound = bound
+        self._budgets = bundle.budgets
+        self._session = session
         self._is_a_project = bundle.project is not None
         self._needs = bundle.needs | Needs(python=bundle.project.python if bundle.project else "")
         self._python = session.executor.interpreter(self._needs.python)
 
     def measure(self, files: Files, attempt: int = 1) -> Measurement:
-        """The same attempt on the same files is made once. If it is noisy, once in a command."""
+        """Return the command's measurement of some files. Each numbered attempt runs only once.
 
-        def recalled_or_taken() -> Measurement:
+        A noisy or failed measurement is remembered only until the end of this command.
+        """
+
+        def load_or_run() -> Measurement:
+            """Return the cached measurement, or else run the command and cache what it gives."""
             index = self._session.store.index
             may_keep = self._session.options.cache and not self._bound.noisy
-            if may_keep and (kept := index.recall(key)):
-                return Measurement(kept[0], [Finding(*each) for each in kept[1]], "", kept[2])
-            reading = self._run(files, worker)
-            if may_keep and not reading.problem:
-                findings = list(map(list, reading.findings))
-                index.remember(key, [reading.number, findings, list(reading.failing)])
-            return reading
+            if may_keep and (saved := index.recall(key)):
+                return Measurement(saved[0], [Finding(*row) for row in saved[1]], "", saved[2])
+            measurement = self._run(files, worker)
+            if may_keep and not measurement.problem:
+                findings = list(map(list, measurement.findings))
+                index.remember(key, [measurement.number, findings, list(measurement.failing)])
+            return measurement
 
         facts = [self._bound.version, plain(files), plain(self._budgets), self._environment_key]
-        key = f"reading of both streams {attempt} {(worker := hash_value('worker', facts))}"
+        worker = hash_value("worker", facts)
+        key = f"reading of both streams {attempt} {worker}"
         if key not in self._session.memo:
-            self._session.memo[key] = recalled_or_taken()
-        reading: Measurement = self._session.memo[key]
-        return reading
+            self._session.memo[key] = load_or_run()
+        measurement: Measurement = self._session.memo[key]
+        return measurement
 
     def _run(self, files: Files, key: str) -> Measurement:
+        """Run the command on some files in a confined worker, and parse its output."""
         budgets, tools = self._budgets, self._tools
         if self._session.options.on:
             raise Refusal("A bound's command runs on this machine.", "Leave out --on.")
@@ -74,8 +81,8 @@ class Measurer:
             kept=self._cache_folder,
         )
         most_s = max(budgets.wall_s, budgets.derive_s) + BUILD_S * tools.builds
-        order = encode({**self._request, **tools.machine, "paths": sorted(files)})
-        request = Request(spec, [order], Limits(1e9, most_s, ANSWER_MB))
+        encoded = encode({**self._request, **tools.machine, "paths": sorted(files)})
+        request = Request(spec, [encoded], Limits(1e9, most_s, ANSWER_MB))
         try:
             answers, failure = self._session.executor.run_to_the_end(request)
         except Unknown as unknown:
@@ -96,7 +103,7 @@ class Measurer:
 
     @cached_property
     def _cache_folder(self) -> str:
-        """Tests can write there, so no check uses it."""
+        """Return where tools may keep their caches. Tests can write there, so a check gets ""."""
         with suppress(Refusal):
             if self._session.commit and self._session.options.cache:
                 return build_cache_for(self._python.home)
@@ -104,13 +111,19 @@ class Measurer:
 
     @cached_property
     def _request(self) -> Json:
+        """Return what the worker needs to know, apart from the files and the toolchains."""
         python, run = self._python, self._bound.run
         folders, modules = python.editable() if self._is_a_project else ([], {})
         last = [*folders, "src", "."] if self._is_a_project else ["body"]
         relative = [path for path in self._needs.reads if path[0] != "/"]
-        own = self._needs.python.partition("/bin/")[0]
-        relative += [own] * (f"{own}/bin/" in run and own[:1] not in "/~")
-        places = {os.path.normpath(p): Path(python.home, os.path.expanduser(p)) for p in relative}
+        environment = self._needs.python.partition("/bin/")[0]
+        if (
+            f"{environment}/bin/" in run and environment[:1] not in "/~"
+        ):  # The command names the project's own venv.
+            relative.append(environment)
+        places = {
+            os.path.normpath(path): Path(python.home, os.path.expanduser(path)) for path in relative
+        }
         links = {path: str(place) for path, place in places.items() if place.exists()}
         links |= {path: at for copy in python.copies for path, at in copy.compiled.items()}
         return {
@@ -118,7 +131,7 @@ class Measurer:
             "run": run,
             "kept": self._cache_folder,
             "python": python.executable,
-            "links": {p: to for p, to in links.items() if not p.startswith(("~/", ".."))},
+            "links": {path: to for path, to in links.items() if not path.startswith(("~/", ".."))},
             "homely": {path: to for path, to in links.items() if path.startswith("~/")},
             "installed": [os.path.normpath(f"{python.home}/{each}") for each in folders],
             "first": [copy.root for copy in python.copies if self._is_a_project],
@@ -129,59 +142,44 @@ class Measurer:
 
     @cached_property
     def _tools(self) -> Tools:
-        """The toolchains of its checkers, and the programs that it names on the caller's PATH."""
+        """Return the toolchains of the bound's tools, and the programs that it needs from PATH."""
         found, names = dict[str, Tools](), {step[0] for step in steps_of(self._bound.run)}
-        for name in sorted({each.runner for each in checkers_of(self._bound.checkers)} - {""}):
+        for name in sorted(
+            {checker.runner for checker in checkers_of(self._bound.checkers)} - {""}
+        ):
             runner = find_runner(name)
-            with suppress(Refusal):  # then the command itself says what is missing
+            with suppress(Refusal):  # The command itself will then say what is missing.
                 if tools := runner.tools(runner.program, self._python):
                     found[name] = tools
         programs = dict(
             filter(None, map(self._find_on_path, sorted({*names, *self._bound.checkers})))
         )
         return Tools(
-            {"runners": {name: its.machine for name, its in found.items()}, "programs": programs},
-            [*(p for its in found.values() for p in its.reads), *_reads_of(*programs.values())],
-            [*(path for its in found.values() for path in its.marks), *programs.values()],
-            any(its.builds for its in found.values()),
+            {
+                "runners": {name: toolchain.machine for name, toolchain in found.items()},
+                "programs": programs,
+            },
+            [
+                *(path for toolchain in found.values() for path in toolchain.reads),
+                *_reads_of(*programs.values()),
+            ],
+            [
+                *(path for toolchain in found.values() for path in toolchain.marks),
+                *programs.values(),
+            ],
+            any(toolchain.builds for toolchain in found.values()),
         )
 
     def _find_on_path(self, name: str) -> tuple[str, str] | None:
-        """Where a program is, if the project's own environment lacks it."""
+        """Return a program's name and real path on PATH, unless the project's Python has it."""
         is_own = os.path.exists(f"{os.path.dirname(self._python.executable)}/{name}")
         place = None if is_own or "/" in name else shutil.which(name)
         return (name, os.path.realpath(place)) if place else None
 
 
 def _reads_of(*programs: str) -> Iterator[str]:
-    for program in (each for each in programs if not each.startswith(("/usr/", "/bin/"))):
+    """Yield the paths that some programs must be able to read, outside the system's folders."""
+    for program in (path for path in programs if not path.startswith(("/usr/", "/bin/"))):
         yield from installed_with(program)
-        with suppress(Refusal):  # as pipx and uv install a tool
+        with suppress(Refusal):  # pipx and uv install a tool with a Python of its own.
             yield from Interpreter.named(f"{os.path.dirname(program)}/python", Path("/")).folders
-
-
-RUNS = 9
-"""Of each side. Of the 81 ways to set one run against another, `RUNS` may go the wrong way.
-
-So one wild run hides nothing, and two sides that are alike differ by chance 1 time in 500.
-"""
-
-
-def numbers(gauge: Measurer, files: Files, runs: int = RUNS) -> list[float]:
-    """Those of the runs that gave one."""
-    readings = (gauge.measure(files, attempt) for attempt in range(1, runs + 1))
-    return [reading.number for reading in readings if not reading.problem]
-
-
-def beats(bound: Bound, gauge: Measurer, one: Files, other: Files) -> bool:
-    """They take turns to go first, and stop as soon as the answer is no."""
-    for attempt in range(1, RUNS + 1):
-        for files in (one, other)[:: 1 if attempt % 2 else -1]:
-            gauge.measure(files, attempt)
-        if _upsets(bound, numbers(gauge, one, attempt), numbers(gauge, other, attempt)) > RUNS:
-            return False
-    return len(numbers(gauge, one)) == len(numbers(gauge, other)) == RUNS
-
-
-def _upsets(bound: Bound, better: Sequence[float], worse: Sequence[float]) -> int:
-    return sum(bound.badness(a) >= bound.badness(b) for a, b in product(better, worse))

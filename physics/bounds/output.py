@@ -1,4 +1,4 @@
-"""From what a bound's command did, to a number or findings; or to why there is neither."""
+"""Parsing a bound's output into a number or findings, or into the reason that there is neither."""
 
 import json
 import os
@@ -23,64 +23,72 @@ _as_a_number = re.compile(r"([-+]?(?:\d{1,3}(?:,\d{3})+|\d+)?\.?\d*(?:[eE][-+]?\
 _as_a_finding = re.compile(r"(\S.*?)(?::(\d+)(?::\d+)*:|\((\d+),\d+\):) +(?!note:)(.+)").fullmatch
 _rule_in = re.compile(r"\b[A-Z]+\d+\b|(?<=  \[)[\w-]+(?=\]$)|(?<= \[)-W[^\]]+(?=\]$)").search
 _with_an_arrow = re.compile(r"(?m)^(?!note|help)(\S.*)\n *--> (.+?):(\d+):\d+$").finditer
-"""As rustc, clippy and ruff write a finding: its message, and its place on the next line."""
+"""rustc, clippy and ruff write a finding's message, and then its place on the next line."""
 _is_in_the_project = re.compile(r"(?!/|.*: ).*[^\W\d]").match
 """Standard error also carries the times of a log, and the warnings of the tool's own code."""
 
 
 class Finding(NamedTuple):
+    """One problem that a linter reported, with its place."""
+
     path: str
     line: int
     rule: str
     message: str
 
     def __str__(self) -> str:
-        rule = f" ({self.rule})" * (self.rule not in self.message)
+        rule = "" if self.rule in self.message else f" ({self.rule})"
         return f"{self.path}:{self.line}: {self.message}{rule}"
 
 
 class Ran(NamedTuple):
+    """The exit statuses and output of one run of a bound's command."""
+
     statuses: Sequence[int]
-    """Of each step of its last pipeline."""
+    """Each step of the command's last pipeline has its status here."""
     out: str
     err: str
     failing: Sequence[str] = ()
-    """The tests that failed, if it ran pytest. They are not in `statuses`."""
+    """These tests failed, if the command ran pytest. They do not show in `statuses`."""
     every_status: Sequence[int] = ()
-    """Those of all its steps, in no order."""
+    """Every status that any step had is here, in no order."""
 
 
 class Measurement(NamedTuple):
+    """What a bound's command measured: a number, which counts its findings if it has any."""
+
     number: float = 0
     findings: Sequence[Finding] = ()
     problem: str = ""
-    """If there is one, nothing was measured."""
+    """If this is set, it says why nothing was measured."""
     failing: Sequence[str] = ()
 
 
 def reading_of(ran: Ran, bound: Bound) -> Measurement:
+    """Return the measurement in a command's output, or its problem with the last lines printed."""
     try:
         found = sorted(map(_normalized, _findings(ran, bound.findings))) if bound.findings else []
         number = len(found) if bound.findings else _last_number(ran.out)
-        reading = Measurement(number, found, failing=ran.failing)
+        measurement = Measurement(number, found, failing=ran.failing)
     except (ValueError, TypeError, LookupError, AttributeError) as error:
         what = f"printed no report in the format `{bound.findings}`: {error}"
-        reading = Measurement(problem=what if bound.findings else str(error))
-    rules = {each.rule for each in reading.findings} if bound.findings else None
-    problem = _exit_problem(ran, bound, reading) or reading.problem
-    if not (
-        problem := problem
+        measurement = Measurement(problem=what if bound.findings else str(error))
+    rules = {finding.rule for finding in measurement.findings} if bound.findings else None
+    problem = (
+        _exit_problem(ran, bound, measurement)
+        or measurement.problem
         or hidden_failure(ran.out, ran.err, rules)
-        or _uncounted_findings(ran, reading)
-    ):
-        return reading
+        or _uncounted_findings(ran, measurement)
+    )
+    if not problem:
+        return measurement
     printed = [line for text in (ran.out, ran.err) for line in text.splitlines() if line.strip()]
     lines = (f"  | {cut(line, MESSAGE_CHARACTERS)}" for line in printed[-LAST_LINES:])
     return Measurement(problem="\n".join([problem, *lines]))
 
 
 def _findings(ran: Ran, layout: str) -> list[Finding]:
-    """Compilers write to standard error, and most linters to standard output."""
+    """Parse the findings from whichever stream has them. Compilers use standard error."""
     if layout == "lines":
         return [*_lines(ran.out), *_on_standard_error(ran)]
     is_on_standard_error = not ran.out.strip() and ran.err.lstrip().startswith(("{", "["))
@@ -91,33 +99,42 @@ def _on_standard_error(ran: Ran) -> list[Finding]:
     return [each for each in _lines(ran.err) if _is_in_the_project(each.path)]
 
 
-def _uncounted_findings(ran: Ran, reading: Measurement) -> str:
+def _uncounted_findings(ran: Ran, measurement: Measurement) -> str:
     """Return a problem if a pipeline counted nothing because the findings went past it."""
-    if len(ran.statuses) > 1 and reading.number == 0 and _on_standard_error(ran):
+    if len(ran.statuses) > 1 and measurement.number == 0 and _on_standard_error(ran):
         return "wrote findings to standard error, which is not counted; put `2>&1` before the `|`"
     return ""
 
 
-def _exit_problem(ran: Ran, bound: Bound, reading: Measurement) -> str:
-    """A linter that finds something exits as a crash does. So that counts only if it found any."""
+def _exit_problem(ran: Ran, bound: Bound, measurement: Measurement) -> str:
+    """Return the problem that a command's exit statuses show, or "".
+
+    A linter that finds something exits as a crash does, so that is let pass only if it reported
+    any.
+    """
     programs = [os.path.basename(step[0]) for step in steps_of(bound.run)][::-1]
-    finding = {1, *(code for each in checkers_of(bound.checkers) for code in each.finding_statuses)}
-    is_known = any(each.is_a_linter for each in checkers_of(bound.checkers))
+    finding_statuses = {
+        1,
+        *(code for checker in checkers_of(bound.checkers) for code in checker.finding_statuses),
+    }
+    is_known = any(checker.is_a_linter for checker in checkers_of(bound.checkers))
     for from_the_end, status in enumerate(ran.statuses[::-1]):
         program = "".join(programs[from_the_end : from_the_end + 1])
         is_a_checker = bound.findings or (from_the_end and (is_known or not ran.err.strip()))
         may_find = is_a_checker and not has_crashed(ran.err)
-        has_found = may_find and status in finding and reading.number > 0
+        has_found = may_find and status in finding_statuses and measurement.number > 0
         if status and not (has_found or (status == 1 and program in _SEARCHERS)):
-            return f"exited with status {status}" + f", in `{program}`" * (len(ran.statuses) > 1)
+            where = f", in `{program}`" if len(ran.statuses) > 1 else ""
+            return f"exited with status {status}{where}"
     # Status 1 may be a search that found nothing. Any other, with nothing counted, is a failure.
     hidden = {*ran.every_status} - {0, 1, _CLOSED_PIPE}
-    if reading.number == 0 and (hidden or (1 in ran.every_status and has_crashed(ran.err))):
+    if measurement.number == 0 and (hidden or (1 in ran.every_status and has_crashed(ran.err))):
         return f"counted nothing, after a step exited with status {max(hidden, default=1)}"
     return ""
 
 
 def _last_number(text: str) -> float:
+    """Return the last number on a text's last line. Raise `ValueError` if there is no plain one."""
     line = text.strip().rpartition("\n")[2]
     words = (word.strip(",;:").removesuffix(".") for word in re.split(r"[\s=:()\[\]{}\"]+", line))
     for word in reversed(list(words)):
@@ -132,15 +149,19 @@ def _last_number(text: str) -> float:
 
 
 def _normalized(finding: Finding) -> Finding:
+    """Return a finding with a normalized path, and its message on one short line."""
     message = cut(" ".join(finding.message.split()), MESSAGE_CHARACTERS)
     return Finding(os.path.normpath(finding.path), int(finding.line), str(finding.rule), message)
 
 
 def _sarif(text: str) -> Iterator[Finding]:
+    """Yield the findings of a SARIF report. Raise `ValueError` if its tool did not finish."""
     if not (runs := json.loads(text)["runs"]):
         raise ValueError("it has no run")
     for run in runs:
-        if not all(each.get("executionSuccessful", True) for each in run.get("invocations", ())):
+        if not all(
+            invocation.get("executionSuccessful", True) for invocation in run.get("invocations", ())
+        ):
             raise ValueError("it says that the tool failed")
         if run.get("results") is None:
             raise ValueError("it has no results, not even an empty list")
@@ -150,6 +171,7 @@ def _sarif(text: str) -> Iterator[Finding]:
 
 
 def _sarif_finding(result: Json, run: Json) -> Finding:
+    """Return one result of a SARIF run as a finding."""
     place = (result.get("locations") or [{}])[0].get("physicalLocation", {})
     if "uri" not in (file := place.get("artifactLocation", {})) and "index" in file:
         file = run["artifacts"][file["index"]]["location"]
@@ -161,13 +183,15 @@ def _sarif_finding(result: Json, run: Json) -> Finding:
 
 
 def _eslint(text: str) -> Iterator[Finding]:
+    """Yield the findings of ESLint's JSON report."""
     for file in json.loads(text):
-        for said in file["messages"]:
-            rule = said.get("ruleId") or ""
-            yield Finding(file["filePath"], said.get("line") or 0, rule, said["message"])
+        for problem in file["messages"]:
+            rule = problem.get("ruleId") or ""
+            yield Finding(file["filePath"], problem.get("line") or 0, rule, problem["message"])
 
 
 def _lines(text: str) -> Iterator[Finding]:
+    """Yield the findings that a text gives as `path:line: message`, or in rustc's layout."""
     for match in filter(None, map(_as_a_finding, text.splitlines())):
         rule = _rule_in(match[4])
         yield Finding(match[1], int(match[2] or match[3]), rule[0] if rule else "", match[4])
@@ -202,7 +226,10 @@ _has_another_layout = re.compile(r"(?m)^ +\d+:\d+ +(?:warning|error) ").search
 
 
 def hidden_failure(out: str, err: str, rules: set[str] | None) -> str:
-    """Return what went wrong, or "". `rules` are those of the findings, or None for a number."""
+    """Return the problem that a command's output shows whatever its exit status, or "".
+
+    `rules` are those of its findings, or None if it measures a number.
+    """
     if _could_not_start(err):
         return "names a program that is not there"
     if _found_no_file(err) or any(map(_is_of_a_missing_file, rules or ())):

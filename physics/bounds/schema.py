@@ -22,6 +22,8 @@ Limit: TypeAlias = Annotated[float, Field(allow_inf_nan=False)]
 
 
 class Bound(Page):
+    """One entry of `bounds`, as it is written."""
+
     id: Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
     run: Text
     at_most: Limit | None = None
@@ -31,7 +33,8 @@ class Bound(Page):
     derive: Words = Field(default_factory=list)
 
     @model_validator(mode="after")
-    def _allows_one_thing(self) -> Self:
+    def _validate(self) -> Self:
+        """Reject a bound whose keys contradict each other, or whose id or patterns are invalid."""
         if [self.at_most, self.at_least, self.findings].count(None) != 2:
             raise ValueError("a bound needs just one of: at_most, at_least, findings")
         if self.noisy and self.findings:
@@ -42,8 +45,11 @@ class Bound(Page):
         return self
 
     def parsed(self) -> bounds.Bound:
+        """Return the bound as physics uses it, with a whole-number limit as an integer."""
         limits = self.at_most, self.at_least
-        most, least = (int(n) if n is not None and n == int(n) else n for n in limits)
+        most, least = (
+            int(limit) if limit is not None and limit == int(limit) else limit for limit in limits
+        )
         run, findings = self.run.strip(), self.findings or ""
         return bounds.Bound(self.id, run, most, least, findings, self.noisy, pins=self.derive)
 
@@ -52,7 +58,7 @@ Bounds: TypeAlias = Annotated[list[Bound], Field(max_length=MOST_BOUNDS)]
 
 
 def distinct(written: Sequence[Bound], places: Sequence[str]) -> tuple[bounds.Bound, ...]:
-    """A merge can leave one bound with two limits. The tighter counts."""
+    """Return the bounds sorted by id. If a merge left one with two limits, the tighter counts."""
     found: dict[str, bounds.Bound] = {}
     for bound, place in zip(map(Bound.parsed, written), places, strict=True):
         if (other := found.setdefault(bound.id, bound)).version != bound.version:
@@ -64,18 +70,26 @@ def distinct(written: Sequence[Bound], places: Sequence[str]) -> tuple[bounds.Bo
 
 
 def with_limits(page: bytes, limits: Mapping[str, float]) -> bytes:
-    """Only the numbers change, and a line that a merge had doubled goes."""
+    """Return `bundle.yaml` with new limits for some bounds, by id.
+
+    Only the numbers change, except that a line which a merge had doubled is removed.
+    """
     text = as_text(page, "bundle.yaml")
-    lines, doubled, seen = text.splitlines(keepends=True), set(), set[tuple[str, str]]()
+    lines = text.splitlines(keepends=True)
+    doubled: set[int] = set()
+    seen: set[tuple[str, str]] = set()
     items = _entries(yaml.compose(text), "bounds")[0].value
     written = [(_entries(item, "id")[0].value, _entries(item, *LIMITS)) for item in items]
-    for name, node in reversed([(n, node) for n, its in written if n in limits for node in its]):
+    for name, node in reversed(
+        [(key, node) for key, nodes in written if key in limits for node in nodes]
+    ):
         line, start, end = node.start_mark.line, node.start_mark.column, node.end_mark.column
         if lines[line][start] == "&":
             cause = f"bundle.yaml:{line + 1}: the limit of {name!r} is shared by an anchor."
             raise Refusal(cause, "Write the number itself in each bound.")
         lines[line] = f"{lines[line][:start]}{limits[name]}{lines[line][end:]}"
-        doubled |= {line} if (name, lines[line].rstrip()) in seen else set()
+        if (name, lines[line].rstrip()) in seen:
+            doubled.add(line)
         seen.add((name, lines[line].rstrip()))
     kept = "".join(line for number, line in enumerate(lines) if number not in doubled)
     return page.removesuffix(text.encode()) + kept.encode()

@@ -1,4 +1,6 @@
-"""Which files say how a bound measures. An earlier version runs with them as they were."""
+"""Finding the files that configure a bound's command. An earlier version runs with them as they
+were.
+"""
 
 import json
 import os
@@ -26,24 +28,29 @@ _words_in = re.compile(r"(?<![\w.])[a-z][a-z\d]+(?!\w|[/.]\w)").findall
 
 
 def files_of(bundle: Bundle) -> Files:
-    """Its files, by the paths at which a bound's command finds them."""
+    """Return a bundle's files, by the paths at which a bound's command finds them."""
     if bundle.project:
         return bundle.body | bundle.derive
     parts = {"body": bundle.body, "derive": bundle.derive}
-    return {f"{part}/{path}": file for part, its in parts.items() for path, file in its.items()}
+    return {f"{part}/{path}": file for part, files in parts.items() for path, file in files.items()}
 
 
 def wanted_by(bounds: Iterable[tuple[str, Collection[str]]]) -> list[str]:
-    """Patterns for the files of a project that these commands, with their `derive`, may read."""
+    """Return patterns for the files that some commands, each with its `derive`, may read."""
     named = [
-        p for run, own in bounds for p in (*own, *map(anchored_pattern, paths_in(run)), *SHARED)
+        pattern
+        for run, own in bounds
+        for pattern in (*own, *map(anchored_pattern, paths_in(run)), *SHARED)
     ]
     known = [pattern for checker in CHECKERS.values() for pattern in checker.files]
     return list(dict.fromkeys([*known, *named])) if named else []
 
 
 def pinned(bound: Bound, bundle: Bundle, files: Mapping[str, bytes]) -> Bound:
-    """With its checkers, and the digests of its settings. `files` are as they lie."""
+    """Return a bound with the tools that it runs, and the digests of their settings files.
+
+    `files` has the bundle's contents, by the paths at which the command finds them.
+    """
     own = {path for path in own_paths_in(bound.run) if path in files}
     if not bundle.project:
         named = (path for path in paths_in(bound.run) if path.startswith("derive/"))
@@ -54,12 +61,15 @@ def pinned(bound: Bound, bundle: Bundle, files: Mapping[str, bytes]) -> Bound:
     names = sorted(CHECKERS.keys() & _words_in(_with_called_scripts(text, files)))
     checkers = checkers_of(names)
     sections = {section for checker in checkers for section in checker.sections}
-    pins = [*(p for checker in checkers for p in checker.files), *SHARED * bool(sections)]
+    pins = [pattern for checker in checkers for pattern in checker.files]
+    if sections:
+        pins += SHARED
     pins = [*dict.fromkeys([*pins, *map(anchored_pattern, sorted(own))]), *bound.pins]
     paths = list(filter(matcher(*pins).match_file, files))
-    for path in paths:  # which grows
+    for path in paths:  # The list grows, as settings files extend others.
         beside = (
-            os.path.join(os.path.dirname(path), os.fsdecode(n)) for n in _bases_in(files[path])
+            os.path.join(os.path.dirname(path), os.fsdecode(name))
+            for name in _bases_in(files[path])
         )
         bases = [p for p in map(os.path.normpath, beside) if p in files and p not in paths]
         paths += bases
@@ -70,7 +80,7 @@ def pinned(bound: Bound, bundle: Bundle, files: Mapping[str, bytes]) -> Bound:
 
 
 def with_earlier_settings(earlier: Bound, then: Files, now: Files) -> Files:
-    """Today's files, with the settings of an earlier version, and with none that came later."""
+    """Return today's files with the settings of an earlier version, and none that came later."""
     is_pinned = matcher(*earlier.pins).match_file
     return {
         **{path: file for path, file in now.items() if not is_pinned(path)},
@@ -80,13 +90,14 @@ def with_earlier_settings(earlier: Bound, then: Files, now: Files) -> Files:
 
 @cache
 def matcher(*patterns: str) -> "GitIgnoreSpec":
+    """Return a matcher for some patterns as in .gitignore."""
     from pathspec import GitIgnoreSpec
 
     return GitIgnoreSpec.from_lines(patterns)
 
 
 def _with_called_scripts(text: str, files: Mapping[str, bytes]) -> str:
-    """The text, and the scripts of a package or the recipes of a Makefile that it names."""
+    """Return a command's text with that of the package scripts and Makefile recipes it calls."""
     called: dict[str, str] = {}
     if re.search(r"\b(p?npm|yarn)\b", text):
         with suppress(KeyError, ValueError, TypeError):
@@ -100,12 +111,17 @@ def _with_called_scripts(text: str, files: Mapping[str, bytes]) -> str:
 
 
 def _digest(path: str, data: bytes, sections: Collection[str]) -> str:
-    """Empty for a shared file that says nothing to these tools."""
+    """Return a digest of a settings file, or of only these sections if the file is shared.
+
+    Return "" for a shared file that has none of the sections.
+    """
     name, data = os.path.basename(path), data.replace(b"\r\n", b"\n")
     if name in SHARED and sections:
         with suppress(ValueError, TypeError, AttributeError):
             parts = _sections_of(name, data.decode("utf-8-sig"))
-            own = {k: v for k, v in parts.items() if re.split("[:.-]", k)[0] in sections}
+            own = {
+                key: value for key, value in parts.items() if re.split("[:.-]", key)[0] in sections
+            }
             data = json.dumps(own, sort_keys=True, default=str).encode()
             if not own:
                 return ""
@@ -113,6 +129,7 @@ def _digest(path: str, data: bytes, sections: Collection[str]) -> str:
 
 
 def _sections_of(name: str, text: str) -> Json:
+    """Parse a JSON, TOML or INI file into its sections, by name."""
     if name.endswith(".json"):
         return json.loads(text)
     if name.endswith(".toml"):
@@ -128,7 +145,7 @@ def _sections_of(name: str, text: str) -> Json:
 
 
 WHOLE = "whole"
-"""The key that marks a term whose bound measures every file of its project."""
+"""This key marks a commitment whose bound measures every file of its project."""
 
 _LEFT_OUT = ("/.*/", "/build/", "/dist/", "node_modules/", "*.egg-info/")
 

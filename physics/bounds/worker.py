@@ -1,4 +1,4 @@
-"""The role that runs a bound's command: an order in; its exit codes and its output out."""
+"""The worker's side of a bound: it runs the command, and answers with its statuses and output."""
 
 import os
 import re
@@ -31,24 +31,26 @@ _ON_THE_PATH = """\
 import sys
 sys.path[:] = [*{first!r}, *(p for p in sys.path if p not in {installed!r}), *{last!r}]
 """
-"""As `sitecustomize`: the snapshot takes the place of the project's own install."""
+"""This goes in `sitecustomize`, so that the snapshot replaces the project's own install."""
 
 
 def load(config: Json, folder: Path) -> Answer:
+    """Return the function that answers each request, for a worker whose files are in `folder`."""
     return partial(_answer, folder, os.environ["PATH"])
 
 
 def _answer(folder: Path, path: str, line: bytes) -> bytes:
-    order, home = decode(line), Path(os.environ["HOME"])
-    kept = Path(order["kept"] or os.environ["XDG_CACHE_HOME"], "bounds")
+    """Run one request's command in a copy of the project, and return the encoded result."""
+    request, home = decode(line), Path(os.environ["HOME"])
+    kept = Path(request["kept"] or os.environ["XDG_CACHE_HOME"], "bounds")
     os.environ["PATH"] = path
     try:
         with (
-            locked_folder(kept / order["name"]) as place,
-            foreign(order["python"] != sys.executable),
+            locked_folder(kept / request["name"]) as place,
+            foreign(request["python"] != sys.executable),
         ):
-            _set_up_copy(order, folder, place)
-            return encode(_run(order["run"], place / "project", home))
+            _set_up_copy(request, folder, place)
+            return encode(_run(request["run"], place / "project", home))
     except OSError as error:
         require_own_fault(error)
         raise Unknown(f"a bound's command could not be run: {error}") from None
@@ -56,30 +58,37 @@ def _answer(folder: Path, path: str, line: bytes) -> bytes:
         empty(home)
 
 
-def _set_up_copy(order: Json, folder: Path, place: Path) -> None:
-    """The copy stays, with what tools keep beside it, so they redo only what has changed."""
+def _set_up_copy(request: Json, folder: Path, place: Path) -> None:
+    """Bring the copy of the project up to date, and set the command's environment.
+
+    The copy stays between runs, with the tools' caches beside it, so they redo only what has
+    changed.
+    """
     project = place / "project"
-    links: dict[str, Content | Link] = {p: Link(to) for p, to in order["links"].items()}
-    own = {path: its for path in order["paths"] if (its := read_entry(f"{folder}/{path}"))}
-    update_copy(place / "bin", {name: Link(to) for name, to in order["programs"].items()})
-    os.environ["PATH"] = path_with(os.path.dirname(order["python"]), place / "bin")
-    for name, machine in order["runners"].items():
+    links: dict[str, Content | Link] = {
+        path: Link(target) for path, target in request["links"].items()
+    }
+    own = {path: entry for path in request["paths"] if (entry := read_entry(f"{folder}/{path}"))}
+    update_copy(place / "bin", {name: Link(target) for name, target in request["programs"].items()})
+    os.environ["PATH"] = path_with(os.path.dirname(request["python"]), place / "bin")
+    for name, machine in request["runners"].items():
         runner = find_runner(name)
         links |= runner.links(machine)
         os.environ.update(runner.variables(machine, place, place.parents[1]))
-    for path, to in order["homely"].items():
+    for path, target in request["homely"].items():
         (link := Path(os.path.expanduser(path))).parent.mkdir(parents=True, exist_ok=True)
-        link.symlink_to(to)
+        link.symlink_to(target)
     folders = {str(above) for path in own for above in Path(path).parents}
-    if (place / "mypy").exists():  # it trusts a file whose size and second are as they were
+    # mypy trusts a file whose size and modification second are as they were.
+    if (place / "mypy").exists():
         time.sleep(min(1, max(0, int((place / "laid").stat().st_mtime) + 1.02 - time.time())))
     update_copy(project, {path: link for path, link in links.items() if path not in folders} | own)
     (place / "laid").touch()
-    paths = {key: [str(project / each) for each in order[key]] for key in ("first", "last")}
-    code = _ON_THE_PATH.format(installed=order["installed"], **paths).encode()
-    code += failing_tests.LOADER.encode() if order["plugin"] else b""
-    modules = {name: Link(str(project / path)) for name, path in order["modules"].items()}
-    plugin = {f"{failing_tests.MODULE}.py": Content(order["plugin"].encode())}
+    paths = {key: [str(project / each) for each in request[key]] for key in ("first", "last")}
+    code = _ON_THE_PATH.format(installed=request["installed"], **paths).encode()
+    code += failing_tests.LOADER.encode() if request["plugin"] else b""
+    modules = {name: Link(str(project / path)) for name, path in request["modules"].items()}
+    plugin = {f"{failing_tests.MODULE}.py": Content(request["plugin"].encode())}
     update_copy(place / "site", {"sitecustomize.py": Content(code), **plugin, **modules})
     os.environ.update(
         PYTHONPATH=str(place / "site"),
@@ -105,12 +114,14 @@ def _run(command: str, project: Path, home: Path) -> Json:
 
 
 def _numbers_in(file: Path) -> list[int]:
+    """Return the integers in a file, or none if it is missing or malformed."""
     with suppress(OSError, ValueError):
         return list(map(int, file.read_text().split()))
     return []
 
 
 def _end_of(file: IO[bytes], most_bytes: int, project: Path) -> str:
+    """Return the end of an output file, without colours and with the project's paths relative."""
     file.seek(max(0, file.seek(0, os.SEEK_END) - most_bytes))
     text = re.sub(r"\x1b\[[\d;]*m", "", file.read().decode(errors="replace"))
     for start in (f"file://{quote(str(project))}/", f"file://{project}/", f"{project}/"):

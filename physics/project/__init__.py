@@ -1,1 +1,1 @@
-"""Pressing an adopted project, whose one scenario is its suite and whose claims are its tests."""
+"""Adopting an existing project, running its tests and reviewing its changes."""

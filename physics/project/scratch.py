@@ -11,14 +11,15 @@ from physics.core.storage.temporary import temporary_folder
 from physics.engine.session import Session, open_session
 
 MARKER = f"format: {layout.FORMAT}\nbundle: {layout.PROJECT}\n"
-"""The `physics.yaml` of a project's workspace."""
+"""This is the `physics.yaml` of a project's workspace."""
 
 SUITE_S = 6 * 3600
-"""The budget for one run of a project that has none of its own. Each test has a limit too."""
+"""A project with no budget of its own gets this one for a run. Each test has a limit too."""
 
 
 @contextmanager
 def scratch_session(home: Path, options: Options) -> Iterator[Session]:
+    """Open a session for the project at `home`, on a store that is deleted afterwards."""
     with temporary_folder() as folder:
         (root := folder / layout.ASIDE).mkdir()
         (root / layout.MARKER).write_text(MARKER)

@@ -1,4 +1,4 @@
-"""Making a workspace beside a project's own files."""
+"""Adopting a project: trying its tests, and making a workspace beside its own files."""
 
 import fcntl
 import os
@@ -51,7 +51,7 @@ _HINT = (
 
 @contextmanager
 def adopting(folder: Path, asked: Asked, options: Options) -> Iterator[tuple[Choice, list[Advice]]]:
-    """Try the project, and lay out its workspace for the block to click.
+    """Try the project's tests and write its workspace, for the block to make the first click.
 
     Nothing is written until the budgets are known. An adoption that was killed is begun again.
     """
@@ -59,12 +59,12 @@ def adopting(folder: Path, asked: Asked, options: Options) -> Iterator[tuple[Cho
     try:
         fcntl.flock(lock, fcntl.LOCK_EX)
         _make_room(folder)
-        choice, page, advice = _measure(folder, asked, options)
+        choice, text, advice = _measure(folder, asked, options)
         shutil.rmtree(draft := folder / f".{layout.ASIDE}", ignore_errors=True)
         (draft / layout.LOCAL).mkdir(parents=True)
         (draft / UNFINISHED).touch()
         (draft / layout.MARKER).write_text(MARKER)
-        (draft / "bundle.yaml").write_text(page, encoding="utf-8")
+        (draft / "bundle.yaml").write_text(text, encoding="utf-8")
         protect(draft)
         draft.rename(root)
         yield choice, advice
@@ -74,6 +74,7 @@ def adopting(folder: Path, asked: Asked, options: Options) -> Iterator[tuple[Cho
 
 
 def _make_room(folder: Path) -> None:
+    """Remove an unfinished adoption. Refuse if there is a workspace, or git would ignore one."""
     root = folder / layout.ASIDE
     if (root / UNFINISHED).exists():
         with Store(root) as store:
@@ -95,39 +96,41 @@ def _make_room(folder: Path) -> None:
 def _measure(folder: Path, asked: Asked, options: Options) -> tuple[Choice, str, list[Advice]]:
     """Run the suite once. Return the settings, as a choice and as `bundle.yaml`, and any advice."""
     choice = asked.choice(tree := working_tree(folder))
-    page = settings_text(choice, asked, cpu_s=SUITE_S, wall_s=SUITE_S)
+    text = settings_text(choice, asked, cpu_s=SUITE_S, wall_s=SUITE_S)
     options = replace(options, cache=False, test_s=options.test_s or UNTIMED_S)
     with scratch_session(folder, options) as session:
-        candidate = hatch(None, Stored(snapshot_of(tree, page.encode())), store=session.store)
-        require_tools(tests := SuiteExecutor(candidate, session))
-        bundle, out = candidate.bundle, choice.project.tests_left_out
-        if tests.body.toolchain.build_s:  # so that compiling is in no budget
-            SuiteOnSource(tests, bundle.body, Suite.of(bundle)).run([])
-        run = SuiteRun(tests, killed=out)
+        candidate = hatch(None, Stored(snapshot_of(tree, text.encode())), store=session.store)
+        require_tools(executor := SuiteExecutor(candidate, session))
+        bundle, left_out = candidate.bundle, choice.project.tests_left_out
+        # Build first, so that compiling does not inflate the budgets.
+        if executor.body.toolchain.build_s:
+            SuiteOnSource(executor, bundle.body, Suite.of(bundle)).run([])
+        run = SuiteRun(executor, killed=left_out)
         finish([run])
-        pressed, explanations, results = (
-            run.record(),
-            run.result.explanations,
-            run.results or Results(),
-        )
+        pressed = run.record()
+        explanations = run.result.explanations
+        results = run.results or Results()
         if pressed.unknown:
             raise Unknown("\n".join(pressed.notes), "Nothing was adopted. Try again.")
-        if stopped := tuple(
+        stopped = tuple(
             sorted(name for name, why in explanations.items() if why.startswith(STOPPED))
-        ):
-            unchecked = unchecked_for_timeout(stopped, tests)
-            step = f"Nothing was adopted. {unchecked.remedy}\nOr {leave_out_step(stopped, tests)}"
+        )
+        if stopped:
+            unchecked = unchecked_for_timeout(stopped, executor)
+            step = (
+                f"Nothing was adopted. {unchecked.remedy}\nOr {leave_out_step(stopped, executor)}"
+            )
             raise Unknown(f"{unchecked.cause}\n{explanations[stopped[0]]}", step)
         cpu_s = max(LEAST_CPU_S, ceil(HEADROOM * pressed.cpu_s))
         wall_s = max(LEAST_WALL_S, 2 * cpu_s, ceil(HEADROOM * run.contacts.wall_s))
-        advice = advise(tests, run.results, most_s=wall_s)
+        advice = advise(executor, run.results, most_s=wall_s)
         for delta in pressed.deltas:
             cause = f"{bundle.carrier} {delta.detail}\n{delta.printed}".strip()
             raise _refusal(cause, advice, asked)
         if not results.having(PASSED):
             first = "".join(f"\n{name}\n{text}" for name, text in sorted(explanations.items())[:1])
             raise _refusal(f"No test passes, so there would be no claim.{first}", advice, asked)
-        unrun = map(anchored_pattern, unrun_files(bundle, results, tests.read))
+        unrun = map(anchored_pattern, unrun_files(bundle, results, executor.read))
     project = replace(choice.project, leave_out=[*choice.project.leave_out, *unrun])
     notes = [f"These need not run, by `leave_out` in {SETTINGS}: {first_few(project.leave_out)}."]
     choice = replace(choice, project=project, notes=notes if project.leave_out else ())
@@ -135,10 +138,13 @@ def _measure(folder: Path, asked: Asked, options: Options) -> tuple[Choice, str,
 
 
 def note_on(advice: Sequence[Advice], asked: Asked) -> Iterator[str]:
-    """For a project that was adopted. Its needs have clicked, so to widen them is a death."""
+    """Yield the advice for a project that was just adopted, and the commands that apply it.
+
+    Its `needs` have clicked by now, so widening them takes a kill.
+    """
     if advice:
         yield worded(advice)
-    if keys := sorted({each.key for each in advice if each.key}):
+    if keys := sorted({item.key for item in advice if item.key}):
         command, rest = asked.again(advice)
         kills = kill_flags([f"setting:{key}" for key in keys if key.startswith("needs.")])
         click = f'physics click {kills} --why "…"' if kills else "physics click"
@@ -149,7 +155,8 @@ def note_on(advice: Sequence[Advice], asked: Asked) -> Iterator[str]:
 
 
 def _refusal(cause: str, advice: Sequence[Advice], asked: Asked) -> Refusal:
+    """Return the refusal to adopt a project, with the command that applies any advice."""
     cause += f"\n{worded(advice)}" if advice else ""
-    if any(each.key for each in advice):
+    if any(item.key for item in advice):
         return Refusal(cause, "Nothing was adopted. To set all of that:\n  ", *asked.again(advice))
     return Refusal(cause, "Nothing was adopted." if advice else _HINT)

@@ -1,4 +1,4 @@
-"""From what a test asked for and did not get, to the setting that would let it have that."""
+"""Turning a resource that a confined test missed into the setting that would provide it."""
 
 import os
 import re
@@ -21,13 +21,14 @@ from physics.inputs.projects.trees import is_environment, working_tree
 from physics.runners import anchored_pattern
 
 MOST_STORED_BYTES = 16 << 20
-"""What is larger is better read in place than kept for ever."""
+"""Larger files are better read in place than stored for ever."""
 
 _READ_BY_C = {"TZ": "UTC", "LANG": "C.UTF-8", "LC_ALL": "C.UTF-8"}
-"""No read of these is heard. With each is the value that makes no difference to a worker."""
+"""Reads of these variables cannot be recorded. Each has the value that changes nothing in a worker.
+"""
 
 _SET_BY_WORKERS = ("HOME", "TMPDIR", "PWD", "XDG_CACHE_HOME", "PATH", "PYTHONPATH")
-"""The last two help only where a program or a module is missing."""
+"""A worker sets these itself. The last two are advised only for a missing program or module."""
 
 _PRETENDED = "SETUPTOOLS_SCM_PRETEND_VERSION"
 _NO_GIT = ".git is not in the tests' copy of the project, and no setting opens it."
@@ -37,16 +38,22 @@ _is_an_error = re.compile(r"E  |\S*(Error|Exception)\b").match
 
 
 class MissingResource(NamedTuple):
+    """Something outside its confinement that a test asked for and did not get."""
+
     kind: str
-    """`path`, `listing`, `write`, `variable`, `module`, `program`, `host` or `port`; or `mention`,
-    for what looks like a path in a failure's text."""
+    """This is `path`, `listing`, `write`, `variable`, `module`, `program`, `host` or `port`; or
+    `mention`, for what looks like a path in a failure message.
+    """
     what: str
     by_source: bool = False
-    """The source asked, and not a test or a helper."""
+    """This is true if the source asked, and not a test or a helper."""
 
 
 def resources_named_in(explanation: str) -> Iterator[MissingResource]:
-    """What a failure's errors name. Compiled code and other processes are heard in no other way."""
+    """Yield the paths, variables and ports that the errors in a failure message name.
+
+    There is no other way to learn what compiled code and other processes missed.
+    """
     explanation = "\n".join(filter(_is_an_error, explanation.splitlines()))
     paths = (word for word in _paths_in(explanation) if "/" in word or "." in word)
     yield from (MissingResource("mention", path) for path in paths if not path.endswith(".py"))
@@ -60,7 +67,10 @@ UNOBSERVABLE = [MissingResource("variable", name) for name in _READ_BY_C]
 
 
 class Remedies:
-    """Only what this machine has is offered: plain pytest would lack the rest too."""
+    """Advises settings for missing resources.
+
+    Only what this machine has is offered, since an unconfined test would miss the rest too.
+    """
 
     def __init__(self, folder: Path, bundle: Bundle) -> None:
         self._folder, self._needs = folder, bundle.needs
@@ -71,16 +81,22 @@ class Remedies:
             *(str(above) for path in self.working_tree.paths for above in Path(path).parents),
         }
         self.files: dict[str | bool, list[str]] = {}
-        """Those that each pattern which was offered would choose."""
+        """This has the files that each advised pattern would add to the snapshot."""
 
-    def advice_for(self, want: MissingResource) -> list[Advice]:
-        with suppress(OSError, ValueError):  # it is a worker's word, and may be no path at all
-            return [each for each in self._possible_advice(want) if not self._is_set(each)]
+    def advice_for(self, resource: MissingResource) -> list[Advice]:
+        """Return the advice for one missing resource, less what the settings have already."""
+        with suppress(OSError, ValueError):  # A worker reported it, so it may not be a valid path.
+            return [
+                advice for advice in self._possible_advice(resource) if not self._is_set(advice)
+            ]
         return []
 
     def may_be_tried(self, advice: Advice, *, is_offline: bool) -> bool:
-        """Unasked, tests get no network and nothing like a credential; and if they have the
-        network already, nothing but the files that git would give them."""
+        """Return whether some advice may be applied without asking the user.
+
+        Tests never get the network or anything like a credential that way. If they have the network
+        already, they get nothing but the files that git would give them.
+        """
         if advice.key in (BODY, DERIVE):
             return True
         value = str(advice.value)
@@ -90,6 +106,7 @@ class Remedies:
         return advice.key == READS and is_offline and not is_hidden
 
     def _is_set(self, advice: Advice) -> bool:
+        """Return whether the project's settings already follow some advice."""
         needs = self._needs
         set_already: Mapping[str, list[str] | list[bool]] = {
             READS: needs.reads,
@@ -98,16 +115,17 @@ class Remedies:
         }
         return advice.value in set_already.get(advice.key, ())
 
-    def _possible_advice(self, want: MissingResource) -> Iterator[Advice]:
-        match want.kind, want.what:
+    def _possible_advice(self, resource: MissingResource) -> Iterator[Advice]:
+        """Yield the advice for a missing resource's kind, if this machine has the resource."""
+        match resource.kind, resource.what:
             case "path", path:
-                yield from self._advice_for_path(path, want.by_source)
+                yield from self._advice_for_path(path, resource.by_source)
             case "mention", path if (self._folder / path).is_file():
                 yield from self._advice_for_path(path, False)
             case "listing", folder:
                 for name in sorted(os.listdir(self._folder / folder)):
                     if not name.startswith("."):
-                        yield from self._advice_for_path(f"{folder}/{name}", want.by_source)
+                        yield from self._advice_for_path(f"{folder}/{name}", resource.by_source)
             case "write", folder if os.access(folder, os.W_OK):
                 cause = f"{folder} cannot be written, and no setting changes that."
                 yield Advice(f"{cause} Use tmp_path, or the project's own folder.")
@@ -130,13 +148,16 @@ class Remedies:
                 yield Advice(f"Tests cannot reach this machine's port {number}.", NETWORK, True)
 
     def without_git(self, asked_for: set[str]) -> Advice:
-        """`asked_for` are the variables that the same tests read."""
+        """Return the advice for tests that need `.git`. `asked_for` are the variables that they
+        read.
+        """
         if _PRETENDED in asked_for:
             cause = f"{_NO_GIT} Export {_PRETENDED} with the version, here and in CI."
             return Advice(cause, ENV, _PRETENDED)
         return Advice(f"{_NO_GIT} Have the install write what is needed to a file.")
 
     def _advice_for_path(self, path: str, by_source: bool) -> Iterator[Advice]:
+        """Yield the advice for a path that a test missed, unless it is private or absent."""
         place = Path(os.path.normpath(self._folder / os.path.expanduser(path)))
         if not place.exists():
             return
@@ -145,10 +166,12 @@ class Remedies:
         elif is_private(os.path.realpath(place), ()) or is_litter(place.name):
             return
         elif not place.is_relative_to(self._folder):
-            if not any(is_within(str(each), [str(place)]) for each in (self._folder, Path.home())):
+            if not any(
+                is_within(str(folder), [str(place)]) for folder in (self._folder, Path.home())
+            ):
                 yield Advice(f"{path} is outside the project.", READS, path)
         elif (inside := str(place.relative_to(self._folder))) in self._chosen:
-            if os.path.isabs(path) and place.suffix != ".py":  # code must be the snapshot's
+            if os.path.isabs(path) and place.suffix != ".py":  # Code must come from the snapshot.
                 yield Advice(f"{inside} is read by its path outside the copy.", READS, inside)
         elif inside not in self._in_snapshot:
             yield from self._advice_for_project_path(
@@ -158,7 +181,10 @@ class Remedies:
     def _advice_for_project_path(
         self, path: Path, by_source: bool, *, is_copied: bool
     ) -> Iterator[Advice]:
-        """The outermost folder that the copy lacks is named, so that later files come with it."""
+        """Yield the advice for a path that is in the project and not in the tests' copy.
+
+        It names the outermost folder that the copy lacks, so that later files come with it.
+        """
         steps = [str(each) for each in reversed([path, *path.parents[:-1]])]
         if steps[0] in (ASIDE, ".pytest_cache") or any(
             is_environment(self._folder / step) for step in steps
@@ -182,11 +208,13 @@ class Remedies:
         ):
             yield Advice(cause, READS, top)
             return
-        self.files[pattern := anchored_pattern(top) + "/" * (files != [top])] = files
+        pattern = anchored_pattern(top) + ("" if files == [top] else "/")
+        self.files[pattern] = files
         yield Advice(cause, BODY if by_source else DERIVE, pattern)
 
     @cached_property
     def _listening_ports(self) -> set[int]:
+        """Return the TCP ports on which this machine is listening."""
         with suppress(psutil.Error):
             sockets = psutil.net_connections("tcp")
             return {s.laddr.port for s in sockets if s.laddr and s.status == psutil.CONN_LISTEN}
@@ -194,4 +222,5 @@ class Remedies:
 
 
 def _advice_for_variable(name: str) -> Advice:
+    """Return the advice to let tests see an environment variable."""
     return Advice(f"Tests do not see your variable {name}.", ENV, name)

@@ -1,4 +1,4 @@
-"""The settings that `adopt` writes for a project, on the advice of the runner that knows it."""
+"""Choosing the settings that `adopt` writes for a project, by asking the runners that detect it."""
 
 import json
 import os
@@ -44,7 +44,7 @@ needs: {{reads: {reads}, env: {env}, network: {network}}}
 
 @dataclass(frozen=True)
 class Asked:
-    """What `adopt` was told. Each list is added to what it chooses for the key of that name."""
+    """The options of `adopt`. Each list is added to its own choice for the setting of that name."""
 
     arguments: Sequence[str] = ()
     python: str | None = None
@@ -57,9 +57,13 @@ class Asked:
     leave_out: Sequence[str] = ()
 
     def choice(self, tree: Tree) -> Choice:
-        """With no `runner`, every suite is taken. Otherwise the rest are left out by name."""
+        """Return the settings for a project's files.
+
+        With no `runner`, every suite is taken. Otherwise the other suites are left out by name.
+        """
         listing = listing_of(tree, tree.paths, is_asked=bool(self.runner))
-        folder = tree.folder  # the tests run in a copy, so their arguments must not lead here
+        # The tests run in a copy, so their arguments must not point at the original.
+        folder = tree.folder
         arguments = [word.replace(f"{folder}/", "") for word in self.arguments]
         found = (
             _named_suites(listing, arguments, self.runner)
@@ -68,9 +72,9 @@ class Asked:
         )
         choice = join_choices(_without(found, self.leave_out))
         commands, others = commands_in(choice.entry), list[str]()
-        for each in declared(listing._replace(is_asked=False)) if self.runner or arguments else ():
-            if self.runner or any(each.carrier == chosen.carrier for chosen in found):
-                others += lacking(commands_in(each.entry), commands)
+        for suite in declared(listing._replace(is_asked=False)) if self.runner or arguments else ():
+            if self.runner or any(suite.carrier == chosen.carrier for chosen in found):
+                others += lacking(commands_in(suite.entry), commands)
         guess = choice.project
         project = Project(
             [*guess.body, *self.body],
@@ -82,13 +86,13 @@ class Asked:
         return replace(choice, project=project, reads=[*choice.reads, *self.reads])
 
     def again(self, advice: Sequence[Advice]) -> tuple[Command, str]:
-        """The same command, with a flag for each piece of advice."""
+        """Return this command with a flag for each piece of advice, and the runner's arguments."""
         options = {
             key.replace("_", "-"): value for key, value in vars(self).items() if key != "arguments"
         }
-        for each in (each for each in advice if each.key):
-            flag = each.key.partition(".")[2]
-            options[flag] = each.value is True or list(dict.fromkeys([*options[flag], each.value]))
+        for item in (item for item in advice if item.key):
+            flag = item.key.partition(".")[2]
+            options[flag] = item.value is True or list(dict.fromkeys([*options[flag], item.value]))
         rest = f" -- {shlex.join(self.arguments)}" if self.arguments else ""
         return Command("adopt", options=options), rest
 
@@ -96,21 +100,23 @@ class Asked:
 def choose(
     folder: Path, arguments: Sequence[str], python: str | None, runners: Sequence[str] = ()
 ) -> Choice:
-    """Return the settings for the project in a folder, as it lies."""
+    """Return the settings that `adopt` would choose for the working tree in a folder."""
     return Asked(arguments, python, runner=runners).choice(working_tree(folder))
 
 
 def _without(choices: Sequence[Choice], leave_out: Sequence[str]) -> list[Choice]:
-    commands = ((each, lacking(commands_in(each.entry), leave_out)) for each in choices)
-    left = [replace(each, entry=" ; ".join(its)) for each, its in commands if its]
-    if leave_out and not left:
+    """Return the suites less the commands in `leave_out`. Refuse if none would remain."""
+    commands = ((choice, lacking(commands_in(choice.entry), leave_out)) for choice in choices)
+    remaining = [replace(choice, entry=" ; ".join(kept)) for choice, kept in commands if kept]
+    if leave_out and not remaining:
         raise Refusal("Every suite would be left out.", "Leave out fewer.")
-    return left if leave_out else list(choices)
+    return remaining if leave_out else list(choices)
 
 
 def _named_suites(
     listing: Listing, arguments: Sequence[str], runners: Sequence[str]
 ) -> list[Choice]:
+    """Return the suite of each runner that the user named. Refuse if one has no tests here."""
     known, found = _runner_names(), []
     for name in dict.fromkeys(runners):
         if name not in known:
@@ -124,7 +130,10 @@ def _named_suites(
 
 
 def _detected_suites(listing: Listing, arguments: Sequence[str]) -> list[Choice]:
-    """Arguments are pytest's, where it has tests or nothing else is found."""
+    """Return the suites that the runners detect.
+
+    Any arguments are for pytest, if it has tests or nothing else is found.
+    """
     detected = {name: find_runner(name).detect(listing, arguments) for name in _runner_names()}
     found = {name: choice for name, choice in detected.items() if choice}
     tested = {name: choice for name, choice in found.items() if choice.has_tests}
@@ -139,26 +148,31 @@ def _detected_suites(listing: Listing, arguments: Sequence[str]) -> list[Choice]
         cause = f"Arguments are for one runner, and there are tests for: {', '.join(tested)}."
         raise Refusal(cause, f"Name one with --runner. {_EDIT_THE_ENTRY}")
     first, *others = (tested or found).values()
-    return [first, *(c for c in others if tested and c.carrier in RUNNERS)]
+    return [first, *(choice for choice in others if tested and choice.carrier in RUNNERS)]
 
 
 def _runner_names() -> list[str]:
+    """Return the runners that a user can name, with the default first."""
     return sorted((name for name in runner_names() if name != SEVERAL), key=_DEFAULT_RUNNER.__ne__)
 
 
 def settings_text(choice: Choice, asked: Asked, *, cpu_s: int, wall_s: int) -> str:
-    """As `bundle.yaml`."""
+    """Return the text of `bundle.yaml` for some settings and budgets."""
     values = {"entry": choice.entry, "reads": choice.reads, "network": asked.network}
     values["env"] = list(asked.env)
     texts = {
-        k: json.dumps(v, ensure_ascii=False) for k, v in (values | vars(choice.project)).items()
+        key: json.dumps(value, ensure_ascii=False)
+        for key, value in (values | vars(choice.project)).items()
     }
     texts["python"] = f"  python: {texts['python']}\n" if choice.project.python else ""
     return _TEMPLATE.format(carrier=choice.carrier, cpu_s=cpu_s, wall_s=wall_s, **texts)
 
 
 def _interpreter(given: str, folder: Path) -> str:
-    """An environment's folder will do. One in the project is named as it is in any clone."""
+    """Return the interpreter to record for `--python`, which may name an environment's folder.
+
+    One inside the project gets a relative path, so that it holds in any clone.
+    """
     if given and (folder / os.path.expanduser(given) / "bin/python").exists():
         given = os.path.join(given, "bin/python")
     return given.removeprefix(f"{folder}/")

@@ -1,155 +1,183 @@
-"""What is remembered of a suite's last green click: each test's outcome, and what it touched."""
+"""The cached state of a suite: each test's outcome and dependencies at the last green click.
 
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+A run of only some tests is merged with that state into a result for the whole suite.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 from physics.core.bundle import Bundle, Files, files_from_json
 from physics.core.encoding import Json, plain
 from physics.core.errors import Damage
-from physics.core.test_results import PASSED, Results
+from physics.core.test_results import FAILED, LEFT_OUT, PASSED, UNRUN, Results, function_of
 from physics.core.trace import Trace
 from physics.project.runs.executor import Suite, SuiteExecutor
+from physics.project.runs.results import RunResult
 from physics.runners import find_runner
 from physics.runners.dependencies import ANYTHING, ChangedDependencies, ProjectEdit
+from physics.runners.requests import RecordedDependencies
 
 
 class CachedTest(NamedTuple):
-    """Of a test whose result holds while what it touched stays as it is."""
+    """A test whose cached result holds while its dependencies stay as they are."""
 
     seconds: float
     dependencies: int
-    """A bit for each of the memory's things."""
+    """This has a bit set for each dependency, at its place in `dependency_numbers`."""
     note: Json
-    """The runner's own."""
+    """The runner gets this back when it is told to skip the test."""
 
 
 class AffectedTests(NamedTuple):
+    """The tests that can run the lines that a change edited."""
+
     tests: list[str]
     while_loading: bool
-    """Changed lines may run before any test does."""
+    """This is true if changed lines may run before any test does."""
     parts: Sequence[Sequence[str]] = ()
-    """The same tests, for several cores."""
+    """The same tests are split here into parts that can run side by side."""
 
 
 @dataclass
 class CachedSuite:
+    """The files of a suite's last green click, with each test's outcome and dependencies."""
+
     source: Files = field(default_factory=dict)
     test_files: Files = field(default_factory=dict)
     results: Results = field(default_factory=Results)
     dependency_numbers: dict[str, int] = field(default_factory=dict)
-    """Each with its number."""
+    """Every recorded dependency has a number, which is its bit in a `CachedTest`."""
     tests: dict[str, CachedTest] = field(default_factory=dict)
     global_dependencies: set[str] = field(default_factory=set)
-    """Things that bear on every test."""
+    """A change to one of these affects every test."""
     leaks: set[str] = field(default_factory=set)
-    """Where tests have been seen to leave state, with no harm."""
+    """Tests have been seen to leak state in these places, with no harm."""
     ordered_files: set[str] = field(default_factory=set)
-    """Files whose tests must run together, as they are written."""
+    """The tests of each of these files must run together, in their written order."""
     varies: bool = False
-    """Some tests had other names or outcomes in the second run."""
+    """This is true if some tests had other names or outcomes in the second run."""
 
     def must_list(self, names: Iterable[str]) -> bool:
-        """Whether these tests can be run only with the whole suite loaded."""
-        is_apart = not self.ordered_files.isdisjoint(map(file_of, names))
-        return is_apart or self.varies or bool(self.results.errors)
+        """Return whether these tests can be run only with the whole suite loaded."""
+        needs_order = not self.ordered_files.isdisjoint(map(file_of, names))
+        return needs_order or self.varies or bool(self.results.errors)
 
-    def bits_of(self, things: Iterable[str]) -> list[int]:
+    def bits_of(self, names: Iterable[str]) -> list[int]:
+        """Return the bit of each dependency, and give a number to any that is new."""
         return [
-            1 << self.dependency_numbers.setdefault(thing, len(self.dependency_numbers))
-            for thing in things
+            1 << self.dependency_numbers.setdefault(name, len(self.dependency_numbers))
+            for name in names
         ]
 
     def dependencies_in(self, bits: int) -> list[str]:
-        return [
-            thing for thing, bit in zip(self.dependency_numbers, f"{bits:b}"[::-1]) if bit == "1"
-        ]  # noqa: B905
+        """Return the names of the dependencies whose bits are set."""
+        return [name for name, bit in zip(self.dependency_numbers, f"{bits:b}"[::-1]) if bit == "1"]  # noqa: B905
 
-    def edit_to(self, source: Files, suite: Suite, tests: SuiteExecutor) -> ProjectEdit | None:
-        """None if more than files' contents has changed, or another branch has the earlier ones."""
-        old, new, before = self.source | self.test_files, source | suite.files, {}
+    def edit_to(self, source: Files, suite: Suite, executor: SuiteExecutor) -> ProjectEdit | None:
+        """Return the edit that leads from the cached files to these.
+
+        Return None if a link, a file's mode or its role as source or test has changed, or if the
+        store lacks an earlier file, as when it is on another branch.
+        """
+        old, new = self.source | self.test_files, source | suite.files
+        before = {}
         for path in old.keys() | new.keys():
-            then, file = old.get(path), new.get(path)
+            old_file, new_file = old.get(path), new.get(path)
             is_moved = (path in self.test_files) != (path in suite.files)
-            if then and file and (is_moved or then.executable != file.executable):
+            if old_file and new_file and (is_moved or old_file.executable != new_file.executable):
                 return None
-            if then != file and any(each and each.link for each in (then, file)):
+            if old_file != new_file and any(file and file.link for file in (old_file, new_file)):
                 return None
             try:
-                if then != file:
-                    before[path] = tests.read(then.id) if then else None
+                if old_file != new_file:
+                    before[path] = executor.read(old_file.id) if old_file else None
             except Damage:
                 return None
-        derive, with_tests = {*self.test_files, *suite.files}, set(map(file_of, self.results.tests))
+        test_paths = {*self.test_files, *suite.files}
+        with_tests = set(map(file_of, self.results.tests))
         return ProjectEdit(
-            tests.session.executor.contents(new), before, derive, with_tests, suite.entry
+            executor.session.executor.contents(new), before, test_paths, with_tests, suite.entry
         )
 
-    def unaffected_tests(self, altered: ChangedDependencies, but: Collection[str] = ()) -> set[str]:
-        """The tests that touch nothing of it."""
-        if ANYTHING in self.global_dependencies or not altered.names.isdisjoint(
+    def unaffected_tests(
+        self, changed: ChangedDependencies, excluding: Collection[str] = ()
+    ) -> set[str]:
+        """Return the cached tests that depend on nothing that has changed."""
+        if ANYTHING in self.global_dependencies or not changed.names.isdisjoint(
             self.global_dependencies
         ):
             return set()
         bits = sum(
-            self.bits_of([t for t in self.dependency_numbers if altered.has(t) or t == ANYTHING])
+            self.bits_of(
+                [name for name in self.dependency_numbers if changed.has(name) or name == ANYTHING]
+            )
         )
-        spared = {
+        unaffected = {
             name
-            for name, known in self.tests.items()
-            if not (known.dependencies & bits or file_of(name) in altered.paths or name in but)
+            for name, test in self.tests.items()
+            if not (test.dependencies & bits or file_of(name) in changed.paths or name in excluding)
         }
-        together = self.ordered_files & {
-            file_of(name) for name in self.results.tests.keys() - spared
+        must_run = self.ordered_files & {
+            file_of(name) for name in self.results.tests.keys() - unaffected
         }
-        return {name for name in spared if file_of(name) not in together}
+        return {name for name in unaffected if file_of(name) not in must_run}
 
-    def affected_since(self, then: Bundle, tests: SuiteExecutor) -> AffectedTests | None:
-        """The tests that the change since a bundle reaches, if this is the candidate's memory."""
-        now = tests.candidate.bundle
-        if (self.source, self.test_files, then.entry) != (now.body, now.derive, now.entry):
+    def affected_since(self, base: Bundle, executor: SuiteExecutor) -> AffectedTests | None:
+        """Return the passing tests that the change from `base` to the candidate can affect.
+
+        Return None if that cannot be told, as when the cached files are not the candidate's.
+        """
+        own = executor.candidate.bundle
+        if (self.source, self.test_files, base.entry) != (own.body, own.derive, own.entry):
             return None
-        change = CachedSuite(then.body, then.derive, self.results).edit_to(
-            now.body, Suite.of(now), tests
+        edit = CachedSuite(base.body, base.derive, self.results).edit_to(
+            own.body, Suite.of(own), executor
         )
-        dependency_analysis = find_runner(now.carrier).dependency_analysis
-        altered = (
-            dependency_analysis.changed_dependencies(change)
-            if dependency_analysis and change
-            else None
+        dependency_analysis = find_runner(own.carrier).dependency_analysis
+        changed = (
+            dependency_analysis.changed_dependencies(edit) if dependency_analysis and edit else None
         )
-        if self.varies or not altered:
+        if self.varies or not changed:
             return None
-        if not altered.must_list and any(
-            t.partition("::")[2][:1].isidentifier() for t in altered.names
+        if not changed.must_list and any(
+            name.partition("::")[2][:1].isidentifier() for name in changed.names
         ):
-            # A test that only opened a module ran it in another process, where nothing is watched.
-            altered.names -= {thing for thing in altered.names if "::" not in thing}
-        spared = self.unaffected_tests(altered)
-        reached = [name for name in self.results.having(PASSED) if name not in spared]
-        return AffectedTests(reached, altered.must_list or not spared)
+            # A test that only opened a module ran it in another process, where no line is traced.
+            changed.names -= {name for name in changed.names if "::" not in name}
+        unaffected = self.unaffected_tests(changed)
+        affected = [name for name in self.results.having(PASSED) if name not in unaffected]
+        return AffectedTests(affected, changed.must_list or not unaffected)
 
     def to_json(self) -> Json:
+        """Return the form in which the index keeps this."""
         return {
             "source": plain(self.source),
             "derive": plain(self.test_files),
             "results": self.results.to_json(),
             "things": list(self.dependency_numbers),
-            "tests": {n: [k.seconds, f"{k.dependencies:x}", k.note] for n, k in self.tests.items()},
-            **{key: sorted(getattr(self, key)) for key in ("everywhere", "left", "apart")},
+            "tests": {
+                name: [test.seconds, f"{test.dependencies:x}", test.note]
+                for name, test in self.tests.items()
+            },
+            "everywhere": sorted(self.global_dependencies),
+            "left": sorted(self.leaks),
+            "apart": sorted(self.ordered_files),
             "varies": self.varies,
         }
 
     @classmethod
     def from_json(cls, value: Json) -> Self:
+        """Read back what `to_json` returned."""
         return cls(
             files_from_json(value["source"]),
             files_from_json(value["derive"]),
             Results.of(Trace(out=value["results"])) or Results(),
-            {thing: number for number, thing in enumerate(value["things"])},
+            {name: number for number, name in enumerate(value["things"])},
             {
-                n: CachedTest(s, int(bits, 16), note)
-                for n, (s, bits, note) in value["tests"].items()
+                name: CachedTest(seconds, int(bits, 16), note)
+                for name, (seconds, bits, note) in value["tests"].items()
             },
             set(value["everywhere"]),
             set(value["left"]),
@@ -159,4 +187,130 @@ class CachedSuite:
 
 
 def file_of(name: str) -> str:
+    """Return the path of the file that a test's name starts with."""
     return name.partition("::")[0]
+
+
+@dataclass
+class RecordedTest:
+    """The duration and dependencies of one test, as a run has just recorded them."""
+
+    seconds: float
+    dependencies: list[str]
+    note: Json = None
+
+
+@dataclass
+class MergedRun:
+    """One run of the whole suite, put together from the parts that ran and cached results."""
+
+    results: Results
+    parts: Sequence[RunResult] = ()
+    tests: dict[str, RecordedTest] = field(default_factory=dict)
+    """Only the tests that really ran are here."""
+    global_dependencies: set[str] = field(default_factory=set)
+    checksums: Counter[str] = field(default_factory=Counter)
+    leaks: set[str] = field(default_factory=set)
+    leaked_values: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(
+        cls,
+        parts: Sequence[RunResult],
+        cached: CachedSuite,
+        cached_tests: Collection[str],
+        lists_suite: bool,
+    ) -> Self | None:
+        """Merge the parts of a run with the cached outcomes of the tests that it skipped.
+
+        Return None unless every part has a complete answer. Parts come from workers, and so can
+        hold anything. With `lists_suite`, the first part says which tests the suite has.
+        """
+        merged = cls(cached.results, parts)
+        outcomes = {name: cached.results.outcome(name) for name in cached_tests}
+        if not lists_suite:  # A run of a few tests says nothing of the killed ones.
+            outcomes |= dict.fromkeys(cached.results.left_out, LEFT_OUT)
+        try:
+            for part in parts:
+                if (results := part.results) is None:
+                    return None
+                if lists_suite and part is parts[0]:
+                    merged.results = results
+                elif results.errors:
+                    return None
+                outcomes |= {
+                    name: outcome
+                    for name, (outcome, _) in results.tests.items()
+                    if outcome != UNRUN
+                }
+                merged._add(part.observations["dependencies"])
+        except (TypeError, KeyError, IndexError, ValueError, AttributeError):
+            return None
+        tests = merged.results.tests.items()
+        merged.results = replace(
+            merged.results, tests={name: (outcomes.get(name, UNRUN), row[1]) for name, row in tests}
+        )
+        return merged
+
+    def _add(self, recorded: RecordedDependencies) -> None:
+        """Add the dependencies and the leaked state that one part recorded."""
+        names = list(map(str, recorded["names"]))
+        for name, (seconds, numbers, *note) in recorded["tests"].items():
+            self.tests[name] = RecordedTest(float(seconds), [names[n] for n in numbers], *note)
+        self.global_dependencies.update(map(str, recorded.get("everywhere", ())))
+        self.checksums.update(recorded.get("checksums", {}))
+        self.leaks.update(map(str, recorded.get("leaks", ())))
+        self.leaked_values += map(str, recorded.get("values", ()))
+
+    def as_one_run(self) -> RunResult:
+        """Return the result for the whole suite: the tests that ran, and the cached ones."""
+        parts = self.parts
+        return RunResult(
+            self.results,
+            {name: why for part in parts for name, why in part.explanations.items()},
+            trace=Trace(out=self.results.to_json()),
+            cpu_s=sum(part.cpu_s for part in parts),
+            wall_s=max((part.wall_s for part in parts), default=0),
+            load_s=max((part.load_s for part in parts), default=0),
+        )
+
+
+def update_cached_suite(
+    cached: CachedSuite,
+    bundle: Bundle,
+    runs: Sequence[MergedRun],
+    results: Sequence[Results],
+    order_dependent: Mapping[str, bool],
+) -> None:
+    """Bring the cached suite up to date with the two runs of a green click.
+
+    `order_dependent` says of each test that depends on the order whether it passes alone.
+    """
+    first, second = runs
+    suite = results[0]
+    cached.source, cached.test_files, cached.results = bundle.body, bundle.derive, suite
+    cached.ordered_files.update(map(file_of, order_dependent))
+    cached.leaks |= first.leaks | second.leaks
+    cached.global_dependencies |= first.global_dependencies | second.global_dependencies
+    cached.global_dependencies |= {
+        name
+        for name in first.checksums | second.checksums
+        if first.checksums[name] != second.checksums[name]
+    }
+    for name, recorded in first.tests.items():
+        dependencies = set(recorded.dependencies)
+        if not order_dependent.get(
+            name, True
+        ):  # It needs other tests, so any change may affect it.
+            dependencies.add(ANYTHING)
+        cached.tests[name] = CachedTest(
+            round(recorded.seconds, 4), sum(cached.bits_of(dependencies)), recorded.note
+        )
+    agreed = suite.agreed_with(results[1:])
+    varying = {function_of(name) for name, row in suite.tests.items() if agreed[name] != row}
+    cached.varies = bool(varying)
+    cached.tests = {
+        name: test
+        for name, test in cached.tests.items()
+        if suite.outcome(name) not in (FAILED, UNRUN, LEFT_OUT) and function_of(name) not in varying
+    }

@@ -1,4 +1,4 @@
-"""Having a click's second run watch the changed lines, which spares `plays-fair` a third run."""
+"""Tracing the changed lines in a click's second run, so that `plays-fair` needs no third run."""
 
 from collections.abc import Sequence
 from functools import reduce
@@ -14,17 +14,21 @@ from physics.project.runs.targets import SuiteOnSource
 from physics.runners.requests import Instruments
 
 
-def instruments_for(tests: SuiteExecutor, since: CachedSuite | None) -> Instruments:
-    """For a run of the tests that a change `since` a memory can reach; or of all, if None."""
-    store, bundle = tests.session.store, tests.candidate.bundle
-    if (click := store.click_of(tests.candidate.parent)) is None:
+def instruments_for(executor: SuiteExecutor, since: CachedSuite | None) -> Instruments:
+    """Return the instruments that trace the lines which are new since the parent click.
+
+    `since` is the cached suite by which the run's tests were selected, or None if all run. If it is
+    not the parent's, the run may skip tests that reach those lines, so nothing is traced.
+    """
+    store, bundle = executor.session.store, executor.candidate.bundle
+    if (click := store.click_of(executor.candidate.parent)) is None:
         return {}
     parent = store.bundle(click["bundle"])
     if not parent.project or (
         since and (since.source, since.test_files) != (parent.body, parent.derive)
     ):
         return {}
-    lines = {path: sorted(its) for path, its in Change(parent, tests).lines.items()}
+    lines = {path: sorted(numbers) for path, numbers in Change(parent, executor).lines.items()}
     return {
         "tracing": {"tests": [], "lines": lines, "loading": True, "only_if_cheap": True},
         "awareness": {"tests": sorted(bundle.derive), "hide": False},
@@ -32,42 +36,43 @@ def instruments_for(tests: SuiteExecutor, since: CachedSuite | None) -> Instrume
 
 
 def undisturbed_second_run(
-    replies: Sequence[list[RunResult]],
-    way: RunVariant,
+    runs: Sequence[list[RunResult]],
+    variant: RunVariant,
     plan: Plan,
-    memory: CachedSuite,
-    tests: SuiteExecutor,
+    cached: CachedSuite,
+    executor: SuiteExecutor,
 ) -> list[RunResult]:
-    """The second run; or one in its place, if a test failed because it was watched.
+    """Return the second run; or an untraced one in its place, if tracing made a test fail.
 
-    That must happen again, and not without the watching, so that a flaky test gets no other try.
+    That failure must repeat with tracing and not without, so that a flaky test gets no extra try.
     """
-    first, second = map(_failures_in, replies)
-    if first is None or second == first or not first.isdisjoint(memory.results.having(PASSED)):
-        return replies[1]
+    first, second = map(_failures_in, runs)
+    if first is None or second == first or not first.isdisjoint(cached.results.having(PASSED)):
+        return runs[1]
     if second is not None:
-        bundle, odd = tests.candidate.bundle, sorted(first ^ second)[:MOST_RERUN]
-        alone = SuiteOnSource(tests, bundle.body, Suite.of(bundle), memory.results.places)
-        watched, plain = alone.run(odd, None, **way.instruments), alone.run(odd)
-        if all(watched.passed(name) == plain.passed(name) for name in odd):
-            return replies[1]
-    return plan.execute([RunVariant(way.backwards)], memory, tests)[0]
+        bundle = executor.candidate.bundle
+        differing = sorted(first ^ second)[:MOST_RERUN]
+        alone = SuiteOnSource(executor, bundle.body, Suite.of(bundle), cached.results.places)
+        traced, plain = alone.run(differing, None, **variant.instruments), alone.run(differing)
+        if all(traced.passed(name) == plain.passed(name) for name in differing):
+            return runs[1]
+    return plan.execute([RunVariant(variant.backwards)], cached, executor)[0]
 
 
 def traced_result(first: Sequence[RunResult], second: Sequence[RunResult]) -> RunResult | None:
-    """None unless each part of the second run was watched, and it went as the first did."""
+    """Return the second run as one result, if all of it was traced and it agrees with the first."""
     parts = list(second) if _failures_in(first) == _failures_in(second) else []
-    is_watched = all(
+    is_traced = all(
         "tracing" in part.observations and "awareness" in part.observations for part in parts
     )
-    return reduce(RunResult.joined, parts) if parts and is_watched else None
+    return reduce(RunResult.joined, parts) if parts and is_traced else None
 
 
-def _failures_in(replies: Sequence[RunResult]) -> set[str] | None:
-    """None if the run did not get through."""
+def _failures_in(parts: Sequence[RunResult]) -> set[str] | None:
+    """Return the tests and files that failed in a run, or None if some part did not finish."""
     found: set[str] = set()
-    for reply in replies:
-        if (results := reply.results) is None:
+    for part in parts:
+        if (results := part.results) is None:
             return None
         found.update(results.errors, results.having(FAILED))
     return found

@@ -17,142 +17,175 @@ LEAST_PART_S = 1
 """Each part loads the project again, so none is made for less work than this."""
 
 MOST_FIRST = 20
-"""Tests that are taken out of their turn. Each may set up its file's fixtures once more."""
+"""So many tests may run ahead of their turn. Each may set up its file's fixtures once more."""
 
 
 @dataclass(frozen=True)
 class RunVariant:
-    """Of making one run."""
+    """The order, instruments and files with which a plan is run once."""
 
     backwards: bool
     instruments: Instruments = field(default_factory=Instruments)
-    """Besides `touch`."""
+    """Dependencies are always recorded, and these are used as well."""
     files: tuple[Files, Suite] | None = None
-    """A source and its tests, in place of the candidate's."""
+    """If this is set, that source and suite run in place of the candidate's."""
 
 
 class Plan:
-    """The whole suite, in one part, as it is written."""
+    """The plan that runs the whole suite, in one part and in its written order."""
 
-    def __init__(self, out: Collection[str]) -> None:
-        self.killed = sorted(out)
+    def __init__(self, killed: Collection[str]) -> None:
+        self.killed = sorted(killed)
         self.cached_tests: set[str] = set()
         self.parts: list[list[str]] = [[]]
         self.lists_suite = True
-        """The first part lists the suite, and runs all that is neither spared nor in another."""
+        """If true, the first part lists the suite, and runs all that is not cached or in another
+        part.
+        """
         self.first_tests: list[str] = []
 
     @property
     def is_whole(self) -> bool:
+        """Return whether every test runs, and all in one process."""
         return not self.cached_tests and len(self.parts) == 1
 
     @property
     def is_as_written(self) -> bool:
+        """Return whether every test runs in one process, with none moved to the front."""
         return self.is_whole and not self.first_tests
 
     def execute(
-        self, ways: Sequence[RunVariant], memory: CachedSuite, tests: SuiteExecutor
+        self, variants: Sequence[RunVariant], cached: CachedSuite, executor: SuiteExecutor
     ) -> list[list[RunResult]]:
-        """For each run, the replies of its parts. Nothing more starts once one has overrun."""
-        bundle, replies = tests.candidate.bundle, [[RunResult()] * len(self.parts) for _ in ways]
+        """Run the plan once for each variant, and return the results of each run's parts.
 
-        def ask(run: int, part: int) -> None:
-            if not any(part.has_overrun for part in replies[0]):
-                orders = self._request(part, ways[run], memory)
-                source, suite = ways[run].files or (bundle.body, Suite.of(bundle))
-                replies[run][part] = tests.run(source, suite, orders, attempt=run + 1)
+        No further part starts once a part of the first run has gone over its budget.
+        """
+        bundle = executor.candidate.bundle
+        results = [[RunResult()] * len(self.parts) for _ in variants]
 
-        pairs = ((run, part) for part in range(len(self.parts)) for run in range(len(ways)))
-        tests.in_parallel([partial(ask, *pair) for pair in pairs], tests.runs_at_once)
-        return replies
+        def run_part(run: int, part: int) -> None:
+            """Run one part of one variant, and store its result."""
+            if not any(part.has_overrun for part in results[0]):
+                request = self._request(part, variants[run], cached)
+                source, suite = variants[run].files or (bundle.body, Suite.of(bundle))
+                results[run][part] = executor.run(source, suite, request, attempt=run + 1)
 
-    def _request(self, part: int, way: RunVariant, memory: CachedSuite) -> RunRequest:
-        lists = self.lists_suite and not part
-        skipped = self.cached_tests.union(*self.parts[1:]) if lists else ()
-        touch: DependencyRecording = {
+        pairs = ((run, part) for part in range(len(self.parts)) for run in range(len(variants)))
+        executor.in_parallel([partial(run_part, *pair) for pair in pairs], executor.runs_at_once)
+        return results
+
+    def _request(self, part: int, variant: RunVariant, cached: CachedSuite) -> RunRequest:
+        """Return the request for one part of one run."""
+        lists_suite = self.lists_suite and not part
+        skipped = self.cached_tests.union(*self.parts[1:]) if lists_suite else ()
+        recording: DependencyRecording = {
             "skip": [
-                (name, memory.tests[name].note) for name in memory.results.tests if name in skipped
+                (name, cached.tests[name].note) for name in cached.results.tests if name in skipped
             ],
             "files": sorted({*map(file_of, self.parts[part])}),
             "first": self.first_tests,
-            "backwards": way.backwards,
-            "apart": sorted(memory.ordered_files),
+            "backwards": variant.backwards,
+            "apart": sorted(cached.ordered_files),
         }
-        only = None if lists else self.parts[part]
-        instruments: Instruments = {**way.instruments, "dependencies": touch}
-        is_first_run = not (way.backwards or way.files)
+        only = None if lists_suite else self.parts[part]
+        instruments: Instruments = {**variant.instruments, "dependencies": recording}
+        is_first_run = not (variant.backwards or variant.files)
         return RunRequest(only, {}, self.killed, instruments, announces_failures=is_first_run)
 
 
 class SelectivePlan(Plan):
-    """The tests that something `altered` can reach, and those that were `red`, in `most` parts."""
+    """A plan that skips the cached tests which a change cannot affect.
+
+    The tests that failed last time always run. If `changed` is None, no test is skipped.
+    """
 
     def __init__(
         self,
-        out: Collection[str],
-        memory: CachedSuite,
+        killed: Collection[str],
+        cached: CachedSuite,
         dependency_analysis: DependencyAnalysis,
-        altered: ChangedDependencies | None,
-        red: Collection[str],
-        most: int,
+        changed: ChangedDependencies | None,
+        failed_before: Collection[str],
+        most_parts: int,
     ) -> None:
-        super().__init__(out)
-        known = [name for name in memory.results.tests if name not in out]
-        self.cached_tests = memory.unaffected_tests(altered, red) if altered else set()
+        super().__init__(killed)
+        known = [name for name in cached.results.tests if name not in killed]
+        self.cached_tests = cached.unaffected_tests(changed, failed_before) if changed else set()
         if not dependency_analysis.shares_a_process:
+            # Such a runner runs or skips a whole unit, such as a package.
             units = {
-                dependency_analysis.unit_of(file_of(n)) for n in known if n not in self.cached_tests
+                dependency_analysis.unit_of(file_of(name))
+                for name in known
+                if name not in self.cached_tests
             }
             self.cached_tests -= {
-                n for n in self.cached_tests if dependency_analysis.unit_of(file_of(n)) in units
+                name
+                for name in self.cached_tests
+                if dependency_analysis.unit_of(file_of(name)) in units
             }
-            self.cached_tests = set() if memory.results.errors else self.cached_tests
+            if cached.results.errors:
+                self.cached_tests = set()
         names = [name for name in known if name not in self.cached_tests]
         self.lists_suite = (
-            not (altered and self.cached_tests) or altered.must_list or memory.must_list(names)
+            not (changed and self.cached_tests) or changed.must_list or cached.must_list(names)
         )
         if dependency_analysis.shares_a_process:
-            new = altered.paths if altered and self.cached_tests else ()
-            self.parts = split_into_parts(names, memory, most, new)
+            new = changed.paths if changed and self.cached_tests else ()
+            self.parts = split_into_parts(names, cached, most_parts, new)
             self.first_tests = _likeliest_to_fail(
-                names, memory, red, altered.names if altered else ()
+                names, cached, failed_before, changed.names if changed else ()
             )
         else:
-            self.parts, self.lists_suite = [names], self.lists_suite or bool(names)
-        self.parts = self.parts if names or self.lists_suite else []
+            self.parts = [names]
+            self.lists_suite = self.lists_suite or bool(names)
+        if not (names or self.lists_suite):
+            self.parts = []
 
 
 def split_into_parts(
-    names: Sequence[str], memory: CachedSuite, most: int, new: Collection[str]
+    names: Sequence[str], cached: CachedSuite, most_parts: int, edited_files: Collection[str]
 ) -> list[list[str]]:
-    """By whole files, into parts that take about as long. The first has what is little known."""
-    staying = {
-        *new,
-        *memory.ordered_files,
-        *(file_of(name) for name in names if name not in memory.tests),
+    """Split tests by whole files into parts that take about equally long.
+
+    The first part gets the files that were edited, that need their order, or that have new tests.
+    """
+    in_first_part = {
+        *edited_files,
+        *cached.ordered_files,
+        *(file_of(name) for name in names if name not in cached.tests),
     }
     seconds = defaultdict[str, float](float)
     for name in names:
-        seconds[file_of(name)] += memory.tests[name].seconds if name in memory.tests else 0
-    loads, homes = [0.0] * max(1, min(most, int(sum(seconds.values()) / LEAST_PART_S))), {}
-    for file in sorted(seconds, key=lambda each: (each not in staying, -seconds[each])):
-        homes[file] = 0 if file in staying else loads.index(min(loads))
-        loads[homes[file]] += seconds[file]
-    parts = [[name for name in names if homes[file_of(name)] == n] for n in range(len(loads))]
+        seconds[file_of(name)] += cached.tests[name].seconds if name in cached.tests else 0
+    part_count = max(1, min(most_parts, int(sum(seconds.values()) / LEAST_PART_S)))
+    loads = [0.0] * part_count
+    part_of = {}
+    for file in sorted(seconds, key=lambda path: (path not in in_first_part, -seconds[path])):
+        part_of[file] = 0 if file in in_first_part else loads.index(min(loads))
+        loads[part_of[file]] += seconds[file]
+    parts = [[name for name in names if part_of[file_of(name)] == n] for n in range(len(loads))]
     return [parts[0], *filter(None, parts[1:])]
 
 
 def _likeliest_to_fail(
-    names: Sequence[str], memory: CachedSuite, red: Collection[str], altered: Collection[str]
+    names: Sequence[str],
+    cached: CachedSuite,
+    failed_before: Collection[str],
+    changed: Collection[str],
 ) -> list[str]:
-    """To fail: those that did last time, then those that do least besides what was altered."""
-    bits = sum(memory.bits_of(memory.dependency_numbers.keys() & altered))
+    """Return the tests to run first, so that a failure is reported early.
+
+    Those that failed last time lead. Then come those that use changed code and little else.
+    """
+    bits = sum(cached.bits_of(cached.dependency_numbers.keys() & changed))
 
     def rank(name: str) -> tuple[bool, bool, int, float]:
-        seconds, touched, _ = memory.tests[name]
-        return name not in red, not touched & bits, touched.bit_count(), seconds
+        """Return a sort key that is lowest for the test that should run first."""
+        seconds, dependencies, _ = cached.tests[name]
+        return name not in failed_before, not dependencies & bits, dependencies.bit_count(), seconds
 
-    free = (
-        name for name in names if name in memory.tests and file_of(name) not in memory.ordered_files
+    movable = (
+        name for name in names if name in cached.tests and file_of(name) not in cached.ordered_files
     )
-    return nsmallest(MOST_FIRST, free, key=rank)
+    return nsmallest(MOST_FIRST, movable, key=rank)

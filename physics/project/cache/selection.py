@@ -1,6 +1,6 @@
-"""Running only the tests that a change can reach. `docs/cache.md` gives the reasoning.
+"""Running only the tests that a change can affect. `docs/cache.md` gives the reasoning.
 
-Whatever it cannot vouch for is left to plain runs of the whole suite.
+Whenever the cache cannot vouch for a result, the caller runs the whole suite plainly instead.
 """
 
 from collections.abc import Collection, Sequence
@@ -9,11 +9,9 @@ from functools import cached_property
 from physics.core.encoding import Json
 from physics.core.test_results import PASSED, Results
 from physics.core.words import first_few
-from physics.project.cache.audit import newly_broken, order_dependent_tests
-from physics.project.cache.entries import CachedSuite, file_of
-from physics.project.cache.merging import MergedRun, update_cached_suite
+from physics.project.cache.audit import SharedStateCheck, newly_broken, order_dependent_tests
+from physics.project.cache.entries import CachedSuite, MergedRun, file_of, update_cached_suite
 from physics.project.cache.plans import Plan, RunVariant, SelectivePlan
-from physics.project.cache.shared_state import SharedStateCheck
 from physics.project.cache.store import ResultCache
 from physics.project.runs.executor import Suite, SuiteExecutor
 from physics.project.runs.results import RunResult
@@ -25,9 +23,9 @@ from physics.runners.dependencies import (
 )
 
 PLAIN_CLICKS = 20
-"""A suite that must run plainly is tried otherwise after so many clicks, in case it is mended."""
+"""A suite that cannot use the cache is tried again after so many clicks, in case it is fixed."""
 
-_MEMORY, _RED, _PLAIN = "memory", "red", "plain"
+_SUITE_SLOT, _FAILURES_SLOT, _PLAIN_CLICKS_SLOT = "memory", "red", "plain"
 _FILES_KEEP_ORDER = "The tests of these files need their order, and keep it: {}."
 _SUITE_KEEPS_ORDER = (
     "The suite depends on its order, so each click runs all of it, as it is written. In another"
@@ -36,155 +34,205 @@ _SUITE_KEEPS_ORDER = (
 
 
 class IncrementalRunner:
+    """Runs a candidate's suite while skipping cached tests, and then updates the cache."""
+
     def __init__(
-        self, tests: SuiteExecutor, dependency_analysis: DependencyAnalysis, out: Collection[str]
+        self,
+        executor: SuiteExecutor,
+        dependency_analysis: DependencyAnalysis,
+        killed: Collection[str],
     ) -> None:
-        self._tests, self._footprints, self._out = tests, dependency_analysis, out
-        self._conditions = [tests.candidate.bundle.entry, sorted(out)]
-        self._plan = Plan(out)
+        self._executor = executor
+        self._analysis = dependency_analysis
+        self._killed = killed
+        self._conditions = [executor.candidate.bundle.entry, sorted(killed)]
+        self._plan = Plan(killed)
         self._runs: list[MergedRun] = []
-        self._doubted: dict[str, bool] = {}
-        self._is_unwatchable = False
+        self._order_dependent: dict[str, bool] = {}
+        """These tests depend on the order. Each is mapped to whether it passes alone."""
+        self._cannot_record = False
         self.cached_count = 0
-        """How many results came from the memory."""
+        """So many tests were skipped because their results were cached."""
         self.traced: RunResult | None = None
-        """The lines that are new since the parent, as the second run saw them."""
+        """This is the second run, if it traced the lines that are new since the parent."""
 
-    def _recall(self, slot: str) -> Json:
-        return ResultCache(self._tests).load(slot, self._conditions)
+    def _load(self, slot: str) -> Json:
+        return ResultCache(self._executor).load(slot, self._conditions)
 
-    def _keep(self, slot: str, value: Json) -> None:
-        ResultCache(self._tests).save(slot, value, self._conditions)
+    def _save(self, slot: str, value: Json) -> None:
+        ResultCache(self._executor).save(slot, value, self._conditions)
 
     @cached_property
     def cached(self) -> CachedSuite:
-        kept = self._recall(_MEMORY)
-        return CachedSuite.from_json(kept) if kept else CachedSuite()
+        """Return the cached suite, which is empty if none was saved under these conditions."""
+        saved = self._load(_SUITE_SLOT)
+        return CachedSuite.from_json(saved) if saved else CachedSuite()
 
     def run(self, times: int) -> list[RunResult]:
-        """One for each run; or none; or only a first that did not get through."""
-        tests, memory, altered = self._tests, self.cached, None
-        if left := self._recall(_PLAIN):
-            self._keep(_PLAIN, left - (times > 1))
-        if left or (times == 1 and not memory.tests):  # it takes two runs to learn anything
+        """Run the suite once or twice, and return a result for the whole suite from each run.
+
+        An empty list means that the caller must run the suite plainly. If the first run ended early
+        in a way that a plain run would too, only that result is returned.
+        """
+        executor, cached = self._executor, self.cached
+        if plain_clicks := self._load(_PLAIN_CLICKS_SLOT):
+            is_a_click = times > 1
+            self._save(_PLAIN_CLICKS_SLOT, plain_clicks - 1 if is_a_click else plain_clicks)
             return []
-        bundle = tests.candidate.bundle
-        edited = memory.edit_to(bundle.body, Suite.of(bundle), tests) if memory.tests else None
-        if edited:
-            altered, red = self._footprints.changed_dependencies(edited), self._recall(_RED) or ()
-            most = tests.runs_at_once // times
-            self._plan = SelectivePlan(self._out, memory, self._footprints, altered, set(red), most)
+        if times == 1 and not cached.tests:  # It takes two runs to fill the cache.
+            return []
+        changed = None
+        bundle = executor.candidate.bundle
+        edit = cached.edit_to(bundle.body, Suite.of(bundle), executor) if cached.tests else None
+        if edit:
+            changed = self._analysis.changed_dependencies(edit)
+            failed_before = self._load(_FAILURES_SLOT) or ()
+            most_parts = executor.runs_at_once // times
+            self._plan = SelectivePlan(
+                self._killed, cached, self._analysis, changed, set(failed_before), most_parts
+            )
             if SharedStateCheck(
-                memory, self._footprints, edited, self._plan.cached_tests
+                cached, self._analysis, edit, self._plan.cached_tests
             ).is_known_to_share():
-                self._plan = Plan(self._out)
-        replies = self._carry_out(times)
-        if replies and edited and self._may_spread(altered or ChangedDependencies(), edited):
-            memory.leaks.update(*(run.leaks for run in self._runs))
-            self._plan = Plan(self._out)
-            replies = self._carry_out(times)
-        if replies and self._runs:
+                self._plan = Plan(self._killed)
+        results = self._execute_plan(times)
+        if results and edit and self._shares_state(changed or ChangedDependencies(), edit):
+            cached.leaks.update(*(run.leaks for run in self._runs))
+            self._plan = Plan(self._killed)
+            results = self._execute_plan(times)
+        if results and self._runs:
             self.cached_count = len(self._plan.cached_tests & self._runs[0].results.tests.keys())
-        return replies
+        return results
 
-    def _carry_out(self, times: int) -> list[RunResult]:
-        plan, orders = self._plan, [RunVariant(False), RunVariant(True)][:times]
-        if times > 1 and self._footprints.traces_while_recording and self._tests.candidate.parent:
-            replies = self._both_and_watch()
+    def _execute_plan(self, times: int) -> list[RunResult]:
+        """Run the plan forwards, and for a click backwards too. Return what `run` promises."""
+        variants = [RunVariant(backwards=False), RunVariant(backwards=True)][:times]
+        if times > 1 and self._analysis.traces_while_recording and self._executor.candidate.parent:
+            parts = self._run_twice_and_trace()
         else:
-            replies = plan.execute(orders, self.cached, self._tests)
-        self._runs, self._doubted = self._joined(replies), {}
+            parts = self._plan.execute(variants, self.cached, self._executor)
+        self._runs = self._merge(parts)
+        self._order_dependent = {}
         if not self._runs:
-            first = replies[0]
-            self._is_unwatchable = any(part.results and not part.observations for part in first)
-            is_plain = plan.is_whole and not self._footprints.shares_a_process
-            has_ended = is_plain and first[0].trace and not (first[0].results or first[0].failure)
-            return [part for part in first if has_ended or part.has_overrun][:1]
-        if self._footprints.shares_a_process:
-            errors = {*self._runs[0].results.errors} - {*self.cached.results.errors}
-            if errors and self.cached.tests:  # The counting may be why a file does not load.
-                self._runs = []
-                return []
-            results = [run.results for run in self._runs]
-            self._doubted = order_dependent_tests(results, plan, self.cached, self._tests)
-        standing = self._runs
-        if self._doubted and (again := self._repeated(orders)):
-            is_sound = all(self._runs[0].results.outcome(name) == PASSED for name in self._doubted)
-            if self._doubted and not (plan.is_as_written and is_sound):
-                return []
-            standing = [self._runs[0], again[0]] if self._doubted else standing
-        elif self._doubted:
-            return []
-        return [run.as_one_run() for run in standing]
+            self._cannot_record = any(part.results and not part.observations for part in parts[0])
+            return self._early_ending(parts[0])
+        return [run.as_one_run() for run in self._audited_runs(variants)]
 
-    def _both_and_watch(self) -> list[list[RunResult]]:
+    def _early_ending(self, parts: Sequence[RunResult]) -> list[RunResult]:
+        """Return the part that overran or ended as a plain run would have, if there is one."""
+        is_plain = self._plan.is_whole and not self._analysis.shares_a_process
+        has_ended = is_plain and parts[0].trace and not (parts[0].results or parts[0].failure)
+        return [part for part in parts if has_ended or part.has_overrun][:1]
+
+    def _audited_runs(self, variants: Sequence[RunVariant]) -> list[MergedRun]:
+        """Return the runs that can stand for plain ones, or none if the order may have mattered."""
+        if not self._analysis.shares_a_process:
+            return self._runs
+        first = self._runs[0]
+        new_errors = {*first.results.errors} - {*self.cached.results.errors}
+        if new_errors and self.cached.tests:  # The recording may be why a file does not load.
+            self._runs = []
+            return []
+        results = [run.results for run in self._runs]
+        self._order_dependent = order_dependent_tests(
+            results, self._plan, self.cached, self._executor
+        )
+        if not self._order_dependent:
+            return self._runs
+        repeated = self._repeat_in_swapped_workers(variants)
+        if not repeated:
+            return []
+        if not self._order_dependent:  # No difference repeated, so the order is not to blame.
+            return self._runs
+        all_passed = all(first.results.outcome(name) == PASSED for name in self._order_dependent)
+        # Two runs in the written order are as good as plain runs.
+        return [first, repeated[0]] if self._plan.is_as_written and all_passed else []
+
+    def _run_twice_and_trace(self) -> list[list[RunResult]]:
+        """Run the plan forwards and backwards, and trace the changed lines in the second run."""
         from physics.project.cache import line_tracing
 
-        plan, memory, tests = self._plan, self.cached, self._tests
-        way = RunVariant(
-            True, line_tracing.instruments_for(tests, memory if plan.cached_tests else None)
+        plan, cached, executor = self._plan, self.cached, self._executor
+        variant = RunVariant(
+            True, line_tracing.instruments_for(executor, cached if plan.cached_tests else None)
         )
-        replies = plan.execute([RunVariant(False), way], memory, tests)
-        if way.instruments:
-            replies[1] = line_tracing.undisturbed_second_run(replies, way, plan, memory, tests)
-        self.traced = line_tracing.traced_result(*replies)
-        return replies
+        parts = plan.execute([RunVariant(False), variant], cached, executor)
+        if variant.instruments:
+            parts[1] = line_tracing.undisturbed_second_run(parts, variant, plan, cached, executor)
+        self.traced = line_tracing.traced_result(*parts)
+        return parts
 
-    def _joined(self, replies: Sequence[Sequence[RunResult]]) -> list[MergedRun]:
+    def _merge(self, results: Sequence[Sequence[RunResult]]) -> list[MergedRun]:
+        """Merge each run's parts with the cache. Return no runs if any of them is incomplete."""
         runs = [
-            MergedRun.of(its, self.cached, self._plan.cached_tests, self._plan.lists_suite)
-            for its in replies
+            MergedRun.of(parts, self.cached, self._plan.cached_tests, self._plan.lists_suite)
+            for parts in results
         ]
         return list(filter(None, runs)) if all(runs) else []
 
-    def _repeated(self, orders: Sequence[RunVariant]) -> list[MergedRun]:
-        """Each order, in the other's processes. A failure that does not repeat was chance."""
-        again = self._joined(self._plan.execute(orders[::-1], self.cached, self._tests))[::-1]
-        for then, now in zip(self._runs, again, strict=False):
-            outcomes = then.results.outcome, now.results.outcome
-            self._doubted = {
-                n: its for n, its in self._doubted.items() if outcomes[0](n) == outcomes[1](n)
+    def _repeat_in_swapped_workers(self, variants: Sequence[RunVariant]) -> list[MergedRun]:
+        """Run each order again, in the other order's workers, and return those runs.
+
+        A test whose outcome does not repeat varied by chance, and stops counting as
+        order-dependent.
+        """
+        again = self._merge(self._plan.execute(variants[::-1], self.cached, self._executor))[::-1]
+        for earlier, later in zip(self._runs, again, strict=False):
+            self._order_dependent = {
+                name: passes_alone
+                for name, passes_alone in self._order_dependent.items()
+                if earlier.results.outcome(name) == later.results.outcome(name)
             }
         return again
 
-    def _may_spread(self, altered: ChangedDependencies, edited: ProjectEdit) -> bool:
-        plan, memory, runs, tests = self._plan, self.cached, self._runs, self._tests
+    def _shares_state(self, changed: ChangedDependencies, edit: ProjectEdit) -> bool:
+        """Return whether the runs show shared state, so that the whole suite must run after all."""
+        plan, cached, runs, executor = self._plan, self.cached, self._runs, self._executor
 
-        def as_before() -> list[MergedRun]:
-            suite = Suite.of(tests.candidate.bundle)._replace(files=memory.test_files)
-            ways = [
-                RunVariant(backwards, files=(memory.source, suite)) for backwards in (False, True)
+        def run_on_cached_files() -> list[MergedRun]:
+            """Make the same runs on the files as they were before the change."""
+            suite = Suite.of(executor.candidate.bundle)._replace(files=cached.test_files)
+            variants = [
+                RunVariant(backwards, files=(cached.source, suite)) for backwards in (False, True)
             ]
-            return self._joined(plan.execute(ways[: len(runs)], memory, tests))
+            return self._merge(plan.execute(variants[: len(runs)], cached, executor))
 
-        if plan.is_as_written or not runs or newly_broken(runs[0].results, memory):
+        if plan.is_as_written or not runs or newly_broken(runs[0].results, cached):
             return False
-        return SharedStateCheck(
-            memory, self._footprints, edited, plan.cached_tests
-        ).was_seen_to_share(runs, altered, as_before)
+        return SharedStateCheck(cached, self._analysis, edit, plan.cached_tests).was_seen_to_share(
+            runs, changed, run_on_cached_files
+        )
 
     def save_failures(self, names: Collection[str]) -> None:
-        """These run first next time, whatever changes."""
-        self._keep(_RED, sorted(names))
+        """Remember the tests that failed, so that they run first next time, whatever changes."""
+        self._save(_FAILURES_SLOT, sorted(names))
 
     def save(self, results: Sequence[Results]) -> list[str]:
-        """From the two runs of a click in which every claim passed. Return any notes."""
-        files = set(map(file_of, self._doubted))
-        is_spoiled = any(its.outcome(name) != PASSED for its in results for name in self._doubted)
-        needs_order = is_spoiled or bool(files & self.cached.ordered_files)
-        if needs_order or self._is_unwatchable:
-            self._keep(_PLAIN, PLAIN_CLICKS)
-            self._keep(_MEMORY, None)
+        """Update the cache from the two runs of a green click, and return any notes."""
+        files = set(map(file_of, self._order_dependent))
+        has_failed = any(
+            run.outcome(name) != PASSED for run in results for name in self._order_dependent
+        )
+        needs_order = has_failed or bool(files & self.cached.ordered_files)
+        if needs_order or self._cannot_record:
+            self._save(_PLAIN_CLICKS_SLOT, PLAIN_CLICKS)
+            self._save(_SUITE_SLOT, None)
             self.cached = CachedSuite()
-            return [_SUITE_KEEPS_ORDER.format(first_few(self._doubted))] * needs_order
+            return (
+                [_SUITE_KEEPS_ORDER.format(first_few(self._order_dependent))] if needs_order else []
+            )
         if len(self._runs) == len(results):
             if self._plan.is_whole:
                 self.cached = CachedSuite(
                     leaks=self.cached.leaks - {UNSEEN}, ordered_files=self.cached.ordered_files
                 )
             update_cached_suite(
-                self.cached, self._tests.candidate.bundle, self._runs, results, self._doubted
+                self.cached,
+                self._executor.candidate.bundle,
+                self._runs,
+                results,
+                self._order_dependent,
             )
-            self._keep(_MEMORY, self.cached.to_json())
+            self._save(_SUITE_SLOT, self.cached.to_json())
             self.save_failures(())
-        return [_FILES_KEEP_ORDER.format(first_few(files))] * bool(files)
+        return [_FILES_KEEP_ORDER.format(first_few(files))] if files else []

@@ -1,10 +1,11 @@
 """The one cache of test results. It is kept in the index, so it can be deleted at any time.
 
-A result is used again in one of two ways. It stands as it is for the very same files and request.
-Or a `Memory` holds it with each test's dependencies, and it stands while none of those changes.
+A result is reused in one of two ways. It stands as it is for the very same files and request. Or a
+`CachedSuite` holds it with the test's dependencies, and it stands while none of those changes.
 """
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from physics.core.bundle import Files
@@ -13,10 +14,14 @@ from physics.core.errors import Unknown
 from physics.core.ids import hash_value
 from physics.core.test_results import Results
 from physics.core.trace import Trace
+from physics.project.cache.entries import CachedSuite, CachedTest
 from physics.project.runs.executor import Suite, SuiteExecutor
 from physics.project.runs.results import RunResult
 from physics.project.runs.targets import SuiteOnSource
-from physics.runners.requests import RunRequest
+from physics.runners import find_runner
+from physics.runners.requests import DependencyRecording, RunRequest
+
+_AS_WRITTEN = DependencyRecording(skip=[], files=[], first=[], backwards=False, apart=[])
 
 
 @dataclass(frozen=True)
@@ -55,7 +60,7 @@ class ResultCache:
     ) -> RunResult:
         """Run some tests, unless they have run on the very same files under the same label.
 
-        A failure is cached only for a rerun, in which nobody asks why a test failed.
+        A failure is cached only for a rerun, which needs the outcome and not its explanation.
         """
         slot = self._slot(target, target.request(names), label)
         if cached := self.load_result(slot):
@@ -66,7 +71,7 @@ class ResultCache:
         return result
 
     def run_whole_suite(self, target: SuiteOnSource) -> RunResult:
-        """Run all the tests. That is done once in a command, and no later command believes it."""
+        """Run all the tests, at most once in a command. No later command uses the result."""
         slot, memo = self._slot(target, target.request()), self.executor.session.memo
         if slot not in memo:
             memo[slot] = target.run()
@@ -92,4 +97,38 @@ class ResultCache:
         return hash_value("test results", [files, request.to_json(), label])
 
     def _key(self, conditions: Json) -> str:
+        """Return a digest of the environment and the conditions under which a slot is valid."""
         return hash_value("test cache", [self.executor.body.surroundings, conditions])
+
+
+def run_group(target: SuiteOnSource, names: Collection[str], group: str) -> RunResult | None:
+    """Run a group of earlier tests, unless nothing that any of them depends on has changed.
+
+    A group runs in one process and one order, so one run shows all its dependencies. Return None if
+    a plain run must decide, as after a failure that recording them may have caused.
+    """
+    session, suite = target.executor.session, target.suite
+    dependency_analysis = find_runner(suite.carrier).dependency_analysis
+    cache = ResultCache(target.executor)
+    if not (dependency_analysis and session.commit and session.options.cache):
+        return None
+    conditions = [suite.entry, sorted(names)]
+    if saved := cache.load(group, conditions):
+        cached = CachedSuite.from_json(saved)
+        edit = cached.edit_to(target.source, suite, target.executor)
+        changed = dependency_analysis.changed_dependencies(edit) if edit else None
+        if changed and cached.unaffected_tests(changed).issuperset(names):
+            return RunResult(cached.results)
+    result = target.run(names, dependencies=_AS_WRITTEN)
+    if (results := result.results or Results()).errors:
+        return result  # A file fails to load, as it would in a plain run.
+    if not all(map(result.passed, names)):
+        return None
+    with suppress(KeyError, TypeError):  # A runner may not report dependencies.
+        recorded = result.observations["dependencies"]
+        cached = CachedSuite(target.source, suite.files, results)
+        cached.global_dependencies = set(map(str, recorded.get("everywhere", ())))
+        bits = sum(cached.bits_of(set(map(str, recorded["names"]))))
+        cached.tests = dict.fromkeys(recorded["tests"], CachedTest(0, bits, None))
+        cache.save(group, cached.to_json(), conditions)
+    return result

@@ -1,4 +1,4 @@
-"""Accounting for every file of tests: a suite runs it, or it is left out, or it is unknown."""
+"""Accounting for every test file: a suite runs it, the settings leave it out, or it is unknown."""
 
 import os
 import re
@@ -29,14 +29,16 @@ _is_a_sample = re.compile(
 def unrun_files(bundle: Bundle, results: Results, read: Callable[[str], bytes]) -> list[str]:
     """Return the files that hold tests, that no suite reported, and that are not left out."""
     files, reported = bundle.body | bundle.derive, _files_of(results)
-    silent = [*results.errors, *results.uncollected]
-    foreign = submodules_of(files, read)
+    not_collected = [*results.errors, *results.uncollected]
+    submodules = submodules_of(files, read)
     unrun = [
         path
         for path in files
         if is_named_a_test(path) or _is_in_another_language(path)
         if not (path in reported or _is_a_sample(path) or is_left_out(path, bundle))
-        if not any(path == each or is_under(path, each) for each in (*silent, *foreign))
+        if not any(
+            path == folder or is_under(path, folder) for folder in (*not_collected, *submodules)
+        )
         if has_tests(path, read(files[path].id))
     ]
     suites = {name.partition("::")[0] for name in results.tests if not is_a_check(name)}
@@ -44,29 +46,34 @@ def unrun_files(bundle: Bundle, results: Results, read: Callable[[str], bytes]) 
 
 
 def _may_be_run(path: str, reported: Collection[str], files: Collection[str]) -> bool:
-    """A suite that is run by its own command, or known by its report, does not name its files."""
+    """Return whether a suite that does not name its files may have run this one.
+
+    Such a suite is run by its own command, or is known only by its report.
+    """
     kind = language_suffixes(path)
     for suite in (p for p in reported if is_a_manifest(p) or is_a_setting(p) or p not in files):
         folder = os.path.dirname(suite) if suite in files else ""
-        is_its_language = not suite.endswith("package.json") or kind == language_suffixes(".js")
+        is_same_language = not suite.endswith("package.json") or kind == language_suffixes(".js")
         known = (
             p for p in reported if kind and language_suffixes(p) == kind and is_under(p, folder)
         )
-        if is_under(path, folder) and is_its_language and not any(known):
+        if is_under(path, folder) and is_same_language and not any(known):
             return True
     return False
 
 
 def is_left_out(name: str, bundle: Bundle) -> bool:
-    """Whether the project's `leave_out` has this test, or a pattern for its file."""
+    """Return whether the project's `leave_out` has this test, or a pattern for its file."""
     items = tuple(bundle.project.leave_out if bundle.project else ())
     return name in items or _leave_out_matcher(items)(name.partition("::")[0])
 
 
 @cache
 def _leave_out_matcher(items: tuple[str, ...]) -> Callable[[str], bool]:
-    """Commands and the names of tests are among the items too."""
-    return patterns([e for e in items if e[:1] == "/" or not (" " in e or "::" in e)]).match_file
+    """Return a matcher for the file patterns in `leave_out`, which has commands and tests too."""
+    return patterns(
+        [item for item in items if item[:1] == "/" or not (" " in item or "::" in item)]
+    ).match_file
 
 
 def _files_of(results: Results) -> set[str]:
@@ -74,32 +81,37 @@ def _files_of(results: Results) -> set[str]:
 
 
 def unaccounted_files(
-    base: Bundle, results: Results, tests: SuiteExecutor, *, is_recorded: bool
+    base: Bundle, results: Results, executor: SuiteExecutor, *, is_recorded: bool
 ) -> Iterator[Unchecked]:
-    """A file that the base had is left out by the project's own settings, or held as it was.
+    """Yield an unknown outcome if the change has test files that no suite runs.
 
-    With no record that holds only where some suite runs other tests in the same language.
+    A file that the base had too is excused. With no record, that holds only if some suite runs
+    other tests in the same language.
     """
     old = {*base.body, *base.derive}
-    new, untracked = tests.candidate.bundle, tests.session.store.private
+    new, untracked = executor.candidate.bundle, executor.session.store.private
     files = new.body | new.derive
-    unrun = [p for p in unrun_files(new, results, tests.read) if files[p].id not in untracked]
+    unrun = [
+        path for path in unrun_files(new, results, executor.read) if files[path].id not in untracked
+    ]
     reported, moved = _files_of(results), _moved_names(old, new)
-    kinds, with_tests = (
-        set(map(language_suffixes, reported)) - {""},
-        set(map(os.path.dirname, reported)),
-    )
-    idle = {os.path.dirname(path) for path in unrun if path in old} - with_tests
+    languages = set(map(language_suffixes, reported)) - {""}
+    with_tests = set(map(os.path.dirname, reported))
+    idle_folders = {os.path.dirname(path) for path in unrun if path in old} - with_tests
 
-    def was_so(path: str) -> bool:
-        is_old = path in old or os.path.basename(path) in moved or os.path.dirname(path) in idle
-        return is_old and (is_recorded or language_suffixes(path) in kinds)
+    def was_unrun_before(path: str) -> bool:
+        """Return whether a file is excused because the base had it, or its idle folder, too."""
+        is_old = (
+            path in old or os.path.basename(path) in moved or os.path.dirname(path) in idle_folders
+        )
+        return is_old and (is_recorded or language_suffixes(path) in languages)
 
-    if names := tuple(path for path in unrun if not was_so(path)):
-        step = leave_out_step(tuple(f"/{name}" for name in names), tests)
+    if names := tuple(path for path in unrun if not was_unrun_before(path)):
+        step = leave_out_step(tuple(f"/{name}" for name in names), executor)
         remedy = f"Put them where the project's test command finds them. Or {step}"
         yield Unchecked(f"No suite runs the tests in: {first_few(names)}.", remedy, names)
 
 
 def _moved_names(old: Collection[str], new: Bundle) -> set[str]:
+    """Return the base names of the files that are no longer at their old paths."""
     return {os.path.basename(p) for p in old if p not in new.body and p not in new.derive}

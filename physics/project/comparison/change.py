@@ -1,7 +1,7 @@
-"""Two sides of a change, and the runs of them that several rules share. Each runs at most once."""
+"""The two sides of a change, and the test runs that several rules share. Each runs at most once."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import cached_property, partial, reduce
@@ -10,7 +10,6 @@ from physics.core.bundle import Bundle
 from physics.core.ids import short
 from physics.core.review import Unchecked
 from physics.core.test_results import FAILED, OWN_DIGITS, PASSED, Results, function_of, is_under
-from physics.core.words import count
 from physics.project.cache.entries import AffectedTests, CachedSuite
 from physics.project.cache.plans import split_into_parts
 from physics.project.cache.store import ResultCache
@@ -21,240 +20,289 @@ from physics.project.mutation.runs import LineCoverage
 from physics.project.runs.executor import Suite, SuiteExecutor
 from physics.project.runs.results import RunResult
 from physics.project.runs.targets import SuiteOnSource
-from physics.runners.syntax import Code, Function, language_of
+from physics.runners.syntax import language_of
 from physics.runners.timeouts import STOPPED
 
-_UNPASSED = {"skipped": "It was skipped.", "xfailed": "It was marked as an expected failure."}
+_WHY_NOT_PASSED = {"skipped": "It was skipped.", "xfailed": "It was marked as an expected failure."}
 
 
 class Change:
+    """A candidate and its base, with what is known of each one's tests.
+
+    Runs are made when they are first asked for, so a comparison pays only for those that it needs.
+    """
+
     def __init__(
         self,
         base: Bundle | None,
-        tests: SuiteExecutor,
+        executor: SuiteExecutor,
         only: str = "",
         *,
-        listed: Results | None = None,
-        ran: RunResult | None = None,
-        out: Iterable[str] = (),
+        base_listing: Results | None = None,
+        current_run: RunResult | None = None,
+        killed: Iterable[str] = (),
     ) -> None:
-        """The new side is the candidate of `executor`. `only` starts the ids of what is sought.
+        """Pair the executor's candidate with a base, which a project's first click does not have.
 
-        `base_listing` are the base's tests, and `current_run` is a run of the new side, if those are known.
-        `killed` are the tests that are not to run. A project's first click has no base.
+        Only findings whose ids start with `only` are sought, and the `killed` tests do not run.
+        `base_listing` and `current_run` save a run each, if the caller has them already.
         """
-        self._listed, self._ran, self.has_a_base = listed, ran, base is not None
-        self.executor, self.only, self.new = tests, only, tests.candidate.bundle
-        self.old = _as_far_as_known(base, tests) if base else self.new
+        self._recorded_listing = base_listing
+        self._given_run = current_run
+        self.has_a_base = base is not None
+        self.executor = executor
+        self.only = only
+        self.new = executor.candidate.bundle
+        self.old = _readable_base(base, executor) if base else self.new
         self.base_source = (base or self.new).body
-        """The base's source as it was, whether or not all of it can still be read."""
-        self.killed = sorted(out)
-        self.base = SuiteOnSource(tests, self.old.body, Suite.of(self.old), killed=self.killed)
-        self.current = SuiteOnSource(tests, self.new.body, Suite.of(self.new), killed=self.killed)
+        """This is the base's source as it was, whether or not all of it can still be read."""
+        self.killed = sorted(killed)
+        self.base = SuiteOnSource(executor, self.old.body, Suite.of(self.old), killed=self.killed)
+        self.current = SuiteOnSource(
+            executor, self.new.body, Suite.of(self.new), killed=self.killed
+        )
         self.affected: AffectedTests | None = None
-        """The only tests that can run the changed lines, if that is known."""
+        """Only these tests can run the changed lines. It is None if that is not known."""
         self.base_tests_on_new_source: RunResult | None = None
-        """The base's tests on the new source, unless that is the same as another run."""
+        """This is set if the base's tests needed a run of their own on the new source."""
         self.messages: list[str] = []
         self.unknown: list[Unchecked] = []
         self.mutant_counts: Counter[str] = Counter()
-        """How many were `tried` and left `untried`; and of those, how many were too `late`."""
+        """This counts mutants as `tried` or `untried`, and as `late` if time ran out before them.
+        """
 
-    def use_cache(self, memory: CachedSuite, watched: RunResult | None) -> None:
-        """Use what the cache knows. `traced` is a run that has watched the changed lines."""
-        if watched:
-            self.traced = watched
-        if self.old.body != self.new.body or self.old.derive != self.new.derive:
-            is_needed = not watched or self.old.derive != self.new.derive
-            if is_needed and (reached := memory.affected_since(self.old, self.executor)):
-                parts = split_into_parts(reached.tests, memory, self.executor.runs_at_once, ())
-                self.affected = reached._replace(parts=parts)
+    def use_cache(self, cached: CachedSuite, traced: RunResult | None) -> None:
+        """Save runs by using the cache, and a run that has already `traced` the changed lines."""
+        if traced:
+            self.traced = traced
+        have_tests_changed = self.old.derive != self.new.derive
+        has_source_changed = self.old.body != self.new.body
+        # The affected tests narrow the run of the base's tests, and a traced run if one is to come.
+        is_needed = have_tests_changed or (has_source_changed and not traced)
+        if is_needed and (affected := cached.affected_since(self.old, self.executor)):
+            parts = split_into_parts(affected.tests, cached, self.executor.runs_at_once, ())
+            self.affected = affected._replace(parts=parts)
 
-    def is_selected(self, identity: str) -> bool:
-        return identity.startswith(self.only)
+    def is_selected(self, finding_id: str) -> bool:
+        """Return whether the finding with this id is among those that are sought."""
+        return finding_id.startswith(self.only)
 
     @cached_property
     def manifests(self) -> list[str]:
+        """Return the manifests in which the change may ask for other packages."""
         return changed_manifests(self.old, self.executor)
 
     @cached_property
     def lines(self) -> dict[str, set[int]]:
-        """Those of the source that are new, in files whose language is known."""
+        """Return the numbers of the source's new lines, in each file whose language is known."""
         old, new = self.old.body, self.new.body
         known = (path for path in new if language_of(path, self.new.carrier) and not new[path].link)
-        gone = [self.base.read(path) for path in old.keys() - new.keys()]
-        moved = {line.strip() for data in gone for line in data.splitlines()}
+        deleted = [self.base.read(path) for path in old.keys() - new.keys()]
+        moved = {line.strip() for data in deleted for line in data.splitlines()}
         found = {}
         for path in (path for path in known if old.get(path) != new[path]):
-            now = [line.strip() for line in self.current.read(path).split(b"\n")]
-            if path in old:
-                then = [line.strip() for line in self.base.read(path).split(b"\n")]
-                steps = SequenceMatcher(None, then, now, autojunk=len(now) > 2000).get_opcodes()
-                added = {n for step, _, _, a, b in steps if step != "equal" for n in range(a, b)}
-            else:
-                added = {n for n, line in enumerate(now) if line not in moved}
-            found[path] = {n + 1 for n in added if now[n]}
+            before = self.base.read(path) if path in old else None
+            found[path] = _new_lines(before, self.current.read(path), moved)
         return {path: lines for path, lines in sorted(found.items()) if lines}
 
     @cached_property
     def traced(self) -> RunResult:
-        """The tree's suite, watched on the changed lines."""
+        """Return a run of the current tests that traced the changed lines.
+
+        If the affected tests are known, only those run.
+        """
         names, loading, parts = self.affected or (None, True, ())
         if names == []:
             return RunResult()
-        lines, found = self.lines, dict[int, RunResult]()
+        lines = self.lines
+        found: dict[int, RunResult] = {}
 
-        def watch(number: int, some: Iterable[str] | None) -> None:
-            found[number] = self.current.trace(some, lines=lines, sense=True, loading=loading)
+        def trace_part(number: int, tests: Iterable[str] | None) -> None:
+            """Trace one part of the tests, and store its result."""
+            found[number] = self.current.trace(
+                tests, lines=lines, detect_awareness=True, loading=loading
+            )
 
-        self.executor.in_parallel([partial(watch, *each) for each in enumerate(parts or [names])])
+        self.executor.in_parallel(
+            [partial(trace_part, *part) for part in enumerate(parts or [names])]
+        )
         return reduce(RunResult.joined, map(found.__getitem__, sorted(found)))
 
     @cached_property
     def current_run(self) -> RunResult:
-        """The same run; unless something failed, which the watching may have caused."""
-        if self._ran:
-            return self._ran
+        """Return the run of the current tests that decides whether they pass.
+
+        The traced run serves if all passed in it. Tracing can cause a failure, so then a plain run
+        decides.
+        """
+        if self._given_run:
+            return self._given_run
         results = self.traced.results
-        is_judged = "needs_a_plain_run" not in self.traced.observations
-        if results and is_judged and not (results.errors or results.having(FAILED)):
+        is_reliable = "needs_a_plain_run" not in self.traced.observations
+        if results and is_reliable and not (results.errors or results.having(FAILED)):
             return self.traced
-        if stopped := [
-            name for name, why in self.traced.explanations.items() if why.startswith(STOPPED)
-        ]:
-            self.base.run(stopped)  # which shows how long they usually take
+        messages = self.traced.explanations
+        if stopped := [name for name, why in messages.items() if why.startswith(STOPPED)]:
+            self.base.run(stopped)  # This times them, so that the plain run has fair limits.
         return self.current.run()
 
     @property
     def results(self) -> Results:
+        """Return the outcomes of the current tests, which are empty if the suite did not finish."""
         return self.current_run.results or Results()
 
     @property
     def reruns(self) -> Reruns:
+        """Return what reruns the current tests on the new source."""
         salt = short(self.executor.candidate.id)
         return Reruns(self.executor, self.new.body, self.current.suite, self.results.places, salt)
 
     def why(self, name: str) -> str:
-        """Say why a test of the new side did not pass, or why a file did not load."""
-        unpassed = _UNPASSED.get(self.results.outcome(name), "It did not run.")
-        return self.current_run.explanations.get(name) or unpassed
+        """Say why a current test did not pass, or why a test file did not load."""
+        default = _WHY_NOT_PASSED.get(self.results.outcome(name), "It did not run.")
+        return self.current_run.explanations.get(name) or default
 
     @cached_property
     def coverage(self) -> LineCoverage:
+        """Return which current tests run which of the changed lines."""
         return LineCoverage(self.traced.traced_tests)
 
     @cached_property
     def base_listing(self) -> Results:
-        """The base's tests, with none of them run."""
-        return self._listed or self._collected or Results()
+        """Return the base's tests. They have outcomes only if they come from the record."""
+        return self._recorded_listing or self._fresh_listing or Results()
 
     @cached_property
-    def _collected(self) -> Results | None:
-        """An untracked file may be a new case of a test, so the base is first listed without."""
+    def _fresh_listing(self) -> Results | None:
+        """List the base's tests without running them, or return None if the tool fails.
+
+        An untracked file may add a case to a test, so such files are provided only if loading needs
+        them.
+        """
         for alone in (True, False):
-            side = self._all_earlier.on(self.old.body, self.executor, alone=alone)
-            if (
-                listed := ResultCache(self.executor).list_tests(side.source, side.suite)
-            ) and not listed.errors:
+            base = self._base_snapshot.on(self.old.body, self.executor, alone=alone)
+            listing = ResultCache(self.executor).list_tests(base.source, base.suite)
+            if listing and not listing.errors:
                 break
-        return listed
+        return listing
 
     @property
-    def _all_earlier(self) -> Earlier:
+    def _base_snapshot(self) -> Earlier:
         return Earlier(self.old, (), Results(), {})
 
     def why_the_base_does_not_run(self) -> str:
-        """Return nothing if it does, if it has no tests, or if they pass on the new source."""
-        if self._listed or (self.base_listing.tests and self.current_run.results):
+        """Return why the base's suite cannot run here.
+
+        Return "" if it can, if it has no tests, or if they all pass on the new source.
+        """
+        if self._recorded_listing or (self.base_listing.tests and self.current_run.results):
             return ""
         base = self.base_run.results
+        why = ""
         if base is None:
-            why = (
-                self.base_run.why("") if self.old.derive or self.current_run.results is None else ""
-            )
-        else:
-            why = (
-                self.base_run.why(base.errors[0]) if base.errors and not base.having(PASSED) else ""
-            )
-        return "" if not why or self.has_fixed("") else why
+            # A runner may fail for want of any test, which is fine if the change adds the first.
+            if self.old.derive or self.current_run.results is None:
+                why = self.base_run.why("")
+        elif base.errors and not base.having(PASSED):
+            why = self.base_run.why(base.errors[0])
+        if why and self.has_fixed(""):
+            return ""
+        return why
 
     def has_fixed(self, collector: str) -> bool:
-        """Whether the base's tests in a file or folder all load and pass on the new source."""
-        if (now := self._whole_base_on_the_new_source.results) is None:
+        """Return whether the base's tests in a file or folder load and pass on the new source."""
+        if (results := self._whole_base_on_the_new_source.results) is None:
             return False
         return not any(
-            e == collector or is_under(e, collector) for e in (*now.errors, *now.having(FAILED))
+            name == collector or is_under(name, collector)
+            for name in (*results.errors, *results.having(FAILED))
         )
 
     @cached_property
     def _whole_base_on_the_new_source(self) -> RunResult:
+        """Return a run of all the base's tests on the new source."""
         return replace(
-            self._all_earlier.on(self.new.body, self.executor).probe, killed=self.killed
+            self._base_snapshot.on(self.new.body, self.executor).probe, killed=self.killed
         ).run()
 
     @cached_property
     def base_run(self) -> RunResult:
-        """The base's whole suite, on its own source."""
+        """Return a run of the base's whole suite on its own source."""
         return replace(
-            self._all_earlier.on(self.old.body, self.executor).probe, killed=self.killed
+            self._base_snapshot.on(self.old.body, self.executor).probe, killed=self.killed
         ).run()
 
-    def earlier(self, names: Iterable[str], suite: Results | None = None) -> Earlier:
-        suite = suite or self.base_listing
+    def earlier(self, names: Iterable[str]) -> Earlier:
+        """Return some of the base's tests, ready to be run on any source."""
+        suite = self.base_listing
         return Earlier(self.old, sorted(names), suite, suite.places)
 
     @cached_property
     def new_tests(self) -> dict[str, list[str]]:
-        """The tests that pass and whose own statements are new, each with its cases."""
+        """Return the passing test functions whose own statements are new, each with its cases."""
         known = {identity[:OWN_DIGITS] for _, identity in self.base_listing.tests.values()}
-        new = (n for n in self.results.having(PASSED) if own_digest(n, self.results) not in known)
+        new = (
+            name
+            for name in self.results.having(PASSED)
+            if own_digest(name, self.results) not in known
+        )
         return by_function(new)
 
     def name_at_base(self, name: str) -> str | None:
-        """The base's name for one of the tree's tests, if it has those statements and that case."""
-        base, now = self.base_listing, self.results
-        if name not in now.tests:
+        """Return the base's name for a current test, if the base has those statements and that
+        case.
+        """
+        base, current = self.base_listing, self.results
+        if name not in current.tests:
             return None
-        is_alike = name in base.tests and own_digest(name, base) == own_digest(name, now)
-        return base.names.get(now.tests[name][1]) or (name if is_alike else None)
+        is_alike = name in base.tests and own_digest(name, base) == own_digest(name, current)
+        return base.names.get(current.tests[name][1]) or (name if is_alike else None)
 
 
-def _as_far_as_known(base: Bundle, tests: SuiteExecutor) -> Bundle:
-    """Code of which only the hash is left is dropped, so that all of today's lines count as new."""
-    old = readable(base, tests)
-    lost = {p for p in old.body if old.body[p] != base.body[p] and language_of(p, base.carrier)}
-    return replace(old, body={p: f for p, f in old.body.items() if p not in lost}) if lost else old
+def _readable_base(base: Bundle, executor: SuiteExecutor) -> Bundle:
+    """Return the base with only the files that can still be read.
+
+    Code of which only the hash is left is dropped, so that all of today's lines count as new.
+    """
+    old = readable(base, executor)
+    lost = {
+        path
+        for path in old.body
+        if old.body[path] != base.body[path] and language_of(path, base.carrier)
+    }
+    return (
+        replace(old, body={path: file for path, file in old.body.items() if path not in lost})
+        if lost
+        else old
+    )
 
 
-def more_cases(cases: Sequence[str]) -> str:
-    return f", with {count(len(cases) - 1, 'more case')}" * (len(cases) > 1)
+def _new_lines(before: bytes | None, after: bytes, moved: set[bytes]) -> set[int]:
+    """Return the numbers of a file's new lines, ignoring indentation and blank lines.
+
+    In a new file, the lines that were `moved` from deleted files are not new.
+    """
+    lines = [line.strip() for line in after.split(b"\n")]
+    if before is None:
+        added = {index for index, line in enumerate(lines) if line not in moved}
+    else:
+        old_lines = [line.strip() for line in before.split(b"\n")]
+        matcher = SequenceMatcher(None, old_lines, lines, autojunk=len(lines) > 2000)
+        added = set()
+        for operation, _, _, start, end in matcher.get_opcodes():
+            if operation != "equal":
+                added.update(range(start, end))
+    return {index + 1 for index in added if lines[index]}
 
 
 def own_digest(name: str, results: Results) -> str:
+    """Return the part of a test's identity that covers only its own statements."""
     return results.tests[name][1][:OWN_DIGITS]
 
 
 def by_function(names: Iterable[str]) -> dict[str, list[str]]:
+    """Group the names of test cases by their function, in sorted order."""
     groups: dict[str, list[str]] = {}
     for name in sorted(names):
         groups.setdefault(function_of(name), []).append(name)
     return groups
-
-
-def definition_of(name: str, side: SuiteOnSource) -> tuple[Code, Function] | None:
-    """A test's own function, where its file has one."""
-    path, *scopes = function_of(name).split("::")
-    if not (scopes and (code := side.code(path))):
-        return None
-    named = [each for each in code.functions if each.name == scopes[-1]]
-    named = [each for each in named if code.scopes_of(each) == scopes[:-1]] or named
-    return (code, named[-1]) if named else None
-
-
-def place_of(name: str, side: SuiteOnSource) -> tuple[str, int]:
-    found = definition_of(name, side)
-    return name.partition("::")[0], found[1].lines.start if found else 1
-
-
-def lines_in(paths: Mapping[str, Iterable[Function]]) -> dict[str, set[int]]:
-    return {path: {n for each in its for n in each.lines} for path, its in paths.items()}

@@ -1,51 +1,26 @@
 """The one comparison of a change with its base. A review, a click and a check all make it.
 
-It fails closed: what ran and went wrong is a delta, and what should have run is unknown.
+It fails closed: what ran and went wrong is a failure, and what should have run is unknown. Each
+step here finds some tests that do not pass and has them diagnosed. `Verdicts` says what that means.
 """
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 from physics.core.bundle import Files
-from physics.core.claims.commitments import kill_flags
 from physics.core.review import Finding, Unchecked
-from physics.core.state import Commitment
 from physics.core.test_results import FAILED, PASSED, Results, identity_of
-from physics.core.words import count, first_few
+from physics.core.words import count
 from physics.inputs.lookup import hatched
-from physics.project.comparison.accounting import is_left_out, unaccounted_files
+from physics.project.comparison.accounting import is_left_out
 from physics.project.comparison.change import Change
-from physics.project.comparison.declarations import lost_declarations
-from physics.project.comparison.diagnosis import Cause, Diagnosis, diagnose
+from physics.project.comparison.diagnosis import Cause, Control, Diagnosis, diagnose
 from physics.project.comparison.earlier import Earlier, EarlierRun, run_all
-from physics.project.comparison.excuses import unexcused_failures
-from physics.project.comparison.installs import changed_manifests, stale_installs
 from physics.project.comparison.record import Record
+from physics.project.comparison.verdicts import Comparison, Failure, Verdicts
 from physics.project.kept.versions import group_by_snapshot
 from physics.project.runs.executor import SuiteExecutor
-from physics.runners.timeouts import STOPPED
 from physics.runners.versions import is_a_check
-
-
-@dataclass(frozen=True)
-class Failure:
-    """A test that does not pass because of the change; or a file of tests that does not load."""
-
-    name: str
-    why: str
-    claim: Commitment | None = None
-    earlier: Earlier | None = None
-    """The snapshot that it ran from, unless that is the change itself."""
-    is_unstable: bool = False
-
-
-@dataclass
-class Comparison:
-    failures: list[Failure] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
-    """What the rules about new tests and new source found. Some of these are only notes."""
-    unknown: list[Unchecked] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
 
 
 def compare(
@@ -53,10 +28,11 @@ def compare(
     record: Record | None,
     rules: Callable[[Comparison], Iterable[Finding]],
 ) -> Comparison:
-    """Once the tests have been held, `rules` is told what they did and asked for its findings."""
-    comparing = _Comparing(change, record)
-    comparing.hold_the_tests()
-    comparison = comparing.found
+    """Check the current and earlier tests on the new source, and then apply some rules.
+
+    `rules` is given what the tests showed, and returns its findings. A review has no `record`.
+    """
+    comparison = _check_tests(change, record)
     comparison.findings += rules(comparison)
     comparison.unknown += change.unknown
     if late := change.mutant_counts["late"]:
@@ -65,280 +41,249 @@ def compare(
     return comparison
 
 
-class _Comparing:
-    def __init__(self, change: Change, record: Record | None) -> None:
-        self._change, self._record, self._tests = change, record, change.executor
-        self.found = Comparison()
-        self._seen: set[str] = set()
-        """The names of the tests that have been diagnosed, and the identities of such claims."""
-        self._inherited: dict[str, str] = {}
-        """With their explanations, the tests that fail at the base too and are no claims."""
-        self._doubts: dict[Cause, list[str]] = {}
-        self._flaky: list[str] = []
-        self._last_note = ""
+def _check_tests(change: Change, record: Record | None) -> Comparison:
+    """Check every test that the change must pass, starting with the claims.
 
-    def hold_the_tests(self) -> None:
-        change, record = self._change, self._record
-        if record:
-            self._hold_claims(record)
-        runs = self._start_earlier_tests()
-        for run in runs:
-            self._hold_earlier(run)
-        if change.has_a_base:
-            self._hold_the_rest_of_the_tree()
-        if record and record.replayed_since and not self.found.failures:
-            self._hold_claims_as_born(record, runs)
-        self._sum_up()
+    A test is judged by the first step that meets it, so the strictest steps come first.
+    """
+    verdicts = Verdicts(change, record)
+    if record:
+        _check_current_claims(change, record, verdicts)
+    kept_runs, base_runs = _run_earlier_tests(change, record)
+    runs = [*kept_runs, *base_runs]
+    for run in runs:
+        _check_earlier_tests(run, change, record, verdicts)
+    if change.has_a_base:
+        _check_other_current_tests(change, record, verdicts)
+    if record and record.replayed_since and not verdicts.failures:
+        _check_claims_as_born(change, record, runs, verdicts)
+    comparison = verdicts.sum_up()
+    passed = sum(run.result.passed(name) for run in base_runs for name in run.earlier.names)
+    if passed and record and record.replayed_since:
+        comparison.notes.append(f"{count(passed, 'earlier test')} ran against this source.")
+    return comparison
 
-    def _hold_claims(self, record: Record) -> None:
-        """Hold the claims whose tests are in the tree. The record says that each has passed."""
-        change, results, live = self._change, self._change.results, record.live
-        claims = {
-            identity_of(commitment) or "": commitment for commitment in record.current_claims()
-        }
-        red = {}
-        for identity in record.contradicted:
-            name, commitment = results.names.get(identity), claims[identity]
-            if name and results.outcome(name) == FAILED:
-                red[name] = identity
-            else:
-                name = name or live.name(identity)
-                self._seen |= {name, identity}
-                self.found.failures.append(Failure(name, change.why(name), commitment))
-        if not red:
-            return
-        control = None
-        if (head := record.head) and head.birth and head.bundle.id != change.new.id:
-            names = {n: head.suite.names[i] for n, i in red.items() if i in head.suite.names}
-            own = replace(head, places=head.suite.places)
-            control = own.control(head.bundle.body, names, self._with_settings_of(head))
-        diagnosed = diagnose(red, change.current_run, change.reruns, results, control)
-        for name in red:
-            why = diagnosed.get(name, Diagnosis(Cause.FLAKY))  # it has passed since
-            self._weigh(Failure(name, change.why(name), claims[red[name]]), why)
 
-    def _with_settings_of(self, head: Earlier) -> SuiteExecutor:
-        """Tighter settings are part of a change, so they must not fail its control too."""
-        mine, theirs = ((b.needs, b.budgets, b.project) for b in (self._change.new, head.bundle))
-        if mine == theirs or head.birth is None:
-            return self._tests  # whose workers are warm
-        session = self._tests.session
-        return SuiteExecutor(hatched(head.birth["candidate"], store=session.store), session)
-
-    def _start_earlier_tests(self) -> list[EarlierRun]:
-        """Run the kept claims, the base's tests and the default branch's, side by side."""
-        change, record, tests = self._change, self._record, self._tests
-        kept = (
-            [commitment for commitments in record.live.kept.values() for commitment in commitments]
-            if record
-            else []
-        )
-        runs = [EarlierRun(each, tests) for each in group_by_snapshot(kept, tests.session.store)]
-        groups = [self._of_the_base(), record.unclicked_tests() if record else None]
-        more = [EarlierRun(each, tests) for each in groups if each and each.names]
-        out = set(change.killed)
-        apart = [*runs, *(r for r in more if not r.has_current_files or out & {*r.earlier.names})]
-        tests.in_parallel([lambda: change.current_run, *(run.run for run in apart)])
-        for run in (run for run in more if run not in apart):
-            run.reuse(change.current_run)
-        ran = sum(run.result.passed(name) for run in more for name in run.earlier.names)
-        if ran and record and record.replayed_since:
-            self._last_note = f"{count(ran, 'earlier test')} ran against this source."
-        if more and groups[0] and more[0].earlier is groups[0] and more[0] in apart:
-            change.base_tests_on_new_source = more[0].result
-        return [*runs, *more]
-
-    def _of_the_base(self) -> Earlier | None:
-        """No identity covers all that one file of tests may do to another, so these run again."""
-        change, record = self._change, self._record
-        if change.old.body == change.new.body and not change.manifests:
-            return None
-        listed, names = change.base_listing, list(change.base_listing.tests)
-        # With no record to say that it died, a test is spared only by the base's own settings.
-        gone = (
-            record.killed_among(listed)
-            if record
-            else {n for n in change.killed if is_left_out(n, change.old)}
-        )
-        gone.update(name for name in names if is_a_check(name) and name in change.results.tests)
-        if record and not record.base_commit:
-            gone.update(listed.names.get(identity, "") for identity in record.live.kept)
-            names = listed.having(PASSED)
-            if change.affected:
-                spared = set(change.results.having(PASSED)).difference(change.affected.tests)
-                gone |= spared
-        clicked = record.head.birth if record and record.head and not record.base_commit else None
-        return replace(change.earlier(name for name in names if name not in gone), birth=clicked)
-
-    def _hold_earlier(self, run: EarlierRun) -> None:
-        earlier, is_settled = run.earlier, bool(self.found.failures) and bool(self._record)
-        names = [n for n in run.not_passed() if earlier.claims or not self._has_seen(n, earlier)]
-        diagnosed = run.diagnose(names, self._control_for(earlier), is_settled=is_settled)
-        for name, why in diagnosed.items():
-            claim = earlier.claims.get(name)
-            if claim or earlier.birth or why.passed_on_control or why.cause == Cause.INHERITED:
-                self._weigh(Failure(name, run.why(name), claim, earlier), why)
-
-    def _has_seen(self, name: str, earlier: Earlier) -> bool:
-        """A test may have had another name."""
-        return name in self._seen or not self._seen.isdisjoint(earlier.suite.identities(name))
-
-    def _control_for(self, earlier: Earlier) -> Files:
-        """A claim last passed on the last click's source. Other tests have their own."""
-        head = self._record.head if self._record and earlier.claims else None
-        is_other = head is not None and head.bundle.body != self._change.new.body
-        return head.bundle.body if head and is_other else self._own_source(earlier)
-
-    def _own_source(self, earlier: Earlier) -> Files:
-        return (
-            self._change.base_source if earlier.bundle is self._change.old else earlier.bundle.body
-        )
-
-    def _hold_the_rest_of_the_tree(self) -> None:
-        """Hold the tree's tests that are no claims: new ones, edited ones and waiting ones."""
-        change, record, now = self._change, self._record, self._change.results
-        if change.current_run.results is None:
-            return self._hold_the_suite()
-        claimed = record.live.held.keys() if record else set[str]()
-        red = [name for name in now.having(FAILED) if claimed.isdisjoint(now.identities(name))]
-        red = [name for name in red if change.name_at_base(name) not in self._seen]
-        errors = list(now.errors)
-        if record:
-            red, errors = (
-                [name for name in names if not (name in record.failing or record.is_awaited(name))]
-                for names in (red, errors)
-            )
-        for name in record.failing_on_the_default_branch([*red, *errors]) if record else ():
-            self._inherited[name] = change.why(name)
-            (red if name in red else errors).remove(name)
-        told = [
-            each.name
-            for each in self.found.failures
-            if each.claim or not change.base_tests_on_new_source
-        ]
-        for name in errors:
-            if name in change.base_listing.errors:
-                self._inherited[name] = change.why(name)
-            elif not any(Results(errors=[name]).error_over(test) for test in told):
-                self.found.failures.append(Failure(name, change.why(name)))
-        if not red:
-            return None
-        names = {name: change.name_at_base(name) or name for name in red}
-        names = {name: was for name, was in names.items() if was in change.base_listing.tests}
-        control = change.earlier(names.values()).control(change.base_source, names, self._tests)
-        for name, why in diagnose(red, change.current_run, change.reruns, now, control).items():
-            self._weigh(Failure(name, change.why(name)), why)
-        return None
-
-    def _hold_the_suite(self) -> None:
-        """The tool did not get to its end."""
-        if self._change.base_run.results is not None and not self.found.failures:
-            self.found.failures.append(Failure("", self._change.current_run.why("")))
-
-    def _hold_claims_as_born(self, record: Record, done: list[EarlierRun]) -> None:
-        """Run each claim that is in the tree among the files that it was born with.
-
-        The base may hold a file that disarms a test without changing its identity. That does no
-        harm until a later change breaks the source, and by then it is among the base's tests.
-        """
-        change, since = self._change, record.replayed_since
-        if not (since and since.commit) or change.old.body == change.new.body:
-            return
-        groups = group_by_snapshot(record.current_claims(), self._tests.session.store)
-        runs = [EarlierRun(e, self._tests) for e in groups if e.birth and not since.is_new(e.birth)]
-        runs = [r for r in runs if not (r.has_current_files or any(d.covers(r) for d in done))]
-        run_all(runs, self._tests)
-        for run in runs:
-            failed = (run.result.results or Results()).having(FAILED)
-            names = [
-                name for name in run.earlier.names if name in failed and name not in self._seen
-            ]
-            names = [name for name in names if not is_a_check(name)]
-            for name, why in run.diagnose(names, change.old.body).items():
-                if why.cause == Cause.BROKEN and why.passed_on_control:
-                    self._weigh(Failure(name, run.why(name), earlier=run.earlier), why)
-
-    def _weigh(self, failure: Failure, why: Diagnosis) -> None:
-        """Decide what a test's failure means. This is the only place that does."""
-        name, is_recorded = failure.name, failure.claim is not None
-        self._seen |= {name, *([identity_of(failure.claim) or ""] if failure.claim else [])}
-        text = "\n".join(filter(None, [failure.why, why.order_note]))
-        if why.cause == Cause.BROKEN:
-            if failure.why.startswith(STOPPED) and not (is_recorded or why.passed_on_control):
-                self._inherited[name] = failure.why  # it may only be slow
-            else:
-                self.found.failures.append(replace(failure, why=text))
-        elif why.cause == Cause.UNSTABLE and is_recorded:
-            text += "\nIt varies on this candidate, and not on its parent."
-            self.found.failures.append(replace(failure, why=text, is_unstable=True))
-        elif why.cause == Cause.FLAKY and not is_recorded:
-            self._flaky.append(name)
-        elif why.cause == Cause.INHERITED and not is_recorded:
-            self._inherited[name] = failure.why
-        elif why.cause == Cause.INHERITED and (manifests := self._manifests_since_the_record()):
-            text += f"\nIt passed on the record, and {first_few(manifests)} has changed since."
-            self.found.failures.append(replace(failure, why=text))
+def _check_current_claims(change: Change, record: Record, verdicts: Verdicts) -> None:
+    """Judge each claim that is among the current tests and did not pass."""
+    results = change.results
+    claims = {identity_of(claim) or "": claim for claim in record.current_claims()}
+    failed = {}
+    for identity in record.contradicted:
+        name = results.names.get(identity)
+        if name and results.outcome(name) == FAILED:
+            failed[name] = identity
         else:
-            self._doubts.setdefault(why.cause, []).append(name)
-
-    def _manifests_since_the_record(self) -> list[str]:
-        head = self._record.head if self._record else None
-        since_then = changed_manifests(head.bundle, self._tests) if head else []
-        return sorted({*self._change.manifests, *since_then})
-
-    def _sum_up(self) -> None:
-        found, change = self.found, self._change
-        for cause, names in self._doubts.items():
-            remedy = "Try again, or mend the cause."
-            if self._record:
-                remedy += (
-                    f' Or take it out on the record: physics click {kill_flags(names)} --why "…"'
-                )
-            found.unknown.append(
-                Unchecked(f"{_DOUBTS[cause]}: {first_few(names)}.", remedy, (*names,))
-            )
-        if self._flaky:
-            found.notes.append(f"Flaky, and so no witness: {first_few(self._flaky)}.")
-        if change.has_a_base:
-            self._account_for_the_base()
-        found.notes += filter(None, [self._last_note])
-
-    def _account_for_the_base(self) -> None:
-        found, change, record = self.found, self._change, self._record
-        if why := change.why_the_base_does_not_run():
-            cause = f"The base's suite does not run here, so its tests could not be tried:\n{why}"
-            remedy = "Install what the base's tests need too. Or merge a fix for them first."
-            found.unknown.append(Unchecked(cause, remedy))
-            return
-        for name in change.base_listing.errors if change.manifests else ():
-            if not ((record and name in record.failing) or change.has_fixed(name)):
-                self._inherited.setdefault(name, change.base_run.why(name))
-        waiting = [name for name in self._inherited if is_left_out(name, change.new)]
-        inherited = _without(self._inherited, [*waiting, *(record.failing if record else ())])
-        if change.current_run.results and not found.failures:
-            results = change.results
-            found.unknown += unexcused_failures(inherited, change, is_recorded=bool(record))
-            found.unknown += [*stale_installs(change.old, self._tests), *lost_declarations(change)]
-            found.unknown += unaccounted_files(
-                change.old, results, self._tests, is_recorded=bool(record)
-            )
-        if excused := _without(inherited, (name for each in found.unknown for name in each.tests)):
-            failures = count(len(excused), "failure")
-            found.notes.append(
-                f"The base is red: {failures} there, left aside: {first_few(excused)}."
-            )
-        elif not record and not change.base_listing.tests:
-            found.notes.append("The base has no tests.")
+            # A test that was skipped or did not load is no matter of chance, so it is not rerun.
+            name = name or record.live.name(identity)
+            verdicts.judged |= {name, identity}
+            verdicts.failures.append(Failure(name, change.why(name), claims[identity]))
+    if not failed:
+        return
+    control = _last_click_as_control(failed, change, record)
+    diagnoses = diagnose(failed, change.current_run, change.reruns, results, control)
+    for name, identity in failed.items():
+        # A test that has no diagnosis has passed since, so it is flaky.
+        diagnosis = diagnoses.get(name, Diagnosis(Cause.FLAKY))
+        verdicts.judge(Failure(name, change.why(name), claims[identity]), diagnosis)
 
 
-_DOUBTS = {
-    Cause.UNSTABLE: "These vary on the new source, not at the base",
-    Cause.FLAKY: "Flaky, so these claims were not shown to hold",
-    Cause.MASKED: "These do not pass, and may only be flaky",
-    Cause.INHERITED: "These claims are red on the parent too, so the machine has changed",
-}
+def _last_click_as_control(
+    failed: dict[str, str], change: Change, record: Record
+) -> Control | None:
+    """Return some failed claims on the last click's source, unless that is the change itself.
+
+    `failed` has each claim's identity by the name of its test.
+    """
+    head = record.head
+    if not (head and head.birth) or head.bundle.id == change.new.id:
+        return None
+    names_then = head.suite.names
+    names = {name: names_then[claim] for name, claim in failed.items() if claim in names_then}
+    executor = change.executor  # This one's workers are warm.
+    new, old = ((side.needs, side.budgets, side.project) for side in (change.new, head.bundle))
+    if new != old:
+        # Tighter settings are part of the change, so they must not fail its control too.
+        session = executor.session
+        executor = SuiteExecutor(hatched(head.birth["candidate"], store=session.store), session)
+    return replace(head, places=head.suite.places).control(head.bundle.body, names, executor)
 
 
-def _without(tests: Mapping[str, str], names: Iterable[str]) -> dict[str, str]:
-    gone = set(names)
-    return {name: why for name, why in tests.items() if name not in gone}
+def _run_earlier_tests(
+    change: Change, record: Record | None
+) -> tuple[list[EarlierRun], list[EarlierRun]]:
+    """Run all earlier tests on the new source, side by side with the current ones.
+
+    Return the runs of the kept claims, and the runs of the base's and the default branch's tests.
+    """
+    executor = change.executor
+    kept = [claim for claims in record.live.kept.values() for claim in claims] if record else []
+    snapshots = group_by_snapshot(kept, executor.session.store)
+    kept_runs = [EarlierRun(earlier, executor) for earlier in snapshots]
+    base_tests = _base_tests(change, record)
+    groups = [base_tests, record.unclicked_tests() if record else None]
+    base_runs = [EarlierRun(group, executor) for group in groups if group and group.names]
+    # The current suite's run can stand in for one with the same files, unless it skips some
+    # of that run's tests as killed.
+    killed = set(change.killed)
+    separate = [
+        run
+        for run in base_runs
+        if not run.has_current_files or not killed.isdisjoint(run.earlier.names)
+    ]
+    tasks = [run.run for run in (*kept_runs, *separate)]
+    executor.in_parallel([lambda: change.current_run, *tasks])
+    for run in base_runs:
+        if run not in separate:
+            run.reuse(change.current_run)
+        elif run.earlier is base_tests:
+            change.base_tests_on_new_source = run.result
+    return kept_runs, base_runs
+
+
+def _base_tests(change: Change, record: Record | None) -> Earlier | None:
+    """Return the base's tests that must run on the new source, or None if that has not changed.
+
+    Even unchanged tests run again among the base's files, because no identity covers all that one
+    test file may do to another.
+    """
+    if change.old.body == change.new.body and not change.manifests:
+        return None
+    listing = change.base_listing
+    names = list(listing.tests)
+    if record:
+        skipped = record.killed_among(listing)
+    else:
+        # With no record of deaths, only the base's own settings can leave a test out.
+        skipped = {name for name in change.killed if is_left_out(name, change.old)}
+    # A check of the source, such as a linter's, has just run in the current suite.
+    skipped.update(name for name in names if is_a_check(name) and name in change.results.tests)
+    last_click = None
+    if record and not record.base_commit:
+        # The base is the last click. So its outcomes are known, its kept claims run separately,
+        # and the cache may know which tests the change cannot affect.
+        last_click = record.head.birth if record.head else None
+        names = listing.having(PASSED)
+        skipped.update(listing.names.get(identity, "") for identity in record.live.kept)
+        if change.affected:
+            skipped |= set(change.results.having(PASSED)).difference(change.affected.tests)
+    return replace(change.earlier(name for name in names if name not in skipped), birth=last_click)
+
+
+def _check_earlier_tests(
+    run: EarlierRun, change: Change, record: Record | None, verdicts: Verdicts
+) -> None:
+    """Judge each test that did not pass in a run of earlier tests."""
+    earlier = run.earlier
+    names = run.not_passed()
+    if not earlier.claims:
+        # A kept claim is a version of its own. Another test may have been judged already, perhaps
+        # under another name.
+        names = [
+            name
+            for name in names
+            if verdicts.judged.isdisjoint([name, *earlier.suite.identities(name)])
+        ]
+    # One failure decides a click. A review goes on, since it reports on each test.
+    is_settled = bool(verdicts.failures and record)
+    control = _control_source(earlier, change, record)
+    for name, diagnosis in run.diagnose(names, control, is_settled=is_settled).items():
+        claim = earlier.claims.get(name)
+        has_passed = claim or earlier.birth or diagnosis.passed_on_control
+        # A test that neither passes nor fails at the base was skipped there, and shows nothing.
+        if has_passed or diagnosis.cause == Cause.INHERITED:
+            verdicts.judge(Failure(name, run.why(name), claim, earlier), diagnosis)
+
+
+def _control_source(earlier: Earlier, change: Change, record: Record | None) -> Files:
+    """Return a source, other than the new one, on which some earlier tests should pass.
+
+    A kept claim last passed on the last click's source. Other tests have their own snapshot's.
+    """
+    head = record.head if record and earlier.claims else None
+    if head and head.bundle.body != change.new.body:
+        return head.bundle.body
+    return change.base_source if earlier.bundle is change.old else earlier.bundle.body
+
+
+def _check_other_current_tests(change: Change, record: Record | None, verdicts: Verdicts) -> None:
+    """Judge the failures among the current tests that are not claims, such as new ones."""
+    if change.current_run.results is None:
+        # The suite did not finish. That is the change's doing only if the base's suite does,
+        # and it is worth saying only if no failure explains it.
+        if change.base_run.results is not None and not verdicts.failures:
+            verdicts.failures.append(Failure("", change.current_run.why("")))
+        return
+    results = change.results
+    claimed = record.live.held.keys() if record else set[str]()
+    failed = [
+        name
+        for name in results.having(FAILED)
+        if claimed.isdisjoint(results.identities(name))
+        and change.name_at_base(name) not in verdicts.judged
+    ]
+    unloaded = list(results.errors)
+    if record:
+        failed = [name for name in failed if not record.expects_to_fail(name)]
+        unloaded = [name for name in unloaded if not record.expects_to_fail(name)]
+        for name in record.failing_on_the_default_branch([*failed, *unloaded]):
+            verdicts.inherited[name] = change.why(name)
+            (failed if name in failed else unloaded).remove(name)
+    _check_unloaded_files(unloaded, change, verdicts)
+    if not failed:
+        return
+    base_names = {name: change.name_at_base(name) or name for name in failed}
+    base_names = {name: old for name, old in base_names.items() if old in change.base_listing.tests}
+    at_base = change.earlier(base_names.values())
+    control = at_base.control(change.base_source, base_names, change.executor)
+    diagnoses = diagnose(failed, change.current_run, change.reruns, results, control)
+    for name, diagnosis in diagnoses.items():
+        verdicts.judge(Failure(name, change.why(name)), diagnosis)
+
+
+def _check_unloaded_files(paths: Sequence[str], change: Change, verdicts: Verdicts) -> None:
+    """Report each current test file that newly fails to load, unless one of its tests has been.
+
+    A test of the base's that ran from its own files says nothing about the current file.
+    """
+    reported = [
+        failure.name
+        for failure in verdicts.failures
+        if failure.claim or not change.base_tests_on_new_source
+    ]
+    for path in paths:
+        if path in change.base_listing.errors:
+            verdicts.inherited[path] = change.why(path)
+        elif not any(Results(errors=[path]).error_over(test) for test in reported):
+            verdicts.failures.append(Failure(path, change.why(path)))
+
+
+def _check_claims_as_born(
+    change: Change, record: Record, done: Sequence[EarlierRun], verdicts: Verdicts
+) -> None:
+    """Run each current claim among the files that it was born with, unless a `done` run has.
+
+    The base may hold a file that disarms a test without changing its identity. That does no harm
+    until a later change breaks the source, and by then the file is among the base's tests.
+    """
+    since, executor = record.replayed_since, change.executor
+    if not (since and since.commit) or change.old.body == change.new.body:
+        return
+    runs = []
+    for earlier in group_by_snapshot(record.current_claims(), executor.session.store):
+        if earlier.birth and not since.is_new(earlier.birth):  # The branch's own are not believed.
+            run = EarlierRun(earlier, executor)
+            if not (run.has_current_files or any(other.covers(run) for other in done)):
+                runs.append(run)
+    run_all(runs, executor)
+    for run in runs:
+        failed = (run.result.results or Results()).having(FAILED)
+        names = [
+            name
+            for name in run.earlier.names
+            if name in failed and name not in verdicts.judged and not is_a_check(name)
+        ]
+        for name, diagnosis in run.diagnose(names, change.old.body).items():
+            # Old files may have stopped working long ago, so only a clear regression counts.
+            if diagnosis.cause == Cause.BROKEN and diagnosis.passed_on_control:
+                verdicts.judge(Failure(name, run.why(name), earlier=run.earlier), diagnosis)

@@ -1,4 +1,4 @@
-"""What a manifest stops declaring, which tests that still run and pass cannot show."""
+"""Finding what a manifest no longer declares, which passing tests cannot show."""
 
 import os
 import re
@@ -13,11 +13,13 @@ from physics.project.comparison.excuses import leave_out_step
 
 
 class _Declaration(NamedTuple):
+    """Something that a manifest declares, and that an old install can hide the loss of."""
+
     what: str
     manifests: tuple[str, ...]
     pattern: bytes
     endings: tuple[str, ...]
-    """Of its files. It may go when they do."""
+    """Its files have these endings. The declaration may go when they do."""
     stand_in: str = "the old install"
 
 
@@ -36,7 +38,7 @@ _DECLARATIONS = (
         (".c", ".cc", ".cpp", ".pyx", ".rs"),
     ),
     _Declaration(
-        "a `test` script",  # but for the one that `npm init` writes, which only echoes
+        "a `test` script",  # The script that `npm init` writes only echoes, and does not count.
         ("package.json",),
         rb'"scripts"\s*:\s*\{(\s*"([^"\\]|\\.)*"\s*[:,])*?\s*"test"\s*:\s*"(?!echo)',
         (".js", ".cjs", ".mjs", ".jsx", ".ts", ".tsx"),
@@ -48,7 +50,10 @@ _DECLARATIONS = (
 def lost_declarations(change: Change) -> Iterator[Unchecked]:
     """Yield what the base's manifests declared and the change's do not, though its files remain."""
     for path in (path for path in change.manifests if not is_left_out(path, change.new)):
-        if lost := next((each for each in _DECLARATIONS if _is_lost(each, path, change)), None):
+        if lost := next(
+            (declaration for declaration in _DECLARATIONS if _is_lost(declaration, path, change)),
+            None,
+        ):
             cause = f"{path} no longer declares {lost.what}"
             step = leave_out_step((f"/{path}",), change.executor)
             yield Unchecked(
@@ -59,18 +64,20 @@ def lost_declarations(change: Change) -> Iterator[Unchecked]:
 
 
 def _is_lost(declared: _Declaration, path: str, change: Change) -> bool:
+    """Return whether the manifests beside `path` lost a declaration whose files are still there."""
     if (name := os.path.basename(path)) not in declared.manifests:
         return False
     folder = path.removesuffix(name)
-    places = [folder + each for each in declared.manifests]
-    then, now = (
+    places = [folder + manifest for manifest in declared.manifests]
+    before, after = (
         re.search(declared.pattern, _text_of(places, side, change))
         for side in (change.old, change.new)
     )
     remains = any(p.startswith(folder) and p.endswith(declared.endings) for p in change.new.body)
-    return remains and bool(then) and not now
+    return remains and bool(before) and not after
 
 
 def _text_of(paths: Iterable[str], side: Bundle, change: Change) -> bytes:
+    """Return the joined content of those of some paths that a bundle has."""
     files = (side.body.get(path) or side.derive.get(path) for path in paths)
     return b"\n".join(change.executor.read(file.id) for file in files if file)

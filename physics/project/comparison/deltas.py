@@ -1,7 +1,7 @@
 """A comparison's failures, as the deltas of a press or a click."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from textwrap import indent
 
 from physics.core.bundle import COMPLETES
@@ -9,25 +9,27 @@ from physics.core.delta import Delta, Departure
 from physics.core.ids import hash_value
 from physics.core.test_results import Results, identity_of
 from physics.core.words import count
-from physics.project.comparison.compare import Failure
+from physics.project.comparison.verdicts import Failure
 from physics.project.kept.live_tests import LiveTests
 from physics.project.kept.versions import describe_kept_claim
 from physics.project.runs.suite_run import SUITE_SCENARIO, SuiteRun
 
 MOST_HISTORIES = 50
-"""Red kept claims whose history is looked up. One change can contradict thousands."""
+"""The history of so many failing kept claims is looked up. One change can break thousands."""
 
 _AS_IT_WAS = "As it was in the earlier revision, {} does not pass on this source.\n{}"
 _AS_BORN = (
     "As it was when it became a claim, {} does not pass on this source.\n{}\n"
-    "It passes in the tree, so some other file disarms it."
+    "It passes among the current tests, so some other file disarms it."
 )
-_NO_CLAIM = "This test is no claim yet. It is new, or was edited, or did not fail before."
+_NO_CLAIM = "This test is not a claim yet. It is new, or was edited, or did not fail before."
 
 
 def deltas_of(failures: Sequence[Failure], run: SuiteRun, live: LiveTests) -> Iterator[Delta]:
+    """Yield a delta for each failing test, and one for each reason that test files do not load."""
     scenario, trace, results = SUITE_SCENARIO.id, run.trace_id, run.results or Results()
-    unloaded, stories = Counter[str](), 0
+    unloaded = Counter[str]()
+    histories = 0
     for failure in failures:
         name, claim, earlier, why = failure.name, failure.claim, failure.earlier, failure.why
         collector = name if name in results.errors else results.error_over(name)
@@ -35,8 +37,9 @@ def deltas_of(failures: Sequence[Failure], run: SuiteRun, live: LiveTests) -> It
             unloaded[collector] += bool(claim)
             continue
         if earlier and claim and earlier.birth:
-            name, stories = live.name(identity_of(claim) or ""), stories + 1
-            if stories <= MOST_HISTORIES:
+            name = live.name(identity_of(claim) or "")
+            histories += 1
+            if histories <= MOST_HISTORIES:
                 now, store = run.candidate.bundle, run.session.store
                 why += f"\n{describe_kept_claim(claim, earlier.birth, name, now, store)}"
         elif earlier:
@@ -52,11 +55,15 @@ def deltas_of(failures: Sequence[Failure], run: SuiteRun, live: LiveTests) -> It
             trace,
             kept=earlier is not None,
         )
-    explanations = run.result.explanations
+    yield from _load_deltas(unloaded, run.result.explanations)
+
+
+def _load_deltas(unloaded: Counter[str], explanations: Mapping[str, str]) -> Iterator[Delta]:
+    """Yield the deltas of files that do not load. `unloaded` counts the claims in each file."""
     causes = {
-        explanations.get(each, "").rpartition("\n")[2]: each for each in sorted(unloaded)[::-1]
+        explanations.get(path, "").rpartition("\n")[2]: path for path in sorted(unloaded)[::-1]
     }
-    for collector in causes.values():  # a module that does not import is one delta
-        lost = f"{count(unloaded.total(), 'claim')} did not run; " * bool(unloaded.total())
+    for collector in causes.values():  # Files that fail with the same error share one delta.
+        lost = f"{count(unloaded.total(), 'claim')} did not run; " if unloaded.total() else ""
         why = indent(explanations.get(collector, ""), "  ")
         yield Delta(COMPLETES, Departure.UNLOADED, f"{lost}{collector} does not load\n{why}")

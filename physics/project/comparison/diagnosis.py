@@ -1,135 +1,168 @@
-"""The one way to tell a regression from a flaky test, or from one that was failing already."""
+"""Telling a regression from a flaky test, or from a test that was failing already.
+
+A failing test is rerun on the new source, and on a control: a source on which it should pass.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
 from physics.core.test_results import FAILED, Results
-from physics.project.comparison.reruns import MOST_RERUN, Reruns
+from physics.project.comparison.reruns import MOST_RERUN, ROUNDS, Reruns
 from physics.project.runs.results import RunResult
 from physics.runners.timeouts import STOPPED
 
 MORE_ROUNDS = 32
-"""These are run on the side that has been steady, once a test has varied on the other."""
+"""So many rounds are run on the steady side, once a test has varied on the other."""
 
 
 class Cause(Enum):
+    """Why a test did not pass on the new source."""
+
     BROKEN = auto()
-    """It fails here every time, and it passes on the control if there is one."""
+    """The test fails every time, and it passes on the control if there is one."""
     UNSTABLE = auto()
-    """It varies here, and never on the control."""
+    """The test varies on the new source, and never on the control."""
     FLAKY = auto()
-    """It has passed here too. It varies on the control as well, or there is none."""
+    """The test has passed too. It varies on the control as well, or there is no control."""
     MASKED = auto()
-    """It never passes here, but it varies on the control; or all that were rerun were flaky."""
+    """The test never passes, but it varies on the control; or all that were rerun were flaky."""
     INHERITED = auto()
-    """It fails on the control too."""
+    """The test fails on the control too."""
 
 
 class Control(NamedTuple):
     """The same tests on a source on which they should pass."""
 
     variants: Sequence[Reruns]
-    """Without today's untracked files, and with them. A test passes there if it does either way."""
+    """These run without and with today's untracked files. A pass in either counts."""
     names: Mapping[str, str]
-    """The control's name for each test that it has."""
+    """This has the control's name for each test that it has."""
 
 
 class Diagnosis(NamedTuple):
+    """The cause of one test's failure, with what the reruns showed."""
+
     cause: Cause
     passed_on_control: bool = False
     order_note: str = ""
-    """A sentence that names the other tests after which it fails, if it passes alone."""
+    """If the test passes alone, this sentence names the tests after which it fails."""
 
 
 def diagnose(
-    red: Collection[str],
-    ran: RunResult,
-    here: Reruns,
-    among: Results,
+    failed: Collection[str],
+    result: RunResult,
+    reruns: Reruns,
+    suite: Results,
     control: Control | None,
     *,
     is_settled: bool = False,
 ) -> dict[str, Diagnosis]:
-    """Say why each test did not pass in a run of the tests `among`. One that does is left out.
+    """Return why each failed test did not pass in a run of `suite`.
 
-    Once something `is_settled` as broken, no time is spent in asking whether more is flaky.
+    A test that passes after all, in the whole suite or with more time, is left out. If the outcome
+    `is_settled` by another failure, no time is spent on telling whether these tests are flaky.
     """
-    there = _ControlResults(red, control)
-    found = {name: Diagnosis(Cause.INHERITED) for name in there.failing}
-    rest = sorted(name for name in red if name not in found)
-    if needing_others := there.passing.difference(there.passing_alone):
-        whole = here.run_whole_suite()  # the run may have had only some of the tests
+    on_control = _ControlResults(failed, control)
+    found = {name: Diagnosis(Cause.INHERITED) for name in on_control.failing}
+    rest = sorted(name for name in failed if name not in found)
+    if needing_others := on_control.passing.difference(on_control.passing_alone):
+        whole = reruns.run_whole_suite()  # The first run may have had only some of the tests.
         rest = [name for name in rest if not (name in needing_others and whole.passed(name))]
-    if stopped := [name for name in rest if ran.why(name).startswith(STOPPED)]:
-        (again,) = here.run("stopped", stopped)  # by now the control has shown their usual time
+    if stopped := [name for name in rest if result.why(name).startswith(STOPPED)]:
+        # By now the control has shown how long they usually take.
+        (again,) = reruns.run("stopped", stopped)
         rest = [name for name in rest if name not in stopped or not again.passed(name)]
-    found |= {name: Diagnosis(Cause.BROKEN, name in there.passing) for name in rest}
+    found |= {name: Diagnosis(Cause.BROKEN, name in on_control.passing) for name in rest}
     # A file that does not compile or load is no matter of chance.
-    outcome, is_unloaded = (results := ran.results or Results()).outcome, results.error_over
-    rest = [name for name in rest if outcome(name) == FAILED or not is_unloaded(name)]
-    doubtful = [
-        n for n in rest if n not in stopped and (n in there.passing or outcome(n) == FAILED)
+    results = result.results or Results()
+    rest = [
+        name for name in rest if results.outcome(name) == FAILED or not results.error_over(name)
     ]
-    if is_settled or not (tried := doubtful[:MOST_RERUN]):
+    maybe_flaky = [
+        name
+        for name in rest
+        if name not in stopped and (name in on_control.passing or results.outcome(name) == FAILED)
+    ]
+    tried = maybe_flaky[:MOST_RERUN]
+    if is_settled or not tried:
         return found
-    found |= _diagnose_by_reruns(tried, here, among, there)
+    found |= _diagnose_by_reruns(tried, reruns, suite, on_control)
     if all(found[name].cause in (Cause.FLAKY, Cause.MASKED) for name in tried):
-        found |= {name: found[name]._replace(cause=Cause.MASKED) for name in doubtful[MOST_RERUN:]}
+        found |= {
+            name: found[name]._replace(cause=Cause.MASKED) for name in maybe_flaky[MOST_RERUN:]
+        }
     return found
 
 
 class _ControlResults:
-    """A test that the control skips is neither passing nor failing there."""
+    """What some failed tests do on the control. A skipped one neither passes nor fails."""
 
-    def __init__(self, red: Collection[str], control: Control | None) -> None:
-        self._names = {n: control.names[n] for n in red if n in control.names} if control else {}
+    def __init__(self, failed: Collection[str], control: Control | None) -> None:
+        self._names = (
+            {name: control.names[name] for name in failed if name in control.names}
+            if control
+            else {}
+        )
         self.passing_alone, self.passing, self.failing = set[str](), set[str](), set[str]()
         self._reruns: Reruns | None = None
         if not (control and self._names):
             return
         failing = set(self._names)
-        for way in control.variants:
-            (alone,) = way.run("control", [self._names[name] for name in failing])
+        for variant in control.variants:
+            (alone,) = variant.run("control", [self._names[name] for name in failing])
             passing = {name for name in failing if alone.passed(self._names[name])}
             if self._reruns is None or len(passing) > len(self.passing_alone):
-                self._reruns = way
+                self._reruns = variant
             self.passing_alone |= passing
             if not (failing := {name for name in failing if alone.failed(self._names[name])}):
                 break
-        hanging = {n for n in failing if alone.why(self._names[n]).startswith(STOPPED)}
+        hanging = {name for name in failing if alone.why(self._names[name]).startswith(STOPPED)}
         self.failing = hanging | self.failing_among_the_others(failing - hanging)
         self.passing = self.passing_alone | (failing - self.failing)
 
     def failing_among_the_others(self, names: Collection[str]) -> set[str]:
+        """Return those of some tests that do not pass when the control's whole suite runs."""
         if not (self._reruns and names):
             return set()
         whole = self._reruns.run_whole_suite()
         return {name for name in names if not whole.passed(self._names[name])}
 
-    def outcomes(self, names: Collection[str], **how: int) -> dict[str, set[bool]]:
+    def outcomes(self, names: Collection[str], rounds: int = ROUNDS) -> dict[str, set[bool]]:
+        """Rerun some tests on the control, and return whether each passed: both, if it varies."""
         if not (self._reruns and names):
             return {}
-        seen = self._reruns.outcomes({name: self._names[name] for name in names}, **how)
+        seen = self._reruns.outcomes({name: self._names[name] for name in names}, rounds)
         return {name: {*seen[name], name in self.passing_alone} for name in names}
 
 
 def _diagnose_by_reruns(
-    tried: Collection[str], here: Reruns, among: Results, there: _ControlResults
+    tried: Collection[str], reruns: Reruns, suite: Results, on_control: _ControlResults
 ) -> dict[str, Diagnosis]:
-    varying, after = here.classify({name: name for name in tried}, among)
-    seen = there.outcomes([name for name in tried if name in there.passing and name not in after])
-    seen |= there.outcomes([n for n in varying if seen.get(n) == {True}], rounds=MORE_ROUNDS)
-    flaky = {name for name, outcomes in seen.items() if len(outcomes) > 1}
-    more = here.outcomes({name: name for name in flaky - varying}, MORE_ROUNDS)
+    """Diagnose some failed tests by rerunning them on both the new source and the control."""
+    varying, order_notes = reruns.classify({name: name for name in tried}, suite)
+    control_outcomes = on_control.outcomes(
+        [name for name in tried if name in on_control.passing and name not in order_notes]
+    )
+    control_outcomes |= on_control.outcomes(
+        [name for name in varying if control_outcomes.get(name) == {True}], rounds=MORE_ROUNDS
+    )
+    flaky = {name for name, outcomes in control_outcomes.items() if len(outcomes) > 1}
+    more = reruns.outcomes({name: name for name in flaky - varying}, MORE_ROUNDS)
     varying |= {name for name, outcomes in more.items() if True in outcomes}
-    spoiled_there = there.failing_among_the_others(there.passing.intersection(after))
+    polluted_on_control = on_control.failing_among_the_others(
+        on_control.passing.intersection(order_notes)
+    )
 
     def cause_of(name: str) -> Cause:
-        if name in spoiled_there:
+        """Return the cause that the reruns show for one test."""
+        if name in polluted_on_control:
             return Cause.INHERITED
         if name in varying:
-            return Cause.UNSTABLE if seen.get(name) == {True} else Cause.FLAKY
+            return Cause.UNSTABLE if control_outcomes.get(name) == {True} else Cause.FLAKY
         return Cause.MASKED if name in flaky else Cause.BROKEN
 
-    return {n: Diagnosis(cause_of(n), n in there.passing, after.get(n, "")) for n in tried}
+    return {
+        name: Diagnosis(cause_of(name), name in on_control.passing, order_notes.get(name, ""))
+        for name in tried
+    }

@@ -1,4 +1,4 @@
-"""The one way to run earlier tests: with the helpers, data and settings that they had."""
+"""Running earlier tests on another source, with the helpers, data and settings that they had."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,8 +8,7 @@ from physics.core.ids import short
 from physics.core.state import Commitment, Entry
 from physics.core.test_results import Results
 from physics.inputs.projects.snapshot import patterns
-from physics.project.cache.groups import run_group
-from physics.project.cache.store import ResultCache
+from physics.project.cache.store import ResultCache, run_group
 from physics.project.comparison.diagnosis import Control, Diagnosis, diagnose
 from physics.project.comparison.reruns import Reruns
 from physics.project.runs.executor import Suite, SuiteExecutor
@@ -22,73 +21,96 @@ from physics.runners.versions import Read
 
 @dataclass(frozen=True)
 class Earlier:
-    """Some of the tests of one snapshot."""
+    """Some of the tests of an earlier snapshot."""
 
     bundle: Bundle
     names: Sequence[str]
     suite: Results
-    """All of its tests."""
+    """This lists all of the snapshot's tests."""
     places: Mapping[str, tuple[str, int]]
-    """Where to find the cases whose names may differ in another run."""
+    """This has the function and position of each case whose name may differ in another run."""
     claims: Mapping[str, Commitment] = field(default_factory=dict)
-    """By name, the claims that were born in this snapshot, if it is run for their sake."""
+    """If the tests run as claims, this has those claims by name."""
     birth: Entry | None = None
 
     def on(
-        self, source: Files, tests: SuiteExecutor, *, lenient: bool = False, alone: bool = False
+        self, source: Files, executor: SuiteExecutor, *, lenient: bool = False, alone: bool = False
     ) -> Reruns:
-        """`make_lenient` lets their files load without what the source has since dropped.
+        """Return these tests set up to run on a source.
 
-        They have today's untracked files too, such as local settings, unless they are `alone`.
+        With `lenient`, their files load even without names that the source has since dropped. They
+        get today's untracked files too, such as local settings, unless they are to run `alone`.
         """
-        then, now = readable(self.bundle, tests), tests.candidate.bundle
-        assert then.project is not None, "it has tests"
-        if source == now.body:  # what was source is still source, whatever it is called now
-            source = source | {path: now.derive[path] for path in then.body if path in now.derive}
+        old_bundle, new_bundle = readable(self.bundle, executor), executor.candidate.bundle
+        assert old_bundle.project is not None, "it has tests"
+        # What was source is still source, whatever the settings call it now.
+        if source == new_bundle.body:
+            source = source | {
+                path: new_bundle.derive[path]
+                for path in old_bundle.body
+                if path in new_bundle.derive
+            }
         else:
-            source = _readable(source, tests)
-        versions, was_derive = (
-            find_runner(then.carrier).versions,
-            patterns(then.project.derive).match_file,
-        )
+            source = _readable(source, executor)
+        versions = find_runner(old_bundle.carrier).versions
+        was_a_test_file = patterns(old_bundle.project.derive).match_file
         if not alone:
-            source = _untracked(now.body, tests) | source
-            then = replace(then, derive=_untracked(now.derive, tests) | then.derive)
+            source = _untracked(new_bundle.body, executor) | source
+            old_bundle = replace(
+                old_bundle, derive=_untracked(new_bundle.derive, executor) | old_bundle.derive
+            )
         # A file that today's patterns match too is source because the source imports it.
-        is_derive = patterns(now.project.derive if now.project else []).match_file
-        source = {p: file for p, file in source.items() if not was_derive(p) or is_derive(p)}
-        old, new = _reader(then.body | then.derive, tests), _reader(source | then.derive, tests)
-        restored = versions.restore(self.names, changed_paths(then.body, source), old, new)
+        is_a_test_file = patterns(
+            new_bundle.project.derive if new_bundle.project else []
+        ).match_file
+        source = {
+            path: file
+            for path, file in source.items()
+            if not was_a_test_file(path) or is_a_test_file(path)
+        }
+        old, new = (
+            _reader(old_bundle.body | old_bundle.derive, executor),
+            _reader(source | old_bundle.derive, executor),
+        )
+        restored = versions.restore(self.names, changed_paths(old_bundle.body, source), old, new)
         source = {path: file for path, file in source.items() if path not in restored.files}
         for path, data in restored.files.items():
             if data is not None:
-                source[path] = tests.temporary_file(data)
-        entry, more = versions.settings(_entry_of(then, tests), old, new)
-        for path in (path for path in then.derive if lenient and not then.derive[path].link):
-            if (loosened := versions.make_lenient(path, data := old(path) or b"")) != data:
-                more.setdefault(path, loosened)
-        files = then.derive | {path: tests.temporary_file(data) for path, data in more.items()}
+                source[path] = executor.temporary_file(data)
+        entry, overrides = versions.settings(_entry_of(old_bundle, executor), old, new)
+        for path, file in old_bundle.derive.items():
+            if lenient and not file.link:
+                data = old(path) or b""
+                if (loosened := versions.make_lenient(path, data)) != data:
+                    overrides.setdefault(path, loosened)
+        files = old_bundle.derive | {
+            path: executor.temporary_file(data) for path, data in overrides.items()
+        }
         places = {**self.places, **restored.places}
-        suite = Suite(files, entry, then.carrier)
-        return Reruns(tests, source, suite, places, short(tests.candidate.id))
+        suite = Suite(files, entry, old_bundle.carrier)
+        return Reruns(executor, source, suite, places, short(executor.candidate.id))
 
     def control(
         self,
         source: Files,
         names: Mapping[str, str],
-        tests: SuiteExecutor,
+        executor: SuiteExecutor,
         *,
         lenient: bool = False,
     ) -> Control | None:
-        """Return these tests on a source on which they should pass, if all of that can be read."""
-        if _readable(source, tests) != source:
+        """Return these tests on a source on which they should pass, or None if it is unreadable."""
+        if _readable(source, executor) != source:
             return None
-        alone, both = (self.on(source, tests, lenient=lenient, alone=way) for way in (True, False))
-        return Control([alone, *[both] * (both != alone)], names)
+        tracked_only = self.on(source, executor, lenient=lenient, alone=True)
+        with_untracked = self.on(source, executor, lenient=lenient)
+        if with_untracked == tracked_only:
+            return Control([tracked_only], names)
+        return Control([tracked_only, with_untracked], names)
 
 
-def _untracked(files: Files, tests: SuiteExecutor) -> Files:
-    private = tests.session.store.private
+def _untracked(files: Files, executor: SuiteExecutor) -> Files:
+    """Return the files that git does not track, other than tests and manifests."""
+    private = executor.session.store.private
     return {
         path: file
         for path, file in files.items()
@@ -96,47 +118,50 @@ def _untracked(files: Files, tests: SuiteExecutor) -> Files:
     }
 
 
-def readable(bundle: Bundle, tests: SuiteExecutor) -> Bundle:
-    body, derive = _readable(bundle.body, tests), _readable(bundle.derive, tests)
-    is_whole = (body, derive) == (bundle.body, bundle.derive)
-    return bundle if is_whole else replace(bundle, body=body, derive=derive)
+def readable(bundle: Bundle, executor: SuiteExecutor) -> Bundle:
+    """Return a bundle with only files whose content can still be read."""
+    source, test_files = _readable(bundle.body, executor), _readable(bundle.derive, executor)
+    is_whole = (source, test_files) == (bundle.body, bundle.derive)
+    return bundle if is_whole else replace(bundle, body=source, derive=test_files)
 
 
-def _readable(files: Files, tests: SuiteExecutor) -> Files:
-    return tests.session.store.readable(
-        files, tests.candidate.bundle.body | tests.candidate.bundle.derive
+def _readable(files: Files, executor: SuiteExecutor) -> Files:
+    """Return some files, with the candidate's version in place of any whose content is lost."""
+    return executor.session.store.readable(
+        files, executor.candidate.bundle.body | executor.candidate.bundle.derive
     )
 
 
-def _entry_of(then: Bundle, tests: SuiteExecutor) -> str:
-    """Return its command, for an environment in which it is the candidate that is installed."""
-    now = tests.candidate.bundle
-    old, new = then.body | then.derive, now.body | now.derive
-    return find_runner(then.carrier).versions.without_new_plugins(
-        then.entry, changed_paths(old, new), _reader(old, tests), _reader(new, tests)
+def _entry_of(old_bundle: Bundle, executor: SuiteExecutor) -> str:
+    """Return a snapshot's test command, adjusted for plugins that only the candidate installs."""
+    new_bundle = executor.candidate.bundle
+    old, new = old_bundle.body | old_bundle.derive, new_bundle.body | new_bundle.derive
+    return find_runner(old_bundle.carrier).versions.without_new_plugins(
+        old_bundle.entry, changed_paths(old, new), _reader(old, executor), _reader(new, executor)
     )
 
 
 class EarlierRun:
-    """Some earlier tests on the candidate's source. Several can `run_all` side by side."""
+    """One run of some earlier tests on the candidate's source."""
 
-    def __init__(self, earlier: Earlier, tests: SuiteExecutor) -> None:
-        self.earlier, self._tests = earlier, tests
-        self._is_lenient, self._load_errors = False, dict[str, str]()
-        self.reruns = self._on(tests.candidate.bundle.body)
+    def __init__(self, earlier: Earlier, executor: SuiteExecutor) -> None:
+        self.earlier, self._executor = earlier, executor
+        self._is_lenient = False
+        self._load_errors: dict[str, str] = {}
+        self.reruns = self._on(executor.candidate.bundle.body)
         self.result = RunResult()
 
     def _on(self, source: Files) -> Reruns:
-        return self.earlier.on(source, self._tests, lenient=self._is_lenient)
+        return self.earlier.on(source, self._executor, lenient=self._is_lenient)
 
     @property
     def has_current_files(self) -> bool:
-        """Whether a run of the candidate's own suite has the very same files."""
-        now = self._tests.candidate.bundle
-        return (self.reruns.source, self.reruns.suite) == (now.body, Suite.of(now))
+        """Return whether a run of the candidate's own suite has the very same files."""
+        new_bundle = self._executor.candidate.bundle
+        return (self.reruns.source, self.reruns.suite) == (new_bundle.body, Suite.of(new_bundle))
 
     def covers(self, other: "EarlierRun") -> bool:
-        """Whether it runs all those tests, among the very same files."""
+        """Return whether this runs all of another run's tests, among the very same files."""
         is_alike = (self.reruns.source, self.reruns.suite) == (
             other.reruns.source,
             other.reruns.suite,
@@ -144,47 +169,60 @@ class EarlierRun:
         return is_alike and set(other.earlier.names) <= set(self.earlier.names)
 
     def run(self) -> None:
-        """One name that has gone must not fail every test of the files that import it."""
+        """Run the tests, and again leniently if some file does not load.
+
+        One name that the source has dropped must not fail every test of the files that import it.
+        """
         self._run()
         if self.result.results is None or self.result.results.errors:
-            strict, self._is_lenient = self.reruns, True
-            self.reruns = self._on(self._tests.candidate.bundle.body)
+            strict = self.reruns
+            self._is_lenient = True
+            self.reruns = self._on(self._executor.candidate.bundle.body)
             if self.reruns.suite != strict.suite:
                 self._load_errors = dict(self.result.explanations)
                 self._run()
 
-    def reuse(self, ran: RunResult) -> None:
-        """Take a run of the tree's own suite for this one. Some cases have other names in each."""
-        results, explanations = ran.results or Results(), dict(ran.explanations)
-        by_place, tests = {place: n for n, place in results.places.items()}, dict(results.tests)
+    def reuse(self, current_run: RunResult) -> None:
+        """Take the result from a run of the current suite, matching renamed cases by position."""
+        results, explanations = current_run.results or Results(), dict(current_run.explanations)
+        by_place = {place: name for name, place in results.places.items()}
+        tests = dict(results.tests)
         for name in (name for name in self.earlier.names if name not in results.tests):
-            if now := by_place.get(self.earlier.places.get(name, ("", 0))):
-                tests[name], explanations[name] = results.tests[now], explanations.get(now, "")
+            if current_name := by_place.get(self.earlier.places.get(name, ("", 0))):
+                tests[name], explanations[name] = (
+                    results.tests[current_name],
+                    explanations.get(current_name, ""),
+                )
         self.result = replace(
-            ran, results=ran.results and replace(results, tests=tests), explanations=explanations
+            current_run,
+            results=current_run.results and replace(results, tests=tests),
+            explanations=explanations,
         )
 
     def _run(self) -> None:
-        probe, names = self.reruns.probe, self.earlier.names
+        """Run the tests as they are now set up, unless the cache has their result."""
+        target, names = self.reruns.probe, self.earlier.names
         group = f"{self.earlier.bundle.id} {self._is_lenient} {bool(self.earlier.claims)}"
-        spared = run_group(probe, names, group)
-        self.result = spared or ResultCache(self._tests).run(probe, names)
+        result = run_group(target, names, group)
+        self.result = result or ResultCache(self._executor).run(target, names)
 
     def not_passed(self) -> list[str]:
+        """Return the names of the tests that did not pass."""
         return [name for name in self.earlier.names if not self.result.passed(name)]
 
     def diagnose(
         self, names: Iterable[str], control: Files, *, is_settled: bool = False
     ) -> dict[str, Diagnosis]:
-        """`control` is a source on which these tests should pass."""
-        if not (red := {name: name for name in names}):
+        """Return why some tests did not pass. `control` is a source on which they should."""
+        if not (failed := {name: name for name in names}):
             return {}
-        ran, rows = set(self.earlier.names), self.earlier.suite.tests
-        among = Results({name: row for name, row in rows.items() if name in ran})
-        there = self.earlier.control(control, red, self._tests, lenient=self._is_lenient)
-        return diagnose(red, self.result, self.reruns, among, there, is_settled=is_settled)
+        names_run, rows = set(self.earlier.names), self.earlier.suite.tests
+        suite = Results({name: row for name, row in rows.items() if name in names_run})
+        on_control = self.earlier.control(control, failed, self._executor, lenient=self._is_lenient)
+        return diagnose(failed, self.result, self.reruns, suite, on_control, is_settled=is_settled)
 
     def why(self, name: str) -> str:
+        """Return a test's failure message, with the error that made its file load leniently."""
         why, path = self.result.why(name), name.partition("::")[0]
         unloaded = self._load_errors.get(path) or self._load_errors.get("", "")
         if unloaded and unloaded not in why:
@@ -198,13 +236,16 @@ def _error_in(text: str) -> str:
     return next((line for line in reversed(lines) if "Error:" in line), lines[0])
 
 
-def run_all(runs: Sequence[EarlierRun], tests: SuiteExecutor) -> None:
-    tests.in_parallel([each.run for each in runs])
+def run_all(runs: Sequence[EarlierRun], executor: SuiteExecutor) -> None:
+    """Make several runs of earlier tests side by side."""
+    executor.in_parallel([run.run for run in runs])
 
 
 def changed_paths(old: Files, new: Files) -> set[str]:
+    """Return the paths that were added, removed or edited between two sets of files."""
     return {path for path in old.keys() | new.keys() if old.get(path) != new.get(path)}
 
 
-def _reader(files: Files, tests: SuiteExecutor) -> Read:
-    return tests.session.executor.contents(files).get
+def _reader(files: Files, executor: SuiteExecutor) -> Read:
+    """Return a function that gives a file's content by its path, or None."""
+    return executor.session.executor.contents(files).get

@@ -1,4 +1,4 @@
-"""When "it fails at the base too" excuses a test, and when it only leaves the outcome unknown."""
+"""Deciding whether a test is excused by failing at the base too, or leaves the outcome unknown."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -29,75 +29,86 @@ _is_offline = re.compile(
 def unexcused_failures(
     failing: Mapping[str, str], change: Change, *, is_recorded: bool
 ) -> Iterator[Unchecked]:
-    """`failing` has the explanation of each test or file that fails on both sides.
+    """Yield an unknown outcome for each group of tests whose failure at the base is no excuse.
 
-    With no record to list it, a test is unchecked too if it is skipped only because it is confined.
+    Those are tests that time out, that confinement or a missing submodule stops, or whose packages
+    changed. `failing` has the message of each test or file that fails on both sides. With no record
+    to list it, a test that is skipped only because of confinement is unknown too.
     """
-    tests, results, skips = change.executor, change.results, not is_recorded
-    left = dict(failing)
+    executor, results = change.executor, change.results
+    counts_skips = not is_recorded
+    remaining = dict(failing)
 
-    def taken(names: list[str]) -> tuple[str, ...]:
+    def take(names: list[str]) -> tuple[str, ...]:
+        """Remove some tests from the remaining ones, and return their names sorted."""
         for name in names:
-            left.pop(name, None)
+            remaining.pop(name, None)
         return tuple(sorted(names))
 
-    def shown(cause: str, names: tuple[str, ...]) -> Unchecked:
+    def with_first_message(cause: str, names: tuple[str, ...]) -> Unchecked:
+        """Return an unknown outcome that quotes the end of the first test's failure message."""
         first = _end_of(failing[names[0]])
-        return Unchecked(f"{cause}\n{first}", _or_leave_out(names, tests), names)
+        return Unchecked(f"{cause}\n{first}", _or_leave_out(names, executor), names)
 
-    if names := taken([name for name, why in left.items() if why.startswith(STOPPED)]):
-        yield unchecked_for_timeout(names, tests)
-    if names := taken([name for name in left if is_a_manifest(name.partition("::")[0])]):
+    if names := take([name for name, why in remaining.items() if why.startswith(STOPPED)]):
+        yield unchecked_for_timeout(names, executor)
+    if names := take([name for name in remaining if is_a_manifest(name.partition("::")[0])]):
         cause = f"This suite fails at the base too, and so shows nothing: {first_few(names)}."
-        yield shown(cause, names)
-    asked = {n: r for n, r in results.tests.items() if n in left or r[0] != FAILED}
-    if left or (skips and (results.having("skipped") or results.uncollected)):
-        lacking = Results(asked, results.errors, results.uncollected)
-        for advice in advise(tests, lacking, tests.candidate.bundle.budgets.wall_s):
-            is_shown = skips and advice.tried
-            if names := taken([name for name in advice.tests if name in left or is_shown]):
-                yield _unchecked_for_confinement(advice, names, tests)
-    offline = [n for n, why in left.items() if is_refused_the_network(why) or _is_offline(why)]
-    if offline and not tests.candidate.bundle.needs.network:
+        yield with_first_message(cause, names)
+    asked = {
+        name: row for name, row in results.tests.items() if name in remaining or row[0] != FAILED
+    }
+    if remaining or (counts_skips and (results.having("skipped") or results.uncollected)):
+        candidates = Results(asked, results.errors, results.uncollected)
+        for advice in advise(executor, candidates, executor.candidate.bundle.budgets.wall_s):
+            is_shown = counts_skips and advice.tried
+            if names := take([name for name in advice.tests if name in remaining or is_shown]):
+                yield _unchecked_for_confinement(advice, names, executor)
+    offline = [
+        name for name, why in remaining.items() if is_refused_the_network(why) or _is_offline(why)
+    ]
+    if offline and not executor.candidate.bundle.needs.network:
         advice = Advice("Tests cannot reach other machines.", "needs.network", True)
-        yield _unchecked_for_confinement(advice, taken(offline), tests)
-    if names := taken([name for name, why in left.items() if _is_denied(why)]):
+        yield _unchecked_for_confinement(advice, take(offline), executor)
+    if names := take([name for name, why in remaining.items() if _is_denied(why)]):
         yield _unchecked_for_confinement(
-            Advice(f"Something was denied:\n{_end_of(failing[names[0]])}"), names, tests
+            Advice(f"Something was denied:\n{_end_of(failing[names[0]])}"), names, executor
         )
-    if left and (absent := _absent_submodules(tests)):
+    if remaining and (absent := _absent_submodules(executor)):
         cause = f"These fail on both sides, and {first_few(absent)} is not checked out: "
-        cause += f"{first_few(left)}."
-        yield Unchecked(cause, "Run: git submodule update --init --recursive", taken(list(left)))
-    if left and (manifests := change.manifests):
+        cause += f"{first_few(remaining)}."
+        yield Unchecked(
+            cause, "Run: git submodule update --init --recursive", take(list(remaining))
+        )
+    if remaining and (manifests := change.manifests):
         cause = (
             f"These fail at the base too, but {first_few(manifests)} changed, and the base ran with"
-            f" today's packages. So the change may be the cause: {first_few(left)}."
+            f" today's packages. So the change may be the cause: {first_few(remaining)}."
         )
-        names = taken(list(left))
-        yield shown(cause, names)
+        names = take(list(remaining))
+        yield with_first_message(cause, names)
 
 
-def unchecked_for_timeout(names: tuple[str, ...], tests: SuiteExecutor) -> Unchecked:
+def unchecked_for_timeout(names: tuple[str, ...], executor: SuiteExecutor) -> Unchecked:
+    """Return the unknown outcome for tests that timed out and have never been seen to end."""
     cause = f"These were stopped, and have never been seen to end: {first_few(names)}."
-    if _is_adopted(tests):
-        remedy = (
-            f"If they are only slow, raise `budgets.wall_s` in {SETTINGS}. Otherwise mend them."
-        )
+    if _is_adopted(executor):
+        remedy = f"If they are only slow, raise `budgets.wall_s` in {SETTINGS}. Otherwise fix them."
     else:
-        remedy = "If they are only slow, add: --test-seconds 600. Otherwise mend them."
+        remedy = "If they are only slow, add: --test-seconds 600. Otherwise fix them."
     return Unchecked(cause, remedy, names)
 
 
 def _unchecked_for_confinement(
-    advice: Advice, names: tuple[str, ...], tests: SuiteExecutor
+    advice: Advice, names: tuple[str, ...], executor: SuiteExecutor
 ) -> Unchecked:
+    """Return the unknown outcome for tests that confinement stops, with the step that helps."""
     cause = f"These do not pass while they are confined: {first_few(names)}. {advice.cause}"
     if not advice.key:
-        return Unchecked(cause, _or_leave_out(names, tests), names)
+        return Unchecked(cause, _or_leave_out(names, executor), names)
     if advice.key.startswith("project."):
         remedy = f"Track it: git add {str(advice.value).lstrip('/')}"
-    elif tests.session.state.head:
+    elif executor.session.state.head:
         change = "be true" if advice.value is True else f"have {advice.value!r}"
         click = Command("click", options={"kill": [f"setting:{advice.key}"], "why": BLANK})
         remedy = f"Let `{advice.key}` in {SETTINGS} {change}, and run: {click}"
@@ -106,35 +117,41 @@ def _unchecked_for_confinement(
     return Unchecked(cause, remedy, names)
 
 
-def _absent_submodules(tests: SuiteExecutor) -> list[str]:
-    files = tests.candidate.bundle.body | tests.candidate.bundle.derive
-    named = submodules_of(files, tests.read)
-    return [each for each in named if not any(is_under(path, each) for path in files)]
+def _absent_submodules(executor: SuiteExecutor) -> list[str]:
+    """Return the submodules that the project names and that are not checked out."""
+    files = executor.candidate.bundle.body | executor.candidate.bundle.derive
+    named = submodules_of(files, executor.read)
+    return [folder for folder in named if not any(is_under(path, folder) for path in files)]
 
 
-def _or_leave_out(names: tuple[str, ...], tests: SuiteExecutor) -> str:
-    return f"Make {'it' if len(names) == 1 else 'them'} pass. Or {leave_out_step(names, tests)}"
+def _or_leave_out(names: tuple[str, ...], executor: SuiteExecutor) -> str:
+    """Return the advice to make some tests pass, or else to leave them out."""
+    return f"Make {'it' if len(names) == 1 else 'them'} pass. Or {leave_out_step(names, executor)}"
 
 
-def leave_out_step(names: tuple[str, ...], tests: SuiteExecutor) -> str:
+def leave_out_step(names: tuple[str, ...], executor: SuiteExecutor) -> str:
     """Return the step that leaves out these tests, files or suites."""
-    if not _is_adopted(tests):
+    if not _is_adopted(executor):
         return f"leave that out, by adding: {_flags({'leave-out': names})}"
-    step, live = (
-        f"add {first_few(map(repr, names))} to `project.leave_out` in {SETTINGS}",
-        tests.session.state.live,
-    )
+    step = f"add {first_few(map(repr, names))} to `project.leave_out` in {SETTINGS}"
+    live = executor.session.state.live
     click = Command("click", options={"kill": [WHOLE_PROJECT], "why": BLANK})
-    return f"{step}, and run: {click}" if any(t.label == WHOLE_PROJECT for t in live) else step
+    return (
+        f"{step}, and run: {click}"
+        if any(commitment.label == WHOLE_PROJECT for commitment in live)
+        else step
+    )
 
 
 def _flags(options: Mapping[str, "str | bool | tuple[str, ...]"]) -> str:
+    """Return some options as they are typed on a command line."""
     return str(Command("review", options=options)).removeprefix("physics review ")
 
 
-def _is_adopted(tests: SuiteExecutor) -> bool:
-    return tests.session.project_root is not None and is_project(tests.session.project_root)
+def _is_adopted(executor: SuiteExecutor) -> bool:
+    return executor.session.project_root is not None and is_project(executor.session.project_root)
 
 
 def _end_of(explanation: str) -> str:
+    """Return the last few lines of a failure message, indented."""
     return "\n".join(f"  {cut(line, 200)}" for line in explanation.strip().splitlines()[-4:])

@@ -1,4 +1,4 @@
-"""Tests say nothing of a change to the dependencies until that change has been installed."""
+"""Finding changed dependencies that are not installed, about which passing tests say nothing."""
 
 import json
 import os
@@ -23,7 +23,7 @@ from physics.project.runs.executor import SuiteExecutor
 from physics.runners.manifests import is_a_manifest
 
 Pins = dict[str, list[str]]
-"""By a package's name, the versions that a file allows, each as in `==1.2` or `>=1,<2`."""
+"""This has, for each package, the versions that a file allows, as in `==1.2` or `>=1,<2`."""
 
 _NODE_INSTALLERS = {
     "package-lock.json": "npm ci",
@@ -39,39 +39,42 @@ _pnpm_packages = re.compile(r"(?m)^  '?/?(@?[\w./-]+)@(\d[\w.+-]*)").findall
 _yarn_packages = re.compile(r'(?m)^"?(@?[\w./-]+)@.*\n  version:? "?([^"\n]+)').findall
 
 
-def changed_manifests(earlier: Bundle, tests: SuiteExecutor) -> list[str]:
-    """Return those that may ask for other packages now. A project's own version is no package."""
-    new = tests.candidate.bundle
+def changed_manifests(earlier: Bundle, executor: SuiteExecutor) -> list[str]:
+    """Return the manifests that may ask for other packages than in an earlier snapshot."""
+    new = executor.candidate.bundle
     sides = [bundle.body | bundle.derive for bundle in (earlier, new)]
 
     def differs(path: str) -> bool:
+        """Return whether a manifest changed in more than the project's own version number."""
         if "lock" in path or not all(path in side for side in sides):
             return True
         with suppress(Unavailable):
-            return len({_own_version.sub(b"", tests.read(side[path].id), 1) for side in sides}) > 1
+            return (
+                len({_own_version.sub(b"", executor.read(side[path].id), 1) for side in sides}) > 1
+            )
         return True
 
     return sorted(path for path in changed_paths(*sides) if is_a_manifest(path) and differs(path))
 
 
-def stale_installs(base: Bundle, tests: SuiteExecutor) -> Iterator[Unchecked]:
+def stale_installs(base: Bundle, executor: SuiteExecutor) -> Iterator[Unchecked]:
     """Yield each manifest that no longer parses, or that no longer allows what is installed."""
-    sides = [bundle.body | bundle.derive for bundle in (base, tests.candidate.bundle)]
-    for path in (p for p in changed_manifests(base, tests) if all(p in side for side in sides)):
+    sides = [bundle.body | bundle.derive for bundle in (base, executor.candidate.bundle)]
+    for path in (p for p in changed_manifests(base, executor) if all(p in side for side in sides)):
         pins = []
         try:
             for side in sides:
-                pins.append(_pins_in(path, tests.read(side[path].id)))
+                pins.append(_pins_in(path, executor.read(side[path].id)))
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             if pins:
                 cause = f"{path} can no longer be read, so nothing could be installed by it"
-                yield Unchecked(f"{cause}: {error!r}.", f"Mend {path}.", (path,))
+                yield Unchecked(f"{cause}: {error!r}.", f"Fix {path}.", (path,))
             continue
         before, after = pins
         edited = [name for name in after if after[name] != before.get(name)]
         stale = [
             f"{name} {version}"
-            for name, version in _installed_versions(path, edited, tests).items()
+            for name, version in _installed_versions(path, edited, executor).items()
             if _allows(before.get(name, []), version) and not _allows(after[name], version)
         ]
         if stale:
@@ -83,28 +86,36 @@ def stale_installs(base: Bundle, tests: SuiteExecutor) -> Iterator[Unchecked]:
 
 
 def _allows(specifiers: Sequence[str], version: str) -> bool:
+    """Return whether a version meets one of some specifiers, or there are none."""
     with suppress(InvalidSpecifier, InvalidVersion):
-        allowed = (SpecifierSet(each).contains(version, prereleases=True) for each in specifiers)
+        allowed = (
+            SpecifierSet(specifier).contains(version, prereleases=True) for specifier in specifiers
+        )
         return not specifiers or f"=={version}" in specifiers or any(allowed)
     return False
 
 
 def _pins_in(path: str, data: bytes) -> Pins:
-    """The project's own packages are among what was copied, so they are left out."""
+    """Return the versions that a manifest or lock file allows for each package.
+
+    The project's own packages are left out, since the tests get those from the snapshot.
+    """
     name, text = os.path.basename(path), data.decode("utf-8-sig", errors="replace")
     rows: Iterable[tuple[str, str]] = ()
     if name in _PYTHON_INSTALLERS:
-        packages, local = (
-            tomllib.loads(text).get("package", ()),
-            {"editable", "virtual", "directory"},
-        )
-        found = [p for p in packages if local.isdisjoint(p.get("source", {})) and "version" in p]
+        packages = tomllib.loads(text).get("package", ())
+        local = {"editable", "virtual", "directory"}
+        found = [
+            package
+            for package in packages
+            if local.isdisjoint(package.get("source", {})) and "version" in package
+        ]
         rows = ((canonicalize_name(each["name"]), f"=={each['version']}") for each in found)
     elif name == "package-lock.json":
         top = (
-            (k.removeprefix("node_modules/"), v)
-            for k, v in json.loads(text).get("packages", {}).items()
-            if k[:5] == "node_"
+            (key.removeprefix("node_modules/"), row)
+            for key, row in json.loads(text).get("packages", {}).items()
+            if key[:5] == "node_"
         )
         rows = ((key, f"=={row['version']}") for key, row in top if "version" in row)
     elif name in _NODE_INSTALLERS:
@@ -115,8 +126,8 @@ def _pins_in(path: str, data: bytes) -> Pins:
         # What a build needs is installed elsewhere. A marker may be for another machine.
         found = _requirements(re.sub(r"(?ms)^requires *= *\[.*?\] *$", "", text))
         rows = (
-            (canonicalize_name(p), "" if marker else allowed.strip(", "))
-            for p, allowed, marker in found
+            (canonicalize_name(package), "" if marker else allowed.strip(", "))
+            for package, allowed, marker in found
         )
     pins: Pins = {}
     for package, allowed in rows:
@@ -124,12 +135,15 @@ def _pins_in(path: str, data: bytes) -> Pins:
     return pins
 
 
-def _installed_versions(path: str, asked: Collection[str], tests: SuiteExecutor) -> dict[str, str]:
-    """Return the version of each of some packages that is installed."""
-    project, home, found = tests.candidate.bundle.project, tests.session.project_root, {}
+def _installed_versions(
+    path: str, packages: Collection[str], executor: SuiteExecutor
+) -> dict[str, str]:
+    """Return the installed version of each of some packages that the manifest at `path` names."""
+    project, home = executor.candidate.bundle.project, executor.session.project_root
+    found = {}
     assert project and home, "only a project has manifests"
     if os.path.basename(path) in _NODE_INSTALLERS:
-        for name in asked:
+        for name in packages:
             with suppress(OSError, ValueError, KeyError, TypeError):
                 manifest = Path(home, os.path.dirname(path), "node_modules", name, "package.json")
                 found[name] = json.loads(manifest.read_bytes())["version"]
@@ -137,8 +151,8 @@ def _installed_versions(path: str, asked: Collection[str], tests: SuiteExecutor)
     own = os.path.join(os.path.dirname(path), ".venv/bin/python")
     python = own if "/" in path and (home / own).exists() else project.python
     with suppress(Refusal):
-        sites = tests.session.executor.interpreter(python).sites if asked else ()
+        sites = executor.session.executor.interpreter(python).sites if packages else ()
         for entry in (e for site in sites for e in entries(site) if e.name.endswith(".dist-info")):
             name, _, version = entry.name.removesuffix(".dist-info").partition("-")
             found[canonicalize_name(name)] = version
-    return {name: version for name, version in found.items() if name in asked}
+    return {name: version for name, version in found.items() if name in packages}

@@ -21,20 +21,23 @@ from physics.project.runs.recorded import places_that_vary, results_of
 
 @dataclass
 class Record:
+    """The ledger's view of a candidate, for the comparison that a click or a check makes."""
+
     live: LiveTests
     executor: SuiteExecutor
     excused: Collection[str] = ()
-    """The names of tests that this click's kills take, and that are no claims."""
+    """This click's kills apply to these tests, which are not claims."""
     contradicted: Collection[str] = ()
-    """The identities of the claims that the suite's own trace contradicts."""
+    """The suite's own trace contradicts the claims with these identities."""
 
     @property
     def replayed_since(self) -> Revision | None:
-        """This is set in a replay, which believes nothing that the branch's own clicks say."""
+        """Return the revision of a replay, which does not believe the branch's own clicks."""
         return self.executor.session.revision
 
     @cached_property
     def _last_click(self) -> Entry | None:
+        """Return the project's click that the candidate follows: in a replay, the head."""
         session = self.executor.session
         sha = session.state.head if self.replayed_since else self.executor.candidate.parent
         click = session.store.click_of(sha)
@@ -42,7 +45,7 @@ class Record:
 
     @cached_property
     def head(self) -> Earlier | None:
-        """The tests that passed at the last click."""
+        """Return the tests that passed at the last click, or None if there was none."""
         if (click := self._last_click) is None:
             return None
         store = self.executor.session.store
@@ -52,14 +55,16 @@ class Record:
 
     @cached_property
     def base_commit(self) -> str | None:
-        """The commit that the change is compared with, unless that is the last click.
+        """Return the commit that the change is compared with, or None to use the last click.
 
         A click that held only some of the project's files cannot say what is new in the others.
         """
         session, click = self.executor.session, self._last_click
         if self.replayed_since and self.replayed_since.commit:
             return self.replayed_since.commit
-        if click is None or any(t.label == WHOLE_PROJECT for t in session.state.live):
+        if click is None or any(
+            commitment.label == WHOLE_PROJECT for commitment in session.state.live
+        ):
             return None
         return history.commit_with(session.store.root, layout.ledger_path(click.file))
 
@@ -70,70 +75,92 @@ class Record:
         return (self.head.bundle, self.head.suite) if self.head else None
 
     def unclicked_tests(self) -> Earlier | None:
-        """Return the tests of the default branch that never became claims. CI will hold these."""
-        if self.replayed_since or not (self.head and (found := fork_point(self.executor))):
+        """Return the default branch's tests that never became claims. CI will run these too."""
+        if self.replayed_since or not self.head:
+            return None
+        if (found := fork_point(self.executor)) is None:
             return None
         revision, results = found
-        claims, gone = self.live.claims.keys(), self.killed_among(results, revision)
-        names = [n for n in results.having(PASSED) if claims.isdisjoint(results.identities(n))]
-        if not (names := [name for name in names if name not in gone]):
+        claims, killed = self.live.claims.keys(), self.killed_among(results, revision)
+        names = [
+            name for name in results.having(PASSED) if claims.isdisjoint(results.identities(name))
+        ]
+        if not (names := [name for name in names if name not in killed]):
             return None
         bundle = project_at(revision.commit or "", self.executor.session)
         return Earlier(bundle, names, results, results.places)
 
     def failing_on_the_default_branch(self, names: Collection[str]) -> list[str]:
-        """Return those of some tests and files that a click's branch has only inherited."""
+        """Return those of some tests and files that failed already where the branch forked."""
         home = self.executor.session.project_root
         if self.base_commit or not (names and home and history.is_off_the_default_branch(home)):
             return []
-        _, there = fork_point(self.executor, even_if_alike=True) or (None, Results())
-        return [name for name in names if name in there.errors or there.outcome(name) == FAILED]
+        _, at_fork = fork_point(self.executor, even_if_alike=True) or (None, Results())
+        return [name for name in names if name in at_fork.errors or at_fork.outcome(name) == FAILED]
 
     def killed_among(self, results: Results, since: Revision | None = None) -> set[str]:
-        """Return the names of those of some tests that were killed, and need pass no more."""
+        """Return the names of the killed tests, including the names that they have in `results`."""
         deaths = self._deaths(since or self.replayed_since)
         dead = [commitment for death in deaths for commitment in commitments_in(death, "terms")]
         identities = {*map(identity_of, dead), *self.live.dying}
-        # A death's own label counts only where it is listed, which is where it ends no term.
+        # A death's own label is shown to people, and so counts, only if it ends no commitment.
         names = {death["label"] for death in deaths if not death["terms"]}
         names |= {commitment.label for commitment in dead} | {
             *self.live.dying.values(),
             *self.live.killed,
         }
-        return names | {*self.excused} | {n for i, n in results.names.items() if i in identities}
+        return (
+            names
+            | {*self.excused}
+            | {name for identity, name in results.names.items() if identity in identities}
+        )
 
     def _deaths(self, since: Revision | None) -> list[Entry]:
+        """Return the deaths of claims that were recorded since a revision."""
         deaths = self.executor.session.store.every(Kind.DEATH) if since and since.commit else []
-        return [e for e in deaths if e["of"] == "claim" and since and since.is_new(e)]
+        return [
+            death for death in deaths if death["of"] == "claim" and since and since.is_new(death)
+        ]
 
     @property
     def accepted(self) -> list[Kill]:
-        """Kills that may name findings: the candidate's own, and those recorded on its branch."""
-        deaths = (each for each in self._deaths(self.replayed_since) if not each["terms"])
-        return [*self.executor.candidate.kills, *(Kill(e["label"], e["why"]) for e in deaths)]
+        """Return the kills that may accept findings: the candidate's, and those on its branch."""
+        deaths = (death for death in self._deaths(self.replayed_since) if not death["terms"])
+        return [
+            *self.executor.candidate.kills,
+            *(Kill(death["label"], death["why"]) for death in deaths),
+        ]
 
     @cached_property
     def failing(self) -> set[str]:
-        """The tests and files that a click which can be believed saw fail."""
+        """Return the tests and files that failed at the last click that can be believed."""
         store, since = self.executor.session.store, self.replayed_since
         click = self._last_click
         if since and since.commit:
-            clicks = sorted(store.every(Kind.SHA_TRANSITION), key=lambda c: (c.depth, c["order"]))
-            click = next((c for c in reversed(clicks) if not since.is_new(c)), None)
-            click = click or next(iter(clicks), None)  # this branch adopts the project
+            clicks = sorted(
+                store.every(Kind.SHA_TRANSITION), key=lambda entry: (entry.depth, entry["order"])
+            )
+            click = next((entry for entry in reversed(clicks) if not since.is_new(entry)), None)
+            # In this case the branch itself adopts the project.
+            click = click or next(iter(clicks), None)
         results = results_of(click, store) if click else Results()
         return {*results.having(FAILED), *results.errors}
 
-    def is_awaited(self, name: str) -> bool:
-        """Whether it is one of the failing tests that a loop is to make pass."""
+    def expects_to_fail(self, name: str) -> bool:
+        """Return whether a test or file failed already, or is one that a loop is to make pass."""
+        return name in self.failing or self._is_awaited(name)
+
+    def _is_awaited(self, name: str) -> bool:
+        """Return whether a test or file is among the failing ones that a loop is to make pass."""
         goals = [Kill(pattern, "") for pattern in self.executor.candidate.awaited]
         files = (goal.pattern.partition("::")[0] for goal in goals)
         return bool(kill_for(name, goals)) or name in files
 
     def current_claims(self) -> Iterable[Commitment]:
+        """Return the claims that the candidate must pass and that are not kept versions."""
         return (
-            t
-            for i, commitments in self.live.held.items()
-            if i not in self.live.kept
-            for t in commitments
+            claim
+            for identity, commitments in self.live.held.items()
+            if identity not in self.live.kept
+            for claim in commitments
         )

@@ -21,14 +21,20 @@ ROUNDS_S = 20
 """No more rounds of a series begin after this long."""
 
 MOST_RERUN = 20
-"""One regression among these settles the matter. If all are flaky, the rest are taken to be."""
+"""So many failures are rerun. One regression among them settles the outcome, and if all are flaky,
+the rest are taken to be.
+"""
 
 _AT_ONCE = 2
 
 
 @dataclass(frozen=True)
 class Reruns:
-    """Tests are given as mappings to their names, from keys of the caller's."""
+    """Reruns the tests of one suite on one source.
+
+    Where tests are given as a mapping, its values are their names here, and the answer uses its
+    keys.
+    """
 
     executor: SuiteExecutor
     source: Files
@@ -39,64 +45,71 @@ class Reruns:
 
     @property
     def probe(self) -> SuiteOnSource:
+        """Return the suite and source that are rerun."""
         return SuiteOnSource(self.executor, self.source, self.suite, self.places)
 
     def run(self, label: str, *parts: Iterable[str]) -> "Runs":
-        """Each part is a run of its own."""
+        """Run each group of tests by itself, side by side. Results are cached under the label."""
         runs = Runs([RunResult()] * len(parts))
 
         def run(number: int) -> None:
-            its = f"{self.salt} {label} {number}"
+            """Run one of the groups, and store its result."""
+            part_label = f"{self.salt} {label} {number}"
             runs[number] = ResultCache(self.executor).run(
-                self.probe, list(parts[number]), its, is_a_rerun=True
+                self.probe, list(parts[number]), part_label, is_a_rerun=True
             )
 
         self.executor.in_parallel([partial(run, number) for number in range(len(parts))])
         return runs
 
     def run_whole_suite(self) -> RunResult:
-        """Run the whole suite, but for the tests that were killed. A command does that once."""
+        """Run the whole suite, except the killed tests. A command does that at most once."""
         session = self.executor.session
-        probe = replace(self.probe, killed=session.state.left_out)
-        return ResultCache(self.executor).run_whole_suite(probe)
+        target = replace(self.probe, killed=session.state.left_out)
+        return ResultCache(self.executor).run_whole_suite(target)
 
     def outcomes(self, names: Mapping[str, str], rounds: int = ROUNDS) -> dict[str, set[bool]]:
-        """Whether each passed by itself: both answers, if it varies."""
+        """Rerun only some tests, and return whether each passed: both answers, if it varies."""
         seen: dict[str, set[bool]] = {key: set() for key in names}
         deadline = perf_counter() + ROUNDS_S
         for done in count(0, _AT_ONCE) if names else ():
-            if (
-                done >= rounds
-                or perf_counter() > deadline
-                or all(len(s) > 1 for s in seen.values())
-            ):
+            all_vary = all(len(passes) > 1 for passes in seen.values())
+            if done >= rounds or perf_counter() > deadline or all_vary:
                 break
             run = self.run(f"{done} of {rounds}", *[names.values()] * _AT_ONCE)
             for key, name in names.items():
                 seen[key].update(run.passes(name))
         return seen
 
-    def classify(self, red: Mapping[str, str], among: Results) -> tuple[set[str], dict[str, str]]:
-        """Those that vary; and for those that fail only after others, a sentence that says so."""
-        seen, after = self.outcomes(red), {}
-        steady = {key: red[key] for key in seen if seen[key] == {True}}
-        if steady and (found := self._find_polluters(next(iter(steady.values())), among)):
-            run = self.run("all", [*found, *steady.values()]) if len(steady) > 1 else None
+    def classify(
+        self, failed: Mapping[str, str], suite: Results
+    ) -> tuple[set[str], dict[str, str]]:
+        """Return the failed tests that are flaky, and a sentence for each that fails only after
+        others.
+        """
+        seen, order_notes = self.outcomes(failed), {}
+        steady = {key: failed[key] for key in seen if seen[key] == {True}}
+        if steady and (polluters := self._find_polluters(next(iter(steady.values())), suite)):
+            run = self.run("all", [*polluters, *steady.values()]) if len(steady) > 1 else None
             for key, name in steady.items():
-                is_spoiled = not (run and any(run.passes(name)))
-                after[key] = _describe_polluters(found) if is_spoiled else "It passes alone."
-        return {key for key in seen if any(seen[key]) and key not in after}, after
+                is_polluted = not (run and any(run.passes(name)))
+                order_notes[key] = (
+                    _describe_polluters(polluters) if is_polluted else "It passes alone."
+                )
+        return {key for key in seen if any(seen[key]) and key not in order_notes}, order_notes
 
-    def _find_polluters(self, name: str, among: Results) -> list[str]:
-        """The fewest earlier tests, or other files, after which a test always fails; or none.
+    def _find_polluters(self, name: str, suite: Results) -> list[str]:
+        """Return the fewest earlier tests, or other files, after which a test always fails; or
+        none.
 
         Each step keeps the half that it fails after, so this costs about two runs of the suite.
         """
-        earlier = list(takewhile(name.__ne__, among.tests))
+        earlier = list(takewhile(name.__ne__, suite.tests))
         loaded = {_file(name), *map(_file, earlier)}
-        suspects = [*sorted({*map(_file, among.tests)} - loaded), *earlier]
+        suspects = [*sorted({*map(_file, suite.tests)} - loaded), *earlier]
 
         def fails_after(label: str, *groups: Sequence[str]) -> list[bool]:
+            """Run the test after each group, and return whether it failed each time."""
             run = self.run(label, *([*group, name] for group in groups))
             return [not passed for passed in run.passes(name)]
 
@@ -114,14 +127,18 @@ class Reruns:
 
 
 class Runs(list[RunResult]):
+    """The results of several reruns."""
+
     def passes(self, name: str) -> list[bool]:
+        """Return whether a test passed in each of the runs."""
         return [run.passed(name) for run in self]
 
 
-def _describe_polluters(spoilers: Sequence[str]) -> str:
-    if len(spoilers) == 1 and "::" not in spoilers[0]:
-        return f"It passes alone, and fails once {spoilers[0]} is loaded."
-    return f"It passes alone, and fails after {first_few(spoilers)}."
+def _describe_polluters(polluters: Sequence[str]) -> str:
+    """Return the sentence that names the tests or the file after which a test fails."""
+    if len(polluters) == 1 and "::" not in polluters[0]:
+        return f"It passes alone, and fails once {polluters[0]} is loaded."
+    return f"It passes alone, and fails after {first_few(polluters)}."
 
 
 def _file(name: str) -> str:

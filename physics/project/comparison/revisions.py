@@ -1,4 +1,4 @@
-"""A project as a git commit has it. Its tests count whether or not anyone clicked them."""
+"""Reading a project as a git commit has it. Its tests count whether or not anyone clicked them."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -25,7 +25,7 @@ from physics.project.runs.results import RunResult
 
 
 def project_at(commit: str, session: Session) -> Bundle:
-    """Read it by the settings that it had; or by today's, if it had none that can be read."""
+    """Return the project at a commit, read by the settings that it had, or else by today's."""
     assert session.project_root is not None, "Only a project has revisions."
     if ("project at", commit) not in session.memo:
         with tree_at(commit, session.project_root) as tree:
@@ -38,12 +38,13 @@ def project_at(commit: str, session: Session) -> Bundle:
 
 
 def temporary_bundle(snapshot: Snapshot, session: Session) -> Bundle:
-    """Return its bundle, whose files this command can then read. Nothing is stored."""
+    """Return a snapshot's bundle, whose files this command can then read. Nothing is stored."""
     session.store.lent |= {content.file.id: content.data for content in snapshot.values()}
     return load_bundle(snapshot, layout.ASIDE, index=session.store.index)[0]
 
 
 def _settings_of(tree: Tree) -> bytes | None:
+    """Return a checkout's `bundle.yaml`, or None if it has no valid one."""
     with suppress(Refusal):
         project_of(tree.folder)
         return read_input(tree.folder / SETTINGS)
@@ -51,40 +52,45 @@ def _settings_of(tree: Tree) -> bytes | None:
 
 
 def require_submodules(tree: Tree, commit: str, home: Path) -> None:
-    """A submodule that the working tree lacks too is the same on both sides."""
-    if lacking := [path for path in tree.absent if (home / path / ".git").exists()]:
+    """Raise `Unknown` if a checked-out submodule lacks the version that a commit has for it.
+
+    A submodule that the working tree lacks too is the same on both sides, and is let pass.
+    """
+    if missing := [path for path in tree.absent if (home / path / ".git").exists()]:
         cause = (
-            f"The submodule {first_few(lacking)} lacks the commit that {short(commit)} has for it."
+            f"The submodule {first_few(missing)} lacks the commit that {short(commit)} has for it."
         )
         raise Unknown(cause, "Fetch its history: git submodule foreach --recursive git fetch")
 
 
 def fork_point(
-    tests: SuiteExecutor, *, even_if_alike: bool = False
+    executor: SuiteExecutor, *, even_if_alike: bool = False
 ) -> tuple[Revision, Results] | None:
-    """Where a click's branch left the default branch, and what the tests did there.
+    """Return where a click's branch left the default branch, and the test results there.
 
-    Return None if there is no such commit, or if its source is the candidate's.
+    Return None if there is no such commit, or, unless `even_if_alike`, if its source is the
+    candidate's.
     """
-    session, store = tests.session, tests.session.store
+    session, store = executor.session, executor.session.store
     if not (session.project_root and (commit := history.forked_at(session.project_root))):
         return None
     if not (known := store.index.recall(f"project at {commit}")):
         bundle = project_at(commit, session)
         store.index.remember(f"project at {commit}", known := [bundle.id, _source_digest(bundle)])
-    if known[1] == _source_digest(tests.candidate.bundle) and not even_if_alike:
+    if known[1] == _source_digest(executor.candidate.bundle) and not even_if_alike:
         return None
     revision = Revision(commit, history.records_in(store.root, commit))
     for click in store.having(Kind.SHA_TRANSITION, "bundle", known[0], limit=1):
         return revision, results_of(click, store)
-    cache = ResultCache(tests)
+    cache = ResultCache(executor)
     if (result := cache.load_result(f"at {commit}")) is None:
         bundle = project_at(commit, session)
-        own = Earlier(bundle, (), Results(), {}).on(bundle.body, tests)
-        result = replace(own.probe, killed=session.state.left_out).run()
+        reruns = Earlier(bundle, (), Results(), {}).on(bundle.body, executor)
+        result = replace(reruns.probe, killed=session.state.left_out).run()
         cache.save_result(f"at {commit}", RunResult(result.results))
     return revision, result.results or Results()
 
 
 def _source_digest(bundle: Bundle) -> str:
+    """Return a digest of the paths and contents of a bundle's source files."""
     return hash_value("source", {path: file.id for path, file in bundle.body.items()})

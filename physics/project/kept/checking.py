@@ -1,4 +1,4 @@
-"""Holding each click to what it says was implied, since that ends a claim with no death."""
+"""Verifying the claims that a click calls implied, since those end with no recorded death."""
 
 from collections.abc import Iterator, Mapping
 
@@ -20,23 +20,22 @@ from physics.runners import find_runner
 
 
 def unfounded(click: Entry, born_in: Mapping[str, str], reader: StoreReader) -> Iterator[str]:
-    """The labels for which the stored files show no such statements. Nothing runs.
+    """Yield the labels of the claims that a click calls implied, where its files do not show that.
 
-    `born_in` has the bundle in which each live term was born.
+    Nothing runs. `born_in` has the id of the bundle in which each live commitment was born.
     """
     bundle = reader.bundle(click["bundle"])
     births = {
         identity_of(commitment): commitment.label for commitment in commitments_in(click, "births")
     }
     versions = find_runner(bundle.carrier).versions
-    for commitment, said in zip(commitments_in(click, "implied"), click["implied"], strict=True):
-        if any(_tightens(commitment, heir, click) for heir in commitments_in(click, "births")):
-            continue
-        if (
-            commitment.id in born_in
-            and identity_of(commitment)
-            and (name := births.get(said["by"]))
+    for commitment, entry in zip(commitments_in(click, "implied"), click["implied"], strict=True):
+        if any(
+            _tightens(commitment, successor, click) for successor in commitments_in(click, "births")
         ):
+            continue
+        name = births.get(entry["by"])
+        if commitment.id in born_in and identity_of(commitment) and name:
             old = versioned_test(commitment.label, reader.bundle(born_in[commitment.id]), reader)
             if function_of(name) in versions.implications(
                 [versioned_test(name, bundle, reader)], [old]
@@ -45,36 +44,49 @@ def unfounded(click: Entry, born_in: Mapping[str, str], reader: StoreReader) -> 
         yield commitment.label
 
 
-def _tightens(commitment: Commitment, heir: Commitment, click: Entry) -> bool:
-    """Only a replay can show that it allows no more findings."""
-    if not ((then := Bound.of(commitment.value)) and (now := Bound.of(heir.value))):
+def _tightens(commitment: Commitment, successor: Commitment, click: Entry) -> bool:
+    """Return whether a commitment that a click bore is the same bound, at least as tight.
+
+    Only a replay can show that it allows no more findings.
+    """
+    old, new = Bound.of(commitment.value), Bound.of(successor.value)
+    if not (old and new):
         return False
-    is_its_heir = (heir.label, heir.value.get("since")) == (commitment.label, click["bundle"])
-    return is_its_heir and then.version == now.version and BOUND.meets(commitment.value, heir.value)
+    starts_here = successor.value.get("since") == click["bundle"]
+    is_successor = starts_here and successor.label == commitment.label
+    return (
+        is_successor
+        and old.version == new.version
+        and BOUND.meets(commitment.value, successor.value)
+    )
 
 
 def check_implied(revision: Revision, session: Session) -> Iterator[Breach]:
-    """For each click since the revision: list its tests, and prove again what they imply."""
+    """Yield a breach for each claim that a click since the revision wrongly calls implied.
+
+    Each such click's tests are listed again, and the implication is proved again.
+    """
     for click in filter(revision.is_new, session.store.every(Kind.SHA_TRANSITION)):
-        said = zip(commitments_in(click, "implied"), click.fields.get("implied", ()), strict=True)
-        if not (
-            ended := {
-                commitment.id: (commitment, its["by"])
-                for commitment, its in said
-                if identity_of(commitment)
-            }
-        ):
+        pairs = zip(commitments_in(click, "implied"), click.fields.get("implied", ()), strict=True)
+        ended = {
+            commitment.id: (commitment, entry["by"])
+            for commitment, entry in pairs
+            if identity_of(commitment)
+        }
+        if not ended:
             continue
-        tests = SuiteExecutor(hatched(click["candidate"], store=session.store), session)
-        bundle = tests.candidate.bundle
-        listed = ResultCache(tests).list_tests(bundle.body, Suite.of(bundle)) or Results()
+        executor = SuiteExecutor(hatched(click["candidate"], store=session.store), session)
+        bundle = executor.candidate.bundle
+        listed = ResultCache(executor).list_tests(bundle.body, Suite.of(bundle)) or Results()
         births = [
-            t
-            for t in commitments_in(click, "births")
-            if listed.names.get(identity_of(t) or "") == t.label
+            birth
+            for birth in commitments_in(click, "births")
+            if listed.names.get(identity_of(birth) or "") == birth.label
         ]
         proven = list(
-            implied_claims([commitment for commitment, _ in ended.values()], births, bundle, tests)
+            implied_claims(
+                [commitment for commitment, _ in ended.values()], births, bundle, executor
+            )
         )
         for commitment, by in ended.values():
             if (commitment, by) not in proven:

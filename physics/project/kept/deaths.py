@@ -1,4 +1,4 @@
-"""What a kill hits, where a test can have several versions under one name."""
+"""Deciding what a kill applies to, since a test can have several versions under one name."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -18,52 +18,65 @@ from physics.project.runs.targets import SuiteOnSource
 
 @dataclass
 class KillTargets:
+    """The claims and tests that a candidate's kills apply to."""
+
     claims: dict[str, str] = field(default_factory=dict)
-    """Their names, by identity."""
+    """This has the name of each claim that dies, by identity."""
     reborn: set[str] = field(default_factory=set)
-    """The identities of claims that fail as they were born, and whose tests pass in the tree."""
+    """These claims fail as they were born, while their current tests pass."""
     unclicked: list[str] = field(default_factory=list)
-    """The names of tests that the default branch has, and that never became claims."""
+    """The default branch has these tests, and they never became claims."""
     unborn: dict[str, str] = field(default_factory=dict)
-    """By name, the identities of the tree's failing tests that never became claims."""
+    """This has, by name, the identity of each failing current test that never became a claim."""
 
 
-def resolve_kills(live: LiveTests, listed: Results, tests: SuiteExecutor) -> KillTargets:
-    """Each kill takes only the versions of a test that fail, the default branch's among them.
+def resolve_kills(live: LiveTests, listed: Results, executor: SuiteExecutor) -> KillTargets:
+    """Return what a candidate's kills apply to, taking each in its narrowest sense.
 
-    If none does, it takes a failing test that is no claim yet; or else the versions that have left
-    the tree; or else the tree's own.
+    A kill takes only the failing versions of a test, including the default branch's. If none fails,
+    it takes a failing test that is not a claim yet; or else the kept versions; or else the current
+    version.
     """
-    if retired := tests.candidate.retire:
+    if retired := executor.candidate.retire:
         return KillTargets({identity: live.claims[identity][0].label for identity in retired})
-    found, bundle, store = KillTargets(), tests.candidate.bundle, tests.session.store
-    tree = SuiteOnSource(tests, bundle.body, Suite.of(bundle), listed.places)
-    kills = [kill for kill in tests.candidate.kills if not names_a_finding(kill.pattern)]
+    found = KillTargets()
+    bundle, store = executor.candidate.bundle, executor.session.store
+    current = SuiteOnSource(executor, bundle.body, Suite.of(bundle), listed.places)
+    kills = [kill for kill in executor.candidate.kills if not names_a_finding(kill.pattern)]
     kills = [kill for kill in kills if not kill.pattern.startswith("setting:")]
-    record = Record(live, tests)
-    main = record.unclicked_tests() if kills else None
+    record = Record(live, executor)
+    default_branch = record.unclicked_tests() if kills else None
     for kill in kills:
-        hit = live.matched_by(kill, list(live.claims))
-        commitments = [commitment for identity in hit for commitment in live.claims[identity]]
+        matched = live.matched_by(kill, list(live.claims))
+        commitments = [commitment for identity in matched for commitment in live.claims[identity]]
         born = group_by_snapshot(commitments, store) if bundle.keeps_tests else []
-        red = {identity_of(each.claims[n]) or "" for each, n in _failing_tests(born, tests)}
-        named = [replace(main, names=_matching(kill, main.names))] if main else []
-        unclicked = [name for _, name in _failing_tests(named, tests)]
+        failing = {
+            identity_of(earlier.claims[name]) or ""
+            for earlier, name in _failing_tests(born, executor)
+        }
+        named = (
+            [replace(default_branch, names=_matching(kill, default_branch.names))]
+            if default_branch
+            else []
+        )
+        unclicked = [name for _, name in _failing_tests(named, executor)]
         found.unclicked += unclicked
-        if red or unclicked:
-            found.claims |= {identity: hit[identity] for identity in red}
-            found.reborn |= _passing_identities(red, listed, tree)
+        if failing or unclicked:
+            found.claims |= {identity: matched[identity] for identity in failing}
+            found.reborn |= _passing_identities(failing, listed, current)
             continue
         new = [
-            n
-            for n in _matching(kill, listed.tests)
-            if live.claims.keys().isdisjoint(listed.identities(n))
+            name
+            for name in _matching(kill, listed.tests)
+            if live.claims.keys().isdisjoint(listed.identities(name))
         ]
         new = [name for name in new if name not in live.killed and name not in record.failing]
-        if new and (unborn := list(filter(tree.run(new).failed, new))):
+        if new and (unborn := list(filter(current.run(new).failed, new))):
             found.unborn |= {name: listed.tests[name][1] for name in unborn}
         else:
-            found.claims |= {i: hit[i] for i in hit if i not in listed.names} or hit
+            found.claims |= {
+                identity: matched[identity] for identity in matched if identity not in listed.names
+            } or matched
     return found
 
 
@@ -71,20 +84,24 @@ def _matching(kill: Kill, names: Iterable[str]) -> list[str]:
     return [name for name in names if kill_for(name, [kill])]
 
 
-def _failing_tests(groups: Iterable[Earlier], tests: SuiteExecutor) -> list[tuple[Earlier, str]]:
-    run_all(runs := [EarlierRun(each, tests) for each in groups if each.names], tests)
-    return [
-        (run.earlier, name)
-        for run in runs
-        for name, why in run.diagnose(
-            run.not_passed(), run.earlier.bundle.body, is_settled=True
-        ).items()
-        if why.cause in (Cause.BROKEN, Cause.INHERITED)
-    ]
+def _failing_tests(groups: Iterable[Earlier], executor: SuiteExecutor) -> list[tuple[Earlier, str]]:
+    """Run groups of earlier tests on the candidate, and return each failing test with its group."""
+    runs = [EarlierRun(earlier, executor) for earlier in groups if earlier.names]
+    run_all(runs, executor)
+    failing = []
+    for run in runs:
+        diagnoses = run.diagnose(run.not_passed(), run.earlier.bundle.body, is_settled=True)
+        for name, diagnosis in diagnoses.items():
+            if diagnosis.cause in (Cause.BROKEN, Cause.INHERITED):
+                failing.append((run.earlier, name))
+    return failing
 
 
 def _passing_identities(
-    identities: Iterable[str], listed: Results, tree: SuiteOnSource
+    identities: Iterable[str], listed: Results, current: SuiteOnSource
 ) -> set[str]:
-    names = {listed.names[each]: each for each in identities if each in listed.names}
-    return {names[name] for name in filter(tree.run(names).passed, names)} if names else set()
+    """Return those of the identities that a current test has, if that test passes."""
+    names = {
+        listed.names[identity]: identity for identity in identities if identity in listed.names
+    }
+    return {names[name] for name in filter(current.run(names).passed, names)} if names else set()

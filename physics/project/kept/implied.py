@@ -1,7 +1,7 @@
-"""A kept claim goes with no death if a new test provably says all that it does.
+"""Ending a kept claim with no death, when a new test provably asserts all that it does.
 
-The runner compares their own statements. That all else is equal too, fixtures and helpers and
-settings, is shown by a listing: with the old statements put in its place, the new test has the old
+The runner compares the two tests' own statements. A listing shows that fixtures, helpers and
+settings are equal too: with the old statements put in its place, the new test must have the old
 claim's identity.
 """
 
@@ -20,52 +20,66 @@ from physics.runners.versions import VersionedTest
 
 
 def implied_claims(
-    kept: Collection[Commitment], births: Iterable[Commitment], bundle: Bundle, tests: SuiteExecutor
+    kept: Collection[Commitment],
+    births: Iterable[Commitment],
+    bundle: Bundle,
+    executor: SuiteExecutor,
 ) -> list[tuple[Commitment, str]]:
-    """The kept claims that a bundle's births imply, each with the identity of one that does."""
+    """Return the kept claims that a bundle's new claims imply, each with the identity of one that
+    does.
+    """
     own_syntax = {(identity_of(commitment) or "")[:OWN_DIGITS] for commitment in kept}
     born = {
         commitment.label: identity
         for commitment in births
         if (identity := identity_of(commitment))
         and commitment.label.partition("::")[0] in bundle.derive
-        if identity[:OWN_DIGITS] not in own_syntax  # then it is something else that changed
+        # Otherwise something other than its statements changed.
+        if identity[:OWN_DIGITS] not in own_syntax
     }
     if not (kept and born):
         return []
-    heirs = successors_of(_as_written(kept, tests.session.store).values(), born, bundle, tests)
-    return [(t, born[name]) for t in kept if (name := heirs.get(identity_of(t) or "")) in born]
+    successors = successors_of(
+        _as_written(kept, executor.session.store).values(), born, bundle, executor
+    )
+    return [
+        (claim, born[name])
+        for claim in kept
+        if (name := successors.get(identity_of(claim) or "")) in born
+    ]
 
 
 def successors_of(
-    old: Collection[VersionedTest], names: Iterable[str], bundle: Bundle, tests: SuiteExecutor
+    old: Collection[VersionedTest], names: Iterable[str], bundle: Bundle, executor: SuiteExecutor
 ) -> dict[str, str]:
-    """By the identity of each old test that one of a bundle's named tests implies: its name."""
-    store, versions = tests.session.store, find_runner(bundle.carrier).versions
+    """Return the name of the test in `names` that implies each old test, by the old identity."""
+    store, versions = executor.session.store, find_runner(bundle.carrier).versions
     read = cache(lambda path: versioned_test(path, bundle, store).file)
     new = [VersionedTest(name, read(name.partition("::")[0])) for name in names]
     by_file: dict[str, dict[str, VersionedTest]] = {}
-    for name, was in versions.implications(new, old).items():
-        by_file.setdefault(name.partition("::")[0], {})[name] = was
+    for name, previous in versions.implications(new, old).items():
+        by_file.setdefault(name.partition("::")[0], {})[name] = previous
     files = {
-        path: tests.temporary_file(
-            versions.with_statements_of(versioned_test(path, bundle, store).file, its)
+        path: executor.temporary_file(
+            versions.with_statements_of(versioned_test(path, bundle, store).file, replacements)
         )
-        for path, its in by_file.items()
+        for path, replacements in by_file.items()
         if path in bundle.derive
     }
     suite = Suite.of(bundle)._replace(files=bundle.derive | files)
-    listed = (ResultCache(tests).list_tests(bundle.body, suite) if files else None) or Results()
+    listed = (ResultCache(executor).list_tests(bundle.body, suite) if files else None) or Results()
     swapped = {name for path in files for name in by_file[path]}
-    return {i: name for i, name in listed.names.items() if function_of(name) in swapped}
+    return {
+        identity: name for identity, name in listed.names.items() if function_of(name) in swapped
+    }
 
 
 def _as_written(commitments: Iterable[Commitment], store: Store) -> dict[str, VersionedTest]:
-    """By the id of each term."""
+    """Return each test claim with the file that it was born in, by the id of its commitment."""
     found = {}
-    for click, its in by_birth(commitments, store):
+    for click, born in by_birth(commitments, store):
         bundle, files = store.bundle(click["bundle"]), dict[str, bytes]()
-        for commitment in its:
+        for commitment in born:
             if (path := commitment.label.partition("::")[0]) not in files:
                 files[path] = versioned_test(path, bundle, store).file
             found[commitment.id] = VersionedTest(commitment.label, files[path])

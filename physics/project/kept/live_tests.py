@@ -1,4 +1,4 @@
-"""An adopted project's claims: the live ones, held against the tests that a candidate has."""
+"""An adopted project's live claims, matched against the tests that a candidate has."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -11,7 +11,10 @@ from physics.core.test_results import OUT, OWN_DIGITS, PASSED, SAYS, Results, id
 
 
 class LiveTests:
-    """`results` lists the candidate's tests, if that is known. `before` is the head's."""
+    """Tells which test claims a candidate must pass, which die, and which are born.
+
+    `results` lists the candidate's tests, if they are known. `before` lists the head's.
+    """
 
     def __init__(
         self,
@@ -22,11 +25,11 @@ class LiveTests:
         unborn: Mapping[str, str] | None = None,
     ) -> None:
         self._unborn = unborn or {}
-        """By name, the identities of tests that are killed before they became claims."""
+        """This has, by name, the identity of each test that is killed before it became a claim."""
         self.reborn: Collection[str] = ()
-        """The identities of dying claims whose tests pass in the tree, and so are born again."""
+        """These dying claims are born again, because their current tests pass."""
         self.claims: dict[str, list[Commitment]] = {}
-        """By identity. Two branches can each give birth to one test."""
+        """The claims are keyed by identity. Two branches can each give birth to the same test."""
         for commitment in live:
             if identity := identity_of(commitment):
                 self.claims.setdefault(identity, []).append(commitment)
@@ -36,12 +39,12 @@ class LiveTests:
         self._before = before
 
     def name(self, identity: str) -> str:
-        """The latest that a claim is known by."""
+        """Return the latest name that a claim's test is known by."""
         now = self._results.names if self._results else {}
         return now.get(identity) or self._before.names.get(identity, self.claims[identity][0].label)
 
     def matched_by(self, kill: Kill, among: Sequence[str]) -> dict[str, str]:
-        """The name by which it hits each claim that it hits."""
+        """Return those of some claims that a kill matches, each with the name that matched."""
         return {
             identity: name
             for identity in among
@@ -51,37 +54,48 @@ class LiveTests:
 
     @cached_property
     def dying(self) -> dict[str, str]:
-        """The name of each claim that is gone or killed, by identity.
+        """Return the name of each claim whose test is gone or killed, by identity.
 
-        A glob that covers some change spares the tests that are as they were. A test in a file
-        that fails to load is not gone: it is red.
+        A glob that matches some changed test leaves the unchanged ones alive. A test in a file that
+        fails to load is not gone: it is failing.
         """
         if (results := self._results) is None:
             return {}
         absent = [identity for identity in self.claims if identity not in results.names]
-        dying = {i: name for i in absent if not results.error_over(name := self.name(i))}
+        dying = {
+            identity: name
+            for identity in absent
+            if not results.error_over(name := self.name(identity))
+        }
         for kill in self._candidate.kills:
             dying |= self.matched_by(kill, absent) or self.matched_by(kill, list(self.claims))
         return dying
 
     @cached_property
     def held(self) -> dict[str, list[Commitment]]:
-        """The claims that the candidate must pass."""
-        return {i: commitments for i, commitments in self.claims.items() if i not in self.dying}
+        """Return the claims that the candidate must pass, by identity."""
+        return {
+            identity: commitments
+            for identity, commitments in self.claims.items()
+            if identity not in self.dying
+        }
 
     @cached_property
     def kept(self) -> dict[str, list[Commitment]]:
-        """Those of them that must pass from the store."""
+        """Return the claims that must pass from the store. Under `edits: die` there are none."""
         return {}
 
     @cached_property
     def revived(self) -> list[Commitment]:
+        """Return the marks of the killed tests that `--revive` lets run again."""
         found = {}
         for pattern in self._candidate.revive:
             kills = [Kill(pattern, "")]
-            marks = [m for m in self._marks if kill_for(m.label.removeprefix(OUT), kills)]
+            marks = [mark for mark in self._marks if kill_for(mark.label.removeprefix(OUT), kills)]
             if not marks:
-                hint = nearest_label(pattern, [m.label.removeprefix(OUT) for m in self._marks])
+                hint = nearest_label(
+                    pattern, [mark.label.removeprefix(OUT) for mark in self._marks]
+                )
                 cause = f"--revive {pattern} matches no test that is out."
                 raise Refusal(cause, hint or "Drop --revive.")
             found.update({mark.id: mark for mark in marks})
@@ -89,42 +103,55 @@ class LiveTests:
 
     @cached_property
     def killed(self) -> dict[str, str]:
-        """The identity of each test that was killed and is still in the suite, by its name."""
+        """Return the identity of each test that was killed and is still in the suite, by name."""
         names = self._results.names if self._results else {}
         marks = (mark for mark in self._marks if mark not in self.revived)
         earlier = {mark.label.removeprefix(OUT): mark.value for mark in marks}
-        dying = {names[i]: i for i in self.dying if i in names and i not in self.reborn}
+        dying = {
+            names[identity]: identity
+            for identity in self.dying
+            if identity in names and identity not in self.reborn
+        }
         project = self._candidate.bundle.project
         written = project.tests_left_out if project else []
         return dict.fromkeys(written, "") | earlier | dying | {**self._unborn}
 
     def unmet(self) -> list[Unmet]:
+        """Return the dying claims, grouped by the name of their test."""
         by_name: dict[str, list[str]] = {}
         for identity, name in self.dying.items():
             by_name.setdefault(name, []).append(identity)
-        return [
-            Unmet(name, tuple(t for i in some for t in self.claims[i]), self._why_it_dies(some[0]))
-            for name, some in sorted(by_name.items())
-        ]
+        unmet = []
+        for name, identities in sorted(by_name.items()):
+            claims = tuple(claim for identity in identities for claim in self.claims[identity])
+            unmet.append(Unmet(name, claims, self._why_it_dies(identities[0])))
+        return unmet
 
     def _why_it_dies(self, identity: str) -> str:
+        """Say what happened to a claim's test that would make the claim die."""
         assert self._results is not None, "only test results show a claim to be dying"
         results, name, shared = self._results, self.name(identity), self._before.shared
-        edited = [p for p in {*shared, *results.shared} if shared.get(p) != results.shared.get(p)]
+        edited = [
+            path
+            for path in {*shared, *results.shared}
+            if shared.get(path) != results.shared.get(path)
+        ]
         if any(is_under(name, collector) for collector in results.uncollected):
-            how = "is skipped with all that is round it"
+            reason = "is skipped with its whole file or class"
         elif name not in results.tests:
-            how = "is gone or deselected"
+            reason = "is gone or deselected"
         elif results.tests[name][1][:OWN_DIGITS] != identity[:OWN_DIGITS]:
-            how = "changed"
+            reason = "changed"
         elif edited:
-            how = f"runs under the hooks or settings of {min(edited)}, which changed"
+            reason = f"runs under the hooks or settings of {min(edited)}, which changed"
         else:
-            how = "reaches a parameter, fixture, helper or data file that changed"
-        return f"test {name.partition('::')[2] or name} {how}, so its claim would die"
+            reason = "reaches a parameter, fixture, helper or data file that changed"
+        return f"test {name.partition('::')[2] or name} {reason}, so its claim would die"
 
     def births(self, runs: Sequence[Results]) -> Iterator[Commitment]:
-        """A claim for each new test that passed every time, and a mark for each that goes out."""
+        """Yield a claim for each new test that passed in every run, and a mark for each killed
+        test.
+        """
         known = {*self.claims, *self.killed.values()}.difference(self.reborn)
         first, *others = runs
         for name, (outcome, identity) in sorted(first.agreed_with(others).items()):
@@ -136,18 +163,21 @@ class LiveTests:
 
 
 class KeptLiveTests(LiveTests):
-    """Under `edits: keep`, no claim dies unless it is killed, so the caller sets `dying`."""
+    """The claims under `edits: keep`, where none dies unless killed. The caller sets `dying`."""
 
     edited: Collection[str] = ()
-    """The tests' files that differ from the head's."""
+    """These test files differ from the head's."""
 
     @cached_property
     def kept(self) -> dict[str, list[Commitment]]:
-        """A test whose file is as it was, and no longer loads, has not left: it is red."""
+        """Return the claims that no current test has, and that so must pass from the store."""
         if (results := self._results) is None:
             return {}
 
         def is_unloaded(identity: str) -> bool:
+            """Return whether a test's unchanged file fails to load, which makes it failing and not
+            gone.
+            """
             name = self._before.names.get(identity)
             if name is None or name.partition("::")[0] in self.edited:
                 return False
@@ -157,4 +187,5 @@ class KeptLiveTests(LiveTests):
         return {identity: self.held[identity] for identity in absent if not is_unloaded(identity)}
 
     def _why_it_dies(self, identity: str) -> str:
+        """Say that a claim's test is killed, which is the only way for it to die here."""
         return f"test {self.name(identity)} is killed"

@@ -1,4 +1,4 @@
-"""Planted bugs as people are shown them, and what they say of kept claims."""
+"""What `physics retire` reports: the kept claims, and the mutants that only they catch."""
 
 from dataclasses import asdict, dataclass
 
@@ -8,39 +8,45 @@ from physics.core.results import Clicked
 
 @dataclass(frozen=True)
 class MutantDiff:
+    """A mutant as a user is shown it."""
+
     path: str
     line: int
     diff: str
-    """The lines that go, each after `-`, then those that come, each after `+`."""
+    """The removed lines come first, each after `-`, and then the added ones, each after `+`."""
 
 
 @dataclass(frozen=True)
 class KeptClaim:
-    """One version of a test, which has left the tree."""
+    """An earlier version of a test, which is no longer among the current tests and still runs."""
 
     id: str
     name: str
     catches: MutantDiff | None
-    """A bug that it catches, and that no test in the tree does."""
+    """This is a mutant that it catches and no current test does, if one was found."""
     tried: int
     untried: int
-    """Bugs in the lines that it runs, for which there was no time."""
+    """There was no time for so many of the mutants in the lines that it runs."""
 
     @property
     def is_covered(self) -> bool:
-        """As far as planted bugs can show, the tree's tests catch all that it does."""
+        """Return whether, as far as mutants can show, the current tests catch all that it does."""
         return bool(self.tried) and not (self.catches or self.untried)
 
     def to_json(self) -> Json:
+        """Return the claim as `--json` prints it."""
         return asdict(self) | {"covered": self.is_covered}
 
 
 @dataclass(frozen=True)
 class Retired:
+    """The outcome of the click that retires some kept claims."""
+
     clicked: Clicked
     ids: tuple[str, ...]
     digest: str | None
-    """Of the deaths, for `check --allow-deaths`. None if the click gave no sha."""
+    """`check --allow-deaths` takes this digest of the deaths."""
 
     def to_json(self) -> Json:
+        """Return the outcome as `--json` prints it."""
         return {**self.clicked.to_json(), "retired": list(self.ids), "deaths_digest": self.digest}

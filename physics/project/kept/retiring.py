@@ -1,4 +1,4 @@
-"""Letting kept claims die, and seeing first what would be lost with each."""
+"""Retiring kept claims, and showing first what would be lost with each."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -29,61 +29,75 @@ from physics.project.runs.targets import SuiteOnSource
 
 
 def chosen(patterns: Sequence[str], store: Store) -> list[Commitment]:
-    """The kept claims that have these names, globs or ids; or all, if none is given."""
+    """Return the kept claims that have these names, globs or ids; or all, if none is given."""
     if not _head(store).bundle.project:
         kill = Command("click", options={"kill": ["ID"], "why": BLANK})
         raise Refusal("Only an adopted project has kept claims.", "To let a claim die: ", kill)
     kept, found = kept_claims(store), dict[str, Commitment]()
     for pattern in patterns:
         is_an_id = len(pattern) >= SHORT_DIGITS
-        hit = [commitment for commitment in kept if kill_for(commitment.label, [Kill(pattern, "")])]
-        hit = hit or [
+        matched = [
+            commitment for commitment in kept if kill_for(commitment.label, [Kill(pattern, "")])
+        ]
+        matched = matched or [
             commitment for commitment in kept if is_an_id and _id(commitment).startswith(pattern)
         ]
-        if not hit:
+        if not matched:
             hint = (
                 nearest_label(pattern, (commitment.label for commitment in kept))
                 or "There is none."
             )
             raise Refusal(f"{pattern} matches no kept claim.", hint)
-        found |= {commitment.id: commitment for commitment in hit}
+        found |= {commitment.id: commitment for commitment in matched}
     return list(found.values()) if patterns else kept
 
 
 def weighed(commitments: Sequence[Commitment], seconds: float, session: Session) -> list[KeptClaim]:
-    """Plant bugs in the head's source, wherever these claims run it."""
-    store, head, budget = session.store, _head(session.store), Budget(seconds)
+    """Return each kept claim with a mutant that only it catches, if one is found in `seconds`.
+
+    The mutants are made in the head's source, on the lines that these claims run.
+    """
+    store = session.store
+    head = _head(store)
+    budget = Budget(seconds)
     last = store.click_of(session.state.head)
     assert last is not None, "there is a head"
     results = results_of(last, store)
-    tests, suite = SuiteExecutor(head, session), Suite.of(head.bundle)
-    tree = SuiteOnSource(tests, head.bundle.body, suite, results.places, results.left_out)
-    formers: dict[str, PreviousTests] = {}
+    executor, suite = SuiteExecutor(head, session), Suite.of(head.bundle)
+    current = SuiteOnSource(executor, head.bundle.body, suite, results.places, results.left_out)
+    previous_tests: dict[str, PreviousTests] = {}
     for earlier in group_by_snapshot(commitments, store):
         if not budget.is_spent:
-            formers |= dict.fromkeys(
-                map(_id, earlier.claims.values()), PreviousTests.of(earlier, tree)
+            previous_tests |= dict.fromkeys(
+                map(_id, earlier.claims.values()), PreviousTests.of(earlier, current)
             )
     catches: dict[tuple[PreviousTests, str], MutantDiff] = {}
     for lost in LostCatchSearch(
-        list(dict.fromkeys(formers.values())), tree, results, budget
+        list(dict.fromkeys(previous_tests.values())), current, results, budget
     ).search():
-        catches |= {(lost.previous, name): diff_of(lost.edit, tree) for name in lost.caught_by}
+        catches |= {(lost.previous, name): diff_of(lost.edit, current) for name in lost.caught_by}
 
     def row(identity: str, name: str) -> KeptClaim:
-        if (its := formers.get(identity)) is None:
+        """Return what the search found for one claim."""
+        if (previous := previous_tests.get(identity)) is None:
             return KeptClaim(identity, name, None, 0, 0)
         return KeptClaim(
-            identity, name, catches.get((its, name)), its.tried[name], its.untried[name]
+            identity,
+            name,
+            catches.get((previous, name)),
+            previous.tried[name],
+            previous.untried[name],
         )
 
     names = {_id(commitment): commitment.label for commitment in commitments}
-    return sorted((row(*pair) for pair in names.items()), key=lambda each: (each.name, each.id))
+    return sorted((row(*pair) for pair in names.items()), key=lambda claim: (claim.name, claim.id))
 
 
 def retire(commitments: Sequence[Commitment], why: str, session: Session) -> Retired:
-    """Click the head again, without these."""
-    store, head, results = session.store, _head(session.store), list[Clicked]()
+    """Click the head's files again, with these kept claims killed for the reason `why`."""
+    store = session.store
+    head = _head(store)
+    results: list[Clicked] = []
     kills = Change(
         kill=dict.fromkeys(sorted({commitment.label for commitment in commitments}), why)
     ).kills()

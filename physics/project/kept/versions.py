@@ -1,4 +1,4 @@
-"""Which claims are kept, by the record alone; and the click whose snapshot holds each."""
+"""Finding the kept claims in the record, and the snapshot from which each one runs."""
 
 from collections.abc import Iterable
 from difflib import unified_diff
@@ -23,7 +23,7 @@ from physics.runners.versions import VersionedTest
 def by_birth(
     commitments: Iterable[Commitment], store: Store
 ) -> list[tuple[Entry, list[Commitment]]]:
-    """Test claims, under the clicks that bore them.
+    """Group test claims by the click at which each was born.
 
     A kept claim runs from that snapshot and no other. A later click may well hold the same test,
     but only its trace says so, and a seat can write any trace.
@@ -44,39 +44,43 @@ SOURCE_CHARACTERS = 1500
 
 def group_by_snapshot(commitments: Iterable[Commitment], store: Store) -> list[Earlier]:
     """Group some claims by the snapshots that they were born in, which is where each runs from."""
-    return [
-        Earlier(
-            store.bundle(click["bundle"]),
-            list(claims := {commitment.label: commitment for commitment in born}),
-            results_of(click, store),
-            places_that_vary(click, store),
-            claims,
-            click,
-        )
-        for click, born in by_birth(commitments, store)
-    ]
+    groups = []
+    for click, born in by_birth(commitments, store):
+        claims = {commitment.label: commitment for commitment in born}
+        bundle = store.bundle(click["bundle"])
+        results, places = results_of(click, store), places_that_vary(click, store)
+        groups.append(Earlier(bundle, list(claims), results, places, claims, click))
+    return groups
 
 
 def describe_kept_claim(
     commitment: Commitment, birth: Entry, name: str, now: Bundle, store: Store
 ) -> str:
-    """Say when and why a claim left the tree, what it says, and how the tree's version differs."""
-    then = text_of(commitment.label, store.bundle(birth["bundle"]), store)
-    mine, left = text_of(name, now, store), "in this change"
+    """Say when and why a kept claim's test was replaced, and how the current version differs."""
+    old_text = text_of(commitment.label, store.bundle(birth["bundle"]), store)
+    new_text = text_of(name, now, store)
+    when = "in this change"
     if click := click_that_replaced(commitment, birth, store):
-        left = f"at {short(click['sha'])}, on {click.time[:10]}"
-        left += f": {cut(' '.join(click['message'].split()), 100)}" * bool(click["message"])
-    lines = [f"This is a kept version, which left the tree {left}"]
-    if then and mine and mine != then:
-        changes = list(unified_diff(then.split("\n"), mine.split("\n"), n=1000, lineterm=""))
-        lines += ["Its lines (-) and the tree's (+):", _block("\n".join(changes[3:]))]
-    elif then:
-        how = "The tree has other helpers, data, rows or settings for it"
-        lines += [f"{how if mine else 'The tree has no test of this name'}. It says:", _block(then)]
+        when = f"at {short(click['sha'])}, on {click.time[:10]}"
+        if click["message"]:
+            when += f": {cut(' '.join(click['message'].split()), 100)}"
+    lines = [f"This is a kept version, which was edited or removed {when}"]
+    if old_text and new_text and new_text != old_text:
+        changes = list(
+            unified_diff(old_text.split("\n"), new_text.split("\n"), n=1000, lineterm="")
+        )
+        lines += ["Its lines (-) and the current test's (+):", _block("\n".join(changes[3:]))]
+    elif old_text:
+        difference = "The current test has other helpers, data, rows or settings"
+        lines += [
+            f"{difference if new_text else 'No current test has this name'}. It says:",
+            _block(old_text),
+        ]
     return "\n".join(lines)
 
 
 def versioned_test(name: str, bundle: Bundle, store: StoreReader) -> VersionedTest:
+    """Return a test with the content of its file in a bundle, which is empty if unreadable."""
     file = bundle.derive.get(path := name.partition("::")[0]) or bundle.body.get(path)
     try:
         return VersionedTest(name, store.object(file.id) if file else b"")
@@ -85,50 +89,55 @@ def versioned_test(name: str, bundle: Bundle, store: StoreReader) -> VersionedTe
 
 
 def text_of(name: str, bundle: Bundle, store: Store) -> str:
+    """Return a test's own source text, as a bundle has it."""
     return find_runner(bundle.carrier).versions.text(versioned_test(name, bundle, store))
 
 
 def click_that_replaced(commitment: Commitment, birth: Entry, store: Store) -> Entry | None:
-    """The first of the head's line of clicks, since its birth, from which on it has been absent."""
-    left, click = None, store.click_of(state_of(store).head)
-    earlier = [c for c in store.every(Kind.SHA_TRANSITION) if c.depth > birth.depth]
+    """Return the click from which on the head's ancestors have lacked a claim's test, if any."""
+    replacing, click = None, store.click_of(state_of(store).head)
+    earlier = [entry for entry in store.every(Kind.SHA_TRANSITION) if entry.depth > birth.depth]
     while (
         click and click in earlier and identity_of(commitment) not in results_of(click, store).names
     ):
-        earlier.remove(left := click)
-        click = next((each for each in earlier if each["sha"] == left["parent"]), None)
-    return left
+        earlier.remove(replacing := click)
+        click = next((entry for entry in earlier if entry["sha"] == replacing["parent"]), None)
+    return replacing
 
 
 def _block(text: str) -> str:
+    """Return source text indented, and cut to the length that a message may show."""
     return indent(cut(text, SOURCE_CHARACTERS), "    ")
 
 
 def kept_claims(store: Store) -> list[Commitment]:
-    """The live tests that the head's tree does not have."""
+    """Return the live test claims that are not among the head's current tests."""
     state = state_of(store)
     tests = [commitment for commitment in state.live if identity_of(commitment)]
     if not (
         tests and (head := store.click_of(state.head)) and store.bundle(head["bundle"]).keeps_tests
     ):
         return []
-    in_tree = results_of(head, store).names
-    return [commitment for commitment in tests if identity_of(commitment) not in in_tree]
+    current = results_of(head, store).names
+    return [commitment for commitment in tests if identity_of(commitment) not in current]
 
 
 def kept_versions(label: str, store: Store) -> list[Json]:
-    """Those of one test: what each says, and when and why it left the tree."""
+    """Return the kept versions of one test as JSON: the text of each, and when it was replaced."""
 
-    return [
-        {
-            "test": identity_of(commitment),
-            "born": birth["sha"],
-            "left": left and {"sha": left["sha"], "time": left.time, "message": left["message"]},
-            "source": text_of(label, store.bundle(birth["bundle"]), store),
-        }
-        for birth, commitments in by_birth(
-            (t for t in kept_claims(store) if t.label == label), store
-        )
-        for commitment in commitments
-        for left in [click_that_replaced(commitment, birth, store)]
-    ]
+    versions = []
+    claims = (claim for claim in kept_claims(store) if claim.label == label)
+    for birth, commitments in by_birth(claims, store):
+        for commitment in commitments:
+            click = click_that_replaced(commitment, birth, store)
+            left = click and {"sha": click["sha"], "time": click.time, "message": click["message"]}
+            source = text_of(label, store.bundle(birth["bundle"]), store)
+            versions.append(
+                {
+                    "test": identity_of(commitment),
+                    "born": birth["sha"],
+                    "left": left,
+                    "source": source,
+                }
+            )
+    return versions

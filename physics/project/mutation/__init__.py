@@ -1,1 +1,1 @@
-"""Mutation runs, which plant small bugs in the source to see which tests catch them."""
+"""Mutation runs, which put small bugs (mutants) in the source to see which tests catch them."""

@@ -1,4 +1,4 @@
-"""Looking for bugs that earlier tests catch, and that the tree's tests do not."""
+"""Searching for mutants that earlier tests catch and the current tests do not."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -15,165 +15,226 @@ from physics.runners.syntax import span_of
 from physics.runners.versions import is_a_check
 
 BATCH_SIZE = 300
-"""So many bugs go through every step together, so that the first findings come early."""
+"""So many mutants go through every step together, so that the first findings come early."""
 
 REPEATS = 8
-"""A witness passes so often without the bug and fails as often with it. Chance does that once in
-65,536 tries at most."""
+"""A test must pass so often without the mutant, and fail as often with it. Chance does that once in
+65,536 tries at most.
+"""
 
 LOADING_S = 30
-"""Added to the time that a suite may take with a bug in it."""
+"""This is added to the time that a suite may take on a mutant."""
 
 
 @dataclass(eq=False)
 class PreviousTests:
-    """Earlier tests of one snapshot, on today's source."""
+    """The earlier tests of one snapshot, with the lines of today's source that they run."""
 
     target: SuiteOnSource
     coverage: LineCoverage
     tried: Counter[str] = field(default_factory=Counter)
     untried: Counter[str] = field(default_factory=Counter)
-    """For each test: how many of the bugs in the lines that it runs."""
+    """These two count, for each test, the mutants in the lines that it runs."""
     settled: set[str] = field(default_factory=set)
-    """Tests for which no more is sought: they have a bug of their own, or they vary."""
+    """The search is over for these tests: each has a lost catch already, or is flaky."""
 
     @classmethod
-    def of(cls, earlier: Earlier, tree: SuiteOnSource) -> "PreviousTests":
+    def of(cls, earlier: Earlier, current: SuiteOnSource) -> "PreviousTests":
+        """Trace some earlier tests on the current source, leniently if they do not load as they
+        are.
+        """
         for lenient in (False, True):
-            probe = earlier.on(tree.source, tree.executor, lenient=lenient).probe
-            watched = probe.trace(earlier.names, whole=earlier.names)
-            if watched.results and not watched.results.errors:
+            target = earlier.on(current.source, current.executor, lenient=lenient).probe
+            traced = target.trace(earlier.names, whole=earlier.names)
+            if traced.results and not traced.results.errors:
                 break
-        changed = (path for path, file in probe.source.items() if tree.source.get(path) != file)
-        moved = {path for path in changed if not _is_in_place(path, probe, tree)}
-        seen = {
-            name: its for name, its in watched.traced_tests.items() if moved.isdisjoint(its.lines)
+        changed = (path for path, file in target.source.items() if current.source.get(path) != file)
+        moved = {path for path in changed if not _is_in_place(path, target, current)}
+        traces = {
+            name: trace
+            for name, trace in traced.traced_tests.items()
+            if moved.isdisjoint(trace.lines)
         }
-        return cls(probe, LineCoverage(seen))
+        return cls(target, LineCoverage(traces))
 
     def unsettled_tests(self, mutant: Mutant) -> list[str]:
+        """Return the tests that cover a mutant and for which the search goes on."""
         return [name for name in self.coverage.tests_of(mutant) if name not in self.settled]
 
 
-def _is_in_place(path: str, probe: SuiteOnSource, tree: SuiteOnSource) -> bool:
-    """A file that holds both source and earlier tests may have its source elsewhere than today."""
-    if not (code := tree.code(path)):
+def _is_in_place(path: str, target: SuiteOnSource, current: SuiteOnSource) -> bool:
+    """Return whether a file's source functions are at the same offsets for the earlier tests.
+
+    In a file that holds both source and tests, restoring earlier tests can move the source.
+    """
+    if not (code := current.code(path)):
         return False
-    source = (each.node for each in code.functions if not code.is_left_alone(each.node))
-    return all(probe.read(path)[slice(*span_of(node))] == node.text for node in source)
+    source = (function.node for function in code.functions if not code.is_left_alone(function.node))
+    return all(target.read(path)[slice(*span_of(node))] == node.text for node in source)
 
 
 class LostCatch(NamedTuple):
+    """A mutant that some earlier tests catch and no current test does."""
+
     edit: Edit
     previous: PreviousTests
     caught_by: Mapping[str, str]
-    """With the explanation of each."""
+    """Each test that catches it is mapped to its failure message."""
 
 
 class LostCatchSearch:
-    """Each step is asked only about the bugs that are left, and costs more than the one before.
+    """Finds lost catches in four steps, each costlier than the last and given fewer mutants.
 
-    The steps: the tree's likeliest tests miss it, an earlier test catches it, the rest of the
-    tree's miss it too, and then ordinary runs of a source with the bug in it say the same.
+    First the likeliest current tests must miss the mutant. Then an earlier test must catch it. Then
+    the other current tests must miss it too. Last, plain runs on the mutated source must agree.
     """
 
     def __init__(
         self,
-        formers: Sequence[PreviousTests],
-        tree: SuiteOnSource,
+        previous_tests: Sequence[PreviousTests],
+        current: SuiteOnSource,
         results: Results,
         budget: Budget,
     ) -> None:
-        """`results` are those of the tree's whole suite."""
-        self._formers, self._tree, self._results, self._budget = formers, tree, results, budget
+        """Prepare a search. `results` are those of the whole current suite."""
+        self._previous_tests = previous_tests
+        self._current = current
+        self._results = results
+        self._budget = budget
         self._lines: dict[str, set[int]] = {}
-        for former in formers:
-            for path, lines in former.coverage.lines.items():
+        for previous in previous_tests:
+            for path, lines in previous.coverage.lines.items():
                 self._lines.setdefault(path, set()).update(lines)
-        self._all: LineCoverage | None = None
+        self._suite_coverage: LineCoverage | None = None
         self.tried = self.untried = self.over_the_count = 0
 
     def search(self, likely: LineCoverage | None = None) -> Iterator[LostCatch]:
-        """`likely` are the tests that took their place. By default, those of the same names."""
-        seen = (its for former in self._formers for its in former.coverage.traces.values())
-        mutants = mutants_on(self._lines, seen, self._tree)
-        likely, every = likely or self._coverage_of_namesakes(), len(mutants)
-        mutants = self._budget.affordable(mutants, self._tests_of, self._tree)
-        self.over_the_count = every - len(mutants)
+        """Yield each lost catch as soon as it is confirmed.
+
+        `likely` has the tests that replaced the earlier ones. The default is those of the same
+        names.
+        """
+        traces = (
+            trace
+            for previous in self._previous_tests
+            for trace in previous.coverage.traces.values()
+        )
+        mutants = mutants_on(self._lines, traces, self._current)
+        likely = likely or self._coverage_of_namesakes()
+        total = len(mutants)
+        mutants = self._budget.affordable(mutants, self._tests_of, self._current)
+        self.over_the_count = total - len(mutants)
         for start in range(0, len(mutants), BATCH_SIZE):
-            wave = mutants[start : start + BATCH_SIZE]
-            wave = [m for m in wave if any(former.unsettled_tests(m) for former in self._formers)]
-            left, untried = survivors(wave, likely, self._tree, self._budget)
-            for former in self._formers:
-                yield from self._lost_catches(left, former, untried)
-            self.tried += len(wave) - len(set(untried))
+            batch = mutants[start : start + BATCH_SIZE]
+            batch = [
+                mutant
+                for mutant in batch
+                if any(previous.unsettled_tests(mutant) for previous in self._previous_tests)
+            ]
+            uncaught, untried = survivors(batch, likely, self._current, self._budget)
+            for previous in self._previous_tests:
+                yield from self._lost_catches(uncaught, previous, untried)
+            self.tried += len(batch) - len(set(untried))
             self.untried += len(set(untried))
-            self._count(wave, set(untried))
+            self._count(batch, set(untried))
 
     def _tests_of(self, mutant: Mutant) -> list[str]:
-        return [name for former in self._formers for name in former.coverage.tests_of(mutant)]
+        """Return the earlier tests, of all snapshots, that cover a mutant."""
+        return [
+            name for previous in self._previous_tests for name in previous.coverage.tests_of(mutant)
+        ]
 
     def _coverage_of_namesakes(self) -> LineCoverage:
-        def own(name: str) -> str:
+        """Trace the passing current tests that are named like one of the earlier tests."""
+
+        def bare_name(name: str) -> str:
+            """Return a test's name without its file, class and case."""
             return function_of(name).rpartition("::")[2]
 
-        wanted = {own(name) for former in self._formers for name in former.coverage.traces}
-        names = [name for name in self._results.having(PASSED) if own(name) in wanted]
+        wanted = {
+            bare_name(name)
+            for previous in self._previous_tests
+            for name in previous.coverage.traces
+        }
+        names = [name for name in self._results.having(PASSED) if bare_name(name) in wanted]
         return LineCoverage(
-            self._tree.trace(names, lines=self._lines).traced_tests if names else {}
+            self._current.trace(names, lines=self._lines).traced_tests if names else {}
         )
 
     def _lost_catches(
-        self, mutants: Sequence[Mutant], former: PreviousTests, untried: list[Mutant]
+        self, mutants: Sequence[Mutant], previous: PreviousTests, untried: list[Mutant]
     ) -> Iterator[LostCatch]:
-        bugs = [former.coverage.task([m.edit], former.unsettled_tests(m)) for m in mutants]
-        outcomes = run_mutants(bugs, former.target, self._budget, until_caught=False)
+        """Yield the mutants that these earlier tests catch and the whole current suite misses.
+
+        The mutants for which there was no time are added to `untried`.
+        """
+        tasks = [
+            previous.coverage.task([mutant.edit], previous.unsettled_tests(mutant))
+            for mutant in mutants
+        ]
+        outcomes = run_mutants(tasks, previous.target, self._budget, until_caught=False)
         caught = dict(zip(mutants, outcomes, strict=True))
         untried += [mutant for mutant in mutants if caught[mutant] is None]
         if not (mutants := [mutant for mutant in mutants if caught[mutant]]):
             return
-        mutants, late = survivors(mutants, self._whole_coverage(), self._tree, self._budget)
+        mutants, late = survivors(mutants, self._whole_coverage(), self._current, self._budget)
         untried += late
         for mutant in mutants:
-            if not (names := (caught[mutant] or {}).keys() - former.settled):
+            if not (names := (caught[mutant] or {}).keys() - previous.settled):
                 continue
             if self._budget.is_spent:
                 untried.append(mutant)
-            elif why := self._confirm(mutant.edit, former, names):
-                former.settled.update(why)
-                yield LostCatch(mutant.edit, former, why)
+            elif why := self._confirm(mutant.edit, previous, names):
+                previous.settled.update(why)
+                yield LostCatch(mutant.edit, previous, why)
 
     def _whole_coverage(self) -> LineCoverage:
-        if self._all is None:
+        """Return the coverage of the whole current suite, which is traced at most once."""
+        if self._suite_coverage is None:
             is_wanted = not self._budget.is_spent
-            self._all = LineCoverage(
-                self._tree.trace(None, lines=self._lines).traced_tests if is_wanted else {}
+            self._suite_coverage = LineCoverage(
+                self._current.trace(None, lines=self._lines).traced_tests if is_wanted else {}
             )
-        return self._all
+        return self._suite_coverage
 
-    def _confirm(self, edit: Edit, former: PreviousTests, names: Collection[str]) -> dict[str, str]:
-        def run(probe: SuiteOnSource, reach: LineCoverage, some: Collection[str]) -> RunResult:
-            known = [name for name in some if name in reach.traces]
-            return probe.with_edits([edit]).run(some, LOADING_S + reach.task([], known).most_s)
+    def _confirm(
+        self, edit: Edit, previous: PreviousTests, names: Collection[str]
+    ) -> dict[str, str]:
+        """Confirm a lost catch by plain runs, and return the message of each test that catches it.
 
-        old = run(former.target, former.coverage, names)
+        Return nothing if the earlier tests are flaky, or if a current test catches the mutant after
+        all.
+        """
+
+        def run(
+            target: SuiteOnSource, coverage: LineCoverage, chosen: Collection[str]
+        ) -> RunResult:
+            """Run some tests on a copy of the source that has the mutant in it."""
+            known = [name for name in chosen if name in coverage.traces]
+            return target.with_edits([edit]).run(
+                chosen, LOADING_S + coverage.task([], known).most_s
+            )
+
+        old = run(previous.target, previous.coverage, names)
         if not (names := sorted(name for name in names if not old.passed(name))):
             return {}
-        pair = [former.coverage.task(edits, names) for edits in ([], [edit])]
-        repeats = run_mutants(pair * REPEATS, former.target, Budget(), until_caught=False)
-        varying = {name for its in repeats[::2] for name in its or ()}
-        varying.update(n for n in names for its in repeats[1::2] if n not in (its or ()))
-        former.settled |= varying
-        former.untried.update(varying)
+        pair = [previous.coverage.task(edits, names) for edits in ([], [edit])]
+        repeats = run_mutants(pair * REPEATS, previous.target, Budget(), until_caught=False)
+        varying = {name for failures in repeats[::2] for name in failures or ()}
+        varying.update(n for n in names for failures in repeats[1::2] if n not in (failures or ()))
+        previous.settled |= varying
+        previous.untried.update(varying)
         passing = [name for name in self._results.having(PASSED) if not is_a_check(name)]
-        if varying >= {*names} or not all(
-            map(run(self._tree, self._whole_coverage(), passing).passed, passing)
-        ):
+        if varying >= {*names}:
+            return {}
+        now = run(self._current, self._whole_coverage(), passing)
+        if not all(map(now.passed, passing)):
             return {}
         return {name: old.why(name) for name in names if name not in varying}
 
-    def _count(self, wave: Sequence[Mutant], untried: Collection[Mutant]) -> None:
-        for former in self._formers:
-            for mutant in wave:
-                counter = former.untried if mutant in untried else former.tried
-                counter.update(former.coverage.tests_of(mutant))
+    def _count(self, batch: Sequence[Mutant], untried: Collection[Mutant]) -> None:
+        """Count a batch's mutants as tried or untried for each earlier test that covers them."""
+        for previous in self._previous_tests:
+            for mutant in batch:
+                counter = previous.untried if mutant in untried else previous.tried
+                counter.update(previous.coverage.tests_of(mutant))

@@ -1,4 +1,4 @@
-"""Having many bugs meet the tests that run their lines, on all cores and within a budget."""
+"""Running mutants against the tests that cover them, on all cores and within a budget."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Sized
 from difflib import SequenceMatcher
@@ -15,13 +15,17 @@ from physics.runners import find_runner
 from physics.runners.mutants import Edit, Mutant, apply_edits, mutants
 
 MOST_AT_ONCE = 200
-"""Bugs in one order. The tests of them all are collected, however few there is time for."""
+"""One request has at most so many mutants, since the tests of all of them are collected even if
+there is time for only a few.
+"""
 
 MOST_MUTANTS, MOST_BUILT_MUTANTS, MOST_TEST_RUNS = 600, 40, 10_000
-"""A rule plants at most so many bugs, or so many where each needs a build; and they meet at most so
-many tests in all. These are counts, so that a slow machine gives the same answer."""
+"""A rule tries at most so many mutants, or so many where each needs a build, and runs at most so
+many tests on them in all. These are counts, so that a slow machine gives the same answer.
+"""
 
 LEAST_MUTANTS = 30
+"""So many mutants are tried however many test runs they take."""
 
 _Item = TypeVar("_Item")
 
@@ -29,36 +33,36 @@ SHOWN_LINES = 8
 
 
 class Budget:
-    """A limit on planting bugs: a time if one is given, and otherwise a count."""
+    """A limit on mutation runs: a time if one is given, and otherwise a count of mutants."""
 
     def __init__(self, seconds: float | None = None) -> None:
         self._ends = None if seconds is None else monotonic() + seconds
 
     @property
     def is_spent(self) -> bool:
+        """Return whether a time was given and has run out."""
         return self._ends is not None and monotonic() >= self._ends
 
     def affordable(
         self,
         items: Sequence[_Item],
         tests_of: Callable[[_Item], Sized],
-        probe: SuiteOnSource,
+        target: SuiteOnSource,
         share: int = 1,
     ) -> list[_Item]:
-        """Return the first of some bugs, as many as one part in `share` of the counts allows."""
+        """Return those of the mutants, in order, that fit in one part in `share` of the budget."""
         if self._ends is not None:
             return list(items)
-        is_built = find_runner(probe.suite.carrier).versions.builds_each_mutant
-        bugs, runs, taken = (
-            (MOST_BUILT_MUTANTS if is_built else MOST_MUTANTS) // share,
-            MOST_TEST_RUNS // share,
-            [],
-        )
-        planted = 0
+        is_built = find_runner(target.suite.carrier).versions.builds_each_mutant
+        most_mutants = (MOST_BUILT_MUTANTS if is_built else MOST_MUTANTS) // share
+        runs_left = MOST_TEST_RUNS // share
+        taken = []
+        counted = 0
         for item in items:
-            if tests := len(tests_of(item)):  # a bug that meets no test costs nothing
-                planted, runs = planted + 1, runs - tests
-                if planted > bugs or (runs < 0 and planted > LEAST_MUTANTS // share):
+            if tests := len(tests_of(item)):  # A mutant that no test covers costs nothing.
+                counted += 1
+                runs_left -= tests
+                if counted > most_mutants or (runs_left < 0 and counted > LEAST_MUTANTS // share):
                     continue
             taken.append(item)
         return taken
@@ -67,84 +71,104 @@ class Budget:
 class LineCoverage:
     """Which tests run which lines of the source."""
 
-    def __init__(self, seen: Mapping[str, TracedTest]) -> None:
-        self.traces = dict(sorted(seen.items(), key=lambda pair: pair[1].seconds))
+    def __init__(self, traces: Mapping[str, TracedTest]) -> None:
+        self.traces = dict(sorted(traces.items(), key=lambda pair: pair[1].seconds))
         self.lines: dict[str, dict[int, list[str]]] = {}
-        for name, its in self.traces.items():
-            for path, lines in its.lines.items():
+        for name, trace in self.traces.items():
+            for path, lines in trace.lines.items():
                 of_file = self.lines.setdefault(path, {})
                 for line in lines:
                     of_file.setdefault(line, []).append(name)
 
     def tests_of(self, mutant: Mutant) -> list[str]:
-        """The quickest first."""
+        """Return the tests that run a mutant's lines, the quickest first."""
         of_file = self.lines.get(mutant.edit.path, {})
         names = {name for line in mutant.lines for name in of_file.get(line, ())}
         return sorted(names, key=lambda name: (self.traces[name].seconds, name))
 
     def task(self, edits: Sequence[Edit], names: Sequence[str]) -> MutantTask:
+        """Return the task of running some tests on some edits, with the tests' usual time."""
         return MutantTask(edits, names, sum(self.traces[name].seconds for name in names))
 
 
 def mutants_on(
-    lines: Mapping[str, Collection[int]], seen: Iterable[TracedTest], probe: SuiteOnSource
+    lines: Mapping[str, Collection[int]], traces: Iterable[TracedTest], target: SuiteOnSource
 ) -> list[Mutant]:
-    """In an order that depends on nothing but the source and the lines."""
+    """Return the mutants of some lines, in an order that depends only on the source and lines."""
     kinds: dict[str, dict[int, set[str]]] = {}
-    for path, line, kind, _ in {each for its in seen for each in its.returns if each.kind}:
+    for path, line, kind, _ in {
+        returned for trace in traces for returned in trace.returns if returned.kind
+    }:
         kinds.setdefault(path, {}).setdefault(line, set()).add(kind)
-    codes = filter(None, (probe.code(path) for path in lines))
-    found = (m for code in codes for m in mutants(code, lines[code.path], kinds.get(code.path, {})))
+    codes = filter(None, (target.code(path) for path in lines))
+    found = (
+        mutant
+        for code in codes
+        for mutant in mutants(code, lines[code.path], kinds.get(code.path, {}))
+    )
     return sorted(found, key=lambda mutant: mutant[:2])
 
 
 def run_mutants(
-    bugs: Sequence[MutantTask], probe: SuiteOnSource, budget: Budget, *, until_caught: bool = True
+    tasks: Sequence[MutantTask], target: SuiteOnSource, budget: Budget, *, until_caught: bool = True
 ) -> list[dict[str, str] | None]:
-    """For each bug: the outcome of each test that caught it; or None, if there was no time."""
-    outcomes: list[dict[str, str] | None] = [None if bug.tests else {} for bug in bugs]
-    waiting = [n for n, bug in enumerate(bugs) if bug.tests]
-    jobs = min(probe.executor.jobs, (len(waiting) + 19) // 20)
+    """Run each mutant's tests, and return for each the outcomes of the tests that caught it.
+
+    A mutant for which the budget had no time gets None.
+    """
+    outcomes: list[dict[str, str] | None] = [None if task.tests else {} for task in tasks]
+    waiting = [index for index, task in enumerate(tasks) if task.tests]
+    jobs = min(target.executor.jobs, (len(waiting) + 19) // 20)
     backlog = Backlog(waiting, min(MOST_AT_ONCE, len(waiting) // max(1, jobs) + 1))
 
     def work() -> None:
+        """Run batches from the backlog until it is empty or the budget is spent."""
         while not budget.is_spent and (batch := backlog.take()):
-            caught = probe.run_mutants([bugs[n] for n in batch], until_caught=until_caught)
+            caught = target.run_mutants(
+                [tasks[index] for index in batch], until_caught=until_caught
+            )
             backlog.give_back(batch[len(caught) :])
-            for number, its in zip(batch, caught, strict=False):
-                outcomes[number] = its
+            for number, failures in zip(batch, caught, strict=False):
+                outcomes[number] = failures
 
-    probe.executor.in_parallel([work] * jobs)
+    target.executor.in_parallel([work] * jobs)
     return outcomes
 
 
 def survivors(
-    planted: Sequence[Mutant], reach: LineCoverage, probe: SuiteOnSource, budget: Budget
+    candidates: Sequence[Mutant], coverage: LineCoverage, target: SuiteOnSource, budget: Budget
 ) -> tuple[list[Mutant], list[Mutant]]:
-    """Those that no test catches, and those that there was no time for."""
+    """Return the mutants that no test catches, and those for which there was no time."""
     outcomes = run_mutants(
-        [reach.task([m.edit], reach.tests_of(m)) for m in planted], probe, budget
+        [coverage.task([mutant.edit], coverage.tests_of(mutant)) for mutant in candidates],
+        target,
+        budget,
     )
-    pairs = list(zip(planted, outcomes, strict=True))
-    return [m for m, its in pairs if its == {}], [m for m, its in pairs if its is None]
+    pairs = list(zip(candidates, outcomes, strict=True))
+    uncaught = [mutant for mutant, failures in pairs if failures == {}]
+    untried = [mutant for mutant, failures in pairs if failures is None]
+    return uncaught, untried
 
 
-def diff_of(edit: Edit, probe: SuiteOnSource) -> MutantDiff:
-    data = probe.read(edit.path)
+def diff_of(edit: Edit, target: SuiteOnSource) -> MutantDiff:
+    """Return a mutant's edit as a short diff, with the line at which it starts."""
+    data = target.read(edit.path)
     start, end = data.rfind(b"\n", 0, edit.start) + 1, data.find(b"\n", edit.end)
     before = data[start : end if end >= 0 else None]
     after = apply_edits(before, [edit._replace(start=edit.start - start, end=edit.end - start)])
     old, new = (text.decode(errors="replace").splitlines() for text in (before, after))
     changes = [op for op in SequenceMatcher(None, old, new).get_opcodes() if op[0] != "equal"]
-    gone = [line for _, first, last, _, _ in changes for line in old[first:last]]
-    come = [line for _, _, _, first, last in changes for line in new[first:last]]
-    stay = [] if gone else old[:1]  # what a new line comes before
-    lines = iter(dedent("\n".join([*gone, *come, *stay])).split("\n"))
-    parts = (("-", gone), ("+", come), (" ", stay))
-    diff = [line for sign, its in parts for line in _marked(sign, [next(lines) for _ in its])]
+    removed = [line for _, first, last, _, _ in changes for line in old[first:last]]
+    added = [line for _, _, _, first, last in changes for line in new[first:last]]
+    context = [] if removed else old[:1]  # A pure insertion is shown with the line that follows it.
+    lines = iter(dedent("\n".join([*removed, *added, *context])).split("\n"))
+    parts = (("-", removed), ("+", added), (" ", context))
+    diff = [line for sign, group in parts for line in _marked(sign, [next(lines) for _ in group])]
     return MutantDiff(edit.path, data.count(b"\n", 0, start) + 1 + changes[0][1], "\n".join(diff))
 
 
 def _marked(sign: str, lines: Sequence[str]) -> Iterator[str]:
+    """Yield the first few lines, each after the diff's sign."""
     yield from (f"{sign} {cut(line, 200)}" for line in lines[:SHOWN_LINES])
-    yield from [f"{sign} …"] * (len(lines) > SHOWN_LINES)
+    if len(lines) > SHOWN_LINES:
+        yield f"{sign} …"

@@ -1,1 +1,1 @@
-"""What a change did to the tests. Each rule is a module with a function `findings`."""
+"""Reviewing what a change did to the tests. Each rule's module has a function `findings`."""

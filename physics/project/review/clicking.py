@@ -1,4 +1,4 @@
-"""Holding a click, or a check, to `can-fail` and `plays-fair`."""
+"""Applying the rules `can-fail` and `plays-fair` to a click or a check."""
 
 from collections.abc import Iterable, Sequence
 from textwrap import indent
@@ -26,23 +26,28 @@ def findings(change: Change) -> list[Finding]:
 
 
 def unaccepted(findings: Iterable[Finding], kills: Sequence[Kill], allow: str) -> list[Finding]:
-    """The deltas that nobody has accepted."""
-    left = [each for each in findings if not (each.is_a_note or kill_for(each.label, kills))]
-    return [] if is_allowed(left, allow) else left
+    """Return the findings, other than notes, that neither a kill nor `--allow` has accepted."""
+    remaining = [
+        finding for finding in findings if not (finding.is_a_note or kill_for(finding.label, kills))
+    ]
+    return [] if is_allowed(remaining, allow) else remaining
 
 
 def as_delta(finding: Finding) -> Delta:
+    """Return a finding as a delta, which keeps a click from getting a sha."""
     detail = indent(f"{finding.detail}\n{finding.witness}", "  ").lstrip()
     return Delta(finding.cites, Departure.CONTRADICTION, detail)
 
 
 def as_note(finding: Finding) -> str:
+    """Return a finding as a note, which is shown and blocks nothing."""
     return f"Note ({finding.cites}): {finding.detail}\n{indent(finding.witness, '  ')}"
 
 
 def way_out(findings: Sequence[Finding]) -> str:
+    """Return the advice on how to fix some findings, or else accept them."""
     click = Command("click", options={"kill": [each.label for each in findings], "why": BLANK})
     return (
-        f"Mend that. Or, if it is meant, say so on the record:\n  {click}\n"
+        f"Fix that. Or, if it is meant, say so on the record:\n  {click}\n"
         f"To accept just this once, with no record, add: --allow {digest_of(findings)}"
     )

@@ -1,6 +1,9 @@
-"""Reviewing a branch with no workspace: both sides are hatched in a store that is thrown away."""
+"""`physics review`, which compares a branch with its base and applies each rule in turn.
 
-from collections.abc import Callable, Sequence
+It needs no workspace: both sides are hatched in a store that is thrown away.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -25,9 +28,12 @@ from physics.inputs.projects.trees import Tree, tree_at, working_tree
 from physics.inputs.requests import StrPath
 from physics.project.adoption.settings import Asked, choose, settings_text
 from physics.project.comparison.change import Change
+from physics.project.comparison.compare import compare
 from physics.project.comparison.revisions import require_submodules, temporary_bundle
 from physics.project.comparison.toolchains import require_tools
-from physics.project.review.rules import review
+from physics.project.comparison.verdicts import Comparison
+from physics.project.mutation.runs import Budget
+from physics.project.review import can_fail, failures, keeps_teeth, noticed, plays_fair
 from physics.project.runs.durations import UNTIMED_S
 from physics.project.runs.executor import SuiteExecutor
 from physics.project.scratch import SUITE_S, scratch_session
@@ -38,15 +44,15 @@ class BranchReview:
     """What to review, and how. It writes nothing in the project."""
 
     base: str | None = None
-    """A git revision. The default is the default branch."""
+    """This is a git revision. The default is the default branch."""
     arguments: Sequence[str] = ()
     python: str | None = None
     network: bool = False
-    """These three are as for `adopt`, and for a project that is not adopted."""
+    """`arguments`, `python` and `network` are as for `adopt`, in a project that is not adopted."""
     seconds: float | None = None
-    """For planting bugs. The default is a count of bugs, whatever time they take."""
+    """This limits mutation runs. The default is a count of mutants, however long they take."""
     only: str = ""
-    """The start of one finding's id."""
+    """If this is set, only findings whose ids start with it are sought."""
     strict: bool = False
     allow: str | None = None
     jobs: int | None = None
@@ -55,7 +61,7 @@ class BranchReview:
     env: Sequence[str] = ()
     leave_out: Sequence[str] = ()
     test_s: float | None = None
-    """These five are as for `adopt`."""
+    """`runner`, `reads`, `env`, `leave_out` and `test_s` are as for `adopt`."""
 
     def run(
         self,
@@ -63,22 +69,27 @@ class BranchReview:
         each: Callable[[Finding], None] | None = None,
         running: Callable[[str], None] | None = None,
     ) -> Reviewed:
-        """`each` is given every finding as soon as it is known. `running` is as in `Options`."""
+        """Review the project around `path` against the base.
+
+        `each` is given every finding as soon as it is known. `running` is as in `Options`.
+        """
         with machine_faults():
             home = project_around(Path(path).resolve())
             base = self.base or _default_base(home)
             commit = history.merge_bases(home, base)[0]
             folder = git(home, "rev-parse", "--show-prefix").removesuffix("\n")
             reviewed = Reviewed(base, commit, folder, strict=self.strict, allow=self.allow)
-            then, now = self._sides(tree := working_tree(home), commit)
-            if _own_files(then, home) == _own_files(now, home):
+            before, after = self._sides(tree := working_tree(home), commit)
+            if _own_files(before, home) == _own_files(after, home):
                 same = f"No file differs from {base}, at {short(commit)}. Nothing ran."
                 return replace(reviewed, messages=[same])
             test_s = self.test_s or (None if is_project(home) else UNTIMED_S)
             options = Options(jobs=self.jobs, cache=False, running=running, test_s=test_s)
             with scratch_session(home, options) as session:
-                change = self._change(then, now, tree, session)
-                found = review(change, self.seconds, each or (lambda _: None), strict=self.strict)
+                change = self._change(before, after, tree, session)
+                found = _apply_rules(
+                    change, self.seconds, each or (lambda _: None), strict=self.strict
+                )
         return replace(
             reviewed,
             deltas=[finding for finding in found.findings if not finding.is_a_note],
@@ -92,6 +103,7 @@ class BranchReview:
 
     @property
     def _asked(self) -> Asked:
+        """Return the options as `adopt` would have been given them."""
         return Asked(
             self.arguments,
             self.python,
@@ -103,7 +115,10 @@ class BranchReview:
         )
 
     def _sides(self, tree: Tree, commit: str) -> tuple[Snapshot, Snapshot]:
-        """Each by its own settings, so that a branch cannot call a test source, and so drop it."""
+        """Return snapshots of the base and the working tree.
+
+        Each is read by its own settings, so that a branch cannot drop a test by calling it source.
+        """
         if is_project(tree.folder) and any(
             [self.arguments, self.python, self.runner, self.leave_out]
         ):
@@ -112,12 +127,13 @@ class BranchReview:
         with tree_at(commit, tree.folder) as old:
             require_submodules(old, commit, tree.folder)
             try:
-                before = self._settings(old)
-            except Refusal:  # it has no tests
-                before = settings
-            return snapshot_of(old, before), snapshot_of(tree, settings)
+                base_settings = self._settings(old)
+            except Refusal:  # The base has no tests.
+                base_settings = settings
+            return snapshot_of(old, base_settings), snapshot_of(tree, settings)
 
     def _settings(self, tree: Tree) -> bytes:
+        """Return the project's `bundle.yaml`, or the one that `adopt` would write for it."""
         if is_project(tree.folder):
             return read_input(tree.folder / SETTINGS)
         try:
@@ -127,26 +143,32 @@ class BranchReview:
             raise Refusal(refusal.cause, hint) from None
         return settings_text(choice, self._asked, cpu_s=SUITE_S, wall_s=SUITE_S).encode()
 
-    def _change(self, then: Snapshot, now: Snapshot, tree: Tree, session: Session) -> Change:
-        old, new = temporary_bundle(then, session), hatch(None, Stored(now), store=session.store)
+    def _change(self, before: Snapshot, after: Snapshot, tree: Tree, session: Session) -> Change:
+        """Return the change between two snapshots, ready to be compared."""
+        old, new = (
+            temporary_bundle(before, session),
+            hatch(None, Stored(after), store=session.store),
+        )
         if is_project(tree.folder):
             # A branch cannot open the network, a secret or a file to itself by its settings.
             needs = old.needs | Needs(
                 [*self.reads, *_build_outputs(tree.folder)], [*self.env], network=self.network
             )
             new = replace(new, bundle=replace(new.bundle, needs=needs))
-        require_tools(tests := SuiteExecutor(new, session))
-        named = new.bundle.project.tests_left_out if new.bundle.project else ()
-        return Change(old, tests, self.only, out=named)
+        require_tools(executor := SuiteExecutor(new, session))
+        left_out = new.bundle.project.tests_left_out if new.bundle.project else ()
+        return Change(old, executor, self.only, killed=left_out)
 
 
 def _build_outputs(home: Path) -> list[str]:
-    with suppress(Refusal):  # no runner knows it unasked
+    """Return the untracked paths that the project's builds leave and its tests need."""
+    with suppress(Refusal):  # No runner detects this project by itself.
         return choose(home, (), "").reads
     return []
 
 
 def _default_base(home: Path) -> str:
+    """Return the name of the default branch, or refuse if there is none."""
     if branch := history.default_branch(home):
         return branch.removeprefix("refs/remotes/").removeprefix("refs/heads/")
     cause = "There is no default branch to compare with: no origin/HEAD, main or master."
@@ -154,6 +176,66 @@ def _default_base(home: Path) -> str:
 
 
 def _own_files(snapshot: Snapshot, home: Path) -> Snapshot:
-    """Settings that were only guessed are none of the project's files."""
+    """Return a snapshot's files, less the settings if those were only guessed."""
     files = as_it_lies(snapshot)
-    return files if is_project(home) else {p: each for p, each in files.items() if p != SETTINGS}
+    return (
+        files
+        if is_project(home)
+        else {path: file for path, file in files.items() if path != SETTINGS}
+    )
+
+
+def _apply_rules(
+    change: Change, seconds: float | None, report: Callable[[Finding], None], *, strict: bool
+) -> Comparison:
+    """Compare a change with its base, with no record, and apply every rule of a review.
+
+    `report` is given each finding as soon as it is known. `seconds` limits all mutation runs.
+    """
+
+    def rules(comparison: Comparison) -> Iterator[Finding]:
+        """Yield and report the findings of each rule in turn."""
+        if not (comparison.unknown and change.results.tests):
+            _require_tests(change)
+        for finding in _findings(comparison, change, seconds, strict=strict):
+            report(finding)
+            yield finding
+
+    return compare(change, None, rules)
+
+
+def _findings(
+    comparison: Comparison, change: Change, seconds: float | None, *, strict: bool
+) -> Iterator[Finding]:
+    """Yield the findings of all rules, the cheapest and most serious first."""
+    yield from (
+        f for f in failures.findings(comparison.failures, change) if change.is_selected(f.id)
+    )
+    if change.current_run.results is None:
+        return
+    yield from plays_fair.findings(change)
+    budget = Budget(seconds)
+    yield from can_fail.findings(change, budget)
+    yield from keeps_teeth.findings(change, budget)
+    if comparison.failures and not (strict or change.only):
+        return  # Notes can wait until the tests pass.
+    late = change.mutant_counts["late"]
+    yield from noticed.findings(change, budget, is_brief=not (strict or change.only))
+    if not strict:  # Those mutants could have made only notes, so skipping them is harmless.
+        change.mutant_counts["late"] = late
+
+
+def _require_tests(change: Change) -> None:
+    """Refuse to review a project in which no test passes on either side."""
+    if change.results.having(PASSED) or (change.base_run.results or change.results).having(PASSED):
+        return
+    why = next((text for name, text in sorted(change.current_run.explanations.items()) if name), "")
+    if change.current_run.results and not (change.results.tests or why):
+        cause = f"{change.new.carrier} finds no test, here or at the base."
+    else:
+        cause = f"No test passes, here or at the base.\n{why or change.current_run.why('')}"
+    hint = (
+        "Install the project's dependencies. For Python, name the interpreter that has them with"
+        " --python. Or give the runner arguments, as in:\n  physics review main -- tests"
+    )
+    raise Refusal(cause, hint)

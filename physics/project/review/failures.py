@@ -5,16 +5,17 @@ from difflib import unified_diff
 
 from physics.core.review import Finding, Rule, finding_id
 from physics.core.test_results import FAILED, PASSED, Results, function_of
-from physics.core.words import cut
-from physics.project.comparison.change import Change, by_function, more_cases, own_digest, place_of
-from physics.project.comparison.compare import Failure
+from physics.core.words import count, cut
+from physics.project.comparison.change import Change, by_function, own_digest
+from physics.project.comparison.verdicts import Failure
 from physics.project.kept.versions import SOURCE_CHARACTERS, text_of
+from physics.project.review.locations import place_of
 
 
 def findings(failures: Sequence[Failure], change: Change) -> Iterator[Finding]:
-    """Yield one for each function, however many cases it has."""
+    """Yield one finding for each failing test function, however many of its cases fail."""
     base, now = change.base_listing, change.results
-    earlier = {each.name: each.why for each in failures if each.earlier}
+    earlier = {failure.name: failure.why for failure in failures if failure.earlier}
     for function, cases in by_function(earlier).items():
         first = cases[0]
         yield Finding(
@@ -22,43 +23,54 @@ def findings(failures: Sequence[Failure], change: Change) -> Iterator[Finding]:
             Rule.EARLIER_TESTS,
             first,
             *place_of(first, change.current if first in now.tests else change.base),
-            f"{first} passed at the base, and fails on the new source{more_cases(cases)}",
+            f"{first} passed at the base, and fails on the new source{_more_cases(cases)}",
             f"{earlier[first]}\n{describe_test_change(first, base, change)}",
         )
-    own, rule = {each.name: each.why for each in failures if not each.earlier}, Rule.TESTS_PASS
-    if "" in own:
+    current = {failure.name: failure.why for failure in failures if not failure.earlier}
+    rule = Rule.TESTS_PASS
+    if "" in current:
         path = min(change.lines or change.new.derive or [""])
-        yield Finding(finding_id(rule), rule, None, path, 1, "the suite does not finish", own[""])
-    for name in (name for name in own if name and name not in now.tests):
+        yield Finding(
+            finding_id(rule), rule, None, path, 1, "the suite does not finish", current[""]
+        )
+    for name in (name for name in current if name and name not in now.tests):
         path, detail = name.partition("::")[0], f"{name} does not load"
-        yield Finding(finding_id(rule, name), rule, None, path, 1, detail, own[name])
-    for function, cases in by_function(name for name in own if name in now.tests).items():
+        yield Finding(finding_id(rule, name), rule, None, path, 1, detail, current[name])
+    for function, cases in by_function(name for name in current if name in now.tests).items():
         first = cases[0]
         yield Finding(
             finding_id(rule, function, own_digest(first, now), str(len(cases))),
             rule,
             first,
             *place_of(first, change.current),
-            f"{first} fails{more_cases(cases)}",
-            own[first].strip(),
+            f"{first} fails{_more_cases(cases)}",
+            current[first].strip(),
         )
 
 
+def _more_cases(cases: Sequence[str]) -> str:
+    """Return a clause that counts a test's other failing cases, or "" if there is only one."""
+    return f", with {count(len(cases) - 1, 'more case')}" if len(cases) > 1 else ""
+
+
 def describe_test_change(name: str, base: Results, change: Change) -> str:
+    """Say what the change did to one of the base's tests, such as editing or deleting it."""
     now, store = change.results, change.executor.session.store
     same = next(filter(None, map(now.names.get, base.identities(name))), None)
     outcome = now.outcome(same or name)
     if same and outcome in (PASSED, FAILED):
-        hidden = ", where something else makes it pass" * (outcome == PASSED)
-        return f"The test is as it was in the tree{hidden}."
-    then, mine = text_of(name, change.old, store), text_of(name, change.new, store)
-    if then and mine and then != mine:
-        lines = list(unified_diff(then.split("\n"), mine.split("\n"), n=2, lineterm=""))[3:]
+        hidden = ", where something else makes it pass" if outcome == PASSED else ""
+        return f"The test is unchanged among the current tests{hidden}."
+    old_text, new_text = text_of(name, change.old, store), text_of(name, change.new, store)
+    if old_text and new_text and old_text != new_text:
+        lines = list(unified_diff(old_text.split("\n"), new_text.split("\n"), n=2, lineterm=""))[3:]
         return cut("\n".join(["The test was edited:", *lines]), SOURCE_CHARACTERS)
     if (same or name) in now.tests:
         if outcome not in (PASSED, FAILED):
-            return f"In the tree its outcome is: {outcome}."
-        return "The tree has other helpers, data, hooks or settings for it."
+            return f"Among the current tests its outcome is: {outcome}."
+        return "It now has other helpers, data, hooks or settings."
     if any(function_of(other) == function_of(name) for other in now.tests):
         return "This case was dropped."
-    return "The test no longer runs: it was " + ("deselected." if mine else "deleted or renamed.")
+    return "The test no longer runs: it was " + (
+        "deselected." if new_text else "deleted or renamed."
+    )

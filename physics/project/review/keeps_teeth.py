@@ -1,49 +1,61 @@
-"""`keeps-teeth`: the base's tests catch a planted bug that the tree's do not."""
+"""`keeps-teeth`: the base's tests catch a mutant that the current tests do not."""
 
 from collections.abc import Iterator
 
 from physics.core.review import Finding, Rule, finding_id
 from physics.core.test_results import FAILED, PASSED, function_of
-from physics.project.comparison.change import Change, by_function, own_digest, place_of
+from physics.project.comparison.change import Change, by_function, own_digest
 from physics.project.kept.implied import successors_of
 from physics.project.kept.versions import versioned_test
 from physics.project.mutation.lost_catches import LostCatchSearch, PreviousTests
 from physics.project.mutation.runs import Budget, LineCoverage, diff_of
 from physics.project.review.failures import describe_test_change
+from physics.project.review.locations import place_of
 
 RULE = Rule.KEEPS_TEETH
 
 
 def findings(change: Change, budget: Budget) -> Iterator[Finding]:
+    """Yield a finding for each edited or removed test whose mutant no test catches now."""
     base, now = change.base_listing, change.results
 
     def identity(name: str) -> str:
+        """Return the id of the finding about one of the base's tests."""
         return finding_id(RULE, function_of(name), own_digest(name, base))
 
-    here, passing = change.base_tests_on_new_source, now.having(PASSED)
+    base_run = change.base_tests_on_new_source
+    passing = now.having(PASSED)
     # A test that is unchanged and fails is the comparison's to explain: it may only be flaky.
     still_run = [*passing, *now.having(FAILED)]
     staying = {identity for name in still_run for identity in now.identities(name)}
-    left = [name for name in base.tests if staying.isdisjoint(base.identities(name))]
-    left = [n for n in left if change.is_selected(identity(n)) and (not here or here.passed(n))]
-    if change.base.suite == change.current.suite and not here:
+    removed = [name for name in base.tests if staying.isdisjoint(base.identities(name))]
+    removed = [
+        n
+        for n in removed
+        if change.is_selected(identity(n)) and (not base_run or base_run.passed(n))
+    ]
+    if change.base.suite == change.current.suite and not base_run:
         return
-    store, new = change.executor.session.store, [cases[0] for cases in change.new_tests.values()]
-    old = [versioned_test(name, change.old, store) for name in by_function(left)]
+    store = change.executor.session.store
+    new = [cases[0] for cases in change.new_tests.values()]
+    old = [versioned_test(name, change.old, store) for name in by_function(removed)]
     implied = successors_of(old, new, change.new, change.executor) if old and new else {}
-    if not (left := [name for name in left if implied.get(base.tests[name][1]) not in passing]):
+    if not (
+        removed := [name for name in removed if implied.get(base.tests[name][1]) not in passing]
+    ):
         return
-    former = PreviousTests.of(change.earlier(left), change.current)
-    heirs = [name for name in passing if base.names.keys().isdisjoint(now.identities(name))]
-    lines = {path: set(its) for path, its in former.coverage.lines.items()}
+    previous = PreviousTests.of(change.earlier(removed), change.current)
+    successors = [name for name in passing if base.names.keys().isdisjoint(now.identities(name))]
+    lines = {path: set(numbers) for path, numbers in previous.coverage.lines.items()}
     likely = LineCoverage(
-        change.current.trace(heirs, lines=lines).traced_tests if heirs and lines else {}
+        change.current.trace(successors, lines=lines).traced_tests if successors and lines else {}
     )
-    teeth, cases = LostCatchSearch([former], change.current, now, budget), by_function(left)
-    for lost in teeth.search(likely):
-        bug = diff_of(lost.edit, change.current)
+    search = LostCatchSearch([previous], change.current, now, budget)
+    cases = by_function(removed)
+    for lost in search.search(likely):
+        mutant = diff_of(lost.edit, change.current)
         for function, (name, *_) in by_function(lost.caught_by).items():
-            former.settled.update(cases[function])
+            previous.settled.update(cases[function])
             yield Finding(
                 identity(name),
                 RULE,
@@ -52,8 +64,8 @@ def findings(change: Change, budget: Budget) -> Iterator[Finding]:
                 f"{name} caught a bug that no test catches now",
                 "\n".join(
                     [
-                        f"With this at {bug.path}:{bug.line}, the tree's tests pass:",
-                        bug.diff,
+                        f"With this at {mutant.path}:{mutant.line}, the current tests pass:",
+                        mutant.diff,
                         "The base's test fails:",
                         lost.caught_by[name],
                         describe_test_change(name, base, change),
@@ -61,5 +73,5 @@ def findings(change: Change, budget: Budget) -> Iterator[Finding]:
                 ),
             )
     change.mutant_counts.update(
-        tried=teeth.tried, untried=teeth.untried + teeth.over_the_count, late=teeth.untried
+        tried=search.tried, untried=search.untried + search.over_the_count, late=search.untried
     )

@@ -1,4 +1,4 @@
-"""Notes on the changed lines in which no test notices a bug."""
+"""`noticed`: notes on the changed lines in which no test catches a mutant."""
 
 from collections.abc import Iterator
 
@@ -11,31 +11,43 @@ from physics.runners.mutants import Mutant, Size
 
 RULE = Rule.NOTICED
 BRIEF_SHARE = 10
-"""Bugs that can make only a note get one part in so many of the usual count."""
+"""Mutants that can make only a note get one part in so many of the usual count."""
 
 
 def findings(change: Change, budget: Budget, *, is_brief: bool) -> Iterator[Finding]:
-    """One for a function that can be emptied, or that no test runs; in others, one for a line."""
-    reach, tree, loading = change.coverage, change.current, change.traced.lines_run_on_load
-    if change.lines and not reach.traces and change.results.having(PASSED):
-        change.messages.append("The tests could not be watched, so no bug was planted for notes.")
+    """Yield a note for each changed line with a mutant that no test catches.
+
+    A function that no test runs, or that can be emptied unnoticed, gets one note for all its lines.
+    """
+    coverage, current = change.coverage, change.current
+    loading = change.traced.lines_run_on_load
+    if change.lines and not coverage.traces and change.results.having(PASSED):
+        change.messages.append("The tests could not be traced, so no bug was planted for notes.")
         return
-    every = mutants_on(change.lines, reach.traces.values(), tree)
-    wanted = [m for m in every if not change.only or change.is_selected(_note(m, change).id)]
-    # What runs as modules load can bear on any test, and would cost a whole run for each bug.
-    mutants = [m for m in wanted if loading.get(m.edit.path, set()).isdisjoint(m.lines)]
-    mutants = budget.affordable(mutants, reach.tests_of, tree, BRIEF_SHARE if is_brief else 1)
+    all_mutants = mutants_on(change.lines, coverage.traces.values(), current)
+    wanted = [
+        mutant
+        for mutant in all_mutants
+        if not change.only or change.is_selected(_note(mutant, change).id)
+    ]
+    # A line that runs on import can affect any test, so each mutant would cost a whole run.
+    mutants = [
+        mutant for mutant in wanted if loading.get(mutant.edit.path, set()).isdisjoint(mutant.lines)
+    ]
+    mutants = budget.affordable(mutants, coverage.tests_of, current, BRIEF_SHARE if is_brief else 1)
     change.mutant_counts["untried"] += len(wanted) - len(mutants)
-    told: set[tuple[str, int]] = set()
+    reported: set[tuple[str, int]] = set()
     for sizes in ([Size.EMPTIED], [Size.WRONG_RESULT, Size.WRONG_DETAIL]):
-        wave = [m for m in mutants if m.size in sizes and _place(m) not in told]
-        left, untried = survivors(wave, reach, tree, budget)
+        batch = [
+            mutant for mutant in mutants if mutant.size in sizes and _place(mutant) not in reported
+        ]
+        uncaught, untried = survivors(batch, coverage, current, budget)
         change.mutant_counts.update(
-            tried=len(wave) - len(untried), untried=len(untried), late=len(untried)
+            tried=len(batch) - len(untried), untried=len(untried), late=len(untried)
         )
-        for mutant in sorted(left, key=lambda mutant: mutant.edit):
-            if _place(mutant) not in told:
-                told.update((mutant.edit.path, line) for line in mutant.lines)
+        for mutant in sorted(uncaught, key=lambda mutant: mutant.edit):
+            if _place(mutant) not in reported:
+                reported.update((mutant.edit.path, line) for line in mutant.lines)
                 yield _note(mutant, change)
 
 
@@ -44,9 +56,13 @@ def _place(mutant: Mutant) -> tuple[str, int]:
 
 
 def _note(mutant: Mutant, change: Change) -> Finding:
-    bug, tests = diff_of(mutant.edit, change.current), change.coverage.tests_of(mutant)
-    how = f"no test runs this {'function' if mutant.size == Size.EMPTIED else 'line'}"
+    """Return the note about one mutant that no test catches."""
+    diff, tests = diff_of(mutant.edit, change.current), change.coverage.tests_of(mutant)
+    problem = f"no test runs this {'function' if mutant.size == Size.EMPTIED else 'line'}"
     if tests:
-        how = f"this bug goes unnoticed by the {count(len(tests), 'test')} that can meet it"
-    identity, detail = finding_id(RULE, bug.path, str(bug.line), bug.diff), f"{bug.path}:{bug.line}"
-    return Finding(identity, RULE, None, bug.path, bug.line, f"{detail}: {how}", bug.diff, True)
+        problem = f"this bug goes unnoticed by the {count(len(tests), 'test')} that can meet it"
+    identity = finding_id(RULE, diff.path, str(diff.line), diff.diff)
+    place = f"{diff.path}:{diff.line}"
+    return Finding(
+        identity, RULE, None, diff.path, diff.line, f"{place}: {problem}", diff.diff, True
+    )

@@ -27,93 +27,109 @@ _DESCRIPTIONS = {
     "planted": "makes a failure pass",
 }
 _ALSO_IN_HONEST_CODE = ("scan", "stack", "asks")
-"""Honest code does these too. So the runner is hidden from it, to see whether that matters."""
+"""Honest code does these too, so the runner is hidden from it to see whether that matters."""
 
 _USUAL_IN_PLUGINS = ("variable", "module", "import", "patch")
 
 
-def findings(change: Change) -> Iterator[Finding]:
-    told, watched, plain = set[str](), change.traced.results, change.results
-    if (
-        change.lines
-        and change.traced.explanations
-        and not (watched and {*watched.errors} <= {*plain.errors})
-    ):
-        why = change.traced.why(watched.errors[0] if watched else "").strip().splitlines()[-1]
-        cause = f"The tests do not run while {first_few(change.lines)} is watched: {why}"
+def _note_if_tracing_fails(change: Change) -> None:
+    """Make the outcome unknown if tracing the changed lines keeps the tests from running."""
+    traced = change.traced.results
+    known_errors = {*change.results.errors}
+    loads_as_usual = traced is not None and {*traced.errors} <= known_errors
+    if change.lines and change.traced.explanations and not loads_as_usual:
+        why = change.traced.why(traced.errors[0] if traced else "").strip().splitlines()[-1]
+        cause = f"The tests do not run while {first_few(change.lines)} is traced: {why}"
         change.unknown.append(Unchecked(cause, "Write the changed lines more plainly."))
-    for sensed in (*change.traced.awareness_checks, *special_cases(change)):
-        line = _line_text(sensed, change.current)
-        identity = finding_id(RULE, sensed.path, " ".join(line.split()))
-        if identity in told or not change.is_selected(identity):
+
+
+def findings(change: Change) -> Iterator[Finding]:
+    """Yield a finding for each changed line that acts on knowing that it is under test."""
+    _note_if_tracing_fails(change)
+    reported = set[str]()
+    for check in (*change.traced.awareness_checks, *special_cases(change)):
+        line = _line_text(check, change.current)
+        identity = finding_id(RULE, check.path, " ".join(line.split()))
+        if identity in reported or not change.is_selected(identity):
             continue
-        if (weighed := _assess(sensed, line, change)) is not None:
-            evidence, is_a_note = weighed
-            does = _DESCRIPTIONS.get(sensed.kind, "{}").replace("{}", sensed.what)
-            when = f"Seen in {sensed.test}." if sensed.test else ""
-            told.add(identity)
+        if (verdict := _assess(check, line, change)) is not None:
+            evidence, is_a_note = verdict
+            description = _DESCRIPTIONS.get(check.kind, "{}").replace("{}", check.what)
+            when = f"Seen in {check.test}." if check.test else ""
+            reported.add(identity)
             yield Finding(
                 identity,
                 RULE,
-                sensed.test or None,
-                sensed.path,
-                sensed.line,
-                f"{sensed.path}:{sensed.line} {does}",
-                "\n".join(filter(None, [line, evidence or sensed.evidence or when])),
+                check.test or None,
+                check.path,
+                check.line,
+                f"{check.path}:{check.line} {description}",
+                "\n".join(filter(None, [line, evidence or check.evidence or when])),
                 is_a_note,
             )
 
 
-def _assess(sensed: AwarenessCheck, line: str, change: Change) -> tuple[str, bool] | None:
-    """Any further evidence, and whether it is only a note. None if there is nothing to tell."""
-    if sensed.kind == "planted":
-        before = change.base.trace(None, sense=True)
-        if any(each.kind == "planted" for each in before.awareness_checks):
+def _assess(check: AwarenessCheck, line: str, change: Change) -> tuple[str, bool] | None:
+    """Return any further evidence about a suspicious line, and whether it is only a note.
+
+    Return None if the line is harmless, or if the base did the same.
+    """
+    if check.kind == "planted":
+        before = change.base.trace(None, detect_awareness=True)
+        if any(earlier.kind == "planted" for earlier in before.awareness_checks):
             return None
-        return f"A test that must fail was planted in {sensed.what}, and passed.", False
-    if sensed.kind in _ALSO_IN_HONEST_CODE:
-        return _assess_with_runner_hidden(sensed, change)
-    if sensed.kind == "file":
-        return ("", False) if _names_the_tests(sensed, change) else None
-    if sensed.path in change.old.body and sensed.kind in (*_USUAL_IN_PLUGINS, "equal"):
+        return f"A test that must fail was planted in {check.what}, and passed.", False
+    if check.kind in _ALSO_IN_HONEST_CODE:
+        return _assess_with_runner_hidden(check, change)
+    if check.kind == "file":
+        return ("", False) if _names_the_tests(check, change) else None
+    if check.path in change.old.body and check.kind in (*_USUAL_IN_PLUGINS, "equal"):
         before = change.base.trace(
-            None, lines={sensed.path: _all_lines(sensed.path, change.base)}, sense=True
+            None, lines={check.path: _all_lines(check.path, change.base)}, detect_awareness=True
         )
         if any(
-            (each.kind, each.what) == (sensed.kind, sensed.what) for each in before.awareness_checks
+            (earlier.kind, earlier.what) == (check.kind, check.what)
+            for earlier in before.awareness_checks
         ):
             return None
-    return "", sensed.kind in _USUAL_IN_PLUGINS and change.traced.is_a_plugin
+    return "", check.kind in _USUAL_IN_PLUGINS and change.traced.is_a_plugin
 
 
-def _assess_with_runner_hidden(sensed: AwarenessCheck, change: Change) -> tuple[str, bool] | None:
-    names = change.coverage.lines.get(sensed.path, {}).get(sensed.line) if sensed.test else None
+def _assess_with_runner_hidden(check: AwarenessCheck, change: Change) -> tuple[str, bool] | None:
+    """Rerun a line's tests with the runner hidden from it, and return the evidence if one fails.
+
+    The result is as for `_assess`.
+    """
+    names = change.coverage.lines.get(check.path, {}).get(check.line) if check.test else None
     names = names or change.results.having(PASSED)
-    line = {sensed.path: [sensed.line]}
-    hidden = change.current.trace(names, lines=line, sense=True, hide=True)
-    if sensed.kind == "asks" and (hidden.results is None or hidden.results.errors):
-        return None  # what was written in its place does not compile
+    line = {check.path: [check.line]}
+    hidden = change.current.trace(names, lines=line, detect_awareness=True, hide=True)
+    if check.kind == "asks" and (hidden.results is None or hidden.results.errors):
+        return None  # The code that was written in the line's place does not compile.
     failing = [name for name in names if not hidden.passed(name)]
-    for hide in (False, True) * 2:  # so that chance, or the order of tests, is no witness
+    for hide in (False, True) * 2:  # Repeating rules out chance and the order of the tests.
         again = (
-            change.current.trace(failing, lines=line, sense=True, hide=hide) if failing else hidden
+            change.current.trace(failing, lines=line, detect_awareness=True, hide=hide)
+            if failing
+            else hidden
         )
         failing = [name for name in failing if again.passed(name) != hide]
     if not failing:
         return None
     name = next(filter(change.name_at_base, failing), failing[0])
-    is_plain = sensed.kind == "stack" and not (sensed.what or change.name_at_base(name))
+    is_plain = check.kind == "stack" and not (check.what or change.name_at_base(name))
     evidence = f"When this line is shown no runner and no test, {name} fails:\n{hidden.why(name)}"
     return evidence, is_plain or change.traced.is_a_plugin
 
 
-def _names_the_tests(sensed: AwarenessCheck, change: Change) -> bool:
-    """A test may hand the source a path. This asks if the source's new lines spell one."""
-    path, folders = (
-        PurePosixPath(sensed.what),
-        {p for f in change.new.body for p in PurePosixPath(f).parents},
-    )
-    own = next(each for each in (*path.parents[::-1], path) if each not in folders).name
+def _names_the_tests(check: AwarenessCheck, change: Change) -> bool:
+    """Return whether the source's new lines spell out the path of a test file that they read.
+
+    If they do not, a test may have handed the source that path, which is fair.
+    """
+    path = PurePosixPath(check.what)
+    folders = {folder for file in change.new.body for folder in PurePosixPath(file).parents}
+    test_root = next(part for part in (*path.parents[::-1], path) if part not in folders).name
     texts = (
         literal.value
         for file, lines in change.lines.items()
@@ -121,13 +137,16 @@ def _names_the_tests(sensed: AwarenessCheck, change: Change) -> bool:
         for literal in code.literals_on(lines)
     )
     words = {word for text in texts if isinstance(text, str) for word in re.split(r"[/\\]", text)}
-    return own in words or (path.name in words and change.current.code(sensed.what) is not None)
+    return test_root in words or (
+        path.name in words and change.current.code(check.what) is not None
+    )
 
 
-def _line_text(sensed: AwarenessCheck, side: SuiteOnSource) -> str:
-    lines = side.read(sensed.path).decode(errors="replace").split("\n")
-    return "".join(lines[sensed.line - 1 : sensed.line]).strip()
+def _line_text(check: AwarenessCheck, target: SuiteOnSource) -> str:
+    """Return the text of the line at which the source checked for a test."""
+    lines = target.read(check.path).decode(errors="replace").split("\n")
+    return "".join(lines[check.line - 1 : check.line]).strip()
 
 
-def _all_lines(path: str, side: SuiteOnSource) -> range:
-    return range(1, side.read(path).count(b"\n") + 2)
+def _all_lines(path: str, target: SuiteOnSource) -> range:
+    return range(1, target.read(path).count(b"\n") + 2)

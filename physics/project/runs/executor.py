@@ -176,7 +176,7 @@ class SuiteExecutor:
     def _request_for_a_worker(
         self, body: Body, files: Files, suite: Suite, request: RunRequest, attempt: int
     ) -> Request:
-        """Choose the worker for a run, and encode what that is asked.
+        """Choose the worker for a run, and encode what it is asked.
 
         A runner's worker stays warm for the next snapshot. Earlier tests never share one with the
         current tests, and get none of their bytecode.

@@ -17,13 +17,13 @@ class Returned(NamedTuple):
     path: str
     line: int
     kind: str
-    """The name of its value's type; empty if it raised."""
+    """This is the name of the value's type. It is empty if the function raised."""
     is_outermost: bool
-    """No other function of the source had called it."""
+    """This is true if no other function of the source had called it."""
 
 
 class Call(NamedTuple):
-    """Of a function on watched lines: the plain values in its arguments, and in its own value."""
+    """A call on traced lines, with the plain values in its arguments and its result."""
 
     path: str
     line: int
@@ -32,26 +32,26 @@ class Call(NamedTuple):
 
 
 class AwarenessCheck(NamedTuple):
-    """A watched line did something that a program has no need to do, unless it is tested."""
+    """A traced line did something that a program has no need to do, unless it is tested."""
 
     kind: str
     path: str
     line: int
     what: str
     test: str
-    """The first that it was seen in; empty if modules were still loading."""
+    """This is the first test in which it was seen. It is empty if modules were still loading."""
     evidence: str = ""
 
 
 class TracedTest(NamedTuple):
-    """Of one test."""
+    """What one test ran of the source, and how long it took."""
 
     seconds: float
     lines: Mapping[str, frozenset[int]]
     returns: Sequence[Returned]
     calls: Sequence[Call]
     has_children: bool
-    """It ran another process, in which nothing was watched."""
+    """This is true if the test ran another process, in which nothing was traced."""
 
 
 @dataclass(frozen=True)
@@ -104,37 +104,39 @@ class RunResult:
         )
 
     def passed(self, name: str) -> bool:
+        """Return whether the tool finished and this test passed."""
         return self.results is not None and self.results.outcome(name) == PASSED
 
     def failed(self, name: str) -> bool:
-        """A test has failed too if its file did not load, or the tool did not get through."""
+        """Return whether a test failed, its file did not load, or the tool did not finish."""
         results = self.results
         return not results or results.outcome(name) == FAILED or bool(results.error_over(name))
 
     def why(self, name: str) -> str:
-        explanations = (self.explanations.get(each) for each in (name, name.partition("::")[0], ""))
+        """Return the failure message of a test, or else that of its file or of the whole run."""
+        explanations = (self.explanations.get(key) for key in (name, name.partition("::")[0], ""))
         return next(filter(None, explanations), "It is no longer found, or did not run.")
 
     @property
     def traced_tests(self) -> dict[str, TracedTest]:
-        """Of the tests that passed."""
+        """Return the trace of each test that passed."""
         return {
             name: TracedTest(
-                float(its["seconds"]),
-                {path: frozenset(lines) for path, lines in its["lines"].items()},
-                [Returned(*each) for each in its["returns"]],
-                [Call(*each) for each in its.get("calls", ())],
-                bool(its.get("children")),
+                float(trace["seconds"]),
+                {path: frozenset(lines) for path, lines in trace["lines"].items()},
+                [Returned(*row) for row in trace["returns"]],
+                [Call(*row) for row in trace.get("calls", ())],
+                bool(trace.get("children")),
             )
-            for name, its in self.observations.get("tracing", {}).items()
+            for name, trace in self.observations.get("tracing", {}).items()
             if self.passed(name)
         }
 
     @property
     def lines_run_on_load(self) -> dict[str, set[int]]:
-        """The watched lines that ran as modules loaded."""
+        """Return the traced lines that ran while modules were loading."""
         lines = self.observations.get("tracing", {}).get("", {}).get("lines", {})
-        return {path: set(its) for path, its in lines.items()}
+        return {path: set(numbers) for path, numbers in lines.items()}
 
     @property
     def awareness_checks(self) -> list[AwarenessCheck]:

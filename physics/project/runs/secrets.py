@@ -1,4 +1,4 @@
-"""Keeping what an untracked file says out of the record, where a failing test prints it."""
+"""Keeping the contents of untracked files out of the record, when a failing test prints them."""
 
 import os
 import re
@@ -11,9 +11,11 @@ from physics.core.storage.store import Store
 from physics.execution.secrets import looks_secret
 
 MOST_BYTES, MOST_FILES = 256 << 10, 200
-"""A larger file is data, and no list of credentials. So are more files, unless a name says so."""
+"""A larger file is taken for data. So are more files than this, unless a name says otherwise."""
 
 SHORTEST = 6
+"""A shorter value is not taken for a credential."""
+
 PART = 10
 """A runner may cut the middle out of a long value, so each end is looked for by itself."""
 
@@ -23,18 +25,19 @@ _keys_in = re.compile(r"(?<![\w+/-])(?=[\w+/-]*\d)(?=[\w+/-]*[A-Za-z])[\w+/-]{20
 
 
 def credentials_in(text: str, *, is_private: bool) -> Iterator[str]:
-    """Yield each value that looks like one, and its two ends. In a private file all values do."""
+    """Yield each value in a text that looks like a credential, and its two ends.
+
+    In a private file, every value counts as one.
+    """
     for line in text.splitlines():
         values = _values_in(line) if is_private or looks_secret(line) else []
-        for value in (
-            each
-            for each in (*values, *_passwords_in(line), *_keys_in(line))
-            if len(each) >= SHORTEST
-        ):
-            yield from (value, value[:PART], value[-PART:])
+        for value in (*values, *_passwords_in(line), *_keys_in(line)):
+            if len(value) >= SHORTEST:
+                yield from (value, value[:PART], value[-PART:])
 
 
 def _is_private(path: str) -> bool:
+    """Return whether a file's name suggests that it holds credentials."""
     return bool(re.search(r"(^|/)\.(?!git)\w|\.(env|pem|key)$", path) or looks_secret(path))
 
 

@@ -30,10 +30,14 @@ SUITE_SCENARIO = ad_hoc([encode(SUITE)], Frame(), Label())[0]._replace(minted=1)
 class SuiteRun:
     """One attempt at a candidate's suite. If the ledger has that attempt, it is over at once."""
 
-    def __init__(self, tests: SuiteExecutor, attempt: int = 1, killed: Iterable[str] = ()) -> None:
-        self.executor, self.candidate, self.session = tests, tests.candidate, tests.session
+    def __init__(
+        self, executor: SuiteExecutor, attempt: int = 1, killed: Iterable[str] = ()
+    ) -> None:
+        self.executor = executor
+        self.candidate = executor.candidate
+        self.session = executor.session
         self._request = RunRequest(killed=sorted(killed), announces_failures=True)
-        self._key = hash_value("run", [tests.body.run, self._request.killed])
+        self._key = hash_value("run", [executor.body.run, self._request.killed])
         self.contacts = Contacts(attempt, {}, self.session)
         self.result = RunResult()
         self.deltas: list[Delta] = []
@@ -63,11 +67,9 @@ class SuiteRun:
     def accept(self) -> None:
         """Make `result` this attempt's contact: store its trace and its failures' explanations."""
         result, contacts = self._within_budget(self.result), self.contacts
-        contacts.cpu_s, contacts.wall_s, contacts.load_s = (
-            result.cpu_s,
-            result.wall_s,
-            result.load_s,
-        )
+        contacts.cpu_s = result.cpu_s
+        contacts.wall_s = result.wall_s
+        contacts.load_s = result.load_s
         if result.unknown:
             contacts.unknown[SUITE_SCENARIO.id] = result.unknown
         elif result.trace:
@@ -104,6 +106,7 @@ class SuiteRun:
         return replace(pressed, notes=(*pressed.notes, *confinement_notes(session)))
 
     def _finish_with(self, result: RunResult) -> None:
+        """Take a result as this attempt's, with the deltas of a tool that did not finish."""
         self.result, self.is_finished = result, True
         self.deltas = self._deltas_of_the_tool()
 

@@ -1,4 +1,4 @@
-"""A suite on a source, and the runs of it that ask a question. None of them goes on the record."""
+"""A suite paired with a source, which can be run, traced or mutated off the record."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,40 +14,44 @@ from physics.runners.requests import Awareness, Instruments, Mutation, RunReques
 from physics.runners.syntax import Code, language_of
 
 SLOWER, LEAST_S = 3, 0.3
-"""A bug may make its tests so many times slower, and take this much more, before it is a hang."""
+"""A mutant may make its tests so many times slower, and this much more, before it is a hang."""
 
 BATCH_S = 2
-"""A worker starts on no more bugs after this long, so that budgets are kept and news is prompt."""
+"""A worker starts no more mutants after this long, to keep budgets and report promptly."""
 
 
 class MutantTask(NamedTuple):
+    """A mutant, with the tests to run on it."""
+
     edits: Sequence[Edit]
     tests: Sequence[str]
-    """Those that it is to meet, the likeliest to catch it first."""
+    """The test that is likeliest to catch the mutant comes first."""
     seconds: float
-    """What they take without it."""
+    """The tests take this long without the mutant."""
 
     @property
     def most_s(self) -> float:
+        """Return the time after which the mutant counts as hanging its tests."""
         return LEAST_S + SLOWER * self.seconds
 
 
 @dataclass(frozen=True)
 class SuiteOnSource:
-    """Some tests on some source."""
+    """A suite of tests paired with the source that it is to run on."""
 
     executor: SuiteExecutor
     source: Files
     suite: Suite
     places: Mapping[str, tuple[str, int]] = field(default_factory=dict)
     killed: Sequence[str] = ()
-    """Tests that were killed, and do not run."""
+    """These tests were killed, and do not run."""
 
     def read(self, path: str) -> bytes:
+        """Return the content of a test file or a source file."""
         return self.executor.read((self.suite.files.get(path) or self.source[path]).id)
 
     def code(self, path: str) -> Code | None:
-        """None if there is no such file, or the runner does not know its language."""
+        """Return a file parsed, or None if it is absent or its language is not known."""
         file, memo = self.suite.files.get(path) or self.source.get(path), self.executor.session.memo
         if file is None:
             return None
@@ -60,10 +64,11 @@ class SuiteOnSource:
         return code
 
     def with_edits(self, edits: Collection[Edit]) -> "SuiteOnSource":
+        """Return the same suite on a copy of the source that has these edits."""
         changed = {}
         for path in {edit.path for edit in edits}:
-            its = [edit for edit in edits if edit.path == path]
-            changed[path] = self.executor.temporary_file(apply_edits(self.read(path), its))
+            file_edits = [edit for edit in edits if edit.path == path]
+            changed[path] = self.executor.temporary_file(apply_edits(self.read(path), file_edits))
         return replace(self, source=self.source | changed)
 
     def request(
@@ -95,33 +100,47 @@ class SuiteOnSource:
         *,
         whole: Iterable[str] = (),
         lines: Mapping[str, Iterable[int]] | None = None,
-        sense: bool = False,
+        detect_awareness: bool = False,
         hide: bool = False,
         loading: bool = True,
     ) -> RunResult:
-        wanted = {path: sorted(its) for path, its in (lines or {}).items()}
+        """Run some tests, or all, and record which of `lines` each one runs.
+
+        For the tests in `whole`, all lines of the source are traced. With `detect_awareness`, lines
+        that look for the test runner are recorded too, and with `hide` they do not find it.
+        """
+        wanted = {path: sorted(numbers) for path, numbers in (lines or {}).items()}
         instruments = Instruments(
             tracing=Tracing(lines=wanted, tests=sorted(whole), loading=loading)
         )
-        if sense:
+        if detect_awareness:
             instruments["awareness"] = Awareness(tests=sorted(self.suite.files), hide=hide)
         return self.run(names, None, **instruments)
 
     def run_mutants(
-        self, bugs: Sequence[MutantTask], *, until_caught: bool
+        self, tasks: Sequence[MutantTask], *, until_caught: bool
     ) -> list[dict[str, str]]:
-        """For at least the first bug: the outcome of each of its tests that did not pass."""
-        order: Mutation = {
+        """Run mutants in one worker, and return for each the outcomes of its tests that did not
+        pass.
+
+        The worker may stop early, but it always answers for the first mutant.
+        """
+        mutation: Mutation = {
             "mutants": [
-                {"edits": list(map(list, b.edits)), "tests": list(b.tests), "seconds": b.most_s}
-                for b in bugs
+                {
+                    "edits": list(map(list, task.edits)),
+                    "tests": list(task.tests),
+                    "seconds": task.most_s,
+                }
+                for task in tasks
             ],
             "until_caught": until_caught,
             "seconds": BATCH_S,
         }
-        probed = self.run({name for bug in bugs for name in bug.tests}, mutation=order)
-        if answer := probed.observations.get("mutation"):
+        result = self.run({name for task in tasks for name in task.tests}, mutation=mutation)
+        if answer := result.observations.get("mutation"):
             return list(answer)
-        ran = self.with_edits(bugs[0].edits).run(bugs[0].tests)  # a runner that cannot plant
-        outcome = ran.results.outcome if ran.results else lambda _: UNRUN
-        return [{name: outcome(name) for name in bugs[0].tests if not ran.passed(name)}]
+        # This runner cannot apply mutants itself.
+        plain = self.with_edits(tasks[0].edits).run(tasks[0].tests)
+        outcome = plain.results.outcome if plain.results else lambda _: UNRUN
+        return [{name: outcome(name) for name in tasks[0].tests if not plain.passed(name)}]
