@@ -55,7 +55,8 @@ class Bounded(WrappingEvaluator):
 
         The earlier commitments of a tightened version are implied by the new one, and end.
         """
-        candidate, born = pressed.candidate, self.inner.born(pressed, dying, scenarios, session)
+        candidate = pressed.candidate
+        born = self.inner.born(pressed, dying, scenarios, session)
         births, implied = list(born.births), list(born.implied)
         for stated, version in zip(BOUND.held(candidate), _surviving_versions(candidate, session)):  # noqa: B905
             bound = version.bound
@@ -106,9 +107,7 @@ def _needs_a_kill(version: Version) -> bool:
 
 
 def _surviving_versions(candidate: Candidate, session: Session) -> Sequence[Version]:
-    """Return the versions of a candidate's bounds after its kills, the stated ones first and in
-    order.
-    """
+    """Return the versions of a candidate's bounds after its kills, the stated ones first."""
     unmet = [
         *commitments.unmet(candidate, session.state.live),
         *_killed_versions(candidate, session),
@@ -129,12 +128,8 @@ def _check_bounds(pressed: Pressed, session: Session) -> Pressed:
         versions = _surviving_versions(pressed.candidate, session)
         take_readings(versions, session)
         waiting = pressed.tests.waiting if pressed.tests else {}
-        deltas = list(
-            filter(
-                None,
-                (_delta(version, _unexpected_failures(version, waiting)) for version in versions),
-            )
-        )
+        found = (_delta(version, _unexpected_failures(version, waiting)) for version in versions)
+        deltas = [delta for delta in found if delta]
     except KeyboardInterrupt:
         raise Interrupted from None
     except Unknown as unknown:

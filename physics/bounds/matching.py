@@ -34,6 +34,10 @@ class Side:
         """Return the line that a finding is on, without any whitespace."""
         return _without_spaces("".join(self.lines(finding.path)[finding.line - 1 : finding.line]))
 
+    def content(self, finding: Finding) -> tuple[str, str]:
+        """Return a finding's message and line of code, which stay the same when it moves."""
+        return _comparable_message(finding), self.text(finding)
+
     def context(self, finding: Finding) -> str:
         """Return the line that opens the outermost block around a finding, or the next line."""
         lines = self.lines(finding.path)
@@ -54,9 +58,8 @@ class Side:
             is_a_stub = path.endswith(".pyi") and {path, path[:-1]} <= self.files.keys()
             if is_a_stub and not READ_STUBS.isdisjoint(bound.checkers):
                 yield Finding(path, 1, SUPPRESSION, "this stub is checked in place of its module")
-            if patterns := [
-                checker.comments for checker in checkers if path.endswith(checker.suffixes)
-            ]:
+            patterns = [checker.comments for checker in checkers if path.endswith(checker.suffixes)]
+            if patterns:
                 search = re.compile(f"(?:{'|'.join(patterns)}).*").search
                 for number, match in enumerate(map(search, self.lines(path)), 1):
                     if match:
@@ -92,26 +95,10 @@ class Matching:
         edited = list(filter(self._is_edited, self.fixed))
         self.fixed = list((Counter(self.fixed) - Counter(edited)).elements())
         # The rest may have moved: within a file, with its block, or out of a deleted file.
+        self._pair(lambda side, finding: (self._file(side, finding), side.content(finding)))
+        self._pair(lambda side, finding: (side.context(finding) or side, side.content(finding)))
         self._pair(
-            lambda side, finding: (
-                self._file(side, finding),
-                _comparable_message(finding),
-                side.text(finding),
-            )
-        )
-        self._pair(
-            lambda side, finding: (
-                side.context(finding) or side,
-                _comparable_message(finding),
-                side.text(finding),
-            )
-        )
-        self._pair(
-            lambda side, finding: (
-                side is new or finding.path in self._gone,
-                _comparable_message(finding),
-                side.text(finding),
-            )
+            lambda side, finding: (side is new or finding.path in self._gone, side.content(finding))
         )
         self.fixed += edited
 
@@ -121,10 +108,14 @@ class Matching:
         for finding in self.fixed if self.added else ():
             waiting.setdefault((finding.rule, key(self._old, finding)), []).append(finding)
         if waiting:
-            found = (waiting.get((finding.rule, key(self._new, finding))) for finding in self.added)
-            pairs = zip(self.added, found, strict=True)
-            self.added = [finding for finding, olds in pairs if not (olds and olds.pop(0))]
-            self.fixed = [finding for olds in waiting.values() for finding in olds]
+            unpaired = []
+            for finding in self.added:
+                if partners := waiting.get((finding.rule, key(self._new, finding))):
+                    partners.pop(0)
+                else:
+                    unpaired.append(finding)
+            self.added = unpaired
+            self.fixed = [finding for partners in waiting.values() for finding in partners]
 
     def _renames(self, gone: set[str]) -> Iterator[tuple[str, str]]:
         """Yield each deleted file with the new file that is most like it, if one is like enough."""
@@ -189,9 +180,6 @@ def _comparable_message(finding: Finding) -> str:
 
     A silencing comment keeps its numbers, since those are the codes that it silences.
     """
-    is_a_comment = finding.rule == SUPPRESSION
-    return (
-        _without_spaces(finding.message)
-        if is_a_comment
-        else re.sub(r"\b\d+\b", "", finding.message)
-    )
+    if finding.rule == SUPPRESSION:
+        return _without_spaces(finding.message)
+    return re.sub(r"\b\d+\b", "", finding.message)

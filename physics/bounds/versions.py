@@ -119,10 +119,8 @@ class Version:
         ]
         if base := next(filter(None, map(self._base_for, setters)), None):
             at_base = self.measure(base)
-            is_no_worse = not at_base.problem and bound.badness(number) <= bound.badness(
-                at_base.number
-            )
-            if is_no_worse and not bound.noisy:
+            is_no_worse = bound.badness(number) <= bound.badness(at_base.number)
+            if is_no_worse and not (at_base.problem or bound.noisy):
                 return False
         if not (bound.noisy and setters):
             return True
@@ -194,18 +192,10 @@ class Version:
             return Step(bound.id, self.stated.limit or 0, limit, why)
 
         if bound.findings:
-            before = max(
-                [
-                    number,
-                    *(
-                        self.measure(self._starting_bundle(commitment)).number
-                        for commitment in self.commitments
-                    ),
-                ]
-            )
-            return Step(
-                bound.id, before, number, "" if self.has_fixed_findings else "none was fixed"
-            )
+            starts = map(self._starting_bundle, self.commitments)
+            before = max([number, *(self.measure(start).number for start in starts)])
+            why_not = "" if self.has_fixed_findings else "none was fixed"
+            return Step(bound.id, before, number, why_not)
         if self.problem or bound.badness(number) >= bound.badness(limit):
             return unchanged("it did not improve")
         if not bound.noisy:

@@ -63,10 +63,11 @@ class _AdviceSearch:
     """One search for the least that confinement must let through for more tests to pass."""
 
     def __init__(self, executor: SuiteExecutor, results: Results, most_s: float) -> None:
-        self._executor, self._most_s = executor, most_s
+        self._executor = executor
+        self._most_s = most_s
         self._bundle = executor.candidate.bundle
         folder = executor.session.project_root
-        assert folder is not None, "these are a project's tests"
+        assert folder is not None, "Only a project has tests."
         self._remedies = Remedies(folder, self._bundle)
         self._passing_anyway = [
             name for name in results.tests if results.outcome(name) not in _NOT_PASSED
@@ -228,7 +229,7 @@ class _AdviceSearch:
         for name in _not_passed(last.results) if last.results else ():
             resources = _likely_missing(name, last, missing)
             advice = {
-                each for resource in resources for each in self._remedies.advice_for(resource)
+                item for resource in resources for item in self._remedies.advice_for(resource)
             }
             if NO_GIT in advice:
                 variables = {
@@ -237,10 +238,10 @@ class _AdviceSearch:
                     for resource in group
                 }
                 advice ^= {NO_GIT, self._remedies.without_git(variables)}
-            withheld = {each for each in advice if not self._may_try(each)}
-            for each in advice if any(each.key for each in withheld) else withheld:
-                found.setdefault(each, []).extend([name] if name else [])
-        return (replace(each, tests=tuple(sorted(names))) for each, names in sorted(found.items()))
+            withheld = {item for item in advice if not self._may_try(item)}
+            for item in advice if any(item.key for item in withheld) else withheld:
+                found.setdefault(item, []).extend([name] if name else [])
+        return (replace(item, tests=tuple(sorted(names))) for item, names in sorted(found.items()))
 
 
 def _likely_missing(
@@ -250,7 +251,7 @@ def _likely_missing(
 
     A skipped test has no failure, and was most likely marked as its file loaded.
     """
-    assert last.results is not None, "it has a test"
+    assert last.results is not None, "The run finished, since it has this test."
     text = last.explanations.get(name, "")
     words = set(re.findall(r"\w+", text.lower()))
     is_skipped = last.results.outcome(name) == "skipped"

@@ -49,7 +49,7 @@ def order_dependent_tests(
         reruns = Reruns(executor, source, suite, first.places, short(executor.candidate.id))
         return reruns.outcomes({name: name for name in names}, rounds)
 
-    if unrun := first.having(UNRUN):
+    if unrun := first.having(UNRUN):  # These tests were selected, and the runner did not run them.
         return dict.fromkeys(unrun, False)
     differing = {
         name
@@ -66,6 +66,7 @@ def order_dependent_tests(
     outcomes = alone(tried, bundle.body, bundle.derive)
     outcomes |= alone([] if broken else suspects[MOST_RERUN:], bundle.body, bundle.derive, rounds=1)
     found = {name for name, passes in outcomes.items() if passes == {True}}
+    # A test that passed in one order, and always fails alone, needs some other test.
     found |= {name for name in differing & outcomes.keys() if outcomes[name] == {False}}
     if broken and not (found or plan.is_as_written):
         # A test that fails alone on the cached source too was not broken by the change.
@@ -104,6 +105,7 @@ class SharedStateCheck:
 
         `run_on_cached_files` makes the same runs on the files as they were before the change.
         """
+        # If an unchanged module now loads before any test, its side effects can reach them all.
         loaded = {dependency for run in runs for dependency in run.global_dependencies}
         effects = (
             name for name in loaded - self.cached.global_dependencies if name.endswith("<effects>")
@@ -125,9 +127,10 @@ class SharedStateCheck:
             return True
         # A few tests that run by themselves fill caches that others would have filled.
         # The change is not to blame if they leak just the same on the earlier source.
-        return bool(leaks) and [run.leaked_values for run in run_on_cached_files()] != [
-            run.leaked_values for run in runs
-        ]
+        if not leaks:
+            return False
+        leaked_before = [run.leaked_values for run in run_on_cached_files()]
+        return leaked_before != [run.leaked_values for run in runs]
 
     def _mentions_a_leak(
         self, dependencies: Iterable[str], names: Sequence[str], leaks: set[str]

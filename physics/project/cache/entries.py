@@ -105,23 +105,18 @@ class CachedSuite:
         self, changed: ChangedDependencies, excluding: Collection[str] = ()
     ) -> set[str]:
         """Return the cached tests that depend on nothing that has changed."""
-        if ANYTHING in self.global_dependencies or not changed.names.isdisjoint(
-            self.global_dependencies
-        ):
+        shared = self.global_dependencies
+        if ANYTHING in shared or not changed.names.isdisjoint(shared):
             return set()
-        bits = sum(
-            self.bits_of(
-                [name for name in self.dependency_numbers if changed.has(name) or name == ANYTHING]
-            )
-        )
+        names = [name for name in self.dependency_numbers if changed.has(name) or name == ANYTHING]
+        bits = sum(self.bits_of(names))
         unaffected = {
             name
             for name, test in self.tests.items()
             if not (test.dependencies & bits or file_of(name) in changed.paths or name in excluding)
         }
-        must_run = self.ordered_files & {
-            file_of(name) for name in self.results.tests.keys() - unaffected
-        }
+        affected = self.results.tests.keys() - unaffected
+        must_run = self.ordered_files.intersection(map(file_of, affected))
         return {name for name in unaffected if file_of(name) not in must_run}
 
     def affected_since(self, base: Bundle, executor: SuiteExecutor) -> AffectedTests | None:
@@ -132,18 +127,16 @@ class CachedSuite:
         own = executor.candidate.bundle
         if (self.source, self.test_files, base.entry) != (own.body, own.derive, own.entry):
             return None
-        edit = CachedSuite(base.body, base.derive, self.results).edit_to(
-            own.body, Suite.of(own), executor
-        )
-        dependency_analysis = find_runner(own.carrier).dependency_analysis
-        changed = (
-            dependency_analysis.changed_dependencies(edit) if dependency_analysis and edit else None
-        )
+        at_base = CachedSuite(base.body, base.derive, self.results)
+        edit = at_base.edit_to(own.body, Suite.of(own), executor)
+        analysis = find_runner(own.carrier).dependency_analysis
+        changed = analysis.changed_dependencies(edit) if analysis and edit else None
         if self.varies or not changed:
             return None
-        if not changed.must_list and any(
+        names_a_definition = any(
             name.partition("::")[2][:1].isidentifier() for name in changed.names
-        ):
+        )
+        if names_a_definition and not changed.must_list:
             # A test that only opened a module ran it in another process, where no line is traced.
             changed.names -= {name for name in changed.names if "::" not in name}
         unaffected = self.unaffected_tests(changed)
@@ -292,6 +285,7 @@ def update_cached_suite(
     cached.ordered_files.update(map(file_of, order_dependent))
     cached.leaks |= first.leaks | second.leaks
     cached.global_dependencies |= first.global_dependencies | second.global_dependencies
+    # Code that ran differently in the two orders holds state, so it can affect any test.
     cached.global_dependencies |= {
         name
         for name in first.checksums | second.checksums
@@ -299,9 +293,8 @@ def update_cached_suite(
     }
     for name, recorded in first.tests.items():
         dependencies = set(recorded.dependencies)
-        if not order_dependent.get(
-            name, True
-        ):  # It needs other tests, so any change may affect it.
+        passes_alone = order_dependent.get(name, True)
+        if not passes_alone:  # It needs other tests, so any change may affect it.
             dependencies.add(ANYTHING)
         cached.tests[name] = CachedTest(
             round(recorded.seconds, 4), sum(cached.bits_of(dependencies)), recorded.note

@@ -1,4 +1,4 @@
-"""Which of a suite's tests to run, in which parts and in what order."""
+"""Planning which of a suite's tests to run, in which parts and in what order."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -39,9 +39,7 @@ class Plan:
         self.cached_tests: set[str] = set()
         self.parts: list[list[str]] = [[]]
         self.lists_suite = True
-        """If true, the first part lists the suite, and runs all that is not cached or in another
-        part.
-        """
+        """If true, the first part lists the suite, and runs every test not accounted for."""
         self.first_tests: list[str] = []
 
     @property

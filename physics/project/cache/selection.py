@@ -91,9 +91,8 @@ class IncrementalRunner:
             self._plan = SelectivePlan(
                 self._killed, cached, self._analysis, changed, set(failed_before), most_parts
             )
-            if SharedStateCheck(
-                cached, self._analysis, edit, self._plan.cached_tests
-            ).is_known_to_share():
+            sharing = SharedStateCheck(cached, self._analysis, edit, self._plan.cached_tests)
+            if sharing.is_known_to_share():
                 self._plan = Plan(self._killed)
         results = self._execute_plan(times)
         if results and edit and self._shares_state(changed or ChangedDependencies(), edit):
@@ -153,10 +152,9 @@ class IncrementalRunner:
         from physics.project.cache import line_tracing
 
         plan, cached, executor = self._plan, self.cached, self._executor
-        variant = RunVariant(
-            True, line_tracing.instruments_for(executor, cached if plan.cached_tests else None)
-        )
-        parts = plan.execute([RunVariant(False), variant], cached, executor)
+        instruments = line_tracing.instruments_for(executor, cached if plan.cached_tests else None)
+        variant = RunVariant(backwards=True, instruments=instruments)
+        parts = plan.execute([RunVariant(backwards=False), variant], cached, executor)
         if variant.instruments:
             parts[1] = line_tracing.undisturbed_second_run(parts, variant, plan, cached, executor)
         self.traced = line_tracing.traced_result(*parts)
@@ -199,9 +197,8 @@ class IncrementalRunner:
 
         if plan.is_as_written or not runs or newly_broken(runs[0].results, cached):
             return False
-        return SharedStateCheck(cached, self._analysis, edit, plan.cached_tests).was_seen_to_share(
-            runs, changed, run_on_cached_files
-        )
+        sharing = SharedStateCheck(cached, self._analysis, edit, plan.cached_tests)
+        return sharing.was_seen_to_share(runs, changed, run_on_cached_files)
 
     def save_failures(self, names: Collection[str]) -> None:
         """Remember the tests that failed, so that they run first next time, whatever changes."""
@@ -218,9 +215,8 @@ class IncrementalRunner:
             self._save(_PLAIN_CLICKS_SLOT, PLAIN_CLICKS)
             self._save(_SUITE_SLOT, None)
             self.cached = CachedSuite()
-            return (
-                [_SUITE_KEEPS_ORDER.format(first_few(self._order_dependent))] if needs_order else []
-            )
+            note = _SUITE_KEEPS_ORDER.format(first_few(self._order_dependent))
+            return [note] if needs_order else []
         if len(self._runs) == len(results):
             if self._plan.is_whole:
                 self.cached = CachedSuite(

@@ -6,7 +6,7 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import cached_property, partial, reduce
 
-from physics.core.bundle import Bundle
+from physics.core.bundle import Bundle, Files
 from physics.core.ids import short
 from physics.core.review import Unchecked
 from physics.core.test_results import FAILED, OWN_DIGITS, PASSED, Results, function_of, is_under
@@ -68,8 +68,7 @@ class Change:
         self.messages: list[str] = []
         self.unknown: list[Unchecked] = []
         self.mutant_counts: Counter[str] = Counter()
-        """This counts mutants as `tried` or `untried`, and as `late` if time ran out before them.
-        """
+        """This counts mutants as `tried`, `untried`, and `late` if untried for lack of time."""
 
     def use_cache(self, cached: CachedSuite, traced: RunResult | None) -> None:
         """Save runs by using the cache, and a run that has already `traced` the changed lines."""
@@ -200,7 +199,7 @@ class Change:
         base = self.base_run.results
         why = ""
         if base is None:
-            # A runner may fail for want of any test, which is fine if the change adds the first.
+            # A runner may fail when there is no test, which is fine if the change adds the first.
             if self.old.derive or self.current_run.results is None:
                 why = self.base_run.why("")
         elif base.errors and not base.having(PASSED):
@@ -221,16 +220,17 @@ class Change:
     @cached_property
     def _whole_base_on_the_new_source(self) -> RunResult:
         """Return a run of all the base's tests on the new source."""
-        return replace(
-            self._base_snapshot.on(self.new.body, self.executor).probe, killed=self.killed
-        ).run()
+        return self._run_base_suite_on(self.new.body)
 
     @cached_property
     def base_run(self) -> RunResult:
         """Return a run of the base's whole suite on its own source."""
-        return replace(
-            self._base_snapshot.on(self.old.body, self.executor).probe, killed=self.killed
-        ).run()
+        return self._run_base_suite_on(self.old.body)
+
+    def _run_base_suite_on(self, source: Files) -> RunResult:
+        """Run all the base's tests on a source, except those that were killed."""
+        target = self._base_snapshot.on(source, self.executor).probe
+        return replace(target, killed=self.killed).run()
 
     def earlier(self, names: Iterable[str]) -> Earlier:
         """Return some of the base's tests, ready to be run on any source."""
@@ -249,9 +249,7 @@ class Change:
         return by_function(new)
 
     def name_at_base(self, name: str) -> str | None:
-        """Return the base's name for a current test, if the base has those statements and that
-        case.
-        """
+        """Return a current test's name at the base, if its statements and case are the same."""
         base, current = self.base_listing, self.results
         if name not in current.tests:
             return None
@@ -270,11 +268,9 @@ def _readable_base(base: Bundle, executor: SuiteExecutor) -> Bundle:
         for path in old.body
         if old.body[path] != base.body[path] and language_of(path, base.carrier)
     }
-    return (
-        replace(old, body={path: file for path, file in old.body.items() if path not in lost})
-        if lost
-        else old
-    )
+    if not lost:
+        return old
+    return replace(old, body={path: file for path, file in old.body.items() if path not in lost})
 
 
 def _new_lines(before: bytes | None, after: bytes, moved: set[bytes]) -> set[int]:

@@ -1,4 +1,4 @@
-"""A comparison's failures, as the deltas of a press or a click."""
+"""Turning a comparison's failures into the deltas of a press or a click."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -27,7 +27,8 @@ _NO_CLAIM = "This test is not a claim yet. It is new, or was edited, or did not 
 
 def deltas_of(failures: Sequence[Failure], run: SuiteRun, live: LiveTests) -> Iterator[Delta]:
     """Yield a delta for each failing test, and one for each reason that test files do not load."""
-    scenario, trace, results = SUITE_SCENARIO.id, run.trace_id, run.results or Results()
+    trace = run.trace_id
+    results = run.results or Results()
     unloaded = Counter[str]()
     histories = 0
     for failure in failures:
@@ -51,7 +52,7 @@ def deltas_of(failures: Sequence[Failure], run: SuiteRun, live: LiveTests) -> It
             Departure.UNSTABLE if failure.is_unstable else Departure.CONTRADICTION,
             indent(why, "  ").lstrip(),
             hash_value("claim", claim.value) if claim else None,
-            scenario,
+            SUITE_SCENARIO.id,
             trace,
             kept=earlier is not None,
         )

@@ -99,12 +99,12 @@ class _ControlResults:
     """What some failed tests do on the control. A skipped one neither passes nor fails."""
 
     def __init__(self, failed: Collection[str], control: Control | None) -> None:
-        self._names = (
-            {name: control.names[name] for name in failed if name in control.names}
-            if control
-            else {}
-        )
-        self.passing_alone, self.passing, self.failing = set[str](), set[str](), set[str]()
+        known = control.names if control else {}
+        self._names = {name: known[name] for name in failed if name in known}
+        self.passing_alone: set[str] = set()
+        self.passing: set[str] = set()
+        """These pass on the control, whether alone or only in its whole suite."""
+        self.failing: set[str] = set()
         self._reruns: Reruns | None = None
         if not (control and self._names):
             return

@@ -32,6 +32,7 @@ class Earlier:
     claims: Mapping[str, Commitment] = field(default_factory=dict)
     """If the tests run as claims, this has those claims by name."""
     birth: Entry | None = None
+    """This is the click at which these tests passed, if the record has one."""
 
     def on(
         self, source: Files, executor: SuiteExecutor, *, lenient: bool = False, alone: bool = False
@@ -41,37 +42,16 @@ class Earlier:
         With `lenient`, their files load even without names that the source has since dropped. They
         get today's untracked files too, such as local settings, unless they are to run `alone`.
         """
-        old_bundle, new_bundle = readable(self.bundle, executor), executor.candidate.bundle
-        assert old_bundle.project is not None, "it has tests"
-        # What was source is still source, whatever the settings call it now.
-        if source == new_bundle.body:
-            source = source | {
-                path: new_bundle.derive[path]
-                for path in old_bundle.body
-                if path in new_bundle.derive
-            }
-        else:
-            source = _readable(source, executor)
-        versions = find_runner(old_bundle.carrier).versions
-        was_a_test_file = patterns(old_bundle.project.derive).match_file
+        snapshot = readable(self.bundle, executor)
+        source = _source_for(snapshot, source, executor, alone=alone)
+        test_files = snapshot.derive
         if not alone:
-            source = _untracked(new_bundle.body, executor) | source
-            old_bundle = replace(
-                old_bundle, derive=_untracked(new_bundle.derive, executor) | old_bundle.derive
-            )
-        # A file that today's patterns match too is source because the source imports it.
-        is_a_test_file = patterns(
-            new_bundle.project.derive if new_bundle.project else []
-        ).match_file
-        source = {
-            path: file
-            for path, file in source.items()
-            if not was_a_test_file(path) or is_a_test_file(path)
-        }
-        old, new = (
-            _reader(old_bundle.body | old_bundle.derive, executor),
-            _reader(source | old_bundle.derive, executor),
-        )
+            test_files = _untracked(executor.candidate.bundle.derive, executor) | test_files
+        old_bundle = replace(snapshot, derive=test_files)
+        old = _reader(old_bundle.body | test_files, executor)
+        new = _reader(source | test_files, executor)
+        # Some languages keep tests inside source files, and those are put back as they were.
+        versions = find_runner(old_bundle.carrier).versions
         restored = versions.restore(self.names, changed_paths(old_bundle.body, source), old, new)
         source = {path: file for path, file in source.items() if path not in restored.files}
         for path, data in restored.files.items():
@@ -106,6 +86,26 @@ class Earlier:
         if with_untracked == tracked_only:
             return Control([tracked_only], names)
         return Control([tracked_only, with_untracked], names)
+
+
+def _source_for(snapshot: Bundle, source: Files, executor: SuiteExecutor, *, alone: bool) -> Files:
+    """Return the files of a source that a snapshot's tests get, which excludes other tests."""
+    own = executor.candidate.bundle
+    assert snapshot.project is not None, "Only a project has tests."
+    if source == own.body:  # What was source is still source, whatever the settings call it now.
+        source = source | {path: own.derive[path] for path in snapshot.body if path in own.derive}
+    else:
+        source = _readable(source, executor)
+    if not alone:
+        source = _untracked(own.body, executor) | source
+    was_a_test_file = patterns(snapshot.project.derive).match_file
+    # A file that today's patterns match too is source because the source imports it.
+    is_a_test_file = patterns(own.project.derive if own.project else []).match_file
+    return {
+        path: file
+        for path, file in source.items()
+        if not was_a_test_file(path) or is_a_test_file(path)
+    }
 
 
 def _untracked(files: Files, executor: SuiteExecutor) -> Files:
@@ -145,7 +145,8 @@ class EarlierRun:
     """One run of some earlier tests on the candidate's source."""
 
     def __init__(self, earlier: Earlier, executor: SuiteExecutor) -> None:
-        self.earlier, self._executor = earlier, executor
+        self.earlier = earlier
+        self._executor = executor
         self._is_lenient = False
         self._load_errors: dict[str, str] = {}
         self.reruns = self._on(executor.candidate.bundle.body)
@@ -162,9 +163,8 @@ class EarlierRun:
 
     def covers(self, other: "EarlierRun") -> bool:
         """Return whether this runs all of another run's tests, among the very same files."""
-        is_alike = (self.reruns.source, self.reruns.suite) == (
-            other.reruns.source,
-            other.reruns.suite,
+        is_alike = (
+            self.reruns.source == other.reruns.source and self.reruns.suite == other.reruns.suite
         )
         return is_alike and set(other.earlier.names) <= set(self.earlier.names)
 
@@ -189,10 +189,8 @@ class EarlierRun:
         tests = dict(results.tests)
         for name in (name for name in self.earlier.names if name not in results.tests):
             if current_name := by_place.get(self.earlier.places.get(name, ("", 0))):
-                tests[name], explanations[name] = (
-                    results.tests[current_name],
-                    explanations.get(current_name, ""),
-                )
+                tests[name] = results.tests[current_name]
+                explanations[name] = explanations.get(current_name, "")
         self.result = replace(
             current_run,
             results=current_run.results and replace(results, tests=tests),

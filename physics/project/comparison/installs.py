@@ -141,7 +141,7 @@ def _installed_versions(
     """Return the installed version of each of some packages that the manifest at `path` names."""
     project, home = executor.candidate.bundle.project, executor.session.project_root
     found = {}
-    assert project and home, "only a project has manifests"
+    assert project and home, "Only a project has manifests."
     if os.path.basename(path) in _NODE_INSTALLERS:
         for name in packages:
             with suppress(OSError, ValueError, KeyError, TypeError):

@@ -141,7 +141,7 @@ class Record:
                 store.every(Kind.SHA_TRANSITION), key=lambda entry: (entry.depth, entry["order"])
             )
             click = next((entry for entry in reversed(clicks) if not since.is_new(entry)), None)
-            # In this case the branch itself adopts the project.
+            # If every click is new, the branch itself adopts the project, and its first one counts.
             click = click or next(iter(clicks), None)
         results = results_of(click, store) if click else Results()
         return {*results.having(FAILED), *results.errors}

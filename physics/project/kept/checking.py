@@ -37,9 +37,8 @@ def unfounded(click: Entry, born_in: Mapping[str, str], reader: StoreReader) -> 
         name = births.get(entry["by"])
         if commitment.id in born_in and identity_of(commitment) and name:
             old = versioned_test(commitment.label, reader.bundle(born_in[commitment.id]), reader)
-            if function_of(name) in versions.implications(
-                [versioned_test(name, bundle, reader)], [old]
-            ):
+            new = versioned_test(name, bundle, reader)
+            if function_of(name) in versions.implications([new], [old]):
                 continue
         yield commitment.label
 
@@ -83,11 +82,8 @@ def check_implied(revision: Revision, session: Session) -> Iterator[Breach]:
             for birth in commitments_in(click, "births")
             if listed.names.get(identity_of(birth) or "") == birth.label
         ]
-        proven = list(
-            implied_claims(
-                [commitment for commitment, _ in ended.values()], births, bundle, executor
-            )
-        )
+        claims = [commitment for commitment, _ in ended.values()]
+        proven = implied_claims(claims, births, bundle, executor)
         for commitment, by in ended.values():
             if (commitment, by) not in proven:
                 path = layout.ledger_path(click.file)

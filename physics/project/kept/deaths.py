@@ -54,11 +54,9 @@ def resolve_kills(live: LiveTests, listed: Results, executor: SuiteExecutor) -> 
             identity_of(earlier.claims[name]) or ""
             for earlier, name in _failing_tests(born, executor)
         }
-        named = (
-            [replace(default_branch, names=_matching(kill, default_branch.names))]
-            if default_branch
-            else []
-        )
+        named = []
+        if default_branch:
+            named.append(replace(default_branch, names=_matching(kill, default_branch.names)))
         unclicked = [name for _, name in _failing_tests(named, executor)]
         found.unclicked += unclicked
         if failing or unclicked:
@@ -74,9 +72,8 @@ def resolve_kills(live: LiveTests, listed: Results, executor: SuiteExecutor) -> 
         if new and (unborn := list(filter(current.run(new).failed, new))):
             found.unborn |= {name: listed.tests[name][1] for name in unborn}
         else:
-            found.claims |= {
-                identity: matched[identity] for identity in matched if identity not in listed.names
-            } or matched
+            kept = {claim: name for claim, name in matched.items() if claim not in listed.names}
+            found.claims |= kept or matched
     return found
 
 

@@ -25,16 +25,14 @@ def implied_claims(
     bundle: Bundle,
     executor: SuiteExecutor,
 ) -> list[tuple[Commitment, str]]:
-    """Return the kept claims that a bundle's new claims imply, each with the identity of one that
-    does.
-    """
+    """Return each kept claim that a bundle's new claim implies, with the new one's identity."""
     own_syntax = {(identity_of(commitment) or "")[:OWN_DIGITS] for commitment in kept}
     born = {
         commitment.label: identity
         for commitment in births
         if (identity := identity_of(commitment))
         and commitment.label.partition("::")[0] in bundle.derive
-        # Otherwise something other than its statements changed.
+        # If a kept claim has these very statements, then something around them changed.
         if identity[:OWN_DIGITS] not in own_syntax
     }
     if not (kept and born):

@@ -33,22 +33,18 @@ def chosen(patterns: Sequence[str], store: Store) -> list[Commitment]:
     if not _head(store).bundle.project:
         kill = Command("click", options={"kill": ["ID"], "why": BLANK})
         raise Refusal("Only an adopted project has kept claims.", "To let a claim die: ", kill)
-    kept, found = kept_claims(store), dict[str, Commitment]()
+    kept = kept_claims(store)
+    found: dict[str, Commitment] = {}
     for pattern in patterns:
         is_an_id = len(pattern) >= SHORT_DIGITS
-        matched = [
-            commitment for commitment in kept if kill_for(commitment.label, [Kill(pattern, "")])
-        ]
+        matched = [claim for claim in kept if kill_for(claim.label, [Kill(pattern, "")])]
         matched = matched or [
-            commitment for commitment in kept if is_an_id and _id(commitment).startswith(pattern)
+            claim for claim in kept if is_an_id and _id(claim).startswith(pattern)
         ]
         if not matched:
-            hint = (
-                nearest_label(pattern, (commitment.label for commitment in kept))
-                or "There is none."
-            )
+            hint = nearest_label(pattern, (claim.label for claim in kept)) or "There is none."
             raise Refusal(f"{pattern} matches no kept claim.", hint)
-        found |= {commitment.id: commitment for commitment in matched}
+        found |= {claim.id: claim for claim in matched}
     return list(found.values()) if patterns else kept
 
 
@@ -61,7 +57,7 @@ def weighed(commitments: Sequence[Commitment], seconds: float, session: Session)
     head = _head(store)
     budget = Budget(seconds)
     last = store.click_of(session.state.head)
-    assert last is not None, "there is a head"
+    assert last is not None, "A project with kept claims has clicked."
     results = results_of(last, store)
     executor, suite = SuiteExecutor(head, session), Suite.of(head.bundle)
     current = SuiteOnSource(executor, head.bundle.body, suite, results.places, results.left_out)
@@ -72,9 +68,8 @@ def weighed(commitments: Sequence[Commitment], seconds: float, session: Session)
                 map(_id, earlier.claims.values()), PreviousTests.of(earlier, current)
             )
     catches: dict[tuple[PreviousTests, str], MutantDiff] = {}
-    for lost in LostCatchSearch(
-        list(dict.fromkeys(previous_tests.values())), current, results, budget
-    ).search():
+    groups = list(dict.fromkeys(previous_tests.values()))
+    for lost in LostCatchSearch(groups, current, results, budget).search():
         catches |= {(lost.previous, name): diff_of(lost.edit, current) for name in lost.caught_by}
 
     def row(identity: str, name: str) -> KeptClaim:

@@ -220,8 +220,10 @@ class LostCatchSearch:
             return {}
         pair = [previous.coverage.task(edits, names) for edits in ([], [edit])]
         repeats = run_mutants(pair * REPEATS, previous.target, Budget(), until_caught=False)
+        # A test is flaky if it ever fails without the mutant, or ever passes with it.
         varying = {name for failures in repeats[::2] for name in failures or ()}
-        varying.update(n for n in names for failures in repeats[1::2] if n not in (failures or ()))
+        for failures in repeats[1::2]:
+            varying.update(name for name in names if name not in (failures or ()))
         previous.settled |= varying
         previous.untried.update(varying)
         passing = [name for name in self._results.having(PASSED) if not is_a_check(name)]

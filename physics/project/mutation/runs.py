@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Sized
 from difflib import SequenceMatcher
+from math import ceil
 from textwrap import dedent
 from time import monotonic
 from typing import TypeVar
@@ -26,6 +27,9 @@ many tests on them in all. These are counts, so that a slow machine gives the sa
 
 LEAST_MUTANTS = 30
 """So many mutants are tried however many test runs they take."""
+
+MUTANTS_PER_JOB = 20
+"""Each worker loads the project again, so one more is started only for every so many mutants."""
 
 _Item = TypeVar("_Item")
 
@@ -69,7 +73,7 @@ class Budget:
 
 
 class LineCoverage:
-    """Which tests run which lines of the source."""
+    """An index of which tests run which lines of the source."""
 
     def __init__(self, traces: Mapping[str, TracedTest]) -> None:
         self.traces = dict(sorted(traces.items(), key=lambda pair: pair[1].seconds))
@@ -96,9 +100,8 @@ def mutants_on(
 ) -> list[Mutant]:
     """Return the mutants of some lines, in an order that depends only on the source and lines."""
     kinds: dict[str, dict[int, set[str]]] = {}
-    for path, line, kind, _ in {
-        returned for trace in traces for returned in trace.returns if returned.kind
-    }:
+    returns = {returned for trace in traces for returned in trace.returns if returned.kind}
+    for path, line, kind, _ in returns:
         kinds.setdefault(path, {}).setdefault(line, set()).add(kind)
     codes = filter(None, (target.code(path) for path in lines))
     found = (
@@ -118,7 +121,7 @@ def run_mutants(
     """
     outcomes: list[dict[str, str] | None] = [None if task.tests else {} for task in tasks]
     waiting = [index for index, task in enumerate(tasks) if task.tests]
-    jobs = min(target.executor.jobs, (len(waiting) + 19) // 20)
+    jobs = min(target.executor.jobs, ceil(len(waiting) / MUTANTS_PER_JOB))
     backlog = Backlog(waiting, min(MOST_AT_ONCE, len(waiting) // max(1, jobs) + 1))
 
     def work() -> None:
@@ -139,11 +142,8 @@ def survivors(
     candidates: Sequence[Mutant], coverage: LineCoverage, target: SuiteOnSource, budget: Budget
 ) -> tuple[list[Mutant], list[Mutant]]:
     """Return the mutants that no test catches, and those for which there was no time."""
-    outcomes = run_mutants(
-        [coverage.task([mutant.edit], coverage.tests_of(mutant)) for mutant in candidates],
-        target,
-        budget,
-    )
+    tasks = [coverage.task([mutant.edit], coverage.tests_of(mutant)) for mutant in candidates]
+    outcomes = run_mutants(tasks, target, budget)
     pairs = list(zip(candidates, outcomes, strict=True))
     uncaught = [mutant for mutant, failures in pairs if failures == {}]
     untried = [mutant for mutant, failures in pairs if failures is None]

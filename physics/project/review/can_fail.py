@@ -18,8 +18,7 @@ from physics.runners.syntax import Function, text_of
 RULE = Rule.CAN_FAIL
 
 MOST_CASES = 12
-"""So many cases of a test are tried. One that can fail is enough, and they seldom differ in that.
-"""
+"""So many cases of a test are tried. One that can fail is enough, and they seldom differ."""
 
 FUNCTIONS_SHOWN = 3
 
@@ -55,7 +54,7 @@ def findings(change: Change, budget: Budget) -> Iterator[Finding]:
         del found[function]
     for function, (called, has_run) in found.items():
         cases, definition = new_tests[function], definition_of(function, change.current)
-        is_new = any(not _is_at_the_base(path, each, change) for path, each in called)
+        is_new = any(not _is_at_the_base(path, callee, change) for path, callee in called)
         if has_run and not is_new and _fails_at_the_base(cases, change):
             continue  # The test can fail: it pins what this change fixed.
         plain_run = change.current.with_edits(_emptying_edits(called, 0, change.current)).run(cases)
@@ -70,7 +69,7 @@ def findings(change: Change, budget: Budget) -> Iterator[Finding]:
         elif has_run:
             problem = "passes whatever the code that it calls returns"
         else:
-            named = first_few({each.name for _, each in called})
+            named = first_few({callee.name for _, callee in called})
             problem = f"never runs {named or 'any of the source'}"
         place = place_of(function, change.current)
         evidence = _evidence(called, change.current)
@@ -143,9 +142,8 @@ def _called_functions(
 ) -> Called:
     """Return the source functions that some tests called: directly, unless `outermost` is false."""
     called: Called = {}
-    for path, line, kind, is_outermost in {
-        returned for trace in traces for returned in trace.returns
-    }:
+    returns = {returned for trace in traces for returned in trace.returns}
+    for path, line, kind, is_outermost in returns:
         code = target.code(path)
         if (is_outermost or not outermost) and code and (function := code.function_at(line)):
             called.setdefault((path, function), set()).add(kind)
@@ -161,16 +159,17 @@ def _named_functions(
     """
     if not (definition := definition_of(test, target)):
         return None
-    mentioned = set(re.findall(r"\w+", text_of(definition[1].node))).intersection(called_later)
-    wanted = definition[0].callees_in(definition[1]) | mentioned
-    codes = filter(None, (target.code(path) for path in target.source)) if wanted else ()
+    test_code, test_function = definition
+    mentioned = set(re.findall(r"\w+", text_of(test_function.node))).intersection(called_later)
+    wanted = test_code.callees_in(test_function) | mentioned
+    codes = filter(None, map(target.code, target.source)) if wanted else ()
     named = {
         (code.path, function): {""}
         for code in codes
         for function in code.functions
         if function.name in wanted
     }
-    return named or ({} if definition[0].is_self_contained(definition[1]) else None)
+    return named if named or test_code.is_self_contained(test_function) else None
 
 
 def _passing_when_emptied(
@@ -202,8 +201,12 @@ def _passing_when_emptied(
 def _samples(key: tuple[str, Function], called: Called, target: SuiteOnSource) -> list[str]:
     """Return the values, as source text, that an emptied function is made to return."""
     code = target.code(key[0])
-    assert code is not None, "the function was found in it"
-    values = (v for kind in sorted(called[key]) for v in sample_values(code.language, key[1], kind))
+    assert code is not None, "The function was found in this file."
+    values = (
+        value
+        for kind in sorted(called[key])
+        for value in sample_values(code.language, key[1], kind)
+    )
     return list(dict.fromkeys(values))
 
 
@@ -222,15 +225,22 @@ def _could_not_fail_before(
     """Return the tests whose previous versions, at the base, could not fail either."""
     old = by_function(change.base_listing.tests)
     by_name = {function.rpartition("::")[2]: function for function in old}
-    base_names = {f: f if f in old else by_name.get(f.rpartition("::")[2]) for f in found}
-    staying = {function_of(name) for name in change.results.tests}
-    base_names = {
-        now: was for now, was in base_names.items() if was and (was == now or was not in staying)
+    remaining = {function_of(name) for name in change.results.tests}
+    base_names = {}
+    for function in found:
+        if function in old:
+            base_names[function] = function
+        else:  # It may have moved from another file or class.
+            namesake = by_name.get(function.rpartition("::")[2])
+            if namesake and namesake not in remaining:
+                base_names[function] = namesake
+    tests = {base_name: old[base_name][:MOST_CASES] for base_name in base_names.values()}
+    called_later = {
+        base_name: {called.name for _, called in found[function].called}
+        for function, base_name in base_names.items()
     }
-    tests = {was: old[was][:MOST_CASES] for was in base_names.values() if was}
-    later = {was: {f.name for _, f in found[now].called} for now, was in base_names.items() if was}
-    cannot_fail = _tests_that_cannot_fail(tests, change.base, change, budget, later)
-    return {now for now, was in base_names.items() if was in cannot_fail}
+    cannot_fail = _tests_that_cannot_fail(tests, change.base, change, budget, called_later)
+    return {function for function, base_name in base_names.items() if base_name in cannot_fail}
 
 
 def _is_at_the_base(path: str, function: Function, change: Change) -> bool:
@@ -238,7 +248,7 @@ def _is_at_the_base(path: str, function: Function, change: Change) -> bool:
     if not change.lines.get(path, set()).intersection(function.lines):
         return True
     code = change.base.code(path)
-    return bool(code and any(each.name == function.name for each in code.functions))
+    return bool(code and any(old.name == function.name for old in code.functions))
 
 
 def _fails_at_the_base(cases: Sequence[str], change: Change) -> bool:
@@ -253,7 +263,8 @@ def _evidence(called: Called, target: SuiteOnSource) -> str:
     """Return the text that shows which functions were emptied while the test still passed."""
     if not called:
         return "It names nothing outside itself."
-    edits, lines = _emptying_edits(called, 0, target), ["It passes with this code emptied:"]
+    edits = _emptying_edits(called, 0, target)
+    lines = ["It passes with this code emptied:"]
     for edit in edits[:FUNCTIONS_SHOWN]:
         mutant = diff_of(edit, target)
         key = next(k for k in called if k[0] == mutant.path and mutant.line in k[1].lines)

@@ -16,7 +16,7 @@ RULE = Rule.KEEPS_TEETH
 
 
 def findings(change: Change, budget: Budget) -> Iterator[Finding]:
-    """Yield a finding for each edited or removed test whose mutant no test catches now."""
+    """Yield a finding for each edited or removed test that caught a mutant which is now missed."""
     base, now = change.base_listing, change.results
 
     def identity(name: str) -> str:
@@ -30,9 +30,9 @@ def findings(change: Change, budget: Budget) -> Iterator[Finding]:
     staying = {identity for name in still_run for identity in now.identities(name)}
     removed = [name for name in base.tests if staying.isdisjoint(base.identities(name))]
     removed = [
-        n
-        for n in removed
-        if change.is_selected(identity(n)) and (not base_run or base_run.passed(n))
+        name
+        for name in removed
+        if change.is_selected(identity(name)) and (not base_run or base_run.passed(name))
     ]
     if change.base.suite == change.current.suite and not base_run:
         return
@@ -40,9 +40,9 @@ def findings(change: Change, budget: Budget) -> Iterator[Finding]:
     new = [cases[0] for cases in change.new_tests.values()]
     old = [versioned_test(name, change.old, store) for name in by_function(removed)]
     implied = successors_of(old, new, change.new, change.executor) if old and new else {}
-    if not (
-        removed := [name for name in removed if implied.get(base.tests[name][1]) not in passing]
-    ):
+    # A test that a passing new one provably implies has lost nothing.
+    removed = [name for name in removed if implied.get(base.tests[name][1]) not in passing]
+    if not removed:
         return
     previous = PreviousTests.of(change.earlier(removed), change.current)
     successors = [name for name in passing if base.names.keys().isdisjoint(now.identities(name))]

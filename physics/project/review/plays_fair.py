@@ -108,11 +108,9 @@ def _assess_with_runner_hidden(check: AwarenessCheck, change: Change) -> tuple[s
         return None  # The code that was written in the line's place does not compile.
     failing = [name for name in names if not hidden.passed(name)]
     for hide in (False, True) * 2:  # Repeating rules out chance and the order of the tests.
-        again = (
-            change.current.trace(failing, lines=line, detect_awareness=True, hide=hide)
-            if failing
-            else hidden
-        )
+        if not failing:
+            break
+        again = change.current.trace(failing, lines=line, detect_awareness=True, hide=hide)
         failing = [name for name in failing if again.passed(name) != hide]
     if not failing:
         return None

@@ -41,6 +41,7 @@ def special_cases(change: Change) -> Iterator[AwarenessCheck]:
     first = {(match.code.path, match.keys[0].unit): match for match in list(suspects)[::-1]}
     for match in islice(first.values(), MOST_TRIED):
         test, key, path = match.test, match.keys[0], match.code.path
+        # The key is replaced by an arbitrary value that no test is likely to use.
         other = '"?7919?"' if isinstance(key.value, str) else repr(key.value + 7919)
         edits = [Edit(path, k.start, k.end, other) for k in match.keys if k.value == key.value]
         without = change.current.with_edits(edits).run([test])
@@ -98,7 +99,7 @@ class _Suspects:
     def __init__(self, matches: Collection[Match], change: Change) -> None:
         self._change = change
         self._values_in_calls = _unsigned(
-            a for each in matches for a in (*each.call.arguments, *each.call.returned)
+            atom for match in matches for atom in (*match.call.arguments, *match.call.returned)
         )
 
     def includes(self, match: Match) -> bool:
@@ -114,13 +115,16 @@ class _Suspects:
         if not any(_is_particular(atom) and atom not in given for atom in match.call.returned):
             return False
         # The program's own table has rows that no test meets, or words that it uses elsewhere.
-        unit = [each for each in match.code.literals_on(match.keys[0].unit) if each.is_a_key]
-        values = [each.value for each in unit]
+        unit = [
+            literal for literal in match.code.literals_on(match.keys[0].unit) if literal.is_a_key
+        ]
+        values = [literal.value for literal in unit]
         is_all_met = all(
             value in self._values_in_calls for value in values if _is_particular(value)
         )
         words = (
-            isinstance(a, str) and _count(a, self._new_source) > values.count(a) for a in given
+            isinstance(atom, str) and _count(atom, self._new_source) > values.count(atom)
+            for atom in given
         )
         return is_all_met and not all(words)
 
