@@ -12,127 +12,174 @@ from physics.core.bounds import Bound
 from physics.core.bundle import Files
 from physics.core.words import cut
 
-SILENCED = "silences a check"
-"""The rule of a finding that is such a comment."""
+SUPPRESSION = "silences a check"
+"""A comment that silences a tool counts as a finding of this rule."""
 
-ALIKE = 0.5
-"""So much of a file survives a rename, and so much of a line an edit."""
+LEAST_SIMILARITY = 0.5
+"""A file counts as renamed, and a line as edited, if at least so much of it is the same."""
 
 
 class Side:
-    """One snapshot's files."""
+    """The files of one snapshot, in which findings can be looked up."""
 
     def __init__(self, files: Files, read: Callable[[str], bytes]) -> None:
         def lines(path: str) -> list[str]:
+            """Return a file's lines. A file that is absent reads as empty."""
             data = read(files[path].id) if path in files else b""
             return data.decode(errors="replace").split("\n")
 
         self.files, self.lines = files, cache(lines)
 
     def text(self, finding: Finding) -> str:
-        return _bare("".join(self.lines(finding.path)[finding.line - 1 : finding.line]))
+        """Return the line that a finding is on, without any whitespace."""
+        return _without_spaces("".join(self.lines(finding.path)[finding.line - 1 : finding.line]))
 
-    def company(self, finding: Finding) -> str:
-        """The line that opens the outermost block round it; or else the line that follows it."""
+    def content(self, finding: Finding) -> tuple[str, str]:
+        """Return a finding's message and line of code, which stay the same when it moves."""
+        return _comparable_message(finding), self.text(finding)
+
+    def context(self, finding: Finding) -> str:
+        """Return the line that opens the outermost block around a finding, or the next line."""
         lines = self.lines(finding.path)
         if "".join(lines[finding.line - 1 : finding.line])[:1].isspace():
-            return next((each for each in lines[finding.line - 1 :: -1] if each[:1].isalpha()), "")
-        return next(filter(None, map(_bare, lines[finding.line :])), "")
+            return next((line for line in lines[finding.line - 1 :: -1] if line[:1].isalpha()), "")
+        return next(filter(None, map(_without_spaces, lines[finding.line :])), "")
 
-    def comments(self, bound: Bound, paths: Iterable[str]) -> Iterator[Finding]:
-        """Those that silence its checkers; or any linter, if the findings are of an unknown one."""
-        checkers = [each for each in checkers_of(bound.checkers) if each.comments]
-        if bound.findings and not any(each.is_a_linter for each in checkers):
-            checkers += [each for each in CHECKERS.values() if each.is_a_linter]
+    def suppressions(self, bound: Bound, paths: Iterable[str]) -> Iterator[Finding]:
+        """Yield the comments and stubs in some files that silence a bound's tools.
+
+        If its findings come from a linter that is not known, the comments of any known linter
+        count.
+        """
+        checkers = [checker for checker in checkers_of(bound.checkers) if checker.comments]
+        if bound.findings and not any(checker.is_a_linter for checker in checkers):
+            checkers += [checker for checker in CHECKERS.values() if checker.is_a_linter]
         for path in sorted(paths):
             is_a_stub = path.endswith(".pyi") and {path, path[:-1]} <= self.files.keys()
             if is_a_stub and not READ_STUBS.isdisjoint(bound.checkers):
-                yield Finding(path, 1, SILENCED, "this stub is checked in place of its module")
-            if patterns := [each.comments for each in checkers if path.endswith(each.suffixes)]:
+                yield Finding(path, 1, SUPPRESSION, "this stub is checked in place of its module")
+            patterns = [checker.comments for checker in checkers if path.endswith(checker.suffixes)]
+            if patterns:
                 search = re.compile(f"(?:{'|'.join(patterns)}).*").search
                 for number, match in enumerate(map(search, self.lines(path)), 1):
                     if match:
                         comment = cut(" ".join(match[0].split()), MESSAGE_CHARACTERS)
-                        yield Finding(path, number, SILENCED, comment)
+                        yield Finding(path, number, SUPPRESSION, comment)
 
 
 class Matching:
-    """Each old finding stands for at most one new one. What is left is `mended`, and `added`."""
+    """Pairs old findings with new ones, one to one. The unpaired are `fixed` and `added`."""
 
     def __init__(
-        self, bound: Bound, old: Side, then: Sequence[Finding], new: Side, now: Sequence[Finding]
+        self,
+        bound: Bound,
+        old: Side,
+        old_findings: Sequence[Finding],
+        new: Side,
+        new_findings: Sequence[Finding],
     ) -> None:
-        changed = {p for p in {*old.files, *new.files} if old.files.get(p) != new.files.get(p)}
-        self._old, self._new, self._hunks = old, new, cache(self._hunks_of)
-        self.mended = [*then, *old.comments(bound, changed)]
-        self.added = [*now, *new.comments(bound, changed)]
+        changed = {
+            path for path in {*old.files, *new.files} if old.files.get(path) != new.files.get(path)
+        }
+        self._old, self._new = old, new
+        self._hunks = cache(self._hunks_of)
+        self.fixed = [*old_findings, *old.suppressions(bound, changed)]
+        self.added = [*new_findings, *new.suppressions(bound, changed)]
         self._gone = old.files.keys() - new.files.keys()
-        self._heirs = dict(self._renames({each.path for each in self.mended} & self._gone))
-        self._forebears = {heir: path for path, heir in self._heirs.items()}
-        self._pair(lambda side, each: (self._place(side, each), _gist(each)))
-        self._pair(lambda side, each: (self._place(side, each), side.text(each)))
-        edited = list(filter(self._is_edited, self.mended))
-        self.mended = list((Counter(self.mended) - Counter(edited)).elements())
-        self._pair(lambda side, each: (self._file(side, each), _gist(each), side.text(each)))
-        self._pair(lambda side, e: (side.company(e) or side, _gist(e), side.text(e)))
-        self._pair(lambda side, e: (side is new or e.path in self._gone, _gist(e), side.text(e)))
-        self.mended += edited
+        self._new_paths = dict(self._renames({finding.path for finding in self.fixed} & self._gone))
+        self._old_paths = {new_path: path for path, new_path in self._new_paths.items()}
+        # The surest pairs come first: findings in the same place, by message and then by code.
+        self._pair(lambda side, finding: (self._place(side, finding), _comparable_message(finding)))
+        self._pair(lambda side, finding: (self._place(side, finding), side.text(finding)))
+        # A finding that was fixed in place must not excuse a copy of its line elsewhere.
+        edited = list(filter(self._is_edited, self.fixed))
+        self.fixed = list((Counter(self.fixed) - Counter(edited)).elements())
+        # The rest may have moved: within a file, with its block, or out of a deleted file.
+        self._pair(lambda side, finding: (self._file(side, finding), side.content(finding)))
+        self._pair(lambda side, finding: (side.context(finding) or side, side.content(finding)))
+        self._pair(
+            lambda side, finding: (side is new or finding.path in self._gone, side.content(finding))
+        )
+        self.fixed += edited
 
     def _pair(self, key: Callable[[Side, Finding], Hashable]) -> None:
+        """Remove the old and new findings that have the same rule and key, in pairs."""
         waiting: dict[Hashable, list[Finding]] = {}
-        for each in self.mended if self.added else ():
-            waiting.setdefault((each.rule, key(self._old, each)), []).append(each)
+        for finding in self.fixed if self.added else ():
+            waiting.setdefault((finding.rule, key(self._old, finding)), []).append(finding)
         if waiting:
-            found = (waiting.get((each.rule, key(self._new, each))) for each in self.added)
-            pairs = zip(self.added, found, strict=True)
-            self.added = [each for each, olds in pairs if not (olds and olds.pop(0))]
-            self.mended = [each for olds in waiting.values() for each in olds]
+            unpaired = []
+            for finding in self.added:
+                if partners := waiting.get((finding.rule, key(self._new, finding))):
+                    partners.pop(0)
+                else:
+                    unpaired.append(finding)
+            self.added = unpaired
+            self.fixed = [finding for partners in waiting.values() for finding in partners]
 
     def _renames(self, gone: set[str]) -> Iterator[tuple[str, str]]:
-        born = self._new.files.keys() - self._old.files.keys()
-        theirs = {path: {*self._new.lines(path)} for path in born} if gone else {}
+        """Yield each deleted file with the new file that is most like it, if one is like enough."""
+        created = self._new.files.keys() - self._old.files.keys()
+        candidates = {path: {*self._new.lines(path)} for path in created} if gone else {}
         for path in sorted(gone):
-            mine = {*self._old.lines(path)}
-            shares = [(len(mine & its) / len(mine | its), heir) for heir, its in theirs.items()]
-            if shares and max(shares)[0] >= ALIKE:
-                del theirs[heir := max(shares)[1]]
-                yield path, heir
+            old_lines = {*self._old.lines(path)}
+            shares = [
+                (len(old_lines & lines) / len(old_lines | lines), new_path)
+                for new_path, lines in candidates.items()
+            ]
+            if shares and max(shares)[0] >= LEAST_SIMILARITY:
+                del candidates[new_path := max(shares)[1]]
+                yield path, new_path
 
     def _file(self, side: Side, finding: Finding) -> str:
-        return self._heirs.get(finding.path, finding.path) if side is self._old else finding.path
+        """Return the present path of a finding's file, following any rename."""
+        return (
+            self._new_paths.get(finding.path, finding.path) if side is self._old else finding.path
+        )
 
     def _hunks_of(self, path: str) -> list[tuple[str, int, int, int, int]]:
-        """For a path as it is now. There are none if it has not changed."""
-        before = self._forebears.get(path, path)
+        """Return the diff's opcodes for the file now at `path`. An unchanged file has none."""
+        before = self._old_paths.get(path, path)
         if self._old.files.get(before) == self._new.files.get(path):
             return []
-        old, new = (list(map(_bare, e)) for e in (self._old.lines(before), self._new.lines(path)))
+        old, new = (
+            list(map(_without_spaces, lines))
+            for lines in (self._old.lines(before), self._new.lines(path))
+        )
         return list(SequenceMatcher(None, old, new).get_opcodes())
 
     def _place(self, side: Side, finding: Finding) -> tuple[str, str, int]:
-        """Equal for a line that stayed, and for all the lines of one edit."""
-        path, at = self._file(side, finding), finding.line - 1
+        """Return a key that is equal for a line that stayed, and for all the lines of one edit."""
+        path, index = self._file(side, finding), finding.line - 1
         for verb, old_start, old_end, start, end in self._hunks(path):
             first, last = (old_start, old_end) if side is self._old else (start, end)
-            if first <= at < last:
-                return path, verb, start + (at - first) * (verb == "equal")
-        return path, "equal", at
+            if first <= index < last:
+                offset = index - first if verb == "equal" else 0
+                return path, verb, start + offset
+        return path, "equal", index
 
     def _is_edited(self, finding: Finding) -> bool:
-        """Whether its line was mended where it stood, and so has not moved."""
+        """Return whether an old finding's line was edited where it stood, and so has not moved."""
         path, verb, start = self._place(self._old, finding)
         if verb != "replace":
             return False
         end = next(hunk[4] for hunk in self._hunks(path) if (hunk[0], hunk[3]) == (verb, start))
         text, lines = self._old.text(finding), self._new.lines(path)[start:end]
-        return len(lines) == 1 and SequenceMatcher(None, text, _bare(lines[0])).ratio() >= ALIKE
+        return (
+            len(lines) == 1
+            and SequenceMatcher(None, text, _without_spaces(lines[0])).ratio() >= LEAST_SIMILARITY
+        )
 
 
-def _bare(line: str) -> str:
+def _without_spaces(line: str) -> str:
     return "".join(line.split())
 
 
-def _gist(finding: Finding) -> str:
-    """A message can count lines or columns. A comment's codes all matter."""
-    is_a_comment = finding.rule == SILENCED
-    return _bare(finding.message) if is_a_comment else re.sub(r"\b\d+\b", "", finding.message)
+def _comparable_message(finding: Finding) -> str:
+    """Return a finding's message without its numbers, which may only count lines or columns.
+
+    A silencing comment keeps its numbers, since those are the codes that it silences.
+    """
+    if finding.rule == SUPPRESSION:
+        return _without_spaces(finding.message)
+    return re.sub(r"\b\d+\b", "", finding.message)

@@ -17,41 +17,41 @@ class Returned(NamedTuple):
     path: str
     line: int
     kind: str
-    """The name of its value's type; empty if it raised."""
+    """This is the name of the value's type. It is empty if the function raised."""
     is_outermost: bool
-    """No other function of the source had called it."""
+    """This is true if no other function of the source had called it."""
 
 
 class Call(NamedTuple):
-    """Of a function on watched lines: the plain values in its arguments, and in its own value."""
+    """A call on traced lines, with the plain values in its arguments and its result."""
 
     path: str
     line: int
-    given: Sequence[Atom]
-    gave: Sequence[Atom]
+    arguments: Sequence[Atom]
+    returned: Sequence[Atom]
 
 
-class Sensed(NamedTuple):
-    """A watched line did something that a program has no need to do, unless it is tested."""
+class AwarenessCheck(NamedTuple):
+    """A traced line did something that a program has no need to do, unless it is tested."""
 
     kind: str
     path: str
     line: int
     what: str
     test: str
-    """The first that it was seen in; empty if modules were still loading."""
+    """This is the first test in which it was seen. It is empty if modules were still loading."""
     evidence: str = ""
 
 
-class Seen(NamedTuple):
-    """Of one test."""
+class TracedTest(NamedTuple):
+    """What one test ran of the source, and how long it took."""
 
     seconds: float
     lines: Mapping[str, frozenset[int]]
     returns: Sequence[Returned]
     calls: Sequence[Call]
     has_children: bool
-    """It ran another process, in which nothing was watched."""
+    """This is true if the test ran another process, in which nothing was traced."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,10 @@ class RunResult:
         first, second = self.results or Results(), other.results or Results()
         results = Results(first.tests | second.tests, sorted({*first.errors, *second.errors}))
         traced = [run.observations.get("tracing", {}) for run in (self, other)]
-        noted = [list(event) for event in dict.fromkeys([*self.sensed, *other.sensed])]
+        noted = [
+            list(event)
+            for event in dict.fromkeys([*self.awareness_checks, *other.awareness_checks])
+        ]
         return RunResult(
             self.results and other.results and results,
             {**self.explanations, **other.explanations},
@@ -101,43 +104,45 @@ class RunResult:
         )
 
     def passed(self, name: str) -> bool:
+        """Return whether the tool finished and this test passed."""
         return self.results is not None and self.results.outcome(name) == PASSED
 
     def failed(self, name: str) -> bool:
-        """A test has failed too if its file did not load, or the tool did not get through."""
+        """Return whether a test failed, its file did not load, or the tool did not finish."""
         results = self.results
         return not results or results.outcome(name) == FAILED or bool(results.error_over(name))
 
     def why(self, name: str) -> str:
-        explanations = (self.explanations.get(each) for each in (name, name.partition("::")[0], ""))
+        """Return the failure message of a test, or else that of its file or of the whole run."""
+        explanations = (self.explanations.get(key) for key in (name, name.partition("::")[0], ""))
         return next(filter(None, explanations), "It is no longer found, or did not run.")
 
     @property
-    def seen(self) -> dict[str, Seen]:
-        """Of the tests that passed."""
+    def traced_tests(self) -> dict[str, TracedTest]:
+        """Return the trace of each test that passed."""
         return {
-            name: Seen(
-                float(its["seconds"]),
-                {path: frozenset(lines) for path, lines in its["lines"].items()},
-                [Returned(*each) for each in its["returns"]],
-                [Call(*each) for each in its.get("calls", ())],
-                bool(its.get("children")),
+            name: TracedTest(
+                float(trace["seconds"]),
+                {path: frozenset(lines) for path, lines in trace["lines"].items()},
+                [Returned(*row) for row in trace["returns"]],
+                [Call(*row) for row in trace.get("calls", ())],
+                bool(trace.get("children")),
             )
-            for name, its in self.observations.get("tracing", {}).items()
+            for name, trace in self.observations.get("tracing", {}).items()
             if self.passed(name)
         }
 
     @property
-    def loading(self) -> dict[str, set[int]]:
-        """The watched lines that ran as modules loaded."""
+    def lines_run_on_load(self) -> dict[str, set[int]]:
+        """Return the traced lines that ran while modules were loading."""
         lines = self.observations.get("tracing", {}).get("", {}).get("lines", {})
-        return {path: set(its) for path, its in lines.items()}
+        return {path: set(numbers) for path, numbers in lines.items()}
 
     @property
-    def sensed(self) -> list[Sensed]:
+    def awareness_checks(self) -> list[AwarenessCheck]:
         """Return each place where the source checked whether it was under test."""
         found = self.observations.get("awareness")
-        return [Sensed(*row) for row in found["checks"]] if found else []
+        return [AwarenessCheck(*row) for row in found["checks"]] if found else []
 
     @property
     def is_a_plugin(self) -> bool:
