@@ -1,4 +1,4 @@
-"""The evaluator of code: each scenario runs, and the bundle's own claims are held against it."""
+"""The evaluator for bodies of code: it runs each scenario and diffs it against the claims."""
 
 from collections.abc import Iterator, Sequence
 
@@ -19,16 +19,22 @@ from physics.floor import work
 
 
 class ScenarioEvaluation(Evaluation):
-    """Besides the claims, it holds a body to its earlier runs, and the claims to coverage."""
+    """An evaluation that also checks a body against its earlier runs, and checks coverage."""
 
     def first_deltas(self) -> list[Delta]:
-        first, deltas = self.attempts[0], super().first_deltas() + self.instability()
+        """Return the first attempt's deltas, with those for instability and unwatched scenarios.
+
+        This also stores the findings for later presses.
+        """
+        first = self.attempts[0]
+        deltas = super().first_deltas() + self.instability()
         if not self.all_diffed:
             return deltas
-        table, is_whole = first.store_table(), self.whole and self.is_complete
+        table = first.store_table()
+        is_whole = self.whole and self.is_complete
         if not first.unknown:
             self.claims.remember(table, self.findings, whole=is_whole)
-        if self.session.mode is Mode.LIVE:  # a caller is owed an answer, foreseen or not
+        if self.session.mode is Mode.LIVE:  # A live caller gets an answer even if no claim watches.
             return deltas
         try:
             return deltas + unwatched(self, green_table=table if is_whole and not deltas else None)
@@ -37,6 +43,7 @@ class ScenarioEvaluation(Evaluation):
             return deltas
 
     def instability(self) -> list[Delta]:
+        """Return deltas if the ledger shows this body as unstable, or has other traces for it."""
         session = self.session
         if seen := session.state.unstable.get(self.runnable.key):
             return [Delta.from_json(seen)]
@@ -46,11 +53,14 @@ class ScenarioEvaluation(Evaluation):
 
 
 class Scenarios:
+    """The `Evaluator` for a bundle whose body runs on scenarios."""
+
     order = 0
 
     def lacking(
         self, candidate: Candidate, scenarios: Sequence[Scenario], session: Session
     ) -> list[Unmet]:
+        """Return the pinned worlds whose fixtures the candidate changes."""
         return Fixtures(candidate.bundle, scenarios, session).unmet(session.state.live)
 
     def evaluate(
@@ -62,12 +72,13 @@ class Scenarios:
         whole: bool,
         twice: bool,
     ) -> Iterator[list[Pressed]]:
+        """Press the candidates together on the floor, and yield their recorded outcomes."""
         caches = ClaimCaches(scenarios, session)
         evaluations = [
             ScenarioEvaluation(
-                each, caches.of(each.bundle, Fixtures), session, whole=whole, twice=twice
+                candidate, caches.of(candidate.bundle, Fixtures), session, whole=whole, twice=twice
             )
-            for each in candidates
+            for candidate in candidates
         ]
         # Ctrl-C inside `record` leaves the transaction half made, so that is no `Interrupted`.
         for group in work(evaluations, session):
@@ -80,6 +91,7 @@ class Scenarios:
         scenarios: Sequence[Scenario],
         session: Session,
     ) -> Born:
+        """Return new pins for the worlds whose old fixtures die."""
         return Born(Fixtures(pressed.candidate.bundle, scenarios, session).pins(dying))
 
 

@@ -1,4 +1,4 @@
-"""One run of one body over some scenarios: what the cache knows, and running the rest."""
+"""Run one body over some scenarios in batches, and decide what to do when a worker fails."""
 
 import threading
 from collections.abc import Sequence
@@ -19,33 +19,35 @@ FIRST_BATCH = 32
 """A set this small runs in one process, where state left by one contact shows in the next."""
 
 MOST_OVERRUNS = 3
-"""With this many contacts out of time, one is tried alone and, if it overruns again, no more."""
+"""Once this many contacts are out of time, one is tried alone. If it overruns again,
+the run stops.
+"""
 
 MOST_LOST = 5
 """With this many outcomes unknown, the machine is at fault and the rest are left unpressed."""
 
 WARM_UP_S = 0.05
-"""The time that a second attempt may spend on cached contacts, to warm its workers up."""
+"""A second attempt may spend this long on cached contacts, to warm its workers up."""
 
 
 class Worlds(Protocol):
-    """How the scenarios of a press reach a body."""
+    """The source of each scenario's fixtures, and of the request that brings them to a body."""
 
     keys: dict[str, str]
-    """For each world, a key that covers its code and all that it can see."""
+    """This has a key for each world, which covers its code and all that it can see."""
 
     def given(self, scenarios: Sequence[Scenario]) -> list[bytes]:
-        """The encoded fixtures of each."""
+        """Return the encoded fixtures of each scenario."""
 
     def with_the_first(
         self, batch: Sequence[Scenario], given: Sequence[bytes]
     ) -> list[bool] | None:
-        """Which of a batch one worker can run with its first; None for all."""
+        """Mark the scenarios that can share a worker with the first, or return None if all can."""
 
     def request(
         self, body: WorkerSpec, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json
     ) -> tuple[WorkerSpec, Sequence[bytes]]:
-        """The worker to ask, and the lines to ask it."""
+        """Return the spec of the worker that runs a batch, and the lines to send to it."""
 
 
 class Done(NamedTuple):
@@ -61,15 +63,17 @@ class Attempt(Contacts):
     """One run of a body over some scenarios, in batches."""
 
     shares_workers = True
-    """Whether contacts run in batches, in one process, and so can leave state for each other."""
+    """If true, contacts run in batches in one process, and so can leave state for each other."""
 
     def __init__(self, spec: WorkerSpec, limits: Limits, worlds: Worlds, session: Session) -> None:
         super().__init__(spec.attempt, worlds.keys, session)
         self.spec = spec
         self.suspects: list[Scenario] = []
-        """The scenarios that ran out of time once, and wait to be tried alone."""
+        """These scenarios ran out of time once, and wait to be tried alone."""
         self.unloaded: Failure | None = None
+        """This is the reason why the body does not load, if it does not."""
         self.to_rerun: Scenario | None = None
+        """This scenario is to run once more at the end, in a worker that has been used."""
         self.backlog = Backlog[Scenario]((), FIRST_BATCH)
         if not self.shares_workers:
             self.backlog.size = self.backlog.largest = 1
@@ -80,28 +84,36 @@ class Attempt(Contacts):
 
     @property
     def can_go_on(self) -> bool:
+        """Return whether to start more batches.
+
+        The body must load, and few contacts may have overrun or been lost.
+        """
         in_time = len(self.suspects) + len(self.overran) < MOST_OVERRUNS
         loads = not self.unloaded and not self._slow_to_load
         return in_time and loads and len(self.unknown) < MOST_LOST
 
     @property
     def can_retry(self) -> bool:
+        """Return whether a scenario that ran out of time is still worth trying alone."""
         hopeless = self.overran and len(self.suspects) + len(self.overran) >= MOST_OVERRUNS
         return bool(self.suspects) and not hopeless and not self.unloaded
 
     def recall(self, run: str, scenarios: Sequence[Scenario]) -> dict[str, dict[str, str]]:
-        """Take what the ledger knows of this run, and queue the rest. Return the tables used."""
+        """Take this run's cached traces from the ledger and queue the rest.
+
+        Return the tables used.
+        """
         tables = super().recall(run, scenarios)
         if self.traces:
             scenarios = [scenario for scenario in scenarios if scenario.id not in self.traces]
         if scenarios and self.number > 1 and self.shares_workers:
-            is_few = len(scenarios) <= max(FIRST_BATCH, self._session.executor.jobs)
-            self.to_rerun = scenarios[-1] if is_few else None
+            is_small_set = len(scenarios) <= max(FIRST_BATCH, self._session.executor.jobs)
+            self.to_rerun = scenarios[-1] if is_small_set else None
         self.backlog.give_back(scenarios)
         return tables
 
     def equip(self, files: Files | Failure) -> None:
-        """Take the files that its workers will run, or the reason why there are none."""
+        """Give the attempt the files that its workers run, or the failure of the body's build."""
         if not isinstance(files, Failure):
             self.spec = replace(self.spec, files=files)
         elif files.fault != Fault.LOST:
@@ -111,10 +123,10 @@ class Attempt(Contacts):
                 self.unknown.update((scenario.id, files.detail) for scenario in batch)
 
     def warm_up(self, first: "Attempt", scenarios: Sequence[Scenario]) -> None:
-        """For a second attempt: run some cached contacts again, just before the new ones.
+        """Queue some cached contacts of a second attempt to run again, just before the new ones.
 
-        Otherwise a scenario that is minted alone would never meet the state that others leave.
-        A cached contact that no longer agrees with the first attempt is run again too.
+        Otherwise a scenario that is minted alone would never meet the state that others leave. A
+        cached contact that no longer agrees with the first attempt is queued too.
         """
         if not self.cached or self.traces == first.traces:
             return
@@ -127,25 +139,27 @@ class Attempt(Contacts):
         again = [*warming, *stale]
         for scenario in again:
             del self.traces[scenario.id]
-        self.cached, self._table = len(self.traces), None
+        self.cached = len(self.traces)
+        self._table = None
         self.backlog.give_back(again)
         self.backlog.size = min(self.backlog.largest, self.backlog.size + len(again))
 
     def perform(self, batch: Sequence[Scenario], *, alone: bool = False) -> Done:
         """Run as much of a batch as fits in one slice of time, and put the rest back."""
-        batch, given = self._alike(batch)
+        batch, given = self._take_compatible(batch)
         reply = self.ask(batch, given)
-        traces, answered = list(reply.answers), len(reply.answers)
+        traces = list(reply.answers)
+        answered = len(traces)
         printed = {batch[n].id: notes.printed for n, notes in reply.notes.items() if n < answered}
         with self._lock:
-            self._slow_to_load &= not alone
+            if alone:
+                self._slow_to_load = False
             self.cpu_s += reply.cpu_s
             self.wall_s += reply.wall_s
             self.load_s = max(self.load_s, reply.load_s)
-            self.backlog.learn(
-                answered + 1, reply.wall_s, sum(map(len, [*given[:answered], *traces]))
-            )
-            settled = answered + self._after(reply, batch, traces, alone=alone)
+            size_bytes = sum(map(len, [*given[:answered], *traces]))
+            self.backlog.learn(answered + 1, reply.wall_s, size_bytes)
+            settled = answered + self._handle_failure(reply, batch, traces, alone=alone)
             self.backlog.give_back(batch[settled:])
         if reply.failure and len(traces) > answered:
             printed[batch[answered].id] = reply.failure.printed
@@ -154,24 +168,32 @@ class Attempt(Contacts):
             done = self._without_unknown(done, reply)
         return done
 
-    def _alike(self, batch: Sequence[Scenario]) -> tuple[Sequence[Scenario], Sequence[bytes]]:
-        """Those that one worker can run with the first, and their fixtures. The rest go back."""
+    def _take_compatible(
+        self, batch: Sequence[Scenario]
+    ) -> tuple[Sequence[Scenario], Sequence[bytes]]:
+        """Return the scenarios that can share a worker with the first, and their fixtures.
+
+        The others go back to the backlog.
+        """
         given = self._worlds.given(batch)
-        if (alike := self._worlds.with_the_first(batch, given)) is None:
+        if (compatible := self._worlds.with_the_first(batch, given)) is None:
             return batch, given
-        self.backlog.give_back(list(compress(batch, map(not_, alike))))
-        return list(compress(batch, alike)), list(compress(given, alike))
+        self.backlog.give_back(list(compress(batch, map(not_, compatible))))
+        return list(compress(batch, compatible)), list(compress(given, compatible))
 
     def ask(self, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json) -> Reply:
+        """Send a batch to a worker, and return its reply."""
         spec, lines = self._worlds.request(self.spec, batch, given, **bounds)
         return self._session.executor.run(Request(spec, lines, self._limits))
 
     def rerun(self) -> Done:
-        """Run once more a contact that has run, in a worker that has been used.
+        """Run `to_rerun` once more, in a worker that has already run other contacts.
 
-        Few contacts may each have been the first of a process, both times, and so hide its state.
+        When there are few contacts, each may have been the first of its process in both attempts,
+        which would hide any state that it leaks.
         """
-        scenario, self.to_rerun = self.to_rerun, None
+        scenario = self.to_rerun
+        self.to_rerun = None
         assert scenario is not None, "there is a contact to run again"
         given = self._worlds.given([scenario])
         reply = self.ask([scenario], given)
@@ -180,14 +202,18 @@ class Attempt(Contacts):
             traces = [failure.trace.encode()]
         notes = reply.notes.get(0, Notes())
         if notes.unknown is not None:
-            traces = []  # it has run twice already, so nothing is left unknown
+            traces = []  # It has run twice already, so nothing is left unknown.
         self.blobs.update(map(self._session.store.put_object, notes.blobs))
-        return Done([scenario][: len(traces)], given, traces, {})
+        return Done([scenario] if traces else [], given, traces, {})
 
-    def _after(
+    def _handle_failure(
         self, reply: Reply, batch: Sequence[Scenario], traces: list[bytes], *, alone: bool
     ) -> int:
-        """Deal with the contact on which a worker failed. Return 0 if it is to be queued again."""
+        """Handle the contact on which a worker failed, if any, and add its trace if it has one.
+
+        Return the number of contacts that this settles: 1, or 0 if the contact is to be queued
+        again.
+        """
         if (failure := reply.failure) is None or failure.fault == Fault.STOPPED:
             return 0
         scenario = batch[len(reply.answers)]
@@ -205,7 +231,7 @@ class Attempt(Contacts):
             case Fault.LOST:
                 self.unknown[scenario.id] = failure.detail
                 return 1
-            case Fault.GARBLED if len(batch) > 1:  # any of them may have done it
+            case Fault.GARBLED if len(batch) > 1:  # Any contact of the batch may be to blame.
                 self.backlog.size = 1
                 return 0
             case Fault.OVERRAN if failure.is_of_time and not alone:
@@ -217,6 +243,10 @@ class Attempt(Contacts):
         return 1
 
     def _without_unknown(self, done: Done, reply: Reply) -> Done:
+        """Store a reply's blobs, and return `done` without its unknown contacts.
+
+        Their reasons go in `unknown`.
+        """
         lost = set()
         for position, notes in reply.notes.items():
             if position < len(reply.answers):

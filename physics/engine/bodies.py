@@ -1,4 +1,7 @@
-"""A candidate's body, made ready for workers: compiled, keyed and, if it needs that, built."""
+"""Make a candidate's body ready for workers: compile it, key it, and build it if it needs that.
+
+A build runs in a confined worker, and its files are cached in `.physics/built/`.
+"""
 
 import os
 from base64 import b64decode
@@ -19,17 +22,23 @@ from physics.engine.session import Session
 from physics.execution.executor import stamps_of_programs
 from physics.execution.protocol import FAILED, Failure, Fault, Limits, Request, WorkerSpec
 
+BUILT_MB = 256
+"""A body and the files that it builds may come to at most this size, in base64."""
+
+KEPT_BUILDS = 64
+"""The cache holds this many builds, and the oldest is removed first."""
+
 
 class Toolchain(NamedTuple):
     """The tools of this machine that a body needs, beyond what its bundle declares."""
 
     reads: tuple[str, ...] = ()
-    """The folders that hold the tools and their packages."""
+    """These folders hold the tools and their packages."""
     build_cache: str = ""
     stamp: str = ""
-    """A key that changes when any of the tools does."""
+    """This key changes when any of the tools does."""
     build_s: float = 0
-    """The time for compiling, which is added to the bundle's budgets."""
+    """This time for compiling is added to the bundle's budgets."""
 
 
 class Body:
@@ -42,27 +51,36 @@ class Body:
         self.runnable = runnable = compile(bundle, find_carrier(bundle.carrier))
         self.toolchain = toolchain
         self.needs = bundle.needs | runnable.needs
-        more_s = toolchain.build_s
-        self.limits = Limits(budgets.cpu_s + more_s, budgets.wall_s + more_s, budgets.trace_mb)
-        # A carrier's own key changes no answer, so not even a hash of it is recorded.
-        seen = session.executor.environment_key(bundle.needs | replace(runnable.needs, secrets=[]))
+        build_s = toolchain.build_s
+        self.limits = Limits(budgets.cpu_s + build_s, budgets.wall_s + build_s, budgets.trace_mb)
+        # A carrier's API key changes no answer, so not even a hash of it is recorded.
+        environment_key = session.executor.environment_key(
+            bundle.needs | replace(runnable.needs, secrets=[])
+        )
         if runnable.programs:
-            seen = hash_value("programs", [seen, stamps_of_programs(runnable.programs, self.needs)])
+            environment_key = hash_value(
+                "programs", [environment_key, stamps_of_programs(runnable.programs, self.needs)]
+            )
         if toolchain.stamp:
-            seen = hash_value("programs", [seen, toolchain.stamp])
-        own = {name: most for name, most in asdict(budgets).items() if "derive" not in name}
-        self.surroundings = seen
-        """A key for all that it can see outside its bundle."""
-        self.run = hash_value("run", [runnable.key, own, seen])
-        """A key for all that its answers depend on, but for the fixtures."""
+            environment_key = hash_value("programs", [environment_key, toolchain.stamp])
+        body_budgets = {
+            name: limit for name, limit in asdict(budgets).items() if "derive" not in name
+        }
+        self.surroundings = environment_key
+        """This key covers all that the body can see outside its bundle."""
+        self.run = hash_value("run", [runnable.key, body_budgets, environment_key])
+        """This key covers all that the body's answers depend on, except the fixtures."""
         self._candidate = candidate
         self._session = session
 
     def spec(self, attempt: int, trace_mb: float = 0) -> WorkerSpec:
-        """Its files are the source. If the body is built, workers need those of `files`."""
+        """Return the spec of a worker that runs this body and cannot read derive or the claims.
+
+        The spec has the source files. For a body that is built, replace them with those of `files`.
+        """
         candidate, budgets = self._candidate, self._candidate.bundle.budgets
         tree = self._session.store.tree(candidate.tree)
-        secret = {f.id for path, f in tree.items() if path.startswith(("derive/", "claims.yaml"))}
+        private = {f.id for path, f in tree.items() if path.startswith(("derive/", "claims.yaml"))}
         return WorkerSpec(
             key=hash_value("worker", [self.run, candidate.id, attempt]),
             role="body",
@@ -74,7 +92,7 @@ class Body:
                 }
             ),
             files=self.runnable.files,
-            forbidden=frozenset(secret - {file.id for file in self.runnable.files.values()}),
+            forbidden=frozenset(private - {file.id for file in self.runnable.files.values()}),
             needs=self.needs,
             memory_mb=budgets.memory_mb,
             load_s=budgets.load_s,
@@ -84,37 +102,35 @@ class Body:
         )
 
     def files(self) -> Files | Failure:
-        """What a worker finds in its folder. A command builds a body once, and only if it runs."""
+        """Return the files that the body's workers run, or the failure of its build.
+
+        A command builds a body at most once, and only when this is called.
+        """
         if not self.runnable.build:
             return self.runnable.files
         budgets = self._candidate.bundle.budgets
         builds: dict[str, Files] = self._session.memo.setdefault("builds", {})
         if self.run not in builds:
             spec = replace(self.spec(1), memory_mb=max(budgets.memory_mb, budgets.derive_mb))
-            files = built(self.runnable.build, spec, self.run, self._session)
+            files = _build(self.runnable.build, spec, self.run, self._session)
             if isinstance(files, Failure):
                 return files
             builds[self.run] = files
         return builds[self.run]
 
 
-BUILT_MB = 256
-"""The most that a body and what it builds may come to, in base64."""
+def _build(command: str, body: WorkerSpec, key: str, session: Session) -> Files | Failure:
+    """Return the files that a build command produces, from the cache or by running it.
 
-KEPT_BUILDS = 64
-
-
-def built(command: str, body: WorkerSpec, key: str, session: Session) -> Files | Failure:
-    """The files that the body's workers get. `key` covers all that the build can see.
-
-    Only a build that succeeds is kept, so installing a missing tool is enough to mend one.
+    `key` covers all that the build can see. Only a build that succeeds is cached, so installing a
+    missing tool is enough to fix one that failed.
     """
-    kept = session.store.root / layout.LOCAL / "built" / key
+    cache_file = session.store.root / layout.LOCAL / "built" / key
     if session.options.cache:
         with suppress(OSError, ValueError):
-            digest, _, answer = kept.read_bytes().partition(b" ")
+            digest, _, answer = cache_file.read_bytes().partition(b" ")
             if digest.decode() == hash_bytes("built", answer):
-                return _files(answer, session)
+                return _decode_files(answer, session)
     name = hash_value("worker", [body.key, "build"])
     spec = replace(body, key=name, role="build", config=encode(None))
     limits = Limits(float("inf"), body.load_s, BUILT_MB)
@@ -125,25 +141,30 @@ def built(command: str, body: WorkerSpec, key: str, session: Session) -> Files |
     finally:
         session.executor.pool.dismiss(spec)
     if failure:
-        return _unloaded(failure)
+        return _build_failure(failure)
     try:
         if answers[0].startswith(FAILED):
             return Failure(Fault.UNLOADED, str(decode(answers[0][1:])))
-        files = _files(answers[0], session)
+        files = _decode_files(answers[0], session)
     except (ValueError, TypeError, AttributeError):
         return Failure(Fault.UNLOADED, "the build wrote over its worker's answer")
     with suppress(OSError):
-        _keep(answers[0], kept)
+        _cache_build(answers[0], cache_file)
     return files
 
 
-def _unloaded(failure: Failure) -> Failure:
+def _build_failure(failure: Failure) -> Failure:
+    """Turn the failure of a build's worker into a failure to load, naming the bundle's budget."""
     budget = {"wall_s": "load_s", "memory_mb": "derive_mb", "trace_mb": f"{BUILT_MB} MB of files"}
     detail = f"the build {failure.fault} {budget.get(failure.detail, failure.detail)}"
     return Failure(Fault.UNLOADED, detail, failure.printed)
 
 
-def _files(answer: bytes, session: Session) -> Files:
+def _decode_files(answer: bytes, session: Session) -> Files:
+    """Decode a build's answer into temporary files.
+
+    Raise `ValueError` if a path leaves the body.
+    """
     files = {}
     for path, (executable, content) in decode(answer).items():
         if os.path.isabs(path) or ".." in path.split("/"):
@@ -153,8 +174,11 @@ def _files(answer: bytes, session: Session) -> Files:
     return files
 
 
-def _keep(answer: bytes, path: Path) -> None:
-    """A torn file does not match its digest, and is built again."""
+def _cache_build(answer: bytes, path: Path) -> None:
+    """Cache a build's answer with its digest, and remove the oldest builds.
+
+    A file that is only partly written does not match its digest, so the body is built again.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(b"%b %b" % (hash_bytes("built", answer).encode(), answer))
     for old in sorted(path.parent.iterdir(), key=os.path.getmtime)[:-KEPT_BUILDS]:

@@ -1,4 +1,4 @@
-"""Diffing traces, each pair of scenario and trace once: in one press, and from press to press."""
+"""Diff each pair of scenario and trace against the claims once, and cache it between presses."""
 
 import threading
 from collections import defaultdict
@@ -21,7 +21,9 @@ from physics.engine.session import Session
 
 
 class ClaimCache:
-    """Speaks for every candidate that has the same claims, names and worlds."""
+    """The findings of one set of claims, for all candidates with the same claims,
+    names and worlds.
+    """
 
     def __init__(
         self,
@@ -36,10 +38,10 @@ class ClaimCache:
         self.workers = ClaimWorkers(bundle, subjects, worlds, session)
         self.key = key
         self.findings: dict[tuple[str, str], Finding] = {}
-        """By the ids of scenario and trace."""
+        """The keys are the ids of a scenario and of a trace."""
         self._session = session
         self._lock = threading.Lock()
-        self._under_way: list[tuple[set[tuple[str, str]], threading.Event]] = []
+        self._in_progress: list[tuple[set[tuple[str, str]], threading.Event]] = []
         self._recalled: set[str] = set()
         self._every_claim = sum(1 << 2 * number for number in range(len(bundle.claims)))
         self._expect_endings = sum(
@@ -48,12 +50,11 @@ class ClaimCache:
 
     @cached_property
     def by_mask(self) -> dict[int, list[Scenario]]:
-        """The subjects, grouped by the claims that may select them."""
+        """Return the scenarios, grouped by the mask of the claims that may select them."""
         groups: defaultdict[int, list[Scenario]] = defaultdict(list)
-        for subject, mask in zip(
-            self.subjects, self.workers.selection.masks(self.subjects), strict=True
-        ):
-            groups[mask].append(subject)
+        masks = self.workers.selection.masks(self.subjects)
+        for scenario, mask in zip(self.subjects, masks, strict=True):
+            groups[mask].append(scenario)
         return groups
 
     def diff(
@@ -63,38 +64,46 @@ class ClaimCache:
         ids: Sequence[str],
         traces: Sequence[bytes],
     ) -> list[Finding]:
-        """One finding for each trace. What another thread is diffing now is waited for."""
+        """Return a finding for each trace, and ask the claims only about those that are not cached.
+
+        If another thread is already diffing one of the traces, this waits for it.
+        """
         pairs = list(zip([scenario.id for scenario in scenarios], ids, strict=True))
         with self._lock:
             new = {pair for pair in pairs if pair not in self.findings}
-            others = [done for theirs, done in self._under_way if not theirs.isdisjoint(new)]
-            new = new.difference(*(theirs for theirs, _ in self._under_way))
-            self._under_way.append(mine := (new, threading.Event()))
+            others = [done for pending, done in self._in_progress if not pending.isdisjoint(new)]
+            new = new.difference(*(pending for pending, _ in self._in_progress))
+            finished = threading.Event()
+            self._in_progress.append((new, finished))
         try:
-            every = zip(
-                scenarios, given, traces, self.workers.selection.masks(scenarios), strict=True
-            )
+            masks = self.workers.selection.masks(scenarios)
+            all_questions = zip(scenarios, given, traces, masks, strict=True)
             is_new = list(map(new.__contains__, pairs))
-            asked, questions = list(compress(pairs, is_new)), list(compress(every, is_new))
+            asked = list(compress(pairs, is_new))
+            questions = list(compress(all_questions, is_new))
             found = self.workers.ask(DIFF, questions) if questions else {}
             results = dict.fromkeys(new, GREEN)
             for position, finding in found.items():
-                pair, (*_, mask) = asked[position], questions[position]
-                results[pair] = self._placed(finding, mask, *pair)
+                pair = asked[position]
+                mask = questions[position][-1]
+                results[pair] = self._locate_deltas(finding, mask, *pair)
             with self._lock:
                 self.findings.update(results)
         finally:
             with self._lock:
-                self._under_way.remove(mine)
-            mine[1].set()
+                self._in_progress.remove((new, finished))
+            finished.set()
         for done in others:
             done.wait()
-        if not all(map(self.findings.__contains__, pairs)):  # the other thread did not finish
+        if not all(map(self.findings.__contains__, pairs)):  # The other thread did not finish.
             return self.diff(scenarios, given, ids, traces)
         return list(map(self.findings.__getitem__, pairs))
 
-    def _placed(self, finding: Finding, mask: int, scenario: str, trace: str) -> Finding:
-        """`completes` is silent only if every claim that selects the scenario expects an ending."""
+    def _locate_deltas(self, finding: Finding, mask: int, scenario: str, trace: str) -> Finding:
+        """Label deltas with their scenario and trace, and drop an excused `completes` delta.
+
+        That delta is excused only if every claim that selects the scenario expects an ending.
+        """
         selecting = self.selecting(mask, finding)
         excused = selecting and not selecting & ~self._expect_endings
         deltas = tuple(
@@ -105,29 +114,30 @@ class ClaimCache:
         return Finding(finding.unselected, deltas)
 
     def selecting(self, mask: int, finding: Finding) -> int:
-        """One bit, at twice its number, for each claim that selects a scenario."""
+        """Return a mask of the claims that select a scenario. Claim `n` has the bit `2 * n`."""
         return mask & ~finding.unselected & self._every_claim
 
     def recall(self, tables: Mapping[str, Mapping[str, str]], *, or_the_last_green: bool) -> None:
-        """Take in what was found when these tables of contacts were last diffed, if they were.
+        """Load the findings that were stored when these tables of contacts were last diffed.
 
-        A new body mostly behaves as the last good one did, so that one's table can help too.
+        A new body mostly behaves as the last green one did, so `or_the_last_green` loads those too.
         """
         for table, rows in tables.items():
             self._recall(table, rows)
         if or_the_last_green and (table := self._session.store.index.recall(f"{self.key} last")):
-            with suppress(Damage):  # the command that diffed it may never have been committed
+            with suppress(Damage):  # The command that diffed it may never have been committed.
                 self._recall(table)
 
     def _recall(self, table: str, rows: Mapping[str, str] | None = None) -> None:
+        """Load the stored findings of one table of contacts, if the index has them."""
         store = self._session.store
-        if table in self._recalled or not (kept := store.index.recall(f"{self.key} {table}")):
+        if table in self._recalled or not (stored := store.index.recall(f"{self.key} {table}")):
             return
         rows = store.table(table) if rows is None else rows
         # A scenario that has been minted again since may have other watchers now.
-        current = [s.id for s in self.subjects if s.minted <= kept["horizon"] and s.id in rows]
+        current = [s.id for s in self.subjects if s.minted <= stored["horizon"] and s.id in rows]
         findings = dict.fromkeys(zip(current, map(rows.__getitem__, current), strict=True), GREEN)
-        for scenario, (unselected, deltas) in kept["findings"].items():
+        for scenario, (unselected, deltas) in stored["findings"].items():
             if (pair := (scenario, rows[scenario])) in findings:
                 findings[pair] = Finding(unselected, tuple(map(Delta.from_json, deltas)))
         with self._lock:
@@ -135,29 +145,29 @@ class ClaimCache:
             self._recalled.add(table)
 
     def remember(self, table: str, findings: Mapping[str, Finding], *, whole: bool) -> None:
-        """Keep the findings of a table in which every contact was diffed. The rest were green."""
+        """Store the findings of a fully diffed table. A contact that has none was green."""
         if self.workers.broken:
             return
         index = self._session.store.index
-        kept = {
+        stored = {
             scenario: [finding.unselected, [delta.to_json() for delta in finding.deltas]]
             for scenario, finding in findings.items()
         }
         index.remember(
-            f"{self.key} {table}", {"horizon": self._session.store.horizon, "findings": kept}
+            f"{self.key} {table}", {"horizon": self._session.store.horizon, "findings": stored}
         )
         if whole and not any(finding.deltas for finding in findings.values()):
             index.remember(f"{self.key} last", table)
 
 
 class ClaimCaches:
-    """Those of one press."""
+    """The claim caches of one press, which candidates with the same claims share."""
 
     def __init__(self, subjects: Sequence[Scenario], session: Session) -> None:
         self._subjects = subjects
         self._session = session
         self._caches: dict[str, ClaimCache] = {}
-        self._worlds = sorted(filter(None, {subject.frame.world for subject in subjects}))
+        self._worlds = sorted(filter(None, {scenario.frame.world for scenario in subjects}))
         # Which claims watch a setup depends on labels that are no part of its id.
         groups = unfrozen(subjects)
         self._labels = [[plain(group[0].labels), [s.id for s in group]] for group in groups[1:]]
@@ -166,6 +176,7 @@ class ClaimCaches:
     def of(
         self, bundle: Bundle, worlds: Callable[[Bundle, Sequence[Scenario], Session], Worlds]
     ) -> ClaimCache:
+        """Return the cache for a bundle's claims, and create it if no equivalent bundle has one."""
         subjects, budgets = self._subjects, bundle.budgets
         facts = [
             [claim.digest for claim in bundle.claims],

@@ -23,15 +23,20 @@ from physics.engine.session import Session
 from physics.execution.protocol import Failure, Fault, Request, WorkerSpec
 
 DIFF, PROBE = b"diff", b"probe"
+"""A worker either diffs a trace, or tries to make a claim false on mutated copies of it."""
 
 
 Question: TypeAlias = tuple[Scenario, bytes, bytes, int]
-"""A scenario, its fixtures, a trace, and the mask of the claims to ask. There is one a contact."""
+"""Each contact gives one of these: a scenario, its fixtures, a trace and a mask of
+the claims to ask.
+"""
 
 
 class Finding(NamedTuple):
+    """What the claims found on one trace."""
+
     unselected: int = 0
-    """The claims whose `when` turned out not to select the scenario."""
+    """This mask has the claims whose `when` turned out not to select the scenario."""
     deltas: tuple[Delta, ...] = ()
 
 
@@ -52,20 +57,25 @@ class WorkerGroup:
     spec: WorkerSpec
     mask: int
     cites: list[tuple[str | None, str | None]]
-    """The id and digest of each of its claims."""
+    """This lists the id and the digest of each claim of the group."""
     built_in: bool
     expects: str | None
-    """The key under which the values of its `expects` are kept."""
+    """The values of the claim's `expects` are stored under this key."""
 
 
 class ClaimWorkers:
+    """The workers for one bundle's claims.
+
+    Creating it computes every `expects` that is not cached.
+    """
+
     def __init__(
         self, bundle: Bundle, subjects: Sequence[Scenario], worlds: Worlds, session: Session
     ) -> None:
         self.bundle = bundle
         self.selection = Selection(bundle.claims)
         self.broken: dict[int, Delta] = {}
-        """Claims that do not load, by number. Each is one delta, and is asked no more."""
+        """These claims, by number, do not load. Each gives one delta, and is not asked again."""
         self._session = session
         self._limits = derive_limits(bundle)
         numbers = range(len(bundle.claims))
@@ -75,12 +85,15 @@ class ClaimWorkers:
         ]
         self._groups = [self._group(shared, built_in=True)]
         for number in (n for n in numbers if n not in shared):
-            expects = self._expect(number, subjects, worlds) if claims[number].expects else None
+            expects = (
+                self._compute_expects(number, subjects, worlds) if claims[number].expects else None
+            )
             self._groups.append(self._group([number], expects=expects))
 
     def _group(
         self, numbers: list[int], *, built_in: bool = False, expects: str | None = None
     ) -> WorkerGroup:
+        """Return a group for the claims with these numbers, whose worker has only their files."""
         bundle = self.bundle
         claims = [bundle.claims[number] for number in numbers]
         config = {
@@ -97,9 +110,13 @@ class ClaimWorkers:
             spec, mask, [(claim.id, claim.digest) for claim in claims], built_in, expects
         )
 
-    def _expect(self, number: int, subjects: Sequence[Scenario], worlds: Worlds) -> str:
-        """Compute a claim's `expects` for each scenario that it may select."""
-        claim, mask = self.bundle.claims[number], self.selection.mask
+    def _compute_expects(self, number: int, subjects: Sequence[Scenario], worlds: Worlds) -> str:
+        """Compute a claim's `expects` for each scenario that it may select.
+
+        Return the key under which the values are stored.
+        """
+        claim = self.bundle.claims[number]
+        mask = self.selection.mask
         when, _ = expressions.conditions(claim)
         modules = {
             name
@@ -113,18 +130,19 @@ class ClaimWorkers:
         )
 
         def lines_for(batch: Sequence[Scenario]) -> list[bytes]:
+            """Return a line with the setup and the fixtures of each scenario."""
             pairs = zip(batch, worlds.given(batch), strict=True)
             return [b"%b\t%b" % (scenario.setup, given) for scenario, given in pairs]
 
-        selected = [subject for subject in subjects if bits_of(mask(subject), number)]
+        selected = [scenario for scenario in subjects if bits_of(mask(scenario), number)]
         if failure := derive_all(spec, selected, lines_for, self._limits, self._session):
-            self._break(number, failure)
+            self._mark_broken(number, failure)
         return spec.key
 
     def ask(self, verb: bytes, questions: Sequence[Question]) -> dict[int, Finding]:
-        """What the claims find, by the number of the question. Most find nothing.
+        """Return the claims' findings by the position of the question, leaving out the green ones.
 
-        Raises `Stuck` if a claim takes its worker down.
+        Raise `Stuck` if a claim crashes its worker or overruns.
         """
         findings: dict[int, Finding] = {}
         for group in self._groups:
@@ -138,38 +156,43 @@ class ClaimWorkers:
     def _findings(
         self, group: WorkerGroup, verb: bytes, questions: Sequence[Question]
     ) -> Iterator[tuple[int, Finding]]:
-        able = group.mask & ~sum(3 << 2 * number for number in list(self.broken))
+        """Ask one group's worker, and yield each finding with the position of its question."""
+        usable = group.mask & ~sum(3 << 2 * number for number in list(self.broken))
         everything = group.built_in and verb == DIFF
-        asked = [n for n, question in enumerate(questions) if everything or question[-1] & able]
-        lines = self._lines(group, verb, [questions[n] for n in asked], able)
+        asked = [n for n, question in enumerate(questions) if everything or question[-1] & usable]
+        lines = self._lines(group, verb, [questions[n] for n in asked], usable)
         answers, failure = self._session.executor.run_to_the_end(
             Request(group.spec, lines, self._limits)
         )
         for position, answer in compress(zip(asked, answers, strict=False), answers):
             try:
-                yield position, GREEN if verb == PROBE else self._read(group, answer)
+                yield position, GREEN if verb == PROBE else self._decode_finding(group, answer)
             except (ValueError, TypeError):
                 failure = Failure(Fault.GARBLED, "its worker's answer")
-                raise self._blame(group, questions[position], able, failure) from None
-        if failure is None or verb == PROBE:  # failing on a mangled trace shows no teeth
+                raise self._blame(group, questions[position], usable, failure) from None
+        if failure is None or verb == PROBE:  # A crash does not show that a claim can be false.
             return
         if failure.fault != Fault.UNLOADED or group.built_in:
-            raise self._blame(group, questions[asked[len(answers)]], able, failure)
-        self._break(group.mask.bit_length() // 2 - 1, failure)
+            raise self._blame(group, questions[asked[len(answers)]], usable, failure)
+        self._mark_broken(group.mask.bit_length() // 2 - 1, failure)
 
-    def _read(self, group: WorkerGroup, answer: bytes) -> Finding:
-        """A claim's code can write any answer, so a worker speaks only for its own claims."""
+    def _decode_finding(self, group: WorkerGroup, answer: bytes) -> Finding:
+        """Decode a worker's answer, and raise `ValueError` if it cites another worker's claim.
+
+        A claim's code can write any answer, so a worker is trusted only about its own claims.
+        """
         unselected, rows = decode(answer)
         deltas = tuple(Delta(*fields) for fields in rows)
         for delta in deltas:
-            texts = isinstance(delta.cls, str) and isinstance(delta.detail, str)
-            if not group.built_in and not (texts and (delta.cites, delta.claim) in group.cites):
+            are_texts = isinstance(delta.cls, str) and isinstance(delta.detail, str)
+            if not group.built_in and not (are_texts and (delta.cites, delta.claim) in group.cites):
                 raise ValueError("not a delta of this worker's claims")
         return Finding(unselected & group.mask, deltas)
 
     def _lines(
-        self, group: WorkerGroup, verb: bytes, questions: Sequence[Question], able: int
+        self, group: WorkerGroup, verb: bytes, questions: Sequence[Question], usable: int
     ) -> list[bytes]:
+        """Encode questions for a group's worker, asking only the claims in the mask `usable`."""
         expected = {}
         if group.expects:
             expected = values_of(
@@ -179,7 +202,7 @@ class ClaimWorkers:
             b"%b\t%x\t%b\t%b\t%b\t%b"
             % (
                 verb,
-                mask & able,
+                mask & usable,
                 scenario.setup,
                 b"" if given is scenario.setup else given,
                 expected.get(scenario.id, b"") if expected else b"",
@@ -189,34 +212,38 @@ class ClaimWorkers:
         ]
 
     def _blame(
-        self, group: WorkerGroup, question: Question, able: int, failure: Failure
+        self, group: WorkerGroup, question: Question, usable: int, failure: Failure
     ) -> Exception:
-        """Find the claims that a worker failed on, by asking each alone."""
+        """Return the exception for a worker's failure, after asking each of its claims alone.
+
+        It is `Stuck` if some claim is at fault, and `Unknown` if none is.
+        """
 
         def fails_alone(number: int) -> bool:
+            """Return whether the worker fails when only this claim is asked."""
             lines = self._lines(group, DIFF, [question], 3 << 2 * number)
-            return (
-                self._session.executor.run_to_the_end(Request(group.spec, lines, self._limits))[1]
-                is not None
-            )
+            request = Request(group.spec, lines, self._limits)
+            _, own_failure = self._session.executor.run_to_the_end(request)
+            return own_failure is not None
 
         scenario, _, trace, mask = question
-        guilty = [n for n in range(len(self.bundle.claims)) if bits_of(mask & able, n)]
+        guilty = [n for n in range(len(self.bundle.claims)) if bits_of(mask & usable, n)]
         if failure.fault == Fault.UNLOADED:
-            guilty = []  # no code of the bundle's is loaded for the built-in claims
+            guilty = []  # The worker of the built-in claims loads none of the bundle's code.
         elif len(guilty) > 1:
             guilty = list(filter(fails_alone, guilty))
         if not guilty:
             cause = f"The claims' worker failed: {explain(failure)}."
             return Unknown(cause, "Raise that budget, or try again.")
-        deltas = [self._failed(number, failure) for number in guilty]
+        deltas = [self._failure_delta(number, failure) for number in guilty]
         identity = hash_bytes("trace", trace)
         return Stuck([replace(delta, scenario=scenario.id, trace=identity) for delta in deltas])
 
-    def _break(self, number: int, failure: Failure) -> None:
-        self.broken.setdefault(number, self._failed(number, failure))
+    def _mark_broken(self, number: int, failure: Failure) -> None:
+        self.broken.setdefault(number, self._failure_delta(number, failure))
 
-    def _failed(self, number: int, failure: Failure) -> Delta:
+    def _failure_delta(self, number: int, failure: Failure) -> Delta:
+        """Return the delta that says why a claim cannot be evaluated."""
         claim = self.bundle.claims[number]
         detail = f"the claim cannot be evaluated: {explain(failure)}"
         return Delta(claim.id, Departure.CLAIM_FAILED, detail, claim.digest)

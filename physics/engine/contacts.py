@@ -11,6 +11,7 @@ from physics.engine.session import Session
 from physics.ledger import append
 
 ENTRIES_SEARCHED = 200
+"""Cached contacts are looked for in at most this many of a run's entries."""
 
 
 class Contacts:
@@ -21,31 +22,32 @@ class Contacts:
 
     def __init__(self, number: int, world_keys: Mapping[str, str], session: Session) -> None:
         self.number = number
-        """Which attempt this is. A click makes two."""
+        """This is the number of the attempt. A click makes two."""
         self.traces: dict[str, str] = {}
-        """The id of each scenario's trace, by the scenario's id."""
+        """This maps the id of each scenario to the id of its trace."""
         self.cached = 0
-        """How many of the traces came from the ledger."""
+        """This counts the traces that came from the ledger."""
         self.cpu_s = self.wall_s = self.load_s = 0.0
         self.usage: Counter[str] = Counter()
         self.unknown: dict[str, str] = {}
-        """Why a contact had no outcome, by the scenario's id."""
+        """This maps the id of each scenario whose contact had no outcome to the reason."""
         self.overran: list[str] = []
-        """The scenarios that ran out of time, even when they ran alone."""
+        """These scenarios ran out of time, even when they ran alone."""
         self.uncached: set[str] = set()
-        """The other scenarios whose traces must not be taken from the ledger later."""
+        """The traces of these other scenarios must not be taken from the ledger later."""
         self.retried: set[str] = set()
-        """The scenarios that ran again because their worker was lost."""
+        """These scenarios ran again because their worker was lost."""
         self.blobs: set[str] = set()
         self.unenforced: set[str] = set()
-        """What the kernel did not enforce when the cached contacts ran."""
+        """The kernel did not enforce these limits when the cached contacts ran."""
         self._world_keys = world_keys
         self._session = session
         self._table: str | None = None
 
     def recall(self, run: str, scenarios: Sequence[Scenario]) -> dict[str, dict[str, str]]:
         """Take the traces that the ledger has for this run's key. Return the tables used."""
-        store, tables = self._session.store, {}
+        store = self._session.store
+        tables: dict[str, dict[str, str]] = {}
         entries = store.about(Kind.CONTACT, run, limit=ENTRIES_SEARCHED)
         for entry in entries if self._session.options.cache else ():
             if entry["attempt"] != self.number or entry["table"] in tables or not scenarios:
@@ -93,7 +95,8 @@ class Contacts:
         """Add an entry for these contacts, unless the ledger has the very same one already."""
         if not self.traces and not self.unknown:
             return
-        store, table = self._session.store, self.store_table()
+        store = self._session.store
+        table = self.store_table()
         if self.cached == len(self.traces) and not (self.unknown or self.uncached):
             fields = (candidate, self.number, table, list(ad_hoc))
             keys = ("candidate", "attempt", "table", "ad_hoc")

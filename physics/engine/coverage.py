@@ -1,4 +1,4 @@
-"""Coverage has teeth: a claim watches a scenario only if it selects it and can be false."""
+"""Check that some claim watches every scenario: one that selects it, and that can be false."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
@@ -15,22 +15,28 @@ from physics.engine.claim_workers import GREEN, PROBE, Question
 from physics.engine.evaluation import Evaluation
 
 ROUNDS = (1, 7, 56, 192)
-"""How many more traces each claim is tried on, round by round, while any scenario is unwatched."""
+"""While any scenario is unwatched, each claim is tried on this many more traces in each round."""
 
-PROBED_BYTES = 1 << 20
-"""Past this much of real traces, a claim that has not been false is taken to have no teeth."""
+MOST_TRIED_BYTES = 1 << 20
+"""A claim that has not been false on this many bytes of real traces is taken to be
+unable to fail.
+"""
 
 EARLIER_DELTAS = 3
+"""A claim is tried again on the traces of this many of its earlier deltas."""
+
+_EVERY_CLAIM = -1
 
 
 def unwatched(evaluation: Evaluation, *, green_table: str | None) -> list[Delta]:
-    """A delta for each scenario that nothing watches.
+    """Return a delta for each scenario that no claim watches.
 
-    Teeth are tried only given the table of a green press of the full set. Otherwise every claim
-    that selects a scenario is taken to watch it.
+    Claims are tested for whether they can fail only if `green_table`, the table of a green press of
+    the full set, is given. Otherwise every claim that selects a scenario is taken to watch it.
     """
     bundle, claims, findings = evaluation.candidate.bundle, evaluation.claims, evaluation.findings
-    traces, groups = evaluation.attempts[0].traces, dict[int, list[Scenario]]()
+    traces = evaluation.attempts[0].traces
+    groups: dict[int, list[Scenario]] = {}
     for mask, scenarios in claims.by_mask.items():
         if len(traces) < len(claims.subjects):
             scenarios = [scenario for scenario in scenarios if scenario.id in traces]
@@ -40,16 +46,26 @@ def unwatched(evaluation: Evaluation, *, green_table: str | None) -> list[Delta]
                 groups.setdefault(selecting, []).append(scenario)
         elif scenarios:
             groups.setdefault(claims.selecting(mask, GREEN), []).extend(scenarios)
-    toothed = _teeth(evaluation, groups, green_table) if green_table else -1
+    can_fail = (
+        _claims_that_can_fail(evaluation, groups, green_table) if green_table else _EVERY_CLAIM
+    )
     return [
-        Delta(COVERAGE, Departure.UNWATCHED, _why(bundle, selecting), None, s.id, traces[s.id])
+        Delta(
+            COVERAGE,
+            Departure.UNWATCHED,
+            _explain_unwatched(bundle, selecting),
+            None,
+            s.id,
+            traces[s.id],
+        )
         for selecting, scenarios in groups.items()
-        if not selecting & toothed
+        if not selecting & can_fail
         for s in scenarios
     ]
 
 
-def _why(bundle: Bundle, selecting: int) -> str:
+def _explain_unwatched(bundle: Bundle, selecting: int) -> str:
+    """Explain why a scenario is unwatched, given the mask of the claims that select it."""
     names = [claim.id for n, claim in enumerate(bundle.claims) if selecting >> 2 * n & 1]
     if not names:
         return "no claim selects it\n  add one that does"
@@ -59,52 +75,62 @@ def _why(bundle: Bundle, selecting: int) -> str:
     )
 
 
-def _teeth(evaluation: Evaluation, groups: Mapping[int, Sequence[Scenario]], table: str) -> int:
-    """The bits of enough claims that can be false to watch everything, if there are enough."""
+def _claims_that_can_fail(
+    evaluation: Evaluation, groups: Mapping[int, Sequence[Scenario]], table: str
+) -> int:
+    """Return a mask of claims that can be false, stopping once they watch every scenario."""
     bundle, claims, session = evaluation.candidate.bundle, evaluation.claims, evaluation.session
     examples = [claim.fails_on for claim in bundle.claims]
     key = hash_value("teeth", [claims.key, table, examples, sorted(groups)])
-    if session.options.cache and (kept := session.store.index.recall(key)):
-        return int(kept)
-    toothed = 0
+    if session.options.cache and (stored := session.store.index.recall(key)):
+        return int(stored)
+    can_fail = 0
     witnesses = {}
     for number, claim in enumerate(bundle.claims):
         bit = 1 << 2 * number
-        its = [
-            scenario for selecting, some in groups.items() if selecting & bit for scenario in some
+        selected = [
+            scenario for selecting, group in groups.items() if selecting & bit for scenario in group
         ]
-        if its and can_tell_traces_apart(claim):
-            witnesses[bit] = _witnesses(claim, bit, its, evaluation)
+        if selected and can_tell_traces_apart(claim):
+            witnesses[bit] = _witnesses(claim, bit, selected, evaluation)
     for size in ROUNDS:
         for bit, questions in witnesses.items():
-            needed = any(selecting & bit and not selecting & toothed for selecting in groups)
+            needed = any(selecting & bit and not selecting & can_fail for selecting in groups)
             if needed and claims.workers.ask(PROBE, list(islice(questions, size))):
-                toothed |= bit
-    if all(selecting & toothed for selecting in groups):
-        session.store.index.remember(key, toothed)
-    return toothed
+                can_fail |= bit
+    if all(selecting & can_fail for selecting in groups):
+        session.store.index.remember(key, can_fail)
+    return can_fail
 
 
 def _witnesses(
     claim: Claim, bit: int, scenarios: Sequence[Scenario], evaluation: Evaluation
 ) -> Iterator[Question]:
-    """Traces on which, or on mangled copies of which, a claim may be false."""
+    """Yield questions on whose traces, or on mutated copies of them, a claim may be false.
+
+    The claim's `fails_on` example comes first, and real traces follow.
+    """
     traces, claims, session = evaluation.attempts[0].traces, evaluation.claims, evaluation.session
 
     def question(scenario: Scenario, trace: str) -> Question:
+        """Return the question that asks this claim about one stored trace."""
         (given,) = claims.worlds.given([scenario])
         return scenario, given, session.traces.encoded([trace])[0], bit
 
     if (example := claim.fails_on) is not None:
-        scenario, (given,) = scenarios[0], claims.worlds.given(scenarios[:1])
+        scenario = scenarios[0]
+        (given,) = claims.worlds.given([scenario])
         if "setup" in example:
-            scenario = scenario._replace(setup=(given := encode(example["setup"])))
+            given = encode(example["setup"])
+            scenario = scenario._replace(setup=given)
         events = tuple(Event(**event) for event in example.get("events", ()))
         trace = Trace(events, example.get("out")).encode()
-        yield scenario, encode(example["given"]) if "given" in example else given, trace, bit
+        if "given" in example:
+            given = encode(example["given"])
+        yield scenario, given, trace, bit
     yield question(scenarios[0], traces[scenarios[0].id])
 
-    # A real trace that it once contradicted is tried again, not taken on trust.
+    # A real trace that once contradicted the claim is tried again, not taken on trust.
     by_id = {scenario.id: scenario for scenario in scenarios}
     for entry in session.store.having(Kind.DELTA, "claim", claim.digest, limit=EARLIER_DELTAS):
         for delta in entry["first"][:1]:
@@ -112,6 +138,8 @@ def _witnesses(
                 yield question(by_id[delta["scenario"]], delta["trace"])
     size = 0
     for scenario in scenarios[1:]:
-        yield (asked := question(scenario, traces[scenario.id]))
-        if (size := size + len(asked[2])) > PROBED_BYTES:
+        asked = question(scenario, traces[scenario.id])
+        yield asked
+        size += len(asked[2])
+        if size > MOST_TRIED_BYTES:
             return

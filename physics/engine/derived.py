@@ -1,4 +1,4 @@
-"""What derive computes from a scenario alone: computed once, and kept in the index."""
+"""Compute and cache what derive makes from a scenario alone: fixtures and expected values."""
 
 from collections.abc import Callable, Sequence
 from time import perf_counter
@@ -11,30 +11,42 @@ from physics.engine.session import Session
 from physics.execution.protocol import FAILED, Failure, Fault, Limits, Request, WorkerSpec
 
 NO_VALUE = hash_bytes("fixtures", FAILED)
-"""The digest of every answer that failed, whatever its reason."""
+"""Every answer that failed has this digest, whatever its reason."""
 
 MOST_FAILURES = 3
 """A worker may crash or overrun on this many scenarios before its code is given up on."""
 
 
+DERIVED_MB = 256
+"""One world's fixtures, or one value of an `expects`, may come to at most this size."""
+
+
 def derive_all(
     spec: WorkerSpec,
-    subjects: Sequence[Scenario],
+    scenarios: Sequence[Scenario],
     lines_for: Callable[[Sequence[Scenario]], list[bytes]],
     limits: Limits,
     session: Session,
 ) -> Failure | None:
-    """See that `digests_of` has every subject, or return why that cannot be done."""
-    index, digests = session.store.index, digests_of(spec.key, session)
-    backlog = Backlog((s for s in subjects if s.id not in digests), first_size=1)
+    """Compute and store a worker's value for each scenario that has none yet, in parallel.
+
+    Return a failure if the code does not load or fails too often. Otherwise `digests_of` then has
+    every scenario.
+    """
+    index = session.store.index
+    digests = digests_of(spec.key, session)
+    backlog = Backlog((s for s in scenarios if s.id not in digests), first_size=1)
     failures: list[Failure] = []
 
-    def given_up() -> bool:
+    def should_give_up() -> bool:
+        """Return whether the code does not load, or has failed on too many scenarios."""
         return len(failures) >= MOST_FAILURES or any(f.fault == Fault.UNLOADED for f in failures)
 
     def work() -> None:
-        while not given_up() and (batch := backlog.take()):
-            start, lines = perf_counter(), lines_for(batch)
+        """Take batches from the backlog and store their values, until none is left."""
+        while not should_give_up() and (batch := backlog.take()):
+            start = perf_counter()
+            lines = lines_for(batch)
             answers, failure = session.executor.run_to_the_end(Request(spec, lines, limits))
             results = [(answer, True) for answer in answers]
             if failure:
@@ -47,8 +59,8 @@ def derive_all(
             backlog.largest = min(LARGEST_BATCH, len(backlog) // (4 * session.executor.jobs))
             backlog.learn(len(results), perf_counter() - start, sum(map(len, [*lines, *answers])))
             rows = [
-                (spec.key, subject.id, _digest(answer), lasting, answer)
-                for subject, (answer, lasting) in zip(batch, results, strict=False)
+                (spec.key, scenario.id, _digest(answer), lasting, answer)
+                for scenario, (answer, lasting) in zip(batch, results, strict=False)
             ]
             index.keep_derived(rows)
             digests.update((row[1], row[2]) for row in rows)
@@ -56,11 +68,11 @@ def derive_all(
     if backlog:
         session.executor.in_parallel([work] * min(session.executor.jobs, len(backlog)))
         session.executor.release(spec)
-    return failures[0] if given_up() else None
+    return failures[0] if should_give_up() else None
 
 
 def digests_of(key: str, session: Session) -> dict[str, str]:
-    """For one world or `expects`: the digest of what this command has of it, by scenario."""
+    """Return the digest of each known value of one world or `expects`, by the scenario's id."""
     if ("derived", key) not in session.memo:
         is_cached = session.options.cache
         session.memo["derived", key] = session.store.index.derived_digests(key) if is_cached else {}
@@ -68,11 +80,13 @@ def digests_of(key: str, session: Session) -> dict[str, str]:
     return digests
 
 
-def values_of(key: str, subjects: Sequence[Scenario], session: Session) -> dict[str, bytes]:
-    return session.store.index.derived_values(key, [subject.id for subject in subjects])
+def values_of(key: str, scenarios: Sequence[Scenario], session: Session) -> dict[str, bytes]:
+    """Return the stored values of one world or `expects` for these scenarios, by their ids."""
+    return session.store.index.derived_values(key, [scenario.id for scenario in scenarios])
 
 
 def explain(failure: Failure) -> str:
+    """Describe the failure of a derive worker, naming a budget as the bundle's settings do."""
     if failure.fault == Fault.UNLOADED:
         return failure.detail
     budget = {"cpu_s": "derive_s", "wall_s": "derive_s", "memory_mb": "derive_mb"}
@@ -83,9 +97,6 @@ def _digest(answer: bytes) -> str:
     return NO_VALUE if answer.startswith(FAILED) else hash_bytes("fixtures", answer)
 
 
-DERIVED_MB = 256
-"""The most that one world's fixtures, or one `expects`, may come to."""
-
-
 def derive_limits(bundle: Bundle) -> Limits:
+    """Return the limits on each answer of a worker that runs a bundle's derive code."""
     return Limits(bundle.budgets.derive_s, bundle.budgets.derive_s, DERIVED_MB)

@@ -1,4 +1,4 @@
-"""One candidate's way through a press: its attempts, and what the claims have found so far."""
+"""The state of one candidate during a press: its attempts, and what the claims have found."""
 
 from collections.abc import Sequence
 
@@ -18,12 +18,14 @@ from physics.engine.stability import differences
 from physics.execution.protocol import Failure
 
 MOST_PRINTED = 5000
+"""Printed output is kept for at most this many red scenarios."""
 
 
 class Evaluation:
-    """The floor works it, in any number of threads. An evaluator may override its first methods.
+    """One candidate's progress through a press, which the floor advances in any number of threads.
 
-    `whole` says that its scenarios are the full set, and `twice` that they run again if green.
+    `whole` means that its scenarios are the full set, and `twice` that they run again if they are
+    green. An evaluator may override `attempt`, `first_deltas` and `second_deltas`.
     """
 
     def __init__(
@@ -42,12 +44,12 @@ class Evaluation:
         self.runnable, self.run = self.body.runnable, self.body.run
         self.keeps_workers = session.mode is Mode.LIVE
         self.marks: dict[str, Json] = {}
-        """More fields for the ledger's entries of its deltas."""
+        """These fields are added to the ledger's entries for this evaluation's deltas."""
         self.attempts: list[Attempt] = []
         self.cached = Backlog[Scenario]((), FIRST_BATCH)
-        """The scenarios whose traces are known, and have yet to meet these claims."""
+        """These scenarios have known traces, which have yet to be diffed against the claims."""
         self.findings: dict[str, Finding] = {}
-        """By scenario, where there is anything to say."""
+        """This has the findings that are not green, by the scenario's id."""
         self.deltas: list[Delta] = []
         self.printed: dict[str, str] = {}
         self.notes: list[str] = []
@@ -57,45 +59,53 @@ class Evaluation:
         self._stuck: set[Delta] = set()
 
     def attempt(self, number: int) -> Attempt:
+        """Create the attempt with this number."""
         return Attempt(self.body.spec(number), self.body.limits, self.claims.worlds, self.session)
 
     def first_deltas(self) -> list[Delta]:
-        """All that is wrong with the first attempt, once it is over."""
+        """Return every delta of the first attempt, once it is over."""
         deltas = [delta for key in sorted(self.findings) for delta in self.findings[key].deltas]
         broken = self.claims.workers.broken.values()
         return [*deltas, *broken, *self._stuck, *unloaded_deltas(self.attempts[0].unloaded)]
 
     def second_deltas(self) -> list[Delta]:
+        """Return the deltas of the second attempt: a failure to load, and traces that differ."""
         first, second = self.attempts
-        if second.traces == first.traces:
-            return unloaded_deltas(second.unloaded)
-        return unloaded_deltas(second.unloaded) + differences(
-            first.traces, second.traces, self.session
-        )
+        deltas = unloaded_deltas(second.unloaded)
+        if second.traces != first.traces:
+            deltas += differences(first.traces, second.traces, self.session)
+        return deltas
 
     @property
     def expected(self) -> int:
-        return len(self.scenarios) * (1 + self.twice)
+        """Return the number of contacts that the evaluation makes if it runs to the end."""
+        return len(self.scenarios) * (2 if self.twice else 1)
 
     @property
     def done(self) -> int:
+        """Return the number of contacts to show as finished, out of `expected`."""
         return self.expected if self.finished else sum(len(a.traces) for a in self.attempts)
 
     @property
     def has_overrun(self) -> bool:
+        """Return whether any contact has run out of time."""
         return any(attempt.suspects or attempt.overran for attempt in self.attempts)
 
     @property
     def all_diffed(self) -> bool:
+        """Return whether every trace so far has been diffed against the claims."""
         return not (self.cached or self.undiffed or self._stuck)
 
     @property
     def is_complete(self) -> bool:
-        """Whether every scenario has a trace, and every trace has met the claims."""
+        """Return whether every scenario has a trace, and every trace has been diffed."""
         return len(self.attempts[0].traces) == len(self.scenarios) and self.all_diffed
 
     def diff(self, done: Done, ids: Sequence[str]) -> list[Delta]:
-        """Hold some traces against the claims. If those cannot be evaluated, the trial stops."""
+        """Diff a batch's traces against the claims, and return the deltas.
+
+        If the claims cannot be evaluated, the evaluation stops.
+        """
         try:
             found = self.claims.diff(done.scenarios, done.given, ids, done.traces)
         except Unknown as unknown:
@@ -112,22 +122,27 @@ class Evaluation:
         return deltas
 
     def note(self, scenarios: Sequence[str], found: Sequence[Finding | None]) -> list[Delta]:
+        """Keep the findings that are not green and return their deltas.
+
+        With `fail_fast`, any delta stops the evaluation.
+        """
         pairs = zip(scenarios, found, strict=True)
-        news = {key: finding for key, finding in pairs if finding and finding is not GREEN}
-        self.findings.update(news)
-        deltas = [delta for finding in news.values() for delta in finding.deltas]
+        not_green = {key: finding for key, finding in pairs if finding and finding is not GREEN}
+        self.findings.update(not_green)
+        deltas = [delta for finding in not_green.values() for delta in finding.deltas]
         if deltas and self.session.options.fail_fast:
             self.stopped = True
         return deltas
 
     def leave_undiffed(self, contacts: int, why: Unknown) -> None:
+        """Stop the evaluation, and count some contacts that could not be diffed as unknown."""
         self.undiffed += contacts
         self.notes.append(why.cause)
         self.stopped = True
 
 
 def unloaded_deltas(failure: Failure | None) -> list[Delta]:
-    """A body that does not load is one delta, however many scenarios there are."""
+    """Return one delta for a body that did not load, whatever its scenarios, or else none."""
     if failure is None:
         return []
     overran = failure.detail in ("load_s", "memory_mb", "processes", "trace_mb")

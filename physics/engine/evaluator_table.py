@@ -1,4 +1,4 @@
-"""Look up the evaluator for a bundle in a table, and import only the one that is chosen."""
+"""Choose the evaluator for a bundle from a table, and wrap it in those that add further checks."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Putting a trial on the record."""
+"""Write an evaluation's contacts and deltas to the ledger, and sum up its outcome."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -21,7 +21,7 @@ from physics.ledger import append
 from physics.residue import queue
 
 MOST_UNCITABLE = 100
-"""Distinct uncitable deltas of one press that go to residue. All of them are in the ledger."""
+"""At most this many distinct uncitable deltas of a press go to residue. The ledger has them all."""
 
 
 def record(evaluation: Evaluation) -> Pressed:
@@ -31,7 +31,12 @@ def record(evaluation: Evaluation) -> Pressed:
     deltas = with_printed(evaluation.deltas, evaluation.printed, evaluation.run, session)
     record_deltas(candidate.id, deltas, session, evaluation.runnable.key, evaluation.marks)
     pressed = outcome_of(candidate, evaluation.attempts, deltas, len(evaluation.scenarios))
-    notes = [*evaluation.notes, *pressed.notes, *_idle(evaluation), *confinement_notes(session)]
+    notes = [
+        *evaluation.notes,
+        *pressed.notes,
+        *_idle_claim_notes(evaluation),
+        *confinement_notes(session),
+    ]
     unknown = pressed.unknown + evaluation.undiffed
     return replace(pressed, notes=tuple(dict.fromkeys(notes)), unknown=unknown)
 
@@ -54,7 +59,7 @@ def outcome_of(
         load_s=round(first.load_s, 6),
         deltas=tuple(deltas),
         table=first.store_table() if repeated else None,
-        notes=tuple(_reasons(unknown)),
+        notes=tuple(_unknown_notes(unknown)),
         usage={
             key: sum(attempt.usage[key] for attempt in attempts)
             for key in sorted(first.usage.keys() | last.usage.keys())
@@ -63,29 +68,34 @@ def outcome_of(
 
 
 def with_deltas(pressed: Pressed, deltas: Sequence[Delta], session: Session) -> Pressed:
-    """For what is found wrong with a candidate after its trial."""
+    """Record deltas that were found after a candidate's evaluation, and add them to its outcome."""
     record_deltas(pressed.candidate.id, deltas, session, None, {})
     return replace(pressed, deltas=(*pressed.deltas, *deltas), table=None) if deltas else pressed
 
 
-def _reasons(unknown: Mapping[str, str]) -> list[str]:
+def _unknown_notes(unknown: Mapping[str, str]) -> list[str]:
+    """Return a note for each distinct reason why contacts are unknown, with a few of their ids."""
     ids: dict[str, list[str]] = {}
-    for subject, reason in sorted(unknown.items()):
-        ids.setdefault(reason, []).append(short(subject))
-    return [f"Unknown: {reason}. On: {' '.join(some[:5])}" for reason, some in ids.items()]
+    for scenario, reason in sorted(unknown.items()):
+        ids.setdefault(reason, []).append(short(scenario))
+    return [f"Unknown: {reason}. On: {' '.join(group[:5])}" for reason, group in ids.items()]
 
 
 def confinement_notes(session: Session) -> list[str]:
-    """Say once in a workspace what the kernel does not enforce. Every contact entry records it."""
-    gaps, index = session.executor.pool.unenforced, session.store.index
+    """Return a note on what the kernel does not enforce, unless this workspace has been told.
+
+    Every contact entry records the same list.
+    """
+    gaps = session.executor.pool.unenforced
+    index = session.store.index
     if not gaps or index.recall("unenforced") == gaps:
         return []
     index.remember("unenforced", gaps)
     return [f"This system cannot confine workers in: {'; '.join(gaps)}. See docs/trust.md."]
 
 
-def _idle(evaluation: Evaluation) -> list[str]:
-    """Say which claims have nothing to watch: a slip in `watches` must not pass in silence."""
+def _idle_claim_notes(evaluation: Evaluation) -> list[str]:
+    """Return a note naming the claims that selected no scenario, perhaps by a slip in `watches`."""
     cache, claims = evaluation.claims, evaluation.candidate.bundle.claims
     if not evaluation.whole or not any(claim.watches for claim in claims) or evaluation.deltas:
         return []
@@ -102,28 +112,35 @@ def record_contacts(evaluation: Evaluation) -> None:
     """Add an entry to the ledger for each attempt that has any contact."""
     for attempt in evaluation.attempts:
         if attempt.traces or attempt.unknown:
-            ad_hoc = _ad_hoc(evaluation, evaluation.session)
+            ad_hoc = _store_ad_hoc_setups(evaluation, evaluation.session)
             attempt.record(evaluation.candidate.id, evaluation.run, ad_hoc)
 
 
 def record_so_far(
     evaluation: Evaluation, attempt: Attempt, traces: dict[str, str], session: Session
 ) -> None:
-    """Add an entry only for the cache. The attempt's own entry will count these contacts again."""
-    table, ad_hoc = session.store.put_table(traces), _ad_hoc(evaluation, session)
+    """Add a partial entry for a running attempt, so that its contacts so far are cached.
+
+    The attempt's final entry counts these contacts again.
+    """
+    table = session.store.put_table(traces)
+    ad_hoc = _store_ad_hoc_setups(evaluation, session)
     fields = attempt.entry_fields(evaluation.candidate.id, evaluation.run, table, ad_hoc)
     fields |= {"contacts": len(traces), "unknown": 0, "partial": True}
     fields.pop("usage", None)
     append(Entry(Kind.CONTACT, fields), store=session.store)
 
 
-def _ad_hoc(evaluation: Evaluation, session: Session) -> list[Json]:
-    """Setups that are not frozen are kept with their contacts, so that a red one can be minted."""
+def _store_ad_hoc_setups(evaluation: Evaluation, session: Session) -> list[Json]:
+    """Store the setups that are not frozen, and return their description for a contact entry.
+
+    They are kept so that a red one can be minted later.
+    """
     return [
         {
             **group[0].frame.to_json(),
             "tags": group[0].tags,
-            "setups": session.store.put_packs(subject.setup for subject in group),
+            "setups": session.store.put_packs(scenario.setup for scenario in group),
         }
         for group in unfrozen(evaluation.claims.subjects)
     ]
@@ -135,7 +152,8 @@ def with_printed(
     """Add to each delta what the body printed on its scenario, now or when that last ran."""
     if not deltas:
         return []
-    key, index = f"printed {run}", session.store.index
+    key = f"printed {run}"
+    index = session.store.index
     known = {**(index.recall(key) or {}), **printed}
     if printed:
         index.remember(key, known)
@@ -148,8 +166,13 @@ def with_printed(
 def record_deltas(
     candidate: str, deltas: Sequence[Delta], session: Session, body: str | None, marks: Json
 ) -> None:
-    """Past `MOST_CLAIMS_SHOWN`, deltas are in the packs of the last entry, and have none."""
-    store, groups = session.store, list(by_claim(deltas).items())
+    """Add a ledger entry for each claim that these deltas cite, and queue the uncitable ones.
+
+    Only the first `MOST_CLAIMS_SHOWN` claims get an entry. The other deltas go in the last one's
+    packs.
+    """
+    store = session.store
+    groups = list(by_claim(deltas).items())
     rest = [delta for _, group in groups[MOST_CLAIMS_SHOWN:] for delta in group]
     for number, (cites, group) in enumerate(groups[:MOST_CLAIMS_SHOWN], 1):
         packed = group + rest if number == MOST_CLAIMS_SHOWN else group

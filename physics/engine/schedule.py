@@ -1,4 +1,4 @@
-"""Sharing the cores fairly among trials."""
+"""Share the cores fairly among evaluations, and save their progress during a long press."""
 
 import threading
 from collections import Counter
@@ -14,11 +14,18 @@ from physics.engine.session import Session
 QUANTUM_S = 1
 """A candidate keeps its thread this long, and ten times its loading, before it must give way."""
 
+EVERY_S = 30
+"""Checkpoints are this far apart. Each is one more ledger file, so a shorter press makes none."""
+
 Task: TypeAlias = Callable[[], None]
 
 
 class Schedule:
-    """`next_task` gives a trial's next piece of work, if any; it is told if the trial is idle."""
+    """A scheduler that gives each free thread to the evaluation that has had the least time.
+
+    `next_task` returns an evaluation's next piece of work, if any. Its second argument says whether
+    the evaluation has no task running.
+    """
 
     def __init__(
         self,
@@ -37,30 +44,35 @@ class Schedule:
         self._changed = threading.Condition()
 
     def run(self, evaluations: Sequence[Evaluation], jobs: int, *, overrun_too: bool) -> None:
-        """Return when none of these trials has any task left."""
+        """Run these evaluations' tasks in `jobs` threads, until none has a task left.
+
+        An evaluation with a contact that ran out of time is passed over, unless `overrun_too` is
+        set.
+        """
 
         def work() -> None:
+            """Run tasks in turn, saving checkpoints and reporting progress between them."""
             while taken := self._take(evaluations, overrun_too):
-                self._do(*taken)
+                self._run_task(*taken)
                 self._checkpoints.save_if_due(evaluations)
                 if self._progress:
-                    every = self._evaluations
-                    self._progress(sum(t.done for t in every), sum(t.expected for t in every))
+                    done = sum(evaluation.done for evaluation in self._evaluations)
+                    expected = sum(evaluation.expected for evaluation in self._evaluations)
+                    self._progress(done, expected)
 
         self._executor.in_parallel([work] * jobs, jobs)
 
     def _take(
         self, evaluations: Sequence[Evaluation], overrun_too: bool
     ) -> tuple[Evaluation, Task] | None:
+        """Wait for the next task and return it with its evaluation, or None if none can come."""
         with self._changed:
             while not self._stop.is_set():
-                for evaluation in sorted(
-                    (t for t in evaluations if not t.finished), key=self._rank
-                ):
-                    allowed = overrun_too or not evaluation.has_overrun
-                    if allowed and (
-                        task := self._next_task(evaluation, not self._busy[evaluation])
-                    ):
+                unfinished = [evaluation for evaluation in evaluations if not evaluation.finished]
+                for evaluation in sorted(unfinished, key=self._rank):
+                    if evaluation.has_overrun and not overrun_too:
+                        continue
+                    if task := self._next_task(evaluation, not self._busy[evaluation]):
                         self._busy[evaluation] += 1
                         return evaluation, task
                 if not self._busy.total():
@@ -68,7 +80,8 @@ class Schedule:
                 self._changed.wait()
         return None
 
-    def _do(self, evaluation: Evaluation, task: Task) -> None:
+    def _run_task(self, evaluation: Evaluation, task: Task) -> None:
+        """Run a task, and charge its time to its evaluation. An exception stops every worker."""
         start = perf_counter()
         try:
             task()
@@ -82,16 +95,17 @@ class Schedule:
                 self._changed.notify_all()
 
     def _rank(self, evaluation: Evaluation) -> tuple[float, int]:
-        """Least served first. The order holds for a quantum, so a quick trial runs through."""
+        """Return a sort key that puts the least served evaluation first.
+
+        The order holds for a whole quantum, so a quick evaluation finishes without a break.
+        """
         load_s = evaluation.attempts[0].load_s if evaluation.attempts else 0
         return self._used_s[evaluation] // (QUANTUM_S + 10 * load_s), self._busy[evaluation]
 
 
-EVERY_S = 30
-"""Each checkpoint is one more ledger file, so a press that is shorter than this makes none."""
-
-
 class Checkpoints:
+    """A periodic save of a press's finished contacts, so that an interrupted press can resume."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
         self._due = perf_counter() + EVERY_S
@@ -99,7 +113,10 @@ class Checkpoints:
         self._lock = threading.Lock()
 
     def save_if_due(self, evaluations: Sequence[Evaluation]) -> None:
-        """Any thread may call this between steps, while the others go on."""
+        """Commit the new contacts if a checkpoint is due.
+
+        Any thread may call this while others run.
+        """
         with self._lock:
             if self._session.commit is None or perf_counter() < self._due:
                 return

@@ -1,4 +1,7 @@
-"""What one command presses with, and the seam behind which each kind of body lies."""
+"""The session, which holds what one command presses with, and the `Evaluator` protocol.
+
+The organs reach stores and workers through a session, and each kind of body through an evaluator.
+"""
 
 import os
 from collections import Counter
@@ -28,19 +31,24 @@ from physics.trace import Traces
 
 
 class Mode(Enum):
+    """The ways in which a session can press."""
+
     ORDINARY = auto()
     LIVE = auto()
-    """Someone waits for the answer: a contact runs once, and its workers stay for the next."""
+    """Someone waits for the answer, so a contact runs once and its workers stay for the next."""
     OFFLINE = auto()
-    """What would cost money, and need not repeat, is read from the record."""
+    """Replies that would cost money, and that need not repeat, are read from the ledger."""
 
 
 class Base(NamedTuple):
-    """An earlier revision. What was so there already is not laid on the candidate."""
+    """An earlier revision of the bundle.
+
+    The candidate is not blamed for what was already so there.
+    """
 
     bundle: Bundle
     commitments: frozenset[str]
-    """The ids of those that were live there."""
+    """These are the ids of the commitments that were live in that revision."""
 
 
 class Revision(NamedTuple):
@@ -48,15 +56,19 @@ class Revision(NamedTuple):
 
     commit: str | None
     records: Collection[str]
-    """The paths of its ledger files."""
+    """These are the paths of the commit's ledger files."""
 
     def is_new(self, entry: Entry) -> bool:
+        """Return whether a ledger entry is in a file that the commit does not have."""
         return ledger_path(entry.file) not in self.records
 
 
 @dataclass(frozen=True)
 class Session:
-    """To press in another way, make another with `dataclasses.replace`. They share the workers."""
+    """The store, workers and options of one command.
+
+    To press in another way, make a copy with `dataclasses.replace`. Copies share the workers.
+    """
 
     store: Store
     executor: Executor
@@ -66,45 +78,54 @@ class Session:
     traces: Traces
     evaluator_for: Callable[[Bundle], "Evaluator"]
     commit: Callable[[], None] | None = None
-    """Set if the command may put its work on the record before it ends."""
+    """This is set if the command may commit its work to the ledger before it ends."""
     used: Counter[str] = field(default_factory=Counter)
-    """How much the command has spent of each thing that a bundle limits."""
+    """This counts what the command has spent of each quota that a bundle sets, such
+    as model calls.
+    """
     memo: dict[Hashable, Any] = field(default_factory=dict)
-    """What the command has worked out already, by keys of the caller's choosing."""
+    """This holds results that the command has already computed, under keys of the
+    caller's choosing.
+    """
     base: Base | None = None
     revision: Revision | None = None
     """This is set for the replay of a project."""
 
     @property
     def state(self) -> State:
+        """Return the state of the ledger, with its head and its live commitments."""
         return state_of(self.store)
 
     def with_options(self, **changes: object) -> Self:
+        """Return a copy of this session with some options changed."""
         return replace(self, options=replace(self.options, **changes))  # type: ignore[arg-type]
 
 
 class Born(NamedTuple):
-    """What a click adds to the live terms, besides those that its bundle spells out."""
+    """The commitments that a click adds, besides those that its bundle spells out."""
 
     births: Sequence[Commitment] = ()
     revives: Sequence[Commitment] = ()
     implied: Sequence[tuple[Commitment, str]] = ()
-    """Live terms that need no longer be, each with the identity of the birth that implies it."""
+    """These live commitments are no longer needed. Each has the id of the birth that implies it."""
     measured: Mapping[str, float] = MappingProxyType({})
-    """Numbers for the record, by name."""
+    """These measurements, by name, are recorded with the click."""
 
 
 class Evaluator(Protocol):
-    """All that the organs know of a body's kind."""
+    """The interface through which the organs press one kind of body."""
 
     @property
     def order(self) -> int:
-        """In a press of several kinds, the lowest goes first."""
+        """Return this kind's place in a press of several kinds. The lowest goes first."""
 
     def lacking(
         self, candidate: Candidate, scenarios: Sequence[Scenario], session: Session
     ) -> list[Unmet]:
-        """The live terms that would die, of those that it takes a worker to check."""
+        """Return the live commitments that a candidate breaks.
+
+        Only those that it takes a worker to check are considered.
+        """
 
     def evaluate(
         self,
@@ -115,7 +136,11 @@ class Evaluator(Protocol):
         whole: bool,
         twice: bool,
     ) -> Iterator[list[Pressed]]:
-        """Make trials of the candidates, have the floor work them, and record them."""
+        """Press and record the candidates, and yield their outcomes in groups as they finish.
+
+        `whole` means that the scenarios are the full set, and `twice` that a green candidate runs
+        again.
+        """
 
     def born(
         self,
@@ -123,7 +148,8 @@ class Evaluator(Protocol):
         dying: Sequence[Unmet],
         scenarios: Sequence[Scenario],
         session: Session,
-    ) -> Born: ...
+    ) -> Born:
+        """Return the commitments that clicking a green candidate adds, given those that die."""
 
 
 def _no_evaluator(bundle: Bundle) -> Evaluator:
@@ -139,12 +165,17 @@ def open_session(
     project: Path | None = None,
     evaluator_for: Callable[[Bundle], Evaluator] = _no_evaluator,
 ) -> Iterator[Session]:
-    """When the block ends, no worker is left. `project` is for a store that lies elsewhere."""
+    """Open a session on a store, and end all of its workers when the block ends.
+
+    Pass `project` if the store belongs to a project that it does not lie in.
+    """
     place = bundle_place(store.root, index=store.index)
     project = project or (store.root.parent if place == layout.PROJECT else None)
     private = [store.root / name for name in (*layout.STORES, layout.LOCAL, ".git")]
     if project:
-        private += [up / ".git" for up in (project, *project.parents) if (up / ".git").exists()]
+        private += [
+            folder / ".git" for folder in (project, *project.parents) if (folder / ".git").exists()
+        ]
         private += [project / layout.ASIDE / name for name in (*layout.STORES, layout.LOCAL)]
     else:
         private += [store.root / place / name for name in ("body", "derive", "claims.yaml")]

@@ -1,4 +1,4 @@
-"""Same bytes twice: holding one run of a body against another."""
+"""Check that a body gives the same trace twice, by comparing one run with another."""
 
 from collections.abc import Mapping
 
@@ -18,12 +18,12 @@ EARLIER_RUNS = 5
 def differences(
     first: Mapping[str, str], second: Mapping[str, str], session: Session
 ) -> list[Delta]:
-    """A delta for each scenario, of those that both ran, whose traces differ."""
+    """Return deltas for the first few scenarios that two runs both have, with different traces."""
     keys = [k for k, trace in second.items() if first.get(k, UNKNOWN) not in (trace, UNKNOWN)]
     deltas = []
     for key in sorted(keys)[:MOST_DIFFERENCES]:
         one, other = session.traces.find(first[key]), session.traces.find(second[key])
-        if other.ending.kind == End.OVERRAN:  # near a budget, and not therefore unstable
+        if other.ending.kind == End.OVERRAN:  # A body that is near a budget is not unstable.
             deltas.append(Delta(BUDGETS, End.OVERRAN, str(other.ending), None, key, second[key]))
         elif one.ending.kind != End.OVERRAN:
             lines = difference(one.to_json(), other.to_json(), ("first", "second"))
@@ -37,9 +37,9 @@ def differences(
 def against_the_record(
     attempt: Attempt, run: str, worlds: Mapping[str, str], session: Session
 ) -> list[Delta]:
-    """Where fresh contacts differ from recorded ones of the same run, and nothing explains it.
+    """Return deltas where fresh contacts differ from recorded ones of the same run and worlds.
 
-    Without this, a body that is wrong by chance could be pressed afresh until it was lucky.
+    Without this check, a body that is wrong by chance could be pressed afresh until it was lucky.
     """
     tables = {attempt.store_table()}
     for entry in session.store.about(Kind.CONTACT, run, limit=EARLIER_RUNS):

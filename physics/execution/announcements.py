@@ -9,26 +9,26 @@ from physics.core.encoding import decode
 from physics.core.options import Options
 
 RUNNING = b"running "
-"""A runner prints a line that starts so when a test, a file or a whole command begins."""
+"""A runner prints a line with this prefix when a test, a file or a whole command begins."""
 
 FAILED = b"failed "
-"""A runner may print a line that starts so, followed by a test's name and failure in JSON."""
+"""A runner may print a line with this prefix, followed by a test's name and failure in JSON."""
 
 
 def announce(name: str) -> None:
-    """In a worker: say that a test, a file or a command has begun."""
+    """Tell the command, from inside a worker, that a test, a file or a command has begun."""
     os.write(2, RUNNING + name.encode(errors="replace") + b"\n")
 
 
 class Announcements:
-    """Passes on to the caller which test is running, and the first claim that fails."""
+    """A listener that tells the caller which test is running, and the first claim that fails."""
 
     def __init__(self, options: Options, claims: Collection[str]) -> None:
         self._options, self._claims = options, claims
         self._first_failure = threading.Semaphore()
 
     def read_line(self, line: bytes) -> None:
-        """Take a line that a worker printed, which can hold anything."""
+        """Act on a line that a worker printed if it is an announcement, and ignore any other."""
         if line.startswith(RUNNING):
             self.running(line.removeprefix(RUNNING).decode(errors="replace"))
         elif line.startswith(FAILED):
@@ -37,7 +37,7 @@ class Announcements:
                 self.failed(str(name), str(message))
 
     def running(self, name: str) -> None:
-        """Say which test is running. The empty name says that none is."""
+        """Tell the caller which test is running. The empty name means that none is."""
         if self._options.running:
             self._options.running(name)
 

@@ -1,6 +1,7 @@
 """The folder in which a project's tools keep their builds from one command to the next.
 
-It is outside the project, where no tool that searches upwards or downwards would meet the other.
+The folder is outside the project, so that a tool which searches parent folders or subfolders never
+finds one from the other.
 """
 
 import os
@@ -13,16 +14,20 @@ from physics.core.ids import hash_bytes
 from physics.execution.folders import remove_tree
 
 UNUSED_S = 30 * 24 * 3600
+"""A build cache that no command has used for this long is removed."""
 
 
 def build_cache_for(project: str) -> str:
-    """Making a new one removes those that are long unused, or whose project is gone."""
+    """Return the path of a project's build cache, and create the folder if it is missing.
+
+    Creating a cache also removes the stale caches of other projects.
+    """
     caches = os.environ.get("XDG_CACHE_HOME", "")
     root = Path(caches if os.path.isabs(caches) else Path.home() / ".cache", "physics").resolve()
     folder = root / hash_bytes("kept", os.fsencode(project))[:16]
     try:
         if not folder.is_dir():
-            _sweep(root)
+            _remove_stale_caches(root)
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with suppress(FileExistsError):
                 folder.with_suffix(".project").symlink_to(project)
@@ -33,7 +38,8 @@ def build_cache_for(project: str) -> str:
     return str(folder)
 
 
-def _sweep(root: Path) -> None:
+def _remove_stale_caches(root: Path) -> None:
+    """Remove the build caches that are long unused, or whose project no longer exists."""
     for link in root.glob("*.project"):
         with suppress(OSError):
             folder = link.with_suffix("")

@@ -1,4 +1,4 @@
-"""Confining this process, as far as the kernel allows. It must have no other thread yet."""
+"""Confine the current process as far as the kernel allows. It must have no other thread yet."""
 
 import errno
 import os
@@ -12,17 +12,18 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from physics.core.encoding import Json
 from physics.execution.folders import SHARED_MEMORY
+from physics.execution.protocol import WorkerPlan
 
 MAX_SCRATCH_FILE_MB = 4096
-"""For any one file that a worker writes, so that writing without end does not fill the disk."""
+"""This limits each file that a worker writes, so that an endless write does not fill the disk."""
 
 LONGEST_TMPDIR = 70
-"""A Unix socket's path has 107 bytes, and `multiprocessing` adds up to 36 to this folder's."""
+"""A Unix socket's path has at most 107 bytes, and `multiprocessing` adds up to 36 to TMPDIR."""
 
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
 _LANDLOCK_TRUNCATE, _LANDLOCK_SIGNALS, _LANDLOCK_UNIX_SOCKETS = 3, 6, 9
+"""These are the first versions of Landlock that can restrict each kind of access."""
 _REFUSED_CALLS = (
     # io_uring opens sockets behind the filter's back; the rest keep state that outlives a worker.
     "io_uring_setup open_by_handle_at add_key keyctl request_key shmget msgget semget mq_open"
@@ -31,17 +32,19 @@ _REFUSED_CALLS = (
 
 @dataclass(frozen=True)
 class Powers:
-    """What this kernel lets this user enforce."""
+    """The means of confinement that this kernel offers to this user."""
 
     landlock: int = 0
+    """This is the version of Landlock's interface, or 0 if the kernel has none."""
     seccomp: bool = False
     mounts: bool = False
     own_network: bool = False
     supervised_network: bool = False
-    """Whether, with no network of its own, a worker's supervisor can keep it to loopback."""
+    """If true, a worker has no network namespace, and its supervisor keeps it to loopback."""
 
     @property
     def unenforced(self) -> list[str]:
+        """List, in words for the user, what these features cannot keep a worker from."""
         gaps = {
             "reading and writing files": not self.landlock,
             "the caller's environment in /proc": not self.landlock,
@@ -54,10 +57,11 @@ class Powers:
             f"file modes and {SHARED_MEMORY}": not self.mounts,
             "processes left behind": sys.platform != "linux",
         }
-        return [what for what, is_open in gaps.items() if is_open]
+        return [gap for gap, is_open in gaps.items() if is_open]
 
 
 def probe() -> Powers:
+    """Find out which means of confinement work here, by trying them in child processes."""
     if sys.platform != "linux":
         return Powers()
     import landlockpy
@@ -65,32 +69,35 @@ def probe() -> Powers:
     from physics.execution import linux
 
     def mount() -> None:
+        """Enter a mount namespace, and make every file read-only."""
         linux.own_mounts()
         linux.set_read_only("/", True)
 
-    def mount_and_part() -> None:
+    def mount_and_isolate() -> None:
+        """Enter both a mount namespace and a network namespace."""
         mount()
         linux.own_network()
 
     seccomp = False
-    with suppress(ImportError, RuntimeError, OSError):  # libseccomp is not on every system
+    with suppress(ImportError, RuntimeError, OSError):  # Not every system has libseccomp.
         import pyseccomp  # noqa: F401
 
-        seccomp = _works(lambda: _filter_calls(network=False))
+        seccomp = _works(lambda: _filter_system_calls(network=False))
     landlock = 0
     with suppress(OSError):
         landlock = landlockpy.abi_version()
-    if _works(mount_and_part):
+    if _works(mount_and_isolate):
         return Powers(landlock, seccomp, mounts=True, own_network=True)
     is_supervised = seccomp and _works(_try_supervising)
     return Powers(landlock, seccomp, _works(mount), supervised_network=is_supervised)
 
 
 def _try_supervising() -> None:
-    """Raise unless this process may decide on a child's calls, and read its memory to do so."""
+    """Raise unless this process may intercept a child's system calls and read its memory."""
     from physics.execution import loopback
 
     def bind() -> None:
+        """Bind a loopback port under the parent's supervision."""
         loopback.submit_to(childs_end)
         socket.socket().bind(("127.0.0.1", 0))
 
@@ -103,60 +110,75 @@ def _try_supervising() -> None:
 
 
 def _works(step: Callable[[], None]) -> bool:
-    """Try a step that cannot be undone, in a child."""
+    """Return whether a step succeeds. It runs in a child process, since it cannot be undone."""
     return os.waitpid(fork(step), 0)[1] == 0
 
 
-def fork(life: Callable[..., None], *arguments: object) -> int:
-    """Start a child that exits with 0 if `life` returns, and else with 1. Return its id."""
+def fork(function: Callable[..., None], *arguments: object) -> int:
+    """Call a function in a child process, and return the child's process id.
+
+    The child exits with status 0 if the function returns, and with 1 if it raises.
+    """
     if child := os.fork():
         return child
     try:
-        life(*arguments)
+        function(*arguments)
         os._exit(0)
     finally:
         os._exit(1)
 
 
-def confine(plan: Json, powers: Powers, supervisor: socket.socket) -> None:
-    """Each of the powers is used, or this raises: a worker never runs less confined than stated."""
-    writable = [plan["scratch"], plan["cache"], *filter(None, [plan.get("kept")])]
-    if powers.mounts:
-        _mount(plan, writable)
+def confine(plan: WorkerPlan, features: Powers, supervisor: socket.socket) -> None:
+    """Restrict this process to the files, network and memory that a worker's plan allows.
+
+    Every available feature is applied, or this raises: a worker never runs less confined than the
+    command reports.
+    """
+    writable = [plan["scratch"], plan["cache"]]
+    if plan["build_cache"]:
+        writable.append(plan["build_cache"])
+    if features.mounts:
+        _set_up_mounts(plan, writable)
         if len(os.fsencode(plan["scratch"])) > LONGEST_TMPDIR and os.path.isdir(SHARED_MEMORY):
-            os.environ["TMPDIR"] = SHARED_MEMORY  # a short name for a folder of its own
+            os.environ["TMPDIR"] = SHARED_MEMORY  # This short path is the worker's own too.
     only_loopback = plan["loopback"] and not plan["network"]
-    is_apart = only_loopback and (powers.own_network or powers.supervised_network)
-    has_terminals = plan["loopback"] and (not powers.mounts or _can_have_own_terminals())
+    is_isolated = only_loopback and (features.own_network or features.supervised_network)
+    has_terminals = plan["loopback"] and (not features.mounts or _try_private_terminals())
     os.chdir(plan["scratch"])
     if sys.platform == "linux":
         from physics.execution import linux
 
-        if is_apart and powers.own_network:
+        if is_isolated and features.own_network:
             linux.own_network()
-        elif is_apart:
+        elif is_isolated:
             from physics.execution import loopback
 
             loopback.submit_to(supervisor)
         linux.drop_capabilities()
-    if powers.landlock:
-        writable += [SHARED_MEMORY] * (powers.mounts or plan["shared_memory"])
-        _restrict_paths(plan, writable, ports=plan["network"] or is_apart, terminals=has_terminals)
-    if powers.seccomp:
-        _filter_calls(network=plan["network"], is_apart=is_apart)
+    if features.landlock:
+        if features.mounts or plan["shared_memory"]:
+            writable.append(SHARED_MEMORY)
+        _restrict_paths(
+            plan, writable, ports=plan["network"] or is_isolated, terminals=has_terminals
+        )
+    if features.seccomp:
+        _filter_system_calls(network=plan["network"], is_isolated=is_isolated)
     limits = {
-        # Not RLIMIT_AS: runtimes reserve address space that they never touch.
+        # RLIMIT_AS would not do, because runtimes reserve address space that they never touch.
         resource.RLIMIT_DATA: int(plan["memory_mb"] * 2**20),
         resource.RLIMIT_FSIZE: MAX_SCRATCH_FILE_MB << 20,
         resource.RLIMIT_CORE: 0,
     }
-    for limit, most in limits.items():
-        with suppress(ValueError, OSError, OverflowError):  # a lower limit is in force already
-            resource.setrlimit(limit, (most, most))
+    for limit, value in limits.items():
+        with suppress(ValueError, OSError, OverflowError):  # A lower limit is in force already.
+            resource.setrlimit(limit, (value, value))
 
 
-def _can_have_own_terminals() -> bool:
-    """Where it cannot, a worker is the more confined: it opens no terminal at all."""
+def _try_private_terminals() -> bool:
+    """Try to give this process private pseudo-terminals, and return whether that worked.
+
+    A failure leaves the worker more confined, since it may then open no terminal at all.
+    """
     from physics.execution import linux
 
     with suppress(OSError):
@@ -165,8 +187,11 @@ def _can_have_own_terminals() -> bool:
     return False
 
 
-def _mount(plan: Json, writable: list[str]) -> None:
-    """Landlock cannot stop `chmod`, hide a name, or give `multiprocessing` its own /dev/shm."""
+def _set_up_mounts(plan: WorkerPlan, writable: list[str]) -> None:
+    """Cover the hidden folders, and make all but the writable ones read-only, in a new namespace.
+
+    Landlock alone cannot stop `chmod`, hide a name, or give `multiprocessing` its own /dev/shm.
+    """
     from physics.execution import linux
 
     linux.own_mounts()
@@ -183,7 +208,8 @@ def _mount(plan: Json, writable: list[str]) -> None:
         linux.set_read_only(target, False)
 
 
-def _restrict_paths(plan: Json, writable: list[str], *, ports: bool, terminals: bool) -> None:
+def _restrict_paths(plan: WorkerPlan, writable: list[str], *, ports: bool, terminals: bool) -> None:
+    """Use Landlock to deny every path the plan does not grant, and TCP unless `ports` is set."""
     from landlockpy import AccessFS, AccessNet, Ruleset, Scope
 
     read_file = AccessFS.READ_FILE | AccessFS.EXECUTE
@@ -194,7 +220,7 @@ def _restrict_paths(plan: Json, writable: list[str], *, ports: bool, terminals: 
         (plan["read_files"], read_file),
         ([*plan["read_folders"], plan["files"]], read_file | AccessFS.READ_DIR),
         (_DEVICES, use_device),
-        (["/dev/pts", "/dev/ptmx"] * terminals, use_device | AccessFS.IOCTL_DEV),
+        (["/dev/pts", "/dev/ptmx"] if terminals else [], use_device | AccessFS.IOCTL_DEV),
         (writable, everything),
     ]
     if plan["network"]:
@@ -209,7 +235,11 @@ def _restrict_paths(plan: Json, writable: list[str], *, ports: bool, terminals: 
         rules.restrict()
 
 
-def _filter_calls(*, network: bool, is_apart: bool = False) -> None:
+def _filter_system_calls(*, network: bool, is_isolated: bool = False) -> None:
+    """Use seccomp to refuse the system calls that reach outside a worker or outlive it.
+
+    Without `network`, only Unix sockets can be opened, unless the worker is isolated on loopback.
+    """
     import pyseccomp as seccomp
 
     rules = seccomp.SyscallFilter(seccomp.ALLOW)
@@ -219,20 +249,27 @@ def _filter_calls(*, network: bool, is_apart: bool = False) -> None:
     rules.add_rule(
         refuse, "prlimit64", seccomp.Arg(0, seccomp.NE, 0), seccomp.Arg(2, seccomp.NE, 0)
     )
-    typing_for_the_user = seccomp.Arg(1, seccomp.MASKED_EQ, 0xFFFFFFFF, termios.TIOCSTI)
-    rules.add_rule(refuse, "ioctl", typing_for_the_user)
+    injects_keystrokes = seccomp.Arg(1, seccomp.MASKED_EQ, 0xFFFFFFFF, termios.TIOCSTI)
+    rules.add_rule(refuse, "ioctl", injects_keystrokes)
     if not network:
         # Other families, such as that of virtual machines, lead out of any network namespace.
-        inward = (socket.AF_INET, socket.AF_INET6, socket.AF_NETLINK) if is_apart else ()
-        allowed = (socket.AF_UNIX, *inward)
+        local_families = (socket.AF_INET, socket.AF_INET6, socket.AF_NETLINK) if is_isolated else ()
+        allowed = (socket.AF_UNIX, *local_families)
         rules.add_rule(refuse, "socket", seccomp.Arg(0, seccomp.GT, max(allowed)))
         for family in set(range(max(allowed))).difference(allowed):
             rules.add_rule(refuse, "socket", seccomp.Arg(0, seccomp.EQ, family))
     # SIGKILL means that the worker was lost. One that it sends to itself must look different.
-    me, word = os.getpid(), 0xFFFFFFFF
-    ways = [("kill", me, 1), ("kill", -me, 1), ("kill", 0, 1), ("tkill", me, 1), ("tgkill", me, 2)]
-    for call, target, place in ways:
-        at_itself = seccomp.Arg(0, seccomp.MASKED_EQ, word, target & word)
-        killing = seccomp.Arg(place, seccomp.MASKED_EQ, word, signal.SIGKILL)
-        rules.add_rule(seccomp.KILL_PROCESS, call, at_itself, killing)
+    pid, low_bits = os.getpid(), 0xFFFFFFFF
+    # Each row has a system call, a target that includes this process, and the signal's position.
+    self_kills = [
+        ("kill", pid, 1),
+        ("kill", -pid, 1),
+        ("kill", 0, 1),
+        ("tkill", pid, 1),
+        ("tgkill", pid, 2),
+    ]
+    for call, target, signal_position in self_kills:
+        at_itself = seccomp.Arg(0, seccomp.MASKED_EQ, low_bits, target & low_bits)
+        with_sigkill = seccomp.Arg(signal_position, seccomp.MASKED_EQ, low_bits, signal.SIGKILL)
+        rules.add_rule(seccomp.KILL_PROCESS, call, at_itself, with_sigkill)
     rules.load()

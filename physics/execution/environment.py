@@ -21,42 +21,43 @@ _PACKAGE = str(Path(__file__).resolve().parents[1])
 
 
 class Environment:
-    """As it is now, for a workspace whose own private places are `hidden`.
+    """A snapshot of this interpreter's packages, for a workspace whose private paths are `hidden`.
 
-    If it ratchets a `project` where that lies, an editable install of the project is left out:
-    what runs is a snapshot.
+    If the workspace has adopted a `project`, an editable install of that project is left out,
+    because workers run a snapshot of it instead.
     """
 
     def __init__(self, hidden: Iterable[str], project: Path | None = None) -> None:
         self.sites = own_sites()
         self.project = project
         self._installed = [e for folder in self.sites for e in entries(folder)]
-        self.hidden = {*hidden, *_places_of(EXAMPLES)}
+        self.hidden = {*hidden, *_module_paths(EXAMPLES)}
 
     @cached_property
     def roots(self) -> list[str]:
-        """The interpreter's own folders."""
+        """List the folders of the interpreter, its standard library and its installed packages."""
         prefixes = {sys.prefix, sys.base_prefix, sys.exec_prefix, sysconfig.get_path("stdlib")}
         return sorted({*map(os.path.realpath, prefixes), *self.sites})
 
     @cached_property
     def sources(self) -> list[str]:
-        """Editable installs: code that can change while no package does."""
+        """List the code of editable installs, which can change while no installed package does."""
         project = [str(self.project)] if self.project else []
-        theirs = (p for p in editable_sources(self._installed) if not is_within(p, project))
-        found = {_PACKAGE, *theirs}
+        editable = (p for p in editable_sources(self._installed) if not is_within(p, project))
+        found = {_PACKAGE, *editable}
         outside = (path for path in found if not is_within(path, self.sites))
         return sorted(path for path in outside if not is_private(path, self.hidden))
 
     @cached_property
     def survey(self) -> Survey:
+        """Return a survey of the code of the editable installs."""
         return survey(self.sources, self.hidden, only_code=True)
 
     @cached_property
     def key(self) -> str:
-        """For the cache: any install, reinstall or edit of an editable package changes it."""
+        """Return a cache key that changes with any install, reinstall or edit of editable code."""
         stamps = {
-            # Not ctime: an installer that links files changes it from another environment.
+            # The ctime is left out, since hard links from other environments change it.
             entry.path: [status.st_ino, status.st_size, status.st_mtime_ns]
             for entry in self._installed
             if not entry.is_dir() or entry.name.endswith("-info")
@@ -66,26 +67,28 @@ class Environment:
 
     @cached_property
     def packages(self) -> list[str]:
+        """List the Python version, the platform, and the folders of the installed packages."""
         names = sorted(e.name.lower() for e in self._installed if e.is_dir())
         return [sys.version, sys.platform, os.uname().machine, *names]
 
     @cached_property
     def portable_key(self) -> str:
-        """Equal on two machines that have the same interpreter, packages and editable code."""
+        """Return a key shared by machines whose Python, packages and editable code match."""
         code = sorted(hash_bytes("object", Path(path).read_bytes()) for path in self.survey.files)
         return hash_value("environment", [self.packages, code])
 
     def records(self) -> Iterator[tuple[str, str]]:
-        """For each installed package: its site folder, and its list of files with their hashes."""
+        """Yield each installed package's site folder and its RECORD, which hashes its files."""
         for entry in self._installed:
             if entry.name.endswith(".dist-info") and os.path.isfile(f"{entry.path}/RECORD"):
                 yield os.path.dirname(entry.path), Path(entry.path, "RECORD").read_text("latin-1")
 
 
 def own_sites() -> list[str]:
+    """Return the real paths of this interpreter's site-packages folders."""
     sites = [
         *site.getsitepackages(),
-        *[site.getusersitepackages()] * bool(site.ENABLE_USER_SITE),
+        *([site.getusersitepackages()] if site.ENABLE_USER_SITE else []),
         # One environment can be laid over another, as `uv run --with` does.
         *(folder for folder in sys.path if folder.endswith(("site-packages", "dist-packages"))),
     ]
@@ -93,7 +96,7 @@ def own_sites() -> list[str]:
 
 
 def path_entries(installed: Iterable[os.DirEntry[str]]) -> list[str]:
-    """What the `.pth` files among these add to the path."""
+    """Return the paths that the `.pth` files among these entries add to `sys.path`."""
     paths = (
         os.path.join(os.path.dirname(entry.path), line.rstrip())
         for entry in installed
@@ -105,6 +108,7 @@ def path_entries(installed: Iterable[os.DirEntry[str]]) -> list[str]:
 
 
 def editable_sources(installed: Sequence[os.DirEntry[str]]) -> set[str]:
+    """Return the source paths of every editable install, and that of physics itself."""
     found = {_PACKAGE, *path_entries(installed)}
     for entry in installed:
         if entry.name.endswith(".dist-info"):
@@ -113,7 +117,7 @@ def editable_sources(installed: Sequence[os.DirEntry[str]]) -> set[str]:
 
 
 def _hooked_sources(info: Path, on_path: set[str]) -> list[str]:
-    """Where an editable install is that works through an import hook, and not a path."""
+    """Return the source of an editable install that uses an import hook, and no `.pth` path."""
     try:
         origin = decode((info / "direct_url.json").read_bytes())
     except (OSError, ValueError):
@@ -124,7 +128,7 @@ def _hooked_sources(info: Path, on_path: set[str]) -> list[str]:
     if (finder := info.with_name(f"__editable___{project_name}_finder.py")).exists():
         return [place for _, place in hooked_modules(finder)]
     if (names := info / "top_level.txt").exists():
-        places = [place for name in names.read_text().split() for place in _places_of(name)]
+        places = [place for name in names.read_text().split() for place in _module_paths(name)]
         return [place for place in places if not is_within(place, on_path)]
     from urllib.parse import unquote, urlparse
 
@@ -133,9 +137,9 @@ def _hooked_sources(info: Path, on_path: set[str]) -> list[str]:
 
 
 def hooked_modules(finder: Path) -> list[tuple[str, str]]:
-    """The name and place of each file or folder that setuptools' hook maps.
+    """Return the name and path of each file or folder that a setuptools import hook maps.
 
-    It is read, since asking it would tell of this process's path, and not a worker's.
+    The hook's source is parsed, because calling it would describe this process and not a worker.
     """
     mapping = re.search(r"(?m)^MAPPING\b.*? = (\{.*\})$", finder.read_text(errors="replace"))
     return [
@@ -146,7 +150,8 @@ def hooked_modules(finder: Path) -> list[tuple[str, str]]:
     ]
 
 
-def _places_of(module: str) -> list[str]:
+def _module_paths(module: str) -> list[str]:
+    """Return the real paths of a module's file or a package's folders, if it can be found."""
     try:
         spec = find_spec(module)
     except (ImportError, ValueError):

@@ -29,7 +29,7 @@ class Executor:
         self._store, self._environment = store, environment
         self._temporary_files: dict[str, bytes] = {}
         self._environment_keys: dict[bytes, str] = {}
-        self._kept: dict[str, WorkerSpec] | None = None
+        self._deferred_releases: dict[str, WorkerSpec] | None = None
         self._bodies: set[str] = set()
         self.pool: Pool
         if options.on:
@@ -37,23 +37,25 @@ class Executor:
 
             self.pool = RemotePool(options.on, store.root, environment, self.read)
             self.jobs = options.jobs or self.pool.jobs
-            self.installed.opened([EVERY])  # A cluster's workers do not say what they open.
+            self.installed.opened([EVERY])  # A cluster's workers do not report packages.
         else:
             self.pool = Pool(store.root, environment, self.read, self.installed.opened)
             self.jobs = options.jobs or _cores()
 
     def run(self, request: Request) -> Reply:
-        """Have one worker answer as many lines as fit in a slice of time: one at least."""
+        """Have one worker answer the lines of a request that fit in a time slice, at least one."""
         return self.pool.ask(*request)
 
     def run_to_the_end(self, request: Request) -> tuple[list[bytes], Failure | None]:
-        """Return the answers to all the lines, or to those before the one that failed.
+        """Run a whole request, and return its answers and the failure that stopped it, if any.
 
         A line that overruns or loses its worker is tried once more. If its worker is lost again,
         this raises `Unknown`.
         """
-        lines, answers = request.lines, list[bytes]()
-        window, retried = len(lines), -1
+        lines = request.lines
+        answers: list[bytes] = []
+        window = len(lines)
+        retried_at = -1
         while len(answers) < len(lines):
             reply = self.run(request._replace(lines=lines[len(answers) : len(answers) + window]))
             if unknown := next((n.unknown for n in reply.notes.values() if n.unknown), None):
@@ -62,8 +64,9 @@ class Executor:
             window = 2 * len(reply.answers) + 1
             if (failure := reply.failure) is None:
                 continue
-            if failure.fault in (Fault.LOST, Fault.OVERRAN) and retried != len(answers):
-                window, retried = 1, len(answers)
+            if failure.fault in (Fault.LOST, Fault.OVERRAN) and retried_at != len(answers):
+                window = 1
+                retried_at = len(answers)
             elif failure.fault in (Fault.LOST, Fault.STOPPED):
                 cause = f"A claim or world could not be evaluated: {failure.detail}."
                 raise Unknown(cause, "Try again.")
@@ -110,43 +113,46 @@ class Executor:
 
     def release(self, spec: WorkerSpec) -> None:
         """End the idle workers of a spec, unless `keeping_workers` is in force."""
-        if self._kept is None:
+        if self._deferred_releases is None:
             self.pool.dismiss(spec)
         else:
-            self._kept[spec.key] = spec
+            self._deferred_releases[spec.key] = spec
 
     @contextmanager
     def keeping_workers(self) -> Iterator[None]:
         """Keep released workers alive, so that a series of small presses loads the body once."""
-        self._kept = kept = dict[str, WorkerSpec]()
+        self._deferred_releases = released = dict[str, WorkerSpec]()
         try:
             yield
         finally:
-            self._kept = None
-            for spec in kept.values():
+            self._deferred_releases = None
+            for spec in released.values():
                 self.pool.dismiss(spec)
 
     def hide_bodies_from_derive(self, bundles: Sequence[Bundle]) -> None:
-        """Keep these bodies from every worker that runs derive, since bundles share those."""
+        """Make these bundles' bodies unreadable to every later worker that runs derive's code.
+
+        Bundles share such workers, so it is not enough to hide each bundle's own body.
+        """
         self._bodies.update(file.id for bundle in bundles for file in bundle.private_body.values())
 
     def environment_key(self, needs: Needs) -> str:
         """Return a key for all that a worker with these needs can see outside its bundle."""
         name = encode(plain(needs))
         if name not in self._environment_keys:
-            seen = [declared_variables(needs), self.pool.read_policy.survey(needs).signature]
-            facts = [self._environment.key, plain(needs), *seen]
+            visible = [declared_variables(needs), self.pool.read_policy.survey(needs).signature]
+            facts = [self._environment.key, plain(needs), *visible]
             self._environment_keys[name] = hash_value("surroundings", facts)
         return self._environment_keys[name]
 
     def derive_spec(
         self, role: str, config: Json, files: Files, bundle: Bundle, attempt: int = 1
     ) -> WorkerSpec:
-        """A worker that runs derive's code. Its key covers all that its answers depend on."""
+        """Return the spec of a worker for derive's code, keyed by all that affects its answers."""
         self.hide_bodies_from_derive([bundle])
         budgets = bundle.budgets
         limits = [budgets.load_s, budgets.derive_s, budgets.derive_mb]
-        # What these read from outside the bundle would be in no claim's or strategy's identity.
+        # These roles get no outside inputs, which no claim's or strategy's identity would cover.
         is_pinned = role in ("claims", "expects", "draw")
         needs = Needs() if is_pinned and not bundle.needs.for_claims else bundle.needs
         facts = [role, config, plain(files), limits, self.environment_key(needs), attempt]
@@ -164,7 +170,10 @@ class Executor:
 
 
 def stamps_of_programs(names: Iterable[str], needs: Needs) -> Json:
-    """What changes when one of these programs does, or any is installed beside them."""
+    """Return the modification times of these programs and of the folders on a worker's PATH.
+
+    The result changes when one of the programs does, or when any other is installed beside them.
+    """
     path = declared_variables(needs).get("PATH", WORKERS_PATH)
     found = [which(name, path=path) for name in names if "/" not in name or name[0] == "/"]
     places = [place for place in (*found, *path.split(":")) if place and os.path.exists(place)]
@@ -172,6 +181,7 @@ def stamps_of_programs(names: Iterable[str], needs: Needs) -> Json:
 
 
 def _cores() -> int:
+    """Return the number of cores that this process may use."""
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

@@ -1,4 +1,4 @@
-"""Where a fork server keeps its workers' files, and removing them."""
+"""Create, fill and remove the temporary folders that hold workers' files."""
 
 import os
 import shutil
@@ -13,34 +13,39 @@ SHARED_MEMORY = "/dev/shm"
 
 
 def temporary_root() -> str:
-    """Never in shared memory, which a worker is either let into or given its own of."""
+    """Return the system's temporary folder, or /tmp if that folder is in shared memory.
+
+    Shared memory would not do, because a worker either may write all of it or gets its own.
+    """
     root = os.path.realpath(tempfile.gettempdir())
     return os.path.realpath("/tmp") if f"{root}/".startswith(f"{SHARED_MEMORY}/") else root
 
 
 def name_server_folder() -> Path:
-    """A path that nothing has. Every read policy leaves out folders that are named so."""
+    """Return an unused path for a fork server's folder. Every read policy hides such paths."""
     return Path(temporary_root(), f"physics-{os.urandom(8).hex()}")
 
 
 def write_files(folder: Path, files: Iterable[tuple[str, bytes, bool, bool]]) -> None:
-    """Write files of a bundle: never outside the folder, and never through a link.
+    """Write a bundle's files into a folder, never outside it and never through a link.
 
-    Each is a path, its content, whether it is executable, and whether it is a link.
+    Each file is a tuple of its path, its content, whether it is executable and whether it is a
+    link.
     """
-    top, made = folder.resolve(), set[str]()
+    top = folder.resolve()
+    checked_parents: set[str] = set()
     for path, data, executable, link in files:
         target = os.path.join(top, path)
-        if (parent := os.path.dirname(target)) not in made or path.endswith(".."):
+        if (parent := os.path.dirname(target)) not in checked_parents or path.endswith(".."):
             if ".." in path.split("/") or not Path(parent).resolve().is_relative_to(top):
                 raise Damage("stores", f"holds a bundle whose path {path!r} leads out of it")
             os.makedirs(parent, exist_ok=True)
-            made.add(parent)
+            checked_parents.add(parent)
         with suppress(FileNotFoundError):
             os.unlink(target)
         if link:
             os.symlink(os.fsdecode(data), target)
-            made.clear()
+            checked_parents.clear()
             continue
         with open(target, "wb") as file:
             file.write(data)
@@ -49,7 +54,7 @@ def write_files(folder: Path, files: Iterable[tuple[str, bytes, bool, bool]]) ->
 
 
 def empty(folder: Path) -> None:
-    """Remove all that is in a folder."""
+    """Remove everything in a folder, and keep the folder."""
     for entry in folder.iterdir():
         if entry.is_symlink() or not entry.is_dir():
             entry.unlink(missing_ok=True)
@@ -58,12 +63,12 @@ def empty(folder: Path) -> None:
 
 
 def remove_tree(folder: str) -> None:
-    """Remove a folder in which a body may have taken away its own permissions, or dug deep."""
+    """Remove a folder, even if untrusted code has removed its permissions or nested it deeply."""
     with suppress(OSError, RecursionError):
         shutil.rmtree(folder)
         return
     if os.path.exists(folder):
         import subprocess
 
-        for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):  # neither follows a link
+        for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):  # Neither follows a link.
             subprocess.run([*command, folder], stderr=subprocess.DEVNULL, check=False)

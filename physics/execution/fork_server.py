@@ -18,28 +18,30 @@ from physics.execution.serve import Role, serve
 
 def run_fork_server(requests: socket.socket, folder: str, roles: Mapping[str, Role]) -> None:
     """Fork a supervisor for each set of descriptors, until the command hangs up or dies."""
-    for number in POLITE_SIGNALS:  # when every process is told to end, someone must still tidy
+    # The server must survive to clean up when every process is told to end.
+    for number in POLITE_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
-    powers = probe()
-    _adopt_orphans()  # for when a supervisor is killed
-    gc.freeze()  # so that no fork copies pages only to look for cycles in them
+    features = probe()
+    _adopt_orphans()  # A supervisor that is killed leaves orphans.
+    gc.freeze()  # Otherwise each fork would copy pages only to look for cycles in them.
     supervisors: set[int] = set()
     with suppress(OSError):
-        requests.sendall(encode(powers.unenforced) + b"\n")
+        requests.sendall(encode(features.unenforced) + b"\n")
         while received := socket.recv_fds(requests, 1, len(Descriptors._fields))[1]:
-            supervisors.add(fork(_supervise, requests, Descriptors(*received), roles, powers))
+            supervisors.add(fork(_supervise, requests, Descriptors(*received), roles, features))
             for descriptor in received:
                 os.close(descriptor)
             while supervisors and (ended := os.waitpid(-1, os.WNOHANG)[0]):
                 supervisors.discard(ended)
-    requests.close()  # requests that still wait in it hold descriptors that the command is watching
+    requests.close()  # Unread requests hold descriptors that the command is waiting on.
     for supervisor in supervisors:
         os.waitpid(supervisor, 0)
-    _sweep()
+    _kill_descendants()
     remove_tree(folder)
 
 
 def _adopt_orphans() -> None:
+    """Become the parent of every orphaned descendant, on systems that allow it."""
     if sys.platform == "linux":
         from physics.execution import linux
 
@@ -47,39 +49,43 @@ def _adopt_orphans() -> None:
 
 
 def _supervise(
-    requests: socket.socket, descriptors: Descriptors, roles: Mapping[str, Role], powers: Powers
+    requests: socket.socket, descriptors: Descriptors, roles: Mapping[str, Role], features: Powers
 ) -> None:
-    """Outlive the worker and all that it starts, and end them when the control socket closes."""
+    """Fork a worker, wait for it, kill all that it started, and report its exit status.
+
+    The worker is killed as soon as the command closes the control socket.
+    """
     requests.close()
     _adopt_orphans()
     control = descriptors.control
     os.write(control, b"%d\n" % os.getpid())
     own_end, workers_end = socket.socketpair()
-    worker = fork(_work, descriptors, roles, powers, own_end, workers_end)
+    worker = fork(_run_worker, descriptors, roles, features, own_end, workers_end)
     workers_end.close()
-    if powers.supervised_network:
+    if features.supervised_network:
         from physics.execution import loopback
 
         threading.Thread(target=loopback.supervise, args=[own_end], daemon=True).start()
     for descriptor in descriptors.workers_own:
         os.close(descriptor)
 
-    def end_when_dropped() -> None:
+    def kill_on_hangup() -> None:
+        """Wait for the command to close the control socket, and then kill the worker."""
         with suppress(OSError):
             os.read(control, 1)
         os.kill(worker, signal.SIGKILL)
 
-    threading.Thread(target=end_when_dropped, daemon=True).start()
+    threading.Thread(target=kill_on_hangup, daemon=True).start()
     while (ended := os.wait())[0] != worker:
         pass
     with suppress(OSError):
         os.killpg(worker, signal.SIGKILL)
-    _sweep()
+    _kill_descendants()
     with suppress(OSError):
         os.write(control, b"%d\n" % os.waitstatus_to_exitcode(ended[1]))
 
 
-def _sweep() -> None:
+def _kill_descendants() -> None:
     """Kill every descendant. Orphans become this process's children, whatever their session."""
     with suppress(ChildProcessError):
         while True:
@@ -91,22 +97,24 @@ def _sweep() -> None:
                         process.kill()
 
 
-def _work(
+def _run_worker(
     descriptors: Descriptors,
     roles: Mapping[str, Role],
-    powers: Powers,
+    features: Powers,
     supervisors_end: socket.socket,
     own_end: socket.socket,
 ) -> None:
+    """Start a new session in a freshly forked worker, and serve the command's requests."""
     supervisors_end.close()
     os.close(descriptors.control)
     for descriptor in descriptors.workers_own:
         os.set_inheritable(descriptor, False)
     os.setsid()
-    for number in POLITE_SIGNALS:  # SIGINT too: from outside, it is no exception of the body's
+    # SIGINT is reset too, so that a signal from outside is not taken for the body's exception.
+    for number in POLITE_SIGNALS:
         signal.signal(number, signal.SIG_DFL)
     if sys.platform == "linux":
         from physics.execution import linux
 
         linux.die_with_parent()
-    serve(descriptors, roles, powers, own_end)
+    serve(descriptors, roles, features, own_end)

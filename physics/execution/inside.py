@@ -1,4 +1,4 @@
-"""For code that runs in a worker, next to a bundle's own."""
+"""Helpers for code that runs in a worker: importing a bundle, and describing its exceptions."""
 
 import errno
 import os
@@ -17,20 +17,22 @@ _PACKAGE = str(Path(__file__).parents[1])
 _MACHINE_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EIO)
 
 aliases: dict[str, str] = {}
-"""Folders whose paths differ from run to run, and what messages call them."""
+"""This maps each folder whose path differs from run to run to the name that messages give it."""
 
 secrets: dict[str, str] = {}
-"""What stands in for each secret. It is put in before a message is cut, which could halve one."""
+"""This maps each secret to its placeholder. Messages are redacted before they are truncated, since
+truncation could leave half of a secret.
+"""
 
 wire: int | None = None
-"""The descriptor of the socket to this worker's partner, if it has one."""
+"""This is the descriptor of the socket to this worker's partner, if it has one."""
 
 running: set[int] = set()
-"""Processes that a carrier keeps from one contact to the next, whose time is the body's too."""
+"""A carrier keeps these processes between contacts, and their CPU time counts as the body's."""
 
 
 def put_first(folder: Path) -> None:
-    """Let a bundle's modules be imported, even those named like one that the worker has loaded."""
+    """Put a folder first on the import path, and unload any modules that its own would shadow."""
     sys.path.insert(0, str(folder))
     names = {name.removesuffix(".py") for name in os.listdir(folder) if name.endswith(".py")}
     names |= {path.parent.name for path in folder.glob("*/__init__.py")}
@@ -39,13 +41,17 @@ def put_first(folder: Path) -> None:
 
 
 def steady(text: str) -> str:
-    """Without the paths and addresses that would make equal behaviour look different."""
+    """Replace the secrets, temporary paths and memory addresses in a text with fixed stand-ins.
+
+    Paths and addresses would otherwise make equal behaviour look different.
+    """
     for original, alias in (aliases | secrets).items():
         text = text.replace(original, alias)
     return re.sub(r"(?<= at )0x[0-9a-f]{6,}", "0x…", text)
 
 
 def message_of(error: BaseException) -> str:
+    """Return an exception's message, normalized and truncated, or "" if it cannot be printed."""
     try:
         return cut(steady(str(error)[: 10 * MESSAGE_CHARACTERS]), MESSAGE_CHARACTERS)
     except BaseException:
@@ -53,25 +59,28 @@ def message_of(error: BaseException) -> str:
 
 
 def describe(error: BaseException) -> str:
-    """An exception in one line, after the last place in the bundle that it passed through."""
+    """Format an exception as one line, headed by the last place in the bundle's traceback."""
     require_own_fault(error)
     places = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
     message = message_of(error)
     if isinstance(error, SyntaxError) and error.filename:
         places.append((error.filename, error.lineno or 1))
         message = error.msg
-    mine = [f"{steady(file)}:{line}: " for file, line in places if steady(file) != file]
-    return "".join(mine[-1:]) + ": ".join(filter(None, [type(error).__name__, message]))
+    bundle_places = [f"{steady(file)}:{line}: " for file, line in places if steady(file) != file]
+    return "".join(bundle_places[-1:]) + ": ".join(filter(None, [type(error).__name__, message]))
 
 
 def require_own_fault(error: BaseException) -> None:
-    """Raise `Unknown` if the machine is to blame, and not the code."""
+    """Raise `Unknown` if an exception comes from a full or failing disk, and not from the code."""
     if isinstance(error, OSError) and error.errno in _MACHINE_FAULTS:
         raise Unknown(f"the worker's disk failed: {error.strerror}")
 
 
 def ending_of(error: BaseException) -> Ending:
-    """How an exception ends a contact. Its traceback is printed, and is no part of the trace."""
+    """Return the ending that an exception gives to a contact.
+
+    The traceback is printed, and is no part of the trace.
+    """
     require_own_fault(error)
     if isinstance(error, MemoryError) or (
         isinstance(error, OSError) and error.errno == errno.ENOMEM

@@ -1,4 +1,4 @@
-"""Keeping the caches true when a file of an installed package is edited by hand."""
+"""Invalidate cached results when a file of an installed package is edited by hand."""
 
 import os
 import shutil
@@ -14,10 +14,10 @@ from physics.execution.packages import EVERY, stamp
 
 
 class Installed:
-    """The packages that this workspace's workers have opened. Any thread may add to them.
+    """The installed packages that this workspace's workers have opened. Any thread may add to them.
 
-    What is cached in `.physics/` goes when one has changed. A contact, which is cached in the
-    ledger, carries their names and is used only while they are as they were.
+    The results cached in `.physics/` are dropped when one of these packages has changed. A contact,
+    which is cached in the ledger, records their names and is reused only while they are unchanged.
     """
 
     def __init__(self, sites: Sequence[str], store: Store) -> None:
@@ -26,14 +26,14 @@ class Installed:
         self._stamp = cache(lambda name: stamp(name, sites))
         self._lock = threading.Lock()
         known = self._index.package_stamps()
-        if any(self._stamp(name) != then for name, then in known.items()):
+        if any(self._stamp(name) != recorded for name, recorded in known.items()):
             shutil.rmtree(store.root / layout.LOCAL / "built", ignore_errors=True)
             self._index.forget_results()
             known = {}
         self._names = set(known)
 
     def opened(self, names: Iterable[str]) -> None:
-        """The names come from a worker, which can write anything."""
+        """Record that a worker opened these packages. Names that are no package's are ignored."""
         with self._lock:
             new = {name for name in set(names) - self._names if self._is_a_package(name)}
             self._names |= new
@@ -41,26 +41,31 @@ class Installed:
                 self._index.keep_package_stamps({name: self._stamp(name) for name in new})
 
     def _is_a_package(self, name: str) -> bool:
+        """Return whether an untrusted name is `EVERY` or an installed package."""
         is_plain = name.isidentifier() and name != "__pycache__"
         return name == EVERY or (
             is_plain and any(os.path.isdir(f"{s}/{name}") for s in self._sites)
         )
 
     def to_json(self) -> Json:
-        """For a contact's entry."""
+        """Return the opened packages and their stamp, for a contact's ledger entry."""
         with self._lock:
-            return self._now([EVERY] if EVERY in self._names else sorted(self._names))
+            return self._current_stamp([EVERY] if EVERY in self._names else sorted(self._names))
 
     def vouches_for(self, contact: Json) -> bool:
-        """Whether the packages that a recorded contact opened are as they were."""
-        then = contact.get("packages")
-        if not (isinstance(then, dict) and isinstance(then.get("names"), list)):
+        """Return whether the packages that a recorded contact opened are unchanged.
+
+        If they are, they count as opened by this command too.
+        """
+        recorded = contact.get("packages")
+        if not (isinstance(recorded, dict) and isinstance(recorded.get("names"), list)):
             return False
-        names = list(filter(self._is_a_package, map(str, then["names"])))
-        if then != self._now(names):
+        names = list(filter(self._is_a_package, map(str, recorded["names"])))
+        if recorded != self._current_stamp(names):
             return False
         self.opened(names)
         return True
 
-    def _now(self, names: list[str]) -> Json:
+    def _current_stamp(self, names: list[str]) -> Json:
+        """Return these package names with one stamp for the current state of their files."""
         return {"names": names, "stamp": hash_value("packages", list(map(self._stamp, names)))}

@@ -13,7 +13,7 @@ _libc = ctypes.CDLL(None, use_errno=True)
 _CLONE_NEWNS, _CLONE_NEWUSER = 0x20000, 0x10000000
 _CLONE_NEWNET, _SIOCSIFFLAGS, _IFF_UP = 0x40000000, 0x8914, 1
 _MS_BIND, _MS_REC, _MS_PRIVATE = 0x1000, 0x4000, 0x40000
-_SYS_MOUNT_SETATTR = 442  # the same on every architecture
+_SYS_MOUNT_SETATTR = 442  # This number is the same on every architecture.
 _AT_FDCWD, _AT_RECURSIVE, _MOUNT_ATTR_RDONLY = -100, 0x8000, 1
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS = 1, 36, 38
 _CAPABILITY_VERSION_3, _CAP_DAC_READ_SEARCH = 0x20080522, 2
@@ -22,6 +22,7 @@ _SET_MODE_FILTER, _NEW_LISTENER, _WAIT_KILLABLE, _INSTRUCTION_BYTES = 1, 8, 32, 
 
 
 def _call(function: str, *arguments: object) -> int:
+    """Call a function of the C library and return its result, or raise `OSError` if it fails."""
     words = (ctypes.c_long(a) if isinstance(a, int) else a for a in arguments)
     result: int = getattr(_libc, function)(*words)
     if result < 0:
@@ -30,15 +31,20 @@ def _call(function: str, *arguments: object) -> int:
 
 
 def adopt_orphans() -> None:
+    """Make this process the parent of every descendant whose own parent exits."""
     _call("prctl", _PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
 def die_with_parent() -> None:
+    """Have the kernel send SIGKILL to this process when its parent exits."""
     _call("prctl", _PR_SET_PDEATHSIG, 9, 0, 0, 0)
 
 
 def own_mounts() -> None:
-    """Enter a mount namespace. An ordinary user needs a user namespace for that, as themselves."""
+    """Enter a new mount namespace.
+
+    An ordinary user needs a user namespace for that, and keeps the same user and group ids in it.
+    """
     user, group = os.geteuid(), os.getegid()
     try:
         _call("unshare", _CLONE_NEWNS)
@@ -51,20 +57,21 @@ def own_mounts() -> None:
 
 
 def own_network() -> None:
-    """Enter a network that has only loopback. It takes the powers that `own_mounts` gives."""
+    """Enter a new network namespace that has only loopback. Call `own_mounts` first."""
     _call("unshare", _CLONE_NEWNET)
     with socket.socket() as any_socket:
         fcntl.ioctl(any_socket, _SIOCSIFFLAGS, struct.pack("16sh22x", b"lo", _IFF_UP))
 
 
 def own_terminals() -> None:
-    """Pseudo-terminals that no other process has. It takes the powers that `own_mounts` gives."""
+    """Mount pseudo-terminals that no other process shares. Call `own_mounts` first."""
     _call("mount", b"devpts", b"/dev/pts", b"devpts", 0, b"newinstance,ptmxmode=0666,max=64")
     bind("/dev/pts/ptmx", "/dev/ptmx")
 
 
 def bind(source: str, target: str, *, with_mounts_below: bool = False) -> None:
-    flags = _MS_BIND | _MS_REC * with_mounts_below
+    """Make a file or folder appear at another path, with a bind mount."""
+    flags = _MS_BIND | _MS_REC if with_mounts_below else _MS_BIND
     _call("mount", os.fsencode(source), os.fsencode(target), None, flags, None)
 
 
@@ -84,10 +91,12 @@ def filter_with_a_listener(seccomp_call: int, program: bytes) -> int:
     except OSError as error:
         if error.errno != errno.EINVAL:
             raise
-    return _call("syscall", seccomp_call, _SET_MODE_FILTER, _NEW_LISTENER, header)  # before 5.19
+    # Kernels before 5.19 do not know `_WAIT_KILLABLE`.
+    return _call("syscall", seccomp_call, _SET_MODE_FILTER, _NEW_LISTENER, header)
 
 
 def set_read_only(path: str, read_only: bool) -> None:
+    """Make a mount, and every mount below it, read-only or writable."""
     changes = (_MOUNT_ATTR_RDONLY, 0) if read_only else (0, _MOUNT_ATTR_RDONLY)
     attributes = (ctypes.c_uint64 * 4)(*changes)
     arguments = _AT_FDCWD, os.fsencode(path), _AT_RECURSIVE, attributes, ctypes.sizeof(attributes)
@@ -95,7 +104,10 @@ def set_read_only(path: str, read_only: bool) -> None:
 
 
 def drop_capabilities() -> None:
-    """Root keeps one power, reading others' files, and Landlock says which files those can be."""
+    """Drop every capability for good, except root's ability to read other users' files.
+
+    Landlock still decides which files those can be.
+    """
     header = (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0)
     sets = (ctypes.c_uint32 * 6)()
     _call("capget", header, sets)

@@ -32,7 +32,7 @@ _MMSGHDR_BYTES, _MOST_MESSAGES, _LONGEST_ADDRESS = struct.calcsize("PIPNPNi0PI0P
 
 
 def submit_to(supervisor: socket.socket) -> None:
-    """From now on, the supervisor decides on this thread's calls, and on its descendants'."""
+    """Make the network calls of this thread and its descendants wait for the supervisor."""
     import pyseccomp as seccomp
 
     rules = seccomp.SyscallFilter(seccomp.ALLOW)
@@ -48,38 +48,40 @@ def submit_to(supervisor: socket.socket) -> None:
     listeners = queue.SimpleQueue[list[int]]()
     sender = threading.Thread(target=lambda: socket.send_fds(supervisor, [b"."], listeners.get()))
     sender.start()
-    made: list[int] = []
+    created: list[int] = []
     try:
         number = seccomp.resolve_syscall(seccomp.Arch.NATIVE, "seccomp")
-        made.append(linux.filter_with_a_listener(number, program))
+        created.append(linux.filter_with_a_listener(number, program))
     finally:
-        listeners.put(made)
+        listeners.put(created)
         sender.join()
-    os.close(made[0])
+    os.close(created[0])
 
 
 def supervise(worker: socket.socket) -> None:
-    """Answer the worker's calls until it has gone. Return at once if it does not submit them."""
+    """Decide on a worker's network calls until it exits. Return at once if it is unsupervised."""
     with worker:
         listeners = socket.recv_fds(worker, 1, 1)[1]
     for listener in listeners:
         try:
-            _answer_all(listener)
+            _answer_notifications(listener)
         finally:
-            os.close(listener)  # calls then fail, where they would otherwise wait for ever
+            os.close(listener)  # Later calls then fail, instead of waiting for ever.
 
 
-def _answer_all(listener: int) -> None:
+def _answer_notifications(listener: int) -> None:
+    """Respond to each notification on a seccomp listener, until no process uses its filter."""
     import pyseccomp as seccomp
 
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    with suppress(ValueError, OSError):  # each reserved port takes a descriptor
+    with suppress(ValueError, OSError):  # Each reserved port takes a descriptor.
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     calls = {seccomp.resolve_syscall(seccomp.Arch.NATIVE, call): call for call in _CALLS}
-    network, events = _Network(), select.poll()
+    network = _Network()
+    events = select.poll()
     events.register(listener, select.POLLIN)
     while events.poll()[0][1] & select.POLLIN:
-        with suppress(FileNotFoundError, InterruptedError):  # the caller was interrupted or killed
+        with suppress(FileNotFoundError, InterruptedError):  # The caller was interrupted or killed.
             notification = bytearray(_NOTIFICATION.size)
             fcntl.ioctl(listener, _RECEIVE, notification)
             identity, thread, _, number, _, _, *arguments = _NOTIFICATION.unpack(notification)
@@ -97,26 +99,28 @@ class _Network:
 
     def __init__(self) -> None:
         self._ports = Ports()
-        self._named: dict[tuple[str, int], bytes] = {}
-        """For a socket on a stand-in port, the address that the worker believes it to have."""
+        self._apparent_addresses: dict[tuple[str, int], bytes] = {}
+        """For each socket on a substitute port, this has the address that the worker asked for."""
 
     def decide(self, call: str, thread: int, arguments: Sequence[int]) -> int:
-        """Return `_CONTINUE` for the kernel to make the call, or 0 if it has been answered here.
+        """Check one paused system call, and raise the `OSError` that it should fail with, if any.
 
-        An `OSError` is the call's own failure.
+        Return `_CONTINUE` for the kernel to make the call, or 0 if it has been answered here.
         """
         try:
             inode = os.stat(f"/proc/{thread}/fd/{arguments[0] & 0xFFFFFFFF}").st_ino
         except FileNotFoundError:
             raise OSError(errno.EBADF, "no such descriptor") from None
-        is_a_question = call in ("getsockname", "getpeername")
-        if is_a_question and (call, inode) not in self._named:
+        asks_for_address = call in ("getsockname", "getpeername")
+        if asks_for_address and (call, inode) not in self._apparent_addresses:
             return _CONTINUE
         self._ports.own_inodes.add(inode)
         memory = os.open(f"/proc/{thread}/mem", os.O_RDWR)
         try:
-            if is_a_question:
-                _give_address(self._named[call, inode], memory, arguments[1], arguments[2])
+            if asks_for_address:
+                _write_address(
+                    self._apparent_addresses[call, inode], memory, arguments[1], arguments[2]
+                )
                 return 0
             for pointer, size in _addresses(call, arguments, memory):
                 if pointer:
@@ -126,7 +130,7 @@ class _Network:
             os.close(memory)
 
     def _route(self, call: str, inode: int, memory: int, pointer: int, size: int) -> None:
-        """Refuse an address of another machine, and put the real port in one of this machine."""
+        """Refuse an address of another machine, and write the real port into a local address."""
         address = os.pread(memory, min(size, _LONGEST_ADDRESS), pointer)
         if (host := _host_in(address)) is None:
             return
@@ -134,11 +138,11 @@ class _Network:
             raise OSError(errno.EADDRNOTAVAIL if call == "bind" else errno.ENETUNREACH, str(host))
         port = int.from_bytes(address[2:4], "big")
         real = self._ports.real(port, to_bind=call == "bind")
-        question = {"bind": "getsockname", "connect": "getpeername"}.get(call, "")
-        self._named.pop((question, inode), None)
+        getter = {"bind": "getsockname", "connect": "getpeername"}.get(call, "")
+        self._apparent_addresses.pop((getter, inode), None)
         if real != port:
             os.pwrite(memory, real.to_bytes(2, "big"), pointer + 2)
-            self._named[question, inode] = address
+            self._apparent_addresses[getter, inode] = address
 
 
 def _addresses(call: str, arguments: Sequence[int], memory: int) -> Iterator[tuple[int, int]]:
@@ -155,7 +159,10 @@ def _addresses(call: str, arguments: Sequence[int], memory: int) -> Iterator[tup
 
 
 def _host_in(address: bytes) -> IPv4Address | IPv6Address | None:
-    """Return None for other families, and for an address so short that the kernel refuses it."""
+    """Return the IP address in a `sockaddr`, or None if it is of another family or too short.
+
+    The kernel itself refuses an address that is too short.
+    """
     family = struct.unpack_from("H", address)[0] if len(address) >= 16 else None
     if family == socket.AF_INET:
         return IPv4Address(address[4:8])
@@ -165,7 +172,8 @@ def _host_in(address: bytes) -> IPv4Address | IPv6Address | None:
     return None
 
 
-def _give_address(address: bytes, memory: int, pointer: int, size_pointer: int) -> None:
+def _write_address(address: bytes, memory: int, pointer: int, size_pointer: int) -> None:
+    """Write an address and its size into the caller's memory, as `getsockname` would."""
     (room,) = struct.unpack("I", os.pread(memory, 4, size_pointer))
     os.pwrite(memory, address[:room], pointer)
     os.pwrite(memory, struct.pack("I", len(address)), size_pointer)

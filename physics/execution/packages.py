@@ -14,26 +14,28 @@ from physics.core.ids import hash_bytes
 from physics.execution.survey import entries
 
 EVERY = "*"
-"""Stands for all packages, where a worker starts a program that might open any."""
+"""This name stands for all packages, when a worker starts a program that might open any."""
 
 _STARTS_A_PROGRAM = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn")
-_is_foreign = ContextVar("is_foreign", default=False)
+_programs_use_no_packages = ContextVar("is_foreign", default=False)
 
 
 def report_opened(descriptor: int) -> None:
-    """In a worker: from now on, write the name of each package on a line, before it is read."""
+    """Report to a descriptor the name of each package that this worker opens, before it is read."""
     reported = {""}
 
     def report(name: str) -> None:
+        """Write a package's name on a line, unless it has been reported already."""
         if name not in reported:
             reported.add(name)
             with suppress(OSError):
                 os.write(descriptor, os.fsencode(name) + b"\n")
 
     def hook(event: str, arguments: tuple[object, ...]) -> None:
+        """Report the package that an audit event opens, or all packages if it starts a program."""
         if event == "open":
             report(_package_of(arguments[0]))
-        elif event in _STARTS_A_PROGRAM and not _is_foreign.get():
+        elif event in _STARTS_A_PROGRAM and not _programs_use_no_packages.get():
             report(EVERY)
 
     for module in list(sys.modules.values()):
@@ -42,23 +44,28 @@ def report_opened(descriptor: int) -> None:
 
 
 @contextmanager
-def foreign(is_so: bool) -> Iterator[None]:
-    """For a block that starts programs which use none of this interpreter's packages."""
-    token = _is_foreign.set(is_so)
+def foreign(enabled: bool) -> Iterator[None]:
+    """Mark the programs that a block starts as using none of this interpreter's packages.
+
+    If `enabled` is false, they count as using every package, as they do outside such a block.
+    """
+    token = _programs_use_no_packages.set(enabled)
     try:
         yield
     finally:
-        _is_foreign.reset(token)
+        _programs_use_no_packages.reset(token)
 
 
 def _package_of(path: object) -> str:
+    """Return the name of the installed package that holds a path, or "" if none does."""
     return str(path).partition("-packages/")[2].partition("/")[0]
 
 
 def stamp(name: str, sites: Iterable[str]) -> str:
-    """Changes whenever a file of the package is written."""
-    folders, lines = [site if name == EVERY else f"{site}/{name}" for site in sites], []
-    for folder in folders:  # which grows
+    """Return a hash that changes whenever a file of an installed package is written."""
+    folders = [site if name == EVERY else f"{site}/{name}" for site in sites]
+    lines = []
+    for folder in folders:  # The list grows as subfolders are found.
         for entry in entries(folder):
             if entry.is_dir(follow_symlinks=False):
                 folders.append(entry.path)

@@ -1,4 +1,4 @@
-"""The workers of one command, on this machine."""
+"""Start, reuse and end the workers of one command on this machine."""
 
 import os
 import resource
@@ -12,22 +12,31 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from physics.core.encoding import Json, decode
+from physics.core.encoding import decode
 from physics.execution.environment import Environment
 from physics.execution.folders import SHARED_MEMORY, name_server_folder, remove_tree, write_files
 from physics.execution.pair import Pair
-from physics.execution.protocol import INTERRUPTED, Failure, Fault, Limits, Reply, WorkerSpec
+from physics.execution.protocol import (
+    INTERRUPTED,
+    Failure,
+    Fault,
+    Limits,
+    Reply,
+    WorkerPlan,
+    WorkerSpec,
+)
 from physics.execution.read_policy import ReadPolicy
 from physics.execution.secrets import declared_variables, marks_for, redact
 from physics.execution.survey import is_within
 from physics.execution.worker import Worker
 
 MOST_IDLE, MOST_IDLE_CLAIMS = 16, 128
-"""Loaded workers of one role that are kept waiting. Each holds memory and six descriptors."""
+"""At most this many workers of one role are kept idle. Each holds memory and six descriptors."""
 
 _BODY_ROLES = ("body", "build")
 
 WORKERS_PATH = f"{os.path.dirname(sys.executable)}:/usr/local/bin:/usr/bin:/bin"
+"""Workers have this PATH, unless their bundle declares that variable."""
 
 _DESCRIPTORS = 4096
 
@@ -35,11 +44,11 @@ _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NU
 
 
 class ForkServer:
-    """The command's end of a fork server, which removes `folder` however it ends."""
+    """The command's handle on a fork server process, which removes `folder` when it ends."""
 
     def __init__(self) -> None:
         self.folder = name_server_folder()
-        self.requests, theirs = socket.socketpair()
+        self.requests, servers_end = socket.socketpair()
         environment = {
             "PATH": WORKERS_PATH,
             "PYTHONHASHSEED": "0",
@@ -47,19 +56,19 @@ class ForkServer:
             "PYTHONUSERBASE": site.getuserbase(),
             "LANG": "C.UTF-8",
             "TZ": "UTC",
-            **dict.fromkeys(_ONE_THREAD, "1"),  # the floor uses the cores, one worker on each
+            **dict.fromkeys(_ONE_THREAD, "1"),  # The floor runs one worker on each core.
         }
-        with theirs:
+        with servers_end:
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-u", "-m", "physics.engine.roles", str(self.folder)],
-                stdin=theirs.fileno(),
+                stdin=servers_end.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 cwd="/",
                 env=environment,
-                start_new_session=True,  # Ctrl-C is for the command, which then ends its workers
+                start_new_session=True,  # Ctrl-C reaches only the command, which ends its workers.
             )
-        try:  # only now, when there is a process to remove it
+        try:  # The folder is made only once there is a process to remove it.
             self.folder.mkdir(mode=0o700)
             (self.folder / "empty").mkdir()
         except BaseException:
@@ -68,33 +77,37 @@ class ForkServer:
             raise
 
     def unenforced(self) -> list[str]:
+        """List the gaps in confinement that the server has reported.
+
+        It is empty before the report.
+        """
         with suppress(OSError, ValueError):
             return list(decode(self.requests.recv(4096, socket.MSG_PEEK | socket.MSG_DONTWAIT)))
         return []
 
 
 class Pool:
-    """Any number of threads may ask at once; each is lent a worker of its own."""
+    """The local workers of one command. Threads may share it, and each gets a worker of its own."""
 
     def __init__(
         self,
         root: Path,
         environment: Environment,
         read: Callable[[str], bytes],
-        opened: Callable[[list[str]], None] = lambda packages: None,
+        on_packages_opened: Callable[[list[str]], None] = lambda packages: None,
     ) -> None:
-        self._opened = opened
+        self._on_packages_opened = on_packages_opened
         self.stop = threading.Event()
         self.read_policy = ReadPolicy(root, environment, read)
         self.started = 0
-        """How many workers have been started."""
+        """This counts the workers that have been started."""
         self._environment = environment
         self._read = read
         self._servers: dict[int, ForkServer] = {}
         self._ended: list[ForkServer] = []
         self._idle: list[Worker | Pair] = []
         self._signalled: set[int] = set()
-        self._laid_out: set[Path] = set()
+        self._written: set[Path] = set()
         self._numbers = count()
         self._lock = threading.RLock()
 
@@ -103,25 +116,30 @@ class Pool:
         self._server(attempt)
 
     def _server(self, attempt: int) -> ForkServer:
+        """Return the fork server for an attempt, and start one if none is running."""
         with self._lock:
             server = self._servers.get(attempt)
             if server is None or server.process.poll() is not None:
-                self._ended += [server] if server else []
-                _allow_descriptors()
+                if server:
+                    self._ended.append(server)
+                _raise_descriptor_limit()
                 server = self._servers[attempt] = ForkServer()
             return server
 
     @property
     def unenforced(self) -> list[str]:
-        """What the kernel does not enforce, once a worker has run."""
+        """List what the kernel does not enforce. The list is empty until a worker has run."""
         return sorted({gap for server in self._servers.values() for gap in server.unenforced()})
 
     def ask(self, spec: WorkerSpec, lines: Sequence[bytes], limits: Limits) -> Reply:
-        """Have a worker answer as many of the lines as fit in one slice: at least one, or fail."""
+        """Have a worker answer as many of the lines as fit in one time slice.
+
+        The reply has at least one answer or a failure, and its secrets are redacted.
+        """
         if self.stop.is_set():
             return Reply(failure=INTERRUPTED)
         try:
-            worker = self._borrow(spec)
+            worker = self._acquire(spec)
         except OSError as error:
             return Reply(failure=Failure(Fault.LOST, f"no worker could be started: {error}"))
         try:
@@ -131,28 +149,28 @@ class Pool:
             raise
         redact(reply, spec.needs)
         if reply.failure and reply.failure.doubtful:
-            reply.failure = self._attribute(reply.failure, spec, lines[len(reply.answers)])
+            reply.failure = self._attribute_signal(reply.failure, spec, lines[len(reply.answers)])
         elif reply.failure or worker.is_worn_out():
             worker.close()
         else:
             with self._lock:
                 self._idle.append(worker)
-                alike = [each for each in self._idle if each.spec.role == spec.role]
-                if len(alike) > (MOST_IDLE_CLAIMS if spec.role == "claims" else MOST_IDLE):
-                    self._idle.remove(alike[0])
-                    alike[0].close()
+                same_role = [idle for idle in self._idle if idle.spec.role == spec.role]
+                if len(same_role) > (MOST_IDLE_CLAIMS if spec.role == "claims" else MOST_IDLE):
+                    self._idle.remove(same_role[0])
+                    same_role[0].close()
         return reply
 
     def dismiss(self, spec: WorkerSpec) -> None:
-        """End the idle workers of a spec, so that the next to be asked is a new one."""
+        """End the idle workers of a spec, so that its next request gets a new worker."""
         with self._lock:
-            mine = [worker for worker in self._idle if worker.spec.key == spec.key]
-            self._idle = [worker for worker in self._idle if worker not in mine]
-        for worker in mine:
+            dismissed = [worker for worker in self._idle if worker.spec.key == spec.key]
+            self._idle = [worker for worker in self._idle if worker not in dismissed]
+        for worker in dismissed:
             worker.close()
 
     def close(self) -> None:
-        """Return when no process of this pool is left."""
+        """End every worker and fork server, and return when no process of this pool is left."""
         self.stop.set()
         for worker in self._idle:
             worker.close()
@@ -163,8 +181,11 @@ class Pool:
             if server.process.wait() != 0:
                 remove_tree(str(server.folder))
 
-    def _attribute(self, failure: Failure, spec: WorkerSpec, line: bytes) -> Failure:
-        """A signal such as SIGTERM is the code's own only if it comes twice at the same place."""
+    def _attribute_signal(self, failure: Failure, spec: WorkerSpec, line: bytes) -> Failure:
+        """Blame a signal such as SIGTERM on the code only if it comes twice on the same line.
+
+        The first time, the worker counts as lost, since the signal may have come from outside.
+        """
         place = hash((spec.key, line))
         with self._lock:
             if place in self._signalled:
@@ -172,10 +193,11 @@ class Pool:
             self._signalled.add(place)
         return Failure(Fault.LOST, "its worker was ended from outside")
 
-    def _borrow(self, spec: WorkerSpec) -> Worker | Pair:
+    def _acquire(self, spec: WorkerSpec) -> Worker | Pair:
+        """Take an idle worker of a spec out of the pool, or start a new one."""
         with self._lock:
             if spec.subfolder:
-                self._lay_out(spec, self._server(spec.attempt).folder)
+                self._write_spec_files(spec, self._server(spec.attempt).folder)
             for worker in reversed(self._idle):
                 if worker.spec.keys == spec.keys:
                     self._idle.remove(worker)
@@ -187,19 +209,20 @@ class Pool:
                 return Pair(self._start(spec, one), self._start(spec.partner, other))
 
     def _start(self, spec: WorkerSpec, wire: socket.socket | None = None) -> Worker:
+        """Start a worker for a spec. `wire` is its socket to a partner, if it has one."""
         server = self._server(spec.attempt)
         self.started += 1
         plan = self._plan(spec, server.folder)
-        return Worker(server.requests, spec, plan, self.stop, self._opened, wire)
+        return Worker(server.requests, spec, plan, self.stop, self._on_packages_opened, wire)
 
-    def _plan(self, spec: WorkerSpec, folder: Path) -> Json:
-        """Make a worker's folders, and say what it may do."""
-        home = self._lay_out(spec, folder)
+    def _plan(self, spec: WorkerSpec, folder: Path) -> WorkerPlan:
+        """Create a worker's folders, and return the plan that says what it may do."""
+        home = self._write_spec_files(spec, folder)
         (home / "cache").mkdir(exist_ok=True)
-        own = home / str(next(self._numbers))
-        (own / "scratch").mkdir(parents=True)
-        (own / "shm").mkdir()
-        scratch, cache = str(own / "scratch"), str(home / "cache")
+        private = home / str(next(self._numbers))
+        (private / "scratch").mkdir(parents=True)
+        (private / "shm").mkdir()
+        scratch, cache = str(private / "scratch"), str(home / "cache")
         hidden = self.read_policy.hidden_for(spec.needs, spec.forbidden)
         declared = self.read_policy.declared(spec.needs, filter(None, [*spec.tools, spec.kept]))
         return {
@@ -209,8 +232,8 @@ class Pool:
             "files": str(home / "files"),
             "scratch": scratch,
             "cache": cache,
-            "kept": spec.kept,
-            "shm": str(own / "shm"),
+            "build_cache": spec.kept,
+            "shm": str(private / "shm"),
             "empty": str(folder / "empty"),
             "shared_memory": not any(is_within(path, [SHARED_MEMORY]) for path in hidden),
             "network": spec.needs.network,
@@ -224,18 +247,19 @@ class Pool:
             },
         }
 
-    def _lay_out(self, spec: WorkerSpec, servers: Path) -> Path:
-        """Write a spec's files, once. Return the folder that all of its workers share."""
-        home = servers / spec.key[:16]
-        if (folder := home / "files" / spec.subfolder) not in self._laid_out:
+    def _write_spec_files(self, spec: WorkerSpec, server_folder: Path) -> Path:
+        """Write a spec's files if necessary, and return the folder that its workers share."""
+        home = server_folder / spec.key[:16]
+        if (folder := home / "files" / spec.subfolder) not in self._written:
             folder.mkdir(parents=True, exist_ok=True)
             files = spec.files.items()
             write_files(folder, ((p, self._read(f.id), f.executable, f.link) for p, f in files))
-            self._laid_out.add(folder)
+            self._written.add(folder)
         return home
 
 
-def _allow_descriptors() -> None:
+def _raise_descriptor_limit() -> None:
+    """Raise the limit on open files to `_DESCRIPTORS`, as far as the hard limit allows."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _DESCRIPTORS)), hard))

@@ -1,4 +1,4 @@
-"""In a worker: the one way to run a tool, a build or a shell command as a child process."""
+"""Run a tool, a build or a shell command as a child process of a worker."""
 
 import os
 import signal
@@ -15,8 +15,9 @@ MOST_OUTPUT_BYTES = 256 << 20
 
 
 class Process(NamedTuple):
-    """A running child. Its output goes to files, since a process that it leaves behind would hold
-    a pipe open.
+    """A running child process.
+
+    Its output goes to files, since a process that it leaves behind would hold a pipe open.
     """
 
     child: "subprocess.Popen[bytes]"
@@ -31,7 +32,10 @@ class Process(NamedTuple):
         return self.child.returncode is not None
 
     def wait(self, name: str) -> int:
-        """Return the exit status. SIGKILL is the machine's doing, so it raises `Unknown`."""
+        """Wait for the exit status.
+
+        Raise `Unknown` on SIGKILL, which comes from outside the code.
+        """
         if self.child.wait() == -signal.SIGKILL:
             raise Unknown(f"{name} was killed from outside")
         return self.child.returncode
@@ -52,15 +56,15 @@ def start_process(
     streams_apart: bool = False,
 ) -> Iterator[Process]:
     """Start a command in a folder. When the block ends, the whole process group is killed."""
-    with TemporaryFile() as given, TemporaryFile() as stdout, TemporaryFile() as other:
-        given.write(stdin)
-        given.seek(0)
-        stderr = other if streams_apart else stdout
+    with TemporaryFile() as input_file, TemporaryFile() as stdout, TemporaryFile() as error_file:
+        input_file.write(stdin)
+        input_file.seek(0)
+        stderr = error_file if streams_apart else stdout
         child = subprocess.Popen(
             words,
             cwd=folder,
             env={**os.environ, "PWD": str(folder), **(variables or {})},
-            stdin=given if stdin else subprocess.DEVNULL,
+            stdin=input_file if stdin else subprocess.DEVNULL,
             stdout=stdout,
             stderr=stderr,
             start_new_session=True,

@@ -1,7 +1,7 @@
 """What passes between a command and a worker.
 
-The command writes lines to the *inbox*, a file, and rings on the *channel*, a socket. The worker
-appends each answer to the *spool*, a file, as soon as it has it, and rings back once for the batch.
+The command writes lines to the *inbox*, a file, and signals on the *channel*, a socket. The worker
+appends each answer to the *spool*, a file, as soon as it has it, and acknowledges the batch once.
 So a batch costs one wake-up each way, and a crash loses no answer that came before it.
 
 A worker runs a bundle's code, so nothing that it writes is trusted to be well formed.
@@ -14,7 +14,7 @@ from base64 import b64decode
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from physics.core.bundle import Files, Needs
 from physics.core.trace import End, Ending, Trace
@@ -23,83 +23,125 @@ BATCH_BYTES = 8 << 20
 """A worker ends a batch early when its answers pass this size."""
 
 PRINTED_BYTES = 2000
-"""How much is kept of what one contact prints: the end of it."""
+"""Only this many bytes are kept from the end of what one contact prints."""
 
 PRINTED, BLOB, UNKNOWN, USAGE = b"!p", b"!b", b"!u", b"!m"
-"""A line that starts so, and goes on in base64, is a note on the next answer."""
+"""A line with one of these prefixes, followed by base64, is a note on the next answer."""
 
 FAILED = b"#"
-"""Stands where a value would, followed by the reason why there is none."""
+"""This prefix stands where a value would, and is followed by the reason why there is none."""
 
 STEPPED = b"@"
-"""The fixtures of a stepped world start so, then have a digest of its code and a space."""
+"""A stepped world's fixtures start with this prefix, a digest of its code and a space."""
 
 POLITE_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT)
-"""What people and systems end processes with, short of SIGKILL."""
+"""People and systems end processes with these signals, short of SIGKILL."""
 
 OUT_OF_MEMORY = 113
-"""A worker that has run out of memory exits so, since what it holds would starve the next line."""
+"""A worker that runs out of memory exits with this status, so as not to starve the next line."""
 
-_is_ring = re.compile(rb"([0-9]{1,9}) ([0-9]{1,9}\.[0-9]{6})\n").fullmatch
+_match_ack = re.compile(rb"([0-9]{1,9}) ([0-9]{1,9}\.[0-9]{6})\n").fullmatch
 
 
 class Descriptors(NamedTuple):
+    """The file descriptors that the command sends to the fork server for a new worker."""
+
     control: int
-    """To the supervisor: it tells how the worker ended, and ends the worker when this is closed."""
+    """The supervisor reports on this socket how the worker ended, and ends it when this closes."""
     channel: int
     inbox: int
     spool: int
     prints: int
     packages: int
-    """Where the worker lists the installed packages that it opens."""
+    """The worker lists in this file the installed packages that it opens."""
     wire: int | None = None
-    """To its partner, in a stepped contact."""
+    """This socket leads to the worker's partner in a stepped contact."""
 
     @property
     def workers_own(self) -> list[int]:
+        """List the descriptors that belong to the worker, and not to its supervisor."""
         return [descriptor for descriptor in self[1:] if descriptor is not None]
 
 
 @dataclass(frozen=True, eq=False)
 class WorkerSpec:
-    """All that a worker is made from. Specs with one key and partner get the same workers."""
+    """All that a worker is made from. Specs with the same key and partner share their workers."""
 
     key: str
     role: str
     config: bytes
     files: Files
-    """The only files of the bundle that exist for it."""
+    """These are the only files of the bundle that exist for the worker."""
     forbidden: frozenset[str]
-    """The ids of files that it must not find a copy of."""
+    """The worker must not find a copy of the files with these ids."""
     needs: Needs
     memory_mb: float
     load_s: float
     attempt: int = 1
-    """Attempts come from different fork servers, so that not even their addresses are alike."""
+    """Each attempt has its own fork server, so that not even its memory addresses repeat."""
     loopback: bool = False
-    """It may talk to itself, if the kernel can give it a network that leads nowhere else.
-
-    It then has pseudo-terminals of its own too.
+    """If true, the worker may connect to itself, provided that it can be kept from every other
+    host. It also gets pseudo-terminals of its own.
     """
     partner: "WorkerSpec | None" = None
-    """For a stepped contact: the world that this body is joined to."""
+    """In a stepped contact, this is the spec of the world that the body is joined to."""
     subfolder: str = ""
-    """Where its files go. Specs with one key can so bring different files to the same workers."""
+    """The files go in this subfolder, so specs with one key can bring different files
+    to a worker.
+    """
     tools: tuple[str, ...] = ()
-    """More that it may read, which is not surveyed: a toolchain and what that has installed."""
+    """The worker may also read these paths of a toolchain and its packages, which are
+    not surveyed.
+    """
     kept: str = ""
-    """A folder that it may write, and that outlasts the command."""
+    """The worker may write in this folder, which outlasts the command."""
     heard: Callable[[bytes], None] | None = None
-    """It is given each line that a worker prints, while a long batch is under way."""
+    """This is called with each line that the worker prints while a long batch is running."""
 
     @property
     def keys(self) -> tuple[str, ...]:
+        """Return this spec's key, followed by its partner's if it has one."""
         return (self.key, self.partner.key) if self.partner else (self.key,)
+
+
+class ReadRules(TypedDict):
+    """The paths that a worker may read, besides its own folders."""
+
+    listed: list[str]
+    """The worker may list these folders, which does not let it read their files."""
+    read_files: list[str]
+    read_folders: list[str]
+    covered: list[str]
+    """An empty folder is mounted over each of these, to hide even the names in it."""
+
+
+class WorkerPlan(ReadRules):
+    """What a new worker is sent first: its role, its folders and the limits of its sandbox."""
+
+    role: str
+    alias: str
+    """Messages show this name in place of the path `files`."""
+    files: str
+    scratch: str
+    cache: str
+    """The workers of one spec share this writable folder."""
+    build_cache: str
+    shm: str
+    """This folder is mounted as the worker's own /dev/shm."""
+    empty: str
+    shared_memory: bool
+    """If true, a worker that cannot have its own /dev/shm may use the machine's."""
+    network: bool
+    loopback: bool
+    memory_mb: float
+    secrets: dict[str, str]
+    """This maps each spelling of a secret to its placeholder."""
+    environment: dict[str, str]
 
 
 @dataclass(frozen=True)
 class Limits:
-    """For each line of a batch."""
+    """The time and the size of answer that each line of a batch is allowed."""
 
     cpu_s: float
     wall_s: float
@@ -107,7 +149,7 @@ class Limits:
 
     @property
     def slice_s(self) -> float:
-        """A worker starts no new line after this long, so only a batch's last can overrun."""
+        """Return the time after which a worker starts no new line, so only the last can overrun."""
         return min(0.1, self.cpu_s / 10, self.wall_s / 10)
 
 
@@ -120,34 +162,38 @@ class Request(NamedTuple):
 
 
 class Fault(StrEnum):
+    """The ways in which a worker can fail to answer."""
+
     UNLOADED = "unloaded"
     EXITED = "exited"
     CRASHED = "crashed"
     GARBLED = "garbled"
     OVERRAN = "overran"
     WORLD_FAILED = "world-failed"
-    LOST = "lost"  # through no act of its own
-    STOPPED = "stopped"  # because the command is ending
+    LOST = "lost"  # The worker ended through no act of its own.
+    STOPPED = "stopped"  # The command is ending.
 
 
 @dataclass(frozen=True)
 class Failure:
-    """Why a worker is gone. It concerns the first line that has no answer."""
+    """The reason why a worker is gone. It concerns the first line that has no answer."""
 
     fault: Fault
     detail: str
     printed: str = ""
     doubtful: bool = False
-    """It ended on a signal that may have been its own, or may have come from outside."""
+    """If true, the worker ended on a signal that it may have sent, or that may have
+    come from outside.
+    """
 
     @property
     def trace(self) -> Trace:
-        """For a fault that is the code's own: a contact that ended so."""
+        """Return the trace of a contact that ended in this failure. The code must be at fault."""
         return Trace(ending=Ending(End(self.fault), self.detail))
 
     @property
     def is_of_time(self) -> bool:
-        """Whether it is an overrun that a busy machine could explain."""
+        """Return whether the failure is an overrun that a busy machine could explain."""
         return self.fault == Fault.OVERRAN and self.detail in ("cpu_s", "wall_s", "processes")
 
 
@@ -156,6 +202,8 @@ INTERRUPTED = Failure(Fault.STOPPED, "the command was interrupted")
 
 @dataclass
 class Notes:
+    """The extras of one answer: printed output, blobs, a reason to be unknown, and usage."""
+
     printed: str = ""
     blobs: list[bytes] = field(default_factory=list)
     unknown: str | None = None
@@ -164,9 +212,12 @@ class Notes:
 
 @dataclass
 class Reply:
+    """A worker's response to one batch, with the time that it took."""
+
     answers: list[bytes] = field(default_factory=list)
-    """For the first lines that were asked. The rest were not reached."""
+    """These answer the first lines of the batch. The remaining lines were not reached."""
     notes: dict[int, Notes] = field(default_factory=dict)
+    """The keys are positions in `answers`."""
     failure: Failure | None = None
     cpu_s: float = 0
     wall_s: float = 0
@@ -174,17 +225,19 @@ class Reply:
 
 
 def ring(answered: int, cpu_s: float) -> bytes:
+    """Encode a worker's acknowledgement of a batch: the lines answered, and the CPU time used."""
     return b"%d %.6f\n" % (answered, cpu_s)
 
 
 def read_ring(data: bytes) -> tuple[int, float]:
-    if (match := _is_ring(data)) is None:
-        raise ValueError("not a ring")
+    """Decode an acknowledgement into the lines answered and the CPU time, or raise `ValueError`."""
+    if (match := _match_ack(data)) is None:
+        raise ValueError("not an acknowledgement")
     return int(match[1]), float(match[2])
 
 
 def read_spool(data: bytes) -> Reply:
-    """The whole lines in a spool, or `ValueError`."""
+    """Parse the complete lines of a spool into answers and notes, or raise `ValueError`."""
     lines = data.split(b"\n")[:-1]
     if not data.startswith(b"!") and b"\n!" not in data:
         return Reply(lines)
@@ -209,7 +262,7 @@ def read_spool(data: bytes) -> Reply:
 
 
 def tail(descriptor: int) -> bytes:
-    """The end of what has been printed. The file is left empty."""
+    """Return the end of the output in a file, and empty the file."""
     size = os.lseek(descriptor, 0, os.SEEK_END)
     data = os.pread(descriptor, PRINTED_BYTES, max(0, size - PRINTED_BYTES))
     os.ftruncate(descriptor, 0)

@@ -1,4 +1,7 @@
-"""What a worker may read. Landlock can only allow, so a folder with a secret in it is split up."""
+"""Decide what a worker may read.
+
+Landlock can only allow paths, so a folder that holds something private is allowed entry by entry.
+"""
 
 import os
 import re
@@ -10,11 +13,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from physics.core.bundle import Needs
-from physics.core.encoding import Json
 from physics.core.ids import hash_bytes
 from physics.execution.environment import Environment
 from physics.execution.folders import name_server_folder, temporary_root
 from physics.execution.interpreters import Interpreter
+from physics.execution.protocol import ReadRules
 from physics.execution.survey import Survey, is_server_folder, is_within, survey
 
 SYSTEM = "/bin /etc /lib /lib32 /lib64 /nix/store /proc /sbin /sys /usr".split()
@@ -24,12 +27,19 @@ SMALLEST_SECRET_BYTES = 24
 
 
 class Declared(NamedTuple):
+    """What a worker's spec asks to read: paths, a Python environment and toolchains."""
+
     reads: tuple[str, ...]
     python: str
     tools: tuple[str, ...] = ()
 
 
 class ReadPolicy:
+    """The rules on what one workspace's workers may read.
+
+    Its results are cached for the command.
+    """
+
     def __init__(self, root: Path, environment: Environment, read: Callable[[str], bytes]) -> None:
         self._root = root
         self._home = environment.project or root
@@ -42,43 +52,48 @@ class ReadPolicy:
         self._packages = cache(lambda name: self.interpreter(name).survey(environment.hidden))
 
     def declared(self, needs: Needs, tools: Iterable[str] = ()) -> Declared:
+        """Return what a bundle's needs ask to read, with real paths, together with these tools."""
         paths = (self._home / os.path.expanduser(path) for path in needs.reads)
         return Declared(tuple(map(os.path.realpath, paths)), needs.python, tuple(tools))
 
     def survey(self, needs: Needs) -> Survey:
+        """Return a survey of the files and the Python environment that a bundle's needs declare."""
         found = self._surveys(self.declared(needs).reads)
         if needs.python:
-            theirs = self._packages(needs.python)
-            return replace(found, files=found.files | theirs.files, installed=theirs.installed)
+            packages = self._packages(needs.python)
+            return replace(found, files=found.files | packages.files, installed=packages.installed)
         return found
 
     def hidden_for(self, needs: Needs, forbidden: Iterable[str]) -> frozenset[str]:
-        """The places that no declaration opens."""
+        """Return the paths that no declaration opens, copies of forbidden files included."""
         environment = self._environment
         hidden = environment.hidden | environment.survey.private | self._installed_bundles
         hidden |= {str(git) for folder in self._root.parents if (git := folder / ".git").exists()}
         hidden = hidden.union(*map(self._copies, forbidden))
         if needs.reads:
             declared = self.survey(needs)
-            copies = (self._among(declared, identity) for identity in forbidden)
+            copies = (self._copies_in(declared, identity) for identity in forbidden)
             hidden = hidden.union(declared.private, *copies)
         return frozenset(hidden)
 
-    def _plan(self, declared: Declared, private: frozenset[str]) -> Json:
+    def _plan(self, declared: Declared, private: frozenset[str]) -> ReadRules:
+        """Return rules that allow the system, Python and the declared paths, if not private."""
         environment, code = self._environment, self._environment.survey
         reads, python, tools = declared
-        plan: Json = {"listed": [], "read_files": [], "read_folders": []}
-        # With one such name hidden, the folder is split, so no later server's is opened either.
+        plan = ReadRules(listed=[], read_files=[], read_folders=[], covered=[])
+        # Hiding a made-up server folder makes its parent allowed only entry by entry, so the
+        # folders of later servers stay closed too.
         private |= {str(name_server_folder())}
         hidden = private | code.not_code
         # A workspace under /usr/src is not part of the system, nor is anyone's scratch folder.
         elsewhere = {str(self._home), temporary_root()}
         roots, sources = [*environment.roots], [*environment.sources, *code.linked]
         if python:
-            other, its_code = self.interpreter(python), self._packages(python)
-            roots += other.folders
-            sources += [*other.sources, *its_code.linked]
-            hidden |= its_code.private | its_code.not_code
+            interpreter = self.interpreter(python)
+            project_code = self._packages(python)
+            roots += interpreter.folders
+            sources += [*interpreter.sources, *project_code.linked]
+            hidden |= project_code.private | project_code.not_code
         for root in sorted({*map(os.path.realpath, SYSTEM), *roots}):
             _allow(root, (hidden | elsewhere) - {root}, plan)
         for root in sources:
@@ -101,30 +116,33 @@ class ReadPolicy:
 
     @cached_property
     def _records(self) -> list[tuple[str, str]]:
+        """List each installed package's site folder and the text of its RECORD."""
         return list(self._environment.records())
 
     @cached_property
     def _installed_bundles(self) -> set[str]:
+        """Return the folders of the bundles that installed packages contain."""
         return {
             os.path.dirname(path)
-            for path in self._recorded("/bundle.yaml,")
+            for path in self._recorded_paths("/bundle.yaml,")
             if os.path.exists(os.path.dirname(path) + "/claims.yaml")
         }
 
     def _copies_of(self, identity: str) -> set[str]:
-        """Installed files with the same bytes, and the compiled forms beside them."""
+        """Return the installed files with the same bytes as a stored file, and their bytecode."""
         from hashlib import sha256
 
         data = self._read(identity)
         if len(data) < SMALLEST_SECRET_BYTES:
             return set()
         digest = urlsafe_b64encode(sha256(data).digest()).rstrip(b"=").decode()
-        installed = _with_compiled(self._recorded(f",sha256={digest},"))
-        return installed | self._among(self._environment.survey, identity)
+        installed = _with_bytecode(self._recorded_paths(f",sha256={digest},"))
+        return installed | self._copies_in(self._environment.survey, identity)
 
-    def _among(self, found: Survey, identity: str) -> set[str]:
+    def _copies_in(self, found: Survey, identity: str) -> set[str]:
+        """Return the surveyed files with the same bytes as a stored file, and their bytecode."""
         size = len(self._read(identity))
-        return _with_compiled(
+        return _with_bytecode(
             path
             for path, status in found.files.items()
             if status.st_size == size >= SMALLEST_SECRET_BYTES
@@ -132,18 +150,21 @@ class ReadPolicy:
             and hash_bytes("object", Path(path).read_bytes()) == identity
         )
 
-    def _recorded(self, text: str) -> Iterator[str]:
+    def _recorded_paths(self, text: str) -> Iterator[str]:
+        """Yield the path of each installed file whose line in a RECORD contains this text."""
         for folder, record in self._records:
             if text in record:
                 for line in re.findall(f"(?m)^.*{re.escape(text)}.*", record):
                     yield os.path.normpath(os.path.join(folder, line.rsplit(",", 2)[0]))
 
 
-def _with_compiled(paths: Iterable[str]) -> set[str]:
-    return {each for path in paths for each in (path, f"{os.path.dirname(path)}/__pycache__")}
+def _with_bytecode(paths: Iterable[str]) -> set[str]:
+    """Return these paths together with the `__pycache__` folder beside each."""
+    return {place for path in paths for place in (path, f"{os.path.dirname(path)}/__pycache__")}
 
 
-def _allow(path: str, hidden: frozenset[str], plan: Json) -> None:
+def _allow(path: str, hidden: frozenset[str], plan: ReadRules) -> None:
+    """Add rules that allow reading everything under a path, except the hidden paths."""
     if path in hidden or not os.path.exists(path):
         return
     below = frozenset(place for place in hidden if is_within(place, [path]))

@@ -1,4 +1,4 @@
-"""A worker's life: be confined, load, then answer batches until the channel closes."""
+"""A worker's main loop: confine itself, load its role, and answer batches until told to stop."""
 
 import faulthandler
 import os
@@ -19,28 +19,34 @@ from physics.core.errors import Unknown
 from physics.execution import inside, protocol
 from physics.execution.confine import Powers, confine
 from physics.execution.packages import report_opened
-from physics.execution.protocol import Descriptors
+from physics.execution.protocol import Descriptors, WorkerPlan
 
 Answer: TypeAlias = Callable[[bytes], bytes]
 Role: TypeAlias = Callable[[Json, Path], Answer]
-"""Given its config and its files, a role loads, and returns what answers one line."""
+"""A role takes its config and its folder of files, and returns the function that answers a line."""
 
 
 def note(kind: bytes, content: bytes) -> bytes:
+    """Encode a line for the spool that attaches a note to the next answer."""
     return b"%b%b\n" % (kind, b64encode(content))
 
 
 def serve(
-    descriptors: Descriptors, roles: Mapping[str, Role], powers: Powers, supervisor: socket.socket
+    descriptors: Descriptors, roles: Mapping[str, Role], features: Powers, supervisor: socket.socket
 ) -> None:
+    """Confine this worker, load its role, and answer batches until the channel closes.
+
+    The worker acknowledges once when it is confined and once when it has loaded. If either step
+    fails, it writes the reason to the spool and returns.
+    """
     channel, inbox = descriptors.channel, descriptors.inbox
     if not os.read(channel, 1):
         return
-    plan, config = map(decode, _lines(inbox))
+    plan, config = map(decode, _read_lines(inbox))
     try:
-        _move_in(plan, descriptors)
+        _set_up_process(plan, descriptors)
         with supervisor:
-            confine(plan, powers, supervisor)
+            confine(plan, features, supervisor)
         os.write(channel, protocol.ring(0, 0))
         load = roles.get(plan["role"]) or import_module(plan["role"]).load
         answer = load(config, Path(plan["files"]))
@@ -54,12 +60,13 @@ def serve(
     os.write(channel, protocol.ring(0, _cpu_s()))
     while os.read(channel, 1):
         start = _cpu_s()
-        slice_s, *lines = _lines(inbox)
+        slice_s, *lines = _read_lines(inbox)
         answered = _answer_batch(answer, lines, float(slice_s), descriptors)
         os.write(channel, protocol.ring(answered, max(0, _cpu_s() - start)))
 
 
-def _move_in(plan: Json, descriptors: Descriptors) -> None:
+def _set_up_process(plan: WorkerPlan, descriptors: Descriptors) -> None:
+    """Redirect this worker's output, and set up its variables and interpreter as the plan says."""
     os.dup2(descriptors.prints, 1)
     os.dup2(descriptors.prints, 2)
     faulthandler.enable(all_threads=False)
@@ -75,9 +82,13 @@ def _move_in(plan: Json, descriptors: Descriptors) -> None:
     inside.aliases.update({plan["files"]: plan["alias"], plan["scratch"]: "scratch"})
 
 
-def _answer_batch(answer: Answer, lines: list[bytes], slice_s: float, to: Descriptors) -> int:
-    deadline, pid = perf_counter() + slice_s, os.getpid()
-    spool, prints = to.spool, to.prints
+def _answer_batch(
+    answer: Answer, lines: list[bytes], slice_s: float, descriptors: Descriptors
+) -> int:
+    """Write answers to the spool until the slice or the batch's size runs out. Return how many."""
+    deadline = perf_counter() + slice_s
+    pid = os.getpid()
+    spool, prints = descriptors.spool, descriptors.prints
     size = answered = 0
     for line in lines:
         try:
@@ -85,7 +96,7 @@ def _answer_batch(answer: Answer, lines: list[bytes], slice_s: float, to: Descri
         except Unknown as unknown:
             data = note(protocol.UNKNOWN, unknown.cause.encode(errors="replace")) + b"\n"
         if os.getpid() != pid:
-            os._exit(0)  # a fork of the body has returned here too
+            os._exit(0)  # The body forked, and its child has returned here too.
         if os.lseek(prints, 0, os.SEEK_END):
             printed = inside.steady(protocol.tail(prints).decode(errors="replace"))
             data = note(protocol.PRINTED, printed.encode()) + data
@@ -96,11 +107,12 @@ def _answer_batch(answer: Answer, lines: list[bytes], slice_s: float, to: Descri
     return answered
 
 
-def _lines(inbox: int) -> list[bytes]:
+def _read_lines(inbox: int) -> list[bytes]:
     return os.pread(inbox, os.fstat(inbox).st_size, 0).split(b"\n")
 
 
 def _cpu_s() -> float:
+    """Return the CPU time of this worker, its finished children and its carrier's processes."""
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
     used_s = process_time() + children.ru_utime + children.ru_stime
     for pid in inside.running:

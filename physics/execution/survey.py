@@ -1,4 +1,4 @@
-"""Walking the folders that a worker is let into, to find what there must stay closed to it."""
+"""Walk the folders that a worker may read, to list their files and find what must stay closed."""
 
 import os
 import re
@@ -12,7 +12,7 @@ _CODE = (".py", ".so")
 _PARTS_OF_A_BUNDLE = ("bundle.yaml", "claims.yaml", "names.yaml", "body", "derive")
 
 is_server_folder = re.compile("physics-[0-9a-f]{16}").fullmatch
-"""Whether a name is that of a folder in which some command has laid out bodies and derive."""
+"""This matches the name of a fork server's folder, which holds some command's bodies and derive."""
 
 
 @dataclass(frozen=True)
@@ -21,33 +21,37 @@ class Survey:
 
     files: dict[str, os.stat_result] = field(default_factory=dict)
     linked: set[str] = field(default_factory=set)
-    """Those of the files that symbolic links lead to. They may lie anywhere."""
+    """Symbolic links lead to these of the files, which may lie anywhere."""
     private: set[str] = field(default_factory=set)
-    """Bundles, stores and git histories, which nothing opens."""
+    """These are bundles, stores and git histories, which no declaration opens."""
     not_code: set[str] = field(default_factory=set)
-    """What merely lies beside code. A bundle may declare that it reads these."""
+    """These paths merely lie beside code. A bundle may declare that it reads them."""
     installed: str = ""
-    """A stamp of the packages beside them."""
+    """This is a stamp of the installed packages that go with the files."""
 
     @property
     def signature(self) -> str:
-        """Changes whenever a file is written, and differs from machine to machine."""
+        """Return a hash that changes whenever a file is written. It differs between machines."""
         stamps = {path: [s.st_size, s.st_mtime_ns, s.st_ctime_ns] for path, s in self.files.items()}
         return hash_value("survey", [stamps, self.installed])
 
 
 def is_within(path: str, folders: Iterable[str]) -> bool:
+    """Return whether a path is one of these folders or lies under one. Links are not resolved."""
     return any(f"{path}/".startswith(folder.rstrip("/") + "/") for folder in folders)
 
 
 def is_private(path: str, hidden: Collection[str]) -> bool:
-    """Whether a real path is in a hidden place, or in any bundle, store or git history."""
+    """Return whether a real path is in a hidden place, or in any bundle, store or git history."""
     folder, name = os.path.split(path)
     return bool(name) and (_is_private_in(folder, name, hidden) or is_private(folder, hidden))
 
 
 def survey(roots: Iterable[str], hidden: Collection[str], *, only_code: bool = False) -> Survey:
-    """With `only_code`, whatever lies at the top of a root and cannot be imported is left out."""
+    """List the readable files and the private places under these roots.
+
+    With `only_code`, whatever lies at the top of a root and cannot be imported is left out.
+    """
     result = Survey()
     for root in roots:
         if is_private(root, hidden):
@@ -60,6 +64,7 @@ def survey(roots: Iterable[str], hidden: Collection[str], *, only_code: bool = F
 
 
 def entries(folder: str) -> list[os.DirEntry[str]]:
+    """List a folder's entries other than `__pycache__`. An unreadable folder counts as empty."""
     try:
         return [entry for entry in os.scandir(folder) if entry.name != "__pycache__"]
     except OSError:
@@ -67,6 +72,7 @@ def entries(folder: str) -> list[os.DirEntry[str]]:
 
 
 def _is_private_in(folder: str, name: str, hidden: Collection[str]) -> bool:
+    """Return whether an entry of a folder is hidden, or part of a bundle, store or git history."""
     if name == ".git" or os.path.join(folder, name) in hidden or is_server_folder(name):
         return True
     if name in _PARTS_OF_A_BUNDLE:
@@ -75,6 +81,7 @@ def _is_private_in(folder: str, name: str, hidden: Collection[str]) -> bool:
 
 
 def _walk(folder: str, hidden: Collection[str], result: Survey, *, top: bool = False) -> None:
+    """Add everything under a folder to a survey. With `top`, its entries must be importable."""
     for entry in entries(folder):
         is_folder = entry.is_dir(follow_symlinks=False)
         if _is_private_in(folder, entry.name, hidden):
@@ -97,6 +104,7 @@ def _holds_other_packages(folder: os.DirEntry[str]) -> bool:
 
 
 def _is_importable(entry: os.DirEntry[str]) -> bool:
+    """Return whether an entry is a module, a package with code in it, or a package's metadata."""
     if not entry.is_dir():
         return entry.name.endswith(_CODE)
     if entry.name.endswith("-info"):

@@ -7,7 +7,10 @@ from physics.execution import inside
 
 
 class Wire:
-    """Lines go both ways. If the other end has gone, its supervisor tells the command why."""
+    """A two-way channel of lines.
+
+    If the other end has gone, its supervisor tells the command why.
+    """
 
     def __init__(self, most_bytes: int = -1) -> None:
         assert inside.wire is not None, "this worker has a partner"
@@ -16,11 +19,15 @@ class Wire:
         self._most_bytes = most_bytes
 
     def send(self, line: bytes) -> None:
+        """Send a line, or do nothing if the other end has gone."""
         with suppress(OSError):
             self._socket.sendall(line + b"\n")
 
     def receive(self) -> bytes:
-        """The next line; empty if the other end has gone. One too long is an `OverflowError`."""
+        """Return the next line, or empty bytes if the other end has gone.
+
+        Raise `OverflowError` if the line is too long.
+        """
         try:
             line = self._lines.readline(self._most_bytes)
         except OSError:
@@ -30,5 +37,6 @@ class Wire:
         return line[:-1] if line.endswith(b"\n") else b""
 
     def cut(self) -> None:
+        """Shut the socket down in both directions."""
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)

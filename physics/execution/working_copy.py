@@ -1,4 +1,8 @@
-"""In a worker: the writable copy of a snapshot, in which a project's tools run."""
+"""Make and update the writable copy of a snapshot, in which a worker runs a project's tools.
+
+A tool that caches builds gets a lasting copy, through `locked_folder` and `update_copy`. Any other
+gets a fresh one from `copy_snapshot`.
+"""
 
 import fcntl
 import os
@@ -13,19 +17,27 @@ from physics.execution.folders import remove_tree
 
 
 class Link(NamedTuple):
+    """A symbolic link in a working copy."""
+
     target: str
 
 
 class Content(NamedTuple):
+    """A regular file in a working copy."""
+
     data: bytes
     executable: bool = False
 
 
 @contextmanager
-def locked_folder(kept: Path) -> Iterator[Path]:
-    """The first numbered folder that no other job has. Builds know their files by their paths."""
+def locked_folder(parent: Path) -> Iterator[Path]:
+    """Lock and yield the first numbered subfolder that no other job is using.
+
+    The same few paths are reused because build caches know files by their paths.
+    """
     for number in count():
-        (folder := kept / str(number)).mkdir(parents=True, exist_ok=True)
+        folder = parent / str(number)
+        folder.mkdir(parents=True, exist_ok=True)
         with (folder / "lock").open("w") as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -36,15 +48,19 @@ def locked_folder(kept: Path) -> Iterator[Path]:
 
 
 def update_copy(folder: Path, files: Mapping[str, Content | Link]) -> None:
-    """Leave just these in a folder. One that is right already keeps its time, and so its build."""
+    """Make a folder hold exactly these files.
+
+    A file that is already right is not touched, so it keeps its modification time and its build.
+    """
     folders = {str(above) for path in files for above in Path(path).parents}
     missing = dict(files)
 
-    def tidy(place: str, path: str) -> None:
+    def prune(place: str, path: str) -> None:
+        """Remove whatever is wrong at or under a path, and take what is right out of `missing`."""
         if path in folders and os.path.isdir(place) and not os.path.islink(place):
             os.chmod(place, 0o755)
             for name in os.listdir(place):
-                tidy(f"{place}/{name}", name if path == "." else f"{path}/{name}")
+                prune(f"{place}/{name}", name if path == "." else f"{path}/{name}")
         elif path in files and files[path] == read_entry(place):
             del missing[path]
         elif os.path.isdir(place) and not os.path.islink(place):
@@ -52,10 +68,11 @@ def update_copy(folder: Path, files: Mapping[str, Content | Link]) -> None:
         elif os.path.lexists(place):
             os.unlink(place)
 
-    tidy(str(folder), ".")
+    prune(str(folder), ".")
     folder.mkdir(exist_ok=True)
     for path, file in missing.items():
-        (target := folder / path).parent.mkdir(parents=True, exist_ok=True)
+        target = folder / path
+        target.parent.mkdir(parents=True, exist_ok=True)
         if isinstance(file, Link):
             target.symlink_to(file.target)
         else:
@@ -64,6 +81,7 @@ def update_copy(folder: Path, files: Mapping[str, Content | Link]) -> None:
 
 
 def read_entry(place: str) -> Content | Link | None:
+    """Return the link or the readable file at a path, or None if there is neither."""
     if os.path.islink(place):
         return Link(os.readlink(place))
     if os.path.isfile(place) and os.access(place, os.R_OK):

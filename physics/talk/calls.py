@@ -1,4 +1,4 @@
-"""Running a body that calls a model: landed text in, bounded calls out, and their cost."""
+"""Attempts for a body that is a model: one calls it within a quota, and one rereads its replies."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -25,6 +25,7 @@ NO_STORED_REPLY = (
 
 
 def lander_in(session: Session, names: Names) -> Lander:
+    """Return the session's lander for these names, and create it on first use."""
     key = "lander", encode(names.intents), names.encoder
     if key not in session.memo:
         session.memo[key] = lander_for(names, index=session.store.index)
@@ -33,9 +34,12 @@ def lander_in(session: Session, names: Names) -> Lander:
 
 
 class Calling(Attempt):
-    """One contact at a time in each thread. Time spent waiting for a model is never the body's."""
+    """An attempt that calls a model, one contact at a time in each thread.
 
-    shares_workers = False  # a model keeps nothing in a worker, and each call is paid for
+    Time that is spent waiting for the model never counts against the body.
+    """
+
+    shares_workers = False  # A model keeps nothing in a worker, and each call is paid for.
 
     def __init__(self, spec: WorkerSpec, evaluation: Evaluation, model: Model) -> None:
         super().__init__(spec, evaluation.body.limits, evaluation.claims.worlds, evaluation.session)
@@ -44,34 +48,41 @@ class Calling(Attempt):
         self._names = evaluation.candidate.bundle.names
 
     def ask(self, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json) -> Reply:
-        most, used = self._model.max_calls, self._session.used
+        """Run the batch's first contact, if `model.max_calls` leaves room for its calls.
+
+        The contact is unknown if there is no room, or if the model does not answer in time.
+        """
+        most = self._model.max_calls
+        used = self._session.used
         spent = (
             f"this command has reached `model.max_calls` ({most:,})."
             " Raise that; or, if it uses the cache, run it again to go on"
         )
         is_stepped = self._worlds.request(self.spec, batch[:1], given[:1])[0].partner is not None
-        line, calls = (given[0], 0) if is_stepped else self._line(given[0])
+        line, calls = (given[0], 0) if is_stepped else self._build_line(given[0])
         with self._lock:
-            if is_stepped:  # its calls are not known yet, so it borrows a share of what is left
+            if is_stepped:  # Its calls are not known yet, so it reserves a share of what is left.
                 calls = max(1, (most - used["calls"]) // self._model.concurrency)
             if used["calls"] + calls > most:
-                return _unknown(spent)
+                return _unknown_reply(spent)
             used["calls"] += calls
         reply = super().ask(batch[:1], [line], most_steps=calls, or_else=spent)
         if (notes := reply.notes.get(0)) and notes.usage:
             with self._lock:
-                self.usage.update(metered := decode(notes.usage))
-                used["calls"] -= max(0, calls - metered.get("calls", 0)) if is_stepped else 0
+                metered = decode(notes.usage)
+                self.usage.update(metered)
+                if is_stepped:
+                    used["calls"] -= max(0, calls - metered.get("calls", 0))
         failure = reply.failure
         if failure and failure.fault == Fault.OVERRAN and failure.detail in ("wall_s", "cpu_s"):
             limit = getattr(self._limits, failure.detail)
-            return _unknown(
+            return _unknown_reply(
                 f"{self._model.name} did not answer within `budgets.{failure.detail}` ({limit:g})"
             )
         return reply
 
-    def _line(self, fixtures: bytes) -> tuple[bytes, int]:
-        """What the worker is sent, and how many calls that will make."""
+    def _build_line(self, fixtures: bytes) -> tuple[bytes, int]:
+        """Land a scenario's texts, and return the worker's line and its number of calls."""
         if fixtures == FAILED:
             return fixtures, 0
         given = decode(fixtures)
@@ -87,14 +98,19 @@ class Calling(Attempt):
 
 
 class Rereading(Attempt):
-    """It calls nothing: it takes the latest stored replies to one prompt, from any machine."""
+    """An attempt that calls nothing, and takes the latest stored replies to the same prompt.
+
+    The replies may have been recorded on any machine.
+    """
 
     def __init__(self, spec: WorkerSpec, evaluation: Evaluation) -> None:
         super().__init__(spec, evaluation.body.limits, evaluation.claims.worlds, evaluation.session)
         self._runnable_key = evaluation.runnable.key
 
     def recall(self, run: str, scenarios: Sequence[Scenario]) -> dict[str, dict[str, str]]:
-        store, key_of = self._session.store, cache(self._key_of)
+        """Take each scenario's latest stored trace, and mark those that have none as unknown."""
+        store = self._session.store
+        key_of = cache(self._key_of)
         wanted = {scenario.id for scenario in scenarios}
         for entry in store.having(Kind.CONTACT, "attempt", self.spec.attempt):
             if wanted and key_of(entry["candidate"]) == self._runnable_key:
@@ -107,7 +123,7 @@ class Rereading(Attempt):
         return {}
 
     def _key_of(self, candidate: str) -> str | None:
-        """Compiled again, not read from the entry."""
+        """Return the runnable key of a candidate with a model, by compiling its bundle again."""
         store = self._session.store
         for hatch in store.about(Kind.HATCH, candidate, limit=1):
             if (bundle := store.bundle(hatch["bundle"])).model:
@@ -115,5 +131,5 @@ class Rereading(Attempt):
         return None
 
 
-def _unknown(reason: str) -> Reply:
+def _unknown_reply(reason: str) -> Reply:
     return Reply([b""], {0: Notes(unknown=reason)})

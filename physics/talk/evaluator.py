@@ -1,4 +1,4 @@
-"""The evaluator of a language model: twice to the byte, or as many samples as it states."""
+"""The evaluator for language models, which must repeat their bytes or pass several samples."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -29,7 +29,7 @@ UNREPEATABLE = (
 STANDING = (
     "An earlier sample of this prompt and model was red, and it stands. Change one of the two."
 )
-_OF_THE_REPLY = (Departure.CONTRADICTION, Departure.UNCITABLE, End.MALFORMED)
+_CAUSED_BY_THE_REPLY = (Departure.CONTRADICTION, Departure.UNCITABLE, End.MALFORMED)
 REREAD = (
     "This bundle's model does not repeat its bytes, so its stored replies were diffed again,"
     " and no model was called. To call it: physics check --live"
@@ -37,7 +37,7 @@ REREAD = (
 
 
 class Sample(ScenarioEvaluation):
-    """A trial whose first attempt has the sample's number."""
+    """The evaluation of one sample of a model, whose first attempt has the sample's number."""
 
     def __init__(
         self,
@@ -56,8 +56,9 @@ class Sample(ScenarioEvaluation):
         self.marks = {"sampled": self.runnable.key} if candidate.bundle.samples else {}
 
     def attempt(self, number: int) -> Attempt:
+        """Create an attempt that calls the model, or that rereads stored samples when offline."""
         bundle = self.candidate.bundle
-        assert bundle.model is not None, "this trial is for a bundle that has a model"
+        assert bundle.model is not None, "this evaluation is for a bundle that has a model"
         # What a model does cannot depend on the process that asks, and a client is slow to load.
         key = hash_value("worker", [self.run, self.candidate.id])
         spec = replace(self.body.spec(number + self._number - 1), key=key)
@@ -66,11 +67,12 @@ class Sample(ScenarioEvaluation):
         return Calling(spec, self, bundle.model)
 
     def instability(self) -> list[Delta]:
+        """Return the deltas for unstable traces, or none if the bundle asks for samples."""
         return [] if self.candidate.bundle.samples else super().instability()
 
 
 class Models(Scenarios):
-    """Calls cost money, so these come after code, and one at a time."""
+    """The `Evaluator` for a bundle that has a model. Calls cost money, so it goes after code."""
 
     order = 1
 
@@ -83,9 +85,10 @@ class Models(Scenarios):
         whole: bool,
         twice: bool,
     ) -> Iterator[list[Pressed]]:
+        """Press the candidates one at a time, and yield each recorded outcome."""
         caches = ClaimCaches(scenarios, session)
-        for each in candidates:
-            yield [_press(each, caches.of(each.bundle, Fixtures), session, whole, twice)]
+        for candidate in candidates:
+            yield [_press(candidate, caches.of(candidate.bundle, Fixtures), session, whole, twice)]
 
 
 MODELS = Models()
@@ -94,16 +97,21 @@ MODELS = Models()
 def _press(
     candidate: Candidate, claims: ClaimCache, session: Session, whole: bool, twice: bool
 ) -> Pressed:
-    """No call is made that could not change the outcome.
+    """Press one candidate for each of its samples, and return their merged outcome.
 
-    A scenario that was red in one sample is left out of the next. With `twice`, where only a sha
-    is at stake, the first sample that has any delta is the last.
+    No call is made that could not change the outcome. A scenario that was red in one sample is left
+    out of the next. With `twice`, where only a sha is at stake, the first sample that has any delta
+    is the last.
     """
-    model, options, is_live = candidate.bundle.model, session.options, session.mode is Mode.LIVE
+    model = candidate.bundle.model
+    options = session.options
+    is_live = session.mode is Mode.LIVE
     assert model is not None, "this is for a bundle that has a model"
     jobs = min(model.concurrency, options.jobs or model.concurrency)
     samples = 0 if is_live else candidate.bundle.samples
-    results, tables, scenarios = list[Pressed](), list[str](), claims.subjects
+    results: list[Pressed] = []
+    tables: list[str] = []
+    scenarios = claims.subjects
     repeats = twice and not samples
     for number in range(1, max(1, samples) + 1):
         evaluation = Sample(
@@ -111,7 +119,8 @@ def _press(
         )
         evaluation.scenarios = scenarios
         ((_,),) = work([evaluation], session, jobs)
-        results.append(pressed := record(evaluation))
+        pressed = record(evaluation)
+        results.append(pressed)
         tables.append(evaluation.attempts[0].store_table())
         done = {delta.scenario for delta in pressed.deltas}.union(pressed.undecided)
         scenarios = [scenario for scenario in scenarios if scenario.id not in done]
@@ -119,8 +128,8 @@ def _press(
             break
     if not is_live:
         session.executor.pool.dismiss(evaluation.attempts[0].spec)
-    merged = _merged(results)
-    if samples and (standing := _still_red(evaluation, merged.deltas)):
+    merged = _merge_samples(results)
+    if samples and (standing := _earlier_red_deltas(evaluation, merged.deltas)):
         merged = replace(merged, deltas=merged.deltas + standing, notes=(*merged.notes, STANDING))
     if any(delta.cls == Departure.UNSTABLE for delta in merged.deltas):
         return replace(merged, notes=(*merged.notes, UNREPEATABLE))
@@ -131,40 +140,40 @@ def _press(
     return merged
 
 
-def _still_red(evaluation: Evaluation, known: Sequence[Delta]) -> tuple[Delta, ...]:
-    """Earlier red samples of this prompt and model, which drawing again does not undo."""
-    store, subjects = (
-        evaluation.session.store,
-        {scenario.id for scenario in evaluation.claims.subjects},
-    )
-    held = {None, *(claim.digest for claim in evaluation.candidate.bundle.claims)}
+def _earlier_red_deltas(evaluation: Evaluation, known: Sequence[Delta]) -> tuple[Delta, ...]:
+    """Return the deltas of earlier samples of this prompt and model, which still stand."""
+    store = evaluation.session.store
+    subjects = {scenario.id for scenario in evaluation.claims.subjects}
+    current_claims = {None, *(claim.digest for claim in evaluation.candidate.bundle.claims)}
     entries = store.having(Kind.DELTA, "sampled", evaluation.runnable.key)
     packs = sorted(
-        {pack for entry in entries if entry["claim"] in held for pack in entry["deltas"]}
+        {pack for entry in entries if entry["claim"] in current_claims for pack in entry["deltas"]}
     )
     earlier = (Delta.from_json(decode(line)) for pack in packs for line in store.pack(pack))
     seen = {(delta.scenario, delta.cites) for delta in known}
-    return tuple(
-        {
-            (delta.scenario, delta.cites): delta
-            for delta in earlier
-            if delta.scenario in subjects
-            and delta.cls in _OF_THE_REPLY
-            and (delta.scenario, delta.cites) not in seen
-        }.values()
-    )
+    standing = {}
+    for delta in earlier:
+        key = (delta.scenario, delta.cites)
+        if delta.scenario in subjects and delta.cls in _CAUSED_BY_THE_REPLY and key not in seen:
+            standing[key] = delta
+    return tuple(standing.values())
 
 
-def _merged(results: Sequence[Pressed]) -> Pressed:
-    """A subject counts once, and has a result only if every sample that it needs has one."""
-    first, usage = results[0], Counter[str]()
+def _merge_samples(results: Sequence[Pressed]) -> Pressed:
+    """Merge the outcomes of samples.
+
+    A scenario has a result only if all of its samples have one.
+    """
+    first = results[0]
+    usage: Counter[str] = Counter()
     for pressed in results:
         usage.update(pressed.usage)
     contacts = first.subjects - max(pressed.unpressed for pressed in results)
     return replace(
         first,
         contacts=contacts,
-        cached=contacts - min(contacts, max(each.contacts - each.cached for each in results)),
+        cached=contacts
+        - min(contacts, max(pressed.contacts - pressed.cached for pressed in results)),
         unknown=sum(pressed.unknown for pressed in results),
         undecided=tuple(key for pressed in results for key in pressed.undecided),
         cpu_s=round(sum(pressed.cpu_s for pressed in results), 6),

@@ -1,1 +1,1 @@
-"""Hunting: draw fresh setups, press them, and shrink the red ones. Minting is the caller's."""
+"""Draw fresh setups, press them, shrink the red ones and mint them. Start at `hunting`."""

@@ -1,4 +1,4 @@
-"""Hunting and minting what is found: on request, and before a click."""
+"""Hunt for red setups and mint them, on request or before a click."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -20,7 +20,7 @@ from physics.inputs.lookup import HEAD
 from physics.mint import mint
 
 DEFAULT_COUNT = 100
-"""For a bundle with no `fresh`. It is as many as Hypothesis gives a test."""
+"""A bundle with no `fresh` draws this many setups, as many as Hypothesis gives a test."""
 
 
 def hunt_candidate(
@@ -32,6 +32,7 @@ def hunt_candidate(
     *,
     dry_run: bool,
 ) -> Hunted:
+    """Hunt one candidate with the named strategies, and mint its finds unless this is a dry run."""
     from physics.bundles.hunt.search import hunt, new_seed
 
     if count is not None and not 1 <= count <= MOST_FRESH:
@@ -40,37 +41,43 @@ def hunt_candidate(
     (candidate,) = named([name] if name else [], session.store)
     bundle = candidate.bundle
     most = count or bundle.fresh or DEFAULT_COUNT
-    hunted = hunt(candidate, _chosen(strategies, bundle), seed or new_seed(), most, session)
+    hunted = hunt(
+        candidate, _choose_strategies(strategies, bundle), seed or new_seed(), most, session
+    )
     if dry_run:
         return hunted
     return _with_minted(hunted, _mint_finds(((find, bundle) for find in hunted.found), session))
 
 
 def hunt_first(candidates: Sequence[Candidate], session: Session) -> dict[str, Hunted]:
-    """Before a click, each one with `fresh` is hunted. What any finds is a scenario for all."""
+    """Hunt each candidate that sets `fresh` before a click, and return the hunts by candidate id.
+
+    The finds are minted, so they become scenarios for every candidate.
+    """
     if not (hunting := [candidate for candidate in candidates if candidate.bundle.fresh]):
         return {}
     from physics.bundles.hunt.search import hunt
 
     admit(candidates, session)
-    hunts, fit = {}, []
+    hunts, to_mint = {}, []
     for candidate in hunting:
         bundle = candidate.bundle
         hunted = hunt(candidate, bundle.hunt, short(candidate.id), bundle.fresh, session)
         for find in hunted.found:
-            if _suits_the_others(find, bundle, candidates, session):
-                fit.append((find, bundle))
+            if _is_fair_to_rivals(find, bundle, candidates, session):
+                to_mint.append((find, bundle))
             else:
-                hunted = replace(hunted, notes=(*hunted.notes, _left_unminted(find)))
+                hunted = replace(hunted, notes=(*hunted.notes, _unminted_note(find)))
         hunts[candidate.id] = hunted
-    minted = _mint_finds(fit, session)
+    minted = _mint_finds(to_mint, session)
     if session.commit and any(entry.kind == Kind.MINT for entry in session.store.entries):
-        session.commit()  # the full set is read from the ledger
+        session.commit()  # The full set is read from the ledger.
         session.store.catch_up()
     return {key: _with_minted(hunted, minted) for key, hunted in hunts.items()}
 
 
-def _chosen(names: Sequence[str], bundle: Bundle) -> list[Strategy]:
+def _choose_strategies(names: Sequence[str], bundle: Bundle) -> list[Strategy]:
+    """Return the bundle's strategies with these names, or all of them if no name is given."""
     if not bundle.hunt:
         hint = (
             "Write one in derive/draws.py:\n"
@@ -86,6 +93,7 @@ def _chosen(names: Sequence[str], bundle: Bundle) -> list[Strategy]:
 
 
 def _mint_finds(finds: Iterable[tuple[Find, Bundle]], session: Session) -> set[str]:
+    """Mint each distinct find with the bundle that found it, and return the minted ids."""
     distinct = {(find.setup.id, find.setup.labels): (find, bundle) for find, bundle in finds}
     return {
         find.setup.id
@@ -100,15 +108,17 @@ def _with_minted(hunted: Hunted, minted: set[str]) -> Hunted:
     return replace(hunted, minted=tuple(sorted(minted & {find.setup.id for find in hunted.found})))
 
 
-def _suits_the_others(
+def _is_fair_to_rivals(
     find: Find, bundle: Bundle, rivals: Sequence[Candidate], session: Session
 ) -> bool:
-    """A dead candidate must not leave a scenario that only its own claims or world make sense of.
+    """Return whether the head and every rival build a find alike, and the head has a claim for it.
 
-    No other candidate could click until it had copied them.
+    A dead candidate must not leave a scenario that only its own claims or world make sense of. No
+    other candidate could click until it had copied them.
     """
-    setups, heads = [find.setup], named([HEAD], session.store) if session.state.head else []
-    session.executor.hide_bodies_from_derive([each.bundle for each in heads])
+    setups = [find.setup]
+    heads = named([HEAD], session.store) if session.state.head else []
+    session.executor.hide_bodies_from_derive([head.bundle for head in heads])
     if len({Fixtures(c.bundle, setups, session).given(setups)[0] for c in (*heads, *rivals)}) > 1:
         return False
     if not heads or heads[0].bundle.claims == bundle.claims:
@@ -117,7 +127,8 @@ def _suits_the_others(
     return all(delta.cites != COVERAGE for delta in pressed.deltas)
 
 
-def _left_unminted(find: Find) -> str:
+def _unminted_note(find: Find) -> str:
+    """Return the note that explains why a find was not minted, and how to mint it anyway."""
     return (
         f"Setup {short(find.setup.id)} is not minted: the head has no claim for it, or it or"
         " a rival builds other fixtures.\n"

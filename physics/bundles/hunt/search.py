@@ -1,4 +1,4 @@
-"""One candidate's hunt, strategy by strategy."""
+"""Run one candidate's hunt, strategy by strategy."""
 
 import os
 from collections.abc import Sequence
@@ -23,24 +23,28 @@ FIRST_BATCH, LARGEST_BATCH = 100, 10_000
 """A hunt ends with its first red batch, and each batch adds a few files. So batches grow."""
 
 MOST_FINDS = 3
-"""For one strategy in one hunt. Each is a scenario for ever, and most faults need just one."""
+"""This limits the finds of one strategy in a hunt. Each is a scenario for ever, and
+one often suffices.
+"""
 
 
 def new_seed() -> str:
+    """Return a random seed that is as long as a short id."""
     return os.urandom(SHORT_DIGITS // 2).hex()
 
 
 def hunt(
     candidate: Candidate, strategies: Sequence[Strategy], seed: str, most: int, session: Session
 ) -> Hunted:
-    """Press up to `most` setups of each strategy, and shrink a red one for each citation.
+    """Press up to `most` setups of each strategy, and shrink a red one for each cited claim.
 
-    The contacts are in the transaction. A strategy that draws nothing to press is a refusal.
+    The contacts are added to the open transaction. A strategy that draws nothing to press is
+    refused.
     """
     search = _Search(candidate, session, most * len(strategies))
     for strategy in strategies:
         with closing(Drawer(strategy, seed, candidate.bundle, session)) as drawer:
-            search.follow(drawer, most)
+            search.run_strategy(drawer, most)
         if search.faults:
             break
     if progress := session.options.progress:
@@ -61,6 +65,8 @@ def hunt(
 
 
 class _Search:
+    """The counts, finds and notes of one candidate's hunt so far."""
+
     def __init__(self, candidate: Candidate, session: Session, expected: int) -> None:
         self.contacts = self.tries = self.unknown = self.reached = 0
         self.found: list[Find] = []
@@ -71,21 +77,24 @@ class _Search:
         # With `fail_fast`, a red setup that no claim watches would end a batch.
         self._session = session.with_options(progress=self._report, fail_fast=False)
         self._expected = expected
-        self._under_way: Tries | None = None
+        self._current_tries: Tries | None = None
 
     def _report(self, done: int, _: int) -> None:
-        """Let the caller's `progress` see one task, and not each of its presses."""
-        now = len(self._under_way.setups) if self._under_way else done
+        """Report progress to the caller as one task, and not as each of the hunt's presses."""
+        now = len(self._current_tries.setups) if self._current_tries else done
         self.reached = max(self.reached, self.contacts + self.tries + now)
         if self._progress:
             self._progress(self.reached, max(self.reached, self._expected))
 
-    def follow(self, drawer: Drawer, most: int) -> None:
-        subjects, size = drawer.draw(most), FIRST_BATCH
+    def run_strategy(self, drawer: Drawer, most: int) -> None:
+        """Press one strategy's setups in growing batches, and shrink the first red batch."""
+        scenarios = drawer.draw(most)
+        size = FIRST_BATCH
         drawn = unwatched = 0
         unbuilt: dict[str, str] = {}
-        while batch := list(islice(subjects, size)):
-            drawn, size = drawn + len(batch), min(10 * size, LARGEST_BATCH)
+        while batch := list(islice(scenarios, size)):
+            drawn += len(batch)
+            size = min(10 * size, LARGEST_BATCH)
             unbuilt |= drawer.unbuilt(batch)
             if not (built := {s.id: s for s in batch if s.id not in unbuilt}):
                 continue
@@ -104,14 +113,17 @@ class _Search:
         else:
             if drawn < most:
                 self.notes.append(f"{drawer.strategy.name} ran dry after {count(drawn, 'setup')}.")
-        self._pass_over(drawer, drawn, unwatched, list(unbuilt.values()))
+        self._note_skipped(drawer, drawn, unwatched, list(unbuilt.values()))
 
-    def _press(self, subjects: Sequence[Scenario]) -> Pressed:
-        ((pressed,),) = press([self._candidate], subjects, session=self._session)
+    def _press(self, scenarios: Sequence[Scenario]) -> Pressed:
+        ((pressed,),) = press([self._candidate], scenarios, session=self._session)
         return pressed
 
-    def _pass_over(self, drawer: Drawer, drawn: int, unwatched: int, unbuilt: list[str]) -> None:
-        """Say what was drawn in vain. If that is all of it, the hunt could not have failed."""
+    def _note_skipped(self, drawer: Drawer, drawn: int, unwatched: int, unbuilt: list[str]) -> None:
+        """Add notes on the setups that were drawn in vain.
+
+        If all were, the hunt could not have failed, so this refuses.
+        """
         name, world = drawer.strategy.name, drawer.strategy.world
         if len(unbuilt) == drawn:
             raise drawer.refusal(f"drew no setup that the world {world} builds: {unbuilt[0]}")
@@ -119,14 +131,17 @@ class _Search:
             hint = "Add a claim that selects them, or give the strategy `tags` that one watches."
             raise drawer.refusal("drew no setup that a claim watches", hint)
         if unbuilt:
-            these = f"{count(len(unbuilt), 'setup')} of {name}"
-            self.notes.append(f"Passed over {these} that {world} does not build: {unbuilt[0]}")
+            skipped = f"{count(len(unbuilt), 'setup')} of {name}"
+            self.notes.append(f"Passed over {skipped} that {world} does not build: {unbuilt[0]}")
         if unwatched:
-            these = f"{count(unwatched, 'setup')} of {name}"
-            self.notes.append(f"Passed over {these} that no claim watches.")
+            skipped = f"{count(unwatched, 'setup')} of {name}"
+            self.notes.append(f"Passed over {skipped} that no claim watches.")
 
     def _shrink_each(self, red: list[Delta], batch: dict[str, Scenario], drawer: Drawer) -> None:
-        """Start from the shortest. A citation that an earlier find shows too needs no other."""
+        """Shrink red setups, the shortest first.
+
+        A claim that an earlier find also contradicts needs no find of its own.
+        """
         red.sort(key=lambda delta: (len(batch[delta.scenario or ""].setup), delta.scenario))
         for _ in range(MOST_FINDS):
             if red:
@@ -134,18 +149,24 @@ class _Search:
                 red = [delta for delta in red if delta.cites not in shown]
 
     def _shrink(self, start: Scenario, delta: Delta, drawer: Drawer) -> set[str | None]:
-        """Add a find, and return all that its setup contradicts."""
-        self._under_way = tries = Tries(self._candidate, self._session)
+        """Shrink one red setup and add it to the finds.
+
+        Return every citation of the resulting setup.
+        """
+        self._current_tries = tries = Tries(self._candidate, self._session)
         self._expected += MOST_TRIES
         with self._session.executor.keeping_workers():
             setup, why = shrink(start, delta.cites, drawer, tries)
-        self._under_way, self.tries = None, self.tries + len(tries.setups)
+        self._current_tries = None
+        self.tries += len(tries.setups)
         alone = watched(self._press([setup]))
         if same := [d for d in alone if (d.cites, d.scenario) == (delta.cites, setup.id)]:
             delta = same[0]
         else:
-            setup, alone, why = start, [delta], "Its outcome changes from one press to the next."
+            setup = start
+            alone = [delta]
+            why = "Its outcome changes from one press to the next."
         if why:
             self.notes.append(f"Shrinking ended early, at {short(setup.id)}. {why}")
         self.found.append(Find(drawer.strategy.name, setup, delta))
-        return {each.cites for each in alone}
+        return {found.cites for found in alone}

@@ -1,4 +1,4 @@
-"""From a red setup to the smallest that contradicts the same claim."""
+"""Shrink a red setup to the smallest that contradicts the same claim."""
 
 from collections.abc import Sequence
 from time import perf_counter
@@ -13,7 +13,7 @@ from physics.core.scenario import Scenario
 
 MOST_TRIES = 1000
 SHRINK_S = 60
-"""Past either, the smallest so far will do. Slow contacts, such as overruns, meet the second."""
+"""Shrinking stops at either limit. Slow contacts, such as overruns, reach the time limit first."""
 
 FIRST_TRIES = 8
 """Tries after a red one are wasted, so a round starts this small and doubles while all is green."""
@@ -22,11 +22,11 @@ FIRST_TRIES = 8
 def shrink(
     start: Scenario, cites: str | None, drawer: Drawer, tries: Tries
 ) -> tuple[Scenario, str | None]:
-    """The smallest red setup; and, if there may be a smaller one, why it was not reached."""
+    """Return the smallest red setup found, and the reason if shrinking stopped early."""
     red = {start.setup: True}
     try:
         why = _try_smaller(start, cites, red, drawer, tries)
-    except (Refusal, Unknown) as error:  # what was found is worth more than how small it is
+    except (Refusal, Unknown) as error:  # The find matters more than its size.
         why = error.cause
     except Interrupted:
         tries.record()
@@ -41,13 +41,19 @@ def shrink(
 def _try_smaller(
     start: Scenario, cites: str | None, red: dict[bytes, bool], drawer: Drawer, tries: Tries
 ) -> str | None:
-    deadline, size = perf_counter() + SHRINK_S, FIRST_TRIES
-    while subjects := drawer.smaller(start, red, size):
+    """Press smaller setups in rounds, adding their outcomes to `red`.
+
+    Return why it stopped early.
+    """
+    deadline = perf_counter() + SHRINK_S
+    size = FIRST_TRIES
+    while scenarios := drawer.smaller(start, red, size):
         if len(red) > MOST_TRIES:
             return f"It stops after {MOST_TRIES:,} tries."
         if perf_counter() > deadline:
             return f"It stops after {SHRINK_S} s."
-        if not (outcomes := _outcomes(subjects[: MOST_TRIES + 1 - len(red)], cites, drawer, tries)):
+        outcomes = _outcomes(scenarios[: MOST_TRIES + 1 - len(red)], cites, drawer, tries)
+        if not outcomes:
             return "Smaller setups could not be pressed."
         red |= outcomes
         size = FIRST_TRIES if any(outcomes.values()) else 2 * size
@@ -55,19 +61,23 @@ def _try_smaller(
 
 
 def _outcomes(
-    subjects: Sequence[Scenario], cites: str | None, drawer: Drawer, tries: Tries
+    scenarios: Sequence[Scenario], cites: str | None, drawer: Drawer, tries: Tries
 ) -> dict[bytes, bool]:
-    """Whether each is red, as far as the press went. One that is unfit to mint is not."""
-    unbuilt = drawer.unbuilt(subjects)
-    red, complete = set[str | None](), True
-    if built := [subject for subject in subjects if subject.id not in unbuilt]:
+    """Press setups, and map each whose outcome is known to whether it contradicts the claim.
+
+    A setup that is unfit to mint, being unbuilt or unwatched, counts as not red.
+    """
+    unbuilt = drawer.unbuilt(scenarios)
+    red: set[str | None] = set()
+    complete = True
+    if built := [scenario for scenario in scenarios if scenario.id not in unbuilt]:
         pressed = tries.press(built)
         red = {delta.scenario for delta in watched(pressed) if delta.cites == cites}
         complete = pressed.is_complete
-    return {s.setup: s.id in red for s in subjects if complete or s.id in red}
+    return {s.setup: s.id in red for s in scenarios if complete or s.id in red}
 
 
 def watched(pressed: Pressed) -> list[Delta]:
-    """Its deltas, less those on setups that no claim selects."""
+    """Return the deltas of a press, except those on setups that no claim selects."""
     unwatched = {delta.scenario for delta in pressed.deltas if delta.cites == COVERAGE}
     return [delta for delta in pressed.deltas if delta.scenario not in unwatched]

@@ -1,4 +1,4 @@
-"""The many small presses of a shrinking, put on the record as if they had been one."""
+"""Record the many small presses of one shrinking as if they had been a single press."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -20,28 +20,37 @@ _JOINED = ("unenforced", "uncached", "blobs")
 
 
 class Tries:
-    """Every contact is kept, with its setup and trace. Their deltas are not: a find has its own."""
+    """The presses of one shrinking.
+
+    Their contacts, setups and traces are kept, but not their deltas.
+
+    The find that results has a delta of its own.
+    """
 
     def __init__(self, candidate: Candidate, session: Session) -> None:
         self.setups: dict[str, Scenario] = {}
         self._candidate = candidate
         self._session = session
         self._entries: dict[int, list[Entry]] = {}
-        """By attempt, since a bundle with `samples` makes several."""
+        """The keys are attempt numbers, since a bundle with `samples` makes several attempts."""
         self._rows: dict[int, dict[str, str]] = {}
 
-    def press(self, subjects: Sequence[Scenario]) -> Pressed:
-        store, traces, blobs = self._session.store, dict[str, bytes](), list[bytes]()
-        self.setups.update((subject.id, subject) for subject in subjects)
+    def press(self, scenarios: Sequence[Scenario]) -> Pressed:
+        """Press some setups, and hold their contacts back from the ledger until `record`."""
+        store = self._session.store
+        traces: dict[str, bytes] = {}
+        blobs: list[bytes] = []
+        self.setups.update((scenario.id, scenario) for scenario in scenarios)
         session = replace(self._session, traces=Traces(store), commit=None)
         try:
             with store.provisionally() as entries:
                 try:
-                    ((pressed,),) = press([self._candidate], subjects, session=session)
-                finally:  # an interrupted press has contacts too
-                    for entry in (each for each in entries if each.kind == Kind.CONTACT):
-                        traces |= self._take(entry, session.traces)
-                        blobs += map(store.object, entry["blobs"])
+                    ((pressed,),) = press([self._candidate], scenarios, session=session)
+                finally:  # An interrupted press has contacts too.
+                    for entry in entries:
+                        if entry.kind == Kind.CONTACT:
+                            traces |= self._collect(entry, session.traces)
+                            blobs += map(store.object, entry["blobs"])
         finally:
             for identity, trace in traces.items():
                 self._session.traces.add(identity, trace)
@@ -50,10 +59,10 @@ class Tries:
         return pressed
 
     def record(self) -> None:
-        """One entry for each attempt, unless the ledger had all of its contacts already."""
+        """Add one ledger entry for each attempt, unless all of its contacts were cached."""
         store = self._session.store
         for attempt, entries in sorted(self._entries.items()):
-            fields = _together(entries)
+            fields = _merge_entries(entries)
             if fields["cached"] < fields["contacts"]:
                 rows = self._rows[attempt]
                 setups = store.put_packs(self.setups[key].setup for key in sorted(rows))
@@ -62,17 +71,18 @@ class Tries:
                 fields |= {"table": store.put_table(rows), "packs": self._session.traces.flush()}
                 append(Entry(Kind.CONTACT, fields), store=store)
 
-    def _take(self, entry: Entry, kept: Traces) -> dict[str, bytes]:
+    def _collect(self, entry: Entry, source: Traces) -> dict[str, bytes]:
         """Remember a contact entry, and return its traces."""
         rows = self._session.store.table(entry["table"])
         ids = [trace for trace in rows.values() if trace != UNKNOWN]
-        traces = dict(zip(ids, kept.encoded(ids), strict=True))
+        traces = dict(zip(ids, source.encoded(ids), strict=True))
         self._entries.setdefault(entry["attempt"], []).append(entry)
         self._rows.setdefault(entry["attempt"], {}).update(rows)
         return traces
 
 
-def _together(entries: Sequence[Entry]) -> Json:
+def _merge_entries(entries: Sequence[Entry]) -> Json:
+    """Merge the fields of several contact entries, summing counts and joining lists."""
     fields = dict(entries[0].fields)
     fields |= {key: round(sum(entry[key] for entry in entries), 6) for key in _SUMMED}
     fields |= {key: sorted({item for entry in entries for item in entry[key]}) for key in _JOINED}

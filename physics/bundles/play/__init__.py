@@ -1,1 +1,1 @@
-"""Stepping a contact by hand."""
+"""Let a seat step a contact by hand. Start at `playing`, which holds one `branch` at a time."""

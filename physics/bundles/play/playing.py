@@ -1,4 +1,4 @@
-"""A seat's play: one branch open at a time, and every branch kept."""
+"""A seat's play, which has one branch open at a time and records every branch."""
 
 import threading
 from collections.abc import Iterator
@@ -32,11 +32,11 @@ class Play:
         self, root: Path, seat: str, world: str, setup: Json, candidate: str | None
     ) -> None:
         self.recordings: list[Recording] = []
-        """One for each branch that has been closed, the first attempt first."""
+        """This has a recording for each branch that has been closed, the earliest first."""
         self._root, self._seat = root, seat
         self._lock = threading.RLock()
         self._is_closed = False
-        Setups([setup], world=world).subjects()  # it refuses what is no setup, or no world's name
+        Setups([setup], world=world).subjects()  # This refuses a bad setup or world name.
         with machine_faults(root), ExitStack() as opened:
             store = opened.enter_context(Store(root))
             self._session = session = opened.enter_context(
@@ -45,8 +45,8 @@ class Play:
             (self.candidate,) = named([candidate] if candidate else [], store)
             if self.candidate.bundle.project:
                 raise Refusal("An adopted project has no world to step.", "Add a test to it.")
-            self._redacting = redacting(working_folder(store), store)
-            self._branch = Branch(self.candidate, world, self._admitted(setup), session)
+            self._redactors = redacting(working_folder(store), store)
+            self._branch = Branch(self.candidate, world, self._redact(setup), session)
             self._branch.start()
             store.commit("play", seat)
             self._progress = opened.enter_context(closing(Progress(store, seat)))
@@ -55,7 +55,7 @@ class Play:
 
     @property
     def steps(self) -> list[Step]:
-        """Those of the latest branch. The first is its start."""
+        """Return the steps of the latest branch. The first is its start."""
         return list(self._branch.steps)
 
     def step(self, stimulus: Json, *, number: int | None = None) -> Step:
@@ -63,26 +63,30 @@ class Play:
 
         So a seat that did not hear the answer can ask again, and nothing is sent twice.
         """
-        with self._using():
-            stimulus, steps = self._admitted(stimulus), self._branch.steps
+        with self._operation():
+            stimulus = self._redact(stimulus)
+            steps = self._branch.steps
             if number is None or number == len(steps):
                 step = self._branch.step(stimulus)
             elif 0 < number < len(steps) and encode(steps[number].stimulus) == encode(stimulus):
                 step = steps[number]
             else:
-                was = "had another stimulus" if 0 < number < len(steps) else "is not the next"
-                raise Refusal(f"Step {number} {was}.", f"The next is {len(steps)}.")
+                problem = "had another stimulus" if 0 < number < len(steps) else "is not the next"
+                raise Refusal(f"Step {number} {problem}.", f"The next is {len(steps)}.")
             self._progress.save(self._branch)
             return step
 
     def observe(self, query: Json = None) -> Observation:
-        """Ask a copy of the world. Nothing changes, and nothing is recorded."""
-        with self._using():
-            return self._branch.observe(_plain(query))
+        """Return a copy of the world's answer to a query.
+
+        Nothing changes, and nothing is recorded.
+        """
+        with self._operation():
+            return self._branch.observe(_copy_json(query))
 
     def checkpoint(self) -> str:
         """Record the steps so far, and return an id for `restore`, in this play or a later one."""
-        with self._using(recording=True):
+        with self._operation(recording=True):
             self._branch.require_open()
             checkpoint = keep_checkpoint(self._branch, self._session.store)
             self._session.store.commit("play", self._seat)
@@ -91,39 +95,40 @@ class Play:
 
     def restore(self, checkpoint: str) -> Step:
         """Close and record this branch, and play a checkpoint's stimuli in a new one."""
-        with self._using(recording=True):
+        with self._operation(recording=True):
             session, bundle = self._session, self.candidate.bundle
             entry = checkpoints.entry_for(checkpoint, session.store)
-            theirs = f"To play it: start with the candidate {short(entry['candidate'])}."
+            hint = f"To play it: start with the candidate {short(entry['candidate'])}."
             if entry["body"] != self._branch.body.runnable.key:
-                raise Refusal(f"{short(entry['play'])} was played on another body.", theirs)
+                raise Refusal(f"{short(entry['play'])} was played on another body.", hint)
             if entry["code"] != code_of(entry["world"], bundle):
-                raise Refusal(f"{short(entry['play'])} was played in another world.", theirs)
+                raise Refusal(f"{short(entry['play'])} was played in another world.", hint)
             taken = checkpoints.steps_of(entry, session.store)
             taken[1:] = [step for step in taken[1:] if step.fate == Fate.TAKEN]
             branch = Branch(self.candidate, entry["world"], setup_of(taken), session)
             branch.origin = entry["play"]
-            self._keep()
+            self._record_branch()
             self._branch = branch
             try:
                 last = branch.start()
                 self._progress.save(branch)
             except BaseException:
-                self._shut()
+                self._release()
                 raise
-            then, now = ([step.events for step in run] for run in (taken, branch.steps))
-            differs = "the same stimuli gave other events this time" * (then != now)
-            return replace(last, note=last.note or differs)
+            replayed = [step.events for step in branch.steps]
+            if not last.note and replayed != [step.events for step in taken]:
+                return replace(last, note="the same stimuli gave other events this time")
+            return last
 
     def close(self) -> Recording:
-        """Record this branch, with its deltas. It returns when no process is left."""
+        """Record the open branch with its deltas, end every process, and return the recording."""
         with self._lock:
             if not self._is_closed:
                 try:
-                    with self._using(recording=True):
-                        self._keep()
+                    with self._operation(recording=True):
+                        self._record_branch()
                 finally:
-                    self._shut()
+                    self._release()
             if not self.recordings:
                 raise Refusal("This play could not be recorded.", "Start another.")
             return self.recordings[-1]
@@ -135,22 +140,27 @@ class Play:
         if not self._is_closed:
             self.close()
 
-    def _keep(self) -> None:
+    def _record_branch(self) -> None:
+        """Close the current branch, and commit its recording."""
         self._branch.close()
         recording = keep_recording(self._branch, self._session)
         self._session.store.commit("play", self._seat)
         self.recordings.append(recording)
         self._progress.withdraw()
 
-    def _shut(self) -> None:
+    def _release(self) -> None:
         self._is_closed = True
         self._opened.close()
 
-    def _admitted(self, value: Json) -> Json:
-        return redacted_by_all(_plain(value), self._redacting, self._session)
+    def _redact(self, value: Json) -> Json:
+        return redacted_by_all(_copy_json(value), self._redactors, self._session)
 
     @contextmanager
-    def _using(self, *, recording: bool = False) -> Iterator[None]:
+    def _operation(self, *, recording: bool = False) -> Iterator[None]:
+        """Hold the lock for one operation, and refuse if the play is closed.
+
+        With `recording`, first read what other commands have added to the ledger.
+        """
         with self._lock, machine_faults(self._root):
             if self._is_closed:
                 raise Refusal("This play is closed.", "Start another, and restore a checkpoint.")
@@ -159,6 +169,9 @@ class Play:
             yield
 
 
-def _plain(value: Json) -> Json:
-    """A copy that the caller cannot change afterwards; or a refusal, if it is not JSON."""
+def _copy_json(value: Json) -> Json:
+    """Return a copy of a value that the caller cannot change afterwards.
+
+    Refuse if it is not JSON.
+    """
     return decode(read_setups([{"stimulus": value}])[0])["stimulus"]

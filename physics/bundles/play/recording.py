@@ -1,4 +1,8 @@
-"""Putting a branch on the record: its steps, and for a closed one its contact and deltas."""
+"""Write a play's branches to the ledger, and keep the open one safe from a crash.
+
+A checkpoint records only steps. A closed branch also records its contact and deltas. Until either
+is made, `Progress` keeps the steps in a journal.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,24 +26,32 @@ from physics.execution.protocol import Notes, Reply
 from physics.floor import work
 from physics.ledger import append
 
+REWRITTEN_BYTES = 64 << 10
+"""The last pack is written again with each step until it is this large, and then another begins."""
+
 
 def keep_checkpoint(branch: Branch, store: Store) -> str:
-    return _keep("checkpoint", branch, store, delta=None)
+    """Add a checkpoint of a branch's steps to the transaction, and return its id."""
+    return _store_branch("checkpoint", branch, store, delta=None)
 
 
 def keep_recording(branch: Branch, session: Session) -> Recording:
-    """The branch must be closed. Claims meet the trace that the seat saw; nothing runs again."""
+    """Diff a closed branch against the claims, and add its steps, contact and deltas to the ledger.
+
+    The claims are checked on the trace that the seat saw, and nothing runs again.
+    """
     setup = encode(setup_of(branch.steps, whole=True))
-    subjects = ad_hoc([setup], Frame(branch.world), Label())
-    claims = ClaimCaches(subjects, session).of(branch.candidate.bundle, Fixtures)
-    ((evaluation,),) = work([_Played(branch, claims, session)], session)
+    scenarios = ad_hoc([setup], Frame(branch.world), Label())
+    claims = ClaimCaches(scenarios, session).of(branch.candidate.bundle, Fixtures)
+    ((evaluation,),) = work([_PlayedEvaluation(branch, claims, session)], session)
     pressed = record(evaluation)
     repeatable = (d.id for d in pressed.deltas if d.scenario and branch.fate != Fate.FULL)
-    identity = _keep("recording", branch, session.store, delta=next(repeatable, None))
+    identity = _store_branch("recording", branch, session.store, delta=next(repeatable, None))
     return Recording(identity, len(branch.steps) - 1, branch.fate, pressed)
 
 
-def _keep(of: str, branch: Branch, store: Store, *, delta: str | None) -> str:
+def _store_branch(of: str, branch: Branch, store: Store, *, delta: str | None) -> str:
+    """Store a branch's steps and blobs as a checkpoint or a recording, and return its id."""
     steps = [step.to_json() for step in branch.steps]
     entry = entry_of(of, branch, steps, store.put_packs(map(encode, steps)), delta)
     for blob in branch.blobs.values():
@@ -51,7 +63,7 @@ def _keep(of: str, branch: Branch, store: Store, *, delta: str | None) -> str:
 def entry_of(
     of: str, branch: Branch, content: Json, packs: list[str], delta: str | None = None
 ) -> Entry:
-    """`content` stands for the steps in the entry's id."""
+    """Return the ledger entry for a branch, whose id hashes `content` in place of the steps."""
     facts = {
         "of": of,
         "candidate": branch.candidate.id,
@@ -72,71 +84,83 @@ def entry_of(
     return Entry(Kind.PLAY, fields)
 
 
-class _Played(ScenarioEvaluation):
+class _PlayedEvaluation(ScenarioEvaluation):
+    """The evaluation of a branch that has already been played."""
+
     def __init__(self, branch: Branch, claims: ClaimCache, session: Session) -> None:
         super().__init__(branch.candidate, claims, session)
         self._branch = branch
 
     def attempt(self, number: int) -> Attempt:
-        attempt = _Told(self.body.spec(number), self.body.limits, self.claims.worlds, self.session)
+        """Create an attempt that answers with the branch's trace."""
+        attempt = _PlayedAttempt(
+            self.body.spec(number), self.body.limits, self.claims.worlds, self.session
+        )
         attempt.branch = self._branch
         return attempt
 
 
-class _Told(Attempt):
-    """Each step had budgets of its own, so no press may take this contact from the cache."""
+class _PlayedAttempt(Attempt):
+    """An attempt that reports a played branch's trace, and runs nothing."""
 
     branch: Branch
 
     def recall(self, run: str, scenarios: Sequence[Scenario]) -> dict[str, dict[str, str]]:
+        """Queue the scenario without consulting the cache, and keep its contact out of the cache.
+
+        Each step had budgets of its own, so no press may reuse this contact.
+        """
         self.backlog.give_back(scenarios)
         self.uncached.update(scenario.id for scenario in scenarios)
         self.usage.update(self.branch.usage)
         return {}
 
     def ask(self, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json) -> Reply:
+        """Return the branch's trace, output and blobs as if a worker had just replied with them."""
         branch = self.branch
         unknown = branch.note if branch.fate == Fate.UNKNOWN else None
         notes = Notes(branch.printed, list(branch.blobs.values()), unknown)
         return replace(branch.spent, answers=[branch.trace.encode()], notes={0: notes})
 
 
-REWRITTEN_BYTES = 64 << 10
-"""The last pack is written again with each step until it is this large, and then another begins."""
-
-
 class Progress:
+    """A journal of the open branch's steps, which the next command records if this one crashes."""
+
     def __init__(self, store: Store, seat: str) -> None:
         self._store, self._seat = store, seat
         self._journal = Journal(store.root)
-        self._forget()
+        self._reset()
 
-    def _forget(self) -> None:
+    def _reset(self) -> None:
+        """Start again from no saved steps."""
         self._count = 0
         self._packs: list[str] = []
-        self._last: list[bytes] = []
+        self._last_pack_lines: list[bytes] = []
         self._blobs: set[str] = set()
 
     def save(self, branch: Branch) -> None:
-        """When this returns, every step so far is on the disk."""
+        """Write the branch's new steps to the journal, and return once they are on the disk."""
         if not (new := branch.steps[self._count :]):
             return
-        journal, replaced = self._journal, self._packs[-1:] if self._last else []
-        lines = [*self._last, *(encode(step.to_json()) for step in new)]
+        journal = self._journal
+        replaced = self._packs[-1:] if self._last_pack_lines else []
+        lines = [*self._last_pack_lines, *(encode(step.to_json()) for step in new)]
         packs = [*(p for p in self._packs if p not in replaced), journal.put_pack(lines)]
         for identity in branch.blobs.keys() - self._blobs:
             journal.put_object(branch.blobs[identity])
         journal.parents = self._store.parents
         journal.entries = [entry_of("checkpoint", branch, packs, packs)]
         journal.save("play", self._seat, without=list(map(layout.pack_path, replaced)))
-        self._count, self._packs, self._blobs = len(branch.steps), packs, set(branch.blobs)
-        self._last = lines if sum(map(len, lines)) < REWRITTEN_BYTES else []
+        self._count = len(branch.steps)
+        self._packs = packs
+        self._blobs = set(branch.blobs)
+        self._last_pack_lines = lines if sum(map(len, lines)) < REWRITTEN_BYTES else []
 
     def withdraw(self) -> None:
-        """The ledger has these steps now."""
+        """Discard the journal's steps, because the ledger has them now."""
         self._journal.withdraw()
-        self._forget()
+        self._reset()
 
     def close(self) -> None:
-        """The next command records whatever was not withdrawn."""
+        """Release the journal. The next command records whatever was not withdrawn."""
         self._journal.close()

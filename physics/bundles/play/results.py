@@ -12,38 +12,42 @@ from physics.core.trace import Event
 
 
 class Fate(StrEnum):
-    """What became of a step. After any but the first, its branch takes no more."""
+    """What became of a step. After any fate but `TAKEN`, its branch takes no more steps."""
 
     TAKEN = "taken"
-    ENDED = "ended"  # the body or the world failed on it
-    FULL = "full"  # it took the trace past `trace_mb`
-    UNKNOWN = "unknown"  # it was sent, and whether it was taken cannot be told
+    ENDED = "ended"  # The body or the world failed on the step.
+    FULL = "full"  # The step took the trace past `trace_mb`.
+    UNKNOWN = "unknown"  # The step was sent, and nobody can tell whether it was taken.
 
 
 @dataclass(frozen=True)
 class Step:
+    """One stimulus of a play, with what became of it and the events that it caused."""
+
     number: int
     stimulus: Json
-    """For step 0, which starts the contact: the setup."""
+    """For step 0, which starts the contact, this is the setup."""
     fate: Fate
     events: tuple[Event, ...] = ()
     note: str = ""
     blobs: Mapping[str, bytes] = field(default_factory=dict, repr=False, compare=False)
-    """The bytes that its events name, by id."""
+    """This has the bytes that the step's events name, by id."""
 
     def to_json(self) -> Json:
+        """Return the step as JSON, without the bytes of its blobs."""
         events = [event.to_json() for event in self.events]
         facts = {"number": self.number, "stimulus": self.stimulus, "fate": self.fate.value}
         return {**facts, "note": self.note, "events": events}
 
     @classmethod
     def from_json(cls, value: Json) -> Self:
+        """Rebuild a step from what `to_json` returned."""
         events = tuple(Event(**event) for event in value["events"])
         return cls(value["number"], value["stimulus"], Fate(value["fate"]), events, value["note"])
 
 
 def setup_of(steps: Sequence[Step], *, whole: bool = False) -> Json:
-    """The setup that plays these steps. Unless `whole`, it has only those that can be repeated."""
+    """Return the setup that plays these steps. Unless `whole`, it has only the repeatable ones."""
     first, *rest = steps
     kept = (step for step in rest if whole or step.fate in (Fate.TAKEN, Fate.ENDED))
     return {**first.stimulus, STIMULI: [step.stimulus for step in kept]}
@@ -51,17 +55,20 @@ def setup_of(steps: Sequence[Step], *, whole: bool = False) -> Json:
 
 @dataclass(frozen=True)
 class Observation:
+    """A world's answer to a query, with the events and blobs that it emitted while answering."""
+
     value: Json
     events: tuple[Event, ...] = ()
     blobs: Mapping[str, bytes] = field(default_factory=dict, repr=False, compare=False)
 
     def to_json(self) -> Json:
+        """Return the value and the events as JSON, without the bytes of the blobs."""
         return {"value": self.value, "events": [event.to_json() for event in self.events]}
 
 
 @dataclass(frozen=True)
 class Recording:
-    """One branch of a play, closed and held against the claims."""
+    """One closed branch of a play, with the outcome of diffing it against the claims."""
 
     id: str
     steps: int
@@ -69,5 +76,6 @@ class Recording:
     pressed: Pressed
 
     def to_json(self) -> Json:
-        mine = {"recording": self.id, "steps": self.steps, "fate": self.fate.value}
-        return {**mine, **self.pressed.to_json()}
+        """Return the recording's id, length and fate as JSON, merged with its outcome."""
+        fields = {"recording": self.id, "steps": self.steps, "fate": self.fate.value}
+        return {**fields, **self.pressed.to_json()}

@@ -1,4 +1,4 @@
-"""Files of setups: JSON Lines, JSON, YAML or CSV. One bad row refuses the whole file."""
+"""Read setups from JSON Lines, JSON, YAML or CSV. One bad row refuses the whole file."""
 
 import json
 import re
@@ -23,13 +23,13 @@ MAX_SETUP_MB = 16
 """A setup is kept as a file for people to read. Larger data belongs in a world."""
 
 Rows: TypeAlias = Iterator[tuple[int, Json]]
-"""Values, each with its line."""
+"""A reader yields each value with the number of its line."""
 
 _skip_space = re.compile(r"\s*").match
 
 
 def read_setups(source: Path | Iterable[Json]) -> list[bytes]:
-    """The encoded setups in a file, or in values that the caller made."""
+    """Return the encoded setups of a file, or of values that the caller made. Refuse a bad one."""
     if isinstance(source, Path):
         name = str(source)
         read = _READERS.get(source.suffix.lower(), _json_rows)
@@ -37,13 +37,14 @@ def read_setups(source: Path | Iterable[Json]) -> list[bytes]:
         rows = read(text, name)
     else:
         name, rows = "setups", enumerate(source, 1)
-    setups = [_encoded(value, f"{name}:{line}") for line, value in rows]
+    setups = [_encode_setup(value, f"{name}:{line}") for line, value in rows]
     if not setups:
         raise Refusal(f"{name} holds no setup.", 'A setup is a mapping, such as {"xs": [3, 1, 2]}.')
     return setups
 
 
-def _encoded(value: Json, where: str) -> bytes:
+def _encode_setup(value: Json, where: str) -> bytes:
+    """Encode a setup, and refuse unless it is a mapping of plain JSON within the size limit."""
     if not isinstance(value, dict):
         cause = f"{where}: a setup is a mapping, and this is of type {type(value).__name__}."
         raise Refusal(cause, 'Name its parts, as in {"xs": [3, 1, 2]}.')
@@ -62,15 +63,18 @@ def _encoded(value: Json, where: str) -> bytes:
 
 
 def _json_rows(text: str, name: str) -> Rows:
-    """Any run of JSON values: one a line, spread over lines, or all in one array."""
+    """Yield the values of a JSON text: one on each line, spread over lines, or all in one array."""
     line, counted = 1, 0
 
     def after_space(position: int) -> int:
+        """Return the first position from this one on that is not white space."""
         return _skip_space(text, position).end()  # type: ignore[union-attr]
 
     def value_at(position: int) -> tuple[Json, int]:
+        """Parse the value at a position, update `line`, and return it with the next position."""
         nonlocal line, counted
-        line, counted = line + text.count("\n", counted, position), position
+        line += text.count("\n", counted, position)
+        counted = position
         try:
             value, end = with_any_integer(partial(decoder.raw_decode, text), position)
         except json.JSONDecodeError as error:
@@ -85,7 +89,7 @@ def _json_rows(text: str, name: str) -> Rows:
             cause = f"{name}:{line}: nesting passes the limit of {MAX_DEPTH} levels."
             raise Refusal(cause, "Flatten it.") from None
         except ValueError as error:
-            raise Refusal(f"{name}:{line}: {error}.", "Mend that row.") from None
+            raise Refusal(f"{name}:{line}: {error}.", "Fix that row.") from None
         return value, after_space(end)
 
     position = after_space(0)
@@ -102,6 +106,7 @@ def _json_rows(text: str, name: str) -> Rows:
 
 
 def _yaml_rows(text: str, name: str) -> Rows:
+    """Yield each document of a YAML text, or each of its items if it is a list."""
     from physics.core.documents.yaml12 import read_all
 
     for document in read_all(text, name):
@@ -110,6 +115,7 @@ def _yaml_rows(text: str, name: str) -> Rows:
 
 
 def _csv_rows(text: str, name: str) -> Rows:
+    """Yield a mapping for each row of a CSV or TSV text."""
     from physics.bundles.setups.spreadsheets import rows
 
     return rows(text, name)

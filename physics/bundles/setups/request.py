@@ -23,11 +23,14 @@ class Setups:
     tags: Sequence[str] = ()
     hide: Sequence[str] = ()
     text: str | None = None
-    """The key that holds what the caller says. It becomes `text`; or, for a list, `turns`."""
+    """This key holds what the caller says. It is renamed to `text`, or to `turns` if
+    it is a list.
+    """
     seeds: Sequence[int] | None = None
     """Each setup is taken once for each of these, which becomes its `seed`."""
 
     def subjects(self) -> list[Scenario]:
+        """Read and check the setups, and return them as scenarios that are not frozen."""
         from physics.bundles.setups.files import read_setups
         from physics.bundles.setups.seeds import seeded
 
@@ -46,8 +49,8 @@ class Setups:
         if self.text is not None:
             if self.text in self.hide or {TEXT, TURNS} & {*self.hide}:
                 raise Refusal("The caller's text cannot be hidden.", "Hide another key.")
-            setups = [_spoken(decode(s), self.text, n) for n, s in enumerate(setups, 1)]
-        if self.hide:  # a slip here would show the body what it must not see
+            setups = [_move_text(decode(s), self.text, n) for n, s in enumerate(setups, 1)]
+        if self.hide:  # A typo here would show the body what it must not see.
             keys = {key for setup in setups for key in decode(setup)}
             if absent := sorted(set(self.hide) - keys):
                 raise Refusal(
@@ -57,15 +60,15 @@ class Setups:
         return ad_hoc(setups, frame, Label.tagged(self.tags))
 
 
-def _spoken(setup: Json, key: str, number: int) -> bytes:
-    """The setup, with the caller's words under the key where carriers look for them."""
+def _move_text(setup: Json, key: str, number: int) -> bytes:
+    """Encode a setup with the caller's words moved to the key where carriers look for them."""
     if key not in setup:
         raise Refusal(f"Setup {number} has no key {key!r} for its text.", nearest(key, setup))
-    said = setup.pop(key)
-    if not (isinstance(said, str) or (said and are_texts(said))):
-        cause = f"In setup {number}, {key!r} is neither a text nor a list of texts: {said!r:.60}."
-        raise Refusal(cause, "Mend that row, or name another key with --text.")
+    words = setup.pop(key)
+    if not (isinstance(words, str) or (words and are_texts(words))):
+        cause = f"In setup {number}, {key!r} is neither a text nor a list of texts: {words!r:.60}."
+        raise Refusal(cause, "Fix that row, or name another key with --text.")
     if taken := sorted(setup.keys() & {TEXT, TURNS}):
         cause = f"Setup {number} has the key {taken[0]!r} too, which also holds a caller's words."
         raise Refusal(cause, "Rename one of them.")
-    return encode({**setup, TEXT if isinstance(said, str) else TURNS: said})
+    return encode({**setup, TEXT if isinstance(words, str) else TURNS: words})

@@ -1,4 +1,4 @@
-"""One setup as many: the same under each of some seeds."""
+"""Turn one setup into many, by repeating it with each of some seeds."""
 
 import re
 from collections import defaultdict
@@ -12,7 +12,7 @@ MOST_SETUPS = 1_000_000
 
 
 def read_seeds(text: str) -> range:
-    """`1:1000` includes both its ends, and `7` is one seed."""
+    """Parse a range of seeds such as `1:1000`, with both ends, or one seed such as `7`."""
     match = re.fullmatch(r"\s*([0-9]{1,15})\s*(?::\s*([0-9]{1,15})\s*)?", text)
     if not match or not (seeds := range(int(match[1]), int(match[2] or match[1]) + 1)):
         cause = f"{text!r:.60} is no range of seeds."
@@ -21,14 +21,14 @@ def read_seeds(text: str) -> range:
 
 
 def seeded(setups: Sequence[bytes], seeds: Sequence[int]) -> list[bytes]:
-    """Each setup under each seed. A seed that it had is replaced."""
+    """Return each setup once with each seed. A seed that it already had is replaced."""
     unseeded = dict.fromkeys(encode(decode(setup) | {SEED: None}) for setup in setups)
-    _require_few(len(unseeded), seeds)
+    _check_seeds(len(unseeded), seeds)
     return [encode(setup | {SEED: seed}) for setup in map(decode, unseeded) for seed in seeds]
 
 
 def reseeded(scenarios: Sequence[Scenario], seeds: Sequence[int]) -> list[Scenario]:
-    """Those scenarios that have a seed, as setups under other seeds. They keep their tags."""
+    """Return the scenarios that have a seed as new setups with these seeds, keeping their tags."""
     tags: defaultdict[tuple[Frame, bytes], set[str]] = defaultdict(set)
     for scenario in scenarios:
         if SEED in (setup := decode(scenario.setup)):
@@ -36,15 +36,16 @@ def reseeded(scenarios: Sequence[Scenario], seeds: Sequence[int]) -> list[Scenar
     if not tags:
         cause = f"None of these scenarios has the key {SEED!r} in its setup."
         raise Refusal(cause, "Name the setups to seed with --setups FILE, or a --world.")
-    _require_few(len(tags), seeds)
+    _check_seeds(len(tags), seeds)
     return [
-        subject
-        for (frame, setup), its_tags in tags.items()
-        for subject in ad_hoc(seeded([setup], seeds), frame, Label.tagged([*its_tags]))
+        scenario
+        for (frame, setup), setup_tags in tags.items()
+        for scenario in ad_hoc(seeded([setup], seeds), frame, Label.tagged([*setup_tags]))
     ]
 
 
-def _require_few(setups: int, seeds: Sequence[int]) -> None:
+def _check_seeds(setups: int, seeds: Sequence[int]) -> None:
+    """Refuse seeds that are not whole numbers, or that would make too many setups."""
     if setups * len(seeds) > MOST_SETUPS:
         cause = f"These seeds make {setups * len(seeds):,} setups; the limit is {MOST_SETUPS:,}."
         raise Refusal(cause, "Take the seeds a part at a time.")

@@ -1,4 +1,4 @@
-"""CSV and TSV files of setups. Their cells have no types, so each column is given one.
+"""Read setups from CSV and TSV files. Their cells have no types, so each column is given one.
 
 A column holds JSON if all its cells do, and otherwise text. A scenario is frozen for ever, so a
 column that could be either is refused, unless its name ends in `:text`.
@@ -20,11 +20,11 @@ from physics.core.errors import Refusal
 AS_TEXT = ":text"
 
 _Column: TypeAlias = list[tuple[int, str]]
-"""Cells, each with its line."""
+"""A column lists its cells, each with the number of its line."""
 
 _names_delimiter = re.compile(r"sep=(.)[,;\t]*\n").match
 _is_code = re.compile("[0-9]+").fullmatch
-_is_dressed_number = re.compile(
+_is_formatted_number = re.compile(
     r"\(?[-+\u2212]?[$€£¥]?\s?-?"
     r"(\d{1,3}([,.'\s]\d{3})+([.,]\d+)?|\d+([.,]\d*)?|[.,]\d+)"
     r"\s?[$€£¥%]?[-)]?"
@@ -34,20 +34,20 @@ _has_decimal_comma = re.compile(
     r"-?(0|[1-9][0-9]*|[1-9][0-9]{0,2}([.\s][0-9]{3})+)(,[0-9]+([eE][-+]?[0-9]+)?)?"
 ).fullmatch
 _is_a_total = re.compile(r"(grand |sub)?(totals?|sum):?", re.IGNORECASE).fullmatch
-_TRUTHS = ("true", "false")
+_BOOLEANS = ("true", "false")
 _HEADER_HINT = "The header must name each column once, with an empty row under any title."
 
 
 def rows(text: str, name: str) -> Iterator[tuple[int, Json]]:
-    """A mapping for each row, with its line."""
-    text = io.StringIO(text, newline=None).read()  # a line break in a cell is "\n" on any system
-    delimiter, table = _table(text, name)
+    """Yield the line number and the mapping of each row. Refuse a table that is ambiguous."""
+    text = io.StringIO(text, newline=None).read()  # Line breaks in cells become "\n" everywhere.
+    delimiter, table = _parse_table(text, name)
     if not table:
         return
     (first, header), *body = table
     keys = [key.strip() for key in header]
     while not keys[-1] and not any(cell for _, row in body for cell in row[len(keys) - 1 :]):
-        keys.pop()  # a spreadsheet's empty columns
+        keys.pop()  # Spreadsheets export empty columns at the end.
     names = [key.removesuffix(AS_TEXT) for key in keys]
     if not all(names) or len(set(names)) < len(names):
         cause = f"{name}:{first}: the header has an empty or repeated name: {keys!r:.200}."
@@ -57,7 +57,7 @@ def rows(text: str, name: str) -> Iterator[tuple[int, Json]]:
             cause = f"{name}:{line}: this row has {len(row)} cells and the header has {len(keys)}."
             raise Refusal(cause, f"Quote a cell that holds {delimiter!r}. {_HEADER_HINT}")
     columns = [
-        _typed(key, [(line, row[number]) for line, row in body], name, delimiter)
+        _parse_column(key, [(line, row[number]) for line, row in body], name, delimiter)
         for number, key in enumerate(keys)
     ]
     if body and _ends_in_totals(columns):
@@ -68,7 +68,10 @@ def rows(text: str, name: str) -> Iterator[tuple[int, Json]]:
 
 
 def _ends_in_totals(columns: list[list[Json]]) -> bool:
+    """Return whether the last row is labelled as a total and holds the sum of some column."""
+
     def is_a_sum(column: list[Json]) -> bool:
+        """Return whether a column's last cell is the sum of the others, and is not zero."""
         *parts, total = (cell if type(cell) in (int, float) else 0 for cell in column)
         with suppress(OverflowError):
             return bool(total) and math.isclose(sum(parts), total)
@@ -78,9 +81,9 @@ def _ends_in_totals(columns: list[list[Json]]) -> bool:
     return is_named and any(map(is_a_sum, columns))
 
 
-def _table(text: str, name: str) -> tuple[str, list[tuple[int, list[str]]]]:
-    """The delimiter, and the rows that are not blank."""
-    if named := _names_delimiter(text):  # Excel's own first line
+def _parse_table(text: str, name: str) -> tuple[str, list[tuple[int, list[str]]]]:
+    """Detect a table's delimiter, and return it with the numbered rows that are not blank."""
+    if named := _names_delimiter(text):  # Excel may name the delimiter in a first line.
         text = text[named.end() - 1 :]
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     usual = "\t,;" if name.lower().endswith(".tsv") else ",;\t"
@@ -104,24 +107,29 @@ def _table(text: str, name: str) -> tuple[str, list[tuple[int, list[str]]]]:
 
 
 def _shows_decimal_commas(words: list[str]) -> bool:
-    """All are numbers if a comma starts a fraction, and one is a number in no other way."""
+    """Return whether all cells are numbers with a decimal comma, and one has no other meaning."""
     are_numbers = all(map(_has_decimal_comma, words))
     return are_numbers and any("," in word and not _may_be_thousands(word) for word in words)
 
 
-def _typed(key: str, column: _Column, name: str, delimiter: str) -> list[Json]:
+def _parse_column(key: str, column: _Column, name: str, delimiter: str) -> list[Json]:
+    """Return a column's cells as JSON values if all are JSON, and else as texts.
+
+    Refuse a column that could be either.
+    """
     filled = [(line, cell.strip()) for line, cell in column if cell.strip()]
     if key.endswith(AS_TEXT) or not filled:
         return [cell for _, cell in column]
 
     def refusal(line: int, word: str, problem: str) -> Refusal:
+        """Return the refusal for an ambiguous cell, with both ways to settle its type."""
         hint = f"Write JSON, as in -1234.5 or [1, 2]. If it is text, name the column {key}{AS_TEXT}"
         return Refusal(f"{name}:{line}: {word!r:.60} in the column {key!r} {problem}.", hint)
 
     if delimiter == ";" and _shows_decimal_commas([word for _, word in filled]):
         filled = [(line, re.sub(r"[.\s]", "", word).replace(",", ".")) for line, word in filled]
     elif delimiter == ";":
-        are_numbers = all(_is_dressed_number(word) for _, word in filled)
+        are_numbers = all(_is_formatted_number(word) for _, word in filled)
         for line, word in filled:
             if _may_be_thousands(word) and (are_numbers or "." in word):
                 raise refusal(line, word, "could be a fraction or thousands")
@@ -130,13 +138,13 @@ def _typed(key: str, column: _Column, name: str, delimiter: str) -> list[Json]:
     texts: _Column = []
     for line, word in filled:
         try:
-            values[line] = decoder.decode(word.lower() if word.lower() in _TRUTHS else word)
+            values[line] = decoder.decode(word.lower() if word.lower() in _BOOLEANS else word)
         except (ValueError, RecursionError):
             texts.append((line, word))
     if not texts:
         return [values.get(line) for line, _ in column]
-    if not all(_is_code(word) for _, word in filled):  # `02134` keeps `90210` text
-        if all(_is_dressed_number(word) for _, word in texts):
+    if not all(_is_code(word) for _, word in filled):  # Beside `02134`, `90210` is text too.
+        if all(_is_formatted_number(word) for _, word in texts):
             raise refusal(*texts[0], "is not a number as JSON writes it")
         structures = sum(isinstance(value, list | dict) for value in values.values())
         if len(values) > len(texts) or structures >= len(texts):

@@ -1,1 +1,1 @@
-"""What runs inside confined workers: one module for each role. Imports here must stay light."""
+"""The code that runs inside confined workers, one module for each role. Keep its imports light."""

@@ -22,4 +22,4 @@ ROLES = {
 requests = socket.socket(fileno=os.dup(0))
 os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 run_fork_server(requests, sys.argv.pop(), ROLES)
-os._exit(0)  # nothing is left to tidy, and the command is waiting
+os._exit(0)  # Nothing is left to clean up, and the command is waiting.

@@ -1,4 +1,4 @@
-"""The role that runs a body: a line of fixtures in, a trace out."""
+"""The role that runs a body. It reads a line of fixtures, and answers with a trace."""
 
 import os
 from pathlib import Path
@@ -14,25 +14,28 @@ from physics.execution.protocol import BLOB, FAILED, OUT_OF_MEMORY, UNKNOWN, USA
 from physics.execution.serve import Answer, note
 from physics.run import run
 
-_STARVED = b'{"ending":{"detail":"memory_mb","kind":"overran"}'
+_OUT_OF_MEMORY_PREFIX = b'{"ending":{"detail":"memory_mb","kind":"overran"}'
 _TOO_LONG = Trace(ending=Ending(End.OVERRAN, "trace_mb")).encode()
 _UNBUILT = Trace(ending=Ending(End.UNBUILT, "because its world failed")).encode()
 
 
 def load(config: Json, folder: Path) -> Answer:
-    runnable, most_bytes = Runnable.from_json(config["runnable"]), config["trace_mb"] * 2**20
+    """Load the body's carrier, and return the function that runs one contact."""
+    runnable = Runnable.from_json(config["runnable"])
+    most_bytes = config["trace_mb"] * 2**20
     carrier = for_a_worker(runnable, folder, config.get("carrier", ""))
 
     def answer(line: bytes) -> bytes:
+        """Run the body on encoded fixtures and return its trace. Exit if memory has run out."""
         if line == FAILED:
             return _UNBUILT
         try:
             trace = run(runnable, decode(line), carrier=carrier).encode()
         except MemoryError:
             os._exit(OUT_OF_MEMORY)
-        except Unknown as unknown:  # what it used before that still counts
+        except Unknown as unknown:  # What the contact used until then still counts.
             return _with_usage(note(UNKNOWN, unknown.cause.encode(errors="replace")))
-        if trace.startswith(_STARVED):
+        if trace.startswith(_OUT_OF_MEMORY_PREFIX):
             os._exit(OUT_OF_MEMORY)
         return _with_usage(with_blobs(trace, most_bytes))
 
@@ -40,6 +43,7 @@ def load(config: Json, folder: Path) -> Answer:
 
 
 def _with_usage(answer: bytes) -> bytes:
+    """Put a note of the metered usage, if any, before an answer, and reset the meter."""
     if meter:
         answer = note(USAGE, encode(dict(meter))) + answer
         meter.clear()
@@ -47,10 +51,11 @@ def _with_usage(answer: bytes) -> bytes:
 
 
 def with_blobs(trace: bytes, most_bytes: float) -> bytes:
-    """A trace, after the blobs that were emitted with it; if together they are not too long."""
+    """Return a trace preceded by its blobs, or an overrun if together they are too large."""
     if not recorder.blobs:
         return _TOO_LONG if len(trace) > most_bytes else trace
-    blobs, recorder.blobs = dict.fromkeys(recorder.blobs), []
+    blobs = dict.fromkeys(recorder.blobs)
+    recorder.blobs = []
     if len(trace) + sum(map(len, blobs)) > most_bytes:
         return _TOO_LONG
     return b"".join(note(BLOB, blob) for blob in blobs) + trace

@@ -1,4 +1,4 @@
-"""The role that builds a body: a shell command in, the files that it leaves out."""
+"""The role that builds a body. It runs a shell command, and answers with the resulting files."""
 
 import os
 from base64 import b64encode
@@ -12,7 +12,7 @@ from physics.execution.protocol import FAILED
 from physics.execution.serve import Answer
 
 OUTPUT_BYTES = 4000
-"""How much is kept of what a failed build printed: both its ends, where the causes are."""
+"""This much of a failed build's output is kept, from both ends, where the causes usually are."""
 
 
 def load(config: Json, folder: Path) -> Answer:
@@ -21,6 +21,7 @@ def load(config: Json, folder: Path) -> Answer:
     from physics.execution.working_copy import copy_snapshot
 
     def answer(line: bytes) -> bytes:
+        """Run a build command, and return the files that it leaves or the reason why it failed."""
         copy = Path("body").resolve()
         copy_snapshot(folder, copy)
         inside.aliases = {str(copy): "body"} | inside.aliases
@@ -37,7 +38,10 @@ def load(config: Json, folder: Path) -> Answer:
 
 
 def _files_in(folder: Path) -> Json:
-    """A link to a file becomes that file."""
+    """Map each file's path to its executable bit and base64 content.
+
+    Links to files are followed.
+    """
     return {
         str(path.relative_to(folder)): [
             os.access(path, os.X_OK),
@@ -49,7 +53,7 @@ def _files_in(folder: Path) -> Json:
 
 
 def _ends_of(log: IO[bytes]) -> str:
-    """Return a log's text; or its start and its end, if it is long."""
+    """Return a log's text, or only its start and its end if it is long."""
     log.seek(0)
     data = log.read(OUTPUT_BYTES + 1)
     if len(data) > OUTPUT_BYTES:

@@ -1,4 +1,4 @@
-"""The role that evaluates claims: a scenario and a trace in, what the claims find out."""
+"""The role that evaluates claims. It reads a scenario and a trace, and answers with a finding."""
 
 from contextlib import suppress
 from dataclasses import astuple, replace
@@ -26,22 +26,32 @@ _UNBUILT = End.UNBUILT.value
 
 
 def load(config: Json, folder: Path) -> Answer:
+    """Compile the claims, and return the function that answers a question about one trace."""
     put_first(folder)
     measures = {number: Measure(Claim(**claim)) for number, claim in config["claims"]}
     names = Names(**config["names"])
 
     @cache
-    def asked_by(mask: bytes) -> tuple[Measures, list[tuple[int, int]]]:
-        """The claims of a mask, and the number and bits of those that have conditions."""
+    def claims_in(mask: bytes) -> tuple[Measures, list[tuple[int, int]]]:
+        """Return the claims of a mask, and the number and bits of each that has conditions."""
         bits = {n: bits_of(int(mask, 16), n) for n in measures if bits_of(int(mask, 16), n)}
-        bundle = Measures([measures[number] for number in bits], names, config["built_in"])
-        return bundle, [pair for pair in bits.items() if measures[pair[0]].conditions]
+        selected = Measures([measures[number] for number in bits], names, config["built_in"])
+        return selected, [pair for pair in bits.items() if measures[pair[0]].conditions]
 
     def answer(line: bytes) -> bytes:
+        """Diff a trace and encode the finding, or try to make a claim false on mutated copies.
+
+        The answer is empty if there is nothing to report.
+        """
         verb, mask, setup_text, given_text, expected_text, trace_text = line.split(b"\t", 5)
-        bundle, conditional = asked_by(mask)
+        selected, conditional = claims_in(mask)
         setup = decode(setup_text)
-        given = setup if not given_text else None if given_text == FAILED else decode(given_text)
+        if not given_text:
+            given = setup
+        elif given_text == FAILED:
+            given = None
+        else:
+            given = decode(given_text)
         failed = expected_text.startswith(FAILED)
         expected = decode(expected_text) if expected_text and not failed else None
         trace = Trace.decode(trace_text)
@@ -50,12 +60,13 @@ def load(config: Json, folder: Path) -> Answer:
         if verb == b"probe":
             most = min(MOST_MANGLED, max(FEWEST_MANGLED, MANGLED_BYTES // len(line)))
             for copy in islice(chain([trace], mangled(trace, names)), most):
-                with suppress(BaseException):  # raising does not count
-                    if bundle.claims[0].objection(copy, setup, given, expected):
+                with suppress(BaseException):  # A claim that raises has not been false.
+                    if selected.claims[0].objection(copy, setup, given, expected):
                         return b"false"
             return b""
 
-        unselected, deltas = 0, []
+        unselected = 0
+        deltas = []
         for number, bits in conditional:
             measure = measures[number]
             try:
@@ -66,12 +77,14 @@ def load(config: Json, folder: Path) -> Answer:
                 deltas.append(
                     cite(measure, Departure.CLAIM_FAILED, f"`when` raised {describe(error)}")
                 )
-            bundle = replace(bundle, claims=[each for each in bundle.claims if each is not measure])
+            selected = replace(
+                selected, claims=[other for other in selected.claims if other is not measure]
+            )
         if failed:
             reason = f"`expects` failed: {expected_text[1:].decode(errors='replace')}"
-            deltas += [cite(measure, Departure.CLAIM_FAILED, reason) for measure in bundle.claims]
+            deltas += [cite(measure, Departure.CLAIM_FAILED, reason) for measure in selected.claims]
         else:
-            deltas += diff(trace, bundle, setup=setup, given=given, expected=expected)
+            deltas += diff(trace, selected, setup=setup, given=given, expected=expected)
         return encode([unselected, list(map(astuple, deltas))]) if unselected or deltas else b""
 
     return answer

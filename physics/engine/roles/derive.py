@@ -1,4 +1,4 @@
-"""The roles that compute with no trace: an `expects`, a redaction and a draw."""
+"""The roles that need no trace: computing an `expects`, redacting a text and drawing setups."""
 
 from collections.abc import Callable
 from functools import partial
@@ -16,9 +16,13 @@ from physics.execution.serve import Answer, Role
 
 
 def role(make: Callable[[Json], Answer]) -> Role:
-    """A role that computes with derive's code. If that fails, the answer says why."""
+    """Turn a function that makes an answerer into a role that can import derive's code.
+
+    If that code raises while it answers, the answer is `FAILED` and the reason.
+    """
 
     def load(config: Json, folder: Path) -> Answer:
+        """Make derive's modules importable, and return the guarded answerer."""
         put_first(folder)
         return _guarded(make(config))
 
@@ -26,7 +30,10 @@ def role(make: Callable[[Json], Answer]) -> Role:
 
 
 def _guarded(compute: Answer) -> Answer:
+    """Wrap a function so that an exception becomes an answer of `FAILED` and a one-line reason."""
+
     def answer(line: bytes) -> bytes:
+        """Return the computed value, or the reason why there is none."""
         try:
             return compute(line)
         except Unstorable as error:
@@ -39,15 +46,18 @@ def _guarded(compute: Answer) -> Answer:
 
 
 def named_in_derive(name: str) -> Any:
+    """Import and return the object that `module.attribute` names in derive."""
     module, _, attribute = name.rpartition(".")
     return getattr(import_module(module), attribute)
 
 
 @role
 def redact(config: Json) -> Answer:
+    """Return the function that passes one text through the bundle's `redact`."""
     function = named_in_derive(config["redact"])
 
     def compute(line: bytes) -> bytes:
+        """Redact an encoded text, and raise `TypeError` unless the result is a text."""
         if type(text := function(decode(line))) is not str:
             raise TypeError(f"it returned a value of type {type(text).__name__}")
         return encode(text)
@@ -57,17 +67,20 @@ def redact(config: Json) -> Answer:
 
 @role
 def draw(config: Json) -> Answer:
+    """Return the function that draws or shrinks setups with the configured strategy."""
     return drawing(partial(named_in_derive, config["strategy"]))
 
 
 @role
 def expects(config: Json) -> Answer:
+    """Return the function that computes a claim's `expects` for one scenario."""
     sources = {"expects": config["expects"], "when": config["when"] or "True"}
     scope = scope_for(sources.items(), config["files"])
     when = expressions.function(expressions.parse(sources["when"]), ["setup"], scope)
     expected = expressions.function(expressions.parse(config["expects"]), ["setup", "given"], scope)
 
     def compute(line: bytes) -> bytes:
+        """Return the expected value, or null if the world failed or `when` is false."""
         setup, given = line.split(b"\t")
         if given == FAILED or not when(decode(setup)):
             return encode(None)

@@ -1,4 +1,4 @@
-"""Drawing setups from a Hypothesis strategy, and proposing smaller ones.
+"""Draw setups from a Hypothesis strategy, and propose smaller ones.
 
 Hypothesis wants the outcome of each try at once, and no body can run here. So a search is played
 from its seed as often as it takes: outcomes that the command has sent are given back, any other
@@ -17,26 +17,31 @@ from physics.core.encoding import Json, decode, encode, require_plain
 from physics.core.ids import hash_bytes
 
 SEARCH_SIZE = 100
-"""Setups from one seed. It is Hypothesis's own default, and keeps each replay short."""
+"""One seed gives this many setups. It is Hypothesis's own default, and keeps each replay short."""
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
-class _Enough(BaseException):
-    """Ends a search. Hypothesis would take an `Exception` for a failure to shrink."""
+class _StopSearch(BaseException):
+    """The signal that ends a search.
+
+    Hypothesis would take an `Exception` for a failure to shrink.
+    """
 
 
 def key_of(setup: bytes) -> str:
+    """Return the hash by which the command and the worker refer to an encoded setup."""
     return hash_bytes("drawn", setup)
 
 
 def drawing(load: Callable[[], Any]) -> Callable[[bytes], bytes]:
-    """What answers a request, which has `seed` and `most`; and, to shrink, `start` and `red`.
+    """Load a strategy, and return the function that answers a request to draw or shrink.
 
-    `setups` in the answer are the first `most` whose outcome the search needs. If it needs none,
-    or `most` is 0, `smallest` is the red setup on which it ends.
+    A request has `seed` and `most`, and also `start` and `red` if it is to shrink. In the answer,
+    `setups` lists the first `most` setups whose outcome the search needs. If it needs none, or
+    `most` is 0, `smallest` is the red setup on which it ends.
     """
-    _keep_out_our_constants()
+    _hide_own_constants()
     import hypothesis
 
     strategy = _strategy(load(), hypothesis.strategies.SearchStrategy)
@@ -50,8 +55,11 @@ def drawing(load: Callable[[], Any]) -> Callable[[bytes], bytes]:
     )
 
     def answer(line: bytes) -> bytes:
-        search, smallest = _Replay(request := decode(line)), None
-        with suppress(_Enough, hypothesis.errors.NoSuchExample):
+        """Replay the search from its seed, and return the setups that it needs or ends on."""
+        request = decode(line)
+        search = _Replay(request)
+        smallest = None
+        with suppress(_StopSearch, hypothesis.errors.NoSuchExample):
             random = Random(request["seed"])
             smallest = hypothesis.find(strategy, search.is_red, settings=settings, random=random)
         if search.error:
@@ -62,6 +70,10 @@ def drawing(load: Callable[[], Any]) -> Callable[[bytes], bytes]:
 
 
 class _Replay:
+    """One replay of a search, which gives Hypothesis the known outcomes and collects
+    the unknown.
+    """
+
     def __init__(self, request: Json) -> None:
         self._most: int = request["most"]
         self._start: str | None = request.get("start")
@@ -71,23 +83,25 @@ class _Replay:
         self.error: Exception | None = None
 
     def is_red(self, value: Any) -> bool:
+        """Return whether a drawn value is known to be red, and note it if that is unknown."""
         try:
-            setup = _encoded(value)
+            setup = _encode_setup(value)
         except (TypeError, ValueError) as error:
-            if self._red:  # it is no setup, so it is not a smaller one
+            if self._red:  # While shrinking, a value that is no setup is simply not red.
                 return False
             self.error = error
-            raise _Enough from None
+            raise _StopSearch from None
         if (key := key_of(setup)) == self._start:
             self._start = None
         if self._start is None and key not in self._red and self._most:
             self.needed[key] = setup
             if len(self.needed) == self._most:
-                raise _Enough
+                raise _StopSearch
         return self._start is None and self._red.get(key, False)
 
 
-def _encoded(value: object) -> bytes:
+def _encode_setup(value: object) -> bytes:
+    """Encode a drawn value as a setup, and raise unless it is a mapping of plain JSON."""
     if not isinstance(value, dict):
         raise TypeError(f"a setup is a mapping, and it drew {value!r:.60}")
     require_plain(value)
@@ -95,17 +109,18 @@ def _encoded(value: object) -> bytes:
 
 
 def _strategy(named: Any, kind: type) -> Any:
-    """A strategy, or what a function such as one under `@composite` returns."""
+    """Return the named strategy, calling it first if it is a function such as a `@composite`."""
     strategy = named() if callable(named) else named
     if not isinstance(strategy, kind):
         raise TypeError(f"it is of type {type(strategy).__name__}, and no Hypothesis strategy")
     return strategy
 
 
-def _keep_out_our_constants() -> None:
-    """Hypothesis draws some values from the source of modules that are not in site-packages.
+def _hide_own_constants() -> None:
+    """Hide physics's own source from Hypothesis, which draws constants from local modules.
 
-    Derive's are welcome. Ours would make a seed's setups depend on how physics was installed.
+    Derive's constants are welcome, but ours would make a seed's setups depend on how physics was
+    installed.
     """
     for module in list(sys.modules.values()):
         if (getattr(module, "__file__", None) or "").startswith(_PACKAGE):

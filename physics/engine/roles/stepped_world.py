@@ -18,88 +18,115 @@ from physics.execution.wire import Wire
 from physics.world import World
 
 
-class Over(BaseException):
-    """The body can answer no more. It passes through the world's code, to end the contact."""
+class BodyEnded(BaseException):
+    """The signal that the body can answer no more.
+
+    It unwinds the world's code and ends the contact.
+    """
 
 
 def load(config: Json, folder: Path) -> Answer:
+    """Import a stepped world's class, and return the function that answers the command's lines."""
     put_first(folder)
     return SteppedWorld(named_in_derive(config["world"]), config["trace_mb"] * 2**20).answer
 
 
 class SteppedWorld:
+    """The driver of a stepped world, which sends its stimuli to the body and records the trace."""
+
     def __init__(self, build: type[World], most_bytes: float) -> None:
         self._build = build
         self._most_bytes = most_bytes
         self._wire = Wire(int(most_bytes))
         self._world: World | None = None
         self._ending: Ending | None = None
-        """Set once the body can answer no more. Its own worker knows why, if this one does not."""
+        """This is set once the body can answer no more. `RETURNED` means that only
+        its worker knows why.
+        """
 
     def answer(self, line: bytes) -> bytes:
-        asked = decode(line)
+        """Carry out a line from the command, and then tell the body that the world has stopped."""
+        request = decode(line)
         try:
-            if "observe" in asked:
-                return _in_a_copy(partial(self._observe, asked["observe"]))
-            if "stimulus" in asked and (refusal := self._refusal(asked["stimulus"])):
+            if "observe" in request:
+                return _in_a_fork(partial(self._observe, request["observe"]))
+            if "stimulus" in request and (refusal := self._refusal(request["stimulus"])):
                 return refusal
-            return with_blobs(self._traced(partial(self._play, asked)).encode(), self._most_bytes)
+            return with_blobs(
+                self._record_trace(partial(self._play, request)).encode(), self._most_bytes
+            )
         finally:
             self._wire.send(b"")
 
     @property
-    def _started(self) -> World:
+    def _current_world(self) -> World:
+        """Return the current world, or raise if no contact is open."""
         if self._world is None:
             raise RuntimeError("the contact is not open")
         return self._world
 
-    def _play(self, asked: Json) -> Json:
-        stimuli = [asked["stimulus"]] if "stimulus" in asked else []
-        if "setup" in asked:
+    def _play(self, request: Json) -> Json:
+        """Start, step or close the world as requested, and return its `out` if it was closed."""
+        stimuli = [request["stimulus"]] if "stimulus" in request else []
+        if "setup" in request:
             self._world = self._ending = None
-            world, stimuli = enter(asked["setup"], self._build)
-            self._world, world.send = world, self._send
+            world, stimuli = enter(request["setup"], self._build)
+            self._world = world
+            world.send = self._send
             world.start()
         for stimulus in stimuli:
-            self._started.step(stimulus)
-        return self._started.close() if asked.get("close") else None
+            self._current_world.step(stimulus)
+        return self._current_world.close() if request.get("close") else None
 
     def _refusal(self, stimulus: Json) -> bytes | None:
+        """Return a failed answer if the world does not admit a stimulus, and else None."""
         try:
-            self._started.admit(stimulus)
+            self._current_world.admit(stimulus)
         except Exception as error:
-            return _failed(message_of(error) or describe(error))
+            return _failed_answer(message_of(error) or describe(error))
         return None
 
     def _observe(self, query: Json) -> bytes:
+        """Answer a query about the world, without letting it reach the body.
+
+        Call this in a fork.
+        """
+
         def refuse(stimulus: Json) -> list[Event]:
+            """Raise, because the world tried to send a stimulus while it was being observed."""
             raise RuntimeError("an observation cannot reach the body")
 
-        self._started.send = refuse
-        trace = self._traced(partial(self._started.observe, query))
+        self._current_world.send = refuse
+        trace = self._record_trace(partial(self._current_world.observe, query))
         if trace.ending.kind != End.RETURNED:
-            return _failed(trace.ending.detail)
+            return _failed_answer(trace.ending.detail)
         if len(data := trace.encode()) + sum(map(len, recorder.blobs)) > self._most_bytes:
-            return _failed("the observation is larger than `trace_mb`")
+            return _failed_answer("the observation is larger than `trace_mb`")
         return with_blobs(data, self._most_bytes)
 
-    def _traced(self, play: Callable[[], Json]) -> Trace:
+    def _record_trace(self, play: Callable[[], Json]) -> Trace:
+        """Call some of the world's code, and return a trace of its events, result and ending."""
         events = recorder.events = []
         recorder.clock = lambda: self._world.now if self._world else 0
         out, problem = None, None
         try:
-            require_plain(out := play())
+            out = play()
+            require_plain(out)
         except Unstorable as error:
             problem = f"out{error.place} holds {error.what}"
-        except Over:
+        except BodyEnded:
             pass
         except BaseException as error:
             problem = describe(error)
-        problem, recorder.unstorable, recorder.events = recorder.unstorable or problem, None, None
+        problem = recorder.unstorable or problem
+        recorder.unstorable = recorder.events = None
         ending = self._ending or (Ending(End.WORLD_FAILED, problem) if problem else RETURNED)
         return Trace(tuple(events), None if problem or self._ending else out, ending)
 
     def _send(self, stimulus: Json) -> list[Event]:
+        """Send a stimulus to the body and return its events, or raise `BodyEnded` if
+        it has failed.
+        """
         if stimulus is None:
             raise ValueError("a stimulus cannot be None, which stands for a contact of one step")
         try:
@@ -109,7 +136,7 @@ class SteppedWorld:
         if self._ending is None:
             self._wire.send(encode(stimulus))
             try:
-                if (events := _events_in(self._wire.receive())) is not None:
+                if (events := _decode_events(self._wire.receive())) is not None:
                     return events
                 self._ending = RETURNED
             except OverflowError:
@@ -118,11 +145,11 @@ class SteppedWorld:
                 self._ending = Ending(End.GARBLED, "it wrote on the wire to its world")
             if self._ending is not RETURNED:
                 self._wire.cut()
-        raise Over
+        raise BodyEnded
 
 
-def _events_in(line: bytes) -> list[Event] | None:
-    """These bytes came from the body's process, and can be anything."""
+def _decode_events(line: bytes) -> list[Event] | None:
+    """Decode and check the untrusted events from the body. Return None if the body has failed."""
     if not line or (rows := decode(line)) is None:
         return None
     events = [Event(kind, name, value) for kind, name, value in rows]
@@ -131,12 +158,12 @@ def _events_in(line: bytes) -> list[Event] | None:
     return events
 
 
-def _failed(reason: str) -> bytes:
+def _failed_answer(reason: str) -> bytes:
     return FAILED + " ".join(reason.split()).encode(errors="replace")
 
 
-def _in_a_copy(answer: Callable[[], bytes]) -> bytes:
-    """Compute in a fork, so that whatever is changed on the way is thrown away."""
+def _in_a_fork(answer: Callable[[], bytes]) -> bytes:
+    """Compute an answer in a forked process, so that whatever it changes is thrown away."""
     reading, writing = os.pipe()
     if (child := os.fork()) == 0:
         try:
@@ -148,4 +175,4 @@ def _in_a_copy(answer: Callable[[], bytes]) -> bytes:
     with open(reading, "rb") as pipe:
         data = pipe.read()
     os.waitpid(child, 0)
-    return data or _failed("the world could not be observed")
+    return data or _failed_answer("the world could not be observed")

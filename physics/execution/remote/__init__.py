@@ -1,1 +1,1 @@
-"""The floor on a Dask cluster. Its machines run confined workers; only the caller has stores."""
+"""Run workers on a Dask cluster. Its machines confine them, and only the caller has stores."""

@@ -28,7 +28,7 @@ class Caller:
 
 
 class Surroundings:
-    """Keys that are equal on two machines only if a worker would see the same on both."""
+    """A source of keys that two machines share only if a worker would see the same on both."""
 
     def __init__(self, caller: Caller, environment: Environment, pool: Pool) -> None:
         self._caller = caller
@@ -37,7 +37,10 @@ class Surroundings:
         self._keys: dict[bytes, str] = {}
 
     def key(self, needs: Needs) -> str:
-        """Secrets do not travel: each machine has its own, and salted hashes are compared."""
+        """Return a key for the packages, variables and data that a worker with these needs sees.
+
+        Secrets are not sent: each machine has its own, and only salted hashes are compared.
+        """
         if (declared := encode(plain(needs))) not in self._keys:
             paths = self._pool.read_policy.survey(needs).files
             data = sorted(hash_bytes("object", Path(path).read_bytes()) for path in paths)
@@ -46,80 +49,92 @@ class Surroundings:
         return self._keys[declared]
 
 
-class _Guest:
+class _CallerState:
+    """The pool, files and activity of one command on this machine."""
+
     def __init__(self, caller: Caller) -> None:
         self.objects: dict[str, bytes] = {}
         self.environment = Environment(caller.hidden)
         self.pool = Pool(caller.root, self.environment, self.objects.__getitem__)
-        self.surroundings = Surroundings(caller, self.environment, self.pool)
+        self.keys = Surroundings(caller, self.environment, self.pool)
         self.specs: dict[str, WorkerSpec] = {}
         self.dismissed = 0
-        self.asking = 0
-        self.last_asked = time.monotonic()
+        """This counts the entries of the caller's list of dismissed specs that have
+        been handled.
+        """
+        self.running = 0
+        """This counts the batches that are running now."""
+        self.last_active = time.monotonic()
 
 
-_guests: dict[str, _Guest] = {}
+_states: dict[str, _CallerState] = {}
 _changed = threading.Condition()
 
 
-def _guest(caller: Caller) -> _Guest:
+def _state_of(caller: Caller) -> _CallerState:
+    """Return a command's state on this machine, and create it on the command's first call."""
     with _changed:
-        if caller.id not in _guests:
-            _guests[caller.id] = _Guest(caller)
+        if caller.id not in _states:
+            _states[caller.id] = _CallerState(caller)
             threading.Thread(target=_end_if_abandoned, args=[caller], daemon=True).start()
-        return _guests[caller.id]
+        return _states[caller.id]
 
 
 def introduce(caller: Caller) -> tuple[str, list[str]]:
-    """This machine's key, and its packages, which say why if the key is not the caller's."""
-    guest = _guest(caller)
-    return guest.surroundings.key(Needs()), guest.environment.packages
+    """Return this machine's environment key, and its packages to explain a mismatch."""
+    state = _state_of(caller)
+    return state.keys.key(Needs()), state.environment.packages
 
 
 def ask(
     caller: Caller,
-    surroundings: str,
+    environment_key: str,
     dismissed: Sequence[str],
     request: tuple[WorkerSpec, Sequence[bytes], Limits],
     objects: Mapping[str, bytes],
 ) -> tuple[Reply, list[str]]:
-    """A worker's reply, and what this machine does not enforce."""
-    guest, spec = _guest(caller), request[0]
-    if guest.surroundings.key(spec.needs) != surroundings:
+    """Run one batch for a command. Return the reply, and what this machine does not enforce.
+
+    The batch is reported as lost if this machine's environment differs from the caller's.
+    """
+    state = _state_of(caller)
+    spec = request[0]
+    if state.keys.key(spec.needs) != environment_key:
         cause = "a machine of the cluster has other packages, variables or data than the caller"
         return Reply(failure=Failure(Fault.LOST, cause)), []
     with _changed:
-        guest.asking += 1
-        guest.objects.update(objects)
-        done = [guest.specs.pop(key, None) for key in dismissed[guest.dismissed :]]
-        guest.dismissed = max(guest.dismissed, len(dismissed))
-        guest.specs[spec.key] = spec
+        state.running += 1
+        state.objects.update(objects)
+        done = [state.specs.pop(key, None) for key in dismissed[state.dismissed :]]
+        state.dismissed = max(state.dismissed, len(dismissed))
+        state.specs[spec.key] = spec
     try:
         for old in filter(None, done):
-            guest.pool.dismiss(old)
-        return guest.pool.ask(*request), guest.pool.unenforced
+            state.pool.dismiss(old)
+        return state.pool.ask(*request), state.pool.unenforced
     finally:
         with _changed:
-            guest.asking -= 1
-            guest.last_asked = time.monotonic()
+            state.running -= 1
+            state.last_active = time.monotonic()
             _changed.notify_all()
 
 
 def leave(caller: Caller) -> None:
-    """Return when no process of this command is left here."""
+    """End a command's workers on this machine, and return when none of its processes is left."""
     with _changed:
-        if (guest := _guests.pop(caller.id, None)) is None:
+        if (state := _states.pop(caller.id, None)) is None:
             return
-        guest.pool.stop.set()
+        state.pool.stop.set()
         _changed.notify_all()
-        _changed.wait_for(lambda: not guest.asking)
-    guest.pool.close()
+        _changed.wait_for(lambda: not state.running)
+    state.pool.close()
 
 
 def _end_if_abandoned(caller: Caller) -> None:
+    """Wait until a command has left or has been silent for too long, and then end its workers."""
     with _changed:
-        while guest := _guests.get(caller.id):
-            if not guest.asking and time.monotonic() - guest.last_asked > ABANDONED_S:
+        while state := _states.get(caller.id):
+            if not state.running and time.monotonic() - state.last_active > ABANDONED_S:
                 break
             _changed.wait(ABANDONED_S / 4)
     leave(caller)

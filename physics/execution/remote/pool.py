@@ -23,90 +23,102 @@ from physics.execution.protocol import INTERRUPTED, Failure, Fault, Limits, Repl
 from physics.execution.remote import host
 
 CONNECT_S = 10
-"""How long to wait for the scheduler, and for the cluster to have a worker."""
+"""The pool waits this long for the scheduler, and for the cluster to have a worker."""
 
 POLL_S = 0.5
 JOBS_FOR_EACH_THREAD = 2
-"""While one batch runs, the next is on its way."""
+"""Each thread gets two jobs, so that the next batch is on its way while one runs."""
 
 
 class RemotePool(Pool):
+    """A pool that sends each batch to a Dask worker whose environment matches this machine's."""
+
     def __init__(
         self, address: str, root: Path, environment: Environment, read: Callable[[str], bytes]
     ) -> None:
         super().__init__(root, environment, read)
         self._caller = host.Caller(os.urandom(16).hex(), root, frozenset(environment.hidden))
-        self._surroundings = host.Surroundings(self._caller, environment, self)
+        self._environment_keys = host.Surroundings(self._caller, environment, self)
         self._bundles: dict[str, Any] = {}
         self._dismissed: list[str] = []
         self._gaps: set[str] = set()
-        self._asked: Counter[str] = Counter()
-        self._choosing = threading.Lock()
+        self._running: Counter[str] = Counter()
+        self._choice_lock = threading.Lock()
         self._last_alive = time.monotonic()
         self._client = _connect(address)
         try:
-            self._threads = self._machines_like_this_one(environment)
+            self._threads = self._matching_machines(environment)
         except BaseException:
             self.close()
             raise
         self.jobs = JOBS_FOR_EACH_THREAD * sum(self._threads.values())
 
-    def _machines_like_this_one(self, environment: Environment) -> dict[str, int]:
-        """The Dask workers that have the caller's environment, and the threads of each."""
+    def _matching_machines(self, environment: Environment) -> dict[str, int]:
+        """Return the thread count of each Dask worker with the caller's environment, by address.
+
+        Raise `Unknown`, naming a difference, if there is no such worker.
+        """
         answers = self._client.run(host.introduce, self._caller, on_error="return")
-        mine, threads = self._surroundings.key(Needs()), self._client.nthreads()
+        own_key = self._environment_keys.key(Needs())
+        threads = self._client.nthreads()
         alike = {
             address: threads[address]
             for address, answer in answers.items()
-            if isinstance(answer, tuple) and answer[0] == mine and address in threads
+            if isinstance(answer, tuple) and answer[0] == own_key and address in threads
         }
         if alike:
             return alike
         difference = "none answers"
         for address, answer in answers.items():
-            odd = (
-                set(answer[1]) ^ set(environment.packages)
-                if isinstance(answer, tuple)
-                else [answer]
-            )
-            difference = (
-                f"{address} differs in {', '.join(sorted(map(str, odd))) or 'editable code'}"
-            )
+            if isinstance(answer, tuple):
+                differing = sorted(set(answer[1]) ^ set(environment.packages))
+            else:
+                differing = [str(answer)]
+            difference = f"{address} differs in {', '.join(differing) or 'editable code'}"
         raise Unknown(
             f"No machine of the cluster has this one's environment: {cut(difference, 400)}.",
             "Install the same interpreter and packages there, or leave out --on.",
         )
 
     def prepare(self, attempt: int = 1) -> None:
-        """Each machine starts its own fork servers."""
+        """Do nothing, since each machine starts its own fork servers."""
 
     @property
     def unenforced(self) -> list[str]:
+        """List what the kernels of the machines that have replied do not enforce."""
         return sorted(self._gaps)
 
     def ask(self, spec: WorkerSpec, lines: Sequence[bytes], limits: Limits) -> Reply:
-        with self._choosing:
-            address = min(self._threads, key=lambda each: self._asked[each] / self._threads[each])
-            self._asked[address] += 1
-            surroundings, bundle = self._surroundings.key(spec.needs), self._bundle(spec)
+        """Run a batch on the least busy machine.
+
+        An error of the cluster counts as a lost worker.
+        """
+        with self._choice_lock:
+            address = min(
+                self._threads, key=lambda machine: self._running[machine] / self._threads[machine]
+            )
+            self._running[address] += 1
+            environment_key = self._environment_keys.key(spec.needs)
+            bundle = self._send_files(spec)
             dismissed = list(self._dismissed)
         try:
             # If that machine dies, Dask gives the batch to another, which checks its environment.
             future = self._client.submit(
-                partial(host.ask, self._caller, surroundings, dismissed, (spec, lines, limits)),
+                partial(host.ask, self._caller, environment_key, dismissed, (spec, lines, limits)),
                 bundle,
                 key=f"physics-{spec.role}-{os.urandom(8).hex()}",
                 workers=[address],
                 allow_other_workers=True,
             )
-            return self._result(future)
+            return self._await_reply(future)
         except (Exception, CancelledError) as error:
             return Reply(failure=Failure(Fault.LOST, f"the cluster lost a batch: {error!r:.200}"))
         finally:
-            with self._choosing:
-                self._asked[address] -= 1
+            with self._choice_lock:
+                self._running[address] -= 1
 
-    def _result(self, future: Any) -> Reply:
+    def _await_reply(self, future: Any) -> Reply:
+        """Wait for a batch's reply, unless the command is stopped or every machine is lost."""
         while not self.stop.is_set():
             with suppress(TimeoutError):
                 reply, gaps = future.result(timeout=POLL_S)
@@ -123,19 +135,21 @@ class RemotePool(Pool):
         return Reply(failure=INTERRUPTED)
 
     def _any_machine_left(self) -> bool:
-        """Stop choosing the machines that have gone."""
+        """Forget the machines that have gone, and return whether the cluster still has any."""
         present = self._client.nthreads()
-        with self._choosing:
-            self._threads = {
-                a: n for a, n in self._threads.items() if a in present
-            } or self._threads
+        with self._choice_lock:
+            left = {address: n for address, n in self._threads.items() if address in present}
+            self._threads = left or self._threads
         return bool(present)
 
-    def _bundle(self, spec: WorkerSpec) -> Any:
-        """The files that a worker has or must not find. Dask sends them to each machine once."""
+    def _send_files(self, spec: WorkerSpec) -> Any:
+        """Return a future of the files that a worker has or must not find.
+
+        Dask sends them to each machine once.
+        """
         specs = [spec, spec.partner] if spec.partner else [spec]
-        needed = {file.id for each in specs for file in each.files.values()}
-        ids = sorted(needed.union(*(each.forbidden for each in specs)))
+        needed = {file.id for member in specs for file in member.files.values()}
+        ids = sorted(needed.union(*(member.forbidden for member in specs)))
         key = f"physics-bundle-{hash_value('objects', ids)}"
         if key not in self._bundles:
             objects = [(identity, self._read(identity)) for identity in ids]
@@ -143,13 +157,14 @@ class RemotePool(Pool):
         return self._bundles[key]
 
     def dismiss(self, spec: WorkerSpec) -> None:
-        """Each machine hears of it with its next batch."""
-        with self._choosing:
+        """Mark a spec's idle workers to be ended. Each machine learns of it with its next batch."""
+        with self._choice_lock:
             self._dismissed.append(spec.key)
 
     def close(self) -> None:
+        """End this command's workers on every machine, and disconnect."""
         self.stop.set()
-        with suppress(Exception):  # a machine that cannot be told finds out by the silence
+        with suppress(Exception):  # A machine that cannot be told will time the command out.
             self._client.run(
                 host.leave, self._caller, on_error="ignore", callback_timeout=CONNECT_S
             )
@@ -157,6 +172,7 @@ class RemotePool(Pool):
 
 
 def _connect(address: str) -> Any:
+    """Return a Dask client for the scheduler at an address, once its cluster has a worker."""
     require_extra("dask", "--on", "distributed")
     from distributed import Client
 

@@ -1,4 +1,4 @@
-"""Embeddings of examples and of residue, and fitted matchers, in the index."""
+"""Cache the embeddings of texts, and fitted matchers, in the index."""
 
 from collections.abc import Sequence
 from io import BytesIO
@@ -13,10 +13,10 @@ from physics.talk.landing.matcher import Matcher
 from physics.talk.landing.spelling import Rows, Spelling
 
 MATCHERS_KEPT = 4
-"""Enough for the head, the working bundle and a branch or two. A large one takes 40 MB."""
+"""This is enough for the head, the working bundle and a branch or two. A large one takes 40 MB."""
 
 EMBEDDED_AT_ONCE = 500
-"""An interrupted first run keeps its work, up to the last so many examples."""
+"""Embeddings are stored in batches of this size, so an interrupted run loses little work."""
 
 
 def embeddings_of(
@@ -25,30 +25,32 @@ def embeddings_of(
     index: Index | None,
     progress: Progress = None,
 ) -> list[Embedding]:
-    """Only examples that this encoder has not met are encoded."""
+    """Return the embedding of each text, encoding only those that the index does not have."""
     keys = {text: hash_value("embedding", [encoder.identity, text]) for text in examples}
-    kept = index.embeddings(list(keys.values())) if index else {}
-    new = [text for text, key in keys.items() if key not in kept]
+    known = index.embeddings(list(keys.values())) if index else {}
+    new = [text for text, key in keys.items() if key not in known]
     for start in range(0, len(new), EMBEDDED_AT_ONCE):
         if progress:
             progress(start, len(new))
-        some = new[start : start + EMBEDDED_AT_ONCE]
-        encoded = zip(some, encoder.embed_all(some), strict=True)
-        made = {keys[text]: embedding.tobytes() for text, embedding in encoded}
-        kept.update(made)
+        batch = new[start : start + EMBEDDED_AT_ONCE]
+        encoded = zip(batch, encoder.embed_all(batch), strict=True)
+        computed = {keys[text]: embedding.tobytes() for text, embedding in encoded}
+        known.update(computed)
         if index:
-            index.keep_embeddings(made)
+            index.keep_embeddings(computed)
     if progress and new:
         progress(len(new), len(new))
-    return [np.frombuffer(kept[keys[text]], np.int16) for text in examples]
+    return [np.frombuffer(known[keys[text]], np.int16) for text in examples]
 
 
-def keep(key: str, matcher: Matcher, bar: float, index: Index) -> None:
-    spelling, file = matcher.spelling, BytesIO()
+def store_matcher(key: str, matcher: Matcher, threshold: float, index: Index) -> None:
+    """Store a fitted matcher and its threshold in the index."""
+    spelling = matcher.spelling
+    file = BytesIO()
     np.savez(
         file,
         matcher.labels,
-        np.array(bar),
+        np.array(threshold),
         matcher.masses,
         np.array([] if matcher.embeddings is None else matcher.embeddings, np.int16),
         spelling.features,
@@ -59,10 +61,11 @@ def keep(key: str, matcher: Matcher, bar: float, index: Index) -> None:
     index.keep_matcher(key, file.getvalue(), most=MATCHERS_KEPT)
 
 
-def kept(key: str, index: Index) -> tuple[Matcher, float] | None:
+def load_matcher(key: str, index: Index) -> tuple[Matcher, float] | None:
+    """Return the matcher and threshold that the index has under a key, or None."""
     if (data := index.matcher(key)) is None:
         return None
-    labels, bar, masses, embeddings, features, rarity, *rows = np.load(BytesIO(data)).values()
+    labels, threshold, masses, embeddings, features, rarity, *rows = np.load(BytesIO(data)).values()
     spelling = Spelling(int(labels.max()) + 1, features, rarity, Rows(*rows[:3]), Rows(*rows[3:]))
     matrix = embeddings.astype(np.float32) if embeddings.size else None
-    return Matcher(labels, spelling, matrix, masses), float(bar)
+    return Matcher(labels, spelling, matrix, masses), float(threshold)

@@ -1,4 +1,4 @@
-"""Which intent one passage means."""
+"""Choose the intent that one passage means."""
 
 import re
 from collections import defaultdict
@@ -19,29 +19,36 @@ from physics.talk.landing.matcher import NEIGHBOURS_OF_A_CLOSE_CALL, Matcher, ba
 from physics.talk.landing.words import wording_of, words_of
 
 NEAREST = 3
-"""Names offered for a text that did not land."""
+"""This many names are suggested for a text that did not land."""
 
 CLOSE_SHARE = 0.4
-"""With a rival of this share of its support, the choice is made again from more examples."""
+"""If a rival has this share of the best intent's support, the choice is made from more examples."""
 
 RIVAL_SHARE = 0.03
 """A second intent with this share of the first one's support may be meant by part of the text."""
 
 KIN_SHARE = 2 / 3
-"""Of the way from the likeness of two intents' examples to that of one intent's."""
+"""Texts are grouped at this fraction of the way from the usual similarity between intents to the
+usual similarity within one.
+"""
 
 
 @dataclass(frozen=True)
 class Meaning:
+    """The intents that a passage means, or else the nearest ones, with the best support."""
+
     meant: tuple[str, ...] = ()
     nearest: tuple[str, ...] = ()
     support: float = 0
     is_clear: bool = False
-    """Whether it is meant and no other intent comes near, so that there is no more to find."""
+    """If true, an intent is meant and no other comes near, so there is no more to find."""
 
 
 class Chooser:
-    """It is fitted, or read from the index, when it is made; after that it needs no index."""
+    """A classifier for a bundle's intents.
+
+    Creating it fits a matcher, or loads one from the index.
+    """
 
     def __init__(
         self,
@@ -56,25 +63,26 @@ class Chooser:
         self._hints = [_hints(name, intents[name]) for name in self._names]
         self._encoder = encoder
         key = hash_value("matcher", [method, self._examples, self._hints])
-        fitted = cache.kept(key, index) if index else None
+        fitted = cache.load_matcher(key, index) if index else None
         if fitted is None:
             fitted = self._fit(index, progress)
             if index:
-                cache.keep(key, *fitted, index)
-        self._matcher, self._bar = fitted
+                cache.store_matcher(key, *fitted, index)
+        self._matcher, self._threshold = fitted
 
     def choose(self, passage: str) -> Meaning:
-        """An example always means its intent, or all those that list it."""
-        if listing := self._by_words.get(wording_of(passage)):
-            return Meaning(tuple(listing), support=inf, is_clear=True)
+        """Return what a passage means. An example always means the intents that list it."""
+        if intents := self._intents_by_wording.get(wording_of(passage)):
+            return Meaning(tuple(intents), support=inf, is_clear=True)
         if not words_of(passage):
             return Meaning()
         embedding = self._encoder.embed(passage) if self._encoder else None
         likeness = self._matcher.likeness(passage, embedding)
         support = self._matcher.support(likeness)
         ranked = np.argsort(-support, kind="stable")[:NEAREST]
-        best, rival = float(support[ranked[0]]), float(support[ranked[1:]].max(initial=0))
-        if best < self._bar:
+        best = float(support[ranked[0]])
+        rival = float(support[ranked[1:]].max(initial=0))
+        if best < self._threshold:
             return Meaning(nearest=tuple(self._names[n] for n in ranked), support=best)
         if rival > CLOSE_SHARE * best:
             support = self._matcher.support(likeness, NEIGHBOURS_OF_A_CLOSE_CALL)
@@ -83,13 +91,14 @@ class Chooser:
 
     @property
     def kinship(self) -> float:
-        """Texts that are this alike could be one intent's, to judge by the intents there are."""
+        """Return the similarity at which two texts could be of one intent, by the examples."""
         between, within = self._matcher.usual_likeness()
         has_pairs = any(len(examples) > 1 for examples in self._examples)
         return between + KIN_SHARE * (within - between) if has_pairs else 0.5
 
     @cached_property
-    def _by_words(self) -> dict[str, list[str]]:
+    def _intents_by_wording(self) -> dict[str, list[str]]:
+        """Map the wording of each example to the intents that list it."""
         found = defaultdict(list)
         for name, examples in zip(self._names, self._examples, strict=True):
             for words in set(map(wording_of, examples)):
@@ -97,6 +106,7 @@ class Chooser:
         return found
 
     def _fit(self, index: Index | None, progress: Progress) -> tuple[Matcher, float]:
+        """Fit a matcher to the examples and hints, and return it with its threshold of support."""
         texts: list[str] = []
         labels: list[int] = []
         testable: list[int] = []
@@ -113,6 +123,9 @@ class Chooser:
 
 
 def _hints(name: str, intent: Json) -> list[str]:
-    """The name, as words, and what it `says`. They guide, and are not how callers speak."""
+    """Return an intent's name as words, and its `says`.
+
+    These guide matching, but are no examples.
+    """
     as_words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name)
     return [as_words, *filter(None, [intent.get("says")])]

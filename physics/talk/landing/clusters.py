@@ -1,4 +1,4 @@
-"""Sorting texts into groups that mean the same, by their embeddings."""
+"""Sort texts into groups that mean the same, by their embeddings."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -11,18 +11,17 @@ from physics.talk.landing.encoder import LENGTH, Embedding
 
 
 def clusters(embeddings: Sequence[Embedding], least: float) -> list[list[int]]:
-    """The position of each, in one group. The most central of a group comes first.
+    """Group the positions of embeddings, with the most central member of each group first.
 
-    Two groups merge while the mean cosine between their members is at `least` this.
+    Two groups merge while the mean cosine between their members is at least `least`.
     """
     if len(embeddings) < 2:
         return [[0]] * len(embeddings)
     vectors = np.array(embeddings, np.float32)
     distances = (1 - squareform(vectors @ vectors.T, checks=False) / LENGTH**2).clip(min=0)
     groups = defaultdict(list)
-    for position, group in enumerate(
-        fcluster(linkage(distances, "average"), 1 - least, "distance")
-    ):
+    labels = fcluster(linkage(distances, "average"), 1 - least, "distance")
+    for position, group in enumerate(labels):
         groups[group].append(position)
     return [_central_first(members, vectors[members].astype(float)) for members in groups.values()]
 

@@ -1,4 +1,4 @@
-"""Landing callers' texts on the working bundle's names."""
+"""The `land` command, which lands callers' texts on the working bundle's names."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,11 +15,12 @@ from physics.talk.landing import lander_for
 
 
 def land_texts(texts: Sequence[str], store: Store, progress: Progress) -> list[Landing]:
-    """One landing for each text. Whatever does not land, and is not blank, goes to residue."""
+    """Redact and land each text. One that does not land, and is not blank, goes to residue."""
     working = working_folder(store)
     bundle, _ = load_bundle(working.applied_to(dict), working.name, index=store.index)
     texts = admit_texts(texts, working, store)
-    lander, landings = lander_for(bundle.names, index=store.index, progress=progress), []
+    lander = lander_for(bundle.names, index=store.index, progress=progress)
+    landings = []
     for text in texts:
         landed = land(text, bundle.names, lander=lander)
         landing = Landing(landed, None) if landed else lander.read(text)

@@ -1,4 +1,4 @@
-"""Dates in a text. What the caller left open stays open: no clock and no locale fills it in."""
+"""Find dates in a text. What the caller left open is never filled in from a clock or a locale."""
 
 import re
 from datetime import date
@@ -11,7 +11,7 @@ _MONTHS = """january february march april may june july august september october
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)}|(?:sept|{'|'.join(m[:3] for m in _MONTHS)})\b\.??)"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _YEAR = r"(?:\.?,? (?P<year>(?:19|20)\d\d))?"
-_ON_THE_CALENDAR = (
+_CALENDAR_FORMS = (
     r"(?P<year>\d{4})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)",
     r"(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.](?P<year>\d{4}|\d\d)",
     rf"{_DAY} (?:of )?{_MONTH}(?! (?:i|we|be|not|have)\b){_YEAR}",
@@ -28,17 +28,18 @@ _DAYS_FROM_TODAY = {
 _WEEKDAY = r"(?:(?:last|this|next) )?(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 _UNIT = re.compile(r"\s+(?:days?|(?P<weeks>weeks?))\b(?P<ago>\s+ago\b)?", re.IGNORECASE)
 _LEAP_YEAR = 2000
-"""In which a day with no year is checked, so that 29 February passes."""
+"""A date with no year is checked in this year, so that 29 February passes."""
 
 
 def dates_in(text: str, order: str | None) -> list[Mention]:
-    """Each is `2024-03-05`, `--03-05`, `today`, `today+2`, `today-7`, `friday` or `next friday`.
+    """Return the dates in a text, in order. `order` says whether the day or the month comes first.
 
-    One that is impossible, or could be read in two ways, has the value None.
+    A value looks like `2024-03-05`, `--03-05`, `today`, `today+2`, `today-7`, `friday` or `next
+    friday`. A date that is impossible, or could be read in two ways, has the value None.
     """
     found = [
-        Mention(*match.span(), _on_the_calendar(match.groupdict(), order))
-        for form in _ON_THE_CALENDAR
+        Mention(*match.span(), _calendar_date(match.groupdict(), order))
+        for form in _CALENDAR_FORMS
         for match in _find(form, text)
     ]
     for phrase, days in _DAYS_FROM_TODAY.items():
@@ -47,24 +48,30 @@ def dates_in(text: str, order: str | None) -> list[Mention]:
         if not any(0 < later.start - match.end() <= len(", the ") for later in found):
             found.append(Mention(*match.span(), " ".join(match[0].lower().split())))
     kept: list[Mention] = []
-    for mention in found + _counted(text):
+    for mention in found + _relative_dates(text):
         if not mention.overlaps(kept):
             kept.append(mention)
     return sorted(kept)
 
 
 def _find(form: str, text: str) -> list[re.Match[str]]:
+    """Return the matches of a date pattern that are not part of a longer word or number."""
     source = r"(?<![\w/])(?<!\d[-.])(?:" + form.replace(" ", r"\s+") + r")(?!\w|[-/.:]\d)"
     return list(re.finditer(source, text, re.IGNORECASE | re.ASCII))
 
 
-def _on_the_calendar(parts: dict[str, str], order: str | None) -> str | None:
+def _calendar_date(parts: dict[str, str], order: str | None) -> str | None:
+    """Format the matched parts of a calendar date.
+
+    Return None if the date is impossible or ambiguous.
+    """
     if "first" in parts:
         first, second = int(parts["first"]), int(parts["second"])
-        readings = {"month-first": (first, second), "day-first": (second, first)}
-        days = {readings[order]} if order else set(readings.values())
+        by_order = {"month-first": (first, second), "day-first": (second, first)}
+        days = {by_order[order]} if order else set(by_order.values())
     else:
-        month, abbreviations = parts["month"].lower(), [name[:3] for name in _MONTHS]
+        month = parts["month"].lower()
+        abbreviations = [name[:3] for name in _MONTHS]
         number = int(month) if month.isdigit() else abbreviations.index(month[:3]) + 1
         days = {(number, int(parts["day"]))}
     year = parts["year"]
@@ -75,6 +82,7 @@ def _on_the_calendar(parts: dict[str, str], order: str | None) -> str | None:
 
 
 def _exists(year: int, month: int, day: int) -> bool:
+    """Return whether the calendar has this day."""
     try:
         date(year, month, day)
     except ValueError:
@@ -82,8 +90,8 @@ def _exists(year: int, month: int, day: int) -> bool:
     return True
 
 
-def _counted(text: str) -> list[Mention]:
-    """Such as `in 3 days` and `two weeks ago`."""
+def _relative_dates(text: str) -> list[Mention]:
+    """Return the dates that are counted from today, such as `in 3 days` and `two weeks ago`."""
     found = []
     for number in numbers_in(text, "."):
         unit = _UNIT.match(text, number.end)

@@ -1,4 +1,4 @@
-"""Running the sentence encoder of the `land` extra."""
+"""Turn texts into embeddings with the sentence encoder of the `land` extra."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -21,7 +21,7 @@ LENGTH = 4000
 exact in 32-bit floats, in whatever order it is summed, and a cached one equals a fresh one."""
 
 MOST_TOKENS = 128
-"""The rest of a text is not encoded. Sentence encoders are trained on no more."""
+"""Only this many tokens of a text are encoded, since sentence encoders are trained on no more."""
 
 LOCAL = "local@"
 
@@ -29,7 +29,10 @@ Embedding: TypeAlias = NDArray[np.int16]
 
 
 class Encoder:
-    """A model that is loaded when the first text needs it. With a `config`, it is only weights."""
+    """A sentence encoder that is loaded on first use.
+
+    `model` is an ONNX file, or a file of weights if a `config` is given.
+    """
 
     def __init__(
         self,
@@ -46,29 +49,35 @@ class Encoder:
         files = filter(None, (model, tokenizer, config))
         digests = [blake3().update_mmap(path).hexdigest() for path in files]
         runners = [version("onnxruntime"), version("tokenizers")]
-        rounding = [LENGTH, MOST_TOKENS, *["8 bits"] * in_eight_bits]
+        rounding: list[int | str] = [LENGTH, MOST_TOKENS]
+        if in_eight_bits:
+            rounding.append("8 bits")
         self.identity = hash_value("encoder", [digests, runners, *rounding])
-        """From the files' bytes, so it is the same wherever they are kept."""
+        """This key comes from the files' bytes, so it is the same wherever they are kept."""
         self.local_name = LOCAL + blake3(" ".join(digests).encode()).hexdigest()
-        """What a bundle calls these files."""
+        """A bundle asks for these files by this name."""
 
     def embed(self, text: str) -> Embedding:
-        """The mean of the tokens' vectors. Each text runs alone, so no other can change it."""
+        """Return the scaled mean of a text's token vectors.
+
+        It runs alone, so no other text affects it.
+        """
         try:
             mean = self._token_vectors(text.encode("utf-8", "replace").decode()).mean(axis=0)
-        except Exception as error:  # the libraries raise many kinds, with no common base
+        except Exception as error:  # The libraries raise many kinds, with no common base.
             cause = f"{self.model} cannot be used as a sentence encoder: {error!s:.200}"
             raise Refusal(cause, "Choose another encoder. docs/landing.md says how.") from error
         return np.asarray(np.rint(mean * (LENGTH / (np.linalg.norm(mean) or 1))), np.int16)
 
     def embed_all(self, texts: Sequence[str]) -> list[Embedding]:
-        """On every core."""
-        first = [self.embed(text) for text in texts[:1]]  # loads the model, once
+        """Return the embedding of each text, using every core."""
+        first = [self.embed(text) for text in texts[:1]]  # This loads the model, once.
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             return [*first, *pool.map(self.embed, texts[1:])]
 
     @cached_property
     def _token_vectors(self) -> Callable[[str], NDArray[np.float32]]:
+        """Load the model, and return a function from a text to the vectors of its tokens."""
         import onnxruntime
         from tokenizers import Tokenizer, Truncation
 
@@ -77,18 +86,19 @@ class Encoder:
         tokenizer = settings.compile()
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # on one short text, more threads only spin
+        options.intra_op_num_threads = 1  # On one short text, more threads only spin.
         graph: Path | bytes = self.model
         if self._config:
             from physics.talk.landing.weights import as_graph
 
             graph, weights = as_graph(self.model, self._config, MOST_TOKENS, self._in_eight_bits)
-            values = [onnxruntime.OrtValue.ortvalue_from_numpy(each) for each in weights.values()]
-            options.add_external_initializers(list(weights), values)  # the session copies them
+            values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in weights.values()]
+            options.add_external_initializers(list(weights), values)  # The session copies them.
         session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-        wanted = [each.name for each in session.get_inputs()]
+        wanted = [node.name for node in session.get_inputs()]
 
         def token_vectors(text: str) -> NDArray[np.float32]:
+            """Tokenize a text and run the model on it."""
             ids = np.array([tokenizer.encode(text).ids], np.int64)
             inputs = {
                 "input_ids": ids,

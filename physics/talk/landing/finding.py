@@ -1,4 +1,4 @@
-"""Which sentence encoder is meant, and where its files are."""
+"""Decide which sentence encoder to use, and find or download its files."""
 
 import os
 import re
@@ -12,14 +12,18 @@ from physics.talk.landing.encoder import LOCAL, Encoder
 VARIABLE = "PHYSICS_ENCODER"
 NONE = "none"
 EIGHT_BITS = "+8bit"
-"""After a name on the hub, it asks for the weights, to be rounded here."""
+"""After a name on the hub, this suffix asks for the weights, which are then rounded
+to 8 bits here.
+"""
 DEFAULT = "Xenova/all-MiniLM-L6-v2@751bff37182d3f1213fa05d7196b954e230abad9"
-"""In 32 bits: what the 8-bit files give for a text varies with its batch."""
+"""The default runs in 32 bits, because what its 8-bit files give for a text varies
+with the batch.
+"""
 
 _PACKAGES = ("onnxruntime", "tokenizers", "huggingface_hub")
 _TOKENIZER = "tokenizer.json"
 _GRAPH, _WEIGHTS = ("onnx/model.onnx", _TOKENIZER), ("model.safetensors", _TOKENIZER, "config.json")
-"""The two forms in which one model may be published."""
+"""A model may be published in either of these two forms."""
 _NAME_ANOTHER = "It is named under `encoder` in names.yaml."
 _CHOICES = (
     f"Set {VARIABLE} to a folder that holds {_TOKENIZER} and model.onnx, or to `{NONE}` to land"
@@ -28,20 +32,22 @@ _CHOICES = (
 
 
 def chosen_encoder(named: str = "") -> Encoder | None:
-    """The one that the bundle has `named`; else the environment's; else any default.
+    """Return the encoder that the bundle names, or else PHYSICS_ENCODER's, or else the default.
 
-    One that is wanted and cannot be had is an error, since landing without it gives other answers.
+    Return None if the choice is `none`, or if nothing is chosen and the `land` extra is missing. An
+    encoder that is asked for and is unavailable is an error, since landing without it gives other
+    answers.
     """
     choice = os.environ.get(VARIABLE, "")
     is_installed = all(map(find_spec, _PACKAGES))
     if (named or choice) == NONE or not (named or choice or is_installed):
         return None
     if not is_installed:
-        who, undo = ("names.yaml", "Remove `encoder`") if named else (VARIABLE, "Unset it")
-        cause = f"{who} names an encoder, and the `land` extra is not installed."
+        source, undo = ("names.yaml", "Remove `encoder`") if named else (VARIABLE, "Unset it")
+        cause = f"{source} names an encoder, and the `land` extra is not installed."
         raise Refusal(cause, f"{undo}, or run: {install_command('land')}")
     if named.startswith(LOCAL):
-        return _known_by(named, choice)
+        return _local_encoder(named, choice)
     folder = Path(choice).expanduser()
     is_a_folder = folder.is_dir() or not re.fullmatch(r"\w[\w.-]*/[\w.+-]+(@\S+)?", choice)
     if choice and is_a_folder and not named:
@@ -49,7 +55,8 @@ def chosen_encoder(named: str = "") -> Encoder | None:
     return _from_the_hub(named or choice or DEFAULT, _NAME_ANOTHER if named else _CHOICES)
 
 
-def _known_by(named: str, place: str) -> Encoder:
+def _local_encoder(named: str, place: str) -> Encoder:
+    """Return the encoder in a folder, and refuse unless its files have the digest that is named."""
     if place in ("", NONE):
         cause = f"names.yaml asks for the encoder {named}, and {VARIABLE} names no folder."
         raise Refusal(cause, f"Set {VARIABLE} to the folder that holds it.")
@@ -60,35 +67,42 @@ def _known_by(named: str, place: str) -> Encoder:
 
 
 def _in_folder(folder: Path) -> Encoder:
+    """Return the encoder whose ONNX file or weights are in a folder.
+
+    Refuse if a file is missing.
+    """
     plain = "model.onnx", _TOKENIZER
     form = next((form for form in (_GRAPH, plain, _WEIGHTS) if (folder / form[0]).is_file()), plain)
-    for path in (paths := [folder / file for file in form]):
+    paths = [folder / file for file in form]
+    for path in paths:
         if not path.is_file():
             raise Refusal(f"{VARIABLE} names {folder}, and there is no {path}.", _CHOICES)
     return Encoder(*paths)
 
 
 def _from_the_hub(name: str, hint: str) -> Encoder:
-    """Files that were downloaded before are used without asking the network."""
+    """Return an encoder from Hugging Face. Files downloaded before are used without the network."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 
     repository, _, written = name.removesuffix(EIGHT_BITS).partition("@")
     in_eight_bits = name.endswith(EIGHT_BITS)
     forms = [_WEIGHTS] if in_eight_bits else [_GRAPH, _WEIGHTS]
-    revision, errors = written or None, []
+    revision = written or None
+    errors = []
     try:
         validate_repo_id(repository)
     except ValueError as error:
         raise Refusal(f"{repository!r} cannot name an encoder: {error!s:.200}", hint) from None
     for form in forms:
-        kept = [try_to_load_from_cache(repository, file, revision=revision) for file in form]
-        if len(paths := [Path(each) for each in kept if isinstance(each, str)]) == len(form):
+        cached = [try_to_load_from_cache(repository, file, revision=revision) for file in form]
+        paths = [Path(path) for path in cached if isinstance(path, str)]
+        if len(paths) == len(form):
             return Encoder(*paths, in_eight_bits=in_eight_bits)
     for form in forms:
         try:
             paths = [Path(hf_hub_download(repository, file, revision=revision)) for file in form]
-        except Exception as error:  # the client passes on those of its HTTP library too
+        except Exception as error:  # The client passes on its HTTP library's errors too.
             errors.append(error)
         else:
             return Encoder(*paths, in_eight_bits=in_eight_bits)

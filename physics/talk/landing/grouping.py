@@ -1,4 +1,4 @@
-"""Sorting many texts into groups that share their words. It needs no encoder."""
+"""Sort many texts into groups that share their words, without an encoder."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -15,17 +15,18 @@ STEM_LETTERS = 6
 """Words that start alike this far are taken for one, as `delivery` and `delivered` are."""
 
 MOST_LEADERS = 20_000
-"""Bounds the work on texts that are all unlike. Those left over are the least typical, and are
-grouped only with texts that have the very same stems."""
+"""This bounds the work on texts that are all unlike. Those left over are the least typical, and are
+grouped only with texts that have the very same stems.
+"""
 
-_UNTELLING = FUNCTION_WORDS | {*shapes_of("1")}
+_STOP_WORDS = FUNCTION_WORDS | {*shapes_of("1")}
 
 
 def group(texts: Sequence[str]) -> list[list[int]]:
-    """The position of every text, each in one group.
+    """Group the positions of texts by their shared word stems, with each group's leader first.
 
     The most typical text that is left leads a group, and takes all those left that are like it.
-    Members are like their leader, so a group cannot drift along a chain. It comes first.
+    Members are like their leader, so a group cannot drift along a chain.
     """
     positions: dict[tuple[str, ...], list[int]] = defaultdict(list)
     for position, text in enumerate(texts):
@@ -40,12 +41,14 @@ def group(texts: Sequence[str]) -> list[list[int]]:
 
 
 def _stems(text: str) -> tuple[str, ...]:
+    """Return the sorted stems of a text's content words, or of all its words if it has none."""
     words = shapes_of(text)
-    telling = [word for word in words if word not in _UNTELLING] or words or [text]
-    return tuple(sorted({word.removesuffix("s")[:STEM_LETTERS] for word in telling}))
+    content = [word for word in words if word not in _STOP_WORDS] or words or [text]
+    return tuple(sorted({word.removesuffix("s")[:STEM_LETTERS] for word in content}))
 
 
 def _follow_leaders(ordered: Sequence[tuple[str, ...]]) -> list[list[int]]:
+    """Let each ungrouped set of stems in turn collect those like it, and return the groups."""
     lists: dict[str, list[int]] = defaultdict(list)
     for number, stems in enumerate(ordered):
         for stem in stems:
@@ -61,8 +64,8 @@ def _follow_leaders(ordered: Sequence[tuple[str, ...]]) -> list[list[int]]:
         if len(groups) < MOST_LEADERS:
             for stem in stems:
                 holders[stem] = holders[stem][is_free[holders[stem]]]
-            met = np.concatenate([holders[stem] for stem in stems])
-            others, shared = np.unique(met, return_counts=True)
+            candidates = np.concatenate([holders[stem] for stem in stems])
+            others, shared = np.unique(candidates, return_counts=True)
             members = others[shared**2 > ALIKE**2 * len(stems) * sizes[others]].tolist()
         is_free[members] = False
         groups.append(members)

@@ -1,4 +1,4 @@
-"""From a whole text to instances: which passages mean which intents, and with what in the slots."""
+"""Turn a whole text into instances: the intents that its passages mean, with their slots filled."""
 
 from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache, partial
@@ -19,44 +19,54 @@ MOST_CHARACTERS = 10_000
 """Slots are looked for this far into a passage."""
 
 MOST_GROUPED = 10_000
-"""Texts that are grouped by meaning, which takes about 1 GB. The rest are grouped by words."""
+"""This many texts are grouped by meaning, which takes about 1 GB. The rest are grouped by words."""
 
 
 class Lander:
-    """Lands texts on one vocabulary. An answer depends on the text and on `key` alone."""
+    """The classifier and slot filler for one set of names.
+
+    An answer depends on the text and `key` alone.
+    """
 
     def __init__(self, names: Names, index: Index | None, progress: Progress = None) -> None:
         self.names = names
         self._intents = names.intents
-        self._chooser, self._encoder, method = None, None, ""
-        if names.intents:  # without any, nothing heavy is imported and nothing is downloaded
+        self._chooser = None
+        self._encoder = None
+        method = ""
+        if names.intents:  # Without intents, nothing heavy is imported and nothing is downloaded.
             from physics.talk.landing.chooser import Chooser
             from physics.talk.landing.finding import chosen_encoder
 
             self._encoder = encoder = chosen_encoder(names.encoder)
-            method = hash_value("method", [_code(), version("numpy"), encoder and encoder.identity])
+            method = hash_value(
+                "method", [_source_hashes(), version("numpy"), encoder and encoder.identity]
+            )
             self._chooser = Chooser(names.intents, encoder, method, index, progress)
         has_slots = any(intent.get("slots") for intent in names.intents.values())
         if has_slots:
             require_extra("slots", "An intent with slots", "regex", "text_to_num")
         readers = [version("regex"), version("text2num")] if has_slots else []
         self.key = hash_value("lander", [names.intents, method, readers])
-        """Covers the intents, the encoder's bytes, this package's code and its libraries."""
+        """This covers the intents, the encoder's bytes, this package's code and its libraries."""
         self.read = lru_cache(1)(self._read)
-        """Whoever lands a text in vain asks next for the nearest."""
+        """The last result is cached, since a caller whose text did not land asks next
+        for the nearest names.
+        """
 
     def land_all(self, texts: Sequence[str]) -> list[tuple[Instance, ...]]:
-        """The instances of each text; none if it is unlanded."""
+        """Return the instances of each text, which are none if it does not land."""
         return [self.read(text).landed for text in texts]
 
     @property
     def groups_by_meaning(self) -> bool:
+        """Return whether this lander has an encoder, which `group` needs."""
         return self._encoder is not None
 
     def group(
         self, texts: Sequence[str], index: Index | None, progress: Progress = None
     ) -> list[list[int]]:
-        """The position of each text, in one group of those that mean the same."""
+        """Group the positions of texts that mean the same."""
         require_extra("land", "Grouping texts by meaning", "scipy")
         from physics.talk.landing.cache import embeddings_of
         from physics.talk.landing.clusters import clusters
@@ -64,11 +74,11 @@ class Lander:
 
         assert self._chooser and self._encoder, "`groups_by_meaning` is asked first"
         embeddings = embeddings_of(texts[:MOST_GROUPED], self._encoder, index, progress)
-        rest = [[MOST_GROUPED + n for n in some] for some in group(texts[MOST_GROUPED:])]
+        rest = [[MOST_GROUPED + n for n in members] for members in group(texts[MOST_GROUPED:])]
         return clusters(embeddings, self._chooser.kinship) + rest
 
     def _read(self, text: str) -> Landing:
-        """The text's instances, or else the nearest names. Nothing is queued."""
+        """Return a text's instances, or else the nearest names. Nothing is queued as residue."""
         if self._chooser is None:
             return Landing((), None)
         instance = cache(partial(self._instance, text))
@@ -76,14 +86,19 @@ class Lander:
         return Landing(tuple(starmap(instance, found)), None, nearest)
 
     def _instance(self, text: str, name: str, span: Span) -> Instance:
+        """Return an intent's instance for one span of a text, with its slots filled.
+
+        Typed slots are read as English, so they are flagged if the passage is in another language.
+        """
         if not (slots := self._intents[name].get("slots")):
             return Instance(name, span=span)
         from physics.talk.landing.slots import fill
 
         start, end = span
-        filled = fill(slots, passage := text[start:end][:MOST_CHARACTERS])
+        passage = text[start:end][:MOST_CHARACTERS]
+        filled = fill(slots, passage)
         values = {slot: mention.value for slot, mention in filled.items()}
-        spans = {slot: (start + each.start, start + each.end) for slot, each in filled.items()}
+        spans = {slot: (start + found.start, start + found.end) for slot, found in filled.items()}
         typed = sorted(slot for slot, about in slots.items() if about.get("type"))
         read = " ".join(text[slice(*spans[slot])] for slot in typed if slot in spans)
         is_foreign = typed and not self._english.holds(passage, read)
@@ -91,8 +106,9 @@ class Lander:
 
     @cached_property
     def _english(self) -> English:
+        """Return a detector of English that knows the words of this bundle's examples."""
         return English(intent.get("examples", ()) for intent in self._intents.values())
 
 
-def _code() -> list[str]:
+def _source_hashes() -> list[str]:
     return [hash_bytes("code", p.read_bytes()) for p in sorted(Path(__file__).parent.glob("*.py"))]

@@ -1,4 +1,4 @@
-"""A value that was said, with its place; and finding those that are listed."""
+"""Mentions, which are values with their places in a text, and a finder for listed values."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,19 +12,22 @@ _INSIDE_A_WORD = r"[-'\u2019\u2010\u2011]"
 
 @dataclass(frozen=True, order=True)
 class Mention:
+    """A value that a text states, with its span. The value is None if it could not be read."""
+
     start: int
     end: int
     value: Json = field(compare=False)
 
     def overlaps(self, others: Iterable["Mention"]) -> bool:
+        """Return whether this mention shares a character with any of the others."""
         return any(self.start < other.end and other.start < self.end for other in others)
 
 
 class Phrases:
-    """Finds values by their names and aliases, as whole words in any case, the longest first."""
+    """A finder of values by name or alias, as whole words in any case, the longest first."""
 
     def __init__(self, *listings: Mapping[str, Sequence[str]], beside_digits: bool = False) -> None:
-        """Where two listings give one phrase, the later one says what it means."""
+        """Take mappings from values to aliases. If two give the same phrase, the later one wins."""
         self._meanings = {
             _folded(phrase): value
             for listing in listings
@@ -37,6 +40,7 @@ class Phrases:
         self._source = "(?i)" + "|".join(_as_whole_words(p.strip(), letter) for p in ordered)
 
     def find(self, text: str) -> list[Mention]:
+        """Return a mention for each listed phrase in a text, in order."""
         matches = ((match, _folded(match[0])) for match in re.finditer(self._source, text))
         return [Mention(*m.span(), self._meanings[p]) for m, p in matches if p in self._meanings]
 
@@ -46,6 +50,7 @@ def _folded(phrase: str) -> str:
 
 
 def _as_whole_words(phrase: str, letter: str) -> str:
+    """Return a pattern that matches a phrase with any spacing, but not inside a longer word."""
     before = f"(?<!{letter})(?<!{letter}{_INSIDE_A_WORD})" if phrase[0].isalnum() else ""
     after = f"(?!{_INSIDE_A_WORD}?{letter})" if phrase[-1].isalnum() else ""
     return before + r"\s+".join(map(re.escape, phrase.split())) + after

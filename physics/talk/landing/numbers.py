@@ -1,4 +1,4 @@
-"""Numbers and amounts of money in a text. How they are written is never taken from the locale."""
+"""Find numbers and amounts of money in a text. Their format is never taken from the locale."""
 
 import re
 from bisect import bisect
@@ -11,7 +11,7 @@ from physics.core.encoding import Json
 from physics.talk.landing.mentions import Mention, Phrases
 
 MOST_DIGITS = 30
-"""A longer run is a code, and not a quantity. A pattern can take it."""
+"""A longer run of digits is a code, and not a quantity. A slot's `pattern` can take it."""
 
 CURRENCIES = {
     "$": ["dollar", "dollars", "bucks"],
@@ -27,7 +27,7 @@ CURRENCIES = {
 """A sign that several currencies share stays a sign, unless the slot says what it means."""
 
 _SIGN = "¤"
-"""Stands in for each character of a currency while the numbers around it are read."""
+"""This stands in for each character of a currency while the numbers around it are read."""
 
 _POWERS = {"k": 3, "hundred": 2, "thousand": 3, "million": 6, "billion": 9, "bn": 9, "trillion": 12}
 _POWERS_OF_MONEY = {**_POWERS, "grand": 3, "m": 6, "mn": 6, "mil": 6, "b": 9, "tn": 12}
@@ -42,35 +42,35 @@ _IN_DIGITS = re.compile(
     rf"(?P<suffix>[\s-]*{_SCALE}|\s+[mb]\b|[a-z]\w*)?+(?![:/-][0-9])",
     re.IGNORECASE,
 )
-_LEADS_IN = re.compile(
+_MODIFIER_BEFORE = re.compile(
     rf"(?:\b(?:minus|negative)\s+{_SIGN}*|\b{_PART}\s+(?:of\s+)?an?\s+|[0-9][\^\u2044]"
     rf"|(?<!\S)[\u2013\u2014]|(?<=[0-9]){_DASH}{_SIGN}+)\Z",
     re.IGNORECASE,
 )
-_GOES_ON = re.compile(
+_MODIFIER_AFTER = re.compile(
     rf"(?:[\s-]*(?:{_SCALE}|{_PART}|[¼-¾\u2150-\u215e])|[²³_]\w*|\s+[0-9]+/[0-9]+\b(?!/)"
     rf"|[\s{_SIGN}]+and\s+(?:an?|\w+)[\s-]+{_PART}|\s+point\s+[0-9]+|[\^\u2044][0-9]+)+",
     re.IGNORECASE,
 )
 _RANGE = re.compile(rf"(?: ?{_SIGN}+)? *(?:{_DASH}|/) *(?:{_SIGN}+ ?)?")
 _CENTS = re.compile(r"\s*(?:cents?|pence|penny|p|c|¢)(?!\w)", re.IGNORECASE)
-_POINTS_AT_A_THING = re.compile(
+_ENDS_IN_A_DETERMINER = re.compile(
     r"\b(?:an?|the|this|that|which|no|any|another|every|each)\s+(?:\w+\s+)?$", re.IGNORECASE
 )
 _LOOK_BACK = 40
-"""Characters before a number in which to look for the words that change its meaning."""
+"""Words that change a number's meaning are looked for this many characters before it."""
 
 
 def numbers_in(text: str, decimal: str, *, money: bool = False) -> list[Mention]:
-    """Numbers in digits or English words. `decimal` is the mark before a fraction.
+    """Return the numbers in a text, in digits or English words. `decimal` is the decimal mark.
 
-    One that can be read only in part, such as `half a million`, has the value None.
+    A number that can be read only in part, such as `half a million`, has the value None.
     """
     digits = list(_in_digits(text, decimal, money))
-    ends = {each.end for each in digits}
-    pieces = [*digits, *(each for each in _in_words(text) if each.end not in ends)]
+    ends = {number.end for number in digits}
+    pieces = [*digits, *(number for number in _in_words(text) if number.end not in ends)]
     found: list[Mention] = []
-    for piece in sorted(_widened(text, each) for each in pieces):
+    for piece in sorted(_include_modifiers(text, number) for number in pieces):
         if found and _belong_together(text, found[-1], piece):
             found[-1] = Mention(found[-1].start, max(found[-1].end, piece.end), None)
         else:
@@ -79,9 +79,10 @@ def numbers_in(text: str, decimal: str, *, money: bool = False) -> list[Mention]
 
 
 def amounts_in(text: str, decimal: str, currencies: Mapping[str, Sequence[str]]) -> list[Mention]:
-    """Numbers with a currency on either side. `currencies` adds to the known ones, and wins.
+    """Return the numbers that have a currency on either side, as amounts of money.
 
-    One that can be read only in part has the value None.
+    `currencies` adds to the known ones, and overrides them. An amount that can be read only in part
+    has the value None.
     """
     signs = Phrases(CURRENCIES, currencies, beside_digits=True).find(text)
     blanked = list(text)
@@ -98,21 +99,25 @@ def amounts_in(text: str, decimal: str, currencies: Mapping[str, Sequence[str]])
         if beside and not sign.overlaps(found[-1:]):
             _, number = min(beside)
             start, end = min(number.start, sign.start), max(number.end, sign.end)
-            is_owed = bool(re.fullmatch(r"[\s(]?[-\u2212]", text[max(0, start - 2) : start]))
+            is_negative = bool(re.fullmatch(r"[\s(]?[-\u2212]", text[max(0, start - 2) : start]))
             after = bisect(numbers, number)
             whole = Mention(start, end, number.value)
             end, size = _with_cents(text, whole, numbers[after : after + 1])
             value = None
             if size is not None:
-                value = {"amount": -size if is_owed else size, "currency": sign.value}
-            found.append(Mention(start - is_owed, end, value))
+                value = {"amount": -size if is_negative else size, "currency": sign.value}
+            found.append(Mention(start - 1 if is_negative else start, end, value))
     return found
 
 
 def _with_cents(text: str, whole: Mention, later: Sequence[Mention]) -> tuple[int, Json]:
-    """Where an amount ends, and its size. The 50 of "20 euros 50" may or may not be cents."""
+    """Return where an amount ends and its size, with any cents that follow it.
+
+    The size is None if that is unclear: the 50 of "20 euros 50" may or may not be cents.
+    """
     for part in later:
-        gap, unit = text[whole.end : part.start], _CENTS.match(text, part.end)
+        gap = text[whole.end : part.start]
+        unit = _CENTS.match(text, part.end)
         if unit and re.fullmatch(r"(?i),?\s*(?:and\s+)?", gap):
             if isinstance(whole.value, int) and whole.value >= 0 and part.value in range(100):
                 return unit.end(), (whole.value * 100 + part.value) / 100
@@ -125,18 +130,21 @@ def _with_cents(text: str, whole: Mention, later: Sequence[Mention]) -> tuple[in
     return whole.end, whole.value
 
 
-def _widened(text: str, piece: Mention) -> Mention:
-    """With the words around it that change its value, which is then not known."""
-    before = _LEADS_IN.search(text, max(0, piece.start - _LOOK_BACK), piece.start)
-    after = _GOES_ON.match(text, piece.end)
-    start, end = before.start() if before else piece.start, after.end() if after else piece.end
+def _include_modifiers(text: str, piece: Mention) -> Mention:
+    """Extend a number over adjacent words that change its value, which then becomes None."""
+    before = _MODIFIER_BEFORE.search(text, max(0, piece.start - _LOOK_BACK), piece.start)
+    after = _MODIFIER_AFTER.match(text, piece.end)
+    start = before.start() if before else piece.start
+    end = after.end() if after else piece.end
     return Mention(start, end, None if before or after else piece.value)
 
 
 def _belong_together(text: str, first: Mention, second: Mention) -> bool:
+    """Return whether two neighbouring numbers are parts of one expression, such as a range."""
     left, right = text[first.start : first.end].lower(), text[second.start : second.end].lower()
     gap = text[first.end : second.start].lower()
-    if not gap or _RANGE.fullmatch(gap + "-" * right.startswith("-")):
+    separator = gap + "-" if right.startswith("-") else gap
+    if not gap or _RANGE.fullmatch(separator):
         return True
     if re.search(rf"{_SCALE}$", left):
         return bool(re.fullmatch(r",?\s+(?:and\s+)?", gap))
@@ -149,6 +157,7 @@ def _belong_together(text: str, first: Mention, second: Mention) -> bool:
 
 
 def _in_digits(text: str, decimal: str, money: bool) -> Iterator[Mention]:
+    """Yield the numbers that are written in digits, scaled by a suffix such as `k` or `million`."""
     grouping = "," if decimal == "." else "."
     well_formed = rf"-?(\d*|[1-9]\d?\d?([{grouping}]\d\d\d)+)([{decimal}]\d+)?"
     powers = {"": 0, **(_POWERS_OF_MONEY if money else _POWERS)}
@@ -157,33 +166,44 @@ def _in_digits(text: str, decimal: str, money: bool) -> Iterator[Mention]:
         suffix, end = (match["suffix"] or "").lower(), match.end()
         power = powers.get(suffix.lstrip().lstrip("-"))
         if not money and re.fullmatch(rf"(?!{_SCALE}|[mb]$)[a-z]+|\s+m", suffix):
-            power, end = 0, match.end("digits")  # A unit, as in "12kg".
+            power, end = 0, match.end("digits")  # The suffix is a unit, as in "12kg".
         value: float | None = None
         if power is not None and len(digits) <= MOST_DIGITS and re.fullmatch(well_formed, digits):
-            digits, scale = digits.replace(grouping, "").replace(decimal, "."), 10**power
+            digits = digits.replace(grouping, "").replace(decimal, ".")
+            scale = 10**power
             value = int(digits) * scale if "." not in digits else float(Decimal(digits) * scale)
         yield Mention(match.start(), end, value)
 
 
 class _Word(Token):  # type: ignore[misc]
+    """A token of the text, in the form that `text_to_num` reads."""
+
     def __init__(self, match: re.Match[str]) -> None:
         self.match = match
 
     def text(self) -> str:
-        """The library reads the letter O as zero, which is right only in dictation."""
+        """Return the word, or a comma for one that is not ASCII or is the letter O.
+
+        The library would read that letter as zero, which is right only in dictation.
+        """
         word = self.match[0]
         return word if word.isascii() and word.lower() != "o" else ","
 
 
 def _in_words(text: str) -> Iterator[Mention]:
+    """Yield the cardinal numbers that are written in English words.
+
+    A vague one has the value None.
+    """
     words = [_Word(match) for match in re.finditer(r"\w+(?:-\w+)*|\S", text)]
     for number in find_numbers(words, "en", 0):
         start, end = words[number.start].match.start(), words[number.end - 1].match.end()
-        said, before = text[start:end].lower(), text[max(0, start - _LOOK_BACK) : start].lower()
-        if number.is_ordinal or (said == "one" and _POINTS_AT_A_THING.search(before)):
+        phrase = text[start:end].lower()
+        before = text[max(0, start - _LOOK_BACK) : start].lower()
+        if number.is_ordinal or (phrase == "one" and _ENDS_IN_A_DETERMINER.search(before)):
             continue
         # "A hundred" is a number. "A few hundred", "hundreds" and the end of "point five" are not.
-        is_uncounted = re.match(_LARGE, said) and not re.search(r"(?:^|\ba)\s*$", before)
-        is_vague = is_uncounted or said.endswith("s") or re.search(r"\bpoint\s+$", before)
+        is_uncounted = re.match(_LARGE, phrase) and not re.search(r"(?:^|\ba)\s*$", before)
+        is_vague = is_uncounted or phrase.endswith("s") or re.search(r"\bpoint\s+$", before)
         value = int(number.text) if number.text.isdigit() else number.value
         yield Mention(start, end, None if is_vague else value)

@@ -1,4 +1,4 @@
-"""Filling an intent's slots from a text."""
+"""Fill an intent's slots from a text."""
 
 from collections.abc import Mapping
 
@@ -14,13 +14,15 @@ PATTERN_S = 2
 """A pattern that takes this long on one text is backtracking without end."""
 
 _KINDS = ("pattern", "date", "amount", "values", "number")
-"""The most particular first. Words that one slot has taken are not offered to the next."""
+"""Slots are filled in this order, the most specific first. Words that one takes are
+not offered again.
+"""
 
 _BETWEEN_CUE_AND_VALUE = regex.compile(r"[\s:=#]*(?:(?:the|an?|my|is|of)\s+)*", regex.IGNORECASE)
 
 
 def fill(slots: Mapping[str, Json], text: str) -> dict[str, Mention]:
-    """The first mention that fits each slot. A slot that nothing fits is left out."""
+    """Return the first mention in a text that fits each slot, for the slots that have one."""
     filled: dict[str, Mention] = {}
     for name in sorted(slots, key=lambda name: (*_precedence(slots[name]), name)):
         slot = slots[name]
@@ -40,6 +42,7 @@ def _precedence(slot: Json) -> tuple[bool, int]:
 
 
 def _mentions(name: str, slot: Json, text: str) -> list[Mention]:
+    """Return the mentions in a text that are of a slot's kind."""
     decimal = slot.get("decimal", ".")
     match _kind(slot):
         case "pattern":
@@ -56,13 +59,16 @@ def _mentions(name: str, slot: Json, text: str) -> list[Mention]:
 
 
 def _matches(name: str, pattern: str, text: str) -> list[Mention]:
-    """The value is the pattern's first group, or with no group the whole match."""
+    """Return a pattern's matches.
+
+    Each value is the first group, or with no group the whole match.
+    """
     try:
         compiled = regex.compile(pattern)
         matches = list(compiled.finditer(text, timeout=PATTERN_S))
     except regex.error as error:
         cause = f"The pattern of slot {name!r} cannot be used: {error}."
-        raise Refusal(cause, "Mend it in names.yaml.") from None
+        raise Refusal(cause, "Fix it in names.yaml.") from None
     except TimeoutError:
         raise Refusal(
             f"The pattern of slot {name!r} did not finish in {PATTERN_S} s on one text.",
@@ -73,6 +79,7 @@ def _matches(name: str, pattern: str, text: str) -> list[Mention]:
 
 
 def _is_cued(mention: Mention, slot: Json, text: str) -> bool:
+    """Return whether a mention follows one of the slot's `after` phrases, if the slot has any."""
     return "after" not in slot or any(
         cue.end <= mention.start and _BETWEEN_CUE_AND_VALUE.fullmatch(text, cue.end, mention.start)
         for cue in Phrases(dict.fromkeys(slot["after"], ())).find(text)

@@ -1,4 +1,4 @@
-"""How alike texts are in spelling: the cosine of their words, pairs of words and parts of words."""
+"""Compare texts by spelling: the cosine of their words, pairs of words and parts of words."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from physics.talk.landing.words import FUNCTION_WORDS, shapes_of
 
 PART_LETTERS = (3, 4)
-"""Parts of this length survive an ending or a slip of the finger."""
+"""Parts of these lengths survive a different ending or a typo."""
 
 MOST_WORDS = 200
-"""The rest of a text is not compared, so that a pasted log costs no more than a request."""
+"""Only this many words are compared, so that a pasted log costs no more than a request."""
 
 Whole = NDArray[np.int32]
 Real = NDArray[np.float32]
@@ -31,12 +31,13 @@ class Rows:
 
     @classmethod
     def of(cls, rows: Whole, columns: Whole, weights: Real, height: int) -> Self:
+        """Build a sparse matrix from the row, column and weight of each entry."""
         order = np.argsort(rows, kind="stable")
         starts = np.searchsorted(rows[order], np.arange(height + 1)).astype(np.int32)
         return cls(starts, columns[order], weights[order])
 
     def entries(self, rows: NDArray[np.integer]) -> tuple[NDArray[np.intp], Whole, Real]:
-        """For each entry of these rows: which of them it is in, its column and its weight."""
+        """Return three arrays for the entries of these rows: index in `rows`, column, weight."""
         lengths = self.starts[rows + 1] - self.starts[rows]
         which = np.repeat(np.arange(len(rows)), lengths)
         shifts = self.starts[rows + 1] - lengths.cumsum()
@@ -50,18 +51,21 @@ class Spelling:
 
     intents: int
     features: NDArray[np.uint32]
-    """Their hashes, in order."""
+    """These are the hashes of the features, in ascending order."""
     rarity: Real
     by_example: Rows
     by_feature: Rows
 
     @classmethod
     def of(cls, examples: Sequence[str], labels: Whole) -> Self:
+        """Build the vectors of examples, given the number of each one's intent."""
         intents = int(labels.max()) + 1
         found = [_features(example, intents) for example in examples]
-        rows = np.repeat(np.arange(len(found), dtype=np.int32), [len(each) for each in found])
-        hashes = np.fromiter((key for each in found for key in each), np.uint32)
-        weights = np.fromiter((weight for each in found for weight in each.values()), np.float32)
+        rows = np.repeat(np.arange(len(found), dtype=np.int32), [len(vector) for vector in found])
+        hashes = np.fromiter((key for vector in found for key in vector), np.uint32)
+        weights = np.fromiter(
+            (weight for vector in found for weight in vector.values()), np.float32
+        )
         features, columns = np.unique(hashes, return_inverse=True)
         holders = np.bincount(np.unique(columns * intents + labels[rows]) // intents)
         rarity = _rarity(holders, intents)
@@ -72,7 +76,10 @@ class Spelling:
         return cls(intents, features, rarity, by_example, by_feature)
 
     def to_each(self, text: str) -> NDArray[np.floating]:
-        """The text's likeness to every example. What no example has makes it less like them all."""
+        """Return a text's similarity to every example.
+
+        Features that no example has lower them all.
+        """
         found = _features(text, self.intents)
         hashes = np.fromiter(found, np.uint32)
         columns = np.searchsorted(self.features, hashes).clip(max=len(self.features) - 1)
@@ -80,12 +87,12 @@ class Spelling:
         rarity = np.where(is_known, self.rarity[columns], _rarity(np.ones(1), self.intents))
         weights = np.fromiter(found.values(), np.float32) * rarity
         weights /= np.linalg.norm(weights)
-        which, examples, theirs = self.by_feature.entries(columns[is_known])
-        products = weights[is_known][which] * theirs
+        which, examples, example_weights = self.by_feature.entries(columns[is_known])
+        products = weights[is_known][which] * example_weights
         return np.bincount(examples, products, len(self.by_example.starts) - 1).astype(float)
 
     def among(self, examples: NDArray[np.integer]) -> Real:
-        """The likeness of each of these examples to each other."""
+        """Return the matrix of similarities among these examples."""
         which, columns, weights = self.by_example.entries(examples)
         is_shared = np.bincount(columns)[columns] > 1
         shared, places = np.unique(columns[is_shared], return_inverse=True)
@@ -96,19 +103,23 @@ class Spelling:
         return likeness
 
     def masses(self, labels: Whole) -> NDArray[np.floating]:
-        """The likeness summed over all pairs of examples: of each intent, and last of them all."""
+        """Sum the similarity over all pairs of examples: for each intent, and last for all."""
         which, columns, weights = self.by_example.entries(np.arange(len(labels)))
         cells, places = np.unique(
             columns.astype(np.int64) * self.intents + labels[which], return_inverse=True
         )
-        each = np.bincount(cells % self.intents, np.bincount(places, weights) ** 2)
-        return np.append(each, (np.bincount(columns, weights) ** 2).sum()).astype(float)
+        by_intent = np.bincount(cells % self.intents, np.bincount(places, weights) ** 2)
+        return np.append(by_intent, (np.bincount(columns, weights) ** 2).sum()).astype(float)
 
 
 def products_among(vectors: Real) -> Real:
-    """`@` starts every core, and on a busy machine then waits for them. That pays only for many."""
-    few = len(vectors) < 100
-    return np.asarray(np.vecdot(vectors[:, None], vectors) if few else vectors @ vectors.T)
+    """Return the dot product of every pair of vectors.
+
+    `@` starts every core, and on a busy machine then waits for them, so it is used only for many
+    vectors.
+    """
+    is_small = len(vectors) < 100
+    return np.asarray(np.vecdot(vectors[:, None], vectors) if is_small else vectors @ vectors.T)
 
 
 def _rarity(holders: NDArray[np.number], intents: int) -> Real:
@@ -116,10 +127,14 @@ def _rarity(holders: NDArray[np.number], intents: int) -> Real:
 
 
 def _features(text: str, intents: int) -> dict[int, float]:
-    """Function words count for under half with one intent, and in full once rarity can tell."""
-    slight = (intents + 4) / (intents + 10)
+    """Return the weight of each hashed word, pair of words and part of a word in a text.
+
+    Function words count for under half with one intent, and nearly in full with many, when rarity
+    can tell them apart.
+    """
+    function_weight = (intents + 4) / (intents + 10)
     words = shapes_of(text)[:MOST_WORDS] or [""]
-    weights = {word: slight if word in FUNCTION_WORDS else 1.0 for word in words}
+    weights = {word: function_weight if word in FUNCTION_WORDS else 1.0 for word in words}
     found = {f"+{a} {b}": max(weights[a], weights[b]) for a, b in pairwise(words)}
     for word in sorted(weights, key=weights.__getitem__):
         padded = f" {word[:MOST_WORDS]} "

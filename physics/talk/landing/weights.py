@@ -1,4 +1,4 @@
-"""An ONNX graph for an encoder that is published as weights alone.
+"""Build an ONNX graph for an encoder that is published as weights alone.
 
 Hugging Face's own loader would bring in PyTorch, and cannot be installed beside `tokenizers` 1.
 """
@@ -16,7 +16,9 @@ from safetensors.numpy import load_file
 Weights: TypeAlias = dict[str, NDArray[Any]]
 
 BLOCK = 128
-"""In 8 bits, so many numbers share a scale. One for a layer would be set by a few outliers."""
+"""In 8 bits, this many numbers share a scale. One scale for a layer would be set by a
+few outliers.
+"""
 
 _IN_A_LAYER = {
     "bert": "attention.self.query attention.self.key attention.self.value attention.output.dense"
@@ -24,12 +26,12 @@ _IN_A_LAYER = {
     "mpnet": "attention.attn.q attention.attn.k attention.attn.v attention.attn.o"
     " attention.LayerNorm intermediate.dense output.dense output.LayerNorm",
 }
-"""What each architecture calls the parts that `_LAYER` knows by these names."""
+"""Each architecture has these names for the parts of `_LAYER`, in the order of `_PARTS`."""
 _PARTS = "query key value mix settle widen narrow finish".split()
 
 _GRAPH = """<ir_version: 10, opset_import: ["" : 20, "com.microsoft" : 1]>
 encoder (int64[1, tokens] input_ids) => (float[1, tokens, {width}] x_{layers})
-<int64[4] heads = {{1, -1, {heads}, {each}}}, int64[3] whole = {{1, -1, {width}}},
+<int64[4] heads = {{1, -1, {heads}, {head_width}}}, int64[3] whole = {{1, -1, {width}}},
  int64[1] zero = {{0}}, int64[1] rows = {{1}}, int64[1] columns = {{2}}, float scale = {{{scale}}}>
 {{
     length = Shape <start = 1> (input_ids)
@@ -62,7 +64,7 @@ _LAYER = """
 def as_graph(
     file: Path, config_file: Path, most_tokens: int, in_eight_bits: bool
 ) -> tuple[bytes, Weights]:
-    """A graph from one text's ids to its tokens' vectors, and the weights that it refers to."""
+    """Return a graph from one text's token ids to their vectors, and the weights that it uses."""
     config = json.loads(config_file.read_bytes())
     kind = [config.get(key) for key in ("model_type", "hidden_act", "position_embedding_type")]
     if kind[0] not in _IN_A_LAYER or kind[1] != "gelu" or kind[2] not in (None, "absolute"):
@@ -73,17 +75,18 @@ def as_graph(
     text = _GRAPH.format(
         width=width,
         heads=heads,
-        each=width // heads,
+        head_width=width // heads,
         scale=(width // heads) ** -0.5,
         layers=layers,
         epsilon=epsilon,
         body="".join(body),
     )
-    model, weights = parser.parse_model(text), _renamed(load_file(file), config, most_tokens)
+    model = parser.parse_model(text)
+    weights = _graph_weights(load_file(file), config, most_tokens)
     if in_eight_bits:
         for node in model.graph.node:
             if node.op_type == "MatMul" and node.input[1] in weights:
-                _round(node, weights)
+                _quantize(node, weights)
     for name, array in weights.items():
         model.graph.initializer.add(
             name=name,
@@ -94,9 +97,10 @@ def as_graph(
     return model.SerializeToString(), weights
 
 
-def _round(product: NodeProto, weights: Weights) -> None:
-    """Make it a product in 8 bits, which takes half the time."""
-    rows, columns = weights[name := product.input[1]].shape
+def _quantize(product: NodeProto, weights: Weights) -> None:
+    """Quantize a matrix product and its weights to 8 bits in place, which halves its time."""
+    name = product.input[1]
+    rows, columns = weights[name].shape
     blocks = weights[name].T.reshape(columns, rows // BLOCK, BLOCK)
     scales = abs(blocks).max(axis=2, keepdims=True).clip(min=1e-30) / 127
     weights[name] = np.ascontiguousarray(np.rint(blocks / scales) + 128, np.uint8)
@@ -107,29 +111,33 @@ def _round(product: NodeProto, weights: Weights) -> None:
     product.attribute.extend(starmap(helper.make_attribute, sizes.items()))
 
 
-def _renamed(found: Weights, config: dict[str, Any], most_tokens: int) -> Weights:
-    positions = found["embeddings.position_embeddings.weight"]
+def _graph_weights(checkpoint: Weights, config: dict[str, Any], most_tokens: int) -> Weights:
+    """Return a BERT or MPNet checkpoint's weights with the names and shapes that the graph uses."""
+    positions = checkpoint["embeddings.position_embeddings.weight"]
     if config["model_type"] == "bert":
-        positions = positions + found["embeddings.token_type_embeddings.weight"][0]
+        positions = positions + checkpoint["embeddings.token_type_embeddings.weight"][0]
         distances = np.zeros((1, most_tokens, most_tokens), np.float32)
     else:
         positions = positions[config["pad_token_id"] + 1 :]
-        by_bucket = found["encoder.relative_attention_bias.weight"]
+        by_bucket = checkpoint["encoder.relative_attention_bias.weight"]
         distances = by_bucket[_buckets(most_tokens)].transpose(2, 0, 1)
-    words = found["embeddings.word_embeddings.weight"]
+    words = checkpoint["embeddings.word_embeddings.weight"]
     weights = {"words": words, "positions": positions, "distances": distances}
     parts = {"start": "embeddings.LayerNorm"}
     for n in range(config["num_hidden_layers"]):
-        theirs = (f"encoder.layer.{n}.{name}" for name in _IN_A_LAYER[config["model_type"]].split())
-        parts.update(zip((f"{part}_{n}" for part in _PARTS), theirs, strict=True))
-    for ours, name in parts.items():
-        weights[f"{ours}_weight"] = found[f"{name}.weight"].T
-        weights[f"{ours}_bias"] = found[f"{name}.bias"]
+        stored = (f"encoder.layer.{n}.{name}" for name in _IN_A_LAYER[config["model_type"]].split())
+        parts.update(zip((f"{part}_{n}" for part in _PARTS), stored, strict=True))
+    for part, name in parts.items():
+        weights[f"{part}_weight"] = checkpoint[f"{name}.weight"].T
+        weights[f"{part}_bias"] = checkpoint[f"{name}.bias"]
     return {name: np.ascontiguousarray(array, np.float32) for name, array in weights.items()}
 
 
 def _buckets(tokens: int) -> NDArray[np.intp]:
-    """MPNet tells 16 distances apart in each direction: eight exactly, and eight by doubling."""
+    """Return MPNet's bucket of relative position for every pair of tokens.
+
+    It tells 16 distances apart in each direction: eight exactly, and eight on a logarithmic scale.
+    """
     ahead = np.arange(tokens) - np.arange(tokens)[:, None]
     edges = np.r_[1:8, 8 * 2 ** (np.arange(8) / 2)]
-    return np.asarray(16 * (ahead > 0) + np.searchsorted(edges, abs(ahead), side="right"))
+    return np.asarray(np.where(ahead > 0, 16, 0) + np.searchsorted(edges, abs(ahead), side="right"))

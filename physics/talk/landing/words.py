@@ -1,4 +1,4 @@
-"""A text as words, whatever its case, punctuation and Unicode form."""
+"""Split a text into words whatever its case and Unicode form, and tell whether it is English."""
 
 import re
 import unicodedata
@@ -12,23 +12,29 @@ FUNCTION_WORDS = frozenset(
     these they this those to too us ve very want was we were what when where which while who why
     will with would you your""".split()
 )
-"""English words that any request may hold. A few examples are too few to learn that from."""
+"""Any English request may hold these words, which a handful of examples could not reveal."""
+
+ENGLISH_SHARE = 1 / 3
+"""A text is English if this share of its words is known. About half of English is function words,
+and other languages share only a few of their spellings.
+"""
 
 _find_words = re.compile(r"\w+").findall
 _replace_digits = re.compile(r"\d+").sub
 
 
 def words_of(text: str) -> list[str]:
+    """Return a text's words, case-folded and without punctuation."""
     return _find_words(_folded(text))
 
 
 def wording_of(text: str) -> str:
-    """The same for texts that differ only in case and punctuation. One with no words is itself."""
+    """Return a key that ignores case and punctuation. A text with no words is its own key."""
     return " ".join(words_of(text)) or text.strip()
 
 
 def shapes_of(text: str) -> list[str]:
-    """Its words with every number alike, since which number was said is a matter for slots."""
+    """Return a text's words with every number as 0, since its value matters only to slots."""
     return _find_words(_replace_digits("0", _folded(text)))
 
 
@@ -36,30 +42,31 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
 
 
-SHARE = 1 / 3
-"""About half of English is function words. Other languages share only a few of their spellings."""
-
-
 class English:
-    """It knows the function words, and those of the bundle's examples that are in English."""
+    """A detector of English that knows function words, and a bundle's English examples."""
 
     def __init__(self, examples: Iterable[Iterable[str]]) -> None:
-        """There is a list of examples for each intent, since one example is too short to tell."""
+        """Take a list of examples for each intent, since one example is too short to judge."""
         self._known = set(FUNCTION_WORDS)
-        for words in (_words(" ".join(some)) for some in examples):
-            if _mostly(words, FUNCTION_WORDS):
+        for words in (_alphabetic_words(" ".join(texts)) for texts in examples):
+            if _has_enough_known(words, FUNCTION_WORDS):
                 self._known.update(words)
 
     def holds(self, passage: str, read: str = "") -> bool:
-        """`read` is the part that slots have read as English."""
-        words = _words(passage)
-        return _mostly(words, self._known.intersection(words).union(_words(read)))
+        """Return whether a passage seems to be English.
+
+        `read` is the part that slots read as English.
+        """
+        words = _alphabetic_words(passage)
+        return _has_enough_known(
+            words, self._known.intersection(words).union(_alphabetic_words(read))
+        )
 
 
-def _words(text: str) -> list[str]:
-    """One letter, as in `A-7` or `a`, tells nothing."""
+def _alphabetic_words(text: str) -> list[str]:
+    """Return the alphabetic words of a text, without single letters, which suggest no language."""
     return [word for word in words_of(text) if len(word) > 1 and word.isalpha()]
 
 
-def _mostly(words: list[str], known: set[str] | frozenset[str]) -> bool:
-    return sum(word in known for word in words) >= SHARE * len(words)
+def _has_enough_known(words: list[str], known: set[str] | frozenset[str]) -> bool:
+    return sum(word in known for word in words) >= ENGLISH_SHARE * len(words)

@@ -1,1 +1,1 @@
-"""The live door: real callers meet the head, and what they say is redacted and recorded."""
+"""Answer real callers with the head, and redact and record what they say."""

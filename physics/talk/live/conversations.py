@@ -1,4 +1,4 @@
-"""A conversation is not kept apart: its last contact in the ledger holds all of it."""
+"""Continue conversations from the ledger, where the last contact of each holds all of it."""
 
 import fcntl
 from collections.abc import Iterator
@@ -16,26 +16,27 @@ from physics.core.storage.store import Store
 from physics.trace import Traces
 
 MOST_REMEMBERED = 50
-"""Earlier turns that a turn is given. Each turn stores them again, and a context is finite."""
+"""A turn is given this many earlier turns. Each turn stores them again, and a context is finite."""
 
 
 @contextmanager
-def held(conversation: str | None, root: Path) -> Iterator[None]:
-    """Keep other processes out of a conversation, so that each turn sees the one before."""
+def lock_conversation(conversation: str | None, root: Path) -> Iterator[None]:
+    """Lock a conversation against other processes, so that each turn sees the one before."""
     if not conversation:
         yield
         return
     folder = root / layout.LOCAL / "conversations"
     folder.mkdir(parents=True, exist_ok=True)
-    with (folder / _key_of(conversation)[:3]).open("w") as lock:  # few locks, seldom shared
+    # A short prefix bounds the number of lock files, and two conversations seldom share one.
+    with (folder / _key_of(conversation)[:3]).open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
 
 
-def mark(conversation: str, store: Store) -> str | None:
+def add_contact(conversation: str, store: Store) -> str | None:
     """Add the transaction's contact to a conversation, and return the id of its trace.
 
-    One with no trace is left out, since the caller got no answer and will ask again.
+    A contact with no trace is left out, since the caller got no answer and will ask again.
     """
     for number, entry in enumerate(store.entries):
         if entry.kind == Kind.CONTACT and not entry["unknown"]:
@@ -45,21 +46,23 @@ def mark(conversation: str, store: Store) -> str | None:
     return None
 
 
-def so_far(conversation: str, store: Store, traces: Traces) -> Json:
-    """The facts and the history that the next turn starts from."""
+def next_setup(conversation: str, store: Store, traces: Traces) -> Json:
+    """Return the facts and the history that a conversation's next turn starts from."""
     for last in store.having(Kind.CONTACT, "conversation", _key_of(conversation), limit=1):
         (setup,) = setups_of(last["ad_hoc"][0], store).values()
-        before, trace = Conversation.of(decode(setup)), traces.find(_trace_id(last, store))
+        before = Conversation.of(decode(setup))
+        trace = traces.find(_trace_id(last, store))
         history = [*before.history, {TEXT: before.texts[-1], **answer_in(trace.events)}]
         return {**before.facts, HISTORY: history[-MOST_REMEMBERED:]}
     return {}
 
 
 def _key_of(conversation: str) -> str:
-    """What the ledger says in place of a conversation's name, which may be a person's."""
+    """Return the hash that the ledger keeps for a conversation's name, which may be a person's."""
     return hash_value("conversation", conversation)
 
 
 def _trace_id(contact: Entry, store: Store) -> str:
+    """Return the id of the only trace in a contact entry."""
     (identity,) = store.table(contact["table"]).values()
     return identity

@@ -1,4 +1,4 @@
-"""Live turns on the head: land, run, diff, ledger."""
+"""Take live turns with the head: land the text, run the body, diff the trace and record it."""
 
 import os
 import threading
@@ -29,16 +29,17 @@ from physics.talk.live.results import Turn
 from physics.trace import Traces
 
 LIVE = "live"
-"""The tag of every live turn, and of the scenario that is minted from one."""
+"""Every live turn has this tag, and so does a scenario that is minted from one."""
 
 NAME_BYTES = 6
-"""Of chance, in the name of a conversation that the caller did not name."""
+"""A conversation that the caller did not name gets a name of this many random bytes."""
 
 
 class Door:
-    """Its workers stay warm until it is closed, and each turn meets the head as it is then.
+    """An entry point for live turns, each of which is answered by the head as it is then.
 
-    Threads may share one, and wait for each other. For turns at once, open a door for each.
+    Its workers stay warm until it is closed. Threads may share one, and wait for each other. For
+    concurrent turns, open a door for each.
     """
 
     def __init__(self, root: Path, seat: str, evaluator_for: Callable[[Bundle], Evaluator]) -> None:
@@ -61,19 +62,24 @@ class Door:
 
         `conversation` is any name: a new one starts a conversation. `given` adds to its facts.
         """
-        news, tags = _checked(text, given or {}), Label.tagged(tags).tags
-        with self._lock, machine_faults(self._root), conversations.held(conversation, self._root):
+        inputs = _validate_inputs(text, given or {})
+        tags = Label.tagged(tags).tags
+        with (
+            self._lock,
+            machine_faults(self._root),
+            conversations.lock_conversation(conversation, self._root),
+        ):
             try:
-                session = self._ready()
-                turn = _take_turn(news, conversation, tags, session)
+                session = self._session_for_turn()
+                turn = _take_turn(inputs, conversation, tags, session)
                 session.store.commit("turn", self._seat)
             except BaseException:
-                self.close()  # drops the transaction, and workers that may be half way
+                self.close()  # This drops the transaction, and workers that may be half way.
                 raise
             return turn
 
-    def _ready(self) -> Session:
-        """Each turn is a command of its own, which sees the ledger as it is now."""
+    def _session_for_turn(self) -> Session:
+        """Return a session for one turn, which sees the ledger as it is now with fresh quotas."""
         if self._session is None:
             store = self._open.enter_context(Store(self._root))
             options = Options(jobs=1, cache=False)
@@ -95,7 +101,8 @@ class Door:
         self.close()
 
 
-def _checked(text: str, given: Mapping[str, Json]) -> Json:
+def _validate_inputs(text: str, given: Mapping[str, Json]) -> Json:
+    """Return a turn's text and facts as one setup, and refuse any that are malformed."""
     if not isinstance(text, str) or not text.strip():
         raise Refusal("A turn needs some text.", 'Give what the caller said: physics turn "Hello"')
     if not isinstance(given, Mapping):
@@ -106,19 +113,22 @@ def _checked(text: str, given: Mapping[str, Json]) -> Json:
     return decode(read_setups([{**given, TEXT: text}])[0])
 
 
-def _take_turn(news: Json, conversation: str | None, tags: Sequence[str], session: Session) -> Turn:
+def _take_turn(
+    inputs: Json, conversation: str | None, tags: Sequence[str], session: Session
+) -> Turn:
+    """Redact, land and press one turn on the head, and add it to its conversation."""
     store = session.store
     head = lookup.candidate_for(lookup.HEAD, store)
     names = head.bundle.names
-    setup = conversations.so_far(conversation, store, session.traces) if conversation else {}
-    setup |= redacted(news, head.bundle, session)
+    setup = conversations.next_setup(conversation, store, session.traces) if conversation else {}
+    setup |= redacted(inputs, head.bundle, session)
     conversation = conversation or os.urandom(NAME_BYTES).hex()
 
     landed = land(setup[TEXT], names, lander=lander_in(session, names))
     residue = None if landed else queue(setup[TEXT], store=store)
-    (subject,) = ad_hoc([encode(setup)], Frame(), Label(LIVE, tuple(sorted({LIVE, *tags}))))
-    ((pressed,),) = press([head], [subject], session=session)
-    trace_id = conversations.mark(conversation, store)
+    (scenario,) = ad_hoc([encode(setup)], Frame(), Label(LIVE, tuple(sorted({LIVE, *tags}))))
+    ((pressed,),) = press([head], [scenario], session=session)
+    trace_id = conversations.add_contact(conversation, store)
     trace = session.traces.find(trace_id) if trace_id else None
     sha = session.state.head or ""
-    return Turn(conversation, sha, subject.id, landed, residue, trace_id, trace, pressed)
+    return Turn(conversation, sha, scenario.id, landed, residue, trace_id, trace, pressed)

@@ -11,28 +11,35 @@ from physics.core.trace import Trace
 
 @dataclass(frozen=True)
 class Turn:
+    """The result of one live turn: what its text landed on, the body's trace and any deltas."""
+
     conversation: str
     sha: str
     setup: str
-    """The id that the turn, with its conversation, has as a scenario if it is ever minted."""
+    """The turn, with its conversation, has this id as a scenario if it is ever minted."""
     landed: tuple[Instance, ...]
     residue: str | None
-    """Where its text waits, if it did not land."""
+    """This is the id of the text in residue, if it did not land."""
     trace_id: str | None
     trace: Trace | None
-    """None if the body gave no answer, as when its model cannot be reached."""
+    """This is None if the body gave no answer, as when its model cannot be reached."""
     pressed: Pressed
 
     @property
     def deltas(self) -> tuple[Delta, ...]:
-        """Nothing is held back for these: whether to act on such a turn is the caller's choice."""
+        """Return the turn's deltas.
+
+        They hold nothing back: the caller decides whether to act on it.
+        """
         return self.pressed.deltas
 
     @property
     def say(self) -> str:
+        """Return what the body said to the caller."""
         return str(answer_in(self.trace.events if self.trace else ())["say"])
 
     def to_json(self) -> Json:
+        """Return the turn as JSON, merged with its answer and the outcome of its press."""
         return {
             "conversation": self.conversation,
             "sha": self.sha,

@@ -1,1 +1,1 @@
-"""Sorting residue into groups, and drafting an intent from a group."""
+"""Sort residue into groups, and draft an intent from a group."""

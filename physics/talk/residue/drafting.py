@@ -1,4 +1,4 @@
-"""From a group of residue to a draft intent, with its examples and its scenarios."""
+"""Draft an intent, with its examples and its scenarios, from a group of residue."""
 
 import os
 import re
@@ -28,46 +28,53 @@ from physics.talk.landing.words import FUNCTION_WORDS, wording_of
 from physics.talk.residue.groups import listing
 from physics.talk.residue.names_file import with_intent
 
-PAGE, FOLDER = "names.yaml", "drafts"
+NAMES_FILE, FOLDER = "names.yaml", "drafts"
 ANSWER = "intent"
-"""The key of a drafted scenario that holds the intent's name."""
+"""This key of a drafted scenario holds the intent's name."""
 
 MOST_EXAMPLES = 50
-"""As many as someone will read before a click."""
+"""A draft has no more examples than someone will read before a click."""
 
 
 def draft(
     item: str, name: str | None, store: Store, *, only_open: bool, dry_run: bool, progress: Progress
 ) -> Draft:
-    """Only the working files change. A click and a mint make the draft a part of the record."""
+    """Add an intent for a residue item's group to names.yaml, and write setups that test it.
+
+    Only the working files change. A click and a mint make the draft a part of the record.
+    """
     if (working := working_folder(store)).is_a_project:
         raise Refusal("An adopted project has no intents.", "Draft one in a bundle's workspace.")
     snapshot = dict(working.applied_to(dict))
     names = load_bundle(snapshot, working.name, index=store.index)[0].names
-    texts = _texts(item, names, working, store, only_open, progress)
+    texts = _unlanded_texts(item, names, working, store, only_open, progress)
     name = _name_for(texts) if name is None else name
     setups = Path(FOLDER, f"{name}.jsonl")
-    _require_free(name, names, store.root / setups)
+    _require_usable_name(name, names, store.root / setups)
 
     examples, scenarios = _shared_out(texts)
-    path = f"{working.name}/{PAGE}"
-    before = snapshot[PAGE].data if PAGE in snapshot else b""
+    path = f"{working.name}/{NAMES_FILE}"
+    before = snapshot[NAMES_FILE].data if NAMES_FILE in snapshot else b""
     page = with_intent(before, path, name, examples)
-    bundle, _ = load_bundle({**snapshot, PAGE: Content(page)}, working.name, index=store.index)
+    bundle, _ = load_bundle(
+        {**snapshot, NAMES_FILE: Content(page)}, working.name, index=store.index
+    )
     landed = lander_for(bundle.names, index=store.index, progress=progress).land_all(scenarios)
     astray = [
-        t for t, some in zip(scenarios, landed, strict=True) if [i.name for i in some] != [name]
+        text
+        for text, instances in zip(scenarios, landed, strict=True)
+        if [instance.name for instance in instances] != [name]
     ]
     if not dry_run:
         rows = b"".join(encode({TEXT: text, ANSWER: name}) + b"\n" for text in scenarios)
-        _save(working.path / PAGE, before, page, store.root / setups, rows)
+        _save(working.path / NAMES_FILE, before, page, store.root / setups, rows)
     return Draft(name, path, tuple(examples), str(setups), tuple(scenarios), tuple(astray))
 
 
-def _texts(
+def _unlanded_texts(
     item: str, names: Names, working: Folder, store: Store, only_open: bool, progress: Progress
 ) -> list[str]:
-    """Those of the item's group that the working bundle does not land, one of each wording."""
+    """Return the texts of an item's group that still do not land, one of each wording."""
     identity = lookup.resolve(item, ["residue"], store)[1]
     groups = listing(
         store, UNLANDED, identity, only_open, working=working, progress=progress
@@ -85,23 +92,28 @@ def _texts(
 
 
 def _shared_out(texts: Sequence[str]) -> tuple[list[str], list[str]]:
-    """Two thirds are examples, from the group's centre to its edge. The rest will test them."""
+    """Split texts into examples and scenarios.
+
+    Two thirds become examples, spread from the group's centre to its edge, and the rest test them.
+    If none is left over, the examples are the scenarios too.
+    """
     count = min(MOST_EXAMPLES, len(texts) - len(texts) // 3)
     examples = [texts[step * len(texts) // count] for step in range(count)]
     return examples, [text for text in texts if text not in examples] or examples
 
 
 def _name_for(texts: Sequence[str]) -> str:
-    """The two most frequent words that tell something, in the order in which they are said."""
+    """Make an intent's name from the two most frequent content words, in their spoken order."""
     bare = ([word.strip(string.punctuation) for word in t.lower().split()] for t in texts)
-    said = [[w for w in words if w.isidentifier() and w not in FUNCTION_WORDS] for words in bare]
-    counts = Counter(word for words in said for word in dict.fromkeys(words))
+    content = [[w for w in words if w.isidentifier() and w not in FUNCTION_WORDS] for words in bare]
+    counts = Counter(word for words in content for word in dict.fromkeys(words))
     frequent = {word for word, _ in counts.most_common(2)}
-    fullest = max(said, key=lambda words: len(frequent & {*words}))
+    fullest = max(content, key=lambda words: len(frequent & {*words}))
     return "_".join(word[:24] for word in dict.fromkeys(fullest) if word in frequent) or "draft"
 
 
-def _require_free(name: str, names: Names, setups: Path) -> None:
+def _require_usable_name(name: str, names: Names, setups: Path) -> None:
+    """Refuse a name that is unfit for a file, or that an intent or a draft already has."""
     if not (0 < len(name) <= 60 and re.sub(r"\d|(?<=.)[.-]", "_", name).isidentifier()):
         cause = f"{name!r:.80} cannot name a draft, whose scenarios go in a file of that name."
         raise Refusal(cause, "Use up to 60 letters, digits, `_`, `-` and `.`")
@@ -114,12 +126,12 @@ def _require_free(name: str, names: Names, setups: Path) -> None:
 
 
 def _save(page: Path, before: bytes, after: bytes, setups: Path, rows: bytes) -> None:
-    """Both files, or neither."""
+    """Write both the file of setups and names.yaml, or neither of them."""
     setups.parent.mkdir(exist_ok=True)
     with setups.open("xb") as file, ExitStack() as undo:
         undo.callback(setups.unlink)
         file.write(rows)
         file.flush()
         if not save_if_unchanged(page, before, after):
-            raise Refusal(f"{PAGE} was changed while the draft was made.", "Draft it again.")
+            raise Refusal(f"{NAMES_FILE} was changed while the draft was made.", "Draft it again.")
         undo.pop_all()

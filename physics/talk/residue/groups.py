@@ -1,4 +1,4 @@
-"""Residue as a seat studies it: in groups of similar items, marked where they are resolved."""
+"""List residue in groups of similar items, and mark the items that are resolved."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -35,9 +35,10 @@ def listing(
     working: Folder | None = None,
     progress: Progress = None,
 ) -> ResidueListing:
-    """The groups, the most often met first. Only items that are listed are landed again.
+    """Return the groups of residue, the most often met first.
 
-    Texts are grouped by meaning only if `working` is given, since all must then be encoded.
+    Only the items that are listed are landed again. Texts are grouped by meaning only if `working`
+    is given, since all of them must then be encoded.
     """
     if kind is not None and kind not in KINDS:
         raise Refusal(f"Residue has no kind {kind!r}.", nearest(kind, KINDS))
@@ -47,12 +48,12 @@ def listing(
     lander = None
     if any(item["kind"] == UNLANDED for item in chosen):
         lander = _lander(names, working, store, progress)
-    of_the_head = lander if names.intents else None
+    heads_lander = lander if names.intents else None
     if only_open:
-        _mark(chosen, names, of_the_head, store)
+        _mark_resolved(chosen, names, heads_lander, store)
         chosen = [item for item in chosen if not item["resolved"]]
     by_meaning = lander if working and lander and lander.groups_by_meaning else None
-    grouped = _grouped(chosen, by_meaning, store.index, progress)
+    grouped = _group_items(chosen, by_meaning, store.index, progress)
     groups = sorted(grouped, key=lambda members: -_times_met(members))
     if like is not None:
         _, identity = lookup.resolve(like, ["residue"], store)
@@ -62,12 +63,17 @@ def listing(
         for members in groups[:most_groups]
     ]
     if not only_open:
-        _mark([item for each in shown for item in each.items], names, of_the_head, store)
+        _mark_resolved(
+            [item for shown_group in shown for item in shown_group.items],
+            names,
+            heads_lander,
+            store,
+        )
     return ResidueListing(shown, len(groups), sum(map(len, groups)))
 
 
 def _lander(head: Names, working: Folder | None, store: Store, progress: Progress) -> Lander | None:
-    """The head's. While it has no intents, texts are grouped by those of the working bundle."""
+    """Return the head's lander, or the working bundle's while the head has no intents, or None."""
     if head.intents:
         return lander_for(head, index=store.index, progress=progress)
     if working is None or working.is_a_project:
@@ -77,7 +83,7 @@ def _lander(head: Names, working: Folder | None, store: Store, progress: Progres
         cause = (
             f"Texts are grouped by the working bundle's intents, and it cannot be read:\n{problem}"
         )
-        raise Refusal(cause, "Mend it. `physics report` groups them by their words.")
+        raise Refusal(cause, "Fix it. `physics report` groups them by their words.")
     return lander_for(bundle.names, index=store.index, progress=progress)
 
 
@@ -85,17 +91,18 @@ def _times_met(members: Sequence[Json]) -> int:
     return sum(item["count"] for item in members)
 
 
-def _grouped(
+def _group_items(
     chosen: Sequence[Json], by_meaning: Lander | None, index: Index, progress: Progress
 ) -> Iterator[list[Json]]:
+    """Yield groups of similar items of one kind. The index caches them until the items change."""
     for kind in sorted({item["kind"] for item in chosen}):
         alike = [item for item in chosen if item["kind"] == kind]
         lander = by_meaning if kind == UNLANDED else None
         made_of = [lander.key if lander else "", *(item["id"] for item in alike)]
         digest = hash_bytes("items", "".join(made_of).encode())
         key = f"groups {kind} by meaning" if lander else f"groups {kind}"
-        build_cache_for, groups = index.recall(key) or (None, [])
-        if build_cache_for != digest:
+        cached_digest, groups = index.recall(key) or (None, [])
+        if cached_digest != digest:
             texts = [_wording(item) for item in alike]
             groups = lander.group(texts, index, progress) if lander else group(texts)
             index.remember(key, [digest, groups])
@@ -104,25 +111,31 @@ def _grouped(
 
 
 def _wording(item: Json) -> str:
-    """What tells an item from others of its kind."""
+    """Return the text that tells an item from others of its kind."""
     if item["kind"] == UNCITABLE:
-        return " ".join(each.partition(" ")[2] for each in _unnamed_in(item["text"]))
+        return " ".join(name.partition(" ")[2] for name in _unnamed_in(item["text"]))
     return " ".join(strings_in(item.get("text", item.get("setup"))))
 
 
-def _mark(chosen: Sequence[Json], names: Names, lander: Lander | None, store: Store) -> None:
-    """Set `resolved` on each. It is worked out from the head's `names`, and never recorded."""
+def _mark_resolved(
+    chosen: Sequence[Json], names: Names, lander: Lander | None, store: Store
+) -> None:
+    """Set `resolved` on each item.
+
+    It is worked out from the head's `names`, and is never recorded.
+    """
     of_kind = {kind: [item for item in chosen if item["kind"] == kind] for kind in KINDS}
     resolved = {
-        *(_landed(of_kind[UNLANDED], lander, store) if lander else ()),
-        *_named(of_kind[UNCITABLE], names),
-        *_minted(of_kind[FAILING], store),
+        *(_now_landed(of_kind[UNLANDED], lander, store) if lander else ()),
+        *_now_named(of_kind[UNCITABLE], names),
+        *_now_minted(of_kind[FAILING], store),
     }
     for item in chosen:
         item["resolved"] = item["id"] in resolved
 
 
-def _landed(unlanded: Sequence[Json], lander: Lander, store: Store) -> list[str]:
+def _now_landed(unlanded: Sequence[Json], lander: Lander, store: Store) -> list[str]:
+    """Return the ids of the unlanded texts that this lander now lands."""
     key = hash_value("landed", lander.key)
     lands: dict[str, bool] = store.index.recall(key) or {}
     if new := [item for item in unlanded if item["id"] not in lands]:
@@ -131,7 +144,8 @@ def _landed(unlanded: Sequence[Json], lander: Lander, store: Store) -> list[str]
     return [item["id"] for item in unlanded if lands[item["id"]]]
 
 
-def _named(uncitable: Sequence[Json], names: Names) -> Iterator[str]:
+def _now_named(uncitable: Sequence[Json], names: Names) -> Iterator[str]:
+    """Yield the ids of the uncitable items whose acts and values all have names now."""
     known = {f"act {name!r:.80}" for name in names.acts}
     known |= {f"value {name!r:.80}" for name in names.values}
     for item in uncitable:
@@ -139,6 +153,7 @@ def _named(uncitable: Sequence[Json], names: Names) -> Iterator[str]:
             yield item["id"]
 
 
-def _minted(failing: Sequence[Json], store: Store) -> list[str]:
+def _now_minted(failing: Sequence[Json], store: Store) -> list[str]:
+    """Return the ids of the failing setups that have since been minted."""
     by_scenario = {Frame.from_json(i).ids([encode(i["setup"])])[0]: i["id"] for i in failing}
     return [by_scenario[scenario] for scenario, _, _ in store.minted(list(by_scenario))]

@@ -1,4 +1,4 @@
-"""Adding an intent to `names.yaml`, and leaving every other byte as its author wrote it."""
+"""Add an intent to `names.yaml`, and leave every other byte as its author wrote it."""
 
 import json
 import re
@@ -14,7 +14,10 @@ from physics.core.errors import Refusal
 
 
 def with_intent(page: bytes, path: str, name: str, examples: Sequence[str]) -> bytes:
-    """It goes first under `intents`. The result is read back, and refused if more has changed."""
+    """Return the file's bytes with a new intent first under `intents`.
+
+    The result is parsed again, and is refused if anything else has changed.
+    """
     text = as_text(page, path)
     before = read_one(text, path).value or {}
     intents = {**keyed(before.get("intents")), name: {"examples": [*examples]}}
@@ -31,14 +34,18 @@ def with_intent(page: bytes, path: str, name: str, examples: Sequence[str]) -> b
             f"{path} is laid out so that an intent cannot be added without changing more.",
             "Write `intents:` on a line of its own, with each intent indented below it as `NAME:`.",
         )
-    return BOM_UTF8 * page.startswith(BOM_UTF8) + text.encode()
+    mark = BOM_UTF8 if page.startswith(BOM_UTF8) else b""
+    return mark + text.encode()
 
 
 def _edit(text: str, name: str, examples: Sequence[str]) -> tuple[int, int, str]:
-    """A slice of the text, and what takes its place. Only an empty `intents` is ever replaced."""
+    """Return the start, end and replacement of the edit that adds an intent.
+
+    The only text that is ever replaced is an empty value of `intents`.
+    """
     root = yaml.compose(text, yaml.SafeLoader)
     if not isinstance(root, yaml.MappingNode):
-        return _after(text, len(text), f"intents:\n{_block(name, examples, 2)}")
+        return _insert_below(text, len(text), f"intents:\n{_block(name, examples, 2)}")
     flow = f'{_quoted(name)}: {{"examples": [{", ".join(map(_quoted, examples))}]}}'
     value = next((value for key, value in root.value if key.value == "intents"), None)
     if (
@@ -46,43 +53,47 @@ def _edit(text: str, name: str, examples: Sequence[str]) -> tuple[int, int, str]
         and value.flow_style
         and (value.value or root.flow_style)
     ):
-        return _inside(text, value, flow)
+        return _insert_in_braces(text, value, flow)
     if root.flow_style:
-        return _inside(text, root, f'"intents": {{{flow}}}')
+        return _insert_in_braces(text, root, f'"intents": {{{flow}}}')
     indent = root.start_mark.column
     block = _block(name, examples, indent + 2)
     if value is None:
-        return _after(text, len(text), f"{' ' * indent}intents:\n{block}")
+        return _insert_below(text, len(text), f"{' ' * indent}intents:\n{block}")
     start, end = value.start_mark.index, value.end_mark.index
     if isinstance(value, yaml.MappingNode) and value.value:
-        key = next(key for key, each in root.value if each is value)
+        key = next(key for key, node in root.value if node is value)
         block = _block(name, examples, value.value[0][0].start_mark.column)
-        return _after(text, key.end_mark.index, block)
+        return _insert_below(text, key.end_mark.index, block)
     if text[start:end] not in ("", "~", "null", "{}", "[]"):
         raise ValueError("there is something to lose")
-    at, _, block = _after(text, end, block)
+    at, _, block = _insert_below(text, end, block)
     return len(text[:start].rstrip(" ")), at, text[end:at] + block
 
 
-def _inside(text: str, mapping: yaml.MappingNode, entry: str) -> tuple[int, int, str]:
+def _insert_in_braces(text: str, mapping: yaml.MappingNode, entry: str) -> tuple[int, int, str]:
+    """Return the edit that inserts an entry at the start of a mapping in braces."""
     at = text.index("{", mapping.start_mark.index) + 1
-    return at, at, entry + ", " * bool(mapping.value)
+    return at, at, f"{entry}, " if mapping.value else entry
 
 
-def _after(text: str, position: int, lines: str) -> tuple[int, int, str]:
-    """Below the line that holds this position."""
+def _insert_below(text: str, position: int, lines: str) -> tuple[int, int, str]:
+    """Return the edit that inserts lines below the line that holds a position."""
     at = text.find("\n", position) + 1 or len(text)
-    return at, at, "\n" * (at > 0 and text[at - 1] != "\n") + lines
+    if at > 0 and text[at - 1] != "\n":
+        lines = "\n" + lines
+    return at, at, lines
 
 
 def _block(name: str, examples: Sequence[str], indent: int) -> str:
+    """Format an intent and its examples as an indented block of YAML."""
     key = name if read_one(name, "a name").value == name else _quoted(name)
-    lines = [f"{key}:", "  examples:", *(f"    - {_quoted(each)}" for each in examples)]
+    lines = [f"{key}:", "  examples:", *(f"    - {_quoted(example)}" for example in examples)]
     return "".join(f"{' ' * indent}{line}\n" for line in lines)
 
 
 def _quoted(text: str) -> str:
-    """As in JSON where that is the same, since PyYAML would write an emoji as its number."""
+    """Quote a text for YAML, as JSON if it is printable, since PyYAML would escape an emoji."""
     if text.isprintable():
         return json.dumps(text, ensure_ascii=False)
     return yaml.dump(text, default_style='"', allow_unicode=True, width=1 << 30).rstrip("\n")

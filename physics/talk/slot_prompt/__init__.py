@@ -1,4 +1,4 @@
-"""The `slot-prompt` carrier: a language model wears the bundle. `docs/models.md` describes it."""
+"""The `slot-prompt` carrier, in which a language model runs the bundle. See `docs/models.md`."""
 
 import json
 from contextlib import suppress
@@ -18,22 +18,30 @@ from physics.talk.slot_prompt.replies import Reader, schema_for
 from physics.talk.slot_prompt.template import Prompt, filled
 
 _PACING = ("concurrency", "max_calls")
-"""These change no reply, so changing them costs no call."""
+"""These settings change no reply, so they are left out of the key and changing them
+costs no call.
+"""
 
 
 class SlotPromptCarrier:
+    """A carrier that fills a prompt template from the bundle, and sends each turn to a model."""
+
     def claims(self, bundle: Bundle) -> list[Claim]:
+        """Return the bundle's own claims, to which this carrier adds none."""
         return list(bundle.claims)
 
     def compile(self, bundle: Bundle) -> Runnable:
-        """It holds no file, and of the claims only their prose: no predicate can reach a model."""
+        """Return a runnable with the model's settings, the prompt and the schema of replies.
+
+        It holds no file, and only the prose of the claims, so no predicate can reach a model.
+        """
         if (model := bundle.model) is None:
             example = "model: {name: smollm2, url: 'http://127.0.0.1:11434/v1'}"
             raise Refusal("this carrier needs a model.", f"Name one, as in:\n  {example}")
         config = {
             "model": {key: value for key, value in asdict(model).items() if key not in _PACING},
             "prompt": list(filled(bundle)),
-            # As text, because the encoding sorts keys, and a model writes them in this order.
+            # It is text, because encoding sorts keys, and a model writes them in this order.
             "schema": json.dumps(schema_for(bundle.names)),
             "intents": hash_value("intents", bundle.names.intents),
         }
@@ -45,13 +53,20 @@ class SlotPromptCarrier:
         return Runnable(bundle.carrier, bundle.entry, {}, config, needs, converses=True)
 
     def load(self, runnable: Runnable, folder: Path) -> None:
+        """Read the runnable's settings in a worker, and set up the model's client if possible."""
         self._model = runnable.config["model"]
         self._schema = json.loads(runnable.config["schema"])
-        with suppress(Unknown):  # no fault of the body's: each contact will say it, as unknown
-            _ = self._parts
+        with suppress(
+            Unknown
+        ):  # The body is not at fault, so each contact will be unknown instead.
+            _ = self._endpoint_and_reader
 
     @cached_property
-    def _parts(self) -> tuple[Endpoint, Reader]:
+    def _endpoint_and_reader(self) -> tuple[Endpoint, Reader]:
+        """Return the model's endpoint and the reader of replies.
+
+        Raise `Unknown` if one is unavailable.
+        """
         try:
             return connect(self._model, self._schema), Reader(self._schema)
         except ImportError as error:
@@ -59,9 +74,11 @@ class SlotPromptCarrier:
             raise Unknown(f"{error.name} is not installed; to call models: {install}") from None
 
     def open(self, runnable: Runnable, given: Json) -> Dialogue:
-        return Dialogue(Prompt(*runnable.config["prompt"]), given, *self._parts)
+        """Start a dialogue with the model on these fixtures."""
+        return Dialogue(Prompt(*runnable.config["prompt"]), given, *self._endpoint_and_reader)
 
     def describe(self, runnable: Runnable, given: Json, trace: Trace | None) -> dict[str, Json]:
+        """Return the prompt and the schema, or for a trace the messages of each of its calls."""
         prompt = Prompt(*runnable.config["prompt"])
         if trace is None:
             return {"prompt": prompt._asdict(), "schema": json.loads(runnable.config["schema"])}

@@ -13,7 +13,10 @@ from physics.talk.slot_prompt.template import Prompt
 
 
 class Dialogue:
-    """Each step is one turn and one call. `out` lists the turns, each with its raw reply."""
+    """A contact in which each step is one turn and one call.
+
+    `out` lists the turns and raw replies.
+    """
 
     def __init__(self, prompt: Prompt, given: Json, endpoint: Endpoint, reader: Reader) -> None:
         self._prompt = prompt
@@ -24,11 +27,17 @@ class Dialogue:
         self.ending = RETURNED
 
     def step(self, stimulus: Json) -> list[Event]:
-        """A caller's stimulus has `text`, and what that `landed` on. None leaves the facts."""
+        """Send one turn to the model, and return the events of its reply.
+
+        A caller's stimulus has `text`, and what that `landed` on. With None, only the facts are
+        sent. An unreadable reply ends the contact as malformed.
+        """
         if self.ending is not RETURNED:
             return []
-        heard = _heard(stimulus)
-        answer = self._endpoint.ask(_messages(self._prompt, self._conversation, self._turns, heard))
+        turn_input = _turn_input(stimulus)
+        answer = self._endpoint.ask(
+            _messages(self._prompt, self._conversation, self._turns, turn_input)
+        )
         events: list[Event] = []
         try:
             if answer.problem:
@@ -37,15 +46,19 @@ class Dialogue:
         except Unreadable as problem:
             quoted = cut(repr(answer.raw), QUOTED_CHARACTERS)
             self.ending = Ending(End.MALFORMED, f"reply {len(self._turns) + 1} {problem}: {quoted}")
-        self._turns.append({**heard, **answer_in(events), "raw": answer.raw})
+        self._turns.append({**turn_input, **answer_in(events), "raw": answer.raw})
         return events
 
     def close(self) -> tuple[Json, Ending]:
+        """Return the list of turns, which is the contact's `out`, and its ending."""
         return self._turns, self.ending
 
 
-def _heard(stimulus: Json) -> Json:
-    """Whatever else a stepped world sends, such as a tool's result, is shown as it is."""
+def _turn_input(stimulus: Json) -> Json:
+    """Return a stimulus as the input of a turn.
+
+    Whatever is not a caller's text goes under `world`.
+    """
     if stimulus is None:
         return {}
     is_a_turn = isinstance(stimulus, dict) and stimulus.keys() <= {"text", "landed"}
@@ -53,39 +66,42 @@ def _heard(stimulus: Json) -> Json:
 
 
 def requests_behind(prompt: Prompt, given: Json, trace: Trace) -> list[list[Json]]:
-    """The messages of each call that led to a trace."""
+    """Rebuild the messages of each call that led to a trace."""
     conversation, turns = Conversation.of(given), trace.out or []
     return [_messages(prompt, conversation, turns[:n], turn) for n, turn in enumerate(turns)]
 
 
 def _messages(
-    prompt: Prompt, conversation: Conversation, played: Sequence[Json], heard: Json
+    prompt: Prompt, conversation: Conversation, played: Sequence[Json], turn_input: Json
 ) -> list[Json]:
-    """A turn from the history reads as one just played does, so a minted turn keeps its prompt."""
+    """Return the messages for one call: the system prompt, the earlier turns and the new input.
+
+    A turn from the history reads as one just played does, so a minted turn keeps its prompt.
+    """
     messages = [{"role": "system", "content": prompt.system}]
     for turn in (*conversation.history, *played):
         answer = {key: turn[key] for key in ("acts", "values") if turn.get(key)}
         messages += [
-            {"role": "user", "content": _said(turn)},
+            {"role": "user", "content": _format_input(turn)},
             {"role": "assistant", "content": _json({**answer, "say": turn.get("say", "")})},
         ]
-    lines = [_topic(instance) for instance in heard.get("landed", ())]
-    if heard.keys() & {"text", "world"}:
-        lines.append(_said(heard))
+    lines = [_format_topic(instance) for instance in turn_input.get("landed", ())]
+    if turn_input.keys() & {"text", "world"}:
+        lines.append(_format_input(turn_input))
     if conversation.facts != {} or not lines:
         lines.append(f"Facts: {_json(conversation.facts)}\n")
     return [*messages, {"role": "user", "content": "".join([*lines, prompt.closing])}]
 
 
-def _said(turn: Json) -> str:
-    """Every line is marked, so that none of a caller's can pass for the facts or a topic."""
+def _format_input(turn: Json) -> str:
+    """Format a turn's input, marking each line so that no caller can forge the facts or a topic."""
     if "world" in turn and "text" not in turn:
         return f"World: {_json(turn['world'])}\n"
     return "".join(f"Caller: {line}\n" for line in turn.get("text", "").splitlines() or [""])
 
 
-def _topic(instance: Json) -> str:
-    """Not as JSON, where a small model takes the intent's name for that of an act."""
+def _format_topic(instance: Json) -> str:
+    """Format a landed intent as a line. In JSON, a small model would take its name for an act's."""
     slots = f" {_json(instance['slots'])}" if instance["slots"] else ""
     return f"Topic: {instance['name']}{slots}\n"
 

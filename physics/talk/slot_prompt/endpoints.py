@@ -1,4 +1,4 @@
-"""Calling a model through its maker's client. Whatever keeps an answer away is `Unknown`."""
+"""Call a model through its maker's client. Whatever prevents an answer raises `Unknown`."""
 
 import json
 import os
@@ -16,14 +16,14 @@ from physics.talk.slot_prompt.narrowing import count_unions, restored, with_list
 from physics.talk.slot_prompt.replies import parsed
 
 CONNECT_S = 10
-"""To open a connection. Waiting for the answer is bounded by the bundle's `wall_s`."""
+"""This limits opening a connection. Waiting for the answer is bounded by the bundle's `wall_s`."""
 
 COMPLAINT_CHARACTERS = 300
 NO_KEY = "none"
 """Without some key, a client would look for one in the environment and on the disk."""
 
 MOST_UNIONS = 16
-"""Anthropic refuses a schema that has more."""
+"""Anthropic refuses a schema that has more unions than this."""
 
 _CUT_OFF = ("length", "max_tokens", "model_context_window_exceeded")
 _SERVER_FAULTS = ("abort", "aborted", "error", "insufficient_system_resource", "server_timeout")
@@ -34,18 +34,23 @@ _fenced = re.compile(r"\s*```(?:json)?\n(.*)```\s*", re.DOTALL).fullmatch
 
 
 class Answer(NamedTuple):
+    """What a model returned, with the reason if it cannot be read as a reply."""
+
     raw: str
-    """The model's text; or, if there is none, all that the endpoint sent."""
+    """This is the model's text or, if there is none, all that the endpoint sent."""
     problem: str = ""
 
 
 class Endpoint(ABC):
-    """The client retries, with backoff. It follows no redirect, which could take the key along."""
+    """The base of clients for one model's API.
+
+    The client retries with backoff. It follows no redirect, which could take the key along.
+    """
 
     _library: Any
     _client: Any
-    _finished: tuple[str | None, ...]
-    """The only reasons to stop after which a reply is read."""
+    _normal_stops: tuple[str | None, ...]
+    """A reply is read only if the model stopped for one of these reasons."""
 
     def __init__(self, model: Json, schema: Json) -> None:
         self._model = model
@@ -54,9 +59,10 @@ class Endpoint(ABC):
         self._url = _variable(model["url"][1:], "url") if model["url"][0] == "$" else model["url"]
         self._key = _variable(model["key"], "key") if model["key"] else NO_KEY
         # A variable's value may hold a password, and what is said of a failure is printed.
-        self._shown = f"{model['name']} at {model['url']}"
+        self._display_name = f"{model['name']} at {model['url']}"
 
     def _open(self, library: Any, client: Any) -> Any:
+        """Create a library's client with this model's address, key and retries."""
         self._library = library
         return client(
             base_url=self._url,
@@ -67,6 +73,7 @@ class Endpoint(ABC):
         )
 
     def ask(self, messages: Sequence[Json]) -> Answer:
+        """Make one metered call, and return the model's answer with the key redacted."""
         # A lone surrogate can be stored, and cannot be sent.
         sendable = [
             {**m, "content": m["content"].encode(errors="replace").decode()} for m in messages
@@ -74,18 +81,22 @@ class Endpoint(ABC):
         try:
             body = self._send(sendable)
         except self._library.APIStatusError as error:
-            said = " ".join(self._without_key(error.response.text).split())
-            complaint = f"{error.status_code} {cut(said, COMPLAINT_CHARACTERS)}".rstrip(". ")
-            raise Unknown(f"{self._shown} answered {complaint}") from None
+            message = " ".join(self._without_key(error.response.text).split())
+            complaint = f"{error.status_code} {cut(message, COMPLAINT_CHARACTERS)}".rstrip(". ")
+            raise Unknown(f"{self._display_name} answered {complaint}") from None
         except self._library.APIError as error:
-            raise Unknown(f"{self._shown} cannot be reached ({error.__cause__ or error})") from None
+            raise Unknown(
+                f"{self._display_name} cannot be reached ({error.__cause__ or error})"
+            ) from None
         meter["calls"] += 1
         try:
-            sent = json.loads(body)
-            if sent.get("error") and not sent.keys() & {"choices", "content"}:
-                said = cut(self._without_key(json.dumps(sent["error"])), COMPLAINT_CHARACTERS)
-                raise Unknown(f"{self._shown} answered 200 with the error {said}")
-            answer = self._read(sent)
+            response = json.loads(body)
+            if response.get("error") and not response.keys() & {"choices", "content"}:
+                message = cut(
+                    self._without_key(json.dumps(response["error"])), COMPLAINT_CHARACTERS
+                )
+                raise Unknown(f"{self._display_name} answered 200 with the error {message}")
+            answer = self._read(response)
             if isinstance(answer.raw, str):
                 return answer._replace(raw=self._without_key(answer.raw))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
@@ -94,23 +105,27 @@ class Endpoint(ABC):
         return Answer(text, "holds no text of the model's")
 
     def reply_in(self, raw: str) -> Json:
-        """What the model's text holds, in the shape of the bundle's schema."""
+        """Parse the model's text into a reply in the shape of the bundle's schema."""
         return parsed(raw)
 
     def _send(self, messages: Sequence[Json]) -> bytes:
+        """Post a request and return the response's body.
+
+        If the endpoint refuses a default, try again without it.
+        """
         while True:
             fields = {**self._fields(), "temperature": self._temperature, **self._model["extra"]}
             try:
                 return self._post(messages, {k: v for k, v in fields.items() if v is not None})
             except self._library.BadRequestError as error:
-                if not self._give_way(error.response.text):
+                if not self._drop_refused_default(error.response.text):
                     raise
 
-    def _give_way(self, complaint: str) -> bool:
-        """Drop, for good, a default that the endpoint refuses. False if there is none to drop.
+    def _drop_refused_default(self, complaint: str) -> bool:
+        """Drop for good a default that the endpoint has refused, and return whether there was one.
 
-        No list of models could stay true. A temperature of 0 only asks for replies that repeat,
-        and a click checks that for itself.
+        No list of what each model accepts could stay true. A temperature of 0 only asks for replies
+        that repeat, and a click checks that for itself.
         """
         if "temperature" in complaint.lower() and self._temperature == 0:
             self._temperature = None
@@ -118,37 +133,48 @@ class Endpoint(ABC):
         return False
 
     def _answer(self, text: str, reason: Json) -> Answer:
-        if reason in self._finished:
+        """Return an answer for the model's text and reason to stop.
+
+        A server's fault raises `Unknown`.
+        """
+        if reason in self._normal_stops:
             return Answer(text)
         if reason in _SERVER_FAULTS:
-            raise Unknown(f"{self._shown} gave up on its reply ({reason})")
+            raise Unknown(f"{self._display_name} gave up on its reply ({reason})")
         if reason in _CUT_OFF:
             return Answer(text, "was cut off by `model.max_tokens`, or by the model's context")
         shown = cut(self._without_key(str(reason or "no reason given")), COMPLAINT_CHARACTERS)
         return Answer(text, f"was stopped ({shown})")
 
     def _without_key(self, text: str) -> str:
-        """Before anything is cut or parsed, which could leave a part that nothing would find."""
-        for spelling in (self._key, self._key.replace("/", "\\/")) if self._model["key"] else ():
+        """Redact the API key.
+
+        Do this before truncating or parsing, which could leave a part of it.
+        """
+        if not self._model["key"]:
+            return text
+        for spelling in (self._key, self._key.replace("/", "\\/")):
             text = text.replace(spelling, f"[secret {self._model['key']}]")
         return text
 
     @abstractmethod
     def _fields(self) -> dict[str, Json]:
-        """Those of a request that the bundle's `extra` can replace, or remove with null."""
+        """Return a request's fields that the bundle's `extra` can replace, or remove with null."""
 
     @abstractmethod
-    def _post(self, messages: Sequence[Json], fields: dict[str, Json]) -> bytes: ...
+    def _post(self, messages: Sequence[Json], fields: dict[str, Json]) -> bytes:
+        """Send one request, and return the body of the response."""
 
     @abstractmethod
-    def _read(self, body: Json) -> Answer: ...
+    def _read(self, body: Json) -> Answer:
+        """Meter the tokens of a parsed response, and return its answer."""
 
 
 class OpenAI(Endpoint):
-    """Chat completions, as Ollama, vLLM, llama.cpp and most hosts also speak them."""
+    """A client for chat completions, which Ollama, vLLM, llama.cpp and most hosts also offer."""
 
     # Other servers pass on their engine's own word, or give none.
-    _finished = ("stop", "eos", "eos_token", "end_turn", "stop_sequence", "", None)
+    _normal_stops = ("stop", "eos", "eos_token", "end_turn", "stop_sequence", "", None)
 
     def __init__(self, model: Json, schema: Json) -> None:
         import openai
@@ -158,30 +184,36 @@ class OpenAI(Endpoint):
         self._limit = name_of_limit(self._url)
 
     def _fields(self) -> dict[str, Json]:
+        """Return the limit on tokens and the strict schema of the response."""
         form = {"name": "reply", "strict": True, "schema": self._schema}
         return {
             self._limit: self._model["max_tokens"],
             "response_format": {"type": "json_schema", "json_schema": form},
         }
 
-    def _give_way(self, complaint: str) -> bool:
+    def _drop_refused_default(self, complaint: str) -> bool:
+        """Switch to the token limit's newer name if asked to, or drop another default."""
         if "max_completion_tokens" in complaint and self._limit == "max_tokens":
-            self._limit = "max_completion_tokens"  # OpenAI's model, at another's address
+            self._limit = "max_completion_tokens"  # This is OpenAI's model, at another address.
             return True
-        return super()._give_way(complaint)
+        return super()._drop_refused_default(complaint)
 
     def _post(self, messages: Sequence[Json], fields: dict[str, Json]) -> bytes:
+        """Request a chat completion, and return the body of the response."""
         name = self._model["name"]
         return bytes(self._client.create(model=name, messages=messages, extra_body=fields).content)
 
     def _read(self, body: Json) -> Answer:
-        _count(body, "prompt_tokens", "completion_tokens")
+        """Meter the tokens of a chat completion, and return its first choice."""
+        _meter_tokens(body, "prompt_tokens", "completion_tokens")
         choice = body["choices"][0]
         return self._answer(choice["message"]["content"], choice.get("finish_reason"))
 
 
 class Anthropic(Endpoint):
-    _finished = ("end_turn", "stop_sequence")
+    """A client for Anthropic's Messages API, which limits the complexity of a schema."""
+
+    _normal_stops = ("end_turn", "stop_sequence")
 
     def __init__(self, model: Json, schema: Json) -> None:
         import anthropic
@@ -192,21 +224,25 @@ class Anthropic(Endpoint):
         self._is_enforced = True
 
     def reply_in(self, raw: str) -> Json:
+        """Parse the model's text, and undo the narrowing of the schema."""
         if not self._is_enforced and (fenced := _fenced(raw)):
             raw = fenced[1]
         return restored(parsed(raw), self._schema)
 
     def _fields(self) -> dict[str, Json]:
+        """Return the schema of the output, unless the endpoint has refused to enforce it."""
         form = {"format": {"type": "json_schema", "schema": self._narrowed}}
         return {"output_config": form if self._is_enforced else None}
 
-    def _give_way(self, complaint: str) -> bool:
-        if _is_too_complex(complaint) and self._is_enforced:  # by a limit that is not published
+    def _drop_refused_default(self, complaint: str) -> bool:
+        """Stop enforcing a schema that is refused as too complex, or drop another default."""
+        if _is_too_complex(complaint) and self._is_enforced:  # The limit is not published.
             self._is_enforced = False
             return True
-        return super()._give_way(complaint)
+        return super()._drop_refused_default(complaint)
 
     def _post(self, messages: Sequence[Json], fields: dict[str, Json]) -> bytes:
+        """Request a message, with the schema in the system prompt if it is not enforced."""
         system = messages[0]["content"]
         if not self._is_enforced:
             system += f"\nYour reply must follow this JSON schema:\n{json.dumps(self._schema)}\n"
@@ -220,23 +256,32 @@ class Anthropic(Endpoint):
         return bytes(response.http_response.content)
 
     def _read(self, body: Json) -> Answer:
-        _count(body, "input_tokens", "output_tokens")
+        """Meter the tokens of a message, and return its blocks of text as one answer."""
+        _meter_tokens(body, "input_tokens", "output_tokens")
         text = "".join(block["text"] for block in body["content"] if block["type"] == "text")
         return self._answer(text, body.get("stop_reason"))
 
 
 def connect(model: Json, schema: Json) -> Endpoint:
+    """Return the endpoint for a model's protocol."""
     endpoint = Anthropic if model["protocol"] == "anthropic" else OpenAI
     return endpoint(model, schema)
 
 
 def name_of_limit(url: str) -> str:
-    """OpenAI's reasoning models refuse the older name, and some other servers know no other."""
+    """Return the name of the field that limits tokens at this address.
+
+    OpenAI's reasoning models refuse the older name, and some other servers know no other.
+    """
     is_openai = f".{urlsplit(url).hostname}".rstrip(".").endswith(".api.openai.com")
     return "max_completion_tokens" if is_openai else "max_tokens"
 
 
 def _variable(name: str, setting: str) -> str:
+    """Return the key or URL in an environment variable.
+
+    Raise `Unknown` if it is unset or malformed.
+    """
     value = os.environ.get(name, "").strip()
     if not value:
         raise Unknown(f"the variable {name}, which `model.{setting}` names, is not set")
@@ -246,6 +291,7 @@ def _variable(name: str, setting: str) -> str:
 
 
 def _is_url(text: str) -> bool:
+    """Return whether a text is an HTTP or HTTPS address with a host and a usable port."""
     try:
         parts = urlsplit(text)
         return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
@@ -253,8 +299,9 @@ def _is_url(text: str) -> bool:
         return False
 
 
-def _count(body: Json, read: str, written: str) -> None:
+def _meter_tokens(body: Json, read: str, written: str) -> None:
+    """Add a response's counts of input and output tokens, under these two names, to the meter."""
     usage = body.get("usage") or {}
-    for ours, theirs in (("input_tokens", read), ("output_tokens", written)):
-        if isinstance(usage.get(theirs), int):
-            meter[ours] += usage[theirs]
+    for counter, field in (("input_tokens", read), ("output_tokens", written)):
+        if isinstance(usage.get(field), int):
+            meter[counter] += usage[field]

@@ -1,4 +1,4 @@
-"""Narrowing a reply's schema to the few unions that Anthropic compiles, and restoring its replies.
+"""Narrow a schema to the few unions that Anthropic compiles, and restore the replies to it.
 
 A field that may be null becomes a list, which is then empty. If it may be of several types too,
 its item is JSON in a string. No key becomes optional, since those are limited as well.
@@ -14,13 +14,18 @@ _AS_JSON = {"type": "string", "description": 'A JSON literal, such as "text", 3 
 
 
 def count_unions(schema: Json) -> int:
+    """Count the `anyOf` unions in a schema, at any depth."""
     parts = [*schema.get("anyOf", ()), *schema.get("properties", {}).values()]
-    parts += [schema["items"]] if "items" in schema else []
-    return ("anyOf" in schema) + sum(map(count_unions, parts))
+    if "items" in schema:
+        parts.append(schema["items"])
+    return int("anyOf" in schema) + sum(map(count_unions, parts))
 
 
 def with_lists(schema: Json) -> Json:
-    """The one union that can be left is the choice of an act."""
+    """Rewrite each nullable field of a schema as a list.
+
+    Only the choice of an act stays a union.
+    """
     match schema:
         case {"anyOf": [*kinds, {"type": "null"}]}:
             item = kinds[0] if len(kinds) == 1 else _AS_JSON
@@ -35,9 +40,10 @@ def with_lists(schema: Json) -> Json:
 
 
 def restored(reply: Json, schema: Json) -> Json:
-    """A reply to `schema` or to `with_lists(schema)`, as one to `schema`. What misfits is left.
+    """Convert a reply to `schema` or to `with_lists(schema)` into a reply to `schema`.
 
-    Anthropic does not promise the capitals of a choice, so those are restored too.
+    Whatever fits neither is left as it is. Anthropic does not promise the capitals of a choice, so
+    those are restored too.
     """
     match schema, reply:
         case {"anyOf": [*_, {"type": "null"}]}, []:
@@ -53,14 +59,14 @@ def restored(reply: Json, schema: Json) -> Json:
             alike = [choice for choice in choices if choice.casefold() == reply.casefold()]
             return alike[0] if len(alike) == 1 else reply
         case {"items": item}, list():
-            return [restored(each, item) for each in reply]
+            return [restored(element, item) for element in reply]
         case {"properties": fields}, dict():
             return {key: restored(part, fields.get(key, {})) for key, part in reply.items()}
     return reply
 
 
 def _literal(text: str) -> Json:
-    """Words that lack their quotes can only be text."""
+    """Parse a text as a JSON scalar, or return it as it is if it is not one."""
     with suppress(ValueError, RecursionError):
         if not isinstance(value := json.loads(text, parse_constant=str), list | dict):
             return value

@@ -1,4 +1,4 @@
-"""The JSON schema that the names make, and reading a reply that should follow it."""
+"""Make the JSON schema of a bundle's replies, and read a reply that should follow it."""
 
 import json
 from collections.abc import Mapping
@@ -10,37 +10,42 @@ from physics.core.trace import Event
 from physics.core.words import cut
 
 QUOTED_CHARACTERS = 200
-"""How much of a schema's complaint a delta shows. The trace has the whole reply."""
+"""A delta shows this much of a schema's complaint. The trace has the whole reply."""
 
 _TYPES = {"text": "string", "number": "number", "integer": "integer", "boolean": "boolean"}
 _NULL = {"type": "null"}
 
 
 class Unreadable(ValueError):
-    """Why a reply cannot be read."""
+    """A model's reply cannot be read. The message says why."""
 
 
 def schema_for(names: Names) -> Json:
-    """It keeps to what strict endpoints accept: closed objects, in which every key is required."""
+    """Return the JSON schema of a reply with these acts and values.
+
+    It keeps to what strict endpoints accept: closed objects, in which every key is required.
+    """
     parts = {}
     if names.acts:
-        acts = [_act(name, about) for name, about in sorted(names.acts.items())]
+        acts = [_act_schema(name, about) for name, about in sorted(names.acts.items())]
         parts["acts"] = {"type": "array", "items": {"anyOf": acts}}
     if names.values:
-        parts["values"] = _typed_object(names.values)
-    return _object({**parts, "say": {"type": "string"}})
+        parts["values"] = _fields_schema(names.values)
+    return _object_schema({**parts, "say": {"type": "string"}})
 
 
-def _act(name: str, about: Json) -> Json:
-    slots = {"slots": _typed_object(about["slots"])} if about.get("slots") else {}
-    return _object({"name": {"type": "string", "enum": [name]}, **slots})
+def _act_schema(name: str, about: Json) -> Json:
+    """Return the schema of one act, with its name and its slots."""
+    slots = {"slots": _fields_schema(about["slots"])} if about.get("slots") else {}
+    return _object_schema({"name": {"type": "string", "enum": [name]}, **slots})
 
 
-def _typed_object(fields: Mapping[str, Json]) -> Json:
-    return _object({name: _typed(about) for name, about in sorted(fields.items())})
+def _fields_schema(fields: Mapping[str, Json]) -> Json:
+    return _object_schema({name: _field_schema(about) for name, about in sorted(fields.items())})
 
 
-def _typed(about: Json) -> Json:
+def _field_schema(about: Json) -> Json:
+    """Return the schema of one slot or value. One with no type may be any scalar or null."""
     kind = about.get("type")
     if kind is None:
         return {"anyOf": [{"type": "string"}, {"type": "number"}, {"type": "boolean"}, _NULL]}
@@ -48,15 +53,17 @@ def _typed(about: Json) -> Json:
     return {"anyOf": [schema, _NULL]} if about.get("optional") else schema
 
 
-def _object(properties: Mapping[str, Json]) -> Json:
+def _object_schema(properties: Mapping[str, Json]) -> Json:
+    """Return the schema of an object that has exactly these properties."""
     closed = {"required": list(properties), "additionalProperties": False}
     return {"type": "object", "properties": properties, **closed}
 
 
 class Reader:
-    """Holds replies to the schema, since not every endpoint does.
+    """A validator of replies against the schema, since not every endpoint enforces it.
 
-    An act or value that has no name passes, so that it is an uncitable delta and reaches residue.
+    An act or value that the bundle does not name passes, so that it becomes an uncitable delta and
+    reaches residue.
     """
 
     def __init__(self, schema: Json) -> None:
@@ -80,7 +87,10 @@ class Reader:
         self._validator = Draft202012Validator({**schema, "properties": parts | lenient})
 
     def events(self, reply: Json) -> list[Event]:
-        """Values, then acts, then what is said. A null value is one that was not reported."""
+        """Return a reply's events: values, then acts, then what is said. A null value is left out.
+
+        Raise `Unreadable` if the reply departs from the schema.
+        """
         if error := next(self._validator.iter_errors(reply), None):
             problem = cut(f"at {error.json_path}, {error.message}", QUOTED_CHARACTERS)
             raise Unreadable(f"departs from the schema {problem}")
@@ -93,7 +103,10 @@ class Reader:
 
 
 def parsed(raw: str) -> Json:
+    """Parse a model's text as plain JSON, or raise `Unreadable`."""
+
     def refuse(constant: str) -> NoReturn:
+        """Reject `NaN` and `Infinity`, which Python's parser would accept."""
         raise ValueError(f"{constant} is no JSON value")
 
     if not raw.strip():

@@ -1,4 +1,4 @@
-"""Filling the slots of a template with the names, and with what each claim says."""
+"""Fill the slots of a prompt template with a bundle's names, and with what each claim says."""
 
 import json
 import re
@@ -20,12 +20,16 @@ class Prompt(NamedTuple):
 
     system: str
     closing: str
-    """It ends each turn's message, where a small model heeds it best."""
+    """This text ends each turn's message, where a small model heeds it best."""
 
 
 def filled(bundle: Bundle) -> Prompt:
-    """A slot with nothing to list leaves no mark, not even its heading."""
-    names, template = bundle.names, _template(bundle)
+    """Return the prompt that a bundle's template makes. Refuse a template with an unknown slot.
+
+    A slot with nothing to list leaves no mark, not even its heading.
+    """
+    names = bundle.names
+    template = _template(bundle)
     slots = {
         "intents": _section("The topics that callers raise:", _entries(names.intents)),
         "acts": _section("Your acts:", _entries(names.acts)),
@@ -45,11 +49,13 @@ def filled(bundle: Bundle) -> Prompt:
 
 
 def _fill(part: str, slots: Mapping[str, str]) -> str:
+    """Substitute the slots in part of a template, and collapse runs of blank lines."""
     text = re.sub(r"\n{3,}", "\n\n", _SLOT.sub(lambda slot: slots[slot[1]], part)).strip()
     return text and f"{text}\n"
 
 
 def _template(bundle: Bundle) -> str:
+    """Return a bundle's template, or the default one if its body is empty and names no other."""
     if bundle.template is not None:
         return bundle.template
     if bundle.entry != DEFAULT_TEMPLATE:
@@ -70,6 +76,7 @@ def _entries(names: Mapping[str, Json]) -> list[str]:
 
 
 def _entry(name: str, about: Json) -> str:
+    """Format an intent, act or value for the prompt, with its type or slots and what it `says`."""
     if "type" in about:
         name += f" ({_kind(about)})"
     elif slots := about.get("slots"):
@@ -82,12 +89,14 @@ def _slot(name: str, about: Json) -> str:
 
 
 def _kind(about: Json) -> str:
+    """Describe the type of a slot or value in words, for the prompt."""
     kind = about["type"]
     shown = f"one of {', '.join(map(str, kind))}" if isinstance(kind, list) else str(kind)
     return f"{shown}, or null" if about.get("optional") else shown
 
 
 def _format(names: Names) -> str:
+    """Return the instruction that shows the model the shape of its reply."""
     act: Json = {"name": "…"}
     if any(about.get("slots") for about in names.acts.values()):
         act["slots"] = {"…": "…"}

@@ -1,29 +1,32 @@
-"""Measuring a worker from outside, where nothing that it does can change the figures."""
+"""Measure a worker from outside, where nothing that it does can change the figures."""
 
 from contextlib import suppress
 from time import monotonic, thread_time
 
 MAX_PROCESSES = 128
-"""For one worker and all that it starts. The kernel's own limit does not bind root."""
+"""This limits one worker and all that it starts. The kernel's own limit does not bind root."""
 
-REST, LONGEST_REST_S = 50, 0.5
-"""A look reads all of /proc, so the next waits this many times as long as it took."""
+PAUSE_FACTOR, LONGEST_PAUSE_S = 50, 0.5
+"""A sample reads all of /proc, so the next waits this many times as long as it took,
+up to a limit.
+"""
 
 
 class Watch:
-    """What a supervisor's descendants use, from the first look on."""
+    """A monitor of the CPU time and memory of a supervisor's descendants, from its first sample."""
 
     def __init__(self, supervisor: int) -> None:
         self._supervisor = supervisor
         self._first_cpu_s: float | None = None
-        self.cpu_s = self._next_look = 0.0
+        self.cpu_s = self._next_sample = 0.0
 
     @property
     def is_due(self) -> bool:
-        return monotonic() >= self._next_look
+        """Return whether it is time for another sample."""
+        return monotonic() >= self._next_sample
 
     def is_crowded(self) -> bool:
-        """Whether the worker's contacts, between them, have left too many processes running."""
+        """Return whether the worker's contacts have left too many processes running."""
         import psutil
 
         with suppress(psutil.Error):
@@ -32,10 +35,11 @@ class Watch:
         return False
 
     def overrun(self, cpu_s: float, memory_mb: float) -> str | None:
-        """Look now, and name the budget that is spent, if one is."""
-        import psutil  # most batches end before the first look
+        """Take a sample, and return the name of the budget that is exceeded, if one is."""
+        import psutil  # Most batches end before the first sample, and never need this.
 
-        used_s, resident, start = 0.0, 0.0, thread_time()
+        start = thread_time()
+        used_s = resident = 0.0
         processes = []
         with suppress(psutil.Error):
             supervisor = psutil.Process(self._supervisor)
@@ -48,12 +52,14 @@ class Watch:
                 used_s += sum(process.cpu_times()[:4])
                 resident += process.memory_info().rss
         if resident > memory_mb * 2**20 and len(processes) > 1:
-            resident = 0  # forks share pages; count those once, which is slower
+            resident = 0  # Forks share pages. Counting those once is slower, so it comes second.
             for process in processes:
                 with suppress(psutil.Error):
                     memory = process.memory_full_info()
                     resident += getattr(memory, "pss", memory.uss)
-        self._next_look = monotonic() + min(LONGEST_REST_S, REST * (thread_time() - start))
+        self._next_sample = monotonic() + min(
+            LONGEST_PAUSE_S, PAUSE_FACTOR * (thread_time() - start)
+        )
         if self._first_cpu_s is None:
             self._first_cpu_s = used_s
         self.cpu_s = max(self.cpu_s, used_s - self._first_cpu_s)
