@@ -10,11 +10,11 @@ from physics.core.errors import Unknown
 from physics.core.results import Pressed
 from physics.core.scenario import Scenario
 from physics.engine.claim_cache import ClaimCaches
-from physics.engine.coverage import unwatched
+from physics.engine.coverage import unwatched_deltas
 from physics.engine.evaluation import Evaluation
 from physics.engine.recording import record
 from physics.engine.session import Born, Mode, Session
-from physics.engine.stability import against_the_record
+from physics.engine.stability import differences_from_ledger
 from physics.floor import work
 
 
@@ -37,7 +37,9 @@ class ScenarioEvaluation(Evaluation):
         if self.session.mode is Mode.LIVE:  # A live caller gets an answer even if no claim watches.
             return deltas
         try:
-            return deltas + unwatched(self, green_table=table if is_whole and not deltas else None)
+            return deltas + unwatched_deltas(
+                self, green_table=table if is_whole and not deltas else None
+            )
         except Unknown as unknown:
             self.leave_undiffed(1, unknown)
             return deltas
@@ -49,7 +51,7 @@ class ScenarioEvaluation(Evaluation):
             return [Delta.from_json(seen)]
         if session.options.cache or not self.scenarios[0].minted or self.body.needs.network:
             return []
-        return against_the_record(self.attempts[0], self.run, self.claims.worlds.keys, session)
+        return differences_from_ledger(self.attempts[0], self.run, self.claims.worlds.keys, session)
 
 
 class Scenarios:

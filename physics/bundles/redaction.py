@@ -13,7 +13,7 @@ from physics.core.encoding import Json, decode, encode, plain, strings_in
 from physics.core.errors import Refusal
 from physics.core.scenario import Scenario, ad_hoc
 from physics.core.storage.store import Store
-from physics.engine.derived import derive_limits, explain
+from physics.engine.derived import derive_limits, describe_failure
 from physics.engine.session import Session, open_session
 from physics.execution.protocol import FAILED, Request
 from physics.hatch import hatch
@@ -21,18 +21,18 @@ from physics.inputs.changes import Folder
 from physics.ledger import state_of
 
 
-def admit_texts(texts: Sequence[str], working: Folder, store: Store) -> list[str]:
+def redact_texts(texts: Sequence[str], working: Folder, store: Store) -> list[str]:
     """Return texts as they may be stored: redacted by the head and by the working bundle."""
-    bundles = redacting(working, store)
+    bundles = bundles_that_redact(working, store)
     return _redact_in_new_session(bundles, list(texts), store) if bundles else list(texts)
 
 
 def admit_setups(scenarios: list[Scenario], working: Folder, store: Store) -> list[Scenario]:
-    """Redact scenarios of one frame and label, as `admit_texts` does for texts.
+    """Redact scenarios of one frame and label, as `redact_texts` does for texts.
 
     Two that differ only in what is redacted become one.
     """
-    if not (bundles := redacting(working, store)):
+    if not (bundles := bundles_that_redact(working, store)):
         return scenarios
     setups = _redact_in_new_session(
         bundles, [decode(scenario.setup) for scenario in scenarios], store
@@ -44,10 +44,10 @@ def require_redaction(candidates: Sequence[Candidate], session: Session) -> None
     """Refuse if a candidate's `redact` fails on a sample text, as it would then on every turn."""
     session.executor.hide_bodies_from_derive([candidate.bundle for candidate in candidates])
     for candidate in candidates:
-        redacted("Hello.", candidate.bundle, session)
+        redact_value("Hello.", candidate.bundle, session)
 
 
-def redacting(working: Folder, store: Store) -> list[Bundle]:
+def bundles_that_redact(working: Folder, store: Store) -> list[Bundle]:
     """Return those of the head and the working bundle that have a `redact`, one for each function.
 
     A bundle that names none is not even parsed.
@@ -65,14 +65,14 @@ def redacting(working: Folder, store: Store) -> list[Bundle]:
     return list({_redactor_key(bundle): bundle for bundle in bundles if bundle.redact}.values())
 
 
-def redacted_by_all(value: Json, bundles: Sequence[Bundle], session: Session) -> Json:
+def redact_with_all(value: Json, bundles: Sequence[Bundle], session: Session) -> Json:
     """Return a value after the `redact` function of each bundle in turn has been applied to it."""
     for bundle in bundles:
-        value = redacted(value, bundle, session)
+        value = redact_value(value, bundle, session)
     return value
 
 
-def redacted(value: Json, bundle: Bundle, session: Session) -> Json:
+def redact_value(value: Json, bundle: Bundle, session: Session) -> Json:
     """Return a value with every string but its keys redacted, if the bundle has a `redact`.
 
     The function runs confined, and nothing of it is cached. If it fails, this refuses.
@@ -86,7 +86,7 @@ def redacted(value: Json, bundle: Bundle, session: Session) -> Json:
         Request(spec, list(map(encode, texts)), derive_limits(bundle))
     )
     reasons = [answer[1:].decode(errors="replace") for answer in answers if answer[:1] == FAILED]
-    reason = explain(failure) if failure else next(iter(reasons), None)
+    reason = describe_failure(failure) if failure else next(iter(reasons), None)
     if reason:
         cause = f"The redaction {bundle.redact} failed: {reason.rstrip('.')}."
         hint = "It takes a text and returns a text. Fix it, and click if it is the head's."
@@ -99,7 +99,7 @@ def _redact_in_new_session(
 ) -> list[Json]:
     """Redact values with each bundle's function, in a session that is opened only for that."""
     with open_session(store) as session:
-        return list(redacted_by_all(values, bundles, session))
+        return list(redact_with_all(values, bundles, session))
 
 
 def _replace_strings(value: Json, texts: dict[str, str]) -> Json:

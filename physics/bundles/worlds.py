@@ -15,8 +15,8 @@ from physics.engine.derived import (
     NO_VALUE,
     derive_all,
     derive_limits,
+    describe_failure,
     digests_of,
-    explain,
     values_of,
 )
 from physics.engine.session import Session
@@ -28,7 +28,7 @@ UNBUILT = NO_VALUE
 """Fixtures whose world did not build have this digest."""
 
 
-def code_of(world: str, bundle: Bundle) -> str:
+def world_code_hash(world: str, bundle: Bundle) -> str:
     """Return a hash of the files of derive that a world needs."""
     return hash_value("code", plain(bundle.behind(world)))
 
@@ -51,14 +51,16 @@ class Fixtures:
         self._unloaded: dict[str, str] = {}
         for name, members in self._by_world.items():
             files = bundle.behind(name)
-            config = {"world": name, "code": code_of(name, bundle) if files else None}
+            config = {"world": name, "code": world_code_hash(name, bundle) if files else None}
             spec = session.executor.derive_spec("world", config, files, bundle, attempt)
             self.keys[name] = spec.key
             failure = derive_all(spec, members, _setups, derive_limits(bundle), session)
             if failure and failure.fault == Fault.UNLOADED:
                 self._unloaded[name] = failure.detail
             elif failure:
-                cause = f"The world {name} {explain(failure)}, on one scenario after another."
+                cause = (
+                    f"The world {name} {describe_failure(failure)}, on one scenario after another."
+                )
                 raise Refusal(cause, "Fix it, raise that budget, or remove it and kill it.")
 
     def given(self, scenarios: Sequence[Scenario]) -> list[bytes]:
@@ -85,7 +87,7 @@ class Fixtures:
 
         return [fixtures_of(s) if s.frame.world or s.frame.hide else s.setup for s in scenarios]
 
-    def with_the_first(
+    def compatible_with_first(
         self, batch: Sequence[Scenario], given: Sequence[bytes]
     ) -> list[bool] | None:
         """Mark the scenarios with the same stepped world as the first.
@@ -108,14 +110,14 @@ class Fixtures:
             line_for({"given": decode(g), **bounds}, {"setup": decode(s.setup)}, close=True)
             for s, g in zip(batch, given, strict=True)
         ]
-        return self.joined(body, name), lines
+        return self.paired_spec(body, name), lines
 
     def _stepped_world(self, scenario: Scenario, given: bytes) -> str | None:
         """Return the name of a scenario's world if that is stepped and has built it, or None."""
         is_stepped = scenario.frame.world in self.stepped and given != FAILED
         return scenario.frame.world if is_stepped else None
 
-    def joined(self, body: WorkerSpec, name: str) -> WorkerSpec:
+    def paired_spec(self, body: WorkerSpec, name: str) -> WorkerSpec:
         """Return a body's spec with the worker of a stepped world as its partner."""
         bundle = self._bundle
         config = {"world": name, "trace_mb": bundle.budgets.trace_mb}
@@ -131,7 +133,7 @@ class Fixtures:
         built = digests_of(self.keys[name], self._session) if is_built else {}
         return {s.id: built.get(s.id, UNBUILT) for s in self._by_world.get(name, ())}
 
-    def why(self, scenario: Scenario) -> str:
+    def failure_reason(self, scenario: Scenario) -> str:
         """Return the reason why a scenario's world did not build it."""
         name = scenario.frame.world or ""
         if name in self._unloaded:
@@ -145,7 +147,8 @@ class Fixtures:
             digests = self.digests(name)
             if bad := next((s for s in scenarios if digests[s.id] == UNBUILT), None):
                 raise Refusal(
-                    f"The world {name} does not build {_format_setup(bad)}: {self.why(bad)}", hint
+                    f"The world {name} does not build {_format_setup(bad)}: {self.failure_reason(bad)}",
+                    hint,
                 )
 
     def require_repeatable(self, name: str) -> None:
@@ -184,7 +187,9 @@ class Fixtures:
             change = f"the world {name} writes the traces, and its code or its fixtures changed"
         for scenario in self._by_world.get(name, ()):
             if scenario.id in changed and now[scenario.id] == UNBUILT:
-                change += f" (it does not build {short(scenario.id)}: {self.why(scenario)})"
+                change += (
+                    f" (it does not build {short(scenario.id)}: {self.failure_reason(scenario)})"
+                )
                 break
         return f"{change}, so the old world would die"
 

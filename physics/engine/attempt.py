@@ -39,7 +39,7 @@ class Worlds(Protocol):
     def given(self, scenarios: Sequence[Scenario]) -> list[bytes]:
         """Return the encoded fixtures of each scenario."""
 
-    def with_the_first(
+    def compatible_with_first(
         self, batch: Sequence[Scenario], given: Sequence[bytes]
     ) -> list[bool] | None:
         """Mark the scenarios that can share a worker with the first, or return None if all can."""
@@ -176,7 +176,7 @@ class Attempt(Contacts):
         The others go back to the backlog.
         """
         given = self._worlds.given(batch)
-        if (compatible := self._worlds.with_the_first(batch, given)) is None:
+        if (compatible := self._worlds.compatible_with_first(batch, given)) is None:
             return batch, given
         self.backlog.give_back(list(compress(batch, map(not_, compatible))))
         return list(compress(batch, compatible)), list(compress(given, compatible))

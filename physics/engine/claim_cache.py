@@ -21,9 +21,7 @@ from physics.engine.session import Session
 
 
 class ClaimCache:
-    """The findings of one set of claims, for all candidates with the same claims,
-    names and worlds.
-    """
+    """The findings of the claims, shared by candidates with the same claims, names and worlds."""
 
     def __init__(
         self,

@@ -18,11 +18,11 @@ from physics.core.errors import Unknown
 from physics.core.ids import hash_bytes
 from physics.core.scenario import Scenario
 from physics.engine.attempt import Worlds
-from physics.engine.derived import derive_all, derive_limits, explain, values_of
+from physics.engine.derived import derive_all, derive_limits, describe_failure, values_of
 from physics.engine.session import Session
 from physics.execution.protocol import Failure, Fault, Request, WorkerSpec
 
-DIFF, PROBE = b"diff", b"probe"
+DIFF, FALSIFY = b"diff", b"probe"
 """A worker either diffs a trace, or tries to make a claim false on mutated copies of it."""
 
 
@@ -43,7 +43,7 @@ class Finding(NamedTuple):
 GREEN = Finding()
 
 
-class Stuck(Exception):
+class ClaimCrashed(Exception):
     """A claim crashed or overran on one trace. That stops its candidate, and no other."""
 
     def __init__(self, deltas: list[Delta]) -> None:
@@ -142,7 +142,7 @@ class ClaimWorkers:
     def ask(self, verb: bytes, questions: Sequence[Question]) -> dict[int, Finding]:
         """Return the claims' findings by the position of the question, leaving out the green ones.
 
-        Raise `Stuck` if a claim crashes its worker or overruns.
+        Raise `ClaimCrashed` if a claim crashes its worker or overruns.
         """
         findings: dict[int, Finding] = {}
         for group in self._groups:
@@ -166,11 +166,11 @@ class ClaimWorkers:
         )
         for position, answer in compress(zip(asked, answers, strict=False), answers):
             try:
-                yield position, GREEN if verb == PROBE else self._decode_finding(group, answer)
+                yield position, GREEN if verb == FALSIFY else self._decode_finding(group, answer)
             except (ValueError, TypeError):
                 failure = Failure(Fault.GARBLED, "its worker's answer")
                 raise self._blame(group, questions[position], usable, failure) from None
-        if failure is None or verb == PROBE:  # A crash does not show that a claim can be false.
+        if failure is None or verb == FALSIFY:  # A crash does not show that a claim can be false.
             return
         if failure.fault != Fault.UNLOADED or group.built_in:
             raise self._blame(group, questions[asked[len(answers)]], usable, failure)
@@ -216,7 +216,7 @@ class ClaimWorkers:
     ) -> Exception:
         """Return the exception for a worker's failure, after asking each of its claims alone.
 
-        It is `Stuck` if some claim is at fault, and `Unknown` if none is.
+        It is `ClaimCrashed` if some claim is at fault, and `Unknown` if none is.
         """
 
         def fails_alone(number: int) -> bool:
@@ -233,11 +233,13 @@ class ClaimWorkers:
         elif len(guilty) > 1:
             guilty = list(filter(fails_alone, guilty))
         if not guilty:
-            cause = f"The claims' worker failed: {explain(failure)}."
+            cause = f"The claims' worker failed: {describe_failure(failure)}."
             return Unknown(cause, "Raise that budget, or try again.")
         deltas = [self._failure_delta(number, failure) for number in guilty]
         identity = hash_bytes("trace", trace)
-        return Stuck([replace(delta, scenario=scenario.id, trace=identity) for delta in deltas])
+        return ClaimCrashed(
+            [replace(delta, scenario=scenario.id, trace=identity) for delta in deltas]
+        )
 
     def _mark_broken(self, number: int, failure: Failure) -> None:
         self.broken.setdefault(number, self._failure_delta(number, failure))
@@ -245,5 +247,5 @@ class ClaimWorkers:
     def _failure_delta(self, number: int, failure: Failure) -> Delta:
         """Return the delta that says why a claim cannot be evaluated."""
         claim = self.bundle.claims[number]
-        detail = f"the claim cannot be evaluated: {explain(failure)}"
+        detail = f"the claim cannot be evaluated: {describe_failure(failure)}"
         return Delta(claim.id, Departure.CLAIM_FAILED, detail, claim.digest)

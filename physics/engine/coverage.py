@@ -11,7 +11,7 @@ from physics.core.ids import hash_value
 from physics.core.scenario import Scenario
 from physics.core.state import Kind
 from physics.core.trace import Event, Trace
-from physics.engine.claim_workers import GREEN, PROBE, Question
+from physics.engine.claim_workers import FALSIFY, GREEN, Question
 from physics.engine.evaluation import Evaluation
 
 ROUNDS = (1, 7, 56, 192)
@@ -28,7 +28,7 @@ EARLIER_DELTAS = 3
 _EVERY_CLAIM = -1
 
 
-def unwatched(evaluation: Evaluation, *, green_table: str | None) -> list[Delta]:
+def unwatched_deltas(evaluation: Evaluation, *, green_table: str | None) -> list[Delta]:
     """Return a delta for each scenario that no claim watches.
 
     Claims are tested for whether they can fail only if `green_table`, the table of a green press of
@@ -96,7 +96,7 @@ def _claims_that_can_fail(
     for size in ROUNDS:
         for bit, questions in witnesses.items():
             needed = any(selecting & bit and not selecting & can_fail for selecting in groups)
-            if needed and claims.workers.ask(PROBE, list(islice(questions, size))):
+            if needed and claims.workers.ask(FALSIFY, list(islice(questions, size))):
                 can_fail |= bit
     if all(selecting & can_fail for selecting in groups):
         session.store.index.remember(key, can_fail)

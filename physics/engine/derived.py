@@ -53,7 +53,7 @@ def derive_all(
                 failures.append(failure)
                 if failure.fault == Fault.UNLOADED:
                     return
-                results.append((FAILED + explain(failure).encode(), False))
+                results.append((FAILED + describe_failure(failure).encode(), False))
             backlog.give_back(batch[len(results) :])
             # One thread sees a batch through, so none may be large beside what is left.
             backlog.largest = min(LARGEST_BATCH, len(backlog) // (4 * session.executor.jobs))
@@ -85,7 +85,7 @@ def values_of(key: str, scenarios: Sequence[Scenario], session: Session) -> dict
     return session.store.index.derived_values(key, [scenario.id for scenario in scenarios])
 
 
-def explain(failure: Failure) -> str:
+def describe_failure(failure: Failure) -> str:
     """Describe the failure of a derive worker, naming a budget as the bundle's settings do."""
     if failure.fault == Fault.UNLOADED:
         return failure.detail

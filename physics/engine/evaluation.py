@@ -12,7 +12,7 @@ from physics.engine.attempt import FIRST_BATCH, Attempt, Done
 from physics.engine.batches import Backlog
 from physics.engine.bodies import Body
 from physics.engine.claim_cache import ClaimCache
-from physics.engine.claim_workers import GREEN, Finding, Stuck
+from physics.engine.claim_workers import GREEN, ClaimCrashed, Finding
 from physics.engine.session import Mode, Session
 from physics.engine.stability import differences
 from physics.execution.protocol import Failure
@@ -111,7 +111,7 @@ class Evaluation:
         except Unknown as unknown:
             self.leave_undiffed(len(done.scenarios), unknown)
             return []
-        except Stuck as stuck:
+        except ClaimCrashed as stuck:
             self._stuck.update(stuck.deltas)
             self.stopped = True
             return []

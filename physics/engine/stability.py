@@ -34,7 +34,7 @@ def differences(
     return deltas
 
 
-def against_the_record(
+def differences_from_ledger(
     attempt: Attempt, run: str, worlds: Mapping[str, str], session: Session
 ) -> list[Delta]:
     """Return deltas where fresh contacts differ from recorded ones of the same run and worlds.

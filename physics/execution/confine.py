@@ -31,7 +31,7 @@ _REFUSED_CALLS = (
 
 
 @dataclass(frozen=True)
-class Powers:
+class KernelFeatures:
     """The means of confinement that this kernel offers to this user."""
 
     landlock: int = 0
@@ -60,23 +60,23 @@ class Powers:
         return [gap for gap, is_open in gaps.items() if is_open]
 
 
-def probe() -> Powers:
+def probe() -> KernelFeatures:
     """Find out which means of confinement work here, by trying them in child processes."""
     if sys.platform != "linux":
-        return Powers()
+        return KernelFeatures()
     import landlockpy
 
     from physics.execution import linux
 
     def mount() -> None:
         """Enter a mount namespace, and make every file read-only."""
-        linux.own_mounts()
+        linux.enter_mount_namespace()
         linux.set_read_only("/", True)
 
     def mount_and_isolate() -> None:
         """Enter both a mount namespace and a network namespace."""
         mount()
-        linux.own_network()
+        linux.enter_network_namespace()
 
     seccomp = False
     with suppress(ImportError, RuntimeError, OSError):  # Not every system has libseccomp.
@@ -87,9 +87,9 @@ def probe() -> Powers:
     with suppress(OSError):
         landlock = landlockpy.abi_version()
     if _works(mount_and_isolate):
-        return Powers(landlock, seccomp, mounts=True, own_network=True)
+        return KernelFeatures(landlock, seccomp, mounts=True, own_network=True)
     is_supervised = seccomp and _works(_try_supervising)
-    return Powers(landlock, seccomp, _works(mount), supervised_network=is_supervised)
+    return KernelFeatures(landlock, seccomp, _works(mount), supervised_network=is_supervised)
 
 
 def _try_supervising() -> None:
@@ -98,7 +98,7 @@ def _try_supervising() -> None:
 
     def bind() -> None:
         """Bind a loopback port under the parent's supervision."""
-        loopback.submit_to(childs_end)
+        loopback.accept_supervision(childs_end)
         socket.socket().bind(("127.0.0.1", 0))
 
     own_end, childs_end = socket.socketpair()
@@ -128,7 +128,7 @@ def fork(function: Callable[..., None], *arguments: object) -> int:
         os._exit(1)
 
 
-def confine(plan: WorkerPlan, features: Powers, supervisor: socket.socket) -> None:
+def confine(plan: WorkerPlan, features: KernelFeatures, supervisor: socket.socket) -> None:
     """Restrict this process to the files, network and memory that a worker's plan allows.
 
     Every available feature is applied, or this raises: a worker never runs less confined than the
@@ -149,11 +149,11 @@ def confine(plan: WorkerPlan, features: Powers, supervisor: socket.socket) -> No
         from physics.execution import linux
 
         if is_isolated and features.own_network:
-            linux.own_network()
+            linux.enter_network_namespace()
         elif is_isolated:
             from physics.execution import loopback
 
-            loopback.submit_to(supervisor)
+            loopback.accept_supervision(supervisor)
         linux.drop_capabilities()
     if features.landlock:
         if features.mounts or plan["shared_memory"]:
@@ -182,7 +182,7 @@ def _try_private_terminals() -> bool:
     from physics.execution import linux
 
     with suppress(OSError):
-        linux.own_terminals()
+        linux.mount_private_terminals()
         return True
     return False
 
@@ -194,7 +194,7 @@ def _set_up_mounts(plan: WorkerPlan, writable: list[str]) -> None:
     """
     from physics.execution import linux
 
-    linux.own_mounts()
+    linux.enter_mount_namespace()
     for folder in plan["covered"]:
         with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
             linux.bind(plan["empty"], folder)

@@ -15,7 +15,7 @@ from physics.core.storage.store import Store
 from physics.execution.environment import Environment
 from physics.execution.installed import Installed
 from physics.execution.interpreters import Interpreter
-from physics.execution.packages import EVERY
+from physics.execution.packages import ALL_PACKAGES
 from physics.execution.pool import WORKERS_PATH, Pool
 from physics.execution.protocol import Failure, Fault, Reply, Request, WorkerSpec
 from physics.execution.secrets import declared_variables
@@ -37,7 +37,7 @@ class Executor:
 
             self.pool = RemotePool(options.on, store.root, environment, self.read)
             self.jobs = options.jobs or self.pool.jobs
-            self.installed.opened([EVERY])  # A cluster's workers do not report packages.
+            self.installed.opened([ALL_PACKAGES])  # A cluster's workers do not report packages.
         else:
             self.pool = Pool(store.root, environment, self.read, self.installed.opened)
             self.jobs = options.jobs or _cores()

@@ -10,16 +10,16 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from physics.core.encoding import encode
-from physics.execution.confine import Powers, fork, probe
+from physics.execution.confine import KernelFeatures, fork, probe
 from physics.execution.folders import remove_tree
-from physics.execution.protocol import POLITE_SIGNALS, Descriptors
+from physics.execution.protocol import TERMINATION_SIGNALS, Descriptors
 from physics.execution.serve import Role, serve
 
 
 def run_fork_server(requests: socket.socket, folder: str, roles: Mapping[str, Role]) -> None:
     """Fork a supervisor for each set of descriptors, until the command hangs up or dies."""
     # The server must survive to clean up when every process is told to end.
-    for number in POLITE_SIGNALS:
+    for number in TERMINATION_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
     features = probe()
     _adopt_orphans()  # A supervisor that is killed leaves orphans.
@@ -49,7 +49,10 @@ def _adopt_orphans() -> None:
 
 
 def _supervise(
-    requests: socket.socket, descriptors: Descriptors, roles: Mapping[str, Role], features: Powers
+    requests: socket.socket,
+    descriptors: Descriptors,
+    roles: Mapping[str, Role],
+    features: KernelFeatures,
 ) -> None:
     """Fork a worker, wait for it, kill all that it started, and report its exit status.
 
@@ -66,7 +69,7 @@ def _supervise(
         from physics.execution import loopback
 
         threading.Thread(target=loopback.supervise, args=[own_end], daemon=True).start()
-    for descriptor in descriptors.workers_own:
+    for descriptor in descriptors.for_worker:
         os.close(descriptor)
 
     def kill_on_hangup() -> None:
@@ -100,18 +103,18 @@ def _kill_descendants() -> None:
 def _run_worker(
     descriptors: Descriptors,
     roles: Mapping[str, Role],
-    features: Powers,
+    features: KernelFeatures,
     supervisors_end: socket.socket,
     own_end: socket.socket,
 ) -> None:
     """Start a new session in a freshly forked worker, and serve the command's requests."""
     supervisors_end.close()
     os.close(descriptors.control)
-    for descriptor in descriptors.workers_own:
+    for descriptor in descriptors.for_worker:
         os.set_inheritable(descriptor, False)
     os.setsid()
     # SIGINT is reset too, so that a signal from outside is not taken for the body's exception.
-    for number in POLITE_SIGNALS:
+    for number in TERMINATION_SIGNALS:
         signal.signal(number, signal.SIG_DFL)
     if sys.platform == "linux":
         from physics.execution import linux

@@ -10,7 +10,7 @@ from physics.core.encoding import Json
 from physics.core.ids import hash_value
 from physics.core.storage import layout
 from physics.core.storage.store import Store
-from physics.execution.packages import EVERY, stamp
+from physics.execution.packages import ALL_PACKAGES, stamp
 
 
 class Installed:
@@ -41,16 +41,18 @@ class Installed:
                 self._index.keep_package_stamps({name: self._stamp(name) for name in new})
 
     def _is_a_package(self, name: str) -> bool:
-        """Return whether an untrusted name is `EVERY` or an installed package."""
+        """Return whether an untrusted name is `ALL_PACKAGES` or an installed package."""
         is_plain = name.isidentifier() and name != "__pycache__"
-        return name == EVERY or (
+        return name == ALL_PACKAGES or (
             is_plain and any(os.path.isdir(f"{s}/{name}") for s in self._sites)
         )
 
     def to_json(self) -> Json:
         """Return the opened packages and their stamp, for a contact's ledger entry."""
         with self._lock:
-            return self._current_stamp([EVERY] if EVERY in self._names else sorted(self._names))
+            return self._current_stamp(
+                [ALL_PACKAGES] if ALL_PACKAGES in self._names else sorted(self._names)
+            )
 
     def vouches_for(self, contact: Json) -> bool:
         """Return whether the packages that a recorded contact opened are unchanged.

@@ -25,7 +25,7 @@ from urllib.parse import unquote, urlparse
 from physics.core.encoding import Json
 from physics.core.errors import Refusal
 from physics.execution.environment import editable_sources, hooked_modules, own_sites, path_entries
-from physics.execution.packages import EVERY, stamp
+from physics.execution.packages import ALL_PACKAGES, stamp
 from physics.execution.survey import Survey, entries, is_within, survey
 
 POETRY = "poetry"
@@ -161,7 +161,7 @@ class Interpreter:
         """Return a survey whose signature changes with any edit of installed or editable code."""
         found = survey(self.sources, hidden, only_code=True)
         found.files[self.executable] = os.stat(self.executable)
-        return replace(found, installed=stamp(EVERY, self.sites))
+        return replace(found, installed=stamp(ALL_PACKAGES, self.sites))
 
     @cached_property
     def copies(self) -> list[Copy]:

@@ -40,7 +40,7 @@ def die_with_parent() -> None:
     _call("prctl", _PR_SET_PDEATHSIG, 9, 0, 0, 0)
 
 
-def own_mounts() -> None:
+def enter_mount_namespace() -> None:
     """Enter a new mount namespace.
 
     An ordinary user needs a user namespace for that, and keeps the same user and group ids in it.
@@ -56,15 +56,15 @@ def own_mounts() -> None:
     _call("mount", None, b"/", None, _MS_REC | _MS_PRIVATE, None)
 
 
-def own_network() -> None:
-    """Enter a new network namespace that has only loopback. Call `own_mounts` first."""
+def enter_network_namespace() -> None:
+    """Enter a new network namespace that has only loopback. Call `enter_mount_namespace` first."""
     _call("unshare", _CLONE_NEWNET)
     with socket.socket() as any_socket:
         fcntl.ioctl(any_socket, _SIOCSIFFLAGS, struct.pack("16sh22x", b"lo", _IFF_UP))
 
 
-def own_terminals() -> None:
-    """Mount pseudo-terminals that no other process shares. Call `own_mounts` first."""
+def mount_private_terminals() -> None:
+    """Mount pseudo-terminals that no other process shares. Call `enter_mount_namespace` first."""
     _call("mount", b"devpts", b"/dev/pts", b"devpts", 0, b"newinstance,ptmxmode=0666,max=64")
     bind("/dev/pts/ptmx", "/dev/ptmx")
 

@@ -31,7 +31,7 @@ _MESSAGE_NAME = struct.Struct("PI")
 _MMSGHDR_BYTES, _MOST_MESSAGES, _LONGEST_ADDRESS = struct.calcsize("PIPNPNi0PI0P"), 1024, 128
 
 
-def submit_to(supervisor: socket.socket) -> None:
+def accept_supervision(supervisor: socket.socket) -> None:
     """Make the network calls of this thread and its descendants wait for the supervisor."""
     import pyseccomp as seccomp
 

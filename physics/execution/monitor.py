@@ -12,7 +12,7 @@ up to a limit.
 """
 
 
-class Watch:
+class UsageMonitor:
     """A monitor of the CPU time and memory of a supervisor's descendants, from its first sample."""
 
     def __init__(self, supervisor: int) -> None:
@@ -25,7 +25,7 @@ class Watch:
         """Return whether it is time for another sample."""
         return monotonic() >= self._next_sample
 
-    def is_crowded(self) -> bool:
+    def has_leaked_processes(self) -> bool:
         """Return whether the worker's contacts have left too many processes running."""
         import psutil
 

@@ -13,7 +13,7 @@ from contextvars import ContextVar
 from physics.core.ids import hash_bytes
 from physics.execution.survey import entries
 
-EVERY = "*"
+ALL_PACKAGES = "*"
 """This name stands for all packages, when a worker starts a program that might open any."""
 
 _STARTS_A_PROGRAM = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn")
@@ -36,7 +36,7 @@ def report_opened(descriptor: int) -> None:
         if event == "open":
             report(_package_of(arguments[0]))
         elif event in _STARTS_A_PROGRAM and not _programs_use_no_packages.get():
-            report(EVERY)
+            report(ALL_PACKAGES)
 
     for module in list(sys.modules.values()):
         report(_package_of(getattr(module, "__file__", None)))
@@ -63,7 +63,7 @@ def _package_of(path: object) -> str:
 
 def stamp(name: str, sites: Iterable[str]) -> str:
     """Return a hash that changes whenever a file of an installed package is written."""
-    folders = [site if name == EVERY else f"{site}/{name}" for site in sites]
+    folders = [site if name == ALL_PACKAGES else f"{site}/{name}" for site in sites]
     lines = []
     for folder in folders:  # The list grows as subfolders are found.
         for entry in entries(folder):

@@ -77,7 +77,7 @@ class Pair:
         body = self._body.ask([for_body], limits)
         reply.cpu_s += body.cpu_s
         reply.wall_s += body.wall_s
-        if (failure := body.failure) and (failure.doubtful or not _is_exit_or_crash(failure)):
+        if (failure := body.failure) and (failure.maybe_external or not _is_exit_or_crash(failure)):
             reply.failure = failure
             return 0
         world = await_world()
@@ -99,9 +99,9 @@ class Pair:
         self._broken = bool(failure) or not world.answers[0].startswith((PLAIN_ENDING, FAILED))
         return len(answer) + sum(map(len, notes.blobs))
 
-    def is_worn_out(self) -> bool:
+    def needs_replacing(self) -> bool:
         """Return whether either worker, or the wire between them, is unfit for another contact."""
-        return self._broken or self._body.is_worn_out() or self._world.is_worn_out()
+        return self._broken or self._body.needs_replacing() or self._world.needs_replacing()
 
     def close(self) -> None:
         """End both workers."""

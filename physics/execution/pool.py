@@ -26,7 +26,7 @@ from physics.execution.protocol import (
     WorkerSpec,
 )
 from physics.execution.read_policy import ReadPolicy
-from physics.execution.secrets import declared_variables, marks_for, redact
+from physics.execution.secrets import declared_variables, placeholders_for, redact
 from physics.execution.survey import is_within
 from physics.execution.worker import Worker
 
@@ -148,9 +148,9 @@ class Pool:
             worker.close()
             raise
         redact(reply, spec.needs)
-        if reply.failure and reply.failure.doubtful:
+        if reply.failure and reply.failure.maybe_external:
             reply.failure = self._attribute_signal(reply.failure, spec, lines[len(reply.answers)])
-        elif reply.failure or worker.is_worn_out():
+        elif reply.failure or worker.needs_replacing():
             worker.close()
         else:
             with self._lock:
@@ -239,7 +239,7 @@ class Pool:
             "network": spec.needs.network,
             "loopback": spec.loopback,
             "memory_mb": spec.memory_mb,
-            "secrets": marks_for(spec.needs),
+            "secrets": placeholders_for(spec.needs),
             "environment": {
                 **declared_variables(spec.needs),
                 **dict.fromkeys(["HOME", "TMPDIR"], scratch),

@@ -34,7 +34,7 @@ FAILED = b"#"
 STEPPED = b"@"
 """A stepped world's fixtures start with this prefix, a digest of its code and a space."""
 
-POLITE_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT)
+TERMINATION_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT)
 """People and systems end processes with these signals, short of SIGKILL."""
 
 OUT_OF_MEMORY = 113
@@ -58,7 +58,7 @@ class Descriptors(NamedTuple):
     """This socket leads to the worker's partner in a stepped contact."""
 
     @property
-    def workers_own(self) -> list[int]:
+    def for_worker(self) -> list[int]:
         """List the descriptors that belong to the worker, and not to its supervisor."""
         return [descriptor for descriptor in self[1:] if descriptor is not None]
 
@@ -181,7 +181,7 @@ class Failure:
     fault: Fault
     detail: str
     printed: str = ""
-    doubtful: bool = False
+    maybe_external: bool = False
     """If true, the worker ended on a signal that it may have sent, or that may have
     come from outside.
     """
@@ -261,7 +261,7 @@ def read_spool(data: bytes) -> Reply:
     return reply
 
 
-def tail(descriptor: int) -> bytes:
+def take_output(descriptor: int) -> bytes:
     """Return the end of the output in a file, and empty the file."""
     size = os.lseek(descriptor, 0, os.SEEK_END)
     data = os.pread(descriptor, PRINTED_BYTES, max(0, size - PRINTED_BYTES))

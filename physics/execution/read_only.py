@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from physics.execution.confine import Powers
+from physics.execution.confine import KernelFeatures
 from physics.execution.survey import is_within
 
 _LAUNCHER = (
@@ -16,7 +16,7 @@ _LAUNCHER = (
 )
 
 
-def prefix(closed: Sequence[str], own: str, features: Powers) -> list[str]:
+def prefix(closed: Sequence[str], own: str, features: KernelFeatures) -> list[str]:
     """Return the words to put before a command so that it cannot write in the `closed` folders.
 
     The folder `own` stays writable, even inside a closed one. Read-only mounts are used where they
@@ -45,7 +45,7 @@ def _close_by_mounts(closed: Sequence[str], own: str) -> None:
     from physics.execution import linux
 
     here = os.getcwd()
-    linux.own_mounts()
+    linux.enter_mount_namespace()
     for folder in closed:
         linux.bind(folder, folder, with_mounts_below=True)
         linux.set_read_only(folder, True)

@@ -30,7 +30,7 @@ def declared_variables(needs: Needs) -> dict[str, str]:
     return variables
 
 
-def marks_for(needs: Needs) -> dict[str, str]:
+def placeholders_for(needs: Needs) -> dict[str, str]:
     """Map each usual spelling of each secret to its placeholder, the longest spelling first."""
     placeholders = {
         spelling: f"[secret {name}]"
@@ -45,7 +45,7 @@ def marks_for(needs: Needs) -> dict[str, str]:
 def redact(reply: Reply, needs: Needs) -> None:
     """Replace each secret in a worker's reply with its name. A disguised one is not found."""
     if needs.env or needs.secrets:
-        for secret, placeholder in marks_for(needs).items():
+        for secret, placeholder in placeholders_for(needs).items():
             _redact(reply, secret, placeholder)
 
 

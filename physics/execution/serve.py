@@ -17,7 +17,7 @@ from typing import TypeAlias
 from physics.core.encoding import Json, decode
 from physics.core.errors import Unknown
 from physics.execution import inside, protocol
-from physics.execution.confine import Powers, confine
+from physics.execution.confine import KernelFeatures, confine
 from physics.execution.packages import report_opened
 from physics.execution.protocol import Descriptors, WorkerPlan
 
@@ -32,7 +32,10 @@ def note(kind: bytes, content: bytes) -> bytes:
 
 
 def serve(
-    descriptors: Descriptors, roles: Mapping[str, Role], features: Powers, supervisor: socket.socket
+    descriptors: Descriptors,
+    roles: Mapping[str, Role],
+    features: KernelFeatures,
+    supervisor: socket.socket,
 ) -> None:
     """Confine this worker, load its role, and answer batches until the channel closes.
 
@@ -56,7 +59,7 @@ def serve(
         except Unknown as unknown:
             os.write(descriptors.spool, protocol.UNKNOWN + unknown.cause.encode())
         return
-    protocol.tail(descriptors.prints)
+    protocol.take_output(descriptors.prints)
     os.write(channel, protocol.ring(0, _cpu_s()))
     while os.read(channel, 1):
         start = _cpu_s()
@@ -98,7 +101,7 @@ def _answer_batch(
         if os.getpid() != pid:
             os._exit(0)  # The body forked, and its child has returned here too.
         if os.lseek(prints, 0, os.SEEK_END):
-            printed = inside.steady(protocol.tail(prints).decode(errors="replace"))
+            printed = inside.steady(protocol.take_output(prints).decode(errors="replace"))
             data = note(protocol.PRINTED, printed.encode()) + data
         size += os.write(spool, data)
         answered += 1

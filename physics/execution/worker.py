@@ -14,7 +14,7 @@ from time import perf_counter
 
 from physics.core.encoding import encode
 from physics.execution import protocol
-from physics.execution.monitor import Watch
+from physics.execution.monitor import UsageMonitor
 from physics.execution.protocol import Failure, Fault, Limits, Reply, WorkerPlan, WorkerSpec
 
 FIRST_CHECK_S = 0.15
@@ -99,7 +99,7 @@ class Worker:
 
     def _reply(self, asked: int, limits: Limits, start: float) -> Reply:
         """Wait for the reply to a batch, and fail its last line if the batch overran its limits."""
-        monitor = Watch(self._supervisor)
+        monitor = UsageMonitor(self._supervisor)
         try:
             answered, cpu_s = self._await_ack(limits, monitor)
             reply = self._read_spool(asked, limits)
@@ -127,12 +127,12 @@ class Worker:
             os.ftruncate(self._packages, 0)
             self._on_packages_opened(os.fsdecode(names).split())
 
-    def is_worn_out(self) -> bool:
+    def needs_replacing(self) -> bool:
         """Return whether the worker has left so many processes running that it needs replacing."""
         if perf_counter() - self._counted_at < COUNT_EVERY_S:
             return False
         self._counted_at = perf_counter()
-        return Watch(self._supervisor).is_crowded()
+        return UsageMonitor(self._supervisor).has_leaked_processes()
 
     def _load(self) -> float:
         """Send the plan and the config, and return the CPU time of loading.
@@ -145,12 +145,12 @@ class Worker:
         self._send([encode(self.plan), self.spec.config])
         limits = Limits(cpu_s=float("inf"), wall_s=self.spec.load_s, answer_mb=1)
         try:
-            self._await_ack(limits, Watch(self._supervisor))
+            self._await_ack(limits, UsageMonitor(self._supervisor))
         except WorkerGone as gone:  # None of the bundle's code has run yet.
             cause = os.pread(self._spool, 500, 0).decode(errors="replace") or gone.detail
             fault = Fault.STOPPED if gone.fault == Fault.STOPPED else Fault.LOST
             raise WorkerGone(fault, f"a worker could not be confined: {cause}") from None
-        _, load_s = self._await_ack(limits, Watch(self._supervisor))
+        _, load_s = self._await_ack(limits, UsageMonitor(self._supervisor))
         os.ftruncate(self._spool, 0)
         self._loaded = True
         return load_s
@@ -159,7 +159,7 @@ class Worker:
         """Close a worker that did not load, and return the failure that explains why."""
         self._end()
         reason = os.pread(self._spool, protocol.PRINTED_BYTES, 0)
-        printed = protocol.tail(self._prints).decode(errors="replace")
+        printed = protocol.take_output(self._prints).decode(errors="replace")
         self.close()
         if reason.startswith(protocol.UNKNOWN):
             return Failure(
@@ -186,7 +186,7 @@ class Worker:
         with suppress(OSError):  # If the worker is gone, waiting for it finds out why.
             self._channel.send(b".", socket.MSG_DONTWAIT)
 
-    def _await_ack(self, limits: Limits, monitor: Watch) -> tuple[int, float]:
+    def _await_ack(self, limits: Limits, monitor: UsageMonitor) -> tuple[int, float]:
         """Wait for an acknowledgement, and return the lines answered and the CPU time used.
 
         Raise `WorkerGone` if the worker dies, overruns or garbles its channel, or if the command is
@@ -213,7 +213,9 @@ class Worker:
             raise WorkerGone(Fault.GARBLED, "it closed its worker's channel")
         raise _cause_of_death(self._end())
 
-    def _exceeded_budget(self, limits: Limits, monitor: Watch, elapsed_s: float) -> str | None:
+    def _exceeded_budget(
+        self, limits: Limits, monitor: UsageMonitor, elapsed_s: float
+    ) -> str | None:
         """Return the name of the budget that a running batch has exceeded, if any.
 
         This also passes on what the worker has printed, and keeps that file from growing without
@@ -257,7 +259,7 @@ class Worker:
             except WorkerGone as garbled:
                 gone = garbled
         del reply.answers[asked - 1 :]  # A failure always concerns an unanswered line.
-        printed = protocol.tail(self._prints).decode(errors="replace")
+        printed = protocol.take_output(self._prints).decode(errors="replace")
         printed = printed.replace(self.plan["files"], self.plan["alias"])
         reply.failure = Failure(gone.fault, gone.detail, printed, gone.doubtful)
         return reply
@@ -293,7 +295,7 @@ def _cause_of_death(status: int | None) -> WorkerGone:
     if status == -signal.SIGSYS:
         return WorkerGone(Fault.CRASHED, "by killing itself")
     detail = f"on signal {-status} ({signal.strsignal(-status)})"
-    return WorkerGone(Fault.CRASHED, detail, doubtful=-status in protocol.POLITE_SIGNALS)
+    return WorkerGone(Fault.CRASHED, detail, doubtful=-status in protocol.TERMINATION_SIGNALS)
 
 
 def _spool_limit(limits: Limits) -> int:

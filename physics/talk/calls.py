@@ -33,7 +33,7 @@ def lander_in(session: Session, names: Names) -> Lander:
     return lander
 
 
-class Calling(Attempt):
+class CallingAttempt(Attempt):
     """An attempt that calls a model, one contact at a time in each thread.
 
     Time that is spent waiting for the model never counts against the body.
@@ -97,7 +97,7 @@ class Calling(Attempt):
         return encode({"given": given, "stimuli": stimuli or [None]}), len(stimuli) or 1
 
 
-class Rereading(Attempt):
+class StoredRepliesAttempt(Attempt):
     """An attempt that calls nothing, and takes the latest stored replies to the same prompt.
 
     The replies may have been recorded on any machine.

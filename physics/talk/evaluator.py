@@ -20,7 +20,7 @@ from physics.engine.evaluation import Evaluation
 from physics.engine.recording import record
 from physics.engine.session import Mode, Session
 from physics.floor import work
-from physics.talk.calls import Calling, Rereading, lander_in
+from physics.talk.calls import CallingAttempt, StoredRepliesAttempt, lander_in
 
 UNREPEATABLE = (
     "If this model does not repeat its bytes, say so with `samples: 5` in bundle.yaml."
@@ -63,8 +63,8 @@ class Sample(ScenarioEvaluation):
         key = hash_value("worker", [self.run, self.candidate.id])
         spec = replace(self.body.spec(number + self._number - 1), key=key)
         if bundle.samples and self.session.mode is Mode.OFFLINE:
-            return Rereading(spec, self)
-        return Calling(spec, self, bundle.model)
+            return StoredRepliesAttempt(spec, self)
+        return CallingAttempt(spec, self, bundle.model)
 
     def instability(self) -> list[Delta]:
         """Return the deltas for unstable traces, or none if the bundle asks for samples."""

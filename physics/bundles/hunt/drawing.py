@@ -12,7 +12,7 @@ from physics.core.hunt import Strategy
 from physics.core.ids import hash_value
 from physics.core.scenario import Label, Scenario, ad_hoc
 from physics.core.words import nearest
-from physics.engine.derived import derive_limits, explain
+from physics.engine.derived import derive_limits, describe_failure
 from physics.engine.roles.draw import SEARCH_SIZE, key_of
 from physics.engine.session import Session
 from physics.execution.extras import require_extra
@@ -72,7 +72,7 @@ class Drawer:
             return {}
         fixtures = Fixtures(self._bundle, scenarios, self._session)
         digests = fixtures.digests(world)
-        return {s.id: fixtures.why(s) for s in scenarios if digests[s.id] == UNBUILT}
+        return {s.id: fixtures.failure_reason(s) for s in scenarios if digests[s.id] == UNBUILT}
 
     def refusal(self, problem: str, hint: str = "Fix it in derive/.") -> Refusal:
         """Return a refusal that names this strategy and its problem."""
@@ -99,7 +99,7 @@ class Drawer:
         except KeyboardInterrupt:  # Between presses, nothing is half recorded.
             raise Interrupted from None
         if failure:
-            raise self.refusal(f"failed: {explain(failure)}")
+            raise self.refusal(f"failed: {describe_failure(failure)}")
         if answers[0].startswith(FAILED):
             raise self.refusal(f"failed: {answers[0][1:].decode(errors='replace')}")
         return decode(answers[0])

@@ -6,7 +6,7 @@ from contextlib import closing
 from itertools import islice
 
 from physics.bundles.hunt.drawing import Drawer
-from physics.bundles.hunt.shrinking import MOST_TRIES, shrink, watched
+from physics.bundles.hunt.shrinking import MOST_TRIES, shrink, watched_deltas
 from physics.bundles.hunt.tries import Tries
 from physics.core.bundle import COVERAGE
 from physics.core.candidate import Candidate
@@ -103,7 +103,7 @@ class _Search:
             self.contacts += pressed.contacts
             self.unknown += pressed.unknown
             self.notes += pressed.notes
-            if deltas := watched(pressed):
+            if deltas := watched_deltas(pressed):
                 self.faults += [delta for delta in deltas if delta.scenario not in built]
                 self._shrink_each([d for d in deltas if d.scenario in built], built, drawer)
                 break
@@ -159,7 +159,7 @@ class _Search:
             setup, why = shrink(start, delta.cites, drawer, tries)
         self._current_tries = None
         self.tries += len(tries.setups)
-        alone = watched(self._press([setup]))
+        alone = watched_deltas(self._press([setup]))
         if same := [d for d in alone if (d.cites, d.scenario) == (delta.cites, setup.id)]:
             delta = same[0]
         else:

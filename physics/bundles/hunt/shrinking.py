@@ -72,12 +72,12 @@ def _outcomes(
     complete = True
     if built := [scenario for scenario in scenarios if scenario.id not in unbuilt]:
         pressed = tries.press(built)
-        red = {delta.scenario for delta in watched(pressed) if delta.cites == cites}
+        red = {delta.scenario for delta in watched_deltas(pressed) if delta.cites == cites}
         complete = pressed.is_complete
     return {s.setup: s.id in red for s in scenarios if complete or s.id in red}
 
 
-def watched(pressed: Pressed) -> list[Delta]:
+def watched_deltas(pressed: Pressed) -> list[Delta]:
     """Return the deltas of a press, except those on setups that no claim selects."""
     unwatched = {delta.scenario for delta in pressed.deltas if delta.cites == COVERAGE}
     return [delta for delta in pressed.deltas if delta.scenario not in unwatched]

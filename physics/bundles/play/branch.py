@@ -58,7 +58,7 @@ class Branch:
             raise Refusal(cause, "Name a subclass of physics.World: see docs/stepped.md.")
         if isinstance(files := self.body.files(), Failure):
             raise _startup_error(files)
-        self._spec = fixtures.joined(replace(self.body.spec(1), files=files), world)
+        self._spec = fixtures.paired_spec(replace(self.body.spec(1), files=files), world)
 
     def start(self) -> Step:
         """Play the setup and its stimuli, as far as they go. Return the last step."""

@@ -9,12 +9,12 @@ from typing import Self
 
 from physics.bundles.play import checkpoints
 from physics.bundles.play.branch import Branch
-from physics.bundles.play.recording import Progress, keep_checkpoint, keep_recording
+from physics.bundles.play.recording import StepJournal, record_branch, record_checkpoint
 from physics.bundles.play.results import Fate, Observation, Recording, Step, setup_of
-from physics.bundles.redaction import redacted_by_all, redacting
+from physics.bundles.redaction import bundles_that_redact, redact_with_all
 from physics.bundles.setups.files import read_setups
 from physics.bundles.setups.request import Setups
-from physics.bundles.worlds import code_of
+from physics.bundles.worlds import world_code_hash
 from physics.core.encoding import Json, decode, encode
 from physics.core.errors import Refusal
 from physics.core.ids import short
@@ -45,11 +45,11 @@ class Play:
             (self.candidate,) = named([candidate] if candidate else [], store)
             if self.candidate.bundle.project:
                 raise Refusal("An adopted project has no world to step.", "Add a test to it.")
-            self._redactors = redacting(working_folder(store), store)
+            self._redactors = bundles_that_redact(working_folder(store), store)
             self._branch = Branch(self.candidate, world, self._redact(setup), session)
             self._branch.start()
             store.commit("play", seat)
-            self._progress = opened.enter_context(closing(Progress(store, seat)))
+            self._progress = opened.enter_context(closing(StepJournal(store, seat)))
             self._progress.save(self._branch)
             self._opened = opened.pop_all()
 
@@ -77,10 +77,7 @@ class Play:
             return step
 
     def observe(self, query: Json = None) -> Observation:
-        """Return a copy of the world's answer to a query.
-
-        Nothing changes, and nothing is recorded.
-        """
+        """Ask a copy of the world a query, and return its answer. Nothing changes or is recorded."""
         with self._operation():
             return self._branch.observe(_copy_json(query))
 
@@ -88,7 +85,7 @@ class Play:
         """Record the steps so far, and return an id for `restore`, in this play or a later one."""
         with self._operation(recording=True):
             self._branch.require_open()
-            checkpoint = keep_checkpoint(self._branch, self._session.store)
+            checkpoint = record_checkpoint(self._branch, self._session.store)
             self._session.store.commit("play", self._seat)
             self._progress.withdraw()
             return checkpoint
@@ -101,7 +98,7 @@ class Play:
             hint = f"To play it: start with the candidate {short(entry['candidate'])}."
             if entry["body"] != self._branch.body.runnable.key:
                 raise Refusal(f"{short(entry['play'])} was played on another body.", hint)
-            if entry["code"] != code_of(entry["world"], bundle):
+            if entry["code"] != world_code_hash(entry["world"], bundle):
                 raise Refusal(f"{short(entry['play'])} was played in another world.", hint)
             taken = checkpoints.steps_of(entry, session.store)
             taken[1:] = [step for step in taken[1:] if step.fate == Fate.TAKEN]
@@ -143,7 +140,7 @@ class Play:
     def _record_branch(self) -> None:
         """Close the current branch, and commit its recording."""
         self._branch.close()
-        recording = keep_recording(self._branch, self._session)
+        recording = record_branch(self._branch, self._session)
         self._session.store.commit("play", self._seat)
         self.recordings.append(recording)
         self._progress.withdraw()
@@ -153,7 +150,7 @@ class Play:
         self._opened.close()
 
     def _redact(self, value: Json) -> Json:
-        return redacted_by_all(_copy_json(value), self._redactors, self._session)
+        return redact_with_all(_copy_json(value), self._redactors, self._session)
 
     @contextmanager
     def _operation(self, *, recording: bool = False) -> Iterator[None]:

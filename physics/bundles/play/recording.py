@@ -1,7 +1,7 @@
 """Write a play's branches to the ledger, and keep the open one safe from a crash.
 
 A checkpoint records only steps. A closed branch also records its contact and deltas. Until either
-is made, `Progress` keeps the steps in a journal.
+is made, `StepJournal` keeps the steps in a journal.
 """
 
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from dataclasses import replace
 from physics.bundles.evaluator import ScenarioEvaluation
 from physics.bundles.play.branch import Branch
 from physics.bundles.play.results import Fate, Recording, setup_of
-from physics.bundles.worlds import Fixtures, code_of
+from physics.bundles.worlds import Fixtures, world_code_hash
 from physics.core.encoding import Json, encode
 from physics.core.ids import hash_value
 from physics.core.scenario import Frame, Label, Scenario, ad_hoc
@@ -30,12 +30,12 @@ REWRITTEN_BYTES = 64 << 10
 """The last pack is written again with each step until it is this large, and then another begins."""
 
 
-def keep_checkpoint(branch: Branch, store: Store) -> str:
+def record_checkpoint(branch: Branch, store: Store) -> str:
     """Add a checkpoint of a branch's steps to the transaction, and return its id."""
     return _store_branch("checkpoint", branch, store, delta=None)
 
 
-def keep_recording(branch: Branch, session: Session) -> Recording:
+def record_branch(branch: Branch, session: Session) -> Recording:
     """Diff a closed branch against the claims, and add its steps, contact and deltas to the ledger.
 
     The claims are checked on the trace that the seat saw, and nothing runs again.
@@ -77,7 +77,7 @@ def entry_of(
         "count": len(branch.steps) - 1,
         "delta": delta,
         "body": branch.body.runnable.key,
-        "code": code_of(branch.world, branch.candidate.bundle),
+        "code": world_code_hash(branch.world, branch.candidate.bundle),
         "steps": packs,
         "blobs": sorted(branch.blobs),
     }
@@ -123,7 +123,7 @@ class _PlayedAttempt(Attempt):
         return replace(branch.spent, answers=[branch.trace.encode()], notes={0: notes})
 
 
-class Progress:
+class StepJournal:
     """A journal of the open branch's steps, which the next command records if this one crashes."""
 
     def __init__(self, store: Store, seat: str) -> None:

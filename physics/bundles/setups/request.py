@@ -32,7 +32,7 @@ class Setups:
     def subjects(self) -> list[Scenario]:
         """Read and check the setups, and return them as scenarios that are not frozen."""
         from physics.bundles.setups.files import read_setups
-        from physics.bundles.setups.seeds import seeded
+        from physics.bundles.setups.seeds import with_seeds
 
         if self.world is not None:
             parts = self.world.split(".")
@@ -45,7 +45,7 @@ class Setups:
         source = self.source
         setups = read_setups(Path(source) if isinstance(source, str | os.PathLike) else source)
         if self.seeds is not None:
-            setups = seeded(setups, self.seeds)
+            setups = with_seeds(setups, self.seeds)
         if self.text is not None:
             if self.text in self.hide or {TEXT, TURNS} & {*self.hide}:
                 raise Refusal("The caller's text cannot be hidden.", "Hide another key.")

@@ -20,7 +20,7 @@ def read_seeds(text: str) -> range:
     return seeds
 
 
-def seeded(setups: Sequence[bytes], seeds: Sequence[int]) -> list[bytes]:
+def with_seeds(setups: Sequence[bytes], seeds: Sequence[int]) -> list[bytes]:
     """Return each setup once with each seed. A seed that it already had is replaced."""
     unseeded = dict.fromkeys(encode(decode(setup) | {SEED: None}) for setup in setups)
     _check_seeds(len(unseeded), seeds)
@@ -40,7 +40,7 @@ def reseeded(scenarios: Sequence[Scenario], seeds: Sequence[int]) -> list[Scenar
     return [
         scenario
         for (frame, setup), setup_tags in tags.items()
-        for scenario in ad_hoc(seeded([setup], seeds), frame, Label.tagged([*setup_tags]))
+        for scenario in ad_hoc(with_seeds([setup], seeds), frame, Label.tagged([*setup_tags]))
     ]
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from physics.core.claims import expressions
 from physics.core.claims.measures import scope_for
 from physics.core.encoding import Json, Unstorable, decode, encode, require_plain
-from physics.engine.roles.draw import drawing
+from physics.engine.roles.draw import load_strategy
 from physics.execution.inside import describe, put_first
 from physics.execution.protocol import FAILED
 from physics.execution.serve import Answer, Role
@@ -45,7 +45,7 @@ def _guarded(compute: Answer) -> Answer:
     return answer
 
 
-def named_in_derive(name: str) -> Any:
+def import_from_derive(name: str) -> Any:
     """Import and return the object that `module.attribute` names in derive."""
     module, _, attribute = name.rpartition(".")
     return getattr(import_module(module), attribute)
@@ -54,7 +54,7 @@ def named_in_derive(name: str) -> Any:
 @role
 def redact(config: Json) -> Answer:
     """Return the function that passes one text through the bundle's `redact`."""
-    function = named_in_derive(config["redact"])
+    function = import_from_derive(config["redact"])
 
     def compute(line: bytes) -> bytes:
         """Redact an encoded text, and raise `TypeError` unless the result is a text."""
@@ -68,7 +68,7 @@ def redact(config: Json) -> Answer:
 @role
 def draw(config: Json) -> Answer:
     """Return the function that draws or shrinks setups with the configured strategy."""
-    return drawing(partial(named_in_derive, config["strategy"]))
+    return load_strategy(partial(import_from_derive, config["strategy"]))
 
 
 @role

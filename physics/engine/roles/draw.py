@@ -34,7 +34,7 @@ def key_of(setup: bytes) -> str:
     return hash_bytes("drawn", setup)
 
 
-def drawing(load: Callable[[], Any]) -> Callable[[bytes], bytes]:
+def load_strategy(load: Callable[[], Any]) -> Callable[[bytes], bytes]:
     """Load a strategy, and return the function that answers a request to draw or shrink.
 
     A request has `seed` and `most`, and also `start` and `red` if it is to shrink. In the answer,
@@ -70,9 +70,7 @@ def drawing(load: Callable[[], Any]) -> Callable[[bytes], bytes]:
 
 
 class _Replay:
-    """One replay of a search, which gives Hypothesis the known outcomes and collects
-    the unknown.
-    """
+    """One replay of a search, which gives Hypothesis known outcomes and collects the unknown."""
 
     def __init__(self, request: Json) -> None:
         self._most: int = request["most"]

@@ -9,8 +9,8 @@ from physics.carriers.emit import recorder
 from physics.core.encoding import Json, Unstorable, decode, encode, require_plain
 from physics.core.trace import EVENT_KINDS, RETURNED, End, Ending, Event, Trace
 from physics.engine.roles.body import with_blobs
-from physics.engine.roles.derive import named_in_derive
-from physics.engine.roles.world import enter
+from physics.engine.roles.derive import import_from_derive
+from physics.engine.roles.world import create_stepped_world
 from physics.execution.inside import describe, message_of, put_first
 from physics.execution.protocol import FAILED
 from physics.execution.serve import Answer
@@ -28,7 +28,7 @@ class BodyEnded(BaseException):
 def load(config: Json, folder: Path) -> Answer:
     """Import a stepped world's class, and return the function that answers the command's lines."""
     put_first(folder)
-    return SteppedWorld(named_in_derive(config["world"]), config["trace_mb"] * 2**20).answer
+    return SteppedWorld(import_from_derive(config["world"]), config["trace_mb"] * 2**20).answer
 
 
 class SteppedWorld:
@@ -70,7 +70,7 @@ class SteppedWorld:
         stimuli = [request["stimulus"]] if "stimulus" in request else []
         if "setup" in request:
             self._world = self._ending = None
-            world, stimuli = enter(request["setup"], self._build)
+            world, stimuli = create_stepped_world(request["setup"], self._build)
             self._world = world
             world.send = self._send
             world.start()
@@ -124,9 +124,7 @@ class SteppedWorld:
         return Trace(tuple(events), None if problem or self._ending else out, ending)
 
     def _send(self, stimulus: Json) -> list[Event]:
-        """Send a stimulus to the body and return its events, or raise `BodyEnded` if
-        it has failed.
-        """
+        """Send a stimulus to the body and return its events, or raise `BodyEnded` if it fails."""
         if stimulus is None:
             raise ValueError("a stimulus cannot be None, which stands for a contact of one step")
         try:

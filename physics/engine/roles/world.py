@@ -5,7 +5,7 @@ from random import Random
 
 from physics.core.encoding import Json, decode, encode
 from physics.core.scenario import STIMULI
-from physics.engine.roles.derive import named_in_derive, role
+from physics.engine.roles.derive import import_from_derive, role
 from physics.execution.protocol import STEPPED
 from physics.execution.serve import Answer
 from physics.world import World, generator, world
@@ -17,7 +17,7 @@ def load(config: Json) -> Answer:
     if not config["code"]:
         module = config["world"].rpartition(".")[0]
         raise ImportError(f"there is no derive/{module.replace('.', '/')}.py")
-    build = named_in_derive(config["world"])
+    build = import_from_derive(config["world"])
     mark = b""
     if isinstance(build, type) and issubclass(build, World):
         # A stepped world writes the trace, so its code is pinned with its fixtures.
@@ -26,7 +26,7 @@ def load(config: Json) -> Answer:
     return lambda setup: mark + encode(world(decode(setup), build=build))
 
 
-def enter(setup: Json, build: type[World]) -> tuple[World, list[Json]]:
+def create_stepped_world(setup: Json, build: type[World]) -> tuple[World, list[Json]]:
     """Create a stepped world from a setup, and return it with the setup's stimuli.
 
     The world is not shown the stimuli, so any prefix of them plays the same way.
@@ -39,7 +39,7 @@ def enter(setup: Json, build: type[World]) -> tuple[World, list[Json]]:
 
 def _stepped_fixtures(build: type[World], setup: Json, _: Random) -> Json:
     """Return a stepped world's fixtures, after checking that it admits the setup's stimuli."""
-    stepped, stimuli = enter(setup, build)
+    stepped, stimuli = create_stepped_world(setup, build)
     for stimulus in stimuli:
         stepped.admit(stimulus)
     return stepped.given

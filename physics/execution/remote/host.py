@@ -27,7 +27,7 @@ class Caller:
     hidden: frozenset[str]
 
 
-class Surroundings:
+class EnvironmentKeys:
     """A source of keys that two machines share only if a worker would see the same on both."""
 
     def __init__(self, caller: Caller, environment: Environment, pool: Pool) -> None:
@@ -56,7 +56,7 @@ class _CallerState:
         self.objects: dict[str, bytes] = {}
         self.environment = Environment(caller.hidden)
         self.pool = Pool(caller.root, self.environment, self.objects.__getitem__)
-        self.keys = Surroundings(caller, self.environment, self.pool)
+        self.keys = EnvironmentKeys(caller, self.environment, self.pool)
         self.specs: dict[str, WorkerSpec] = {}
         self.dismissed = 0
         """This counts the entries of the caller's list of dismissed specs that have
@@ -80,13 +80,13 @@ def _state_of(caller: Caller) -> _CallerState:
         return _states[caller.id]
 
 
-def introduce(caller: Caller) -> tuple[str, list[str]]:
+def describe_machine(caller: Caller) -> tuple[str, list[str]]:
     """Return this machine's environment key, and its packages to explain a mismatch."""
     state = _state_of(caller)
     return state.keys.key(Needs()), state.environment.packages
 
 
-def ask(
+def run_batch(
     caller: Caller,
     environment_key: str,
     dismissed: Sequence[str],
@@ -119,7 +119,7 @@ def ask(
             _changed.notify_all()
 
 
-def leave(caller: Caller) -> None:
+def end_command(caller: Caller) -> None:
     """End a command's workers on this machine, and return when none of its processes is left."""
     with _changed:
         if (state := _states.pop(caller.id, None)) is None:
@@ -137,4 +137,4 @@ def _end_if_abandoned(caller: Caller) -> None:
             if not state.running and time.monotonic() - state.last_active > ABANDONED_S:
                 break
             _changed.wait(ABANDONED_S / 4)
-    leave(caller)
+    end_command(caller)

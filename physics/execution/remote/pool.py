@@ -38,7 +38,7 @@ class RemotePool(Pool):
     ) -> None:
         super().__init__(root, environment, read)
         self._caller = host.Caller(os.urandom(16).hex(), root, frozenset(environment.hidden))
-        self._environment_keys = host.Surroundings(self._caller, environment, self)
+        self._environment_keys = host.EnvironmentKeys(self._caller, environment, self)
         self._bundles: dict[str, Any] = {}
         self._dismissed: list[str] = []
         self._gaps: set[str] = set()
@@ -58,7 +58,7 @@ class RemotePool(Pool):
 
         Raise `Unknown`, naming a difference, if there is no such worker.
         """
-        answers = self._client.run(host.introduce, self._caller, on_error="return")
+        answers = self._client.run(host.describe_machine, self._caller, on_error="return")
         own_key = self._environment_keys.key(Needs())
         threads = self._client.nthreads()
         alike = {
@@ -104,7 +104,9 @@ class RemotePool(Pool):
         try:
             # If that machine dies, Dask gives the batch to another, which checks its environment.
             future = self._client.submit(
-                partial(host.ask, self._caller, environment_key, dismissed, (spec, lines, limits)),
+                partial(
+                    host.run_batch, self._caller, environment_key, dismissed, (spec, lines, limits)
+                ),
                 bundle,
                 key=f"physics-{spec.role}-{os.urandom(8).hex()}",
                 workers=[address],
@@ -166,7 +168,7 @@ class RemotePool(Pool):
         self.stop.set()
         with suppress(Exception):  # A machine that cannot be told will time the command out.
             self._client.run(
-                host.leave, self._caller, on_error="ignore", callback_timeout=CONNECT_S
+                host.end_command, self._caller, on_error="ignore", callback_timeout=CONNECT_S
             )
         self._client.close(timeout=CONNECT_S)
 

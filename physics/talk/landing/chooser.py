@@ -90,7 +90,7 @@ class Chooser:
         return Meaning((name,), support=best, is_clear=rival < RIVAL_SHARE * best)
 
     @property
-    def kinship(self) -> float:
+    def grouping_threshold(self) -> float:
         """Return the similarity at which two texts could be of one intent, by the examples."""
         between, within = self._matcher.usual_likeness()
         has_pairs = any(len(examples) > 1 for examples in self._examples)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from physics.bundles.redaction import admit_texts
+from physics.bundles.redaction import redact_texts
 from physics.core.options import Progress
 from physics.core.results import Landing
 from physics.core.storage.store import Store
@@ -18,7 +18,7 @@ def land_texts(texts: Sequence[str], store: Store, progress: Progress) -> list[L
     """Redact and land each text. One that does not land, and is not blank, goes to residue."""
     working = working_folder(store)
     bundle, _ = load_bundle(working.applied_to(dict), working.name, index=store.index)
-    texts = admit_texts(texts, working, store)
+    texts = redact_texts(texts, working, store)
     lander = lander_for(bundle.names, index=store.index, progress=progress)
     landings = []
     for text in texts:

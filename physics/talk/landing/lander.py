@@ -13,7 +13,7 @@ from physics.core.results import Instance, Landing
 from physics.core.storage.index import Index
 from physics.execution.extras import require_extra
 from physics.talk.landing.passages import Span, requests_in
-from physics.talk.landing.words import English
+from physics.talk.landing.words import EnglishDetector
 
 MOST_CHARACTERS = 10_000
 """Slots are looked for this far into a passage."""
@@ -75,7 +75,7 @@ class Lander:
         assert self._chooser and self._encoder, "`groups_by_meaning` is asked first"
         embeddings = embeddings_of(texts[:MOST_GROUPED], self._encoder, index, progress)
         rest = [[MOST_GROUPED + n for n in members] for members in group(texts[MOST_GROUPED:])]
-        return clusters(embeddings, self._chooser.kinship) + rest
+        return clusters(embeddings, self._chooser.grouping_threshold) + rest
 
     def _read(self, text: str) -> Landing:
         """Return a text's instances, or else the nearest names. Nothing is queued as residue."""
@@ -101,13 +101,13 @@ class Lander:
         spans = {slot: (start + found.start, start + found.end) for slot, found in filled.items()}
         typed = sorted(slot for slot, about in slots.items() if about.get("type"))
         read = " ".join(text[slice(*spans[slot])] for slot in typed if slot in spans)
-        is_foreign = typed and not self._english.holds(passage, read)
+        is_foreign = typed and not self._english.is_english(passage, read)
         return Instance(name, values, span, spans, tuple(typed) if is_foreign else ())
 
     @cached_property
-    def _english(self) -> English:
+    def _english(self) -> EnglishDetector:
         """Return a detector of English that knows the words of this bundle's examples."""
-        return English(intent.get("examples", ()) for intent in self._intents.values())
+        return EnglishDetector(intent.get("examples", ()) for intent in self._intents.values())
 
 
 def _source_hashes() -> list[str]:

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from physics.talk.landing.encoder import LENGTH, Embedding
-from physics.talk.landing.spelling import Real, Spelling, Whole, products_among
+from physics.talk.landing.spelling import Floats, Integers, Spelling, products_among
 
 NEIGHBOURS = 80
 """Examples further off get little weight, and the work grows with the cube of this."""
@@ -57,7 +57,7 @@ UNCALIBRATED = 0.06
 Numbers: TypeAlias = NDArray[np.floating]
 
 
-class Likeness(NamedTuple):
+class Similarity(NamedTuple):
     """Cosine similarities in spelling, and in meaning if there is an encoder."""
 
     spelling: Numbers
@@ -84,10 +84,10 @@ class Likeness(NamedTuple):
 class Matcher:
     """A kernel ridge regression over a bundle's examples, which scores each intent for a text."""
 
-    labels: Whole
+    labels: Integers
     """This has the number of each example's intent, in ascending order."""
     spelling: Spelling
-    embeddings: Real | None
+    embeddings: Floats | None
     masses: Numbers
     """These are sums of the linear similarity over pairs of examples: for each
     intent, and last for all.
@@ -105,19 +105,19 @@ class Matcher:
             matrix = np.array(embeddings, np.float32)
             sums = np.add.reduceat(matrix, np.unique(numbers, return_index=True)[1], dtype=float)
             in_meaning = (np.vstack([sums, sums.sum(axis=0)]) ** 2).sum(axis=1) / LENGTH**2
-        masses = Likeness(spelling.masses(numbers), in_meaning).linear()
+        masses = Similarity(spelling.masses(numbers), in_meaning).linear()
         return cls(numbers, spelling, matrix, masses)
 
-    def likeness(self, text: str, embedding: Embedding | None) -> Likeness:
+    def likeness(self, text: str, embedding: Embedding | None) -> Similarity:
         """Return a text's similarity to every example."""
         if self.embeddings is None or embedding is None:
-            return Likeness(self.spelling.to_each(text), None)
+            return Similarity(self.spelling.similarity_to_each(text), None)
         products = np.vecdot(self.embeddings, embedding.astype(np.float32))
-        return Likeness(self.spelling.to_each(text), products / LENGTH**2)
+        return Similarity(self.spelling.similarity_to_each(text), products / LENGTH**2)
 
     def support(
         self,
-        likeness: Likeness,
+        likeness: Similarity,
         neighbours: int = NEIGHBOURS,
         *,
         without_example: int | None = None,
@@ -132,7 +132,7 @@ class Matcher:
         sums = np.bincount(self.labels, likeness.linear())
         masses = self.masses[:intents].copy()
         meaning = None if likeness.meaning is None else likeness.meaning.clip(min=0)
-        kernel = Likeness(likeness.spelling, meaning).kernel()
+        kernel = Similarity(likeness.spelling, meaning).kernel()
         known = self.labels != without_intent
         if without_example is not None:
             own = self.labels[without_example]
@@ -154,12 +154,12 @@ class Matcher:
         within = (together - total) / max(1, pairs - total)
         return float(between), float(within)
 
-    def _among(self, examples: NDArray[np.integer]) -> Likeness:
+    def _among(self, examples: NDArray[np.integer]) -> Similarity:
         """Return the matrix of similarities among these examples."""
         if self.embeddings is None:
-            return Likeness(self.spelling.among(examples), None)
+            return Similarity(self.spelling.among(examples), None)
         products = products_among(self.embeddings[examples])
-        return Likeness(self.spelling.among(examples), products / LENGTH**2)
+        return Similarity(self.spelling.among(examples), products / LENGTH**2)
 
 
 def _top_positions(values: Numbers, most: int) -> NDArray[np.intp]:

@@ -17,26 +17,26 @@ PART_LETTERS = (3, 4)
 MOST_WORDS = 200
 """Only this many words are compared, so that a pasted log costs no more than a request."""
 
-Whole = NDArray[np.int32]
-Real = NDArray[np.float32]
+Integers = NDArray[np.int32]
+Floats = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
 class Rows:
     """A sparse matrix. Row `r` is the entries from `starts[r]` up to `starts[r + 1]`."""
 
-    starts: Whole
-    columns: Whole
-    weights: Real
+    starts: Integers
+    columns: Integers
+    weights: Floats
 
     @classmethod
-    def of(cls, rows: Whole, columns: Whole, weights: Real, height: int) -> Self:
+    def of(cls, rows: Integers, columns: Integers, weights: Floats, height: int) -> Self:
         """Build a sparse matrix from the row, column and weight of each entry."""
         order = np.argsort(rows, kind="stable")
         starts = np.searchsorted(rows[order], np.arange(height + 1)).astype(np.int32)
         return cls(starts, columns[order], weights[order])
 
-    def entries(self, rows: NDArray[np.integer]) -> tuple[NDArray[np.intp], Whole, Real]:
+    def entries(self, rows: NDArray[np.integer]) -> tuple[NDArray[np.intp], Integers, Floats]:
         """Return three arrays for the entries of these rows: index in `rows`, column, weight."""
         lengths = self.starts[rows + 1] - self.starts[rows]
         which = np.repeat(np.arange(len(rows)), lengths)
@@ -52,12 +52,12 @@ class Spelling:
     intents: int
     features: NDArray[np.uint32]
     """These are the hashes of the features, in ascending order."""
-    rarity: Real
+    rarity: Floats
     by_example: Rows
     by_feature: Rows
 
     @classmethod
-    def of(cls, examples: Sequence[str], labels: Whole) -> Self:
+    def of(cls, examples: Sequence[str], labels: Integers) -> Self:
         """Build the vectors of examples, given the number of each one's intent."""
         intents = int(labels.max()) + 1
         found = [_features(example, intents) for example in examples]
@@ -75,7 +75,7 @@ class Spelling:
         by_feature = Rows.of(columns.astype(np.int32), rows, weights, len(features))
         return cls(intents, features, rarity, by_example, by_feature)
 
-    def to_each(self, text: str) -> NDArray[np.floating]:
+    def similarity_to_each(self, text: str) -> NDArray[np.floating]:
         """Return a text's similarity to every example.
 
         Features that no example has lower them all.
@@ -91,7 +91,7 @@ class Spelling:
         products = weights[is_known][which] * example_weights
         return np.bincount(examples, products, len(self.by_example.starts) - 1).astype(float)
 
-    def among(self, examples: NDArray[np.integer]) -> Real:
+    def among(self, examples: NDArray[np.integer]) -> Floats:
         """Return the matrix of similarities among these examples."""
         which, columns, weights = self.by_example.entries(examples)
         is_shared = np.bincount(columns)[columns] > 1
@@ -102,7 +102,7 @@ class Spelling:
         np.fill_diagonal(likeness, 1)
         return likeness
 
-    def masses(self, labels: Whole) -> NDArray[np.floating]:
+    def masses(self, labels: Integers) -> NDArray[np.floating]:
         """Sum the similarity over all pairs of examples: for each intent, and last for all."""
         which, columns, weights = self.by_example.entries(np.arange(len(labels)))
         cells, places = np.unique(
@@ -112,7 +112,7 @@ class Spelling:
         return np.append(by_intent, (np.bincount(columns, weights) ** 2).sum()).astype(float)
 
 
-def products_among(vectors: Real) -> Real:
+def products_among(vectors: Floats) -> Floats:
     """Return the dot product of every pair of vectors.
 
     `@` starts every core, and on a busy machine then waits for them, so it is used only for many
@@ -122,7 +122,7 @@ def products_among(vectors: Real) -> Real:
     return np.asarray(np.vecdot(vectors[:, None], vectors) if is_small else vectors @ vectors.T)
 
 
-def _rarity(holders: NDArray[np.number], intents: int) -> Real:
+def _rarity(holders: NDArray[np.number], intents: int) -> Floats:
     return np.asarray(1 + np.log((1 + intents) / (1 + holders)), np.float32)
 
 

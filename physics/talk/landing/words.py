@@ -42,7 +42,7 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
 
 
-class English:
+class EnglishDetector:
     """A detector of English that knows function words, and a bundle's English examples."""
 
     def __init__(self, examples: Iterable[Iterable[str]]) -> None:
@@ -52,7 +52,7 @@ class English:
             if _has_enough_known(words, FUNCTION_WORDS):
                 self._known.update(words)
 
-    def holds(self, passage: str, read: str = "") -> bool:
+    def is_english(self, passage: str, read: str = "") -> bool:
         """Return whether a passage seems to be English.
 
         `read` is the part that slots read as English.

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from physics.bundles.redaction import redacted
+from physics.bundles.redaction import redact_value
 from physics.bundles.setups.files import read_setups
 from physics.core.bundle import Bundle
 from physics.core.conversation import HISTORY, TEXT, TURNS
@@ -121,7 +121,7 @@ def _take_turn(
     head = lookup.candidate_for(lookup.HEAD, store)
     names = head.bundle.names
     setup = conversations.next_setup(conversation, store, session.traces) if conversation else {}
-    setup |= redacted(inputs, head.bundle, session)
+    setup |= redact_value(inputs, head.bundle, session)
     conversation = conversation or os.urandom(NAME_BYTES).hex()
 
     landed = land(setup[TEXT], names, lander=lander_in(session, names))

@@ -12,10 +12,10 @@ from physics.core.errors import Refusal, Unknown
 from physics.core.ids import hash_value
 from physics.core.trace import Trace
 from physics.execution.extras import install_command
-from physics.talk.slot_prompt.dialogue import Dialogue, requests_behind
+from physics.talk.slot_prompt.dialogue import Dialogue, messages_of_trace
 from physics.talk.slot_prompt.endpoints import Endpoint, connect
 from physics.talk.slot_prompt.replies import Reader, schema_for
-from physics.talk.slot_prompt.template import Prompt, filled
+from physics.talk.slot_prompt.template import Prompt, build_prompt
 
 _PACING = ("concurrency", "max_calls")
 """These settings change no reply, so they are left out of the key and changing them
@@ -40,7 +40,7 @@ class SlotPromptCarrier:
             raise Refusal("this carrier needs a model.", f"Name one, as in:\n  {example}")
         config = {
             "model": {key: value for key, value in asdict(model).items() if key not in _PACING},
-            "prompt": list(filled(bundle)),
+            "prompt": list(build_prompt(bundle)),
             # It is text, because encoding sorts keys, and a model writes them in this order.
             "schema": json.dumps(schema_for(bundle.names)),
             "intents": hash_value("intents", bundle.names.intents),
@@ -82,4 +82,4 @@ class SlotPromptCarrier:
         prompt = Prompt(*runnable.config["prompt"])
         if trace is None:
             return {"prompt": prompt._asdict(), "schema": json.loads(runnable.config["schema"])}
-        return {"prompts": requests_behind(prompt, given, trace)}
+        return {"prompts": messages_of_trace(prompt, given, trace)}

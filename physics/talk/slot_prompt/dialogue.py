@@ -65,7 +65,7 @@ def _turn_input(stimulus: Json) -> Json:
     return stimulus if is_a_turn and isinstance(stimulus.get("text"), str) else {"world": stimulus}
 
 
-def requests_behind(prompt: Prompt, given: Json, trace: Trace) -> list[list[Json]]:
+def messages_of_trace(prompt: Prompt, given: Json, trace: Trace) -> list[list[Json]]:
     """Rebuild the messages of each call that led to a trace."""
     conversation, turns = Conversation.of(given), trace.out or []
     return [_messages(prompt, conversation, turns[:n], turn) for n, turn in enumerate(turns)]

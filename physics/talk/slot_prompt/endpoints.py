@@ -12,8 +12,8 @@ from physics.carriers.meter import meter
 from physics.core.encoding import Json
 from physics.core.errors import Unknown
 from physics.core.words import cut
-from physics.talk.slot_prompt.narrowing import count_unions, restored, with_lists
-from physics.talk.slot_prompt.replies import parsed
+from physics.talk.slot_prompt.narrowing import count_unions, narrow_schema, restore_reply
+from physics.talk.slot_prompt.replies import parse_reply
 
 CONNECT_S = 10
 """This limits opening a connection. Waiting for the answer is bounded by the bundle's `wall_s`."""
@@ -106,7 +106,7 @@ class Endpoint(ABC):
 
     def reply_in(self, raw: str) -> Json:
         """Parse the model's text into a reply in the shape of the bundle's schema."""
-        return parsed(raw)
+        return parse_reply(raw)
 
     def _send(self, messages: Sequence[Json]) -> bytes:
         """Post a request and return the response's body.
@@ -220,14 +220,14 @@ class Anthropic(Endpoint):
 
         super().__init__(model, schema)
         self._client = self._open(anthropic, anthropic.Anthropic).messages.with_raw_response
-        self._narrowed = with_lists(schema) if count_unions(schema) > MOST_UNIONS else schema
+        self._narrowed = narrow_schema(schema) if count_unions(schema) > MOST_UNIONS else schema
         self._is_enforced = True
 
     def reply_in(self, raw: str) -> Json:
         """Parse the model's text, and undo the narrowing of the schema."""
         if not self._is_enforced and (fenced := _fenced(raw)):
             raw = fenced[1]
-        return restored(parsed(raw), self._schema)
+        return restore_reply(parse_reply(raw), self._schema)
 
     def _fields(self) -> dict[str, Json]:
         """Return the schema of the output, unless the endpoint has refused to enforce it."""

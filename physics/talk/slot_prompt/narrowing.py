@@ -21,7 +21,7 @@ def count_unions(schema: Json) -> int:
     return int("anyOf" in schema) + sum(map(count_unions, parts))
 
 
-def with_lists(schema: Json) -> Json:
+def narrow_schema(schema: Json) -> Json:
     """Rewrite each nullable field of a schema as a list.
 
     Only the choice of an act stays a union.
@@ -31,15 +31,15 @@ def with_lists(schema: Json) -> Json:
             item = kinds[0] if len(kinds) == 1 else _AS_JSON
             return {"type": "array", "items": item, "description": _AT_MOST_ONE}
         case {"anyOf": acts}:
-            return {"anyOf": [with_lists(act) for act in acts]}
+            return {"anyOf": [narrow_schema(act) for act in acts]}
         case {"items": item}:
-            return {**schema, "items": with_lists(item)}
+            return {**schema, "items": narrow_schema(item)}
         case {"properties": fields}:
-            return {**schema, "properties": {k: with_lists(v) for k, v in fields.items()}}
+            return {**schema, "properties": {k: narrow_schema(v) for k, v in fields.items()}}
     return schema
 
 
-def restored(reply: Json, schema: Json) -> Json:
+def restore_reply(reply: Json, schema: Json) -> Json:
     """Convert a reply to `schema` or to `with_lists(schema)` into a reply to `schema`.
 
     Whatever fits neither is left as it is. Anthropic does not promise the capitals of a choice, so
@@ -49,19 +49,19 @@ def restored(reply: Json, schema: Json) -> Json:
         case {"anyOf": [*_, {"type": "null"}]}, []:
             return None
         case ({"anyOf": [kind, {"type": "null"}]}, [item] | item):
-            return restored(item, kind)
+            return restore_reply(item, kind)
         case {"anyOf": [*_, {"type": "null"}]}, [str(text)]:
             return _literal(text)
         case {"anyOf": [{"properties": _}, *_] as acts}, {"name": str(name)}:
             by_name = {act["properties"]["name"]["enum"][0]: act for act in acts}
-            return restored(reply, by_name.get(restored(name, {"enum": by_name}), {}))
+            return restore_reply(reply, by_name.get(restore_reply(name, {"enum": by_name}), {}))
         case {"enum": choices}, str():
             alike = [choice for choice in choices if choice.casefold() == reply.casefold()]
             return alike[0] if len(alike) == 1 else reply
         case {"items": item}, list():
-            return [restored(element, item) for element in reply]
+            return [restore_reply(element, item) for element in reply]
         case {"properties": fields}, dict():
-            return {key: restored(part, fields.get(key, {})) for key, part in reply.items()}
+            return {key: restore_reply(part, fields.get(key, {})) for key, part in reply.items()}
     return reply
 
 

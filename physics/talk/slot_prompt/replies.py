@@ -102,7 +102,7 @@ class Reader:
         ]
 
 
-def parsed(raw: str) -> Json:
+def parse_reply(raw: str) -> Json:
     """Parse a model's text as plain JSON, or raise `Unreadable`."""
 
     def refuse(constant: str) -> NoReturn:

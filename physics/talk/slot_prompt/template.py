@@ -23,7 +23,7 @@ class Prompt(NamedTuple):
     """This text ends each turn's message, where a small model heeds it best."""
 
 
-def filled(bundle: Bundle) -> Prompt:
+def build_prompt(bundle: Bundle) -> Prompt:
     """Return the prompt that a bundle's template makes. Refuse a template with an unknown slot.
 
     A slot with nothing to list leaves no mark, not even its heading.
