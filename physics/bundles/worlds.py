@@ -146,10 +146,8 @@ class Fixtures:
         for name, scenarios in self._by_world.items():
             digests = self.digests(name)
             if bad := next((s for s in scenarios if digests[s.id] == UNBUILT), None):
-                raise Refusal(
-                    f"The world {name} does not build {_format_setup(bad)}: {self.failure_reason(bad)}",
-                    hint,
-                )
+                cause = f"The world {name} does not build {_format_setup(bad)}"
+                raise Refusal(f"{cause}: {self.failure_reason(bad)}", hint)
 
     def require_repeatable(self, name: str) -> None:
         """Build a world again in other processes and in reverse order, and refuse if it differs."""

@@ -77,7 +77,7 @@ class Play:
             return step
 
     def observe(self, query: Json = None) -> Observation:
-        """Ask a copy of the world a query, and return its answer. Nothing changes or is recorded."""
+        """Return the world's answer to a query. Nothing changes, and nothing is recorded."""
         with self._operation():
             return self._branch.observe(_copy_json(query))
 
