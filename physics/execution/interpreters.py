@@ -31,13 +31,12 @@ from physics.execution.survey import Survey, entries, is_within, survey
 POETRY = "poetry"
 """A project's `python` has this value in place of a path, which would differ between clones."""
 
-
 ROOTS = ("src", "lib", "python", ".")
 """A package usually keeps its importable code in one of these folders."""
 
-
 OLDEST = (3, 9)
 """This is the oldest version of Python that a project may use."""
+
 _LIBRARIES = ("lib", "lib64", "local/lib")
 _PREFIX_PARTS = ("bin", "lib", "lib64", "include", "share", "ssl", "etc", "pyvenv.cfg")
 """Workers may read only these parts of a prefix, since a prefix may be someone's home folder."""
