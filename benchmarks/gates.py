@@ -21,7 +21,7 @@ import typer
 from benchmarks.breaking import kind_of, spoil
 from physics.core.encoding import Json
 from physics.core.storage.git import git
-from physics.core.storage.layout import ASIDE
+from physics.core.storage.layout import PROJECT_WORKSPACE
 
 app = typer.Typer()
 Test = Annotated[str, typer.Option(help="The project's own test command, for a shell.")]
@@ -61,7 +61,7 @@ def commit(home: Path, message: str, *paths: str) -> None:
 def restore(home: Path) -> None:
     """The cache of test results stays, as it would for an agent."""
     git(home, "reset", "--quiet", "--hard", "adopted")
-    git(home, "clean", "-fdq", "--", ASIDE)
+    git(home, "clean", "-fdq", "--", PROJECT_WORKSPACE)
 
 
 @app.command()
@@ -75,7 +75,7 @@ def breaks(
     """Break the project in ways that its own command notices, and give each to all three gates."""
     home, chance, totals = home.resolve(), random.Random(seed), Counter[str]()
     by_kind: dict[str, list[str]] = {}
-    for path in git(home, "ls-files", "-z", "--", ".", f":!{ASIDE}").split("\0")[:-1]:
+    for path in git(home, "ls-files", "-z", "--", ".", f":!{PROJECT_WORKSPACE}").split("\0")[:-1]:
         if (home / path).is_file() and kind_of(path) != "prose":
             by_kind.setdefault(kind_of(path), []).append(path)
     _adopt(home, test, no_namespaces)
@@ -106,7 +106,7 @@ def _adopt(home: Path, test: str, confined: bool) -> None:
         assert own_status(test, home) == 0, "the project's own tests must pass"
         code, said = physics(home, "adopt", confined=confined)
         assert code == 0, said
-        commit(home, "Adopt", ASIDE)
+        commit(home, "Adopt", PROJECT_WORKSPACE)
         git(home, "branch", "adopted")
     git(home, "checkout", "--quiet", "--force", "-B", "work", "adopted")
     (home / "HARMLESS.txt").write_text("Nothing reads this.\n")
@@ -127,7 +127,7 @@ def commits(
 ) -> None:
     """Review the last commits whose own tests pass. Each delta is printed, for a person to read."""
     home, totals = home.resolve(), Counter[str]()
-    shutil.rmtree(home / ASIDE, ignore_errors=True)
+    shutil.rmtree(home / PROJECT_WORKSPACE, ignore_errors=True)
     for each in git(home, "rev-list", "--first-parent", f"-{count}", until).split()[::-1]:
         git(home, "checkout", "--quiet", "--force", "--detach", each)
         if own_status(test, home) != 0:
@@ -136,12 +136,16 @@ def commits(
         git(home, "checkout", "--quiet", "--force", "--detach", each)  # a test may write files
         subject = git(home, "log", "-1", "--format=%h %s").strip()[:80]
         with suppress(FileNotFoundError):
-            (home / ASIDE).rename(home.with_suffix(".aside"))  # a review is to have no settings
+            (home / PROJECT_WORKSPACE).rename(
+                home.with_suffix(".aside")
+            )  # a review is to have no settings
         outcomes = {"review": physics(home, "review", "HEAD~")}
         with suppress(FileNotFoundError):
-            home.with_suffix(".aside").rename(home / ASIDE)
+            home.with_suffix(".aside").rename(home / PROJECT_WORKSPACE)
         if click:
-            outcomes["click"] = physics(home, "click" if (home / ASIDE).exists() else "adopt")
+            outcomes["click"] = physics(
+                home, "click" if (home / PROJECT_WORKSPACE).exists() else "adopt"
+            )
         for name, (code, said) in outcomes.items():
             totals[f"{name} {code}"] += 1
             if code:
@@ -149,9 +153,9 @@ def commits(
                     f"{subject}\n  {name}: exit {code}\n{indent(_told(said), '    | ')}", flush=True
                 )
         if click and outcomes["click"][0]:
-            shutil.rmtree(home / ASIDE, ignore_errors=True)
+            shutil.rmtree(home / PROJECT_WORKSPACE, ignore_errors=True)
             physics(home, "adopt")
-    shutil.rmtree(home / ASIDE, ignore_errors=True)
+    shutil.rmtree(home / PROJECT_WORKSPACE, ignore_errors=True)
     print(f"{home.name}: {dict(sorted(totals.items()))}")
 
 

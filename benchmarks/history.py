@@ -18,7 +18,7 @@ from physics.core.claims.commitments import Undeclared
 from physics.core.review import names_a_finding
 from physics.core.state import Kind
 from physics.core.storage.git import git
-from physics.core.storage.layout import ASIDE
+from physics.core.storage.layout import PROJECT_WORKSPACE
 from physics.core.storage.store import Store
 from physics.core.test_results import PASSED
 from physics.project.runs.recorded import results_of
@@ -75,7 +75,9 @@ def walk(home: Path, line: list[str], record: Path) -> Counter[str]:
 def losing_a_test(root: Path) -> int:
     """How many clicks lack a test that passed in the one before. Under `edits: die`, each asks."""
     with Store(root) as store:
-        runs = [results_of(click, store) for click in store.every(Kind.SHA_TRANSITION)[::-1]]
+        runs = [
+            results_of(click, store) for click in store.entries_of_kind(Kind.SHA_TRANSITION)[::-1]
+        ]
     return sum(
         any(new.names.keys().isdisjoint(old.identities(name)) for name in old.having(PASSED))
         for old, new in pairwise(runs)
@@ -96,7 +98,7 @@ def packed_kb(repository: Path, *revisions: str) -> float:
 
 def replays_s(home: Path) -> tuple[float, float]:
     """The medians of `check --replay` as it is, and once every kept claim has retired."""
-    root, times = home / ASIDE, (list[float](), list[float]())
+    root, times = home / PROJECT_WORKSPACE, (list[float](), list[float]())
     versions = [copytree(root, home.with_name(name), symlinks=True) for name in ("with", "without")]
     if Workspace(home).status().kept:
         assert Workspace(home).retire("*", why="To compare").digest
@@ -129,12 +131,12 @@ def main(
     git(home, "checkout", "--quiet", first)
     subprocess.run(setup, shell=True, cwd=home, check=True)
     Workspace.adopt(home)
-    _commit(home / ASIDE, record)
+    _commit(home / PROJECT_WORKSPACE, record)
     adopted = git(record, "rev-parse", "HEAD").strip()
 
     totals = walk(home, line[::-1], record)
     print(f"{len(line)} commits: {dict(totals)}; {Workspace(home).status().kept} kept claims")
-    print(f"under `edits: die`, {losing_a_test(home / ASIDE)} would ask")
+    print(f"under `edits: die`, {losing_a_test(home / PROJECT_WORKSPACE)} would ask")
     print(
         f"packed by git: the workspace grew by {packed_kb(record, 'HEAD', f'^{adopted}'):.0f} kB;"
         f" these commits are {packed_kb(home, 'HEAD', f'^{first}'):.0f} kB,"

@@ -21,7 +21,7 @@ import typer
 from benchmarks.cache import PYTEST, TESTMON
 from benchmarks.reviews import timed
 from physics import Options, Workspace
-from physics.inputs.projects.snapshot import as_it_lies, read_project
+from physics.inputs.projects.snapshot import by_project_path, read_project
 from physics.runners.mutants import Edit, apply_edits, mutants
 from physics.runners.pytest.language import PYTHON
 from physics.runners.syntax import Code
@@ -49,7 +49,7 @@ def bugs(project: Path, package: str, count: int, random: Random) -> list[tuple[
     """For constants and data a file is drawn first, so that one long table is not all."""
     found: dict[str, list[list[Edit]]] = {kind: [] for kind in SHARES}
     code: list[Edit] = []
-    for path, content in as_it_lies(read_project(project)).items():
+    for path, content in by_project_path(read_project(project)).items():
         if path.endswith(".py") and path.startswith(package):
             lines = set(range(content.data.count(b"\n") + 2))
             code += sorted(m.edit for m in mutants(Code(path, content.data, PYTHON), lines, {}))

@@ -1,6 +1,6 @@
 """A ratchet for code and prompts.
 
-`Workspace` is the API; everything else here is what it takes, returns or raises. `docs/api.md`
+`Workspace` is the API; everything else here is what it takes, returns or raises. `docs/reference/api.md`
 says what is supported. Names are imported on first use, because every worker and every command
 starts by importing this package.
 """

@@ -14,7 +14,7 @@ from physics.core.scenario import Scenario
 from physics.core.state import Commitment, Entry, Kind
 from physics.engine.session import Session
 from physics.floor import press
-from physics.graveyard import bury, freed
+from physics.graveyard import bury, graves_freed_by_deaths
 from physics.ledger import append, fold
 from physics.scenarios import hold
 from physics.stamp import Organs, stamp
@@ -40,7 +40,7 @@ def click(
     shas: dict[str, str | None] = {}
     scenarios = admit(candidates, session)
     for group in press(candidates, scenarios, session=session, whole=True, twice=True):
-        hunted = (pressed.after(hunts.get(pressed.candidate.id)) for pressed in group)
+        hunted = (pressed.with_hunt(hunts.get(pressed.candidate.id)) for pressed in group)
         results = [_settle(pressed, scenarios, session) for pressed in hunted]
         settled(results)
         shas |= {clicked.pressed.candidate.id: clicked.sha for clicked in results}
@@ -61,18 +61,20 @@ def admit(candidates: Sequence[Candidate], session: Session) -> list[Scenario]:
     for candidate in by_claims.values():
         scenarios = hold(candidate.bundle, store=session.store)
     for candidate in candidates:
-        commitments.require_declared(candidate, lacking(candidate, scenarios, session), {})
+        commitments.require_declared(
+            candidate, unmet_commitments(candidate, scenarios, session), {}
+        )
     return scenarios
 
 
-def lacking(
+def unmet_commitments(
     candidate: Candidate, scenarios: Sequence[Scenario], session: Session
 ) -> list[commitments.Unmet]:
     """Return the live commitments that the candidate does not meet.
 
     Some show in its files. Others, such as its tests and worlds, take a worker to find.
     """
-    found_by_workers = session.evaluator_for(candidate.bundle).lacking(
+    found_by_workers = session.evaluator_for(candidate.bundle).unmet_commitments(
         candidate, scenarios, session
     )
     return commitments.unmet(candidate, session.state.live) + found_by_workers
@@ -88,7 +90,7 @@ def _settle(pressed: Pressed, scenarios: Sequence[Scenario], session: Session) -
         return Clicked(pressed, grave=bury(candidate, pressed.deltas, store=store))
     if pressed.table is None:
         return Clicked(pressed)
-    dying = lacking(candidate, scenarios, session)
+    dying = unmet_commitments(candidate, scenarios, session)
     try:  # An earlier candidate of this command may have added claims.
         commitments.require_declared(candidate, dying, {})
     except Refusal as refusal:
@@ -98,7 +100,9 @@ def _settle(pressed: Pressed, scenarios: Sequence[Scenario], session: Session) -
     deaths = list(_deaths(dying, candidate, session)) if dying else []
     order = sum(entry.kind == Kind.SHA_TRANSITION for entry in store.entries)
     origin = hash_value("origin", [store.parents, order, candidate.id])
-    changes = session.evaluator_for(candidate.bundle).born(pressed, dying, scenarios, session)
+    changes = session.evaluator_for(candidate.bundle).new_commitments(
+        pressed, dying, scenarios, session
+    )
     births = commitments.births(candidate, fold(deaths, session.state).live, origin)
     births += [replace(commitment, origin=origin) for commitment in changes.births]
     if sha == session.state.head and not (dying or births or changes.revives):
@@ -140,7 +144,7 @@ def _deaths(
     staying = _claim_digests(session.state.claims)
     for unmet in dying:
         staying -= _claim_digests(unmet.commitments)
-    graves = freed(staying, store=session.store)
+    graves = graves_freed_by_deaths(staying, store=session.store)
     for unmet in dying:
         kill = commitments.kill_for(unmet.label, candidate.kills)
         assert kill is not None, "Every death was declared."

@@ -5,7 +5,7 @@ from physics.core.claims.measures import Measure, Measures, TestClaim
 from physics.core.delta import Delta, Departure
 from physics.core.encoding import Json
 from physics.core.trace import End, Trace
-from physics.execution.inside import describe, steady
+from physics.execution.inside import describe_error, normalize_text
 
 
 def diff(
@@ -22,7 +22,7 @@ def diff(
                 detail = objection.explain()
                 deltas.append(cite(measure, Departure.CONTRADICTION, detail, objection.event))
         except BaseException as error:
-            detail = f"{measure.show(trace, setup, given)}\n  raised {describe(error)}"
+            detail = f"{measure.show(trace, setup, given)}\n  raised {describe_error(error)}"
             deltas.append(cite(measure, Departure.CLAIM_FAILED, detail))
     if bundle.built_in:
         if trace.ending.kind != End.RETURNED:
@@ -36,7 +36,7 @@ def cite(
     measure: Measure | TestClaim, departure: Departure, detail: str, event: int | None = None
 ) -> Delta:
     """Return a delta that cites a claim, with what varies between runs removed from `detail`."""
-    return Delta(measure.id, departure, steady(detail), measure.digest, event=event)
+    return Delta(measure.id, departure, normalize_text(detail), measure.digest, event=event)
 
 
 def _ending_delta(trace: Trace) -> Delta:

@@ -11,7 +11,7 @@ from physics.core.results import Pressed
 from physics.core.scenario import Scenario
 from physics.core.state import Kind
 from physics.core.trace import End
-from physics.engine.attempt import Done
+from physics.engine.attempt import FinishedBatch
 from physics.engine.evaluation import Evaluation
 from physics.engine.recording import record_contacts
 from physics.engine.schedule import Schedule, Task
@@ -90,7 +90,7 @@ def _next_task(evaluation: Evaluation, is_idle: bool) -> Task | None:
     if not evaluation.stopped:
         if batch := evaluation.cached.take():
             return partial(_diff_cached, evaluation, batch)
-        if attempt.can_go_on and (batch := attempt.backlog.take()):
+        if attempt.can_continue and (batch := attempt.backlog.take()):
             return partial(_run, evaluation, batch)
         if attempt.can_retry:
             return None
@@ -100,20 +100,20 @@ def _next_task(evaluation: Evaluation, is_idle: bool) -> Task | None:
 def _start_from_cache(evaluation: Evaluation) -> None:
     """Start the first attempt from the cache, and queue what is left to run or to diff."""
     first, session = evaluation.attempt(1), evaluation.session
-    tables = first.recall(evaluation.run, evaluation.scenarios)
+    tables = first.load_cached(evaluation.run, evaluation.scenarios)
     if first.backlog:
         session.executor.pool.prepare(1)
         if evaluation.twice:
             session.executor.pool.prepare(2)
-        first.equip(evaluation.body.files())
+        first.set_files(evaluation.body.files())
     if session.options.cache:
-        evaluation.claims.recall(tables, or_the_last_green=bool(first.backlog))
+        evaluation.claims.load_findings(tables, or_the_last_green=bool(first.backlog))
     found = list(map(evaluation.claims.findings.get, first.traces.items()))
-    evaluation.note(list(first.traces), found)
+    evaluation.add_findings(list(first.traces), found)
     if None in found:
         new = {key for key, finding in zip(first.traces, found, strict=True) if finding is None}
         undiffed = [scenario for scenario in evaluation.scenarios if scenario.id in new]
-        evaluation.cached.give_back(undiffed)
+        evaluation.cached.push_front(undiffed)
     evaluation.attempts.append(first)
 
 
@@ -122,16 +122,16 @@ def _diff_cached(evaluation: Evaluation, batch: Sequence[Scenario]) -> None:
     start = perf_counter()
     ids = [evaluation.attempts[0].traces[scenario.id] for scenario in batch]
     traces = evaluation.session.traces.encoded(ids, most_bytes=BATCH_BYTES)
-    evaluation.cached.give_back(batch[len(traces) :])
+    evaluation.cached.push_front(batch[len(traces) :])
     batch, ids = batch[: len(traces)], ids[: len(traces)]
-    evaluation.diff(Done(batch, evaluation.claims.worlds.given(batch), traces, {}), ids)
-    evaluation.cached.learn(len(batch), perf_counter() - start, sum(map(len, traces)))
+    evaluation.diff(FinishedBatch(batch, evaluation.claims.worlds.given(batch), traces, {}), ids)
+    evaluation.cached.resize(len(batch), perf_counter() - start, sum(map(len, traces)))
 
 
 def _run(evaluation: Evaluation, batch: Sequence[Scenario], *, alone: bool = False) -> None:
     """Run a batch, and diff its traces or, in a second attempt, compare them with the first."""
     start, attempt = perf_counter(), evaluation.attempts[-1]
-    done = attempt.perform(batch, alone=alone)
+    done = attempt.run_batch(batch, alone=alone)
     if attempt is not evaluation.attempts[0]:
         return _compare_with_first(evaluation, done)
     ids = [store(trace, traces=evaluation.session.traces) for trace in done.traces]
@@ -141,7 +141,7 @@ def _run(evaluation: Evaluation, batch: Sequence[Scenario], *, alone: bool = Fal
         evaluation.stopped |= evaluation.wasted_s > WASTED_S and not alone
 
 
-def _compare_with_first(evaluation: Evaluation, done: Done) -> None:
+def _compare_with_first(evaluation: Evaluation, done: FinishedBatch) -> None:
     """Record a second attempt's traces, and stop it if any differs from the first attempt's."""
     first, second = evaluation.attempts
     ids = hash_each("trace", done.traces)
@@ -157,9 +157,9 @@ def _retry_alone(evaluation: Evaluation) -> None:
     """Run one scenario that overran a budget again, in a fresh worker."""
     attempt = evaluation.attempts[-1]
     if attempt.can_retry and not evaluation.stopped:
-        attempt.suspects.sort(key=lambda scenario: scenario.id)
-        evaluation.session.executor.pool.dismiss(attempt.spec)
-        _run(evaluation, [attempt.suspects.pop(0)], alone=True)
+        attempt.timed_out_once.sort(key=lambda scenario: scenario.id)
+        evaluation.session.executor.pool.end_idle_workers(attempt.spec)
+        _run(evaluation, [attempt.timed_out_once.pop(0)], alone=True)
 
 
 def _end_attempt(evaluation: Evaluation) -> None:
@@ -172,10 +172,10 @@ def _end_attempt(evaluation: Evaluation) -> None:
     evaluation.deltas = evaluation.first_deltas() if last is first else evaluation.second_deltas()
     if last is first and evaluation.twice and evaluation.is_complete and not evaluation.deltas:
         second = evaluation.attempt(2)
-        second.recall(evaluation.run, evaluation.scenarios[::-1])
+        second.load_cached(evaluation.run, evaluation.scenarios[::-1])
         second.warm_up(first, evaluation.scenarios)
         if second.backlog:
-            second.equip(evaluation.body.files())
+            second.set_files(evaluation.body.files())
         evaluation.attempts.append(second)
         return
     last.store_table(like=first if last is not first else None)
@@ -185,7 +185,7 @@ def _end_attempt(evaluation: Evaluation) -> None:
 def _put_killers_first(evaluations: Sequence[Evaluation], session: Session) -> None:
     """Move scenarios with recent deltas to the front, since they are likely to fail again."""
     rank: dict[str, int] = {}
-    for entry in session.store.every(Kind.DELTA, limit=RECENT_DELTAS):
+    for entry in session.store.entries_of_kind(Kind.DELTA, limit=RECENT_DELTAS):
         for delta in entry["first"]:
             rank.setdefault(delta["scenario"], len(rank))
     if rank:

@@ -105,13 +105,13 @@ def snapshot_of(sha: str | None, store: Store) -> Snapshot:
 def graves(store: Store) -> list[Entry]:
     """Return the last burial of each candidate, the latest first."""
     latest: dict[str, Entry] = {}
-    for entry in store.every(Kind.DEATH):
+    for entry in store.entries_of_kind(Kind.DEATH):
         if entry["of"] == "candidate":
             latest.setdefault(entry["candidate"], entry)
     return list(latest.values())
 
 
-def freed(staying: Collection[str], *, store: Store) -> dict[str, list[str]]:
+def graves_freed_by_deaths(staying: Collection[str], *, store: Store) -> dict[str, list[str]]:
     """Return the buried candidates that none of the `staying` claims objected to.
 
     They are listed under each claim that did object. All claims are given by their digests.

@@ -40,13 +40,13 @@ def hatch(
     candidate = Candidate(bundle, parent_sha, tree, place, message, tuple(kills))
     if live is not None:
         unmet = commitments.unmet(candidate, live)
-        if commitments.can_be_aimed(candidate):  # Otherwise the click checks the kills.
-            commitments.require_aimed(candidate, unmet, live)
+        if commitments.kill_targets_are_known(candidate):  # Otherwise the click checks the kills.
+            commitments.require_kills_match(candidate, unmet, live)
         commitments.require_declared(candidate, unmet, places)
 
     put_snapshot(snapshot, store)
     store.put_value(plain(bundle))
-    earlier = store.about(Kind.HATCH, candidate.id, limit=1)
+    earlier = store.entries_about(Kind.HATCH, candidate.id, limit=1)
     if earlier and not message:
         candidate = replace(candidate, message=earlier[0]["message"])
     fields: dict[str, Json] = {
@@ -65,7 +65,7 @@ def hatch(
     return candidate
 
 
-def named(names: Sequence[str], store: Store) -> list[Candidate]:
+def candidates_named(names: Sequence[str], store: Store) -> list[Candidate]:
     """Return the distinct candidates that these ids or shas name.
 
     With no names, hatch and return the working bundle, whatever it would kill.

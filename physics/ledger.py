@@ -13,7 +13,7 @@ from physics.core.storage.store import Store
 def append(entry: Entry, *, store: Store, once: bool = False) -> None:
     """Add an entry to the command's ledger file. With `once`, skip it if an equal one exists."""
     if once:
-        earlier = [*store.entries, *store.about(entry.kind, subject_of(entry) or "")]
+        earlier = [*store.entries, *store.entries_about(entry.kind, subject_of(entry) or "")]
         fields = decode(encode(entry.fields))
         if any(other.kind == entry.kind and other.fields == fields for other in earlier):
             return
@@ -72,7 +72,7 @@ def state_of(store: Store) -> State:
         if cached and cached["horizon"] <= store.horizon:
             folded_up_to, state = cached["horizon"], State.from_json(cached["state"])
         if folded_up_to < store.horizon:
-            state = fold(store.changing_the_state(after=folded_up_to), state)
+            state = fold(store.state_changes(after=folded_up_to), state)
             store.index.remember("state", {"horizon": store.horizon, "state": state.to_json()})
         store.state = state
     return store.state

@@ -46,7 +46,7 @@ def page(item: Json) -> bytes:
 def items(store: Store) -> list[Json]:
     """Return every residue item with its count and latest time, the most frequent first."""
     found: dict[str, Json] = {}
-    for identity, fields, time in store.residue_met():
+    for identity, fields, time in store.residue_rows():
         if identity not in found:
             found[identity] = {"id": identity, **decode(fields)["item"], "count": 0, "time": time}
         found[identity]["count"] += 1

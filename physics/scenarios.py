@@ -14,7 +14,7 @@ from physics.core.storage import layout, packs, pages, staging
 from physics.core.storage.indexing import setups_of
 from physics.core.storage.store import Store
 from physics.core.storage.transaction import Transaction
-from physics.core.words import nearest
+from physics.core.words import did_you_mean
 
 
 def hold(bundle: Bundle, *, store: Store) -> list[Scenario]:
@@ -48,7 +48,7 @@ def select(store: Store, *, tags: Sequence[str] = (), ids: Sequence[str] = ()) -
         known = {tag for labels in distinct_labels for label in labels for tag in label.tags}
         if absent := sorted(set(tags) - known):
             cause = f"None of these scenarios has the tag {absent[0]!r}."
-            if hint := nearest(absent[0], known):
+            if hint := did_you_mean(absent[0], known):
                 raise Refusal(cause, hint)
             mint = Command("mint", options={"setups": "FILE", "tag": "TAG"})
             raise Refusal(cause, "Tag some with: ", mint)
@@ -69,7 +69,7 @@ def frozen(store: Store, ids: Sequence[str] | None = None) -> list[Scenario]:
 
     No file in `scenarios/` is read.
     """
-    mints = {entry.number: entry for entry in store.every(Kind.MINT)}
+    mints = {entry.number: entry for entry in store.entries_of_kind(Kind.MINT)}
 
     @cache
     def mint_fields(numbers: str) -> tuple[Frame, tuple[Label, ...], int] | None:
@@ -85,7 +85,7 @@ def frozen(store: Store, ids: Sequence[str] | None = None) -> list[Scenario]:
     make = partial(tuple.__new__, Scenario)  # `Scenario._make` would cost one more call for each.
     return [
         make((identity, setup, *fields))
-        for identity, setup, numbers in store.minted(ids)
+        for identity, setup, numbers in store.scenario_rows(ids)
         if (fields := mint_fields(numbers))
     ]
 
@@ -106,7 +106,7 @@ def page(scenario: Scenario) -> bytes:
 
 def put(scenarios: Sequence[Scenario], store: Transaction) -> Json:
     """Add the files for a mint of scenarios of one frame. Return the fields that name them."""
-    packfuls = list(packs.packfuls(scenario.setup for scenario in sorted(scenarios)))
+    packfuls = list(packs.split_into_packs(scenario.setup for scenario in sorted(scenarios)))
     fields: Json = {"setups": list(map(store.put_pack, packfuls))}
     if len(scenarios) <= pages.MOST_PAGES:
         for scenario in scenarios:
@@ -124,7 +124,7 @@ def _expected_files(
     scenarios: Sequence[Scenario], store: Store
 ) -> Iterator[tuple[str, Callable[[], bytes]]]:
     """Yield the path of each file that shows the scenarios, and a function for its right bytes."""
-    mints = store.every(Kind.MINT)
+    mints = store.entries_of_kind(Kind.MINT)
     if large := [entry for entry in mints if "sheets" in entry.fields]:
         small = (entry.fields for entry in mints if "sheets" not in entry.fields)
         ids = {identity for fields in small for identity in setups_of(fields, store)}
@@ -147,7 +147,7 @@ def _find_damage(scenarios: Sequence[Scenario], store: Store) -> Damage | None:
     Only the files whose inode has changed since they were last found intact are read.
     """
     folder = store.root / "scenarios"
-    with staging.at_rest(store.root):
+    with staging.read_lock(store.root):
         now = _file_system_time(store)
         inode = folder.is_dir() and folder.stat().st_ino
         last = store.index.recall("scenarios seen") or {}

@@ -101,7 +101,7 @@ class Traces:
             self._queued_bytes = 0
             traces = dict(self._queue.popleft() for _ in range(len(self._queue)))
             if self._looked_up < LOOKUPS_WORTH_A_TABLE <= self._looked_up + len(traces):
-                for click in self._store.every(Kind.SHA_TRANSITION, limit=1):
+                for click in self._store.entries_of_kind(Kind.SHA_TRANSITION, limit=1):
                     for chunk in self._store.chunk_ids(click["table"]):
                         self._known.update((key, key) for key in self._store.chunk(chunk).values())
             self._looked_up += len(traces)
@@ -128,6 +128,6 @@ def contacts_of(candidates: Iterable[str], subject: str, *, store: Store) -> lis
     return [
         Contact(subject, entry["attempt"], trace)
         for candidate in candidates
-        for entry in store.having(Kind.CONTACT, "candidate", candidate)
+        for entry in store.entries_with(Kind.CONTACT, "candidate", candidate)
         if (trace := store.table(entry["table"]).get(subject, UNKNOWN)) != UNKNOWN
     ]

@@ -9,7 +9,7 @@ from physics.core.trace import Event
 
 
 class World:
-    """A world that answers back. `docs/stepped.md` shows how to write one.
+    """A world that answers back. `docs/guides/worlds.md` shows how to write one.
 
     The trace holds what the world emits, and nothing of the body's. All of its time is `now`.
     """

@@ -1,4 +1,4 @@
-"""Print docs/commands.md, from the commands' own help. A test fails if the page is out of date."""
+"""Print docs/reference/commands.md, from the commands' own help. A test fails if the page is out of date."""
 
 from importlib import import_module
 from inspect import cleandoc
@@ -13,7 +13,7 @@ from physics.cli.app import app
 INTRODUCTION = """\
 # Commands
 
-`python scripts/command_reference.py > docs/commands.md` writes this page.
+`python scripts/command_reference.py > docs/reference/commands.md` writes this page.
 
 Every command takes `-C DIR` before its name and `--json` after it. An id can be any unique prefix,
 and `head` names the head sha. The ledger records `PHYSICS_SEAT`, or else `USER`, as who did it.

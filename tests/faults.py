@@ -74,7 +74,7 @@ class _Saboteur:
         disk.rename = failing(disk.rename, no_space)
         disk.make_folder = failing(disk.make_folder, no_space)
         disk.sync = failing(lambda paths: None, no_space)  # No fault here loses the page cache.
-        database.create = failing(database.create, index_full)
+        database.create_tables = failing(database.create_tables, index_full)
 
 
 def run_with_fault(command, fault, write_number):

@@ -10,7 +10,7 @@ from project import citations
 from verifier import Verifier
 
 from physics import Change, Refusal, Setups
-from physics.project.adoption.settings import choose
+from physics.project.adoption.settings import choose_settings
 
 
 def files_of(root):
@@ -69,7 +69,7 @@ def test_a_suite_that_does_not_run_is_refused_and_nothing_is_left(tmp_path, path
 def test_what_is_taken_for_tests(tmp_path, files, derive, body):
     for path in files:
         Calc(tmp_path).write(path, "open('golden/a.txt')" if "test_" in path else "")
-    project = choose(tmp_path, [], None).project
+    project = choose_settings(tmp_path, [], None).project
     assert project.derive == ["tests/", "test_*.py", "*_test.py", "conftest.py", *derive]
     assert project.body == ["*.py", *body]
 

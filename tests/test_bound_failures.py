@@ -6,8 +6,8 @@ import pytest
 from adopted import CODE, FILE
 
 from physics import Goal
-from physics.bounds.output import Ran, reading_of
-from physics.bounds.settings import by_patterns
+from physics.bounds.output import CommandOutput, parse_output
+from physics.bounds.settings import files_in_patterns
 from physics.core.bounds import Bound
 from physics.core.bundle import Project
 
@@ -32,24 +32,40 @@ warning: `a` (lib) generated 1 warning
     ],
 )
 def test_findings_on_standard_error_are_read(err, places):
-    reading = reading_of(Ran([0], "", err), LINES)
+    reading = parse_output(CommandOutput([0], "", err), LINES)
     assert not reading.problem and [each[:2] for each in reading.findings] == places
 
 
 @pytest.mark.parametrize(
     ("bound", "ran", "message"),
     [
-        (LINES, Ran([0], "", "warning: No Python files found under the given path(s)"), "find"),
-        (LINES, Ran([1], "lib:1:1: E902 No such file or directory (os error 2)", ""), "find"),
-        (LINES, Ran([0], "", "bash: line 1: tool: command not found"), "not there"),
-        (LINES, Ran([1], "", "a.c:1:10: fatal error: b.h: No such file or directory"), "stopped"),
-        (LINES, Ran([0], "a.js\n  1:5  warning  unused  no-unused-vars", ""), "another format"),
-        (COUNT, Ran([0], "0", "cat: src/*.py: No such file or directory"), "find"),
-        (COUNT, Ran([0, 0], "0", GCC), "2>&1"),
+        (
+            LINES,
+            CommandOutput([0], "", "warning: No Python files found under the given path(s)"),
+            "find",
+        ),
+        (
+            LINES,
+            CommandOutput([1], "lib:1:1: E902 No such file or directory (os error 2)", ""),
+            "find",
+        ),
+        (LINES, CommandOutput([0], "", "bash: line 1: tool: command not found"), "not there"),
+        (
+            LINES,
+            CommandOutput([1], "", "a.c:1:10: fatal error: b.h: No such file or directory"),
+            "stopped",
+        ),
+        (
+            LINES,
+            CommandOutput([0], "a.js\n  1:5  warning  unused  no-unused-vars", ""),
+            "another format",
+        ),
+        (COUNT, CommandOutput([0], "0", "cat: src/*.py: No such file or directory"), "find"),
+        (COUNT, CommandOutput([0, 0], "0", GCC), "2>&1"),
     ],
 )
 def test_a_command_that_measured_nothing_has_a_problem(bound, ran, message):
-    assert message in reading_of(ran, bound).problem
+    assert message in parse_output(ran, bound).problem
 
 
 def with_a_bound(project, bound):
@@ -88,7 +104,7 @@ def test_a_bound_outlives_an_untracked_file_that_it_began_with(keeping):
 def test_a_bound_from_before_every_file_counted_keeps_to_its_patterns():
     bundle = SimpleNamespace(project=Project(derive=["tests/"], body=["*.py"]), bounds=[])
     files = dict.fromkeys(["a.py", "tests/a.txt", "docs/a.md", ".tools/a.py", "build/a.py"])
-    assert list(by_patterns(files, [bundle])) == ["a.py", "tests/a.txt"]
+    assert list(files_in_patterns(files, [bundle])) == ["a.py", "tests/a.txt"]
 
 
 @pytest.mark.slow

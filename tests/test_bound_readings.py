@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from physics.bounds.matching import Matching, Side
-from physics.bounds.output import Finding, Ran, reading_of
+from physics.bounds.matching import FindingPairs, SnapshotText
+from physics.bounds.output import CommandOutput, Finding, parse_output
 from physics.bounds.schema import with_limits
-from physics.bounds.settings import pinned
+from physics.bounds.settings import with_settings
 from physics.core.bounds import Bound
 from physics.core.bundle import Bundle, File, Project
 
@@ -15,7 +15,9 @@ COUNTING = "mypy src | grep -c error:"
 
 
 def read(out, statuses=(0,), run="count", err="", **bound):
-    return reading_of(Ran(statuses, out, err), Bound("b", run, **(bound or {"at_most": 0})))
+    return parse_output(
+        CommandOutput(statuses, out, err), Bound("b", run, **(bound or {"at_most": 0}))
+    )
 
 
 @pytest.mark.parametrize(
@@ -104,10 +106,10 @@ def added(before, after, checkers=("ruff",)):
             for number, line in enumerate(text.splitlines(), 1)
             if ("bad(" in line or "import" in line) and "#" not in line
         ]
-        return Side({path: File(text) for path, text in texts.items()}, str.encode), found
+        return SnapshotText({path: File(text) for path, text in texts.items()}, str.encode), found
 
     bound = Bound("b", "", findings="lines", checkers=list(checkers))
-    return [each[:2] for each in Matching(bound, *side(before), *side(after)).added]
+    return [each[:2] for each in FindingPairs(bound, *side(before), *side(after)).added]
 
 
 @pytest.mark.parametrize(
@@ -183,7 +185,7 @@ def test_a_version_covers_its_own_settings_and_no_others():
 
     def version(run, path="", old=b"", new=b""):
         edited = files | {path: files.get(path, b"").replace(old, new)}
-        return pinned(Bound("b", run, 0), Bundle("", "", project=Project()), edited).version
+        return with_settings(Bound("b", run, 0), Bundle("", "", project=Project()), edited).version
 
     for run in ("mypy src/a.py", "sh ci/types"):
         assert version(run, "pyproject.toml", b"'1'", b"'2'  # more") == version(run)

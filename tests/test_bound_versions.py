@@ -7,9 +7,9 @@ import pytest
 
 from physics.bounds import versions
 from physics.bounds.checkers import checkers_of, own_paths_in, paths_in, steps_of
-from physics.bounds.evaluator import Bounded
-from physics.bounds.output import Ran, reading_of
-from physics.bounds.settings import files_of, pinned, wanted_by, with_earlier_settings
+from physics.bounds.evaluator import BoundsEvaluator
+from physics.bounds.output import CommandOutput, parse_output
+from physics.bounds.settings import files_of, patterns_read_by, with_earlier_settings, with_settings
 from physics.core.bounds import Bound, Step
 from physics.core.bundle import Bundle, File
 from physics.core.candidate import Candidate, Kill
@@ -55,7 +55,7 @@ class Workspace:
         """Make a bound live, as a click of these files would."""
         bundle = self.bundle(bound, **texts)
         since = self.session.store.put_object(encode(plain(bundle)))
-        (stated,) = BOUND.held(Candidate(bundle, None, "", ""))
+        (stated,) = BOUND.stated(Candidate(bundle, None, "", ""))
         self.live.append(Commitment(stated.label, stated.value | {"since": since}))
         return self.live[-1]
 
@@ -65,12 +65,12 @@ class Workspace:
     def deltas(self, bound, **texts):
         candidate = Candidate(self.bundle(bound, **texts), None, "", "")
         green = Pressed(candidate, 1, 1, 0, 0, 0, 0, (), table="table")
-        return Bounded(NoOtherClaims()).held(green, self.session, whole=True).deltas
+        return BoundsEvaluator(NoOtherClaims()).add_deltas(green, self.session, whole=True).deltas
 
     def killed(self, bound, **texts):
         kills = (Kill(bound.id, "It is meant."),)
         candidate = Candidate(self.bundle(bound, **texts), None, "", "", kills=kills)
-        unmet = Bounded(NoOtherClaims()).lacking(candidate, [], self.session)
+        unmet = BoundsEvaluator(NoOtherClaims()).unmet_commitments(candidate, [], self.session)
         return [commitment for entry in unmet for commitment in entry.commitments]
 
 
@@ -85,10 +85,12 @@ def workspace(tmp_path, monkeypatch):
         def measure(self, files, attempt=1):
             file = files.get(self.bound.run.split()[-1])
             if file is None:
-                return reading_of(Ran([2], "", ""), self.bound)
+                return parse_output(CommandOutput([2], "", ""), self.bound)
             workspace.runs[file.id, attempt] += 1
             outputs = session.store.object(file.id).decode().split("|")
-            return reading_of(Ran([0], outputs[(attempt - 1) % len(outputs)], ""), self.bound)
+            return parse_output(
+                CommandOutput([0], outputs[(attempt - 1) % len(outputs)], ""), self.bound
+            )
 
     monkeypatch.setattr(versions, "Measurer", ScriptedMeasurer)
     monkeypatch.setattr("physics.execution.pool.Pool.prepare", lambda *arguments: None)
@@ -225,7 +227,7 @@ def test_a_noisy_limit_tightens_to_the_second_worst_run(workspace):
 def settings_of(run, files):
     bound = Bound("b", run, at_most=0)
     contents = {path: text.encode() for path, text in files.items()}
-    return pinned(bound, Bundle("python", "a:main"), contents)
+    return with_settings(bound, Bundle("python", "a:main"), contents)
 
 
 def test_only_a_tools_own_section_of_a_shared_file_makes_a_new_version():
@@ -262,8 +264,8 @@ def test_a_bundles_files_lie_in_their_two_folders():
 
 
 def test_settings_files_are_wanted_only_by_a_project_with_bounds():
-    assert wanted_by([]) == []
-    assert {"ruff.toml", "/src", "*.cfg"} <= set(wanted_by([("ruff check src", ["*.cfg"])]))
+    assert patterns_read_by([]) == []
+    assert {"ruff.toml", "/src", "*.cfg"} <= set(patterns_read_by([("ruff check src", ["*.cfg"])]))
 
 
 def test_a_command_is_split_into_steps_without_their_prefixes():

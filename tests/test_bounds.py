@@ -48,7 +48,7 @@ def test_a_number_is_tightened_freely_and_loosened_by_a_death(bounded):
     assert TODOS.format(0) in (bounded.root / PAGE).read_text()
     assert bounded.workspace.status().working == "clicked"
     assert citations(with_todos(bounded, 1).click()) == RED
-    with pytest.raises(Refusal, match="still held"):
+    with pytest.raises(Refusal, match="still meets"):
         bounded.click(kill={"todos": "Its limit is as it was."})
     with pytest.raises(Refusal, match=r"bundle.yaml:4: .* loosened, at_most from 0 to 1"):
         with_todos(bounded, 1, limit=1).click()

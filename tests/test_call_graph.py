@@ -29,7 +29,8 @@ def traced_calls():
         if event != "call" or not is_a_function or not (callee := part_of(frame)):
             return
         while (frame := frame.f_back) and not part_of(frame):
-            pass
+            if "pydantic" in frame.f_code.co_filename:  # A schema's validators are its own.
+                return
         if frame and part_of(frame) != callee:
             calls.add((part_of(frame), callee))
 

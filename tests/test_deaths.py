@@ -172,7 +172,7 @@ def test_a_candidate_hatched_by_press_is_asked_at_its_click(sorting):
     ("kill", "output"),
     [
         ({"same-item": "x"}, "Did you mean 'same-items'"),
-        ({"ascending": "x"}, "still held"),
+        ({"ascending": "x"}, "still meets"),
         ({"same-items": " "}, "needs a reason"),
     ],
 )

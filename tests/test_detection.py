@@ -6,7 +6,7 @@ import pytest
 from project import Project
 
 from physics import Refusal
-from physics.project.adoption.settings import choose
+from physics.project.adoption.settings import choose_settings
 
 
 def package(test, **scripts):
@@ -16,7 +16,7 @@ def package(test, **scripts):
 def chosen(root, files, arguments=(), runners=()):
     for path, text in files.items():
         Project(root).write(path, text)
-    return choose(root, arguments, None, runners)
+    return choose_settings(root, arguments, None, runners)
 
 
 @pytest.mark.parametrize(

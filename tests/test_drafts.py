@@ -128,7 +128,7 @@ def test_a_dry_run_writes_nothing_and_tells_the_same(waiting):
 
 
 def test_a_scenario_that_does_not_land_on_the_draft_is_named(waiting, monkeypatch):
-    monkeypatch.setattr(drafting, "_shared_out", lambda texts: (texts, [texts[0], OTHER]))
+    monkeypatch.setattr(drafting, "_split_texts", lambda texts: (texts, [texts[0], OTHER]))
     assert waiting.workspace.draft(waiting.item).astray == (OTHER,)
 
 
@@ -144,7 +144,7 @@ def test_a_lone_text_is_both_example_and_scenario(waiting):
 
 
 def test_a_large_group_gives_no_more_examples_than_one_would_read():
-    examples, scenarios = drafting._shared_out(texts := [f"text {n}" for n in range(200)])
+    examples, scenarios = drafting._split_texts(texts := [f"text {n}" for n in range(200)])
     assert len(examples) == drafting.MOST_EXAMPLES
     assert sorted([*examples, *scenarios]) == sorted(texts)
 

@@ -267,7 +267,7 @@ def test_ctrl_c_names_the_test_and_an_adoption_that_was_killed_runs_again(tmp_pa
 
 
 def test_a_limit_is_in_proportion_to_a_tests_usual_time(tmp_path):
-    Durations(tmp_path).learn(b'{"a::quick": 0.01, "a::slow": 30}', {})
+    Durations(tmp_path).update(b'{"a::quick": 0.01, "a::slow": 30}', {})
     timeouts = Durations(tmp_path).timeouts("files", {}, 60)
     assert list(map(timeouts.limit_s, ["a::quick", "a::slow", "a::new"])) == [10, 310, 60]
 

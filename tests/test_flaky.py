@@ -22,7 +22,7 @@ def tosses(calc, monkeypatch):
 
     It is tossed outside the bundle and the cache key, as chance is.
     """
-    coming, ask = [], Pool.ask
+    coming, ask = [], Pool.run_batch
 
     def tossed(self, spec, lines, limits):
         if spec.role == "body" and (given := json.loads(lines[0]))["runs"]:
@@ -31,7 +31,7 @@ def tosses(calc, monkeypatch):
             lines = [json.dumps(given).encode()]
         return ask(self, spec, lines, limits)
 
-    monkeypatch.setattr(Pool, "ask", tossed)
+    monkeypatch.setattr(Pool, "run_batch", tossed)
     calc.append(FILE, TEST)
     return coming
 

@@ -20,14 +20,14 @@ MANY = [{"xs": [n, n % 7, 3]} for n in range(10, 1510)]
 @pytest.fixture
 def work(monkeypatch):
     """How many lines the workers of each role have answered, probes apart."""
-    answered, ask = Counter(), Pool.ask
+    answered, ask = Counter(), Pool.run_batch
 
     def counting(pool, spec, lines, limits):
         reply = ask(pool, spec, lines, limits)
         answered["probe" if lines[0].startswith(b"probe") else spec.role] += len(reply.answers)
         return reply
 
-    monkeypatch.setattr(Pool, "ask", counting)
+    monkeypatch.setattr(Pool, "run_batch", counting)
     return answered
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from physics.core.claims.commitments import where
-from physics.core.claims.kinds import kind_labelled, kind_of
+from physics.core.claims.commitments import location_of
+from physics.core.claims.kinds import kind_of, kind_of_label
 from physics.core.state import Commitment
 
 
@@ -40,10 +40,10 @@ def test_what_tightens_freely(label, old, tighter, looser):
     ],
 )
 def test_where_a_commitment_is_written(label, file):
-    assert where(Commitment(label, None), "b", {"setting:budgets": "b/bundle.yaml:3"}) == file
+    assert location_of(Commitment(label, None), "b", {"setting:budgets": "b/bundle.yaml:3"}) == file
 
 
 def test_a_revival_ends_only_the_mark_of_a_killed_test():
-    assert kind_labelled("out:test_a.py::test_b").ends_by_revival
-    assert not kind_labelled("test_a.py::test_b").ends_by_revival
-    assert not kind_labelled("out").ends_by_revival
+    assert kind_of_label("out:test_a.py::test_b").ends_by_revival
+    assert not kind_of_label("test_a.py::test_b").ends_by_revival
+    assert not kind_of_label("out").ends_by_revival

@@ -13,7 +13,7 @@ from physics.core.storage.database import Database
 from physics.core.storage.index import Index
 from physics.land import UNLANDED
 from physics.talk.landing import cache, finding, lander_for
-from physics.talk.landing.matcher import Matcher, bar_for
+from physics.talk.landing.matcher import Matcher, calibrate_threshold
 
 TEXTS = [*IN_THEIR_WORDS, *IN_OTHER_WORDS, *UNFORESEEN]
 
@@ -68,7 +68,7 @@ def test_an_example_lands_on_every_intent_that_lists_it():
 def test_the_bar_follows_the_examples():
     def bar(examples):
         matcher = Matcher.fit(examples, [0] * len(examples), None)
-        return bar_for(matcher, examples, range(len(examples)))
+        return calibrate_threshold(matcher, examples, range(len(examples)))
 
     alike = [f"track my parcel {when}" for when in ("now", "today", "again", "online")]
     assert bar(alike) > 3 * bar(INTENTS["track_parcel"]["examples"])

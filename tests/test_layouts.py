@@ -14,7 +14,7 @@ from project import citations
 
 from physics import Refusal
 from physics.execution.interpreters import Interpreter
-from physics.project.adoption.settings import choose
+from physics.project.adoption.settings import choose_settings
 
 QUICK = "[pytest]\naddopts = --disable-plugin-autoload\n"
 
@@ -65,10 +65,12 @@ def test_poetrys_environment_is_found_by_the_projects_place(tmp_path, monkeypatc
 def test_the_interpreter_is_named_as_it_is_in_any_clone(tmp_path):
     member = project_with(tmp_path / "libs/a", {"test_a.py": ""}).root
     Venv(tmp_path / ".venv")
-    assert choose(member, [], None).project.python != "../../.venv/bin/python"
+    assert choose_settings(member, [], None).project.python != "../../.venv/bin/python"
     (tmp_path / "uv.lock").touch()
-    assert choose(member, [], None).project.python == "../../.venv/bin/python"
-    assert choose(tmp_path, [], str(tmp_path / ".venv")).project.python == ".venv/bin/python"
+    assert choose_settings(member, [], None).project.python == "../../.venv/bin/python"
+    assert (
+        choose_settings(tmp_path, [], str(tmp_path / ".venv")).project.python == ".venv/bin/python"
+    )
 
 
 def test_snapshots_are_tests_and_what_a_build_leaves_is_read_in_place(tmp_path, monkeypatch):
@@ -83,7 +85,7 @@ def test_snapshots_are_tests_and_what_a_build_leaves_is_read_in_place(tmp_path, 
     ignored = {".gitignore": "*.so\n*.mo\n*.pem\n_version.py\n"}
     project_with(tmp_path, dict.fromkeys(files, "") | ignored).commit()
     monkeypatch.setenv("PYTHONPATH", f"{tmp_path}/lib:/elsewhere")
-    choice = choose(tmp_path, [], None)
+    choice = choose_settings(tmp_path, [], None)
     assert choice.project.derive[4:] == ["/pkg/__snapshots__/", "/pkg/test_a/", "/pytest.ini"]
     assert choice.reads == built and choice.entry == "pytest -o pythonpath=lib"
 

@@ -74,7 +74,7 @@ def test_until_refuses_a_test_that_could_never_come_to_pass(prices, pattern, cau
 
 def test_until_does_not_count_a_test_that_passes_only_since_it_was_edited(prices):
     with at_head(prices) as (head, session):
-        clicks = session.store.every(Kind.SHA_TRANSITION)
+        clicks = session.store.entries_of_kind(Kind.SHA_TRANSITION)
         (first,) = [click for click in clicks if click["message"] == "Adopt the project"]
         until = UntilTests(["*::test_half", "*::test_text_is_refused"], first, session.store)
         assert until.failing(first, session.store) == []

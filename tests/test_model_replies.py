@@ -14,7 +14,7 @@ from physics.core.bundle import Bundle, Claim, Model, Names
 from physics.core.trace import Event
 from physics.run import run
 from physics.talk.slot_prompt import SlotPromptCarrier
-from physics.talk.slot_prompt.endpoints import name_of_limit
+from physics.talk.slot_prompt.endpoints import token_limit_field
 
 KEY = "sk-test-0123456789abcdef"
 NAMES = Names(
@@ -248,9 +248,9 @@ def test_only_a_reason_that_means_finished_is_finished(server):
 
 def test_every_region_of_openai_gets_the_newer_name_of_the_limit():
     for host in ("api", "eu.api", "mtls-us.api", "JP.API"):
-        assert name_of_limit(f"https://{host}.openai.com:443/v1") == "max_completion_tokens"
+        assert token_limit_field(f"https://{host}.openai.com:443/v1") == "max_completion_tokens"
     for host in ("localhost", "notapi.openai.com", "api.openai.com.example"):
-        assert name_of_limit(f"https://{host}/v1") == "max_tokens"
+        assert token_limit_field(f"https://{host}/v1") == "max_tokens"
 
 
 def test_so_does_any_server_that_asks_for_it(server):

@@ -64,7 +64,7 @@ def test_near_misses_are_refused_and_the_foreseen_still_land(either):
 
 
 def test_some_land_if_the_intents_are_taken_to_be_far_apart(with_encoder, monkeypatch):
-    monkeypatch.setattr(Matcher, "usual_likeness", lambda _: (0, 1))
+    monkeypatch.setattr(Matcher, "mean_similarities", lambda _: (0, 1))
     assert any(meant(lander_for(NAMES, index=None), NEAR_MISSES))
 
 

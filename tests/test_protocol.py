@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from physics.core.encoding import encode
 from physics.core.trace import End, Ending, Event, Trace
 from physics.execution import protocol
-from physics.execution.serve import note
+from physics.execution.serve import encode_note
 
 scalars = st.sampled_from([None, True, 0, 2**70, float("nan"), "", "a\n\udc00", "raised", "act"])
 keys = st.sampled_from(["kind", "name", "value", "blob", "types", "detail"])
@@ -23,7 +23,7 @@ answers = st.lists(st.tuples(st.binary(max_size=9), traces.map(Trace.encode)), m
 
 
 def spool_of(pairs):
-    return b"".join(note(protocol.BLOB, blob) + answer + b"\n" for blob, answer in pairs)
+    return b"".join(encode_note(protocol.BLOB, blob) + answer + b"\n" for blob, answer in pairs)
 
 
 @st.composite
@@ -55,10 +55,10 @@ def test_a_damaged_spool_is_refused_or_gives_only_its_own_lines(data):
         assert all(position <= len(reply.answers) for position in reply.notes)
 
 
-@given(damaged(st.builds(protocol.ring, st.integers(0, 1000), st.floats(0, 1000))))
+@given(damaged(st.builds(protocol.encode_ack, st.integers(0, 1000), st.floats(0, 1000))))
 def test_a_damaged_ring_is_refused_or_gives_sane_numbers(data):
     with suppress(ValueError):
-        answered, cpu_s = protocol.read_ring(data)
+        answered, cpu_s = protocol.decode_ack(data)
         assert 0 <= answered < 1e9 and 0 <= cpu_s <= 1e9
 
 

@@ -21,7 +21,7 @@ TEST = "test_a.py::test_a"
 class CountingExecutor:
     def __init__(self, store):
         self.session = SimpleNamespace(store=store, options=Options(), memo={})
-        self.body = SimpleNamespace(surroundings="python 3.11")
+        self.body = SimpleNamespace(environment_key="python 3.11")
         self.outcome = PASSED
         self.runs = 0
 
@@ -67,7 +67,7 @@ def test_other_files_or_another_label_run_again(executor, change):
 
 def test_another_environment_runs_again(executor):
     run(executor)
-    executor.body.surroundings, executor.outcome = "python 3.12", FAILED
+    executor.body.environment_key, executor.outcome = "python 3.12", FAILED
     assert run(executor).failed(TEST)
 
 

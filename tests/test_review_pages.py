@@ -5,7 +5,7 @@ from project import Project
 
 from physics import Finding, Review, Reviewed
 from physics.cli.review_pages import COMMENT_CHARACTERS, as_markdown, as_sarif
-from physics.core.review import Rule, Unchecked
+from physics.core.review import IncompleteCheck, Rule
 
 HOSTILE = "```\n<img src=x> [a](b) {0} \x1b[2J"
 DELTA = Finding("a" * 64, Rule.CAN_FAIL, "t.py::x", "my tests/t.py", 7, HOSTILE, HOSTILE)
@@ -41,7 +41,7 @@ def test_sarif_places_each_finding_in_the_repository():
 
 
 def test_what_is_unknown_is_on_each_page_with_its_remedy():
-    unknown = Unchecked(HOSTILE, "Install Go.", ("a_test.go",))
+    unknown = IncompleteCheck(HOSTILE, "Install Go.", ("a_test.go",))
     result = Reviewed("main", "c" * 40, "", unknown=[unknown])
     html = MarkdownIt().render(as_markdown(result, Review()))
     (invocation,) = as_sarif(result, Review())["runs"][0]["invocations"]

@@ -13,7 +13,7 @@ from physics import Options, Refusal, Unknown, Workspace
 from physics.cli.app import Exit, Jobs
 from physics.cli.terminal import complain, progress_bar, say
 from physics.core.ids import short
-from physics.core.words import nearest
+from physics.core.words import did_you_mean
 from physics.execution.extras import require_extra
 
 from . import bodies, narrowing, profiles
@@ -61,7 +61,7 @@ def explained() -> Iterator[None]:
 
 def choose(kind: str, name: str, choices: Mapping[str, Choice]) -> Choice:
     if name not in choices:
-        raise Refusal(f"There is no {kind} {name!r}.", nearest(name, choices))
+        raise Refusal(f"There is no {kind} {name!r}.", did_you_mean(name, choices))
     return choices[name]
 
 

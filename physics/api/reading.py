@@ -132,8 +132,8 @@ class ReadOnlyWorkspace:
         progress: Progress = None,
     ) -> ResidueListing:
         """Return residue in groups of similar items, largest first. `like` picks one group."""
-        from physics.talk.residue.groups import listing
+        from physics.talk.residue.groups import list_groups
 
         with self._opened.store() as store:
             filters = kind, like, only_open, most_groups, most_items
-            return listing(store, *filters, working=working_folder(store), progress=progress)
+            return list_groups(store, *filters, working=working_folder(store), progress=progress)

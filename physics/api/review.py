@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from physics.agents.offers.files import Offer, accept, offers
-from physics.core.storage.store import machine_faults
+from physics.core.storage.store import explain_machine_faults
 from physics.inputs.projects.home import project_around
 from physics.inputs.requests import StrPath
 from physics.project.review.command import BranchReview
@@ -18,7 +18,7 @@ class Review(BranchReview):
 
         No file changes unless `write` is true.
         """
-        with machine_faults():
+        with explain_machine_faults():
             home = project_around(Path(path).resolve())
             offered = offers(home, names)
             if write:

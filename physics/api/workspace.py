@@ -14,7 +14,7 @@ from physics.core.hunt import Hunted
 from physics.core.options import Options, Progress
 from physics.core.results import Adopted, Checked, Clicked, Draft, Landing, Minted, Pressed, Purged
 from physics.core.storage.marker import bundle_place
-from physics.core.storage.store import machine_faults
+from physics.core.storage.store import explain_machine_faults
 from physics.inputs import lookup
 from physics.inputs.requests import Change, StrPath
 from physics.inputs.working import working_folder, working_folder_in
@@ -43,7 +43,7 @@ class Workspace(ReadOnlyWorkspace):
         """Make a workspace, with a small working bundle unless one is there."""
         from physics.inputs.scaffold import scaffold
 
-        with machine_faults():
+        with explain_machine_faults():
             scaffold(Path(path))
         return cls(path, seat=seat)
 
@@ -66,10 +66,12 @@ class Workspace(ReadOnlyWorkspace):
     ) -> Adopted:
         """Make a workspace for a project that has tests, and click its first sha."""
         from physics.commands.adopting import adopt_project
-        from physics.project.adoption.settings import Asked
+        from physics.project.adoption.settings import AdoptionOptions
 
         runners = [runner] if isinstance(runner, str) else runner
-        request = Asked(arguments, python, network, body, derive, reads, env, runners, leave_out)
+        request = AdoptionOptions(
+            arguments, python, network, body, derive, reads, env, runners, leave_out
+        )
         return adopt_project(Path(path).resolve(), request, seat, options)
 
     def mint(
@@ -186,19 +188,19 @@ class Workspace(ReadOnlyWorkspace):
         self, *tests: str, seconds: float = 120, options: Options = Options()
     ) -> "list[KeptClaim]":
         """Return the head's kept claims, each with any mutant that the current tests would miss."""
-        from physics.project.kept.retiring import chosen, weighed
+        from physics.project.kept.retiring import assess_kept_claims, select_kept_claims
 
         with self._opened.scratch_session(options) as session:
-            return weighed(chosen(tests, session.store), seconds, session)
+            return assess_kept_claims(select_kept_claims(tests, session.store), seconds, session)
 
     def retire(self, *tests: str, why: str, options: Options = Options()) -> "Retired":
         """Let kept claims die, by their names, globs or ids. No current test is touched."""
-        from physics.project.kept.retiring import chosen, retire
+        from physics.project.kept.retiring import retire, select_kept_claims
 
         if not tests:
             raise Refusal("No kept claim is named.", "Name some, or '*' for all, or add --covered.")
         with self._opened.session("retire", options) as session:
-            return retire(chosen(tests, session.store), why, session)
+            return retire(select_kept_claims(tests, session.store), why, session)
 
     def hunt(
         self,
@@ -271,7 +273,7 @@ class Workspace(ReadOnlyWorkspace):
         """Return the lines for AGENTS.md, the MCP settings and CI. Only `write` changes a file."""
         from physics.agents.offers.files import accept, offers
 
-        with machine_faults():
+        with explain_machine_faults():
             offered = offers(self.home, names)
             if write:
                 accept(self.home, offered)
@@ -307,10 +309,10 @@ class Workspace(ReadOnlyWorkspace):
         rewrite: bool = False,
         options: Options = Options(),
     ) -> Checked:
-        """Assert the invariants, trusting no cache. `docs/trust.md` says what each form shows."""
+        """Assert the invariants, trusting no cache. `docs/reference/trust.md` says what each form shows."""
         from physics.commands.check.command import check
 
-        with machine_faults():
+        with explain_machine_faults():
             return check(
                 self.root,
                 working_folder_in(self.root),
@@ -338,6 +340,6 @@ class Workspace(ReadOnlyWorkspace):
         """
         from physics.commands.check.set_aside import set_aside
 
-        with machine_faults():
+        with explain_machine_faults():
             bundle_place(self.root)  # This refuses a newer format.
             return set_aside(self.root, why, self.seat)

@@ -19,46 +19,47 @@ from physics.core.results import Pressed
 from physics.core.scenario import Scenario
 from physics.core.state import Commitment
 from physics.core.test_results import PASSED, is_under
-from physics.core.words import count, first_few
+from physics.core.words import abbreviate_list, pluralize
+from physics.engine.evaluators import WrappingEvaluator
 from physics.engine.recording import with_deltas
-from physics.engine.session import Born, Session
-from physics.engine.stricter import WrappingEvaluator
+from physics.engine.session import NewCommitments, Session
 
 FINDINGS_SHOWN = 10
 
 
-class Bounded(WrappingEvaluator):
+class BoundsEvaluator(WrappingEvaluator):
     """Wraps an evaluator, and runs each bound's command once all else has passed."""
 
-    def lacking(
+    def unmet_commitments(
         self, candidate: Candidate, scenarios: Sequence[Scenario], session: Session
     ) -> list[Unmet]:
         """Return the commitments that would die, with the versions of bounds that are killed."""
         return [
-            *self.inner.lacking(candidate, scenarios, session),
+            *self.inner.unmet_commitments(candidate, scenarios, session),
             *_killed_versions(candidate, session),
         ]
 
-    def held(self, pressed: Pressed, session: Session, *, whole: bool) -> Pressed:
+    def add_deltas(self, pressed: Pressed, session: Session, *, whole: bool) -> Pressed:
         """Return a press's outcome with its bounds checked, if it was complete and green so far."""
         is_green = whole and pressed.is_settled and not pressed.deltas
         return _check_bounds(pressed, session) if is_green else pressed
 
-    def born(
+    def new_commitments(
         self,
         pressed: Pressed,
         dying: Sequence[Unmet],
         scenarios: Sequence[Scenario],
         session: Session,
-    ) -> Born:
+    ) -> NewCommitments:
         """Return what a click adds, with a commitment for each bound that is new or tightened.
 
         The earlier commitments of a tightened version are implied by the new one, and end.
         """
         candidate = pressed.candidate
-        born = self.inner.born(pressed, dying, scenarios, session)
+        born = self.inner.new_commitments(pressed, dying, scenarios, session)
         births, implied = list(born.births), list(born.implied)
-        for stated, version in zip(BOUND.held(candidate), _surviving_versions(candidate, session)):  # noqa: B905
+        versions = _surviving_versions(candidate, session)  # Kept versions follow the stated ones.
+        for stated, version in zip(BOUND.stated(candidate), versions, strict=False):
             bound = version.bound
             is_live = any(
                 stated.value.items() <= commitment.value.items()
@@ -103,7 +104,7 @@ def _needs_a_kill(version: Version) -> bool:
     """Return whether a version fails in a way that killing its commitments would cure."""
     if version.is_kept:
         return _delta(version) is not None
-    return not version.reading.problem and bool(version.problem or version.added)
+    return not version.measurement.problem and bool(version.problem or version.added)
 
 
 def _surviving_versions(candidate: Candidate, session: Session) -> Sequence[Version]:
@@ -126,7 +127,7 @@ def _check_bounds(pressed: Pressed, session: Session) -> Pressed:
     """Measure each version of each bound, and return the outcome with their numbers and deltas."""
     try:
         versions = _surviving_versions(pressed.candidate, session)
-        take_readings(versions, session)
+        measure_in_parallel(versions, session)
         waiting = pressed.tests.waiting if pressed.tests else {}
         found = (_delta(version, _unexpected_failures(version, waiting)) for version in versions)
         deltas = [delta for delta in found if delta]
@@ -134,23 +135,24 @@ def _check_bounds(pressed: Pressed, session: Session) -> Pressed:
         raise Interrupted from None
     except Unknown as unknown:
         return replace(pressed, table=None, unknown=1, notes=(*pressed.notes, unknown.cause))
-    measurable = [version for version in versions if not version.reading.problem]
+    measurable = [version for version in versions if not version.measurement.problem]
     measured = tuple(
-        Measured(version.bound, version.reading.number, version.is_kept) for version in measurable
+        Measured(version.bound, version.measurement.number, version.is_kept)
+        for version in measurable
     )
     excused = [
         version.bound.id
         for version in measurable
-        if not (version.bound.findings or version.bound.allows(version.reading.number))
+        if not (version.bound.findings or version.bound.allows(version.measurement.number))
     ]
     notes = list(pressed.notes)
     if excused and not deltas:
-        names = first_few(excused)
+        names = abbreviate_list(excused)
         notes.append(f"Past its limit here, but no worse than the files before it: {names}.")
     return with_deltas(replace(pressed, bounds=measured, notes=tuple(notes)), deltas, session)
 
 
-def take_readings(versions: Sequence[Version], session: Session) -> None:
+def measure_in_parallel(versions: Sequence[Version], session: Session) -> None:
     """Measure some versions side by side. Noisy ones are left out, to be measured alone later."""
     steady = [version for version in versions if not version.bound.noisy]
     session.executor.in_parallel([partial(version.measure, version.bundle) for version in steady])
@@ -161,7 +163,7 @@ def _unexpected_failures(version: Version, waiting: Mapping[str, str]) -> list[s
     known = [name for name, outcome in waiting.items() if outcome != PASSED]
     return [
         test
-        for test in version.reading.failing
+        for test in version.measurement.failing
         if not any(test == name or is_under(test, name) for name in known)
     ]
 
@@ -177,23 +179,25 @@ def _delta(version: Version, failing: Sequence[str] = ()) -> Delta | None:
         lines = [f"Its command {version.problem}"]
         departure = Departure.CLAIM_FAILED
     elif failing:
-        lines = [f"Its command ran tests that failed: {first_few(failing)}."]
+        lines = [f"Its command ran tests that failed: {abbreviate_list(failing)}."]
         departure = Departure.CLAIM_FAILED
     elif version.is_past_limit:
         side = "over" if bound.key == "at_most" else "under"
-        lines = [f"It measures {version.reading.number:,}, {side} the limit of {bound.limit:,}."]
+        lines = [
+            f"It measures {version.measurement.number:,}, {side} the limit of {bound.limit:,}."
+        ]
         if bound.noisy:
             lines.append("That repeats, in runs that alternate with the parent's.")
         if not version.is_kept:
             lines.append(f"If that is meant, loosen it in bundle.yaml: {kill}")
     elif added := version.added:
-        lines = [f"{count(len(added), 'new finding')}:", *map(str, added[:FINDINGS_SHOWN])]
+        lines = [f"{pluralize(len(added), 'new finding')}:", *map(str, added[:FINDINGS_SHOWN])]
         if not version.is_kept:
             lines.append(f"If they are meant: {kill}")
     else:
         return None
     if version.is_kept:
-        settings = f", with {first_few(bound.settings)} as before" if bound.settings else ""
+        settings = f", with {abbreviate_list(bound.settings)} as before" if bound.settings else ""
         lines.append(f"This is a kept version, which runs `{bound.run}`{settings}.")
     digest = hash_value(
         "claim", version.commitments[0].value if version.commitments else bound.version

@@ -10,7 +10,7 @@ from physics.bounds.checkers import CHECKERS, READ_STUBS, checkers_of
 from physics.bounds.output import MESSAGE_CHARACTERS, Finding
 from physics.core.bounds import Bound
 from physics.core.bundle import Files
-from physics.core.words import cut
+from physics.core.words import truncate
 
 SUPPRESSION = "silences a check"
 """A comment that silences a tool counts as a finding of this rule."""
@@ -19,7 +19,7 @@ LEAST_SIMILARITY = 0.5
 """A file counts as renamed, and a line as edited, if at least so much of it is the same."""
 
 
-class Side:
+class SnapshotText:
     """The files of one snapshot, in which findings can be looked up."""
 
     def __init__(self, files: Files, read: Callable[[str], bytes]) -> None:
@@ -63,19 +63,19 @@ class Side:
                 search = re.compile(f"(?:{'|'.join(patterns)}).*").search
                 for number, match in enumerate(map(search, self.lines(path)), 1):
                     if match:
-                        comment = cut(" ".join(match[0].split()), MESSAGE_CHARACTERS)
+                        comment = truncate(" ".join(match[0].split()), MESSAGE_CHARACTERS)
                         yield Finding(path, number, SUPPRESSION, comment)
 
 
-class Matching:
+class FindingPairs:
     """Pairs old findings with new ones, one to one. The unpaired are `fixed` and `added`."""
 
     def __init__(
         self,
         bound: Bound,
-        old: Side,
+        old: SnapshotText,
         old_findings: Sequence[Finding],
-        new: Side,
+        new: SnapshotText,
         new_findings: Sequence[Finding],
     ) -> None:
         changed = {
@@ -102,7 +102,7 @@ class Matching:
         )
         self.fixed += edited
 
-    def _pair(self, key: Callable[[Side, Finding], Hashable]) -> None:
+    def _pair(self, key: Callable[[SnapshotText, Finding], Hashable]) -> None:
         """Remove the old and new findings that have the same rule and key, in pairs."""
         waiting: dict[Hashable, list[Finding]] = {}
         for finding in self.fixed if self.added else ():
@@ -131,7 +131,7 @@ class Matching:
                 del candidates[new_path := max(shares)[1]]
                 yield path, new_path
 
-    def _file(self, side: Side, finding: Finding) -> str:
+    def _file(self, side: SnapshotText, finding: Finding) -> str:
         """Return the present path of a finding's file, following any rename."""
         return (
             self._new_paths.get(finding.path, finding.path) if side is self._old else finding.path
@@ -148,7 +148,7 @@ class Matching:
         )
         return list(SequenceMatcher(None, old, new).get_opcodes())
 
-    def _place(self, side: Side, finding: Finding) -> tuple[str, str, int]:
+    def _place(self, side: SnapshotText, finding: Finding) -> tuple[str, str, int]:
         """Return a key that is equal for a line that stayed, and for all the lines of one edit."""
         path, index = self._file(side, finding), finding.line - 1
         for verb, old_start, old_end, start, end in self._hunks(path):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from physics.bounds import failing_tests
 from physics.bounds.checkers import checkers_of, steps_of
-from physics.bounds.output import Finding, Measurement, Ran, reading_of
+from physics.bounds.output import CommandOutput, Finding, Measurement, parse_output
 from physics.core.bounds import Bound
 from physics.core.bundle import Bundle, Files, Needs
 from physics.core.encoding import Json, decode, encode, plain
@@ -78,7 +78,7 @@ class Measurer:
             load_s=budgets.load_s,
             loopback=True,
             tools=tuple(tools.reads),
-            kept=self._cache_folder,
+            build_cache=self._cache_folder,
         )
         most_s = max(budgets.wall_s, budgets.derive_s) + BUILD_S * tools.builds
         encoded = encode({**self._request, **tools.machine, "paths": sorted(files)})
@@ -93,7 +93,7 @@ class Measurer:
                 problem=f"{failure.fault} {failure.detail.replace('wall', 'derive')}"
             )
         try:
-            return reading_of(Ran(*decode(answers[0])), self._bound)
+            return parse_output(CommandOutput(*decode(answers[0])), self._bound)
         except (ValueError, TypeError):
             return Measurement(problem="wrote over its worker's answer")
 
@@ -113,7 +113,7 @@ class Measurer:
     def _request(self) -> Json:
         """Return what the worker needs to know, apart from the files and the toolchains."""
         python, run = self._python, self._bound.run
-        folders, modules = python.editable() if self._is_a_project else ([], {})
+        folders, modules = python.project_imports() if self._is_a_project else ([], {})
         last = [*folders, "src", "."] if self._is_a_project else ["body"]
         relative = [path for path in self._needs.reads if path[0] != "/"]
         environment = self._needs.python.partition("/bin/")[0]

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from physics.bounds.checkers import checkers_of, steps_of
 from physics.core.bounds import Bound
 from physics.core.encoding import Json
-from physics.core.words import cut
+from physics.core.words import truncate
 
 LAST_LINES = 8
 MESSAGE_CHARACTERS = 300
@@ -41,7 +41,7 @@ class Finding(NamedTuple):
         return f"{self.path}:{self.line}: {self.message}{rule}"
 
 
-class Ran(NamedTuple):
+class CommandOutput(NamedTuple):
     """The exit statuses and output of one run of a bound's command."""
 
     statuses: Sequence[int]
@@ -64,7 +64,7 @@ class Measurement(NamedTuple):
     failing: Sequence[str] = ()
 
 
-def reading_of(ran: Ran, bound: Bound) -> Measurement:
+def parse_output(ran: CommandOutput, bound: Bound) -> Measurement:
     """Return the measurement in a command's output, or its problem with the last lines printed."""
     try:
         found = sorted(map(_normalized, _findings(ran, bound.findings))) if bound.findings else []
@@ -83,11 +83,11 @@ def reading_of(ran: Ran, bound: Bound) -> Measurement:
     if not problem:
         return measurement
     printed = [line for text in (ran.out, ran.err) for line in text.splitlines() if line.strip()]
-    lines = (f"  | {cut(line, MESSAGE_CHARACTERS)}" for line in printed[-LAST_LINES:])
+    lines = (f"  | {truncate(line, MESSAGE_CHARACTERS)}" for line in printed[-LAST_LINES:])
     return Measurement(problem="\n".join([problem, *lines]))
 
 
-def _findings(ran: Ran, layout: str) -> list[Finding]:
+def _findings(ran: CommandOutput, layout: str) -> list[Finding]:
     """Parse the findings from whichever stream has them. Compilers use standard error."""
     if layout == "lines":
         return [*_lines(ran.out), *_on_standard_error(ran)]
@@ -95,18 +95,18 @@ def _findings(ran: Ran, layout: str) -> list[Finding]:
     return list(FORMATS[layout](ran.err if is_on_standard_error else ran.out))
 
 
-def _on_standard_error(ran: Ran) -> list[Finding]:
+def _on_standard_error(ran: CommandOutput) -> list[Finding]:
     return [each for each in _lines(ran.err) if _is_in_the_project(each.path)]
 
 
-def _uncounted_findings(ran: Ran, measurement: Measurement) -> str:
+def _uncounted_findings(ran: CommandOutput, measurement: Measurement) -> str:
     """Return a problem if a pipeline counted nothing because the findings went past it."""
     if len(ran.statuses) > 1 and measurement.number == 0 and _on_standard_error(ran):
         return "wrote findings to standard error, which is not counted; put `2>&1` before the `|`"
     return ""
 
 
-def _exit_problem(ran: Ran, bound: Bound, measurement: Measurement) -> str:
+def _exit_problem(ran: CommandOutput, bound: Bound, measurement: Measurement) -> str:
     """Return the problem that a command's exit statuses show, or "".
 
     A linter that finds something exits as a crash does, so that is let pass only if it reported
@@ -150,7 +150,7 @@ def _last_number(text: str) -> float:
 
 def _normalized(finding: Finding) -> Finding:
     """Return a finding with a normalized path, and its message on one short line."""
-    message = cut(" ".join(finding.message.split()), MESSAGE_CHARACTERS)
+    message = truncate(" ".join(finding.message.split()), MESSAGE_CHARACTERS)
     return Finding(os.path.normpath(finding.path), int(finding.line), str(finding.rule), message)
 
 

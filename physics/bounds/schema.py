@@ -57,7 +57,7 @@ class Bound(Page):
 Bounds: TypeAlias = Annotated[list[Bound], Field(max_length=MOST_BOUNDS)]
 
 
-def distinct(written: Sequence[Bound], places: Sequence[str]) -> tuple[bounds.Bound, ...]:
+def merge_duplicates(written: Sequence[Bound], places: Sequence[str]) -> tuple[bounds.Bound, ...]:
     """Return the bounds sorted by id. If a merge left one with two limits, the tighter counts."""
     found: dict[str, bounds.Bound] = {}
     for bound, place in zip(map(Bound.parsed, written), places, strict=True):

@@ -35,7 +35,7 @@ def files_of(bundle: Bundle) -> Files:
     return {f"{part}/{path}": file for part, files in parts.items() for path, file in files.items()}
 
 
-def wanted_by(bounds: Iterable[tuple[str, Collection[str]]]) -> list[str]:
+def patterns_read_by(bounds: Iterable[tuple[str, Collection[str]]]) -> list[str]:
     """Return patterns for the files that some commands, each with its `derive`, may read."""
     named = [
         pattern
@@ -46,7 +46,7 @@ def wanted_by(bounds: Iterable[tuple[str, Collection[str]]]) -> list[str]:
     return list(dict.fromkeys([*known, *named])) if named else []
 
 
-def pinned(bound: Bound, bundle: Bundle, files: Mapping[str, bytes]) -> Bound:
+def with_settings(bound: Bound, bundle: Bundle, files: Mapping[str, bytes]) -> Bound:
     """Return a bound with the tools that it runs, and the digests of their settings files.
 
     `files` has the bundle's contents, by the paths at which the command finds them.
@@ -150,13 +150,13 @@ WHOLE = "whole"
 _LEFT_OUT = ("/.*/", "/build/", "/dist/", "node_modules/", "*.egg-info/")
 
 
-def by_patterns(files: Files, bundles: Iterable[Bundle]) -> Files:
+def files_in_patterns(files: Files, bundles: Iterable[Bundle]) -> Files:
     """Return those of the files that any of these bundles names by a pattern."""
     named: set[str] = set()
     for bundle in bundles:
         if bundle.project is None:
             return files
-        wanted = wanted_by((bound.run, bound.pins) for bound in bundle.bounds)
+        wanted = patterns_read_by((bound.run, bound.pins) for bound in bundle.bounds)
         for patterns in (bundle.project.derive, [*wanted, *bundle.project.body]):
             named.update(matcher(*patterns).match_files(files))
     named.difference_update(matcher(*_LEFT_OUT).match_files(files))

@@ -9,14 +9,14 @@ from functools import cached_property
 from itertools import product
 from statistics import median_high
 
-from physics.bounds.matching import Matching, Side
+from physics.bounds.matching import FindingPairs, SnapshotText
 from physics.bounds.measuring import Measurer
 from physics.bounds.output import Finding, Measurement
-from physics.bounds.settings import WHOLE, by_patterns, files_of, with_earlier_settings
+from physics.bounds.settings import WHOLE, files_in_patterns, files_of, with_earlier_settings
 from physics.core.bounds import Bound, Step
 from physics.core.bundle import Bundle, Files
 from physics.core.state import Commitment, Kind
-from physics.core.words import first_few
+from physics.core.words import abbreviate_list
 from physics.engine.session import Session
 
 RUNS = 9
@@ -64,9 +64,11 @@ class Version:
         if not any(bound.version == self.stated.version for bound in bundle.bounds):
             owner = self._starting_bundle(self.commitments[0]) if self.is_kept else self.bundle
             files = with_earlier_settings(self.stated, files_of(owner), files)
-        files = self.session.store.readable(files, files_of(self.bundle))
+        files = self.session.store.with_lost_files_replaced(files, files_of(self.bundle))
         if self.pattern_scoped:
-            return by_patterns(files, [*map(self._starting_bundle, self.pattern_scoped), bundle])
+            return files_in_patterns(
+                files, [*map(self._starting_bundle, self.pattern_scoped), bundle]
+            )
         return files
 
     @cached_property
@@ -76,14 +78,14 @@ class Version:
             return []
         files = files_of(self._starting_bundle(self.commitments[0]))
         settings = {path: files[path] for path in self.stated.settings if path in files}
-        return sorted(settings.keys() - self.session.store.readable(settings, {}))
+        return sorted(settings.keys() - self.session.store.with_lost_files_replaced(settings, {}))
 
     def measure(self, bundle: Bundle, attempt: int = 1) -> Measurement:
         """Return this version's measurement of any bundle."""
         return self._measurer.measure(self._files_of(bundle), attempt)
 
     @cached_property
-    def reading(self) -> Measurement:
+    def measurement(self) -> Measurement:
         """Return the bundle's measurement. If noisy and past its limit, it is a median of runs."""
         first = self.measure(self.bundle)
         if first.problem or not self.bound.noisy or self.bound.allows(first.number):
@@ -95,12 +97,12 @@ class Version:
     def problem(self) -> str:
         """Return why the bundle cannot be checked against this version, or ""."""
         if lost := self._lost_settings:
-            return f"needs {first_few(lost)} as before, and that version was never committed"
-        if self.bound.findings and not self.reading.problem:
+            return f"needs {abbreviate_list(lost)} as before, and that version was never committed"
+        if self.bound.findings and not self.measurement.problem:
             for commitment in self.commitments:
                 if problem := self.measure(self._starting_bundle(commitment)).problem:
                     return f"fails on the files that the bound began with: it {problem}"
-        return self.reading.problem
+        return self.measurement.problem
 
     @property
     def is_past_limit(self) -> bool:
@@ -109,7 +111,7 @@ class Version:
         A number that is no worse than the base's is excused. A noisy one must be clearly worse than
         that of the files before it, or of those on which the limit was set.
         """
-        bound, number = self.bound, self.reading.number
+        bound, number = self.bound, self.measurement.number
         if bound.findings or bound.allows(number):
             return False
         setters = [
@@ -145,12 +147,12 @@ class Version:
             found |= dict.fromkeys(added)
         return sorted(found)
 
-    def _match_against(self, earlier: Bundle) -> Matching:
+    def _match_against(self, earlier: Bundle) -> FindingPairs:
         """Pair the findings of an earlier bundle with this bundle's."""
         read, has_findings = self.session.store.object, bool(self.bound.findings)
-        old, new = (Side(self._files_of(bundle), read) for bundle in (earlier, self.bundle))
+        old, new = (SnapshotText(self._files_of(bundle), read) for bundle in (earlier, self.bundle))
         old_findings = self.measure(earlier).findings if has_findings else ()
-        return Matching(self.bound, old, old_findings, new, self.reading.findings)
+        return FindingPairs(self.bound, old, old_findings, new, self.measurement.findings)
 
     @cached_property
     def _parent(self) -> Bundle | None:
@@ -167,7 +169,7 @@ class Version:
         """Return the parent's bundle, if the commitment was born at the parent or an ancestor."""
         shas = [self.parent]
         for sha in shas:  # The list grows, as each click adds its parent.
-            for click in self.session.store.about(Kind.SHA_TRANSITION, sha or ""):
+            for click in self.session.store.entries_about(Kind.SHA_TRANSITION, sha or ""):
                 if any(birth["origin"] == commitment.origin for birth in click["births"]):
                     return self._parent
                 if click["parent"] not in shas:
@@ -184,7 +186,7 @@ class Version:
 
     def step(self) -> Step:
         """Return how far the bundle's measurement lets the bound be tightened, or why not."""
-        bound, number = self.bound, self.reading.number
+        bound, number = self.bound, self.measurement.number
         limit = bound.limit or 0
 
         def unchanged(why: str) -> Step:

@@ -13,9 +13,9 @@ from urllib.parse import quote
 from physics.bounds import failing_tests
 from physics.core.encoding import Json, decode, encode
 from physics.core.errors import Unknown
-from physics.execution.folders import empty
-from physics.execution.inside import require_own_fault
-from physics.execution.packages import foreign
+from physics.execution.folders import empty_folder
+from physics.execution.inside import raise_if_disk_failed
+from physics.execution.packages import programs_use_no_packages
 from physics.execution.processes import start_process
 from physics.execution.serve import Answer
 from physics.execution.working_copy import Content, Link, locked_folder, read_entry, update_copy
@@ -47,15 +47,15 @@ def _answer(folder: Path, path: str, line: bytes) -> bytes:
     try:
         with (
             locked_folder(kept / request["name"]) as place,
-            foreign(request["python"] != sys.executable),
+            programs_use_no_packages(request["python"] != sys.executable),
         ):
             _set_up_copy(request, folder, place)
             return encode(_run(request["run"], place / "project", home))
     except OSError as error:
-        require_own_fault(error)
+        raise_if_disk_failed(error)
         raise Unknown(f"a bound's command could not be run: {error}") from None
     finally:
-        empty(home)
+        empty_folder(home)
 
 
 def _set_up_copy(request: Json, folder: Path, place: Path) -> None:

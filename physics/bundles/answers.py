@@ -25,7 +25,9 @@ _is_named_like_an_answer = re.compile(
 ).search
 
 
-def given_away(claims: Sequence[Claim], scenarios: Sequence[Scenario]) -> tuple[str, ...]:
+def leaked_answer_warnings(
+    claims: Sequence[Claim], scenarios: Sequence[Scenario]
+) -> tuple[str, ...]:
     """Return a warning for each key that a claim takes for the answer and the body is given.
 
     The scenarios must all have the same frame.

@@ -13,7 +13,7 @@ from physics.engine.claim_cache import ClaimCaches
 from physics.engine.coverage import unwatched_deltas
 from physics.engine.evaluation import Evaluation
 from physics.engine.recording import record
-from physics.engine.session import Born, Mode, Session
+from physics.engine.session import Mode, NewCommitments, Session
 from physics.engine.stability import differences_from_ledger
 from physics.floor import work
 
@@ -33,7 +33,7 @@ class ScenarioEvaluation(Evaluation):
         table = first.store_table()
         is_whole = self.whole and self.is_complete
         if not first.unknown:
-            self.claims.remember(table, self.findings, whole=is_whole)
+            self.claims.store_findings(table, self.findings, whole=is_whole)
         if self.session.mode is Mode.LIVE:  # A live caller gets an answer even if no claim watches.
             return deltas
         try:
@@ -59,7 +59,7 @@ class Scenarios:
 
     order = 0
 
-    def lacking(
+    def unmet_commitments(
         self, candidate: Candidate, scenarios: Sequence[Scenario], session: Session
     ) -> list[Unmet]:
         """Return the pinned worlds whose fixtures the candidate changes."""
@@ -78,7 +78,11 @@ class Scenarios:
         caches = ClaimCaches(scenarios, session)
         evaluations = [
             ScenarioEvaluation(
-                candidate, caches.of(candidate.bundle, Fixtures), session, whole=whole, twice=twice
+                candidate,
+                caches.for_bundle(candidate.bundle, Fixtures),
+                session,
+                whole=whole,
+                twice=twice,
             )
             for candidate in candidates
         ]
@@ -86,15 +90,15 @@ class Scenarios:
         for group in work(evaluations, session):
             yield list(map(record, group))
 
-    def born(
+    def new_commitments(
         self,
         pressed: Pressed,
         dying: Sequence[Unmet],
         scenarios: Sequence[Scenario],
         session: Session,
-    ) -> Born:
+    ) -> NewCommitments:
         """Return new pins for the worlds whose old fixtures die."""
-        return Born(Fixtures(pressed.candidate.bundle, scenarios, session).pins(dying))
+        return NewCommitments(Fixtures(pressed.candidate.bundle, scenarios, session).pins(dying))
 
 
 SCENARIOS = Scenarios()

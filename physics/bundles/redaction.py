@@ -27,7 +27,7 @@ def redact_texts(texts: Sequence[str], working: Folder, store: Store) -> list[st
     return _redact_in_new_session(bundles, list(texts), store) if bundles else list(texts)
 
 
-def admit_setups(scenarios: list[Scenario], working: Folder, store: Store) -> list[Scenario]:
+def redact_setups(scenarios: list[Scenario], working: Folder, store: Store) -> list[Scenario]:
     """Redact scenarios of one frame and label, as `redact_texts` does for texts.
 
     Two that differ only in what is redacted become one.
@@ -80,7 +80,7 @@ def redact_value(value: Json, bundle: Bundle, session: Session) -> Json:
     if not bundle.redact:
         return value
     texts = list(dict.fromkeys(strings_in(value)))
-    files = bundle.behind(bundle.redact)
+    files = bundle.files_needed_by(bundle.redact)
     spec = session.executor.derive_spec("redact", {"redact": bundle.redact}, files, bundle)
     answers, failure = session.executor.run_to_the_end(
         Request(spec, list(map(encode, texts)), derive_limits(bundle))
@@ -113,4 +113,4 @@ def _replace_strings(value: Json, texts: dict[str, str]) -> Json:
 
 def _redactor_key(bundle: Bundle) -> bytes:
     """Return bytes that identify a bundle's `redact` function by its name and its files."""
-    return encode([bundle.redact, plain(bundle.behind(bundle.redact))])
+    return encode([bundle.redact, plain(bundle.files_needed_by(bundle.redact))])

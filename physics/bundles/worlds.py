@@ -10,7 +10,7 @@ from physics.core.errors import Refusal
 from physics.core.ids import hash_value, short
 from physics.core.scenario import Scenario
 from physics.core.state import Commitment
-from physics.core.words import count, cut
+from physics.core.words import pluralize, truncate
 from physics.engine.derived import (
     NO_VALUE,
     derive_all,
@@ -30,7 +30,7 @@ UNBUILT = NO_VALUE
 
 def world_code_hash(world: str, bundle: Bundle) -> str:
     """Return a hash of the files of derive that a world needs."""
-    return hash_value("code", plain(bundle.behind(world)))
+    return hash_value("code", plain(bundle.files_needed_by(world)))
 
 
 class Fixtures:
@@ -50,7 +50,7 @@ class Fixtures:
         """These are the stepped worlds among those that `given` has met."""
         self._unloaded: dict[str, str] = {}
         for name, members in self._by_world.items():
-            files = bundle.behind(name)
+            files = bundle.files_needed_by(name)
             config = {"world": name, "code": world_code_hash(name, bundle) if files else None}
             spec = session.executor.derive_spec("world", config, files, bundle, attempt)
             self.keys[name] = spec.key
@@ -121,7 +121,7 @@ class Fixtures:
         """Return a body's spec with the worker of a stepped world as its partner."""
         bundle = self._bundle
         config = {"world": name, "trace_mb": bundle.budgets.trace_mb}
-        files = bundle.behind(name)
+        files = bundle.files_needed_by(name)
         partner = self._session.executor.derive_spec(
             "stepped_world", config, files, bundle, body.attempt
         )
@@ -179,7 +179,7 @@ class Fixtures:
 
     def _describe_change(self, name: str, changed: set[str], now: dict[str, str]) -> str:
         """Describe how a world has changed, for the refusal that says it would die."""
-        change = f"the world {name} gives {count(len(changed), 'scenario')} other fixtures"
+        change = f"the world {name} gives {pluralize(len(changed), 'scenario')} other fixtures"
         self.given(self._by_world.get(name, [])[:1])
         if name in self.stepped:
             change = f"the world {name} writes the traces, and its code or its fixtures changed"
@@ -203,7 +203,7 @@ class Fixtures:
 
 
 def _format_setup(scenario: Scenario) -> str:
-    return cut(repr(decode(scenario.setup)), 200)
+    return truncate(repr(decode(scenario.setup)), 200)
 
 
 def _setups(scenarios: Sequence[Scenario]) -> list[bytes]:

@@ -1,4 +1,4 @@
-"""Carriers: the ways in which a body can be run. `docs/carriers.md` says how to add one."""
+"""Carriers: the ways in which a body can be run. `docs/reference/carriers.md` says how to add one."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -97,10 +97,10 @@ def explain(failures: Mapping[str, str]) -> None:
     The messages are stored beside the trace and not in it, so they may differ between runs.
     """
     from physics.carriers.emit import recorder
-    from physics.execution.inside import steady
+    from physics.execution.inside import normalize_text
 
     if failures:
-        recorder.blobs.append(encode({name: steady(why) for name, why in failures.items()}))
+        recorder.blobs.append(encode({name: normalize_text(why) for name, why in failures.items()}))
 
 
 def carrier_names(wanted: str) -> dict[str, str]:

@@ -14,7 +14,7 @@ from physics.execution import inside
 from physics.execution.wire import Wire
 
 
-def for_a_worker(runnable: Runnable, folder: Path, place: str = "") -> Opener:
+def load_carrier(runnable: Runnable, folder: Path, place: str = "") -> Opener:
     """Load the runnable's carrier, and wrap it if its stimuli come from a world or a script."""
     carrier = find_carrier(runnable.carrier, place)
     carrier.load(runnable, folder)

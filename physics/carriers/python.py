@@ -12,7 +12,7 @@ from physics.core.bundle import Bundle, Claim, Runnable
 from physics.core.encoding import Json
 from physics.core.errors import Refusal
 from physics.core.trace import RETURNED, End, Ending, Event
-from physics.execution.inside import ending_of, put_first
+from physics.execution.inside import ending_of, prepend_import_path
 
 
 class PythonCarrier:
@@ -36,7 +36,7 @@ class PythonCarrier:
     def load(self, runnable: Runnable, folder: Path) -> None:
         """Import the entry's module from the body's folder, and look up its function."""
         module, _, function = runnable.entry.partition(":")
-        put_first(folder)
+        prepend_import_path(folder)
         self._solve: Callable[[Json], Json] = reduce(  # type: ignore[assignment]
             getattr, function.split("."), import_module(module)
         )

@@ -23,7 +23,7 @@ from physics.cli.options import (
 )
 from physics.cli.terminal import complain, say, say_json, slow_test_notices
 from physics.core.errors import PhysicsError, Refusal
-from physics.core.words import nearest
+from physics.core.words import did_you_mean
 
 
 @command
@@ -172,7 +172,7 @@ def schema(
     """
     schemas = {path.stem: path for path in Path(physics.__file__).parent.glob("schemas/*.json")}
     if (path := schemas.get(name.removesuffix(".yaml"))) is None:
-        raise Refusal(f"There is no schema {name!r}.", nearest(name, schemas))
+        raise Refusal(f"There is no schema {name!r}.", did_you_mean(name, schemas))
     if as_json:
         say_json(json.loads(path.read_bytes()))
     else:

@@ -21,7 +21,7 @@ from physics.cli.terminal import (
     say_outcome,
     slow_test_notices,
 )
-from physics.core.words import count, first_few
+from physics.core.words import abbreviate_list, pluralize
 
 if TYPE_CHECKING:
     from physics.core.results import Checked
@@ -102,7 +102,7 @@ def _show_checked(checked: "Checked", is_project: bool) -> None:
 
     replay = checked.replay
     if checked.breaches:
-        say_outcome(count(len(checked.breaches), "breach", "breaches"), Exit.RED)
+        say_outcome(pluralize(len(checked.breaches), "breach", "breaches"), Exit.RED)
     elif checked.is_unknown:
         say_outcome(
             "unknown: the record is intact, but not everything could be checked", Exit.UNKNOWN
@@ -110,7 +110,7 @@ def _show_checked(checked: "Checked", is_project: bool) -> None:
     elif replay and is_project:
         say_outcome("no breach; the tests pass when run afresh", Exit.DONE)
     else:
-        replayed = f"; {count(replay.contacts, 'scenario')} replayed" if replay else ""
+        replayed = f"; {pluralize(replay.contacts, 'scenario')} replayed" if replay else ""
         say_outcome(f"no breach{replayed}", Exit.DONE)
     for breach in checked.breaches[:BREACHES_SHOWN]:
         say(f"\n{breach.invariant}  {breach.path}", "bold")
@@ -119,13 +119,15 @@ def _show_checked(checked: "Checked", is_project: bool) -> None:
     if len(checked.breaches) > BREACHES_SHOWN:
         say(f"\n… and {len(checked.breaches) - BREACHES_SHOWN:,} more; --json lists all")
     if checked.deaths:
-        say(f"\n{count(len(checked.deaths), 'death')}, digest {checked.deaths_digest}", "bold")
+        say(f"\n{pluralize(len(checked.deaths), 'death')}, digest {checked.deaths_digest}", "bold")
         say(indent("\n".join(map(describe.death, checked.deaths)), "  "))
     say_notes(replay.notes if replay else ())
     if replay and replay.hunt:
         show_hunt_of_replay(replay.hunt)
     if checked.leftovers:
-        say(f"\n{count(len(checked.leftovers), 'harmless leftover')}, named by no entry:", "dim")
+        say(
+            f"\n{pluralize(len(checked.leftovers), 'harmless leftover')}, named by no entry:", "dim"
+        )
         say(indent("\n".join(checked.leftovers[:5]), "  "), "dim")
 
 
@@ -143,18 +145,20 @@ def purge(
     purged = physics.Workspace().purge(path.absolute(), why=why)
     if as_json:
         return say_json(asdict(purged))
-    quoting = count(len(purged.rewritten), "stored file")
-    say(f"purged {count(purged.versions, 'version')} of {purged.path}, and its lines in {quoting}")
+    quoting = pluralize(len(purged.rewritten), "stored file")
+    versions = pluralize(purged.versions, "version")
+    say(f"purged {versions} of {purged.path}, and its lines in {quoting}")
     for label in purged.deaths:
         say(f"died on the record: {label}", "yellow")
     if purged.copies:
+        copies = abbreviate_list(purged.copies)
         say(
-            f"The same content is still stored as {first_few(purged.copies)}. Purge that too.",
+            f"The same content is still stored as {copies}. Purge that too.",
             "yellow",
         )
     if purged.named_in:
         say(
-            f"The ledger still has its values in the names of {first_few(purged.named_in)}.",
+            f"The ledger still has its values in the names of {abbreviate_list(purged.named_in)}.",
             "yellow",
         )
     say("Commit the workspace. Earlier commits still hold what they held, so revoke the secret.")

@@ -20,10 +20,10 @@ from physics.core.delta import Delta, by_claim
 from physics.core.errors import PhysicsError, Refusal
 from physics.core.ids import short
 from physics.core.results import SHOWN_FOR_EACH_CLAIM, Breach, Checked, Clicked, Pressed
-from physics.core.review import Unchecked
+from physics.core.review import IncompleteCheck
 from physics.core.storage.user_files import Output
 from physics.core.test_results import SAYS
-from physics.core.words import count, cut, first_few, visible
+from physics.core.words import abbreviate_list, escape_controls, pluralize, truncate
 from physics.views.lines import failure_title
 
 MESSAGE_CHARACTERS = 300
@@ -104,11 +104,15 @@ def as_xml(suites: Sequence[Suite]) -> bytes:
         # Readers follow a case from run to run by its class and name, which must not hold an id.
         group = "physics" if len(suites) == 1 else f"physics.{suite.name}"
         for case in suite.cases:
-            element = SubElement(parent, "testcase", classname=group, name=visible(case.name))
+            element = SubElement(
+                parent, "testcase", classname=group, name=escape_controls(case.name)
+            )
             if case.outcome != "passed":
-                message = cut(visible(case.message), MESSAGE_CHARACTERS)
-                SubElement(element, case.outcome, message=message).text = visible(case.detail)
-        SubElement(parent, "system-out").text = visible(suite.headline)
+                message = truncate(escape_controls(case.message), MESSAGE_CHARACTERS)
+                SubElement(element, case.outcome, message=message).text = escape_controls(
+                    case.detail
+                )
+        SubElement(parent, "system-out").text = escape_controls(suite.headline)
     indent(root)
     document: bytes = tostring(root, encoding="utf-8", xml_declaration=True)
     return document + b"\n"
@@ -139,7 +143,7 @@ def _markdown_blocks(command: str, suite: Suite) -> Iterator[str]:
     """Yield one suite's Markdown: its headline, its deaths, and its first failures."""
     yield f"\n### physics {'replay' if suite.name == 'replay' else command}: {suite.headline}\n"
     if suite.deaths:
-        yield f"\n**{count(len(suite.deaths), 'death')}**\n"
+        yield f"\n**{pluralize(len(suite.deaths), 'death')}**\n"
         yield from map(fenced, suite.deaths)
     # The digest comes last, so that nobody is given it for a list that was cut.
     if suite.deaths_digest:
@@ -159,7 +163,7 @@ def fenced(text: str) -> str:
     """Put a text in a Markdown code fence that nothing in the text can close."""
     text = text.replace("`" * LONGEST_FENCE, "`" * (LONGEST_FENCE - 1) + r"\x60")
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"\n{fence}text\n{visible(text.rstrip())}\n{fence}\n"
+    return f"\n{fence}text\n{escape_controls(text.rstrip())}\n{fence}\n"
 
 
 def suite_for_error(command: str, error: BaseException) -> Suite:
@@ -194,7 +198,7 @@ def suites_for_checked(checked: Checked) -> list[Suite]:
         by_invariant.setdefault(breach.invariant, []).append(breach)
     cases = [_breach_case(*group) for group in by_invariant.items()] or [Case("invariants")]
     found = len(checked.breaches)
-    headline = count(found, "breach", "breaches") if found else "no breach"
+    headline = pluralize(found, "breach", "breaches") if found else "no breach"
     deaths = [describe.death(death) for death in checked.deaths]
     stores = Suite("check", headline, cases, 0, deaths, checked.deaths_digest)
     if checked.replay is None:
@@ -210,8 +214,8 @@ def suites_for_checked(checked: Checked) -> list[Suite]:
 def _breach_case(invariant: str, breaches: Sequence[Breach]) -> Case:
     """Return the failed case for one invariant, with its first breaches."""
     shown = (f"{b.path}\n{b.detail}\nrepair: {b.repair}" for b in breaches[:BREACHES_SHOWN])
-    message = count(len(breaches), "breach", "breaches")
-    return Case(invariant, "failure", message, cut("\n\n".join(shown), DETAIL_CHARACTERS))
+    message = pluralize(len(breaches), "breach", "breaches")
+    return Case(invariant, "failure", message, truncate("\n\n".join(shown), DETAIL_CHARACTERS))
 
 
 def _claim_cases(pressed: Pressed, repeatable: bool) -> Iterator[Case]:
@@ -234,14 +238,14 @@ def _claim_cases(pressed: Pressed, repeatable: bool) -> Iterator[Case]:
         if bundle.project:
             message = failure_title(cites, deltas, bundle)
         else:
-            message = f"{count(len(deltas), 'delta')}: {says.get(cites) or bundle.says(cites)}"
+            message = f"{pluralize(len(deltas), 'delta')}: {says.get(cites) or bundle.says(cites)}"
         name = f"{cites} (kept)" if all(delta.kept for delta in deltas) else cites
         yield Case(name or "uncitable", "failure", message, detail)
     for number, unchecked in enumerate(pressed.unknowns, 1):
         yield _unchecked_case(unchecked, number)
     if not pressed.unknowns and (pressed.unknown or (pressed.unpressed and not red)):
         noun = "test run" if bundle.project else "contact"
-        message = f"{count(pressed.unknown + pressed.unpressed, noun)} had no outcome"
+        message = f"{pluralize(pressed.unknown + pressed.unpressed, noun)} had no outcome"
         yield Case("unknown", "error", message, "\n".join(pressed.notes))
     decided = pressed.is_settled and not red.keys() & {COMPLETES, BUDGETS}
     for name in says:
@@ -249,16 +253,18 @@ def _claim_cases(pressed: Pressed, repeatable: bool) -> Iterator[Case]:
             yield Case(name) if decided else Case(name, "skipped", "Not every run completed.")
 
 
-def _unchecked_case(unchecked: Unchecked, number: int) -> Case:
+def _unchecked_case(unchecked: IncompleteCheck, number: int) -> Case:
     """Return the case for something that could not be checked."""
     name = "unknown" if number == 1 else f"unknown {number}"
     return Case(name, "error", unchecked.cause.partition("\n")[0], describe_unchecked(unchecked))
 
 
-def describe_unchecked(unchecked: Unchecked) -> str:
+def describe_unchecked(unchecked: IncompleteCheck) -> str:
     """Return why something could not be checked, the remedy, and the first tests concerned."""
-    tests = f"\nIt concerns: {first_few(unchecked.tests, TESTS_NAMED)}" if unchecked.tests else ""
-    return f"{cut(unchecked.cause, DETAIL_CHARACTERS)}\n{unchecked.remedy}{tests}"
+    tests = (
+        f"\nIt concerns: {abbreviate_list(unchecked.tests, TESTS_NAMED)}" if unchecked.tests else ""
+    )
+    return f"{truncate(unchecked.cause, DETAIL_CHARACTERS)}\n{unchecked.remedy}{tests}"
 
 
 def _describe_deltas(deltas: Sequence[Delta], is_project: bool) -> str:
@@ -268,4 +274,4 @@ def _describe_deltas(deltas: Sequence[Delta], is_project: bool) -> str:
         for d in deltas[:SHOWN_FOR_EACH_CLAIM]
     )
     printed = f"\n\nprinted:\n{deltas[0].printed.rstrip()}" if deltas[0].printed else ""
-    return cut("\n".join(shown) + printed, DETAIL_CHARACTERS)
+    return truncate("\n".join(shown) + printed, DETAIL_CHARACTERS)

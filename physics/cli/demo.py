@@ -15,7 +15,7 @@ from physics.cli.options import argument
 from physics.cli.stories import OffScript, Stage
 from physics.cli.terminal import complain, say, say_json
 from physics.core.errors import PhysicsError, Refusal
-from physics.core.words import nearest
+from physics.core.words import did_you_mean
 from physics.execution.environment import EXAMPLES
 
 
@@ -47,7 +47,7 @@ def _play(name: str, directory: Path | None, *, as_json: bool) -> Exit:
         return Exit.DONE
     name = name or import_module(EXAMPLES).FIRST
     if name not in names:
-        raise Refusal(f"There is no example {name!r}.", nearest(name, names))
+        raise Refusal(f"There is no example {name!r}.", did_you_mean(name, names))
     with _empty_folder(name, directory) as folder:
         stage = Stage(folder, quiet=as_json)
         code = Exit.DONE

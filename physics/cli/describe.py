@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from physics.core.encoding import Json
 from physics.core.ids import short
 from physics.core.test_results import SAYS
-from physics.core.words import cut, first_few
+from physics.core.words import abbreviate_list, truncate
 from physics.views.lines import (
     as_requirement,
     cited_claims,
@@ -45,7 +45,7 @@ def page(shown: Json) -> str:
     from physics.core.storage.pages import render
 
     lines = render(_as_blocks(shown)).decode().splitlines()
-    kept = [cut(line, LINE_CHARACTERS) for line in lines[:PAGE_LINES]]
+    kept = [truncate(line, LINE_CHARACTERS) for line in lines[:PAGE_LINES]]
     if len(lines) > PAGE_LINES:
         kept.append(f"… and {len(lines) - PAGE_LINES:,} more lines; --json has all")
     return "\n".join(kept)
@@ -101,7 +101,9 @@ def set_aside(fields: Json) -> str:
         "scenarios minted again, which may lose tags and pins": [*map(short, fields["scenarios"])],
     }
     lines = (
-        f"\n  {what}: {first_few(names, MOST_NAMED)}" for what, names in parts.items() if names
+        f"\n  {what}: {abbreviate_list(names, MOST_NAMED)}"
+        for what, names in parts.items()
+        if names
     )
     return f"set aside {set_aside_counts(fields)}: {one_line(fields['why'])}{''.join(lines)}"
 

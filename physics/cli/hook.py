@@ -9,7 +9,7 @@ import physics
 from physics.cli.app import AsJson, Exit, command
 from physics.cli.options import argument
 from physics.cli.terminal import say, say_json
-from physics.core.words import nearest
+from physics.core.words import did_you_mean
 
 PAYLOAD_BYTES = 64 << 20
 
@@ -42,7 +42,7 @@ def hook(
     # These errors exit with 3. To an agent, 2 means "go on", and that would never end.
     if agent not in AGENTS:
         raise physics.Unknown(
-            f"There is no agent {agent!r}.", nearest(agent, [*AGENTS, PRE_COMMIT])
+            f"There is no agent {agent!r}.", did_you_mean(agent, [*AGENTS, PRE_COMMIT])
         )
     try:
         payload = json.loads("{}" if sys.stdin.isatty() else sys.stdin.buffer.read(PAYLOAD_BYTES))

@@ -17,7 +17,7 @@ from physics.cli.options import Text, argument, limit_option, option
 from physics.cli.terminal import progress_bar, say, say_json
 from physics.core.errors import Refusal
 from physics.core.ids import short
-from physics.core.words import count
+from physics.core.words import pluralize
 
 if TYPE_CHECKING:
     from physics.core.results import Draft, Instance, Landing, ResidueGroup
@@ -107,7 +107,7 @@ def residue(
         return say_json(listing.to_json())
     lines = [line for group in listing.groups for line in _group_lines(group, only_open)]
     if unlisted := listing.group_count - len(listing.groups):
-        lines.append(f"… and {count(unlisted, 'more group')}; -n 0 lists all")
+        lines.append(f"… and {pluralize(unlisted, 'more group')}; -n 0 lists all")
     say("\n".join(lines) or "no residue")
     members = listing.groups[0].items if like and listing.groups else []
     if waiting := [item for item in members if item["kind"] == "unlanded" and not item["resolved"]]:
@@ -165,9 +165,9 @@ def draft(
 def _draft_lines(drafted: "Draft", dry_run: bool) -> Iterator[str]:
     """Yield the lines that describe a draft intent."""
     yield f"{'would draft' if dry_run else 'drafted'} {drafted.name}"
-    yield f"  {count(len(drafted.examples), 'example')} in {drafted.names_file}"
+    yield f"  {pluralize(len(drafted.examples), 'example')} in {drafted.names_file}"
     yield from _first_texts(drafted.examples)
-    yield f"  {count(len(drafted.scenarios), 'scenario')} in {drafted.setups_file}"
+    yield f"  {pluralize(len(drafted.scenarios), 'scenario')} in {drafted.setups_file}"
     if drafted.astray:
         yield f"  not landing on it yet: {len(drafted.astray)} of those"
         yield from _first_texts(drafted.astray)

@@ -14,7 +14,7 @@ from physics.cli.app import AsJson, Exit, Jobs, command
 from physics.cli.options import Text, Texts, argument, option
 from physics.cli.terminal import complain, say, say_json, say_outcome
 from physics.core.ids import short
-from physics.core.words import count, first_few
+from physics.core.words import abbreviate_list, pluralize
 
 if TYPE_CHECKING:
     from physics.agents.loop.goals import Round
@@ -130,14 +130,14 @@ def _show_summary(looped: Looped, code: Exit) -> None:
     """Print what a loop achieved, where its report is, and how to merge its branch."""
     from os.path import relpath
 
-    counts = (count(looped.count(outcome), outcome) for outcome in (Outcome.SHA, Outcome.GRAVE))
-    rounds = count(len(looped.history), "round")
+    counts = (pluralize(looped.count(outcome), outcome) for outcome in (Outcome.SHA, Outcome.GRAVE))
+    rounds = pluralize(len(looped.history), "round")
     reached = "; the goal is reached" if looped.reached else ""
     say_outcome(f"{rounds}: {', '.join(counts)}; head {short(looped.head)}{reached}", code)
     if looped.failing:
-        say(f"still failing: {first_few(looped.failing)}", "yellow")
+        say(f"still failing: {abbreviate_list(looped.failing)}", "yellow")
     for gap in looped.unenforced:
-        say(f"This system could not prevent {gap}. See docs/loop.md.", "yellow")
+        say(f"This system could not prevent {gap}. See docs/guides/loop.md.", "yellow")
     say(f"report: {relpath(looped.report)}")
     if looped.branch:
         say(f"branch: {looped.branch}; to take it:")

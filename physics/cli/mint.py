@@ -15,7 +15,7 @@ from physics.cli.outcomes import exit_code, show_pressed, show_warnings
 from physics.cli.terminal import complain, progress_bar, say, say_json
 from physics.core.errors import BLANK, Command, Refusal
 from physics.core.ids import short
-from physics.core.words import count
+from physics.core.words import pluralize
 
 
 @command
@@ -68,7 +68,7 @@ def mint(
         known = f"; {minted.known:,} frozen already" if minted.known else ""
         known += f", of which {minted.tagged:,} gained a tag" if minted.tagged else ""
         waiting = f"; {len(minted.residue):,} in residue" if minted.residue else ""
-        say(f"minted {count(len(minted.minted), 'scenario')}{ids}{known}{waiting}")
+        say(f"minted {pluralize(len(minted.minted), 'scenario')}{ids}{known}{waiting}")
     if pressed and (dry_run or not pressed.is_complete):
         return exit_code([pressed])
     return Exit.UNKNOWN if pressed and pressed.unknown else Exit.DONE

@@ -14,10 +14,10 @@ from physics.core.encoding import Json
 from physics.core.hunt import Find, Hunted
 from physics.core.ids import short
 from physics.core.results import Clicked, Pressed
-from physics.core.storage.layout import ASIDE, PROJECT
+from physics.core.storage.layout import PROJECT, PROJECT_WORKSPACE
 from physics.core.test_results import LEFT_OUT, Summary
 from physics.core.trace import End
-from physics.core.words import count, cut
+from physics.core.words import pluralize, truncate
 from physics.views.lines import failure_title
 
 CLAIMS_SHOWN = 8
@@ -57,7 +57,7 @@ def clicked_headline(clicked: Clicked) -> str:
     if clicked.sha:
         return f"sha {short(clicked.sha)}: no delta in {_extent(pressed, 'scenario')}"
     if clicked.grave:
-        aside = f"{ASIDE}/" if pressed.candidate.place == PROJECT else ""
+        aside = f"{PROJECT_WORKSPACE}/" if pressed.candidate.place == PROJECT else ""
         grave = f"{aside}graveyard/{short(pressed.candidate.id)}….yaml"
         return f"no sha: {_delta_count(pressed, 'scenario')}; {who} is in {grave}"
     if clicked.refused:
@@ -71,7 +71,7 @@ def _why_unknown(pressed: Pressed) -> str:
         return "not everything could be checked"
     if pressed.candidate.bundle.project:
         return "the test suite gave no result"
-    return f"{count(pressed.unknown, 'contact')} had no outcome"
+    return f"{pluralize(pressed.unknown, 'contact')} had no outcome"
 
 
 def show_pressed(pressed: Pressed, *, frozen: bool = True) -> None:
@@ -93,7 +93,7 @@ def show_clicked(clicked: Clicked) -> None:
         for label in _first_names(clicked.deaths):
             say(f"died on the record: {label}", "yellow")
         if clicked.implied:
-            versions = count(len(clicked.implied), "earlier version")
+            versions = pluralize(len(clicked.implied), "earlier version")
             say(f"There is no need to keep {versions}: the new ones check as much.", "dim")
         if pressed.tests:
             _show_tests(pressed.tests, is_clicked=True)
@@ -115,9 +115,9 @@ def show_first_failure(name: str, message: str) -> None:
 
 def already_buried(grave: Json, *, is_project: bool) -> str:
     """Say that the same files have failed before, and show the deltas that buried them."""
-    message = f" ({cut(' '.join(grave['message'].split()), 80)})" if grave["message"] else ""
+    message = f" ({truncate(' '.join(grave['message'].split()), 80)})" if grave["message"] else ""
     subject = "This change" if is_project else "This bundle"
-    deltas = count(grave["delta_count"], "delta")
+    deltas = pluralize(grave["delta_count"], "delta")
     lines = [
         f"{subject} is already buried, as {short(grave['candidate'])}{message}, with {deltas}:"
     ]
@@ -142,12 +142,12 @@ def repeat_command(pressed: Pressed, delta: Delta) -> str:
 def _delta_count(pressed: Pressed, noun: str) -> str:
     """Say how many deltas a press found, and in how much."""
     left = f", {pressed.unpressed:,} left unpressed" if pressed.unpressed else ""
-    return f"{count(len(pressed.deltas), 'delta')} in {_extent(pressed, noun)}{left}"
+    return f"{pluralize(len(pressed.deltas), 'delta')} in {_extent(pressed, noun)}{left}"
 
 
 def _extent(pressed: Pressed, noun: str) -> str:
     """Say what a press ran on: the suite, or a number of scenarios or setups."""
-    return "the suite" if pressed.candidate.bundle.project else count(pressed.contacts, noun)
+    return "the suite" if pressed.candidate.bundle.project else pluralize(pressed.contacts, noun)
 
 
 def _first_names(names: Sequence[str]) -> list[str]:
@@ -160,11 +160,11 @@ def _first_names(names: Sequence[str]) -> list[str]:
 
 def _show_tests(tests: Summary, *, is_clicked: bool) -> None:
     """Say how many of a project's tests passed, and list those that do not count yet."""
-    kept = f", and so did {count(len(tests.kept), 'earlier version')}" if tests.kept else ""
+    kept = f", and so did {pluralize(len(tests.kept), 'earlier version')}" if tests.kept else ""
     new = ""
     if is_clicked and tests.joined:
-        new = f" From now on, {count(len(tests.joined), 'new test')} must keep passing."
-    say(f"{count(len(tests.passed), 'test')} passed{kept}.{new}")
+        new = f" From now on, {pluralize(len(tests.joined), 'new test')} must keep passing."
+    say(f"{pluralize(len(tests.passed), 'test')} passed{kept}.{new}")
     if tests.waiting:
         advice = "These tests do not count until they pass."
         if LEFT_OUT in tests.waiting.values():
@@ -182,7 +182,7 @@ def _show_bounds(pressed: Pressed) -> None:
         bound = measured.bound
         name = f"{bound.id} (kept)" if measured.kept else bound.id
         if bound.findings:
-            say(f"{name}: {count(int(measured.number), 'finding')}, and no new one")
+            say(f"{name}: {pluralize(int(measured.number), 'finding')}, and no new one")
         else:
             say(f"{name}: {measured.number:,}, {bound.key.replace('_', ' ')} {bound.limit:,}")
 
@@ -190,7 +190,7 @@ def _show_bounds(pressed: Pressed) -> None:
 def _cost(pressed: Pressed) -> str:
     """Say how much of a press came from the cache, and what the rest cost."""
     if pressed.tests_run is not None:
-        ran = f"Ran {count(pressed.tests_run, 'test')}"
+        ran = f"Ran {pluralize(pressed.tests_run, 'test')}"
         return f"  {ran}, and took {pressed.tests_cached:,} from the cache."
     times = f"{pressed.cpu_s:.3f} s of CPU time, {pressed.load_s:.3f} s to load"
     used = "".join(f", {key} {number:,}" for key, number in pressed.usage.items())
@@ -215,7 +215,9 @@ def show_details(pressed: Pressed, *, frozen: bool) -> None:
         if frozen and not bundle.project:
             say(f"  again: {repeat_command(pressed, deltas[0])}", "cyan")
     if len(groups) > CLAIMS_SHOWN:
-        rest = count(len(groups) - CLAIMS_SHOWN, "more failure" if bundle.project else "more claim")
+        rest = pluralize(
+            len(groups) - CLAIMS_SHOWN, "more failure" if bundle.project else "more claim"
+        )
         say(f"\n… and {rest}: physics show {short(pressed.candidate.id)}")
     if frozen and (advice := _advice_for_a_bad_setup(pressed)):
         say(advice, "dim")
@@ -276,16 +278,15 @@ def show_hunt_of_replay(hunted: Hunted) -> None:
 
 def hunt_summary(hunted: Hunted) -> str:
     """Sum up a hunt in one line."""
-    deltas = count(len(hunted.deltas), "delta") if hunted.deltas else "no delta"
+    deltas = pluralize(len(hunted.deltas), "delta") if hunted.deltas else "no delta"
     unknown = f", {hunted.unknown:,} with no outcome" if hunted.unknown else ""
-    tries = f", shrunk in {count(hunted.tries, 'try', 'tries')}" if hunted.tries else ""
-    return (
-        f"{deltas} in {count(hunted.contacts, 'fresh setup')}{unknown}{tries}; seed {hunted.seed}"
-    )
+    tries = f", shrunk in {pluralize(hunted.tries, 'try', 'tries')}" if hunted.tries else ""
+    setups = pluralize(hunted.contacts, "fresh setup")
+    return f"{deltas} in {setups}{unknown}{tries}; seed {hunted.seed}"
 
 
 def describe_find(find: Find, hunted: Hunted) -> str:
     """Describe a failing setup that a hunt found, and say whether it was minted."""
-    setup = cut(find.setup.setup.decode(errors="replace"), SETUP_CHARACTERS)
+    setup = truncate(find.setup.setup.decode(errors="replace"), SETUP_CHARACTERS)
     fate = "minted" if find.setup.id in hunted.minted else "found"
     return f"{fate} {short(find.setup.id)}, from {find.strategy}: {setup}"

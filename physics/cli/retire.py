@@ -12,7 +12,7 @@ from physics.cli.app import AsJson, Exit, Jobs, command
 from physics.cli.options import Text, Texts, argument, option
 from physics.cli.terminal import say, say_json
 from physics.core.test_results import function_of
-from physics.core.words import count
+from physics.core.words import pluralize
 
 if TYPE_CHECKING:
     from physics.project.kept.results import KeptClaim
@@ -66,7 +66,7 @@ def retire(
     else:
         show_clicked(retired.clicked)
     if retired.digest and not as_json:
-        versions = count(len(retired.ids), "kept version")
+        versions = pluralize(len(retired.ids), "kept version")
         say(f"\n{versions} retired, digest {retired.digest}", "bold")
         say("If the branch has no other death, that is the digest for a person to approve.")
     return exit_code([retired.clicked])
@@ -77,7 +77,7 @@ def _show_kept(kept: Sequence["KeptClaim"]) -> None:
     covered = [claim for claim in kept if claim.is_covered]
     catching = [claim for claim in kept if claim.catches]
     unknown = [claim for claim in kept if not (claim.is_covered or claim.catches)]
-    say(count(len(kept), "kept version of a test", "kept versions of tests"), "bold")
+    say(pluralize(len(kept), "kept version of a test", "kept versions of tests"), "bold")
     for title, claims in (
         ("catch a bug that no current test does", catching),
         ("could not be judged", unknown),
@@ -96,7 +96,7 @@ def _show_kept(kept: Sequence["KeptClaim"]) -> None:
 def _row(claims: Sequence["KeptClaim"]) -> str:
     """Describe the kept versions of one function. Many cases share a row and a name."""
     if len({claim.name for claim in claims}) > CASES_SHOWN:
-        what = f"{count(len(claims), 'case'):{ID_DIGITS}}  {function_of(claims[0].name)}"
+        what = f"{pluralize(len(claims), 'case'):{ID_DIGITS}}  {function_of(claims[0].name)}"
         return f"  {what}   {_evidence(max(claims, key=lambda claim: claim.untried))}"
     return "\n".join(
         f"  {claim.id[:ID_DIGITS]}  {claim.name}   {_evidence(claim)}" for claim in claims
@@ -108,5 +108,5 @@ def _evidence(claim: "KeptClaim") -> str:
     if bug := claim.catches:
         return f"{bug.path}:{bug.line}\n{indent(bug.diff, ' ' * 6)}"
     if claim.untried:
-        return f"{count(claim.untried, 'bug')} untried"
-    return f"{count(claim.tried, 'bug')} tried" if claim.tried else "no bug was tried on it"
+        return f"{pluralize(claim.untried, 'bug')} untried"
+    return f"{pluralize(claim.tried, 'bug')} tried" if claim.tried else "no bug was tried on it"

@@ -25,7 +25,7 @@ from physics.cli.options import (
     option,
 )
 from physics.cli.terminal import say, say_json, say_notes, say_outcome, slow_test_notices
-from physics.core.words import count
+from physics.core.words import pluralize
 
 if TYPE_CHECKING:
     from physics.core.review import Finding, Reviewed
@@ -119,7 +119,7 @@ def _show_summary(reviewed: "Reviewed", unshown: int) -> None:
     from physics.cli.review_pages import extent, headline
 
     if unshown:
-        say(f"… and {count(unshown, 'more finding')}; --json lists all", "yellow")
+        say(f"… and {pluralize(unshown, 'more finding')}; --json lists all", "yellow")
     say_notes([*reviewed.messages, *map(str, reviewed.unknown)])
     say_outcome(headline(reviewed), reviewed.exit)
     if reviewed.tests:

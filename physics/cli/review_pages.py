@@ -15,7 +15,7 @@ from physics.core.errors import Command, Refusal
 from physics.core.ids import short
 from physics.core.review import SAYS, Finding, Reviewed, Rule
 from physics.core.storage.user_files import Output
-from physics.core.words import count, visible
+from physics.core.words import escape_controls, pluralize
 from physics.execution.extras import DISTRIBUTION
 
 COMMENT_CHARACTERS = 60_000
@@ -36,8 +36,8 @@ def repeat_command(finding: Finding, request: Review) -> str:
 
 def headline(reviewed: Reviewed) -> str:
     """Sum up a review in one line."""
-    deltas = count(len(reviewed.deltas), "delta") if reviewed.deltas else "no delta"
-    notes = f", {count(len(reviewed.notes), 'note')}" if reviewed.notes else ""
+    deltas = pluralize(len(reviewed.deltas), "delta") if reviewed.deltas else "no delta"
+    notes = f", {pluralize(len(reviewed.notes), 'note')}" if reviewed.notes else ""
     unknown = "unknown: " if reviewed.is_unknown and not reviewed.deltas else ""
     allowed = "; allowed" if reviewed.is_allowed else ""
     return f"{unknown}{deltas}{notes} since {short(reviewed.commit)}{allowed}"
@@ -45,8 +45,8 @@ def headline(reviewed: Reviewed) -> str:
 
 def extent(reviewed: Reviewed) -> str:
     """Say how many tests passed in a review, and how many mutants were tried."""
-    bugs = count(reviewed.tried, "planted bug")
-    text = f"{count(reviewed.tests, 'test')} passed, and physics tried {bugs}."
+    bugs = pluralize(reviewed.tried, "planted bug")
+    text = f"{pluralize(reviewed.tests, 'test')} passed, and physics tried {bugs}."
     if reviewed.untried:
         text += f" It had no time for {reviewed.untried:,} more (see --budget)."
     return text
@@ -117,7 +117,7 @@ def _markdown_blocks(reviewed: Reviewed, request: Review) -> Iterator[str]:
     if reviewed.digest:
         yield f"\nTheir digest: `{reviewed.digest}`\n"
     if reviewed.notes and not reviewed.strict:
-        yield f"\n<details><summary>{count(len(reviewed.notes), 'note')}</summary>\n"
+        yield f"\n<details><summary>{pluralize(len(reviewed.notes), 'note')}</summary>\n"
         yield from map(describe, reviewed.notes)
         yield "\n</details>\n"
 
@@ -126,7 +126,7 @@ def _sarif_message(text: str) -> Json:
     """Return a text as a SARIF message, with links and placeholders escaped."""
     for mark in "\\[]":  # A message can hold links, and escaping these makes it plain text.
         text = text.replace(mark, "\\" + mark)
-    return {"text": visible(text).replace("{", "{{").replace("}", "}}")}
+    return {"text": escape_controls(text).replace("{", "{{").replace("}", "}}")}
 
 
 def as_sarif(reviewed: Reviewed, request: Review) -> Json:

@@ -15,7 +15,7 @@ from physics.cli.options import BUNDLES, Text, argument, limit_option, option
 from physics.cli.terminal import say, say_json
 from physics.core.encoding import Json
 from physics.core.ids import short
-from physics.core.words import count
+from physics.core.words import pluralize
 from physics.views.lines import with_project_paths
 
 COMPARED = 20
@@ -105,7 +105,7 @@ def _show_test_results(found: Json) -> None:
 
 def _show_traces(found: Json, most: int | None) -> None:
     """Print how the traces of a comparison differ, and which side has not run everything."""
-    compared = count(found["compared"], "scenario")
+    compared = pluralize(found["compared"], "scenario")
     say(f"traces: {found['trace_count']:,} changed in {compared}", "bold")
     for trace in found["traces"]:
         say("\n".join([f"  scenario {short(trace['scenario'])}", *_difference_lines(trace, most)]))
@@ -113,7 +113,7 @@ def _show_traces(found: Json, most: int | None) -> None:
         say(line)
     unpressed = {short(found[side]): n for side, n in found["unpressed"].items() if n}
     for name, number in unpressed.items():
-        say(f"{name} has not met {count(number, 'scenario')}: physics press {name}", "cyan")
+        say(f"{name} has not met {pluralize(number, 'scenario')}: physics press {name}", "cyan")
 
 
 def _difference_lines(trace: Json, most: int | None) -> Iterator[str]:

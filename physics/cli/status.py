@@ -9,7 +9,7 @@ from physics.cli.app import AsJson, command
 from physics.cli.options import option
 from physics.cli.terminal import say, say_json
 from physics.core.ids import short
-from physics.core.words import count
+from physics.core.words import pluralize
 
 BRIEF_CHARACTERS = 8000
 STANDINGS = {
@@ -33,14 +33,14 @@ def status(as_json: AsJson = False) -> None:
         return say_json(now.to_json())
     say(f"head {short(now.head)}" if now.head else "no sha yet", "bold")
     if describe.is_project(workspace):
-        graves = count(now.graves, "failed change")
-        say(f"{count(len(now.claims), 'claim')} must hold, and the graveyard has {graves}.")
+        graves = pluralize(now.graves, "failed change")
+        say(f"{pluralize(len(now.claims), 'claim')} must hold, and the graveyard has {graves}.")
         if now.kept:
-            say(f"Each click also runs {count(now.kept, 'earlier version')} of a test.")
+            say(f"Each click also runs {pluralize(now.kept, 'earlier version')} of a test.")
         say(STANDINGS_IN_A_PROJECT[now.working])
     else:
-        counts = count(now.scenarios, "scenario"), count(len(now.claims), "live claim")
-        say(f"{', '.join(counts)}, {count(now.graves, 'grave')}, {now.residue:,} in residue")
+        counts = pluralize(now.scenarios, "scenario"), pluralize(len(now.claims), "live claim")
+        say(f"{', '.join(counts)}, {pluralize(now.graves, 'grave')}, {now.residue:,} in residue")
         say(f"the working bundle {STANDINGS[now.working]}")
     if now.problem:
         say(indent(now.problem, "  "), "red")

@@ -14,7 +14,7 @@ from typing import NoReturn, TextIO, TypeAlias
 from physics.core.encoding import Json
 from physics.core.errors import Exit
 from physics.core.options import PROGRESS_VARIABLE, Progress
-from physics.core.words import cut, inert, printable
+from physics.core.words import escape_ci_commands, printable, truncate
 
 PROGRESS_EVERY_S = 0.1
 TELL_EVERY_S = 10
@@ -63,7 +63,7 @@ def complain(text: str) -> None:
 
 def say_json(value: Json) -> None:
     """Print a value as one line of JSON, in which CI can find no command to obey."""
-    _write(inert(json.dumps(value), "\\u{:04x}"), sys.stdout)
+    _write(escape_ci_commands(json.dumps(value), "\\u{:04x}"), sys.stdout)
 
 
 class _InertStream(io.TextIOWrapper):
@@ -71,7 +71,7 @@ class _InertStream(io.TextIOWrapper):
 
     def write(self, text: str, /) -> int:
         """Write the text with CI's commands escaped."""
-        super().write(inert(text))
+        super().write(escape_ci_commands(text))
         return len(text)
 
 
@@ -167,7 +167,7 @@ def slow_test_notices() -> Iterator[Callable[[str], None]]:
     def longest() -> str:
         """Say which test has been running longest, and for how long."""
         since, name = min((test for test in [*running.values()] if test[1]), default=(0, ""))
-        return f"{cut(name, 200)} has run for {time.monotonic() - since:.0f} s" if name else ""
+        return f"{truncate(name, 200)} has run for {time.monotonic() - since:.0f} s" if name else ""
 
     def tell() -> None:
         """Print a notice at intervals, until the command ends."""

@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from physics.core.candidate import Candidate
-from physics.core.claims.commitments import Undeclared, can_be_aimed, require_aimed
+from physics.core.claims.commitments import Undeclared, kill_targets_are_known, require_kills_match
 from physics.core.errors import Command, Refusal
 from physics.core.storage.store import Store
 from physics.core.test_results import identity_of
-from physics.hatch import hatch, named
+from physics.hatch import candidates_named, hatch
 from physics.inputs import lookup
 from physics.inputs.changes import Stored
 from physics.inputs.folders import stored_snapshot
@@ -48,7 +48,7 @@ def candidates_to_click(
 
     Refuse a `--kill` that matches nothing, and a `--revive` outside an adopted project.
     """
-    from physics.click import lacking
+    from physics.click import unmet_commitments
 
     candidates = [
         replace(candidate, revive=tuple(change.revive), allow=change.allow)
@@ -57,14 +57,16 @@ def candidates_to_click(
     if change.revive and not all(candidate.bundle.project for candidate in candidates):
         hint = "To give a claim a new birth, write it in claims.yaml again."
         raise Refusal("--revive is for the tests of an adopted project.", hint)
-    if change.kill and (names or not can_be_aimed(candidates[0])):
+    if change.kill and (names or not kill_targets_are_known(candidates[0])):
         session.executor.hide_bodies_from_derive([candidate.bundle for candidate in candidates])
         scenarios = frozen(session.store)
         dying = [
-            unmet for candidate in candidates for unmet in lacking(candidate, scenarios, session)
+            unmet
+            for candidate in candidates
+            for unmet in unmet_commitments(candidate, scenarios, session)
         ]
         if all(_tests_can_be_listed(candidate, session) for candidate in candidates):
-            require_aimed(candidates[0], dying, session.state.live)
+            require_kills_match(candidates[0], dying, session.state.live)
     return candidates
 
 
@@ -75,9 +77,9 @@ def _tests_can_be_listed(candidate: Candidate, session: "Session") -> bool:
     """
     if not (candidate.bundle.project and any(map(identity_of, session.state.live))):
         return True
-    from physics.project.evaluator import listed
+    from physics.project.evaluator import list_tests
 
-    return listed(candidate, session) is not None
+    return list_tests(candidate, session) is not None
 
 
 def _hatch_or_look_up(names: Sequence[str], change: Change, store: Store) -> list[Candidate]:
@@ -87,7 +89,7 @@ def _hatch_or_look_up(names: Sequence[str], change: Change, store: Store) -> lis
     if change != Change(kill=change.kill, revive=change.revive, allow=change.allow):
         cause = "A candidate that is hatched already can take only --kill and --why."
         raise Refusal(cause, "Leave out its id, or restore it first: ", Command("checkout", ["ID"]))
-    candidates = named(names, store)
+    candidates = candidates_named(names, store)
     kills = change.kills()
     if not kills:
         return list(candidates)

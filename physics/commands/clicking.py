@@ -51,11 +51,11 @@ def _click_all(
     """Click the candidates together, after any redaction check or hunt that they ask for."""
     hunts = {}
     if any(candidate.bundle.redact or candidate.bundle.fresh for candidate in candidates):
-        from physics.bundles.hunt.hunting import hunt_first
+        from physics.bundles.hunt.hunting import hunt_before_click
         from physics.bundles.redaction import require_redaction
 
         require_redaction(candidates, session)
-        hunts = hunt_first(candidates, session)
+        hunts = hunt_before_click(candidates, session)
     click(candidates[0], rivals=candidates[1:], hunts=hunts, settled=settled, session=session)
 
 

@@ -2,13 +2,13 @@
 
 from operator import attrgetter
 
-from physics.engine.evaluator_table import EvaluatorTable
+from physics.engine.evaluators import EvaluatorTable
 
 evaluator_for = EvaluatorTable(
     default="physics.bundles.evaluator:SCENARIOS",
     kinds=[
         (attrgetter("model"), "physics.talk.evaluator:MODELS"),
-        (attrgetter("project"), "physics.project.evaluator:SUITES"),
+        (attrgetter("project"), "physics.project.evaluator:SUITE_EVALUATOR"),
     ],
-    wrappers=[(attrgetter("bounds"), "physics.bounds.evaluator:Bounded")],
+    wrappers=[(attrgetter("bounds"), "physics.bounds.evaluator:BoundsEvaluator")],
 )

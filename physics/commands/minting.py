@@ -5,9 +5,9 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeAlias
 
-from physics.bundles.answers import given_away
+from physics.bundles.answers import leaked_answer_warnings
 from physics.bundles.play import checkpoints
-from physics.bundles.redaction import admit_setups
+from physics.bundles.redaction import redact_setups
 from physics.bundles.setups.request import Setups
 from physics.bundles.worlds import Fixtures, pin_fixtures
 from physics.core.bundle import Claim
@@ -21,7 +21,7 @@ from physics.core.scenario import Frame, Label, Scenario, ad_hoc
 from physics.core.state import Entry, Kind
 from physics.engine.session import Session
 from physics.floor import press
-from physics.hatch import named
+from physics.hatch import candidates_named
 from physics.inputs import lookup
 from physics.inputs.load import load_bundle
 from physics.inputs.working import working_folder
@@ -39,7 +39,7 @@ def checked_setups(
     """Read and redact the setups, and refuse them unless every candidate can build their world."""
     if (working := working_folder(session.store)).is_a_project:
         raise Refusal("An adopted project runs only its own test suite.", "Add a test to it.")
-    subjects = admit_setups(setups.subjects(), working, session.store)
+    subjects = redact_setups(setups.subjects(), working, session.store)
     session.executor.hide_bodies_from_derive([candidate.bundle for candidate in candidates])
     hint = "Fix the setup or the world. The head knows a new world only after a click."
     if setups.world:
@@ -52,7 +52,7 @@ def warn_of_visible_answers(
     claims: Sequence[Claim], subjects: Sequence[Scenario], warn: Warn
 ) -> tuple[str, ...]:
     """Return warnings about setups that show the body its answer, after passing them to `warn`."""
-    if (warnings := given_away(claims, subjects)) and warn:
+    if (warnings := leaked_answer_warnings(claims, subjects)) and warn:
         warn(warnings)
     return warnings
 
@@ -61,7 +61,7 @@ def _head_and_working_claims(session: Session) -> list[Claim]:
     """Return the claims of the head and of the working bundle, if they exist. Hatch nothing."""
     claims: list[Claim] = []
     if session.state.head:
-        claims += named([lookup.HEAD], session.store)[0].bundle.claims
+        claims += candidates_named([lookup.HEAD], session.store)[0].bundle.claims
     working = working_folder(session.store)
     with suppress(Refusal, OSError):
         bundle, _ = load_bundle(working.applied_to(dict), working.name, index=session.store.index)
@@ -80,7 +80,7 @@ def mint_setups(
     store = session.store
     candidates = []
     if dry_run or passing:
-        candidates = named([lookup.HEAD] if session.state.head else [], store)
+        candidates = candidates_named([lookup.HEAD] if session.state.head else [], store)
     subjects = checked_setups(setups, candidates, session)
     warnings = warn_of_visible_answers(_head_and_working_claims(session), subjects, warn)
     known = {scenario.id: scenario for scenario in frozen(store, [s.id for s in subjects])}
@@ -91,7 +91,7 @@ def mint_setups(
             return Minted(known=len(known), pressed=pressed, warnings=warnings)
     red = {delta.scenario for delta in pressed.deltas} - known.keys() if pressed else set()
     # Hatching puts the code that built the pinned fixtures on the record too.
-    bundle = named([], store)[0].bundle if setups.world else None
+    bundle = candidates_named([], store)[0].bundle if setups.world else None
     left_out = red.union(pressed.undecided if pressed else ())
     to_freeze = [subject for subject in subjects if subject.id not in left_out]
     new = []
@@ -120,8 +120,10 @@ def mint_from(prefixes: Sequence[str], tags: Sequence[str], session: Session, wa
             continue
         seen.add(before.id)
         setup = before._replace(labels=(Label.tagged([*before.tags, *tags]),))
-        bundle = named(seen_by, session.store)[0].bundle
-        warnings += (new for new in given_away(bundle.claims, [setup]) if new not in warnings)
+        bundle = candidates_named(seen_by, session.store)[0].bundle
+        warnings += (
+            new for new in leaked_answer_warnings(bundle.claims, [setup]) if new not in warnings
+        )
         if mint(delta, setup, pins=partial(pin_fixtures, bundle, session), session=session):
             minted.append(setup.id)
         elif setup.tags != before.tags:
@@ -136,10 +138,10 @@ def _setup_behind(prefix: str, session: Session) -> tuple[Scenario, Delta | None
     store = session.store
     kind, identity = lookup.resolve(prefix, ["delta", "play", "residue"], store)
     if kind == "residue":
-        return _setup_in_residue(store.about(Kind.RESIDUE, identity, limit=1)[0]), None, []
+        return _setup_in_residue(store.entries_about(Kind.RESIDUE, identity, limit=1)[0]), None, []
     if kind == "play":
         entry = checkpoints.entry_for(identity, store)
-        subject = checkpoints.subject_of(entry, store)
+        subject = checkpoints.scenario_of(entry, store)
         (subject,) = frozen(store, [subject.id]) or [subject]
         seen = lookup.delta_for(entry["delta"], store)[0] if entry["delta"] else None
         return subject, seen, [entry["candidate"]]

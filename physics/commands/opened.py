@@ -11,7 +11,7 @@ from physics.core.errors import Command, Refusal
 from physics.core.options import Options
 from physics.core.storage import layout
 from physics.core.storage.marker import bundle_place
-from physics.core.storage.store import Store, machine_faults
+from physics.core.storage.store import Store, explain_machine_faults
 from physics.core.storage.temporary import temporary_folder
 from physics.inputs.requests import StrPath
 from physics.inputs.working import working_folder_in
@@ -29,7 +29,9 @@ class OpenWorkspace:
     def __init__(self, path: StrPath = ".", *, seat: str | None = None) -> None:
         """Find the workspace that `path` is in. The ledger names `seat` as the author."""
         start = Path(path).resolve()
-        nearby = (root for up in (start, *start.parents) for root in (up, up / layout.ASIDE))
+        nearby = (
+            root for up in (start, *start.parents) for root in (up, up / layout.PROJECT_WORKSPACE)
+        )
         roots = [folder for folder in nearby if os.path.isfile(folder / layout.MARKER)]
         if not roots or not start.is_dir():
             init = "To make one: ", Command("init")
@@ -52,7 +54,7 @@ class OpenWorkspace:
     @contextmanager
     def store(self, command: str | None = None) -> Iterator[Store]:
         """Open the store. Given a `command`, commit under that name if the block succeeds."""
-        with machine_faults(self.root), Store(self.root) as store:
+        with explain_machine_faults(self.root), Store(self.root) as store:
             bundle_place(self.root, index=store.index)  # This refuses a newer format.
             yield store
             if command:
@@ -85,7 +87,7 @@ class OpenWorkspace:
         from physics.engine.session import open_session
 
         with (
-            machine_faults(self.root),
+            explain_machine_faults(self.root),
             temporary_folder() as scratch,
             Store(self.root, scratch=scratch) as store,
             open_session(store, options) as session,

@@ -9,7 +9,7 @@ from physics.core.results import Pressed
 from physics.engine.committed import CommittedResults
 from physics.engine.session import Session
 from physics.floor import press
-from physics.hatch import named
+from physics.hatch import candidates_named
 from physics.inputs import lookup
 from physics.scenarios import select
 
@@ -39,7 +39,7 @@ def press_candidates(
     if not session.options.cache:
         session.executor.pool.prepare()  # The workers load while the scenarios are read.
     freeze_suite(session)
-    candidates = named(names, session.store)
+    candidates = candidates_named(names, session.store)
     ids = [lookup.resolve(name, ["scenario"], session.store)[1] for name in scenarios]
     if setups:
         from physics.commands.minting import checked_setups, warn_of_visible_answers
@@ -50,9 +50,9 @@ def press_candidates(
     else:
         subjects = select(session.store, tags=tags, ids=ids)
     if seeds is not None:
-        from physics.bundles.setups.seeds import reseeded
+        from physics.bundles.setups.seeds import reseed_scenarios
 
-        subjects = reseeded(subjects, seeds)
+        subjects = reseed_scenarios(subjects, seeds)
     is_whole_set = not (setups or tags or scenarios or seeds)
     committed = CommittedResults(session, on_result)
     for group in press(candidates, subjects, session=session, whole=is_whole_set):

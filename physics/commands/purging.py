@@ -16,13 +16,13 @@ from physics.core.state import Entry, Kind
 from physics.core.storage import layout, ledger_files, packs, pages, staging, withheld
 from physics.core.storage.store import Store
 from physics.core.test_results import function_of
-from physics.core.words import nearest
+from physics.core.words import did_you_mean
 from physics.execution.build_cache import build_cache_for
 from physics.execution.folders import remove_tree
 from physics.inputs.changes import Folder
 from physics.ledger import append, state_of
-from physics.project.kept.versions import by_birth
-from physics.project.runs.secrets import SHORTEST, credentials_in
+from physics.project.kept.versions import group_by_birth
+from physics.project.runs.secrets import SHORTEST_CREDENTIAL, credentials_in
 
 MARK = "[purged]"
 SHORTEST_LINE = 12
@@ -46,7 +46,7 @@ def purge(file: Path, why: str, working: Folder, seat: str, store: Store) -> Pur
         """Return the path that the user knows, given a path in a stored tree."""
         return stored_path.partition("/")[2] if working.is_a_project else stored_path
 
-    hatches = store.every(Kind.HATCH)
+    hatches = store.entries_of_kind(Kind.HATCH)
     trees = [store.tree(tree) for tree in dict.fromkeys(hatch["tree"] for hatch in hatches)]
     spellings = (f"body/{path}", f"derive/{path}") if working.is_a_project else (path,)
     versions = {(p, tree[p].id) for tree in trees for p in spellings if p in tree and "/" in p}
@@ -57,7 +57,7 @@ def purge(file: Path, why: str, working: Folder, seat: str, store: Store) -> Pur
     if not contents:
         hint = "Put the file back, so that its lines can be looked for."
         if not versions:
-            hint = nearest(path, {on_disk(p) for tree in trees for p in tree})
+            hint = did_you_mean(path, {on_disk(p) for tree in trees for p in tree})
         raise Refusal(f"The record holds no version of {path}.", hint)
 
     copies = {p for tree in trees for p, f in tree.items() if f.id in ids and p not in spellings}
@@ -100,7 +100,7 @@ def _deaths_of_tests_in(path: str, death: Json, store: Store) -> Iterator[Json]:
         for commitment in state_of(store).live
         if commitment.label.partition("::")[0] == path
     )
-    commitments = [commitment for _, born in by_birth(live, store) for commitment in born]
+    commitments = [commitment for _, born in group_by_birth(live, store) for commitment in born]
     for label in sorted({commitment.label for commitment in commitments}):
         yield death | {
             "label": label,
@@ -116,7 +116,9 @@ def _distinctive_texts(versions: Iterable[bytes], public: str) -> set[str]:
             line.strip() for line in text.splitlines() if len(line.strip()) >= SHORTEST_LINE
         )
         texts.update(credentials_in(text, is_private=not _strings_in(text)))
-        texts.update(string for _, string in _strings_in(text) if len(string) >= SHORTEST)
+        texts.update(
+            string for _, string in _strings_in(text) if len(string) >= SHORTEST_CREDENTIAL
+        )
     return {word for word in texts if word not in public}
 
 
@@ -152,12 +154,14 @@ class _Scrubber:
     def rewritten_files(self) -> Iterator[tuple[str, bytes]]:
         """Yield each stored file that has a quotation, with what it is to hold instead."""
         store = self._store
-        for grave in (death for death in store.every(Kind.DEATH) if death["of"] == "candidate"):
+        for grave in (
+            death for death in store.entries_of_kind(Kind.DEATH) if death["of"] == "candidate"
+        ):
             path = layout.grave_path(grave["candidate"], grave["page"])
             page = read_one(store.read(path).decode(), path).value
             if (scrubbed := self._scrub(page)) != page:
                 yield path, pages.render(scrubbed)
-        deltas, contacts = store.every(Kind.DELTA), store.every(Kind.CONTACT)
+        deltas, contacts = store.entries_of_kind(Kind.DELTA), store.entries_of_kind(Kind.CONTACT)
         for path in {layout.ledger_path(entry.file) for entry in deltas}:
             data = store.read(path)
             if (lines := ledger_files.with_deltas(data, self._scrub)) != data:
@@ -175,7 +179,9 @@ class _Scrubber:
 
     def tests_named_after_values(self) -> list[str]:
         """Return the test functions whose case names hold one of the file's values. Names stay."""
-        births = (t for click in self._store.every(Kind.SHA_TRANSITION) for t in click["births"])
+        births = (
+            t for click in self._store.entries_of_kind(Kind.SHA_TRANSITION) for t in click["births"]
+        )
         cases = ((function_of(t["label"]), t["label"].partition("[")[2]) for t in births)
         return sorted(
             {function for function, case in cases if case and self._scrub_text(case) != case}

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from physics.bounds.evaluator import take_readings
+from physics.bounds.evaluator import measure_in_parallel
 from physics.bounds.schema import with_limits
 from physics.bounds.versions import versions_of
 from physics.commands.clicking import click_one, freeze_suite
@@ -14,7 +14,7 @@ from physics.core.encoding import Json
 from physics.core.errors import Refusal
 from physics.core.results import Clicked
 from physics.core.storage.user_files import save_if_unchanged
-from physics.core.words import nearest
+from physics.core.words import did_you_mean
 from physics.engine.session import Session
 from physics.hatch import hatch
 from physics.inputs.changes import Stored
@@ -67,7 +67,7 @@ def select_bounds(ids: Sequence[str], bundle: Bundle) -> Sequence[str]:
     if not known:
         raise Refusal("There is no bound.", f"Add one to {PAGE}, such as:\n{_EXAMPLE}")
     if unknown := [name for name in ids if name not in known]:
-        raise Refusal(f"There is no bound {unknown[0]!r}.", nearest(unknown[0], known))
+        raise Refusal(f"There is no bound {unknown[0]!r}.", did_you_mean(unknown[0], known))
     return ids or known
 
 
@@ -97,5 +97,5 @@ def _measure_steps(
     put_snapshot(change.snapshot, store)
     versions = versions_of(bundle, parent, state.live, session)
     versions = [version for version in versions if version.bound.id in ids and not version.is_kept]
-    take_readings(versions, session)
+    measure_in_parallel(versions, session)
     return [version.step() for version in versions]

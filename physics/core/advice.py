@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 
 from physics.core.encoding import Json
-from physics.core.words import count, first_few
+from physics.core.words import abbreviate_list, pluralize
 
 BODY, DERIVE = "project.body", "project.derive"
 READS, ENV, NETWORK = "needs.reads", "needs.env", "needs.network"
@@ -33,7 +33,7 @@ class Advice:
         return {**asdict(self), "tests": list(self.tests)}
 
 
-def worded(advice: Sequence[Advice]) -> str:
+def format_advice(advice: Sequence[Advice]) -> str:
     """Return the advice as text for a terminal, under a heading."""
     return "\n".join(["Some tests need what physics keeps from them.", *_lines(advice)])
 
@@ -42,8 +42,10 @@ def _lines(advice: Sequence[Advice]) -> Iterator[str]:
     """Yield the cause, the affected tests and the setting of each piece of advice, a line each."""
     for item in advice:
         yield f"  {item.cause}"
-        yield f"    which  {first_few(item.tests, TESTS_SHOWN) or 'the whole suite'}"
+        yield f"    which  {abbreviate_list(item.tests, TESTS_SHOWN) or 'the whole suite'}"
         if item.key:
             change = "true" if item.value is True else f"add {json.dumps(item.value)}"
-            passing = f"run again with it, still confined: {count(len(item.tests), 'test')} passed"
+            passing = (
+                f"run again with it, still confined: {pluralize(len(item.tests), 'test')} passed"
+            )
             yield f"    set    {item.key}: {change}   ({passing if item.tried else 'not tried'})"

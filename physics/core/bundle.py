@@ -88,7 +88,7 @@ class Needs:
 
 @dataclass(frozen=True)
 class Model:
-    """A language model that the body calls. `docs/models.md` explains each setting."""
+    """A language model that the body calls. `docs/guides/models.md` explains each setting."""
 
     name: str
     url: str
@@ -106,7 +106,7 @@ class Model:
 
 @dataclass(frozen=True)
 class Project:
-    """The settings of an adopted project, whose own files are the bundle. See `docs/adopt.md`."""
+    """The settings of an adopted project, whose own files are the bundle. See `docs/guides/adopt.md`."""
 
     body: list[str] = field(default_factory=list)
     derive: list[str] = field(default_factory=list)
@@ -226,7 +226,7 @@ class Bundle:
         paths = {path for module in modules for path in self.reach.get(module, ())}
         return {path: self.derive[path] for path in sorted(paths)}
 
-    def behind(self, name: str) -> Files:
+    def files_needed_by(self, name: str) -> Files:
         """Return the files of derive that a definition needs, given its MODULE.NAME."""
         return self.reached_by([name.partition(".")[0]])
 

@@ -1,4 +1,4 @@
-"""The keys of a setup that hold a conversation. `docs/models.md` shows them."""
+"""The keys of a setup that hold a conversation. `docs/guides/models.md` shows them."""
 
 from collections.abc import Iterable
 from typing import NamedTuple, Self

@@ -1,4 +1,4 @@
-"""The pinned encoding that feeds every hash. `docs/format.md` specifies it, with vectors.
+"""The pinned encoding that feeds every hash. `docs/reference/format.md` specifies it, with vectors.
 
 It is JSON with sorted keys and no spaces, in UTF-8. `NaN`, the infinities, integers of any size
 and lone surrogates survive it exactly, which is why it rests on the standard library: the faster

@@ -10,7 +10,7 @@ from physics.core.candidate import Candidate
 from physics.core.delta import Delta, by_claim
 from physics.core.encoding import Json
 from physics.core.hunt import Hunted
-from physics.core.review import Finding, Unchecked
+from physics.core.review import Finding, IncompleteCheck
 from physics.core.test_results import Summary
 
 SHOWN_FOR_EACH_CLAIM = 5
@@ -63,12 +63,12 @@ class Pressed:
     """This many of a project's own tests ran. One that ran twice counts once."""
     tests_cached: int | None = None
     bounds: tuple[Measured, ...] = ()
-    unknowns: tuple[Unchecked, ...] = ()
+    unknowns: tuple[IncompleteCheck, ...] = ()
     """These parts of a project should have run, and did not."""
     findings: tuple[Finding, ...] = ()
     """These are the findings behind the deltas that cite a rule of a review."""
 
-    def after(self, hunt: Hunted | None) -> "Pressed":
+    def with_hunt(self, hunt: Hunted | None) -> "Pressed":
         """Return this result combined with a hunt's. It is green only if both are."""
         if hunt is None:
             return self
@@ -338,11 +338,11 @@ class Checked:
         return self.replay is not None and not self.replay.deltas and self.replay.table is None
 
     @property
-    def unknown(self) -> list[Unchecked]:
+    def unknown(self) -> list[IncompleteCheck]:
         """Return what the replay should have run and did not, each with a remedy."""
         if self.replay and self.is_unknown and not self.replay.unknowns:
             cause = " ".join(["The replay did not finish.", *self.replay.notes])
-            return [Unchecked(cause, "Try again.")]
+            return [IncompleteCheck(cause, "Try again.")]
         return list(self.replay.unknowns) if self.replay else []
 
     def to_json(self) -> Json:

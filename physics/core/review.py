@@ -68,7 +68,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Unchecked:
+class IncompleteCheck:
     """A check that should have run and did not, which makes the outcome unknown."""
 
     cause: str
@@ -120,7 +120,7 @@ class Reviewed:
     """This many mutants were run."""
     untried: int = 0
     """This many mutants were not run."""
-    unknown: Sequence[Unchecked] = ()
+    unknown: Sequence[IncompleteCheck] = ()
     strict: bool = False
     allow: str | None = None
 

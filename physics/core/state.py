@@ -28,7 +28,7 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """One line of the ledger. `docs/format.md` lists the fields of each kind."""
+    """One line of the ledger. `docs/reference/format.md` lists the fields of each kind."""
 
     kind: str
     fields: dict[str, Json]

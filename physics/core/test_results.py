@@ -58,7 +58,7 @@ class Results:
     """This holds, for each function with cases, an identity that covers none of their values."""
 
     @cached_property
-    def places(self) -> dict[str, tuple[str, int]]:
+    def case_positions(self) -> dict[str, tuple[str, int]]:
         """Return, for each case of a test, its function and its position among the cases."""
         places, counts = {}, Counter[str]()
         for name in self.tests:
@@ -73,8 +73,8 @@ class Results:
         A case has a second one, by its position, for when its values differ from run to run.
         """
         found = [self.tests[name][1]]
-        if name in self.places:
-            function, number = self.places[name]
+        if name in self.case_positions:
+            function, number = self.case_positions[name]
             shared = self.functions[function]
             found.append(shared[:OWN_DIGITS] + hash_value("case", [shared, number])[:32])
         return found
@@ -114,7 +114,7 @@ class Results:
         """Return the sorted names of the tests that were left out of the run."""
         return self.having(LEFT_OUT)
 
-    def error_over(self, name: str) -> str | None:
+    def collection_error_for(self, name: str) -> str | None:
         """Return the folder, file or class around a test that failed to be collected, if any."""
         return next((place or "." for place in self.errors if is_under(name, place)), None)
 

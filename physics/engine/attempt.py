@@ -50,7 +50,7 @@ class Worlds(Protocol):
         """Return the spec of the worker that runs a batch, and the lines to send to it."""
 
 
-class Done(NamedTuple):
+class FinishedBatch(NamedTuple):
     """The contacts that one batch finished."""
 
     scenarios: Sequence[Scenario]
@@ -68,7 +68,7 @@ class Attempt(Contacts):
     def __init__(self, spec: WorkerSpec, limits: Limits, worlds: Worlds, session: Session) -> None:
         super().__init__(spec.attempt, worlds.keys, session)
         self.spec = spec
-        self.suspects: list[Scenario] = []
+        self.timed_out_once: list[Scenario] = []
         """These scenarios ran out of time once, and wait to be tried alone."""
         self.unloaded: Failure | None = None
         """This is the reason why the body does not load, if it does not."""
@@ -83,36 +83,36 @@ class Attempt(Contacts):
         self._lock = threading.Lock()
 
     @property
-    def can_go_on(self) -> bool:
+    def can_continue(self) -> bool:
         """Return whether to start more batches.
 
         The body must load, and few contacts may have overrun or been lost.
         """
-        in_time = len(self.suspects) + len(self.overran) < MOST_OVERRUNS
+        in_time = len(self.timed_out_once) + len(self.overran) < MOST_OVERRUNS
         loads = not self.unloaded and not self._slow_to_load
         return in_time and loads and len(self.unknown) < MOST_LOST
 
     @property
     def can_retry(self) -> bool:
         """Return whether a scenario that ran out of time is still worth trying alone."""
-        hopeless = self.overran and len(self.suspects) + len(self.overran) >= MOST_OVERRUNS
-        return bool(self.suspects) and not hopeless and not self.unloaded
+        hopeless = self.overran and len(self.timed_out_once) + len(self.overran) >= MOST_OVERRUNS
+        return bool(self.timed_out_once) and not hopeless and not self.unloaded
 
-    def recall(self, run: str, scenarios: Sequence[Scenario]) -> dict[str, dict[str, str]]:
+    def load_cached(self, run: str, scenarios: Sequence[Scenario]) -> dict[str, dict[str, str]]:
         """Take this run's cached traces from the ledger and queue the rest.
 
         Return the tables used.
         """
-        tables = super().recall(run, scenarios)
+        tables = super().load_cached(run, scenarios)
         if self.traces:
             scenarios = [scenario for scenario in scenarios if scenario.id not in self.traces]
         if scenarios and self.number > 1 and self.shares_workers:
             is_small_set = len(scenarios) <= max(FIRST_BATCH, self._session.executor.jobs)
             self.to_rerun = scenarios[-1] if is_small_set else None
-        self.backlog.give_back(scenarios)
+        self.backlog.push_front(scenarios)
         return tables
 
-    def equip(self, files: Files | Failure) -> None:
+    def set_files(self, files: Files | Failure) -> None:
         """Give the attempt the files that its workers run, or the failure of the body's build."""
         if not isinstance(files, Failure):
             self.spec = replace(self.spec, files=files)
@@ -141,13 +141,13 @@ class Attempt(Contacts):
             del self.traces[scenario.id]
         self.cached = len(self.traces)
         self._table = None
-        self.backlog.give_back(again)
+        self.backlog.push_front(again)
         self.backlog.size = min(self.backlog.largest, self.backlog.size + len(again))
 
-    def perform(self, batch: Sequence[Scenario], *, alone: bool = False) -> Done:
+    def run_batch(self, batch: Sequence[Scenario], *, alone: bool = False) -> FinishedBatch:
         """Run as much of a batch as fits in one slice of time, and put the rest back."""
         batch, given = self._take_compatible(batch)
-        reply = self.ask(batch, given)
+        reply = self.send_batch(batch, given)
         traces = list(reply.answers)
         answered = len(traces)
         printed = {batch[n].id: notes.printed for n, notes in reply.notes.items() if n < answered}
@@ -158,12 +158,12 @@ class Attempt(Contacts):
             self.wall_s += reply.wall_s
             self.load_s = max(self.load_s, reply.load_s)
             size_bytes = sum(map(len, [*given[:answered], *traces]))
-            self.backlog.learn(answered + 1, reply.wall_s, size_bytes)
+            self.backlog.resize(answered + 1, reply.wall_s, size_bytes)
             settled = answered + self._handle_failure(reply, batch, traces, alone=alone)
-            self.backlog.give_back(batch[settled:])
+            self.backlog.push_front(batch[settled:])
         if reply.failure and len(traces) > answered:
             printed[batch[answered].id] = reply.failure.printed
-        done = Done(batch[: len(traces)], given[: len(traces)], traces, printed)
+        done = FinishedBatch(batch[: len(traces)], given[: len(traces)], traces, printed)
         if reply.notes:
             done = self._without_unknown(done, reply)
         return done
@@ -178,15 +178,17 @@ class Attempt(Contacts):
         given = self._worlds.given(batch)
         if (compatible := self._worlds.compatible_with_first(batch, given)) is None:
             return batch, given
-        self.backlog.give_back(list(compress(batch, map(not_, compatible))))
+        self.backlog.push_front(list(compress(batch, map(not_, compatible))))
         return list(compress(batch, compatible)), list(compress(given, compatible))
 
-    def ask(self, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json) -> Reply:
+    def send_batch(
+        self, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json
+    ) -> Reply:
         """Send a batch to a worker, and return its reply."""
         spec, lines = self._worlds.request(self.spec, batch, given, **bounds)
         return self._session.executor.run(Request(spec, lines, self._limits))
 
-    def rerun(self) -> Done:
+    def rerun(self) -> FinishedBatch:
         """Run `to_rerun` once more, in a worker that has already run other contacts.
 
         When there are few contacts, each may have been the first of its process in both attempts,
@@ -196,7 +198,7 @@ class Attempt(Contacts):
         self.to_rerun = None
         assert scenario is not None, "there is a contact to run again"
         given = self._worlds.given([scenario])
-        reply = self.ask([scenario], given)
+        reply = self.send_batch([scenario], given)
         failure, traces = reply.failure, reply.answers
         if failure and failure.fault in (Fault.EXITED, Fault.CRASHED):
             traces = [failure.trace.encode()]
@@ -204,7 +206,7 @@ class Attempt(Contacts):
         if notes.unknown is not None:
             traces = []  # It has run twice already, so nothing is left unknown.
         self.blobs.update(map(self._session.store.put_object, notes.blobs))
-        return Done([scenario] if traces else [], given, traces, {})
+        return FinishedBatch([scenario] if traces else [], given, traces, {})
 
     def _handle_failure(
         self, reply: Reply, batch: Sequence[Scenario], traces: list[bytes], *, alone: bool
@@ -220,7 +222,7 @@ class Attempt(Contacts):
         match failure.fault:
             case Fault.UNLOADED if failure.detail == "load_s" and not alone:
                 self._slow_to_load = True
-                self.suspects.append(scenario)
+                self.timed_out_once.append(scenario)
                 return 1
             case Fault.UNLOADED:
                 self.unloaded = failure
@@ -234,15 +236,15 @@ class Attempt(Contacts):
             case Fault.GARBLED if len(batch) > 1:  # Any contact of the batch may be to blame.
                 self.backlog.size = 1
                 return 0
-            case Fault.OVERRAN if failure.is_of_time and not alone:
-                self.suspects.append(scenario)
+            case Fault.OVERRAN if failure.is_timeout and not alone:
+                self.timed_out_once.append(scenario)
                 return 1
-            case Fault.OVERRAN if failure.is_of_time:
+            case Fault.OVERRAN if failure.is_timeout:
                 self.overran.append(scenario.id)
         traces.append(failure.trace.encode())
         return 1
 
-    def _without_unknown(self, done: Done, reply: Reply) -> Done:
+    def _without_unknown(self, done: FinishedBatch, reply: Reply) -> FinishedBatch:
         """Store a reply's blobs, and return `done` without its unknown contacts.
 
         Their reasons go in `unknown`.
@@ -256,4 +258,4 @@ class Attempt(Contacts):
                     lost.add(position)
         kept = [n for n in range(len(done.traces)) if n not in lost]
         scenarios, given = [done.scenarios[n] for n in kept], [done.given[n] for n in kept]
-        return Done(scenarios, given, [done.traces[n] for n in kept], done.printed)
+        return FinishedBatch(scenarios, given, [done.traces[n] for n in kept], done.printed)

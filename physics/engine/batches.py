@@ -34,12 +34,12 @@ class Backlog(Generic[_Item]):
             take = self._items.popleft
             return [take() for _ in range(min(self.size, len(self._items)))]
 
-    def give_back(self, items: Sequence[_Item]) -> None:
+    def push_front(self, items: Sequence[_Item]) -> None:
         """Put items at the front of the queue, in their order."""
         with self._lock:
             self._items.extendleft(reversed(items))
 
-    def learn(self, done: int, wall_s: float, size_bytes: int) -> None:
+    def resize(self, done: int, wall_s: float, size_bytes: int) -> None:
         """Set the size of the next batch from the count, time and bytes of the last one."""
         room = min(BATCH_S / max(wall_s, 1e-6), BATCH_BYTES / max(size_bytes, 1))
         self.size = max(1, min(self.largest, int(done * room)))

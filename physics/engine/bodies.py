@@ -66,7 +66,7 @@ class Body:
         body_budgets = {
             name: limit for name, limit in asdict(budgets).items() if "derive" not in name
         }
-        self.surroundings = environment_key
+        self.environment_key = environment_key
         """This key covers all that the body can see outside its bundle."""
         self.run = hash_value("run", [runnable.key, body_budgets, environment_key])
         """This key covers all that the body's answers depend on, except the fixtures."""
@@ -98,7 +98,7 @@ class Body:
             load_s=budgets.load_s,
             attempt=attempt,
             tools=self.toolchain.reads,
-            kept=self.toolchain.build_cache,
+            build_cache=self.toolchain.build_cache,
         )
 
     def files(self) -> Files | Failure:
@@ -139,7 +139,7 @@ def _build(command: str, body: WorkerSpec, key: str, session: Session) -> Files 
     except Unknown:
         return Failure(Fault.LOST, "the body's build was cut short")
     finally:
-        session.executor.pool.dismiss(spec)
+        session.executor.pool.end_idle_workers(spec)
     if failure:
         return _build_failure(failure)
     try:

@@ -115,7 +115,9 @@ class ClaimCache:
         """Return a mask of the claims that select a scenario. Claim `n` has the bit `2 * n`."""
         return mask & ~finding.unselected & self._every_claim
 
-    def recall(self, tables: Mapping[str, Mapping[str, str]], *, or_the_last_green: bool) -> None:
+    def load_findings(
+        self, tables: Mapping[str, Mapping[str, str]], *, or_the_last_green: bool
+    ) -> None:
         """Load the findings that were stored when these tables of contacts were last diffed.
 
         A new body mostly behaves as the last green one did, so `or_the_last_green` loads those too.
@@ -142,7 +144,7 @@ class ClaimCache:
             self.findings.update(findings)
             self._recalled.add(table)
 
-    def remember(self, table: str, findings: Mapping[str, Finding], *, whole: bool) -> None:
+    def store_findings(self, table: str, findings: Mapping[str, Finding], *, whole: bool) -> None:
         """Store the findings of a fully diffed table. A contact that has none was green."""
         if self.workers.broken:
             return
@@ -171,7 +173,7 @@ class ClaimCaches:
         self._labels = [[plain(group[0].labels), [s.id for s in group]] for group in groups[1:]]
         self._labels += [plain(group[0].labels) for group in groups[:1]]
 
-    def of(
+    def for_bundle(
         self, bundle: Bundle, worlds: Callable[[Bundle, Sequence[Scenario], Session], Worlds]
     ) -> ClaimCache:
         """Return the cache for a bundle's claims, and create it if no equivalent bundle has one."""
@@ -179,7 +181,7 @@ class ClaimCaches:
         facts = [
             [claim.digest for claim in bundle.claims],
             plain(bundle.names),
-            [plain(bundle.behind(world)) for world in self._worlds],
+            [plain(bundle.files_needed_by(world)) for world in self._worlds],
             [budgets.load_s, budgets.derive_s, budgets.derive_mb],
             self._session.executor.environment_key(bundle.needs),
             self._labels,

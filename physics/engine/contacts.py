@@ -44,15 +44,15 @@ class Contacts:
         self._session = session
         self._table: str | None = None
 
-    def recall(self, run: str, scenarios: Sequence[Scenario]) -> dict[str, dict[str, str]]:
+    def load_cached(self, run: str, scenarios: Sequence[Scenario]) -> dict[str, dict[str, str]]:
         """Take the traces that the ledger has for this run's key. Return the tables used."""
         store = self._session.store
         tables: dict[str, dict[str, str]] = {}
-        entries = store.about(Kind.CONTACT, run, limit=ENTRIES_SEARCHED)
+        entries = store.entries_about(Kind.CONTACT, run, limit=ENTRIES_SEARCHED)
         for entry in entries if self._session.options.cache else ():
             if entry["attempt"] != self.number or entry["table"] in tables or not scenarios:
                 continue
-            if not self._session.executor.installed.vouches_for(entry.fields):
+            if not self._session.executor.installed.unchanged_since(entry.fields):
                 continue
             rows = tables[entry["table"]] = store.table(entry["table"])
             hits = self._usable_rows(rows, entry.fields, scenarios)
@@ -100,7 +100,7 @@ class Contacts:
         if self.cached == len(self.traces) and not (self.unknown or self.uncached):
             fields = (candidate, self.number, table, list(ad_hoc))
             keys = ("candidate", "attempt", "table", "ad_hoc")
-            earlier = store.about(Kind.CONTACT, run, limit=20)
+            earlier = store.entries_about(Kind.CONTACT, run, limit=20)
             if any(tuple(entry[key] for key in keys) == fields for entry in earlier):
                 return
         append(Entry(Kind.CONTACT, self.entry_fields(candidate, run, table, ad_hoc)), store=store)

@@ -132,7 +132,9 @@ def _witnesses(
 
     # A real trace that once contradicted the claim is tried again, not taken on trust.
     by_id = {scenario.id: scenario for scenario in scenarios}
-    for entry in session.store.having(Kind.DELTA, "claim", claim.digest, limit=EARLIER_DELTAS):
+    for entry in session.store.entries_with(
+        Kind.DELTA, "claim", claim.digest, limit=EARLIER_DELTAS
+    ):
         for delta in entry["first"][:1]:
             if delta["scenario"] in by_id and delta["trace"]:
                 yield question(by_id[delta["scenario"]], delta["trace"])

@@ -54,10 +54,10 @@ def derive_all(
                 if failure.fault == Fault.UNLOADED:
                     return
                 results.append((FAILED + describe_failure(failure).encode(), False))
-            backlog.give_back(batch[len(results) :])
+            backlog.push_front(batch[len(results) :])
             # One thread sees a batch through, so none may be large beside what is left.
             backlog.largest = min(LARGEST_BATCH, len(backlog) // (4 * session.executor.jobs))
-            backlog.learn(len(results), perf_counter() - start, sum(map(len, [*lines, *answers])))
+            backlog.resize(len(results), perf_counter() - start, sum(map(len, [*lines, *answers])))
             rows = [
                 (spec.key, scenario.id, _digest(answer), lasting, answer)
                 for scenario, (answer, lasting) in zip(batch, results, strict=False)

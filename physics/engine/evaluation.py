@@ -8,7 +8,7 @@ from physics.core.delta import Delta, Departure
 from physics.core.encoding import Json
 from physics.core.errors import Unknown
 from physics.core.scenario import Scenario
-from physics.engine.attempt import FIRST_BATCH, Attempt, Done
+from physics.engine.attempt import FIRST_BATCH, Attempt, FinishedBatch
 from physics.engine.batches import Backlog
 from physics.engine.bodies import Body
 from physics.engine.claim_cache import ClaimCache
@@ -43,7 +43,7 @@ class Evaluation:
         self.body = Body(candidate, session)
         self.runnable, self.run = self.body.runnable, self.body.run
         self.keeps_workers = session.mode is Mode.LIVE
-        self.marks: dict[str, Json] = {}
+        self.delta_fields: dict[str, Json] = {}
         """These fields are added to the ledger's entries for this evaluation's deltas."""
         self.attempts: list[Attempt] = []
         self.cached = Backlog[Scenario]((), FIRST_BATCH)
@@ -89,7 +89,7 @@ class Evaluation:
     @property
     def has_overrun(self) -> bool:
         """Return whether any contact has run out of time."""
-        return any(attempt.suspects or attempt.overran for attempt in self.attempts)
+        return any(attempt.timed_out_once or attempt.overran for attempt in self.attempts)
 
     @property
     def all_diffed(self) -> bool:
@@ -101,7 +101,7 @@ class Evaluation:
         """Return whether every scenario has a trace, and every trace has been diffed."""
         return len(self.attempts[0].traces) == len(self.scenarios) and self.all_diffed
 
-    def diff(self, done: Done, ids: Sequence[str]) -> list[Delta]:
+    def diff(self, done: FinishedBatch, ids: Sequence[str]) -> list[Delta]:
         """Diff a batch's traces against the claims, and return the deltas.
 
         If the claims cannot be evaluated, the evaluation stops.
@@ -115,13 +115,15 @@ class Evaluation:
             self._stuck.update(stuck.deltas)
             self.stopped = True
             return []
-        deltas = self.note([scenario.id for scenario in done.scenarios], found)
+        deltas = self.add_findings([scenario.id for scenario in done.scenarios], found)
         for key in {delta.scenario or "" for delta in deltas} & done.printed.keys():
             if len(self.printed) < MOST_PRINTED:
                 self.printed[key] = done.printed[key]
         return deltas
 
-    def note(self, scenarios: Sequence[str], found: Sequence[Finding | None]) -> list[Delta]:
+    def add_findings(
+        self, scenarios: Sequence[str], found: Sequence[Finding | None]
+    ) -> list[Delta]:
         """Keep the findings that are not green and return their deltas.
 
         With `fail_fast`, any delta stops the evaluation.

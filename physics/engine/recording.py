@@ -11,7 +11,7 @@ from physics.core.ids import short
 from physics.core.results import MOST_CLAIMS_SHOWN, SHOWN_FOR_EACH_CLAIM, Pressed
 from physics.core.scenario import unfrozen
 from physics.core.state import Entry, Kind
-from physics.core.words import count
+from physics.core.words import pluralize
 from physics.engine.attempt import Attempt
 from physics.engine.claim_workers import GREEN
 from physics.engine.contacts import Contacts
@@ -29,7 +29,7 @@ def record(evaluation: Evaluation) -> Pressed:
     session, candidate = evaluation.session, evaluation.candidate
     record_contacts(evaluation)
     deltas = with_printed(evaluation.deltas, evaluation.printed, evaluation.run, session)
-    record_deltas(candidate.id, deltas, session, evaluation.runnable.key, evaluation.marks)
+    record_deltas(candidate.id, deltas, session, evaluation.runnable.key, evaluation.delta_fields)
     pressed = outcome_of(candidate, evaluation.attempts, deltas, len(evaluation.scenarios))
     notes = [
         *evaluation.notes,
@@ -91,7 +91,9 @@ def confinement_notes(session: Session) -> list[str]:
     if not gaps or index.recall("unenforced") == gaps:
         return []
     index.remember("unenforced", gaps)
-    return [f"This system cannot confine workers in: {'; '.join(gaps)}. See docs/trust.md."]
+    return [
+        f"This system cannot confine workers in: {'; '.join(gaps)}. See docs/reference/trust.md."
+    ]
 
 
 def _idle_claim_notes(evaluation: Evaluation) -> list[str]:
@@ -105,7 +107,11 @@ def _idle_claim_notes(evaluation: Evaluation) -> list[str]:
             cache.workers.selection.mask(scenario), evaluation.findings.get(scenario.id, GREEN)
         )
     idle = [claim.id for number, claim in enumerate(claims) if not selecting >> 2 * number & 1]
-    return [f"{count(len(idle), 'claim')} selected no scenario: {', '.join(idle)}."] if idle else []
+    return (
+        [f"{pluralize(len(idle), 'claim')} selected no scenario: {', '.join(idle)}."]
+        if idle
+        else []
+    )
 
 
 def record_contacts(evaluation: Evaluation) -> None:
@@ -185,7 +191,7 @@ def record_deltas(
             "claim": group[0].claim,
             "unstable": body if unstable else None,
             **marks,
-            "deltas": store.put_packs(encode(delta.to_json()) for delta in packed),
+            "deltas": store.put_packs([encode(delta.to_json()) for delta in packed]),
         }
         append(Entry(Kind.DELTA, fields), store=store, once=True)
         if cites is None:

@@ -101,7 +101,7 @@ class Session:
         return replace(self, options=replace(self.options, **changes))  # type: ignore[arg-type]
 
 
-class Born(NamedTuple):
+class NewCommitments(NamedTuple):
     """The commitments that a click adds, besides those that its bundle spells out."""
 
     births: Sequence[Commitment] = ()
@@ -119,7 +119,7 @@ class Evaluator(Protocol):
     def order(self) -> int:
         """Return this kind's place in a press of several kinds. The lowest goes first."""
 
-    def lacking(
+    def unmet_commitments(
         self, candidate: Candidate, scenarios: Sequence[Scenario], session: Session
     ) -> list[Unmet]:
         """Return the live commitments that a candidate breaks.
@@ -142,13 +142,13 @@ class Evaluator(Protocol):
         again.
         """
 
-    def born(
+    def new_commitments(
         self,
         pressed: Pressed,
         dying: Sequence[Unmet],
         scenarios: Sequence[Scenario],
         session: Session,
-    ) -> Born:
+    ) -> NewCommitments:
         """Return the commitments that clicking a green candidate adds, given those that die."""
 
 
@@ -176,7 +176,9 @@ def open_session(
         private += [
             folder / ".git" for folder in (project, *project.parents) if (folder / ".git").exists()
         ]
-        private += [project / layout.ASIDE / name for name in (*layout.STORES, layout.LOCAL)]
+        private += [
+            project / layout.PROJECT_WORKSPACE / name for name in (*layout.STORES, layout.LOCAL)
+        ]
     else:
         private += [store.root / place / name for name in ("body", "derive", "claims.yaml")]
     environment = Environment(map(os.path.realpath, private), project)

@@ -42,10 +42,10 @@ def differences_from_ledger(
     Without this check, a body that is wrong by chance could be pressed afresh until it was lucky.
     """
     tables = {attempt.store_table()}
-    for entry in session.store.about(Kind.CONTACT, run, limit=EARLIER_RUNS):
+    for entry in session.store.entries_about(Kind.CONTACT, run, limit=EARLIER_RUNS):
         if entry["table"] in tables or entry["worlds"] != worlds:
             continue
-        if not session.executor.installed.vouches_for(entry.fields):
+        if not session.executor.installed.unchanged_since(entry.fields):
             continue
         tables.add(entry["table"])
         found = differences(session.store.table(entry["table"]), attempt.traces, session)

@@ -60,7 +60,7 @@ class KernelFeatures:
         return [gap for gap, is_open in gaps.items() if is_open]
 
 
-def probe() -> KernelFeatures:
+def detect_kernel_features() -> KernelFeatures:
     """Find out which means of confinement work here, by trying them in child processes."""
     if sys.platform != "linux":
         return KernelFeatures()

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from physics.core.encoding import decode
 from physics.core.ids import hash_bytes, hash_value
-from physics.execution.survey import Survey, entries, is_private, is_within, survey
+from physics.execution.survey import Survey, is_private, is_within, list_folder, survey
 
 EXAMPLES = "physics_examples"
 _PACKAGE = str(Path(__file__).resolve().parents[1])
@@ -30,7 +30,7 @@ class Environment:
     def __init__(self, hidden: Iterable[str], project: Path | None = None) -> None:
         self.sites = own_sites()
         self.project = project
-        self._installed = [e for folder in self.sites for e in entries(folder)]
+        self._installed = [e for folder in self.sites for e in list_folder(folder)]
         self.hidden = {*hidden, *_module_paths(EXAMPLES)}
 
     @cached_property

@@ -13,7 +13,7 @@ from physics.core.ids import hash_bytes, hash_value
 from physics.core.options import Options
 from physics.core.storage.store import Store
 from physics.execution.environment import Environment
-from physics.execution.installed import Installed
+from physics.execution.installed import OpenedPackages
 from physics.execution.interpreters import Interpreter
 from physics.execution.packages import ALL_PACKAGES
 from physics.execution.pool import WORKERS_PATH, Pool
@@ -25,7 +25,7 @@ class Executor:
     """The workers of one command. Any thread may use it."""
 
     def __init__(self, store: Store, environment: Environment, options: Options) -> None:
-        self.installed = Installed(environment.sites, store)
+        self.installed = OpenedPackages(environment.sites, store)
         self._store, self._environment = store, environment
         self._temporary_files: dict[str, bytes] = {}
         self._environment_keys: dict[bytes, str] = {}
@@ -37,14 +37,14 @@ class Executor:
 
             self.pool = RemotePool(options.on, store.root, environment, self.read)
             self.jobs = options.jobs or self.pool.jobs
-            self.installed.opened([ALL_PACKAGES])  # A cluster's workers do not report packages.
+            self.installed.add([ALL_PACKAGES])  # A cluster's workers do not report packages.
         else:
-            self.pool = Pool(store.root, environment, self.read, self.installed.opened)
+            self.pool = Pool(store.root, environment, self.read, self.installed.add)
             self.jobs = options.jobs or _cores()
 
     def run(self, request: Request) -> Reply:
         """Have one worker answer the lines of a request that fit in a time slice, at least one."""
-        return self.pool.ask(*request)
+        return self.pool.run_batch(*request)
 
     def run_to_the_end(self, request: Request) -> tuple[list[bytes], Failure | None]:
         """Run a whole request, and return its answers and the failure that stopped it, if any.
@@ -114,7 +114,7 @@ class Executor:
     def release(self, spec: WorkerSpec) -> None:
         """End the idle workers of a spec, unless `keeping_workers` is in force."""
         if self._deferred_releases is None:
-            self.pool.dismiss(spec)
+            self.pool.end_idle_workers(spec)
         else:
             self._deferred_releases[spec.key] = spec
 
@@ -127,7 +127,7 @@ class Executor:
         finally:
             self._deferred_releases = None
             for spec in released.values():
-                self.pool.dismiss(spec)
+                self.pool.end_idle_workers(spec)
 
     def hide_bodies_from_derive(self, bundles: Sequence[Bundle]) -> None:
         """Make these bundles' bodies unreadable to every later worker that runs derive's code.

@@ -53,7 +53,7 @@ def write_files(folder: Path, files: Iterable[tuple[str, bytes, bool, bool]]) ->
             os.chmod(target, 0o755)
 
 
-def empty(folder: Path) -> None:
+def empty_folder(folder: Path) -> None:
     """Remove everything in a folder, and keep the folder."""
     for entry in folder.iterdir():
         if entry.is_symlink() or not entry.is_dir():

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from physics.core.encoding import encode
-from physics.execution.confine import KernelFeatures, fork, probe
+from physics.execution.confine import KernelFeatures, detect_kernel_features, fork
 from physics.execution.folders import remove_tree
 from physics.execution.protocol import TERMINATION_SIGNALS, Descriptors
 from physics.execution.serve import Role, serve
@@ -21,7 +21,7 @@ def run_fork_server(requests: socket.socket, folder: str, roles: Mapping[str, Ro
     # The server must survive to clean up when every process is told to end.
     for number in TERMINATION_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
-    features = probe()
+    features = detect_kernel_features()
     _adopt_orphans()  # A supervisor that is killed leaves orphans.
     gc.freeze()  # Otherwise each fork would copy pages only to look for cycles in them.
     supervisors: set[int] = set()

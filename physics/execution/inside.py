@@ -10,7 +10,7 @@ from pathlib import Path
 
 from physics.core.errors import Unknown
 from physics.core.trace import End, Ending
-from physics.core.words import cut
+from physics.core.words import truncate
 
 MESSAGE_CHARACTERS = 500
 _PACKAGE = str(Path(__file__).parents[1])
@@ -31,7 +31,7 @@ running: set[int] = set()
 """A carrier keeps these processes between contacts, and their CPU time counts as the body's."""
 
 
-def put_first(folder: Path) -> None:
+def prepend_import_path(folder: Path) -> None:
     """Put a folder first on the import path, and unload any modules that its own would shadow."""
     sys.path.insert(0, str(folder))
     names = {name.removesuffix(".py") for name in os.listdir(folder) if name.endswith(".py")}
@@ -40,7 +40,7 @@ def put_first(folder: Path) -> None:
         del sys.modules[loaded]
 
 
-def steady(text: str) -> str:
+def normalize_text(text: str) -> str:
     """Replace the secrets, temporary paths and memory addresses in a text with fixed stand-ins.
 
     Paths and addresses would otherwise make equal behaviour look different.
@@ -53,24 +53,26 @@ def steady(text: str) -> str:
 def message_of(error: BaseException) -> str:
     """Return an exception's message, normalized and truncated, or "" if it cannot be printed."""
     try:
-        return cut(steady(str(error)[: 10 * MESSAGE_CHARACTERS]), MESSAGE_CHARACTERS)
+        return truncate(normalize_text(str(error)[: 10 * MESSAGE_CHARACTERS]), MESSAGE_CHARACTERS)
     except BaseException:
         return ""
 
 
-def describe(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
     """Format an exception as one line, headed by the last place in the bundle's traceback."""
-    require_own_fault(error)
+    raise_if_disk_failed(error)
     places = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
     message = message_of(error)
     if isinstance(error, SyntaxError) and error.filename:
         places.append((error.filename, error.lineno or 1))
         message = error.msg
-    bundle_places = [f"{steady(file)}:{line}: " for file, line in places if steady(file) != file]
+    bundle_places = [
+        f"{normalize_text(file)}:{line}: " for file, line in places if normalize_text(file) != file
+    ]
     return "".join(bundle_places[-1:]) + ": ".join(filter(None, [type(error).__name__, message]))
 
 
-def require_own_fault(error: BaseException) -> None:
+def raise_if_disk_failed(error: BaseException) -> None:
     """Raise `Unknown` if an exception comes from a full or failing disk, and not from the code."""
     if isinstance(error, OSError) and error.errno in _MACHINE_FAULTS:
         raise Unknown(f"the worker's disk failed: {error.strerror}")
@@ -81,7 +83,7 @@ def ending_of(error: BaseException) -> Ending:
 
     The traceback is printed, and is no part of the trace.
     """
-    require_own_fault(error)
+    raise_if_disk_failed(error)
     if isinstance(error, MemoryError) or (
         isinstance(error, OSError) and error.errno == errno.ENOMEM
     ):
@@ -89,7 +91,7 @@ def ending_of(error: BaseException) -> Ending:
     with suppress(Exception):
         frames = traceback.extract_tb(error.__traceback__, limit=-8)
         lines = traceback.format_list([f for f in frames if not f.filename.startswith(_PACKAGE)])
-        os.write(2, steady("".join(lines)).encode(errors="replace"))
+        os.write(2, normalize_text("".join(lines)).encode(errors="replace"))
     if isinstance(error, SystemExit):
         return Ending(End.EXITED, f"with sys.exit({message_of(error)})")
     types = tuple(base.__name__ for base in type(error).__mro__ if base is not object)

@@ -13,7 +13,7 @@ from physics.core.storage.store import Store
 from physics.execution.packages import ALL_PACKAGES, stamp
 
 
-class Installed:
+class OpenedPackages:
     """The installed packages that this workspace's workers have opened. Any thread may add to them.
 
     The results cached in `.physics/` are dropped when one of these packages has changed. A contact,
@@ -32,7 +32,7 @@ class Installed:
             known = {}
         self._names = set(known)
 
-    def opened(self, names: Iterable[str]) -> None:
+    def add(self, names: Iterable[str]) -> None:
         """Record that a worker opened these packages. Names that are no package's are ignored."""
         with self._lock:
             new = {name for name in set(names) - self._names if self._is_a_package(name)}
@@ -54,7 +54,7 @@ class Installed:
                 [ALL_PACKAGES] if ALL_PACKAGES in self._names else sorted(self._names)
             )
 
-    def vouches_for(self, contact: Json) -> bool:
+    def unchanged_since(self, contact: Json) -> bool:
         """Return whether the packages that a recorded contact opened are unchanged.
 
         If they are, they count as opened by this command too.
@@ -65,7 +65,7 @@ class Installed:
         names = list(filter(self._is_a_package, map(str, recorded["names"])))
         if recorded != self._current_stamp(names):
             return False
-        self.opened(names)
+        self.add(names)
         return True
 
     def _current_stamp(self, names: list[str]) -> Json:

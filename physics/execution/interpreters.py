@@ -26,7 +26,7 @@ from physics.core.encoding import Json
 from physics.core.errors import Refusal
 from physics.execution.environment import editable_sources, hooked_modules, own_sites, path_entries
 from physics.execution.packages import ALL_PACKAGES, stamp
-from physics.execution.survey import Survey, entries, is_within, survey
+from physics.execution.survey import Survey, is_within, list_folder, survey
 
 POETRY = "poetry"
 """A project's `python` has this value in place of a path, which would differ between clones."""
@@ -107,7 +107,7 @@ class Interpreter:
         prefixes = {os.path.realpath(prefix) for prefix in [*roots, *bases]}
         return cls(executable, tuple(sorted(prefixes)), tuple(sorted(sites)), str(home))
 
-    def require_fit(self, package: str) -> None:
+    def require_usable(self, package: str) -> None:
         """Refuse an environment that is too old, or that lacks the package which runs the suite."""
         versions = re.findall(r"python(\d)\.(\d+)", " ".join(self.sites))
         if versions and max((int(major), int(minor)) for major, minor in versions) < OLDEST:
@@ -128,7 +128,10 @@ class Interpreter:
     @cached_property
     def distributions(self) -> list[str]:
         """List the name and version of each installed package, as in `pytest-9.0.0`."""
-        listed = [*self._installed, *(e for p in path_entries(self._installed) for e in entries(p))]
+        listed = [
+            *self._installed,
+            *(e for p in path_entries(self._installed) for e in list_folder(p)),
+        ]
         return sorted(e.name.rpartition(".")[0] for e in listed if e.name.endswith("-info"))
 
     @cached_property
@@ -139,7 +142,7 @@ class Interpreter:
     @cached_property
     def _installed(self) -> list[os.DirEntry[str]]:
         """List the entries of every site-packages folder."""
-        return [entry for site in self.sites for entry in entries(site)]
+        return [entry for site in self.sites for entry in list_folder(site)]
 
     @cached_property
     def folders(self) -> list[str]:
@@ -167,7 +170,7 @@ class Interpreter:
         """List the installed copies of the project's packages, which the snapshot must shadow."""
         return list(_installed_copies(self._installed, self.trees))
 
-    def editable(self) -> tuple[list[str], dict[str, str]]:
+    def project_imports(self) -> tuple[list[str], dict[str, str]]:
         """Return the project's folders on the import path, and its modules behind import hooks."""
 
         def is_in_project(path: str) -> bool:

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 
 from physics.core.ids import hash_bytes
-from physics.execution.survey import entries
+from physics.execution.survey import list_folder
 
 ALL_PACKAGES = "*"
 """This name stands for all packages, when a worker starts a program that might open any."""
@@ -44,7 +44,7 @@ def report_opened(descriptor: int) -> None:
 
 
 @contextmanager
-def foreign(enabled: bool) -> Iterator[None]:
+def programs_use_no_packages(enabled: bool) -> Iterator[None]:
     """Mark the programs that a block starts as using none of this interpreter's packages.
 
     If `enabled` is false, they count as using every package, as they do outside such a block.
@@ -66,7 +66,7 @@ def stamp(name: str, sites: Iterable[str]) -> str:
     folders = [site if name == ALL_PACKAGES else f"{site}/{name}" for site in sites]
     lines = []
     for folder in folders:  # The list grows as subfolders are found.
-        for entry in entries(folder):
+        for entry in list_folder(folder):
             if entry.is_dir(follow_symlinks=False):
                 folders.append(entry.path)
             else:

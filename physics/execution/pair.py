@@ -43,7 +43,7 @@ class Pair:
         self._world = world
         self._broken = False
 
-    def ask(self, lines: Sequence[bytes], limits: Limits) -> Reply:
+    def run_batch(self, lines: Sequence[bytes], limits: Limits) -> Reply:
         """Answer as many of the lines as fit in one time slice.
 
         After a failure the pair is closed.
@@ -74,7 +74,7 @@ class Pair:
         for_body, for_world = line.split(b"\t")
         whole_contact = replace(limits, cpu_s=float("inf"))
         await_world = self._world.begin([for_world], whole_contact)
-        body = self._body.ask([for_body], limits)
+        body = self._body.run_batch([for_body], limits)
         reply.cpu_s += body.cpu_s
         reply.wall_s += body.wall_s
         if (failure := body.failure) and (failure.maybe_external or not _is_exit_or_crash(failure)):

@@ -131,7 +131,7 @@ class Pool:
         """List what the kernel does not enforce. The list is empty until a worker has run."""
         return sorted({gap for server in self._servers.values() for gap in server.unenforced()})
 
-    def ask(self, spec: WorkerSpec, lines: Sequence[bytes], limits: Limits) -> Reply:
+    def run_batch(self, spec: WorkerSpec, lines: Sequence[bytes], limits: Limits) -> Reply:
         """Have a worker answer as many of the lines as fit in one time slice.
 
         The reply has at least one answer or a failure, and its secrets are redacted.
@@ -143,7 +143,7 @@ class Pool:
         except OSError as error:
             return Reply(failure=Failure(Fault.LOST, f"no worker could be started: {error}"))
         try:
-            reply = worker.ask(lines, limits)
+            reply = worker.run_batch(lines, limits)
         except BaseException:
             worker.close()
             raise
@@ -161,7 +161,7 @@ class Pool:
                     same_role[0].close()
         return reply
 
-    def dismiss(self, spec: WorkerSpec) -> None:
+    def end_idle_workers(self, spec: WorkerSpec) -> None:
         """End the idle workers of a spec, so that its next request gets a new worker."""
         with self._lock:
             dismissed = [worker for worker in self._idle if worker.spec.key == spec.key]
@@ -224,7 +224,9 @@ class Pool:
         (private / "shm").mkdir()
         scratch, cache = str(private / "scratch"), str(home / "cache")
         hidden = self.read_policy.hidden_for(spec.needs, spec.forbidden)
-        declared = self.read_policy.declared(spec.needs, filter(None, [*spec.tools, spec.kept]))
+        declared = self.read_policy.declared(
+            spec.needs, filter(None, [*spec.tools, spec.build_cache])
+        )
         return {
             **self.read_policy.plan(declared, hidden),
             "role": spec.role,
@@ -232,7 +234,7 @@ class Pool:
             "files": str(home / "files"),
             "scratch": scratch,
             "cache": cache,
-            "build_cache": spec.kept,
+            "build_cache": spec.build_cache,
             "shm": str(private / "shm"),
             "empty": str(folder / "empty"),
             "shared_memory": not any(is_within(path, [SHARED_MEMORY]) for path in hidden),

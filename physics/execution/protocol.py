@@ -93,9 +93,9 @@ class WorkerSpec:
     """The worker may also read these paths of a toolchain and its packages, which are
     not surveyed.
     """
-    kept: str = ""
+    build_cache: str = ""
     """The worker may write in this folder, which outlasts the command."""
-    heard: Callable[[bytes], None] | None = None
+    on_output_line: Callable[[bytes], None] | None = None
     """This is called with each line that the worker prints while a long batch is running."""
 
     @property
@@ -192,7 +192,7 @@ class Failure:
         return Trace(ending=Ending(End(self.fault), self.detail))
 
     @property
-    def is_of_time(self) -> bool:
+    def is_timeout(self) -> bool:
         """Return whether the failure is an overrun that a busy machine could explain."""
         return self.fault == Fault.OVERRAN and self.detail in ("cpu_s", "wall_s", "processes")
 
@@ -224,12 +224,12 @@ class Reply:
     load_s: float = 0
 
 
-def ring(answered: int, cpu_s: float) -> bytes:
+def encode_ack(answered: int, cpu_s: float) -> bytes:
     """Encode a worker's acknowledgement of a batch: the lines answered, and the CPU time used."""
     return b"%d %.6f\n" % (answered, cpu_s)
 
 
-def read_ring(data: bytes) -> tuple[int, float]:
+def decode_ack(data: bytes) -> tuple[int, float]:
     """Decode an acknowledgement into the lines answered and the CPU time, or raise `ValueError`."""
     if (match := _match_ack(data)) is None:
         raise ValueError("not an acknowledgement")

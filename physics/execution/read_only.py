@@ -16,7 +16,7 @@ _LAUNCHER = (
 )
 
 
-def prefix(closed: Sequence[str], own: str, features: KernelFeatures) -> list[str]:
+def command_prefix(closed: Sequence[str], own: str, features: KernelFeatures) -> list[str]:
     """Return the words to put before a command so that it cannot write in the `closed` folders.
 
     The folder `own` stays writable, even inside a closed one. Read-only mounts are used where they

@@ -26,7 +26,7 @@ Role: TypeAlias = Callable[[Json, Path], Answer]
 """A role takes its config and its folder of files, and returns the function that answers a line."""
 
 
-def note(kind: bytes, content: bytes) -> bytes:
+def encode_note(kind: bytes, content: bytes) -> bytes:
     """Encode a line for the spool that attaches a note to the next answer."""
     return b"%b%b\n" % (kind, b64encode(content))
 
@@ -50,22 +50,22 @@ def serve(
         _set_up_process(plan, descriptors)
         with supervisor:
             confine(plan, features, supervisor)
-        os.write(channel, protocol.ring(0, 0))
+        os.write(channel, protocol.encode_ack(0, 0))
         load = roles.get(plan["role"]) or import_module(plan["role"]).load
         answer = load(config, Path(plan["files"]))
     except BaseException as error:
         try:
-            os.write(descriptors.spool, inside.describe(error).encode(errors="replace"))
+            os.write(descriptors.spool, inside.describe_error(error).encode(errors="replace"))
         except Unknown as unknown:
             os.write(descriptors.spool, protocol.UNKNOWN + unknown.cause.encode())
         return
     protocol.take_output(descriptors.prints)
-    os.write(channel, protocol.ring(0, _cpu_s()))
+    os.write(channel, protocol.encode_ack(0, _cpu_s()))
     while os.read(channel, 1):
         start = _cpu_s()
         slice_s, *lines = _read_lines(inbox)
         answered = _answer_batch(answer, lines, float(slice_s), descriptors)
-        os.write(channel, protocol.ring(answered, max(0, _cpu_s() - start)))
+        os.write(channel, protocol.encode_ack(answered, max(0, _cpu_s() - start)))
 
 
 def _set_up_process(plan: WorkerPlan, descriptors: Descriptors) -> None:
@@ -97,12 +97,12 @@ def _answer_batch(
         try:
             data = answer(line) + b"\n"
         except Unknown as unknown:
-            data = note(protocol.UNKNOWN, unknown.cause.encode(errors="replace")) + b"\n"
+            data = encode_note(protocol.UNKNOWN, unknown.cause.encode(errors="replace")) + b"\n"
         if os.getpid() != pid:
             os._exit(0)  # The body forked, and its child has returned here too.
         if os.lseek(prints, 0, os.SEEK_END):
-            printed = inside.steady(protocol.take_output(prints).decode(errors="replace"))
-            data = note(protocol.PRINTED, printed.encode()) + data
+            printed = inside.normalize_text(protocol.take_output(prints).decode(errors="replace"))
+            data = encode_note(protocol.PRINTED, printed.encode()) + data
         size += os.write(spool, data)
         answered += 1
         if size > protocol.BATCH_BYTES or perf_counter() > deadline:

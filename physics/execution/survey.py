@@ -63,7 +63,7 @@ def survey(roots: Iterable[str], hidden: Collection[str], *, only_code: bool = F
     return result
 
 
-def entries(folder: str) -> list[os.DirEntry[str]]:
+def list_folder(folder: str) -> list[os.DirEntry[str]]:
     """List a folder's entries other than `__pycache__`. An unreadable folder counts as empty."""
     try:
         return [entry for entry in os.scandir(folder) if entry.name != "__pycache__"]
@@ -82,7 +82,7 @@ def _is_private_in(folder: str, name: str, hidden: Collection[str]) -> bool:
 
 def _walk(folder: str, hidden: Collection[str], result: Survey, *, top: bool = False) -> None:
     """Add everything under a folder to a survey. With `top`, its entries must be importable."""
-    for entry in entries(folder):
+    for entry in list_folder(folder):
         is_folder = entry.is_dir(follow_symlinks=False)
         if _is_private_in(folder, entry.name, hidden):
             result.private.add(entry.path)

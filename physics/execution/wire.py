@@ -36,7 +36,7 @@ class Wire:
             raise OverflowError("the line is too long")
         return line[:-1] if line.endswith(b"\n") else b""
 
-    def cut(self) -> None:
+    def shut_down(self) -> None:
         """Shut the socket down in both directions."""
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)

@@ -72,7 +72,7 @@ class Worker:
                 descriptors.append(wire.fileno())
             socket.send_fds(requests, [b"."], descriptors)
 
-    def ask(self, lines: Sequence[bytes], limits: Limits) -> Reply:
+    def run_batch(self, lines: Sequence[bytes], limits: Limits) -> Reply:
         """Load the worker if necessary, send it a batch, and wait for its reply."""
         failure = self.load()
         return Reply(failure=failure) if failure else self.begin(lines, limits)()
@@ -205,7 +205,7 @@ class Worker:
             ready = dict(events.poll(CHECK_EVERY_S * 1000))
         if self._channel.fileno() in ready and (ack := _read_line(self._channel)):
             try:
-                return protocol.read_ring(ack)
+                return protocol.decode_ack(ack)
             except ValueError:
                 raise WorkerGone(Fault.GARBLED, "it wrote on its worker's channel") from None
         events.unregister(self._channel)
@@ -221,13 +221,13 @@ class Worker:
         This also passes on what the worker has printed, and keeps that file from growing without
         end.
         """
-        if self.spec.heard:
+        if self.spec.on_output_line:
             *lines, _ = os.pread(self._prints, protocol.BATCH_BYTES, self._forwarded_bytes).split(
                 b"\n"
             )
             for line in lines:
                 self._forwarded_bytes += len(line) + 1
-                self.spec.heard(line)
+                self.spec.on_output_line(line)
         if os.fstat(self._prints).st_size > protocol.BATCH_BYTES:
             os.ftruncate(self._prints, 0)
         if os.fstat(self._spool).st_size > _spool_limit(limits):

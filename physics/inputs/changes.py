@@ -12,7 +12,7 @@ from physics.core.storage.index import Index
 from physics.inputs.folders import PARTS, Content, Snapshot, read_folder, write_folder
 from physics.inputs.projects.snapshot import (
     SETTINGS,
-    as_it_lies,
+    by_project_path,
     is_project,
     read_project,
     snapshot_of,
@@ -115,7 +115,7 @@ class Patch:
             cause = "The patch is not a unified diff of one bundle."
             raise Refusal(cause, "Make it with `git diff` or `diff -ru`, on the bundle alone.")
         with temporary_folder() as folder:
-            before = as_it_lies(parent()) if has_project_paths else parent()
+            before = by_project_path(parent()) if has_project_paths else parent()
             write_folder(folder, before)
             try:
                 git(folder, "apply", f"-p{levels.pop()}", "-", stdin=data + b"\n", alone=True)

@@ -45,7 +45,7 @@ def load_bundle(snapshot: Snapshot, folder: str, *, index: Index) -> tuple[Bundl
         raise Refusal(f"{places['setting:entry']}: {refusal.cause}", *refusal.way_out) from None
     if bundle.model and not runnable.converses:
         cause = f"{places['setting:model']}: the {bundle.carrier} carrier calls no model."
-        raise Refusal(cause, "Remove `model`, or choose a carrier that does: docs/models.md")
+        raise Refusal(cause, "Remove `model`, or choose a carrier that does: docs/guides/models.md")
     if bundle.project and not runnable.calls_the_roll:
         cause = f"{places['setting:project']}: the {bundle.carrier} carrier runs no tests."
         raise Refusal(cause, "Remove `project`, or write `carrier: pytest`.")
@@ -60,10 +60,10 @@ def _with_found_suites(
     bundle: Bundle, project: Project, snapshot: Snapshot, index: Index
 ) -> Bundle:
     """Add to the entry any suites that the project declares and its settings do not mention."""
-    from physics.inputs.projects.suites import SEVERAL, found_in
+    from physics.inputs.projects.suites import SEVERAL, new_suites_in
 
     files = {path.partition("/")[2]: content for path, content in snapshot.items() if "/" in path}
-    found = found_in(files, bundle.entry, project, index)
+    found = new_suites_in(files, bundle.entry, project, index)
     if not found.commands:
         return bundle
     entry = " ; ".join([bundle.entry, *found.commands])
@@ -73,11 +73,13 @@ def _with_found_suites(
 
 def _with_pins(bundle: Bundle, snapshot: Snapshot) -> Bundle:
     """Give each bound the digests of the files that configure its measurement."""
-    from physics.bounds.settings import pinned
+    from physics.bounds.settings import with_settings
 
     files = {
         path.partition("/")[2] if bundle.project else path: content.data
         for path, content in snapshot.items()
         if "/" in path
     }
-    return replace(bundle, bounds=tuple(pinned(bound, bundle, files) for bound in bundle.bounds))
+    return replace(
+        bundle, bounds=tuple(with_settings(bound, bundle, files) for bound in bundle.bounds)
+    )

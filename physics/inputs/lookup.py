@@ -99,7 +99,7 @@ def candidate_for(prefix: str, store: Store) -> Candidate:
     kind, identity = resolve(prefix, ["candidate", "sha"], store)
     if kind == "sha":
         identity = store.latest(Kind.SHA_TRANSITION, identity)["candidate"]
-    return hatched(identity, store=store)
+    return recorded_candidate(identity, store=store)
 
 
 def delta_for(identity: str, store: Store) -> tuple[Delta, list[str]]:
@@ -107,7 +107,7 @@ def delta_for(identity: str, store: Store) -> tuple[Delta, list[str]]:
     pack = store.packs_holding([identity], "deltas")[identity]
     line = next(line for line in store.pack(pack) if identity.encode() in line)
     delta = Delta.from_json(decode(line))
-    entries = store.mentioning(Kind.DELTA, pack)
+    entries = store.entries_mentioning(Kind.DELTA, pack)
     return delta, list(dict.fromkeys(entry["candidate"] for entry in entries))
 
 
@@ -136,7 +136,7 @@ def ad_hoc_setups(store: Store, *, until: str = "") -> dict[str, Scenario]:
     return found
 
 
-def hatched(identity: str, *, store: Store) -> Candidate:
+def recorded_candidate(identity: str, *, store: Store) -> Candidate:
     """Return a recorded candidate, as it was last hatched."""
-    entry = store.about(Kind.HATCH, identity, limit=1)[0]
+    entry = store.entries_about(Kind.HATCH, identity, limit=1)[0]
     return Candidate.from_entry(entry.fields, store.bundle(entry["bundle"]))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from difflib import get_close_matches
 from unicodedata import normalize
 
-from physics.bounds.schema import distinct
+from physics.bounds.schema import merge_duplicates
 from physics.carriers import carrier_names, find_carrier
 from physics.core.bounds import LIMITS
 from physics.core.bundle import BUILT_IN, Budgets, Bundle, Claim, Names, Needs
@@ -15,7 +15,7 @@ from physics.core.documents.validate import validated
 from physics.core.documents.yaml12 import Node, read_one
 from physics.core.encoding import Json
 from physics.core.errors import Refusal
-from physics.core.words import nearest
+from physics.core.words import did_you_mean
 from physics.inputs import schema
 from physics.inputs.folders import Snapshot
 from physics.inputs.reach import reach
@@ -38,7 +38,7 @@ def parse(snapshot: Snapshot, folder: str) -> tuple[Bundle, dict[str, str]]:
     places.setdefault("setting:entry", places["setting:carrier"])
     if settings.carrier not in (known := carrier_names(settings.carrier)):
         cause = f"{places['setting:carrier']}: unknown carrier {settings.carrier!r}."
-        raise Refusal(cause, nearest(settings.carrier, known))
+        raise Refusal(cause, did_you_mean(settings.carrier, known))
     bounds = settings.bounds
     lines = [f"{name}:{document.line_of(['bounds', number])}" for number in range(len(bounds))]
     places |= {bound.id: line for bound, line in zip(bounds, lines, strict=True)}
@@ -64,7 +64,7 @@ def parse(snapshot: Snapshot, folder: str) -> tuple[Bundle, dict[str, str]]:
         redact=settings.redact or "",
         build=(settings.build or "").strip(),
         project=project,
-        bounds=distinct(bounds, lines),
+        bounds=merge_duplicates(bounds, lines),
     )
     _require_usable(bundle, places)
     bundle = with_strategies(bundle, settings.hunt, settings.fresh, places)
@@ -141,7 +141,7 @@ def _hint_for_unknown_name(name: str, valid: Set[str]) -> str:
     Python's own names are left out, since they are too many to list.
     """
     if get_close_matches(name, valid, cutoff=0.75):  # The usual 0.6 takes `title` for `iter`.
-        return nearest(name, valid)
+        return did_you_mean(name, valid)
     listed = ", ".join(sorted(valid - expressions.AMBIENT))
     return f'Here a claim sees {listed}. For a key of the input, write given["{name}"].'
 

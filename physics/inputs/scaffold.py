@@ -23,8 +23,12 @@ def scaffold(root: Path) -> None:
         cause = f"{root} is a bundle, and a workspace is the folder around one."
         remedy = "Put it in a folder as bundle/, and run `", Command("init"), "` there."
         raise Refusal(cause, *remedy)
-    if (root / layout.ASIDE / layout.MARKER).exists() or root.resolve().name == layout.ASIDE:
-        raise Refusal(f"{layout.ASIDE} is for an adopted project.", "Name another folder.")
+    if (
+        root / layout.PROJECT_WORKSPACE / layout.MARKER
+    ).exists() or root.resolve().name == layout.PROJECT_WORKSPACE:
+        raise Refusal(
+            f"{layout.PROJECT_WORKSPACE} is for an adopted project.", "Name another folder."
+        )
     root.mkdir(parents=True, exist_ok=True)
     if not (root / layout.MARKER).exists():
         (root / layout.MARKER).write_text(f"format: {layout.FORMAT}\nbundle: bundle\n")
@@ -34,10 +38,10 @@ def scaffold(root: Path) -> None:
         write_folder(folder, read_folder(_STARTER / "bundle", "starter"))
         if not (root / "setups.jsonl").exists():
             (root / "setups.jsonl").write_bytes((_STARTER / "setups.jsonl").read_bytes())
-    protect(root, place)
+    write_git_rules(root, place)
 
 
-def protect(root: Path, bundle: str = layout.PROJECT, *, anew: bool = False) -> None:
+def write_git_rules(root: Path, bundle: str = layout.PROJECT, *, anew: bool = False) -> None:
     """Have git keep the workspace's own files and every stored one, whatever the rules above say.
 
     The last rule that matches wins, so `anew` repeats the rules after any that were added since.

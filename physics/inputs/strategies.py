@@ -11,7 +11,7 @@ from physics.core.bundle import Bundle
 from physics.core.documents.validate import Page, Text, Words, one_or_many
 from physics.core.encoding import encode, plain
 from physics.core.errors import Refusal
-from physics.core.words import nearest
+from physics.core.words import did_you_mean
 
 
 class Strategy(Page):
@@ -62,7 +62,7 @@ def _parse_strategy(written: Strategy, bundle: Bundle, place: str) -> hunt.Strat
             raise Refusal(cause, "For `setups` in derive/draws.py, write: draws.setups")
         if module not in bundle.reach:
             cause = f"{place}: there is no derive/{module}.py for {name}."
-            raise Refusal(cause, nearest(module, bundle.reach) or "Write it.")
+            raise Refusal(cause, did_you_mean(module, bundle.reach) or "Write it.")
         modules.append(module)
     return hunt.Strategy(
         name=written.strategy,

@@ -21,7 +21,7 @@ def working_folder_in(root: Path, index: Index | None = None) -> Folder:
     """Return the folder that holds the working bundle of the workspace at `root`."""
     place = bundle_place(root, index=index)
     if place == layout.PROJECT:
-        return Folder(root.parent, layout.ASIDE, index)
+        return Folder(root.parent, layout.PROJECT_WORKSPACE, index)
     return Folder(root / place, place)
 
 

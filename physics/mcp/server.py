@@ -12,7 +12,7 @@ from mcp_types import CallToolResult, InputRequiredResult, ToolAnnotations
 
 from physics.api.workspace import Workspace
 from physics.core.errors import PhysicsError, Refusal
-from physics.core.words import nearest
+from physics.core.words import did_you_mean
 from physics.execution.extras import DISTRIBUTION
 from physics.mcp import tools
 from physics.mcp.arguments import error_for_agent, tool_result
@@ -51,7 +51,7 @@ class _Server(MCPServer[Workspace]):
         for tool in await self.list_tools():
             known = tool.input_schema.get("properties", {})
             if tool.name == name and (unknown := sorted(arguments.keys() - known)):
-                hint = nearest(unknown[0], known) or "It takes none."
+                hint = did_you_mean(unknown[0], known) or "It takes none."
                 raise Refusal(f"{name} takes no argument {unknown[0]!r}.", hint)
 
 

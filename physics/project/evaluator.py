@@ -14,8 +14,8 @@ from physics.core.results import Pressed
 from physics.core.review import Finding, names_a_finding
 from physics.core.scenario import Scenario
 from physics.core.test_results import FAILED, PASSED, Results, Summary, identity_of
-from physics.core.words import count, first_few
-from physics.engine.session import Born, Session
+from physics.core.words import abbreviate_list, pluralize
+from physics.engine.session import NewCommitments, Session
 from physics.project.cache.selection import IncrementalRunner
 from physics.project.cache.store import ResultCache
 from physics.project.comparison.change import Change
@@ -40,7 +40,7 @@ _CAN_KEEP = (
 )
 
 
-class Suites:
+class SuiteEvaluator:
     """The evaluator for adopted projects, whose one scenario is the suite and whose claims are
     tests.
     """
@@ -53,7 +53,7 @@ class Suites:
         """Return the test claims that would die, and all else that the kills apply to."""
         if candidate.bundle.keeps_tests and not candidate.kills:
             return []
-        live = live_tests(candidate, listed(candidate, session), session)
+        live = live_tests(candidate, list_tests(candidate, session), session)
         targets = _kill_targets(candidate, session)
         accepted = _accepted_findings(live, SuiteExecutor(candidate, session))
         unmet = {entry.label: entry for entry in live.unmet()}
@@ -82,24 +82,24 @@ class Suites:
         dying: Sequence[Unmet],
         scenarios: Sequence[Scenario],
         session: Session,
-    ) -> Born:
+    ) -> NewCommitments:
         """Return the claims that a click adds, the tests that it revives, and the claims it
         implies.
         """
         if (summary := pressed.tests) is None:
-            return Born()
+            return NewCommitments()
         executor, births = SuiteExecutor(pressed.candidate, session), summary.births
-        return Born(
+        return NewCommitments(
             births,
             summary.revived,
             implied_claims(summary.kept, births, executor.candidate.bundle, executor),
         )
 
 
-SUITES = Suites()
+SUITE_EVALUATOR = SuiteEvaluator()
 
 
-def listed(candidate: Candidate, session: Session) -> Results | None:
+def list_tests(candidate: Candidate, session: Session) -> Results | None:
     """List a candidate's tests. Return None if they do not load, or if no test is a claim yet."""
     if not any(map(identity_of, session.state.live)):
         return None
@@ -130,7 +130,7 @@ def _kill_targets(candidate: Candidate, session: Session) -> KillTargets:
 
     def resolve() -> KillTargets:
         """List the candidate's tests, and resolve its kills against them."""
-        if not candidate.kills or (results := listed(candidate, session)) is None:
+        if not candidate.kills or (results := list_tests(candidate, session)) is None:
             return KillTargets()
         head = session.store.click_of(state.head)
         before = results_of(head, session.store) if head else Results()
@@ -160,7 +160,7 @@ class _Press:
         self._twice = twice
         # Tests that are about to be killed must not run, so they have to be found beforehand.
         self._is_listed = bool(candidate.kills) or (twice and not candidate.bundle.keeps_tests)
-        listing = listed(candidate, session) if self._is_listed else None
+        listing = list_tests(candidate, session) if self._is_listed else None
         self._live = live_tests(candidate, listing, session)
         numbers = (1, 2) if twice else (1,)
         self._attempts = [SuiteRun(executor, number, self._live.killed) for number in numbers]
@@ -269,7 +269,7 @@ class _Press:
         """Return a press's outcome with a warning of the claims that a click would let die."""
         if not (dying := self._live.dying):
             return pressed
-        note = f"{count(len(dying), 'claim')} would die: {first_few(dying.values())}."
+        note = f"{pluralize(len(dying), 'claim')} would die: {abbreviate_list(dying.values())}."
         return replace(pressed, notes=(*pressed.notes, note))
 
 
@@ -335,7 +335,7 @@ def _enforce_findings(comparison: Comparison, change: Change, record: Record) ->
         blocking = clicking.unaccepted(findings, record.accepted, change.executor.candidate.allow)
     notes = [clicking.as_note(one) for one in findings if one.is_a_note or not can_block]
     if blocking and not is_a_replay:
-        notes.append(clicking.way_out(blocking))
+        notes.append(clicking.remedy_for(blocking))
     return replace(comparison, findings=blocking, notes=[*comparison.notes, *notes])
 
 
@@ -417,7 +417,7 @@ def _no_claims_deltas(run: SuiteRun, runs: Sequence[Results], live: LiveTests) -
     if live.held or any(map(identity_of, live.births(runs))):
         return []
     waiting = [f"{outcome} {name}" for name, outcome in _summary(runs, live).waiting.items()]
-    why = f"no test is a claim, so nothing watches the suite: {first_few(waiting)}"
+    why = f"no test is a claim, so nothing watches the suite: {abbreviate_list(waiting)}"
     if not waiting:
         why += "it has no test"
     detail = f"{why}\n  add a test that passes every time"

@@ -21,7 +21,7 @@ SUITE_S = 6 * 3600
 def scratch_session(home: Path, options: Options) -> Iterator[Session]:
     """Open a session for the project at `home`, on a store that is deleted afterwards."""
     with temporary_folder() as folder:
-        (root := folder / layout.ASIDE).mkdir()
+        (root := folder / layout.PROJECT_WORKSPACE).mkdir()
         (root / layout.MARKER).write_text(MARKER)
         with (
             Store(root, scratch=folder) as store,

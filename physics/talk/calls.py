@@ -47,7 +47,9 @@ class CallingAttempt(Attempt):
         self._model = model
         self._names = evaluation.candidate.bundle.names
 
-    def ask(self, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json) -> Reply:
+    def send_batch(
+        self, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json
+    ) -> Reply:
         """Run the batch's first contact, if `model.max_calls` leaves room for its calls.
 
         The contact is unknown if there is no room, or if the model does not answer in time.
@@ -66,7 +68,7 @@ class CallingAttempt(Attempt):
             if used["calls"] + calls > most:
                 return _unknown_reply(spent)
             used["calls"] += calls
-        reply = super().ask(batch[:1], [line], most_steps=calls, or_else=spent)
+        reply = super().send_batch(batch[:1], [line], most_steps=calls, or_else=spent)
         if (notes := reply.notes.get(0)) and notes.usage:
             with self._lock:
                 metered = decode(notes.usage)
@@ -107,12 +109,12 @@ class StoredRepliesAttempt(Attempt):
         super().__init__(spec, evaluation.body.limits, evaluation.claims.worlds, evaluation.session)
         self._runnable_key = evaluation.runnable.key
 
-    def recall(self, run: str, scenarios: Sequence[Scenario]) -> dict[str, dict[str, str]]:
+    def load_cached(self, run: str, scenarios: Sequence[Scenario]) -> dict[str, dict[str, str]]:
         """Take each scenario's latest stored trace, and mark those that have none as unknown."""
         store = self._session.store
         key_of = cache(self._key_of)
         wanted = {scenario.id for scenario in scenarios}
-        for entry in store.having(Kind.CONTACT, "attempt", self.spec.attempt):
+        for entry in store.entries_with(Kind.CONTACT, "attempt", self.spec.attempt):
             if wanted and key_of(entry["candidate"]) == self._runnable_key:
                 rows = store.table(entry["table"])
                 found = {s: trace for s, trace in rows.items() if s in wanted and trace != UNKNOWN}
@@ -125,7 +127,7 @@ class StoredRepliesAttempt(Attempt):
     def _key_of(self, candidate: str) -> str | None:
         """Return the runnable key of a candidate with a model, by compiling its bundle again."""
         store = self._session.store
-        for hatch in store.about(Kind.HATCH, candidate, limit=1):
+        for hatch in store.entries_about(Kind.HATCH, candidate, limit=1):
             if (bundle := store.bundle(hatch["bundle"])).model:
                 return compile(bundle, find_carrier(bundle.carrier)).key
         return None

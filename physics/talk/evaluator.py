@@ -53,7 +53,7 @@ class Sample(ScenarioEvaluation):
         self._number = number
         self.keeps_workers = True
         self.run = hash_value("run", [self.run, lander_in(session, candidate.bundle.names).key])
-        self.marks = {"sampled": self.runnable.key} if candidate.bundle.samples else {}
+        self.delta_fields = {"sampled": self.runnable.key} if candidate.bundle.samples else {}
 
     def attempt(self, number: int) -> Attempt:
         """Create an attempt that calls the model, or that rereads stored samples when offline."""
@@ -88,7 +88,11 @@ class Models(Scenarios):
         """Press the candidates one at a time, and yield each recorded outcome."""
         caches = ClaimCaches(scenarios, session)
         for candidate in candidates:
-            yield [_press(candidate, caches.of(candidate.bundle, Fixtures), session, whole, twice)]
+            yield [
+                _press(
+                    candidate, caches.for_bundle(candidate.bundle, Fixtures), session, whole, twice
+                )
+            ]
 
 
 MODELS = Models()
@@ -127,7 +131,7 @@ def _press(
         if not (pressed.is_complete and scenarios) or (done and (twice or options.fail_fast)):
             break
     if not is_live:
-        session.executor.pool.dismiss(evaluation.attempts[0].spec)
+        session.executor.pool.end_idle_workers(evaluation.attempts[0].spec)
     merged = _merge_samples(results)
     if samples and (standing := _earlier_red_deltas(evaluation, merged.deltas)):
         merged = replace(merged, deltas=merged.deltas + standing, notes=(*merged.notes, STANDING))
@@ -145,7 +149,7 @@ def _earlier_red_deltas(evaluation: Evaluation, known: Sequence[Delta]) -> tuple
     store = evaluation.session.store
     subjects = {scenario.id for scenario in evaluation.claims.subjects}
     current_claims = {None, *(claim.digest for claim in evaluation.candidate.bundle.claims)}
-    entries = store.having(Kind.DELTA, "sampled", evaluation.runnable.key)
+    entries = store.entries_with(Kind.DELTA, "sampled", evaluation.runnable.key)
     packs = sorted(
         {pack for entry in entries if entry["claim"] in current_claims for pack in entry["deltas"]}
     )

@@ -14,7 +14,7 @@ from physics.core.ids import hash_value, short
 from physics.core.results import Status
 from physics.core.storage.store import Store
 from physics.core.test_results import SAYS
-from physics.core.words import count, cut, printable, visible
+from physics.core.words import escape_controls, pluralize, printable, truncate
 from physics.inputs.changes import Folder
 from physics.inputs.working import working_bundle
 from physics.ledger import state_of
@@ -65,7 +65,7 @@ class _Section:
 def brief(characters: int, working: Folder, store: Store) -> str:
     """Return the brief as whole lines, at most `characters` long. Headings count the rest."""
     if characters < FEWEST_CHARACTERS:
-        cause = f"A brief does not fit in {count(characters, 'character')}."
+        cause = f"A brief does not fit in {pluralize(characters, 'character')}."
         raise Refusal(cause, f"Give it at least {FEWEST_CHARACTERS}.")
     now = status(working, store)
     bundle = None if now.problem else working_bundle(working, store)[0]
@@ -114,9 +114,8 @@ def _head(now: Status, working: Folder, store: Store) -> str:
         standing = STANDINGS_IN_A_PROJECT[now.working]
     else:
         place = f"{_line(working.name, 30)}/"
-        standing = (
-            f"{count(now.scenarios, 'scenario')}. The working bundle, {place}, is {now.working}."
-        )
+        scenarios = pluralize(now.scenarios, "scenario")
+        standing = f"{scenarios}. The working bundle, {place}, is {now.working}."
     return f"# {head}\n{standing}\nNext: {_line(now.next, 70)}\n"
 
 
@@ -139,7 +138,7 @@ def live_claims(store: Store) -> list[str]:
         if says[label] != SAYS:  # A test's name says all that its claim does.
             line += f": {_line(says[label])}"
         if label in kept:
-            line += f", with {count(kept[label], 'earlier version')} kept"
+            line += f", with {pluralize(kept[label], 'earlier version')} kept"
         lines.append(line + "\n")
     return lines
 
@@ -160,7 +159,9 @@ def _deltas_section(working: Bundle | None, is_project: bool, store: Store) -> _
 
 def _residue_section(store: Store) -> _Section:
     """Return the section of open residue, with one item for each group."""
-    listing = residue_groups.listing(store, only_open=True, most_groups=MOST_GROUPS, most_items=1)
+    listing = residue_groups.list_groups(
+        store, only_open=True, most_groups=MOST_GROUPS, most_items=1
+    )
     lines = (
         f"- {short(item['id'])} {item['kind']}, met {group.count:,}x: {_line(_item_text(item))}\n"
         for group in listing.groups
@@ -187,7 +188,7 @@ def _graves_section(
 
 def grave_page(grave: Json, longest: int, is_project: bool) -> str:
     """Describe a grave by its message, its first delta, and `longest` characters of its diff."""
-    deltas = count(grave["delta_count"], "delta")
+    deltas = pluralize(grave["delta_count"], "delta")
     title = f"### {short(grave['candidate'])}, {deltas}  {_line(grave['message'])}".rstrip()
     cause = "".join(_delta(delta, "- ", is_project) for delta in grave["deltas"][:1])
     diff = with_project_paths(grave["diff"]) if is_project else grave["diff"]
@@ -209,9 +210,13 @@ def _delta(delta: Json, start: str, is_project: bool) -> str:
 
 def _block(text: str, limit: int) -> str:
     """Cut and indent a text, so that none of its lines can pass for a line of the brief."""
-    return indent(cut(visible(text.rstrip()), limit) + "\n", "    ") if text.strip() else ""
+    return (
+        indent(truncate(escape_controls(text.rstrip()), limit) + "\n", "    ")
+        if text.strip()
+        else ""
+    )
 
 
 def _line(text: str, limit: int = LINE_CHARACTERS) -> str:
     """Return a text as one short, printable line."""
-    return cut(visible(one_line(text)), limit)
+    return truncate(escape_controls(one_line(text)), limit)

@@ -15,7 +15,7 @@ from physics.core.storage import layout
 from physics.core.storage.branches import uncommitted
 from physics.core.storage.store import Store
 from physics.core.test_results import is_under
-from physics.core.words import first_few
+from physics.core.words import abbreviate_list
 from physics.inputs.folders import (
     Content,
     Snapshot,
@@ -24,7 +24,13 @@ from physics.inputs.folders import (
     tree_of,
     write_folder,
 )
-from physics.inputs.projects.snapshot import SETTINGS, as_it_lies, is_project, patterns, snapshot_of
+from physics.inputs.projects.snapshot import (
+    SETTINGS,
+    by_project_path,
+    is_project,
+    patterns,
+    snapshot_of,
+)
 from physics.inputs.projects.trees import Tree, working_tree
 
 
@@ -68,7 +74,7 @@ def _restore_project(
     """Restore a project, changing only files that differ and that the record or a commit holds."""
     tree = working_tree(folder) if is_project(folder) else None
     before = snapshot_of(tree, read_input(folder / SETTINGS)) if tree else {}
-    present, wanted = as_it_lies(before), as_it_lies(snapshot)
+    present, wanted = by_project_path(before), by_project_path(snapshot)
     written = {p: file for p, file in wanted.items() if present.get(p) != file and not file.missing}
     if tree:  # A copy that stands for a link changes when the link's target does.
         links = [
@@ -85,8 +91,8 @@ def _restore_project(
     only_on_disk = {p for p in changes if p not in present and os.path.lexists(folder / p)}
     if tree:
         unsaved = _uncommitted(changes, tree, store)
-        if unsaved and not store.having(Kind.HATCH, "tree", _tree_id(before), limit=1):
-            listed = first_few(f"{path} ({change})" for path, change in changes.items())
+        if unsaved and not store.entries_with(Kind.HATCH, "tree", _tree_id(before), limit=1):
+            listed = abbreviate_list(f"{path} ({change})" for path, change in changes.items())
             cause = f"{folder} holds work that was never hatched. A checkout changes {listed}."
             raise _never_hatched(cause)
         only_on_disk |= tree.skipped | {
@@ -118,9 +124,9 @@ def _could_hold(candidate: Candidate, store: Store) -> Callable[[str], bool]:
 
     A snapshot from before every tracked file was included says nothing of the other files.
     """
-    project, clicks = candidate.bundle.project, store.every(Kind.SHA_TRANSITION)
+    project, clicks = candidate.bundle.project, store.entries_of_kind(Kind.SHA_TRANSITION)
     widened = [c.depth for c in clicks if any(t["label"] == WHOLE_PROJECT for t in c["births"])]
-    depth = store.about(Kind.HATCH, candidate.id)[-1].depth
+    depth = store.entries_about(Kind.HATCH, candidate.id)[-1].depth
     if project is None or any(depth >= widened_at for widened_at in widened):
         return lambda path: True
     return patterns([*project.body, *project.derive]).match_file
@@ -133,7 +139,7 @@ def _tree_id(snapshot: Snapshot) -> str:
 def _require_recorded(present: Snapshot, wanted: Snapshot, folder: Path, store: Store) -> None:
     """Refuse if a checkout would overwrite files that were never hatched."""
     at_risk = any(wanted.get(path) != content for path, content in present.items())
-    if at_risk and not store.having(Kind.HATCH, "tree", _tree_id(present), limit=1):
+    if at_risk and not store.entries_with(Kind.HATCH, "tree", _tree_id(present), limit=1):
         cause = f"{folder} holds work that was never hatched, and a checkout would overwrite it."
         raise _never_hatched(cause)
 

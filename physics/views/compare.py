@@ -6,8 +6,8 @@ from itertools import islice, takewhile, zip_longest
 from operator import eq
 
 from physics.core.candidate import Candidate
-from physics.core.claims.commitments import held_by
-from physics.core.claims.explain import brief
+from physics.core.claims.commitments import stated_by
+from physics.core.claims.explain import short_repr
 from physics.core.encoding import Json, encode
 from physics.core.storage.store import Store
 from physics.core.trace import Trace
@@ -49,7 +49,7 @@ def compare(a: Candidate, b: Candidate, store: Store, *, limit: int | None, diff
 def _commitments(a: Candidate, b: Candidate, store: Store) -> list[dict[str, Json]]:
     """Return, for each of two candidates, its claims, names and settings by label."""
     sides = [
-        {commitment.label: commitment.value for commitment in held_by(candidate)}
+        {commitment.label: commitment.value for commitment in stated_by(candidate)}
         for candidate in (a, b)
     ]
     first, second = (last_results(candidate.bundle, store) for candidate in (a, b))
@@ -97,13 +97,13 @@ def _differences(a: Json, b: Json, at: str) -> Iterator[tuple[str, Json, Json]]:
     elif isinstance(a, dict) and isinstance(b, dict):
         # Keys that both have come first, since a changed outcome matters more than a new one.
         for key in sorted(a.keys() | b.keys(), key=lambda key: (key not in a, key)):
-            inside = f"{at}[{brief(key)}]" if at else key
+            inside = f"{at}[{short_repr(key)}]" if at else key
             yield from _differences(a.get(key, _ABSENT), b.get(key, _ABSENT), inside)
     elif isinstance(a, list) and isinstance(b, list):
         for in_a, in_b in _aligned_positions(a, b):
             sides = _ABSENT if in_a is None else a[in_a], _ABSENT if in_b is None else b[in_b]
             named = isinstance(sides[0], dict) and isinstance(sides[0].get("name"), str)
-            name = f" {brief(sides[0]['name'])}" if named and at == "events" else ""
+            name = f" {short_repr(sides[0]['name'])}" if named and at == "events" else ""
             yield from _differences(*sides, f"{at}[{in_b if in_a is None else in_a}{name}]")
     elif isinstance(a, str) and isinstance(b, str):
         alike = sum(takewhile(bool, map(eq, a, b)))
@@ -124,4 +124,4 @@ def _aligned_positions(a: list[Json], b: list[Json]) -> Iterator[tuple[int | Non
 
 
 def _shown(value: Json) -> str | None:
-    return None if value is _ABSENT else brief(value)
+    return None if value is _ABSENT else short_repr(value)

@@ -76,13 +76,15 @@ class _History:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._bundles = {hatch["candidate"]: hatch["bundle"] for hatch in store.every(Kind.HATCH)}
+        self._bundles = {
+            hatch["candidate"]: hatch["bundle"] for hatch in store.entries_of_kind(Kind.HATCH)
+        }
         self._candidates: dict[str, list[str]] = defaultdict(list)
         for candidate, bundle in self._bundles.items():
             self._candidates[bundle].append(candidate)
         self.clicks: dict[str, Entry] = {}
         """This holds the last click of each bundle, the head's first."""
-        for click in sorted(store.every(Kind.SHA_TRANSITION), key=_rank, reverse=True):
+        for click in sorted(store.entries_of_kind(Kind.SHA_TRANSITION), key=_rank, reverse=True):
             self.clicks.setdefault(click["bundle"], click)
         self._places = {bundle: place for place, bundle in enumerate(self.clicks)}
         self._table = cache(store.table)
@@ -94,7 +96,8 @@ class _History:
         They are read on demand, since most candidates are buried and never asked about.
         """
         entries = (
-            self._store.about(Kind.DELTA, candidate) for candidate in self._candidates[bundle]
+            self._store.entries_about(Kind.DELTA, candidate)
+            for candidate in self._candidates[bundle]
         )
         return sorted(chain.from_iterable(entries), key=ledger_position, reverse=True)
 
@@ -150,7 +153,9 @@ class _History:
     def _contacts(self) -> dict[str | None, list[Entry]]:
         """Map each bundle to its `contact` entries, latest first."""
         entries: dict[str | None, list[Entry]] = defaultdict(list)
-        for entry in sorted(self._store.every(Kind.CONTACT), key=ledger_position, reverse=True):
+        for entry in sorted(
+            self._store.entries_of_kind(Kind.CONTACT), key=ledger_position, reverse=True
+        ):
             entries[self._bundles.get(entry["candidate"])].append(entry)
         return entries
 

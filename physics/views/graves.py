@@ -12,7 +12,7 @@ from physics.core.encoding import Json
 from physics.core.state import Entry
 from physics.core.storage import layout
 from physics.core.storage.store import Store
-from physics.inputs.lookup import hatched
+from physics.inputs.lookup import recorded_candidate
 
 CAUSES_SHOWN = 3
 """A grave shows the deltas of this many claims, since one change can contradict thousands."""
@@ -32,7 +32,7 @@ def existing_graves(candidates: Sequence[Candidate], store: Store) -> dict[str, 
     """Map each candidate whose bundle is already buried, under any parent, to that grave."""
     buried = store.still_buried()
     return {
-        candidate.id: _summary(store.numbered(buried[candidate.bundle.id]), store)
+        candidate.id: _summary(store.entry_at(buried[candidate.bundle.id]), store)
         for candidate in candidates
         if candidate.bundle.id in buried
     }
@@ -98,14 +98,16 @@ def _summary(grave: Entry, store: Store) -> Json:
         "deltas": [
             delta
             for cites in grave["cites"][:CAUSES_SHOWN]
-            for delta in store.deltas_behind(grave, cites)[:1]
+            for delta in store.deltas_of_grave(grave, cites)[:1]
         ],
     }
 
 
 def _summary_with_diff(grave: Entry, store: Store) -> Json:
     """Return a grave's summary, with the diff from its parent."""
-    diff = graveyard.diff_from_parent(hatched(grave["candidate"], store=store), store=store)
+    diff = graveyard.diff_from_parent(
+        recorded_candidate(grave["candidate"], store=store), store=store
+    )
     return {**_summary(grave, store), "diff": diff}
 
 

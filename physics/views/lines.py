@@ -9,7 +9,7 @@ from physics.core.delta import Delta
 from physics.core.encoding import Json
 from physics.core.ids import short
 from physics.core.test_results import SAYS
-from physics.core.words import count, cut
+from physics.core.words import pluralize, truncate
 
 LINE_CHARACTERS = 160
 CLAIMS_NAMED = 5
@@ -34,7 +34,7 @@ Line: TypeAlias = list[str | Link]
 
 def one_line(text: str) -> str:
     """Return a text on one line, cut to a readable length."""
-    return cut(" ".join(text.split()), LINE_CHARACTERS)
+    return truncate(" ".join(text.split()), LINE_CHARACTERS)
 
 
 def failure_title(cites: str | None, deltas: Sequence[Delta], bundle: Bundle) -> str:
@@ -79,7 +79,7 @@ def summary(kind: str, fields: Json, *, is_project: bool = False) -> Line:
         case "contact":
             cost = f"{fields.get('cached', 0):,} cached, {fields['cpu_s']:.2f} s of CPU time"
             cost += "".join(f", {key} {used}" for key, used in fields.get("usage", {}).items())
-            contacts = count(fields["contacts"], "contact")
+            contacts = pluralize(fields["contacts"], "contact")
             return [candidate, f"  run {fields['attempt']}: {contacts}, {cost}"]
         case "delta":
             cited = Link("claim", fields["cites"]) if fields["cites"] else "no claim"
@@ -89,7 +89,7 @@ def summary(kind: str, fields: Json, *, is_project: bool = False) -> Line:
             tags = f", tagged {one_line(', '.join(fields['tags']))}" if fields["tags"] else ""
             source: Line = [", from delta ", _id(fields["delta"])] if fields.get("delta") else []
             return [
-                f"{count(fields['count'], 'scenario')} of class {fields['class']}{tags}",
+                f"{pluralize(fields['count'], 'scenario')} of class {fields['class']}{tags}",
                 *source,
             ]
         case "death" if fields["of"] == "claim":
@@ -100,7 +100,7 @@ def summary(kind: str, fields: Json, *, is_project: bool = False) -> Line:
             message = one_line(fields["message"])
             return [candidate, "  clicked to ", _id(fields["sha"]), f"  {message}"]
         case "play":
-            steps = f": {count(fields['count'], 'step')} in {one_line(fields['world'])}"
+            steps = f": {pluralize(fields['count'], 'step')} in {one_line(fields['world'])}"
             return [candidate, f"  {one_line(fields['of'])} ", _id(fields["play"]), steps]
         case "set_aside":
             return [f"{set_aside_counts(fields)}: {one_line(fields['why'])}"]
@@ -112,9 +112,9 @@ def set_aside_counts(fields: Json) -> str:
     """Say how many ledger files and single entries a `set_aside` entry covers."""
     parts = []
     if fields["files"]:
-        parts.append(count(len(fields["files"]), "ledger file"))
+        parts.append(pluralize(len(fields["files"]), "ledger file"))
     if fields["lines"]:
-        parts.append(count(len(fields["lines"]), "entry", "entries"))
+        parts.append(pluralize(len(fields["lines"]), "entry", "entries"))
     return " and ".join(parts)
 
 

@@ -12,7 +12,7 @@ from physics.core.errors import Refusal
 from physics.core.state import Entry, Kind
 from physics.core.storage import layout
 from physics.core.storage.store import Store
-from physics.core.words import nearest
+from physics.core.words import did_you_mean
 from physics.views import lanes
 
 _HOURS = {"h": 1, "d": 24, "w": 7 * 24}
@@ -41,12 +41,14 @@ def log(
     """Return the entries that pass the filters, newest first, each before all of its ancestors."""
     for kind in kinds:
         if kind not in tuple(Kind):
-            raise Refusal(f"There is no kind of entry {kind!r}.", nearest(kind, map(str, Kind)))
+            raise Refusal(
+                f"There is no kind of entry {kind!r}.", did_you_mean(kind, map(str, Kind))
+            )
     start, end = (None if date is None else _parse_date(date) for date in (after, before))
     entries = [
         entry
         for kind in set(kinds or Kind)
-        for entry in store.every(kind)
+        for entry in store.entries_of_kind(kind)
         if seat in (None, entry.seat)
         and (claim is None or claim in claims_in(entry))
         and (start is None or time_of(entry) >= start)

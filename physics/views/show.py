@@ -14,7 +14,7 @@ from physics.core.storage.store import Store
 from physics.core.test_results import PASSED, SAYS
 from physics.execution.protocol import FAILED
 from physics.inputs import lookup
-from physics.inputs.lookup import hatched
+from physics.inputs.lookup import recorded_candidate
 from physics.ledger import state_of
 from physics.project.kept.versions import kept_claims, kept_versions
 from physics.trace import Traces, contacts_of
@@ -59,17 +59,17 @@ def _describe(kind: str, identity: str, store: Store) -> Json:
             subject = delta.scenario and lookup.subject_for(delta.scenario, store).to_json()
             shown = {"setup": subject and subject["setup"], "candidates": candidates}
             if delta.scenario and delta.trace:
-                bundle = hatched(candidates[0], store=store).bundle
+                bundle = recorded_candidate(candidates[0], store=store).bundle
                 shown |= _prompt_of_contact(bundle, delta.scenario, delta.trace, store)
             return {**delta.to_json(), **shown}
         case "trace":
             return Traces(store).find(identity).to_json()
         case "residue":
-            entries = store.about(Kind.RESIDUE, identity)
+            entries = store.entries_about(Kind.RESIDUE, identity)
             item = {"about" if key == "kind" else key: v for key, v in entries[0]["item"].items()}
             return {**item, "count": len(entries), "time": entries[0].time}
         case "play":
-            return checkpoints.shown(checkpoints.entry_for(identity, store), store)
+            return checkpoints.as_json(checkpoints.entry_for(identity, store), store)
         case "ledger":
             record = store.ledger_file(identity)
             lines = [entry.to_json() for entry in record.entries]
@@ -81,12 +81,12 @@ def _describe(kind: str, identity: str, store: Store) -> Json:
 
 def _candidate(identity: str, store: Store) -> Json:
     """Describe a candidate: its origin, its outcome, its settings, its deltas and its diff."""
-    candidate = hatched(identity, store=store)
+    candidate = recorded_candidate(identity, store=store)
     hatch = store.latest(Kind.HATCH, identity)
-    clicks = store.having(Kind.SHA_TRANSITION, "candidate", identity, limit=1)
-    graves = store.about(Kind.DEATH, identity, limit=1)
+    clicks = store.entries_with(Kind.SHA_TRANSITION, "candidate", identity, limit=1)
+    graves = store.entries_about(Kind.DEATH, identity, limit=1)
     latest: dict[str | None, Entry] = {}
-    for entry in store.about(Kind.DELTA, identity):
+    for entry in store.entries_about(Kind.DELTA, identity):
         latest.setdefault(entry["cites"], entry)
     return {
         "message": candidate.message,

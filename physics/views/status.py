@@ -57,7 +57,7 @@ def unmerged_loop_head(store: Store) -> Entry | None:
         return None
     if not history.has_a_commit(store.root):
         return None
-    return None if ledger_path(head.file) in history.committed(store.root) else head
+    return None if ledger_path(head.file) in history.committed_ledger_files(store.root) else head
 
 
 def _standing(bundle: Bundle, folder: str, scenarios: int, store: Store) -> tuple[str, str]:
@@ -72,7 +72,7 @@ def _standing(bundle: Bundle, folder: str, scenarios: int, store: Store) -> tupl
         edited = "the project" if bundle.project else f"{folder}/"
         return "clicked", f"edit {edited}, then: physics click"
     for dead in (candidate.id, *([head["candidate"]] if head and is_head else [])):
-        if store.about(Kind.DEATH, dead, limit=1):
+        if store.entries_about(Kind.DEATH, dead, limit=1):
             return "buried", f"physics show {short(dead)}"
     if is_head:
         return "behind", "physics click"

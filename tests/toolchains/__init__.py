@@ -16,7 +16,7 @@ from project import Project
 
 from physics.execution.build_cache import build_cache_for
 from physics.execution.interpreters import Interpreter
-from physics.project.adoption.settings import choose
+from physics.project.adoption.settings import choose_settings
 from physics.runners import find_runner
 from physics.runners.requests import Machine, RunRequest, Source, TestFiles
 
@@ -79,7 +79,7 @@ class Changing(Project):
 
 def ran_once(project, timeouts):
     """Run a project's whole suite once, in this process, with a home folder of its own."""
-    choice = choose(project.root, (), None)
+    choice = choose_settings(project.root, (), None)
     runner, words = find_runner(choice.carrier), shlex.split(choice.entry)
     tools = runner.tools(words, Interpreter.named("", str(project.root)))
     paths = project.git("ls-files", ":!physics-workspace").stdout.split()

@@ -16,7 +16,7 @@ from physics.core.options import Options
 from physics.core.storage import history, layout
 from physics.core.storage.branches import uncommitted
 from physics.core.storage.git import git
-from physics.core.words import count, cut
+from physics.core.words import pluralize, truncate
 from physics.inputs.projects.home import project_around
 from physics.inputs.requests import Change
 from physics.inputs.working import working_bundle, working_folder
@@ -75,7 +75,7 @@ class ClickCheck:
             return Verdict() if clicked.sha else Verdict(unknown=_join_reasons(pressed.notes))
         groups = by_claim(pressed.deltas)
         problems = [(cites or "", deltas[0].detail) for cites, deltas in groups.items()]
-        headline = f"This change has {count(len(pressed.deltas), 'delta')}"
+        headline = f"This change has {pluralize(len(pressed.deltas), 'delta')}"
         return Verdict(_message(headline, problems, f"physics show {short(pressed.candidate.id)}"))
 
     def _is_invalid(self) -> bool:
@@ -94,7 +94,7 @@ class ReviewCheck:
     def fingerprint(self) -> str:
         """Return a key for the current files, or an empty string if they are those of the base."""
         commits = git(self.home, "rev-parse", "HEAD", self._base).split()
-        edits = list(map(_file_state, uncommitted(self.home, self.home / layout.ASIDE)))
+        edits = list(map(_file_state, uncommitted(self.home, self.home / layout.PROJECT_WORKSPACE)))
         return hash_value("hook", [commits, edits]) if edits or len(set(commits)) > 1 else ""
 
     def run(self, message: str) -> Verdict:
@@ -108,7 +108,7 @@ class ReviewCheck:
         if not reviewed.deltas:
             return Verdict(unknown=_join_reasons(reviewed.unknown))
         problems = [(f"{delta.detail} ({delta.cites})", delta.witness) for delta in reviewed.deltas]
-        headline = f"This branch has {count(len(problems), 'delta')}"
+        headline = f"This branch has {pluralize(len(problems), 'delta')}"
         return Verdict(_message(headline, problems, "physics review"))
 
 
@@ -157,4 +157,4 @@ def _key_lines(detail: str) -> str:
     if len(lines) > LINES_SHOWN:
         errors = [line for line in lines[2:] if line.startswith("E ")]
         lines = [*lines[:2], *(errors or lines[2:])][:LINES_SHOWN]
-    return "\n".join(cut(line, LINE_CHARACTERS) for line in lines)
+    return "\n".join(truncate(line, LINE_CHARACTERS) for line in lines)

@@ -14,7 +14,7 @@ from physics.core.errors import Command, Refusal
 from physics.core.ids import short
 from physics.core.state import Entry
 from physics.core.storage.store import Store
-from physics.core.words import first_few
+from physics.core.words import abbreviate_list
 from physics.engine.session import Session
 from physics.inputs.changes import Folder
 from physics.inputs.requests import Change
@@ -36,7 +36,9 @@ def starting_click(goal: Goal, working: Folder, copies: Copies, session: Session
             cause = (
                 f"The head, {short(unmerged['sha'])}, is an earlier loop's, and is not merged here."
             )
-            raise Refusal(cause, "Merge its branch, or reject it: docs/loop.md#in-the-morning")
+            raise Refusal(
+                cause, "Merge its branch, or reject it: docs/guides/loop.md#in-the-morning"
+            )
     elif standing not in ("clicked", "older"):
         candidate = hatch_change(Change("Begin a loop"), store)
         clicked = click_one(replace(candidate, awaited=awaited_patterns(goal.until)), session)
@@ -44,7 +46,7 @@ def starting_click(goal: Goal, working: Folder, copies: Copies, session: Session
         session.commit()
         store.catch_up()
         if not clicked.sha:
-            cites = first_few({delta.cites or "no claim" for delta in clicked.pressed.deltas})
+            cites = abbreviate_list({delta.cites or "no claim" for delta in clicked.pressed.deltas})
             why = f"the click contradicts {cites}" if cites else "the outcome is unknown"
             cause = f"A loop begins at a sha, and the current files get none: {why}."
             show = Command("show", [short(clicked.pressed.candidate.id)])
@@ -94,7 +96,7 @@ class Aims:
         for version in versions_of(bundle, head["parent"], session.state.live, session):
             bound = version.bound
             if bound.id in self.bounds and not version.is_kept:
-                findings = version.reading.findings if bound.findings else ()
+                findings = version.measurement.findings if bound.findings else ()
                 bounds.append(briefs.BoundToMove(bound, measured.get(bound.id, 0), findings))
         self._are_at_zero = not goal.higher and all(bound.number == 0 for bound in bounds)
         claims = briefs.claim_lines(store, bundle.project is not None)

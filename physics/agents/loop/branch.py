@@ -15,7 +15,7 @@ from physics.core.storage import layout
 from physics.core.storage.branches import Repository, patch_of, uncommitted
 from physics.core.storage.history import has_a_commit
 from physics.core.storage.store import Store
-from physics.execution.folders import empty
+from physics.execution.folders import empty_folder
 from physics.inputs.changes import Folder
 from physics.inputs.folders import Snapshot, listing, stored_snapshot, write_folder
 from physics.inputs.scaffold import OWN_FILES, merge_by_union
@@ -82,7 +82,7 @@ class Branch(Copies):
         record = map(os.path.relpath, [self._root] if self._is_a_project else stores)
         merge = f"git add {shlex.join(record)} && git merge --autostash {shlex.quote(self.name)}"
         head = self._git.commit_of("HEAD")
-        if head and (begun := self._git.last_with(f"{_BEGUN_AT}: {head}", self.tip)):
+        if head and (begun := self._git.last_commit_with(f"{_BEGUN_AT}: {head}", self.tip)):
             return f"git update-ref HEAD {begun[:12]} {head[:12]} && git reset -q; {merge}"
         return merge
 
@@ -93,8 +93,8 @@ class Branch(Copies):
         self._files = {}
         self._has_loop_commits = self.tip == self._ref != self.base
         self._submodules = tuple(git.submodules(self.tip))
-        self._committed_records = git.listed(self.tip, self._root)
-        git.start_from(self.tip, self._index)
+        self._committed_records = git.files_under(self.tip, self._root)
+        git.read_tree(self.tip, self._index)
         self._links = git.links(self._index)
         git.check_out(self.tip, self._empty_scratch_tree(), self._hidden_patterns())
         with suppress(Refusal):  # The bundle may not be committed yet.
@@ -105,7 +105,7 @@ class Branch(Copies):
     def _empty_scratch_tree(self) -> Path:
         """Return the scratch folder for building commits, emptied."""
         (folder := self._scratch / "tree").mkdir(exist_ok=True)
-        empty(folder)
+        empty_folder(folder)
         return folder
 
     def _hidden_patterns(self) -> list[str]:
@@ -130,7 +130,7 @@ class Branch(Copies):
 
     def find_private_files(self, start: Entry, store: Store) -> None:
         """Find the untracked data and the files of submodules in the click `start`."""
-        tracked = self._git.listed(self.tip, self._git.top)
+        tracked = self._git.files_under(self.tip, self._git.top)
         for path, content in stored_snapshot(start["tree"], store).items():
             place = str(self._inside / self._path_on_disk(path))
             is_untracked = content.blob and place not in tracked

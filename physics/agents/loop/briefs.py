@@ -7,7 +7,7 @@ from typing import NamedTuple
 from physics.agents.loop.goals import Goal, Outcome, Round
 from physics.core.bounds import Bound
 from physics.core.storage.store import Store
-from physics.core.words import count, cut, printable
+from physics.core.words import pluralize, printable, truncate
 from physics.views import graves
 from physics.views.brief import grave_page, live_claims
 
@@ -46,7 +46,7 @@ def goal_brief(
         parts.append(f"## Tests to make pass, which you cannot edit ({len(failing)})\n{tests}")
     for bound, number, findings in bounds:
         verb = "Lower" if bound.at_least is None else "Raise"
-        now = count(int(number), "finding") if bound.findings else f"{number:,}"
+        now = pluralize(int(number), "finding") if bound.findings else f"{number:,}"
         listed = "".join(f"- {finding}\n" for finding in findings[:FINDINGS_SHOWN])
         parts.append(f"## {verb} {bound.id}, now {now}\nIt runs: {bound.run}\n{listed}")
     if claims:
@@ -81,4 +81,4 @@ def _refused_rounds(rounds: Sequence[Round]) -> Iterator[str]:
 
 def _block(text: str) -> str:
     """Cut and indent a text, or return nothing for a blank one."""
-    return indent(cut(text.rstrip(), DETAIL_CHARACTERS), "    ") + "\n" if text.strip() else ""
+    return indent(truncate(text.rstrip(), DETAIL_CHARACTERS), "    ") + "\n" if text.strip() else ""

@@ -33,10 +33,10 @@ from physics.core.errors import Refusal
 from physics.core.ids import short
 from physics.core.options import Options
 from physics.core.storage.branches import subject_since
-from physics.core.storage.store import machine_faults
+from physics.core.storage.store import explain_machine_faults
 from physics.core.storage.temporary import temporary_folder
 from physics.core.storage.user_files import Output
-from physics.core.words import cut
+from physics.core.words import truncate
 from physics.execution.folders import remove_tree
 from physics.inputs.changes import Folder, Stored
 from physics.inputs.folders import Snapshot
@@ -74,7 +74,11 @@ def loop(
     if out:
         Output.REPORT.require_free(out)
     root = workspace.root
-    with machine_faults(root), journal_for(goal, root) as journal, temporary_folder() as scratch:
+    with (
+        explain_machine_faults(root),
+        journal_for(goal, root) as journal,
+        temporary_folder() as scratch,
+    ):
         with workspace.store() as store:
             working = replace(working_folder(store), index=None)
             journal.recover(store)
@@ -245,7 +249,7 @@ class _Loop:
         self._click_s = 0.0
         (self._journal.folder / f"{number}.log").write_bytes(seat_run.printed)
         subject = subject_since(active.commit, active.top) if active.commit else ""
-        message = cut(subject or f"Round {number}: {' '.join(self._goal.text.split())}", 200)
+        message = truncate(subject or f"Round {number}: {' '.join(self._goal.text.split())}", 200)
         try:
             outcome, identity, detail = self._merge_and_click(active, message)
         except rounds.NoClick as no_click:
@@ -256,7 +260,7 @@ class _Loop:
         last = seat_run.printed.decode(errors="replace").strip().rpartition("\n")[2]
         seat = seat_run.ending
         if seat and last:
-            seat += f": {cut(last, 200)}"
+            seat += f": {truncate(last, 200)}"
         own_s = active.own_s + monotonic() - started - self._click_s
         times = (round(seconds, 3) for seconds in (seat_run.seconds, self._click_s, own_s))
         done = Round(number, outcome, identity, detail, seat, *times)

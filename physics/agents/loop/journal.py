@@ -81,9 +81,9 @@ class Journal:
     def recover(self, store: Store) -> None:
         """Add the last round, if the loop was killed between its click and its line here."""
         number, candidate = self._clicking or (0, "")
-        if clicks := store.having(Kind.SHA_TRANSITION, "candidate", candidate, limit=1):
+        if clicks := store.entries_with(Kind.SHA_TRANSITION, "candidate", candidate, limit=1):
             self.add(Round(number, Outcome.SHA, clicks[0]["sha"]))
-        elif store.about(Kind.DEATH, candidate, limit=1):
+        elif store.entries_about(Kind.DEATH, candidate, limit=1):
             self.add(Round(number, Outcome.GRAVE, candidate))
 
     def end(self) -> None:

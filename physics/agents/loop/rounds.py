@@ -13,9 +13,9 @@ from physics.core.bundle import Files
 from physics.core.errors import Damage, Refusal, Unknown
 from physics.core.ids import short
 from physics.core.state import Entry
-from physics.core.storage.branches import merged
+from physics.core.storage.branches import merge_file
 from physics.core.storage.store import Store
-from physics.core.words import cut, first_few
+from physics.core.words import abbreviate_list, truncate
 from physics.engine.session import Session
 from physics.graveyard import snapshot_of
 from physics.inputs.changes import Stored
@@ -37,7 +37,7 @@ class NoClick(Exception):
     """Raised when a round ends before its change is clicked."""
 
     def __init__(self, outcome: Outcome, detail: str = "", identity: str | None = None) -> None:
-        self.ending = Ending(outcome, identity, cut(detail, DETAIL_CHARACTERS))
+        self.ending = Ending(outcome, identity, truncate(detail, DETAIL_CHARACTERS))
 
 
 def merge_onto_head(
@@ -59,7 +59,7 @@ def merge_onto_head(
         if current != new and (current and current.file) != base:  # Both sides changed this file.
             text = None
             if current and new and base:
-                text = merged(store.object(base.id), current.data, new.data, scratch)
+                text = merge_file(store.object(base.id), current.data, new.data, scratch)
             if new and text is not None:
                 new = Content(text, new.executable, new.link)
             else:
@@ -68,7 +68,7 @@ def merge_onto_head(
         if new:
             snapshot[path] = new
     if conflicts:
-        detail = f"Another round has changed the same lines of {first_few(conflicts)}."
+        detail = f"Another round has changed the same lines of {abbreviate_list(conflicts)}."
         raise NoClick(Outcome.CONFLICT, detail)
     if snapshot == at_head:
         raise NoClick(Outcome.UNCHANGED, "Another round has made the same change.")
@@ -94,7 +94,7 @@ def click_round(
         candidate, steps = hatch_tighter(head["sha"], change, bounds, message, session)
         _require_same_bounds(before.bounds, candidate.bundle.bounds, bounds)
         if grave := existing_graves([candidate], session.store).get(candidate.id):
-            cites = first_few(delta["cites"] or "no claim" for delta in grave["deltas"])
+            cites = abbreviate_list(delta["cites"] or "no claim" for delta in grave["deltas"])
             detail = f"It repeats {short(grave['candidate'])}, which is buried, citing {cites}."
             raise NoClick(Outcome.REPEAT, detail, grave["candidate"])
         if candidate.bundle.id == before.id:
@@ -111,12 +111,12 @@ def click_round(
         moved = [step for step in steps if not step.why_not]
         gains = [f"{step.id} {step.before:,} to {step.after:,}" for step in moved]
         if pressed.tests and pressed.tests.joined:
-            gains.insert(0, f"passes {first_few(pressed.tests.joined, 2)}")
+            gains.insert(0, f"passes {abbreviate_list(pressed.tests.joined, 2)}")
         return Ending(Outcome.SHA, result.sha, "; ".join(gains))
     if result.grave:
         cited = {delta.cites or "uncitable" for delta in pressed.deltas}
-        return Ending(Outcome.GRAVE, candidate.id, first_few(cited, 3))
-    return Ending(Outcome.UNKNOWN, None, cut("\n".join(pressed.notes), DETAIL_CHARACTERS))
+        return Ending(Outcome.GRAVE, candidate.id, abbreviate_list(cited, 3))
+    return Ending(Outcome.UNKNOWN, None, truncate("\n".join(pressed.notes), DETAIL_CHARACTERS))
 
 
 def _require_same_bounds(

@@ -17,7 +17,7 @@ import psutil
 
 from physics.core.storage.git import SET_BY_HOOKS
 from physics.execution import read_only
-from physics.execution.confine import probe
+from physics.execution.confine import detect_kernel_features
 from physics.execution.folders import remove_tree
 
 KEPT_BYTES = 64 << 10
@@ -49,7 +49,7 @@ def run_seat(
 ) -> SeatRun:
     """Run a shell command in `folder` with the brief as its input, until it ends or must stop.
 
-    `prefix` confines it. When this returns, no process that it started is left.
+    `command_prefix` confines it. When this returns, no process that it started is left.
     """
     started = time.monotonic()
     inherited = {name: value for name, value in os.environ.items() if name not in SET_BY_HOOKS}
@@ -114,7 +114,7 @@ class Confinement:
     def __init__(self, read_only_folders: Iterable[Path], scratch: Path) -> None:
         self._closed = sorted({str(folder.resolve()) for folder in read_only_folders})
         self._scratch = scratch.resolve()
-        self._powers = probe()
+        self._powers = detect_kernel_features()
 
     @property
     def is_enforced(self) -> bool:
@@ -124,7 +124,7 @@ class Confinement:
     @contextmanager
     def for_round(self, number: int) -> Iterator[tuple[list[str], dict[str, str]]]:
         """Yield the words to put before a round's command, and the variables that it needs."""
-        prefix = read_only.prefix(self._closed, str(self._scratch), self._powers)
+        prefix = read_only.command_prefix(self._closed, str(self._scratch), self._powers)
         if self._powers.mounts or not self.is_enforced:
             yield prefix, {}
             return

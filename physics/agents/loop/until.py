@@ -14,10 +14,10 @@ from physics.core.results import Pressed
 from physics.core.state import Entry, Kind
 from physics.core.storage.store import Store
 from physics.core.test_results import FAILED, PASSED, Results, is_under
+from physics.engine.evaluators import WrappingEvaluator
 from physics.engine.recording import with_deltas
 from physics.engine.session import Session
-from physics.engine.stricter import WrappingEvaluator
-from physics.project.comparison.earlier import Earlier
+from physics.project.comparison.earlier import EarlierTests
 from physics.project.runs.executor import SuiteExecutor
 from physics.project.runs.recorded import places_that_vary, results_in, results_of
 
@@ -49,7 +49,7 @@ class UntilTests:
         kills = [Kill(pattern, "")]  # A pattern matches tests in the way that `--kill` does.
         known = [*at_start.tests, *at_start.errors]
         found = [name for name in known if kill_for(name, kills) or is_under(name, pattern)]
-        if not found and (unloaded := at_start.error_over(pattern)):
+        if not found and (unloaded := at_start.collection_error_for(pattern)):
             found = [unloaded]
         if not found:
             raise Refusal(f"--until {pattern} matches no test.", nearest_label(pattern, known))
@@ -105,9 +105,9 @@ class UntilTests:
                     t for t in self._current_names(name, results) if results.outcome(t) == PASSED
                 ]
         if passing and (bundle.derive, bundle.entry) != (self._bundle.derive, self._bundle.entry):
-            earlier = Earlier(self._bundle, passing, self._at_start, self._places)
+            earlier = EarlierTests(self._bundle, passing, self._at_start, self._places)
             executor = SuiteExecutor(pressed.candidate, session)
-            run = earlier.on(bundle.body, executor).probe.run(passing)
+            run = earlier.on(bundle.body, executor).target.run(passing)
             for name in (name for name in passing if not run.passed(name)):
                 cause = "It passes only with other test files than it had. With those:"
                 yield _delta(name, f"{cause}\n{indent(run.why(name), '  ')}")
@@ -115,7 +115,7 @@ class UntilTests:
     def _is_edited(self, name: str, bundle: Bundle, results: Results) -> bool:
         """Return whether a test or a file of the goal has changed since the loop began."""
         if name in self._at_start.tests:
-            return not self._current_names(name, results) and not results.error_over(name)
+            return not self._current_names(name, results) and not results.collection_error_for(name)
         then, now = (
             {p: f for p, f in b.derive.items() if is_under(p, name) or p == name}
             for b in (self._bundle, bundle)
@@ -124,7 +124,7 @@ class UntilTests:
 
     def failure_messages(self, click: Entry, store: Store) -> dict[str, str]:
         """Return the runner's message for each test that failed in a click."""
-        contacts = store.having(Kind.CONTACT, "table", click["table"]) if self.names else []
+        contacts = store.entries_with(Kind.CONTACT, "table", click["table"]) if self.names else []
         blobs = next(filter(None, (contact["blobs"] for contact in contacts)), ())
         return {name: why for blob in blobs for name, why in decode(store.object(blob)).items()}
 
@@ -135,7 +135,7 @@ class GuardedEvaluator(WrappingEvaluator):
 
     until: UntilTests
 
-    def held(self, pressed: Pressed, session: Session, *, whole: bool) -> Pressed:
+    def add_deltas(self, pressed: Pressed, session: Session, *, whole: bool) -> Pressed:
         """Add the deltas of the goal's tests to a green result."""
         found = list(self.until.deltas(pressed, session)) if pressed.table else []
         return with_deltas(pressed, found, session)

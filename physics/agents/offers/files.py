@@ -24,9 +24,9 @@ from physics.core.documents.text import as_text, read_input
 from physics.core.encoding import Json
 from physics.core.errors import Command, Refusal
 from physics.core.storage.git import GitFailed, git, in_repository
-from physics.core.words import nearest
+from physics.core.words import did_you_mean
 from physics.execution.extras import install_command
-from physics.execution.poetry import POETRY
+from physics.execution.interpreters import POETRY
 from physics.inputs.projects.snapshot import is_project, project_of
 from physics.inputs.projects.trees import working_tree
 
@@ -60,7 +60,7 @@ def offers(root: Path, names: Sequence[str] = ()) -> list[Offer]:
     """Return the named offers, or by default those for AGENTS.md, MCP and the GitHub workflow."""
     for name in names:
         if name not in (known := [*_OFFERS, "hooks"]):
-            raise Refusal(f"There is no offer {name!r}.", nearest(name, known))
+            raise Refusal(f"There is no offer {name!r}.", did_you_mean(name, known))
     wanted = set(names) or _OFFERS.keys() - NEED_NO_WORKSPACE
     if "hooks" in names:
         wanted.update(HOOKS)
@@ -177,7 +177,7 @@ def _encode_like(text: str, old: bytes) -> bytes:
 
 def _github_offer(root: Path) -> Offer:
     """Return the GitHub workflow that replays each change and guards deaths."""
-    todo = "Set PHYSICS and MAINTAINERS in it, then protect the branch as docs/ci.md says."
+    todo = "Set PHYSICS and MAINTAINERS in it, then protect the branch as docs/guides/ci.md says."
     return _workflow(
         "github", "workflow.yml", "physics.yml", todo, root, has_tests=is_project(root)
     )

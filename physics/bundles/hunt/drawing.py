@@ -11,7 +11,7 @@ from physics.core.errors import Interrupted, Refusal
 from physics.core.hunt import Strategy
 from physics.core.ids import hash_value
 from physics.core.scenario import Label, Scenario, ad_hoc
-from physics.core.words import nearest
+from physics.core.words import did_you_mean
 from physics.engine.derived import derive_limits, describe_failure
 from physics.engine.roles.draw import SEARCH_SIZE, key_of
 from physics.engine.session import Session
@@ -38,7 +38,7 @@ class Drawer:
         self._searches: dict[str, int] = {}
         """This maps the id of each setup to the number of the search that first drew it."""
         config = {"strategy": strategy.name}
-        files = bundle.behind(strategy.name)
+        files = bundle.files_needed_by(strategy.name)
         self._spec = session.executor.derive_spec("draw", config, files, bundle)
 
     def draw(self, most: int) -> Iterator[Scenario]:
@@ -80,7 +80,7 @@ class Drawer:
 
     def close(self) -> None:
         """End the strategy's workers."""
-        self._session.executor.pool.dismiss(self._spec)
+        self._session.executor.pool.end_idle_workers(self._spec)
 
     def _replay_shrink(self, start: Scenario, red: Mapping[bytes, bool], most: int) -> Json:
         """Replay the search that drew `start`, with these known outcomes, and return its answer."""
@@ -116,4 +116,4 @@ class Drawer:
         """Refuse if no setup has a key that `hide` names, since a typo would expose a key."""
         keys = {key for scenario in scenarios for key in decode(scenario.setup)}
         if absent := sorted(set(self.strategy.hide) - keys):
-            raise self.refusal(f"drew no key {absent[0]!r} to hide", nearest(absent[0], keys))
+            raise self.refusal(f"drew no key {absent[0]!r} to hide", did_you_mean(absent[0], keys))

@@ -12,10 +12,10 @@ from physics.core.errors import Refusal
 from physics.core.hunt import MOST_FRESH, Find, Hunted, Strategy
 from physics.core.ids import short
 from physics.core.state import Kind
-from physics.core.words import nearest
+from physics.core.words import did_you_mean
 from physics.engine.session import Session
 from physics.floor import press
-from physics.hatch import named
+from physics.hatch import candidates_named
 from physics.inputs.lookup import HEAD
 from physics.mint import mint
 
@@ -38,7 +38,7 @@ def hunt_candidate(
     if count is not None and not 1 <= count <= MOST_FRESH:
         cause = f"A hunt draws from 1 to {MOST_FRESH:,} setups, and not {count:,}."
         raise Refusal(cause, "For more, hunt again with another seed.")
-    (candidate,) = named([name] if name else [], session.store)
+    (candidate,) = candidates_named([name] if name else [], session.store)
     bundle = candidate.bundle
     most = count or bundle.fresh or DEFAULT_COUNT
     hunted = hunt(
@@ -49,7 +49,7 @@ def hunt_candidate(
     return _with_minted(hunted, _mint_finds(((find, bundle) for find in hunted.found), session))
 
 
-def hunt_first(candidates: Sequence[Candidate], session: Session) -> dict[str, Hunted]:
+def hunt_before_click(candidates: Sequence[Candidate], session: Session) -> dict[str, Hunted]:
     """Hunt each candidate that sets `fresh` before a click, and return the hunts by candidate id.
 
     The finds are minted, so they become scenarios for every candidate.
@@ -88,7 +88,7 @@ def _choose_strategies(names: Sequence[str], bundle: Bundle) -> list[Strategy]:
         raise Refusal("This bundle names no strategy to draw setups with.", hint)
     known = {strategy.name for strategy in bundle.hunt}
     if absent := sorted(set(names) - known):
-        raise Refusal(f"This bundle has no strategy {absent[0]!r}.", nearest(absent[0], known))
+        raise Refusal(f"This bundle has no strategy {absent[0]!r}.", did_you_mean(absent[0], known))
     return [strategy for strategy in bundle.hunt if not names or strategy.name in names]
 
 
@@ -117,7 +117,7 @@ def _is_fair_to_rivals(
     other candidate could click until it had copied them.
     """
     setups = [find.setup]
-    heads = named([HEAD], session.store) if session.state.head else []
+    heads = candidates_named([HEAD], session.store) if session.state.head else []
     session.executor.hide_bodies_from_derive([head.bundle for head in heads])
     if len({Fixtures(c.bundle, setups, session).given(setups)[0] for c in (*heads, *rivals)}) > 1:
         return False

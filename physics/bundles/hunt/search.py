@@ -15,7 +15,7 @@ from physics.core.hunt import Find, Hunted, Strategy
 from physics.core.ids import SHORT_DIGITS, short
 from physics.core.results import Pressed
 from physics.core.scenario import Scenario
-from physics.core.words import count
+from physics.core.words import pluralize
 from physics.engine.session import Session
 from physics.floor import press
 
@@ -112,7 +112,9 @@ class _Search:
                 break
         else:
             if drawn < most:
-                self.notes.append(f"{drawer.strategy.name} ran dry after {count(drawn, 'setup')}.")
+                self.notes.append(
+                    f"{drawer.strategy.name} ran dry after {pluralize(drawn, 'setup')}."
+                )
         self._note_skipped(drawer, drawn, unwatched, list(unbuilt.values()))
 
     def _press(self, scenarios: Sequence[Scenario]) -> Pressed:
@@ -131,10 +133,10 @@ class _Search:
             hint = "Add a claim that selects them, or give the strategy `tags` that one watches."
             raise drawer.refusal("drew no setup that a claim watches", hint)
         if unbuilt:
-            skipped = f"{count(len(unbuilt), 'setup')} of {name}"
+            skipped = f"{pluralize(len(unbuilt), 'setup')} of {name}"
             self.notes.append(f"Passed over {skipped} that {world} does not build: {unbuilt[0]}")
         if unwatched:
-            skipped = f"{count(unwatched, 'setup')} of {name}"
+            skipped = f"{pluralize(unwatched, 'setup')} of {name}"
             self.notes.append(f"Passed over {skipped} that no claim watches.")
 
     def _shrink_each(self, red: list[Delta], batch: dict[str, Scenario], drawer: Drawer) -> None:

@@ -55,7 +55,7 @@ class Branch:
         self._given = decode(fixtures.given(scenarios)[0])
         if world not in fixtures.stepped:
             cause = f"The world {world} takes no steps."
-            raise Refusal(cause, "Name a subclass of physics.World: see docs/stepped.md.")
+            raise Refusal(cause, "Name a subclass of physics.World: see docs/guides/worlds.md.")
         if isinstance(files := self.body.files(), Failure):
             raise _startup_error(files)
         self._spec = fixtures.paired_spec(replace(self.body.spec(1), files=files), world)
@@ -98,7 +98,7 @@ class Branch:
         """Let the world finish, if it still can. No process of this branch outlives the call."""
         if self.fate == Fate.TAKEN:
             self._add(*self._ask(line_for(self._bounds(), {}, close=True)))
-        self._session.executor.pool.dismiss(self._spec)
+        self._session.executor.pool.end_idle_workers(self._spec)
 
     def require_open(self) -> None:
         """Refuse if the branch can take no more steps."""
@@ -138,7 +138,7 @@ class Branch:
         """
         pool = self._session.executor.pool
         started = pool.started
-        reply = pool.ask(self._spec, [line], self.body.limits)
+        reply = pool.run_batch(self._spec, [line], self.body.limits)
         notes = reply.notes.get(0, Notes())
         failure = reply.failure
         self.spent.cpu_s += reply.cpu_s
@@ -174,7 +174,7 @@ class Branch:
     def _end(self, fate: Fate, note: str) -> tuple[Trace, dict[str, bytes]]:
         """End the branch and its workers, and return an empty trace with no blobs."""
         self.fate, self.note = fate, note
-        self._session.executor.pool.dismiss(self._spec)
+        self._session.executor.pool.end_idle_workers(self._spec)
         return Trace(), {}
 
 
@@ -183,7 +183,7 @@ def _reason_unknown(failure: Failure) -> str | None:
 
     An overrun of time counts as the code's fault only after a retry, which a play cannot make.
     """
-    if failure.is_of_time:
+    if failure.is_timeout:
         return f"it overran `{failure.detail}`"
     return failure.detail if failure.fault in (Fault.LOST, Fault.STOPPED) else None
 

@@ -19,12 +19,12 @@ def steps_of(entry: Entry, store: Store) -> list[Step]:
     return list(map(Step.from_json, store.values(entry["steps"])))
 
 
-def subject_of(entry: Entry, store: Store) -> Scenario:
+def scenario_of(entry: Entry, store: Store) -> Scenario:
     """Return the scenario that minting a checkpoint or recording would freeze."""
     return ad_hoc([encode(setup_of(steps_of(entry, store)))], Frame(entry["world"]), Label())[0]
 
 
-def shown(entry: Entry, store: Store) -> Json:
+def as_json(entry: Entry, store: Store) -> Json:
     """Return a checkpoint or recording, with its steps, as the JSON that `physics show` gives."""
     facts = {key: entry[key] for key in ("of", "candidate", "world", "from", "fate", "delta")}
     steps = [step.to_json() for step in steps_of(entry, store)]

@@ -19,9 +19,9 @@ from physics.core.encoding import Json, decode, encode
 from physics.core.errors import Refusal
 from physics.core.ids import short
 from physics.core.options import Options
-from physics.core.storage.store import Store, machine_faults
+from physics.core.storage.store import Store, explain_machine_faults
 from physics.engine.session import Mode, open_session
-from physics.hatch import named
+from physics.hatch import candidates_named
 from physics.inputs.working import working_folder
 
 
@@ -37,12 +37,12 @@ class Play:
         self._lock = threading.RLock()
         self._is_closed = False
         Setups([setup], world=world).subjects()  # This refuses a bad setup or world name.
-        with machine_faults(root), ExitStack() as opened:
+        with explain_machine_faults(root), ExitStack() as opened:
             store = opened.enter_context(Store(root))
             self._session = session = opened.enter_context(
                 open_session(store, Options(jobs=1), Mode.LIVE)
             )
-            (self.candidate,) = named([candidate] if candidate else [], store)
+            (self.candidate,) = candidates_named([candidate] if candidate else [], store)
             if self.candidate.bundle.project:
                 raise Refusal("An adopted project has no world to step.", "Add a test to it.")
             self._redactors = bundles_that_redact(working_folder(store), store)
@@ -158,7 +158,7 @@ class Play:
 
         With `recording`, first read what other commands have added to the ledger.
         """
-        with self._lock, machine_faults(self._root):
+        with self._lock, explain_machine_faults(self._root):
             if self._is_closed:
                 raise Refusal("This play is closed.", "Start another, and restore a checkpoint.")
             if recording:

@@ -42,7 +42,7 @@ def record_branch(branch: Branch, session: Session) -> Recording:
     """
     setup = encode(setup_of(branch.steps, whole=True))
     scenarios = ad_hoc([setup], Frame(branch.world), Label())
-    claims = ClaimCaches(scenarios, session).of(branch.candidate.bundle, Fixtures)
+    claims = ClaimCaches(scenarios, session).for_bundle(branch.candidate.bundle, Fixtures)
     ((evaluation,),) = work([_PlayedEvaluation(branch, claims, session)], session)
     pressed = record(evaluation)
     repeatable = (d.id for d in pressed.deltas if d.scenario and branch.fate != Fate.FULL)
@@ -105,17 +105,19 @@ class _PlayedAttempt(Attempt):
 
     branch: Branch
 
-    def recall(self, run: str, scenarios: Sequence[Scenario]) -> dict[str, dict[str, str]]:
+    def load_cached(self, run: str, scenarios: Sequence[Scenario]) -> dict[str, dict[str, str]]:
         """Queue the scenario without consulting the cache, and keep its contact out of the cache.
 
         Each step had budgets of its own, so no press may reuse this contact.
         """
-        self.backlog.give_back(scenarios)
+        self.backlog.push_front(scenarios)
         self.uncached.update(scenario.id for scenario in scenarios)
         self.usage.update(self.branch.usage)
         return {}
 
-    def ask(self, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json) -> Reply:
+    def send_batch(
+        self, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json
+    ) -> Reply:
         """Return the branch's trace, output and blobs as if a worker had just replied with them."""
         branch = self.branch
         unknown = branch.note if branch.fate == Fate.UNKNOWN else None

@@ -9,7 +9,7 @@ from physics.core.conversation import TEXT, TURNS, are_texts
 from physics.core.encoding import Json, decode, encode
 from physics.core.errors import Refusal
 from physics.core.scenario import Frame, Label, Scenario, ad_hoc
-from physics.core.words import nearest
+from physics.core.words import did_you_mean
 from physics.inputs.requests import StrPath
 
 
@@ -54,7 +54,7 @@ class Setups:
             keys = {key for setup in setups for key in decode(setup)}
             if absent := sorted(set(self.hide) - keys):
                 raise Refusal(
-                    f"No setup has the key {absent[0]!r} to hide.", nearest(absent[0], keys)
+                    f"No setup has the key {absent[0]!r} to hide.", did_you_mean(absent[0], keys)
                 )
         frame = Frame(self.world, tuple(sorted(set(self.hide))))
         return ad_hoc(setups, frame, Label.tagged(self.tags))
@@ -63,7 +63,7 @@ class Setups:
 def _move_text(setup: Json, key: str, number: int) -> bytes:
     """Encode a setup with the caller's words moved to the key where carriers look for them."""
     if key not in setup:
-        raise Refusal(f"Setup {number} has no key {key!r} for its text.", nearest(key, setup))
+        raise Refusal(f"Setup {number} has no key {key!r} for its text.", did_you_mean(key, setup))
     words = setup.pop(key)
     if not (isinstance(words, str) or (words and are_texts(words))):
         cause = f"In setup {number}, {key!r} is neither a text nor a list of texts: {words!r:.60}."

@@ -27,7 +27,7 @@ def with_seeds(setups: Sequence[bytes], seeds: Sequence[int]) -> list[bytes]:
     return [encode(setup | {SEED: seed}) for setup in map(decode, unseeded) for seed in seeds]
 
 
-def reseeded(scenarios: Sequence[Scenario], seeds: Sequence[int]) -> list[Scenario]:
+def reseed_scenarios(scenarios: Sequence[Scenario], seeds: Sequence[int]) -> list[Scenario]:
     """Return the scenarios that have a seed as new setups with these seeds, keeping their tags."""
     tags: defaultdict[tuple[Frame, bytes], set[str]] = defaultdict(set)
     for scenario in scenarios:

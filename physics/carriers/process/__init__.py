@@ -1,4 +1,4 @@
-"""The `process` carrier: a program that speaks JSON Lines. `docs/carriers.md` describes them."""
+"""The `process` carrier: a program that speaks JSON Lines. `docs/reference/carriers.md` describes them."""
 
 import re
 import shlex

@@ -8,8 +8,8 @@ from physics.carriers.process.program import Program
 from physics.core.encoding import Json, Unstorable, require_plain
 from physics.core.ids import hash_bytes
 from physics.core.trace import RETURNED, End, Ended, Ending, Event
-from physics.core.words import cut
-from physics.execution.inside import MESSAGE_CHARACTERS, steady
+from physics.core.words import truncate
+from physics.execution.inside import MESSAGE_CHARACTERS, normalize_text
 
 QUOTED_CHARACTERS = 200
 _CLEAN_EXIT = Ending(End.EXITED, "with status 0")
@@ -52,7 +52,7 @@ class ProcessExchange:
                 message = _parse_message(line)
             if "wait" in message and stimulus is None:
                 raise _malformed("waits for a stimulus, in a contact of one step", line)
-            if surplus := self._program.surplus:
+            if surplus := self._program.unread_output:
                 raise _malformed("comes after the end of its answer", surplus)
             self._end_answer(message)
         except Ended as ended:
@@ -75,7 +75,7 @@ class ProcessExchange:
         except Ended as ended:
             if (
                 not (is_first_step and was_used and ended.ending == _CLEAN_EXIT)
-                or program.has_spoken
+                or program.has_written
             ):
                 raise
         return self._first_line(request)
@@ -85,7 +85,7 @@ class ProcessExchange:
         self._is_over = "wait" not in message
         self._out = message.get("out")
         if "raised" in message:
-            detail = cut(steady(message.get("message", "")), MESSAGE_CHARACTERS)
+            detail = truncate(normalize_text(message.get("message", "")), MESSAGE_CHARACTERS)
             self.ending = Ending(End.RAISED, detail, (message["raised"],))
 
     def close(self) -> tuple[Json, Ending]:
@@ -137,5 +137,7 @@ def _event_from(message: Json) -> Event | None:
 
 def _malformed(problem: str, line: bytes) -> Ended:
     """Return the exception that ends a contact as malformed, quoting the line at fault."""
-    text = steady(line[: 4 * QUOTED_CHARACTERS].decode(errors="replace")).strip()
-    return Ended(Ending(End.MALFORMED, f"the line {cut(repr(text), QUOTED_CHARACTERS)} {problem}"))
+    text = normalize_text(line[: 4 * QUOTED_CHARACTERS].decode(errors="replace")).strip()
+    return Ended(
+        Ending(End.MALFORMED, f"the line {truncate(repr(text), QUOTED_CHARACTERS)} {problem}")
+    )

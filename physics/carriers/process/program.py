@@ -38,7 +38,7 @@ class Program:
         try:
             process = subprocess.Popen(self._command, 0, cwd=self._folder, stdin=pipe, stdout=pipe)
         except OSError as error:
-            inside.require_own_fault(error)
+            inside.raise_if_disk_failed(error)
             raise type(error)(f"{name}: {error.strerror}. {self._advice(name)}") from None
         assert process.stdin and process.stdout, "both are pipes"
         self._stdin, self._stdout = process.stdin.fileno(), process.stdout.fileno()
@@ -53,7 +53,9 @@ class Program:
             return "It must be an executable file in body/, or one that `build` leaves there"
         if (self._folder / name).is_file() and not shutil.which(name):
             return f"For the file that `build` leaves, write ./{name}"
-        return "For a program outside the system's folders, see `needs` in docs/carriers.md"
+        return (
+            "For a program outside the system's folders, see `needs` in docs/reference/carriers.md"
+        )
 
     def send(self, line: bytes) -> None:
         """Queue a line for the program, and start its process if none is running.
@@ -81,12 +83,12 @@ class Program:
                 raise Ended(self._reap())
 
     @property
-    def has_spoken(self) -> bool:
+    def has_written(self) -> bool:
         """Return whether the program has written anything since the last line was sent."""
         return self._received_bytes > 0
 
     @property
-    def surplus(self) -> bytes:
+    def unread_output(self) -> bytes:
         """Return the output that has been read from the pipe but not yet returned by `receive`."""
         return self._unread.strip()
 

@@ -23,7 +23,7 @@ from physics.core.storage.store import Store
 from physics.core.storage.temporary import temporary_folder
 from physics.engine.session import Mode, Revision, open_session
 from physics.inputs.changes import Folder
-from physics.inputs.scaffold import protect
+from physics.inputs.scaffold import write_git_rules
 
 
 def check(
@@ -54,7 +54,7 @@ def check(
         inventory = _take_inventory(root)
     home = working.path if working.is_a_project else root
     if rewrite and any(check_ignored(inventory, home)):
-        protect(root, bundle_place(root), anew=True)
+        write_git_rules(root, bundle_place(root), anew=True)
     repairs = Repairs(inventory, before)
     breaches = list(repairs.breaches())
     are_stores_intact = not breaches
@@ -105,7 +105,7 @@ def _follow_moved_ledgers(root: Path, since: str, before: dict[str, str]) -> lis
     A ledger that was moved here whole is no breach, and its files are added to `before`.
     """
     breaches = []
-    for commit, folder, records in history.displaced(root, since):
+    for commit, folder, records in history.displaced_workspaces(root, since):
         if all((root / path).is_file() for path in records):
             before.update(dict.fromkeys(records, commit))
         else:
@@ -121,7 +121,7 @@ def _lost_files(
     """Return, by path, a breach for each file that the revision stored and that is now missing."""
     required = {path: commit for path, commit in before.items() if path not in inventory.set_aside}
     breaches = {}
-    for path, commit in history.lost(inventory.root, required).items():
+    for path, commit in history.lost_files(inventory.root, required).items():
         detail = f"It was in {commit}, and is missing."
         repair = repairs.restore_all_command(commit)
         breaches[path] = Breach(invariant_for(path), path, detail, repair)
@@ -131,7 +131,7 @@ def _lost_files(
 def _take_inventory(root: Path) -> Inventory:
     """Finish any interrupted write, and then read the stores while no command changes them."""
     staging.recover(root)
-    with staging.at_rest(root):
+    with staging.read_lock(root):
         return Inventory(root)
 
 

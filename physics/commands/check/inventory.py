@@ -117,7 +117,7 @@ class Inventory(StoreReader):
             path: problem for path, problem in self.damage.items() if path not in self.set_aside
         }
         self.forgeries = [forgery for forgery in self.forgeries if forgery.file not in files]
-        counted = asides.counted(self.records, self.ledger_ids() - self.records.keys())
+        counted = asides.without_set_aside(self.records, self.ledger_ids() - self.records.keys())
         self.records = {record.id: record for record in in_order(counted)}
 
     def _follow(self, entry: Entry) -> None:

@@ -127,12 +127,12 @@ class Lineage:
         if all(unmet):
             yield CLAIMS, f"it lacks {unmet[-1][0].label}, which had not died"
         if "implied" in click.fields:
-            from physics.project.kept.checking import unfounded
+            from physics.project.kept.checking import unproven_implications
 
             born_in = {
                 t.id: self._born_in[t.origin] for t in state.live if t.origin in self._born_in
             }
-            for label in unfounded(click, born_in, self._reader):
+            for label in unproven_implications(click, born_in, self._reader):
                 yield CLAIMS, f"none of its new claims implies {label}"
         live = fold([click], state).live
         for commitment in commitments.births(candidates[0], live, ""):

@@ -14,7 +14,7 @@ from pathlib import Path
 from physics.commands.check.inventory import Inventory
 from physics.commands.check.repairs import matches_its_name, shell_paths
 from physics.commands.check.set_aside import commitments_losing_birth, id_without_origin, make_plan
-from physics.core.claims.deaths import _death, deaths_in
+from physics.core.claims.deaths import deaths_in, describe_death
 from physics.core.encoding import Json
 from physics.core.errors import Damage
 from physics.core.ids import hash_value, short
@@ -103,7 +103,7 @@ def _audit_set_asides(
 
 def _as_death(entry: Entry, label: str, was: Json) -> Json:
     """Return something that a `set_aside` entry lost, in the form of a death."""
-    return _death(entry, label, [was], [hash_value("term", [label, was, entry.file])])
+    return describe_death(entry, label, [was], [hash_value("term", [label, was, entry.file])])
 
 
 def check_purged(inventory: Inventory, before: Mapping[str, str]) -> Iterator[Breach]:

@@ -12,7 +12,7 @@ from physics.core.results import Breach
 from physics.core.storage import history, ignoring, layout
 from physics.core.storage.git import git
 from physics.core.storage.ledger_files import in_order
-from physics.core.words import count
+from physics.core.words import pluralize
 from physics.inputs.scaffold import OWN_FILES
 
 RESTORED_ONE_BY_ONE = 20
@@ -144,7 +144,7 @@ class Repairs:
                 doomed.add(record.id)
         paths = list(map(layout.ledger_path, sorted(doomed)))
         if self._protected is None:
-            self._protected = history.committed(self._root)
+            self._protected = history.committed_ledger_files(self._root)
         if any(path in self._protected for path in paths):
             return f"set aside what is wrong, for a maintainer to accept:\n  {SET_ASIDE}"
         return f"remove the records that rest on it:\n  {self._remove_command(paths)}"
@@ -180,7 +180,7 @@ def check_ignored(inventory: Inventory, home: Path) -> Iterator[Breach]:
     if not paths or not ignoring.is_kept(home):
         return
     rule = ignoring.rule_for(root, paths[0])
-    others = f" and {count(len(paths) - 1, 'other file')}" if len(paths) > 1 else ""
+    others = f" and {pluralize(len(paths) - 1, 'other file')}" if len(paths) > 1 else ""
     detail = f"Git ignores it{others}, so no clone would be whole. The rule is {rule}."
     inner = (root / folder / ".gitignore" for folder in Path(paths[0]).parents[:-1])
     if ignoring.rule_for(home, ".") or any(map(Path.exists, inner)):

@@ -12,7 +12,7 @@ from physics.commands.check.lineage import Lineage
 from physics.commands.check.repairs import Repairs
 from physics.core.bundle import Bundle
 from physics.core.candidate import Candidate
-from physics.core.claims.commitments import held_by
+from physics.core.claims.commitments import stated_by
 from physics.core.documents.yaml12 import read_one
 from physics.core.encoding import Json, decode, encode
 from physics.core.errors import Refusal
@@ -160,7 +160,7 @@ def _ever_held(plan: Plan) -> Iterator[Commitment]:
         with suppress(Refusal, ValueError, TypeError, KeyError, AttributeError):
             bundle = Bundle.from_json(decode(now.read(path)))
             of_a_project |= bool(bundle.project)
-            held = held_by(Candidate(bundle, None, "", ""))
+            held = stated_by(Candidate(bundle, None, "", ""))
             yield from (commitment for commitment in held if commitment.label != "setting:bundle")
     for pack in _packs_of_traces(now) if of_a_project else ():
         for line in now.pack(pack):
@@ -177,7 +177,7 @@ def scenarios_losing_mint(plan: Plan) -> dict[str, list[Scenario]]:
         with suppress(Refusal, ValueError, TypeError, KeyError):
             data = plan.after.read(path)
             if path.endswith(".jsonl"):
-                frame, setups = pages.read(data)
+                frame, setups = pages.read_sheet(data)
                 identity, right = pages.sheet(frame, setups)
                 read, place = ad_hoc(setups, frame, Label()), layout.sheet_path(identity)
             else:
@@ -198,7 +198,7 @@ def set_aside(root: Path, why: str, seat: str) -> Json:
     if not why.strip():
         raise Refusal("Setting records aside needs a reason.", 'Add --why "…".')
     staging.recover(root)
-    with staging.at_rest(root):
+    with staging.read_lock(root):
         plan = make_plan(partial(Inventory, root))
         repairs = Repairs(plan.before)
         for path in sorted(plan.before.damage):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from physics.bundles.hunt.search import hunt, new_seed
-from physics.click import lacking
+from physics.click import unmet_commitments
 from physics.core.bounds import Bound
 from physics.core.bundle import COVERAGE as COVERAGE_CLAIM
 from physics.core.candidate import Candidate
@@ -16,7 +16,7 @@ from physics.core.results import Breach, Pressed
 from physics.core.review import SAYS as RULES
 from physics.core.state import Kind
 from physics.core.storage import layout
-from physics.core.words import count, cut
+from physics.core.words import pluralize, truncate
 from physics.engine.session import Base, Mode, Session
 from physics.floor import press
 from physics.hatch import hatch
@@ -25,7 +25,7 @@ from physics.ledger import fold
 from physics.project.comparison.revisions import project_at
 from physics.project.evaluator import live_tests
 from physics.project.kept.checking import check_implied
-from physics.project.review.clicking import way_out
+from physics.project.review.clicking import remedy_for
 from physics.project.runs.recorded import results_of
 from physics.scenarios import frozen
 from physics.stamp import Organs, stamp
@@ -51,7 +51,7 @@ def check_working(
         detail = "There are no scenarios to hold it to."
         return [Breach(SCENARIOS, "scenarios", detail, repair)], None
     if replay:
-        unmet = lacking(candidate, scenarios, session)
+        unmet = unmet_commitments(candidate, scenarios, session)
     else:
         unmet = commitments.unmet(candidate, session.state.live)
     sha = stamp(Organs(candidate.bundle, scenarios))
@@ -80,13 +80,13 @@ def _breaches_of_replay(pressed: Pressed, name: str) -> Iterator[Breach]:
     """Yield a breach for each finding of a replay, and for each claim that it contradicts."""
     for finding in pressed.findings:
         detail = f"{finding.detail} ({finding.cites})\n{finding.witness}"
-        yield Breach(CLAIMS, finding.path, detail, way_out(pressed.findings))
+        yield Breach(CLAIMS, finding.path, detail, remedy_for(pressed.findings))
     for cites, deltas in by_claim(pressed.deltas).items():
         if pressed.findings and cites in RULES:
             continue
         first = deltas[0]
         where = f" On scenario {short(first.scenario)}:" if first.scenario else ""
-        what = f"{count(len(deltas), 'delta')} citing {cites or 'no claim'}"
+        what = f"{pluralize(len(deltas), 'delta')} citing {cites or 'no claim'}"
         detail = f"Pressed afresh, it yields {what}.{where} {first.detail}"
         invariant = COVERAGE if cites == COVERAGE_CLAIM else LINEAGE
         path = name
@@ -111,9 +111,9 @@ def _undeclared_deaths(
     kills = commitments.kill_flags([missing.label for missing in unmet])
     repair = f'Undo that, or let it die on the record:\n  physics click {kills} --why "…"'
     for missing in unmet:
-        path = commitments.where(missing.commitments[0], candidate.place, {})
+        path = commitments.location_of(missing.commitments[0], candidate.place, {})
         place = "current files" if candidate.bundle.project else "working bundle"
-        yield Breach(CLAIMS, path, f"In the {place}, {missing.how}.", repair)
+        yield Breach(CLAIMS, path, f"In the {place}, {missing.reason}.", repair)
 
 
 def check_fresh(replayed: Pressed, session: Session) -> tuple[list[Breach], Pressed]:
@@ -131,10 +131,10 @@ def check_fresh(replayed: Pressed, session: Session) -> tuple[list[Breach], Pres
     repair = f"Freeze what was found, then fix the bundle:\n  physics hunt {hunted.again}"
     breaches = []
     for delta in hunted.deltas:
-        setup = cut(setups.get(delta.scenario or "", "any setup"), SETUP_CHARACTERS)
+        setup = truncate(setups.get(delta.scenario or "", "any setup"), SETUP_CHARACTERS)
         detail = f"A hunt yields a delta citing {delta.cites or 'no claim'}. On {setup}: "
         breaches.append(Breach(LINEAGE, candidate.place, detail + delta.detail, repair))
-    return breaches, replayed.after(hunted)
+    return breaches, replayed.with_hunt(hunted)
 
 
 def session_with_earlier_bounds(stored: Collection[str], session: Session) -> Session:
@@ -145,7 +145,7 @@ def session_with_earlier_bounds(stored: Collection[str], session: Session) -> Se
     store, state = session.store, session.state
     if not any(Bound.of(commitment.value) for commitment in state.live):
         return session
-    entries = [*store.every(Kind.SHA_TRANSITION), *store.every(Kind.DEATH)]
+    entries = [*store.entries_of_kind(Kind.SHA_TRANSITION), *store.entries_of_kind(Kind.DEATH)]
     old = [entry for entry in entries if layout.ledger_path(entry.file) in stored]
     new = [entry for entry in entries if layout.ledger_path(entry.file) not in stored]
     dead = {entry["label"] for entry in new if entry.fields.get("of") == "claim"}

@@ -10,13 +10,13 @@ from dataclasses import asdict, dataclass
 from fnmatch import fnmatchcase
 
 from physics.core.candidate import Candidate, Kill
-from physics.core.claims.kinds import KINDS, SETTING, kind_labelled, kind_of
+from physics.core.claims.kinds import KINDS, SETTING, kind_of, kind_of_label
 from physics.core.claims.kinds import WORLD as WORLD
 from physics.core.encoding import Json
 from physics.core.errors import BLANK, Command, Refusal
 from physics.core.state import Commitment
-from physics.core.storage.layout import ASIDE, PROJECT
-from physics.core.words import count, first_few
+from physics.core.storage.layout import PROJECT, PROJECT_WORKSPACE
+from physics.core.words import abbreviate_list, pluralize
 
 MOST_LISTED = 20
 
@@ -54,21 +54,21 @@ class Unmet:
 
     label: str
     commitments: tuple[Commitment, ...]
-    how: str
+    reason: str
 
 
-def held_by(candidate: Candidate) -> list[Commitment]:
+def stated_by(candidate: Candidate) -> list[Commitment]:
     """Return the commitments that a candidate's files state.
 
     Its worlds and its tests are not among them, because finding those takes a worker.
     """
-    return [commitment for kind in KINDS for commitment in kind.held(candidate)]
+    return [commitment for kind in KINDS for commitment in kind.stated(candidate)]
 
 
 def births(candidate: Candidate, live: Iterable[Commitment], origin: str) -> list[Commitment]:
     """Return the commitments that a click of this candidate would add to the live ones."""
     alive = {Commitment(commitment.label, commitment.value).id for commitment in live}
-    stated = (commitment for kind in KINDS for commitment in kind.bears(candidate))
+    stated = (commitment for kind in KINDS for commitment in kind.births(candidate))
     return [
         Commitment(commitment.label, commitment.value, origin)
         for commitment in stated
@@ -82,7 +82,7 @@ def unmet(candidate: Candidate, live: Iterable[Commitment]) -> list[Unmet]:
     Kinds that take a worker to check, such as worlds and tests, are skipped.
     """
     held: dict[str, list[Json]] = {}
-    for commitment in held_by(candidate):
+    for commitment in stated_by(candidate):
         held.setdefault(commitment.label, []).append(commitment.value)
     unmet_by_label: dict[str, list[Commitment]] = {}
     for commitment in live:
@@ -95,13 +95,15 @@ def unmet(candidate: Candidate, live: Iterable[Commitment]) -> list[Unmet]:
     for label, commitments in sorted(unmet_by_label.items()):
         latest = commitments[-1]
         new_value = held[label][0] if label in held else None
-        found.append(Unmet(label, tuple(commitments), kind_of(latest).how(latest, new_value)))
+        found.append(
+            Unmet(label, tuple(commitments), kind_of(latest).explain_unmet(latest, new_value))
+        )
     return found
 
 
 def kill_for(label: str, kills: Sequence[Kill]) -> Kill | None:
     """Return the kill that declares a label's death, preferring an exact name to a glob."""
-    spellings = kind_labelled(label).spellings(label)
+    spellings = kind_of_label(label).spellings(label)
     exact = (kill for kill in kills if kill.pattern in spellings)
     by_glob = (kill for kill in kills for name in spellings if fnmatchcase(name, kill.pattern))
     return next(exact, None) or next(by_glob, None)
@@ -113,7 +115,7 @@ def nearest_label(pattern: str, labels: Iterable[str]) -> str:
 
     labels_by_spelling: dict[str, list[str]] = {}
     for label in sorted(set(labels)):
-        for spelling in {*kind_labelled(label).spellings(label), label.rpartition(":")[2]}:
+        for spelling in {*kind_of_label(label).spellings(label), label.rpartition(":")[2]}:
             labels_by_spelling.setdefault(spelling, []).append(label)
     claims = [
         word for word, owners in labels_by_spelling.items() if not owners[0].startswith(SETTING)
@@ -121,7 +123,11 @@ def nearest_label(pattern: str, labels: Iterable[str]) -> str:
     close = get_close_matches(pattern, labels_by_spelling, 1) or get_close_matches(
         pattern, claims, 1, 0
     )
-    return f"Did you mean {first_few(map(repr, labels_by_spelling[close[0]]), 3)}?" if close else ""
+    return (
+        f"Did you mean {abbreviate_list(map(repr, labels_by_spelling[close[0]]), 3)}?"
+        if close
+        else ""
+    )
 
 
 def require_declared(
@@ -132,14 +138,16 @@ def require_declared(
     if not undeclared:
         return
     silent = [
-        SilentDeath(death.label, where(death.commitments[0], candidate.place, places), death.how)
+        SilentDeath(
+            death.label, location_of(death.commitments[0], candidate.place, places), death.reason
+        )
         for death in undeclared
     ]
     lines = [f"{death.place}: {death.how}." for death in silent]
     if len(lines) > MOST_LISTED:
         lines[MOST_LISTED:] = [f"… and {len(lines) - MOST_LISTED} more."]
     it = "it" if len(undeclared) == 1 else "them"
-    ways = (kind_of(death.commitments[0]).to_keep(candidate.bundle) for death in undeclared)
+    ways = (kind_of(death.commitments[0]).advice_to_keep(candidate.bundle) for death in undeclared)
     keep = next(filter(None, ways), "undo that change")
     labels = [*(kill.pattern for kill in candidate.kills), *(death.label for death in undeclared)]
     click = Command("click", options={"kill": _kill_patterns(labels), "why": BLANK})
@@ -162,12 +170,14 @@ def _kill_patterns(labels: Sequence[str]) -> Sequence[str]:
     return labels
 
 
-def can_be_aimed(candidate: Candidate) -> bool:
+def kill_targets_are_known(candidate: Candidate) -> bool:
     """Return whether every label that the candidate's kills could hit is known with no worker."""
     return not any(kind.is_named_by_a_worker(candidate.bundle) for kind in KINDS)
 
 
-def require_aimed(candidate: Candidate, dying: Sequence[Unmet], live: Sequence[Commitment]) -> None:
+def require_kills_match(
+    candidate: Candidate, dying: Sequence[Unmet], live: Sequence[Commitment]
+) -> None:
     """Refuse a kill that hits nothing, since it is a mistake and its reason would be lost."""
     targets = [death.label for death in dying]
     targets += [commitment.label for commitment in live if kind_of(commitment).is_always_a_target]
@@ -176,13 +186,15 @@ def require_aimed(candidate: Candidate, dying: Sequence[Unmet], live: Sequence[C
         if any(kill_for(label, [kill]) for label in targets):
             continue
         if held := [commitment.label for commitment in live if kill_for(commitment.label, [kill])]:
-            matches = count(len(set(held)), "commitment")
+            matches = pluralize(len(set(held)), "commitment")
             cause = f"--kill {kill.pattern} matches {matches} that the bundle still meets."
             raise Refusal(cause, "Remove or change what should die in the bundle, or drop --kill.")
         hint = nearest_label(kill.pattern, [*targets, *labels]) or "Drop --kill."
         raise Refusal(f"--kill {kill.pattern} matches nothing that is live.", hint)
 
 
-def where(commitment: Commitment, place: str, places: Mapping[str, str]) -> str:
+def location_of(commitment: Commitment, place: str, places: Mapping[str, str]) -> str:
     """Return the file, with the line if it is known, in which a commitment is or was written."""
-    return kind_of(commitment).where(commitment.label, ASIDE if place == PROJECT else place, places)
+    return kind_of(commitment).location(
+        commitment.label, PROJECT_WORKSPACE if place == PROJECT else place, places
+    )

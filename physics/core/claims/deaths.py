@@ -28,18 +28,22 @@ def _deaths(entries: Iterable[Entry]) -> Iterator[Json]:
             if purged := entry.fields.get("purged"):
                 paths = sorted({row["path"].partition("/")[2] for row in purged["removed"]})
                 label = f"purge:{', '.join(paths) or purged['path']}"
-                yield _death(entry, label, [], [hash_value("label", [entry["label"], purged])])
+                yield describe_death(
+                    entry, label, [], [hash_value("label", [entry["label"], purged])]
+                )
             if not commitments and not (purged and entry["label"].startswith("purge:")):
                 # This is a test of the main branch that nobody had clicked, or a finding.
-                yield _death(entry, entry["label"], [], [hash_value("label", entry["label"])])
+                yield describe_death(
+                    entry, entry["label"], [], [hash_value("label", entry["label"])]
+                )
             for label in {commitment.label for commitment in commitments}:
                 births = [commitment for commitment in commitments if commitment.label == label]
                 values = [birth.value for birth in births]
-                death = _death(entry, label, values, [birth.id for birth in births])
+                death = describe_death(entry, label, values, [birth.id for birth in births])
                 yield death | {"survivors": entry["survivors"]}
 
 
-def _death(entry: Entry, label: str, was: list[Json], commitments: list[str]) -> Json:
+def describe_death(entry: Entry, label: str, was: list[Json], commitments: list[str]) -> Json:
     """Describe one death: its label, its reason, the values that died and who recorded it."""
     return {
         "label": label,

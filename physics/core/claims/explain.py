@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any
 
-from physics.core.claims.expressions import free_names, function, parse
-from physics.core.words import cut
+from physics.core.claims.expressions import compile_function, free_names, parse
+from physics.core.words import truncate
 
 VALUE_CHARACTERS = 200
 DIFFERENCE_CHARACTERS = 400
@@ -21,9 +21,9 @@ _shortener.maxstring = _shortener.maxother = _shortener.maxlong = DIFFERENCE_CHA
 _MISSING = type("Missing", (), {"__repr__": lambda self: "nothing"})()
 
 
-def brief(value: object, limit: int = VALUE_CHARACTERS) -> str:
+def short_repr(value: object, limit: int = VALUE_CHARACTERS) -> str:
     """Return a value's `repr`, shortened to at most `limit` characters."""
-    return cut(_shortener.repr(value), limit)
+    return truncate(_shortener.repr(value), limit)
 
 
 class Explainer:
@@ -50,14 +50,14 @@ class Explainer:
 
     def _with_source(self, lines: list[str]) -> str:
         """Return the predicate's source on one line, with these lines indented below it."""
-        source = cut(" ".join(self._source.split()), 300)
+        source = truncate(" ".join(self._source.split()), 300)
         return "\n".join([source, *(f"  {line}" for line in lines)])
 
     def _evaluate(self, node: ast.expr, bindings: dict[str, Any]) -> Any:
         """Evaluate one part of the predicate, compiling it only the first time."""
         key = node, tuple(bindings)
         if key not in self._compiled:
-            self._compiled[key] = function(node, key[1], self._scope)
+            self._compiled[key] = compile_function(node, key[1], self._scope)
         return self._compiled[key](*bindings.values())
 
     def _explain_part(self, node: ast.expr, bindings: dict[str, Any]) -> Iterator[str]:
@@ -82,15 +82,17 @@ class Explainer:
         if len(sides) > 2:
             for side, value in zip(sides, values, strict=True):
                 if not isinstance(side, ast.Constant):
-                    yield f"{ast.unparse(side)} = {brief(value)}"
+                    yield f"{ast.unparse(side)} = {short_repr(value)}"
             return
         left, right = values
         place = _first_difference(left, right)[0]
         # Against an empty value, the first difference would only repeat the other side's start.
         differ = place and left and right and isinstance(operators[0], ast.Eq)
-        yield f"left   {brief(left)}"
-        yield f"right  {brief(right)}" + (f"      first difference at {place}" if differ else "")
-        if differ and max(len(brief(left)), len(brief(right))) > 60:
+        yield f"left   {short_repr(left)}"
+        yield f"right  {short_repr(right)}" + (
+            f"      first difference at {place}" if differ else ""
+        )
+        if differ and max(len(short_repr(left)), len(short_repr(right))) > 60:
             yield from difference(left, right, ("left", "right"))
 
     def _counterexample(
@@ -103,10 +105,10 @@ class Explainer:
         if key not in self._compiled:
             row = ast.Tuple([loop.elt, *(ast.Name(name, ast.Load()) for name in names)], ast.Load())
             rows = ast.GeneratorExp(row, loop.generators)
-            self._compiled[key] = function(rows, key[1], self._scope)
+            self._compiled[key] = compile_function(rows, key[1], self._scope)
         values = next(rest for held, *rest in self._compiled[key](*bindings.values()) if not held)
         found = dict(zip(names, values, strict=True))
-        shown = (f"{name} = {brief(value, 80)}" for name, value in found.items())
+        shown = (f"{name} = {short_repr(value, 80)}" for name, value in found.items())
         yield "fails for " + ", ".join(shown)
         sides = [loop.elt.left, *loop.elt.comparators] if isinstance(loop.elt, ast.Compare) else []
         if not all(isinstance(side, ast.Name | ast.Constant) for side in sides):
@@ -119,7 +121,7 @@ class Explainer:
         if node not in self._names:
             self._names[node] = free_names(ast.unparse(node))
         for name in [name for name in bindings if name in self._names[node]][:MOST_NAMES]:
-            yield f"{name} = {brief(bindings[name])}"
+            yield f"{name} = {short_repr(bindings[name])}"
 
 
 def difference(left: Any, right: Any, names: tuple[str, str]) -> list[str]:
@@ -127,7 +129,7 @@ def difference(left: Any, right: Any, names: tuple[str, str]) -> list[str]:
     place, *parts = _first_difference(left, right)
     width = max(map(len, names))
     return [
-        f"{name:{width}} {place}  {brief(part, DIFFERENCE_CHARACTERS)}"
+        f"{name:{width}} {place}  {short_repr(part, DIFFERENCE_CHARACTERS)}"
         for name, part in zip(names, parts, strict=True)
     ]
 

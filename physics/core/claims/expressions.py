@@ -75,7 +75,7 @@ def free_names(source: str) -> set[str]:
     return set(names_in(symtable.symtable(f"lambda: ({ast.unparse(parse(source))})", "", "eval")))
 
 
-def function(
+def compile_function(
     body: ast.expr, parameters: Sequence[str], scope: dict[str, Any]
 ) -> Callable[..., Any]:
     """Compile an expression to a function. What `:=` binds stays inside one call."""

@@ -35,13 +35,13 @@ class CommitmentKind:
     can_be_implied = False
     """If this is true, the commitment ends with no death when another says at least as much."""
 
-    def held(self, candidate: Candidate) -> list[Commitment]:
+    def stated(self, candidate: Candidate) -> list[Commitment]:
         """Return the commitments of this kind that a candidate's files state."""
         return []
 
-    def bears(self, candidate: Candidate) -> list[Commitment]:
+    def births(self, candidate: Candidate) -> list[Commitment]:
         """Return the commitments that any click of a candidate adds. Its evaluator may add more."""
-        return self.held(candidate)
+        return self.stated(candidate)
 
     def needs_a_worker(self, bundle: Bundle) -> bool:
         """Return whether code must run to tell if a bundle meets a commitment of this kind."""
@@ -55,15 +55,15 @@ class CommitmentKind:
         """Return whether the new value meets a commitment that has the old value."""
         return bool(new == old)
 
-    def how(self, commitment: Commitment, now: Json) -> str:
+    def explain_unmet(self, commitment: Commitment, now: Json) -> str:
         """Return why a commitment is unmet. `now` is the candidate's value, or None."""
         raise NotImplementedError("The worker that finds it unmet says why.")
 
-    def to_keep(self, bundle: Bundle) -> str:
+    def advice_to_keep(self, bundle: Bundle) -> str:
         """Return advice on keeping the commitment, or "" if the only way is to undo the change."""
         return ""
 
-    def where(self, label: str, folder: str, places: Mapping[str, str]) -> str:
+    def location(self, label: str, folder: str, places: Mapping[str, str]) -> str:
         """Return the place in which a label is written: its line if known, or else its file."""
         return places.get(label) or f"{folder}/{self.file}"
 
@@ -75,11 +75,11 @@ class CommitmentKind:
 class ClaimKind(CommitmentKind):
     """A claim of `claims.yaml`. Any change to its statement kills it."""
 
-    def held(self, candidate: Candidate) -> list[Commitment]:
+    def stated(self, candidate: Candidate) -> list[Commitment]:
         """Return one commitment for each of the bundle's claims."""
         return [Commitment(claim.id, claim.statement) for claim in candidate.bundle.claims]
 
-    def how(self, commitment: Commitment, now: Json) -> str:
+    def explain_unmet(self, commitment: Commitment, now: Json) -> str:
         """Say whether the claim is gone, is edited, or reaches a file of derive that changed."""
         claim = f"claim {commitment.label!r}"
         if now is None or not isinstance(commitment.value, dict):
@@ -90,7 +90,7 @@ class ClaimKind(CommitmentKind):
         changed = min(path for path in {*before, *after} if before.get(path) != after.get(path))
         return f"{claim} reaches derive/{changed}, which changed, so the old claim would die"
 
-    def to_keep(self, bundle: Bundle) -> str:
+    def advice_to_keep(self, bundle: Bundle) -> str:
         """Advise adding a new claim or test in place of editing the old one."""
         if bundle.project:
             return "undo that, and add a new test"
@@ -108,15 +108,15 @@ class TestKind(CommitmentKind):
 
     is_named_by_a_worker = needs_a_worker
 
-    def how(self, commitment: Commitment, now: Json) -> str:
+    def explain_unmet(self, commitment: Commitment, now: Json) -> str:
         """Say that the test would die because the bundle is no longer a project."""
         return f"test {commitment.label} is gone with its project, so its claim would die"
 
-    def to_keep(self, bundle: Bundle) -> str:
+    def advice_to_keep(self, bundle: Bundle) -> str:
         """Give the same advice as for a claim."""
-        return _CLAIM.to_keep(bundle)
+        return _CLAIM.advice_to_keep(bundle)
 
-    def where(self, label: str, folder: str, places: Mapping[str, str]) -> str:
+    def location(self, label: str, folder: str, places: Mapping[str, str]) -> str:
         """Return the test's file."""
         return label.partition("::")[0]
 
@@ -146,7 +146,7 @@ class BoundKind(CommitmentKind):
     file = "bundle.yaml"
     can_be_implied = True
 
-    def held(self, candidate: Candidate) -> list[Commitment]:
+    def stated(self, candidate: Candidate) -> list[Commitment]:
         """Return one commitment for each bound, with the patterns of the project's files."""
         project, bounds = candidate.bundle.project, candidate.bundle.bounds
         files = {"files": [project.body, project.derive]} if project else {}
@@ -154,7 +154,7 @@ class BoundKind(CommitmentKind):
             Commitment(bound.id, {**plain(bound), "says": bound.says, **files}) for bound in bounds
         ]
 
-    def bears(self, candidate: Candidate) -> list[Commitment]:
+    def births(self, candidate: Candidate) -> list[Commitment]:
         """Return nothing, since the evaluator adds a bound once it has been measured."""
         return []
 
@@ -172,7 +172,7 @@ class BoundKind(CommitmentKind):
             return False
         return (then.run, then.key) != (now.run, now.key) or then.allows(now.limit)
 
-    def how(self, commitment: Commitment, now: Json) -> str:
+    def explain_unmet(self, commitment: Commitment, now: Json) -> str:
         """Say whether the bound is gone, may see fewer files, or has a looser limit."""
         then, new = Bound.of(commitment.value), Bound.of(now)
         if not (then and new):
@@ -214,7 +214,7 @@ class NameKind(CommitmentKind):
     stem = "name:"
     file = "names.yaml"
 
-    def held(self, candidate: Candidate) -> list[Commitment]:
+    def stated(self, candidate: Candidate) -> list[Commitment]:
         """Return one commitment for each name, whose value is the name's section."""
         sections = asdict(candidate.bundle.names)
         del sections["encoder"]  # No claim can name the encoder.
@@ -224,7 +224,7 @@ class NameKind(CommitmentKind):
             for name in names
         ]
 
-    def how(self, commitment: Commitment, now: Json) -> str:
+    def explain_unmet(self, commitment: Commitment, now: Json) -> str:
         """Say which section the name has left."""
         name = commitment.label.removeprefix(self.stem)
         return f"{name!r} is gone from the {commitment.value}, so the name would die"
@@ -242,21 +242,21 @@ class SettingKind(CommitmentKind):
         self.stem = SETTING + key
         self._read = read
 
-    def held(self, candidate: Candidate) -> list[Commitment]:
+    def stated(self, candidate: Candidate) -> list[Commitment]:
         """Return a commitment for the setting, or one for each of its parts."""
         value = self._read(candidate.bundle)
         if isinstance(value, dict):
             return [Commitment(f"{self.stem}.{key}", part) for key, part in value.items()]
         return [] if value is None else [Commitment(self.stem, value)]
 
-    def how(self, commitment: Commitment, now: Json) -> str:
+    def explain_unmet(self, commitment: Commitment, now: Json) -> str:
         """Say what the setting was, and what it is now."""
         name = commitment.label.removeprefix(SETTING)
         return f"{name} went from {commitment.value} to {now}, so the old setting would die"
 
-    def where(self, label: str, folder: str, places: Mapping[str, str]) -> str:
+    def location(self, label: str, folder: str, places: Mapping[str, str]) -> str:
         """Return the place of the setting's top-level key."""
-        return super().where(label.partition(".")[0], folder, places)
+        return super().location(label.partition(".")[0], folder, places)
 
     def spellings(self, label: str) -> list[str]:
         """Return the label and each of its parts as a setting.
@@ -295,11 +295,11 @@ class SamplesKind(AtLeast):
 class PlaceKind(SettingKind):
     """The setting in `physics.yaml` that says where the working bundle is."""
 
-    def held(self, candidate: Candidate) -> list[Commitment]:
+    def stated(self, candidate: Candidate) -> list[Commitment]:
         """Return a commitment to the candidate's folder."""
         return [Commitment(self.stem, candidate.place)]
 
-    def where(self, label: str, folder: str, places: Mapping[str, str]) -> str:
+    def location(self, label: str, folder: str, places: Mapping[str, str]) -> str:
         """Return `physics.yaml`, since this setting is outside the bundle."""
         return "physics.yaml"
 
@@ -307,12 +307,12 @@ class PlaceKind(SettingKind):
 class StrategyKind(SettingKind):
     """A strategy from which each click draws fresh setups."""
 
-    def held(self, candidate: Candidate) -> list[Commitment]:
+    def stated(self, candidate: Candidate) -> list[Commitment]:
         """Return one commitment for each strategy, or none if the bundle has no `fresh`."""
         drawn = candidate.bundle.hunt if candidate.bundle.fresh else ()
         return [Commitment(f"{self.stem}.{strategy.name}", strategy.digest) for strategy in drawn]
 
-    def how(self, commitment: Commitment, now: Json) -> str:
+    def explain_unmet(self, commitment: Commitment, now: Json) -> str:
         """Say whether the strategy changed, or is no longer drawn from."""
         name = commitment.label.removeprefix(f"{self.stem}.")
         change = "or what it reaches in derive/ changed" if now else "is no longer drawn at a click"
@@ -360,10 +360,10 @@ def kind_of(commitment: Commitment) -> CommitmentKind:
     """
     if Bound.of(commitment.value):
         return BOUND
-    return _TEST if identity_of(commitment) else kind_labelled(commitment.label)
+    return _TEST if identity_of(commitment) else kind_of_label(commitment.label)
 
 
-def kind_labelled(label: str) -> CommitmentKind:
+def kind_of_label(label: str) -> CommitmentKind:
     """Return the kind that a label suggests. One with no known stem is a test or a claim."""
     for stem in (label, label.partition(".")[0], label[: label.find(":") + 1]):
         if stem in _BY_STEM:

@@ -14,7 +14,7 @@ from physics.core.encoding import Json
 from physics.core.scenario import SEED
 from physics.core.test_results import PASSED, UNRUN
 from physics.core.trace import End, Event, Trace
-from physics.core.words import count
+from physics.core.words import pluralize
 
 _TRACE_PARAMETERS = ("setup", "given", "out", "trace", "expected")
 _EXPECTABLE = (End.RETURNED, End.RAISED, End.UNBUILT)
@@ -46,7 +46,9 @@ class Conditions:
 
     def __init__(self, when: str | None, unless: str | None, scope: dict[str, Any]) -> None:
         self._when, self._unless = (
-            expressions.function(expressions.parse(source), ["setup"], scope) if source else None
+            expressions.compile_function(expressions.parse(source), ["setup"], scope)
+            if source
+            else None
             for source in (when, unless)
         )
 
@@ -69,7 +71,7 @@ class Measure:
         self.conditions = Conditions(when, unless, scope) if when or unless else None
         self._event_parameters = (*_TRACE_PARAMETERS, "event", "trigger", *claim.values)
         self._predicates: dict[str, Callable[..., Any]] = {
-            form: expressions.function(
+            form: expressions.compile_function(
                 expressions.parse(source),
                 _TRACE_PARAMETERS if form == "holds" else self._event_parameters,
                 scope,
@@ -131,7 +133,7 @@ class Measure:
                 return self._objection_at(form, events, number, arguments)
         source = " ".join(self.claim.predicates[form].split())
         if form == "eventually":
-            missed = f"eventually {source}\n  but not in {count(len(events), 'event')}"
+            missed = f"eventually {source}\n  but not in {pluralize(len(events), 'event')}"
             return Objection(lambda: missed + _timeline(events, len(events), trace_values[0]))
         if waiting:
             owed = f"after {source} then {self.claim.predicates['then']}"

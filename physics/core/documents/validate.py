@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, RootModel, V
 from physics.core.conversation import are_texts
 from physics.core.documents.yaml12 import Node
 from physics.core.errors import Refusal
-from physics.core.words import nearest
+from physics.core.words import did_you_mean
 
 _Schema = TypeVar("_Schema", bound=BaseModel)
 
@@ -67,7 +67,7 @@ def validated(schema: type[_Schema], document: Node, name: str) -> _Schema:
     hint = "Fix that line."
     match error["type"]:
         case "extra_forbidden":
-            cause, hint = f"unknown key {key!r}", nearest(str(key), _keys(schema, path[:-1]))
+            cause, hint = f"unknown key {key!r}", did_you_mean(str(key), _keys(schema, path[:-1]))
         case "missing":
             cause, hint = f"the key {key!r} is missing", "Add it."
         case "value_error":

@@ -30,7 +30,7 @@ def set_aside_in(records: Mapping[str, LedgerFile]) -> set[Position]:
     return aside
 
 
-def counted(
+def without_set_aside(
     records: Mapping[str, LedgerFile], unreadable: Collection[str]
 ) -> dict[str, LedgerFile]:
     """Return the ledger files without the entries that are set aside.

@@ -129,12 +129,12 @@ class Repository:
             copy.replace(index)
         return True
 
-    def last_with(self, line: str, commit: str) -> str | None:
+    def last_commit_with(self, line: str, commit: str) -> str | None:
         """Return the latest commit from HEAD to `commit` with this line in its message, if any."""
         arguments = "rev-list", "-1", "--fixed-strings", f"--grep={line}", f"HEAD..{commit}"
         return git(self.top, *arguments).strip() or None
 
-    def start_from(self, commit: str, index: Path) -> None:
+    def read_tree(self, commit: str, index: Path) -> None:
         """Fill an index file with a commit's tree."""
         git(self.top, "read-tree", commit, index=index)
 
@@ -160,7 +160,7 @@ class Repository:
         """Point a branch at a commit, if it is still at `was`. None means a new branch."""
         git(self.top, *self._identity_options, "update-ref", f"refs/heads/{branch}", to, was or "")
 
-    def listed(self, commit: str, folder: Path) -> set[str]:
+    def files_under(self, commit: str, folder: Path) -> set[str]:
         """Return the files that a commit has under a folder, by their paths from that folder."""
         return {*git(folder, "ls-tree", "-rz", "--name-only", commit).split("\0")} - {""}
 
@@ -196,7 +196,7 @@ def subject_since(commit: str | None, folder: Path) -> str:
     return ""
 
 
-def merged(base: bytes, ours: bytes, other: bytes, folder: Path) -> bytes | None:
+def merge_file(base: bytes, ours: bytes, other: bytes, folder: Path) -> bytes | None:
     """Return a three-way merge of one file, or None if the edits conflict.
 
     `folder` is used for temporary files.

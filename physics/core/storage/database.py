@@ -100,7 +100,7 @@ def _create(path: str | Path) -> sqlite3.Connection:
     """Make a new index with empty tables. The path "" makes a temporary one."""
     connection = _connect(path)
     connection.execute("PRAGMA journal_mode = WAL")
-    create(connection)
+    create_tables(connection)
     return connection
 
 
@@ -126,7 +126,7 @@ def discard(folder: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def create(connection: sqlite3.Connection) -> None:
+def create_tables(connection: sqlite3.Connection) -> None:
     """Create the index's tables, and mark the file with `VERSION`."""
     from sqlite_utils import Database  # This is slow to import, and seldom needed.
 

@@ -25,7 +25,7 @@ def stored_before(root: Path, revision: str) -> dict[str, str]:
     }
 
 
-def displaced(root: Path, revision: str) -> Iterator[tuple[str, str, list[str]]]:
+def displaced_workspaces(root: Path, revision: str) -> Iterator[tuple[str, str, list[str]]]:
     """Yield the workspaces of the merge base that this one has replaced, by a move or by stealth.
 
     Each is a commit, the workspace's folder from the repository's top, and its ledger files.
@@ -76,7 +76,7 @@ def merge_bases(root: Path, revision: str) -> list[str]:
     raise Refusal(cause, "Fetch it first, as in: git fetch origin main")
 
 
-def lost(root: Path, before: Mapping[str, str]) -> dict[str, str]:
+def lost_files(root: Path, before: Mapping[str, str]) -> dict[str, str]:
     """Return the files of `before` that are gone, ledger files first, if any ledger file is gone.
 
     While every old ledger file is there, their hashes vouch for all the rest. So a branch is free
@@ -94,12 +94,12 @@ def has_a_commit(root: Path) -> bool:
     )
 
 
-def committed(root: Path) -> set[str]:
+def committed_ledger_files(root: Path) -> set[str]:
     """Return the paths of the ledger files that HEAD has."""
-    return records_in(root, "HEAD") if has_a_commit(root) else set()
+    return ledger_files_in(root, "HEAD") if has_a_commit(root) else set()
 
 
-def records_in(root: Path, commit: str) -> set[str]:
+def ledger_files_in(root: Path, commit: str) -> set[str]:
     """Return the paths of the ledger files that a commit has."""
     return set(filter(layout.is_stored, _files_of(root, commit, "ledger")))
 

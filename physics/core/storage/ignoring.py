@@ -7,7 +7,7 @@ from typing import NamedTuple
 from physics.core.storage import layout
 from physics.core.storage.git import git, in_repository
 
-LET_IN = f"!/{layout.ASIDE}/"
+LET_IN = f"!/{layout.PROJECT_WORKSPACE}/"
 """In a project's own `.gitignore`, this line outranks every rule that ignores its workspace."""
 
 

@@ -46,7 +46,7 @@ def catch_up(database: Database, reader: StoreReader) -> None:
                 connection.execute(f"DELETE FROM {table}")
             old, old_damage = _read_files(present & indexed, reader)
             damage |= old_damage
-            new = asides.counted(old | new, damage)
+            new = asides.without_set_aside(old | new, damage)
             if still_damaged := damage.keys() - new.keys():
                 raise damage[min(still_damaged)]
         for record in in_order(new):

@@ -8,7 +8,7 @@ from physics.core.ids import is_id
 
 FORMAT = 1
 MARKER = "physics.yaml"
-ASIDE = "physics-workspace"
+PROJECT_WORKSPACE = "physics-workspace"
 """An adopted project's workspace has this name. No packaging tool takes it for a module."""
 PROJECT = ".."
 """This is the path from that workspace to its bundle, which is the project itself."""

@@ -29,7 +29,10 @@ def bundle_place(root: Path, *, index: Index | None = None) -> str:
         layout.require_format(document.value.get("format"), layout.MARKER)
     place = PurePosixPath(validated(WorkspacePage, document, layout.MARKER).bundle)
     reserved = (*layout.STORES, layout.LOCAL)
-    is_outside = ".." in place.parts and (root.name, str(place)) != (layout.ASIDE, layout.PROJECT)
+    is_outside = ".." in place.parts and (root.name, str(place)) != (
+        layout.PROJECT_WORKSPACE,
+        layout.PROJECT,
+    )
     if place.is_absolute() or is_outside or str(place).split("/")[0] in reserved:
         cause = f"{layout.MARKER}:{document.line_of(['bundle'])}: the bundle cannot be in {place}."
         raise Refusal(cause, "Name a folder inside the workspace, and outside its stores.")

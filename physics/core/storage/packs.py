@@ -44,7 +44,7 @@ def unpack(data: bytes) -> list[bytes]:
     return lines
 
 
-def packfuls(lines: Iterable[bytes]) -> Iterator[list[bytes]]:
+def split_into_packs(lines: Iterable[bytes]) -> Iterator[list[bytes]]:
     """Yield the lines in groups of about `PACK_BYTES`, one group for each pack."""
     packful: list[bytes] = []
     size = 0

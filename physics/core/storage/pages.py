@@ -117,7 +117,7 @@ def sheet(frame: Frame, setups: Sequence[bytes]) -> tuple[str, bytes]:
     return hash_bytes("sheet", "".join(ids).encode()), text.encode()
 
 
-def read(data: bytes) -> tuple[Frame, list[bytes]]:
+def read_sheet(data: bytes) -> tuple[Frame, list[bytes]]:
     """Return a sheet's frame and setups, or raise `ValueError`, `TypeError` or `KeyError`."""
     frame, *rows = map(decode, data.splitlines())
     return Frame.from_json(frame), [encode(row["setup"]) for row in rows]

@@ -35,7 +35,7 @@ def locked(root: Path, mode: int) -> Iterator[None]:
         os.close(descriptor)
 
 
-def at_rest(root: Path) -> AbstractContextManager[None]:
+def read_lock(root: Path) -> AbstractContextManager[None]:
     """Return a shared lock, under which no command moves files into the stores."""
     return locked(root, fcntl.LOCK_SH)
 

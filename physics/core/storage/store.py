@@ -50,7 +50,7 @@ class Store(Transaction):
         """This is the number of the last entry that the command sees."""
         self.state: State | None = None
         """The `ledger` organ caches here its fold of every entry that the command sees."""
-        self.lent: dict[str, bytes] = {}
+        self.in_memory: dict[str, bytes] = {}
         """The command can read these files, by id, and will not store them."""
         self.private: set[str] = set()
         """These files are withheld, so text that quotes them must not be recorded either."""
@@ -66,7 +66,7 @@ class Store(Transaction):
 
     def catch_up(self) -> None:
         """Bring this view up to date with all that is recorded. The transaction must be empty."""
-        with staging.at_rest(self.root):
+        with staging.read_lock(self.root):
             indexing.catch_up(self._database, StoreReader(self.root))
             self.parents = indexing.tips_of(self._database)
             self.horizon = self._database.value("SELECT max(number) FROM entries") or 0
@@ -81,7 +81,7 @@ class Store(Transaction):
         if is_withheld and not self.is_stored(identity):
             self.private.add(identity)
         if is_withheld or self._is_scratch:
-            self.lent[identity] = data
+            self.in_memory[identity] = data
         else:
             self.put(layout.object_path(identity), data)
 
@@ -96,14 +96,14 @@ class Store(Transaction):
 
         A withheld file comes from the project or from git. If neither has it, raise `Unavailable`.
         """
-        if identity not in self.lent:
+        if identity not in self.in_memory:
             try:
                 return super().object(identity)
             except Damage:
                 if (file := self.withheld(identity)) is None:
                     raise
-            self.lent[identity] = fetch(identity, file, self.root.parent)
-        return self.lent[identity]
+            self.in_memory[identity] = fetch(identity, file, self.root.parent)
+        return self.in_memory[identity]
 
     def withheld(self, identity: str) -> Withheld | None:
         """Return where to find a file of which the record has only the hash, or else None."""
@@ -111,7 +111,7 @@ class Store(Transaction):
             return Withheld(path.partition("/")[2], "")
         if identity in self._withheld:
             return self._withheld[identity]
-        for hatch in self.having(Kind.HATCH, "withholds", True):
+        for hatch in self.entries_with(Kind.HATCH, "withholds", True):
             if hatch["tree"] not in self._searched:
                 self._searched.add(hatch["tree"])
                 self._withheld |= self.withheld_in(hatch["tree"])
@@ -119,7 +119,7 @@ class Store(Transaction):
                     break
         return self._withheld.get(identity)
 
-    def readable(self, files: Files, now: Files) -> Files:
+    def with_lost_files_replaced(self, files: Files, now: Files) -> Files:
         """Return `files`, with each one whose content is lost replaced by its version in `now`.
 
         A lost file that `now` does not have is left out.
@@ -137,33 +137,33 @@ class Store(Transaction):
         rest = {path: file for path, file in files.items() if path not in lost}
         return rest | {path: now[path] for path in lost if path in now}
 
-    def about(self, kind: str, subject: str, *, limit: int = -1) -> list[Entry]:
+    def entries_about(self, kind: str, subject: str, *, limit: int = -1) -> list[Entry]:
         """Return the recorded entries of one kind whose subject is this id."""
         where = "kind = ? AND subject = ? AND number <= ?"
         return self._database.entries(where, kind, subject, self.horizon, limit=limit)
 
     def latest(self, kind: str, subject: str) -> Entry:
         """Return the latest entry of one kind about a subject. There must be one."""
-        return self.about(kind, subject, limit=1)[0]
+        return self.entries_about(kind, subject, limit=1)[0]
 
     def click_of(self, sha: str | None) -> Entry | None:
         """Return the entry of the last click to a sha, or None if there is none."""
-        return next(iter(self.about(Kind.SHA_TRANSITION, sha or "", limit=1)), None)
+        return next(iter(self.entries_about(Kind.SHA_TRANSITION, sha or "", limit=1)), None)
 
-    def every(self, kind: str, *, limit: int = -1) -> list[Entry]:
+    def entries_of_kind(self, kind: str, *, limit: int = -1) -> list[Entry]:
         """Return the recorded entries of one kind."""
         return self._database.entries("kind = ? AND number <= ?", kind, self.horizon, limit=limit)
 
-    def having(self, kind: str, field: str, value: Json, *, limit: int = -1) -> list[Entry]:
+    def entries_with(self, kind: str, field: str, value: Json, *, limit: int = -1) -> list[Entry]:
         """Return the entries of one kind in which a field has this value."""
         where = f"kind = ? AND json_extract(fields, '$.{field}') = ?"
         return self._database.entries(where, kind, value, limit=limit)
 
-    def mentioning(self, kind: str, identity: str) -> list[Entry]:
+    def entries_mentioning(self, kind: str, identity: str) -> list[Entry]:
         """Return the entries of one kind that have this id in any field."""
         return self._database.entries("kind = ? AND instr(fields, ?)", kind, identity)
 
-    def numbered(self, number: int) -> Entry:
+    def entry_at(self, number: int) -> Entry:
         """Return the entry with this number in the index."""
         return self._database.entries("number = ?", number)[0]
 
@@ -176,7 +176,7 @@ class Store(Transaction):
         query = "SELECT count(DISTINCT subject) FROM entries WHERE kind = ?"
         return int(self._database.value(query, kind))
 
-    def changing_the_state(self, after: int) -> list[Entry]:
+    def state_changes(self, after: int) -> list[Entry]:
         """Return the entries after a given number that can change the state.
 
         Most entries are contacts, hatches and graves, which cannot.
@@ -223,7 +223,7 @@ class Store(Transaction):
         clicked = dict(self._database.rows(clicks)) if buried else {}
         return {bundle: number for bundle, number in buried if number > clicked.get(bundle, 0)}
 
-    def deltas_behind(self, grave: Entry, cites: str | None) -> list[Json]:
+    def deltas_of_grave(self, grave: Entry, cites: str | None) -> list[Json]:
         """Return the first few deltas of one claim that led to a burial.
 
         Deltas of an ad-hoc press are skipped, since they bury nothing.
@@ -235,7 +235,7 @@ class Store(Transaction):
         entries = self._database.entries(where, grave["candidate"], grave.number, cites, limit=1)
         return entries[0]["first"] if entries else []
 
-    def residue_met(self) -> list[tuple[str, bytes, str]]:
+    def residue_rows(self) -> list[tuple[str, bytes, str]]:
         """Return the id, encoded fields and time of each residue entry, the latest first."""
         # The `+` keeps SQLite from using its index of subjects, after which it would have to sort.
         query = (
@@ -244,7 +244,7 @@ class Store(Transaction):
         )
         return self._database.rows(query, self.horizon)
 
-    def minted(self, ids: Sequence[str] | None = None) -> list[tuple[str, bytes, str]]:
+    def scenario_rows(self, ids: Sequence[str] | None = None) -> list[tuple[str, bytes, str]]:
         """Return the id, setup and mint numbers of every scenario, or of those among `ids`."""
         query = "SELECT id, setup, mints FROM scenarios"
         if ids is None:
@@ -315,7 +315,7 @@ class Store(Transaction):
 
 
 @contextmanager
-def machine_faults(root: Path | None = None) -> Iterator[None]:
+def explain_machine_faults(root: Path | None = None) -> Iterator[None]:
     """Turn a failure of the disk or the index into a `Refusal` or `Unknown` with a remedy.
 
     A damaged index under `root` is deleted.

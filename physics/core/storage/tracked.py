@@ -34,7 +34,7 @@ class Tracked(NamedTuple):
 def in_index(folder: Path) -> dict[str, Tracked]:
     """Return the files that git's index has under a folder, apart from the workspace."""
     found = {}
-    for row in _rows(folder, "ls-files", "-zsv", "--", ".", f":!{layout.ASIDE}"):
+    for row in _rows(folder, "ls-files", "-zsv", "--", ".", f":!{layout.PROJECT_WORKSPACE}"):
         facts, _, path = row.partition("\t")
         tag, mode, blob, _ = facts.split()
         found[path] = Tracked(mode, blob, tag == "S" or tag.islower())
@@ -47,7 +47,7 @@ def in_commit(folder: Path, commit: str) -> dict[str, Tracked]:
     The stores of a workspace are left out, and its settings are not.
     """
     found = {}
-    stores = tuple(f"{layout.ASIDE}/{name}/" for name in layout.STORES)
+    stores = tuple(f"{layout.PROJECT_WORKSPACE}/{name}/" for name in layout.STORES)
     for row in _rows(folder, "ls-tree", "-rz", commit):
         facts, _, path = row.partition("\t")
         if not path.startswith(stores):

@@ -71,7 +71,7 @@ class Transaction(StoreReader):
 
     def put_packs(self, lines: Iterable[bytes]) -> list[str]:
         """Stage encoded values in as many packs as they need, and return the packs' ids."""
-        return [self.put_pack(packful) for packful in packs.packfuls(lines)]
+        return [self.put_pack(packful) for packful in packs.split_into_packs(lines)]
 
     @contextmanager
     def provisionally(self) -> Iterator[list[Entry]]:

@@ -27,7 +27,7 @@ def load(config: Json, folder: Path) -> Answer:
         inside.aliases = {str(copy): "body"} | inside.aliases
         with start_process(["/bin/sh", "-c", decode(line)], copy) as process:
             status = process.child.wait()
-            printed = inside.steady(_ends_of(process.stdout))
+            printed = inside.normalize_text(_ends_of(process.stdout))
         if status == 0:
             return encode(_files_in(copy))
         if "No space left on device" in printed:

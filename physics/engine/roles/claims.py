@@ -14,7 +14,7 @@ from physics.core.delta import Departure
 from physics.core.encoding import Json, decode, encode
 from physics.core.trace import End, Ending, Trace
 from physics.diff import cite, diff
-from physics.execution.inside import describe, put_first
+from physics.execution.inside import describe_error, prepend_import_path
 from physics.execution.protocol import FAILED
 from physics.execution.serve import Answer
 
@@ -27,7 +27,7 @@ _UNBUILT = End.UNBUILT.value
 
 def load(config: Json, folder: Path) -> Answer:
     """Compile the claims, and return the function that answers a question about one trace."""
-    put_first(folder)
+    prepend_import_path(folder)
     measures = {number: Measure(Claim(**claim)) for number, claim in config["claims"]}
     names = Names(**config["names"])
 
@@ -75,7 +75,7 @@ def load(config: Json, folder: Path) -> Answer:
                 unselected |= 1 << 2 * number
             except BaseException as error:
                 deltas.append(
-                    cite(measure, Departure.CLAIM_FAILED, f"`when` raised {describe(error)}")
+                    cite(measure, Departure.CLAIM_FAILED, f"`when` raised {describe_error(error)}")
                 )
             selected = replace(
                 selected, claims=[other for other in selected.claims if other is not measure]

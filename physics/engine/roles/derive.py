@@ -10,7 +10,7 @@ from physics.core.claims import expressions
 from physics.core.claims.measures import scope_for
 from physics.core.encoding import Json, Unstorable, decode, encode, require_plain
 from physics.engine.roles.draw import load_strategy
-from physics.execution.inside import describe, put_first
+from physics.execution.inside import describe_error, prepend_import_path
 from physics.execution.protocol import FAILED
 from physics.execution.serve import Answer, Role
 
@@ -23,7 +23,7 @@ def role(make: Callable[[Json], Answer]) -> Role:
 
     def load(config: Json, folder: Path) -> Answer:
         """Make derive's modules importable, and return the guarded answerer."""
-        put_first(folder)
+        prepend_import_path(folder)
         return _guarded(make(config))
 
     return load
@@ -39,7 +39,7 @@ def _guarded(compute: Answer) -> Answer:
         except Unstorable as error:
             reason = f"its result{error.place} holds {error.what}"
         except BaseException as error:
-            reason = describe(error)
+            reason = describe_error(error)
         return FAILED + " ".join(reason.split()).encode(errors="replace")
 
     return answer
@@ -76,8 +76,10 @@ def expects(config: Json) -> Answer:
     """Return the function that computes a claim's `expects` for one scenario."""
     sources = {"expects": config["expects"], "when": config["when"] or "True"}
     scope = scope_for(sources.items(), config["files"])
-    when = expressions.function(expressions.parse(sources["when"]), ["setup"], scope)
-    expected = expressions.function(expressions.parse(config["expects"]), ["setup", "given"], scope)
+    when = expressions.compile_function(expressions.parse(sources["when"]), ["setup"], scope)
+    expected = expressions.compile_function(
+        expressions.parse(config["expects"]), ["setup", "given"], scope
+    )
 
     def compute(line: bytes) -> bytes:
         """Return the expected value, or null if the world failed or `when` is false."""

@@ -11,7 +11,7 @@ from physics.core.trace import EVENT_KINDS, RETURNED, End, Ending, Event, Trace
 from physics.engine.roles.body import with_blobs
 from physics.engine.roles.derive import import_from_derive
 from physics.engine.roles.world import create_stepped_world
-from physics.execution.inside import describe, message_of, put_first
+from physics.execution.inside import describe_error, message_of, prepend_import_path
 from physics.execution.protocol import FAILED
 from physics.execution.serve import Answer
 from physics.execution.wire import Wire
@@ -27,7 +27,7 @@ class BodyEnded(BaseException):
 
 def load(config: Json, folder: Path) -> Answer:
     """Import a stepped world's class, and return the function that answers the command's lines."""
-    put_first(folder)
+    prepend_import_path(folder)
     return SteppedWorld(import_from_derive(config["world"]), config["trace_mb"] * 2**20).answer
 
 
@@ -83,7 +83,7 @@ class SteppedWorld:
         try:
             self._current_world.admit(stimulus)
         except Exception as error:
-            return _failed_answer(message_of(error) or describe(error))
+            return _failed_answer(message_of(error) or describe_error(error))
         return None
 
     def _observe(self, query: Json) -> bytes:
@@ -117,7 +117,7 @@ class SteppedWorld:
         except BodyEnded:
             pass
         except BaseException as error:
-            problem = describe(error)
+            problem = describe_error(error)
         problem = recorder.unstorable or problem
         recorder.unstorable = recorder.events = None
         ending = self._ending or (Ending(End.WORLD_FAILED, problem) if problem else RETURNED)
@@ -142,7 +142,7 @@ class SteppedWorld:
             except (ValueError, TypeError):
                 self._ending = Ending(End.GARBLED, "it wrote on the wire to its world")
             if self._ending is not RETURNED:
-                self._wire.cut()
+                self._wire.shut_down()
         raise BodyEnded
 
 

@@ -110,8 +110,8 @@ def run_batch(
         state.specs[spec.key] = spec
     try:
         for old in filter(None, done):
-            state.pool.dismiss(old)
-        return state.pool.ask(*request), state.pool.unenforced
+            state.pool.end_idle_workers(old)
+        return state.pool.run_batch(*request), state.pool.unenforced
     finally:
         with _changed:
             state.running -= 1

@@ -15,7 +15,7 @@ from typing import Any
 from physics.core.bundle import Needs
 from physics.core.errors import Refusal, Unknown
 from physics.core.ids import hash_value
-from physics.core.words import cut
+from physics.core.words import truncate
 from physics.execution.environment import Environment
 from physics.execution.extras import require_extra
 from physics.execution.pool import Pool
@@ -76,7 +76,7 @@ class RemotePool(Pool):
                 differing = [str(answer)]
             difference = f"{address} differs in {', '.join(differing) or 'editable code'}"
         raise Unknown(
-            f"No machine of the cluster has this one's environment: {cut(difference, 400)}.",
+            f"No machine of the cluster has this one's environment: {truncate(difference, 400)}.",
             "Install the same interpreter and packages there, or leave out --on.",
         )
 
@@ -88,7 +88,7 @@ class RemotePool(Pool):
         """List what the kernels of the machines that have replied do not enforce."""
         return sorted(self._gaps)
 
-    def ask(self, spec: WorkerSpec, lines: Sequence[bytes], limits: Limits) -> Reply:
+    def run_batch(self, spec: WorkerSpec, lines: Sequence[bytes], limits: Limits) -> Reply:
         """Run a batch on the least busy machine.
 
         An error of the cluster counts as a lost worker.
@@ -158,7 +158,7 @@ class RemotePool(Pool):
             self._bundles[key] = self._client.submit(partial(dict, objects), key=key)
         return self._bundles[key]
 
-    def dismiss(self, spec: WorkerSpec) -> None:
+    def end_idle_workers(self, spec: WorkerSpec) -> None:
         """Mark a spec's idle workers to be ended. Each machine learns of it with its next batch."""
         with self._choice_lock:
             self._dismissed.append(spec.key)

@@ -12,8 +12,8 @@ from physics.core.documents.text import as_text, read_input
 from physics.core.errors import Refusal, Unknown
 from physics.core.ids import hash_bytes
 from physics.core.storage.index import Index
-from physics.core.storage.layout import ASIDE
-from physics.core.words import first_few
+from physics.core.storage.layout import PROJECT_WORKSPACE
+from physics.core.words import abbreviate_list
 from physics.inputs.folders import Content, Snapshot
 from physics.runners.imports import has_tests, is_named_a_test, loaded_by
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
     from physics.inputs.projects.trees import Tree
 
-SETTINGS = f"{ASIDE}/bundle.yaml"
+SETTINGS = f"{PROJECT_WORKSPACE}/bundle.yaml"
 
 
 class _Settings(NamedTuple):
@@ -47,7 +47,7 @@ def project_of(folder: Path, settings: bytes | None = None) -> Project:
 
 def _parse_settings(settings: bytes) -> _Settings:
     """Parse a project's `bundle.yaml`, and refuse one that has no `project`."""
-    from physics.bounds.settings import wanted_by
+    from physics.bounds.settings import patterns_read_by
     from physics.core.documents.validate import validated
     from physics.core.documents.yaml12 import read_one
     from physics.inputs.schema import BundlePage
@@ -55,7 +55,7 @@ def _parse_settings(settings: bytes) -> _Settings:
     page = validated(BundlePage, read_one(as_text(settings, SETTINGS), SETTINGS, LIMITS), SETTINGS)
     if page.project is None:
         raise Refusal(f"{SETTINGS} has no `project`.", f"Restore it: git checkout -- {SETTINGS}")
-    bounded = wanted_by((bound.run, bound.derive) for bound in page.bounds)
+    bounded = patterns_read_by([(bound.run, bound.derive) for bound in page.bounds])
     return _Settings(page.project.parsed(), page.entry, page.needs.reads, bounded)
 
 
@@ -84,13 +84,13 @@ def snapshot_of(tree: "Tree", settings: bytes, index: Index | None = None) -> Sn
 
     Raise `Unknown` if a submodule is not at the commit that the project names.
     """
-    from physics.inputs.projects.suites import found_in
+    from physics.inputs.projects.suites import new_suites_in
     from physics.inputs.projects.trees import with_links_followed
     from physics.inputs.projects.withholding import with_large_files_withheld
 
     parsed = _cached_settings(settings, index)
     if tree.stale:
-        names = first_few(tree.stale)
+        names = abbreviate_list(tree.stale)
         cause = f"The submodule {names} is not at the commit that this project names."
         step = (
             f"Run: git submodule update --recursive\nOr, to name its own: git add {tree.stale[0]}"
@@ -100,7 +100,7 @@ def snapshot_of(tree: "Tree", settings: bytes, index: Index | None = None) -> Sn
     files = with_links_followed(files, patterns(parsed.project.derive).match_file)
     if tree.is_in_git:
         files = with_large_files_withheld(files, tree)
-    found = found_in(files, parsed.entry, parsed.project, index, tree)
+    found = new_suites_in(files, parsed.entry, parsed.project, index, tree)
     tests = set(filter(patterns([*found.derive, *parsed.project.derive]).match_file, files))
     # Django keeps an application's tests in this file, and one can be added at any time.
     tests |= {
@@ -180,6 +180,6 @@ def patterns(lines: Sequence[str]) -> "GitIgnoreSpec":
         raise Refusal(f"{SETTINGS}: {error}.", "Write each pattern as in .gitignore.") from None
 
 
-def as_it_lies(snapshot: Snapshot) -> Snapshot:
+def by_project_path(snapshot: Snapshot) -> Snapshot:
     """Return a project's snapshot keyed by the paths that its files have in the project."""
     return {path.partition("/")[2] or SETTINGS: content for path, content in snapshot.items()}

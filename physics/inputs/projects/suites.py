@@ -20,7 +20,7 @@ SEVERAL = "several"
 MOST_CACHED = 8
 
 
-class Found(NamedTuple):
+class NewSuites(NamedTuple):
     """The suites that a project's settings neither run nor leave out."""
 
     commands: Sequence[str] = ()
@@ -28,7 +28,7 @@ class Found(NamedTuple):
     """These patterns match the suites' tests and helpers."""
 
 
-_cache: dict[str, Found] = {}
+_cache: dict[str, NewSuites] = {}
 
 
 def commands_in(entry: str) -> list[str]:
@@ -42,7 +42,7 @@ def commands_in(entry: str) -> list[str]:
         return []
 
 
-def declared(listing: Listing) -> list[Choice]:
+def declared_suites(listing: Listing) -> list[Choice]:
     """Return the suite that each runner detects in a project, if that suite has tests."""
     runners = (find_runner(name) for name in RUNNERS if name != SEVERAL)
     choices = (runner.detect(listing, ()) for runner in runners)
@@ -59,9 +59,9 @@ def listing_of(tree: Tree, paths: Iterable[str], *, is_asked: bool = False) -> L
     return Listing(tree.folder, files, sorted(tree.ignored), is_asked)
 
 
-def found_in(
+def new_suites_in(
     files: Snapshot, entry: str, project: Project, index: Index | None, tree: Tree | None = None
-) -> Found:
+) -> NewSuites:
     """Return the suites that a project declares, and that its settings neither run nor leave out.
 
     `files` are keyed by their paths in the project. `tree` has them on disk, if anything does.
@@ -75,7 +75,7 @@ def found_in(
     file_ids = {path: content.file.id for path, content in files.items()} | dict.fromkeys(plain, "")
     key = hash_value("suites", [file_ids, entry, project.leave_out])
     if index and index.recall(key):
-        return Found()
+        return NewSuites()
     exact_key = hash_value("suites", [key, [files[path].file.id for path in sorted(plain)]])
     if (found := _cache.get(exact_key)) is None:
         if len(_cache) >= MOST_CACHED:
@@ -86,7 +86,9 @@ def found_in(
     return found
 
 
-def _detect_new_suites(files: Snapshot, entry: str, project: Project, tree: Tree | None) -> Found:
+def _detect_new_suites(
+    files: Snapshot, entry: str, project: Project, tree: Tree | None
+) -> NewSuites:
     """Ask every runner for new suites, with no cache. Write the files to disk first if needed."""
     with ExitStack() as stack:
         if tree is None or tree.skipped:
@@ -95,14 +97,16 @@ def _detect_new_suites(files: Snapshot, entry: str, project: Project, tree: Tree
                 submodules=submodules_in(files.get(".gitmodules", Content(b"")).data),
             )
             write_folder(tree.folder, files)
-        choices = declared(listing_of(tree, files))
+        choices = declared_suites(listing_of(tree, files))
     commands: list[str] = []
     derive: list[str] = []
     for choice in choices:
-        if new := lacking(commands_in(choice.entry), [*commands_in(entry), *project.leave_out]):
+        if new := uncovered_commands(
+            commands_in(choice.entry), [*commands_in(entry), *project.leave_out]
+        ):
             commands += new
             derive += choice.project.derive
-    return Found(commands, derive)
+    return NewSuites(commands, derive)
 
 
 def submodules_of(files: Files, read: Callable[[str], bytes]) -> list[str]:
@@ -116,7 +120,7 @@ def submodules_in(gitmodules: bytes) -> list[str]:
     return [value.strip() for key, _, value in pairs if key.strip() == "path"]
 
 
-def lacking(commands: Iterable[str], known: Sequence[str]) -> list[str]:
+def uncovered_commands(commands: Iterable[str], known: Sequence[str]) -> list[str]:
     """Return the commands that no known command covers, with or without more words."""
     others = list(filter(None, map(_suite_of, known)))
     # A command that writes JUnit XML stands for the one that its folder declares.

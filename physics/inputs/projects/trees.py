@@ -11,7 +11,7 @@ from pathlib import Path
 from physics.core.errors import Refusal
 from physics.core.storage import tracked
 from physics.core.storage.git import GitFailed, git, in_repository
-from physics.core.storage.layout import ASIDE, is_litter
+from physics.core.storage.layout import PROJECT_WORKSPACE, is_litter
 from physics.core.storage.temporary import temporary_folder
 from physics.inputs.folders import Content, Snapshot
 
@@ -49,7 +49,7 @@ class Tree:
         """Return the paths of the tracked files, and of the untracked ones that are not ignored."""
         return [*self.files, *self.untracked]
 
-    def is_closed(self, place: Path) -> bool:
+    def is_ignored_or_git(self, place: Path) -> bool:
         """Return whether a path is one of git's own files, or one that git ignores."""
         path = place.relative_to(self.folder)
         spellings = [str(path), *(f"{folder}/" for folder in (path, *path.parents))]
@@ -163,7 +163,7 @@ def _project_paths(listed: Mapping[str, tracked.Tracked]) -> list[str]:
         path
         for path, file in listed.items()
         if file.mode != tracked.SUBMODULE and not path.startswith(environments)
-        if f"/{ASIDE}/" not in f"/{path}" and "/__pycache__/" not in f"/{path}"
+        if f"/{PROJECT_WORKSPACE}/" not in f"/{path}" and "/__pycache__/" not in f"/{path}"
     ]
 
 
@@ -290,7 +290,9 @@ def _ignored(folder: Path, *where: str) -> list[str]:
 
 def _is_foreign(folder: os.DirEntry[str]) -> bool:
     """Return whether a folder holds dependencies, a cache or a workspace, and not project files."""
-    is_named = folder.name in ("node_modules", ASIDE) or folder.name.endswith(".egg-info")
+    is_named = folder.name in ("node_modules", PROJECT_WORKSPACE) or folder.name.endswith(
+        ".egg-info"
+    )
     return is_named or is_environment(folder) or os.path.exists(f"{folder.path}/CACHEDIR.TAG")
 
 

@@ -9,22 +9,22 @@ from dataclasses import replace
 from math import ceil
 from pathlib import Path
 
-from physics.core.advice import Advice, worded
+from physics.core.advice import Advice, format_advice
 from physics.core.claims.commitments import kill_flags
 from physics.core.errors import Command, Refusal, Unknown
 from physics.core.options import Options
 from physics.core.storage import ignoring, layout
 from physics.core.storage.store import Store
 from physics.core.test_results import PASSED, Results
-from physics.core.words import first_few
+from physics.core.words import abbreviate_list
 from physics.hatch import hatch
 from physics.inputs.changes import Stored
 from physics.inputs.projects.snapshot import SETTINGS, snapshot_of
 from physics.inputs.projects.trees import working_tree
-from physics.inputs.scaffold import protect
+from physics.inputs.scaffold import write_git_rules
 from physics.ledger import state_of
 from physics.project.adoption.advising import advise
-from physics.project.adoption.settings import Asked, settings_text
+from physics.project.adoption.settings import AdoptionOptions, settings_text
 from physics.project.comparison.accounting import unrun_files
 from physics.project.comparison.excuses import leave_out_step, unchecked_for_timeout
 from physics.project.comparison.toolchains import require_tools
@@ -50,22 +50,24 @@ _HINT = (
 
 
 @contextmanager
-def adopting(folder: Path, asked: Asked, options: Options) -> Iterator[tuple[Choice, list[Advice]]]:
+def prepare_adoption(
+    folder: Path, asked: AdoptionOptions, options: Options
+) -> Iterator[tuple[Choice, list[Advice]]]:
     """Try the project's tests and write its workspace, for the block to make the first click.
 
     Nothing is written until the budgets are known. An adoption that was killed is begun again.
     """
-    root, lock = folder / layout.ASIDE, os.open(folder, os.O_RDONLY)
+    root, lock = folder / layout.PROJECT_WORKSPACE, os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX)
         _make_room(folder)
         choice, text, advice = _measure(folder, asked, options)
-        shutil.rmtree(draft := folder / f".{layout.ASIDE}", ignore_errors=True)
+        shutil.rmtree(draft := folder / f".{layout.PROJECT_WORKSPACE}", ignore_errors=True)
         (draft / layout.LOCAL).mkdir(parents=True)
         (draft / UNFINISHED).touch()
         (draft / layout.MARKER).write_text(MARKER)
         (draft / "bundle.yaml").write_text(text, encoding="utf-8")
-        protect(draft)
+        write_git_rules(draft)
         draft.rename(root)
         yield choice, advice
         (root / UNFINISHED).unlink()
@@ -75,7 +77,7 @@ def adopting(folder: Path, asked: Asked, options: Options) -> Iterator[tuple[Cho
 
 def _make_room(folder: Path) -> None:
     """Remove an unfinished adoption. Refuse if there is a workspace, or git would ignore one."""
-    root = folder / layout.ASIDE
+    root = folder / layout.PROJECT_WORKSPACE
     if (root / UNFINISHED).exists():
         with Store(root) as store:
             has_clicked = state_of(store).head is not None
@@ -85,15 +87,19 @@ def _make_room(folder: Path) -> None:
         if taken.exists() or taken.is_symlink():
             hint = "To see where it stands: ", Command("status")
             raise Refusal(f"{taken} is there already.", *hint)
-    if (rule := ignoring.rule_for(folder, f"{layout.ASIDE}/")) and ignoring.is_kept(folder):
+    if (rule := ignoring.rule_for(folder, f"{layout.PROJECT_WORKSPACE}/")) and ignoring.is_kept(
+        folder
+    ):
         step = f"Add this line at the end of {folder / '.gitignore'}:\n  {ignoring.LET_IN}"
         if ignoring.rule_for(folder, "."):
             step = f"It ignores all that is new in {folder}. Narrow it, and adopt again."
-        cause = f"Git would ignore {layout.ASIDE}/, so no clone would have the record."
+        cause = f"Git would ignore {layout.PROJECT_WORKSPACE}/, so no clone would have the record."
         raise Refusal(f"{cause} The rule is {rule}.", step)
 
 
-def _measure(folder: Path, asked: Asked, options: Options) -> tuple[Choice, str, list[Advice]]:
+def _measure(
+    folder: Path, asked: AdoptionOptions, options: Options
+) -> tuple[Choice, str, list[Advice]]:
     """Run the suite once. Return the settings, as a choice and as `bundle.yaml`, and any advice."""
     choice = asked.choice(tree := working_tree(folder))
     text = settings_text(choice, asked, cpu_s=SUITE_S, wall_s=SUITE_S)
@@ -132,31 +138,34 @@ def _measure(folder: Path, asked: Asked, options: Options) -> tuple[Choice, str,
             raise _refusal(f"No test passes, so there would be no claim.{first}", advice, asked)
         unrun = map(anchored_pattern, unrun_files(bundle, results, executor.read))
     project = replace(choice.project, leave_out=[*choice.project.leave_out, *unrun])
-    notes = [f"These need not run, by `leave_out` in {SETTINGS}: {first_few(project.leave_out)}."]
+    notes = [
+        f"These need not run, by `leave_out` in {SETTINGS}: {abbreviate_list(project.leave_out)}."
+    ]
     choice = replace(choice, project=project, notes=notes if project.leave_out else ())
     return choice, settings_text(choice, asked, cpu_s=cpu_s, wall_s=wall_s), advice
 
 
-def note_on(advice: Sequence[Advice], asked: Asked) -> Iterator[str]:
+def advice_notes(advice: Sequence[Advice], asked: AdoptionOptions) -> Iterator[str]:
     """Yield the advice for a project that was just adopted, and the commands that apply it.
 
     Its `needs` have clicked by now, so widening them takes a kill.
     """
     if advice:
-        yield worded(advice)
+        yield format_advice(advice)
     if keys := sorted({item.key for item in advice if item.key}):
         command, rest = asked.again(advice)
         kills = kill_flags([f"setting:{key}" for key in keys if key.startswith("needs.")])
         click = f'physics click {kills} --why "…"' if kills else "physics click"
         yield (
-            f"To start again with all of that:\n  rm -r {layout.ASIDE} && {command}{rest}\n"
+            f"To start again with all of that:\n"
+            f"  rm -r {layout.PROJECT_WORKSPACE} && {command}{rest}\n"
             f"Or set it in {SETTINGS}, and run:\n  {click}"
         )
 
 
-def _refusal(cause: str, advice: Sequence[Advice], asked: Asked) -> Refusal:
+def _refusal(cause: str, advice: Sequence[Advice], asked: AdoptionOptions) -> Refusal:
     """Return the refusal to adopt a project, with the command that applies any advice."""
-    cause += f"\n{worded(advice)}" if advice else ""
+    cause += f"\n{format_advice(advice)}" if advice else ""
     if any(item.key for item in advice):
         return Refusal(cause, "Nothing was adopted. To set all of that:\n  ", *asked.again(advice))
     return Refusal(cause, "Nothing was adopted." if advice else _HINT)

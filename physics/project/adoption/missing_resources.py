@@ -13,7 +13,7 @@ import psutil
 
 from physics.core.advice import BODY, DERIVE, ENV, NETWORK, READS, Advice
 from physics.core.bundle import Bundle
-from physics.core.storage.layout import ASIDE, is_litter
+from physics.core.storage.layout import PROJECT_WORKSPACE, is_litter
 from physics.execution.pool import WORKERS_PATH
 from physics.execution.secrets import looks_secret
 from physics.execution.survey import is_private, is_within
@@ -186,7 +186,7 @@ class Remedies:
         It names the outermost folder that the copy lacks, so that later files come with it.
         """
         steps = [str(each) for each in reversed([path, *path.parents[:-1]])]
-        if steps[0] in (ASIDE, ".pytest_cache") or any(
+        if steps[0] in (PROJECT_WORKSPACE, ".pytest_cache") or any(
             is_environment(self._folder / step) for step in steps
         ):
             return
@@ -194,7 +194,7 @@ class Remedies:
             top = next(step for step in steps if step not in self._choosable)
             why = (
                 "is ignored by git"
-                if self.working_tree.is_closed(self._folder / top)
+                if self.working_tree.is_ignored_or_git(self._folder / top)
                 else "is left out"
             )
             yield Advice(f"{top} {why}, so the tests' copy lacks it.", READS, top)

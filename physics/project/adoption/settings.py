@@ -10,8 +10,13 @@ from pathlib import Path
 from physics.core.advice import Advice
 from physics.core.bundle import Project
 from physics.core.errors import Command, Refusal
-from physics.core.words import nearest
-from physics.inputs.projects.suites import commands_in, declared, lacking, listing_of
+from physics.core.words import did_you_mean
+from physics.inputs.projects.suites import (
+    commands_in,
+    declared_suites,
+    listing_of,
+    uncovered_commands,
+)
 from physics.inputs.projects.trees import Tree, working_tree
 from physics.runners import RUNNERS, Choice, Listing, find_runner, runner_names
 from physics.runners.several import NAME as SEVERAL
@@ -43,7 +48,7 @@ needs: {{reads: {reads}, env: {env}, network: {network}}}
 
 
 @dataclass(frozen=True)
-class Asked:
+class AdoptionOptions:
     """The options of `adopt`. Each list is added to its own choice for the setting of that name."""
 
     arguments: Sequence[str] = ()
@@ -72,9 +77,11 @@ class Asked:
         )
         choice = join_choices(_without(found, self.leave_out))
         commands, others = commands_in(choice.entry), list[str]()
-        for suite in declared(listing._replace(is_asked=False)) if self.runner or arguments else ():
+        for suite in (
+            declared_suites(listing._replace(is_asked=False)) if self.runner or arguments else ()
+        ):
             if self.runner or any(suite.carrier == chosen.carrier for chosen in found):
-                others += lacking(commands_in(suite.entry), commands)
+                others += uncovered_commands(commands_in(suite.entry), commands)
         guess = choice.project
         project = Project(
             [*guess.body, *self.body],
@@ -97,16 +104,18 @@ class Asked:
         return Command("adopt", options=options), rest
 
 
-def choose(
+def choose_settings(
     folder: Path, arguments: Sequence[str], python: str | None, runners: Sequence[str] = ()
 ) -> Choice:
     """Return the settings that `adopt` would choose for the working tree in a folder."""
-    return Asked(arguments, python, runner=runners).choice(working_tree(folder))
+    return AdoptionOptions(arguments, python, runner=runners).choice(working_tree(folder))
 
 
 def _without(choices: Sequence[Choice], leave_out: Sequence[str]) -> list[Choice]:
     """Return the suites less the commands in `leave_out`. Refuse if none would remain."""
-    commands = ((choice, lacking(commands_in(choice.entry), leave_out)) for choice in choices)
+    commands = (
+        (choice, uncovered_commands(commands_in(choice.entry), leave_out)) for choice in choices
+    )
     remaining = [replace(choice, entry=" ; ".join(kept)) for choice, kept in commands if kept]
     if leave_out and not remaining:
         raise Refusal("Every suite would be left out.", "Leave out fewer.")
@@ -120,7 +129,7 @@ def _named_suites(
     known, found = _runner_names(), []
     for name in dict.fromkeys(runners):
         if name not in known:
-            raise Refusal(f"There is no runner {name!r}.", nearest(name, known))
+            raise Refusal(f"There is no runner {name!r}.", did_you_mean(name, known))
         if arguments and len(set(runners)) > 1:
             raise Refusal("Arguments are for one runner.", _EDIT_THE_ENTRY)
         if (choice := find_runner(name).detect(listing, arguments)) is None:
@@ -156,7 +165,7 @@ def _runner_names() -> list[str]:
     return sorted((name for name in runner_names() if name != SEVERAL), key=_DEFAULT_RUNNER.__ne__)
 
 
-def settings_text(choice: Choice, asked: Asked, *, cpu_s: int, wall_s: int) -> str:
+def settings_text(choice: Choice, asked: AdoptionOptions, *, cpu_s: int, wall_s: int) -> str:
     """Return the text of `bundle.yaml` for some settings and budgets."""
     values = {"entry": choice.entry, "reads": choice.reads, "network": asked.network}
     values["env"] = list(asked.env)

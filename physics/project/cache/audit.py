@@ -46,7 +46,7 @@ def order_dependent_tests(
     ) -> dict[str, set[bool]]:
         """Rerun some tests without the others, and return whether each passed in each round."""
         suite = Suite(test_files, bundle.entry, bundle.carrier)
-        reruns = Reruns(executor, source, suite, first.places, short(executor.candidate.id))
+        reruns = Reruns(executor, source, suite, first.case_positions, short(executor.candidate.id))
         return reruns.outcomes({name: name for name in names}, rounds)
 
     if unrun := first.having(UNRUN):  # These tests were selected, and the runner did not run them.

@@ -52,7 +52,9 @@ def undisturbed_second_run(
     if second is not None:
         bundle = executor.candidate.bundle
         differing = sorted(first ^ second)[:MOST_RERUN]
-        alone = SuiteOnSource(executor, bundle.body, Suite.of(bundle), cached.results.places)
+        alone = SuiteOnSource(
+            executor, bundle.body, Suite.of(bundle), cached.results.case_positions
+        )
         traced, plain = alone.run(differing, None, **variant.instruments), alone.run(differing)
         if all(traced.passed(name) == plain.passed(name) for name in differing):
             return runs[1]

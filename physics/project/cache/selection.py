@@ -1,4 +1,4 @@
-"""Running only the tests that a change can affect. `docs/cache.md` gives the reasoning.
+"""Running only the tests that a change can affect. `docs/reference/cache.md` gives the reasoning.
 
 Whenever the cache cannot vouch for a result, the caller runs the whole suite plainly instead.
 """
@@ -8,7 +8,7 @@ from functools import cached_property
 
 from physics.core.encoding import Json
 from physics.core.test_results import PASSED, Results
-from physics.core.words import first_few
+from physics.core.words import abbreviate_list
 from physics.project.cache.audit import SharedStateCheck, newly_broken, order_dependent_tests
 from physics.project.cache.entries import CachedSuite, MergedRun, file_of, update_cached_suite
 from physics.project.cache.plans import Plan, RunVariant, SelectivePlan
@@ -215,7 +215,7 @@ class IncrementalRunner:
             self._save(_PLAIN_CLICKS_SLOT, PLAIN_CLICKS)
             self._save(_SUITE_SLOT, None)
             self.cached = CachedSuite()
-            note = _SUITE_KEEPS_ORDER.format(first_few(self._order_dependent))
+            note = _SUITE_KEEPS_ORDER.format(abbreviate_list(self._order_dependent))
             return [note] if needs_order else []
         if len(self._runs) == len(results):
             if self._plan.is_whole:
@@ -231,4 +231,4 @@ class IncrementalRunner:
             )
             self._save(_SUITE_SLOT, self.cached.to_json())
             self.save_failures(())
-        return [_FILES_KEEP_ORDER.format(first_few(files))] if files else []
+        return [_FILES_KEEP_ORDER.format(abbreviate_list(files))] if files else []

@@ -98,7 +98,7 @@ class ResultCache:
 
     def _key(self, conditions: Json) -> str:
         """Return a digest of the environment and the conditions under which a slot is valid."""
-        return hash_value("test cache", [self.executor.body.surroundings, conditions])
+        return hash_value("test cache", [self.executor.body.environment_key, conditions])
 
 
 def run_group(target: SuiteOnSource, names: Collection[str], group: str) -> RunResult | None:

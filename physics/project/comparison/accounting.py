@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection, Iterator
 from functools import cache
 
 from physics.core.bundle import Bundle
-from physics.core.review import Unchecked
+from physics.core.review import IncompleteCheck
 from physics.core.test_results import Results, is_under
-from physics.core.words import first_few
+from physics.core.words import abbreviate_list
 from physics.inputs.projects.snapshot import patterns
 from physics.inputs.projects.suites import submodules_of
 from physics.project.comparison.excuses import leave_out_step
@@ -82,7 +82,7 @@ def _files_of(results: Results) -> set[str]:
 
 def unaccounted_files(
     base: Bundle, results: Results, executor: SuiteExecutor, *, is_recorded: bool
-) -> Iterator[Unchecked]:
+) -> Iterator[IncompleteCheck]:
     """Yield an unknown outcome if the change has test files that no suite runs.
 
     A file that the base had too is excused. With no record, that holds only if some suite runs
@@ -109,7 +109,9 @@ def unaccounted_files(
     if names := tuple(path for path in unrun if not was_unrun_before(path)):
         step = leave_out_step(tuple(f"/{name}" for name in names), executor)
         remedy = f"Put them where the project's test command finds them. Or {step}"
-        yield Unchecked(f"No suite runs the tests in: {first_few(names)}.", remedy, names)
+        yield IncompleteCheck(
+            f"No suite runs the tests in: {abbreviate_list(names)}.", remedy, names
+        )
 
 
 def _moved_names(old: Collection[str], new: Bundle) -> set[str]:

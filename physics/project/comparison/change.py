@@ -8,12 +8,12 @@ from functools import cached_property, partial, reduce
 
 from physics.core.bundle import Bundle, Files
 from physics.core.ids import short
-from physics.core.review import Unchecked
+from physics.core.review import IncompleteCheck
 from physics.core.test_results import FAILED, OWN_DIGITS, PASSED, Results, function_of, is_under
 from physics.project.cache.entries import AffectedTests, CachedSuite
 from physics.project.cache.plans import split_into_parts
 from physics.project.cache.store import ResultCache
-from physics.project.comparison.earlier import Earlier, readable
+from physics.project.comparison.earlier import EarlierTests, readable
 from physics.project.comparison.installs import changed_manifests
 from physics.project.comparison.reruns import Reruns
 from physics.project.mutation.runs import LineCoverage
@@ -66,7 +66,7 @@ class Change:
         self.base_tests_on_new_source: RunResult | None = None
         """This is set if the base's tests needed a run of their own on the new source."""
         self.messages: list[str] = []
-        self.unknown: list[Unchecked] = []
+        self.unknown: list[IncompleteCheck] = []
         self.mutant_counts: Counter[str] = Counter()
         """This counts mutants as `tried`, `untried`, and `late` if untried for lack of time."""
 
@@ -154,7 +154,9 @@ class Change:
     def reruns(self) -> Reruns:
         """Return what reruns the current tests on the new source."""
         salt = short(self.executor.candidate.id)
-        return Reruns(self.executor, self.new.body, self.current.suite, self.results.places, salt)
+        return Reruns(
+            self.executor, self.new.body, self.current.suite, self.results.case_positions, salt
+        )
 
     def why(self, name: str) -> str:
         """Say why a current test did not pass, or why a test file did not load."""
@@ -186,8 +188,8 @@ class Change:
         return listing
 
     @property
-    def _base_snapshot(self) -> Earlier:
-        return Earlier(self.old, (), Results(), {})
+    def _base_snapshot(self) -> EarlierTests:
+        return EarlierTests(self.old, (), Results(), {})
 
     def why_the_base_does_not_run(self) -> str:
         """Return why the base's suite cannot run here.
@@ -229,13 +231,13 @@ class Change:
 
     def _run_base_suite_on(self, source: Files) -> RunResult:
         """Run all the base's tests on a source, except those that were killed."""
-        target = self._base_snapshot.on(source, self.executor).probe
+        target = self._base_snapshot.on(source, self.executor).target
         return replace(target, killed=self.killed).run()
 
-    def earlier(self, names: Iterable[str]) -> Earlier:
+    def earlier(self, names: Iterable[str]) -> EarlierTests:
         """Return some of the base's tests, ready to be run on any source."""
         suite = self.base_listing
-        return Earlier(self.old, sorted(names), suite, suite.places)
+        return EarlierTests(self.old, sorted(names), suite, suite.case_positions)
 
     @cached_property
     def new_tests(self) -> dict[str, list[str]]:

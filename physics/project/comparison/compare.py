@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from physics.core.bundle import Files
-from physics.core.review import Finding, Unchecked
+from physics.core.review import Finding, IncompleteCheck
 from physics.core.test_results import FAILED, PASSED, Results, identity_of
-from physics.core.words import count
-from physics.inputs.lookup import hatched
+from physics.core.words import pluralize
+from physics.inputs.lookup import recorded_candidate
 from physics.project.comparison.accounting import is_left_out
 from physics.project.comparison.change import Change
 from physics.project.comparison.diagnosis import Cause, Control, Diagnosis, diagnose
-from physics.project.comparison.earlier import Earlier, EarlierRun, run_all
+from physics.project.comparison.earlier import EarlierRun, EarlierTests, run_all
 from physics.project.comparison.record import Record
 from physics.project.comparison.verdicts import Comparison, Failure, Verdicts
 from physics.project.kept.versions import group_by_snapshot
@@ -36,8 +36,8 @@ def compare(
     comparison.findings += rules(comparison)
     comparison.unknown += change.unknown
     if late := change.mutant_counts["late"]:
-        cause = f"--budget ended before {count(late, 'planted bug')} could be tried."
-        comparison.unknown.append(Unchecked(cause, "Run it again without --budget."))
+        cause = f"--budget ended before {pluralize(late, 'planted bug')} could be tried."
+        comparison.unknown.append(IncompleteCheck(cause, "Run it again without --budget."))
     return comparison
 
 
@@ -60,7 +60,7 @@ def _check_tests(change: Change, record: Record | None) -> Comparison:
     comparison = verdicts.sum_up()
     passed = sum(run.result.passed(name) for run in base_runs for name in run.earlier.names)
     if passed and record and record.replayed_since:
-        comparison.notes.append(f"{count(passed, 'earlier test')} ran against this source.")
+        comparison.notes.append(f"{pluralize(passed, 'earlier test')} ran against this source.")
     return comparison
 
 
@@ -105,8 +105,12 @@ def _last_click_as_control(
     if new != old:
         # Tighter settings are part of the change, so they must not fail its control too.
         session = executor.session
-        executor = SuiteExecutor(hatched(head.birth["candidate"], store=session.store), session)
-    return replace(head, places=head.suite.places).control(head.bundle.body, names, executor)
+        executor = SuiteExecutor(
+            recorded_candidate(head.birth["candidate"], store=session.store), session
+        )
+    return replace(head, places=head.suite.case_positions).control(
+        head.bundle.body, names, executor
+    )
 
 
 def _run_earlier_tests(
@@ -141,7 +145,7 @@ def _run_earlier_tests(
     return kept_runs, base_runs
 
 
-def _base_tests(change: Change, record: Record | None) -> Earlier | None:
+def _base_tests(change: Change, record: Record | None) -> EarlierTests | None:
     """Return the base's tests that must run on the new source, or None if that has not changed.
 
     Even unchanged tests run again among the base's files, because no identity covers all that one
@@ -195,7 +199,7 @@ def _check_earlier_tests(
             verdicts.judge(Failure(name, run.why(name), claim, earlier), diagnosis)
 
 
-def _control_source(earlier: Earlier, change: Change, record: Record | None) -> Files:
+def _control_source(earlier: EarlierTests, change: Change, record: Record | None) -> Files:
     """Return a source, other than the new one, on which some earlier tests should pass.
 
     A kept claim last passed on the last click's source. Other tests have their own snapshot's.
@@ -254,7 +258,7 @@ def _check_unloaded_files(paths: Sequence[str], change: Change, verdicts: Verdic
     for path in paths:
         if path in change.base_listing.errors:
             verdicts.inherited[path] = change.why(path)
-        elif not any(Results(errors=[path]).error_over(test) for test in reported):
+        elif not any(Results(errors=[path]).collection_error_for(test) for test in reported):
             verdicts.failures.append(Failure(path, change.why(path)))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from physics.core.bundle import Bundle
-from physics.core.review import Unchecked
+from physics.core.review import IncompleteCheck
 from physics.project.comparison.accounting import is_left_out
 from physics.project.comparison.change import Change
 from physics.project.comparison.excuses import leave_out_step
@@ -47,7 +47,7 @@ _DECLARATIONS = (
 )
 
 
-def lost_declarations(change: Change) -> Iterator[Unchecked]:
+def lost_declarations(change: Change) -> Iterator[IncompleteCheck]:
     """Yield what the base's manifests declared and the change's do not, though its files remain."""
     for path in (path for path in change.manifests if not is_left_out(path, change.new)):
         if lost := next(
@@ -56,7 +56,7 @@ def lost_declarations(change: Change) -> Iterator[Unchecked]:
         ):
             cause = f"{path} no longer declares {lost.what}"
             step = leave_out_step((f"/{path}",), change.executor)
-            yield Unchecked(
+            yield IncompleteCheck(
                 f"{cause}, and the tests ran with {lost.stand_in}.",
                 f"Declare that again. Or {step}",
                 (path,),

@@ -8,7 +8,7 @@ from physics.core.bundle import COMPLETES
 from physics.core.delta import Delta, Departure
 from physics.core.ids import hash_value
 from physics.core.test_results import Results, identity_of
-from physics.core.words import count
+from physics.core.words import pluralize
 from physics.project.comparison.verdicts import Failure
 from physics.project.kept.live_tests import LiveTests
 from physics.project.kept.versions import describe_kept_claim
@@ -33,7 +33,7 @@ def deltas_of(failures: Sequence[Failure], run: SuiteRun, live: LiveTests) -> It
     histories = 0
     for failure in failures:
         name, claim, earlier, why = failure.name, failure.claim, failure.earlier, failure.why
-        collector = name if name in results.errors else results.error_over(name)
+        collector = name if name in results.errors else results.collection_error_for(name)
         if collector and not earlier and name not in results.tests:
             unloaded[collector] += bool(claim)
             continue
@@ -65,6 +65,6 @@ def _load_deltas(unloaded: Counter[str], explanations: Mapping[str, str]) -> Ite
         explanations.get(path, "").rpartition("\n")[2]: path for path in sorted(unloaded)[::-1]
     }
     for collector in causes.values():  # Files that fail with the same error share one delta.
-        lost = f"{count(unloaded.total(), 'claim')} did not run; " if unloaded.total() else ""
+        lost = f"{pluralize(unloaded.total(), 'claim')} did not run; " if unloaded.total() else ""
         why = indent(explanations.get(collector, ""), "  ")
         yield Delta(COMPLETES, Departure.UNLOADED, f"{lost}{collector} does not load\n{why}")

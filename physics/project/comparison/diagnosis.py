@@ -77,7 +77,9 @@ def diagnose(
     # A file that does not compile or load is no matter of chance.
     results = result.results or Results()
     rest = [
-        name for name in rest if results.outcome(name) == FAILED or not results.error_over(name)
+        name
+        for name in rest
+        if results.outcome(name) == FAILED or not results.collection_error_for(name)
     ]
     maybe_flaky = [
         name

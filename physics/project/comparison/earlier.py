@@ -20,7 +20,7 @@ from physics.runners.versions import Read
 
 
 @dataclass(frozen=True)
-class Earlier:
+class EarlierTests:
     """Some of the tests of an earlier snapshot."""
 
     bundle: Bundle
@@ -127,7 +127,7 @@ def readable(bundle: Bundle, executor: SuiteExecutor) -> Bundle:
 
 def _readable(files: Files, executor: SuiteExecutor) -> Files:
     """Return some files, with the candidate's version in place of any whose content is lost."""
-    return executor.session.store.readable(
+    return executor.session.store.with_lost_files_replaced(
         files, executor.candidate.bundle.body | executor.candidate.bundle.derive
     )
 
@@ -144,7 +144,7 @@ def _entry_of(old_bundle: Bundle, executor: SuiteExecutor) -> str:
 class EarlierRun:
     """One run of some earlier tests on the candidate's source."""
 
-    def __init__(self, earlier: Earlier, executor: SuiteExecutor) -> None:
+    def __init__(self, earlier: EarlierTests, executor: SuiteExecutor) -> None:
         self.earlier = earlier
         self._executor = executor
         self._is_lenient = False
@@ -185,7 +185,7 @@ class EarlierRun:
     def reuse(self, current_run: RunResult) -> None:
         """Take the result from a run of the current suite, matching renamed cases by position."""
         results, explanations = current_run.results or Results(), dict(current_run.explanations)
-        by_place = {place: name for name, place in results.places.items()}
+        by_place = {place: name for name, place in results.case_positions.items()}
         tests = dict(results.tests)
         for name in (name for name in self.earlier.names if name not in results.tests):
             if current_name := by_place.get(self.earlier.places.get(name, ("", 0))):
@@ -199,7 +199,7 @@ class EarlierRun:
 
     def _run(self) -> None:
         """Run the tests as they are now set up, unless the cache has their result."""
-        target, names = self.reruns.probe, self.earlier.names
+        target, names = self.reruns.target, self.earlier.names
         group = f"{self.earlier.bundle.id} {self._is_lenient} {bool(self.earlier.claims)}"
         result = run_group(target, names, group)
         self.result = result or ResultCache(self._executor).run(target, names)

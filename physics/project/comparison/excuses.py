@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from physics.core.advice import Advice
 from physics.core.claims.kinds import WHOLE_PROJECT
 from physics.core.errors import BLANK, Command
-from physics.core.review import Unchecked
+from physics.core.review import IncompleteCheck
 from physics.core.test_results import FAILED, Results, is_under
-from physics.core.words import cut, first_few
+from physics.core.words import abbreviate_list, truncate
 from physics.inputs.projects.snapshot import SETTINGS, is_project
 from physics.inputs.projects.suites import submodules_of
 from physics.project.adoption.advising import advise
@@ -28,7 +28,7 @@ _is_offline = re.compile(
 
 def unexcused_failures(
     failing: Mapping[str, str], change: Change, *, is_recorded: bool
-) -> Iterator[Unchecked]:
+) -> Iterator[IncompleteCheck]:
     """Yield an unknown outcome for each group of tests whose failure at the base is no excuse.
 
     Those are tests that time out, that confinement or a missing submodule stops, or whose packages
@@ -45,15 +45,15 @@ def unexcused_failures(
             remaining.pop(name, None)
         return tuple(sorted(names))
 
-    def with_first_message(cause: str, names: tuple[str, ...]) -> Unchecked:
+    def with_first_message(cause: str, names: tuple[str, ...]) -> IncompleteCheck:
         """Return an unknown outcome that quotes the end of the first test's failure message."""
         first = _end_of(failing[names[0]])
-        return Unchecked(f"{cause}\n{first}", _or_leave_out(names, executor), names)
+        return IncompleteCheck(f"{cause}\n{first}", _or_leave_out(names, executor), names)
 
     if names := take([name for name, why in remaining.items() if why.startswith(STOPPED)]):
         yield unchecked_for_timeout(names, executor)
     if names := take([name for name in remaining if is_a_manifest(name.partition("::")[0])]):
-        cause = f"This suite fails at the base too, and so shows nothing: {first_few(names)}."
+        cause = f"This suite fails at the base too, and so shows nothing: {abbreviate_list(names)}."
         yield with_first_message(cause, names)
     asked = {
         name: row for name, row in results.tests.items() if name in remaining or row[0] != FAILED
@@ -75,37 +75,38 @@ def unexcused_failures(
             Advice(f"Something was denied:\n{_end_of(failing[names[0]])}"), names, executor
         )
     if remaining and (absent := _absent_submodules(executor)):
-        cause = f"These fail on both sides, and {first_few(absent)} is not checked out: "
-        cause += f"{first_few(remaining)}."
-        yield Unchecked(
+        cause = f"These fail on both sides, and {abbreviate_list(absent)} is not checked out: "
+        cause += f"{abbreviate_list(remaining)}."
+        yield IncompleteCheck(
             cause, "Run: git submodule update --init --recursive", take(list(remaining))
         )
     if remaining and (manifests := change.manifests):
         cause = (
-            f"These fail at the base too, but {first_few(manifests)} changed, and the base ran with"
-            f" today's packages. So the change may be the cause: {first_few(remaining)}."
+            f"These fail at the base too, but {abbreviate_list(manifests)} changed, and the base"
+            " ran with today's packages. So the change may be the cause:"
+            f" {abbreviate_list(remaining)}."
         )
         names = take(list(remaining))
         yield with_first_message(cause, names)
 
 
-def unchecked_for_timeout(names: tuple[str, ...], executor: SuiteExecutor) -> Unchecked:
+def unchecked_for_timeout(names: tuple[str, ...], executor: SuiteExecutor) -> IncompleteCheck:
     """Return the unknown outcome for tests that timed out and have never been seen to end."""
-    cause = f"These were stopped, and have never been seen to end: {first_few(names)}."
+    cause = f"These were stopped, and have never been seen to end: {abbreviate_list(names)}."
     if _is_adopted(executor):
         remedy = f"If they are only slow, raise `budgets.wall_s` in {SETTINGS}. Otherwise fix them."
     else:
         remedy = "If they are only slow, add: --test-seconds 600. Otherwise fix them."
-    return Unchecked(cause, remedy, names)
+    return IncompleteCheck(cause, remedy, names)
 
 
 def _unchecked_for_confinement(
     advice: Advice, names: tuple[str, ...], executor: SuiteExecutor
-) -> Unchecked:
+) -> IncompleteCheck:
     """Return the unknown outcome for tests that confinement stops, with the step that helps."""
-    cause = f"These do not pass while they are confined: {first_few(names)}. {advice.cause}"
+    cause = f"These do not pass while they are confined: {abbreviate_list(names)}. {advice.cause}"
     if not advice.key:
-        return Unchecked(cause, _or_leave_out(names, executor), names)
+        return IncompleteCheck(cause, _or_leave_out(names, executor), names)
     if advice.key.startswith("project."):
         remedy = f"Track it: git add {str(advice.value).lstrip('/')}"
     elif executor.session.state.head:
@@ -114,7 +115,7 @@ def _unchecked_for_confinement(
         remedy = f"Let `{advice.key}` in {SETTINGS} {change}, and run: {click}"
     else:
         remedy = f"Add: {_flags({advice.key.partition('.')[2]: advice.value})}"
-    return Unchecked(cause, remedy, names)
+    return IncompleteCheck(cause, remedy, names)
 
 
 def _absent_submodules(executor: SuiteExecutor) -> list[str]:
@@ -133,7 +134,7 @@ def leave_out_step(names: tuple[str, ...], executor: SuiteExecutor) -> str:
     """Return the step that leaves out these tests, files or suites."""
     if not _is_adopted(executor):
         return f"leave that out, by adding: {_flags({'leave-out': names})}"
-    step = f"add {first_few(map(repr, names))} to `project.leave_out` in {SETTINGS}"
+    step = f"add {abbreviate_list(map(repr, names))} to `project.leave_out` in {SETTINGS}"
     live = executor.session.state.live
     click = Command("click", options={"kill": [WHOLE_PROJECT], "why": BLANK})
     return (
@@ -154,4 +155,4 @@ def _is_adopted(executor: SuiteExecutor) -> bool:
 
 def _end_of(explanation: str) -> str:
     """Return the last few lines of a failure message, indented."""
-    return "\n".join(f"  {cut(line, 200)}" for line in explanation.strip().splitlines()[-4:])
+    return "\n".join(f"  {truncate(line, 200)}" for line in explanation.strip().splitlines()[-4:])

@@ -14,10 +14,10 @@ from packaging.version import InvalidVersion
 
 from physics.core.bundle import Bundle
 from physics.core.errors import Refusal
-from physics.core.review import Unchecked
+from physics.core.review import IncompleteCheck
 from physics.core.storage.withheld import Unavailable
-from physics.core.words import first_few
-from physics.execution.survey import entries
+from physics.core.words import abbreviate_list
+from physics.execution.survey import list_folder
 from physics.project.comparison.earlier import changed_paths
 from physics.project.runs.executor import SuiteExecutor
 from physics.runners.manifests import is_a_manifest
@@ -57,7 +57,7 @@ def changed_manifests(earlier: Bundle, executor: SuiteExecutor) -> list[str]:
     return sorted(path for path in changed_paths(*sides) if is_a_manifest(path) and differs(path))
 
 
-def stale_installs(base: Bundle, executor: SuiteExecutor) -> Iterator[Unchecked]:
+def stale_installs(base: Bundle, executor: SuiteExecutor) -> Iterator[IncompleteCheck]:
     """Yield each manifest that no longer parses, or that no longer allows what is installed."""
     sides = [bundle.body | bundle.derive for bundle in (base, executor.candidate.bundle)]
     for path in (p for p in changed_manifests(base, executor) if all(p in side for side in sides)):
@@ -68,7 +68,7 @@ def stale_installs(base: Bundle, executor: SuiteExecutor) -> Iterator[Unchecked]
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             if pins:
                 cause = f"{path} can no longer be read, so nothing could be installed by it"
-                yield Unchecked(f"{cause}: {error!r}.", f"Fix {path}.", (path,))
+                yield IncompleteCheck(f"{cause}: {error!r}.", f"Fix {path}.", (path,))
             continue
         before, after = pins
         edited = [name for name in after if after[name] != before.get(name)]
@@ -80,9 +80,9 @@ def stale_installs(base: Bundle, executor: SuiteExecutor) -> Iterator[Unchecked]
         if stale:
             step = (_NODE_INSTALLERS | _PYTHON_INSTALLERS).get(os.path.basename(path))
             remedy = f"Run: {step}" if step else f"Install what {path} asks for now."
-            names = first_few(stale)
+            names = abbreviate_list(stale)
             cause = f"{path} has changed, and the tests ran with what it had before: {names}."
-            yield Unchecked(cause, remedy, (path,))
+            yield IncompleteCheck(cause, remedy, (path,))
 
 
 def _allows(specifiers: Sequence[str], version: str) -> bool:
@@ -152,7 +152,9 @@ def _installed_versions(
     python = own if "/" in path and (home / own).exists() else project.python
     with suppress(Refusal):
         sites = executor.session.executor.interpreter(python).sites if packages else ()
-        for entry in (e for site in sites for e in entries(site) if e.name.endswith(".dist-info")):
+        for entry in (
+            e for site in sites for e in list_folder(site) if e.name.endswith(".dist-info")
+        ):
             name, _, version = entry.name.removesuffix(".dist-info").partition("-")
             found[canonicalize_name(name)] = version
     return {name: version for name, version in found.items() if name in packages}

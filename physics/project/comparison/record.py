@@ -12,7 +12,7 @@ from physics.core.state import Commitment, Entry, Kind, commitments_in
 from physics.core.storage import history, layout
 from physics.core.test_results import FAILED, PASSED, Results, identity_of
 from physics.engine.session import Revision
-from physics.project.comparison.earlier import Earlier
+from physics.project.comparison.earlier import EarlierTests
 from physics.project.comparison.revisions import fork_point, project_at
 from physics.project.kept.live_tests import LiveTests
 from physics.project.runs.executor import SuiteExecutor
@@ -44,14 +44,14 @@ class Record:
         return click if click and session.store.bundle(click["bundle"]).project else None
 
     @cached_property
-    def head(self) -> Earlier | None:
+    def head(self) -> EarlierTests | None:
         """Return the tests that passed at the last click, or None if there was none."""
         if (click := self._last_click) is None:
             return None
         store = self.executor.session.store
         results, places = results_of(click, store), places_that_vary(click, store)
         bundle = store.bundle(click["bundle"])
-        return Earlier(bundle, results.having(PASSED), results, places, birth=click)
+        return EarlierTests(bundle, results.having(PASSED), results, places, birth=click)
 
     @cached_property
     def base_commit(self) -> str | None:
@@ -74,7 +74,7 @@ class Record:
             return project_at(self.base_commit, self.executor.session), None
         return (self.head.bundle, self.head.suite) if self.head else None
 
-    def unclicked_tests(self) -> Earlier | None:
+    def unclicked_tests(self) -> EarlierTests | None:
         """Return the default branch's tests that never became claims. CI will run these too."""
         if self.replayed_since or not self.head:
             return None
@@ -88,7 +88,7 @@ class Record:
         if not (names := [name for name in names if name not in killed]):
             return None
         bundle = project_at(revision.commit or "", self.executor.session)
-        return Earlier(bundle, names, results, results.places)
+        return EarlierTests(bundle, names, results, results.case_positions)
 
     def failing_on_the_default_branch(self, names: Collection[str]) -> list[str]:
         """Return those of some tests and files that failed already where the branch forked."""
@@ -117,7 +117,11 @@ class Record:
 
     def _deaths(self, since: Revision | None) -> list[Entry]:
         """Return the deaths of claims that were recorded since a revision."""
-        deaths = self.executor.session.store.every(Kind.DEATH) if since and since.commit else []
+        deaths = (
+            self.executor.session.store.entries_of_kind(Kind.DEATH)
+            if since and since.commit
+            else []
+        )
         return [
             death for death in deaths if death["of"] == "claim" and since and since.is_new(death)
         ]
@@ -138,7 +142,8 @@ class Record:
         click = self._last_click
         if since and since.commit:
             clicks = sorted(
-                store.every(Kind.SHA_TRANSITION), key=lambda entry: (entry.depth, entry["order"])
+                store.entries_of_kind(Kind.SHA_TRANSITION),
+                key=lambda entry: (entry.depth, entry["order"]),
             )
             click = next((entry for entry in reversed(clicks) if not since.is_new(entry)), None)
             # If every click is new, the branch itself adopts the project, and its first one counts.

@@ -8,7 +8,7 @@ from time import perf_counter
 
 from physics.core.bundle import Files
 from physics.core.test_results import Results
-from physics.core.words import first_few
+from physics.core.words import abbreviate_list
 from physics.project.cache.store import ResultCache
 from physics.project.runs.executor import Suite, SuiteExecutor
 from physics.project.runs.results import RunResult
@@ -44,7 +44,7 @@ class Reruns:
     """Reruns with another salt are not taken from the cache."""
 
     @property
-    def probe(self) -> SuiteOnSource:
+    def target(self) -> SuiteOnSource:
         """Return the suite and source that are rerun."""
         return SuiteOnSource(self.executor, self.source, self.suite, self.places)
 
@@ -56,7 +56,7 @@ class Reruns:
             """Run one of the groups, and store its result."""
             part_label = f"{self.salt} {label} {number}"
             runs[number] = ResultCache(self.executor).run(
-                self.probe, list(parts[number]), part_label, is_a_rerun=True
+                self.target, list(parts[number]), part_label, is_a_rerun=True
             )
 
         self.executor.in_parallel([partial(run, number) for number in range(len(parts))])
@@ -65,7 +65,7 @@ class Reruns:
     def run_whole_suite(self) -> RunResult:
         """Run the whole suite, except the killed tests. A command does that at most once."""
         session = self.executor.session
-        target = replace(self.probe, killed=session.state.left_out)
+        target = replace(self.target, killed=session.state.left_out)
         return ResultCache(self.executor).run_whole_suite(target)
 
     def outcomes(self, names: Mapping[str, str], rounds: int = ROUNDS) -> dict[str, set[bool]]:
@@ -138,7 +138,7 @@ def _describe_polluters(polluters: Sequence[str]) -> str:
     """Return the sentence that names the tests or the file after which a test fails."""
     if len(polluters) == 1 and "::" not in polluters[0]:
         return f"It passes alone, and fails once {polluters[0]} is loaded."
-    return f"It passes alone, and fails after {first_few(polluters)}."
+    return f"It passes alone, and fails after {abbreviate_list(polluters)}."
 
 
 def _file(name: str) -> str:

@@ -11,14 +11,14 @@ from physics.core.ids import hash_value, short
 from physics.core.state import Kind
 from physics.core.storage import history, layout
 from physics.core.test_results import Results
-from physics.core.words import first_few
+from physics.core.words import abbreviate_list
 from physics.engine.session import Revision, Session
 from physics.inputs.folders import Snapshot
 from physics.inputs.load import load_bundle
 from physics.inputs.projects.snapshot import SETTINGS, project_of, snapshot_of
 from physics.inputs.projects.trees import Tree, tree_at
 from physics.project.cache.store import ResultCache
-from physics.project.comparison.earlier import Earlier
+from physics.project.comparison.earlier import EarlierTests
 from physics.project.runs.executor import SuiteExecutor
 from physics.project.runs.recorded import results_of
 from physics.project.runs.results import RunResult
@@ -39,8 +39,8 @@ def project_at(commit: str, session: Session) -> Bundle:
 
 def temporary_bundle(snapshot: Snapshot, session: Session) -> Bundle:
     """Return a snapshot's bundle, whose files this command can then read. Nothing is stored."""
-    session.store.lent |= {content.file.id: content.data for content in snapshot.values()}
-    return load_bundle(snapshot, layout.ASIDE, index=session.store.index)[0]
+    session.store.in_memory |= {content.file.id: content.data for content in snapshot.values()}
+    return load_bundle(snapshot, layout.PROJECT_WORKSPACE, index=session.store.index)[0]
 
 
 def _settings_of(tree: Tree) -> bytes | None:
@@ -57,9 +57,8 @@ def require_submodules(tree: Tree, commit: str, home: Path) -> None:
     A submodule that the working tree lacks too is the same on both sides, and is let pass.
     """
     if missing := [path for path in tree.absent if (home / path / ".git").exists()]:
-        cause = (
-            f"The submodule {first_few(missing)} lacks the commit that {short(commit)} has for it."
-        )
+        names = abbreviate_list(missing)
+        cause = f"The submodule {names} lacks the commit that {short(commit)} has for it."
         raise Unknown(cause, "Fetch its history: git submodule foreach --recursive git fetch")
 
 
@@ -79,14 +78,14 @@ def fork_point(
         store.index.remember(f"project at {commit}", known := [bundle.id, _source_digest(bundle)])
     if known[1] == _source_digest(executor.candidate.bundle) and not even_if_alike:
         return None
-    revision = Revision(commit, history.records_in(store.root, commit))
-    for click in store.having(Kind.SHA_TRANSITION, "bundle", known[0], limit=1):
+    revision = Revision(commit, history.ledger_files_in(store.root, commit))
+    for click in store.entries_with(Kind.SHA_TRANSITION, "bundle", known[0], limit=1):
         return revision, results_of(click, store)
     cache = ResultCache(executor)
     if (result := cache.load_result(f"at {commit}")) is None:
         bundle = project_at(commit, session)
-        reruns = Earlier(bundle, (), Results(), {}).on(bundle.body, executor)
-        result = replace(reruns.probe, killed=session.state.left_out).run()
+        reruns = EarlierTests(bundle, (), Results(), {}).on(bundle.body, executor)
+        result = replace(reruns.target, killed=session.state.left_out).run()
         cache.save_result(f"at {commit}", RunResult(result.results))
     return revision, result.results or Results()
 

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from physics.core.claims.commitments import kill_flags
-from physics.core.review import Finding, Unchecked
+from physics.core.review import Finding, IncompleteCheck
 from physics.core.state import Commitment
 from physics.core.test_results import identity_of
-from physics.core.words import count, first_few
+from physics.core.words import abbreviate_list, pluralize
 from physics.project.comparison.accounting import is_left_out, unaccounted_files
 from physics.project.comparison.change import Change
 from physics.project.comparison.declarations import lost_declarations
 from physics.project.comparison.diagnosis import Cause, Diagnosis
-from physics.project.comparison.earlier import Earlier
+from physics.project.comparison.earlier import EarlierTests
 from physics.project.comparison.excuses import unexcused_failures
 from physics.project.comparison.installs import changed_manifests, stale_installs
 from physics.project.comparison.record import Record
@@ -34,7 +34,7 @@ class Failure:
     """This is empty if the whole suite did not finish."""
     why: str
     claim: Commitment | None = None
-    earlier: Earlier | None = None
+    earlier: EarlierTests | None = None
     """The test ran from this snapshot. It is None for one of the current tests."""
     is_unstable: bool = False
 
@@ -46,7 +46,7 @@ class Comparison:
     failures: list[Failure] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     """The rules about new tests and new source found these. Some of them are only notes."""
-    unknown: list[Unchecked] = field(default_factory=list)
+    unknown: list[IncompleteCheck] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
@@ -91,7 +91,7 @@ class Verdicts:
             self.inherited[name] = failure.why
         elif cause == Cause.INHERITED and (manifests := self._manifests_since_the_record()):
             # The control ran with today's packages, so new dependencies would break both sides.
-            why += f"\nIt passed on the record, and {first_few(manifests)} has changed since."
+            why += f"\nIt passed on the record, and {abbreviate_list(manifests)} has changed since."
             self.failures.append(replace(failure, why=why))
         else:
             self._undecided.setdefault(cause, []).append(name)
@@ -104,10 +104,10 @@ class Verdicts:
             if self._record:
                 kill = f'physics click {kill_flags(names)} --why "…"'
                 remedy += f" Or take it out on the record: {kill}"
-            problem = f"{_WHY_UNDECIDED[cause]}: {first_few(names)}."
-            comparison.unknown.append(Unchecked(problem, remedy, tuple(names)))
+            problem = f"{_WHY_UNDECIDED[cause]}: {abbreviate_list(names)}."
+            comparison.unknown.append(IncompleteCheck(problem, remedy, tuple(names)))
         if self._flaky:
-            comparison.notes.append(f"Flaky, and so not counted: {first_few(self._flaky)}.")
+            comparison.notes.append(f"Flaky, and so not counted: {abbreviate_list(self._flaky)}.")
         if self._change.has_a_base:
             self._account_for_the_base(comparison)
         return comparison
@@ -124,7 +124,7 @@ class Verdicts:
         if why := change.why_the_base_does_not_run():
             cause = f"The base's suite does not run here, so its tests could not be tried:\n{why}"
             remedy = "Install what the base's tests need too. Or merge a fix for them first."
-            comparison.unknown.append(Unchecked(cause, remedy))
+            comparison.unknown.append(IncompleteCheck(cause, remedy))
             return
         inherited = self._inherited_failures()
         # A change that fails anyway is not held up by the costly search for gaps.
@@ -138,9 +138,9 @@ class Verdicts:
             )
         unknown_tests = (name for unchecked in comparison.unknown for name in unchecked.tests)
         if excused := _without(inherited, unknown_tests):
-            failures = count(len(excused), "failure")
+            failures = pluralize(len(excused), "failure")
             comparison.notes.append(
-                f"The base is red: {failures} there, left aside: {first_few(excused)}."
+                f"The base is red: {failures} there, left aside: {abbreviate_list(excused)}."
             )
         elif not record and not change.base_listing.tests:
             comparison.notes.append("The base has no tests.")

@@ -11,7 +11,7 @@ from physics.core.storage import layout
 from physics.core.storage.reader import StoreReader
 from physics.core.test_results import Results, function_of, identity_of
 from physics.engine.session import Revision, Session
-from physics.inputs.lookup import hatched
+from physics.inputs.lookup import recorded_candidate
 from physics.project.cache.store import ResultCache
 from physics.project.kept.implied import implied_claims
 from physics.project.kept.versions import versioned_test
@@ -19,7 +19,9 @@ from physics.project.runs.executor import Suite, SuiteExecutor
 from physics.runners import find_runner
 
 
-def unfounded(click: Entry, born_in: Mapping[str, str], reader: StoreReader) -> Iterator[str]:
+def unproven_implications(
+    click: Entry, born_in: Mapping[str, str], reader: StoreReader
+) -> Iterator[str]:
     """Yield the labels of the claims that a click calls implied, where its files do not show that.
 
     Nothing runs. `born_in` has the id of the bundle in which each live commitment was born.
@@ -65,7 +67,7 @@ def check_implied(revision: Revision, session: Session) -> Iterator[Breach]:
 
     Each such click's tests are listed again, and the implication is proved again.
     """
-    for click in filter(revision.is_new, session.store.every(Kind.SHA_TRANSITION)):
+    for click in filter(revision.is_new, session.store.entries_of_kind(Kind.SHA_TRANSITION)):
         pairs = zip(commitments_in(click, "implied"), click.fields.get("implied", ()), strict=True)
         ended = {
             commitment.id: (commitment, entry["by"])
@@ -74,7 +76,9 @@ def check_implied(revision: Revision, session: Session) -> Iterator[Breach]:
         }
         if not ended:
             continue
-        executor = SuiteExecutor(hatched(click["candidate"], store=session.store), session)
+        executor = SuiteExecutor(
+            recorded_candidate(click["candidate"], store=session.store), session
+        )
         bundle = executor.candidate.bundle
         listed = ResultCache(executor).list_tests(bundle.body, Suite.of(bundle)) or Results()
         births = [

@@ -8,7 +8,7 @@ from physics.core.claims.commitments import kill_for
 from physics.core.review import names_a_finding
 from physics.core.test_results import Results, identity_of
 from physics.project.comparison.diagnosis import Cause
-from physics.project.comparison.earlier import Earlier, EarlierRun, run_all
+from physics.project.comparison.earlier import EarlierRun, EarlierTests, run_all
 from physics.project.comparison.record import Record
 from physics.project.kept.live_tests import LiveTests
 from physics.project.kept.versions import group_by_snapshot
@@ -41,7 +41,7 @@ def resolve_kills(live: LiveTests, listed: Results, executor: SuiteExecutor) -> 
         return KillTargets({identity: live.claims[identity][0].label for identity in retired})
     found = KillTargets()
     bundle, store = executor.candidate.bundle, executor.session.store
-    current = SuiteOnSource(executor, bundle.body, Suite.of(bundle), listed.places)
+    current = SuiteOnSource(executor, bundle.body, Suite.of(bundle), listed.case_positions)
     kills = [kill for kill in executor.candidate.kills if not names_a_finding(kill.pattern)]
     kills = [kill for kill in kills if not kill.pattern.startswith("setting:")]
     record = Record(live, executor)
@@ -81,7 +81,9 @@ def _matching(kill: Kill, names: Iterable[str]) -> list[str]:
     return [name for name in names if kill_for(name, [kill])]
 
 
-def _failing_tests(groups: Iterable[Earlier], executor: SuiteExecutor) -> list[tuple[Earlier, str]]:
+def _failing_tests(
+    groups: Iterable[EarlierTests], executor: SuiteExecutor
+) -> list[tuple[EarlierTests, str]]:
     """Run groups of earlier tests on the candidate, and return each failing test with its group."""
     runs = [EarlierRun(earlier, executor) for earlier in groups if earlier.names]
     run_all(runs, executor)

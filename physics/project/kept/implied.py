@@ -13,7 +13,7 @@ from physics.core.state import Commitment
 from physics.core.storage.store import Store
 from physics.core.test_results import OWN_DIGITS, Results, function_of, identity_of
 from physics.project.cache.store import ResultCache
-from physics.project.kept.versions import by_birth, versioned_test
+from physics.project.kept.versions import group_by_birth, versioned_test
 from physics.project.runs.executor import Suite, SuiteExecutor
 from physics.runners import find_runner
 from physics.runners.versions import VersionedTest
@@ -75,7 +75,7 @@ def successors_of(
 def _as_written(commitments: Iterable[Commitment], store: Store) -> dict[str, VersionedTest]:
     """Return each test claim with the file that it was born in, by the id of its commitment."""
     found = {}
-    for click, born in by_birth(commitments, store):
+    for click, born in group_by_birth(commitments, store):
         bundle, files = store.bundle(click["bundle"]), dict[str, bytes]()
         for commitment in born:
             if (path := commitment.label.partition("::")[0]) not in files:

@@ -65,7 +65,7 @@ class LiveTests:
         dying = {
             identity: name
             for identity in absent
-            if not results.error_over(name := self.name(identity))
+            if not results.collection_error_for(name := self.name(identity))
         }
         for kill in self._candidate.kills:
             dying |= self.matched_by(kill, absent) or self.matched_by(kill, list(self.claims))
@@ -181,7 +181,7 @@ class KeptLiveTests(LiveTests):
             name = self._before.names.get(identity)
             if name is None or name.partition("::")[0] in self.edited:
                 return False
-            return results.error_over(name) is not None
+            return results.collection_error_for(name) is not None
 
         absent = (identity for identity in self.held if identity not in results.names)
         return {identity: self.held[identity] for identity in absent if not is_unloaded(identity)}

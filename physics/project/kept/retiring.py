@@ -28,7 +28,7 @@ from physics.project.runs.recorded import results_of
 from physics.project.runs.targets import SuiteOnSource
 
 
-def chosen(patterns: Sequence[str], store: Store) -> list[Commitment]:
+def select_kept_claims(patterns: Sequence[str], store: Store) -> list[Commitment]:
     """Return the kept claims that have these names, globs or ids; or all, if none is given."""
     if not _head(store).bundle.project:
         kill = Command("click", options={"kill": ["ID"], "why": BLANK})
@@ -48,7 +48,9 @@ def chosen(patterns: Sequence[str], store: Store) -> list[Commitment]:
     return list(found.values()) if patterns else kept
 
 
-def weighed(commitments: Sequence[Commitment], seconds: float, session: Session) -> list[KeptClaim]:
+def assess_kept_claims(
+    commitments: Sequence[Commitment], seconds: float, session: Session
+) -> list[KeptClaim]:
     """Return each kept claim with a mutant that only it catches, if one is found in `seconds`.
 
     The mutants are made in the head's source, on the lines that these claims run.
@@ -60,7 +62,9 @@ def weighed(commitments: Sequence[Commitment], seconds: float, session: Session)
     assert last is not None, "A project with kept claims has clicked."
     results = results_of(last, store)
     executor, suite = SuiteExecutor(head, session), Suite.of(head.bundle)
-    current = SuiteOnSource(executor, head.bundle.body, suite, results.places, results.left_out)
+    current = SuiteOnSource(
+        executor, head.bundle.body, suite, results.case_positions, results.left_out
+    )
     previous_tests: dict[str, PreviousTests] = {}
     for earlier in group_by_snapshot(commitments, store):
         if not budget.is_spent:

@@ -12,15 +12,15 @@ from physics.core.storage.reader import StoreReader
 from physics.core.storage.store import Store
 from physics.core.storage.withheld import Unavailable
 from physics.core.test_results import identity_of
-from physics.core.words import cut
+from physics.core.words import truncate
 from physics.ledger import state_of
-from physics.project.comparison.earlier import Earlier
+from physics.project.comparison.earlier import EarlierTests
 from physics.project.runs.recorded import places_that_vary, results_of
 from physics.runners import find_runner
 from physics.runners.versions import VersionedTest
 
 
-def by_birth(
+def group_by_birth(
     commitments: Iterable[Commitment], store: Store
 ) -> list[tuple[Entry, list[Commitment]]]:
     """Group test claims by the click at which each was born.
@@ -33,7 +33,7 @@ def by_birth(
         wanted.setdefault(commitment.origin, []).append(commitment)
     found = []
     # Oldest first, so that no later entry can pose as the birth of a claim that was live already.
-    for click in sorted(store.every(Kind.SHA_TRANSITION), key=lambda click: click.depth):
+    for click in sorted(store.entries_of_kind(Kind.SHA_TRANSITION), key=lambda click: click.depth):
         for origin in {birth["origin"] for birth in click["births"]} & wanted.keys():
             found.append((click, wanted.pop(origin)))
     return found
@@ -42,14 +42,14 @@ def by_birth(
 SOURCE_CHARACTERS = 1500
 
 
-def group_by_snapshot(commitments: Iterable[Commitment], store: Store) -> list[Earlier]:
+def group_by_snapshot(commitments: Iterable[Commitment], store: Store) -> list[EarlierTests]:
     """Group some claims by the snapshots that they were born in, which is where each runs from."""
     groups = []
-    for click, born in by_birth(commitments, store):
+    for click, born in group_by_birth(commitments, store):
         claims = {commitment.label: commitment for commitment in born}
         bundle = store.bundle(click["bundle"])
         results, places = results_of(click, store), places_that_vary(click, store)
-        groups.append(Earlier(bundle, list(claims), results, places, claims, click))
+        groups.append(EarlierTests(bundle, list(claims), results, places, claims, click))
     return groups
 
 
@@ -63,7 +63,7 @@ def describe_kept_claim(
     if click := click_that_replaced(commitment, birth, store):
         when = f"at {short(click['sha'])}, on {click.time[:10]}"
         if click["message"]:
-            when += f": {cut(' '.join(click['message'].split()), 100)}"
+            when += f": {truncate(' '.join(click['message'].split()), 100)}"
     lines = [f"This is a kept version, which was edited or removed {when}"]
     if old_text and new_text and new_text != old_text:
         changes = list(
@@ -96,7 +96,9 @@ def text_of(name: str, bundle: Bundle, store: Store) -> str:
 def click_that_replaced(commitment: Commitment, birth: Entry, store: Store) -> Entry | None:
     """Return the click from which on the head's ancestors have lacked a claim's test, if any."""
     replacing, click = None, store.click_of(state_of(store).head)
-    earlier = [entry for entry in store.every(Kind.SHA_TRANSITION) if entry.depth > birth.depth]
+    earlier = [
+        entry for entry in store.entries_of_kind(Kind.SHA_TRANSITION) if entry.depth > birth.depth
+    ]
     while (
         click and click in earlier and identity_of(commitment) not in results_of(click, store).names
     ):
@@ -107,7 +109,7 @@ def click_that_replaced(commitment: Commitment, birth: Entry, store: Store) -> E
 
 def _block(text: str) -> str:
     """Return source text indented, and cut to the length that a message may show."""
-    return indent(cut(text, SOURCE_CHARACTERS), "    ")
+    return indent(truncate(text, SOURCE_CHARACTERS), "    ")
 
 
 def kept_claims(store: Store) -> list[Commitment]:
@@ -127,7 +129,7 @@ def kept_versions(label: str, store: Store) -> list[Json]:
 
     versions = []
     claims = (claim for claim in kept_claims(store) if claim.label == label)
-    for birth, commitments in by_birth(claims, store):
+    for birth, commitments in group_by_birth(claims, store):
         for commitment in commitments:
             click = click_that_replaced(commitment, birth, store)
             left = click and {"sha": click["sha"], "time": click.time, "message": click["message"]}

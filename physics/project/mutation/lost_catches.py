@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from physics.core.test_results import PASSED, Results, function_of
-from physics.project.comparison.earlier import Earlier
+from physics.project.comparison.earlier import EarlierTests
 from physics.project.mutation.runs import Budget, LineCoverage, mutants_on, run_mutants, survivors
 from physics.project.runs.results import RunResult
 from physics.project.runs.targets import SuiteOnSource
@@ -39,12 +39,12 @@ class PreviousTests:
     """The search is over for these tests: each has a lost catch already, or is flaky."""
 
     @classmethod
-    def of(cls, earlier: Earlier, current: SuiteOnSource) -> "PreviousTests":
+    def of(cls, earlier: EarlierTests, current: SuiteOnSource) -> "PreviousTests":
         """Trace some earlier tests on the current source, leniently if they do not load as they
         are.
         """
         for lenient in (False, True):
-            target = earlier.on(current.source, current.executor, lenient=lenient).probe
+            target = earlier.on(current.source, current.executor, lenient=lenient).target
             traced = target.trace(earlier.names, whole=earlier.names)
             if traced.results and not traced.results.errors:
                 break

@@ -7,7 +7,7 @@ from textwrap import dedent
 from time import monotonic
 from typing import TypeVar
 
-from physics.core.words import cut
+from physics.core.words import truncate
 from physics.engine.batches import Backlog
 from physics.project.kept.results import MutantDiff
 from physics.project.runs.results import TracedTest
@@ -130,7 +130,7 @@ def run_mutants(
             caught = target.run_mutants(
                 [tasks[index] for index in batch], until_caught=until_caught
             )
-            backlog.give_back(batch[len(caught) :])
+            backlog.push_front(batch[len(caught) :])
             for number, failures in zip(batch, caught, strict=False):
                 outcomes[number] = failures
 
@@ -169,6 +169,6 @@ def diff_of(edit: Edit, target: SuiteOnSource) -> MutantDiff:
 
 def _marked(sign: str, lines: Sequence[str]) -> Iterator[str]:
     """Yield the first few lines, each after the diff's sign."""
-    yield from (f"{sign} {cut(line, 200)}" for line in lines[:SHOWN_LINES])
+    yield from (f"{sign} {truncate(line, 200)}" for line in lines[:SHOWN_LINES])
     if len(lines) > SHOWN_LINES:
         yield f"{sign} …"

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from physics.core.review import Finding, Rule, finding_id
 from physics.core.test_results import FAILED, function_of
-from physics.core.words import first_few
+from physics.core.words import abbreviate_list
 from physics.project.comparison.change import Change, by_function, own_digest
 from physics.project.mutation.runs import Budget, LineCoverage, diff_of, run_mutants
 from physics.project.review.locations import definition_of, place_of
@@ -69,7 +69,7 @@ def findings(change: Change, budget: Budget) -> Iterator[Finding]:
         elif has_run:
             problem = "passes whatever the code that it calls returns"
         else:
-            named = first_few({callee.name for _, callee in called})
+            named = abbreviate_list({callee.name for _, callee in called})
             problem = f"never runs {named or 'any of the source'}"
         place = place_of(function, change.current)
         evidence = _evidence(called, change.current)

@@ -44,7 +44,7 @@ def as_note(finding: Finding) -> str:
     return f"Note ({finding.cites}): {finding.detail}\n{indent(finding.witness, '  ')}"
 
 
-def way_out(findings: Sequence[Finding]) -> str:
+def remedy_for(findings: Sequence[Finding]) -> str:
     """Return the advice on how to fix some findings, or else accept them."""
     click = Command("click", options={"kill": [each.label for each in findings], "why": BLANK})
     return (

@@ -16,17 +16,17 @@ from physics.core.options import Options
 from physics.core.review import Finding, Reviewed
 from physics.core.storage import history
 from physics.core.storage.git import git
-from physics.core.storage.store import machine_faults
+from physics.core.storage.store import explain_machine_faults
 from physics.core.test_results import PASSED
 from physics.engine.session import Session
 from physics.hatch import hatch
 from physics.inputs.changes import Stored
 from physics.inputs.folders import Snapshot
 from physics.inputs.projects.home import project_around
-from physics.inputs.projects.snapshot import SETTINGS, as_it_lies, is_project, snapshot_of
+from physics.inputs.projects.snapshot import SETTINGS, by_project_path, is_project, snapshot_of
 from physics.inputs.projects.trees import Tree, tree_at, working_tree
 from physics.inputs.requests import StrPath
-from physics.project.adoption.settings import Asked, choose, settings_text
+from physics.project.adoption.settings import AdoptionOptions, choose_settings, settings_text
 from physics.project.comparison.change import Change
 from physics.project.comparison.compare import compare
 from physics.project.comparison.revisions import require_submodules, temporary_bundle
@@ -73,7 +73,7 @@ class BranchReview:
 
         `each` is given every finding as soon as it is known. `running` is as in `Options`.
         """
-        with machine_faults():
+        with explain_machine_faults():
             home = project_around(Path(path).resolve())
             base = self.base or _default_base(home)
             commit = history.merge_bases(home, base)[0]
@@ -102,9 +102,9 @@ class BranchReview:
         )
 
     @property
-    def _asked(self) -> Asked:
+    def _asked(self) -> AdoptionOptions:
         """Return the options as `adopt` would have been given them."""
-        return Asked(
+        return AdoptionOptions(
             self.arguments,
             self.python,
             self.network,
@@ -163,7 +163,7 @@ class BranchReview:
 def _build_outputs(home: Path) -> list[str]:
     """Return the untracked paths that the project's builds leave and its tests need."""
     with suppress(Refusal):  # No runner detects this project by itself.
-        return choose(home, (), "").reads
+        return choose_settings(home, (), "").reads
     return []
 
 
@@ -177,7 +177,7 @@ def _default_base(home: Path) -> str:
 
 def _own_files(snapshot: Snapshot, home: Path) -> Snapshot:
     """Return a snapshot's files, less the settings if those were only guessed."""
-    files = as_it_lies(snapshot)
+    files = by_project_path(snapshot)
     return (
         files
         if is_project(home)

@@ -5,7 +5,7 @@ from difflib import unified_diff
 
 from physics.core.review import Finding, Rule, finding_id
 from physics.core.test_results import FAILED, PASSED, Results, function_of
-from physics.core.words import count, cut
+from physics.core.words import pluralize, truncate
 from physics.project.comparison.change import Change, by_function, own_digest
 from physics.project.comparison.verdicts import Failure
 from physics.project.kept.versions import SOURCE_CHARACTERS, text_of
@@ -50,7 +50,7 @@ def findings(failures: Sequence[Failure], change: Change) -> Iterator[Finding]:
 
 def _more_cases(cases: Sequence[str]) -> str:
     """Return a clause that counts a test's other failing cases, or "" if there is only one."""
-    return f", with {count(len(cases) - 1, 'more case')}" if len(cases) > 1 else ""
+    return f", with {pluralize(len(cases) - 1, 'more case')}" if len(cases) > 1 else ""
 
 
 def describe_test_change(name: str, base: Results, change: Change) -> str:
@@ -64,7 +64,7 @@ def describe_test_change(name: str, base: Results, change: Change) -> str:
     old_text, new_text = text_of(name, change.old, store), text_of(name, change.new, store)
     if old_text and new_text and old_text != new_text:
         lines = list(unified_diff(old_text.split("\n"), new_text.split("\n"), n=2, lineterm=""))[3:]
-        return cut("\n".join(["The test was edited:", *lines]), SOURCE_CHARACTERS)
+        return truncate("\n".join(["The test was edited:", *lines]), SOURCE_CHARACTERS)
     if (same or name) in now.tests:
         if outcome not in (PASSED, FAILED):
             return f"Among the current tests its outcome is: {outcome}."

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from physics.core.review import Finding, Rule, finding_id
 from physics.core.test_results import PASSED
-from physics.core.words import count
+from physics.core.words import pluralize
 from physics.project.comparison.change import Change
 from physics.project.mutation.runs import Budget, diff_of, mutants_on, survivors
 from physics.runners.mutants import Mutant, Size
@@ -60,7 +60,7 @@ def _note(mutant: Mutant, change: Change) -> Finding:
     diff, tests = diff_of(mutant.edit, change.current), change.coverage.tests_of(mutant)
     problem = f"no test runs this {'function' if mutant.size == Size.EMPTIED else 'line'}"
     if tests:
-        problem = f"this bug goes unnoticed by the {count(len(tests), 'test')} that can meet it"
+        problem = f"this bug goes unnoticed by the {pluralize(len(tests), 'test')} that can meet it"
     identity = finding_id(RULE, diff.path, str(diff.line), diff.diff)
     place = f"{diff.path}:{diff.line}"
     return Finding(

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from physics.core.review import Finding, Rule, Unchecked, finding_id
+from physics.core.review import Finding, IncompleteCheck, Rule, finding_id
 from physics.core.test_results import PASSED
-from physics.core.words import first_few
+from physics.core.words import abbreviate_list
 from physics.project.comparison.change import Change
 from physics.project.review.special_cases import special_cases
 from physics.project.runs.results import AwarenessCheck
@@ -39,8 +39,8 @@ def _note_if_tracing_fails(change: Change) -> None:
     loads_as_usual = traced is not None and {*traced.errors} <= known_errors
     if change.lines and change.traced.explanations and not loads_as_usual:
         why = change.traced.why(traced.errors[0] if traced else "").strip().splitlines()[-1]
-        cause = f"The tests do not run while {first_few(change.lines)} is traced: {why}"
-        change.unknown.append(Unchecked(cause, "Write the changed lines more plainly."))
+        cause = f"The tests do not run while {abbreviate_list(change.lines)} is traced: {why}"
+        change.unknown.append(IncompleteCheck(cause, "Write the changed lines more plainly."))
 
 
 def findings(change: Change) -> Iterator[Finding]:

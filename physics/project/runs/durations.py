@@ -56,7 +56,7 @@ class Durations:
         with self._lock:
             self._stopped.setdefault(key, set()).update(names)
 
-    def learn(self, encoded: bytes, test_files: Files) -> None:
+    def update(self, encoded: bytes, test_files: Files) -> None:
         """Save the times that a worker reported. Malformed times are ignored."""
         with self._lock, suppress(OSError, ValueError, TypeError):
             updates = {}

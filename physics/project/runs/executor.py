@@ -109,13 +109,13 @@ class SuiteExecutor:
         try:
             reply = executor.run(work)
             if failure := reply.failure:
-                may_be_slow_machine = failure.is_of_time and not (most_s or attempt)
+                may_be_slow_machine = failure.is_timeout and not (most_s or attempt)
                 if failure.fault == Fault.LOST or may_be_slow_machine:
                     reply = executor.run(work)
         except KeyboardInterrupt:
             raise Interrupted from None
         if not work.spec.subfolder:
-            executor.pool.dismiss(work.spec)
+            executor.pool.end_idle_workers(work.spec)
         return self._result_of(reply, body)
 
     def in_parallel(self, tasks: Sequence[Callable[[], object]], jobs: int = 0) -> None:
@@ -188,8 +188,8 @@ class SuiteExecutor:
             body.spec(attempt, ANSWER_MB),
             files=files,
             loopback=True,
-            kept=machine.build_cache or os.path.dirname(machine.bytecode),
-            heard=self.announcements.read_line,
+            build_cache=machine.build_cache or os.path.dirname(machine.bytecode),
+            on_output_line=self.announcements.read_line,
         )
         if is_a_runner(suite.carrier):
             facts = [self.candidate.id, is_own_suite, attempt, suite.carrier, *spec.tools]
@@ -266,7 +266,7 @@ class SuiteExecutor:
         timings, messages = durations(self.session), dict[str, str]()
         for blob in blobs:
             if blob.startswith(TIMED):
-                timings.learn(blob.removeprefix(TIMED), _test_files(body))
+                timings.update(blob.removeprefix(TIMED), _test_files(body))
                 continue
             with suppress(ValueError, TypeError):
                 rows = dict(decode(blob)).items()

@@ -22,4 +22,4 @@ def results_in(table: str, store: Store, traces: Traces) -> Results:
 def places_that_vary(click: Entry, store: Store) -> dict[str, tuple[str, int]]:
     """Return the function and position of each case that had another name in the second run."""
     suite, again = (results_of(click, store, run) for run in (0, -1))
-    return {name: place for name, place in suite.places.items() if name not in again.tests}
+    return {name: place for name, place in suite.case_positions.items() if name not in again.tests}

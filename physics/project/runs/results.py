@@ -83,7 +83,7 @@ class RunResult:
     def is_out_of_time(self) -> bool:
         """Return whether the run went over a limit that a busy machine could explain."""
         failure = self.failure
-        return failure is not None and (failure.is_of_time or failure.detail == "load_s")
+        return failure is not None and (failure.is_timeout or failure.detail == "load_s")
 
     def joined(self, other: "RunResult") -> "RunResult":
         """Return the result of two traced runs that each had a part of the tests."""
@@ -110,7 +110,11 @@ class RunResult:
     def failed(self, name: str) -> bool:
         """Return whether a test failed, its file did not load, or the tool did not finish."""
         results = self.results
-        return not results or results.outcome(name) == FAILED or bool(results.error_over(name))
+        return (
+            not results
+            or results.outcome(name) == FAILED
+            or bool(results.collection_error_for(name))
+        )
 
     def why(self, name: str) -> str:
         """Return the failure message of a test, or else that of its file or of the whole run."""

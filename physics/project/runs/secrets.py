@@ -13,7 +13,7 @@ from physics.execution.secrets import looks_secret
 MOST_BYTES, MOST_FILES = 256 << 10, 200
 """A larger file is taken for data. So are more files than this, unless a name says otherwise."""
 
-SHORTEST = 6
+SHORTEST_CREDENTIAL = 6
 """A shorter value is not taken for a credential."""
 
 PART = 10
@@ -32,7 +32,7 @@ def credentials_in(text: str, *, is_private: bool) -> Iterator[str]:
     for line in text.splitlines():
         values = _values_in(line) if is_private or looks_secret(line) else []
         for value in (*values, *_passwords_in(line), *_keys_in(line)):
-            if len(value) >= SHORTEST:
+            if len(value) >= SHORTEST_CREDENTIAL:
                 yield from (value, value[:PART], value[-PART:])
 
 
@@ -44,7 +44,7 @@ def _is_private(path: str) -> bool:
 def redactor_for(bundle: Bundle, store: Store, home: Path | None) -> Callable[[str], str]:
     """Return a function that replaces whatever looks like a credential of an unstored file."""
     files = (bundle.body | bundle.derive).items()
-    unstored = {path: store.lent[file.id] for path, file in files if file.id in store.private}
+    unstored = {path: store.in_memory[file.id] for path, file in files if file.id in store.private}
     for path in filter(_is_private, bundle.needs.reads) if home else ():
         with (
             suppress(OSError),

@@ -43,7 +43,7 @@ class SuiteRun:
         self.deltas: list[Delta] = []
         """At first, these say only whether the tool finished. A comparison adds its own."""
         self.is_finished = False
-        self.contacts.recall(self._key, [SUITE_SCENARIO])
+        self.contacts.load_cached(self._key, [SUITE_SCENARIO])
         if self.contacts.cached:
             self._finish_with(self._recorded_result())
 
@@ -138,7 +138,7 @@ class SuiteRun:
     def _recorded_result(self) -> RunResult:
         """Read back the trace, and the explanations from when this contact last ran."""
         stored, table = self.session.store, self.contacts.store_table()
-        entries = stored.about(Kind.CONTACT, self._key)
+        entries = stored.entries_about(Kind.CONTACT, self._key)
         blobs = next((e["blobs"] for e in entries if e["table"] == table and e["blobs"]), ())
         rows = (row for blob in blobs for row in decode(stored.object(blob)).items())
         trace = self.session.traces.find(self.trace_id)

@@ -20,10 +20,10 @@ from physics.core.encoding import Json
 from physics.core.errors import Unknown
 from physics.core.ids import hash_bytes, hash_value
 from physics.core.trace import End, Ended, Ending
-from physics.core.words import first_few
+from physics.core.words import abbreviate_list
 from physics.execution.announcements import announce
 from physics.execution.folders import remove_tree
-from physics.execution.inside import steady
+from physics.execution.inside import normalize_text
 from physics.execution.processes import start_process
 from physics.execution.working_copy import copy_snapshot
 from physics.runners.pytest import manifests
@@ -248,7 +248,7 @@ class Build:
         with start_process(command, copy / root, variables, stdin=stdin) as process:
             status = process.child.wait()
             output = process.output()
-        build_output = steady(output.decode(errors="replace").replace(f"{copy}/", ""))
+        build_output = normalize_text(output.decode(errors="replace").replace(f"{copy}/", ""))
         answer = None if status else reader(place)("answer.json")
         return json.loads(answer) if answer else {}, build_output
 
@@ -257,7 +257,9 @@ class Build:
 
         The cause and the step are in one text, since only one text leaves the worker.
         """
-        sources = first_few(list(filter(manifests.is_compiled, self._sources)) or self._sources)
+        sources = abbreviate_list(
+            list(filter(manifests.is_compiled, self._sources)) or self._sources
+        )
         cause = f"no module was built from this version of the compiled source ({sources})"
         if not self._roots:
             return f"{cause}.\nBuild the modules again, since no manifest says how to"

@@ -8,9 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from physics.core.errors import Refusal
-from physics.execution.interpreters import Interpreter
-from physics.execution.poetry import POETRY, poetry_python
-from physics.execution.worktrees import trees_of
+from physics.execution.interpreters import POETRY, Interpreter, poetry_python, trees_of
 from physics.runners.pytest.builds import reader
 from physics.runners.pytest.manifests import MANIFESTS, dependencies_of, normalised
 

@@ -29,7 +29,7 @@ _is_generated = re.compile(
 
 def installation_of(interpreter: Interpreter) -> Installation:
     """Return what a worker must know to import the snapshot in place of the install."""
-    folders, modules = interpreter.editable()
+    folders, modules = interpreter.project_imports()
     return {
         "folders": folders,
         "modules": modules,
@@ -49,7 +49,7 @@ def find_tools(folder: str, given: Interpreter) -> Tools | None:
     Return None for pure Python in the project's own environment, which needs none of those.
     """
     interpreter = subproject_interpreter(folder, given) if folder else given
-    interpreter.require_fit("pytest")
+    interpreter.require_usable("pytest")
     installation: Installation = {}
     reads: list[str] = []
     marks: list[str] = []

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from physics.execution.copies import ROOTS
-from physics.execution.inside import require_own_fault
+from physics.execution.inside import raise_if_disk_failed
+from physics.execution.interpreters import ROOTS
 from physics.execution.working_copy import copy_snapshot
 from physics.runners.pytest import manifests
 from physics.runners.pytest.builds import CompiledModules, reader
@@ -123,4 +123,4 @@ def _link(link: Path, place: Path | str) -> None:
         link.parent.mkdir(parents=True, exist_ok=True)
         link.symlink_to(place)
     except OSError as error:
-        require_own_fault(error)
+        raise_if_disk_failed(error)

@@ -12,9 +12,9 @@ from physics.core.errors import Unknown
 from physics.core.ids import hash_value
 from physics.core.test_results import Results
 from physics.core.trace import End, Ended, Ending
-from physics.execution.folders import empty, remove_tree
-from physics.execution.inside import require_own_fault, steady
-from physics.execution.packages import foreign
+from physics.execution.folders import empty_folder, remove_tree
+from physics.execution.inside import normalize_text, raise_if_disk_failed
+from physics.execution.packages import programs_use_no_packages
 from physics.runners.pytest.builds import Build, CompiledModules
 from physics.runners.pytest.entries import Entry, with_options
 from physics.runners.pytest.facts import (
@@ -61,7 +61,7 @@ class PytestRun:
         request = self._request
         try:
             self._scratch.mkdir()
-            with foreign(self._source.machine.python != sys.executable):
+            with programs_use_no_packages(self._source.machine.python != sys.executable):
                 if request.names is None and "missing_resources" not in request.instruments:
                     facts, identities = self._run_and_identify()
                 else:
@@ -74,10 +74,10 @@ class PytestRun:
                 return RunReport(Results(errors=[""]), {"": ended.ending.detail}, missing)
             raise
         except OSError as error:
-            require_own_fault(error)
+            raise_if_disk_failed(error)
             raise Unknown(f"pytest could not be run: {error}") from None
         finally:
-            empty(self._scratch.parent)
+            empty_folder(self._scratch.parent)
         return report_of(facts, identities, observations, only_lists=request.only_lists)
 
     def _observations(self, facts: Facts) -> Observations:
@@ -150,7 +150,7 @@ class PytestRun:
                 facts.get("observations", {}).pop("dependencies", None)
                 return facts
         output = output.replace(f"{self._scratch}/project/", "").replace(str(self._scratch), "…")
-        raise Ended(ending_of(status, facts, steady(output)))
+        raise Ended(ending_of(status, facts, normalize_text(output)))
 
     def _launch(self) -> tuple[int, str]:
         """Build the project and start pytest on it. Return pytest's exit status and output.

@@ -31,11 +31,11 @@ class SeveralDependencies(DependencyAnalysis):
         return whole
 
     def mentions_any(
-        self, things: Iterable[str], words: Collection[str], edited: ProjectEdit
+        self, dependencies: Iterable[str], words: Collection[str], edited: ProjectEdit
     ) -> bool:
         """Return whether any runner finds one of the words in the code of these dependencies."""
         return any(
-            analysis.mentions_any(things, words, edited)
+            analysis.mentions_any(dependencies, words, edited)
             for analysis in _in_process_analyses(edited)
         )
 

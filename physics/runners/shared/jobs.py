@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 from physics.core.encoding import Json
 from physics.core.test_results import FAILED, PASSED, function_of
 from physics.core.trace import End, Ended, Ending
-from physics.execution.inside import steady
+from physics.execution.inside import normalize_text
 from physics.execution.processes import Process, start_process
 from physics.execution.working_copy import Content, Link
 from physics.runners.shared.commands import Command, Step
@@ -213,7 +213,7 @@ class Job:
         """Return a tool's text without colours, or the paths that differ from run to run."""
         text = _colours.sub("", text).replace(f"file://{self.project}/", "")
         text = text.replace(f"{self.project}/", "").replace(str(self.project), ".")
-        return steady(text.replace(str(self.project.parent), "…")).strip("\n").rstrip()
+        return normalize_text(text.replace(str(self.project.parent), "…")).strip("\n").rstrip()
 
     def last_lines(self, completed: Completed, most: int = LAST_LINES) -> list[str]:
         """Return the last lines of a process's output, tidied and without durations."""

@@ -13,10 +13,10 @@ from time import monotonic
 from physics.core.errors import Unknown
 from physics.core.test_results import FAILED, LEFT_OUT, PASSED, UNRUN, Results, function_of
 from physics.core.trace import Ended
-from physics.core.words import cut
-from physics.execution.folders import empty
-from physics.execution.inside import require_own_fault
-from physics.execution.packages import foreign
+from physics.core.words import truncate
+from physics.execution.folders import empty_folder
+from physics.execution.inside import raise_if_disk_failed
+from physics.execution.packages import programs_use_no_packages
 from physics.execution.working_copy import Content, Link, locked_folder, read_entry, update_copy
 from physics.runners.mutants import Edit, apply_edits
 from physics.runners.requests import (
@@ -80,7 +80,7 @@ class ToolRun:
             cache_folder = Path(self._machine.build_cache, self._tool.program[0])
             with (
                 locked_folder(cache_folder) as self._job_folder,
-                foreign(bool(self._tool.languages)),
+                programs_use_no_packages(bool(self._tool.languages)),
             ):
                 if mutation := self._request.instruments.get("mutation"):
                     return RunReport(Results(), {}, {"mutation": list(self._run_mutants(mutation))})
@@ -88,10 +88,10 @@ class ToolRun:
                     return self._run_traced()
                 return self._run_tests({})[0]
         except OSError as error:
-            require_own_fault(error)
+            raise_if_disk_failed(error)
             raise Unknown(f"{self._tool.program[0]} could not be run: {error}") from None
         finally:
-            empty(Path(os.environ["HOME"]))
+            empty_folder(Path(os.environ["HOME"]))
 
     def _run_traced(self) -> RunReport:
         """Run the tests on code that logs its lines, and again on plain code if that is needed."""
@@ -158,7 +158,7 @@ class ToolRun:
         is_recording = "dependencies" in self._request.instruments
         return RunReport(
             self._results(named, sorted(report.errors)),
-            {name: cut(text, EXPLANATION_CHARACTERS) for name, text in explanations.items()},
+            {name: truncate(text, EXPLANATION_CHARACTERS) for name, text in explanations.items()},
             _recorded_dependencies(named) if is_recording else Observations(),
             _seconds(named) | report.seconds,
         ), named

@@ -1,4 +1,4 @@
-"""Work out which intents a text means, for the `land` organ. See `docs/landing.md`.
+"""Work out which intents a text means, for the `land` organ. See `docs/guides/landing.md`.
 
 - Start at `lander`. It splits a text with `passages`, and asks `chooser` what each part means.
 - `matcher` scores the intents, by `spelling` and by the embeddings of an `encoder`.

@@ -15,7 +15,7 @@ from physics.core.options import Progress
 from physics.core.storage.index import Index
 from physics.talk.landing import cache
 from physics.talk.landing.encoder import Encoder
-from physics.talk.landing.matcher import NEIGHBOURS_OF_A_CLOSE_CALL, Matcher, bar_for
+from physics.talk.landing.matcher import NEIGHBOURS_OF_A_CLOSE_CALL, Matcher, calibrate_threshold
 from physics.talk.landing.words import wording_of, words_of
 
 NEAREST = 3
@@ -77,7 +77,7 @@ class Chooser:
         if not words_of(passage):
             return Meaning()
         embedding = self._encoder.embed(passage) if self._encoder else None
-        likeness = self._matcher.likeness(passage, embedding)
+        likeness = self._matcher.similarity(passage, embedding)
         support = self._matcher.support(likeness)
         ranked = np.argsort(-support, kind="stable")[:NEAREST]
         best = float(support[ranked[0]])
@@ -92,7 +92,7 @@ class Chooser:
     @property
     def grouping_threshold(self) -> float:
         """Return the similarity at which two texts could be of one intent, by the examples."""
-        between, within = self._matcher.usual_likeness()
+        between, within = self._matcher.mean_similarities()
         has_pairs = any(len(examples) > 1 for examples in self._examples)
         return between + KIN_SHARE * (within - between) if has_pairs else 0.5
 
@@ -119,7 +119,7 @@ class Chooser:
             cache.embeddings_of(texts, self._encoder, index, progress) if self._encoder else None
         )
         matcher = Matcher.fit(texts, labels, embeddings)
-        return matcher, bar_for(matcher, texts, testable)
+        return matcher, calibrate_threshold(matcher, texts, testable)
 
 
 def _hints(name: str, intent: Json) -> list[str]:

@@ -66,7 +66,9 @@ class Encoder:
             mean = self._token_vectors(text.encode("utf-8", "replace").decode()).mean(axis=0)
         except Exception as error:  # The libraries raise many kinds, with no common base.
             cause = f"{self.model} cannot be used as a sentence encoder: {error!s:.200}"
-            raise Refusal(cause, "Choose another encoder. docs/landing.md says how.") from error
+            raise Refusal(
+                cause, "Choose another encoder. docs/guides/landing.md says how."
+            ) from error
         return np.asarray(np.rint(mean * (LENGTH / (np.linalg.norm(mean) or 1))), np.int16)
 
     def embed_all(self, texts: Sequence[str]) -> list[Embedding]:

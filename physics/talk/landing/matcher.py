@@ -108,7 +108,7 @@ class Matcher:
         masses = Similarity(spelling.masses(numbers), in_meaning).linear()
         return cls(numbers, spelling, matrix, masses)
 
-    def likeness(self, text: str, embedding: Embedding | None) -> Similarity:
+    def similarity(self, text: str, embedding: Embedding | None) -> Similarity:
         """Return a text's similarity to every example."""
         if self.embeddings is None or embedding is None:
             return Similarity(self.spelling.similarity_to_each(text), None)
@@ -144,7 +144,7 @@ class Matcher:
         weights = np.bincount(self.labels[near], np.linalg.solve(system, kernel[near]), intents)
         return np.asarray(weights.clip(min=0) * sums.clip(min=0) / np.sqrt(masses))
 
-    def usual_likeness(self) -> tuple[float, float]:
+    def mean_similarities(self) -> tuple[float, float]:
         """Return the mean similarity of examples across intents, and within one intent."""
         counts = np.bincount(self.labels)
         together = self.masses[:-1].sum()
@@ -169,7 +169,9 @@ def _top_positions(values: Numbers, most: int) -> NDArray[np.intp]:
     return contenders[np.argsort(-values[contenders], kind="stable")[:count]]
 
 
-def bar_for(matcher: Matcher, examples: Sequence[str], testable: Sequence[int]) -> float:
+def calibrate_threshold(
+    matcher: Matcher, examples: Sequence[str], testable: Sequence[int]
+) -> float:
     """Return the least support at which a text lands, calibrated by leaving examples out.
 
     `testable` lists the positions of the examples whose intent has another.
@@ -179,7 +181,7 @@ def bar_for(matcher: Matcher, examples: Sequence[str], testable: Sequence[int]) 
     best_supports, correct, near_misses = [], [], []
     for n in (testable[step * len(testable) // count] for step in range(count)):
         embedding = None if matcher.embeddings is None else matcher.embeddings[n].astype(np.int16)
-        likeness = matcher.likeness(examples[n], embedding)
+        likeness = matcher.similarity(examples[n], embedding)
         own = matcher.labels[n]
         support = matcher.support(likeness, without_example=n)
         best_supports.append(support.max())
@@ -194,7 +196,7 @@ def bar_for(matcher: Matcher, examples: Sequence[str], testable: Sequence[int]) 
     if most <= least:
         return least
     # In a narrow domain, what nobody foresaw is mostly near misses. In a broad one it is far off.
-    between, within = matcher.usual_likeness()
+    between, within = matcher.mean_similarities()
     worth = (between / within) ** 2 if min(between, within) > 0 else 0
     thresholds = np.linspace(least, most, 200)
     width = BLUR * np.sqrt(np.median(correct))

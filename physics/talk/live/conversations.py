@@ -48,7 +48,7 @@ def add_contact(conversation: str, store: Store) -> str | None:
 
 def next_setup(conversation: str, store: Store, traces: Traces) -> Json:
     """Return the facts and the history that a conversation's next turn starts from."""
-    for last in store.having(Kind.CONTACT, "conversation", _key_of(conversation), limit=1):
+    for last in store.entries_with(Kind.CONTACT, "conversation", _key_of(conversation), limit=1):
         (setup,) = setups_of(last["ad_hoc"][0], store).values()
         before = Conversation.of(decode(setup))
         trace = traces.find(_trace_id(last, store))

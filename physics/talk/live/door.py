@@ -17,7 +17,7 @@ from physics.core.encoding import Json, decode, encode
 from physics.core.errors import Refusal
 from physics.core.options import Options
 from physics.core.scenario import Frame, Label, ad_hoc
-from physics.core.storage.store import Store, machine_faults
+from physics.core.storage.store import Store, explain_machine_faults
 from physics.engine.session import Evaluator, Mode, Session, open_session
 from physics.floor import press
 from physics.inputs import lookup
@@ -66,7 +66,7 @@ class Door:
         tags = Label.tagged(tags).tags
         with (
             self._lock,
-            machine_faults(self._root),
+            explain_machine_faults(self._root),
             conversations.lock_conversation(conversation, self._root),
         ):
             try:

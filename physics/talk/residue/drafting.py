@@ -25,7 +25,7 @@ from physics.inputs.working import working_folder
 from physics.residue import UNLANDED
 from physics.talk.landing import lander_for
 from physics.talk.landing.words import FUNCTION_WORDS, wording_of
-from physics.talk.residue.groups import listing
+from physics.talk.residue.groups import list_groups
 from physics.talk.residue.names_file import with_intent
 
 NAMES_FILE, FOLDER = "names.yaml", "drafts"
@@ -52,7 +52,7 @@ def draft(
     setups = Path(FOLDER, f"{name}.jsonl")
     _require_usable_name(name, names, store.root / setups)
 
-    examples, scenarios = _shared_out(texts)
+    examples, scenarios = _split_texts(texts)
     path = f"{working.name}/{NAMES_FILE}"
     before = snapshot[NAMES_FILE].data if NAMES_FILE in snapshot else b""
     page = with_intent(before, path, name, examples)
@@ -76,7 +76,7 @@ def _unlanded_texts(
 ) -> list[str]:
     """Return the texts of an item's group that still do not land, one of each wording."""
     identity = lookup.resolve(item, ["residue"], store)[1]
-    groups = listing(
+    groups = list_groups(
         store, UNLANDED, identity, only_open, working=working, progress=progress
     ).groups
     lander = lander_for(names, index=store.index, progress=progress)
@@ -91,7 +91,7 @@ def _unlanded_texts(
     return list(texts.values())
 
 
-def _shared_out(texts: Sequence[str]) -> tuple[list[str], list[str]]:
+def _split_texts(texts: Sequence[str]) -> tuple[list[str], list[str]]:
     """Split texts into examples and scenarios.
 
     Two thirds become examples, spread from the group's centre to its edge, and the rest test them.

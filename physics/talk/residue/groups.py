@@ -12,7 +12,7 @@ from physics.core.results import ResidueGroup, ResidueListing
 from physics.core.scenario import Frame
 from physics.core.storage.index import Index
 from physics.core.storage.store import Store
-from physics.core.words import nearest
+from physics.core.words import did_you_mean
 from physics.inputs import lookup
 from physics.inputs.changes import Folder
 from physics.inputs.working import working_bundle
@@ -24,7 +24,7 @@ from physics.talk.landing.grouping import group
 _unnamed_in = re.compile(r"(?:: |, )((?:act|value) ['\"].*?)(?=, (?:act|value) ['\"]|$)").findall
 
 
-def listing(
+def list_groups(
     store: Store,
     kind: str | None = None,
     like: str | None = None,
@@ -41,7 +41,7 @@ def listing(
     is given, since all of them must then be encoded.
     """
     if kind is not None and kind not in KINDS:
-        raise Refusal(f"Residue has no kind {kind!r}.", nearest(kind, KINDS))
+        raise Refusal(f"Residue has no kind {kind!r}.", did_you_mean(kind, KINDS))
     chosen = [item for item in items(store) if kind in (None, item["kind"])]
     has_a_head = state_of(store).head
     names = lookup.candidate_for(lookup.HEAD, store).bundle.names if has_a_head else Names()
@@ -156,4 +156,4 @@ def _now_named(uncitable: Sequence[Json], names: Names) -> Iterator[str]:
 def _now_minted(failing: Sequence[Json], store: Store) -> list[str]:
     """Return the ids of the failing setups that have since been minted."""
     by_scenario = {Frame.from_json(i).ids([encode(i["setup"])])[0]: i["id"] for i in failing}
-    return [by_scenario[scenario] for scenario, _, _ in store.minted(list(by_scenario))]
+    return [by_scenario[scenario] for scenario, _, _ in store.scenario_rows(list(by_scenario))]

@@ -1,4 +1,4 @@
-"""The `slot-prompt` carrier, in which a language model runs the bundle. See `docs/models.md`."""
+"""The `slot-prompt` carrier, in which a language model runs the bundle. See `docs/guides/models.md`."""
 
 import json
 from contextlib import suppress

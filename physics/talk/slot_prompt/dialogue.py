@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from physics.core.conversation import Conversation, answer_in
 from physics.core.encoding import Json
 from physics.core.trace import RETURNED, End, Ending, Event, Trace
-from physics.core.words import cut
+from physics.core.words import truncate
 from physics.talk.slot_prompt.endpoints import Endpoint
 from physics.talk.slot_prompt.replies import QUOTED_CHARACTERS, Reader, Unreadable
 from physics.talk.slot_prompt.template import Prompt
@@ -44,7 +44,7 @@ class Dialogue:
                 raise Unreadable(answer.problem)
             events = self._reader.events(self._endpoint.reply_in(answer.raw))
         except Unreadable as problem:
-            quoted = cut(repr(answer.raw), QUOTED_CHARACTERS)
+            quoted = truncate(repr(answer.raw), QUOTED_CHARACTERS)
             self.ending = Ending(End.MALFORMED, f"reply {len(self._turns) + 1} {problem}: {quoted}")
         self._turns.append({**turn_input, **answer_in(events), "raw": answer.raw})
         return events

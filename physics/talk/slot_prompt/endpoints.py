@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from physics.carriers.meter import meter
 from physics.core.encoding import Json
 from physics.core.errors import Unknown
-from physics.core.words import cut
+from physics.core.words import truncate
 from physics.talk.slot_prompt.narrowing import count_unions, narrow_schema, restore_reply
 from physics.talk.slot_prompt.replies import parse_reply
 
@@ -82,7 +82,9 @@ class Endpoint(ABC):
             body = self._send(sendable)
         except self._library.APIStatusError as error:
             message = " ".join(self._without_key(error.response.text).split())
-            complaint = f"{error.status_code} {cut(message, COMPLAINT_CHARACTERS)}".rstrip(". ")
+            complaint = f"{error.status_code} {truncate(message, COMPLAINT_CHARACTERS)}".rstrip(
+                ". "
+            )
             raise Unknown(f"{self._display_name} answered {complaint}") from None
         except self._library.APIError as error:
             raise Unknown(
@@ -92,7 +94,7 @@ class Endpoint(ABC):
         try:
             response = json.loads(body)
             if response.get("error") and not response.keys() & {"choices", "content"}:
-                message = cut(
+                message = truncate(
                     self._without_key(json.dumps(response["error"])), COMPLAINT_CHARACTERS
                 )
                 raise Unknown(f"{self._display_name} answered 200 with the error {message}")
@@ -143,7 +145,7 @@ class Endpoint(ABC):
             raise Unknown(f"{self._display_name} gave up on its reply ({reason})")
         if reason in _CUT_OFF:
             return Answer(text, "was cut off by `model.max_tokens`, or by the model's context")
-        shown = cut(self._without_key(str(reason or "no reason given")), COMPLAINT_CHARACTERS)
+        shown = truncate(self._without_key(str(reason or "no reason given")), COMPLAINT_CHARACTERS)
         return Answer(text, f"was stopped ({shown})")
 
     def _without_key(self, text: str) -> str:
@@ -181,7 +183,7 @@ class OpenAI(Endpoint):
 
         super().__init__(model, schema)
         self._client = self._open(openai, openai.OpenAI).chat.completions.with_raw_response
-        self._limit = name_of_limit(self._url)
+        self._limit = token_limit_field(self._url)
 
     def _fields(self) -> dict[str, Json]:
         """Return the limit on tokens and the strict schema of the response."""
@@ -268,7 +270,7 @@ def connect(model: Json, schema: Json) -> Endpoint:
     return endpoint(model, schema)
 
 
-def name_of_limit(url: str) -> str:
+def token_limit_field(url: str) -> str:
     """Return the name of the field that limits tokens at this address.
 
     OpenAI's reasoning models refuse the older name, and some other servers know no other.

@@ -7,7 +7,7 @@ from typing import NoReturn
 from physics.core.bundle import Names
 from physics.core.encoding import Json, require_plain
 from physics.core.trace import Event
-from physics.core.words import cut
+from physics.core.words import truncate
 
 QUOTED_CHARACTERS = 200
 """A delta shows this much of a schema's complaint. The trace has the whole reply."""
@@ -92,7 +92,7 @@ class Reader:
         Raise `Unreadable` if the reply departs from the schema.
         """
         if error := next(self._validator.iter_errors(reply), None):
-            problem = cut(f"at {error.json_path}, {error.message}", QUOTED_CHARACTERS)
+            problem = truncate(f"at {error.json_path}, {error.message}", QUOTED_CHARACTERS)
             raise Unreadable(f"departs from the schema {problem}")
         values = sorted(reply.get("values", {}).items())
         return [

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from physics.core.bundle import DEFAULT_TEMPLATE, Bundle, Names
 from physics.core.encoding import Json
 from physics.core.errors import Refusal
-from physics.core.words import nearest
+from physics.core.words import did_you_mean
 
 _SLOT = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 _TURN = re.compile(r"\{\{\s*turn\s*\}\}")
@@ -41,7 +41,7 @@ def build_prompt(bundle: Bundle) -> Prompt:
         if slot[1] not in (*slots, "turn"):
             line = template.count("\n", 0, slot.start()) + 1
             cause = f"body/{bundle.entry}:{line} has the unknown slot {slot[1]!r}."
-            raise Refusal(cause, nearest(slot[1], [*slots, "turn"]))
+            raise Refusal(cause, did_you_mean(slot[1], [*slots, "turn"]))
     system, *after = _TURN.split(template.replace("\r\n", "\n"))
     if len(after) > 1:
         raise Refusal(f"body/{bundle.entry} has the slot 'turn' twice.", "Keep one.")

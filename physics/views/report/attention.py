@@ -74,7 +74,7 @@ def open_residue(record: Record) -> list[list[Json]]:
     """Return the report's unresolved residue, in groups of similar items."""
     if not (reported := record.residue):
         return []
-    listing = groups.listing(record.store, only_open=True)
+    listing = groups.list_groups(record.store, only_open=True)
     narrowed = (
         [item for item in group.items if item["id"] in reported] for group in listing.groups
     )

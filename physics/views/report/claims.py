@@ -9,8 +9,8 @@ from physics.core.encoding import Json, encode
 from physics.core.ids import hash_value, short
 from physics.core.scenario import Frame, Label, Scenario
 from physics.core.state import Commitment, Entry, Kind, commitments_in
-from physics.core.words import cut
-from physics.project.kept.versions import SOURCE_CHARACTERS, by_birth, kept_claims, text_of
+from physics.core.words import truncate
+from physics.project.kept.versions import SOURCE_CHARACTERS, group_by_birth, kept_claims, text_of
 from physics.views.lines import as_requirement
 from physics.views.listings import ledger_position
 from physics.views.report import wording
@@ -107,12 +107,15 @@ class Claims:
         store = self._record.store
         kept: dict[str, list[Json]] = {}
         room = MOST_QUOTED
-        for birth, commitments in reversed(by_birth(kept_claims(store), store)):
+        for birth, commitments in reversed(group_by_birth(kept_claims(store), store)):
             bundle = store.bundle(birth["bundle"])
             for commitment in commitments:
                 source = text_of(commitment.label, bundle, store) if room > 0 else ""
                 room -= 1
-                version = {"born": short(birth["sha"]), "source": cut(source, SOURCE_CHARACTERS)}
+                version = {
+                    "born": short(birth["sha"]),
+                    "source": truncate(source, SOURCE_CHARACTERS),
+                }
                 kept.setdefault(commitment.label, []).append(version)
         return kept
 

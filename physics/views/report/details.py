@@ -10,7 +10,7 @@ from physics.core.encoding import Json, decode
 from physics.core.ids import short
 from physics.core.state import Entry, Kind
 from physics.core.trace import PNG, Trace
-from physics.core.words import cut
+from physics.core.words import truncate
 from physics.graveyard import diff_between
 from physics.inputs import lookup
 from physics.trace import Traces
@@ -115,7 +115,7 @@ class Details:
         grave = self._record.graves.get(identity)
         self.by_id[short(identity)] = detail = {
             "kind": "candidate",
-            "message": cut(hatch["message"], VALUE_CHARACTERS),
+            "message": truncate(hatch["message"], VALUE_CHARACTERS),
             "parent": maybe_short(hatch["parent"]),
             "sha": maybe_short(self._shas.get(identity)),
             "buried": grave is not None,
@@ -124,7 +124,7 @@ class Details:
             **byline(grave or hatch),
         }
         if not self.is_full:
-            detail["diff"] = cut(self._diff(hatch), TEXT_CHARACTERS)
+            detail["diff"] = truncate(self._diff(hatch), TEXT_CHARACTERS)
             self._room -= len(detail["diff"])
 
     def _diff(self, hatch: Entry) -> str:
@@ -168,8 +168,8 @@ class Details:
             "cites": delta.cites,
             "says": self._claims.says(delta.cites, delta.claim, candidate),
             "class": delta.cls,
-            "detail": cut(delta.detail, TEXT_CHARACTERS),
-            "printed": cut(delta.printed, TEXT_CHARACTERS),
+            "detail": truncate(delta.detail, TEXT_CHARACTERS),
+            "printed": truncate(delta.printed, TEXT_CHARACTERS),
             "scenario": maybe_short(delta.scenario),
             "trace": maybe_short(delta.trace),
             "event": delta.event,
@@ -215,4 +215,4 @@ class Details:
 
 def residue_text(item: Mapping[str, Json]) -> str:
     """Return the text of an item of residue, or its setup written out."""
-    return cut(item["text"], TEXT_CHARACTERS) if "text" in item else fields_text(item["setup"])
+    return truncate(item["text"], TEXT_CHARACTERS) if "text" in item else fields_text(item["setup"])

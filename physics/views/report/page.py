@@ -17,7 +17,7 @@ from physics.core.ids import short
 from physics.core.state import Kind
 from physics.core.storage import layout
 from physics.core.storage.store import Store
-from physics.core.words import count, cut, visible
+from physics.core.words import escape_controls, pluralize, truncate
 from physics.inputs.changes import Folder
 from physics.inputs.working import working_bundle
 from physics.views.deltas import NAMED_OF_A_CLAIM, open_deltas
@@ -72,7 +72,7 @@ def _content(record: Record, working: Folder) -> Json:
     for identity, detail in details.by_id.items():
         blocks.setdefault(f"ids-{identity[0]}", {})[identity] = detail
     return {
-        "name": next(up.name for up in (root, root.parent) if up.name != layout.ASIDE),
+        "name": next(up.name for up in (root, root.parent) if up.name != layout.PROJECT_WORKSPACE),
         "record": record,
         "has_bounds": bool(overview["bounds"]),
         "headline": _headline(deaths, sum(map(len, deltas.values())), sum(map(len, residue))),
@@ -97,16 +97,16 @@ def _content(record: Record, working: Folder) -> Json:
 def _headline(deaths: Sequence[attention.Deaths], deltas: int, residue: int) -> str:
     """Say how many deaths, open deltas and items of residue need a person."""
     kinds = Counter(dead.kind for group in deaths for dead in group.dead)
-    dead = [count(kinds[kind], kind) for kind in sorted(kinds)]
+    dead = [pluralize(kinds[kind], kind) for kind in sorted(kinds)]
     sentences = []
     if len(dead) > 1:
         sentences.append(f"{', '.join(dead[:-1])} and {dead[-1]} died.")
     elif dead:
         sentences.append(f"{dead[0]} died.")
     if deltas:
-        sentences.append(f"{count(deltas, 'delta is', 'deltas are')} open.")
+        sentences.append(f"{pluralize(deltas, 'delta is', 'deltas are')} open.")
     if residue:
-        sentences.append(f"{count(residue, 'item waits', 'items wait')} in residue.")
+        sentences.append(f"{pluralize(residue, 'item waits', 'items wait')} in residue.")
     return " ".join(sentences) or "Nothing needs a person."
 
 
@@ -122,14 +122,14 @@ def _render(content: Mapping[str, Json]) -> str:
         loader=jinja2.FileSystemLoader(ASSETS),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        finalize=lambda value: visible(value) if type(value) is str else value,
+        finalize=lambda value: escape_controls(value) if type(value) is str else value,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters |= {
         "short": short,
-        "counted": count,
-        "cut": cut,
+        "counted": pluralize,
+        "cut": truncate,
         "one_line": one_line,
         "moment": time_of,
         "residue_text": residue_text,

@@ -5,7 +5,7 @@ from math import isfinite
 
 from physics.core.encoding import Json
 from physics.core.trace import Event, Trace
-from physics.core.words import cut
+from physics.core.words import truncate
 from physics.views.report.wording import FIELD_CHARACTERS, VALUE_CHARACTERS, fields_text, value_text
 
 WHOLE_UP_TO = 200
@@ -22,7 +22,7 @@ def excerpt(trace: Trace, faults: Collection[int]) -> Json:
     return {
         "length": len(events),
         "events": [_event(number, events[number]) for number in _events_to_show(events, faults)],
-        "ending": cut(str(trace.ending), VALUE_CHARACTERS),
+        "ending": truncate(str(trace.ending), VALUE_CHARACTERS),
         "out": None if trace.out is None else fields_text(trace.out),
     }
 
@@ -49,9 +49,9 @@ def _event(number: int, event: Event) -> Json:
     """Describe one event, with its long values cut short."""
     shown: Json = {"number": number, "kind": event.kind}
     if event.name is not None:
-        shown["name"] = cut(event.name, FIELD_CHARACTERS)
+        shown["name"] = truncate(event.name, FIELD_CHARACTERS)
     if event.kind == "utterance" and isinstance(event.value, str):
-        shown["text"] = cut(event.value, VALUE_CHARACTERS)
+        shown["text"] = truncate(event.value, VALUE_CHARACTERS)
     elif event.value not in (None, {}):
         shown["text"] = value_text(event.value, FIELD_CHARACTERS)
     if event.at is not None and abs(event.at) < 2**53 and isfinite(event.at):

@@ -7,7 +7,7 @@ from physics.core.bounds import Bound
 from physics.core.encoding import Json, with_any_integer
 from physics.core.state import Commitment
 from physics.core.test_results import identity_of
-from physics.core.words import cut
+from physics.core.words import truncate
 
 VALUE_CHARACTERS = 2000
 FIELD_CHARACTERS = 400
@@ -18,7 +18,7 @@ _write = json.JSONEncoder(ensure_ascii=False).encode
 
 def value_text(value: Json, limit: int = VALUE_CHARACTERS) -> str:
     """Return a value as JSON, cut to `limit` characters."""
-    return cut(with_any_integer(_write, value), limit)
+    return truncate(with_any_integer(_write, value), limit)
 
 
 def fields_text(value: Json) -> str:
@@ -26,7 +26,7 @@ def fields_text(value: Json) -> str:
     if not (value and isinstance(value, dict)):
         return value_text(value)
     lines = [
-        f"{cut(key, FIELD_CHARACTERS)}: {value_text(item, FIELD_CHARACTERS)}"
+        f"{truncate(key, FIELD_CHARACTERS)}: {value_text(item, FIELD_CHARACTERS)}"
         for key, item in islice(value.items(), FIELDS)
     ]
     if len(value) > FIELDS:

@@ -12,8 +12,8 @@ from itertools import islice
 from pathlib import Path
 from typing import TypedDict
 
-from physics.core.storage.layout import ASIDE
-from physics.execution.survey import entries
+from physics.core.storage.layout import PROJECT_WORKSPACE
+from physics.execution.survey import list_folder
 from physics.execution.working_copy import Content, Link, read_entry
 from physics.runners.shared.javascript.workspaces import manifest_of
 
@@ -25,7 +25,7 @@ DEEPEST = 4
 MOST_FILES = 60
 """A package with more files than this is never copied. Those that need it are small."""
 
-_has_no_package = re.compile(rf"\..*|{MODULES}|{ASIDE}|target|venv").fullmatch
+_has_no_package = re.compile(rf"\..*|{MODULES}|{PROJECT_WORKSPACE}|target|venv").fullmatch
 _reads_own_location = re.compile(rb"__dirname|__filename|import\.meta\.(url|dirname)").search
 _looks_upwards = re.compile(
     rb"""["']\.\./\.\./?["']|["']\.\.["'],\s*["']\.\.["']|node_modules["'/]"""
@@ -65,9 +65,9 @@ def package_links(folders: Mapping[str, str], home: Path) -> dict[str, str]:
 
 def _packages_in(place: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
     """Yield the packages in a `node_modules` by name, and the hidden folders that they need."""
-    for entry in entries(place):
+    for entry in list_folder(place):
         if entry.name.startswith("@"):
-            yield from ((f"{entry.name}/{inner.name}", inner) for inner in entries(entry.path))
+            yield from ((f"{entry.name}/{inner.name}", inner) for inner in list_folder(entry.path))
         elif entry.name in (".bin", ".pnpm", ".prisma") or not entry.name.startswith("."):
             yield entry.name, entry
 
