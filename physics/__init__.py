@@ -1,8 +1,8 @@
 """A ratchet for code and prompts.
 
-`Workspace` is the API; everything else here is what it takes, returns or raises. `docs/reference/api.md`
-says what is supported. Names are imported on first use, because every worker and every command
-starts by importing this package.
+`Workspace` is the API, and everything else here is what it takes, returns or raises.
+`docs/reference/api.md` says what is supported. Names are imported on first use, because every
+worker and every command starts by importing this package.
 """
 
 from importlib import import_module

@@ -1,4 +1,4 @@
-"""Print docs/reference/commands.md, from the commands' own help. A test fails if the page is out of date."""
+"""Print docs/reference/commands.md, from the commands' help. A test fails if it is out of date."""
 
 from importlib import import_module
 from inspect import cleandoc
@@ -50,14 +50,14 @@ first 20. A trace's `NaN` and `Infinity` are printed as those bare words.
 | | And `unknowns`, each with `cause`, `remedy`, `tests`; `unknown` stays a count |
 | | With bounds, `bounds`, each with `id`, `measured`, `kept`, and its limit or `findings` |
 | `click` | Those of `press`; `sha`, `grave` (each may be null), `deaths`, `buried`; any `implied` |
-| `review` | Those in [Reviewing](review.md#output); `base`, `commit`, `unknown`, `allowed` |
+| `review` | [These](../guides/review.md#output), and `base`, `commit`, `unknown`, `allowed` |
 | `purge` | `path`, `versions`, `rewritten`, `deaths`, `deaths_digest`, `copies`, `named_in` |
 | `retire` | `kept`, each with `id`, `name`, `catches`, `tried`, `untried`, `covered` |
 | | With `--why`: those of `click`, `retired`, `deaths_digest` |
 | `tighten` | Those of `click`; `tightened`, each with `id`, `from`, `to` |
 | `loop` | Counts: `rounds`, `shas`, `graves`; `head`, `reached`, `failing`, `branch`, `report` |
 | | `take`; `history`, each with `number`, `outcome`, `id`, `detail`, `seat` and its times |
-| `hook` | The agent's own: see [Hooks](hooks.md). For pre-commit, `deltas` and `doubt` |
+| `hook` | The agent's own: see [Hooks](../guides/hooks.md). For pre-commit, `deltas` and `doubt` |
 | `hunt` | `candidate`, `seed`, `contacts`, `tries`, `unknown`, `deltas`, `found`, `minted` |
 | `draft` | `name`, `names_file`, `examples`, `setups_file`, `scenarios`, `astray` |
 | `compare` | `files`, `claims`, `traces`, each with a count; `compared`, `unpressed`, `diff` |
@@ -68,7 +68,8 @@ first 20. A trace's `NaN` and `Infinity` are printed as those bare words.
 | `check` | `breaches`, `unknown`, `leftovers`, `deaths`, `deaths_digest`, `replay` |
 
 A delta has `id`, `scenario`, `cites`, `class`, `trace` and `detail`. A breach has `invariant`,
-`path`, `detail` and `repair`. [Landing](landing.md), [Residue](residue.md) and [Models](models.md)
+`path`, `detail` and `repair`. [Landing](../guides/landing.md),
+[Residue](../guides/residue.md) and [Models](../guides/models.md)
 give the keys of `land`, `residue` and `turn`.
 """
 

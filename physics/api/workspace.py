@@ -309,7 +309,7 @@ class Workspace(ReadOnlyWorkspace):
         rewrite: bool = False,
         options: Options = Options(),
     ) -> Checked:
-        """Assert the invariants, trusting no cache. `docs/reference/trust.md` says what each form shows."""
+        """Assert the invariants, trusting no cache. `docs/guides/ci.md` explains each form."""
         from physics.commands.check.command import check
 
         with explain_machine_faults():

@@ -13,7 +13,7 @@ from physics.engine.claim_cache import ClaimCaches
 from physics.engine.coverage import unwatched_deltas
 from physics.engine.evaluation import Evaluation
 from physics.engine.recording import record
-from physics.engine.session import Mode, NewCommitments, Session
+from physics.engine.session import Evaluator, Mode, NewCommitments, Session
 from physics.engine.stability import differences_from_ledger
 from physics.floor import work
 
@@ -101,4 +101,4 @@ class Scenarios:
         return NewCommitments(Fixtures(pressed.candidate.bundle, scenarios, session).pins(dying))
 
 
-SCENARIOS = Scenarios()
+SCENARIOS: Evaluator = Scenarios()

@@ -1,4 +1,4 @@
-"""Carriers: the ways in which a body can be run. `docs/reference/carriers.md` says how to add one."""
+"""Carriers: the ways to run a body. `docs/reference/carriers.md` says how to add one."""
 
 from collections.abc import Mapping
 from functools import cache

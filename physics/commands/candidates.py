@@ -77,7 +77,7 @@ def _tests_can_be_listed(candidate: Candidate, session: "Session") -> bool:
     """
     if not (candidate.bundle.project and any(map(identity_of, session.state.live))):
         return True
-    from physics.project.evaluator import list_tests
+    from physics.project.live_claims import list_tests
 
     return list_tests(candidate, session) is not None
 

@@ -106,7 +106,7 @@ class Model:
 
 @dataclass(frozen=True)
 class Project:
-    """The settings of an adopted project, whose own files are the bundle. See `docs/guides/adopt.md`."""
+    """The settings of an adopted project, whose own files are the bundle."""
 
     body: list[str] = field(default_factory=list)
     derive: list[str] = field(default_factory=list)

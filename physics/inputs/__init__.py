@@ -1,1 +1,1 @@
-"""Reading what people write: bundles, patches and files of setups."""
+"""Reading what a caller gives: a bundle's folder, a project's files, a patch or an id."""

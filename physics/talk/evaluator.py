@@ -18,7 +18,7 @@ from physics.engine.attempt import Attempt
 from physics.engine.claim_cache import ClaimCache, ClaimCaches
 from physics.engine.evaluation import Evaluation
 from physics.engine.recording import record
-from physics.engine.session import Mode, Session
+from physics.engine.session import Evaluator, Mode, Session
 from physics.floor import work
 from physics.talk.calls import CallingAttempt, StoredRepliesAttempt, lander_in
 
@@ -95,7 +95,7 @@ class Models(Scenarios):
             ]
 
 
-MODELS = Models()
+MODELS: Evaluator = Models()
 
 
 def _press(

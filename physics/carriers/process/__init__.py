@@ -1,4 +1,7 @@
-"""The `process` carrier: a program that speaks JSON Lines. `docs/reference/carriers.md` describes them."""
+"""The `process` carrier runs a program that speaks JSON Lines.
+
+`docs/reference/carriers.md` describes those lines.
+"""
 
 import re
 import shlex

@@ -23,8 +23,8 @@ from physics.hatch import hatch
 from physics.inputs.changes import Folder
 from physics.ledger import fold
 from physics.project.comparison.revisions import project_at
-from physics.project.evaluator import live_tests
 from physics.project.kept.checking import check_implied
+from physics.project.live_claims import live_tests
 from physics.project.review.clicking import remedy_for
 from physics.project.runs.recorded import results_of
 from physics.scenarios import frozen

@@ -94,7 +94,7 @@ def statements_of(function: Function) -> list[str]:
     numbers: dict[object, str] = {}
 
     def visit(node: ast.AST, loops: dict[str, object], is_caught: bool) -> None:
-        """Number the local names and drop the failure messages under a node, in place.
+        """Renumber the local names and drop the failure messages under a node, in place.
 
         `loops` has the variables of the enclosing comprehensions. `is_caught` says that the test
         may catch a failure here, and so may read its message.

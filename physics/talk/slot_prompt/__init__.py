@@ -1,4 +1,4 @@
-"""The `slot-prompt` carrier, in which a language model runs the bundle. See `docs/guides/models.md`."""
+"""The `slot-prompt` carrier, whose body is a prompt. See `docs/guides/models.md`."""
 
 import json
 from contextlib import suppress

@@ -1,0 +1,58 @@
+"""Matching the live claims against a candidate's tests, and finding what its kills apply to."""
+
+from physics.core.candidate import Candidate
+from physics.core.test_results import Results, identity_of
+from physics.engine.session import Session
+from physics.project.cache.store import ResultCache
+from physics.project.comparison.toolchains import require_tools
+from physics.project.kept.deaths import KillTargets, resolve_kills
+from physics.project.kept.live_tests import KeptLiveTests, LiveTests
+from physics.project.runs.executor import Suite, SuiteExecutor
+from physics.project.runs.recorded import results_of
+
+
+def list_tests(candidate: Candidate, session: Session) -> Results | None:
+    """List a candidate's tests. Return None if they do not load, or if no test is a claim yet."""
+    if not any(map(identity_of, session.state.live)):
+        return None
+    require_tools(executor := SuiteExecutor(candidate, session))
+    return ResultCache(executor).list_tests(candidate.bundle.body, Suite.of(candidate.bundle))
+
+
+def live_tests(candidate: Candidate, results: Results | None, session: Session) -> LiveTests:
+    """Return the live claims matched against a candidate's tests, which `results` lists."""
+    store, live = session.store, session.state.live
+    head = store.click_of(session.state.head) if results else None
+    before = results_of(head, store) if head else Results()
+    targets = kill_targets(candidate, session)
+    if not candidate.bundle.keeps_tests:
+        return LiveTests(candidate, live, results, before, targets.unborn)
+    head_files = store.bundle(head["bundle"]).derive if head else {}
+    own_files = candidate.bundle.derive
+    edited = {path for path, file in head_files.items() if own_files.get(path) != file}
+    keeping = KeptLiveTests(candidate, live, results, before, targets.unborn)
+    keeping.dying = targets.claims
+    keeping.reborn = targets.reborn
+    keeping.edited = edited
+    return keeping
+
+
+def kill_targets(candidate: Candidate, session: Session) -> KillTargets:
+    """Return what a candidate's kills apply to. That is worked out once for each state."""
+
+    def resolve() -> KillTargets:
+        """List the candidate's tests, and resolve its kills against them."""
+        if not candidate.kills or (results := list_tests(candidate, session)) is None:
+            return KillTargets()
+        head = session.store.click_of(state.head)
+        before = results_of(head, session.store) if head else Results()
+        live = KeptLiveTests(candidate, state.live, results, before)
+        live.dying = {}
+        return resolve_kills(live, results, SuiteExecutor(candidate, session))
+
+    state = session.state
+    key = "killed", candidate.id, state.head, len(state.ended)
+    if key not in session.memo:
+        session.memo[key] = resolve()
+    targets: KillTargets = session.memo[key]
+    return targets
