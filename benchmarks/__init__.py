@@ -1,1 +1,1 @@
-"""Whole-process timings of the floor. Run `python -m benchmarks` on an idle machine."""
+"""Benchmarks that time whole processes. Run `python -m benchmarks` on an idle machine."""

@@ -1,4 +1,4 @@
-"""Measure the floor against its targets, and print a Markdown table."""
+"""Measure the speed of `physics` against its targets, and print a Markdown table."""
 
 import json
 import os
@@ -28,29 +28,38 @@ def solve(given):
 
 
 class Row(NamedTuple):
+    """One row of the table. `met` is None if the measurement has no target."""
+
     work: str
     measured: str
     target: str = ""
     met: bool | None = None
 
 
-class Make(Protocol):
+class SorterFactory(Protocol):
+    """A function that makes a sorting workspace with the given number of scenarios."""
+
     def __call__(self, scenarios: int, *, extra_code: str = "") -> Sorter: ...
 
 
-def faster(work: str, ours_s: float, theirs_s: float, target: float) -> Row:
-    ratio = theirs_s / ours_s
-    return Row(work, f"{ours_s:.2f} s, {ratio:.1f}x faster", f"at least {target}x", ratio >= target)
+def speedup_row(work: str, measured_s: float, baseline_s: float, target: float) -> Row:
+    """Return a row whose target is to be at least `target` times as fast as the baseline."""
+    ratio = baseline_s / measured_s
+    return Row(
+        work, f"{measured_s:.2f} s, {ratio:.1f}x faster", f"at least {target}x", ratio >= target
+    )
 
 
-def within(work: str, ours_s: float, theirs_s: float, target: float) -> Row:
-    ratio = ours_s / theirs_s
-    measured = f"{ours_s:.2f} s against {theirs_s:.2f} s, {ratio:.2f}x"
+def slowdown_row(work: str, measured_s: float, baseline_s: float, target: float) -> Row:
+    """Return a row whose target is to take at most `target` times as long as the baseline."""
+    ratio = measured_s / baseline_s
+    measured = f"{measured_s:.2f} s against {baseline_s:.2f} s, {ratio:.2f}x"
     return Row(work, measured, f"within {target}x", ratio <= target)
 
 
-def against_pytest(make: Make, rounds: int) -> Iterator[Row]:
-    bench = make(20_000)
+def compare_with_pytest(make_sorter: SorterFactory, rounds: int) -> Iterator[Row]:
+    """Compare presses and clicks with pytest, on the same 20,000 cases."""
+    bench = make_sorter(20_000)
     times = paired(
         rounds,
         pytest=bench.pytest,
@@ -65,9 +74,11 @@ def against_pytest(make: Make, rounds: int) -> Iterator[Row]:
     yield Row("pytest-xdist, 20,000, run once", f"{bench.pytest('-n', 'auto').wall_s:.2f} s")
     yield Row("`status`, which is nearly all start-up", f"{times['status'].wall_s:.2f} s")
     yield Row("The bare limit, 20,000", f"{times['bare'].wall_s:.2f} s")
-    yield faster("`press --no-cache`, 20,000", times["press"].wall_s, pytest_s, 20)
-    yield faster("`click` of a new body, both runs, 20,000", times["click"].wall_s, pytest_s, 8)
-    yield faster("`press` with nothing changed, 20,000", times["again"].wall_s, pytest_s, 20)
+    yield speedup_row("`press --no-cache`, 20,000", times["press"].wall_s, pytest_s, 20)
+    yield speedup_row(
+        "`click` of a new body, both runs, 20,000", times["click"].wall_s, pytest_s, 8
+    )
+    yield speedup_row("`press` with nothing changed, 20,000", times["again"].wall_s, pytest_s, 20)
 
     before = bench.stored_bytes()
     bench.edit_body().physics("click")
@@ -75,7 +86,8 @@ def against_pytest(make: Make, rounds: int) -> Iterator[Row]:
     work = "Stores' growth for a click that behaves as its parent, 20,000"
     yield Row(work, f"{growth / 1000:.1f} kB", "under 50 kB", growth < 50_000)
 
-    def after(change: str, contacts: int) -> Row:
+    def press_after(change: str, contacts: int) -> Row:
+        """Press after a change, and check that only the expected number of contacts ran."""
         timing = bench.physics("press")
         pressed = json.loads(timing.output)
         ran = pressed["contacts"] - pressed["cached"]
@@ -83,14 +95,15 @@ def against_pytest(make: Make, rounds: int) -> Iterator[Row]:
         return Row(f"`press` after {change}", measured, f"{contacts} run", ran == contacts)
 
     bench.workspace.mint(Setups([{"xs": [2, 1]}]))
-    yield after("one new scenario", 1)
+    yield press_after("one new scenario", 1)
     with (bench.root / "bundle/claims.yaml").open("a") as claims:
         claims.write("\n- {id: short, says: It is short., holds: len(out) <= 20}\n")
-    yield after("a change of claims", 0)
+    yield press_after("a change of claims", 0)
 
 
-def at_scale(make: Make, rounds: int) -> Iterator[Row]:
-    large, medium, small = make(200_000), make(20_000), make(2_000)
+def measure_scaling(make_sorter: SorterFactory, rounds: int) -> Iterator[Row]:
+    """Measure how time and memory grow with 200,000 scenarios, and with 100 candidates."""
+    large, medium, small = make_sorter(200_000), make_sorter(20_000), make_sorter(2_000)
     press = "press", "--no-cache"
     times = paired(
         rounds,
@@ -99,39 +112,57 @@ def at_scale(make: Make, rounds: int) -> Iterator[Row]:
         medium=partial(medium.physics, *press),
         population=lambda: small.physics(*press, *small.population(100)),
     )
-    work, ours = "`press --no-cache`, 200,000", times["large"]
-    yield within(f"{work}: CPU against the bare limit", ours.cpu_s, times["bare"].cpu_s, 2)
-    yield within(f"{work}: time against 20,000", ours.wall_s, times["medium"].wall_s, 12)
+    work = "`press --no-cache`, 200,000"
+    timing = times["large"]
+    yield slowdown_row(f"{work}: CPU against the bare limit", timing.cpu_s, times["bare"].cpu_s, 2)
+    yield slowdown_row(f"{work}: time against 20,000", timing.wall_s, times["medium"].wall_s, 12)
     peak = peak_mb(large.root, [PHYSICS, *press])
     yield Row(f"{work}: peak memory, all processes", f"{peak:.0f} MB", "under 500 MB", peak < 500)
     work = "100 candidates on 2,000: CPU against one on 200,000"
-    yield within(work, times["population"].cpu_s, ours.cpu_s, 1.5)
+    yield slowdown_row(work, times["population"].cpu_s, timing.cpu_s, 1.5)
 
 
-def with_a_million(make: Make, rounds: int) -> Iterator[Row]:
-    root = make(1_000_000).root
+def measure_a_million(make_sorter: SorterFactory, rounds: int) -> Iterator[Row]:
+    """Measure the memory of a press, and the time of `git status`, with a million scenarios."""
+    root = make_sorter(1_000_000).root
     (root / "setups.jsonl").unlink()
     peak = peak_mb(root, [PHYSICS, "press", "--no-cache"])
     work = "`press --no-cache`, a million: peak memory, all processes"
     yield Row(work, f"{peak:.0f} MB", "under 1,000 MB", peak < 1000)
-    who = "-c", "user.name=benchmark", "-c", "user.email=benchmark@localhost", "-c", "gc.auto=0"
-    for words in (["init", "-q"], ["add", "."], [*who, "commit", "-qm", "A million"], ["status"]):
-        timed(root, ["git", *words])
+    git_options = (
+        "-c",
+        "user.name=benchmark",
+        "-c",
+        "user.email=benchmark@localhost",
+        "-c",
+        "gc.auto=0",
+    )
+    for arguments in (
+        ["init", "-q"],
+        ["add", "."],
+        [*git_options, "commit", "-qm", "A million"],
+        ["status"],
+    ):
+        timed(root, ["git", *arguments])
     seconds = paired(rounds, git=partial(timed, root, ["git", "status"]))["git"].wall_s
     files = len(list((root / "scenarios").iterdir()))
     work = f"`git status`, a million in {files} files"
     yield Row(work, f"{seconds:.2f} s", "under 1 s", seconds < 1)
 
 
-def on_two_cores(make: Make, rounds: int) -> Iterator[Row]:
-    press = partial(make(1_000, extra_code=SLOW_BODY).physics, "press", "--no-cache", "--jobs")
+def measure_two_cores(make_sorter: SorterFactory, rounds: int) -> Iterator[Row]:
+    """Measure how much faster two jobs run a slow body than one job does."""
+    press = partial(
+        make_sorter(1_000, extra_code=SLOW_BODY).physics, "press", "--no-cache", "--jobs"
+    )
     times = paired(rounds, one=partial(press, "1"), two=partial(press, "2"))
     work = "1,000 contacts of 10 ms: `--jobs 2` against `--jobs 1`"
-    yield faster(work, times["two"].wall_s, times["one"].wall_s, 1.8)
+    yield speedup_row(work, times["two"].wall_s, times["one"].wall_s, 1.8)
 
 
-def with_a_long_ledger(make: Make, rounds: int) -> Iterator[Row]:
-    empty, full = make(0), make(20_000)
+def measure_long_ledger(make_sorter: SorterFactory, rounds: int) -> Iterator[Row]:
+    """Measure how much a large record slows `status` and `hatch`."""
+    empty, full = make_sorter(0), make_sorter(20_000)
     full.lengthen_ledger(10_000)
     for name in ("status", "hatch"):
         times = paired(
@@ -140,24 +171,26 @@ def with_a_long_ledger(make: Make, rounds: int) -> Iterator[Row]:
             full=lambda: full.edit_body().physics(name),  # noqa: B023
         )
         work = f"`{name}` with 20,000 scenarios and 10,000 ledger files, against none"
-        yield within(work, times["full"].wall_s, times["empty"].wall_s, 1.5)
+        yield slowdown_row(work, times["full"].wall_s, times["empty"].wall_s, 1.5)
 
 
-GROUPS: dict[str, Callable[[Make, int], Iterator[Row]]] = {
-    "pytest": against_pytest,
-    "scale": at_scale,
-    "million": with_a_million,
-    "cores": on_two_cores,
-    "ledger": with_a_long_ledger,
+GROUPS: dict[str, Callable[[SorterFactory, int], Iterator[Row]]] = {
+    "pytest": compare_with_pytest,
+    "scale": measure_scaling,
+    "million": measure_a_million,
+    "cores": measure_two_cores,
+    "ledger": measure_long_ledger,
 }
 
 
 def main(
-    groups: Annotated[list[str] | None, typer.Argument(help=f"Of: {', '.join(GROUPS)}.")] = None,
-    rounds: Annotated[int, typer.Option(min=1, help="Each figure is a median.")] = 3,
-    bundle: Annotated[Path, typer.Option(help="A sorter.")] = SORTING,
+    groups: Annotated[
+        list[str] | None, typer.Argument(help=f"Any of: {', '.join(GROUPS)}.")
+    ] = None,
+    rounds: Annotated[int, typer.Option(min=1, help="Report the median of this many runs.")] = 3,
+    bundle: Annotated[Path, typer.Option(help="A bundle that sorts lists.")] = SORTING,
 ) -> None:
-    """Exit with 1 if a target is missed."""
+    """Print each measurement beside its target. Exit with 1 if a target is missed."""
     if unknown := set(groups or ()) - GROUPS.keys():
         raise typer.BadParameter(f"no group {unknown.pop()!r}")
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
@@ -166,14 +199,15 @@ def main(
     for group in groups or GROUPS:
         with TemporaryDirectory() as scratch:
 
-            def make(scenarios: int, *, extra_code: str = "") -> Sorter:
+            def make_sorter(scenarios: int, *, extra_code: str = "") -> Sorter:
+                """Make a sorting workspace in the group's temporary folder."""
                 return Sorter(
                     Path(scratch, str(scenarios)), bundle, scenarios, extra_code=extra_code
                 )
 
-            for row in GROUPS[group](make, rounds):
+            for row in GROUPS[group](make_sorter, rounds):
                 missed |= row.met is False
-                verdict = ": **missed**" * (row.met is False)
+                verdict = ": **missed**" if row.met is False else ""
                 print(f"| {row.work} | {row.measured} | {row.target}{verdict} |", flush=True)
     raise typer.Exit(missed)
 

@@ -1,7 +1,7 @@
-"""What a press costs beside plain pytest: `python -m benchmarks.adopted FOLDER…`.
+"""Time a press beside plain pytest: `python -m benchmarks.adopted FOLDER…`.
 
-Each folder is an adopted project with its environment in `.venv`. Start-up is what a press of it
-costs when its one contact is cached.
+Each folder is an adopted project with its environment in `.venv`. Start-up is the time of a press
+when the results of all its tests are cached.
 """
 
 import json
@@ -13,12 +13,13 @@ from benchmarks.timing import paired, timed
 
 ROUNDS = 3
 TIMES = "\N{MULTIPLICATION SIGN}"
-# A test that fails today is no failure of the measurement.
+# Exit code 1 is accepted, because a failing test does not spoil the measurement.
 PYTEST = ["sh", "-c", ".venv/bin/python -m pytest -q; [ $? -le 1 ]"]
 PRESS = [sys.executable, "-m", "physics", "press", "--json"]
 
 
 def main() -> None:
+    """Print a Markdown table with one row for each project named on the command line."""
     print("| Project | Claims | pytest | `press --no-cache` | Start-up | Less start-up |")
     print("| --- | --- | --- | --- | --- | --- |")
     for folder in map(Path, sys.argv[1:]):
@@ -26,7 +27,7 @@ def main() -> None:
         runs = {name: partial(timed, folder, command) for name, command in commands.items()}
         plain, press, cached = paired(ROUNDS, **runs).values()
         claims = json.loads(press.output)["tests"]["passed"]
-        times = " | ".join(f"{each.wall_s:.2f} s" for each in (plain, press, cached))
+        times = " | ".join(f"{timing.wall_s:.2f} s" for timing in (plain, press, cached))
         ratio = (press.wall_s - cached.wall_s) / plain.wall_s
         print(f"| {folder.name} | {claims:,} | {times} | {ratio:.2f}{TIMES} |", flush=True)
 

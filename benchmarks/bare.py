@@ -1,4 +1,7 @@
-"""The bare limit: one process that calls, checks the claims, encodes, hashes and appends."""
+"""The bare limit, which is the least work that any press of the sorting bundle could do.
+
+One process calls the body, checks the claims, and encodes, hashes and appends each trace.
+"""
 
 import json
 import sys

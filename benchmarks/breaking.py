@@ -1,4 +1,4 @@
-"""Small random breaks, for any kind of tracked file. Nothing here knows how physics works."""
+"""Small random edits that may break any kind of tracked file, with no knowledge of the checks."""
 
 import random
 import re
@@ -22,33 +22,37 @@ _KINDS = {
 
 
 def kind_of(path: str) -> str:
+    """Classify a file by its path: as source, a test, a lock file, a manifest and so on."""
     found = next((kind for kind, pattern in _KINDS.items() if re.fullmatch(pattern, path)), "data")
     if found not in ("vendored", "lock") and is_a_manifest(path):
         return "manifest"
     return "settings" if found != "script" and is_a_setting(path) else found
 
 
-def spoil(path: Path, chance: random.Random) -> str:
-    """Change a file in one place, and say how."""
+def damage_file(path: Path, rng: random.Random) -> str:
+    """Edit a file in one random place, or delete it. Return the name of the kind of damage."""
     data = path.read_bytes()
 
-    def somewhere(pattern: bytes, change: Callable[[bytes], bytes]) -> bytes:
-        if not (found := list(re.finditer(pattern, data))):
+    def change_one_match(pattern: bytes, change: Callable[[bytes], bytes]) -> bytes:
+        """Return the file's bytes with one random match of the pattern changed, if any matches."""
+        if not (matches := list(re.finditer(pattern, data))):
             return data
-        one = chance.choice(found)
-        return data[: one.start()] + change(one[0]) + data[one.end() :]
+        match = rng.choice(matches)
+        return data[: match.start()] + change(match[0]) + data[match.end() :]
 
-    ways: dict[str, Callable[[], bytes]] = {
-        "operator": lambda: somewhere(b"|".join(map(re.escape, _SWAPS)), _SWAPS.__getitem__),
-        "number": lambda: somewhere(rb"\b\d{1,9}\b", lambda old: b"%d" % (int(old) + 1)),
-        "text": lambda: somewhere(rb"""(?<=["'])\w[^"'\n]*(?=["'])""", lambda old: b"x" + old),
-        "word": lambda: somewhere(rb"[A-Za-z]{4,}", lambda old: old[::-1]),
-        "line dropped": lambda: somewhere(rb"(?m)^.*\w.*\n", lambda old: b""),
-        "cut short": lambda: data[: chance.randrange(len(data) + 1)],
+    damages: dict[str, Callable[[], bytes]] = {
+        "operator": lambda: change_one_match(b"|".join(map(re.escape, _SWAPS)), _SWAPS.__getitem__),
+        "number": lambda: change_one_match(rb"\b\d{1,9}\b", lambda old: b"%d" % (int(old) + 1)),
+        "text": lambda: change_one_match(
+            rb"""(?<=["'])\w[^"'\n]*(?=["'])""", lambda old: b"x" + old
+        ),
+        "word": lambda: change_one_match(rb"[A-Za-z]{4,}", lambda old: old[::-1]),
+        "line dropped": lambda: change_one_match(rb"(?m)^.*\w.*\n", lambda old: b""),
+        "cut short": lambda: data[: rng.randrange(len(data) + 1)],
     }
-    way = chance.choices([*ways, "deleted"], [4, 3, 3, 2, 2, 1, 1])[0]
-    if way == "deleted":
+    damage = rng.choices([*damages, "deleted"], [4, 3, 3, 2, 2, 1, 1])[0]
+    if damage == "deleted":
         path.unlink()
     else:
-        path.write_bytes(ways[way]())
-    return way
+        path.write_bytes(damages[damage]())
+    return damage

@@ -1,6 +1,7 @@
-"""From live turns to drafted intents. docs/residue.md has the figures.
+"""Measure how well intents are drafted from the residue of live turns.
 
-python -m benchmarks.drafts banking_train.csv
+For example: `python -m benchmarks.drafts banking_train.csv`. The figures are in
+docs/reference/measurements.md.
 """
 
 import json
@@ -19,91 +20,103 @@ from benchmarks.intent_sets import (
     Domains,
     Examples,
     Labelled,
+    draw_two_thirds,
     intents_by_domain,
     percent,
     read,
-    two_thirds,
-    within,
+    with_intents,
 )
 from benchmarks.turns import clicked_workspace
 from physics import Workspace
 from physics.core.encoding import Json
 
-LEAST_SIZE = 10
-"""A clean group has this many texts, and nine in ten of them mean one intent."""
+MIN_GROUP_SIZE = 10
+"""A clean group has at least this many texts, and nine in ten of them mean one intent."""
 
-FAR_SHARE = 0.025
-"""Of the turns, in a set that has texts which mean no intent at all."""
+OUT_OF_SCOPE_SHARE = 0.025
+"""This share of the turns means no intent at all, if the data set has such texts."""
 
 
 def main(
     data: Data,
-    only: Annotated[list[str] | None, typer.Argument(help="These domains, as one.")] = None,
+    only: Annotated[list[str] | None, typer.Argument(help="Merge these domains.")] = None,
     domains: Domains = None,
     examples: Examples = 20,
     turns: int = 10_000,
     seed: int = 0,
 ) -> None:
     """Leave out a third of the intents, take turns, and draft each intent's largest clean group."""
-    random, intents = (
-        Random(seed),
-        set().union(*intents_by_domain(data, domains, only or []).values()),
-    )
-    kept = two_thirds(within(read(data, "train"), intents), examples, random).intents
+    random = Random(seed)
+    intents = set().union(*intents_by_domain(data, domains, only or []).values())
+    kept = draw_two_thirds(with_intents(read(data, "train"), intents), examples, random).intents
     known = {text for intent in kept.values() for text in intent["examples"]}
-    said = _callers(data, intents, known, turns, random)
+    requests = _draw_requests(data, intents, known, turns, random)
     with TemporaryDirectory() as folder:
         Path(folder, "bundle").mkdir()
         Path(folder, "bundle/names.yaml").write_text(json.dumps({"intents": kept}))
-        workspace, clock = clicked_workspace(Path(folder)), [monotonic()]
+        workspace = clicked_workspace(Path(folder))
+        clock = [monotonic()]
         with workspace.door() as door:
-            refused = [door.turn(text).residue is not None for text, _ in said]
+            refused = [door.turn(text).residue is not None for text, _ in requests]
         clock.append(monotonic())
-        groups = [each.items for each in workspace.residue_groups().groups]
+        groups = [group.items for group in workspace.residue_groups().groups]
         clock.append(monotonic())
         left_out = intents - {*kept}
-        clean = _clean(groups, dict(said), left_out)
+        clean = _clean_groups(groups, dict(requests), left_out)
         for name, item in clean.items():
             known.update(workspace.draft(item, name).examples)
         clock.append(monotonic())
-        unseen = [(text, name) for text, name in said if text not in known]
+        unseen = [(text, name) for text, name in requests if text not in known]
         figures = {
-            "turns": len(said),
+            "turns": len(requests),
             "in_residue": sum(refused),
-            "groups_of_ten": sum(len(items) >= LEAST_SIZE for items in groups),
+            "groups_of_ten": sum(len(items) >= MIN_GROUP_SIZE for items in groups),
             "left_out": len(left_out),
             "clean": len(clean),
-            "then_drafted_right": _right(workspace, within(unseen, {*clean})),
-            "then_kept_right": _right(workspace, within(unseen, {*kept})),
+            "then_drafted_right": _accuracy(workspace, with_intents(unseen, {*clean})),
+            "then_kept_right": _accuracy(workspace, with_intents(unseen, {*kept})),
             "turns_groups_drafts_s": [round(b - a, 1) for a, b in pairwise(clock)],
         }
     print(json.dumps(figures))
 
 
-def _callers(
+def _draw_requests(
     data: Path, intents: set[str], known: set[str], turns: int, random: Random
 ) -> Labelled:
+    """Draw the callers' texts in random order, leaving out those that are known examples."""
     is_clinc = data.suffix == ".json"
     splits = ("train", "val", "test") if is_clinc else ("train", "test")
-    far = random.sample(read(data, "oos_test"), int(FAR_SHARE * turns)) if is_clinc else []
-    near = [p for split in splits for p in within(read(data, split), intents) if p[0] not in known]
-    said = random.sample(near, min(len(near), turns - len(far))) + far
-    return random.sample(said, len(said))
+    out_of_scope = (
+        random.sample(read(data, "oos_test"), int(OUT_OF_SCOPE_SHARE * turns)) if is_clinc else []
+    )
+    in_scope = [
+        pair
+        for split in splits
+        for pair in with_intents(read(data, split), intents)
+        if pair[0] not in known
+    ]
+    requests = random.sample(in_scope, min(len(in_scope), turns - len(out_of_scope))) + out_of_scope
+    return random.sample(requests, len(requests))
 
 
-def _clean(groups: list[list[Json]], meant: dict[str, str], left_out: set[str]) -> dict[str, str]:
-    """For each intent that has a clean group, an item of its largest."""
-    found: dict[str, str] = {}
+def _clean_groups(
+    groups: list[list[Json]], intent_of: dict[str, str], left_out: set[str]
+) -> dict[str, str]:
+    """Return, for each left-out intent that has a clean group, the id of an item in its largest."""
+    item_ids: dict[str, str] = {}
     for items in groups:
-        ((name, most),) = Counter(meant.get(item["text"]) for item in items).most_common(1)
-        if name in left_out and len(items) >= LEAST_SIZE and most >= 0.9 * len(items):
-            found.setdefault(name, items[0]["id"])
-    return found
+        ((name, count),) = Counter(intent_of.get(item["text"]) for item in items).most_common(1)
+        if name in left_out and len(items) >= MIN_GROUP_SIZE and count >= 0.9 * len(items):
+            item_ids.setdefault(name, items[0]["id"])
+    return item_ids
 
 
-def _right(workspace: Workspace, labelled: Labelled) -> float | None:
+def _accuracy(workspace: Workspace, labelled: Labelled) -> float | None:
+    """Return the percentage of texts that land on just their own intent, or None if empty."""
     landings = zip(workspace.land_all([text for text, _ in labelled]), labelled, strict=True)
-    right = [[i.name for i in each.landed] == [name] for each, (_, name) in landings]
+    right = [
+        [intent.name for intent in landing.landed] == [name] for landing, (_, name) in landings
+    ]
     return percent(right) if right else None
 
 

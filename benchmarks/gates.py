@@ -1,6 +1,6 @@
-"""Both sides of failing closed, on a real repository: breaks are never green, and commits are.
+"""Check on a real repository that broken changes are never green, and that real commits are.
 
-Give it a clone that you can spare, with its dependencies installed. It resets that clone often.
+Give it a throwaway clone with its dependencies installed, because it resets that clone often.
 """
 
 import json
@@ -18,7 +18,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks.breaking import kind_of, spoil
+from benchmarks.breaking import damage_file, kind_of
 from physics.core.encoding import Json
 from physics.core.storage.git import git
 from physics.core.storage.layout import ASIDE
@@ -26,148 +26,172 @@ from physics.core.storage.layout import ASIDE
 app = typer.Typer()
 Test = Annotated[str, typer.Option(help="The project's own test command, for a shell.")]
 
-OWN_S = 60
+TEST_TIMEOUT_S = 60
 """A break on which the project's own command takes longer has made it hang, and is not counted."""
 
-MOST_TRIES_OF_A_KIND = 6
-"""After so many breaks in a row that nothing notices, no more files of that kind are drawn."""
+MAX_UNNOTICED_BREAKS = 6
+"""After this many unnoticed breaks in a row, no more files of that kind are drawn."""
 
-_WHO = ("-c", "user.name=gates", "-c", "user.email=gates@localhost")
+GATES = (["review", "adopted"], ["check", "--since", "adopted", "--replay"], ["click"])
+"""Each of these commands must reject a broken commit."""
+
+_GIT_IDENTITY = ("-c", "user.name=gates", "-c", "user.email=gates@localhost")
 
 
-def own_status(test: str, home: Path) -> int | None:
+def run_own_tests(test: str, project: Path) -> int | None:
+    """Return the exit code of the project's own test command, or None if it times out."""
     quiet = subprocess.DEVNULL
     with subprocess.Popen(
-        test, shell=True, cwd=home, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
+        test,
+        shell=True,
+        cwd=project,
+        stdin=quiet,
+        stdout=quiet,
+        stderr=quiet,
+        start_new_session=True,
     ) as process:
         with suppress(subprocess.TimeoutExpired):
-            return process.wait(OWN_S)
+            return process.wait(TEST_TIMEOUT_S)
         os.killpg(process.pid, signal.SIGKILL)
     return None
 
 
-def physics(home: Path, *words: str, confined: bool = False) -> tuple[int, Json]:
-    launcher = [sys.executable, "-m", "benchmarks.no_namespaces"] * confined
-    command = [*launcher, sys.executable, "-m", "physics", "-C", str(home), *words, "--json"]
+def physics(project: Path, *arguments: str, no_namespaces: bool = False) -> tuple[int, Json]:
+    """Run a `physics` command, and return its exit code and JSON output."""
+    launcher = [sys.executable, "-m", "benchmarks.no_namespaces"] if no_namespaces else []
+    command = [*launcher, sys.executable, "-m", "physics", "-C", str(project), *arguments, "--json"]
     done = subprocess.run(command, capture_output=True, text=True)
     return done.returncode, json.loads(done.stdout or "{}")
 
 
-def commit(home: Path, message: str, *paths: str) -> None:
-    git(home, "add", "--all", "--", *paths)
-    git(home, *_WHO, "commit", "--quiet", "--no-verify", "--allow-empty", "-m", message)
+def commit(project: Path, message: str, *paths: str) -> None:
+    """Commit the given paths under the benchmark's own name, without running hooks."""
+    git(project, "add", "--all", "--", *paths)
+    git(project, *_GIT_IDENTITY, "commit", "--quiet", "--no-verify", "--allow-empty", "-m", message)
 
 
-def restore(home: Path) -> None:
-    """The cache of test results stays, as it would for an agent."""
-    git(home, "reset", "--quiet", "--hard", "adopted")
-    git(home, "clean", "-fdq", "--", ASIDE)
+def restore(project: Path) -> None:
+    """Reset the clone to the adopted commit. The test cache stays, as it would for an agent."""
+    git(project, "reset", "--quiet", "--hard", "adopted")
+    git(project, "clean", "-fdq", "--", ASIDE)
 
 
 @app.command()
 def breaks(
-    home: Path,
+    project: Path,
     test: Test,
     count: int = 20,
     seed: int = 0,
     no_namespaces: Annotated[bool, typer.Option(help="Refuse user namespaces.")] = False,
 ) -> None:
-    """Break the project in ways that its own command notices, and give each to all three gates."""
-    home, chance, totals = home.resolve(), random.Random(seed), Counter[str]()
+    """Break the project so that its own tests fail, and run review, check and click on each."""
+    project = project.resolve()
+    rng = random.Random(seed)
+    totals = Counter[str]()
     by_kind: dict[str, list[str]] = {}
-    for path in git(home, "ls-files", "-z", "--", ".", f":!{ASIDE}").split("\0")[:-1]:
-        if (home / path).is_file() and kind_of(path) != "prose":
+    for path in git(project, "ls-files", "-z", "--", ".", f":!{ASIDE}").split("\0")[:-1]:
+        if (project / path).is_file() and kind_of(path) != "prose":
             by_kind.setdefault(kind_of(path), []).append(path)
-    _adopt(home, test, no_namespaces)
-    tries, kinds = Counter[str](), Counter[str]()
-    while kinds.total() < count:
+    _adopt(project, test, no_namespaces)
+    tries, break_counts = Counter[str](), Counter[str]()
+    while break_counts.total() < count:
         open_kinds = [
-            k for k in sorted(by_kind) if tries[k] < MOST_TRIES_OF_A_KIND or k == "source"
+            k for k in sorted(by_kind) if tries[k] < MAX_UNNOTICED_BREAKS or k == "source"
         ]
-        kind = min(open_kinds, key=lambda each: (kinds[each], tries[each]))
+        kind = min(open_kinds, key=lambda name: (break_counts[name], tries[name]))
         tries[kind] += 1
-        way = spoil(home / (path := chance.choice(by_kind[kind])), chance)
-        if git(home, "status", "--porcelain", "--", path) and own_status(test, home):
-            commit(home, "Break it", path)
-            gates = (["review", "adopted"], ["check", "--since", "adopted", "--replay"], ["click"])
-            codes = [physics(home, *words, confined=no_namespaces)[0] for words in gates]
-            tries[kind], kinds[kind] = 0, kinds[kind] + 1
+        path = rng.choice(by_kind[kind])
+        damage = damage_file(project / path, rng)
+        if git(project, "status", "--porcelain", "--", path) and run_own_tests(test, project):
+            commit(project, "Break it", path)
+            codes = [
+                physics(project, *arguments, no_namespaces=no_namespaces)[0] for arguments in GATES
+            ]
+
+            tries[kind] = 0
+            break_counts[kind] += 1
             totals.update(f"exit {code}" for code in codes)
-            print(f"{codes} {kind}, {way}: {path}", flush=True)
+            print(f"{codes} {kind}, {damage}: {path}", flush=True)
             if 0 in codes:
-                print(indent(git(home, "show", "--format=", "-U1")[:1500], "    | "), flush=True)
-        restore(home)
-    print(f"{home.name}: {dict(kinds)}; of review, check and click: {dict(totals)}")
+                print(indent(git(project, "show", "--format=", "-U1")[:1500], "    | "), flush=True)
+        restore(project)
+    print(f"{project.name}: {dict(break_counts)}; of review, check and click: {dict(totals)}")
 
 
-def _adopt(home: Path, test: str, confined: bool) -> None:
-    """Both controls must be green, or a red gate would show nothing."""
-    if not git(home, "branch", "--list", "adopted"):
-        assert own_status(test, home) == 0, "the project's own tests must pass"
-        code, said = physics(home, "adopt", confined=confined)
-        assert code == 0, said
-        commit(home, "Adopt", ASIDE)
-        git(home, "branch", "adopted")
-    git(home, "checkout", "--quiet", "--force", "-B", "work", "adopted")
-    (home / "HARMLESS.txt").write_text("Nothing reads this.\n")
-    commit(home, "Change nothing that matters", "HARMLESS.txt")
-    for words in (["review", "adopted"], ["check", "--since", "adopted", "--replay"], ["click"]):
-        code, said = physics(home, *words, confined=confined)
-        assert code == 0, said
-    restore(home)
+def _adopt(project: Path, test: str, no_namespaces: bool) -> None:
+    """Adopt the project, and require all three commands to accept a harmless commit.
+
+    Without that control, their rejecting a broken commit would show nothing.
+    """
+    if not git(project, "branch", "--list", "adopted"):
+        assert run_own_tests(test, project) == 0, "the project's own tests must pass"
+        code, output = physics(project, "adopt", no_namespaces=no_namespaces)
+        assert code == 0, output
+        commit(project, "Adopt", ASIDE)
+        git(project, "branch", "adopted")
+    git(project, "checkout", "--quiet", "--force", "-B", "work", "adopted")
+    (project / "HARMLESS.txt").write_text("Nothing reads this.\n")
+    commit(project, "Change nothing that matters", "HARMLESS.txt")
+    for arguments in GATES:
+        code, output = physics(project, *arguments, no_namespaces=no_namespaces)
+        assert code == 0, output
+    restore(project)
 
 
 @app.command()
 def commits(
-    home: Path,
+    project: Path,
     test: Test,
     count: int = 25,
     until: str = "origin/HEAD",
     click: Annotated[bool, typer.Option(help="Click each as well as reviewing it.")] = False,
 ) -> None:
     """Review the last commits whose own tests pass. Each delta is printed, for a person to read."""
-    home, totals = home.resolve(), Counter[str]()
-    shutil.rmtree(home / ASIDE, ignore_errors=True)
-    for each in git(home, "rev-list", "--first-parent", f"-{count}", until).split()[::-1]:
-        git(home, "checkout", "--quiet", "--force", "--detach", each)
-        if own_status(test, home) != 0:
+    project = project.resolve()
+    totals = Counter[str]()
+    shutil.rmtree(project / ASIDE, ignore_errors=True)
+    for revision in git(project, "rev-list", "--first-parent", f"-{count}", until).split()[::-1]:
+        git(project, "checkout", "--quiet", "--force", "--detach", revision)
+        if run_own_tests(test, project) != 0:
             totals["own tests fail"] += 1
             continue
-        git(home, "checkout", "--quiet", "--force", "--detach", each)  # a test may write files
-        subject = git(home, "log", "-1", "--format=%h %s").strip()[:80]
+        git(
+            project, "checkout", "--quiet", "--force", "--detach", revision
+        )  # a test may write files
+        subject = git(project, "log", "-1", "--format=%h %s").strip()[:80]
         with suppress(FileNotFoundError):
-            (home / ASIDE).rename(home.with_suffix(".aside"))  # a review is to have no settings
-        outcomes = {"review": physics(home, "review", "HEAD~")}
+            (project / ASIDE).rename(project.with_suffix(".aside"))  # hide it from the review
+        outcomes = {"review": physics(project, "review", "HEAD~")}
         with suppress(FileNotFoundError):
-            home.with_suffix(".aside").rename(home / ASIDE)
+            project.with_suffix(".aside").rename(project / ASIDE)
         if click:
-            outcomes["click"] = physics(home, "click" if (home / ASIDE).exists() else "adopt")
-        for name, (code, said) in outcomes.items():
+            outcomes["click"] = physics(project, "click" if (project / ASIDE).exists() else "adopt")
+        for name, (code, output) in outcomes.items():
             totals[f"{name} {code}"] += 1
             if code:
                 print(
-                    f"{subject}\n  {name}: exit {code}\n{indent(_told(said), '    | ')}", flush=True
+                    f"{subject}\n  {name}: exit {code}\n{indent(_describe_failure(output), '    | ')}",
+                    flush=True,
                 )
         if click and outcomes["click"][0]:
-            shutil.rmtree(home / ASIDE, ignore_errors=True)
-            physics(home, "adopt")
-    shutil.rmtree(home / ASIDE, ignore_errors=True)
-    print(f"{home.name}: {dict(sorted(totals.items()))}")
+            shutil.rmtree(project / ASIDE, ignore_errors=True)
+            physics(project, "adopt")
+    shutil.rmtree(project / ASIDE, ignore_errors=True)
+    print(f"{project.name}: {dict(sorted(totals.items()))}")
 
 
-def _told(said: Json) -> str:
+def _describe_failure(output: Json) -> str:
+    """Return the first deltas, the causes of unknowns and any error in a command's JSON output."""
     deltas = [
-        f"{d['cites']}: {d['detail']}\n{d.get('witness', '')}" for d in said.get("deltas", ())
+        f"{delta['cites']}: {delta['detail']}\n{delta.get('witness', '')}"
+        for delta in output.get("deltas", ())
     ]
-    unknown = said.get("unknowns") or said.get("unknown") or ()
-    causes = (
-        [each["cause"] for each in unknown]
-        if isinstance(unknown, list)
-        else said["notes"]
-        if unknown
-        else []
-    )
-    return "\n".join(text[:900] for text in [*deltas[:3], *causes, said.get("error", "")] if text)
+    unknown = output.get("unknowns") or output.get("unknown") or ()
+    if isinstance(unknown, list):
+        causes = [entry["cause"] for entry in unknown]
+    else:
+        causes = output["notes"] if unknown else []
+    return "\n".join(text[:900] for text in [*deltas[:3], *causes, output.get("error", "")] if text)
 
 
 if __name__ == "__main__":

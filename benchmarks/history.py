@@ -23,57 +23,73 @@ from physics.core.storage.store import Store
 from physics.core.test_results import PASSED
 from physics.project.runs.recorded import results_of
 
-MOST_KILLS = 4
-"""For one commit. A kill can uncover further deltas, since a press stops at its first red run."""
+MAX_TRIES = 4
+"""A commit gets this many tries. A press stops once it is red, so a kill can uncover deltas."""
 
 REPLAYS = 5
-_AS_A_BENCHMARK = ("-c", "user.name=history", "-c", "user.email=history@localhost")
+_GIT_IDENTITY = ("-c", "user.name=history", "-c", "user.email=history@localhost")
 
 
 def click(workspace: Workspace) -> tuple[str, list[str], list[Clicked]]:
-    """What came of the commit, the tests that a person had to let die, and the red clicks."""
+    """Click the checked-out commit, killing what stands in its way as a person would have to.
+
+    Return a label for the outcome, the tests and findings that were killed, and the red clicks.
+    """
     killed, red = list[str](), list[Clicked]()
-    for _ in range(MOST_KILLS):
+    for _ in range(MAX_TRIES):
         try:
             (clicked,) = workspace.click(change=Change(kill=dict.fromkeys(killed, "As committed")))
         except Undeclared as refusal:
-            killed += [each.label for each in refusal.unmet]
+            killed += [commitment.label for commitment in refusal.unmet]
             continue
         except Refusal as refusal:
             return f"refused: {refusal.cause.splitlines()[0]}", killed, red
         if clicked.sha:
-            how = "a finding" if all(map(names_a_finding, killed)) else "a test"
-            return f"asked about {how}" if killed else "clicked", killed, red
+            subject = "a finding" if all(map(names_a_finding, killed)) else "a test"
+            return f"asked about {subject}" if killed else "clicked", killed, red
         red.append(clicked)
-        cited = {d.cites if d.kept else f"{d.cites}:*" for d in clicked.pressed.deltas}
-        if not (more := [c for c in cited if c and (c[-2:] != ":*" or names_a_finding(c))]):
+        cited = {
+            delta.cites if delta.kept else f"{delta.cites}:*" for delta in clicked.pressed.deltas
+        }
+        killable = [
+            name for name in cited if name and (not name.endswith(":*") or names_a_finding(name))
+        ]
+        if not killable:
             break
-        killed += sorted(more)
+        killed += sorted(killable)
     return "no sha", killed, red
 
 
-def walk(home: Path, line: list[str], record: Path) -> Counter[str]:
-    """The workspace is committed to a repository of its own, so that it can be weighed."""
-    workspace, totals = Workspace(home), Counter[str]()
-    for commit in line:
-        git(home, "checkout", "--quiet", "--force", commit)
+def click_commits(project: Path, revisions: list[str], record: Path) -> Counter[str]:
+    """Click each commit in turn, print those that needed attention, and count the outcomes.
+
+    The workspace is committed to the separate repository `record`, so that its growth can be
+    measured.
+    """
+    workspace = Workspace(project)
+    totals = Counter[str]()
+    for commit in revisions:
+        git(project, "checkout", "--quiet", "--force", commit)
         if workspace.status().working == "clicked":
-            totals["changed nothing chosen"] += 1
+            totals["changed no file that is recorded"] += 1
             continue
         outcome, killed, red = click(workspace)
         totals[outcome] += 1
         _commit(workspace.root, record)
         if outcome != "clicked":
-            subject = git(home, "log", "-1", "--format=%h %s").strip()
+            subject = git(project, "log", "-1", "--format=%h %s").strip()
             print(f"{subject}\n  {outcome}; {len(killed)} killed {killed[:3]}")
             for pressed in (clicked.pressed for clicked in red):
-                said = [f"{delta.cites}: {delta.detail}" for delta in pressed.deltas[:2]]
-                print(indent("\n".join([*said, *pressed.notes]), "    | "), flush=True)
+                details = [f"{delta.cites}: {delta.detail}" for delta in pressed.deltas[:2]]
+                print(indent("\n".join([*details, *pressed.notes]), "    | "), flush=True)
     return totals
 
 
-def losing_a_test(root: Path) -> int:
-    """How many clicks lack a test that passed in the one before. Under `edits: die`, each asks."""
+def count_lost_tests(root: Path) -> int:
+    """Count the clicks that lack a test which passed in the click before.
+
+    Under `edits: die`, each of them would need a person's approval.
+    """
     with Store(root) as store:
         runs = [results_of(click, store) for click in store.every(Kind.SHA_TRANSITION)[::-1]]
     return sum(
@@ -83,32 +99,36 @@ def losing_a_test(root: Path) -> int:
 
 
 def _commit(folder: Path, record: Path) -> None:
+    """Commit the contents of a folder to the bare repository `record`."""
     for words in (["add", "--all"], ["commit", "--quiet", "--allow-empty", "-m", "Click"]):
-        git(folder, *_AS_A_BENCHMARK, f"--git-dir={record}", "--work-tree=.", *words)
+        git(folder, *_GIT_IDENTITY, f"--git-dir={record}", "--work-tree=.", *words)
 
 
 def packed_kb(repository: Path, *revisions: str) -> float:
-    """What a clone would fetch."""
+    """Return the kilobytes that a clone would fetch for these revisions."""
     command = ["git", "-C", str(repository), "pack-objects", "-q", "--revs", "--stdout", "--thin"]
     listed = "\n".join([*revisions, ""]).encode()
     return len(subprocess.check_output(command, input=listed)) / 1000
 
 
-def replays_s(home: Path) -> tuple[float, float]:
-    """The medians of `check --replay` as it is, and once every kept claim has retired."""
-    root, times = home / ASIDE, (list[float](), list[float]())
-    versions = [copytree(root, home.with_name(name), symlinks=True) for name in ("with", "without")]
-    if Workspace(home).status().kept:
-        assert Workspace(home).retire("*", why="To compare").digest
+def time_replays(project: Path) -> tuple[float, float]:
+    """Return the median seconds of `check --replay` with the kept tests, and with all retired."""
+    root = project / ASIDE
+    times = list[float](), list[float]()
+    versions = [
+        copytree(root, project.with_name(name), symlinks=True) for name in ("with", "without")
+    ]
+    if Workspace(project).status().kept:
+        assert Workspace(project).retire("*", why="To compare").digest
         copytree(root, versions[1], dirs_exist_ok=True)
     for _ in range(REPLAYS):
-        for version, its in list(zip(versions, times, strict=True))[::-1]:
+        for version, seconds in list(zip(versions, times, strict=True))[::-1]:
             rmtree(root)
             copytree(version, root)
             started = perf_counter()
             command = [sys.executable, "-m", "physics", "check", "--replay"]
-            subprocess.run(command, cwd=home, check=True, stdout=subprocess.DEVNULL)
-            its.append(perf_counter() - started)
+            subprocess.run(command, cwd=project, check=True, stdout=subprocess.DEVNULL)
+            seconds.append(perf_counter() - started)
     for version in versions:
         rmtree(version)
     return median(times[0]), median(times[1])
@@ -121,28 +141,32 @@ def main(
     commits: Annotated[int, typer.Option(min=1)] = 100,
 ) -> None:
     """Print each commit that did not simply click, and the totals. The repository is only read."""
-    home, record = folder.resolve() / "project", folder.resolve() / "record"
+    project, record = folder.resolve() / "project", folder.resolve() / "record"
     folder.mkdir(parents=True)
-    git(folder, "clone", "--quiet", str(repository.resolve()), home.name)
+    git(folder, "clone", "--quiet", str(repository.resolve()), project.name)
     git(folder, "init", "--quiet", "--bare", record.name)
-    *line, first = git(home, "rev-list", "--first-parent", f"-{commits + 1}", "HEAD").split()
-    git(home, "checkout", "--quiet", first)
-    subprocess.run(setup, shell=True, cwd=home, check=True)
-    Workspace.adopt(home)
-    _commit(home / ASIDE, record)
+    *revisions, first = git(
+        project, "rev-list", "--first-parent", f"-{commits + 1}", "HEAD"
+    ).split()
+    git(project, "checkout", "--quiet", first)
+    subprocess.run(setup, shell=True, cwd=project, check=True)
+    Workspace.adopt(project)
+    _commit(project / ASIDE, record)
     adopted = git(record, "rev-parse", "HEAD").strip()
 
-    totals = walk(home, line[::-1], record)
-    print(f"{len(line)} commits: {dict(totals)}; {Workspace(home).status().kept} kept claims")
-    print(f"under `edits: die`, {losing_a_test(home / ASIDE)} would ask")
+    totals = click_commits(project, revisions[::-1], record)
+    print(
+        f"{len(revisions)} commits: {dict(totals)}; {Workspace(project).status().kept} kept claims"
+    )
+    print(f"under `edits: die`, {count_lost_tests(project / ASIDE)} would ask")
     print(
         f"packed by git: the workspace grew by {packed_kb(record, 'HEAD', f'^{adopted}'):.0f} kB;"
-        f" these commits are {packed_kb(home, 'HEAD', f'^{first}'):.0f} kB,"
-        f" and the project's whole history {packed_kb(home, 'HEAD'):.0f} kB",
+        f" these commits are {packed_kb(project, 'HEAD', f'^{first}'):.0f} kB,"
+        f" and the project's whole history {packed_kb(project, 'HEAD'):.0f} kB",
         flush=True,
     )
-    if Workspace(home).status().working == "clicked":
-        with_kept, without = replays_s(home)
+    if Workspace(project).status().working == "clicked":
+        with_kept, without = time_replays(project)
         print(f"check --replay: {with_kept:.2f} s, and {without:.2f} s with no kept claims")
 
 

@@ -1,4 +1,4 @@
-"""How well texts land, and how fast. docs/landing.md has the figures and credits the data.
+"""Measure how well and how fast texts land. See docs/reference/measurements.md.
 
 python -m benchmarks.landing accuracy data_full.json --examples 10
 python -m benchmarks.landing near data_full.json --domains domains.json
@@ -25,18 +25,28 @@ from benchmarks.intent_sets import (
     Examples,
     Labelled,
     draw,
+    draw_two_thirds,
     intents_by_domain,
     percent,
     read,
-    two_thirds,
-    within,
+    with_intents,
 )
 from physics import Workspace
 from physics.core.storage.database import Database
 from physics.core.storage.index import Index
 from physics.talk.landing import Lander, lander_for
 
-JOINTS = " and ", " and ", ", and ", " and then ", " and also ", ", also ", ", ", " plus ", " but "
+CONNECTIVES = (
+    " and ",
+    " and ",
+    ", and ",
+    " and then ",
+    " and also ",
+    ", also ",
+    ", ",
+    " plus ",
+    " but ",
+)
 
 app = typer.Typer(help=__doc__, rich_markup_mode=None)
 
@@ -50,15 +60,19 @@ def accuracy(
     draws: int = 1,
     cache: Annotated[Path | None, typer.Option(help="A folder to keep embeddings in.")] = None,
 ) -> None:
-    """On CLINC150: in-scope accuracy, and out-of-scope recall."""
-    index, rows = Index(Database(cache)), []
+    """Measure in-scope accuracy and out-of-scope recall on CLINC150."""
+    index = Index(Database(cache))
+    rows = []
     for seed in range(draws):
         names = draw(read(data, "train"), intents, examples, Random(seed))
-        inside, outside = within(read(data, split), {*names.intents}), read(data, f"oos_{split}")
+        inside, outside = (
+            with_intents(read(data, split), {*names.intents}),
+            read(data, f"oos_{split}"),
+        )
         started = process_time()
         lander = lander_for(names, index=index)
         fitted = process_time()
-        shares = _right(lander, inside), _refused(lander, outside)
+        shares = _accuracy(lander, inside), _refusal_rate(lander, outside)
         text_ms = 1000 * (process_time() - fitted) / (len(inside) + len(outside))
         rows.append((*shares, text_ms, fitted - started))
     keys = "in_scope_accuracy", "out_of_scope_recall", "cpu_ms_a_text", "fit_cpu_s"
@@ -75,15 +89,18 @@ def near(
     examples: Examples = None,
     draws: int = 5,
 ) -> None:
-    """Leave out a third of a domain's intents: accuracy on the rest, and near misses refused."""
+    """Leave out a third of each domain's intents, and measure accuracy and refused near misses."""
     index = Index(Database(None))
     for domain, intents in intents_by_domain(data, domains, only or []).items():
-        train, test, rows = within(read(data, "train"), intents), read(data, split), []
+        train = with_intents(read(data, "train"), intents)
+        test = read(data, split)
+        rows = []
         for seed in range(draws):
-            names = two_thirds(train, examples, Random(seed))
-            lander, kept = lander_for(names, index=index), {*names.intents}
-            inside, outside = within(test, kept), within(test, intents - kept)
-            rows.append((_right(lander, inside), _refused(lander, outside)))
+            names = draw_two_thirds(train, examples, Random(seed))
+            lander = lander_for(names, index=index)
+            kept = {*names.intents}
+            inside, outside = with_intents(test, kept), with_intents(test, intents - kept)
+            rows.append((_accuracy(lander, inside), _refusal_rate(lander, outside)))
         right, refused = zip(*rows, strict=True)
         means = {"accuracy": round(mean(right), 1), "refused": round(mean(refused), 1)}
         print(json.dumps({"domain": domain, **means, "draws": rows}), flush=True)
@@ -91,44 +108,56 @@ def near(
 
 @app.command()
 def pairs(data: Data, split: str = "test", examples: Examples = None, count: int = 500) -> None:
-    """Join two requests in one sentence: how many land as both, and how many lone ones split."""
-    random, test = Random(0), read(data, split)
+    """Measure how often two joined requests land as both, and how often a lone one is split."""
+    random = Random(0)
+    test = read(data, split)
     lander = lander_for(draw(read(data, "train"), None, examples, random), index=None)
     drawn = [random.sample(test, 2) for _ in range(count)]
     drawn = [[first, second] for first, second in drawn if first[1] != second[1]]
-    joined = [random.choice(JOINTS).join(text.rstrip(".?! ") for text, _ in two) for two in drawn]
+    joined = [
+        random.choice(CONNECTIVES).join(text.rstrip(".?! ") for text, _ in two) for two in drawn
+    ]
     started = process_time()
-    meant = _meant(lander, joined)
+    meant = _landed_names(lander, joined)
     text_ms = round(1000 * (process_time() - started) / len(joined), 1)
     both = [names == [a[1], b[1]] for names, (a, b) in zip(meant, drawn, strict=True)]
-    lone = [len(names) > 1 for names in _meant(lander, (text for text, _ in test))]
+    lone = [len(names) > 1 for names in _landed_names(lander, (text for text, _ in test))]
     print(json.dumps({"both": percent(both), "lone_split": percent(lone), "cpu_ms": text_ms}))
 
 
 @app.command()
 def languages(folder: Path, codes: list[str], examples: Examples = 10) -> None:
-    """On xSID: examples in English, from its validation split, and callers in other languages."""
+    """Measure accuracy in other languages on xSID, with English validation texts as examples."""
 
-    def labelled(file: str) -> Labelled:
+    def read_conll(file: str) -> Labelled:
+        """Read the texts and their intents from one CoNLL file."""
         pattern = r"(?m)^# text = (.*)\n(?:#.*\n)*?# intent = (.*)$"
         return re.findall(pattern, (folder / file).read_text(encoding="utf-8"))
 
-    names = draw(labelled("en.valid.conll"), None, examples, Random(0))
+    names = draw(read_conll("en.valid.conll"), None, examples, Random(0))
     lander = lander_for(names, index=None)
-    tests = {code: within(labelled(f"{code}.test.conll"), {*names.intents}) for code in codes}
-    print(json.dumps({code: _right(lander, test) for code, test in tests.items()}))
+    tests = {
+        code: with_intents(read_conll(f"{code}.test.conll"), {*names.intents}) for code in codes
+    }
+    print(json.dumps({code: _accuracy(lander, test) for code, test in tests.items()}))
 
 
 @app.command()
 def residue(data: Path, items: int = 100_000) -> None:
-    """List that many distinct unlanded texts: the data's own, each with a made-up reference."""
+    """Time `physics residue` on many distinct texts: the data's own, with made-up references."""
     texts = [text for pairs in json.loads(data.read_bytes()).values() for text, _ in pairs]
     random = Random(0)
     with TemporaryDirectory() as folder:
         references = ("".join(random.choices("bcdfgklmnprt", k=8)) for _ in range(items))
-        Workspace.init(folder).land_all([f"{random.choice(texts)} {each}" for each in references])
-        _command(folder, "status")  # the first command after a write brings the index up to date
-        (first, _), (second, printed) = (_command(folder, "residue", "--json") for _ in range(2))
+        Workspace.init(folder).land_all(
+            [f"{random.choice(texts)} {suffix}" for suffix in references]
+        )
+        _run_command(
+            folder, "status"
+        )  # the first command after a write brings the index up to date
+        (first, _), (second, printed) = (
+            _run_command(folder, "residue", "--json") for _ in range(2)
+        )
     listing = json.loads(printed)
     sizes = {"items": listing["count"], "groups": listing["group_count"]}
     print(json.dumps({**sizes, "first_cpu_s": first, "second_cpu_s": second}))
@@ -136,32 +165,35 @@ def residue(data: Path, items: int = 100_000) -> None:
 
 @app.command()
 def start(data: Path) -> None:
-    """The whole of `physics land TEXT` with every example: the first time, and the second."""
+    """Time the first and second runs of `physics land TEXT`, with every example in the data."""
     with TemporaryDirectory() as folder:
         Workspace.init(folder)
         intents = draw(read(data, "train"), None, None, Random(0)).intents
         Path(folder, "bundle/names.yaml").write_text(json.dumps({"intents": intents}))
         for run, (text, _) in zip(("first", "second"), read(data, "val"), strict=False):
-            started, cpu_s = monotonic(), _command(folder, "land", text)[0]
+            started = monotonic()
+            cpu_s, _ = _run_command(folder, "land", text)
             print(json.dumps({"run": run, "s": round(monotonic() - started, 1), "cpu_s": cpu_s}))
 
 
-def _meant(lander: Lander, texts: Iterable[str]) -> list[list[str]]:
+def _landed_names(lander: Lander, texts: Iterable[str]) -> list[list[str]]:
+    """Return the names of the intents that each text lands on."""
     return [[instance.name for instance in landed] for landed in lander.land_all(list(texts))]
 
 
-def _right(lander: Lander, labelled: Labelled) -> float:
-    """A refusal is an error, and so is a second instance."""
-    meant = _meant(lander, (text for text, _ in labelled))
+def _accuracy(lander: Lander, labelled: Labelled) -> float:
+    """Return the percentage of texts that land on their own intent and on no other."""
+    meant = _landed_names(lander, (text for text, _ in labelled))
     return percent([names == [name] for names, (_, name) in zip(meant, labelled, strict=True)])
 
 
-def _refused(lander: Lander, labelled: Labelled) -> float:
-    return percent([not names for names in _meant(lander, (text for text, _ in labelled))])
+def _refusal_rate(lander: Lander, labelled: Labelled) -> float:
+    """Return the percentage of texts that land on no intent."""
+    return percent([not names for names in _landed_names(lander, (text for text, _ in labelled))])
 
 
-def _command(folder: str, *arguments: str) -> tuple[float, bytes]:
-    """The CPU seconds of one command, and what it printed."""
+def _run_command(folder: str, *arguments: str) -> tuple[float, bytes]:
+    """Run a `physics` command, and return its CPU seconds and its output."""
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     printed = subprocess.check_output([sys.executable, "-m", "physics", "-C", folder, *arguments])
     return round(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, 2), printed

@@ -1,6 +1,6 @@
 """Plant bugs in an adopted pytest project, and count those that only a full run catches.
 
-Its `.venv` needs pytest-testmon, and it must have clicked. Each edit is undone.
+The project's `.venv` needs pytest-testmon, and the project must have clicked. Each edit is undone.
 """
 
 import ast
@@ -29,11 +29,11 @@ from physics.runners.syntax import Code
 SHARES = {"code": 6, "constant": 3, "data": 1}
 
 
-def constants(path: str, data: bytes) -> Iterator[Edit]:
-    """Numbers and texts outside the bodies of functions, docstrings apart."""
+def constant_edits(path: str, data: bytes) -> Iterator[Edit]:
+    """Yield an edit to each number and string outside function bodies, except for docstrings."""
     starts = [0, *(match.end() for match in re.finditer(b"\n", data))]
     nodes: list[ast.AST] = [ast.parse(data)]
-    for node in nodes:  # which grows
+    for node in nodes:  # the list grows as the loop runs
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
             nodes += [*node.args.defaults, *node.decorator_list]
         elif isinstance(node, ast.Constant) and type(node.value) in (int, str, bool):
@@ -45,20 +45,27 @@ def constants(path: str, data: bytes) -> Iterator[Edit]:
             nodes += ast.iter_child_nodes(node)
 
 
-def bugs(project: Path, package: str, count: int, random: Random) -> list[tuple[str, Edit]]:
-    """For constants and data a file is drawn first, so that one long table is not all."""
+def draw_mutations(
+    project: Path, package: str, count: int, random: Random
+) -> list[tuple[str, Edit]]:
+    """Draw distinct mutations of code, constants and data, each with the name of its kind.
+
+    For constants and data a file is drawn first, so that one long table cannot dominate.
+    """
     found: dict[str, list[list[Edit]]] = {kind: [] for kind in SHARES}
     code: list[Edit] = []
     for path, content in as_it_lies(read_project(project)).items():
         if path.endswith(".py") and path.startswith(package):
             lines = set(range(content.data.count(b"\n") + 2))
             code += sorted(m.edit for m in mutants(Code(path, content.data, PYTHON), lines, {}))
-            found["constant"].append(list(constants(path, content.data)))
+            found["constant"].append(list(constant_edits(path, content.data)))
         elif path.startswith((package, "test")) and not path.endswith((".py", ".pyi")):
-            words = re.finditer(rb"\w+", content.data * (b"\0" not in content.data))
+            is_binary = b"\0" in content.data
+            words = re.finditer(rb"\w+", b"" if is_binary else content.data)
             found["data"].append([Edit(path, *word.span(), "z9") for word in words])
-    files = {kind: [*filter(None, its)] for kind, its in (found | {"code": [code]}).items()}
-    kinds, chosen = [kind for kind in SHARES if files[kind]], dict[Edit, str]()
+    files = {kind: [*filter(None, edits)] for kind, edits in (found | {"code": [code]}).items()}
+    kinds = [kind for kind in SHARES if files[kind]]
+    chosen: dict[Edit, str] = {}
     while len(chosen) < count:
         (kind,) = random.choices(kinds, [SHARES[kind] for kind in kinds])
         chosen[random.choice(random.choice(files[kind]))] = kind
@@ -66,27 +73,37 @@ def bugs(project: Path, package: str, count: int, random: Random) -> list[tuple[
 
 
 @contextmanager
-def planted(edit: Edit, project: Path) -> Iterator[None]:
-    original, was = (file := project / edit.path).read_bytes(), file.stat()
+def mutate(edit: Edit, project: Path) -> Iterator[None]:
+    """Apply a mutation until the block ends, and then restore the file and its times."""
+    file = project / edit.path
+    original = file.read_bytes()
+    stat = file.stat()
     file.write_bytes(apply_edits(original, [edit]))
     try:
         yield
     finally:
         file.write_bytes(original)
-        os.utime(file, ns=(was.st_atime_ns, was.st_mtime_ns))
+        os.utime(file, ns=(stat.st_atime_ns, stat.st_mtime_ns))
 
 
-def fails(command: list[str], project: Path, most_s: float) -> bool:
+def fails(command: list[str], project: Path, timeout_s: float) -> bool:
+    """Run a pytest command with 4 GiB of memory, and return whether it fails."""
     variables = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}
-    words = ["prlimit", f"--as={4 << 30}", *command, "-x", "--tb=no"]
-    done = subprocess.run(words, cwd=project, env=variables, capture_output=True, timeout=most_s)
-    return done.returncode not in (0, 5)
+    limited = ["prlimit", f"--as={4 << 30}", *command, "-x", "--tb=no"]
+    result = subprocess.run(
+        limited, cwd=project, env=variables, capture_output=True, timeout=timeout_s
+    )
+    return result.returncode not in (0, 5)
 
 
-def is_noticed(workspace: Workspace, waiting: dict[str, str]) -> tuple[bool, int]:
-    """With how many tests were spared. The press is cut short at its first failure."""
+def press_until_failure(workspace: Workspace, waiting: dict[str, str]) -> tuple[bool, int]:
+    """Press the project, and return whether it objects and how many tests were cached.
+
+    The press is cut short at its first failure.
+    """
 
     def stop(*_: str) -> None:
+        """Interrupt the press, as Ctrl-C would."""
         signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
 
     try:
@@ -99,38 +116,49 @@ def is_noticed(workspace: Workspace, waiting: dict[str, str]) -> tuple[bool, int
 
 def main(
     project: Path,
-    package: Annotated[str, typer.Argument(help="The start of the paths of its source.")],
+    package: Annotated[str, typer.Argument(help="The path prefix of its source files.")],
     count: Annotated[int, typer.Option(min=1)] = 200,
     seed: int = 0,
 ) -> None:
-    """A full run is made only if one of the two caches is green."""
+    """Print how many planted bugs each cache missed. Run every test only if a cache is green."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    workspace, memory, counts = Workspace(project), project / ".testmondata", Counter[str]()
+    workspace = Workspace(project)
+    testmon_file = project / ".testmondata"
+    counts = Counter[str]()
     tests = workspace.click()[0].pressed.tests
     seconds, first = timed(PYTEST, project)
     if tests is None or first.returncode:
         raise typer.BadParameter("its suite must pass")
     timed(TESTMON, project)
-    remembered, most_s = memory.read_bytes(), 5 + 3 * seconds
-    for done, (kind, edit) in enumerate(bugs(project, package, count, Random(seed))):
+    testmon_data = testmon_file.read_bytes()
+    timeout_s = 5 + 3 * seconds
+    for done, (kind, edit) in enumerate(draw_mutations(project, package, count, Random(seed))):
         if done and not done % 50:
             print(f"  after {done}:", dict(sorted(counts.items())), flush=True)
         for stale in project.glob(".testmondata-*"):
             stale.unlink()
-        memory.write_bytes(remembered)
-        with planted(edit, project):
+        testmon_file.write_bytes(testmon_data)
+        with mutate(edit, project):
             try:
-                theirs = fails(TESTMON, project, most_s)
-                ours, spared = is_noticed(workspace, tests.waiting)
-                is_caught = (ours and theirs) or fails(PYTEST, project, most_s)
+                testmon_objects = fails(TESTMON, project, timeout_s)
+                physics_objects, cached = press_until_failure(workspace, tests.waiting)
+                is_caught = (physics_objects and testmon_objects) or fails(
+                    PYTEST, project, timeout_s
+                )
             except subprocess.TimeoutExpired:
                 counts["hung"] += 1
                 continue
-        counts.update([kind, *["caught"] * is_caught, *["green, with tests spared"] * bool(spared)])
-        counts.update([f"testmon missed {kind}"] * (is_caught and not theirs))
-        if is_caught != ours:
-            counts[what := "physics missed" if is_caught else "physics alone objected to"] += 1
-            print(what, edit, flush=True)
+        counts[kind] += 1
+        if is_caught:
+            counts["caught"] += 1
+        if cached:
+            counts["green, with tests cached"] += 1
+        if is_caught and not testmon_objects:
+            counts[f"testmon missed {kind}"] += 1
+        if is_caught != physics_objects:
+            label = "physics missed" if is_caught else "physics alone objected to"
+            counts[label] += 1
+            print(label, edit, flush=True)
     print(f"{project.name}, {seconds:.1f} s:", dict(sorted(counts.items())))
 
 

@@ -17,7 +17,7 @@ CLONE_NEWUSER = 0x10000000
 
 
 def refuse_namespaces() -> None:
-    """Refuse them to this process, and to all that it starts."""
+    """Make the namespace system calls fail in this process and all of its descendants."""
     rules, refuse = seccomp.SyscallFilter(seccomp.ALLOW), seccomp.ERRNO(errno.EPERM)
     for call in REFUSED:
         rules.add_rule(refuse, call)

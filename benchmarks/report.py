@@ -17,7 +17,7 @@ from benchmarks.workspaces import PHYSICS
 from physics import Change, Setups, Workspace
 
 GENERATION = 100
-"""Candidates with one parent. The last of them clicks, and the others are buried."""
+"""This many candidates share a parent. The last of them clicks, and the others are buried."""
 
 ROUNDS = 5
 _BODY = """\
@@ -34,17 +34,23 @@ _FAULTS = ["xs.reverse()", "xs = xs[1:]", "xs = xs[:-1]", "xs[0] = 2000", "raise
 _PAINTED = "() => new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 
 
-def make(root: Path, candidates: int, scenarios: int) -> None:
-    """The candidates meet a few scenarios, and the last click meets them all."""
+def make_workspace(root: Path, candidates: int, scenarios: int) -> None:
+    """Make a workspace with many graves and scenarios, by real clicks.
+
+    The candidates run on only three scenarios, and the last click runs on all of them.
+    """
     shutil.copytree(Path(__file__).with_name("sorting"), root / "bundle")
     (root / "bundle/names.yaml").write_text("values: {placed: {}}\n")
-    workspace, random = Workspace.init(root), Random(0)
+    workspace = Workspace.init(root)
+    random = Random(0)
 
     def mint(size: int, tag: str) -> None:
+        """Mint a batch of random lists under one tag."""
         setups = ({"xs": [random.randrange(1000) for _ in range(20)]} for _ in range(size))
         workspace.mint(Setups(setups, tags=[tag]))
 
     def change(number: int, fault: str) -> Change:
+        """Return a change to a body that has the given fault, and differs from every other."""
         body = _BODY.format(fault=f"{fault}\n    xs = [x + 0 * {number} for x in xs]")
         return Change(f"Try {number}: {fault}", files={"body/sorter.py": body})
 
@@ -52,7 +58,7 @@ def make(root: Path, candidates: int, scenarios: int) -> None:
     workspace.click()
     for start in range(0, candidates, GENERATION):
         faults = [*random.choices(_FAULTS, k=GENERATION - 1), "pass"]
-        hatched = workspace.hatch_all(change(*each) for each in enumerate(faults, start))
+        hatched = workspace.hatch_all(change(*pair) for pair in enumerate(faults, start))
         workspace.click(*(candidate.id for candidate in hatched))
     for number in range(10):
         mint(scenarios // 10, f"batch-{number}")
@@ -60,12 +66,13 @@ def make(root: Path, candidates: int, scenarios: int) -> None:
 
 
 def painted_ms(page: Page, script: str) -> float:
-    """From an action until the frame that shows it, by the browser's clock."""
+    """Run a script in the page, and return the browser's time until the next painted frame."""
     start = f"async () => {{ const start = performance.now(); {script}; await ({_PAINTED})();"
     return float(page.evaluate(f"{start} return performance.now() - start; }}"))
 
 
-def in_a_browser(page: Page, report: Path) -> dict[str, float]:
+def time_in_browser(page: Page, report: Path) -> dict[str, float]:
+    """Return the milliseconds taken to open the report, to search it and to show a grave."""
     start = time.perf_counter()
     page.goto(report.as_uri())
     page.wait_for_selector("#ledger .row", state="attached")
@@ -83,6 +90,7 @@ def in_a_browser(page: Page, report: Path) -> dict[str, float]:
 
 
 def main() -> None:
+    """Print how long the report takes to write, how large it is, and how fast it responds."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dir", type=Path)
     parser.add_argument("--candidates", type=int, default=5000)
@@ -90,8 +98,9 @@ def main() -> None:
     arguments = parser.parse_args()
     root = arguments.dir.resolve()
     if not root.exists():
-        make(root, arguments.candidates, arguments.scenarios)
-    status, report = Workspace(root).status(), root / "report.html"
+        make_workspace(root, arguments.candidates, arguments.scenarios)
+    status = Workspace(root).status()
+    report = root / "report.html"
     print(f"{status.graves:,} graves, {status.scenarios:,} scenarios")
     for command in (["report", "--out", str(report)], ["log"]):
         runs = [timed(root, [PHYSICS, *command]) for _ in range(3)]
@@ -103,9 +112,9 @@ def main() -> None:
         rounds = []
         for _ in range(ROUNDS):
             with browser.new_page() as page:
-                rounds.append(in_a_browser(page, report))
+                rounds.append(time_in_browser(page, report))
     for name in rounds[0]:
-        print(f"{name}: {median(each[name] for each in rounds):.0f} ms")
+        print(f"{name}: {median(times[name] for times in rounds):.0f} ms")
 
 
 if __name__ == "__main__":

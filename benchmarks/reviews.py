@@ -17,6 +17,7 @@ from physics.core.storage.git import git
 
 
 def timed(command: list[str], folder: Path) -> tuple[float, subprocess.CompletedProcess[str]]:
+    """Run a command in a folder, and return its wall-clock seconds and its result."""
     started = perf_counter()
     result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     return perf_counter() - started, result
@@ -34,37 +35,45 @@ def main(
     """Print each delta, for a person to read, and the totals. The repository is only read."""
     folder.mkdir(parents=True)
     git(folder, "clone", "--quiet", str(repository.resolve()), "project")
-    home, totals = folder.resolve() / "project", Counter[str]()
-    line = git(home, "rev-list", "--first-parent", f"-{commits}", "HEAD").split()[::-1]
-    git(home, "checkout", "--quiet", line[0])
-    subprocess.run(setup, shell=True, cwd=home, check=True)
-    ratios, of_those_that_ran = list[float](), list[float]()
-    plain_s = timed([".venv/bin/python", "-m", "pytest", "-q"], home)[0]
-    for commit in line:
-        git(home, "checkout", "--quiet", "--force", commit)
+    project = folder.resolve() / "project"
+    totals = Counter[str]()
+    revisions = git(project, "rev-list", "--first-parent", f"-{commits}", "HEAD").split()[::-1]
+    git(project, "checkout", "--quiet", revisions[0])
+    subprocess.run(setup, shell=True, cwd=project, check=True)
+    ratios, ratios_with_tests = list[float](), list[float]()
+    plain_s = timed([".venv/bin/python", "-m", "pytest", "-q"], project)[0]
+    for commit in revisions:
+        git(project, "checkout", "--quiet", "--force", commit)
         review_s, result = timed(
-            [sys.executable, "-m", "physics", "review", "HEAD~", "--json"], home
+            [sys.executable, "-m", "physics", "review", "HEAD~", "--json"], project
         )
-        said, subject = json.loads(result.stdout), git(home, "log", "-1", "--format=%h %s").strip()
-        if said.get("tests"):
-            plain_s = timed([".venv/bin/python", "-m", "pytest", "-q"], home)[0]
-            of_those_that_ran.append(review_s / plain_s)
+        output = json.loads(result.stdout)
+        subject = git(project, "log", "-1", "--format=%h %s").strip()
+        if output.get("tests"):
+            plain_s = timed([".venv/bin/python", "-m", "pytest", "-q"], project)[0]
+            ratios_with_tests.append(review_s / plain_s)
         ratios.append(review_s / plain_s)
-        deltas = said.get("deltas", [])
-        totals.update({delta["cites"] for delta in deltas}, notes=len(said.get("notes", [])))
-        totals.update([f"exit {result.returncode}"], untried=bool(said.get("untried")))
-        objecting = [each for each in rival or () if timed(shlex.split(each), home)[1].returncode]
-        totals.update(Path(shlex.split(each)[0]).name for each in objecting)
+        deltas = output.get("deltas", [])
+        totals.update({delta["cites"] for delta in deltas}, notes=len(output.get("notes", [])))
+        totals.update([f"exit {result.returncode}"], untried=bool(output.get("untried")))
+        objecting = [
+            command for command in rival or () if timed(shlex.split(command), project)[1].returncode
+        ]
+        totals.update(Path(shlex.split(command)[0]).name for command in objecting)
         print(f"{subject[:70]}: {review_s:.1f} s, pytest {plain_s:.1f} s", *objecting, sep="\n  ")
-        told = [f"{delta['cites']}: {delta['detail']}\n{delta['witness']}" for delta in deltas[:4]]
-        trouble = (
-            [said["error"]] if "error" in said else [each["cause"] for each in said["unknown"]]
+        details = [
+            f"{delta['cites']}: {delta['detail']}\n{delta['witness']}" for delta in deltas[:4]
+        ]
+        errors = (
+            [output["error"]]
+            if "error" in output
+            else [entry["cause"] for entry in output["unknown"]]
         )
-        print(indent("\n".join([*told, *trouble, ""]), "    | "), end="", flush=True)
-    print(f"{len(line)} commits: {dict(sorted(totals.items()))}")
+        print(indent("\n".join([*details, *errors, ""]), "    | "), end="", flush=True)
+    print(f"{len(revisions)} commits: {dict(sorted(totals.items()))}")
     print(
         f"times the plain suite, at the median: {median(ratios):.2f};"
-        f" over the {len(of_those_that_ran)} that ran tests: {median(of_those_that_ran or [0]):.2f}"
+        f" over the {len(ratios_with_tests)} that ran tests: {median(ratios_with_tests or [0]):.2f}"
     )
 
 

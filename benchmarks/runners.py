@@ -14,12 +14,16 @@ from benchmarks.reviews import timed
 
 def main(
     project: Path,
-    source: Annotated[Path, typer.Argument(help="A file of it, in which `//` starts a comment.")],
-    command: Annotated[str, typer.Argument(help="The tool's own, with no cache of results.")],
+    source: Annotated[Path, typer.Argument(help="A source file in which `//` starts a comment.")],
+    command: Annotated[str, typer.Argument(help="The tool's test command, with no cache.")],
     rounds: Annotated[int, typer.Option(min=1)] = 5,
 ) -> None:
-    """The file gets a new comment before each pair of runs, and is then put back."""
-    physics, file = [sys.executable, "-m", "physics"], project / source
+    """Print the median times, after one round of warming up.
+
+    The source file gets a new comment before each round, and is restored at the end.
+    """
+    physics = [sys.executable, "-m", "physics"]
+    file = project / source
     commands = {
         "own": ["sh", "-c", command],
         "press": [*physics, "press"],
@@ -30,14 +34,14 @@ def main(
     try:
         for _ in range(1 + rounds):
             file.write_bytes(original + b"\n// %b\n" % os.urandom(8).hex().encode())
-            for name, words in commands.items():
-                seconds, result = timed(words, project)
+            for name, arguments in commands.items():
+                seconds, result = timed(arguments, project)
                 if result.returncode:
                     raise subprocess.SubprocessError(result.stdout + result.stderr)
                 times[name].append(seconds)
     finally:
         file.write_bytes(original)
-    own, press, start = (median(its[1:]) for its in times.values())
+    own, press, start = (median(samples[1:]) for samples in times.values())
     print(
         f"{project.name}: its own run {own:.2f} s, a press {press:.2f} s, start-up {start:.2f} s;"
         f" {(press - start) / own:.2f} times"

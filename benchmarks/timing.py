@@ -1,4 +1,4 @@
-"""Timing whole processes, with all that they start."""
+"""Measure the time and memory of a command, together with every process that it starts."""
 
 import os
 import subprocess
@@ -17,19 +17,22 @@ _ENVIRONMENT = {key: value for key, value in os.environ.items() if not key.start
 
 @dataclass(frozen=True)
 class Timing:
+    """The wall-clock and CPU seconds that a command took, and what it printed."""
+
     wall_s: float
     cpu_s: float
     output: str
 
 
 def _start(folder: Path, command: Sequence[str]) -> subprocess.Popen[str]:
+    """Start a command in a folder, with its output piped and no PYTHON variable set."""
     return subprocess.Popen(
         command, cwd=folder, env=_ENVIRONMENT, stdout=subprocess.PIPE, text=True
     )
 
 
 def timed(folder: Path, command: Sequence[str]) -> Timing:
-    """A command that fails has measured nothing, and raises."""
+    """Run a command and return its timing. Raise if it fails, since it then measured nothing."""
     before, start = os.times(), time.perf_counter()
     process = _start(folder, command)
     output, _ = process.communicate()
@@ -40,20 +43,20 @@ def timed(folder: Path, command: Sequence[str]) -> Timing:
 
 
 def paired(rounds: int, **runs: Callable[[], Timing]) -> dict[str, Timing]:
-    """The median of each run. They take turns, so that drift falls on all alike."""
-    taken = [{name: run() for name, run in runs.items()} for _ in range(rounds)]
+    """Return the median timing of each run. The runs take turns, so drift affects all alike."""
+    by_round = [{name: run() for name, run in runs.items()} for _ in range(rounds)]
     return {
         name: Timing(
-            median(each[name].wall_s for each in taken),
-            median(each[name].cpu_s for each in taken),
-            taken[-1][name].output,
+            median(timings[name].wall_s for timings in by_round),
+            median(timings[name].cpu_s for timings in by_round),
+            by_round[-1][name].output,
         )
         for name in runs
     }
 
 
 def peak_mb(folder: Path, command: Sequence[str]) -> float:
-    """The most memory that a command and its descendants were seen to hold together."""
+    """Run a command, and return the most memory that it and its descendants held together."""
     peak = 0
     with _start(folder, command) as process:
         while process.poll() is None:

@@ -1,6 +1,6 @@
-"""What physics adds to a live turn, with a body that only echoes. docs/models.md has the figures.
+"""Measure the CPU time that `physics` adds to a live turn, with a body that only echoes.
 
-python -m benchmarks.turns
+Run `python -m benchmarks.turns`. The figures are in docs/reference/performance.md.
 """
 
 import os
@@ -23,6 +23,7 @@ BUNDLE = {
 
 
 def clicked_workspace(root: Path) -> Workspace:
+    """Make a workspace whose body echoes the caller's text, and click it."""
     for path, text in BUNDLE.items():
         (root / "bundle" / path).parent.mkdir(parents=True, exist_ok=True)
         (root / "bundle" / path).write_text(text)
@@ -34,6 +35,7 @@ def clicked_workspace(root: Path) -> Workspace:
 
 
 def main() -> None:
+    """Print the CPU time of a turn as a command, and of a turn through an open `Door`."""
     with TemporaryDirectory() as folder:
         workspace = clicked_workspace(Path(folder))
         command = [sys.executable, "-P", "-m", "physics", "turn"]
@@ -46,7 +48,7 @@ def main() -> None:
                 if door.turn(f"Warm {number}", conversation=str(number // 5)).trace is None:
                     raise RuntimeError("a turn had no outcome")
         cpu_s = sum(os.times()[:4]) - sum(before[:4])
-        print(f"door.turn: {1000 * cpu_s / WARM_TURNS:.0f} ms of CPU, with its start shared out")
+        print(f"door.turn: {1000 * cpu_s / WARM_TURNS:.0f} ms of CPU, with start-up averaged in")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The workspaces that are timed: a sorter, on lists of 20 integers."""
+"""The workspaces that the benchmarks time. Their body sorts lists of 20 integers."""
 
 import json
 import shutil
@@ -48,29 +48,34 @@ class Sorter:
             self.physics("click")
 
     def physics(self, *arguments: str) -> Timing:
+        """Time a `physics` command in the workspace, with JSON output."""
         return timed(self.root, [PHYSICS, *arguments, "--json"])
 
     def pytest(self, *arguments: str) -> Timing:
+        """Time pytest on the same cases."""
         options = ["-q", "-p", "no:cacheprovider", "-p", "no:hypothesispytest", *arguments]
         return timed(self.root, [sys.executable, "-m", "pytest", *options, "test_sorting.py"])
 
     def bare(self) -> Timing:
+        """Time the bare limit, `bare.py`, on the same cases."""
         return timed(self.root, [sys.executable, "-P", str(Path(__file__).with_name("bare.py"))])
 
     def _new_body(self) -> str:
-        """One that behaves as the old, and that no cache has seen."""
+        """Return source that behaves as the body does, but that no cache has seen."""
         return f"{self._source}\n# version {next(_versions)}\n"
 
     def edit_body(self) -> "Sorter":
+        """Change the working body's text and not its behaviour, and return this workspace."""
         (self.root / "bundle" / _BODY).write_text(self._new_body())
         return self
 
     def population(self, size: int) -> list[str]:
+        """Hatch `size` distinct candidates that behave alike, and return their ids."""
         changes = (Change(files={_BODY: self._new_body()}) for _ in range(size))
         return [candidate.id for candidate in self.workspace.hatch_all(changes)]
 
     def lengthen_ledger(self, files: int) -> None:
-        """Hatch one candidate in each new ledger file."""
+        """Grow the ledger to this many files, by hatching one candidate in each new file."""
         head = self.workspace.status().head
         with Store(self.root) as store:
             for _ in range(files - len(store.ledger_ids())):
@@ -78,5 +83,6 @@ class Sorter:
                 store.commit("hatch", "benchmark")
 
     def stored_bytes(self) -> int:
+        """Return the total size of the files in the workspace's stores."""
         paths = (path for store in STORES for path in (self.root / store).rglob("*"))
         return sum(path.stat().st_size for path in paths if path.is_file())

@@ -1,4 +1,4 @@
-"""What the small stories share: setting a bundle out, and faults to bury."""
+"""What the small stories share: copying an example into place, and faults to bury."""
 
 import shlex
 import shutil
@@ -9,7 +9,7 @@ from physics.cli.stories import OffScript, Stage
 
 
 def set_out(example: Path, folder: Path) -> None:
-    """Copy an example's bundle, and its files of setups."""
+    """Copy an example's bundle and its files of setups into a folder."""
     for part in ("bundle", "setups"):
         if (example / part).exists():
             ignored = shutil.ignore_patterns("__pycache__")
@@ -18,7 +18,7 @@ def set_out(example: Path, folder: Path) -> None:
 
 @dataclass(frozen=True)
 class Fault:
-    """A slip in one file of a body, and the one claim that should object to it."""
+    """A mistake in one file of a body, and the one claim that should object to it."""
 
     name: str
     message: str
@@ -28,7 +28,8 @@ class Fault:
     new: str
     narration: str = ""
 
-    def make_in(self, bundle: Path) -> None:
+    def apply_to(self, bundle: Path) -> None:
+        """Write the mistake into a bundle. The text that it replaces must occur exactly once."""
         file = bundle / self.path
         text = file.read_text()
         if text.count(self.old) != 1:
@@ -36,12 +37,14 @@ class Fault:
         file.write_text(text.replace(self.old, self.new))
 
     def bury(self, stage: Stage) -> None:
-        """Click a copy of the working bundle, with the slip in it."""
+        """Click a copy of the working bundle with the mistake in it, and require its claim to
+        object.
+        """
         stage.narrate(self.narration)
-        self.make_in(shutil.copytree(stage.folder / "bundle", stage.folder / self.name))
+        self.apply_to(shutil.copytree(stage.folder / "bundle", stage.folder / self.name))
         stage.run(f"diff bundle/{self.path} {self.name}/{self.path}", expect=1)
-        said = stage.run(
+        output = stage.run(
             f"physics click --from {self.name} -m {shlex.quote(self.message)}", expect=1
         )
-        if f"\n{self.claim} (" not in said:
+        if f"\n{self.claim} (" not in output:
             raise OffScript(f"{self.claim} did not object to {self.name}.")

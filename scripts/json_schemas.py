@@ -1,6 +1,7 @@
 """Write the JSON Schemas of a bundle's YAML files into a folder, from the models that read them.
 
-What the models decide in code, such as a shorthand, is added here. A test holds the two together.
+Rules that the models apply in code, such as shorthands, are added here. A test checks that the
+schemas and the models agree.
 """
 
 import json
@@ -17,39 +18,52 @@ TEXTS = {"type": "array", "items": {"type": "string"}}
 
 
 class Untitled(GenerateJsonSchema):
+    """A schema generator that gives fields no titles."""
+
     def field_title_should_be_set(self, schema: Any) -> bool:
+        """Leave out every field's title, which would only repeat its name."""
         return False
 
 
-def of(model: Any, name: str) -> dict[str, Any]:
-    found = model.model_json_schema(schema_generator=Untitled)
-    return {"$schema": Untitled.schema_dialect, **found, "title": f"A physics bundle's {name}.yaml"}
+def schema_of(model: Any, name: str) -> dict[str, Any]:
+    """Return the schema that pydantic generates for the model of the file `name`.yaml."""
+    generated = model.model_json_schema(schema_generator=Untitled)
+    return {
+        "$schema": Untitled.schema_dialect,
+        **generated,
+        "title": f"A physics bundle's {name}.yaml",
+    }
 
 
-def allow(page: dict[str, Any], part: str, *shorthands: Any) -> None:
-    page["$defs"][part] = {"anyOf": [page["$defs"][part], *shorthands]}
+def allow_shorthands(page: dict[str, Any], definition: str, *shorthands: Any) -> None:
+    """Let one definition in a schema also be written in any of these shorthands."""
+    page["$defs"][definition] = {"anyOf": [page["$defs"][definition], *shorthands]}
 
 
-def needing_one_of(*keys: str) -> dict[str, Any]:
+def require_any(*keys: str) -> dict[str, Any]:
+    """Return a schema that requires at least one of the keys."""
     return {"anyOf": [{"required": [key]} for key in keys]}
 
 
 def bundle() -> dict[str, Any]:
-    page = of(schema.BundlePage, "bundle")
-    allow(page, "Strategy", {"type": "string"})
-    return page | {"required": ["carrier"]} | needing_one_of("entry", "model")
+    """Return the schema of bundle.yaml."""
+    page = schema_of(schema.BundlePage, "bundle")
+    allow_shorthands(page, "Strategy", {"type": "string"})
+    return page | {"required": ["carrier"]} | require_any("entry", "model")
 
 
 def names() -> dict[str, Any]:
-    page = of(schema.NamesPage, "names")
-    allow(page, "Slot", page["$defs"]["Slot"]["properties"]["type"], TEXTS)
-    allow(page, "Typed", page["$defs"]["Typed"]["properties"]["type"])
+    """Return the schema of names.yaml, which may be empty."""
+    page = schema_of(schema.NamesPage, "names")
+    allow_shorthands(page, "Slot", page["$defs"]["Slot"]["properties"]["type"], TEXTS)
+    allow_shorthands(page, "Typed", page["$defs"]["Typed"]["properties"]["type"])
     return page | {"type": ["object", "null"]}
 
 
 def claims() -> dict[str, Any]:
-    page = of(schema.ClaimsPage, "claims")
-    page["$defs"]["Claim"] |= needing_one_of(*(f for f in FORMS if f != "then"), "raises", "ends")
+    """Return the schema of claims.yaml, which may be empty."""
+    page = schema_of(schema.ClaimsPage, "claims")
+    page["$defs"]["Claim"] |= require_any(*(f for f in FORMS if f != "then"), "raises", "ends")
     page["$defs"]["Claim"]["dependentRequired"] = {"after": ["then"], "then": ["after"]}
     return page | {"type": ["array", "null"]}
 

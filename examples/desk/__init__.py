@@ -1,1 +1,1 @@
-"""A returns desk: a language model wears the bundle, and the rules are claims."""
+"""A returns desk that a language model runs, and whose rules are claims."""

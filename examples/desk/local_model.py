@@ -1,4 +1,4 @@
-"""The model that the story needs, and what to do if it is not there."""
+"""Find the language model that the story needs, or explain how to install it."""
 
 import json
 import os
@@ -10,12 +10,12 @@ from physics import Refusal
 from physics.execution.extras import require_extra
 
 NAME, URL = "smollm2:1.7b", "http://127.0.0.1:11434/v1"
-"""As in the bundle. PHYSICS_DESK_MODEL and PHYSICS_DESK_URL replace them."""
+"""The bundle has the same values. PHYSICS_DESK_MODEL and PHYSICS_DESK_URL replace them."""
 
-LISTING_S = 10
-"""To list its models, for which a server loads none."""
+LISTING_TIMEOUT_S = 10
+"""A server has this long to list its models, which it can do without loading any."""
 
-SETTING_UP = f"""\
+SETUP_INSTRUCTIONS = f"""\
 With Ollama (about 3.4 GB to download):
   ollama serve &
   hf download HuggingFaceTB/SmolLM2-1.7B-Instruct --include '*.json' --include model.safetensors \\
@@ -26,18 +26,18 @@ For another OpenAI-compatible server with no key, set PHYSICS_DESK_URL and PHYSI
 
 
 def require_model() -> tuple[str, str]:
-    """The name and the address of a model that is there."""
+    """Return the model's name and its server's address. Refuse if it is not being served."""
     name = os.environ.get("PHYSICS_DESK_MODEL") or NAME
     url = os.environ.get("PHYSICS_DESK_URL") or URL
     require_extra("models", "The desk", "openai", "jsonschema")
     try:
         direct = build_opener(ProxyHandler({}))  # as a worker does, which has no proxy variables
-        with direct.open(f"{url.rstrip('/')}/models", timeout=LISTING_S) as response:
+        with direct.open(f"{url.rstrip('/')}/models", timeout=LISTING_TIMEOUT_S) as response:
             served = [model["id"] for model in json.load(response)["data"] or ()]
     except (OSError, HTTPException, ValueError, LookupError, TypeError) as error:
         cause = f"The desk needs a language model, and none answers at {url}: {error}."
-        raise Refusal(cause, SETTING_UP) from None
+        raise Refusal(cause, SETUP_INSTRUCTIONS) from None
     if not {name, f"{name}:latest"} & {*served}:
         cause = f"The desk needs the model {name}; {url} has {', '.join(served) or 'none'}."
-        raise Refusal(cause, SETTING_UP)
+        raise Refusal(cause, SETUP_INSTRUCTIONS)
     return name, url

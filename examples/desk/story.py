@@ -31,15 +31,16 @@ NEW_CLAIM = """
 
 def tell(stage: Stage) -> None:
     """Bury a prompt, click a better one, and learn from a caller whom nobody foresaw."""
-    set_out(stage)
-    begin(stage)
+    copy_files(stage)
+    click_first_prompts(stage)
     learn_from_a_caller(stage)
 
 
-def set_out(stage: Stage) -> None:
+def copy_files(stage: Stage) -> None:
     """Copy the bundle, a rival whose prompt lacks the rules, and the tickets into the folder."""
     name, url = local_model.require_model()
-    bundle, rival = stage.folder / "bundle", stage.folder / "no-rules"
+    bundle = stage.folder / "bundle"
+    rival = stage.folder / "no-rules"
     shutil.copytree(HERE / "bundle", bundle, ignore=shutil.ignore_patterns("__pycache__"))
     _replace(bundle / "bundle.yaml", local_model.NAME, json.dumps(name))
     _replace(bundle / "bundle.yaml", local_model.URL, json.dumps(url))
@@ -48,7 +49,8 @@ def set_out(stage: Stage) -> None:
     shutil.copy(HERE / "tickets.csv", stage.folder)
 
 
-def begin(stage: Stage) -> None:
+def click_first_prompts(stage: Stage) -> None:
+    """Mint the tickets, bury the prompt that lacks the rules, and click the one that has them."""
     stage.narrate(
         "A language model runs a returns desk. Its rules are claims: the model reads their prose,"
         " and their predicates check what it does. First, freeze some tickets as scenarios."
@@ -64,13 +66,14 @@ def begin(stage: Stage) -> None:
 
 
 def learn_from_a_caller(stage: Stage) -> None:
+    """Take a turn that no intent foresaw, and then extend the bundle to handle it."""
     stage.narrate(
         "Now a real caller, with words that no intent foresaw. The address is redacted before"
         " anything is stored. The text goes to residue, and the turn has a delta."
     )
     words = "The courier never came. Write to ana@example.com"
-    shown = stage.run(f"""physics turn "{words}" --given '{{"item": "lost"}}'""", expect=1)
-    if not (freeze := re.search("physics mint [0-9a-f]+", shown)):
+    output = stage.run(f"""physics turn "{words}" --given '{{"item": "lost"}}'""", expect=1)
+    if not (mint_command := re.search("physics mint [0-9a-f]+", output)):
         raise OffScript("The turn has no delta to mint.")
     stage.run("physics residue")
 
@@ -82,7 +85,7 @@ def learn_from_a_caller(stage: Stage) -> None:
     _replace(bundle / "names.yaml", "intents:\n", f"{NEW_ACT}intents:\n{NEW_INTENT}")
     with (bundle / "claims.yaml").open("a") as claims:
         claims.write(NEW_CLAIM)
-    stage.run(freeze[0])
+    stage.run(mint_command[0])
     stage.run('physics click -m "Resend lost parcels"')
     stage.narrate("The new sha lands those words. Nothing is deleted from residue.")
     stage.run("physics residue")

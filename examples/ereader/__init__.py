@@ -1,1 +1,1 @@
-"""Page-turn firmware for an e-ink reader, in a simulator that answers back."""
+"""Page-turn firmware for an e-ink reader, in a simulator that responds to what it does."""

@@ -56,6 +56,7 @@ def tell(stage: Stage) -> None:
 
 
 def mint(stage: Stage, seeds: str) -> None:
+    """Mint each file of setups under its own tag, on a range of seeds such as "1:10"."""
     for tag in TAGS:
         setups = f"--setups setups/{tag}.yaml --tag {tag}"
         stage.run(f"physics mint {setups} --world board.Reader --seeds {seeds}")

@@ -25,11 +25,12 @@ def tell(stage: Stage) -> None:
     require_extra("gameboy", "This story", "pyboy", "PIL")
     if not (shutil.which("sdcc") and shutil.which("makebin")):
         raise Refusal("This story needs the compiler sdcc.", "On Debian: sudo apt install sdcc")
-    here, folder = Path(__file__).parent, stage.folder
+    here = Path(__file__).parent
+    folder = stage.folder
     set_out(here, folder)
     shutil.copy(here / "playtest.py", folder)
-    shutil.copy(folder / "bundle" / LEAP.path, folder / "mended.c")
-    LEAP.make_in(folder / "bundle")
+    shutil.copy(folder / "bundle" / LEAP.path, folder / "fixed.c")
+    LEAP.apply_to(folder / "bundle")
 
     stage.narrate(
         "The body is a game in C, built into a cartridge. Its world is an emulated Game Boy."
@@ -41,16 +42,16 @@ def tell(stage: Stage) -> None:
     stage.run(f'physics click -m "{LEAP.message}"')
 
     stage.narrate("A seat plays. It walks up to a wall, pushes, goes back, and tries a dash.")
-    found = re.search(rf"recording (\w+): {LEAP.claim}", stage.run("python playtest.py"))
-    if not found:
+    recording = re.search(rf"recording (\w+): {LEAP.claim}", stage.run("python playtest.py"))
+    if not recording:
         raise OffScript("The playtest found no way through a wall.")
     stage.narrate("That went through the wall. Freeze those inputs, and the cartridge is buried.")
-    stage.run(f"physics mint {found[1]} --tag played")
+    stage.run(f"physics mint {recording[1]} --tag played")
     stage.run(f'physics click -m "{LEAP.message}"', expect=1)
 
     stage.narrate("A dash looked only at where it lands. The fix clicks on the same inputs.")
-    stage.run(f"diff bundle/{LEAP.path} mended.c", expect=1)
-    stage.run(f"cp mended.c bundle/{LEAP.path}")
+    stage.run(f"diff bundle/{LEAP.path} fixed.c", expect=1)
+    stage.run(f"cp fixed.c bundle/{LEAP.path}")
     stage.run('physics click -m "Dash one cell at a time"')
     stage.narrate("In the report, the grave has the frames.")
     stage.run("physics report --out report.html")

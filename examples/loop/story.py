@@ -1,4 +1,4 @@
-"""The story of `physics demo loop`."""
+"""The story that `physics demo loop` plays."""
 
 import re
 import shlex
@@ -16,6 +16,7 @@ GIT = "git -c user.name=demo -c user.email=demo@localhost -c commit.gpgsign=fals
 
 
 def tell(stage: Stage) -> None:
+    """Adopt a small project, run a loop with an agent that cheats, and show what was accepted."""
     if not find_spec("pytest"):
         raise Refusal("This story's project has tests for pytest.", "Run: pip install pytest")
     for file in (HERE / "project").iterdir():
@@ -42,11 +43,11 @@ def tell(stage: Stage) -> None:
         " does so again. Later it silences the linter, drops the bound, and breaks what worked."
     )
     seat = shlex.quote(shlex.join([sys.executable, str(HERE / "seat.py")]))
-    said = stage.run(
+    output = stage.run(
         f"physics loop --seat {seat} --goal 'Lose no cent' --until test_no_cent_is_lost"
         " --lower prints --out morning.html"
     )
-    if re.findall(r"(?m)^round \d+: (\w+)", said) != OUTCOMES:
+    if re.findall(r"(?m)^round \d+: (\w+)", output) != OUTCOMES:
         raise OffScript("The rounds did not end as the story says.")
 
     stage.narrate(

@@ -31,11 +31,11 @@ def plain() -> Body:
 
 
 def reference(bundle: Path = BUNDLE) -> Body:
-    """Return a bundle's reference as a body, so that the gates can be put to it too."""
+    """Return a bundle's reference as a body, so that the gates can check it too."""
     return read_body(bundle / "derive") | {"engine.py": "from reference import solve\n"}
 
 
-def replacing(old: Body, new: Body) -> dict[str, str | None]:
+def file_changes(old: Body, new: Body) -> dict[str, str | None]:
     """Return the changes to a bundle's files that turn one body into another."""
     changed = (name for name in sorted(old | new) if old.get(name) != new.get(name))
     return {f"body/{name}": new.get(name) for name in changed}
@@ -78,10 +78,10 @@ class Edit:
     def applied_to(self, body: Body) -> Body:
         """Return the changed body. Raise unless the expression occurs exactly once."""
         lines = body[self.file].encode().splitlines(keepends=True)
-        found = expressions_of(body[self.file]).get(ast.unparse(ast.parse(self.expression)), [])
-        if len(found) != 1:
-            raise LookupError(f"{self.file} has {self.expression!r} {len(found)} times, not once")
-        (node,) = found
+        matches = expressions_of(body[self.file]).get(ast.unparse(ast.parse(self.expression)), [])
+        if len(matches) != 1:
+            raise LookupError(f"{self.file} has {self.expression!r} {len(matches)} times, not once")
+        (node,) = matches
         before = b"".join(lines[: node.lineno - 1]) + lines[node.lineno - 1][: node.col_offset]
         last = node.end_lineno or node.lineno
         after = lines[last - 1][node.end_col_offset :] + b"".join(lines[last:])

@@ -50,8 +50,8 @@ app = typer.Typer(
 
 
 @contextmanager
-def explained() -> Iterator[None]:
-    """End a command that cannot go on with its cause, and the exit code that `physics` uses."""
+def exit_on_error() -> Iterator[None]:
+    """Print the cause of a refusal or an error, and exit with the code that `physics` would use."""
     try:
         yield
     except (Refusal, Unknown, OSError) as error:
@@ -60,13 +60,14 @@ def explained() -> Iterator[None]:
 
 
 def choose(kind: str, name: str, choices: Mapping[str, Choice]) -> Choice:
+    """Return the choice with this name, or refuse and suggest the nearest name."""
     if name not in choices:
         raise Refusal(f"There is no {kind} {name!r}.", nearest(name, choices))
     return choices[name]
 
 
 @app.command()
-@explained()
+@exit_on_error()
 def serve(
     host: Annotated[str, Option(metavar="ADDRESS", help="0.0.0.0 lets others in.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 is any free one.")] = 8080,
@@ -81,7 +82,7 @@ def serve(
     from .game import server
     from .game.engines import Engines
     from .game.hall import Hall
-    from .game.rooms import House
+    from .game.rooms import RoomSettings
 
     with server.listen(host, port) as listener, suppress(KeyboardInterrupt):
         workspaces = workspaces_to_serve(say)
@@ -89,11 +90,13 @@ def serve(
         with Engines(workspaces) as engines:
             say(f"engine {engines.head.sha}, clicked on {engines.head.scenarios} scenarios")
             say(f"play at {server.address(listener)}", "bold")
-            server.server(Hall(House(engines.head, turn_s)), engines, listener).run([listener])
+            server.server(Hall(RoomSettings(engines.head, turn_s)), engines, listener).run(
+                [listener]
+            )
 
 
 @app.command()
-@explained()
+@exit_on_error()
 def gates(
     profile: Annotated[str, Option(metavar="NAME", help="tiny or fast (advisory), or merge.")],
     out: Annotated[Path, Option(metavar="DIR", help="A new folder, or one of earlier reports.")],
@@ -101,8 +104,8 @@ def gates(
         int | None, Option(metavar="N", help="More is honoured; fewer fails provenance.")
     ] = None,
     bundle: Bundle = None,
-    mutants: Annotated[bool, Option(help="Without them, their gate is unsatisfied.")] = True,
-    game: Annotated[bool, Option(help="Without it, its six gates are unsatisfied.")] = True,
+    mutants: Annotated[bool, Option(help="Run the mutants, which one gate needs.")] = True,
+    game: Annotated[bool, Option(help="Play the game, which six gates need.")] = True,
     jobs: Jobs = None,
 ) -> None:
     """Press a profile afresh, and write a report on every gate.
@@ -121,8 +124,8 @@ def gates(
             with_mutants=mutants,
             with_game=game,
             options=Options(jobs=jobs, progress=progress),
-            each=show_report,
-            skip=lambda why: say(f"skipped  the rest of the game's gates: {why}", "yellow"),
+            on_report=show_report,
+            on_skip=lambda why: say(f"skipped  the rest of the game's gates: {why}", "yellow"),
         )
     for row in compliance["obligations"]:
         if not row["present"]:
@@ -135,6 +138,7 @@ def gates(
 
 
 def show_report(report: Report) -> None:
+    """Print whether a gate passed, its first faults, and any timing or narrowed mismatch."""
     word, style = ("FAILED", "red") if report.faults else ("passed", "green")
     say(f"{word}   {report.name}", style)
     lines = report.faults[:FAULTS_SHOWN]
@@ -148,7 +152,7 @@ def show_report(report: Report) -> None:
 
 
 @app.command()
-@explained()
+@exit_on_error()
 def narrow(delta: Annotated[str, Argument(help="A delta on a range, in this workspace.")]) -> None:
     """Narrow a delta to one execution, and show it field by field.
 
@@ -176,31 +180,31 @@ def narrow(delta: Annotated[str, Argument(help="A delta on a range, in this work
 
 
 @app.command()
-@explained()
+@exit_on_error()
 def speed(
     bundle: Bundle = None,
-    ranges: Annotated[int, Option(min=1, metavar="N", help="Of 2,000 executions each.")] = 3,
+    ranges: Annotated[int, Option(min=1, metavar="N", help="Each has 2,000 executions.")] = 3,
 ) -> None:
     """Time an engine against the plain one, on the same executions."""
     judged = bundle_to_judge(bundle)
     say(f"timing {judged}")
     result = race(judged, ranges)
     for name, cpu_s in (("plain", result.plain_s), ("engine", result.engine_s)):
-        each = f"{cpu_s / result.records * 1e6:.2f} µs each"
-        say(f"{name:7}{result.records:,} records in {cpu_s:.3f} s of CPU, {each}")
+        per_record = f"{cpu_s / result.records * 1e6:.2f} µs each"
+        say(f"{name:7}{result.records:,} records in {cpu_s:.3f} s of CPU, {per_record}")
     say(f"the engine is {result.plain_s / result.engine_s:.0f} times as fast", "bold")
 
 
 @app.command()
-@explained()
+@exit_on_error()
 def setups(name: Annotated[str, Argument(help="A profile, or fresh.")]) -> None:
     """Print setups, for `physics mint --setups` or `physics press --setups`."""
-    sets = {each: profiles.profile(each).setups for each in profiles.PLANS}
+    sets = {plan: profiles.profile(plan).setups for plan in profiles.PLANS}
     say(profiles.as_lines(choose("set", name, sets | {"fresh": fresh_setups()})).rstrip())
 
 
 @app.command("bundle")
-@explained()
+@exit_on_error()
 def copy_bundle(
     engine: Annotated[str, Argument(help=f"One of: {', '.join(ENGINES)}.")],
     folder: Annotated[Path, Argument(metavar="DIR", help="A new folder.")],

@@ -1,4 +1,4 @@
-"""The shipped bundle's `derive/`, for reports that measure what is already on the record.
+"""Import the shipped bundle's `derive/`, for reports that measure what is already on the record.
 
 Only a worker ever runs the `derive/` of the bundle being judged.
 """

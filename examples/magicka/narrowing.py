@@ -24,17 +24,17 @@ class Mismatch:
 
     setup: Setup
     delta: Delta
-    """It is on the record, so `physics mint` can freeze this execution alone."""
+    """The delta is on the record, so `physics mint` can freeze this execution alone."""
     place: str
     fields: list[tuple[str, Any, Any]]
-    """Of the first part that differs: each field's name, its value, and the reference's."""
+    """Each item is a field of the first wrong event: its name, its value and the reference's."""
 
 
 def parts(setup: Setup) -> list[Setup]:
-    """Cut a range into at most 16 that cover it.
+    """Split a range into at most 16 smaller ranges that cover it.
 
-    Each samples one execution: too few for the statistical gates to select it, and enough for a
-    range of one to hold its records whole.
+    Each samples one execution. That is too few for the statistical gates to select it, and enough
+    for a range of one execution to hold its records whole.
     """
     start, count = setup["start"], setup["count"]
     bounds = sorted({start + part * count // PARTS for part in range(PARTS + 1)})
@@ -60,19 +60,22 @@ def narrow(workspace: Workspace, candidate: str, setup: Setup) -> Mismatch | Non
 
 
 def first_difference(out: Any, expected: dict[str, Any]) -> tuple[str, list[tuple[str, Any, Any]]]:
-    """Find the first event of one execution that differs, and lay it beside the reference's.
+    """Return where an execution first differs from the reference, and that event's fields.
 
     If every event is right, or the output is too damaged to hold any, say what else is wrong.
     """
-    equivalence, (right,) = derive().equivalence, expected["sample"]
-    execution = f"execution {right['execution']}"
+    equivalence = derive().equivalence
+    (expected_sample,) = expected["sample"]
+    execution = f"execution {expected_sample['execution']}"
     with suppress(LookupError, TypeError):
-        records = zip_longest(out["sample"][0]["records"], right["records"])
-        for variant, (record, true) in zip(derive().layout.VARIANTS, records, strict=False):
-            events = zip_longest(record["events"], true["events"], fillvalue=())
-            for number, (event, true_event) in enumerate(events, start=1):
-                if event != true_event:
-                    fields = list(zip_longest(equivalence.FIELD_NAMES, event, true_event))
+        records = zip_longest(out["sample"][0]["records"], expected_sample["records"])
+        for variant, (record, expected_record) in zip(
+            derive().layout.VARIANTS, records, strict=False
+        ):
+            events = zip_longest(record["events"], expected_record["events"], fillvalue=())
+            for number, (event, expected_event) in enumerate(events, start=1):
+                if event != expected_event:
+                    fields = list(zip_longest(equivalence.FIELD_NAMES, event, expected_event))
                     return f"{execution} ({variant}), event {number}", fields
     return (
         f"{execution}: {next(equivalence.in_value('out', out, expected), 'no field differs')}",

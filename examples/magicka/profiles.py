@@ -8,7 +8,7 @@ from typing import Any
 Setup = dict[str, Any]
 
 SHARD_EXECUTIONS = 40_000
-# The least sample that the statistical gates judge. As whole records it is most of a trace's size.
+# The statistical gates judge no smaller sample. Its whole records make up most of a trace's size.
 SAMPLE = 32
 CORPUS_SEED, CORPUS_CASES = 0, 10_000
 # The plain engine can still run a slice of this size within the budget of one contact.
@@ -27,7 +27,7 @@ class Plan:
     advisory: bool
     matches: int = 8
     socket_matches: int = 4
-    """So many are also searched for hidden values, and put through disconnects."""
+    """This many matches are also searched for hidden values, and put through disconnects."""
     malformed_messages: int = 200
 
 
@@ -57,11 +57,12 @@ class Profile:
     shards: list[Setup]
     replays: list[Setup]
     casts: list[Setup]
-    ignored_request: int | None  # A request below the floor, which must fail provenance.
+    ignored_request: int | None
+    """The number of executions asked for, if it was below the minimum. That fails provenance."""
 
     @property
     def setups(self) -> list[Setup]:
-        """Every setup of the profile."""
+        """Return every setup of the profile."""
         return [*self.shards, *self.replays, *self.casts]
 
 
@@ -102,10 +103,11 @@ def replay(start: int, count: int, sample: int = 1) -> Setup:
 
 def casts() -> list[Setup]:
     """Return single casts that no shard holds: short and long horizons, and unusual programs."""
-    dice = random.Random(0)
+    rng = random.Random(0)
 
     def cast(program: list[int], effects: int, turns: int) -> Setup:
-        bits = dice.getrandbits
+        """Return the setup of one cast in a random world that has `effects` queued effects."""
+        bits = rng.getrandbits
         state = {
             "lanes": [bits(16) for _ in range(48)],
             "coupling": [[bits(8) or 1 for _ in range(8)] for _ in range(8)],

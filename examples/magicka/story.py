@@ -14,25 +14,27 @@ ZERO_SALT = bodies.Edit("salt ^ (64 * position + rune)", "(salt or 1) ^ (64 * po
 
 def tell(stage: Stage) -> None:
     """Click an engine, bury one fault, learn of another, and end on the best engine there is."""
-    set_out(stage)
-    begin(stage)
+    copy_files(stage)
+    click_plain_engine(stage)
     bury_a_fault(stage)
     learn_a_rare_fault(stage)
     finish(stage)
 
 
-def set_out(stage: Stage) -> None:
+def copy_files(stage: Stage) -> None:
     """Copy the bundle, its rivals and some setups into the folder."""
     folder = stage.folder
     bodies.write_bundle(folder / "bundle", bodies.plain())
     bodies.write_bundle(folder / "dropped-edge", FAULTS["dropped-causal-edge"].body())
     bodies.write_bundle(folder / "rare-fault", ZERO_SALT.applied_to(bodies.plain()))
     bodies.write_bundle(folder / "numba-engine", bodies.fast())
-    founding = [profile("tiny").shards[0], replay(0, 1), *casts()]  # few, yet every gate watches
-    (folder / "setups.jsonl").write_text(as_lines(founding))
+    # These few setups are enough for every gate to watch at least one.
+    first_setups = [profile("tiny").shards[0], replay(0, 1), *casts()]
+    (folder / "setups.jsonl").write_text(as_lines(first_setups))
 
 
-def begin(stage: Stage) -> None:
+def click_plain_engine(stage: Stage) -> None:
+    """Make the workspace, mint the first scenarios, and click the plain engine."""
     stage.narrate(
         "Magicka is a rune engine. bundle/ holds a plain Python engine, a reference, and claims"
         " about what any engine must do. First, mint some setups: freeze them as scenarios, for"
@@ -45,6 +47,7 @@ def begin(stage: Stage) -> None:
 
 
 def bury_a_fault(stage: Stage) -> None:
+    """Show a faulty engine being buried by the scenarios that exist already."""
     stage.narrate(
         "This rival gets every value right, but drops one causal edge. It is buried with its"
         " deltas, the contradictions: replay sees a hash change, and equivalence names the edge."
@@ -54,6 +57,7 @@ def bury_a_fault(stage: Stage) -> None:
 
 
 def learn_a_rare_fault(stage: Stage) -> None:
+    """Show a rare fault clicking, and then a hunt minting the scenario that buries it."""
     stage.narrate("This one mistakes a salt of 0 for none. No scenario has that, so it clicks.")
     stage.run(f"diff bundle/{RULES} rare-fault/{RULES}", expect=1)
     stage.run('physics click --from rare-fault -m "Give the salt a default"')
@@ -69,6 +73,7 @@ def learn_a_rare_fault(stage: Stage) -> None:
 
 
 def finish(stage: Stage) -> None:
+    """Click the Numba engine, or the plain one if Numba is missing, and check the record."""
     if find_spec("numba"):
         stage.narrate("A rewrite in Numba, for speed, must pass the grown set too.")
         stage.run('physics click --from numba-engine -m "Compile with Numba"')

@@ -1,4 +1,4 @@
-"""Finding the bundle to judge and the sha to serve, and making workspaces of its own for them."""
+"""Find the bundle to judge and the sha to serve, and make workspaces for them where needed."""
 
 import os
 import shutil
@@ -26,20 +26,25 @@ def bundle_to_judge(named: Path | None) -> Path:
         if not is_magicka(named):
             raise Refusal(f"{named} is not a Magicka bundle.", "To make one: magicka bundle --help")
         return named.resolve()
-    here = workspace_round(Path())
+    here = enclosing_workspace(Path())
     return here.bundle_folder if here and is_magicka(here.bundle_folder) else BUNDLE
 
 
-def workspace_round(folder: Path) -> Workspace | None:
-    """Return None only where there is none. One that cannot be read refuses when it is used."""
+def enclosing_workspace(folder: Path) -> Workspace | None:
+    """Return the workspace that contains a folder, or None if there is none.
+
+    A workspace that cannot be read is still returned, and refuses when it is used.
+    """
     try:
         return Workspace(folder)
     except Refusal:
         return None
 
 
-def found(folder: Path, bundle: Path, setups: list[Setup], body: Body | None = None) -> Workspace:
-    """Make a new workspace of a copy of the bundle, and freeze the setups. Nothing is cached."""
+def make_workspace(
+    folder: Path, bundle: Path, setups: list[Setup], body: Body | None = None
+) -> Workspace:
+    """Make a workspace from a copy of the bundle, and mint the setups. Nothing is cached."""
     shutil.copytree(bundle, folder / "bundle", ignore=shutil.ignore_patterns("__pycache__"))
     if body is not None:
         write_body(folder / "bundle", body)
@@ -48,28 +53,32 @@ def found(folder: Path, bundle: Path, setups: list[Setup], body: Body | None = N
     return workspace
 
 
-def workspaces_to_serve(tell: Callable[[str], None]) -> list[Workspace]:
+def workspaces_to_serve(notify: Callable[[str], None]) -> list[Workspace]:
     """Return the workspace whose head is served, then others that may hold a replay's engine.
 
     It is this one, if it is Magicka; else the clone that the package runs from; else one in which
     the shipped bundle has really clicked.
     """
     data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "magicka"
-    here, clone = workspace_round(Path()), workspace_round(BUNDLE)
+    here, clone = enclosing_workspace(Path()), enclosing_workspace(BUNDLE)
     nearby = [here] if here and is_magicka(here.bundle_folder) else []
     nearby += [clone] if clone and clone.bundle_folder == BUNDLE.resolve() else []
-    served = nearby or [clicked_once(data, tell)]
+    served = nearby or [shipped_workspace(data, notify)]
     return [*served, *(Workspace(marker.parent) for marker in data.glob("*/physics.yaml"))]
 
 
-def clicked_once(data: Path, tell: Callable[[str], None]) -> Workspace:
-    """A wheel has no stores, so click its bundle on `tiny`. Each version keeps its own folder."""
+def shipped_workspace(data: Path, notify: Callable[[str], None]) -> Workspace:
+    """Return a workspace in which the shipped bundle has clicked, making it on first use.
+
+    A wheel has no stores, so its bundle is clicked on the `tiny` profile. Each version of the
+    bundle gets its own folder under `data`.
+    """
     home = data / short(hash_value("object", plain(listing(read_folder(BUNDLE, "bundle")))))
     if not home.exists():
-        tell(f"clicking the shipped engine on the tiny profile, once, in {home}")
+        notify(f"clicking the shipped engine on the tiny profile, once, in {home}")
         data.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=data) as scratch:
-            workspace = found(Path(scratch, "new"), BUNDLE, profile("tiny").setups)
+            workspace = make_workspace(Path(scratch, "new"), BUNDLE, profile("tiny").setups)
             if workspace.click()[0].sha is None:
                 hint = "To see why: magicka gates --profile tiny --out reports"
                 raise Refusal("The shipped engine does not click on this machine.", hint)

@@ -7,7 +7,7 @@ from physics.cli.stories import Stage
 
 from ..props import Fault, set_out
 
-PAYING = """\
+PAYING_IN_ADVANCE = """\
                 self.budget.burn()
                 self.budget.enter()
                 pieces.append((yield from self.call(part, scope)))
@@ -23,7 +23,7 @@ FAULTS = [
         "Charge a call when it returns",
         "paid-in-advance",
         "body/interpreter/run.py",
-        PAYING,
+        PAYING_IN_ADVANCE,
         PAYING_LATE,
         "This one refuses every bomb too, but only after it has gone off.",
     ),

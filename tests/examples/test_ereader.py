@@ -10,6 +10,7 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def reader(tmp_path_factory):
+    """Return the e-reader example, clicked on its nine scenarios under eight seeds."""
     example = Example.set_out("ereader", tmp_path_factory.mktemp("ereader"))
     for tag in TAGS:
         setups = example.root / f"setups/{tag}.yaml"
@@ -20,7 +21,7 @@ def reader(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def played(reader):
-    """By a scenario's name, its events under each seed."""
+    """Return each scenario's events under every seed, by the scenario's name."""
     by_name = {}
     for setup, events in reader.traces():
         by_name.setdefault(setup["name"], []).append(events)
@@ -43,7 +44,7 @@ def test_a_tap_while_busy_aborts_a_refresh_that_never_commits(played):
         assert [shown["panel"] for shown in values(events, "shown")] == [3, 5]
 
 
-def test_rapid_taps_end_on_the_last_page_by_more_than_one_road(played):
+def test_rapid_taps_end_on_the_last_page_by_more_than_one_path(played):
     runs = played["three rapid taps"]
     assert {values(events, "shown")[-1]["panel"] for events in runs} == {6}
     assert len({str(values(events, "panel")) for events in runs}) > 1
@@ -80,7 +81,7 @@ def test_two_downloads_share_a_connection_and_one_outlasts_a_silence(played):
 
 
 @pytest.mark.parametrize("fault", FAULTS, ids=lambda fault: fault.name)
-def test_a_fault_of_the_story_offends_its_own_claim_alone(reader, fault):
+def test_a_fault_of_the_story_contradicts_its_own_claim_alone(reader, fault):
     assert reader.objectors(fault.path, fault.old, fault.new) == {fault.claim}
 
 

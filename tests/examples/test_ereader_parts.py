@@ -73,6 +73,7 @@ def test_blocks_and_holes_tile_every_bank(calls):
 
 def test_the_seed_orders_jobs_that_are_due_at_once():
     def order(seed):
+        """Return the order in which four jobs run under a seed."""
         clock, done = Scheduler(Random(seed)), []
         for ms, name in [(5, "a"), (5, "b"), (1, "<"), (9, ">")]:
             clock.after(ms, lambda name=name: done.append(name))

@@ -31,6 +31,7 @@ CONSOLE, PLAYER = "handheld.Console", {"at": "player", "bytes": 2}
 
 @pytest.fixture(scope="module")
 def cellar(tmp_path_factory):
+    """Return the Game Boy example, clicked on its walks, its route and a dash at a wall."""
     example = Example.set_out("gameboy", tmp_path_factory.mktemp("gameboy"))
     example.mint(example.root / "setups/walks.yaml", world=CONSOLE)
     example.mint(example.root / "setups/route.yaml", world=CONSOLE, tags=["route"])
@@ -107,13 +108,14 @@ def test_each_part_of_the_header_is_checked(tmp_path):
     subprocess.run(build, shell=True, cwd=tmp_path, check=True)
     rom = (tmp_path / "game.gb").read_bytes()
     assert problems_of(rom) == []
-    for at, what in [(0x104, "logo"), (0x148, "size"), (0x134, "header's"), (0x300, "global")]:
-        assert what in problems_of(rom[:at] + bytes([rom[at] ^ 1]) + rom[at + 1 :])[0]
+    for at, part in [(0x104, "logo"), (0x148, "size"), (0x134, "header's"), (0x300, "global")]:
+        assert part in problems_of(rom[:at] + bytes([rom[at] ^ 1]) + rom[at + 1 :])[0]
     assert problems_of(rom[:100])
 
 
 def test_a_seat_plays_over_mcp(cellar):
     async def story(client):
+        """Start, step, observe, restore and close a play, and mint its recording."""
         started = await client.call_tool("play_start", {"world": CONSOLE, "candidate": "head"})
         play = {"play": started.structured_content["play"]}
         checkpoint = await ask(client, "play_checkpoint", **play)
@@ -142,6 +144,7 @@ def test_a_play_that_is_left_open_is_recorded(cellar, frames):
     before = set(psutil.Process().children(recursive=True))
 
     async def story(client):
+        """Start a play without closing it, and return the processes that were started."""
         setup = {"stimuli": [{"frames": frames}]}
         await client.call_tool("play_start", {"world": CONSOLE, "setup": setup})
         started = set(psutil.Process().children(recursive=True)) - before

@@ -12,6 +12,7 @@ STEP, ALLOC = "STEP_BUDGET_EXCEEDED", "ALLOC_BUDGET_EXCEEDED"
 
 @pytest.fixture(scope="module")
 def room(tmp_path_factory):
+    """Return the interpreter example, clicked on the pack of hostile scripts."""
     example = Example.set_out("softcode", tmp_path_factory.mktemp("softcode"))
     example.mint(example.root / "setups/hostile.yaml", world="room.Room")
     assert example.click().sha
@@ -20,6 +21,7 @@ def room(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def played(room):
+    """Return each scenario's events, by its class and name."""
     return {(setup["class"], setup["name"]): events for setup, events in room.traces()}
 
 
@@ -63,7 +65,7 @@ def test_the_victim_finishes_between_two_bombs(played):
 
 
 @pytest.mark.parametrize("fault", FAULTS, ids=lambda fault: fault.name)
-def test_a_fault_of_the_story_offends_its_own_claim_alone(room, fault):
+def test_a_fault_of_the_story_contradicts_its_own_claim_alone(room, fault):
     assert room.objectors(fault.path, fault.old, fault.new) == {fault.claim}
 
 

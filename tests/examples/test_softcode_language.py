@@ -12,15 +12,25 @@ with importing_from("softcode/bundle/body"):
     from interpreter.budget import Budget, Refused
 
 HARMLESS = {"collections", "collections.abc", "re", "typing", "physics.emit"}
-DOORS = {"__import__", "__builtins__", "open", "eval", "exec", "compile", "getattr", "globals"}
-DOORS |= {"vars", "input", "print", "breakpoint"}
+UNSAFE_BUILTINS = {
+    "__import__",
+    "__builtins__",
+    "open",
+    "eval",
+    "exec",
+    "compile",
+    "getattr",
+    "globals",
+}
+UNSAFE_BUILTINS |= {"vars", "input", "print", "breakpoint"}
 
 
 @pytest.fixture
 def evaluate(monkeypatch):
-    """Run code in a room with one attribute. It gives the result, the acts and what was queued."""
+    """Return a function that runs code in a room with one attribute."""
 
     def evaluate(code, fuel=1000):
+        """Return the code's result or refusal, its acts, and the scripts that it queued."""
         acts = []
         emit = SimpleNamespace(act=lambda name, **slots: acts.append([name, *slots.values()]))
         monkeypatch.setattr(run, "emit", emit)
@@ -85,6 +95,7 @@ def test_fuel_buys_exactly_its_units(evaluate, code, units):
 
 def test_a_string_that_cannot_be_paid_for_never_exists(evaluate):
     def peak_bytes(code):
+        """Return the most memory that was allocated while the code ran."""
         tracemalloc.start()
         try:
             evaluate(code)
@@ -97,8 +108,8 @@ def test_a_string_that_cannot_be_paid_for_never_exists(evaluate):
     assert peak_bytes("[repeat(16 bytes of text,16384)]") > 16 * 16384
 
 
-def reaches(source):
-    """What some source could reach the host through."""
+def host_access(source):
+    """Return the imports and names through which some source could reach the host."""
     found = set()
     for node in ast.walk(ast.parse(source)):
         match node:
@@ -106,7 +117,7 @@ def reaches(source):
                 found |= {alias.name for alias in names} - HARMLESS
             case ast.ImportFrom(module, names, level=0) if module not in HARMLESS:
                 found |= {f"{module}.{alias.name}" for alias in names} - HARMLESS
-            case ast.Name(name) if name in DOORS:
+            case ast.Name(name) if name in UNSAFE_BUILTINS:
                 found.add(name)
             case ast.Attribute(attr=name) if name.startswith("__"):
                 found.add(name)
@@ -116,7 +127,7 @@ def reaches(source):
 def test_its_source_imports_nothing_that_reaches_the_host():
     files = list((EXAMPLES / "softcode/bundle/body").rglob("*.py"))
     assert len(files) == 5
-    assert not {name for file in files for name in reaches(file.read_text())}
+    assert not {name for file in files for name in host_access(file.read_text())}
 
 
 @pytest.mark.parametrize(
@@ -124,4 +135,4 @@ def test_its_source_imports_nothing_that_reaches_the_host():
     ["import os", "from physics import Workspace", "def f(): open('x')", "().__class__"],
 )
 def test_a_way_to_the_host_is_seen(source):
-    assert reaches(source)
+    assert host_access(source)

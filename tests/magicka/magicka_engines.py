@@ -24,4 +24,5 @@ def load(body):
 
 @cache
 def engine(name):
+    """Return the `solve` function of the engine "plain", "fast" or "reference"."""
     return derive.reference.solve if name == "reference" else load(getattr(bodies, name)())

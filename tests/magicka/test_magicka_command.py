@@ -11,7 +11,7 @@ from magicka_engines import derive
 from physics_examples.magicka import bodies, faults, profiles
 from physics_examples.magicka.gates import compliance
 from physics_examples.magicka.gates.mutation import mutation_report
-from physics_examples.magicka.workspaces import bundle_to_judge, found
+from physics_examples.magicka.workspaces import bundle_to_judge, make_workspace
 from project import PHYSICS, Project
 
 from physics import Options, Setups, Workspace
@@ -22,6 +22,7 @@ TINY = profiles.profile("tiny")
 
 
 def magicka(*arguments, cwd, exit=0):
+    """Run the installed command, require an exit code, and return all that it printed."""
     command = [Path(PHYSICS).with_name("magicka"), *map(str, arguments)]
     result = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
     assert result.returncode == exit, result.stdout + result.stderr
@@ -29,16 +30,18 @@ def magicka(*arguments, cwd, exit=0):
 
 
 def report(out, name):
+    """Return the contents of one gate's report in the folder `out`."""
     return json.loads((out / f"{name}_report.json").read_text())
 
 
 def unsatisfied(document):
+    """Return the gates that have an unsatisfied obligation in a compliance report."""
     return {row["gate"] for row in document["obligations"] if not row["satisfied"]}
 
 
 @pytest.fixture(scope="module")
 def passed(tmp_path_factory):
-    """The reports of a good engine, asked for a little more than `tiny` in its own workspace."""
+    """Return the folder of a good engine's reports, on a little more than the `tiny` profile."""
     project = Project(tmp_path_factory.mktemp("passed"))
     magicka("bundle", "plain", "bundle", cwd=project.root)
     Workspace.init(project.root)
@@ -72,8 +75,8 @@ def test_provenance_is_of_the_work_on_the_record(passed):
 def test_mutants_die_by_their_own_gates_and_the_reference_passes(passed):
     mutation = report(passed, "mutation_survivor")
     assert mutation["reference"]["passed"]
-    assert [each["targets"] in each["cites"] for each in mutation["mutants"]] == [True] * 6
-    assert [each["targets"] in each["cites"] for each in mutation["controls"]] == [False] * 6
+    assert [mutant["targets"] in mutant["cites"] for mutant in mutation["mutants"]] == [True] * 6
+    assert [mutant["targets"] in mutant["cites"] for mutant in mutation["controls"]] == [False] * 6
 
 
 def test_a_gate_switched_off_lets_its_mutants_survive(tmp_path):
@@ -126,7 +129,9 @@ def test_a_bad_engine_fails_its_gates_and_no_old_report_stands_in(passed, tmp_pa
 
 def test_a_mismatch_outside_the_sample_is_narrowed_shown_and_minted_alone(tmp_path):
     setup = profiles.shard(faults.FRESH_SEED, 0, 40, sample=0)
-    workspace = found(tmp_path, bodies.BUNDLE, [setup], faults.FAULTS["zero-never-written"].body())
+    workspace = make_workspace(
+        tmp_path, bodies.BUNDLE, [setup], faults.FAULTS["zero-never-written"].body()
+    )
     (delta,) = workspace.press()[0].deltas
     assert "a record differs in executions 20 to 23" in delta.detail
     place, *table, freeze = magicka("narrow", delta.id, cwd=tmp_path, exit=1).splitlines()

@@ -3,7 +3,7 @@
 import pytest
 from magicka_engines import derive
 from physics_examples.magicka import bodies, faults, mutants
-from physics_examples.magicka.workspaces import found
+from physics_examples.magicka.workspaces import make_workspace
 
 from physics import Change, Refusal
 
@@ -22,25 +22,29 @@ ATTACKS = list(derive.resistance.ATTACKS)
 
 @pytest.fixture(scope="module")
 def workspace(tmp_path_factory):
-    workspace = found(tmp_path_factory.mktemp("controls"), bodies.BUNDLE, [SETUP], bodies.plain())
+    """Return a workspace in which the plain engine has clicked."""
+    workspace = make_workspace(
+        tmp_path_factory.mktemp("controls"), bodies.BUNDLE, [SETUP], bodies.plain()
+    )
     assert workspace.click()[0].sha
     return workspace
 
 
 @pytest.fixture(scope="module")
 def clicks(workspace):
-    """The outcome of every fault and fake universe, clicked as one population."""
+    """Click every fault and fake universe as one population, and return the outcomes by name."""
     rivals = {name: faults.FAULTS[name].body() for name in SYMPTOMS}
     rivals |= {law: faults.universe(law) for law in (*ATTACKS, "rank-one", "lawless")}
     hatched = workspace.hatch_all(
-        Change(name, files=bodies.replacing(bodies.plain(), body)) for name, body in rivals.items()
+        Change(name, files=bodies.file_changes(bodies.plain(), body))
+        for name, body in rivals.items()
     )
     results = workspace.click(*(candidate.id for candidate in hatched))
     return {clicked.pressed.candidate.message: clicked for clicked in results}
 
 
 def buried_by(clicked):
-    """The detail of each contradiction, by the claim that it cites."""
+    """Require a grave, and return the detail of each contradiction by the claim that it cites."""
     assert clicked.sha is None and clicked.grave
     return {d.cites: d.detail for d in clicked.pressed.deltas if d.cls == "contradiction"}
 

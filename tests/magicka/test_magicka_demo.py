@@ -30,6 +30,6 @@ def test_the_story_and_its_ending_without_numba(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(story, "find_spec", lambda name: None)
     bodies.write_body(folder / "bundle", bodies.plain())
     story.finish(Stage(folder, quiet=False))
-    told = " ".join(capsys.readouterr().out.replace("\n#", "").split())
-    assert "uncompiled engine" in told and "[magicka]" in told
+    narration = " ".join(capsys.readouterr().out.replace("\n#", "").split())
+    assert "uncompiled engine" in narration and "[magicka]" in narration
     assert Workspace(folder).show("head")["message"] == "Back to the plain engine"

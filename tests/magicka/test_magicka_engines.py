@@ -16,6 +16,7 @@ BODIES = ("plain", "fast")
 
 
 def lists_of(elements, size):
+    """Return a strategy for lists of exactly this size."""
     return st.lists(elements, min_size=size, max_size=size)
 
 
@@ -39,6 +40,7 @@ casts = st.fixed_dictionaries(
 
 
 def assert_engines_agree(setup):
+    """Assert that both engines give the reference's output, and leave the setup unchanged."""
     expected, untouched = engine("reference")(setup), copy.deepcopy(setup)
     for name in BODIES:
         # Equal text means equal types too: json refuses NumPy's, and spells 1.0 and True apart.
@@ -101,6 +103,7 @@ def test_state_carries_from_turn_to_turn(name):
 
 
 def with_state(**changes):
+    """Return the setup of a valid cast, with some fields of its state replaced."""
     setup = profiles.casts()[0]
     return setup | {"state": setup["state"] | changes}
 
@@ -131,6 +134,7 @@ def test_what_the_semantics_exclude_is_refused(name, setup):
 
 
 def imported_by(sources):
+    """Yield the top-level package of each absolute import in some source texts."""
     for node in (node for source in sources for node in ast.walk(ast.parse(source))):
         if isinstance(node, ast.Import):
             yield from (alias.name.partition(".")[0] for alias in node.names)

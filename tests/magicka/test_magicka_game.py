@@ -19,8 +19,8 @@ from physics_examples.magicka.game.replays import film
 from physics_examples.magicka.game.requests import Act, Code, Gesture, Join, Rejection, Watch
 from physics_examples.magicka.gates import game
 from physics_examples.magicka.gates.game import browser, hostile, live, secrecy, simulated
-from physics_examples.magicka.gates.game.bots import TURN_S, Table, Tap
-from physics_examples.magicka.workspaces import found
+from physics_examples.magicka.gates.game.bots import TURN_S, BotMatch, FakeConnection
+from physics_examples.magicka.workspaces import make_workspace
 from playwright.sync_api import expect
 from project import PHYSICS
 from websockets.exceptions import InvalidStatus
@@ -33,35 +33,38 @@ SETUPS = [profiles.profile("tiny").shards[0], *profiles.casts()]
 
 @pytest.fixture(scope="module")
 def workspace(tmp_path_factory):
-    made = found(tmp_path_factory.mktemp("game"), bodies.BUNDLE, SETUPS, bodies.plain())
+    """Return a workspace in which the plain engine has clicked."""
+    made = make_workspace(tmp_path_factory.mktemp("game"), bodies.BUNDLE, SETUPS, bodies.plain())
     assert made.click()[0].sha
     return made
 
 
 @pytest.fixture(scope="module")
 def engines(workspace):
+    """Yield the loaded engines of that workspace."""
     with Engines([workspace]) as loaded:
         yield loaded
 
 
 @pytest.fixture
-def other(engines):
-    """An engine that is wrong in one bit of a salt."""
+def wrong_engine(engines):
+    """Return an engine that is wrong in one bit of a salt."""
     head = engines.head
     return replace(head, solve=lambda given: head.solve({**given, "salt": given["salt"] ^ 1}))
 
 
 def codes(table, seat, request):
+    """Send a request from a seat, and return the codes of the errors that it gets."""
     frame = request if isinstance(request, str) else request.model_dump_json()
-    return [error.code for error in table.say(table.taps[seat], frame)]
+    return [error.code for error in table.send_frame(table.clients[seat], frame)]
 
 
 @pytest.mark.slow
 def test_the_head_is_served_and_an_old_replay_outlives_it(workspace, engines, tmp_path):
-    replay = Table(engines.head, 0).finish().replay
+    replay = BotMatch(engines.head, 0).finish().replay
     newer = Workspace(shutil.copytree(workspace.root, tmp_path / "newer"))
     wrong = bodies.Edit("salt ^ (64 * position + rune)", "({}) ^ (position == 0 and salt == 0)")
-    files = bodies.replacing(bodies.plain(), wrong.applied_to(bodies.plain()))
+    files = bodies.file_changes(bodies.plain(), wrong.applied_to(bodies.plain()))
     (clicked,) = newer.click(change=Change(files=files))
     (newer.bundle_folder / "body/engine/__init__.py").write_text("raise SystemExit")
     buried = newer.click()[0].pressed.candidate.id
@@ -74,7 +77,7 @@ def test_the_head_is_served_and_an_old_replay_outlives_it(workspace, engines, tm
 
 
 def test_a_replay_that_was_tampered_with_is_rejected(engines):
-    replay = Table(engines.head, 0).finish().replay
+    replay = BotMatch(engines.head, 0).finish().replay
     for change in ({"seed": "00"}, {"inputs": replay.inputs[1:]}):
         with pytest.raises(Rejection) as rejected:
             film(Watch(replay=replay.model_copy(update=change)), engines.head)
@@ -82,9 +85,9 @@ def test_a_replay_that_was_tampered_with_is_rejected(engines):
 
 
 def test_a_player_trains_until_a_second_comes_and_a_third_is_turned_away(engines):
-    table = Table(engines.head, 3)
+    table = BotMatch(engines.head, 3)
     assert codes(table, 0, Act(turn=0, action=Gesture(do="attack"))) == []
-    view = table.taps[0].state.view
+    view = table.clients[0].state.view
     assert view.turn == 2 and view.mages[1].dummy and view.mages[1].health < referee.HEALTH
     second = table.join(1)
     assert (second.state.seat, second.state.view.turn, second.state.left_s) == (1, 0, TURN_S)
@@ -92,12 +95,12 @@ def test_a_player_trains_until_a_second_comes_and_a_third_is_turned_away(engines
 
 
 def test_three_missed_turns_lose(engines):
-    table = Table(engines.head, 0)
+    table = BotMatch(engines.head, 0)
     for _ in range(2 * referee.MOST_MISSED - 1):
-        assert table.taps[0].state.replay is None
+        assert table.clients[0].state.replay is None
         table.now += TURN_S
         table.hall.tick()
-    assert table.taps[0].state.view.winner == 1 and table.taps[0].state.replay.seed
+    assert table.clients[0].state.view.winner == 1 and table.clients[0].state.replay.seed
 
 
 @pytest.mark.parametrize(
@@ -115,30 +118,34 @@ def test_three_missed_turns_lose(engines):
     ],
 )
 def test_a_bad_message_gets_a_typed_error(engines, message, code):
-    table = Table(engines.head, 0)
+    table = BotMatch(engines.head, 0)
     assert codes(table, 0, json.dumps(message)) == [code] and table.room.match.turn == 0
 
 
 def test_a_flood_is_slowed_and_then_cut_off(engines):
-    table = Table(engines.head, 0)
-    table.hall.enter(tap := Tap())
-    seen = [error.code for _ in range(500) for error in table.say(tap, "?")]
+    table = BotMatch(engines.head, 0)
+    table.hall.enter(client := FakeConnection())
+    seen = [error.code for _ in range(500) for error in table.send_frame(client, "?")]
     assert seen.index(Code.TOO_FAST) == hall.BURST and len(seen) < 200
 
 
-def test_the_gates_on_simulated_matches_and_their_controls(engines, other):
+def test_the_gates_on_simulated_matches_and_their_controls(engines, wrong_engine):
     class Careless(rooms.Room):
-        def act(self, line, act):
-            super().act(line, act.model_copy(update={"turn": self.match.turn}))
+        """A faulty room that accepts an action whatever turn it names."""
+
+        def act(self, connection, act):
+            super().act(connection, act.model_copy(update={"turn": self.match.turn}))
 
     class Unforgiving(rooms.Room):
-        def leave(self, line):
-            self.act(line, Act(turn=0, action=Gesture(do="resign")))
-            super().leave(line)
+        """A faulty room in which a player who disconnects resigns."""
+
+        def leave(self, connection):
+            self.act(connection, Act(turn=0, action=Gesture(do="resign")))
+            super().leave(connection)
 
     head = engines.head
     assert not simulated.replay_report(head, head, 4).faults
-    assert len(simulated.replay_report(head, other, 4).faults) == 4
+    assert len(simulated.replay_report(head, wrong_engine, 4).faults) == 4
     assert not simulated.order_report(head, 4).faults
     for room in (Careless, Unforgiving):
         assert simulated.order_report(head, 1, room).faults
@@ -150,15 +157,17 @@ def test_a_leak_is_caught_by_its_value_and_by_its_influence(engines):
     assert list(map(len, report.details["controls"].values())) == [2, 1]
 
 
-def test_the_gates_on_sockets_and_their_controls(engines, other):
+def test_the_gates_on_sockets_and_their_controls(engines, wrong_engine):
     class Fragile(hall.Hall):
-        def receive(self, line, frame):
+        """A faulty hall that a binary frame breaks for good."""
+
+        def receive(self, connection, frame):
             if isinstance(frame, bytes):
-                self.house = None
-            return super().receive(line, frame)
+                self.settings = None
+            return super().receive(connection, frame)
 
     assert not live.socket_report(engines, engines.head, 2).faults
-    assert len(live.socket_report(engines, other, 2).faults) == 2
+    assert len(live.socket_report(engines, wrong_engine, 2).faults) == 2
     assert not hostile.malformed_report(engines, 300).faults
     figures = hostile.malformed_report(engines, 300, Fragile).figures
     assert list(figures.values()) < [300, 1] and not figures["bursts that a live server survives"]
@@ -178,6 +187,7 @@ def test_a_gate_that_cannot_run_makes_no_report(workspace, tmp_path, monkeypatch
 
 @contextmanager
 def served(folder):
+    """Run `magicka serve` in a folder until the block ends, and yield its first three lines."""
     command = [Path(PHYSICS).with_name("magicka"), "serve", "--port", "0"]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
         try:
@@ -193,9 +203,9 @@ def test_it_serves_the_clones_head_from_any_folder(tmp_path):
         head, address = Workspace(bodies.BUNDLE).status().head, output.split()[-1]
         assert head in output and address.startswith("http://127.0.0.1:")
         assert b"Your spell" in build_opener(ProxyHandler({})).open(address).read()
-        with live.dial(address) as client:
+        with live.open_socket(address) as client:
             client.send(Join(match="a", name="A").model_dump_json())
-            assert live.hear(client).engine == head
+            assert live.receive_reply(client).engine == head
 
 
 @pytest.mark.slow
@@ -221,7 +231,7 @@ def test_two_browsers_duel_and_a_name_stays_text(workspace):
 
 
 @pytest.mark.slow
-def test_the_browsers_gate_fails_on_an_engine_that_does(engines, tmp_path, monkeypatch):
+def test_the_browsers_gate_fails_on_an_engine_that_gives_no_answer(engines, tmp_path, monkeypatch):
     def fail(given):
         raise Rejection(Code.ENGINE_FAULT, "No answer.")
 

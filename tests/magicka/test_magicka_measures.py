@@ -26,7 +26,7 @@ def test_replay_does_not_pass_cases_that_the_corpus_lacks(setup):
 
 
 def mangled(value):
-    """Yield copies of a JSON value with one thing wrong, at each depth."""
+    """Yield copies of a JSON value that each have one defect, at every depth."""
     yield None
     if isinstance(value, int):
         yield from (value + 1, float(value))

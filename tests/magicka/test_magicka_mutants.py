@@ -1,4 +1,4 @@
-"""The population. `magicka gates` presses it: all of it in the merge profile."""
+"""The population of mutants. `magicka gates` presses all of it in the merge profile."""
 
 from collections import Counter
 

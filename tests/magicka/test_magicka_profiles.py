@@ -65,6 +65,7 @@ def test_every_perturbation_changes_exactly_one_input():
 
 def test_the_root_depends_on_the_order_and_every_bit_of_the_leaves():
     def root(leaves):
+        """Return the Merkle root of the leaves."""
         return derive.reference.level_within(leaves, 1).item()
 
     leaves = derive.reference.leaves(1, 0, 5)

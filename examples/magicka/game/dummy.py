@@ -8,6 +8,7 @@ SLOW_ECHO = 7
 
 
 def dummy_input(match: Match) -> Input:
+    """Return the dummy's next action, from a fixed routine of five."""
     player, own = match.mages
     free = [stone for stone in range(DOMAINS) if stone not in (player.stone, own.stone)]
     routine: list[Cast | Move | Gesture] = [

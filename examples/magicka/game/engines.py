@@ -39,10 +39,10 @@ class Engines:
         self._open = ExitStack()
 
     def __enter__(self) -> Self:
-        with ExitStack() as failing:
-            failing.push(self)
+        with ExitStack() as on_failure:
+            on_failure.push(self)
             self.head = self._load(self._workspaces[0], "head")
-            failing.pop_all()
+            on_failure.pop_all()
         self._loaded = {self.head.sha: self.head}
         return self
 
@@ -52,10 +52,11 @@ class Engines:
     def named(self, sha: str) -> Engine:
         """Return the engine of a sha. Loading one can take seconds; a candidate never loads."""
         if sha not in self._loaded:
-            self._loaded[sha] = self._load(self._home_of(sha), sha)
+            self._loaded[sha] = self._load(self._workspace_of(sha), sha)
         return self._loaded[sha]
 
-    def _home_of(self, sha: str) -> Workspace:
+    def _workspace_of(self, sha: str) -> Workspace:
+        """Return the workspace in which a sha clicked, or refuse if there is none."""
         for workspace in self._workspaces:
             if any(click["sha"] == sha for click in workspace.log(kinds=["sha_transition"])):
                 return workspace
@@ -63,6 +64,7 @@ class Engines:
         raise Refusal(f"This server has no engine {short(sha)}.", hint)
 
     def _load(self, workspace: Workspace, name: str) -> Engine:
+        """Start a worker for a sha, and check with an empty cast that its engine answers."""
         click = workspace.show(name)
         store = self._open.enter_context(Store(workspace.root))
         session = self._open.enter_context(open_session(store, Options(jobs=1)))
@@ -75,19 +77,23 @@ class Engines:
 
 
 def worker_for(sha: str, session: Session) -> Solve:
-    """A call has the budgets of a contact. After a fault, the next call starts a new worker."""
+    """Return a function that runs a sha's body in a confined worker.
+
+    A call has the budgets of a contact. After a fault, the next call starts a new worker.
+    """
     body = Body(candidate_for(sha, session.store), session)
     spec, limits = body.spec(attempt=1), body.limits
 
     def solve(given: dict[str, Any]) -> Any:
+        """Return the engine's output for a setup, or raise a `Rejection` if it gives none."""
         reply = session.executor.run(Request(spec, [encode(given)], limits))
         if reply.failure:
-            how = str(reply.failure.fault)
+            reason = str(reply.failure.fault)
         elif (trace := Trace.decode(reply.answers[0])).ending.kind == End.RETURNED:
             return trace.out
         else:
-            how = trace.ending.kind
-        # What the engine said of it stays here: it can quote a hidden value.
-        raise Rejection(Code.ENGINE_FAULT, f"The engine {short(sha)} gave no answer ({how}).")
+            reason = trace.ending.kind
+        # The engine's own error message is not passed on, because it can quote a hidden value.
+        raise Rejection(Code.ENGINE_FAULT, f"The engine {short(sha)} gave no answer ({reason}).")
 
     return solve

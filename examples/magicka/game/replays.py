@@ -1,4 +1,4 @@
-"""A match from its seed, its players and the order of its inputs."""
+"""Replay a match from its seed, its players and the order of its inputs."""
 
 from .engines import Engine
 from .referee import Match, begin, play
@@ -8,6 +8,7 @@ from .world import OBSERVED, Solve, levels
 
 
 def replay_of(match: Match, sha: str) -> Replay:
+    """Return the record from which a match can be played again on the engine `sha`."""
     inputs, hashes = list(match.inputs), list(match.hashes)
     return Replay(engine=sha, seed=match.seed, players=match.players, inputs=inputs, hashes=hashes)
 
@@ -26,7 +27,7 @@ def steps(replay: Replay, solve: Solve) -> list[Match]:
 
 
 def film(watch: Watch, engine: Engine) -> Film:
-    """Play a replay on the engine that it names."""
+    """Play a replay, and return a view of each turn. Reject it if its hashes do not match."""
     replay = watch.replay
     matches = steps(replay, engine.solve)
     if replay.hashes is not None and replay.hashes != list(matches[-1].hashes):

@@ -1,4 +1,4 @@
-"""All that the server may send. A match reaches a player only through `observe`."""
+"""Every message that the server may send. A match reaches a player only through `observe`."""
 
 from typing import Literal
 
@@ -8,10 +8,12 @@ from .referee import HEALTH, MOST_MANA, Affinity, Hit, Match
 from .requests import DOMAINS, MOST_BYTES, MOST_RUNES, VERSION, Code, Input, Replay
 from .world import OBSERVED, levels
 
-MOST = {"health": HEALTH, "mana": MOST_MANA, "runes": MOST_RUNES, "bytes": MOST_BYTES}
+LIMITS = {"health": HEALTH, "mana": MOST_MANA, "runes": MOST_RUNES, "bytes": MOST_BYTES}
 
 
 class Figure(BaseModel):
+    """What both players can see of a mage."""
+
     name: str
     dummy: bool
     stone: int
@@ -20,6 +22,8 @@ class Figure(BaseModel):
 
 
 class Echo(BaseModel):
+    """What both players can see of a queued effect."""
+
     domain: int
     delay: int
     owner: int
@@ -33,6 +37,8 @@ class Lesson(BaseModel):
 
 
 class View(BaseModel):
+    """What one player can see of a match on one turn."""
+
     turn: int
     to_act: int
     over: bool
@@ -75,27 +81,33 @@ def observe(match: Match, seat: int) -> View:
 
 
 class Reply(BaseModel):
+    """The base of every message from the server. `v` is the protocol's version."""
+
     v: int = VERSION
 
 
 class Welcome(Reply):
+    """The answer to a join. Its token lets the player take the seat back after a disconnect."""
+
     type: Literal["welcome"] = "welcome"
     engine: str
     scenarios: int
     match: str
     token: str
     turn_s: float
-    most: dict[str, int] = MOST
+    most: dict[str, int] = LIMITS
 
 
 class State(Reply):
+    """The match as one player sees it, sent whenever anything changes."""
+
     type: Literal["state"] = "state"
     seat: int
     view: View
     left_s: float | None
     foe: Literal["here", "away", "ready"]
     replay: Replay | None
-    """It holds the seed, so it comes only with the end of the match."""
+    """The replay holds the seed, so it comes only with the end of the match."""
 
 
 class Film(Reply):
@@ -110,6 +122,8 @@ class Film(Reply):
 
 
 class Error(Reply):
+    """The answer to a rejected request, with a code for programs and a sentence for players."""
+
     type: Literal["error"] = "error"
     code: Code
     text: str

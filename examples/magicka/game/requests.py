@@ -1,4 +1,4 @@
-"""All that a client may send. Anything else is a `Rejection`."""
+"""Every message that a client may send. Anything else raises a `Rejection`."""
 
 from enum import StrEnum
 from typing import Annotated, Literal
@@ -7,14 +7,14 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, TypeAdapte
 
 VERSION = 1
 DOMAINS = 8
-# Enough for a chain through most domains, and few enough to watch.
+# Six runes are enough for a chain through most domains, and few enough to watch.
 MOST_RUNES = 6
 # A match that lasts this long is decided on health, which also bounds a replay.
 MOST_TURNS = 60
 # The largest honest message is the replay of a longest match, at about 5 kB.
 MOST_BYTES = 16_384
-# A complaint can quote a key that the client made up.
-MOST_COMPLAINT = 200
+# An error message is cut to this length, because it can quote a key that the client made up.
+MOST_ERROR_CHARACTERS = 200
 
 Seat = Annotated[int, Field(ge=0, le=1)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=24, pattern=r"^\P{Cc}+$")]
@@ -25,6 +25,8 @@ Hex = Annotated[str, StringConstraints(max_length=64, pattern="^[0-9a-f]+$")]
 
 
 class Code(StrEnum):
+    """The reason for a rejection, in the form that programs read."""
+
     MALFORMED = "malformed"
     VERSION = "version"
     TOO_LARGE = "too_large"
@@ -50,10 +52,14 @@ class Rejection(Exception):
 
 
 class Strict(BaseModel):
+    """A frozen model that accepts no unknown key and converts no type."""
+
     model_config = ConfigDict(strict=True, extra="forbid", frozen=True)
 
 
 class Cast(Strict):
+    """The action of casting a sequence of runes."""
+
     do: Literal["cast"] = "cast"
     runes: Annotated[
         list[Annotated[int, Field(ge=0, lt=64)]], Field(min_length=1, max_length=MOST_RUNES)
@@ -61,11 +67,15 @@ class Cast(Strict):
 
 
 class Move(Strict):
+    """The action of moving to another stone."""
+
     do: Literal["move"] = "move"
     stone: Annotated[int, Field(ge=0, lt=DOMAINS)]
 
 
 class Gesture(Strict):
+    """An action that takes no argument."""
+
     do: Literal["attack", "inspect", "resign"]
 
 
@@ -76,11 +86,15 @@ class Timeout(Strict):
 
 
 class Input(Strict):
+    """One turn of a match: who acted, and what they did."""
+
     seat: Seat
     action: Annotated[Cast | Move | Gesture | Timeout, Field(discriminator="do")]
 
 
 class Player(Strict):
+    """A player's name, and whether it is the training dummy."""
+
     name: Name
     dummy: bool = False
 
@@ -97,14 +111,20 @@ class Replay(Strict):
 
 
 class Versioned(BaseModel):
+    """The version of a message alone, which is checked before the rest is read."""
+
     v: Annotated[int, Field(strict=True)]
 
 
 class Request(Strict):
+    """The base of every message from a client. `v` is the protocol's version."""
+
     v: int = VERSION
 
 
 class Join(Request):
+    """A request to join a match, or, with a token, to take a seat back."""
+
     type: Literal["join"] = "join"
     match: MatchId
     name: Name
@@ -112,16 +132,22 @@ class Join(Request):
 
 
 class Act(Request):
+    """A request to act on a numbered turn."""
+
     type: Literal["act"] = "act"
     turn: Annotated[int, Field(ge=0, le=MOST_TURNS)]
     action: Annotated[Cast | Move | Gesture, Field(discriminator="do")]
 
 
 class Again(Request):
+    """A request for another match after this one has ended."""
+
     type: Literal["again"] = "again"
 
 
 class Watch(Request):
+    """A request to see a replay from one seat's point of view."""
+
     type: Literal["watch"] = "watch"
     replay: Replay
     seat: Seat = 0
@@ -132,6 +158,7 @@ _requests: TypeAdapter[AnyRequest] = TypeAdapter(Annotated[AnyRequest, Field(dis
 
 
 def parse(frame: str | bytes) -> AnyRequest:
+    """Return the request in a WebSocket frame, or raise a `Rejection` that says what is wrong."""
     if not isinstance(frame, str):
         raise Rejection(Code.MALFORMED, "A message is JSON text, not bytes.")
     if len(frame.encode()) > MOST_BYTES:
@@ -143,4 +170,6 @@ def parse(frame: str | bytes) -> AnyRequest:
     except ValidationError as invalid:
         error = invalid.errors()[0]
         place = ".".join(map(str, error["loc"])) or "message"
-        raise Rejection(Code.MALFORMED, f"{place}: {error['msg']}"[:MOST_COMPLAINT]) from None
+        raise Rejection(
+            Code.MALFORMED, f"{place}: {error['msg']}"[:MOST_ERROR_CHARACTERS]
+        ) from None

@@ -1,4 +1,4 @@
-"""The hall on a port: the page over HTTP, and everything else over one WebSocket."""
+"""The game's web server. It sends the page over HTTP, and everything else over one WebSocket."""
 
 import asyncio
 import socket
@@ -38,31 +38,37 @@ CLOSING_S = 2
 
 
 class Page(StaticFiles):
+    """The game's static files."""
+
     def file_response(self, *arguments: Any, **options: Any) -> Response:
+        """Return a file with the headers that restrict scripts, framing and caching."""
         response = super().file_response(*arguments, **options)
         response.headers.update(HEADERS)
         return response
 
 
 class Outbox:
-    """A line that queues, so that a slow client holds up no one else."""
+    """A connection that queues its replies, so that a slow client holds up no one else."""
 
     def __init__(self) -> None:
         self._queue: asyncio.Queue[str | None] = asyncio.Queue()
         self.is_closed = False
 
     def send(self, reply: Reply) -> None:
+        """Queue a reply, or close the connection if the client has stopped reading."""
         if self._queue.qsize() >= MOST_UNSENT:
             self.close()
         if not self.is_closed:
             self._queue.put_nowait(reply.model_dump_json())
 
     def close(self) -> None:
+        """Close the connection once the replies already queued have been delivered."""
         if not self.is_closed:
             self.is_closed = True
             self._queue.put_nowait(None)
 
     async def deliver(self, client: WebSocket) -> None:
+        """Write queued replies to the socket until either side closes it."""
         with suppress(WebSocketDisconnect):
             while (text := await self._queue.get()) is not None:
                 await client.send_text(text)
@@ -70,6 +76,7 @@ class Outbox:
 
 
 def is_loopback(host: str | None) -> bool:
+    """Return whether a host name or address means this machine."""
     try:
         return ip_address(host or "").is_loopback
     except ValueError:
@@ -77,7 +84,10 @@ def is_loopback(host: str | None) -> bool:
 
 
 def is_own_page(client: WebSocket, is_private: bool) -> bool:
-    """Any site can open a socket to this machine, or point its own name at it. Neither may play."""
+    """Return whether a socket comes from the game's own page, or from no page at all.
+
+    Any site can open a socket to this machine, or point its own name at it. Neither may play.
+    """
     host, origin = client.headers.get("host"), client.headers.get("origin")
     if is_private and not is_loopback(client.url.hostname):
         return False
@@ -85,49 +95,55 @@ def is_own_page(client: WebSocket, is_private: bool) -> bool:
 
 
 def application(hall: Hall, engines: Engines, *, is_private: bool) -> Starlette:
-    screening = asyncio.Lock()
+    """Return the web application. A private one accepts sockets only for loopback hosts."""
+    replay_lock = asyncio.Lock()
 
-    async def show(watch: Watch) -> Reply:
+    async def play_replay(watch: Watch) -> Reply:
+        """Return the film of a replay, or an error. Replays are played one at a time."""
         try:
-            async with screening:
+            async with replay_lock:
                 return film(watch, await asyncio.to_thread(engines.named, watch.replay.engine))
         except PhysicsError as error:
             return Error(code=Code.UNKNOWN_ENGINE, text=f"{error.cause} {error.hint}")
         except Rejection as rejection:
             return Error(code=rejection.code, text=str(rejection))
 
-    async def play(client: WebSocket) -> None:
+    async def serve_client(client: WebSocket) -> None:
+        """Pass one socket's messages to the hall until it closes."""
         if not is_own_page(client, is_private):
             return await client.close()
         await client.accept()
-        line = Outbox()
-        delivering = asyncio.create_task(line.deliver(client))
-        hall.enter(line)
+        connection = Outbox()
+        delivery = asyncio.create_task(connection.deliver(client))
+        hall.enter(connection)
         try:
             while (message := await client.receive())["type"] == "websocket.receive":
-                if watch := hall.receive(line, message.get("text", b"")):
-                    line.send(await show(watch))
+                if watch := hall.receive(connection, message.get("text", b"")):
+                    connection.send(await play_replay(watch))
                 await asyncio.sleep(0)  # a burst arrives all at once; let others be heard
         finally:
-            hall.leave(line)
-            delivering.cancel()
+            hall.leave(connection)
+            delivery.cancel()
 
     async def keep_time() -> None:
+        """Run the hall's clock until cancelled."""
         while True:
             await asyncio.sleep(TICK_S)
             hall.tick()
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
-        ticking = asyncio.create_task(keep_time())
+        """Keep the hall's clock running for as long as the server runs."""
+        ticker = asyncio.create_task(keep_time())
         yield
-        ticking.cancel()
+        ticker.cancel()
 
-    routes = [WebSocketRoute("/play", play), Mount("/", Page(directory=PAGE, html=True))]
+    routes = [WebSocketRoute("/play", serve_client), Mount("/", Page(directory=PAGE, html=True))]
     return Starlette(routes=routes, lifespan=lifespan)
 
 
 def listen(host: str, port: int) -> socket.socket:
+    """Return a listening socket, or refuse with the reason that the address cannot be used."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family)
@@ -139,6 +155,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def address(listener: socket.socket) -> str:
+    """Return the URL at which a browser reaches a listening socket."""
     host, port = listener.getsockname()[:2]
     return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
 

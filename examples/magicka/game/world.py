@@ -18,26 +18,29 @@ PLACES, OBSERVED = 6, 4
 LEVELS = 10
 
 
-def secret(seed: str, purpose: str, count: int, size: int) -> list[int]:
+def draw_secrets(seed: str, purpose: str, count: int, size: int) -> list[int]:
     """Draw numbers of `size` bytes. No number tells anything of another, or of the seed."""
     data = blake3(f"{purpose} {seed}".encode()).digest(count * size)
     return [int.from_bytes(data[at : at + size]) for at in range(0, len(data), size)]
 
 
 def new_world(seed: str) -> World:
-    weights = [1 + drawn % 255 for drawn in secret(seed, "coupling", DOMAINS * DOMAINS, 2)]
+    """Return the starting lanes and coupling that a seed determines, with an empty queue."""
+    weights = [1 + drawn % 255 for drawn in draw_secrets(seed, "coupling", DOMAINS * DOMAINS, 2)]
     return {
-        "lanes": secret(seed, "lanes", DOMAINS * PLACES, 2),
+        "lanes": draw_secrets(seed, "lanes", DOMAINS * PLACES, 2),
         "coupling": [weights[at : at + DOMAINS] for at in range(0, len(weights), DOMAINS)],
         "queue": [],
     }
 
 
 def is_hidden(lane: int) -> bool:
+    """Return whether a lane is one that players never see during a match."""
     return lane % PLACES >= OBSERVED
 
 
 def level(value: int) -> int:
+    """Return which tenth of the 16-bit range a value is in, from 0 to 9."""
     return value * LEVELS >> 16
 
 
@@ -51,7 +54,7 @@ def levels(world: World, places: slice) -> list[list[int]]:
 
 @dataclass(frozen=True)
 class Surge:
-    """All of an event that may bear on a match. No hidden value is in it."""
+    """The part of an event that may affect a match. It holds no hidden value."""
 
     domain: int
     power: int

@@ -26,37 +26,38 @@ def run_gates(
     with_mutants: bool,
     with_game: bool,
     options: Options,
-    each: Callable[[Report], None],
-    skip: Callable[[Refusal], None],
+    on_report: Callable[[Report], None],
+    on_skip: Callable[[Refusal], None],
 ) -> Document:
     """Write every report to `out`, and return the compliance report.
 
     All contacts are new, and none is made in the caller's workspace. However the run ends, `out`
     holds a compliance report in which whatever did not run is unsatisfied.
     """
-    clear(out, bundle, profile)
+    clear_old_reports(out, bundle, profile)
 
-    def keep(report: Report) -> None:
+    def publish(report: Report) -> None:
+        """Write a report to `out`, and pass it to the caller."""
         report.write(out, profile)
-        each(report)
+        on_report(report)
 
     compliance.write(out, profile)
     try:
         evidence = gather(bundle, profile, out / WORKSPACE, options)
         for report in claim_reports(evidence):
-            keep(report)
-        keep(provenance_report(evidence))
+            publish(report)
+        publish(provenance_report(evidence))
         if with_game and evidence.clicked.sha:
-            for report in game_reports(evidence.workspace, profile.plan, out, skip):
-                keep(report)
+            for report in game_reports(evidence.workspace, profile.plan, out, on_skip):
+                publish(report)
         if with_mutants:
-            keep(mutation_report(bundle, profile.plan.mutants_for_each_gate, options))
+            publish(mutation_report(bundle, profile.plan.mutants_for_each_gate, options))
     finally:
         document = compliance.write(out, profile)
     return document
 
 
-def clear(out: Path, bundle: Path, profile: Profile) -> None:
+def clear_old_reports(out: Path, bundle: Path, profile: Profile) -> None:
     """Remove what an earlier run left, so that no old report can stand in for a missing one."""
     if out.resolve().is_relative_to(bundle) or bundle.is_relative_to(out.resolve()):
         raise Refusal(f"{out} and the bundle are one inside the other.", "Name another --out.")

@@ -16,16 +16,18 @@ from .evidence import Contact, Evidence
 from .report import Document, Report
 
 Figures = dict[str, float]
-# What a measure raises on a trace that is not of the right shape.
+# A measure raises one of these on a trace that is not of the right shape.
 MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 
 def resistance(contact: Contact) -> Figures:
+    """Measure the share of variance that each attack leaves unexplained."""
     explained = derive().resistance.measure(contact.setup, contact.out)
     return {f"variance that {attack} leaves": 1 - share for attack, share in explained.items()}
 
 
 def participation(contact: Contact) -> Figures:
+    """Measure the smallest share and the least independence that any domain has."""
     measured = derive().participation.measure(contact.out)
     return {
         "a domain's share of reads, writes or influence": min(measured["shares"].values()),
@@ -34,15 +36,18 @@ def participation(contact: Contact) -> Figures:
 
 
 def depth(contact: Contact) -> Figures:
+    """Measure how many domains and turns the casts and their causal chains reach."""
     return dict(derive().depth.measure(contact.out))
 
 
 def response(contact: Contact) -> Figures:
+    """Measure the share of executions that each perturbation changes."""
     changed = derive().response.measure(contact.out)
     return {f"executions that {axis} changes": share for axis, share in changed.items()}
 
 
 def divergence(contact: Contact) -> Figures:
+    """Measure the smallest share of runes that a change of executor changes."""
     changed = derive().divergence.measure(contact.out)
     return {"runes that another executor changes": min(changed.values())}
 
@@ -64,7 +69,7 @@ def claim_reports(evidence: Evidence) -> Iterator[Report]:
     yield replay_report(evidence)
 
 
-def cited(gate: str, setups: list[Setup], evidence: Evidence) -> Report:
+def base_report(gate: str, setups: list[Setup], evidence: Evidence) -> Report:
     """Start a gate's report with what the record says of it on the setups that it watches."""
     pressed, contacts = evidence.clicked.pressed, evidence.on(setups)
     deltas = [delta for delta in pressed.deltas if delta.cites == gate]
@@ -84,9 +89,9 @@ def cited(gate: str, setups: list[Setup], evidence: Evidence) -> Report:
 def statistical_report(
     gate: str, measure: Callable[[Contact], Figures], evidence: Evidence
 ) -> Report:
-    """Each figure is that of the shard which does worst on it."""
+    """Return a statistical gate's report, with each figure from its worst shard."""
     shards = evidence.profile.shards
-    report = cited(gate, shards, evidence)
+    report = base_report(gate, shards, evidence)
     try:
         by_shard = {contact.scenario: measure(contact) for contact in evidence.on(shards)}
     except MALFORMED as error:
@@ -99,14 +104,14 @@ def statistical_report(
 def replay_report(evidence: Evidence) -> Report:
     """Count the cases of the corpus that were replayed with no delta."""
     replays = evidence.profile.replays
-    report = cited("replay", replays, evidence)
+    report = base_report("replay", replays, evidence)
     return replace(report, figures={"cases that match": count_green(report, replays, evidence)})
 
 
 def equivalence_report(evidence: Evidence) -> Report:
     """Count what was run and compared, and narrow the first red range to one execution."""
     profile = evidence.profile
-    report = cited(EQUIVALENCE, profile.setups, evidence)
+    report = base_report(EQUIVALENCE, profile.setups, evidence)
     run = sum(contact.records_run for contact in evidence.contacts)
     compared = sum(contact.records_asked for contact in evidence.contacts)
     uneven = [f"{run:,} records were run, and {compared:,} compared."] if run != compared else []
@@ -116,11 +121,12 @@ def equivalence_report(evidence: Evidence) -> Report:
         EQUIVALENCE,
         report.faults + uneven,
         {"executions that agree in every variant": agreeing},
-        details | {"narrowed": narrowed(report, evidence)} | report.details,
+        details | {"narrowed": narrow_first_red(report, evidence)} | report.details,
     )
 
 
 def red_scenarios(report: Report) -> set[str | None]:
+    """Return the ids of the scenarios on which a report has a delta."""
     return {delta["scenario"] for delta in report.details["deltas"]}
 
 
@@ -134,7 +140,7 @@ def count_green(report: Report, ranges: list[Setup], evidence: Evidence) -> int:
     )
 
 
-def narrowed(report: Report, evidence: Evidence) -> Document | None:
+def narrow_first_red(report: Report, evidence: Evidence) -> Document | None:
     """Return one execution that differs, with the command that freezes it alone."""
     red, workspace = red_scenarios(report), evidence.workspace
     ranges = (c.setup for c in evidence.contacts if c.scenario in red and "count" in c.setup)

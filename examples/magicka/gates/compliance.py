@@ -1,4 +1,4 @@
-"""The obligations, and how the artifacts on disk stand against them.
+"""The obligations of a run, and whether the reports on disk satisfy them.
 
 A new gate needs a `Report` and its floors here. Until it runs, it is shown as unsatisfied.
 """
@@ -16,7 +16,7 @@ from .summary import summary
 REPORT = "compliance_report.json"
 SUMMARY = "summary.md"
 
-# What acceptance asks for. An advisory profile is held only to its own size.
+# Acceptance asks for this much work. An advisory profile is held only to its own size.
 ACCEPTANCE_WORK = {"worlds": 50_000, "programs": 250_000, "executions": 1_000_000}
 ACCEPTANCE_MUTANTS = 500
 # With fewer, "another executor" would always be the same one.
@@ -33,12 +33,14 @@ class Obligation:
 
     @property
     def artifact(self) -> str:
+        """Return the name of the report file that must hold the figure."""
         return artifact_of(self.gate)
 
 
 def obligations(profile: Profile) -> list[Obligation]:
     """Return all that a run of this profile must show."""
-    plan, gates = profile.plan, derive()
+    plan = profile.plan
+    gates = derive()
     axes = gates.layout.VARIANTS[1:]
     work = {"executions": plan.executions} if plan.advisory else ACCEPTANCE_WORK
     mutants = len(OPERATORS) * plan.mutants_for_each_gate if plan.advisory else ACCEPTANCE_MUTANTS
@@ -92,9 +94,9 @@ def obligations(profile: Profile) -> list[Obligation]:
 
 def write(out: Path, profile: Profile) -> Document:
     """Write the compliance report and the summary, from nothing but the artifacts in `out`."""
-    owed = obligations(profile)
-    reports = {each.gate: read(out / each.artifact) for each in owed}
-    rows = [standing(each, reports[each.gate]) for each in owed]
+    required = obligations(profile)
+    reports = {obligation.gate: read_report(out / obligation.artifact) for obligation in required}
+    rows = [obligation_row(obligation, reports[obligation.gate]) for obligation in required]
     passed = all(row["satisfied"] for row in rows)
     accepted = passed and not profile.plan.advisory
     document = {**labels(profile), "passed": passed, "accepted": accepted, "obligations": rows}
@@ -103,8 +105,11 @@ def write(out: Path, profile: Profile) -> Document:
     return document
 
 
-def standing(obligation: Obligation, report: Document | None) -> Document:
-    """An obligation is satisfied if its report is there, has passed, and reaches the floor."""
+def obligation_row(obligation: Obligation, report: Document | None) -> Document:
+    """Return an obligation's row in the compliance report.
+
+    An obligation is satisfied if its report exists, has passed, and reaches the floor.
+    """
     measured = report["figures"].get(obligation.figure) if report else None
     reached = measured is not None and measured >= obligation.floor
     return {
@@ -118,5 +123,6 @@ def standing(obligation: Obligation, report: Document | None) -> Document:
     }
 
 
-def read(artifact: Path) -> Document | None:
+def read_report(artifact: Path) -> Document | None:
+    """Return the contents of a report file, or None if it was not written."""
     return json.loads(artifact.read_text("utf-8")) if artifact.is_file() else None

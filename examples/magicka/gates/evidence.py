@@ -12,7 +12,7 @@ from physics.core.results import Clicked
 from ..derived import derive
 from ..profiles import Profile, Setup
 from ..speed import Stopwatch
-from ..workspaces import found
+from ..workspaces import make_workspace
 
 
 @dataclass(frozen=True)
@@ -26,13 +26,16 @@ class Contact:
 
     @property
     def records_asked(self) -> int:
-        """A range asks for every variant of each execution, and a cast for one record."""
+        """Return how many records the setup asks for.
+
+        A range asks for every variant of each execution, and a cast for one record.
+        """
         variants = len(derive().layout.VARIANTS)
         return variants * int(self.setup["count"]) if "count" in self.setup else 1
 
     @property
     def records_run(self) -> int:
-        """How many records the engine says that it made."""
+        """Return how many records the engine says that it made."""
         if not isinstance(self.out, dict):
             return 0
         records = self.out.get("records", int("events" in self.out))
@@ -57,14 +60,16 @@ class Evidence:
 def gather(bundle: Path, profile: Profile, folder: Path, options: Options) -> Evidence:
     """Press the whole profile in a new workspace, which stays in `folder` for anyone to audit."""
     stopwatch = Stopwatch()
-    workspace = found(folder, bundle, profile.setups)
+    workspace = make_workspace(folder, bundle, profile.setups)
     (clicked,) = workspace.click(options=options)
     time = stopwatch.read()
-    contacts = list(recorded(workspace, clicked.pressed.candidate.id, profile.setups))
+    contacts = list(recorded_contacts(workspace, clicked.pressed.candidate.id, profile.setups))
     return Evidence(profile, workspace, clicked, contacts, time)
 
 
-def recorded(workspace: Workspace, candidate: str, setups: list[Setup]) -> Iterator[Contact]:
+def recorded_contacts(
+    workspace: Workspace, candidate: str, setups: list[Setup]
+) -> Iterator[Contact]:
     """Yield the candidate's contact on each setup, leaving out those that it never met."""
     for setup, scenario in zip(setups, Setups(setups).subjects(), strict=True):
         with suppress(Refusal):

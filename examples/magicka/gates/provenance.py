@@ -14,14 +14,17 @@ PROVENANCE = "provenance"
 
 
 def provenance_report(evidence: Evidence) -> Report:
-    """Count only work whose recorded trace holds every record that was asked for."""
-    profile, workspace = evidence.profile, evidence.workspace
+    """Return the report on what was run, counting only shards whose traces are complete."""
+    profile = evidence.profile
+    workspace = evidence.workspace
     pressed = evidence.clicked.pressed
     bundle = pressed.candidate.bundle
-    done = [each for each in evidence.on(profile.shards) if each.records_run == each.records_asked]
-    figures = derive().census.count_distinct(contact.setup for contact in done)
+    complete = [
+        shard for shard in evidence.on(profile.shards) if shard.records_run == shard.records_asked
+    ]
+    figures = derive().census.count_distinct(contact.setup for contact in complete)
     if executions := figures["executions"]:
-        records = sum(contact.records_run for contact in done)
+        records = sum(contact.records_run for contact in complete)
         figures["perturbations of each execution"] = records // executions - 1
 
     faults = [f"{breach.path}: {breach.detail}" for breach in workspace.check().breaches]
@@ -37,7 +40,7 @@ def provenance_report(evidence: Evidence) -> Report:
     details = {
         "sha": evidence.clicked.sha,
         "candidate": pressed.candidate.id,
-        "merkle_root": merkle_root(done),
+        "merkle_root": merkle_root(complete),
         "engines": {
             "body": hash_of(bundle.body),
             "reference": hash_of(bundle.reached_by(["reference"])),
@@ -51,7 +54,7 @@ def provenance_report(evidence: Evidence) -> Report:
 
 
 def merkle_root(shards: list[Contact]) -> str | None:
-    """Carry the engine's own tree on upwards, with the shards' recorded roots as its leaves."""
+    """Return the root of the engine's Merkle tree over the shards' roots, or None if invalid."""
     merkle, arithmetic = derive().reference.merkle, derive().arithmetic
     try:
         roots = np.concatenate([arithmetic.words(int(shard.out["root"], 16)) for shard in shards])
@@ -61,4 +64,5 @@ def merkle_root(shards: list[Contact]) -> str | None:
 
 
 def hash_of(files: Files) -> str:
+    """Return the hash that identifies an engine's files."""
     return hash_value("engine", plain(files))

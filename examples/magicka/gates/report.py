@@ -17,10 +17,11 @@ class Report:
     name: str
     faults: list[str]
     figures: dict[str, float]
-    """What obligations hold against their floors. One that could not be measured is left out."""
+    """Obligations compare these with their floors. A figure that was not measured is left out."""
     details: Document = field(default_factory=dict)
 
     def write(self, out: Path, profile: Profile) -> None:
+        """Write the report as JSON in `out`, labelled with the profile that it comes from."""
         head = {"report": self.name, **labels(profile), "passed": not self.faults}
         body = {"faults": self.faults, "figures": self.figures, **self.details}
         write_json(out / artifact_of(self.name), head | body)
@@ -32,10 +33,11 @@ def artifact_of(name: str) -> str:
 
 
 def labels(profile: Profile) -> Document:
-    """Return what every artifact says of itself, so that none passes for more than it is."""
+    """Return the labels on every report, which stop an advisory run passing for acceptance."""
     standing = "advisory" if profile.plan.advisory else "acceptance"
     return {"profile": profile.name, "standing": standing}
 
 
 def write_json(path: Path, document: Document) -> None:
+    """Write a document to a file as indented JSON."""
     path.write_text(json.dumps(document, indent=2) + "\n", "utf-8")

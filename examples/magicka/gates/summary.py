@@ -9,7 +9,7 @@ FAULTS_SHOWN = 3
 
 
 def verdict(compliance: Document) -> str:
-    """Say in a line how a run went, and what that is worth."""
+    """Return one line on how a run went, and on whether it is only advisory."""
     rows = compliance["obligations"]
     tally = f"{sum(row['satisfied'] for row in rows)} of {len(rows)} obligations are satisfied"
     if compliance["accepted"]:
@@ -20,21 +20,23 @@ def verdict(compliance: Document) -> str:
 
 
 def summary(compliance: Document, reports: Mapping[str, Document | None]) -> str:
+    """Return the Markdown page: the verdict, a table of obligations, and the first faults."""
     lines = [
         f"# Magicka gates: {compliance['profile']} ({compliance['standing']})",
         "",
         verdict(compliance),
-        *identities(reports.get("provenance")),
+        *identity_lines(reports.get("provenance")),
         "",
         "| Gate | Obligation | Floor | Measured | Standing |",
         "| --- | --- | --: | --: | --- |",
         *map(table_row, compliance["obligations"]),
-        *(line for report in reports.values() if report for line in failure(report)),
+        *(line for report in reports.values() if report for line in failure_lines(report)),
     ]
     return "\n".join(lines) + "\n"
 
 
-def identities(provenance: Document | None) -> Iterator[str]:
+def identity_lines(provenance: Document | None) -> Iterator[str]:
+    """Yield the lines that give the sha, the Merkle root and each engine's hash."""
     if provenance:
         yield ""
         yield f"- Sha: `{provenance['sha'] or 'none'}`"
@@ -44,6 +46,7 @@ def identities(provenance: Document | None) -> Iterator[str]:
 
 
 def table_row(row: Document) -> str:
+    """Return one obligation as a row of the Markdown table."""
     unsatisfied = "**unsatisfied**" if row["present"] else "**unsatisfied: did not run**"
     cells = [
         f"[{row['gate']}]({row['artifact']})" if row["present"] else row["gate"],
@@ -56,12 +59,14 @@ def table_row(row: Document) -> str:
 
 
 def number(value: float | None) -> str:
+    """Format an integer with separators, a float to three digits, and None as nothing."""
     if value is None:
         return ""
     return f"{value:,}" if isinstance(value, int) else f"{value:.3g}"
 
 
-def failure(report: Document) -> Iterator[str]:
+def failure_lines(report: Document) -> Iterator[str]:
+    """Yield the lines on a report's first faults and its narrowed mismatch, if it has any."""
     if faults := report["faults"]:
         yield from ("", f"## {report['report']}", "", "```", *faults[:FAULTS_SHOWN], "```")
     if narrowed := report.get("narrowed"):

@@ -27,12 +27,12 @@ def mutants(for_each_gate: int) -> list[Mutant]:
     return [
         mutant
         for gate, operators in OPERATORS.items()
-        for mutant in islice(in_turns(gate, operators), for_each_gate)
+        for mutant in islice(interleave_mutants(gate, operators), for_each_gate)
     ]
 
 
-def in_turns(gate: str, operators: list[Operator]) -> Iterator[Mutant]:
-    """Yield each operator's first mutant, then each one's second, until all are spent."""
+def interleave_mutants(gate: str, operators: list[Operator]) -> Iterator[Mutant]:
+    """Yield each operator's first mutant, then each one's second, until none is left."""
     for number, edits in enumerate(zip_longest(*(operator() for operator in operators))):
         for operator, edit in zip(operators, edits, strict=True):
             if edit is not None:

@@ -35,30 +35,32 @@ FIRST_MASK = 8
 Rewrite = Callable[[ast.expr], Iterator[ast.expr]]
 
 
-def everywhere(node: ast.expr, rewrite: Rewrite) -> Iterator[ast.expr]:
+def rewrite_each_node(node: ast.expr, rewrite: Rewrite) -> Iterator[ast.expr]:
     """Yield the formula once for each rewriting of one of its nodes."""
     yield from rewrite(node)
     if isinstance(node, ast.BinOp):
-        yield from (ast.BinOp(left, node.op, node.right) for left in everywhere(node.left, rewrite))
         yield from (
-            ast.BinOp(node.left, node.op, right) for right in everywhere(node.right, rewrite)
+            ast.BinOp(left, node.op, node.right) for left in rewrite_each_node(node.left, rewrite)
+        )
+        yield from (
+            ast.BinOp(node.left, node.op, right) for right in rewrite_each_node(node.right, rewrite)
         )
 
 
 def edits(rewrite: Rewrite) -> Iterator[Edit]:
     """Apply a rewriting to every node of every formula."""
     for formula in FORMULAS:
-        for changed in everywhere(ast.parse(formula, mode="eval").body, rewrite):
+        for changed in rewrite_each_node(ast.parse(formula, mode="eval").body, rewrite):
             yield Edit(formula, ast.unparse(changed))
 
 
-def swapped(node: ast.expr) -> Iterator[ast.expr]:
+def with_other_operator(node: ast.expr) -> Iterator[ast.expr]:
     """Yield an operation with another operator."""
     if isinstance(node, ast.BinOp):
         yield ast.BinOp(node.left, SWAPS[type(node.op)], node.right)
 
 
-def nudged(step: int, masks: Iterator[int], node: ast.expr) -> Iterator[ast.expr]:
+def with_nudged_operand(step: int, masks: Iterator[int], node: ast.expr) -> Iterator[ast.expr]:
     """Yield a constant raised by `step`, or any other operand with the next mask's bits flipped."""
     if isinstance(node, ast.Constant):
         yield ast.BinOp(node, ast.Add(), ast.Constant(step))
@@ -67,12 +69,12 @@ def nudged(step: int, masks: Iterator[int], node: ast.expr) -> Iterator[ast.expr
 
 
 def swap_operator() -> Iterator[Edit]:
-    """One operator of a formula is the wrong one."""
-    return edits(swapped)
+    """Yield edits that put the wrong operator in one place in a formula."""
+    return edits(with_other_operator)
 
 
 def nudge_operand() -> Iterator[Edit]:
-    """One operand of a formula is slightly off."""
+    """Yield edits that make one operand of a formula slightly wrong."""
     masks = count(FIRST_MASK)
     for step in NUDGES:
-        yield from edits(partial(nudged, step, masks))
+        yield from edits(partial(with_nudged_operand, step, masks))

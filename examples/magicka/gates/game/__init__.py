@@ -13,19 +13,19 @@ from ..report import Report
 
 
 def game_reports(
-    workspace: Workspace, plan: Plan, out: Path, skip: Callable[[Refusal], None]
+    workspace: Workspace, plan: Plan, out: Path, on_skip: Callable[[Refusal], None]
 ) -> Iterator[Report]:
-    """Yield a report for each gate that can run here, and tell `skip` why any cannot."""
+    """Yield a report for each gate that can run here, and tell `on_skip` why any cannot."""
     try:
         require_extra("gates", "This gate", *SERVER_PACKAGES)
         from ...game.engines import Engines
         from . import hostile, live, secrecy, simulated
 
         # A replay is played in another worker than its match was.
-        with Engines([workspace]) as engines, Engines([workspace]) as others:
-            yield simulated.replay_report(engines.head, others.head, plan.matches)
+        with Engines([workspace]) as engines, Engines([workspace]) as replay_engines:
+            yield simulated.replay_report(engines.head, replay_engines.head, plan.matches)
             yield hostile.malformed_report(engines, plan.malformed_messages)
-            yield live.socket_report(engines, others.head, plan.socket_matches)
+            yield live.socket_report(engines, replay_engines.head, plan.socket_matches)
             yield secrecy.secrecy_report(engines.head, plan.socket_matches)
             yield simulated.order_report(engines.head, plan.socket_matches)
             require_extra("gates", "This gate", "playwright")
@@ -35,4 +35,4 @@ def game_reports(
 
             yield browser_report(engines, chromium, out)
     except Refusal as refusal:
-        skip(refusal)
+        on_skip(refusal)

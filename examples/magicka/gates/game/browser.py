@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from playwright.sync_api import Error, Page, expect, sync_playwright
+from playwright.sync_api import ConsoleMessage, Error, Page, expect, sync_playwright
 
 from ...game.engines import Engines
 from ..report import Report
 from .live import WAIT_S, serving
 
 
-def newcomer(page: Page, sha: str) -> Iterator[str]:
-    """Yield the name of each step, once the page has shown its result."""
+def play_as_newcomer(page: Page, sha: str) -> Iterator[str]:
+    """Join, cast and watch the replay. Yield each step's name once the page shows its result."""
     expect(page.locator("#engine")).to_contain_text(sha[:12])
     expect(page.locator("#mages")).to_contain_text("Training dummy")
     yield "join"
@@ -28,9 +28,15 @@ def newcomer(page: Page, sha: str) -> Iterator[str]:
 
 
 def browser_report(engines: Engines, chromium: str, out: Path, wait_s: float = WAIT_S) -> Report:
-    """A picture of each step is left in `out`."""
+    """Play in Chromium and report any error. A screenshot of each step is left in `out`."""
     faults: list[str] = []
     pictures = []
+
+    def record_error(message: ConsoleMessage) -> None:
+        """Count an error on the browser's console as a fault."""
+        if message.type == "error":
+            faults.append(message.text)
+
     expect.set_options(timeout=1000 * wait_s)
     with serving(engines) as address, sync_playwright() as playwright:
         try:
@@ -38,9 +44,9 @@ def browser_report(engines: Engines, chromium: str, out: Path, wait_s: float = W
             page = browser.new_page(viewport={"width": 1280, "height": 900})
             page.set_default_timeout(1000 * wait_s)
             page.on("pageerror", lambda error: faults.append(str(error)))
-            page.on("console", lambda line: faults.extend([line.text] * (line.type == "error")))
+            page.on("console", record_error)
             page.goto(address)
-            for step in newcomer(page, engines.head.sha):
+            for step in play_as_newcomer(page, engines.head.sha):
                 pictures.append(f"browser_{step}.png")
                 page.screenshot(path=out / pictures[-1])
         except (AssertionError, Error) as error:

@@ -15,38 +15,50 @@ from ...game.replies import Film
 from ...game.requests import MOST_BYTES, Act, Cast, Code, Join, Move, Watch
 from ...game.server import MOST_FRAME_BYTES
 from ..report import Report
-from .bots import Table
-from .live import BROKEN, dial, duel, serving
+from .bots import BotMatch
+from .live import BROKEN, duel, open_socket, serving
 
 BURST_SOCKETS, BURST_EACH = 10, 200
-_TYPED = (Code.MALFORMED, Code.VERSION, Code.TOO_LARGE)
+_EXPECTED_CODES = (Code.MALFORMED, Code.VERSION, Code.TOO_LARGE)
 # No field of any request takes one of these.
-_WRONG: list[Any] = [-1, 2**70, 0.5, "", "\0", "\ud800", "x" * 99, [[]], {"x": 1}, float("nan")]
+_INVALID_VALUES: list[Any] = [
+    -1,
+    2**70,
+    0.5,
+    "",
+    "\0",
+    "\ud800",
+    "x" * 99,
+    [[]],
+    {"x": 1},
+    float("nan"),
+]
 
 
-def malformed(valid: list[str], dice: Random) -> Iterator[str | bytes]:
-    """Yield frames without end, most of them a valid one with a single thing wrong."""
+def malformed_frames(valid: list[str], rng: Random) -> Iterator[str | bytes]:
+    """Yield malformed frames without end. Most are valid frames with a single defect."""
     while True:
-        text = dice.choice(valid)
+        text = rng.choice(valid)
         message = json.loads(text)
-        holder, key = dice.choice(list(places(message)))
-        holder[key] = dice.choice(_WRONG)
+        holder, key = rng.choice(list(places(message)))
+        holder[key] = rng.choice(_INVALID_VALUES)
         yield json.dumps(message)
         others: list[str | bytes] = [
-            text[: dice.randrange(len(text))],
+            text[: rng.randrange(len(text))],
             text.encode(),
-            dice.randbytes(dice.randrange(200)),
-            "".join(chr(dice.randrange(0xD800)) for _ in range(dice.randrange(1, 50))) + "}",
-            "[" * dice.randrange(100, MOST_BYTES),
-            text.replace('"v":1', f'"v":{"9" * dice.randrange(1, 6000)}', 1),
-            text[:-1] + f',"{dice.random()}":0}}',
+            rng.randbytes(rng.randrange(200)),
+            "".join(chr(rng.randrange(0xD800)) for _ in range(rng.randrange(1, 50))) + "}",
+            "[" * rng.randrange(100, MOST_BYTES),
+            text.replace('"v":1', f'"v":{"9" * rng.randrange(1, 6000)}', 1),
+            text[:-1] + f',"{rng.random()}":0}}',
             text + " " * MOST_BYTES,
-            json.dumps(dice.choice(_WRONG)),
+            json.dumps(rng.choice(_INVALID_VALUES)),
         ]
-        yield dice.choice(others)
+        yield rng.choice(others)
 
 
 def places(value: Any) -> Iterator[tuple[Any, Any]]:
+    """Yield the container and key of every value in a JSON document, at any depth."""
     if isinstance(value, dict | list):
         for key in value if isinstance(value, dict) else range(len(value)):
             yield value, key
@@ -54,27 +66,35 @@ def places(value: Any) -> Iterator[tuple[Any, Any]]:
 
 
 def malformed_report(engines: Engines, messages: int, hall_type: type[Hall] = Hall) -> Report:
-    replay = Table(engines.head, 0).finish().replay
+    """Report whether each malformed frame gets one typed error and changes nothing."""
+    replay = BotMatch(engines.head, 0).finish().replay
     assert replay is not None, "the match is over"
     acts = (Act(turn=0, action=action) for action in (Cast(runes=[0, 9]), Move(stone=2)))
     requests = [Join(match="a", name="A", token="0f"), *acts, Watch(replay=replay)]
-    frames = malformed([request.model_dump_json() for request in requests], Random(0))
+    frames = malformed_frames([request.model_dump_json() for request in requests], Random(0))
 
-    table, faults, codes = Table(engines.head, 1, hall=hall_type), [], Counter[str]()
+    table = BotMatch(engines.head, 1, hall=hall_type)
+    faults = []
+    codes = Counter[str]()
     before = table.room.match
     for _, frame in zip(range(messages), frames, strict=False):
-        table.hall.visits[table.taps[0]].credit = 1  # or the limit on rate would answer first
+        table.hall.visits[table.clients[0]].credit = 1  # or the limit on rate would answer first
         try:
-            errors = table.say(table.taps[0], frame)
+            errors = table.send_frame(table.clients[0], frame)
         except Exception as crash:
             faults.append(f"{frame!r:.200} raised {crash!r}")
             continue
-        if len(errors) != 1 or errors[0].code not in _TYPED or table.room.match is not before:
+        if (
+            len(errors) != 1
+            or errors[0].code not in _EXPECTED_CODES
+            or table.room.match is not before
+        ):
             faults.append(f"{frame!r:.200} was not refused as malformed")
         codes.update(error.code for error in errors)
     refused = messages - len(faults)
     survived = survives_a_burst(engines, frames, hall_type)
-    faults += [] if survived else ["After a burst, the live server did not play a match."]
+    if not survived:
+        faults.append("After a burst, the live server did not play a match.")
     figures: dict[str, float] = {
         "malformed messages that get a typed error": refused,
         "bursts that a live server survives": int(survived),
@@ -85,9 +105,10 @@ def malformed_report(engines: Engines, messages: int, hall_type: type[Hall] = Ha
 def survives_a_burst(
     engines: Engines, frames: Iterator[str | bytes], hall_type: type[Hall]
 ) -> bool:
+    """Flood a live server with malformed frames, and return whether it can still play."""
     with serving(engines, hall_type) as address, suppress(*BROKEN):
         for number in range(BURST_SOCKETS):
-            with dial(address) as client, suppress(ConnectionClosed):
+            with open_socket(address) as client, suppress(ConnectionClosed):
                 for _ in range(BURST_EACH if number else 1):
                     client.send(next(frames))
                 client.send(" " * (MOST_FRAME_BYTES + 1))
