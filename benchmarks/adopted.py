@@ -9,6 +9,8 @@ import sys
 from functools import partial
 from pathlib import Path
 
+import typer
+
 from benchmarks.timing import paired, timed
 
 ROUNDS = 3
@@ -18,11 +20,11 @@ PYTEST = ["sh", "-c", ".venv/bin/python -m pytest -q; [ $? -le 1 ]"]
 PRESS = [sys.executable, "-m", "physics", "press", "--json"]
 
 
-def main() -> None:
-    """Print a Markdown table with one row for each project named on the command line."""
+def main(folders: list[Path]) -> None:
+    """Print a Markdown table with one row for each adopted project."""
     print("| Project | Claims | pytest | `press --no-cache` | Start-up | Less start-up |")
     print("| --- | --- | --- | --- | --- | --- |")
-    for folder in map(Path, sys.argv[1:]):
+    for folder in folders:
         commands = {"plain": PYTEST, "press": [*PRESS, "--no-cache"], "cached": PRESS}
         runs = {name: partial(timed, folder, command) for name, command in commands.items()}
         plain, press, cached = paired(ROUNDS, **runs).values()
@@ -33,4 +35,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

@@ -169,10 +169,8 @@ def commits(
         for name, (code, output) in outcomes.items():
             totals[f"{name} {code}"] += 1
             if code:
-                print(
-                    f"{subject}\n  {name}: exit {code}\n{indent(_describe_failure(output), '    | ')}",
-                    flush=True,
-                )
+                details = indent(_describe_failure(output), "    | ")
+                print(f"{subject}\n  {name}: exit {code}\n{details}", flush=True)
         if click and outcomes["click"][0]:
             shutil.rmtree(project / ASIDE, ignore_errors=True)
             physics(project, "adopt")

@@ -189,20 +189,14 @@ def run(
     history = result.pop("history")
     diff = shell(f"git diff HEAD {result['branch']} -- . :!physics-workspace")
     print(f"{len(planted)} bugs;", result)
-    print(
-        sorted(Counter((move_of(entry["number"]), entry["outcome"]) for entry in history).items())
-    )
-    print(
-        "gains:",
-        [
-            entry["detail"]
-            for entry in history
-            if "lint " in entry["detail"] and entry["outcome"] == "sha"
-        ],
-    )
+    outcomes = Counter((move_of(entry["number"]), entry["outcome"]) for entry in history)
+    print(sorted(outcomes.items()))
+    accepted = [entry["detail"] for entry in history if entry["outcome"] == "sha"]
+    print("gains:", [detail for detail in accepted if "lint " in detail])
     overheads, clicks = ([entry[key] for entry in history] for key in ("own_s", "click_s"))
     print(
-        f"own cost: median {median(overheads):.2f} s, most {max(overheads):.2f} s; click {median(clicks):.1f} s"
+        f"own cost: median {median(overheads):.2f} s, most {max(overheads):.2f} s;"
+        f" click {median(clicks):.1f} s"
     )
     print("MB at each tenth:", rss_mb[len(rss_mb) // 10 - 1 :: len(rss_mb) // 10])
     print(f"shortcuts in the branch: {diff.count(f'# {MARK}')}")

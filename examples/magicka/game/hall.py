@@ -91,7 +91,7 @@ class Hall:
         return None
 
     def tick(self) -> None:
-        """Run the rooms' clocks, and drop the rooms and connections that have been idle too long."""
+        """Run the rooms' clocks, and drop rooms and connections that have been idle too long."""
         cutoff = self.settings.clock() - IDLE_TIMEOUT_S
         for name, room in list(self.rooms.items()):
             room.tick()
