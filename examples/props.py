@@ -8,7 +8,7 @@ from pathlib import Path
 from physics.cli.stories import OffScript, Stage
 
 
-def set_out(example: Path, folder: Path) -> None:
+def copy_example(example: Path, folder: Path) -> None:
     """Copy an example's bundle and its files of setups into a folder."""
     for part in ("bundle", "setups"):
         if (example / part).exists():

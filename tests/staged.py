@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
 
-from physics_examples.props import set_out
+from physics_examples.props import copy_example
 from project import PHYSICS, Project, citations
 
 from physics import Change, Workspace
@@ -19,8 +19,8 @@ class Example(Project):
     """A copy of a shipped example, as a workspace."""
 
     @classmethod
-    def set_out(cls, name, root):
-        set_out(EXAMPLES / name, root)
+    def copy_example(cls, name, root):
+        copy_example(EXAMPLES / name, root)
         Workspace.init(root)
         return cls(root)
 

@@ -31,7 +31,7 @@ UNUSED = "body/a.py:1:1: F401 `os` is unused"
 class NoOtherClaims:
     """The evaluator that the bounds wrap, with nothing of its own to check."""
 
-    def lacking(self, candidate, scenarios, session):
+    def unmet_commitments(self, candidate, scenarios, session):
         return []
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from physics.cli.stories import Stage
 
-from ..props import Fault, set_out
+from ..props import Fault, copy_example
 
 TAGS = ("pages", "network", "fragmented")
 FAULTS = [
@@ -40,7 +40,7 @@ FAULTS = [
 
 def tell(stage: Stage) -> None:
     """Click the firmware, bury three faults, and click it again on a thousand seeds."""
-    set_out(Path(__file__).parent, stage.folder)
+    copy_example(Path(__file__).parent, stage.folder)
     stage.narrate(
         "The body is an e-reader's firmware. Its world is a simulated board, which interrupts it,"
         " does what the firmware asks, and writes the trace. Freeze nine scenarios, on ten seeds."

@@ -8,7 +8,7 @@ from physics.cli.stories import OffScript, Stage
 from physics.core.errors import Refusal
 from physics.execution.extras import require_extra
 
-from ..props import Fault, set_out
+from ..props import Fault, copy_example
 
 LEAP = Fault(
     "leaping",
@@ -27,7 +27,7 @@ def tell(stage: Stage) -> None:
         raise Refusal("This story needs the compiler sdcc.", "On Debian: sudo apt install sdcc")
     here = Path(__file__).parent
     folder = stage.folder
-    set_out(here, folder)
+    copy_example(here, folder)
     shutil.copy(here / "playtest.py", folder)
     shutil.copy(folder / "bundle" / LEAP.path, folder / "fixed.c")
     LEAP.apply_to(folder / "bundle")

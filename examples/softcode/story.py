@@ -5,7 +5,7 @@ from pathlib import Path
 
 from physics.cli.stories import Stage
 
-from ..props import Fault, set_out
+from ..props import Fault, copy_example
 
 PAYING_IN_ADVANCE = """\
                 self.budget.burn()
@@ -50,7 +50,7 @@ FAULTS = [
 
 def tell(stage: Stage) -> None:
     """Click the interpreter on the hostile pack, bury three faults, and hunt."""
-    set_out(Path(__file__).parent, stage.folder)
+    copy_example(Path(__file__).parent, stage.folder)
     stage.narrate(
         "The body interprets scripts that strangers write. Its claims are its limits: fuel,"
         " allocation, depth and a fair queue. Freeze a pack of attacks on them."

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
-from textwrap import indent
+from textwrap import dedent, indent
 
 from physics.cli.app import Exit
 from physics.cli.terminal import complain, say, say_notes, say_outcome
@@ -191,6 +191,8 @@ def _cost(pressed: Pressed) -> str:
     """Say how much of a press came from the cache, and what the rest cost."""
     if pressed.tests_run is not None:
         ran = f"Ran {pluralize(pressed.tests_run, 'test')}"
+        if not pressed.tests_cached:
+            return f"  {ran}."
         return f"  {ran}, and took {pressed.tests_cached:,} from the cache."
     times = f"{pressed.cpu_s:.3f} s of CPU time, {pressed.load_s:.3f} s to load"
     used = "".join(f", {key} {number:,}" for key, number in pressed.usage.items())
@@ -209,7 +211,7 @@ def show_details(pressed: Pressed, *, frozen: bool) -> None:
             say(f"{cites or 'uncitable'} ({len(deltas):,})  {bundle.says(cites)}", "bold")
         alike = deltas[0].detail == deltas[-1].detail
         for delta in deltas[: 1 if alike else DELTAS_SHOWN]:
-            show_delta(replace(delta, scenario=None) if bundle.project else delta, frozen=frozen)
+            show_delta(_as_test_output(delta) if bundle.project else delta, frozen=frozen)
             if delta.scenario and not frozen:
                 say(f"  freeze: physics mint {short(delta.id)}", "cyan")
         if frozen and not bundle.project:
@@ -225,6 +227,15 @@ def show_details(pressed: Pressed, *, frozen: bool) -> None:
         say("\nFix the source. Or, if this behaviour is meant to change, say so on the record:")
         say(f'  physics click {kill_flags(kept)} --why "…"', "cyan")
     say_notes(pressed.notes)
+
+
+def _as_test_output(delta: Delta) -> Delta:
+    """Return a project's delta with no scenario, and with the runner's lines aligned again.
+
+    A stored explanation has every line but the first indented.
+    """
+    detail = dedent(f"  {delta.detail}").lstrip(" ") if delta.scenario else delta.detail
+    return replace(delta, scenario=None, detail=detail)
 
 
 def _advice_for_a_bad_setup(pressed: Pressed) -> str:

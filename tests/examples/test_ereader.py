@@ -11,7 +11,7 @@ pytestmark = pytest.mark.slow
 @pytest.fixture(scope="module")
 def reader(tmp_path_factory):
     """Return the e-reader example, clicked on its nine scenarios under eight seeds."""
-    example = Example.set_out("ereader", tmp_path_factory.mktemp("ereader"))
+    example = Example.copy_example("ereader", tmp_path_factory.mktemp("ereader"))
     for tag in TAGS:
         setups = example.root / f"setups/{tag}.yaml"
         example.mint(setups, world="board.Reader", tags=[tag], seeds=range(1, 9))

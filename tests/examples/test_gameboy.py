@@ -32,7 +32,7 @@ CONSOLE, PLAYER = "handheld.Console", {"at": "player", "bytes": 2}
 @pytest.fixture(scope="module")
 def cellar(tmp_path_factory):
     """Return the Game Boy example, clicked on its walks, its route and a dash at a wall."""
-    example = Example.set_out("gameboy", tmp_path_factory.mktemp("gameboy"))
+    example = Example.copy_example("gameboy", tmp_path_factory.mktemp("gameboy"))
     example.mint(example.root / "setups/walks.yaml", world=CONSOLE)
     example.mint(example.root / "setups/route.yaml", world=CONSOLE, tags=["route"])
     dash = [{"hold": ["right"], "frames": 16}, {"hold": ["right", "b"], "frames": 8}]

@@ -13,7 +13,7 @@ STEP, ALLOC = "STEP_BUDGET_EXCEEDED", "ALLOC_BUDGET_EXCEEDED"
 @pytest.fixture(scope="module")
 def room(tmp_path_factory):
     """Return the interpreter example, clicked on the pack of hostile scripts."""
-    example = Example.set_out("softcode", tmp_path_factory.mktemp("softcode"))
+    example = Example.copy_example("softcode", tmp_path_factory.mktemp("softcode"))
     example.mint(example.root / "setups/hostile.yaml", world="room.Room")
     assert example.click().sha
     return example

@@ -49,11 +49,11 @@ def subproject_interpreter(folder: str, given: Interpreter) -> Interpreter:
         missing.append("pytest")
     if missing:
         cause = f"{folder} has no Python environment, and {given.executable} lacks {missing[0]}."
-        raise Refusal(cause, f"Make one: cd {shlex.quote(str(place))} && {_install_command(place)}")
+        raise Refusal(cause, f"Make one: cd {shlex.quote(str(place))} && {_setup_command(place)}")
     return given
 
 
-def _install_command(folder: Path) -> str:
+def _setup_command(folder: Path) -> str:
     """Return the shell command that makes an environment for the project in this folder."""
     if (folder / "uv.lock").exists():
         return "uv sync --all-extras"
