@@ -31,14 +31,20 @@ class Process(NamedTuple):
             self.child.wait(wait_s)
         return self.child.returncode is not None
 
-    def wait(self, name: str) -> int:
-        """Wait for the exit status.
+    def finish(self) -> int:
+        """Wait for the child, kill whatever it left running, and return its exit status.
 
-        Raise `Unknown` on SIGKILL, which comes from outside the code.
+        Read the output files only after this, since a process that is left shares their offsets.
         """
-        if self.child.wait() == -signal.SIGKILL:
+        status = self.child.wait()
+        _kill_group(self.child)
+        return status
+
+    def wait(self, name: str) -> int:
+        """Do as `finish` does, but raise `Unknown` on SIGKILL, which comes from outside."""
+        if (status := self.finish()) == -signal.SIGKILL:
             raise Unknown(f"{name} was killed from outside")
-        return self.child.returncode
+        return status
 
     def output(self, start: int = 0, most_bytes: int = MOST_OUTPUT_BYTES) -> bytes:
         """Return what the child has written to `stdout` so far, from a position on."""
@@ -72,6 +78,11 @@ def start_process(
         try:
             yield Process(child, stdout, stderr)
         finally:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(child.pid, signal.SIGKILL)
+            _kill_group(child)
             child.wait()
+
+
+def _kill_group(child: "subprocess.Popen[bytes]") -> None:
+    """Kill every process that is left in a child's process group."""
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(child.pid, signal.SIGKILL)

@@ -26,7 +26,7 @@ def load(config: Json, folder: Path) -> Answer:
         copy_snapshot(folder, copy)
         inside.aliases = {str(copy): "body"} | inside.aliases
         with start_process(["/bin/sh", "-c", decode(line)], copy) as process:
-            status = process.child.wait()
+            status = process.finish()
             printed = inside.normalize_text(_ends_of(process.stdout))
         if status == 0:
             return encode(_files_in(copy))

@@ -103,7 +103,12 @@ class SuiteExecutor:
         body, executor = self.body_of(source, suite), self.session.executor
         if isinstance(files := body.files(), Failure):
             return self._result_of(Reply(failure=files), body)
+        # Nothing that importing the tests leaves behind may reach a plain run for the record.
+        is_isolated = request.only_lists or bool(attempt and not request.instruments)
         work = self._request_for_a_worker(body, files, suite, request, attempt or 1)
+        if is_isolated:
+            key = hash_value("worker", [work.spec.key, body.run, request.only_lists])
+            work = work._replace(spec=replace(work.spec, key=key))
         if most_s:
             work = work._replace(limits=replace(work.limits, cpu_s=most_s, wall_s=2 * most_s))
         try:
@@ -114,9 +119,10 @@ class SuiteExecutor:
                     reply = executor.run(work)
         except KeyboardInterrupt:
             raise Interrupted from None
-        if not work.spec.subfolder:
+        if is_isolated or not work.spec.subfolder:
             executor.pool.end_idle_workers(work.spec)
-        return self._result_of(reply, body)
+        has_lost_a_worker = failure is not None and failure.fault == Fault.LOST
+        return replace(self._result_of(reply, body), has_lost_a_worker=has_lost_a_worker)
 
     def in_parallel(self, tasks: Sequence[Callable[[], object]], jobs: int = 0) -> None:
         """Call functions that run tests, as many at once as this project allows."""
@@ -249,9 +255,9 @@ class SuiteExecutor:
             return replace(result, unknown=notes.unknown or "")
         trace = failure.trace if failure else Trace.decode(reply.answers[0])
         if (results := Results.of(trace)) is None:
-            ending = replace(trace.ending, detail=hide(trace.ending.detail))
-            why = {"": f"The run {ending.kind} {ending.detail}"}
-            return replace(result, explanations=why, trace=replace(trace, ending=ending))
+            trace = Trace.decode(hide(trace.encode().decode(errors="replace")).encode())
+            why = {"": f"The run {trace.ending.kind} {trace.ending.detail}"}
+            return replace(result, explanations=why, trace=trace)
         observations: Observations = trace.out.pop("observations", {})
         return replace(
             result,

@@ -69,6 +69,8 @@ class RunResult:
     """Why the run's worker ended, if it did."""
     unknown: str = ""
     """Why the run had no outcome, if the machine is to blame."""
+    has_lost_a_worker: bool = False
+    """Whether the run had to be made again, because its first worker was lost."""
     printed: str = ""
     cpu_s: float = 0
     wall_s: float = 0

@@ -7,6 +7,7 @@ from physics.core.bundle import COMPLETES
 from physics.core.claims.measures import Measures, TestClaim
 from physics.core.delta import Delta
 from physics.core.encoding import decode, encode
+from physics.core.errors import Interrupted
 from physics.core.ids import hash_value
 from physics.core.results import Pressed
 from physics.core.scenario import Frame, Label, ad_hoc
@@ -70,6 +71,8 @@ class SuiteRun:
         contacts.cpu_s = result.cpu_s
         contacts.wall_s = result.wall_s
         contacts.load_s = result.load_s
+        if result.has_lost_a_worker:
+            contacts.retried.add(SUITE_SCENARIO.id)
         if result.unknown:
             contacts.unknown[SUITE_SCENARIO.id] = result.unknown
         elif result.trace:
@@ -128,12 +131,13 @@ class SuiteRun:
 
     def _within_budget(self, result: RunResult) -> RunResult:
         """Return the result; or an overrun in its place, if it is too large for the record."""
-        if not (result.trace and result.results):
+        if result.trace is None:
             return result
         size = len(result.trace.encode()) + sum(map(len, result.explanations.values()))
         if size <= self.candidate.bundle.budgets.trace_mb * 2**20:
             return result
-        return replace(result, results=None, trace=Trace(ending=Ending(End.OVERRAN, "trace_mb")))
+        overrun = Trace(ending=Ending(End.OVERRAN, "trace_mb"))
+        return replace(result, results=None, explanations={}, trace=overrun)
 
     def _recorded_result(self) -> RunResult:
         """Read back the trace, and the explanations from when this contact last ran."""
@@ -150,11 +154,26 @@ def finish(runs: Sequence[SuiteRun]) -> None:
 
     A run that is out of time is made again alone, unless an earlier one was out of time even so.
     """
+    executor = runs[0].executor
     waiting = [run for run in runs if not run.is_finished]
-    runs[0].executor.in_parallel([run.execute for run in waiting if run.result == RunResult()])
+    _report_progress(runs)
+    try:
+        executor.in_parallel([run.execute for run in waiting if run.result == RunResult()])
+    except Interrupted:
+        for run in waiting:
+            if run.result.results:  # It had ended before Ctrl-C, so it can still be recorded.
+                run.accept()
+        raise
     is_too_slow = False
     for run in waiting:
         if run.result.is_out_of_time and not is_too_slow:
             run.execute()
             is_too_slow = run.result.is_out_of_time
         run.accept()
+        _report_progress(runs)
+
+
+def _report_progress(runs: Sequence[SuiteRun]) -> None:
+    """Tell the caller how many of the runs have finished, if it has asked to be told."""
+    if progress := runs[0].session.options.progress:
+        progress(sum(run.is_finished for run in runs), len(runs))

@@ -246,7 +246,7 @@ class Build:
         stdin = json.dumps(request).encode()
         variables = self._settings["variables"] | variables
         with start_process(command, copy / root, variables, stdin=stdin) as process:
-            status = process.child.wait()
+            status = process.finish()
             output = process.output()
         build_output = normalize_text(output.decode(errors="replace").replace(f"{copy}/", ""))
         answer = None if status else reader(place)("answer.json")

@@ -1,0 +1,84 @@
+"""A suite's run for the record is isolated, limited and free of secrets, however it ends."""
+
+import re
+import threading
+import time
+from contextlib import suppress
+
+import psutil
+import pytest
+from adopted import CODE, FILE
+
+from physics.core.trace import End, Ending, Event, Trace
+from physics.execution.executor import Executor
+from physics.execution.processes import start_process
+from physics.execution.protocol import Reply
+from physics.project.runs.suite_run import SuiteRun
+
+MARKING = """
+import os, pathlib
+MARK = pathlib.Path(os.environ["XDG_CACHE_HOME"], "mark")
+WAS_THERE = MARK.exists()
+MARK.touch()
+
+def test_nothing_ran_here_before():
+    assert add(1, 1) == 2 and not WAS_THERE
+"""
+
+
+def answer_with(trace, monkeypatch):
+    monkeypatch.setattr(Executor, "run", lambda *_: Reply([trace.encode()]))
+
+
+def test_a_run_that_does_not_finish_hides_secrets_in_its_whole_trace(shop, monkeypatch):
+    shop.write("tests/.env", "TOKEN=madeupvalue12345\n")
+    quoting = Event("utterance", value="TOKEN=madeupvalue12345")
+    answer_with(Trace((quoting,), None, Ending(End.EXITED, "with status 1")), monkeypatch)
+    assert shop.press().deltas
+    assert shop.holds("[from tests/.env]") and not shop.holds("madeupvalue12345")
+
+
+@pytest.mark.parametrize(("size_mb", "cites"), [(0.5, "completes"), (1.5, "budgets")])
+def test_a_run_that_does_not_finish_is_held_to_the_size_limit(shop, monkeypatch, size_mb, cites):
+    settings = shop.root / "physics-workspace/bundle.yaml"
+    settings.write_text(re.sub(r"trace_mb: \d+", "trace_mb: 1", settings.read_text()))
+    assert "trace_mb: 1" in settings.read_text()
+    answer_with(Trace(out="x" * int(size_mb * 2**20), ending=Ending(End.EXITED, "")), monkeypatch)
+    assert [delta.cites for delta in shop.press(cache=False).deltas] == [cites]
+
+
+def test_listing_the_tests_leaves_nothing_for_the_run(calc):
+    calc.append(FILE, MARKING)
+    joined = calc.click(cache=False).pressed.tests.joined
+    assert f"{FILE}::test_nothing_ran_here_before" in joined
+
+
+def test_ctrl_c_keeps_the_run_that_had_ended_and_progress_is_told(keeping, monkeypatch):
+    execute, ended = SuiteRun.execute, threading.Event()
+
+    def interrupted_in_the_second(run):
+        if run.contacts.number == 2:
+            ended.wait(60)
+            raise KeyboardInterrupt
+        execute(run)
+        ended.set()
+
+    keeping.edit(CODE, "a + b", "b + a")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(SuiteRun, "execute", interrupted_in_the_second)
+        keeping.click(cache=False, jobs=2)
+    told = []
+    assert keeping.press(progress=lambda *counts: told.append(counts)).cached == 1
+    assert told[-1] == (1, 1)
+
+
+def test_nothing_writes_to_a_processs_output_once_it_has_been_waited_for(tmp_path):
+    script = "echo first; (while :; do echo more; sleep 0.01; done) & echo $! > pid"
+    with start_process(["sh", "-c", script], tmp_path) as process:
+        assert process.wait("the script") == 0
+        with suppress(psutil.NoSuchProcess):
+            left = psutil.Process(int((tmp_path / "pid").read_text()))
+            deadline = time.monotonic() + 10
+            while left.status() != psutil.STATUS_ZOMBIE:
+                assert time.monotonic() < deadline
+        assert process.output().startswith(b"first\n")
