@@ -8,6 +8,7 @@ from contextlib import suppress
 import psutil
 import pytest
 from adopted import CODE, FILE
+from gates import Shop
 
 from physics.core.trace import End, Ending, Event, Trace
 from physics.execution.executor import Executor
@@ -82,3 +83,13 @@ def test_nothing_writes_to_a_processs_output_once_it_has_been_waited_for(tmp_pat
             while left.status() != psutil.STATUS_ZOMBIE:
                 assert time.monotonic() < deadline
         assert process.output().startswith(b"first\n")
+
+
+def test_a_password_in_a_variables_url_stays_off_the_record(tmp_path, monkeypatch):
+    monkeypatch.setenv("SHOP_URL", "postgres://shop:madeup9@db/shop")
+    shop = Shop.new(tmp_path / "shop").adopted(env=["SHOP_URL"])
+    test = "import os\ndef test_url():\n    raise ValueError(os.environ['SHOP_URL'])\n"
+    shop.write("tests/test_url.py", test)
+    (delta,) = shop.click().pressed.deltas
+    assert "postgres://shop:[secret SHOP_URL]@db/shop" in delta.detail
+    assert not shop.holds("madeup9")

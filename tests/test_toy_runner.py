@@ -6,22 +6,17 @@ import shlex
 import sys
 from textwrap import dedent
 
-from physics import runners
-from physics.core import bundle, test_results
 from physics.execution.interpreters import Interpreter
 from physics.runners import Listing, requests
-from physics.runners.shared import commands, jobs, tool
-from physics.runners.shared.toolchains import find_program, installed_with, path_with
+from physics.runners.shared import tool
 from physics.runners.timeouts import Timeouts
 
 
 def documented_runner():
-    """Return an instance of the docstring's class, given the names that it would import."""
-    names = {helper.__name__: helper for helper in (re, find_program, installed_with, path_with)}
-    for module in (bundle, test_results, runners, commands, jobs, tool):
-        names |= vars(module)
-    exec(dedent(re.search(r"(?ms)^ +class Toy.*?return report$", tool.Tool.__doc__)[0]), names)
-    return names["Toy"]()
+    """Run the docstring's module as it stands, and return its runner."""
+    names = {}
+    exec(dedent(re.search(r"(?ms)^ +import os$.*?RUNNER = Toy\(\)$", tool.Tool.__doc__)[0]), names)
+    return names["RUNNER"]
 
 
 def test_the_documented_runner_detects_a_project_and_reports_its_tests(tmp_path, monkeypatch):
@@ -33,7 +28,7 @@ def test_the_documented_runner_detects_a_project_and_reports_its_tests(tmp_path,
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     project = tmp_path / "project"
     (project / "toy.cfg").touch()
-    (project / "sums.toy").write_text("ok sums.toy adds\nFAIL sums.toy halves\n")
+    (project / "sums.toy").write_text("ok sums.toy adds\nFAIL sums.toy halves: 1 != 2\n")
 
     runner = documented_runner()
     choice = runner.detect(Listing(project, ["sums.toy", "toy.cfg"], ()), [])
@@ -46,3 +41,4 @@ def test_the_documented_runner_detects_a_project_and_reports_its_tests(tmp_path,
 
     assert report.results.having("passed") == ["sums.toy::adds"]
     assert report.results.having("failed") == ["sums.toy::halves"]
+    assert report.explanations == {"sums.toy::halves": "1 != 2"}

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from physics.bounds import failing_tests
-from physics.bounds.checkers import checkers_of, steps_of
+from physics.bounds.checkers import SHARED, checkers_of, steps_of
 from physics.bounds.output import CommandOutput, Finding, Measurement, parse_output
 from physics.core.bounds import Bound
 from physics.core.bundle import Bundle, Files, Needs
@@ -106,7 +106,11 @@ class Measurer:
         """Return where tools may keep their caches. Tests can write there, so a check gets ""."""
         with suppress(Refusal):
             if self._session.commit and self._session.options.cache:
-                return build_cache_for(self._python.home)
+                folder = build_cache_for(self._python.home)
+                # Tools look for settings in every folder above the copy, and could not read these.
+                names = (*SHARED, "ruff.toml", ".ruff.toml")
+                above = Path(folder).parents
+                return "" if any((up / name).exists() for up in above for name in names) else folder
         return ""
 
     @cached_property

@@ -37,7 +37,7 @@ def mint(
     \b
     physics mint --setups setups.jsonl --tag large
     physics mint --setups tickets.csv --text text --hide label --passing
-    physics mint --setups taps.yaml --world worlds.ClaimWorkers --seeds 1:1000
+    physics mint --setups taps.yaml --world worlds.Panel --seeds 1:1000
     physics mint 7c01d2
     """
     requested = requested_setups(setups, world, tag, hide, text, seeds)

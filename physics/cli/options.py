@@ -91,7 +91,7 @@ Network: TypeAlias = Annotated[bool, Option("--network", help="Let the tests use
 Runners: TypeAlias = Annotated[
     Texts,
     option(
-        "NAME", "pytest, vitest, jest, node, go, cargo, command or junit. The default is all found."
+        "NAME", "Use only this runner, such as pytest or go. The default is all that find tests."
     ),
 ]
 Reads: TypeAlias = Annotated[

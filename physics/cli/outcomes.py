@@ -163,7 +163,9 @@ def _show_tests(tests: Summary, *, is_clicked: bool) -> None:
     kept = f", and so did {pluralize(len(tests.kept), 'earlier version')}" if tests.kept else ""
     new = ""
     if is_clicked and tests.joined:
-        new = f" From now on, {pluralize(len(tests.joined), 'new test')} must keep passing."
+        new = (
+            f" From now on, {pluralize(len(tests.joined), 'new or edited test')} must keep passing."
+        )
     say(f"{pluralize(len(tests.passed), 'test')} passed{kept}.{new}")
     if tests.waiting:
         advice = "These tests do not count until they pass."

@@ -127,4 +127,4 @@ def _show_summary(reviewed: "Reviewed", unshown: int) -> None:
     if reviewed.allow and reviewed.counted and not reviewed.is_allowed:
         say("The digest given to --allow is not that of these deltas.", "yellow")
     if reviewed.exit == Exit.RED:
-        say(f"If a person accepts them all, add: --allow {reviewed.digest}", "cyan")
+        say(f"If a person accepts what is listed above, add: --allow {reviewed.digest}", "cyan")

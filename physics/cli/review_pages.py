@@ -48,7 +48,7 @@ def extent(reviewed: Reviewed) -> str:
     bugs = pluralize(reviewed.tried, "planted bug")
     text = f"{pluralize(reviewed.tests, 'test')} passed, and physics tried {bugs}."
     if reviewed.untried:
-        text += f" It had no time for {reviewed.untried:,} more (see --budget)."
+        text += f" It left {reviewed.untried:,} more untried; --budget SECONDS allows more."
     return text
 
 

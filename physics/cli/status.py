@@ -36,7 +36,7 @@ def status(as_json: AsJson = False) -> None:
         graves = pluralize(now.graves, "failed change")
         say(f"{pluralize(len(now.claims), 'claim')} must hold, and the graveyard has {graves}.")
         if now.kept:
-            say(f"Each click also runs {pluralize(now.kept, 'earlier version')} of a test.")
+            say(f"Each click also runs {pluralize(now.kept, 'earlier test version')}.")
         say(STANDINGS_IN_A_PROJECT[now.working])
     else:
         counts = pluralize(now.scenarios, "scenario"), pluralize(len(now.claims), "live claim")

@@ -31,7 +31,7 @@ def click_change(
     with repeat_command_in_refusal(names, change):
         freeze_suite(session)
         candidates = candidates_to_click(names, change, session)
-        if on_buried:
+        if on_buried and not change.kill:  # A kill is the usual answer to a grave.
             on_buried(existing_graves(candidates, session.store))
         committed = CommittedResults(session, on_result)
         _click_all(candidates, session, committed.add)

@@ -19,6 +19,8 @@ SHORTEST_LIKELY_SECRET = 12
 
 looks_secret = re.compile("KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE).search
 
+passwords_in_urls = re.compile(r"://[^\s:/@]*:([^\s@]+)@").findall
+
 
 def declared_variables(needs: Needs) -> dict[str, str]:
     """Return the set variables that a bundle declares. Refuse a secret too short to redact."""
@@ -39,6 +41,12 @@ def placeholders_for(needs: Needs) -> dict[str, str]:
         for spelling in (value, value.strip(), repr(value)[1:-1], json.dumps(value)[1:-1])
         if len(spelling) >= SHORTEST_SECRET
     }
+    for name, value in declared_variables(needs).items():
+        for password in passwords_in_urls(value):
+            # A short one may be a word such as "postgres", so it is hidden only inside its URL.
+            placeholders[f":{password}@"] = f":[secret {name}]@"
+            if len(password) >= SHORTEST_LIKELY_SECRET:
+                placeholders[password] = f"[secret {name}]"
     return dict(sorted(placeholders.items(), key=lambda pair: -len(pair[0])))
 
 

@@ -43,7 +43,7 @@ def failure_title(cites: str | None, deltas: Sequence[Delta], bundle: Bundle) ->
         return f"{_SUITE_FAILURES[cites]} ({cites})."
     says = bundle.says(cites)
     if says != SAYS:
-        return f"This change breaks {cites or 'a rule'}, which says: {says}"
+        return f"This change breaks {cites or 'a rule'}. What must stay true is: {says}"
     if all(delta.kept for delta in deltas):
         return f"An earlier version of {cites} does not pass."
     return f"{cites} does not pass."

@@ -122,7 +122,8 @@ class BranchReview:
         if is_project(tree.folder) and any(
             [self.arguments, self.python, self.runner, self.leave_out]
         ):
-            raise Refusal("This project is adopted, so it has settings.", f"Edit {SETTINGS}.")
+            cause = "An adopted project takes no --runner, --python, --leave-out or arguments."
+            raise Refusal(cause, f"Set them in {SETTINGS}.")
         settings = self._settings(tree)
         with tree_at(commit, tree.folder) as old:
             require_submodules(old, commit, tree.folder)

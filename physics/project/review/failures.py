@@ -68,7 +68,7 @@ def describe_test_change(name: str, base: Results, change: Change) -> str:
     if (same or name) in now.tests:
         if outcome not in (PASSED, FAILED):
             return f"Among the current tests its outcome is: {outcome}."
-        return "It now has other helpers, data, hooks or settings."
+        return "Its file, or its helpers, data, hooks or settings, have changed."
     if any(function_of(other) == function_of(name) for other in now.tests):
         return "This case was dropped."
     return "The test no longer runs: it was " + (

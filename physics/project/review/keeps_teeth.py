@@ -11,6 +11,7 @@ from physics.project.mutation.lost_catches import LostCatchSearch, PreviousTests
 from physics.project.mutation.runs import Budget, LineCoverage, diff_of
 from physics.project.review.failures import describe_test_change
 from physics.project.review.locations import place_of
+from physics.runners import find_runner
 
 RULE = Rule.KEEPS_TEETH
 
@@ -44,6 +45,11 @@ def findings(change: Change, budget: Budget) -> Iterator[Finding]:
     removed = [name for name in removed if implied.get(base.tests[name][1]) not in passing]
     if not removed:
         return
+    if not find_runner(change.new.carrier).languages:
+        change.messages.append(
+            "Tests were edited or removed. This runner cannot plant bugs, so physics did not check"
+            " whether they catch less than they did."
+        )
     previous = PreviousTests.of(change.earlier(removed), change.current)
     successors = [name for name in passing if base.names.keys().isdisjoint(now.identities(name))]
     lines = {path: set(numbers) for path, numbers in previous.coverage.lines.items()}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from physics.core.bundle import Bundle
 from physics.core.storage.store import Store
-from physics.execution.secrets import looks_secret
+from physics.execution.secrets import looks_secret, passwords_in_urls
 
 MOST_BYTES, MOST_FILES = 256 << 10, 200
 """A larger file is taken for data. So are more files than this, unless a name says otherwise."""
@@ -20,7 +20,6 @@ PART = 10
 """A runner may cut the middle out of a long value, so each end is looked for by itself."""
 
 _values_in = re.compile(r"""^(?:[^=:]*[=:])?[ \t]*["']?(\S.*?)["']?[,;]?[ \t]*(?: #.*)?$""").findall
-_passwords_in = re.compile(r"://[^\s:/@]*:([^\s@]+)@").findall
 _keys_in = re.compile(r"(?<![\w+/-])(?=[\w+/-]*\d)(?=[\w+/-]*[A-Za-z])[\w+/-]{20,}").findall
 
 
@@ -31,7 +30,7 @@ def credentials_in(text: str, *, is_private: bool) -> Iterator[str]:
     """
     for line in text.splitlines():
         values = _values_in(line) if is_private or looks_secret(line) else []
-        for value in (*values, *_passwords_in(line), *_keys_in(line)):
+        for value in (*values, *passwords_in_urls(line), *_keys_in(line)):
             if len(value) >= SHORTEST_CREDENTIAL:
                 yield from (value, value[:PART], value[-PART:])
 

@@ -27,8 +27,22 @@ class Tool(Runner):
     To add one, make a folder `physics/runners/NAME/`, put an instance of your subclass in its
     `__init__.py` as `RUNNER`, and add NAME to `RUNNERS` in `physics/runners/__init__.py`. NAME must
     also be the first word of `program`, since that is how an entry with several commands finds
-    the runner of each. A subclass needs four members. Here they are for a tool that prints a line
-    such as `ok sums.toy adds` for each test:
+    the runner of each. A subclass needs four members. Here is the whole `__init__.py` for a tool
+    that prints a line such as `ok sums.toy adds` or `FAIL sums.toy halves: 1 != 2` for each test:
+
+        import os
+        import re
+
+        from physics.core.bundle import Project
+        from physics.core.test_results import FAILED, PASSED
+        from physics.runners import Choice, Tools
+        from physics.runners.shared.commands import entry_text
+        from physics.runners.shared.hangs import CommandMonitor
+        from physics.runners.shared.jobs import Report, ReportedTest
+        from physics.runners.shared.tool import Tool
+        from physics.runners.shared.toolchains import find_program, installed_with, path_with
+
+        LINE = re.compile("(?m)^(ok|FAIL) (.+?) ([^:\\n]+):? ?(.*)")
 
         class Toy(Tool):
             program = ("toy", "test")
@@ -36,7 +50,7 @@ class Tool(Runner):
             def detect(self, project, arguments):
                 if "toy.cfg" not in project.files:
                     return None
-                entry = entry_for([("", [*self.program, *arguments])])
+                entry = entry_text([*self.program, *arguments])
                 return Choice("toy", entry, Project(body=["*"], derive=["*.toy"]), reads=[])
 
             def find(self, command, home):
@@ -46,17 +60,21 @@ class Tool(Runner):
             def test(self, job):
                 job.variables["PATH"] = path_with(job.machine["folder"])
                 job.run_earlier_steps()
-                completed = job.call(job.words)
+                completed = job.call(job.words, monitor=CommandMonitor("toy", job.timeouts))
+                if completed.hung:
+                    raise job.hang_error(completed)
                 report = Report()
-                for word, path, title in re.findall("(?m)^(ok|FAIL) (.+?) (.+)", completed.output):
+                for word, path, title, why in LINE.findall(completed.output):
                     outcome = PASSED if word == "ok" else FAILED
-                    report.tests.append(ReportedTest(path, [title], outcome))
+                    report.tests.append(ReportedTest(path, [title], outcome, job.tidy(why)))
                 if completed.status and report.is_green:
                     raise job.exit_error(completed, "though no test failed")
                 return report
 
-    `body` and `derive` are the patterns of the source and of the tests. The helpers come from
-    `commands.py`, `toolchains.py` and `jobs.py` here. `junit/` is a short, real runner.
+        RUNNER = Toy()
+
+    `body` and `derive` are the patterns of the source and of the tests. `CommandMonitor` stops the
+    whole command if it hangs. To stop and name one test, subclass `HangMonitor`, as `go/` does.
 
     The other members are optional. Without `languages`, a test's identity is its whole file, and
     no mutants are made. Without `dependency_analysis`, every test runs after any change.
