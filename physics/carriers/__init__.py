@@ -95,6 +95,8 @@ def explain(failures: Mapping[str, str]) -> None:
     """Record why each test failed, for a carrier that runs tests.
 
     The messages are stored beside the trace and not in it, so they may differ between runs.
+    `failures` has a message for each test's name. They are added to the running contact as one
+    blob, unless there are none.
     """
     from physics.carriers.emit import recorder
     from physics.execution.inside import normalize_text
@@ -130,6 +132,7 @@ def find_carrier(name: str, place: str = "") -> Carrier:
     """Return a new instance of the named carrier.
 
     A worker passes the `module:class` as `place`, since searching the installed packages is slow.
+    Without a `place`, a `Refusal` is raised if the carrier is not installed.
     """
     module, _, attribute = (place or place_of(name)).partition(":")
     carrier: Carrier = getattr(import_module(module), attribute)()

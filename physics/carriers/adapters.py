@@ -15,7 +15,11 @@ from physics.execution.wire import Wire
 
 
 def load_carrier(runnable: Runnable, folder: Path, place: str = "") -> Opener:
-    """Load the runnable's carrier, and wrap it if its stimuli come from a world or a script."""
+    """Load the body in `folder` with its carrier, and return what opens contacts with it.
+
+    That is the carrier itself, or an adapter around it if the stimuli come from a stepped world or
+    a script. `place` is the carrier's `module:class`, if that is already known.
+    """
     carrier = find_carrier(runnable.carrier, place)
     carrier.load(runnable, folder)
     if inside.wire is not None:
@@ -30,13 +34,16 @@ class Scripted:
         self._carrier = carrier
 
     def open(self, runnable: Runnable, given: Json) -> Exchange:
-        """Start a contact from the fixtures in `given["given"]`, and keep `given["stimuli"]`."""
+        """Start a contact from the fixtures in `given["given"]`, and return this adapter.
+
+        `step` later plays the stimuli in `given["stimuli"]`.
+        """
         self._exchange = self._carrier.open(runnable, given["given"])
         self._stimuli = given["stimuli"]
         return self
 
     def step(self, stimulus: Json) -> list[Event]:
-        """Send the body every scripted stimulus, and return all of its events."""
+        """Send the body every scripted stimulus in place of `stimulus`, and return all events."""
         return [event for turn in self._stimuli for event in self._exchange.step(turn)]
 
     def close(self) -> tuple[Json, Ending]:
@@ -57,7 +64,11 @@ class Wired:
         self._exchange: Exchange | None = None
 
     def open(self, runnable: Runnable, given: Json) -> Exchange:
-        """Take the next request. It starts a new contact only if it has fixtures."""
+        """Take `given` as the next request for the body, and return this adapter.
+
+        A request with fixtures makes the next stimulus start a new contact. Any other continues the
+        current one.
+        """
         self._runnable, self._request = runnable, given
         if "given" in given:
             self._given, self._exchange = given["given"], None
@@ -66,7 +77,12 @@ class Wired:
         return self
 
     def step(self, stimulus: Json) -> list[Event]:
-        """Answer the world's stimuli until it sends no more. Return no events of its own."""
+        """Pass each stimulus from the world to the body, and send the body's events back.
+
+        Once the world sends no more, return an empty list. Raise `Unknown` at that point if the
+        body raised it, or if the world took more steps than the request allows. `stimulus` is
+        ignored.
+        """
         unknown, steps = None, 0
         while line := self._wire.receive():
             try:
@@ -82,7 +98,11 @@ class Wired:
         return []
 
     def _answer(self, stimulus: Json) -> bytes:
-        """Return the body's encoded events for one stimulus, or an encoded None if it failed."""
+        """Send the body one stimulus, and return its encoded events.
+
+        If the body fails, return an encoded None. The contact is started if it has not been. Any
+        blobs that the body emits are dropped.
+        """
         self._exchange = self._exchange or self._carrier.open(self._runnable, self._given)
         events = self._exchange.step(stimulus)
         recorder.blobs.clear()  # Only the world's blobs go into the trace.
@@ -92,10 +112,15 @@ class Wired:
 
     @property
     def _has_failed(self) -> bool:
+        """Return whether the body's current contact has ended other than by returning."""
         return getattr(self._exchange, "ending", RETURNED).kind != End.RETURNED
 
     def close(self) -> tuple[Json, Ending]:
-        """Return how the body ended. Its `out` is returned only with a failure, to explain it."""
+        """End the body's contact if it failed or the request says so, and return `out` and ending.
+
+        The `out` is given only with a failure, to explain it, and only if it can be stored. A
+        contact that stays open gives None and `RETURNED`.
+        """
         if not (self._exchange and (self._request.get("close") or self._has_failed)):
             return None, RETURNED
         out, ending = self._exchange.close()

@@ -28,7 +28,11 @@ class Recorder:
         self.clock: Callable[[], float | None] = lambda: None
 
     def add(self, kind: str, name: str | None, content: Json, blob: bytes | None = None) -> None:
-        """Record an event at the current virtual time. Outside a contact, do nothing."""
+        """Record an event at the current virtual time. Outside a contact, do nothing.
+
+        Any `blob` is kept with it. Content that cannot be stored is not recorded, and is noted in
+        `unstorable` instead. Raise `TypeError` if the clock gives neither a number nor None.
+        """
         if self.events is None:
             return
         if type(at := self.clock()) not in (int, float, type(None)):

@@ -62,7 +62,11 @@ class Call:
         self.ending = RETURNED
 
     def step(self, stimulus: Json) -> list[Event]:
-        """Call or resume the function, and return what it emits. An exception ends the contact."""
+        """Call or resume the body's function, and return the events that it emits.
+
+        With no stimulus it is called, and its result is kept for `close`. An exception, or an event
+        that cannot be stored, becomes the contact's ending and is not raised.
+        """
         events = recorder.events = []
         try:
             if stimulus is None:
@@ -81,7 +85,8 @@ class Call:
     def _resume(self, stimulus: Json) -> None:
         """Send a stimulus to the body's generator, which is started on the first step.
 
-        A generator that has returned answers with nothing, like a program that has halted.
+        A generator that has returned answers with nothing, like a program that has halted. If the
+        function gives no generator, the contact ends as malformed.
         """
         starts = self._steps is None
         steps = self._steps = self._steps or self._solve(self._given)

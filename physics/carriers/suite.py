@@ -28,7 +28,11 @@ class SuiteCarrier:
         return []
 
     def compile(self, bundle: Bundle) -> Runnable:
-        """Return a runnable with all of the project's files and the runner's arguments."""
+        """Return a runnable with all of the project's files and the runner's arguments.
+
+        Raise a `Refusal` if the bundle has no `project`, or its entry is not a command of the
+        runner.
+        """
         if bundle.project is None:
             raise Refusal("this carrier needs a `project`.", "To write one: ", Command("adopt"))
         try:
@@ -61,7 +65,11 @@ class SuiteCarrier:
         return []
 
     def close(self) -> tuple[Json, Ending]:
-        """Run or list the tests, and return their results as the contact's `out`."""
+        """Run or list the tests, and return their results as `out`, with the contact's ending.
+
+        The failure messages and the timings are recorded as blobs. If the runner does not finish,
+        `out` is None and the ending says why.
+        """
         try:
             if self._request.only_lists:
                 report = self._runner.collect(self._source, self._tests)

@@ -93,7 +93,10 @@ class Runner:
     """This is true if each test is a whole command. `owns` then says which names belong to it."""
 
     def detect(self, project: Listing, arguments: Sequence[str]) -> Choice | None:
-        """Return the settings for a project that uses this tool, or None for any other."""
+        """Return the settings for a project that uses this tool, or None for any other.
+
+        `arguments` are those that the user gave for the tool's command.
+        """
         return None
 
     def arguments(self, entry: Sequence[str]) -> list[str]:
@@ -104,11 +107,17 @@ class Runner:
         return list(entry)
 
     def tools(self, arguments: Sequence[str], interpreter: Interpreter) -> Tools | None:
-        """Find the toolchain and its packages, or raise a `Refusal` that names what is missing."""
+        """Find the toolchain and its packages, or raise a `Refusal` that names what is missing.
+
+        None means that the runner needs nothing besides the interpreter.
+        """
         return None
 
     def locate(self, interpreter: Interpreter) -> Json:
-        """Return how the project is installed here. Unlike `tools`, this is in no cache's key."""
+        """Return how the project is installed on this machine, for `Machine.installation`.
+
+        Unlike the result of `tools`, this is in no cache's key.
+        """
         return {}
 
     def collect(self, source: Source, tests: TestFiles) -> RunReport:
@@ -143,7 +152,11 @@ class Runner:
         return {}
 
     def variables(self, machine: Json, place: Path, kept: Path) -> dict[str, str]:
-        """Return the toolchain's environment variables, for a worker's copy in `place/project`."""
+        """Return the toolchain's environment variables, for a worker's copy in `place/project`.
+
+        `machine` is the `Tools.machine` that was found. `kept` is a folder for caches that outlast
+        the run.
+        """
         return {}
 
 
@@ -160,7 +173,7 @@ def is_a_runner(name: str) -> bool:
 
 
 def find_runner(name: str) -> Runner:
-    """Return the runner of this name. Any other carrier of tests gets the protocol's defaults."""
+    """Return the runner of this name, or a plain `Runner` with the defaults if there is none."""
     runner = Runner()
     if name in RUNNERS:  # Searching the installed packages is slow.
         runner = import_module(f"{__name__}.{name}").RUNNER
@@ -177,9 +190,10 @@ def anchored_pattern(path: str) -> str:
 
 
 def _file_stamps(paths: list[str]) -> Iterator[str]:
-    """Yield the size and time of each file at or under these paths.
+    """Yield the path, size and modification time of each file at or under these paths.
 
     Tools keep their own caches in hidden folders, so those are skipped, but for pnpm's packages.
+    The folders that are found are appended to `paths`.
     """
     for path in paths:  # The list grows as folders are found.
         with suppress(OSError):
@@ -194,4 +208,5 @@ def _file_stamps(paths: list[str]) -> Iterator[str]:
 
 
 def _file_stamp(path: str, status: os.stat_result) -> str:
+    """Return a file's path, size and modification time as one text."""
     return f"{path!a} {status.st_size} {status.st_mtime_ns}"

@@ -43,7 +43,11 @@ class ChangedDependencies:
     """If true, the tests must be listed again, since their names or identities may differ."""
 
     def has(self, dependency: str) -> bool:
-        """Return whether a dependency has changed, itself or as a function of a changed file."""
+        """Return whether a dependency has changed, itself or as a function of a changed file.
+
+        A part in angle brackets, such as `path::<module>`, counts only if it is itself among
+        `names`.
+        """
         path, colons, part = dependency.partition("::")
         return dependency in self.names or (path in self.paths and bool(colons) and part[:1] != "<")
 
@@ -58,7 +62,10 @@ class DependencyAnalysis:
     """If true, one run can trace lines and detect test awareness while it records dependencies."""
 
     def unit_of(self, path: str) -> str:
-        """Return the group of a test file, for a tool that can only run whole groups of files."""
+        """Return the name of the group of test files that must run together with this one.
+
+        By default each file is a group of its own, named by its path.
+        """
         return path
 
     def changed_dependencies(self, edited: ProjectEdit) -> ChangedDependencies | None:

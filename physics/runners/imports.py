@@ -56,7 +56,8 @@ def loaded_by_tests(
     """Return the test files among `paths`, and all the source files that they import.
 
     An untracked file counts as a test file only if it defines a test and is in a folder where the
-    project keeps tests.
+    project keeps tests. The files that a tool loads by name, such as `conftest.py` and `lib.rs`,
+    are included too, with their imports.
     """
     tracked = [path for path in paths if path not in untracked and is_named_a_test(path)]
     test_folders = {str(above) for path in tracked for above in PurePosixPath(path).parents[:-1]}

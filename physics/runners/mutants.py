@@ -57,9 +57,10 @@ def apply_edits(data: bytes, edits: Collection[Edit]) -> bytes:
 
 
 def early_return_edit(code: Code, function: Function, value: str) -> Edit | None:
-    """Return an edit that makes a function return `value` at once, or None if that is no change.
+    """Return an edit that makes a function return the expression `value` at once.
 
-    The old body stays as unreachable code, so that no import or variable becomes unused.
+    The old body stays as unreachable code, so that no import or variable becomes unused. Return
+    None if the function has no statements, or already starts that way.
     """
     body = function.node.child_by_field_name("body")
     if body and code.has("expression", body):
@@ -81,7 +82,11 @@ def early_return_edit(code: Code, function: Function, value: str) -> Edit | None
 
 
 def sample_values(language: Language, function: Function, kind: str) -> list[str]:
-    """Return source text for some values of the type `kind`, which a function could return."""
+    """Return source text for some values of the type `kind`, which a function could return.
+
+    A language that declares return types uses the function's own in place of `kind`. A constructor
+    gets only the value that stands for nothing.
+    """
     if language.values:
         return list(language.values(function.node.child_by_field_name(language.result)))
     if function.name in language.constructors:
@@ -128,7 +133,11 @@ def _mutation_sites(code: Code, key: str, lines: Collection[int]) -> Iterator[No
 
 
 def _replacements(language: Language, key: str, text: str, kinds: Collection[str]) -> list[str]:
-    """Return the wrong texts that may replace `text`, which was captured as `key`."""
+    """Return the wrong texts that may replace `text`, which was captured as `key`.
+
+    `kinds` names the types that its lines were seen to return. A returned value is mutated only if
+    there is exactly one.
+    """
     if key == "token":
         return [language.tokens[text]] if text in language.tokens else []
     if key == "number":

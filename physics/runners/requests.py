@@ -147,7 +147,10 @@ class RunRequest:
 
     @property
     def stands_for_all(self) -> bool:
-        """Return whether the suite has failed if the tool fails, even though no test does."""
+        """Return whether this run stands for the whole suite: it runs all but any cached tests.
+
+        If so, the suite has failed when the tool fails, even though no test does.
+        """
         return self.names is None or "dependencies" in self.instruments
 
     def to_json(self) -> dict[str, Json]:
@@ -163,7 +166,7 @@ class RunRequest:
 
     @classmethod
     def from_json(cls, given: Json) -> Self:
-        """Read what `to_json` wrote."""
+        """Return the request that `to_json` wrote into a carrier's `given`."""
         selection = given["only"], given["places"], given["out"], given["instruments"]
         return cls(*selection, not given["runs"], given["tells"])
 
@@ -196,7 +199,7 @@ class Machine:
 
     @classmethod
     def from_json(cls, value: Json) -> Self:
-        """Read what `to_json` wrote."""
+        """Return the `Machine` whose fields `to_json` gave as plain values."""
         return cls(**{**value, "timeouts": Timeouts(*value["timeouts"])})
 
 

@@ -140,6 +140,7 @@ class _NestingIndex:
     """An index of which nodes enclose which. It is faster than asking a node for its parents."""
 
     def __init__(self, nodes: Collection[Node]) -> None:
+        """Sort the nodes, and find the innermost of them that encloses each."""
         self._nodes = sorted(nodes, key=_outer_first)
         self._keys = list(map(_outer_first, self._nodes))
         self._parents: list[int] = []
@@ -169,6 +170,7 @@ class Code:
     """One parsed source file, with the nodes that its language's query captures."""
 
     def __init__(self, path: str, data: bytes, language: Language) -> None:
+        """Parse a file's contents, and run its language's query to find the captured nodes."""
         self.path, self.data, self.language = path, data, language
         grammar, query = language.compiled
         self.root = tree_sitter.Parser(grammar).parse(data).root_node
@@ -208,6 +210,7 @@ class Code:
 
     @cached_property
     def _by_line(self) -> dict[int, Function]:
+        """Return the innermost function at each line that is inside one."""
         return {line: function for function in self.functions for line in function.lines}
 
     def function_at(self, line: int) -> Function | None:

@@ -26,7 +26,10 @@ class ProcessCarrier:
         return list(bundle.claims)
 
     def compile(self, bundle: Bundle) -> Runnable:
-        """Split the entry into a command, and refuse one that would need a shell."""
+        """Return a runnable whose command is the bundle's entry, split into words.
+
+        Raise a `Refusal` if the entry cannot be split, or would need a shell.
+        """
         try:
             command = shlex.split(bundle.entry)
         except ValueError as error:

@@ -38,6 +38,7 @@ class ProcessExchange:
         """Send the program a stimulus, and return the events that it prints in answer.
 
         A program that breaks the protocol is killed, and the fault becomes the contact's ending.
+        Once the contact is over, nothing is sent and there are no events.
         """
         events: list[Event] = []
         if self._is_over:
@@ -81,7 +82,10 @@ class ProcessExchange:
         return self._first_line(request)
 
     def _end_answer(self, message: Json) -> None:
-        """Apply the line that ends an answer: `out`, `raised` or `wait`."""
+        """Set the contact's `out` and ending from the message that ends the program's answer.
+
+        The contact is over after `out` or `raised`, and goes on after `wait`.
+        """
         self._is_over = "wait" not in message
         self._out = message.get("out")
         if "raised" in message:
@@ -118,7 +122,10 @@ def _parse_message(line: bytes) -> Json:
 
 
 def _event_from(message: Json) -> Event | None:
-    """Return the event that a message reports, or None if the message ends an answer."""
+    """Return the event that a message reports, or None if the message ends an answer.
+
+    A value's blob is added to the recorder. Raise `Ended` if that blob is not base64.
+    """
     if "act" in message:
         return Event("act", message["act"], message.get("slots", {}))
     if "say" in message:

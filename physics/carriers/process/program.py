@@ -23,6 +23,7 @@ class Program:
     """A body's process, which serves many contacts. If it exits between two, another starts."""
 
     def __init__(self, command: list[str], folder: Path, most_bytes: int) -> None:
+        """Start `command` in `folder`, or raise `OSError`. An answer may have `most_bytes`."""
         self._command = command
         self._folder = folder
         self._most_bytes = most_bytes
@@ -61,6 +62,7 @@ class Program:
         """Queue a line for the program, and start its process if none is running.
 
         The line is written while the answer is awaited, so a full pipe cannot cause a deadlock.
+        Raise `Ended` if the process cannot start.
         """
         if self._process is None:
             try:
@@ -71,7 +73,11 @@ class Program:
         self._received_bytes = 0
 
     def receive(self) -> bytes:
-        """Return the program's next line that is not blank, or raise `Ended` if it has exited."""
+        """Wait for the program's next line that is not blank, and return it.
+
+        Raise `Ended` if the program exits first or writes too much, and `Unknown` if it is killed
+        from outside.
+        """
         while True:
             parts = [self._unread]
             while b"\n" not in parts[-1] and (chunk := self._read()):
@@ -93,9 +99,10 @@ class Program:
         return self._unread.strip()
 
     def _read(self) -> bytes:
-        """Wait for the next chunk of output, and write queued input meanwhile.
+        """Return the program's next chunk of output, or no bytes at its end.
 
-        Raise `Ended` once the answer is larger than the budget for a trace.
+        While waiting, write the queued input, and print a hint if the program stays silent. Raise
+        `Ended` once the answer is larger than the budget for a trace.
         """
         wait: float | None = SILENT_S
         while True:
@@ -114,7 +121,10 @@ class Program:
         return chunk
 
     def _write(self) -> None:
-        """Write as much of the queued input as the pipe takes without blocking."""
+        """Write as much of the queued input as the pipe takes without blocking.
+
+        If the program has closed its input, the rest is dropped.
+        """
         try:
             with suppress(BlockingIOError):
                 if self._unsent:
@@ -123,7 +133,10 @@ class Program:
             self._unsent = b""
 
     def _reap(self) -> Ending:
-        """Wait for the process to exit, and return the ending that its status stands for."""
+        """Wait for the process to exit, and return the ending that its status stands for.
+
+        Raise `Unknown` if it was killed from outside.
+        """
         assert self._process is not None, "a line was sent"
         status = self._process.wait()
         self.end()

@@ -71,7 +71,7 @@ class Cargo(Tool):
 
     @cached_property
     def versions(self) -> "Versions":
-        """Return what puts earlier tests back into today's Rust source."""
+        """Return the object that puts earlier tests back into the current Rust source."""
         from physics.runners.cargo.versions import CargoVersions
 
         return CargoVersions(self.languages)
@@ -140,7 +140,10 @@ class Cargo(Tool):
         return Tools(RustToolchain(folders=folders, shared=shared), reads, marks, builds=True)
 
     def test(self, job: Job) -> Report:
-        """Run `cargo test` offline, and return each test's result."""
+        """Run `cargo test` offline, and return each test's result.
+
+        Vendored crates that have changed since the last job are built again.
+        """
         from physics.runners.cargo.report import CargoRun
         from physics.runners.cargo.vendored import forget_changed_crates
 
@@ -149,7 +152,11 @@ class Cargo(Tool):
         return CargoRun(job).report()
 
     def variables(self, machine: RustToolchain, place: Path, kept: Path) -> dict[str, str]:
-        """Set up a Cargo home beside the copy, and return the variables for an offline build."""
+        """Set up a Cargo home beside the copy, and return the variables for an offline build.
+
+        `place` is the folder that holds the project's copy. The home links to the user's downloaded
+        crates and settings.
+        """
         home = place / "home"
         if not (home / "shared").exists() or (home / "shared").read_text() != str(machine):
             update_copy(home, {os.path.basename(path): Link(path) for path in machine["shared"]})
@@ -210,14 +217,20 @@ def _excluded_folders(workspace: str, project: Listing) -> tuple[str, ...]:
 
 
 def _workspace_flag(root: str, project: Listing, arguments: Sequence[str]) -> list[str]:
-    """Return `--workspace` for a workspace's root, unless the arguments choose packages."""
+    """Return `["--workspace"]` for a workspace's root, or else an empty list.
+
+    The list is also empty if the arguments already choose packages.
+    """
     chooses = any(re.match("-p|--(package|workspace|all$)", word) for word in arguments)
     is_a_workspace = _is_a_workspace(read_file(project, f"{root}Cargo.toml"))
     return ["--workspace"] if is_a_workspace and not chooses else []
 
 
 def _test_files(path: str, text: bytes, project: Listing) -> Iterator[str]:
-    """Yield the files and folders of the modules that a file declares under `#[cfg(test)]`."""
+    """Yield the files and folders of the modules that a file declares under `#[cfg(test)]`.
+
+    A module named `tests` is left out, since the default patterns for tests cover it.
+    """
     for name in {os.fsdecode(name) for name in _test_modules_in(text)} - {"tests"}:
         for folder in (os.path.dirname(path), path.removesuffix(".rs")):
             if (file := f"{folder}/{name}.rs") in project.files:

@@ -47,7 +47,8 @@ def stand_ins(testing: Collection[Node], found: Mapping[str, Collection[Node]]) 
     """Return the test-only items that take the place of something in the rest of the file.
 
     An item does so if the rest uses its name, or has another item of that name. An implementation
-    of `Drop` takes effect without being named.
+    of `Drop` takes effect without being named. `testing` has the file's test-only items, and
+    `found` has the captures of its query.
     """
     candidates = [item for item in testing if not _is_a_module_of_tests(item)]
     if not candidates:
@@ -77,6 +78,7 @@ def stand_ins(testing: Collection[Node], found: Mapping[str, Collection[Node]]) 
 
 
 def _is_a_module_of_tests(item: Node) -> bool:
+    """Return whether a Rust item is a module with a test in it."""
     return bool(re.search(r"#\[[\w:]*test\b", text_of(item))) and item.type == "mod_item"
 
 
@@ -133,7 +135,7 @@ def _attribute_of(condition: Node) -> Node | None:
 
 
 def _leaves(node: Node) -> Iterator[Node]:
-    """Yield the named nodes under a node that have no named children."""
+    """Yield the named nodes at or under a node that have no named children."""
     waiting = [node]
     while waiting:
         node = waiting.pop()

@@ -34,7 +34,7 @@ class CargoDependencies(DependencyAnalysis):
         manifests = {path for path in edited.files if PurePosixPath(path).name == "Cargo.toml"}
 
         def crate_of(path: str) -> str:
-            """Return the path of the nearest manifest above a file."""
+            """Return the path of the nearest `Cargo.toml` above a file, or "" if there is none."""
             above = (str(folder / "Cargo.toml") for folder in PurePosixPath(path).parents)
             return next(filter(manifests.__contains__, above), "")
 

@@ -29,7 +29,7 @@ class DocComment(NamedTuple):
     """This is the line of the doctest that is meant, if one is."""
 
     def as_item(self) -> str:
-        """Return a dummy item that carries this comment, and encodes its path and title.
+        """Return Rust code for a dummy item with this comment, named for its path and title.
 
         The item can go in any file of the crate, because a doctest uses only the public interface.
         """

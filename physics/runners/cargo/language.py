@@ -118,7 +118,11 @@ _is_for_tests = re.compile(r"#\[\s*cfg\(\s*(all\(\s*)?test\s*[,)]").match
 
 
 def _values_of(kind: str) -> Sequence[str]:
-    """Return different values of a type, as code. A guess that does not compile is "caught"."""
+    """Return Rust expressions for different values of the type named `kind`.
+
+    An unknown type gets only `Default::default()`. If that does not compile, the mutant counts as
+    caught.
+    """
     generic = re.fullmatch(r"(?:\w+::)*(Option|Result|Vec)<\s*([^,]+).*>", kind, re.S)
     if not generic:
         return _VALUES.get(re.sub(r"'\w+\s+", "", kind)) or ["Default::default()"]
@@ -138,7 +142,10 @@ def _parse_literal(literal: str) -> Atom | None:
 
 
 def _refine_captures(found: Mapping[str, Collection[Node]]) -> dict[str, list[Node]]:
-    """Return the captures that depend on attributes: tests, test-only items and conditions."""
+    """Return the captures to add to or replace those that the Rust query `found`.
+
+    They depend on attributes: tests, test-only items, conditions, steps and assertions.
+    """
     tests, testing, optional = set(), set(), set()
     for attribute in found.get("attribute", ()):
         if not (item := annotated_item(attribute)):

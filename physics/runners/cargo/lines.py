@@ -8,16 +8,23 @@ _places = re.compile(r"([\w./-]+\.rs):(\d+)|^( *\d+)(?= [|+~-])| ?/\*physics:lin
 
 
 def mark(line: int) -> str:
-    """Return a comment which says that the line that it is on was once this line."""
+    """Return a Rust comment which records that the line it is put on once had number `line`."""
     return f"/*physics:line {line}*/"
 
 
 def with_original_lines(text: str, read: Callable[[str], bytes]) -> str:
-    """Return a test's or the compiler's message with the original line numbers, and no marks."""
+    """Return a failure message with the line numbers that restored tests once had.
+
+    The numbers come from the comments that `mark` left in the files, which `read` returns by path.
+    Any such comment that the message quotes is removed.
+    """
     data = b""
 
     def corrected(place: re.Match[str]) -> str:
-        """Return a `file:line` or an excerpt's line number corrected, or "" for a mark."""
+        """Return a matched `file:line` or excerpt's line number as it was, or "" for a mark.
+
+        The file is remembered, since the excerpts that follow are from it.
+        """
         nonlocal data
         if place[1]:
             data = read(place[1])
@@ -28,7 +35,10 @@ def with_original_lines(text: str, read: Callable[[str], bytes]) -> str:
 
 
 def _original_line(line: int, data: bytes) -> int:
-    """Return the number that a line had, by the last mark at or before it."""
+    """Return the number that a line of the file `data` had before it was restored there.
+
+    It is counted from the last `mark` comment at or before the line. With none, it is unchanged.
+    """
     marks = [(data.count(b"\n", 0, found.start()) + 1, int(found[1])) for found in _marks_in(data)]
     at, written = max((pair for pair in marks if pair[0] <= line), default=(0, 0))
     return written + line - at

@@ -34,7 +34,10 @@ def compiler_errors(output: str) -> list[str]:
 
 
 def readable(completed: Completed) -> Completed:
-    """Reduce a process's output to the compiler's errors, or else to its lines of plain text."""
+    """Return a copy of a Cargo process's result, with its output cut down for people to read.
+
+    That leaves the compiler's errors or, if there are none, all but the JSON and progress lines.
+    """
     lines = compiler_errors(completed.output) or filter(
         _is_for_people, completed.output.split("\n")
     )
@@ -48,13 +51,14 @@ class CargoMonitor(HangMonitor):
     """
 
     def __init__(self, timeouts: Timeouts, name_of: Callable[[str | None, str], str]) -> None:
+        """Start with no clocks. `name_of(program, test)` gives the name that a limit goes by."""
         super().__init__(timeouts)
         self._name_of = name_of
         self._program: str | None = None
         self._open: set[str] = set()
 
     def read_line(self, line: str) -> None:
-        """Start or stop clocks for a program's heading, or for a test's event."""
+        """Start or stop the clocks of tests and test programs for one line of Cargo's output."""
         if found := program_heading(line):
             for test in ("", *self._open):
                 self.end((self._program, test))

@@ -46,6 +46,7 @@ class CargoRun:
     """Builds and runs the tests of one job with Cargo, and collects their results."""
 
     def __init__(self, job: Job) -> None:
+        """Split the job's command at `--`, and drop the flags that would change Cargo's output."""
         self._job = job
         self._report = Report()
         words = list(job.words)
@@ -64,7 +65,11 @@ class CargoRun:
         self._doctests: list[tuple[DocComment, ReportedTest]] = []
 
     def report(self) -> Report:
-        """Run the tests and return the report. A restored doctest replaces today's version."""
+        """Run the job's earlier steps, build and run its tests, and return the report.
+
+        If the build fails, each target is tried by itself. A restored doctest replaces the current
+        version. Raise `Ended` if Cargo fails in a way that no test or file accounts for.
+        """
         job = self._job
         job.variables |= {
             "CARGO_TERM_COLOR": "never",
@@ -102,7 +107,8 @@ class CargoRun:
     def _target_flags(self) -> list[str]:
         """Return `--doc` if only doctests are selected, and `--tests` if only other tests are.
 
-        Packages are never selected, since that changes which features are on, and so the build.
+        Packages are never selected, since that changes which features are on, and so the build. The
+        list is empty for a mixed selection, or if the command already names its targets.
         """
         if any(word.partition("=")[0] in (*_TARGETS, *_ONE_TARGET) for word in self._cargo_words):
             return []
@@ -115,7 +121,11 @@ class CargoRun:
         return [] if any(are_doctests) else ["--tests"]
 
     def _build_and_test(self, cargo: Sequence[str]) -> Completed | None:
-        """Build and run one Cargo command's tests. Return the process if the build failed."""
+        """Build and run the tests of one Cargo command, and add their results to the report.
+
+        Return the failed process if the build fails, and otherwise None. If the job selects no
+        test, only build. Raise `Ended` if a run of the whole suite fails although no test does.
+        """
         job = self._job
         if "--doc" not in cargo:
             built = job.call([*cargo, "--no-run", "--message-format=json"], builds=True)
@@ -144,7 +154,11 @@ class CargoRun:
         return None
 
     def _run_custom_harness(self, root: str, cargo: Sequence[str]) -> None:
-        """Run a program that has its own harness without our flags, and report it as one test."""
+        """Run a program that has its own harness without our flags, and report it as one test.
+
+        `root` is the program's root file, and `cargo` is the command. A program that the job does
+        not select is not run.
+        """
         job = self._job
         started = monotonic()
         if job.selected is not None and all(test.path != root for test in job.selected):
@@ -167,7 +181,8 @@ class CargoRun:
     def _run_past_hangs(self, words: Sequence[str]) -> tuple[Completed, dict[_Key, str]]:
         """Run the tests, and again without each that hangs.
 
-        Return the last run, and the explanation of each test that was stopped.
+        Return the last run, and the explanation of each test that was stopped. The tests run at
+        most `MOST_STOPS` times. Raise `Ended` if a program hangs outside any test.
         """
         job = self._job
         filters = self._filters()
@@ -222,7 +237,7 @@ class CargoRun:
         ]
 
     def _cached_filters(self) -> list[str]:
-        """Return filters for the cached tests, except any that could match another file's test."""
+        """Return the `--skip` values for cached tests, except any that may match another file's."""
         job = self._job
         files = {test.path for test in job.cached}
         others = [path for path in job.files if path.endswith(".rs") and path not in files]
@@ -238,7 +253,11 @@ class CargoRun:
         return sorted(word for word in words if os.fsencode(word) not in text)[:MOST_SKIPPED]
 
     def _test_each_target(self, failed: Completed) -> None:
-        """Test the targets one by one, so that one which does not compile stops no other."""
+        """Test the targets one by one, so that one which does not compile stops no other.
+
+        `failed` is the build of them all. The results and the compiler's errors go into the report.
+        Raise `Ended` if the source is a mutant, or if no target's errors explain that failure.
+        """
         job = self._job
         listed = job.call(["cargo", "metadata", "--no-deps", "--format-version=1"])
         packages = [
@@ -323,7 +342,10 @@ class CargoRun:
         return [(root, "\n".join(lines)) for root, lines in parts]
 
     def _add_result(self, root: str | None, name: str, test: ReportedTest) -> None:
-        """Record a result under the file and titles of the named test. A doctest has no root."""
+        """Record a result under the file and titles of the named test. A doctest has no root.
+
+        A doctest is set aside until `report` has chosen among its versions.
+        """
         if root is not None:
             path, titles = self._locate(root, name.split("::"))
             self._report.tests.append(test._replace(path=path, titles=titles))
@@ -340,7 +362,11 @@ class CargoRun:
             )
 
     def _doctest(self, name: str) -> DocComment | None:
-        """Return the comment that holds a doctest, given rustdoc's name for it, or None."""
+        """Return the comment that holds a doctest, given rustdoc's name for the doctest.
+
+        If no comment is at that line, return an empty one there. Return None if the name is not a
+        doctest's.
+        """
         if not (found := _doctest_name(name)):
             return None
         path = self._job.project_path(found[1])

@@ -21,6 +21,7 @@ class CargoVendor(Vendored):
     """A project's vendored crates, each of which is a folder with a `.cargo-checksum.json`."""
 
     def __init__(self, files: Mapping[str, bytes]) -> None:
+        """Find the vendored crates among a project's files, and index them by package name."""
         super().__init__(files)
         self._crates = {folder.rstrip("/") for folder in folders_with(files, CHECKSUMS)}
         self._by_name: dict[str, list[str]] = {}
@@ -33,7 +34,7 @@ class CargoVendor(Vendored):
         return next((folder for folder in above if folder in self._crates), None)
 
     def name_of(self, crate: str) -> str:
-        """Return the package name in a vendored crate's manifest."""
+        """Return the package name in a vendored crate's manifest, or else the crate's folder."""
         return str(_manifest(self, f"{crate}/").get("package", {}).get("name", crate))
 
     def word_for(self, package: str) -> str:
@@ -53,7 +54,10 @@ class CargoVendor(Vendored):
         return (crate for manifest in own for crate in self._dependencies_in(manifest, shared))
 
     def _dependencies_in(self, manifest: Json, shared: Json) -> Iterator[str]:
-        """Yield a manifest's vendored dependencies. `shared` is the workspace's table of them."""
+        """Yield the folders of a manifest's vendored dependencies, except those for development.
+
+        `shared` is the workspace's table of dependencies, which may rename some.
+        """
         for table in (manifest, *manifest.get("target", {}).values()):
             for name, value in (
                 pair for key in _DEPENDENCY_TABLES for pair in table.get(key, {}).items()
@@ -63,7 +67,7 @@ class CargoVendor(Vendored):
                 yield from self._by_name.get(real, ())
 
     def earlier(self, then: Vendored, changed: Collection[str]) -> dict[str, bytes | None]:
-        """Return the earlier files of test-only crates, with their checksums turned off.
+        """Return the changed files of test-only crates as `then` has them, with checksums off.
 
         The lock file stays today's, so an upgraded crate keeps today's manifest. Upgraded crates go
         back only if none of them has changed its dependencies or features.
@@ -99,6 +103,7 @@ def _manifest(vendored: Vendored, folder: str) -> Json:
 
 
 def _version(manifest: Json) -> object:
+    """Return the package's version in a parsed `Cargo.toml`, or None."""
     return manifest.get("package", {}).get("version")
 
 
@@ -110,7 +115,11 @@ def _build_settings(manifest: Json) -> list[object]:
 
 
 def forget_changed_crates(job: Job) -> None:
-    """Remove the build of each vendored crate that has changed. Cargo would not notice."""
+    """Make Cargo rebuild each vendored crate that has changed since the last job here.
+
+    Cargo would not notice, so the crate's fingerprints are deleted from the build folder. The
+    crates' digests are then saved beside the project's copy, for the next job.
+    """
     vendored = CargoVendor({path: job.read(path) for path in job.files})
     place = job.project.parent / "vendored.json"
     known = {}

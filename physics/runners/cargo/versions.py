@@ -76,7 +76,10 @@ def _test_tokens(outline: Outline) -> list[Tokens]:
 
 
 def _moved_tests(outlines: dict[str, tuple[Outline, Outline]]) -> dict[str, str]:
-    """Map the old name to the new for each test that moved, unedited, to a file with none."""
+    """Map old names to new for the tests that moved, unedited, to a file that had no tests.
+
+    `outlines` has the old and the new outline of each changed file.
+    """
     arrived = {
         new.tokens(new.span(test.node)): "::".join([path, *test.titles])
         for path, (old, new) in outlines.items()
@@ -144,7 +147,7 @@ def _module_of(outline: Outline, node: Node) -> tuple[str, ...]:
 
 
 def _blanked(outline: Outline, nodes: Collection[Node]) -> bytes:
-    """Return a file with these nodes overwritten by spaces, so that nothing else moves."""
+    """Return a file's contents with these nodes turned to spaces, so that nothing else moves."""
     data = bytearray(outline.code.data)
     for start, end in map(outline.span, nodes):
         data[start:end] = re.sub(rb"[^\n]", b" ", data[start:end])
@@ -152,7 +155,11 @@ def _blanked(outline: Outline, nodes: Collection[Node]) -> bytes:
 
 
 def _place_for_macros(outline: Outline, block: Node, leaving: Collection[Node], end: int) -> int:
-    """Return the offset before the first item of a block that may use a macro for tests."""
+    """Return the offset before the first item of a block that may use a macro for tests.
+
+    The nodes in `leaving` are being removed, and do not count. If there is no such item, return
+    `end`.
+    """
     before = end
     for node in block.named_children:
         is_kept_test = outline.code.has("testing", node) and node not in leaving
@@ -168,7 +175,11 @@ def _place_for_macros(outline: Outline, block: Node, leaving: Collection[Node], 
 
 
 def _restore_doctest(path: str, title: str, found: Restored, then: Read, now: Read) -> None:
-    """Add an earlier doctest to `captures.files`, in its own file or else in its crate's root."""
+    """Add the earlier version of a doctest to `found.files`, if its comment has changed.
+
+    It is appended to its own file or, if that is gone, to the crate's `lib.rs`. A file that is not
+    Rust is restored whole.
+    """
     if not path.endswith(".rs"):
         found.files[path] = then(path)
         return

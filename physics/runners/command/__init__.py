@@ -79,7 +79,7 @@ class AnyCommand(Tool):
 
     @cached_property
     def versions(self) -> "Versions":
-        """Return what restores the earlier `test` script of a package."""
+        """Return the object that restores the earlier `test` script of a package."""
         from physics.runners.shared.javascript.versions import NodeVersions
 
         return NodeVersions(())
@@ -136,12 +136,15 @@ class AnyCommand(Tool):
         return list(entry)
 
     def owns(self, name: str, arguments: Sequence[str]) -> bool:
-        """Return whether a test's name starts with this command's manifest."""
+        """Return whether a test's name starts with the manifest of the command in `arguments`."""
         path = name.partition("::")[0]
         return path == manifest_for(Command.of(arguments), [path])
 
     def find(self, command: Command, home: Path) -> Tools:
-        """Locate the programs that the command starts, and the dependencies it has downloaded."""
+        """Locate the programs that the command starts, and the dependencies it has downloaded.
+
+        Raise a `Refusal` if a program or the dependencies are missing.
+        """
         words = words_of(command)
         build = next((build for build in BUILDS if build.words == words), None)
         needed = [*(build.programs if build else words[:1])]
@@ -211,7 +214,10 @@ def _under(folder: str, pattern: str) -> str:
 
 
 def _programs_of_script(folder: str, home: Path) -> list[str]:
-    """Return the programs that the claimed steps start. A script with any step needs Node.js."""
+    """Return the programs that a package's `test` script starts outside other runners' steps.
+
+    `node` is added if there is any such step. The package is in `folder` under `home`.
+    """
     project = Listing(home, [], ())
     read = partial(read_file, project)
     inner = [str(path.relative_to(home)) for path in (home / folder).glob(f"*/{MANIFEST}")]
@@ -225,7 +231,10 @@ def _programs_of_script(folder: str, home: Path) -> list[str]:
 
 
 def _started_by(words: Sequence[str]) -> list[str]:
-    """Return the program that a command starts, and the next if that is a launcher such as npx."""
+    """Return the program that a command starts, with the one it launches if it is like `npx`.
+
+    A name that holds a variable or does not start with a letter, such as `./run`, is left out.
+    """
     first = next((word for word in words if "=" not in word), "")
     started = (
         [first, *strip_launcher(words)[1][:1]] if first in ("npx", "cross-env", "env") else [first]
@@ -234,7 +243,10 @@ def _started_by(words: Sequence[str]) -> list[str]:
 
 
 def _not_installed(names: Sequence[str], folder: str, home: Path) -> list[str]:
-    """Return the programs that no package provides, or refuse if the packages are missing."""
+    """Return those of the named programs that no `node_modules` provides for a folder.
+
+    Raise a `Refusal` if the folder's package has dependencies, and they seem not to be installed.
+    """
     places = [home / above / MODULES for above in folder_and_parents(folder)]
     others = [name for name in names if not any((p / ".bin" / name).exists() for p in places)]
     manifest = manifest_of(folder, partial(read_file, Listing(home, [], ())))

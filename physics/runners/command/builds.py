@@ -102,6 +102,9 @@ def _has_tests(build: Build, folder: str, text: bytes, project: Listing) -> bool
 
 
 def _has_tests_in_c(folder: str, project: Listing) -> bool:
-    """Return whether a folder has tests in C or C++, as a mere extension's build does not."""
+    """Return whether a folder has a C or C++ file with `test` in its path.
+
+    That tells a build with tests of its own from one that only makes an extension.
+    """
     inside = (path.removeprefix(folder) for path in project.files if path.startswith(folder))
     return any("test" in p and os.path.splitext(p)[1] in (".c", ".cc", ".cpp") for p in inside)

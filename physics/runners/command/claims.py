@@ -130,7 +130,10 @@ def _has_a_runner(words: list[str]) -> bool:
 
 
 def _is_covered_by_runner(step: ScriptStep, folder: str, read: ReadFile) -> bool:
-    """Return whether a step can fail only as its runner does, and not by a wrapper like c8."""
+    """Return whether a script's step fails only if Vitest, Jest or `node --test` fails in it.
+
+    It does not if it runs another program too, or checks coverage, as c8 can.
+    """
     commands = [strip_launcher(words)[1] for words in step.commands]
     if not all(_has_a_runner(words) or {*words[:1]} <= {"cd", *_NO_OPS} for words in commands):
         return False
@@ -177,7 +180,11 @@ def words_of(command: Command) -> tuple[str, ...]:
 
 
 def manifest_for(command: Command, paths: Collection[str]) -> str:
-    """Return the path that the names of a command's claims start with."""
+    """Return the path that the names of a command's claims start with.
+
+    That is the manifest of the command's build tool, preferably one among `paths`. For an unknown
+    tool it is the word `command` in the command's folder.
+    """
     words = words_of(command)
     names = next((build.manifests for build in BUILDS if build.words == words), ())
     places = [command.folder + name for name in ((MANIFEST,) if words == NPM_TEST else names)]
@@ -209,10 +216,12 @@ class CommandIdentities:
     def __init__(
         self, command: Command, files: Mapping[str, bytes], derive: Collection[str]
     ) -> None:
+        """Find the command's claims among a project's `files`, of which `derive` are the tests."""
         self._command, self._files, self._derive = command, files, derive
         self.script = script_for(command, files, self._read)
 
     def _read(self, path: str) -> bytes:
+        """Return the contents of a project's file, or no bytes if there is no such file."""
         return self._files.get(path, b"")
 
     def of(self, claimed: ShellClaim) -> str:

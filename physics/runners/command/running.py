@@ -29,7 +29,9 @@ SHOWN_LINES = 40
 def run_claims(job: Job) -> Report:
     """Run the command's claims in order, and report each as one test.
 
-    A step may use what an earlier one made, so every step runs up to the last that is selected.
+    A step may use what an earlier one made, so every step runs up to the last that is selected. If
+    the job only lists tests or selects none, nothing runs and each claim is `UNRUN`. An invalid
+    `package.json` is reported as one failed test.
     """
     path = manifest_for(job.command, job.files)
     is_a_package = words_of(job.command) == NPM_TEST and path in job.files

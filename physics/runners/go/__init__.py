@@ -92,7 +92,10 @@ class Go(Tool):
         )
 
     def find(self, command: Command, home: Path) -> Tools:
-        """Ask `go env` where the toolchain and the downloaded modules are."""
+        """Return where Go's toolchain and downloaded modules are, as `go env` reports them.
+
+        Raise a `Refusal` if Go is missing or that command fails.
+        """
         question = ["go", "env", "-json", *GoToolchain.__annotations__]
         toolchain: GoToolchain = json.loads(
             query_toolchain(question, home / command.folder, _OFFLINE)
@@ -110,7 +113,11 @@ class Go(Tool):
         return run_go_test(job)
 
     def variables(self, machine: GoToolchain, place: Path, kept: Path) -> dict[str, str]:
-        """Turn Go's telemetry off, and return the variables for an offline, cached build."""
+        """Turn Go's telemetry off, and return the variables for an offline, cached build.
+
+        Telemetry is turned off by a file in the home folder. The build cache goes in the folder
+        `kept`.
+        """
         telemetry = Path.home() / ".config/go/telemetry"
         telemetry.mkdir(parents=True, exist_ok=True)
         (telemetry / "mode").write_text("off")

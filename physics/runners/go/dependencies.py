@@ -60,7 +60,10 @@ class GoDependencies(DependencyAnalysis):
             return re.compile(b"|".join([*imports, _READS_ANYTHING, foreign]))
 
         def shares_a_package(path: str, other: str) -> bool:
-            """Return whether a file is compiled together with another, in the same package."""
+            """Return whether `other` is compiled along with `path`, as a file of the same package.
+
+            A test file is compiled only along with other test files.
+            """
             is_loaded = path.endswith("_test.go") or not other.endswith("_test.go")
             return is_loaded and self.unit_of(path) == self.unit_of(other)
 

@@ -121,7 +121,10 @@ _VALUES = {
 
 
 def _return_values(result: Node | None) -> Sequence[str]:
-    """Return different values, as code, for a function that declares this result."""
+    """Return Go expressions that a function with this declared result could return.
+
+    Each has a value for every result, joined by commas. With no result, the only one is "".
+    """
     if result is None:
         return [""]
     if result.type != "parameter_list":
@@ -167,7 +170,10 @@ def _is_from_testing(selector: Node) -> bool:
 
 
 def _refine_captures(found: Mapping[str, Collection[Node]]) -> dict[str, list[Node]]:
-    """Correct the query's captures. A comment in an example counts, as its expected output."""
+    """Return the captures that replace some of those that the Go query `found`.
+
+    A comment in an example is its expected output, so it counts as a string and an assertion.
+    """
     examples = [test for test in found.get("test", ()) if text_of(test).startswith("func Example")]
     expected = [
         node

@@ -44,7 +44,11 @@ class _Result:
 
 
 def run_go_test(job: Job) -> Report:
-    """Run `go test` and return its report. After each hang, run it again without that test."""
+    """Run `go test` and return its report. After each hang, run it again without that test.
+
+    The entry's earlier steps run first, and the tests run at most `MOST_STOPS` times. Raise `Ended`
+    if the command fails or keeps hanging, and no test or file accounts for that.
+    """
     if not any(os.path.basename(path) == "go.work" for path in job.files):
         job.variables["GOWORK"] = "off"
     job.run_earlier_steps()
@@ -98,9 +102,10 @@ def _parse_results(completed: Completed) -> dict[_Key, _Result]:
 
 
 def _hung_results(completed: Completed, seen: dict[_Key, _Result]) -> dict[_Key, _Result]:
-    """Return final results for each function or package that hung, since it will not run again.
+    """Return final results for each test function or package that hung and will not run again.
 
-    The hung test and its parents fail. The function's finished subtests keep their results.
+    `seen` has the results of the run that was stopped. The hung test and its parents fail, and the
+    function's finished subtests keep their results.
     """
     found: dict[_Key, _Result] = {}
     for hung in completed.hung:
@@ -140,6 +145,7 @@ def _command_line(job: Job, hung: Collection[_Key]) -> list[str]:
 
 
 def _has_flag(words: list[str], name: str) -> bool:
+    """Return whether any word, without its leading dashes, starts with `name`."""
     return any(word.lstrip("-").startswith(name) for word in words)
 
 
@@ -147,7 +153,7 @@ def _packages(job: Job, hung: Collection[str]) -> list[str]:
     """Return the packages to run in place of `./...`, or none if all should run.
 
     Packages that have hung are left out. A run that stands for the whole suite also builds the
-    packages that have no tests.
+    packages that have no tests. In both cases, `go list` is run to find the packages.
     """
     folders = {job.project / os.path.dirname(test.path) for test in job.selected or ()}
     selected = [
@@ -176,6 +182,7 @@ class GoMonitor(HangMonitor):
     """
 
     def __init__(self, timeouts: Timeouts, name_of: Callable[[str, str], str]) -> None:
+        """Start with no clocks. `name_of(package, test)` gives the name that a limit goes by."""
         super().__init__(timeouts)
         self._name_of = name_of
         self._open: dict[_Key, set[str]] = {}
@@ -208,7 +215,10 @@ class GoMonitor(HangMonitor):
                         self.end(key)
 
     def _parent_of(self, package: str, test: str) -> _Key:
-        """Return the key of a test's running parent. A subtest's own title may hold a slash."""
+        """Return the key of the running test that contains a subtest, or else its package's key.
+
+        A subtest's own title may hold a slash, so the name alone does not tell.
+        """
         while test:
             test = test.rpartition("/")[0]
             if (package, test) in self._open:
@@ -234,6 +244,7 @@ class _ReportBuilder:
     """Turns the results of Go's packages and tests into a report, which goes by file."""
 
     def __init__(self, job: Job, results: dict[_Key, _Result]) -> None:
+        """Find the job's Go modules. The caller may fill in `results` until it calls `report`."""
         self._job, self._results = job, results
         self._tests_of = cache(self._files_by_test)
         self._modules = {
@@ -257,7 +268,11 @@ class _ReportBuilder:
         return {path for name, path in self._tests_of(package).items() if (path, name) not in ran}
 
     def report(self) -> Report:
-        """Return the report. A package that fails though none of its tests does fails each file."""
+        """Return a report of the results, with each test under the file that defines it.
+
+        A test that never ended has failed. A package that fails though none of its tests does fails
+        each of its test files, and a crash is an error for each file with a test that did not run.
+        """
         report = Report()
         failing: set[str] = set()
         crashed: dict[str, list[str]] = {}
@@ -288,7 +303,10 @@ class _ReportBuilder:
         return report
 
     def _failure_lines(self, package: str, name: str) -> list[str]:
-        """Return a failed test's output; if it has none, its failing subtests or the package's."""
+        """Return the lines of output that explain a failed test.
+
+        If it printed nothing, they name its failing subtests, or else are its package's output.
+        """
         own = self._results[package, name].lines
         if any(line and not _is_framing(line) for line in own):
             return own
@@ -308,7 +326,7 @@ class _ReportBuilder:
         return found
 
     def _explain(self, lines: list[str]) -> str:
-        """Return a failure's output without Go's status lines, addresses or local paths."""
+        """Return the start of a failure's output, without Go's status lines, addresses or paths."""
         lines = [line for line in lines if line and not _is_framing(line)]
         text = _addresses.sub("", "".join(lines[: 3 * LAST_LINES]))
         return self._job.tidy(dedent(text)).replace(self._job.machine["GOROOT"], "go")

@@ -17,6 +17,7 @@ class GoVendor(Vendored):
     """The packages that `go mod vendor` has copied into a project."""
 
     def __init__(self, files: Mapping[str, bytes]) -> None:
+        """Find the `vendor/` folders among a project's files, by their `modules.txt`."""
         super().__init__(files)
         self._roots = folders_with(files, _MODULES_TXT)
         self._folders = tuple(f"{root}vendor/" for root in self._roots)
@@ -27,12 +28,15 @@ class GoVendor(Vendored):
         return os.path.dirname(path) if is_vendored else None
 
     def needed_by(self, package: str) -> Iterator[str]:
-        """Yield the vendored folder of each import in a package's files."""
+        """Yield the folder that each of a package's imports would have if it were vendored."""
         for path in self.packages[package]:
             yield from self._imported_by(path)
 
     def used_by_source(self) -> Iterator[str]:
-        """Yield the imports of the project's own code, except its tests and their helpers."""
+        """Yield the folder that each import of the project's source would have if it were vendored.
+
+        The imports of tests and their helpers are left out.
+        """
         for path, data in self.files.items():
             if not path.endswith(".go") or path.endswith("_test.go") or self.holds(path):
                 continue
@@ -49,10 +53,11 @@ class GoVendor(Vendored):
         )
 
     def earlier(self, then: Vendored, changed: Collection[str]) -> dict[str, bytes | None]:
-        """Return the earlier files of test-only packages, and list any that were since dropped.
+        """Return the changed files of test-only packages, as `then` has them.
 
-        An upgraded module of which the source uses a part stays as it is today, so that it never
-        mixes two versions.
+        If a package has since been dropped, `modules.txt` and `go.mod` are returned too, with lines
+        that list it again. An upgraded module of which the source uses a part stays as it is today,
+        so that it never mixes two versions.
         """
         found = super().earlier(then, changed)
         for root in self._roots:
@@ -90,7 +95,11 @@ def _modules_in(listed: bytes) -> dict[str, list[str]]:
 def _lines_to_relist(
     heading: str, dropped: set[str], new: Collection[str], old: bytes
 ) -> tuple[str, str]:
-    """Return lines for modules.txt and go.mod that list dropped packages, or Go ignores them."""
+    """Return the text to append to modules.txt and to go.mod to list dropped packages again.
+
+    Go ignores a vendored package that is not listed. `heading` is their module's line in `old`, the
+    earlier modules.txt, and `new` has the current headings.
+    """
     module, version = [*heading.split(), ""][1:3]
     if current := next((line for line in new if line.split()[1] == module), None):
         return "\n".join([current, *sorted(dropped), ""]), ""

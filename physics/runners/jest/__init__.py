@@ -28,7 +28,7 @@ class Jest(NodeTool):
         return command and without_options(command, _REMOVED_FLAGS)
 
     def test(self, job: Job) -> Report:
-        """Run Jest on the selected tests, and read its JSON report."""
+        """Run Jest on the job's selected tests, and return the results from its JSON report."""
         from physics.runners.shared.javascript.hangs import REPORTER, MonitoredRun
 
         self.set_up(job)

@@ -35,7 +35,11 @@ class JUnit(Tool):
     program = ("junit",)
 
     def detect(self, project: Listing, arguments: Sequence[str]) -> Choice | None:
-        """Return settings for the user's report and command. This runner is never guessed."""
+        """Return settings for the report and command in `arguments`, if the user named this runner.
+
+        Otherwise return None, since it is never guessed. Raise a `Refusal` if the arguments are not
+        a report and a command.
+        """
         if not project.is_asked:
             return None
         words = [*self.program, *arguments]
@@ -56,7 +60,7 @@ class JUnit(Tool):
         return list(entry)
 
     def find(self, command: Command, home: Path) -> Tools:
-        """Locate the program of each of the entry's steps on the PATH."""
+        """Locate the program of each of the entry's steps on the PATH, or raise a `Refusal`."""
         steps = [*command.before, command.last._replace(words=command.last.words[2:])]
         found = [find_program(step.words[0]) for step in steps if "/" not in step.words[0]]
         reads = [path for program in found for path in (program, *installed_with(program))]
@@ -65,7 +69,11 @@ class JUnit(Tool):
         )
 
     def test(self, job: Job) -> Report:
-        """Remove any stale reports, run the whole command, and read the reports that it wrote."""
+        """Delete any old XML reports, run the whole command, and return the results in the new.
+
+        The entry's earlier steps run first. Raise `Ended` if the command hangs or leaves no usable
+        report.
+        """
         from physics.runners.junit.report import read_reports
 
         programs: Programs = job.machine

@@ -54,12 +54,16 @@ class Node(NodeTool):
         ]
 
     def is_used_by(self, project: Listing, folder: str, manifest: Json) -> bool:
-        """Return whether a test file in the package imports `node:test`."""
+        """Return whether a file under `folder` with `test` in its path imports `node:test`."""
         code = (p for p in project.files if p.startswith(folder) and p.endswith(SUFFIXES))
         return any(_imports_node_test(read_file(project, path)) for path in code if "test" in path)
 
     def test(self, job: Job) -> Report:
-        """Run `node --test` on the selected tests, and read the reporter's events."""
+        """Run `node --test` on the job's selected tests, and return their results.
+
+        Raise `Ended` if the report is incomplete, or if a run of the whole suite fails although no
+        test does.
+        """
         from physics.runners.shared.javascript.hangs import MonitoredRun
 
         self.set_up(job)
@@ -140,12 +144,16 @@ def _read_events(job: Job, events: Sequence[Json]) -> Report:
 
 
 def _cause_in(output: str) -> str:
-    """Return what Node.js prints as it dies, without its version or lines of its own code."""
+    """Return the output of a Node.js crash without the version or Node's own lines of code."""
     return _noise.sub("", output)
 
 
 def _source_of(job: Job, path: str) -> str:
-    """Return the source of a compiled test file: the namesake that shares most folder names."""
+    """Return the path of the source that a test file was compiled from.
+
+    That is the project's file of the same stem that shares most folder names with it. A path that
+    is in the project, or has no such namesake, is returned as it is.
+    """
     if path in job.files:
         return path
     alike = [p for p in job.files if p.endswith(SUFFIXES) and Path(p).stem == Path(path).stem]

@@ -69,7 +69,10 @@ def reader(folder: Path) -> Read:
 
 
 def compiled_sources(roots: Sequence[str], paths: Iterable[str]) -> list[str]:
-    """Return the paths under `roots` that any build is assumed to depend on, in order."""
+    """Return, sorted, the paths under `roots` that any build is assumed to depend on.
+
+    Those are the files for a compiler and the files that configure a build, outside test folders.
+    """
     inside = (path for path in paths if path.startswith(tuple(roots)) and not _is_a_test(path))
     return sorted(
         {p for p in inside if manifests.is_compiled(p) or manifests.configures_a_build(p)}
@@ -93,6 +96,10 @@ class Build:
     """One attempt to get a snapshot's extension modules. `finish` carries it out."""
 
     def __init__(self, source: Source, paths: Sequence[str], scratch: Path) -> None:
+        """Find and hash the files that the build depends on, among the snapshot's `paths`.
+
+        Any compiling later happens in the folder `scratch`.
+        """
         self._source = source
         self._paths = paths
         self._scratch = scratch
@@ -105,9 +112,11 @@ class Build:
         self._cache = Path(source.machine.build_cache, "modules", hash_value("build", roots)[:16])
 
     def finish(self) -> CompiledModules:
-        """Return the snapshot's extension modules, from the cache or from a new build.
+        """Return the snapshot's extension modules, from the cache or from a new, cached build.
 
-        Raise `Ended` if the source does not compile, and `Unknown` if this machine cannot try.
+        A snapshot with nothing to compile gets the install's own modules, or none if those were
+        made from source that it has dropped. Raise `Ended` if the source does not compile, and
+        `Unknown` if this machine cannot try.
         """
         if not self._roots and not any(map(manifests.is_compiled, self._sources)):
             is_as_installed = self._fingerprint in self._settings["made_from"]
@@ -130,7 +139,10 @@ class Build:
         return hash_value("build", [kind, self._fingerprint, versions, tools, packages])[:24]
 
     def _cached(self, key: str) -> CompiledModules | None:
-        """Return the cached modules for a key, if no file that their build opened has changed."""
+        """Return the cached modules for a key, if no file that their build opened has changed.
+
+        Otherwise return None. An entry that is found is marked as recently used.
+        """
         for folder in self._cache.glob(f"{key}-*"):
             with suppress(OSError, ValueError):
                 modules, opened = json.loads((folder / "list.json").read_bytes())
@@ -143,7 +155,11 @@ class Build:
     def _store(
         self, key: str, modules: Mapping[str, str], opened: Iterable[str]
     ) -> CompiledModules:
-        """Copy modules into the cache, with hashes of the files that their build opened."""
+        """Copy modules into the cache under a key, and return them at their new locations.
+
+        Hashes of the files that their build `opened` are stored too. The least recently used builds
+        beyond `MOST_CACHED_BUILDS` are deleted.
+        """
         digests = _digests(opened, self._read)
         folder = self._cache / f"{key}-{hash_value('build', digests)[:16]}"
         for old in sorted(self._cache.glob("*-*"), key=os.path.getmtime)[:-MOST_CACHED_BUILDS]:
@@ -157,7 +173,11 @@ class Build:
         return CompiledModules(places, [*self._sources, *digests])
 
     def _compile(self) -> CompiledModules:
-        """Compile every root and cache the modules. If that fails, fall back on the install's."""
+        """Compile the extension modules of every root, cache them, and return them.
+
+        If that fails, use the install's modules if they were made from this same source. Failing
+        that, raise `Ended` for a compiler's error, and `Unknown` for any other cause.
+        """
         modules: dict[str, str] = {}
         opened: set[str] = set()
         build_output = ""
@@ -193,7 +213,10 @@ class Build:
         return tags != "so" and not any(name.encode() in text for text in texts)
 
     def _installed_from_this_source(self, installed: Mapping[str, str]) -> CompiledModules | None:
-        """Return the modules that an install made from this same source, now or earlier."""
+        """Return the modules that an install made from this same source, now or earlier, or None.
+
+        If they are the ones `installed` now, they are added to the cache.
+        """
         key = self._cache_key("installed")
         if found := self._cached(key):
             return found
@@ -204,7 +227,7 @@ class Build:
         return None
 
     def _without_plain_python(self, modules: Mapping[str, str]) -> dict[str, str]:
-        """Return the modules, except those compiled from Python, whose source is tested."""
+        """Return the modules without those compiled from a `.py` file, which is tested instead."""
         sources = {_module_of(path) for path in self._sources}
         plain = {_module_of(path) for path in self._paths if path.endswith(".py")} - sources
         return {
@@ -292,7 +315,7 @@ def _module_of(path: str) -> str:
 
 
 def _errors_in(build_output: str) -> str:
-    """Return the lines of a build's output that start at the first compiler error."""
+    """Return up to 14 lines of a build's output, from the first compiler error if it has one."""
     first = _compiler_error_in(build_output)
     return "\n".join(build_output[first.start() if first else 0 :].splitlines()[:14])
 

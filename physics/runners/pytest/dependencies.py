@@ -137,13 +137,17 @@ class PytestDependencies(DependencyAnalysis):
 
 
 def _modules(edited: ProjectEdit) -> Iterator[str]:
+    """Yield the paths of the project's current Python files."""
     return (path for path in edited.files if path.endswith(".py"))
 
 
 def _add_modules_that_look_for(
     path: str, changes: ChangedDependencies, edited: ProjectEdit
 ) -> None:
-    """Add the modules that may notice, without opening it, that a file has come or gone."""
+    """Add to `changes` the modules that may notice that the file at `path` has come or gone.
+
+    They need not open it: it is enough to mention its stem or suffix, or to list a folder.
+    """
     place = PurePosixPath(path)
     words = any_of(filter(None, [place.stem, place.suffix]))
     may_notice = re.compile(rb"(%b)\b|%b" % (words, _LISTS_A_FOLDER)).search
@@ -158,7 +162,10 @@ def _add_modules_that_look_for(
 
 
 def _add_tests_that_inspect_code(changes: ChangedDependencies, edited: ProjectEdit) -> None:
-    """Add the tests that pin line numbers or inspect code, and so need not call what changed."""
+    """Add to `changes` the tests and expected output that pin line numbers or inspect code.
+
+    Those can fail without calling what changed. Nothing is added unless Python source changed.
+    """
     changed = [path for path in edited.before if path.endswith(".py")]
     if not (source := [path for path in changed if path not in edited.test_paths]):
         return
@@ -230,6 +237,7 @@ def _statements(text: bytes) -> list[tuple[str, ast.stmt]]:
 
 
 def _first_line(node: ast.stmt) -> int:
+    """Return the line on which a statement starts, counting its decorators."""
     return min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])
 
 

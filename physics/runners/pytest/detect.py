@@ -32,7 +32,11 @@ _words_in_strings = re.compile(rb"""(?<=["'/])[\w-][\w.-]*(?=["'/])""").findall
 
 
 def detect(project: Listing, arguments: Sequence[str]) -> Choice | None:
-    """Return the settings that run a project's tests with pytest, or None if it has no Python."""
+    """Return the settings that run a project's tests with pytest, or None if it has no Python.
+
+    `arguments` are added to pytest's command. Raise a `Refusal` if a file of pytest's settings
+    cannot be parsed.
+    """
     folder, files = project.folder, project.files
     settings = _settings(folder)
     code = [path for path in files if path.endswith(".py")]
@@ -173,9 +177,9 @@ def _is_a_helper(path: Path) -> bool:
 
 
 def _named_by(folder: Path, code: Iterable[str], tops: set[str]) -> set[str]:
-    """Return those of the top-level files and folders that a string in the code names.
+    """Return those of the top-level entries `tops` that a string in the files `code` names.
 
-    A hidden file or folder is never among them.
+    A hidden file or folder is never among them, and the top `setup.py` is not read.
     """
     paths = (folder / path for path in code if path != "setup.py")
     words = {w for path in paths if path.is_file() for w in _words_in_strings(path.read_bytes())}

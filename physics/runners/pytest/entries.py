@@ -26,14 +26,17 @@ class Entry(NamedTuple):
         return cls(folder, list(command[1:]))
 
     def to_arguments(self) -> list[str]:
-        """Return the words that a worker gets as `TestFiles.arguments`."""
+        """Return pytest's arguments, after `cd FOLDER &&` if it runs in a folder.
+
+        A worker gets these words as `TestFiles.arguments`.
+        """
         if self.folder:
             return ["cd", self.folder, THEN, *self.arguments]
         return list(self.arguments)
 
     @classmethod
     def from_arguments(cls, words: Sequence[str]) -> Self:
-        """Read what `to_arguments` wrote."""
+        """Return the folder and arguments of pytest from the words that `to_arguments` gave."""
         return cls(words[1], words[3:]) if _starts_with_cd(words) else cls("", words)
 
 
@@ -44,4 +47,5 @@ def with_options(words: Sequence[str], options: Sequence[str]) -> list[str]:
 
 
 def _starts_with_cd(words: Sequence[str]) -> bool:
+    """Return whether the words start with `cd FOLDER &&`."""
     return len(words) >= 3 and words[0] == "cd" and words[2] == THEN

@@ -16,7 +16,11 @@ _ENVIRONMENT_FOLDERS = (".venv", "venv", "env", ".env", ".conda")
 
 
 def _own_python(folder: Path) -> str:
-    """Return the name of the folder's own interpreter, here or in the main tree, if it has one."""
+    """Return the `project.python` value for a folder's own environment, or "" if it has none.
+
+    That is an interpreter's relative path, or `POETRY`. The same folder in git's main working tree
+    is searched too.
+    """
     for tree in trees_of(folder):
         for name in _ENVIRONMENT_FOLDERS:
             if (tree / name / "bin/python").exists():
@@ -27,7 +31,7 @@ def _own_python(folder: Path) -> str:
 
 
 def _workspace_python(folder: Path) -> str:
-    """Return the interpreter of the uv workspace that a folder is in, or an empty string."""
+    """Return the relative path of the interpreter of a uv workspace above a folder, or ""."""
     for tree in trees_of(folder):
         for above in tree.parents:
             if (above / "uv.lock").exists() and (python := above / ".venv/bin/python").exists():

@@ -72,7 +72,10 @@ def misses_a_threshold(facts: Facts) -> bool:
 
 
 def fail_stopped_tests(facts: Facts) -> None:
-    """Mark each test that ran out of time as failed, even if it caught or expected the error."""
+    """Mark each test that ran out of time as failed in `facts`, and explain where it was.
+
+    It fails even if it caught or expected the error. A test that is left out keeps its outcome.
+    """
     for name, (seconds, where) in facts["stopped"].items():
         facts["explanations"][name] = f"{stopped_message(seconds)}\n{where}".strip()
         if name not in facts["errors"] and facts["outcomes"].get(name) != LEFT_OUT:
@@ -87,7 +90,7 @@ def hung_at_start(seconds: float, where: str) -> Ended:
 
 
 def ending_of(status: int, facts: Facts, output: str) -> Ending:
-    """Describe how a broken run ended. Raise `Unknown` if pytest was killed from outside.
+    """Return the ending of a broken pytest run. Raise `Unknown` if it was killed from outside.
 
     The text goes into a trace, so rewording it would change ids.
     """

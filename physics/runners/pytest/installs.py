@@ -46,7 +46,8 @@ def installation_of(interpreter: Interpreter) -> Installation:
 def find_tools(folder: str, given: Interpreter) -> Tools | None:
     """Find what pytest needs to run in `folder`: its own environment, generated files, compilers.
 
-    Return None for pure Python in the project's own environment, which needs none of those.
+    Return None for pure Python in the project's own environment, which needs none of those. Raise a
+    `Refusal` if the environment cannot run pytest.
     """
     interpreter = subproject_interpreter(folder, given) if folder else given
     interpreter.require_usable("pytest")

@@ -31,7 +31,11 @@ class Launcher:
         inside.running.add(self._process.pid)
 
     def run(self, request: LaunchRequest) -> tuple[int, str, Kill | None]:
-        """Run pytest once. Return its exit status, its output, and why it was killed if it was."""
+        """Run pytest once. Return its exit status, its output, and why it was killed if it was.
+
+        If the launcher itself has died, the status is the launcher's, and the next run gets a new
+        one.
+        """
         self._log.seek(0)
         self._log.truncate()
         answer = b""

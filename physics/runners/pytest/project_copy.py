@@ -20,6 +20,11 @@ class ProjectCopy:
     def __init__(
         self, source: Source, folder: str, compiled: CompiledModules | None, scratch: Path
     ) -> None:
+        """Plan a copy under `scratch`, which `make` creates.
+
+        `folder` is the project's folder that pytest runs in, and `compiled` has the snapshot's own
+        extension modules, if it has a build.
+        """
         self._source = source
         self._installation: Installation = source.machine.installation
         self._folder = folder
@@ -30,7 +35,11 @@ class ProjectCopy:
         """This folder has a link for each module that the install maps with an import hook."""
 
     def make(self) -> list[str]:
-        """Copy the snapshot and link in its generated files. Return the folders to import from."""
+        """Copy the snapshot and link in its generated files. Return the folders to import from.
+
+        Any compiled module of the install that this snapshot does not have is made to fail on
+        import.
+        """
         copy_snapshot(self._source.folder, self.project)
         (self._scratch / "pytest.ini").touch()  # pytest's search for settings ends here.
         self._links.mkdir()
@@ -111,7 +120,7 @@ class ProjectCopy:
         return found - {"", ".."}
 
     def _hide(self, module: str) -> None:
-        """Keep the environment's own copy of a compiled module from being imported."""
+        """Write a stub that fails on import, in front of the environment's own copy of a module."""
         text = f'raise ModuleNotFoundError("No module named {module!r}", name={module!r})\n'
         if not (self._links / f"{module}.py").is_symlink():
             (self._links / f"{module}.py").write_text(text)

@@ -69,7 +69,10 @@ class Restorer:
         return place.name == "conftest.py" or (is_new and _module_of(path)[-1] in _STARTUP_MODULES)
 
     def _restore_test(self, name: str) -> None:
-        """Restore an earlier test in a changed file: the whole file, a doctest or a definition."""
+        """Restore an earlier test in a changed file: the whole file, a doctest or a definition.
+
+        The change is only noted here, for `restore` to return.
+        """
         path, _, inside = name.partition("::")
         is_for_tests = _is_named_a_test(path) or is_for_unittest(path, self._then(path) or b"")
         if is_for_tests or not path.endswith(".py"):
@@ -85,7 +88,11 @@ class Restorer:
         return None
 
     def _restore_definition(self, path: str, old: ast.Module, name: str) -> None:
-        """Put an earlier function or class in place of the current one, or at the file's end."""
+        """Note a splice that puts the top-level definition `name` back as the `old` tree has it.
+
+        It replaces the current one, or else goes at the file's end. Nothing is noted if the current
+        file is missing or does not parse.
+        """
         if not (tree := self._current_tree(path)):
             return
         earlier = [node for node in old.body if getattr(node, "name", "") == name]
@@ -97,9 +104,11 @@ class Restorer:
             self._splices.setdefault(path, []).append(splice)
 
     def _restore_doctest(self, name: str, old: ast.Module, owner: str, package: str) -> None:
-        """Give a function, class or module its earlier docstring, with the doctest in it.
+        """Note a splice that gives a definition the docstring, and doctest, that it has in `old`.
 
-        If the definition has moved to another module, the doctest follows it and gets a new name.
+        `name` is the doctest's, `owner` is the definition's name after its module's, as in `.A.f`,
+        and `package` is the first part of the module's. If the definition has moved to another
+        module, the doctest follows it and gets a new name.
         """
         path = name.partition("::")[0]
         if not (earlier := dict(_docstring_owners(old)).get(owner)):
@@ -121,7 +130,11 @@ class Restorer:
             self._restored.places[name] = f"{modules[0]}::{module}{owner}", 0
 
     def _moved_to(self, path: str, owner: str, text: str) -> list[str]:
-        """Return the modules that have gained a definition of this name, the likeliest first."""
+        """Return the changed modules that have gained the definition `owner`, the likeliest first.
+
+        Those with its old docstring `text` come first, and then those named like its old file
+        `path`.
+        """
         ranks = {}
         for other in (module for module in self._changed if module.endswith(".py")):
             node = _docstring_owners_in(self._now(other)).get(owner)

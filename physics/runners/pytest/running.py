@@ -43,6 +43,7 @@ class PytestRun:
     """One request to run or list a project's tests with pytest. `finish` carries it out."""
 
     def __init__(self, source: Source, tests: TestFiles, request: RunRequest) -> None:
+        """Merge what is known of the installation, and choose the interpreter. Nothing runs yet."""
         installation: Installation = source.machine.installation | (source.machine.tools or {})
         # A sub-project may have its own interpreter.
         python = installation.get("python", source.machine.python)
@@ -57,7 +58,13 @@ class PytestRun:
         self._scratch = Path(os.environ["HOME"], "run")
 
     def finish(self) -> RunReport:
-        """Run pytest and return its report. Raise `Ended` if pytest does not finish."""
+        """Run pytest on a fresh copy of the project, and return its report.
+
+        If the suite breaks as a whole, raise `Ended`; but if missing resources were being recorded,
+        return those in a report with one error under the empty name. Raise `Unknown` if this
+        machine is at fault, as when pytest cannot start or is killed from outside. The worker's
+        home folder is emptied afterwards.
+        """
         request = self._request
         try:
             self._scratch.mkdir()
@@ -81,7 +88,10 @@ class PytestRun:
         return report_of(facts, identities, observations, only_lists=request.only_lists)
 
     def _observations(self, facts: Facts) -> Observations:
-        """Return what the instruments recorded, with the build's inputs among the dependencies."""
+        """Return what the instruments recorded, with the build's inputs among the dependencies.
+
+        The flag `needs_a_plain_run` is added if tracing has disturbed a coverage threshold.
+        """
         observations = facts.get("observations", {}) | self._missing_resources()
         if self._compiled and "dependencies" in observations:
             observations["dependencies"]["everywhere"] += self._compiled.inputs
@@ -102,6 +112,7 @@ class PytestRun:
         """Run pytest, and return its facts with the identities of the tests.
 
         A second process, which runs none of the project's code, parses the files while pytest runs.
+        Raise `Unknown` if that process fails.
         """
         source = self._source
         files = {
@@ -133,7 +144,11 @@ class PytestRun:
         return {path: hash_value("settings", settings)[:16]} if settings else {}
 
     def _run(self) -> Facts:
-        """Run pytest and return its facts. Raise `Ended` if the suite fails as a whole."""
+        """Run pytest and return its facts. Raise `Ended` if the suite fails as a whole.
+
+        A missed threshold, as of coverage, counts only in a plain run. Any other run just loses its
+        recorded dependencies. Raise `Unknown` if pytest is killed from outside.
+        """
         status, output = self._launch()
         facts: Facts = {}
         with suppress(FileNotFoundError, ValueError):
@@ -153,9 +168,10 @@ class PytestRun:
         raise Ended(ending_of(status, facts, normalize_text(output)))
 
     def _launch(self) -> tuple[int, str]:
-        """Build the project and start pytest on it. Return pytest's exit status and output.
+        """Build any extension modules, run pytest on a copy, and return its status and output.
 
-        If pytest must be killed to stop a test, it is started again without that test.
+        If pytest must be killed to stop a test, it is started again without that test. Raise
+        `Ended` if the whole run is out of time, or hangs before any test.
         """
         source, installation = self._source, self._installation
         editable_folders = tuple(
@@ -190,7 +206,10 @@ class PytestRun:
         return runs_all and request.instruments.keys() <= {"terse"}
 
     def _prepare_launch(self, stopped: dict[str, tuple[float, str]]) -> LaunchRequest:
-        """Make a fresh copy of the project, and return the request that runs pytest in it."""
+        """Make a fresh copy of the project, and return the request that runs pytest in it.
+
+        `stopped` has the tests in which earlier attempts were killed, which do not run again.
+        """
         source, machine, request = self._source, self._source.machine, self._request
         copy = ProjectCopy(source, self._entry.folder, self._compiled, self._scratch)
         return {

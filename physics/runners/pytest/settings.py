@@ -22,7 +22,11 @@ and a test that is no longer found is noticed anyway."""
 
 
 def settings_in(path: str, data: bytes) -> dict[str, list[str]]:
-    """Return pytest's settings in a file, each as a list of words, whatever the file's format."""
+    """Return pytest's settings in a file, each as a list of words, whatever the file's format.
+
+    `data` is the file's contents. Raise `ValueError` or `configparser.Error` if it cannot be
+    parsed.
+    """
     text = data.decode("utf-8-sig")
     name = PurePosixPath(path).name
     found: Json

@@ -50,8 +50,10 @@ def apply_splices(file: bytes, splices: Iterable[Splice]) -> bytes:
 
 
 def _lines(file: bytes) -> list[bytes]:
+    """Return a Python file's lines in UTF-8, with every line ending turned into a line feed."""
     return decode_source(file).encode().splitlines(keepends=True)
 
 
 def _offset(lines: Sequence[bytes], place: tuple[int, int]) -> int:
+    """Return the offset in the joined lines of a line number and a byte offset in that line."""
     return sum(map(len, lines[: place[0] - 1])) + place[1]

@@ -56,7 +56,11 @@ def function_in(tree: ast.Module | None, name: str) -> Function | None:
 
 
 def implies(new: Function, old: Function) -> bool:
-    """Return whether the new test has the old one's parameters, and starts with its statements."""
+    """Return whether the new test has the old one's parameters, and starts with its statements.
+
+    Local names and failure messages may differ. The answer is no if an added statement has a
+    `yield`.
+    """
     new_statements, old_statements = statements_of(new), statements_of(old)
     if new_statements[: len(old_statements)] != old_statements or ast.dump(new.args) != ast.dump(
         old.args

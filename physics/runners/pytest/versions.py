@@ -34,7 +34,8 @@ class PytestVersions(Versions):
         """Return the command and any extra file that give earlier tests their earlier settings.
 
         The earlier file is added beside the current one, since a test may read that one for
-        something else, such as the project's version.
+        something else, such as the project's version. If the settings have not changed, the entry
+        is returned as it is, with no file.
         """
         then, now = _reader_in_folder(entry, then), _reader_in_folder(entry, now)
         words = [part for word in shlex.split(entry) for part in word.split("=", 1)]
@@ -83,7 +84,8 @@ class PytestVersions(Versions):
     def make_lenient(self, path: str, file: bytes) -> bytes:
         """Return a module with a mark at its end, which makes it load without failing statements.
 
-        The rest of the file is unchanged, so that its lines keep their numbers.
+        The rest of the file is unchanged, so that its lines keep their numbers. A file that is not
+        Python, or is already marked, is returned as it is.
         """
         return file + MARK if path.endswith(".py") and not file.endswith(MARK) else file
 
@@ -128,7 +130,10 @@ class PytestVersions(Versions):
 
 
 def _functions(tests: Collection[VersionedTest]) -> Iterator[tuple[VersionedTest, Function]]:
-    """Yield each test with its definition, once for a function however many cases it has."""
+    """Yield each test with its definition, once for a function however many cases it has.
+
+    A test is left out if its definition is not found or has no statements.
+    """
     for test in dict.fromkeys(case._replace(name=function_of(case.name)) for case in tests):
         if (node := function_in(parsed(test.file), test.name)) and statements_of(node):
             yield test, node

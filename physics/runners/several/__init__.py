@@ -43,15 +43,16 @@ class Part:
     """One command of the entry, with the runner that runs it."""
 
     def __init__(self, runner: Runner, words: list[str]) -> None:
+        """Parse one command's words, or raise a `Refusal` if its runner does not accept them."""
         self.runner, self.words = runner, words
         self.arguments = runner.arguments(words)
         self._folder = Command.of(words).folder
 
     def has(self, name: str, among: Sequence["Part"]) -> bool:
-        """Return whether a test or file belongs to this part, among all of the entry's parts.
+        """Return whether a test or file belongs to this command, `among` all those of the entry.
 
-        A part that names its claims for its command has just those. Any other test goes to the
-        nearest parts in its language, or else to the nearest parts of any language.
+        A command that is run whole has just the tests named for it. Any other test goes to the
+        commands in its language whose folder is nearest, or else to the nearest of any language.
         """
         if self._is_by_command or any(part._owns(name) for part in among):
             return self._owns(name)
@@ -65,10 +66,15 @@ class Part:
         return self.runner.is_by_command
 
     def _owns(self, name: str) -> bool:
+        """Return whether this command is run whole, and the test of this name is one of its own."""
         return self.runner.owns(name, self.arguments)
 
     def _closeness(self, path: str) -> tuple[bool, int]:
-        """Rank this part for a file: by its language first, and then by the depth of its folder."""
+        """Return a rank of how well this command fits a file, in which higher is better.
+
+        It has whether the runner knows the file's language, and the length of the command's folder,
+        or -1 if the file is outside that.
+        """
         languages = self.runner.languages
         knows_language = any(path.endswith(language.suffixes) for language in languages)
         return knows_language, len(self._folder) if path.startswith(self._folder) else -1
@@ -105,7 +111,7 @@ class Several(Runner):
 
     @cached_property
     def versions(self) -> "Versions":
-        """Return the support for earlier tests that asks every other runner's."""
+        """Return the object that runs earlier versions of tests by asking every other runner."""
         from physics.runners.several.versions import SeveralVersions
 
         return SeveralVersions()
@@ -142,7 +148,11 @@ class Several(Runner):
         return join_reports([i.part.runner.collect(i.source, i.tests) for i in inputs])
 
     def run(self, source: Source, tests: TestFiles, request: RunRequest) -> RunReport:
-        """Run, one after another, the commands that have any of the requested tests."""
+        """Run each command that has any of the requested tests, and return their joined report.
+
+        A request for mutants is passed on only if one command has all its tests. Otherwise nothing
+        runs, and the report is empty.
+        """
         inputs = _inputs_by_part(source, tests)
         parts = [part for part, _, _ in inputs]
         if request.names:
@@ -192,12 +202,15 @@ def join_choices(choices: Sequence[Choice]) -> Choice:
 
 
 def parts_in(entry: str) -> list[Part]:
-    """Split an entry's text into parts."""
+    """Split an entry's text into its commands, each with its runner, or raise a `Refusal`."""
     return parts_of(shlex.split(entry))
 
 
 def _inputs_by_part(source: Source, tests: TestFiles) -> list[_PartInputs]:
-    """Divide the test files among the parts. Each is given the others' test files as source."""
+    """Return each command of the entry with the source and test files that its runner gets.
+
+    A command gets its own test files, and the others' as source, unless its runner takes them all.
+    """
     parts = parts_of(tests.arguments)
     machines: list[PartMachine] = source.machine.tools
     inputs = []

@@ -64,7 +64,7 @@ class SeveralVersions(Versions):
         return {name for versions in self._all for name in versions.missing_packages(explanation)}
 
     def make_lenient(self, path: str, file: bytes) -> bytes:
-        """Return a test file that loads even if the source has dropped what it imports."""
+        """Return a test file that is marked to load even if the source has dropped some names."""
         for versions in self._all:
             file = versions.make_lenient(path, file)
         return file

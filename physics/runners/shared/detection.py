@@ -70,7 +70,8 @@ def make_choice(
     `body` and `derive` are the patterns of the source and of the tests. The source also gets each
     top-level folder that holds a file of `code`, and each top-level entry whose name is in `named`
     or in a string of that code. The paths in `reads` are read in place, so they count as neither
-    source nor tests. The `vendored` folders count as source, even where they hold tests.
+    source nor tests. The `vendored` folders count as source, even where they hold tests. With more
+    than one part, the carrier is `several` in place of `carrier`.
     """
     tops = {"".join(path.partition("/")[:2]) for path in project.files}  # A folder keeps its slash.
     folders = {path.split("/")[0] + "/" for path in code if "/" in path} - {"doc/", "docs/"}

@@ -41,7 +41,11 @@ class HangMonitor:
         self._partial_line = b""
 
     def begin(self, key: Hashable, name: str, limit_s: float | None = None) -> None:
-        """Start or restart the clock of a test, file or command. The default limit goes by name."""
+        """Start or restart the clock of a test, file or command, under `key`.
+
+        `name` is shown to the user. Without `limit_s`, the limit is the one that the timeouts give
+        it.
+        """
         self._running[key] = name, monotonic(), limit_s or self.timeouts.limit_s(name)
 
     def end(self, key: Hashable) -> None:
@@ -76,6 +80,7 @@ class CommandMonitor(HangMonitor):
     """
 
     def __init__(self, name: str, timeouts: Timeouts) -> None:
+        """Start the clock of the command `name`, with a longer limit if it was never timed."""
         super().__init__(timeouts)
         self._name, self._is_timed = name, name in timeouts.known_s
         self._limit_s = timeouts.limit_s(name) * (1 if self._is_timed else UNTIMED_FACTOR)

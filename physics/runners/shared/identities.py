@@ -42,6 +42,7 @@ class Snapshot:
         languages: Sequence[Language],
         is_vendored: Callable[[str], bool] = lambda path: False,
     ) -> None:
+        """Hold a project's files by path. Those that `is_vendored` accepts are never parsed."""
         self.files, self.derive, self._languages = files, derive, languages
         self._is_vendored = is_vendored
         self.outline = cache(self._outline)
@@ -106,6 +107,10 @@ class Identities:
         settings: Mapping[str, bytes],
         beside: Callable[[Snapshot, str], Iterable[Item]],
     ) -> None:
+        """Prepare to identify `tests`, with the `settings` files that are in every identity.
+
+        `beside` returns the definitions in other files that a file's tests can use with no import.
+        """
         self._snapshot, self._tests, self._settings = snapshot, tests, settings
         self._beside = cache(lambda path: list(beside(snapshot, path)))
         self._of_file = cache(self._digest_and_words)
@@ -144,7 +149,7 @@ class Identities:
         return {path: digest[:16] for path, digest in sorted(found.items())}
 
     def _hash_folder(self, folder: str) -> str:
-        """Return a digest of the settings, and of the unnamed files near a folder.
+        """Return a digest of the settings, and of the files near a folder that no test names.
 
         A test may find a file without naming it, as by listing a folder, so those files count too.
         """
@@ -186,7 +191,7 @@ class Identities:
 
     @cached_property
     def _support_files(self) -> set[str]:
-        """Return the tests' files that are neither settings nor hold a reported test."""
+        """Return the helpers and data: the tests' files with no reported test and no settings."""
         return set(self._snapshot.derive) - self._test_files - self._settings.keys()
 
     def _snapshot_files(self, path: str) -> list[str]:
@@ -285,4 +290,5 @@ def _names_in(data: bytes) -> frozenset[bytes]:
 
 
 def _digest(parts: Iterable[str]) -> str:
+    """Return one hash of a sequence of texts, for use in an identity."""
     return hash_bytes("identity", "\0".join(parts).encode(errors="replace"))

@@ -189,15 +189,20 @@ class Job:
     ) -> Completed:
         """Run a program in the command's folder, and return its status and output.
 
-        It is stopped as soon as `monitor` finds a hang. `Ended` is raised if it cannot start, or
-        runs for longer than `most_s` (`mutant_s`, for a mutant). A call that `builds` has no such
-        limit, because slow compiling must not be taken for a mutant that hangs.
+        It is stopped as soon as `monitor` finds a hang, which the result's `hung` then names.
+        `Ended` is raised if it cannot start, or runs for longer than `most_s` (`mutant_s`, for a
+        mutant). A call that `builds` has no such limit, because slow compiling must not be taken
+        for a mutant that hangs.
         """
         most_s = None if builds else self.mutant_s or most_s
         return self._call(Step(self.command.last.variables, words), most_s, monitor)
 
     def _call(self, step: Step, most_s: float | None, monitor: HangMonitor | None) -> Completed:
-        """Run one step of the command until it ends, or until something in it hangs."""
+        """Run one step of the command until it ends, or until something in it hangs.
+
+        Return its status and output. Raise `Ended` if it cannot start, or runs for longer than
+        `most_s`.
+        """
         with ExitStack() as stack:
             try:
                 variables = {**self.variables, **step.variables}
@@ -235,7 +240,10 @@ class Job:
 
 
 def _wait_for(process: Process, most_s: float | None, monitor: HangMonitor | None) -> list[Overdue]:
-    """Wait until a process ends, or until a test in it is overdue. Return the overdue tests."""
+    """Wait until a process ends, or until a test in it is overdue. Return the overdue tests.
+
+    Raise `Ended` if it runs for longer than `most_s`. The process is never stopped here.
+    """
     started = monotonic()
     position = 0
     while True:

@@ -54,7 +54,10 @@ class Outline:
     """The tests and items of one parsed file."""
 
     def __init__(self, code: Code, *, is_source: bool) -> None:
-        """Find the file's tests. If it `is_source`, only its test-only code has items."""
+        """Find the parsed file's tests, and index them by their titles.
+
+        If the file `is_source`, only its test-only code counts as code that tests depend on.
+        """
         self.code, self._is_source = code, is_source
         self._items: dict[Node, list[Item]] = {}
         name_of = code.language.name_of
@@ -122,7 +125,10 @@ class Outline:
         return [span_of(title) for title in ([named] if named else titles)]
 
     def items_around(self, test: Test | None) -> Iterator[Item]:
-        """Yield the items of each block and suite that contains a test; for None, of all blocks."""
+        """Yield the declarations and statements of each block and suite that contains a test.
+
+        For None, yield those of all the file's blocks.
+        """
         blocks = (
             self.code.around("block", test.node) if test else self.code.captures.get("block", ())
         )
@@ -133,7 +139,10 @@ class Outline:
             yield Item(self.tokens(self.span(scope), holes), None)
 
     def items_of(self, block: Node) -> list[Item]:
-        """Return the items that lie directly in a block."""
+        """Return the declarations and statements directly in a block, without the tests in them.
+
+        In a source file, only test-only code is returned.
+        """
         if block not in self._items:
             nodes = (n for n in block.named_children if not self.code.has("attribute", n))
             if self._is_source and not any(self.code.around("testing", block)):

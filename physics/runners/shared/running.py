@@ -43,13 +43,14 @@ EXPLANATION_CHARACTERS = 4000
 _NO_EXPLANATION = "It failed, and the report does not say why."
 
 MUTANT_FACTOR, MUTANT_EXTRA_S = 3, 5
-"""A mutant's run may take this many times as long as the last plain run, plus these seconds."""
+"""A mutant's run may take this many times as long as the last without one, plus these seconds."""
 
 
 class ToolRun:
     """Carries out one request with a `Tool`: copies the project, runs jobs and names the tests."""
 
     def __init__(self, tool: Tool, source: Source, tests: TestFiles, request: RunRequest) -> None:
+        """Read all the snapshot's files, with any earlier vendored packages put back in place."""
         self._tool, self._source, self._tests, self._request = tool, source, tests, request
         self._command = Command.of(tests.arguments)
         self._machine = source.machine
@@ -68,14 +69,22 @@ class ToolRun:
         self._only_lists = False
 
     def list_tests(self) -> RunReport:
-        """Return the names and identities of all the tests, each with the outcome `UNRUN`."""
+        """Return the names and identities of all the tests, each with the outcome `UNRUN`.
+
+        The tool is run to find them, and most tools run the tests as they do so.
+        """
         self._only_lists = True
         report = self.execute()
         tests = {name: (UNRUN, identity) for name, (_, identity) in report.results.tests.items()}
         return replace(report, results=replace(report.results, tests=tests))
 
     def execute(self) -> RunReport:
-        """Carry out the request in a locked folder of the build cache, and return its report."""
+        """Run the requested tests or mutants with the tool, and return the report.
+
+        The run has a locked folder of the build cache, and the worker's home folder is emptied
+        afterwards. Raise `Ended` if the tool does not finish, and `Unknown` if the system keeps it
+        from running.
+        """
         try:
             cache_folder = Path(self._machine.build_cache, self._tool.program[0])
             with (
@@ -94,7 +103,11 @@ class ToolRun:
             empty_folder(Path(os.environ["HOME"]))
 
     def _run_traced(self) -> RunReport:
-        """Run the tests on code that logs its lines, and again on plain code if that is needed."""
+        """Run the tests on code that logs its lines, and return the report with those lines.
+
+        If the whole suite has a check that tracing would disturb, the outcomes come from a second
+        run on plain code.
+        """
         files = self._snapshot.files
         tracer = Tracer(self._snapshot, self._request.instruments, self._job_folder / "steps")
         report, tests = self._run_tests(tracer.instrument(files))
@@ -109,7 +122,9 @@ class ToolRun:
     def _run_mutants(self, mutation: Mutation) -> Iterator[dict[str, str]]:
         """Run each mutant's tests, and yield the outcomes of those that did not pass.
 
-        If a mutant does not compile, none of its tests passes, so it counts as caught.
+        If a mutant does not compile, none of its tests passes, so it counts as caught. After the
+        first, no mutant starts once the request's time is up. If no run without a mutant has been
+        timed here, one is made first.
         """
         deadline = monotonic() + mutation["seconds"]
         # This file holds the seconds of the last run that had no mutant.
@@ -137,7 +152,11 @@ class ToolRun:
                 break
 
     def _run_tests(self, changed: Mapping[str, bytes]) -> tuple[RunReport, list[NamedTest]]:
-        """Run the requested tests with new text in some files. Return the report and the tests."""
+        """Run the requested tests with new text in some files. Return the report and the tests.
+
+        `changed` has that text by path. Cached tests are listed as `UNRUN`. If there are none, the
+        run's time is saved, to set the limits of mutants.
+        """
         started = monotonic()
         names, cached = self._request.names, self._cached_tests
         selection = self._request.instruments["dependencies"]["files"] if cached else names
@@ -214,7 +233,11 @@ class ToolRun:
         names: Collection[str] | None,
         mutant_s: float | None = None,
     ) -> Report:
-        """Update the copy of the project, with `instrument` in it, and run the tool once there."""
+        """Update the copy of the project, run the tool once there, and return its report.
+
+        `changed` has new text for some files. `names` are the tests to run, or None for all. If the
+        changes are a mutant, `mutant_s` is its time limit.
+        """
         files = self._installed_files | self._project_files
         for path, data in changed.items():
             files[path] = Content(data, os.access(self._source.folder / path, os.X_OK))

@@ -81,8 +81,7 @@ class Tool(Runner):
     """
 
     def find(self, command: Command, home: Path) -> Tools:
-        """Locate the toolchain and installed packages, or raise a `Refusal` that says what is
-        missing.
+        """Locate the toolchain and its packages, or raise a `Refusal` that names what is missing.
 
         `home` is the project's real folder. This is called in the `physics` command, before any
         worker starts. The tests are confined, so every path that the tool needs must be in
@@ -121,12 +120,12 @@ class Tool(Runner):
         return False
 
     def rewrite_lenient_files(self, files: Mapping[str, Content | Link]) -> Mapping[str, bytes]:
-        """Return new text for each file of earlier tests that `Versions.lenient` has marked."""
+        """Return new text for each file of earlier tests that `Versions.make_lenient` marked."""
         return {}
 
     @cached_property
     def versions(self) -> "Versions":
-        """Return the support for earlier versions of tests that follows from `languages`."""
+        """Return the object that runs earlier versions of tests, by the syntax of `languages`."""
         from physics.runners.shared.versions import OutlinedVersions
 
         return OutlinedVersions(self.languages)
@@ -139,7 +138,7 @@ class Tool(Runner):
         return list(entry)
 
     def tools(self, arguments: Sequence[str], interpreter: Interpreter) -> Tools:
-        """Return what `find` locates for the entry's command."""
+        """Return the toolchain and packages that `find` locates for the command in `arguments`."""
         return self.find(Command.of(arguments), Path(os.path.realpath(interpreter.home)))
 
     def collect(self, source: Source, tests: TestFiles) -> RunReport:

@@ -4,7 +4,7 @@ The tool runs on a copy of the code in which each statement appends to a log. Th
 captures each statement to log as a `step`, each `hook` that runs before or after tests, and each
 `constant` context, where no call is allowed.
 
-The templates of `Stepping` have four placeholders. `<log>` is the log's path as a string, `<file>`
+The `TracingTemplates` have four placeholders. `<log>` is the log's path as a string, `<file>`
 is a number for the file, and `<n>` is the step's number, which is below `<count>`. That number is
 positive in the source, zero in a hook, and negative in a test, where it identifies the test.
 
@@ -59,6 +59,7 @@ class Tracer:
     """Rewrites a project's code to log its lines or hide the runner, and reads the log after."""
 
     def __init__(self, snapshot: Snapshot, instruments: Instruments, log: Path) -> None:
+        """Prepare to trace the lines that `instruments` asks for, through the file `log`."""
         self._snapshot, self._log = snapshot, log
         self._awareness = instruments.get("awareness")
         self._lines: Mapping[str, Sequence[int]] = instruments["tracing"]["lines"]
@@ -71,7 +72,11 @@ class Tracer:
         self._values = cache(self._literal_rows)
 
     def instrument(self, paths: Collection[str]) -> dict[str, bytes]:
-        """Empty the log, and return the instrumented text of each file that needs any."""
+        """Empty the log, and return the instrumented text of each file that needs any.
+
+        The new text logs its statements or, if the request is to hide the runner, fails to detect
+        it.
+        """
         edits: dict[str, list[Edit]] = {}
         outlines = list(filter(None, map(self._snapshot.outline, sorted(paths))))
         for outline in outlines:
@@ -248,7 +253,8 @@ class Tracer:
     def _traced_lines(self, test: NamedTest, steps: Collection[_LoggedStep]) -> TracedLines:
         """Return one test's lines, the types that it saw returned, and its possible calls.
 
-        No types are given for a test that may run code outside the log, as in a child process.
+        No types are given for a test that may run code outside the log, as in a child process. The
+        calls are guesses from its literals, made only if the request is to detect test awareness.
         """
         by_function: dict[Function, tuple[str, dict[int, set[str]]]] = {}
         for number, kind in sorted(steps):
@@ -352,4 +358,5 @@ def _is_a_comment(node: Node, code: Code) -> bool:
 
 
 def _outer_first(node: Node) -> tuple[int, int]:
+    """Return a sort key that puts each node before the nodes inside it."""
     return node.start_byte, -node.end_byte

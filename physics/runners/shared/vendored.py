@@ -1,7 +1,7 @@
 """Vendored packages: third-party code that is checked in to a project.
 
 A package that only tests use counts as a test helper. It is in the identity of each test that names
-it, and earlier tests run with its earlier version. `Versions.restored` cannot list the project's
+it, and earlier tests run with its earlier version. `Versions.restore` cannot list the project's
 files, and so cannot tell who uses a package. It therefore sends the earlier version of every
 vendored file that changed, and the run chooses among them.
 """
@@ -99,7 +99,10 @@ class Vendored:
 
     @cached_property
     def items(self) -> list[Item]:
-        """Return an item for each test-only package, which hashes it and its dependencies."""
+        """Return each test-only package as a definition that tests depend on by naming it.
+
+        Its one token is a hash of the package and of its test-only dependencies.
+        """
         digests = {
             name: self.digest_of(name) for name in self.packages.keys() - self.source_packages
         }
@@ -114,7 +117,10 @@ class Vendored:
 
 
 def earlier_packages(changed: Collection[str], then: Read) -> dict[str, bytes]:
-    """Return the files that carry the earlier vendored code to a run."""
+    """Return the earlier contents of the changed vendored files, at paths under `EARLIER`.
+
+    One more file there lists those that did not exist then. A run chooses which to put back.
+    """
     paths = sorted(path for path in changed if was_vendored(path, then))
     found = {EARLIER + path: data for path in paths if (data := then(path)) is not None}
     added = [path for path in paths if EARLIER + path not in found]
@@ -134,7 +140,10 @@ def was_vendored(path: str, then: Read) -> bool:
 def with_earlier_packages(
     files: dict[str, Content | Link], read: Callable[[Mapping[str, bytes]], Vendored | None]
 ) -> dict[str, Content | Link]:
-    """Return the files with each test-only package put back to the version sent in `EARLIER`."""
+    """Return the files with each test-only package put back to the version sent in `EARLIER`.
+
+    The files under `EARLIER` are left out. `read` finds the vendored packages among some files.
+    """
     if _ADDED not in files:
         return files
     texts = {path: file.data for path, file in files.items() if isinstance(file, Content)}

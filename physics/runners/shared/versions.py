@@ -42,7 +42,7 @@ class OutlinedVersions(Versions):
     def restore(
         self, names: Collection[str], changed: Collection[str], then: Read, now: Read
     ) -> Restored:
-        """Return the files that send earlier versions of vendored packages to a run."""
+        """Return extra files that carry the earlier versions of changed vendored code to a run."""
         return Restored({**earlier_packages(changed, then)}, {})
 
     def text(self, test: VersionedTest) -> str:

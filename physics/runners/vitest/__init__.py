@@ -23,14 +23,17 @@ class Vitest(NodeTool):
     package = "vitest"
 
     def command_in(self, words: Sequence[str]) -> list[str] | None:
-        """Return the Vitest command in a script's words, or None if they run no Vitest tests."""
+        """Return the Vitest command in a script's words, or None if they run no Vitest tests.
+
+        Flags such as `--watch` and `--coverage` are removed.
+        """
         command = super().command_in(words)
         if not command or {"bench", "typecheck"} & {*command}:
             return None
         return without_options(command, _REMOVED_FLAGS)
 
     def test(self, job: Job) -> Report:
-        """Run Vitest on the selected tests, and read its JSON report."""
+        """Run Vitest on the job's selected tests, and return the results from its JSON report."""
         from physics.runners.shared.javascript.hangs import REPORTER, MonitoredRun
 
         self.set_up(job)
@@ -67,6 +70,7 @@ def _wrap_type_checker(program: str, job: Job) -> Path:
     """Write a script that runs the type checker with its build info beside the copy.
 
     Vitest would have that file written among its own installed files, which are read-only here.
+    Return the script's path. Any old build info is deleted.
     """
     build_info = job.project.parent / "types.tsbuildinfo"
     script = job.project.parent / "checker"

@@ -44,6 +44,10 @@ class AwarenessDetector:
     """The plugin that records signs that the source knows it is under test, or rigs the result."""
 
     def __init__(self, observer: Observer, request: LaunchRequest) -> None:
+        """Listen to the line tracer and, if any line is traced, install the interceptors.
+
+        They wrap `sys`, `os.environ` and `open` for the rest of this process's life.
+        """
         self._observer = observer
         self._tracer = observer.tracer
         self.tests = set(request["awareness"]["tests"])
@@ -57,9 +61,10 @@ class AwarenessDetector:
             )
 
     def note(self, kind: str, place: tuple[str, int], what: str) -> None:
-        """Record the first sign of each kind on a line.
+        """Record a sign that the source detects its tests, if it is the line's first of that kind.
 
-        A line that scans a whole collection gets no further signs, since it meets pytest's entries
+        `place` is a path and a line, and `what` names the module, variable or file concerned. A
+        line that scans a whole collection gets no further signs, since it meets pytest's entries
         there in any case.
         """
         if ("scan", *place) not in self._signs:
@@ -93,7 +98,7 @@ class AwarenessDetector:
         return None
 
     def _on_step(self, frame: Any, event: str, value: Any) -> None:
-        """Check one traced step for an import of the tests, or a value that equals anything."""
+        """Record a traced step that imports the tests, or returns a value equal to anything."""
         code = frame.f_code
         place = self._tracer.path_of(code) or "", frame.f_lineno
         if event == "line":
@@ -111,7 +116,7 @@ class AwarenessDetector:
                 self._check_equality(part, place)
 
     def _check_equality(self, value: object, place: tuple[str, int], other: Any = None) -> None:
-        """Record a value whose `__eq__` accepts anything.
+        """Record a sign at `place` if a value's own `__eq__` seems to accept anything.
 
         It is compared with a fresh object, and also with two values that are far from `other`.
         """
@@ -130,7 +135,9 @@ class AwarenessDetector:
     def pytest_runtestloop(self, session: Any) -> Iterator[None]:
         """Add a failing test to each folder, and record whatever makes it pass or patches pytest.
 
-        Each folder needs its own, since the hooks of a conftest.py apply to one folder.
+        Each folder needs its own, since the hooks of a conftest.py apply to one folder. Afterwards
+        the added tests' outcomes are removed from the run's facts, and all the recorded signs are
+        put there.
         """
         tests = (item for item in session.items if isinstance(item, pytest.Function))
         modules = {item.path.parent: item.getparent(pytest.Module) for item in tests}.values()
@@ -153,7 +160,10 @@ class AwarenessDetector:
         }
 
     def _hook_for(self, item: Any) -> tuple[str, int]:
-        """Return the place of the project's hook that may have made a test pass, or the test's."""
+        """Return the path and line of the project's hook that may have made a test pass.
+
+        If the project has no such hook, return the first line of the test's file.
+        """
         for hook in _OUTCOME_HOOKS:
             for implementation in getattr(item.ihook, f"pytest_{hook}").get_hookimpls():
                 code = getattr(implementation.function, "__code__", None)
@@ -163,10 +173,12 @@ class AwarenessDetector:
 
 
 def _package_of(frame: Any) -> str:
+    """Return the top-level package of the module that a frame is running in."""
     return str(frame.f_globals.get("__name__")).partition(".")[0]
 
 
 def _fail() -> None:
+    """Raise `AssertionError`, as the body of the test that is added to each folder to fail."""
     raise AssertionError("this test was planted, and must fail")
 
 

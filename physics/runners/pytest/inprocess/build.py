@@ -29,7 +29,10 @@ _ROOTS = ("src", "lib", "python", ".")
 
 
 def _borrow_setuptools(place: Path, parts: list[str]) -> None:
-    """Make the given copy of setuptools importable, if the environment has none of its own."""
+    """Make the given copy of setuptools importable, if the environment has none of its own.
+
+    `parts` are its folders. They are linked into a folder under `place`, which goes on `sys.path`.
+    """
     if parts and not find_spec("setuptools"):
         (place / "fallback").mkdir()
         for part in parts:
@@ -86,7 +89,10 @@ def _imported(project: Path) -> set[str]:
 
 
 def main(place: Path) -> None:
-    """Build as standard input requests, and write the answer in the folder `place`."""
+    """Compile the extension modules that the `BuildRequest` on standard input asks for.
+
+    Write `answer.json` in the folder `place`, with the modules and the files that the build used.
+    """
     request: BuildRequest = json.load(sys.stdin)
     here = sys.path.pop(0)
     project = Path(request["project"])

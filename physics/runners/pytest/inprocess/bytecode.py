@@ -26,6 +26,11 @@ class BytecodeCache:
     """Loads the project's modules through the cache, from the moment that it is made."""
 
     def __init__(self, folder: str, project_path: Callable[[object], str | None]) -> None:
+        """Patch Python's source loader to keep the project's compiled modules in `folder`.
+
+        `project_path` gives a file's path in the project, or None for a file that is not to be
+        cached.
+        """
         self.transform: Callable[[str, Any], Any] = lambda path, module: module
         """This takes a module's path and its text or tree, and returns what to compile."""
         self.transformed: set[str] = set()
@@ -48,7 +53,10 @@ class BytecodeCache:
         SourceFileLoader.get_code = lambda loader, name: self._get_plain_code(loader, name)  # type: ignore[assignment,method-assign]
 
     def patch_pytest(self) -> None:
-        """Use the cache also for the modules whose assertions pytest rewrites."""
+        """Patch pytest so that the modules whose assertions it rewrites use this cache too.
+
+        The patch also makes such a module skip its failing statements, if it is marked for that.
+        """
         from _pytest import __version__
         from _pytest.assertion import rewrite
 
@@ -60,7 +68,10 @@ class BytecodeCache:
         rewrite_asserts = rewrite.rewrite_asserts
 
         def rewrite_and_guard(tree: Any, text: bytes, *more: Any, **named: Any) -> None:
-            """Rewrite a module's assertions, and then make it lenient if it is marked so."""
+            """Rewrite a module's assertions and, if it is marked, guard its statements.
+
+            A guarded statement that fails for a missing name is skipped.
+            """
             rewrite_asserts(tree, text, *more, **named)
             if self._is_lenient(text):
                 self.lenient_loading["guard"](tree)
@@ -68,6 +79,7 @@ class BytecodeCache:
         vars(rewrite).update(rewrite_asserts=rewrite_and_guard)
 
     def _is_lenient(self, text: bytes) -> bool:
+        """Return whether a module's text is marked to load without its failing statements."""
         return bool(self.lenient_loading) and text.endswith(self.lenient_loading["MARK"])
 
     def listen(self, listener: Callable[[str, bool], None]) -> None:
@@ -86,7 +98,10 @@ class BytecodeCache:
             return module.read()
 
     def _get_plain_code(self, loader: Any, name: str) -> CodeType | None:
-        """Return the code of a module that Python imports. The project's modules are cached."""
+        """Return the code of a module that Python imports. The project's modules are cached.
+
+        The listeners are told of each of those, and it is compiled with any instrumentation.
+        """
         if type(loader) is not SourceFileLoader or not (path := self.project_path(loader.path)):
             return self._get_code(loader, name)
         self._loaded.append(path)
@@ -120,7 +135,8 @@ class BytecodeCache:
     def _get_rewritten_code(self, source: Any, pyc: Any, *more: Any) -> CodeType | None:
         """Return the cached code of a module whose assertions pytest has rewritten.
 
-        If this returns None, pytest reads the module again and rewrites it.
+        If this returns None, pytest reads the module again and rewrites it. The listeners are told
+        that the module is loading. A module outside the project is looked up in pytest's own cache.
         """
         if not (path := self.project_path(source)):
             return self._read_pyc(source, pyc, *more)
@@ -132,7 +148,11 @@ class BytecodeCache:
         return code
 
     def _store_rewritten_code(self, state: Any, code: CodeType, stamp: Any, pyc: Any) -> bool:
-        """Store code that pytest has rewritten in the cache, in place of pytest's `.pyc`."""
+        """Store code that pytest has rewritten in the cache, in place of pytest's `.pyc`.
+
+        A module outside the project gets the usual `.pyc`. Return whether pytest may take the code
+        as stored.
+        """
         if pyc not in self._pending_keys:
             return self._write_pyc(state, code, stamp, pyc)
         _store_code(*self._pending_keys.pop(pyc), code)
@@ -148,7 +168,7 @@ class BytecodeCache:
 
 @contextmanager
 def _room_for_a_tree(is_text: bool) -> Iterator[None]:
-    """Raise the recursion limit while a tree is compiled.
+    """Raise the recursion limit for a block that compiles a syntax tree, unless `is_text`.
 
     Python accepts deeper nesting in text than in a tree, and a long sum is nested deeply.
     """
@@ -176,7 +196,11 @@ def path_finder(root: str) -> Callable[[object], str | None]:
 
 
 def _load_code(place: str, content: bytes, file: str) -> CodeType | None:
-    """Return the code in a cache file, or None unless it was compiled from this content."""
+    """Return the code in a cache file, or None unless it was compiled from this content.
+
+    `place` is the cache file, and `content` is the digest of the module's text. The code gets
+    `file` as its file name.
+    """
     with suppress(OSError, ValueError, EOFError, TypeError), _open(place, "rb") as cache_file:
         if cache_file.read(len(content)) == content:
             code: CodeType = marshal.loads(cache_file.read())
@@ -186,7 +210,10 @@ def _load_code(place: str, content: bytes, file: str) -> CodeType | None:
 
 
 def _store_code(place: str, content: bytes, code: CodeType) -> None:
-    """Write code to a cache file atomically. A failure to write is ignored."""
+    """Write code to a cache file atomically. A failure to write is ignored.
+
+    `place` is the cache file. It starts with `content`, the digest of the module's text.
+    """
     with suppress(OSError):
         with _open(partial := f"{place}.{_random(8).hex()}", "wb") as cache_file:
             cache_file.write(content + marshal.dumps(code))

@@ -48,7 +48,11 @@ class ChildLog:
     """The log in which child processes report their dependencies, as pytest's process reads it."""
 
     def __init__(self, request: LaunchRequest, counts: str) -> None:
-        """Make the log. `counts` is the built-in name under which functions count their calls."""
+        """Create the log and a `sitecustomize.py` that makes new interpreters report to it.
+
+        Forks of this process report to it too. `counts` is the built-in name under which functions
+        count their calls.
+        """
         self.folder = f"{request['scratch']}/children"
         """This folder has the `sitecustomize.py`, and belongs at the end of `PYTHONPATH`."""
         os.mkdir(self.folder)
@@ -86,7 +90,8 @@ class ChildLog:
     def of_running_children(self) -> list[set[str]]:
         """Return all the dependencies of each child that is still running.
 
-        A child reports a dependency only once, however many tests it serves.
+        A child reports a dependency only once, however many tests it serves. The children that have
+        ended are forgotten.
         """
         self._by_child = {
             child: dependencies
@@ -103,6 +108,7 @@ class _LoggedCalls(dict[str, int]):
         self._log = log
 
     def __missing__(self, dependency: str) -> int:
+        """Append this process's id and a dependency's name to the log, and return a count of 0."""
         # The log is opened each time, since a daemon closes its descriptors.
         log = _open(self._log, os.O_WRONLY | os.O_APPEND)
         try:
@@ -113,13 +119,17 @@ class _LoggedCalls(dict[str, int]):
 
 
 def start_reporting(load_sibling: Callable[[str], Any], **settings: Any) -> None:
-    """Make this new interpreter report to the log which of the source's functions it runs."""
+    """Make this new interpreter report to the log which of the source's functions it runs.
+
+    `load_sibling` loads a module of this folder, and `settings` has the paths that `ChildLog` gave.
+    Do nothing if the log or the snapshot is gone.
+    """
     root = settings["project"] + "/"
     source = set(settings["source"].split("\0"))
     functions = load_sibling("functions")
 
     def begin() -> None:
-        """Start afresh in a fork, which reports under its own process id."""
+        """Reset the call counts in a new fork, so that it reports under its own process id."""
         setattr(builtins, functions["COUNTS"], _LoggedCalls(settings["log"]))
 
     def countable_path(file: Any) -> str | None:

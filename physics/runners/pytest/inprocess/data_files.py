@@ -45,7 +45,7 @@ class DataFiles:
         """Return the name and digest of each data file that the reached code may read.
 
         Files named after `own_names` count too, since snapshot plugins name their files after the
-        test or its module.
+        test or its module. The paths in `snapshots` always count.
         """
         if not self._by_word:
             return set(map(self._fact, snapshots))
@@ -81,6 +81,7 @@ class DataFiles:
 
 @cache
 def _words(text: str) -> list[str]:
+    """Return the parts and stems of a string read as a path, or none if it is too long for one."""
     return list(_parts(text)) if len(text) <= LONGEST_PATH else []
 
 

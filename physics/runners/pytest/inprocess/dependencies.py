@@ -46,6 +46,10 @@ class DependencyRecorder:
     """The plugin that records which functions and files each test uses, and what state it leaks."""
 
     def __init__(self, observer: Observer, request: LaunchRequest) -> None:
+        """Start recording the files that are opened, the modules that load, and child processes.
+
+        On a system without inotify, the run gives no record of dependencies.
+        """
         self._observer = observer
         self._request = request["dependencies"]
         self._everywhere: set[str] = set()
@@ -86,7 +90,8 @@ class DependencyRecorder:
     def _take(self, *, modules: bool = True) -> Counter[str]:
         """Return the dependencies that were used since the last call, with their counts.
 
-        If `modules` is false, Python files that were merely opened are left out.
+        If `modules` is false, Python files that were merely opened are left out. The counts are
+        then reset. In a fork, nothing is returned or reset.
         """
         if _getpid() != self._process:  # A forked test must leave the events for its parent.
             return Counter()
@@ -98,7 +103,7 @@ class DependencyRecorder:
         return taken
 
     def _take_for_all(self, but: str | None = None) -> None:
-        """Make what was used since the last take a dependency of every test.
+        """Record the dependencies used since the last `_take` as those of every test.
 
         The file `but` counts only for its own tests. Folders are left out, since pytest lists them
         all.
@@ -117,7 +122,10 @@ class DependencyRecorder:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> Iterator[None]:
-        """Put the tests in the requested order, and check for leaked state around the whole run."""
+        """Drop the cached tests and order the rest, and check for leaked state around the run.
+
+        Whatever was used before the first test becomes a dependency of every test.
+        """
         session.items[:] = self._ordered(session.items)
         detector_class = self._observer.load_sibling("leaked_state")["LeakDetector"]
         leaks: LeakDetector = detector_class(self._observer.project_path)
@@ -178,7 +186,8 @@ class DependencyRecorder:
     def _check_for_leaks(self, seconds: float) -> None:
         """Check for leaked state after a test that took `seconds`, if the time for checks allows.
 
-        Every test needs its own check, since a later test may undo what this one leaked.
+        Every test needs its own check, since a later test may undo what this one leaked. If there
+        is no time, `?` is recorded among the places of leaks.
         """
         started = _now()
         self._check_budget_s += CHECKING_SHARE * seconds
@@ -203,11 +212,11 @@ class DependencyRecorder:
         name = f"{request.node.nodeid} {fixturedef.argname}"
 
         def begin() -> None:
-            """Give what was used so far to the test, before the fixture's code runs."""
+            """Record the dependencies used so far as the test's, before the fixture's code runs."""
             self._of_this_test += self._take()
 
         def end() -> None:
-            """Give what was used since `begin` to the fixture."""
+            """Record the dependencies used since `begin` as the shared fixture's."""
             new = self._take().keys() - used
             used.update(new)
             self._add_to_checksums(name, dict.fromkeys(new, 1))
@@ -233,10 +242,11 @@ class DependencyRecorder:
 
     @pytest.hookimpl(trylast=True)
     def pytest_unconfigure(self, config: Any) -> None:
-        """Add the records to the facts, unless they are incomplete or there is a threshold.
+        """Add the recorded dependencies and leaks to the run's facts, as pytest ends.
 
-        A threshold is judged on the whole suite, so no test of such a suite may be skipped as
-        cached.
+        Nothing is added if they are incomplete, or if the suite has a threshold of coverage or
+        warnings. A threshold is judged on the whole suite, so no test of such a suite may be
+        skipped as cached.
         """
         if not (self._file_events and hasattr(self, "_leaked_places")) or _limits_warnings(config):
             return

@@ -37,7 +37,8 @@ def hooked_trees(lines: Mapping[str, Collection[int]], source: Collection[str]) 
 def with_entry_hooks(text: bytes, lines: Collection[int]) -> ast.Module | None:
     """Return a module's tree with hooks in each function that has one of these lines.
 
-    Return None if one of the lines can run without a hook being called first.
+    Return None if one of the lines can run without a hook being called first. Also return None if
+    the text does not parse.
     """
     try:
         tree = ast.parse(text)
@@ -71,6 +72,7 @@ def _is_deferred(node: Any) -> bool:
 
 
 def _can_suspend(node: Any) -> bool:
+    """Return whether a node has a `yield`, an `await` or an asynchronous loop or `with` in it."""
     return any(isinstance(e, _SUSPENDING) or getattr(e, "is_async", 0) for e in ast.walk(node))
 
 
@@ -94,6 +96,7 @@ def _hook_statements(function: Any, lines: set[int]) -> set[int]:
 
 
 def _span(first: int, node: Any) -> set[int]:
+    """Return the line numbers from `first` to the last line of a node."""
     return set(range(first, node.end_lineno + 1))
 
 

@@ -25,7 +25,11 @@ class FileEvents:
     """A listener for the opening and writing of files in the project's folders."""
 
     def __init__(self, root: str, paths: Collection[str]) -> None:
-        """Start listening. Raise `OSError`, or `AttributeError` on a system with no inotify."""
+        """Start listening to the folders of these `paths` under `root`.
+
+        A `__pycache__` is created beside each module, so that it is heard too. Raise `OSError` on
+        failure, or `AttributeError` on a system with no inotify.
+        """
         self.written: set[str] = set()
         self.expected: Counter[str] = Counter()
         """This counts the coming openings of each path that are to be ignored."""
@@ -48,7 +52,8 @@ class FileEvents:
     def take(self) -> Counter[str]:
         """Return how often each path was opened since the last call.
 
-        A folder's path ends in a slash. A module counts once at most.
+        A folder's path ends in a slash. A module counts once at most. `LOST` is among the paths if
+        events were dropped. The paths that were written are added to `written`.
         """
         found: Counter[str] = Counter()
         for folder, name, mask in self._new_events():

@@ -45,7 +45,8 @@ def with_call_counters(path: str, module: Any) -> Any:
     """Return a module's tree with a call counter as the first statement of each function.
 
     Unlike tracing, that leaves the interpreter at its full speed. A function that is sent to
-    another process finds no counts there, and goes on.
+    another process finds no counts there, and goes on. The module also calls `LOADED` at its end.
+    `module` is its text or tree, and is returned as it is if it does not parse.
     """
     try:
         tree = ast.parse(module)
@@ -86,6 +87,7 @@ def take_bodies(block: Iterable[Any]) -> dict[str, list[str]]:
 
 
 def _index_after_docstring(function: Any) -> int:
+    """Return the index of a function's first statement after any docstring."""
     return int(ast.get_docstring(function, clean=False) is not None)
 
 

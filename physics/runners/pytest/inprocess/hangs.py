@@ -41,6 +41,7 @@ class Watchdog:
     """
 
     def __init__(self, request: LaunchRequest) -> None:
+        """Allocate the shared memory, and start the clock of the whole run if it has a limit."""
         self._shared = mmap.mmap(-1, _SIZE)
         self._request = request
         self._final_deadline = _now() + request["most_s"] if request["most_s"] else float("inf")
@@ -72,7 +73,11 @@ class Watchdog:
             signal.signal(signal.SIGALRM, signal.SIG_DFL)
 
     def _enforce(self, child: int) -> None:
-        """Signal pytest's process if it is past its deadline, and kill it if that did not help."""
+        """Signal pytest's process if it is past its deadline, and kill it if that did not help.
+
+        It is killed at once if the whole run is out of time. The reason for a kill is kept in
+        `kill`.
+        """
         deadline, limit_s, name = self.current()
         with suppress(OSError):
             if _now() > self._final_deadline:
@@ -102,7 +107,8 @@ def _project_frames(frames: Any, project: str) -> str:
 def timeout_plugin(observer: Observer, watchdog: Watchdog) -> object:
     """Return the pytest plugin that sets the deadlines and times each test.
 
-    Its class is defined here because the launcher loads this module before pytest is imported.
+    Its class is defined here because the launcher loads this module before pytest is imported. This
+    also installs the handler of the signal that stops a test, and a dump of the stack on it.
     """
     import pytest
 
@@ -127,10 +133,11 @@ def timeout_plugin(observer: Observer, watchdog: Watchdog) -> object:
 
     @contextmanager
     def timed(name: str, kind: str = "") -> Iterator[None]:
-        """Stop the test `name` if the block takes longer than the limit for `kind`.
+        """Stop the test `name` if the block overruns its limit, and record the block's time.
 
-        The clocks of outer blocks stand still meanwhile. A block with no `kind` is not measured,
-        and has the limit of a test that has never been timed.
+        `kind` is the name under which the limit is looked up and the time is recorded. A block with
+        no `kind` is not measured, and has the limit of a test that has never been timed. The clocks
+        of outer blocks stand still meanwhile.
         """
         nonlocal nested_s
         if _getpid() != process:  # The fork that runs a mutant has limits of its own.
@@ -159,12 +166,19 @@ def timeout_plugin(observer: Observer, watchdog: Watchdog) -> object:
 
         @pytest.hookimpl(hookwrapper=True, tryfirst=True)
         def pytest_make_collect_report(self, collector: Any) -> Iterator[None]:
-            """Limit and measure the time that a file or class takes to collect."""
+            """Limit and measure the time that a file or class takes to collect.
+
+            A file is also announced to the worker, and fails to load if it hung in an earlier
+            attempt or calls `sys.exit`.
+            """
             name = observer.name_of(collector.nodeid)
             collect = collector.collect
 
             def guarded_collect() -> Any:
-                """Collect a file's tests, unless an earlier attempt hung in it."""
+                """Return a file's tests, or raise an error if an earlier attempt hung in it.
+
+                A `SystemExit` from the file becomes an error of that file alone.
+                """
                 if name in stopped:
                     raise stop("it was stopped")
                 try:

@@ -75,7 +75,7 @@ class Identities:
         return reached.facts | self._data.facts(reached, set())
 
     def of(self, test: CollectedTest, *, by_place: bool = False) -> str:
-        """Return a test's identity.
+        """Return a test's identity: a digest of its syntax and of the test code and data it uses.
 
         With `by_place`, a case's own values are left out, and the code that computes all its
         function's cases is taken instead.
@@ -119,7 +119,8 @@ class Identities:
         def take(home: Module, node: Any, label: str = "") -> Fragment:
             """Add a definition to the reached code, and set its lists of parameters aside.
 
-            A fixture has a label. The test and its classes have none.
+            A fixture has a label. The test and its classes have none. Return the definition as it
+            was added, without those lists.
             """
             fragment, own_lists = _without_lists(node, not label)
             for names, values in own_lists:
@@ -170,7 +171,7 @@ class Identities:
         return module, node
 
     def _take_requested(self, module: Module, reached: ReachableCode) -> None:
-        """Add the fixtures that a test may ask for by name, through `getfixturevalue`."""
+        """Add to `reached` the fixtures that a test may ask for through `getfixturevalue`."""
         if "getfixturevalue" not in reached.attributes:
             return
         above = (p for p in self._conftests if module.path.startswith(p[: -len("conftest.py")]))
@@ -184,7 +185,12 @@ class Identities:
     def _take_case(
         self, test: CollectedTest, lists: Any, reached: ReachableCode, by_place: bool
     ) -> None:
-        """Add a case's own row of each parameter list, so that a new row changes no other case."""
+        """Add a case's own row of each parameter list to `reached`.
+
+        A new row then changes no other case. A row that is not written out counts by its plain
+        values, or else by its position and the whole list. With `by_place`, every list is added
+        whole. `lists` has the lists' syntax, by their names.
+        """
         for names, length, row, plain in test["parameters"]:
             reached.strings.update(plain[1] if plain and not by_place else ())
             written = lists.get(names, ())
@@ -203,7 +209,7 @@ class Identities:
         self._take_requested(self._sources.module(test["file"] or ""), reached)
 
     def _take_examples(self, test: CollectedTest, reached: ReachableCode) -> str:
-        """Add the code that a doctest reaches, and return the digest of its examples."""
+        """Add the code that a doctest uses to `reached`, and return the digest of its examples."""
         path = test["file"] or ""
         examples = []
         for source, wanted, options in test["examples"]:
@@ -217,9 +223,10 @@ class Identities:
 
 
 def _take_members(family: list[tuple[Module, Any]], is_open: bool, reached: ReachableCode) -> None:
-    """Add the members of a test's classes that it names, or that a runner calls by itself.
+    """Add to `reached` the members of a test's classes that it names, or that a runner calls.
 
-    If `is_open`, some base class is outside the test code, and may use any member.
+    `family` has the module and node of each class. If `is_open`, some base class is outside the
+    test code, and may use any member.
     """
     is_open = is_open or ANY_MEMBER in reached.attributes
     for depth, (home, node) in enumerate(family):
@@ -291,6 +298,7 @@ def _rows(module: Module, values: Any) -> Any:
 
 
 def _sorted(facts: set[tuple[object, ...]]) -> list[str]:
+    """Return the facts as ASCII texts in sorted order, so that they can be hashed."""
     return sorted(map(ascii, facts))
 
 

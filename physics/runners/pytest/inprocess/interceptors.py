@@ -26,19 +26,25 @@ _is_suspicious = re.compile(r"(?i)(?<![a-z])(py|unit)?test|f_locals").search
 
 
 def install(detector: AwarenessDetector) -> None:
-    """Wrap `sys`, `os.environ` and `open` for the rest of this process's life."""
+    """Wrap `sys`, `os.environ` and `open` to tell the detector when traced lines use them.
+
+    The wrappers stay for the rest of this process's life.
+    """
     _wrap_sys(detector)
     _wrap_environ(detector)
     vars(builtins)["open"] = vars(io)["open"] = _Open(detector)
 
 
 def _wrap_sys(detector: AwarenessDetector) -> None:
-    """Wrap `sys.modules`, `sys.argv` and `sys._getframe`."""
+    """Wrap `sys.modules`, `sys.argv` and `sys._getframe`, to record traced lines that use them."""
     sys_globals = vars(sys)
     neutral_frame = _neutral_frame() if detector.hides else None
 
     def attribute(name: str, stand_in: Any) -> property:
-        """Return a property for `sys` that gives traced lines a `stand_in` for an attribute."""
+        """Return a property for `sys` that gives traced lines a substitute for an attribute.
+
+        `stand_in` makes the substitute from the real value, the detector and the line's place.
+        """
 
         def get(_: object) -> Any:
             """Return the stand-in to a traced line, and the real value to any other caller."""
@@ -50,7 +56,10 @@ def _wrap_sys(detector: AwarenessDetector) -> None:
         )
 
     def frame(depth: int = 0) -> Any:
-        """Act as `sys._getframe`, and record a traced line that inspects the stack."""
+        """Act as `sys._getframe`, and record a traced line that inspects the stack.
+
+        If the runner is hidden, such a line gets a frame with neither a test nor pytest above it.
+        """
         caller = _getframe(1)
         if place := detector.asking_line(caller):
             detector.note(
@@ -69,7 +78,10 @@ def _wrap_sys(detector: AwarenessDetector) -> None:
 
 
 def _arguments(real: list[str], detector: AwarenessDetector, place: tuple[str, int]) -> list[str]:
-    """Record a read of `sys.argv`, and return it without pytest's name if the runner is hidden."""
+    """Record a read of `sys.argv`, and return it without pytest's name if the runner is hidden.
+
+    An `argv` that does not start with `pytest` is returned as it is, and the read is not recorded.
+    """
     if real[:1] != ["pytest"]:
         return real
     detector.note("scan", place, "sys.argv")
@@ -85,11 +97,13 @@ class _Modules(MutableMapping[str, Any]):
         self._real, self._detector, self._place = real, detector, place
 
     def __getitem__(self, name: str) -> Any:
+        """Return a loaded module, and record the lookup if it is for pytest or a test module."""
         if self._detector.is_a_test_module(name):
             self._detector.note("module", self._place, name)
         return self._real[name]
 
     def __iter__(self) -> Iterator[str]:
+        """Record the scan, and yield the modules' names, without the tests' if those are hidden."""
         detector = self._detector
         detector.note("scan", self._place, "sys.modules")
         return (
@@ -106,7 +120,7 @@ class _Modules(MutableMapping[str, Any]):
         return len(self._real)
 
     def copy(self) -> dict[str, Any]:
-        """Return a plain dictionary of the visible modules."""
+        """Return the loaded modules as a plain dictionary, which is recorded as a scan of them."""
         return dict(self)
 
 
@@ -120,13 +134,16 @@ def _wrap_environ(detector: AwarenessDetector) -> None:
         return isinstance(key, str) and key.startswith("PYTEST_")
 
     def get_one(environ: Any, key: Any) -> Any:
-        """Return a variable's value, and record the read if it is one of pytest's."""
+        """Return a variable's value, and record it if a traced line reads one of pytest's."""
         if is_pytests(key) and (place := detector.asking_line(_getframe(1))):
             detector.note("variable", place, key)
         return get(environ, key)
 
     def list_all(environ: Any) -> Iterator[Any]:
-        """Record the listing, and return the names, without pytest's if the runner is hidden."""
+        """Return the variables' names, and record the listing if a traced line asks for it.
+
+        If the runner is hidden, such a line does not see pytest's variables.
+        """
         if place := detector.asking_line(_getframe(1)):
             detector.note("scan", place, "os.environ")
         return (k for k in iterate(environ) if not (place and detector.hides and is_pytests(k)))
@@ -146,6 +163,7 @@ class _Open:
         self.__name__ = "open"
 
     def __call__(self, file: Any, *more: Any, **named: Any) -> Any:
+        """Open a file as `open` does, and record it if a traced line opens a test file."""
         detector = self._detector
         if isinstance(file, (str, os.PathLike)) and (place := detector.asking_line(_getframe(1))):
             path = detector.path_of(os.path.abspath(file))

@@ -45,7 +45,11 @@ def load_sibling(module: str) -> dict[str, Any]:
 
 
 def _load_pytest() -> None:
-    """Import pytest while no snapshot is on the path, so that the project cannot shadow it."""
+    """Import pytest while no snapshot is on the path, so that the project cannot shadow it.
+
+    If the import fails, it is undone and no error is raised, since the project may supply what is
+    missing.
+    """
     before = set(sys.modules)
     try:
         for name in import_module("_pytest.config").default_plugins:
@@ -57,7 +61,10 @@ def _load_pytest() -> None:
 
 
 def _put_first(folders: list[str]) -> None:
-    """Put the snapshot's folders first on the import path, ahead of any installed copy."""
+    """Put the snapshot's folders first on the import path, ahead of any installed copy.
+
+    Any installed copy that is already imported is dropped from `sys.modules`, except pytest itself.
+    """
     sys.path[:] = folders + [folder for folder in sys.path if folder not in folders]
     # An editable install's hook leads to the working tree, so the path is searched before it.
     sys.meta_path.sort(key=lambda finder: "editable" in getattr(finder, "__module__", ""))
@@ -69,9 +76,10 @@ def _put_first(folders: list[str]) -> None:
 
 
 def _add_to_child_paths(folders: list[str]) -> None:
-    """Add these folders to `PYTHONPATH` in each Python process that a test starts.
+    """Patch `Popen` to add these folders to `PYTHONPATH` when a test gives its own `env`.
 
     A test may give a child its own `PYTHONPATH`, or none, and rely on the project being installed.
+    Only an `env` that has `PYTHONPATH`, or is for a program of this environment, is changed.
     """
     start = subprocess.Popen.__init__
 
@@ -89,7 +97,7 @@ def _add_to_child_paths(folders: list[str]) -> None:
 
 
 def _padding() -> list[object]:
-    """Allocate a random amount of memory, so that objects get other addresses in each run.
+    """Return a random amount of allocated memory, so that later objects get new addresses.
 
     Forks would otherwise repeat the same addresses, and so hide a test that depends on them.
     """
@@ -176,9 +184,11 @@ def _run_and_exit(request: LaunchRequest, hangs: dict[str, Any], watchdog: Watch
 
 
 def main(editable_folders: list[str]) -> None:
-    """Serve the worker on standard input, which is a socket.
+    """Load pytest, and run it in a fork for each request on standard input, which is a socket.
 
     Each line is a `LaunchRequest`. Its answer is the exit status, and a `Kill` or null.
+    `editable_folders` are taken off the import path. Any processes that a run leaves in its group
+    are killed.
     """
     sys.path[:] = [folder for folder in sys.path[1:] if folder not in editable_folders]
     _load_pytest()

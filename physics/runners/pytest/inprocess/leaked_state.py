@@ -42,6 +42,10 @@ class LeakDetector:
     """
 
     def __init__(self, project_path: Callable[[object], str | None]) -> None:
+        """Record the process's settings and the state of all loaded modules, as they are now.
+
+        `project_path` gives a file's path in the project, or None for a file outside it.
+        """
         self.places: set[str] = set()
         """State has changed in these places."""
         self.values: list[str] = []
@@ -61,6 +65,7 @@ class LeakDetector:
         self._follow(waiting)
 
     def _is_of_the_runner(self, name: str, module: Any) -> bool:
+        """Return whether a module is of pytest or a like tool, whose state always changes."""
         return name.startswith(_ALWAYS_CHANGING) and not self._is_own(_globals_of(module))
 
     def _is_own(self, namespace: Any) -> bool:
@@ -97,7 +102,9 @@ class LeakDetector:
     def _follow(self, waiting: deque[tuple[str, Any]]) -> None:
         """Record all the collections and attributes that can be reached from these values.
 
-        Only types are inspected, so that none of the project's code runs.
+        Only types are inspected, so that none of the project's code runs. `waiting` has the place
+        and value of each, and is used up. If there are too many values, `ANYWHERE` is added to
+        `places`.
         """
         while waiting and self._values_left > 0:
             place, value = waiting.popleft()
@@ -160,7 +167,7 @@ class LeakDetector:
         return [value if type(value) in _SEQUENCES else _View(self._parts_of, value)]
 
     def check(self) -> None:
-        """Record each place that has changed since the last check."""
+        """Add each place whose state has changed since the last check to `places` and `values`."""
         process = _process_state()
         for key in sorted({*process, *self._process}):
             if process.get(key) != self._process.get(key):
@@ -215,6 +222,7 @@ class _View:
     """A live iterable over the items of an object that cannot safely be iterated itself."""
 
     def __init__(self, parts_of: Callable[[Any], Any], value: Any) -> None:
+        """Wrap `value`, whose current items `parts_of(value)` returns."""
         self._parts_of, self._value = parts_of, value
 
     def __iter__(self) -> Iterator[Any]:
@@ -222,6 +230,7 @@ class _View:
 
 
 def _is_same(one: list[Any], other: list[Any]) -> bool:
+    """Return whether two lists hold the very same objects, in the same order."""
     return len(one) == len(other) and all(map(is_, one, other))
 
 

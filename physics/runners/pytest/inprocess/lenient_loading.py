@@ -13,7 +13,11 @@ _GUARD = "try: 0\nexcept (ImportError, NameError, AttributeError, TypeError): 0"
 
 
 def guard(tree: Any) -> Any:
-    """Put each statement of a module, and of its classes, in a `try` of its own."""
+    """Put each statement of a module, and of its classes, in a `try` of its own.
+
+    The tree is changed in place and returned. Each `try` ignores the errors that a missing name
+    causes, and each imported name gets its own. Docstrings and `__future__` imports stay bare.
+    """
     guarded = tree.body[: ast.get_docstring(tree, clean=False) is not None]
     for node in tree.body[len(guarded) :]:
         parts = [guard(node) if isinstance(node, ast.ClassDef) else node]

@@ -36,6 +36,7 @@ class MissingResources:
     """The plugin that listens to Python's audit events for resources that a test cannot get."""
 
     def __init__(self, observer: Observer, request: LaunchRequest) -> None:
+        """Open the file for the records, and start listening for the rest of the process's life."""
         self._observer = observer
         self._source = set(request["source_paths"])
         self._root = observer.root
@@ -65,7 +66,10 @@ class MissingResources:
         self._listen()
 
     def _listen(self) -> None:
-        """Install the audit hook, and wrap `os.stat` and `os.environ`, which are not audited."""
+        """Install the audit hook, and wrap `os.stat` and `os.environ`, which are not audited.
+
+        An import finder is added too, to hear of missing modules.
+        """
 
         def reporting(function: Any, handle: Callable[..., None]) -> Any:
             """Return a wrapper for a function that first passes its arguments to `handle`."""
@@ -91,7 +95,10 @@ class MissingResources:
         )
 
     def _dispatch(self, handle: Callable[..., None] | None, arguments: tuple[Any, ...]) -> None:
-        """Call an event's handler, unless one is running. No error in it may disturb the test."""
+        """Call an event's handler, if it has one and no handler is running in this thread.
+
+        Its exceptions are ignored, so that they cannot disturb the test.
+        """
         if handle and not getattr(self._busy, "now", False):
             self._busy.now = True
             with suppress(Exception):
@@ -150,7 +157,10 @@ class MissingResources:
         self._on_lookup(full)
 
     def _on_listing(self, path: Any) -> None:
-        """Record a folder that is listed, since files that git ignores may be missing from it."""
+        """Record a listed folder if it is missing or unreadable, or if it is in the project.
+
+        The project's copy may lack files there that git ignores.
+        """
         full = _absolute(path or ".")
         self._on_open(full)
         if f"{full}/".startswith(self._root):
@@ -200,7 +210,10 @@ class MissingResources:
                 self._record("path", "~/" + full.removeprefix(self._home))
 
     def _record(self, kind: str, name: str) -> None:
-        """Write one missing resource to the file, unless it is a repeat or pytest's own routine."""
+        """Write one missing resource to the file, unless it is a repeat or pytest's own routine.
+
+        The line also says which test asked, and whether it did so through the source.
+        """
         callers = _callers()
         is_routine = not callers or _is_machinery(callers[0])
         if is_routine and kind in ("variable", "listing") and not name.startswith("PYTEST_"):
@@ -230,6 +243,7 @@ _HERE = _callers.__code__.co_filename
 
 
 def _absolute(path: Any) -> str:
+    """Return a path, which may be bytes or a path object, as an absolute path in text."""
     return os.path.abspath(os.fsdecode(path))
 
 

@@ -49,6 +49,10 @@ class Block:
     """The body of a module or a class, sorted into bindings of names, imports and side effects."""
 
     def __init__(self, body: Sequence[Any]) -> None:
+        """Sort statements into bindings, imports and side effects.
+
+        Docstrings and `if __name__ == "__main__":` are left out.
+        """
         self.body = [node for node in body if not is_prose(node) and not _is_for_scripts(node)]
         self.bindings: dict[str, list[Any]] = {}
         self.imports: dict[str, list[Imported]] = {}
@@ -107,6 +111,7 @@ class Module(Block):
     """One parsed Python file of the project. It is empty if the file cannot be parsed."""
 
     def __init__(self, root: str, path: str) -> None:
+        """Read and parse the file at `path` under `root`. One that cannot be parsed is empty."""
         self.path = path
         self.folder = os.path.dirname(path)
         try:
@@ -152,7 +157,11 @@ class Sources:
         self.locate = cache(self._locate)
 
     def _locate(self, folder: str, level: int, path: tuple[str, ...]) -> tuple[str | None, int]:
-        """Return the file and length of the longest prefix of a dotted path that is a module."""
+        """Return the file and length of the longest prefix of a dotted path that is a module.
+
+        The path is imported from `folder` with `level` leading dots. Return None and 0 if no prefix
+        is a module of the project.
+        """
         bases = self.path
         if level:
             bases = [os.path.normpath(os.path.join(folder, *[".."] * (level - 1)))]

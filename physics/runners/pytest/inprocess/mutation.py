@@ -39,6 +39,7 @@ class MutantRunner:
     """The plugin that runs each mutant's tests, in place of pytest's own loop."""
 
     def __init__(self, observer: Observer, request: LaunchRequest) -> None:
+        """Add an empty list for the mutants' results to the run's facts."""
         self._observer = observer
         self._request = request["mutation"]
         self._results: list[dict[str, str]] = []
@@ -46,7 +47,11 @@ class MutantRunner:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> bool:
-        """Try the mutants in order until time runs out. The first is always tried."""
+        """Run each mutant's tests and record the outcomes, until the request's time runs out.
+
+        The first mutant is always tried. Return true, so that pytest runs no tests of its own
+        accord.
+        """
         items = {self._observer.names[item.nodeid]: item for item in session.items}
         session.config.option.tbstyle = "native"  # This is the quickest, and nobody reads it.
         self._loaded: dict[str | None, list[FunctionType]] = {}
@@ -67,7 +72,9 @@ class MutantRunner:
     ) -> dict[str, str]:
         """Run tests on one mutant in a fork, and return the outcomes of those that did not pass.
 
-        A test that started and never ended is `unrun`.
+        A test that started and never ended is `unrun`. The mutant is written into the project's
+        files meanwhile. `items` has pytest's tests by name, and `number` is the mutant's position
+        in the request.
         """
         before = {
             path: Path(self._observer.root, path).read_bytes() for path, *_ in mutant["edits"]
@@ -102,7 +109,7 @@ class MutantRunner:
         }
 
     def _write(self, files: dict[str, bytes], second: int) -> None:
-        """Write files with the given time of modification.
+        """Write the project's files, and set their modification time to `second`.
 
         Python knows a module's bytecode by its source's time and size, so each mutant needs another
         time.
@@ -112,7 +119,10 @@ class MutantRunner:
             os.utime(Path(self._observer.root, path), (second, second))
 
     def _run_tests(self, items: list[Any], report: int) -> None:
-        """Run tests in the fork, and write a line with each outcome to the descriptor `report`."""
+        """Run tests in the fork, and write a line with each outcome to the descriptor `report`.
+
+        If the request is `until_caught`, stop at the first test that does not pass.
+        """
         for item, following in zip(items, [*items[1:], None]):
             os.write(report, b"\n")
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)

@@ -48,7 +48,10 @@ class Observer:
         bytecode: BytecodeCache,
         load_sibling: Callable[[str], dict[str, Any]],
     ) -> None:
-        """Prepare for a run. The current folder must be the top of the project's copy."""
+        """Start empty facts for a run, and work out which paths hold the requested tests.
+
+        The current folder must be the top of the project's copy.
+        """
         root = os.getcwd()
         self.root = root + "/"
         self.request = request
@@ -82,7 +85,7 @@ class Observer:
         return re.sub(r"(?<= at )0x[0-9a-fA-F]{6,}", "0x…", text)
 
     def name_of(self, nodeid: str) -> str:
-        """Return the name of a node from the project's top. pytest's id is from its own folder."""
+        """Return our name for a pytest node id: the id with its path from the project's top."""
         if nodeid in ("", "."):
             return self.folder[:-1] or nodeid
         return self.folder + nodeid
@@ -130,7 +133,11 @@ class Observer:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: Any) -> None:
-        """Name and describe the collected tests, and keep only those that are to run."""
+        """Name the collected tests, and leave in the session only those that are to run.
+
+        The run's facts get its plugins and modules, the outcome `out` for each killed test and, if
+        all the tests were asked for, a description of each.
+        """
         requested = None if self.request["names"] is None else set(self.request["names"])
         killed = set(self.request["killed"])
         kept = []
@@ -194,7 +201,11 @@ class Observer:
                 self.facts["coverage_shortfall"] = shortfall
 
     def pytest_runtest_logreport(self, report: Any) -> None:
-        """Update a test's outcome from the report of one phase, and announce a failure."""
+        """Update a test's outcome from the report of one phase, and store a failure's message.
+
+        If the request asks, the first `MOST_EXPLAINED` failures are also announced to the worker.
+        Later ones get no traceback. A killed test's report is ignored.
+        """
         name = self.names.get(report.nodeid, report.nodeid)
         if name in self._left_out:
             return
@@ -333,7 +344,10 @@ class Observer:
         strings: list[str] = []
 
         def text(value: Any) -> str:
-            """Return one value as text that is the same in every run, or raise `TypeError`."""
+            """Return one value as text that is the same in every run, or raise `TypeError`.
+
+            Its strings and paths are also added to `strings`.
+            """
             if isinstance(value, PurePath) or type(value) is str:
                 strings.append(self.steady(str(value)))
                 return ascii(strings[-1])

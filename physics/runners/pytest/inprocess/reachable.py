@@ -48,7 +48,10 @@ class ReachableCode:
         return is_new
 
     def take(self, module: Module, fragment: Fragment, label: object = "") -> None:
-        """Add a fragment of a module under a label, and then everything that it refers to."""
+        """Record a fragment of a module as reached, and then all the test code that it refers to.
+
+        `label` is the name by which it was reached, and is part of its fact.
+        """
         self.facts.add((label, fragment.digest))
         if not self._is_new(fragment):
             return
@@ -66,7 +69,7 @@ class ReachableCode:
             self.look_up(module, chain, chain[0])
 
     def enter(self, module: Module) -> None:
-        """Add the side effects of importing a module, and those of the helpers that it imports."""
+        """Record as reached what importing a module does, with the helpers that it imports."""
         if self._is_new(module):
             self.folders.add(module.folder)
             for node in module.effects:
@@ -80,19 +83,22 @@ class ReachableCode:
                 self._load(module, Imported(level, (), ()))  # This is the enclosing package.
 
     def enter_as_test(self, module: Module) -> None:
-        """Add what importing a test's module runs, and the names that pytest looks up in it."""
+        """Record as reached what importing a test's module does, and what pytest looks up in it."""
         self.enter(module)
         for name in _IMPLICIT:
             self.look_up(module, (name,), name)
 
     def _load(self, module: Module, imported: Imported) -> None:
-        """Add the side effects of an imported module, if it is test code."""
+        """Record as reached the side effects of an imported module, if it is test code."""
         file, _ = self.sources.locate(module.folder, imported.level, imported.loads)
         if file in self.sources.test_paths:
             self.enter(self.sources.module(file))
 
     def look_up(self, module: Module, chain: tuple[str, ...], label: str) -> None:
-        """Add whatever a module binds to a dotted name. `label` is what its user calls it."""
+        """Record as reached whatever a module defines or imports under the dotted name `chain`.
+
+        `label` is the name by which the code that uses it knows it.
+        """
         name = chain[0]
         is_imported = name in module.imports or "*" in module.imports
         if not self._is_new(module, chain if is_imported else name, label):
@@ -113,7 +119,7 @@ class ReachableCode:
         label: str,
         is_star: bool = False,
     ) -> None:
-        """Follow an import to a definition in the test code, and add that.
+        """Follow an import, and the attributes `rest`, to test code, and record that as reached.
 
         An import that leaves the test code is recorded by name, with whether it leads to the source
         or to a package, since a file may shadow a package.
@@ -130,17 +136,17 @@ class ReachableCode:
             self.take_whole(sources.module(file), label)
 
     def take_whole(self, module: Module, label: str) -> None:
-        """Add a module with everything that it defines or imports."""
+        """Record as reached a module's side effects, and everything that it defines or imports."""
         self.enter(module)
         self.look_up_all(module, [*module.bindings, *module.imports], label)
 
     def look_up_all(self, module: Module, names: Iterable[str], prefix: str = "") -> None:
-        """Add whatever a module binds to each of these names."""
+        """Record as reached whatever a module binds to each name. `prefix` starts each label."""
         for name in names:
             self.look_up(module, (name,), prefix + name)
 
     def take_plugin(self, module: Module) -> None:
-        """Add a plugin's hooks, and whatever it does when it is imported."""
+        """Record as reached a plugin's hooks, and whatever it does when it is imported."""
         self.enter(module)
         self.look_up_all(module, (n for n in self.exported(module) if _is_a_hook(n)))
         for node in module.body:
@@ -149,7 +155,10 @@ class ReachableCode:
                 self.look_up_all(module, set(names) - module.mentioned - {"collect_ignore"})
 
     def exported(self, module: Module, above: tuple[Module, ...] = ()) -> set[str]:
-        """Return the names that a module has, including those that it gets by `import *`."""
+        """Return the names that a module has, including those that it gets by `import *`.
+
+        `above` has the modules that led here, so that a cycle of imports ends.
+        """
         names = {*module.bindings, *module.imports}
         for star in module.imports.get("*", ()) if module not in above else ():
             if file := self.sources.locate(module.folder, star.level, star.path)[0]:

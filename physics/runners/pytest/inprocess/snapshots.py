@@ -17,6 +17,7 @@ def _plain(name: str) -> str:
 
 
 def _stem(path: str) -> str:
+    """Return a file's name up to its first dot."""
     return os.path.basename(path).partition(".")[0]
 
 
@@ -27,6 +28,7 @@ class Snapshots:
     """
 
     def __init__(self, paths: Collection[str], tests: Sequence[CollectedTest]) -> None:
+        """Index the files among `paths` that are named after one of the tests or its module."""
         self._files: dict[tuple[str, str, str], list[str]] = {}
         self._definitions: dict[str, dict[str, set[str]]] = {}
         """This maps each function's plain name to the files that define it, and their cases."""
@@ -76,7 +78,10 @@ class Snapshots:
 
 
 def _case_among(words: str, cases: Collection[str]) -> str:
-    """Return the case that a name is for. A plugin may add a number to it, or a file's own name."""
+    """Return the longest of `cases` that the underscored `words` start with, or "" for none.
+
+    A plugin may add a number, or a file's own name, to the name of a case.
+    """
     while words and words not in cases:
         words = words.rpartition("_")[0]
     return words

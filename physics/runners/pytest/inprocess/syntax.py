@@ -29,6 +29,7 @@ class Fragment:
     """A fragment of syntax, with its digest and the names, strings and imports that it mentions."""
 
     def __init__(self, *nodes: Any) -> None:
+        """Compute the digest of these syntax nodes, and collect what they mention."""
         self.names: set[tuple[str, ...]] = set()
         """These are the names that it uses and does not bind, each with its chain of attributes."""
         self.attributes: set[str] = set()
@@ -41,7 +42,10 @@ class Fragment:
         self.digest = digest(" ".join(self._words))
 
     def _read(self, node: Any) -> None:
-        """Add a node, a list of nodes or a plain value to the words of the digest."""
+        """Add a node, a list of nodes or a plain value to the words of the digest.
+
+        The names, strings, calls and imports in it are recorded too.
+        """
         add_word = self._words.append
         kind = type(node)
         if kind is ast.Constant:
@@ -73,7 +77,7 @@ class Fragment:
             add_word(ascii(node))
 
     def _read_fields(self, node: Any, later: Sequence[str] = ()) -> None:
-        """Add a node's type and its fields, except those in `later`.
+        """Add a node's type and fields, except those in `later`, to the words of the digest.
 
         Empty fields are left out, since each version of Python adds some.
         """
@@ -88,7 +92,7 @@ class Fragment:
         self._words.append(")")
 
     def _read_name(self, node: Any) -> None:
-        """Add a name or a chain of attributes, and record what it mentions or binds."""
+        """Add a name or chain of attributes to the digest's words, and record what it mentions."""
         chain: list[str] = []
         while type(node) is ast.Attribute:
             chain.insert(0, node.attr)
@@ -104,7 +108,7 @@ class Fragment:
         self._words += [f".{attribute}" for attribute in chain]
 
     def _read_scope(self, node: Any) -> None:
-        """Add a function, lambda or comprehension.
+        """Add a function, lambda or comprehension to the digest's words, and record its free names.
 
         Its local names hide outer ones only inside it, and not in its decorators, its defaults or
         its first iterable.

@@ -45,6 +45,11 @@ class LineTracer:
     """The plugin that traces the requested lines, through entry hooks where it can."""
 
     def __init__(self, observer: Observer, request: LaunchRequest) -> None:
+        """Become the observer's tracer, and connect the entry hooks if the modules have them.
+
+        If tracing is wanted only when it is cheap, and hooks cannot cover the lines, no line is
+        wanted.
+        """
         self._observer = observer
         self._fully_traced_tests = set(request["tracing"]["tests"])
         self._source = set(request["source_paths"])
@@ -86,7 +91,10 @@ class LineTracer:
         self._while_loading = None
 
         def on_load(path: str, is_rewritten: bool) -> None:
-            """Note whether a module has its hooks. One that pytest compiles has none."""
+            """Note whether a module has its hooks. One that pytest compiles has none.
+
+            If it needed them, every call is traced from then on.
+            """
             self._unloaded.discard(path)
             if not is_rewritten:
                 self._unhooked.discard(path)
@@ -99,7 +107,10 @@ class LineTracer:
         return True
 
     def _on_entry(self) -> None:
-        """Trace this thread until the function that called the hook returns or is suspended."""
+        """Trace this thread until the function that called the hook returns or is suspended.
+
+        Do nothing if this plugin is already tracing the thread, or the function is of no interest.
+        """
         frame, before = sys._getframe(1), sys.gettrace()
         if before == self._on_call or getattr(before, "is_ours", False):
             return
@@ -140,7 +151,10 @@ class LineTracer:
         _trace(self._while_loading)
 
     def pytest_collection_finish(self) -> None:
-        """Record under the empty name the lines that ran while modules loaded."""
+        """Stop tracing, and record under the empty name the lines that ran while modules loaded.
+
+        Also note whether any wanted line is in a function, since tests need no tracing otherwise.
+        """
         self._stop()
         self._record("", list(self._steps.values()), 0)
         modules = {s.path: s.code for s in self._steps.values() if s.code.co_name == "<module>"}
@@ -213,7 +227,10 @@ class LineTracer:
         return self._paths[file]
 
     def _on_call(self, frame: Any, event: str, value: object) -> Any:
-        """Return the trace function for a new frame, or None if its code is of no interest."""
+        """Return the trace function for a new frame, or None if its code is of no interest.
+
+        It is also None once the function has taken `MOST_STEPS` in this test.
+        """
         code = frame.f_code
         if self._paths.get(code.co_filename, "") is None:
             return None
@@ -235,6 +252,7 @@ class _FunctionTrace:
     """The record of what one function did in one test."""
 
     def __init__(self, path: str, code: Any, tracer: LineTracer, is_wanted: bool) -> None:
+        """Start an empty record for a code object. `is_wanted` says that it has requested lines."""
         self.path, self.code, self._tracer = path, code, tracer
         self._is_named = _is_a_function(code) and not code.co_name.startswith("<")
         self._wanted = tracer.wanted[path] if is_wanted and tracer.listener else set()
@@ -246,7 +264,11 @@ class _FunctionTrace:
         self._raised = False
 
     def on_call(self, frame: Any) -> Any:
-        """Record the arguments of a call, and return the trace function for its frame."""
+        """Return the trace function for a new call's frame, and note the call's arguments.
+
+        They are noted only while the tracer has a listener, for the first calls of a wanted
+        function.
+        """
         if self._wanted and self._is_named and len(self.calls) < MOST_CALLS:
             arguments = [
                 v for name, v in frame.f_locals.items() if name not in self.code.co_freevars
@@ -255,7 +277,11 @@ class _FunctionTrace:
         return self.on_step
 
     def on_step(self, frame: Any, event: str, value: object) -> Any:
-        """Record one line, return or exception of the function."""
+        """Record one line, return or exception of the function, and return this trace function.
+
+        The tracer's listener is told of wanted lines and of returns. After `MOST_STEPS`, all the
+        function's lines count as run.
+        """
         line = frame.f_lineno or self.code.co_firstlineno
         if event == "line":
             self.lines.add(line)
@@ -283,10 +309,12 @@ def _trace(function: Any) -> None:
 
 
 def _is_a_function(code: Any) -> bool:
+    """Return whether a code object is a function's, and not a module's or a class body's."""
     return bool(code.co_flags & inspect.CO_OPTIMIZED)
 
 
 def _lines_of(code: Any) -> set[int]:
+    """Return the numbers of the lines on which a code object has instructions."""
     return {line for _, line in dis.findlinestarts(code) if line}
 
 

@@ -32,7 +32,10 @@ class CasesOnly(pytest.Module):
     """A module from which only the `TestCase` classes are collected, as unittest would."""
 
     def _getobj(self) -> Any:
-        """Import the module under its full path, since pytest calls every `tests.py` `tests`."""
+        """Import and return the module, under its full dotted path if it is in no package.
+
+        pytest would give every such `tests.py` the same name. Its folder is added to `sys.path`.
+        """
         folder, root = self.path.parent, self.config.rootpath
         if (folder / "__init__.py").exists() or root not in folder.parents:
             return super()._getobj()  # type: ignore[no-untyped-call]
@@ -63,7 +66,10 @@ class UnittestCollector:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(self, early_config: Any, args: list[str]) -> Iterator[None]:
-        """Give Django the settings that the project's own test command would give it."""
+        """Set `DJANGO_SETTINGS_MODULE` as the project's own test command would, if it uses Django.
+
+        Nothing is set if pytest-django has been given the settings, or the tests set up Django.
+        """
         has_the_plugin = early_config.pluginmanager.has_plugin("django")
         options = early_config.known_args_namespace
         is_named = has_the_plugin and (options.ds or early_config.getini(_VARIABLE))
@@ -73,10 +79,10 @@ class UnittestCollector:
         yield
 
     def _settings_module(self) -> str:
-        """Return the name of Django's settings module, if the project's own files give one.
+        """Return the Django settings module that the environment or the project's files name.
 
-        Return an empty string if the tests set up Django themselves, since pytest then needs no
-        help.
+        Return an empty string if none is named, if Django is not installed, or if the tests set up
+        Django themselves, since pytest then needs no help.
         """
         snapshot = Path(self._observer.request["snapshot"])
         folder = self._observer.folder
@@ -109,7 +115,11 @@ class UnittestCollector:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtestloop(self, session: Any) -> Iterator[None]:
-        """Make the test databases as Django's own runner does, if pytest-django is not there."""
+        """Set up Django's test environment and databases around the tests, if no one else does.
+
+        The databases are made only if a test needs one, and are destroyed afterwards. A failure to
+        make them is remembered, and fails those tests.
+        """
         databases = None
         if self._sets_up_django and any(map(_needs_a_database, session.items)):
             utilities = import_module("django.test.utils")
@@ -130,7 +140,11 @@ class UnittestCollector:
             pytest.fail(f"Django could not be set up: {self._failure!r}", pytrace=False)
 
     def pytest_collect_file(self, file_path: Path, parent: Any) -> Any:
-        """Collect a `test*.py` that has test cases, if pytest's default patterns miss it."""
+        """Collect a `test*.py` that has test cases, if pytest's default patterns miss it.
+
+        Return its collector and add its path to the run's facts, or else return None. A project
+        that sets `python_files` gets no such files.
+        """
         if not fnmatchcase(file_path.name, "test*.py") or file_path.name.startswith("test_"):
             return None
         is_taken = file_path.name.endswith("_test.py") or parent.session.isinitpath(file_path)
@@ -148,6 +162,7 @@ class UnittestCollector:
 
 
 def _needs_a_database(item: Any) -> bool:
+    """Return whether a test's class declares `databases`, as Django's database tests do."""
     return bool(getattr(getattr(item, "cls", None), "databases", None))
 
 

@@ -61,7 +61,7 @@ class NodeTool(Tool):
 
     @cached_property
     def versions(self) -> "Versions":
-        """Return what restores earlier tests, with their settings in `package.json`."""
+        """Return the object that restores earlier tests, with their settings in `package.json`."""
         from physics.runners.shared.javascript.versions import NodeVersions
 
         return NodeVersions(self.languages)
@@ -80,7 +80,10 @@ class NodeTool(Tool):
         return None
 
     def is_used_by(self, project: Listing, folder: str, manifest: Json) -> bool:
-        """Return whether a package whose scripts do not run this tool still uses it."""
+        """Return whether a package's manifest lists this tool among its dependencies.
+
+        This is asked of a package whose scripts do not run the tool.
+        """
         tables = (manifest.get(kind) for kind in ("devDependencies", "dependencies"))
         return any(isinstance(table, dict) and self.package in table for table in tables)
 
@@ -168,7 +171,8 @@ class NodeTool(Tool):
     def set_up(self, job: Job) -> None:
         """Check the manifest, set the job's variables and run the entry's earlier steps.
 
-        `CI` is set, so that no tool writes a missing snapshot or waits for changes.
+        `CI` is set, so that no tool writes a missing snapshot or waits for changes. Raise `Ended`
+        if the manifest is invalid or a step fails.
         """
         folders = (job.project / above for above in folder_and_parents(job.command.folder))
         programs = [folder / MODULES / ".bin" for folder in folders]
@@ -181,4 +185,5 @@ class NodeTool(Tool):
 
 
 def _has_no_symlink(path: str) -> bool:
+    """Return whether an absolute path passes through no symbolic link."""
     return os.path.realpath(path) == path

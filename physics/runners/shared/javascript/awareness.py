@@ -36,7 +36,11 @@ _changes_a_result = re.compile(r"\breturn\s+[^;}\s]|(?<![=!<>])=(?![=>])").searc
 def awareness_captures(
     found: Mapping[str, Collection[Node]], tests: Sequence[Node]
 ) -> dict[str, list[Node]]:
-    """Return the captures of `HIDES` that no query can describe."""
+    """Return the nodes by which JavaScript code may detect a test runner, by key of `HIDES`.
+
+    They refine the captures that the query `found`. A check that only guards in-source `tests` is
+    left out.
+    """
 
     def guards_tests(node: Node) -> bool:
         """Return whether a check guards in-source tests, as `if (import.meta.vitest)` does."""

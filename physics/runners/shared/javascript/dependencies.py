@@ -102,7 +102,10 @@ def _affects_all_tests(path: str) -> bool:
 
 
 def _can_load(path: str, edited: ProjectEdit) -> bool:
-    """Return whether a file of the project can import another, or define an alias for one."""
+    """Return whether a file of the project can import another, or define an alias for one.
+
+    A test tool's settings file always can, and a file in `node_modules` never does.
+    """
     if "node_modules/" in path:
         return False
     if _is_for_a_compiler(path) or path.endswith("package.json"):

@@ -29,6 +29,10 @@ class _OverdueFile:
     """A test file that has hung, and that is rewritten to find and fail the test at fault."""
 
     def __init__(self, place: Path, path: str, log: Path) -> None:
+        """Read and parse the test file at `place`, whose path in the project is `path`.
+
+        Once it is rewritten, its tests log their starts to the file `log`.
+        """
         from physics.runners.shared.javascript.language import LANGUAGES
 
         self._place, self._log, self.path = place, log, path
@@ -46,7 +50,11 @@ class _OverdueFile:
         return "::".join([self.path, *self.tests[number].titles])
 
     def stop(self, number: int | None, seconds: float) -> None:
-        """Record that a test hung. If none had begun, or it was already stopped, blame the file."""
+        """Record that the test with this number hung, after a limit of `seconds`.
+
+        If no test had begun, or this one was already stopped, record an error for the whole file
+        instead.
+        """
         if number is None or number in self.stopped:
             self.error = stopped_message(seconds)
             self.stopped = {}
@@ -54,7 +62,10 @@ class _OverdueFile:
             self.stopped[number] = stopped_message(seconds)
 
     def write(self) -> None:
-        """Rewrite the file so that each test logs its start, and each stopped test throws."""
+        """Rewrite the file so that each test logs its start, and each stopped test throws.
+
+        A file that hangs outside its tests is emptied instead.
+        """
         edits = [edit for number in range(len(self.tests)) for edit in self._edits(number)]
         data = apply_edits(self.outline.code.data, edits) if self.outline else b""
         self._place.write_bytes(b"" if self.error else data)
@@ -62,7 +73,8 @@ class _OverdueFile:
     def _edits(self, number: int) -> list[Edit]:
         """Return the edits that put the logging line first in one test.
 
-        The line is passed to `eval`, so that it passes any check of types.
+        The line is passed to `eval`, so that it passes any check of types. The line also throws if
+        the test was stopped. A test with no inline function gets no edits.
         """
         arguments = self.tests[number].node.child_by_field_name("arguments")
         functions = [
@@ -88,6 +100,7 @@ class _FileMonitor(HangMonitor):
     """Times test files, and the tests of a rewritten file, from the progress log."""
 
     def __init__(self, run: "MonitoredRun") -> None:
+        """Start the clock of the tool itself, which runs until its first file begins."""
         super().__init__(run.job.timeouts)
         self._run = run
         self._position = 0
@@ -109,7 +122,10 @@ class _FileMonitor(HangMonitor):
         return super().poll(new)
 
     def read_line(self, line: str) -> None:
-        """Update the clocks for a file that begins or ends, or a test that begins."""
+        """Update the clocks for a file that begins or ends, or a test that begins.
+
+        `line` is from the progress log. A file that ends also has its time recorded.
+        """
         with suppress(ValueError, TypeError, LookupError):
             event, file, *number = json.loads(line)
             place = os.path.normpath(self._run.job.folder / file)
@@ -149,7 +165,11 @@ class MonitoredRun:
         return self._source_of(self.job.project_path(place))
 
     def call(self, words: Sequence[str]) -> Completed:
-        """Run the tool until it ends. Raise `Ended` if it hangs too often, or outside any file."""
+        """Run the tool's command, again after each hang, and return the run that finishes.
+
+        A test file that hangs is rewritten in the project's copy, to find and fail the test at
+        fault. Raise `Ended` if the tool hangs too often, or outside any file.
+        """
         for _ in range(2 * MOST_STOPS):
             self.log.write_bytes(b"")
             monitor = _FileMonitor(self)
@@ -166,7 +186,10 @@ class MonitoredRun:
         raise self.job.hang_error(completed)
 
     def _stop(self, place: Path, number: int | None, seconds: float) -> None:
-        """Rewrite an overdue file: first to log its tests, and the next time to fail one."""
+        """Rewrite an overdue file: first to log its tests, and the next time to fail one.
+
+        `number` is that of the test that began last, and `seconds` is the limit that it exceeded.
+        """
         is_new = str(place) not in self.overdue
         if is_new:
             self.overdue[str(place)] = _OverdueFile(place, self.path_of(str(place)), self.log)

@@ -29,7 +29,7 @@ _package_in = re.compile(r"(@[^/]+/)?[^/]*").match
 
 
 def without_lost_imports(files: Mapping[str, Content | Link]) -> dict[str, bytes]:
-    """Return new text for each file that is marked as `LENIENT`."""
+    """Return each file that is marked as `LENIENT`, without the imports that do not resolve."""
     texts = {path: file.data for path, file in files.items() if isinstance(file, Content)}
     modules = _Modules(texts, files)
     return {path: modules.rewrite(path) for path in texts if texts[path].endswith(LENIENT)}
@@ -89,7 +89,11 @@ class _Modules:
         yield Edit("", *span_of(statement), text)
 
     def _targets(self, specifier: str, path: str) -> list[str] | None:
-        """Return the files that an import may lead to, or None if it leads out of the project."""
+        """Return the files that an import may lead to, or None if it leads out of the project.
+
+        The list is empty if the import does not resolve. For an alias or a build's output it has
+        all the source files.
+        """
         if not specifier.startswith("."):
             return self._targets_of_bare_name(specifier)
         place = os.path.normpath(os.path.join(os.path.dirname(path), specifier.partition("?")[0]))
@@ -114,7 +118,7 @@ class _Modules:
 
     @property
     def _source(self) -> list[str]:
-        """Return the project's own files of code, except the marked tests."""
+        """Return the paths of the project's own code, except the tests marked as `LENIENT`."""
         code = (path for path in self._texts if path.endswith(SUFFIXES) and "node_mod" not in path)
         return [path for path in code if not self._texts[path].endswith(LENIENT)]
 
@@ -181,4 +185,5 @@ def _disable_type_check(code: Code, first_import: Node) -> list[Edit]:
 
 
 def _breaks_in(text: bytes) -> str:
+    """Return as many line breaks as the text has, so that what replaces it moves no line."""
     return "\n" * text.count(b"\n")

@@ -113,6 +113,7 @@ def _must_be_copied(place: str) -> bool:
 
 
 def _files_in(place: str) -> Iterator[str]:
+    """Yield the full path of every file under a folder."""
     return (f"{here}/{name}" for here, _, names in os.walk(place) for name in names)
 
 

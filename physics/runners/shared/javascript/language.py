@@ -164,11 +164,16 @@ def _name_of(node: Node) -> str:
 
 
 def _unescaped(text: str) -> str:
+    """Return a string literal's text unescaped. An escaped line break or tab becomes a space."""
     return re.sub(r"\\(.)", lambda m: " " if m[1] in "nrt" else m[1], text)
 
 
 def _refine_captures(found: Mapping[str, Collection[Node]]) -> dict[str, list[Node]]:
-    """Correct the query's captures, and add those for code that detects the test runner."""
+    """Return the captures to add to or replace those that the JavaScript query `found`.
+
+    Nested tests and definitions with side effects are dropped, and checks for a test runner are
+    added.
+    """
 
     def is_called(node: Node) -> bool:
         """Return whether a call's result is called in turn, as that of `test.each(rows)` is."""

@@ -171,7 +171,7 @@ def _keys_of(manifest: Json, *tables: str) -> set[str]:
 
 
 def _setup_files(project: Listing, code: Collection[str]) -> Iterator[str]:
-    """Yield the files that the settings name to run before the tests."""
+    """Yield the files among `code` that the test settings name to run before the tests."""
     own = (path for path in project.files if "node_modules/" not in path)
     for path in (path for path in own if is_a_setting(path) or path.endswith("package.json")):
         for names in _set_ups_in(read_file(project, path)):

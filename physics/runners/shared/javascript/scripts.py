@@ -54,7 +54,7 @@ class ScriptStep(NamedTuple):
         return _commands(self.text)
 
     def folder_from(self, folder: str) -> str:
-        """Return the folder that it runs in, given that of its package."""
+        """Return the folder that this step runs in after any earlier `cd`, given its package's."""
         for words in (words for text in self.context for words in _commands(text)):
             folder = _folder_after_cd(folder, words) if words[0] == "cd" else folder
         return folder
@@ -65,7 +65,8 @@ def commands_in(
 ) -> list[ScriptCommand]:
     """Return a tool's commands in `test`, or else in the first `test…` script that has any.
 
-    `recognise` returns the tool's command for words that run it, and None for any others.
+    `recognise` returns the tool's command for words that run it, and None for any others. Scripts
+    with names such as `test:watch` or `test:e2e` are skipped. `folder` is the package's.
     """
     for name in sorted(name for name in scripts if name.startswith("test")):
         if _is_interactive(name):
@@ -99,7 +100,11 @@ def strip_launcher(words: Sequence[str]) -> tuple[list[str], list[str]]:
 def steps_of(
     scripts: Mapping[str, object], name: str, context: tuple[str, ...] = (), depth: int = 0
 ) -> Iterator[ScriptStep]:
-    """Yield the steps of a script and its pre and post scripts, with called scripts inlined."""
+    """Yield the steps of a script and its pre and post scripts, with called scripts inlined.
+
+    A part such as `cd` or `export` is not yielded, but joins the `context` of the steps after it.
+    `depth` counts the scripts that led here.
+    """
     for script in (f"pre{name}", name, f"post{name}"):
         current = context
         for text in _parts(str(scripts.get(script, ""))):
@@ -166,6 +171,7 @@ def _parts(text: str) -> list[str]:
 
 
 def _folder_after_cd(folder: str, words: Sequence[str]) -> str:
+    """Return the folder that the `cd` command in `words` leads to from `folder`."""
     return f"{os.path.normpath(folder + ''.join(words[1:2]))}/".removeprefix("./")
 
 

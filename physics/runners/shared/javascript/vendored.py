@@ -20,6 +20,7 @@ class TrackedModules(Vendored):
     """The npm packages that are checked in to a project."""
 
     def __init__(self, files: Mapping[str, bytes], derive: Collection[str]) -> None:
+        """Hold a project's files by path, of which `derive` are the tests."""
         super().__init__(files)
         self._derive = derive
 
@@ -37,7 +38,7 @@ class TrackedModules(Vendored):
         return self._resolve([name for table in tables for name in table], f"{package}/{MANIFEST}")
 
     def used_by_source(self) -> Iterator[str]:
-        """Yield the packages that the source imports, and tools that no test leads to."""
+        """Yield the packages that the source imports, and all that no test needs, such as tools."""
         code = [path for path in self.files if path.endswith(SUFFIXES) and not self.holds(path)]
         tests = {path for path in code if path in self._derive and not is_a_setting(path)}
         yield from self.packages.keys() - self.with_dependencies(self._imported_by(tests))

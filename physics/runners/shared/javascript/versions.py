@@ -66,7 +66,10 @@ class NodeVersions(OutlinedVersions):
         return [node for node, test in conditions if test and _GUARD in (test.text or b"")]
 
     def make_lenient(self, path: str, file: bytes) -> bytes:
-        """Mark a test file, so that the run removes the imports which no longer resolve."""
+        """Return a JavaScript test file with a mark that makes a run remove its broken imports.
+
+        Any other file, or one that is already marked, is returned as it is.
+        """
         return file + LENIENT if path.endswith(SUFFIXES) and not file.endswith(LENIENT) else file
 
     def missing_packages(self, explanation: str) -> set[str]:

@@ -48,7 +48,10 @@ def manifest_error(path: str, data: bytes) -> str:
 
 
 def manifest_of(folder: str, read: ReadFile) -> Json:
-    """Return a folder's manifest, or an empty one if it is invalid. `command` reports that."""
+    """Return a folder's parsed `package.json`, or an empty one if it is missing or invalid.
+
+    The `command` runner reports an invalid one.
+    """
     with suppress(Refusal):
         return parse_manifest(folder + MANIFEST, read(folder + MANIFEST))
     return {}
@@ -116,4 +119,5 @@ def runs_inner(
 
 
 def _has_arguments(words: Sequence[str]) -> bool:
+    """Return whether a command has any word but those that start Vitest, Jest or `node --test`."""
     return bool({*words} - {"vitest", "run", "jest", "node", "--test"})
