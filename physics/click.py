@@ -28,12 +28,13 @@ def click(
     hunts: Mapping[str, Hunted] | None = None,
     settled: Callable[[list[Clicked]], None] = lambda group: None,
 ) -> str | None:
-    """Press a candidate on every scenario, record the outcome, and return its sha.
+    """Press a candidate on every scenario, record the outcome, and return its sha if it is green.
 
-    Return None if it has deltas and is buried, or if its outcome is unknown. The `rivals` are
-    pressed beside it, and `settled` is called with each group of results as it is recorded. A
-    candidate that has an entry in `hunts` also needs that hunt to be green, even if the hunt minted
-    nothing. Any refusal is raised before the first contact.
+    Return None if it has deltas and is buried, if its outcome is unknown, or if a rival's click
+    added a commitment that it does not meet. The `rivals` are pressed and recorded in the same way,
+    and `settled` is called with each group of results as it is recorded. A candidate that has an
+    entry in `hunts` also needs that hunt to be green, even if the hunt minted nothing. Any refusal
+    is raised before the first contact.
     """
     candidates = [candidate, *rivals]
     hunts = hunts or {}
@@ -51,6 +52,7 @@ def admit(candidates: Sequence[Candidate], session: Session) -> list[Scenario]:
     """Return the full set of scenarios, having checked that these candidates may be clicked.
 
     Refuse if the set is damaged, or if a candidate would kill a commitment without declaring it.
+    The executor is also told to hide the candidates' bodies from derive.
     """
     session.executor.hide_bodies_from_derive([candidate.bundle for candidate in candidates])
     # `hold` looks only at a bundle's claims, so one call serves all candidates with equal claims.
@@ -81,9 +83,10 @@ def unmet_commitments(
 
 
 def _settle(pressed: Pressed, scenarios: Sequence[Scenario], session: Session) -> Clicked:
-    """Record the outcome of a press: a grave if it has deltas, or a sha if it is green.
+    """Record a grave for a press with deltas, or a sha for a green one, and return the result.
 
-    Nothing is recorded if the outcome is unknown, or if the click would change nothing.
+    A sha is recorded with the commitments that it adds and kills. Nothing is recorded if the
+    outcome is unknown, if a death is undeclared, or if the click would change nothing.
     """
     candidate, store = pressed.candidate, session.store
     if pressed.deltas:
@@ -136,7 +139,7 @@ def _settle(pressed: Pressed, scenarios: Sequence[Scenario], session: Session) -
 def _deaths(
     dying: Sequence[commitments.Unmet], candidate: Candidate, session: Session
 ) -> Iterator[Entry]:
-    """Yield a ledger entry for each label that dies.
+    """Yield a death entry, not yet recorded, for each label among the `dying` commitments.
 
     The entry holds the whole of what died. Its `survivors` are the buried candidates that the dead
     claim objected to, and that no remaining claim did.

@@ -14,6 +14,7 @@ def diff(
     """Return a delta for every way in which the trace departs from the bundle's claims.
 
     Every claim is evaluated, whatever the others find. A claim that raises counts as not holding.
+    With `bundle.built_in`, an abnormal ending and an act or value that has no name are deltas too.
     """
     deltas = []
     for measure in bundle.claims:

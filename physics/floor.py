@@ -56,7 +56,9 @@ def work(
     """Run the evaluations to their end, and yield them in groups as they finish.
 
     An evaluation that has overrun a budget waits until the others are yielded, so it delays them by
-    one budget at most. Its overruns are then tried again while nothing else runs.
+    one budget at most. Its overruns are then tried again while nothing else runs. Up to `jobs`
+    tasks run at once, or the executor's number if it is 0. On Ctrl-C, the contacts so far are
+    recorded and `Interrupted` is raised.
     """
     schedule = Schedule(evaluations, _next_task, session)
     waiting = list(evaluations)
@@ -82,7 +84,8 @@ def work(
 def _next_task(evaluation: Evaluation, is_idle: bool) -> Task | None:
     """Return an evaluation's next task, or None if it must wait.
 
-    It loads cached results, diffs them, runs the rest, and ends the attempt once it is idle.
+    The tasks load cached results, diff them, run the rest, and end the attempt. The first and the
+    last are given only if `is_idle`, which says that no task of the evaluation is running.
     """
     if not evaluation.attempts:
         return partial(_start_from_cache, evaluation) if is_idle else None
@@ -118,7 +121,10 @@ def _start_from_cache(evaluation: Evaluation) -> None:
 
 
 def _diff_cached(evaluation: Evaluation, batch: Sequence[Scenario]) -> None:
-    """Diff the stored traces of a batch, and queue again those that exceed `BATCH_BYTES`."""
+    """Diff the stored traces of a batch with the claims, and add the findings to the evaluation.
+
+    About `BATCH_BYTES` of traces are read, and the rest of the batch is queued again.
+    """
     start = perf_counter()
     ids = [evaluation.attempts[0].traces[scenario.id] for scenario in batch]
     traces = evaluation.session.traces.encoded(ids, most_bytes=BATCH_BYTES)
@@ -129,7 +135,11 @@ def _diff_cached(evaluation: Evaluation, batch: Sequence[Scenario]) -> None:
 
 
 def _run(evaluation: Evaluation, batch: Sequence[Scenario], *, alone: bool = False) -> None:
-    """Run a batch, and diff its traces or, in a second attempt, compare them with the first."""
+    """Run a batch, and store and diff its traces or, in a second attempt, compare them.
+
+    A first attempt is stopped once batches that crash or overrun have taken `WASTED_S`. `alone`
+    says that this is a retry while nothing else runs, which never stops it for that reason.
+    """
     start, attempt = perf_counter(), evaluation.attempts[-1]
     done = attempt.run_batch(batch, alone=alone)
     if attempt is not evaluation.attempts[0]:
@@ -154,7 +164,7 @@ def _compare_with_first(evaluation: Evaluation, done: FinishedBatch) -> None:
 
 
 def _retry_alone(evaluation: Evaluation) -> None:
-    """Run one scenario that overran a budget again, in a fresh worker."""
+    """Run again, in a fresh worker, one scenario that overran a budget, if any awaits a retry."""
     attempt = evaluation.attempts[-1]
     if attempt.can_retry and not evaluation.stopped:
         attempt.timed_out_once.sort(key=lambda scenario: scenario.id)
@@ -163,7 +173,11 @@ def _retry_alone(evaluation: Evaluation) -> None:
 
 
 def _end_attempt(evaluation: Evaluation) -> None:
-    """Finish the evaluation or, if it is green and runs twice, start again in reverse order."""
+    """Collect the deltas of an evaluation's attempt, then store its table and mark it finished.
+
+    If this was a green first attempt and the evaluation runs twice, start the second attempt, in
+    reverse order, instead.
+    """
     first, last = evaluation.attempts[0], evaluation.attempts[-1]
     if last.to_rerun and last.traces == first.traces:
         _compare_with_first(evaluation, last.rerun())
@@ -183,7 +197,7 @@ def _end_attempt(evaluation: Evaluation) -> None:
 
 
 def _put_killers_first(evaluations: Sequence[Evaluation], session: Session) -> None:
-    """Move scenarios with recent deltas to the front, since they are likely to fail again."""
+    """Reorder each evaluation's scenarios so that those with recent deltas run first."""
     rank: dict[str, int] = {}
     for entry in session.store.entries_of_kind(Kind.DELTA, limit=RECENT_DELTAS):
         for delta in entry["first"]:

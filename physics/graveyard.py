@@ -103,7 +103,7 @@ def snapshot_of(sha: str | None, store: Store) -> Snapshot:
 
 
 def graves(store: Store) -> list[Entry]:
-    """Return the last burial of each candidate, the latest first."""
+    """Return the death entry of each buried candidate's last burial, the latest first."""
     latest: dict[str, Entry] = {}
     for entry in store.entries_of_kind(Kind.DEATH):
         if entry["of"] == "candidate":

@@ -31,7 +31,9 @@ def hatch(
     """Apply a diff to the parent's files, store the result, and return it as a candidate.
 
     Given the `live` commitments, refuse a candidate that would kill any without declaring it. A
-    press passes none, because it is only advice. A click checks again, whoever hatched.
+    press passes none, because it is only advice. A click checks again, whoever hatched. The hatch
+    is added to the ledger, unless the candidate's last one is the same. With no `message`, it keeps
+    that one's message.
     """
     snapshot = bundle_diff.applied_to(lambda: snapshot_of(parent_sha, store))
     bundle, places = load_bundle(snapshot, bundle_diff.name, index=store.index)

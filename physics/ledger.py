@@ -11,7 +11,10 @@ from physics.core.storage.store import Store
 
 
 def append(entry: Entry, *, store: Store, once: bool = False) -> None:
-    """Add an entry to the command's ledger file. With `once`, skip it if an equal one exists."""
+    """Add an entry to the command's ledger file. With `once`, skip it if an equal one exists.
+
+    The entry is pending until the store commits, but a click's entry updates `store.state` at once.
+    """
     if once:
         earlier = [*store.entries, *store.entries_about(entry.kind, subject_of(entry) or "")]
         fields = decode(encode(entry.fields))
@@ -62,7 +65,7 @@ def _ended_without_a_death(click: Entry) -> Iterator[str]:
 
 
 def state_of(store: Store) -> State:
-    """Return the state that this command sees.
+    """Return the head sha and the live commitments, as this command's view of the ledger has them.
 
     The index caches the last state, so only the entries recorded since then are read.
     """

@@ -21,9 +21,9 @@ def mint(
 ) -> list[Scenario]:
     """Freeze a setup, with `more` of the same frame and label, and return the new scenarios.
 
-    Either all are frozen or none is. With no delta, their class is `founding`. A setup that is
-    frozen already only gains the tags that it does not have. `pins` returns the commitments that
-    hold the new scenarios' fixtures as they are now.
+    Either all are frozen or none is. Their class is that of the `delta` that they came from, or
+    `founding` if there is none. A setup that is frozen already only gains the tags that it does not
+    have. `pins` returns the commitments that hold the new scenarios' fixtures as they are now.
     """
     setups, tags = [setup, *more], setup.tags
     ids = [scenario.id for scenario in setups]

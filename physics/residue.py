@@ -15,7 +15,8 @@ KINDS = UNLANDED, UNCITABLE, FAILING = "unlanded", "uncitable", "failing"
 def queue(contact: str | Delta | Scenario, *, store: Store, candidate: str | None = None) -> str:
     """Keep a text that did not land, an uncitable delta or a failing setup, and return its id.
 
-    An item that is met twice is stored once, with two entries in the ledger.
+    An item that is met twice is stored once, with two entries in the ledger. Only the same delta of
+    the same candidate gets no second entry.
     """
     occurrence: Json = {"candidate": candidate} if candidate else {}
     if isinstance(contact, str):

@@ -39,7 +39,8 @@ def hold(bundle: Bundle, *, store: Store) -> list[Scenario]:
 def select(store: Store, *, tags: Sequence[str] = (), ids: Sequence[str] = ()) -> list[Scenario]:
     """Return the frozen scenarios that have one of the tags and one of the ids.
 
-    An empty list of tags or of ids selects all. A tag that none of them has is refused.
+    An empty list of tags or of ids selects all. Refuse if there are no such scenarios, or if none
+    of them has one of the tags.
     """
     scenarios = frozen(store, sorted(set(ids)) or None)
     _require_nonempty(scenarios)
@@ -105,7 +106,10 @@ def page(scenario: Scenario) -> bytes:
 
 
 def put(scenarios: Sequence[Scenario], store: Transaction) -> Json:
-    """Add the files for a mint of scenarios of one frame. Return the fields that name them."""
+    """Stage the files for a mint of scenarios of one frame, and return the fields that name them.
+
+    The setups go into packs. Each also gets a YAML page or, in a large mint, a line of a sheet.
+    """
     packfuls = list(packs.split_into_packs(scenario.setup for scenario in sorted(scenarios)))
     fields: Json = {"setups": list(map(store.put_pack, packfuls))}
     if len(scenarios) <= pages.MOST_PAGES:

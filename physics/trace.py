@@ -35,6 +35,7 @@ class Traces:
     """
 
     def __init__(self, store: Store) -> None:
+        """Start with no new traces, and read and write packs through `store`."""
         self._store = store
         self._lock = threading.RLock()
         self._queue: deque[tuple[str, bytes]] = deque()
@@ -96,7 +97,10 @@ class Traces:
         return Trace.decode(self.encoded([identity])[0])
 
     def _drain_queue(self) -> None:
-        """Move the queued traces that no pack holds yet into the pack that is being filled."""
+        """Move the queued traces that no pack holds yet into the pack that is being filled.
+
+        That pack is written whenever it is full, and traces that are stored already are dropped.
+        """
         with self._lock:
             self._queued_bytes = 0
             traces = dict(self._queue.popleft() for _ in range(len(self._queue)))

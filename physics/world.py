@@ -28,17 +28,27 @@ class World:
         """
 
     def start(self) -> None:
-        """Do whatever happens before the first stimulus comes from outside."""
+        """Do whatever happens before the first stimulus comes from outside. By default, nothing."""
 
     def admit(self, stimulus: Json) -> None:
-        """Raise if `step` could not take this stimulus. This method must change nothing."""
+        """Raise if `step` could not take this stimulus, and change nothing.
+
+        By default every stimulus is admitted.
+        """
 
     def step(self, stimulus: Json) -> None:
-        """Take one stimulus from outside: an item of the setup's `stimuli`, or a seat's move."""
+        """Take one stimulus from outside: an item of the setup's `stimuli`, or a seat's move.
+
+        A subclass that takes stimuli overrides this, which raises `NotImplementedError`.
+        """
         raise NotImplementedError(f"{type(self).__name__} takes no stimuli")
 
     def observe(self, query: Json) -> Json:
-        """Answer a seat that is stepping by hand. It runs on a copy of the world."""
+        """Answer a query about the world's state, from a person or agent who steps it by hand.
+
+        It runs on a copy of the world. Unless a subclass overrides it, it raises
+        `NotImplementedError`.
+        """
         raise NotImplementedError(f"{type(self).__name__} has no `observe`")
 
     def close(self) -> Json:

@@ -30,7 +30,8 @@ def leaked_answer_warnings(
 ) -> tuple[str, ...]:
     """Return a warning for each key that a claim takes for the answer and the body is given.
 
-    The scenarios must all have the same frame.
+    The scenarios must all have the same frame. There is no warning if that frame has a world, or if
+    the body is given only one key.
     """
     suspects = [(claim, keys) for claim in claims if (keys := answers_in(claim))]
     if not (suspects and scenarios) or scenarios[0].frame.world:
@@ -90,7 +91,10 @@ def answers_in(claim: Claim) -> set[str]:
 def _copyable_keys(
     output: ast.expr, other: ast.expr, outputs: set[str], is_exact: bool
 ) -> Iterator[str]:
-    """Yield the keys in `other` that a body need only copy to make `output` equal to it."""
+    """Yield the keys in `other` that a body need only copy to make `output` equal to it.
+
+    `outputs` names the body's outputs, and `is_exact` says that the equality must hold on its own.
+    """
     yield from (key for _, key in _keys_read_in(other) if _is_named_like_an_answer(key))
     if is_exact and _is_output(output, outputs) and (read := _key_read_by(other)):
         yield read[1]
@@ -154,10 +158,12 @@ def _key_read_by(node: ast.AST) -> tuple[str, str] | None:
 
 
 def _keys_read_in(tree: ast.expr) -> Iterator[tuple[str, str]]:
+    """Yield `setup` or `given` with the key, for each key that an expression reads from either."""
     return filter(None, map(_key_read_by, ast.walk(tree)))
 
 
 def _mentions(tree: ast.expr, names: set[str]) -> bool:
+    """Return whether an expression uses any of these names."""
     return any(isinstance(node, ast.Name) and node.id in names for node in ast.walk(tree))
 
 

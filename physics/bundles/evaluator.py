@@ -62,7 +62,7 @@ class Scenarios:
     def unmet_commitments(
         self, candidate: Candidate, scenarios: Sequence[Scenario], session: Session
     ) -> list[Unmet]:
-        """Return the pinned worlds whose fixtures the candidate changes."""
+        """Build the candidate's worlds, and return the commitments whose fixtures have changed."""
         return Fixtures(candidate.bundle, scenarios, session).unmet(session.state.live)
 
     def evaluate(
@@ -97,7 +97,7 @@ class Scenarios:
         scenarios: Sequence[Scenario],
         session: Session,
     ) -> NewCommitments:
-        """Return new pins for the worlds whose old fixtures die."""
+        """Return commitments to the new fixtures of the worlds whose old fixtures die."""
         return NewCommitments(Fixtures(pressed.candidate.bundle, scenarios, session).pins(dying))
 
 

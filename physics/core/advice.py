@@ -39,7 +39,7 @@ def format_advice(advice: Sequence[Advice]) -> str:
 
 
 def _lines(advice: Sequence[Advice]) -> Iterator[str]:
-    """Yield the cause, the affected tests and the setting of each piece of advice, a line each."""
+    """Yield lines with the cause, the affected tests and any setting of each piece of advice."""
     for item in advice:
         yield f"  {item.cause}"
         yield f"    which  {abbreviate_list(item.tests, TESTS_SHOWN) or 'the whole suite'}"

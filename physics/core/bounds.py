@@ -57,7 +57,7 @@ class Bound:
         return replace(self, **{self.key: limit})  # type: ignore[arg-type]
 
     def badness(self, number: float | None) -> float:
-        """Return a measurement with its sign set so that less is better for this bound."""
+        """Return a measurement (0 for None), negated for `at_least` so that less is better."""
         return -(number or 0) if self.key == "at_least" else number or 0
 
     def allows(self, number: float | None) -> bool:

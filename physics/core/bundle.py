@@ -75,6 +75,10 @@ class Needs:
     """This is another interpreter to run, with its packages. Only a carrier sets it."""
 
     def __or__(self, other: "Needs") -> "Needs":
+        """Return the access that either grants, or `self` if `other` grants nothing.
+
+        A combined result has the `python` of `other`, and `for_claims` is false in it.
+        """
         if other == Needs():
             return self
         return Needs(
@@ -154,7 +158,7 @@ class Claim:
 
     @property
     def statement(self) -> Json:
-        """Return every field that gives the claim its meaning.
+        """Return, as JSON, the fields that give the claim its meaning and are not at their default.
 
         That leaves out `fails_on`, which only shows that the claim can fail.
         """
@@ -215,7 +219,7 @@ class Bundle:
 
     @property
     def private_body(self) -> Files:
-        """Return the files that derive must never see.
+        """Return the body's files, which derive must never see.
 
         A project has none, because its tests share a process with its source.
         """

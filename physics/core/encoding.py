@@ -32,6 +32,7 @@ class Unstorable(ValueError):
     """A value that the encoding would change or cannot hold. `place` is the path to it."""
 
     def __init__(self, what: str) -> None:
+        """Take a description of the value, such as "a key of type int"."""
         super().__init__(what)
         self.what = what
         self.place = ""
@@ -50,7 +51,7 @@ def encode(value: Json) -> bytes:
 
 
 def decode(data: bytes) -> Json:
-    """Invert `encode`. Any other bytes raise `ValueError` or give some JSON value."""
+    """Parse JSON bytes as `encode` writes them, or raise `ValueError` if they are not JSON."""
     text = data.decode("utf-8", "surrogatepass")
     try:
         try:

@@ -50,6 +50,7 @@ class Command:
                 yield from ((f"--{name}", str(item)) for item in values)
 
     def __str__(self) -> str:
+        """Return the command as a line for a shell, with its words quoted."""
         words = ["physics", self.name, *map(_quoted, self.ids)]
         for flag, *values in self.flags():
             words += ["-m" if flag == "--message" else flag, *map(_quoted, values)]
@@ -73,6 +74,7 @@ class PhysicsError(Exception):
     """
 
     def __init__(self, cause: str, hint: str | Command = "", *more: str | Command) -> None:
+        """Take the cause, and the pieces of the remedy in order. The class sets the exit code."""
         self.cause = cause
         self.way_out = tuple(filter(None, [hint, *more]))
         self.hint = "".join(map(str, self.way_out))
@@ -101,6 +103,7 @@ class Damage(Refusal):
     """A stored file is missing, or is not what its name promises."""
 
     def __init__(self, path: str, problem: str) -> None:
+        """Take the file's path, and the rest of a sentence about it, such as "is missing"."""
         super().__init__(f"{path} {problem}.", "To see the repair:\n  ", Command("check"))
         self.path = path
         self.problem = problem

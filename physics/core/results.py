@@ -69,7 +69,10 @@ class Pressed:
     """These are the findings behind the deltas that cite a rule of a review."""
 
     def with_hunt(self, hunt: Hunted | None) -> "Pressed":
-        """Return this result combined with a hunt's. It is green only if both are."""
+        """Return this result combined with a hunt's. It is green only if both are.
+
+        The hunt's deltas are taken only if the press has none. With no hunt, return `self`.
+        """
         if hunt is None:
             return self
         deltas = self.deltas or hunt.deltas
@@ -79,22 +82,22 @@ class Pressed:
 
     @property
     def unpressed(self) -> int:
-        """Return the number of subjects that have no result."""
+        """Return the number of scenarios or setups that have no result."""
         return self.subjects - self.contacts
 
     @property
     def is_complete(self) -> bool:
-        """Return whether every subject is known to be red, green or among the `undecided`."""
+        """Return whether every setup is known to be red or green, or is among the `undecided`."""
         fails_as_a_whole = any(not delta.trace for delta in self.deltas)
         return not (self.unpressed or fails_as_a_whole or self.unknown > len(self.undecided))
 
     @property
     def is_settled(self) -> bool:
-        """Return whether every subject is known to be red or green."""
+        """Return whether every setup of the press is known to be red or green."""
         return self.is_complete and not self.unknown
 
     def to_json(self) -> Json:
-        """Return the counts, and the first few deltas of each claim."""
+        """Return the press as `--json` prints it, with only the first few deltas of each claim."""
         groups = list(by_claim(self.deltas).values())[:MOST_CLAIMS_SHOWN]
         shown = [delta for group in groups for delta in group[:SHOWN_FOR_EACH_CLAIM]]
         test_counts = {"tests_run": self.tests_run, "tests_cached": self.tests_cached}
@@ -216,7 +219,7 @@ class Instance:
     """These slots were read by English rules, although the text may not be English."""
 
     def to_json(self) -> Json:
-        """Return the fields, leaving out `english_only` if it is empty."""
+        """Return the intent's name, slots and spans, with `english_only` if it is not empty."""
         return {key: value for key, value in asdict(self).items() if value != ()}
 
 

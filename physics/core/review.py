@@ -141,7 +141,7 @@ class Reviewed:
 
     @property
     def is_allowed(self) -> bool:
-        """Return whether `allow` accepts exactly the counted findings."""
+        """Return whether `allow` holds the digest of the findings that would fail the review."""
         return is_allowed(self.counted, self.allow)
 
     @property

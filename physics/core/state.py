@@ -42,6 +42,7 @@ class Entry:
     """This is the entry's position in the local index."""
 
     def __getitem__(self, key: str) -> Json:
+        """Return one of the entry's fields."""
         return self.fields[key]
 
     def to_json(self) -> Json:

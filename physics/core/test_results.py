@@ -81,7 +81,7 @@ class Results:
 
     @cached_property
     def names(self) -> dict[str, str]:
-        """Return the name of each test, under every identity that it has."""
+        """Return a mapping from each identity that a test has to that test's name."""
         return {identity: name for name in self.tests for identity in self.identities(name)}
 
     def agreed_with(self, others: Sequence["Results"]) -> dict[str, tuple[str, str]]:

@@ -32,6 +32,7 @@ class Ending:
     """For an exception, this holds the name of its class and then those of its bases."""
 
     def __str__(self) -> str:
+        """Return the kind of ending and its details, as in `raised KeyError: 'x'`."""
         what = ": ".join(filter(None, [*self.types[:1], self.detail]))
         return f"{self.kind} {what}".strip()
 
@@ -40,6 +41,7 @@ class Ended(Exception):
     """An exception that carries an ending from deep inside a carrier up to its `close`."""
 
     def __init__(self, ending: Ending) -> None:
+        """Carry this ending."""
         self.ending = ending
 
 
@@ -63,6 +65,7 @@ class Event:
     """In a stepped contact, this is the world's own time."""
 
     def __getitem__(self, key: str) -> Json:
+        """Return an attribute by name, so that a claim can write `event["name"]`."""
         return getattr(self, key)
 
     def to_json(self) -> Json:
@@ -71,6 +74,7 @@ class Event:
         return {key: value for key in keys if (value := getattr(self, key)) is not None}
 
     def __str__(self) -> str:
+        """Return the event's kind, followed by its name and value if it has them."""
         value = None if self.value in (None, {}) else repr(self.value)
         return " ".join(filter(None, [self.kind, self.name, value]))
 
@@ -104,6 +108,7 @@ class Trace:
         return {event.name: event.value for event in self.events if event.kind == "value"}
 
     def __getitem__(self, key: str) -> Json:
+        """Return an attribute by name, so that a claim can write `trace["out"]`."""
         return getattr(self, key)
 
     def to_json(self) -> Json:

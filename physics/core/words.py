@@ -42,7 +42,10 @@ def escape_controls(text: str) -> str:
 
 
 def escape_ci_commands(text: str, escape: str = "\\x{:02x}") -> str:
-    """Escape one character of each log command in the text, so that no CI system obeys it."""
+    """Escape one character of each log command in the text, so that no CI system obeys it.
+
+    `escape` is a format string that is given the character's code.
+    """
     return _log_command.sub(lambda match: match[0][:-1] + escape.format(ord(match[0][-1])), text)
 
 

@@ -42,7 +42,7 @@ class Worlds(Protocol):
     def compatible_with_first(
         self, batch: Sequence[Scenario], given: Sequence[bytes]
     ) -> list[bool] | None:
-        """Mark the scenarios that can share a worker with the first, or return None if all can."""
+        """Return whether each scenario can share a worker with the first, or None if all can."""
 
     def request(
         self, body: WorkerSpec, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json
@@ -66,6 +66,7 @@ class Attempt(Contacts):
     """If true, contacts run in batches in one process, and so can leave state for each other."""
 
     def __init__(self, spec: WorkerSpec, limits: Limits, worlds: Worlds, session: Session) -> None:
+        """Set up a run of the body that `spec` describes, with no scenarios queued yet."""
         super().__init__(spec.attempt, worlds.keys, session)
         self.spec = spec
         self.timed_out_once: list[Scenario] = []
@@ -113,7 +114,10 @@ class Attempt(Contacts):
         return tables
 
     def set_files(self, files: Files | Failure) -> None:
-        """Give the attempt the files that its workers run, or the failure of the body's build."""
+        """Give the attempt the files that its workers run, or the failure of the body's build.
+
+        If the build's worker was lost, every queued scenario becomes unknown.
+        """
         if not isinstance(files, Failure):
             self.spec = replace(self.spec, files=files)
         elif files.fault != Fault.LOST:
@@ -145,7 +149,12 @@ class Attempt(Contacts):
         self.backlog.size = min(self.backlog.largest, self.backlog.size + len(again))
 
     def run_batch(self, batch: Sequence[Scenario], *, alone: bool = False) -> FinishedBatch:
-        """Run as much of a batch as fits in one slice of time, and put the rest back."""
+        """Run as much of a batch as fits in one slice of time, and return the finished contacts.
+
+        The rest go back in the backlog. A contact that times out or loses its worker is set aside
+        for a retry, or as unknown. `alone` says that this is the retry of a timeout, which is
+        final.
+        """
         batch, given = self._take_compatible(batch)
         reply = self.send_batch(batch, given)
         traces = list(reply.answers)
@@ -184,15 +193,20 @@ class Attempt(Contacts):
     def send_batch(
         self, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json
     ) -> Reply:
-        """Send a batch to a worker, and return its reply."""
+        """Send a batch to a worker, and return its reply.
+
+        `given` holds each scenario's encoded fixtures, and `bounds` any limits on a stepped
+        contact.
+        """
         spec, lines = self._worlds.request(self.spec, batch, given, **bounds)
         return self._session.executor.run(Request(spec, lines, self._limits))
 
     def rerun(self) -> FinishedBatch:
-        """Run `to_rerun` once more, in a worker that has already run other contacts.
+        """Run the scenario in `to_rerun` once more in a used worker, and return that contact.
 
         When there are few contacts, each may have been the first of its process in both attempts,
-        which would hide any state that it leaks.
+        which would hide any state that it leaks. The result has no trace if the outcome is unknown,
+        or if the worker failed other than by an exit or a crash.
         """
         scenario = self.to_rerun
         self.to_rerun = None
@@ -211,10 +225,12 @@ class Attempt(Contacts):
     def _handle_failure(
         self, reply: Reply, batch: Sequence[Scenario], traces: list[bytes], *, alone: bool
     ) -> int:
-        """Handle the contact on which a worker failed, if any, and add its trace if it has one.
+        """Deal with the contact on which a worker failed, and return how many contacts that
+        settles.
 
-        Return the number of contacts that this settles: 1, or 0 if the contact is to be queued
-        again.
+        If the body is at fault, the failure's trace is appended to `traces`. A first timeout waits
+        to be tried alone, and a contact whose worker is lost twice becomes unknown. Those return 1.
+        The result is 0 if nothing failed, or if the contact is to be queued again.
         """
         if (failure := reply.failure) is None or failure.fault == Fault.STOPPED:
             return 0

@@ -20,6 +20,7 @@ class Backlog(Generic[_Item]):
     """A queue of items that are taken in batches of an adaptive size. Any thread may use it."""
 
     def __init__(self, items: Iterable[_Item], first_size: int) -> None:
+        """Queue the items, of which the first batch takes `first_size`."""
         self._items = deque(items)
         self._lock = threading.Lock()
         self.size = first_size

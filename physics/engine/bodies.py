@@ -47,6 +47,7 @@ class Body:
     def __init__(
         self, candidate: Candidate, session: Session, toolchain: Toolchain = Toolchain()
     ) -> None:
+        """Compile a candidate's body, and work out its access, its limits and its cache keys."""
         bundle, budgets = candidate.bundle, candidate.bundle.budgets
         self.runnable = runnable = compile(bundle, find_carrier(bundle.carrier))
         self.toolchain = toolchain
@@ -77,6 +78,7 @@ class Body:
         """Return the spec of a worker that runs this body and cannot read derive or the claims.
 
         The spec has the source files. For a body that is built, replace them with those of `files`.
+        A `trace_mb` other than 0 replaces the bundle's budget.
         """
         candidate, budgets = self._candidate, self._candidate.bundle.budgets
         tree = self._session.store.tree(candidate.tree)
@@ -104,7 +106,7 @@ class Body:
     def files(self) -> Files | Failure:
         """Return the files that the body's workers run, or the failure of its build.
 
-        A command builds a body at most once, and only when this is called.
+        A body is built only when this is called, and a build that succeeds is not repeated.
         """
         if not self.runnable.build:
             return self.runnable.files
@@ -120,7 +122,7 @@ class Body:
 
 
 def _build(command: str, body: WorkerSpec, key: str, session: Session) -> Files | Failure:
-    """Return the files that a build command produces, from the cache or by running it.
+    """Return a build command's files, from the cache or by running it, or else its failure.
 
     `key` covers all that the build can see. Only a build that succeeds is cached, so installing a
     missing tool is enough to fix one that failed.

@@ -31,6 +31,10 @@ class ClaimCache:
         worlds: Worlds,
         session: Session,
     ) -> None:
+        """Set up the workers for a bundle's claims, which computes any uncached `expects`.
+
+        Findings are stored in the index under `key`.
+        """
         self.subjects = subjects
         self.worlds = worlds
         self.workers = ClaimWorkers(bundle, subjects, worlds, session)
@@ -64,7 +68,9 @@ class ClaimCache:
     ) -> list[Finding]:
         """Return a finding for each trace, and ask the claims only about those that are not cached.
 
-        If another thread is already diffing one of the traces, this waits for it.
+        If another thread is already diffing one of the traces, this waits for it. `ids` holds the
+        traces' ids, and `given` each scenario's fixtures. Raise `ClaimCrashed` if a claim crashes
+        or overruns.
         """
         pairs = list(zip([scenario.id for scenario in scenarios], ids, strict=True))
         with self._lock:
@@ -98,9 +104,10 @@ class ClaimCache:
         return list(map(self.findings.__getitem__, pairs))
 
     def _locate_deltas(self, finding: Finding, mask: int, scenario: str, trace: str) -> Finding:
-        """Label deltas with their scenario and trace, and drop an excused `completes` delta.
+        """Return a finding whose deltas name their scenario and trace, less any expected ending.
 
-        That delta is excused only if every claim that selects the scenario expects an ending.
+        A `completes` delta for a raise or an unbuilt world is dropped if some claims select the
+        scenario, and all of them expect an ending.
         """
         selecting = self.selecting(mask, finding)
         excused = selecting and not selecting & ~self._expect_endings
@@ -145,7 +152,11 @@ class ClaimCache:
             self._recalled.add(table)
 
     def store_findings(self, table: str, findings: Mapping[str, Finding], *, whole: bool) -> None:
-        """Store the findings of a fully diffed table. A contact that has none was green."""
+        """Cache in the index the findings of a fully diffed table, unless a claim does not load.
+
+        A contact that has no finding was green. A table with no deltas that covers the `whole` set
+        is also noted as the last green one.
+        """
         if self.workers.broken:
             return
         index = self._session.store.index
@@ -164,6 +175,8 @@ class ClaimCaches:
     """The claim caches of one press, which candidates with the same claims share."""
 
     def __init__(self, subjects: Sequence[Scenario], session: Session) -> None:
+        """Take the scenarios of the press, and note their worlds and labels for the caches' keys.
+        """
         self._subjects = subjects
         self._session = session
         self._caches: dict[str, ClaimCache] = {}

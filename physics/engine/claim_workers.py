@@ -47,6 +47,7 @@ class ClaimCrashed(Exception):
     """A claim crashed or overran on one trace. That stops its candidate, and no other."""
 
     def __init__(self, deltas: list[Delta]) -> None:
+        """Carry a delta for each claim that is at fault."""
         self.deltas = deltas
 
 
@@ -72,6 +73,7 @@ class ClaimWorkers:
     def __init__(
         self, bundle: Bundle, subjects: Sequence[Scenario], worlds: Worlds, session: Session
     ) -> None:
+        """Group a bundle's claims by worker, and compute each `expects` that is not cached."""
         self.bundle = bundle
         self.selection = Selection(bundle.claims)
         self.broken: dict[int, Delta] = {}
@@ -113,7 +115,8 @@ class ClaimWorkers:
     def _compute_expects(self, number: int, subjects: Sequence[Scenario], worlds: Worlds) -> str:
         """Compute a claim's `expects` for each scenario that it may select.
 
-        Return the key under which the values are stored.
+        Return the key under which the values are stored. If its code does not load or fails too
+        often, the claim is marked as broken.
         """
         claim = self.bundle.claims[number]
         mask = self.selection.mask
@@ -140,9 +143,11 @@ class ClaimWorkers:
         return spec.key
 
     def ask(self, verb: bytes, questions: Sequence[Question]) -> dict[int, Finding]:
-        """Return the claims' findings by the position of the question, leaving out the green ones.
+        """Ask the claims about some traces, and return the findings by the question's position.
 
-        Raise `ClaimCrashed` if a claim crashes its worker or overruns.
+        With the verb `DIFF`, green findings are left out, and `ClaimCrashed` is raised if a claim
+        crashes its worker or overruns. With `FALSIFY`, a position is present, with an empty
+        finding, only if the claim was false on the trace or on a mutated copy of it.
         """
         findings: dict[int, Finding] = {}
         for group in self._groups:
@@ -156,7 +161,11 @@ class ClaimWorkers:
     def _findings(
         self, group: WorkerGroup, verb: bytes, questions: Sequence[Question]
     ) -> Iterator[tuple[int, Finding]]:
-        """Ask one group's worker, and yield each finding with the position of its question."""
+        """Ask one group's worker, and yield each finding with the position of its question.
+
+        A claim that does not load is marked as broken. Any other failure in a diff raises
+        `ClaimCrashed`, or `Unknown` if no claim is at fault.
+        """
         usable = group.mask & ~sum(3 << 2 * number for number in list(self.broken))
         everything = group.built_in and verb == DIFF
         asked = [n for n, question in enumerate(questions) if everything or question[-1] & usable]
@@ -242,6 +251,7 @@ class ClaimWorkers:
         )
 
     def _mark_broken(self, number: int, failure: Failure) -> None:
+        """Record the delta for a claim that cannot be evaluated, so that it is not asked again."""
         self.broken.setdefault(number, self._failure_delta(number, failure))
 
     def _failure_delta(self, number: int, failure: Failure) -> Delta:

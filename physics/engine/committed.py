@@ -12,12 +12,13 @@ class CommittedResults(Generic[_Result]):
     """The results of a command so far, each of which has been committed to the ledger."""
 
     def __init__(self, session: Session, on_result: Callable[[_Result], None] | None) -> None:
+        """Take the session to commit, and a function to call with each committed result."""
         self.results: list[_Result] = []
         self._commit = session.commit
         self._on_result = on_result
 
     def add(self, group: list[_Result]) -> None:
-        """Commit the session's work, and then report each result of the group to the caller."""
+        """Commit the session's work, then keep each result and pass it to `on_result`, if any."""
         assert self._commit is not None, "a workspace's sessions can commit"
         self._commit()
         self.results += group

@@ -21,6 +21,7 @@ class Contacts:
     """
 
     def __init__(self, number: int, world_keys: Mapping[str, str], session: Session) -> None:
+        """Start attempt `number` with no contacts. `world_keys` has each world's cache key."""
         self.number = number
         """This is the number of the attempt. A click makes two."""
         self.traces: dict[str, str] = {}
@@ -45,7 +46,11 @@ class Contacts:
         self._table: str | None = None
 
     def load_cached(self, run: str, scenarios: Sequence[Scenario]) -> dict[str, dict[str, str]]:
-        """Take the traces that the ledger has for this run's key. Return the tables used."""
+        """Take the scenarios' traces that the ledger has for a run's key, and return their tables.
+
+        The traces go into `traces`, and a share of their recorded time is counted. None is taken if
+        the cache is off, or if its world or the packages that it opened have changed.
+        """
         store = self._session.store
         tables: dict[str, dict[str, str]] = {}
         entries = store.entries_about(Kind.CONTACT, run, limit=ENTRIES_SEARCHED)
@@ -81,7 +86,10 @@ class Contacts:
         return hits
 
     def store_table(self, like: "Contacts | None" = None) -> str:
-        """Store the table from scenario to trace once all contacts are in, and return its id."""
+        """Store the table from scenario to trace, on the first call only, and return its id.
+
+        Call it once all contacts are in. If `like` has the same traces, its table is used.
+        """
         if self._table is None:
             if like and like.traces == self.traces and not (like.unknown or self.unknown):
                 self._table = like.store_table()
@@ -92,7 +100,7 @@ class Contacts:
         return self._table
 
     def record(self, candidate: str, run: str, ad_hoc: Sequence[Json] = ()) -> None:
-        """Add an entry for these contacts, unless the ledger has the very same one already."""
+        """Add a ledger entry for these contacts, unless there are none or it would be a repeat."""
         if not self.traces and not self.unknown:
             return
         store = self._session.store

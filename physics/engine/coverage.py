@@ -29,7 +29,7 @@ _EVERY_CLAIM = -1
 
 
 def unwatched_deltas(evaluation: Evaluation, *, green_table: str | None) -> list[Delta]:
-    """Return a delta for each scenario that no claim watches.
+    """Return a delta for each scenario that ran, and that no claim which can fail selects.
 
     Claims are tested for whether they can fail only if `green_table`, the table of a green press of
     the full set, is given. Otherwise every claim that selects a scenario is taken to watch it.
@@ -78,7 +78,11 @@ def _explain_unwatched(bundle: Bundle, selecting: int) -> str:
 def _claims_that_can_fail(
     evaluation: Evaluation, groups: Mapping[int, Sequence[Scenario]], table: str
 ) -> int:
-    """Return a mask of claims that can be false, stopping once they watch every scenario."""
+    """Return a mask of the claims that are shown to be able to fail, by trying them on traces.
+
+    `groups` lists the scenarios by the mask of the claims that select them. The search stops once
+    each group has such a claim, and that result is cached.
+    """
     bundle, claims, session = evaluation.candidate.bundle, evaluation.claims, evaluation.session
     examples = [claim.fails_on for claim in bundle.claims]
     key = hash_value("teeth", [claims.key, table, examples, sorted(groups)])

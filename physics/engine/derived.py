@@ -30,8 +30,8 @@ def derive_all(
 ) -> Failure | None:
     """Compute and store a worker's value for each scenario that has none yet, in parallel.
 
-    Return a failure if the code does not load or fails too often. Otherwise `digests_of` then has
-    every scenario.
+    Return a failure if the code does not load or fails too often. Otherwise return None, and
+    `digests_of` then has every scenario. `lines_for` encodes a batch for the worker.
     """
     index = session.store.index
     digests = digests_of(spec.key, session)
@@ -94,6 +94,7 @@ def describe_failure(failure: Failure) -> str:
 
 
 def _digest(answer: bytes) -> str:
+    """Return the hash of a derived value, or `NO_VALUE` if the answer is a failure."""
     return NO_VALUE if answer.startswith(FAILED) else hash_bytes("fixtures", answer)
 
 

@@ -37,6 +37,7 @@ class Evaluation:
         whole: bool = False,
         twice: bool = False,
     ) -> None:
+        """Compile the candidate's body, to be run on the scenarios that `claims` covers."""
         self.candidate, self.claims, self.session = candidate, claims, session
         self.whole, self.twice = whole, twice
         self.scenarios = claims.subjects
@@ -59,7 +60,7 @@ class Evaluation:
         self._stuck: set[Delta] = set()
 
     def attempt(self, number: int) -> Attempt:
-        """Create the attempt with this number."""
+        """Return a new attempt with this number, which is not yet added to `attempts`."""
         return Attempt(self.body.spec(number), self.body.limits, self.claims.worlds, self.session)
 
     def first_deltas(self) -> list[Delta]:
@@ -102,9 +103,10 @@ class Evaluation:
         return len(self.attempts[0].traces) == len(self.scenarios) and self.all_diffed
 
     def diff(self, done: FinishedBatch, ids: Sequence[str]) -> list[Delta]:
-        """Diff a batch's traces against the claims, and return the deltas.
+        """Diff a batch's traces against the claims, keep the findings, and return the deltas.
 
-        If the claims cannot be evaluated, the evaluation stops.
+        What the red contacts printed is kept too. If the claims cannot be evaluated, the evaluation
+        stops and the list is empty.
         """
         try:
             found = self.claims.diff(done.scenarios, done.given, ids, done.traces)
@@ -144,7 +146,7 @@ class Evaluation:
 
 
 def unloaded_deltas(failure: Failure | None) -> list[Delta]:
-    """Return one delta for a body that did not load, whatever its scenarios, or else none."""
+    """Return one delta for a body's failure to load, or none if `failure` is None."""
     if failure is None:
         return []
     overran = failure.detail in ("load_s", "memory_mb", "processes", "trace_mb")

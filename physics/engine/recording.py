@@ -44,7 +44,10 @@ def record(evaluation: Evaluation) -> Pressed:
 def outcome_of(
     candidate: Candidate, attempts: Sequence[Contacts], deltas: Sequence[Delta], scenarios: int
 ) -> Pressed:
-    """Sum up a candidate's attempts on some number of scenarios."""
+    """Return the result of a press, from a candidate's attempts on some number of scenarios.
+
+    If a second attempt repeated the first and there are no deltas, their table is stored.
+    """
     first, last = attempts[0], attempts[-1]
     unknown = first.unknown | last.unknown
     repeated = last is not first and last.traces == first.traces and not deltas
@@ -68,7 +71,7 @@ def outcome_of(
 
 
 def with_deltas(pressed: Pressed, deltas: Sequence[Delta], session: Session) -> Pressed:
-    """Record deltas that were found after a candidate's evaluation, and add them to its outcome."""
+    """Record deltas that were found after an evaluation, and return its outcome with them added."""
     record_deltas(pressed.candidate.id, deltas, session, None, {})
     return replace(pressed, deltas=(*pressed.deltas, *deltas), table=None) if deltas else pressed
 
@@ -84,7 +87,7 @@ def _unknown_notes(unknown: Mapping[str, str]) -> list[str]:
 def confinement_notes(session: Session) -> list[str]:
     """Return a note on what the kernel does not enforce, unless this workspace has been told.
 
-    Every contact entry records the same list.
+    Every contact entry records the same list. The index remembers that the note was given.
     """
     gaps = session.executor.pool.unenforced
     index = session.store.index
@@ -97,7 +100,10 @@ def confinement_notes(session: Session) -> list[str]:
 
 
 def _idle_claim_notes(evaluation: Evaluation) -> list[str]:
-    """Return a note naming the claims that selected no scenario, perhaps by a slip in `watches`."""
+    """Return a note naming the claims that selected no scenario, perhaps by a slip in `watches`.
+
+    There is a note only after a press of the full set that has no deltas.
+    """
     cache, claims = evaluation.claims, evaluation.candidate.bundle.claims
     if not evaluation.whole or not any(claim.watches for claim in claims) or evaluation.deltas:
         return []
@@ -155,7 +161,10 @@ def _store_ad_hoc_setups(evaluation: Evaluation, session: Session) -> list[Json]
 def with_printed(
     deltas: Sequence[Delta], printed: Mapping[str, str], run: str, session: Session
 ) -> list[Delta]:
-    """Add to each delta what the body printed on its scenario, now or when that last ran."""
+    """Return the deltas, each with what the body printed on its scenario now or when it last ran.
+
+    New output is cached in the index under the key `run`.
+    """
     if not deltas:
         return []
     key = f"printed {run}"
@@ -175,7 +184,8 @@ def record_deltas(
     """Add a ledger entry for each claim that these deltas cite, and queue the uncitable ones.
 
     Only the first `MOST_CLAIMS_SHOWN` claims get an entry. The other deltas go in the last one's
-    packs.
+    packs. `body` is the runnable's key, which is recorded if it was unstable, and `marks` are
+    further fields for each entry.
     """
     store = session.store
     groups = list(by_claim(deltas).items())

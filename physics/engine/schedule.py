@@ -33,6 +33,7 @@ class Schedule:
         next_task: Callable[[Evaluation, bool], Task | None],
         session: Session,
     ) -> None:
+        """Take all the evaluations of a press, and the function that gives each one's next task."""
         self._evaluations = evaluations
         self._next_task = next_task
         self._progress = session.options.progress
@@ -107,13 +108,14 @@ class Checkpoints:
     """A periodic save of a press's finished contacts, so that an interrupted press can resume."""
 
     def __init__(self, session: Session) -> None:
+        """Start the clock, so that the first checkpoint is due in `EVERY_S` seconds."""
         self._session = session
         self._due = perf_counter() + EVERY_S
         self._saved: dict[Attempt, int] = {}
         self._lock = threading.Lock()
 
     def save_if_due(self, evaluations: Sequence[Evaluation]) -> None:
-        """Commit the new contacts if a checkpoint is due.
+        """Record the new contacts and commit the ledger, if that is due and the session can commit.
 
         Any thread may call this while others run.
         """

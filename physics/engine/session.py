@@ -153,6 +153,7 @@ class Evaluator(Protocol):
 
 
 def _no_evaluator(bundle: Bundle) -> Evaluator:
+    """Raise, since a session that was opened with no evaluators cannot press a bundle."""
     raise AssertionError("This session was not opened to press anything.")
 
 
@@ -167,7 +168,9 @@ def open_session(
 ) -> Iterator[Session]:
     """Open a session on a store, and end all of its workers when the block ends.
 
-    Pass `project` if the store belongs to a project that it does not lie in.
+    Pass `project` if the store belongs to a project that it does not lie in. `commit` lets the
+    command commit its work before it ends, and `evaluator_for` picks the evaluator that presses a
+    bundle.
     """
     place = bundle_place(store.root, index=store.index)
     project = project or (store.root.parent if place == layout.PROJECT else None)

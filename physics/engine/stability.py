@@ -18,7 +18,11 @@ EARLIER_RUNS = 5
 def differences(
     first: Mapping[str, str], second: Mapping[str, str], session: Session
 ) -> list[Delta]:
-    """Return deltas for the first few scenarios that two runs both have, with different traces."""
+    """Return deltas for the first few scenarios that two runs both have, with different traces.
+
+    A trace that overran in the second run gives a `budgets` delta, and one that overran only in the
+    first gives none.
+    """
     keys = [k for k, trace in second.items() if first.get(k, UNKNOWN) not in (trace, UNKNOWN)]
     deltas = []
     for key in sorted(keys)[:MOST_DIFFERENCES]:

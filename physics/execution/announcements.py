@@ -24,6 +24,7 @@ class Announcements:
     """A listener that tells the caller which test is running, and the first claim that fails."""
 
     def __init__(self, options: Options, claims: Collection[str]) -> None:
+        """Take the options that hold the callbacks, and the names of the tests that are claims."""
         self._options, self._claims = options, claims
         self._first_failure = threading.Semaphore()
 
@@ -37,12 +38,12 @@ class Announcements:
                 self.failed(str(name), str(message))
 
     def running(self, name: str) -> None:
-        """Tell the caller which test is running. The empty name means that none is."""
+        """Pass a test's name to the `running` callback, if any. "" means that none is running."""
         if self._options.running:
             self._options.running(name)
 
     def failed(self, name: str, message: str) -> None:
-        """Report a failure, if its test is a claim and no other has been reported."""
+        """Pass a failure to the `failing` callback, if it is the first whose test is a claim."""
         report = self._options.failing
         if report and name in self._claims and self._first_failure.acquire(blocking=False):
             report(name, message)

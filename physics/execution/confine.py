@@ -44,7 +44,7 @@ class KernelFeatures:
 
     @property
     def unenforced(self) -> list[str]:
-        """List, in words for the user, what these features cannot keep a worker from."""
+        """List, in words for the user, the kinds of access that this kernel cannot deny."""
         gaps = {
             "reading and writing files": not self.landlock,
             "the caller's environment in /proc": not self.landlock,
@@ -132,7 +132,8 @@ def confine(plan: WorkerPlan, features: KernelFeatures, supervisor: socket.socke
     """Restrict this process to the files, network and memory that a worker's plan allows.
 
     Every available feature is applied, or this raises: a worker never runs less confined than the
-    command reports.
+    command reports. It also enters the plan's scratch folder. `supervisor` is the socket to the
+    process that checks network calls, where there is no network namespace.
     """
     writable = [plan["scratch"], plan["cache"]]
     if plan["build_cache"]:
@@ -188,7 +189,7 @@ def _try_private_terminals() -> bool:
 
 
 def _set_up_mounts(plan: WorkerPlan, writable: list[str]) -> None:
-    """Cover the hidden folders, and make all but the writable ones read-only, in a new namespace.
+    """Enter a mount namespace where hidden folders are empty and only `writable` is writable.
 
     Landlock alone cannot stop `chmod`, hide a name, or give `multiprocessing` its own /dev/shm.
     """
@@ -209,7 +210,10 @@ def _set_up_mounts(plan: WorkerPlan, writable: list[str]) -> None:
 
 
 def _restrict_paths(plan: WorkerPlan, writable: list[str], *, ports: bool, terminals: bool) -> None:
-    """Use Landlock to deny every path the plan does not grant, and TCP unless `ports` is set."""
+    """Use Landlock to deny every path the plan does not grant, and TCP unless `ports` is set.
+
+    `writable` lists the folders with full access, and `terminals` allows pseudo-terminals.
+    """
     from landlockpy import AccessFS, AccessNet, Ruleset, Scope
 
     read_file = AccessFS.READ_FILE | AccessFS.EXECUTE

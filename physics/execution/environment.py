@@ -28,6 +28,7 @@ class Environment:
     """
 
     def __init__(self, hidden: Iterable[str], project: Path | None = None) -> None:
+        """List what this interpreter has installed, and hide the examples as well as `hidden`."""
         self.sites = own_sites()
         self.project = project
         self._installed = [e for folder in self.sites for e in list_folder(folder)]
@@ -41,7 +42,10 @@ class Environment:
 
     @cached_property
     def sources(self) -> list[str]:
-        """List the code of editable installs, which can change while no installed package does."""
+        """List the source paths of editable installs, apart from the project and hidden paths.
+
+        This code can change while no installed package does.
+        """
         project = [str(self.project)] if self.project else []
         editable = (p for p in editable_sources(self._installed) if not is_within(p, project))
         found = {_PACKAGE, *editable}
@@ -78,7 +82,7 @@ class Environment:
         return hash_value("environment", [self.packages, code])
 
     def records(self) -> Iterator[tuple[str, str]]:
-        """Yield each installed package's site folder and its RECORD, which hashes its files."""
+        """Yield each installed package's site folder and the text of its RECORD file."""
         for entry in self._installed:
             if entry.name.endswith(".dist-info") and os.path.isfile(f"{entry.path}/RECORD"):
                 yield os.path.dirname(entry.path), Path(entry.path, "RECORD").read_text("latin-1")
@@ -117,7 +121,11 @@ def editable_sources(installed: Sequence[os.DirEntry[str]]) -> set[str]:
 
 
 def _hooked_sources(info: Path, on_path: set[str]) -> list[str]:
-    """Return the source of an editable install that uses an import hook, and no `.pth` path."""
+    """Return the source paths of an editable install that uses an import hook.
+
+    `info` is its `.dist-info` folder. The list is empty for any other install, such as one that a
+    `.pth` file has put among the folders `on_path`.
+    """
     try:
         origin = decode((info / "direct_url.json").read_bytes())
     except (OSError, ValueError):

@@ -25,6 +25,10 @@ class Executor:
     """The workers of one command. Any thread may use it."""
 
     def __init__(self, store: Store, environment: Environment, options: Options) -> None:
+        """Set up a pool of workers on this machine, or on the cluster that `options.on` names.
+
+        Cached results are dropped if an installed package that they depend on has been edited.
+        """
         self.installed = OpenedPackages(environment.sites, store)
         self._store, self._environment = store, environment
         self._temporary_files: dict[str, bytes] = {}
@@ -50,7 +54,7 @@ class Executor:
         """Run a whole request, and return its answers and the failure that stopped it, if any.
 
         A line that overruns or loses its worker is tried once more. If its worker is lost again,
-        this raises `Unknown`.
+        this raises `Unknown`. So does a worker that is stopped, or that reports an unknown outcome.
         """
         lines = request.lines
         answers: list[bytes] = []
@@ -112,7 +116,7 @@ class Executor:
         return self.pool.read_policy.interpreter(name)
 
     def release(self, spec: WorkerSpec) -> None:
-        """End the idle workers of a spec, unless `keeping_workers` is in force."""
+        """End a spec's idle workers now or, inside `keeping_workers`, at the end of that block."""
         if self._deferred_releases is None:
             self.pool.end_idle_workers(spec)
         else:
@@ -148,7 +152,10 @@ class Executor:
     def derive_spec(
         self, role: str, config: Json, files: Files, bundle: Bundle, attempt: int = 1
     ) -> WorkerSpec:
-        """Return the spec of a worker for derive's code, keyed by all that affects its answers."""
+        """Return the spec of a worker for derive's code, keyed by all that affects its answers.
+
+        The bundle's body is also hidden from this and every later worker for derive.
+        """
         self.hide_bodies_from_derive([bundle])
         budgets = bundle.budgets
         limits = [budgets.load_s, budgets.derive_s, budgets.derive_mb]
@@ -191,9 +198,11 @@ class _Contents(Mapping[str, bytes]):
     """The contents of some files by path, each read once and only when it is used."""
 
     def __init__(self, files: Files, read: Callable[[str], bytes]) -> None:
+        """Take the files, and a function that reads a file's content by its id."""
         self._files, self._read = files, cache(read)
 
     def __getitem__(self, path: str) -> bytes:
+        """Return the content of the file at a path, reading it on first use."""
         return self._read(self._files[path].id)
 
     def __contains__(self, path: object) -> bool:

@@ -17,7 +17,11 @@ from physics.execution.serve import Role, serve
 
 
 def run_fork_server(requests: socket.socket, folder: str, roles: Mapping[str, Role]) -> None:
-    """Fork a supervisor for each set of descriptors, until the command hangs up or dies."""
+    """Fork a supervisor for each set of descriptors, until the command hangs up or dies.
+
+    The server first reports what the kernel cannot enforce. At the end it waits for the
+    supervisors, kills any process that is left, and removes `folder`.
+    """
     # The server must survive to clean up when every process is told to end.
     for number in TERMINATION_SIGNALS:
         signal.signal(number, signal.SIG_IGN)

@@ -59,7 +59,10 @@ def message_of(error: BaseException) -> str:
 
 
 def describe_error(error: BaseException) -> str:
-    """Format an exception as one line, headed by the last place in the bundle's traceback."""
+    """Format an exception as one line, headed by the last place in the bundle's traceback.
+
+    Raise `Unknown` instead if the exception comes from a full or failing disk.
+    """
     raise_if_disk_failed(error)
     places = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
     message = message_of(error)
@@ -81,7 +84,8 @@ def raise_if_disk_failed(error: BaseException) -> None:
 def ending_of(error: BaseException) -> Ending:
     """Return the ending that an exception gives to a contact.
 
-    The traceback is printed, and is no part of the trace.
+    The traceback is printed, and is no part of the trace. Raise `Unknown` instead if the exception
+    comes from a full or failing disk.
     """
     raise_if_disk_failed(error)
     if isinstance(error, MemoryError) or (

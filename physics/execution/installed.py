@@ -21,6 +21,7 @@ class OpenedPackages:
     """
 
     def __init__(self, sites: Sequence[str], store: Store) -> None:
+        """Load the packages opened earlier, and drop cached results and builds if one changed."""
         self._sites = sites
         self._index = store.index
         self._stamp = cache(lambda name: stamp(name, sites))
@@ -33,7 +34,7 @@ class OpenedPackages:
         self._names = set(known)
 
     def add(self, names: Iterable[str]) -> None:
-        """Record that a worker opened these packages. Names that are no package's are ignored."""
+        """Record in the index that a worker opened these packages, ignoring any other names."""
         with self._lock:
             new = {name for name in set(names) - self._names if self._is_a_package(name)}
             self._names |= new

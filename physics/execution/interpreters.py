@@ -74,7 +74,8 @@ class Interpreter:
         """Find an interpreter by a path from the project's folder, by a command, or as `poetry`.
 
         The empty name means the interpreter that runs physics. A linked worktree that has no such
-        environment uses that of the main tree.
+        environment uses that of the main tree. Refuse one that is missing, or that is no real
+        Python installation.
         """
         if not name:
             return cls(sys.executable, (), tuple(own_sites()), str(home))

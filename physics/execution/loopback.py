@@ -98,6 +98,7 @@ class _Network:
     """What one worker sees of the network."""
 
     def __init__(self) -> None:
+        """Start with no ports reserved and no addresses substituted."""
         self._ports = Ports()
         self._apparent_addresses: dict[tuple[str, int], bytes] = {}
         """For each socket on a substitute port, this has the address that the worker asked for."""
@@ -130,7 +131,11 @@ class _Network:
             os.close(memory)
 
     def _route(self, call: str, inode: int, memory: int, pointer: int, size: int) -> None:
-        """Refuse an address of another machine, and write the real port into a local address."""
+        """Check the address at `pointer` in a caller's memory, and put the real port in it.
+
+        Raise `OSError` for an address of another machine, and ignore one that is not IP. `memory`
+        is a descriptor of the caller's memory, and `inode` identifies its socket.
+        """
         address = os.pread(memory, min(size, _LONGEST_ADDRESS), pointer)
         if (host := _host_in(address)) is None:
             return

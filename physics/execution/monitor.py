@@ -16,6 +16,7 @@ class UsageMonitor:
     """A monitor of the CPU time and memory of a supervisor's descendants, from its first sample."""
 
     def __init__(self, supervisor: int) -> None:
+        """Take the supervisor's process id. Nothing is sampled yet."""
         self._supervisor = supervisor
         self._first_cpu_s: float | None = None
         self.cpu_s = self._next_sample = 0.0
@@ -35,7 +36,11 @@ class UsageMonitor:
         return False
 
     def overrun(self, cpu_s: float, memory_mb: float) -> str | None:
-        """Take a sample, and return the name of the budget that is exceeded, if one is."""
+        """Sample the worker's usage, and return the name of the limit that it exceeds, or None.
+
+        The name is `processes`, `memory_mb` or `cpu_s`. The CPU time since the first sample is kept
+        in `self.cpu_s`.
+        """
         import psutil  # Most batches end before the first sample, and never need this.
 
         start = thread_time()

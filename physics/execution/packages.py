@@ -21,7 +21,10 @@ _programs_use_no_packages = ContextVar("is_foreign", default=False)
 
 
 def report_opened(descriptor: int) -> None:
-    """Report to a descriptor the name of each package that this worker opens, before it is read."""
+    """Install an audit hook that writes each package this process opens to a descriptor.
+
+    A package's name is written once, before it is read. Those imported already are written at once.
+    """
     reported = {""}
 
     def report(name: str) -> None:

@@ -38,6 +38,7 @@ class Pair:
     """
 
     def __init__(self, body: Worker, world: Worker) -> None:
+        """Join two workers that already share a wire."""
         self.spec = body.spec
         self._body = body
         self._world = world
@@ -110,12 +111,15 @@ class Pair:
 
 
 def _is_exit_or_crash(failure: Failure) -> bool:
-    """Return whether a failure is an exit or a crash, before which the events are repeatable."""
+    """Return whether a worker failed by exiting or crashing.
+
+    The events before such a failure are repeatable.
+    """
     return failure.fault in (Fault.EXITED, Fault.CRASHED)
 
 
 def _merge_traces(body_trace: bytes, world_trace: bytes) -> bytes:
-    """Return the world's trace, with the body's ending in place of its own if the body failed."""
+    """Return the world's encoded trace, with the body's `out` and ending if only it failed."""
     if body_trace.startswith(PLAIN_ENDING) or not world_trace.startswith(PLAIN_ENDING):
         return world_trace
     body = Trace.decode(body_trace)

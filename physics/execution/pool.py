@@ -47,6 +47,7 @@ class ForkServer:
     """The command's handle on a fork server process, which removes `folder` when it ends."""
 
     def __init__(self) -> None:
+        """Start a fork server process with a minimal environment, and create its folder."""
         self.folder = name_server_folder()
         self.requests, servers_end = socket.socketpair()
         environment = {
@@ -77,10 +78,7 @@ class ForkServer:
             raise
 
     def unenforced(self) -> list[str]:
-        """List the gaps in confinement that the server has reported.
-
-        It is empty before the report.
-        """
+        """List the gaps in confinement that the server has reported, or none if it has yet to."""
         with suppress(OSError, ValueError):
             return list(decode(self.requests.recv(4096, socket.MSG_PEEK | socket.MSG_DONTWAIT)))
         return []
@@ -96,6 +94,11 @@ class Pool:
         read: Callable[[str], bytes],
         on_packages_opened: Callable[[list[str]], None] = lambda packages: None,
     ) -> None:
+        """Set up an empty pool for the workspace at `root`. No process is started yet.
+
+        `read` returns a file's content by its id, and `on_packages_opened` is called with the
+        installed packages that a worker has opened.
+        """
         self._on_packages_opened = on_packages_opened
         self.stop = threading.Event()
         self.read_policy = ReadPolicy(root, environment, read)
@@ -134,7 +137,8 @@ class Pool:
     def run_batch(self, spec: WorkerSpec, lines: Sequence[bytes], limits: Limits) -> Reply:
         """Have a worker answer as many of the lines as fit in one time slice.
 
-        The reply has at least one answer or a failure, and its secrets are redacted.
+        The reply has at least one answer or a failure, and its secrets are redacted. The worker is
+        then kept for reuse, unless it failed or needs replacing.
         """
         if self.stop.is_set():
             return Reply(failure=INTERRUPTED)
@@ -182,9 +186,10 @@ class Pool:
                 remove_tree(str(server.folder))
 
     def _attribute_signal(self, failure: Failure, spec: WorkerSpec, line: bytes) -> Failure:
-        """Blame a signal such as SIGTERM on the code only if it comes twice on the same line.
+        """Return a worker's death by a signal as `LOST` the first time, and unchanged after that.
 
-        The first time, the worker counts as lost, since the signal may have come from outside.
+        A signal such as SIGTERM may have come from outside, so the code is blamed only if it comes
+        twice on the same line.
         """
         place = hash((spec.key, line))
         with self._lock:
@@ -194,7 +199,10 @@ class Pool:
         return Failure(Fault.LOST, "its worker was ended from outside")
 
     def _acquire(self, spec: WorkerSpec) -> Worker | Pair:
-        """Take an idle worker of a spec out of the pool, or start a new one."""
+        """Take an idle worker of a spec out of the pool, or start a new one.
+
+        For a spec with a partner, that is a pair of workers.
+        """
         with self._lock:
             if spec.subfolder:
                 self._write_spec_files(spec, self._server(spec.attempt).folder)

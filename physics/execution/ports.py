@@ -37,14 +37,21 @@ class Ports:
         self._reservations: list[socket.socket] = []
 
     def real(self, port: int, *, to_bind: bool) -> int:
-        """Return the real port for a named one. It stays the same for the worker's whole life."""
+        """Return the real port for one that the worker names, reserving it on first use.
+
+        It stays the same for the worker's whole life. Port 0 stays 0. `to_bind` says that the
+        worker means to bind the port.
+        """
         if port and port not in self._real:
             real = self._choose(port, to_bind)
             self._real[port] = self._real[real] = real
         return self._real.get(port, 0)
 
     def _choose(self, port: int, to_bind: bool) -> int:
-        """Return the named port if it is the worker's own or is free, or reserve a substitute."""
+        """Return the named port if it is the worker's own or is free, or reserve a substitute.
+
+        Raise `OSError` if no substitute is free.
+        """
         sockets = list(_sockets_of_the_machine())
         on_port = [other for other in sockets if other.port == port]
         if any(other.is_a_server and other.inode in self.own_inodes for other in on_port):

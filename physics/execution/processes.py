@@ -41,7 +41,10 @@ class Process(NamedTuple):
         return status
 
     def wait(self, name: str) -> int:
-        """Do as `finish` does, but raise `Unknown` on SIGKILL, which comes from outside."""
+        """Wait for the child, kill whatever it left running, and return its exit status.
+
+        If it died of SIGKILL, which comes from outside, raise `Unknown` with its `name` instead.
+        """
         if (status := self.finish()) == -signal.SIGKILL:
             raise Unknown(f"{name} was killed from outside")
         return status
@@ -61,7 +64,11 @@ def start_process(
     stdin: bytes = b"",
     streams_apart: bool = False,
 ) -> Iterator[Process]:
-    """Start a command in a folder. When the block ends, the whole process group is killed."""
+    """Start a command in a folder and yield it, then kill its whole process group.
+
+    `variables` are added to this process's environment. Standard error joins standard output unless
+    `streams_apart` is set.
+    """
     with TemporaryFile() as input_file, TemporaryFile() as stdout, TemporaryFile() as error_file:
         input_file.write(stdin)
         input_file.seek(0)

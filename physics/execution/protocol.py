@@ -262,7 +262,7 @@ def read_spool(data: bytes) -> Reply:
 
 
 def take_output(descriptor: int) -> bytes:
-    """Return the end of the output in a file, and empty the file."""
+    """Return the last `PRINTED_BYTES` of the output in a file, and empty the file."""
     size = os.lseek(descriptor, 0, os.SEEK_END)
     data = os.pread(descriptor, PRINTED_BYTES, max(0, size - PRINTED_BYTES))
     os.ftruncate(descriptor, 0)

@@ -41,6 +41,7 @@ class ReadPolicy:
     """
 
     def __init__(self, root: Path, environment: Environment, read: Callable[[str], bytes]) -> None:
+        """Set up the rules for the workspace at `root`. `read` returns a file's content by id."""
         self._root = root
         self._home = environment.project or root
         self._environment = environment
@@ -65,7 +66,10 @@ class ReadPolicy:
         return found
 
     def hidden_for(self, needs: Needs, forbidden: Iterable[str]) -> frozenset[str]:
-        """Return the paths that no declaration opens, copies of forbidden files included."""
+        """Return the paths that a worker may not read, whatever its bundle declares.
+
+        They are stores, bundles and git histories, and any copy of a file whose id is `forbidden`.
+        """
         environment = self._environment
         hidden = environment.hidden | environment.survey.private | self._installed_bundles
         hidden |= {str(git) for folder in self._root.parents if (git := folder / ".git").exists()}
@@ -164,7 +168,7 @@ def _with_bytecode(paths: Iterable[str]) -> set[str]:
 
 
 def _allow(path: str, hidden: frozenset[str], plan: ReadRules) -> None:
-    """Add rules that allow reading everything under a path, except the hidden paths."""
+    """Add rules to `plan` that allow reading all under a path, except the hidden paths."""
     if path in hidden or not os.path.exists(path):
         return
     below = frozenset(place for place in hidden if is_within(place, [path]))

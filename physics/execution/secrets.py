@@ -23,7 +23,10 @@ passwords_in_urls = re.compile(r"://[^\s:/@]*:([^\s@]+)@").findall
 
 
 def declared_variables(needs: Needs) -> dict[str, str]:
-    """Return the set variables that a bundle declares. Refuse a secret too short to redact."""
+    """Return the values of the environment variables that a bundle declares and that are set.
+
+    Refuse a secret that is too short to redact.
+    """
     variables = {n: os.environ[n] for n in (*needs.env, *needs.secrets) if n in os.environ}
     for name in needs.secrets:
         if 0 < len(variables.get(name, "")) < SHORTEST_SECRET:
@@ -51,7 +54,10 @@ def placeholders_for(needs: Needs) -> dict[str, str]:
 
 
 def redact(reply: Reply, needs: Needs) -> None:
-    """Replace each secret in a worker's reply with its name. A disguised one is not found."""
+    """Replace each declared secret in a worker's reply with a placeholder, in place.
+
+    A blob that holds a secret is dropped. A disguised secret is not found.
+    """
     if needs.env or needs.secrets:
         for secret, placeholder in placeholders_for(needs).items():
             _redact(reply, secret, placeholder)

@@ -111,6 +111,7 @@ def _answer_batch(
 
 
 def _read_lines(inbox: int) -> list[bytes]:
+    """Return all the lines of the file that the descriptor `inbox` has open."""
     return os.pread(inbox, os.fstat(inbox).st_size, 0).split(b"\n")
 
 

@@ -100,6 +100,7 @@ def _walk(folder: str, hidden: Collection[str], result: Survey, *, top: bool = F
 
 
 def _holds_other_packages(folder: os.DirEntry[str]) -> bool:
+    """Return whether a folder is `node_modules` or a virtual environment."""
     return folder.name == "node_modules" or os.path.exists(f"{folder.path}/pyvenv.cfg")
 
 

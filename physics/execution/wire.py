@@ -13,6 +13,7 @@ class Wire:
     """
 
     def __init__(self, most_bytes: int = -1) -> None:
+        """Open this worker's socket to its partner. Lines received are limited to `most_bytes`."""
         assert inside.wire is not None, "this worker has a partner"
         self._socket = socket.socket(fileno=inside.wire)
         self._lines = self._socket.makefile("rb")

@@ -35,6 +35,7 @@ class WorkerGone(Exception):
     """The worker has ended, or must be ended, before it finished its batch."""
 
     def __init__(self, fault: Fault, detail: str, *, doubtful: bool = False) -> None:
+        """Take the fault and its detail, and whether it may be a signal from outside."""
         self.fault = fault
         self.detail = detail
         self.doubtful = doubtful
@@ -52,6 +53,11 @@ class Worker:
         on_packages_opened: Callable[[list[str]], None],
         wire: socket.socket | None = None,
     ) -> None:
+        """Ask the fork server at `requests` for a new worker, without waiting for it to load.
+
+        Setting `stop` ends any wait for the worker. `on_packages_opened` is called with the
+        installed packages that it opens, and `wire` is its socket to a partner, if it has one.
+        """
         self.spec = spec
         self.plan = plan
         self.load_s = 0.0
@@ -78,7 +84,7 @@ class Worker:
         return Reply(failure=failure) if failure else self.begin(lines, limits)()
 
     def load(self) -> Failure | None:
-        """Wait for the worker to be confined and loaded, and return the failure if it is not."""
+        """Have the worker confine and load itself, unless it has, and return any failure."""
         if not self._loaded:
             try:
                 self.load_s = self._load()
@@ -98,7 +104,11 @@ class Worker:
         return partial(self._reply, len(lines), limits, start)
 
     def _reply(self, asked: int, limits: Limits, start: float) -> Reply:
-        """Wait for the reply to a batch, and fail its last line if the batch overran its limits."""
+        """Wait for the reply to a batch of `asked` lines, and return it with the time it took.
+
+        If the batch overran its limits, the last answer is replaced by a failure. Any failure
+        closes the worker.
+        """
         monitor = UsageMonitor(self._supervisor)
         try:
             answered, cpu_s = self._await_ack(limits, monitor)
@@ -128,7 +138,10 @@ class Worker:
             self._on_packages_opened(os.fsdecode(names).split())
 
     def needs_replacing(self) -> bool:
-        """Return whether the worker has left so many processes running that it needs replacing."""
+        """Return whether the worker has left so many processes running that it needs replacing.
+
+        They are counted at most once in `COUNT_EVERY_S`, and in between the answer is false.
+        """
         if perf_counter() - self._counted_at < COUNT_EVERY_S:
             return False
         self._counted_at = perf_counter()
@@ -237,7 +250,7 @@ class Worker:
         return monitor.overrun(limits.cpu_s, self.spec.memory_mb) if monitor.is_due else None
 
     def _read_spool(self, asked: int, limits: Limits) -> Reply:
-        """Parse and empty the spool.
+        """Return the answers that the worker has written to its spool file, and empty the file.
 
         Raise `WorkerGone` if it is malformed or has too many answers.
         """

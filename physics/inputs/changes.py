@@ -51,7 +51,10 @@ class Folder:
         return is_project(self.path)
 
     def applied_to(self, parent: Callable[[], Snapshot]) -> Snapshot:
-        """Read the bundle or project from the folder, whatever the parent holds."""
+        """Read the bundle or project from the folder, whatever the parent holds.
+
+        Refuse a folder that is no project and has no `bundle.yaml`.
+        """
         if self.is_a_project:
             return read_project(self.path, index=self.index)
         if not (self.path / "bundle.yaml").exists() and not (self.path / "bundle.yml").exists():
@@ -101,7 +104,10 @@ class Patch:
     name: str = "bundle"
 
     def applied_to(self, parent: Callable[[], Snapshot]) -> Snapshot:
-        """Apply the patch to a temporary copy of the parent with git, and return the result."""
+        """Apply the patch to a temporary copy of the parent with git, and return the result.
+
+        Refuse a patch that does not apply, or that is not a unified diff of one bundle.
+        """
         from physics.core.storage.git import GitFailed, git
         from physics.core.storage.temporary import temporary_folder
 
@@ -145,7 +151,10 @@ def _read_patched_project(before: Snapshot, folder: Path) -> Snapshot:
 
 
 def _levels_above_bundle(path: str) -> int:
-    """Return how many leading parts of a path are above the bundle, as for `git apply -p`."""
+    """Return how many leading parts of a path are above the bundle, as for `git apply -p`.
+
+    Refuse a path that is absolute, has `..`, or names no part of a bundle.
+    """
     parts = PurePosixPath(path).parts
     if path.startswith("/") or ".." in parts:
         raise Refusal(f"The path {path} leads out of the bundle.", "Use paths such as body/x.py.")

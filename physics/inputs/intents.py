@@ -28,7 +28,7 @@ Aliased: TypeAlias = Annotated[
 
 
 def _pinned(encoder: str) -> str:
-    """Require an encoder to be pinned to a version.
+    """Return an encoder's name unchanged, or raise `ValueError` if it pins no version.
 
     A name alone could stand for other bytes tomorrow, under the same sha.
     """
@@ -67,7 +67,7 @@ class Slot(Page):
     @field_validator("pattern")
     @classmethod
     def _compiles(cls, pattern: str | None) -> str | None:
-        """Require `pattern` to be a valid regular expression."""
+        """Return `pattern`, or raise `ValueError` if it is not a valid regular expression."""
         try:
             re.compile(pattern or "")
         except (re.error, OverflowError, RecursionError) as error:
@@ -77,7 +77,10 @@ class Slot(Page):
     @field_validator("values", "currencies")
     @classmethod
     def _aliases_are_distinct(cls, listed: dict[str, list[str]]) -> dict[str, list[str]]:
-        """Require each alias to mean only one value, ignoring case and spacing."""
+        """Return the values with their aliases, or raise `ValueError` if one means two values.
+
+        Case and spacing are ignored.
+        """
         meanings: dict[str, str] = {}
         for value, aliases in listed.items():
             for alias in (value, *aliases):
@@ -107,7 +110,7 @@ class Intent(Page):
     @field_validator("slots")
     @classmethod
     def _can_be_told_apart(cls, slots: dict[str, Slot]) -> dict[str, Slot]:
-        """Require that no two slots would take the same words.
+        """Return the slots, or raise `ValueError` if two of them would take the same words.
 
         The order in which slots are written is only layout, so it cannot say which comes first.
         """

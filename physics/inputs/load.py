@@ -16,7 +16,7 @@ def load_bundle(snapshot: Snapshot, folder: str, *, index: Index) -> tuple[Bundl
     """Return the bundle in a snapshot, and the file and line of each claim and setting.
 
     Refuse a bundle that does not parse or that its carrier cannot run. `folder` is the name that
-    messages use for the bundle's folder.
+    messages use for the bundle's folder. What is parsed is cached in `index`.
     """
     files = listing(snapshot)
     body = {
@@ -59,7 +59,10 @@ def load_bundle(snapshot: Snapshot, folder: str, *, index: Index) -> tuple[Bundl
 def _with_found_suites(
     bundle: Bundle, project: Project, snapshot: Snapshot, index: Index
 ) -> Bundle:
-    """Add to the entry any suites that the project declares and its settings do not mention."""
+    """Return the bundle with any suites added that the project declares and it omits.
+
+    If there are any, the carrier becomes `several`, and `written` keeps the old carrier and entry.
+    """
     from physics.inputs.projects.suites import SEVERAL, new_suites_in
 
     files = {path.partition("/")[2]: content for path, content in snapshot.items() if "/" in path}
@@ -72,7 +75,7 @@ def _with_found_suites(
 
 
 def _with_pins(bundle: Bundle, snapshot: Snapshot) -> Bundle:
-    """Give each bound the digests of the files that configure its measurement."""
+    """Return the bundle with each bound given the digests of the files that configure it."""
     from physics.bounds.settings import with_settings
 
     files = {

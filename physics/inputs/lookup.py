@@ -112,7 +112,10 @@ def delta_for(identity: str, store: Store) -> tuple[Delta, list[str]]:
 
 
 def subject_for(identity: str, store: Store) -> Scenario:
-    """Return the scenario with this id, or the setup that was pressed without being frozen."""
+    """Return the scenario with this id, or the setup that was pressed without being frozen.
+
+    Refuse an id that is neither.
+    """
     if scenarios := frozen(store, [identity]):
         return scenarios[0]
     if subject := ad_hoc_setups(store, until=identity).get(identity):

@@ -24,7 +24,10 @@ _is_variable = re.compile("[A-Z_][A-Z0-9_]*").fullmatch
 
 
 def _check_url(url: str) -> str:
-    """Require an http(s) address with no credentials or query, or a `$VARIABLE` that holds one."""
+    """Return a model's URL, or raise `ValueError` if it is not fit to be stored.
+
+    It must be an http(s) address with no credentials or query, or a `$VARIABLE` that holds one.
+    """
     if url.startswith("$") and _is_variable(url[1:]):
         return url
     parts = urlsplit(url)
@@ -37,21 +40,21 @@ def _check_url(url: str) -> str:
 
 
 def _check_key(name: str) -> str:
-    """Require the name of an environment variable, so that the key itself is never stored."""
+    """Return a variable's name, or raise `ValueError`, so that an API key is never stored."""
     if not _is_variable(name):
         raise ValueError("`key` is the name of a variable, such as OPENAI_API_KEY, never the key")
     return name
 
 
 def _check_extra(fields: dict[str, Any]) -> dict[str, Any]:
-    """Refuse extra request fields that physics sets itself."""
+    """Return a request's extra fields, or raise `ValueError` if physics sets one itself."""
     if taken := [name for name in _RESERVED_FIELDS if name in fields]:
         raise ValueError(f"`extra` cannot set `{taken[0]}`")
     return fields
 
 
 def _check_type(written: Any) -> Any:
-    """Require the name of a type, or a list of texts to choose from."""
+    """Return a type's name or a list of texts to choose from, or else raise `ValueError`."""
     is_choice = are_texts(written) and written
     if not is_choice and written not in TYPES:
         raise ValueError(f"`type` is one of {', '.join(TYPES)}, or a list of texts to choose from")

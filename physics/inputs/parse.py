@@ -23,10 +23,17 @@ from physics.inputs.strategies import with_strategies
 
 
 def parse(snapshot: Snapshot, folder: str) -> tuple[Bundle, dict[str, str]]:
-    """Return a bundle without its body, and the file and line of each claim and setting."""
+    """Return a bundle without its body, and the file and line of each claim and setting.
+
+    Refuse files that break their schema, or that name something which does not exist. `folder` is
+    what messages call the bundle's folder.
+    """
 
     def page(name: str) -> tuple[Node, str]:
-        """Parse one of the bundle's YAML files, and return it with its path. It may be missing."""
+        """Parse one of the bundle's YAML files, and return it with its path.
+
+        A missing file counts as empty.
+        """
         data = snapshot[name].data if name in snapshot else b""
         path = f"{folder}/{name}"
         repeatable = LIMITS if name == "bundle.yaml" else {}
@@ -97,7 +104,11 @@ def _require_usable(bundle: Bundle, places: dict[str, str]) -> None:
 
 
 def _parse_claim(written: schema.Claim, bundle: Bundle, node: Node, file: str) -> Claim:
-    """Check a claim's expressions, and return it with the values and the files that it uses."""
+    """Check a claim's expressions, and return it with the values and the files that it uses.
+
+    Refuse one that is not Python, is always true or uses an unknown name. `node` and `file` say
+    where the claim is written.
+    """
     fields = written.model_dump(by_alias=True, exclude_none=True)
     modules: set[str] = set()
     values: set[str] = set()
@@ -156,7 +167,7 @@ def _sources(fields: Json, path: Sequence[str] = ()) -> Iterator[tuple[Sequence[
 
 
 def _normalized(value: Json) -> Json:
-    """Return a value with its lists sorted and its text stripped, and no empty mappings.
+    """Return a value with lists sorted and deduplicated, text stripped, and no empty mappings.
 
     None of those differences means anything, so none may change an id.
     """

@@ -42,7 +42,10 @@ class Change:
         return kills
 
     def bundle_diff(self, parent: str | None, of_a_project: bool) -> BundleDiff | None:
-        """Return the diff from `folder`, `patch` or `files`, or None for the working bundle."""
+        """Return the diff from `folder`, `patch` or `files`, or None for the working bundle.
+
+        Refuse if several are given, or if a patch or edits have no `parent` to change.
+        """
         given = [way for way in (self.folder, self.patch, self.files) if way is not None]
         if len(given) > 1:
             raise Refusal("A candidate comes from one folder or one patch.", "Leave one out.")

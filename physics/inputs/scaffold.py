@@ -16,7 +16,11 @@ _NO_CONVERSION = "-text -filter -ident !working-tree-encoding"
 
 
 def scaffold(root: Path) -> None:
-    """Make a folder a workspace, with a starter bundle if it has none, and with rules for git."""
+    """Make a folder a workspace, with a starter bundle if it has none, and with rules for git.
+
+    A starter bundle comes with `setups.jsonl`. Refuse a file, a bundle's own folder, and an adopted
+    project or its workspace.
+    """
     if root.exists() and not root.is_dir():
         raise Refusal(f"{root} is a file.", "Name a folder.")
     if (root / "bundle.yaml").exists() and not (root / layout.MARKER).exists():
@@ -42,9 +46,11 @@ def scaffold(root: Path) -> None:
 
 
 def write_git_rules(root: Path, bundle: str = layout.PROJECT, *, anew: bool = False) -> None:
-    """Have git keep the workspace's own files and every stored one, whatever the rules above say.
+    """Add rules to a workspace's `.gitignore` and `.gitattributes`, so that git keeps its files.
 
-    The last rule that matches wins, so `anew` repeats the rules after any that were added since.
+    Git then tracks the workspace's own files and every stored one, byte for byte, whatever the
+    rules above say. `bundle` is the bundle's folder. The last rule that matches wins, so `anew`
+    repeats the rules of `.gitignore` after any that were added since.
     """
     inside = "" if bundle in (".", layout.PROJECT) else "/" + _escape_glob(bundle)
     folders = [f"/{store}" for store in layout.STORES]
@@ -79,7 +85,10 @@ def write_git_rules(root: Path, bundle: str = layout.PROJECT, *, anew: bool = Fa
 
 
 def merge_by_union(root: Path, page: Path) -> None:
-    """Have git keep both sides' lines, so that two branches can tighten one bound."""
+    """Add a rule to `.gitattributes` by which a merge keeps both sides' lines of `page`.
+
+    Two branches can then tighten one bound.
+    """
     pattern = _escape_glob(str(page.relative_to(root)))
     _add_lines(
         root / ".gitattributes",

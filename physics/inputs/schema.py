@@ -29,7 +29,7 @@ _DEFAULT = bundle.Budgets()
 
 
 def _require_filled(page: Page) -> None:
-    """Refuse a key with no value, which is a mistake and must not pass for a key left out."""
+    """Raise `ValueError` for a key with no value, which must not pass for one left out."""
     for key in sorted(page.model_fields_set):
         if getattr(page, key) is None:
             raise ValueError(f"`{key}` is empty")

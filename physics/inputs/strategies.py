@@ -43,7 +43,10 @@ Fresh: TypeAlias = Annotated[int, Field(ge=0, le=hunt.MOST_FRESH)]
 def with_strategies(
     bundle: Bundle, written: Sequence[Strategy], fresh: int, places: Mapping[str, str]
 ) -> Bundle:
-    """Return the bundle with `hunt` and `fresh` set. Strategies are sorted, with no duplicates."""
+    """Return the bundle with `hunt` and `fresh` set. Strategies are sorted, with no duplicates.
+
+    Refuse `fresh` with no strategy, and a strategy that names no module of derive.
+    """
     if fresh and not written:
         cause = f"{places['setting:fresh']}: `fresh` needs a strategy to draw setups with."
         raise Refusal(cause, "For `setups` in derive/draws.py, add: `hunt: draws.setups`.")
@@ -53,7 +56,10 @@ def with_strategies(
 
 
 def _parse_strategy(written: Strategy, bundle: Bundle, place: str) -> hunt.Strategy:
-    """Check that a strategy and its world name modules of derive, and add the files they reach."""
+    """Return a strategy with the ids of the files of derive that it and its world reach.
+
+    Refuse, citing `place`, a name that is not MODULE.NAME for a module of derive.
+    """
     modules = []
     for name in filter(None, [written.strategy, written.world]):
         module, *rest = name.split(".")

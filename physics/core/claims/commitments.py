@@ -39,6 +39,7 @@ class Undeclared(Refusal):
     def __init__(
         self, cause: str, *way_out: str | Command, unmet: Sequence[SilentDeath] = ()
     ) -> None:
+        """Take the cause, the pieces of the remedy, and the deaths that no kill declares."""
         super().__init__(cause, *way_out)
         self.unmet = tuple(unmet)
 
@@ -102,7 +103,7 @@ def unmet(candidate: Candidate, live: Iterable[Commitment]) -> list[Unmet]:
 
 
 def kill_for(label: str, kills: Sequence[Kill]) -> Kill | None:
-    """Return the kill that declares a label's death, preferring an exact name to a glob."""
+    """Return the kill that declares a label's death, or None. An exact name outranks a glob."""
     spellings = kind_of_label(label).spellings(label)
     exact = (kill for kill in kills if kill.pattern in spellings)
     by_glob = (kill for kill in kills for name in spellings if fnmatchcase(name, kill.pattern))
@@ -133,7 +134,10 @@ def nearest_label(pattern: str, labels: Iterable[str]) -> str:
 def require_declared(
     candidate: Candidate, dying: Sequence[Unmet], places: Mapping[str, str]
 ) -> None:
-    """Raise `Undeclared` unless the candidate declares a kill for each label that would die."""
+    """Raise `Undeclared` unless the candidate declares a kill for each label that would die.
+
+    `places` gives the file and line of each label, where known, for the message.
+    """
     undeclared = [death for death in dying if not kill_for(death.label, candidate.kills)]
     if not undeclared:
         return
@@ -161,7 +165,10 @@ def kill_flags(labels: Sequence[str]) -> str:
 
 
 def _kill_patterns(labels: Sequence[str]) -> Sequence[str]:
-    """Return patterns that cover the labels. Too many tests become a glob per file, or one."""
+    """Return `--kill` patterns for the labels: the labels themselves, unless they are too many.
+
+    Past `MOST_LISTED`, tests become a glob for each file and, if that is still too many, `*::*`.
+    """
     if len(labels) > MOST_LISTED:
         by_file = (label.partition("::")[0] + "::*" if "::" in label else label for label in labels)
         labels = list(dict.fromkeys(by_file))
@@ -178,7 +185,7 @@ def kill_targets_are_known(candidate: Candidate) -> bool:
 def require_kills_match(
     candidate: Candidate, dying: Sequence[Unmet], live: Sequence[Commitment]
 ) -> None:
-    """Refuse a kill that hits nothing, since it is a mistake and its reason would be lost."""
+    """Refuse a kill that matches nothing that could die, since its reason would be lost."""
     targets = [death.label for death in dying]
     targets += [commitment.label for commitment in live if kind_of(commitment).is_always_a_target]
     labels = [commitment.label for commitment in live if not kind_of(commitment).ends_by_revival]
@@ -194,7 +201,10 @@ def require_kills_match(
 
 
 def location_of(commitment: Commitment, place: str, places: Mapping[str, str]) -> str:
-    """Return the file, with the line if it is known, in which a commitment is or was written."""
+    """Return the file, with the line if it is known, in which a commitment is or was written.
+
+    `place` is the bundle's folder, and `places` gives the file and line of each label that it has.
+    """
     return kind_of(commitment).location(
         commitment.label, PROJECT_WORKSPACE if place == PROJECT else place, places
     )

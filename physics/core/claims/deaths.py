@@ -44,7 +44,10 @@ def _deaths(entries: Iterable[Entry]) -> Iterator[Json]:
 
 
 def describe_death(entry: Entry, label: str, was: list[Json], commitments: list[str]) -> Json:
-    """Describe one death: its label, its reason, the values that died and who recorded it."""
+    """Describe one death: its label, its reason, the values that died and who recorded it.
+
+    `was` holds those values, and `commitments` their ids. The result is JSON, with no survivors.
+    """
     return {
         "label": label,
         "why": entry["why"],

@@ -30,6 +30,7 @@ class Explainer:
     """The explanation of one predicate, made by evaluating its parts again after it was false."""
 
     def __init__(self, source: str, scope: dict[str, Any]) -> None:
+        """Parse a predicate's `source`, to be evaluated with `scope` as its globals."""
         self._source = source
         self._tree = parse(source)
         self._scope = scope
@@ -77,7 +78,7 @@ class Explainer:
     def _comparison(
         self, sides: list[ast.expr], operators: list[ast.cmpop], bindings: dict[str, Any]
     ) -> Iterator[str]:
-        """Yield each side of a comparison and, for `==`, where the two first differ."""
+        """Yield lines with each side's value in a comparison, and where an `==` first differs."""
         values = [self._evaluate(side, bindings) for side in sides]
         if len(sides) > 2:
             for side, value in zip(sides, values, strict=True):
@@ -98,7 +99,7 @@ class Explainer:
     def _counterexample(
         self, loop: ast.GeneratorExp | ast.ListComp, bindings: dict[str, Any]
     ) -> Iterator[str]:
-        """Yield the first item for which an `all(…)` is false, followed by the reason."""
+        """Yield lines that show the first item for which an `all(…)` is false, and the reason."""
         targets = [part for clause in loop.generators for part in ast.walk(clause.target)]
         names = [part.id for part in targets if isinstance(part, ast.Name)]
         key = loop, tuple(bindings)
@@ -135,7 +136,10 @@ def difference(left: Any, right: Any, names: tuple[str, str]) -> list[str]:
 
 
 def _first_difference(left: Any, right: Any) -> tuple[str, Any, Any]:
-    """Return the path to the first part in which two values differ, and that part of each."""
+    """Return the path to the first part in which two values differ, and that part of each.
+
+    The path reads like `['a'][2]`. It is empty if the values are equal or cannot be looked into.
+    """
     if isinstance(left, dict) and isinstance(right, dict):
         keys = [*left, *(key for key in right if key not in left)]
         pairs: Any = ((key, left.get(key, _MISSING), right.get(key, _MISSING)) for key in keys)

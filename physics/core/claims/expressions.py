@@ -58,7 +58,7 @@ def parse(source: str) -> ast.expr:
 
 
 def is_always_true(source: str) -> bool:
-    """Return whether an expression is a tuple, generator or lambda, where a test was meant."""
+    """Return whether an expression is a tuple, generator or lambda, which is truthy by mistake."""
     return isinstance(parse(source), ast.Tuple | ast.GeneratorExp | ast.Lambda)
 
 
@@ -78,7 +78,10 @@ def free_names(source: str) -> set[str]:
 def compile_function(
     body: ast.expr, parameters: Sequence[str], scope: dict[str, Any]
 ) -> Callable[..., Any]:
-    """Compile an expression to a function. What `:=` binds stays inside one call."""
+    """Compile an expression to a function of these `parameters`, with `scope` as its globals.
+
+    What `:=` binds stays inside one call.
+    """
     tree = ast.parse(f"lambda {', '.join(parameters)}: None", mode="eval")
     assert isinstance(tree.body, ast.Lambda)
     tree.body.body = body
@@ -115,10 +118,10 @@ def is_harmless(claim: Claim) -> bool:
 
 
 def can_tell_traces_apart(claim: Claim) -> bool:
-    """Return whether a claim looks at the trace at all."""
+    """Return whether a claim expects an ending, or has a predicate that reads the trace."""
 
     def reads_the_trace(source: str) -> bool:
-        """Return whether an expression reads the trace, unless it compares a value with itself."""
+        """Return whether an expression reads the trace. One such as `out == out` does not count."""
         match parse(source):
             case ast.Compare(left, _, [right]) if ast.dump(left) == ast.dump(right):
                 return False

@@ -36,7 +36,7 @@ class CommitmentKind:
     """If this is true, the commitment ends with no death when another says at least as much."""
 
     def stated(self, candidate: Candidate) -> list[Commitment]:
-        """Return the commitments of this kind that a candidate's files state."""
+        """Return the commitments of this kind that a candidate's files state. By default, none."""
         return []
 
     def births(self, candidate: Candidate) -> list[Commitment]:
@@ -44,19 +44,28 @@ class CommitmentKind:
         return self.stated(candidate)
 
     def needs_a_worker(self, bundle: Bundle) -> bool:
-        """Return whether code must run to tell if a bundle meets a commitment of this kind."""
+        """Return whether code must run to tell if a bundle meets a commitment of this kind.
+
+        By default it need not.
+        """
         return False
 
     def is_named_by_a_worker(self, bundle: Bundle) -> bool:
-        """Return whether even the labels that a kill could hit are unknown until a click."""
+        """Return whether even the labels that a kill could hit are unknown until a click.
+
+        By default they are known.
+        """
         return False
 
     def meets(self, old: Json, new: Json) -> bool:
-        """Return whether the new value meets a commitment that has the old value."""
+        """Return whether a new value meets a commitment to the old. By default it must be equal."""
         return bool(new == old)
 
     def explain_unmet(self, commitment: Commitment, now: Json) -> str:
-        """Return why a commitment is unmet. `now` is the candidate's value, or None."""
+        """Return why a commitment is unmet. `now` is the candidate's value, or None.
+
+        A kind that only a worker can find unmet leaves this to raise `NotImplementedError`.
+        """
         raise NotImplementedError("The worker that finds it unmet says why.")
 
     def advice_to_keep(self, bundle: Bundle) -> str:
@@ -64,11 +73,11 @@ class CommitmentKind:
         return ""
 
     def location(self, label: str, folder: str, places: Mapping[str, str]) -> str:
-        """Return the place in which a label is written: its line if known, or else its file."""
+        """Return where a label is written: its line in `places`, or else its file in `folder`."""
         return places.get(label) or f"{folder}/{self.file}"
 
     def spellings(self, label: str) -> list[str]:
-        """Return every name by which a kill may refer to a label."""
+        """Return every name by which a kill may refer to a label. By default that is the label."""
         return [label]
 
 
@@ -80,7 +89,7 @@ class ClaimKind(CommitmentKind):
         return [Commitment(claim.id, claim.statement) for claim in candidate.bundle.claims]
 
     def explain_unmet(self, commitment: Commitment, now: Json) -> str:
-        """Say whether the claim is gone, is edited, or reaches a file of derive that changed."""
+        """Return text that says if a claim is gone, is edited, or uses a changed file of derive."""
         claim = f"claim {commitment.label!r}"
         if now is None or not isinstance(commitment.value, dict):
             return f"{claim} is gone, so it would die"
@@ -91,7 +100,7 @@ class ClaimKind(CommitmentKind):
         return f"{claim} reaches derive/{changed}, which changed, so the old claim would die"
 
     def advice_to_keep(self, bundle: Bundle) -> str:
-        """Advise adding a new claim or test in place of editing the old one."""
+        """Return the advice to add a new claim or test in place of editing the old one."""
         if bundle.project:
             return "undo that, and add a new test"
         return "add your change as a new claim"
@@ -109,19 +118,22 @@ class TestKind(CommitmentKind):
     is_named_by_a_worker = needs_a_worker
 
     def explain_unmet(self, commitment: Commitment, now: Json) -> str:
-        """Say that the test would die because the bundle is no longer a project."""
+        """Return text that says a test would die because the bundle is no longer a project."""
         return f"test {commitment.label} is gone with its project, so its claim would die"
 
     def advice_to_keep(self, bundle: Bundle) -> str:
-        """Give the same advice as for a claim."""
+        """Return the advice to add a new test or claim in place of editing the old one."""
         return _CLAIM.advice_to_keep(bundle)
 
     def location(self, label: str, folder: str, places: Mapping[str, str]) -> str:
-        """Return the test's file."""
+        """Return the test's file, which is the part of its label before `::`."""
         return label.partition("::")[0]
 
     def spellings(self, label: str) -> list[str]:
-        """Return the test's file, its class and its name, with and without its parameters."""
+        """Return the names by which a kill may refer to a test.
+
+        They are its label, its file, its class, and its own name with and without its parameters.
+        """
         whole, bracket, case = label.partition("[")
         parts = whole.split("::")
         around = ("::".join(parts[:end]) for end in range(1, len(parts) + 1))
@@ -136,7 +148,7 @@ class MarkKind(TestKind):
     can_be_implied = False
 
     def needs_a_worker(self, bundle: Bundle) -> bool:
-        """Return true, since a bundle's files never state a mark."""
+        """Return true, since a bundle's files never say which killed tests must not run."""
         return True
 
 
@@ -155,7 +167,7 @@ class BoundKind(CommitmentKind):
         ]
 
     def births(self, candidate: Candidate) -> list[Commitment]:
-        """Return nothing, since the evaluator adds a bound once it has been measured."""
+        """Return an empty list, since the evaluator adds a bound once it has been measured."""
         return []
 
     def is_named_by_a_worker(self, bundle: Bundle) -> bool:
@@ -173,7 +185,7 @@ class BoundKind(CommitmentKind):
         return (then.run, then.key) != (now.run, now.key) or then.allows(now.limit)
 
     def explain_unmet(self, commitment: Commitment, now: Json) -> str:
-        """Say whether the bound is gone, may see fewer files, or has a looser limit."""
+        """Return text that says if a bound is gone, may see fewer files, or has a looser limit."""
         then, new = Bound.of(commitment.value), Bound.of(now)
         if not (then and new):
             return f"the bound {commitment.label!r} is gone, so it would die"
@@ -186,7 +198,10 @@ class BoundKind(CommitmentKind):
 
 
 def _may_hide_files(old: Json, new: Json) -> bool:
-    """Return whether a pattern of a project's files has gone or moved, or an exception is new."""
+    """Return whether a bound's new value may cover fewer of the project's files than its old.
+
+    It may if one of the file patterns has gone or moved, or if a `!` exception is new.
+    """
     for before, after in zip(old.get("files", ()), new.get("files", ([], [])), strict=False):
         # Adding a pattern and dropping an exception are harmless, so neither is compared.
         without_additions = [line for line in after if line in before or line.startswith("!")]
@@ -225,7 +240,7 @@ class NameKind(CommitmentKind):
         ]
 
     def explain_unmet(self, commitment: Commitment, now: Json) -> str:
-        """Say which section the name has left."""
+        """Return text that says which section of `names.yaml` a name has left."""
         name = commitment.label.removeprefix(self.stem)
         return f"{name!r} is gone from the {commitment.value}, so the name would die"
 
@@ -239,27 +254,28 @@ class SettingKind(CommitmentKind):
     file = "bundle.yaml"
 
     def __init__(self, key: str, read: Callable[[Bundle], Json] = lambda _: None) -> None:
+        """Describe the setting `key`, whose value `read` returns from a bundle."""
         self.stem = SETTING + key
         self._read = read
 
     def stated(self, candidate: Candidate) -> list[Commitment]:
-        """Return a commitment for the setting, or one for each of its parts."""
+        """Return a commitment for the setting or for each of its parts, or none if it is unset."""
         value = self._read(candidate.bundle)
         if isinstance(value, dict):
             return [Commitment(f"{self.stem}.{key}", part) for key, part in value.items()]
         return [] if value is None else [Commitment(self.stem, value)]
 
     def explain_unmet(self, commitment: Commitment, now: Json) -> str:
-        """Say what the setting was, and what it is now."""
+        """Return text that says what a setting was, and what it is `now`."""
         name = commitment.label.removeprefix(SETTING)
         return f"{name} went from {commitment.value} to {now}, so the old setting would die"
 
     def location(self, label: str, folder: str, places: Mapping[str, str]) -> str:
-        """Return the place of the setting's top-level key."""
+        """Return the file, with the line if it is known, of the setting's top-level key."""
         return super().location(label.partition(".")[0], folder, places)
 
     def spellings(self, label: str) -> list[str]:
-        """Return the label and each of its parts as a setting.
+        """Return the names by which a kill may refer to a setting: its label, and each part.
 
         So `setting:budgets.cpu_s` also answers to `setting:budgets` and `setting:cpu_s`.
         """
@@ -313,7 +329,7 @@ class StrategyKind(SettingKind):
         return [Commitment(f"{self.stem}.{strategy.name}", strategy.digest) for strategy in drawn]
 
     def explain_unmet(self, commitment: Commitment, now: Json) -> str:
-        """Say whether the strategy changed, or is no longer drawn from."""
+        """Return text that says if a hunt's strategy changed, or is no longer drawn from."""
         name = commitment.label.removeprefix(f"{self.stem}.")
         change = "or what it reaches in derive/ changed" if now else "is no longer drawn at a click"
         return f"the strategy {name} {change}, so the old one would die"

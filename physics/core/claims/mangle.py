@@ -29,7 +29,7 @@ def mangled(trace: Trace, names: Names) -> Iterator[Trace]:
 
 
 def _event_variants(events: list[Event], names: Names) -> Iterator[list[Event]]:
-    """Yield the events rearranged, then with one event added, then with one value changed."""
+    """Yield copies of a list of events: rearranged, with one added, and with a value changed."""
     if events:
         yield from _rearranged(events)
     extras = [Event("act", name, {}) for name in names.acts]
@@ -78,7 +78,11 @@ def _changes(part: Json) -> Iterator[Json]:
 
 
 def _rearranged(items: list[Json]) -> Iterator[list[Json]]:
-    """Yield a list emptied, reversed, cut at each end, doubled, and filled with its first item."""
+    """Yield six copies of a list, each altered in its own way.
+
+    They are empty, reversed, without the first item, without the last, doubled, and filled with the
+    first item.
+    """
     yield from ([], items[::-1], items[1:], items[:-1], items * 2, items[:1] * len(items))
 
 

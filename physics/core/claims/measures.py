@@ -31,7 +31,10 @@ class Objection(NamedTuple):
 
 
 def scope_for(sources: Iterable[tuple[str, str]], files: Iterable[str]) -> dict[str, Any]:
-    """Import the derive modules and libraries that expressions use, and return them by name."""
+    """Import the derive modules and libraries that expressions use, and return them by name.
+
+    `sources` holds the form and text of each expression, and `files` the paths of derive.
+    """
     modules = {path.split("/")[0].removesuffix(".py") for path in files} | {*expressions.LIBRARIES}
     used = {
         name
@@ -45,6 +48,7 @@ class Conditions:
     """The compiled `when` expressions of a claim's `watches` and of its `except`."""
 
     def __init__(self, when: str | None, unless: str | None, scope: dict[str, Any]) -> None:
+        """Compile the two expressions, either of which may be None, with `scope` as globals."""
         self._when, self._unless = (
             expressions.compile_function(expressions.parse(source), ["setup"], scope)
             if source
@@ -53,7 +57,10 @@ class Conditions:
         )
 
     def select(self, bits: int, setup: Json) -> bool:
-        """Return whether the claim watches a setup, given the claim's `bits` from `Selection`."""
+        """Return whether a claim's `when` conditions let it watch a setup.
+
+        The `when` of its `except` is asked only if `bits`, from `Selection`, has `UNLESS`.
+        """
         if self._when and not self._when(setup):
             return False
         return not (bits & UNLESS and self._unless and self._unless(setup))
@@ -63,6 +70,7 @@ class Measure:
     """One claim, compiled so that it can be evaluated on traces."""
 
     def __init__(self, claim: Claim) -> None:
+        """Compile a claim's expressions, and import the modules that they use."""
         self.claim = claim
         self.id = claim.id
         self.digest = claim.digest
@@ -84,7 +92,11 @@ class Measure:
         self._ending = End.RAISED if claim.raises else claim.ends or End.RETURNED
 
     def objection(self, trace: Trace, setup: Json, given: Json, expected: Json) -> Objection | None:
-        """Evaluate the claim on a trace, and return None if it holds. A predicate may raise."""
+        """Evaluate the claim on a trace, and return an objection, or None if it holds.
+
+        None is also returned if the contact ended abnormally, and that is for `completes` or
+        `budgets` to report. Whatever a predicate raises is passed on.
+        """
         claim, ending = self.claim, trace.ending
         if ending.kind != self._ending or (
             claim.raises and claim.raises.rpartition(".")[2] not in ending.types
@@ -153,7 +165,10 @@ class Measure:
 
 
 def _as_bool(result: object) -> bool:
-    """Return a predicate's result as a bool. Raise for a function or iterator, as it is truthy."""
+    """Return a predicate's result as a bool, or raise `TypeError` for a function or iterator.
+
+    Those are always truthy, so they must be a mistake.
+    """
     if result is not True and (callable(result) or isinstance(result, Iterator)):
         raise TypeError(f"it gives a {type(result).__name__}, which is always true")
     return bool(result)
@@ -189,7 +204,7 @@ class TestClaim(NamedTuple):
     digest: str | None = None
 
     def objection(self, trace: Trace, setup: Json, given: Json, expected: Json) -> Objection | None:
-        """Return None if the test passed."""
+        """Return None if the trace shows that the test passed, or else an objection."""
         outcome, _ = trace.out["tests"].get(self.name, (UNRUN, ""))
         return None if outcome == PASSED else Objection(lambda: f"Its outcome is {outcome}.")
 

@@ -25,6 +25,7 @@ class Selection:
     """
 
     def __init__(self, claims: Sequence[Claim]) -> None:
+        """Take the claims, whose order gives the positions of their bits in each mask."""
         self._watches = [claim.watches for claim in claims]
         selectors = [*self._watches, *(watches.get("except", {}) for watches in self._watches)]
         self._named = tuple(
@@ -60,7 +61,7 @@ class Selection:
 
 
 def _bits(watches: Json, scenario: Scenario, label: Label) -> int:
-    """Return the selection bits of one claim for a scenario under one of its labels."""
+    """Return the bits `SELECTED` and `UNLESS` that a claim's `watches` give a labelled scenario."""
     if not _matches(watches, scenario.id, scenario.frame, label):
         return 0
     exception = watches.get("except")

@@ -27,12 +27,15 @@ def one_or_many(item: Any) -> BeforeValidator:
 
 
 def by_name(about: Any) -> BeforeValidator:
-    """Return a validator for a mapping from names to `about`, which may be written as a list."""
+    """Return a validator for a mapping from names to the type `about`, or a list of names."""
     return BeforeValidator(keyed, json_schema_input_type=dict[str, about | None] | list[str] | None)
 
 
 def keyed(value: Any) -> Any:
-    """Expand `[a, b]` and `{a: , b: }` to `{a: {}, b: {}}`, and None to an empty mapping."""
+    """Expand `[a, b]` and `{a: , b: }` to `{a: {}, b: {}}`, and None to an empty mapping.
+
+    Any other value is returned as it is.
+    """
     if are_texts(value):
         value = dict.fromkeys(value)
     if isinstance(value, dict):

@@ -118,6 +118,7 @@ class _Reader:
     """A builder of nodes from PyYAML's events, which limits nesting and the size of aliases."""
 
     def __init__(self, events: Iterator[Any], name: str, repeatable: RepeatableKeys) -> None:
+        """Take a file's events, its name for refusals, and the keys that may be repeated in it."""
         self.events = events
         self.repeatable = repeatable
         self.name = name
@@ -165,7 +166,10 @@ class _Reader:
             yield event
 
     def mapping(self, depth: int) -> dict[str | int, Node]:
-        """Read a mapping's nodes by key, applying `<<` merges and refusing repeated keys."""
+        """Read a mapping's nodes by key, applying `<<` merges and refusing repeated keys.
+
+        A `repeatable` key with two numbers is not refused: its function picks one.
+        """
         parts: dict[str | int, Node] = {}
         merged: dict[str | int, Node] = {}
         for event in self.until(yaml.MappingEndEvent):
@@ -189,7 +193,10 @@ class _Reader:
         return {**merged, **parts}
 
     def alias(self, event: Any, depth: int) -> Node:
-        """Return the node that an alias names, and count its size against `MAX_ALIASED`."""
+        """Return the node that an alias names, and count its size against `MAX_ALIASED`.
+
+        Refuse an unknown anchor, and an alias that passes the limit on size or on depth.
+        """
         if (node := self.anchors.get(event.anchor)) is None:
             raise self.refusal(event, f"*{event.anchor} names no finished anchor.", "Quote it.")
         self.aliased += node.size

@@ -15,7 +15,7 @@ WHOLE = 0
 
 
 def lines_in(entries: Iterable[Entry]) -> set[Position]:
-    """Return the positions that the `set_aside` entries among these name."""
+    """Return the ledger files and lines that the `set_aside` entries among these name."""
     asides = [entry for entry in entries if entry.kind == Kind.SET_ASIDE]
     files = {(file, WHOLE) for entry in asides for file in entry["files"]}
     return files | {(row["file"], row["line"]) for entry in asides for row in entry["lines"]}

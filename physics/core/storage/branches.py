@@ -15,6 +15,10 @@ class Repository:
     """The git repository around a folder. Its user's working tree and index are never changed."""
 
     def __init__(self, inside: Path) -> None:
+        """Ask git where the repository around the folder `inside` is, or raise `GitFailed`.
+
+        If git knows no committer, commits will be made under the name `physics`.
+        """
         queries = "--show-toplevel", "--absolute-git-dir", "--git-path", "objects"
         found = git(inside, "rev-parse", "--path-format=absolute", *queries).splitlines()
         self.top, self._git_dir, self._objects = (Path(line).resolve() for line in found)
@@ -103,7 +107,7 @@ class Repository:
         return b"".join(file.read_bytes() + b"\n" for file in files if file.is_file())
 
     def add_all(self, checkout: Path, since: str) -> list[str]:
-        """Stage all that a checkout holds and git does not ignore. Return the paths that changed.
+        """Stage all in a checkout that git does not ignore, and return the paths changed `since`.
 
         The checkout's settings are replaced first, since they could name programs for git to run.
         """
@@ -117,7 +121,10 @@ class Repository:
         return git(checkout, *arguments, alone=True).split("\0")[:-1]
 
     def apply(self, patch: bytes, index: Path, *, only_check: bool = False) -> bool:
-        """Merge a patch into an index. Return False, and change nothing, if it conflicts."""
+        """Merge a patch into an index. Return False, and change nothing, if it conflicts.
+
+        With `only_check`, just return whether it would merge.
+        """
         copy = index.with_suffix(".trial")
         copy.write_bytes(index.read_bytes())
         arguments = "apply", "--cached", "--3way", "--whitespace=nowarn"
@@ -130,7 +137,7 @@ class Repository:
         return True
 
     def last_commit_with(self, line: str, commit: str) -> str | None:
-        """Return the latest commit from HEAD to `commit` with this line in its message, if any."""
+        """Return the latest commit in `HEAD..commit` whose message contains `line`, or None."""
         arguments = "rev-list", "-1", "--fixed-strings", f"--grep={line}", f"HEAD..{commit}"
         return git(self.top, *arguments).strip() or None
 
@@ -157,7 +164,10 @@ class Repository:
         ).strip()
 
     def move(self, branch: str, to: str, was: str | None) -> None:
-        """Point a branch at a commit, if it is still at `was`. None means a new branch."""
+        """Point a branch at a commit, if it is still at `was`. None means a new branch.
+
+        Raise `GitFailed` if the branch has moved meanwhile.
+        """
         git(self.top, *self._identity_options, "update-ref", f"refs/heads/{branch}", to, was or "")
 
     def files_under(self, commit: str, folder: Path) -> set[str]:
@@ -189,7 +199,7 @@ def patch_of(paths: Collection[str], since: str, checkout: Path) -> bytes:
 
 
 def subject_since(commit: str | None, folder: Path) -> str:
-    """Return the subject of a checkout's last commit, or "" if that is still `commit`."""
+    """Return the subject of a checkout's last commit, or "" if that is `commit` or git fails."""
     with suppress(Refusal):
         last, _, subject = git(folder, "log", "-1", "--format=%H %s", alone=True).partition(" ")
         return subject.strip() if last != commit else ""

@@ -105,7 +105,7 @@ def _create(path: str | Path) -> sqlite3.Connection:
 
 
 def _open(folder: Path) -> sqlite3.Connection:
-    """Open a folder's index, and replace it if it is missing, damaged or of another version."""
+    """Connect to a folder's index, making a new one if it is missing, damaged or out of date."""
     folder.mkdir(exist_ok=True)
     with locked(folder, fcntl.LOCK_EX):
         try:

@@ -16,7 +16,7 @@ _CHANGES = (
 
 
 def stored_before(root: Path, revision: str) -> dict[str, str]:
-    """Return the stored files of HEAD's merge bases with `revision`, each with its commit."""
+    """Return the stored paths of HEAD's merge bases with `revision`, each with its short commit."""
     return {
         path: short(base)
         for base in merge_bases(root, revision)
@@ -26,7 +26,7 @@ def stored_before(root: Path, revision: str) -> dict[str, str]:
 
 
 def displaced_workspaces(root: Path, revision: str) -> Iterator[tuple[str, str, list[str]]]:
-    """Yield the workspaces of the merge base that this one has replaced, by a move or by stealth.
+    """Yield the merge base's workspaces that are gone, and whose place the one at `root` took.
 
     Each is a commit, the workspace's folder from the repository's top, and its ledger files.
     """
@@ -105,7 +105,7 @@ def ledger_files_in(root: Path, commit: str) -> set[str]:
 
 
 def commit_with(root: Path, path: str) -> str | None:
-    """Return the commit that added a file; or HEAD, if the file is yet to be committed."""
+    """Return the commit that first added a file, or HEAD if none did, or None with no commits."""
     if not has_a_commit(root):
         return None
     added = git(root, "log", "--diff-filter=A", "--format=%H", "--no-show-signature", "--", path)

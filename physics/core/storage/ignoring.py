@@ -24,7 +24,10 @@ class Rule(NamedTuple):
 
 
 def rule_for(folder: Path, path: str) -> Rule | None:
-    """Return the rule by which git ignores a path or a folder above it. The path need not exist."""
+    """Return the rule by which git ignores a path or a folder above it, or None.
+
+    The path need not exist. One that is outside git, or is a repository itself, has no rule.
+    """
     if not in_repository(folder) or (folder / path / ".git").exists():
         return None
     query = f"{path}\0".encode()

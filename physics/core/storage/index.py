@@ -24,7 +24,7 @@ class Index:
         self._database.insert("INSERT OR REPLACE INTO memos VALUES (?, ?)", [(key, encode(value))])
 
     def derived_digests(self, key: str) -> dict[str, str]:
-        """Return, by scenario, the digests under a key that later commands may reuse."""
+        """Return the digests of the reusable values of derive under a key, by scenario."""
         query = "SELECT scenario, digest FROM derived WHERE key = ? AND lasting"
         return dict(self._database.rows(query, key))
 
@@ -49,7 +49,7 @@ class Index:
         self._database.insert("INSERT OR IGNORE INTO packages VALUES (?, ?)", stamps.items())
 
     def forget_results(self) -> None:
-        """Drop every cached result that workers have computed."""
+        """Drop all that `remember` cached, the values from derive, and the packages' stamps."""
         with self._database.writing() as connection:
             for table in ("memos", "derived", "packages"):
                 connection.execute(f"DELETE FROM {table}")

@@ -34,7 +34,10 @@ and a function for the ids in a pack.
 
 
 def catch_up(database: Database, reader: StoreReader) -> None:
-    """Index the ledger files that are new. If one has gone, as on another branch, start again."""
+    """Index the ledger files that are new. If one has gone, as on another branch, start again.
+
+    It also starts again if something is set aside. Raise `Damage` for a damaged file that is not.
+    """
     present = reader.ledger_ids()
     if present == _indexed(database):
         return

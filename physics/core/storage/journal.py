@@ -17,11 +17,16 @@ class Journal(Transaction):
     """
 
     def __init__(self, root: Path) -> None:
+        """Start an empty journal for the workspace at `root`. Nothing is written yet."""
         super().__init__(root, [])
         self._saved: StagingFolder | None = None
 
     def save(self, command: str, seat: str, *, without: Collection[str] = ()) -> None:
-        """Replace the saved entries, add the new files, and drop the files named in `without`."""
+        """Save the entries and files so far, for the next command to commit if this one dies.
+
+        The entries replace those saved before, and the saved files named in `without` are dropped.
+        `command` and `seat` go into the ledger file's header.
+        """
         _, data = self._ledger_file(command, seat)
         new = self._staging()
         saved = self._saved = self._saved or StagingFolder(self.root)

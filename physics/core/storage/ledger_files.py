@@ -182,7 +182,10 @@ def with_deltas(data: bytes, change: Callable[[Json], Json]) -> bytes:
 
 
 def read(identity: str, data: bytes, *, is_verified: bool = False) -> LedgerFile:
-    """Parse a ledger file, or raise `Damage`. Fields that are not known here are kept."""
+    """Parse a ledger file, or raise `Damage`. Fields that are not known here are kept.
+
+    Unless `is_verified`, the bytes must hash to `identity`. A newer format is refused.
+    """
     path = ledger_path(identity)
     if not is_verified and hash_bytes("ledger", data) != identity:
         raise Damage(path, "has changed since it was written")

@@ -29,7 +29,7 @@ def pack(lines: Sequence[bytes]) -> bytes:
 
 
 def unpack(data: bytes) -> list[bytes]:
-    """Invert `pack`, or raise `ValueError`."""
+    """Decompress a pack and return its encoded values, or raise `ValueError` if it is invalid."""
     import zstandard
 
     try:

@@ -24,7 +24,10 @@ class StoreReader:
         self._rewritten: set[str] = set()
 
     def read(self, path: str) -> bytes:
-        """Return the bytes of a file in the workspace, without checking its hash."""
+        """Return the bytes of a file in the workspace, without checking its hash.
+
+        Raise `Damage` if it is missing.
+        """
         try:
             with open(f"{self.root}/{path}", "rb", buffering=0) as file:
                 return file.read()
@@ -61,7 +64,10 @@ class StoreReader:
         return Purges.of(self.root)
 
     def verified(self, kind: str, identity: str, path: str) -> bytes:
-        """Return a file's bytes, which must hash to `identity` or be what a purge wrote there."""
+        """Return a file's bytes, which must hash to `identity` or be what a purge wrote there.
+
+        Raise `Damage` otherwise, or if the file is missing.
+        """
         data = self.read(path)
         if hash_bytes(kind, data) != identity:
             if hash_bytes("object", data) not in self.purges.rewritten.get(path, ()):
@@ -70,11 +76,11 @@ class StoreReader:
         return data
 
     def object(self, identity: str) -> bytes:
-        """Return the bytes of a stored object."""
+        """Return the bytes of a stored object, or raise `Damage` if it is missing or altered."""
         return self.verified("object", identity, layout.object_path(identity))
 
     def pack(self, identity: str) -> list[bytes]:
-        """Return the encoded values in a pack."""
+        """Return the encoded values in a pack, or raise `Damage` if it is missing or altered."""
         path = layout.pack_path(identity)
         try:
             return packs.unpack(self.verified("pack", identity, path))

@@ -47,6 +47,7 @@ class StagingFolder:
     """
 
     def __init__(self, root: Path) -> None:
+        """Make a new folder under the workspace's `stores/.pending`, and lock it until `close`."""
         self._root = root
         self.folder = root / layout.PENDING / os.urandom(8).hex()
         with locked(root, fcntl.LOCK_EX):
@@ -94,7 +95,7 @@ class StagingFolder:
 
 
 def replace(root: Path, files: Mapping[str, bytes]) -> None:
-    """Put back files that the ledger already names, each in one atomic step."""
+    """Write files that the ledger already names into a workspace, each in one atomic step."""
     with closing(StagingFolder(root)) as stage:
         for path, data in files.items():
             disk.write(stage.place(path), data)
@@ -124,7 +125,10 @@ def recover(root: Path) -> None:
 
 
 def _finish(root: Path, folder: Path) -> bool:
-    """Move a committed folder into place, unless another branch has been checked out since."""
+    """Move a committed folder's files into the stores, remove the folder, and return true.
+
+    Return false, and move nothing, if a parent of its ledger file is gone, as on another branch.
+    """
     data = (folder / COMMIT).read_bytes()
     record = ledger_files.read(hash_bytes("ledger", data), data)
     if not all((root / layout.ledger_path(parent)).exists() for parent in record.parents):

@@ -42,6 +42,10 @@ class Store(Transaction):
     """
 
     def __init__(self, root: Path, *, scratch: Path | None = None) -> None:
+        """Open a workspace's stores, finish the commits of dead commands, and update the index.
+
+        With `scratch`, files are staged in that folder, and the index is a temporary one.
+        """
         super().__init__(root, [], stage_in=scratch)
         staging.recover(root)
         self._database = Database(None if scratch else root / layout.LOCAL)
@@ -73,7 +77,7 @@ class Store(Transaction):
             self.state = None
 
     def put_file(self, path: str, identity: str, data: bytes, *, is_withheld: bool) -> None:
-        """Add one file of a bundle, or only hold it in memory if it is withheld.
+        """Stage a bundle's file, or only hold it in memory if it is withheld or this is scratch.
 
         A version that was purged from this path is never stored there again.
         """
@@ -138,7 +142,7 @@ class Store(Transaction):
         return rest | {path: now[path] for path in lost if path in now}
 
     def entries_about(self, kind: str, subject: str, *, limit: int = -1) -> list[Entry]:
-        """Return the recorded entries of one kind whose subject is this id."""
+        """Return up to `limit` recorded entries of one kind about this id, the latest first."""
         where = "kind = ? AND subject = ? AND number <= ?"
         return self._database.entries(where, kind, subject, self.horizon, limit=limit)
 
@@ -151,16 +155,16 @@ class Store(Transaction):
         return next(iter(self.entries_about(Kind.SHA_TRANSITION, sha or "", limit=1)), None)
 
     def entries_of_kind(self, kind: str, *, limit: int = -1) -> list[Entry]:
-        """Return the recorded entries of one kind."""
+        """Return up to `limit` recorded entries of one kind, the latest first."""
         return self._database.entries("kind = ? AND number <= ?", kind, self.horizon, limit=limit)
 
     def entries_with(self, kind: str, field: str, value: Json, *, limit: int = -1) -> list[Entry]:
-        """Return the entries of one kind in which a field has this value."""
+        """Return up to `limit` entries of one kind whose `field` has this value, latest first."""
         where = f"kind = ? AND json_extract(fields, '$.{field}') = ?"
         return self._database.entries(where, kind, value, limit=limit)
 
     def entries_mentioning(self, kind: str, identity: str) -> list[Entry]:
-        """Return the entries of one kind that have this id in any field."""
+        """Return the entries of one kind that have this id in any field, the latest first."""
         return self._database.entries("kind = ? AND instr(fields, ?)", kind, identity)
 
     def entry_at(self, number: int) -> Entry:
@@ -172,12 +176,12 @@ class Store(Transaction):
         return self._database.value("SELECT max(number) FROM entries WHERE kind = ?", kind) or 0
 
     def count_subjects(self, kind: str) -> int:
-        """Return how many distinct subjects the entries of one kind have."""
+        """Return how many distinct ids, such as candidates, the entries of one kind are about."""
         query = "SELECT count(DISTINCT subject) FROM entries WHERE kind = ?"
         return int(self._database.value(query, kind))
 
     def state_changes(self, after: int) -> list[Entry]:
-        """Return the entries after a given number that can change the state.
+        """Return the entries after a given number that can change the state, the latest first.
 
         Most entries are contacts, hatches and graves, which cannot.
         """
@@ -209,7 +213,7 @@ class Store(Transaction):
         return bool(self._database.value(query, bundle))
 
     def still_buried(self) -> dict[str, int]:
-        """Return the number of each bundle's last burial, unless the bundle has clicked since."""
+        """Return the entry number of each bundle's last burial, unless it has clicked since."""
         burials = """
             SELECT json_extract(hatch.fields, '$.bundle'), max(death.number) FROM entries death
             JOIN entries hatch ON hatch.kind = 'hatch' AND hatch.subject = death.subject
@@ -297,7 +301,7 @@ class Store(Transaction):
         return dict(self._database.rows_for(f"{query} WHERE id IN", ids))
 
     def _locate(self, table: str) -> None:
-        """Bring the index of which pack holds each trace or delta up to the horizon."""
+        """Index which pack holds each of the `traces` or `deltas`, unless that is up to date."""
         if self._located.get(table) != self.horizon:
             indexing.locate(table, self._database, self)
             self._located[table] = self.horizon
@@ -310,6 +314,7 @@ class Store(Transaction):
         return self
 
     def __exit__(self, *_: Json) -> None:
+        """Drop whatever was not committed, and close the index."""
         self.close()
         self._database.close()
 

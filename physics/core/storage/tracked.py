@@ -69,7 +69,7 @@ def write_out(folder: Path, files: Mapping[str, Tracked], to: Path) -> Path:
 
 
 def filtered(folder: Path, paths: Collection[str]) -> set[str]:
-    """Return the paths that git changes before it stores them, as Git LFS and git-crypt do."""
+    """Return those of the paths that have a git filter, such as Git LFS or git-crypt."""
     query = os.fsencode("".join(f"{path}\0" for path in paths))
     output = git(folder, "check-attr", "-z", "--stdin", "filter", stdin=query).split("\0")
     pairs = zip(output[0::3], output[2::3], strict=False)

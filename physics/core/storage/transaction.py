@@ -21,6 +21,10 @@ class Transaction(StoreReader):
     """
 
     def __init__(self, root: Path, parents: list[str], *, stage_in: Path | None = None) -> None:
+        """Start an empty transaction whose ledger file will follow the files in `parents`.
+
+        Files are staged under `stage_in` if it is given, and otherwise in the workspace.
+        """
         super().__init__(root)
         self.parents = parents
         self.entries: list[Entry] = []
@@ -75,7 +79,7 @@ class Transaction(StoreReader):
 
     @contextmanager
     def provisionally(self) -> Iterator[list[Entry]]:
-        """Yield the entries that the block adds, and drop them and its files at its end."""
+        """Yield a list that collects the block's entries, then discard them and its files."""
         before = self.entries, set(self._staged)
         self.entries = []
         try:

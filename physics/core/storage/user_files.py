@@ -32,10 +32,14 @@ class Output(Enum):
     SARIF = "--sarif", rb'\{\s*"version": "2.1.0",[\s\S]*?"driver": \{\s*"name": "physics",'
 
     def __init__(self, option: str, beginning: bytes) -> None:
+        """Take the option that names such a file, and a regular expression for its start."""
         self.option, self._beginning = option, beginning
 
     def require_free(self, path: Path) -> None:
-        """Refuse a path unless it is unused, an empty file, a stream or an output of this kind."""
+        """Refuse a path unless it is unused, an empty file, a stream or an output of this kind.
+
+        A path in a store or in `.git` is always refused.
+        """
         try:
             problem = self._problem_with(path)
         except (OSError, RuntimeError) as error:  # A loop of links raises RuntimeError.
@@ -63,9 +67,10 @@ class Output(Enum):
         return ""
 
     def write(self, path: Path, content: bytes) -> None:
-        """Write the output, making its folder if needed.
+        """Write `content` to a path, making its folder if needed.
 
-        The path is checked again first, since a file may have appeared while the command worked.
+        Refuse if the write fails, or if it would overwrite a file that is no output of this kind.
+        That is checked again here, since a file may have appeared while the command worked.
         """
         self.require_free(path)
         try:

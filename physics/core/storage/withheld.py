@@ -36,6 +36,7 @@ class Unavailable(Damage):
     """A withheld file cannot be found. The record allows that, so `check` has no repair for it."""
 
     def __init__(self, path: str) -> None:
+        """Take the file's path in the project, and word the cause and the remedy."""
         cause = f"The record has only the hash of that version of {path}, and git lacks it too."
         Refusal.__init__(self, cause, "Put that version back, or use the files as they are now.")
         self.path, self.problem = path, "is known only by its hash"
@@ -97,7 +98,7 @@ class Purges:
         return purges
 
     def _add(self, purged: object) -> None:
-        """Add the `purged` field of one entry, if it has one."""
+        """Note what one entry's `purged` field removed and rewrote. Ignore a field that is None."""
         if isinstance(purged, dict):
             for row in purged["removed"]:
                 self.removed.setdefault(row["id"], set()).add(row["path"])

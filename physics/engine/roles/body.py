@@ -51,7 +51,10 @@ def _with_usage(answer: bytes) -> bytes:
 
 
 def with_blobs(trace: bytes, most_bytes: float) -> bytes:
-    """Return a trace preceded by its blobs, or an overrun if together they are too large."""
+    """Return a trace preceded by its blobs, or an overrun if together they are too large.
+
+    The blobs are taken from the recorder, which is left with none.
+    """
     if not recorder.blobs:
         return _TOO_LONG if len(trace) > most_bytes else trace
     blobs = dict.fromkeys(recorder.blobs)

@@ -39,9 +39,10 @@ def load(config: Json, folder: Path) -> Answer:
         return selected, [pair for pair in bits.items() if measures[pair[0]].conditions]
 
     def answer(line: bytes) -> bytes:
-        """Diff a trace and encode the finding, or try to make a claim false on mutated copies.
+        """Answer one question: diff a trace, or try to make a claim false on mutated copies of it.
 
-        The answer is empty if there is nothing to report.
+        A diff gives the encoded finding, and a try that succeeds gives `false`. The answer is empty
+        if there is nothing to report.
         """
         verb, mask, setup_text, given_text, expected_text, trace_text = line.split(b"\t", 5)
         selected, conditional = claims_in(mask)

@@ -16,13 +16,13 @@ from physics.execution.serve import Answer, Role
 
 
 def role(make: Callable[[Json], Answer]) -> Role:
-    """Turn a function that makes an answerer into a role that can import derive's code.
+    """Turn a factory of answering functions into a worker's role that can import derive's code.
 
     If that code raises while it answers, the answer is `FAILED` and the reason.
     """
 
     def load(config: Json, folder: Path) -> Answer:
-        """Make derive's modules importable, and return the guarded answerer."""
+        """Make derive's modules importable, and return the function that answers each line."""
         prepend_import_path(folder)
         return _guarded(make(config))
 

@@ -73,6 +73,7 @@ class _Replay:
     """One replay of a search, which gives Hypothesis known outcomes and collects the unknown."""
 
     def __init__(self, request: Json) -> None:
+        """Take the request's limit, the setup from which to shrink, and the known outcomes."""
         self._most: int = request["most"]
         self._start: str | None = request.get("start")
         """Until it meets this setup, a search must go as it went when it was drawn."""
@@ -81,7 +82,11 @@ class _Replay:
         self.error: Exception | None = None
 
     def is_red(self, value: Any) -> bool:
-        """Return whether a drawn value is known to be red, and note it if that is unknown."""
+        """Return whether a drawn value is known to be red, and note it if that is unknown.
+
+        Raise `_StopSearch` once enough are noted or, unless it is shrinking, if a value is no
+        setup.
+        """
         try:
             setup = _encode_setup(value)
         except (TypeError, ValueError) as error:
@@ -107,7 +112,10 @@ def _encode_setup(value: object) -> bytes:
 
 
 def _strategy(named: Any, kind: type) -> Any:
-    """Return the named strategy, calling it first if it is a function such as a `@composite`."""
+    """Return `named` as a strategy, calling it first if it is a function such as a `@composite`.
+
+    Raise `TypeError` if the result is not an instance of `kind`.
+    """
     strategy = named() if callable(named) else named
     if not isinstance(strategy, kind):
         raise TypeError(f"it is of type {type(strategy).__name__}, and no Hypothesis strategy")

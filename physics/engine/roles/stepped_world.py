@@ -35,6 +35,7 @@ class SteppedWorld:
     """The driver of a stepped world, which sends its stimuli to the body and records the trace."""
 
     def __init__(self, build: type[World], most_bytes: float) -> None:
+        """Take the world's class and the limit on a trace's size, and open the wire to the body."""
         self._build = build
         self._most_bytes = most_bytes
         self._wire = Wire(int(most_bytes))
@@ -45,7 +46,11 @@ class SteppedWorld:
         """
 
     def answer(self, line: bytes) -> bytes:
-        """Carry out a line from the command, and then tell the body that the world has stopped."""
+        """Start, step, observe or close the world as a line asks, and return the encoded trace.
+
+        A stimulus that is not admitted, or an observation that fails, gives `FAILED` and the
+        reason. The body is then told that the world has stopped.
+        """
         request = decode(line)
         try:
             if "observe" in request:
@@ -147,7 +152,10 @@ class SteppedWorld:
 
 
 def _decode_events(line: bytes) -> list[Event] | None:
-    """Decode and check the untrusted events from the body. Return None if the body has failed."""
+    """Decode and check the untrusted events from the body. Return None if the body has failed.
+
+    Raise `ValueError` or `TypeError` if the line is not a list of events.
+    """
     if not line or (rows := decode(line)) is None:
         return None
     events = [Event(kind, name, value) for kind, name, value in rows]
@@ -157,6 +165,7 @@ def _decode_events(line: bytes) -> list[Event] | None:
 
 
 def _failed_answer(reason: str) -> bytes:
+    """Return the answer for a failure: `FAILED`, followed by the reason on one line."""
     return FAILED + " ".join(reason.split()).encode(errors="replace")
 
 

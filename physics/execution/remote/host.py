@@ -31,6 +31,7 @@ class EnvironmentKeys:
     """A source of keys that two machines share only if a worker would see the same on both."""
 
     def __init__(self, caller: Caller, environment: Environment, pool: Pool) -> None:
+        """Take the command whose id salts the keys, and this machine's environment and pool."""
         self._caller = caller
         self._environment = environment
         self._pool = pool
@@ -53,6 +54,7 @@ class _CallerState:
     """The pool, files and activity of one command on this machine."""
 
     def __init__(self, caller: Caller) -> None:
+        """Set up a command's own environment and pool of workers, with no files yet."""
         self.objects: dict[str, bytes] = {}
         self.environment = Environment(caller.hidden)
         self.pool = Pool(caller.root, self.environment, self.objects.__getitem__)
@@ -95,7 +97,9 @@ def run_batch(
 ) -> tuple[Reply, list[str]]:
     """Run one batch for a command. Return the reply, and what this machine does not enforce.
 
-    The batch is reported as lost if this machine's environment differs from the caller's.
+    The batch is reported as lost if this machine's environment differs from the caller's. `objects`
+    holds the files that the worker needs, by id. `dismissed` lists the keys of the specs whose idle
+    workers are ended first.
     """
     state = _state_of(caller)
     spec = request[0]

@@ -36,6 +36,10 @@ class RemotePool(Pool):
     def __init__(
         self, address: str, root: Path, environment: Environment, read: Callable[[str], bytes]
     ) -> None:
+        """Connect to the Dask scheduler at `address`, and find the machines that match this one.
+
+        Raise `Unknown` if the scheduler cannot be reached, or if no machine matches.
+        """
         super().__init__(root, environment, read)
         self._caller = host.Caller(os.urandom(16).hex(), root, frozenset(environment.hidden))
         self._environment_keys = host.EnvironmentKeys(self._caller, environment, self)
@@ -89,7 +93,7 @@ class RemotePool(Pool):
         return sorted(self._gaps)
 
     def run_batch(self, spec: WorkerSpec, lines: Sequence[bytes], limits: Limits) -> Reply:
-        """Run a batch on the least busy machine.
+        """Run a batch on the cluster's least busy machine, and return its reply.
 
         An error of the cluster counts as a lost worker.
         """
@@ -120,7 +124,10 @@ class RemotePool(Pool):
                 self._running[address] -= 1
 
     def _await_reply(self, future: Any) -> Reply:
-        """Wait for a batch's reply, unless the command is stopped or every machine is lost."""
+        """Wait for a batch's reply and return it, noting what its machine does not enforce.
+
+        The reply is a failure if the command is stopped, or if every machine is lost.
+        """
         while not self.stop.is_set():
             with suppress(TimeoutError):
                 reply, gaps = future.result(timeout=POLL_S)
@@ -137,7 +144,8 @@ class RemotePool(Pool):
         return Reply(failure=INTERRUPTED)
 
     def _any_machine_left(self) -> bool:
-        """Forget the machines that have gone, and return whether the cluster still has any."""
+        """Forget the machines that have gone, unless all have, and return whether any is present.
+        """
         present = self._client.nthreads()
         with self._choice_lock:
             left = {address: n for address, n in self._threads.items() if address in present}
@@ -145,7 +153,7 @@ class RemotePool(Pool):
         return bool(present)
 
     def _send_files(self, spec: WorkerSpec) -> Any:
-        """Return a future of the files that a worker has or must not find.
+        """Submit the files that a worker has or must not find, and return their Dask future.
 
         Dask sends them to each machine once.
         """
@@ -174,7 +182,11 @@ class RemotePool(Pool):
 
 
 def _connect(address: str) -> Any:
-    """Return a Dask client for the scheduler at an address, once its cluster has a worker."""
+    """Return a Dask client for the scheduler at an address, once its cluster has a worker.
+
+    Refuse a malformed address or a missing `dask` extra. Raise `Unknown` if no scheduler or no
+    worker answers in time.
+    """
     require_extra("dask", "--on", "distributed")
     from distributed import Client
 

@@ -116,7 +116,7 @@ def snapshot_of(tree: "Tree", settings: bytes, index: Index | None = None) -> Sn
 
 
 def _source_among(tests: set[str], files: Snapshot) -> set[str]:
-    """Return the modules that are only named like tests.
+    """Return those of the `tests` that are really source, and are only named like tests.
 
     A module such as `ab_test.py` is source if it has no test, and the source imports it.
     """

@@ -52,7 +52,8 @@ def declared_suites(listing: Listing) -> list[Choice]:
 def listing_of(tree: Tree, paths: Iterable[str], *, is_asked: bool = False) -> Listing:
     """Return these paths of a tree as a listing for runners to inspect.
 
-    Files in submodules are left out, since their tests belong to another project.
+    Files in submodules are left out, since their tests belong to another project. `is_asked` says
+    that the user named the runner.
     """
     foreign = tuple(f"{path}/" for path in tree.submodules)
     files = sorted(path for path in paths if not path.startswith(foreign))

@@ -195,7 +195,10 @@ def read_files(folder: Path, paths: Iterable[str]) -> Snapshot:
 
 
 def _with_lf_line_ends(files: Snapshot, folder: Path) -> Snapshot:
-    """Turn CRLF into LF in the files in which git would, so that every clone reads the same."""
+    """Turn CRLF into LF where git would, so that every clone reads the same, and return `files`.
+
+    The mapping is changed in place.
+    """
     suspects = [
         path
         for path, content in files.items()
@@ -209,7 +212,7 @@ def _with_lf_line_ends(files: Snapshot, folder: Path) -> Snapshot:
 
 
 def with_links_followed(files: Snapshot, is_a_test: Callable[[str], bool]) -> Snapshot:
-    """Replace each link from the tests to the source with a copy of its target.
+    """Return the files with each link from the tests to the source replaced by its target.
 
     A kept test then keeps its data when the source changes.
     """

@@ -81,7 +81,7 @@ def _usage_filter(
 
 
 def with_large_files_withheld(files: Snapshot, tree: Tree) -> Snapshot:
-    """Mark as withheld each very large file, and the data files beyond the limits on their total.
+    """Return all the files, with very large ones and data past the limits marked as withheld.
 
     Git holds these already, and a second copy in the working tree would only be in the way.
     """
