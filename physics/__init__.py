@@ -70,6 +70,7 @@ if not TYPE_CHECKING:  # A type checker that saw `__getattr__` would accept any 
     __all__ = ["emit", *(name for names in _EXPORTS.values() for name in names)]
 
     def __getattr__(name: str) -> object:
+        """Import and return an exported name on first use, or raise `AttributeError`."""
         if name == "emit":
             return import_module("physics.carriers.emit")
         for module, names in _EXPORTS.items():

@@ -84,8 +84,7 @@ def work(
 def _next_task(evaluation: Evaluation, is_idle: bool) -> Task | None:
     """Return an evaluation's next task, or None if it must wait.
 
-    The tasks load cached results, diff them, run the rest, and end the attempt. The first and the
-    last are given only if `is_idle`, which says that no task of the evaluation is running.
+    It loads cached results, diffs them, runs the rest, and ends the attempt once no task runs.
     """
     if not evaluation.attempts:
         return partial(_start_from_cache, evaluation) if is_idle else None
@@ -121,10 +120,7 @@ def _start_from_cache(evaluation: Evaluation) -> None:
 
 
 def _diff_cached(evaluation: Evaluation, batch: Sequence[Scenario]) -> None:
-    """Diff the stored traces of a batch with the claims, and add the findings to the evaluation.
-
-    About `BATCH_BYTES` of traces are read, and the rest of the batch is queued again.
-    """
+    """Diff a batch's stored traces with the claims, and requeue those past `BATCH_BYTES`."""
     start = perf_counter()
     ids = [evaluation.attempts[0].traces[scenario.id] for scenario in batch]
     traces = evaluation.session.traces.encoded(ids, most_bytes=BATCH_BYTES)
@@ -137,8 +133,7 @@ def _diff_cached(evaluation: Evaluation, batch: Sequence[Scenario]) -> None:
 def _run(evaluation: Evaluation, batch: Sequence[Scenario], *, alone: bool = False) -> None:
     """Run a batch, and store and diff its traces or, in a second attempt, compare them.
 
-    A first attempt is stopped once batches that crash or overrun have taken `WASTED_S`. `alone`
-    says that this is a retry while nothing else runs, which never stops it for that reason.
+    The evaluation stops if crashes and overruns have cost `WASTED_S`, unless this runs `alone`.
     """
     start, attempt = perf_counter(), evaluation.attempts[-1]
     done = attempt.run_batch(batch, alone=alone)
@@ -173,11 +168,7 @@ def _retry_alone(evaluation: Evaluation) -> None:
 
 
 def _end_attempt(evaluation: Evaluation) -> None:
-    """Collect the deltas of an evaluation's attempt, then store its table and mark it finished.
-
-    If this was a green first attempt and the evaluation runs twice, start the second attempt, in
-    reverse order, instead.
-    """
+    """Set an evaluation's deltas and finish it or, if green and `twice`, rerun it in reverse."""
     first, last = evaluation.attempts[0], evaluation.attempts[-1]
     if last.to_rerun and last.traces == first.traces:
         _compare_with_first(evaluation, last.rerun())
@@ -197,7 +188,7 @@ def _end_attempt(evaluation: Evaluation) -> None:
 
 
 def _put_killers_first(evaluations: Sequence[Evaluation], session: Session) -> None:
-    """Reorder each evaluation's scenarios so that those with recent deltas run first."""
+    """Reorder each evaluation's scenarios so that recent failures, likely to recur, run first."""
     rank: dict[str, int] = {}
     for entry in session.store.entries_of_kind(Kind.DELTA, limit=RECENT_DELTAS):
         for delta in entry["first"]:

@@ -17,8 +17,9 @@ from physics.ledger import append
 
 SHOWN_FOR_EACH_CLAIM = 10
 DIFF_CHARACTERS = 100_000
-"""A grave is cut to a length that people can read. The stores hold the candidate and its deltas in
-full.
+"""A grave is cut to a length that people can read.
+
+The stores hold the candidate and its deltas in full.
 """
 
 

@@ -17,8 +17,9 @@ from physics.core.trace import Trace
 OPEN_PACKS = 16
 """This many packs stay unpacked in memory after they are read."""
 LOOKUPS_WORTH_A_TABLE = 2000
-"""Past this many lookups, reading the last click's table is faster than asking the index, because
-most traces are that click's.
+"""Past this many lookups, the last click's table is read.
+
+That is faster than asking the index, because most traces are that click's.
 """
 
 

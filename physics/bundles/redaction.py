@@ -28,7 +28,7 @@ def redact_texts(texts: Sequence[str], working: Folder, store: Store) -> list[st
 
 
 def redact_setups(scenarios: list[Scenario], working: Folder, store: Store) -> list[Scenario]:
-    """Redact scenarios of one frame and label, as `redact_texts` does for texts.
+    """Return scenarios of one frame and label, redacted by the head and by the working bundle.
 
     Two that differ only in what is redacted become one.
     """
@@ -50,7 +50,8 @@ def require_redaction(candidates: Sequence[Candidate], session: Session) -> None
 def bundles_that_redact(working: Folder, store: Store) -> list[Bundle]:
     """Return those of the head and the working bundle that have a `redact`, one for each function.
 
-    A bundle that names none is not even parsed.
+    The working bundle is hatched, which adds to the ledger, if its `bundle.yaml` has the word
+    `redact`. Otherwise it is not even parsed.
     """
     state = state_of(store)
     bundles = []

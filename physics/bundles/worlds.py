@@ -39,6 +39,11 @@ class Fixtures:
     def __init__(
         self, bundle: Bundle, scenarios: Sequence[Scenario], session: Session, *, attempt: int = 1
     ) -> None:
+        """Build in workers, and cache, the fixtures that the scenarios' worlds have yet to build.
+
+        Refuse a world that crashes or overruns on one scenario after another. Each `attempt` has
+        its own processes and cache.
+        """
         self._bundle = bundle
         self._session = session
         self._by_world: dict[str, list[Scenario]] = {}
@@ -90,7 +95,7 @@ class Fixtures:
     def compatible_with_first(
         self, batch: Sequence[Scenario], given: Sequence[bytes]
     ) -> list[bool] | None:
-        """Mark the scenarios with the same stepped world as the first.
+        """Return, for each scenario, whether it has the same stepped world as the first, if any.
 
         Return None if no stepped world has been met.
         """
@@ -100,9 +105,10 @@ class Fixtures:
     def request(
         self, body: WorkerSpec, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json
     ) -> tuple[WorkerSpec, Sequence[bytes]]:
-        """Return the spec and the lines for a batch.
+        """Return the spec of the worker that runs a batch, and the lines to send to it.
 
-        `bounds` limit the body in a stepped contact.
+        For a stepped world the spec has the world's worker as its partner, and `bounds` limit the
+        body. Otherwise they are just `body` and `given`.
         """
         if (name := self._stepped_world(batch[0], given[0])) is None:
             return body, given
@@ -159,7 +165,10 @@ class Fixtures:
             raise Refusal(cause, "Take all chance from the generator that is its second argument.")
 
     def unmet(self, live: Iterable[Commitment]) -> list[Unmet]:
-        """Return the worlds whose fixtures are no longer those that the ledger pinned."""
+        """Return the worlds whose fixtures are no longer those that the ledger pinned.
+
+        A changed world is built a second time, and is refused if the two builds differ.
+        """
         found = []
         pins = [commitment for commitment in live if commitment.label.startswith(WORLD)]
         for label in sorted({commitment.label for commitment in pins}):
@@ -192,7 +201,10 @@ class Fixtures:
         return f"{change}, so the old world would die"
 
     def pins(self, dying: Iterable[Unmet]) -> list[Commitment]:
-        """Return commitments to the current fixtures of the dying worlds, to take their place."""
+        """Return commitments to the current fixtures of the dying worlds, to take their place.
+
+        The tables of their digests are stored.
+        """
         store = self._session.store
         labels = [unmet.label for unmet in dying]
         return [
@@ -203,19 +215,22 @@ class Fixtures:
 
 
 def _format_setup(scenario: Scenario) -> str:
+    """Return a scenario's setup as text of at most 200 characters, for a message."""
     return truncate(repr(decode(scenario.setup)), 200)
 
 
 def _setups(scenarios: Sequence[Scenario]) -> list[bytes]:
+    """Return the encoded setup of each scenario."""
     return [scenario.setup for scenario in scenarios]
 
 
 def pin_fixtures(
     bundle: Bundle | None, session: Session, scenarios: Sequence[Scenario]
 ) -> list[Commitment]:
-    """Return a commitment to the fixtures of scenarios that share a world, if they have one.
+    """Return a list of one commitment to the fixtures of scenarios that share a world.
 
-    The world is built twice, and is refused unless both builds succeed and agree.
+    The world is built twice, and is refused unless both builds succeed and agree. The list is empty
+    if they have no world.
     """
     world = scenarios[0].frame.world
     if world is None:

@@ -20,8 +20,9 @@ class Bound:
     at_most: float | None = None
     at_least: float | None = None
     findings: str = ""
-    """This is the format of the command's report. Such a bound has no limit, and allows only the
-    findings that it began with.
+    """This is the format of the command's report.
+
+    Such a bound has no limit, and allows only the findings that it began with.
     """
     noisy: bool = False
     checkers: list[str] = field(default_factory=list)

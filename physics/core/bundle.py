@@ -283,9 +283,7 @@ class Runnable:
     needs: Needs = field(default_factory=Needs)
     """The carrier needs this access beyond the bundle's own. Derive gets none of it."""
     converses: bool = False
-    """If this is true, the body takes a step for each turn of a conversation, and meters what it
-    uses.
-    """
+    """If true, the body takes a step for each turn of a conversation, and meters what it uses."""
     build: str = ""
     """This shell command builds the body. Workers get `files` as it leaves them."""
     programs: list[str] = field(default_factory=list)

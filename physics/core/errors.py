@@ -9,8 +9,9 @@ from typing import TypeAlias
 from physics.core.encoding import Json
 
 Value: TypeAlias = str | int | Sequence[str] | None
-"""This is an option's value. True is the bare flag, a list repeats the flag, and False or None
-leaves it out.
+"""This is an option's value.
+
+True is the bare flag, a list repeats the flag, and False or None leaves it out.
 """
 
 BLANK = "…"
@@ -92,6 +93,7 @@ class PhysicsError(Exception):
         return {"error": self.cause, "hint": self.hint, "exit": int(self.exit), "way_out": way_out}
 
     def __str__(self) -> str:
+        """Return the cause, with any remedy on the lines below it."""
         return f"{self.cause}\n{self.hint}" if self.hint else self.cause
 
 

@@ -9,8 +9,9 @@ from physics.core.ids import hash_value
 from physics.core.scenario import Frame, Scenario
 
 MOST_FRESH = 1_000_000
-"""One hunt may draw this many setups from a strategy. Each stays on the record, at a hundred bytes
-or more.
+"""One hunt may draw this many setups from a strategy.
+
+Each stays on the record, at a hundred bytes or more.
 """
 
 

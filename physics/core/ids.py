@@ -11,8 +11,9 @@ UNKNOWN = "0" * 64
 """This takes the place of a trace id for a contact whose outcome is not known."""
 
 SHORT_DIGITS = 12
-"""This many digits of an id are printed. Among a million ids, two share them once in 500
-workspaces.
+"""This many digits of an id are printed.
+
+Among a million ids, two share them once in 500 workspaces.
 """
 
 is_id = re.compile("[0-9a-f]{64}").fullmatch

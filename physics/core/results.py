@@ -131,8 +131,9 @@ class Clicked:
     """This is the path of the candidate's grave, if it was buried."""
     deaths: tuple[str, ...] = ()
     refused: str | None = None
-    """This says why a green candidate has no sha: an earlier candidate of the same command added a
-    commitment that it does not meet.
+    """This says why a green candidate has no sha.
+
+    An earlier candidate of the same command added a commitment that it does not meet.
     """
     implied: tuple[str, ...] = ()
     """These kept claims ended with no death, since a new test checks all that they did."""

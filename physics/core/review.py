@@ -82,6 +82,7 @@ class IncompleteCheck:
         return {"cause": self.cause, "remedy": self.remedy, "tests": list(self.tests)}
 
     def __str__(self) -> str:
+        """Return `unknown:` and the cause, with the remedy on the next line."""
         return f"unknown: {self.cause}\n  {self.remedy}"
 
 

@@ -19,8 +19,9 @@ FIRST_BATCH = 32
 """A set this small runs in one process, where state left by one contact shows in the next."""
 
 MOST_OVERRUNS = 3
-"""Once this many contacts are out of time, one is tried alone. If it overruns again,
-the run stops.
+"""Once this many contacts are out of time, one is tried alone.
+
+If it overruns again, the run stops.
 """
 
 MOST_LOST = 5
@@ -225,8 +226,7 @@ class Attempt(Contacts):
     def _handle_failure(
         self, reply: Reply, batch: Sequence[Scenario], traces: list[bytes], *, alone: bool
     ) -> int:
-        """Deal with the contact on which a worker failed, and return how many contacts that
-        settles.
+        """Deal with the contact on which a worker failed, and return how many that settles.
 
         If the body is at fault, the failure's trace is appended to `traces`. A first timeout waits
         to be tried alone, and a contact whose worker is lost twice becomes unknown. Those return 1.

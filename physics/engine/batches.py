@@ -11,9 +11,7 @@ _Item = TypeVar("_Item")
 
 LARGEST_BATCH = 1000
 BATCH_S = 0.05
-"""Batches aim for this duration, at which round trips cost little and threads still
-end together.
-"""
+"""Batches aim for this duration, at which round trips are cheap and threads still end together."""
 
 
 class Backlog(Generic[_Item]):

@@ -175,8 +175,7 @@ class ClaimCaches:
     """The claim caches of one press, which candidates with the same claims share."""
 
     def __init__(self, subjects: Sequence[Scenario], session: Session) -> None:
-        """Take the scenarios of the press, and note their worlds and labels for the caches' keys.
-        """
+        """Take the press's scenarios, and note their worlds and labels for the caches' keys."""
         self._subjects = subjects
         self._session = session
         self._caches: dict[str, ClaimCache] = {}

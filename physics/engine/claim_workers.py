@@ -27,9 +27,7 @@ DIFF, FALSIFY = b"diff", b"probe"
 
 
 Question: TypeAlias = tuple[Scenario, bytes, bytes, int]
-"""Each contact gives one of these: a scenario, its fixtures, a trace and a mask of
-the claims to ask.
-"""
+"""A question is a scenario, its fixtures, a trace and a mask of the claims to ask."""
 
 
 class Finding(NamedTuple):

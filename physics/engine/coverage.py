@@ -18,9 +18,7 @@ ROUNDS = (1, 7, 56, 192)
 """While any scenario is unwatched, each claim is tried on this many more traces in each round."""
 
 MOST_TRIED_BYTES = 1 << 20
-"""A claim that has not been false on this many bytes of real traces is taken to be
-unable to fail.
-"""
+"""A claim that has not been false on this many bytes of real traces counts as unable to fail."""
 
 EARLIER_DELTAS = 3
 """A claim is tried again on the traces of this many of its earlier deltas."""

@@ -80,13 +80,9 @@ class Session:
     commit: Callable[[], None] | None = None
     """This is set if the command may commit its work to the ledger before it ends."""
     used: Counter[str] = field(default_factory=Counter)
-    """This counts what the command has spent of each quota that a bundle sets, such
-    as model calls.
-    """
+    """This counts what the command has spent of each quota of a bundle, such as model calls."""
     memo: dict[Hashable, Any] = field(default_factory=dict)
-    """This holds results that the command has already computed, under keys of the
-    caller's choosing.
-    """
+    """This holds results that the command has already computed, under keys that callers choose."""
     base: Base | None = None
     revision: Revision | None = None
     """This is set for the replay of a project."""

@@ -20,8 +20,9 @@ aliases: dict[str, str] = {}
 """This maps each folder whose path differs from run to run to the name that messages give it."""
 
 secrets: dict[str, str] = {}
-"""This maps each secret to its placeholder. Messages are redacted before they are truncated, since
-truncation could leave half of a secret.
+"""This maps each secret to its placeholder.
+
+Messages are redacted before they are truncated, since truncation could leave half of a secret.
 """
 
 wire: int | None = None

@@ -48,12 +48,11 @@ class Copy(NamedTuple):
     root: str | None
     """This folder of the project has the originals. It is None if nothing was copied."""
     compiled: dict[str, str]
-    """This maps the path that each compiled module would have in the project to its
-    installed path.
-    """
+    """This maps each compiled module's path in the project to its installed path."""
     project: str
-    """This folder has the package's manifest. It ends in a slash, or is empty for the
-    top folder.
+    """This folder has the package's manifest.
+
+    It ends in a slash, or is empty for the top folder.
     """
 
 
@@ -65,9 +64,7 @@ class Interpreter:
     prefixes: tuple[str, ...]
     sites: tuple[str, ...]
     home: str
-    """This is the project's folder, whose files must never be imported in place of
-    the snapshot's.
-    """
+    """This is the project's folder, whose files must never be imported over the snapshot's."""
 
     @classmethod
     def named(cls, name: str, home: Path) -> Self:

@@ -7,8 +7,9 @@ MAX_PROCESSES = 128
 """This limits one worker and all that it starts. The kernel's own limit does not bind root."""
 
 PAUSE_FACTOR, LONGEST_PAUSE_S = 50, 0.5
-"""A sample reads all of /proc, so the next waits this many times as long as it took,
-up to a limit.
+"""The pause after a sample is this many times as long as the sample took, up to a limit.
+
+A sample is costly, since it reads all of /proc.
 """
 
 

@@ -31,6 +31,7 @@ class Ports:
     """
 
     def __init__(self) -> None:
+        """Start with no port mapped or reserved."""
         self.own_inodes: set[int] = set()
         """The worker has been seen to use the sockets with these inodes."""
         self._real: dict[int, int] = {}

@@ -80,18 +80,18 @@ class WorkerSpec:
     attempt: int = 1
     """Each attempt has its own fork server, so that not even its memory addresses repeat."""
     loopback: bool = False
-    """If true, the worker may connect to itself, provided that it can be kept from every other
-    host. It also gets pseudo-terminals of its own.
+    """If true, the worker may connect to itself, if it can be kept from every other host.
+
+    It also gets pseudo-terminals of its own.
     """
     partner: "WorkerSpec | None" = None
     """In a stepped contact, this is the spec of the world that the body is joined to."""
     subfolder: str = ""
-    """The files go in this subfolder, so specs with one key can bring different files
-    to a worker.
-    """
+    """The files go in this subfolder, so specs with one key can bring a worker different files."""
     tools: tuple[str, ...] = ()
-    """The worker may also read these paths of a toolchain and its packages, which are
-    not surveyed.
+    """The worker may also read these paths of a toolchain and its packages.
+
+    They are not surveyed.
     """
     build_cache: str = ""
     """The worker may write in this folder, which outlasts the command."""
@@ -182,9 +182,7 @@ class Failure:
     detail: str
     printed: str = ""
     maybe_external: bool = False
-    """If true, the worker ended on a signal that it may have sent, or that may have
-    come from outside.
-    """
+    """If true, the worker ended on a signal that either it or something outside may have sent."""
 
     @property
     def trace(self) -> Trace:

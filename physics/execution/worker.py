@@ -23,9 +23,7 @@ FIRST_CHECK_S = 0.15
 CHECK_EVERY_S = 0.1
 
 COUNT_EVERY_S = 1
-"""The processes that a worker has left running are counted this often, even if its
-batches are short.
-"""
+"""The processes that a worker has left running are counted this often, even in short batches."""
 
 _ACK_BYTES = 64
 _PACKAGES_BYTES = 1 << 15
@@ -34,11 +32,11 @@ _PACKAGES_BYTES = 1 << 15
 class WorkerGone(Exception):
     """The worker has ended, or must be ended, before it finished its batch."""
 
-    def __init__(self, fault: Fault, detail: str, *, doubtful: bool = False) -> None:
+    def __init__(self, fault: Fault, detail: str, *, maybe_external: bool = False) -> None:
         """Take the fault and its detail, and whether it may be a signal from outside."""
         self.fault = fault
         self.detail = detail
-        self.doubtful = doubtful
+        self.maybe_external = maybe_external
 
 
 class Worker:
@@ -183,7 +181,7 @@ class Worker:
         if gone.fault == Fault.OVERRAN:
             return Failure(Fault.UNLOADED, gone.detail.replace("wall_s", "load_s"), printed)
         detail = reason.decode(errors="replace") or f"{gone.fault} {gone.detail} while loading"
-        return Failure(Fault.UNLOADED, detail, printed, gone.doubtful)
+        return Failure(Fault.UNLOADED, detail, printed, gone.maybe_external)
 
     def _send(self, lines: Sequence[bytes]) -> None:
         """Write lines to the inbox, and wake the worker."""
@@ -274,7 +272,7 @@ class Worker:
         del reply.answers[asked - 1 :]  # A failure always concerns an unanswered line.
         printed = protocol.take_output(self._prints).decode(errors="replace")
         printed = printed.replace(self.plan["files"], self.plan["alias"])
-        reply.failure = Failure(gone.fault, gone.detail, printed, gone.doubtful)
+        reply.failure = Failure(gone.fault, gone.detail, printed, gone.maybe_external)
         return reply
 
     def _end(self) -> int | None:
@@ -308,7 +306,7 @@ def _cause_of_death(status: int | None) -> WorkerGone:
     if status == -signal.SIGSYS:
         return WorkerGone(Fault.CRASHED, "by killing itself")
     detail = f"on signal {-status} ({signal.strsignal(-status)})"
-    return WorkerGone(Fault.CRASHED, detail, doubtful=-status in protocol.TERMINATION_SIGNALS)
+    return WorkerGone(Fault.CRASHED, detail, maybe_external=-status in protocol.TERMINATION_SIGNALS)
 
 
 def _spool_limit(limits: Limits) -> int:

@@ -18,8 +18,9 @@ from physics.scenarios import frozen
 
 HEAD = "head"
 MOST_OFFERED = 50
-"""A shell is offered this many ids of a kind. The last match is always among them, or the shell
-would complete too far.
+"""A shell is offered this many ids of a kind.
+
+The last match is always among them, or the shell would complete too far.
 """
 
 _STORED_PATH = re.compile(r"(?:.*/)?([0-9a-f]{6,64})(?:-[0-9a-f]+|…)?\.(?:yaml|jsonl)").fullmatch

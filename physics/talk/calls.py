@@ -25,7 +25,7 @@ NO_STORED_REPLY = (
 
 
 def lander_in(session: Session, names: Names) -> Lander:
-    """Return the session's lander for these names, and create it on first use."""
+    """Return the session's matcher of texts to these names' intents, made on first use."""
     key = "lander", encode(names.intents), names.encoder
     if key not in session.memo:
         session.memo[key] = lander_for(names, index=session.store.index)
@@ -42,6 +42,7 @@ class CallingAttempt(Attempt):
     shares_workers = False  # A model keeps nothing in a worker, and each call is paid for.
 
     def __init__(self, spec: WorkerSpec, evaluation: Evaluation, model: Model) -> None:
+        """Set up an attempt that calls `model` for an evaluation, with no calls counted yet."""
         super().__init__(spec, evaluation.body.limits, evaluation.claims.worlds, evaluation.session)
         self.usage["calls"] = 0
         self._model = model
@@ -50,9 +51,10 @@ class CallingAttempt(Attempt):
     def send_batch(
         self, batch: Sequence[Scenario], given: Sequence[bytes], **bounds: Json
     ) -> Reply:
-        """Run the batch's first contact, if `model.max_calls` leaves room for its calls.
+        """Run only the batch's first contact, count its calls to the model, and return the reply.
 
-        The contact is unknown if there is no room, or if the model does not answer in time.
+        It runs only if `model.max_calls` leaves room for those calls. The contact is unknown if
+        there is no room, or if the model does not answer in time.
         """
         most = self._model.max_calls
         used = self._session.used
@@ -106,11 +108,15 @@ class StoredRepliesAttempt(Attempt):
     """
 
     def __init__(self, spec: WorkerSpec, evaluation: Evaluation) -> None:
+        """Set up an attempt that looks for stored replies to the evaluation's prompt and model."""
         super().__init__(spec, evaluation.body.limits, evaluation.claims.worlds, evaluation.session)
         self._runnable_key = evaluation.runnable.key
 
     def load_cached(self, run: str, scenarios: Sequence[Scenario]) -> dict[str, dict[str, str]]:
-        """Take each scenario's latest stored trace, and mark those that have none as unknown."""
+        """Take each scenario's latest stored trace, and mark those that have none as unknown.
+
+        Nothing is queued to run, and the result is always empty.
+        """
         store = self._session.store
         key_of = cache(self._key_of)
         wanted = {scenario.id for scenario in scenarios}
@@ -125,7 +131,7 @@ class StoredRepliesAttempt(Attempt):
         return {}
 
     def _key_of(self, candidate: str) -> str | None:
-        """Return the runnable key of a candidate with a model, by compiling its bundle again."""
+        """Compile a recorded candidate and return its runnable's key, or None with no model."""
         store = self._session.store
         for hatch in store.entries_about(Kind.HATCH, candidate, limit=1):
             if (bundle := store.bundle(hatch["bundle"])).model:
@@ -134,4 +140,5 @@ class StoredRepliesAttempt(Attempt):
 
 
 def _unknown_reply(reason: str) -> Reply:
+    """Return a worker's reply for one contact whose outcome is unknown, for this reason."""
     return Reply([b""], {0: Notes(unknown=reason)})

@@ -49,6 +49,7 @@ class Sample(ScenarioEvaluation):
         whole: bool,
         twice: bool,
     ) -> None:
+        """Set up the evaluation of sample `number`, keyed also by how texts are landed."""
         super().__init__(candidate, claims, session, whole=whole, twice=twice)
         self._number = number
         self.keeps_workers = True
@@ -105,7 +106,7 @@ def _press(
 
     No call is made that could not change the outcome. A scenario that was red in one sample is left
     out of the next. With `twice`, where only a sha is at stake, the first sample that has any delta
-    is the last.
+    is the last. Deltas of earlier samples of the same prompt and model still count.
     """
     model = candidate.bundle.model
     options = session.options
@@ -145,7 +146,10 @@ def _press(
 
 
 def _earlier_red_deltas(evaluation: Evaluation, known: Sequence[Delta]) -> tuple[Delta, ...]:
-    """Return the deltas of earlier samples of this prompt and model, which still stand."""
+    """Return the deltas of earlier samples of this prompt and model, which still stand.
+
+    Those are deltas that a reply caused, on a current scenario and claim, and are not `known` yet.
+    """
     store = evaluation.session.store
     subjects = {scenario.id for scenario in evaluation.claims.subjects}
     current_claims = {None, *(claim.digest for claim in evaluation.candidate.bundle.claims)}

@@ -29,6 +29,7 @@ class Drawer:
     """
 
     def __init__(self, strategy: Strategy, seed: str, bundle: Bundle, session: Session) -> None:
+        """Prepare to draw with one strategy and seed. Refuse if Hypothesis is not installed."""
         require_extra("hunt", "Hunting", "hypothesis")
         self.strategy = strategy
         self._seed = seed
@@ -42,7 +43,10 @@ class Drawer:
         self._spec = session.executor.derive_spec("draw", config, files, bundle)
 
     def draw(self, most: int) -> Iterator[Scenario]:
-        """Yield distinct setups, until there are `most` or a whole search brings no new one."""
+        """Yield distinct setups, until there are `most` or a whole search brings no new one.
+
+        Refuse if the strategy fails, draws too large a setup, or never draws a key that it hides.
+        """
         for search in count():
             before = len(self._searches)
             drawn = self._as_scenarios(self._ask(search, most=SEARCH_SIZE)["setups"])
@@ -58,11 +62,18 @@ class Drawer:
                 return
 
     def smaller(self, start: Scenario, red: Mapping[bytes, bool], most: int) -> list[Scenario]:
-        """Return the next setups that the shrinker would try, given which ones are red."""
+        """Return up to `most` setups that the shrinker would try next, starting from `start`.
+
+        `red` says of each encoded setup that has been tried whether it fails.
+        """
         return self._as_scenarios(self._replay_shrink(start, red, most)["setups"])
 
     def smallest(self, start: Scenario, red: Mapping[bytes, bool]) -> Scenario:
-        """Return the setup on which the shrinker ends, if every untried setup is green."""
+        """Return the setup on which the shrinker ends, if every untried setup is green.
+
+        `red` says of each tried setup whether it fails. If none that is smaller does, this is
+        `start`.
+        """
         setup = encode(self._replay_shrink(start, red, 0)["smallest"])
         return self._as_scenarios([decode(setup)])[0] if red.get(setup) else start
 
@@ -88,7 +99,10 @@ class Drawer:
         return self._ask(self._searches[start.id], most=most, start=key_of(start.setup), red=keys)
 
     def _ask(self, search: int, **request: Json) -> Json:
-        """Send one request about a search to the worker, and refuse if the strategy fails."""
+        """Send a request about a numbered search to the worker, and return the decoded answer.
+
+        Refuse if the strategy fails.
+        """
         seed = hash_value("search", [self._seed, self.strategy.name, search])
         line = encode({"seed": seed, **request})
         limits = derive_limits(self._bundle)

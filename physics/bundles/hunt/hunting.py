@@ -32,7 +32,11 @@ def hunt_candidate(
     *,
     dry_run: bool,
 ) -> Hunted:
-    """Hunt one candidate with the named strategies, and mint its finds unless this is a dry run."""
+    """Hunt for setups that one candidate fails, and mint them unless this is a dry run.
+
+    With no `name`, the working bundle is hatched and hunted, and with no `strategies`, all of its
+    own are used. Up to `count` setups are drawn from each. With no `seed`, a random one is chosen.
+    """
     from physics.bundles.hunt.search import hunt, new_seed
 
     if count is not None and not 1 <= count <= MOST_FRESH:
@@ -52,7 +56,10 @@ def hunt_candidate(
 def hunt_before_click(candidates: Sequence[Candidate], session: Session) -> dict[str, Hunted]:
     """Hunt each candidate that sets `fresh` before a click, and return the hunts by candidate id.
 
-    The finds are minted, so they become scenarios for every candidate.
+    A find is minted, and so becomes a scenario for every candidate, only if the head and all the
+    candidates build the same fixtures for it and the head has a claim that watches it. Any other
+    find gets a note. If anything was minted, the ledger is committed, where the session allows
+    that. Candidates that could not be clicked are refused before any hunt.
     """
     if not (hunting := [candidate for candidate in candidates if candidate.bundle.fresh]):
         return {}
@@ -77,7 +84,10 @@ def hunt_before_click(candidates: Sequence[Candidate], session: Session) -> dict
 
 
 def _choose_strategies(names: Sequence[str], bundle: Bundle) -> list[Strategy]:
-    """Return the bundle's strategies with these names, or all of them if no name is given."""
+    """Return the bundle's strategies with these names, or all of them if no name is given.
+
+    Refuse an unknown name, and a bundle that has no strategy.
+    """
     if not bundle.hunt:
         hint = (
             "Write one in derive/draws.py:\n"
@@ -93,7 +103,7 @@ def _choose_strategies(names: Sequence[str], bundle: Bundle) -> list[Strategy]:
 
 
 def _mint_finds(finds: Iterable[tuple[Find, Bundle]], session: Session) -> set[str]:
-    """Mint each distinct find with the bundle that found it, and return the minted ids."""
+    """Mint each distinct find with the bundle that found it, and return the new scenarios' ids."""
     distinct = {(find.setup.id, find.setup.labels): (find, bundle) for find, bundle in finds}
     return {
         find.setup.id
@@ -105,6 +115,7 @@ def _mint_finds(finds: Iterable[tuple[Find, Bundle]], session: Session) -> set[s
 
 
 def _with_minted(hunted: Hunted, minted: set[str]) -> Hunted:
+    """Return a hunt's result with `minted` set to those of its finds that have these ids."""
     return replace(hunted, minted=tuple(sorted(minted & {find.setup.id for find in hunted.found})))
 
 
@@ -114,7 +125,8 @@ def _is_fair_to_rivals(
     """Return whether the head and every rival build a find alike, and the head has a claim for it.
 
     A dead candidate must not leave a scenario that only its own claims or world make sense of. No
-    other candidate could click until it had copied them.
+    other candidate could click until it had copied them. To learn whether the head has a claim,
+    this may press the head on the find, which is recorded.
     """
     setups = [find.setup]
     heads = candidates_named([HEAD], session.store) if session.state.head else []

@@ -23,8 +23,9 @@ FIRST_BATCH, LARGEST_BATCH = 100, 10_000
 """A hunt ends with its first red batch, and each batch adds a few files. So batches grow."""
 
 MOST_FINDS = 3
-"""This limits the finds of one strategy in a hunt. Each is a scenario for ever, and
-one often suffices.
+"""This limits the finds of one strategy in a hunt.
+
+Each is a scenario for ever, and one often suffices.
 """
 
 
@@ -36,10 +37,11 @@ def new_seed() -> str:
 def hunt(
     candidate: Candidate, strategies: Sequence[Strategy], seed: str, most: int, session: Session
 ) -> Hunted:
-    """Press up to `most` setups of each strategy, and shrink a red one for each cited claim.
+    """Press up to `most` drawn setups of each strategy, and return the red ones, shrunk.
 
-    The contacts are added to the open transaction. A strategy that draws nothing to press is
-    refused.
+    A strategy stops at its first red batch, and gives at most `MOST_FINDS` finds, each for another
+    claim. Nothing is minted, and the contacts are added to the open transaction. A strategy that
+    draws nothing to press is refused.
     """
     search = _Search(candidate, session, most * len(strategies))
     for strategy in strategies:
@@ -68,6 +70,7 @@ class _Search:
     """The counts, finds and notes of one candidate's hunt so far."""
 
     def __init__(self, candidate: Candidate, session: Session, expected: int) -> None:
+        """Start a hunt with no finds. `expected` is the number of contacts to show as its total."""
         self.contacts = self.tries = self.unknown = self.reached = 0
         self.found: list[Find] = []
         self.faults: list[Delta] = []
@@ -118,6 +121,7 @@ class _Search:
         self._note_skipped(drawer, drawn, unwatched, list(unbuilt.values()))
 
     def _press(self, scenarios: Sequence[Scenario]) -> Pressed:
+        """Press the hunted candidate on these setups, and return the recorded outcome."""
         ((pressed,),) = press([self._candidate], scenarios, session=self._session)
         return pressed
 
@@ -140,7 +144,7 @@ class _Search:
             self.notes.append(f"Passed over {skipped} that no claim watches.")
 
     def _shrink_each(self, red: list[Delta], batch: dict[str, Scenario], drawer: Drawer) -> None:
-        """Shrink red setups, the shortest first.
+        """Shrink up to `MOST_FINDS` red setups, the shortest first, and add them to the finds.
 
         A claim that an earlier find also contradicts needs no find of its own.
         """
@@ -151,9 +155,9 @@ class _Search:
                 red = [delta for delta in red if delta.cites not in shown]
 
     def _shrink(self, start: Scenario, delta: Delta, drawer: Drawer) -> set[str | None]:
-        """Shrink one red setup and add it to the finds.
+        """Shrink one red setup, add it to the finds, and return the claims that it contradicts.
 
-        Return every citation of the resulting setup.
+        If the smaller setup does not fail again when it is pressed alone, the original is the find.
         """
         self._current_tries = tries = Tries(self._candidate, self._session)
         self._expected += MOST_TRIES

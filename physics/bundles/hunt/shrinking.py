@@ -22,7 +22,11 @@ FIRST_TRIES = 8
 def shrink(
     start: Scenario, cites: str | None, drawer: Drawer, tries: Tries
 ) -> tuple[Scenario, str | None]:
-    """Return the smallest red setup found, and the reason if shrinking stopped early."""
+    """Return the smallest setup found that contradicts the claim `cites`, as `start` does.
+
+    With it comes the reason why shrinking stopped early, or None. The setups that were tried are
+    added to the ledger.
+    """
     red = {start.setup: True}
     try:
         why = _try_smaller(start, cites, red, drawer, tries)
@@ -43,7 +47,7 @@ def _try_smaller(
 ) -> str | None:
     """Press smaller setups in rounds, adding their outcomes to `red`.
 
-    Return why it stopped early.
+    Return why it stopped early, or None if the shrinker had nothing more to try.
     """
     deadline = perf_counter() + SHRINK_S
     size = FIRST_TRIES

@@ -28,6 +28,7 @@ class Tries:
     """
 
     def __init__(self, candidate: Candidate, session: Session) -> None:
+        """Start with no presses of this candidate."""
         self.setups: dict[str, Scenario] = {}
         self._candidate = candidate
         self._session = session
@@ -36,7 +37,10 @@ class Tries:
         self._rows: dict[int, dict[str, str]] = {}
 
     def press(self, scenarios: Sequence[Scenario]) -> Pressed:
-        """Press some setups, and hold their contacts back from the ledger until `record`."""
+        """Press some setups and return the outcome, keeping their contacts back for `record`.
+
+        Their traces and blobs are staged, and their deltas never reach the ledger.
+        """
         store = self._session.store
         traces: dict[str, bytes] = {}
         blobs: list[bytes] = []

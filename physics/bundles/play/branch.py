@@ -18,9 +18,7 @@ from physics.execution.protocol import FAILED, Failure, Fault, Notes, Reply
 
 MOST_STEPS = 1000
 MOST_STIMULI_MB = 1
-"""Recordings are limited because one may become a scenario, which people read and
-each click plays.
-"""
+"""Recordings are limited, since one may become a scenario that people read and each click plays."""
 
 _TOO_LONG = Ending(End.OVERRAN, "trace_mb")
 
@@ -32,6 +30,10 @@ class Branch:
     """
 
     def __init__(self, candidate: Candidate, world: str, setup: Json, session: Session) -> None:
+        """Build the candidate's body and the world's fixtures for a setup, ready for `start`.
+
+        Refuse if either does not build, or if the world takes no steps.
+        """
         self.candidate = candidate
         self.world = world
         self.body = Body(candidate, session)
@@ -73,7 +75,8 @@ class Branch:
     def step(self, stimulus: Json) -> Step:
         """Send one stimulus and return its step.
 
-        Refuse if the branch is over or has grown too long.
+        Refuse if the branch is over or has grown too long, or if the world does not admit the
+        stimulus.
         """
         self.require_open()
         size = len(encode(stimulus))
@@ -85,7 +88,11 @@ class Branch:
         return step
 
     def observe(self, query: Json) -> Observation:
-        """Return the world's answer to a query, without changing the world."""
+        """Return the world's answer to a query, without changing the world.
+
+        Refuse if the branch is over or the world rejects the query. If a worker fails, the branch
+        ends and this raises `Unknown`.
+        """
         self.require_open()
         trace, blobs = self._ask(line_for({}, {"observe": query}))
         if trace.ending != RETURNED and self.fate == Fate.TAKEN:
@@ -134,7 +141,8 @@ class Branch:
         """Send a line to the workers, and return the trace and blobs of the answer.
 
         Unlike a press, a play never sends a line again after a lost worker: the branch ends
-        instead.
+        instead, and the trace is empty. Refuse if the body does not load, or if the world rejects
+        the line.
         """
         pool = self._session.executor.pool
         started = pool.started

@@ -31,6 +31,11 @@ class Play:
     def __init__(
         self, root: Path, seat: str, world: str, setup: Json, candidate: str | None
     ) -> None:
+        """Open a workspace, start a candidate in a stepped world, and play the setup's stimuli.
+
+        With no `candidate`, the working bundle is hatched, and that is committed to the ledger.
+        `seat` names who plays. The workers run until `close`.
+        """
         self.recordings: list[Recording] = []
         """This has a recording for each branch that has been closed, the earliest first."""
         self._root, self._seat = root, seat
@@ -59,9 +64,11 @@ class Play:
         return list(self._branch.steps)
 
     def step(self, stimulus: Json, *, number: int | None = None) -> Step:
-        """Send one stimulus. If it has the `number` of a step that was sent, return that step.
+        """Send one stimulus to the world, redacted, and return the step that it made.
 
-        So a seat that did not hear the answer can ask again, and nothing is sent twice.
+        If `number` is that of an earlier step with the same stimulus, that step is returned and
+        nothing is sent, so a caller who did not hear the answer can ask again. Any other `number`
+        must be the next. The step is saved against a crash.
         """
         with self._operation():
             stimulus = self._redact(stimulus)
@@ -82,7 +89,10 @@ class Play:
             return self._branch.observe(_copy_json(query))
 
     def checkpoint(self) -> str:
-        """Record the steps so far, and return an id for `restore`, in this play or a later one."""
+        """Commit the steps so far to the ledger, and return an id that `restore` takes.
+
+        The id also works in a later play.
+        """
         with self._operation(recording=True):
             self._branch.require_open()
             checkpoint = record_checkpoint(self._branch, self._session.store)
@@ -91,7 +101,11 @@ class Play:
             return checkpoint
 
     def restore(self, checkpoint: str) -> Step:
-        """Close and record this branch, and play a checkpoint's stimuli in a new one."""
+        """Record and close this branch, replay a checkpoint in a new one, and return its last step.
+
+        Refuse a checkpoint that was played on another body or in another world. If the replay
+        raises, the whole play is closed.
+        """
         with self._operation(recording=True):
             session, bundle = self._session, self.candidate.bundle
             entry = checkpoints.entry_for(checkpoint, session.store)
@@ -118,7 +132,10 @@ class Play:
             return last
 
     def close(self) -> Recording:
-        """Record the open branch with its deltas, end every process, and return the recording."""
+        """Record the open branch with its deltas, end every process, and return the recording.
+
+        A second call returns the same recording.
+        """
         with self._lock:
             if not self._is_closed:
                 try:
@@ -134,6 +151,7 @@ class Play:
         return self
 
     def __exit__(self, *_: object) -> None:
+        """Close the play, which records its open branch, unless it is closed already."""
         if not self._is_closed:
             self.close()
 
@@ -146,10 +164,12 @@ class Play:
         self._progress.withdraw()
 
     def _release(self) -> None:
+        """Mark the play as closed, end its workers, and close its journal and its store."""
         self._is_closed = True
         self._opened.close()
 
     def _redact(self, value: Json) -> Json:
+        """Return a copy of a JSON value, redacted by the head and by the working bundle."""
         return redact_with_all(_copy_json(value), self._redactors, self._session)
 
     @contextmanager

@@ -63,7 +63,10 @@ def _store_branch(of: str, branch: Branch, store: Store, *, delta: str | None) -
 def entry_of(
     of: str, branch: Branch, content: Json, packs: list[str], delta: str | None = None
 ) -> Entry:
-    """Return the ledger entry for a branch, whose id hashes `content` in place of the steps."""
+    """Return the ledger entry for a branch, as a `checkpoint` or a `recording` as `of` says.
+
+    `packs` hold its steps. Its id hashes `content`, which is either the steps or those packs.
+    """
     facts = {
         "of": of,
         "candidate": branch.candidate.id,
@@ -88,6 +91,7 @@ class _PlayedEvaluation(ScenarioEvaluation):
     """The evaluation of a branch that has already been played."""
 
     def __init__(self, branch: Branch, claims: ClaimCache, session: Session) -> None:
+        """Set up the evaluation of a played branch's candidate against these claims."""
         super().__init__(branch.candidate, claims, session)
         self._branch = branch
 
@@ -129,12 +133,13 @@ class StepJournal:
     """A journal of the open branch's steps, which the next command records if this one crashes."""
 
     def __init__(self, store: Store, seat: str) -> None:
+        """Start an empty journal in a store's workspace, for the steps that `seat` takes."""
         self._store, self._seat = store, seat
         self._journal = Journal(store.root)
         self._reset()
 
     def _reset(self) -> None:
-        """Start again from no saved steps."""
+        """Forget which steps and blobs have been saved, without touching the journal's files."""
         self._count = 0
         self._packs: list[str] = []
         self._last_pack_lines: list[bytes] = []

@@ -47,7 +47,10 @@ class Step:
 
 
 def setup_of(steps: Sequence[Step], *, whole: bool = False) -> Json:
-    """Return the setup that plays these steps. Unless `whole`, it has only the repeatable ones."""
+    """Return the setup that plays these steps: the first step's, with the rest as its stimuli.
+
+    Unless `whole`, steps that overfilled the trace or whose fate is unknown are left out.
+    """
     first, *rest = steps
     kept = (step for step in rest if whole or step.fate in (Fate.TAKEN, Fate.ENDED))
     return {**first.stimulus, STIMULI: [step.stimulus for step in kept]}

@@ -63,7 +63,10 @@ def _encode_setup(value: Json, where: str) -> bytes:
 
 
 def _json_rows(text: str, name: str) -> Rows:
-    """Yield the values of a JSON text: one on each line, spread over lines, or all in one array."""
+    """Yield each value of a JSON text with its line number, or refuse what is not JSON.
+
+    The values may be one on each line, spread over lines, or all in one array.
+    """
     line, counted = 1, 0
 
     def after_space(position: int) -> int:
@@ -106,7 +109,7 @@ def _json_rows(text: str, name: str) -> Rows:
 
 
 def _yaml_rows(text: str, name: str) -> Rows:
-    """Yield each document of a YAML text, or each of its items if it is a list."""
+    """Yield each document of a YAML text, or each item if it is a list, with its line number."""
     from physics.core.documents.yaml12 import read_all
 
     for document in read_all(text, name):
@@ -115,7 +118,7 @@ def _yaml_rows(text: str, name: str) -> Rows:
 
 
 def _csv_rows(text: str, name: str) -> Rows:
-    """Yield a mapping for each row of a CSV or TSV text."""
+    """Yield the line number and a mapping for each row of a CSV or TSV text."""
     from physics.bundles.setups.spreadsheets import rows
 
     return rows(text, name)

@@ -23,14 +23,18 @@ class Setups:
     tags: Sequence[str] = ()
     hide: Sequence[str] = ()
     text: str | None = None
-    """This key holds what the caller says. It is renamed to `text`, or to `turns` if
-    it is a list.
+    """This key holds what the caller says.
+
+    It is renamed to `text`, or to `turns` if it is a list.
     """
     seeds: Sequence[int] | None = None
     """Each setup is taken once for each of these, which becomes its `seed`."""
 
     def subjects(self) -> list[Scenario]:
-        """Read and check the setups, and return them as scenarios that are not frozen."""
+        """Read and check the setups, and return them as scenarios that are not frozen.
+
+        The `seeds` and `text` options are applied, and duplicates are dropped.
+        """
         from physics.bundles.setups.files import read_setups
         from physics.bundles.setups.seeds import with_seeds
 
@@ -61,7 +65,11 @@ class Setups:
 
 
 def _move_text(setup: Json, key: str, number: int) -> bytes:
-    """Encode a setup with the caller's words moved to the key where carriers look for them."""
+    """Encode a setup with the value of `key` moved to `text`, or to `turns` if it is a list.
+
+    Refuse, citing the setup's `number`, if the key is missing or holds no text, or if the setup has
+    `text` or `turns` already.
+    """
     if key not in setup:
         raise Refusal(f"Setup {number} has no key {key!r} for its text.", did_you_mean(key, setup))
     words = setup.pop(key)

@@ -28,7 +28,10 @@ def with_seeds(setups: Sequence[bytes], seeds: Sequence[int]) -> list[bytes]:
 
 
 def reseed_scenarios(scenarios: Sequence[Scenario], seeds: Sequence[int]) -> list[Scenario]:
-    """Return the scenarios that have a seed as new setups with these seeds, keeping their tags."""
+    """Return the scenarios that have a seed as new setups with these seeds, keeping their tags.
+
+    Scenarios with no `seed` key are left out. Refuse if none has one.
+    """
     tags: defaultdict[tuple[Frame, bytes], set[str]] = defaultdict(set)
     for scenario in scenarios:
         if SEED in (setup := decode(scenario.setup)):

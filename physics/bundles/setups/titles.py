@@ -62,7 +62,7 @@ class _Layout(NamedTuple):
 
 
 def without_title(text: str, delimiters: str, name: str) -> str:
-    """Blank every line above a table's header, so that the rest keep their line numbers.
+    """Return a CSV text with every line above its header blanked, so line numbers stay.
 
     Refuse if the first row could be either a title or the header.
     """
@@ -101,9 +101,10 @@ def _sample(text: str, delimiter: str) -> list[_Row]:
 
 
 def _first_header(delimiter: str, rows: list[_Row]) -> _Layout | None:
-    """Take as header the first row of several names that most rows below fit.
+    """Return a table's layout, taking as header the first row of names that most rows fit.
 
-    Return None unless it is one of the first two such rows.
+    Only the first two rows with several cells are considered, and the result is None if neither
+    will do. The second wins if a gap and typed columns set it apart.
     """
     wide = [place for place, row in enumerate(rows[:-1]) if sum(map(bool, row.cells)) > 1]
     found = [_Layout(rows[:n], rows[n], rows[n + 1 :], delimiter) for n in wide[:2]]
@@ -117,7 +118,7 @@ def _first_header(delimiter: str, rows: list[_Row]) -> _Layout | None:
 
 
 def _one_column_layout(rows: list[_Row]) -> _Layout | None:
-    """Find a title above a table of one column, where only a blank row can set it apart."""
+    """Return the layout of a one-column table with a title and a gap above it, or else None."""
     for place, row in enumerate(rows[:-1]):
         if row.is_after_a_gap:
             layout = _Layout(rows[:place], row, rows[place + 1 :], ",")

@@ -23,8 +23,9 @@ class CommitmentKind:
     """The rules for one kind of commitment. A subclass overrides those that differ."""
 
     stem = ""
-    """A label of this kind is the stem, or starts with the stem and a dot. If the stem ends in a
-    colon, no dot follows it.
+    """A label of this kind is the stem, or starts with the stem and a dot.
+
+    If the stem ends in a colon, no dot follows it.
     """
     file = "claims.yaml"
     """Commitments of this kind are written in this file of the bundle."""

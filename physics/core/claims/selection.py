@@ -7,8 +7,9 @@ from physics.core.encoding import Json
 from physics.core.scenario import Frame, Label, Scenario
 
 SELECTED, UNLESS = 1, 2
-"""A mask has these two bits for each claim. UNLESS means that the scenario is excepted if the
-`when` of the claim's `except` is true.
+"""A mask has these two bits for each claim.
+
+UNLESS means that the scenario is excepted if the `when` of the claim's `except` is true.
 """
 
 

@@ -16,8 +16,9 @@ from physics.core.encoding import MAX_DEPTH, Json, decode
 from physics.core.errors import Refusal
 
 MAX_ALIASED = 10_000_000
-"""A file's aliases may expand to this many characters in all. An alias bomb passes it within a few
-lines.
+"""A file's aliases may expand to this many characters in all.
+
+An alias bomb passes it within a few lines.
 """
 
 _KEYWORDS: dict[str, Json] = {

@@ -107,9 +107,10 @@ class Repository:
         return b"".join(file.read_bytes() + b"\n" for file in files if file.is_file())
 
     def add_all(self, checkout: Path, since: str) -> list[str]:
-        """Stage all in a checkout that git does not ignore, and return the paths changed `since`.
+        """Stage all in a checkout that git does not ignore, and return the changed paths.
 
-        The checkout's settings are replaced first, since they could name programs for git to run.
+        They are the paths that differ from the commit `since`. The checkout's settings are replaced
+        first, since they could name programs for git to run.
         """
         settings = checkout / ".git/config"
         settings.unlink(missing_ok=True)

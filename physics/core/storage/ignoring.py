@@ -20,6 +20,7 @@ class Rule(NamedTuple):
     pattern: str
 
     def __str__(self) -> str:
+        """Return the rule's pattern with its file and line, for a message."""
         return f"`{self.pattern}` at {self.file}:{self.line}"
 
 

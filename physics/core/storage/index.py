@@ -12,6 +12,7 @@ class Index:
     """The caches that a workspace keeps in its SQLite index, beside the index of the ledger."""
 
     def __init__(self, database: Database) -> None:
+        """Keep the caches in this open database."""
         self._database = database
 
     def recall(self, key: str) -> Json:

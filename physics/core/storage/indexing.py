@@ -28,8 +28,10 @@ _PACKED: dict[str, tuple[list[Kind], str, Callable[[StoreReader, str], Iterable[
         lambda reader, pack: (delta["id"] for delta in reader.values([pack])),
     ),
 }
-"""For each table, this gives the kinds of entry that name its packs, the field in which they do,
-and a function for the ids in a pack.
+"""This says where to find the packs of each table.
+
+It gives the kinds of entry that name them, the field in which they do, and a function for the ids
+in a pack.
 """
 
 

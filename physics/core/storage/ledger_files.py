@@ -119,8 +119,9 @@ _OPTIONAL: dict[str, dict[str, object]] = {
 }
 
 _ESCAPABLE = "[\udc00-\udfff]|[\ud800-\udbff](?![\udc00-\udfff])"
-"""This matches surrogates, except the first of a pair: JSON would read two such escapes as one
-character.
+"""This matches surrogates, except the first of a pair.
+
+JSON would read two such escapes as one character.
 """
 
 

@@ -20,6 +20,7 @@ class StoreReader:
     """Read access to a workspace's stores. A missing or altered file raises `Damage`."""
 
     def __init__(self, root: Path) -> None:
+        """Read the stores of the workspace at `root`. No file is opened yet."""
         self.root = root
         self._rewritten: set[str] = set()
 

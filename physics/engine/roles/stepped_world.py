@@ -41,8 +41,9 @@ class SteppedWorld:
         self._wire = Wire(int(most_bytes))
         self._world: World | None = None
         self._ending: Ending | None = None
-        """This is set once the body can answer no more. `RETURNED` means that only
-        its worker knows why.
+        """This is set once the body can answer no more.
+
+        `RETURNED` means that only its worker knows why.
         """
 
     def answer(self, line: bytes) -> bytes:

@@ -61,9 +61,7 @@ class _CallerState:
         self.keys = EnvironmentKeys(caller, self.environment, self.pool)
         self.specs: dict[str, WorkerSpec] = {}
         self.dismissed = 0
-        """This counts the entries of the caller's list of dismissed specs that have
-        been handled.
-        """
+        """This counts how many of the caller's dismissed specs have been handled."""
         self.running = 0
         """This counts the batches that are running now."""
         self.last_active = time.monotonic()

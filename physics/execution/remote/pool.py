@@ -144,8 +144,7 @@ class RemotePool(Pool):
         return Reply(failure=INTERRUPTED)
 
     def _any_machine_left(self) -> bool:
-        """Forget the machines that have gone, unless all have, and return whether any is present.
-        """
+        """Forget the machines that have gone, unless all have. Return whether any is present."""
         present = self._client.nthreads()
         with self._choice_lock:
             left = {address: n for address, n in self._threads.items() if address in present}

@@ -15,7 +15,9 @@ __all__ = ["Lander", "lander_for"]
 
 
 def lander_for(names: Names, *, index: Index | None, progress: Progress = None) -> Lander:
-    """Return a lander for these names. `index` only saves time, and is not used after this returns.
+    """Return a matcher that lands texts on these names' intents, fitted to their examples.
+
+    This may download an encoder. `index` only saves time, and is not used after this returns.
 
     `progress` is told how many examples have been encoded, out of those that were new.
     """

@@ -25,7 +25,10 @@ def embeddings_of(
     index: Index | None,
     progress: Progress = None,
 ) -> list[Embedding]:
-    """Return the embedding of each text, encoding only those that the index does not have."""
+    """Return the embedding of each text, encoding only those that the index does not have.
+
+    The new embeddings are stored in the index.
+    """
     keys = {text: hash_value("embedding", [encoder.identity, text]) for text in examples}
     known = index.embeddings(list(keys.values())) if index else {}
     new = [text for text, key in keys.items() if key not in known]

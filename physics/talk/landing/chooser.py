@@ -28,8 +28,10 @@ RIVAL_SHARE = 0.03
 """A second intent with this share of the first one's support may be meant by part of the text."""
 
 KIN_SHARE = 2 / 3
-"""Texts are grouped at this fraction of the way from the usual similarity between intents to the
-usual similarity within one.
+"""This sets the similarity at which texts are grouped.
+
+It is a fraction of the way from the usual similarity between intents to the usual similarity within
+one.
 """
 
 
@@ -58,6 +60,10 @@ class Chooser:
         index: Index | None,
         progress: Progress = None,
     ) -> None:
+        """Load a matcher for these intents from the index, or else fit one and store it there.
+
+        `method` is a hash of the code and the encoder, and is part of the matcher's key.
+        """
         self._names = sorted(intents)
         self._examples = [sorted(set(intents[name].get("examples", ()))) for name in self._names]
         self._hints = [_hints(name, intents[name]) for name in self._names]
@@ -71,7 +77,10 @@ class Chooser:
         self._matcher, self._threshold = fitted
 
     def choose(self, passage: str) -> Meaning:
-        """Return what a passage means. An example always means the intents that list it."""
+        """Return the intent that a passage means, or the nearest ones if none has enough support.
+
+        A passage that is worded like an example always means every intent that lists it.
+        """
         if intents := self._intents_by_wording.get(wording_of(passage)):
             return Meaning(tuple(intents), support=inf, is_clear=True)
         if not words_of(passage):

@@ -27,4 +27,5 @@ def clusters(embeddings: Sequence[Embedding], least: float) -> list[list[int]]:
 
 
 def _central_first(members: list[int], vectors: np.ndarray) -> list[int]:
+    """Return the members sorted by how close each one's vector is to their mean, closest first."""
     return [members[n] for n in np.argsort(-vectors @ vectors.sum(axis=0), kind="stable")]

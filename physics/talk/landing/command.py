@@ -15,7 +15,10 @@ from physics.talk.landing import lander_for
 
 
 def land_texts(texts: Sequence[str], store: Store, progress: Progress) -> list[Landing]:
-    """Redact and land each text. One that does not land, and is not blank, goes to residue."""
+    """Redact each text, and return which of the working bundle's intents it means.
+
+    A text that means none, and is not blank, is added to residue.
+    """
     working = working_folder(store)
     bundle, _ = load_bundle(working.applied_to(dict), working.name, index=store.index)
     texts = redact_texts(texts, working, store)

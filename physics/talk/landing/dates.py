@@ -61,7 +61,7 @@ def _find(form: str, text: str) -> list[re.Match[str]]:
 
 
 def _calendar_date(parts: dict[str, str], order: str | None) -> str | None:
-    """Format the matched parts of a calendar date.
+    """Return a date's matched parts as `2024-03-05`, or as `--03-05` if it has no year.
 
     Return None if the date is impossible or ambiguous.
     """
@@ -105,4 +105,5 @@ def _relative_dates(text: str) -> list[Mention]:
 
 
 def _from_today(days: int) -> str:
+    """Format an offset in days as `today`, `today+2` or `today-7`."""
     return f"today{days:+}" if days else "today"

@@ -17,8 +17,11 @@ from physics.core.ids import hash_value
 from physics.execution.extras import require_extra
 
 LENGTH = 4000
-"""Embeddings are integers with this norm. Its square is below 2**24, so every product of two is
-exact in 32-bit floats, in whatever order it is summed, and a cached one equals a fresh one."""
+"""Embeddings are integers with this norm.
+
+Its square is below 2**24, so every product of two is exact in 32-bit floats, in whatever order it
+is summed, and a cached one equals a fresh one.
+"""
 
 MOST_TOKENS = 128
 """Only this many tokens of a text are encoded, since sentence encoders are trained on no more."""
@@ -42,6 +45,10 @@ class Encoder:
         *,
         in_eight_bits: bool = False,
     ) -> None:
+        """Hash an encoder's files to identify it, without loading the model yet.
+
+        Refuse a file of weights if the packages that read one are not installed.
+        """
         if config:
             require_extra("land", "An encoder with no ONNX file", "onnx", "safetensors")
         self.model, self.tokenizer, self._config = model, tokenizer, config
@@ -60,7 +67,7 @@ class Encoder:
     def embed(self, text: str) -> Embedding:
         """Return the scaled mean of a text's token vectors.
 
-        It runs alone, so no other text affects it.
+        It runs alone, so no other text affects it. Refuse if the model cannot be loaded or run.
         """
         try:
             mean = self._token_vectors(text.encode("utf-8", "replace").decode()).mean(axis=0)

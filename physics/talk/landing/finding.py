@@ -12,13 +12,9 @@ from physics.talk.landing.encoder import LOCAL, Encoder
 VARIABLE = "PHYSICS_ENCODER"
 NONE = "none"
 EIGHT_BITS = "+8bit"
-"""After a name on the hub, this suffix asks for the weights, which are then rounded
-to 8 bits here.
-"""
+"""After a name on the hub, this suffix asks for the weights, to be rounded to 8 bits here."""
 DEFAULT = "Xenova/all-MiniLM-L6-v2@751bff37182d3f1213fa05d7196b954e230abad9"
-"""The default runs in 32 bits, because what its 8-bit files give for a text varies
-with the batch.
-"""
+"""The default runs in 32 bits, because what its 8-bit files give varies with the batch."""
 
 _PACKAGES = ("onnxruntime", "tokenizers", "huggingface_hub")
 _TOKENIZER = "tokenizer.json"
@@ -36,7 +32,7 @@ def chosen_encoder(named: str = "") -> Encoder | None:
 
     Return None if the choice is `none`, or if nothing is chosen and the `land` extra is missing. An
     encoder that is asked for and is unavailable is an error, since landing without it gives other
-    answers.
+    answers. An encoder on Hugging Face is downloaded if necessary.
     """
     choice = os.environ.get(VARIABLE, "")
     is_installed = all(map(find_spec, _PACKAGES))
@@ -81,7 +77,10 @@ def _in_folder(folder: Path) -> Encoder:
 
 
 def _from_the_hub(name: str, hint: str) -> Encoder:
-    """Return an encoder from Hugging Face. Files downloaded before are used without the network."""
+    """Return an encoder from Hugging Face, downloading it unless it is on this machine already.
+
+    Refuse an invalid name, and raise `Unknown` if the download fails. Either ends with `hint`.
+    """
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 

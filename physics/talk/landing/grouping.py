@@ -15,8 +15,10 @@ STEM_LETTERS = 6
 """Words that start alike this far are taken for one, as `delivery` and `delivered` are."""
 
 MOST_LEADERS = 20_000
-"""This bounds the work on texts that are all unlike. Those left over are the least typical, and are
-grouped only with texts that have the very same stems.
+"""This bounds the work on texts that are all unlike.
+
+Those left over are the least typical, and are grouped only with texts that have the very same
+stems.
 """
 
 _STOP_WORDS = FUNCTION_WORDS | {*shapes_of("1")}
@@ -48,7 +50,7 @@ def _stems(text: str) -> tuple[str, ...]:
 
 
 def _follow_leaders(ordered: Sequence[tuple[str, ...]]) -> list[list[int]]:
-    """Let each ungrouped set of stems in turn collect those like it, and return the groups."""
+    """Group the positions of sets of stems: each ungrouped set in turn collects those like it."""
     lists: dict[str, list[int]] = defaultdict(list)
     for number, stems in enumerate(ordered):
         for stem in stems:

@@ -29,6 +29,10 @@ class Lander:
     """
 
     def __init__(self, names: Names, index: Index | None, progress: Progress = None) -> None:
+        """Choose an encoder, which may be downloaded, and fit or load a matcher for the intents.
+
+        With no intents, neither is done, and no text will land.
+        """
         self.names = names
         self._intents = names.intents
         self._chooser = None
@@ -50,12 +54,13 @@ class Lander:
         self.key = hash_value("lander", [names.intents, method, readers])
         """This covers the intents, the encoder's bytes, this package's code and its libraries."""
         self.read = lru_cache(1)(self._read)
-        """The last result is cached, since a caller whose text did not land asks next
-        for the nearest names.
+        """This lands one text, and caches the last result.
+
+        A caller whose text did not land asks next for the nearest names.
         """
 
     def land_all(self, texts: Sequence[str]) -> list[tuple[Instance, ...]]:
-        """Return the instances of each text, which are none if it does not land."""
+        """Return the intents that each text means, with their slots. One that means none has ()."""
         return [self.read(text).landed for text in texts]
 
     @property
@@ -66,7 +71,11 @@ class Lander:
     def group(
         self, texts: Sequence[str], index: Index | None, progress: Progress = None
     ) -> list[list[int]]:
-        """Group the positions of texts that mean the same."""
+        """Group the positions of texts that mean the same.
+
+        Texts past the first `MOST_GROUPED` are grouped by their words. The lander must have an
+        encoder.
+        """
         require_extra("land", "Grouping texts by meaning", "scipy")
         from physics.talk.landing.cache import embeddings_of
         from physics.talk.landing.clusters import clusters
@@ -78,7 +87,7 @@ class Lander:
         return clusters(embeddings, self._chooser.grouping_threshold) + rest
 
     def _read(self, text: str) -> Landing:
-        """Return a text's instances, or else the nearest names. Nothing is queued as residue."""
+        """Return the intents that a text means, or else the nearest ones, and record nothing."""
         if self._chooser is None:
             return Landing((), None)
         instance = cache(partial(self._instance, text))
@@ -111,4 +120,5 @@ class Lander:
 
 
 def _source_hashes() -> list[str]:
+    """Return the hash of each source file of the landing package."""
     return [hash_bytes("code", p.read_bytes()) for p in sorted(Path(__file__).parent.glob("*.py"))]

@@ -36,14 +36,13 @@ MOST_TRIED = 500
 """Calibration uses at most this many examples, spread evenly over the intents."""
 
 SHARE_OF_USUAL = 0.25
-"""The threshold is at least this share of the support that three in four examples reach. That
-refuses what is far from all intents, even if there is only one, and so none to leave out.
+"""The threshold is at least this share of the support that three in four examples reach.
+
+That refuses what is far from all intents, even if there is only one, and so none to leave out.
 """
 
 MOST_GIVEN_UP = 1 / 30
-"""The threshold is never so high as to refuse more than this share of the examples
-that land well.
-"""
+"""The threshold never refuses more than this share of the examples that land well."""
 
 BLUR = 0.04
 """Each example counts as a smooth step this wide, so that no single one decides the threshold."""
@@ -89,9 +88,7 @@ class Matcher:
     spelling: Spelling
     embeddings: Floats | None
     masses: Numbers
-    """These are sums of the linear similarity over pairs of examples: for each
-    intent, and last for all.
-    """
+    """These sum the linear similarity over pairs of examples: for each intent, then for all."""
 
     @classmethod
     def fit(

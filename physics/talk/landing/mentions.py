@@ -46,6 +46,7 @@ class Phrases:
 
 
 def _folded(phrase: str) -> str:
+    """Return a phrase case-folded, with single spaces between its words."""
     return " ".join(phrase.casefold().split())
 
 

@@ -179,6 +179,7 @@ class _Word(Token):  # type: ignore[misc]
     """A token of the text, in the form that `text_to_num` reads."""
 
     def __init__(self, match: re.Match[str]) -> None:
+        """Wrap a match of one word or punctuation mark."""
         self.match = match
 
     def text(self) -> str:

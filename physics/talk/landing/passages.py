@@ -31,9 +31,7 @@ CLAUSE_SHARE = 0.5
 """A clause with less than this share of its sentence's support is not a request."""
 
 ASIDE_SHARE = 1.1
-"""A clause needs this share instead if only a comma sets it off, or if it has just a
-word or two.
-"""
+"""A clause needs this share instead if only a comma sets it off, or if it has under three words."""
 
 _SENTENCE_BREAK = re.compile(
     r"(?<=[!?;\n])\s+|\n|(?<=\w{4}\.)\s+(?!\d)|(?<=\.)\s+(?=[A-Z])|(?<=[\u3002\uff01\uff1f\uff1b])"
@@ -55,6 +53,7 @@ def requests_in(
     """Return each intent that a text means with its span, and the nearest names if it means none.
 
     If only one intent is meant, by the whole text or by a sentence, its span is the whole text.
+    `choose` says what a passage means, and `slots` what an intent's slots would take from a span.
     """
     meaning = cache(lambda span: choose(text[slice(*span)]))
     everything = _trimmed(text, 0, len(text))

@@ -14,15 +14,19 @@ PATTERN_S = 2
 """A pattern that takes this long on one text is backtracking without end."""
 
 _KINDS = ("pattern", "date", "amount", "values", "number")
-"""Slots are filled in this order, the most specific first. Words that one takes are
-not offered again.
+"""Slots are filled in this order, the most specific first.
+
+Words that one takes are not offered again.
 """
 
 _BETWEEN_CUE_AND_VALUE = regex.compile(r"[\s:=#]*(?:(?:the|an?|my|is|of)\s+)*", regex.IGNORECASE)
 
 
 def fill(slots: Mapping[str, Json], text: str) -> dict[str, Mention]:
-    """Return the first mention in a text that fits each slot, for the slots that have one."""
+    """Return the first mention in a text that fits each slot, for the slots that have one.
+
+    No two slots take the same words. A slot whose first mention cannot be read is left out.
+    """
     filled: dict[str, Mention] = {}
     for name in sorted(slots, key=lambda name: (*_precedence(slots[name]), name)):
         slot = slots[name]
@@ -34,10 +38,12 @@ def fill(slots: Mapping[str, Json], text: str) -> dict[str, Mention]:
 
 
 def _kind(slot: Json) -> str:
+    """Return what fills a slot: `number`, `date`, `amount`, `values` or `pattern`."""
     return str(slot.get("type") or ("values" if "values" in slot else "pattern"))
 
 
 def _precedence(slot: Json) -> tuple[bool, int]:
+    """Return a sort key that puts slots with `after` first, and then the more specific kinds."""
     return "after" not in slot, _KINDS.index(_kind(slot))
 
 
@@ -59,9 +65,10 @@ def _mentions(name: str, slot: Json, text: str) -> list[Mention]:
 
 
 def _matches(name: str, pattern: str, text: str) -> list[Mention]:
-    """Return a pattern's matches.
+    """Return a mention for each match of a slot's pattern in a text.
 
-    Each value is the first group, or with no group the whole match.
+    Each value is the first group, or with no group the whole match. Refuse a pattern that is
+    invalid or too slow.
     """
     try:
         compiled = regex.compile(pattern)

@@ -17,6 +17,9 @@ PART_LETTERS = (3, 4)
 MOST_WORDS = 200
 """Only this many words are compared, so that a pasted log costs no more than a request."""
 
+MOST_LETTERS = 200
+"""Parts are taken from only this many letters at the start of a word."""
+
 Integers = NDArray[np.int32]
 Floats = NDArray[np.float32]
 
@@ -123,6 +126,7 @@ def products_among(vectors: Floats) -> Floats:
 
 
 def _rarity(holders: NDArray[np.number], intents: int) -> Floats:
+    """Return the weight of each feature, which is higher the fewer of the intents hold it."""
     return np.asarray(1 + np.log((1 + intents) / (1 + holders)), np.float32)
 
 
@@ -137,7 +141,7 @@ def _features(text: str, intents: int) -> dict[int, float]:
     weights = {word: function_weight if word in FUNCTION_WORDS else 1.0 for word in words}
     found = {f"+{a} {b}": max(weights[a], weights[b]) for a, b in pairwise(words)}
     for word in sorted(weights, key=weights.__getitem__):
-        padded = f" {word[:MOST_WORDS]} "
+        padded = f" {word[:MOST_LETTERS]} "
         parts = (padded[i : i + n] for n in PART_LETTERS for i in range(len(padded) - n + 1))
         found.update(dict.fromkeys((f"={word}", *parts), weights[word]))
     return {crc32(feature.encode()): weight for feature, weight in found.items()}

@@ -16,8 +16,9 @@ from safetensors.numpy import load_file
 Weights: TypeAlias = dict[str, NDArray[Any]]
 
 BLOCK = 128
-"""In 8 bits, this many numbers share a scale. One scale for a layer would be set by a
-few outliers.
+"""In 8 bits, this many numbers share a scale.
+
+One scale for a layer would be set by a few outliers.
 """
 
 _IN_A_LAYER = {

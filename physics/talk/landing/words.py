@@ -15,8 +15,9 @@ FUNCTION_WORDS = frozenset(
 """Any English request may hold these words, which a handful of examples could not reveal."""
 
 ENGLISH_SHARE = 1 / 3
-"""A text is English if this share of its words is known. About half of English is function words,
-and other languages share only a few of their spellings.
+"""A text is English if this share of its words is known.
+
+About half of English is function words, and other languages share only a few of their spellings.
 """
 
 _find_words = re.compile(r"\w+").findall
@@ -39,6 +40,7 @@ def shapes_of(text: str) -> list[str]:
 
 
 def _folded(text: str) -> str:
+    """Return a text in Unicode's NFKC form, case-folded."""
     return unicodedata.normalize("NFKC", text).casefold()
 
 
@@ -46,7 +48,10 @@ class EnglishDetector:
     """A detector of English that knows function words, and a bundle's English examples."""
 
     def __init__(self, examples: Iterable[Iterable[str]]) -> None:
-        """Take a list of examples for each intent, since one example is too short to judge."""
+        """Learn the words of each intent whose examples, taken together, seem to be English.
+
+        `examples` has a list for each intent, since one example is too short to judge.
+        """
         self._known = set(FUNCTION_WORDS)
         for words in (_alphabetic_words(" ".join(texts)) for texts in examples):
             if _has_enough_known(words, FUNCTION_WORDS):
@@ -69,4 +74,5 @@ def _alphabetic_words(text: str) -> list[str]:
 
 
 def _has_enough_known(words: list[str], known: set[str] | frozenset[str]) -> bool:
+    """Return whether at least `ENGLISH_SHARE` of the words are known, or there are no words."""
     return sum(word in known for word in words) >= ENGLISH_SHARE * len(words)

@@ -21,7 +21,10 @@ MOST_REMEMBERED = 50
 
 @contextmanager
 def lock_conversation(conversation: str | None, root: Path) -> Iterator[None]:
-    """Lock a conversation against other processes, so that each turn sees the one before."""
+    """Lock a conversation against other processes, so that each turn sees the one before.
+
+    With no conversation, nothing is locked.
+    """
     if not conversation:
         yield
         return
@@ -36,7 +39,8 @@ def lock_conversation(conversation: str | None, root: Path) -> Iterator[None]:
 def add_contact(conversation: str, store: Store) -> str | None:
     """Add the transaction's contact to a conversation, and return the id of its trace.
 
-    A contact with no trace is left out, since the caller got no answer and will ask again.
+    A contact with no trace is left out and gives None, since the caller got no answer and will ask
+    again.
     """
     for number, entry in enumerate(store.entries):
         if entry.kind == Kind.CONTACT and not entry["unknown"]:
@@ -47,7 +51,10 @@ def add_contact(conversation: str, store: Store) -> str | None:
 
 
 def next_setup(conversation: str, store: Store, traces: Traces) -> Json:
-    """Return the facts and the history that a conversation's next turn starts from."""
+    """Return the facts and the history that a conversation's next turn starts from.
+
+    The result is empty for a new conversation.
+    """
     for last in store.entries_with(Kind.CONTACT, "conversation", _key_of(conversation), limit=1):
         (setup,) = setups_of(last["ad_hoc"][0], store).values()
         before = Conversation.of(decode(setup))

@@ -43,6 +43,7 @@ class Door:
     """
 
     def __init__(self, root: Path, seat: str, evaluator_for: Callable[[Bundle], Evaluator]) -> None:
+        """Take the workspace and the seat to record turns under. Nothing opens before a turn."""
         self._evaluator_for = evaluator_for
         self._root = root
         self._seat = seat
@@ -58,9 +59,10 @@ class Door:
         given: Mapping[str, Json] | None = None,
         tags: Sequence[str] = (),
     ) -> Turn:
-        """Answer a caller. The turn is on the record before it is returned.
+        """Answer a caller's text with the head, commit the turn to the ledger, and return it.
 
-        `conversation` is any name: a new one starts a conversation. `given` adds to its facts.
+        The text is redacted first, and goes to residue if it means no intent. `conversation` is any
+        name: a new one starts a conversation. `given` adds to its facts.
         """
         inputs = _validate_inputs(text, given or {})
         tags = Label.tagged(tags).tags
@@ -98,6 +100,7 @@ class Door:
         return self
 
     def __exit__(self, *_: object) -> None:
+        """End the workers, as `close` does."""
         self.close()
 
 
@@ -116,7 +119,10 @@ def _validate_inputs(text: str, given: Mapping[str, Json]) -> Json:
 def _take_turn(
     inputs: Json, conversation: str | None, tags: Sequence[str], session: Session
 ) -> Turn:
-    """Redact, land and press one turn on the head, and add it to its conversation."""
+    """Redact, land and press one turn on the head, and add it to its conversation.
+
+    A text that means no intent goes to residue. With no `conversation`, a new one is named.
+    """
     store = session.store
     head = lookup.candidate_for(lookup.HEAD, store)
     names = head.bundle.names

@@ -27,9 +27,9 @@ class Turn:
 
     @property
     def deltas(self) -> tuple[Delta, ...]:
-        """Return the turn's deltas.
+        """Return the ways in which the turn's answer departs from the claims.
 
-        They hold nothing back: the caller decides whether to act on it.
+        The answer is given even if there are some: the caller decides whether to act on it.
         """
         return self.pressed.deltas
 

@@ -41,7 +41,9 @@ def draft(
 ) -> Draft:
     """Add an intent for a residue item's group to names.yaml, and write setups that test it.
 
-    Only the working files change. A click and a mint make the draft a part of the record.
+    The intent is returned as a draft, and with `dry_run` no file is written. With no `name`, one is
+    made from the texts. Only the working files change. A click and a mint make the draft a part of
+    the record.
     """
     if (working := working_folder(store)).is_a_project:
         raise Refusal("An adopted project has no intents.", "Draft one in a bundle's workspace.")
@@ -126,7 +128,10 @@ def _require_usable_name(name: str, names: Names, setups: Path) -> None:
 
 
 def _save(page: Path, before: bytes, after: bytes, setups: Path, rows: bytes) -> None:
-    """Write both the file of setups and names.yaml, or neither of them."""
+    """Write `rows` to the new file `setups` and `after` to `page`, or else neither of them.
+
+    Refuse if `page`, which is names.yaml, no longer holds `before`.
+    """
     setups.parent.mkdir(exist_ok=True)
     with setups.open("xb") as file, ExitStack() as undo:
         undo.callback(setups.unlink)

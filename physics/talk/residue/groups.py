@@ -37,8 +37,9 @@ def list_groups(
 ) -> ResidueListing:
     """Return the groups of residue, the most often met first.
 
-    Only the items that are listed are landed again. Texts are grouped by meaning only if `working`
-    is given, since all of them must then be encoded.
+    `kind` keeps one kind of item, `like` the group of one item, and `only_open` the items that the
+    head has not resolved. Without that, only the items that are listed are landed again. Texts are
+    grouped by meaning only if `working` is given, since all of them must then be encoded.
     """
     if kind is not None and kind not in KINDS:
         raise Refusal(f"Residue has no kind {kind!r}.", did_you_mean(kind, KINDS))
@@ -88,6 +89,7 @@ def _lander(head: Names, working: Folder | None, store: Store, progress: Progres
 
 
 def _times_met(members: Sequence[Json]) -> int:
+    """Return how many times these residue items were met, in all."""
     return sum(item["count"] for item in members)
 
 

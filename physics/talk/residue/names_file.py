@@ -41,7 +41,8 @@ def with_intent(page: bytes, path: str, name: str, examples: Sequence[str]) -> b
 def _edit(text: str, name: str, examples: Sequence[str]) -> tuple[int, int, str]:
     """Return the start, end and replacement of the edit that adds an intent.
 
-    The only text that is ever replaced is an empty value of `intents`.
+    The only text that is ever replaced is an empty value of `intents`. Raise `ValueError` if its
+    value is anything else that cannot be added to.
     """
     root = yaml.compose(text, yaml.SafeLoader)
     if not isinstance(root, yaml.MappingNode):

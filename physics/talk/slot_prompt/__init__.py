@@ -18,9 +18,7 @@ from physics.talk.slot_prompt.replies import Reader, schema_for
 from physics.talk.slot_prompt.template import Prompt, build_prompt
 
 _PACING = ("concurrency", "max_calls")
-"""These settings change no reply, so they are left out of the key and changing them
-costs no call.
-"""
+"""These settings change no reply, so they are left out of the key. Changing them costs no call."""
 
 
 class SlotPromptCarrier:

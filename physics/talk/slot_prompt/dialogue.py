@@ -19,6 +19,7 @@ class Dialogue:
     """
 
     def __init__(self, prompt: Prompt, given: Json, endpoint: Endpoint, reader: Reader) -> None:
+        """Start from the facts and the history in `given`. The model is not called yet."""
         self._prompt = prompt
         self._conversation = Conversation.of(given)
         self._endpoint = endpoint
@@ -30,7 +31,8 @@ class Dialogue:
         """Send one turn to the model, and return the events of its reply.
 
         A caller's stimulus has `text`, and what that `landed` on. With None, only the facts are
-        sent. An unreadable reply ends the contact as malformed.
+        sent. An unreadable reply ends the contact as malformed. After that, the model is not called
+        and there are no events.
         """
         if self.ending is not RETURNED:
             return []
@@ -107,4 +109,5 @@ def _format_topic(instance: Json) -> str:
 
 
 def _json(value: Json) -> str:
+    """Return a value as JSON for a prompt, with sorted keys and Unicode left as it is."""
     return json.dumps(value, ensure_ascii=False, sort_keys=True)

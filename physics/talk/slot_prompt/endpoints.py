@@ -53,6 +53,10 @@ class Endpoint(ABC):
     """A reply is read only if the model stopped for one of these reasons."""
 
     def __init__(self, model: Json, schema: Json) -> None:
+        """Take a model's settings and the schema of replies, and read its URL and key.
+
+        Raise `Unknown` if a variable that should hold either is unset or malformed.
+        """
         self._model = model
         self._schema = schema
         self._temperature = model["temperature"]
@@ -73,7 +77,11 @@ class Endpoint(ABC):
         )
 
     def ask(self, messages: Sequence[Json]) -> Answer:
-        """Make one metered call, and return the model's answer with the key redacted."""
+        """Make one metered call, and return the model's answer with the key redacted.
+
+        Raise `Unknown` if the endpoint cannot be reached or reports an error. A reply that is cut
+        off or has no text is returned, with its `problem`.
+        """
         # A lone surrogate can be stored, and cannot be sent.
         sendable = [
             {**m, "content": m["content"].encode(errors="replace").decode()} for m in messages
@@ -179,6 +187,7 @@ class OpenAI(Endpoint):
     _normal_stops = ("stop", "eos", "eos_token", "end_turn", "stop_sequence", "", None)
 
     def __init__(self, model: Json, schema: Json) -> None:
+        """Import the `openai` library, and create a client for the model's address and key."""
         import openai
 
         super().__init__(model, schema)
@@ -194,7 +203,10 @@ class OpenAI(Endpoint):
         }
 
     def _drop_refused_default(self, complaint: str) -> bool:
-        """Switch to the token limit's newer name if asked to, or drop another default."""
+        """Switch to the token limit's newer name if asked to, or drop another default.
+
+        Return whether anything changed, so that the request is worth sending again.
+        """
         if "max_completion_tokens" in complaint and self._limit == "max_tokens":
             self._limit = "max_completion_tokens"  # This is OpenAI's model, at another address.
             return True
@@ -218,6 +230,7 @@ class Anthropic(Endpoint):
     _normal_stops = ("end_turn", "stop_sequence")
 
     def __init__(self, model: Json, schema: Json) -> None:
+        """Create a client with the `anthropic` library, and narrow a schema of many unions."""
         import anthropic
 
         super().__init__(model, schema)
@@ -237,7 +250,10 @@ class Anthropic(Endpoint):
         return {"output_config": form if self._is_enforced else None}
 
     def _drop_refused_default(self, complaint: str) -> bool:
-        """Stop enforcing a schema that is refused as too complex, or drop another default."""
+        """Stop enforcing a schema that is refused as too complex, or drop another default.
+
+        Return whether anything changed, so that the request is worth sending again.
+        """
         if _is_too_complex(complaint) and self._is_enforced:  # The limit is not published.
             self._is_enforced = False
             return True

@@ -40,7 +40,7 @@ def narrow_schema(schema: Json) -> Json:
 
 
 def restore_reply(reply: Json, schema: Json) -> Json:
-    """Convert a reply to `schema` or to `with_lists(schema)` into a reply to `schema`.
+    """Convert a reply to `schema` or to `narrow_schema(schema)` into a reply to `schema`.
 
     Whatever fits neither is left as it is. Anthropic does not promise the capitals of a choice, so
     those are restored too.

@@ -41,6 +41,7 @@ def _act_schema(name: str, about: Json) -> Json:
 
 
 def _fields_schema(fields: Mapping[str, Json]) -> Json:
+    """Return the schema of an object that has these slots or values, sorted by name."""
     return _object_schema({name: _field_schema(about) for name, about in sorted(fields.items())})
 
 
@@ -67,6 +68,7 @@ class Reader:
     """
 
     def __init__(self, schema: Json) -> None:
+        """Build a validator from the schema, loosened to accept acts and values that it lacks."""
         from jsonschema import Draft202012Validator
 
         parts = schema["properties"]

@@ -55,7 +55,10 @@ def _fill(part: str, slots: Mapping[str, str]) -> str:
 
 
 def _template(bundle: Bundle) -> str:
-    """Return a bundle's template, or the default one if its body is empty and names no other."""
+    """Return a bundle's template, or the default one if its body is empty and names no other.
+
+    Refuse an entry that is missing, and a body that has files but no template.
+    """
     if bundle.template is not None:
         return bundle.template
     if bundle.entry != DEFAULT_TEMPLATE:
@@ -68,10 +71,12 @@ def _template(bundle: Bundle) -> str:
 
 
 def _section(heading: str, lines: list[str]) -> str:
+    """Return a heading above a bulleted list of the lines, or "" if there are none."""
     return "\n- ".join([heading, *lines]) if lines else ""
 
 
 def _entries(names: Mapping[str, Json]) -> list[str]:
+    """Return a line of the prompt for each intent, act or value, sorted by name."""
     return [_entry(name, about) for name, about in sorted(names.items())]
 
 
@@ -85,6 +90,7 @@ def _entry(name: str, about: Json) -> str:
 
 
 def _slot(name: str, about: Json) -> str:
+    """Return a slot's name for the prompt, followed by its type if it has one."""
     return f"{name}: {_kind(about)}" if isinstance(about, dict) and "type" in about else name
 
 
