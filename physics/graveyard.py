@@ -17,8 +17,9 @@ from physics.ledger import append
 
 SHOWN_FOR_EACH_CLAIM = 10
 DIFF_CHARACTERS = 100_000
-"""A grave is cut to a length that people can read. The stores hold the candidate and its deltas in
-full.
+"""A grave is cut to a length that people can read.
+
+The stores hold the candidate and its deltas in full.
 """
 
 
@@ -103,7 +104,7 @@ def snapshot_of(sha: str | None, store: Store) -> Snapshot:
 
 
 def graves(store: Store) -> list[Entry]:
-    """Return the last burial of each candidate, the latest first."""
+    """Return the death entry of each buried candidate's last burial, the latest first."""
     latest: dict[str, Entry] = {}
     for entry in store.entries_of_kind(Kind.DEATH):
         if entry["of"] == "candidate":

@@ -17,8 +17,9 @@ from physics.core.trace import Trace
 OPEN_PACKS = 16
 """This many packs stay unpacked in memory after they are read."""
 LOOKUPS_WORTH_A_TABLE = 2000
-"""Past this many lookups, reading the last click's table is faster than asking the index, because
-most traces are that click's.
+"""Past this many lookups, the last click's table is read.
+
+That is faster than asking the index, because most traces are that click's.
 """
 
 
@@ -35,6 +36,7 @@ class Traces:
     """
 
     def __init__(self, store: Store) -> None:
+        """Start with no new traces, and read and write packs through `store`."""
         self._store = store
         self._lock = threading.RLock()
         self._queue: deque[tuple[str, bytes]] = deque()
@@ -96,7 +98,10 @@ class Traces:
         return Trace.decode(self.encoded([identity])[0])
 
     def _drain_queue(self) -> None:
-        """Move the queued traces that no pack holds yet into the pack that is being filled."""
+        """Move the queued traces that no pack holds yet into the pack that is being filled.
+
+        That pack is written whenever it is full, and traces that are stored already are dropped.
+        """
         with self._lock:
             self._queued_bytes = 0
             traces = dict(self._queue.popleft() for _ in range(len(self._queue)))

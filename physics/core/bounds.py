@@ -20,8 +20,9 @@ class Bound:
     at_most: float | None = None
     at_least: float | None = None
     findings: str = ""
-    """This is the format of the command's report. Such a bound has no limit, and allows only the
-    findings that it began with.
+    """This is the format of the command's report.
+
+    Such a bound has no limit, and allows only the findings that it began with.
     """
     noisy: bool = False
     checkers: list[str] = field(default_factory=list)
@@ -57,7 +58,7 @@ class Bound:
         return replace(self, **{self.key: limit})  # type: ignore[arg-type]
 
     def badness(self, number: float | None) -> float:
-        """Return a measurement with its sign set so that less is better for this bound."""
+        """Return a measurement (0 for None), negated for `at_least` so that less is better."""
         return -(number or 0) if self.key == "at_least" else number or 0
 
     def allows(self, number: float | None) -> bool:

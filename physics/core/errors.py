@@ -9,8 +9,9 @@ from typing import TypeAlias
 from physics.core.encoding import Json
 
 Value: TypeAlias = str | int | Sequence[str] | None
-"""This is an option's value. True is the bare flag, a list repeats the flag, and False or None
-leaves it out.
+"""This is an option's value.
+
+True is the bare flag, a list repeats the flag, and False or None leaves it out.
 """
 
 BLANK = "…"
@@ -50,6 +51,7 @@ class Command:
                 yield from ((f"--{name}", str(item)) for item in values)
 
     def __str__(self) -> str:
+        """Return the command as a line for a shell, with its words quoted."""
         words = ["physics", self.name, *map(_quoted, self.ids)]
         for flag, *values in self.flags():
             words += ["-m" if flag == "--message" else flag, *map(_quoted, values)]
@@ -73,6 +75,7 @@ class PhysicsError(Exception):
     """
 
     def __init__(self, cause: str, hint: str | Command = "", *more: str | Command) -> None:
+        """Take the cause, and the pieces of the remedy in order. The class sets the exit code."""
         self.cause = cause
         self.way_out = tuple(filter(None, [hint, *more]))
         self.hint = "".join(map(str, self.way_out))
@@ -90,6 +93,7 @@ class PhysicsError(Exception):
         return {"error": self.cause, "hint": self.hint, "exit": int(self.exit), "way_out": way_out}
 
     def __str__(self) -> str:
+        """Return the cause, with any remedy on the lines below it."""
         return f"{self.cause}\n{self.hint}" if self.hint else self.cause
 
 
@@ -101,6 +105,7 @@ class Damage(Refusal):
     """A stored file is missing, or is not what its name promises."""
 
     def __init__(self, path: str, problem: str) -> None:
+        """Take the file's path, and the rest of a sentence about it, such as "is missing"."""
         super().__init__(f"{path} {problem}.", "To see the repair:\n  ", Command("check"))
         self.path = path
         self.problem = problem

@@ -82,6 +82,7 @@ class IncompleteCheck:
         return {"cause": self.cause, "remedy": self.remedy, "tests": list(self.tests)}
 
     def __str__(self) -> str:
+        """Return `unknown:` and the cause, with the remedy on the next line."""
         return f"unknown: {self.cause}\n  {self.remedy}"
 
 
@@ -141,7 +142,7 @@ class Reviewed:
 
     @property
     def is_allowed(self) -> bool:
-        """Return whether `allow` accepts exactly the counted findings."""
+        """Return whether `allow` holds the digest of the findings that would fail the review."""
         return is_allowed(self.counted, self.allow)
 
     @property

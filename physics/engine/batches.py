@@ -11,15 +11,14 @@ _Item = TypeVar("_Item")
 
 LARGEST_BATCH = 1000
 BATCH_S = 0.05
-"""Batches aim for this duration, at which round trips cost little and threads still
-end together.
-"""
+"""Batches aim for this duration, at which round trips are cheap and threads still end together."""
 
 
 class Backlog(Generic[_Item]):
     """A queue of items that are taken in batches of an adaptive size. Any thread may use it."""
 
     def __init__(self, items: Iterable[_Item], first_size: int) -> None:
+        """Queue the items, of which the first batch takes `first_size`."""
         self._items = deque(items)
         self._lock = threading.Lock()
         self.size = first_size

@@ -80,13 +80,9 @@ class Session:
     commit: Callable[[], None] | None = None
     """This is set if the command may commit its work to the ledger before it ends."""
     used: Counter[str] = field(default_factory=Counter)
-    """This counts what the command has spent of each quota that a bundle sets, such
-    as model calls.
-    """
+    """This counts what the command has spent of each quota of a bundle, such as model calls."""
     memo: dict[Hashable, Any] = field(default_factory=dict)
-    """This holds results that the command has already computed, under keys of the
-    caller's choosing.
-    """
+    """This holds results that the command has already computed, under keys that callers choose."""
     base: Base | None = None
     revision: Revision | None = None
     """This is set for the replay of a project."""
@@ -153,6 +149,7 @@ class Evaluator(Protocol):
 
 
 def _no_evaluator(bundle: Bundle) -> Evaluator:
+    """Raise, since a session that was opened with no evaluators cannot press a bundle."""
     raise AssertionError("This session was not opened to press anything.")
 
 
@@ -167,7 +164,9 @@ def open_session(
 ) -> Iterator[Session]:
     """Open a session on a store, and end all of its workers when the block ends.
 
-    Pass `project` if the store belongs to a project that it does not lie in.
+    Pass `project` if the store belongs to a project that it does not lie in. `commit` lets the
+    command commit its work before it ends, and `evaluator_for` picks the evaluator that presses a
+    bundle.
     """
     place = bundle_place(store.root, index=store.index)
     project = project or (store.root.parent if place == layout.PROJECT else None)

@@ -18,8 +18,9 @@ from physics.scenarios import frozen
 
 HEAD = "head"
 MOST_OFFERED = 50
-"""A shell is offered this many ids of a kind. The last match is always among them, or the shell
-would complete too far.
+"""A shell is offered this many ids of a kind.
+
+The last match is always among them, or the shell would complete too far.
 """
 
 _STORED_PATH = re.compile(r"(?:.*/)?([0-9a-f]{6,64})(?:-[0-9a-f]+|…)?\.(?:yaml|jsonl)").fullmatch
@@ -112,7 +113,10 @@ def delta_for(identity: str, store: Store) -> tuple[Delta, list[str]]:
 
 
 def subject_for(identity: str, store: Store) -> Scenario:
-    """Return the scenario with this id, or the setup that was pressed without being frozen."""
+    """Return the scenario with this id, or the setup that was pressed without being frozen.
+
+    Refuse an id that is neither.
+    """
     if scenarios := frozen(store, [identity]):
         return scenarios[0]
     if subject := ad_hoc_setups(store, until=identity).get(identity):

@@ -20,11 +20,15 @@ class Rule(NamedTuple):
     pattern: str
 
     def __str__(self) -> str:
+        """Return the rule's pattern with its file and line, for a message."""
         return f"`{self.pattern}` at {self.file}:{self.line}"
 
 
 def rule_for(folder: Path, path: str) -> Rule | None:
-    """Return the rule by which git ignores a path or a folder above it. The path need not exist."""
+    """Return the rule by which git ignores a path or a folder above it, or None.
+
+    The path need not exist. One that is outside git, or is a repository itself, has no rule.
+    """
     if not in_repository(folder) or (folder / path / ".git").exists():
         return None
     query = f"{path}\0".encode()

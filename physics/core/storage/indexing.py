@@ -28,13 +28,18 @@ _PACKED: dict[str, tuple[list[Kind], str, Callable[[StoreReader, str], Iterable[
         lambda reader, pack: (delta["id"] for delta in reader.values([pack])),
     ),
 }
-"""For each table, this gives the kinds of entry that name its packs, the field in which they do,
-and a function for the ids in a pack.
+"""This says where to find the packs of each table.
+
+It gives the kinds of entry that name them, the field in which they do, and a function for the ids
+in a pack.
 """
 
 
 def catch_up(database: Database, reader: StoreReader) -> None:
-    """Index the ledger files that are new. If one has gone, as on another branch, start again."""
+    """Index the ledger files that are new. If one has gone, as on another branch, start again.
+
+    It also starts again if something is set aside. Raise `Damage` for a damaged file that is not.
+    """
     present = reader.ledger_ids()
     if present == _indexed(database):
         return
