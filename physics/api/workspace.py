@@ -153,7 +153,8 @@ class Workspace(ReadOnlyWorkspace):
         """Run every scenario, and give each candidate a sha or a grave. With none, hatch `change`.
 
         `each` is called with every result as soon as it is on the record. Before anything runs,
-        `buried` is given the graves that already hold their bundles, by candidate.
+        `buried` is given the graves that already hold their bundles, by candidate. A candidate gets
+        neither if the outcome is unknown, or if it lacks a claim that an earlier one added.
         """
         from physics.commands.clicking import click_change
 
@@ -161,7 +162,10 @@ class Workspace(ReadOnlyWorkspace):
             return click_change(candidates, change, session, each, buried)
 
     def tighten(self, *bounds: str, message: str = "", options: Options = Options()) -> "Tightened":
-        """Set the named bounds, or all, to what they measure now, and click the working bundle."""
+        """Set the named bounds, or all, to what they measure now, and click the working bundle.
+
+        No bound is loosened. If the click gets a sha, the new limits are written to `bundle.yaml`.
+        """
         from physics.commands.tightening import tighten
 
         with self._opened.session("tighten", options) as session:
@@ -187,7 +191,11 @@ class Workspace(ReadOnlyWorkspace):
     def kept(
         self, *tests: str, seconds: float = 120, options: Options = Options()
     ) -> "list[KeptClaim]":
-        """Return the head's kept claims, each with any mutant that the current tests would miss."""
+        """Return the head's kept claims, each with any mutant that only it catches.
+
+        `tests` are names, globs or ids, and the default is all. Mutants are tried for about
+        `seconds`. Nothing is recorded.
+        """
         from physics.project.kept.retiring import assess_kept_claims, select_kept_claims
 
         with self._opened.scratch_session(options) as session:
@@ -212,7 +220,10 @@ class Workspace(ReadOnlyWorkspace):
         dry_run: bool = False,
         options: Options = Options(),
     ) -> Hunted:
-        """Press `count` fresh setups of each strategy; shrink the red ones, and mint them."""
+        """Press `count` fresh setups of each strategy; shrink the red ones, and mint them.
+
+        With `dry_run`, nothing is minted. The default candidate is the working bundle.
+        """
         from physics.bundles.hunt.hunting import hunt_candidate
 
         with self._opened.session("hunt", options) as session:
@@ -238,7 +249,10 @@ class Workspace(ReadOnlyWorkspace):
         dry_run: bool = False,
         progress: Progress = None,
     ) -> Draft:
-        """Turn an item's group of residue into an intent in names.yaml and a file of setups."""
+        """Turn an item's group of residue into an intent in names.yaml and a file of setups.
+
+        With `dry_run`, no file is written.
+        """
         from physics.talk.residue.drafting import draft
 
         with self._opened.store() as store:
@@ -270,7 +284,10 @@ class Workspace(ReadOnlyWorkspace):
         return Play(self.root, self.seat, world, {} if setup is None else setup, candidate)
 
     def offer(self, *names: str, write: bool = False) -> "list[Offer]":
-        """Return the lines for AGENTS.md, the MCP settings and CI. Only `write` changes a file."""
+        """Return the named offers: by default, the lines for AGENTS.md, the MCP settings and CI.
+
+        With `write`, they are also added to their files.
+        """
         from physics.agents.offers.files import accept, offers
 
         with explain_machine_faults():
@@ -289,6 +306,7 @@ class Workspace(ReadOnlyWorkspace):
         """Restore a sha or a candidate, to the working bundle or another folder.
 
         Before a project's files change, `changing` is told what will happen to each, by its path.
+        Return the folder. Refuse if work there would be lost.
         """
         from physics.views.checkout import restore
 
@@ -309,7 +327,11 @@ class Workspace(ReadOnlyWorkspace):
         rewrite: bool = False,
         options: Options = Options(),
     ) -> Checked:
-        """Assert the invariants, trusting no cache. `docs/guides/ci.md` explains each form."""
+        """Verify the record, trusting no cache, and return the breaches. Nothing is recorded.
+
+        `since` also compares it with a git revision, and `replay` runs the current files afresh.
+        `docs/guides/ci.md` explains each form.
+        """
         from physics.commands.check.command import check
 
         with explain_machine_faults():
@@ -327,7 +349,11 @@ class Workspace(ReadOnlyWorkspace):
             )
 
     def purge(self, path: StrPath, *, why: str) -> Purged:
-        """Remove every version of a file from the record. A relative path starts at `home`."""
+        """Remove every version of a file from the record. A relative path starts at `home`.
+
+        The file's lines are also blanked wherever the record quotes them. This is recorded as a
+        death, for the reason `why`.
+        """
         from physics.commands.purging import purge
 
         with self._opened.store() as store:

@@ -80,7 +80,8 @@ def _killed_versions(candidate: Candidate, session: Session) -> list[Unmet]:
     """Return the commitments of bounds that a candidate's kills apply to.
 
     A kill takes only the failing versions of its bound. If none fails, it takes the kept versions,
-    unless it is needed for a limit that was loosened.
+    unless it is needed for a limit that was loosened. To see which fail, this runs the bound's
+    command.
     """
     unmet = commitments.unmet(candidate, session.state.live)
     dying_anyway = [commitment for entry in unmet for commitment in entry.commitments]
@@ -124,7 +125,10 @@ def _surviving_versions(candidate: Candidate, session: Session) -> Sequence[Vers
 
 
 def _check_bounds(pressed: Pressed, session: Session) -> Pressed:
-    """Measure each version of each bound, and return the outcome with their numbers and deltas."""
+    """Measure each version of each bound, and return the outcome with their numbers and deltas.
+
+    If a command has no outcome, the press becomes unknown.
+    """
     try:
         versions = _surviving_versions(pressed.candidate, session)
         measure_in_parallel(versions, session)
@@ -153,7 +157,10 @@ def _check_bounds(pressed: Pressed, session: Session) -> Pressed:
 
 
 def measure_in_parallel(versions: Sequence[Version], session: Session) -> None:
-    """Measure some versions side by side. Noisy ones are left out, to be measured alone later."""
+    """Measure some versions side by side, so that their measurements are cached for later.
+
+    Noisy ones are left out, to be measured alone.
+    """
     steady = [version for version in versions if not version.bound.noisy]
     session.executor.in_parallel([partial(version.measure, version.bundle) for version in steady])
 

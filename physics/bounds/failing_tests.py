@@ -29,6 +29,7 @@ class _Lister:
     """Writes the name of each failing test to a file, and then lets pytest exit with 0."""
 
     def __init__(self, root: str, file: str) -> None:
+        """Prepare to append failing tests to `file`, with their paths joined to `root`."""
         self._root, self._file, self._reports = root, file, 0
 
     def pytest_runtest_logreport(self, report: Any) -> None:
@@ -51,7 +52,11 @@ class _Lister:
 
 
 def pytest_configure(config: Any) -> None:
-    """Register the plugin, and have pytest run every test whatever fails."""
+    """Register the plugin, and have pytest run every test whatever fails.
+
+    This is done only if `VARIABLE` names the list. The variable is removed, so that it is done
+    once.
+    """
     if file := os.environ.pop(VARIABLE, ""):  # A pytest that the tests start is left alone.
         if os.environ.get("PYTEST_PLUGINS") == MODULE:
             del os.environ["PYTEST_PLUGINS"]

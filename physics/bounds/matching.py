@@ -23,6 +23,7 @@ class SnapshotText:
     """The files of one snapshot, in which findings can be looked up."""
 
     def __init__(self, files: Files, read: Callable[[str], bytes]) -> None:
+        """Wrap a snapshot's files. `read` returns a file's content by its id, when it is needed."""
         def lines(path: str) -> list[str]:
             """Return a file's lines. A file that is absent reads as empty."""
             data = read(files[path].id) if path in files else b""
@@ -39,7 +40,10 @@ class SnapshotText:
         return _comparable_message(finding), self.text(finding)
 
     def context(self, finding: Finding) -> str:
-        """Return the line that opens the outermost block around a finding, or the next line."""
+        """Return the line that opens the outermost block around a finding.
+
+        For a finding on an unindented line, return the next line that is not blank.
+        """
         lines = self.lines(finding.path)
         if "".join(lines[finding.line - 1 : finding.line])[:1].isspace():
             return next((line for line in lines[finding.line - 1 :: -1] if line[:1].isalpha()), "")
@@ -78,6 +82,10 @@ class FindingPairs:
         new: SnapshotText,
         new_findings: Sequence[Finding],
     ) -> None:
+        """Pair the findings at once, leaving the old unpaired in `fixed` and the new in `added`.
+
+        The silencing comments in the files that changed count as findings too.
+        """
         changed = {
             path for path in {*old.files, *new.files} if old.files.get(path) != new.files.get(path)
         }
@@ -172,6 +180,7 @@ class FindingPairs:
 
 
 def _without_spaces(line: str) -> str:
+    """Return a line with all of its whitespace removed."""
     return "".join(line.split())
 
 

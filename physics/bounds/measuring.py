@@ -29,6 +29,7 @@ class Measurer:
     """Runs one version of a bound, in a bundle's environment and within its budgets."""
 
     def __init__(self, bound: Bound, bundle: Bundle, session: Session) -> None:
+        """Prepare to run a bound's command. Refuse if the bundle's interpreter is not there."""
         self._bound = bound
         self._budgets = bundle.budgets
         self._session = session
@@ -99,6 +100,7 @@ class Measurer:
 
     @cached_property
     def _environment_key(self) -> str:
+        """Return a key that changes with the interpreter, its packages or the bound's tools."""
         return self._session.executor.environment_key(self._needs) + self._tools.stamp()
 
     @cached_property

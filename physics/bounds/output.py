@@ -37,6 +37,7 @@ class Finding(NamedTuple):
     message: str
 
     def __str__(self) -> str:
+        """Return `path:line: message`, with the rule if the message does not name it."""
         rule = "" if self.rule in self.message else f" ({self.rule})"
         return f"{self.path}:{self.line}: {self.message}{rule}"
 
@@ -96,6 +97,7 @@ def _findings(ran: CommandOutput, layout: str) -> list[Finding]:
 
 
 def _on_standard_error(ran: CommandOutput) -> list[Finding]:
+    """Return the findings on a command's standard error that name a file of the project."""
     return [each for each in _lines(ran.err) if _is_in_the_project(each.path)]
 
 

@@ -58,7 +58,11 @@ Bounds: TypeAlias = Annotated[list[Bound], Field(max_length=MOST_BOUNDS)]
 
 
 def merge_duplicates(written: Sequence[Bound], places: Sequence[str]) -> tuple[bounds.Bound, ...]:
-    """Return the bounds sorted by id. If a merge left one with two limits, the tighter counts."""
+    """Return the bounds sorted by id. If a merge left one with two limits, the tighter counts.
+
+    Refuse two bounds with one id and different commands. `places` says where each was written, for
+    that message.
+    """
     found: dict[str, bounds.Bound] = {}
     for bound, place in zip(map(Bound.parsed, written), places, strict=True):
         if (other := found.setdefault(bound.id, bound)).version != bound.version:
@@ -96,4 +100,5 @@ def with_limits(page: bytes, limits: Mapping[str, float]) -> bytes:
 
 
 def _entries(mapping: Json, *keys: str) -> list[yaml.Node]:
+    """Return the value nodes that a YAML mapping node has under any of these keys."""
     return [value for key, value in mapping.value if key.value in keys]

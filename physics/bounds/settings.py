@@ -1,5 +1,6 @@
-"""Finding the files that configure a bound's command. An earlier version runs with them as they
-were.
+"""Finding the files that configure a bound's command.
+
+An earlier version of the bound runs with them as they were.
 """
 
 import json

@@ -53,9 +53,11 @@ class Version:
 
     @cached_property
     def _measurer(self) -> Measurer:
+        """Return what runs this version's command, in the bundle's environment."""
         return Measurer(self.stated, self.bundle, self.session)
 
     def _starting_bundle(self, commitment: Commitment) -> Bundle:
+        """Return the bundle on which a commitment was made, whose findings it allows."""
         return self.session.store.bundle(commitment.value["since"])
 
     def _files_of(self, bundle: Bundle) -> Files:
@@ -81,7 +83,10 @@ class Version:
         return sorted(settings.keys() - self.session.store.with_lost_files_replaced(settings, {}))
 
     def measure(self, bundle: Bundle, attempt: int = 1) -> Measurement:
-        """Return this version's measurement of any bundle."""
+        """Run this version's command on any bundle, or take its measurement from the cache.
+
+        Another `attempt` number gives another run.
+        """
         return self._measurer.measure(self._files_of(bundle), attempt)
 
     @cached_property

@@ -102,7 +102,7 @@ def _set_up_copy(request: Json, folder: Path, place: Path) -> None:
 
 
 def _run(command: str, project: Path, home: Path) -> Json:
-    """Return the command's exit statuses, its two streams, and the tests that failed in it."""
+    """Run a command with bash, and return the fields of a `CommandOutput` as a list."""
     words = ["bash", "-c", _LOG_LAST_STATUSES + _LOG_EVERY_STATUS + command]
     with start_process(words, project, streams_apart=True) as process:
         status, out, err = process.wait("a bound's command"), process.stdout, process.stderr

@@ -71,6 +71,8 @@ def reporting(command: str, junit: Path | None) -> Iterator[list[Suite]]:
     """Yield a list for the block to add suites to, and report them however the block ends.
 
     The file is emptied first, so a bad path is refused before any work, and no old report survives.
+    They go to the file `junit`, if one is given, and to GitHub's step summary. An error in the
+    block is reported as a suite too.
     """
     if junit:
         Output.JUNIT.write(junit, b"")
@@ -174,7 +176,7 @@ def suite_for_error(command: str, error: BaseException) -> Suite:
 
 
 def suite_for_pressed(pressed: Pressed, *, frozen: bool = True) -> Suite:
-    """Return the suite for a press."""
+    """Return the JUnit suite for a press. `frozen` says that it ran on scenarios, not setups."""
     headline = outcomes.pressed_headline(pressed, frozen=frozen)
     return Suite(
         short(pressed.candidate.id), headline, [*_claim_cases(pressed, frozen)], pressed.cpu_s
@@ -221,7 +223,8 @@ def _breach_case(invariant: str, breaches: Sequence[Breach]) -> Case:
 def _claim_cases(pressed: Pressed, repeatable: bool) -> Iterator[Case]:
     """Yield a case for each claim, the red ones first.
 
-    A claim passes only if it saw a whole trace of every scenario.
+    A claim passes only if it saw a whole trace of every scenario. Each unknown outcome gets a case
+    too. With `repeatable`, a failure ends with the command that repeats it.
     """
     bundle = pressed.candidate.bundle
     red = by_claim(pressed.deltas)

@@ -41,7 +41,7 @@ def is_project(workspace: "Workspace") -> bool:
 
 
 def page(shown: Json) -> str:
-    """Write an object of the record as YAML, cut to a length that a terminal can show."""
+    """Return an object of the record as YAML text, cut to a length that a terminal can show."""
     from physics.core.storage.pages import render
 
     lines = render(_as_blocks(shown)).decode().splitlines()

@@ -174,4 +174,5 @@ def _draft_lines(drafted: "Draft", dry_run: bool) -> Iterator[str]:
 
 
 def _first_texts(texts: Sequence[str]) -> Iterator[str]:
+    """Yield the first few texts, each quoted, cut short and indented."""
     return (f"    {text!r:.100}" for text in texts[:ITEMS_OF_A_GROUP])

@@ -75,7 +75,10 @@ def mint(
 
 
 def _warn_and_ask(warnings: Sequence[str]) -> None:
-    """Print warnings, and at a terminal ask whether to go on. A program's mint goes ahead."""
+    """Print warnings, and at a terminal ask whether to go on. Refuse unless the answer is yes.
+
+    With no terminal there is no question, and the mint goes ahead.
+    """
     show_warnings(warnings)
     if all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):
         complain("Freeze them as they are? [y/N]")

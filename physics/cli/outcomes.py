@@ -31,7 +31,11 @@ _EXPECTABLE = (End.RAISED, End.UNBUILT)
 
 
 def exit_code(results: Sequence[Pressed | Clicked]) -> Exit:
-    """Return the exit code for some results. Any delta makes it red, whatever else is unknown."""
+    """Return the exit code for some presses or clicks: 1 if red, 3 if unknown, and otherwise 0.
+
+    Any delta makes it red, whatever else is unknown. So does a green candidate that was refused a
+    sha, because it lacks a claim that an earlier candidate added.
+    """
     presses = [result.pressed if isinstance(result, Clicked) else result for result in results]
     refused = any(isinstance(result, Clicked) and result.refused for result in results)
     if refused or any(pressed.deltas for pressed in presses):
@@ -75,7 +79,7 @@ def _why_unknown(pressed: Pressed) -> str:
 
 
 def show_pressed(pressed: Pressed, *, frozen: bool = True) -> None:
-    """Print the result of a press."""
+    """Print the result of a press. `frozen` says that it ran on scenarios, not fresh setups."""
     say_outcome(pressed_headline(pressed, frozen=frozen), exit_code([pressed]))
     say(_cost(pressed), "dim")
     if pressed.tests and not pressed.deltas:
@@ -114,7 +118,7 @@ def show_first_failure(name: str, message: str) -> None:
 
 
 def already_buried(grave: Json, *, is_project: bool) -> str:
-    """Say that the same files have failed before, and show the deltas that buried them."""
+    """Return the text which says that the same files have failed before, with their deltas."""
     message = f" ({truncate(' '.join(grave['message'].split()), 80)})" if grave["message"] else ""
     subject = "This change" if is_project else "This bundle"
     deltas = pluralize(grave["delta_count"], "delta")
@@ -202,7 +206,10 @@ def _cost(pressed: Pressed) -> str:
 
 
 def show_details(pressed: Pressed, *, frozen: bool) -> None:
-    """Print the first deltas of each claim, what to do about them, and any notes."""
+    """Print the first deltas of each claim, what to do about them, and any notes.
+
+    `frozen` says that the press ran on scenarios, and not on fresh setups.
+    """
     groups = by_claim(pressed.deltas)
     bundle = pressed.candidate.bundle
     for cites, deltas in list(groups.items())[:CLAIMS_SHOWN]:
@@ -258,7 +265,10 @@ def _advice_for_a_bad_setup(pressed: Pressed) -> str:
 
 
 def show_delta(delta: Delta, *, frozen: bool) -> None:
-    """Print one delta, with its trace's id and the end of what the body printed."""
+    """Print one delta, with its trace's id and the end of what the body printed.
+
+    `frozen` says whether to call its input a scenario or a setup.
+    """
     noun = "scenario" if frozen else "setup"
     where = f"{noun} {short(delta.scenario)}   " if delta.scenario else ""
     say(indent(where + delta.detail, "  "))

@@ -44,7 +44,7 @@ def headline(reviewed: Reviewed) -> str:
 
 
 def extent(reviewed: Reviewed) -> str:
-    """Say how many tests passed in a review, and how many mutants were tried."""
+    """Return a sentence on how many tests passed in a review, and how many mutants were tried."""
     bugs = pluralize(reviewed.tried, "planted bug")
     text = f"{pluralize(reviewed.tests, 'test')} passed, and physics tried {bugs}."
     if reviewed.untried:
@@ -59,6 +59,10 @@ class Pages:
     """
 
     def __init__(self, markdown: Path | None, sarif: Path | None) -> None:
+        """Empty the files that were asked for.
+
+        Refuse one that holds anything but an earlier page, and one that is named twice.
+        """
         self._markdown = markdown
         self._sarif = sarif
         named = {Output.MARKDOWN: markdown, Output.SARIF: sarif}

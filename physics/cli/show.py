@@ -126,6 +126,7 @@ def _difference_lines(trace: Json, most: int | None) -> Iterator[str]:
 
 
 def _rest_line(number: int) -> list[str]:
+    """Return a line which says that `number` more items are not listed, or no line for 0."""
     return [f"  … and {number:,} more; -n 0 lists all"] if number else []
 
 

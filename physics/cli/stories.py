@@ -21,6 +21,7 @@ class Stage:
     """Prints a story as comments, commands that a reader can type, and their real output."""
 
     def __init__(self, folder: Path, *, quiet: bool) -> None:
+        """Prepare to run commands in `folder`. If `quiet`, they are only kept in `steps`."""
         self.folder = folder
         self.steps: list[Json] = []
         self._quiet = quiet
@@ -36,7 +37,10 @@ class Stage:
         self._say(f"#   {install_command(extra)}", "dim")
 
     def run(self, command: str, *, expect: int = 0) -> str:
-        """Run a command in the workspace, with no shell, and return its output."""
+        """Print a command, run it in the workspace with no shell, and print and return its output.
+
+        It is added to `steps`. Raise `OffScript` if its exit code is not `expect`.
+        """
         self._say(f"$ {command}", "bold cyan")
         program, *arguments = shlex.split(command)
         result = subprocess.run(

@@ -76,7 +76,10 @@ class _InertStream(io.TextIOWrapper):
 
 
 def guard_stderr() -> None:
-    """Escape what libraries write to standard error, such as warnings and usage errors."""
+    """Replace `sys.stderr` with a stream that escapes whatever a CI system would obey.
+
+    That covers what libraries write there, such as warnings and usage errors.
+    """
     if isinstance(old := sys.stderr, io.TextIOWrapper):
         sys.stderr = _InertStream(old.buffer, old.encoding, old.errors, line_buffering=True)
 
@@ -99,7 +102,10 @@ def _should_use_colour() -> bool:
 
 
 def _write(text: str, stream: TextIO) -> None:
-    """Print a line at once, escaping what the stream cannot encode."""
+    """Print a line at once, escaping what the stream cannot encode.
+
+    If the reader has gone, exit as SIGPIPE would.
+    """
     encoding = stream.encoding or "utf-8"
     try:
         print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
@@ -115,7 +121,10 @@ def exit_for_broken_pipe(stream: TextIO) -> NoReturn:
 
 @contextmanager
 def progress_bar(verb: str) -> Iterator[Progress]:
-    """Yield a callback that shows progress: as a passing bar on a terminal, or as JSON if asked."""
+    """Yield a callback that shows progress: as a passing bar on a terminal, or as JSON if asked.
+
+    If standard error is no terminal and JSON is not asked for, yield None.
+    """
     if os.environ.get(PROGRESS_VARIABLE) == "json":
         yield _progress_lines()
         return
@@ -153,7 +162,11 @@ def progress_bar(verb: str) -> Iterator[Progress]:
 
 @contextmanager
 def slow_test_notices() -> Iterator[Callable[[str], None]]:
-    """Yield a callback that tracks running tests, to name the oldest at times, and on Ctrl-C."""
+    """Yield a callback that is told which test is running, so that slow ones can be named.
+
+    From its first call on, standard error gets a notice every `TELL_EVERY_S` seconds with the test
+    that has run longest. That test is also named on Ctrl-C.
+    """
     running: dict[int, tuple[float, str]] = {}
     ended = threading.Event()
     started = time.monotonic()

@@ -46,7 +46,8 @@ def candidates_to_click(
 ) -> list[Candidate]:
     """Return the named candidates, or one hatched from `change`, ready for a click.
 
-    Refuse a `--kill` that matches nothing, and a `--revive` outside an adopted project.
+    Refuse a `--kill` that matches nothing, and a `--revive` outside an adopted project. Finding
+    what a kill matches may run tests.
     """
     from physics.click import unmet_commitments
 
@@ -83,7 +84,11 @@ def _tests_can_be_listed(candidate: Candidate, session: "Session") -> bool:
 
 
 def _hatch_or_look_up(names: Sequence[str], change: Change, store: Store) -> list[Candidate]:
-    """Return the named candidates, hatched again if they must declare deaths, or hatch `change`."""
+    """Return the named candidates, hatched again if they must declare deaths, or hatch `change`.
+
+    `change` is hatched only if there are no names. With names, refuse a change that has more than
+    kills, revivals or a digest to allow.
+    """
     if not names:
         return [hatch_change(change, store)]
     if change != Change(kill=change.kill, revive=change.revive, allow=change.allow):

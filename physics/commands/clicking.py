@@ -27,6 +27,7 @@ def click_change(
     """Click the named candidates, or hatch `change` and click that. Commit each result in turn.
 
     Before anything runs, `on_buried` receives the graves that already hold their bundles.
+    `on_result` receives each result once it is committed.
     """
     with repeat_command_in_refusal(names, change):
         freeze_suite(session)
@@ -62,7 +63,8 @@ def _click_all(
 def freeze_suite(session: Session) -> None:
     """Mint an adopted project's one scenario, its test suite, if the record does not have it.
 
-    So a project never needs `physics mint`, however its workspace was made.
+    So a project never needs `physics mint`, however its workspace was made. The mint is committed
+    at once. In any other workspace, or a session that cannot commit, this does nothing.
     """
     if session.commit and session.project_root and not frozen(session.store):
         (suite,) = ad_hoc([encode(SUITE)], Frame(), Label())

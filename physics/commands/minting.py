@@ -36,7 +36,10 @@ Warn: TypeAlias = Callable[[Sequence[str]], None] | None
 def checked_setups(
     setups: Setups, candidates: Sequence[Candidate], session: Session
 ) -> list[Scenario]:
-    """Read and redact the setups, and refuse them unless every candidate can build their world."""
+    """Read and redact the setups, and refuse them unless every candidate can build their world.
+
+    An adopted project takes no setups, so there they are always refused.
+    """
     if (working := working_folder(session.store)).is_a_project:
         raise Refusal("An adopted project runs only its own test suite.", "Add a test to it.")
     subjects = redact_setups(setups.subjects(), working, session.store)
@@ -109,7 +112,11 @@ def mint_setups(
 
 
 def mint_from(prefixes: Sequence[str], tags: Sequence[str], session: Session, warn: Warn) -> Minted:
-    """Freeze the setups behind some deltas, recordings or items of residue, given their ids."""
+    """Freeze the setups behind some deltas, recordings or items of residue, given their ids.
+
+    Each gets `tags` beside its own. `warn` is given any warnings, and can raise to prevent the
+    mint.
+    """
     seen: set[str] = set()
     minted: list[str] = []
     warnings: list[str] = []

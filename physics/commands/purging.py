@@ -36,6 +36,9 @@ def purge(file: Path, why: str, working: Folder, seat: str, store: Store) -> Pur
     """Delete every stored version of a file, and blank its lines wherever the record quotes them.
 
     The ledger says what will go before anything does. A purge that is cut short can be run again.
+    The purge is committed here as a death, together with those of the tests in the file. The index
+    and the project's build cache are deleted. A file that was never stored can be purged too, while
+    it is on disk. Content that another path also has is kept.
     """
     if not why.strip():
         raise Refusal("A purge is a death, and needs a reason.", 'Add --why "…".')
@@ -109,7 +112,10 @@ def _deaths_of_tests_in(path: str, death: Json, store: Store) -> Iterator[Json]:
 
 
 def _distinctive_texts(versions: Iterable[bytes], public: str) -> set[str]:
-    """Return the lines and values of a file, less those that the project's other files have too."""
+    """Return the lines and values in a file's versions, less those that occur in `public`.
+
+    `public` is the text of the project's other files. Short lines and values are left out too.
+    """
     texts: set[str] = set()
     for text in (data.decode(errors="replace") for data in versions):
         texts.update(
@@ -126,6 +132,7 @@ class _Scrubber:
     """Replaces a file's quoted lines and diffs with a mark, in graves, deltas and traces."""
 
     def __init__(self, paths: Iterable[str], words: Iterable[str], store: Store) -> None:
+        """Prepare to replace each of the `words`, and each diff of a file at one of the `paths`."""
         self._store = store
         named = "|".join(map(re.escape, paths))
         diff = rf"^--- (a/({named})|/dev/null(?=\n\+\+\+ b/({named})\n))\n(?:(?!--- [a/]).*\n?)*"
@@ -178,7 +185,7 @@ class _Scrubber:
                 yield layout.object_path(blob), new
 
     def tests_named_after_values(self) -> list[str]:
-        """Return the test functions whose case names hold one of the file's values. Names stay."""
+        """Return the test functions whose case names hold a purged value, which a purge leaves."""
         births = (
             t for click in self._store.entries_of_kind(Kind.SHA_TRANSITION) for t in click["births"]
         )

@@ -43,7 +43,10 @@ class Tightened:
 
 
 def tighten(ids: Sequence[str], message: str, session: Session) -> Tightened:
-    """Click the working bundle with tighter limits, and on a sha write them to bundle.yaml."""
+    """Click the working bundle with tighter limits, and on a sha write them to bundle.yaml.
+
+    `ids` names the bounds, and an empty list means all. The caller commits the click.
+    """
     store, working = session.store, working_folder(session.store)
     freeze_suite(session)
     change = Stored(working.applied_to(dict), working.name)

@@ -25,6 +25,7 @@ _OPTIONS = {
 
 
 def _option(argument: str) -> str:
+    """Return the name of the command's option that a tool's argument stands for."""
     return _OPTIONS.get(argument, argument.replace("_", "-"))
 
 

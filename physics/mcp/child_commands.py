@@ -71,7 +71,10 @@ async def _run(call: Call, command: Command) -> CallToolResult:
 async def _run_child(
     call: Call, words: list[str], folder: Path, **variables: str
 ) -> CallToolResult:
-    """Run `physics` with these arguments, relay its progress, and return what it printed."""
+    """Run `physics` with these arguments, relay its progress, and return what it printed.
+
+    Raise `Unknown` if it printed nothing. If the call is cancelled, the child is stopped.
+    """
     try:
         process = await anyio.open_process(
             [sys.executable, "-P", "-m", "physics.cli.child", *words],

@@ -43,6 +43,7 @@ class Plays:
     """
 
     def __init__(self) -> None:
+        """Start with no open play, and list the tools that only read and those that record."""
         self._open: dict[str, Play] = {}
         self._numbers = count(1)
         self._starting = anyio.Lock()
@@ -124,6 +125,7 @@ class Plays:
         return self._open[name]
 
     def _open_plays_hint(self) -> str:
+        """Return a refusal's hint, which names the open plays or says how to start one."""
         return f"Open: {', '.join(self._open)}." if self._open else "Start one with play_start."
 
     @asynccontextmanager
@@ -157,6 +159,7 @@ class Plays:
 
 
 def _json_result(value: Json, *, is_error: bool = False) -> CallToolResult:
+    """Return a JSON value as a tool's result."""
     return tool_result([json.dumps(value)], is_error=is_error)
 
 

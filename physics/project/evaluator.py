@@ -26,7 +26,10 @@ class SuiteEvaluator:
     def unmet_commitments(
         self, candidate: Candidate, scenarios: Sequence[Scenario], session: Session
     ) -> list[Unmet]:
-        """Return the test claims that would die, and all else that the kills apply to."""
+        """Return the test claims that would die, and all else that the kills apply to.
+
+        The rest are tests that are not claims, and findings. They come with no commitments.
+        """
         if candidate.bundle.keeps_tests and not candidate.kills:
             return []
         live = live_tests(candidate, list_tests(candidate, session), session)

@@ -12,7 +12,7 @@ from physics.project.runs.recorded import results_of
 
 
 def list_tests(candidate: Candidate, session: Session) -> Results | None:
-    """List a candidate's tests. Return None if they do not load, or if no test is a claim yet."""
+    """List a candidate's tests, with none run. Return None if the tool fails or none is a claim."""
     if not any(map(identity_of, session.state.live)):
         return None
     require_tools(executor := SuiteExecutor(candidate, session))
@@ -38,7 +38,10 @@ def live_tests(candidate: Candidate, results: Results | None, session: Session) 
 
 
 def kill_targets(candidate: Candidate, session: Session) -> KillTargets:
-    """Return what a candidate's kills apply to. That is worked out once for each state."""
+    """Return the claims and tests that a candidate's kills apply to.
+
+    Finding them may run tests, so the answer is remembered until the record changes.
+    """
 
     def resolve() -> KillTargets:
         """List the candidate's tests, and resolve its kills against them."""

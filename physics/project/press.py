@@ -44,6 +44,11 @@ class Press:
     """
 
     def __init__(self, executor: SuiteExecutor, *, twice: bool) -> None:
+        """Match the live claims against the candidate, and prepare one run, or two if `twice`.
+
+        This raises `Unknown` if one of several suites lacks its tools. It may list the tests, and
+        run those that the candidate's kills name.
+        """
         require_tools(executor)
         candidate, session = executor.candidate, executor.session
         self._executor = executor
@@ -61,7 +66,10 @@ class Press:
         self._cache_notes: list[str] = []
 
     def run(self) -> Pressed:
-        """Make the press and return its outcome. After Ctrl-C, a finished first run is kept."""
+        """Run the suite, judge it, add the runs and deltas to the ledger, and return the outcome.
+
+        After Ctrl-C, a finished first run is still recorded.
+        """
         try:
             self._run_suite()
             results = [run.results for run in self._runs if run.results]
@@ -113,7 +121,10 @@ class Press:
         return outcomes
 
     def _combine(self, outcomes: Sequence[Pressed]) -> Pressed:
-        """Return the first outcome that is not green, or else the last, with the comparison's."""
+        """Return one outcome for the press, with the comparison's notes, findings and unknowns.
+
+        It is based on the first of the runs' outcomes that is not green, or else on the last.
+        """
         comparison = self._comparison
         pressed = next((one for one in outcomes if one.deltas or not one.is_settled), outcomes[-1])
         notes = (
@@ -148,7 +159,10 @@ class Press:
         return replace(pressed, tests=summary, tests_run=total - cached, tests_cached=cached)
 
     def _with_tables(self, pressed: Pressed) -> Pressed:
-        """Return a green click's outcome with the stored tables that let it have a sha."""
+        """Store a green click's tables of traces, and return the outcome with their ids.
+
+        A sha needs those. An outcome that is not green is returned as it is.
+        """
         if pressed.deltas or not pressed.is_settled:
             return pressed
         assert self._runs == self._attempts, "A claim that did not pass is a delta, or is unknown."
@@ -281,7 +295,10 @@ def _has_a_failed_claim(run: SuiteRun, live: LiveTests) -> bool:
 
 
 def accepted_findings(live: LiveTests, executor: SuiteExecutor) -> list[str]:
-    """Return the labels of the findings that a candidate's kills name."""
+    """Return the labels of the findings that a candidate's kills name.
+
+    Looking for the findings runs tests, so it is done only if some kill names one.
+    """
     if not (kills := [kill for kill in executor.candidate.kills if names_a_finding(kill.pattern)]):
         return []
     change = _change(Record(live, executor), None, None)

@@ -171,6 +171,7 @@ def _residue_section(store: Store) -> _Section:
 
 
 def _item_text(item: Json) -> str:
+    """Return the text of an item of residue, or its setup as JSON."""
     return item["text"] if "text" in item else json.dumps(item["setup"], ensure_ascii=False)
 
 

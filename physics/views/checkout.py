@@ -133,6 +133,7 @@ def _could_hold(candidate: Candidate, store: Store) -> Callable[[str], bool]:
 
 
 def _tree_id(snapshot: Snapshot) -> str:
+    """Return the id that a snapshot's tree has in the record, or would have."""
     return hash_value("object", tree_of(snapshot))
 
 

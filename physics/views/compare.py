@@ -23,7 +23,11 @@ _ABSENT: Json = object()
 
 
 def compare(a: Candidate, b: Candidate, store: Store, *, limit: int | None, diff: bool) -> Json:
-    """Return the differences in two candidates' files, claims and traces, up to `limit` of each."""
+    """Return the differences in two candidates' files, claims and traces, up to `limit` of each.
+
+    A claim here is any commitment. Traces are compared only on scenarios that both have run. With
+    `diff`, the diff of the files is included.
+    """
     trees = store.tree(a.tree), store.tree(b.tree)
     files, claims = _changes(*trees), _changes(*_commitments(a, b, store))
     scenarios = store.scenario_ids()
@@ -82,6 +86,7 @@ def _compare_traces(scenario: str, a: str, b: str, traces: Traces, limit: int | 
 
 
 def _parts(trace: Trace) -> Json:
+    """Return a trace as JSON for comparing, with its ending as one string."""
     return {**trace.to_json(), "ending": str(trace.ending)}
 
 
@@ -124,4 +129,5 @@ def _aligned_positions(a: list[Json], b: list[Json]) -> Iterator[tuple[int | Non
 
 
 def _shown(value: Json) -> str | None:
+    """Return a value as short text, or None if it is absent from its side."""
     return None if value is _ABSENT else short_repr(value)

@@ -75,6 +75,7 @@ class _History:
     """
 
     def __init__(self, store: Store) -> None:
+        """Read the ledger's hatches and clicks, and order the bundles by their last click."""
         self._store = store
         self._bundles = {
             hatch["candidate"]: hatch["bundle"] for hatch in store.entries_of_kind(Kind.HATCH)
@@ -161,4 +162,5 @@ class _History:
 
 
 def _rank(click: Entry) -> tuple[int, int, str]:
+    """Return the key that orders clicks, under which the head's is the greatest."""
     return click.depth, click["order"], click["sha"]

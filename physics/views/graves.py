@@ -85,6 +85,7 @@ def related_to(text: str, most: int, store: Store) -> list[Json]:
 
 
 def _words_in(text: str) -> set[str]:
+    """Return a text's words of three characters or more, in lower case, less the commonest."""
     return set(re.findall(r"[^\W_]{3,}", text.lower())) - _STOP_WORDS
 
 
@@ -112,8 +113,10 @@ def _summary_with_diff(grave: Entry, store: Store) -> Json:
 
 
 def _never_loaded(lesson: Json) -> bool:
+    """Return whether a grave's summary shows that its code did not load."""
     return any(delta["class"] == Departure.UNLOADED for delta in lesson["deltas"])
 
 
 def _reading_order(lesson: Json) -> tuple[bool, int]:
+    """Return a key that sorts graves by the size of their diff, with unloaded ones last."""
     return _never_loaded(lesson), len(lesson["diff"])

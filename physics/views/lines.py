@@ -127,4 +127,5 @@ def cited_claims(cited: Iterable[str | None]) -> Line:
 
 
 def _id(identity: str) -> Link:
+    """Return a link to an id, in its short form."""
     return Link("id", short(identity))

@@ -38,7 +38,11 @@ def log(
     after: str | None = None,
     before: str | None = None,
 ) -> list[Entry]:
-    """Return the entries that pass the filters, newest first, each before all of its ancestors."""
+    """Return the entries that pass the filters, newest first, each before all of its ancestors.
+
+    `after` and `before` are dates or ages such as `3d`. Refuse one that cannot be read, and an
+    unknown kind.
+    """
     for kind in kinds:
         if kind not in tuple(Kind):
             raise Refusal(

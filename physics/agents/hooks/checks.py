@@ -44,11 +44,16 @@ class ClickCheck:
     """Checks the files of a workspace by clicking them."""
 
     def __init__(self, workspace: OpenWorkspace) -> None:
+        """Prepare to check the current files of a workspace."""
         self._workspace = workspace
         self.home = workspace.home
 
     def fingerprint(self) -> str:
-        """Return a key for the current files, or an empty string if they need no check."""
+        """Return a key for the current files, or an empty string if they need no check.
+
+        They need none if they have clicked, if they are an older sha's with no uncommitted edit, or
+        if there is no scenario.
+        """
         with self._workspace.store() as store:
             working = working_folder(store)
             now = status(working, store)
@@ -59,7 +64,10 @@ class ClickCheck:
             return hash_value("hook", [bundle and bundle.id, problem, now.head, now.scenarios])
 
     def run(self, message: str) -> Verdict:
-        """Click the current files with this message, and return what is wrong with them."""
+        """Click the current files with this message, and return what is wrong with them.
+
+        The click is recorded like any other, with its sha or its grave.
+        """
         from physics.commands.clicking import click_change
 
         try:
@@ -88,6 +96,7 @@ class ReviewCheck:
     """Checks a branch by reviewing it against the default branch. It needs no workspace."""
 
     def __init__(self, start: Path) -> None:
+        """Find the project around `start`. The base is its default branch, or else HEAD."""
         self.home = project_around(start.resolve())
         self._base = history.default_branch(self.home) or "HEAD"
 

@@ -33,7 +33,11 @@ class _HookState:
 
 
 def answer_stop_hook(agent: str, payload: dict[str, Json], start: Path) -> Json:
-    """Check the files around `start`, and return the answer in the form that the agent reads."""
+    """Check the files around `start`, and return the answer in the form that the agent reads.
+
+    The check is a click, which is recorded, or else a review. An error becomes a notice for the
+    user.
+    """
     try:
         reason, notice = _decide(agent, payload, start)
     except PhysicsError as error:
@@ -42,7 +46,11 @@ def answer_stop_hook(agent: str, payload: dict[str, Json], start: Path) -> Json:
 
 
 def _decide(agent: str, payload: dict[str, Json], start: Path) -> tuple[str, str]:
-    """Return a reason that sends the agent back, and a notice for its user. Either may be empty."""
+    """Check the files if that is due, and return a reason for the agent and a notice for its user.
+
+    A reason sends the agent back, and either text may be empty. The hook's saved state is updated,
+    so that the same files are not checked again and no agent is sent back for ever.
+    """
     turn = parse_turn(payload)
     if not turn.may_go_on or ROUND_VARIABLE in os.environ:  # A loop does its own clicking.
         return "", ""
@@ -73,7 +81,11 @@ def _decide(agent: str, payload: dict[str, Json], start: Path) -> tuple[str, str
 
 
 def check_before_commit(start: Path) -> Verdict:
-    """Check the files around `start` for pre-commit, unless they have passed already."""
+    """Check the files around `start` for pre-commit, unless they have passed already.
+
+    The check is a click, which is recorded, or else a review. In a round of a loop nothing is
+    checked.
+    """
     if ROUND_VARIABLE in os.environ:
         return Verdict()
     check = check_for(start, os.environ.get("USER", ""))

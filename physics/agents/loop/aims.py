@@ -25,7 +25,9 @@ from physics.views.status import status, unmerged_loop_head
 def starting_click(goal: Goal, working: Folder, copies: Copies, session: Session) -> Entry:
     """Return the click at which a loop begins, after clicking the working bundle if it changed.
 
-    The working bundle may hold the new tests or the new bound that the goal is about.
+    The working bundle may hold the new tests or the new bound that the goal is about. That click is
+    committed. If the head is an earlier loop's and is not merged, `copies` resumes from its branch.
+    Refuse if there is no such branch, or if the working bundle gets no sha.
     """
     store = session.store
     freeze_suite(session)

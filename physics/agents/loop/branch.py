@@ -38,6 +38,12 @@ class Branch(Copies):
     tip: str
 
     def __init__(self, name: str, working: Folder, root: Path, scratch: Path) -> None:
+        """Start from the branch `name` if it has unmerged work, and otherwise from HEAD.
+
+        That commit is checked out under `scratch`, and the branch is not made or moved yet. Refuse
+        a branch that is checked out, or whose last commit no loop made. `root` is the workspace's
+        folder.
+        """
         super().__init__(working)
         self._git = git = Repository(root)
         self.name = name
@@ -129,7 +135,7 @@ class Branch(Copies):
         return copied
 
     def find_private_files(self, start: Entry, store: Store) -> None:
-        """Find the untracked data and the files of submodules in the click `start`."""
+        """Fill `private_files` with the untracked data and submodule files of a click."""
         tracked = self._git.files_under(self.tip, self._git.top)
         for path, content in stored_snapshot(start["tree"], store).items():
             place = str(self._inside / self._path_on_disk(path))
@@ -159,6 +165,7 @@ class Branch(Copies):
         return not self._links.isdisjoint(map(str, (place, *place.parents)))
 
     def _without_private(self, paths: Iterable[str]) -> list[str]:
+        """Return the paths that a commit may hold: those neither private nor in a submodule."""
         return [p for p in paths if not (p.startswith(self._submodules) or p in self._private)]
 
     def exclude(self, paths: Iterable[Path], top: Path) -> None:

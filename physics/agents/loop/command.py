@@ -152,6 +152,7 @@ class _Loop:
         options: Options,
         scratch: Path,
     ) -> None:
+        """Hold what the rounds need. Their copies will be made under `scratch`."""
         self._goal = goal
         self._aims = aims
         self._journal = journal
@@ -243,7 +244,10 @@ class _Loop:
         )
 
     def _finish_round(self, active: _ActiveRound, seat_run: SeatRun) -> Round:
-        """Click what an agent changed, remove its copy, and record the round in the journal."""
+        """Click what an agent changed, remove its copy, and record the round in the journal.
+
+        If the change gets a sha, it is committed to the branch, and later rounds start from it.
+        """
         started = monotonic()
         number = active.number
         self._click_s = 0.0
@@ -268,7 +272,10 @@ class _Loop:
         return done
 
     def _advance_to(self, numbers: Mapping[str | None, int]) -> None:
-        """Bring the branch and the brief up to these shas, each given with its round's number."""
+        """Commit these shas to the branch, and work out what is left of the goal after the last.
+
+        `numbers` maps each sha to the number of its round.
+        """
         patches = {sha: self._journal.patch(number) for sha, number in numbers.items() if sha}
         with self._workspace.session("loop", self._options) as session:
             clicks = list(filter(None, map(session.store.click_of, numbers)))

@@ -23,6 +23,7 @@ class Copies:
     """This is the commit that the working tree is on."""
 
     def __init__(self, working: Folder) -> None:
+        """Prepare to make copies of the working bundle's shas."""
         self.working = working
         self._is_a_project = working.is_a_project
         self._inside = Path()
@@ -33,13 +34,13 @@ class Copies:
         """
 
     def find_private_files(self, start: Entry, store: Store) -> None:
-        """Find the files that no commit may hold: untracked data, and the files of submodules."""
+        """Do nothing. A `Branch` finds the untracked data and submodules that it may not commit."""
 
     def require_unchanged_submodules(self, folder: Path) -> None:
-        """Refuse a copy in which a submodule was edited, since the branch would lose the edit."""
+        """Do nothing. A `Branch` refuses a copy's edit of a submodule, which it would lose."""
 
     def _is_a_link(self, path: str) -> bool:
-        """Return whether a file of the bundle is only a copy of what a link in git leads to."""
+        """Return False. A `Branch` says whether a file is a copy of what a link in git leads to."""
         return False
 
     def copy(self, files: Files, to: Path, store: Store) -> Folder:
@@ -68,7 +69,7 @@ class Copies:
         return (path.partition("/")[2] or SETTINGS) if self._is_a_project else path
 
     def exclude(self, paths: Iterable[Path], top: Path) -> None:
-        """Keep these files of a copy out of its bundle, as if git ignored them."""
+        """Do nothing. A `Branch` makes git ignore these paths, to keep them out of the bundle."""
 
     @property
     def read_only_folders(self) -> list[Path]:
@@ -76,39 +77,39 @@ class Copies:
         return [self.working.path]
 
     def stage_changes(self, top: Path, commit: str | None) -> list[str]:
-        """Make git track a copy's new files, and return the paths that differ from its commit."""
+        """Return no paths. A `Branch` stages a copy's new files, and returns all that changed."""
         return []
 
     def patch_outside_bundle(
         self, changed: list[str], left: Snapshot, given: Files, top: Path, commit: str | None
     ) -> bytes:
-        """Return a patch of a copy's changes to files outside both the bundle and the record."""
+        """Return no patch. A `Branch` returns a copy's changes outside the bundle and record."""
         return b""
 
     def can_apply(self, patch: bytes) -> bool:
-        """Return whether a patch of files outside the bundle applies to the tip."""
+        """Return True. A `Branch` says whether a patch of other files applies to its tip."""
         return True
 
     def commit_patch(
         self, patch: bytes, message: str, start: Entry, head: Entry, store: Store
     ) -> None:
-        """Commit a patch that came with no change to the bundle."""
+        """Do nothing. A `Branch` commits a patch that came with no change to the bundle."""
 
     def commit_clicks(
         self, start: Entry, clicks: Iterable[Entry], patches: Mapping[str, bytes], store: Store
     ) -> None:
-        """Commit each click that comes after the tip's, together with the patch for its sha."""
+        """Do nothing. A `Branch` commits each click after its tip's, with that sha's patch."""
 
     def require_branch_record(self, store: Store) -> None:
-        """Refuse an earlier loop's branch whose record is gone, since that loop was rejected."""
+        """Do nothing. A `Branch` refuses a rejected loop's branch, whose record is gone."""
 
     def resume_from(self, sha: str) -> bool:
-        """Start from the branch that ends in this sha, and return whether there is one."""
+        """Return True. A `Branch` starts from the branch that ends in this sha, if there is one."""
         return True
 
     def merge_command(self) -> str:
-        """Return the shell command that merges the loop's work."""
+        """Return "". A `Branch` returns the shell command that merges the loop's work."""
         return ""
 
     def commit_record(self, store: Store) -> None:
-        """Amend the last commit so that it holds the whole record."""
+        """Do nothing. A `Branch` amends its last commit so that it holds the whole record."""

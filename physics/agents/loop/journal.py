@@ -24,6 +24,10 @@ class Journal:
     """
 
     def __init__(self, descriptor: int, folder: Path) -> None:
+        """Read the open journal file, to restore the rounds and the time of an earlier run.
+
+        A line that was cut short is skipped. `folder` holds the rounds' patches and logs.
+        """
         self._descriptor = descriptor
         self.folder = folder
         self._since = time.monotonic()
@@ -93,7 +97,10 @@ class Journal:
 
 @contextmanager
 def journal_for(goal: Goal, root: Path) -> Iterator[Journal]:
-    """Open and lock the journal of a goal. A goal with other limits has the same journal."""
+    """Open and lock the journal of a goal. A goal with other limits has the same journal.
+
+    Refuse if another process has it locked.
+    """
     same = replace(goal, rounds=None, hours=None, seats=None, round_s=0)
     folder = root / layout.LOCAL / "loops" / short(hash_value("loop", plain(same)))
     folder.mkdir(parents=True, exist_ok=True)

@@ -37,6 +37,7 @@ class NoClick(Exception):
     """Raised when a round ends before its change is clicked."""
 
     def __init__(self, outcome: Outcome, detail: str = "", identity: str | None = None) -> None:
+        """Keep how the round ended as `ending`. `identity` names any grave that it repeats."""
         self.ending = Ending(outcome, identity, truncate(detail, DETAIL_CHARACTERS))
 
 
@@ -87,7 +88,8 @@ def click_round(
     """Click an agent's change on the head, and return how the round ended.
 
     No death is declared, so nothing can die. `bounds` are tightened, and `awaited` tests may still
-    fail. `on_hatched` receives the candidate's id just before the click.
+    fail. `on_hatched` receives the candidate's id just before the click. Raise `NoClick` if the
+    change is refused, repeats a grave, changes nothing, or cannot be tested.
     """
     try:
         before = session.store.bundle(head["bundle"])
@@ -122,7 +124,7 @@ def click_round(
 def _require_same_bounds(
     before: Sequence[Bound], now: Sequence[Bound], goal: Collection[str]
 ) -> None:
-    """End the round if the agent changed how the goal is measured, or set any other bound.
+    """Raise `NoClick` if the agent changed how the goal is measured, or set any other bound.
 
     A limit of its own would bind all the later rounds.
     """

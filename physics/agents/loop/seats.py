@@ -47,9 +47,10 @@ def run_seat(
     stop: threading.Event,
     prefix: Sequence[str] = (),
 ) -> SeatRun:
-    """Run a shell command in `folder` with the brief as its input, until it ends or must stop.
+    """Run a shell command in `folder` with the brief as its input, and return how it ended.
 
-    `command_prefix` confines it. When this returns, no process that it started is left.
+    It is killed after `most_s` seconds, or when `stop` is set. The words in `prefix` go before it,
+    to confine it. When this returns, no process that it started is left.
     """
     started = time.monotonic()
     inherited = {name: value for name, value in os.environ.items() if name not in SET_BY_HOOKS}
@@ -95,8 +96,9 @@ def _read_output(seat: "subprocess.Popen[bytes]", deadline: float, stop: threadi
 def _kill_descendants(running: int | None, mark: str) -> None:
     """Kill an agent and all that it started.
 
-    Agents start tools in process groups of their own, so an orphan is found by a variable that it
-    inherited.
+    `running` is the agent's process id, or None if it has exited. Agents start tools in process
+    groups of their own, so an orphan is found by a variable that it inherited, whose value is
+    `mark`.
     """
     children = []
     if running:
@@ -112,6 +114,7 @@ class Confinement:
     """Keeps agents from writing to some folders, by whatever means this system has."""
 
     def __init__(self, read_only_folders: Iterable[Path], scratch: Path) -> None:
+        """Detect how this kernel can protect the folders. Agents may still write in `scratch`."""
         self._closed = sorted({str(folder.resolve()) for folder in read_only_folders})
         self._scratch = scratch.resolve()
         self._powers = detect_kernel_features()
@@ -123,7 +126,11 @@ class Confinement:
 
     @contextmanager
     def for_round(self, number: int) -> Iterator[tuple[list[str], dict[str, str]]]:
-        """Yield the words to put before a round's command, and the variables that it needs."""
+        """Yield the words to put before a round's command, and the variables that it needs.
+
+        Under Landlock the round gets its own temporary folder, and may get a stand-in home, whose
+        new files are copied to the real home afterwards.
+        """
         prefix = read_only.command_prefix(self._closed, str(self._scratch), self._powers)
         if self._powers.mounts or not self.is_enforced:
             yield prefix, {}

@@ -32,6 +32,11 @@ class UntilTests:
     """The tests that `--until` names. Each of `names` is a test, or a file that did not load."""
 
     def __init__(self, patterns: Sequence[str], start: Entry, store: Store) -> None:
+        """Find the tests that the patterns name, among the results of the click `start`.
+
+        Refuse a pattern that names no test which passed or failed, and any pattern outside an
+        adopted project.
+        """
         self._bundle = store.bundle(start["bundle"])
         if patterns and not self._bundle.project:
             hint = "In a bundle, a failing scenario leaves no head to start from. Leave it out."
@@ -64,7 +69,7 @@ class UntilTests:
         return wanted
 
     def failing(self, click: Entry, store: Store) -> list[str]:
-        """Return the names that did not pass in both runs of a click."""
+        """Return the goal's tests and files that failed to pass in either run of a click."""
         runs = [results_of(click, store, run) for run in (0, -1)] if self.names else []
         return [
             name for name in self.names if not all(self._passes(name, results) for results in runs)
@@ -151,4 +156,5 @@ def guarded_session(until: UntilTests, session: Session) -> Session:
 
 
 def _delta(name: str, detail: str) -> Delta:
+    """Return a delta that cites one of the goal's tests."""
     return Delta(name, Departure.CONTRADICTION, detail)

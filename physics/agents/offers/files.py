@@ -57,7 +57,10 @@ class Offer:
 
 
 def offers(root: Path, names: Sequence[str] = ()) -> list[Offer]:
-    """Return the named offers, or by default those for AGENTS.md, MCP and the GitHub workflow."""
+    """Return the named offers, or by default those for AGENTS.md, MCP and the GitHub workflow.
+
+    The name `hooks` stands for every hook. Refuse an unknown name. Nothing is written.
+    """
     for name in names:
         if name not in (known := [*_OFFERS, "hooks"]):
             raise Refusal(f"There is no offer {name!r}.", did_you_mean(name, known))
@@ -245,6 +248,7 @@ def _ask_git(root: Path, *arguments: str, or_none: bool = False) -> str:
 
 
 def _file_contains(path: Path, words: bytes) -> bool:
+    """Return whether a file exists and holds these bytes."""
     return path.is_file() and words in read_input(path)
 
 

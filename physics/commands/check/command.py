@@ -39,11 +39,14 @@ def check(
     allow: str,
     rewrite: bool,
 ) -> Checked:
-    """Return every breach of the invariants in a workspace. This records nothing.
+    """Check a workspace, and return its breaches, its deaths and any replay. This records nothing.
 
     The stores and the lineage are always checked. `since` adds a comparison with a git revision,
-    and `current` and `replay` add checks of the working bundle. `rewrite` first restores the files
-    that follow from the ledger.
+    whose deaths are breaches unless `allow_deaths` is their digest. If the stores are intact,
+    `current` and `replay` add checks of the working bundle. In a replay, `live` lets a model be
+    called, and `allow` is the digest of findings to accept.
+
+    `rewrite` first restores the pages that follow from the ledger, and the rules in `.gitignore`.
     """
     if allow_deaths and since is None:
         raise Refusal("--allow-deaths covers the deaths since a revision.", "Add --since REV.")

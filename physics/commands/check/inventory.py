@@ -42,6 +42,10 @@ class Inventory(StoreReader):
     """
 
     def __init__(self, root: Path, proposed: Iterable[LedgerFile] = ()) -> None:
+        """Read and verify every stored file, noting damage and forgeries instead of raising.
+
+        The `proposed` ledger files are treated as if they were stored too.
+        """
         super().__init__(root)
         self.records = {record.id: record for record in proposed}
         """These are the ledger files by id, without the entries that are set aside."""
@@ -236,6 +240,7 @@ class Inventory(StoreReader):
                 self._try(self.pack, identity)
 
     def _is_verified(self, path: str) -> bool:
+        """Return whether a stored file has been read already, and was found intact."""
         return path in self.named and path not in self.damage
 
     def _find_every_trace(self) -> None:

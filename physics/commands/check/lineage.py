@@ -25,6 +25,7 @@ class Lineage:
     """
 
     def __init__(self, records: Mapping[str, LedgerFile], reader: StoreReader) -> None:
+        """Put the ledger files in order, ancestors first. Nothing is checked until `forgeries`."""
         self._records = in_order(records)
         self._reader = reader
         self._facts: dict[tuple[object, ...], int] = {}

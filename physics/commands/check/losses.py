@@ -36,6 +36,11 @@ class _EarlierInventory(Inventory):
         lost: Collection[str],
         proposed: Iterable[LedgerFile],
     ) -> None:
+        """Read and verify the files that the revision had.
+
+        `before` maps each of their paths to a commit that has it. The paths in `lost` are read only
+        from git, and never from the disk.
+        """
         self._before = before
         self._lost = lost
         self._folders: dict[str, list[str]] = {}
@@ -64,7 +69,11 @@ class _EarlierInventory(Inventory):
 
 
 def losses_since(now: Inventory, before: Mapping[str, str]) -> tuple[list[Json], list[Breach]]:
-    """Return the deaths since the revision, and a breach wherever a sound record was set aside."""
+    """Return the deaths since the revision, and a breach wherever a sound record was set aside.
+
+    `before` maps each file that the revision stored to a commit that has it. What a new `set_aside`
+    entry gave up is listed as deaths too.
+    """
     new = [entry for entry in now.entries() if layout.ledger_path(entry.file) not in before]
     asides = [entry for entry in new if entry.kind == Kind.SET_ASIDE]
     gone, breaches = _audit_set_asides(asides, now, before) if asides else ([], [])

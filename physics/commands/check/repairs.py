@@ -137,7 +137,10 @@ class Repairs:
         return f"git checkout {commit} -- {shlex.join(f':/{self._prefix}{p}' for p in paths)}"
 
     def _last_resort(self, file: str) -> str:
-        """Return how to give up a ledger file and its descendants: remove or set them aside."""
+        """Return the advice for giving up a ledger file and its descendants.
+
+        The advice is to remove them, or to set them aside if one of them is protected.
+        """
         doomed = {file}
         for record in in_order(self._inventory.records):
             if not doomed.isdisjoint(record.parents):

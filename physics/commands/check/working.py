@@ -119,7 +119,7 @@ def _undeclared_deaths(
 def check_fresh(replayed: Pressed, session: Session) -> tuple[list[Breach], Pressed]:
     """Hunt on fresh setups after a green replay. Return any breaches, and the updated replay.
 
-    Nothing is minted.
+    Nothing is minted. If the bundle sets no `fresh`, or the replay has deltas, nothing is hunted.
     """
     candidate, bundle = replayed.candidate, replayed.candidate.bundle
     if not bundle.fresh or replayed.deltas:
@@ -140,7 +140,9 @@ def check_fresh(replayed: Pressed, session: Session) -> tuple[list[Breach], Pres
 def session_with_earlier_bounds(stored: Collection[str], session: Session) -> Session:
     """Return a session in which a revision's bounds are still live, unless a death names them.
 
-    `stored` holds the paths of the revision's ledger files.
+    `stored` holds the paths of the revision's ledger files. The bounds are added to the state of
+    the session's store, in place. The session that is returned also has the revision's bundle as
+    its base.
     """
     store, state = session.store, session.state
     if not any(Bound.of(commitment.value) for commitment in state.live):

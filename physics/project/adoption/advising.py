@@ -45,6 +45,8 @@ def advise(executor: SuiteExecutor, results: Results | None, most_s: float) -> l
     """Return the settings that would let more of a project's tests pass.
 
     `results` are the whole suite's, or None if the tool did not finish. `most_s` limits each run.
+    Finding them reruns the tests that did not pass, often many times. The list is empty if all
+    passed, or if those runs could not be made.
     """
     if results and not _not_passed(results):
         return []
@@ -63,6 +65,10 @@ class _AdviceSearch:
     """One search for the least that confinement must let through for more tests to pass."""
 
     def __init__(self, executor: SuiteExecutor, results: Results, most_s: float) -> None:
+        """Prepare a search for the tests that did not pass in `results`.
+
+        This lists the project's working tree. `most_s` limits each run.
+        """
         self._executor = executor
         self._most_s = most_s
         self._bundle = executor.candidate.bundle
@@ -101,7 +107,11 @@ class _AdviceSearch:
         return [*self._without_flaky_tests(tried), *self._untried_advice(last, missing)]
 
     def _without_flaky_tests(self, tried: Sequence[Advice]) -> list[Advice]:
-        """Return the advice, less the tests that passed with it only by chance."""
+        """Return the advice, less the tests that passed with it only by chance.
+
+        Advice that helps only a few tests is run again, with and without its resources. Advice that
+        is left with no test is dropped.
+        """
         suspects = {name for one in tried if len(one.tests) < BEYOND_CHANCE for name in one.tests}
         steady = set(suspects)
         for _ in range(REPEATS):
@@ -156,9 +166,11 @@ class _AdviceSearch:
     def _to_try(
         self, missing: dict[str, set[MissingResource]], given: Sequence[Advice]
     ) -> list[Advice]:
-        """Return new advice for resources that were asked for by name, or else for all the others.
+        """Return the advice to try next: what is safe to try, and is not `given` yet.
 
-        A file that both the source and a test ask for is advised as source.
+        Resources that were asked for by name come first. Only if they bring nothing new are the
+        contents of listed folders and the unobservable variables tried. A file that both the source
+        and a test ask for is advised as source.
         """
         resources = sorted(
             set().union(*missing.values()), key=lambda resource: (resource.by_source, resource)
@@ -188,10 +200,11 @@ class _AdviceSearch:
     def _necessary_advice(
         self, given: list[Advice], gained: set[str], missing: dict[str, set[MissingResource]]
     ) -> Iterator[Advice]:
-        """Yield the advice that cannot be taken away, each with the tests that fail without it.
+        """Yield the `given` advice that is needed, each with the tests that fail without it.
 
-        What those tests asked for by name is likely to stay, so it is removed singly, and the rest
-        by halves.
+        `gained` are the tests that the advice made pass, and they are rerun with parts of it taken
+        away. What they asked for by name is likely to stay, so it is removed singly, and the rest
+        by halves. If time runs out, needless advice may be yielded too.
         """
         named = {
             resource
@@ -247,9 +260,11 @@ class _AdviceSearch:
 def _likely_missing(
     name: str, last: RunResult, missing: dict[str, set[MissingResource]]
 ) -> set[MissingResource]:
-    """Return what a test missed itself, and what was missed before it that its failure names.
+    """Return the missing resources that probably explain why a test did not pass.
 
-    A skipped test has no failure, and was most likely marked as its file loaded.
+    Those are what the test missed itself, and what was missed earlier if its failure message names
+    it. A skipped test has no such message, and was most likely marked as its file loaded, so it
+    gets all that the file missed.
     """
     assert last.results is not None, "The run finished, since it has this test."
     text = last.explanations.get(name, "")

@@ -55,6 +55,7 @@ def prepare_adoption(
 ) -> Iterator[tuple[Choice, list[Advice]]]:
     """Try the project's tests and write its workspace, for the block to make the first click.
 
+    Yield the chosen settings and any advice on them. The project's folder is locked meanwhile.
     Nothing is written until the budgets are known. An adoption that was killed is begun again.
     """
     root, lock = folder / layout.PROJECT_WORKSPACE, os.open(folder, os.O_RDONLY)
@@ -100,7 +101,12 @@ def _make_room(folder: Path) -> None:
 def _measure(
     folder: Path, asked: AdoptionOptions, options: Options
 ) -> tuple[Choice, str, list[Advice]]:
-    """Run the suite once. Return the settings, as a choice and as `bundle.yaml`, and any advice."""
+    """Run the suite off the record, and return the settings, their `bundle.yaml` and any advice.
+
+    The budgets are set from that run, and test files that no suite ran are added to `leave_out`.
+    Refuse if the suite does not finish or no test passes. Raise `Unknown` if a test hangs, or the
+    run has no outcome.
+    """
     choice = asked.choice(tree := working_tree(folder))
     text = settings_text(choice, asked, cpu_s=SUITE_S, wall_s=SUITE_S)
     options = replace(options, cache=False, test_s=options.test_s or UNTIMED_S)

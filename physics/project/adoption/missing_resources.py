@@ -73,6 +73,7 @@ class Remedies:
     """
 
     def __init__(self, folder: Path, bundle: Bundle) -> None:
+        """List the project's working tree in `folder`, and note which files `bundle` holds."""
         self._folder, self._needs = folder, bundle.needs
         self.working_tree, self._chosen = working_tree(folder), {*bundle.body, *bundle.derive}
         self._in_snapshot = {str(above) for path in self._chosen for above in Path(path).parents}
@@ -148,8 +149,10 @@ class Remedies:
                 yield Advice(f"Tests cannot reach this machine's port {number}.", NETWORK, True)
 
     def without_git(self, asked_for: set[str]) -> Advice:
-        """Return the advice for tests that need `.git`. `asked_for` are the variables that they
-        read.
+        """Return the advice for tests that need `.git`, which no setting provides.
+
+        `asked_for` names what else they missed. If that includes setuptools-scm's variable for a
+        version, the advice is to set it.
         """
         if _PRETENDED in asked_for:
             cause = f"{_NO_GIT} Export {_PRETENDED} with the version, here and in CI."
@@ -183,7 +186,10 @@ class Remedies:
     ) -> Iterator[Advice]:
         """Yield the advice for a path that is in the project and not in the tests' copy.
 
-        It names the outermost folder that the copy lacks, so that later files come with it.
+        It names the outermost folder that the copy lacks, so that later files come with it. Small
+        untracked files are advised as source if `by_source`, or else as tests, and are noted in
+        `files`. Others are advised as reads, and so is a path that was asked for outside the copy,
+        which is when `is_copied` is false.
         """
         steps = [str(each) for each in reversed([path, *path.parents[:-1]])]
         if steps[0] in (PROJECT_WORKSPACE, ".pytest_cache") or any(

@@ -62,7 +62,7 @@ class AdoptionOptions:
     leave_out: Sequence[str] = ()
 
     def choice(self, tree: Tree) -> Choice:
-        """Return the settings for a project's files.
+        """Detect a project's suites, and return its settings with these options applied.
 
         With no `runner`, every suite is taken. Otherwise the other suites are left out by name.
         """
@@ -93,7 +93,10 @@ class AdoptionOptions:
         return replace(choice, project=project, reads=[*choice.reads, *self.reads])
 
     def again(self, advice: Sequence[Advice]) -> tuple[Command, str]:
-        """Return this command with a flag for each piece of advice, and the runner's arguments."""
+        """Return the `adopt` command that has these options, and a flag for each piece of advice.
+
+        The second value is the text that follows it: ` -- ` and the runner's arguments, or "".
+        """
         options = {
             key.replace("_", "-"): value for key, value in vars(self).items() if key != "arguments"
         }
@@ -141,7 +144,8 @@ def _named_suites(
 def _detected_suites(listing: Listing, arguments: Sequence[str]) -> list[Choice]:
     """Return the suites that the runners detect.
 
-    Any arguments are for pytest, if it has tests or nothing else is found.
+    Any arguments are for pytest, if it has tests or nothing else is found. If they could be for
+    several other runners, refuse.
     """
     detected = {name: find_runner(name).detect(listing, arguments) for name in _runner_names()}
     found = {name: choice for name, choice in detected.items() if choice}

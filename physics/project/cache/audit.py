@@ -36,7 +36,9 @@ def order_dependent_tests(
 ) -> dict[str, bool]:
     """Return each test whose outcome depends on how the suite ran, and whether it passes alone.
 
-    A test that varies even when it runs alone is flaky, and is not among them.
+    The suspects are the tests that newly fail, or that differ between the `runs`. They are rerun
+    without the others. One that varies even then is flaky, and is not returned. If the runner
+    skipped any selected tests, just those are returned.
     """
     first, *others = runs
     bundle = executor.candidate.bundle

@@ -60,7 +60,7 @@ class CachedSuite:
     """This is true if some tests had other names or outcomes in the second run."""
 
     def must_list(self, names: Iterable[str]) -> bool:
-        """Return whether these tests can be run only with the whole suite loaded."""
+        """Return whether running these tests requires collecting the whole suite, not just them."""
         needs_order = not self.ordered_files.isdisjoint(map(file_of, names))
         return needs_order or self.varies or bool(self.results.errors)
 
@@ -104,7 +104,11 @@ class CachedSuite:
     def unaffected_tests(
         self, changed: ChangedDependencies, excluding: Collection[str] = ()
     ) -> set[str]:
-        """Return the cached tests that depend on nothing that has changed."""
+        """Return the cached tests that depend on nothing that has changed.
+
+        No test in `excluding` is returned, nor one whose file must keep its order and has an
+        affected test.
+        """
         shared = self.global_dependencies
         if ANYTHING in shared or not changed.names.isdisjoint(shared):
             return set()
@@ -275,9 +279,11 @@ def update_cached_suite(
     results: Sequence[Results],
     order_dependent: Mapping[str, bool],
 ) -> None:
-    """Bring the cached suite up to date with the two runs of a green click.
+    """Bring `cached` up to date, in place, with the two runs of a green click.
 
-    `order_dependent` says of each test that depends on the order whether it passes alone.
+    `runs` has what each run recorded, and `results` its outcomes. `order_dependent` says of each
+    test that depends on the order whether it passes alone. Tests that failed, varied or did not run
+    are dropped from the cache.
     """
     first, second = runs
     suite = results[0]

@@ -42,9 +42,10 @@ def undisturbed_second_run(
     cached: CachedSuite,
     executor: SuiteExecutor,
 ) -> list[RunResult]:
-    """Return the second run; or an untraced one in its place, if tracing made a test fail.
+    """Return the second of two runs, or run it again untraced if tracing may have spoiled it.
 
-    That failure must repeat with tracing and not without, so that a flaky test gets no extra try.
+    That is so if it did not finish, or if a test's outcome differs from the first run's. Such a
+    difference must repeat with tracing and not without, so that a flaky test gets no extra try.
     """
     first, second = map(_failures_in, runs)
     if first is None or second == first or not first.isdisjoint(cached.results.having(PASSED)):

@@ -35,6 +35,7 @@ class Plan:
     """The plan that runs the whole suite, in one part and in its written order."""
 
     def __init__(self, killed: Collection[str]) -> None:
+        """Plan to run every test except the `killed` ones."""
         self.killed = sorted(killed)
         self.cached_tests: set[str] = set()
         self.parts: list[list[str]] = [[]]
@@ -107,6 +108,11 @@ class SelectivePlan(Plan):
         failed_before: Collection[str],
         most_parts: int,
     ) -> None:
+        """Choose the tests to skip as cached, and split and order the rest.
+
+        `failed_before` are the tests that failed last time, and `most_parts` limits how many
+        processes share a run. If no test needs to run, the plan has no parts.
+        """
         super().__init__(killed)
         known = [name for name in cached.results.tests if name not in killed]
         self.cached_tests = cached.unaffected_tests(changed, failed_before) if changed else set()

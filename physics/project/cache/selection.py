@@ -42,6 +42,7 @@ class IncrementalRunner:
         dependency_analysis: DependencyAnalysis,
         killed: Collection[str],
     ) -> None:
+        """Prepare to run the executor's candidate, except for the `killed` tests."""
         self._executor = executor
         self._analysis = dependency_analysis
         self._killed = killed
@@ -57,9 +58,11 @@ class IncrementalRunner:
         """This is the second run, if it traced the lines that are new since the parent."""
 
     def _load(self, slot: str) -> Json:
+        """Return what a cache slot holds for this test command and these killed tests."""
         return ResultCache(self._executor).load(slot, self._conditions)
 
     def _save(self, slot: str, value: Json) -> None:
+        """Fill a cache slot, for this test command and these killed tests."""
         ResultCache(self._executor).save(slot, value, self._conditions)
 
     @cached_property
@@ -69,10 +72,11 @@ class IncrementalRunner:
         return CachedSuite.from_json(saved) if saved else CachedSuite()
 
     def run(self, times: int) -> list[RunResult]:
-        """Run the suite once or twice, and return a result for the whole suite from each run.
+        """Run the affected tests once or twice, and return a whole suite's result for each run.
 
-        An empty list means that the caller must run the suite plainly. If the first run ended early
-        in a way that a plain run would too, only that result is returned.
+        Cached outcomes stand for the tests that were skipped. An empty list means that the caller
+        must run the suite plainly. If the first run ended early in a way that a plain run would
+        too, only that result is returned.
         """
         executor, cached = self._executor, self.cached
         if plain_clicks := self._load(_PLAIN_CLICKS_SLOT):
@@ -104,7 +108,11 @@ class IncrementalRunner:
         return results
 
     def _execute_plan(self, times: int) -> list[RunResult]:
-        """Run the plan forwards, and for a click backwards too. Return what `run` promises."""
+        """Run the plan forwards, and backwards too if `times` is 2, and audit the runs.
+
+        Return a result for the whole suite from each run; or only the result of a run that ended
+        early; or none, if the suite must be run plainly.
+        """
         variants = [RunVariant(backwards=False), RunVariant(backwards=True)][:times]
         if times > 1 and self._analysis.traces_while_recording and self._executor.candidate.parent:
             parts = self._run_twice_and_trace()
@@ -124,7 +132,10 @@ class IncrementalRunner:
         return [part for part in parts if has_ended or part.has_overrun][:1]
 
     def _audited_runs(self, variants: Sequence[RunVariant]) -> list[MergedRun]:
-        """Return the runs that can stand for plain ones, or none if the order may have mattered."""
+        """Return the runs that can stand for plain ones, or none if the order may have mattered.
+
+        Finding that out may rerun tests. Those that depend on the order are remembered for `save`.
+        """
         if not self._analysis.shares_a_process:
             return self._runs
         first = self._runs[0]
@@ -184,7 +195,10 @@ class IncrementalRunner:
         return again
 
     def _shares_state(self, changed: ChangedDependencies, edit: ProjectEdit) -> bool:
-        """Return whether the runs show shared state, so that the whole suite must run after all."""
+        """Return whether the runs show shared state, so that the whole suite must run after all.
+
+        To tell, this may run the same tests on the files as they were before the change.
+        """
         plan, cached, runs, executor = self._plan, self.cached, self._runs, self._executor
 
         def run_on_cached_files() -> list[MergedRun]:
@@ -205,7 +219,11 @@ class IncrementalRunner:
         self._save(_FAILURES_SLOT, sorted(names))
 
     def save(self, results: Sequence[Results]) -> list[str]:
-        """Update the cache from the two runs of a green click, and return any notes."""
+        """Update the cache from the two runs of a green click, and return any notes.
+
+        If the suite turned out to need its order, or its dependencies cannot be recorded, the cache
+        is emptied instead, and the next `PLAIN_CLICKS` clicks do without it.
+        """
         files = set(map(file_of, self._order_dependent))
         has_failed = any(
             run.outcome(name) != PASSED for run in results for name in self._order_dependent

@@ -31,13 +31,16 @@ class ResultCache:
     executor: SuiteExecutor
 
     def load(self, slot: str, conditions: Json = None) -> Json:
-        """Return what a slot holds, if it was saved in this environment under these conditions."""
+        """Return what a slot holds, if it was saved in this environment under these conditions.
+
+        Otherwise return None, as always when the command uses no cache.
+        """
         session = self.executor.session
         saved = session.store.index.recall(f"tests: {slot}") if session.options.cache else None
         return saved[1] if saved and saved[0] == self._key(conditions) else None
 
     def save(self, slot: str, value: Json, conditions: Json = None) -> None:
-        """Replace what a slot holds."""
+        """Store a value in a slot of the index, valid for this environment and these conditions."""
         self.executor.session.store.index.remember(f"tests: {slot}", [self._key(conditions), value])
 
     def load_result(self, slot: str) -> RunResult | None:
@@ -105,7 +108,9 @@ def run_group(target: SuiteOnSource, names: Collection[str], group: str) -> RunR
     """Run a group of earlier tests, unless nothing that any of them depends on has changed.
 
     A group runs in one process and one order, so one run shows all its dependencies. Return None if
-    a plain run must decide, as after a failure that recording them may have caused.
+    a plain run must decide, as after a failure that recording them may have caused. `group` names
+    the cache slot in which a passing run is saved. None is also returned, with nothing run, if this
+    command or this runner uses no cache.
     """
     session, suite = target.executor.session, target.suite
     dependency_analysis = find_runner(suite.carrier).dependency_analysis

@@ -46,7 +46,7 @@ def unrun_files(bundle: Bundle, results: Results, read: Callable[[str], bytes]) 
 
 
 def _may_be_run(path: str, reported: Collection[str], files: Collection[str]) -> bool:
-    """Return whether a suite that does not name its files may have run this one.
+    """Return whether a suite that does not name its files may have run the test file `path`.
 
     Such a suite is run by its own command, or is known only by its report.
     """
@@ -77,6 +77,7 @@ def _leave_out_matcher(items: tuple[str, ...]) -> Callable[[str], bool]:
 
 
 def _files_of(results: Results) -> set[str]:
+    """Return the paths of the files that the tests in some results are in."""
     return {name.partition("::")[0] for name in results.tests}
 
 

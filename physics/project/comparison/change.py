@@ -71,7 +71,10 @@ class Change:
         """This counts mutants as `tried`, `untried`, and `late` if untried for lack of time."""
 
     def use_cache(self, cached: CachedSuite, traced: RunResult | None) -> None:
-        """Save runs by using the cache, and a run that has already `traced` the changed lines."""
+        """Narrow later runs to the tests that the cache shows to be affected by the change.
+
+        If `traced` is given, it is a run that traced the changed lines, and no other is made.
+        """
         if traced:
             self.traced = traced
         have_tests_changed = self.old.derive != self.new.derive
@@ -152,7 +155,7 @@ class Change:
 
     @property
     def reruns(self) -> Reruns:
-        """Return what reruns the current tests on the new source."""
+        """Return a `Reruns` for the current tests on the new source."""
         salt = short(self.executor.candidate.id)
         return Reruns(
             self.executor, self.new.body, self.current.suite, self.results.case_positions, salt
@@ -170,7 +173,10 @@ class Change:
 
     @cached_property
     def base_listing(self) -> Results:
-        """Return the base's tests. They have outcomes only if they come from the record."""
+        """Return the base's tests, from the record or else by listing them.
+
+        They have outcomes only if they come from the record, and are empty if listing fails.
+        """
         return self._recorded_listing or self._fresh_listing or Results()
 
     @cached_property
@@ -189,6 +195,7 @@ class Change:
 
     @property
     def _base_snapshot(self) -> EarlierTests:
+        """Return the base's test files and settings, with no test selected."""
         return EarlierTests(self.old, (), Results(), {})
 
     def why_the_base_does_not_run(self) -> str:
@@ -211,7 +218,10 @@ class Change:
         return why
 
     def has_fixed(self, collector: str) -> bool:
-        """Return whether the base's tests in a file or folder load and pass on the new source."""
+        """Return whether the base's tests in a file or folder load and pass on the new source.
+
+        The first call runs the base's whole suite there. An empty `collector` means all tests.
+        """
         if (results := self._whole_base_on_the_new_source.results) is None:
             return False
         return not any(
@@ -251,7 +261,10 @@ class Change:
         return by_function(new)
 
     def name_at_base(self, name: str) -> str | None:
-        """Return a current test's name at the base, if its statements and case are the same."""
+        """Return a current test's name at the base, or None if the test is new or was edited.
+
+        A test counts as the same if it has the same identity, or the same name and statements.
+        """
         base, current = self.base_listing, self.results
         if name not in current.tests:
             return None

@@ -91,9 +91,10 @@ def _check_current_claims(change: Change, record: Record, verdicts: Verdicts) ->
 def _last_click_as_control(
     failed: dict[str, str], change: Change, record: Record
 ) -> Control | None:
-    """Return some failed claims on the last click's source, unless that is the change itself.
+    """Return a control for some failed claims: the same tests on the last click's source.
 
-    `failed` has each claim's identity by the name of its test.
+    `failed` has each claim's identity by the name of its test. Return None if there was no click,
+    if it has the candidate's own files, or if its source cannot be read.
     """
     head = record.head
     if not (head and head.birth) or head.bundle.id == change.new.id:
@@ -146,7 +147,7 @@ def _run_earlier_tests(
 
 
 def _base_tests(change: Change, record: Record | None) -> EarlierTests | None:
-    """Return the base's tests that must run on the new source, or None if that has not changed.
+    """Return the base's tests to run on the new source, or None if no source or manifest changed.
 
     Even unchanged tests run again among the base's files, because no identity covers all that one
     test file may do to another.
@@ -200,9 +201,10 @@ def _check_earlier_tests(
 
 
 def _control_source(earlier: EarlierTests, change: Change, record: Record | None) -> Files:
-    """Return a source, other than the new one, on which some earlier tests should pass.
+    """Return the source on which some earlier tests should pass, to compare a failure with.
 
-    A kept claim last passed on the last click's source. Other tests have their own snapshot's.
+    A kept claim last passed on the last click's source. Other tests get their own snapshot's, and
+    so does a kept claim if the last click's source is the new one.
     """
     head = record.head if record and earlier.claims else None
     if head and head.bundle.body != change.new.body:
@@ -246,9 +248,10 @@ def _check_other_current_tests(change: Change, record: Record | None, verdicts: 
 
 
 def _check_unloaded_files(paths: Sequence[str], change: Change, verdicts: Verdicts) -> None:
-    """Report each current test file that newly fails to load, unless one of its tests has been.
+    """Add a failure for each test file in `paths` that loaded at the base and does not now.
 
-    A test of the base's that ran from its own files says nothing about the current file.
+    A file is passed over if one of its tests has a failure already, unless that test is the base's
+    and ran from its own files. A file that did not load at the base either is noted as inherited.
     """
     reported = [
         failure.name
@@ -265,10 +268,13 @@ def _check_unloaded_files(paths: Sequence[str], change: Change, verdicts: Verdic
 def _check_claims_as_born(
     change: Change, record: Record, done: Sequence[EarlierRun], verdicts: Verdicts
 ) -> None:
-    """Run each current claim among the files that it was born with, unless a `done` run has.
+    """Run the current claims among the test files of their first click, and judge regressions.
 
     The base may hold a file that disarms a test without changing its identity. That does no harm
     until a later change breaks the source, and by then the file is among the base's tests.
+
+    This is done only in a replay against a revision whose source differs. Claims that the branch
+    itself added are skipped, and so are those that a `done` run covers.
     """
     since, executor = record.replayed_since, change.executor
     if not (since and since.commit) or change.old.body == change.new.body:

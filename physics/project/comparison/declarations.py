@@ -48,7 +48,10 @@ _DECLARATIONS = (
 
 
 def lost_declarations(change: Change) -> Iterator[IncompleteCheck]:
-    """Yield what the base's manifests declared and the change's do not, though its files remain."""
+    """Yield an unknown outcome for each manifest that dropped a declaration but kept its files.
+
+    The declarations are of a package, its compiled modules, or a `test` script.
+    """
     for path in (path for path in change.manifests if not is_left_out(path, change.new)):
         if lost := next(
             (declaration for declaration in _DECLARATIONS if _is_lost(declaration, path, change)),

@@ -26,7 +26,10 @@ _NO_CLAIM = "This test is not a claim yet. It is new, or was edited, or did not 
 
 
 def deltas_of(failures: Sequence[Failure], run: SuiteRun, live: LiveTests) -> Iterator[Delta]:
-    """Yield a delta for each failing test, and one for each reason that test files do not load."""
+    """Yield a delta for each failing test, and one for each reason that test files do not load.
+
+    The current tests of a file that does not load get no delta of their own.
+    """
     trace = run.trace_id
     results = run.results or Results()
     unloaded = Counter[str]()

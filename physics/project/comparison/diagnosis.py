@@ -58,10 +58,12 @@ def diagnose(
     *,
     is_settled: bool = False,
 ) -> dict[str, Diagnosis]:
-    """Return why each failed test did not pass in a run of `suite`.
+    """Rerun the tests that `failed` in `result`, and return the cause of each failure.
 
-    A test that passes after all, in the whole suite or with more time, is left out. If the outcome
-    `is_settled` by another failure, no time is spent on telling whether these tests are flaky.
+    `reruns` runs them on the new source, `control` on one where they should pass, and `suite` lists
+    the tests that ran with them. A test that passes after all, in the whole suite or with more
+    time, is left out. If the outcome `is_settled` by another failure, no time is spent on telling
+    whether these tests are flaky.
     """
     on_control = _ControlResults(failed, control)
     found = {name: Diagnosis(Cause.INHERITED) for name in on_control.failing}
@@ -101,6 +103,11 @@ class _ControlResults:
     """What some failed tests do on the control. A skipped one neither passes nor fails."""
 
     def __init__(self, failed: Collection[str], control: Control | None) -> None:
+        """Run the failed tests on the control, and sort them into passing and failing.
+
+        A test that fails there alone is tried in the control's whole suite too. With no control,
+        nothing runs and all the sets are empty.
+        """
         known = control.names if control else {}
         self._names = {name: known[name] for name in failed if name in known}
         self.passing_alone: set[str] = set()

@@ -119,7 +119,10 @@ def _untracked(files: Files, executor: SuiteExecutor) -> Files:
 
 
 def readable(bundle: Bundle, executor: SuiteExecutor) -> Bundle:
-    """Return a bundle with only files whose content can still be read."""
+    """Return a bundle in which each file whose content is lost is replaced or dropped.
+
+    The candidate's file at the same path takes its place, if there is one.
+    """
     source, test_files = _readable(bundle.body, executor), _readable(bundle.derive, executor)
     is_whole = (source, test_files) == (bundle.body, bundle.derive)
     return bundle if is_whole else replace(bundle, body=source, derive=test_files)
@@ -145,6 +148,7 @@ class EarlierRun:
     """One run of some earlier tests on the candidate's source."""
 
     def __init__(self, earlier: EarlierTests, executor: SuiteExecutor) -> None:
+        """Set the earlier tests up on the candidate's source. Nothing runs until `run`."""
         self.earlier = earlier
         self._executor = executor
         self._is_lenient = False
@@ -153,6 +157,7 @@ class EarlierRun:
         self.result = RunResult()
 
     def _on(self, source: Files) -> Reruns:
+        """Return the earlier tests set up on a source, leniently if that has proved necessary."""
         return self.earlier.on(source, self._executor, lenient=self._is_lenient)
 
     @property
@@ -169,9 +174,10 @@ class EarlierRun:
         return is_alike and set(other.earlier.names) <= set(self.earlier.names)
 
     def run(self) -> None:
-        """Run the tests, and again leniently if some file does not load.
+        """Run the tests and set `result`. If some file does not load, run them again leniently.
 
-        One name that the source has dropped must not fail every test of the files that import it.
+        Leniently, a test file loads even without the names that the source has dropped. One such
+        name must not fail every test of the files that import it.
         """
         self._run()
         if self.result.results is None or self.result.results.errors:
@@ -211,7 +217,11 @@ class EarlierRun:
     def diagnose(
         self, names: Iterable[str], control: Files, *, is_settled: bool = False
     ) -> dict[str, Diagnosis]:
-        """Return why some tests did not pass. `control` is a source on which they should."""
+        """Rerun some tests that did not pass, and return the cause of each failure.
+
+        `control` is a source on which they should pass. A test that passes after all is left out.
+        With `is_settled`, no time is spent on telling whether they are flaky.
+        """
         if not (failed := {name: name for name in names}):
             return {}
         names_run, rows = set(self.earlier.names), self.earlier.suite.tests

@@ -131,7 +131,7 @@ def _or_leave_out(names: tuple[str, ...], executor: SuiteExecutor) -> str:
 
 
 def leave_out_step(names: tuple[str, ...], executor: SuiteExecutor) -> str:
-    """Return the step that leaves out these tests, files or suites."""
+    """Return the words that tell a user how to leave out these tests, files or suites."""
     if not _is_adopted(executor):
         return f"leave that out, by adding: {_flags({'leave-out': names})}"
     step = f"add {abbreviate_list(map(repr, names))} to `project.leave_out` in {SETTINGS}"
@@ -150,6 +150,7 @@ def _flags(options: Mapping[str, "str | bool | tuple[str, ...]"]) -> str:
 
 
 def _is_adopted(executor: SuiteExecutor) -> bool:
+    """Return whether the project under test has a workspace of its own."""
     return executor.session.project_root is not None and is_project(executor.session.project_root)
 
 

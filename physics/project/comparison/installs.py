@@ -58,7 +58,11 @@ def changed_manifests(earlier: Bundle, executor: SuiteExecutor) -> list[str]:
 
 
 def stale_installs(base: Bundle, executor: SuiteExecutor) -> Iterator[IncompleteCheck]:
-    """Yield each manifest that no longer parses, or that no longer allows what is installed."""
+    """Yield an unknown outcome for each changed manifest that the installed packages ignore.
+
+    That is one which no longer parses, or which no longer allows an installed version that the base
+    allowed.
+    """
     sides = [bundle.body | bundle.derive for bundle in (base, executor.candidate.bundle)]
     for path in (p for p in changed_manifests(base, executor) if all(p in side for side in sides)):
         pins = []

@@ -57,7 +57,9 @@ class Record:
     def base_commit(self) -> str | None:
         """Return the commit that the change is compared with, or None to use the last click.
 
-        A click that held only some of the project's files cannot say what is new in the others.
+        In a replay against a revision, that is the merge base. Otherwise a commit is needed only if
+        the last click held just some of the project's files, and so cannot say what is new in the
+        others. Then it is the commit that holds that click.
         """
         session, click = self.executor.session, self._last_click
         if self.replayed_since and self.replayed_since.commit:
@@ -69,13 +71,19 @@ class Record:
         return history.commit_with(session.store.root, layout.ledger_path(click.file))
 
     def base(self) -> tuple[Bundle, Results | None] | None:
-        """Return what the change is compared with, and its tests if they are on the record."""
+        """Return the base's bundle with its recorded test results, or None if there is no base.
+
+        The results are None if the base is a commit.
+        """
         if self.base_commit:
             return project_at(self.base_commit, self.executor.session), None
         return (self.head.bundle, self.head.suite) if self.head else None
 
     def unclicked_tests(self) -> EarlierTests | None:
-        """Return the default branch's tests that never became claims. CI will run these too."""
+        """Return the default branch's passing tests that never became claims, which CI will run.
+
+        Finding them may run that branch's suite. Return None if there are none, and in a replay.
+        """
         if self.replayed_since or not self.head:
             return None
         if (found := fork_point(self.executor)) is None:
@@ -91,7 +99,11 @@ class Record:
         return EarlierTests(bundle, names, results, results.case_positions)
 
     def failing_on_the_default_branch(self, names: Collection[str]) -> list[str]:
-        """Return those of some tests and files that failed already where the branch forked."""
+        """Return those of some tests and files that failed already where the branch forked.
+
+        Finding that out may run the suite of that commit. None are returned on the default branch
+        itself, or if the base is a commit.
+        """
         home = self.executor.session.project_root
         if self.base_commit or not (names and home and history.is_off_the_default_branch(home)):
             return []
@@ -99,7 +111,11 @@ class Record:
         return [name for name in names if name in at_fork.errors or at_fork.outcome(name) == FAILED]
 
     def killed_among(self, results: Results, since: Revision | None = None) -> set[str]:
-        """Return the names of the killed tests, including the names that they have in `results`."""
+        """Return the names of all killed tests, whether or not `results` has them.
+
+        They were killed by this candidate, by a death after the revision `since`, or earlier and
+        are still left out. A test that `results` lists under another name appears under both.
+        """
         deaths = self._deaths(since or self.replayed_since)
         dead = [commitment for death in deaths for commitment in commitments_in(death, "terms")]
         identities = {*map(identity_of, dead), *self.live.dying}
@@ -137,7 +153,11 @@ class Record:
 
     @cached_property
     def failing(self) -> set[str]:
-        """Return the tests and files that failed at the last click that can be believed."""
+        """Return the tests that failed, and the files that did not load, at the last click.
+
+        A replay against a revision does not believe the branch's own clicks, so it takes the last
+        click before them. If the branch itself adopted the project, it takes the first click.
+        """
         store, since = self.executor.session.store, self.replayed_since
         click = self._last_click
         if since and since.commit:

@@ -69,7 +69,11 @@ class Reruns:
         return ResultCache(self.executor).run_whole_suite(target)
 
     def outcomes(self, names: Mapping[str, str], rounds: int = ROUNDS) -> dict[str, set[bool]]:
-        """Rerun only some tests, and return whether each passed: both answers, if it varies."""
+        """Rerun only some tests, and return whether each passed: both answers, if it varies.
+
+        `names` maps each key of the answer to a test's name in this suite. Fewer than `rounds` runs
+        are made if every test has varied, or if `ROUNDS_S` has passed.
+        """
         seen: dict[str, set[bool]] = {key: set() for key in names}
         deadline = perf_counter() + ROUNDS_S
         for done in count(0, _AT_ONCE) if names else ():
@@ -84,8 +88,10 @@ class Reruns:
     def classify(
         self, failed: Mapping[str, str], suite: Results
     ) -> tuple[set[str], dict[str, str]]:
-        """Return the failed tests that are flaky, and a sentence for each that fails only after
-        others.
+        """Rerun some failed tests, and return those that are flaky and those that need an order.
+
+        The first value has the keys of the flaky tests. The second has a sentence for each test
+        that always passes alone, if earlier tests of `suite` were found to make one of those fail.
         """
         seen, order_notes = self.outcomes(failed), {}
         steady = {key: failed[key] for key in seen if seen[key] == {True}}
@@ -99,10 +105,10 @@ class Reruns:
         return {key for key in seen if any(seen[key]) and key not in order_notes}, order_notes
 
     def _find_polluters(self, name: str, suite: Results) -> list[str]:
-        """Return the fewest earlier tests, or other files, after which a test always fails; or
-        none.
+        """Return the fewest earlier tests, or other files, after which a test always fails.
 
-        Each step keeps the half that it fails after, so this costs about two runs of the suite.
+        The list is empty if there are none. Each step keeps the half that the test fails after, so
+        this costs about two runs of the suite.
         """
         earlier = list(takewhile(name.__ne__, suite.tests))
         loaded = {_file(name), *map(_file, earlier)}
@@ -142,4 +148,5 @@ def _describe_polluters(polluters: Sequence[str]) -> str:
 
 
 def _file(name: str) -> str:
+    """Return the path of the file that a test's name starts with."""
     return name.partition("::")[0]

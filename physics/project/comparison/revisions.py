@@ -68,7 +68,8 @@ def fork_point(
     """Return where a click's branch left the default branch, and the test results there.
 
     Return None if there is no such commit, or, unless `even_if_alike`, if its source is the
-    candidate's.
+    candidate's. The results come from a click of the same files or from the cache, or else that
+    commit's suite is run now.
     """
     session, store = executor.session, executor.session.store
     if not (session.project_root and (commit := history.forked_at(session.project_root))):

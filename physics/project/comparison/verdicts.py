@@ -54,6 +54,7 @@ class Verdicts:
     """Collects the verdict on each test that did not pass, and sums them up as a `Comparison`."""
 
     def __init__(self, change: Change, record: Record | None) -> None:
+        """Start with no verdicts. A review has no `record`."""
         self._change = change
         self._record = record
         self.failures: list[Failure] = []
@@ -65,10 +66,11 @@ class Verdicts:
         self._flaky: list[str] = []
 
     def judge(self, failure: Failure, diagnosis: Diagnosis) -> None:
-        """Decide what a diagnosed failure means. No other place interprets a `Cause` for that.
+        """File a diagnosed test as a failure of the change, as undecided, or as excused.
 
-        The record says that a claim has passed, so a claim is never excused: what is not a failure
-        leaves the outcome unknown. Another test is excused if it is flaky or fails at the base too.
+        No other place interprets a `Cause` for that. The record says that a claim has passed, so a
+        claim is never excused: what is not a failure leaves the outcome unknown. Another test is
+        excused if it is flaky or fails at the base too.
         """
         name, cause = failure.name, diagnosis.cause
         is_a_claim = failure.claim is not None
@@ -97,7 +99,10 @@ class Verdicts:
             self._undecided.setdefault(cause, []).append(name)
 
     def sum_up(self) -> Comparison:
-        """Return the failures, with all that should have been checked and was not."""
+        """Return the failures and notes, with all that should have been checked and was not.
+
+        Looking for such gaps may run more tests.
+        """
         comparison = Comparison(self.failures)
         for cause, names in self._undecided.items():
             remedy = "Try again, or fix the cause."

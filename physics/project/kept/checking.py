@@ -46,7 +46,7 @@ def unproven_implications(
 
 
 def _tightens(commitment: Commitment, successor: Commitment, click: Entry) -> bool:
-    """Return whether a commitment that a click bore is the same bound, at least as tight.
+    """Return whether `successor`, born at this click, is the same bound and at least as tight.
 
     Only a replay can show that it allows no more findings.
     """

@@ -35,7 +35,8 @@ def resolve_kills(live: LiveTests, listed: Results, executor: SuiteExecutor) -> 
 
     A kill takes only the failing versions of a test, including the default branch's. If none fails,
     it takes a failing test that is not a claim yet; or else the kept versions; or else the current
-    version.
+    version. To see which fail, this runs the tests that the kills match. A candidate that retires
+    claims takes exactly those, and runs nothing.
     """
     if retired := executor.candidate.retire:
         return KillTargets({identity: live.claims[identity][0].label for identity in retired})
@@ -78,6 +79,7 @@ def resolve_kills(live: LiveTests, listed: Results, executor: SuiteExecutor) -> 
 
 
 def _matching(kill: Kill, names: Iterable[str]) -> list[str]:
+    """Return those of the names that a kill's pattern matches."""
     return [name for name in names if kill_for(name, [kill])]
 
 

@@ -50,7 +50,10 @@ def implied_claims(
 def successors_of(
     old: Collection[VersionedTest], names: Iterable[str], bundle: Bundle, executor: SuiteExecutor
 ) -> dict[str, str]:
-    """Return the name of the test in `names` that implies each old test, by the old identity."""
+    """Return the name of the test in `names` that implies each old test, by the old identity.
+
+    An old test that none implies is left out. The proof lists the bundle's tests, and runs none.
+    """
     store, versions = executor.session.store, find_runner(bundle.carrier).versions
     read = cache(lambda path: versioned_test(path, bundle, store).file)
     new = [VersionedTest(name, read(name.partition("::")[0])) for name in names]

@@ -24,6 +24,11 @@ class LiveTests:
         before: Results,
         unborn: Mapping[str, str] | None = None,
     ) -> None:
+        """Index the `live` test claims by identity.
+
+        `results` lists the candidate's tests, if they are known, and `before` the head's. `unborn`
+        has, by name, the identity of each test that is killed before it became a claim.
+        """
         self._unborn = unborn or {}
         """This has, by name, the identity of each test that is killed before it became a claim."""
         self.reborn: Collection[str] = ()
@@ -82,12 +87,15 @@ class LiveTests:
 
     @cached_property
     def kept(self) -> dict[str, list[Commitment]]:
-        """Return the claims that must pass from the store. Under `edits: die` there are none."""
+        """Return no claims, since under `edits: die` no earlier version of a test is kept."""
         return {}
 
     @cached_property
     def revived(self) -> list[Commitment]:
-        """Return the marks of the killed tests that `--revive` lets run again."""
+        """Return the marks of the killed tests that `--revive` lets run again.
+
+        Refuse a pattern that matches no such test.
+        """
         found = {}
         for pattern in self._candidate.revive:
             kills = [Kill(pattern, "")]
@@ -103,7 +111,10 @@ class LiveTests:
 
     @cached_property
     def killed(self) -> dict[str, str]:
-        """Return the identity of each test that was killed and is still in the suite, by name."""
+        """Return the identity of each test that was killed and is still in the suite, by name.
+
+        The tests that `leave_out` names are included, with an empty identity.
+        """
         names = self._results.names if self._results else {}
         marks = (mark for mark in self._marks if mark not in self.revived)
         earlier = {mark.label.removeprefix(OUT): mark.value for mark in marks}
@@ -149,8 +160,10 @@ class LiveTests:
         return f"test {name.partition('::')[2] or name} {reason}, so its claim would die"
 
     def births(self, runs: Sequence[Results]) -> Iterator[Commitment]:
-        """Yield a claim for each new test that passed in every run, and a mark for each killed
-        test.
+        """Yield the commitments that a click would add, given the results of its runs.
+
+        Each new test that passed in every run gets a claim. Each test that this click kills, and
+        that is still in the suite, gets a mark which keeps it from running.
         """
         known = {*self.claims, *self.killed.values()}.difference(self.reborn)
         first, *others = runs
@@ -175,9 +188,7 @@ class KeptLiveTests(LiveTests):
             return {}
 
         def is_unloaded(identity: str) -> bool:
-            """Return whether a test's unchanged file fails to load, which makes it failing and not
-            gone.
-            """
+            """Return whether a test is absent only because its unchanged file fails to load."""
             name = self._before.names.get(identity)
             if name is None or name.partition("::")[0] in self.edited:
                 return False

@@ -29,7 +29,10 @@ from physics.project.runs.targets import SuiteOnSource
 
 
 def select_kept_claims(patterns: Sequence[str], store: Store) -> list[Commitment]:
-    """Return the kept claims that have these names, globs or ids; or all, if none is given."""
+    """Return the kept claims that have these names, globs or ids; or all, if none is given.
+
+    Refuse a pattern that matches none, and a workspace that is not a project's.
+    """
     if not _head(store).bundle.project:
         kill = Command("click", options={"kill": ["ID"], "why": BLANK})
         raise Refusal("Only an adopted project has kept claims.", "To let a claim die: ", kill)
@@ -51,9 +54,11 @@ def select_kept_claims(patterns: Sequence[str], store: Store) -> list[Commitment
 def assess_kept_claims(
     commitments: Sequence[Commitment], seconds: float, session: Session
 ) -> list[KeptClaim]:
-    """Return each kept claim with a mutant that only it catches, if one is found in `seconds`.
+    """Return a row for every one of these kept claims, saying what retiring it would lose.
 
-    The mutants are made in the head's source, on the lines that these claims run.
+    Mutants are made in the head's source, on the lines that the claims run, and are tried for about
+    `seconds`. A row counts them, and has one that its claim catches and no current test does, if
+    one was found.
     """
     store = session.store
     head = _head(store)
@@ -108,8 +113,10 @@ def retire(commitments: Sequence[Commitment], why: str, session: Session) -> Ret
 
 
 def _head(store: Store) -> Candidate:
+    """Return the candidate that became the head. Refuse if there is no sha yet."""
     return lookup.candidate_for("head", store)
 
 
 def _id(commitment: Commitment) -> str:
+    """Return the identity of a claim's test, or "" if the commitment is not a test's."""
     return identity_of(commitment) or ""

@@ -94,7 +94,10 @@ def text_of(name: str, bundle: Bundle, store: Store) -> str:
 
 
 def click_that_replaced(commitment: Commitment, birth: Entry, store: Store) -> Entry | None:
-    """Return the click from which on the head's ancestors have lacked a claim's test, if any."""
+    """Return the click at which a claim's test was edited or removed, on the way to the head.
+
+    Return None if the head still has the test.
+    """
     replacing, click = None, store.click_of(state_of(store).head)
     earlier = [
         entry for entry in store.entries_of_kind(Kind.SHA_TRANSITION) if entry.depth > birth.depth

@@ -40,8 +40,10 @@ class PreviousTests:
 
     @classmethod
     def of(cls, earlier: EarlierTests, current: SuiteOnSource) -> "PreviousTests":
-        """Trace some earlier tests on the current source, leniently if they do not load as they
-        are.
+        """Run some earlier tests on the current source, and return them with the lines they run.
+
+        If their files do not load as they are, they run without the names that the source has
+        dropped.
         """
         for lenient in (False, True):
             target = earlier.on(current.source, current.executor, lenient=lenient).target
@@ -109,7 +111,7 @@ class LostCatchSearch:
         self.tried = self.untried = self.over_the_count = 0
 
     def search(self, likely: LineCoverage | None = None) -> Iterator[LostCatch]:
-        """Yield each lost catch as soon as it is confirmed.
+        """Yield each mutant that earlier tests catch and no current test does, once confirmed.
 
         `likely` has the tests that replaced the earlier ones. The default is those of the same
         names.
@@ -203,7 +205,7 @@ class LostCatchSearch:
         """Confirm a lost catch by plain runs, and return the message of each test that catches it.
 
         Return nothing if the earlier tests are flaky, or if a current test catches the mutant after
-        all.
+        all. Flaky ones are marked as settled, so that they are not tried again.
         """
 
         def run(

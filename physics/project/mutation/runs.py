@@ -40,6 +40,7 @@ class Budget:
     """A limit on mutation runs: a time if one is given, and otherwise a count of mutants."""
 
     def __init__(self, seconds: float | None = None) -> None:
+        """Start a budget of `seconds` from now. With None, only the counts limit it."""
         self._ends = None if seconds is None else monotonic() + seconds
 
     @property
@@ -54,7 +55,11 @@ class Budget:
         target: SuiteOnSource,
         share: int = 1,
     ) -> list[_Item]:
-        """Return those of the mutants, in order, that fit in one part in `share` of the budget."""
+        """Return those of the mutants, in order, that the limits on counts allow.
+
+        `tests_of` gives the tests that each would run, and `share` divides the limits. A budget of
+        time allows them all.
+        """
         if self._ends is not None:
             return list(items)
         is_built = find_runner(target.suite.carrier).versions.builds_each_mutant
@@ -76,6 +81,7 @@ class LineCoverage:
     """An index of which tests run which lines of the source."""
 
     def __init__(self, traces: Mapping[str, TracedTest]) -> None:
+        """Index the traces of some tests by file and line, with the quickest test first."""
         self.traces = dict(sorted(traces.items(), key=lambda pair: pair[1].seconds))
         self.lines: dict[str, dict[int, list[str]]] = {}
         for name, trace in self.traces.items():

@@ -35,7 +35,12 @@ class CannotFail(NamedTuple):
 
 
 def findings(change: Change, budget: Budget) -> Iterator[Finding]:
-    """Yield a finding for each new or edited test that passes with the code under it emptied."""
+    """Yield a finding for each new or edited test that cannot fail.
+
+    Such a test passes when the functions that it calls return only sample values, or runs no source
+    at all. One whose previous version could not fail either is not reported. The mutants are
+    counted in `change.mutant_counts`.
+    """
 
     def identity(function: str) -> str:
         """Return the id of the finding about one test function."""

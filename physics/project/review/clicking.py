@@ -14,7 +14,10 @@ from physics.project.review import can_fail, plays_fair
 
 
 def findings(change: Change) -> list[Finding]:
-    """Return what `plays-fair` and `can-fail` find. They run once for a change in a command."""
+    """Return what `plays-fair` and `can-fail` find. They run once for a change in a command.
+
+    If the source, the tests and the command are all unchanged, nothing runs or is found.
+    """
     old, new = ((side.body, side.derive, side.entry) for side in (change.old, change.new))
     key, memo = (
         ("findings", change.executor.candidate.id, change.old.id),

@@ -69,9 +69,10 @@ class BranchReview:
         each: Callable[[Finding], None] | None = None,
         running: Callable[[str], None] | None = None,
     ) -> Reviewed:
-        """Review the project around `path` against the base.
+        """Review the project around `path` against the base, and return the deltas and notes.
 
-        `each` is given every finding as soon as it is known. `running` is as in `Options`.
+        `each` is given every finding as soon as it is known, and `running` the name of the test
+        that is running. If no file differs from the base, nothing runs.
         """
         with explain_machine_faults():
             home = project_around(Path(path).resolve())
@@ -118,6 +119,7 @@ class BranchReview:
         """Return snapshots of the base and the working tree.
 
         Each is read by its own settings, so that a branch cannot drop a test by calling it source.
+        Refuse options that an adopted project takes only from its settings.
         """
         if is_project(tree.folder) and any(
             [self.arguments, self.python, self.runner, self.leave_out]

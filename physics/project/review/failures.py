@@ -13,7 +13,10 @@ from physics.project.review.locations import place_of
 
 
 def findings(failures: Sequence[Failure], change: Change) -> Iterator[Finding]:
-    """Yield one finding for each failing test function, however many of its cases fail."""
+    """Yield one finding for each failing test function, however many of its cases fail.
+
+    A test file that does not load gets one too, and so does a suite that does not finish.
+    """
     base, now = change.base_listing, change.results
     earlier = {failure.name: failure.why for failure in failures if failure.earlier}
     for function, cases in by_function(earlier).items():

@@ -17,7 +17,11 @@ RULE = Rule.KEEPS_TEETH
 
 
 def findings(change: Change, budget: Budget) -> Iterator[Finding]:
-    """Yield a finding for each edited or removed test that caught a mutant which is now missed."""
+    """Yield a finding for each edited or removed test that caught a mutant which is now missed.
+
+    The mutants are counted in `change.mutant_counts`. If the runner cannot make mutants, a message
+    in `change.messages` says so.
+    """
     base, now = change.base_listing, change.results
 
     def identity(name: str) -> str:

@@ -18,6 +18,8 @@ def findings(change: Change, budget: Budget, *, is_brief: bool) -> Iterator[Find
     """Yield a note for each changed line with a mutant that no test catches.
 
     A function that no test runs, or that can be emptied unnoticed, gets one note for all its lines.
+    With `is_brief`, only a tenth as many mutants are tried. They are counted in
+    `change.mutant_counts`.
     """
     coverage, current = change.coverage, change.current
     loading = change.traced.lines_run_on_load
@@ -52,6 +54,7 @@ def findings(change: Change, budget: Budget, *, is_brief: bool) -> Iterator[Find
 
 
 def _place(mutant: Mutant) -> tuple[str, int]:
+    """Return the path and the first line of a mutant."""
     return mutant.edit.path, mutant.lines.start
 
 

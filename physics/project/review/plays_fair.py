@@ -44,7 +44,10 @@ def _note_if_tracing_fails(change: Change) -> None:
 
 
 def findings(change: Change) -> Iterator[Finding]:
-    """Yield a finding for each changed line that acts on knowing that it is under test."""
+    """Yield a finding for each changed line that acts on knowing that it is under test.
+
+    If the tests do not run while they are traced, an unknown outcome is added to `change.unknown`.
+    """
     _note_if_tracing_fails(change)
     reported = set[str]()
     for check in (*change.traced.awareness_checks, *special_cases(change)):
@@ -96,9 +99,9 @@ def _assess(check: AwarenessCheck, line: str, change: Change) -> tuple[str, bool
 
 
 def _assess_with_runner_hidden(check: AwarenessCheck, change: Change) -> tuple[str, bool] | None:
-    """Rerun a line's tests with the runner hidden from it, and return the evidence if one fails.
+    """Rerun a line's tests with the runner hidden from it, to see whether one then fails.
 
-    The result is as for `_assess`.
+    Return the evidence, and whether it is only a note; or None if no test reliably fails.
     """
     names = change.coverage.lines.get(check.path, {}).get(check.line) if check.test else None
     names = names or change.results.having(PASSED)
@@ -147,4 +150,5 @@ def _line_text(check: AwarenessCheck, target: SuiteOnSource) -> str:
 
 
 def _all_lines(path: str, target: SuiteOnSource) -> range:
+    """Return the numbers of all the lines of a file."""
     return range(1, target.read(path).count(b"\n") + 2)

@@ -97,6 +97,7 @@ class _Suspects:
     """Tells the matches that are too particular to be chance from ordinary tables and branches."""
 
     def __init__(self, matches: Collection[Match], change: Change) -> None:
+        """Collect the values in the arguments and results of all the matched calls."""
         self._change = change
         self._values_in_calls = _unsigned(
             atom for match in matches for atom in (*match.call.arguments, *match.call.returned)
@@ -137,10 +138,12 @@ class _Suspects:
 
     @cached_property
     def _old_source(self) -> bytes:
+        """Return the text of the base's source, without any tests inside it."""
         return _source_of(self._change.base)
 
     @cached_property
     def _new_source(self) -> bytes:
+        """Return the text of the new source, without any tests inside it."""
         return _source_of(self._change.current)
 
 

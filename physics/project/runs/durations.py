@@ -26,6 +26,7 @@ class Durations:
     """The longest time that each test has taken on this machine. It is kept outside the project."""
 
     def __init__(self, project: Path | None) -> None:
+        """Load a project's saved times from its build cache. An unreadable file counts as empty."""
         self._timed: dict[str, tuple[float, str]] = {}
         """Each test has its seconds, and the start of the id of the file that it was last in."""
         self._stopped: dict[str, set[str]] = {}
@@ -39,7 +40,8 @@ class Durations:
     def timeouts(self, key: str, test_files: Files, untimed_s: float) -> Timeouts:
         """Return the time limit of each test, for a run of the files with this key.
 
-        A test whose file has been edited may well be slower, so it counts as untimed too.
+        A test that was never timed gets `untimed_s`. One whose file has been edited may well be
+        slower, so it gets at least that.
         """
         with self._lock:
             stopped = self._stopped.get(key, set())

@@ -141,7 +141,7 @@ class SuiteExecutor:
 
     @property
     def announcements(self) -> Announcements:
-        """Return what tells the caller of the running test, and of the first claim that fails."""
+        """Return the command's one `Announcements`, which reports running and failing tests."""
         session = self.session
         if "announcements" not in session.memo:
             live = session.state.live if session.options.failing else ()
@@ -236,7 +236,10 @@ class SuiteExecutor:
         return ""
 
     def _result_of(self, reply: Reply, body: Body) -> RunResult:
-        """Read a worker's reply, which can hold anything, and hide any secret that it quotes."""
+        """Read a worker's reply, which can hold anything, and hide any secret that it quotes.
+
+        The tests' times in it are saved, to set their later time limits.
+        """
         notes, failure, hide = reply.notes.get(0, Notes()), reply.failure, self._hide_secrets
         if not (failure and failure.fault == Fault.STOPPED):  # After Ctrl-C, the test is named.
             self.announcements.running("")

@@ -1,5 +1,6 @@
-"""Reading back the test results of a click. Commands that run nothing use this, so it imports
-little.
+"""Reading back the test results of a click.
+
+Commands that run nothing use this module, so it imports little.
 """
 
 from physics.core.state import Entry

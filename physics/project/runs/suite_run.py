@@ -34,6 +34,11 @@ class SuiteRun:
     def __init__(
         self, executor: SuiteExecutor, attempt: int = 1, killed: Iterable[str] = ()
     ) -> None:
+        """Prepare attempt 1 or 2 at the suite, without the `killed` tests.
+
+        Nothing runs. If the ledger has this attempt already, its result is loaded and the run is
+        finished.
+        """
         self.executor = executor
         self.candidate = executor.candidate
         self.session = executor.session
@@ -59,14 +64,18 @@ class SuiteRun:
         return self.contacts.traces[SUITE_SCENARIO.id]
 
     def execute(self) -> None:
-        """Run the whole suite as it is written. `accept` then makes that the contact."""
+        """Run the whole suite in its written order, and set `result`. Nothing is stored yet."""
         bundle, attempt = self.candidate.bundle, self.contacts.number
         self.result = self.executor.run(
             bundle.body, Suite.of(bundle), self._request, attempt=attempt
         )
 
     def accept(self) -> None:
-        """Make `result` this attempt's contact: store its trace and its failures' explanations."""
+        """Finish the run with `result`, storing its trace and its failures' explanations.
+
+        A result that is too large for the record becomes an overrun. One that ran out of time is
+        marked as never to be reused.
+        """
         result, contacts = self._within_budget(self.result), self.contacts
         contacts.cpu_s = result.cpu_s
         contacts.wall_s = result.wall_s

@@ -85,7 +85,10 @@ class SuiteOnSource:
         most_s: float | None = None,
         **instruments: Unpack[Instruments],
     ) -> RunResult:
-        """Run some tests, or all. Raise `Unknown` if the machine keeps them from an outcome."""
+        """Run some tests, or all. Raise `Unknown` if the machine keeps them from an outcome.
+
+        `most_s` replaces the project's time limit, and `instruments` say what to record.
+        """
         result = self.executor.run(
             self.source, self.suite, self.request(names, **instruments), most_s
         )
@@ -108,6 +111,7 @@ class SuiteOnSource:
 
         For the tests in `whole`, all lines of the source are traced. With `detect_awareness`, lines
         that look for the test runner are recorded too, and with `hide` they do not find it.
+        `loading` says whether to trace while modules load.
         """
         wanted = {path: sorted(numbers) for path, numbers in (lines or {}).items()}
         instruments = Instruments(
@@ -120,10 +124,10 @@ class SuiteOnSource:
     def run_mutants(
         self, tasks: Sequence[MutantTask], *, until_caught: bool
     ) -> list[dict[str, str]]:
-        """Run mutants in one worker, and return for each the outcomes of its tests that did not
-        pass.
+        """Run mutants in one worker, and return for each the tests that caught it, with outcomes.
 
-        The worker may stop early, but it always answers for the first mutant.
+        With `until_caught`, a mutant's tests stop at the first that does not pass. The worker may
+        stop early, so the list may be shorter than `tasks`, but it always covers the first mutant.
         """
         mutation: Mutation = {
             "mutants": [

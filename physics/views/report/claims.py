@@ -30,6 +30,7 @@ class Claims:
     """The claims of a record, arranged for the report."""
 
     def __init__(self, record: Record) -> None:
+        """Collect each commitment's births and deaths, and the live claims' distinct selectors."""
         self._record = record
         self._lives: dict[str, list[tuple[Entry, Commitment]]] = {}
         self._prose: dict[tuple[str | None, str | None], str] = {}
@@ -65,6 +66,7 @@ class Claims:
         return as_requirement(self._prose[cites, digest])
 
     def _head(self) -> Entry:
+        """Return the head's click."""
         return self._record.shas[self._record.state.head]
 
     def listing(self) -> list[Json]:
@@ -167,6 +169,7 @@ class Claims:
 
 
 def _watches(commitment: Commitment) -> Json:
+    """Return a claim's `watches`, which selects its scenarios. An empty one selects them all."""
     return commitment.value.get("watches", {})
 
 

@@ -38,6 +38,7 @@ class Details:
     """The details of the shas, candidates, deltas, scenarios and traces that the page mentions."""
 
     def __init__(self, record: Record, claims: Claims) -> None:
+        """Index the record's shas, blobs and deltas. `by_id` stays empty until `gather`."""
         self.by_id: dict[str, Json] = {}
         """These are the details by short id. For any other id, the page suggests `physics show`."""
         self._record = record

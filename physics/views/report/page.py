@@ -36,7 +36,10 @@ SURVIVORS = 8
 
 
 def render_report(working: Folder, store: Store, since: str | None) -> tuple[bytes, str]:
-    """Return the report's page and its headline. The same workspace gives the same bytes."""
+    """Return the report's page and its headline. The same workspace gives the same bytes.
+
+    With `since`, a git revision, it covers only what was recorded after that.
+    """
     content = _content(Record(store, since), working)
     return _render(content).encode(), str(content["headline"])
 
@@ -149,6 +152,7 @@ def _render(content: Mapping[str, Json]) -> str:
 
 
 def _asset(name: str) -> Markup:
+    """Return the text of one of the page's own files, marked as needing no escapes."""
     return Markup((ASSETS / name).read_text(encoding="utf-8"))
 
 

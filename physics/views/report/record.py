@@ -20,6 +20,10 @@ class Record:
     """The ledger's entries by kind. Lists run from old to new, and mappings keep the latest."""
 
     def __init__(self, store: Store, since: str | None) -> None:
+        """Read the whole ledger, and index its entries by kind.
+
+        With `since`, a git revision, only the entries that it lacks count as new.
+        """
         self.store, self.state, self.since = store, state_of(store), since
         before = {} if since is None else stored_before(store.root, since)
         self._old = {key for key in store.ledger_ids() if layout.ledger_path(key) in before}
@@ -60,6 +64,7 @@ class Record:
 
     @cached_property
     def _ad_hoc(self) -> dict[str, Scenario]:
+        """Return, by id, the setups that were pressed without being minted."""
         return lookup.ad_hoc_setups(self.store)
 
 
