@@ -24,6 +24,7 @@ class SnapshotText:
 
     def __init__(self, files: Files, read: Callable[[str], bytes]) -> None:
         """Wrap a snapshot's files. `read` returns a file's content by its id, when it is needed."""
+
         def lines(path: str) -> list[str]:
             """Return a file's lines. A file that is absent reads as empty."""
             data = read(files[path].id) if path in files else b""

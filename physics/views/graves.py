@@ -52,10 +52,10 @@ def most_instructive(claims: Collection[str], store: Store) -> list[Json]:
         for grave in graveyard.graves(store)
         if grave.number in buried and not standing.isdisjoint(grave["claims"])
     ]
-    existing_graves = Counter(cites for grave in graves for cites in grave["cites"])
+    burials = Counter(cites for grave in graves for cites in grave["cites"])
     by_cause: dict[str | None, list[Entry]] = {}
     for grave in graves:
-        by_cause.setdefault(max(grave["cites"], key=existing_graves.__getitem__), []).append(grave)
+        by_cause.setdefault(max(grave["cites"], key=burials.__getitem__), []).append(grave)
     commonest = sorted(by_cause.values(), key=len, reverse=True)[:MOST_CAUSES]
     lessons = [
         sorted(

@@ -48,10 +48,10 @@ def provide(sources: dict[str, Path], folder: Path, top: Path) -> list[Path]:
     return added
 
 
-def _link_packages(installed_paths: Path, folder: Path) -> None:
+def _link_packages(installed: Path, folder: Path) -> None:
     """Make a `node_modules` of links, since tools cache there and the real one is read-only."""
     folder.mkdir()
-    for package in installed_paths.iterdir():
+    for package in installed.iterdir():
         if not package.name.startswith((".cache", ".vite", ".tmp")):
             (folder / package.name).symlink_to(package)
 
