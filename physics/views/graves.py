@@ -52,10 +52,10 @@ def most_instructive(claims: Collection[str], store: Store) -> list[Json]:
         for grave in graveyard.graves(store)
         if grave.number in buried and not standing.isdisjoint(grave["claims"])
     ]
-    existing_graves = Counter(cites for grave in graves for cites in grave["cites"])
+    burials = Counter(cites for grave in graves for cites in grave["cites"])
     by_cause: dict[str | None, list[Entry]] = {}
     for grave in graves:
-        by_cause.setdefault(max(grave["cites"], key=existing_graves.__getitem__), []).append(grave)
+        by_cause.setdefault(max(grave["cites"], key=burials.__getitem__), []).append(grave)
     commonest = sorted(by_cause.values(), key=len, reverse=True)[:MOST_CAUSES]
     lessons = [
         sorted(
@@ -85,6 +85,7 @@ def related_to(text: str, most: int, store: Store) -> list[Json]:
 
 
 def _words_in(text: str) -> set[str]:
+    """Return a text's words of three characters or more, in lower case, less the commonest."""
     return set(re.findall(r"[^\W_]{3,}", text.lower())) - _STOP_WORDS
 
 
@@ -112,8 +113,10 @@ def _summary_with_diff(grave: Entry, store: Store) -> Json:
 
 
 def _never_loaded(lesson: Json) -> bool:
+    """Return whether a grave's summary shows that its code did not load."""
     return any(delta["class"] == Departure.UNLOADED for delta in lesson["deltas"])
 
 
 def _reading_order(lesson: Json) -> tuple[bool, int]:
+    """Return a key that sorts graves by the size of their diff, with unloaded ones last."""
     return _never_loaded(lesson), len(lesson["diff"])
