@@ -21,6 +21,20 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command would compile
 os.environ["PHYSICS_ENCODER"] = "none"  # the same landings with the extra and without it
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """With `--dist loadgroup`, give one process all the tests that share a module's fixture."""
+    for item in items:
+        fixtures = item._fixtureinfo.name2fixturedefs.values()
+        shares = any(fixture[-1].scope == "module" for fixture in fixtures)
+        if (
+            shares
+            and item.get_closest_marker("slow")
+            and not item.get_closest_marker("xdist_group")
+        ):
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _builds_of_their_own(tmp_path_factory):
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("caches"))

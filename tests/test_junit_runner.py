@@ -1,11 +1,12 @@
 """Any command that writes JUnit XML, and the reports that must never be green."""
 
 import shutil
+from textwrap import dedent
 
 import pytest
 from project import Project
 
-from physics import Workspace
+from physics import Review, Workspace
 
 SUITE = """
     mkdir -p out
@@ -58,3 +59,11 @@ def test_a_report_that_is_missing_stale_empty_or_cut_off_is_not_green(project, s
     project.write("run.sh", script)
     (delta,) = project.press().deltas
     assert message in delta.detail
+
+
+def test_a_review_says_that_it_cannot_try_an_edited_test_on_bugs(project):
+    project.commit()
+    project.write("greet.sh", "echo hello # again")
+    assert not any("cannot plant" in text for text in Review("HEAD").run(project.root).messages)
+    project.write("tests/suite.sh", f"{dedent(SUITE)}# edited\n")
+    assert any("cannot plant bugs" in text for text in Review("HEAD").run(project.root).messages)

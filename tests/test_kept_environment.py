@@ -134,7 +134,7 @@ def test_code_that_the_patterns_leave_out_meets_the_earlier_tests(keeping):
     keeping.write("src/calc/halves.py", "def half(n): return n // 2\n")
     keeping.write("src/calc/halves/__init__.py", "def half(n): return n // 4\n")
     keeping.edit(SETTINGS, '"/pyproject.toml"', '"/pyproject.toml", "!/src/calc/halves/*"')
-    assert any(f"citing {HALF}" in breach.detail for breach in since_main(keeping).breaches)
+    assert any(f"{HALF} does not pass" in breach.detail for breach in since_main(keeping).breaches)
 
 
 @pytest.mark.slow

@@ -10,7 +10,10 @@ import pytest
 from adopted import CODE, FILE
 from gates import Shop
 
+from physics.core.bundle import Needs
+from physics.core.options import Options
 from physics.core.trace import End, Ending, Event, Trace
+from physics.execution.announcements import Announcements
 from physics.execution.executor import Executor
 from physics.execution.processes import start_process
 from physics.execution.protocol import Reply
@@ -93,3 +96,12 @@ def test_a_password_in_a_variables_url_stays_off_the_record(tmp_path, monkeypatc
     (delta,) = shop.click().pressed.deltas
     assert "postgres://shop:[secret SHOP_URL]@db/shop" in delta.detail
     assert not shop.holds("madeup9")
+
+
+def test_the_first_failure_is_announced_without_its_secret(monkeypatch):
+    monkeypatch.setenv("LOGIN", "madeupvalue99")
+    told = []
+    announcements = Announcements(Options(failing=lambda *failure: told.append(failure)), {"t"})
+    announcements.hide_secrets_of(Needs(secrets=["LOGIN"]))
+    announcements.read_line(b'failed ["t","AssertionError: madeupvalue99"]')
+    assert told == [("t", "AssertionError: [secret LOGIN]")]

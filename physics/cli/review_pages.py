@@ -28,8 +28,12 @@ def repeat_command(finding: Finding, request: Review) -> str:
         "only": short(finding.id),
         "python": request.python,
         "network": request.network,
+        "runner": list(request.runner),
+        "reads": list(request.reads),
+        "env": list(request.env),
+        "leave-out": list(request.leave_out),
+        "test-seconds": request.test_s and f"{request.test_s:g}",
     }
-    options["runner"] = list(request.runner)
     arguments = f" -- {join(request.arguments)}" if request.arguments else ""
     return f"{Command('review', [request.base] if request.base else [], options)}{arguments}"
 

@@ -5,8 +5,10 @@ import threading
 from collections.abc import Collection
 from contextlib import suppress
 
+from physics.core.bundle import Needs
 from physics.core.encoding import decode
 from physics.core.options import Options
+from physics.execution.secrets import placeholders_for
 
 RUNNING = b"running "
 """A runner prints a line with this prefix when a test, a file or a whole command begins."""
@@ -27,6 +29,11 @@ class Announcements:
         """Take the options that hold the callbacks, and the names of the tests that are claims."""
         self._options, self._claims = options, claims
         self._first_failure = threading.Semaphore()
+        self._placeholders: dict[str, str] = {}
+
+    def hide_secrets_of(self, needs: Needs) -> None:
+        """From now on, show a placeholder for each secret that a worker with these needs gets."""
+        self._placeholders = self._placeholders | placeholders_for(needs)
 
     def read_line(self, line: bytes) -> None:
         """Act on a line that a worker printed if it is an announcement, and ignore any other."""
@@ -40,10 +47,16 @@ class Announcements:
     def running(self, name: str) -> None:
         """Pass a test's name to the `running` callback, if any. "" means that none is running."""
         if self._options.running:
-            self._options.running(name)
+            self._options.running(self._without_secrets(name))
 
     def failed(self, name: str, message: str) -> None:
         """Pass a failure to the `failing` callback, if it is the first whose test is a claim."""
         report = self._options.failing
         if report and name in self._claims and self._first_failure.acquire(blocking=False):
-            report(name, message)
+            report(name, self._without_secrets(message))
+
+    def _without_secrets(self, text: str) -> str:
+        """Return a worker's text with a placeholder for each secret, since a log may keep it."""
+        for secret, placeholder in self._placeholders.items():
+            text = text.replace(secret, placeholder)
+        return text

@@ -241,6 +241,7 @@ class Worker:
                 self.spec.on_output_line(line)
         if os.fstat(self._prints).st_size > protocol.BATCH_BYTES:
             os.ftruncate(self._prints, 0)
+            self._forwarded_bytes = 0
         if os.fstat(self._spool).st_size > _spool_limit(limits):
             return "trace_mb"
         if elapsed_s > limits.wall_s + limits.slice_s:

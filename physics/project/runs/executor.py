@@ -189,6 +189,7 @@ class SuiteExecutor:
         """
         is_own_suite = suite == Suite.of(self.candidate.bundle)
         machine = self._machine(body, suite, keeps_bytecode=is_own_suite)
+        self.announcements.hide_secrets_of(body.needs)
         given = {**request.to_json(), "machine": machine.to_json()}
         spec = replace(
             body.spec(attempt, ANSWER_MB),
