@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import os
 import re
 import subprocess
 import sys
@@ -137,3 +138,12 @@ def test_start_up_imports_only_what_it_needs(code, unwanted):
     loaded = subprocess.check_output(command, text=True).split()
     assert "physics" in loaded
     assert not set(loaded) & set(unwanted.split())
+
+
+@pytest.mark.parametrize("command", ["status", "log"])
+def test_reading_a_projects_record_loads_no_parser_and_no_executor(shop, command):
+    shop.run(command)  # This fills the index.
+    timed = shop.run(command, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    loaded = {line.rpartition("|")[2].strip() for line in timed.splitlines()}
+    assert "physics.api.reading" in loaded
+    assert not loaded & {"pydantic", "yaml", "physics.execution.executor"}

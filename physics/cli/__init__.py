@@ -1,4 +1,7 @@
-"""The command line. Each command parses its arguments, calls `Workspace`, and prints."""
+"""The command line. Each command parses its arguments, calls `Workspace`, and prints.
+
+A command imports the modules that print its result only when it runs, so that `--help` is quick.
+"""
 
 import gc
 import signal

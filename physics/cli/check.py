@@ -9,9 +9,7 @@ from typer import Option
 
 import physics
 from physics.api import help_texts
-from physics.cli import describe
 from physics.cli.app import AsJson, Exit, Jobs, Junit, command
-from physics.cli.describe import BREACHES_SHOWN
 from physics.cli.options import Allow, Text, argument, option
 from physics.cli.terminal import (
     progress_bar,
@@ -57,7 +55,7 @@ def check(
     physics check --current
     physics check --since origin/main --replay
     """
-    from physics.cli import ci
+    from physics.cli import ci, describe
 
     with (
         ci.reporting("check", junit) as suites,
@@ -98,6 +96,8 @@ def check(
 
 def _show_checked(checked: "Checked", is_project: bool) -> None:
     """Print a check's headline, its breaches with their repairs, its deaths and any leftovers."""
+    from physics.cli import describe
+    from physics.cli.describe import BREACHES_SHOWN
     from physics.cli.outcomes import show_hunt_of_replay
 
     replay = checked.replay

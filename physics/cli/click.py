@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import physics
 from physics.api import help_texts
-from physics.cli import describe
 from physics.cli import options as takes
 from physics.cli.app import AsJson, Exit, Jobs, Junit, command
 from physics.cli.options import Text, Texts, option, parse_seeds, requested_setups
@@ -68,6 +67,7 @@ def hatch(
     physics hatch -m "Sort in place"
     physics hatch --patch faster.diff
     """
+    from physics.cli import describe
     from physics.cli.outcomes import already_buried
 
     workspace = physics.Workspace()
@@ -174,7 +174,7 @@ def click(
     physics click -m "Sort in place"
     physics click --kill same-items --why "Duplicates are now dropped"
     """
-    from physics.cli import ci
+    from physics.cli import ci, describe
     from physics.cli.outcomes import already_buried, exit_code, show_clicked
 
     graves: dict[str, Json] = {}

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from physics.core.encoding import Json
 from physics.core.ids import short
+from physics.core.storage.layout import PROJECT_WORKSPACE
 from physics.core.test_results import SAYS
 from physics.core.words import abbreviate_list, truncate
 from physics.views.lines import (
@@ -37,7 +38,8 @@ LINE_CHARACTERS = 2000
 
 def is_project(workspace: "Workspace") -> bool:
     """Return whether a workspace belongs to an adopted project."""
-    return workspace.home != workspace.root
+    root = workspace.root  # Asking for `home` would parse physics.yaml, which is slow to start.
+    return root.name == PROJECT_WORKSPACE and (root / "bundle.yaml").is_file()
 
 
 def page(shown: Json) -> str:

@@ -11,7 +11,6 @@ from typer import Option
 
 import physics
 from physics.api import help_texts
-from physics.cli import describe
 from physics.cli.app import AsJson, command
 from physics.cli.options import Text, argument, limit_option, option
 from physics.cli.terminal import progress_bar, say, say_json
@@ -74,6 +73,8 @@ def _describe_landing(landing: "Landing") -> str:
 
 def _describe_instance(instance: "Instance") -> str:
     """Describe a landed intent with its slots, and where in the text each was said."""
+    from physics.cli import describe
+
     slots = (
         "{}={} [{}:{}]".format(name, json.dumps(value, ensure_ascii=False), *instance.spans[name])
         for name, value in instance.slots.items()
@@ -118,6 +119,8 @@ def residue(
 
 def _group_lines(group: "ResidueGroup", only_open: bool) -> list[str]:
     """Return the lines that list one group of residue."""
+    from physics.cli import describe
+
     lines = [
         describe.residue_item(item) + ("  (resolved)" if item["resolved"] else "")
         for item in group.items

@@ -5,7 +5,6 @@ from typing import Annotated, TypeAlias
 
 import physics
 from physics.api import help_texts
-from physics.cli import describe
 from physics.cli.app import AsJson, command
 from physics.cli.options import Text, Texts, limit_option, option
 from physics.cli.terminal import say, say_json, say_styled
@@ -31,6 +30,7 @@ def log(
     physics log --after 3d --kind death
     physics log --claim same-items --seat nightly
     """
+    from physics.cli import describe
     from physics.cli.graph import draw
 
     workspace = physics.Workspace()
@@ -49,6 +49,8 @@ def log(
 @command
 def graveyard(claim: ClaimFilter = None, limit: Limit = LISTED, as_json: AsJson = False) -> None:
     """List the changes that failed, newest first, each with the tests or claims that it broke."""
+    from physics.cli import describe
+
     graves = physics.Workspace().graveyard(claim=claim)
     shown = graves[: limit or None]
     if as_json:

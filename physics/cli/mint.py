@@ -11,7 +11,6 @@ from physics.api import help_texts
 from physics.cli import options as takes
 from physics.cli.app import AsJson, Exit, Jobs, command
 from physics.cli.options import Texts, argument, option, requested_setups
-from physics.cli.outcomes import exit_code, show_pressed, show_warnings
 from physics.cli.terminal import complain, progress_bar, say, say_json
 from physics.core.errors import BLANK, Command, Refusal
 from physics.core.ids import short
@@ -40,6 +39,8 @@ def mint(
     physics mint --setups taps.yaml --world worlds.Panel --seeds 1:1000
     physics mint 7c01d2
     """
+    from physics.cli.outcomes import exit_code, show_pressed, show_warnings
+
     requested = requested_setups(setups, world, tag, hide, text, seeds)
     of_setups = world or hide or text or seeds or dry_run or passing
     if bool(deltas) == bool(requested) or (deltas and of_setups):
@@ -79,6 +80,8 @@ def _warn_and_ask(warnings: Sequence[str]) -> None:
 
     With no terminal there is no question, and the mint goes ahead.
     """
+    from physics.cli.outcomes import show_warnings
+
     show_warnings(warnings)
     if all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):
         complain("Freeze them as they are? [y/N]")

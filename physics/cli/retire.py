@@ -11,7 +11,6 @@ import physics
 from physics.cli.app import AsJson, Exit, Jobs, command
 from physics.cli.options import Text, Texts, argument, option
 from physics.cli.terminal import say, say_json
-from physics.core.test_results import function_of
 from physics.core.words import pluralize
 
 if TYPE_CHECKING:
@@ -74,6 +73,8 @@ def retire(
 
 def _show_kept(kept: Sequence["KeptClaim"]) -> None:
     """Print kept versions in three groups: still useful, not judged, and redundant."""
+    from physics.core.test_results import function_of
+
     covered = [claim for claim in kept if claim.is_covered]
     catching = [claim for claim in kept if claim.catches]
     unknown = [claim for claim in kept if not (claim.is_covered or claim.catches)]
@@ -95,6 +96,8 @@ def _show_kept(kept: Sequence["KeptClaim"]) -> None:
 
 def _row(claims: Sequence["KeptClaim"]) -> str:
     """Describe the kept versions of one function. Many cases share a row and a name."""
+    from physics.core.test_results import function_of
+
     if len({claim.name for claim in claims}) > CASES_SHOWN:
         what = f"{pluralize(len(claims), 'case'):{ID_DIGITS}}  {function_of(claims[0].name)}"
         return f"  {what}   {_evidence(max(claims, key=lambda claim: claim.untried))}"

@@ -9,14 +9,12 @@ from typer import Option
 
 import physics
 from physics.api import help_texts
-from physics.cli import describe
 from physics.cli.app import AsJson, command
 from physics.cli.options import BUNDLES, Text, argument, limit_option, option
 from physics.cli.terminal import say, say_json
 from physics.core.encoding import Json
 from physics.core.ids import short
 from physics.core.words import pluralize
-from physics.views.lines import with_project_paths
 
 COMPARED = 20
 DIFFERENCES_SHOWN = 3
@@ -40,6 +38,8 @@ def show(
     physics show head
     physics show 41c9e0 --scenario 9be2d1
     """
+    from physics.cli import describe
+
     workspace = physics.Workspace()
     shown = workspace.show(name, scenario=scenario)
     if as_json:
@@ -63,6 +63,9 @@ def compare(
     \b
     physics compare head 41c9e0
     """
+    from physics.cli import describe
+    from physics.views.lines import with_project_paths
+
     workspace = physics.Workspace()
     found = workspace.compare(a, b, limit=limit or None, diff=diff)
     if as_json:

@@ -4,7 +4,6 @@ from textwrap import indent
 from typing import Annotated
 
 import physics
-from physics.cli import describe
 from physics.cli.app import AsJson, command
 from physics.cli.options import option
 from physics.cli.terminal import say, say_json
@@ -25,6 +24,7 @@ STANDINGS = {
 @command
 def status(as_json: AsJson = False) -> None:
     """Say where the work stands, and what to run next."""
+    from physics.cli import describe
     from physics.views.status import STANDINGS_IN_A_PROJECT
 
     workspace = physics.Workspace()

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument
 
 import physics
-from physics.cli import describe
 from physics.cli.app import AsJson, Exit, command
 from physics.cli.options import Text, Texts, option
 from physics.cli.terminal import say, say_json, say_outcome
@@ -63,6 +62,7 @@ def _parse_given(given: str | None) -> Json:
 
 def _show_turn(result: "Turn") -> None:
     """Print a turn's reply, its events, where it landed, and any deltas."""
+    from physics.cli import describe
     from physics.cli.outcomes import show_details
 
     trace = result.trace

@@ -15,10 +15,9 @@ from physics.inputs.lookup import recorded_candidate
 from physics.project.comparison.accounting import is_left_out
 from physics.project.comparison.change import Change
 from physics.project.comparison.diagnosis import Cause, Control, Diagnosis, diagnose
-from physics.project.comparison.earlier import EarlierRun, EarlierTests, run_all
+from physics.project.comparison.earlier import EarlierRun, EarlierTests, group_by_snapshot, run_all
 from physics.project.comparison.record import Record
 from physics.project.comparison.verdicts import Comparison, Failure, Verdicts
-from physics.project.kept.versions import group_by_snapshot
 from physics.project.runs.executor import SuiteExecutor
 from physics.runners.versions import is_a_check
 

@@ -6,12 +6,15 @@ from dataclasses import dataclass, field, replace
 from physics.core.bundle import Bundle, Files
 from physics.core.ids import short
 from physics.core.state import Commitment, Entry
+from physics.core.storage.store import Store
 from physics.core.test_results import Results
 from physics.inputs.projects.snapshot import patterns
 from physics.project.cache.store import ResultCache, run_group
 from physics.project.comparison.diagnosis import Control, Diagnosis, diagnose
 from physics.project.comparison.reruns import Reruns
+from physics.project.kept.versions import group_by_birth
 from physics.project.runs.executor import Suite, SuiteExecutor
+from physics.project.runs.recorded import places_that_vary, results_of
 from physics.project.runs.results import RunResult
 from physics.runners import find_runner
 from physics.runners.imports import is_named_a_test
@@ -257,3 +260,14 @@ def changed_paths(old: Files, new: Files) -> set[str]:
 def _reader(files: Files, executor: SuiteExecutor) -> Read:
     """Return a function that gives a file's content by its path, or None."""
     return executor.session.executor.contents(files).get
+
+
+def group_by_snapshot(commitments: Iterable[Commitment], store: Store) -> list[EarlierTests]:
+    """Group some claims by the snapshots that they were born in, which is where each runs from."""
+    groups = []
+    for click, born in group_by_birth(commitments, store):
+        claims = {commitment.label: commitment for commitment in born}
+        bundle = store.bundle(click["bundle"])
+        results, places = results_of(click, store), places_that_vary(click, store)
+        groups.append(EarlierTests(bundle, list(claims), results, places, claims, click))
+    return groups

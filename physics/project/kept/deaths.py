@@ -8,10 +8,9 @@ from physics.core.claims.commitments import kill_for
 from physics.core.review import names_a_finding
 from physics.core.test_results import Results, identity_of
 from physics.project.comparison.diagnosis import Cause
-from physics.project.comparison.earlier import EarlierRun, EarlierTests, run_all
+from physics.project.comparison.earlier import EarlierRun, EarlierTests, group_by_snapshot, run_all
 from physics.project.comparison.record import Record
 from physics.project.kept.live_tests import LiveTests
-from physics.project.kept.versions import group_by_snapshot
 from physics.project.runs.executor import Suite, SuiteExecutor
 from physics.project.runs.targets import SuiteOnSource
 

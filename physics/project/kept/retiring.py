@@ -19,8 +19,9 @@ from physics.inputs import lookup
 from physics.inputs.changes import Stored
 from physics.inputs.folders import stored_snapshot
 from physics.inputs.requests import Change
+from physics.project.comparison.earlier import group_by_snapshot
 from physics.project.kept.results import KeptClaim, MutantDiff, Retired
-from physics.project.kept.versions import group_by_snapshot, kept_claims
+from physics.project.kept.versions import kept_claims
 from physics.project.mutation.lost_catches import LostCatchSearch, PreviousTests
 from physics.project.mutation.runs import Budget, diff_of
 from physics.project.runs.executor import Suite, SuiteExecutor

@@ -14,8 +14,7 @@ from physics.core.storage.withheld import Unavailable
 from physics.core.test_results import identity_of
 from physics.core.words import truncate
 from physics.ledger import state_of
-from physics.project.comparison.earlier import EarlierTests
-from physics.project.runs.recorded import places_that_vary, results_of
+from physics.project.runs.recorded import results_of
 from physics.runners import find_runner
 from physics.runners.versions import VersionedTest
 
@@ -40,17 +39,6 @@ def group_by_birth(
 
 
 SOURCE_CHARACTERS = 1500
-
-
-def group_by_snapshot(commitments: Iterable[Commitment], store: Store) -> list[EarlierTests]:
-    """Group some claims by the snapshots that they were born in, which is where each runs from."""
-    groups = []
-    for click, born in group_by_birth(commitments, store):
-        claims = {commitment.label: commitment for commitment in born}
-        bundle = store.bundle(click["bundle"])
-        results, places = results_of(click, store), places_that_vary(click, store)
-        groups.append(EarlierTests(bundle, list(claims), results, places, claims, click))
-    return groups
 
 
 def describe_kept_claim(
