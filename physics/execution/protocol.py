@@ -191,7 +191,10 @@ class Failure:
 
     @property
     def is_timeout(self) -> bool:
-        """Return whether the failure is an overrun that a busy machine could explain."""
+        """Return whether this is an overrun that a busy machine could explain.
+
+        Those are the overruns of `cpu_s`, of `wall_s` and of the number of processes.
+        """
         return self.fault == Fault.OVERRAN and self.detail in ("cpu_s", "wall_s", "processes")
 
 

@@ -115,7 +115,7 @@ def _mint_finds(finds: Iterable[tuple[Find, Bundle]], session: Session) -> set[s
 
 
 def _with_minted(hunted: Hunted, minted: set[str]) -> Hunted:
-    """Return a hunt's result with `minted` set to those of its finds that have these ids."""
+    """Return a copy of `hunted` that lists those of its finds' setup ids that are in `minted`."""
     return replace(hunted, minted=tuple(sorted(minted & {find.setup.id for find in hunted.found})))
 
 

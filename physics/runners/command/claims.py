@@ -193,7 +193,11 @@ def manifest_for(command: Command, paths: Collection[str]) -> str:
 
 
 def script_for(command: Command, paths: Collection[str], read: ReadFile) -> Script:
-    """Return a command's claims: the steps of a package's script, or else the command itself."""
+    """Return a command's claims: one for each step of the script if it is exactly `npm test`.
+
+    Any other command is one claim. That runs the command, or its replacement in `SCRIPTS` if it
+    needs a build first.
+    """
     if (words := words_of(command)) == NPM_TEST:
         return script_in(command.folder, paths, read)
     return Script([ShellClaim(" ".join(words), SCRIPTS.get(words) or shlex.join(words))], False)
