@@ -8,6 +8,7 @@ from physics.core.ids import short
 from physics.core.storage.layout import PROJECT_WORKSPACE
 from physics.core.test_results import SAYS
 from physics.core.words import abbreviate_list, truncate
+from physics.inputs.projects import snapshot
 from physics.views.lines import (
     as_requirement,
     cited_claims,
@@ -39,7 +40,7 @@ LINE_CHARACTERS = 2000
 def is_project(workspace: "Workspace") -> bool:
     """Return whether a workspace belongs to an adopted project."""
     root = workspace.root  # Asking for `home` would parse physics.yaml, which is slow to start.
-    return root.name == PROJECT_WORKSPACE and (root / "bundle.yaml").is_file()
+    return root.name == PROJECT_WORKSPACE and snapshot.is_project(root.parent)
 
 
 def page(shown: Json) -> str:

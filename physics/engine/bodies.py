@@ -14,7 +14,7 @@ from physics.carriers import find_carrier, place_of
 from physics.compile import compile
 from physics.core.bundle import Files
 from physics.core.candidate import Candidate
-from physics.core.encoding import decode, encode, plain
+from physics.core.encoding import Json, decode, encode, plain
 from physics.core.errors import Unknown
 from physics.core.ids import hash_bytes, hash_value
 from physics.core.storage import layout
@@ -39,6 +39,8 @@ class Toolchain(NamedTuple):
     """This key changes when any of the tools does."""
     build_s: float = 0
     """This time for compiling is added to the bundle's budgets."""
+    machine: Json = None
+    """This is what a worker is told of the tools, such as where they are."""
 
 
 class Body:

@@ -28,7 +28,7 @@ from physics.execution.protocol import Failure, Fault, Notes, Reply, Request
 from physics.project.runs.durations import durations
 from physics.project.runs.results import RunResult
 from physics.project.runs.secrets import redactor_for
-from physics.runners import BUILD_S, Tools, find_runner, is_a_runner
+from physics.runners import BUILD_S, find_runner, is_a_runner
 from physics.runners.requests import Machine, Observations, RunRequest
 from physics.runners.timeouts import STOPPED
 
@@ -152,25 +152,27 @@ class SuiteExecutor:
 
     def _compile(self, bundle: Bundle) -> Body:
         """Return a snapshot's body, with the toolchain that its runner finds on this machine."""
-        tools, toolchain = self._tools_for(bundle), Toolchain()
-        if tools:
-            cache = build_cache_for(self.session.executor.interpreter(self._python).home)
-            reads = tuple(sorted(set(tools.found.reads)))
-            toolchain = Toolchain(reads, cache, tools.stamp, BUILD_S * tools.found.builds)
-        return Body(replace(self.candidate, bundle=bundle), self.session, toolchain)
-
-    def _tools_for(self, bundle: Bundle) -> "_StampedTools | None":
-        """Ask a snapshot's runner for its toolchain. That is done once in a command."""
-        key, memo = ("tools", bundle.carrier, bundle.entry, self._python), self.session.memo
+        key, memo = ("toolchain", bundle.carrier, bundle.entry, self._python), self.session.memo
         if key not in memo:
-            tools = None
-            if is_a_runner(bundle.carrier):
-                arguments = find_carrier(bundle.carrier).compile(bundle).config["arguments"]
-                interpreter = self.session.executor.interpreter(self._python)
-                tools = find_runner(bundle.carrier).tools(arguments, interpreter)
-            memo[key] = tools and _StampedTools(tools, tools.stamp())
-        stamped: _StampedTools | None = memo[key]
-        return stamped
+            memo[key] = self._find_toolchain(bundle)
+        return Body(replace(self.candidate, bundle=bundle), self.session, memo[key])
+
+    def _find_toolchain(self, bundle: Bundle) -> Toolchain:
+        """Ask a snapshot's runner for its tools, and make their build cache. This is slow."""
+        if not is_a_runner(bundle.carrier):
+            return Toolchain()
+        arguments = find_carrier(bundle.carrier).compile(bundle).config["arguments"]
+        interpreter = self.session.executor.interpreter(self._python)
+        tools = find_runner(bundle.carrier).tools(arguments, interpreter)
+        if tools is None:
+            return Toolchain()
+        return Toolchain(
+            reads=tuple(sorted(set(tools.reads))),
+            build_cache=build_cache_for(interpreter.home),
+            stamp=tools.stamp(),
+            build_s=BUILD_S if tools.builds else 0,
+            machine=tools.machine,
+        )
 
     @property
     def _python(self) -> str:
@@ -211,7 +213,6 @@ class SuiteExecutor:
         if session.options.on:
             raise Refusal("A project's tests can run only on this machine.", "Leave out --on.")
         interpreter = session.executor.interpreter(self._python)
-        tools = session.memo["tools", suite.carrier, suite.entry, self._python]
         inside = (os.path.normpath(path) for path in bundle.needs.reads if path[0] not in "/~")
         relative = sorted(path for path in bundle.needs.reads if path[0] != "/")
         untimed_s = session.options.test_s or bundle.budgets.wall_s / 2
@@ -219,7 +220,7 @@ class SuiteExecutor:
             python=interpreter.executable,
             timeouts=durations(session).timeouts(body.runnable.key, _test_files(body), untimed_s),
             most_s=bundle.budgets.wall_s,
-            tools=tools and tools.found.machine,
+            tools=body.toolchain.machine,
             installation=find_runner(suite.carrier).locate(interpreter),
             build_cache=body.toolchain.build_cache,
             bytecode=self._bytecode_folder if keeps_bytecode else "",
@@ -300,13 +301,6 @@ class SuiteExecutor:
             )
         hide: Callable[[str], str] = session.memo["secrets", bundle.id]
         return hide
-
-
-class _StampedTools(NamedTuple):
-    """A runner's tools with their stamp, which is slow to work out."""
-
-    found: Tools
-    stamp: str
 
 
 def _test_files(body: Body) -> Files:
