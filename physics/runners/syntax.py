@@ -15,7 +15,7 @@ from physics.runners import find_runner
 Atom: TypeAlias = str | int | float
 """This is the value of a literal: a string, a number or a boolean."""
 
-_is_vendored = re.compile(r"(^|/)(node_modules/|(?<!src/)vendor/.+/.*\.(go|rs)$)").search
+is_vendored = re.compile(r"(^|/)(node_modules/|(?<!src/)vendor/.+/.*\.(go|rs)$)").search
 
 
 class TracingTemplates(NamedTuple):
@@ -89,6 +89,8 @@ class Language:
     labels: Callable[[Node], Collection[str]] = lambda node: ()
     """This returns the labels of such a capture. All that share a label are hidden together, in any
     file."""
+    names: str = ""
+    """This module's `NAMES` has the language's rules for names. Without it, no rename is followed."""
 
     @cached_property
     def compiled(self) -> tuple[tree_sitter.Language, tree_sitter.Query]:
@@ -102,7 +104,7 @@ def language_of(path: str, carrier: str) -> Language | None:
 
     Vendored code has none, since the rules of a review are for the project's own code.
     """
-    if _is_vendored(path):
+    if is_vendored(path):
         return None
     return language_among(find_runner(carrier).languages, path)
 

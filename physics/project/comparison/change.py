@@ -1,13 +1,15 @@
 """The two sides of a change, and the test runs that several rules share. Each runs at most once."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import cached_property, partial, reduce
 
 from physics.core.bundle import Bundle, Files
 from physics.core.ids import short
+from physics.core.renames import Named, Rename
 from physics.core.review import IncompleteCheck
 from physics.core.test_results import FAILED, OWN_DIGITS, PASSED, Results, function_of, is_under
 from physics.project.cache.entries import AffectedTests, CachedSuite
@@ -15,6 +17,7 @@ from physics.project.cache.plans import split_into_parts
 from physics.project.cache.store import ResultCache
 from physics.project.comparison.earlier import EarlierTests, readable
 from physics.project.comparison.installs import changed_manifests
+from physics.project.comparison.renaming import inferred_renames
 from physics.project.comparison.reruns import Reruns
 from physics.project.mutation.runs import LineCoverage
 from physics.project.runs.executor import Suite, SuiteExecutor
@@ -95,16 +98,35 @@ class Change:
         return changed_manifests(self.old, self.executor)
 
     @cached_property
+    def renames(self) -> list[Rename]:
+        """Return the files and definitions of the source that the change renamed or moved."""
+        return inferred_renames(self.old, self.new, self.executor)
+
+    @cached_property
     def lines(self) -> dict[str, set[int]]:
-        """Return the numbers of the source's new lines, in each file whose language is known."""
+        """Return the numbers of the source's new lines, in each file whose language is known.
+
+        A line is not new if it was only renamed, or if it moved to a new file.
+        """
         old, new = self.old.body, self.new.body
         known = (path for path in new if language_of(path, self.new.carrier) and not new[path].link)
+        words = {
+            one.old.name.encode(): one.new.name.encode() for one in self.renames if one.old.names
+        }
+        came_from = {
+            one.new.module: one.old.module for one in self.renames if one.kind == Named.FILE
+        }
         deleted = [self.base.read(path) for path in old.keys() - new.keys()]
         moved = {line.strip() for data in deleted for line in data.splitlines()}
         found = {}
         for path in (path for path in known if old.get(path) != new[path]):
-            before = self.base.read(path) if path in old else None
+            was = came_from.get(path, path)
+            before = self.base.read(was) if was in old else None
             found[path] = _new_lines(before, self.current.read(path), moved)
+            if before and words:
+                found[path] &= _new_lines(
+                    _with_words(before, words), self.current.read(path), moved
+                )
         return {path: lines for path, lines in sorted(found.items()) if lines}
 
     @cached_property
@@ -250,9 +272,26 @@ class Change:
         return EarlierTests(self.old, sorted(names), suite, suite.case_positions)
 
     @cached_property
+    def _renamed_base_tests(self) -> dict[str, str]:
+        """Return the name of each of the base's tests, by the identities that it has once renamed."""
+        renamed = self.earlier(self.base_listing.tests).renamed_identities(
+            self.executor, self.results
+        )
+        return {identity: name for name, identities in renamed.items() for identity in identities}
+
+    @cached_property
+    def only_renamed(self) -> dict[str, str]:
+        """Return the base's name for each current test that differs from it only by a rename."""
+        current, renamed = self.results.names, self._renamed_base_tests
+        return {
+            current[identity]: name for identity, name in renamed.items() if identity in current
+        }
+
+    @cached_property
     def new_tests(self) -> dict[str, list[str]]:
         """Return the passing test functions whose own statements are new, each with its cases."""
         known = {identity[:OWN_DIGITS] for _, identity in self.base_listing.tests.values()}
+        known.update(identity[:OWN_DIGITS] for identity in self._renamed_base_tests)
         new = (
             name
             for name in self.results.having(PASSED)
@@ -263,13 +302,16 @@ class Change:
     def name_at_base(self, name: str) -> str | None:
         """Return a current test's name at the base, or None if the test is new or was edited.
 
-        A test counts as the same if it has the same identity, or the same name and statements.
+        A test counts as the same if it has the same identity, or the same name and statements, or
+        if it only follows a rename.
         """
         base, current = self.base_listing, self.results
         if name not in current.tests:
             return None
         is_alike = name in base.tests and own_digest(name, base) == own_digest(name, current)
-        return base.names.get(current.tests[name][1]) or (name if is_alike else None)
+        return base.names.get(current.tests[name][1]) or (
+            name if is_alike else self.only_renamed.get(name)
+        )
 
 
 def _readable_base(base: Bundle, executor: SuiteExecutor) -> Bundle:
@@ -286,6 +328,11 @@ def _readable_base(base: Bundle, executor: SuiteExecutor) -> Bundle:
     if not lost:
         return old
     return replace(old, body={path: file for path, file in old.body.items() if path not in lost})
+
+
+def _with_words(data: bytes, words: Mapping[bytes, bytes]) -> bytes:
+    """Return a text with some of its words replaced."""
+    return re.sub(rb"[\w$]+", lambda word: words.get(word[0], word[0]), data)
 
 
 def _new_lines(before: bytes | None, after: bytes, moved: set[bytes]) -> set[int]:

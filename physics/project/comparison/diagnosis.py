@@ -35,7 +35,7 @@ class Control(NamedTuple):
     """The same tests on a source on which they should pass."""
 
     variants: Sequence[Reruns]
-    """These run without and with today's untracked files. A pass in either counts."""
+    """These run without and with today's untracked files and renames. A pass in any counts."""
     names: Mapping[str, str]
     """This has the control's name for each test that it has."""
 

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 
 from physics.core.bundle import Bundle, Files
 from physics.core.ids import short
 from physics.core.state import Commitment, Entry
 from physics.core.storage.store import Store
-from physics.core.test_results import Results
+from physics.core.test_results import PASSED, Results, function_of
 from physics.inputs.projects.snapshot import patterns
 from physics.project.cache.store import ResultCache, run_group
 from physics.project.comparison.diagnosis import Control, Diagnosis, diagnose
+from physics.project.comparison.renaming import Renamed, follow_renames
 from physics.project.comparison.reruns import Reruns
 from physics.project.kept.versions import group_by_birth
 from physics.project.runs.executor import Suite, SuiteExecutor
@@ -36,16 +38,29 @@ class EarlierTests:
     """If the tests run as claims, this has those claims by name."""
     birth: Entry | None = None
     """This is the click at which these tests passed, if the record has one."""
+    as_written: bool = False
+    """If true, the tests follow no rename."""
+
+    def _renamed(self, source: Files, executor: SuiteExecutor) -> Renamed:
+        """Return the tests' snapshot with the names and places that a source has."""
+        snapshot = readable(self.bundle, executor)
+        if self.as_written:
+            return Renamed(snapshot, {}, {})
+        return follow_renames(snapshot, self.birth, self.suite, source, executor)
+
+    def follows_a_rename(self, source: Files, executor: SuiteExecutor) -> bool:
+        """Return whether any of the snapshot's test code is rewritten or moved for a source."""
+        return self._renamed(source, executor).bundle != readable(self.bundle, executor)
 
     def on(
         self, source: Files, executor: SuiteExecutor, *, lenient: bool = False, alone: bool = False
     ) -> Reruns:
-        """Return these tests set up to run on a source.
+        """Return these tests set up to run on a source, with the names that it has.
 
         With `lenient`, their files load even without names that the source has since dropped. They
         get today's untracked files too, such as local settings, unless they are to run `alone`.
         """
-        snapshot = readable(self.bundle, executor)
+        snapshot, new_names, new_places = self._renamed(source, executor)
         source = _source_for(snapshot, source, executor, alone=alone)
         test_files = snapshot.derive
         if not alone:
@@ -55,7 +70,10 @@ class EarlierTests:
         new = _reader(source | test_files, executor)
         # Some languages keep tests inside source files, and those are put back as they were.
         versions = find_runner(old_bundle.carrier).versions
-        restored = versions.restore(self.names, changed_paths(old_bundle.body, source), old, new)
+        names = {name: new_names.get(name, name) for name in self.names}
+        restored = versions.restore(
+            list(names.values()), changed_paths(old_bundle.body, source), old, new
+        )
         source = {path: file for path, file in source.items() if path not in restored.files}
         for path, data in restored.files.items():
             if data is not None:
@@ -69,7 +87,10 @@ class EarlierTests:
         files = old_bundle.derive | {
             path: executor.temporary_file(data) for path, data in overrides.items()
         }
-        places = {**self.places, **restored.places}
+        places = {**self.places, **new_places}
+        places |= {
+            name: restored.places[now] for name, now in names.items() if now in restored.places
+        }
         suite = Suite(files, entry, old_bundle.carrier)
         return Reruns(executor, source, suite, places, short(executor.candidate.id))
 
@@ -84,11 +105,48 @@ class EarlierTests:
         """Return these tests on a source on which they should pass, or None if it is unreadable."""
         if _readable(source, executor) != source:
             return None
-        tracked_only = self.on(source, executor, lenient=lenient, alone=True)
-        with_untracked = self.on(source, executor, lenient=lenient)
-        if with_untracked == tracked_only:
-            return Control([tracked_only], names)
-        return Control([tracked_only, with_untracked], names)
+        forms = [self]
+        if self.follows_a_rename(source, executor):
+            forms.append(replace(self, as_written=True))
+        variants: list[Reruns] = []
+        for form, alone in product(forms, (True, False)):
+            if (variant := form.on(source, executor, lenient=lenient, alone=alone)) not in variants:
+                variants.append(variant)
+        return Control(variants, names)
+
+    def renamed_identities(
+        self, executor: SuiteExecutor, current: Results | None = None
+    ) -> dict[str, list[str]]:
+        """Return the identities that each test has once it follows the candidate's renames.
+
+        There are none if no rename touches the snapshot. Otherwise the rewritten tests are listed,
+        unless they are the candidate's own, and `current` lists those.
+        """
+        own = executor.candidate.bundle
+        if not self.follows_a_rename(own.body, executor):
+            return {}
+        for lenient in (False, True):
+            reruns = self.on(own.body, executor, lenient=lenient)
+            is_current = (reruns.source, reruns.suite) == (own.body, Suite.of(own))
+            listed = current if is_current else None
+            listed = listed or ResultCache(executor).list_tests(reruns.source, reruns.suite)
+            if listed and not listed.errors:
+                break
+        found = _found_in(listed or Results(), self.names, reruns.places)
+        return {name: listed.identities(now) for name, now in found.items() if listed}
+
+
+def _found_in(
+    results: Results, names: Iterable[str], places: Mapping[str, tuple[str, int]]
+) -> dict[str, str]:
+    """Return the name under which each of some tests is in the results, or else at its place."""
+    by_place = {(name, 0): name for name in results.tests if name == function_of(name)}
+    by_place |= {place: name for name, place in results.case_positions.items()}
+    found = {
+        name: name if name in results.tests else by_place.get(places.get(name, ("", 0)), "")
+        for name in names
+    }
+    return {name: now for name, now in found.items() if now}
 
 
 def _source_for(snapshot: Bundle, source: Files, executor: SuiteExecutor, *, alone: bool) -> Files:
@@ -190,16 +248,31 @@ class EarlierRun:
             if self.reruns.suite != strict.suite:
                 self._load_errors = dict(self.result.explanations)
                 self._run()
+        self._retry_as_written()
+
+    def _retry_as_written(self) -> None:
+        """Run the tests that failed under new names as they were written, and count any pass.
+
+        A test may have used another thing that has the same name as the one which was renamed.
+        """
+        failed, source = self.not_passed(), self._executor.candidate.bundle.body
+        if not (failed and self.earlier.follows_a_rename(source, self._executor)):
+            return
+        plain = EarlierRun(replace(self.earlier, names=failed, as_written=True), self._executor)
+        plain.run()
+        if passed := {name: (PASSED, "") for name in failed if plain.result.passed(name)}:
+            results = self.result.results or Results()
+            self.result = replace(
+                self.result, results=replace(results, tests=results.tests | passed)
+            )
 
     def reuse(self, current_run: RunResult) -> None:
-        """Take the result from a run of the current suite, matching renamed cases by position."""
+        """Take the result from a run of the current suite, matching renamed tests by their places."""
         results, explanations = current_run.results or Results(), dict(current_run.explanations)
-        by_place = {place: name for name, place in results.case_positions.items()}
         tests = dict(results.tests)
-        for name in (name for name in self.earlier.names if name not in results.tests):
-            if current_name := by_place.get(self.earlier.places.get(name, ("", 0))):
-                tests[name] = results.tests[current_name]
-                explanations[name] = explanations.get(current_name, "")
+        for name, now in _found_in(results, self.earlier.names, self.reruns.places).items():
+            if now != name:
+                tests[name], explanations[name] = results.tests[now], explanations.get(now, "")
         self.result = replace(
             current_run,
             results=current_run.results and replace(results, tests=tests),
@@ -210,6 +283,7 @@ class EarlierRun:
         """Run the tests as they are now set up, unless the cache has their result."""
         target, names = self.reruns.target, self.earlier.names
         group = f"{self.earlier.bundle.id} {self._is_lenient} {bool(self.earlier.claims)}"
+        group += " as written" if self.earlier.as_written else ""
         result = run_group(target, names, group)
         self.result = result or ResultCache(self._executor).run(target, names)
 
@@ -234,7 +308,8 @@ class EarlierRun:
 
     def why(self, name: str) -> str:
         """Return a test's failure message, with the error that made its file load leniently."""
-        why, path = self.result.why(name), name.partition("::")[0]
+        path = self.reruns.places.get(name, (name,))[0].partition("::")[0]
+        why = self.result.explanations.get(name) or self.result.why(path)
         unloaded = self._load_errors.get(path) or self._load_errors.get("", "")
         if unloaded and unloaded not in why:
             why += f"\nIts file no longer loads whole: {_error_in(unloaded)}"

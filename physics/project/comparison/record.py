@@ -13,6 +13,7 @@ from physics.core.storage import history, layout
 from physics.core.test_results import FAILED, PASSED, Results, identity_of
 from physics.engine.session import Revision
 from physics.project.comparison.earlier import EarlierTests
+from physics.project.comparison.renaming import last_click
 from physics.project.comparison.revisions import fork_point, project_at
 from physics.project.kept.live_tests import LiveTests
 from physics.project.runs.executor import SuiteExecutor
@@ -38,10 +39,7 @@ class Record:
     @cached_property
     def _last_click(self) -> Entry | None:
         """Return the project's click that the candidate follows: in a replay, the head."""
-        session = self.executor.session
-        sha = session.state.head if self.replayed_since else self.executor.candidate.parent
-        click = session.store.click_of(sha)
-        return click if click and session.store.bundle(click["bundle"]).project else None
+        return last_click(self.executor)
 
     @cached_property
     def head(self) -> EarlierTests | None:

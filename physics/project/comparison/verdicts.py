@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from physics.core.claims.commitments import kill_flags
+from physics.core.renames import Rename, note_on
 from physics.core.review import Finding, IncompleteCheck
 from physics.core.state import Commitment
 from physics.core.test_results import identity_of
@@ -48,6 +49,7 @@ class Comparison:
     """The rules about new tests and new source found these. Some of them are only notes."""
     unknown: list[IncompleteCheck] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    renames: list[Rename] = field(default_factory=list)
 
 
 class Verdicts:
@@ -114,6 +116,8 @@ class Verdicts:
         if self._flaky:
             comparison.notes.append(f"Flaky, and so not counted: {abbreviate_list(self._flaky)}.")
         if self._change.has_a_base:
+            comparison.renames = self._change.renames
+            comparison.notes += note_on(comparison.renames)
             self._account_for_the_base(comparison)
         return comparison
 

@@ -193,6 +193,7 @@ RUST = Language(
     common=set("assert assert_eq assert_ne vec Some None Ok Err String Vec from len new".split()),
     extra_captures=_refine_captures,
     result="return_type",
+    names="physics.runners.cargo.names",
     values=lambda result: _values_of(text_of(result)),
     tracing=_STEPPING,
     labels=lambda node: labels_of(node) if node.text == b"test" else (),

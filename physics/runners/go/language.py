@@ -205,6 +205,7 @@ GO = Language(
         "string": ['({}) + " "'],
     },
     constructors=("init",),
+    names="physics.runners.go.names",
     common={
         *_NUMBERS.split(),
         *"bool string error len cap make new append copy delete panic min max print".split(),

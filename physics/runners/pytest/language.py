@@ -111,6 +111,7 @@ PYTHON = Language(
         "dict": ["dict(list(({}).items())[:-1])"],
     },
     constructors=("__init__",),
+    names="physics.runners.pytest.names",
     common={name for kind in (builtins, str, bytes, list, dict, set, Path) for name in dir(kind)}
     - {"open", "__import__", "eval", "exec", "globals"},
 )

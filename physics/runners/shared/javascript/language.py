@@ -234,6 +234,7 @@ def _language(
             "array": ["[...({})].reverse()", "({}).slice(0, -1)"],
         },
         constructors=("constructor",),
+        names="physics.runners.shared.javascript.names",
         common=set(
             "expect assert test it describe toBe toEqual equal strictEqual ok undefined Math JSON"
             " Object Array String Number Promise Error map filter push get set has".split()

@@ -1,0 +1,234 @@
+"""Deciding which words of an earlier test stand for a renamed definition.
+
+Types are not known here, so `x.size` may or may not mean the method that was renamed. The change
+itself is the best witness: its author, or their tool, renamed some uses in today's tests and left
+others. A use with no such witness is renamed if it fits. Two rules keep that safe. A word that
+belongs to the test or to another package is never renamed. And neither is one whose old and new
+names could both be valid in the same place, so a wrong choice makes the test fail.
+"""
+
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
+
+from tree_sitter import Node
+
+from physics.core.renames import MEMBERS, Address, Moves, Named, Rename
+from physics.runners.mutants import Edit
+from physics.runners.renaming.matching import align
+from physics.runners.renaming.names import Definition, ParsedFile
+from physics.runners.renaming.versions import Version
+from physics.runners.syntax import text_of
+
+_QUALIFIES = (".", "::")
+
+
+def is_unambiguous(rename: Rename, moves: Moves, new: Version) -> bool:
+    """Return whether no use of an old name could be valid under both it and the new name.
+
+    That can happen if another module or type has both, or if a type shares its members with one
+    that still has the old name. A keyword's function is known at each use, so it is always safe.
+    """
+    if rename.kind == Named.KEYWORD:
+        return True
+    home, is_a_member = moves.follow(rename.old.owner), rename.kind in MEMBERS
+    for other in new.definitions_named(rename.old.name):
+        owner = other.address.owner
+        if other.kind == Named.KEYWORD or (other.kind in MEMBERS) != is_a_member or owner == home:
+            continue
+        twin = Address(owner.module, (*owner.names, rename.new.name))
+        if new.has(twin) or (is_a_member and _are_related(owner, home, new)):
+            return False
+    return True
+
+
+def _are_related(one: Address, other: Address, version: Version) -> bool:
+    """Return whether either of two types inherits from the other, directly or not."""
+
+    def ancestors(name: str) -> set[str]:
+        """Return the names of all the types that those of this name inherit from."""
+        found, waiting = set[str](), [name]
+        while waiting:
+            types = [d for d in version.definitions_named(waiting.pop()) if d.kind == Named.TYPE]
+            above = {parent for d in types for parent in d.file.names.supertypes(d)} - found
+            found |= above
+            waiting += above
+        return found
+
+    return one.name in ancestors(other.name) or other.name in ancestors(one.name)
+
+
+class WordRewriter:
+    """Finds the edits that give one earlier file the new names."""
+
+    def __init__(
+        self,
+        file: ParsedFile,
+        today: ParsedFile,
+        renames: Mapping[str, Sequence[Rename]],
+        old: Version,
+        new: Version,
+        *,
+        is_source: bool,
+    ) -> None:
+        """Prepare to rewrite `file`, of which `today` is the current version, which may be empty.
+
+        `renames` are listed by their old names. If the file `is_source`, what it defines is the
+        project's, and is renamed too.
+        """
+        self._file, self._renames, self._old, self._new = file, renames, old, new
+        self._texts, self._today = file.texts, today.texts
+        self._own = set() if is_source else _names_defined(file.definitions)
+
+    @cached_property
+    def _aligned(self) -> dict[int, int]:
+        """Return the position in today's file of each token that has a counterpart there."""
+        return align(self._texts, self._today)
+
+    @cached_property
+    def _foreign(self) -> Collection[str]:
+        """Return the names that the file imports from other people's packages."""
+        return self._file.names.foreign_names(self._file, self._old)
+
+    def edits(self) -> Iterator[Edit]:
+        """Yield an edit for each use of a renamed definition."""
+        tokens = self._file.tokens
+        uses = [at for at, t in enumerate(tokens) if t.text in self._renames and not t.is_a_string]
+        witnessed = {at: text for at in uses if (text := self._as_today(at))}
+        by_context = {self._context(at): text for at, text in witnessed.items()}
+        for at in uses:
+            token = tokens[at]
+            text = witnessed.get(at) or by_context.get(self._context(at)) or self._guess(at)
+            if text and text != token.text and self._is_allowed(at, text):
+                yield Edit(self._file.code.path, token.start, token.end, text)
+
+    def path_edits(self, moved: Mapping[str, str]) -> Iterator[Edit]:
+        """Yield an edit for each string that spells the path of a `moved` file, as today's does."""
+        spellings = {_differing_ends(path, now) for path, now in moved.items()}
+        for at, token in enumerate(self._file.tokens):
+            if not token.is_a_string:
+                continue
+            for text in (
+                token.text.removesuffix(a) + b for a, b in spellings if token.text.endswith(a)
+            ):
+                if at in self._aligned and self._today[self._aligned[at]] == text:
+                    yield Edit(self._file.code.path, token.start, token.end, text)
+                    break
+
+    def _node(self, at: int) -> Node:
+        """Return the node of the token at a position."""
+        return self._file.node_at(self._file.tokens[at])
+
+    def _qualifier(self, at: int) -> str:
+        """Return the token before the dot that precedes a word, or "" if there is no dot."""
+        is_qualified = at > 1 and self._texts[at - 1] in _QUALIFIES and self._texts[at - 2] != "."
+        return self._texts[at - 2] if is_qualified else ""
+
+    def _context(self, at: int) -> tuple[str, str, str]:
+        """Return a key that is equal for uses of a word that probably mean the same thing."""
+        node = self._node(at)
+        is_a_label = self._file.code.has("label", node)
+        return self._texts[at], node.type, _callee(node) if is_a_label else self._qualifier(at)
+
+    def _as_today(self, at: int) -> str | None:
+        """Return what today's file has for a word, if that is the word or one of its new names."""
+        if (now := self._aligned.get(at)) is None:
+            return None
+        word, today = self._texts[at], self._today
+        names = [rename.new.name for rename in self._renames[word]]
+        if self._file.code.has("shorthand", self._node(at)):
+            around = " ".join(["", *today[max(now - 2, 0) : now + 3], ""])
+            for label, value in (pair for name in names for pair in ((name, word), (word, name))):
+                if f" {label} : {value} " in around:
+                    return f"{label}: {value}"
+        if today[now] == word and today[now - 1] == "as" and self._texts[at - 1] != "as":
+            return f"{today[now - 2]} as {word}" if today[now - 2] in names else word
+        if (
+            today[now] in names
+            and today[now + 1 : now + 3] == ["as", word]
+            and self._texts[at + 1] != "as"
+        ):
+            return f"{today[now]} as {word}"
+        return today[now] if today[now] in (word, *names) else None
+
+    def _guess(self, at: int) -> str | None:
+        """Return the likeliest new text for a use that today's file says nothing about."""
+        node, word = self._node(at), self._texts[at]
+        fitting = [rename for rename in self._renames[word] if self._fits(rename, at)]
+        if not fitting:
+            return None
+        rename = max(fitting, key=lambda one: self._last_mention(one.old.owner, at))
+        if self._file.code.has("shorthand", node):
+            is_the_label = rename.kind in MEMBERS and self._is_a_variable(word, node)
+            if is_the_label:
+                return f"{rename.new.name}: {word}"
+            if node.parent and "pattern" not in node.parent.type:
+                return f"{word}: {rename.new.name}"
+        return rename.new.name
+
+    def _fits(self, rename: Rename, at: int) -> bool:
+        """Return whether a word stands where a definition of the renamed kind could be used."""
+        code, node = self._file.code, self._node(at)
+        if rename.kind == Named.KEYWORD:
+            return code.has("label", node) and _callee(node) in rename.old.names[:-1]
+        if rename.kind not in MEMBERS:
+            return not code.has("label", node) or code.has("variable", node)
+        is_defined = any(
+            d.kind in MEMBERS and d.node == node.parent for d in self._file.definitions
+        )
+        is_labelled = code.has("label", node) or code.has("shorthand", node)
+        return is_defined or is_labelled or bool(self._qualifier(at)) or self._file.is_naming(node)
+
+    def _last_mention(self, owner: Address, at: int) -> int:
+        """Return the last position before `at` that names a type or module, or else -1."""
+        name = owner.name or os.path.splitext(os.path.basename(owner.module))[0]
+        return next((before for before in range(at, -1, -1) if self._texts[before] == name), -1)
+
+    def _is_a_variable(self, word: str, node: Node) -> bool:
+        """Return whether a bare word is the test's own variable, function or type."""
+        return word in self._own or self._file.is_bound_at(word, node)
+
+    def _is_allowed(self, at: int, text: str) -> bool:
+        """Return whether a word may be replaced, since it cannot belong to anything else."""
+        code, node, word = self._file.code, self._node(at), self._texts[at]
+        if code.has("protected", node):
+            return False
+        if qualifier := self._qualifier(at):
+            is_built_in = word in code.language.common and text in code.language.common
+            is_foreign = qualifier in self._foreign and not self._qualifier(at - 2)
+            return not (is_built_in or is_foreign)
+        if code.has("label", node):
+            return not self._is_still_a_keyword(word, _callee(node))
+        if text.endswith((f": {word}", f" as {word}")) or self._file.is_naming(node):
+            return True
+        if any(d.node == node.parent and d.kind in MEMBERS for d in self._file.definitions):
+            return True
+        names = (word, text.rpartition(" ")[2])
+        return not any(name in self._foreign or self._is_a_variable(name, node) for name in names)
+
+    def _is_still_a_keyword(self, word: str, callee: str) -> bool:
+        """Return whether `callee` is another package's, or is the project's and takes `word`."""
+        if not callee or any(callee in one.old.names[:-1] for one in self._renames[word]):
+            return False
+        keywords = (one for one in self._new.definitions_named(word) if one.kind == Named.KEYWORD)
+        return any(callee in keyword.address.names[:-1] for keyword in keywords)
+
+
+def _names_defined(definitions: Sequence[Definition]) -> set[str]:
+    """Return the names that a file defines at its top, other than by importing them."""
+    at_the_top = (one for one in definitions if len(one.address.names) == 1)
+    return {one.address.name for one in at_the_top if one.kind != Named.IMPORT}
+
+
+def _callee(label: Node) -> str:
+    """Return the last name of the function that a keyword is passed to, or "" if it is not."""
+    arguments = label.parent and label.parent.parent
+    call = arguments and arguments.parent
+    function = call.child_by_field_name("function") if call else None
+    return text_of(function).rpartition(".")[2]
+
+
+def _differing_ends(old: str, new: str) -> tuple[str, str]:
+    """Return two paths without the folders that they start with in common."""
+    common = os.path.commonpath([os.path.dirname(old), os.path.dirname(new)])
+    return old[len(common) :].lstrip("/"), new[len(common) :].lstrip("/")
