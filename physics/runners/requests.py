@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple, NotRequired, Self, TypedDict
 
 from physics.core.encoding import Json
-from physics.core.test_results import Results
+from physics.core.test_results import Results, function_of
 from physics.runners.timeouts import Timeouts
 
 
@@ -136,7 +136,9 @@ class RunRequest:
     names: Sequence[str] | None = None
     """None stands for all the tests. The name of a file stands for loading that file."""
     places: Mapping[str, tuple[str, int]] = field(default_factory=dict)
-    """A named case whose name may differ in this run is found here by its function and position."""
+    """A named test that may have another name in this run is found here, by its function and its
+    position among that function's cases. The function may be in another file. The result is
+    reported under the name that was asked for."""
     killed: Sequence[str] = ()
     """These tests are listed and never run, because they were killed or left out."""
     instruments: Instruments = field(default_factory=Instruments)
@@ -152,6 +154,25 @@ class RunRequest:
         If so, the suite has failed when the tool fails, even though no test does.
         """
         return self.names is None or "dependencies" in self.instruments
+
+    def function_for(self, name: str) -> str:
+        """Return the name that a requested test's function, or a file, has in this run."""
+        return self.places[name][0] if name in self.places else function_of(name)
+
+    def explain_unloaded(self, errors: Mapping[str, str]) -> dict[str, str]:
+        """Return why each requested test could not run, where `errors` has that by another name.
+
+        `errors` has the messages of functions and files, by the names that they have in this run.
+        """
+        found = {}
+        for name in self.names or ():
+            function = self.function_for(name)
+            path = function.partition("::")[0]
+            if function in errors:
+                found[name] = errors[function]
+            elif path in errors and path != name.partition("::")[0]:
+                found[name] = errors[path]
+        return found
 
     def to_json(self) -> dict[str, Json]:
         """Return the request as a carrier's `given`, with the keys that the manual promises."""

@@ -85,7 +85,9 @@ class PytestRun:
             raise Unknown(f"pytest could not be run: {error}") from None
         finally:
             empty_folder(self._scratch.parent)
-        return report_of(facts, identities, observations, only_lists=request.only_lists)
+        report = report_of(facts, identities, observations, only_lists=request.only_lists)
+        errors = {path: report.explanations.get(path, "") for path in report.results.errors}
+        return replace(report, explanations=report.explanations | request.explain_unloaded(errors))
 
     def _observations(self, facts: Facts) -> Observations:
         """Return what the instruments recorded, with the build's inputs among the dependencies.

@@ -155,14 +155,19 @@ class Several(Runner):
         """
         inputs = _inputs_by_part(source, tests)
         parts = [part for part, _, _ in inputs]
+
+        def names_in(part: Part) -> list[str]:
+            """Return the requested tests that are now found among one command's tests."""
+            return [n for n in request.names or () if part.has(request.function_for(n), parts)]
+
         if request.names:
-            inputs = [i for i in inputs if any(i.part.has(name, parts) for name in request.names)]
+            inputs = [i for i in inputs if names_in(i.part)]
         if "mutation" in request.instruments and len(inputs) != 1:
             # With no answer, the caller writes the mutant into the source, for every command.
             return RunReport(Results(), {})
         reports = []
         for part, part_source, part_tests in inputs:
-            names = request.names and [name for name in request.names if part.has(name, parts)]
+            names = request.names and names_in(part)
             if names != [] or part_source.machine.tools:
                 instruments = _instruments_for(part, parts, request.instruments)
                 part_request = replace(request, names=names, instruments=instruments)

@@ -173,7 +173,7 @@ class ToolRun:
             for test in named
             if test.reported.outcome == FAILED
         }
-        explanations |= report.errors
+        explanations |= report.errors | self._request.explain_unloaded(report.errors)
         is_recording = "dependencies" in self._request.instruments
         return RunReport(
             self._results(named, sorted(report.errors)),
@@ -209,7 +209,7 @@ class ToolRun:
     def _name_tests(self, report: Report, names: Collection[str] | None) -> list[NamedTest]:
         """Name the reported tests, and keep the requested ones. None keeps them all.
 
-        A case whose title differs in this run is found by its position, and keeps its old name.
+        A test that the request places elsewhere is found there, and keeps the requested name.
         """
         reported = {(test.path, tuple(test.titles)) for test in report.tests}
         left_out = [
@@ -223,6 +223,8 @@ class ToolRun:
         for test in named:
             by_function.setdefault(function_of(test.name), []).append(test)
         for name, (function, number) in self._request.places.items():
+            if function != function_of(name):  # Another test may have taken the name.
+                by_name.pop(name, None)
             for test in by_function.get(function, [])[number : number + 1]:
                 by_name.setdefault(name, test._replace(name=name))
         return [by_name[name] for name in names if name in by_name]
@@ -245,8 +247,8 @@ class ToolRun:
             path: Content(data) for path, data in self._tool.rewrite_lenient_files(files).items()
         }
         update_copy(self._job_folder / "project", files)
-        moved = {name: function for name, (function, _) in self._request.places.items()}
-        selected = None if names is None else sorted({Selector.of(moved.get(n, n)) for n in names})
+        functions = map(self._request.function_for, names or ())
+        selected = None if names is None else sorted(set(map(Selector.of, functions)))
         if selected and len(selected) > MOST_SELECTED:
             selected = sorted({Selector(test.path, ()) for test in selected})
         job = Job(

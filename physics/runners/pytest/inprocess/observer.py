@@ -161,8 +161,9 @@ class Observer:
     def _unique_names(self, items: list[Any]) -> Iterator[str]:
         """Yield a unique name for each test.
 
-        A case whose id differs in each run gets the name that the request gives for its position
-        among its function's cases.
+        A test that has moved, or a case whose id differs in each run, gets the name that the
+        request gives for its function and position. If another test has taken a moved one's name,
+        it is told apart by a mark.
         """
         asked = {tuple(place): name for name, place in self.request["places"].items()}
         taken: Counter[str] = Counter()
@@ -174,6 +175,8 @@ class Observer:
             taken[name] += 1
             if taken[name] > 1:
                 name += f"#{taken[name]}"
+            if self.request["places"].get(name, [function])[0] != function:
+                name += "#0"
             yield asked.get((function, cases[function]), name)
             cases[function] += 1
 
