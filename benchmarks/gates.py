@@ -94,7 +94,7 @@ def breaks(
     ]:
         if (project / path).is_file() and kind_of(path) != "prose":
             by_kind.setdefault(kind_of(path), []).append(path)
-    _adopt(project, test, no_namespaces)
+    adopt_once(project, test, no_namespaces)
     tries, break_counts = Counter[str](), Counter[str]()
     while break_counts.total() < count:
         open_kinds = [
@@ -120,7 +120,7 @@ def breaks(
     print(f"{project.name}: {dict(break_counts)}; of review, check and click: {dict(totals)}")
 
 
-def _adopt(project: Path, test: str, no_namespaces: bool) -> None:
+def adopt_once(project: Path, test: str, no_namespaces: bool = False) -> None:
     """Adopt the project, and require all three commands to accept a harmless commit.
 
     Without that control, their rejecting a broken commit would show nothing.
@@ -175,7 +175,7 @@ def commits(
         for name, (code, output) in outcomes.items():
             totals[f"{name} {code}"] += 1
             if code:
-                details = indent(_describe_failure(output), "    | ")
+                details = indent(describe_failure(output), "    | ")
                 print(f"{subject}\n  {name}: exit {code}\n{details}", flush=True)
         if click and outcomes["click"][0]:
             shutil.rmtree(project / PROJECT_WORKSPACE, ignore_errors=True)
@@ -184,7 +184,7 @@ def commits(
     print(f"{project.name}: {dict(sorted(totals.items()))}")
 
 
-def _describe_failure(output: Json) -> str:
+def describe_failure(output: Json) -> str:
     """Return the first deltas, the causes of unknowns and any error in a command's JSON output."""
     deltas = [
         f"{delta['cites']}: {delta['detail']}\n{delta.get('witness', '')}"

@@ -55,6 +55,15 @@ class RustNames(Names):
     """Rust's rules for names. The items of a file's inline modules count as the file's."""
 
     query = _QUERY
+    manifest = "Cargo.toml"
+
+    def package_name(self, manifest: bytes) -> str:
+        """Return the name by which other crates know the library of a `Cargo.toml`."""
+        with suppress(ValueError, KeyError, TypeError, AttributeError):
+            tables = tomllib.loads(manifest.decode())
+            name = tables.get("lib", {}).get("name") or tables["package"]["name"]
+            return str(name).replace("-", "_")
+        return ""
 
     def import_stem(self, path: str) -> str:
         """Return a path without `.rs`. A `mod.rs` stands for its folder."""
@@ -122,7 +131,12 @@ class RustNames(Names):
         return b"test" in data
 
     def import_edits(self, file: ParsedFile, relocation: Relocation) -> Iterable[Edit]:
-        """Return edits for the paths that lead to an item which has left its module."""
+        """Return edits for the paths that start with a renamed crate, or lead to a moved item."""
+        crates, texts = relocation.packages(self.manifest), ["", *file.texts, ""]
+        for before, token, after in zip(texts, file.tokens, texts[2:], strict=False):
+            is_a_root = before == "crate" or (after == "::" and before != "::")
+            if token.text in crates and is_a_root:
+                yield Edit(file.code.path, token.start, token.end, crates[token.text])
         modules = {rename.old.module for rename in relocation.renames if rename.old.names}
         for module in sorted(module for module in modules if module.endswith(".rs")):
             for address in relocation.departures(module):
@@ -166,10 +180,7 @@ def _module_path(path: str) -> list[str]:
 def _crate_name(path: str, version: Version) -> str:
     """Return the name by which other crates know the one that has this source file."""
     manifest = os.path.join(f"/{path}".rpartition("/src/")[0].lstrip("/"), "Cargo.toml")
-    with suppress(ValueError, KeyError, TypeError, AttributeError):
-        tables = tomllib.loads(version.read(manifest).decode())
-        return str(tables.get("lib", {}).get("name") or tables["package"]["name"]).replace("-", "_")
-    return "crate"
+    return version.packages.get(manifest) or "crate"
 
 
 def _path_edits(

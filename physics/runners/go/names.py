@@ -43,6 +43,19 @@ class GoNames(Names):
     """Go's rules for names. A module here is a package, which is a folder."""
 
     query = _QUERY
+    manifest = "go.mod"
+
+    def package_name(self, manifest: bytes) -> str:
+        """Return the path of the module that a `go.mod` declares."""
+        module = _module_in(manifest)
+        return os.fsdecode(module[1]) if module else ""
+
+    def definitions(self, file: ParsedFile) -> Iterator[Definition]:
+        """Yield what a file defines, and its package clause under a name that no code spells."""
+        for name in file.code.captures.get("package", ()):
+            address = Address(folder_of(file.code.path), (f"package {text_of(name)}",))
+            yield Definition(address, Named.MODULE, False, file, name)
+        yield from super().definitions(file)
 
     def module_of(self, path: str) -> str:
         """Return the folder of a file's package."""
@@ -90,8 +103,27 @@ class GoNames(Names):
         return _ImportRewriter(file, relocation).edits() if "package" in file.code.captures else ()
 
     def test_name(self, name: str, relocation: Relocation) -> str:
-        """Return a test's name unchanged, since no test is named by the source."""
+        """Return a test's new name. An example is named for what it shows, which `go vet` checks."""
+        return _example_name(name, relocation)
+
+
+def _example_name(name: str, relocation: Relocation) -> str:
+    """Return a function's name, with the new names in it if it is like `ExampleCart_Total`."""
+    if not name.startswith("Example"):
         return name
+    old = tuple(name.removeprefix("Example").split("_"))
+    folder = folder_of(relocation.path)
+    moved = relocation.moves.follow(Address(folder, old))
+    if moved.module != folder_of(relocation.new_path) and not relocation.old.has(
+        Address(folder, old[:1])
+    ):
+        return name
+    is_shown = moved.module == folder_of(relocation.new_path) and all(
+        n[:1].isupper() for n in moved.names[:1]
+    )
+    return "Example" + (
+        "_".join(moved.names) if is_shown or not old[0] else "_moved" + "".join(moved.names)
+    )
 
 
 def _path_of(specifier: Node) -> str:
@@ -112,9 +144,8 @@ def _packages(version: Version) -> dict[str, str]:
         top = folder
         while os.path.normpath(f"{top}/go.mod") not in version.files and top != ".":
             top = folder_of(top)
-        if module := _module_in(version.read(os.path.normpath(f"{top}/go.mod"))):
-            inside = os.path.relpath(folder, top)
-            found[os.path.normpath(f"{os.fsdecode(module[1])}/{inside}")] = folder
+        if module := version.packages.get(os.path.normpath(f"{top}/go.mod")):
+            found[os.path.normpath(f"{module}/{os.path.relpath(folder, top)}")] = folder
     return found
 
 
@@ -148,6 +179,9 @@ class _ImportRewriter:
         """Yield all the edits."""
         file = self._file
         yield from self._use_edits()
+        for node in file.code.captures.get("function", ()):
+            if (name := _example_name(text_of(node), self._relocation)) != text_of(node):
+                yield file.edit(node, name)
         for name, (folder, node) in self._imports.items():
             now = self._relocation.module(folder)
             if name not in ("_", ".") and self._needed.pop(now, None) is None:

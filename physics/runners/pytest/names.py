@@ -38,6 +38,8 @@ _QUERY = r"""
 (keyword_pattern . (identifier) @label)
 (string_content) @string
 (comment) @comment
+[(expression_statement . (string) .) (type)] @prose
+(assignment left: (_) @_name right: (_) @prose (#eq? @_name "__all__"))
 (call function: (_) @_name arguments: (argument_list . (string) @naming)
   (#match? @_name "(^|\\.)(patch|patch\\.(dict|multiple)|setattr|delattr|import_module|importorskip|run_module|__import__)$"))
 (call function: (_) @_name arguments: (argument_list . (_) @_target . (string) @naming)

@@ -5,12 +5,12 @@ nothing that should fail, since the earlier tests must still pass under the new 
 """
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from physics.core.renames import MEMBERS, Address, Moves, Named, Rename
 from physics.runners.renaming.matching import (
-    ALIKE,
     MOST_PAIRS,
     align,
     best_pairs,
@@ -22,11 +22,17 @@ from physics.runners.renaming.names import Definition
 from physics.runners.renaming.versions import Version
 from physics.runners.syntax import span_of
 
-SAME_NAME, SUBSTITUTED, SAME_POSITION = 2, 0.35, 0.1
-"""A pair's score is how alike its code is, from 0 to 1, plus these for each further sign."""
+LEAST_SCORE = 0.7
+"""A pair's score is how alike its code is, from 0 to 1, plus the points below. Alike code is a weak
+sign by itself, since all short functions are a little alike."""
 
-LEAST_SCORE = ALIKE + 0.2
-"""Alike code is a weak sign by itself, since all short functions are a little alike."""
+SAME_NAME, SAME_PLACE, AS_PUBLIC = 2, 0.1, 0.01
+EACH_USE, MOST_FOR_USES = 0.2, 0.6
+"""The change earns these for each use of the old name that it replaced by the new one."""
+
+
+_BARE = (Named.FIELD, Named.KEYWORD, Named.IMPORT, Named.MODULE)
+"""Definitions of these kinds have too little code to be told by it."""
 
 
 def infer(old: Version, new: Version) -> list[Rename]:
@@ -48,7 +54,7 @@ class _Inference:
         self._old, self._new = old, new
         gone, added = old.source.keys() - new.files.keys(), new.source.keys() - old.files.keys()
         self._files = moved_files(gone, added, old, new)
-        self._found = [*self._folder_renames(), *self._file_renames()]
+        self._found = [*self._folder_renames(), *self._file_renames(), *self._package_renames()]
         self._edited = [
             path for path in old.code if old.source[path] != new.source.get(self._path_now(path))
         ]
@@ -73,6 +79,18 @@ class _Inference:
                 now
             )
             yield Rename(Named.FILE, Address(path), Address(now), is_public)
+
+    def _package_renames(self) -> Iterator[Rename]:
+        """Yield a rename for each package whose manifest gives it a new name."""
+        old, new = self._old, self._new
+        for path in sorted(
+            path for path in old.packages if old.source[path] != new.source.get(path)
+        ):
+            name, now = old.packages[path], new.packages.get(self._path_now(path))
+            if name and now and now not in old.packages.values():
+                yield Rename(
+                    Named.MODULE, Address(path, (name,)), Address(self._path_now(path), (now,))
+                )
 
     def renames(self) -> list[Rename]:
         """Return all the renames."""
@@ -114,40 +132,40 @@ class _Inference:
             (score, one, other)
             for one, others in rivals.items()
             for other in others
-            if not is_too_many or self._is_suggested(one, other)
+            if not is_too_many
+            or one.address.name == other.address.name
+            or self._times_replaced(one, other)
             if (score := self._score(one, other, expected[one.address])) >= LEAST_SCORE
         ]
-        pairs = best_pairs(row for row in scored if row[1].kind != Named.IMPORT)
-        pairs |= best_pairs(row for row in scored if row[1].kind == Named.IMPORT)
+        pairs: dict[Definition, Definition] = {}
+        for sort in {_sort_of(one) for one in gone}:
+            pairs |= best_pairs(row for row in scored if _sort_of(row[1]) == sort)
         for one in gone:
             successor = pairs.get(one) or self._origin_of_import(one)
             if successor and self._is_worth_following(one, successor, expected[one.address]):
                 is_public = one.is_public and one.kind != Named.IMPORT
                 self._found.append(Rename(one.kind, one.address, successor.address, is_public))
 
-    def _is_suggested(self, old: Definition, new: Definition) -> bool:
-        """Return whether two definitions share a name, or the change put one's for the other's."""
-        names = old.address.name, new.address.name
-        return names[0] == names[1] or names in self._substitutions
+    def _times_replaced(self, old: Definition, new: Definition) -> int:
+        """Return how often the change put one definition's name in place of the other's."""
+        return self._substitutions[old.address.name.split()[-1], new.address.name.split()[-1]]
 
     def _score(self, old: Definition, new: Definition, expected: Address) -> float:
         """Return how strongly the signs say that `new` is `old`, which should be at `expected`."""
         if old.file.names is not new.file.names or _family(old) != _family(new):
             return 0
-        is_at_home = new.address.module == expected.module
         if old.address.name == new.address.name:
             is_the_origin = new.kind != Named.IMPORT
             return SAME_NAME + is_the_origin + similarity(_code_of(old), _code_of(new))
-        is_substituted = self._is_suggested(old, new)
-        if old.kind in (Named.FIELD, Named.KEYWORD, Named.IMPORT, Named.MODULE):
-            # These have too little code to tell them by.
-            if not (is_at_home and is_substituted):
+        is_at_home, times = new.address.module == expected.module, self._times_replaced(old, new)
+        if old.kind in _BARE or new.kind == Named.IMPORT:
+            if not (is_at_home and times):
                 return 0
-            return LEAST_SCORE + SAME_POSITION * (_position(old) == _position(new))
-        if new.kind == Named.IMPORT:
-            return LEAST_SCORE if is_at_home and is_substituted else 0
-        score = similarity(_code_of(old), _code_of(new)) + SUBSTITUTED * is_substituted
-        return score + SAME_POSITION * is_at_home
+            is_in_place = _position(old) == _position(new)
+            return LEAST_SCORE + (SAME_PLACE * is_in_place + EACH_USE * times) / (times + 10)
+        uses = max(times - 1, 0)  # One of them is the definition itself.
+        score = similarity(_code_of(old), _code_of(new)) + min(EACH_USE * uses, MOST_FOR_USES)
+        return score + SAME_PLACE * is_at_home + AS_PUBLIC * (old.is_public == new.is_public)
 
     def _origin_of_import(self, gone: Definition) -> Definition | None:
         """Return the one definition that a dropped import stood for, if the tests used it."""
@@ -183,10 +201,10 @@ class _Inference:
         return {text for file in files for text in file.texts}
 
     @cached_property
-    def _substitutions(self) -> set[tuple[str, str]]:
-        """Return each old token with the new one that took its place, in the source or the tests."""
+    def _substitutions(self) -> Counter[tuple[str, str]]:
+        """Count each old token with the new one that took its place, in the source and the tests."""
         paths = {path: self._path_now(path) for path in self._edited} | self._edited_tests
-        found: set[tuple[str, str]] = set()
+        found = Counter[tuple[str, str]]()
         for path, now in paths.items():
             before, after = self._old.parsed(path), self._new.parsed(now)
             if before and after:
@@ -204,7 +222,7 @@ def _is_new(definition: Definition, before: Address, old: Version, lasting: set[
 
 def _substituted(old: Sequence[str], new: Sequence[str]) -> Iterable[tuple[str, str]]:
     """Return the pairs of different tokens that stand in the same place in two texts."""
-    return {(old[at], new[now]) for at, now in align(old, new).items() if old[at] != new[now]}
+    return [(old[at], new[now]) for at, now in align(old, new).items() if old[at] != new[now]]
 
 
 def _family(definition: Definition) -> str:
@@ -214,12 +232,21 @@ def _family(definition: Definition) -> str:
     return "keyword" if definition.kind == Named.KEYWORD else "name"
 
 
+def _sort_of(definition: Definition) -> tuple[bool, bool]:
+    """Return a key for the definitions that compete for a successor.
+
+    An import and what it imports do not, nor an export and the private name of the same code.
+    """
+    return definition.kind == Named.IMPORT, definition.is_public
+
+
 def _code_of(definition: Definition) -> list[str]:
-    """Return the words and values in a definition, with a blank in place of its own name."""
+    """Return the words and values in a definition after its name, with a blank for that name."""
     tokens, name = definition.file.tokens, definition.address.name
     first, last = (bisect_left(tokens, (offset,)) for offset in span_of(definition.node))
-    words = (t.text for t in tokens[first:last] if t.is_a_string or t.text not in "(){}[]:.=\"'")
-    return ["" if word == name else word for word in words]
+    words = [t.text for t in tokens[first:last] if t.is_a_string or t.text not in "(){}[]:.=\"'"]
+    start = words.index(name) + 1 if name in words else 0
+    return ["" if word == name else word for word in words[start:]]
 
 
 def _position(definition: Definition) -> int:

@@ -57,10 +57,13 @@ class Names:
       which is a label and a variable at once; and each label that may be a `variable` instead;
     - the content of each `string`, each `comment`, and each `naming` string, whose content is the
       name of some code and not a value;
+    - each string that is only `prose`, such as a docstring, and each `specifier` of an import;
     - each name that is `protected`, because it belongs to an assertion.
     """
 
     query = ""
+    manifest = ""
+    """A file with this name gives the name by which a package is imported."""
     unspoken: Collection[str] = ()
     """A definition can have these names, but code that uses it does not spell them."""
 
@@ -77,6 +80,10 @@ class Names:
     def query_for(self, language: Language) -> str:
         """Return the query for one dialect of the language."""
         return self.query
+
+    def package_name(self, manifest: bytes) -> str:
+        """Return the name that the content of a `manifest` gives its package, or "" if none."""
+        return ""
 
     def module_of(self, path: str) -> str:
         """Return the module that a file's definitions belong to: the file, or else its folder."""

@@ -1,5 +1,6 @@
 """Where the files and definitions that one earlier file imports have gone."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -39,7 +40,7 @@ class Relocation:
 
     def module(self, module: str) -> str:
         """Return the path today of a module that was this file or folder."""
-        return self.paths.get(module) or self._moves.follow(Address(module)).module
+        return self.paths.get(module) or self.moves.follow(Address(module)).module
 
     def destination(self, module: str, name: str) -> Address:
         """Return where the definition that an old module had under this name is today."""
@@ -50,6 +51,11 @@ class Relocation:
         found = (new for (home, _), new in self._destinations.items() if home == module)
         return sorted({new for new in found if new.module != self.module(module)})
 
+    def packages(self, manifest: str) -> dict[str, str]:
+        """Return the new name of each renamed package that a file called `manifest` declares."""
+        renames = (one for one in self.renames if os.path.basename(one.old.module) == manifest)
+        return {one.old.name: one.new.name for one in renames if one.old.names}
+
     def with_new_words(self, text: str) -> str:
         """Return a text with the new name in place of each that the file defined and is renamed."""
         home = self.old.code.get(self.path, "")
@@ -58,7 +64,7 @@ class Relocation:
         return re.sub(r"[\w$]+", lambda word: words.get(word[0], word[0]), text)
 
     @cached_property
-    def _moves(self) -> Moves:
+    def moves(self) -> Moves:
         """Return the table of all the renames."""
         return Moves.of(self.renames)
 

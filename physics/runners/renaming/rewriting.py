@@ -9,11 +9,12 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from physics.core.renames import MEMBERS, PATHS, Moves, Named, Rename
+from physics.core.renames import Moves, Named, Rename
 from physics.runners.mutants import apply_edits
 from physics.runners.renaming.matching import moved_files
 from physics.runners.renaming.names import ParsedFile
 from physics.runners.renaming.relocation import Relocation
+from physics.runners.renaming.texts import spellings_of, with_spellings
 from physics.runners.renaming.versions import Version, folder_of, names_of, parse
 from physics.runners.renaming.words import WordRewriter, is_unambiguous
 from physics.runners.syntax import Language
@@ -116,30 +117,31 @@ class Rewriting:
         return Relocation(self._old, self._new, self._renames, self.paths, path, today)
 
     def _may_be_run(self, path: str, test_paths: Collection[str]) -> bool:
-        """Return whether an old file holds tests, or code that tests use."""
-        if path in test_paths:
+        """Return whether an old file holds tests, or code or data for them."""
+        if path in test_paths or path in self._old.tests:
             return True
         language = self._old.language(path)
-        if language is None or path in self._old.tests:
-            return language is not None
-        return names_of(language).has_inline_tests(self._old.read(path))
+        return language is not None and names_of(language).has_inline_tests(self._old.read(path))
 
     def _rewrite(self, path: str, *, is_run: bool) -> bytes:
-        """Return an old file with new names in its code and, if it `is_run`, in its doctests."""
-        data, own, relocation = (
-            self._old.read(path),
-            self._old.language(path),
-            self._relocation(path),
-        )
+        """Return an old file with new names in its code, its texts, and its doctests if it `is_run`."""
+        data, own = self._old.read(path), self._old.language(path)
+        relocation = self._relocation(path)
         if own:
-            data = self._rewrite_part(data, own, relocation)
+            data = self._rewrite_code(data, own, relocation)
         for language in ([own] if own else self._old.languages) if is_run else ():
             if names_of(language).examples_in(path, data):
-                return self._rewrite_part(data, language, replace(relocation, is_in_examples=True))
-        return data
+                data = self._rewrite_code(data, language, replace(relocation, is_in_examples=True))
+        code = parse(path, data, own) if own else None
+        return with_spellings(data, relocation.today, self._spellings, code)
 
-    def _rewrite_part(self, data: bytes, language: Language, relocation: Relocation) -> bytes:
-        """Return a file with the words and then the imports of its code, or its doctests, mended."""
+    @cached_property
+    def _spellings(self) -> dict[bytes, bytes]:
+        """Return the new form of each name and path that may be replaced in a text."""
+        return spellings_of(self._renames, self._new)
+
+    def _rewrite_code(self, data: bytes, language: Language, relocation: Relocation) -> bytes:
+        """Return a file with new words, and then new imports, in its code or in its doctests."""
         path, names = relocation.path, names_of(language)
 
         def parsed(text: bytes) -> ParsedFile:
@@ -147,27 +149,12 @@ class Rewriting:
             part = names.examples_in(path, text) if relocation.is_in_examples else text
             return parse(path, part, language)
 
-        words = set(_words_in(data))
-        renames = self._renames_of(words, language)
-        if renames or self._source_paths:
+        if renames := self._renames_of(set(_words_in(data)), language):
             is_source = relocation.is_source and not relocation.is_in_examples
             file, today = parsed(data), parsed(relocation.today)
             rewriter = WordRewriter(file, today, renames, self._old, self._new, is_source=is_source)
-            data = apply_edits(data, [*rewriter.edits(), *rewriter.path_edits(self._source_paths)])
-        if self._moves_something:
-            data = apply_edits(data, list(names.import_edits(parsed(data), relocation)))
-        return data
-
-    @cached_property
-    def _moves_something(self) -> bool:
-        """Return whether any rename changes more than a word."""
-        return any(
-            rename.kind in PATHS
-            or rename.old.module != rename.new.module
-            or self._is_unspoken(rename)
-            for rename in self._renames
-            if rename.kind not in (*MEMBERS, Named.KEYWORD)
-        )
+            data = apply_edits(data, list(rewriter.edits()))
+        return apply_edits(data, list(names.import_edits(parsed(data), relocation)))
 
     def _is_unspoken(self, rename: Rename) -> bool:
         """Return whether a rename is to or from a name that code does not spell, as `default`."""

@@ -79,6 +79,16 @@ class Version:
         return modules
 
     @cached_property
+    def packages(self) -> dict[str, str]:
+        """Return the name of each of the project's packages, by the path of its manifest."""
+        by_manifest = {names.manifest: names for names in map(names_of, self.languages)}
+        return {
+            path: by_manifest[os.path.basename(path)].package_name(self.read(path))
+            for path in self.source
+            if os.path.basename(path) in by_manifest and not is_vendored(path)
+        }
+
+    @cached_property
     def code_folders(self) -> set[str]:
         """Return the folders that have source code directly in them."""
         return set(map(folder_of, self.code))
@@ -102,20 +112,24 @@ class Version:
 
     def has(self, address: Address) -> bool:
         """Return whether there is a definition, a source file or a folder of code at an address."""
+        if address.module in self.packages:
+            return address.names in ((), (self.packages[address.module],))
         if address.names:
             return self.definition_at(address) is not None
         return address.module in self.source or address.module in self.code_folders
 
+    def files_spelling(self, word: str) -> Iterator[ParsedFile]:
+        """Yield the source files that have a word in them, parsed."""
+        spelled = os.fsencode(word)
+        is_in = re.compile(rb"(?<![\w$])%b(?![\w$])" % re.escape(spelled)).search
+        paths = (
+            path for path in self.code if spelled in self.read(path) and is_in(self.read(path))
+        )
+        return filter(None, map(self.parsed, paths))
+
     def definitions_named(self, name: str) -> list[Definition]:
-        """Return all the source's definitions of a name. Only files that spell it are parsed."""
+        """Return all the source's definitions of a name."""
         if name not in self._namesakes:
-            spelled = name.encode(errors="replace")
-            is_in = re.compile(rb"(?<![\w$])%b(?![\w$])" % re.escape(spelled)).search
-            paths = (p for p in self.code if spelled in self.read(p) and is_in(self.read(p)))
-            self._namesakes[name] = [
-                definition
-                for file in filter(None, map(self.parsed, paths))
-                for definition in file.definitions
-                if definition.address.name == name
-            ]
+            found = (one for file in self.files_spelling(name) for one in file.definitions)
+            self._namesakes[name] = [one for one in found if one.address.name == name]
         return self._namesakes[name]

@@ -102,19 +102,6 @@ class WordRewriter:
             if text and text != token.text and self._is_allowed(at, text):
                 yield Edit(self._file.code.path, token.start, token.end, text)
 
-    def path_edits(self, moved: Mapping[str, str]) -> Iterator[Edit]:
-        """Yield an edit for each string that spells the path of a `moved` file, as today's does."""
-        spellings = {_differing_ends(path, now) for path, now in moved.items()}
-        for at, token in enumerate(self._file.tokens):
-            if not token.is_a_string:
-                continue
-            for text in (
-                token.text.removesuffix(a) + b for a, b in spellings if token.text.endswith(a)
-            ):
-                if at in self._aligned and self._today[self._aligned[at]] == text:
-                    yield Edit(self._file.code.path, token.start, token.end, text)
-                    break
-
     def _node(self, at: int) -> Node:
         """Return the node of the token at a position."""
         return self._file.node_at(self._file.tokens[at])
@@ -157,7 +144,9 @@ class WordRewriter:
         fitting = [rename for rename in self._renames[word] if self._fits(rename, at)]
         if not fitting:
             return None
-        rename = max(fitting, key=lambda one: self._last_mention(one.old.owner, at))
+        rename = max(
+            fitting, key=lambda one: (one.is_public, self._last_mention(one.old.owner, at))
+        )
         if self._file.code.has("shorthand", node):
             is_the_label = rename.kind in MEMBERS and self._is_a_variable(word, node)
             if is_the_label:
@@ -198,7 +187,8 @@ class WordRewriter:
             is_foreign = qualifier in self._foreign and not self._qualifier(at - 2)
             return not (is_built_in or is_foreign)
         if code.has("label", node):
-            return not self._is_still_a_keyword(word, _callee(node))
+            callee = _callee(node)  # To a built-in function such as `dict`, a keyword is a value.
+            return not (callee in code.language.common or self._is_still_a_keyword(word, callee))
         if text.endswith((f": {word}", f" as {word}")) or self._file.is_naming(node):
             return True
         if any(d.node == node.parent and d.kind in MEMBERS for d in self._file.definitions):
@@ -207,7 +197,7 @@ class WordRewriter:
         return not any(name in self._foreign or self._is_a_variable(name, node) for name in names)
 
     def _is_still_a_keyword(self, word: str, callee: str) -> bool:
-        """Return whether `callee` is another package's, or is the project's and takes `word`."""
+        """Return whether `callee` is one of the project's functions that still takes `word`."""
         if not callee or any(callee in one.old.names[:-1] for one in self._renames[word]):
             return False
         keywords = (one for one in self._new.definitions_named(word) if one.kind == Named.KEYWORD)
@@ -226,9 +216,3 @@ def _callee(label: Node) -> str:
     call = arguments and arguments.parent
     function = call.child_by_field_name("function") if call else None
     return text_of(function).rpartition(".")[2]
-
-
-def _differing_ends(old: str, new: str) -> tuple[str, str]:
-    """Return two paths without the folders that they start with in common."""
-    common = os.path.commonpath([os.path.dirname(old), os.path.dirname(new)])
-    return old[len(common) :].lstrip("/"), new[len(common) :].lstrip("/")

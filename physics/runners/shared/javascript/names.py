@@ -15,8 +15,10 @@ from physics.runners.shared.javascript.specifiers import (
     DEFAULT,
     SpecifierRewriter,
     foreign_names,
+    package_name,
     stem_of,
 )
+from physics.runners.shared.javascript.workspaces import MANIFEST
 from physics.runners.syntax import Language, text_of
 
 _QUERY = r"""
@@ -34,7 +36,6 @@ _QUERY = r"""
 (export_statement) @export
 (assignment_expression left: (_) @_target (#match? @_target "^(module\\.exports|exports)(\\.[\\w$]+)?$")) @export
 
-(formal_parameters (identifier) @bound)
 (arrow_function parameter: (identifier) @bound)
 (for_in_statement left: (identifier) @bound)
 (array_pattern (identifier) @bound)
@@ -51,6 +52,7 @@ _QUERY = r"""
 """
 
 _SCRIPT = """
+(formal_parameters (identifier) @bound)
 (field_definition property: (property_identifier) @field)
 (jsx_attribute (property_identifier) @label)
 (jsx_text) @string
@@ -79,12 +81,17 @@ class ScriptNames(Names):
     """
 
     unspoken = (DEFAULT,)
+    manifest = MANIFEST
 
     def query_for(self, language: Language) -> str:
         """Return the query for JavaScript, for TypeScript, or for TypeScript with JSX."""
         if ".js" in language.suffixes:
             return _QUERY + _SCRIPT
         return _QUERY + _TYPES + (_JSX if ".tsx" in language.suffixes else "")
+
+    def package_name(self, manifest: bytes) -> str:
+        """Return the name in a `package.json`."""
+        return package_name(manifest)
 
     def import_stem(self, path: str) -> str:
         """Return a path without its suffix. An index file stands for its folder."""
@@ -94,7 +101,7 @@ class ScriptNames(Names):
         """Yield a file's declarations, their members, and the names that it exports."""
         code, declared = file.code, dict[str, Definition]()
         for found in super().definitions(file):
-            if len(found.address.names) == 1 and not _is_required(found.node):
+            if found.kind not in MEMBERS and not _is_required(found.node):
                 declared.setdefault(found.address.name, found._replace(is_public=False))
         exports = [pair for node in code.captures.get("export", ()) for pair in _exports_of(node)]
         for exported_as, node in exports:

@@ -21,8 +21,6 @@ from physics.runners.syntax import text_of
 DEFAULT, WHOLE = "default", "*"
 
 _NODE_MODULES = "assert buffer child_process crypto events fs http os path stream url util".split()
-_ALIASES = ("@/", "~", "#", "$", "src/")
-"""A specifier that starts like this leads into the project."""
 
 
 class Binding(NamedTuple):
@@ -45,6 +43,13 @@ def _paths_by_stem(version: Version) -> dict[str, str]:
     """Return the file that each stem leads to. A file of types counts only if it is alone."""
     paths = sorted(version.files, key=lambda path: (not path.endswith(".d.ts"), -len(path)))
     return {stem_of(path): path for path in paths}
+
+
+def package_name(manifest: bytes) -> str:
+    """Return the name in a `package.json`, or "" if it has none."""
+    with suppress(Refusal):
+        return str(parse_manifest(MANIFEST, manifest).get("name", ""))
+    return ""
 
 
 @lru_cache(16)
@@ -117,6 +122,15 @@ class SpecifierRewriter:
         for node in self._file.code.captures.get("specifier", ()):
             if target := self._resolve(text_of(node)[1:-1]):
                 yield from self._edits_for(node, target)
+            elif (specifier := self._in_new_package(text_of(node)[1:-1])) != text_of(node)[1:-1]:
+                yield self._file.edit(node, f'"{specifier}"')
+
+    def _in_new_package(self, specifier: str) -> str:
+        """Return a specifier with the new name of the project's package that it starts with."""
+        for old, new in self._relocation.packages(MANIFEST).items():
+            if f"{specifier}/".startswith(f"{old}/"):
+                return new + specifier.removeprefix(old)
+        return specifier
 
     def _resolve(self, specifier: str) -> str | None:
         """Return the old file that a specifier leads to.
@@ -133,7 +147,7 @@ class SpecifierRewriter:
                 else paths.get(stem_of(place)) or paths.get(f"{place}.json")
             ):
                 return found
-        elif _is_foreign(written, old):
+        elif _is_foreign(written, old) or written in old.packages.values():
             return None
         parts = stem_of(written).lstrip("./#~$").split("/")
         for start in range(len(parts)):
@@ -183,7 +197,11 @@ class SpecifierRewriter:
 
         def quoted(module: str) -> str:
             """Return the string that leads to one of today's files."""
-            return quote + self._spelled(text_of(node)[1:-1], target, module) + quote
+            return (
+                quote
+                + self._in_new_package(self._spelled(text_of(node)[1:-1], target, module))
+                + quote
+            )
 
         statement, bindings = _statement_of(node) or (node, [])
         by_module: dict[str, list[Binding]] = {}

@@ -1,0 +1,94 @@
+"""Following a rename into the strings, snapshots and expected output of earlier tests.
+
+A text is a value, so as a rule it never changes. But a type's name shows in its `repr`, and a
+file's in a path, though no code spells it. Such a name is replaced where today's tests have the
+very same line with the new one. A field's name is not, since a program may store or send it.
+"""
+
+import os
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+
+from physics.core.renames import Named, Rename
+from physics.runners.renaming.names import ParsedFile
+from physics.runners.renaming.versions import Version
+from physics.runners.syntax import span_of
+
+_REFLECTED = (Named.TYPE, Named.FUNCTION, Named.METHOD, Named.MODULE)
+
+
+def spellings_of(renames: Sequence[Rename], new: Version) -> dict[bytes, bytes]:
+    """Return the new form of each name or path that can show in a text only by being renamed."""
+    paths, names = {}, {}
+    for rename in renames:
+        if rename.kind in (Named.FILE, Named.FOLDER):
+            old, now = _differing_ends(rename.old.module, rename.new.module)
+            if rename.kind == Named.FILE:
+                paths[old] = now
+            names[_dotted(old)] = _dotted(now)
+        elif rename.kind in _REFLECTED:
+            names[rename.old.name] = rename.new.name
+    unspelled = {old: now for old, now in names.items() if old != now and not _is_spelled(now, new)}
+    pairs = (unspelled | paths).items()
+    return {os.fsencode(old): os.fsencode(now) for old, now in pairs if old.strip(".")}
+
+
+def _differing_ends(old: str, new: str) -> tuple[str, str]:
+    """Return two paths without the folders that they start with in common."""
+    common = os.path.commonpath([os.path.dirname(old), os.path.dirname(new)])
+    return old[len(common) :].lstrip("/"), new[len(common) :].lstrip("/")
+
+
+def _dotted(path: str) -> str:
+    """Return a path as a dotted name, without its suffix."""
+    return os.path.splitext(path)[0].replace("/", ".")
+
+
+def _is_spelled(name: str, version: Version) -> bool:
+    """Return whether some string that the source computes with has a name in it."""
+    for file in version.files_spelling(name):
+        code = file.code
+        strings = (
+            node
+            for node in code.captures.get("string", ())
+            if os.fsencode(name) in (node.text or b"")
+        )
+        for node in strings:
+            if not any(any(code.around(key, node)) for key in ("prose", "specifier", "naming")):
+                return True
+    return False
+
+
+def with_spellings(
+    data: bytes, today: bytes, spellings: Mapping[bytes, bytes], code: ParsedFile | None
+) -> bytes:
+    """Return a file with new spellings in each line that then equals a line of `today`'s.
+
+    If the file is `code`, only its strings and comments are changed.
+    """
+    present = sorted((old for old in spellings if old in data), key=len, reverse=True)
+    if not present:
+        return data
+    pattern = re.compile(rb"(?<![\w$])(?:%b)(?![\w$])" % b"|".join(map(re.escape, present)))
+    texts = sorted(_text_spans(code)) if code else [(0, len(data))]
+    lines_today = {line.strip() for line in today.split(b"\n")}
+    lines, offset = [], 0
+    for line in data.split(b"\n"):
+
+        def respelled(match: re.Match[bytes], start: int = offset) -> bytes:
+            """Return the new form of a match that is in a text, and any other as it is."""
+            at = start + match.start()
+            before = bisect_right(texts, (at, len(data)))
+            return spellings[match[0]] if before and at < texts[before - 1][1] else match[0]
+
+        new_line = line if line.strip() in lines_today else pattern.sub(respelled, line)
+        lines.append(new_line if new_line.strip() in lines_today else line)
+        offset += len(line) + 1
+    return b"\n".join(lines)
+
+
+def _text_spans(file: ParsedFile) -> Iterator[tuple[int, int]]:
+    """Yield the byte ranges of a file's strings and comments."""
+    for key in ("string", "comment"):
+        yield from map(span_of, file.code.captures.get(key, ()))
