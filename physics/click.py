@@ -127,6 +127,8 @@ def _settle(pressed: Pressed, scenarios: Sequence[Scenario], session: Session) -
         fields["revives"] = list(map(asdict, changes.revives))
     if changes.implied:
         fields["implied"] = [asdict(commitment) | {"by": by} for commitment, by in changes.implied]
+    if pressed.renamed:
+        fields["renamed"] = [rename.to_json() for rename in pressed.renamed]
     if changes.measured:
         fields["measured"] = dict(changes.measured)
     for entry in (*deaths, Entry(Kind.SHA_TRANSITION, fields)):

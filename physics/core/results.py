@@ -10,6 +10,7 @@ from physics.core.candidate import Candidate
 from physics.core.delta import Delta, by_claim
 from physics.core.encoding import Json
 from physics.core.hunt import Hunted
+from physics.core.renames import Rename
 from physics.core.review import Finding, IncompleteCheck
 from physics.core.test_results import Summary
 
@@ -67,6 +68,8 @@ class Pressed:
     """These parts of a project should have run, and did not."""
     findings: tuple[Finding, ...] = ()
     """These are the findings behind the deltas that cite a rule of a review."""
+    renamed: tuple[Rename, ...] = ()
+    """The candidate has renamed or moved these parts of a project's source."""
 
     def with_hunt(self, hunt: Hunted | None) -> "Pressed":
         """Return this result combined with a hunt's. It is green only if both are.
@@ -113,6 +116,7 @@ class Pressed:
             "delta_count": len(self.deltas),
             "deltas": [delta.to_json() for delta in shown],
             "notes": list(self.notes),
+            **({"renamed": [one.to_json() for one in self.renamed]} if self.tests else {}),
             **({"usage": self.usage} if self.usage else {}),
             **({"hunt": self.hunt.to_json()} if self.hunt else {}),
             **({"tests": self.tests.to_json()} if self.tests else {}),

@@ -7,6 +7,7 @@ from enum import StrEnum
 from physics.core.encoding import Json
 from physics.core.errors import Exit
 from physics.core.ids import SHORT_DIGITS, hash_value
+from physics.core.renames import Rename
 
 
 class Rule(StrEnum):
@@ -122,6 +123,8 @@ class Reviewed:
     untried: int = 0
     """This many mutants were not run."""
     unknown: Sequence[IncompleteCheck] = ()
+    renamed: Sequence[Rename] = ()
+    """The change has renamed or moved these parts of the source."""
     strict: bool = False
     allow: str | None = None
 
@@ -164,6 +167,7 @@ class Reviewed:
             "tried": self.tried,
             "untried": self.untried,
             "unknown": [gap.to_json() for gap in self.unknown],
+            "renamed": [rename.to_json() for rename in self.renamed],
             "digest": self.digest,
             "allowed": self.is_allowed,
         }

@@ -141,6 +141,7 @@ class Press:
             cpu_s=outcomes[0].cpu_s,
             unknowns=tuple(comparison.unknown),
             findings=tuple(comparison.findings),
+            renamed=tuple(comparison.renames),
         )
         if comparison.unknown and not pressed.deltas:
             return replace(pressed, unknown=1, undecided=(SUITE_SCENARIO.id,))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from physics.core.test_results import PASSED, Results, function_of
@@ -59,9 +59,27 @@ class PreviousTests:
         }
         return cls(target, LineCoverage(traces))
 
+    @classmethod
+    def in_all_forms(cls, earlier: EarlierTests, current: SuiteOnSource) -> list["PreviousTests"]:
+        """Return some earlier tests under the source's names, and as written any that fail so."""
+        renamed = cls.of(earlier, current)
+        others = [name for name in earlier.names if name not in renamed.coverage.traces]
+        if not (others and earlier.follows_a_rename(current.source, current.executor)):
+            return [renamed]
+        return [renamed, cls.of(replace(earlier, names=others, as_written=True), current)]
+
     def unsettled_tests(self, mutant: Mutant) -> list[str]:
         """Return the tests that cover a mutant and for which the search goes on."""
         return [name for name in self.coverage.tests_of(mutant) if name not in self.settled]
+
+
+def lines_run_by(groups: Sequence[PreviousTests]) -> dict[str, set[int]]:
+    """Return the lines of today's source that any of some earlier tests run, by path."""
+    found: dict[str, set[int]] = {}
+    for previous in groups:
+        for path, lines in previous.coverage.lines.items():
+            found.setdefault(path, set()).update(lines)
+    return found
 
 
 def _is_in_place(path: str, target: SuiteOnSource, current: SuiteOnSource) -> bool:
@@ -103,10 +121,7 @@ class LostCatchSearch:
         self._current = current
         self._results = results
         self._budget = budget
-        self._lines: dict[str, set[int]] = {}
-        for previous in previous_tests:
-            for path, lines in previous.coverage.lines.items():
-                self._lines.setdefault(path, set()).update(lines)
+        self._lines = lines_run_by(previous_tests)
         self._suite_coverage: LineCoverage | None = None
         self.tried = self.untried = self.over_the_count = 0
 

@@ -100,6 +100,7 @@ class BranchReview:
             tried=change.mutant_counts["tried"],
             untried=change.mutant_counts["untried"],
             unknown=found.unknown,
+            renamed=found.renames,
         )
 
     @property

@@ -7,7 +7,7 @@ from physics.core.test_results import FAILED, PASSED, function_of
 from physics.project.comparison.change import Change, by_function, own_digest
 from physics.project.kept.implied import successors_of
 from physics.project.kept.versions import versioned_test
-from physics.project.mutation.lost_catches import LostCatchSearch, PreviousTests
+from physics.project.mutation.lost_catches import LostCatchSearch, PreviousTests, lines_run_by
 from physics.project.mutation.runs import Budget, LineCoverage, diff_of
 from physics.project.review.failures import describe_test_change
 from physics.project.review.locations import place_of
@@ -33,7 +33,9 @@ def findings(change: Change, budget: Budget) -> Iterator[Finding]:
     # A test that is unchanged and fails is the comparison's to explain: it may only be flaky.
     still_run = [*passing, *now.having(FAILED)]
     staying = {identity for name in still_run for identity in now.identities(name)}
+    renamed = {change.only_renamed.get(name) for name in still_run}
     removed = [name for name in base.tests if staying.isdisjoint(base.identities(name))]
+    removed = [name for name in removed if name not in renamed]
     removed = [
         name
         for name in removed
@@ -54,18 +56,18 @@ def findings(change: Change, budget: Budget) -> Iterator[Finding]:
             "Tests were edited or removed. This runner cannot plant bugs, so physics did not check"
             " whether they catch less than they did."
         )
-    previous = PreviousTests.of(change.earlier(removed), change.current)
+    groups = PreviousTests.in_all_forms(change.earlier(removed), change.current)
     successors = [name for name in passing if base.names.keys().isdisjoint(now.identities(name))]
-    lines = {path: set(numbers) for path, numbers in previous.coverage.lines.items()}
+    lines = lines_run_by(groups)
     likely = LineCoverage(
         change.current.trace(successors, lines=lines).traced_tests if successors and lines else {}
     )
-    search = LostCatchSearch([previous], change.current, now, budget)
+    search = LostCatchSearch(groups, change.current, now, budget)
     cases = by_function(removed)
     for lost in search.search(likely):
         mutant = diff_of(lost.edit, change.current)
         for function, (name, *_) in by_function(lost.caught_by).items():
-            previous.settled.update(cases[function])
+            lost.previous.settled.update(cases[function])
             yield Finding(
                 identity(name),
                 RULE,

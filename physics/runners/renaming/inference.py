@@ -7,7 +7,7 @@ nothing that should fail, since the earlier tests must still pass under the new 
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from physics.core.renames import MEMBERS, Address, Moves, Named, Rename
 from physics.runners.renaming.matching import (
@@ -30,6 +30,9 @@ SAME_NAME, SAME_PLACE, AS_PUBLIC = 2, 0.1, 0.01
 EACH_USE, MOST_FOR_USES = 0.2, 0.6
 """The change earns these for each use of the old name that it replaced by the new one."""
 
+
+FEWEST_WORDS = 5
+"""Shorter definitions are alike by chance, so they also need a name to have been replaced."""
 
 _BARE = (Named.FIELD, Named.KEYWORD, Named.IMPORT, Named.MODULE)
 """Definitions of these kinds have too little code to be told by it."""
@@ -159,12 +162,14 @@ class _Inference:
             return SAME_NAME + is_the_origin + similarity(_code_of(old), _code_of(new))
         is_at_home, times = new.address.module == expected.module, self._times_replaced(old, new)
         if old.kind in _BARE or new.kind == Named.IMPORT:
-            if not (is_at_home and times):
+            if not is_at_home or times < (1 if old.kind in _BARE else 2):
                 return 0
             is_in_place = _position(old) == _position(new)
             return LEAST_SCORE + (SAME_PLACE * is_in_place + EACH_USE * times) / (times + 10)
         uses = max(times - 1, 0)  # One of them is the definition itself.
         score = similarity(_code_of(old), _code_of(new)) + min(EACH_USE * uses, MOST_FOR_USES)
+        if len(_code_of(old)) < FEWEST_WORDS and not times:
+            return 0
         return score + SAME_PLACE * is_at_home + AS_PUBLIC * (old.is_public == new.is_public)
 
     def _origin_of_import(self, gone: Definition) -> Definition | None:
@@ -240,6 +245,7 @@ def _sort_of(definition: Definition) -> tuple[bool, bool]:
     return definition.kind == Named.IMPORT, definition.is_public
 
 
+@lru_cache(4096)
 def _code_of(definition: Definition) -> list[str]:
     """Return the words and values in a definition after its name, with a blank for that name."""
     tokens, name = definition.file.tokens, definition.address.name

@@ -187,8 +187,8 @@ class WordRewriter:
             is_foreign = qualifier in self._foreign and not self._qualifier(at - 2)
             return not (is_built_in or is_foreign)
         if code.has("label", node):
-            callee = _callee(node)  # To a built-in function such as `dict`, a keyword is a value.
-            return not (callee in code.language.common or self._is_still_a_keyword(word, callee))
+            is_a_key = _called(node) in code.language.common  # As `size` is in `dict(size=1)`.
+            return not (is_a_key or self._is_still_a_keyword(word, _callee(node)))
         if text.endswith((f": {word}", f" as {word}")) or self._file.is_naming(node):
             return True
         if any(d.node == node.parent and d.kind in MEMBERS for d in self._file.definitions):
@@ -210,9 +210,13 @@ def _names_defined(definitions: Sequence[Definition]) -> set[str]:
     return {one.address.name for one in at_the_top if one.kind != Named.IMPORT}
 
 
-def _callee(label: Node) -> str:
-    """Return the last name of the function that a keyword is passed to, or "" if it is not."""
+def _called(label: Node) -> str:
+    """Return the text of the function that a keyword is passed to, or "" if it is not passed."""
     arguments = label.parent and label.parent.parent
     call = arguments and arguments.parent
-    function = call.child_by_field_name("function") if call else None
-    return text_of(function).rpartition(".")[2]
+    return text_of(call.child_by_field_name("function") if call else None)
+
+
+def _callee(label: Node) -> str:
+    """Return the function's own name, without the object or module that `_called` has before it."""
+    return _called(label).rpartition(".")[2]

@@ -110,15 +110,18 @@ class ScriptNames(Names):
             yield Definition(Address(code.path, (exported_as,)), kind, True, file, node)
         yield from declared.values()
         exported = {node for _, node in exports}
-        for kind in MEMBERS:
-            for name in code.captures.get(kind, ()):
-                node = name if code.has("shorthand", name) else name.parent or name
-                if not (_is_exported_key(node) or _is_required(node) or node in exported):
-                    address = Address(code.path, (_owner_of(file, name), text_of(name)))
-                    is_private = text_of(name).startswith("_") or text_of(node).startswith(
-                        "private"
-                    )
-                    yield Definition(address, kind, not is_private, file, node)
+        offered = {name for name, _ in exports if name != DEFAULT}
+        offered.update(name for name, found in declared.items() if found.kind == Named.TYPE)
+        for kind, name in (
+            (kind, name) for kind in MEMBERS for name in code.captures.get(kind, ())
+        ):
+            node = name if code.has("shorthand", name) else name.parent or name
+            if not (_is_exported_key(node) or _is_required(node) or node in exported):
+                owner = _owner_of(file, name)
+                is_public = owner in offered and not text_of(node).startswith(("_", "private"))
+                yield Definition(
+                    Address(code.path, (owner, text_of(name))), kind, is_public, file, node
+                )
 
     def may_provide(self, file: ParsedFile, name: str, new_module: str) -> bool:
         """Return whether a `Proxy` may answer for a name, or `export *` may bring it."""
