@@ -71,7 +71,8 @@ class _Inference:
         old, new = self._old.code_folders, self._new.code_folders
         code = {path: now for path, now in self._files.items() if path in self._old.code}
         for folder, now in sorted(likeliest_folders(code).items()):
-            if folder in old - new and now in new - old:
+            is_a_module = folder != "." or folder in self._old.modules
+            if is_a_module and folder in old - new and now in new - old:
                 yield Rename(Named.FOLDER, Address(folder), Address(now))
 
     def _file_renames(self) -> Iterator[Rename]:
