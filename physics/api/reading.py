@@ -9,7 +9,7 @@ from physics.core.candidate import Candidate
 from physics.core.encoding import Json
 from physics.core.options import Progress
 from physics.core.results import ResidueListing, Status
-from physics.core.state import Entry
+from physics.core.state import Entry, Kind
 from physics.inputs import lookup
 from physics.inputs.requests import StrPath
 from physics.inputs.working import working_folder
@@ -88,6 +88,15 @@ class ReadOnlyWorkspace:
 
         with self._opened.store() as store:
             return group_by_file(log(store, kinds, **only), store)
+
+    def dead_tests(self, entries: Sequence[Entry]) -> list[Json]:
+        """Return the deaths of tests among some entries of the log, with their `versions`."""
+        if not any(entry.kind == Kind.DEATH and entry["of"] == "claim" for entry in entries):
+            return []
+        from physics.views.deaths import explain_deaths
+
+        with self._opened.store() as store:
+            return explain_deaths(entries, store)
 
     def report(self, out: StrPath, *, since: str | None = None) -> str:
         """Write the record, or what is new since a git revision, as HTML. Return the headline."""

@@ -335,10 +335,11 @@ class Workspace(ReadOnlyWorkspace):
         from physics.commands.check.command import check
 
         with explain_machine_faults():
-            return check(
+            working, options = working_folder_in(self.root), replace(options, cache=False)
+            checked = check(
                 self.root,
-                working_folder_in(self.root),
-                replace(options, cache=False),
+                working,
+                options,
                 since=since,
                 replay=replay or live,
                 live=live,
@@ -347,6 +348,11 @@ class Workspace(ReadOnlyWorkspace):
                 allow=allow,
                 rewrite=rewrite,
             )
+            if not (since and checked.deaths and working.is_a_project):
+                return checked
+            from physics.commands.replaying_deaths import with_deaths_explained
+
+            return with_deaths_explained(checked, self.root, working, since, options)
 
     def purge(self, path: StrPath, *, why: str) -> Purged:
         """Remove every version of a file from the record. A relative path starts at `home`.

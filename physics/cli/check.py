@@ -19,10 +19,17 @@ from physics.cli.terminal import (
     say_outcome,
     slow_test_notices,
 )
+from physics.core.invariants import CLAIMS, COVERAGE, LINEAGE
 from physics.core.words import abbreviate_list, pluralize
 
 if TYPE_CHECKING:
     from physics.core.results import Checked
+
+DETAIL_LINES = 14
+"""A breach with a longer detail has its repair first, so that the first screen shows it."""
+
+_OF_THE_FILES = (CLAIMS, COVERAGE, LINEAGE)
+"""A breach of these invariants is repaired in the project, and not in the record."""
 
 
 @command
@@ -87,7 +94,7 @@ def check(
     else:
         is_project = describe.is_project(workspace)
         _show_checked(checked, is_project)
-        if checked.breaches and is_project:
+        if is_project and any(b.invariant not in _OF_THE_FILES for b in checked.other_breaches):
             say(f"\nRun any repair of the record's own files in {workspace.root}.", "dim")
     if checked.breaches:
         return Exit.RED
@@ -101,8 +108,9 @@ def _show_checked(checked: "Checked", is_project: bool) -> None:
     from physics.cli.outcomes import show_hunt_of_replay
 
     replay = checked.replay
+    breaches = checked.other_breaches
     if checked.breaches:
-        say_outcome(pluralize(len(checked.breaches), "breach", "breaches"), Exit.RED)
+        say_outcome(describe.breaches_headline(checked), Exit.RED)
     elif checked.is_unknown:
         say_outcome(
             "unknown: the record is intact, but not everything could be checked", Exit.UNKNOWN
@@ -112,15 +120,31 @@ def _show_checked(checked: "Checked", is_project: bool) -> None:
     else:
         replayed = f"; {pluralize(replay.contacts, 'scenario')} replayed" if replay else ""
         say_outcome(f"no breach{replayed}", Exit.DONE)
-    for breach in checked.breaches[:BREACHES_SHOWN]:
+    if checked.needs_approval:
+        step = (
+            f"If a person accepts every death listed, add: --allow-deaths {checked.deaths_digest}"
+        )
+        say(step, "cyan")
+    last_repair = ""
+    for breach in breaches[:BREACHES_SHOWN]:
         say(f"\n{breach.invariant}  {breach.path}", "bold")
-        say(indent(breach.detail, "  "))
-        say(indent(f"repair: {breach.repair}", "  "), "cyan")
-    if len(checked.breaches) > BREACHES_SHOWN:
-        say(f"\n… and {len(checked.breaches) - BREACHES_SHOWN:,} more; --json lists all")
-    if checked.deaths:
-        say(f"\n{pluralize(len(checked.deaths), 'death')}, digest {checked.deaths_digest}", "bold")
-        say(indent("\n".join(map(describe.death, checked.deaths)), "  "))
+        lines = [(indent(breach.detail, "  "), "")]
+        if breach.repair != last_repair:  # One step often repairs several.
+            last_repair = breach.repair
+            is_long = breach.detail.count("\n") > DETAIL_LINES
+            lines.insert(0 if is_long else 1, (indent(f"repair: {breach.repair}", "  "), "cyan"))
+        for line in lines:
+            say(*line)
+    if len(breaches) > BREACHES_SHOWN:
+        say(f"\n… and {len(breaches) - BREACHES_SHOWN:,} more; --json lists all")
+    if checked.deaths and not checked.needs_approval:
+        count = pluralize(len(checked.deaths), "death")
+        say(f"\n{count}, accepted with the digest {checked.deaths_digest}", "bold")
+    for entry in describe.deaths(checked.deaths):
+        title, _, evidence = entry.partition("\n")
+        say(f"\ndied: {title}", "bold")
+        if evidence:
+            say(evidence)
     say_notes(replay.notes if replay else ())
     if replay and replay.hunt:
         show_hunt_of_replay(replay.hunt)

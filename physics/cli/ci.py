@@ -16,15 +16,16 @@ from physics.cli import describe, outcomes
 from physics.cli.describe import BREACHES_SHOWN
 from physics.cli.terminal import complain
 from physics.core.bundle import BUDGETS, BUILT_IN, COMPLETES
-from physics.core.delta import Delta, by_claim
+from physics.core.delta import Delta, by_cause, by_claim
 from physics.core.errors import PhysicsError, Refusal
 from physics.core.ids import short
+from physics.core.invariants import CLAIMS
 from physics.core.results import SHOWN_FOR_EACH_CLAIM, Breach, Checked, Clicked, Pressed
 from physics.core.review import IncompleteCheck
 from physics.core.storage.user_files import Output
 from physics.core.test_results import SAYS
 from physics.core.words import abbreviate_list, escape_controls, pluralize, truncate
-from physics.views.lines import failure_title
+from physics.views.lines import failure_text, failure_title
 
 MESSAGE_CHARACTERS = 300
 SUMMARY_BYTES = 1_000_000
@@ -64,6 +65,11 @@ class Suite:
     cpu_s: float = 0
     deaths: Sequence[str] = ()
     deaths_digest: str | None = None
+    death_count: int = 0
+    """This many deaths are behind `deaths`, where those with one cause are one entry."""
+    notes: Sequence[str] = ()
+    summary: Sequence[Case] | None = None
+    """A summary shows these cases in place of `cases`, if it has fewer to show."""
 
 
 @contextmanager
@@ -114,7 +120,9 @@ def as_xml(suites: Sequence[Suite]) -> bytes:
                 SubElement(element, case.outcome, message=message).text = escape_controls(
                     case.detail
                 )
-        SubElement(parent, "system-out").text = escape_controls(suite.headline)
+        SubElement(parent, "system-out").text = escape_controls(
+            "\n\n".join([suite.headline, *suite.deaths, *suite.notes])
+        )
     indent(root)
     document: bytes = tostring(root, encoding="utf-8", xml_declaration=True)
     return document + b"\n"
@@ -142,23 +150,25 @@ def as_markdown(command: str, suites: Sequence[Suite], room: int) -> bytes:
 
 
 def _markdown_blocks(command: str, suite: Suite) -> Iterator[str]:
-    """Yield one suite's Markdown: its headline, its deaths, and its first failures."""
+    """Yield one suite's Markdown: its headline, its deaths, its first failures and its notes."""
     yield f"\n### physics {'replay' if suite.name == 'replay' else command}: {suite.headline}\n"
     if suite.deaths:
-        yield f"\n**{pluralize(len(suite.deaths), 'death')}**\n"
+        yield f"\n**{pluralize(suite.death_count, 'death')}**\n"
         yield from map(fenced, suite.deaths)
     # The digest comes last, so that nobody is given it for a list that was cut.
     if suite.deaths_digest:
         yield f"\nTheir digest: `{suite.deaths_digest}`\n"
     # What is unknown comes first, so that many failures do not crowd it out.
-    red = [case for kind in ("error", "failure") for case in suite.cases if case.outcome == kind]
+    cases = suite.cases if suite.summary is None else suite.summary
+    red = [case for kind in ("error", "failure") for case in cases if case.outcome == kind]
     for case in red[:CASES_IN_A_SUMMARY]:
         text = case.detail
         if not case.detail.startswith(case.message):
             text = f"{case.message}\n{case.detail}"
-        yield fenced(f"{case.name}  {text}")
+        yield fenced(f"{case.name}  {text}".lstrip(" "))
     if len(red) > CASES_IN_A_SUMMARY:
         yield f"\n… and {len(red) - CASES_IN_A_SUMMARY:,} more.\n"
+    yield from map(fenced, suite.notes)
 
 
 def fenced(text: str) -> str:
@@ -178,9 +188,25 @@ def suite_for_error(command: str, error: BaseException) -> Suite:
 def suite_for_pressed(pressed: Pressed, *, frozen: bool = True) -> Suite:
     """Return the JUnit suite for a press. `frozen` says that it ran on scenarios, not setups."""
     headline = outcomes.pressed_headline(pressed, frozen=frozen)
-    return Suite(
-        short(pressed.candidate.id), headline, [*_claim_cases(pressed, frozen)], pressed.cpu_s
-    )
+    cases = [*_claim_cases(pressed, frozen)]
+    return _suite_of(pressed, short(pressed.candidate.id), headline, cases)
+
+
+def _suite_of(pressed: Pressed, name: str, headline: str, cases: Sequence[Case]) -> Suite:
+    """Return the suite of a press, with its notes. A project's summary has one case a cause."""
+    unknown = set(map(str, pressed.unknowns))  # These have cases of their own.
+    notes = [note for note in pressed.notes if note not in unknown]
+    suite = Suite(name, headline, cases, pressed.cpu_s, notes=notes)
+    groups = [deltas for deltas in by_cause(pressed.deltas) if deltas[0].cause]
+    if not groups:
+        return suite
+    bundle = pressed.candidate.bundle
+    folded = {delta.cites for deltas in groups for delta in deltas}
+    summary = [case for case in cases if case.name.removesuffix(" (kept)") not in folded]
+    for deltas in groups:
+        title = failure_title(deltas[0].cites, deltas, bundle)
+        summary.append(Case("", "failure", title, failure_text(deltas)))
+    return replace(suite, summary=summary)
 
 
 def suite_for_clicked(clicked: Clicked) -> Suite:
@@ -190,19 +216,25 @@ def suite_for_clicked(clicked: Clicked) -> Suite:
     if clicked.refused:
         cases.append(Case("click", "failure", "It lacks a live claim.", clicked.refused))
     headline = outcomes.clicked_headline(clicked)
-    return Suite(short(pressed.candidate.id), headline, cases, pressed.cpu_s, clicked.deaths)
+    suite = _suite_of(pressed, short(pressed.candidate.id), headline, cases)
+    return replace(suite, deaths=describe.click_deaths(clicked), death_count=len(clicked.deaths))
 
 
 def suites_for_checked(checked: Checked) -> list[Suite]:
     """Return a suite with a case for each broken invariant, and another suite for any replay."""
     by_invariant: dict[str, list[Breach]] = {}
-    for breach in checked.breaches:
+    for breach in checked.other_breaches:
         by_invariant.setdefault(breach.invariant, []).append(breach)
-    cases = [_breach_case(*group) for group in by_invariant.items()] or [Case("invariants")]
-    found = len(checked.breaches)
-    headline = pluralize(found, "breach", "breaches") if found else "no breach"
-    deaths = [describe.death(death) for death in checked.deaths]
-    stores = Suite("check", headline, cases, 0, deaths, checked.deaths_digest)
+    summary = [_breach_case(*group) for group in by_invariant.items()]
+    cases, headline = list(summary), describe.breaches_headline(checked)
+    deaths, digest = describe.deaths(checked.deaths), checked.deaths_digest
+    if checked.needs_approval:
+        step = f"If a person accepts every death listed, add: --allow-deaths {digest}"
+        others = [case.detail for case in cases if case.name == CLAIMS]
+        cases = [case for case in cases if case.name != CLAIMS]
+        cases.append(Case(CLAIMS, "failure", headline, "\n\n".join([*others, *deaths, step])))
+    cases = cases or [Case("invariants")]
+    stores = Suite("check", headline, cases, 0, deaths, digest, len(checked.deaths), (), summary)
     if checked.replay is None:
         return [stores]
     # A replay is not recorded, so no id of it can be pressed again.
@@ -210,7 +242,7 @@ def suites_for_checked(checked: Checked) -> list[Suite]:
         *_claim_cases(replace(checked.replay, unknowns=tuple(checked.unknown)), repeatable=False)
     ]
     headline = outcomes.pressed_headline(checked.replay, frozen=True)
-    return [stores, Suite("replay", headline, cases, checked.replay.cpu_s)]
+    return [stores, _suite_of(checked.replay, "replay", headline, cases)]
 
 
 def _breach_case(invariant: str, breaches: Sequence[Breach]) -> Case:

@@ -1,16 +1,17 @@
 """Describe stored objects for people, in a line or on a page."""
 
 import json
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from physics.core.causes import grouped, others_line
 from physics.core.encoding import Json
 from physics.core.ids import short
 from physics.core.storage.layout import PROJECT_WORKSPACE
 from physics.core.test_results import SAYS
-from physics.core.words import abbreviate_list, truncate
+from physics.core.words import abbreviate_list, pluralize, truncate
 from physics.inputs.projects import snapshot
 from physics.views.lines import (
-    as_requirement,
     cited_claims,
     one_line,
     set_aside_counts,
@@ -20,9 +21,9 @@ from physics.views.lines import (
 
 if TYPE_CHECKING:
     from physics.api.workspace import Workspace
-    from physics.core.results import Instance
+    from physics.core.results import Checked, Clicked, Instance
 
-_BUNDLE_ONLY_KEYS = ("carrier", "scenario", "scenarios", "setup", "trace")
+_BUNDLE_ONLY_KEYS = ("carrier", "cause", "scenario", "scenarios", "setup", "trace")
 _PROJECT_WORDS = {
     "body": "source",
     "derive": "tests",
@@ -62,14 +63,24 @@ def in_project_words(shown: Json) -> Json:
             continue
         if key in ("project", "budgets"):
             value = {_PROJECT_WORDS.get(name, name): setting for name, setting in value.items()}
-        elif key in ("deltas", "others"):
+        elif key == "deltas":
+            value = list(map(_one_cause, grouped(value, lambda one: one.get("cause") or id(one))))
+        elif key == "others":
             value = list(map(in_project_words, value))
+        elif key == "dead_tests":
+            key, value = "deaths", [f"{text}\n" for text in deaths(value)]
         elif key == "diff":
             value = with_project_paths(value)
         elif key == "claims":
             key, value = "passing tests", list(value)
         reworded[key] = value
     return reworded
+
+
+def _one_cause(deltas: Sequence[Json]) -> Json:
+    """Reword the first of some deltas that have one cause, and name the others' tests."""
+    others = others_line([delta["cites"] or "" for delta in deltas])
+    return in_project_words(deltas[0]) | ({"others": others} if others else {})
 
 
 def _as_blocks(shown: Json) -> Json:
@@ -111,14 +122,41 @@ def set_aside(fields: Json) -> str:
     return f"set aside {set_aside_counts(fields)}: {one_line(fields['why'])}{''.join(lines)}"
 
 
+def breaches_headline(checked: "Checked") -> str:
+    """Count a check's breaches and the deaths that wait for approval, in one line."""
+    parts = []
+    if breaches := checked.other_breaches:
+        parts.append(pluralize(len(breaches), "breach", "breaches"))
+    if checked.needs_approval:
+        parts.append(f"{pluralize(len(checked.deaths), 'death needs', 'deaths need')} approval")
+    return "; ".join(parts) or "no breach"
+
+
+def deaths(listed: Sequence[Json], most_edits: int | None = None) -> list[str]:
+    """Describe some deaths, with one entry for all the tests that died of one cause."""
+    others = [death(fields) for fields in listed if "versions" not in fields]
+    if len(others) == len(listed):
+        return others
+    from physics.views.deaths import by_cause
+
+    return [*others, *(group.text(most_edits) for group in by_cause(listed))]
+
+
+def click_deaths(clicked: "Clicked", most_edits: int | None = None) -> list[str]:
+    """Describe what a click killed: its tests by cause, and all else by label."""
+    tests = [label for label in clicked.deaths if "::" in label] if clicked.dead_tests else []
+    others = sorted(set(clicked.deaths).difference(tests))
+    return [*others, *deaths(clicked.dead_tests, most_edits)]
+
+
 def death(fields: Json) -> str:
     """Describe a death: its reason, what the claim said, and the graves that it frees."""
     if "set_aside" in fields:
         return set_aside(fields["set_aside"])
     was = fields["was"][-1] if fields["was"] else None
     statement = ""
-    if isinstance(was, dict):
-        statement = f"\n  it said: {one_line(as_requirement(was.get('says', '')))}"
+    if isinstance(was, dict) and was.get("says") != SAYS:
+        statement = f"\n  it said: {one_line(was.get('says', ''))}"
     freed = ", ".join(map(short, fields["survivors"][:5]))
     survivors = f"\n  graves that would now survive: {freed}" if freed else ""
     return f"{fields['label']}: {one_line(fields['why'])}{statement}{survivors}"

@@ -1,10 +1,14 @@
 """Draw the ledger as `git log --graph` would, with a node for each command above its entries."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
+from physics.cli import describe
 from physics.cli.terminal import Styled
+from physics.core.causes import EDITS_SHOWN, grouped, others_line
+from physics.core.encoding import Json
 from physics.core.ids import short
 from physics.core.state import Entry, Kind
+from physics.core.storage.layout import ledger_path
 from physics.views import lanes
 from physics.views.lines import Link, one_line, summary
 from physics.views.listings import LoggedFile, time_of
@@ -14,8 +18,13 @@ _NAME_STYLES = {"id": "yellow", "claim": "bold"}
 _KIND_WIDTH = max(map(len, Kind))
 
 
-def draw(files: Sequence[LoggedFile], limit: int, *, is_project: bool) -> Iterator[Styled]:
-    """Yield the lines of the graph, for the first `limit` entries."""
+def draw(
+    files: Sequence[LoggedFile], limit: int, *, is_project: bool, dead_tests: Sequence[Json] = ()
+) -> Iterator[Styled]:
+    """Yield the lines of the graph, for the first `limit` entries.
+
+    `dead_tests` explains the deaths of tests among them.
+    """
     for file, row in zip(files, lanes.lay_out((f.id, f.parents) for f in files), strict=True):
         if limit <= 0:
             return
@@ -23,11 +32,37 @@ def draw(files: Sequence[LoggedFile], limit: int, *, is_project: bool) -> Iterat
         marks = ["|" if lane in leaving else " " for lane in range(max({row.lane, *leaving}) + 1)]
         node = [*marks[: row.lane], "*", *marks[row.lane + 1 :]]
         yield [(" ".join(node) + " ", ""), *_heading(file)]
-        for entry in file.entries[:limit]:
-            yield [(" ".join(marks) + "   ", ""), *_entry(entry, is_project)]
+        dead = [death for death in dead_tests if death["path"] == ledger_path(file.id)]
+        for row_parts in _rows(file.entries[:limit], dead, is_project):
+            yield [(" ".join(marks) + "   ", ""), *row_parts]
         for line in _bends(row.edges):
             yield [(line, "")]
         limit -= len(file.entries)
+
+
+def _rows(entries: Sequence[Entry], dead: Sequence[Json], is_project: bool) -> Iterator[Styled]:
+    """Yield the lines for one file's entries. Deltas or deaths with one cause are one entry."""
+    explained = {death["label"] for death in dead}
+
+    def cause_of(entry: Entry) -> Hashable:
+        """Return a key that the entries which are shown together share."""
+        if entry.kind == Kind.DEATH and entry["of"] == "claim":
+            labels = {term["label"] for term in entry["terms"]} or {entry["label"]}
+            return Kind.DEATH if labels <= explained else entry.line
+        first = entry["first"] if entry.kind == Kind.DELTA else []
+        cause = first and first[0].get("cause")
+        return (entry["candidate"], str(cause)) if cause else entry.line
+
+    for group in grouped(entries, cause_of):
+        if cause_of(group[0]) == Kind.DEATH:
+            for text in describe.deaths(dead, EDITS_SHOWN):
+                title, *evidence = text.split("\n")
+                yield [(f"{Kind.DEATH:{_KIND_WIDTH}}  ", _KIND_STYLES[Kind.DEATH]), (title, "")]
+                yield from ([(line, "")] for line in evidence)
+            continue
+        yield _entry(group[0], is_project)
+        if len(group) > 1:
+            yield [(f"  {others_line([one_line(entry['cites'] or '') for entry in group])}", "")]
 
 
 def _heading(file: LoggedFile) -> Styled:

@@ -1,13 +1,17 @@
 """The commands that list the record: `log`, `graveyard` and `report`."""
 
+from itertools import takewhile
 from pathlib import Path
-from typing import Annotated, TypeAlias
+from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 import physics
 from physics.api import help_texts
 from physics.cli.app import AsJson, command
 from physics.cli.options import Text, Texts, limit_option, option
 from physics.cli.terminal import say, say_json, say_styled
+
+if TYPE_CHECKING:
+    from physics.core.state import Entry
 
 Limit: TypeAlias = Annotated[int, limit_option(help_texts.LIMIT)]
 ClaimFilter: TypeAlias = Annotated[Text, option("ID", help_texts.CLAIM_FILTER, "claim")]
@@ -39,11 +43,29 @@ def log(
     )
     entries = [entry for file in files for entry in file.entries]
     shown = entries[: limit or None]
+    is_project = describe.is_project(workspace)
     if as_json:
-        return say_json({"entries": [entry.to_json() for entry in shown], "count": len(entries)})
+        dead = workspace.dead_tests(shown) if is_project else []
+        rows = [entry.to_json() for entry in shown]
+        return say_json(
+            {"entries": rows, "count": len(entries)} | ({"dead_tests": dead} if dead else {})
+        )
+    dead = []
+    if is_project:
+        shown = _with_whole_causes(shown, entries)
+        dead = workspace.dead_tests(shown)
     if shown:
-        say_styled(draw(files, len(shown), is_project=describe.is_project(workspace)))
+        say_styled(draw(files, len(shown), is_project=is_project, dead_tests=dead))
     return _say_the_rest("entries", len(shown), len(entries))
+
+
+def _with_whole_causes(shown: list["Entry"], entries: list["Entry"]) -> list["Entry"]:
+    """Extend the first entries to the end of a run of deaths or deltas, to count them all."""
+    if not shown or shown[-1].kind not in ("death", "delta"):
+        return shown
+    last = shown[-1].file, shown[-1].kind
+    rest = takewhile(lambda entry: (entry.file, entry.kind) == last, entries[len(shown) :])
+    return [*shown, *rest]
 
 
 @command

@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import replace
-from textwrap import dedent, indent
+from textwrap import indent
 
+from physics.cli import describe
 from physics.cli.app import Exit
 from physics.cli.terminal import complain, say, say_notes, say_outcome
 from physics.core.bundle import COMPLETES, COVERAGE
-from physics.core.claims.commitments import kill_flags
-from physics.core.delta import Delta, by_claim
+from physics.core.causes import EDITS_SHOWN, key_lines
+from physics.core.delta import Delta, Departure, by_cause, by_claim
 from physics.core.encoding import Json
 from physics.core.hunt import Find, Hunted
 from physics.core.ids import short
@@ -18,7 +18,7 @@ from physics.core.storage.layout import PROJECT, PROJECT_WORKSPACE
 from physics.core.test_results import LEFT_OUT, Summary
 from physics.core.trace import End
 from physics.core.words import pluralize, truncate
-from physics.views.lines import failure_title
+from physics.views.lines import failure_text, failure_title, kill_command
 
 CLAIMS_SHOWN = 8
 DELTAS_SHOWN = 2
@@ -27,6 +27,15 @@ PRINTED_LINES = 6
 FIRST_FAILURE_LINES = 10
 SUSPECT_SETUPS = 3
 SETUP_CHARACTERS = 600
+BURIED_LINES = 4
+SCREEN_LINES = 22
+"""A terminal of 24 lines has this many left under a result's headline."""
+
+_FIX_OR_KILL = "Fix the source. Or, if this behaviour is meant to change, say so on the record:"
+_FIX_OR_UPDATE = (
+    "Fix the source. Or, if this behaviour is meant to change, update or remove the tests.\n"
+    "The next click then gives the command that ends their earlier versions on the record."
+)
 _EXPECTABLE = (End.RAISED, End.UNBUILT)
 
 
@@ -94,8 +103,7 @@ def show_clicked(clicked: Clicked) -> None:
     say_outcome(clicked_headline(clicked), exit_code([clicked]))
     if clicked.sha:
         say(_cost(pressed), "dim")
-        for label in _first_names(clicked.deaths):
-            say(f"died on the record: {label}", "yellow")
+        _show_deaths(clicked)
         if clicked.implied:
             versions = pluralize(len(clicked.implied), "earlier version")
             say(f"There is no need to keep {versions}: the new ones check as much.", "dim")
@@ -109,6 +117,19 @@ def show_clicked(clicked: Clicked) -> None:
     show_details(pressed, frozen=True)
     if pressed.hunt:
         show_hunt_of_click(pressed.hunt)
+
+
+def _show_deaths(clicked: Clicked) -> None:
+    """Print what a click killed. Tests that died of one cause are one entry."""
+    entries = describe.click_deaths(clicked, EDITS_SHOWN)
+    most = CLAIMS_SHOWN if clicked.dead_tests else NAMES_SHOWN
+    for entry in entries[:most]:
+        title, _, evidence = entry.partition("\n")
+        say(f"died on the record: {title}", "yellow")
+        if evidence:
+            say(evidence)
+    if len(entries) > most:
+        say(f"… and {len(entries) - most:,} more: physics show {short(clicked.sha or '')}")
 
 
 def show_first_failure(name: str, message: str) -> None:
@@ -125,10 +146,10 @@ def already_buried(grave: Json, *, is_project: bool) -> str:
     lines = [
         f"{subject} is already buried, as {short(grave['candidate'])}{message}, with {deltas}:"
     ]
-    for delta in grave["deltas"]:
+    for delta in grave["deltas"][: 1 if is_project else None]:
         cites = delta["cites"] or "uncitable"
         if is_project:
-            lines += [f"  {cites}", indent(delta["detail"], "    ")]
+            lines += [f"  {cites}", indent(key_lines(delta["detail"], BURIED_LINES), "    ")]
         else:
             where = f", scenario {short(delta['scenario'])}" if delta["scenario"] else ""
             lines.append(indent(f"{cites}{where}   {delta['detail']}", "  "))
@@ -210,49 +231,81 @@ def show_details(pressed: Pressed, *, frozen: bool) -> None:
 
     `frozen` says that the press ran on scenarios, and not on fresh setups.
     """
+    if pressed.candidate.bundle.project:
+        _show_failures(pressed)
+    else:
+        _show_claims(pressed, frozen=frozen)
+    say_notes(pressed.notes)
+
+
+def _show_claims(pressed: Pressed, *, frozen: bool) -> None:
+    """Print the first deltas of each of a bundle's claims, with the commands that repeat them."""
     groups = by_claim(pressed.deltas)
     bundle = pressed.candidate.bundle
     for cites, deltas in list(groups.items())[:CLAIMS_SHOWN]:
         say("")
-        if bundle.project:
-            say(failure_title(cites, deltas, bundle), "bold")
-        else:
-            say(f"{cites or 'uncitable'} ({len(deltas):,})  {bundle.says(cites)}", "bold")
+        say(f"{cites or 'uncitable'} ({len(deltas):,})  {bundle.says(cites)}", "bold")
         alike = deltas[0].detail == deltas[-1].detail
         for delta in deltas[: 1 if alike else DELTAS_SHOWN]:
-            show_delta(_as_test_output(delta) if bundle.project else delta, frozen=frozen)
+            show_delta(delta, frozen=frozen)
             if delta.scenario and not frozen:
                 say(f"  freeze: physics mint {short(delta.id)}", "cyan")
-        if frozen and not bundle.project:
+        if frozen:
             say(f"  again: {repeat_command(pressed, deltas[0])}", "cyan")
     if len(groups) > CLAIMS_SHOWN:
-        rest = pluralize(
-            len(groups) - CLAIMS_SHOWN, "more failure" if bundle.project else "more claim"
-        )
+        rest = pluralize(len(groups) - CLAIMS_SHOWN, "more claim")
         say(f"\n… and {rest}: physics show {short(pressed.candidate.id)}")
     if frozen and (advice := _advice_for_a_bad_setup(pressed)):
         say(advice, "dim")
-    if kept := sorted({delta.cites for delta in pressed.deltas if delta.kept and delta.cites}):
-        say("\nFix the source. Or, if this behaviour is meant to change, say so on the record:")
-        say(f'  physics click {kill_flags(kept)} --why "…"', "cyan")
-    say_notes(pressed.notes)
+    if any(delta.kept for delta in pressed.deltas):
+        say(f"\n{_FIX_OR_KILL}")
+        say(f"  {kill_command(pressed.deltas)}", "cyan")
 
 
-def _as_test_output(delta: Delta) -> Delta:
-    """Return a project's delta with no scenario, and with the runner's lines aligned again.
+def _show_failures(pressed: Pressed) -> None:
+    """Print one entry for each cause of a project's deltas, and what to do about them.
 
-    A stored explanation has every line but the first indented.
+    The advice comes last if all fits on one screen, and otherwise first.
     """
-    detail = dedent(f"  {delta.detail}").lstrip(" ") if delta.scenario else delta.detail
-    return replace(delta, scenario=None, detail=detail)
+    groups = by_cause(pressed.deltas)
+    entries: list[tuple[str, str]] = []
+    for deltas in groups[:CLAIMS_SHOWN]:
+        first = deltas[0]
+        entries.append(
+            (f"\n{failure_title(first.cites, deltas, pressed.candidate.bundle)}", "bold")
+        )
+        entries.append((indent(failure_text(deltas), "  "), ""))
+        # Deltas with no known cause are grouped by their claim, and each may say something else.
+        if not first.cause and deltas[-1].detail != first.detail:
+            entries.append((indent(failure_text(deltas[1:2]), "  "), ""))
+        if first.printed:
+            last_lines = first.printed.rstrip().splitlines()[-PRINTED_LINES:]
+            entries.append((indent("\n".join(last_lines), "    | "), "dim"))
+    if len(groups) > CLAIMS_SHOWN:
+        rest = pluralize(len(groups) - CLAIMS_SHOWN, "more failure")
+        entries.append((f"\n… and {rest}: physics show {short(pressed.candidate.id)}", ""))
+    advice = _advice(pressed.deltas)
+    length = sum(text.count("\n") + 1 for text, _ in (*entries, *advice))
+    for text, style in (*entries, *advice) if length <= SCREEN_LINES else (*advice, *entries):
+        say(text, style)
+
+
+def _advice(deltas: Sequence[Delta]) -> list[tuple[str, str]]:
+    """Return the lines that say what to do about a project's deltas, each with its style.
+
+    A kill is offered only if it would be enough. A current test that fails is better updated.
+    """
+    if deltas and all(delta.kept for delta in deltas):
+        return [(f"\n{_FIX_OR_KILL}", ""), (f"  {kill_command(deltas)}", "cyan")]
+    if any(delta.cause or delta.kept or delta.cls == Departure.UNLOADED for delta in deltas):
+        return [(f"\n{_FIX_OR_UPDATE}", "")]
+    return []
 
 
 def _advice_for_a_bad_setup(pressed: Pressed) -> str:
     """Return advice for when a body raises on only a few scenarios, which may be mistakes."""
     raised = [d for d in pressed.deltas if d.cites == COMPLETES and d.cls in _EXPECTABLE]
-    if pressed.candidate.bundle.project or not 0 < len(raised) <= min(
-        SUSPECT_SETUPS, pressed.contacts / 2
-    ):
+    if not 0 < len(raised) <= min(SUSPECT_SETUPS, pressed.contacts / 2):
         return ""
     these = f"scenario: {json.dumps([short(delta.scenario or '') for delta in raised])}"
     kind, _, rest = raised[0].detail.partition(" ")

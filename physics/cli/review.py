@@ -33,6 +33,11 @@ if TYPE_CHECKING:
 SHOWN = 8
 """This many findings of each rule are printed."""
 
+_ADVICE = (
+    "Some tests fail. Fix the source. Or, if this behaviour is meant to change, a person can\n"
+    "accept that with the option on the last line.\n"
+)
+
 
 @command
 def review(
@@ -80,14 +85,21 @@ def review(
     )
     pages = Pages(markdown, sarif)
     shown = Counter[str]()
+    causes: set[str] = set()
 
     def show(finding: "Finding") -> None:
-        """Print a finding as soon as it is made, unless enough of its rule have been."""
+        """Print a finding as soon as it is made, unless its cause or its rule has had enough."""
+        if finding.cause in causes:
+            return
+        if finding.cause:
+            if not (causes or as_json):
+                say(_ADVICE, "cyan")
+            causes.add(finding.cause)
         shown[finding.cites] += 1
         if shown[finding.cites] <= SHOWN and not as_json:
             note = "note: " if finding.is_a_note else ""
             say(f"{note}{finding.detail} ({finding.cites})", "yellow" if note else "bold")
-            say(indent(finding.witness, "  "))
+            say(indent(finding.brief or finding.witness, "  "))
             say(f"  again: {repeat_command(finding, request)}\n", "cyan")
 
     with slow_test_notices() as running:

@@ -13,7 +13,7 @@ from physics.cli.ci import describe_unchecked, fenced
 from physics.core.encoding import Json
 from physics.core.errors import Command, Refusal
 from physics.core.ids import short
-from physics.core.review import SAYS, Finding, Reviewed, Rule
+from physics.core.review import SAYS, Finding, Reviewed, Rule, one_for_each_cause
 from physics.core.storage.user_files import Output
 from physics.core.words import escape_controls, pluralize
 from physics.execution.extras import DISTRIBUTION
@@ -109,9 +109,8 @@ def _markdown_blocks(reviewed: Reviewed, request: Review) -> Iterator[str]:
 
     def describe(finding: Finding) -> str:
         """Return one finding in a fence, with the command that repeats it."""
-        return fenced(
-            f"{finding.detail}\n\n{finding.witness}\n\nagain: {repeat_command(finding, request)}"
-        )
+        witness = finding.brief or finding.witness
+        return fenced(f"{finding.detail}\n\n{witness}\n\nagain: {repeat_command(finding, request)}")
 
     yield f"### physics review: {headline(reviewed)}\n\n{extent(reviewed)}\n"
     if reviewed.unknown:
@@ -121,7 +120,7 @@ def _markdown_blocks(reviewed: Reviewed, request: Review) -> Iterator[str]:
     for rule in Rule:
         if findings := [item for item in reviewed.counted if item.cites == rule]:
             yield f"\n#### `{rule}` ({len(findings)})\n\nThe rule: {SAYS[rule]}\n"
-            yield from map(describe, findings)
+            yield from map(describe, one_for_each_cause(findings))
     if reviewed.digest:
         yield f"\nTheir digest: `{reviewed.digest}`\n"
     if reviewed.notes and not reviewed.strict:

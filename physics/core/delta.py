@@ -1,10 +1,11 @@
 """Deltas: the ways in which a trace departs from the claims."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Self
 
+from physics.core.causes import grouped
 from physics.core.encoding import Json
 from physics.core.ids import hash_value
 
@@ -36,6 +37,10 @@ class Delta:
     """For a claim about events, this is the position of the event at fault."""
     kept: bool = False
     """This is true if the claim is a kept test: a version that the project no longer has."""
+    cause: str = field(default="", compare=False)
+    """The deltas of one press of a project have the same id here if they have one cause."""
+    brief: str = field(default="", compare=False)
+    """This is a shorter `detail` for a terminal, if there is one. It is not stored."""
 
     @property
     def id(self) -> str:
@@ -60,14 +65,24 @@ class Delta:
             fields["event"] = self.event
         if self.kept:
             fields["kept"] = True
+        if self.cause:
+            fields["cause"] = self.cause
         return fields
 
     @classmethod
     def from_json(cls, value: Json) -> Self:
         """Return the delta that `to_json` encoded."""
         keys = ("cites", "class", "detail", "claim", "scenario", "trace")
-        optional = {key: value[key] for key in ("printed", "event", "kept") if key in value}
+        optional = {
+            key: value[key] for key in ("printed", "event", "kept", "cause") if key in value
+        }
         return cls(*(value[key] for key in keys), **optional)
+
+
+def by_cause(deltas: Iterable[Delta]) -> list[list[Delta]]:
+    """Group deltas by their cause, or by their claim if they have none, in the order of claims."""
+    in_order = (delta for group in by_claim(deltas).values() for delta in group)
+    return grouped(in_order, lambda delta: str(delta.cause) or (delta.cites,))
 
 
 def by_claim(deltas: Iterable[Delta]) -> dict[str | None, list[Delta]]:

@@ -137,12 +137,20 @@ class Clicked:
     """
     implied: tuple[str, ...] = ()
     """These kept claims ended with no death, since a new test checks all that they did."""
+    dead_tests: tuple[Json, ...] = ()
+    """These are the deaths of tests, each with the `versions` that died and how they fail."""
 
     def to_json(self) -> Json:
         """Return the fields of the press, with the sha, the grave and the deaths."""
-        fields = {"sha": self.sha, "grave": self.grave, "deaths": list(self.deaths)}
+        fields: dict[str, Json] = {
+            "sha": self.sha,
+            "grave": self.grave,
+            "deaths": list(self.deaths),
+        }
         if self.refused:
             fields["refused"] = self.refused
+        if self.dead_tests:
+            fields["dead_tests"] = list(self.dead_tests[:MOST_CLAIMS_SHOWN])
         if self.implied:
             fields["implied"] = list(self.implied)
         return {**self.pressed.to_json(), **fields}
@@ -335,6 +343,17 @@ class Checked:
     deaths: list[Json]
     deaths_digest: str | None
     replay: Pressed | None = None
+
+    @property
+    def other_breaches(self) -> list[Breach]:
+        """Return the breaches, less those which only say that a listed death is not accepted."""
+        approval = f"--allow-deaths {self.deaths_digest}"
+        return [breach for breach in self.breaches if not breach.repair.endswith(approval)]
+
+    @property
+    def needs_approval(self) -> bool:
+        """Return whether there are deaths that no person has accepted."""
+        return len(self.other_breaches) < len(self.breaches)
 
     @property
     def is_unknown(self) -> bool:

@@ -1,9 +1,10 @@
 """The result of a review: its findings, each with a witness, and the rules that they cite."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 
+from physics.core.causes import grouped
 from physics.core.encoding import Json
 from physics.core.errors import Exit
 from physics.core.ids import SHORT_DIGITS, hash_value
@@ -56,6 +57,10 @@ class Finding:
     """This says what is wrong, in one sentence."""
     witness: str
     is_a_note: bool = False
+    cause: str = field(default="", compare=False)
+    """Failing tests have the same id here if they have one cause."""
+    brief: str = field(default="", compare=False)
+    """This witness stands for all the findings with that cause, and names their tests."""
 
     @property
     def label(self) -> str:
@@ -64,7 +69,8 @@ class Finding:
 
     def to_json(self) -> Json:
         """Return the finding as `--json` prints it, in a list of either deltas or notes."""
-        return {key: value for key, value in asdict(self).items() if key != "is_a_note"}
+        hidden = ("is_a_note", "brief", *(() if self.cause else ("cause",)))
+        return {key: value for key, value in asdict(self).items() if key not in hidden}
 
 
 @dataclass(frozen=True)
@@ -84,6 +90,11 @@ class IncompleteCheck:
     def __str__(self) -> str:
         """Return `unknown:` and the cause, with the remedy on the next line."""
         return f"unknown: {self.cause}\n  {self.remedy}"
+
+
+def one_for_each_cause(findings: Iterable[Finding]) -> list[Finding]:
+    """Return the findings, less those whose cause an earlier one has."""
+    return [group[0] for group in grouped(findings, lambda finding: finding.cause or finding.id)]
 
 
 def digest_of(findings: Iterable[Finding]) -> str | None:

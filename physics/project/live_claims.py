@@ -1,6 +1,11 @@
 """Matching the live claims against a candidate's tests, and finding what its kills apply to."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from physics.core.candidate import Candidate
+from physics.core.claims.commitments import BROKEN
+from physics.core.state import Commitment
 from physics.core.test_results import Results, identity_of
 from physics.engine.session import Session
 from physics.project.cache.store import ResultCache
@@ -26,7 +31,7 @@ def live_tests(candidate: Candidate, results: Results | None, session: Session) 
     before = results_of(head, store) if head else Results()
     targets = kill_targets(candidate, session)
     if not candidate.bundle.keeps_tests:
-        return LiveTests(candidate, live, results, before, targets.unborn)
+        return _without_keeping(candidate, live, results, before, targets)
     head_files = store.bundle(head["bundle"]).derive if head else {}
     own_files = candidate.bundle.derive
     edited = {path for path, file in head_files.items() if own_files.get(path) != file}
@@ -35,6 +40,25 @@ def live_tests(candidate: Candidate, results: Results | None, session: Session) 
     keeping.reborn = targets.reborn
     keeping.edited = edited
     return keeping
+
+
+def _without_keeping(
+    candidate: Candidate,
+    live: Sequence[Commitment],
+    results: Results | None,
+    before: Results,
+    targets: KillTargets,
+) -> LiveTests:
+    """Return the claims under `edits: die`. `broken:` takes an unchanged test only if it fails."""
+    strict = [kill for kill in candidate.kills if kill.pattern.startswith(BROKEN)]
+    plain = tuple(kill for kill in candidate.kills if kill not in strict)
+    tests = LiveTests(replace(candidate, kills=plain), live, results, before, targets.unborn)
+    for kill in strict:
+        failing = [
+            key for key in targets.claims.keys() - targets.reborn if targets.failures.get(key)
+        ]
+        tests.dying |= tests.matched_by(kill, failing)
+    return tests
 
 
 def kill_targets(candidate: Candidate, session: Session) -> KillTargets:

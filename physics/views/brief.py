@@ -8,10 +8,12 @@ from textwrap import indent
 
 from physics import graveyard
 from physics.core.bundle import Bundle
+from physics.core.causes import others_line
 from physics.core.encoding import Json
 from physics.core.errors import Refusal
 from physics.core.ids import hash_value, short
 from physics.core.results import Status
+from physics.core.state import Kind
 from physics.core.storage.store import Store
 from physics.core.test_results import SAYS
 from physics.core.words import escape_controls, pluralize, printable, truncate
@@ -21,14 +23,16 @@ from physics.ledger import state_of
 from physics.project.kept.versions import kept_claims
 from physics.talk.residue import groups as residue_groups
 from physics.views import graves
-from physics.views.deltas import NAMED_OF_A_CLAIM, OpenDelta, open_deltas
+from physics.views.deltas import NAMED_OF_A_CLAIM, OpenDelta, open_deltas, with_one_cause
 from physics.views.lines import LINE_CHARACTERS, one_line, with_project_paths
+from physics.views.listings import ledger_position
 from physics.views.status import STANDINGS_IN_A_PROJECT, status
 
 FEWEST_CHARACTERS = 600
 """This leaves room for the head and for every heading, which says what was left out."""
 
 DETAIL_CHARACTERS = 400
+DEATH_CHARACTERS = 1000
 DIFFS_IN_A_BRIEF = 6
 """No diff takes more than one part in this many, so that there is room for several."""
 
@@ -73,6 +77,7 @@ def brief(characters: int, working: Folder, store: Store) -> str:
         _claims_section(store),
         _deltas_section(bundle, working.is_a_project, store),
         _residue_section(store),
+        *([_deaths_section(store)] if working.is_a_project else []),
         _graves_section(
             now.graves, bundle, characters // DIFFS_IN_A_BRIEF, working.is_a_project, store
         ),
@@ -145,7 +150,7 @@ def live_claims(store: Store) -> list[str]:
 
 def _deltas_section(working: Bundle | None, is_project: bool, store: Store) -> _Section:
     """Return the section of open deltas, in which every claim has one before any has two."""
-    groups = open_deltas(working, store).values()
+    groups = with_one_cause(open_deltas(working, store))
     in_turn = (group[n] for n in range(NAMED_OF_A_CLAIM) for group in groups if n < len(group))
 
     def line(found: OpenDelta) -> str:
@@ -153,8 +158,31 @@ def _deltas_section(working: Bundle | None, is_project: bool, store: Store) -> _
         start = f"- {short(found.delta.id)} in {found.where}, "
         return _delta(found.delta.to_json(), start, is_project)
 
+    def with_others(group: list[OpenDelta]) -> str:
+        """Describe the first of some open deltas that have one cause, and count the others."""
+        others = others_line([found.delta.cites or "" for found in group])
+        return line(group[0]) + _block(others, DETAIL_CHARACTERS)
+
+    if is_project:
+        lines = map(with_others, groups)
+        return _Section("Open deltas", len(groups), "physics log --kind delta", lines, share=2)
+
     total = sum(map(len, groups))
     return _Section("Open deltas", total, "physics log --kind delta", map(line, in_turn), share=2)
+
+
+def _deaths_section(store: Store) -> _Section:
+    """Return the section of the tests that the latest click with a death killed, by cause."""
+    deaths = store.entries_with(Kind.DEATH, "of", "claim")
+    groups = []
+    if deaths:
+        from physics.views.deaths import by_cause, explain_deaths
+
+        latest = max(deaths, key=ledger_position).file
+        groups = by_cause(explain_deaths((one for one in deaths if one.file == latest), store))
+    texts = (group.text(most_edits=0).partition("\n") for group in groups)
+    lines = (f"- {_line(title)}\n{_block(rest, DEATH_CHARACTERS)}" for title, _, rest in texts)
+    return _Section("Latest deaths", len(groups), "physics log --kind death", lines, share=2)
 
 
 def _residue_section(store: Store) -> _Section:

@@ -1,12 +1,13 @@
 """Decide which deltas are still open, for the brief and the report."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import chain
 
 from physics.core.bundle import Bundle
+from physics.core.causes import grouped
 from physics.core.delta import Delta, Departure, by_claim
 from physics.core.ids import UNKNOWN, hash_value
 from physics.core.state import Entry, Kind
@@ -66,6 +67,14 @@ def open_deltas(
                     found[identity] = OpenDelta(delta, entry["candidate"], where)
     opened = {open_delta.delta: open_delta for open_delta in found.values()}
     return {cites: [opened[d] for d in group] for cites, group in by_claim(opened).items()}
+
+
+def with_one_cause(by_claim: Mapping[str | None, list[OpenDelta]]) -> list[list[OpenDelta]]:
+    """Group open deltas by their cause, or by their claim if they have none."""
+    return grouped(
+        chain.from_iterable(by_claim.values()),
+        lambda one: (one.candidate, str(one.delta.cause)) if one.delta.cause else one.delta.cites,
+    )
 
 
 class _History:

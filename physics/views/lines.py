@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from textwrap import dedent
 from typing import Literal, NamedTuple, TypeAlias
 
 from physics.core.bundle import BUDGETS, COMPLETES, COVERAGE, Bundle
+from physics.core.causes import NAMES_SHOWN, others_line
+from physics.core.claims.commitments import kill_flags
 from physics.core.delta import Delta
 from physics.core.encoding import Json
 from physics.core.ids import short
@@ -38,7 +41,7 @@ def one_line(text: str) -> str:
 
 
 def failure_title(cites: str | None, deltas: Sequence[Delta], bundle: Bundle) -> str:
-    """Say in one sentence what went wrong in an adopted project, given the deltas of one claim."""
+    """Say in one sentence what went wrong in an adopted project, given the deltas of one cause."""
     if cites in _SUITE_FAILURES:
         return f"{_SUITE_FAILURES[cites]} ({cites})."
     says = bundle.says(cites)
@@ -47,6 +50,21 @@ def failure_title(cites: str | None, deltas: Sequence[Delta], bundle: Bundle) ->
     if all(delta.kept for delta in deltas):
         return f"An earlier version of {cites} does not pass."
     return f"{cites} does not pass."
+
+
+def failure_text(deltas: Sequence[Delta]) -> str:
+    """Return the short form of a project's deltas that have one cause, with their tests' names."""
+    first = deltas[0]
+    text = first.brief or first.detail
+    if first.scenario:  # A stored explanation has every line but the first indented.
+        text = dedent(f"  {text}").lstrip(" ")
+    return "\n".join(filter(None, [others_line([delta.cites or "" for delta in deltas]), text]))
+
+
+def kill_command(deltas: Iterable[Delta]) -> str:
+    """Return the click that kills the earlier versions of tests that these deltas cite."""
+    names = sorted({delta.cites for delta in deltas if delta.kept and delta.cites})
+    return f'physics click {kill_flags(names, NAMES_SHOWN)} --why "…"'
 
 
 def as_requirement(says: str) -> str:

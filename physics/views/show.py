@@ -1,5 +1,7 @@
 """Describe any object of the record as JSON."""
 
+from collections.abc import Sequence
+
 from physics import graveyard
 from physics.bundles.play import checkpoints
 from physics.carriers import Describing, find_carrier
@@ -29,10 +31,19 @@ def show(name: str, store: Store, *, scenario: str | None = None) -> Json:
     if scenario is not None:
         return _contact(name, scenario, store)
     versions = [claim.value for claim in state_of(store).claims if claim.label == name]
+    dead = _dead_tests(store.entries_with(Kind.DEATH, "label", name), store) if "::" in name else {}
+    if dead and not versions:
+        return {"kind": "claim", "id": name, **dead}
     if versions:
         others = {"others": versions[1:]} if versions[1:] else {}
         kept = kept_versions(name, store)
-        return {"kind": "claim", **versions[0], **others, **({"kept": kept} if kept else {})}
+        return {
+            "kind": "claim",
+            **versions[0],
+            **others,
+            **({"kept": kept} if kept else {}),
+            **dead,
+        }
     if name in BUILT_IN:
         return {"kind": "claim", "id": name, "says": BUILT_IN[name], "built_in": True}
     kind, identity = lookup.resolve(name, lookup.KINDS, store)
@@ -73,7 +84,8 @@ def _describe(kind: str, identity: str, store: Store) -> Json:
         case "ledger":
             record = store.ledger_file(identity)
             lines = [entry.to_json() for entry in record.entries]
-            return {"command": record.command, "parents": record.parents, "entries": lines}
+            header = {"command": record.command, "parents": record.parents}
+            return {**header, **_dead_tests(record.entries, store), "entries": lines}
     data = store.object(identity)
     text = None if b"\0" in data else data.decode(errors="replace")
     return {"path": layout.object_path(identity), "bytes": len(data), "text": text}
@@ -85,6 +97,7 @@ def _candidate(identity: str, store: Store) -> Json:
     hatch = store.latest(Kind.HATCH, identity)
     clicks = store.entries_with(Kind.SHA_TRANSITION, "candidate", identity, limit=1)
     graves = store.entries_about(Kind.DEATH, identity, limit=1)
+    deaths = store.entries_with(Kind.DEATH, "candidate", identity) if hatch["kills"] else []
     latest: dict[str | None, Entry] = {}
     for entry in store.entries_about(Kind.DELTA, identity):
         latest.setdefault(entry["cites"], entry)
@@ -96,10 +109,21 @@ def _candidate(identity: str, store: Store) -> Json:
         "sha": clicks[0]["sha"] if clicks else None,
         "grave": layout.grave_path(identity, graves[0]["page"]) if graves else None,
         "kills": hatch["kills"],
+        **_dead_tests(deaths, store),
         **_bundle(candidate.bundle, store),
         "deltas": [delta for entry in latest.values() for delta in entry["first"]],
         "diff": graveyard.diff_from_parent(candidate, store=store),
     }
+
+
+def _dead_tests(entries: Sequence[Entry], store: Store) -> dict[str, Json]:
+    """Return the deaths of tests among some entries under `dead_tests`, if there are any."""
+    if not any(entry.kind == Kind.DEATH for entry in entries):
+        return {}
+    from physics.views.deaths import explain_deaths
+
+    dead = explain_deaths(entries, store)
+    return {"dead_tests": dead} if dead else {}
 
 
 def _bundle(bundle: Bundle, store: Store) -> Json:

@@ -8,8 +8,9 @@ from textwrap import indent
 from typing import NamedTuple
 
 from physics.commands.opened import OpenWorkspace
+from physics.core.causes import grouped, others_line
 from physics.core.claims.commitments import Undeclared
-from physics.core.delta import by_claim
+from physics.core.delta import Delta, by_cause
 from physics.core.errors import PhysicsError, Refusal
 from physics.core.ids import hash_value, short
 from physics.core.options import Options
@@ -81,8 +82,7 @@ class ClickCheck:
         pressed = clicked.pressed
         if not pressed.deltas:
             return Verdict() if clicked.sha else Verdict(unknown=_join_reasons(pressed.notes))
-        groups = by_claim(pressed.deltas)
-        problems = [(cites or "", deltas[0].detail) for cites, deltas in groups.items()]
+        problems = [(_title(deltas), deltas[0].detail) for deltas in by_cause(pressed.deltas)]
         headline = f"This change has {pluralize(len(pressed.deltas), 'delta')}"
         return Verdict(_message(headline, problems, f"physics show {short(pressed.candidate.id)}"))
 
@@ -116,8 +116,12 @@ class ReviewCheck:
             return Verdict(unknown=error.cause)
         if not reviewed.deltas:
             return Verdict(unknown=_join_reasons(reviewed.unknown))
-        problems = [(f"{delta.detail} ({delta.cites})", delta.witness) for delta in reviewed.deltas]
-        headline = f"This branch has {pluralize(len(problems), 'delta')}"
+        problems = []
+        for group in grouped(reviewed.deltas, lambda finding: finding.cause or finding.id):
+            others = others_line([finding.test or finding.path for finding in group])
+            title = f"{group[0].detail} ({group[0].cites})\n{indent(others, '  ')}".rstrip()
+            problems.append((title, group[0].witness))
+        headline = f"This branch has {pluralize(len(reviewed.deltas), 'delta')}"
         return Verdict(_message(headline, problems, "physics review"))
 
 
@@ -135,6 +139,12 @@ def check_for(start: Path, seat: str) -> ClickCheck | ReviewCheck:
         if unmerged_loop_head(store):
             return ReviewCheck(start)
     return ClickCheck(workspace)
+
+
+def _title(deltas: Sequence[Delta]) -> str:
+    """Name the first of the tests or claims that fail for one cause, and count the others."""
+    names = [delta.cites or "" for delta in deltas]
+    return f"{names[0]}\n{indent(others_line(names), '  ')}".rstrip()
 
 
 def _join_reasons(reasons: Sequence[object]) -> str:

@@ -6,7 +6,7 @@ tightening are free. A candidate that does not meet a live commitment must decla
 
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from fnmatch import fnmatchcase
 
 from physics.core.candidate import Candidate, Kill
@@ -19,6 +19,10 @@ from physics.core.storage.layout import PROJECT, PROJECT_WORKSPACE
 from physics.core.words import abbreviate_list, pluralize
 
 MOST_LISTED = 20
+FILES_LISTED = 3
+
+BROKEN = "broken:"
+"""After this prefix, a kill's pattern takes only the tests that the change breaks, and no other."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,11 @@ class Unmet:
     label: str
     commitments: tuple[Commitment, ...]
     reason: str
+    failures: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """For a test, this has how each version fails on the new source, or "" if it passes.
+
+    The keys are the versions' identities, or the test's name if it never became a claim.
+    """
 
 
 def stated_by(candidate: Candidate) -> list[Commitment]:
@@ -106,8 +115,15 @@ def kill_for(label: str, kills: Sequence[Kill]) -> Kill | None:
     """Return the kill that declares a label's death, or None. An exact name outranks a glob."""
     spellings = kind_of_label(label).spellings(label)
     exact = (kill for kill in kills if kill.pattern in spellings)
-    by_glob = (kill for kill in kills for name in spellings if fnmatchcase(name, kill.pattern))
+    by_glob = (kill for kill in kills if _matches(kill.pattern, label, spellings))
     return next(exact, None) or next(by_glob, None)
+
+
+def _matches(pattern: str, label: str, spellings: Sequence[str]) -> bool:
+    """Return whether a pattern matches some spelling of a label. `BROKEN` matches only tests."""
+    if pattern.startswith(BROKEN) and "::" in label:
+        pattern = pattern.removeprefix(BROKEN)
+    return any(name == pattern or fnmatchcase(name, pattern) for name in spellings)
 
 
 def nearest_label(pattern: str, labels: Iterable[str]) -> str:
@@ -153,28 +169,33 @@ def require_declared(
     it = "it" if len(undeclared) == 1 else "them"
     ways = (kind_of(death.commitments[0]).advice_to_keep(candidate.bundle) for death in undeclared)
     keep = next(filter(None, ways), "undo that change")
-    labels = [*(kill.pattern for kill in candidate.kills), *(death.label for death in undeclared)]
-    click = Command("click", options={"kill": _kill_patterns(labels), "why": BLANK})
+    patterns = [kill.pattern for kill in candidate.kills]
+    patterns += _kill_patterns([death.label for death in undeclared], MOST_LISTED)
+    click = Command("click", options={"kill": patterns, "why": BLANK})
     choice = f"To keep {it}, {keep}. To let {it} die on the record:\n  "
     raise Undeclared("\n".join(lines), choice, click, unmet=silent)
 
 
-def kill_flags(labels: Sequence[str]) -> str:
-    """Return the `--kill` options that declare these deaths, quoted for a shell."""
-    return " ".join(f"--kill {shlex.quote(pattern)}" for pattern in _kill_patterns(labels))
+def kill_flags(labels: Sequence[str], most: int = MOST_LISTED) -> str:
+    """Return the `--kill` options that declare these deaths, quoted for a shell.
 
-
-def _kill_patterns(labels: Sequence[str]) -> Sequence[str]:
-    """Return `--kill` patterns for the labels: the labels themselves, unless they are too many.
-
-    Past `MOST_LISTED`, tests become a glob for each file and, if that is still too many, `*::*`.
+    Up to `most` tests are named one by one.
     """
-    if len(labels) > MOST_LISTED:
-        by_file = (label.partition("::")[0] + "::*" if "::" in label else label for label in labels)
-        labels = list(dict.fromkeys(by_file))
-    if len(labels) > MOST_LISTED:
-        labels = list(dict.fromkeys("*::*" if "::" in label else label for label in labels))
-    return labels
+    return " ".join(f"--kill {shlex.quote(pattern)}" for pattern in _kill_patterns(labels, most))
+
+
+def _kill_patterns(labels: Sequence[str], most: int) -> Sequence[str]:
+    """Return `--kill` patterns for the labels: the labels themselves, unless there are many tests.
+
+    More than `most` tests become `broken:FILE` for each of a few files, or else `broken:*`. Unlike
+    a plain glob, neither can take a test that the change does not break.
+    """
+    tests = [label for label in labels if "::" in label]
+    if len(tests) <= most:
+        return labels
+    files = list(dict.fromkeys(label.partition("::")[0] for label in tests))
+    patterns = [BROKEN + file for file in (files if len(files) <= FILES_LISTED else ["*"])]
+    return [*(label for label in labels if "::" not in label), *patterns]
 
 
 def kill_targets_are_known(candidate: Candidate) -> bool:
@@ -192,6 +213,9 @@ def require_kills_match(
     for kill in candidate.kills:
         if any(kill_for(label, [kill]) for label in targets):
             continue
+        if kill.pattern.startswith(BROKEN):
+            cause = f"--kill {kill.pattern} matches no test that this change breaks."
+            raise Refusal(cause, "Drop --kill.")
         if held := [commitment.label for commitment in live if kill_for(commitment.label, [kill])]:
             matches = pluralize(len(set(held)), "commitment")
             cause = f"--kill {kill.pattern} matches {matches} that the bundle still meets."

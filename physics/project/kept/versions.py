@@ -1,8 +1,6 @@
 """Finding the kept claims in the record, and the snapshot from which each one runs."""
 
 from collections.abc import Iterable
-from difflib import unified_diff
-from textwrap import indent
 
 from physics.core.bundle import Bundle
 from physics.core.encoding import Json
@@ -41,30 +39,14 @@ def group_by_birth(
 SOURCE_CHARACTERS = 1500
 
 
-def describe_kept_claim(
-    commitment: Commitment, birth: Entry, name: str, now: Bundle, store: Store
-) -> str:
-    """Say when and why a kept claim's test was replaced, and how the current version differs."""
-    old_text = text_of(commitment.label, store.bundle(birth["bundle"]), store)
-    new_text = text_of(name, now, store)
+def describe_kept_claim(commitment: Commitment, birth: Entry, store: Store) -> str:
+    """Say when and why a kept claim's test was replaced."""
     when = "in this change"
     if click := click_that_replaced(commitment, birth, store):
         when = f"at {short(click['sha'])}, on {click.time[:10]}"
         if click["message"]:
             when += f": {truncate(' '.join(click['message'].split()), 100)}"
-    lines = [f"This is a kept version, which was edited or removed {when}"]
-    if old_text and new_text and new_text != old_text:
-        changes = list(
-            unified_diff(old_text.split("\n"), new_text.split("\n"), n=1000, lineterm="")
-        )
-        lines += ["Its lines (-) and the current test's (+):", _block("\n".join(changes[3:]))]
-    elif old_text:
-        difference = "The current test has other helpers, data, rows or settings"
-        lines += [
-            f"{difference if new_text else 'No current test has this name'}. It says:",
-            _block(old_text),
-        ]
-    return "\n".join(lines)
+    return f"This is a kept version, which was edited or removed {when}"
 
 
 def versioned_test(name: str, bundle: Bundle, store: StoreReader) -> VersionedTest:
@@ -96,11 +78,6 @@ def click_that_replaced(commitment: Commitment, birth: Entry, store: Store) -> E
         earlier.remove(replacing := click)
         click = next((entry for entry in earlier if entry["sha"] == replacing["parent"]), None)
     return replacing
-
-
-def _block(text: str) -> str:
-    """Return source text indented, and cut to the length that a message may show."""
-    return indent(truncate(text, SOURCE_CHARACTERS), "    ")
 
 
 def kept_claims(store: Store) -> list[Commitment]:

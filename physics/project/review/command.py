@@ -211,9 +211,7 @@ def _findings(
     comparison: Comparison, change: Change, seconds: float | None, *, strict: bool
 ) -> Iterator[Finding]:
     """Yield the findings of all rules, the cheapest and most serious first."""
-    yield from (
-        f for f in failures.findings(comparison.failures, change) if change.is_selected(f.id)
-    )
+    yield from failures.findings(comparison.failures, change)
     if change.current_run.results is None:
         return
     yield from plays_fair.findings(change)

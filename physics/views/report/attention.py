@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 from physics.core.encoding import Json
 from physics.core.state import Commitment, Entry, commitments_in
 from physics.talk.residue import groups
+from physics.views.deaths import by_cause, explain_deaths
 from physics.views.report import wording
 from physics.views.report.record import Record
 
@@ -29,6 +30,9 @@ class Deaths:
     click: Entry | None
     dead: list[Dead]
     survivors: list[str]
+    tests: list[Dead]
+    """The dead tests are here and not in `dead`, with one item for each cause."""
+    test_count: int
 
 
 def deaths(record: Record) -> list[Deaths]:
@@ -54,9 +58,25 @@ def deaths(record: Record) -> list[Deaths]:
         dead += [
             Dead(entry["label"], "claim", [], False) for entry in entries if not entry["terms"]
         ]
+        explained = explain_deaths(entries, record.store)
+        names = {death["label"] for death in explained}
+        dead = [one for one in dead if one.label not in names]
+        tests = [
+            Dead(group.labels[0], "claim", _marked(group.evidence()), False)
+            for group in by_cause(explained)
+        ]
         survivors = sorted({grave for entry in entries for grave in entry["survivors"]})
-        found.append(Deaths(entries[0], click, dead, survivors))
+        found.append(Deaths(entries[0], click, dead, survivors, tests, len(names)))
     return found
+
+
+def _marked(evidence: str) -> list[tuple[str, str]]:
+    """Mark each line of a dead test's evidence as `gone`, `added` or `same`."""
+    marks = {"    -": "gone", "    +": "added"}
+    return [
+        (marks[line[:5]], line[5:]) if line[:5] in marks else ("same", line)
+        for line in evidence.split("\n")
+    ]
 
 
 def _dead(commitment: Commitment, successor: Commitment | None) -> Dead:

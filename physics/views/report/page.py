@@ -12,6 +12,7 @@ from urllib.parse import quote
 import jinja2
 from markupsafe import Markup
 
+from physics.core.causes import others_line
 from physics.core.encoding import Json
 from physics.core.ids import short
 from physics.core.state import Kind
@@ -20,7 +21,7 @@ from physics.core.storage.store import Store
 from physics.core.words import escape_controls, pluralize, truncate
 from physics.inputs.changes import Folder
 from physics.inputs.working import working_bundle
-from physics.views.deltas import NAMED_OF_A_CLAIM, open_deltas
+from physics.views.deltas import NAMED_OF_A_CLAIM, open_deltas, with_one_cause
 from physics.views.lines import one_line
 from physics.views.listings import time_of
 from physics.views.report import attention, history
@@ -89,7 +90,7 @@ def _content(record: Record, working: Folder) -> Json:
             "minted": growth[-1]["scenarios"] - growth[0]["scenarios"],
         },
         "deaths": deaths,
-        "deltas": deltas,
+        "deltas": with_one_cause(deltas),
         "says": claims.says,
         "residue": residue,
         "is_full": details.is_full,
@@ -100,6 +101,7 @@ def _content(record: Record, working: Folder) -> Json:
 def _headline(deaths: Sequence[attention.Deaths], deltas: int, residue: int) -> str:
     """Say how many deaths, open deltas and items of residue need a person."""
     kinds = Counter(dead.kind for group in deaths for dead in group.dead)
+    kinds += Counter(claim=sum(group.test_count for group in deaths))
     dead = [pluralize(kinds[kind], kind) for kind in sorted(kinds)]
     sentences = []
     if len(dead) > 1:
@@ -131,6 +133,7 @@ def _render(content: Mapping[str, Json]) -> str:
     )
     environment.filters |= {
         "short": short,
+        "others_line": others_line,
         "counted": pluralize,
         "cut": truncate,
         "one_line": one_line,

@@ -8,6 +8,7 @@ from physics.core.encoding import Json, with_any_integer
 from physics.core.state import Commitment
 from physics.core.test_results import identity_of
 from physics.core.words import truncate
+from physics.views.lines import as_requirement
 
 VALUE_CHARACTERS = 2000
 FIELD_CHARACTERS = 400
@@ -57,6 +58,7 @@ def statement(commitment: Commitment, *, unlike: Commitment | None = None) -> li
         **commitment.value.get("predicates", {}),
         **commitment.value,
     }
+    fields["says"] = as_requirement(fields["says"])
     lines = [
         line
         for key, value in fields.items()
