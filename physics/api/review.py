@@ -1,12 +1,16 @@
 """`Review` is the part of the API that needs no workspace."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from physics.agents.offers.files import Offer, accept, offers
 from physics.core.storage.store import explain_machine_faults
 from physics.inputs.projects.home import project_around
 from physics.inputs.requests import StrPath
 from physics.project.review.command import BranchReview
+
+if TYPE_CHECKING:
+    from physics.agents.leaving import Left
 
 
 class Review(BranchReview):
@@ -24,3 +28,11 @@ class Review(BranchReview):
             if write:
                 accept(home, offered)
             return offered
+
+    @staticmethod
+    def leave(path: StrPath = ".", *, dry_run: bool = False, force: bool = False) -> "Left":
+        """Remove all that `offer` wrote in a project that has no workspace, as `Workspace` does."""
+        from physics.agents.leaving import leave
+
+        with explain_machine_faults():
+            return leave(project_around(Path(path).resolve()), None, dry_run=dry_run, force=force)

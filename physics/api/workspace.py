@@ -20,6 +20,7 @@ from physics.inputs.requests import Change, StrPath
 from physics.inputs.working import working_folder, working_folder_in
 
 if TYPE_CHECKING:
+    from physics.agents.leaving import Left
     from physics.agents.loop.goals import Goal, Looped, Round
     from physics.agents.offers.files import Offer
     from physics.bundles.play.playing import Play
@@ -295,6 +296,16 @@ class Workspace(ReadOnlyWorkspace):
             if write:
                 accept(self.home, offered)
             return offered
+
+    def leave(self, *, dry_run: bool = False, force: bool = False) -> "Left":
+        """Remove the workspace, its caches and all that `offer` wrote. A bundle's files stay.
+
+        With `dry_run`, nothing changes. Without `force`, refuse to lose what git does not have.
+        """
+        from physics.agents.leaving import leave
+
+        with explain_machine_faults():
+            return leave(self.home, self.root, dry_run=dry_run, force=force)
 
     def checkout(
         self,

@@ -10,7 +10,7 @@ from importlib import import_module
 
 COMMANDS = {
     "review": ("review",),
-    "adopt": ("init", "adopt", "offer", "schema"),
+    "adopt": ("init", "adopt", "offer", "leave", "schema"),
     "click": ("hatch", "press", "click"),
     "status": ("status", "brief"),
     "retire": ("retire",),

@@ -1,4 +1,4 @@
-"""The commands that set a project up: `init`, `adopt`, `offer` and `schema`."""
+"""The commands that set a project up and undo that: `init`, `adopt`, `offer`, `leave`, `schema`."""
 
 import json
 from dataclasses import asdict
@@ -158,6 +158,47 @@ def offer(
         else:
             say(f"added to {offered.path}" + (f"\n  {offered.todo}" if offered.todo else ""))
     return None
+
+
+@command
+def leave(
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show what would be removed, and change nothing.")
+    ] = False,
+    force: Annotated[
+        bool, Option("--force", help="Go on even if git does not have all that is removed.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Remove the workspace and all that `offer` wrote, and keep the rest of those files.
+
+    \b
+    physics leave --dry-run
+    physics leave
+    """
+    try:
+        remove = physics.Workspace().leave
+    except Refusal:
+        remove = physics.Review.leave
+    left = remove(dry_run=dry_run, force=force)
+    if as_json:
+        return say_json(left.to_json())
+    removed, lost = ("would remove", "would lose") if dry_run else ("removed", "lost")
+    for path in left.removed:
+        say(f"{removed} {path}")
+    for path in left.edited:
+        say(f"{removed} the lines of physics from {path}")
+    for path, what in left.unsaved.items():
+        say(f"{lost} {path}: {what}", "yellow")
+    for path, why in left.kept.items():
+        say(f"left for you, {path}: {why}", "yellow")
+    if not (left.removed or left.edited):
+        return say("There is nothing of physics to remove here.")
+    if dry_run:
+        return say(f"Nothing was changed. next: physics leave{' --force' if left.unsaved else ''}")
+    if any(".github/workflows/" in path for path in (*left.removed, *left.edited)):
+        say("If a protected branch requires the workflow's checks, lift that rule too.")
+    return say("next: commit these changes")
 
 
 @command

@@ -17,14 +17,20 @@ UNUSED_S = 30 * 24 * 3600
 """A build cache that no command has used for this long is removed."""
 
 
+def build_cache_path(project: str) -> Path:
+    """Return the path of a project's build cache, whether or not it exists."""
+    caches = os.environ.get("XDG_CACHE_HOME", "")
+    root = Path(caches if os.path.isabs(caches) else Path.home() / ".cache", "physics").resolve()
+    return root / hash_bytes("kept", os.fsencode(project))[:16]
+
+
 def build_cache_for(project: str) -> str:
     """Return the path of a project's build cache, and create the folder if it is missing.
 
     Creating a cache also removes the stale caches of other projects.
     """
-    caches = os.environ.get("XDG_CACHE_HOME", "")
-    root = Path(caches if os.path.isabs(caches) else Path.home() / ".cache", "physics").resolve()
-    folder = root / hash_bytes("kept", os.fsencode(project))[:16]
+    folder = build_cache_path(project)
+    root = folder.parent
     try:
         if not folder.is_dir():
             _remove_stale_caches(root)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shlex
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -20,6 +19,7 @@ from physics.agents.hooks.agents import (
     hook_settings,
     pre_commit_page,
 )
+from physics.agents.offers.json_text import with_member
 from physics.core.documents.text import as_text, read_input
 from physics.core.encoding import Json
 from physics.core.errors import Command, Refusal
@@ -31,7 +31,7 @@ from physics.inputs.projects.snapshot import is_project, project_of
 from physics.inputs.projects.trees import working_tree
 
 _TEXTS = Path(__file__).with_name("offered")
-_SERVERS = "mcpServers"
+SERVERS = "mcpServers"
 _REQUIREMENTS = "if [ -f requirements.txt ]; then pip install -r requirements.txt; fi"
 _INSTALLS = {
     "package-lock.json": "npm ci",
@@ -76,12 +76,17 @@ def accept(root: Path, wanted: Sequence[Offer]) -> None:
     for offer in wanted:
         if not offer.present:
             path = root / offer.path
-            join = {".json": _merge_json, ".yaml": _add_to_repos}.get(path.suffix, _append_text)
-            contents[path] = join(read_input(path) if path.exists() else b"", offer)
+            contents[path] = added_to(read_input(path) if path.exists() else b"", offer)
     for path in contents:
         path.parent.mkdir(parents=True, exist_ok=True)
     for path, data in contents.items():
         path.write_bytes(data)
+
+
+def added_to(old: bytes, offer: Offer) -> bytes:
+    """Return a file's content with an offer's lines added. Refuse if they cannot be."""
+    joins = {".json": _merge_json, ".yaml": _add_to_repos}
+    return joins.get(Path(offer.path).suffix, _append_text)(old, offer)
 
 
 def _agents_offer(root: Path) -> Offer:
@@ -108,7 +113,7 @@ def _mcp_offer(root: Path) -> Offer:
     """
     script = Path(sys.prefix).resolve() / "bin/physics"
     command = str(script.relative_to(root)) if script.is_relative_to(root) else "physics"
-    text = json.dumps({_SERVERS: {"physics": {"command": command, "args": ["mcp"]}}}, indent=2)
+    text = json.dumps({SERVERS: {"physics": {"command": command, "args": ["mcp"]}}}, indent=2)
     present = _file_contains(root / ".mcp.json", b'"physics"')
     todo = f"The server is an extra: {install_command('mcp')}"
     return Offer("mcp", ".mcp.json", text + "\n", todo, present)
@@ -135,29 +140,30 @@ def _by_hand_hint(offer: Offer) -> tuple[str, Command]:
 
 
 def _merge_json(old: bytes, offer: Offer) -> bytes:
-    """Return a JSON file with an offer's settings merged in, keeping its indentation."""
+    """Return a JSON file with an offer's settings merged in, and the rest of its text as it was."""
 
-    def add(existing: Json, offered: Json, key: str) -> None:
-        """Merge offered values into existing ones, in place. No existing value is replaced."""
+    def add(text: str, existing: Json, offered: Json, keys: list[str]) -> str:
+        """Add offered values to the existing ones at `keys`. No existing value is replaced."""
         if not isinstance(existing, type(offered)):
             kind = "list" if isinstance(offered, list) else "mapping"
+            key = keys[-1] if keys else list(offered)[-1]
             raise Refusal(f"{offer.path} has no {kind} of {key} to add to.", *_by_hand_hint(offer))
-        if isinstance(offered, list):
-            existing += offered
+        for value in offered if isinstance(offered, list) else ():
+            text = with_member(text, keys, None, value)
         for name, value in offered.items() if isinstance(offered, dict) else ():
-            if existing.setdefault(name, value) is not value and isinstance(value, dict | list):
-                add(existing[name], value, name)
+            if name not in existing:
+                text = with_member(text, keys, name, value)
+            elif isinstance(value, dict | list):
+                text = add(text, existing[name], value, [*keys, name])
+        return text
 
-    text = as_text(old, offer.path)
-    lines = json.loads(offer.text)
+    if not (text := as_text(old, offer.path)).strip():
+        return _encode_like(offer.text, old)
     try:
-        settings = json.loads(text.strip() or "{}")
+        settings = json.loads(text)
     except json.JSONDecodeError as error:
         raise Refusal(f"{offer.path}:{error.lineno}: {error.msg}.", *_by_hand_hint(offer)) from None
-    add(settings, lines, list(lines)[-1])
-    indent = re.search(r'(?m)^([ \t]+)"', text)
-    text = json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
-    return _encode_like(text, old)
+    return add(old.decode(), settings, json.loads(offer.text), []).encode()
 
 
 def _add_to_repos(old: bytes, offer: Offer) -> bytes:
@@ -259,4 +265,5 @@ _OFFERS: dict[str, Callable[[Path], Offer]] = {
     "review": _review_offer,
 }
 _OFFERS |= {name: partial(_hook_offer, name) for name in HOOKS}
+NAMES = tuple(_OFFERS)
 NEED_NO_WORKSPACE = {"review", "hooks", *HOOKS}
