@@ -50,6 +50,8 @@ first 20. A trace's `NaN` and `Infinity` are printed as those bare words.
 | | And `unknowns`, each with `cause`, `remedy`, `tests`; `unknown` stays a count |
 | | With bounds, `bounds`, each with `id`, `measured`, `kept`, and its limit or `findings` |
 | `click` | Those of `press`; `sha`, `grave` (each may be null), `deaths`, `buried`; any `implied` |
+| | If tests died, `dead_tests`: the first 50, each [like a death](../guides/ci.md#read-a-death) |
+| `leave` | `dry_run`; the paths `removed` and `edited`; `kept` and `unsaved`, each a text by path |
 | `review` | [These](../guides/review.md#output), and `base`, `commit`, `unknown`, `allowed` |
 | `purge` | `path`, `versions`, `rewritten`, `deaths`, `deaths_digest`, `copies`, `named_in` |
 | `retire` | `kept`, each with `id`, `name`, `catches`, `tried`, `untried`, `covered` |
@@ -65,9 +67,11 @@ first 20. A trace's `NaN` and `Infinity` are printed as those bare words.
 | `brief`; `report` | `brief`; `path`, `headline` |
 | `status` | `head`; counts: `scenarios`, `graves`, `residue`, `kept`; `claims`, `working`, `next` |
 | `log`, `graveyard` | `entries` or `graves`, and `count`, the total |
+| | If tests died in those entries, `dead_tests` |
 | `check` | `breaches`, `unknown`, `leftovers`, `deaths`, `deaths_digest`, `replay` |
 
-A delta has `id`, `scenario`, `cites`, `class`, `trace` and `detail`. A breach has `invariant`,
+A delta has `id`, `scenario`, `cites`, `class`, `trace` and `detail`. Those of failing tests
+also have `cause`, which is equal where they have one cause. A breach has `invariant`,
 `path`, `detail` and `repair`. [Landing](../guides/landing.md),
 [Residue](../guides/residue.md) and [Models](../guides/models.md)
 give the keys of `land`, `residue` and `turn`.

@@ -336,6 +336,6 @@ def test_thousands_of_tests_make_a_short_refusal_and_a_small_grave(calc):
     assert len(calc.stored() - before) < 100
     calc.git("checkout", CODE)
     (calc.root / "tests/test_many.py").unlink()
-    assert "--kill 'tests/test_many.py::*' --why" in calc.json("click", exit=2)["hint"]
+    assert "--kill broken:tests/test_many.py --why" in calc.json("click", exit=2)["hint"]
     assert len(calc.click(kill={"tests/test_many.py::*": "Too many"}).deaths) == 2000
     assert not calc.workspace.check().breaches

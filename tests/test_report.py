@@ -151,7 +151,9 @@ def test_an_adopted_projects_tests_read_as_claims(calc, reading):
     calc.edit(FILE, "half(eight), 4", "half(eight), 2")
     assert calc.click(kill={HALF: "Quarters"}).sha
     with reading(calc, since="main") as page:
-        expect(page.locator("#deaths")).to_contain_text(f"{HALF} was replaced")
+        expect(page.locator("#deaths")).to_contain_text(HALF)
+        expect(page.locator("#deaths .gone")).to_contain_text("close(half(eight), 4)")
+        expect(page.locator("#deaths .added")).to_contain_text("close(half(eight), 2)")
         expect(page.locator("#deaths")).to_contain_text("1 grave would now survive")
         page.locator("#graveyard a.id").click()
         expect(page.locator("dialog .detail")).to_contain_text("where 2 = half(8)")

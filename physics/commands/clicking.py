@@ -1,7 +1,6 @@
 """The click command, which the API, the hooks, the loop and `tighten` all go through."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from physics.click import click
 from physics.commands.candidates import candidates_to_click, repeat_command_in_refusal
@@ -9,7 +8,6 @@ from physics.core.candidate import Candidate
 from physics.core.encoding import Json, encode
 from physics.core.results import Clicked
 from physics.core.scenario import Frame, Label, ad_hoc
-from physics.core.storage.store import Store
 from physics.core.test_results import SUITE
 from physics.engine.committed import CommittedResults
 from physics.engine.session import Session
@@ -59,25 +57,11 @@ def _click_all(
 
         require_redaction(candidates, session)
         hunts = hunt_before_click(candidates, session)
+    if any(candidate.kills and candidate.bundle.project for candidate in candidates):
+        from physics.views.deaths import with_dead_tests
 
-    def explained(group: list[Clicked]) -> None:
-        """Pass on some results, each with an account of the tests that it killed."""
-        settled([_with_dead_tests(clicked, session.store) for clicked in group])
-
-    click(candidates[0], rivals=candidates[1:], hunts=hunts, settled=explained, session=session)
-
-
-def _with_dead_tests(clicked: Clicked, store: Store) -> Clicked:
-    """Return a click's result with the deaths of its tests explained. It is not committed yet."""
-    candidate, tests = clicked.pressed.candidate, clicked.pressed.tests
-    if not (clicked.deaths and tests):
-        return clicked
-    from physics.project.kept.edits import Side
-    from physics.views.deaths import explain_deaths
-
-    entries = (entry for entry in store.entries if entry.fields.get("candidate") == candidate.id)
-    now = Side(candidate.bundle, [*tests.passed, *tests.waiting])
-    return replace(clicked, dead_tests=tuple(explain_deaths(entries, store, now=now)))
+        settled = with_dead_tests(settled, session)
+    click(candidates[0], rivals=candidates[1:], hunts=hunts, settled=settled, session=session)
 
 
 def freeze_suite(session: Session) -> None:

@@ -17,11 +17,10 @@ from physics.hatch import hatch
 from physics.inputs.changes import Folder
 from physics.project.cache.store import ResultCache
 from physics.project.comparison.earlier import EarlierTests, group_by_snapshot
-from physics.project.comparison.revisions import project_at
 from physics.project.kept.deaths import failures_of
 from physics.project.kept.edits import Side
 from physics.project.runs.executor import Suite, SuiteExecutor
-from physics.views.deaths import explain_deaths, is_of_a_test, side_of
+from physics.views.deaths import base_at, explain_deaths, is_of_a_test, side_of
 
 
 def with_deaths_explained(
@@ -63,10 +62,7 @@ def _explain(
         return explain_deaths(entries, store)
     head = store.click_of(session.state.head)
     now = Side(candidate.bundle, side_of(head, store).names if head else ())
-    unclaimed = [entry["label"] for entry in entries if not entry["terms"]]
-    base, replayed = None, {}
-    with suppress(Refusal):  # The commit may not be a project yet.
-        base = Side(project_at(commit, session), unclaimed) if unclaimed else None
+    base, replayed = base_at(commit, entries, session), {}
     if is_a_replay:
         with suppress(Unknown):  # The recorded failures then stand, and are marked as such.
             replayed = _run_dead_tests(entries, base, SuiteExecutor(candidate, session))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
 from physics.core.ids import hash_value, short
+from physics.core.test_results import function_of
 from physics.core.words import abbreviate_list, pluralize, truncate
 
 FAILURE_LINES = 10
@@ -68,6 +69,14 @@ def causes_of(signs: Sequence[Iterable[Hashable]], names: Sequence[str]) -> list
     return [short(hash_value("cause", [names[first], first])) for first in firsts]
 
 
+def reading_order(name: str) -> tuple[str, bool, str]:
+    """Return a key that sorts tests by name, but each after its own cases.
+
+    Where a test has cases, its own failure often says only that they failed.
+    """
+    return function_of(name), name == function_of(name), name
+
+
 def grouped(items: Iterable[_Item], key: Callable[[_Item], Hashable]) -> list[list[_Item]]:
     """Return the items in groups that have equal keys, in the order of their first members."""
     groups: dict[Hashable, list[_Item]] = {}
@@ -88,13 +97,18 @@ def others_line(names: Sequence[str]) -> str:
 
 
 def key_lines(failure: str, most: int = FAILURE_LINES) -> str:
-    """Cut a failure down to about `most` lines, which keep its error and where it was raised."""
+    """Cut a failure down to about `most` lines.
+
+    They keep its error, where that was raised, and its last lines, which may hold a diagnosis.
+    """
     lines = [line for line in failure.rstrip().splitlines() if line.strip() not in ("", "E")]
     if len(lines) > most:
         error = next((number for number, line in enumerate(lines) if _is_marked(line)), 0)
         if error > 4:  # Of a long traceback, the test's call and the innermost call say the most.
             lines = [*lines[:2], "…", *lines[error - 2 :]]
-    return first_lines("\n".join(lines), most)
+    end = max(1, len(lines) - most // 5)
+    start = first_lines("\n".join(lines[:end]), most - most // 5)
+    return "\n".join([start, *(truncate(line, LINE_CHARACTERS) for line in lines[end:])])
 
 
 def first_lines(text: str, most: int) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Self
 
-from physics.core.causes import grouped
+from physics.core.causes import grouped, reading_order
 from physics.core.encoding import Json
 from physics.core.ids import hash_value
 
@@ -82,7 +82,8 @@ class Delta:
 def by_cause(deltas: Iterable[Delta]) -> list[list[Delta]]:
     """Group deltas by their cause, or by their claim if they have none, in the order of claims."""
     in_order = (delta for group in by_claim(deltas).values() for delta in group)
-    return grouped(in_order, lambda delta: str(delta.cause) or (delta.cites,))
+    groups = grouped(in_order, lambda delta: str(delta.cause) or (delta.cites,))
+    return [sorted(group, key=lambda delta: reading_order(delta.cites or "")) for group in groups]
 
 
 def by_claim(deltas: Iterable[Delta]) -> dict[str | None, list[Delta]]:

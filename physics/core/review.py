@@ -58,7 +58,7 @@ class Finding:
     witness: str
     is_a_note: bool = False
     cause: str = field(default="", compare=False)
-    """Failing tests have the same id here if they have one cause."""
+    """Failing tests have the same id here if they have one cause. Other findings have none."""
     brief: str = field(default="", compare=False)
     """This witness stands for all the findings with that cause, and names their tests."""
 
@@ -69,7 +69,7 @@ class Finding:
 
     def to_json(self) -> Json:
         """Return the finding as `--json` prints it, in a list of either deltas or notes."""
-        hidden = ("is_a_note", "brief", *(() if self.cause else ("cause",)))
+        hidden = ("is_a_note", "brief")
         return {key: value for key, value in asdict(self).items() if key not in hidden}
 
 
@@ -94,7 +94,8 @@ class IncompleteCheck:
 
 def one_for_each_cause(findings: Iterable[Finding]) -> list[Finding]:
     """Return the findings, less those whose cause an earlier one has."""
-    return [group[0] for group in grouped(findings, lambda finding: finding.cause or finding.id)]
+    groups = grouped(enumerate(findings), lambda pair: pair[1].cause or pair[0])
+    return [group[0][1] for group in groups]
 
 
 def digest_of(findings: Iterable[Finding]) -> str | None:

@@ -4,24 +4,30 @@ A test's lines come from stored files. Only its failure is taken on the record's
 puts what it sees itself in that place.
 """
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from textwrap import indent
+from typing import TYPE_CHECKING
 
-from physics.core.causes import causes_of, grouped, key_lines, others_line
+from physics.core.causes import causes_of, grouped, key_lines, others_line, reading_order
 from physics.core.claims.deaths import deaths_in
 from physics.core.encoding import Json, decode
-from physics.core.errors import Damage
+from physics.core.errors import Damage, Refusal
 from physics.core.ids import short
+from physics.core.results import Clicked
 from physics.core.review import names_a_finding
 from physics.core.state import Commitment, Entry, Kind, commitments_in
+from physics.core.storage import history
 from physics.core.storage.store import Store
 from physics.core.test_results import identity_of
 from physics.project.kept.edits import Edit, Edits, FileEdit, Side, other_edits
 from physics.project.kept.versions import group_by_birth
 from physics.project.runs.recorded import results_of
 from physics.views.lines import one_line
+
+if TYPE_CHECKING:
+    from physics.engine.session import Session
 
 GRAVES_NAMED = 5
 
@@ -49,7 +55,7 @@ def explain_deaths(
     never became a claim is read from `base`, if that has it. `replayed` has the failures that a
     replay saw, by identity or else by name, and "" for a test that passed.
     """
-    deaths = sorted(filter(is_of_a_test, entries), key=lambda entry: entry["label"])
+    deaths = sorted(filter(is_of_a_test, entries), key=lambda entry: reading_order(entry["label"]))
     reader = _Reader(deaths, store, now, base)
     explained, versions, signs, names = [], [], [], []
     for entry in deaths:
@@ -77,6 +83,42 @@ def explain_deaths(
     for version, cause in zip(versions, causes_of(signs, names), strict=True):
         version["cause"] = cause
     return explained
+
+
+def with_dead_tests(
+    settled: Callable[[list[Clicked]], None], session: "Session"
+) -> Callable[[list[Clicked]], None]:
+    """Return a callback that gives `settled` the results of clicks with their `dead_tests`.
+
+    It must be called before those clicks are committed.
+    """
+
+    def explained(clicked: Clicked) -> Clicked:
+        """Return one result with the deaths of its tests."""
+        candidate, tests = clicked.pressed.candidate, clicked.pressed.tests
+        if not (clicked.deaths and tests):
+            return clicked
+        store, home, base = session.store, session.project_root, None
+        deaths = filter(is_of_a_test, store.entries)
+        entries = [entry for entry in deaths if entry["candidate"] == candidate.id]
+        if home and not all(entry["terms"] for entry in entries):
+            base = base_at(history.forked_at(home), entries, session)
+        now = Side(candidate.bundle, [*tests.passed, *tests.waiting])
+        return replace(
+            clicked, dead_tests=tuple(explain_deaths(entries, store, now=now, base=base))
+        )
+
+    return lambda group: settled(list(map(explained, group)))
+
+
+def base_at(commit: str | None, deaths: Sequence[Entry], session: "Session") -> Side | None:
+    """Return a commit's files, if it is a project and some dead test never became a claim."""
+    from physics.project.comparison.revisions import project_at
+
+    if commit and (unclaimed := [entry["label"] for entry in deaths if not entry["terms"]]):
+        with suppress(Refusal):
+            return Side(project_at(commit, session), unclaimed)
+    return None
 
 
 def _as_json(edit: Edit, failure: str | None, is_replayed: bool) -> Json:
@@ -125,7 +167,8 @@ class _Reader:
                 old = side_of(birth, self._store) if birth else self._base or new
                 self._edits[key] = Edits(old, new, self._store) if old and new else None
             if (edits := self._edits[key]) and (birth or not claim):
-                return edits.of(name)
+                edit = edits.of(name)
+                return edit if birth or self._base else Edit("", edit.after, edit.successor)
         return Edit("", "", name)
 
     def _side_after(self, death: Entry) -> Side | None:
@@ -183,7 +226,8 @@ class DeathGroup:
 
 def by_cause(deaths: Iterable[Json]) -> list[DeathGroup]:
     """Group the deaths that `explain_deaths` gave by their causes. Other deaths are left out."""
-    members = ((death, version) for death in deaths for version in death.get("versions", ()))
+    in_order = sorted(deaths, key=lambda death: reading_order(death["label"]))
+    members = ((death, version) for death in in_order for version in death.get("versions", ()))
     return list(map(DeathGroup, grouped(members, lambda member: member[1]["cause"])))
 
 

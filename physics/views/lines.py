@@ -64,7 +64,8 @@ def failure_text(deltas: Sequence[Delta]) -> str:
 def kill_command(deltas: Iterable[Delta]) -> str:
     """Return the click that kills the earlier versions of tests that these deltas cite."""
     names = sorted({delta.cites for delta in deltas if delta.kept and delta.cites})
-    return f'physics click {kill_flags(names, NAMES_SHOWN)} --why "…"'
+    most = NAMES_SHOWN if sum(map(len, names)) <= LINE_CHARACTERS else 0
+    return f'physics click {kill_flags(names, most)} --why "…"'
 
 
 def as_requirement(says: str) -> str:

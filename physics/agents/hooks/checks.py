@@ -171,9 +171,15 @@ def _message(headline: str, problems: Sequence[tuple[str, str]], command: str) -
 
 
 def _key_lines(detail: str) -> str:
-    """Cut a failure down to its first two lines and its error lines, which pytest marks `E`."""
+    """Cut a failure down to its first two lines and its error lines, which pytest marks `E`.
+
+    A line that names a changed helper or golden file is kept too.
+    """
     lines = [line.strip() for line in detail.splitlines() if line.strip()]
     if len(lines) > LINES_SHOWN:
         errors = [line for line in lines[2:] if line.startswith("E ")]
-        lines = [*lines[:2], *(errors or lines[2:])][:LINES_SHOWN]
+        files = [
+            line.removesuffix(":") for line in lines[LINES_SHOWN:] if line.endswith(" changed:")
+        ]
+        lines = [*[*lines[:2], *(errors or lines[2:])][:LINES_SHOWN], *files[:1]]
     return "\n".join(truncate(line, LINE_CHARACTERS) for line in lines)

@@ -11,7 +11,7 @@ from physics.core.bundle import Bundle
 from physics.core.candidate import Candidate
 from physics.core.encoding import Json, plain
 from physics.core.state import Commitment
-from physics.core.test_results import OUT, identity_of
+from physics.core.test_results import OUT, function_of, identity_of
 
 WORLD = "world:"
 SETTING = "setting:"
@@ -135,10 +135,10 @@ class TestKind(CommitmentKind):
 
         They are its label, its file, its class, and its own name with and without its parameters.
         """
-        whole, bracket, case = label.partition("[")
+        whole = function_of(label)
         parts = whole.split("::")
         around = ("::".join(parts[:end]) for end in range(1, len(parts) + 1))
-        return [label, *around, parts[-1], parts[-1] + bracket + case]
+        return [label, *around, parts[-1], parts[-1] + label.removeprefix(whole)]
 
 
 class MarkKind(TestKind):

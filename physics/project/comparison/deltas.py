@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from textwrap import indent
 
 from physics.core.bundle import COMPLETES
-from physics.core.causes import causes_of, key_lines
+from physics.core.causes import causes_of, key_lines, reading_order
 from physics.core.delta import Delta, Departure
 from physics.core.ids import hash_value
 from physics.core.test_results import Results, identity_of
@@ -42,7 +42,7 @@ def deltas_of(failures: Sequence[Failure], run: SuiteRun, live: LiveTests) -> It
             named.append((live.name(identity_of(claim) or ""), failure))
         else:
             named.append((name, failure))
-    named.sort(key=lambda pair: pair[0])
+    named.sort(key=lambda pair: reading_order(pair[0]))
     edits = _edits_of([failure for _, failure in named], run)
     signs = [
         [(bool(failure.earlier), sign) for sign in edit.signs(failure.name, failure.why)]

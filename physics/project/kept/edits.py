@@ -95,6 +95,11 @@ class Edit:
         elif self.successor and self.before and self.after:
             lines.append("The test's own lines are the same." + ("" if self.files else " It says:"))
             lines.append("" if self.files else _block(self.before, FILE_LINES))
+        elif self.after:
+            lines += [
+                "The record has no earlier lines of it. It says:",
+                _block(self.after, FILE_LINES),
+            ]
         for file in self.files[:FILES_SHOWN]:
             lines += [f"{file.path} changed:", _block(file.lines, FILE_LINES)]
         if rest := [file.path for file in self.files[FILES_SHOWN:]]:
@@ -116,19 +121,13 @@ class Edits:
 
     def of(self, name: str) -> Edit:
         """Return what became of a test. All cases of one function have the same answer."""
-        return self._of_function(function_of(name), name if name in self._titles else "")
+        return self._of_function(function_of(name))
 
-    @cached_property
-    def _titles(self) -> set[str]:
-        """Return the old tests whose names have a bracket that does not end them, as no case's."""
-        return {name for name in self._old.names if "[" in name and not name.endswith("]")}
-
-    def _compare(self, function: str, title: str) -> Edit:
-        """Compare a test function with its successor. `title` is its name, if that is longer."""
-        name = title or function
+    def _compare(self, name: str) -> Edit:
+        """Compare a test function with the one that has taken its place, if any has."""
         before, after = self._text(name, is_old=True), self._text(name, is_old=False)
         successor = name
-        if not (after or function in self._new_functions):
+        if not (after or name in self._new_functions):
             successor = self._most_like(name, before)
             after = self._text(successor, is_old=False) if successor else ""
         if not successor:

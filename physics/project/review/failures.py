@@ -4,7 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from physics.core.causes import EDITS_SHOWN, causes_of, grouped, key_lines, others_line
+from physics.core.causes import (
+    EDITS_SHOWN,
+    causes_of,
+    grouped,
+    key_lines,
+    others_line,
+    reading_order,
+)
 from physics.core.review import Finding, Rule, finding_id
 from physics.core.test_results import FAILED, PASSED, Results, function_of
 from physics.core.words import pluralize
@@ -56,15 +63,16 @@ def _earlier_tests(failures: Sequence[Failure], change: Change) -> Iterator[_Fai
     for function, cases in by_function(earlier).items():
         first = cases[0]
         story = _story(first, base, change, edits)
+        why = earlier[min(cases, key=reading_order)]
         finding = Finding(
             finding_id(Rule.EARLIER_TESTS, function, own_digest(first, base), str(len(cases))),
             Rule.EARLIER_TESTS,
             first,
             *place_of(first, change.current if first in now.tests else change.base),
             f"{first} passed at the base, and fails on the new source{_more_cases(cases)}",
-            f"{earlier[first]}\n{story}",
+            f"{why}\n{story}",
         )
-        yield _Failing(finding, cases, earlier[first], edits.of(first), story)
+        yield _Failing(finding, cases, why, edits.of(first), story)
 
 
 def _current_tests(failures: Sequence[Failure], change: Change) -> Iterator[_Failing]:
@@ -83,15 +91,16 @@ def _current_tests(failures: Sequence[Failure], change: Change) -> Iterator[_Fai
         yield _Failing(finding, [name], current[name], unedited)
     for function, cases in by_function(name for name in current if name in now.tests).items():
         first = cases[0]
+        why = current[min(cases, key=reading_order)].strip()
         finding = Finding(
             finding_id(rule, function, own_digest(first, now), str(len(cases))),
             rule,
             first,
             *place_of(first, change.current),
             f"{first} fails{_more_cases(cases)}",
-            current[first].strip(),
+            why,
         )
-        yield _Failing(finding, cases, current[first].strip(), unedited)
+        yield _Failing(finding, cases, why, unedited)
 
 
 def _more_cases(cases: Sequence[str]) -> str:
