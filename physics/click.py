@@ -142,12 +142,15 @@ def _deaths(
     """Yield a death entry, not yet recorded, for each label among the `dying` commitments.
 
     The entry holds the whole of what died. Its `survivors` are the buried candidates that the dead
-    claim objected to, and that no remaining claim did.
+    claim objected to, and that no remaining claim did. Its `failures` names the stored object that
+    says how the click's dead tests fail.
     """
     staying = _claim_digests(session.state.claims)
     for unmet in dying:
         staying -= _claim_digests(unmet.commitments)
     graves = graves_freed_by_deaths(staying, store=session.store)
+    failures = {key: why for unmet in dying for key, why in unmet.failures.items()}
+    stored = {"failures": session.store.put_value(failures)} if failures else {}
     for unmet in dying:
         kill = commitments.kill_for(unmet.label, candidate.kills)
         assert kill is not None, "Every death was declared."
@@ -160,7 +163,7 @@ def _deaths(
             "terms": list(map(asdict, unmet.commitments)),
             "survivors": sorted({grave for digest in digests for grave in graves.get(digest, ())}),
         }
-        yield Entry(Kind.DEATH, fields)
+        yield Entry(Kind.DEATH, {**fields, **(stored if unmet.failures else {})})
 
 
 def _claim_digests(claims: Sequence[Commitment]) -> set[str]:

@@ -179,7 +179,9 @@ class _Scrubber:
                 yield layout.pack_path(pack), packs.pack(list(map(encode, scrubbed)))
         for pack in {pack for entry in contacts for pack in entry["packs"]}:
             yield from self._scrub_traces(pack)
-        for blob in {blob for entry in contacts for blob in entry["blobs"]}:
+        deaths = store.entries_of_kind(Kind.DEATH)
+        failures = {death["failures"] for death in deaths if "failures" in death.fields}
+        for blob in {blob for entry in contacts for blob in entry["blobs"]} | failures:
             data = store.object(blob)
             if data.startswith(b"{") and (new := self._scrub_messages(data)) != data:
                 yield layout.object_path(blob), new

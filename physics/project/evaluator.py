@@ -38,7 +38,7 @@ class SuiteEvaluator:
         unmet = {entry.label: entry for entry in live.unmet()}
         for label in (*targets.unclicked, *targets.unborn, *accepted):
             unmet.setdefault(label, Unmet(label, (), ""))  # A kill may name these too.
-        return list(unmet.values())
+        return [targets.with_failures(entry) for entry in unmet.values()]
 
     def evaluate(
         self,

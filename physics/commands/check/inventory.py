@@ -145,6 +145,8 @@ class Inventory(StoreReader):
                 case Kind.DEATH if entry["of"] == "candidate":
                     path = layout.grave_path(entry["candidate"], entry["page"])
                     self.verified("page", entry["page"], path)
+                case Kind.DEATH if "failures" in entry.fields:
+                    self._verify_objects([entry["failures"]])
                 case Kind.PLAY:
                     self._verify_packs(entry["steps"])
                     self._verify_objects(entry["blobs"])

@@ -9,7 +9,7 @@ from physics.core.bounds import Bound
 from physics.core.bundle import COVERAGE as COVERAGE_CLAIM
 from physics.core.candidate import Candidate
 from physics.core.claims import commitments
-from physics.core.delta import by_claim
+from physics.core.delta import by_cause
 from physics.core.ids import short
 from physics.core.invariants import CLAIMS, COVERAGE, LINEAGE, SCENARIOS
 from physics.core.results import Breach, Pressed
@@ -29,7 +29,7 @@ from physics.project.review.clicking import remedy_for
 from physics.project.runs.recorded import results_of
 from physics.scenarios import frozen
 from physics.stamp import Organs, stamp
-from physics.views.lines import failure_title
+from physics.views.lines import failure_text, failure_title, kill_command
 
 SETUP_CHARACTERS = 300
 NOT_HUNTED = "No fresh setup was drawn, as none has a stored reply. To hunt: physics check --live"
@@ -77,11 +77,12 @@ def check_working(
 
 
 def _breaches_of_replay(pressed: Pressed, name: str) -> Iterator[Breach]:
-    """Yield a breach for each finding of a replay, and for each claim that it contradicts."""
+    """Yield a breach for each finding of a replay, and for each cause of its deltas."""
     for finding in pressed.findings:
         detail = f"{finding.detail} ({finding.cites})\n{finding.witness}"
         yield Breach(CLAIMS, finding.path, detail, remedy_for(pressed.findings))
-    for cites, deltas in by_claim(pressed.deltas).items():
+    for deltas in by_cause(pressed.deltas):
+        cites = deltas[0].cites
         if pressed.findings and cites in RULES:
             continue
         first = deltas[0]
@@ -93,14 +94,14 @@ def _breaches_of_replay(pressed: Pressed, name: str) -> Iterator[Breach]:
         subject = "bundle"
         if pressed.candidate.bundle.project:
             title = failure_title(cites, deltas, pressed.candidate.bundle)
-            detail = f"{title}\n{first.detail}"
+            detail = f"{title}\n{failure_text(deltas)}"
             subject = "source"
         repair = f"Fix the {subject} until this shows no delta:\n  physics press --no-cache"
-        if cites and first.kept:
-            command = f'physics click {commitments.kill_flags([cites])} --why "…"'
+        if all(delta.kept for delta in pressed.deltas):
+            command = kill_command(pressed.deltas)
             repair = f"Fix the source, or let the test die on the record:\n  {command}"
         if cites and first.kept and not first.claim:
-            invariant, path, detail = CLAIMS, cites.partition("::")[0], first.detail
+            invariant, path, detail = CLAIMS, cites.partition("::")[0], failure_text(deltas)
         yield Breach(invariant, path, detail, repair)
 
 

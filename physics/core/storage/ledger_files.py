@@ -104,11 +104,12 @@ _OPTIONAL: dict[str, dict[str, object]] = {
     Kind.MINT: {"sheets": [ID]},
     Kind.CONTACT: {"usage": dict, "conversation": ID},
     Kind.DEATH: {
+        "failures": ID,
         "purged": {
             "path": str,
             **{key: [{"path": str, "id": ID}] for key in ("removed", "rewritten")},
             "traces": [{"id": ID, "now": ID}],
-        }
+        },
     },
     Kind.SHA_TRANSITION: {
         "samples": [ID],
