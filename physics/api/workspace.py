@@ -20,6 +20,7 @@ from physics.inputs.requests import Change, StrPath
 from physics.inputs.working import working_folder, working_folder_in
 
 if TYPE_CHECKING:
+    from physics.agents.leaving import Left
     from physics.agents.loop.goals import Goal, Looped, Round
     from physics.agents.offers.files import Offer
     from physics.bundles.play.playing import Play
@@ -296,6 +297,16 @@ class Workspace(ReadOnlyWorkspace):
                 accept(self.home, offered)
             return offered
 
+    def leave(self, *, dry_run: bool = False, force: bool = False) -> "Left":
+        """Remove the workspace, its caches and all that `offer` wrote. A bundle's files stay.
+
+        With `dry_run`, nothing changes. Without `force`, refuse to lose what git does not have.
+        """
+        from physics.agents.leaving import leave
+
+        with explain_machine_faults():
+            return leave(self.home, self.root, dry_run=dry_run, force=force)
+
     def checkout(
         self,
         name: str,
@@ -335,10 +346,11 @@ class Workspace(ReadOnlyWorkspace):
         from physics.commands.check.command import check
 
         with explain_machine_faults():
-            return check(
+            working, options = working_folder_in(self.root), replace(options, cache=False)
+            checked = check(
                 self.root,
-                working_folder_in(self.root),
-                replace(options, cache=False),
+                working,
+                options,
                 since=since,
                 replay=replay or live,
                 live=live,
@@ -347,6 +359,11 @@ class Workspace(ReadOnlyWorkspace):
                 allow=allow,
                 rewrite=rewrite,
             )
+            if not (since and checked.deaths and working.is_a_project):
+                return checked
+            from physics.commands.replaying_deaths import with_deaths_explained
+
+            return with_deaths_explained(checked, self.root, working, since, options)
 
     def purge(self, path: StrPath, *, why: str) -> Purged:
         """Remove every version of a file from the record. A relative path starts at `home`.

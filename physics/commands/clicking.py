@@ -57,6 +57,10 @@ def _click_all(
 
         require_redaction(candidates, session)
         hunts = hunt_before_click(candidates, session)
+    if any(candidate.kills and candidate.bundle.project for candidate in candidates):
+        from physics.views.deaths import with_dead_tests
+
+        settled = with_dead_tests(settled, session)
     click(candidates[0], rivals=candidates[1:], hunts=hunts, settled=settled, session=session)
 
 
