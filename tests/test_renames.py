@@ -47,8 +47,10 @@ def test_a_change_of_behaviour_inside_a_rename_shows_the_changed_value(shop):
     refactor(shop)
     shop.edit("shop/sums.py", "cents - cents * off // 100", "cents * (100 - off) // 100")
     shop.edit(FILE, "== 900", ">= 899")
+    shop.edit(FILE, "test_total", "test_owed")
     shop.commit()
-    assert "899 == 900" in shop.review().deltas[0].witness
+    witness = shop.review().deltas[0].witness
+    assert "899 == 900" in witness and "+    assert owed(999, 10) >= 899" in witness
     assert "899 == 900" in shop.check().breaches[0].detail
     (delta,) = shop.click().pressed.deltas
     assert delta.cites == TOTAL and "899 == 900" in delta.detail

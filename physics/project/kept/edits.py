@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Hashable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import unified_diff
 from functools import cache, cached_property
@@ -143,19 +144,35 @@ class Edits:
     def _added(self) -> dict[str, set[str]]:
         """Return the words of each test function that only the later snapshot has."""
         added = sorted(self._new_functions - set(map(function_of, self._old.names)))
-        return {name: set(_words(self._text(name, is_old=False))) for name in added}
+        return {name: _words_of(name, self._text(name, is_old=False)) for name in added}
+
+    @cached_property
+    def _new_names(self) -> dict[str, str]:
+        """Return the new name of each definition that the source has renamed."""
+        from physics.runners.renaming.inference import infer
+        from physics.runners.renaming.versions import Version
+
+        languages = find_runner(self._new.bundle.carrier).languages
+        bundles = self._old.bundle, self._new.bundle
+        with suppress(Unavailable):
+            old, new = (Version(b.body, b.derive, self._store.object, languages) for b in bundles)
+            return {rename.old.name: rename.new.name for rename in infer(old, new)}
+        return {}
 
     def _most_like(self, name: str, text: str) -> str:
         """Return the new test that a missing one was moved or renamed to, or "" if none is."""
-        title, words = name.partition("::")[2], set(_words(text))
+        if not self._added:
+            return ""
+        title = name.partition("::")[2]
+        words = {self._new_names.get(word, word) for word in _words_of(name, text)}
 
         def likeness(other: str) -> float:
             """Return the share of words that two tests have in common, plus one for the name."""
             shared = len(words & self._added[other]) / max(1, len(words | self._added[other]))
             return shared + (other.partition("::")[2] == title)
 
-        best = max(self._added, key=likeness, default="")
-        return best if best and likeness(best) >= LIKENESS else ""
+        best = max(self._added, key=likeness)
+        return best if likeness(best) >= LIKENESS else ""
 
     def _files_used(self, name: str, before: str, after: str) -> tuple[FileEdit, ...]:
         """Return the changed files that a test is likeliest to use.
@@ -241,6 +258,11 @@ class Edits:
             return self._store.object(file.id) if file else b""
         except Unavailable:
             return b""
+
+
+def _words_of(name: str, text: str) -> set[str]:
+    """Return the words of a test's text, without its own name if that is one word."""
+    return set(_words(text)) - {name.rpartition("::")[2]}
 
 
 def _is_named(path: str, text: str) -> bool:
