@@ -318,6 +318,25 @@ def test_a_function_that_is_replaced_by_an_unlike_one_is_not_renamed():
     assert Refactor(PYTHON).then({"shop/calc.py": source}).renames() == []
 
 
+def test_a_module_that_is_deleted_is_still_imported():
+    before = PYTHON | {"shop/old.py": "X = 1\n", "tests/test_old.py": "import shop.old\n"}
+    refactor = Refactor(before, ("total", "owed"))
+    refactor.then({"shop/old.py": None, "tests/test_old.py": None})
+    assert refactor.rewritten()["tests/test_old.py"] == "import shop.old\n"
+
+
+def test_tests_follow_the_callers_and_not_a_faithful_copy():
+    function = "def {}(cents, off):\n    return cents - cents * off // {}\n"
+    caller = "def bill(lines):\n    return {0}(sum(lines), 0) + {0}(1, 2)\n"
+    before = {
+        "a.py": function.format("total", 100) + caller.format("total"),
+        "test_a.py": "from a import total\nassert total(1, 0) == total(1, 1) == total(2, 99)",
+    }
+    source = function.format("copy", 100) + function.format("owed", 101) + caller.format("owed")
+    refactor = Refactor(before, ("total", "copy")).then({"a.py": source})
+    assert refactor.described() == ["total → owed (a.py)"]
+
+
 def test_only_names_change_when_a_value_changes_with_them():
     refactor = Refactor(PYTHON, ("total", "owed"), ("900", "899"))
     assert refactor.rewritten() == Refactor(PYTHON, ("total", "owed")).todays_tests()

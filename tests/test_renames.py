@@ -102,12 +102,10 @@ def test_a_test_of_a_namesake_runs_as_it_was_written(tmp_path):
     files = {
         "cart.py": source,
         "tests/test_cart.py": "from cart import Cart\ndef test_pop(): assert Cart().pop() == 1\n",
-        "tests/test_list.py": "from prices import total\ndef test_it(): assert total([9].pop(), 0) == 9",
+        "tests/test_list.py": "from prices import total\ndef test(): assert total([9].pop(), 0)",
     }
     shop = Shop.new(tmp_path, files)
     shop.git("switch", "-c", "work")
     rename(shop, "pop", "take", "cart.py", "tests/test_cart.py")
-    shop.write(
-        "tests/test_list.py", "from prices import total\ndef test_it(): assert total(9, 0) == 9"
-    )
+    shop.write("tests/test_list.py", "from prices import total\ndef test(): assert total(9, 0)")
     assert shop.review().exit == 0

@@ -19,7 +19,7 @@ def is_a_test_file(path: str) -> bool:
 
 
 def words_in_tests(project: Path, *suffixes: str) -> set[str]:
-    """Return the words that the tests spell, including those of tests at the end of source files."""
+    """Return the words that the tests spell, with those of tests at the end of source files."""
     words = set()
     for path in tracked_files(project, *suffixes):
         text = (project / path).read_text(errors="replace")

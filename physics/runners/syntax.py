@@ -90,7 +90,7 @@ class Language:
     """This returns the labels of such a capture. All that share a label are hidden together, in any
     file."""
     names: str = ""
-    """This module's `NAMES` has the language's rules for names. Without it, no rename is followed."""
+    """This module has the language's `NAMES`. Without them, tests follow no rename."""
 
     @cached_property
     def compiled(self) -> tuple[tree_sitter.Language, tree_sitter.Query]:

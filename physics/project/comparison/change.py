@@ -273,7 +273,7 @@ class Change:
 
     @cached_property
     def _renamed_base_tests(self) -> dict[str, str]:
-        """Return the name of each of the base's tests, by the identities that it has once renamed."""
+        """Return the name of each of the base's tests, by its identities once it is renamed."""
         renamed = self.earlier(self.base_listing.tests).renamed_identities(
             self.executor, self.results
         )

@@ -267,7 +267,7 @@ class EarlierRun:
             )
 
     def reuse(self, current_run: RunResult) -> None:
-        """Take the result from a run of the current suite, matching renamed tests by their places."""
+        """Take the result from a run of the current suite, finding renamed tests by place."""
         results, explanations = current_run.results or Results(), dict(current_run.explanations)
         tests = dict(results.tests)
         for name, now in _found_in(results, self.earlier.names, self.reruns.places).items():

@@ -64,7 +64,7 @@ def inferred_renames(old: Bundle, new: Bundle, executor: SuiteExecutor) -> list[
 
 
 def recorded_renames(click: Entry) -> list[Rename]:
-    """Return the renames that a click recorded. A malformed list, which `check` reports, has none."""
+    """Return the renames that a click recorded, or none if they are malformed."""
     with suppress(ValueError, TypeError):
         return list(map(Rename.from_json, click.fields.get("renamed", ())))
     return []
@@ -168,7 +168,7 @@ def _rewrite(
     target: Bundle,
     executor: SuiteExecutor,
 ) -> Renamed:
-    """Return a snapshot with some renames applied to its files, its command and its tests' names."""
+    """Return a snapshot with some renames applied to its files, command and tests' names."""
     from physics.runners.renaming.rewriting import Rewriting
 
     rewriting = Rewriting(version_of(snapshot, executor), version_of(target, executor), renames)

@@ -84,7 +84,7 @@ def differ_only_in_names(
 
 
 def check_renames(revision: Revision, session: Session) -> Iterator[Breach]:
-    """Yield a breach for each click since the revision that records a rename which it did not make."""
+    """Yield a breach for each click since the revision that records a rename it did not make."""
     for click in filter(revision.is_new, session.store.entries_of_kind(Kind.SHA_TRANSITION)):
         if "renamed" in click.fields and (untrue := _untrue_rename(click, session)):
             yield Breach(

@@ -1,14 +1,15 @@
-"""What defines a name in Rust, and how a test follows an item that has moved to another module."""
+"""What defines a name in Rust, and where its doctests are."""
 
 import os
 import re
 import tomllib
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 
 from tree_sitter import Node
 
 from physics.core.renames import Address, Named
+from physics.runners.cargo.paths import MANIFEST, path_edits
 from physics.runners.mutants import Edit
 from physics.runners.renaming.names import Definition, Names, ParsedFile, blanked
 from physics.runners.renaming.relocation import Relocation
@@ -31,7 +32,6 @@ _QUERY = r"""
 (use_declaration argument: [(identifier) @import (scoped_identifier name: (_) @import)])
 (use_list [(identifier) @import (scoped_identifier name: (_) @import)])
 (use_as_clause alias: (_) @import)
-(use_wildcard) @wildcard
 
 (let_declaration pattern: [(identifier) @bound (tuple_pattern (identifier) @bound)])
 (for_expression pattern: [(identifier) @bound (tuple_pattern (identifier) @bound)])
@@ -48,6 +48,7 @@ _QUERY = r"""
 _is_for_tests = re.compile(r"#\[\s*(cfg\(\s*(all\(\s*)?test\s*[,)]|(\w+::)*(test|rstest)\b)").match
 _doc_lines = re.compile(rb"(?m)^[ \t]*//[/!] ?(.*)").finditer
 _all_lines = re.compile(rb"(?m)^(.*)").finditer
+_PARTS_OF_A_USE = ("use_list", "scoped_use_list", "scoped_identifier", "use_as_clause")
 _STANDARD = ("std", "core", "alloc")
 
 
@@ -55,7 +56,7 @@ class RustNames(Names):
     """Rust's rules for names. The items of a file's inline modules count as the file's."""
 
     query = _QUERY
-    manifest = "Cargo.toml"
+    manifest = MANIFEST
 
     def package_name(self, manifest: bytes) -> str:
         """Return the name by which other crates know the library of a `Cargo.toml`."""
@@ -74,9 +75,8 @@ class RustNames(Names):
         for owner in file.code.around("owner", name):
             named = owner.child_by_field_name("name") or owner.child_by_field_name("type")
             if named != name:
-                return re.findall(r"\w+", re.sub(r"'\w+|<.*|\bmut\b|\bdyn\b", "", text_of(named)))[
-                    -1:
-                ]
+                without_arguments = text_of(named).partition("<")[0]
+                return re.findall(r"\w+", without_arguments)[-1:] or ["impl"]
         return []
 
     def definitions(self, file: ParsedFile) -> Iterator[Definition]:
@@ -89,12 +89,7 @@ class RustNames(Names):
     def is_public(self, address: Address, node: Node) -> bool:
         """Return whether an item is `pub`, or is a variant or part of a trait."""
         item: Node | None = node
-        while item and item.type in (
-            "use_list",
-            "scoped_use_list",
-            "scoped_identifier",
-            "use_as_clause",
-        ):
+        while item and item.type in _PARTS_OF_A_USE:
             item = item.parent
         if item and any(child.text == b"pub" for child in item.children[:1]):
             return True
@@ -109,22 +104,19 @@ class RustNames(Names):
 
     def foreign_names(self, file: ParsedFile, project: Version) -> Collection[str]:
         """Return the standard library's crates, and the names that a file imports from them."""
-        code = file.code
-        imports = code.captures.get("import", ())
-        roots = (
-            (name, text_of(next(code.around("statement", name)).child_by_field_name("argument")))
-            for name in imports
-        )
-        standard = {
-            text_of(name) for name, path in roots if path.lstrip(":").split("::")[0] in _STANDARD
-        }
-        return {*_STANDARD, *standard}
+        code, found = file.code, set(_STANDARD)
+        for name in code.captures.get("import", ()):
+            path = text_of(
+                next(code.around("statement", name), name).child_by_field_name("argument")
+            )
+            if path.lstrip(":").partition("::")[0] in _STANDARD:
+                found.add(text_of(name))
+        return found
 
     def examples_in(self, path: str, data: bytes) -> bytes:
         """Return a file with only the code between the fences of its documentation."""
-        return blanked(
-            data, _fenced(_doc_lines(data) if path.endswith(".rs") else _all_lines(data))
-        )
+        lines = _doc_lines(data) if path.endswith(".rs") else _all_lines(data)
+        return blanked(data, _fenced(lines))
 
     def has_inline_tests(self, data: bytes) -> bool:
         """Return whether a file may have tests, or items that only tests have."""
@@ -132,15 +124,7 @@ class RustNames(Names):
 
     def import_edits(self, file: ParsedFile, relocation: Relocation) -> Iterable[Edit]:
         """Return edits for the paths that start with a renamed crate, or lead to a moved item."""
-        crates, texts = relocation.packages(self.manifest), ["", *file.texts, ""]
-        for before, token, after in zip(texts, file.tokens, texts[2:], strict=False):
-            is_a_root = before == "crate" or (after == "::" and before != "::")
-            if token.text in crates and is_a_root:
-                yield Edit(file.code.path, token.start, token.end, crates[token.text])
-        modules = {rename.old.module for rename in relocation.renames if rename.old.names}
-        for module in sorted(module for module in modules if module.endswith(".rs")):
-            for address in relocation.departures(module):
-                yield from _path_edits(file, relocation, relocation.module(module), address)
+        return path_edits(file, relocation)
 
     def test_name(self, name: str, relocation: Relocation) -> str:
         """Return a test's name with the new names of the modules or the item that it is under."""
@@ -169,100 +153,6 @@ def _fenced(lines: Iterable[re.Match[bytes]]) -> Iterator[tuple[int, int]]:
         elif is_inside:
             hidden = re.match(rb"\s*#( |$)", line[1])
             yield line.start(1) + (hidden.end() if hidden else 0), line.end(1)
-
-
-def _module_path(path: str) -> list[str]:
-    """Return the names of the modules that lead from a crate's root to a file."""
-    parts = f"/{path}".rpartition("/src/")[2].strip("/").removesuffix(".rs").split("/")
-    return parts[:-1] if parts[-1] == "mod" or parts in (["lib"], ["main"]) else parts
-
-
-def _crate_name(path: str, version: Version) -> str:
-    """Return the name by which other crates know the one that has this source file."""
-    manifest = os.path.join(f"/{path}".rpartition("/src/")[0].lstrip("/"), "Cargo.toml")
-    return version.packages.get(manifest) or "crate"
-
-
-def _path_edits(
-    file: ParsedFile, relocation: Relocation, home: str, item: Address
-) -> Iterator[Edit]:
-    """Yield edits for each path to an `item` that has left the file `home`, and for bare uses."""
-    texts, tokens, code = file.texts, file.tokens, file.code
-    crate = _crate_name(item.module, relocation.new)
-    root = "crate" if "/src/" in f"/{relocation.path}" and not relocation.is_in_examples else crate
-    target = "::".join([root, *_module_path(item.module), item.name])
-    old_parents = _module_path(home)[-1:] or ["crate", crate]
-    if _module_path(relocation.new_path)[: len(_module_path(home))] == _module_path(home):
-        old_parents += ["super"]
-    is_bare = is_imported = False
-    for at in (
-        at for at, text in enumerate(texts) if text == item.name and not tokens[at].is_a_string
-    ):
-        node = file.node_at(tokens[at])
-        statement = next(code.around("statement", node), None)
-        first = _start_of_path(texts, at)
-        listed = _list_around(node) if statement else None
-        parent = (
-            texts[at - 2]
-            if first < at
-            else text_of(listed and listed[0].child_by_field_name("path")).rpartition("::")[2]
-        )
-        is_imported = is_imported or statement is not None
-        if parent not in old_parents:
-            is_bare = is_bare or (first == at and texts[at - 1] != ".")
-        elif statement and listed:
-            entry = listed[1]
-            rest = code.data[tokens[at].end : entry.end_byte].decode(errors="replace")
-            comma = (
-                entry.next_sibling
-                if entry.next_sibling and entry.next_sibling.type == ","
-                else entry
-            )
-            yield Edit(code.path, entry.start_byte, comma.end_byte, "")
-            yield Edit(
-                code.path,
-                statement.end_byte,
-                statement.end_byte,
-                f" use {target}{' '.join(rest.split(chr(10)))};",
-            )
-        else:
-            yield Edit(code.path, tokens[first].start, tokens[at].end, target)
-    if is_bare and not (is_imported and not relocation.is_source):
-        for statement in {
-            s for star in code.captures.get("wildcard", ()) for s in code.around("statement", star)
-        }:
-            if (
-                text_of(statement)
-                .removesuffix(";")
-                .removesuffix("::*")
-                .rpartition("::")[2]
-                .rpartition(" ")[2]
-                in old_parents
-            ):
-                yield Edit(
-                    code.path,
-                    statement.end_byte,
-                    statement.end_byte,
-                    f" #[allow(unused_imports)] use {target};",
-                )
-
-
-def _start_of_path(texts: Sequence[str], at: int) -> int:
-    """Return the position of the first name of the path that ends at a position."""
-    while (
-        at > 1 and texts[at - 1] == "::" and texts[at - 2].isidentifier() and texts[at - 2] != "use"
-    ):
-        at -= 2
-    return at
-
-
-def _list_around(node: Node) -> tuple[Node, Node] | None:
-    """Return the innermost `a::{…}` that a name of a `use` is in, and the entry that has it."""
-    while node.parent and node.parent.type != "use_declaration":
-        if node.parent.type == "use_list" and node.parent.parent:
-            return node.parent.parent, node
-        node = node.parent
-    return None
 
 
 NAMES = RustNames()

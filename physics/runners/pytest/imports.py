@@ -1,20 +1,24 @@
 """Leading the imports of an earlier Python file to where modules and their names are today."""
 
-import os
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 from tree_sitter import Node
 
 from physics.runners.mutants import Edit
+from physics.runners.pytest.module_names import (
+    Module,
+    absolute_name,
+    find_module,
+    join,
+    relative_name,
+    split,
+)
 from physics.runners.renaming.names import ParsedFile
 from physics.runners.renaming.relocation import Relocation
 from physics.runners.renaming.versions import Version
 from physics.runners.syntax import span_of, text_of
-
-_LAYOUT_FOLDERS = ("src", "lib")
-"""A project keeps its packages in such a folder, which is in no dotted name."""
 
 
 class Import(NamedTuple):
@@ -30,94 +34,44 @@ class Import(NamedTuple):
         """Return the name that the import binds."""
         return self.alias or self.dotted.split(".")[-1 if self.is_from else 0]
 
+    @property
+    def spelling(self) -> str:
+        """Return how the code after the import refers to what was imported."""
+        return self.local if self.is_from or self.alias else self.dotted
+
     def __str__(self) -> str:
         """Return a statement that makes only this import."""
         alias = f" as {self.alias}" if self.alias else ""
         if self.is_from and "." in self.dotted:
-            return "from {} import {}".format(*_split(self.dotted)) + alias
+            module, name = split(self.dotted)
+            return f"from {module} import {name}{alias}"
         return f"import {self.dotted}{alias}"
 
 
-def _split(dotted: str) -> tuple[str, str]:
-    """Return a dotted name's module and its last part. A relative module keeps all its dots."""
-    module, dot, name = dotted.rpartition(".")
-    return module if module.strip(".") else module + dot, name
+class Target(NamedTuple):
+    """What an old dotted name leads to today: a module, and the names that follow it."""
+
+    module: str
+    names: Sequence[str]
+
+    def __str__(self) -> str:
+        return join(self.module, *self.names)
 
 
 def _imports_in(statement: Node) -> Iterator[tuple[Import, Node]]:
     """Yield each import of a statement, with the node that names it."""
     module = text_of(statement.child_by_field_name("module_name"))
-    prefix = f"{module}." if module.strip(".") else module
     stars = [node for node in statement.children if node.type == "wildcard_import"]
     for node in (*statement.children_by_field_name("name"), *stars):
         name, alias = node.child_by_field_name("name") or node, node.child_by_field_name("alias")
-        yield Import(prefix + text_of(name), text_of(alias), bool(module)), node
-
-
-@lru_cache(16)
-def _module_paths(version: Version) -> dict[str, list[tuple[str, str]]]:
-    """Return, by dotted name, each import root with the file or folder that has that name there."""
-    paths = {
-        p.removesuffix(".py").removesuffix("/__init__"): p
-        for p in version.files
-        if p.endswith(".py")
-    }
-    for stem in list(paths):
-        while (stem := os.path.dirname(stem)) and stem not in paths:
-            paths[stem] = stem  # This is a namespace package.
-    found: dict[str, list[tuple[str, str]]] = {}
-    for stem, path in sorted(paths.items()):
-        parts = stem.split("/")
-        for start in range(len(parts)):
-            root = "/".join(parts[:start])
-            if not start or f"{root}/__init__.py" not in version.files:
-                found.setdefault(".".join(parts[start:]), []).append((root, path))
-    return found
-
-
-class Module(NamedTuple):
-    """The module of the project that a dotted name starts with."""
-
-    root: str
-    path: str
-    rest: Sequence[str]
-    """These parts of the dotted name follow the module's."""
-
-
-def _find_module(dotted: str, importer: str, version: Version) -> Module | None:
-    """Return the longest module that a name in the file `importer` starts with, or None."""
-    parts = list(filter(None, dotted.split(".")))
-    if dots := len(dotted) - len(dotted.lstrip(".")):
-        parts = [*importer.split("/")[:-dots], *parts]
-    for length in range(len(parts), 0, -1):
-        places = _module_paths(version).get(".".join(parts[:length]), [])
-        if places := [place for place in places if not (dots and place[0])]:
-            root, path = max(places, key=lambda at: len(os.path.commonprefix([at[0], importer])))
-            return Module(root, path, parts[length:])
-    return None
-
-
-def dotted_name(path: str, root: str, version: Version) -> str:
-    """Return the name by which a file or folder is imported, if possible from the folder `root`."""
-    parts = path.removesuffix(".py").removesuffix("/__init__").split("/")
-
-    def is_a_package(length: int) -> bool:
-        """Return whether the folder that the first parts lead to has an `__init__.py`."""
-        return "/".join([*parts[:length], "__init__.py"]) in version.files
-
-    start = len(root.split("/")) if root and path.startswith(f"{root}/") else 0
-    if parts[start] in _LAYOUT_FOLDERS and parts[start + 1 :] and not is_a_package(start + 1):
-        start += 1
-    while start and is_a_package(start):
-        start -= 1
-    return ".".join(parts[start:])
+        yield Import(join(module, text_of(name)), text_of(alias), bool(module)), node
 
 
 def foreign_names(file: ParsedFile, project: Version) -> set[str]:
     """Return the names that a file imports from modules that the project does not have."""
     statements = file.code.captures.get("statement", ())
     imports = (one for statement in statements for one, _ in _imports_in(statement))
-    return {one.local for one in imports if not _find_module(one.dotted, file.code.path, project)}
+    return {one.local for one in imports if not find_module(one.dotted, file.code.path, project)}
 
 
 class ImportRewriter:
@@ -135,81 +89,56 @@ class ImportRewriter:
         statements = (edit for node in self._statements for edit in self._statement_edits(node))
         return [*uses, *statements, *self._string_edits()]
 
-    def _locate(self, dotted: str) -> tuple[str, list[str]] | None:
-        """Return today's module and further names for an old dotted name, if it is the project's.
+    def _old_module(self, dotted: str) -> Module | None:
+        """Return the old module of the project that a dotted name in this file starts with."""
+        return find_module(dotted, self._relocation.path, self._relocation.old)
+
+    def _target(self, dotted: str) -> Target | None:
+        """Return what an old dotted name leads to today, or None if it needs no change.
 
         The module is relative if the name was, and a relative import can still reach it.
         """
-        relocation = self._relocation
-        if not (found := _find_module(dotted, relocation.path, relocation.old)):
+        relocation, is_relative = self._relocation, dotted.startswith(".")
+        if not (old := self._old_module(dotted)):
             return None
-        path, rest = relocation.module(found.path), list(found.rest)
-        if rest:
-            path, (rest[0], *_) = relocation.destination(found.path, rest[0])
-        here = relocation.new_path.split("/")[:-1]
-        there = path.removesuffix(".py").removesuffix("/__init__").split("/")
-        shared = len(os.path.commonprefix([here, there]))
-        if dotted.startswith(".") and shared and here[shared - 1] not in _LAYOUT_FOLDERS:
-            return "." * (len(here) - shared + 1) + ".".join(there[shared:]), rest
-        return dotted_name(path, found.root, relocation.new), rest
-
-    def _moved(self, dotted: str) -> str:
-        """Return a dotted name as it must be written today."""
-        if not (found := self._locate(dotted)) or not self._has_moved(dotted):
-            return dotted
-        module, rest = found
-        return module + ("." if rest and module.strip(".") else "") + ".".join(rest)
-
-    def _has_moved(self, dotted: str) -> bool:
-        """Return whether what a dotted name leads to has moved, or the name is relative to that."""
-        relocation = self._relocation
-        if not (found := _find_module(dotted, relocation.path, relocation.old)):
-            return False
-        path = relocation.module(found.path)
-        now = relocation.destination(found.path, found.rest[0]).module if found.rest else path
-        return now != found.path or (dotted[0] == "." and relocation.new_path != relocation.path)
-
-    def _is_lost(self, dotted: str) -> bool:
-        """Return whether a dotted name is of a module that is gone, and has no successor."""
-        relocation = self._relocation
-        found = _find_module(dotted, relocation.path, relocation.old)
-        if not found or found.rest or found.path not in relocation.old.source:
-            return False
-        return relocation.module(found.path) not in relocation.new.files
+        path, names = relocation.module(old.path), list(old.rest)
+        if names:
+            moved = relocation.destination(old.path, names[0])
+            path, names[0] = moved.module, moved.name
+        if path == old.path and not (is_relative and relocation.new_path != relocation.path):
+            return None
+        module = relative_name(path, relocation.new_path) if is_relative else None
+        return Target(module or absolute_name(path, old.root, relocation.new), names)
 
     def _rewritten(self, old: Import) -> Import:
         """Return an import as it is today. A module that is renamed is bound by its new name."""
-        new = old._replace(dotted=self._moved(old.dotted))
-        if new.local == old.local or not (old.is_from or "." not in old.dotted):
+        new = old._replace(dotted=str(self._target(old.dotted) or old.dotted))
+        if new.local == old.local or old.spelling != old.local:
             return new
-        if not old.is_from and not self._is_spelled_today(f"{new.dotted}."):
+        if not self._is_spelled_today(f"{new.dotted}."):
             new = new._replace(is_from=True)
-        return new._replace(alias=old.local) if self._is_taken(new.local) else new
+        return new._replace(alias=old.local) if new.local in self._file.bound_names else new
 
     def _is_spelled_today(self, text: str) -> bool:
         """Return whether today's version of the file has a text."""
         return text.encode(errors="replace") in self._relocation.today
 
-    def _is_taken(self, name: str) -> bool:
-        """Return whether the file binds a name other than by an import."""
-        return any(text_of(node) == name for node in self._file.code.captures.get("bound", ()))
-
     @cached_property
-    def _bound(self) -> dict[str, list[Import]]:
+    def _imports(self) -> dict[str, list[Import]]:
         """Return the file's imports, by the name that they bind."""
         found: dict[str, list[Import]] = {}
-        for one, _ in (pair for node in self._statements for pair in _imports_in(node)):
-            found.setdefault(one.local, []).append(one)
+        for statement in self._statements:
+            for one, _ in _imports_in(statement):
+                found.setdefault(one.local, []).append(one)
         return found
 
     def _use_edits(self) -> Iterator[Edit]:
-        """Yield an edit for each dotted name in the code that starts with a module that moved."""
+        """Yield an edit for each dotted name in the code that leads to something that moved."""
         file = self._file
-        for token in (token for token in file.tokens if token.text in self._bound):
+        for token in (token for token in file.tokens if token.text in self._imports):
             node = file.node_at(token)
             is_a_member = node.parent and node.parent.child_by_field_name("attribute") == node
-            is_imported = any(file.code.around("statement", node))
-            if node.type != "identifier" or is_a_member or is_imported:
+            if node.type != "identifier" or is_a_member or any(file.code.around("statement", node)):
                 continue
             if file.code.has("label", node) or file.is_bound_at(token.text, node):
                 continue
@@ -222,64 +151,72 @@ class ImportRewriter:
 
     def _use_today(self, parts: Sequence[str]) -> str:
         """Return today's text for a dotted name in the code, and note any import that it needs."""
-        old = self._bound[parts[0]][-1]
-        is_whole = not (old.is_from or old.alias)
-        dotted = ".".join(parts if is_whole else [old.dotted, *parts[1:]])
-        if (moved := self._moved(dotted)) == dotted or not (found := self._locate(dotted)):
+        imports = self._imports[parts[0]]
+        last = imports[-1]
+        is_written_in_full = last.spelling == last.dotted
+        target = self._target(
+            ".".join([parts[0] if is_written_in_full else last.dotted, *parts[1:]])
+        )
+        if target is None:
             return ".".join(parts)
-        for new in map(self._rewritten, self._bound[parts[0]]):
-            spelled = new.local if new.is_from or new.alias else new.dotted
-            is_its_own = len(found[0]) <= len(new.dotted) or self._locate(old.dotted) != (
-                new.dotted,
-                [],
-            )
-            if f"{moved}.".startswith(f"{new.dotted}.") and (is_its_own or not found[1]):
-                return spelled + moved.removeprefix(new.dotted)
-        module, rest = found
-        is_from = module.startswith(".") or not self._is_spelled_today(f"{module}.")
-        needed = Import(module, is_from=is_from)
-        if len(rest) and not self._is_spelled_today(f"{_split(module)[1]}.{rest[0]}"):
-            needed, rest = Import(self._joined(module, rest[0]), is_from=True), rest[1:]
-        if self._is_taken(needed.local):
-            needed = needed._replace(alias=f"{needed.local}_moved")
-        self._added.setdefault(old, {})[needed] = None
-        return ".".join([needed.local if needed.is_from or needed.alias else module, *rest])
+        for new in map(self._rewritten, imports):
+            if new.dotted in (target.module, join(target.module, *target.names[:1])):
+                return new.spelling + str(target).removeprefix(new.dotted)
+        needed = self._import_for(target)
+        self._added.setdefault(last, {})[needed] = None
+        return needed.spelling + str(target).removeprefix(needed.dotted)
 
-    @staticmethod
-    def _joined(module: str, name: str) -> str:
-        """Return the dotted name of a name in a module."""
-        return f"{module}.{name}" if module.strip(".") else module + name
+    def _import_for(self, target: Target) -> Import:
+        """Return an import that reaches a target, in the style that today's file has."""
+        module, names = target
+        if names and not self._is_spelled_today(join(split(module)[1], names[0])):
+            needed = Import(join(module, names[0]), is_from=True)
+        else:
+            is_in_full = not module.startswith(".") and self._is_spelled_today(f"{module}.")
+            needed = Import(module, is_from=not is_in_full)
+        is_taken = needed.local in self._file.bound_names
+        return needed._replace(alias=f"{needed.local}_moved") if is_taken else needed
 
     def _statement_edits(self, statement: Node) -> Iterator[Edit]:
         """Yield the edits for one statement. It is split only if its names have parted."""
-        old = [one for one, _ in _imports_in(statement)]
-        new = [self._rewritten(one) for one in old if not self._is_lost(one.dotted)]
-        added = [more for one in old for more in (*self._added.get(one, ()), *self._unstarred(one))]
-        if new == old and not added:
+        file, written = self._file, dict(_imports_in(statement))
+        new, added = list[Import](), list[Import]()
+        for old in written:
+            further = [*self._added.get(old, ()), *self._unstarred(old)]
+            added += further
+            if not (further and self._is_dissolved(old)):
+                new.append(self._rewritten(old))
+        if new == list(written) and not added:
             return
-        modules = {_split(one.dotted)[0] if one.is_from else "" for one in new}
-        written = statement.child_by_field_name("module_name")
-        if added or len(modules) != 1 or len(new) != len(old) or not (written and all(modules)):
-            yield self._file.edit(statement, "; ".join(map(str, [*new, *added])) or "pass")
+        modules = {split(one.dotted)[0] if one.is_from else "" for one in new}
+        module_node = statement.child_by_field_name("module_name")
+        if added or module_node is None or len(modules) != 1 or "" in modules:
+            yield file.edit(statement, "; ".join(map(str, [*new, *added])))
             return
-        yield self._file.edit(written, modules.pop())
-        for (before, node), after in zip(_imports_in(statement), new, strict=True):
-            if (_split(before.dotted)[1], before.alias) != (_split(after.dotted)[1], after.alias):
-                yield self._file.edit(node, str(after).partition(" import ")[2])
+        yield file.edit(module_node, modules.pop())
+        for node, one in zip(written.values(), new, strict=True):
+            yield file.edit(node, str(one).partition(" import ")[2])
+
+    def _is_dissolved(self, old: Import) -> bool:
+        """Return whether an import is of a module that is gone, and that no file took over."""
+        relocation, found = self._relocation, self._old_module(old.dotted.removesuffix("*"))
+        if not found or found.rest or found.path not in relocation.old.source:
+            return False
+        return relocation.module(found.path) not in relocation.new.files
 
     def _unstarred(self, star: Import) -> Iterator[Import]:
         """Yield an import for each used name that a `*` import brought, and has left its module."""
-        relocation, (module, name) = self._relocation, _split(star.dotted)
-        found = _find_module(module, relocation.path, relocation.old) if name == "*" else None
-        for address in relocation.departures(found.path) if found else ():
+        module, name = split(star.dotted)
+        found = self._old_module(module) if name == "*" else None
+        for address in self._relocation.departures(found.path) if found else ():
             if address.name in self._file.texts:
-                yield Import(self._moved(self._joined(module, address.name)), is_from=True)
+                yield Import(str(self._target(join(module, address.name))), is_from=True)
 
     def _string_edits(self) -> Iterator[Edit]:
         """Yield an edit for each string that names a module or a name in it, as `patch` takes."""
         code = self._file.code
         for node in filter(self._file.is_naming, code.captures.get("string", ())):
-            dotted = text_of(node)
             is_first = node.parent and not node.parent.prev_named_sibling
-            if is_first and not dotted.startswith(".") and self._moved(dotted) != dotted:
-                yield Edit(code.path, *span_of(node), self._moved(dotted))
+            is_absolute = is_first and not text_of(node).startswith(".")
+            if is_absolute and (target := self._target(text_of(node))):
+                yield Edit(code.path, *span_of(node), str(target))

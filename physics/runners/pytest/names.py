@@ -7,7 +7,8 @@ from tree_sitter import Node
 
 from physics.core.renames import Address, Named
 from physics.runners.mutants import Edit
-from physics.runners.pytest.imports import ImportRewriter, dotted_name, foreign_names
+from physics.runners.pytest.imports import ImportRewriter, foreign_names
+from physics.runners.pytest.module_names import absolute_name, stem_of
 from physics.runners.renaming.names import Definition, Names, ParsedFile, blanked
 from physics.runners.renaming.relocation import Relocation
 from physics.runners.renaming.versions import Version
@@ -22,10 +23,11 @@ _QUERY = r"""
 (type_alias_statement left: (type (identifier) @type))
 (assignment left: (attribute object: (identifier) @_self attribute: (_) @field)
   (#any-of? @_self "self" "cls"))
-(parameters [(identifier) @keyword @bound (typed_parameter (identifier) @keyword @bound)
-  (default_parameter name: (_) @keyword @bound) (typed_default_parameter name: (_) @keyword @bound)])
-(import_statement name: [(dotted_name . (identifier) @import) (aliased_import alias: (_) @import)])
-(import_from_statement name: [(dotted_name (identifier) @import) (aliased_import alias: (_) @import)])
+(parameters [(identifier) @keyword @bound (typed_parameter (identifier) @keyword @bound)])
+(parameters (_ name: (identifier) @keyword @bound))
+(import_statement name: (dotted_name . (identifier) @import))
+(import_from_statement name: (dotted_name (identifier) @import))
+(aliased_import alias: (_) @import)
 [(import_statement) (import_from_statement)] @statement
 
 (lambda_parameters (identifier) @bound)
@@ -41,9 +43,9 @@ _QUERY = r"""
 [(expression_statement . (string) .) (type)] @prose
 (assignment left: (_) @_name right: (_) @prose (#eq? @_name "__all__"))
 (call function: (_) @_name arguments: (argument_list . (string) @naming)
-  (#match? @_name "(^|\\.)(patch|patch\\.(dict|multiple)|setattr|delattr|import_module|importorskip|run_module|__import__)$"))
+  (#match? @_name "\\b(patch(\\.dict|\\.multiple)?|(set|del)attr|\\w+_module|importorskip)$"))
 (call function: (_) @_name arguments: (argument_list . (_) @_target . (string) @naming)
-  (#match? @_name "(^|\\.)(patch\\.object|[gs]etattr|delattr|hasattr|spy)$") (#not-match? @_target "^[\"']"))
+  (#match? @_name "\\b(patch\\.object|(get|set|del|has)attr|spy)$") (#not-match? @_target "^[\"']"))
 (attribute object: (identifier) @_self attribute: (_) @protected
   (#any-of? @_self "self" "cls") (#match? @protected "^(assert[A-Z_]|fail|skipTest$)"))
 """
@@ -58,7 +60,7 @@ class PythonNames(Names):
 
     def import_stem(self, path: str) -> str:
         """Return a path without `.py`. A package's `__init__.py` stands for its folder."""
-        return path.removesuffix(".py").removesuffix("/__init__")
+        return stem_of(path)
 
     def owners(self, file: ParsedFile, name: Node, kind: Named) -> list[str]:
         """Return the classes around a name, and then the function if the name is a keyword."""
@@ -113,7 +115,7 @@ class PythonNames(Names):
             if f"{name}.".startswith(f"{module}."):
                 root = "/".join(parts[:start])
                 owner = relocation.with_new_words(name.removeprefix(module))
-                return dotted_name(relocation.new_path, root, relocation.new) + owner
+                return absolute_name(relocation.new_path, root, relocation.new) + owner
         return name
 
 

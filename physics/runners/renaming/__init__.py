@@ -2,5 +2,5 @@
 
 `inference.py` compares two versions of the source. `rewriting.py` applies the result to earlier
 tests, with `words.py` for the names that they use. Each language's `Names` says what defines a
-name, and mends its imports. Nothing here runs any code.
+name, and fixes its imports. Nothing here runs any code.
 """

@@ -5,7 +5,6 @@ nothing that should fail, since the earlier tests must still pass under the new 
 """
 
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 
@@ -14,6 +13,7 @@ from physics.runners.renaming.matching import (
     MOST_PAIRS,
     align,
     best_pairs,
+    import_stem,
     likeliest_folders,
     moved_files,
     similarity,
@@ -27,9 +27,12 @@ LEAST_SCORE = 0.7
 sign by itself, since all short functions are a little alike."""
 
 SAME_NAME, SAME_PLACE, AS_PUBLIC = 2, 0.1, 0.01
-EACH_USE, MOST_FOR_USES = 0.2, 0.6
-"""The change earns these for each use of the old name that it replaced by the new one."""
+EACH_USE, MOST_USES = 0.2, 3
+"""A pair earns points for each use of the old name that the change replaced by the new one."""
 
+FOR_CALLERS = 1
+"""Among likely pairs, one earns this if the source's own uses went to it. So tests cannot be led to
+a faithful copy of a function while its callers get a broken one."""
 
 FEWEST_WORDS = 5
 """Shorter definitions are alike by chance, so they also need a name to have been replaced."""
@@ -44,7 +47,7 @@ def infer(old: Version, new: Version) -> list[Rename]:
 
 
 def is_gone(definition: Definition, address: Address, version: Version) -> bool:
-    """Return whether a version lacks an old definition at `address`, or has made it private."""
+    """Return whether another version lacks a definition at `address`, or has it only privately."""
     now = version.definition_at(address)
     return now is None or (definition.is_public and not now.is_public)
 
@@ -78,50 +81,38 @@ class _Inference:
     def _file_renames(self) -> Iterator[Rename]:
         """Yield a rename for each file that moved. It is public if its importers must change."""
         for path, now in sorted(self._files.items()):
-            file = self._old.parsed(path) if self._old.code.get(path) == path else None
-            is_public = file is not None and file.names.import_stem(path) != file.names.import_stem(
-                now
-            )
+            is_a_module = self._old.code.get(path) == path
+            is_public = is_a_module and import_stem(self._old, path) != import_stem(self._new, now)
             yield Rename(Named.FILE, Address(path), Address(now), is_public)
 
     def _package_renames(self) -> Iterator[Rename]:
         """Yield a rename for each package whose manifest gives it a new name."""
-        old, new = self._old, self._new
-        for path in sorted(
-            path for path in old.packages if old.source[path] != new.source.get(path)
-        ):
-            name, now = old.packages[path], new.packages.get(self._path_now(path))
-            if name and now and now not in old.packages.values():
-                yield Rename(
-                    Named.MODULE, Address(path, (name,)), Address(self._path_now(path), (now,))
-                )
+        for path, name in sorted(self._old.packages.items()):
+            now = self._path_now(path)
+            new_name = self._new.packages.get(now)
+            if name and new_name and new_name not in self._old.packages.values():
+                yield Rename(Named.MODULE, Address(path, (name,)), Address(now, (new_name,)))
 
     def renames(self) -> list[Rename]:
         """Return all the renames."""
         old, new, moves = self._old, self._new, Moves.of(self._found)
-        moved = (path for path in self._files if path in old.code)
-        modules = sorted({old.code[path] for path in (*self._edited, *moved)})
-        before = [one for module in modules for one in old.definitions_in(module).values()]
+        before = _defined_in([*self._edited, *self._files], old)
         gone = [one for one in before if is_gone(one, moves.follow(one.address), new)]
         if not gone:
             return self._found
-        changed = (path for path in new.code if new.source[path] != old.source.get(path))
-        lasting = {moves.follow(one.address) for one in set(before).difference(gone)}
+        changed = [path for path in new.code if new.source[path] != old.source.get(path)]
         backwards = Moves((rename.new, rename.old) for rename in self._found)
         added = [
             definition
-            for module in sorted({new.code[path] for path in changed})
-            for definition in new.definitions_in(module).values()
-            if _is_new(definition, backwards.follow(definition.address), old, lasting)
+            for definition in _defined_in(changed, new)
+            if is_gone(definition, backwards.follow(definition.address), old)
         ]
         for depth in sorted({len(definition.address.names) for definition in gone}):
-            self._pair(
-                *([d for d in side if len(d.address.names) == depth] for side in (gone, added))
-            )
+            self._pair([one for one in gone if len(one.address.names) == depth], added)
         return self._found
 
     def _pair(self, gone: Sequence[Definition], added: Sequence[Definition]) -> None:
-        """Add the renames among some definitions that lie equally deep, whose owners are paired."""
+        """Add the renames of some definitions that lie equally deep, whose owners are paired."""
         moves, new = Moves.of(self._found), self._new
         expected = {one.address: moves.follow(one.address) for one in gone}
         gone = [one for one in gone if is_gone(one, expected[one.address], new)]
@@ -131,14 +122,12 @@ class _Inference:
             if definition.address not in taken:
                 groups.setdefault(definition.address.names[:-1], []).append(definition)
         rivals = {one: groups.get(expected[one.address].names[:-1], []) for one in gone}
-        is_too_many = sum(map(len, rivals.values())) > MOST_PAIRS
+        if sum(map(len, rivals.values())) > MOST_PAIRS:
+            rivals = {one: self._named_like(one, others) for one, others in rivals.items()}
         scored = [
-            (score, one, other)
+            (score + FOR_CALLERS * self._has_callers_of(one, other), one, other)
             for one, others in rivals.items()
             for other in others
-            if not is_too_many
-            or one.address.name == other.address.name
-            or self._times_replaced(one, other)
             if (score := self._score(one, other, expected[one.address])) >= LEAST_SCORE
         ]
         pairs: dict[Definition, Definition] = {}
@@ -150,9 +139,22 @@ class _Inference:
                 is_public = one.is_public and one.kind != Named.IMPORT
                 self._found.append(Rename(one.kind, one.address, successor.address, is_public))
 
+    def _named_like(self, old: Definition, others: Iterable[Definition]) -> list[Definition]:
+        """Return the definitions that have an old one's name, or a name that replaced it."""
+        name = old.address.name
+        return [new for new in others if new.address.name == name or self._times_replaced(old, new)]
+
     def _times_replaced(self, old: Definition, new: Definition) -> int:
         """Return how often the change put one definition's name in place of the other's."""
-        return self._substitutions[old.address.name.split()[-1], new.address.name.split()[-1]]
+        return len(self._replacements.get(_words_of(old, new), ()))
+
+    def _has_callers_of(self, old: Definition, new: Definition) -> bool:
+        """Return whether source outside an old definition now uses a new one in its place."""
+        start, end = span_of(old.node)
+        return old.address.name != new.address.name and any(
+            path in self._old.source and not (path == old.file.code.path and start <= offset < end)
+            for path, offset in self._replacements.get(_words_of(old, new), ())
+        )
 
     def _score(self, old: Definition, new: Definition, expected: Address) -> float:
         """Return how strongly the signs say that `new` is `old`, which should be at `expected`."""
@@ -162,15 +164,15 @@ class _Inference:
             is_the_origin = new.kind != Named.IMPORT
             return SAME_NAME + is_the_origin + similarity(_code_of(old), _code_of(new))
         is_at_home, times = new.address.module == expected.module, self._times_replaced(old, new)
+        uses = min(max(times - 1, 0), MOST_USES)  # One of the times is the definition itself.
         if old.kind in _BARE or new.kind == Named.IMPORT:
-            if not is_at_home or times < (1 if old.kind in _BARE else 2):
+            if not (is_at_home and (times if old.kind in _BARE else uses)):
                 return 0
-            is_in_place = _position(old) == _position(new)
-            return LEAST_SCORE + (SAME_PLACE * is_in_place + EACH_USE * times) / (times + 10)
-        uses = max(times - 1, 0)  # One of them is the definition itself.
-        score = similarity(_code_of(old), _code_of(new)) + min(EACH_USE * uses, MOST_FOR_USES)
+            is_in_place = old.file.positions[old.address] == new.file.positions[new.address]
+            return LEAST_SCORE + SAME_PLACE * is_in_place + EACH_USE * uses
         if len(_code_of(old)) < FEWEST_WORDS and not times:
             return 0
+        score = similarity(_code_of(old), _code_of(new)) + EACH_USE * uses
         return score + SAME_PLACE * is_at_home + AS_PUBLIC * (old.is_public == new.is_public)
 
     def _origin_of_import(self, gone: Definition) -> Definition | None:
@@ -207,28 +209,30 @@ class _Inference:
         return {text for file in files for text in file.texts}
 
     @cached_property
-    def _substitutions(self) -> Counter[tuple[str, str]]:
-        """Count each old token with the new one that took its place, in the source and the tests."""
+    def _replacements(self) -> dict[tuple[str, str], list[tuple[str, int]]]:
+        """Return the old paths and offsets at which each token was replaced by each other one."""
         paths = {path: self._path_now(path) for path in self._edited} | self._edited_tests
-        found = Counter[tuple[str, str]]()
+        found: dict[tuple[str, str], list[tuple[str, int]]] = {}
         for path, now in paths.items():
             before, after = self._old.parsed(path), self._new.parsed(now)
-            if before and after:
-                found.update(_substituted(before.texts, after.texts))
+            if not (before and after):
+                continue
+            for at, other in align(before.texts, after.texts).items():
+                old, new = before.texts[at], after.texts[other]
+                if old != new:
+                    found.setdefault((old, new), []).append((path, before.tokens[at].start))
         return found
 
 
-def _is_new(definition: Definition, before: Address, old: Version, lasting: set[Address]) -> bool:
-    """Return whether a definition is new, or newly public. It would have been at `before`."""
-    was = old.definition_at(before)
-    if was is None:
-        return definition.address not in lasting
-    return definition.is_public and not was.is_public
+def _defined_in(paths: Iterable[str], version: Version) -> list[Definition]:
+    """Return the definitions of the modules that some source files belong to."""
+    modules = sorted({version.code[path] for path in paths if path in version.code})
+    return [one for module in modules for one in version.definitions_in(module).values()]
 
 
-def _substituted(old: Sequence[str], new: Sequence[str]) -> Iterable[tuple[str, str]]:
-    """Return the pairs of different tokens that stand in the same place in two texts."""
-    return [(old[at], new[now]) for at, now in align(old, new).items() if old[at] != new[now]]
+def _words_of(old: Definition, new: Definition) -> tuple[str, str]:
+    """Return the words by which code names two definitions. Go's `package calc` gives `calc`."""
+    return old.address.name.rpartition(" ")[2], new.address.name.rpartition(" ")[2]
 
 
 def _family(definition: Definition) -> str:
@@ -254,10 +258,3 @@ def _code_of(definition: Definition) -> list[str]:
     words = [t.text for t in tokens[first:last] if t.is_a_string or t.text not in "(){}[]:.=\"'"]
     start = words.index(name) + 1 if name in words else 0
     return ["" if word == name else word for word in words[start:]]
-
-
-def _position(definition: Definition) -> int:
-    """Return how many of its owner's definitions come before one in its file."""
-    owner = definition.address.owner
-    beside = (one.address for one in definition.file.definitions if one.address.owner == owner)
-    return list(dict.fromkeys(beside)).index(definition.address)

@@ -77,7 +77,7 @@ def moved_files(
 
     if not (gone and added):
         return moved
-    pair_by(_import_stem)
+    pair_by(import_stem)
     pair_by(
         lambda version, path: None if version.files[path].id == _EMPTY else version.files[path].id
     )
@@ -106,7 +106,7 @@ def likeliest_folders(moved: dict[str, str]) -> dict[str, str]:
     return dict(pair for pair, _ in counts.most_common()[::-1])
 
 
-def _import_stem(version: Version, path: str) -> Hashable:
+def import_stem(version: Version, path: str) -> Hashable:
     """Return what an import of a file spells, with its language; or None if it is not code."""
     language = version.language(path)
     return (names_of(language), names_of(language).import_stem(path)) if language else None

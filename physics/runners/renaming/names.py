@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -132,7 +133,7 @@ class Names:
         return ()
 
     def examples_in(self, path: str, data: bytes) -> bytes:
-        """Return a file with all but the code of its doctests blanked, or nothing if it has none."""
+        """Return a file with all but its doctests' code blanked, or nothing if it has none."""
         return b""
 
     def has_inline_tests(self, data: bytes) -> bool:
@@ -190,6 +191,20 @@ class ParsedFile:
     def is_bound_at(self, name: str, node: Node) -> bool:
         """Return whether a function around a node has a variable or parameter of this name."""
         return any((scope, name) in self._bindings for scope in self.code.around("local", node))
+
+    @cached_property
+    def bound_names(self) -> set[str]:
+        """Return the names of all the file's variables and parameters."""
+        return {name for _, name in self._bindings}
+
+    @cached_property
+    def positions(self) -> dict[Address, int]:
+        """Return, for each definition, how many others of its owner's come before it."""
+        counts, found = Counter[Address](), {}
+        for address in dict.fromkeys(definition.address for definition in self.definitions):
+            found[address] = counts[address.owner]
+            counts[address.owner] += 1
+        return found
 
     @cached_property
     def _bindings(self) -> set[tuple[Node | None, str]]:

@@ -12,7 +12,7 @@ from physics.runners.renaming.versions import Version
 
 @dataclass(frozen=True)
 class Relocation:
-    """What a language needs to know, to mend the imports of the earlier file at `path`.
+    """What a language needs to know, to fix the imports of the earlier file at `path`.
 
     By then the file's words have been renamed, so a definition is asked for by its new name.
     """
@@ -72,10 +72,8 @@ class Relocation:
     def _destinations(self) -> dict[tuple[str, str], Address]:
         """Return the new address of each top-level definition, by old module and either name."""
         moved = [one for one in self.renames if one.kind not in (*PATHS, *MEMBERS, Named.KEYWORD)]
-        by_new_name = {(one.old.module, one.new.name): one.new for one in moved}
-        by_new_name = {
-            key: new
-            for key, new in by_new_name.items()
-            if not self.old.has(Address(key[0], (key[1],)))
-        }
-        return {(one.old.module, one.old.name): one.new for one in moved} | by_new_name
+        found = {(one.old.module, one.old.name): one.new for one in moved}
+        for one in moved:
+            if not self.old.has(Address(one.old.module, (one.new.name,))):
+                found[one.old.module, one.new.name] = one.new
+        return found

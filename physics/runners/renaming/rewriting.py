@@ -7,12 +7,12 @@ import os
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from physics.core.renames import Moves, Named, Rename
 from physics.runners.mutants import apply_edits
 from physics.runners.renaming.matching import moved_files
-from physics.runners.renaming.names import ParsedFile
+from physics.runners.renaming.names import Names, ParsedFile
 from physics.runners.renaming.relocation import Relocation
 from physics.runners.renaming.texts import spellings_of, with_spellings
 from physics.runners.renaming.versions import Version, folder_of, names_of, parse
@@ -36,7 +36,8 @@ class Rewriting:
         for rename in renames:
             if rename.old.name != rename.new.name:
                 self._by_word.setdefault(rename.old.name, []).append(rename)
-        self._safe: dict[str, list[Rename]] = {}
+        self._safe_renames = cache(self._find_safe_renames)
+        self._relocation = cache(self._make_relocation)
 
     def contents(self, test_paths: Collection[str]) -> dict[str, bytes]:
         """Return the new content of each old file that must change, by its old path.
@@ -111,8 +112,8 @@ class Rewriting:
         added = new.tests.keys() - old.files.keys() - {*known.values()}
         return known | moved_files(gone, added, old, new)
 
-    def _relocation(self, path: str) -> Relocation:
-        """Return what a language needs to mend the imports of one old file."""
+    def _make_relocation(self, path: str) -> Relocation:
+        """Return what a language needs to fix the imports of one old file."""
         today = self._new.read(self._counterparts.get(path, path))
         return Relocation(self._old, self._new, self._renames, self.paths, path, today)
 
@@ -124,7 +125,7 @@ class Rewriting:
         return language is not None and names_of(language).has_inline_tests(self._old.read(path))
 
     def _rewrite(self, path: str, *, is_run: bool) -> bytes:
-        """Return an old file with new names in its code, its texts, and its doctests if it `is_run`."""
+        """Return an old file with new names in its code and texts, and its doctests if `is_run`."""
         data, own = self._old.read(path), self._old.language(path)
         relocation = self._relocation(path)
         if own:
@@ -156,29 +157,19 @@ class Rewriting:
             data = apply_edits(data, list(rewriter.edits()))
         return apply_edits(data, list(names.import_edits(parsed(data), relocation)))
 
-    def _is_unspoken(self, rename: Rename) -> bool:
-        """Return whether a rename is to or from a name that code does not spell, as `default`."""
-        unspoken = {
-            name for language in self._old.languages for name in names_of(language).unspoken
-        }
-        return not unspoken.isdisjoint([rename.old.name, rename.new.name])
-
     def _renames_of(self, words: set[bytes], language: Language) -> dict[str, list[Rename]]:
         """Return, by old name, the renames in a language that are safe to apply to these words."""
-        found = {}
-        for word in (word for word in self._by_word if word.encode(errors="replace") in words):
-            if word not in self._safe:
-                self._safe[word] = [
-                    rename
-                    for rename in self._by_word[word]
-                    if is_unambiguous(rename, self._moves, self._new)
-                    and not self._is_unspoken(rename)
-                ]
-            own = [
-                r
-                for r in self._safe[word]
-                if (d := self._old.definition_at(r.old)) and d.file.names is names_of(language)
-            ]
-            if own:
-                found[word] = own
+        present = (word for word in self._by_word if word.encode(errors="replace") in words)
+        found = {word: self._safe_renames(word, names_of(language)) for word in present}
+        return {word: renames for word, renames in found.items() if renames}
+
+    def _find_safe_renames(self, word: str, names: Names) -> list[Rename]:
+        """Return the renames of a word in one language that code spells, and cannot misread."""
+        found = []
+        for rename in self._by_word[word]:
+            definition = self._old.definition_at(rename.old)
+            is_own = definition is not None and definition.file.names is names
+            is_spelled = word not in names.unspoken and rename.new.name not in names.unspoken
+            if is_own and is_spelled and is_unambiguous(rename, self._moves, self._new):
+                found.append(rename)
         return found

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 from importlib import import_module
+from itertools import takewhile
 
 from physics.core.bundle import Files
 from physics.core.renames import Address
@@ -28,6 +29,12 @@ def names_of(language: Language) -> Names:
 def folder_of(path: str) -> str:
     """Return the folder that holds a file, which is `.` at the project's top."""
     return os.path.dirname(path) or "."
+
+
+def shared_parts(one: str, other: str) -> list[str]:
+    """Return the folder and file names that two paths start with in common."""
+    pairs = zip(one.split("/"), other.split("/"), strict=False)
+    return [name for name, _ in takewhile(lambda pair: pair[0] == pair[1] != "", pairs)]
 
 
 class Version:

@@ -22,6 +22,9 @@ from physics.runners.syntax import text_of
 
 _QUALIFIES = (".", "::")
 
+NEARBY = 200
+"""The owner of a name is looked for among so many tokens before its use."""
+
 
 def is_unambiguous(rename: Rename, moves: Moves, new: Version) -> bool:
     """Return whether no use of an old name could be valid under both it and the new name.
@@ -79,6 +82,7 @@ class WordRewriter:
         self._file, self._renames, self._old, self._new = file, renames, old, new
         self._texts, self._today = file.texts, today.texts
         self._own = set() if is_source else _names_defined(file.definitions)
+        self._members = {one.node for one in file.definitions if one.kind in MEMBERS}
 
     @cached_property
     def _aligned(self) -> dict[int, int]:
@@ -123,19 +127,14 @@ class WordRewriter:
             return None
         word, today = self._texts[at], self._today
         names = [rename.new.name for rename in self._renames[word]]
+        longer = []  # Each of these forms keeps the old word as the name of a variable.
         if self._file.code.has("shorthand", self._node(at)):
-            around = " ".join(["", *today[max(now - 2, 0) : now + 3], ""])
-            for label, value in (pair for name in names for pair in ((name, word), (word, name))):
-                if f" {label} : {value} " in around:
-                    return f"{label}: {value}"
-        if today[now] == word and today[now - 1] == "as" and self._texts[at - 1] != "as":
-            return f"{today[now - 2]} as {word}" if today[now - 2] in names else word
-        if (
-            today[now] in names
-            and today[now + 1 : now + 3] == ["as", word]
-            and self._texts[at + 1] != "as"
-        ):
-            return f"{today[now]} as {word}"
+            longer += [(name, ":", word) for name in names] + [(word, ":", name) for name in names]
+        if "as" not in self._texts[max(at - 1, 0) : at + 2]:
+            longer += [(name, "as", word) for name in names]
+        for form in longer:
+            if list(form) in (today[now : now + 3], today[max(now - 2, 0) : now + 1]):
+                return " ".join(form).replace(" :", ":")
         return today[now] if today[now] in (word, *names) else None
 
     def _guess(self, at: int) -> str | None:
@@ -162,16 +161,15 @@ class WordRewriter:
             return code.has("label", node) and _callee(node) in rename.old.names[:-1]
         if rename.kind not in MEMBERS:
             return not code.has("label", node) or code.has("variable", node)
-        is_defined = any(
-            d.kind in MEMBERS and d.node == node.parent for d in self._file.definitions
-        )
+        is_defined = node.parent in self._members
         is_labelled = code.has("label", node) or code.has("shorthand", node)
         return is_defined or is_labelled or bool(self._qualifier(at)) or self._file.is_naming(node)
 
     def _last_mention(self, owner: Address, at: int) -> int:
-        """Return the last position before `at` that names a type or module, or else -1."""
+        """Return the last position shortly before `at` that names a type or module, or else -1."""
         name = owner.name or os.path.splitext(os.path.basename(owner.module))[0]
-        return next((before for before in range(at, -1, -1) if self._texts[before] == name), -1)
+        nearby = range(at, max(at - NEARBY, 0) - 1, -1)
+        return next((before for before in nearby if self._texts[before] == name), -1)
 
     def _is_a_variable(self, word: str, node: Node) -> bool:
         """Return whether a bare word is the test's own variable, function or type."""
@@ -191,7 +189,7 @@ class WordRewriter:
             return not (is_a_key or self._is_still_a_keyword(word, _callee(node)))
         if text.endswith((f": {word}", f" as {word}")) or self._file.is_naming(node):
             return True
-        if any(d.node == node.parent and d.kind in MEMBERS for d in self._file.definitions):
+        if node.parent in self._members:
             return True
         names = (word, text.rpartition(" ")[2])
         return not any(name in self._foreign or self._is_a_variable(name, node) for name in names)

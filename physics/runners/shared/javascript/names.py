@@ -30,11 +30,13 @@ _QUERY = r"""
 [(class_declaration) (class)] @owner
 (method_definition name: (property_identifier) @method)
 (assignment_expression left: (member_expression object: (_) @_object property: (_) @field)
-  (#match? @_object "^(this|[A-Za-z_$][\\w$]*(\\.prototype)?)$") (#not-any-of? @_object "exports" "module"))
-[(pair key: (property_identifier) @field @label) (pair_pattern key: (property_identifier) @field @label)]
+  (#match? @_object "^[\\w$]+(\\.prototype)?$") (#not-any-of? @_object "exports" "module"))
+(pair key: (property_identifier) @field @label)
+(pair_pattern key: (property_identifier) @field @label)
 [(shorthand_property_identifier) (shorthand_property_identifier_pattern)] @field @shorthand
 (export_statement) @export
-(assignment_expression left: (_) @_target (#match? @_target "^(module\\.exports|exports)(\\.[\\w$]+)?$")) @export
+(assignment_expression left: (_) @_target
+  (#match? @_target "^(module\\.)?exports(\\.[\\w$]+)?$")) @export
 
 (arrow_function parameter: (identifier) @bound)
 (for_in_statement left: (identifier) @bound)
@@ -44,9 +46,11 @@ _QUERY = r"""
 (comment) @comment
 [(import_statement source: (string) @specifier) (export_statement source: (string) @specifier)]
 (call_expression function: (_) @_name arguments: (arguments . (string) @specifier)
-  (#match? @_name "^(import|require(\\.resolve)?|proxyquire|esmock|(vi|jest)\\.(\\w*[mM]ock\\w*|\\w+Actual)|(t\\.)?mock\\.module)$"))
+  (#match? @_name "^(import|require(\\.resolve)?|proxyquire|esmock|(t\\.)?mock\\.module)$"))
+(call_expression function: (_) @_name arguments: (arguments . (string) @specifier)
+  (#match? @_name "^(vi|jest)\\.(\\w*[mM]ock\\w*|\\w+Actual)$"))
 (call_expression function: (_) @_name arguments: (arguments . (_) . (string) @naming)
-  (#match? @_name "\\.(spyOn|spy|stub|replace|replaceProperty|method|getter|setter)$") (#match? @_name "^(vi|jest|sinon|sandbox|td|(t\\.)?mock)\\."))
+  (#match? @_name "^(vi|jest|sinon|sandbox|td|(t\\.)?mock)\\.(spy|stub|replace|method|[gs]etter)"))
 (member_expression object: (_) @_object property: (_) @protected
   (#match? @_object "^((t\\.)?assert\\b[\\w.]*$|t$|(expect|JSON\\.parse)\\b)|\\.should\\b"))
 """
@@ -66,12 +70,16 @@ _TYPES = """
   (enum_body name: (property_identifier) @field)]
 [(method_signature name: (property_identifier) @method)
   (abstract_method_signature name: (property_identifier) @method)]
-[(required_parameter pattern: (identifier) @bound) (optional_parameter pattern: (identifier) @bound)]
+(formal_parameters (_ pattern: (identifier) @bound))
 (required_parameter [(accessibility_modifier) "readonly"] pattern: (identifier) @field)
 (optional_parameter [(accessibility_modifier) "readonly"] pattern: (identifier) @field)
 """
 
 _JSX = "(jsx_attribute (property_identifier) @label)\n(jsx_text) @string\n"
+
+_KEYWORDS = rb"(?:export|default|declare|async|function|const|let|var|namespace|module|exports)\b"
+_name_in_heading = re.compile(rb"(?:%b[\s.*]*)*+([\w$]+)" % _KEYWORDS).match
+"""This finds the name that a top-level statement declares, or else the first that it uses."""
 
 
 class ScriptNames(Names):
@@ -109,19 +117,9 @@ class ScriptNames(Names):
             kind, node = (local.kind, local.node) if local else (_kind_of(node), node)
             yield Definition(Address(code.path, (exported_as,)), kind, True, file, node)
         yield from declared.values()
-        exported = {node for _, node in exports}
         offered = {name for name, _ in exports if name != DEFAULT}
         offered.update(name for name, found in declared.items() if found.kind == Named.TYPE)
-        for kind, name in (
-            (kind, name) for kind in MEMBERS for name in code.captures.get(kind, ())
-        ):
-            node = name if code.has("shorthand", name) else name.parent or name
-            if not (_is_exported_key(node) or _is_required(node) or node in exported):
-                owner = _owner_of(file, name)
-                is_public = owner in offered and not text_of(node).startswith(("_", "private"))
-                yield Definition(
-                    Address(code.path, (owner, text_of(name))), kind, is_public, file, node
-                )
+        yield from _members_in(file, offered)
 
     def may_provide(self, file: ParsedFile, name: str, new_module: str) -> bool:
         """Return whether a `Proxy` may answer for a name, or `export *` may bring it."""
@@ -154,32 +152,48 @@ class ScriptNames(Names):
         return re.sub(r"\$\{.*?\}", lambda title: relocation.with_new_words(title[0]), name)
 
 
+def _members_in(file: ParsedFile, offered: Collection[str]) -> Iterator[Definition]:
+    """Yield a file's methods and fields. Those of the `offered` owners may be public."""
+    code = file.code
+    for kind in MEMBERS:
+        for name in code.captures.get(kind, ()):
+            node = name if code.has("shorthand", name) else name.parent or name
+            if not (_is_exported_key(node) or _is_required(node)):
+                address = Address(code.path, (_owner_of(file, name), text_of(name)))
+                is_hidden = code.data.startswith((b"_", b"private"), node.start_byte)
+                yield Definition(
+                    address, kind, address.names[0] in offered and not is_hidden, file, node
+                )
+
+
 def _exports_of(export: Node) -> Iterator[tuple[str, Node]]:
-    """Yield each name that a statement or an assignment exports, with the code that it stands for."""
+    """Yield each name that a statement or an assignment exports, with the code that it means."""
     if value := export.child_by_field_name("right"):
         name = text_of(export.child_by_field_name("left")).rpartition(".")[2]
-        if name != "exports":
-            yield name, value
-        elif value.type != "object":
-            yield DEFAULT, value
-        else:
-            for entry in value.named_children:
-                key = entry.child_by_field_name("key") or entry.child_by_field_name("name") or entry
-                if key.type.endswith("property_identifier"):
-                    yield text_of(key), entry.child_by_field_name("value") or entry
-        return
-    declaration = export.child_by_field_name("declaration") or export.child_by_field_name("value")
-    if declaration and any(child.type == DEFAULT for child in export.children):
-        yield DEFAULT, declaration
-    elif declaration:
-        for node in (declaration, *declaration.named_children):
-            if (node == declaration or node.type == "variable_declarator") and (
-                name_node := node.child_by_field_name("name")
-            ):
-                yield text_of(name_node), node
+        yield from _whole_module(value) if name == "exports" else [(name, value)]
+    elif declared := export.child_by_field_name("declaration") or export.child_by_field_name(
+        "value"
+    ):
+        if any(child.type == DEFAULT for child in export.children):
+            yield DEFAULT, declared
+            return
+        variables = [node for node in declared.named_children if node.type == "variable_declarator"]
+        for node in variables or [declared]:
+            yield text_of(node.child_by_field_name("name")), node
     for clause in (node for node in export.named_children if node.type == "export_clause"):
-        for entry in (node for node in clause.named_children if not node.is_extra):
+        for entry in (node for node in clause.named_children if node.type == "export_specifier"):
             yield text_of(entry.named_children[-1]), entry
+
+
+def _whole_module(value: Node) -> Iterator[tuple[str, Node]]:
+    """Yield the exports of a value that is assigned to `module.exports`, each with its code."""
+    if value.type != "object":
+        yield DEFAULT, value
+        return
+    for entry in value.named_children:
+        key = entry.child_by_field_name("key") or entry.child_by_field_name("name") or entry
+        if key.type.endswith("property_identifier"):
+            yield text_of(key), entry.child_by_field_name("value") or entry
 
 
 def _kind_of(exported: Node) -> Named:
@@ -192,34 +206,27 @@ def _kind_of(exported: Node) -> Named:
 def _is_exported_key(node: Node) -> bool:
     """Return whether a node is an entry of the object that is assigned to `module.exports`."""
     assignment = node.parent and node.parent.parent
-    return (
-        bool(assignment)
-        and text_of(assignment and assignment.child_by_field_name("left")) == "module.exports"
-    )
+    return text_of(assignment and assignment.child_by_field_name("left")) == "module.exports"
 
 
 def _is_required(node: Node) -> bool:
     """Return whether a declarator, or an entry of its pattern, takes its value from `require`."""
     declarator = node if node.type == "variable_declarator" else node.parent and node.parent.parent
-    return text_of(declarator and declarator.child_by_field_name("value")).startswith("require(")
+    value = declarator and declarator.child_by_field_name("value")
+    return text_of(value and value.child_by_field_name("function")) == "require"
 
 
 def _owner_of(file: ParsedFile, member: Node) -> str:
     """Return the name of the class, or else of the top-level declaration, that has a member."""
-    if member.parent and (holder := text_of(member.parent.child_by_field_name("object"))).endswith(
-        ".prototype"
-    ):
+    holder = text_of(member.parent and member.parent.child_by_field_name("object"))
+    if holder.endswith(".prototype"):
         return holder.partition(".")[0]
     for owner in file.code.around("owner", member):
         if name := owner.child_by_field_name("name"):
             return text_of(name)
-    statement = file.code.root.child_with_descendant(member)
-    heading = (statement.text or b"")[:200].decode(errors="replace") if statement else ""
-    named = re.match(
-        r"(?:(?:export|default|declare|async|function\*?|const|let|var|namespace)\s+)*(?:module\.)?(?:exports\.)?([\w$]+)",
-        heading,
-    )
-    return named[1] if named and named[1] not in ("export", "exports", "function") else DEFAULT
+    statement = file.code.root.child_with_descendant(member) or member
+    named = _name_in_heading(file.code.data, statement.start_byte)
+    return named[1].decode() if named else DEFAULT
 
 
 NAMES = ScriptNames()

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from physics.core.errors import Refusal
 from physics.runners.mutants import Edit
 from physics.runners.renaming.names import ParsedFile
 from physics.runners.renaming.relocation import Relocation
-from physics.runners.renaming.versions import Version, folder_of
+from physics.runners.renaming.versions import Version, folder_of, shared_parts
 from physics.runners.shared.javascript.packages import SUFFIXES
 from physics.runners.shared.javascript.workspaces import MANIFEST, parse_manifest
 from physics.runners.syntax import text_of
@@ -43,6 +43,16 @@ def _paths_by_stem(version: Version) -> dict[str, str]:
     """Return the file that each stem leads to. A file of types counts only if it is alone."""
     paths = sorted(version.files, key=lambda path: (not path.endswith(".d.ts"), -len(path)))
     return {stem_of(path): path for path in paths}
+
+
+@lru_cache(16)
+def _source_by_ending(version: Version) -> dict[str, str]:
+    """Return, for each way in which a stem can end, the source file with the shortest such path."""
+    found: dict[str, str] = {}
+    for path in sorted(version.code, key=len, reverse=True):
+        parts = stem_of(path).split("/") if path.endswith(SUFFIXES) else []
+        found |= {"/".join(parts[start:]): path for start in range(len(parts))}
+    return found
 
 
 def package_name(manifest: bytes) -> str:
@@ -133,7 +143,7 @@ class SpecifierRewriter:
         return specifier
 
     def _resolve(self, specifier: str) -> str | None:
-        """Return the old file that a specifier leads to.
+        """Return the old file that a specifier leads to, or None if it leaves the project.
 
         One that goes through an alias or a build's output is matched by its end.
         """
@@ -141,67 +151,45 @@ class SpecifierRewriter:
         paths = _paths_by_stem(old)
         if written.startswith("."):
             place = os.path.normpath(f"{folder_of(self._relocation.path)}/{written}")
-            if (
-                found := place
-                if place in old.files
-                else paths.get(stem_of(place)) or paths.get(f"{place}.json")
-            ):
+            if place in old.files:
+                return place
+            if found := paths.get(stem_of(place)) or paths.get(f"{place}.json"):
                 return found
         elif _is_foreign(written, old) or written in old.packages.values():
             return None
         parts = stem_of(written).lstrip("./#~$").split("/")
-        for start in range(len(parts)):
-            end = "/".join(["", *parts[start:]])
-            matches = [
-                path
-                for stem, path in paths.items()
-                if f"/{stem}".endswith(end) and path in old.code
-            ]
-            if matches:
-                return min(matches, key=len)
-        return None
+        endings = ("/".join(parts[start:]) for start in range(len(parts)))
+        return next(filter(None, map(_source_by_ending(old).get, endings)), None)
 
     def _spelled(self, specifier: str, old: str, new: str) -> str:
         """Return a specifier for the file `new`, in the style of one that led to the file `old`."""
-        relocation = self._relocation
+        importer, new_importer = self._relocation.path, self._relocation.new_path
         written, mark, query = specifier.partition("?")
-        if old == new and not (written.startswith(".") and relocation.new_path != relocation.path):
+        is_relative = written.startswith(".")
+        if old == new and not (is_relative and new_importer != importer):
             return specifier
-        suffix = (
-            os.path.splitext(written)[1]
-            if written.endswith((*SUFFIXES, os.path.splitext(old)[1]))
-            else ""
-        )
-        if suffix == os.path.splitext(old)[1] and not (
-            suffix in SUFFIXES[:4] and new.endswith(SUFFIXES[4:])
-        ):
-            suffix = os.path.splitext(new)[1]
-        is_short = not suffix and os.path.basename(written) != "index"
+        bare, suffix = _split_suffix(written, old, new)
+        is_short = not suffix and os.path.basename(bare) != "index"
         before, after = (stem_of(p) if is_short else os.path.splitext(p)[0] for p in (old, new))
-        bare = os.path.splitext(written)[0] if suffix else written.rstrip("/")
-        is_direct = os.path.normpath(f"{folder_of(relocation.path)}/{bare}") == before
-        if not (written.startswith(".") and is_direct):
-            shared = os.path.commonprefix([bare.split("/")[::-1], before.split("/")[::-1]])
-            end = "/".join(shared[::-1])
+        if not (is_relative and os.path.normpath(f"{folder_of(importer)}/{bare}") == before):
+            # The alias or the build's folder stays, and the end that names the file changes.
+            end = "/".join(shared_parts(_backwards(bare), _backwards(before))[::-1])
             base = before.removesuffix(end)
             if end and after.startswith(base):
                 return bare.removesuffix(end) + after.removeprefix(base) + suffix + mark + query
-        relative = os.path.relpath(after, folder_of(relocation.new_path))
-        start = "" if relative == "." or relative.split("/")[0] == ".." else "./"
+        relative = os.path.relpath(after, folder_of(new_importer))
+        start = "" if relative.split("/")[0] in (".", "..") else "./"
         return start + relative + suffix + mark + query
 
     def _edits_for(self, node: Node, target: str) -> Iterator[Edit]:
         """Yield the edits for a specifier that led to `target`, and for the names taken from it."""
-        file, relocation, quote = self._file, self._relocation, text_of(node)[0]
+        file, relocation, written = self._file, self._relocation, text_of(node)
         home = relocation.module(target)
 
         def quoted(module: str) -> str:
             """Return the string that leads to one of today's files."""
-            return (
-                quote
-                + self._in_new_package(self._spelled(text_of(node)[1:-1], target, module))
-                + quote
-            )
+            specifier = self._in_new_package(self._spelled(written[1:-1], target, module))
+            return written[0] + specifier + written[0]
 
         statement, bindings = _statement_of(node) or (node, [])
         by_module: dict[str, list[Binding]] = {}
@@ -210,36 +198,16 @@ class SpecifierRewriter:
                 yield from self._member_edits(binding, target, by_module)
                 if home in relocation.new.files or not by_module:
                     by_module.setdefault(home, []).append(binding)
-            else:
-                module, (name, *_) = relocation.destination(target, binding.exported)
-                is_unspoken = DEFAULT in (name, binding.exported)
-                by_module.setdefault(module, []).append(
-                    binding._replace(exported=name) if is_unspoken else binding
-                )
+                continue
+            moved = relocation.destination(target, binding.exported)
+            if DEFAULT in (moved.name, binding.exported):
+                binding = binding._replace(exported=moved.name)
+            by_module.setdefault(moved.module, []).append(binding)
         if list(by_module.values()) in ([bindings], []):
-            if (text := quoted(next(iter(by_module), home))) != text_of(node):
-                yield file.edit(node, text)
-        elif statement.type == "import_statement":
-            keyword = "import type" if statement.children[1].type == "type" else "import"
-            clauses = (
-                (clause, module)
-                for module, taken in by_module.items()
-                for clause in _clauses(taken)
-            )
-            yield file.edit(
-                statement, " ".join(f"{keyword} {c} from {quoted(m)};" for c, m in clauses)
-            )
+            yield file.edit(node, quoted(next(iter(by_module), home)))
         else:
-            call = text_of(statement.child_by_field_name("value"))
-            patterns = (
-                (pattern, module)
-                for module, taken in by_module.items()
-                for pattern in _patterns(taken)
-            )
-            yield file.edit(
-                statement,
-                ", ".join(f"{p} = {call.replace(text_of(node), quoted(m))}" for p, m in patterns),
-            )
+            parts = {quoted(module): taken for module, taken in by_module.items()}
+            yield file.edit(statement, _statements(statement, written, parts))
 
     def _member_edits(
         self, whole: Binding, target: str, by_module: dict[str, list[Binding]]
@@ -249,17 +217,51 @@ class SpecifierRewriter:
         Each new module that is then needed is added to `by_module`.
         """
         relocation, tokens, texts = self._relocation, self._file.tokens, self._file.texts
-        for at in (at for at, text in enumerate(texts[:-2]) if text == whole.local):
+        for at, text in enumerate(texts[:-2] if relocation.departures(target) else ()):
+            if text != whole.local or texts[at + 1] != "." or texts[at - 1] == ".":
+                continue
             module = relocation.destination(target, texts[at + 2]).module
-            if (
-                texts[at + 1] == "."
-                and texts[at - 1] != "."
-                and module != relocation.module(target)
-            ):
+            if module == relocation.module(target):
+                continue
+            if module not in by_module:
                 name = re.sub(r"\W|^(?=\d)", "_", os.path.basename(stem_of(module)))
-                name += "Moved" if name in texts else ""
-                by_module[module] = [Binding(WHOLE, name)]
-                yield Edit(self._file.code.path, tokens[at].start, tokens[at].end, name)
+                by_module[module] = [Binding(WHOLE, f"{name}Moved" if name in texts else name)]
+            name = by_module[module][0].local
+            yield Edit(self._file.code.path, tokens[at].start, tokens[at].end, name)
+
+
+def _backwards(path: str) -> str:
+    """Return a path with its parts in the opposite order."""
+    return "/".join(path.split("/")[::-1])
+
+
+def _split_suffix(written: str, old: str, new: str) -> tuple[str, str]:
+    """Return a specifier without its suffix, and the suffix that it needs for the file `new`.
+
+    `old` is the file that it led to. TypeScript's files may be imported as `.js`.
+    """
+    bare, suffix = os.path.splitext(written)
+    if not suffix or suffix not in (*SUFFIXES, os.path.splitext(old)[1]):
+        return written.rstrip("/"), ""
+    stands_for_typescript = "js" in suffix and "ts" in os.path.splitext(new)[1]
+    return bare, suffix if stands_for_typescript else os.path.splitext(new)[1]
+
+
+def _statements(statement: Node, specifier: str, parts: Mapping[str, list[Binding]]) -> str:
+    """Return code in the style of a statement that takes some names from each of some modules.
+
+    `specifier` is the statement's own, and `parts` has the new ones. All are in quotes.
+    """
+    found = []
+    if statement.type == "import_statement":
+        keyword = "import type" if statement.children[1].type == "type" else "import"
+        for module, bindings in parts.items():
+            found += [f"{keyword} {clause} from {module};" for clause in _clauses(bindings)]
+        return " ".join(found)
+    call = text_of(statement.child_by_field_name("value"))
+    for module, bindings in parts.items():
+        found += [f"{names} = {call.replace(specifier, module)}" for names in _patterns(bindings)]
+    return ", ".join(found)
 
 
 def _clauses(bindings: list[Binding]) -> Iterator[str]:
