@@ -1,5 +1,6 @@
 """Two versions of a small project in memory, and what is inferred and rewritten between them."""
 
+import os
 import re
 
 from physics.core.bundle import File
@@ -12,8 +13,10 @@ from physics.runners.renaming.versions import Version
 
 def version(texts):
     """Return the version that has these files. One with `test` in its path is a test file."""
-    contents = {hash_bytes("object", text.encode()): text.encode() for text in texts.values()}
-    files = {path: File(hash_bytes("object", text.encode())) for path, text in texts.items()}
+    contents = {
+        hash_bytes("object", os.fsencode(text)): os.fsencode(text) for text in texts.values()
+    }
+    files = {path: File(hash_bytes("object", os.fsencode(text))) for path, text in texts.items()}
     tests = {path: file for path, file in files.items() if "test" in path}
     source = {path: file for path, file in files.items() if path not in tests}
     return Version(source, tests, contents.__getitem__, find_runner("several").languages)
@@ -53,7 +56,7 @@ class Refactor:
         for path, data in contents.items():
             assert data.count(b"\n") == self.before[path].count("\n"), "no line may move"
         return {
-            rewriting.paths.get(path, path): contents.get(path, self.before[path].encode()).decode()
+            rewriting.paths.get(path, path): os.fsdecode(contents.get(path, self.before[path]))
             for path in paths
         }
 

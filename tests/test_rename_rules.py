@@ -337,6 +337,14 @@ def test_tests_follow_the_callers_and_not_a_faithful_copy():
     assert refactor.described() == ["total → owed (a.py)"]
 
 
+def test_a_file_that_is_not_utf_8_is_rewritten_with_its_other_bytes_intact():
+    test = "import { total } from './a'\nexpect('caf\udce9').toBe(total())\n"
+    refactor = Refactor(
+        {"a.js": "export function total() {}", "a.test.js": test}, ("total", "owed")
+    )
+    assert refactor.rewritten() == {"a.test.js": test.replace("total", "owed")}
+
+
 def test_only_names_change_when_a_value_changes_with_them():
     refactor = Refactor(PYTHON, ("total", "owed"), ("900", "899"))
     assert refactor.rewritten() == Refactor(PYTHON, ("total", "owed")).todays_tests()

@@ -175,10 +175,14 @@ class Code:
         """Parse a file's contents, and run its language's query to find the captured nodes."""
         self.path, self.data, self.language = path, data, language
         grammar, query = language.compiled
-        self.root = tree_sitter.Parser(grammar).parse(data).root_node
-        captures: dict[str, Collection[Node]] = {
-            **tree_sitter.QueryCursor(query).captures(self.root)
-        }
+        parser, cursor = tree_sitter.Parser(grammar), tree_sitter.QueryCursor(query)
+        self.root = parser.parse(data).root_node
+        try:
+            captures: dict[str, Collection[Node]] = {**cursor.captures(self.root)}
+        except UnicodeDecodeError:  # A predicate reads text as UTF-8, so each other byte is masked.
+            masked = data.decode(errors="surrogateescape").encode(errors="replace")
+            self.root = parser.parse(masked).root_node
+            captures = {**cursor.captures(self.root)}
         captures.update(language.extra_captures(captures) if language.extra_captures else {})
         self.captures = {key: sorted(set(nodes), key=span_of) for key, nodes in captures.items()}
         self._sets = {key: set(nodes) for key, nodes in captures.items()}

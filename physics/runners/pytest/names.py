@@ -67,10 +67,8 @@ class PythonNames(Names):
         classes = super().owners(file, name, kind)
         if kind != Named.KEYWORD:
             return classes
-        return [
-            *classes,
-            text_of(next(file.code.around("local", name)).child_by_field_name("name")),
-        ]
+        function = next(file.code.around("local", name), name)
+        return [*classes, text_of(function.child_by_field_name("name"))]
 
     def definitions(self, file: ParsedFile) -> Iterator[Definition]:
         """Yield what a file defines. The parameters `self` and `cls` are no keywords."""
