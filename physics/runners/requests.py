@@ -146,6 +146,8 @@ class RunRequest:
     """If true, only the tests' names and identities are wanted."""
     announces_failures: bool = False
     """If true, the runner may print each failure as soon as it happens."""
+    is_lenient: bool = False
+    """If true, these are earlier tests, and what no longer compiles may be left out of them."""
 
     @property
     def stands_for_all(self) -> bool:
@@ -183,13 +185,14 @@ class RunRequest:
             "instruments": self.instruments,
             "runs": not self.only_lists,
             "tells": self.announces_failures,
+            **({"lenient": True} if self.is_lenient else {}),
         }
 
     @classmethod
     def from_json(cls, given: Json) -> Self:
         """Return the request that `to_json` wrote into a carrier's `given`."""
         selection = given["only"], given["places"], given["out"], given["instruments"]
-        return cls(*selection, not given["runs"], given["tells"])
+        return cls(*selection, not given["runs"], given["tells"], given.get("lenient", False))
 
 
 @dataclass(frozen=True)

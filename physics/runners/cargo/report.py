@@ -13,6 +13,7 @@ from time import monotonic
 from typing import TypeAlias, cast
 
 from physics.core.test_results import FAILED, PASSED
+from physics.runners.cargo.cutting import cut_broken_tests
 from physics.runners.cargo.docs import DOC, DocComment, doc_comments
 from physics.runners.cargo.lines import with_original_lines
 from physics.runners.cargo.output import (
@@ -68,7 +69,8 @@ class CargoRun:
         """Run the job's earlier steps, build and run its tests, and return the report.
 
         If the build fails, each target is tried by itself. A restored doctest replaces the current
-        version. Raise `Ended` if Cargo fails in a way that no test or file accounts for.
+        version. Raise `Ended` if Cargo fails in a way that no test or file accounts for. A lenient
+        job first cuts out the test code that does not compile.
         """
         job = self._job
         job.variables |= {
@@ -80,8 +82,13 @@ class CargoRun:
             "INSTA_WORKSPACE_ROOT": str(job.folder),
         }
         job.run_earlier_steps()
-        if failed := self._build_and_test([*self._cargo_words, *self._target_flags()]):
+        cargo, cutter = [*self._cargo_words, *self._target_flags()], None
+        if job.is_lenient and "--doc" not in cargo:
+            cutter = cut_broken_tests(job, without_options(cargo[2:], _TARGETS, _ONE_TARGET))
+        if failed := self._build_and_test(cargo):
             self._test_each_target(failed)
+        if cutter:
+            cutter.add_errors_to(self._report)
         restored = {(doc.path, doc.title) for doc, _ in self._doctests if doc.is_earlier}
         self._report.tests += [
             test
@@ -93,9 +100,8 @@ class CargoRun:
             test._replace(explanation=self._with_original_lines(test.explanation))
             for test in report.tests
         ]
-        report.errors = {
-            path: self._with_original_lines(why) for path, why in report.errors.items()
-        }
+        for errors in (report.errors, report.uncompiled):
+            errors.update({name: self._with_original_lines(why) for name, why in errors.items()})
         return report
 
     def _with_original_lines(self, explanation: str) -> str:

@@ -188,6 +188,7 @@ def _restore_doctest(path: str, title: str, found: Restored, then: Read, now: Re
     home = next((file for file in (path, *roots) if now(file) is not None), None)
     if home and [doc.text for doc in old] != [doc.text for doc in new]:
         text = old[0]._replace(text="\n".join(doc.text for doc in old)).as_item() if old else ""
+        text = mark(old[0].lines.start - 1) + text if old else ""
         found.files[home] = (found.files.get(home) or now(home) or b"") + text.encode()
 
 

@@ -14,6 +14,7 @@ from typing import TypeAlias, cast
 
 from physics.core.encoding import Json
 from physics.core.test_results import FAILED, PASSED, function_of
+from physics.runners.go.cutting import cut_broken_tests
 from physics.runners.shared.hangs import GAVE_UP, MOST_STOPS, HangMonitor
 from physics.runners.shared.jobs import LAST_LINES, Completed, Job, Report, ReportedTest
 from physics.runners.shared.outline import clean_title
@@ -47,11 +48,13 @@ def run_go_test(job: Job) -> Report:
     """Run `go test` and return its report. After each hang, run it again without that test.
 
     The entry's earlier steps run first, and the tests run at most `MOST_STOPS` times. Raise `Ended`
-    if the command fails or keeps hanging, and no test or file accounts for that.
+    if the command fails or keeps hanging, and no test or file accounts for that. A lenient job
+    first cuts out the test code that does not compile.
     """
     if not any(os.path.basename(path) == "go.work" for path in job.files):
         job.variables["GOWORK"] = "off"
     job.run_earlier_steps()
+    cutter = cut_broken_tests(job, _command_line(job, ())) if job.is_lenient else None
     results: dict[_Key, _Result] = {}
     hung: dict[_Key, _Result] = {}
     builder = _ReportBuilder(job, results)
@@ -80,6 +83,8 @@ def run_go_test(job: Job) -> Report:
         raise job.exit_error(
             completed._replace(output="".join(failed) or completed.output), "though no test failed"
         )
+    if cutter:
+        cutter.add_errors_to(report)
     return report
 
 
@@ -127,6 +132,8 @@ def _command_line(job: Job, hung: Collection[_Key]) -> list[str]:
     flags = ["-json", "-count=1", "-failfast=false"]
     if job.is_traced:
         flags.append("-parallel=1")
+    if job.is_lenient:  # Like a linter, `go vet` judges only the current tests.
+        flags.append("-vet=off")
     if not _has_flag(words, "timeout"):
         flags.append(f"-timeout={ceil(job.mutant_s or job.most_s)}s")
     if job.selected is not None and all(test.titles for test in job.selected):

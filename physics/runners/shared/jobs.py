@@ -3,7 +3,7 @@
 import os
 import re
 import signal
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -66,6 +66,8 @@ class Report:
     seconds: dict[str, float] = field(default_factory=dict)
     """These are the times of whole files, packages or commands, each under the name that its
     `HangMonitor` uses. They set the limits of later runs."""
+    uncompiled: dict[str, str] = field(default_factory=dict)
+    """This has the compiler's message for each test function that a lenient job left out."""
 
     def fail(self, path: str, why: str) -> None:
         """Record that a whole file failed, and mark its passing tests as failed too."""
@@ -152,6 +154,10 @@ class Job:
     """If the source is a mutant, its tests have this many seconds."""
     variables: dict[str, str] = field(default_factory=dict)
     """These environment variables are set for every process that the job starts."""
+    is_lenient: bool = False
+    """If true, the tool should leave out the test code that does not compile, and run the rest."""
+    test_paths: Collection[str] = ()
+    """These files are tests, or their helpers or data. The others are source."""
 
     @property
     def folder(self) -> Path:

@@ -173,7 +173,8 @@ class ToolRun:
             for test in named
             if test.reported.outcome == FAILED
         }
-        explanations |= report.errors | self._request.explain_unloaded(report.errors)
+        explanations |= report.errors
+        explanations |= self._request.explain_unloaded(report.errors | report.uncompiled)
         is_recording = "dependencies" in self._request.instruments
         return RunReport(
             self._results(named, sorted(report.errors)),
@@ -266,6 +267,8 @@ class ToolRun:
             only_lists=self._only_lists,
             stands_for_all=self._request.stands_for_all,
             mutant_s=mutant_s,
+            is_lenient=self._request.is_lenient,
+            test_paths=self._snapshot.derive,
         )
         return self._tool.test(job)
 
