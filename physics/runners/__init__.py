@@ -18,7 +18,7 @@ from physics.core.encoding import Json
 from physics.core.ids import hash_value
 from physics.execution.interpreters import Interpreter
 from physics.runners.requests import RunReport, RunRequest, Source, TestFiles
-from physics.runners.versions import Versions
+from physics.runners.versions import ProjectFiles, Versions
 
 if TYPE_CHECKING:
     from physics.execution.working_copy import Content, Link
@@ -142,6 +142,16 @@ class Runner:
     def dependency_analysis(self) -> "DependencyAnalysis | None":
         """Return the analysis of which tests a change affects. Without one, every test runs."""
         return None
+
+    def same_tests(
+        self, pairs: Collection[tuple[str, str]], then: ProjectFiles, now: ProjectFiles
+    ) -> Mapping[str, str]:
+        """Map each earlier name in some pairs to the first later one whose test checks the same.
+
+        That test may have moved, or have other tests' code or data beside it. Nothing is run. Both
+        snapshots have the same entry.
+        """
+        return {}
 
     def owns(self, name: str, arguments: Sequence[str]) -> bool:
         """Return whether a test belongs to this command, for a runner that `is_by_command`."""

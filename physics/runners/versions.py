@@ -34,6 +34,27 @@ class Restored(NamedTuple):
     """Each test that has moved with its code is found here by its new function and position."""
 
 
+class ProjectFiles(NamedTuple):
+    """One snapshot of a project, for comparing its tests with those of another."""
+
+    entry: str
+    files: Mapping[str, bytes]
+    """This has the source and the tests. A file is read when it is first used."""
+    digests: Mapping[str, str]
+    test_paths: Collection[str]
+    names: Collection[str]
+    """These are the names of the tests. A later snapshot may give only the new ones."""
+
+
+class Undone(NamedTuple):
+    """The test files that take back some changes which leave every earlier test as strong."""
+
+    files: dict[str, bytes | None]
+    """These files replace the current ones. None stands for a file that must be absent."""
+    functions: dict[str, str]
+    """This maps each test function that the files add to the current one that it stands for."""
+
+
 class Versions:
     """A runner's knowledge of how to run and compare earlier versions of tests.
 
@@ -72,6 +93,10 @@ class Versions:
         """Return a test file in a form that still loads if the source has dropped some names."""
         return file
 
+    def is_a_type_error(self, name: str, explanation: str) -> bool:
+        """Return whether a test failed a check of its types, which `make_lenient` may turn off."""
+        return False
+
     def text(self, test: VersionedTest) -> str:
         """Return the source of a test for people to read, or nothing if it cannot be found."""
         return ""
@@ -81,6 +106,23 @@ class Versions:
     ) -> dict[str, VersionedTest]:
         """Map the name of each new test to an old test whose every statement it still has."""
         return {}
+
+    def has_same_statements(self, new: VersionedTest, old: VersionedTest) -> bool:
+        """Return whether a test has an old one's statements, but for what a move or a row changes.
+
+        This looks at nothing around the two tests, and so proves nothing by itself.
+        """
+        return False
+
+    def undo_changes(
+        self, pairs: Collection[tuple[str, str]], then: ProjectFiles, now: ProjectFiles
+    ) -> Undone:
+        """Return test files without the harmless changes that gave some tests new identities.
+
+        Each pair has a test's earlier name and a name that it may have now. A runner that has
+        `Runner.same_tests` needs none of this.
+        """
+        return Undone({}, {})
 
     def with_statements_of(self, file: bytes, old: Mapping[str, VersionedTest]) -> bytes:
         """Return a test file in which each named test has the body of the given old test."""

@@ -9,11 +9,11 @@ from physics.core.results import Breach
 from physics.core.state import Commitment, Entry, Kind, commitments_in
 from physics.core.storage import layout
 from physics.core.storage.reader import StoreReader
-from physics.core.test_results import Results, function_of, identity_of
+from physics.core.test_results import Results, identity_of
 from physics.engine.session import Revision, Session
 from physics.inputs.lookup import recorded_candidate
 from physics.project.cache.store import ResultCache
-from physics.project.kept.implied import implied_claims
+from physics.project.kept.implied import implied_claims, may_succeed
 from physics.project.kept.versions import versioned_test
 from physics.project.runs.executor import Suite, SuiteExecutor
 from physics.runners import find_runner
@@ -40,7 +40,7 @@ def unproven_implications(
         if commitment.id in born_in and identity_of(commitment) and name:
             old = versioned_test(commitment.label, reader.bundle(born_in[commitment.id]), reader)
             new = versioned_test(name, bundle, reader)
-            if function_of(name) in versions.implications([new], [old]):
+            if may_succeed((new, entry["by"]), (old, identity_of(commitment) or ""), versions):
                 continue
         yield commitment.label
 

@@ -33,6 +33,7 @@ from physics.runners.shared.toolchains import (
 if TYPE_CHECKING:
     from physics.runners.dependencies import DependencyAnalysis
     from physics.runners.shared.identities import Snapshot
+    from physics.runners.shared.namespaces import Namespaces
     from physics.runners.shared.outline import Item
     from physics.runners.shared.vendored import Vendored
     from physics.runners.syntax import Language
@@ -173,6 +174,12 @@ class Cargo(Tool):
         from physics.runners.cargo.vendored import CargoVendor
 
         return CargoVendor(files)
+
+    def namespaces(self, snapshot: "Snapshot") -> "Namespaces":
+        """Return Rust's rules for what the names in a test mean."""
+        from physics.runners.cargo.namespaces import RustNamespaces
+
+        return RustNamespaces(snapshot)
 
     def shared_definitions(self, snapshot: "Snapshot", path: str) -> "Iterator[Item]":
         """Yield the test-only definitions that the source makes visible to other modules.

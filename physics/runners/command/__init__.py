@@ -178,6 +178,15 @@ class AnyCommand(Tool):
         """Return the packages in any `node_modules` that git tracks."""
         return NodeTool().vendored(files, derive)
 
+    def rewrite_lenient_files(self, files: Mapping[str, Content | Link]) -> Mapping[str, bytes]:
+        """Return each marked file of earlier TypeScript tests with its type check turned off.
+
+        No statement is left out, since any of them may be part of the one test.
+        """
+        from physics.runners.shared.javascript.imports import without_type_checks
+
+        return without_type_checks(files)
+
     def test(self, job: Job) -> Report:
         """Run the command, or each step of the script, and report each as one test."""
         from physics.runners.command.running import run_claims

@@ -54,6 +54,9 @@ def run_claims(job: Job) -> Report:
         explanation = (
             "\n".join([first, *job.last_lines(completed, SHOWN_LINES)]) if completed.status else ""
         )
+        failed_before = [test.explanation for test in report.tests if test.outcome == FAILED]
+        if explanation and failed_before:  # This step may lack what that one should have built.
+            explanation += f"\nBefore that, {failed_before[0]}"
         outcome = FAILED if completed.status else PASSED
         report.tests.append(
             ReportedTest(path, titles_of(claim), outcome, explanation, monotonic() - started)

@@ -25,6 +25,7 @@ from physics.runners.shared.toolchains import path_with, query_toolchain
 if TYPE_CHECKING:
     from physics.runners.dependencies import DependencyAnalysis
     from physics.runners.shared.identities import Snapshot
+    from physics.runners.shared.namespaces import Namespaces
     from physics.runners.shared.outline import Item
     from physics.runners.shared.vendored import Vendored
     from physics.runners.syntax import Language
@@ -136,6 +137,12 @@ class Go(Tool):
         from physics.runners.go.vendored import GoVendor
 
         return GoVendor(files)
+
+    def namespaces(self, snapshot: "Snapshot") -> "Namespaces":
+        """Return Go's rules for what the names in a test mean."""
+        from physics.runners.go.namespaces import GoNamespaces
+
+        return GoNamespaces(snapshot)
 
     def shared_definitions(self, snapshot: "Snapshot", path: str) -> "Iterator[Item]":
         """Yield the top-level declarations of the other test files in the same package."""

@@ -18,8 +18,9 @@ from physics.runners.pytest.restoring import Restorer
 from physics.runners.pytest.settings import OWN_FILES, SHARED_FILES, settings_of
 from physics.runners.pytest.splicing import Splice, apply_splices, replacement, text_of
 from physics.runners.pytest.statements import Function, function_in, implies, parsed, statements_of
+from physics.runners.pytest.undoing import undo_changes, ungrouped
 from physics.runners.shared.commands import entry_text
-from physics.runners.versions import Read, Restored, VersionedTest, Versions
+from physics.runners.versions import ProjectFiles, Read, Restored, Undone, VersionedTest, Versions
 
 EARLIER = ".physics-earlier"
 """A copy of the earlier settings file gets this name, with the original's suffix."""
@@ -117,6 +118,17 @@ class PytestVersions(Versions):
                 best = max(implied, key=lambda pair: (pair[0].name == test.name, len(pair[1].body)))
                 found[test.name] = best[0]
         return found
+
+    def has_same_statements(self, new: VersionedTest, old: VersionedTest) -> bool:
+        """Return whether two tests are equal but for their names and a class around either."""
+        syntax = ungrouped(old.file, old.name)
+        return syntax is not None and syntax == ungrouped(new.file, new.name)
+
+    def undo_changes(
+        self, pairs: Collection[tuple[str, str]], then: ProjectFiles, now: ProjectFiles
+    ) -> Undone:
+        """Return test files without other tests' new data, and with moves of class taken back."""
+        return undo_changes(pairs, then, now) if pairs else Undone({}, {})
 
     def with_statements_of(self, file: bytes, old: Mapping[str, VersionedTest]) -> bytes:
         """Return a test file in which each named test has the body of the given old test."""

@@ -1,7 +1,7 @@
 """The runner for a project with several suites. Its entry is their commands, joined by `;`."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, TypedDict
@@ -22,12 +22,12 @@ from physics.runners.requests import (
     TestFiles,
     TracedLines,
 )
-from physics.runners.shared.commands import BESIDE, Command, split
+from physics.runners.shared.commands import BESIDE, Command, entry_text, split
 
 if TYPE_CHECKING:
     from physics.runners.dependencies import DependencyAnalysis
     from physics.runners.syntax import Language
-    from physics.runners.versions import Versions
+    from physics.runners.versions import ProjectFiles, Versions
 
 NAME = "several"
 
@@ -123,6 +123,17 @@ class Several(Runner):
 
         return SeveralDependencies()
 
+    def same_tests(
+        self, pairs: Collection[tuple[str, str]], then: "ProjectFiles", now: "ProjectFiles"
+    ) -> Mapping[str, str]:
+        """Return what each command's runner finds among the pairs of its own tests."""
+        parts, found = parts_in(now.entry), dict[str, str]()
+        for part in parts:
+            if own := [pair for pair in pairs if all(part.has(name, parts) for name in pair)]:
+                sides = (_files_of(part, parts, side) for side in (then, now))
+                found |= part.runner.same_tests(own, *sides)
+        return found
+
     def arguments(self, entry: Sequence[str]) -> list[str]:
         """Return the entry's words, or raise a `Refusal` if any of its commands is not valid."""
         parts_of(entry)
@@ -173,6 +184,15 @@ class Several(Runner):
                 part_request = replace(request, names=names, instruments=instruments)
                 reports.append(part.runner.run(part_source, part_tests, part_request))
         return join_reports(reports)
+
+
+def _files_of(part: Part, parts: Sequence[Part], side: "ProjectFiles") -> "ProjectFiles":
+    """Return a snapshot with only one part's command, tests and test files."""
+    return side._replace(
+        entry=entry_text(part.words),
+        test_paths={path for path in side.test_paths if part.has(path, parts)},
+        names=[name for name in side.names if part.has(name, parts)],
+    )
 
 
 def _instruments_for(part: Part, parts: Sequence[Part], instruments: Instruments) -> Instruments:

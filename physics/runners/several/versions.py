@@ -7,7 +7,7 @@ from physics.runners import RUNNERS, find_runner
 from physics.runners.several import NAME, parts_in
 from physics.runners.shared.commands import BESIDE, entry_text
 from physics.runners.syntax import language_of
-from physics.runners.versions import Read, Restored, VersionedTest, Versions
+from physics.runners.versions import ProjectFiles, Read, Restored, Undone, VersionedTest, Versions
 
 _NAMES = [name for name in RUNNERS if name != NAME]
 
@@ -69,6 +69,10 @@ class SeveralVersions(Versions):
             file = versions.make_lenient(path, file)
         return file
 
+    def is_a_type_error(self, name: str, explanation: str) -> bool:
+        """Return whether any runner takes a test's failure for one of a check of its types."""
+        return any(versions.is_a_type_error(name, explanation) for versions in self._all)
+
     def text(self, test: VersionedTest) -> str:
         """Return a test's source text, from the first runner that can find it."""
         return next(filter(None, (versions.text(test) for versions in self._all)), "")
@@ -78,6 +82,24 @@ class SeveralVersions(Versions):
     ) -> dict[str, VersionedTest]:
         """Map the name of each new test to an old test that it implies, by any runner."""
         return {k: v for versions in self._all for k, v in versions.implications(new, old).items()}
+
+    def has_same_statements(self, new: VersionedTest, old: VersionedTest) -> bool:
+        """Return whether any runner finds that a test has an old one's statements."""
+        return any(versions.has_same_statements(new, old) for versions in self._all)
+
+    def undo_changes(
+        self, pairs: Collection[tuple[str, str]], then: ProjectFiles, now: ProjectFiles
+    ) -> Undone:
+        """Return what each command's runner undoes, for its own tests and in its own files."""
+        found, parts = Undone({}, {}), parts_in(now.entry)
+        for part in parts:
+            own = [pair for pair in pairs if all(part.has(name, parts) for name in pair)]
+            paths = {path for path in now.test_paths if part.has(path, parts)} if own else ()
+            files, functions = part.runner.versions.undo_changes(
+                own, then, now._replace(test_paths=paths)
+            )
+            found = Undone(found.files | files, found.functions | functions)
+        return found
 
     def with_statements_of(self, file: bytes, old: Mapping[str, VersionedTest]) -> bytes:
         """Return the file with old tests' statements put in, by the first runner that finds one."""

@@ -1,6 +1,7 @@
 """The base class of a runner whose tests are run by a command-line tool."""
 
 import os
+import shlex
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -13,10 +14,11 @@ from physics.runners import Runner, Tools
 from physics.runners.requests import RunReport, RunRequest, Source, TestFiles
 from physics.runners.shared.commands import Command, entry_text
 from physics.runners.shared.jobs import Job, Report
-from physics.runners.versions import Versions
+from physics.runners.versions import ProjectFiles, Versions
 
 if TYPE_CHECKING:
     from physics.runners.shared.identities import NamedTest, Snapshot
+    from physics.runners.shared.namespaces import Namespaces
     from physics.runners.shared.outline import Item
     from physics.runners.shared.vendored import Vendored
 
@@ -105,6 +107,10 @@ class Tool(Runner):
         """Return the definitions in other files that this file's tests can use with no import."""
         return ()
 
+    def namespaces(self, snapshot: "Snapshot") -> "Namespaces | None":
+        """Return the language's rules for names, by which a test that has moved is recognised."""
+        return None
+
     def identities(
         self, snapshot: "Snapshot", tests: "Sequence[NamedTest]", command: Command
     ) -> list[str] | None:
@@ -129,6 +135,21 @@ class Tool(Runner):
         from physics.runners.shared.versions import OutlinedVersions
 
         return OutlinedVersions(self.languages)
+
+    def same_tests(
+        self, pairs: Collection[tuple[str, str]], then: ProjectFiles, now: ProjectFiles
+    ) -> Mapping[str, str]:
+        """Map each earlier name in some pairs to the first later one whose test checks the same."""
+        from physics.runners.shared.successors import Successors
+
+        if self.is_by_command:  # Nothing is known of what such a test reads.
+            return {}
+        successors = Successors(self, then, now, Command.of(shlex.split(now.entry)))
+        found: dict[str, str] = {}
+        for old, new in pairs:
+            if old not in found and successors.is_same(old, new):
+                found[old] = new
+        return found
 
     def arguments(self, entry: Sequence[str]) -> list[str]:
         """Return the entry's words, or raise a `Refusal` if they do not run `program`."""

@@ -1,5 +1,6 @@
 """Earlier versions of tests, for any language that has an outline."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from textwrap import dedent
@@ -7,10 +8,14 @@ from textwrap import dedent
 from physics.core.test_results import function_of
 from physics.runners.mutants import Edit, apply_edits
 from physics.runners.shared.jobs import Selector
-from physics.runners.shared.outline import Outline, Span, Test
+from physics.runners.shared.outline import Outline, Span, Test, Tokens
+from physics.runners.shared.tables import added_rows
 from physics.runners.shared.vendored import earlier_packages
 from physics.runners.syntax import Code, Language, language_among, span_of
 from physics.runners.versions import Read, Restored, VersionedTest, Versions
+
+_module_paths = re.compile(rb'(?:(?<=\0)\w+\0)?:\0:\0|(?<=\0")\.\.?/[^\0]*(?="\0)')
+"""In tokens joined by zero bytes, this matches a module's name before `::`, or a relative path."""
 
 
 class OutlinedVersions(Versions):
@@ -69,6 +74,13 @@ class OutlinedVersions(Versions):
                     found[test.name] = earlier
         return found
 
+    def has_same_statements(self, new: VersionedTest, old: VersionedTest) -> bool:
+        """Return whether a test is an old one, but for the paths of modules and rows of a table."""
+        now, then = self._find(new), self._find(old)
+        if not (now and then):
+            return False
+        return added_rows(_without_paths(*then), _without_paths(*now)) is not None
+
     def with_statements_of(self, file: bytes, old: Mapping[str, VersionedTest]) -> bytes:
         """Return the file with each of the named tests replaced by its old version."""
         edits = []
@@ -85,6 +97,11 @@ class OutlinedVersions(Versions):
 def _functions(tests: Collection[VersionedTest]) -> list[VersionedTest]:
     """Return the functions of some tests, each once however many cases it has."""
     return list(dict.fromkeys(test._replace(name=function_of(test.name)) for test in tests))
+
+
+def _without_paths(outline: Outline, test: Test) -> Tokens:
+    """Return a test's tokens, without those that say where a module is."""
+    return tuple(_module_paths.sub(b"", b"\0".join(outline.tokens_of(test))).split(b"\0"))
 
 
 def _extends(new: tuple[Outline, Test], old: tuple[Outline, Test]) -> bool:

@@ -22,6 +22,7 @@ from physics.runners.shared.javascript.installed import (
     packages_to_copy,
 )
 from physics.runners.shared.javascript.packages import SuiteChecks, packages_choice, suite_checks_of
+from physics.runners.shared.javascript.reports import is_a_type_test
 from physics.runners.shared.javascript.workspaces import (
     MANIFEST,
     is_a_setting,
@@ -34,6 +35,8 @@ from physics.runners.shared.toolchains import installed_with, path_with, query_t
 
 if TYPE_CHECKING:
     from physics.runners.dependencies import DependencyAnalysis
+    from physics.runners.shared.identities import Snapshot
+    from physics.runners.shared.namespaces import Namespaces
     from physics.runners.shared.vendored import Vendored
     from physics.runners.syntax import Language
     from physics.runners.versions import Versions
@@ -135,6 +138,12 @@ class NodeTool(Tool):
 
         return TrackedModules(files, derive)
 
+    def namespaces(self, snapshot: "Snapshot") -> "Namespaces":
+        """Return JavaScript's rules for what the names in a test mean."""
+        from physics.runners.shared.javascript.namespaces import NodeNamespaces
+
+        return NodeNamespaces(snapshot)
+
     def rewrite_lenient_files(self, files: Mapping[str, Content | Link]) -> Mapping[str, bytes]:
         """Return each marked file of earlier tests without the imports that no longer resolve."""
         from physics.runners.shared.javascript.imports import without_lost_imports
@@ -147,7 +156,7 @@ class NodeTool(Tool):
         Neither applies to traced code, and a coverage threshold applies only to a run of all tests.
         """
         checks = suite_checks_of(self.program[0], job.command.folder, job.files, job.read)
-        has_types = job.selected is None or any("test-d" in test.path for test in job.selected)
+        has_types = job.selected is None or any(map(is_a_type_test, job.selected))
         has_coverage = job.selected is None and not job.only_lists
         if job.is_traced or not has_types:
             checks = checks._replace(types=False, types_flag=False)

@@ -13,6 +13,7 @@ from tree_sitter import Node
 
 from physics.execution.working_copy import Content, Link
 from physics.runners.mutants import Edit, apply_edits
+from physics.runners.shared.javascript.guards import load_guards
 from physics.runners.shared.javascript.packages import SUFFIXES
 from physics.runners.syntax import Code, language_among, span_of, text_of
 
@@ -25,6 +26,8 @@ _loading_calls = re.compile(
     rb"""\b(?:require|await\s+import|(?P<mock>(?:jest|vi)\.mock))"""
     rb"""\s*\(\s*["'](?P<to>\.[^"'\n]*)["']\s*\)"""
 ).finditer
+_is_named_for_types = re.compile(r"\.(test|spec)-d\.|(^|/)test-d/|\.tst\.").search
+_asserts_types = re.compile(rb"\b(expectTypeOf|assertType)\b").search
 _package_in = re.compile(r"(@[^/]+/)?[^/]*").match
 
 
@@ -33,6 +36,14 @@ def without_lost_imports(files: Mapping[str, Content | Link]) -> dict[str, bytes
     texts = {path: file.data for path, file in files.items() if isinstance(file, Content)}
     modules = _Modules(texts, files)
     return {path: modules.rewrite(path) for path in texts if texts[path].endswith(LENIENT)}
+
+
+def without_type_checks(files: Mapping[str, Content | Link]) -> dict[str, bytes]:
+    """Return each file that is marked as `LENIENT`, with only the check of its types turned off."""
+    texts = {path: file.data for path, file in files.items() if isinstance(file, Content)}
+    modules = _Modules(texts, files)
+    marked = (path for path in texts if texts[path].endswith(LENIENT))
+    return {path: modules.rewrite(path, only_types=True) for path in marked}
 
 
 class _Modules:
@@ -49,20 +60,29 @@ class _Modules:
         language = language_among(LANGUAGES, path)
         return Code(path, self._texts[path], language) if language else None
 
-    def rewrite(self, path: str) -> bytes:
-        """Return a marked file without its mark, or the imports and mocks that do not resolve."""
+    def rewrite(self, path: str, *, only_types: bool = False) -> bytes:
+        """Return a marked file without its mark, or the imports and mocks that do not resolve.
+
+        Its types are not checked. So a file that tests types is left as it was, since its tests
+        could then not fail. With `only_types`, nothing else changes.
+        """
         data = self._texts[path].removesuffix(LENIENT)
-        if not (code := self._code(path)):
+        has_type_tests = _is_named_for_types(path) or (b"vitest" in data and _asserts_types(data))
+        if has_type_tests or not (code := self._code(path)):
             return data
+        is_typed = path.endswith(_TYPED) and not path.endswith(".d.ts")
+        edits = _disable_type_check(code) if is_typed else []
+        if only_types:
+            return apply_edits(data, edits)
         imports = [node for node in code.root.named_children if node.type == "import_statement"]
-        edits = [edit for node in imports for edit in self._edits_of(node, path)]
+        edits += [edit for node in imports for edit in self._edits_of(node, path)]
+        edits += [edit for node in code.root.named_children for edit in self._reexport(node, path)]
+        edits += load_guards(code)
         edits += [
             Edit("", *call.span(), "void 0" if call["mock"] else "Object()" + _breaks_in(call[0]))
             for call in _loading_calls(data)
             if self._targets(os.fsdecode(call["to"]), path) == []
         ]
-        if path.endswith(_TYPED) and imports:
-            edits += _disable_type_check(code, imports[0])
         return apply_edits(data, edits)
 
     def _edits_of(self, statement: Node, path: str) -> Iterator[Edit]:
@@ -87,6 +107,28 @@ class _Modules:
         ]
         text = " ".join([*whole, *imports, *declared]) + _breaks_in(statement.text or b"")
         yield Edit("", *span_of(statement), text)
+
+    def _reexport(self, statement: Node, path: str) -> Iterator[Edit]:
+        """Yield an edit that makes the missing names of an `export … from` undefined, if any."""
+        source = statement.child_by_field_name("source")
+        if statement.type != "export_statement" or not source:
+            return
+        targets = self._targets(text_of(source)[1:-1], path)
+        if targets is None or text_of(statement).startswith("export type "):
+            return
+        clauses = (node for node in statement.named_children if node.type == "export_clause")
+        parts = [part for clause in clauses for part in clause.named_children if not part.is_extra]
+        names = {part: text_of(part.child_by_field_name("name")) for part in parts}
+        values = (part for part in parts if part.children[0].type != "type")
+        lost = [part for part in values if not any(self._exports(t, names[part]) for t in targets)]
+        if targets and not lost:
+            return
+        kept = ", ".join(text_of(part) for part in parts if part not in lost)
+        lines = [f"export {{ {kept} }} from {text_of(source)};"] if targets else []
+        for part in lost:
+            local, exported = f"missing{part.start_byte}", text_of(part.named_children[-1])
+            lines.append(f"var {local}; export {{ {local} as {exported} }};")
+        yield Edit("", *span_of(statement), " ".join(lines) + _breaks_in(statement.text or b""))
 
     def _targets(self, specifier: str, path: str) -> list[str] | None:
         """Return the files that an import may lead to, or None if it leads out of the project.
@@ -176,10 +218,13 @@ def _exported_by(statement: Node) -> list[str]:
     return [text_of([part, *part.named_children][-1]) for part in parts]
 
 
-def _disable_type_check(code: Code, first_import: Node) -> list[Edit]:
+def _disable_type_check(code: Code) -> list[Edit]:
     """Return edits that add `@ts-nocheck`, and join two lines so that the tests do not move."""
-    start = next(node for node in code.root.named_children if node.type not in _COMMENTS).start_byte
-    rest = re.compile(rb"[ \t]*(//[^\n]*)?\r?\n").match(code.data, first_import.end_byte)
+    statements = [node for node in code.root.named_children if node.type not in _COMMENTS]
+    if not statements:
+        return []
+    start = statements[0].start_byte
+    rest = re.compile(rb"[ \t]*(//[^\n]*)?\r?\n").match(code.data, statements[0].end_byte)
     joined = [Edit("", *rest.span(), ";")] if rest else []
     return [Edit("", start, start, "// @ts-nocheck\n"), *joined]
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from physics.core.test_results import FAILED, PASSED
-from physics.runners.shared.jobs import Completed, Job, Report, ReportedTest
+from physics.runners.shared.jobs import Completed, Job, Report, ReportedTest, Selector
 
 MOST_FRAMES = 3
 
@@ -60,6 +60,12 @@ def explain_failure(job: Job, messages: Iterable[str]) -> str:
             lines.append(line)
             frames += 1
     return "\n".join(lines)
+
+
+def is_a_type_test(test: Selector) -> bool:
+    """Return whether a test is one of types. Vitest puts those in a suite named for their file."""
+    in_own_suite = len(test.titles) > 1 and test.path.endswith(test.titles[0])
+    return "test-d" in test.path or in_own_suite
 
 
 def name_filter_for(job: Job) -> list[str]:

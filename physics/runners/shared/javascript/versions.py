@@ -11,12 +11,15 @@ from tree_sitter import Node
 from physics.core.errors import Refusal
 from physics.runners.shared.javascript.imports import LENIENT
 from physics.runners.shared.javascript.packages import SUFFIXES, TEST_KEYS
+from physics.runners.shared.javascript.reports import is_a_type_test
 from physics.runners.shared.javascript.workspaces import MANIFEST, parse_manifest
+from physics.runners.shared.jobs import Selector
 from physics.runners.shared.versions import OutlinedVersions
 from physics.runners.syntax import span_of
 from physics.runners.versions import Read, Restored
 
 _GUARD = b"import.meta.vitest"
+_has_a_type_error = re.compile(r"\berror TS\d+:").search
 _packages_not_found = re.compile(
     r"Cannot find (?:module|package) '((?:@[\w.-]+/)?\w[\w.-]*)"
 ).findall
@@ -71,6 +74,10 @@ class NodeVersions(OutlinedVersions):
         Any other file, or one that is already marked, is returned as it is.
         """
         return file + LENIENT if path.endswith(SUFFIXES) and not file.endswith(LENIENT) else file
+
+    def is_a_type_error(self, name: str, explanation: str) -> bool:
+        """Return whether a failure quotes TypeScript's checker, or is that of a test of types."""
+        return bool(_has_a_type_error(explanation)) or is_a_type_test(Selector.of(name))
 
     def missing_packages(self, explanation: str) -> set[str]:
         """Return the packages that a failure's explanation says cannot be found."""
