@@ -70,7 +70,7 @@ class EarlierTests:
             path: executor.temporary_file(data) for path, data in overrides.items()
         }
         places = {**self.places, **restored.places}
-        suite = Suite(files, entry, old_bundle.carrier)
+        suite = Suite(files, entry, old_bundle.carrier, lenient)
         return Reruns(executor, source, suite, places, short(executor.candidate.id))
 
     def control(
@@ -183,13 +183,15 @@ class EarlierRun:
         name must not fail every test of the files that import it.
         """
         self._run()
-        if self.result.results is None or self.result.results.errors:
+        versions = find_runner(self.earlier.bundle.carrier).versions
+        is_mistyped = any(versions.is_a_type_error(*p) for p in self.result.explanations.items())
+        if self.result.results is None or self.result.results.errors or is_mistyped:
             strict = self.reruns
             self._is_lenient = True
             self.reruns = self._on(self._executor.candidate.bundle.body)
-            if self.reruns.suite != strict.suite:
+            if self.reruns.suite.files != strict.suite.files:
                 self._load_errors = dict(self.result.explanations)
-                self._run()
+            self._run()
 
     def reuse(self, current_run: RunResult) -> None:
         """Take the result from a run of the current suite, matching renamed cases by position."""

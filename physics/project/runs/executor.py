@@ -50,6 +50,8 @@ class Suite(NamedTuple):
     files: Files
     entry: str
     carrier: str
+    is_lenient: bool = False
+    """If true, these are earlier tests, and what no longer compiles may be left out of them."""
 
     @classmethod
     def of(cls, bundle: Bundle) -> Self:

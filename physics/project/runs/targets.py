@@ -77,7 +77,9 @@ class SuiteOnSource:
         """Return a request for some tests, or for all. A file's name stands for loading it."""
         chosen = None if names is None else sorted(names)
         places = {name: self.places[name] for name in chosen or () if name in self.places}
-        return RunRequest(chosen, places, self.killed, instruments)
+        return RunRequest(
+            chosen, places, self.killed, instruments, is_lenient=self.suite.is_lenient
+        )
 
     def run(
         self,
