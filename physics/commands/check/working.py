@@ -24,6 +24,7 @@ from physics.inputs.changes import Folder
 from physics.ledger import fold
 from physics.project.comparison.revisions import project_at
 from physics.project.kept.checking import check_implied
+from physics.project.kept.renamed import check_renames
 from physics.project.live_claims import live_tests
 from physics.project.review.clicking import remedy_for
 from physics.project.runs.recorded import results_of
@@ -71,6 +72,7 @@ def check_working(
     ((pressed,),) = press([candidate], scenarios, session=session, whole=True, twice=True)
     breaches += _breaches_of_replay(pressed, working.name)
     if session.revision and session.revision.commit and not breaches:
+        breaches += check_renames(session.revision, session)
         breaches += check_implied(session.revision, session)
     found, pressed = check_fresh(pressed, session)
     return breaches + found, pressed

@@ -13,7 +13,9 @@ from physics.core.test_results import Results, identity_of
 from physics.engine.session import Revision, Session
 from physics.inputs.lookup import recorded_candidate
 from physics.project.cache.store import ResultCache
+from physics.project.comparison.renaming import recorded_renames
 from physics.project.kept.implied import implied_claims, may_succeed
+from physics.project.kept.renamed import differ_only_in_names
 from physics.project.kept.versions import versioned_test
 from physics.project.runs.executor import Suite, SuiteExecutor
 from physics.runners import find_runner
@@ -30,7 +32,7 @@ def unproven_implications(
     births = {
         identity_of(commitment): commitment.label for commitment in commitments_in(click, "births")
     }
-    versions = find_runner(bundle.carrier).versions
+    versions, renames = find_runner(bundle.carrier).versions, recorded_renames(click)
     for commitment, entry in zip(commitments_in(click, "implied"), click["implied"], strict=True):
         if any(
             _tightens(commitment, successor, click) for successor in commitments_in(click, "births")
@@ -41,6 +43,8 @@ def unproven_implications(
             old = versioned_test(commitment.label, reader.bundle(born_in[commitment.id]), reader)
             new = versioned_test(name, bundle, reader)
             if may_succeed((new, entry["by"]), (old, identity_of(commitment) or ""), versions):
+                continue
+            if differ_only_in_names(old, new, renames, versions):
                 continue
         yield commitment.label
 

@@ -1,7 +1,8 @@
 """Ending a kept claim with no death, when a new test provably asserts all that it does.
 
 The new test may be the old one in another place, or with other tests' code or data added near it,
-or it may have more statements or rows. `_PROOFS` lists the ways to show that.
+or it may have more statements or rows. `_PROOFS` lists the ways to show that. `renamed.py` has
+the proof for a test that follows a rename.
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -13,6 +14,7 @@ from physics.core.state import Commitment
 from physics.core.storage.withheld import Unavailable
 from physics.core.test_results import OWN_DIGITS, Results, function_of, identity_of
 from physics.project.cache.store import ResultCache
+from physics.project.kept.renamed import renamed_claims
 from physics.project.kept.versions import group_by_birth, versioned_test
 from physics.project.runs.executor import Suite, SuiteExecutor
 from physics.project.runs.recorded import results_of
@@ -91,8 +93,10 @@ def implied_claims(
 ) -> list[tuple[Commitment, str]]:
     """Return each kept claim that a bundle's new claim implies, with the new one's identity."""
     born = {birth.label: identity for birth in births if (identity := identity_of(birth))}
-    store, found = executor.session.store, list[tuple[Commitment, str]]()
-    for click, claims in group_by_birth(kept, store) if born else ():
+    store, found = executor.session.store, renamed_claims(kept, born, executor)
+    renamed = {claim.id for claim, _ in found}
+    others = [claim for claim in kept if claim.id not in renamed]
+    for click, claims in group_by_birth(others, store) if born else ():
         old, names = store.bundle(click["bundle"]), results_of(click, store).tests.keys()
         for proof in _PROOFS:
             if not claims:

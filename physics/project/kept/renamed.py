@@ -5,7 +5,7 @@ refactor leaves no kept version behind.
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from physics.core.invariants import CLAIMS
@@ -30,41 +30,36 @@ _tokens_in = re.compile(r"[\w$]+|[-+*%<>=!&|^~]").findall
 
 
 def renamed_claims(
-    kept: Collection[Commitment], births: Iterable[Commitment], executor: SuiteExecutor
+    kept: Collection[Commitment], births: Mapping[str, str], executor: SuiteExecutor
 ) -> list[tuple[Commitment, str]]:
     """Return each kept claim that a new one equals but for a rename, with the new one's identity.
 
-    The tests of the candidate's parent are rewritten and listed. A replay does not believe the
-    parent's recorded identities, and lists those tests as they were too.
+    `births` has the new claims' identities by name. The tests of the candidate's parent are
+    rewritten and listed. A replay does not believe the parent's recorded identities, and lists
+    those tests as they were too.
     """
-    session, bundle = executor.session, executor.candidate.bundle
-    born = {identity: birth.label for birth in births if (identity := identity_of(birth))}
-    parent = session.store.click_of(executor.candidate.parent) if kept and born else None
-    if not (parent and (old := session.store.bundle(parent["bundle"])).project):
+    session, bundle, store = executor.session, executor.candidate.bundle, executor.session.store
+    parent = store.click_of(executor.candidate.parent) if kept and births else None
+    old = store.bundle(parent["bundle"]) if parent else bundle
+    if not (parent and old.project and (renames := inferred_renames(old, bundle, executor))):
         return []
-    if not (renames := inferred_renames(old, bundle, executor)):
-        return []
-    before = results_of(parent, session.store)
+    before = results_of(parent, store)
     if session.revision:
         before = ResultCache(executor).list_tests(old.body, Suite.of(old)) or Results()
         executor = SuiteExecutor(executor.candidate, replace(session, revision=None))
     earlier = EarlierTests(old, list(before.tests), before, {}, birth=parent)
-    identities, versions = (
-        earlier.renamed_identities(executor),
-        find_runner(bundle.carrier).versions,
-    )
-    found = []
-    for click, claims in group_by_birth(kept, session.store):
+    identities = earlier.renamed_identities(executor)
+    born = {identity: name for name, identity in births.items()}
+    versions, found = find_runner(bundle.carrier).versions, []
+    for click, claims in group_by_birth(kept, store):
+        snapshot = store.bundle(click["bundle"])
         for claim in claims:
             name = before.names.get(identity_of(claim) or "", "")
-            for identity in filter(born.__contains__, identities.get(name, ())):
-                then = versioned_test(
-                    claim.label, session.store.bundle(click["bundle"]), session.store
-                )
-                now = versioned_test(born[identity], bundle, session.store)
+            if identity := next(filter(born.__contains__, identities.get(name, ())), None):
+                then = versioned_test(claim.label, snapshot, store)
+                now = versioned_test(born[identity], bundle, store)
                 if differ_only_in_names(then, now, renames, versions):
                     found.append((claim, identity))
-                    break
     return found
 
 
