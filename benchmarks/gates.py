@@ -147,6 +147,7 @@ def commits(
     count: int = 25,
     until: str = "origin/HEAD",
     click: Annotated[bool, typer.Option(help="Click each as well as reviewing it.")] = False,
+    option: Annotated[list[str] | None, typer.Option(help="A further word for `review`.")] = None,
 ) -> None:
     """Review the last commits whose own tests pass. Each delta is printed, for a person to read."""
     project = project.resolve()
@@ -165,7 +166,8 @@ def commits(
             (project / PROJECT_WORKSPACE).rename(
                 project.with_suffix(".aside")
             )  # hide it from the review
-        outcomes = {"review": physics(project, "review", "HEAD~")}
+        outcomes = {"review": physics(project, "review", "HEAD~", *(option or ()))}
+        totals["renamed something"] += bool(outcomes["review"][1].get("renamed"))
         with suppress(FileNotFoundError):
             project.with_suffix(".aside").rename(project / PROJECT_WORKSPACE)
         if click:
