@@ -78,11 +78,22 @@ def test_more_rows_statements_and_tests_need_nobody(project):
     assert not kept or project.sample is NODE  # whose rows are those of a plain loop
 
 
-@every_language
-def test_a_weakened_test_is_kept_and_fails_later(project):
-    assert project.apply("weakened").click().sha
-    (delta,) = project.apply("broken").click().pressed.deltas
-    assert delta.kept and delta.cites == project.sample.passing[0]
+@every_tool
+def test_a_weakened_test_is_kept_through_a_refactor_and_fails_later(project):
+    project.apply("weakened").rename(
+        total="owed",
+        Total="Owed",
+        label="noun",
+        Label="Noun",
+        ExampleLabel="ExampleNoun",
+        prices="sums",
+    )
+    clicked = project.click()
+    assert clicked.sha and clicked.pressed.renamed
+    assert project.workspace.status().kept == 1
+    ((path, old, new),) = project.sample.changes["broken"]
+    (delta,) = project.apply([(path.replace("prices", "sums"), old, new)]).click().pressed.deltas
+    assert delta.kept and delta.cites == project.sample.passing[0] and "901" in delta.detail
 
 
 @every_tool

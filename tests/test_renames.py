@@ -3,7 +3,9 @@
 import re
 
 import pytest
+import records
 from gates import TOTAL, Shop
+from project import Project
 
 FILE = "tests/test_prices.py"
 
@@ -109,3 +111,22 @@ def test_a_test_of_a_namesake_runs_as_it_was_written(tmp_path):
     rename(shop, "pop", "take", "cart.py", "tests/test_cart.py")
     shop.write("tests/test_list.py", "from prices import total\ndef test(): assert total(9, 0)")
     assert shop.review().exit == 0
+
+
+@pytest.mark.slow
+def test_check_believes_no_forged_rename_and_no_forged_successor(shop):
+    shop.append("prices.py", (shop.root / "prices.py").read_text().replace("total", "copy"))
+    rename(shop, "total", "copy", FILE)
+    assert shop.click().sha
+    workspace = Project(shop.workspace.root)
+    entries = [entry for file in records.ledger(workspace).values() for entry in file]
+    old, new = (birth for e in entries for birth in e.get("births", ()) if birth["label"] == TOTAL)
+    forged = {"kind": "function", "old": "prices.py::total", "new": "prices.py::copy"}
+    fields = {
+        "renamed": [forged | {"public": True}],
+        "implied": [old | {"by": new["value"]["test"]}],
+    }
+    records.rewrite_newest(workspace, records.changing("sha_transition", **fields))
+    false_rename, false_successor = shop.check().breaches
+    assert "a rename that its files do not show: total → copy" in false_rename.detail
+    assert f"says that a new test implies {TOTAL}" in false_successor.detail

@@ -1,6 +1,7 @@
 """One small project for each outside tool, with the same changes written in its own way."""
 
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -62,6 +63,18 @@ class Changing(Project):
                 assert old in text, f"{path} lacks {old!r}"
                 (self.root / path).parent.mkdir(parents=True, exist_ok=True)
                 (self.root / path).write_text(text.replace(old, new, 1) if old else text + new)
+        return self
+
+    def rename(self, **names):
+        """Replace some words in every path and every file, as a careful `sed` would."""
+
+        def renamed(text):
+            return re.sub(r"[A-Za-z]+", lambda word: names.get(word[0], word[0]), text)
+
+        for path in self.git("ls-files", ":!physics-workspace").stdout.split():
+            text = (self.root / path).read_text()
+            (self.root / path).unlink()
+            self.write(renamed(path), renamed(text))
         return self
 
     def reset(self):

@@ -35,6 +35,8 @@ class Tree:
     """Git ignores these untracked paths. A folder's path ends in a slash."""
     skipped: set[str] = field(default_factory=set)
     """These files were taken from git, since it was told not to look at them on disk."""
+    deleted: dict[str, tracked.Tracked] = field(default_factory=dict)
+    """Git tracks these files outside any submodule, and they are not on disk."""
     is_in_git: bool = True
     submodules: list[str] = field(default_factory=list)
     absent: list[str] = field(default_factory=list)
@@ -54,6 +56,12 @@ class Tree:
         path = place.relative_to(self.folder)
         spellings = [str(path), *(f"{folder}/" for folder in (path, *path.parents))]
         return ".git" in path.parts or not self.ignored.isdisjoint(spellings)
+
+    def read_deleted(self, paths: Iterable[str]) -> Snapshot:
+        """Return git's version of some of the tracked files that have been deleted."""
+        wanted = {path: self.deleted[path] for path in paths}
+        with temporary_folder() as scratch:
+            return read_files(tracked.write_out(self.folder, wanted, scratch), wanted)
 
     def read(self, paths: Iterable[str]) -> Snapshot:
         """Read some of the untracked files, as git would store them."""
@@ -138,6 +146,8 @@ def _add_tracked(tree: Tree, inside: str) -> None:
     for path in tracked.filtered(folder, files):  # The record must not hold what git would not.
         files[path] = replace(files[path], blob=listed[path].blob)
     tree.files |= {inside + path: content for path, content in files.items()}
+    if not inside:
+        tree.deleted = {path: listed[path] for path in paths if path not in files}
     tree.skipped.update(inside + path for path in skipped)
     for path, file in listed.items():
         tree.blob_like = tree.blob_like or file.blob

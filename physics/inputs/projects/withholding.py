@@ -30,7 +30,8 @@ def untracked_files(tree: Tree, paths: Sequence[str], is_wanted: Callable[[str],
     both = tree.files | code
     loaded: set[str] = set()
     if code:
-        loaded = loaded_by_tests(both, lambda path: both[path].data, code) & code.keys()
+        new = code.keys() - _moved_tests(code, tree)
+        loaded = loaded_by_tests(both, lambda path: both[path].data, new) & code.keys()
     stored = {path: code[path] for path in loaded if not code[path].link}
     may_be_used = _usage_filter(tree.files | stored, paths, is_wanted)
     others = [
@@ -39,6 +40,18 @@ def untracked_files(tree: Tree, paths: Sequence[str], is_wanted: Callable[[str],
         if path not in stored and may_be_used(path, os.lstat(tree.folder / path).st_size)
     ]
     return stored | {path: _withheld(content, tree) for path, content in tree.read(others).items()}
+
+
+def _moved_tests(untracked: Snapshot, tree: Tree) -> set[str]:
+    """Return the untracked test files that are much like a deleted one, as after a plain `mv`."""
+    added, gone = (list(filter(is_named_a_test, paths)) for paths in (untracked, tree.deleted))
+    if not (added and gone):
+        return set()
+    from physics.runners.renaming.matching import ALIKE, similarity
+
+    deleted = [content.data.split() for content in tree.read_deleted(gone).values()]
+    words = {path: untracked[path].data.split() for path in added}
+    return {path for path in added if any(similarity(words[path], old) > ALIKE for old in deleted)}
 
 
 def _usage_filter(

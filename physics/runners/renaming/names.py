@@ -58,7 +58,8 @@ class Names:
       which is a label and a variable at once; and each label that may be a `variable` instead;
     - the content of each `string`, each `comment`, and each `naming` string, whose content is the
       name of some code and not a value;
-    - each string that is only `prose`, such as a docstring, and each `specifier` of an import;
+    - each string that is only `prose`, such as a docstring, each `specifier` of an import,
+      and each `title` of a test;
     - each name that is `protected`, because it belongs to an assertion.
     """
 

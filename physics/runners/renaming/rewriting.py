@@ -59,12 +59,14 @@ class Rewriting:
         if rest and (language := self._old.language(path)):
             rest = names_of(language).test_name(rest, self._relocation(path))
         function, bracket, case = rest.partition("[")
-        case = re.sub(r"[\w$]+", lambda word: self._new_word(word[0]), case)
+        case = re.sub(r"[\w$]+", lambda word: self._new_words.get(word[0], word[0]), case)
         return self.paths.get(path, path) + colons + function + bracket + case
 
-    def _new_word(self, word: str) -> str:
-        """Return a word's new form, if it is a name that has one. A case can be named by code."""
-        return self._by_word[word][0].new.name if word in self._by_word else word
+    @cached_property
+    def _new_words(self) -> dict[str, str]:
+        """Return the new form of each name or text that a test's case may be named by."""
+        spelled = {os.fsdecode(old): os.fsdecode(new) for old, new in self._spellings.items()}
+        return spelled | {word: renames[0].new.name for word, renames in self._by_word.items()}
 
     def command_word(self, word: str) -> str:
         """Return a word of the old test command, with the new path if it is a moved one."""

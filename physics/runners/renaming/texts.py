@@ -15,6 +15,9 @@ from physics.runners.renaming.names import ParsedFile
 from physics.runners.renaming.versions import Version
 from physics.runners.syntax import span_of
 
+_SNAPSHOT_TITLE = b"exports["
+"""A line of a snapshot file that starts so has the title of a test, which must stay as it is."""
+
 _REFLECTED = (Named.TYPE, Named.FUNCTION, Named.METHOD, Named.MODULE)
 
 
@@ -82,13 +85,16 @@ def with_spellings(
             before = bisect_right(texts, (at, len(data)))
             return spellings[match[0]] if before and at < texts[before - 1][1] else match[0]
 
-        new_line = line if line.strip() in lines_today else pattern.sub(respelled, line)
+        is_settled = line.strip() in lines_today or line.startswith(_SNAPSHOT_TITLE)
+        new_line = line if is_settled else pattern.sub(respelled, line)
         lines.append(new_line if new_line.strip() in lines_today else line)
         offset += len(line) + 1
     return b"\n".join(lines)
 
 
 def _text_spans(file: ParsedFile) -> Iterator[tuple[int, int]]:
-    """Yield the byte ranges of a file's strings and comments."""
-    for key in ("string", "comment"):
-        yield from map(span_of, file.code.captures.get(key, ()))
+    """Yield the byte ranges of a file's comments, and of its strings but for tests' titles."""
+    code = file.code
+    for node in (*code.captures.get("string", ()), *code.captures.get("comment", ())):
+        if not any(code.around("title", node)):
+            yield span_of(node)
