@@ -22,32 +22,15 @@ DIFF_CHARACTERS = 100_000
 The stores hold the candidate and its deltas in full.
 """
 
+NAMES_IN_A_SHORT_GRAVE = 3
+LONGEST_TEXT = 300
+
 
 def bury(candidate: Candidate, deltas: Sequence[Delta], *, store: Store) -> str:
     """Write the candidate's grave and record its death. Return the grave's path."""
     groups = by_claim(deltas)
-    diff = diff_from_parent(candidate, store=store)
-    if len(diff) > DIFF_CHARACTERS:
-        diff = diff[:DIFF_CHARACTERS].rpartition("\n")[0] + "\n… cut here\n"
-    grave = pages.render(
-        {
-            "candidate": candidate.id,
-            "message": candidate.message,
-            "parent": candidate.parent,
-            "restore": f"physics checkout {short(candidate.id)}",
-            "delta_count": len(deltas),
-            "deltas": [
-                {
-                    "cites": cites,
-                    "says": candidate.bundle.says(cites),
-                    "count": len(group),
-                    "first": [_delta_summary(delta) for delta in group[:SHOWN_FOR_EACH_CLAIM]],
-                }
-                for cites, group in list(groups.items())[:MOST_CLAIMS_SHOWN]
-            ],
-            "diff": diff,
-        }
-    )
+    describe = _short_grave if store.has_archives else _full_grave
+    grave = pages.render(describe(candidate, deltas, store))
     page = hash_bytes("page", grave)
     fields = {
         "of": "candidate",
@@ -63,6 +46,47 @@ def bury(candidate: Candidate, deltas: Sequence[Delta], *, store: Store) -> str:
     store.put(path, grave)
     append(Entry(Kind.DEATH, fields), store=store, once=True)
     return path
+
+
+def _full_grave(candidate: Candidate, deltas: Sequence[Delta], store: Store) -> Json:
+    """Return a bundle's grave, which shows its first deltas and its diff."""
+    diff = diff_from_parent(candidate, store=store)
+    if len(diff) > DIFF_CHARACTERS:
+        diff = diff[:DIFF_CHARACTERS].rpartition("\n")[0] + "\n… cut here\n"
+    return {
+        "candidate": candidate.id,
+        "message": candidate.message,
+        "parent": candidate.parent,
+        "restore": f"physics checkout {short(candidate.id)}",
+        "delta_count": len(deltas),
+        "deltas": [
+            {
+                "cites": cites,
+                "says": candidate.bundle.says(cites),
+                "count": len(group),
+                "first": [_delta_summary(delta) for delta in group[:SHOWN_FOR_EACH_CLAIM]],
+            }
+            for cites, group in list(by_claim(deltas).items())[:MOST_CLAIMS_SHOWN]
+        ],
+        "diff": diff,
+    }
+
+
+def _short_grave(candidate: Candidate, deltas: Sequence[Delta], store: Store) -> Json:
+    """Return an adopted project's grave: at most 12 lines, none of which quotes a file."""
+    parent = store.click_of(candidate.parent)
+    before, after = store.tree(parent["tree"]) if parent else {}, store.tree(candidate.tree)
+    changed = (path for path in {*before, *after} if before.get(path) != after.get(path))
+    paths = sorted({path.partition("/")[2] or path for path in changed})
+    failed = [cites[:LONGEST_TEXT] for cites in by_claim(deltas) if cites]
+    return {
+        "message": " ".join(candidate.message.split())[:LONGEST_TEXT],
+        "delta_count": len(deltas),
+        "first_failed": failed[:NAMES_IN_A_SHORT_GRAVE],
+        "first_changed": paths[:NAMES_IN_A_SHORT_GRAVE],
+        "show": f"physics show {short(candidate.id)}",
+        "restore": f"physics checkout {short(candidate.id)}",
+    }
 
 
 def _delta_summary(delta: Delta) -> Json:

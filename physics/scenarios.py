@@ -71,6 +71,8 @@ def frozen(store: Store, ids: Sequence[str] | None = None) -> list[Scenario]:
     No file in `scenarios/` is read.
     """
     mints = {entry.number: entry for entry in store.entries_of_kind(Kind.MINT)}
+    if not mints:
+        return [scenario for scenario in store.unindexed if ids is None or scenario.id in ids]
 
     @cache
     def mint_fields(numbers: str) -> tuple[Frame, tuple[Label, ...], int] | None:
@@ -109,9 +111,12 @@ def put(scenarios: Sequence[Scenario], store: Transaction) -> Json:
     """Stage the files for a mint of scenarios of one frame, and return the fields that name them.
 
     The setups go into packs. Each also gets a YAML page or, in a large mint, a line of a sheet.
+    An adopted project's suite needs neither.
     """
     packfuls = list(packs.split_into_packs(scenario.setup for scenario in sorted(scenarios)))
     fields: Json = {"setups": list(map(store.put_pack, packfuls))}
+    if store.writes_archives:
+        return fields | {"pages": False}
     if len(scenarios) <= pages.MOST_PAGES:
         for scenario in scenarios:
             store.put(layout.scenario_path(scenario.id), page(scenario))
@@ -129,9 +134,10 @@ def _expected_files(
 ) -> Iterator[tuple[str, Callable[[], bytes]]]:
     """Yield the path of each file that shows the scenarios, and a function for its right bytes."""
     mints = store.entries_of_kind(Kind.MINT)
-    if large := [entry for entry in mints if "sheets" in entry.fields]:
-        small = (entry.fields for entry in mints if "sheets" not in entry.fields)
-        ids = {identity for fields in small for identity in setups_of(fields, store)}
+    large = [entry for entry in mints if "sheets" in entry.fields]
+    small = [e for e in mints if "sheets" not in e.fields and e.fields.get("pages", True)]
+    if store.unindexed or len(small) < len(mints):
+        ids = {identity for entry in small for identity in setups_of(entry.fields, store)}
         scenarios = frozen(store, sorted(ids))
     for scenario in scenarios:
         yield f"scenarios/{scenario.id}.yaml", partial(page, scenario)

@@ -2,7 +2,9 @@
 
 import shutil
 
+import zstandard
 from adopted import Calc
+from verifier import Archives
 
 from physics import PhysicsError, Review
 from physics.cli.outcomes import exit_code
@@ -59,11 +61,11 @@ class Shop(Calc):
 
     def holds(self, text):
         """Return whether any file of the workspace has this text, packed or not."""
-        from zstandard import decompress
-
-        files = (path for path in (self.root / "physics-workspace").rglob("*") if path.is_file())
-        data = (decompress(p.read_bytes()) if p.suffix == ".zst" else p.read_bytes() for p in files)
-        return any(text.encode() in content for content in data)
+        root = self.root / "physics-workspace"
+        data = [path.read_bytes() for path in root.rglob("*") if path.is_file()]
+        for path in root.glob("stores/packs/*.zst"):
+            data.append(zstandard.ZstdDecompressor().stream_reader(path.read_bytes()).read())
+        return any(text.encode() in content for content in [*data, *Archives(root).every_text()])
 
 
 def exit_of(checked):

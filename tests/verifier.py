@@ -1,6 +1,9 @@
 """A second verifier, written from docs/reference/format.md. It imports nothing from `physics`."""
 
 import json
+import re
+from collections import Counter
+from contextlib import suppress
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -121,20 +124,133 @@ def statements(bundle):
     return [{k: v for k, v in c.items() if k != "fails_on"} for c in bundle.get("claims", ())]
 
 
+def summary(entries):
+    """Return the lines that a ledger file of format 2 shows for these entries."""
+    lines, deaths = [], [e for e in entries if e["kind"] == "death" and e["of"] == "claim"]
+    for e in entries:
+        if e["kind"] == "sha_transition":
+            click = {"sha": e["sha"][:12], "message": e["message"][:300]}
+            lines.append({"kind": "click", **click, "births": len(e["births"])})
+        elif e["kind"] == "set_aside":
+            lines.append({"kind": "set_aside", "why": e["why"][:300]})
+        elif e["kind"] == "death" and e["of"] == "candidate":
+            grave = {"candidate": e["candidate"][:12], "deltas": e["delta_count"]}
+            lines.append({"kind": "grave", **grave})
+    for at in range(0, len(deaths), 4):
+        names = {}
+        for death in deaths[at : at + 4]:
+            names.setdefault(death["why"][:300], []).append(death["label"][:300])
+        lines.append({"kind": "deaths", "died": [{"names": n, "why": w} for w, n in names.items()]})
+    if not 1 <= len(lines) <= 15:
+        lines[15:] = [{"kind": "counts", "entries": Counter(e["kind"] for e in entries)}]
+    return lines
+
+
+def decompress(frame, dictionary=b""):
+    frame = bytes.fromhex("28b52ffd") + frame
+    raw = zstandard.ZstdCompressionDict(dictionary, dict_type=zstandard.DICT_TYPE_RAWCONTENT)
+    try:
+        require(0 <= zstandard.frame_content_size(frame) <= 2**28, "a frame is too large")
+        return zstandard.ZstdDecompressor(dict_data=raw if dictionary else None).decompress(frame)
+    except zstandard.ZstdError as error:
+        raise Invalid(f"a frame cannot be read: {error}") from None
+
+
+class Archives:
+    """Unpacks every archive of a workspace that can be read. It checks the hash of no file."""
+
+    def __init__(self, root):
+        self.root, self.parts, self.texts = Path(root), {}, {}
+        self.entries, self.faults, self.files = {}, {}, []
+        self.objects, self.holders, self.lost = {}, {}, {}
+        for path in self.root.glob("stores/packs/*.zst"):
+            if (data := path.read_bytes()).startswith(bytes.fromhex("522a4d18")):
+                with suppress(IndexError):
+                    self.parts[path.stem] = self.split(bytes(255 - byte for byte in data[9:]))
+        for name in self.parts:
+            try:
+                self.unpack(name)
+            except (Invalid, ValueError, LookupError) as fault:
+                self.faults[name] = str(fault)
+        for _, name, identity, base, frame in sorted(self.files):
+            loose = self.root / f"stores/objects/{base[:2]}/{base}"
+            dictionary = loose.read_bytes() if loose.is_file() else self.objects.get(base, b"")
+            try:
+                data = decompress(frame, dictionary)
+                require(hash_bytes("object", data) == identity, "another id")
+                self.add(name, identity, data)
+            except Invalid:
+                self.lost[identity] = base
+
+    def split(self, body):
+        parts, at = [], 0
+        while at < len(body):
+            end = at
+            while body[end] >= 128:
+                end += 1
+            size = sum((byte % 128) << 7 * n for n, byte in enumerate(body[at : end + 1]))
+            parts.append(body[end + 1 : (at := end + 1 + size)])
+        return parts
+
+    def main(self, name, depth=0):
+        require(name in self.parts, f"stores/packs/{name}.zst is missing")
+        require(depth <= 64, "too long a chain")
+        base, frame, *_ = self.parts[name]
+        return decompress(frame, self.main(base.hex(), depth + 1) if base else b"")
+
+    def add(self, name, identity, data):
+        self.objects[identity], self.holders[identity] = data, name
+
+    def unpack(self, name):
+        main, (_, _, quotes, *frames) = self.main(name), self.parts[name]
+        quotes = decompress(quotes, main) if quotes else b'{"first":[],"sizes":[]}\n'
+        self.texts[name] = main + quotes
+        head, _, quoted = quotes.partition(b"\n")
+        first, sizes = (iter(json.loads(head)[key]) for key in ("first", "sizes"))
+        ids, pack, entries = {}, b"", []
+        for number, line in enumerate(main.split(b"\n")):
+            tag, rest = chr(line[0]), re.sub(rb"\x01(\d+)\x01", lambda m: ids[int(m[1])], line[1:])
+            if tag == "l":
+                pack, ids[number] = pack + rest + b"\n", hash_bytes("trace", rest).encode()
+            elif tag in "vcp":
+                data = bytes.fromhex(rest.decode()) if tag == "c" else rest
+                if tag == "p":
+                    data, pack = pack, b""
+                ids[number] = hash_bytes("object", data).encode()
+                self.add(name, ids[number].decode(), data)
+            elif tag == "e":
+                entry = json.loads(rest)
+                entries.append(entry | {"first": next(first)} if "first" in entry else entry)
+            elif tag == "q":
+                self.add(name, rest.decode(), quoted[: (size := next(sizes))])
+                quoted = quoted[size:]
+            else:
+                require(tag == "f", "an unknown tag")
+                identity, *more = rest.decode().split()
+                base, depth = more or ("", 0)
+                self.files.append((int(depth), name, identity, base, frames.pop(0)))
+        self.entries[name] = entries
+
+    def every_text(self):
+        """Return all that the archives hold, unpacked."""
+        return [*self.texts.values(), *self.objects.values()]
+
+
 class Verifier:
     """Verifies a workspace on creation, or raises `Invalid`."""
 
     def __init__(self, root):
         self.root, self.named = Path(root), set()
         self.traces, self.contacted, self.minted = {UNKNOWN}, set(), {}
-        require(self.page("physics.yaml")["format"] == 1, "a newer format")
+        require(self.page("physics.yaml")["format"] in (1, 2), "a newer format")
+        self.archives = Archives(root)
         self.files, faults, self.purges = {}, {}, []
         for path in self.root.glob("ledger/*.jsonl"):
-            if hash_bytes("ledger", data := path.read_bytes()) == path.stem and b'"purged"' in data:
-                self.purges += [entry["purged"] for entry in self.lines(data) if "purged" in entry]
+            if hash_bytes("ledger", data := path.read_bytes()) == path.stem and b'"purge"' in data:
+                self.purges += [e["purged"] for e in self.ledger_file(data) if "purged" in e]
         for path in self.root.glob("ledger/*.jsonl"):
             try:
-                lines = self.lines(self.read("ledger", path.stem, f"ledger/{path.name}"))
+                lines = self.ledger_file(self.read("ledger", path.stem, f"ledger/{path.name}"))
                 require(lines[0]["parents"] is not None, f"ledger/{path.name} has no header")
                 self.files[path.stem] = lines
             except (Invalid, ValueError, LookupError, TypeError) as fault:
@@ -148,7 +264,7 @@ class Verifier:
         for name in TopologicalSorter(parents).static_order():
             require(name in self.files, f"ledger/{name}.jsonl is missing")
             header, *entries = self.files[name]
-            require(header["format"] == 1, "a newer format")
+            require(header["format"] in (1, 2), "a newer format")
             ancestors[name] = set(parents[name]).union(*map(ancestors.get, parents[name]))
             depth[name] = max((depth[parent] + 1 for parent in parents[name]), default=0)
             past = [entry for file in ancestors[name] for entry in self.files[file][1:]]
@@ -213,12 +329,41 @@ class Verifier:
     def lines(self, data):
         return [json.loads(line) for line in data.splitlines()]
 
+    def ledger_file(self, data):
+        """Return a ledger file's header and entries, which in format 2 are in its archive."""
+        header, *shown = self.lines(data)
+        if header["format"] != 2:
+            return [header, *shown]
+        name = header["archive"]
+        self.read("pack", name, f"stores/packs/{name}.zst")
+        require(name in self.archives.entries, self.archives.faults.get(name, "not an archive"))
+        require(shown == summary(self.archives.entries[name]), "not its archive's summary")
+        return [header, *self.archives.entries[name]]
+
     def object(self, identity):
-        return self.read("object", identity, f"stores/objects/{identity[:2]}/{identity}")
+        path = f"stores/objects/{identity[:2]}/{identity}"
+        if (self.root / path).exists() or identity not in self.archives.objects:
+            return self.read("object", identity, path)
+        name, data = self.archives.holders[identity], self.archives.objects[identity]
+        archive = self.read("pack", name, f"stores/packs/{name}.zst")
+        is_purged = hash_bytes("pack", archive) != name
+        require(is_purged or hash_bytes("object", data) == identity, f"{identity} has another id")
+        return data
+
+    def pack(self, identity):
+        if identity in self.archives.objects:
+            return self.object(identity)
+        return zstandard.decompress(self.read("pack", identity, f"stores/packs/{identity}.zst"))
 
     def packs(self, ids):
-        packs = (self.read("pack", pack, f"stores/packs/{pack}.zst") for pack in ids)
-        return [line for pack in packs for line in zstandard.decompress(pack).splitlines()]
+        return [line for identity in ids for line in self.pack(identity).splitlines()]
+
+    def is_purged(self, path, identity):
+        """Return whether a version of a file was purged, or was lost with a base that was."""
+        if {"path": path, "id": identity} in self.purged("removed"):
+            return True
+        base = identity not in self.archives.objects and self.archives.lost.get(identity)
+        return bool(base) and self.is_purged(path, base)
 
     def table(self, identity):
         rows = b"".join(map(self.object, json.loads(self.object(identity))["chunks"])).hex()
@@ -229,9 +374,8 @@ class Verifier:
         if "bundle" in entry:
             bundle, tree = (json.loads(self.object(entry[key])) for key in ("bundle", "tree"))
             withheld = {file["id"] for file in tree.values()}
-            removed = {(row["path"], row["id"]) for row in self.purged("removed")}
             stored = {
-                p: f for p, f in tree.items() if "git" not in f and (p, f["id"]) not in removed
+                p: f for p, f in tree.items() if "git" not in f and not self.is_purged(p, f["id"])
             }
             withheld -= {file["id"] for file in stored.values()}
             for files in (tree, bundle.get("body", {}), bundle.get("derive", {})):
@@ -281,7 +425,8 @@ class Verifier:
         identity = hash_value("scenario", value)
         path = f"scenarios/{identity}.yaml"
         shown = {key: part for key, part in value.items() if part or key == "setup"}
-        require(encode(self.page(path)) == encode(shown), f"{path} has changed")
+        if mint.get("pages", True):
+            require(encode(self.page(path)) == encode(shown), f"{path} has changed")
         return identity
 
     def sheet(self, mint, identity, pack):

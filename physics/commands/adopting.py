@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from physics.commands.clicking import click_change
+from physics.commands.clicking import click_change, freeze_suite
 from physics.commands.opened import OpenWorkspace
 from physics.core.options import Options
 from physics.core.results import Adopted
@@ -23,6 +23,7 @@ def adopt_project(
     with explain_machine_faults(), prepare_adoption(folder, request, options) as (choice, advice):
         workspace = OpenWorkspace(folder, seat=seat)
         with workspace.session("click", options) as session:
+            freeze_suite(session, at_once=False)  # So the adoption is one ledger file.
             (clicked,) = click_change((), Change("Adopt the project"), session)
     notes = (*clicked.pressed.notes, *choice.notes, *advice_notes(advice, request))
     clicked = replace(clicked, pressed=replace(clicked.pressed, notes=notes))

@@ -60,14 +60,18 @@ def _click_all(
     click(candidates[0], rivals=candidates[1:], hunts=hunts, settled=settled, session=session)
 
 
-def freeze_suite(session: Session) -> None:
+def freeze_suite(session: Session, *, at_once: bool = True) -> None:
     """Mint an adopted project's one scenario, its test suite, if the record does not have it.
 
     So a project never needs `physics mint`, however its workspace was made. The mint is committed
-    at once. In any other workspace, or a session that cannot commit, this does nothing.
+    `at_once`, or else with whatever the command commits next. In any other workspace, or a session
+    that cannot commit, this does nothing.
     """
     if session.commit and session.project_root and not frozen(session.store):
         (suite,) = ad_hoc([encode(SUITE)], Frame(), Label())
-        mint(None, suite, pins=lambda scenarios: [], session=session)
-        session.commit()
-        session.store.catch_up()
+        minted = mint(None, suite, pins=lambda scenarios: [], session=session)
+        if at_once:
+            session.commit()
+            session.store.catch_up()
+        else:
+            session.store.unindexed = minted

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from physics.core.claims.deaths import deaths_in, digest_of
@@ -13,7 +13,17 @@ from physics.core.errors import Refusal
 from physics.core.ids import hash_bytes
 from physics.core.results import Purged
 from physics.core.state import Entry, Kind
-from physics.core.storage import layout, ledger_files, packs, pages, staging, withheld
+from physics.core.storage import (
+    archive_frames,
+    layout,
+    ledger_files,
+    packs,
+    pages,
+    staging,
+    withheld,
+)
+from physics.core.storage.archive_contents import quotes_text
+from physics.core.storage.catalog import Copy
 from physics.core.storage.store import Store
 from physics.core.test_results import function_of
 from physics.core.words import did_you_mean
@@ -71,6 +81,7 @@ def purge(file: Path, why: str, working: Folder, seat: str, store: Store) -> Pur
         spellings, _distinctive_texts(contents, public.decode(errors="replace")), store
     )
     rewritten = dict(scrubber.rewritten_files())
+    rewritten |= scrubber.rewritten_archives(ids - shared)
     purged = {
         "path": path,
         "removed": [{"path": p, "id": identity} for p, identity in sorted(versions)],
@@ -88,7 +99,7 @@ def purge(file: Path, why: str, working: Folder, seat: str, store: Store) -> Pur
 
     staging.replace(store.root, rewritten)
     for identity in ids - shared:
-        (store.root / layout.object_path(identity)).unlink()
+        (store.root / layout.object_path(identity)).unlink(missing_ok=True)
     store.discard_the_index()  # Caches hold copies too: failure messages, bytecode and builds.
     remove_tree(build_cache_for(str(working.path)))
     labels = tuple(str(fields["label"]) for fields in deaths)
@@ -159,7 +170,7 @@ class _Scrubber:
         )
 
     def rewritten_files(self) -> Iterator[tuple[str, bytes]]:
-        """Yield each stored file that has a quotation, with what it is to hold instead."""
+        """Yield each file other than an archive that has a quotation, with its new bytes."""
         store = self._store
         for grave in (
             death for death in store.entries_of_kind(Kind.DEATH) if death["of"] == "candidate"
@@ -173,16 +184,68 @@ class _Scrubber:
             data = store.read(path)
             if (lines := ledger_files.with_deltas(data, self._scrub)) != data:
                 yield path, lines
-        for pack in {pack for entry in deltas for pack in entry["deltas"]}:
+        for pack in self._with_files(deltas, "deltas", layout.pack_path):
             values = list(store.values([pack]))
             if (scrubbed := self._scrub(values)) != values:
                 yield layout.pack_path(pack), packs.pack(list(map(encode, scrubbed)))
-        for pack in {pack for entry in contacts for pack in entry["packs"]}:
-            yield from self._scrub_traces(pack)
-        for blob in {blob for entry in contacts for blob in entry["blobs"]}:
+        for pack in self._with_files(contacts, "packs", layout.pack_path):
+            if lines := self._scrub_traces(pack):
+                yield layout.pack_path(pack), packs.pack(lines)
+        for blob in self._with_files(contacts, "blobs", layout.object_path):
             data = store.object(blob)
             if data.startswith(b"{") and (new := self._scrub_messages(data)) != data:
                 yield layout.object_path(blob), new
+
+    def _with_files(
+        self, entries: Iterable[Entry], field: str, path_of: Callable[[str], str]
+    ) -> set[str]:
+        """Return the ids in one field of the entries that have files of their own."""
+        ids = {identity for entry in entries for identity in entry[field]}
+        return {identity for identity in ids if self._store.has_file(path_of(identity))}
+
+    def rewritten_archives(self, removed: Collection[str]) -> dict[str, bytes]:
+        """Return, by path, the new bytes of each archive that has a quotation or a removed file."""
+        archives, rewritten = self._store.archives, {}
+        for archive in sorted(archives.present()) if self._store.has_archives else ():
+            path = layout.pack_path(archive)
+            if self._store.read(path).startswith(archive_frames.MAGIC):
+                frames = archives.frames(archive)
+                files = [
+                    self._frame_without(removed, copy, frame)
+                    for copy, frame in zip(archives.files_in(archive), frames.files, strict=True)
+                ]
+                new = frames._replace(quotes=self._scrub_quotes(archive), files=files)
+                if new != frames:
+                    rewritten[path] = archive_frames.join(new)
+        return rewritten
+
+    def _frame_without(self, removed: Collection[str], copy: Copy, frame: bytes) -> bytes:
+        """Return a file's frame: empty if it is removed, and standing alone if its base is."""
+        if copy.id in removed:
+            return b""
+        if copy.base in removed and self._store.is_stored(copy.id):
+            return archive_frames.compress(self._store.object(copy.id))
+        return frame
+
+    def _scrub_quotes(self, archive: str) -> bytes:
+        """Return an archive's frame of quotes, with each quotation replaced."""
+        archives = self._store.archives
+        before = archives.contents(archive)
+        quotes = {key: self._scrub_object(key, data) for key, data in before.quotes.items()}
+        after = replace(before, quotes=quotes, entries=self._scrub(before.entries))
+        if (text := quotes_text(after)) == quotes_text(before):
+            return archives.frames(archive).quotes
+        return archive_frames.compress(text, archives.main_text(archive))
+
+    def _scrub_object(self, identity: str, data: bytes) -> bytes:
+        """Scrub an archive's quoted object: a blob, or a pack of traces or of deltas."""
+        if not data.endswith(b"\n"):
+            return self._scrub_messages(data) if data.startswith(b"{") else data
+        if data.startswith(b'{"ending":'):
+            lines = self._scrub_traces(identity)
+            return packs.join_lines(lines) if lines else data
+        values = self._scrub(list(map(decode, packs.split_lines(data))))
+        return packs.join_lines(list(map(encode, values)))
 
     def tests_named_after_values(self) -> list[str]:
         """Return the test functions whose case names hold a purged value, which a purge leaves."""
@@ -203,10 +266,10 @@ class _Scrubber:
         scrubbed = {name: self._scrub_text(why) for name, why in messages.items()}
         return data if scrubbed == messages else encode(scrubbed)
 
-    def _scrub_traces(self, pack: str) -> Iterator[tuple[str, bytes]]:
-        """Yield the path and new bytes of a pack of traces, if any of them has a quotation."""
+    def _scrub_traces(self, pack: str) -> list[bytes]:
+        """Return the scrubbed traces of a pack, or none if no trace has a quotation."""
         before = self._store.traces_in(pack)
         after = {identity: encode(self._scrub(decode(line))) for identity, line in before.items()}
-        if changed := [identity for identity in before if after[identity] != before[identity]]:
-            self.traces |= {identity: hash_bytes("trace", after[identity]) for identity in changed}
-            yield layout.pack_path(pack), packs.pack(list(after.values()))
+        changed = [identity for identity in before if after[identity] != before[identity]]
+        self.traces |= {identity: hash_bytes("trace", after[identity]) for identity in changed}
+        return list(after.values()) if changed else []

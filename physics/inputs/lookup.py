@@ -89,9 +89,7 @@ def completions(prefix: str, kinds: Sequence[str], store: Store) -> list[str]:
 def _ids(kind: str, digits: str, store: Store, limit: int = 8) -> list[str]:
     """Return ids of one kind that start with these digits. `limit` does not apply to objects."""
     if kind == "object":
-        folders = [name for name in store.names("stores/objects") if name.startswith(digits[:2])]
-        names = (name for folder in folders for name in store.names(f"stores/objects/{folder}"))
-        return [name for name in names if name.startswith(digits)]
+        return store.objects_starting(digits)
     return store.ids_starting(kind, digits, limit)
 
 

@@ -35,7 +35,7 @@ def scaffold(root: Path) -> None:
         )
     root.mkdir(parents=True, exist_ok=True)
     if not (root / layout.MARKER).exists():
-        (root / layout.MARKER).write_text(f"format: {layout.FORMAT}\nbundle: bundle\n")
+        (root / layout.MARKER).write_text(f"format: {layout.PLAIN_FORMAT}\nbundle: bundle\n")
     place = bundle_place(root)
     folder = root / place
     if not folder.is_dir() or all(layout.is_litter(path.name) for path in folder.iterdir()):

@@ -53,6 +53,8 @@ class Inventory(StoreReader):
         """These are the paths of the ledger files that are set aside whole."""
         self.broken: set[asides.Position] = set()
         """This holds the file and line of each entry that names something lost."""
+        self.unreadable: set[str] = set()
+        """These ledger files count, but they or their archives are missing or changed."""
         self.forgeries: list[Forgery] = []
         self.damage: dict[str, str] = {}
         """This says what is wrong with each file that is missing or changed."""
@@ -66,14 +68,20 @@ class Inventory(StoreReader):
         self.named: set[str] = set()
         self.traces = {UNKNOWN}
         self._chunks: dict[str, str] = {}
+        self._intact: set[str] = set()
         self._parsed_chunks: set[str] = set()
         self._current_file = ""
         self._current_line = 0
 
         self._read_ledger()
-        for entry in self.entries():
-            self._current_file, self._current_line = entry.file, entry.line
-            self._try(self._follow, entry)
+        for record in self.records.values():
+            self._current_file = record.id
+            for entry in record.entries:
+                self._current_line = entry.line
+                self._try(self._follow, entry)
+            if record.archive and record.entries:
+                self._try(self._verify_archive, record.archive)
+        self.named |= self.archives.used_paths()
         # An unreadable file might name any other, so in that case none is reported as unnamed.
         if not self.forgeries and not any(p.startswith(("ledger", "stores")) for p in self.damage):
             self._find_every_trace()
@@ -86,11 +94,7 @@ class Inventory(StoreReader):
     def read(self, path: str) -> bytes:
         """Return a stored file's bytes, and note that the ledger names it."""
         self.named.add(path)
-        return self._bytes_of(path)
-
-    def _bytes_of(self, path: str) -> bytes:
-        """Return a stored file's bytes. A subclass can read them from elsewhere."""
-        return super().read(path)
+        return self.bytes_of(path)
 
     def _try(self, read: Callable[..., _Value], *arguments: object) -> _Value | None:
         """Return what `read` returns. On damage or a forgery, note that and return None."""
@@ -99,30 +103,58 @@ class Inventory(StoreReader):
         except Malformed as malformed:
             self.forgeries.append(Forgery(RECORDS, self._current_file, malformed.cause))
         except Damage as damage:
-            self.damage.setdefault(damage.path, damage.problem)
-            self.needed_by.setdefault(damage.path, self._current_file)
             if damage.path.startswith(("stores/", "graveyard/")):
                 self.broken.add((self._current_file, self._current_line))
+            # What is missing while an archive cannot be read is most likely in that archive.
+            is_in_doubt = self.has_archives and self.unreadable and damage.path.startswith("stores")
+            if not is_in_doubt or self.has_file(damage.path):
+                self._note(damage)
         return None
+
+    def _note(self, damage: Damage) -> None:
+        """Note that a file which the current ledger file needs is missing or changed."""
+        self.damage.setdefault(damage.path, damage.problem)
+        self.needed_by.setdefault(damage.path, self._current_file)
 
     def _read_ledger(self) -> None:
         """Read every ledger file and its ancestors, and drop what has been set aside."""
-        waiting = sorted(self.ledger_ids())
+        waiting = self.in_reading_order(self.ledger_ids())[::-1]
         known = set(waiting)
+        faults: dict[str, Damage] = {}
         while waiting:
-            self._current_file = waiting.pop()
-            if record := self._try(self.ledger_file, self._current_file):
-                self.records[record.id] = record
-                waiting += set(record.parents) - known
-                known.update(record.parents)
+            identity = waiting.pop()
+            try:
+                record = self.records[identity] = self.ledger_file(identity)
+            except Damage as damage:
+                faults[identity] = damage
+                continue
+            waiting += set(record.parents) - known
+            known.update(record.parents)
         files = {file for file, line in asides.set_aside_in(self.records) if line == asides.WHOLE}
         self.set_aside = set(map(layout.ledger_path, files))
-        self.damage = {
-            path: problem for path, problem in self.damage.items() if path not in self.set_aside
-        }
-        self.forgeries = [forgery for forgery in self.forgeries if forgery.file not in files]
+        for self._current_file, fault in faults.items():
+            if self._current_file in files:
+                continue
+            if isinstance(fault, Malformed):
+                self.forgeries.append(Forgery(RECORDS, self._current_file, fault.cause))
+            else:
+                self.unreadable.add(self._current_file)
+                self._note(fault)
         counted = asides.without_set_aside(self.records, self.ledger_ids() - self.records.keys())
         self.records = {record.id: record for record in in_order(counted)}
+
+    def _verify_archive(self, archive: str) -> None:
+        """Raise `Malformed` if a file in an archive is not what the archive says that it is.
+
+        One that is missing matters only if a tree names it, and is found then.
+        """
+        for copy in self.archives.files_in(archive):
+            try:
+                self.archives.read(copy)
+            except Malformed:
+                raise
+            except Damage:
+                continue
 
     def _follow(self, entry: Entry) -> None:
         """Verify every file that one entry names."""
@@ -163,7 +195,7 @@ class Inventory(StoreReader):
     def _follow_bundle(self, entry: Entry) -> None:
         """Verify an entry's bundle, its tree, and their files that were not purged or withheld."""
         tree = self._try(self.tree, entry["tree"]) or {}
-        removed = self.purges.removed
+        removed = self.purged_versions
         ids = {file.id for path, file in tree.items() if path not in removed.get(file.id, ())}
         if bundle := self._try(self.bundle, entry["bundle"]):
             listed = {file.id for file in tree.values()}
@@ -194,6 +226,8 @@ class Inventory(StoreReader):
     def _follow_setups(self, entry: Entry) -> None:
         """Verify the setups of a `mint` entry, and the pages that show them."""
         frame = Frame.from_json(entry.fields)
+        if not entry.fields.get("pages", True):
+            return self._verify_packs(entry["setups"])
         if "sheets" in entry.fields:
             return self._follow_sheets(entry, frame)
         for identity, setup in (self._try(setups_of, entry.fields, self) or {}).items():
@@ -228,20 +262,17 @@ class Inventory(StoreReader):
         return chunks
 
     def _verify_objects(self, ids: Iterable[str]) -> None:
-        """Verify each of these objects that has not been verified yet."""
+        """Verify each of these objects that has not been found intact yet."""
         for identity in ids:
-            if not self._is_verified(layout.object_path(identity)):
-                self._try(self.object, identity)
+            if identity not in self._intact and self._try(self.object, identity) is not None:
+                self._intact.add(identity)
 
     def _verify_packs(self, ids: Iterable[str]) -> None:
-        """Verify each of these packs that has not been verified yet."""
+        """Verify each of these packs that has not been found intact yet."""
         for identity in ids:
-            if not self._is_verified(layout.pack_path(identity)):
-                self._try(self.pack, identity)
-
-    def _is_verified(self, path: str) -> bool:
-        """Return whether a stored file has been read already, and was found intact."""
-        return path in self.named and path not in self.damage
+            key = f"pack {identity}"
+            if key not in self._intact and self._try(self.pack, identity) is not None:
+                self._intact.add(key)
 
     def _find_every_trace(self) -> None:
         """Note a forgery for each table that names a trace which no pack holds."""

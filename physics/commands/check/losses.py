@@ -21,7 +21,7 @@ from physics.core.ids import hash_value, short
 from physics.core.invariants import RECORDS
 from physics.core.results import Breach
 from physics.core.state import Entry, Kind
-from physics.core.storage import history, layout, ledger_files
+from physics.core.storage import archive_frames, history, layout, ledger_files
 from physics.core.storage.ledger_files import LedgerFile
 from physics.ledger import fold
 
@@ -55,10 +55,14 @@ class _EarlierInventory(Inventory):
             return [path.partition("/")[2] for path in self._before if path.startswith("stores/")]
         return self._folders.get(folder, [])
 
-    def _bytes_of(self, path: str) -> bytes:
+    def has_file(self, path: str) -> bool:
+        """Return whether the revision or the disk has a file."""
+        return path in self._before or super().has_file(path)
+
+    def bytes_of(self, path: str) -> bytes:
         """Return an intact copy of a file, from the disk or else from git's history."""
         with suppress(Damage):
-            data = super()._bytes_of(path)
+            data = super().bytes_of(path)
             is_a_page = path.startswith(("scenarios/", "residue/"))
             if path not in self._lost and (is_a_page or matches_its_name(path, data)):
                 return data
@@ -116,14 +120,24 @@ def _as_death(entry: Entry, label: str, was: Json) -> Json:
 
 
 def check_purged(inventory: Inventory, before: Mapping[str, str]) -> Iterator[Breach]:
-    """Yield a breach for each ledger file in which a purge changed more than the deltas.
+    """Yield a breach for each ledger file or archive in which a purge changed more than the deltas.
 
     `before` maps each file that the revision stored to a commit that has it.
     """
     for path in sorted(before.keys() & inventory.purges.rewritten):
-        if path.startswith("ledger/") and (inventory.root / path).is_file():
+        if inventory.has_file(path):
             sides = history.content(inventory.root, before[path], path), inventory.read(path)
-            if len({ledger_files.with_deltas(data, lambda _: None) for data in sides}) > 1:
+            if len({_never_purged(path, data) for data in sides}) > 1:
                 detail = f"A purge has changed more of it than its deltas, since {before[path]}."
                 repair = f"git checkout {before[path]} -- {shlex.quote(path)}"
                 yield Breach(RECORDS, path, detail, repair)
+
+
+def _never_purged(path: str, data: bytes) -> object:
+    """Return the part of a stored file that a purge must leave as it is: that with the entries."""
+    if path.startswith("ledger/"):
+        return ledger_files.with_deltas(data, lambda _: None)
+    with suppress(ValueError):
+        frames = archive_frames.split(data)
+        return frames.base, frames.main
+    return None

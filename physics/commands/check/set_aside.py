@@ -4,17 +4,16 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from physics import scenarios
 from physics.commands.check.inventory import KEPT_PAGES, Inventory
 from physics.commands.check.lineage import Lineage
 from physics.commands.check.repairs import Repairs
-from physics.core.bundle import Bundle
 from physics.core.candidate import Candidate
 from physics.core.claims.commitments import stated_by
 from physics.core.documents.yaml12 import read_one
-from physics.core.encoding import Json, decode, encode
+from physics.core.encoding import Json, encode
 from physics.core.errors import Refusal
 from physics.core.ids import UNKNOWN, is_id
 from physics.core.invariants import CONTACTS
@@ -88,7 +87,7 @@ def _widen(plan: Plan) -> bool:
     plan.lost |= now.damage.keys() - now.pages.keys()
     # A trace that went with what was set aside is no fault of a contact that met it later.
     files = {f.file for f in now.forgeries if now is plan.before or f.invariant != CONTACTS}
-    files |= {PurePath(path).stem for path in now.damage if path.startswith("ledger/")}
+    files |= now.unreadable
     lines = now.broken if files or now.broken else set(_dangling_entries(now))
     if not files and not lines:
         files = {forgery.file for forgery in Lineage(now.records, now).forgeries()}
@@ -118,10 +117,22 @@ def _dangling_entries(now: Inventory) -> Iterator[Position]:
 
 def _packs_of_traces(inventory: Inventory) -> Iterator[str]:
     """Yield the id of each readable pack that holds only traces."""
-    for identity in filter(is_id, (name[:-4] for name in inventory.names("stores/packs"))):
+    ids = set(filter(is_id, (name[:-4] for name in inventory.names("stores/packs"))))
+    archived = (key for key, data in _archived(inventory) if data.startswith(_TRACE_STARTS))
+    for identity in sorted(ids.union(archived)):
         with suppress(Refusal):
-            if all(line.startswith(_TRACE_STARTS) for line in inventory.pack(identity)):
+            lines = inventory.pack(identity)
+            if lines and all(line.startswith(_TRACE_STARTS) for line in lines):
                 yield identity
+
+
+def _archived(inventory: Inventory) -> Iterator[tuple[str, bytes]]:
+    """Yield the id and the bytes of each object, other than files, in the readable archives."""
+    for archive in sorted(inventory.archives.present()) if inventory.has_archives else ():
+        with suppress(Refusal):
+            contents = inventory.archives.contents(archive)
+            yield from ((key, data) for key, (_, data) in contents.objects.items())
+            yield from contents.quotes.items()
 
 
 def id_without_origin(commitment: Commitment) -> str:
@@ -153,12 +164,14 @@ def _ever_held(plan: Plan) -> Iterator[Commitment]:
     entries = list(plan.before.entries())
     buried = {e["candidate"] for e in entries if e.fields.get("of") == "candidate"}
     hatches = [e for e in entries if e.kind == Kind.HATCH and e["candidate"] not in buried]
-    paths = {layout.object_path(hatch["bundle"]) for hatch in hatches}
-    paths |= {path for path in now.leftovers if path.startswith("stores/objects/")}
+    ids = {hatch["bundle"] for hatch in hatches}
+    ids |= {Path(path).name for path in now.leftovers if path.startswith("stores/objects/")}
+    hatched = {entry["bundle"] for entry in entries if entry.kind == Kind.HATCH}
+    ids |= {key for key, data in _archived(now) if b'"carrier":' in data} - hatched
     of_a_project = False
-    for path in sorted(paths):
-        with suppress(Refusal, ValueError, TypeError, KeyError, AttributeError):
-            bundle = Bundle.from_json(decode(now.read(path)))
+    for identity in sorted(ids):
+        with suppress(Refusal):
+            bundle = now.bundle(identity)
             of_a_project |= bool(bundle.project)
             held = stated_by(Candidate(bundle, None, "", ""))
             yield from (commitment for commitment in held if commitment.label != "setting:bundle")

@@ -12,5 +12,5 @@ from physics.core.documents.validate import Page, Text
 class WorkspacePage(Page):
     """The file that marks a workspace: its format's version, and its bundle's folder."""
 
-    format: Literal[1]
+    format: Literal[1, 2]
     bundle: Text = "bundle"

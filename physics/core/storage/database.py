@@ -7,16 +7,17 @@ code asks `Store` about the ledger, and `Index` about the caches.
 import fcntl
 import sqlite3
 import threading
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from physics.core.encoding import decode
+from physics.core.encoding import Json, decode
 from physics.core.state import Entry
 from physics.core.storage.staging import locked
 
-VERSION = 4
+VERSION = 5
 """This numbers the layout of the tables. An index of any other version is built again."""
 
 BUSY_S = 120
@@ -64,8 +65,14 @@ class Database:
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
-        """Hold a write transaction, which commits at the block's end or rolls back on error."""
+        """Hold a write transaction, which commits at the block's end or rolls back on error.
+
+        Inside another such block, it is part of that block's transaction.
+        """
         with self._lock:
+            if self._connection.in_transaction:
+                yield self._connection
+                return
             self._connection.execute("BEGIN IMMEDIATE")
             with self._connection:
                 yield self._connection
@@ -78,12 +85,21 @@ class Database:
     def entries(self, where: str, *parameters: object, limit: int = -1) -> list[Entry]:
         """Return the ledger entries that meet an SQL condition, the last to be indexed first."""
         rows = self.rows(
-            "SELECT kind, CAST(fields AS BLOB), file, depth, line, time, seat, number FROM entries"
-            f" CROSS JOIN files ON files.id = file WHERE {where} ORDER BY number DESC LIMIT ?",
+            "SELECT kind, CAST(fields AS BLOB), first, file, depth, line, time, seat, number"
+            f" FROM entries CROSS JOIN files ON files.id = file WHERE {where}"
+            " ORDER BY number DESC LIMIT ?",
             *parameters,
             limit,
         )
-        return [Entry(kind, decode(fields), *rest) for kind, fields, *rest in rows]
+        return [Entry(kind, _fields(fields, first), *rest) for kind, fields, first, *rest in rows]
+
+
+def _fields(encoded: bytes, first: bytes | None) -> dict[str, Json]:
+    """Decode an entry's fields, and put back the deltas that were compressed apart from them."""
+    fields: dict[str, Json] = decode(encoded)
+    if first is not None:
+        fields["first"] = decode(zlib.decompress(first))
+    return fields
 
 
 def _connect(path: str | Path) -> sqlite3.Connection:
@@ -132,20 +148,26 @@ def create_tables(connection: sqlite3.Connection) -> None:
 
     database = Database(connection)
     entries = {"number": int, "file": str, "line": int, "kind": str, "subject": str, "fields": str}
-    header = {"command": str, "time": str, "seat": str, "parents": str}
+    entries["first"] = bytes
+    header = {"command": str, "time": str, "seat": str, "parents": str, "archive": str}
     files = {"id": str, "depth": int, "tip": bool, **header}
     database.create_table("files", files, pk="id").create_index(["tip"])
     database.create_table("entries", entries, pk="number").create_index(["kind", "subject"])
     database.create_table("memos", {"key": str, "value": bytes}, pk="key")
     database.create_table("landing", {"key": str, "value": bytes}, pk="key")
     database.create_table("packages", {"name": str, "stamp": str}, pk="name")
+    database.create_table("archives", {"id": str, "entries": bytes}, pk="id")
     database.create_table("unpacked", {"pack": str}, pk="pack")
     derived = {"key": str, "scenario": str, "digest": str, "lasting": bool, "value": bytes}
     database.create_table("derived", derived, pk=("key", "scenario"))
-    # These three hold a row for each contact. Without rowids each id is stored once, not twice.
+    # These hold a row for each contact or object. Without rowids each id is stored only once.
     database.executescript("""
         CREATE TABLE scenarios (id TEXT PRIMARY KEY, setup BLOB, mints TEXT) WITHOUT ROWID;
         CREATE TABLE traces (id TEXT PRIMARY KEY, pack INTEGER) WITHOUT ROWID;
         CREATE TABLE deltas (id TEXT PRIMARY KEY, pack INTEGER) WITHOUT ROWID;
+        CREATE TABLE objects (
+            id TEXT, archive TEXT, frame INTEGER, base TEXT, depth INTEGER,
+            PRIMARY KEY (id, archive)
+        ) WITHOUT ROWID;
     """)
     database.execute(f"PRAGMA user_version = {VERSION}")

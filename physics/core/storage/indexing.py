@@ -1,13 +1,14 @@
 """Bringing the index up to date with the files."""
 
 import sqlite3
+import zlib
 from collections.abc import Callable, Iterable, Mapping
 
 from physics.core.encoding import encode
 from physics.core.errors import Damage
 from physics.core.scenario import Frame
 from physics.core.state import Entry, Kind
-from physics.core.storage import asides, layout
+from physics.core.storage import asides, layout, withheld
 from physics.core.storage.database import Database
 from physics.core.storage.index import Index
 from physics.core.storage.ledger_files import LedgerFile, in_order
@@ -38,7 +39,8 @@ in a pack.
 def catch_up(database: Database, reader: StoreReader) -> None:
     """Index the ledger files that are new. If one has gone, as on another branch, start again.
 
-    It also starts again if something is set aside. Raise `Damage` for a damaged file that is not.
+    It also starts again if something is purged or set aside. Raise `Damage` for a damaged file
+    that is not set aside.
     """
     present = reader.ledger_ids()
     if present == _indexed(database):
@@ -46,8 +48,9 @@ def catch_up(database: Database, reader: StoreReader) -> None:
     with database.writing() as connection:
         indexed = _indexed(database)
         new, damage = _read_files(present - indexed, reader)
-        if not indexed <= present or damage or _involves_set_aside(new, database):
-            for table in _FROM_THE_LEDGER:
+        has_a_purge = any(record.command == withheld.COMMAND for record in new.values())
+        if not indexed <= present or damage or has_a_purge or _involves_set_aside(new, database):
+            for table in (*_FROM_THE_LEDGER, *(["archives"] if has_a_purge else [])):
                 connection.execute(f"DELETE FROM {table}")
             old, old_damage = _read_files(present & indexed, reader)
             damage |= old_damage
@@ -63,7 +66,7 @@ def _read_files(
 ) -> tuple[dict[str, LedgerFile], dict[str, Damage]]:
     """Read ledger files, and return the intact ones and the damage to the others, both by id."""
     records, damage = {}, {}
-    for identity in sorted(ids):
+    for identity in reader.in_reading_order(ids):
         try:
             records[identity] = reader.ledger_file(identity)
         except Damage as error:
@@ -104,12 +107,12 @@ def _add_file(connection: sqlite3.Connection, reader: StoreReader, record: Ledge
         depth = max(depth, row[0] + 1)
         connection.execute("UPDATE files SET tip = 0 WHERE id = ?", [parent])
     header = map(_valid_utf8, [record.command, record.time, record.seat, " ".join(record.parents)])
-    values = [record.id, depth, *header]
-    connection.execute("INSERT INTO files VALUES (?, ?, 1, ?, ?, ?, ?)", values)
+    values = [record.id, depth, *header, record.archive if record.entries else ""]
+    connection.execute("INSERT INTO files VALUES (?, ?, 1, ?, ?, ?, ?, ?)", values)
     for entry in record.entries:
         number = connection.execute(
-            "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, CAST(? AS TEXT))",
-            [record.id, entry.line, entry.kind, subject_of(entry), encode(entry.fields)],
+            "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, CAST(? AS TEXT), ?)",
+            [record.id, entry.line, entry.kind, subject_of(entry), *_encoded(entry)],
         ).lastrowid
         if entry.kind == Kind.MINT:
             connection.executemany(
@@ -117,6 +120,18 @@ def _add_file(connection: sqlite3.Connection, reader: StoreReader, record: Ledge
                 " ON CONFLICT DO UPDATE SET mints = mints || ' ' || excluded.mints",
                 ((*pair, str(number)) for pair in sorted(setups_of(entry.fields, reader).items())),
             )
+
+
+def _encoded(entry: Entry) -> tuple[bytes, bytes | None]:
+    """Return an entry's encoded fields and, if it is a `delta`, its first deltas compressed.
+
+    Deltas quote the source, which a search of the project should not find in the index. Only their
+    scenarios, which queries ask for, stay among the fields.
+    """
+    if entry.kind != Kind.DELTA:
+        return encode(entry.fields), None
+    scenarios = [{"scenario": delta["scenario"]} for delta in entry["first"]]
+    return encode(entry.fields | {"first": scenarios}), zlib.compress(encode(entry["first"]), 1)
 
 
 def _valid_utf8(text: str) -> str:

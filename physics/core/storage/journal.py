@@ -19,6 +19,7 @@ class Journal(Transaction):
     def __init__(self, root: Path) -> None:
         """Start an empty journal for the workspace at `root`. Nothing is written yet."""
         super().__init__(root, [])
+        self.writes_archives = False
         self._saved: StagingFolder | None = None
 
     def save(self, command: str, seat: str, *, without: Collection[str] = ()) -> None:

@@ -6,7 +6,10 @@ from pathlib import Path
 from physics.core.errors import Malformed, Refusal
 from physics.core.ids import is_id
 
-FORMAT = 1
+FORMAT = 2
+"""An adopted project's record has this format, which is the newest."""
+PLAIN_FORMAT = 1
+"""Any other workspace has this one, in which every entry and every object is a plain file."""
 MARKER = "physics.yaml"
 PROJECT_WORKSPACE = "physics-workspace"
 """An adopted project's workspace has this name. No packaging tool takes it for a module."""

@@ -1,4 +1,7 @@
-"""Ledger files: a header that names the file's parents, then one entry a line."""
+"""Ledger files: a header that names the file's parents, then one entry a line.
+
+In format 2 the header names an archive, which holds the entries, and the lines only sum them up.
+"""
 
 import json
 import re
@@ -9,10 +12,11 @@ from graphlib import TopologicalSorter
 from types import NoneType
 
 from physics.core.encoding import Json, decode, with_any_integer
-from physics.core.errors import Damage, Malformed
+from physics.core.errors import Malformed
 from physics.core.ids import hash_bytes, is_id
 from physics.core.state import Entry, Kind
-from physics.core.storage.layout import FORMAT, ledger_path, require_format
+from physics.core.storage.layout import FORMAT, PLAIN_FORMAT, ledger_path, require_format
+from physics.core.storage.summaries import summary_of
 
 ID = object()
 """In a shape, this stands for an id of 64 hexadecimal digits."""
@@ -23,6 +27,7 @@ _DELTA = {"id": ID, "class": str, "detail": str} | dict.fromkeys(
     ["scenario", "trace", "cites", "claim"], _MAYBE_TEXT
 )
 _HEADER = {"format": int, "parents": [ID], "command": str, "time": str, "seat": str}
+_ARCHIVE = {"archive": ID}
 SHAPES: dict[str, dict[str, object]] = {
     Kind.HATCH: {
         "candidate": ID,
@@ -101,7 +106,7 @@ _DEATHS: dict[str, dict[str, object]] = {
 }
 
 _OPTIONAL: dict[str, dict[str, object]] = {
-    Kind.MINT: {"sheets": [ID]},
+    Kind.MINT: {"sheets": [ID], "pages": bool},
     Kind.CONTACT: {"usage": dict, "conversation": ID},
     Kind.DEATH: {
         "purged": {
@@ -137,6 +142,8 @@ class LedgerFile:
     entries: list[Entry]
     unproven: bool = False
     """This is true if the file was written on top of something that is now set aside."""
+    archive: str = ""
+    """This is the id of the archive that holds the entries, in format 2."""
 
 
 def in_order(records: Mapping[str, LedgerFile]) -> list[LedgerFile]:
@@ -145,16 +152,23 @@ def in_order(records: Mapping[str, LedgerFile]) -> list[LedgerFile]:
     return [records[identity] for identity in order.static_order() if identity in records]
 
 
-def write(header: dict[str, Json], entries: Sequence[Entry]) -> tuple[str, bytes]:
+def write(
+    header: dict[str, Json], entries: Sequence[Entry], archive: str = ""
+) -> tuple[str, bytes]:
     """Return the id and the bytes of a ledger file with this header and these entries.
 
-    Keys keep their order, since people read these files.
+    Given the id of an `archive` that holds the entries, the file only sums them up. Keys keep their
+    order, since people read these files.
     """
-    lines = [{"kind": "header", "format": FORMAT, **header}]
-    lines += [{"kind": entry.kind, **entry.fields} for entry in entries]
-    data = b"".join(map(_line, lines))
+    lines = [{"kind": entry.kind, **entry.fields} for entry in entries]
+    if archive:
+        shown = [{"kind": "header", "format": FORMAT, **header, "archive": archive}]
+        shown += summary_of(entries)
+    else:
+        shown = [{"kind": "header", "format": PLAIN_FORMAT, **header}, *lines]
+    data = b"".join(map(_line, shown))
     identity = hash_bytes("ledger", data)
-    read(identity, data)  # This raises, so nothing unreadable is ever written.
+    read(identity, data, lambda _: lines)  # This raises, so nothing unreadable is ever written.
     return identity, data
 
 
@@ -182,29 +196,50 @@ def with_deltas(data: bytes, change: Callable[[Json], Json]) -> bytes:
     return b"".join(map(rewritten, data.splitlines(keepends=True)))
 
 
-def read(identity: str, data: bytes, *, is_verified: bool = False) -> LedgerFile:
-    """Parse a ledger file, or raise `Damage`. Fields that are not known here are kept.
-
-    Unless `is_verified`, the bytes must hash to `identity`. A newer format is refused.
-    """
+def header_of(identity: str, data: bytes) -> Json:
+    """Return the header of a ledger file, or raise `Malformed`. A newer format is refused."""
     path = ledger_path(identity)
-    if not is_verified and hash_bytes("ledger", data) != identity:
-        raise Damage(path, "has changed since it was written")
     try:
-        header, *lines = map(decode, data.splitlines())
+        header = decode(data.partition(b"\n")[0])
     except ValueError:
         raise Malformed(path, "is not JSON Lines") from None
     require_format(isinstance(header, dict) and header.get("format"), path)
-    if not _fits(header, _HEADER):
+    if not _fits(header, _HEADER) or (header["format"] == FORMAT and not _fits(header, _ARCHIVE)):
         raise Malformed(path, "has no valid header")
+    return header
+
+
+def read(
+    identity: str,
+    data: bytes,
+    entries_in: Callable[[str], list[Json]] = lambda archive: [],
+    *,
+    is_verified: bool = False,
+) -> LedgerFile:
+    """Parse a ledger file, or raise `Damage`. Fields that are not known here are kept.
+
+    `entries_in` returns the entries of an archive. Unless `is_verified`, the bytes must hash to
+    `identity`. A newer format is refused.
+    """
+    if not is_verified and hash_bytes("ledger", data) != identity:
+        raise Damage(ledger_path(identity), "has changed since it was written")
+    path, header = ledger_path(identity), header_of(identity, data)
+    try:
+        shown = list(map(decode, data.splitlines()[1:]))
+    except ValueError:
+        raise Malformed(path, "is not JSON Lines") from None
+    archive = header["archive"] if header["format"] == FORMAT else ""
+    time, seat = header["time"], header["seat"]
     entries = []
-    for number, line in enumerate(lines, 2):
+    for number, line in enumerate(entries_in(archive) if archive else shown, 2):
         if not _is_entry(line):
             raise Malformed(path, f"has no valid entry on line {number}")
-        kind = line.pop("kind")
-        entries.append(Entry(kind, line, identity, 0, number, header["time"], header["seat"]))
+        fields = {key: value for key, value in line.items() if key != "kind"}
+        entries.append(Entry(line["kind"], fields, identity, 0, number, time, seat))
+    if archive and shown != summary_of(entries):
+        raise Malformed(path, "does not say what its archive holds")
     parents, command = header["parents"], header["command"]
-    return LedgerFile(identity, parents, command, header["time"], header["seat"], entries)
+    return LedgerFile(identity, parents, command, time, seat, entries, archive=archive)
 
 
 def _is_entry(line: Json) -> bool:

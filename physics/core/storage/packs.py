@@ -25,7 +25,12 @@ def pack(lines: Sequence[bytes]) -> bytes:
     """Return encoded values as one compressed file, with a line for each."""
     import zstandard
 
-    return zstandard.compress(b"\n".join([*lines, b""]))
+    return zstandard.compress(join_lines(lines))
+
+
+def join_lines(lines: Sequence[bytes]) -> bytes:
+    """Return the text of a pack of these encoded values."""
+    return b"\n".join([*lines, b""])
 
 
 def unpack(data: bytes) -> list[bytes]:
@@ -38,6 +43,11 @@ def unpack(data: bytes) -> list[bytes]:
         text = zstandard.ZstdDecompressor().decompress(data, allow_extra_data=False)
     except zstandard.ZstdError as error:
         raise ValueError(str(error)) from None
+    return split_lines(text)
+
+
+def split_lines(text: bytes) -> list[bytes]:
+    """Return the encoded values in the text of a pack, or raise `ValueError`."""
     *lines, rest = text.split(b"\n")
     if rest:
         raise ValueError("its last line is cut off")

@@ -1,7 +1,9 @@
 """Reading stored files. Each is hashed again as it is read."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -11,24 +13,37 @@ from physics.core.encoding import Json, decode
 from physics.core.errors import Damage, Malformed
 from physics.core.ids import hash_bytes, hash_each, is_id
 from physics.core.storage import layout, ledger_files, packs
-from physics.core.storage.withheld import Purges, Withheld
+from physics.core.storage.archives import Archives, is_readable
+from physics.core.storage.database import Database
+from physics.core.storage.withheld import COMMAND, Purges, Withheld
 
 _Value = TypeVar("_Value")
+_HEADER_BYTES = 200
+_times_in = re.compile(rb'"time": "([^"]*)').findall
 
 
 class StoreReader:
     """Read access to a workspace's stores. A missing or altered file raises `Damage`."""
 
-    def __init__(self, root: Path) -> None:
-        """Read the stores of the workspace at `root`. No file is opened yet."""
+    def __init__(self, root: Path, database: Database | None = None) -> None:
+        """Read the stores of the workspace at `root`. No file is opened yet.
+
+        What the archives hold is cached in `database`, if one is given.
+        """
         self.root = root
+        self.has_archives = root.name == layout.PROJECT_WORKSPACE
+        self.archives = Archives(self, database)
         self._rewritten: set[str] = set()
 
     def read(self, path: str) -> bytes:
-        """Return the bytes of a file in the workspace, without checking its hash.
+        """Return the bytes of a file that the ledger names, without checking its hash.
 
         Raise `Damage` if it is missing.
         """
+        return self.bytes_of(path)
+
+    def bytes_of(self, path: str) -> bytes:
+        """Return the bytes of any file in the workspace, or raise `Damage` if it is missing."""
         try:
             with open(f"{self.root}/{path}", "rb", buffering=0) as file:
                 return file.read()
@@ -57,33 +72,100 @@ class StoreReader:
     def ledger_file(self, identity: str) -> ledger_files.LedgerFile:
         """Return the parsed ledger file with this id."""
         data = self.verified("ledger", identity, layout.ledger_path(identity))
-        return ledger_files.read(identity, data, is_verified=True)
+        return ledger_files.read(identity, data, self.archives.entries, is_verified=True)
+
+    def in_reading_order(self, ids: Iterable[str]) -> list[str]:
+        """Sort the ids of ledger files so that an archive is usually read just after its base."""
+        if not self.has_archives:
+            return sorted(ids)
+        return sorted(ids, key=lambda identity: (_times_in(self._start_of(identity)), identity))
+
+    def _start_of(self, identity: str) -> bytes:
+        """Return the start of a ledger file's header, or nothing if the file cannot be read."""
+        with suppress(OSError, Damage):
+            return self.bytes_of(layout.ledger_path(identity))[:_HEADER_BYTES]
+        return b""
 
     @cached_property
     def purges(self) -> Purges:
-        """Return what the ledger's purges have removed and rewritten."""
-        return Purges.of(self.root)
+        """Return what the ledger's purges have removed and rewritten.
+
+        They are read before the rest of the ledger, which may not verify without them.
+        """
+        self.purges = purges = Purges()  # Reading a damaged file below asks for them again.
+        for identity in sorted(self.ledger_ids()):
+            if f'"command": "{COMMAND}"'.encode() in self._start_of(identity):
+                with suppress(Damage):
+                    for entry in self.ledger_file(identity).entries:
+                        purges.add(entry.fields.get("purged"))
+        return purges
+
+    @cached_property
+    def purged_versions(self) -> dict[str, set[str]]:
+        """Return the paths from which each purged version of a file was removed, by its id.
+
+        A version that another branch had compressed against a purged one went with it.
+        """
+        removed = dict(self.purges.removed)
+        if removed and self.has_archives and self.archives.present():
+            for copy in self.archives.catalog.based_files():
+                if copy.base in removed and not is_readable(self.stored_object, copy.id):
+                    removed.setdefault(copy.id, removed[copy.base])
+        return removed
 
     def verified(self, kind: str, identity: str, path: str) -> bytes:
-        """Return a file's bytes, which must hash to `identity` or be what a purge wrote there.
-
-        Raise `Damage` otherwise, or if the file is missing.
-        """
+        """Return a file's bytes, or raise `Damage` if it is missing or fails `verify`."""
         data = self.read(path)
+        self.verify(kind, identity, path, data)
+        return data
+
+    def verify(self, kind: str, identity: str, path: str, data: bytes) -> None:
+        """Raise `Damage` unless a file's bytes hash to `identity`, or a purge wrote them there."""
         if hash_bytes(kind, data) != identity:
             if hash_bytes("object", data) not in self.purges.rewritten.get(path, ()):
                 raise Damage(path, "has changed since it was written")
             self._rewritten.add(path)
-        return data
+
+    def was_rewritten(self, path: str) -> bool:
+        """Return whether a file that has been verified holds what a purge wrote."""
+        return path in self._rewritten
+
+    def has_file(self, path: str) -> bool:
+        """Return whether the workspace has a file, without reading it."""
+        return os.path.isfile(f"{self.root}/{path}")
+
+    def _is_archived(self, identity: str, path: str) -> bool:
+        """Return whether an archive holds an object or pack, and no file is at its `path`."""
+        return (
+            self.has_archives and not self.has_file(path) and bool(self.archives.copies(identity))
+        )
 
     def object(self, identity: str) -> bytes:
-        """Return the bytes of a stored object, or raise `Damage` if it is missing or altered."""
-        return self.verified("object", identity, layout.object_path(identity))
+        """Return the bytes of an object, or raise `Damage` if it is missing or altered."""
+        return self.stored_object(identity)
+
+    def stored_object(self, identity: str) -> bytes:
+        """Return the bytes of an object from its own file or from an archive, or raise `Damage`."""
+        path = layout.object_path(identity)
+        if self._is_archived(identity, path):
+            return self.archives.object(identity)
+        return self.verified("object", identity, path)
+
+    def objects_starting(self, digits: str) -> list[str]:
+        """Return the ids of the stored objects that start with these digits."""
+        folders = [name for name in self.names("stores/objects") if name.startswith(digits[:2])]
+        ids = {name for folder in folders for name in self.names(f"stores/objects/{folder}")}
+        if self.has_archives and (present := self.archives.present()):
+            copies = self.archives.catalog.starting(digits)
+            ids.update(copy.id for copy in copies if copy.archive in present)
+        return sorted(name for name in ids if name.startswith(digits))
 
     def pack(self, identity: str) -> list[bytes]:
         """Return the encoded values in a pack, or raise `Damage` if it is missing or altered."""
         path = layout.pack_path(identity)
         try:
+            if self._is_archived(identity, path):
+                return packs.split_lines(self.archives.object(identity))
             return packs.unpack(self.verified("pack", identity, path))
         except ValueError as error:
             raise Malformed(path, f"is not a pack: {error}") from None
@@ -92,7 +174,7 @@ class StoreReader:
         """Return a pack's encoded traces by id. A trace that a purge rewrote keeps its old id."""
         lines = self.pack(pack)
         ids = hash_each("trace", lines)
-        if layout.pack_path(pack) in self._rewritten:
+        if self._rewritten:
             ids = [self.purges.traces.get(identity, identity) for identity in ids]
         return dict(zip(ids, lines, strict=True))
 

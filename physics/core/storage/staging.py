@@ -130,8 +130,9 @@ def _finish(root: Path, folder: Path) -> bool:
     Return false, and move nothing, if a parent of its ledger file is gone, as on another branch.
     """
     data = (folder / COMMIT).read_bytes()
-    record = ledger_files.read(hash_bytes("ledger", data), data)
-    if not all((root / layout.ledger_path(parent)).exists() for parent in record.parents):
+    identity = hash_bytes("ledger", data)
+    parents = ledger_files.header_of(identity, data)["parents"]
+    if not all((root / layout.ledger_path(parent)).exists() for parent in parents):
         return False
     moves = {name: name.replace(_SLASH, "/") for name in os.listdir(folder) if name != COMMIT}
     destinations = {root / os.path.dirname(path) for path in moves.values()}
@@ -140,7 +141,7 @@ def _finish(root: Path, folder: Path) -> bool:
     for name, path in moves.items():
         disk.rename(f"{folder}/{name}", f"{root}/{path}")
     disk.sync({*destinations, *(destination.parent for destination in destinations), root})
-    disk.rename(folder / COMMIT, root / layout.ledger_path(record.id))
+    disk.rename(folder / COMMIT, root / layout.ledger_path(identity))
     disk.sync([root / "ledger"])
     folder.rmdir()
     return True

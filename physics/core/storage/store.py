@@ -10,8 +10,11 @@ from typing import Self
 from physics.core.bundle import Files
 from physics.core.encoding import Json
 from physics.core.errors import Damage, Refusal, Unknown
+from physics.core.scenario import Scenario
 from physics.core.state import Entry, Kind, State
 from physics.core.storage import indexing, layout, staging, withheld
+from physics.core.storage.archive_draft import EarlierVersion
+from physics.core.storage.archives import is_readable
 from physics.core.storage.database import Database, discard
 from physics.core.storage.index import Index
 from physics.core.storage.reader import StoreReader
@@ -46,18 +49,21 @@ class Store(Transaction):
 
         With `scratch`, files are staged in that folder, and the index is a temporary one.
         """
-        super().__init__(root, [], stage_in=scratch)
         staging.recover(root)
         self._database = Database(None if scratch else root / layout.LOCAL)
+        super().__init__(root, [], stage_in=scratch, database=self._database)
         self.index = Index(self._database)
         self.horizon = 0
         """This is the number of the last entry that the command sees."""
         self.state: State | None = None
         """The `ledger` organ caches here its fold of every entry that the command sees."""
         self.in_memory: dict[str, bytes] = {}
-        """The command can read these files, by id, and will not store them."""
+        """The command can read these files, by id, whether or not they are stored."""
         self.private: set[str] = set()
         """These files are withheld, so text that quotes them must not be recorded either."""
+        self.unindexed: list[Scenario] = []
+        """These scenarios count as frozen, though the index has not seen their mint yet."""
+        self._ancestors_archives: set[str] = set()
         self._is_scratch = scratch is not None
         self._withheld: dict[str, Withheld] = {}
         self._searched: set[str] = set()
@@ -71,10 +77,61 @@ class Store(Transaction):
     def catch_up(self) -> None:
         """Bring this view up to date with all that is recorded. The transaction must be empty."""
         with staging.read_lock(self.root):
-            indexing.catch_up(self._database, StoreReader(self.root))
+            indexing.catch_up(self._database, StoreReader(self.root, self._database))
             self.parents = indexing.tips_of(self._database)
             self.horizon = self._database.value("SELECT max(number) FROM entries") or 0
             self.state = None
+            if self.has_archives:
+                self._find_archives()
+
+    def _find_archives(self) -> None:
+        """Note the archives that the ledger names, and the latest that can be a base."""
+        query = "SELECT archive, command FROM files WHERE archive != '' ORDER BY depth, time"
+        rows = self._database.rows(query)
+        self._ancestors_archives = {archive for archive, _ in rows}
+        bases = (archive for archive, command in reversed(rows) if command != withheld.COMMAND)
+        self.previous_archive = next(bases, "")
+        self.archives.look_again()
+
+    def commit(self, command: str, seat: str) -> None:
+        """Record the entries, if there are any, with all that was staged."""
+        if command == withheld.COMMAND:  # It is read first, so it must not need what it rewrites.
+            self.previous_archive = ""
+        super().commit(command, seat)
+        self._ancestors_archives.add(self.previous_archive)
+
+    def _depth_of(self, identity: str) -> int | None:
+        """Return the length of an object's chain of bases, or None if no ancestor stored it."""
+        if self.has_file(layout.object_path(identity)):
+            return 0
+        copies = self.archives.copies(identity)
+        return next((c.depth for c in copies if c.archive in self._ancestors_archives), None)
+
+    def _is_recorded(self, identity: str) -> bool:
+        """Return whether a new archive may leave an object out, because an ancestor has it."""
+        return self._depth_of(identity) is not None and self.is_stored(identity)
+
+    def _earlier_version(self, path: str) -> EarlierVersion | None:
+        """Return the version of a tree's file that the last recorded candidate had, or None."""
+        file = self._last_tree.get(path)
+        if file and file.id not in self._purged and (depth := self._depth_of(file.id)) is not None:
+            with suppress(Damage):
+                return EarlierVersion(file.id, depth, self.stored_object(file.id))
+        return None
+
+    @cached_property
+    def _last_tree(self) -> Files:
+        """Return the files of the last recorded candidate, or none if they cannot be read."""
+        for hatch in self.entries_of_kind(Kind.HATCH, limit=1):
+            with suppress(Damage):
+                return self.tree(hatch["tree"])
+        return {}
+
+    def is_stored(self, identity: str) -> bool:
+        """Return whether an object is staged or in the stores. Only a purged one is read."""
+        if identity in self._purged:
+            return is_readable(self.stored_object, identity)
+        return super().is_stored(identity)
 
     def put_file(self, path: str, identity: str, data: bytes, *, is_withheld: bool) -> None:
         """Stage a bundle's file, or only hold it in memory if it is withheld or this is scratch.
@@ -86,6 +143,10 @@ class Store(Transaction):
             self.private.add(identity)
         if is_withheld or self._is_scratch:
             self.in_memory[identity] = data
+        elif self.writes_archives:
+            self.in_memory[identity] = data  # That is quicker to read than a chain of bases.
+            if not self._is_recorded(identity):
+                self._draft.files.setdefault(identity, (path, data))
         else:
             self.put(layout.object_path(identity), data)
 
@@ -93,7 +154,7 @@ class Store(Transaction):
     def _purged(self) -> dict[str, set[str]]:
         """Return the paths from which each purged version was removed, by the version's id."""
         has_any = self._database.value("SELECT 1 FROM files WHERE command = ?", withheld.COMMAND)
-        return self.purges.removed if has_any else {}
+        return self.purged_versions if has_any else {}
 
     def object(self, identity: str) -> bytes:
         """Return an object's bytes.

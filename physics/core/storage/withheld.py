@@ -10,17 +10,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from physics.core.errors import Damage, Refusal
 from physics.core.ids import hash_bytes
-from physics.core.storage import ledger_files
 from physics.core.storage.git import git, in_repository
 
 COMMAND = "purge"
 """The header of a ledger file that records a purge names this command."""
-
-_HEADER_BYTES = 200
 
 
 class Withheld(NamedTuple):
@@ -82,22 +79,7 @@ class Purges:
     traces: dict[str, str] = field(default_factory=dict)
     """This maps the hash of each rewritten trace to the id that it still goes by."""
 
-    @classmethod
-    def of(cls, root: Path) -> Self:
-        """Read the purges from a workspace's ledger files.
-
-        They are read before the rest of the ledger, which may not verify without them.
-        """
-        purges = cls()
-        for path in sorted(root.glob("ledger/*.jsonl")):
-            with suppress(OSError, Damage), path.open("rb") as file:
-                if f'"command": "{COMMAND}"'.encode() in file.read(_HEADER_BYTES):
-                    file.seek(0, os.SEEK_SET)
-                    for entry in ledger_files.read(path.stem, file.read()).entries:
-                        purges._add(entry.fields.get("purged"))
-        return purges
-
-    def _add(self, purged: object) -> None:
+    def add(self, purged: object) -> None:
         """Note what one entry's `purged` field removed and rewrote. Ignore a field that is None."""
         if isinstance(purged, dict):
             for row in purged["removed"]:
