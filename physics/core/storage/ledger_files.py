@@ -12,7 +12,7 @@ from graphlib import TopologicalSorter
 from types import NoneType
 
 from physics.core.encoding import Json, decode, with_any_integer
-from physics.core.errors import Malformed
+from physics.core.errors import Damage, Malformed
 from physics.core.ids import hash_bytes, is_id
 from physics.core.state import Entry, Kind
 from physics.core.storage.layout import FORMAT, PLAIN_FORMAT, ledger_path, require_format
