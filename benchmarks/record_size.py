@@ -1,6 +1,7 @@
 """Measure what the record adds to a real history, if each commit had come with its click.
 
-The history is made twice in a new repository, with and without the workspace, and git packs both.
+The main line is made again twice, with and without the workspace, and git packs both. The
+difference is the record's cost, which is set against the growth of the project's real history.
 """
 
 import subprocess
@@ -14,7 +15,7 @@ import typer
 
 from benchmarks.gates import Test, run_own_tests
 from benchmarks.history import click
-from physics import Workspace
+from physics import Clicked, Workspace
 from physics.core.storage.git import git
 from physics.core.storage.layout import PROJECT_WORKSPACE
 
@@ -41,16 +42,17 @@ class History:
         made = git(clone, *_GIT_IDENTITY, "commit-tree", tree, *parents, stdin=message)
         self.commits.append(made.strip())
 
-    def packed_bytes(self, position: int) -> int:
-        """Return the size of a pack of the history up to one of its commits."""
-        command = ["git", "pack-objects", "-q", "--revs", "--stdout", "--no-reuse-object"]
-        command.append("--delta-base-offset")
-        listed = f"{self.commits[position]}\n".encode()
-        return len(subprocess.check_output(command, input=listed, cwd=self._clone))
 
-    def growth(self) -> int:
-        """Return the bytes by which the packed history has grown since its first commit."""
-        return self.packed_bytes(-1) - self.packed_bytes(0)
+def packed_bytes(clone: Path, commit: str) -> int:
+    """Return the size of a pack of the whole history up to a commit."""
+    options = "-q", "--revs", "--stdout", "--no-reuse-object", "--delta-base-offset"
+    listed = f"{commit}\n".encode()
+    return len(subprocess.check_output(["git", "pack-objects", *options], input=listed, cwd=clone))
+
+
+def growth(clone: Path, commits: list[str]) -> int:
+    """Return the bytes by which the packed history grows from the first commit to the last."""
+    return packed_bytes(clone, commits[-1]) - packed_bytes(clone, commits[0])
 
 
 def added_by_the_record(clone: Path, before: str, after: str) -> tuple[int, int]:
@@ -80,7 +82,7 @@ def main(
                 if run_own_tests(test, clone) != 0:  # The first commit that passes is adopted.
                     continue
                 Workspace.adopt(clone)
-                outcome, red = "adopted", []
+                outcome, red = "adopted", list[Clicked]()
             else:
                 outcome, _, red = click(Workspace(clone))
             own.add(commit)
@@ -92,7 +94,7 @@ def main(
         raise SystemExit("No commit clicked after one on which the project's own tests pass.")
 
     files, lines = added_by_the_record(clone, own.commits[0], both.commits[0])
-    first, first_with_record = own.packed_bytes(0), both.packed_bytes(0)
+    first, first_with_record = (packed_bytes(clone, made.commits[0]) for made in (own, both))
     print(f"{len(own.commits)} commits: {dict(outcomes)}")
     print(
         f"adopt: {files} files and {lines} lines;"
@@ -100,8 +102,8 @@ def main(
     )
     for name, counts in zip(("files", "lines"), zip(*sizes, strict=True), strict=True):
         print(f"{name} for a green click: median {median(counts):g}, most {max(counts)}")
-    project = own.growth()
-    record = both.growth() - project
+    project = growth(clone, line[-len(own.commits) :])
+    record = growth(clone, both.commits) - growth(clone, own.commits)
     print(
         f"growth as git packs it: the record {record:,} bytes, the project {project:,} bytes,"
         f" ratio {record / project:.2f}"

@@ -153,12 +153,12 @@ def test_the_command_prints_invariant_file_and_repair(full):
 @pytest.mark.parametrize("where", ["physics.yaml", "ledger"])
 def test_a_newer_format_is_refused_by_every_command(sorting, where):
     if where == "ledger":
-        records.append(sorting, {"kind": "unheard-of"}, format=2)
+        records.append(sorting, {"kind": "unheard-of"}, format=3)
     else:
-        sorting.write("physics.yaml", "format: 2\nunheard_of: 1\n")
+        sorting.write("physics.yaml", "format: 3\nunheard_of: 1\n")
     stored, workspace = sorting.stored(), sorting.workspace
     for command in (workspace.status, workspace.check, workspace.click, workspace.log):
-        with pytest.raises(Refusal, match=r"of format 2(.|\n)*Upgrade physics"):
+        with pytest.raises(Refusal, match=r"of format 3(.|\n)*Upgrade physics"):
             command()
     assert sorting.stored() == stored
 

@@ -1,13 +1,17 @@
 """`physics purge` takes a file's content out of the record, which stays whole."""
 
-import json
+from contextlib import closing
 
 import pytest
-from gates import TOTAL
+from gates import TOTAL, Shop
+from stored_workspaces import copy_of
 from verifier import Verifier
 
 from physics import Refusal
-from physics.core.ids import hash_bytes
+from physics.core.ids import UNKNOWN, hash_bytes
+from physics.core.state import Entry
+from physics.core.storage.archive_frames import compress, decompress, join, split
+from physics.core.storage.transaction import Transaction
 
 TOKEN = "tok_4f9a1c77e02b58d3aa61c0de"
 
@@ -54,23 +58,67 @@ def test_nothing_of_a_purged_file_is_left_and_check_passes(leaked, tmp_path):
     assert clone.click().grave and not clone.holds(TOKEN)
 
 
-@pytest.mark.slow
-def test_a_purge_can_rewrite_nothing_in_the_ledger_but_deltas(leaked):
-    root = leaked.workspace.root
-    before = set(root.glob("ledger/*"))
-    leaked.workspace.purge("keys.py", why="It held a token")
-    (record,) = set(root.glob("ledger/*")) - before
-    header, entry = map(json.loads, record.read_bytes().splitlines())
-    row = next(each for each in entry["purged"]["rewritten"] if each["path"].startswith("ledger/"))
-    forged = (root / row["path"]).read_bytes().replace(b'"seat": "test"', b'"seat": "other"')
-    (root / row["path"]).write_bytes(forged)
-    assert "has changed" in leaked.workspace.check().breaches[0].detail
-    row["id"] = hash_bytes("object", forged)
-    record.unlink()
-    data = f"{json.dumps(header)}\n{json.dumps(entry)}\n".encode()
-    record.with_stem(hash_bytes("ledger", data)).write_bytes(data)
-    details = [breach.detail for breach in leaked.workspace.check(since="main").breaches]
+def forge_purge(root, path, data):
+    """Put other bytes in a stored file, and record a purge that says that it wrote them."""
+    (root / path).write_bytes(data)
+    rewritten = [{"path": path, "id": hash_bytes("object", data)}]
+    death = {"of": "claim", "label": "purge:x", "why": "A token", "terms": [], "survivors": []}
+    death["purged"] = {"path": "x", "removed": [], "rewritten": rewritten, "traces": []}
+    with closing(Transaction(root, [])) as transaction:
+        transaction.entries.append(Entry("death", death | {"candidate": UNKNOWN}))
+        transaction.commit("purge", "test")
+
+
+@pytest.mark.parametrize("store", ["ledger", "stores/packs"])
+def test_a_purge_can_rewrite_no_entry_but_deltas(shop, store):
+    root = shop.workspace.root
+    (file,) = (root / store).iterdir()
+    if store == "ledger":
+        forged = file.read_bytes().replace(b'"seat": "', b'"seat": "other')
+    else:
+        frames = split(file.read_bytes())
+        main = decompress(frames.main).replace(b'"cached":0', b'"cached":1')
+        forged = join(frames._replace(main=compress(main)))
+    file.write_bytes(forged)
+    assert "has changed" in shop.workspace.check().breaches[0].detail
+    forge_purge(root, f"{store}/{file.name}", forged)
+    details = [breach.detail for breach in shop.workspace.check(since="main").breaches]
     assert any("more of it than its deltas" in detail for detail in details)
+
+
+def test_a_purge_keeps_what_was_compressed_against_it_or_lets_it_go(shop):
+    """A moved file is compressed again alone. Another branch's version goes with its base."""
+    text = f"KEY = '{TOKEN}'\n" + "".join(f"LIMIT_{n} = {n}\n" for n in range(20))
+    shop.write("keys.py", text)
+    shop.commit()
+    shop.workspace.hatch()
+    shop.commit()
+    shop.git("switch", "-c", "other")
+    shop.write("keys.py", text + "MORE = 1\n")
+    other = shop.workspace.hatch()
+    shop.commit()
+    shop.git("switch", "work")
+    shop.git("mv", "keys.py", "limits.py")
+    shop.edit("limits.py", TOKEN, "")
+    moved = shop.workspace.hatch()
+    shop.workspace.purge("keys.py", why="It held a token")
+    shop.commit()
+    added = shop.git("diff", "--name-only", "--diff-filter=A", "work...other").stdout.split()
+    shop.git("checkout", "other", "--", *added)
+    assert not shop.holds(TOKEN) and "LIMIT_19" in shop.workspace.show(moved.id)["diff"]
+    assert not shop.workspace.check().breaches and Verifier(shop.workspace.root).head
+    assert "MORE" not in shop.workspace.show(other.id)["diff"]
+
+
+def test_a_file_of_format_1_is_purged_though_an_archive_rests_on_it(tmp_path):
+    prices = Shop(copy_of("prices", tmp_path).root)
+    prices.append("prices/__init__.py", f"KEY = '{TOKEN}'\n")
+    prices.workspace.hatch()
+    assert prices.holds(TOKEN)
+    assert prices.workspace.purge("prices/__init__.py", why="It held a token").versions > 1
+    checked = prices.workspace.check()
+    assert (checked.breaches, checked.leftovers, prices.holds(TOKEN)) == ([], [], False)
+    assert Verifier(prices.workspace.root).head
 
 
 @pytest.mark.slow

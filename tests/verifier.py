@@ -362,8 +362,12 @@ class Verifier:
         """Return whether a version of a file was purged, or was lost with a base that was."""
         if {"path": path, "id": identity} in self.purged("removed"):
             return True
-        base = identity not in self.archives.objects and self.archives.lost.get(identity)
-        return bool(base) and self.is_purged(path, base)
+        removed, seen = {row["id"] for row in self.purged("removed")}, set()
+        while identity not in {*self.archives.objects, *seen} and identity in self.archives.lost:
+            seen.add(identity)
+            if (identity := self.archives.lost[identity]) in removed:
+                return True
+        return False
 
     def table(self, identity):
         rows = b"".join(map(self.object, json.loads(self.object(identity))["chunks"])).hex()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from physics.commands.clicking import freeze_suite
+from physics.commands.clicking import after_reverts, drop_repeat, freeze_suite
 from physics.core.errors import Refusal
 from physics.core.results import Pressed
 from physics.engine.committed import CommittedResults
@@ -39,7 +39,7 @@ def press_candidates(
     if not session.options.cache:
         session.executor.pool.prepare()  # The workers load while the scenarios are read.
     freeze_suite(session)
-    candidates = candidates_named(names, session.store)
+    candidates = after_reverts(candidates_named(names, session.store), session)
     ids = [lookup.resolve(name, ["scenario"], session.store)[1] for name in scenarios]
     if setups:
         from physics.commands.minting import checked_setups, warn_of_visible_answers
@@ -56,5 +56,5 @@ def press_candidates(
     is_whole_set = not (setups or tags or scenarios or seeds)
     committed = CommittedResults(session, on_result)
     for group in press(candidates, subjects, session=session, whole=is_whole_set):
-        committed.add(group)
+        committed.add([drop_repeat(pressed, session) for pressed in group])
     return committed.results

@@ -81,7 +81,7 @@ def purge(file: Path, why: str, working: Folder, seat: str, store: Store) -> Pur
         spellings, _distinctive_texts(contents, public.decode(errors="replace")), store
     )
     rewritten = dict(scrubber.rewritten_files())
-    rewritten |= scrubber.rewritten_archives(ids - shared)
+    rewritten |= scrubber.rewritten_archives({identity for _, identity in versions} - shared)
     purged = {
         "path": path,
         "removed": [{"path": p, "id": identity} for p, identity in sorted(versions)],
@@ -189,8 +189,8 @@ class _Scrubber:
             if (scrubbed := self._scrub(values)) != values:
                 yield layout.pack_path(pack), packs.pack(list(map(encode, scrubbed)))
         for pack in self._with_files(contacts, "packs", layout.pack_path):
-            if lines := self._scrub_traces(pack):
-                yield layout.pack_path(pack), packs.pack(lines)
+            if traces := self._scrub_traces(pack):
+                yield layout.pack_path(pack), packs.pack(traces)
         for blob in self._with_files(contacts, "blobs", layout.object_path):
             data = store.object(blob)
             if data.startswith(b"{") and (new := self._scrub_messages(data)) != data:
@@ -204,9 +204,14 @@ class _Scrubber:
         return {identity for identity in ids if self._store.has_file(path_of(identity))}
 
     def rewritten_archives(self, removed: Collection[str]) -> dict[str, bytes]:
-        """Return, by path, the new bytes of each archive that has a quotation or a removed file."""
+        """Return, by path, the new bytes of each archive that has a quotation or a removed file.
+
+        The latest comes first, so that a purge which is cut short leaves no file without its base.
+        """
         archives, rewritten = self._store.archives, {}
-        for archive in sorted(archives.present()) if self._store.has_archives else ():
+        present = archives.present() if self._store.has_archives else set()
+        named = [archive for archive in self._store.named_archives if archive in present]
+        for archive in [*sorted(present.difference(named)), *reversed(named)]:
             path = layout.pack_path(archive)
             if self._store.read(path).startswith(archive_frames.MAGIC):
                 frames = archives.frames(archive)

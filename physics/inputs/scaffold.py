@@ -60,6 +60,7 @@ def write_git_rules(root: Path, bundle: str = layout.PROJECT, *, anew: bool = Fa
         root / ".gitattributes",
         "# physics hashes these files, so git must keep their bytes.",
         *(f"{folder.replace(' ', '[[:space:]]')}/** {_NO_CONVERSION}" for folder in folders),
+        *(["/stores/** -diff linguist-generated"] if bundle == layout.PROJECT else []),
     )
     parts = inside.split("/")
     written = [f"{'/'.join(parts[:end])}/" for end in range(2, len(parts) + 1)]

@@ -6,9 +6,14 @@ from pathlib import Path
 
 from physics.commands.check.inventory import Inventory, invariant_for
 from physics.commands.check.lineage import Lineage
-from physics.commands.check.losses import check_purged, losses_since
+from physics.commands.check.losses import check_purged, check_still_purged, losses_since
 from physics.commands.check.repairs import Repairs, check_ignored
-from physics.commands.check.working import check_working, session_with_earlier_bounds
+from physics.commands.check.reverted import account_for_reverts
+from physics.commands.check.working import (
+    check_working,
+    session_with_earlier_bounds,
+    working_candidate,
+)
 from physics.commands.evaluators import evaluator_for
 from physics.core.claims.deaths import digest_of
 from physics.core.encoding import Json
@@ -19,6 +24,7 @@ from physics.core.options import Options
 from physics.core.results import Breach, Checked
 from physics.core.storage import history, staging
 from physics.core.storage.marker import bundle_place
+from physics.core.storage.reverts import reverts_in
 from physics.core.storage.store import Store
 from physics.core.storage.temporary import temporary_folder
 from physics.engine.session import Mode, Revision, open_session
@@ -44,7 +50,8 @@ def check(
     The stores and the lineage are always checked. `since` adds a comparison with a git revision,
     whose deaths are breaches unless `allow_deaths` is their digest. If the stores are intact,
     `current` and `replay` add checks of the working bundle. In a replay, `live` lets a model be
-    called, and `allow` is the digest of findings to accept.
+    called, and `allow` is the digest of findings to accept. With `since`, the tests that a revert
+    removed are run even without `replay`, since those that fail are deaths.
 
     `rewrite` first restores the pages that follow from the ledger, and the rules in `.gitignore`.
     """
@@ -64,21 +71,21 @@ def check(
     if are_stores_intact:  # Nothing else can be checked on damaged stores.
         forgeries = Lineage(inventory.records, inventory).forgeries()
         breaches += map(repairs.for_forgery, forgeries)
+        breaches += check_still_purged(inventory, working.path)
     breaches += check_ignored(inventory, home)
 
     deaths: list[Json] = []
-    digest = None
     if since is not None and before is not None:
         breaches += _follow_moved_ledgers(root, since, before)
         lost = _lost_files(inventory, before, repairs)
         breaches = [*lost.values(), *(breach for breach in breaches if breach.path not in lost)]
         deaths, unfounded = losses_since(inventory, before)
         breaches += [*unfounded, *check_purged(inventory, before)]
-        digest = digest_of(deaths)
-        breaches += _unapproved_deaths(deaths, digest or "", allow_deaths or "")
 
     pressed = None
-    if are_stores_intact and (replay or current):
+    found: list[Breach] = []
+    reverts_matter = since and inventory.reverts and (deaths or _has_own_revert(inventory, since))
+    if are_stores_intact and (replay or current or reverts_matter):
         mode = Mode.ORDINARY if live else Mode.OFFLINE
         with (
             temporary_folder() as scratch,
@@ -91,15 +98,27 @@ def check(
                     session = replace(session, revision=Revision(base, before or ()))
                 if before is not None and replay:
                     session = session_with_earlier_bounds(before, session)
-                found, pressed = check_working(
-                    working, session, allow, current=current, replay=replay
-                )
+                candidate = working_candidate(working, session)
+                if inventory.reverts:
+                    candidate, deaths = account_for_reverts(candidate, deaths, since, session)
+                if replay or current:
+                    found, pressed = check_working(
+                        candidate, working, session, allow, current=current, replay=replay
+                    )
             except Damage:
                 raise
             except Refusal as refusal:
                 found = [Breach(CLAIMS, working.name, refusal.cause, refusal.hint)]
-            breaches += found
+    digest = digest_of(deaths)
+    breaches += [*_unapproved_deaths(deaths, digest or "", allow_deaths or ""), *found]
     return Checked(breaches, inventory.leftovers, deaths, digest, pressed)
+
+
+def _has_own_revert(inventory: Inventory, since: str) -> bool:
+    """Return whether the branch has a revert that its merge base with a revision does not have."""
+    base = history.merge_bases(inventory.root, since)[0]
+    earlier = {revert.commit for revert in reverts_in(inventory.root, base)}
+    return any(revert.commit not in earlier for revert in inventory.reverts)
 
 
 def _follow_moved_ledgers(root: Path, since: str, before: dict[str, str]) -> list[Breach]:
@@ -124,7 +143,7 @@ def _lost_files(
     """Return, by path, a breach for each file that the revision stored and that is now missing."""
     required = {path: commit for path, commit in before.items() if path not in inventory.set_aside}
     breaches = {}
-    for path, commit in history.lost_files(inventory.root, required).items():
+    for path, commit in history.lost_files(required, inventory.has_file).items():
         detail = f"It was in {commit}, and is missing."
         repair = repairs.restore_all_command(commit)
         breaches[path] = Breach(invariant_for(path), path, detail, repair)

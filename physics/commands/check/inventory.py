@@ -79,7 +79,7 @@ class Inventory(StoreReader):
             for entry in record.entries:
                 self._current_line = entry.line
                 self._try(self._follow, entry)
-            if record.archive and record.entries:
+            if record.archive and layout.ledger_path(record.id) not in self.set_aside:
                 self._try(self._verify_archive, record.archive)
         self.named |= self.archives.used_paths()
         # An unreadable file might name any other, so in that case none is reported as unnamed.
@@ -146,9 +146,13 @@ class Inventory(StoreReader):
     def _verify_archive(self, archive: str) -> None:
         """Raise `Malformed` if a file in an archive is not what the archive says that it is.
 
-        One that is missing matters only if a tree names it, and is found then.
+        One whose base is lost matters only if a tree names it, and is found then.
         """
         for copy in self.archives.files_in(archive):
+            depths = [base.depth for base in self.archives.copies(copy.base)]
+            is_plain = copy.base and self.has_file(layout.object_path(copy.base))
+            if depths and min(depths) >= copy.depth and not is_plain:
+                raise Malformed(layout.pack_path(archive), "has a file no deeper than its base")
             try:
                 self.archives.read(copy)
             except Malformed:
@@ -195,8 +199,9 @@ class Inventory(StoreReader):
     def _follow_bundle(self, entry: Entry) -> None:
         """Verify an entry's bundle, its tree, and their files that were not purged or withheld."""
         tree = self._try(self.tree, entry["tree"]) or {}
-        removed = self.purged_versions
+        removed = self.purges.removed
         ids = {file.id for path, file in tree.items() if path not in removed.get(file.id, ())}
+        ids -= self.purged_versions.keys() - removed.keys()
         if bundle := self._try(self.bundle, entry["bundle"]):
             listed = {file.id for file in tree.values()}
             ids |= {file.id for file in (*bundle.body.values(), *bundle.derive.values())} - listed

@@ -17,13 +17,15 @@ from physics.commands.check.set_aside import commitments_losing_birth, id_withou
 from physics.core.claims.deaths import deaths_in, describe_death
 from physics.core.encoding import Json
 from physics.core.errors import Damage
-from physics.core.ids import hash_value, short
+from physics.core.ids import hash_bytes, hash_value, short
 from physics.core.invariants import RECORDS
 from physics.core.results import Breach
 from physics.core.state import Entry, Kind
 from physics.core.storage import archive_frames, history, layout, ledger_files
 from physics.core.storage.ledger_files import LedgerFile
 from physics.ledger import fold
+
+_NOT_PURGED = "It holds what was purged of {}. The purge was reverted, or did not finish."
 
 
 class _EarlierInventory(Inventory):
@@ -131,6 +133,33 @@ def check_purged(inventory: Inventory, before: Mapping[str, str]) -> Iterator[Br
                 detail = f"A purge has changed more of it than its deltas, since {before[path]}."
                 repair = f"git checkout {before[path]} -- {shlex.quote(path)}"
                 yield Breach(RECORDS, path, detail, repair)
+
+
+def check_still_purged(inventory: Inventory, folder: Path) -> Iterator[Breach]:
+    """Yield a breach for each stored file that holds purged content again, as after a revert.
+
+    It is not as the last purge rewrote it, or is an object that a purge removed. `folder` is that
+    of the working bundle.
+    """
+    purges = [entry["purged"] for entry in inventory.entries() if "purged" in entry.fields]
+    rewritten = {
+        row["path"]: (purge["path"], row["id"]) for purge in purges for row in purge["rewritten"]
+    }
+    for path in sorted(inventory.named & rewritten.keys()):
+        purged, right = rewritten[path]
+        if inventory.has_file(path) and hash_bytes("object", inventory.read(path)) != right:
+            in_git = history.has_a_commit(inventory.root)
+            versions = history.versions(inventory.root, path, ["HEAD"]) if in_git else ()
+            commits = (commit for commit, data in versions if hash_bytes("object", data) == right)
+            repair = f'physics purge {shell_paths(folder, [purged])} --why "…"'
+            if commit := next(commits, None):
+                repair = f"git checkout {commit} -- {shell_paths(inventory.root, [path])}"
+            yield Breach(RECORDS, path, _NOT_PURGED.format(purged), repair)
+    for purge in purges:
+        removed = {layout.object_path(row["id"]) for row in purge["removed"]}
+        for path in sorted(removed.intersection(inventory.leftovers)):
+            repair = f"rm -f {shell_paths(inventory.root, [path])}"
+            yield Breach(RECORDS, path, _NOT_PURGED.format(purge["path"]), repair)
 
 
 def _never_purged(path: str, data: bytes) -> object:

@@ -20,6 +20,10 @@ RESTORED_ONE_BY_ONE = 20
 
 REWRITE = "physics check --rewrite"
 SET_ASIDE = 'physics check --set-aside --why "…"'
+SHALLOW = (
+    "This clone is shallow. Git's history may have the file, as it does after a revert."
+    " On GitHub Actions, check out with `fetch-depth: 0`. Here, run:\n  git fetch --unshallow"
+)
 _KINDS = {"ledger": "ledger", "graveyard": "page", "stores/packs": "pack"}
 
 
@@ -53,6 +57,8 @@ class Repairs:
         """Return the repair for a damaged file, or advice on where to find a copy of it."""
         if command := self.repair_command(path):
             return command
+        if history.is_shallow(self._root):
+            return SHALLOW
         advice = (
             "Git has no whole copy here. Fetch every branch in full, or copy the file from another"
             " clone or a backup."
@@ -64,7 +70,6 @@ class Repairs:
             advice = (
                 f"Most likely git ignored it, {cause}, so it was never committed. Add it from the"
                 " clone that made it: `physics check` there says how."
-                " If this clone is shallow, fetch it in full first."
             )
         last_resort = self._cached_last_resort(self._inventory.needed_by[path])
         return f"{advice}\nOnly if no copy is left, {last_resort}"
@@ -74,7 +79,7 @@ class Repairs:
         inventory = self._inventory
         commit = self._added_in.get(path)
         many = len(inventory.damage) > RESTORED_ONE_BY_ONE
-        missing = not (self._root / path).exists()
+        missing = not inventory.has_file(path)
         if path in inventory.pages and (not commit or (many and not missing)):
             return REWRITE
         if not commit:
@@ -120,7 +125,7 @@ class Repairs:
         """Return the commits that added the ledger files which are now missing."""
         records = (path for path in self._added_in if path.startswith("ledger/"))
         records = (path for path in records if path not in self._inventory.set_aside)
-        return {self._added_in[path] for path in records if not (self._root / path).exists()}
+        return {self._added_in[path] for path in records if not self._inventory.has_file(path)}
 
     @cached_property
     def _prefix(self) -> str:
@@ -148,7 +153,7 @@ class Repairs:
         paths = list(map(layout.ledger_path, sorted(doomed)))
         if self._protected is None:
             self._protected = history.committed_ledger_files(self._root)
-        if any(path in self._protected for path in paths):
+        if any(path in self._protected or path in self._inventory.recovered for path in paths):
             return f"set aside what is wrong, for a maintainer to accept:\n  {SET_ASIDE}"
         return f"remove the records that rest on it:\n  {self._remove_command(paths)}"
 

@@ -35,16 +35,25 @@ SETUP_CHARACTERS = 300
 NOT_HUNTED = "No fresh setup was drawn, as none has a stored reply. To hunt: physics check --live"
 
 
+def working_candidate(working: Folder, session: Session) -> Candidate:
+    """Hatch the working bundle. A project has no parent, as a branch's clicks are not believed."""
+    return hatch(None if working.is_a_project else session.state.head, working, store=session.store)
+
+
 def check_working(
-    working: Folder, session: Session, allow: str, *, current: bool, replay: bool
+    candidate: Candidate,
+    working: Folder,
+    session: Session,
+    allow: str,
+    *,
+    current: bool,
+    replay: bool,
 ) -> tuple[list[Breach], Pressed | None]:
     """Return the working bundle's breaches, and the result of pressing it if `replay` is set.
 
-    The session has a scratch store, so nothing is recorded and no cached result is used.
+    `candidate` is hatched from it. The session has a scratch store, so nothing is recorded and no
+    cached result is used.
     """
-    # A branch's own clicks are not believed, so a project is given no parent.
-    parent = None if working.is_a_project else session.state.head
-    candidate = hatch(parent, working, store=session.store)
     scenarios = frozen(session.store)
     if not scenarios:
         repair = "physics mint --setups setups.jsonl"
@@ -58,6 +67,7 @@ def check_working(
     clicked = session.store.click_of(sha)
     if candidate.bundle.project and clicked and not replay:
         unmet += live_tests(candidate, results_of(clicked, session.store), session).unmet()
+    unmet = [one for one in unmet if not commitments.kill_for(one.label, candidate.kills)]
     breaches = list(_undeclared_deaths(candidate, unmet))
     if current and not clicked:
         if working.is_a_project:

@@ -1,6 +1,6 @@
 """The objects that a command is about to record in an adopted project, and their archive."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Self
@@ -11,17 +11,9 @@ from physics.core.storage import archive_contents
 from physics.core.storage.archive_contents import PACK, VALUE, ArchivedFile, Contents
 from physics.core.storage.archive_frames import LONGEST_CHAIN, Frames, compress, join, split
 from physics.core.storage.archives import Archives
+from physics.core.storage.file_bases import FileBases
 
 _TRACE_STARTS = b'{"ending":'
-
-
-@dataclass
-class EarlierVersion:
-    """The stored version of a file that its new version is compressed against."""
-
-    id: str
-    depth: int
-    data: bytes
 
 
 @dataclass
@@ -48,12 +40,12 @@ class ArchiveDraft:
         entries: Sequence[Entry],
         archives: Archives,
         previous: str,
-        earlier_version: Callable[[str], EarlierVersion | None],
+        file_bases: FileBases | None,
     ) -> bytes:
         """Return an archive of the draft and the entries.
 
         It is compressed against the `previous` archive, if there is one and it can be read. Each
-        file is compressed against what `earlier_version` returns for its path.
+        file is compressed against the base that `file_bases` chooses.
         """
         base, base_text, repeated = "", b"", {}
         if previous:
@@ -65,7 +57,7 @@ class ArchiveDraft:
         contents = Contents(repeated | self.objects, self.quotes, [], lines)
         frames = []
         for identity, (path, data) in self.files.items():
-            earlier = earlier_version(path)
+            earlier = file_bases and file_bases.base_for(path, data)
             if earlier and earlier.depth < LONGEST_CHAIN:
                 contents.files.append(ArchivedFile(identity, earlier.id, earlier.depth + 1))
                 frames.append(compress(data, earlier.data))

@@ -14,6 +14,8 @@ MOST_FRAME_BYTES = 256 << 20
 MOST_ARCHIVE_BYTES = 1 << 30
 """A frame, or all the frames of an archive, may state this size. A larger one is refused unread."""
 
+MOST_PARTS = 100_000
+
 LONGEST_CHAIN = 64
 """Reading a frame takes at most this many bases, however long the history is."""
 
@@ -61,7 +63,7 @@ def split(data: bytes) -> Frames:
     body = data[9:].translate(_INVERTED)
     parts = []
     position = length = shift = 0
-    while position < len(body) and shift < 35:
+    while position < len(body) and shift < 35 and len(parts) < MOST_PARTS:
         byte = body[position]
         position += 1
         length |= (byte & 0x7F) << shift

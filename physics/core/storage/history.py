@@ -1,13 +1,14 @@
 """Questions to git's history: what the stores held before, and where a lost file can be found."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from physics.core.errors import Refusal
 from physics.core.ids import short
 from physics.core.storage import layout
 from physics.core.storage.git import GitFailed, git, in_repository, top_of
+from physics.core.storage.reverts import reverts_in
 
 ANYWHERE = ("--all", "--reflog")
 _CHANGES = (
@@ -16,12 +17,27 @@ _CHANGES = (
 
 
 def stored_before(root: Path, revision: str) -> dict[str, str]:
-    """Return the stored paths of HEAD's merge bases with `revision`, each with its short commit."""
+    """Return the stored paths of HEAD's merge bases with `revision`, each with its short commit.
+
+    A file that a revert had taken from them counts too, with the commit from before that revert.
+    """
+    found: dict[str, str] = {}
+    for base in merge_bases(root, revision):
+        stored = list(filter(layout.is_stored, _files_of(root, base, *layout.STORES)))
+        found |= _reverted_from(root, base, set(stored)) | dict.fromkeys(stored, short(base))
+    return found
+
+
+def _reverted_from(root: Path, commit: str, stored: Collection[str]) -> dict[str, str]:
+    """Return the files of the reverts whose ledger files a commit still lacks.
+
+    `stored` are the commit's own paths. Each file comes with a revision that has it.
+    """
     return {
-        path: short(base)
-        for base in merge_bases(root, revision)
-        for path in _files_of(root, base, *layout.STORES)
-        if layout.is_stored(path)
+        path: f"{short(revert.commit)}~"
+        for revert in reversed(reverts_in(root, commit))
+        if not all(path in stored for path in revert.ledger_files)
+        for path in revert.files
     }
 
 
@@ -76,15 +92,20 @@ def merge_bases(root: Path, revision: str) -> list[str]:
     raise Refusal(cause, "Fetch it first, as in: git fetch origin main")
 
 
-def lost_files(root: Path, before: Mapping[str, str]) -> dict[str, str]:
+def lost_files(before: Mapping[str, str], has_file: Callable[[str], bool]) -> dict[str, str]:
     """Return the files of `before` that are gone, ledger files first, if any ledger file is gone.
 
     While every old ledger file is there, their hashes vouch for all the rest. So a branch is free
     to repair a file that was committed damaged, and to delete one that nothing names.
     """
-    gone = {path: commit for path, commit in before.items() if not (root / path).is_file()}
+    gone = {path: commit for path, commit in before.items() if not has_file(path)}
     records = {path: commit for path, commit in gone.items() if path.startswith("ledger/")}
     return records | gone if records else {}
+
+
+def is_shallow(root: Path) -> bool:
+    """Return whether a folder is in a clone that has only the latest part of its history."""
+    return in_repository(root) and git(root, "rev-parse", "--is-shallow-repository") == "true\n"
 
 
 def has_a_commit(root: Path) -> bool:
@@ -100,8 +121,9 @@ def committed_ledger_files(root: Path) -> set[str]:
 
 
 def ledger_files_in(root: Path, commit: str) -> set[str]:
-    """Return the paths of the ledger files that a commit has."""
-    return set(filter(layout.is_stored, _files_of(root, commit, "ledger")))
+    """Return the paths of the ledger files that a commit has, or had until a revert."""
+    reverted = (path for revert in reverts_in(root, commit) for path in revert.ledger_files)
+    return {*filter(layout.is_stored, _files_of(root, commit, "ledger")), *reverted}
 
 
 def commit_with(root: Path, path: str) -> str | None:

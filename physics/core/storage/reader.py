@@ -15,6 +15,9 @@ from physics.core.ids import hash_bytes, hash_each, is_id
 from physics.core.storage import layout, ledger_files, packs
 from physics.core.storage.archives import Archives, is_readable
 from physics.core.storage.database import Database
+from physics.core.storage.git import git
+from physics.core.storage.index import Index
+from physics.core.storage.reverts import Revert, files_to_recover, reverts_of_checkout
 from physics.core.storage.withheld import COMMAND, Purges, Withheld
 
 _Value = TypeVar("_Value")
@@ -34,6 +37,17 @@ class StoreReader:
         self.has_archives = root.name == layout.PROJECT_WORKSPACE
         self.archives = Archives(self, database)
         self._rewritten: set[str] = set()
+        self._cache = Index(database) if database else None
+
+    @cached_property
+    def reverts(self) -> list[Revert]:
+        """Return the reverts that have removed files from an adopted project's record."""
+        return reverts_of_checkout(self.root, self._cache)
+
+    @cached_property
+    def recovered(self) -> dict[str, str]:
+        """Return git's id for each stored file that is read from git since a revert, by path."""
+        return files_to_recover(self.root, self.reverts)
 
     def read(self, path: str) -> bytes:
         """Return the bytes of a file that the ledger names, without checking its hash.
@@ -48,6 +62,8 @@ class StoreReader:
             with open(f"{self.root}/{path}", "rb", buffering=0) as file:
                 return file.read()
         except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
+            if path in self.recovered:
+                return os.fsencode(git(self.root, "cat-file", "blob", self.recovered[path]))
             raise Damage(path, "is missing") from None
 
     def holds(self, path: str, data: bytes) -> bool:
@@ -60,12 +76,15 @@ class StoreReader:
     def names(self, folder: str) -> list[str]:
         """Return the names in a folder. A missing one is empty, as git keeps no empty folders."""
         try:
-            return os.listdir(self.root / folder)
+            names = os.listdir(self.root / folder)
         except FileNotFoundError:
-            return []
+            names = []
+        inside = (path for path in self.recovered if path.startswith(f"{folder}/"))
+        recovered = {path.removeprefix(f"{folder}/").partition("/")[0] for path in inside}
+        return list(recovered.union(names)) if recovered else names
 
     def ledger_ids(self) -> set[str]:
-        """Return the ids of the ledger files on disk."""
+        """Return the ids of the ledger files, whether on disk or recovered from git."""
         stems = (name[: -len(".jsonl")] for name in self.names("ledger") if name.endswith(".jsonl"))
         return set(filter(is_id, stems))
 
@@ -132,7 +151,7 @@ class StoreReader:
 
     def has_file(self, path: str) -> bool:
         """Return whether the workspace has a file, without reading it."""
-        return os.path.isfile(f"{self.root}/{path}")
+        return os.path.isfile(f"{self.root}/{path}") or path in self.recovered
 
     def _is_archived(self, identity: str, path: str) -> bool:
         """Return whether an archive holds an object or pack, and no file is at its `path`."""
@@ -150,6 +169,13 @@ class StoreReader:
         if self._is_archived(identity, path):
             return self.archives.object(identity)
         return self.verified("object", identity, path)
+
+    def path_of(self, identity: str) -> str:
+        """Return the path of the file that holds an object: its own, or an archive."""
+        path = layout.object_path(identity)
+        if self._is_archived(identity, path):
+            return layout.pack_path(self.archives.copies(identity)[0].archive)
+        return path
 
     def objects_starting(self, digits: str) -> list[str]:
         """Return the ids of the stored objects that start with these digits."""

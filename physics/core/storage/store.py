@@ -13,9 +13,9 @@ from physics.core.errors import Damage, Refusal, Unknown
 from physics.core.scenario import Scenario
 from physics.core.state import Entry, Kind, State
 from physics.core.storage import indexing, layout, staging, withheld
-from physics.core.storage.archive_draft import EarlierVersion
 from physics.core.storage.archives import is_readable
 from physics.core.storage.database import Database, discard
+from physics.core.storage.file_bases import FileBase, FileBases
 from physics.core.storage.index import Index
 from physics.core.storage.reader import StoreReader
 from physics.core.storage.transaction import Transaction
@@ -63,21 +63,27 @@ class Store(Transaction):
         """These files are withheld, so text that quotes them must not be recorded either."""
         self.unindexed: list[Scenario] = []
         """These scenarios count as frozen, though the index has not seen their mint yet."""
-        self._ancestors_archives: set[str] = set()
+        self.named_archives: dict[str, None] = {}
+        """The ledger names the archives with these ids, the earliest first."""
+        self._put_files: set[str] = set()
         self._is_scratch = scratch is not None
         self._withheld: dict[str, Withheld] = {}
         self._searched: set[str] = set()
         self._located: dict[str, int] = {}
         try:
             self.catch_up()
-        except BaseException:
+        except BaseException as error:
             self._database.close()
+            if isinstance(error, Damage) and error.problem == "is missing":
+                _refuse_if_shallow(root, error)
             raise
 
     def catch_up(self) -> None:
         """Bring this view up to date with all that is recorded. The transaction must be empty."""
         with staging.read_lock(self.root):
-            indexing.catch_up(self._database, StoreReader(self.root, self._database))
+            reader = StoreReader(self.root, self._database)
+            self.reverts, self.recovered = reader.reverts, reader.recovered
+            indexing.catch_up(self._database, reader)
             self.parents = indexing.tips_of(self._database)
             self.horizon = self._database.value("SELECT max(number) FROM entries") or 0
             self.state = None
@@ -88,7 +94,7 @@ class Store(Transaction):
         """Note the archives that the ledger names, and the latest that can be a base."""
         query = "SELECT archive, command FROM files WHERE archive != '' ORDER BY depth, time"
         rows = self._database.rows(query)
-        self._ancestors_archives = {archive for archive, _ in rows}
+        self.named_archives = dict.fromkeys(archive for archive, _ in rows)
         bases = (archive for archive, command in reversed(rows) if command != withheld.COMMAND)
         self.previous_archive = next(bases, "")
         self.archives.look_again()
@@ -98,34 +104,33 @@ class Store(Transaction):
         if command == withheld.COMMAND:  # It is read first, so it must not need what it rewrites.
             self.previous_archive = ""
         super().commit(command, seat)
-        self._ancestors_archives.add(self.previous_archive)
+        self.named_archives[self.previous_archive] = None
+        self._put_files.clear()
 
     def _depth_of(self, identity: str) -> int | None:
         """Return the length of an object's chain of bases, or None if no ancestor stored it."""
         if self.has_file(layout.object_path(identity)):
             return 0
         copies = self.archives.copies(identity)
-        return next((c.depth for c in copies if c.archive in self._ancestors_archives), None)
+        return next((c.depth for c in copies if c.archive in self.named_archives), None)
 
     def _is_recorded(self, identity: str) -> bool:
         """Return whether a new archive may leave an object out, because an ancestor has it."""
         return self._depth_of(identity) is not None and self.is_stored(identity)
 
-    def _earlier_version(self, path: str) -> EarlierVersion | None:
-        """Return the version of a tree's file that the last recorded candidate had, or None."""
-        file = self._last_tree.get(path)
-        if file and file.id not in self._purged and (depth := self._depth_of(file.id)) is not None:
+    def _file_bases(self) -> FileBases | None:
+        """Return the files of the last recorded candidate, if there are new files to compress."""
+        for hatch in self.entries_of_kind(Kind.HATCH, limit=1) if self._draft.files else ():
             with suppress(Damage):
-                return EarlierVersion(file.id, depth, self.stored_object(file.id))
+                return FileBases(self.tree(hatch["tree"]), self._put_files, self._load_base)
         return None
 
-    @cached_property
-    def _last_tree(self) -> Files:
-        """Return the files of the last recorded candidate, or none if they cannot be read."""
-        for hatch in self.entries_of_kind(Kind.HATCH, limit=1):
+    def _load_base(self, identity: str) -> FileBase | None:
+        """Return a version of a file that an ancestor stored and that was not purged, or None."""
+        if identity not in self._purged and (depth := self._depth_of(identity)) is not None:
             with suppress(Damage):
-                return self.tree(hatch["tree"])
-        return {}
+                return FileBase(identity, depth, self.stored_object(identity))
+        return None
 
     def is_stored(self, identity: str) -> bool:
         """Return whether an object is staged or in the stores. Only a purged one is read."""
@@ -145,6 +150,7 @@ class Store(Transaction):
             self.in_memory[identity] = data
         elif self.writes_archives:
             self.in_memory[identity] = data  # That is quicker to read than a chain of bases.
+            self._put_files.add(identity)
             if not self._is_recorded(identity):
                 self._draft.files.setdefault(identity, (path, data))
         else:
@@ -378,6 +384,15 @@ class Store(Transaction):
         """Drop whatever was not committed, and close the index."""
         self.close()
         self._database.close()
+
+
+def _refuse_if_shallow(root: Path, damage: Damage) -> None:
+    """Refuse a missing file with the step that recovers it, if the clone has no history."""
+    from physics.core.storage.history import is_shallow
+
+    if is_shallow(root):
+        cause = f"{damage.cause} A revert may have removed it, and this clone is shallow."
+        raise Refusal(cause, "Fetch git's history:\n  git fetch --unshallow") from damage
 
 
 @contextmanager

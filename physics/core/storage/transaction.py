@@ -10,10 +10,11 @@ from physics.core.encoding import Json, encode
 from physics.core.errors import Refusal
 from physics.core.ids import hash_bytes
 from physics.core.state import Entry
-from physics.core.storage import disk, layout, ledger_files, packs
+from physics.core.storage import disk, layout, ledger_files, packs, staging
 from physics.core.storage.archive_contents import CHUNK, PACK, VALUE, may_quote
-from physics.core.storage.archive_draft import ArchiveDraft, EarlierVersion
+from physics.core.storage.archive_draft import ArchiveDraft
 from physics.core.storage.database import Database
+from physics.core.storage.file_bases import FileBases
 from physics.core.storage.reader import StoreReader
 from physics.core.storage.staging import StagingFolder
 
@@ -99,8 +100,8 @@ class Transaction(StoreReader):
         """Return whether a new archive may leave an object out, because an ancestor has it."""
         return False
 
-    def _earlier_version(self, path: str) -> EarlierVersion | None:
-        """Return the stored version that a tree's file is best compressed against, or None."""
+    def _file_bases(self) -> FileBases | None:
+        """Return the stored files that new ones can be compressed against, or None."""
         return None
 
     def put_value(self, value: Json) -> str:
@@ -139,11 +140,12 @@ class Transaction(StoreReader):
     def commit(self, command: str, seat: str) -> None:
         """Move the staged files into the stores, with one ledger file that holds the entries.
 
-        With no entries, nothing is written.
+        Any files that a revert removed are put back first. With no entries, nothing is written.
         """
         if not self.entries:
             return
         with self._lock:
+            self._put_back()
             archive = self._stage_archive() if self.writes_archives else ""
             identity, data = self._ledger_file(command, seat, archive)
             self._staging().commit(self._staged, data)
@@ -151,11 +153,18 @@ class Transaction(StoreReader):
             self.close()
         self.parents, self.entries, self.previous_archive = [identity], [], archive
 
+    def _put_back(self) -> None:
+        """Write the files that were recovered from git into the stores, the ledger files last."""
+        if self.writes_archives and self.recovered:
+            paths = sorted(self.recovered, key=lambda path: path.startswith("ledger/"))
+            staging.replace(self.root, {path: self.bytes_of(path) for path in paths})
+            self.recovered = {}
+
     def _stage_archive(self) -> str:
         """Stage an archive of the entries and the new objects, and return its id."""
         try:
             data = self._draft.archive(
-                self.entries, self.archives, self.previous_archive, self._earlier_version
+                self.entries, self.archives, self.previous_archive, self._file_bases()
             )
         except ValueError as error:
             cause = f"The results do not fit in an archive: {error}."
