@@ -8,7 +8,7 @@ from itertools import zip_longest
 from physics import graveyard
 from physics.core.candidate import Candidate
 from physics.core.delta import Departure
-from physics.core.encoding import Json
+from physics.core.encoding import Json, encode
 from physics.core.state import Entry
 from physics.core.storage import layout
 from physics.core.storage.store import Store
@@ -74,6 +74,9 @@ def related_to(text: str, most: int, store: Store) -> list[Json]:
     buried = set(store.still_buried().values())
     latest = [grave for grave in graveyard.graves(store) if grave.number in buried][:MOST_READ]
     pages = (store.read(layout.grave_path(grave["candidate"], grave["page"])) for grave in latest)
+    if store.has_archives:  # A project's grave is short, and quotes none of its deltas.
+        deltas = (encode(_summary(grave, store)["deltas"]) for grave in latest)
+        pages = (page + more for page, more in zip(pages, deltas, strict=True))
     texts = (page[:PAGE_BYTES].decode(errors="replace").lower() for page in pages)
     shared = [sum(word in page for word in wanted) for page in texts]
     by_cause: dict[tuple[str, ...], list[Entry]] = {}

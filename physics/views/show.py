@@ -76,7 +76,7 @@ def _describe(kind: str, identity: str, store: Store) -> Json:
             return {"command": record.command, "parents": record.parents, "entries": lines}
     data = store.object(identity)
     text = None if b"\0" in data else data.decode(errors="replace")
-    return {"path": layout.object_path(identity), "bytes": len(data), "text": text}
+    return {"path": store.path_of(identity), "bytes": len(data), "text": text}
 
 
 def _candidate(identity: str, store: Store) -> Json:

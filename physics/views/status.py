@@ -76,6 +76,6 @@ def _standing(bundle: Bundle, folder: str, scenarios: int, store: Store) -> tupl
             return "buried", f"physics show {short(dead)}"
     if is_head:
         return "behind", "physics click"
-    if store.has_clicked(bundle.id):
+    if store.has_clicked(bundle.id) and not store.recovered:  # A revert went back on purpose.
         return "older", "physics checkout head"
     return "changed", "physics click"
