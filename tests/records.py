@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 from project import PHYSICS
+from verifier import Archives
 
 from physics.core.ids import hash_bytes
 
@@ -13,11 +14,17 @@ MOST_REPAIRS = 10
 
 
 def ledger(project):
-    """Return the lines of each ledger file by id, in the order in which they were written."""
-    files = {
-        path.stem: [json.loads(line) for line in path.read_bytes().splitlines()]
-        for path in (project.root / "ledger").glob("*.jsonl")
-    }
+    """Return the lines of each ledger file by id, in the order in which they were written.
+
+    A file of format 2 is given as format 1 would have it, with the entries of its archive.
+    """
+    files = {}
+    for path in (project.root / "ledger").glob("*.jsonl"):
+        header, *entries = map(json.loads, path.read_bytes().splitlines())
+        if header["format"] == 2:
+            entries = Archives(project.root).entries[header.pop("archive")]
+            header["format"] = 1
+        files[path.stem] = [header, *entries]
 
     def depth(identity):
         return max((depth(parent) + 1 for parent in files[identity][0]["parents"]), default=0)

@@ -79,7 +79,8 @@ def test_a_regression_is_buried_with_pytests_explanation(calc):
     clicked = calc.json("click", "--junit", calc.root / "junit.xml", exit=1)
     (delta,) = clicked["deltas"]
     assert delta["cites"] == HALF and "where 2 = half(8)" in delta["detail"]
-    assert "where 2 = half(8)" in (calc.workspace.root / clicked["grave"]).read_text()
+    assert HALF in (calc.workspace.root / clicked["grave"]).read_text()
+    assert "where 2 = half(8)" in str(calc.workspace.show(clicked["grave"])["deltas"])
     (suite,) = JUnitXml.fromfile(str(calc.root / "junit.xml"))
     assert [case.name for case in suite if not case.is_passed] == [HALF]
     again = calc.json("click", exit=1)
@@ -245,7 +246,7 @@ def test_a_rollback_and_an_unclicked_regression_fail_the_check(calc):
 def test_traces_hold_outcomes_alone(calc):
     calc.append(FILE, "def test_noisy(tmp_path):\n    assert not (object(), tmp_path)\n")
     first, second = (calc.press(cache=False) for _ in range(2))
-    (scenario,) = (path.stem for path in (calc.workspace.root / "scenarios").iterdir())
+    (scenario,) = Verifier(calc.workspace.root).scenarios
     assert citations(first) == citations(second) == [(f"{FILE}::test_noisy", "contradiction")]
     tables = [entry["table"] for entry in calc.workspace.log(kinds=["contact"])[:2]]
     assert tables[0] == tables[1]

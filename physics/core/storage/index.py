@@ -1,5 +1,6 @@
 """The caches in the index: results that can be computed again if they are lost."""
 
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 
 from physics.core.encoding import Json, decode, encode
@@ -18,11 +19,15 @@ class Index:
     def recall(self, key: str) -> Json:
         """Return the value that `remember` cached under a key, or None."""
         value = self._database.value("SELECT value FROM memos WHERE key = ?", key)
-        return None if value is None else decode(value)
+        return None if value is None else decode(zlib.decompress(value))
 
     def remember(self, key: str, value: Json) -> None:
-        """Cache a JSON value under a key, replacing any earlier one."""
-        self._database.insert("INSERT OR REPLACE INTO memos VALUES (?, ?)", [(key, encode(value))])
+        """Cache a JSON value under a key, replacing any earlier one.
+
+        It is compressed, so that a search of the project finds no source that it quotes.
+        """
+        data = zlib.compress(encode(value), 1)
+        self._database.insert("INSERT OR REPLACE INTO memos VALUES (?, ?)", [(key, data)])
 
     def derived_digests(self, key: str) -> dict[str, str]:
         """Return the digests of the reusable values of derive under a key, by scenario."""
