@@ -306,7 +306,9 @@ class Inventory(StoreReader):
             if path in self.named or layout.is_litter(name) or path == layout.PENDING:
                 continue
             place = self.root / path
-            if path.startswith("stores/") and place.is_dir() and not place.is_symlink():
+            is_recovered = any(file.startswith(f"{path}/") for file in self.recovered)
+            is_a_folder = is_recovered or (place.is_dir() and not place.is_symlink())
+            if path.startswith("stores/") and is_a_folder:
                 yield from self._unnamed_in(path)
             else:
                 yield path

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
-from physics.core.errors import Refusal
+from physics.core.errors import Damage, Refusal
 from physics.core.ids import short
 from physics.core.storage import layout
 from physics.core.storage.git import GitFailed, git, in_repository, top_of
@@ -106,6 +106,13 @@ def lost_files(before: Mapping[str, str], has_file: Callable[[str], bool]) -> di
 def is_shallow(root: Path) -> bool:
     """Return whether a folder is in a clone that has only the latest part of its history."""
     return in_repository(root) and git(root, "rev-parse", "--is-shallow-repository") == "true\n"
+
+
+def refuse_if_shallow(root: Path, damage: Damage) -> None:
+    """Refuse a missing file with the step that may recover it, if the clone has no history."""
+    if is_shallow(root):
+        cause = f"{damage.cause} A revert may have removed it, and this clone is shallow."
+        raise Refusal(cause, "Fetch git's history:\n  git fetch --unshallow") from damage
 
 
 def has_a_commit(root: Path) -> bool:

@@ -92,6 +92,17 @@ def tips_of(database: Database) -> list[str]:
     return database.column("SELECT id FROM files WHERE tip = 1 ORDER BY id")
 
 
+def archives_of(database: Database) -> tuple[dict[str, None], str]:
+    """Return the ids of the ledger's archives, the earliest first, and the best base or "".
+
+    That is the latest, except that a purge's archive has nothing in common with the next.
+    """
+    query = "SELECT archive, command FROM files WHERE archive != '' ORDER BY depth, time"
+    rows = database.rows(query)
+    bases = (archive for archive, command in reversed(rows) if command != withheld.COMMAND)
+    return dict.fromkeys(archive for archive, _ in rows), next(bases, "")
+
+
 def _indexed(database: Database) -> set[str]:
     """Return the ids of the ledger files that the index holds."""
     return set((database.value("SELECT group_concat(id, ' ') FROM files") or "").split())

@@ -12,7 +12,7 @@ from physics.core.encoding import Json
 from physics.core.errors import Damage, Refusal, Unknown
 from physics.core.scenario import Scenario
 from physics.core.state import Entry, Kind, State
-from physics.core.storage import indexing, layout, staging, withheld
+from physics.core.storage import history, indexing, layout, staging, withheld
 from physics.core.storage.archives import is_readable
 from physics.core.storage.database import Database, discard
 from physics.core.storage.file_bases import FileBase, FileBases
@@ -75,7 +75,7 @@ class Store(Transaction):
         except BaseException as error:
             self._database.close()
             if isinstance(error, Damage) and error.problem == "is missing":
-                _refuse_if_shallow(root, error)
+                history.refuse_if_shallow(root, error)
             raise
 
     def catch_up(self) -> None:
@@ -88,20 +88,12 @@ class Store(Transaction):
             self.horizon = self._database.value("SELECT max(number) FROM entries") or 0
             self.state = None
             if self.has_archives:
-                self._find_archives()
-
-    def _find_archives(self) -> None:
-        """Note the archives that the ledger names, and the latest that can be a base."""
-        query = "SELECT archive, command FROM files WHERE archive != '' ORDER BY depth, time"
-        rows = self._database.rows(query)
-        self.named_archives = dict.fromkeys(archive for archive, _ in rows)
-        bases = (archive for archive, command in reversed(rows) if command != withheld.COMMAND)
-        self.previous_archive = next(bases, "")
-        self.archives.look_again()
+                self.named_archives, self.previous_archive = indexing.archives_of(self._database)
+                self.archives.look_again()
 
     def commit(self, command: str, seat: str) -> None:
         """Record the entries, if there are any, with all that was staged."""
-        if command == withheld.COMMAND:  # It is read first, so it must not need what it rewrites.
+        if command == withheld.COMMAND:  # A purge is read before any archive that it rewrites.
             self.previous_archive = ""
         super().commit(command, seat)
         self.named_archives[self.previous_archive] = None
@@ -116,7 +108,8 @@ class Store(Transaction):
 
     def _is_recorded(self, identity: str) -> bool:
         """Return whether a new archive may leave an object out, because an ancestor has it."""
-        return self._depth_of(identity) is not None and self.is_stored(identity)
+        is_gone = identity in self._purged and not self.is_stored(identity)
+        return not is_gone and self._depth_of(identity) is not None
 
     def _file_bases(self) -> FileBases | None:
         """Return the files of the last recorded candidate, if there are new files to compress."""
@@ -384,15 +377,6 @@ class Store(Transaction):
         """Drop whatever was not committed, and close the index."""
         self.close()
         self._database.close()
-
-
-def _refuse_if_shallow(root: Path, damage: Damage) -> None:
-    """Refuse a missing file with the step that recovers it, if the clone has no history."""
-    from physics.core.storage.history import is_shallow
-
-    if is_shallow(root):
-        cause = f"{damage.cause} A revert may have removed it, and this clone is shallow."
-        raise Refusal(cause, "Fetch git's history:\n  git fetch --unshallow") from damage
 
 
 @contextmanager
