@@ -80,8 +80,10 @@ def broken_at(commit: str, claims: Iterable[Commitment], session: Session) -> li
 
     Finding that out runs their tests on that commit, so the answer is cached.
     """
-    index = session.store.index
-    reverted = reverted_among(claims, reverts_in(session.store.root, commit, index), session)
+    store, index = session.store, session.store.index
+    # What a shallow clone shows must not be cached, since fetching more would change it.
+    reverts = reverts_in(store.root, commit, None if history.is_shallow(store.root) else index)
+    reverted = reverted_among(claims, reverts, session)
     if not reverted:
         return []
     key = hash_value("broken by reverts", [commit, sorted(one.claim.id for one in reverted)])

@@ -61,7 +61,7 @@ def split(data: bytes) -> Frames:
     if data[:9] != MAGIC + max(0, len(data) - 8).to_bytes(4, "little") + b"\0":
         raise ValueError("it does not start as one does")
     body = data[9:].translate(_INVERTED)
-    parts = []
+    parts: list[bytes] = []
     position = length = shift = 0
     while position < len(body) and shift < 35 and len(parts) < MOST_PARTS:
         byte = body[position]

@@ -123,14 +123,16 @@ def has_a_commit(root: Path) -> bool:
 
 
 def committed_ledger_files(root: Path) -> set[str]:
-    """Return the paths of the ledger files that HEAD has."""
-    return ledger_files_in(root, "HEAD") if has_a_commit(root) else set()
+    """Return the paths of the ledger files that HEAD has, or had until a revert."""
+    if not has_a_commit(root):
+        return set()
+    reverted = (path for revert in reverts_in(root, "HEAD") for path in revert.ledger_files)
+    return ledger_files_in(root, "HEAD").union(reverted)
 
 
 def ledger_files_in(root: Path, commit: str) -> set[str]:
-    """Return the paths of the ledger files that a commit has, or had until a revert."""
-    reverted = (path for revert in reverts_in(root, commit) for path in revert.ledger_files)
-    return {*filter(layout.is_stored, _files_of(root, commit, "ledger")), *reverted}
+    """Return the paths of the ledger files that a commit has."""
+    return set(filter(layout.is_stored, _files_of(root, commit, "ledger")))
 
 
 def commit_with(root: Path, path: str) -> str | None:

@@ -8,13 +8,13 @@ from physics.core.encoding import encode
 from physics.core.errors import Damage
 from physics.core.scenario import Frame
 from physics.core.state import Entry, Kind
-from physics.core.storage import asides, layout, withheld
+from physics.core.storage import asides, layout, reverts, withheld
 from physics.core.storage.database import Database
 from physics.core.storage.index import Index
 from physics.core.storage.ledger_files import LedgerFile, in_order
 from physics.core.storage.reader import StoreReader
 
-_FROM_THE_LEDGER = ("files", "entries", "scenarios", "traces", "deltas", "unpacked", "memos")
+_FROM_THE_LEDGER = ("files", "entries", "scenarios", "traces", "deltas", "unpacked")
 _SUBJECTS = {
     Kind.CONTACT: "run",
     Kind.SHA_TRANSITION: "sha",
@@ -52,6 +52,7 @@ def catch_up(database: Database, reader: StoreReader) -> None:
         if not indexed <= present or damage or has_a_purge or _involves_set_aside(new, database):
             for table in (*_FROM_THE_LEDGER, *(["archives"] if has_a_purge else [])):
                 connection.execute(f"DELETE FROM {table}")
+            connection.execute("DELETE FROM memos WHERE key NOT GLOB ?", [f"{reverts.MEMO} *"])
             old, old_damage = _read_files(present & indexed, reader)
             damage |= old_damage
             new = asides.without_set_aside(old | new, damage)

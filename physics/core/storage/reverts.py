@@ -10,10 +10,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from physics.core.encoding import Json
 from physics.core.errors import Refusal
 from physics.core.storage import layout
 from physics.core.storage.git import git, in_repository
 from physics.core.storage.index import Index
+
+MEMO = "reverts"
+"""The keys of what the index caches here start with this. None of it depends on the ledger."""
 
 MOST_PATHS = 100
 """Git is asked which commits added so many of a revert's ledger files."""
@@ -57,15 +61,8 @@ def reverts_of_checkout(root: Path, index: Index | None = None) -> list[Revert]:
     with suppress(Refusal):
         queries = "--is-shallow-repository", "--git-path", "REVERT_HEAD", "--verify", "HEAD"
         shallow, under_way, head = git(root, "rev-parse", *queries).splitlines()
-        index = None if shallow == "true" else index  # Fetching more would change the answer.
-        last = index and index.recall("reverts")
-        if last and last["head"] == head:
-            found = [Revert(*row) for row in last["found"]]
-        else:
-            is_still_none = last and not last["found"] and _deletes_none(root, head, last["head"])
-            found = [] if is_still_none else reverts_in(root, head, index)
-            if index:
-                index.remember("reverts", {"head": head, "found": found})
+        # What a shallow clone shows is not cached, since fetching more would change it.
+        found = reverts_in(root, head, None if shallow == "true" else index)
         if (root / under_way).exists():
             changes = _changes(git(root.parent, "diff-index", *_DIFF, "--cached", head))
             found.insert(0, Revert("", "Revert", _stored(changes, "D")))
@@ -73,24 +70,46 @@ def reverts_of_checkout(root: Path, index: Index | None = None) -> list[Revert]:
     return []
 
 
-def _deletes_none(root: Path, head: str, earlier: str) -> bool:
-    """Return whether no commit that `earlier` lacks deleted a ledger file, if git knows both."""
-    with suppress(Refusal):
-        return not _commits(root, "D", [head, f"^{earlier}"], ["ledger"])
-    return False
-
-
 def reverts_in(root: Path, commit: str, index: Index | None = None) -> list[Revert]:
-    """Return the reverts in a commit's history, the latest first, since the record last began.
+    """Return the reverts in a commit's history, the latest first, less any that were undone.
 
-    It begins again if the workspace is removed, or its ledger files are replaced by others. A
-    revert that was itself reverted is left out.
+    With an `index`, the last answer is reused if no commit between the two could change it.
     """
     if root.name != layout.PROJECT_WORKSPACE:
         return []
+    last = index and index.recall(f"{MEMO} last")
+    if last and (last["commit"] == commit or _is_unchanged(root, commit, last)):
+        answer = last | {"commit": commit}
+    else:
+        every = _search(root, commit, index)
+        standing = [revert for revert in every if not _is_undone(root, revert, commit)]
+        paths = [revert.ledger_files[0] for revert in every]
+        answer = {"commit": commit, "reverts": standing, "paths": paths}
+    if index and answer != last:
+        index.remember(f"{MEMO} last", answer)
+    return [Revert(*row) for row in answer["reverts"]]
+
+
+def _is_unchanged(root: Path, commit: str, last: Json) -> bool:
+    """Return whether the `last` answer holds for a commit too, as far as git can tell.
+
+    It does unless a commit that only one of them has deletes a ledger file, or adds a reverted one.
+    """
+    between = [f"{last['commit']}...{commit}"]
+    with suppress(Refusal):
+        has_added = last["paths"] and _commits(root, "A", between, last["paths"])
+        return not has_added and not _commits(root, "D", between, ["ledger"])
+    return False
+
+
+def _search(root: Path, commit: str, index: Index | None) -> list[Revert]:
+    """Return the reverts in a commit's history, the latest first, since the record last began.
+
+    It begins again if the workspace is removed, or its ledger files are replaced by others.
+    """
     reverts, beginnings = [], []
     for deleting in _commits(root, "D", [commit], ["ledger"]):
-        key = f"revert {deleting}"
+        key = f"{MEMO} {deleting}"
         if not (known := index and index.recall(key)):
             known = _examine(root, deleting)
             if index:
@@ -102,8 +121,8 @@ def reverts_in(root: Path, commit: str, index: Index | None = None) -> list[Reve
             beginnings.append(f"^{deleting}")
     if reverts and beginnings:
         later = set(_commits(root, "D", [commit, *beginnings], ["ledger"]))
-        reverts = [revert for revert in reverts if revert.commit in later]
-    return [revert for revert in reverts if not _is_undone(root, revert, commit)]
+        return [revert for revert in reverts if revert.commit in later]
+    return reverts
 
 
 def _examine(root: Path, commit: str) -> tuple[Revert | None, bool]:
