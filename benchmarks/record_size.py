@@ -45,7 +45,8 @@ class History:
 
 def packed_bytes(clone: Path, commit: str) -> int:
     """Return the size of a pack of the whole history up to a commit."""
-    options = "-q", "--revs", "--stdout", "--no-reuse-object", "--delta-base-offset"
+    options = ["-q", "--revs", "--stdout", "--no-reuse-object", "--delta-base-offset"]
+    options.append("--threads=1")  # Several threads give another size each time.
     listed = f"{commit}\n".encode()
     return len(subprocess.check_output(["git", "pack-objects", *options], input=listed, cwd=clone))
 
