@@ -23,11 +23,13 @@ from physics.engine.session import Session
 from physics.hatch import hatch
 from physics.inputs.changes import Stored
 from physics.inputs.folders import stored_snapshot
-from physics.project.comparison.earlier import group_by_snapshot
+from physics.project.comparison.diagnosis import Cause
+from physics.project.comparison.earlier import EarlierRun, group_by_snapshot, run_all
 from physics.project.comparison.revisions import project_at
-from physics.project.kept.deaths import failing_tests
 from physics.project.live_claims import list_tests
 from physics.project.runs.executor import SuiteExecutor
+
+_FAILING = (Cause.BROKEN, Cause.INHERITED)
 
 
 class RevertedClaim(NamedTuple):
@@ -70,8 +72,13 @@ def broken_in(
     if not gone or not candidate.bundle.keeps_tests:
         return gone
     groups = group_by_snapshot([one.claim for one in gone], session.store)
-    found = failing_tests(groups, SuiteExecutor(candidate, session))
-    failing = {identity_of(earlier.claims[name]) for earlier, name in found}
+    executor = SuiteExecutor(candidate, session)
+    run_all(runs := [EarlierRun(earlier, executor) for earlier in groups], executor)
+    failing = set()
+    for run in runs:
+        diagnoses = run.diagnose(run.not_passed(), run.earlier.bundle.body, is_settled=True)
+        broken = (name for name, found in diagnoses.items() if found.cause in _FAILING)
+        failing |= {identity_of(run.earlier.claims[name]) for name in broken}
     return [one for one in gone if identity_of(one.claim) in failing]
 
 

@@ -52,12 +52,12 @@ def resolve_kills(live: LiveTests, listed: Results, executor: SuiteExecutor) -> 
         born = group_by_snapshot(commitments, store) if bundle.keeps_tests else []
         failing = {
             identity_of(earlier.claims[name]) or ""
-            for earlier, name in failing_tests(born, executor)
+            for earlier, name in _failing_tests(born, executor)
         }
         named = []
         if default_branch:
             named.append(replace(default_branch, names=_matching(kill, default_branch.names)))
-        unclicked = [name for _, name in failing_tests(named, executor)]
+        unclicked = [name for _, name in _failing_tests(named, executor)]
         found.unclicked += unclicked
         if failing or unclicked:
             found.claims |= {identity: matched[identity] for identity in failing}
@@ -82,7 +82,7 @@ def _matching(kill: Kill, names: Iterable[str]) -> list[str]:
     return [name for name in names if kill_for(name, [kill])]
 
 
-def failing_tests(
+def _failing_tests(
     groups: Iterable[EarlierTests], executor: SuiteExecutor
 ) -> list[tuple[EarlierTests, str]]:
     """Run groups of earlier tests on the candidate, and return each failing test with its group."""
