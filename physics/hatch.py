@@ -47,7 +47,7 @@ def hatch(
         commitments.require_declared(candidate, unmet, places)
 
     put_snapshot(snapshot, store)
-    store.put_value(plain(bundle))
+    store.put_listing(plain(bundle))
     earlier = store.entries_about(Kind.HATCH, candidate.id, limit=1)
     if earlier and not message:
         candidate = replace(candidate, message=earlier[0]["message"])

@@ -59,7 +59,7 @@ def put_snapshot(snapshot: Snapshot, store: Store) -> str:
     for path, content in snapshot.items():
         if not content.missing:
             store.put_file(path, content.file.id, content.data, is_withheld=bool(content.blob))
-    return store.put_value(tree_of(snapshot))
+    return store.put_listing(tree_of(snapshot))
 
 
 def tree_of(snapshot: Snapshot) -> Json:

@@ -106,12 +106,19 @@ class Transaction(StoreReader):
 
     def put_value(self, value: Json) -> str:
         """Stage the encoding of a JSON value as an object, and return its id."""
+        return self.put_object(encode(value))
+
+    def put_listing(self, value: Json) -> str:
+        """Stage a tree, bundle or table as an object, and return its id.
+
+        Later archives are compressed against it, so no purge can rewrite it. It must quote no file.
+        """
         return self._put_object(encode(value), VALUE)
 
     def put_table(self, rows: Mapping[str, str]) -> str:
         """Stage a mapping from ids to ids as a table of chunks, and return the table's id."""
         chunks = [self._put_object(chunk, CHUNK) for chunk in packs.chunks(rows)]
-        return self.put_value({"chunks": chunks})
+        return self.put_listing({"chunks": chunks})
 
     def put_pack(self, lines: Sequence[bytes]) -> str:
         """Stage encoded values as one pack, and return its id. In an archive it is an object."""
