@@ -157,14 +157,17 @@ def decompress(frame, dictionary=b""):
 
 
 class Archives:
-    """Unpacks every archive of a workspace that can be read. It checks the hash of no file."""
+    """Unpacks every archive of a workspace that can be read. A changed one is not refused."""
 
     def __init__(self, root):
         self.root, self.parts, self.texts = Path(root), {}, {}
         self.entries, self.faults, self.files = {}, {}, []
         self.objects, self.holders, self.lost = {}, {}, {}
+        self.intact = set()
         for path in self.root.glob("stores/packs/*.zst"):
             if (data := path.read_bytes()).startswith(bytes.fromhex("522a4d18")):
+                if hash_bytes("pack", data) == path.stem:
+                    self.intact.add(path.stem)
                 with suppress(IndexError):
                     self.parts[path.stem] = self.split(bytes(255 - byte for byte in data[9:]))
         for name in self.parts:
@@ -199,7 +202,9 @@ class Archives:
         return decompress(frame, self.main(base.hex(), depth + 1) if base else b"")
 
     def add(self, name, identity, data):
-        self.objects[identity], self.holders[identity] = data, name
+        """Note an object. A copy in an archive that matches its id replaces any other."""
+        if identity not in self.objects or name in self.intact:
+            self.objects[identity], self.holders[identity] = data, name
 
     def unpack(self, name):
         main, (_, _, quotes, *frames) = self.main(name), self.parts[name]
