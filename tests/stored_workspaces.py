@@ -9,4 +9,5 @@ RELEASED = Path(__file__).with_name("released")
 
 
 def copy_of(name, folder):
-    return Project(shutil.copytree(RELEASED / "format-1" / name, Path(folder, name)))
+    (stored,) = RELEASED.glob(f"format-*/{name}")
+    return Project(shutil.copytree(stored, Path(folder, name)))

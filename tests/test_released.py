@@ -1,4 +1,4 @@
-"""Workspaces that earlier releases wrote, in format 1, still open and can be extended."""
+"""Workspaces that earlier releases wrote still open and can be extended."""
 
 import json
 
@@ -16,6 +16,7 @@ HEADS = {
     "prices": "1f7eb0bd4802ac72bffc809b9b39f44b0fe81297fc5011a2f960444b2301f4c1",
     "doubler": "f4a57272d30686320e60b2bc8f0b6d3193b07e8a5775b560ddd2937c311a66af",
     "returns": "cfdf6372761ede8cf4683264205cea0aaf40f3e0155c57b46df68dc40c81db87",
+    "shop": "5bfd168d84a0408e6f640d6c27cf601f69891542ae21b41403232a663c09e0a3",
 }
 
 

@@ -1,0 +1,2 @@
+def total(cents, off):
+    return cents - cents * off // 100

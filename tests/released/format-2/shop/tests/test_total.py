@@ -1,0 +1,5 @@
+from prices import total
+
+
+def test_total():
+    assert total(999, 10) == 900
