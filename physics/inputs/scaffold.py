@@ -35,7 +35,7 @@ def scaffold(root: Path) -> None:
         )
     root.mkdir(parents=True, exist_ok=True)
     if not (root / layout.MARKER).exists():
-        (root / layout.MARKER).write_text(f"format: {layout.FORMAT}\nbundle: bundle\n")
+        (root / layout.MARKER).write_text(f"format: {layout.PLAIN_FORMAT}\nbundle: bundle\n")
     place = bundle_place(root)
     folder = root / place
     if not folder.is_dir() or all(layout.is_litter(path.name) for path in folder.iterdir()):
@@ -60,6 +60,7 @@ def write_git_rules(root: Path, bundle: str = layout.PROJECT, *, anew: bool = Fa
         root / ".gitattributes",
         "# physics hashes these files, so git must keep their bytes.",
         *(f"{folder.replace(' ', '[[:space:]]')}/** {_NO_CONVERSION}" for folder in folders),
+        *(["/stores/** -diff linguist-generated"] if bundle == layout.PROJECT else []),
     )
     parts = inside.split("/")
     written = [f"{'/'.join(parts[:end])}/" for end in range(2, len(parts) + 1)]

@@ -17,13 +17,15 @@ from physics.commands.check.set_aside import commitments_losing_birth, id_withou
 from physics.core.claims.deaths import deaths_in, describe_death
 from physics.core.encoding import Json
 from physics.core.errors import Damage
-from physics.core.ids import hash_value, short
+from physics.core.ids import hash_bytes, hash_value, short
 from physics.core.invariants import RECORDS
 from physics.core.results import Breach
 from physics.core.state import Entry, Kind
-from physics.core.storage import history, layout, ledger_files
+from physics.core.storage import archive_frames, history, layout, ledger_files
 from physics.core.storage.ledger_files import LedgerFile
 from physics.ledger import fold
+
+_NOT_PURGED = "It holds what was purged of {}. The purge was reverted, or did not finish."
 
 
 class _EarlierInventory(Inventory):
@@ -55,10 +57,14 @@ class _EarlierInventory(Inventory):
             return [path.partition("/")[2] for path in self._before if path.startswith("stores/")]
         return self._folders.get(folder, [])
 
-    def _bytes_of(self, path: str) -> bytes:
+    def has_file(self, path: str) -> bool:
+        """Return whether the revision or the disk has a file."""
+        return path in self._before or super().has_file(path)
+
+    def bytes_of(self, path: str) -> bytes:
         """Return an intact copy of a file, from the disk or else from git's history."""
         with suppress(Damage):
-            data = super()._bytes_of(path)
+            data = super().bytes_of(path)
             is_a_page = path.startswith(("scenarios/", "residue/"))
             if path not in self._lost and (is_a_page or matches_its_name(path, data)):
                 return data
@@ -116,14 +122,51 @@ def _as_death(entry: Entry, label: str, was: Json) -> Json:
 
 
 def check_purged(inventory: Inventory, before: Mapping[str, str]) -> Iterator[Breach]:
-    """Yield a breach for each ledger file in which a purge changed more than the deltas.
+    """Yield a breach for each ledger file or archive in which a purge changed more than the deltas.
 
     `before` maps each file that the revision stored to a commit that has it.
     """
     for path in sorted(before.keys() & inventory.purges.rewritten):
-        if path.startswith("ledger/") and (inventory.root / path).is_file():
+        if inventory.has_file(path):
             sides = history.content(inventory.root, before[path], path), inventory.read(path)
-            if len({ledger_files.with_deltas(data, lambda _: None) for data in sides}) > 1:
+            if len({_never_purged(path, data) for data in sides}) > 1:
                 detail = f"A purge has changed more of it than its deltas, since {before[path]}."
                 repair = f"git checkout {before[path]} -- {shlex.quote(path)}"
                 yield Breach(RECORDS, path, detail, repair)
+
+
+def check_still_purged(inventory: Inventory, folder: Path) -> Iterator[Breach]:
+    """Yield a breach for each stored file that holds purged content again, as after a revert.
+
+    It is not as the last purge rewrote it, or is an object that a purge removed. `folder` is that
+    of the working bundle.
+    """
+    purges = [entry["purged"] for entry in inventory.entries() if "purged" in entry.fields]
+    rewritten = {
+        row["path"]: (purge["path"], row["id"]) for purge in purges for row in purge["rewritten"]
+    }
+    for path in sorted(inventory.named & rewritten.keys()):
+        purged, right = rewritten[path]
+        if inventory.has_file(path) and hash_bytes("object", inventory.read(path)) != right:
+            in_git = history.has_a_commit(inventory.root)
+            versions = history.versions(inventory.root, path, ["HEAD"]) if in_git else ()
+            commits = (commit for commit, data in versions if hash_bytes("object", data) == right)
+            repair = f'physics purge {shell_paths(folder, [purged])} --why "…"'
+            if commit := next(commits, None):
+                repair = f"git checkout {commit} -- {shell_paths(inventory.root, [path])}"
+            yield Breach(RECORDS, path, _NOT_PURGED.format(purged), repair)
+    for purge in purges:
+        removed = {layout.object_path(row["id"]) for row in purge["removed"]}
+        for path in sorted(removed.intersection(inventory.leftovers)):
+            repair = f"rm -f {shell_paths(inventory.root, [path])}"
+            yield Breach(RECORDS, path, _NOT_PURGED.format(purge["path"]), repair)
+
+
+def _never_purged(path: str, data: bytes) -> object:
+    """Return the part of a stored file that a purge must leave as it is: that with the entries."""
+    if path.startswith("ledger/"):
+        return ledger_files.with_deltas(data, lambda _: None)
+    with suppress(ValueError):
+        frames = archive_frames.split(data)
+        return frames.base, frames.main
+    return None

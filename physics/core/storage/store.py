@@ -10,9 +10,12 @@ from typing import Self
 from physics.core.bundle import Files
 from physics.core.encoding import Json
 from physics.core.errors import Damage, Refusal, Unknown
+from physics.core.scenario import Scenario
 from physics.core.state import Entry, Kind, State
-from physics.core.storage import indexing, layout, staging, withheld
+from physics.core.storage import history, indexing, layout, staging, withheld
+from physics.core.storage.archives import is_readable
 from physics.core.storage.database import Database, discard
+from physics.core.storage.file_bases import FileBase, FileBases
 from physics.core.storage.index import Index
 from physics.core.storage.reader import StoreReader
 from physics.core.storage.transaction import Transaction
@@ -46,35 +49,87 @@ class Store(Transaction):
 
         With `scratch`, files are staged in that folder, and the index is a temporary one.
         """
-        super().__init__(root, [], stage_in=scratch)
         staging.recover(root)
         self._database = Database(None if scratch else root / layout.LOCAL)
+        super().__init__(root, [], stage_in=scratch, database=self._database)
         self.index = Index(self._database)
         self.horizon = 0
         """This is the number of the last entry that the command sees."""
         self.state: State | None = None
         """The `ledger` organ caches here its fold of every entry that the command sees."""
         self.in_memory: dict[str, bytes] = {}
-        """The command can read these files, by id, and will not store them."""
+        """The command can read these files, by id, whether or not they are stored."""
         self.private: set[str] = set()
         """These files are withheld, so text that quotes them must not be recorded either."""
+        self.unindexed: list[Scenario] = []
+        """These scenarios count as frozen, though the index has not seen their mint yet."""
+        self.named_archives: dict[str, None] = {}
+        """The ledger names the archives with these ids, the earliest first."""
+        self._put_files: set[str] = set()
         self._is_scratch = scratch is not None
         self._withheld: dict[str, Withheld] = {}
         self._searched: set[str] = set()
         self._located: dict[str, int] = {}
         try:
             self.catch_up()
-        except BaseException:
+        except BaseException as error:
             self._database.close()
+            if isinstance(error, Damage) and error.problem == "is missing":
+                history.refuse_if_shallow(root, error)
             raise
 
     def catch_up(self) -> None:
         """Bring this view up to date with all that is recorded. The transaction must be empty."""
         with staging.read_lock(self.root):
-            indexing.catch_up(self._database, StoreReader(self.root))
+            reader = StoreReader(self.root, self._database)
+            self.reverts, self.recovered = reader.reverts, reader.recovered
+            indexing.catch_up(self._database, reader)
             self.parents = indexing.tips_of(self._database)
             self.horizon = self._database.value("SELECT max(number) FROM entries") or 0
             self.state = None
+            if self.has_archives:
+                self.named_archives, self.previous_archive = indexing.archives_of(self._database)
+                self.archives.look_again()
+
+    def commit(self, command: str, seat: str) -> None:
+        """Record the entries, if there are any, with all that was staged."""
+        if command == withheld.COMMAND:  # A purge is read before any archive that it rewrites.
+            self.previous_archive = ""
+        super().commit(command, seat)
+        self.named_archives[self.previous_archive] = None
+        self._put_files.clear()
+
+    def _depth_of(self, identity: str) -> int | None:
+        """Return the length of an object's chain of bases, or None if no ancestor stored it."""
+        if self.has_file(layout.object_path(identity)):
+            return 0
+        copies = self.archives.copies(identity)
+        return next((c.depth for c in copies if c.archive in self.named_archives), None)
+
+    def _is_recorded(self, identity: str) -> bool:
+        """Return whether a new archive may leave an object out, because an ancestor has it."""
+        is_gone = identity in self._purged and not self.is_stored(identity)
+        return not is_gone and self._depth_of(identity) is not None
+
+    def _file_bases(self) -> FileBases | None:
+        """Return the files of the last recorded candidate, if there are new files to compress."""
+        for hatch in self.entries_of_kind(Kind.HATCH, limit=1) if self._draft.files else ():
+            with suppress(Damage):
+                return FileBases(self.tree(hatch["tree"]), self._put_files, self._load_base)
+        return None
+
+    def _load_base(self, identity: str) -> FileBase | None:
+        """Return a version of a file that an ancestor stored and that was not purged, or None."""
+        if identity not in self._purged and (depth := self._depth_of(identity)) is not None:
+            with suppress(Damage):
+                return FileBase(identity, depth, self.stored_object(identity))
+        return None
+
+    def is_stored(self, identity: str) -> bool:
+        """Return whether an object is staged or in the stores. Only a purged one is read."""
+        if identity in self._purged:
+            return is_readable(self.stored_object, identity)
+        return super().is_stored(identity)
 
     def put_file(self, path: str, identity: str, data: bytes, *, is_withheld: bool) -> None:
         """Stage a bundle's file, or only hold it in memory if it is withheld or this is scratch.
@@ -86,6 +141,11 @@ class Store(Transaction):
             self.private.add(identity)
         if is_withheld or self._is_scratch:
             self.in_memory[identity] = data
+        elif self.writes_archives:
+            self.in_memory[identity] = data  # That is quicker to read than a chain of bases.
+            self._put_files.add(identity)
+            if not self._is_recorded(identity):
+                self._draft.files.setdefault(identity, (path, data))
         else:
             self.put(layout.object_path(identity), data)
 
@@ -93,7 +153,7 @@ class Store(Transaction):
     def _purged(self) -> dict[str, set[str]]:
         """Return the paths from which each purged version was removed, by the version's id."""
         has_any = self._database.value("SELECT 1 FROM files WHERE command = ?", withheld.COMMAND)
-        return self.purges.removed if has_any else {}
+        return self.purged_versions if has_any else {}
 
     def object(self, identity: str) -> bytes:
         """Return an object's bytes.
