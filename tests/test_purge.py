@@ -132,6 +132,17 @@ def test_a_value_that_a_failing_test_printed_goes_too(shop):
     assert not shop.holds("Tr0ub4dor") and not shop.workspace.check().breaches
 
 
+@pytest.mark.slow
+def test_the_failure_of_a_dead_test_is_purged_too(shop):
+    shop.write("prices.py", f"def total(cents, off):\n    raise KeyError('{TOKEN}')\n")
+    shop.write("tests/test_prices.py", "import prices\ndef test_name():\n    assert prices.total\n")
+    shop.edit("physics-workspace/bundle.yaml", "edits: keep", "edits: die")
+    assert shop.click(kill={TOTAL: "It now refuses"}).deaths == (TOTAL,)
+    assert TOKEN in str(shop.workspace.show("head"))
+    shop.workspace.purge("prices.py", why="It held a token")
+    assert not shop.holds(TOKEN) and not shop.workspace.check().breaches
+
+
 def test_the_claims_of_a_purged_file_die_with_it(shop):
     path = TOTAL.partition("::")[0]
     with pytest.raises(Refusal, match="needs a reason"):

@@ -59,7 +59,8 @@ def test_a_maintainer_accepts_a_revert_once(taxed, tmp_path):
     listed = taxed.workspace.check(since="main")
     assert [(death["label"], death["why"]) for death in listed.deaths] == [(TAX, REASON)]
     assert exit_of(listed) == 1
-    assert exit_of(taxed.check(allow_deaths=listed.deaths_digest)) == 0
+    approved = taxed.check(allow_deaths=listed.deaths_digest)
+    assert exit_of(approved) == 0 and "tax" in approved.deaths[0]["versions"][0]["failure"]
     assert [delta.cites for delta in taxed.copy(tmp_path / "red").click().pressed.deltas] == [TAX]
 
     shallow = taxed.clone(tmp_path / "shallow", "--depth", "1", "--no-local")
@@ -72,7 +73,9 @@ def test_a_maintainer_accepts_a_revert_once(taxed, tmp_path):
     commit(taxed, "Take the tax out")
     taxed.git("switch", "-C", "work")
     assert exit_of(taxed.check()) == 0
-    assert taxed.click().deaths == (TAX,) and ledger_of(taxed) > whole
+    clicked = taxed.click()
+    assert clicked.deaths == (TAX,) and clicked.dead_tests[0]["versions"][0]["failure"]
+    assert ledger_of(taxed) > whole
     commit(taxed, "Go on")
     assert exit_of(taxed.check()) == 0 and Verifier(taxed.workspace.root).head
 

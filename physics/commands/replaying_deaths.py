@@ -1,7 +1,7 @@
 """Explain the deaths that a check lists, from the current files and from what a replay sees."""
 
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from physics.core.encoding import Json
@@ -15,6 +15,7 @@ from physics.core.storage.temporary import temporary_folder
 from physics.engine.session import Revision, Session, open_session
 from physics.hatch import hatch
 from physics.inputs.changes import Folder
+from physics.ledger import state_of
 from physics.project.cache.store import ResultCache
 from physics.project.comparison.earlier import EarlierTests, group_by_snapshot
 from physics.project.kept.deaths import failures_of
@@ -36,7 +37,8 @@ def with_deaths_explained(
     explained: list[Json] = []
     with suppress(Damage), temporary_folder() as scratch, Store(root, scratch=scratch) as store:
         deaths = filter(is_of_a_test, store.entries_of_kind(Kind.DEATH))
-        if entries := [entry for entry in deaths if layout.ledger_path(entry.file) in paths]:
+        entries = [entry for entry in deaths if layout.ledger_path(entry.file) in paths]
+        if entries := entries + _unrecorded(checked.deaths, store):
             with open_session(store, options) as session:
                 commit = history.merge_bases(root, since)[0]
                 revision = Revision(commit, history.stored_before(root, since))
@@ -44,6 +46,18 @@ def with_deaths_explained(
                 explained = _explain(entries, working, commit, session, bool(checked.replay))
     by_key = {_key(death): death for death in explained}
     return replace(checked, deaths=[by_key.get(_key(death), death) for death in checked.deaths])
+
+
+def _unrecorded(deaths: list[Json], store: Store) -> list[Entry]:
+    """Return an entry for each listed death of a claim that is still live, as after a revert."""
+    live = {claim.id: claim for claim in state_of(store).claims} if store.reverts else {}
+    entries = []
+    for death in deaths:
+        if terms := [asdict(live[key]) for key in death["terms"] if key in live]:
+            fields = {key: death[key] for key in ("label", "why", "survivors")}
+            fields |= {"of": "claim", "candidate": "", "terms": terms}
+            entries.append(Entry(Kind.DEATH, fields, Path(death["path"]).stem))
+    return entries
 
 
 def _key(death: Json) -> tuple[str, ...]:

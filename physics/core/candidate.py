@@ -33,6 +33,8 @@ class Candidate:
     """A click lets these killed tests in again. That weakens nothing, so it is in no id."""
     retire: tuple[str, ...] = ()
     """If this is not empty, a click's kills hit only the test versions with these identities."""
+    reverted: tuple[str, ...] = ()
+    """Those of the versions in `retire` that have these identities were broken by a revert."""
     allow: str = ""
     """A click accepts the findings with this digest. It is not recorded, so `check` asks again."""
     tighten: tuple[str, ...] = ()

@@ -23,13 +23,11 @@ from physics.engine.session import Session
 from physics.hatch import hatch
 from physics.inputs.changes import Stored
 from physics.inputs.folders import stored_snapshot
-from physics.project.comparison.diagnosis import Cause
-from physics.project.comparison.earlier import EarlierRun, group_by_snapshot, run_all
+from physics.project.comparison.earlier import group_by_snapshot
 from physics.project.comparison.revisions import project_at
+from physics.project.kept.deaths import failures_of
 from physics.project.live_claims import list_tests
 from physics.project.runs.executor import SuiteExecutor
-
-_FAILING = (Cause.BROKEN, Cause.INHERITED)
 
 
 class RevertedClaim(NamedTuple):
@@ -72,14 +70,8 @@ def broken_in(
     if not gone or not candidate.bundle.keeps_tests:
         return gone
     groups = group_by_snapshot([one.claim for one in gone], session.store)
-    executor = SuiteExecutor(candidate, session)
-    run_all(runs := [EarlierRun(earlier, executor) for earlier in groups], executor)
-    failing = set()
-    for run in runs:
-        diagnoses = run.diagnose(run.not_passed(), run.earlier.bundle.body, is_settled=True)
-        broken = (name for name, found in diagnoses.items() if found.cause in _FAILING)
-        failing |= {identity_of(run.earlier.claims[name]) for name in broken}
-    return [one for one in gone if identity_of(one.claim) in failing]
+    failures = failures_of(groups, SuiteExecutor(candidate, session))
+    return [one for one in gone if failures.get(identity_of(one.claim) or "")]
 
 
 def broken_at(commit: str, claims: Iterable[Commitment], session: Session) -> list[RevertedClaim]:
@@ -122,10 +114,11 @@ def with_kills(candidate: Candidate, dying: Sequence[RevertedClaim]) -> Candidat
         for label, why in sorted(reasons.items())
         if not kill_for(label, candidate.kills)
     ]
-    retire = candidate.retire
-    if retire or not candidate.kills:
-        retire = tuple({*retire, *(identity_of(one.claim) or "" for one in dying)})
-    return replace(candidate, kills=(*candidate.kills, *kills), retire=retire)
+    with_them = replace(candidate, kills=(*candidate.kills, *kills))
+    if candidate.kills and not candidate.retire:
+        return with_them
+    reverted = tuple({identity_of(one.claim) or "" for one in dying})
+    return replace(with_them, retire=tuple({*candidate.retire, *reverted}), reverted=reverted)
 
 
 def with_accepted_reverts(candidate: Candidate, session: Session) -> Candidate:

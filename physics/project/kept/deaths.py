@@ -46,12 +46,18 @@ def resolve_kills(live: LiveTests, listed: Results, executor: SuiteExecutor) -> 
     A kill takes only the failing versions of a test, including the default branch's. If none fails,
     a `broken:` pattern takes nothing. Any other takes a failing test that is not a claim yet; or
     else the kept versions; or else the current version. To see which fail, this runs the tests that
-    the kills match. A candidate that retires claims takes exactly those, and runs nothing, since
-    they have passed on its files.
+    the kills match. A candidate that retires claims takes exactly those, and runs only those that
+    a revert broke, since the others have passed on its files.
     """
     if retired := executor.candidate.retire:
         names = {identity: live.claims[identity][0].label for identity in retired}
-        return KillTargets(names, failures=dict.fromkeys(retired, ""))
+        broken = [claim for key in executor.candidate.reverted for claim in live.claims[key]]
+        failures = (
+            failures_of(group_by_snapshot(broken, executor.session.store), executor)
+            if broken
+            else {}
+        )
+        return KillTargets(names, failures=dict.fromkeys(retired, "") | failures)
     bundle, store = executor.candidate.bundle, executor.session.store
     kills = [kill for kill in executor.candidate.kills if not names_a_finding(kill.pattern)]
     if not (kills := [kill for kill in kills if not kill.pattern.startswith("setting:")]):
