@@ -48,11 +48,12 @@ first 20. A trace's `NaN` and `Infinity` are printed as those bare words.
 | | For an adopted project, `tests`: the counts `passed` and `joined`, and `waiting` |
 | | With it, `tests_run` and `tests_cached`: see [Which tests run](cache.md) |
 | | And `unknowns`, each with `cause`, `remedy`, `tests`; `unknown` stays a count |
+| | And `renamed`: see [Renaming and moving code](../guides/refactoring.md) |
 | | With bounds, `bounds`, each with `id`, `measured`, `kept`, and its limit or `findings` |
 | `click` | Those of `press`; `sha`, `grave` (each may be null), `deaths`, `buried`; any `implied` |
 | | If tests died, `dead_tests`: the first 50, each [like a death](../guides/ci.md#read-a-death) |
 | `leave` | `dry_run`; the paths `removed` and `edited`; `kept` and `unsaved`, each a text by path |
-| `review` | [These](../guides/review.md#output), and `base`, `commit`, `unknown`, `allowed` |
+| `review` | [These](../guides/review.md#output), and `base`, `commit`, `unknown`, `allowed`, `renamed` |
 | `purge` | `path`, `versions`, `rewritten`, `deaths`, `deaths_digest`, `copies`, `named_in` |
 | `retire` | `kept`, each with `id`, `name`, `catches`, `tried`, `untried`, `covered` |
 | | With `--why`: those of `click`, `retired`, `deaths_digest` |

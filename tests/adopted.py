@@ -1,6 +1,8 @@
 """A small project with pytest tests, as it is before and after `physics adopt`."""
 
+import zstandard
 from project import Project
+from verifier import Archives
 
 from physics import Change, Workspace
 
@@ -113,3 +115,11 @@ class Calc(Project):
 
     def stored(self):
         return Project(self.workspace.root).stored()
+
+    def holds(self, text):
+        """Return whether any file of the workspace has this text, packed or not."""
+        root = self.root / "physics-workspace"
+        data = [path.read_bytes() for path in root.rglob("*") if path.is_file()]
+        for path in root.glob("stores/packs/*.zst"):
+            data.append(zstandard.ZstdDecompressor().stream_reader(path.read_bytes()).read())
+        return any(text.encode() in content for content in [*data, *Archives(root).every_text()])

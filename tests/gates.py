@@ -2,9 +2,7 @@
 
 import shutil
 
-import zstandard
 from adopted import Calc
-from verifier import Archives
 
 from physics import PhysicsError, Review
 from physics.cli.outcomes import exit_code
@@ -58,14 +56,6 @@ class Shop(Calc):
             _exit(lambda: exit_of(self.check())),
             _exit(lambda: exit_code([self.click()])),
         )
-
-    def holds(self, text):
-        """Return whether any file of the workspace has this text, packed or not."""
-        root = self.root / "physics-workspace"
-        data = [path.read_bytes() for path in root.rglob("*") if path.is_file()]
-        for path in root.glob("stores/packs/*.zst"):
-            data.append(zstandard.ZstdDecompressor().stream_reader(path.read_bytes()).read())
-        return any(text.encode() in content for content in [*data, *Archives(root).every_text()])
 
 
 def exit_of(checked):

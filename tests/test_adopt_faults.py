@@ -16,11 +16,6 @@ from physics import Refusal
 SECRET = "token = 'never to be stored'\n"
 
 
-def holds_the_secret(project):
-    files = (project.root / "physics-workspace").rglob("*")
-    return any(SECRET.encode() in path.read_bytes() for path in files if path.is_file())
-
-
 @pytest.mark.slow
 def test_an_option_that_names_a_path_is_kept_when_a_few_tests_run(tmp_path):
     calc = Calc.new(tmp_path)
@@ -66,7 +61,7 @@ def test_a_click_is_refused_too_once_git_fails(calc):
     calc.write(".git/index", "x")
     with pytest.raises(Refusal, match="index file"):
         calc.click()
-    assert not holds_the_secret(calc)
+    assert not calc.holds(SECRET)
 
 
 def test_what_is_ignored_is_not_stored_by_a_link_or_from_a_submodule(calc):
@@ -79,12 +74,12 @@ def test_what_is_ignored_is_not_stored_by_a_link_or_from_a_submodule(calc):
     inner.write("keys.py", SECRET)
     inner.commit()
     calc.workspace.hatch()
-    assert not holds_the_secret(calc)
+    assert not calc.holds(SECRET)
     inner.write(".gitignore", "")
     inner.commit()
     calc.git("add", "src/vendored")
     calc.workspace.hatch()
-    assert holds_the_secret(calc)
+    assert calc.holds(SECRET)
 
 
 def test_a_gitignore_counts_before_there_is_a_repository(tmp_path):
@@ -92,7 +87,7 @@ def test_a_gitignore_counts_before_there_is_a_repository(tmp_path):
     calc.write(".gitignore", "local*\n")
     calc.write("src/calc/local.py", SECRET)
     calc.write("tests/local/key.txt", SECRET)
-    assert calc.adopt().clicked.sha and not holds_the_secret(calc)
+    assert calc.adopt().clicked.sha and not calc.holds(SECRET)
 
 
 @pytest.mark.slow
@@ -195,7 +190,7 @@ def test_a_link_that_leads_nowhere_or_outside_is_kept_as_a_link(tmp_path):
     )
     adopted = calc.adopt(arguments=["--ignore=tests/data"])  # or pytest goes round by `up`
     assert "tests/test_links.py::test_links" in adopted.clicked.pressed.tests.joined
-    assert not holds_the_secret(calc) and not calc.workspace.check(current=True).breaches
+    assert not calc.holds(SECRET) and not calc.workspace.check(current=True).breaches
     (data / "out").unlink()
     (data / "out").symlink_to("elsewhere")
     with pytest.raises(Refusal, match="test_links reaches"):

@@ -1,21 +1,20 @@
 """The click command, which the API, the hooks, the loop and `tighten` all go through."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from functools import partial
 
 from physics.click import click
 from physics.commands.candidates import candidates_to_click, repeat_command_in_refusal
 from physics.core.candidate import Candidate
 from physics.core.encoding import Json, encode
-from physics.core.results import Clicked, Pressed
+from physics.core.results import Clicked
 from physics.core.scenario import Frame, Label, ad_hoc
-from physics.core.state import Kind
 from physics.core.test_results import SUITE
 from physics.engine.committed import CommittedResults
 from physics.engine.session import Session
-from physics.inputs.lookup import recorded_candidate
 from physics.inputs.requests import Change
 from physics.mint import mint
+from physics.project.repeats import commit_unless_repeated
 from physics.scenarios import frozen
 from physics.views.graves import existing_graves
 
@@ -38,37 +37,8 @@ def click_change(
         if on_buried and not change.kill:  # A kill is the usual answer to a grave.
             on_buried(existing_graves(candidates, session.store))
         committed = CommittedResults(session, on_result)
-
-        def commit(group: list[Clicked]) -> None:
-            """Commit a group of results, unless they only repeat the head's click."""
-            committed.add(
-                [replace(one, pressed=drop_repeat(one.pressed, session)) for one in group]
-            )
-
-        _click_all(candidates, session, commit)
+        _click_all(candidates, session, partial(commit_unless_repeated, committed, session))
         return committed.results
-
-
-def drop_repeat(pressed: Pressed, session: Session) -> Pressed:
-    """Discard a project's pending entries if they only hatch the head's files and reuse its runs.
-
-    Recording them would add files to a pull request, and say nothing new. The result is then
-    returned with the head's own candidate, which is on the record. Any other is returned as it is.
-    """
-    store, candidate = session.store, pressed.candidate
-    head = store.click_of(session.state.head) if store.has_archives else None
-    if not head or head["tree"] != candidate.tree or candidate.parent != head["sha"]:
-        return pressed
-    hatches = [entry["candidate"] for entry in store.entries if entry.kind == Kind.HATCH]
-    reused = [
-        entry
-        for entry in store.entries
-        if entry.kind == Kind.CONTACT and entry["cached"] == entry["contacts"]
-    ]
-    if hatches != [candidate.id] or len(store.entries) != len(reused) + 1 or pressed.deltas:
-        return pressed
-    store.entries.clear()
-    return replace(pressed, candidate=recorded_candidate(head["candidate"], store=store))
 
 
 def click_one(candidate: Candidate, session: Session) -> Clicked:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from physics.commands.clicking import after_reverts, drop_repeat, freeze_suite
+from physics.commands.clicking import after_reverts, freeze_suite
 from physics.core.errors import Refusal
 from physics.core.results import Pressed
 from physics.engine.committed import CommittedResults
@@ -11,6 +11,7 @@ from physics.engine.session import Session
 from physics.floor import press
 from physics.hatch import candidates_named
 from physics.inputs import lookup
+from physics.project.repeats import drop_repeat
 from physics.scenarios import select
 
 if TYPE_CHECKING:

@@ -50,7 +50,9 @@ def version_of(bundle: Bundle, executor: SuiteExecutor) -> Version:
             for files in (bundle.body, bundle.derive)
         )
         languages = find_runner(own.carrier).languages
-        memo["version", bundle.id] = Version(source, tests, executor.read, languages)
+        memo["version", bundle.id] = Version(
+            source, tests, executor.session.executor.read, languages
+        )
     version: Version = memo["version", bundle.id]
     return version
 
