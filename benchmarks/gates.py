@@ -38,7 +38,7 @@ GATES = (["review", "adopted"], ["check", "--since", "adopted", "--replay"], ["c
 _GIT_IDENTITY = ("-c", "user.name=gates", "-c", "user.email=gates@localhost")
 
 
-def run_own_tests(test: str, project: Path) -> int | None:
+def run_own_tests(test: str, project: Path, most_s: float = TEST_TIMEOUT_S) -> int | None:
     """Return the exit code of the project's own test command, or None if it times out."""
     quiet = subprocess.DEVNULL
     with subprocess.Popen(
@@ -51,7 +51,7 @@ def run_own_tests(test: str, project: Path) -> int | None:
         start_new_session=True,
     ) as process:
         with suppress(subprocess.TimeoutExpired):
-            return process.wait(TEST_TIMEOUT_S)
+            return process.wait(most_s)
         os.killpg(process.pid, signal.SIGKILL)
     return None
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import cycle, islice
 from pathlib import Path
 from textwrap import indent
+from time import monotonic
 
 import typer
 
@@ -36,6 +37,9 @@ TRIES_FOR_EACH = 4
 
 MOST_BUGS = 12
 """So many bugs are tried in a refactor, to find one that the tests catch."""
+
+HANG_S = 8
+"""A bug is passed over if the tests take this much longer than thrice their usual time."""
 
 
 def tool_for(project: Path) -> tuple[Tool, Sequence[str]]:
@@ -107,11 +111,14 @@ def plant_bug(project: Path, test: str, rng: random.Random) -> str | None:
             found = mutants(code, function.lines, {})
             (near if is_touched else far).extend(m for m in found if m.size != Size.EMPTIED)
     bugs = [*rng.sample(near, min(len(near), MOST_BUGS // 2)), *rng.sample(far, len(far))]
+    started = monotonic()
+    run_own_tests(test, project)
+    most_s = HANG_S + 3 * (monotonic() - started)
     for bug in bugs[:MOST_BUGS]:
         file = project / bug.edit.path
         file.write_bytes(apply_edits(file.read_bytes(), [bug.edit]))
         commit(project, "Plant a bug", bug.edit.path)
-        if run_own_tests(test, project):
+        if run_own_tests(test, project, most_s):
             reset(project, "HEAD")
             return f"{bug.edit.path}:{bug.lines.start}"
         reset(project, "HEAD~")
