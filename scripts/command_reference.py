@@ -53,7 +53,7 @@ first 20. A trace's `NaN` and `Infinity` are printed as those bare words.
 | `click` | Those of `press`; `sha`, `grave` (each may be null), `deaths`, `buried`; any `implied` |
 | | If tests died, `dead_tests`: the first 50, each [like a death](../guides/ci.md#read-a-death) |
 | `leave` | `dry_run`; the paths `removed` and `edited`; `kept` and `unsaved`, each a text by path |
-| `review` | [These](../guides/review.md#output), and `base`, `commit`, `unknown`, `allowed`, `renamed` |
+| `review` | [These](../guides/review.md#output), and `base`, `commit`, `unknown`, `allowed` |
 | `purge` | `path`, `versions`, `rewritten`, `deaths`, `deaths_digest`, `copies`, `named_in` |
 | `retire` | `kept`, each with `id`, `name`, `catches`, `tried`, `untried`, `covered` |
 | | With `--why`: those of `click`, `retired`, `deaths_digest` |

@@ -1,5 +1,7 @@
 """What is taken for a rename, and how earlier tests are rewritten for it. Nothing runs here."""
 
+import re
+
 import pytest
 from renames import Refactor
 
@@ -227,7 +229,7 @@ def test_doctests_follow_a_rename_and_get_new_names():
     refactor = Refactor(before, ("total", "owed"), ("calc", "sums"))
     assert refactor.rewritten(run=list(before)) == {
         "sums.py": refactor.after["sums.py"],
-        "README.md": "A owed:\n>>> import sums\n>>> sums.owed(1)\n1\n",
+        "README.md": "A total:\n>>> import sums\n>>> sums.owed(1)\n1\n",
     }
     assert refactor.rewriting().test_name("calc.py::calc.total") == "sums.py::sums.owed"
 
@@ -345,6 +347,78 @@ def test_a_file_that_is_not_utf_8_is_rewritten_with_its_other_bytes_intact():
     assert refactor.rewritten() == {"a.test.js": test.replace("total", "owed")}
 
 
+@pytest.mark.parametrize(
+    ("path", "source", "test"),
+    [
+        ("a.py", "class R(Enum):\n    {0} = 0\n    {1} = 9\ndef role(): return R.{2}", "R.{2}"),
+        ("a.py", "{0} = 0\n{1} = 9\ndef role(): return {2}", "from a import {2}\n{2}, {2}"),
+        (
+            "src/a.rs",
+            "pub enum R {{ {0}, {1} }}\nfn role() -> R {{ R::{2} }}",
+            "fn t() {{ R::{2} }}",
+        ),
+    ],
+    ids=["enum", "constants", "variants"],
+)
+def test_uses_that_are_swapped_inside_a_rename_are_not_followed(path, source, test):
+    texts = {path: source, f"test{path[-3:]}": test}
+    before = {name: text.format("GUEST", "ADMIN", "GUEST") for name, text in texts.items()}
+    after = {name: text.format("Guest", "Admin", "Admin") for name, text in texts.items()}
+    assert [*Refactor(before).then(after).rewritten().values()] == [test.format(0, 0, "Guest")]
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "test"),
+    [
+        ("a.js", "export const body = (old) => JSON.stringify({ old })", "is(body(1), { old: 1 })"),
+        ("a.js", "export const RATES = { old: 2 }", "is(RATES, { old: 2 })"),
+        ("a.py", "def old(): return 1\ndef run(name): return globals()[name]()", "run('old')"),
+        ("a.py", "class old: pass", "assert event() == {'type': 'old'}"),
+        ("old.json", "{}", "write(home / 'old.json')"),
+    ],
+    ids=["JSON", "table", "command", "tag", "file"],
+)
+def test_data_that_is_spelled_like_a_name_is_not_rewritten(path, source, test):
+    before = {path: source, "test.js" if path.endswith("js") else "test.py": test}
+    before["b.py"] = "def load(home): return open(home / 'old.json')"
+    assert [*Refactor(before, ("old", "new")).rewritten().values()] == [test]
+
+
+@pytest.mark.parametrize(
+    ("patch", "moved"),
+    [('patch("shop.pay")', 'patch("till.pay")'), ('setattr(shop, "pay")', 'setattr(till, "pay")')],
+)
+def test_a_patch_follows_the_function_that_calls_what_is_patched(patch, moved):
+    pay, checkout = "def pay(): pass\n", "def checkout(n):\n    return n and pay()\n"
+    test = "import shop\ndef test_it():\n    {}\n    shop.checkout(0)\ndef test_pay():\n    {}\n"
+    refactor = Refactor({"shop.py": pay + checkout, "test_a.py": test.format(patch, patch)})
+    refactor.then({"shop.py": pay, "till.py": "from shop import pay\n" + checkout})
+    (text,) = edited(refactor, "test_a.py").rewritten().values()
+    assert re.findall(r"\w+\(.*pay.*", text) == [moved, patch]
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "test", "wanted"),
+    [
+        ("a.py", "class A:\n    name = ''", "A().name", "A().title"),
+        ("a.py", "def f(name): pass", "partial(f, name=1)", "partial(f, title=1)"),
+        ("a.py", "class A:\n def __init__(s, name): 1\nclass B(A): 2", "B(name=1)", "B(title=1)"),
+        (
+            "a.py",
+            "def name(): pass",
+            "def test():\n title = name()\n assert title",
+            "def test():\n title_own = title()\n assert title_own",
+        ),
+        ("a.js", "export const f = (opts) => opts.name", "f({ name: 1 })", "f({ title: 1 })"),
+        ("a.rs", "const name: u8 = 1;", 'fn t() { m!("{name}") }', 'fn t() { m!("{title}") }'),
+    ],
+    ids=["like a built-in", "partial", "subclass", "hidden", "option", "format"],
+)
+def test_a_kept_test_follows_a_name_in_other_forms(path, source, test, wanted):
+    refactor = Refactor({path: source, f"test{path[1:]}": test}, ("name", "title"))
+    assert [*refactor.rewritten(False).values()] == [wanted]
+
+
 def test_only_names_change_when_a_value_changes_with_them():
     refactor = Refactor(PYTHON, ("total", "owed"), ("900", "899"))
     assert refactor.rewritten() == Refactor(PYTHON, ("total", "owed")).todays_tests()
@@ -403,7 +477,11 @@ def test_a_rename_cannot_weaken_a_test_that_uses_the_word_for_something_else(
 )
 def test_a_text_changes_only_where_a_name_shows_through(shown, old, new, is_followed):
     source = f"class Cart:\n    lines = ()\n    def __repr__(self):\n        return {shown}\n"
-    before = {"a.py": source, "test_a.py": f"assert shown == '{old}'\n", "test.snap": f"{old} 1\n"}
+    before = {
+        "a.py": source,
+        "test_a.py": f"assert shown == '{old}()'\n",
+        "test.snap": f"{old} 1\n",
+    }
     refactor = Refactor(before, (old, new))
     unchanged = {path: text for path, text in before.items() if "test" in path}
     assert refactor.rewritten() == (refactor.todays_tests() if is_followed else unchanged)

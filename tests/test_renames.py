@@ -114,6 +114,17 @@ def test_a_test_of_a_namesake_runs_as_it_was_written(tmp_path):
 
 
 @pytest.mark.slow
+def test_the_error_of_an_old_name_is_not_the_error_that_a_test_expects(tmp_path):
+    guard = "def total(cents, off):\n    if off < 0:\n        raise TypeError\n    return cents\n"
+    test = "import prices, pytest\ndef test(): pytest.raises(TypeError, prices.total, 1, off=-1)"
+    shop = Shop.new(tmp_path, {"prices.py": guard, FILE: test})
+    shop.git("switch", "-c", "work")
+    shop.write("prices.py", "def total(cents, cut):\n    return cents\n")
+    shop.write(FILE, "import prices\ndef test_it(): assert prices.total(1, cut=-1) == 1")
+    assert "DID NOT RAISE" in shop.review().deltas[0].witness
+
+
+@pytest.mark.slow
 def test_check_believes_no_forged_rename_and_no_forged_successor(shop):
     shop.append("prices.py", (shop.root / "prices.py").read_text().replace("total", "copy"))
     rename(shop, "total", "copy", FILE)

@@ -178,8 +178,12 @@ class _Plan:
             self.left.kept[self._name(root)] = (
                 f"physics did not write these, so they stay: {names}."
             )
-        if is_a_projects:
+        if is_a_projects and not strangers:
             self.left.removed.append(f"{self._name(root)}/")
+            return
+        if is_a_projects:
+            names = {path.relative_to(root).parts[0] for path in record}
+            self.left.removed += [self._name(root / name) for name in sorted(names)]
             return
         stores = {path.relative_to(root).parts[0] for path in (*record, *caches) if path.exists()}
         self.left.removed += sorted(stores)

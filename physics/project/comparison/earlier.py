@@ -21,6 +21,7 @@ from physics.project.runs.results import RunResult
 from physics.runners import find_runner
 from physics.runners.imports import is_named_a_test
 from physics.runners.manifests import is_a_manifest
+from physics.runners.renaming.failures import misses_a_new_name
 from physics.runners.versions import Read
 
 
@@ -41,7 +42,7 @@ class EarlierTests:
     as_written: bool = False
     """If true, the tests follow no rename."""
 
-    def _renamed(self, source: Files, executor: SuiteExecutor) -> Renamed:
+    def renamed(self, source: Files, executor: SuiteExecutor) -> Renamed:
         """Return the tests' snapshot with the names and places that a source has."""
         snapshot = readable(self.bundle, executor)
         if self.as_written:
@@ -50,7 +51,7 @@ class EarlierTests:
 
     def follows_a_rename(self, source: Files, executor: SuiteExecutor) -> bool:
         """Return whether any of the snapshot's test code is rewritten or moved for a source."""
-        return self._renamed(source, executor).bundle != readable(self.bundle, executor)
+        return self.renamed(source, executor).bundle != readable(self.bundle, executor)
 
     def on(
         self, source: Files, executor: SuiteExecutor, *, lenient: bool = False, alone: bool = False
@@ -60,7 +61,7 @@ class EarlierTests:
         With `lenient`, their files load even without names that the source has since dropped. They
         get today's untracked files too, such as local settings, unless they are to run `alone`.
         """
-        snapshot, new_names, new_places = self._renamed(source, executor)
+        snapshot, new_names, new_places, _ = self.renamed(source, executor)
         source = _source_for(snapshot, source, executor, alone=alone)
         test_files = snapshot.derive
         if not alone:
@@ -253,11 +254,14 @@ class EarlierRun:
         self._retry_as_written()
 
     def _retry_as_written(self) -> None:
-        """Run the tests that failed under new names as they were written, and count any pass.
+        """Run the tests that miss a new name as they were written, and count any pass.
 
-        A test may have used another thing that has the same name as the one which was renamed.
+        Such a test may have used another thing with the same name as the one that was renamed. No
+        other failure is retried: a test that expects an error would get one from the old name.
         """
-        failed, source = self.not_passed(), self._executor.candidate.bundle.body
+        source = self._executor.candidate.bundle.body
+        renames = self.earlier.renamed(source, self._executor).renames
+        failed = [name for name in self.not_passed() if misses_a_new_name(self.why(name), renames)]
         if not (failed and self.earlier.follows_a_rename(source, self._executor)):
             return
         plain = EarlierRun(replace(self.earlier, names=failed, as_written=True), self._executor)

@@ -29,6 +29,7 @@ class Renamed(NamedTuple):
     """This has the new name of each test that is not known by its old one."""
     places: Mapping[str, tuple[str, int]]
     """Each such test is found by this function, and this position among its cases."""
+    renames: Sequence[Rename] = ()
 
 
 def last_click(executor: SuiteExecutor) -> Entry | None:
@@ -196,4 +197,4 @@ def _rewrite(
         if (new_name := rewriting.test_name(name)) != name:
             _, position = tests.case_positions.get(name, ("", 0))
             names[name], places[name] = new_name, (function_of(new_name), position)
-    return Renamed(bundle, names, places)
+    return Renamed(bundle, names, places, renames)

@@ -17,6 +17,7 @@ from physics.project.comparison.earlier import EarlierTests
 from physics.project.comparison.excuses import unexcused_failures
 from physics.project.comparison.installs import changed_manifests, stale_installs
 from physics.project.comparison.record import Record
+from physics.project.comparison.renaming import renames_since
 from physics.runners.timeouts import STOPPED
 
 _WHY_UNDECIDED = {
@@ -117,6 +118,9 @@ class Verdicts:
             comparison.notes.append(f"Flaky, and so not counted: {abbreviate_list(self._flaky)}.")
         if self._change.has_a_base:
             comparison.renames = self._change.renames
+            if self._record and self._record.replayed_since:  # The branch's clicks may know more.
+                change = self._change
+                comparison.renames = renames_since(change.old, None, change.new, change.executor)
             comparison.notes += note_on(comparison.renames)
             self._account_for_the_base(comparison)
         return comparison

@@ -127,7 +127,12 @@ class Edits:
     def _compare(self, name: str) -> Edit:
         """Compare a test function with the one that has taken its place, if any has."""
         before, after = self._text(name, is_old=True), self._text(name, is_old=False)
-        successor = name
+        successor, file = name, self._content(name.partition("::")[0], False)
+        has_its_class = all(
+            part.encode(errors="replace") in file for part in name.split("::")[1:-1]
+        )
+        if not (has_its_class or name in self._new_functions):
+            after = ""  # Its class is gone, though the method that the class inherited is not.
         if not (after or name in self._new_functions):
             successor = self._most_like(name, before)
             after = self._text(successor, is_old=False) if successor else ""

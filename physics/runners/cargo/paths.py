@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from physics.core.renames import Address
+from physics.core.renames import Address, Named
 from physics.runners.mutants import Edit
 from physics.runners.renaming.names import ParsedFile
 from physics.runners.renaming.relocation import Relocation
@@ -25,10 +25,21 @@ def path_edits(file: ParsedFile, relocation: Relocation) -> Iterator[Edit]:
         is_a_root = before == "crate" or (after == "::" and before != "::")
         if token.text in crates and is_a_root:
             yield Edit(file.code.path, token.start, token.end, crates[token.text])
+    yield from _format_edits(file, relocation)
     modules = {rename.old.module for rename in relocation.renames}
     for module in sorted(module for module in modules if module.endswith(".rs")):
         for item in relocation.departures(module):
             yield from _MovedItem(file, relocation, relocation.module(module), item).edits()
+
+
+def _format_edits(file: ParsedFile, relocation: Relocation) -> Iterator[Edit]:
+    """Yield an edit for each renamed constant that a macro's format captures, as `"{MAX}"` does."""
+    constants = {r.old.name: r.new.name for r in relocation.renames if r.kind == Named.CONSTANT}
+    for node in file.code.captures.get("string", ()) if constants else ():
+        for match in re.finditer(rb"(?<!\{)\{(\w+)[}:]", node.text or b""):
+            if name := constants.get(match[1].decode()):
+                start, end = (node.start_byte + offset for offset in match.span(1))
+                yield Edit(file.code.path, start, end, name)
 
 
 def _module_path(path: str) -> list[str]:

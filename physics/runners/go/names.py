@@ -22,6 +22,7 @@ _QUERY = r"""
 (const_spec name: (identifier) @constant @bound)
 (var_spec name: (identifier) @constant @bound)
 (field_declaration name: (_) @field)
+(field_declaration name: (_) @protected (#match? @protected "^[A-Z]")) ; It may be decoded by name.
 (method_elem name: (_) @method)
 (package_clause (_) @package)
 (import_spec) @specifier

@@ -1,11 +1,13 @@
 """Leading the imports of an earlier Python file to where modules and their names are today."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from tree_sitter import Node
 
+from physics.core.renames import Address
 from physics.runners.mutants import Edit
 from physics.runners.pytest.module_names import (
     Module,
@@ -14,11 +16,14 @@ from physics.runners.pytest.module_names import (
     join,
     relative_name,
     split,
+    stem_of,
 )
 from physics.runners.renaming.names import ParsedFile
 from physics.runners.renaming.relocation import Relocation
 from physics.runners.renaming.versions import Version
 from physics.runners.syntax import span_of, text_of
+
+_words_in = re.compile(r"\w+").findall
 
 
 class Import(NamedTuple):
@@ -93,10 +98,11 @@ class ImportRewriter:
         """Return the old module of the project that a dotted name in this file starts with."""
         return find_module(dotted, self._relocation.path, self._relocation.old)
 
-    def _target(self, dotted: str) -> Target | None:
+    def _target(self, dotted: str, patch: Node | None = None) -> Target | None:
         """Return what an old dotted name leads to today, or None if it needs no change.
 
-        The module is relative if the name was, and a relative import can still reach it.
+        The module is relative if the name was, and a relative import can still reach it. `patch` is
+        the string that names it, if it is to be patched.
         """
         relocation, is_relative = self._relocation, dotted.startswith(".")
         if not (old := self._old_module(dotted)):
@@ -105,10 +111,35 @@ class ImportRewriter:
         if names:
             moved = relocation.destination(old.path, names[0])
             path, names[0] = moved.module, moved.name
+            path = (patch and self._home_of_callers(old.path, moved.name, patch)) or path
         if path == old.path and not (is_relative and relocation.new_path != relocation.path):
             return None
         module = relative_name(path, relocation.new_path) if is_relative else None
         return Target(module or absolute_name(path, old.root, relocation.new), names)
+
+    def _home_of_callers(self, module: str, name: str, patch: Node) -> str | None:
+        """Return the module in which a name must now be patched, if its callers have left `module`.
+
+        A function looks a name up in its own module. So the patch follows a function that the test
+        names; or any function, if today's file patches the name there and no longer here.
+        """
+        relocation, code = self._relocation, self._file.code
+        test = next(code.around("decorated", patch), None) or next(
+            code.around("local", patch), patch
+        )
+        for address in relocation.departures(module):
+            caller = relocation.new.definition_at(address)
+            if not (caller and relocation.new.has(Address(address.module, (name,)))):
+                continue
+            if address.name == name or name not in _words_in(text_of(caller.node)):
+                continue
+            here, there = (
+                f"{stem_of(at).rpartition('/')[2]}.{name}" for at in (module, address.module)
+            )
+            is_so_today = self._is_spelled_today(there) and not self._is_spelled_today(here)
+            if is_so_today or address.name in _words_in(text_of(test)):
+                return address.module
+        return None
 
     def _rewritten(self, old: Import) -> Import:
         """Return an import as it is today. A module that is renamed is bound by its new name."""
@@ -146,17 +177,27 @@ class ImportRewriter:
             while node.parent and node.parent.type == "attribute":
                 node = node.parent
                 parts.append(text_of(node.child_by_field_name("attribute")))
-            if (text := self._use_today(parts)) != ".".join(parts):
+            if (text := self._use_today(parts, self._attribute_after(node))) != ".".join(parts):
                 yield file.edit(node, text)
 
-    def _use_today(self, parts: Sequence[str]) -> str:
-        """Return today's text for a dotted name in the code, and note any import that it needs."""
+    def _attribute_after(self, node: Node) -> Node | None:
+        """Return the string that names an attribute of a node, as in `patch.object(node, "f")`."""
+        after = node.next_named_sibling
+        parts = after.named_children if after and self._file.code.has("naming", after) else []
+        return next((part for part in parts if part.type == "string_content"), None)
+
+    def _use_today(self, parts: Sequence[str], attribute: Node | None) -> str:
+        """Return today's text for a dotted name in the code, and note any import that it needs.
+
+        If an `attribute` of it is being patched, the text leads to wherever that must be patched.
+        """
         imports = self._imports[parts[0]]
         last = imports[-1]
-        is_written_in_full = last.spelling == last.dotted
-        target = self._target(
-            ".".join([parts[0] if is_written_in_full else last.dotted, *parts[1:]])
-        )
+        dotted = ".".join([parts[0] if last.spelling == last.dotted else last.dotted, *parts[1:]])
+        if attribute is None:
+            target = self._target(dotted)
+        elif target := self._target(f"{dotted}.{text_of(attribute)}", attribute):
+            target = target._replace(names=target.names[:-1])
         if target is None:
             return ".".join(parts)
         for new in map(self._rewritten, imports):
@@ -218,5 +259,5 @@ class ImportRewriter:
         for node in filter(self._file.is_naming, code.captures.get("string", ())):
             is_first = node.parent and not node.parent.prev_named_sibling
             is_absolute = is_first and not text_of(node).startswith(".")
-            if is_absolute and (target := self._target(text_of(node))):
+            if is_absolute and (target := self._target(text_of(node), node)):
                 yield Edit(code.path, *span_of(node), str(target))

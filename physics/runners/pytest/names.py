@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
 
 from tree_sitter import Node
 
@@ -12,17 +13,19 @@ from physics.runners.pytest.module_names import absolute_name, stem_of
 from physics.runners.renaming.names import Definition, Names, ParsedFile, blanked
 from physics.runners.renaming.relocation import Relocation
 from physics.runners.renaming.versions import Version
-from physics.runners.syntax import text_of
+from physics.runners.syntax import Language, text_of
 
 _QUERY = r"""
 (function_definition name: (_) @function) @local
 (lambda) @local
+(decorated_definition definition: (function_definition)) @decorated
 (class_definition name: (_) @type) @owner
 (assignment left: (identifier) @constant @bound)
 (assignment left: (pattern_list (identifier) @constant @bound))
 (type_alias_statement left: (type (identifier) @type))
 (assignment left: (attribute object: (identifier) @_self attribute: (_) @field)
   (#any-of? @_self "self" "cls"))
+(pattern_list (attribute object: (identifier) @_self attribute: (_) @field) (#eq? @_self "self"))
 (parameters [(identifier) @keyword @bound (typed_parameter (identifier) @keyword @bound)])
 (parameters (_ name: (identifier) @keyword @bound))
 (import_statement name: (dotted_name . (identifier) @import))
@@ -57,6 +60,7 @@ class PythonNames(Names):
     """Python's rules for names. A module has all the names that it imports."""
 
     query = _QUERY
+    mappings = ("dict", "OrderedDict", "defaultdict", "Counter", "format", "update")
 
     def import_stem(self, path: str) -> str:
         """Return a path without `.py`. A package's `__init__.py` stands for its folder."""
@@ -88,6 +92,11 @@ class PythonNames(Names):
         stem = re.escape(self.import_stem(new_module).rpartition("/")[2].encode(errors="replace"))
         is_starred = re.search(rb"(?m)^from\s+[\w.]*\b%b\s+import\s+\*" % stem, data)
         return bool(is_starred) and not name.startswith("_")
+
+    def are_built_in_together(self, language: Language, member: str, other: str) -> bool:
+        """Return whether a string, a collection or a path has members of both these names."""
+        kinds = (str, bytes, list, dict, set, Path)
+        return any(hasattr(kind, member) and hasattr(kind, other) for kind in kinds)
 
     def supertypes(self, definition: Definition) -> Collection[str]:
         """Return the words in a class's list of bases."""

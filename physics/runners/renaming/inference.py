@@ -5,7 +5,7 @@ nothing that should fail, since the earlier tests must still pass under the new 
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 
 from physics.core.renames import MEMBERS, Address, Moves, Named, Rename
@@ -23,19 +23,18 @@ from physics.runners.renaming.versions import Version
 from physics.runners.syntax import span_of
 
 LEAST_SCORE = 0.7
-"""A pair's score is how alike its code is, from 0 to 1, plus the points below. Alike code is a weak
-sign by itself, since all short functions are a little alike."""
+"""A pair of names is likely if it scores this much. The score is how alike their code is, from 0 to
+1, plus the points below. Alike code is a weak sign by itself, since short functions all are."""
 
-SAME_NAME, SAME_PLACE, AS_PUBLIC = 2, 0.1, 0.01
+AT_HOME = 0.1
 EACH_USE, MOST_USES = 0.2, 3
 """A pair earns points for each use of the old name that the change replaced by the new one."""
 
-FOR_CALLERS = 1
-"""Among likely pairs, one earns this if the source's own uses went to it. So tests cannot be led to
-a faithful copy of a function while its callers get a broken one."""
-
 FEWEST_WORDS = 5
 """Shorter definitions are alike by chance, so they also need a name to have been replaced."""
+
+_FIRST = 4
+"""This is more than any two definitions with different names can resemble each other."""
 
 _BARE = (Named.FIELD, Named.KEYWORD, Named.IMPORT, Named.MODULE)
 """Definitions of these kinds have too little code to be told by it."""
@@ -124,12 +123,13 @@ class _Inference:
         rivals = {one: groups.get(expected[one.address].names[:-1], []) for one in gone}
         if sum(map(len, rivals.values())) > MOST_PAIRS:
             rivals = {one: self._named_like(one, others) for one, others in rivals.items()}
-        scored = [
-            (score + FOR_CALLERS * self._has_callers_of(one, other), one, other)
+        likely = {
+            (one, other): _resemblance(one, other)
             for one, others in rivals.items()
             for other in others
-            if (score := self._score(one, other, expected[one.address])) >= LEAST_SCORE
-        ]
+            if self._is_likely(one, other, expected[one.address])
+        }
+        scored = self._ranked(likely)
         pairs: dict[Definition, Definition] = {}
         for sort in {_sort_of(one) for one in gone}:
             pairs |= best_pairs(row for row in scored if _sort_of(row[1]) == sort)
@@ -156,24 +156,39 @@ class _Inference:
             for path, offset in self._replacements.get(_words_of(old, new), ())
         )
 
-    def _score(self, old: Definition, new: Definition, expected: Address) -> float:
-        """Return how strongly the signs say that `new` is `old`, which should be at `expected`."""
+    def _is_likely(self, old: Definition, new: Definition, expected: Address) -> bool:
+        """Return whether enough says that `new` is `old`, which would be at `expected`."""
         if old.file.names is not new.file.names or _family(old) != _family(new):
-            return 0
+            return False
         if old.address.name == new.address.name:
-            is_the_origin = new.kind != Named.IMPORT
-            return SAME_NAME + is_the_origin + similarity(_code_of(old), _code_of(new))
+            return True
         is_at_home, times = new.address.module == expected.module, self._times_replaced(old, new)
         uses = min(max(times - 1, 0), MOST_USES)  # One of the times is the definition itself.
         if old.kind in _BARE or new.kind == Named.IMPORT:
-            if not (is_at_home and (times if old.kind in _BARE else uses)):
-                return 0
-            is_in_place = old.file.positions[old.address] == new.file.positions[new.address]
-            return LEAST_SCORE + SAME_PLACE * is_in_place + EACH_USE * uses
+            return is_at_home and bool(times if old.kind in _BARE else uses)
         if len(_code_of(old)) < FEWEST_WORDS and not times:
-            return 0
-        score = similarity(_code_of(old), _code_of(new)) + EACH_USE * uses
-        return score + SAME_PLACE * is_at_home + AS_PUBLIC * (old.is_public == new.is_public)
+            return False
+        score = similarity(_code_of(old), _code_of(new)) + EACH_USE * uses + AT_HOME * is_at_home
+        return score >= LEAST_SCORE
+
+    def _ranked(
+        self, likely: Mapping[tuple[Definition, Definition], float]
+    ) -> list[tuple[float, Definition, Definition]]:
+        """Rank likely pairs by how much the two definitions resemble each other.
+
+        What was done to their uses does not count, since two names may have been swapped there.
+        But if the source's own uses went to a definition that resembles no other old one more,
+        that pair comes first. So tests cannot be led to a faithful copy of a function while its
+        callers get a broken one.
+        """
+        best: dict[Definition, float] = {}
+        for (_, new), resemblance in likely.items():
+            best[new] = max(resemblance, best.get(new, 0))
+        ranked = []
+        for (old, new), resemblance in likely.items():
+            is_called = resemblance == best[new] and self._has_callers_of(old, new)
+            ranked.append((resemblance + _FIRST * is_called, old, new))
+        return ranked
 
     def _origin_of_import(self, gone: Definition) -> Definition | None:
         """Return the one definition that a dropped import stood for, if the tests used it."""
@@ -233,6 +248,17 @@ def _defined_in(paths: Iterable[str], version: Version) -> list[Definition]:
 def _words_of(old: Definition, new: Definition) -> tuple[str, str]:
     """Return the words by which code names two definitions. Go's `package calc` gives `calc`."""
     return old.address.name.rpartition(" ")[2], new.address.name.rpartition(" ")[2]
+
+
+def _resemblance(old: Definition, new: Definition) -> float:
+    """Return how much two definitions are alike in their code, spelling, position and kind."""
+    code = similarity(_code_of(old), _code_of(new))
+    if old.address.name == new.address.name:
+        return 2 * _FIRST + (new.kind != Named.IMPORT) + code
+    spelling = similarity(old.address.name.lower(), new.address.name.lower())
+    is_in_place = old.file.positions[old.address] == new.file.positions[new.address]
+    is_of_its_kind = (old.kind, old.is_public) == (new.kind, new.is_public)
+    return 2 * code + spelling + (is_in_place + is_of_its_kind) / 3
 
 
 def _family(definition: Definition) -> str:

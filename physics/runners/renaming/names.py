@@ -60,12 +60,14 @@ class Names:
       name of some code and not a value;
     - each string that is only `prose`, such as a docstring, each `specifier` of an import,
       and each `title` of a test;
-    - each name that is `protected`, because it belongs to an assertion.
+    - each name that is `protected`, because it belongs to an assertion or is data.
     """
 
     query = ""
     manifest = ""
     """A file with this name gives the name by which a package is imported."""
+    mappings: Collection[str] = ()
+    """A keyword that is passed to one of these functions is a key, and so is a value."""
     unspoken: Collection[str] = ()
     """A definition can have these names, but code that uses it does not spell them."""
 
@@ -124,6 +126,10 @@ class Names:
         It may do so by code that looks names up, or by taking all the names of `new_module`.
         """
         return False
+
+    def are_built_in_together(self, language: Language, member: str, other: str) -> bool:
+        """Return whether one of the language's own types may have members of both these names."""
+        return member in language.common and other in language.common
 
     def supertypes(self, definition: Definition) -> Collection[str]:
         """Return the names of the types whose members a type inherits."""
@@ -189,9 +195,14 @@ class ParsedFile:
         root = self.code.root
         return root.descendant_for_byte_range(token.start, token.end) or root
 
+    def scope_binding(self, name: str, node: Node) -> Node | None:
+        """Return the outermost function around a node with a variable or parameter of this name."""
+        scopes = reversed(list(self.code.around("local", node)))
+        return next((scope for scope in scopes if (scope, name) in self._bindings), None)
+
     def is_bound_at(self, name: str, node: Node) -> bool:
         """Return whether a function around a node has a variable or parameter of this name."""
-        return any((scope, name) in self._bindings for scope in self.code.around("local", node))
+        return self.scope_binding(name, node) is not None
 
     @cached_property
     def bound_names(self) -> set[str]:

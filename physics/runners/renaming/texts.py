@@ -2,7 +2,8 @@
 
 A text is a value, so as a rule it never changes. But a type's name shows in its `repr`, and a
 file's in a path, though no code spells it. Such a name is replaced where today's tests have the
-very same line with the new one. A field's name is not, since a program may store or send it.
+very same line with the new one. A field's or a function's name is not, since a program may
+store it or dispatch on it.
 """
 
 import os
@@ -18,23 +19,29 @@ from physics.runners.syntax import span_of
 _SNAPSHOT_TITLE = b"exports["
 """A line of a snapshot file that starts so has the title of a test, which must stay as it is."""
 
-_REFLECTED = (Named.TYPE, Named.FUNCTION, Named.METHOD, Named.MODULE)
-
 
 def spellings_of(renames: Sequence[Rename], new: Version) -> dict[bytes, bytes]:
-    """Return the new form of each name or path that can show in a text only by being renamed."""
-    paths, names = {}, {}
+    """Return the new form of each name or path that can show in a text only by being renamed.
+
+    A string that is nothing but a type's name may be a tag in stored data, so it maps to itself.
+    """
+    found = {}
     for rename in renames:
         if rename.kind in (Named.FILE, Named.FOLDER):
             old, now = _differing_ends(rename.old.module, rename.new.module)
             if rename.kind == Named.FILE:
-                paths[old] = now
-            names[_dotted(old)] = _dotted(now)
-        elif rename.kind in _REFLECTED:
-            names[rename.old.name] = rename.new.name
-    unspelled = {old: now for old, now in names.items() if old != now and not _is_spelled(now, new)}
-    pairs = (unspelled | paths).items()
-    return {os.fsencode(old): os.fsencode(now) for old, now in pairs if old.strip(".")}
+                found[old] = now
+            if rename.kind == Named.FOLDER or new.language(rename.new.module):
+                found[_dotted(old)] = _dotted(now)
+        elif rename.kind in (Named.TYPE, Named.MODULE):
+            found[rename.old.name] = rename.new.name
+    found = {old: now for old, now in found.items() if old.strip(".") and old != now}
+    found = {old: now for old, now in found.items() if not _is_spelled(now, new)}
+    for rename in renames:
+        if rename.kind == Named.TYPE and rename.old.name in found:
+            tags = [quote + rename.old.name + quote for quote in "'\""]
+            found |= dict(zip(tags, tags, strict=True))
+    return {os.fsencode(old): os.fsencode(now) for old, now in found.items()}
 
 
 def _differing_ends(old: str, new: str) -> tuple[str, str]:

@@ -8,6 +8,7 @@ names could both be valid in the same place, so a wrong choice makes the test fa
 """
 
 import os
+from bisect import bisect_left
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 
@@ -18,7 +19,7 @@ from physics.runners.mutants import Edit
 from physics.runners.renaming.matching import align
 from physics.runners.renaming.names import Definition, ParsedFile
 from physics.runners.renaming.versions import Version
-from physics.runners.syntax import text_of
+from physics.runners.syntax import span_of, text_of
 
 _QUALIFIES = (".", "::")
 
@@ -100,11 +101,32 @@ class WordRewriter:
         uses = [at for at, t in enumerate(tokens) if t.text in self._renames and not t.is_a_string]
         witnessed = {at: text for at in uses if (text := self._as_today(at))}
         by_context = {self._context(at): text for at, text in witnessed.items()}
+        hiding: dict[tuple[Node, str], None] = {}
         for at in uses:
             token = tokens[at]
             text = witnessed.get(at) or by_context.get(self._context(at)) or self._guess(at)
             if text and text != token.text and self._is_allowed(at, text):
                 yield Edit(self._file.code.path, token.start, token.end, text)
+                if self._is_bare(at) and (scope := self._file.scope_binding(text, self._node(at))):
+                    hiding[scope, text] = None
+        for scope, name in hiding:
+            yield from self._variable_edits(scope, name)
+
+    def _variable_edits(self, scope: Node, name: str) -> Iterator[Edit]:
+        """Yield edits that give a function's variable another name, so that it hides no new one."""
+        tokens, (start, end) = self._file.tokens, span_of(scope)
+        for at in range(bisect_left(tokens, (start,)), bisect_left(tokens, (end,))):
+            token = tokens[at]
+            if token.text == name and not token.is_a_string and self._is_bare(at):
+                is_shorthand = self._file.code.has("shorthand", self._node(at))
+                text = f"{name}: {name}_own" if is_shorthand else f"{name}_own"
+                yield Edit(self._file.code.path, token.start, token.end, text)
+
+    def _is_bare(self, at: int) -> bool:
+        """Return whether a word is looked up by itself, and is not a member, label or string."""
+        node = self._node(at)
+        is_a_label = self._file.code.has("label", node) or self._file.is_naming(node)
+        return not (self._qualifier(at) or is_a_label or node.parent in self._members)
 
     def _node(self, at: int) -> Node:
         """Return the node of the token at a position."""
@@ -158,12 +180,26 @@ class WordRewriter:
         """Return whether a word stands where a definition of the renamed kind could be used."""
         code, node = self._file.code, self._node(at)
         if rename.kind == Named.KEYWORD:
-            return code.has("label", node) and _callee(node) in rename.old.names[:-1]
+            return code.has("label", node) and self._is_passed_to(rename, node)
         if rename.kind not in MEMBERS:
             return not code.has("label", node) or code.has("variable", node)
         is_defined = node.parent in self._members
         is_labelled = code.has("label", node) or code.has("shorthand", node)
         return is_defined or is_labelled or bool(self._qualifier(at)) or self._file.is_naming(node)
+
+    def _is_passed_to(self, keyword: Rename, label: Node) -> bool:
+        """Return whether a call names a keyword's function or class, as `partial(f, …)` does too.
+
+        A class that inherits from the keyword's counts as well.
+        """
+        *owners, _ = keyword.old.names
+        arguments = (
+            label.parent.parent.named_children if label.parent and label.parent.parent else []
+        )
+        passed = {text_of(argument).rpartition(".")[2] for argument in arguments[:2]}
+        if _callee(label) in owners or not passed.isdisjoint(owners):
+            return True
+        return _are_related(Address("", (_callee(label),)), Address("", (owners[0],)), self._old)
 
     def _last_mention(self, owner: Address, at: int) -> int:
         """Return the last position shortly before `at` that names a type or module, or else -1."""
@@ -181,18 +217,19 @@ class WordRewriter:
         if code.has("protected", node):
             return False
         if qualifier := self._qualifier(at):
-            is_built_in = word in code.language.common and text in code.language.common
+            is_built_in = self._file.names.are_built_in_together(code.language, word, text)
             is_foreign = qualifier in self._foreign and not self._qualifier(at - 2)
             return not (is_built_in or is_foreign)
         if code.has("label", node):
-            is_a_key = _called(node) in code.language.common  # As `size` is in `dict(size=1)`.
+            is_a_key = _callee(node) in self._file.names.mappings
             return not (is_a_key or self._is_still_a_keyword(word, _callee(node)))
-        if text.endswith((f": {word}", f" as {word}")) or self._file.is_naming(node):
+        if text.endswith((f": {word}", f" as {word}")) or not self._is_bare(at):
             return True
-        if node.parent in self._members:
-            return True
-        names = (word, text.rpartition(" ")[2])
-        return not any(name in self._foreign or self._is_a_variable(name, node) for name in names)
+        if word in self._foreign or self._is_a_variable(word, node):
+            return False
+        name = text.rpartition(" ")[2]  # A function's variable of this name gets another one.
+        is_hidden = name != text and self._file.is_bound_at(name, node)
+        return not (is_hidden or name in self._foreign or name in self._own)
 
     def _is_still_a_keyword(self, word: str, callee: str) -> bool:
         """Return whether `callee` is one of the project's functions that still takes `word`."""
@@ -208,13 +245,8 @@ def _names_defined(definitions: Sequence[Definition]) -> set[str]:
     return {one.address.name for one in at_the_top if one.kind != Named.IMPORT}
 
 
-def _called(label: Node) -> str:
-    """Return the text of the function that a keyword is passed to, or "" if it is not passed."""
+def _callee(label: Node) -> str:
+    """Return the last name of the function that a keyword is passed to, or "" if it is not."""
     arguments = label.parent and label.parent.parent
     call = arguments and arguments.parent
-    return text_of(call.child_by_field_name("function") if call else None)
-
-
-def _callee(label: Node) -> str:
-    """Return the function's own name, without the object or module that `_called` has before it."""
-    return _called(label).rpartition(".")[2]
+    return text_of(call and call.child_by_field_name("function")).rpartition(".")[2]

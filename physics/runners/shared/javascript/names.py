@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator
+from itertools import pairwise
 
 from tree_sitter import Node
 
@@ -34,6 +35,8 @@ _QUERY = r"""
 (pair key: (property_identifier) @field @label)
 (pair_pattern key: (property_identifier) @field @label)
 [(shorthand_property_identifier) (shorthand_property_identifier_pattern)] @field @shorthand
+(member_expression object: (identifier) @_object property: (property_identifier) @field
+  (#match? @_object "^(opts|options|params|props|config|settings)$"))
 (export_statement) @export
 (assignment_expression left: (_) @_target
   (#match? @_target "^(module\\.)?exports(\\.[\\w$]+)?$")) @export
@@ -53,6 +56,8 @@ _QUERY = r"""
   (#match? @_name "^(vi|jest)\\.(\\w*[mM]ock\\w*|\\w+Actual)$"))
 (call_expression function: (_) @_name arguments: (arguments . (_) . (string) @naming)
   (#match? @_name "^(vi|jest|sinon|sandbox|td|(t\\.)?mock)\\.(spy|stub|replace|method|[gs]etter)"))
+(call_expression function: (_ property: (_) @_name) arguments: (arguments . (string) @naming)
+  (#eq? @_name "toHaveProperty"))
 (member_expression object: (_) @_object property: (_) @protected
   (#match? @_object "^((t\\.)?assert\\b[\\w.]*$|t$|(expect|JSON\\.parse)\\b)|\\.should\\b"))
 """
@@ -87,7 +92,8 @@ _name_in_heading = re.compile(rb"(?:%b[\s.*]*)*+([\w$]+)" % _KEYWORDS).match
 class ScriptNames(Names):
     """The rules for names in JavaScript and TypeScript. A module offers only what it exports.
 
-    Any key of an object is a field of the class or the top-level declaration that it is written in.
+    A key of an object is a field of the class or the top-level declaration that it is written in,
+    if the object is returned or the file reads that key. Any other key is data, as in JSON.
     """
 
     unspoken = (DEFAULT,)
@@ -156,11 +162,12 @@ class ScriptNames(Names):
 
 def _members_in(file: ParsedFile, offered: Collection[str]) -> Iterator[Definition]:
     """Yield a file's methods and fields. Those of the `offered` owners may be public."""
-    code = file.code
+    code, read = file.code, {name for dot, name in pairwise(file.texts) if dot == "."}
     for kind in MEMBERS:
         for name in code.captures.get(kind, ()):
             node = name if code.has("shorthand", name) else name.parent or name
-            if not (_is_exported_key(node) or _is_required(node)):
+            is_data = _is_a_plain_key(node) and text_of(name) not in read
+            if not (is_data or _is_exported_key(node) or _is_required(node)):
                 address = Address(code.path, (_owner_of(file, name), text_of(name)))
                 is_hidden = code.data.startswith((b"_", b"private"), node.start_byte)
                 yield Definition(
@@ -203,6 +210,17 @@ def _kind_of(exported: Node) -> Named:
     if exported.type in ("export_specifier", "identifier", "shorthand_property_identifier"):
         return Named.IMPORT
     return Named.TYPE if exported.type == "class" else Named.FUNCTION
+
+
+def _is_a_plain_key(node: Node) -> bool:
+    """Return whether a node is an entry of an object that is not returned, and is no function."""
+    holder, value = node.parent, node.child_by_field_name("value")
+    if holder is None or holder.type != "object" or node.type == "method_definition":
+        return False
+    while holder.parent and holder.parent.type in ("parenthesized_expression", "as_expression"):
+        holder = holder.parent
+    is_returned = holder.parent and holder.parent.type in ("return_statement", "arrow_function")
+    return not (is_returned or (value and "function" in value.type))
 
 
 def _is_exported_key(node: Node) -> bool:
