@@ -182,8 +182,8 @@ class _Plan:
             self.left.removed.append(f"{self._name(root)}/")
             return
         if is_a_projects:
-            names = {path.relative_to(root).parts[0] for path in record}
-            self.left.removed += [self._name(root / name) for name in sorted(names)]
+            parts = {path.relative_to(root).parts[0] for path in record}
+            self.left.removed += [self._name(root / name) for name in sorted(parts)]
             return
         stores = {path.relative_to(root).parts[0] for path in (*record, *caches) if path.exists()}
         self.left.removed += sorted(stores)
