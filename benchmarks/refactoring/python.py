@@ -17,7 +17,12 @@ KINDS = ("function", "type", "method", "field", "keyword", "module", "move name"
 
 def refactor(root: Path, kind: str, rng: random.Random) -> str:
     """Make one refactor of a kind to something that the tests name, and return what it was."""
-    project = Project(str(root), ropefolder=None, ignored_resources=[".*", "docs", "physics-*"])
+    project = Project(
+        str(root),
+        ropefolder=None,
+        source_folders=["src"] if (root / "src").is_dir() else [],
+        ignored_resources=[".*", "docs", "physics-*"],
+    )
     used = words_in_tests(root, ".py")
     paths = [p for p in tracked_files(root, ".py") if not is_a_test_file(p) and "doc" not in p]
     if kind in ("module", "move module"):
