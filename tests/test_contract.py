@@ -78,16 +78,12 @@ def test_more_rows_statements_and_tests_need_nobody(project):
     assert not kept or project.sample is NODE  # whose rows are those of a plain loop
 
 
-@every_tool
+@every_language
 def test_a_weakened_test_is_kept_through_a_refactor_and_fails_later(project):
-    project.apply("weakened").rename(
-        total="owed",
-        Total="Owed",
-        label="noun",
-        Label="Noun",
-        ExampleLabel="ExampleNoun",
-        prices="sums",
-    )
+    names = {"Total": "Owed", "Label": "Noun", "ExampleLabel": "ExampleNoun"}
+    if project.sample is not GO:
+        names = {"total": "owed", "label": "noun"}
+    project.apply("weakened").rename(prices="sums", **names)
     clicked = project.click()
     assert clicked.sha and clicked.pressed.renamed
     assert project.workspace.status().kept == 1

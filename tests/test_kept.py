@@ -102,8 +102,8 @@ def test_an_earlier_doctest_runs_on_the_new_code(keeping):
 
 @pytest.mark.slow
 def test_a_name_that_has_gone_fails_only_the_tests_that_use_it(keeping):
-    keeping.edit(CODE, "def half", "def halve")
-    keeping.edit(FILE, "add, half", "add, halve as half")
+    keeping.edit(CODE, "def half(n):\n    return n // 2\n", "")
+    keeping.edit(FILE, "from calc import add, half", "from calc import add\nhalf = (1).__rrshift__")
     assert kept_and_red(keeping.click()) == [HALF]
 
 
