@@ -93,6 +93,7 @@ def run_on_a_project(printed, folder):
     printed.run(project, "retire test_double --why Loosened")
     project.write("test_calc.py", TEST.replace("(4) == 8", "(5) == 10"))
     printed.run(project, "click --kill test_double --why Replaced")
+    printed.run(project, "log")
     printed.run(project, "leave --dry-run")
 
     settings = project.root / "physics-workspace/bundle.yaml"
