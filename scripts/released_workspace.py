@@ -17,7 +17,7 @@ TEST = "from prices import {0}\n\n\ndef test_{0}():\n    assert {0}({1}) == {2}\
 
 
 def make(project: Path) -> str | None:
-    """Adopt a small project, record clicks, a grave, a death and a purge, and return the head."""
+    """Adopt a small project, record a purge, a grave, a death and a rename, and return the head."""
     (project / "tests").mkdir(parents=True)
     (project / "pytest.ini").write_text("[pytest]\naddopts = --disable-plugin-autoload\n")
     (project / "prices.py").write_text(SOURCE)
@@ -36,7 +36,14 @@ def make(project: Path) -> str | None:
     (project / "tests/test_tax.py").unlink()
     workspace.click(change=Change("Drop the tax"))
     kill = {"tests/test_tax.py::test_tax": "It is no longer charged"}
-    return workspace.click(change=Change("Drop the tax", kill=kill))[0].sha
+    workspace.click(change=Change("Drop the tax", kill=kill))
+
+    loose = TEST.replace("==", ">=")
+    (project / "tests/test_total.py").write_text(loose.format("total", "999, 10", 899))
+    workspace.click(change=Change("Loosen a test"))
+    (project / "prices.py").write_text(SOURCE.replace("total", "owed"))
+    (project / "tests/test_total.py").write_text(loose.format("owed", "999, 10", 899))
+    return workspace.click(change=Change("Rename total"))[0].sha
 
 
 if __name__ == "__main__":

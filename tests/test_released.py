@@ -17,6 +17,7 @@ HEADS = {
     "doubler": "f4a57272d30686320e60b2bc8f0b6d3193b07e8a5775b560ddd2937c311a66af",
     "returns": "cfdf6372761ede8cf4683264205cea0aaf40f3e0155c57b46df68dc40c81db87",
     "shop": "5bfd168d84a0408e6f640d6c27cf601f69891542ae21b41403232a663c09e0a3",
+    "till": "7a5cc0052df563b047eb66f986ec3de755015acee89c3bd03c92bb61229f2c5f",
 }
 
 
@@ -37,6 +38,14 @@ def test_a_workspace_opens_whole_and_replays(tmp_path, name):
 
     flip_a_bit(next((workspace.root / "stores/packs").iterdir()))
     assert workspace.check().breaches
+
+
+def test_a_kept_test_still_follows_a_recorded_rename(tmp_path):
+    till = copy_of("till", tmp_path)
+    assert till.workspace.status().kept == 1
+    till.write("prices.py", "def owed(price, rate):\n    return int(price * (1 - rate / 100))\n")
+    (delta,) = till.click().pressed.deltas
+    assert "899 == 900" in delta.detail
 
 
 def test_a_bundles_workspace_is_extended(tmp_path):
