@@ -419,6 +419,14 @@ def test_a_kept_test_follows_a_name_in_other_forms(path, source, test, wanted):
     assert [*refactor.rewritten(False).values()] == [wanted]
 
 
+def test_a_field_of_one_variant_is_renamed_though_another_variant_has_it():
+    source = "pub enum Token {{ Start {{ id: u8 }}, Empty {{ {}: u8 }} }}"
+    test = "fn t() {{ match x {{ Token::Start {{ id }} => id, Token::Empty {{ {} }} => id }} }}"
+    refactor = Refactor({"src/lib.rs": source.format("id"), "tests/a.rs": test.format("id")})
+    refactor.then({"src/lib.rs": source.format("key"), "tests/a.rs": test.format("key: id")})
+    assert refactor.rewritten() == refactor.todays_tests()
+
+
 def test_only_names_change_when_a_value_changes_with_them():
     refactor = Refactor(PYTHON, ("total", "owed"), ("900", "899"))
     assert refactor.rewritten() == Refactor(PYTHON, ("total", "owed")).todays_tests()

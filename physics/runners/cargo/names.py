@@ -23,7 +23,7 @@ _QUERY = r"""
 [(struct_item name: (_) @type) (enum_item name: (_) @type) (union_item name: (_) @type)
   (trait_item name: (_) @type)] @owner
 [(type_item name: (_) @type) (associated_type name: (_) @type)]
-(impl_item) @owner
+[(impl_item) (enum_variant)] @owner
 (mod_item name: (_) @module)
 (mod_item body: (_)) @scope
 [(const_item name: (_) @constant) (static_item name: (_) @constant)]
@@ -71,13 +71,16 @@ class RustNames(Names):
         return path.removesuffix(".rs").removesuffix("/mod")
 
     def owners(self, file: ParsedFile, name: Node, kind: Named) -> list[str]:
-        """Return the type or trait that has a member. An `impl` stands for its type."""
+        """Return the type or trait that has a member, and any variant. An `impl` means its type."""
+        owners: list[str] = []
         for owner in file.code.around("owner", name):
             named = owner.child_by_field_name("name") or owner.child_by_field_name("type")
             if named != name:
                 without_arguments = text_of(named).partition("<")[0]
-                return re.findall(r"\w+", without_arguments)[-1:] or ["impl"]
-        return []
+                owners.insert(0, "".join(re.findall(r"\w+", without_arguments)[-1:]))
+                if owner.type != "enum_variant":
+                    break
+        return owners
 
     def definitions(self, file: ParsedFile) -> Iterator[Definition]:
         """Yield what a file defines, except in code that only tests have."""
