@@ -427,6 +427,14 @@ def test_a_field_of_one_variant_is_renamed_though_another_variant_has_it():
     assert refactor.rewritten() == refactor.todays_tests()
 
 
+def test_a_go_variable_hides_a_package_only_after_its_declaration():
+    test = (
+        'package a\nimport "example.com/shop/{0}"\nfunc f() {{ calc := {0}.Cart{{}}; calc.Add(1) }}'
+    )
+    refactor = Refactor(GO | {"use_test.go": test.format("calc")}, ("calc", "sums"))
+    assert refactor.rewritten(False)["use_test.go"] == test.format("sums")
+
+
 def test_only_names_change_when_a_value_changes_with_them():
     refactor = Refactor(PYTHON, ("total", "owed"), ("900", "899"))
     assert refactor.rewritten() == Refactor(PYTHON, ("total", "owed")).todays_tests()

@@ -57,6 +57,7 @@ class RustNames(Names):
 
     query = _QUERY
     manifest = MANIFEST
+    binds_in_order = True
 
     def package_name(self, manifest: bytes) -> str:
         """Return the name by which other crates know the library of a `Cargo.toml`."""

@@ -44,6 +44,7 @@ class GoNames(Names):
 
     query = _QUERY
     manifest = "go.mod"
+    binds_in_order = True
 
     def package_name(self, manifest: bytes) -> str:
         """Return the path of the module that a `go.mod` declares."""

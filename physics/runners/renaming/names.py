@@ -66,6 +66,8 @@ class Names:
     query = ""
     manifest = ""
     """A file with this name gives the name by which a package is imported."""
+    binds_in_order = False
+    """If true, a variable hides a name only after its declaration, not in its whole function."""
     mappings: Collection[str] = ()
     """A keyword that is passed to one of these functions is a key, and so is a value."""
     unspoken: Collection[str] = ()
@@ -197,8 +199,12 @@ class ParsedFile:
 
     def scope_binding(self, name: str, node: Node) -> Node | None:
         """Return the outermost function around a node with a variable or parameter of this name."""
-        scopes = reversed(list(self.code.around("local", node)))
-        return next((scope for scope in scopes if (scope, name) in self._bindings), None)
+        is_the_binding = self.code.has("bound", node)
+        for scope in reversed(list(self.code.around("local", node))):
+            start = self._bindings.get((scope, name))
+            if start is not None and (is_the_binding or start <= node.start_byte):
+                return scope
+        return None
 
     def is_bound_at(self, name: str, node: Node) -> bool:
         """Return whether a function around a node has a variable or parameter of this name."""
@@ -219,18 +225,27 @@ class ParsedFile:
         return found
 
     @cached_property
-    def _bindings(self) -> set[tuple[Node | None, str]]:
-        """Return each name that is bound, with the innermost function that it is bound in."""
-        code = self.code
-        return {
-            (next(code.around("local", node), None), text_of(node))
-            for node in code.captures.get("bound", ())
-        }
+    def _bindings(self) -> dict[tuple[Node | None, str], int]:
+        """Return the offset from which each name is bound, by its innermost function and itself."""
+        code, found = self.code, dict[tuple[Node | None, str], int]()
+        for node in code.captures.get("bound", ()):
+            start = _end_of_declaration(node) if self.names.binds_in_order else 0
+            found.setdefault((next(code.around("local", node), None), text_of(node)), start)
+        return found
 
     def edit(self, node: Node, text: str) -> Edit:
         """Return an edit that replaces a node, and keeps all later code on its line."""
         breaks = (node.text or b"").count(b"\n") - text.count("\n")
         return Edit(self.code.path, *span_of(node), text + "\n" * breaks)
+
+
+def _end_of_declaration(name: Node) -> int:
+    """Return the offset after the value that a variable is declared with, or after its name."""
+    for node in (name.parent, name.parent and name.parent.parent):
+        value = node and (node.child_by_field_name("value") or node.child_by_field_name("right"))
+        if value and value.start_byte > name.start_byte:
+            return value.end_byte
+    return name.end_byte
 
 
 def _decode(data: bytes | bytearray) -> str:
