@@ -326,6 +326,7 @@ def test_the_snapshot_runs_in_the_projects_own_environment(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_thousands_of_tests_make_a_short_refusal_and_a_small_grave(calc):
     many = "import pytest, calc\n@pytest.mark.parametrize('n', range(0, 4000, 2))\n"
     calc.write("tests/test_many.py", many + "def test_many(n):\n    assert calc.half(n) * 2 == n\n")

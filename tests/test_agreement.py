@@ -107,7 +107,7 @@ class Drawn:
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.long) for n in (1, 2, 3))])
 def test_click_and_check_agree(tmp_path, seed):
     drawn, history = Drawn(tmp_path / "shop", seed), []
     shop = drawn.shop

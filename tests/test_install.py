@@ -84,7 +84,7 @@ def built_wheel(source, folder):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("origin", ["wheel", "git"])
+@pytest.mark.parametrize("origin", ["wheel", pytest.param("git", marks=pytest.mark.long)])
 def test_an_installation_tells_the_story_and_makes_a_sha(source, tmp_path, origin):
     wanted = built_wheel(source, tmp_path) if origin == "wheel" else f"git+{source.root.as_uri()}"
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)

@@ -233,6 +233,7 @@ def test_a_goal_that_is_not_reached_is_red(keeping):
     assert result.returncode == 1 and f"still failing: {SOME_DAY}" in result.stdout
 
 
+@pytest.mark.long
 def test_the_story_buries_each_shortcut(tmp_path):
     message = subprocess.check_output([PHYSICS, "demo", "loop", "--dir", tmp_path, "--json"])
     assert "the goal is reached" in str(json.loads(message)["steps"])

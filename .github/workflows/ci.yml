@@ -23,3 +23,4 @@ jobs:
       - run: bash .ci/run
         env:
           ALLOW_DEATHS: ${{ vars.ALLOW_DEATHS }}
+      - run: . .venv/bin/activate && pytest -n auto -m long

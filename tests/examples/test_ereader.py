@@ -103,6 +103,7 @@ def test_each_other_claim_can_fail(reader, claim, file, old, new):
     assert claim in reader.objectors(f"body/firmware/{file}.py", old, new)
 
 
+@pytest.mark.long
 def test_the_story_ends_on_a_thousand_seeds(tmp_path):
     assert "no delta in 9,000 scenarios" in told("ereader", tmp_path)[-1]["output"]
     workspace = Example(tmp_path).workspace

@@ -160,6 +160,7 @@ def test_a_play_that_is_left_open_is_recorded(cellar, frames):
     assert cellar.workspace.show(entry["play"])["steps"][1]["stimulus"] == {"frames": frames}
 
 
+@pytest.mark.long
 def test_the_story_leaves_a_grave_with_its_frames_in_the_report(tmp_path):
     told("gameboy", tmp_path)
     workspace = Example(tmp_path).workspace

@@ -103,6 +103,7 @@ def test_a_hunt_finds_a_fault_that_the_pack_misses(room):
     assert "means-what-it-says" in {delta.cites for delta in hunted.deltas}
 
 
+@pytest.mark.long
 def test_the_story_ends_with_a_hunt_that_finds_nothing(tmp_path):
     assert told("softcode", tmp_path)[-1]["command"].startswith("physics hunt")
     workspace = Example(tmp_path).workspace

@@ -13,6 +13,7 @@ from physics.cli.stories import Stage
 pytestmark = pytest.mark.slow
 
 
+@pytest.mark.long
 def test_the_story_and_its_ending_without_numba(tmp_path, monkeypatch, capsys):
     folder = tmp_path / "demo"
     played = subprocess.run([PHYSICS, "demo", "--dir", folder, "--json"], capture_output=True)
