@@ -122,11 +122,11 @@ class Change:
         for path in (path for path in known if old.get(path) != new[path]):
             was = came_from.get(path, path)
             before = self.base.read(was) if was in old else None
-            found[path] = _new_lines(before, self.current.read(path), moved)
-            if before and words:
-                found[path] &= _new_lines(
-                    _with_words(before, words), self.current.read(path), moved
-                )
+            after = self.current.read(path)
+            found[path] = _new_lines(before, after, moved)
+            renamed = _with_words(before, words) if before and words else before
+            if renamed != before:
+                found[path] &= _new_lines(renamed, after, moved)
         return {path: lines for path, lines in sorted(found.items()) if lines}
 
     @cached_property

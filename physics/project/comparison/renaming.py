@@ -118,8 +118,9 @@ def _steps_since(
     if not (last := last_click(executor)):
         return
     clicks = [] if birth == last else store.entries_of_kind(Kind.SHA_TRANSITION)
+    clicks = sorted(clicks, key=lambda click: (click.depth, click["order"]))
     seen = _ancestors(birth, clicks)
-    for click in sorted(clicks, key=lambda click: (click.depth, click["order"])):
+    for click in clicks:
         is_later = birth is not None and click.depth > birth.depth
         renames = [] if click["candidate"] in seen else recorded_renames(click)
         if step := [rename for rename in renames if is_later or not old.has(rename.new)]:
@@ -128,9 +129,9 @@ def _steps_since(
 
 
 def _ancestors(click: Entry | None, clicks: Sequence[Entry]) -> set[str]:
-    """Return the candidates of a click, of its parent, and so on. `clicks` has the latest first."""
+    """Return the candidates of a click, of its parent, and so on. `clicks` has the oldest first."""
     found = set()
-    for earlier in sorted(clicks, key=lambda one: (one.depth, one["order"]), reverse=True):
+    for earlier in reversed(clicks):
         is_the_parent = click and earlier["sha"] == click["parent"] and earlier.depth <= click.depth
         if earlier == click or is_the_parent:
             found.add(earlier["candidate"])

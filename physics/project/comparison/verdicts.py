@@ -117,10 +117,11 @@ class Verdicts:
         if self._flaky:
             comparison.notes.append(f"Flaky, and so not counted: {abbreviate_list(self._flaky)}.")
         if self._change.has_a_base:
-            comparison.renames = self._change.renames
+            change = self._change
             if self._record and self._record.replayed_since:  # The branch's clicks may know more.
-                change = self._change
                 comparison.renames = renames_since(change.old, None, change.new, change.executor)
+            else:
+                comparison.renames = change.renames
             comparison.notes += note_on(comparison.renames)
             self._account_for_the_base(comparison)
         return comparison

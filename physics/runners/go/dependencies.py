@@ -28,7 +28,7 @@ _READ_NO_CODE = (
     *(f"golang.org/x/{name}" for name in ("sync", "sys", "text", "net", "crypto", "exp", "time")),
 )
 """These third-party modules are known not to read the project's code."""
-_module_in = re.compile(rb'(?m)^module\s+"?([^\s"]+)').findall
+modules_in = re.compile(rb'(?m)^module\s+"?([^\s"]+)').findall
 
 
 class GoDependencies(DependencyAnalysis):
@@ -47,14 +47,14 @@ class GoDependencies(DependencyAnalysis):
             if is_a_first_test or is_data_or_vendored or not path.endswith(".go"):
                 return None
         manifests = (edited.files[p] for p in edited.files if os.path.basename(p) == "go.mod")
-        own = [os.fsdecode(name) for text in manifests for name in _module_in(text)]
+        own = [os.fsdecode(name) for text in manifests for name in modules_in(text)]
         foreign = _FOREIGN_IMPORT % any_of([*own, *_READ_NO_CODE])
 
         def pattern_for(paths: Collection[str]) -> re.Pattern[bytes]:
             """Return a pattern for code that may import or read any of these files."""
             folders = {self.unit_of(path) for path in paths if not path.endswith("_test.go")}
             modules = (edited.files.get(os.path.join(folder, "go.mod"), b"") for folder in folders)
-            names = [os.fsdecode(name) for text in modules for name in _module_in(text)]
+            names = [os.fsdecode(name) for text in modules for name in modules_in(text)]
             names += filter(None, map(os.path.basename, folders))
             imports = [rb'["`/](?:%b)["`]' % any_of(names)] if names else []
             return re.compile(b"|".join([*imports, _READS_ANYTHING, foreign]))

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from tree_sitter import Node
 
 from physics.core.renames import MEMBERS, Address, Named
+from physics.runners.go.dependencies import modules_in
 from physics.runners.go.imports import ImportRewriter, example_name, foreign_names
 from physics.runners.mutants import Edit
 from physics.runners.renaming.names import Definition, Names, ParsedFile
@@ -36,8 +37,6 @@ _QUERY = r"""
 (comment) @comment
 """
 
-_module_in = re.compile(rb'(?m)^module\s+"?([^\s"]+)').search
-
 
 class GoNames(Names):
     """Go's rules for names. A module here is a package, which is a folder."""
@@ -48,8 +47,7 @@ class GoNames(Names):
 
     def package_name(self, manifest: bytes) -> str:
         """Return the path of the module that a `go.mod` declares."""
-        module = _module_in(manifest)
-        return os.fsdecode(module[1]) if module else ""
+        return os.fsdecode(next(iter(modules_in(manifest)), b""))
 
     def definitions(self, file: ParsedFile) -> Iterator[Definition]:
         """Yield what a file defines, and its package clause under a name that no code spells."""
