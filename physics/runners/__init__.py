@@ -23,6 +23,7 @@ from physics.runners.versions import ProjectFiles, Versions
 if TYPE_CHECKING:
     from physics.execution.working_copy import Content, Link
     from physics.runners.dependencies import DependencyAnalysis
+    from physics.runners.pins import PinRequest, WrittenTest
     from physics.runners.syntax import Language
 
 RUNNERS = ("cargo", "command", "go", "jest", "junit", "node", "pytest", "several", "vitest")
@@ -152,6 +153,13 @@ class Runner:
         snapshots have the same entry.
         """
         return {}
+
+    def pin(self, request: "PinRequest") -> "WrittenTest":
+        """Return a file of tests with one more, which expects one side of a difference.
+
+        A runner that finds differences must have this. Nothing is run or written.
+        """
+        raise NotImplementedError
 
     def owns(self, name: str, arguments: Sequence[str]) -> bool:
         """Return whether a test belongs to this command, for a runner that `is_by_command`."""

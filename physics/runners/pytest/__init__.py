@@ -18,6 +18,7 @@ from physics.runners.requests import RunReport, RunRequest, Source, TestFiles
 
 if TYPE_CHECKING:
     from physics.runners.dependencies import DependencyAnalysis
+    from physics.runners.pins import PinRequest, WrittenTest
     from physics.runners.syntax import Language
     from physics.runners.versions import Versions
 
@@ -70,6 +71,12 @@ class Pytest(Runner):
         from physics.runners.pytest.installs import find_tools
 
         return find_tools(Entry.from_arguments(arguments).folder, interpreter)
+
+    def pin(self, request: "PinRequest") -> "WrittenTest":
+        """Return a file of tests with one more, in the style of the tests that it has."""
+        from physics.runners.pytest.pinning import write_test
+
+        return write_test(request)
 
     def collect(self, source: Source, tests: TestFiles) -> RunReport:
         """Return the names and identities of all the tests, without running them."""
