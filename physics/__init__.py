@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from physics.commands.tightening import Tightened as Tightened
     from physics.core.candidate import Candidate as Candidate
     from physics.core.delta import Delta as Delta
+    from physics.core.differences import Difference as Difference
     from physics.core.errors import PhysicsError as PhysicsError
     from physics.core.errors import Refusal as Refusal
     from physics.core.errors import Unknown as Unknown
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from physics.core.results import Clicked as Clicked
     from physics.core.results import Draft as Draft
     from physics.core.results import Minted as Minted
+    from physics.core.results import Pinned as Pinned
     from physics.core.results import Pressed as Pressed
     from physics.core.review import Finding as Finding
     from physics.core.review import Reviewed as Reviewed
@@ -52,10 +54,11 @@ _EXPORTS = {
     "commands.tightening": ["Tightened"],
     "core.candidate": ["Candidate"],
     "core.delta": ["Delta"],
+    "core.differences": ["Difference"],
     "core.errors": ["PhysicsError", "Refusal", "Unknown"],
     "core.hunt": ["Hunted"],
     "core.options": ["Options"],
-    "core.results": ["Checked", "Clicked", "Draft", "Minted", "Pressed"],
+    "core.results": ["Checked", "Clicked", "Draft", "Minted", "Pinned", "Pressed"],
     "core.review": ["Finding", "Reviewed"],
     "core.trace": ["Event", "Trace"],
     "inputs.requests": ["Change"],

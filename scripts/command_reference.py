@@ -49,11 +49,13 @@ first 20. A trace's `NaN` and `Infinity` are printed as those bare words.
 | | With it, `tests_run` and `tests_cached`: see [Which tests run](cache.md) |
 | | And `unknowns`, each with `cause`, `remedy`, `tests`; `unknown` stays a count |
 | | And `renamed`: see [Renaming and moving code](../guides/refactoring.md) |
+| | And `differences`, `uses_tried`, `unreached`: [these](../guides/differences.md#output) |
 | | With bounds, `bounds`, each with `id`, `measured`, `kept`, and its limit or `findings` |
 | `click` | Those of `press`; `sha`, `grave` (each may be null), `deaths`, `buried`; any `implied` |
 | | If tests died, `dead_tests`: the first 50, each [like a death](../guides/ci.md#read-a-death) |
 | `leave` | `dry_run`; the paths `removed` and `edited`; `kept` and `unsaved`, each a text by path |
 | `review` | [These](../guides/review.md#output), and `base`, `commit`, `unknown`, `allowed` |
+| `pin` | `id`, `path`, `test`, `expects`, `written` (false if the test was there already) |
 | `purge` | `path`, `versions`, `rewritten`, `deaths`, `deaths_digest`, `copies`, `named_in` |
 | `retire` | `kept`, each with `id`, `name`, `catches`, `tried`, `untried`, `covered` |
 | | With `--why`: those of `click`, `retired`, `deaths_digest` |
@@ -61,12 +63,14 @@ first 20. A trace's `NaN` and `Infinity` are printed as those bare words.
 | `loop` | Counts: `rounds`, `shas`, `graves`; `head`, `reached`, `failing`, `branch`, `report` |
 | | `take`; `history`, each with `number`, `outcome`, `id`, `detail`, `seat` and its times |
 | `hook` | The agent's own: see [Hooks](../guides/hooks.md). For pre-commit, `deltas` and `doubt` |
+| | With those, `differences` |
 | `hunt` | `candidate`, `seed`, `contacts`, `tries`, `unknown`, `deltas`, `found`, `minted` |
 | `draft` | `name`, `names_file`, `examples`, `setups_file`, `scenarios`, `astray` |
 | `compare` | `files`, `claims`, `traces`, each with a count; `compared`, `unpressed`, `diff` |
 | `checkout` | `path`; `changes`, with `added`, `rewritten` or `removed` for a project's files |
 | `brief`; `report` | `brief`; `path`, `headline` |
 | `status` | `head`; counts: `scenarios`, `graves`, `residue`, `kept`; `claims`, `working`, `next` |
+| | `differences` counts those that wait in residue |
 | `log`, `graveyard` | `entries` or `graves`, and `count`, the total |
 | | If tests died in those entries, `dead_tests` |
 | `check` | `breaches`, `unknown`, `leftovers`, `deaths`, `deaths_digest`, `replay` |
@@ -91,7 +95,8 @@ def section(name: str, command: Any) -> str:
 
 def row(parameter: Any) -> str:
     """Return the table's row for one parameter. Every parameter must have help."""
-    flags = ", ".join(flag for flag in parameter.opts if flag.startswith("-"))
+    spellings = (*parameter.opts, *parameter.secondary_opts)
+    flags = ", ".join(flag for flag in spellings if flag.startswith("-"))
     takes = f"{flags} {parameter.metavar or ''}".strip() or parameter.name.upper()
     assert parameter.help, f"{takes} is not documented"
     return f"| `{takes}` | {parameter.help} |"

@@ -19,6 +19,7 @@ settings.load_profile("seeded")
 os.environ.pop("GITHUB_STEP_SUMMARY", None)  # the tests' own failures are no news to CI
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command would compile physics afresh
 os.environ["PHYSICS_ENCODER"] = "none"  # the same landings with the extra and without it
+os.environ["PHYSICS_DIFFERENCES"] = "off"  # the tests of that search turn it on
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -44,6 +45,11 @@ def _builds_of_their_own(tmp_path_factory):
 def with_encoder(monkeypatch):
     pytest.importorskip("onnxruntime")
     monkeypatch.delenv("PHYSICS_ENCODER")
+
+
+@pytest.fixture
+def searching(monkeypatch):
+    monkeypatch.delenv("PHYSICS_DIFFERENCES")
 
 
 @pytest.fixture(params=["spelling", "encoder"])

@@ -86,6 +86,10 @@ def run_on_a_project(printed, folder):
 
     project.write("test_calc.py", TEST + "    assert double(5) == 10\n")
     printed.run(project, "click")  # the longer test implies the earlier one
+    project.write("calc.py", SOURCE.replace("n * 2", "abs(n) * 2"))
+    difference = printed.run(project, "press --same", exit=1)["differences"][0]
+    printed.run(project, f"pin {difference['id']}")
+    project.write("calc.py", SOURCE)
     project.write("test_calc.py", TEST.replace("== 8", ">= 8"))
     printed.run(project, "review main", exit=1)
     printed.run(project, "click")

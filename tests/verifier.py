@@ -421,6 +421,8 @@ class Verifier:
                 self.packs(entry["steps"])
                 for blob in entry["blobs"]:
                     self.object(blob)
+            case "residue" if entry["item"]["kind"] == "difference":
+                require(json.loads(self.object(entry["item"]["object"]))["code"], "it has no code")
             case "residue":
                 path = f"residue/{entry['residue']}.yaml"
                 require(

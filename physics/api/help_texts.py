@@ -37,11 +37,18 @@ HUNT_DRY_RUN = "Mint nothing."
 
 # These are for `review` and `check`.
 REVIEW_BUDGET = "Spend this many seconds on planted bugs."
-REVIEW_ONLY = "Look only for the finding with this id."
+REVIEW_ONLY = "Look only for the finding or the difference with this id."
 REVIEW_STRICT = "Count notes as deltas."
 CHECK_SINCE = "Assert that no record was lost since this git revision, and list the deaths."
 CHECK_REPLAY = "Run the current files afresh, as CI does."
 CHECK_CURRENT = "Assert that the current files have a sha."
+
+# These are about differences.
+SAME = "The change should alter no behaviour: search harder, and count each difference as a delta."
+NO_DIFFERENCES = "Do not search for behaviour that changed and that no test pins."
+PRESS_ONLY = "Show only the difference with this id."
+PIN_ID = "The id of a difference that a review, a press or a click showed."
+PIN_NEW = "Expect the new behaviour, because the change is meant."
 
 # These are for reading the record.
 SHOW_ID = "Any id, `head`, or the name of a live claim."
@@ -55,7 +62,7 @@ AFTER = "Start at this date or this long ago: 2026-03-06, 2026-03-06T18:00, 12h,
 BEFORE = "Stop at this date or this long ago."
 
 # These are for residue.
-RESIDUE_KIND = "List only one kind: unlanded, uncitable or failing."
+RESIDUE_KIND = "List only one kind: unlanded, uncitable, failing or difference."
 RESIDUE_LIKE = "List the whole group that this item is in."
 RESIDUE_OPEN = "Leave out the items that are resolved."
 DRAFT_ITEM = "The id of any text in a group of residue."

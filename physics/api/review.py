@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from physics.agents.offers.files import Offer, accept, offers
+from physics.core.results import Pinned
 from physics.core.storage.store import explain_machine_faults
 from physics.inputs.projects.home import project_around
 from physics.inputs.requests import StrPath
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Review(BranchReview):
-    """A review of a branch against its base. It writes nothing in the project."""
+    """A review of a branch against its base. Running it writes nothing in the project."""
 
     @staticmethod
     def offers(*names: str, path: StrPath = ".", write: bool = False) -> list[Offer]:
@@ -28,6 +29,16 @@ class Review(BranchReview):
             if write:
                 accept(home, offered)
             return offered
+
+    @staticmethod
+    def pin(difference: str, *, new: bool = False, path: StrPath = ".") -> Pinned:
+        """Write a difference as a test of the project around `path`, adopted or not.
+
+        The test expects the base's behaviour, or with `new` the change's. Nothing is recorded.
+        """
+        from physics.commands.pinning import pin_difference
+
+        return pin_difference(difference, Path(path).resolve(), new=new)
 
     @staticmethod
     def leave(path: StrPath = ".", *, dry_run: bool = False, force: bool = False) -> "Left":

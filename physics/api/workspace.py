@@ -179,15 +179,16 @@ class Workspace(ReadOnlyWorkspace):
         out: StrPath | None = None,
         options: Options = Options(),
         each: "Callable[[Round], None]" = lambda done: None,
+        warn: Callable[[str], None] = lambda note: None,
     ) -> "Looped":
         """Give copies of the head to the goal's agents, and click each change that they make.
 
         Each round is recorded as it ends, and the same goal resumes from there. The report goes to
-        `out`.
+        `out`. `warn` is told once if the goal implies `same`, and that cannot be checked.
         """
         from physics.agents.loop.command import loop
 
-        return loop(goal, self._opened, None if out is None else Path(out), options, each)
+        return loop(goal, self._opened, None if out is None else Path(out), options, each, warn)
 
     def kept(
         self, *tests: str, seconds: float = 120, options: Options = Options()
@@ -347,6 +348,7 @@ class Workspace(ReadOnlyWorkspace):
 
         with explain_machine_faults():
             working, options = working_folder_in(self.root), replace(options, cache=False)
+            options = replace(options, same=False, differences=False, only="")
             checked = check(
                 self.root,
                 working,

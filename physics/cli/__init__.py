@@ -10,6 +10,7 @@ from importlib import import_module
 
 COMMANDS = {
     "review": ("review",),
+    "pin": ("pin",),
     "adopt": ("init", "adopt", "offer", "leave", "schema"),
     "click": ("hatch", "press", "click"),
     "status": ("status", "brief"),

@@ -14,14 +14,16 @@ from typing import Literal
 
 from physics.cli import describe, outcomes
 from physics.cli.describe import BREACHES_SHOWN
+from physics.cli.differences import as_text
 from physics.cli.terminal import complain
 from physics.core.bundle import BUDGETS, BUILT_IN, COMPLETES
 from physics.core.delta import Delta, by_cause, by_claim
+from physics.core.difference_text import extent_of
 from physics.core.errors import PhysicsError, Refusal
 from physics.core.ids import short
 from physics.core.invariants import CLAIMS
 from physics.core.results import SHOWN_FOR_EACH_CLAIM, Breach, Checked, Clicked, Pressed
-from physics.core.review import IncompleteCheck
+from physics.core.review import IncompleteCheck, Rule
 from physics.core.storage.user_files import Output
 from physics.core.test_results import SAYS
 from physics.core.words import abbreviate_list, escape_controls, pluralize, truncate
@@ -196,6 +198,12 @@ def _suite_of(pressed: Pressed, name: str, headline: str, cases: Sequence[Case])
     """Return the suite of a press, with its notes. A project's summary has one case a cause."""
     unknown = set(map(str, pressed.unknowns))  # These have cases of their own.
     notes = [note for note in pressed.notes if note not in unknown]
+    if all(delta.cites != Rule.BEHAVES_THE_SAME for delta in pressed.deltas):
+        notes += [
+            as_text(found, "before", outcomes.repeat_difference(pressed, found.id))
+            for found in pressed.differences
+        ]
+    notes += filter(None, [extent_of(pressed.searched)])
     suite = Suite(name, headline, cases, pressed.cpu_s, notes=notes)
     groups = [deltas for deltas in by_cause(pressed.deltas) if deltas[0].cause]
     if not groups:

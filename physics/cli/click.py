@@ -88,6 +88,9 @@ def press(
     candidates: takes.Candidates = None,
     tag: Annotated[Texts, option("T", help_texts.PRESS_TAGS)] = None,
     scenario: Annotated[Texts, option("ID", help_texts.PRESS_SCENARIOS)] = None,
+    same: takes.Same = False,
+    no_differences: takes.NoDifferences = False,
+    only: Annotated[Text, option("ID", help_texts.PRESS_ONLY)] = None,
     setups: takes.SetupsFile = None,
     world: takes.World = None,
     seeds: takes.Seeds = None,
@@ -141,7 +144,7 @@ def press(
             scenarios=scenario or (),
             setups=requested,
             seeds=None if requested else parse_seeds(seeds),
-            options=options,
+            options=replace(options, same=same, differences=not no_differences, only=only or ""),
             each=report,
             warn=warn,
         )
@@ -159,6 +162,8 @@ def click(
     why: takes.Whys = None,
     revive: Annotated[Texts, option("TEST", help_texts.REVIVE)] = None,
     allow: takes.Allow = "",
+    same: takes.Same = False,
+    no_differences: takes.NoDifferences = False,
     jobs: Jobs = None,
     no_cache: takes.NoCache = False,
     fail_fast: takes.FailFast = False,
@@ -172,6 +177,7 @@ def click(
 
     \b
     physics click -m "Sort in place"
+    physics click --same -m "Extract a helper"
     physics click --kill same-items --why "Duplicates are now dropped"
     """
     from physics.cli import ci, describe
@@ -204,7 +210,7 @@ def click(
         results = workspace.click(
             *candidates or (),
             change=replace(change, revive=revive or (), allow=allow),
-            options=options,
+            options=replace(options, same=same, differences=not no_differences),
             each=report,
             buried=warn,
         )

@@ -84,8 +84,10 @@ def _one_cause(deltas: Sequence[Json]) -> Json:
 
 
 def _as_blocks(shown: Json) -> Json:
-    """End each detail with a newline, so that YAML shows it as a literal block."""
-    blocks = {key: shown[key].strip() + "\n" for key in ("detail", "printed") if key in shown}
+    """End each detail or piece of code with a newline, so that YAML shows it as a literal block."""
+    blocks = {
+        key: shown[key].strip() + "\n" for key in ("detail", "printed", "code") if key in shown
+    }
     if "deltas" in shown:
         blocks["deltas"] = [_as_blocks(delta) for delta in shown["deltas"]]
     return {**shown, **blocks}

@@ -28,14 +28,20 @@ def hook(
     `physics offer hooks` sets these up. An agent's payload comes on standard input.
     """
     from physics.agents.hooks.agents import AGENTS, PRE_COMMIT
+    from physics.agents.hooks.checks import describe_differences
     from physics.agents.hooks.stopping import answer_stop_hook, check_before_commit
 
     if agent == PRE_COMMIT:
         verdict = check_before_commit(Path())
         if as_json:
-            say_json({"deltas": verdict.deltas, "doubt": verdict.unknown})
+            differences = [difference.to_json() for difference in verdict.differences]
+            say_json(
+                {"deltas": verdict.deltas, "doubt": verdict.unknown, "differences": differences}
+            )
         elif verdict.deltas or verdict.unknown:
             say(verdict.deltas or f"physics could not tell: {verdict.unknown}")
+        elif verdict.differences:
+            say(describe_differences(verdict.differences))
         if verdict.deltas:
             return Exit.RED
         return Exit.UNKNOWN if verdict.unknown else Exit.DONE

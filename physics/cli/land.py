@@ -93,7 +93,8 @@ def residue(
 ) -> None:
     """List what nobody foresaw in groups of similar items, the largest first.
 
-    An item is resolved once the head lands or names it, or its setup is minted.
+    An item is resolved once the head lands or names it, or its setup is minted. A project's
+    difference is resolved once a test pins it, or its changed line is gone.
     """
     with progress_bar("grouping") as progress:
         listing = physics.Workspace().residue_groups(
@@ -110,6 +111,8 @@ def residue(
     if unlisted := listing.group_count - len(listing.groups):
         lines.append(f"… and {pluralize(unlisted, 'more group')}; -n 0 lists all")
     say("\n".join(lines) or "no residue")
+    if any(item["kind"] == "difference" and not item["resolved"] for item in listing.items):
+        say("next: physics show ID, and then physics pin ID, with --new if it is meant", "cyan")
     members = listing.groups[0].items if like and listing.groups else []
     if waiting := [item for item in members if item["kind"] == "unlanded" and not item["resolved"]]:
         flag = " --open" if only_open else ""

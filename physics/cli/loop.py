@@ -60,6 +60,15 @@ def loop(
     higher: Annotated[
         Texts, Option("--raise", metavar="BOUND", help="Tighten this `at_least` bound at each sha.")
     ] = None,
+    same: Annotated[
+        bool | None,
+        Option(
+            "--same/--no-same",
+            help="Bury a round that changes behaviour. "
+            "--lower and --raise imply it, unless --until is given.",
+            show_default=False,
+        ),
+    ] = None,
     rounds: Annotated[
         int | None, option("N", f"The most rounds. With no --hours, the default is {ROUNDS}.")
     ] = None,
@@ -98,6 +107,7 @@ def loop(
         seats=seats,
         round_s=timeout,
         branch=branch,
+        same=same,
     )
     tell = complain if as_json else say
     try:
@@ -106,6 +116,7 @@ def loop(
             out=out,
             options=physics.Options(jobs=jobs),
             each=lambda done: tell(_describe_round(done)),
+            warn=complain,
         )
     except KeyboardInterrupt:
         stopped = physics.PhysicsError("Interrupted.", "The same command goes on from here.")

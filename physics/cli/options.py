@@ -68,7 +68,7 @@ Whys: TypeAlias = Annotated[
     Texts, option("TEXT", "The reason for --kill: one for all, or one for each.")
 ]
 Allow: TypeAlias = Annotated[
-    str, option("DIGEST", "Accept exactly these deltas of can-fail and plays-fair.")
+    str, option("DIGEST", "Accept exactly these deltas of can-fail, plays-fair and --same.")
 ]
 SetupsFile: TypeAlias = Annotated[
     Path | None, option("FILE", "Setups, as JSON Lines, JSON, YAML or CSV.")
@@ -80,6 +80,10 @@ TextKey: TypeAlias = Annotated[Text, option("KEY", help_texts.TEXT_KEY)]
 NoCache: TypeAlias = Annotated[bool, Option("--no-cache", help=help_texts.NO_CACHE)]
 On: TypeAlias = Annotated[
     Text, option("ADDRESS", "Run on a Dask cluster, as in tcp://scheduler:8786.")
+]
+Same: TypeAlias = Annotated[bool, Option("--same", help=help_texts.SAME)]
+NoDifferences: TypeAlias = Annotated[
+    bool, Option("--no-differences", help=help_texts.NO_DIFFERENCES)
 ]
 FailFast: TypeAlias = Annotated[bool, Option("--fail-fast", help=help_texts.FAIL_FAST)]
 

@@ -2,18 +2,22 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 from textwrap import indent
 
 from physics.cli import describe
 from physics.cli.app import Exit
+from physics.cli.differences import show_differences, show_extent
 from physics.cli.terminal import complain, say, say_notes, say_outcome
 from physics.core.bundle import COMPLETES, COVERAGE
 from physics.core.causes import EDITS_SHOWN, key_lines
 from physics.core.delta import Delta, Departure, by_cause, by_claim
 from physics.core.encoding import Json
+from physics.core.errors import Command
 from physics.core.hunt import Find, Hunted
 from physics.core.ids import short
 from physics.core.results import Clicked, Pressed
+from physics.core.review import Rule
 from physics.core.storage.layout import PROJECT, PROJECT_WORKSPACE
 from physics.core.test_results import LEFT_OUT, Summary
 from physics.core.trace import End
@@ -113,7 +117,9 @@ def show_clicked(clicked: Clicked) -> None:
     elif clicked.refused:
         say(clicked.refused, "red")
     elif not clicked.grave:
-        say(f"again: physics click {short(pressed.candidate.id)}")
+        say(
+            f"again: physics click {short(pressed.candidate.id)}{' --same' if pressed.same else ''}"
+        )
     show_details(pressed, frozen=True)
     if pressed.hunt:
         show_hunt_of_click(pressed.hunt)
@@ -161,7 +167,13 @@ def repeat_command(pressed: Pressed, delta: Delta) -> str:
     command = f"physics press {short(pressed.candidate.id)}"
     if delta.scenario and delta.cites != COVERAGE and not pressed.candidate.bundle.project:
         command += f" --scenario {short(delta.scenario)}"
-    return command
+    return f"{command} --same" if pressed.same else command
+
+
+def repeat_difference(pressed: Pressed, identity: str) -> str:
+    """Return the command that shows one difference of a press or a click again."""
+    options: dict[str, Json] = {"same": pressed.same, "only": short(identity)}
+    return str(Command("press", [short(pressed.candidate.id)], options))
 
 
 def _delta_count(pressed: Pressed, noun: str) -> str:
@@ -233,9 +245,20 @@ def show_details(pressed: Pressed, *, frozen: bool) -> None:
     """
     if pressed.candidate.bundle.project:
         _show_failures(pressed)
+        _show_search(pressed)
     else:
         _show_claims(pressed, frozen=frozen)
     say_notes(pressed.notes)
+
+
+def _show_search(pressed: Pressed) -> None:
+    """Print how much the search for differences tried, and what it found."""
+    show_extent(pressed.searched)
+    if pressed.differences:
+        say("")
+    are_deltas = any(delta.cites == Rule.BEHAVES_THE_SAME for delta in pressed.deltas)
+    again = partial(repeat_difference, pressed)
+    show_differences(pressed.searched, "before", again, are_deltas=are_deltas)
 
 
 def _show_claims(pressed: Pressed, *, frozen: bool) -> None:
@@ -265,9 +288,10 @@ def _show_claims(pressed: Pressed, *, frozen: bool) -> None:
 def _show_failures(pressed: Pressed) -> None:
     """Print one entry for each cause of a project's deltas, and what to do about them.
 
-    The advice comes last if all fits on one screen, and otherwise first.
+    The advice comes last if all fits on one screen, and otherwise first. The deltas of `--same`
+    are left to `_show_search`.
     """
-    groups = by_cause(pressed.deltas)
+    groups = by_cause(delta for delta in pressed.deltas if delta.cites != Rule.BEHAVES_THE_SAME)
     entries: list[tuple[str, str]] = []
     for deltas in groups[:CLAIMS_SHOWN]:
         first = deltas[0]

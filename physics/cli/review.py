@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from textwrap import indent
 from typing import TYPE_CHECKING, Annotated
@@ -15,9 +16,11 @@ from physics.cli.options import (
     Env,
     LeaveOut,
     Network,
+    NoDifferences,
     Python,
     Reads,
     Runners,
+    Same,
     TestSeconds,
     Text,
     Texts,
@@ -55,6 +58,8 @@ def review(
     strict: Annotated[bool, Option("--strict", help=help_texts.REVIEW_STRICT)] = False,
     allow: Annotated[Text, option("DIGEST", "Accept exactly these deltas.")] = None,
     only: Annotated[Text, option("ID", help_texts.REVIEW_ONLY)] = None,
+    same: Same = False,
+    no_differences: NoDifferences = False,
     python: Python = None,
     network: Network = False,
     markdown: Annotated[Path | None, option("FILE", "Write a page for a pull request.")] = None,
@@ -67,14 +72,17 @@ def review(
     jobs: Jobs = None,
     as_json: AsJson = False,
 ) -> Exit:
-    """Show what a branch did to the tests, by running them. It needs no workspace.
+    """Show what a branch did to the tests and to behaviour, by running it. It needs no workspace.
 
     \b
     physics review
+    physics review --same
     physics review origin/main --sarif review.sarif
     physics review main -- tests --doctest-modules
     """
-    from physics.cli.review_pages import Pages, repeat_command
+    from physics.cli.differences import show_differences
+    from physics.cli.review_pages import Pages, base_label, repeat_command
+    from physics.core.review import Rule
 
     base, arguments = _base_and_arguments(words or [], context.meta[AFTER_DASHES])
     request = physics.Review(
@@ -83,13 +91,17 @@ def review(
     request = replace(
         request, reads=reads or (), env=env or (), leave_out=leave_out or (), test_s=test_seconds
     )
+    request = replace(request, same=same, differences=not no_differences)
     pages = Pages(markdown, sarif)
     shown = Counter[str]()
     causes: set[str] = set()
 
     def show(finding: "Finding") -> None:
-        """Print a finding as soon as it is made, unless its cause or its rule has had enough."""
-        if finding.cause in causes:
+        """Print a finding as soon as it is made, unless its cause or its rule has had enough.
+
+        Differences are printed together at the end.
+        """
+        if finding.cause in causes or finding.cites == Rule.BEHAVES_THE_SAME:
             return
         if finding.cause:
             if not (causes or as_json):
@@ -100,19 +112,19 @@ def review(
             note = "note: " if finding.is_a_note else ""
             say(f"{note}{finding.detail} ({finding.cites})", "yellow" if note else "bold")
             say(indent(finding.brief or finding.witness, "  "))
-            say(f"  again: {repeat_command(finding, request)}\n", "cyan")
+            say(f"  again: {repeat_command(finding.id, request)}\n", "cyan")
 
     with slow_test_notices() as running:
         reviewed = request.run(each=show, running=running)
     pages.write(reviewed, request)
     if as_json:
         output = reviewed.to_json()
-        for key, findings in (("deltas", reviewed.deltas), ("notes", reviewed.notes)):
-            output[key] = [
-                found.to_json() | {"again": repeat_command(found, request)} for found in findings
-            ]
+        for found in (*output["deltas"], *output["notes"], *output["differences"]):
+            found["again"] = repeat_command(found["id"], request)
         say_json(output)
     else:
+        again = partial(repeat_command, request=request)
+        show_differences(reviewed.searched, base_label(reviewed), again, are_deltas=same)
         _show_summary(reviewed, sum(max(0, number - SHOWN) for number in shown.values()))
     return reviewed.exit
 
@@ -128,6 +140,7 @@ def _base_and_arguments(words: list[str], after: list[str]) -> tuple[str | None,
 
 def _show_summary(reviewed: "Reviewed", unshown: int) -> None:
     """Print a review's notes and its headline, and how to accept its deltas."""
+    from physics.cli.differences import show_extent
     from physics.cli.review_pages import extent, headline
 
     if unshown:
@@ -136,6 +149,7 @@ def _show_summary(reviewed: "Reviewed", unshown: int) -> None:
     say_outcome(headline(reviewed), reviewed.exit)
     if reviewed.tests:
         say(f"  {extent(reviewed)}", "dim")
+    show_extent(reviewed.searched)
     if reviewed.allow and reviewed.counted and not reviewed.is_allowed:
         say("The digest given to --allow is not that of these deltas.", "yellow")
     if reviewed.exit == Exit.RED:

@@ -10,10 +10,13 @@ from urllib.parse import quote
 
 from physics.api.review import Review
 from physics.cli.ci import describe_unchecked, fenced
+from physics.cli.differences import as_text
+from physics.core.difference_text import extent_of
+from physics.core.differences import Difference
 from physics.core.encoding import Json
 from physics.core.errors import Command, Refusal
 from physics.core.ids import short
-from physics.core.review import SAYS, Finding, Reviewed, Rule, one_for_each_cause
+from physics.core.review import SAYS, Finding, Reviewed, Rule, finding_of, one_for_each_cause
 from physics.core.storage.user_files import Output
 from physics.core.words import escape_controls, pluralize
 from physics.execution.extras import DISTRIBUTION
@@ -21,11 +24,14 @@ from physics.execution.extras import DISTRIBUTION
 COMMENT_CHARACTERS = 60_000
 """This is a little less than the 65,536 characters that a comment on GitHub holds."""
 
+LABEL_CHARACTERS = 16
 
-def repeat_command(finding: Finding, request: Review) -> str:
-    """Return the command that looks for just this finding again."""
+
+def repeat_command(identity: str, request: Review) -> str:
+    """Return the command that looks again for just the finding or the difference with this id."""
     options: dict[str, Json] = {
-        "only": short(finding.id),
+        "same": request.same,
+        "only": short(identity),
         "python": request.python,
         "network": request.network,
         "runner": list(request.runner),
@@ -38,10 +44,23 @@ def repeat_command(finding: Finding, request: Review) -> str:
     return f"{Command('review', [request.base] if request.base else [], options)}{arguments}"
 
 
+def base_label(reviewed: Reviewed) -> str:
+    """Return the word that stands for the base beside a difference: its name, if that is short."""
+    return reviewed.base if len(reviewed.base) <= LABEL_CHARACTERS else "base"
+
+
+def uncounted_differences(reviewed: Reviewed) -> list[Difference]:
+    """Return the differences that are not deltas, as they are without `--same`."""
+    deltas = {delta.id for delta in reviewed.deltas}
+    return [found for found in reviewed.differences if found.id not in deltas]
+
+
 def headline(reviewed: Reviewed) -> str:
     """Sum up a review in one line."""
     deltas = pluralize(len(reviewed.deltas), "delta") if reviewed.deltas else "no delta"
     notes = f", {pluralize(len(reviewed.notes), 'note')}" if reviewed.notes else ""
+    if differences := uncounted_differences(reviewed):
+        notes = f", {pluralize(len(differences), 'difference')}{notes}"
     unknown = "unknown: " if reviewed.is_unknown and not reviewed.deltas else ""
     allowed = "; allowed" if reviewed.is_allowed else ""
     return f"{unknown}{deltas}{notes} since {short(reviewed.commit)}{allowed}"
@@ -105,12 +124,13 @@ def as_markdown(reviewed: Reviewed, request: Review) -> str:
 
 
 def _markdown_blocks(reviewed: Reviewed, request: Review) -> Iterator[str]:
-    """Yield a review's Markdown: the headline, what is unknown, the deltas by rule, and notes."""
+    """Yield a review's Markdown: the headline, what is unknown, deltas, differences and notes."""
 
     def describe(finding: Finding) -> str:
         """Return one finding in a fence, with the command that repeats it."""
         witness = finding.brief or finding.witness
-        return fenced(f"{finding.detail}\n\n{witness}\n\nagain: {repeat_command(finding, request)}")
+        again = repeat_command(finding.id, request)
+        return fenced(f"{finding.detail}\n\n{witness}\n\nagain: {again}")
 
     yield f"### physics review: {headline(reviewed)}\n\n{extent(reviewed)}\n"
     if reviewed.unknown:
@@ -123,6 +143,12 @@ def _markdown_blocks(reviewed: Reviewed, request: Review) -> Iterator[str]:
             yield from map(describe, one_for_each_cause(findings))
     if reviewed.digest:
         yield f"\nTheir digest: `{reviewed.digest}`\n"
+    if differences := uncounted_differences(reviewed):
+        yield f"\n#### Behaviour that changed, and that no test pins ({len(differences)})\n"
+        for found in differences:
+            yield fenced(as_text(found, base_label(reviewed), repeat_command(found.id, request)))
+    if searched := extent_of(reviewed.searched):
+        yield fenced(searched)
     if reviewed.notes and not reviewed.strict:
         yield f"\n<details><summary>{pluralize(len(reviewed.notes), 'note')}</summary>\n"
         yield from map(describe, reviewed.notes)
@@ -141,7 +167,7 @@ def as_sarif(reviewed: Reviewed, request: Review) -> Json:
 
     def result(finding: Finding) -> Json:
         """Return one finding as a SARIF result."""
-        text = f"{finding.detail}\n{finding.witness}\nagain: {repeat_command(finding, request)}"
+        text = f"{finding.detail}\n{finding.witness}\nagain: {repeat_command(finding.id, request)}"
         uri = quote(os.fsencode(reviewed.folder + finding.path))
         place = {"artifactLocation": {"uri": uri}, "region": {"startLine": finding.line}}
         return {
@@ -157,9 +183,9 @@ def as_sarif(reviewed: Reviewed, request: Review) -> Json:
         {"message": _sarif_message(describe_unchecked(unchecked)), "level": "error"}
         for unchecked in reviewed.unknown
     ]
-    notifications += [
-        {"message": _sarif_message(text), "level": "note"} for text in reviewed.messages
-    ]
+    messages = filter(None, [*reviewed.messages, extent_of(reviewed.searched)])
+    notifications += [{"message": _sarif_message(text), "level": "note"} for text in messages]
+    differences = (finding_of(found, is_a_note=True) for found in uncounted_differences(reviewed))
     run = {
         "tool": {"driver": {"name": "physics", "version": version(DISTRIBUTION), "rules": rules}},
         "invocations": [
@@ -168,6 +194,6 @@ def as_sarif(reviewed: Reviewed, request: Review) -> Json:
                 "toolExecutionNotifications": notifications,
             }
         ],
-        "results": list(map(result, (*reviewed.deltas, *reviewed.notes))),
+        "results": list(map(result, (*reviewed.deltas, *differences, *reviewed.notes))),
     }
     return {"version": "2.1.0", "runs": [run]}

@@ -37,6 +37,11 @@ def status(as_json: AsJson = False) -> None:
         say(f"{pluralize(len(now.claims), 'claim')} must hold, and the graveyard has {graves}.")
         if now.kept:
             say(f"Each click also runs {pluralize(now.kept, 'earlier test version')}.")
+        if now.differences:
+            waiting = pluralize(
+                now.differences, "change of behaviour has", "changes of behaviour have"
+            )
+            say(f"{waiting} no test yet: physics residue --open", "yellow")
         say(STANDINGS_IN_A_PROJECT[now.working])
     else:
         counts = pluralize(now.scenarios, "scenario"), pluralize(len(now.claims), "live claim")

@@ -46,8 +46,8 @@ def candidates_to_click(
 ) -> list[Candidate]:
     """Return the named candidates, or one hatched from `change`, ready for a click.
 
-    Refuse a `--kill` that matches nothing, and a `--revive` outside an adopted project. Finding
-    what a kill matches may run tests.
+    Refuse a `--kill` that matches nothing, a `--revive` outside an adopted project, and a
+    `--same` that cannot be checked. Finding what a kill matches may run tests.
     """
     from physics.click import unmet_commitments
 
@@ -55,6 +55,9 @@ def candidates_to_click(
         replace(candidate, revive=tuple(change.revive), allow=change.allow)
         for candidate in _hatch_or_look_up(names, change, session.store)
     ]
+    if session.options.only:
+        raise Refusal("A click checks everything, so it takes no `only`.", "Use it with a press.")
+    require_search_for(candidates, session)
     if change.revive and not all(candidate.bundle.project for candidate in candidates):
         hint = "To give a claim a new birth, write it in claims.yaml again."
         raise Refusal("--revive is for the tests of an adopted project.", hint)
@@ -69,6 +72,14 @@ def candidates_to_click(
         if all(_tests_can_be_listed(candidate, session) for candidate in candidates):
             require_kills_match(candidates[0], dying, session.state.live)
     return candidates
+
+
+def require_search_for(candidates: Sequence[Candidate], session: "Session") -> None:
+    """Refuse `--same` and `--only` if differences cannot be sought in one of the candidates."""
+    if session.options.same or session.options.only:
+        from physics.project.differences.judging import require_search
+
+        require_search([candidate.bundle for candidate in candidates], session.options)
 
 
 def _tests_can_be_listed(candidate: Candidate, session: "Session") -> bool:

@@ -15,6 +15,7 @@ from physics.engine.session import Session
 from physics.inputs.requests import Change
 from physics.mint import mint
 from physics.project.repeats import commit_unless_repeated
+from physics.residue import queue
 from physics.scenarios import frozen
 from physics.views.graves import existing_graves
 
@@ -35,7 +36,7 @@ def click_change(
         freeze_suite(session)
         candidates = candidates_to_click(names, change, session)
         if on_buried and not change.kill:  # A kill is the usual answer to a grave.
-            on_buried(existing_graves(candidates, session.store))
+            on_buried(existing_graves(candidates, session.store, same=session.options.same))
         committed = CommittedResults(session, on_result)
         _click_all(candidates, session, partial(commit_unless_repeated, committed, session))
         return committed.results
@@ -64,7 +65,18 @@ def _click_all(
         from physics.views.deaths import with_dead_tests
 
         settled = with_dead_tests(settled, session)
+    settled = partial(_queue_differences, settled, session)
     click(candidates[0], rivals=candidates[1:], hunts=hunts, settled=settled, session=session)
+
+
+def _queue_differences(
+    settled: Callable[[list[Clicked]], None], session: Session, group: list[Clicked]
+) -> None:
+    """Put in residue the differences of each click that got a sha, and hand the clicks on."""
+    for pressed in (clicked.pressed for clicked in group if clicked.sha):
+        for difference in pressed.differences:
+            queue(difference, store=session.store, candidate=pressed.candidate.id)
+    settled(group)
 
 
 def after_reverts(candidates: Sequence[Candidate], session: Session) -> Sequence[Candidate]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from physics.commands.candidates import require_search_for
 from physics.commands.clicking import after_reverts, freeze_suite
 from physics.core.errors import Refusal
 from physics.core.results import Pressed
@@ -41,6 +42,7 @@ def press_candidates(
         session.executor.pool.prepare()  # The workers load while the scenarios are read.
     freeze_suite(session)
     candidates = after_reverts(candidates_named(names, session.store), session)
+    require_search_for(candidates, session)
     ids = [lookup.resolve(name, ["scenario"], session.store)[1] for name in scenarios]
     if setups:
         from physics.commands.minting import checked_setups, warn_of_visible_answers

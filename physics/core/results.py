@@ -1,5 +1,6 @@
 """The results that commands return. Each one's `to_json` is what `--json` prints."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
@@ -8,6 +9,8 @@ from physics.core.bounds import Measured
 from physics.core.bundle import Project
 from physics.core.candidate import Candidate
 from physics.core.delta import Delta, by_claim
+from physics.core.difference_text import search_as_json
+from physics.core.differences import Difference, Searched
 from physics.core.encoding import Json
 from physics.core.hunt import Hunted
 from physics.core.renames import Rename
@@ -70,6 +73,15 @@ class Pressed:
     """These are the findings behind the deltas that cite a rule of a review."""
     renamed: tuple[Rename, ...] = ()
     """The candidate has renamed or moved these parts of a project's source."""
+    searched: Searched = field(default_factory=Searched)
+    """This is the outcome of a project's search for differences, and is empty if there was none."""
+    same: bool = False
+    """This is true if the search was that of `--same`."""
+
+    @property
+    def differences(self) -> Sequence[Difference]:
+        """Return the uses on which a project's candidate and its parent behave differently."""
+        return self.searched.differences
 
     def with_hunt(self, hunt: Hunted | None) -> "Pressed":
         """Return this result combined with a hunt's. It is green only if both are.
@@ -117,6 +129,7 @@ class Pressed:
             "deltas": [delta.to_json() for delta in shown],
             "notes": list(self.notes),
             **({"renamed": [one.to_json() for one in self.renamed]} if self.tests else {}),
+            **(search_as_json(self.searched) if self.candidate.bundle.project else {}),
             **({"usage": self.usage} if self.usage else {}),
             **({"hunt": self.hunt.to_json()} if self.hunt else {}),
             **({"tests": self.tests.to_json()} if self.tests else {}),
@@ -190,6 +203,23 @@ class Purged:
     """The same content is still stored under these other paths."""
     named_in: tuple[str, ...]
     """These tests have cases named after one of its values. The ledger keeps those names."""
+
+
+@dataclass(frozen=True)
+class Pinned:
+    """The result of writing a difference as a test."""
+
+    id: str
+    path: str
+    test: str
+    expects: str
+    """This is the behaviour that the test expects, in words."""
+    written: bool
+    """This is false if the test was there already."""
+
+    def to_json(self) -> Json:
+        """Return the result as `--json` prints it."""
+        return asdict(self)
 
 
 @dataclass(frozen=True)
@@ -321,6 +351,8 @@ class Status:
     next: str
     kept: int = 0
     """At the head, this many versions of tests run from the store and not from the project."""
+    differences: int = 0
+    """This many differences wait in residue, and are not resolved."""
 
     def to_json(self) -> Json:
         """Return the status as `--json` prints it."""

@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 
 from physics.core.causes import grouped
+from physics.core.difference_text import search_as_json, title_of, witness_of
+from physics.core.differences import Difference, Searched
 from physics.core.encoding import Json
 from physics.core.errors import Exit
 from physics.core.ids import SHORT_DIGITS, hash_value
@@ -20,6 +22,7 @@ class Rule(StrEnum):
     CAN_FAIL = "can-fail"
     KEEPS_TEETH = "keeps-teeth"
     NOTICED = "noticed"
+    BEHAVES_THE_SAME = "behaves-the-same"
 
 
 SAYS: dict[str, str] = {
@@ -29,6 +32,7 @@ SAYS: dict[str, str] = {
     Rule.CAN_FAIL: "Each new or edited test depends on what the code that it calls returns.",
     Rule.KEEPS_TEETH: "The tests catch each planted bug that the base's tests catch.",
     Rule.NOTICED: "Some test notices a bug in each changed line.",
+    Rule.BEHAVES_THE_SAME: "Each use of the public names does what it did at the base.",
 }
 
 
@@ -72,6 +76,20 @@ class Finding:
         """Return the finding as `--json` prints it, in a list of either deltas or notes."""
         hidden = ("is_a_note", "brief")
         return {key: value for key, value in asdict(self).items() if key not in hidden}
+
+
+def finding_of(difference: Difference, *, is_a_note: bool = False) -> Finding:
+    """Return a difference as a finding that has the same id."""
+    return Finding(
+        difference.id,
+        Rule.BEHAVES_THE_SAME,
+        None,
+        difference.path,
+        difference.line,
+        title_of(difference, is_a_delta=not is_a_note),
+        witness_of(difference),
+        is_a_note,
+    )
 
 
 @dataclass(frozen=True)
@@ -139,6 +157,13 @@ class Reviewed:
     """The change has renamed or moved these parts of the source."""
     strict: bool = False
     allow: str | None = None
+    searched: Searched = field(default_factory=Searched)
+    """This is the outcome of the search for differences, which is empty if there was none."""
+
+    @property
+    def differences(self) -> Sequence[Difference]:
+        """Return the uses on which the change and its base behave differently."""
+        return self.searched.differences
 
     @property
     def is_unknown(self) -> bool:
@@ -180,6 +205,7 @@ class Reviewed:
             "untried": self.untried,
             "unknown": [gap.to_json() for gap in self.unknown],
             "renamed": [rename.to_json() for rename in self.renamed],
+            **search_as_json(self.searched),
             "digest": self.digest,
             "allowed": self.is_allowed,
         }

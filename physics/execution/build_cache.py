@@ -24,6 +24,11 @@ def build_cache_path(project: str) -> Path:
     return root / hash_bytes("kept", os.fsencode(project))[:16]
 
 
+def differences_path(project: str) -> Path:
+    """Return the folder of a project's recent differences. It lies where no test can write."""
+    return build_cache_path(project).with_suffix(".differences")
+
+
 def build_cache_for(project: str) -> str:
     """Return the path of a project's build cache, and create the folder if it is missing.
 
@@ -51,4 +56,5 @@ def _remove_stale_caches(root: Path) -> None:
             folder = link.with_suffix("")
             if not link.exists() or folder.stat().st_mtime < time.time() - UNUSED_S:
                 remove_tree(str(folder))
+                remove_tree(str(link.with_suffix(".differences")))
                 link.unlink()

@@ -32,7 +32,7 @@ class Change:
     revive: Sequence[str] = ()
     """A click lets these killed tests of an adopted project in again. Globs are allowed."""
     allow: str = ""
-    """A click accepts the `can-fail` and `plays-fair` deltas that have this digest."""
+    """A click accepts the `can-fail`, `plays-fair` and `--same` deltas that have this digest."""
 
     def kills(self) -> list[Kill]:
         """Return the declared deaths, and refuse one that has no reason."""

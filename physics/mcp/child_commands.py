@@ -28,7 +28,7 @@ from physics.core.errors import Command, Exit, Refusal, Unknown
 from physics.core.options import PROGRESS_VARIABLE
 from physics.core.storage.temporary import temporary_folder
 from physics.mcp.arguments import as_command, error_for_agent, tool_result
-from physics.mcp.tools import Declaration
+from physics.mcp.tools import Declaration, NoDifferences, Same
 
 Call: TypeAlias = Context[Workspace, Any]
 Tool: TypeAlias = Callable[..., Awaitable[CallToolResult]]
@@ -182,12 +182,31 @@ def review_tool(home: Path) -> Tool:
         budget: Annotated[float | None, Field(description=help_texts.REVIEW_BUDGET, ge=0)] = None,
         only: Annotated[str | None, Field(description=help_texts.REVIEW_ONLY)] = None,
         strict: Annotated[bool, Field(description=help_texts.REVIEW_STRICT)] = False,
+        same: Same = False,
+        no_differences: NoDifferences = False,
     ) -> CallToolResult:
         """See what your branch did to the tests. Fix each of `deltas`: its `witness` shows why."""
         if base.startswith("-"):
             raise Refusal(f"{base!r:.80} is not a git revision.", "Name a branch or a commit.")
         options = {"budget": None if budget is None else str(budget), "only": only}
-        flags = map("=".join, Command("review", (), {**options, "strict": strict}).flags())
+        switches = {"strict": strict, "same": same, "no-differences": no_differences}
+        flags = map("=".join, Command("review", (), {**options, **switches}).flags())
         return await _run_child(call, ["review", "--json", *flags, *filter(None, [base])], home)
 
     return review
+
+
+def pin_tool(home: Path) -> Tool:
+    """Make the `pin` tool for the repository at `home`."""
+
+    async def pin(
+        call: Call,
+        id: Annotated[str, Field(description=help_texts.PIN_ID)],
+        new: Annotated[bool, Field(description=help_texts.PIN_NEW)] = False,
+    ) -> CallToolResult:
+        """Write one of `differences` as a test, which by default expects the old behaviour."""
+        return await _run_child(
+            call, ["pin", "--json", *(["--new"] if new else []), "--", id], home
+        )
+
+    return pin

@@ -16,14 +16,15 @@ from physics.core.words import did_you_mean
 from physics.execution.extras import DISTRIBUTION
 from physics.mcp import tools
 from physics.mcp.arguments import error_for_agent, tool_result
-from physics.mcp.child_commands import review_tool, tool_for
+from physics.mcp.child_commands import pin_tool, review_tool, tool_for
 from physics.mcp.play_tools import Plays
 
 INSTRUCTIONS = """\
 physics gives a change a sha only if no claim is contradicted on any scenario of the project.
 Call `brief` first. Edit the working bundle, then call `click`. The work is done when `sha` is not
 null; otherwise read `deltas` and fix the code. Do not weaken a claim to get past it: that is a
-death, which a person must accept. Any unique prefix of an id will do. Paths start at the
+death, which a person must accept. `differences` lists behaviour that changed and that no test pins:
+fix any that you did not mean. Any unique prefix of an id will do. Paths start at the
 workspace's root."""
 
 
@@ -75,17 +76,23 @@ def server(workspace: Workspace) -> MCPServer[Workspace]:
     )
     reading = (*map(tool_for, tools.READING), review_tool(workspace.home), *plays.reading)
     _add_tools(reading, mcp_server, is_read_only=True)
-    _add_tools((*map(tool_for, tools.RECORDING), *plays.recording), mcp_server, is_read_only=False)
+    writing = (*map(tool_for, tools.RECORDING), pin_tool(workspace.home), *plays.recording)
+    _add_tools(writing, mcp_server, is_read_only=False)
     return mcp_server
 
 
 def reviewing_server(home: Path) -> MCPServer[Workspace]:
-    """Make a server that offers only `review`, for a repository that has no workspace."""
-    instructions = "Call `review` before you finish. The work is done when `deltas` is empty."
+    """Make a server that offers only `review` and `pin`, for a repository that has no workspace."""
+    instructions = (
+        "Call `review` before you finish. The work is done when `deltas` is empty."
+        " `differences` lists behaviour that changed and that no test pins: fix any that you did"
+        " not mean."
+    )
     mcp_server = _Server(
         "physics", instructions=instructions, version=version(DISTRIBUTION), log_level="WARNING"
     )
     _add_tools([review_tool(home)], mcp_server, is_read_only=True)
+    _add_tools([pin_tool(home)], mcp_server, is_read_only=False)
     return mcp_server
 
 

@@ -33,6 +33,8 @@ Hide: TypeAlias = Annotated[Texts, _about(help_texts.HIDE)]
 TextKey: TypeAlias = Annotated[str | None, _about(help_texts.TEXT_KEY)]
 NoCache: TypeAlias = Annotated[bool, _about(help_texts.NO_CACHE)]
 FailFast: TypeAlias = Annotated[bool, _about(help_texts.FAIL_FAST)]
+Same: TypeAlias = Annotated[bool, _about(help_texts.SAME)]
+NoDifferences: TypeAlias = Annotated[bool, _about(help_texts.NO_DIFFERENCES)]
 Claim: TypeAlias = Annotated[str | None, _about(help_texts.CLAIM_FILTER)]
 Limit: TypeAlias = Annotated[int | None, _about(help_texts.LIMIT, ge=0)]
 
@@ -82,7 +84,7 @@ def residue(
     open: Annotated[bool, _about(help_texts.RESIDUE_OPEN)] = False,
     limit: Limit = None,
 ) -> None:
-    """List the texts and setups that no name or claim covers, in groups of similar items."""
+    """List the texts, setups and differences that no name or claim covers, in groups."""
 
 
 def check(
@@ -114,6 +116,9 @@ def press(
     text: TextKey = None,
     no_cache: NoCache = False,
     fail_fast: FailFast = False,
+    same: Same = False,
+    no_differences: NoDifferences = False,
+    only: Annotated[str | None, _about(help_texts.PRESS_ONLY)] = None,
 ) -> None:
     """Run the tests, scenarios or fresh setups, and return the deltas. It makes no sha or grave."""
 
@@ -128,6 +133,8 @@ def click(
     revive: Annotated[Texts, _about(help_texts.REVIVE)] = (),
     no_cache: NoCache = False,
     fail_fast: FailFast = False,
+    same: Same = False,
+    no_differences: NoDifferences = False,
 ) -> None:
     """Run every test or scenario. With no delta the change gets a `sha`; with any, a `grave`."""
 

@@ -142,6 +142,8 @@ class Press:
             unknowns=tuple(comparison.unknown),
             findings=tuple(comparison.findings),
             renamed=tuple(comparison.renames),
+            searched=comparison.searched,
+            same=self._executor.session.options.same,
         )
         if comparison.unknown and not pressed.deltas:
             return replace(pressed, unknown=1, undecided=(SUITE_SCENARIO.id,))
@@ -231,14 +233,15 @@ def _enforce_findings(comparison: Comparison, change: Change, record: Record) ->
     """Return the comparison with only the findings that block, and the others turned into notes.
 
     Findings block under `edits: keep`. In a replay the base's setting counts too, so that a branch
-    cannot switch the rules off for itself.
+    cannot switch the rules off for itself. What `--same` finds always blocks.
     """
     findings, is_a_replay = comparison.findings, bool(record.replayed_since)
     can_block = change.new.keeps_tests or (is_a_replay and change.old.keeps_tests)
+    enforced = [one for one in findings if can_block or clicking.is_a_difference(one)]
     blocking = []
-    if can_block:
-        blocking = clicking.unaccepted(findings, record.accepted, change.executor.candidate.allow)
-    notes = [clicking.as_note(one) for one in findings if one.is_a_note or not can_block]
+    if enforced:
+        blocking = clicking.unaccepted(enforced, record.accepted, change.executor.candidate.allow)
+    notes = [clicking.as_note(one) for one in findings if one.is_a_note or one not in enforced]
     if blocking and not is_a_replay:
         notes.append(clicking.remedy_for(blocking))
     return replace(comparison, findings=blocking, notes=[*comparison.notes, *notes])
@@ -252,6 +255,7 @@ def _change(
     change = Change(
         base,
         record.executor,
+        record.executor.session.options.only,
         base_listing=listing,
         current_run=current_run,
         killed=record.live.killed,

@@ -9,6 +9,7 @@ from physics import graveyard
 from physics.core.candidate import Candidate
 from physics.core.delta import Departure
 from physics.core.encoding import Json, encode
+from physics.core.review import Rule
 from physics.core.state import Entry
 from physics.core.storage import layout
 from physics.core.storage.store import Store
@@ -28,14 +29,20 @@ PAGE_BYTES = 20_000
 _STOP_WORDS = {*"the and for that with all not are from this make test tests pass".split()}
 
 
-def existing_graves(candidates: Sequence[Candidate], store: Store) -> dict[str, Json]:
-    """Map each candidate whose bundle is already buried, under any parent, to that grave."""
-    buried = store.still_buried()
-    return {
-        candidate.id: _summary(store.entry_at(buried[candidate.bundle.id]), store)
-        for candidate in candidates
-        if candidate.bundle.id in buried
-    }
+def existing_graves(
+    candidates: Sequence[Candidate], store: Store, *, same: bool = False
+) -> dict[str, Json]:
+    """Map each candidate whose bundle is already buried, under any parent, to that grave.
+
+    A grave that only `--same` made counts only under `same`, and for a change of the same parent.
+    """
+    buried, found = store.still_buried(), {}
+    for candidate in (one for one in candidates if one.bundle.id in buried):
+        grave = store.entry_at(buried[candidate.bundle.id])
+        is_by_same = bool(candidate.bundle.project) and grave["cites"] == [Rule.BEHAVES_THE_SAME]
+        if not is_by_same or (same and grave["parent"] == candidate.parent):
+            found[candidate.id] = _summary(grave, store)
+    return found
 
 
 def most_instructive(claims: Collection[str], store: Store) -> list[Json]:

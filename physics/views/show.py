@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from physics import graveyard
+from physics import graveyard, residue
 from physics.bundles.play import checkpoints
 from physics.carriers import Describing, find_carrier
 from physics.compile import compile
@@ -77,7 +77,8 @@ def _describe(kind: str, identity: str, store: Store) -> Json:
             return Traces(store).find(identity).to_json()
         case "residue":
             entries = store.entries_about(Kind.RESIDUE, identity)
-            item = {"about" if key == "kind" else key: v for key, v in entries[0]["item"].items()}
+            fields = residue.readable(entries[0]["item"], store)
+            item = {"about" if key == "kind" else key: value for key, value in fields.items()}
             return {**item, "count": len(entries), "time": entries[0].time}
         case "play":
             return checkpoints.as_json(checkpoints.entry_for(identity, store), store)

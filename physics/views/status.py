@@ -9,6 +9,7 @@ from physics.core.state import Entry, Kind
 from physics.core.storage.layout import ledger_path
 from physics.core.storage.marker import bundle_place
 from physics.core.storage.store import Store
+from physics.engine.waiting_differences import waiting_differences
 from physics.inputs.changes import Folder
 from physics.inputs.working import working_bundle
 from physics.ledger import state_of
@@ -45,6 +46,7 @@ def status(working: Folder, store: Store) -> Status:
         problem=problem,
         next=step,
         kept=len(kept_claims(store)),
+        differences=len(waiting_differences(store)) if working.is_a_project else 0,
     )
 
 

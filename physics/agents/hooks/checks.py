@@ -11,6 +11,8 @@ from physics.commands.opened import OpenWorkspace
 from physics.core.causes import grouped, others_line
 from physics.core.claims.commitments import Undeclared
 from physics.core.delta import Delta, by_cause
+from physics.core.difference_text import pin_command, title_of, witness_of
+from physics.core.differences import Difference
 from physics.core.errors import PhysicsError, Refusal
 from physics.core.ids import hash_value, short
 from physics.core.options import Options
@@ -30,6 +32,9 @@ LINE_CHARACTERS = 200
 _ADVICE = (
     "Fix the source, and weaken no test. If the behaviour is meant to change, stop and say so."
 )
+_ADVICE_ON_DIFFERENCES = (
+    "If you did not mean that, fix the source. If you did, say so and finish; nothing is blocked."
+)
 
 
 class Verdict(NamedTuple):
@@ -39,6 +44,8 @@ class Verdict(NamedTuple):
     """This tells the agent what is wrong."""
     unknown: str = ""
     """This says why the files could not be checked."""
+    differences: Sequence[Difference] = ()
+    """Green files changed this behaviour, and no test pins it."""
 
 
 class ClickCheck:
@@ -81,7 +88,8 @@ class ClickCheck:
             return Verdict(unknown=str(error))  # The machine lacks something that no edit can fix.
         pressed = clicked.pressed
         if not pressed.deltas:
-            return Verdict() if clicked.sha else Verdict(unknown=_join_reasons(pressed.notes))
+            unknown = "" if clicked.sha else _join_reasons(pressed.notes)
+            return Verdict(unknown=unknown, differences=pressed.differences)
         problems = [(_title(deltas), deltas[0].detail) for deltas in by_cause(pressed.deltas)]
         headline = f"This change has {pluralize(len(pressed.deltas), 'delta')}"
         return Verdict(_message(headline, problems, f"physics show {short(pressed.candidate.id)}"))
@@ -115,7 +123,9 @@ class ReviewCheck:
         except PhysicsError as error:
             return Verdict(unknown=error.cause)
         if not reviewed.deltas:
-            return Verdict(unknown=_join_reasons(reviewed.unknown))
+            return Verdict(
+                unknown=_join_reasons(reviewed.unknown), differences=reviewed.differences
+            )
         problems = []
         for group in grouped(reviewed.deltas, lambda finding: finding.cause or finding.id):
             others = others_line([finding.test or finding.path for finding in group])
@@ -139,6 +149,18 @@ def check_for(start: Path, seat: str) -> ClickCheck | ReviewCheck:
         if unmerged_loop_head(store):
             return ReviewCheck(start)
     return ClickCheck(workspace)
+
+
+def describe_differences(differences: Sequence[Difference]) -> str:
+    """Tell an agent or a person of the first few differences, and what to do about them."""
+    lines = [f"physics: The tests pass, with {pluralize(len(differences), 'difference')}."]
+    for difference in differences[:DELTAS_SHOWN]:
+        lines += [
+            title_of(difference, is_a_delta=False),
+            witness_of(difference, "before"),
+            f"  keep the old behaviour as a test: {pin_command(difference)}",
+        ]
+    return "\n".join([*lines, _ADVICE_ON_DIFFERENCES])
 
 
 def _title(deltas: Sequence[Delta]) -> str:

@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from physics.agents.hooks.agents import AGENTS, parse_turn
-from physics.agents.hooks.checks import Verdict, check_for
+from physics.agents.hooks.checks import Verdict, check_for, describe_differences
 from physics.agents.loop.goals import ROUND_VARIABLE
 from physics.core.encoding import Json, decode, encode
 from physics.core.errors import PhysicsError
+from physics.core.ids import hash_value, short
 from physics.core.words import printable
 from physics.execution.build_cache import build_cache_for
 
@@ -19,7 +20,7 @@ MOST_TIMES = 3
 """An agent is sent back at most this many times in a row, each time only if it changed a file."""
 
 MOST_REMEMBERED = 50
-"""The hooks remember this many conversations."""
+"""The hooks remember this many conversations, and ten times as many differences."""
 
 
 @dataclass
@@ -30,6 +31,8 @@ class _HookState:
     """This is the fingerprint of the files that last passed."""
     conversations: dict[str, tuple[str, int]] = field(default_factory=dict)
     """For each, this holds the last fingerprint, and how often in a row the agent was sent back."""
+    shown: list[str] = field(default_factory=list)
+    """Each stands for a conversation, and the code of a difference that it was told of."""
 
 
 def answer_stop_hook(agent: str, payload: dict[str, Json], start: Path) -> Json:
@@ -68,16 +71,34 @@ def _decide(agent: str, payload: dict[str, Json], start: Path) -> tuple[str, str
         if files == last_files and not is_new_prompt:
             return "", "physics: the agent has stopped without fixing its deltas."
         verdict = check.run(f"At the end of a turn of {agent}")
-        if not verdict.deltas:
+        reason = verdict.deltas
+        if not reason:
             state.green = "" if verdict.unknown else files
-            return "", f"physics could not tell: {verdict.unknown}" if verdict.unknown else ""
+            if verdict.unknown:
+                return "", f"physics could not tell: {verdict.unknown}"
+            if not (reason := _new_differences(verdict, conversation, state)):
+                return "", ""
         if is_new_prompt:
             times = 0
         # An agent that was sent back with no count on record could be sent back for ever.
         if times >= MOST_TIMES or (turn.was_sent_back and not times):
-            return "", verdict.deltas
+            return "", reason
         state.conversations[conversation] = files, times + 1
-        return verdict.deltas, ""
+        return reason, ""
+
+
+def _new_differences(verdict: Verdict, conversation: str, state: _HookState) -> str:
+    """Describe the differences that a conversation has not been told of, and note that it has now.
+
+    They are told apart by their code, so that undoing one is not reported as another.
+    """
+    by_code = {
+        short(hash_value("hook", [conversation, found.code])): found
+        for found in verdict.differences
+    }
+    new = [key for key in by_code if key not in state.shown]
+    state.shown += new
+    return describe_differences([by_code[key] for key in new]) if new else ""
 
 
 def check_before_commit(start: Path) -> Verdict:
@@ -108,8 +129,9 @@ def _locked_state(home: Path) -> Iterator[_HookState]:
         state = _HookState()
         with suppress(ValueError, TypeError, KeyError):
             saved = decode(file.read())
-            state = _HookState(saved["green"], dict(saved["told"]))
+            state = _HookState(saved["green"], dict(saved["told"]), list(saved["shown"]))
         yield state
         recent = list(state.conversations.items())[-MOST_REMEMBERED:]
         file.truncate(0)
-        file.write(encode({"green": state.green, "told": recent}))
+        shown = state.shown[-10 * MOST_REMEMBERED :]
+        file.write(encode({"green": state.green, "told": recent, "shown": shown}))

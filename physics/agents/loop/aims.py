@@ -1,5 +1,6 @@
 """Find the sha at which a loop begins, and track how far its head is from the goal."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from physics.agents.loop import briefs
@@ -10,8 +11,11 @@ from physics.bounds.versions import versions_of
 from physics.commands.candidates import hatch_change
 from physics.commands.clicking import click_one, freeze_suite
 from physics.commands.tightening import select_bounds
+from physics.core.bundle import Bundle
+from physics.core.differences import Effort
 from physics.core.errors import Command, Refusal
 from physics.core.ids import short
+from physics.core.options import DIFFERENCES_VARIABLE, Options
 from physics.core.state import Entry
 from physics.core.storage.store import Store
 from physics.core.words import abbreviate_list
@@ -19,7 +23,30 @@ from physics.engine.session import Session
 from physics.inputs.changes import Folder
 from physics.inputs.requests import Change
 from physics.inputs.working import working_bundle
+from physics.project.differences.judging import require_search, why_no_search
 from physics.views.status import status, unmerged_loop_head
+
+
+def keeps_behaviour(
+    goal: Goal, bundle: Bundle | None, options: Options, warn: Callable[[str], None]
+) -> bool:
+    """Return whether each round is clicked with `--same`. Refuse if that is asked for in vain.
+
+    A bound to move implies it, unless failing tests must pass too, which takes new behaviour. If it
+    is only implied and cannot be checked, `warn` is told why.
+    """
+    bundles = [bundle] if bundle else []
+    if goal.same or (goal.same is None and options.same):
+        require_search(bundles, replace(options, same=True))
+        return True
+    if goal.same is False or goal.until or not (goal.lower or goal.higher):
+        return False
+    why = "".join(map(why_no_search, bundles))
+    if not why and options.effort == Effort.NONE:
+        why = f"{DIFFERENCES_VARIABLE} is off" if options.differences else "the search is off"
+    if why:
+        warn(f"No round is checked for behaviour that changed unnoticed, because {why}.")
+    return not why
 
 
 def starting_click(goal: Goal, working: Folder, copies: Copies, session: Session) -> Entry:

@@ -25,6 +25,9 @@ and if no bound gets worse. Editing or skipping a test, answering a test's input
 silencing or resetting a linter do not help. You cannot end a claim, and need not run `physics`.
 To name your change, commit it.
 """
+_SAME_RULE = (
+    "Change no behaviour. A use of a public name must do what it does now, tested or not.\n"
+)
 
 
 class BoundToMove(NamedTuple):
@@ -39,7 +42,7 @@ def goal_brief(
     goal: Goal, failing: Mapping[str, str], bounds: Sequence[BoundToMove], claims: Sequence[str]
 ) -> str:
     """Return the goal, the rules, and the failing tests, bounds and claims at the head."""
-    parts = [f"# Goal\n{goal.text}\n\n{_RULES}"]
+    parts = [f"# Goal\n{goal.text}\n\n{_RULES}{_SAME_RULE if goal.same else ''}"]
     if failing:
         shown = list(failing.items())[:TESTS_SHOWN]
         tests = "".join(f"- {name}\n{_block(message)}" for name, message in shown)

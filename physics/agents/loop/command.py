@@ -12,7 +12,7 @@ from time import monotonic
 from typing import NamedTuple
 
 from physics.agents.loop import briefs, dependencies, rounds
-from physics.agents.loop.aims import Aims, starting_click
+from physics.agents.loop.aims import Aims, keeps_behaviour, starting_click
 from physics.agents.loop.branch import copies_for
 from physics.agents.loop.copies import Copies
 from physics.agents.loop.goals import (
@@ -40,7 +40,7 @@ from physics.core.words import truncate
 from physics.execution.folders import remove_tree
 from physics.inputs.changes import Folder, Stored
 from physics.inputs.folders import Snapshot
-from physics.inputs.working import working_folder
+from physics.inputs.working import working_bundle, working_folder
 from physics.views.report.page import render_report
 
 MOST_SEATS = 64
@@ -65,10 +65,12 @@ def loop(
     out: Path | None,
     options: Options,
     on_round: Callable[[Round], None],
+    warn: Callable[[str], None],
 ) -> Looped:
     """Run rounds towards a goal until it is met or a limit is reached, resuming any earlier run.
 
-    The report is written and the branch is completed however the loop ends.
+    The report is written and the branch is completed however the loop ends. `warn` is told if the
+    goal implies `same`, and that cannot be checked.
     """
     _require_valid(goal)
     if out:
@@ -82,8 +84,11 @@ def loop(
         with workspace.store() as store:
             working = replace(working_folder(store), index=None)
             journal.recover(store)
+            same = keeps_behaviour(goal, working_bundle(working, store)[0], options, warn)
+        goal, options = replace(goal, same=same), replace(options, same=same)
         copies = copies_for(goal.branch or _branch_for(goal.text), working, root, scratch)
-        with workspace.session("click", options) as session:
+        # The first click holds the user's own edits, which may change behaviour.
+        with workspace.session("click", replace(options, same=False)) as session:
             earlier = session.store.click_of(journal.begun)
             copies.require_branch_record(session.store)
             start = earlier or starting_click(goal, working, copies, session)

@@ -33,6 +33,8 @@ class Goal:
     """This many rounds run at once. The default is one for each command."""
     round_s: float = ROUND_S
     branch: str | None = None
+    same: bool | None = None
+    """If true, no round may change behaviour. By default that is so if only bounds are the goal."""
 
 
 class Outcome(StrEnum):

@@ -101,7 +101,7 @@ def journal_for(goal: Goal, root: Path) -> Iterator[Journal]:
 
     Refuse if another process has it locked.
     """
-    same = replace(goal, rounds=None, hours=None, seats=None, round_s=0)
+    same = replace(goal, rounds=None, hours=None, seats=None, round_s=0, same=None)
     folder = root / layout.LOCAL / "loops" / short(hash_value("loop", plain(same)))
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "journal").open("a+b") as file:

@@ -95,7 +95,8 @@ def click_round(
         before = session.store.bundle(head["bundle"])
         candidate, steps = hatch_tighter(head["sha"], change, bounds, message, session)
         _require_same_bounds(before.bounds, candidate.bundle.bounds, bounds)
-        if grave := existing_graves([candidate], session.store).get(candidate.id):
+        graves = existing_graves([candidate], session.store, same=session.options.same)
+        if grave := graves.get(candidate.id):
             cites = abbreviate_list(delta["cites"] or "no claim" for delta in grave["deltas"])
             detail = f"It repeats {short(grave['candidate'])}, which is buried, citing {cites}."
             raise NoClick(Outcome.REPEAT, detail, grave["candidate"])

@@ -15,6 +15,7 @@ from physics.core.storage import asides, layout, pages
 from physics.core.storage.indexing import setups_of
 from physics.core.storage.ledger_files import LedgerFile, in_order
 from physics.core.storage.reader import StoreReader
+from physics.core.storage.stored_differences import DIFFERENCE, decode_difference
 
 KEPT_PAGES = ("graveyard/", "residue/")
 """A page in these folders may outlive its ledger entry, if that entry was set aside."""
@@ -189,6 +190,8 @@ class Inventory(StoreReader):
                 case Kind.SET_ASIDE:
                     self._follow_traces(entry)
                     self.named.update(p for p in entry["pages"] if p.startswith(KEPT_PAGES))
+                case Kind.RESIDUE if entry["item"]["kind"] == DIFFERENCE:
+                    decode_difference(self.object(entry["item"]["object"]))
                 case Kind.RESIDUE:
                     if residue.id_of(entry["item"]) != entry["residue"]:
                         raise ValueError("the item is not the one that its id names")

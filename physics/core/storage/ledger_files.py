@@ -16,6 +16,7 @@ from physics.core.errors import Damage, Malformed
 from physics.core.ids import hash_bytes, is_id
 from physics.core.state import Entry, Kind
 from physics.core.storage.layout import FORMAT, PLAIN_FORMAT, ledger_path, require_format
+from physics.core.storage.stored_differences import DIFFERENCE
 from physics.core.storage.summaries import summary_of
 
 ID = object()
@@ -104,6 +105,9 @@ _DEATHS: dict[str, dict[str, object]] = {
     },
     "claim": {"label": str, "why": str, "terms": _COMMITMENTS, "survivors": [ID]},
 }
+
+_DIFFERENCE = {"candidate": ID, "item": {"object": ID}}
+"""An entry of residue whose item is a difference must have these fields too."""
 
 _OPTIONAL: dict[str, dict[str, object]] = {
     Kind.MINT: {"sheets": [ID], "pages": bool},
@@ -250,6 +254,8 @@ def _is_entry(line: Json) -> bool:
     optional = _OPTIONAL.get(line["kind"], {})
     if not all(_fits(line[key], shape) for key, shape in optional.items() if key in line):
         return False
+    if line["kind"] == Kind.RESIDUE and line["item"]["kind"] == DIFFERENCE:
+        return _fits(line, _DIFFERENCE)
     return line["kind"] != Kind.DEATH or _fits(line, _DEATHS.get(line["of"], ()))
 
 

@@ -18,6 +18,7 @@ from physics.project.comparison.diagnosis import Cause, Control, Diagnosis, diag
 from physics.project.comparison.earlier import EarlierRun, EarlierTests, group_by_snapshot, run_all
 from physics.project.comparison.record import Record
 from physics.project.comparison.verdicts import Comparison, Failure, Verdicts
+from physics.project.differences.judging import add_differences
 from physics.project.runs.executor import SuiteExecutor
 from physics.runners.versions import is_a_check
 
@@ -27,12 +28,13 @@ def compare(
     record: Record | None,
     rules: Callable[[Comparison], Iterable[Finding]],
 ) -> Comparison:
-    """Check the current and earlier tests on the new source, and then apply some rules.
+    """Check the current and earlier tests on the new source, apply some rules, and then search.
 
     `rules` is given what the tests showed, and returns its findings. A review has no `record`.
     """
     comparison = _check_tests(change, record)
     comparison.findings += rules(comparison)
+    add_differences(comparison, change, record)
     comparison.unknown += change.unknown
     if late := change.mutant_counts["late"]:
         cause = f"--budget ended before {pluralize(late, 'planted bug')} could be tried."

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from physics.core.claims.commitments import kill_flags
+from physics.core.differences import Searched
 from physics.core.renames import Rename, note_on
 from physics.core.review import Finding, IncompleteCheck
 from physics.core.state import Commitment
@@ -51,6 +52,8 @@ class Comparison:
     unknown: list[IncompleteCheck] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     renames: list[Rename] = field(default_factory=list)
+    searched: Searched = field(default_factory=Searched)
+    """This is the outcome of the search for differences, which is empty if there was none."""
 
 
 class Verdicts:

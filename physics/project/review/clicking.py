@@ -1,4 +1,4 @@
-"""Applying the rules `can-fail` and `plays-fair` to a click or a check."""
+"""Applying `can-fail` and `plays-fair` to a click or a check, and accepting what rules find."""
 
 from collections.abc import Iterable, Sequence
 from textwrap import indent
@@ -7,7 +7,7 @@ from physics.core.candidate import Kill
 from physics.core.claims.commitments import kill_for
 from physics.core.delta import Delta, Departure
 from physics.core.errors import BLANK, Command
-from physics.core.review import Finding, digest_of, is_allowed
+from physics.core.review import Finding, Rule, digest_of, is_allowed
 from physics.project.comparison.change import Change
 from physics.project.mutation.runs import Budget
 from physics.project.review import can_fail, plays_fair
@@ -29,11 +29,21 @@ def findings(change: Change) -> list[Finding]:
 
 
 def unaccepted(findings: Iterable[Finding], kills: Sequence[Kill], allow: str) -> list[Finding]:
-    """Return the findings, other than notes, that neither a kill nor `--allow` has accepted."""
+    """Return the findings, other than notes, that neither a kill nor `--allow` has accepted.
+
+    No kill accepts a difference, since `--same` is a promise of one command and not of the record.
+    """
     remaining = [
-        finding for finding in findings if not (finding.is_a_note or kill_for(finding.label, kills))
+        finding
+        for finding in findings
+        if is_a_difference(finding) or not (finding.is_a_note or kill_for(finding.label, kills))
     ]
     return [] if is_allowed(remaining, allow) else remaining
+
+
+def is_a_difference(finding: Finding) -> bool:
+    """Return whether a finding is a difference that `--same` objects to."""
+    return finding.cites == Rule.BEHAVES_THE_SAME
 
 
 def as_delta(finding: Finding) -> Delta:
@@ -49,6 +59,11 @@ def as_note(finding: Finding) -> str:
 
 def remedy_for(findings: Sequence[Finding]) -> str:
     """Return the advice on how to fix some findings, or else accept them."""
+    if any(map(is_a_difference, findings)):
+        return (
+            "Fix the source. Or, if behaviour is meant to change, leave out --same.\n"
+            f"For a click to accept just what is listed above, add: --allow {digest_of(findings)}"
+        )
     click = Command("click", options={"kill": [each.label for each in findings], "why": BLANK})
     return (
         f"Fix that. Or, if it is meant, say so on the record:\n  {click}\n"

@@ -13,7 +13,7 @@ from physics.core.documents.text import read_input
 from physics.core.errors import Refusal
 from physics.core.ids import short
 from physics.core.options import Options
-from physics.core.review import Finding, Reviewed
+from physics.core.review import Finding, Reviewed, Rule
 from physics.core.storage import history
 from physics.core.storage.git import git
 from physics.core.storage.store import explain_machine_faults
@@ -32,6 +32,7 @@ from physics.project.comparison.compare import compare
 from physics.project.comparison.revisions import require_submodules, temporary_bundle
 from physics.project.comparison.toolchains import require_tools
 from physics.project.comparison.verdicts import Comparison
+from physics.project.differences.judging import require_search
 from physics.project.mutation.runs import Budget
 from physics.project.review import can_fail, failures, keeps_teeth, noticed, plays_fair
 from physics.project.runs.durations import UNTIMED_S
@@ -62,6 +63,10 @@ class BranchReview:
     leave_out: Sequence[str] = ()
     test_s: float | None = None
     """`runner`, `reads`, `env`, `leave_out` and `test_s` are as for `adopt`."""
+    same: bool = False
+    """If true, the change should alter no behaviour, and each difference is a delta."""
+    differences: bool = True
+    """If false, nothing searches for differences."""
 
     def run(
         self,
@@ -74,6 +79,13 @@ class BranchReview:
         `each` is given every finding as soon as it is known, and `running` the name of the test
         that is running. If no file differs from the base, nothing runs.
         """
+        options = Options(
+            jobs=self.jobs,
+            cache=False,
+            running=running,
+            same=self.same,
+            differences=self.differences,
+        )
         with explain_machine_faults():
             home = project_around(Path(path).resolve())
             base = self.base or _default_base(home)
@@ -85,7 +97,7 @@ class BranchReview:
                 same = f"No file differs from {base}, at {short(commit)}. Nothing ran."
                 return replace(reviewed, messages=[same])
             test_s = self.test_s or (None if is_project(home) else UNTIMED_S)
-            options = Options(jobs=self.jobs, cache=False, running=running, test_s=test_s)
+            options = replace(options, test_s=test_s, only=self.only if self.differences else "")
             with scratch_session(home, options) as session:
                 change = self._change(before, after, tree, session)
                 found = _apply_rules(
@@ -101,6 +113,7 @@ class BranchReview:
             untried=change.mutant_counts["untried"],
             unknown=found.unknown,
             renamed=found.renames,
+            searched=found.searched,
         )
 
     @property
@@ -153,6 +166,7 @@ class BranchReview:
             temporary_bundle(before, session),
             hatch(None, Stored(after), store=session.store),
         )
+        require_search([new.bundle], Options(same=self.same))
         if is_project(tree.folder):
             # A branch cannot open the network, a secret or a file to itself by its settings.
             needs = old.needs | Needs(
@@ -205,7 +219,11 @@ def _apply_rules(
             report(finding)
             yield finding
 
-    return compare(change, None, rules)
+    comparison = compare(change, None, rules)
+    for finding in comparison.findings:
+        if finding.cites == Rule.BEHAVES_THE_SAME:  # The search comes after the other rules.
+            report(finding)
+    return comparison
 
 
 def _findings(

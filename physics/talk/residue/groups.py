@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from physics.core import causes
 from physics.core.bundle import Names
 from physics.core.encoding import Json, encode, strings_in
 from physics.core.errors import Refusal
@@ -12,7 +13,9 @@ from physics.core.results import ResidueGroup, ResidueListing
 from physics.core.scenario import Frame
 from physics.core.storage.index import Index
 from physics.core.storage.store import Store
+from physics.core.storage.stored_differences import DIFFERENCE
 from physics.core.words import did_you_mean
+from physics.engine.waiting_differences import waiting_differences
 from physics.inputs import lookup
 from physics.inputs.changes import Folder
 from physics.inputs.working import working_bundle
@@ -96,9 +99,15 @@ def _times_met(members: Sequence[Json]) -> int:
 def _group_items(
     chosen: Sequence[Json], by_meaning: Lander | None, index: Index, progress: Progress
 ) -> Iterator[list[Json]]:
-    """Yield groups of similar items of one kind. The index caches them until the items change."""
+    """Yield groups of similar items of one kind. The index caches them until the items change.
+
+    Differences are grouped by their file.
+    """
     for kind in sorted({item["kind"] for item in chosen}):
         alike = [item for item in chosen if item["kind"] == kind]
+        if kind == DIFFERENCE:
+            yield from causes.grouped(alike, lambda item: item["path"])
+            continue
         lander = by_meaning if kind == UNLANDED else None
         made_of = [lander.key if lander else "", *(item["id"] for item in alike)]
         digest = hash_bytes("items", "".join(made_of).encode())
@@ -132,6 +141,8 @@ def _mark_resolved(
         *_now_named(of_kind[UNCITABLE], names),
         *_now_minted(of_kind[FAILING], store),
     }
+    if of_kind[DIFFERENCE]:
+        resolved |= {item["id"] for item in of_kind[DIFFERENCE]} - {*waiting_differences(store)}
     for item in chosen:
         item["resolved"] = item["id"] in resolved
 

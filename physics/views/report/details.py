@@ -9,6 +9,7 @@ from physics.core.delta import Delta
 from physics.core.encoding import Json, decode
 from physics.core.ids import short
 from physics.core.state import Entry, Kind
+from physics.core.storage.stored_differences import DIFFERENCE
 from physics.core.trace import PNG, Trace
 from physics.core.words import truncate
 from physics.graveyard import diff_between
@@ -84,6 +85,9 @@ class Details:
         for item in residue.items(self._store):
             if item["id"] in self._record.residue and self._should_add(item["id"]):
                 detail = {"about": item["kind"], "text": residue_text(item), "count": item["count"]}
+                if item["kind"] == DIFFERENCE:
+                    sides = f"  before  {item['before']}\n  after   {item['after']}"
+                    detail["text"] = f"# {item['path']}:{item['line']}\n{item['code']}\n{sides}"
                 self._add("residue", item["id"], detail)
 
     def _note_faults(self, deltas: Iterable[Delta]) -> None:

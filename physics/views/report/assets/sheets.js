@@ -113,7 +113,8 @@ const SHEETS = {
   trace: async (id, trace) => ["trace", count(trace.length, "event"), [await timeline(id, null), command(`show ${id}`)]],
   blob: (id, blob) => ["blob", count(blob.bytes, "byte"), [picture(id, blob), command(`show ${id}`)]],
   residue: (id, item) => ["residue", `Met ${count(item.count, "time")}`,
-    [facts({ kind: item.about }), html("pre", item.text), command(`residue --like ${id}`)]],
+    [facts({ kind: item.about }), html("pre", item.text),
+      command(item.about === "difference" ? `pin ${id}` : `residue --like ${id}`)]],
 };
 
 async function sheetOfId(id) {
