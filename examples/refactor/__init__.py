@@ -1,0 +1,1 @@
+"""A "pure refactor" that passes its tests, and the use on which it behaves differently."""
