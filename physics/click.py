@@ -16,6 +16,7 @@ from physics.engine.session import Session
 from physics.floor import press
 from physics.graveyard import bury, graves_freed_by_deaths
 from physics.ledger import append, fold
+from physics.residue import queue
 from physics.scenarios import hold
 from physics.stamp import Organs, stamp
 
@@ -85,8 +86,9 @@ def unmet_commitments(
 def _settle(pressed: Pressed, scenarios: Sequence[Scenario], session: Session) -> Clicked:
     """Record a grave for a press with deltas, or a sha for a green one, and return the result.
 
-    A sha is recorded with the commitments that it adds and kills. Nothing is recorded if the
-    outcome is unknown, if a death is undeclared, or if the click would change nothing.
+    A sha is recorded with the commitments that it adds and kills, and its differences go to
+    residue. Nothing is recorded if the outcome is unknown, if a death is undeclared, or if the
+    click would change nothing.
     """
     candidate, store = pressed.candidate, session.store
     if pressed.deltas:
@@ -133,6 +135,8 @@ def _settle(pressed: Pressed, scenarios: Sequence[Scenario], session: Session) -
         fields["measured"] = dict(changes.measured)
     for entry in (*deaths, Entry(Kind.SHA_TRANSITION, fields)):
         append(entry, store=store)
+    for difference in pressed.differences:
+        queue(difference, store=store, candidate=candidate.id)
     died = tuple(unmet.label for unmet in dying)
     implied = tuple(commitment.label for commitment, _ in changes.implied)
     return Clicked(pressed, sha, deaths=died, implied=implied)

@@ -10,6 +10,7 @@ from contextlib import chdir
 import pytest
 from gates import SOURCE, Shop, exit_of
 from manual import command_line
+from staged import told
 from typer.testing import CliRunner
 from verifier import Verifier
 
@@ -95,6 +96,7 @@ def test_a_review_shows_a_difference_everywhere_and_it_can_be_pinned(search, tmp
     assert "No difference" in run(shop, "pin 0123456", exit=2)
     assert [delta.cites for delta in shop.review().deltas] == ["tests-pass"]
     assert search.efforts == [Effort.QUICK] * 2  # Nothing is sought while a test fails.
+    assert shop.review(only=found["id"], same=True).exit == 1
 
 
 @pytest.mark.slow
@@ -215,6 +217,15 @@ def test_check_notices_a_recorded_difference_that_is_missing_or_is_none(shop, tm
     assert not breaches(shop.copy(tmp_path / "whole"), whole, is_stored=True)
     assert breaches(shop.copy(tmp_path / "missing"), whole, is_stored=False)
     assert breaches(shop, b'{"code":1}', is_stored=True)
+
+
+@pytest.mark.slow
+@pytest.mark.long
+def test_the_story_finds_pins_and_fixes_a_slip(tmp_path):
+    steps = told("refactor", tmp_path)
+    reviews = [step for step in steps if step["command"] == "physics review --same"]
+    assert [step["exit"] for step in reviews] == [1, 0]
+    assert re.search(r"def test_shipping_\w{8}\(", (tmp_path / "test_prices.py").read_text())
 
 
 def head_bundle(project):

@@ -52,7 +52,7 @@ PAGES_ABOUT_OTHER_PROGRAMS = ("magicka", "measurements")
 def flags_by_command():
     commands = get_command(command_line()).commands
     return {
-        name: {flag for parameter in command.params for flag in parameter.opts}
+        name: {flag for one in command.params for flag in (*one.opts, *one.secondary_opts)}
         for name, command in commands.items()
     }
 

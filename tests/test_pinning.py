@@ -215,6 +215,11 @@ def test_pinning_twice_adds_nothing_and_the_other_side_is_refused():
             "import pytest",
             "import os\n\nimport pytest\n\nimport shop\n",
         ),
+        (
+            "from shop import a\nfrom shop import c\n",
+            "from shop import b",
+            "from shop import a\nfrom shop import b\nfrom shop import c\n",
+        ),
         ("import shop.a\n", "import shop", "import shop\nimport shop.a\n"),
         ("# coding: utf-8\nx = 1\n", "import io", "# coding: utf-8\nimport io\n\n\nx = 1\n"),
         (

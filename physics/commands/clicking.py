@@ -15,7 +15,6 @@ from physics.engine.session import Session
 from physics.inputs.requests import Change
 from physics.mint import mint
 from physics.project.repeats import commit_unless_repeated
-from physics.residue import queue
 from physics.scenarios import frozen
 from physics.views.graves import existing_graves
 
@@ -65,18 +64,7 @@ def _click_all(
         from physics.views.deaths import with_dead_tests
 
         settled = with_dead_tests(settled, session)
-    settled = partial(_queue_differences, settled, session)
     click(candidates[0], rivals=candidates[1:], hunts=hunts, settled=settled, session=session)
-
-
-def _queue_differences(
-    settled: Callable[[list[Clicked]], None], session: Session, group: list[Clicked]
-) -> None:
-    """Put in residue the differences of each click that got a sha, and hand the clicks on."""
-    for pressed in (clicked.pressed for clicked in group if clicked.sha):
-        for difference in pressed.differences:
-            queue(difference, store=session.store, candidate=pressed.candidate.id)
-    settled(group)
 
 
 def after_reverts(candidates: Sequence[Candidate], session: Session) -> Sequence[Candidate]:

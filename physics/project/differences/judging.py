@@ -39,13 +39,15 @@ def require_search(bundles: Iterable[Bundle], options: Options) -> None:
 def add_differences(comparison: Comparison, change: Change, record: Record | None) -> None:
     """Search a change whose tests pass for differences, and add the outcome to its comparison.
 
-    Under `--same` each difference is also a finding, and a search that fails is an unknown.
+    Under `--same` each difference is also a finding, and a search that fails is an unknown. With
+    `--only`, the search is made unless some other rule has found that id.
     """
     session = change.executor.session
     effort, same = session.options.effort, session.options.same
-    is_green = not comparison.failures and change.current_run.results is not None
-    is_found = bool(change.only and comparison.findings)
-    if effort == Effort.NONE or not is_green or is_found or why_no_search(change.new):
+    # `--only` hides other failures, so they must not make its difference seem to be gone.
+    is_due = not (comparison.findings if change.only else comparison.failures)
+    has_run = change.current_run.results is not None
+    if effort == Effort.NONE or not (is_due and has_run) or why_no_search(change.new):
         return
     if not change.has_a_base or change.old.body == change.new.body:
         comparison.notes += [_nothing_to_compare(change, record)] if same else []

@@ -3,6 +3,7 @@
 import ast
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import TypeAlias
 
 Import: TypeAlias = ast.Import | ast.ImportFrom
@@ -73,7 +74,9 @@ def _with_import(text: str, node: Import, own: set[str]) -> str:
     """Return a file's text with one more name imported, if possible by an existing statement."""
     body, lines = ast.parse(text).body, text.split("\n")
     block = _first_imports(body)
-    for other in block:
+    # A file that imports plain names from one module in two statements wants one name in each.
+    is_one_a_line = any(_can_join(*pair) for pair in pairwise(block))
+    for other in () if is_one_a_line else block:
         rows = slice(other.lineno - 1, other.end_lineno)
         is_alone = not any(mark in "".join(lines[rows]) for mark in "#;")
         if is_alone and _can_join(node, other):
@@ -109,7 +112,7 @@ def _first_imports(body: Sequence[ast.stmt]) -> list[Import]:
     return block
 
 
-def _order(node: Import, own: set[str]) -> tuple[int, bool, str]:
+def _order(node: Import, own: set[str]) -> tuple[int, bool, str, str]:
     """Return the key that sorts imports: by section, then `import` before `from`, then by name."""
     is_from = isinstance(node, ast.ImportFrom)
     module = (node.module or "") if isinstance(node, ast.ImportFrom) else node.names[0].name
@@ -119,7 +122,7 @@ def _order(node: Import, own: set[str]) -> tuple[int, bool, str]:
         section = _RELATIVE
     elif top in sys.stdlib_module_names:
         section = _FUTURE if top == "__future__" else _STANDARD
-    return section, is_from, module.lower()
+    return section, is_from, module.lower(), node.names[0].name.lower()
 
 
 def _can_join(node: Import, other: Import) -> bool:

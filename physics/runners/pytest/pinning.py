@@ -139,7 +139,8 @@ def _with_test(name: str, file: _TestFile, request: PinRequest) -> str:
 
     body = [*left_out, *checks.local_imports]
     body = [*body, *([""] if body else []), *checks.lines]
-    lines = [f"def {name}({'self' * is_a_method}):", *(_STEP + line for line in body)]
+    annotation = " -> None" if re.search(r"def test\w*\([^)]*\) -> None", file.text) else ""
+    lines = [f"def {name}({'self' * is_a_method}){annotation}:", *(_STEP + line for line in body)]
     if is_a_method:
         lines = [_STEP + line for line in lines]
     if needs_a_class:
