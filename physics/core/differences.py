@@ -1,7 +1,7 @@
 """Differences: uses of a project on which a change and its base behave differently."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Self
 
@@ -52,6 +52,10 @@ class Behaviour:
             Effect.CRASHES: "ends the process",
         }[self.effect]
 
+    def to_json(self) -> Json:
+        """Return the fields as plain values."""
+        return {"effect": str(self.effect), "text": self.text, "error": self.error}
+
     @classmethod
     def from_json(cls, value: Json) -> Self:
         """Return the behaviour that has these fields."""
@@ -82,7 +86,8 @@ class Difference:
 
     def to_fields(self) -> Json:
         """Return all the fields as plain values, from which `from_fields` makes it again."""
-        return asdict(self)
+        sides = {"before": self.before.to_json(), "after": self.after.to_json()}
+        return {"code": self.code, **sides, "path": self.path, "line": self.line}
 
     @classmethod
     def from_fields(cls, value: Json) -> Self:
@@ -102,3 +107,13 @@ class Searched:
     """No use ran these changed lines of the new source. The keys are paths."""
     failure: str = ""
     """This says why the search could not be made or finished, if it could not."""
+
+    def to_fields(self) -> Json:
+        """Return all the fields as plain values, from which `from_fields` makes it again."""
+        return vars(self) | {"differences": [one.to_fields() for one in self.differences]}
+
+    @classmethod
+    def from_fields(cls, value: Json) -> Self:
+        """Return the result whose fields `to_fields` gave."""
+        differences = list(map(Difference.from_fields, value["differences"]))
+        return cls(differences, value["tried"], value["unreached"], value["failure"])

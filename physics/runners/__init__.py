@@ -91,6 +91,8 @@ class Runner:
     """This is true if it needs the test files of other runners too, as helpers or data."""
     is_by_command = False
     """This is true if each test is a whole command. `owns` then says which names belong to it."""
+    finds_differences = False
+    """This is true if `run` takes the instrument `differences`."""
 
     def detect(self, project: Listing, arguments: Sequence[str]) -> Choice | None:
         """Return the settings for a project that uses this tool, or None for any other.

@@ -64,6 +64,31 @@ class Mutation(TypedDict):
     seconds: float
 
 
+class DifferenceSearch(TypedDict):
+    """A request to search for differences from a base, in place of running the tests.
+
+    The search starts from the tests that the request names.
+    """
+
+    effort: str
+    """This is an `Effort`."""
+    base_files: Mapping[str, str | None]
+    """Each changed file has its content at the base in base64, or None if it is new."""
+    renames: Sequence[Json]
+    pinning: Sequence[str]
+    """These tests fail at the base, so the differences that they show are meant."""
+
+
+class UseRecording(TypedDict):
+    """A request to write down how the tests use the project."""
+
+    words: Sequence[str]
+    """Tests that have these names in them are preferred."""
+    first: Sequence[str]
+    """These tests are recorded in any case."""
+    most_tests: int
+
+
 class Instruments(TypedDict, total=False):
     """What a run should record besides outcomes. A runner ignores those that it does not have."""
 
@@ -71,6 +96,9 @@ class Instruments(TypedDict, total=False):
     awareness: Awareness
     dependencies: DependencyRecording
     mutation: Mutation
+    differences: DifferenceSearch
+    uses: UseRecording
+    """A runner asks this of itself, as the first step of a search for differences."""
     missing_resources: bool
     """If true, each file, variable or host that a test asks for and does not get is recorded."""
     terse: bool
@@ -123,6 +151,8 @@ class Observations(TypedDict, total=False):
     dependencies: RecordedDependencies
     mutation: Sequence[dict[str, str]]
     """Each mutant that there was time for has the outcomes of the tests that did not pass."""
+    differences: Json
+    """This has the fields of a `Searched`."""
     missing_resources: Sequence[Sequence[Json]]
     """Each row has who asked, the kind of resource, its name, and whether the source asked."""
     needs_a_plain_run: bool

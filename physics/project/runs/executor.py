@@ -203,7 +203,8 @@ class SuiteExecutor:
             on_output_line=self.announcements.read_line,
         )
         if is_a_runner(suite.carrier):
-            facts = [self.candidate.id, is_own_suite, attempt, suite.carrier, *spec.tools]
+            access = [spec.needs.network, spec.needs.secrets, *spec.tools]
+            facts = [self.candidate.id, is_own_suite, attempt, suite.carrier, *access]
             key, folder = hash_value("worker", facts), body.runnable.key[:16]
             spec = replace(spec, key=key, subfolder=folder, forbidden=frozenset())
             given["snapshot"] = {"folder": folder, "paths": sorted(files), **body.runnable.config}
@@ -244,7 +245,7 @@ class SuiteExecutor:
 
         The tests' times in it are saved, to set their later time limits.
         """
-        notes, failure, hide = reply.notes.get(0, Notes()), reply.failure, self._hide_secrets
+        notes, failure, hide = reply.notes.get(0, Notes()), reply.failure, self.hide_secrets
         if not (failure and failure.fault == Fault.STOPPED):  # After Ctrl-C, the test is named.
             self.announcements.running("")
         explanations = self._read_blobs(notes.blobs, body)
@@ -283,7 +284,7 @@ class SuiteExecutor:
                 continue
             with suppress(ValueError, TypeError):
                 rows = dict(decode(blob)).items()
-                messages |= {str(name): self._hide_secrets(str(why)) for name, why in rows}
+                messages |= {str(name): self.hide_secrets(str(why)) for name, why in rows}
         stopped = [name for name, why in messages.items() if why.startswith(STOPPED)]
         timings.note_stopped(body.runnable.key, stopped)
         if self.candidate.bundle.needs.network:
@@ -294,7 +295,7 @@ class SuiteExecutor:
         }
 
     @property
-    def _hide_secrets(self) -> Callable[[str], str]:
+    def hide_secrets(self) -> Callable[[str], str]:
         """Return a function that removes from a text the credentials of unstored files."""
         bundle, session = self.candidate.bundle, self.session
         if ("secrets", bundle.id) not in session.memo:

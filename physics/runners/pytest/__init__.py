@@ -27,6 +27,7 @@ class Pytest(Runner):
 
     takes_all_tests = True
     """Any test file of another runner may be a helper or data for a Python test."""
+    finds_differences = True
 
     @property
     def versions(self) -> "Versions":
@@ -77,7 +78,12 @@ class Pytest(Runner):
 
     def run(self, source: Source, tests: TestFiles, request: RunRequest) -> RunReport:
         """Run the requested tests on a writable copy of the source."""
-        return PytestRun(source, tests, request).finish()
+        run = PytestRun(source, tests, request)
+        if "differences" in request.instruments:
+            from physics.runners.pytest.differences.job import search
+
+            return search(run, request.instruments["differences"])
+        return run.finish()
 
 
 RUNNER = Pytest()

@@ -74,6 +74,22 @@ class BuildRequest(TypedDict):
     """These are the folders of our own setuptools, for an environment that has none."""
 
 
+class SideRequest(TypedDict):
+    """What `inprocess/differences/side.py` is told of the version of the project that it loads."""
+
+    project: str
+    other: str
+    """This is the copy of the other side."""
+    temporary: str
+    """Programs may write only in this folder."""
+    import_folders: list[str]
+    hidden: list[str]
+    """These folders of an editable install are taken off the import path."""
+    source_paths: Sequence[str]
+    changed: Sequence[str]
+    """The sides differ in these files. If none is given, the side has no probes."""
+
+
 class LaunchRequest(Instruments):
     """What `inprocess/launch.py` is sent for one run of pytest."""
 
@@ -166,6 +182,10 @@ class Facts(TypedDict, total=False):
     """These folders of the project were on `sys.path`."""
     unittest_files: list[str]
     """Only unittest's rules find tests in these files."""
+    uses: list[tuple[str, list[str]]]
+    """Each recorded program has the name of its test, and its statements."""
+    prelude: list[str]
+    """These statements must run before the project can be imported."""
     status: int
     status_name: str
     """This is the status as a member of `pytest.ExitCode`, or empty if it is not one."""

@@ -4,7 +4,8 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,10 +27,23 @@ from physics.runners.pytest.facts import (
     report_of,
 )
 from physics.runners.pytest.launcher import shared_launcher
-from physics.runners.pytest.messages import Facts, Identified, Installation, LaunchRequest
+from physics.runners.pytest.messages import (
+    Facts,
+    Identified,
+    Installation,
+    LaunchRequest,
+)
 from physics.runners.pytest.project_copy import ProjectCopy
 from physics.runners.pytest.settings import settings_in, significant_settings
-from physics.runners.requests import Observations, RunReport, RunRequest, Source, TestFiles
+from physics.runners.requests import (
+    Instruments,
+    Observations,
+    RunReport,
+    RunRequest,
+    Source,
+    TestFiles,
+    UseRecording,
+)
 
 _HERE = Path(__file__).parent
 _IDENTIFY = f"import sys; sys.path.append({str(_HERE)!r}); import inprocess.identify as i; i.main()"
@@ -53,6 +67,14 @@ class PytestRun:
         self._entry = Entry.from_arguments(tests.arguments)
         self._tests = tests
         self._request = request
+        self.python = python
+        self.source_paths = source.paths
+        self.editable_folders = tuple(
+            os.path.normpath(f"{tree}/{folder}")
+            for tree in installation["trees"]
+            for folder in installation["folders"]
+        )
+        self._recording: UseRecording | None = None
         self._compiled: CompiledModules | None = None
         # The path is the same in every run, since cached bytecode contains it.
         self._scratch = Path(os.environ["HOME"], "run")
@@ -66,28 +88,53 @@ class PytestRun:
         home folder is emptied afterwards.
         """
         request = self._request
-        try:
-            self._scratch.mkdir()
-            with programs_use_no_packages(self._source.machine.python != sys.executable):
+        with self.workspace():
+            try:
                 if request.names is None and "missing_resources" not in request.instruments:
                     facts, identities = self._run_and_identify()
                 else:
                     facts = self._run()
                     names = [*facts["outcomes"], *(test["name"] for test in facts["tests"])]
                     identities = {"tests": dict.fromkeys(names, "")}
-            observations = self._observations(facts)
-        except Ended as ended:
-            if missing := self._missing_resources():
-                return RunReport(Results(errors=[""]), {"": ended.ending.detail}, missing)
-            raise
+                observations = self._observations(facts)
+            except Ended as ended:
+                if missing := self._missing_resources():
+                    return RunReport(Results(errors=[""]), {"": ended.ending.detail}, missing)
+                raise
+        report = report_of(facts, identities, observations, only_lists=request.only_lists)
+        errors = {path: report.explanations.get(path, "") for path in report.results.errors}
+        return replace(report, explanations=report.explanations | request.explain_unloaded(errors))
+
+    @contextmanager
+    def workspace(self) -> Iterator[None]:
+        """Make the scratch folder and build any extension modules, for the length of a block.
+
+        Raise `Unknown` if the machine fails meanwhile.
+        """
+        source = self._source
+        try:
+            self._scratch.mkdir()
+            with programs_use_no_packages(self.python != sys.executable):
+                # The launcher loads pytest while the files are built and copied.
+                shared_launcher(self.python, self.editable_folders)
+                if "build" in self._installation:
+                    paths = [*source.paths, *self._tests.paths]
+                    self._compiled = Build(source, paths, self._scratch).finish()
+                yield
         except OSError as error:
             raise_if_disk_failed(error)
             raise Unknown(f"pytest could not be run: {error}") from None
         finally:
             empty_folder(self._scratch.parent)
-        report = report_of(facts, identities, observations, only_lists=request.only_lists)
-        errors = {path: report.explanations.get(path, "") for path in report.results.errors}
-        return replace(report, explanations=report.explanations | request.explain_unloaded(errors))
+
+    def copy(self, name: str = "") -> ProjectCopy:
+        """Plan a copy of the project in a folder of the workspace. Pytest's own has no `name`."""
+        return ProjectCopy(self._source, self._entry.folder, self._compiled, self._scratch / name)
+
+    def record_uses(self, recording: UseRecording) -> Facts:
+        """Run the requested tests inside `workspace`, only to write down what they do."""
+        self._recording = recording
+        return self._run()
 
     def _observations(self, facts: Facts) -> Observations:
         """Return what the instruments recorded, with the build's inputs among the dependencies.
@@ -157,7 +204,8 @@ class PytestRun:
             facts = json.loads((self._scratch / "facts").read_bytes())
         if hang := facts.get("stopped", {}).get(""):
             raise hung_at_start(*hang)
-        is_whole_suite = self._request.stands_for_all and not self._request.only_lists
+        is_partial = self._request.only_lists or self._recording
+        is_whole_suite = self._request.stands_for_all and not is_partial
         if has_finished(facts, is_whole_suite=is_whole_suite):
             fail_stopped_tests(facts)
             if not misses_a_threshold(facts):
@@ -170,22 +218,12 @@ class PytestRun:
         raise Ended(ending_of(status, facts, normalize_text(output)))
 
     def _launch(self) -> tuple[int, str]:
-        """Build any extension modules, run pytest on a copy, and return its status and output.
+        """Run pytest on a copy, and return its status and output.
 
         If pytest must be killed to stop a test, it is started again without that test. Raise
         `Ended` if the whole run is out of time, or hangs before any test.
         """
-        source, installation = self._source, self._installation
-        editable_folders = tuple(
-            os.path.normpath(f"{tree}/{folder}")
-            for tree in installation["trees"]
-            for folder in installation["folders"]
-        )
-        # The launcher loads pytest while the files are built and copied.
-        launcher = shared_launcher(source.machine.python, editable_folders)
-        if "build" in installation:
-            paths = [*source.paths, *self._tests.paths]
-            self._compiled = Build(source, paths, self._scratch).finish()
+        launcher = shared_launcher(self.python, self.editable_folders)
         stopped: dict[str, tuple[float, str]] = {}
         while True:
             status, output, kill = launcher.run(self._prepare_launch(stopped))
@@ -213,7 +251,8 @@ class PytestRun:
         `stopped` has the tests in which earlier attempts were killed, which do not run again.
         """
         source, machine, request = self._source, self._source.machine, self._request
-        copy = ProjectCopy(source, self._entry.folder, self._compiled, self._scratch)
+        copy = self.copy()
+        instruments = Instruments(uses=self._recording) if self._recording else request.instruments
         return {
             "project": str(copy.project),
             "folder": self._entry.folder,
@@ -236,7 +275,7 @@ class PytestRun:
             "test_paths": self._tests.paths,
             "bytecode": machine.bytecode or os.environ["XDG_CACHE_HOME"],
             "announces_failures": request.announces_failures,
-            **request.instruments,
+            **instruments,
         }
 
     def _arguments(self) -> list[str]:
@@ -244,4 +283,6 @@ class PytestRun:
         options = list(_OPTIONS)
         if "terse" in self._request.instruments:
             options.append("--tb=no")  # A traceback is slow, as it parses each file on the stack.
+        if self._recording:
+            options += ["--tb=no", "--assert=plain"]
         return with_options(self._entry.arguments, options)

@@ -33,6 +33,7 @@ _INSTRUMENTS = {
     "mutation": "MutantRunner",
     "missing_resources": "MissingResources",
     "dependencies": "DependencyRecorder",
+    "uses": "UseRecorder",
 }
 """This has the class of each optional plugin, by its module, which is also its key in a request."""
 

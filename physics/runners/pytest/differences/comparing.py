@@ -1,0 +1,142 @@
+"""What counts as a difference between the runs of one program on the two sides of a change."""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from physics.core.differences import Effect
+from physics.runners.pytest.differences.programs import Program, completed, split
+from physics.runners.pytest.differences.sides import Outcome, Pair
+from physics.runners.pytest.differences.translation import Translation
+
+MOST_SUSPECTS = 4
+"""This many of the things in which two runs differ are followed up."""
+
+_WRONG_TYPE = ("builtins:TypeError", "builtins:AttributeError")
+_MISUSE = frozenset(
+    [*_WRONG_TYPE]
+    + [
+        f"builtins:{name}Error"
+        for name in (
+            "Name UnboundLocal Import ModuleNotFound Syntax Assertion Recursion Memory Overflow"
+        ).split()
+    ]
+)
+_ITERATOR = "<iterator>"
+
+
+class Contrast(NamedTuple):
+    """The way in which one statement differs: an effect on each side, with any error's class."""
+
+    before: str
+    after: str
+
+
+def is_misuse(outcome: Outcome) -> bool:
+    """Return whether an outcome at the base shows that no caller could rely on the statement."""
+    if outcome.effect == Effect.RAISES:
+        return not outcome.is_deliberate and outcome.error in _MISUSE
+    return outcome.effect != Effect.RETURNS
+
+
+class Comparer:
+    """Compares outcomes, seeing through renames and past the private names that have changed."""
+
+    def __init__(self, translation: Translation, private_words: Collection[str]) -> None:
+        """Take the change's renames, and the private names on its changed lines."""
+        self._in_todays_words = translation.in_todays_words
+        self.mentions_a_private_word = re.compile(
+            rf"\b({'|'.join(sorted(private_words))})\b" if private_words else "(?!)"
+        ).search
+
+    def contrast(self, base: Outcome, new: Outcome) -> Contrast | None:
+        """Return how two outcomes of one statement differ, or None if no caller could mind."""
+        if base == new or is_misuse(base):
+            return None
+        contrast = Contrast(base.error or base.effect, new.error or new.effect)
+        if base.effect == new.effect == Effect.RAISES:
+            return contrast if self._fail_differently(base, new) else None
+        if base.effect != new.effect:
+            # Where the base failed by accident, an object may only be putting its failure off.
+            is_put_off = base.error and not base.is_deliberate and new.text.startswith("<")
+            return None if is_put_off else contrast
+        if self._differ(base.text, new.text):
+            return contrast
+        if self._differ(base.printed, new.printed):
+            return Contrast(Effect.PRINTS, Effect.PRINTS)
+        return (
+            Contrast(Effect.WARNS, Effect.WARNS) if self._differ(base.warned, new.warned) else None
+        )
+
+    def at_the_end(self, program: Program, pair: Pair) -> Contrast | None:
+        """Return how a program's last statement differs, if the others went alike on both sides."""
+        base, new = pair.base.outcomes, pair.new.outcomes
+        if not len(base) == len(new) == len(program) or pair.base.is_refused or pair.new.is_refused:
+            return None
+        for before, after in zip(base[:-1], new, strict=False):
+            if is_misuse(before) or before.effect != after.effect:
+                return None
+        return self.contrast(base[-1], new[-1])
+
+    def suspects(self, program: Program, pair: Pair) -> Iterator[tuple[Program, Contrast]]:
+        """Yield programs whose last statement should differ, given two runs that looked at all."""
+        base, new = pair
+        if base.is_refused or new.is_refused:
+            return
+        if base.outcomes == new.outcomes and base.views == new.views:
+            return
+        sound: list[str] = []
+        for statement, before, after in zip(program, base.outcomes, new.outcomes, strict=False):
+            if contrast := self.contrast(before, after):
+                variable, expression = split(statement)
+                if before.error and after.text == _ITERATOR:  # It may fail once it is used.
+                    expression = f"list(itertools.islice({expression}, 30))"
+                if not (before.error and variable and _fails_later(variable, before, pair)):
+                    yield completed([*sound, expression]), contrast
+            if before.effect != after.effect:
+                return
+            if not is_misuse(before):
+                sound.append(statement)
+        if not (base.is_late or new.is_late):
+            for expression in self._differing_views(pair):
+                yield completed([*sound, expression]), Contrast(Effect.RETURNS, Effect.RETURNS)
+
+    def _differing_views(self, pair: Pair) -> list[str]:
+        """Return the expressions that show something else at the end, the shortest first."""
+        base, new = (
+            {self._in_todays_words(expression): text for expression, text in run.views.items()}
+            for run in pair
+        )
+        found = []
+        for expression, text in base.items():
+            owner, _, name = expression.rpartition(".")
+            if expression in new:
+                found += [expression] if self._differ(text, new[expression]) else []
+            elif name.isidentifier() and new.get(owner, "<object>") != "<object>":
+                found.append(expression)  # A public class may have lost an attribute.
+        return sorted(found, key=len)[:MOST_SUSPECTS]
+
+    def _fail_differently(self, base: Outcome, new: Outcome) -> bool:
+        """Return whether two errors differ in a way that the project had chosen.
+
+        An accident may fail in any way, and so may a value of the wrong type, within its class.
+        """
+        is_the_wrong_type = base.error in _WRONG_TYPE
+        if not base.is_deliberate or (is_the_wrong_type and not new.is_deliberate):
+            return False
+        if self._differ(base.error.partition(":")[2], new.error.partition(":")[2]):
+            return True
+        return new.is_deliberate and not is_the_wrong_type and self._differ(base.text, new.text)
+
+    def _differ(self, before: str, after: str) -> bool:
+        """Return whether two texts differ, other than by a rename or in showing a private name."""
+        if before == after or self._in_todays_words(before) == self._in_todays_words(after):
+            return False
+        return not self.mentions_a_private_word(f"{before} {after}")
+
+
+def _fails_later(variable: str, error: Outcome, pair: Pair) -> bool:
+    """Return whether an object that the base refused to make raises that error when it is used."""
+    failure = f"!{error.error.partition(':')[2]}"
+    is_about_it = re.compile(rf"\b{variable}\b").search
+    return any(text == failure and is_about_it(part) for part, text in pair.new.views.items())

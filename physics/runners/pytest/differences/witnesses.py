@@ -1,0 +1,218 @@
+"""Turning findings into differences that a person can paste, and confirming each one afresh."""
+
+import ast
+import keyword
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
+
+from physics.core.differences import Behaviour, Difference, Effect
+from physics.runners.pytest.differences.comparing import Contrast
+from physics.runners.pytest.differences.programs import (
+    ODD,
+    Program,
+    completed,
+    is_an_import,
+    parsed,
+    renamed,
+    variables_in,
+)
+from physics.runners.pytest.differences.search import Finding
+from physics.runners.pytest.differences.sides import Manner, Outcome, Run, Side
+from physics.runners.pytest.differences.translation import Translation
+
+BASE_HASH_SEEDS = (1, 2, 3)
+"""The base must do the same under each, or its result depends on the order of some set."""
+
+LONG_TEXT = 120
+"""Of a longer list or dictionary, only an item that differs is shown."""
+
+_EXACTLY = Manner(is_alone=True, is_exact=True, cpu_s=2, wall_s=6)
+_NAMES = {
+    "list": "items",
+    "dict": "mapping",
+    "set": "members",
+    "str": "text",
+    "function": "function",
+}
+_SUMMARIES = ("type({}).__name__", "len({})", "[type(item).__name__ for item in {}]")
+_has_an_address = re.compile(r" at 0x[0-9a-fA-F]+").search
+
+
+def confirmed(
+    findings: Sequence[Finding],
+    start: Callable[[bool, int], Side],
+    translation: Translation,
+    prelude: Sequence[str],
+) -> list[Difference]:
+    """Return the findings that fresh processes repeat, with no probes and a running clock.
+
+    `start` starts such a process, given whether it is the new side and its hash seed. `prelude`
+    has any statements that the project needs before it can be imported.
+    """
+    if not findings:
+        return []
+    programs = [(*prelude, *_tidied(finding)) for finding in findings]
+    with ExitStack() as stack:
+        new = stack.enter_context(closing(start(True, 0)))
+        bases = [stack.enter_context(closing(start(False, seed))) for seed in BASE_HASH_SEEDS]
+
+        def run(batch: Sequence[Program]) -> Iterator[list[Run]]:
+            """Yield each program's runs: on the new side first, and then on each base."""
+            new.start(batch, _EXACTLY)
+            for base in bases:
+                base.start(list(map(translation.for_the_base, batch)), _EXACTLY)
+            return map(list, zip(*(side.finish() for side in (new, *bases)), strict=True))
+
+        for side in (new, *bases):
+            side.send("load", prelude)
+        differences = []
+        for finding, program, runs in zip(findings, programs, run(programs), strict=True):
+            if _is_repeated(finding, program, runs):
+                program, runs = _clearest(program, runs, finding.contrast, run)
+                differences += _difference(finding, program, runs)
+    return list({difference.id: difference for difference in differences}.values())
+
+
+def _is_repeated(finding: Finding, program: Program, runs: Sequence[Run]) -> bool:
+    """Return whether every fresh run did what the search had seen on its side."""
+    expected = [finding.pair.new, *[finding.pair.base] * (len(runs) - 1)]
+    return all(
+        len(run.outcomes) == len(program)
+        and not run.is_refused
+        and run.outcomes[-1] == seen.outcomes[-1]
+        for run, seen in zip(runs, expected, strict=True)
+    )
+
+
+def _clearest(
+    program: Program,
+    runs: list[Run],
+    contrast: Contrast,
+    run: Callable[[Sequence[Program]], Iterator[list[Run]]],
+) -> tuple[Program, list[Run]]:
+    """Return a program whose last value has a short and steady `repr` on both sides, if any has."""
+    while contrast == Contrast(Effect.RETURNS, Effect.RETURNS):
+        after, before = runs[0].exact, runs[1].exact
+        if _has_an_address(before + after) or before == after:
+            forms: Sequence[str] = _SUMMARIES
+        else:
+            forms = _differing_item(before, after) if len(before + after) > 2 * LONG_TEXT else []
+        lasts = [ast.unparse(ast.parse(form.replace("{}", f"({program[-1]})"))) for form in forms]
+        others = [(*program[:-1], last) for last in lasts]
+        good = (one for one in zip(others, run(others), strict=True) if _shows_clearly(one[1]))
+        if not (better := next(good, None)):
+            break
+        program, runs = better
+    return program, runs
+
+
+def _shows_clearly(runs: Sequence[Run]) -> bool:
+    """Return whether both sides returned values whose `repr` tells them apart."""
+    has_returned = all(run.outcomes[-1].effect == Effect.RETURNS for run in runs)
+    after, before = runs[0].exact, runs[1].exact
+    return has_returned and before != after and not _has_an_address(before + after)
+
+
+def _differing_item(before: str, after: str) -> list[str]:
+    """Return the form that takes the first item in which two literals differ, if they have one."""
+    with suppress(ValueError, SyntaxError, TypeError, RecursionError):
+        old, new = ast.literal_eval(before), ast.literal_eval(after)
+        if type(old) is type(new) and isinstance(old, list | tuple | dict) and len(old) == len(new):
+            keys = old if isinstance(old, dict) else range(len(old))
+            with suppress(KeyError):
+                return [f"{{}}[{key!r}]" for key in keys if repr(old[key]) != repr(new[key])][:1]
+    return []
+
+
+def _difference(finding: Finding, program: Program, runs: Sequence[Run]) -> list[Difference]:
+    """Return the difference that a program shows, unless its sides would read alike."""
+    after, before = (_behaviour(run, finding.contrast) for run in runs[:2])
+    has_returned = before.effect == after.effect == Effect.RETURNS
+    if before == after or (has_returned and not _shows_clearly(runs)):
+        return []
+    imports = [statement for statement in program if is_an_import(statement)]
+    is_leading = list(program[: len(imports)]) == imports
+    ordered = [*_joined(imports), *program[len(imports) :]] if is_leading else program
+    return [Difference("\n".join(ordered), before, after, *finding.place)]
+
+
+def _behaviour(run: Run, contrast: Contrast) -> Behaviour:
+    """Return what a run's last statement did, in the respect in which the sides differ."""
+    outcome = run.outcomes[-1]
+    if contrast.before == Effect.PRINTS:
+        return Behaviour(Effect.PRINTS, outcome.printed)
+    if contrast.before == Effect.WARNS:
+        category, _, message = outcome.warned.partition(" ")
+        return Behaviour(Effect.WARNS, message, category)
+    if outcome.effect != Effect.RETURNS:
+        return Behaviour(Effect(outcome.effect), outcome.text, outcome.error)
+    return Behaviour(
+        Effect.RETURNS, f"<{run.class_name} object>" if _has_an_address(run.exact) else run.exact
+    )
+
+
+def _joined(imports: Sequence[str]) -> list[str]:
+    """Return some imports in the usual order, with those from one module on one line."""
+    names: dict[str, list[str]] = {}
+    for statement in sorted(imports, key=lambda one: (one.startswith("from"), one)):
+        head, _, name = statement.partition(" import ")
+        names.setdefault(head, []).extend([name] if name else [])
+    return [f"{head} import {', '.join(found)}" if found else head for head, found in names.items()]
+
+
+def _tidied(finding: Finding) -> Program:
+    """Return a finding's program as a person would write it."""
+    statements = []
+    for statement, outcome in zip(finding.program[:-1], finding.pair.base.outcomes, strict=False):
+        statements += _surviving(statement, outcome, finding)
+    program = completed([*statements, finding.program[-1]])
+    names = _variable_names(program, finding.pair.new.kinds)
+    return tuple(_plain(renamed(statement, names)) for statement in program)
+
+
+def _surviving(statement: str, outcome: Outcome, finding: Finding) -> list[str]:
+    """Return a statement as it is, or wrapped so that the error that it raises ends nothing."""
+    if not outcome.error:
+        return [statement]
+    module, _, name = outcome.error.partition(":")
+    imports = [
+        "import contextlib",
+        *([] if module == "builtins" else [f"from {module} import {name}"]),
+    ]
+    return [
+        *imports,
+        f"with contextlib.suppress({name}):\n    " + statement.replace("\n", "\n    "),
+    ]
+
+
+def _variable_names(program: Program, kinds: Mapping[str, str]) -> dict[str, str]:
+    """Return a name for each of a program's own variables that says what it holds."""
+    taken = {name for statement in program for name in parsed(statement).uses}
+    names = {}
+    for variable in variables_in(program):
+        kind = re.split(r"[:.]", kinds.get(variable, "").removesuffix("()"))[-1].strip("_")
+        stem = (
+            _NAMES.get(kind)
+            or re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", kind).lower()
+        )
+        if not stem or stem == kind or keyword.iskeyword(stem):
+            stem = "value"
+        choices = (stem if number == 1 else f"{stem}_{number}" for number in range(1, 100))
+        names[variable] = next(name for name in choices if name not in taken)
+        taken.add(names[variable])
+    return names
+
+
+def _plain(statement: str) -> str:
+    """Return a statement in Python's own layout, with no marks on its odd values."""
+
+    class Unmark(ast.NodeTransformer):
+        """Takes the marks off."""
+
+        def visit_Call(self, node: ast.Call) -> ast.AST:
+            """Return a mark's value in place of the mark."""
+            self.generic_visit(node)
+            return node.args[0] if getattr(node.func, "id", "") == ODD and node.args else node
+
+    return ast.unparse(Unmark().visit(ast.parse(statement)))

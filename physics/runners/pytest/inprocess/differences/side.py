@@ -1,0 +1,201 @@
+"""A process that loads one side of a change, and runs programs on it in forks of itself.
+
+Requests and answers are marshalled over the socket that is its standard input.
+`runners/pytest/differences/sides.py` is the other end.
+"""
+
+from __future__ import annotations
+
+import gc
+import marshal
+import os
+import re
+import shutil
+import signal
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from importlib.machinery import SourceFileLoader
+from typing import TYPE_CHECKING, Any
+
+from ..bytecode import path_finder
+from .catalog import Catalog
+from .focus import Focus
+from .guard import limit_resources
+from .probes import Prober, Probes
+from .public_names import PublicNames
+from .running import Executor
+from .views import Viewer
+
+if TYPE_CHECKING:
+    from physics.runners.pytest.messages import SideRequest
+
+IMPORT_S = 60
+"""An import gets this many seconds."""
+
+
+class Side:
+    """One version of the project. Its public methods answer the requests of the same names."""
+
+    def __init__(self, request: SideRequest) -> None:
+        """Make the project importable, with probes around the change unless it is to be exact."""
+        self._request = request
+        os.chdir(request["project"])
+        os.environ.update(PWD=request["project"], TMPDIR=request["temporary"])
+        self._path_of = cache(path_finder(request["project"]))
+        folders = request["import_folders"]
+        sys.path[:] = [*folders, *(one for one in sys.path if one not in request["hidden"])]
+        sys.meta_path.sort(key=lambda finder: "editable" in getattr(finder, "__module__", ""))
+        source = frozenset(request["source_paths"])
+        self._names = PublicNames(self._path_of, source)
+        self._viewer, self._catalog = Viewer(self._names, set()), Catalog(self._names)
+        self._executor = Executor(
+            self._viewer, self._catalog, Probes(), lambda file: self._path_of(file) in source
+        )
+        self._imported: set[str] = set()
+        if request["changed"]:
+            self._add_probes()
+
+    def places(self) -> dict[str, Any]:
+        """Import the changed modules, and return the fields of `Places`."""
+        self._import_focus()
+        focus = self._focus
+        return {
+            "distances": self._prober.distances,
+            "sites": self._prober.places,
+            "lines": focus.lines,
+            "names": sorted({n for unit in [*focus.distances, *focus.changed] for n in unit.names}),
+        }
+
+    def clues(self, attributes: Sequence[str]) -> dict[str, Any]:
+        """Return the fields of `Clues`. `attributes` are looked at from now on, on any object."""
+        from .clues import clues
+
+        self._import_focus()
+        self._viewer.attributes.update(attributes)
+        own = filter(self._names.is_own_module, sorted(sys.modules))
+        modules = {
+            self._path_of(sys.modules[name].__file__) or "": sys.modules[name] for name in own
+        }
+        found = {"entries": self._catalog.entries(self._focus), "classes": self._catalog.classes()}
+        return clues(self._focus, modules) | found
+
+    def examples(self, words: Sequence[str]) -> list[list[str]]:
+        """Return the examples in docstrings and documents that have any of some words."""
+        from .clues import examples
+
+        has_a_word = re.compile(rf"\b({'|'.join(words)})\b").search
+        return examples(self._focus, self._names, self._request["source_paths"], has_a_word)
+
+    def members(self, kind: str) -> dict[str, Any]:
+        """Return what can be done with a kind of value."""
+        return self._catalog.members(kind)
+
+    def load(self, statements: Sequence[str]) -> None:
+        """Run some imports here, so that no fork has to."""
+        namespace: dict[str, Any] = {}
+        for statement in statements:
+            if statement not in self._imported:
+                self._imported.add(statement)
+                self._import(statement, namespace, is_guarded=False)
+
+    def run(self, programs: Sequence[Sequence[str]], manner: dict[str, Any]) -> list[Any]:
+        """Run some programs, and return the fields of each one's `Run`, or None if it crashed."""
+        self._names.own(None)  # This brings the index up to date, so that no fork has to.
+        gc.freeze()
+        results: list[Any] = []
+        while len(results) < len(programs):
+            waiting = programs[len(results) :][: 1 if manner["is_alone"] else None]
+            done = self._run_in_a_fork(waiting, manner)
+            results += done
+        if os.listdir(folder := self._request["temporary"]):
+            shutil.rmtree(folder, ignore_errors=True)
+            os.makedirs(folder, exist_ok=True)
+        return results
+
+    def _run_in_a_fork(
+        self, programs: Sequence[Sequence[str]], manner: dict[str, Any]
+    ) -> list[Any]:
+        """Run programs in one fork until it dies or one is stopped, and return what they gave."""
+        with tempfile.TemporaryFile() as answers:
+            if not (child := os.fork()):
+                try:
+                    limit_resources()
+                    for program in programs:
+                        result = self._executor.run(program, manner)
+                        marshal.dump(result, answers)
+                        answers.flush()
+                        if result.get("is_late"):  # It may have been stopped while it held a lock.
+                            break
+                    marshal.dump(None, answers)
+                    answers.flush()
+                finally:
+                    os._exit(0)
+            status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+            answers.seek(0)
+            results = []
+            with suppress(EOFError, ValueError):
+                while (result := marshal.load(answers)) is not None:
+                    results.append(result)
+                return results
+        effect = "hangs" if status == -signal.SIGPROF else "crashes"
+        return [*results, {"ending": effect, "is_late": effect == "hangs"}][: len(programs)]
+
+    def _add_probes(self) -> None:
+        """Find the focus, have its modules compiled with probes, and stop the clock."""
+        request = self._request
+        self._focus = Focus(
+            request["project"], request["other"], request["changed"], request["source_paths"]
+        )
+        self._prober = Prober(self._focus)
+        probed = {unit.path: self._focus.trees[unit.path] for unit in self._focus.distances}
+        get_code = SourceFileLoader.get_code
+
+        def get_probed_code(loader: Any, name: str) -> Any:
+            """Return a module's code, which has probes if it is in the focus."""
+            if tree := probed.get(self._path_of(loader.path) or ""):
+                with suppress(SyntaxError, ValueError, RecursionError):
+                    return compile(tree, loader.path, "exec", dont_inherit=True)
+            return get_code(loader, name)
+
+        SourceFileLoader.get_code = get_probed_code  # type: ignore[method-assign,assignment]
+        vars(time).update(time=lambda: 1_700_000_000.0, sleep=lambda seconds: None)
+
+    def _import_focus(self) -> None:
+        """Import each module of the focus. No test may ever have, so it is guarded."""
+        project = self._request["project"]
+        folders = sorted(self._request["import_folders"], key=len, reverse=True)
+        for path in sorted({unit.path for unit in [*self._focus.distances, *self._focus.changed]}):
+            file = f"{project}/{path}"
+            folder = next((one for one in folders if file.startswith(f"{one}/")), project)
+            parts = file[len(folder) + 1 : -len(".py")].removesuffix("/__init__").split("/")
+            if all(map(str.isidentifier, parts)) and parts[-1] not in ("__main__", "setup"):
+                self._import(f"import {'.'.join(parts)}", {}, is_guarded=True)
+
+    def _import(self, statement: str, namespace: dict[str, Any], *, is_guarded: bool) -> None:
+        """Run an import, and ignore its failure."""
+        guard = self._executor.guard
+        with suppress(BaseException), guard.watching(IMPORT_S, IMPORT_S):
+            guard.is_on = is_guarded
+            exec(statement, namespace)
+
+
+def main() -> None:
+    """Load the side that the first message describes, and answer each later one."""
+    with open(os.dup(0), "rb") as requests, open(os.dup(0), "wb") as answers:
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        side = Side(_receive(requests))
+        while request := _receive(requests):
+            data = marshal.dumps(getattr(side, request[0])(*request[1:]))
+            answers.write(len(data).to_bytes(8, "big") + data)
+            answers.flush()
+    os._exit(0)
+
+
+def _receive(stream: Any) -> Any:
+    """Return the next message, or None if there are no more."""
+    size = int.from_bytes(stream.read(8), "big")
+    return marshal.loads(stream.read(size)) if size else None

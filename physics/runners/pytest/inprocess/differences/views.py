@@ -1,0 +1,233 @@
+"""What a caller can see of a value, as text that is equal wherever callers could not tell apart.
+
+Private fields and classes are not seen. Nor is the kind of an iterator or a function, the order of
+a set or a dictionary, or the last few digits of a float.
+"""
+
+from __future__ import annotations
+
+import inspect
+import io
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from enum import Enum
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from types import AsyncGeneratorType, CoroutineType, ModuleType
+from typing import Any
+from zlib import crc32
+
+from .public_names import PublicNames
+
+MOST_ITEMS = 30
+"""This many items of an iterator are taken."""
+
+MOST_VIEWS, DEEPEST, MOST_INNER = 120, 2, 3
+"""A program gets so many views, so many attributes deep, of so many objects in each container."""
+
+LONGEST_TEXT = 1000
+ITERATOR, FAILS = "<iterator>", "!"
+_EXACT = frozenset([str, bytes, int, bool, type(None), bytearray, range])
+_CONTAINERS = (list, tuple, set, frozenset, dict)
+_ADDRESS = re.compile(r"<[^<>]*(<\w+>[^<>]*)* at 0x[0-9a-fA-F]+>|\b0x[0-9a-f]{9,}| id='\d+'")
+
+
+class Viewer:
+    """Shows values, and looks at the public parts of objects."""
+
+    def __init__(self, names: PublicNames, attributes: set[str]) -> None:
+        """Take the project's names, and the attributes that tests read of other objects."""
+        self._names = names
+        self.attributes = attributes
+        self._class_names: dict[type, str] = {}
+        self._parts: dict[type, list[tuple[str, Callable[[Any], object]]]] = {}
+
+    def show(self, value: Any, depth: int = 8) -> str:
+        """Return a value as text, running none of the project's code. An object shows its class."""
+        kind = type(value)
+        if kind in _EXACT:
+            text = hex(value) if kind is int and value.bit_length() > 4000 else repr(value)
+        elif kind is float:
+            text = repr(float(f"{value:.11g}") + 0.0)
+        elif depth and (base := self._container_type(kind)):
+            text = self._show_container(value, base, depth - 1)
+        else:
+            text = self._show_object(value)
+        if len(text) > LONGEST_TEXT:
+            return f"{text[:LONGEST_TEXT]}… {crc32(steady(text).encode(errors='replace'))}"
+        return text
+
+    def look(self, variables: dict[str, object]) -> dict[str, str]:
+        """Return expressions on a program's variables, each with its value as text.
+
+        This uses up iterators. An expression that raises has `FAILS` and the error's class.
+        """
+        views: dict[str, str] = {}
+        seen: dict[int, object] = {}
+        waiting = [(name, value, 0) for name, value in reversed(variables.items())]
+        for expression, value, depth in waiting:  # The list grows.
+            if type(value) in _EXACT or id(value) in seen or len(views) > MOST_VIEWS:
+                continue
+            seen[id(value)] = value
+            if not depth:
+                views[expression] = self.show(value)
+            waiting += ((expression + key, item, depth or 1) for key, item in _objects_in(value))
+            for form, getter in self._parts_of(value) if depth <= DEEPEST else ():
+                part = form.replace("$", expression)
+                try:
+                    found = getter(value)
+                except Exception as error:
+                    views[part] = FAILS + type(error).__name__
+                else:
+                    views[part] = self.show(found)
+                    waiting.append((part, found, depth + 1))
+        return views
+
+    def class_name(self, kind: type) -> str:
+        """Return a class's public name as `module:Name`, or that of its first public base."""
+        if kind not in self._class_names:
+            place = next(filter(None, map(self._names.of, kind.__mro__)))
+            self._class_names[kind] = ":".join(place)
+        return self._class_names[kind]
+
+    def is_own(self, kind: type) -> bool:
+        """Return whether the project defines a class or one of its bases."""
+        return any(self._names.is_own_module(base.__module__) for base in kind.__mro__)
+
+    def _container_type(self, kind: type) -> Any:
+        """Return the built-in container that a class stands for, or None if it is more than one."""
+        if kind in _CONTAINERS:
+            return kind
+        if issubclass(kind, tuple):
+            return tuple
+        return dict if issubclass(kind, dict) and kind.__module__ == "collections" else None
+
+    def _show_container(self, value: Any, base: Any, depth: int) -> str:
+        """Return the text of a list, tuple, set or dictionary."""
+        if base is dict:
+            pairs = islice(value.items(), 1000)
+            texts = [f"{self.show(key, depth)}: {self.show(item, depth)}" for key, item in pairs]
+        else:
+            texts = [self.show(item, depth) for item in islice(base.__iter__(value), 1000)]
+        if base not in (list, tuple) and type(value).__name__ != "OrderedDict":
+            texts.sort()
+        return f"{base.__name__.removeprefix('frozen')}({', '.join(texts)})"
+
+    def _show_object(self, value: Any) -> str:
+        """Return the text of any value that is not plain."""
+        kind = type(value)
+        if issubclass(kind, type):
+            return f"<class {self.class_name(value).partition(':')[2]}>"
+        name = self.class_name(kind).partition(":")[2]
+        is_nameless = name == "object" or not self.is_own(kind)
+        if issubclass(kind, Enum):
+            return f"<{name}.{value._name_}>"
+        if is_nameless and issubclass(kind, io.IOBase):
+            return "<file>"
+        if is_nameless and (hasattr(kind, "__next__") or hasattr(kind, "__anext__")):
+            return ITERATOR
+        if is_nameless and callable(value):
+            return "<function>"
+        if self.is_own(kind) or issubclass(kind, (re.Pattern, ModuleType)):
+            return f"<{name}>"
+        try:
+            text = repr(value)
+        except Exception:
+            return f"<{name}>"
+        return f"<{name}>" if text.startswith("<") else text
+
+    def _parts_of(self, value: Any) -> Iterator[tuple[str, Callable[[Any], object]]]:
+        """Yield each public part of a value, as a form in which `$` is the value, and a getter."""
+        kind = type(value)
+        if kind in _CONTAINERS or kind is float or issubclass(kind, (type, ModuleType)):
+            return
+        if kind not in self._parts:
+            self._parts[kind] = list(self._parts_of_class(kind))
+        is_own = self.is_own(kind)
+        for name, field in list(getattr(value, "__dict__", {}).items()):
+            is_wanted = str(name).isidentifier() and (is_own or name in self.attributes)
+            if is_wanted and name[0] != "_":
+                yield f"$.{name}", lambda _, field=field: field  # type: ignore[misc]
+        yield from self._parts[kind]
+
+    def _parts_of_class(self, kind: type) -> Iterator[tuple[str, Callable[[Any], object]]]:
+        """Yield the parts that all instances of a class have."""
+        is_own = self.is_own(kind)
+        if issubclass(kind, Path):
+            yield _FILES, _files
+            return
+        if issubclass(kind, (io.StringIO, io.BytesIO)):
+            yield "$.getvalue()", kind.getvalue
+        elif kind is CoroutineType:
+            yield "event_loop.run_until_complete($)", _awaited
+        elif kind is AsyncGeneratorType or (is_own and hasattr(kind, "__aiter__")):
+            yield "event_loop.run_until_complete(collect($))", lambda it: _awaited(_collect(it))
+        elif hasattr(kind, "__iter__" if is_own else "__next__") and not issubclass(
+            kind, io.IOBase
+        ):
+            yield f"list(itertools.islice($, {MOST_ITEMS}))", _first_items
+        for name in (name for name in dir(kind) if name[0] != "_"):
+            member = inspect.getattr_static(kind, name, None)
+            is_data = inspect.isdatadescriptor(member) or isinstance(member, cached_property)
+            if (is_data or type(member) in _EXACT) and (is_own or name in self.attributes):
+                yield f"$.{name}", lambda it, name=name: getattr(it, name)  # type: ignore[misc]
+        if is_own:
+            for function in (repr, str, len, bool):
+                special = f"__{function.__name__}__"
+                if getattr(kind, special, None) is not getattr(object, special, None):
+                    yield f"{function.__name__}($)", function
+            if issubclass(kind, Mapping):
+                yield "dict($)", dict
+
+
+_FILES = "{path.name: path.read_bytes() for path in $.rglob('*') if path.is_file()}"
+
+
+def _files(folder: Path) -> dict[str, bytes]:
+    """Return the content of each file in a temporary folder, by name. Other paths have none."""
+    if not str(folder).startswith(os.environ["TMPDIR"]) or ".." in folder.parts:
+        return {}
+    return {path.name: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def _first_items(iterable: Any) -> list[object]:
+    """Return the first items of an iterable, which may be endless."""
+    return list(islice(iterable, MOST_ITEMS))
+
+
+async def _collect(iterable: Any) -> list[object]:
+    """Return the first items of an asynchronous iterable."""
+    items = []
+    async for item in iterable:
+        items.append(item)
+        if len(items) == MOST_ITEMS:
+            break
+    return items
+
+
+def _awaited(coroutine: Any) -> object:
+    """Run a coroutine to its end, and return its result."""
+    import asyncio
+
+    return asyncio.run(coroutine)
+
+
+def _objects_in(value: Any) -> Iterator[tuple[str, object]]:
+    """Yield the first few items of a container that are not plain, each with its subscript."""
+    kind = type(value)
+    if kind in (list, tuple, dict):
+        pairs = islice(value.items() if kind is dict else enumerate(value), MOST_ITEMS)
+        inner = ((k, item) for k, item in pairs if type(k) in _EXACT and type(item) not in _EXACT)
+        yield from ((f"[{key!r}]", item) for key, item in islice(inner, MOST_INNER))
+
+
+def steady(text: str) -> str:
+    """Return a text without the addresses and folders that differ from one process to another."""
+    if "0x" in text or " id=" in text:
+        text = _ADDRESS.sub("<…>", text)
+    if "/" in text:
+        text = text.replace(os.environ["PWD"] + "/", "")
+        text = re.sub(re.escape(os.environ["TMPDIR"]) + r"(/\w+)?", "…", text)
+    return text
