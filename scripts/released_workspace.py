@@ -17,7 +17,10 @@ TEST = "from prices import {0}\n\n\ndef test_{0}():\n    assert {0}({1}) == {2}\
 
 
 def make(project: Path) -> str | None:
-    """Adopt a small project, record a purge, a grave, a death and a rename, and return the head."""
+    """Adopt a small project, and return its head after a varied record.
+
+    That has a purge, a grave, a death, a rename and a difference.
+    """
     (project / "tests").mkdir(parents=True)
     (project / "pytest.ini").write_text("[pytest]\naddopts = --disable-plugin-autoload\n")
     (project / "prices.py").write_text(SOURCE)
@@ -43,7 +46,11 @@ def make(project: Path) -> str | None:
     workspace.click(change=Change("Loosen a test"))
     (project / "prices.py").write_text(SOURCE.replace("total", "owed"))
     (project / "tests/test_total.py").write_text(loose.format("owed", "999, 10", 899))
-    return workspace.click(change=Change("Rename total"))[0].sha
+    workspace.click(change=Change("Rename total"))
+    (project / "prices.py").write_text(
+        SOURCE.replace("total", "owed").replace("* off", "* abs(off)")
+    )
+    return workspace.click(change=Change("Ignore the sign of a discount"))[0].sha
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The commands really print the JSON keys, and obey the variables, that the manual lists."""
 
 import json
+import os
 import re
 from collections import defaultdict
 from contextlib import chdir
@@ -87,7 +88,9 @@ def run_on_a_project(printed, folder):
     project.write("test_calc.py", TEST + "    assert double(5) == 10\n")
     printed.run(project, "click")  # the longer test implies the earlier one
     project.write("calc.py", SOURCE.replace("n * 2", "abs(n) * 2"))
-    difference = printed.run(project, "press --same", exit=1)["differences"][0]
+    assert printed.run(project, "press")["differences"] == []
+    with patch.dict(os.environ, PHYSICS_DIFFERENCES=""):
+        difference = printed.run(project, "press")["differences"][0]
     printed.run(project, f"pin {difference['id']}")
     project.write("calc.py", SOURCE)
     project.write("test_calc.py", TEST.replace("== 8", ">= 8"))
@@ -229,5 +232,5 @@ def test_every_documented_variable_has_its_effect(tmp_path):
 
     rows = table_rows(section(page("reference/environment.md"), "Environment variables"))
     checked = {*variables, "GITHUB_STEP_SUMMARY", "NO_COLOR", "PHYSICS_ENCODER"}
-    used_by_every_test = {"XDG_CACHE_HOME"}  # conftest.py sets it
+    used_by_every_test = {"PHYSICS_DIFFERENCES", "XDG_CACHE_HOME"}  # conftest.py sets it
     assert {code_spans(name)[0] for name, _ in rows} == checked | used_by_every_test

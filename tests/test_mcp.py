@@ -209,10 +209,13 @@ def test_without_the_extra_the_refusal_names_it(monkeypatch):
 @pytest.mark.slow
 def test_a_repository_with_no_workspace_is_served_review(tmp_path):
     async def story(client):
-        assert [tool.name for tool in (await client.list_tools()).tools] == ["review"]
+        assert [tool.name for tool in (await client.list_tools()).tools] == ["review", "pin"]
         (delta,) = (await ask(client, "review", base="main", budget=0))["deltas"]
         assert (delta["cites"], delta["test"]) == ("earlier-tests", HALF)
         assert "not a git" in (await ask(client, "review", base="--network", error=True))["error"]
+        both = await ask(client, "review", same=True, no_differences=True, error=True)
+        assert "--same needs the search" in both["error"]
+        assert "No difference" in (await ask(client, "pin", id="--new", error=True))["error"]
 
     project = Calc.new(tmp_path)
     project.commit()

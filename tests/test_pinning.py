@@ -104,6 +104,11 @@ CASES = [
     (f"{PICK}expected = [1]\npick(expected, OSError())[0]", returns("1"), raises("OSError")),
     (f"{PICK}pick(LookupError(), KeyError())", raises("LookupError"), raises("KeyError")),
     (f"{PICK}pick(OSError('a'), OSError('a.b'))", raises("OSError", "a"), raises("OSError", "a.b")),
+    (
+        f"{PICK}pick(OSError(f'a {{pick}}'), OSError('b'))",
+        raises("OSError", "a <…>"),
+        raises("OSError", "b"),
+    ),
     ("from shop import fail\nfail()", raises("shop:Gone"), returns("1")),
     (f"{PICK}import shop\npick(shop.Box(), OSError())", returns("<Box object>"), raises("OSError")),
     ("from shop import Box\nbox = Box()\nbox.a = 1", returns("None"), raises("AttributeError")),

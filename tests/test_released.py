@@ -8,7 +8,7 @@ from records import flip_a_bit
 from stored_workspaces import copy_of
 from verifier import Verifier
 
-from physics import Refusal
+from physics import Refusal, Review
 
 HEADS = {
     "oven": "729798e1a69b42b59f803a4f5091a3b7d036b3b86492e07db66fd1260c097f89",
@@ -18,6 +18,7 @@ HEADS = {
     "returns": "cfdf6372761ede8cf4683264205cea0aaf40f3e0155c57b46df68dc40c81db87",
     "shop": "5bfd168d84a0408e6f640d6c27cf601f69891542ae21b41403232a663c09e0a3",
     "till": "7a5cc0052df563b047eb66f986ec3de755015acee89c3bd03c92bb61229f2c5f",
+    "tally": "b9eab44cbb74276fb514fc78f7deef509513d8791621bfb2a04c663a21bb98fd",
 }
 
 
@@ -46,6 +47,14 @@ def test_a_kept_test_still_follows_a_recorded_rename(tmp_path):
     till.write("prices.py", "def owed(price, rate):\n    return int(price * (1 - rate / 100))\n")
     (delta,) = till.click().pressed.deltas
     assert "899 == 900" in delta.detail
+
+
+def test_a_recorded_difference_still_waits_and_can_be_pinned(tmp_path):
+    tally = copy_of("tally", tmp_path)
+    (item, *_) = tally.workspace.residue(kind="difference")
+    assert not item["resolved"] and item["path"] == "prices.py"
+    pinned = Review.pin(item["id"], path=tally.root)
+    assert f"== {item['before']}" in (tally.root / pinned.path).read_text()
 
 
 def test_a_bundles_workspace_is_extended(tmp_path):

@@ -62,7 +62,7 @@ def add_differences(comparison: Comparison, change: Change, record: Record | Non
     if same:
         comparison.findings += map(finding_of, selected)
     if searched.failure:
-        cause = f"The search for differences did not finish: {searched.failure}"
+        cause = f"Behaviour was not compared in full. {searched.failure}"
         if same:
             remedy = "Fix the cause and try again. Without --same, only the tests decide."
             comparison.unknown.append(IncompleteCheck(cause, remedy))

@@ -13,6 +13,9 @@ from physics.runners.pins import PinRequest
 WIDTH = 76
 """With a method's indentation, a statement of this length fits in the usual 88 columns."""
 
+SHORTEST_CUT = 2000
+"""A message or an output of this length may be only the start of one."""
+
 _NO_LITERAL = object()
 
 
@@ -81,7 +84,7 @@ class Checks:
             return [_within(manager, statement)]
         block = _within(f"{manager} as {caught}", statement)
         if (other.effect, other.error) == (Effect.RAISES, expected.error):
-            return [block, *self._equal(f"str({exception})", expected.text)]
+            return [block, *self._same_text(f"str({exception})", expected.text)]
         if self._is_a_method:
             return [block, f"self.assertIs(type({exception}), {error})"]
         return [block, f"assert {caught}.type is {error}"]
@@ -93,24 +96,46 @@ class Checks:
         return [
             f"{printed} = io.StringIO()",
             _within(f"redirect_stdout({printed}), redirect_stderr({printed})", statement),
-            *self._equal(f"{printed}.getvalue()", self._request.expected.text),
+            *self._same_text(f"{printed}.getvalue()", self._request.expected.text),
         ]
 
     def _warns(self, statement: str) -> list[str]:
-        """Return statements that expect a first warning with some class and message, or none."""
-        expected, caught = self._request.expected, self._unused("caught")
+        """Return statements that expect a warning, or that the other side's is not given.
+
+        Where one side gives none, other warnings are ignored, since a library may give some.
+        """
+        expected, other = self._request.expected, self._request.other
+        caught, seen = self._unused("caught"), self._unused("seen")
         self.imports.append("import warnings")
         recording = f"warnings.catch_warnings(record=True) as {caught}"
-        block = _within(recording, f"warnings.simplefilter('always')\n{statement}")
-        if not expected.error:
-            return [block, *self._equal(caught, [])]
-        name = expected.error.rpartition(":")[2].rpartition(".")[2]
-        seen = self._unused("seen")
-        return [
-            block,
+        statements = [
+            _within(recording, f"warnings.simplefilter('always')\n{statement}"),
             f"{seen} = [(w.category.__name__, str(w.message)) for w in {caught}]",
-            *self._equal(f"{seen}[:1]", [(name, expected.text)]),
         ]
+        wanted, unwanted = (
+            (re.split("[:.]", side.error)[-1], side.text) for side in (expected, other)
+        )
+        if expected.error and other.error:  # Either side may go on to give the other's warning.
+            return [*statements, *self._equal(f"{seen}[0]", wanted)]
+        method, operator = ("In", "in") if expected.error else ("NotIn", "not in")
+        warning = wanted if expected.error else unwanted
+        if self._is_a_method:
+            return [*statements, f"self.assert{method}({warning}, {seen})"]
+        return [*statements, f"assert {warning} {operator} {seen}"]
+
+    def _same_text(self, code: str, text: str) -> list[str]:
+        """Return an assertion that some code gives a message or an output.
+
+        The search cuts a long text, and puts `…` for an address or a temporary folder. Anything may
+        stand in those places.
+        """
+        parts = re.split("<…>|…", text) + ([""] if len(text) >= SHORTEST_CUT else [])
+        if len(parts) == 1:
+            return self._equal(code, text)
+        self.imports.append("import re")
+        pattern = ".*".join(map(re.escape, parts))
+        found = f"re.fullmatch({pattern!r}, {code}, re.DOTALL)"
+        return [f"self.assertTrue({found})" if self._is_a_method else f"assert {found}"]
 
     def _equal(self, code: str, value: object) -> list[str]:
         """Return an assertion that some code equals a literal. Long parts get names first."""

@@ -1,0 +1,2 @@
+def owed(cents, off):
+    return cents - cents * abs(off) // 100
