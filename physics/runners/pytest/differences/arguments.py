@@ -23,7 +23,22 @@ from physics.runners.pytest.differences.values import Values, display
 DEEPEST = 3
 """An argument may need an object whose own arguments need one, to this depth."""
 
-_ODD_VALUES = ("None", "None", "None", "0", "0", "''", "''", "False", "[]", "{}", "1", "'a'", "1.5")
+_ODD_VALUES = (
+    "None",
+    "None",
+    "None",
+    "0",
+    "0",
+    "''",
+    "''",
+    "False",
+    "True",
+    "[]",
+    "{}",
+    "1",
+    "'a'",
+    "1.5",
+)
 _CONTAINERS = {
     **dict.fromkeys("list sequence mutablesequence collection iterable iterator".split(), list),
     **dict.fromkeys("dict mapping mutablemapping".split(), dict),
@@ -44,6 +59,7 @@ _READY_MADE = {
     "binaryio": ["io.BytesIO(b'a\\nb\\n')"],
     "bytearray": ["bytearray(b'ab')"],
 }
+_SIMPLE = ["0", "0", "1", "2", "True", "False", "''"]
 _ANY = ("int", "int", "str", "str", "list")
 
 
@@ -121,15 +137,12 @@ class Arguments:
         """
         knowledge = self._knowledge
         given = {one.name for one in member.bind(keywords) if one and one.sort != "VAR_POSITIONAL"}
-        open_ended = not member.parameters or member.parameters[-1].sort == "VAR_KEYWORD"
         unused = [one for one in member.parameters if one.sort != "VAR_KEYWORD"]
-        if open_ended:
-            known = knowledge.keywords.get(name) or knowledge.passed_on
-            names = [
-                *known,
-                *self._random.sample(knowledge.passed_on, min(2, len(knowledge.passed_on))),
-            ]
-            unused += map(knowledge.parameter_named, names if member.parameters else known)
+        if member.takes_any_keyword or not member.parameters:
+            passed_on = knowledge.passed_on if member.parameters else ()
+            names = dict.fromkeys([*knowledge.keywords.get(name, ()), *passed_on])
+            taken = (one for one in names if (name, one) not in knowledge.refused_keywords)
+            unused += map(knowledge.parameter_named, taken)
         if not (unused := [one for one in unused if one.name not in given]):
             return []
         weights = [knowledge.relevance(one.name) for one in unused]
@@ -244,7 +257,7 @@ class Arguments:
             for literal in parsed(statement).literals
         ]
         variables = [name for name in draft.names() if re.fullmatch(r"v\d+", name)]
-        if choices := random.choice([literals, literals, variables, [], []]):
+        if choices := random.choice([literals, literals, variables, _SIMPLE, [], []]):
             return random.choice(choices)
         return self.of_type(random.choice(_ANY), draft) or "0"
 

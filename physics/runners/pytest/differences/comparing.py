@@ -97,7 +97,7 @@ class Comparer:
                 return
             if not is_misuse(before):
                 sound.append(statement)
-        if not (base.is_late or new.is_late):
+        if base.views and new.views:
             for expression in self._differing_views(pair):
                 yield completed([*sound, expression]), Contrast(Effect.RETURNS, Effect.RETURNS)
 

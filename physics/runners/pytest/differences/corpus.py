@@ -1,6 +1,7 @@
 """The programs that are worth varying: each was the shortest to do something near the change."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from math import inf
 from random import Random
 from typing import Any, NamedTuple
 
@@ -11,8 +12,25 @@ from physics.runners.pytest.differences.sides import Pair, Places, Run
 _WEIGHTS = {-1: 12.0, 0: 4.0, 1: 1.0}
 """A feature counts for so much at each distance from the change, where -1 is a changed line."""
 
-_FAR, _COMPUTED_OTHERWISE = 0.3, 3
-"""A feature farther away counts for so much, and one where the sides disagreed so much more."""
+_FAR, _DISAGREEMENT = 0.3, 40.0
+"""A feature farther away counts for so much, and one in which the sides disagreed for so much."""
+
+_SMALL = frozenset("01234")
+
+SHORTER = 20
+"""A program takes over a feature if it is shorter than its holder by this many characters."""
+
+NOISY = 1000
+"""A program that depends on chance or the time counts as longer by this many characters."""
+
+
+class Origin(NamedTuple):
+    """What is known of the program that people wrote, from which another was varied."""
+
+    calls: int = 0
+    """It made about this many calls."""
+    is_noisy: bool = False
+    """This is true if two runs of it on the base computed different things."""
 
 
 class Entry(NamedTuple):
@@ -21,12 +39,13 @@ class Entry(NamedTuple):
     program: Program
     kinds: Mapping[str, str]
     busy: frozenset[str]
-    """These statements ran code near the change."""
+    """These statements came nearest to the change."""
     compared: Sequence[tuple[Any, Any]]
     parts: Sequence[tuple[str, str]]
     """Each part of its objects has its expression and its value as text."""
-    calls: int
-    """The test's program that it comes from made about this many calls."""
+    origin: Origin = Origin()
+    has_disagreed: bool = False
+    """This is true if the sides computed different things, which more calls may bring to light."""
 
 
 class Corpus:
@@ -40,6 +59,8 @@ class Corpus:
         self._random = random
         self._places = base, new
         self._holders: dict[Hashable, Entry] = {}
+        self._lengths: dict[Hashable, int] = {}
+        self._paths: dict[Hashable, int] = {}
         self._weights: dict[Hashable, float] = {}
         self._seeds: list[Entry] = []
         self._seed_weights: list[float] = []
@@ -49,7 +70,7 @@ class Corpus:
         return bool(self._holders or self._seeds)
 
     def consider(
-        self, program: Program, pair: Pair, calls: int, weight_as_a_seed: float = 0
+        self, program: Program, pair: Pair, origin: Origin, weight_as_a_seed: float = 0
     ) -> None:
         """Keep a program if it has a new feature, or has a known one in less space.
 
@@ -59,58 +80,83 @@ class Corpus:
             return
         if not weight_as_a_seed and any(map(is_misuse, pair.base.outcomes)):
             return
-        entry, length, nearest = None, size(program), weight_as_a_seed
-        for feature, weight in self._features(pair):
-            holder = self._holders.get(feature)
+        entry, nearest = None, weight_as_a_seed
+        length = size(program) + origin.calls // 3 + NOISY * origin.is_noisy
+        if not self._is_novel(pair, length) and not weight_as_a_seed:
+            return
+        for feature, weight in self._features(pair, origin):
             nearest = max(nearest, weight)
-            if holder is None or (length + 20 < size(holder.program) and holder is not entry):
-                self._holders[feature] = entry = entry or _entry(program, pair, calls)
+            if length + SHORTER < self._lengths.get(feature, inf):
+                self._holders[feature] = entry = entry or _entry(program, pair, origin)
+                self._lengths[feature] = length
                 self._weights.setdefault(feature, weight)
         if weight_as_a_seed:
-            self._seeds.append(entry or _entry(program, pair, calls))
-            self._seed_weights.append(nearest**2 / (20 + calls / 100))
+            self._seeds.append(entry or _entry(program, pair, origin))
+            self._seed_weights.append(min(nearest, _WEIGHTS[-1]) ** 2 / (300 + length))
+
+    def _is_novel(self, pair: Pair, length: int) -> bool:
+        """Return whether the probes saw something that they have not for so short a program."""
+        base, new = pair
+        seen = frozenset([*new.counts.items(), *new.sorts, *new.kinds.values()])
+        path = seen, len(base.counts), len(base.sorts), pair.disagreements(), _sizes(new)
+        is_novel = length + SHORTER < self._paths.get(path, inf)
+        if is_novel:
+            self._paths[path] = length
+        return is_novel
 
     def choose(self, count: int) -> list[Entry]:
         """Return some entries to vary. A feature counts for less each time that it is chosen."""
-        from_seeds = count if not self._holders else count // 4 if self._seeds else 0
+        from_seeds = count if not self._holders else count // 3 if self._seeds else 0
         entries = (
             self._random.choices(self._seeds, self._seed_weights, k=from_seeds)
             if from_seeds
             else []
         )
         if count > from_seeds:
-            features, weights = list(self._weights), list(self._weights.values())
+            features = list(self._weights)
+            weights = [self._weights[one] / (600 + self._lengths[one]) for one in features]
             for feature in self._random.choices(features, weights, k=count - from_seeds):
                 self._weights[feature] *= 0.985
                 entries.append(self._holders[feature])
         return entries
 
-    def _features(self, pair: Pair) -> Iterator[tuple[Hashable, float]]:
+    def _features(self, pair: Pair, origin: Origin) -> Iterator[tuple[Hashable, float]]:
         """Yield the features of a program's runs, each with its weight."""
-        has_disagreed = pair.base.computed != pair.new.computed
+        disagreements, nearest = pair.disagreements(), 9
         for side, (run, places) in enumerate(zip(pair, self._places, strict=True)):
             seen = [(probe, min(count, 3)) for probe, count in run.counts.items()]
             for probe, what in (*seen, *sorted(run.sorts)):
                 distance = places.distances[probe]
-                if distance > 0 and not side:
-                    continue  # The sides are alike there.
-                weight = _WEIGHTS.get(distance, _FAR)
-                yield (side, probe, what), weight
-                if has_disagreed and distance < 0:
-                    yield (side, probe, what, True), weight * _COMPUTED_OTHERWISE
-        if pair.new.steps:
-            nearest = min(self._places[1].distances[probe] for probe in pair.new.counts or [0])
-            for kind in pair.new.kinds.values():
-                if kind.endswith("()"):
-                    yield (kind, nearest, has_disagreed), _WEIGHTS.get(nearest, _FAR) / 2
+                nearest = min(nearest, distance)
+                if side or distance <= 0:  # Farther away, the sides are alike.
+                    yield (side, probe, what), _WEIGHTS.get(distance, _FAR)
+        if not pair.new.counts:
+            return
+        weight = _WEIGHTS.get(nearest, _FAR)
+        states = [kind for kind in pair.new.kinds.values() if kind.endswith("()")]
+        for state in [*states, _sizes(pair.new)]:
+            yield (state, nearest), weight
+            if disagreements and not origin.is_noisy:
+                yield (state, disagreements), _DISAGREEMENT
 
 
-def _entry(program: Program, pair: Pair, calls: int) -> Entry:
+def _sizes(run: Run) -> frozenset[str]:
+    """Return the small lengths that a run's objects ended with."""
+    return frozenset(
+        text for part, text in run.views.items() if part[:4] == "len(" and text in _SMALL
+    )
+
+
+def _entry(program: Program, pair: Pair, origin: Origin) -> Entry:
     """Return the entry for a program, less any statements that were misuse."""
     new: Run = pair.new
-    busy = frozenset(one for one, is_busy in zip(program, new.busy, strict=False) if is_busy)
+    nearest = max(new.nearness, default=0) or None
+    busy = frozenset(
+        one for one, near in zip(program, new.nearness, strict=False) if near == nearest
+    )
     outcomes = zip(program, pair.base.outcomes, strict=False)
     sound = tuple(statement for statement, outcome in outcomes if not is_misuse(outcome))
     compared = list(dict.fromkeys([*new.compared, *pair.base.compared]))
     parts = [(part, text) for part, text in new.views.items() if part[0] == "v" and "(" not in part]
-    return Entry(sound, new.kinds, busy, compared, parts, calls)
+    has_disagreed = bool(pair.disagreements()) and not origin.is_noisy
+    return Entry(sound, new.kinds, busy, compared, parts, origin, has_disagreed)

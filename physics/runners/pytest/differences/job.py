@@ -8,7 +8,7 @@ from physics.core.differences import Effort, Searched
 from physics.core.renames import Rename
 from physics.core.test_results import Results
 from physics.runners.pytest.differences.search import Limits, Search
-from physics.runners.pytest.differences.sides import Places, Side, SideEnded, Sides
+from physics.runners.pytest.differences.sides import Side, SideEnded, Sides
 from physics.runners.pytest.differences.translation import Translation
 from physics.runners.pytest.differences.witnesses import confirmed
 from physics.runners.pytest.messages import SideRequest
@@ -16,11 +16,13 @@ from physics.runners.pytest.running import PytestRun
 from physics.runners.requests import DifferenceSearch, RunReport
 
 LIMITS = {
-    Effort.QUICK: Limits(seeds=150, work=1000, patience=0, findings=4, matches=12),
-    Effort.THOROUGH: Limits(seeds=2500, work=30_000, patience=1500, findings=12, matches=45),
+    Effort.QUICK: Limits(
+        tests=30, seeds=120, work=1200, batch=100, patience=100, findings=4, matches=12
+    ),
+    Effort.THOROUGH: Limits(
+        tests=1000, seeds=2000, work=24_000, batch=250, patience=1200, findings=12, matches=45
+    ),
 }
-MOST_TESTS = {Effort.QUICK: 40, Effort.THOROUGH: 1500}
-"""This many tests are recorded."""
 
 
 def search(run: PytestRun, request: DifferenceSearch) -> RunReport:
@@ -35,23 +37,24 @@ def search(run: PytestRun, request: DifferenceSearch) -> RunReport:
 
 def _search(run: PytestRun, request: DifferenceSearch, stack: ExitStack) -> Searched:
     """Start both sides, record the tests meanwhile, and search. `stack` ends the sides."""
-    effort = Effort(request["effort"])
+    limits = LIMITS[Effort(request["effort"])]
     base, new = _copies(run, request)
     translation = Translation(list(map(Rename.from_json, request["renames"])))
-    started = [stack.enter_context(closing(Side(run.python, one))) for one in (base, new)]
-    for side in started:
-        side.send("places")
-    places = Places(**started[0].receive()), Places(**started[1].receive())
-    if not (places[0].lines or places[1].lines):
+    old_side, new_side = (
+        stack.enter_context(closing(Side(run.python, one))) for one in (base, new)
+    )
+    if not (old_side.places.lines or new_side.places.lines):
         return Searched()
+    for side in (old_side, new_side):
+        side.send("warm_up")
     facts = run.record_uses(
-        {"words": places[1].names, "first": request["pinning"], "most_tests": MOST_TESTS[effort]}
+        {"words": new_side.places.names, "first": request["pinning"], "most_tests": limits.tests}
     )
     prelude = facts.get("prelude", [])
-    for side in started:
+    for side in (old_side, new_side):
         side.send("load", prelude)
-    finder = Search(Sides(started[0], started[1], translation), places, LIMITS[effort])
-    finder.run(facts.get("uses", []), request["pinning"])
+    finder = Search(Sides(old_side, new_side, translation), limits, facts.get("uses", []))
+    findings = [(finding, finder.place_of(finding)) for finding in finder.run(request["pinning"])]
 
     def start_afresh(is_new: bool, hash_seed: int) -> Side:
         """Start a process for one side that has no probes."""
@@ -59,7 +62,7 @@ def _search(run: PytestRun, request: DifferenceSearch, stack: ExitStack) -> Sear
         plain.update({"changed": [], "temporary": f"{plain['temporary']}{hash_seed}"})
         return Side(run.python, plain, hash_seed)
 
-    differences = confirmed(finder.findings, start_afresh, translation, prelude)
+    differences = confirmed(findings, start_afresh, translation, prelude)
     return Searched(differences, finder.tried, finder.unreached())
 
 

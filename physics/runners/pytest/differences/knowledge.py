@@ -1,5 +1,6 @@
 """What the search knows of a project: its public calls, and the values that tests pass to them."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -19,6 +20,8 @@ MOST_SAMPLES = 40
 LONGEST_SAMPLE = 12
 """A value that takes more statements to make is not kept."""
 
+_unexpected_keyword = re.compile(r"unexpected keyword argument '(\w+)'").search
+
 
 class Clues(NamedTuple):
     """What the code around the change suggests trying, on one side."""
@@ -26,6 +29,8 @@ class Clues(NamedTuple):
     literals: Sequence[Sequence[str]]
     """These are the literals of the changed lines, of their functions, and of those near them."""
     patterns: Sequence[Pattern]
+    options: Sequence[str]
+    """The project's command line has these options, the most relevant first."""
     words: Sequence[str]
     """The changed lines use these names."""
     near_words: Sequence[str]
@@ -68,6 +73,11 @@ class Member(NamedTuple):
     """This is `function`, `coroutine`, `attribute` or `settable`."""
     parameters: Sequence[Parameter]
 
+    @property
+    def takes_any_keyword(self) -> bool:
+        """Return whether it has a `**` parameter."""
+        return any(one.sort == "VAR_KEYWORD" for one in self.parameters)
+
     def bind(self, keywords: Sequence[str]) -> Iterator[Parameter | None]:
         """Yield the parameter of each argument, given its keyword or "". It is None if unknown."""
         by_name = {one.name: one for one in self.parameters}
@@ -109,6 +119,8 @@ class Knowledge:
         """The keys are kinds."""
         self.keywords: dict[str, dict[str, None]] = {}
         """Tests have passed these keywords to the function of each name."""
+        self.refused_keywords: set[tuple[str, str]] = set()
+        """Each has the name of a function, and a keyword that it does not take."""
         self._parameters = {row[0]: Parameter(*row) for row in [*base.parameters, *new.parameters]}
         self.passed_on = list(self._parameters)
         """A function that takes any keyword may pass these on to the code near the change."""
@@ -163,6 +175,13 @@ class Knowledge:
                     if parameter and not text.startswith("*"):
                         self._keep(self.arguments, (name, parameter.name), text, earlier, run)
                         self._keep(self.arguments, (parameter.name,), text, earlier, run)
+
+    def learn_from_misuse(self, program: Program, run: Run) -> None:
+        """Note each keyword that a function turned out not to take."""
+        for statement, outcome in zip(program, run.outcomes, strict=False):
+            if outcome.error and (keyword := _unexpected_keyword(outcome.text)):
+                calls = parsed(statement).calls
+                self.refused_keywords.update((function_name(call), keyword[1]) for call in calls)
 
     def _keep(
         self,

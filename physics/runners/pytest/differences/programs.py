@@ -232,4 +232,4 @@ def completed(statements: Iterable[str]) -> Program:
 
 def size(program: Program) -> int:
     """Return a measure of how long a program takes to read."""
-    return sum(len(statement) + 12 for statement in program)
+    return sum(map(len, program)) + 12 * len(program)

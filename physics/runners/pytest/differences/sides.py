@@ -6,6 +6,7 @@ import socket
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,6 +21,12 @@ _START = (
 )
 
 
+NEAR = 2
+"""This is the nearness of a statement that ran a changed function. One that ran a caller has 1."""
+
+Place = tuple[str, int]
+
+
 class SideEnded(Exception):
     """A side's process has ended, so nothing more can be run on it."""
 
@@ -29,11 +36,13 @@ class Manner(NamedTuple):
 
     looks: bool = False
     """If true, each variable's public parts are looked at afterwards."""
+    looks_from_afar: bool = False
+    """If true, that is done even if the program passed no probe."""
     is_alone: bool = False
-    """If true, each program gets a fork of its own."""
+    """If true, each program gets a fork of its own, the real clock and unseeded chance."""
     counts_calls: bool = False
     is_exact: bool = False
-    """If true, chance is not seeded, and the last value's own `repr` is wanted."""
+    """If true, the last value's own `repr` is wanted."""
     cpu_s: float = 0.25
     wall_s: float = 1.5
 
@@ -58,8 +67,8 @@ class Run(NamedTuple):
 
     outcomes: Sequence[Outcome]
     """A program that hangs has fewer outcomes than statements."""
-    busy: Sequence[bool] = ()
-    """Each statement says whether it passed a probe."""
+    nearness: Sequence[int] = ()
+    """Each statement says how near it came to the change."""
     kinds: Mapping[str, str] = {}
     views: Mapping[str, str] = {}
     exact: str = ""
@@ -71,7 +80,7 @@ class Run(NamedTuple):
     counts: Mapping[int, int] = {}
     sorts: Sequence[tuple[int, str]] = ()
     compared: Sequence[tuple[Any, Any]] = ()
-    computed: object = None
+    computed: Mapping[str, int] = {}
     steps: int = 0
     """These five are the fields of the side's `Probes`."""
     calls: int = 0
@@ -82,9 +91,9 @@ class Places(NamedTuple):
 
     distances: Sequence[int]
     """Each probe has its distance in calls from a changed function, or -1 if it is at a site."""
-    sites: Mapping[int, tuple[str, int]]
+    sites: Mapping[int, Place]
     """The probe before each site has the path and line of its change."""
-    lines: Mapping[tuple[str, int], bool]
+    lines: Mapping[Place, bool]
     """Each changed line says whether it is in a function."""
     names: Sequence[str]
     """These are the names of the changed definitions and of their callers."""
@@ -106,29 +115,38 @@ class Side:
             )
         self._answers = self._socket.makefile("rb")
         self._imported: set[str] = set()
-        self._unread = 0
+        self._unread: list[str] = []
+        self._answered: dict[str, Any] = {}
         self._write(request)
+        if request["changed"]:
+            self.send("places")
+
+    @cached_property
+    def places(self) -> Places:
+        """Return where this side has changed, once it has loaded."""
+        return Places(**self.receive("places"))
+
+    def reached(self, run: Run) -> frozenset[Place]:
+        """Return the changed lines that a run on this side reached."""
+        sites = self.places.sites
+        return frozenset(sites[probe] for probe in sites.keys() & run.counts.keys())
 
     def send(self, name: str, *arguments: object) -> None:
-        """Make a request, whose answer `receive` returns if no later one is made."""
+        """Make a request, whose answer `receive` returns."""
+        if "run" in self._unread:  # Its long answer must not block the request, nor be blocked.
+            self._read_answers()
         self._write((name, *arguments))
-        self._unread += 1
+        self._unread.append(name)
 
-    def receive(self) -> Any:
-        """Return the answer to the latest request. Raise `SideEnded` if there will be none."""
-        try:
-            while self._unread:
-                self._unread -= 1
-                size = int.from_bytes(self._answers.read(8))
-                answer = marshal.loads(self._answers.read(size))
-        except (OSError, EOFError, ValueError):
-            raise SideEnded from None
-        return answer
+    def receive(self, name: str) -> Any:
+        """Return the answer to the latest request of a name. Raise `SideEnded` if there is none."""
+        self._read_answers()
+        return self._answered.pop(name)
 
     def ask(self, name: str, *arguments: object) -> Any:
         """Make a request and return its answer."""
         self.send(name, *arguments)
-        return self.receive()
+        return self.receive(name)
 
     def start(self, programs: Sequence[Program], manner: Manner) -> None:
         """Have the side start on some programs. `finish` waits for them."""
@@ -141,7 +159,7 @@ class Side:
 
     def finish(self) -> list[Run]:
         """Return the runs of the programs that were started."""
-        return list(map(_run_of, self.receive(), self._lengths))
+        return list(map(_run_of, self.receive("run"), self._lengths))
 
     def close(self) -> None:
         """End the process."""
@@ -150,6 +168,15 @@ class Side:
         self._answers.close()
         self._socket.close()
 
+    def _read_answers(self) -> None:
+        """Wait for the answers to all the requests so far."""
+        try:
+            while self._unread:
+                size = int.from_bytes(self._answers.read(8))
+                self._answered[self._unread.pop(0)] = marshal.loads(self._answers.read(size))
+        except (OSError, EOFError, ValueError):
+            raise SideEnded from None
+
     def _write(self, message: Any) -> None:
         """Send one message. If the process has ended, `receive` says so."""
         data = marshal.dumps(message)
@@ -157,11 +184,12 @@ class Side:
             self._socket.sendall(len(data).to_bytes(8) + data)
 
 
-def _run_of(fields: dict[str, Any], length: int) -> Run:
+def _run_of(answer: bytes, length: int) -> Run:
     """Return the run of a program with `length` statements, given a side's answer.
 
     If its process died, the last statement is blamed. A shorter program then shows if it was not.
     """
+    fields = marshal.loads(answer)
     if "ending" in fields:
         outcomes = [*[Outcome(Effect.RETURNS)] * (length - 1), Outcome(fields["ending"])]
         return Run(outcomes, is_late=fields["is_late"])
@@ -174,6 +202,16 @@ class Pair(NamedTuple):
 
     base: Run
     new: Run
+
+    @property
+    def is_alike(self) -> bool:
+        """Return whether the statements did the same on both sides, and computed the same."""
+        return self.base.outcomes == self.new.outcomes and not self.disagreements()
+
+    def disagreements(self) -> frozenset[str]:
+        """Return the keys of what both sides computed on the way, and found to be different."""
+        base, new = self.base.computed, self.new.computed
+        return frozenset(key for key, digest in base.items() if new.get(key, digest) != digest)
 
 
 class Sides(NamedTuple):

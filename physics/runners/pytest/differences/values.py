@@ -24,8 +24,17 @@ _tokens = re.compile(r"[A-Za-z]+|\d+|.", re.DOTALL).findall
 class Values:
     """Makes and varies literals. Each comes back as text."""
 
-    def __init__(self, random: Random, literals: Sequence[Iterable[str]]) -> None:
-        """Take groups of literals from the source, the group nearest to the change first."""
+    def __init__(
+        self,
+        random: Random,
+        literals: Sequence[Iterable[str]],
+        seen: Sequence[str],
+        options: Sequence[str],
+    ) -> None:
+        """Take groups of literals from the source, the group nearest to the change first.
+
+        `seen` has the tests' strings, and `options` those of the project's command line.
+        """
         self._random = random
         groups = [[ast.literal_eval(text) for text in group] for group in literals]
         numbers = [[one for one in group if type(one) in (int, float)] for group in groups]
@@ -34,8 +43,8 @@ class Values:
         self._texts = [group for group in texts if group]
         self.matches: list[str] = []
         """These texts match the regular expressions near the change, or nearly do."""
-        self.seen: list[str] = []
-        """The tests have these strings."""
+        self.seen = seen
+        self._options = options
 
     def vary(self, literal: Literal, statement: str) -> str:
         """Return another literal of the same type as one in a statement."""
@@ -135,6 +144,14 @@ class Values:
     def _vary_items(self, items: list[str], kind: type) -> list[str]:
         """Return the items of a display with some dropped, repeated, added or moved."""
         random = self._random
+        is_a_command = any(item.startswith("'-") for item in items) or random.random() < 0.15
+        if self._options and kind is list and is_a_command and random.random() < 0.5:
+            option = self._options[int(random.random() ** 2 * len(self._options))]
+            value = random.choice(
+                [[], [], [self.fresh("str")], [repr(self.fresh("int"))], items[-1:]]
+            )
+            place = random.randint(0, len(items))
+            return [*items[:place], ascii(option), *value, *items[place:]]
         if not items:
             item = self.fresh(random.choice(["int", "str"]))
             return [f"{self.fresh('str')}: {item}" if kind is dict else item]

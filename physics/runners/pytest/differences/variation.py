@@ -76,6 +76,7 @@ class Variation:
             self._replace_argument: 9,
             self._add_argument: 12,
             self._drop_argument: 4,
+            self._reorder_arguments: 4,
             self._use_member: 16,
             self._change_callee: 4,
             self._repeat: 7,
@@ -89,18 +90,32 @@ class Variation:
 
     def vary(self, entry: Entry) -> Program:
         """Return a program that differs from an entry's by a few changes."""
-        draft = Draft(entry.program, entry.kinds)
+        draft = Draft(self._start(entry), entry.kinds)
         count = self._random.choice([1, 1, 1, 2, 2, 3, 4])
         for change in self._random.choices(
             list(self._changes), list(self._changes.values()), k=count
         ):
             change(draft, entry)
+        if entry.has_disagreed and self._random.random() < 0.4:
+            draft = Draft(entry.program, entry.kinds) if self._random.random() < 0.6 else draft
+            for _ in range(self._random.choice([1, 1, 2, 3])):
+                self._use_member(draft, entry, is_blind=True)
         program = draft.finish()
         return program if len(program) <= MOST_STATEMENTS else entry.program
 
+    def _start(self, entry: Entry) -> Program:
+        """Return an entry's program, or of a long one often just what leads up to one step."""
+        program = entry.program
+        busy = [number for number, statement in enumerate(program) if statement in entry.busy]
+        if not busy or self._random.random() < 6 / len(program):
+            return program
+        last = self._random.choice(busy)
+        uses, with_state = parsed(program[last]).uses, self._random.random() < 0.75
+        return (*needed_for(uses, program[:last], with_state=with_state), program[last])
+
     def invent(self) -> Program:
         """Return a new program that calls one of the public names that lead to the change."""
-        draft, entry = Draft((), {}), Entry((), {}, frozenset(), (), (), 0)
+        draft, entry = Draft((), {}), Entry((), {}, frozenset(), (), ())
         self._enter(draft, entry)
         for _ in range(self._random.choice([0, 1, 1, 2, 3])):
             self._use_member(draft, entry)
@@ -112,7 +127,7 @@ class Variation:
         A statement that ran code near the change is likelier than another.
         """
         weights = [
-            min(len(getattr(parsed(statement), part)), 3) * (4 if statement in entry.busy else 1)
+            min(len(getattr(parsed(statement), part)), 3) * _weight(statement, entry)
             for statement in draft.statements
         ]
         if not any(weights):
@@ -219,7 +234,10 @@ class Variation:
         def edit(call: Call, member: Member, arguments: list[tuple[str, str]]) -> None:
             """Append one argument."""
             keywords = [keyword for keyword, _ in arguments]
-            arguments += self._arguments.optional(function_name(call), member, keywords, draft)
+            if member.takes_any_keyword and self._random.random() < 0.25:
+                arguments.append((_own_keyword(draft, self._random), self._values.fresh("int")))
+            else:
+                arguments += self._arguments.optional(function_name(call), member, keywords, draft)
 
         self._edit_call(draft, entry, edit)
 
@@ -239,6 +257,36 @@ class Variation:
 
         self._edit_call(draft, entry, edit)
 
+    def _reorder_arguments(self, draft: Draft, entry: Entry) -> None:
+        """Swap two of a call's values, pass one by keyword, or reorder or rename its keywords."""
+
+        def edit(call: Call, member: Member, arguments: list[tuple[str, str]]) -> None:
+            """Make one such change."""
+            keywords, roll = [keyword for keyword, _ in arguments], self._random.random()
+            last = keywords.count("") - 1
+            if roll < 0.4 and len(arguments) > 1:
+                one, other = self._random.sample(range(len(arguments)), 2)
+                if keywords[one] and keywords[other]:
+                    arguments[one], arguments[other] = arguments[other], arguments[one]
+                elif arguments[one][1][:1].isalpha() == arguments[other][1][:1].isalpha():
+                    values = arguments[other][1], arguments[one][1]
+                    arguments[one], arguments[other] = zip(
+                        (keywords[one], keywords[other]), values, strict=True
+                    )
+            elif roll < 0.8 and last >= 0:
+                parameter = list(member.bind(keywords))[last]
+                is_named = parameter and parameter.sort == "POSITIONAL_OR_KEYWORD"
+                if parameter and is_named:
+                    arguments[last] = parameter.name, arguments[last][1]
+                elif member.takes_any_keyword:
+                    arguments[last] = _own_keyword(draft, self._random), arguments[last][1]
+            elif any(keywords) and member.takes_any_keyword:
+                arguments[-1] = _own_keyword(draft, self._random), arguments[-1][1]
+
+        if self._random.random() < 0.5:
+            self._repeat(draft, entry)
+        self._edit_call(draft, entry, edit)
+
     def _somewhere_after(self, name: str, draft: Draft) -> None:
         """Move the draft's place to after a name's definition, and most often to the end."""
         statements = draft.statements
@@ -246,20 +294,25 @@ class Variation:
         first, last = next(defined, len(statements) - 1) + 1, len(statements)
         draft.place = last if self._random.random() < 0.6 else self._random.randint(first, last)
 
-    def _use_member(self, draft: Draft, entry: Entry) -> None:
-        """Add a statement that calls, reads or sets a member of one of the program's objects."""
+    def _use_member(self, draft: Draft, entry: Entry, *, is_blind: bool = False) -> None:
+        """Add a statement that calls, reads or sets a member of one of the program's objects.
+
+        A member near the change is likeliest, unless the choice `is_blind`.
+        """
         knowledge, random = self._knowledge, self._random
         draft.place = len(draft.statements)
         uses, weights = [], []
         for owner in draft.names():
             kind = draft.kinds[owner]
-            is_an_instance = kind.endswith("()")
+            is_an_instance = kind.endswith("()") or kind.startswith("lambda")
             for name, member in knowledge.members(kind).items():
                 weight = knowledge.relevance(
                     name if is_an_instance or name != "__call__" else owner
                 )
                 uses.append((owner, name, member))
-                weights.append(weight if is_an_instance else (weight - 0.9) / 3)
+                weights.append(
+                    (1 if is_blind else weight) if is_an_instance else (weight - 0.9) / 3
+                )
         if not uses:
             return
         ((owner, name, member),) = random.choices(uses, weights)
@@ -297,8 +350,9 @@ class Variation:
             roll = self._random.random()
             if match[0] == "@" and roll < 0.8:
                 return self._arguments.instance(draft.kinds[owner], draft) or owner
-            if keys and roll < 0.6:
-                return self._random.choice(keys)
+            if keys and roll < 0.85:
+                key = self._random.choice(keys)
+                return self._values.vary_inside(key) if roll < 0.25 else key
             return self._arguments.value_for(name, parameter, draft)
 
         return re.sub(r"[$@#]", operand, _OPERATORS[name])
@@ -315,7 +369,7 @@ class Variation:
                 draft.statements[draft.place] = call.callee.replace(
                     statement, f"{call.owner}.{name}"
                 )
-        elif ":" in kind and (chosen := self._choose_entry()):
+        elif re.fullmatch(r"[\w.]+:[\w.]+", kind) and (chosen := self._choose_entry()):
             module, name, draft.kinds[name] = chosen
             draft.statements[draft.place] = call.callee.replace(statement, name)
             draft.add(f"from {module} import {name}")
@@ -370,6 +424,8 @@ class Variation:
         if not (containers := [one for one in containers if one[1] in _CHANGES]):
             return
         name, kind = self._random.choice(containers)
+        if re.split(r"\W", name)[0] not in draft.names():
+            return
         self._somewhere_after(re.split(r"\W", name)[0], draft)
         draft.add(self._random.choice(_CHANGES[kind]).replace("$", name))
         if self._random.random() < 0.5:
@@ -412,6 +468,20 @@ class Variation:
         else:
             draft.add(f"from {module} import {name}")
             draft.assign(name, kind)
+
+
+def _own_keyword(draft: Draft, random: Random) -> str:
+    """Return a keyword for a function that takes any: a word that the program has, or a new one."""
+    text = " ".join(draft.statements)
+    words = re.findall(r"(?<=')[a-z]\w*(?=')|\b[a-z]\w*(?==(?!=))", text)
+    return random.choice([*words, "a", "b"])
+
+
+def _weight(statement: str, entry: Entry) -> float:
+    """Return how much a statement is worth varying. A test's own function or class is seldom."""
+    if statement in entry.busy:
+        return 4
+    return 0.3 if "\n" in statement or "lambda" in statement else 1
 
 
 def _substituted(literal: Literal, seen: Any, wanted: Any) -> str:

@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing, suppress
 
 from physics.core.differences import Behaviour, Difference, Effect
 from physics.runners.pytest.differences.comparing import Contrast
+from physics.runners.pytest.differences.findings import Finding
 from physics.runners.pytest.differences.programs import (
     ODD,
     Program,
@@ -17,8 +18,7 @@ from physics.runners.pytest.differences.programs import (
     renamed,
     variables_in,
 )
-from physics.runners.pytest.differences.search import Finding
-from physics.runners.pytest.differences.sides import Manner, Outcome, Run, Side
+from physics.runners.pytest.differences.sides import Manner, Outcome, Place, Run, Side
 from physics.runners.pytest.differences.translation import Translation
 
 BASE_HASH_SEEDS = (1, 2, 3)
@@ -40,19 +40,20 @@ _has_an_address = re.compile(r" at 0x[0-9a-fA-F]+").search
 
 
 def confirmed(
-    findings: Sequence[Finding],
+    findings: Sequence[tuple[Finding, Place]],
     start: Callable[[bool, int], Side],
     translation: Translation,
     prelude: Sequence[str],
 ) -> list[Difference]:
     """Return the findings that fresh processes repeat, with no probes and a running clock.
 
-    `start` starts such a process, given whether it is the new side and its hash seed. `prelude`
-    has any statements that the project needs before it can be imported.
+    Each finding comes with the changed line to blame. `start` starts such a process, given whether
+    it is the new side and its hash seed. `prelude` has any statements that the project needs
+    before it can be imported.
     """
     if not findings:
         return []
-    programs = [(*prelude, *_tidied(finding)) for finding in findings]
+    programs = [(*prelude, *_tidied(finding)) for finding, _ in findings]
     with ExitStack() as stack:
         new = stack.enter_context(closing(start(True, 0)))
         bases = [stack.enter_context(closing(start(False, seed))) for seed in BASE_HASH_SEEDS]
@@ -67,10 +68,10 @@ def confirmed(
         for side in (new, *bases):
             side.send("load", prelude)
         differences = []
-        for finding, program, runs in zip(findings, programs, run(programs), strict=True):
+        for (finding, place), program, runs in zip(findings, programs, run(programs), strict=True):
             if _is_repeated(finding, program, runs):
                 program, runs = _clearest(program, runs, finding.contrast, run)
-                differences += _difference(finding, program, runs)
+                differences += _difference(program, runs, finding.contrast, place)
     return list({difference.id: difference for difference in differences}.values())
 
 
@@ -125,16 +126,18 @@ def _differing_item(before: str, after: str) -> list[str]:
     return []
 
 
-def _difference(finding: Finding, program: Program, runs: Sequence[Run]) -> list[Difference]:
+def _difference(
+    program: Program, runs: Sequence[Run], contrast: Contrast, place: Place
+) -> list[Difference]:
     """Return the difference that a program shows, unless its sides would read alike."""
-    after, before = (_behaviour(run, finding.contrast) for run in runs[:2])
+    after, before = (_behaviour(run, contrast) for run in runs[:2])
     has_returned = before.effect == after.effect == Effect.RETURNS
     if before == after or (has_returned and not _shows_clearly(runs)):
         return []
     imports = [statement for statement in program if is_an_import(statement)]
     is_leading = list(program[: len(imports)]) == imports
     ordered = [*_joined(imports), *program[len(imports) :]] if is_leading else program
-    return [Difference("\n".join(ordered), before, after, *finding.place)]
+    return [Difference("\n".join(ordered), before, after, *place)]
 
 
 def _behaviour(run: Run, contrast: Contrast) -> Behaviour:

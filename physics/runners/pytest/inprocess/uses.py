@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import contextlib
 import doctest
 import os
 import re
@@ -34,7 +35,7 @@ MOST_EARLIER_STEPS, LONGEST_PROGRAM, MOST_PROGRAMS = 10, 40, 30
 """A program has so many earlier steps on its objects and so many in all. A test gives so many."""
 
 _LOOKS_INSIDE = re.compile(
-    r"(_?pytest|unittest\.case|inspect|gc|sys|warnings|_?weakref|typing|hypothesis|threading)\b"
+    r"(_?pytest|unittest\.case|inspect|gc|sys|warnings|tempfile|_?weakref|typing|hypothesis|threading)\b"
     r"|builtins\.(id|hash|print|type|callable|isinstance|issubclass|\w+attr)$"
 ).match
 """These modules and functions run tests, or look at objects in ways that no caller relies on."""
@@ -104,12 +105,16 @@ class Recorder:
     def __init__(self, observer: Observer, names: PublicNames) -> None:
         """Start a journal that writes objects by these public names."""
         module = observer.load_sibling("differences/journal")
-        self.journal: Journal = module["Journal"](names, observer.root[:-1])
+        root, request = observer.root[:-1], observer.request
+        paths = observer.load_sibling("differences/temporary_paths")["TemporaryPaths"](
+            root, [*request["source_paths"], *request["test_paths"]]
+        )
+        self.journal: Journal = module["Journal"](names, root, paths)
         self.definitions: list[str] = []
         self._spelling: type[Spelling] = module["Spelling"]
         self._plain = module["PLAIN"] | module["CONTAINERS"]
         self._names = names
-        tests = frozenset(observer.request["test_paths"])
+        tests = frozenset(request["test_paths"])
         self._is_a_test_file = cache(lambda file: observer.project_path(file) in tests)
         self._thread = get_ident()
         self._is_busy = False
@@ -118,7 +123,7 @@ class Recorder:
 
     def begin(self, test: str) -> None:
         """Start on a test."""
-        self.journal.test = test
+        self.journal.begin(test)
         self._last_step = len(self.journal.statements) + MOST_STEPS
 
     def function(self, callee: Any) -> Any:
@@ -199,6 +204,8 @@ class Recorder:
     def _is_a_helper(self, callee: object) -> bool:
         """Return whether a function is the tests' own, so that its steps are recorded singly."""
         function = getattr(callee, "__func__", callee)
+        if type(function) is FunctionType and function.__code__.co_filename == contextlib.__file__:
+            function = getattr(function, "__wrapped__", function)
         return type(function) is FunctionType and self._is_a_test_file(
             function.__code__.co_filename
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import inspect
 import re
 import sys
@@ -9,13 +10,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from enum import Enum
 from functools import cached_property, reduce
-from types import ModuleType
+from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 from .focus import Focus
 from .public_names import PLAIN, PublicNames
 
 _BUILT_IN = frozenset([*PLAIN, list, tuple, set, frozenset, dict, bytearray])
+_HANDS_ON = ["VAR_POSITIONAL", "VAR_KEYWORD"]
 _SPECIAL = frozenset(
     f"__{name}__"
     for name in (
@@ -30,7 +32,8 @@ class Catalog:
     """Gives each value a kind, and lists what can be done with each kind.
 
     A kind is the name of a built-in type, `module:Name` for that very module, class or function,
-    or `module:Name()` for an instance.
+    or `module:Name()` for an instance. Any other function has the text of a lambda with its
+    parameters, which returns the names of its callable attributes.
     """
 
     def __init__(self, names: PublicNames) -> None:
@@ -48,9 +51,25 @@ class Catalog:
             return ":".join(place)
         if issubclass(kind, type):  # A program's own class is called as its base is.
             return _first_findable(value)
+        if kind in (FunctionType, MethodType):
+            return self._function_kind(value)
         if kind not in self._instance_kinds:
             self._instance_kinds[kind] = _first_findable(kind) + "()"
         return self._instance_kinds[kind]
+
+    def _function_kind(self, function: Any) -> str:
+        """Return the kind of a function that has no name to import it by, which describes it."""
+        with suppress(Exception):
+            code = inspect.unwrap(function).__code__
+            count = code.co_argcount
+            names = list(code.co_varnames[type(function) is MethodType : count])
+            names += ["*rest"] * bool(code.co_flags & inspect.CO_VARARGS)
+            names += ["**options"] * bool(code.co_flags & inspect.CO_VARKEYWORDS)
+            attributes = [
+                name for name, one in vars(function).items() if name[0] != "_" and callable(one)
+            ]
+            return f"lambda {', '.join(names)}: {attributes}"
+        return "function"
 
     def members(self, kind: str) -> dict[str, Any]:
         """Return the public members of a kind, each with the fields of a `Member`.
@@ -59,6 +78,12 @@ class Catalog:
         """
         found: dict[str, Any] = {}
         with suppress(Exception):
+            if kind.startswith("lambda"):
+                stand_in = eval(kind)
+                found["__call__"] = self._member(stand_in, skips_self=False)
+                return found | dict.fromkeys(
+                    ast.literal_eval(kind.partition(": ")[2]), ("function", [])
+                )
             is_an_instance = kind.endswith("()")
             owner = _find(kind.removesuffix("()"))
             if callable(owner) and not is_an_instance:
@@ -111,7 +136,11 @@ class Catalog:
             if callable(member) and self._names.own(member):
                 yield name, self._member(member, skips_self=False)
         elif callable(value := getattr(owner, name)) and (is_an_instance or is_unbound):
-            yield name, self._member(value, skips_self=not is_unbound)
+            # A method that takes just `*args, **kwargs` hands them to the one that it overrides.
+            overridden = (getattr(base, name, None) for base in getattr(owner, "__mro__", ()))
+            versions = (self._member(one, skips_self=not is_unbound) for one in overridden if one)
+            telling = (one for one in versions if [row[1] for row in one[1]] != _HANDS_ON)
+            yield name, next(telling, None) or self._member(value, skips_self=not is_unbound)
 
     def _member(self, function: Any, *, skips_self: bool) -> tuple[str, list[Any]]:
         """Return the description of a function, with the fields of a `Parameter` for each."""

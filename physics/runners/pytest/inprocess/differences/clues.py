@@ -49,6 +49,7 @@ def clues(focus: Focus, modules: dict[str, Any]) -> dict[str, Any]:
     return {
         "literals": [list(dict.fromkeys(map(ascii, group))) for group in literals],
         "patterns": list(dict.fromkeys(patterns)),
+        "options": _options(focus, {*map(str, literals[0]), *words_of(at_sites)}),
         "words": sorted(words_of(at_sites) | {n for unit in focus.changed for n in unit.names}),
         "near_words": sorted({word for unit in near for word in unit.reads}),
         "distances": {
@@ -61,6 +62,17 @@ def clues(focus: Focus, modules: dict[str, Any]) -> dict[str, Any]:
         "constants": list(_public_constants(focus, modules)),
         "private_words": sorted(filter(is_private, set(re.findall(r"\w+", focus.changed_text)))),
     }
+
+
+def _options(focus: Focus, words: set[str]) -> list[str]:
+    """Return the strings that look like a command's options, first those named by some words."""
+    constants = (one for tree in focus.trees.values() for one in _literals([tree]))
+    found = (
+        one for one in constants if isinstance(one, str) and re.fullmatch(r"--?[a-z][\w-]*", one)
+    )
+    return sorted(
+        dict.fromkeys(found), key=lambda one: not {one, one[2:].replace("-", "_")} & words
+    )
 
 
 def _as_text(value: str | bytes) -> str:

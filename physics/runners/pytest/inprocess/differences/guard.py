@@ -41,6 +41,7 @@ class Guard:
         self._temporary = os.path.realpath(os.environ["TMPDIR"]) + "/"
         self.is_on = False
         sys.addaudithook(self._audit)
+        take_signals()
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         """Raise `PermissionError` if an event is one that programs may not cause."""
@@ -77,9 +78,6 @@ class Guard:
 
         Compiled code does not see that, so the process dies a little later.
         """
-        for number in (signal.SIGVTALRM, signal.SIGALRM):
-            signal.signal(number, _stop)
-        signal.signal(signal.SIGPROF, signal.SIG_DFL)
         timers = {signal.ITIMER_VIRTUAL: cpu_s, signal.ITIMER_REAL: wall_s}
         timers[signal.ITIMER_PROF] = 2 * cpu_s
         self.has_refused, self.is_on = False, True
@@ -93,6 +91,13 @@ class Guard:
             self.is_on = False
 
 
+def take_signals() -> None:
+    """Handle the signals of the timers, which an import may have taken over."""
+    signal.signal(signal.SIGVTALRM, _stop)
+    signal.signal(signal.SIGALRM, _stop)
+    signal.signal(signal.SIGPROF, signal.SIG_DFL)
+
+
 def _stop(number: int, frame: object) -> None:
     """Stop whatever is running."""
     raise OutOfTime
@@ -100,6 +105,7 @@ def _stop(number: int, frame: object) -> None:
 
 def limit_resources() -> None:
     """Limit this process's memory and the size of its files."""
+    take_signals()
     with suppress(OSError, ValueError), open("/proc/self/statm") as sizes:
         size = int(sizes.read().split()[0]) * resource.getpagesize()
         resource.setrlimit(resource.RLIMIT_AS, (size + MORE_MEMORY,) * 2)

@@ -11,7 +11,6 @@ import math
 import os
 import re
 import sys
-import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from enum import Enum
@@ -21,6 +20,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from .public_names import PublicNames
+    from .temporary_paths import TemporaryPaths
 
 MOST_ITEMS, LONGEST_TEXT = 100, 4000
 """A larger container, or a longer statement, makes no readable program."""
@@ -58,21 +58,23 @@ class Spelling(NamedTuple):
 class Journal:
     """Holds the statements so far, and writes values in terms of them."""
 
-    def __init__(self, names: PublicNames, root: str) -> None:
+    def __init__(self, names: PublicNames, root: str, paths: TemporaryPaths) -> None:
         """Start an empty journal for the project in the folder `root`."""
         self.statements: list[Statement] = []
-        self.test = ""
         self._names = names
         self._root = root
         self._known: dict[int, tuple[object, Spelling | Callable[[], Spelling]]] = {}
         """Each object is kept beside its spelling, so that no other gets its id."""
         self._shared: dict[tuple[str, str], int] = {}
+        self._paths = paths
+        self.begin("")
+
+    def begin(self, test: str) -> None:
+        """Start on a test, which may go on to change the command line or the environment."""
+        self.test = test
         self._arguments = list(sys.argv)
         self._environment = dict(os.environ)
-        temporary = re.escape(tempfile.gettempdir())
-        self._in_a_temporary_folder = re.compile(
-            rf"{temporary}(?:/pytest-of-[^/]+/pytest-\d+/[^/]+|/tmp[^/.]+)(?![^/])"
-        )
+        self._paths.forget_names()
 
     def add(self, text: str, needs: Iterable[int], *, is_own: bool = False) -> int:
         """Append a statement and return its number. `is_own` says that it names the project."""
@@ -169,12 +171,12 @@ class Journal:
         """Return statements that set what the test has changed of the command line and the like."""
         texts: list[tuple[str, str, Spelling]] = []
         with suppress(Unwritable, OSError):
-            if sys.argv != self._arguments:
+            if self.test and sys.argv != self._arguments:
                 texts.append(("sys", "sys.argv = {}", self.spell(list(sys.argv))))
-            if self._in_a_temporary_folder.match(folder := os.getcwd()):
+            if self._paths.name_of(folder := os.getcwd()) is not None:
                 texts.append(("os", "os.chdir({})", self.spell(folder)))
             for name, value in sorted(os.environ.items() - self._environment.items()):
-                if name.isidentifier() and not name.startswith(("PYTEST", "COV_")):
+                if self.test and name.isidentifier() and not name.startswith(("PYTEST", "COV_")):
                     texts.append(("os", f"os.environ[{name!r}] = {{}}", self.spell(value)))
         return [
             self._once(form.format(value.text), (*self.imported(module).needs, *value.needs))
@@ -191,8 +193,8 @@ class Journal:
         return self._shared[key]
 
     def _has_a_name(self, value: object) -> bool:
-        """Return whether a value is written by importing it."""
-        if isinstance(value, (ModuleType, Enum)):
+        """Return whether a value is written by its name or its path."""
+        if isinstance(value, (ModuleType, Enum, PurePath)):
             return True
         return bool(self._names.of(value) if callable(value) else self._names.own(value))
 
@@ -206,12 +208,12 @@ class Journal:
 
     def _spell_text(self, text: str) -> Spelling:
         """Write a string. A path is made relative to the project, or to a new temporary folder."""
-        if folder := self._in_a_temporary_folder.match(text):
-            modules = (*self.imported("pathlib").needs, *self.imported("tempfile").needs)
-            made = self._once("tmp = pathlib.Path(tempfile.mkdtemp())", modules)
-            rest = text[folder.end() + 1 :]
-            return Spelling(f"str(tmp / {rest!r})" if rest else "str(tmp)", (made,))
-        return Spelling(repr(text.replace(f"{self._root}/", "")))
+        if (name := self._paths.name_of(text)) is None:
+            return Spelling(repr(text.replace(f"{self._root}/", "")))
+        modules = (*self.imported("pathlib").needs, *self.imported("tempfile").needs)
+        made = self._once("tmp = pathlib.Path(tempfile.mkdtemp())", modules)
+        steps = [self._once(statement, [made]) for statement in self._paths.makers(text)]
+        return Spelling(f"str(tmp / {name!r})" if name else "str(tmp)", (made, *steps))
 
     def _spell_container(self, value: Any, depth: int) -> Spelling:
         """Write a list, tuple, set or dictionary as a display of its items."""
@@ -244,7 +246,7 @@ class Journal:
         if isinstance(value, PurePath):
             text, module = self._spell_text(str(value)), self.imported("pathlib")
             if text.needs:
-                return Spelling(text.text.removeprefix("str"), text.needs)
+                return Spelling(text.text.removeprefix("str").replace("(tmp)", "tmp"), text.needs)
             return Spelling(f"pathlib.Path({text.text})", module.needs)
         if (module_name := type(value).__module__) in _SPELLED_BY_REPR:
             name = "" if module_name == "datetime" else type(value).__name__

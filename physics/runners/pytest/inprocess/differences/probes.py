@@ -19,6 +19,7 @@ MOST_COMPARED = 30
 
 _SIZED = frozenset([str, bytes, list, tuple, set, frozenset, dict, bytearray])
 _SCALARS = frozenset([str, bytes, int, float, bool, type(None)])
+_HASHED = frozenset([str, bytes, int, float, bool])
 _WATCHED = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.BinOp, ast.UnaryOp)
 
 
@@ -40,18 +41,23 @@ class Probes:
         self.sorts: set[tuple[int, str]] = set()
         """Each probe of a value is here with each sort of value that it saw."""
         self.compared: dict[tuple[Any, Any], None] = {}
-        self.computed: set[object] = set()
-        """Changed code returned or assigned these values."""
-        self.steps = 0
+        self.computed: dict[str, int] = {}
+        """Each result, variable and comparison of the changed functions has a hash."""
+        self.steps = self.near_steps = 0
         self._most_steps = most_steps
         self._left: object = None
 
     def passed(self, number: int) -> None:
-        """Count one run of a block or a site."""
+        """Count one run of a block."""
         self.counts[number] = self.counts.get(number, 0) + 1
         self.steps += 1
         if self.steps > self._most_steps:
             raise OutOfTime
+
+    def passed_near(self, number: int) -> None:
+        """Count one run of a site, or of a block in a function that has one."""
+        self.near_steps += 1
+        self.passed(number)
 
     def saw(self, number: int, value: Any) -> Any:
         """Note the sort of a value, such as an empty string or a negative number, and return it."""
@@ -65,13 +71,15 @@ class Probes:
             self.sorts.add((number, kind.__name__))
         return value
 
-    def made(self, number: int, value: Any) -> Any:
-        """Note a value that changed code returns or assigns, and return it."""
+    def made(self, number: int, key: str, value: Any) -> Any:
+        """Note a value that a changed function computes, and return it.
+
+        `key` is the same on both sides of the change, if they both compute this thing.
+        """
         kind = type(value)
-        if len(self.computed) < 200:
-            size = len(value) if kind in _SIZED else 0
-            self.computed.add(value if kind in _SCALARS and size < 200 else (kind.__name__, size))
-        return self.saw(number, value)
+        digest = hash(value) if kind in _HASHED else len(value) if kind in _SIZED else -1
+        self.computed[key] = hash((self.computed.get(key, 0), digest))
+        return value
 
     def left(self, number: int, value: Any) -> Any:
         """Note the left side of a comparison, and return it."""
@@ -118,6 +126,7 @@ class Prober:
         """The probe before each site has the path and line of its change."""
         self._sites = focus.sites
         for unit, self._distance in focus.distances.items():
+            self._function = unit.node.name
             self._probe_statement(unit.node)
             ast.fix_missing_locations(unit.node)
 
@@ -127,12 +136,19 @@ class Prober:
         method = ast.Attribute(ast.Name(PROBES, ast.Load()), member, ast.Load())
         return ast.Call(method, [ast.Constant(len(self.distances) - 1), *arguments], [])
 
+    def _keyed(self, key: str, value: ast.expr) -> ast.expr:
+        """Return an expression that notes its value under a key, if its function has changed."""
+        if self._distance:
+            return value
+        return self._probe("made", False, ast.Constant(f"{self._function} {key}"), value)
+
     def _counter(self, site: ast.AST | None, before: ast.AST) -> ast.stmt:
         """Return a statement that counts the runs of a block, or of a site if one is given."""
         is_a_site = site in self._sites
         if site and is_a_site:
             self.places[len(self.distances)] = self._sites[site]
-        return ast.copy_location(ast.Expr(self._probe("passed", is_a_site)), before)
+        probe = self._probe("passed" if self._distance else "passed_near", is_a_site)
+        return ast.copy_location(ast.Expr(probe), before)
 
     def _probe_statement(self, node: Any) -> None:
         """Put probes into a statement's expressions and blocks."""
@@ -142,9 +158,9 @@ class Prober:
         for name in ("test", "value", "iter"):
             if isinstance(part := getattr(node, name, None), ast.expr):
                 part = self._probed(part, is_a_site, is_a_condition=name == "test")
-                is_a_result = isinstance(node, ast.Return) and self._distance == 0
-                if name == "value" and (is_a_result or is_a_site):
-                    part = self._probe("made", is_a_site, part)
+                if name == "value" and isinstance(node, (ast.Return, ast.Assign, ast.AugAssign)):
+                    target = getattr(node, "targets", [getattr(node, "target", None)])[0]
+                    part = self._keyed(ast.unparse(target) if target else "return", part)
                 setattr(node, name, part)
         for name in BLOCKS:
             block = getattr(node, name, None)
@@ -177,6 +193,7 @@ class Prober:
         """Return an expression with probes on its comparisons, and at a site on all its values."""
         if isinstance(node, (ast.JoinedStr, ast.Constant)) or type(node).__name__ == "TemplateStr":
             return node
+        key = ast.unparse(node) if isinstance(node, ast.Compare) and not self._distance else ""
         has_conditions = isinstance(node, (ast.BoolOp, ast.UnaryOp, ast.IfExp, ast.comprehension))
         for name, value in ast.iter_fields(node):
             if name == "func":  # `super()` must stay as it is.
@@ -191,8 +208,9 @@ class Prober:
             ]
             setattr(node, name, parts if isinstance(value, list) else parts[0])
         if isinstance(node, ast.Compare):
-            node.left = self._probe("left", is_a_site, node.left)
+            node.left = self._probe("left", is_a_site, self._keyed(key, node.left))
             node.comparators = [self._probe("right", is_a_site, one) for one in node.comparators]
+            return self._keyed(f"({key})", node)
         is_read = isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
         if (is_a_site or is_a_condition) and is_read and isinstance(node, _WATCHED):
             return self._probe("saw", is_a_site, node)

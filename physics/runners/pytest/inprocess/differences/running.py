@@ -15,6 +15,7 @@ from functools import lru_cache
 from types import CodeType
 from typing import TYPE_CHECKING, Any
 
+from .clock import Clock
 from .guard import Guard
 from .probes import MOST_STEPS, OutOfTime, Probes
 from .views import Viewer, steady
@@ -38,8 +39,9 @@ class Executor:
     def __init__(
         self, viewer: Viewer, catalog: Catalog, probes: Probes, is_source: Callable[[str], bool]
     ) -> None:
-        """Take over the standard streams and `warnings.warn`. This comes before any import."""
+        """Take over the standard streams, the clock and `warnings.warn`. This comes before any import."""
         self.guard = Guard()
+        self._clock = Clock()
         self._viewer = viewer
         self._catalog = catalog
         self._probes = probes
@@ -58,22 +60,25 @@ class Executor:
         namespace: dict[str, Any] = {"__name__": "__main__", ODD: lambda value: value}
         sys.argv[:] = [""]
         sys.stdout = sys.stderr = self._stream
-        result: dict[str, Any] = {"outcomes": [], "busy": []}
-        if not manner["is_exact"]:
+        result: dict[str, Any] = {"outcomes": [], "nearness": []}
+        if not manner["is_alone"]:
             random.seed(0)
+            self._clock.stop()
         probes.reset(MOST_STEPS * manner["cpu_s"] * 4)
         self._calls = 0
         self._output.take()
         try:
             with self.guard.watching(manner["cpu_s"], manner["wall_s"]):
-                sys.setprofile(self._count_call if manner["counts_calls"] else None)
+                if manner["counts_calls"]:
+                    sys.setprofile(self._count_call)
                 self._run_statements(program, namespace, result, manner)
         except OutOfTime:
             if len(result["outcomes"]) < len(program):
                 result["outcomes"].append(("hangs", "", "", False, "", ""))
             result["is_late"] = True
         finally:
-            sys.setprofile(None)
+            if manner["counts_calls"]:
+                sys.setprofile(None)
             os.chdir(folder)
             _restore(environment)
         with suppress(Exception):
@@ -96,21 +101,24 @@ class Executor:
         manner: dict[str, Any],
     ) -> None:
         """Run each statement and then look at the variables, adding what is seen to `result`."""
+        probes = self._probes
         for statement in program:
-            steps = self._probes.steps
+            steps, near_steps = probes.steps, probes.near_steps
             outcome, value = self._run_statement(statement, namespace)
             result["outcomes"].append(outcome)
-            result["busy"].append(self._probes.steps > steps)
+            result["nearness"].append((probes.steps > steps) + (probes.near_steps > near_steps))
         if manner["is_exact"]:
             result["class_name"] = type(value).__name__
             with suppress(Exception):
                 result["exact"] = repr(value)
-        del namespace["__name__"], namespace[ODD], namespace["__builtins__"]
-        variables = dict(namespace)
-        namespace.update({"__name__": "__main__", ODD: lambda value: value})
+        variables = {name: one for name, one in namespace.items() if not name.startswith("__")}
+        if manner["counts_calls"]:
+            sys.setprofile(None)
         result["kinds"] = {name: self._catalog.kind_of(one) for name, one in variables.items()}
-        if manner["looks"]:
+        if manner["looks"] and (manner["looks_from_afar"] or probes.near_steps or probes.steps):
             variables.pop("event_loop", None)
+            if probes.near_steps:
+                probes.computed["state"] = self._viewer.fingerprint(variables)
             views = self._viewer.look(variables)
             result["views"] = {expression: steady(text) for expression, text in views.items()}
 

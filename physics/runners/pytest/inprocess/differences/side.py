@@ -14,12 +14,12 @@ import shutil
 import signal
 import sys
 import tempfile
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from importlib.machinery import SourceFileLoader
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from ..bytecode import path_finder
 from .catalog import Catalog
@@ -60,8 +60,7 @@ class Side:
             self._add_probes()
 
     def places(self) -> dict[str, Any]:
-        """Import the changed modules, and return the fields of `Places`."""
-        self._import_focus()
+        """Return the fields of `Places`."""
         focus = self._focus
         return {
             "distances": self._prober.distances,
@@ -69,6 +68,11 @@ class Side:
             "lines": focus.lines,
             "names": sorted({n for unit in [*focus.distances, *focus.changed] for n in unit.names}),
         }
+
+    def warm_up(self) -> None:
+        """Import each module of the focus, and the modules that reading its clues needs."""
+        self._import_focus()
+        import_module(f"{__package__}.clues")
 
     def clues(self, attributes: Sequence[str]) -> dict[str, Any]:
         """Return the fields of `Clues`. `attributes` are looked at from now on, on any object."""
@@ -103,14 +107,13 @@ class Side:
                 self._import(statement, namespace, is_guarded=False)
 
     def run(self, programs: Sequence[Sequence[str]], manner: dict[str, Any]) -> list[Any]:
-        """Run some programs, and return the fields of each one's `Run`, or None if it crashed."""
+        """Run some programs, and return the fields of each one's `Run`, marshalled."""
         self._names.own(None)  # This brings the index up to date, so that no fork has to.
         gc.freeze()
         results: list[Any] = []
         while len(results) < len(programs):
             waiting = programs[len(results) :][: 1 if manner["is_alone"] else None]
-            done = self._run_in_a_fork(waiting, manner)
-            results += done
+            results += self._run_in_a_fork(waiting, manner)
         if os.listdir(folder := self._request["temporary"]):
             shutil.rmtree(folder, ignore_errors=True)
             os.makedirs(folder, exist_ok=True)
@@ -126,26 +129,24 @@ class Side:
                     limit_resources()
                     for program in programs:
                         result = self._executor.run(program, manner)
-                        marshal.dump(result, answers)
-                        answers.flush()
+                        os.write(answers.fileno(), _framed(result))
                         if result.get("is_late"):  # It may have been stopped while it held a lock.
                             break
-                    marshal.dump(None, answers)
-                    answers.flush()
+                    os.write(answers.fileno(), _framed(None))
                 finally:
                     os._exit(0)
             status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
             answers.seek(0)
-            results = []
-            with suppress(EOFError, ValueError):
-                while (result := marshal.load(answers)) is not None:
-                    results.append(result)
-                return results
+            results = list(iter(lambda: _next_frame(answers), b""))
+        if results and marshal.loads(results[-1]) is None:
+            return results[:-1]
         effect = "hangs" if status == -signal.SIGPROF else "crashes"
-        return [*results, {"ending": effect, "is_late": effect == "hangs"}][: len(programs)]
+        return [*results, marshal.dumps({"ending": effect, "is_late": effect == "hangs"})][
+            : len(programs)
+        ]
 
     def _add_probes(self) -> None:
-        """Find the focus, have its modules compiled with probes, and stop the clock."""
+        """Find the focus, and have its modules compiled with probes."""
         request = self._request
         self._focus = Focus(
             request["project"], request["other"], request["changed"], request["source_paths"]
@@ -162,7 +163,6 @@ class Side:
             return get_code(loader, name)
 
         SourceFileLoader.get_code = get_probed_code  # type: ignore[method-assign,assignment]
-        vars(time).update(time=lambda: 1_700_000_000.0, sleep=lambda seconds: None)
 
     def _import_focus(self) -> None:
         """Import each module of the focus. No test may ever have, so it is guarded."""
@@ -187,15 +187,20 @@ def main() -> None:
     """Load the side that the first message describes, and answer each later one."""
     with open(os.dup(0), "rb") as requests, open(os.dup(0), "wb") as answers:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        side = Side(_receive(requests))
-        while request := _receive(requests):
-            data = marshal.dumps(getattr(side, request[0])(*request[1:]))
-            answers.write(len(data).to_bytes(8, "big") + data)
+        side = Side(marshal.loads(_next_frame(requests)))
+        while frame := _next_frame(requests):
+            name, *arguments = marshal.loads(frame)
+            answers.write(_framed(getattr(side, name)(*arguments)))
             answers.flush()
     os._exit(0)
 
 
-def _receive(stream: Any) -> Any:
-    """Return the next message, or None if there are no more."""
-    size = int.from_bytes(stream.read(8), "big")
-    return marshal.loads(stream.read(size)) if size else None
+def _framed(message: Any) -> bytes:
+    """Return a message marshalled, after its length."""
+    data = marshal.dumps(message)
+    return len(data).to_bytes(8, "big") + data
+
+
+def _next_frame(stream: BinaryIO) -> bytes:
+    """Return the next marshalled message, which is empty if there are no more."""
+    return stream.read(int.from_bytes(stream.read(8), "big"))

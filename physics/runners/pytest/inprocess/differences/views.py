@@ -6,16 +6,18 @@ a set or a dictionary, or the last few digits of a float.
 
 from __future__ import annotations
 
+import gc
 import inspect
 import io
 import os
 import re
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from enum import Enum
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from pathlib import Path
-from types import AsyncGeneratorType, CoroutineType, ModuleType
+from types import AsyncGeneratorType, CoroutineType, FunctionType, ModuleType
 from typing import Any
 from zlib import crc32
 
@@ -26,6 +28,9 @@ MOST_ITEMS = 30
 
 MOST_VIEWS, DEEPEST, MOST_INNER = 120, 2, 3
 """A program gets so many views, so many attributes deep, of so many objects in each container."""
+
+MOST_FIELDS = 150
+"""A fingerprint covers this many values."""
 
 LONGEST_TEXT = 1000
 ITERATOR, FAILS = "<iterator>", "!"
@@ -42,6 +47,7 @@ class Viewer:
         self._names = names
         self.attributes = attributes
         self._class_names: dict[type, str] = {}
+        self._is_own: dict[type, bool] = {}
         self._parts: dict[type, list[tuple[str, Callable[[Any], object]]]] = {}
 
     def show(self, value: Any, depth: int = 8) -> str:
@@ -71,7 +77,7 @@ class Viewer:
             if type(value) in _EXACT or id(value) in seen or len(views) > MOST_VIEWS:
                 continue
             seen[id(value)] = value
-            if not depth:
+            if not depth and not issubclass(type(value), (type, ModuleType)):
                 views[expression] = self.show(value)
             waiting += ((expression + key, item, depth or 1) for key, item in _objects_in(value))
             for form, getter in self._parts_of(value) if depth <= DEEPEST else ():
@@ -85,6 +91,27 @@ class Viewer:
                     waiting.append((part, found, depth + 1))
         return views
 
+    def fingerprint(self, variables: dict[str, object]) -> int:
+        """Return a hash of the values in a program's objects, private fields and all.
+
+        This only steers the search, towards programs that have left the sides in other states.
+        """
+        waiting: list[Any] = [one for one in variables.values() if self.is_own(type(one))]
+        seen, parts = set(), []
+        for value in islice(waiting, MOST_FIELDS):  # The list grows.
+            kind = type(value)
+            if kind in (str, bytes, int, float, bool):
+                parts.append(value)
+            elif id(value) not in seen:
+                seen.add(id(value))
+                if issubclass(kind, dict) and not self.is_own(kind):
+                    waiting += (part for pair in islice(value.items(), MOST_ITEMS) for part in pair)
+                elif kind in (list, tuple, deque):
+                    waiting += islice(value, MOST_ITEMS)
+                elif self.is_own(kind):
+                    waiting += (one for one in gc.get_referents(value) if one is not kind)
+        return hash(tuple(parts))
+
     def class_name(self, kind: type) -> str:
         """Return a class's public name as `module:Name`, or that of its first public base."""
         if kind not in self._class_names:
@@ -94,7 +121,10 @@ class Viewer:
 
     def is_own(self, kind: type) -> bool:
         """Return whether the project defines a class or one of its bases."""
-        return any(self._names.is_own_module(base.__module__) for base in kind.__mro__)
+        if kind not in self._is_own:
+            modules = (base.__module__ for base in kind.__mro__)
+            self._is_own[kind] = any(map(self._names.is_own_module, modules))
+        return self._is_own[kind]
 
     def _container_type(self, kind: type) -> Any:
         """Return the built-in container that a class stands for, or None if it is more than one."""
@@ -143,12 +173,17 @@ class Viewer:
         kind = type(value)
         if kind in _CONTAINERS or kind is float or issubclass(kind, (type, ModuleType)):
             return
+        while kind.__module__ == "__main__":  # A program's own class is new in each run.
+            kind = next(filter(self.is_own, kind.__bases__), kind.__bases__[0])
         if kind not in self._parts:
             self._parts[kind] = list(self._parts_of_class(kind))
-        is_own = self.is_own(kind)
+        sees_all = self.is_own(kind) or type(value).__module__ == "__main__" or kind is FunctionType
         for name, field in list(getattr(value, "__dict__", {}).items()):
-            is_wanted = str(name).isidentifier() and (is_own or name in self.attributes)
-            if is_wanted and name[0] != "_":
+            if (
+                str(name)[:1] != "_"
+                and (sees_all or name in self.attributes)
+                and str(name).isidentifier()
+            ):
                 yield f"$.{name}", lambda _, field=field: field  # type: ignore[misc]
         yield from self._parts[kind]
 
@@ -168,10 +203,19 @@ class Viewer:
             kind, io.IOBase
         ):
             yield f"list(itertools.islice($, {MOST_ITEMS}))", _first_items
-        for name in (name for name in dir(kind) if name[0] != "_"):
-            member = inspect.getattr_static(kind, name, None)
-            is_data = inspect.isdatadescriptor(member) or isinstance(member, cached_property)
-            if (is_data or type(member) in _EXACT) and (is_own or name in self.attributes):
+        members = {name: one for base in kind.__mro__[::-1] for name, one in vars(base).items()}
+        for name, member in members.items():
+            if (
+                name[0] == "_"
+                or type(member) is FunctionType
+                or not (is_own or name in self.attributes)
+            ):
+                continue
+            if (
+                type(member) in _EXACT
+                or isinstance(member, cached_property)
+                or inspect.isdatadescriptor(member)
+            ):
                 yield f"$.{name}", lambda it, name=name: getattr(it, name)  # type: ignore[misc]
         if is_own:
             for function in (repr, str, len, bool):
@@ -187,7 +231,7 @@ _FILES = "{path.name: path.read_bytes() for path in $.rglob('*') if path.is_file
 
 def _files(folder: Path) -> dict[str, bytes]:
     """Return the content of each file in a temporary folder, by name. Other paths have none."""
-    if not str(folder).startswith(os.environ["TMPDIR"]) or ".." in folder.parts:
+    if not str(folder).startswith(os.environ["TMPDIR"] + "/") or ".." in folder.parts:
         return {}
     return {path.name: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
@@ -228,6 +272,12 @@ def steady(text: str) -> str:
     if "0x" in text or " id=" in text:
         text = _ADDRESS.sub("<…>", text)
     if "/" in text:
-        text = text.replace(os.environ["PWD"] + "/", "")
-        text = re.sub(re.escape(os.environ["TMPDIR"]) + r"(/\w+)?", "…", text)
+        text = _folders().sub("…", text)
     return text
+
+
+@cache
+def _folders() -> re.Pattern[str]:
+    """Return the pattern of this side's project and of its temporary folders."""
+    project, temporary = (re.escape(os.environ[name]) for name in ("PWD", "TMPDIR"))
+    return re.compile(rf"{project}|{temporary}(/\w+)?")

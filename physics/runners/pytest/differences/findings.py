@@ -1,0 +1,178 @@
+"""Following up on programs whose runs differ: checking each alone, and shrinking it."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from physics.runners.pytest.differences.comparing import Comparer, Contrast, is_misuse
+from physics.runners.pytest.differences.programs import ODD, Program, size
+from physics.runners.pytest.differences.shrinking import shrink
+from physics.runners.pytest.differences.sides import Manner, Pair, Place, Sides
+
+MOST_FAILED_CHECKS = 3
+"""A kind of suspect is ignored once so many of its programs have not held up."""
+
+MOST_CHECKS_AT_ONCE = 10
+
+MOST_AT_ONE_PLACE = 2
+"""Programs that run the same changed lines give at most this many findings."""
+
+_TOGETHER, _ALONE, _BRIEFLY = Manner(), Manner(is_alone=True), Manner(cpu_s=0.03)
+
+Reach = tuple[frozenset[Place], frozenset[Place]]
+"""A program ran these changed lines of the base, and these of the new source."""
+
+
+class Finding(NamedTuple):
+    """A shrunk program whose last statement differs, with its runs."""
+
+    program: Program
+    contrast: Contrast
+    pair: Pair
+
+
+class Suspicion(NamedTuple):
+    """What the programs that seem to differ in the same way have in common."""
+
+    reach: Reach
+    contrast: Contrast
+    subject: str
+    """The last statement calls or reads these names."""
+    is_odd: bool
+
+
+class Findings:
+    """The findings of a search. A new one must differ in another way, or at other lines."""
+
+    def __init__(self, sides: Sides, comparer: Comparer, most: int) -> None:
+        """Start with no findings, of which at most `most` are wanted."""
+        self.found: list[Finding] = []
+        self.runs = 0
+        """This many programs were run to check and shrink suspects."""
+        self._sides = sides
+        self._comparer = comparer
+        self._most = most
+        self._failed_checks = Counter[object]()
+        self._known: dict[Reach, list[Contrast]] = {}
+        self._pinned: list[Reach] = []
+
+    @property
+    def is_full(self) -> bool:
+        """Return whether no more findings are wanted."""
+        return len(self.found) >= self._most
+
+    def pin(self, program: Program, pair: Pair) -> None:
+        """Take it that whatever a program shows is meant, so that nothing like it is reported."""
+        suspects = [suspect for suspect, _ in self._comparer.suspects(program, pair)]
+        self._pinned += map(self._reach, self._sides.run(suspects, _TOGETHER) if suspects else ())
+
+    def follow_up(self, programs: Sequence[Program], pairs: Sequence[Pair]) -> None:
+        """Check the shortest program of each new kind of suspect, and keep those that hold."""
+        shortest: dict[Suspicion, Program] = {}
+        for program, pair in zip(programs, pairs, strict=True):
+            for suspect, contrast in self._comparer.suspects(program, pair):
+                is_odd = ODD in "".join(suspect)
+                suspicion = Suspicion(self._reach(pair), contrast, _subject(suspect), is_odd)
+                if suspicion not in shortest or size(suspect) < size(shortest[suspicion]):
+                    shortest[suspicion] = suspect
+        checks = 0
+        for suspicion in sorted(shortest, key=lambda one: (one.is_odd, size(shortest[one]))):
+            if checks < MOST_CHECKS_AT_ONCE and self._is_worth_checking(suspicion):
+                checks += 1
+                if not self._check(shortest[suspicion]):
+                    self._failed_checks.update([suspicion, suspicion[1:]])
+
+    def _is_worth_checking(self, suspicion: Suspicion) -> bool:
+        """Return whether a kind of suspect may yet give a new finding."""
+        failed = max(self._failed_checks[suspicion], self._failed_checks[suspicion[1:]] / 3)
+        if self.is_full or failed >= MOST_FAILED_CHECKS * (3 if suspicion.is_odd else 1):
+            return False
+        if suspicion.is_odd and suspicion.reach in self._known:
+            return False
+        return not self._is_known(suspicion.reach, suspicion.contrast)
+
+    def _reach(self, pair: Pair) -> Reach:
+        """Return the changed lines that a program ran."""
+        return self._sides.base.reached(pair.base), self._sides.new.reached(pair.new)
+
+    def _is_known(self, reach: Reach, contrast: Contrast) -> bool:
+        """Return whether a contrast at these changed lines would tell nothing new.
+
+        That is so wherever a program runs all the lines of a pinned one, and no others.
+        """
+        known = self._known.get(reach, ())
+        return contrast in known or len(known) >= MOST_AT_ONE_PLACE or reach in self._pinned
+
+    def _check(self, program: Program) -> bool:
+        """Run a suspect alone, shrink it, and add it to the findings. Return whether it was."""
+        contrast, first = self._steady_contrast(program)
+        if not contrast:
+            return False
+        if self._is_known(self._reach(first), contrast):
+            return False
+        if ODD in "".join(program) and not self._is_fair(program, first):
+            return False
+        finding = self._shrunk(Finding(program, contrast, first))
+        reach = self._reach(finding.pair)
+        if self._is_known(reach, contrast) or not self._is_fair(finding.program, finding.pair):
+            return False
+        for one in {self._reach(first), reach}:
+            self._known.setdefault(one, []).append(contrast)
+        self.found.append(finding)
+        return True
+
+    def _steady_contrast(self, program: Program) -> tuple[Contrast | None, Pair]:
+        """Run a program alone. Return how it differs, if it does so twice alike, and its runs."""
+        (first,) = self._run([program], _ALONE)
+        if not (contrast := self._comparer.at_the_end(program, first)):
+            return None, first
+        (second,) = self._run([program], _ALONE)
+        is_steady = all(
+            a.outcomes[-1] == b.outcomes[-1] for a, b in zip(first, second, strict=True)
+        )
+        return contrast if is_steady else None, first
+
+    def _shrunk(self, finding: Finding) -> Finding:
+        """Return a finding with a smaller program.
+
+        Candidates share a fork, which is quick. If one has left state behind, each gets its own.
+        """
+        contrast = finding.contrast
+        for manner in (_BRIEFLY,) if finding.pair.new.is_late else (_TOGETHER, _ALONE):
+            program = shrink(finding.program, partial(self._hold, contrast, manner))
+            found, pair = self._steady_contrast(program)
+            is_stuck = manner == _TOGETHER and program == finding.program and len(program) > 6
+            if found == contrast and not is_stuck:
+                return Finding(program, contrast, pair)
+        return finding
+
+    def _hold(self, contrast: Contrast, manner: Manner, programs: Sequence[Program]) -> list[bool]:
+        """Return whether each program's last statement differs in the given way."""
+        pairs = zip(programs, self._run(programs, manner), strict=True)
+        return [self._comparer.at_the_end(program, pair) == contrast for program, pair in pairs]
+
+    def _is_fair(self, program: Program, pair: Pair) -> bool:
+        """Return whether a caller might write a program, in spite of any odd values in it.
+
+        That is so if the base rejects them on purpose, or takes any object at all in their place.
+        """
+        if self._comparer.mentions_a_private_word("\n".join(program)):
+            return False
+        if ODD not in "".join(program) or pair.base.outcomes[-1].is_deliberate:
+            return True
+        opaque = tuple(one.replace(f"{ODD}(", "(lambda _: object())(") for one in program)
+        (control,) = self._run([opaque], _TOGETHER)
+        return not any(map(is_misuse, control.base.outcomes))
+
+    def _run(self, programs: Sequence[Program], manner: Manner) -> list[Pair]:
+        """Run some programs on both sides, and count them. A fork counts as several."""
+        self.runs += len(programs) * (8 if manner.is_alone else 1) + 8
+        return self._sides.run(programs, manner)
+
+
+def _subject(program: Program) -> str:
+    """Return the names of what a program's last statement calls or reads."""
+    names = re.findall(r"(?<![\w'])(?!v\d)[A-Za-z_]\w*", program[-1].partition(", ")[0])
+    return " ".join(names[:3])
