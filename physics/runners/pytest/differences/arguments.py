@@ -59,6 +59,9 @@ _READY_MADE = {
     "binaryio": ["io.BytesIO(b'a\\nb\\n')"],
     "bytearray": ["bytearray(b'ab')"],
 }
+_COMMANDS = ("main", "cli", "run_cli")
+"""A function of one of these names may read the command line."""
+
 _SIMPLE = ["0", "0", "1", "2", "True", "False", "''"]
 _ANY = ("int", "int", "str", "str", "list")
 
@@ -154,6 +157,8 @@ class Arguments:
         """Return an expression for a parameter of the function `name`."""
         random, knowledge = self._random, self._knowledge
         own = knowledge.arguments.get((name, parameter.name))
+        if parameter.name == "argv" and not own:
+            return self.command_line(draft)
         types = [*_alternatives(parameter.annotation), *knowledge.types.get(parameter.name, ())]
         if parameter.default not in (None, "", "None"):
             types += [one.kind.__name__ for one in parsed(parameter.default or "").literals[:1]]
@@ -189,8 +194,20 @@ class Arguments:
         draft.add(f"from {module} import {name}")
         draft.kinds[name] = kind = f"{module}:{name}"
         member = self._knowledge.members(kind).get("__call__", Member("function", []))
+        if name in _COMMANDS and not any(one.is_required for one in member.parameters):
+            draft.add("import sys")
+            draft.add(f"sys.argv = {self.command_line(draft)}")
+            return draft.assign(f"{name}()")
         call = awaited(f"{name}({self.for_a_call(name, member, draft)})", member)
         return draft.assign(call, f"{kind}()" if name in self._knowledge.clues.classes else "")
+
+    def command_line(self, draft: Draft) -> str:
+        """Return the arguments of a command, with its name, some of its options and a new file."""
+        random, options = self._random, self._knowledge.clues.options
+        draft.add(f"(tmp / 'a.txt').write_text({self._values.fresh('str')})")
+        count = random.choice([0, 1, 1, 2, 3]) if options else 0
+        chosen = [ascii(options[int(random.random() ** 2 * len(options))]) for _ in range(count)]
+        return display(list, ["'command'", *chosen, "str(tmp / 'a.txt')"])
 
     def of_type(self, annotation: str, draft: Draft) -> str:
         """Return an expression of the type that an annotation names, or "" if none is known."""

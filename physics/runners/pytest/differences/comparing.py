@@ -32,6 +32,14 @@ class Contrast(NamedTuple):
     after: str
 
 
+class Finding(NamedTuple):
+    """A shrunk program whose last statement differs, with its runs."""
+
+    program: Program
+    contrast: Contrast
+    pair: Pair
+
+
 def is_misuse(outcome: Outcome) -> bool:
     """Return whether an outcome at the base shows that no caller could rely on the statement."""
     if outcome.effect == Effect.RAISES:

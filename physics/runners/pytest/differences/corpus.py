@@ -133,7 +133,7 @@ class Corpus:
         if not pair.new.counts:
             return
         weight = _WEIGHTS.get(nearest, _FAR)
-        states = [kind for kind in pair.new.kinds.values() if kind.endswith("()")]
+        states: list[Hashable] = [kind for kind in pair.new.kinds.values() if kind.endswith("()")]
         for state in [*states, _sizes(pair.new)]:
             yield (state, nearest), weight
             if disagreements and not origin.is_noisy:

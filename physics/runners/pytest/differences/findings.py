@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from physics.runners.pytest.differences.comparing import Comparer, Contrast, is_misuse
+from physics.core.differences import Difference
+from physics.runners.pytest.differences.comparing import Comparer, Contrast, Finding, is_misuse
 from physics.runners.pytest.differences.programs import ODD, Program, size
 from physics.runners.pytest.differences.shrinking import shrink
 from physics.runners.pytest.differences.sides import Manner, Pair, Place, Sides
@@ -25,14 +26,6 @@ Reach = tuple[frozenset[Place], frozenset[Place]]
 """A program ran these changed lines of the base, and these of the new source."""
 
 
-class Finding(NamedTuple):
-    """A shrunk program whose last statement differs, with its runs."""
-
-    program: Program
-    contrast: Contrast
-    pair: Pair
-
-
 class Suspicion(NamedTuple):
     """What the programs that seem to differ in the same way have in common."""
 
@@ -46,9 +39,16 @@ class Suspicion(NamedTuple):
 class Findings:
     """The findings of a search. A new one must differ in another way, or at other lines."""
 
-    def __init__(self, sides: Sides, comparer: Comparer, most: int) -> None:
-        """Start with no findings, of which at most `most` are wanted."""
-        self.found: list[Finding] = []
+    def __init__(
+        self,
+        sides: Sides,
+        comparer: Comparer,
+        confirm: Callable[[Finding], Difference | None],
+        most: int,
+    ) -> None:
+        """Start with no findings, of which at most `most` are wanted. Each must pass `confirm`."""
+        self.found: list[Difference] = []
+        self._confirm = confirm
         self.runs = 0
         """This many programs were run to check and shrink suspects."""
         self._sides = sides
@@ -118,9 +118,11 @@ class Findings:
         reach = self._reach(finding.pair)
         if self._is_known(reach, contrast) or not self._is_fair(finding.program, finding.pair):
             return False
+        if not (difference := self._confirm(finding)) or difference in self.found:
+            return False
         for one in {self._reach(first), reach}:
             self._known.setdefault(one, []).append(contrast)
-        self.found.append(finding)
+        self.found.append(difference)
         return True
 
     def _steady_contrast(self, program: Program) -> tuple[Contrast | None, Pair]:

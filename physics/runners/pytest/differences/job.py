@@ -10,17 +10,17 @@ from physics.core.test_results import Results
 from physics.runners.pytest.differences.search import Limits, Search
 from physics.runners.pytest.differences.sides import Side, SideEnded, Sides
 from physics.runners.pytest.differences.translation import Translation
-from physics.runners.pytest.differences.witnesses import confirmed
+from physics.runners.pytest.differences.witnesses import Witnesses
 from physics.runners.pytest.messages import SideRequest
 from physics.runners.pytest.running import PytestRun
 from physics.runners.requests import DifferenceSearch, RunReport
 
 LIMITS = {
     Effort.QUICK: Limits(
-        tests=30, seeds=120, work=1200, batch=100, patience=100, findings=4, matches=12
+        tests=30, seeds=120, work=1200, batch=100, patience=100, findings=4, matches=60
     ),
     Effort.THOROUGH: Limits(
-        tests=1000, seeds=2000, work=24_000, batch=250, patience=1200, findings=12, matches=45
+        tests=1000, seeds=2000, work=24_000, batch=250, patience=1200, findings=12, matches=200
     ),
 }
 
@@ -53,17 +53,18 @@ def _search(run: PytestRun, request: DifferenceSearch, stack: ExitStack) -> Sear
     prelude = facts.get("prelude", [])
     for side in (old_side, new_side):
         side.send("load", prelude)
-    finder = Search(Sides(old_side, new_side, translation), limits, facts.get("uses", []))
-    findings = [(finding, finder.place_of(finding)) for finding in finder.run(request["pinning"])]
 
     def start_afresh(is_new: bool, hash_seed: int) -> Side:
         """Start a process for one side that has no probes."""
         plain = (new if is_new else base).copy()
         plain.update({"changed": [], "temporary": f"{plain['temporary']}{hash_seed}"})
-        return Side(run.python, plain, hash_seed)
+        return stack.enter_context(closing(Side(run.python, plain, hash_seed)))
 
-    differences = confirmed(findings, start_afresh, translation, prelude)
-    return Searched(differences, finder.tried, finder.unreached())
+    witnesses = Witnesses(start_afresh, translation, prelude)
+    finder = Search(
+        Sides(old_side, new_side, translation), witnesses, limits, facts.get("uses", [])
+    )
+    return Searched(finder.run(request["pinning"]), finder.tried, finder.unreached())
 
 
 def _copies(run: PytestRun, request: DifferenceSearch) -> tuple[SideRequest, SideRequest]:

@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from random import Random
 from typing import NamedTuple
 
-from physics.runners.pytest.differences.comparing import Comparer
+from physics.core.differences import Difference
+from physics.runners.pytest.differences.comparing import Comparer, Finding
 from physics.runners.pytest.differences.corpus import Corpus, Origin
-from physics.runners.pytest.differences.findings import Finding, Findings
+from physics.runners.pytest.differences.findings import Findings
 from physics.runners.pytest.differences.knowledge import Clues, Knowledge
 from physics.runners.pytest.differences.patterns import matching_texts
 from physics.runners.pytest.differences.programs import Program, parsed, size
@@ -16,6 +17,7 @@ from physics.runners.pytest.differences.seeds import chosen_seeds, cores, mentio
 from physics.runners.pytest.differences.sides import Manner, Pair, Place, Sides
 from physics.runners.pytest.differences.values import Values, as_text
 from physics.runners.pytest.differences.variation import Variation
+from physics.runners.pytest.differences.witnesses import Witnesses
 
 LATE_WORK = 500
 """A program that must be stopped counts for as much work as this many small ones."""
@@ -45,7 +47,11 @@ class Search:
     """One search of a change, which starts by running the tests' own programs."""
 
     def __init__(
-        self, sides: Sides, limits: Limits, uses: Iterable[tuple[str, Sequence[str]]]
+        self,
+        sides: Sides,
+        witnesses: Witnesses,
+        limits: Limits,
+        uses: Iterable[tuple[str, Sequence[str]]],
     ) -> None:
         """Run some recorded programs, each given with its test, and read the clues of both sides.
 
@@ -53,6 +59,7 @@ class Search:
         """
         self.tried = 0
         self._sides = sides
+        self._witnesses = witnesses
         self._limits = limits
         self._places = places = sides.new.places
         self._random = Random(0)
@@ -68,12 +75,12 @@ class Search:
         self._clues = base, new = self._ask_for_clues(statements)
         self._knowledge = Knowledge(sides.new, base, new)
         self._comparer = Comparer(sides.translation, {*base.private_words, *new.private_words})
-        self._findings = Findings(sides, self._comparer, limits.findings)
+        self._findings = Findings(sides, self._comparer, self._confirm, limits.findings)
         self._values = _values(self._random, base, new, statements)
         self._variation = Variation(self._random, self._knowledge, self._values)
 
-    def run(self, pinning: Collection[str]) -> list[Finding]:
-        """Search, and return the findings. What the tests in `pinning` show is left out."""
+    def run(self, pinning: Collection[str]) -> list[Difference]:
+        """Search, and return the differences. What the tests in `pinning` show is left out."""
         for program, pair in self._seed_runs.items():
             if self._seeds[program] in pinning:
                 self._findings.pin(program, pair)
@@ -97,8 +104,8 @@ class Search:
                 lines.setdefault(place[0], []).append(place[1])
         return lines
 
-    def place_of(self, finding: Finding) -> Place:
-        """Return the changed line to blame for a finding: of those that it ran, the rarest."""
+    def _confirm(self, finding: Finding) -> Difference | None:
+        """Return a finding as a difference, if it holds. The rarest line that it ran is blamed."""
         lines = self._places.lines
         reached: Iterable[Place] = (
             self._sides.new.reached(finding.pair.new)
@@ -106,7 +113,8 @@ class Search:
             or lines
             or self._sides.base.places.lines
         )
-        return min(reached, key=lambda place: (self._reached[place], place))
+        place = min(reached, key=lambda one: (self._reached[one], one))
+        return self._witnesses.confirm(finding, place)
 
     def _run_seeds(self, seeds: Iterable[Program]) -> dict[Program, Pair]:
         """Run those of some programs that have not run yet, counting their calls."""
@@ -141,8 +149,6 @@ class Search:
     def _matches(self) -> list[str]:
         """Return texts for the regular expressions near the change."""
         base, new = self._clues
-        if base.patterns == new.patterns and self._limits.work < 10 * self._limits.batch:
-            return []  # Drawing them would take most of a short search's time.
         return matching_texts(base.patterns, new.patterns, self._values, self._limits.matches)
 
     def _take_seeds(self, runs: Mapping[Program, Pair]) -> None:

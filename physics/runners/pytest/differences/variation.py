@@ -86,6 +86,7 @@ class Variation:
             self._take_part: 2,
             self._second_object: 2,
             self._enter: 2,
+            self._subclass: 2 * bool(knowledge.words & {"type", "cls", "__class__", "isinstance"}),
         }
 
     def vary(self, entry: Entry) -> Program:
@@ -418,9 +419,19 @@ class Variation:
 
     def _change_container(self, draft: Draft, entry: Entry) -> None:
         """Change a list, set or dictionary that was passed or returned, and then go on."""
+        containers = [(part, text.partition("(")[0]) for part, text in entry.parts]
+        literal = self._choose(draft, entry, "literals")
+        if (
+            literal
+            and literal.kind.__name__ in _CHANGES
+            and "\n" not in draft.statements[draft.place]
+        ):
+            name = draft.assign(
+                literal.span.of(draft.statements[draft.place]), literal.kind.__name__
+            )
+            self._replace(draft, literal, name)
+            containers = [(name, literal.kind.__name__)]
         draft.place = len(draft.statements)
-        containers = [(name, draft.kinds[name]) for name in draft.names()]
-        containers += [(part, text.partition("(")[0]) for part, text in entry.parts]
         if not (containers := [one for one in containers if one[1] in _CHANGES]):
             return
         name, kind = self._random.choice(containers)
@@ -447,6 +458,15 @@ class Variation:
             support = tuple(needed_for([variable], draft.statements))
             draft.place = len(draft.statements)
             draft.include(Sample(variable, support, draft.kinds.get(variable, "")))
+
+    def _subclass(self, draft: Draft, entry: Entry) -> None:
+        """Make an object from an empty subclass, in place of one of the project's classes."""
+        call = self._choose(draft, entry, "calls")
+        if call and call.owner in self._knowledge.clues.classes:
+            name, statement = f"My{call.owner}", draft.statements[draft.place]
+            callee = call.callee.of(statement).replace(call.owner, name, 1)
+            draft.statements[draft.place] = call.callee.replace(statement, callee)
+            draft.add(f"class {name}({call.owner}):\n    pass")
 
     def _choose_entry(self) -> tuple[str, str, str] | None:
         """Return the module, name and kind of a public name that leads to the change, if any."""

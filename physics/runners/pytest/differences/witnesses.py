@@ -4,11 +4,11 @@ import ast
 import keyword
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import suppress
+from functools import partial
 
 from physics.core.differences import Behaviour, Difference, Effect
-from physics.runners.pytest.differences.comparing import Contrast
-from physics.runners.pytest.differences.findings import Finding
+from physics.runners.pytest.differences.comparing import Contrast, Finding
 from physics.runners.pytest.differences.programs import (
     ODD,
     Program,
@@ -21,8 +21,11 @@ from physics.runners.pytest.differences.programs import (
 from physics.runners.pytest.differences.sides import Manner, Outcome, Place, Run, Side
 from physics.runners.pytest.differences.translation import Translation
 
-BASE_HASH_SEEDS = (1, 2, 3)
-"""The base must do the same under each, or its result depends on the order of some set."""
+BASES, BASES_FOR_AN_ORDER = 2, 9
+"""The base must do the same in so many processes, each with its own hash seed and addresses.
+
+More are used if the sides differ only in an order, since that may be the order of a set.
+"""
 
 LONG_TEXT = 120
 """Of a longer list or dictionary, only an item that differs is shown."""
@@ -39,40 +42,44 @@ _SUMMARIES = ("type({}).__name__", "len({})", "[type(item).__name__ for item in 
 _has_an_address = re.compile(r" at 0x[0-9a-fA-F]+").search
 
 
-def confirmed(
-    findings: Sequence[tuple[Finding, Place]],
-    start: Callable[[bool, int], Side],
-    translation: Translation,
-    prelude: Sequence[str],
-) -> list[Difference]:
-    """Return the findings that fresh processes repeat, with no probes and a running clock.
+class Witnesses:
+    """Fresh processes for both sides, with no probes. They start when they are first needed."""
 
-    Each finding comes with the changed line to blame. `start` starts such a process, given whether
-    it is the new side and its hash seed. `prelude` has any statements that the project needs
-    before it can be imported.
-    """
-    if not findings:
-        return []
-    programs = [(*prelude, *_tidied(finding)) for finding, _ in findings]
-    with ExitStack() as stack:
-        new = stack.enter_context(closing(start(True, 0)))
-        bases = [stack.enter_context(closing(start(False, seed))) for seed in BASE_HASH_SEEDS]
+    def __init__(
+        self, start: Callable[[bool, int], Side], translation: Translation, prelude: Sequence[str]
+    ) -> None:
+        """Take a function that starts a process, given whether it is new and its hash seed.
 
-        def run(batch: Sequence[Program]) -> Iterator[list[Run]]:
-            """Yield each program's runs: on the new side first, and then on each base."""
-            new.start(batch, _EXACTLY)
-            for base in bases:
-                base.start(list(map(translation.for_the_base, batch)), _EXACTLY)
-            return map(list, zip(*(side.finish() for side in (new, *bases)), strict=True))
+        `prelude` has any statements that the project needs before it can be imported.
+        """
+        self._start = start
+        self._translation = translation
+        self._prelude = prelude
+        self._sides: list[Side] = []
+        """The first is the new side, and the rest are bases."""
 
-        for side in (new, *bases):
-            side.send("load", prelude)
-        differences = []
-        for (finding, place), program, runs in zip(findings, programs, run(programs), strict=True):
-            if _is_repeated(finding, program, runs):
-                program, runs = _clearest(program, runs, finding.contrast, run)
-                differences += _difference(program, runs, finding.contrast, place)
-    return list({difference.id: difference for difference in differences}.values())
+    def confirm(self, finding: Finding, place: Place) -> Difference | None:
+        """Return a finding as a difference at a changed line, if the fresh processes repeat it."""
+        program = (*self._prelude, *_tidied(finding))
+        before, after = (run.outcomes[-1] for run in finding.pair)
+        is_reordered = sorted(before.text + before.printed) == sorted(after.text + after.printed)
+        run = partial(self._run, BASES_FOR_AN_ORDER if is_reordered else BASES)
+        (runs,) = run([program])
+        if not _is_repeated(finding, program, runs):
+            return None
+        program, runs = _clearest(program, runs, finding.contrast, run)
+        return _difference(program, runs, finding.contrast, place)
+
+    def _run(self, bases: int, programs: Sequence[Program]) -> Iterator[list[Run]]:
+        """Return each program's runs: on the new side first, and then on so many bases."""
+        while len(self._sides) <= bases:
+            self._sides.append(self._start(not self._sides, len(self._sides)))
+            self._sides[-1].send("load", self._prelude)
+        new, *others = sides = self._sides[: bases + 1]
+        new.start(programs, _EXACTLY)
+        for base in others:
+            base.start(list(map(self._translation.for_the_base, programs)), _EXACTLY)
+        return map(list, zip(*(side.finish() for side in sides), strict=True))
 
 
 def _is_repeated(finding: Finding, program: Program, runs: Sequence[Run]) -> bool:
@@ -128,16 +135,16 @@ def _differing_item(before: str, after: str) -> list[str]:
 
 def _difference(
     program: Program, runs: Sequence[Run], contrast: Contrast, place: Place
-) -> list[Difference]:
+) -> Difference | None:
     """Return the difference that a program shows, unless its sides would read alike."""
     after, before = (_behaviour(run, contrast) for run in runs[:2])
     has_returned = before.effect == after.effect == Effect.RETURNS
     if before == after or (has_returned and not _shows_clearly(runs)):
-        return []
+        return None
     imports = [statement for statement in program if is_an_import(statement)]
     is_leading = list(program[: len(imports)]) == imports
     ordered = [*_joined(imports), *program[len(imports) :]] if is_leading else program
-    return [Difference("\n".join(ordered), before, after, *place)]
+    return Difference("\n".join(ordered), before, after, *place)
 
 
 def _behaviour(run: Run, contrast: Contrast) -> Behaviour:

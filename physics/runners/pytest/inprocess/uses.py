@@ -118,7 +118,7 @@ class Recorder:
         self._is_a_test_file = cache(lambda file: observer.project_path(file) in tests)
         self._thread = get_ident()
         self._is_busy = False
-        """While a step runs, whatever it calls back in the tests is a part of that step."""
+        """While the project runs a step, whatever it calls back is a part of that step."""
         self._last_step = 1 << 16
 
     def begin(self, test: str) -> None:
@@ -270,7 +270,7 @@ class Recorder:
         if spelling is None:
             return run()
         result = None
-        self._is_busy = True
+        self._is_busy = journal.uses_the_project(spelling)
         try:
             result = run()
             return result

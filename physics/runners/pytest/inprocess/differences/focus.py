@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 
-MOST_FILES, MOST_RELATED, FARTHEST_CALLER = 40, 30, 4
+MOST_FILES, MOST_RELATED, FARTHEST_CALLER = 40, 30, 6
 """At most so many unchanged files are parsed, and so many unchanged functions get probes."""
 
 

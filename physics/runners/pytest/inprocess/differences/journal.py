@@ -96,6 +96,10 @@ class Journal:
         variable = f"v{len(self.statements)}"
         return Spelling(variable, (self.add(f"{variable} = {spelling.text}", spelling.needs),))
 
+    def uses_the_project(self, spelling: Spelling) -> bool:
+        """Return whether an expression needs anything that came from the project."""
+        return any(self.statements[need].uses_the_project for need in spelling.needs)
+
     def knows(self, value: object) -> bool:
         """Return whether a value has been remembered."""
         return id(value) in self._known

@@ -39,7 +39,7 @@ class Executor:
     def __init__(
         self, viewer: Viewer, catalog: Catalog, probes: Probes, is_source: Callable[[str], bool]
     ) -> None:
-        """Take over the standard streams, the clock and `warnings.warn`. This comes before any import."""
+        """Take over the standard streams, the clock and warnings, before any import."""
         self.guard = Guard()
         self._clock = Clock()
         self._viewer = viewer
@@ -52,7 +52,7 @@ class Executor:
         self._calls = 0
         sys.stdout = sys.stderr = self._stream
         warnings.simplefilter("ignore")
-        vars(warnings)["warn"] = self._warn
+        vars(warnings).update(warn=self._warn, warn_explicit=self._warn)
 
     def run(self, program: Sequence[str], manner: dict[str, Any]) -> dict[str, Any]:
         """Run a program, and return the fields of a `Run`. `Manner` says how it is run."""

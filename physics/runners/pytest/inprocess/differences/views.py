@@ -151,6 +151,8 @@ class Viewer:
         if issubclass(kind, type):
             return f"<class {self.class_name(value).partition(':')[2]}>"
         name = self.class_name(kind).partition(":")[2]
+        if kind.__module__ == "__main__" and self.is_own(kind):  # It is a program's own subclass.
+            name = kind.__name__
         is_nameless = name == "object" or not self.is_own(kind)
         if issubclass(kind, Enum):
             return f"<{name}.{value._name_}>"
