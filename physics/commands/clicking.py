@@ -35,7 +35,7 @@ def click_change(
         freeze_suite(session)
         candidates = candidates_to_click(names, change, session)
         if on_buried and not change.kill:  # A kill is the usual answer to a grave.
-            on_buried(existing_graves(candidates, session.store))
+            on_buried(existing_graves(candidates, session.store, same=session.options.same))
         committed = CommittedResults(session, on_result)
         _click_all(candidates, session, partial(commit_unless_repeated, committed, session))
         return committed.results

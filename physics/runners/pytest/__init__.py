@@ -18,6 +18,7 @@ from physics.runners.requests import RunReport, RunRequest, Source, TestFiles
 
 if TYPE_CHECKING:
     from physics.runners.dependencies import DependencyAnalysis
+    from physics.runners.pins import PinRequest, WrittenTest
     from physics.runners.syntax import Language
     from physics.runners.versions import Versions
 
@@ -27,6 +28,7 @@ class Pytest(Runner):
 
     takes_all_tests = True
     """Any test file of another runner may be a helper or data for a Python test."""
+    finds_differences = True
 
     @property
     def versions(self) -> "Versions":
@@ -71,13 +73,24 @@ class Pytest(Runner):
 
         return find_tools(Entry.from_arguments(arguments).folder, interpreter)
 
+    def pin(self, request: "PinRequest") -> "WrittenTest":
+        """Return a file of tests with one more, in the style of the tests that it has."""
+        from physics.runners.pytest.pinning import write_test
+
+        return write_test(request)
+
     def collect(self, source: Source, tests: TestFiles) -> RunReport:
         """Return the names and identities of all the tests, without running them."""
         return PytestRun(source, tests, RunRequest(only_lists=True)).finish()
 
     def run(self, source: Source, tests: TestFiles, request: RunRequest) -> RunReport:
         """Run the requested tests on a writable copy of the source."""
-        return PytestRun(source, tests, request).finish()
+        run = PytestRun(source, tests, request)
+        if "differences" in request.instruments:
+            from physics.runners.pytest.differences.job import search
+
+            return search(run, request.instruments["differences"])
+        return run.finish()
 
 
 RUNNER = Pytest()
