@@ -1,6 +1,9 @@
 """Run `physics` and its peers on changes that a suite misses: `python -m benchmarks.differences`.
 
 It needs Linux with Landlock, which confines the code that it pastes into each project's Python.
+
+The commits of a project's regressions share one `.venv`. If the source moved between them, such as
+into `src`, name both folders in a `.pth` file there. `--verify` shows whether a clone is set up.
 """
 
 from collections.abc import Sequence

@@ -72,10 +72,11 @@ def _times(results: Sequence[Result], tools: Sequence[Tool]) -> str:
         runs = [result for result in results if result.use == use and result.tool == tool]
         if not runs:
             continue
-        seconds = [run.seconds for run in runs if not run.error]
-        times = [f"{pick(seconds):.1f} s" if seconds else "" for pick in (median, max)]
+        seconds = [run.seconds for run in runs]
+        times = [f"{pick(seconds):.1f} s" for pick in (median, max)]
         reproduces = [each["reproduces"] for run in runs for each in run.differences]
-        counts = [len(runs), len(runs) - len(seconds), len(reproduces), reproduces.count(False)]
+        failed = sum(bool(run.error) for run in runs)
+        counts = [len(runs), failed, len(reproduces), reproduces.count(False)]
         rows.append([use, tool, *times, *map(str, counts)])
     titles = ["Median", "Worst", "Runs", "Failed runs", "Differences", "Not reproduced"]
     return _table(["Projects", "Tool", *titles], rows)

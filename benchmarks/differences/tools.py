@@ -5,6 +5,7 @@ from time import perf_counter
 
 from pydantic import BaseModel
 
+from benchmarks.differences import peers
 from benchmarks.differences.cases import Case, Kind
 from benchmarks.differences.copies import Copy
 from benchmarks.differences.pasting import paste
@@ -42,7 +43,10 @@ class Outcome(BaseModel):
 
 
 def measure(tool: Tool, case: Case, copy: Copy) -> Outcome:
-    """Run a tool on the case that a copy holds."""
+    """Run a tool on the case that a copy holds.
+
+    A peer gives no code to check, so any objection of its counts, even to a regression's commit.
+    """
     copy.check_out(copy.changed)
     if tool in REVIEW_FLAGS:
         return _review(tool, case, copy)
@@ -50,8 +54,6 @@ def measure(tool: Tool, case: Case, copy: Copy) -> Outcome:
         started = perf_counter()
         run_own_tests(PYTEST, copy.folder)
         return Outcome(seconds=perf_counter() - started)
-    from benchmarks.differences import peers
-
     objects = peers.selfsame if tool == Tool.SELFSAME else peers.crosshair
     started = perf_counter()
     try:
@@ -68,7 +70,9 @@ def _review(tool: Tool, case: Case, copy: Copy) -> Outcome:
     seconds = perf_counter() - started
     if "deltas" not in output:
         return Outcome(seconds=seconds, error=describe_failure(output) or f"exit code {code}")
-    return judge(output.get("differences", []), case, copy, seconds)
+    if output["unknown"] and not output["differences"]:
+        return Outcome(seconds=seconds, error=output["unknown"][0]["cause"])
+    return judge(output["differences"], case, copy, seconds)
 
 
 def judge(differences: list[Json], case: Case, copy: Copy, seconds: float) -> Outcome:
