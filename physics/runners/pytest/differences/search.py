@@ -67,9 +67,14 @@ class Search:
         self._reached = Counter[Place]()
         self._seen: set[Program] = set()
         self._work = self._work_at_last_finding = 0.0
-        lines = [*sides.base.places.lines.values(), *places.lines.values()]
-        self._manner = Manner(looks=True, looks_from_afar=not all(lines))
         self._seeds = chosen_seeds(uses, set(places.names), limits.seeds)
+        sides.new.load(self._seeds)
+        sides.base.load(map(sides.translation.for_the_base, self._seeds))
+        self._reached.update(sides.new.reached_on_load())
+        in_functions = [*sides.base.places.lines.values(), *places.lines.values()]
+        self._manner = Manner(
+            looks=True, looks_from_afar=bool(self._reached) or not all(in_functions)
+        )
         self._seed_runs = self._run_seeds(self._seeds)
         statements = list(dict.fromkeys(one for program in self._seeds for one in program))
         self._clues = base, new = self._ask_for_clues(statements)

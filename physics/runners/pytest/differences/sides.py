@@ -148,12 +148,20 @@ class Side:
         self.send(name, *arguments)
         return self.receive(name)
 
-    def start(self, programs: Sequence[Program], manner: Manner) -> None:
-        """Have the side start on some programs. `finish` waits for them."""
+    def load(self, programs: Iterable[Program]) -> None:
+        """Have the side import what some programs do, so that its forks need not."""
         statements = dict.fromkeys(one for program in programs for one in program)
         if new := [one for one in statements if is_an_import(one) and one not in self._imported]:
             self._imported.update(new)
             self.send("load", new)
+
+    def reached_on_load(self) -> frozenset[Place]:
+        """Return the changed lines that have run while modules were imported."""
+        return self.reached(Run((), counts=self.ask("counts")))
+
+    def start(self, programs: Sequence[Program], manner: Manner) -> None:
+        """Have the side start on some programs. `finish` waits for them."""
+        self.load(programs)
         self._lengths = [len(program) for program in programs]
         self.send("run", programs, manner._asdict())
 

@@ -52,8 +52,9 @@ class Side:
         source = frozenset(request["source_paths"])
         self._names = PublicNames(self._path_of, source)
         self._viewer, self._catalog = Viewer(self._names, set()), Catalog(self._names)
+        self._probes = Probes()
         self._executor = Executor(
-            self._viewer, self._catalog, Probes(), lambda file: self._path_of(file) in source
+            self._viewer, self._catalog, self._probes, lambda file: self._path_of(file) in source
         )
         self._imported: set[str] = set()
         if request["changed"]:
@@ -93,6 +94,10 @@ class Side:
 
         has_a_word = re.compile(rf"\b({'|'.join(words)})\b").search
         return examples(self._focus, self._names, self._request["source_paths"], has_a_word)
+
+    def counts(self) -> dict[int, int]:
+        """Return how often imports have passed each probe. Programs run in forks, and add none."""
+        return self._probes.counts
 
     def members(self, kind: str) -> dict[str, Any]:
         """Return what can be done with a kind of value."""
