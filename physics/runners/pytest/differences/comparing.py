@@ -23,6 +23,10 @@ _MISUSE = frozenset(
     ]
 )
 _ITERATOR = "<iterator>"
+_NAMELESS = frozenset([_ITERATOR, "<function>"])
+"""Such a value may become an instance of a class, which is used in the same way."""
+
+_has_a_set = re.compile(r"set\(\{|\{[^:{}]+,[^:{}]+\}").search
 
 
 class Contrast(NamedTuple):
@@ -137,8 +141,12 @@ class Comparer:
         return new.is_deliberate and not is_the_wrong_type and self._differ(base.text, new.text)
 
     def _differ(self, before: str, after: str) -> bool:
-        """Return whether two texts differ, other than by a rename or in showing a private name."""
+        """Return whether two texts differ, other than in names or in the order of a set."""
         if before == after or self._in_todays_words(before) == self._in_todays_words(after):
+            return False
+        if before[:1] == after[:1] == "<" and not _NAMELESS.isdisjoint([before, after]):
+            return False
+        if _has_a_set(before) and sorted(before) == sorted(after):
             return False
         return not self.mentions_a_private_word(f"{before} {after}")
 

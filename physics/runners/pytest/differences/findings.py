@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from physics.core.differences import Difference
+from physics.core.differences import Difference, Effect
 from physics.runners.pytest.differences.comparing import Comparer, Contrast, Finding, is_misuse
 from physics.runners.pytest.differences.programs import ODD, Program, size
 from physics.runners.pytest.differences.shrinking import shrink
@@ -19,6 +19,9 @@ MOST_CHECKS_AT_ONCE = 10
 
 MOST_AT_ONE_PLACE = 2
 """Programs that run the same changed lines give at most this many findings."""
+
+MOST_ALIKE: dict[str, int] = {Effect.RETURNS: 8, Effect.WARNS: 2, Effect.HANGS: 1}
+"""So many findings may differ in one of these ways, and four in any other."""
 
 _TOGETHER, _ALONE, _BRIEFLY = Manner(), Manner(is_alone=True), Manner(cpu_s=0.03)
 
@@ -56,6 +59,7 @@ class Findings:
         self._most = most
         self._failed_checks = Counter[object]()
         self._known: dict[Reach, list[Contrast]] = {}
+        self._subjects: list[tuple[Contrast, str]] = []
         self._pinned: list[Reach] = []
 
     @property
@@ -81,13 +85,20 @@ class Findings:
         for suspicion in sorted(shortest, key=lambda one: (one.is_odd, size(shortest[one]))):
             if checks < MOST_CHECKS_AT_ONCE and self._is_worth_checking(suspicion):
                 checks += 1
-                if not self._check(shortest[suspicion]):
+                if self._check(shortest[suspicion]):
+                    self._subjects.append((suspicion.contrast, suspicion.subject))
+                else:
                     self._failed_checks.update([suspicion, suspicion[1:]])
 
     def _is_worth_checking(self, suspicion: Suspicion) -> bool:
         """Return whether a kind of suspect may yet give a new finding."""
         failed = max(self._failed_checks[suspicion], self._failed_checks[suspicion[1:]] / 3)
         if self.is_full or failed >= MOST_FAILED_CHECKS * (3 if suspicion.is_odd else 1):
+            return False
+        alike = [subject for contrast, subject in self._subjects if contrast == suspicion.contrast]
+        if alike.count(suspicion.subject) > 1 or len(alike) >= MOST_ALIKE.get(
+            suspicion.contrast.after, 4
+        ):
             return False
         if suspicion.is_odd and suspicion.reach in self._known:
             return False
@@ -177,4 +188,4 @@ class Findings:
 def _subject(program: Program) -> str:
     """Return the names of what a program's last statement calls or reads."""
     names = re.findall(r"(?<![\w'])(?!v\d)[A-Za-z_]\w*", program[-1].partition(", ")[0])
-    return " ".join(names[:3])
+    return " ".join(names[:3]) or re.sub(r"v\d+|'[^']*'|\d+", "", program[-1])[:20]

@@ -2,7 +2,7 @@
 
 from base64 import b64decode
 from contextlib import ExitStack, closing
-from pathlib import Path
+from functools import cache
 
 from physics.core.differences import Effort, Searched
 from physics.core.renames import Rename
@@ -38,7 +38,7 @@ def search(run: PytestRun, request: DifferenceSearch) -> RunReport:
 def _search(run: PytestRun, request: DifferenceSearch, stack: ExitStack) -> Searched:
     """Start both sides, record the tests meanwhile, and search. `stack` ends the sides."""
     limits = LIMITS[Effort(request["effort"])]
-    base, new = _copies(run, request)
+    base, new = (_copy(run, request, name) for name in ("old", "new"))
     translation = Translation(list(map(Rename.from_json, request["renames"])))
     old_side, new_side = (
         stack.enter_context(closing(Side(run.python, one))) for one in (base, new)
@@ -54,9 +54,11 @@ def _search(run: PytestRun, request: DifferenceSearch, stack: ExitStack) -> Sear
     for side in (old_side, new_side):
         side.send("load", prelude)
 
+    other_base = cache(lambda: _copy(run, request, "old-again"))
+
     def start_afresh(is_new: bool, hash_seed: int) -> Side:
-        """Start a process for one side that has no probes."""
-        plain = (new if is_new else base).copy()
+        """Start a process with no probes. Some bases are in another folder, as the new side is."""
+        plain = (new if is_new else other_base() if hash_seed % 2 else base).copy()
         plain.update({"changed": [], "temporary": f"{plain['temporary']}{hash_seed}"})
         return stack.enter_context(closing(Side(run.python, plain, hash_seed)))
 
@@ -67,28 +69,22 @@ def _search(run: PytestRun, request: DifferenceSearch, stack: ExitStack) -> Sear
     return Searched(finder.run(request["pinning"]), finder.tried, finder.unreached())
 
 
-def _copies(run: PytestRun, request: DifferenceSearch) -> tuple[SideRequest, SideRequest]:
-    """Make a copy of the project for the base and one for the new source, and describe each."""
-    files = request["base_files"]
-    removed = [path for path, data in files.items() if data is not None]
-    sides: list[SideRequest] = []
-    for name, other in (("old", "new"), ("new", "old")):
-        copy = run.copy(name)
-        sides.append(
-            {
-                "project": str(copy.project),
-                "other": str(run.copy(other).project),
-                "temporary": str(copy.project.parent / "tmp"),
-                "import_folders": copy.make(),
-                "hidden": list(run.editable_folders),
-                "source_paths": sorted({*run.source_paths, *removed}),
-                "changed": sorted(files),
-            }
-        )
-    for path, data in files.items():
-        file = Path(sides[0]["project"], path)
+def _copy(run: PytestRun, request: DifferenceSearch, name: str) -> SideRequest:
+    """Make a copy of the project, and describe it. Any but the one named `new` is of the base."""
+    files, copy = request["base_files"], run.copy(name)
+    import_folders = copy.make()
+    for path, data in files.items() if name != "new" else ():
+        file = copy.project / path
         file.unlink(missing_ok=True)
         if data is not None:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(b64decode(data))
-    return sides[0], sides[1]
+    return {
+        "project": str(copy.project),
+        "other": str(run.copy("old" if name == "new" else "new").project),
+        "temporary": str(copy.project.parent / "tmp"),
+        "import_folders": import_folders,
+        "hidden": list(run.editable_folders),
+        "source_paths": sorted({*run.source_paths, *files}),
+        "changed": sorted(files),
+    }

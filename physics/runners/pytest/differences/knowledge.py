@@ -83,7 +83,9 @@ class Member(NamedTuple):
         by_name = {one.name: one for one in self.parameters}
         positional = [one for one in self.parameters if "POSITIONAL" in one.sort]
         for number, keyword in enumerate(keywords):
-            if keyword:
+            if keyword == "**":
+                yield None
+            elif keyword:
                 yield by_name.get(keyword, Parameter(keyword, "KEYWORD_ONLY", "", ""))
             elif number < len(positional):
                 yield positional[number]
@@ -169,7 +171,9 @@ class Knowledge:
             for call in parsed(statement).calls:
                 texts, name = call.texts(statement), function_name(call)
                 keywords = [keyword for keyword, _ in texts]
-                self.keywords.setdefault(name, {}).update(dict.fromkeys(filter(None, keywords)))
+                self.keywords.setdefault(name, {}).update(
+                    dict.fromkeys(filter(str.isidentifier, keywords))
+                )
                 parameters = self.member_called(call, run.kinds).bind(keywords)
                 for (_, text), parameter in zip(texts, parameters, strict=True):
                     if parameter and not text.startswith("*"):

@@ -66,7 +66,7 @@ class Call(NamedTuple):
     member: str
     """This is `__call__` if the name itself is called."""
     arguments: Sequence[tuple[str, Span]]
-    """Each has its keyword, or "", and its value."""
+    """Each has its keyword, `**` or "", and its value."""
 
     def rewritten(self, statement: str, arguments: Iterable[tuple[str, str]]) -> str:
         """Return the statement with other arguments in this call, each a keyword and a text."""
@@ -90,7 +90,7 @@ class Parsed(NamedTuple):
 def listed(arguments: Iterable[tuple[str, str]]) -> str:
     """Return the text between a call's brackets, with the keyword arguments last."""
     ordered = sorted(arguments, key=lambda argument: bool(argument[0]))
-    return ", ".join(f"{keyword}={text}" if keyword else text for keyword, text in ordered)
+    return ", ".join(keyword + "=" * keyword.isidentifier() + text for keyword, text in ordered)
 
 
 def is_an_import(statement: str) -> bool:
@@ -136,9 +136,9 @@ def parsed(statement: str) -> Parsed:
                 pairs = zip(node.keys, node.values, strict=True)
                 items = [f"{span(k).of(statement)}: {span(v).of(statement)}" for k, v in pairs]
                 literals.append(Literal(span(node), dict, items))
-            elif kind is ast.Call and all(one.arg for one in node.keywords):
+            elif kind is ast.Call:
                 arguments = [("", span(one)) for one in node.args]
-                arguments += [(one.arg, span(one.value)) for one in node.keywords]
+                arguments += [(one.arg or "**", span(one.value)) for one in node.keywords]
                 calls.append(Call(span(node), span(node.func), *_callee(node.func), arguments))
     return Parsed(tuple(_defined_by(tree)), frozenset(uses), literals, calls)
 

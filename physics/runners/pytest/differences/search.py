@@ -22,6 +22,9 @@ from physics.runners.pytest.differences.witnesses import Witnesses
 LATE_WORK = 500
 """A program that must be stopped counts for as much work as this many small ones."""
 
+COUNTED, CALLS_PER_WORK = 12, 2000
+"""One program in so many has its calls counted, and so many count as much as a small program."""
+
 MOST_IDLE_ROUNDS = 3
 """The search ends once so many batches in a row have had no new program."""
 
@@ -126,7 +129,7 @@ class Search:
         fresh = [program for program in dict.fromkeys(seeds) if program not in self._seen]
         self._seen.update(fresh)
         manner, (base, new, translation) = self._manner._replace(cpu_s=1, wall_s=3), self._sides
-        new.start(fresh, manner._replace(counts_calls=True))
+        new.start(fresh, manner._replace(counted=1))
         runs = {program: Pair(run, run) for program, run in zip(fresh, new.finish(), strict=True)}
         # Most pass no probe. The base would do just the same, unless more than functions changed.
         near = [one for one in fresh if manner.looks_from_afar or runs[one].new.steps]
@@ -163,7 +166,7 @@ class Search:
         noisy = self._noisy(runs)
         for program in sorted(nearest_first, key=noisy.__contains__):
             pair = runs[program]
-            self._count(program, pair, 0)
+            self._count(program, pair)
             if self._comparer.mentions_a_private_word("\n".join(program)):
                 continue
             if program not in noisy or len(noisy) > len(runs) / 10:
@@ -186,11 +189,11 @@ class Search:
         batch, idle_rounds = self._next_batch(), 0
         while not self._is_done() and idle_rounds < MOST_IDLE_ROUNDS:
             idle_rounds = 0 if batch else idle_rounds + 1
-            self._sides.start(list(batch), self._manner)
+            self._sides.start(list(batch), self._manner._replace(counted=COUNTED))
             following = self._next_batch()
             pairs = self._sides.finish()
             for (program, origin), pair in zip(batch.items(), pairs, strict=True):
-                self._count(program, pair, origin.calls)
+                self._count(program, pair)
                 self._corpus.consider(program, pair, origin)
                 self._knowledge.learn_from_misuse(program, pair.base)
             self._follow_up(list(batch), pairs)
@@ -201,7 +204,7 @@ class Search:
         count = self._limits.batch
         invented = count // (4 if self.unreached() else 16) if self._corpus else count
         batch = {self._variation.invent(): Origin() for _ in range(invented)}
-        calls_left = 1500 * 4 * count
+        calls_left = 4 * count * CALLS_PER_WORK
         for entry in self._corpus.choose(count - invented):
             batch[self._variation.vary(entry)] = entry.origin
             if (calls_left := calls_left - entry.origin.calls) < 0:
@@ -211,10 +214,10 @@ class Search:
         self._work += (count - len(fresh)) / 6
         return fresh
 
-    def _count(self, program: Program, pair: Pair, calls: int) -> None:
+    def _count(self, program: Program, pair: Pair) -> None:
         """Count a program's work, and the changed lines that it reached."""
         self.tried += 1
-        self._work += 0.5 + size(program) / 600 + calls / 1500 + pair.new.steps / 600
+        self._work += 0.5 + size(program) / 1000 + COUNTED * pair.new.calls / CALLS_PER_WORK
         self._work += LATE_WORK * (pair.base.is_late or pair.new.is_late)
         self._reached.update(self._sides.new.reached(pair.new))
 

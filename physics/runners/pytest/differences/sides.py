@@ -40,7 +40,8 @@ class Manner(NamedTuple):
     """If true, that is done even if the program passed no probe."""
     is_alone: bool = False
     """If true, each program gets a fork of its own, the real clock and unseeded chance."""
-    counts_calls: bool = False
+    counted: int = 0
+    """The calls of one program in so many are counted, which slows it."""
     is_exact: bool = False
     """If true, the last value's own `repr` is wanted."""
     cpu_s: float = 0.25

@@ -38,6 +38,7 @@ class Guard:
     def __init__(self) -> None:
         """Start refusing, for the rest of this process's life."""
         self.has_refused = False
+        self.writes = 0
         self._temporary = os.path.realpath(os.environ["TMPDIR"]) + "/"
         self.is_on = False
         sys.addaudithook(self._audit)
@@ -55,6 +56,7 @@ class Guard:
             paths = ("/",)
         else:
             return
+        self.writes += len(paths)
         folder = arguments[1] if event in ("os.remove", "os.rmdir") else None
         for path in paths:
             if isinstance(path, (str, bytes, os.PathLike)) and not self._may_write(path, folder):
@@ -80,7 +82,7 @@ class Guard:
         """
         timers = {signal.ITIMER_VIRTUAL: cpu_s, signal.ITIMER_REAL: wall_s}
         timers[signal.ITIMER_PROF] = 2 * cpu_s
-        self.has_refused, self.is_on = False, True
+        self.has_refused, self.writes, self.is_on = False, 0, True
         try:
             for timer, seconds in timers.items():
                 signal.setitimer(timer, seconds, 0.05)

@@ -26,6 +26,9 @@ if TYPE_CHECKING:
 ODD = "__odd__"
 """A program passes a value through this function if no test or code suggests its type there."""
 
+CALLS_PER_WRITE = 300
+"""Making or removing a file takes about as long as this many calls."""
+
 Outcome = tuple[str, str, str, bool, str, str]
 """`Outcome` in `runners/pytest/differences/sides.py` names these fields."""
 
@@ -90,7 +93,7 @@ class Executor:
             "compared": list(probes.compared),
             "computed": probes.computed,
             "steps": probes.steps,
-            "calls": self._calls,
+            "calls": self._calls + CALLS_PER_WRITE * self.guard.writes * manner["counts_calls"],
         }
 
     def _run_statements(
@@ -112,8 +115,6 @@ class Executor:
             with suppress(Exception):
                 result["exact"] = repr(value)
         variables = {name: one for name, one in namespace.items() if not name.startswith("__")}
-        if manner["counts_calls"]:
-            sys.setprofile(None)
         result["kinds"] = {name: self._catalog.kind_of(one) for name, one in variables.items()}
         if manner["looks"] and (manner["looks_from_afar"] or probes.near_steps or probes.steps):
             variables.pop("event_loop", None)

@@ -132,8 +132,11 @@ class Side:
             if not (child := os.fork()):
                 try:
                     limit_resources()
-                    for program in programs:
-                        result = self._executor.run(program, manner)
+                    for number, program in enumerate(programs):
+                        counts_calls = manner["counted"] and not number % manner["counted"]
+                        result = self._executor.run(
+                            program, manner | {"counts_calls": counts_calls}
+                        )
                         os.write(answers.fileno(), _framed(result))
                         if result.get("is_late"):  # It may have been stopped while it held a lock.
                             break
