@@ -2,9 +2,11 @@
 
 from base64 import b64encode
 from dataclasses import replace
+from itertools import chain
 
 from physics.core.differences import Difference, Effort, Searched
 from physics.core.test_results import PASSED
+from physics.core.words import abbreviate_list
 from physics.project.comparison.change import Change
 from physics.project.runs.executor import SuiteExecutor
 from physics.runners import find_runner
@@ -17,6 +19,9 @@ MOST_S = {Effort.QUICK: 120, Effort.THOROUGH: 1200}
 LARGEST_FILE = 4 << 20
 """A larger changed file is taken for data, and both sides get today's."""
 
+_COMPILED = (".c", ".h", ".cc", ".cpp", ".hpp", ".pyx", ".pxd", ".rs")
+"""Both sides would use today's build of such a file."""
+
 
 def find_differences(change: Change, effort: Effort) -> Searched:
     """Return the uses on which a change behaves differently from its base.
@@ -26,13 +31,13 @@ def find_differences(change: Change, effort: Effort) -> Searched:
     """
     old, new = change.old.body, change.new.body
     changed = sorted(path for path in {*old, *new} if old.get(path) != new.get(path))
-    has_code = any(language_of(path, change.new.carrier) for path in changed)
     if effort == Effort.NONE or not find_runner(change.new.carrier).finds_differences:
         return Searched()
-    if not (has_code or (changed and effort == Effort.THOROUGH)):
+    if not any(effort == Effort.THOROUGH or _is_near_code(path, change) for path in changed):
         return Searched()
     pinning = _tests_that_pin(change) if effort == Effort.QUICK else []
     base_files = _base_files(change, changed)
+    skipped = [one for one in changed if one not in base_files or one.endswith(_COMPILED)]
     request: DifferenceSearch = {
         "effort": effort,
         "base_files": base_files,
@@ -49,7 +54,22 @@ def find_differences(change: Change, effort: Effort) -> Searched:
         return Searched(failure=f"The search for differences did not finish. {why}")
     searched = Searched.from_fields(result.observations["differences"])
     shown = [one for one in searched.differences if not _has_a_secret(one, executor)]
-    return replace(searched, differences=shown)
+    failure = searched.failure
+    if len(shown) < len(searched.differences):
+        failure = "A difference is not shown, because it quotes a secret from an untracked file."
+    elif skipped:
+        kinds = "Compiled code, links and very large files are not compared"
+        failure = f"{kinds}: {abbreviate_list(skipped)}."
+    return replace(searched, differences=shown, failure=failure)
+
+
+def _is_near_code(path: str, change: Change) -> bool:
+    """Return whether a file is code, or lies in a folder below the top that has code in it."""
+    source, carrier = change.new.body, change.new.carrier
+    top, slash, _ = path.partition("/")
+    beside = (one for one in source if slash and one.startswith(top + slash))
+    is_a_document = path.endswith((".md", ".rst"))
+    return not is_a_document and any(language_of(one, carrier) for one in chain([path], beside))
 
 
 def _base_files(change: Change, changed: list[str]) -> dict[str, str | None]:

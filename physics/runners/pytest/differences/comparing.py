@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from textwrap import indent
 from typing import NamedTuple
 
 from physics.core.differences import Effect
@@ -111,7 +112,8 @@ class Comparer:
                 sound.append(statement)
         if base.views and new.views:
             for expression in self._differing_views(pair):
-                yield completed([*sound, expression]), Contrast(Effect.RETURNS, Effect.RETURNS)
+                shown = _catching(program, expression) or [*sound, expression]
+                yield completed(shown), Contrast(Effect.RETURNS, Effect.RETURNS)
 
     def _differing_views(self, pair: Pair) -> list[str]:
         """Return the expressions that show something else at the end, the shortest first."""
@@ -149,6 +151,16 @@ class Comparer:
         if _has_a_set(before) and sorted(before) == sorted(after):
             return False
         return not self.mentions_a_private_word(f"{before} {after}")
+
+
+def _catching(program: Program, expression: str) -> list[str]:
+    """Return statements that catch an error and look at it, if an expression is about an error."""
+    if not (named := re.search(r"__error__(\d+)", expression)):
+        return []
+    number = int(named[1])
+    failing = indent(split(program[number])[1], "    ")
+    caught = f"try:\n{failing}\nexcept Exception as raised:\n    error = raised"
+    return [*program[:number], caught, expression.replace(named[0], "error")]
 
 
 def _fails_later(variable: str, error: Outcome, pair: Pair) -> bool:

@@ -44,6 +44,8 @@ class Entry(NamedTuple):
     parts: Sequence[tuple[str, str]]
     """Each part of its objects has its expression and its value as text."""
     origin: Origin = Origin()
+    sites: frozenset[int] = frozenset()
+    """It passed these probes at changed lines of the new source."""
     has_disagreed: bool = False
     """This is true if the sides computed different things, which more calls may bring to light."""
 
@@ -62,6 +64,7 @@ class Corpus:
         self._lengths: dict[Hashable, int] = {}
         self._paths: dict[Hashable, int] = {}
         self._weights: dict[Hashable, float] = {}
+        self._settled: set[int] = set()
         self._seeds: list[Entry] = []
         self._seed_weights: list[float] = []
 
@@ -87,11 +90,13 @@ class Corpus:
         for feature, weight in self._features(pair, origin):
             nearest = max(nearest, weight)
             if length + SHORTER < self._lengths.get(feature, inf):
-                self._holders[feature] = entry = entry or _entry(program, pair, origin)
+                self._holders[feature] = entry = entry or _entry(
+                    program, pair, origin, self._places[1]
+                )
                 self._lengths[feature] = length
                 self._weights.setdefault(feature, weight)
         if weight_as_a_seed:
-            self._seeds.append(entry or _entry(program, pair, origin))
+            self._seeds.append(entry or _entry(program, pair, origin, self._places[1]))
             self._seed_weights.append(min(nearest, _WEIGHTS[-1]) ** 2 / (300 + length))
 
     def _is_novel(self, pair: Pair, length: int) -> bool:
@@ -104,21 +109,33 @@ class Corpus:
             self._paths[path] = length
         return is_novel
 
+    def settle(self, run: Run) -> None:
+        """Turn away from the changed lines that a run reached, since they have a difference."""
+        self._settled.update(run.counts)
+
     def choose(self, count: int) -> list[Entry]:
         """Return some entries to vary. A feature counts for less each time that it is chosen."""
-        from_seeds = count if not self._holders else count // 3 if self._seeds else 0
-        entries = (
-            self._random.choices(self._seeds, self._seed_weights, k=from_seeds)
-            if from_seeds
-            else []
-        )
-        if count > from_seeds:
-            features = list(self._weights)
-            weights = [self._weights[one] / (600 + self._lengths[one]) for one in features]
-            for feature in self._random.choices(features, weights, k=count - from_seeds):
+        random, entries = self._random, list[Entry]()
+        if self._seeds:
+            weights = list(map(self._discounted, self._seeds, self._seed_weights))
+            entries += random.choices(
+                self._seeds, weights, k=count // 3 if self._holders else count
+            )
+        if features := list(self._holders):
+            weights = [
+                self._discounted(
+                    self._holders[one], self._weights[one] / (600 + self._lengths[one])
+                )
+                for one in features
+            ]
+            for feature in random.choices(features, weights, k=count - len(entries)):
                 self._weights[feature] *= 0.985
                 entries.append(self._holders[feature])
         return entries
+
+    def _discounted(self, entry: Entry, weight: float) -> float:
+        """Return an entry's weight, or far less if all of its changed lines have a difference."""
+        return weight / 8 if entry.sites and entry.sites <= self._settled else weight
 
     def _features(self, pair: Pair, origin: Origin) -> Iterator[tuple[Hashable, float]]:
         """Yield the features of a program's runs, each with its weight."""
@@ -147,7 +164,7 @@ def _sizes(run: Run) -> frozenset[str]:
     )
 
 
-def _entry(program: Program, pair: Pair, origin: Origin) -> Entry:
+def _entry(program: Program, pair: Pair, origin: Origin, places: Places) -> Entry:
     """Return the entry for a program, less any statements that were misuse."""
     new: Run = pair.new
     nearest = max(new.nearness, default=0) or None
@@ -159,4 +176,5 @@ def _entry(program: Program, pair: Pair, origin: Origin) -> Entry:
     compared = list(dict.fromkeys([*new.compared, *pair.base.compared]))
     parts = [(part, text) for part, text in new.views.items() if part[0] == "v" and "(" not in part]
     has_disagreed = bool(pair.disagreements()) and not origin.is_noisy
-    return Entry(sound, new.kinds, busy, compared, parts, origin, has_disagreed)
+    sites = frozenset(places.sites.keys() & new.counts.keys())
+    return Entry(sound, new.kinds, busy, compared, parts, origin, sites, has_disagreed)

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from physics.core.differences import Difference, Effect
 from physics.runners.pytest.differences.comparing import Comparer, Contrast, Finding, is_misuse
-from physics.runners.pytest.differences.programs import ODD, Program, size
+from physics.runners.pytest.differences.programs import ODD, Program, needed_for, parsed, size
 from physics.runners.pytest.differences.shrinking import shrink
 from physics.runners.pytest.differences.sides import Manner, Pair, Place, Sides
 
@@ -20,13 +20,16 @@ MOST_CHECKS_AT_ONCE = 10
 MOST_AT_ONE_PLACE = 2
 """Programs that run the same changed lines give at most this many findings."""
 
-MOST_ALIKE: dict[str, int] = {Effect.RETURNS: 8, Effect.WARNS: 2, Effect.HANGS: 1}
-"""So many findings may differ in one of these ways, and four in any other."""
+MOST_ALIKE: dict[str, int] = {Effect.RETURNS: 16, Effect.WARNS: 3, Effect.HANGS: 2}
+"""So many findings may differ in one of these ways, and six in any other."""
 
 _TOGETHER, _ALONE, _BRIEFLY = Manner(), Manner(is_alone=True), Manner(cpu_s=0.03)
 
 Reach = tuple[frozenset[Place], frozenset[Place]]
 """A program ran these changed lines of the base, and these of the new source."""
+
+Suspect = tuple[Program, Contrast, Pair]
+"""The last statement of this program seems to differ in this way, in these runs."""
 
 
 class Suspicion(NamedTuple):
@@ -74,21 +77,45 @@ class Findings:
 
     def follow_up(self, programs: Sequence[Program], pairs: Sequence[Pair]) -> None:
         """Check the shortest program of each new kind of suspect, and keep those that hold."""
-        shortest: dict[Suspicion, Program] = {}
-        for program, pair in zip(programs, pairs, strict=True):
-            for suspect, contrast in self._comparer.suspects(program, pair):
-                is_odd = ODD in "".join(suspect)
-                suspicion = Suspicion(self._reach(pair), contrast, _subject(suspect), is_odd)
-                if suspicion not in shortest or size(suspect) < size(shortest[suspicion]):
-                    shortest[suspicion] = suspect
+        suspects = (
+            (suspect, contrast, pair)
+            for program, pair in zip(programs, pairs, strict=True)
+            for suspect, contrast in self._comparer.suspects(program, pair)
+        )
+        shortest = self._shortest(self._narrowed(self._shortest(suspects).values()))
         checks = 0
-        for suspicion in sorted(shortest, key=lambda one: (one.is_odd, size(shortest[one]))):
+        for suspicion in sorted(shortest, key=lambda one: (one.is_odd, size(shortest[one][0]))):
             if checks < MOST_CHECKS_AT_ONCE and self._is_worth_checking(suspicion):
                 checks += 1
-                if self._check(shortest[suspicion]):
+                if self._check(shortest[suspicion][0]):
                     self._subjects.append((suspicion.contrast, suspicion.subject))
                 else:
                     self._failed_checks.update([suspicion, suspicion[1:]])
+
+    def _shortest(self, suspects: Iterable[Suspect]) -> dict[Suspicion, Suspect]:
+        """Return the shortest of each kind of suspect that is worth checking."""
+        shortest: dict[Suspicion, Suspect] = {}
+        for program, contrast, pair in suspects:
+            kind = Suspicion(
+                self._reach(pair), contrast, _subject(program), ODD in "".join(program)
+            )
+            if kind not in shortest or size(program) < size(shortest[kind][0]):
+                shortest[kind] = program, contrast, pair
+        return {kind: one for kind, one in shortest.items() if self._is_worth_checking(kind)}
+
+    def _narrowed(self, suspects: Collection[Suspect]) -> Iterator[Suspect]:
+        """Yield each suspect without its steps on other objects, if it then still differs.
+
+        Those steps may run other changed lines, and make a known difference look new.
+        """
+        programs = [
+            (*needed_for(parsed(last).uses, body, with_state=True), last)
+            for (*body, last), _, _ in suspects
+        ]
+        pairs = self._run(programs, _TOGETHER) if programs else []
+        for suspect, program, pair in zip(suspects, programs, pairs, strict=True):
+            contrast = self._comparer.at_the_end(program, pair)
+            yield (program, contrast, pair) if contrast else suspect
 
     def _is_worth_checking(self, suspicion: Suspicion) -> bool:
         """Return whether a kind of suspect may yet give a new finding."""
@@ -97,7 +124,7 @@ class Findings:
             return False
         alike = [subject for contrast, subject in self._subjects if contrast == suspicion.contrast]
         if alike.count(suspicion.subject) > 1 or len(alike) >= MOST_ALIKE.get(
-            suspicion.contrast.after, 4
+            suspicion.contrast.after, 6
         ):
             return False
         if suspicion.is_odd and suspicion.reach in self._known:
@@ -111,10 +138,18 @@ class Findings:
     def _is_known(self, reach: Reach, contrast: Contrast) -> bool:
         """Return whether a contrast at these changed lines would tell nothing new.
 
-        That is so wherever a program runs all the lines of a pinned one, and no others.
+        That is so if the lines are those of a pinned program, or if they are just those of some
+        findings with that contrast.
         """
-        known = self._known.get(reach, ())
-        return contrast in known or len(known) >= MOST_AT_ONE_PLACE or reach in self._pinned
+        if reach in self._pinned or len(self._known.get(reach, ())) >= MOST_AT_ONE_PLACE:
+            return True
+        alike = [
+            known
+            for known, contrasts in self._known.items()
+            if contrast in contrasts and all(map(frozenset.issubset, known, reach))
+        ]
+        shown = (frozenset[Place]().union(*lines) for lines in zip(*alike, strict=True))
+        return bool(alike) and all(map(frozenset.issubset, reach, shown))
 
     def _check(self, program: Program) -> bool:
         """Run a suspect alone, shrink it, and add it to the findings. Return whether it was."""
@@ -131,8 +166,7 @@ class Findings:
             return False
         if not (difference := self._confirm(finding)) or difference in self.found:
             return False
-        for one in {self._reach(first), reach}:
-            self._known.setdefault(one, []).append(contrast)
+        self._known.setdefault(reach, []).append(contrast)
         self.found.append(difference)
         return True
 

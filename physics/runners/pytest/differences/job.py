@@ -1,5 +1,6 @@
 """One search for differences, in a worker: from two versions of a project to a report."""
 
+import os
 from base64 import b64decode
 from contextlib import ExitStack, closing
 from functools import cache
@@ -17,10 +18,10 @@ from physics.runners.requests import DifferenceSearch, RunReport
 
 LIMITS = {
     Effort.QUICK: Limits(
-        tests=30, seeds=120, work=1200, batch=100, patience=100, findings=4, matches=60
+        tests=30, seeds=120, work=1200, batch=100, patience=100, findings=6, matches=60
     ),
     Effort.THOROUGH: Limits(
-        tests=1000, seeds=2000, work=24_000, batch=250, patience=1200, findings=12, matches=200
+        tests=1000, seeds=2000, work=24_000, batch=250, patience=1200, findings=20, matches=200
     ),
 }
 
@@ -50,6 +51,7 @@ def _search(run: PytestRun, request: DifferenceSearch, stack: ExitStack) -> Sear
     facts = run.record_uses(
         {"words": new_side.places.names, "first": request["pinning"], "most_tests": limits.tests}
     )
+    os.write(2, b"running \n")  # The worker is told that no test is running any more.
     prelude = facts.get("prelude", [])
     for side in (old_side, new_side):
         side.send("load", prelude)

@@ -43,6 +43,8 @@ class Clues(NamedTuple):
     """The code near the change has these optional parameters, with the fields of `Parameter`."""
     constants: Sequence[tuple[str, str]]
     """These public constants have changed. Each has its module and its name."""
+    exports: Sequence[tuple[str, str, str]]
+    """These exports have changed or gone. Each has its module, its name, and a member or ""."""
     private_words: Sequence[str]
     entries: Sequence[tuple[str, str, str, int]]
     """These public names lead to the change. Each has its module, name, kind and distance."""

@@ -19,6 +19,7 @@ ODD = "__odd__"
 
 _STRINGS = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _VARIABLE = re.compile(rf"{_STRINGS}|(?<![\w.])v\d+\b(?!=)")
+_SETTINGS = ("sys.argv =", "os.environ[", "os.chdir(")
 _PRELUDES: dict[str, tuple[str, ...]] = {
     **{name: (f"import {name}",) for name in "copy datetime decimal io itertools pickle".split()},
     "event_loop": (
@@ -164,6 +165,8 @@ def _defined_by(statement: ast.stmt) -> Iterator[str]:
         yield from ((one.asname or one.name).partition(".")[0] for one in statement.names)
     elif isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
         yield statement.name
+    elif isinstance(statement, ast.Try):
+        yield from (name for one in statement.handlers for name in _defined_by(one.body[0]))
     elif isinstance(statement, ast.Assign):
         nodes = (node for target in statement.targets for node in ast.walk(target))
         yield from (n.id for n in nodes if isinstance(n, ast.Name) and type(n.ctx) is ast.Store)
@@ -202,13 +205,15 @@ def needed_for(
 ) -> list[str]:
     """Return those of the statements that define some names, at any remove.
 
-    With `with_state`, those that call a method of one or assign into one are returned too.
+    Those that make a file or set up the process are returned too. So are, `with_state`, those
+    that call one of the names or its methods, or assign into it.
     """
     wanted, found = set(names), []
     for statement in reversed(statements):
         parts = parsed(statement)
-        target = re.match(r"(?:v\d+ = |del )?(\w+)[.\[]", statement) if with_state else None
-        if wanted.intersection(parts.defines) or (target and target[1] in wanted):
+        target = re.match(r"(?:v\d+ = |del )?(?:event_loop\.\w+)?\(?(\w+)(?:[.\[(]| / )", statement)
+        changes = target and target[1] in wanted and (with_state or target[1] == "tmp")
+        if wanted.intersection(parts.defines) or changes or statement.startswith(_SETTINGS):
             wanted |= parts.uses
             found.append(statement)
     return found[::-1]

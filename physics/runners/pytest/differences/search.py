@@ -122,7 +122,9 @@ class Search:
             or self._sides.base.places.lines
         )
         place = min(reached, key=lambda one: (self._reached[one], one))
-        return self._witnesses.confirm(finding, place)
+        if difference := self._witnesses.confirm(finding, place):
+            self._corpus.settle(finding.pair.new)
+        return difference
 
     def _run_seeds(self, seeds: Iterable[Program]) -> dict[Program, Pair]:
         """Run those of some programs that have not run yet, counting their calls."""
@@ -147,11 +149,15 @@ class Search:
         return Clues(**base.receive("clues")), Clues(**new.receive("clues"))
 
     def _examples(self) -> Iterable[Program]:
-        """Return the examples of the project's documents, and a read of each changed constant."""
+        """Return the documents' examples, and a read of each changed constant and export."""
         names = sorted({*self._places.names, *self._knowledge.distances})
         programs = self._sides.new.ask("examples", names)
         for module, name in self._clues[1].constants:
             programs.insert(0, [f"from {module} import {name}", f"v1 = {name}"])
+        for module, name, member in self._clues[0].exports:
+            if not self._sides.translation.touches(module, name, member):
+                read = f"v1 = hasattr({name}, {member!r})"
+                programs.insert(0, [f"from {module} import {name}", *[read] * bool(member)])
         return chosen_seeds([("", one) for one in programs], names, self._limits.seeds // 4)
 
     def _matches(self) -> list[str]:

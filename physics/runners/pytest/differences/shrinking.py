@@ -58,6 +58,7 @@ def _without_unused_imports(program: Program) -> Program:
         statement
         for statement in program
         if not re.match(r"import |from \S+ import \w", statement)
+        or statement == program[-1]
         or used.intersection(parsed(statement).defines)
     )
 
@@ -108,6 +109,8 @@ def _simpler(statement: str) -> Iterator[str]:
             continue
         if call.member == "islice" or call.owner in ("iter", "str"):
             yield from (call.span.replace(statement, text) for _, text in arguments[:1])
+        if statement[: call.span.start].endswith(("(", "=", ", ")):  # It is another's argument.
+            yield from (call.span.replace(statement, text) for text in ("0", "''", "False"))
         for number in range(len(arguments)):
             yield call.rewritten(statement, arguments[:number] + arguments[number + 1 :])
     for literal in parts.literals:

@@ -28,6 +28,11 @@ class Translation:
         """Return a program with the names that the base has."""
         return tuple(map(self._statement, program)) if self._is_needed else program
 
+    def touches(self, module: str, *names: str) -> bool:
+        """Return whether a module of the base, or any of some names, was renamed or moved."""
+        moved = {one.old.name or _dotted(one.old.module)[-1] for one in self._moves}
+        return not (moved | self._today.keys()).isdisjoint([*module.split("."), *names])
+
     def in_todays_words(self, text: str) -> str:
         """Return a text in which each renamed word is the new one."""
         if not self._today:

@@ -109,7 +109,9 @@ class Values:
         )
         one = min(start, max(0, len(tokens) - 1))
         roll = random.random()
-        if roll < 0.28 or not tokens:
+        if roll < 0.05 and tokens:
+            return random.choice(["", "", " ", tokens[0]])
+        if roll < 0.3 or not tokens:
             tokens.insert(start, self._piece())
         elif roll < 0.42:
             tokens[one] = self._piece()

@@ -51,6 +51,8 @@ class UseRecorder:
         self._tests = frozenset(request["test_paths"])
         names = observer.load_sibling("differences/public_names")["PublicNames"]
         self._recorder = Recorder(observer, names(observer.project_path, request["source_paths"]))
+        self._clock = observer.load_sibling("differences/clock")["Clock"](tick_s=0.001)
+        self._clock.stop()
         rewriting = observer.load_sibling("differences/rewriting")
         setattr(builtins, rewriting["JOURNAL"], self._recorder)
         rewrite = partial(rewriting["rewritten"], definitions=self._recorder.definitions)
@@ -88,6 +90,7 @@ class UseRecorder:
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         """Tell the recorder which test is starting."""
+        self._clock.stop()  # Times and random values are written into programs as literals.
         self._recorder.begin(self._observer.names.get(nodeid, nodeid))
 
     def pytest_sessionfinish(self) -> None:

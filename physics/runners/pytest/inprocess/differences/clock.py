@@ -1,7 +1,9 @@
-"""A clock that stands still unless a program sleeps, so that two runs of it see the same times."""
+"""A clock that stands still unless a program sleeps, and chance that is the same every time."""
 
 from __future__ import annotations
 
+import os
+import random
 import sys
 import time
 from functools import partial
@@ -18,8 +20,12 @@ LOOP_TICK_S = 0.02
 class Clock:
     """Stands in for the functions of `time`. It must be made before the project is imported."""
 
-    def __init__(self) -> None:
-        """Replace the functions. They give the real time until `stop` is called."""
+    def __init__(self, tick_s: float = 0) -> None:
+        """Replace the functions. They give the real time until `stop` is called.
+
+        Each reading after that adds `tick_s`, which ends a loop that waits for some time to come.
+        """
+        self._tick_s = tick_s
         for module in ("queue", "threading"):  # These keep the real clock, to end their waits.
             import_module(module)
         self._real = vars(time).copy()
@@ -29,7 +35,9 @@ class Clock:
         vars(time)["sleep"] = self._sleep
 
     def stop(self) -> None:
-        """Set the clock to its fixed start, for one program."""
+        """Set the clock to its fixed start, and seed the sources of chance."""
+        random.seed(0)
+        vars(os)["urandom"] = vars(random)["_urandom"] = random.randbytes
         self._slept_s = 0.0
         if loops := sys.modules.get("asyncio.base_events"):
             ticks = count(0, LOOP_TICK_S)
@@ -38,8 +46,10 @@ class Clock:
 
     def _read(self, name: str) -> float:
         """Return the time as the function of this name would."""
-        now: float = self._real[name]() if self._slept_s is None else _START_S[name] + self._slept_s
-        return now
+        if self._slept_s is None:
+            return float(self._real[name]())
+        self._slept_s += self._tick_s
+        return _START_S[name] + self._slept_s
 
     def _sleep(self, seconds: float) -> None:
         """Move the clock on, or really sleep if it is running."""

@@ -60,6 +60,7 @@ def clues(focus: Focus, modules: dict[str, Any]) -> dict[str, Any]:
             row for unit, far in focus.distances.items() if far <= 1 for row in _optional(unit.node)
         ],
         "constants": list(_public_constants(focus, modules)),
+        "exports": list(_exports(focus, modules)),
         "private_words": sorted(filter(is_private, set(re.findall(r"\w+", focus.changed_text)))),
     }
 
@@ -127,6 +128,21 @@ def _public_constants(focus: Focus, modules: dict[str, Any]) -> Iterator[tuple[s
             is_plain = kind in (str, bytes, list, tuple, dict, set, frozenset)
             if name[0] != "_" and (kind in (int, float, bool) or (is_exported and is_plain)):
                 yield module.__name__, name
+
+
+def _exports(focus: Focus, modules: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
+    """Yield the module and name of each changed export, with its changed member or else ""."""
+    for module in modules.values():
+        members = vars(module)
+        exported = members.get("__all__", members if "__path__" in members else ())
+        for unit in focus.changed if is_public_module(module.__name__) else ():
+            for name in sorted(name for name in unit.names if name[0] != "_"):
+                value = members.get(unit.owner or name)
+                home = getattr(value, "__module__", "") if callable(value) else ""
+                is_own = any(home == one.__name__ for one in modules.values())
+                if is_own and (unit.owner or name) in exported and unit.owner[:1] != "_":
+                    member = name if unit.owner and hasattr(value, name) else ""
+                    yield module.__name__, unit.owner or name, member
 
 
 def _optional(function: Any) -> Iterator[tuple[str, str, str, str]]:

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
@@ -14,6 +15,8 @@ BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 
 MOST_FILES, MOST_RELATED, FARTHEST_CALLER = 40, 30, 6
 """At most so many unchanged files are parsed, and so many unchanged functions get probes."""
+
+_NOT_SHIPPED = ("setup.py", "conf.py", "noxfile.py")
 
 
 class Unit(NamedTuple):
@@ -68,6 +71,8 @@ class Focus:
         for path in (path for path in changed if path.endswith(".py")):
             self._compare(path, _read(f"{other}/{path}"))
         self._follow_constants()
+        data = (path for path in changed if not path.endswith(".py"))
+        self.lines.update({(path, 1): False for path in data if self._may_be_read(path)})
         self._follow_calls()
 
     def _parse(self, path: str) -> list[Unit]:
@@ -124,6 +129,15 @@ class Focus:
             self.lines.update({(unit.path, line): True for line in found.values()})
             if found:
                 break
+
+    def _may_be_read(self, path: str) -> bool:
+        """Return whether a file that is not code lies in a package, or is named in the source."""
+        folders = PurePosixPath(path).parents
+        if any(os.path.exists(f"{self._root}/{one}/__init__.py") for one in folders):
+            return True
+        name = os.path.basename(path).encode()
+        modules = (one for one in [*self.trees, *self._unparsed] if not one.endswith(_NOT_SHIPPED))
+        return any(name in self._text(module) for module in modules)
 
     def _follow_constants(self) -> None:
         """Make a site of each statement that reads a changed constant, or one made from it."""

@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import opcode
 import os
-import random
 import re
 import sys
 import warnings
@@ -25,6 +24,9 @@ if TYPE_CHECKING:
 
 ODD = "__odd__"
 """A program passes a value through this function if no test or code suggests its type there."""
+
+ERROR = "__error__"
+"""A statement's error is looked at under this name, followed by the statement's number."""
 
 CALLS_PER_WRITE = 300
 """Making or removing a file takes about as long as this many calls."""
@@ -65,7 +67,6 @@ class Executor:
         sys.stdout = sys.stderr = self._stream
         result: dict[str, Any] = {"outcomes": [], "nearness": []}
         if not manner["is_alone"]:
-            random.seed(0)
             self._clock.stop()
         probes.reset(MOST_STEPS * manner["cpu_s"] * 4)
         self._calls = 0
@@ -90,7 +91,7 @@ class Executor:
             "is_refused": self.guard.has_refused,
             "counts": probes.counts,
             "sorts": list(probes.sorts),
-            "compared": list(probes.compared),
+            "compared": [pair for pair in probes.compared if steady(text := ascii(pair)) == text],
             "computed": probes.computed,
             "steps": probes.steps,
             "calls": self._calls + CALLS_PER_WRITE * self.guard.writes * manner["counts_calls"],
@@ -105,10 +106,13 @@ class Executor:
     ) -> None:
         """Run each statement and then look at the variables, adding what is seen to `result`."""
         probes = self._probes
-        for statement in program:
+        errors: dict[str, object] = {}
+        for number, statement in enumerate(program):
             steps, near_steps = probes.steps, probes.near_steps
             outcome, value = self._run_statement(statement, namespace)
             result["outcomes"].append(outcome)
+            if outcome[0] == "raises" and value is not None:
+                errors[f"{ERROR}{number}"] = value
             result["nearness"].append((probes.steps > steps) + (probes.near_steps > near_steps))
         if manner["is_exact"]:
             result["class_name"] = type(value).__name__
@@ -120,11 +124,11 @@ class Executor:
             variables.pop("event_loop", None)
             if probes.near_steps:
                 probes.computed["state"] = self._viewer.fingerprint(variables)
-            views = self._viewer.look(variables)
+            views = self._viewer.look(variables | errors)
             result["views"] = {expression: steady(text) for expression, text in views.items()}
 
     def _run_statement(self, statement: str, namespace: dict[str, Any]) -> tuple[Outcome, object]:
-        """Run one statement, and return its outcome and its value."""
+        """Run one statement, and return its outcome and its value or the project's own error."""
         self._warnings.clear()
         value, effect, error_name, is_deliberate = None, "returns", "", False
         try:
@@ -137,6 +141,8 @@ class Executor:
             raise
         except BaseException as error:
             effect, error_name = "raises", self._viewer.class_name(type(error))
+            if self._viewer.is_own(type(error)):
+                value = error
             is_deliberate, text = self._is_deliberate(error), ""
             with suppress(Exception):
                 text = str(error)[:2000]

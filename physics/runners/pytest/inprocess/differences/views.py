@@ -208,7 +208,8 @@ class Viewer:
         members = {name: one for base in kind.__mro__[::-1] for name, one in vars(base).items()}
         for name, member in members.items():
             if (
-                name[0] == "_"
+                (name == "args" and issubclass(kind, BaseException))
+                or name[0] == "_"
                 or type(member) is FunctionType
                 or not (is_own or name in self.attributes)
             ):
@@ -219,7 +220,7 @@ class Viewer:
                 or inspect.isdatadescriptor(member)
             ):
                 yield f"$.{name}", lambda it, name=name: getattr(it, name)  # type: ignore[misc]
-        if is_own:
+        if is_own and not issubclass(kind, BaseException):  # An error's message is its outcome.
             for function in (repr, str, len, bool):
                 special = f"__{function.__name__}__"
                 if getattr(kind, special, None) is not getattr(object, special, None):

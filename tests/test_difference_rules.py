@@ -1,0 +1,156 @@
+"""The parts of the search for differences that need no process."""
+
+import re
+from random import Random
+
+import pytest
+
+from physics.core.renames import Address, Named, Rename
+from physics.runners.pytest.differences.comparing import Comparer
+from physics.runners.pytest.differences.patterns import matching_texts
+from physics.runners.pytest.differences.programs import completed, parsed
+from physics.runners.pytest.differences.shrinking import shrink
+from physics.runners.pytest.differences.sides import Outcome
+from physics.runners.pytest.differences.translation import Translation
+from physics.runners.pytest.differences.values import Values
+from physics.runners.pytest.inprocess.differences.focus import Focus
+from physics.runners.pytest.inprocess.differences.public_names import PublicNames
+from physics.runners.pytest.inprocess.differences.temporary_paths import TemporaryPaths
+from physics.runners.pytest.inprocess.differences.views import Viewer
+
+
+def returns(text, **more):
+    return Outcome("returns", text, **more)
+
+
+def fails(name, text=""):
+    return Outcome("raises", text, f"builtins:{name}")
+
+
+def rejects(name, text=""):
+    return Outcome("raises", text, f"builtins:{name}", is_deliberate=True)
+
+
+@pytest.mark.parametrize(
+    "before, after, differs",
+    [
+        (returns("1"), returns("2"), True),
+        (returns("1"), fails("TypeError"), True),
+        (returns("1"), Outcome("hangs"), True),
+        (returns("1"), returns("1", printed="hello"), True),
+        (returns("1", warned="builtins:UserWarning old"), returns("1"), True),
+        (fails("IndexError"), returns("None"), True),
+        (rejects("ValueError"), returns("None"), True),
+        (rejects("ValueError"), fails("ZeroDivisionError"), True),
+        (rejects("ValueError", "too big"), rejects("ValueError", "too small"), True),
+        (rejects("TypeError"), rejects("ValueError"), True),
+        (fails("TypeError"), returns("None"), False),
+        (fails("IndexError"), fails("StopIteration"), False),
+        (fails("ValueError"), returns("<Parser>"), False),
+        (rejects("TypeError", "need text"), rejects("TypeError", "expected str"), False),
+        (rejects("TypeError"), fails("AttributeError"), False),
+        (Outcome("hangs"), returns("1"), False),
+        (returns("'Cart(_items=[])'"), returns("'Cart(_lines=[])'"), False),
+        (returns("<function>"), returns("<Converter>"), False),
+        (returns("'frozenset({1, 2})'"), returns("'frozenset({2, 1})'"), False),
+        (returns("list(1, 2)"), returns("list(2, 1)"), True),
+    ],
+)
+def test_what_counts_as_a_difference(before, after, differs):
+    comparer = Comparer(Translation([]), ["_items", "_lines"])
+    assert bool(comparer.contrast(before, after)) == differs
+
+
+@pytest.mark.parametrize(
+    "one, other, look_alike",
+    [
+        (0.1 + 0.2, 0.3, True),
+        ({"a": 1, "b": 2}, {"b": 2, "a": 1}, True),
+        (iter([1]), map(abs, [1]), True),
+        (re.compile("a+"), re.compile("aa*"), True),
+        (1, 1.0, False),
+        (1, True, False),
+        ([1], (1,), False),
+        ([1], iter([1]), False),
+        ("a" * 2000 + "b", "a" * 2000 + "c", False),
+    ],
+)
+def test_what_a_caller_sees_of_a_value(one, other, look_alike):
+    viewer = Viewer(PublicNames(lambda file: None, ()), set())
+    assert (viewer.show(one) == viewer.show(other)) == look_alike
+
+
+def test_a_varied_literal_keeps_its_type():
+    values = Values(Random(0), [["'key'", "7", "2.5"]], ["a b"], ["--all"])
+    for text in ("3", "-1.5", "'a-1'", "b'\\xff'", "[1, 'a']", "(1,)", "{'a': [1]}", "{1}", "True"):
+        literal = parsed(text).literals[0]
+        varied = [eval(values.vary(literal, text)) for _ in range(300)]
+        assert {type(value) for value in varied} == {type(eval(text))}
+        assert any(value != eval(text) for value in varied)
+
+
+def test_texts_are_drawn_that_only_one_version_of_a_pattern_matches():
+    old, new = r"^v(\d{1,3})(?:-(a|rc)\w*)?$", r"^v(\d{1,4})(?:-(a|rc)\w*)?$"
+    texts = matching_texts([(old, 0)], [(new, 0)], Values(Random(0), [], [], []), 60)
+    assert any(re.match(new, text) and not re.match(old, text) for text in texts)
+    assert any(re.match(old, text) and "-rc" in text for text in texts)
+
+
+def test_a_program_shrinks_to_what_matters():
+    def holds(programs):
+        return [bool(re.search(r"pad\('.*!.*'", "".join(program))) for program in programs]
+
+    program = ("from m import pad", "import io", "v1 = 'hello! you'", "v2 = 3", "pad(v1, width=v2)")
+    assert shrink(program, holds) == ("from m import pad", "pad('!')")
+
+
+def test_a_program_gets_the_helpers_that_it_names_but_not_those_in_its_strings():
+    assert completed(["v1 = copy.copy('tmp')"]) == ("import copy", "v1 = copy.copy('tmp')")
+
+
+def test_a_program_is_given_the_names_of_the_base():
+    def rename(kind, old, new):
+        return Rename(kind, Address.parse(old), Address.parse(new))
+
+    translation = Translation(
+        [
+            rename(Named.TYPE, "src/shop/cart.py::Cart", "src/shop/basket.py::Basket"),
+            rename(Named.METHOD, "src/shop/cart.py::Cart::sum", "src/shop/cart.py::Cart::total"),
+            rename(Named.KEYWORD, "src/shop/cart.py::f::tax", "src/shop/cart.py::f::vat"),
+        ]
+    )
+    program = ("from shop.basket import Basket", "Basket().total('.total vat=', vat=1)")
+    assert translation.for_the_base(program) == (
+        "from shop.cart import Cart as Basket",
+        "Basket().sum('.total vat=', tax=1)",
+    )
+
+
+@pytest.mark.parametrize(
+    "old, new, lines",
+    [
+        ("return x + K", "return x + K  # A comment.", []),
+        ('"""Adds."""', '"""Sums."""', []),
+        ("return x + K", "return x - K", [8]),
+        ("        x += 1\n", "    x += 1\n", [7]),
+        ("        x += 1\n", "", [6, 7]),
+        ("K = 1", "K = 2", [1]),
+    ],
+)
+def test_the_changed_lines_are_those_that_change_the_code(tmp_path, old, new, lines):
+    text = 'K = 1\n\ndef f(x):\n    """Adds."""\n    if x:\n        x *= 2\n        x += 1\n'
+    text += "    return x + K\n"
+    for side, source in (("old", text), ("new", text.replace(old, new))):
+        (tmp_path / side).mkdir()
+        (tmp_path / side / "m.py").write_text(source)
+    focus = Focus(f"{tmp_path}/new", f"{tmp_path}/old", ["m.py"], ["m.py"])
+    assert sorted(line for _, line in set(focus.sites.values())) == lines
+
+
+def test_a_temporary_path_has_the_same_name_in_every_run(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    paths = TemporaryPaths(f"{tmp_path}/project", ["data/a.txt"])
+    assert paths.name_of(f"{tmp_path}/pytest-of-me/pytest-7/test_a0/in/a.txt") == "in/a.txt"
+    assert paths.name_of(f"{tmp_path}/tmpab_cdefg/settings.toml") == "temp1/settings.toml"
+    for text in (f"{tmp_path}/project", f"{tmp_path}/project/data/a.txt", "a.txt"):
+        assert paths.name_of(text) is None
